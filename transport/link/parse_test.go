@@ -1,0 +1,81 @@
+package link
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+const ms = time.Millisecond
+
+func TestParse(t *testing.T) {
+	for words, want := range map[string]Spec{
+		"":                   {},
+		"lan":                {Delay: 500 * time.Microsecond},
+		" 4G ":               {Delay: 50 * ms, Jitter: 20 * ms, Loss: Odds{Probability: 0.02}},
+		"bad":                {Delay: 100 * ms, Jitter: 40 * ms, Loss: Odds{Probability: 0.1}},
+		"awful":              {Delay: 250 * ms, Jitter: 100 * ms, Loss: Odds{Probability: 0.25}, Duplicate: Odds{Probability: 0.25}},
+		"4g delay 10msec":    {Delay: 10 * ms, Loss: Odds{Probability: 0.02}},
+		"loss random 5% 50%": {Loss: Odds{0.05, 0.5}},
+		"loss gemodel 25%":   {Bursts: Bursts{Enter: 0.25, Leave: 0.75, LossInside: 1}},
+		"rate 2kbps":         {Rate: 16_000},
+
+		"loss gemodel 1% 10% 70% 2%": {Bursts: Bursts{0.01, 0.1, 0.7, 0.02}},
+		"delay 100ms 20ms 25% loss 2% duplicate 1% reorder 5% rate 256kbit limit 1000": {
+			Delay: 100 * ms, Jitter: 20 * ms, JitterCorrelation: 0.25, Loss: Odds{Probability: 0.02},
+			Duplicate: Odds{Probability: 0.01}, Reorder: Odds{Probability: 0.05}, Rate: 256_000, Limit: 1000,
+		},
+	} {
+		if got, err := Parse(words); err != nil || got != want {
+			t.Errorf("Parse(%q) = %+v, %v; want %+v", words, got, err, want)
+		}
+	}
+}
+
+func TestParseErrorsNameTheWord(t *testing.T) {
+	for words, want := range map[string]string{
+		"5g":                  `"5g": unknown`,
+		"delay 5ms los 2%":    `"los": unknown`,
+		"delay":               `"delay": needs a value`,
+		"delay 100":           `"delay": "100" is not a time`,
+		"delay -1ms":          `"-1ms"`,
+		"delay 2h":            `"2h"`,
+		"loss 101%":           `"loss": "101%"`,
+		"loss +nan":           `"+nan"`,
+		"loss gemodel":        `"loss": needs a value`,
+		"loss 1% 2% 3%":       `"3%" is one value too many`,
+		"loss 1% loss 2%":     `"loss": given twice`,
+		"reorder 5%":          `"reorder": needs a delay`,
+		"rate 256":            `"rate": "256"`,
+		"rate 1mbit limit 0":  `"limit": "0"`,
+		"limit 9999999999999": `"limit"`,
+	} {
+		if _, err := Parse(words); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Parse(%q) failed with %v; want %s", words, err, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("awful rate 1.5mbit")
+	f.Add("delay 100ms 20ms 25% loss 2% 9% duplicate 1% reorder 5% rate 256kbit limit 10")
+	f.Add("loss gemodel 1% 10% 70% 2%")
+	f.Fuzz(func(t *testing.T, words string) {
+		spec, err := Parse(words)
+		if err != nil {
+			if strings.ContainsAny(err.Error(), "\n\x1b") {
+				t.Fatalf("error is not one plain line: %q", err)
+			}
+			return
+		}
+		if loss := spec.MeanLoss(); !(loss >= 0 && loss <= 1) {
+			t.Fatalf("mean loss is %v", loss)
+		}
+		l := New(spec, 1)
+		for now := time.Duration(0); now < 20*ms; now += ms {
+			if arrivals, copies := l.Send(now, 1200); copies > 0 && arrivals[0] < now {
+				t.Fatalf("sent at %v, arrived at %v", now, arrivals[0])
+			}
+		}
+	})
+}
