@@ -1,0 +1,200 @@
+package transport
+
+import (
+	"bytes"
+	"net"
+	"net/netip"
+	"os"
+	"sync"
+	"time"
+
+	"ghostfire/transport/link"
+)
+
+const (
+	// maxEmulatedPeers bounds the links kept. Beyond it an arbitrary peer's are
+	// forgotten, and start afresh with its next packet.
+	maxEmulatedPeers = 4096
+	// maxUnread stands for a socket's receive buffer; later packets are dropped.
+	maxUnread = 4096
+	// maxFlush bounds how long a close waits for a slow link.
+	maxFlush = 2 * time.Second
+	// largestPacket is more than quic-go reads.
+	largestPacket = 2048
+)
+
+// Emulation makes a socket behave like a poor network, in both directions and
+// beneath QUIC. Set it at one end only, or the two add up. A listener gives each
+// remote address links of its own.
+type Emulation struct {
+	Up, Down link.Spec // Up is from client to host
+	// Seed decides which packets are lost. Give each Dial its own, or all will
+	// lose the same packets of their handshakes.
+	Seed uint64
+	// Cut, if set, reports an outage, in which nothing passes. It is called for
+	// each packet, from several goroutines.
+	Cut func() bool
+}
+
+// emulatedSocket passes each packet through a link and then a delay line.
+type emulatedSocket struct {
+	net.PacketConn
+	outSpec, inSpec link.Spec
+	cut             func() bool
+	started         time.Time
+	out, in         *delayLine
+	unread          chan packet
+	failed          chan struct{} // closed once readErr is set
+	readErr         error
+
+	mu          sync.Mutex
+	seed        uint64
+	peers       map[netip.AddrPort]linkPair
+	deadline    time.Time
+	newDeadline chan struct{} // closed and replaced when deadline changes
+}
+
+type linkPair struct{ out, in *link.Link }
+
+func emulate(socket net.PacketConn, out, in link.Spec, e *Emulation) *emulatedSocket {
+	s := &emulatedSocket{
+		PacketConn: socket, outSpec: out, inSpec: in, cut: e.Cut, started: time.Now(),
+		unread: make(chan packet, maxUnread), failed: make(chan struct{}),
+		seed: e.Seed << 20, peers: map[netip.AddrPort]linkPair{}, newDeadline: make(chan struct{}),
+	}
+	s.out = newDelayLine(func(p packet) {
+		if !s.isCut() {
+			_, _ = socket.WriteTo(p.bytes, p.peer) // a failure is one more loss
+		}
+	})
+	s.in = newDelayLine(func(p packet) {
+		if !s.isCut() {
+			select {
+			case s.unread <- p:
+			default:
+			}
+		}
+	})
+	go s.receive()
+	return s
+}
+
+func (s *emulatedSocket) isCut() bool { return s.cut != nil && s.cut() }
+
+func (s *emulatedSocket) receive() {
+	defer close(s.failed)
+	buffer := make([]byte, largestPacket)
+	for {
+		n, peer, err := s.PacketConn.ReadFrom(buffer)
+		if err != nil {
+			s.readErr = err
+			return
+		}
+		s.carry(s.in, buffer[:n], peer)
+	}
+}
+
+func (s *emulatedSocket) WriteTo(b []byte, peer net.Addr) (int, error) {
+	s.carry(s.out, b, peer)
+	return len(b), nil
+}
+
+func (s *emulatedSocket) carry(line *delayLine, b []byte, peer net.Addr) {
+	if s.isCut() {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	links := s.linksTo(addrPortOf(peer))
+	model := links.in
+	if line == s.out {
+		model = links.out
+	}
+	arrivals, copies := model.Send(time.Since(s.started), len(b))
+	for _, at := range arrivals[:copies] {
+		line.add(packet{bytes: bytes.Clone(b), peer: peer, due: s.started.Add(at)})
+	}
+}
+
+func (s *emulatedSocket) linksTo(peer netip.AddrPort) linkPair {
+	links, ok := s.peers[peer]
+	if ok {
+		return links
+	}
+	for other := range s.peers {
+		if len(s.peers) < maxEmulatedPeers {
+			break
+		}
+		delete(s.peers, other)
+	}
+	links = linkPair{out: link.New(s.outSpec, s.seed), in: link.New(s.inSpec, s.seed+1)}
+	s.seed += 2
+	s.peers[peer] = links
+	return links
+}
+
+func (s *emulatedSocket) ReadFrom(b []byte) (int, net.Addr, error) {
+	for {
+		s.mu.Lock()
+		deadline, newDeadline := s.deadline, s.newDeadline
+		s.mu.Unlock()
+		var expired <-chan time.Time
+		if !deadline.IsZero() {
+			expired = time.After(time.Until(deadline))
+		}
+		select {
+		case p := <-s.unread:
+			return copy(b, p.bytes), p.peer, nil
+		case <-s.failed:
+			return 0, nil, s.readErr
+		case <-expired:
+			return 0, nil, os.ErrDeadlineExceeded
+		case <-newDeadline:
+		}
+	}
+}
+
+// SetReadDeadline is how quic-go stops its reader.
+func (s *emulatedSocket) SetReadDeadline(deadline time.Time) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	close(s.newDeadline)
+	s.deadline, s.newDeadline = deadline, make(chan struct{})
+	return nil
+}
+
+// SetDeadline affects only reads, as writes never block.
+func (s *emulatedSocket) SetDeadline(deadline time.Time) error { return s.SetReadDeadline(deadline) }
+
+// SetReadBuffer lets quic-go size the socket beneath.
+func (s *emulatedSocket) SetReadBuffer(size int) error {
+	if udp, ok := s.PacketConn.(*net.UDPConn); ok {
+		return udp.SetReadBuffer(size)
+	}
+	return nil
+}
+
+// SetWriteBuffer lets quic-go size the socket beneath.
+func (s *emulatedSocket) SetWriteBuffer(size int) error {
+	if udp, ok := s.PacketConn.(*net.UDPConn); ok {
+		return udp.SetWriteBuffer(size)
+	}
+	return nil
+}
+
+// Close drops the packets that are on their way, and waits for its goroutines.
+func (s *emulatedSocket) Close() error {
+	err := s.PacketConn.Close()
+	<-s.failed
+	s.out.close()
+	s.in.close()
+	return err
+}
+
+// flush waits for the packets written to an emulated socket to leave it. A real
+// network would carry them on after the socket had closed.
+func flush(socket net.PacketConn) {
+	if s, ok := socket.(*emulatedSocket); ok {
+		s.out.flush(maxFlush)
+	}
+}

@@ -1,0 +1,69 @@
+package transport
+
+import (
+	"time"
+
+	"github.com/quic-go/quic-go"
+)
+
+// Sizes, in bytes.
+const (
+	// MaxDatagram always fits a 1,200-byte packet, which every QUIC path carries.
+	MaxDatagram = 1163
+	// MaxClientMessage bounds a message from a client, and its hello.
+	MaxClientMessage = 4 << 10
+	// MaxHostMessage bounds a message from a host.
+	MaxHostMessage = 1 << 20
+
+	// maxBacklog is how much may wait on a stream, besides its largest message.
+	maxBacklog = 256 << 10
+	// maxReason keeps a close within one packet.
+	maxReason = 512
+)
+
+const (
+	// maxQueuedDatagrams is the length of quic-go's queue, past which it blocks.
+	maxQueuedDatagrams = 32
+
+	// idleTimeout is a backstop. The application notices silence much sooner.
+	idleTimeout = 40 * time.Second
+	// handshakeSilence ends a handshake. By then QUIC's probes have backed off so
+	// far that starting afresh is quicker. quic-go allows twice this in all.
+	handshakeSilence = 2500 * time.Millisecond
+)
+
+func baseQUIC() *quic.Config {
+	return &quic.Config{
+		EnableDatagrams: true,
+		// Larger packets would fail on a path with an MTU of 1,280, and probing
+		// for them gains nothing while datagrams stay within MaxDatagram.
+		InitialPacketSize:       1200,
+		DisablePathMTUDiscovery: true,
+		HandshakeIdleTimeout:    handshakeSilence,
+		MaxIdleTimeout:          idleTimeout,
+		MaxIncomingStreams:      -1, // every stream runs one way
+		Tracer:                  meterOf,
+	}
+}
+
+// hostQUIC gives a client one stream and room for one greeting. The window
+// grows only as the host reads on, which it does only after admission.
+func hostQUIC() *quic.Config {
+	const window = maxGreeting + maxLengthPrefix
+	config := baseQUIC()
+	config.MaxIncomingUniStreams = 1
+	config.RequireStreamCreditRelease = true // never released, so there is no second stream
+	config.InitialStreamReceiveWindow, config.MaxStreamReceiveWindow = window, 4*window
+	config.InitialConnectionReceiveWindow, config.MaxConnectionReceiveWindow = window, 4*window
+	return config
+}
+
+// clientQUIC leaves room for cancelled streams to linger beside the newest.
+func clientQUIC() *quic.Config {
+	const window = 256 << 10
+	config := baseQUIC()
+	config.MaxIncomingUniStreams = 8
+	config.InitialStreamReceiveWindow, config.MaxStreamReceiveWindow = window, window
+	config.InitialConnectionReceiveWindow, config.MaxConnectionReceiveWindow = 2*window, 2*window
+	return config
+}
