@@ -1,0 +1,108 @@
+package world
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Frame is the truth of one tick. Its source reuses it on the next step.
+type Frame struct {
+	Tick     Tick
+	Round    Round
+	Entities []Entity // by rising id
+	Ships    [Seats]Ship
+	Volleys  []Volley // announced or in flight, by rising id
+
+	// What happened on this tick.
+	Kills    []EntityID // destroyed or collected, as opposed to gone quietly
+	Removals []Removal
+	Lasers   []Laser
+	Hits     []Hit
+}
+
+// Entity is anything that has an id and a position.
+type Entity struct {
+	ID     EntityID
+	Pos    Vec
+	Angle  Angle
+	Health int32
+	Traits
+}
+
+// Traits is the part of an entity that changes rarely and must not be lost.
+// Each field is an int32 with a row in the field table of package snapshot.
+type Traits struct {
+	Kind      Kind
+	Seat      Seat // of a ship; NoSeat otherwise
+	MaxHealth int32
+	Shield    int32
+	MaxShield int32
+	Phase     int32 // of a boss, from 1
+	Status    Status
+	Revival   int32 // of a downed ship, up to RevivalSteps
+}
+
+// Status is the condition of a ship or a boss.
+type Status int32
+
+// The conditions.
+const (
+	Normal  Status = iota
+	Safe           // a ship that cannot be hurt for the moment
+	Downed         // a ship that waits for its partner
+	Parked         // a ship whose player has lost the connection
+	Exposed        // a boss whose shield is broken: it takes double damage
+)
+
+// Find returns the entity with the given id from a list sorted by id, or nil.
+func Find(entities []Entity, id EntityID) *Entity {
+	i, found := slices.BinarySearchFunc(entities, id, func(e Entity, id EntityID) int { return cmp.Compare(e.ID, id) })
+	if !found {
+		return nil
+	}
+	return &entities[i]
+}
+
+// Round is the scoreboard.
+type Round struct {
+	Number int32 // rises with each restart
+	State  RoundState
+	Wave   int32
+	Scores [Seats]int32
+	Pilots [Seats]Pilot
+}
+
+// TeamScore returns the sum of both players' scores.
+func (r Round) TeamScore() int32 { return r.Scores[0] + r.Scores[1] }
+
+// RoundState says whether the round is being played.
+type RoundState int32
+
+// The states of a round.
+const (
+	Playing RoundState = iota
+	Lobby
+	Over
+)
+
+// Pilot is who flies a ship. Name is text from a user.
+type Pilot struct {
+	Name     string
+	Presence Presence
+}
+
+// Presence says whether a seat's player is there.
+type Presence int32
+
+// The presences.
+const (
+	Vacant  Presence = iota // the host's bot flies the ship
+	Present                 // a client does
+	Away                    // the seat is held for a client that lost its connection
+)
+
+// Hit is a bullet or a beam striking a ship.
+type Hit struct {
+	Seat   Seat
+	Volley VolleyID
+}

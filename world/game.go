@@ -1,0 +1,187 @@
+package world
+
+import (
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+	"slices"
+)
+
+// MaxEntities is the most enemies that a swarm may hold, and the most entities of a trace at one time.
+const MaxEntities = 10_000
+
+// Config chooses a game.
+type Config struct {
+	Scenario Scenario
+	Entities int // the number of enemies in Swarm
+	Seed     uint64
+	Lobby    bool // wait for a second player, or a key, before the first round
+}
+
+// Game is the host's world.
+type Game struct {
+	config Config
+	frame  Frame
+	// actors is sorted by id. The ships come first, so a seat indexes its own.
+	actors     []actor
+	arrivals   []actor // spawned on this tick; kept apart so that pointers into actors hold
+	seed       *rand.PCG
+	random     *rand.Rand
+	lastEntity EntityID
+	lastVolley VolleyID
+	script     script
+	overAt     Tick
+}
+
+// actor is an entity with the state that only the host has.
+type actor struct {
+	Entity
+	gone bool
+
+	course Angle  // where it flies, which is not always where it faces
+	speed  Length // a tick
+	sway   Angle  // its place in a weave
+	spin   Angle  // how fast it sways or tumbles
+	anchor Vec    // what it circles or flies to
+	target Vec    // what it chases and aims at
+	age    Tick
+
+	lockedUntil Tick // its target is fixed until then, so that an announced volley comes true
+	rootedUntil Tick
+	attackAt    Tick
+	attacks     int
+	statusUntil Tick
+	rechargeAt  Tick
+	reviving    Tick
+}
+
+// NewGame returns a game whose first frame has the given tick.
+func NewGame(config Config, tick Tick) *Game {
+	g := &Game{config: config, seed: rand.NewPCG(config.Seed, 0)}
+	g.random = rand.New(g.seed)
+	g.frame.Tick = tick
+	if config.Lobby {
+		g.frame.Round.State = Lobby
+	}
+	g.beginRound()
+	g.publish()
+	return g
+}
+
+// Frame returns the current frame.
+func (g *Game) Frame() *Frame { return &g.frame }
+
+// SetPilot says who flies a ship from the next step on.
+func (g *Game) SetPilot(seat Seat, pilot Pilot) { g.frame.Round.Pilots[seat] = pilot }
+
+// Step advances the game by one tick.
+func (g *Game) Step(inputs [Seats]Input) {
+	f := &g.frame
+	f.Tick++
+	f.Kills, f.Removals, f.Lasers, f.Hits = f.Kills[:0], f.Removals[:0], f.Lasers[:0], f.Hits[:0]
+	f.Volleys = slices.DeleteFunc(f.Volleys, func(v Volley) bool { return v.Spent() || v.End() < f.Tick })
+
+	g.advanceRound(inputs)
+	for seat := range Seat(Seats) {
+		g.stepShip(seat, inputs[seat])
+	}
+	if f.Round.State == Playing {
+		scenarios[g.config.Scenario].direct(g)
+	}
+	g.stepEnemies()
+	g.stepVolleys()
+	g.touchShips()
+	g.publish()
+}
+
+// Hash digests the whole state, to tell whether two runs went the same way.
+func (g *Game) Hash() uint64 {
+	h := fnv.New64a()
+	_, _ = fmt.Fprint(h, g.frame, g.actors, *g.seed, g.lastEntity, g.lastVolley, g.script)
+	return h.Sum64()
+}
+
+// restartDelay keeps a key that was pressed in the fight from skipping the score.
+const restartDelay = Second
+
+func (g *Game) advanceRound(inputs [Seats]Input) {
+	round := &g.frame.Round
+	pressed := false
+	for seat, in := range inputs {
+		pressed = pressed || in.Presses.Start != g.frame.Ships[seat].Presses.Start && round.Pilots[seat].Presence == Present
+	}
+	switch round.State {
+	case Lobby:
+		if pressed || round.Pilots[0].Presence == Present && round.Pilots[1].Presence == Present {
+			round.State = Playing
+		}
+	case Playing:
+		if g.actors[0].Health == 0 && g.actors[1].Health == 0 {
+			round.State, g.overAt = Over, g.frame.Tick
+		}
+	case Over:
+		if pressed && g.frame.Tick >= g.overAt+restartDelay {
+			round.State = Playing
+			g.beginRound()
+		}
+	}
+}
+
+func (g *Game) beginRound() {
+	f := &g.frame
+	f.Round = Round{Number: f.Round.Number + 1, State: f.Round.State, Pilots: f.Round.Pilots}
+	f.Volleys, g.actors, g.script = f.Volleys[:0], g.actors[:0], script{}
+	for seat := range Seat(Seats) {
+		ship := &f.Ships[seat]
+		start := Vec{ArenaWidth / 3 * Length(seat+1), ArenaHeight * 3 / 4}
+		*ship = Ship{Pos: start, Heading: Up, Resets: ship.Resets.pressed(true), Presses: ship.Presses}
+		a := g.spawn(KindShip, start)
+		a.Seat, a.Angle = seat, Up.Angle()
+	}
+	g.admitArrivals()
+}
+
+// spawn adds an entity, which acts from the next tick on. The pointer holds until the next spawn.
+func (g *Game) spawn(kind Kind, pos Vec) *actor {
+	rule := &kinds[kind]
+	g.lastEntity++
+	traits := Traits{Kind: kind, Seat: NoSeat, MaxHealth: rule.health, Shield: rule.shield, MaxShield: rule.shield}
+	g.arrivals = append(g.arrivals, actor{Entity: Entity{ID: g.lastEntity, Pos: pos, Health: rule.health, Traits: traits}})
+	return &g.arrivals[len(g.arrivals)-1]
+}
+
+func (g *Game) admitArrivals() {
+	g.actors, g.arrivals = append(g.actors, g.arrivals...), g.arrivals[:0]
+}
+
+// publish drops what left on this tick and copies the rest into the frame.
+func (g *Game) publish() {
+	g.admitArrivals()
+	g.frame.Entities = g.frame.Entities[:0]
+	kept := 0
+	for i := range g.actors {
+		if g.actors[i].gone {
+			continue
+		}
+		if kept != i {
+			g.actors[kept] = g.actors[i]
+		}
+		g.frame.Entities = append(g.frame.Entities, g.actors[i].Entity)
+		kept++
+	}
+	g.actors = g.actors[:kept]
+}
+
+// enemies yields the live enemies.
+func (g *Game) enemies(yield func(*actor) bool) {
+	for i := Seats; i < len(g.actors); i++ {
+		if a := &g.actors[i]; !a.gone && a.Kind.Role() == Enemy && !yield(a) {
+			return
+		}
+	}
+}
+
+// between returns a random number from low to high, both included.
+func between[N Tick | Length | int](g *Game, low, high N) N {
+	return low + N(g.random.Int64N(int64(high-low)+1))
+}

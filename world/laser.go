@@ -1,0 +1,48 @@
+package world
+
+import (
+	"iter"
+	"slices"
+)
+
+const (
+	// MaxLaserPoints is the ship and the most enemies that one laser strikes.
+	MaxLaserPoints = 7
+
+	laserReach  = 380 * Px
+	laserHop    = 240 * Px
+	laserDamage = 40
+	laserFade   = 14 // ticks
+)
+
+// Laser is a ship's laser. It strikes all of its targets on one tick.
+type Laser struct {
+	Seat   Seat
+	Fired  Tick
+	Points []Vec // in whole pixels: the ship, then each target
+}
+
+// ChainLaser fires a ship's laser, which hops from each target to the nearest
+// enemy that it has not struck. With nothing in reach it goes straight ahead.
+func ChainLaser(ship *Ship, seat Seat, tick Tick, enemies iter.Seq2[EntityID, Vec]) (Laser, []EntityID) {
+	points := []Vec{ship.Pos.wholePixels()}
+	var struck []EntityID
+	for reach := laserReach; len(points) < MaxLaserPoints; reach = laserHop {
+		from, nearest := points[len(points)-1], int64(reach)*int64(reach)
+		var target EntityID
+		var at Vec
+		for id, pos := range enemies {
+			if d := from.distanceSquared(pos); d < nearest && !slices.Contains(struck, id) {
+				nearest, target, at = d, id, pos
+			}
+		}
+		if target == 0 {
+			break
+		}
+		points, struck = append(points, at.wholePixels()), append(struck, target)
+	}
+	if len(struck) == 0 {
+		points = append(points, ship.Pos.Add(polar(ship.Heading.Angle(), laserReach)).wholePixels())
+	}
+	return Laser{seat, tick, points}, struck
+}

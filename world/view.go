@@ -1,0 +1,153 @@
+package world
+
+// View is a picture of the world: what one player, watcher or bot can see.
+// Whoever fills it reuses its slices.
+type View struct {
+	Moment   Moment // where the player's ship and all bullets stand
+	Seat     Seat   // NoSeat for a watcher
+	Round    Round
+	Ship     Ship     // the player's own, for its cooldowns and upgrades
+	Sprites  []Sprite // by rising id, both ships included
+	Bullets  []Bullet
+	WindUps  []WindUp
+	Beams    []Beam
+	Lasers   []LaserTrail
+	Effects  []Effect
+	Controls Input // what the player holds now
+}
+
+// Sprite is an entity as it is drawn.
+type Sprite struct {
+	ID     EntityID
+	Pos    Point
+	Angle  Angle
+	Health int32
+	Hurt   bool // it lost health or shield a moment ago
+	Traits
+}
+
+// Bullet is one shot in flight.
+type Bullet struct {
+	Volley  VolleyID // 0 for the player's own shot that the host has yet to confirm
+	Pattern Pattern
+	Seat    Seat // NoSeat for an enemy's
+	Pos     Point
+	Step    Point // its movement in a tick
+}
+
+// WindUp is a volley or a beam that an enemy is about to fire.
+type WindUp struct {
+	Volley   VolleyID
+	Pattern  Pattern
+	Owner    EntityID
+	Origin   Point
+	Angle    Angle
+	Progress float64 // from 0 to 1, when it fires
+}
+
+// Beam is a boss's beam while it burns. It is BeamRadius wide to each side.
+type Beam struct {
+	Volley   VolleyID
+	From, To Point
+}
+
+// LaserTrail is a ship's laser, which starts at Points[0].
+type LaserTrail struct {
+	Seat     Seat
+	Points   []Point
+	Progress float64 // from 0 to 1, when it has faded
+}
+
+// Effect is a decoration that plays once.
+type Effect struct {
+	Kind     EffectKind
+	Pos      Point
+	Radius   float64 // of the thing that it happened to, in pixels
+	Progress float64 // from 0 to 1
+}
+
+// EffectKind says what an effect shows.
+type EffectKind uint8
+
+// The effects.
+const (
+	Spark     EffectKind = iota // a bullet struck something
+	Explosion                   // an enemy was destroyed
+	Collected                   // a pickup was claimed
+)
+
+// Reset empties the view and keeps its memory.
+func (v *View) Reset() {
+	*v = View{
+		Seat: NoSeat, Sprites: v.Sprites[:0], Bullets: v.Bullets[:0], WindUps: v.WindUps[:0],
+		Beams: v.Beams[:0], Lasers: v.Lasers[:0], Effects: v.Effects[:0],
+	}
+}
+
+// ShipSprite returns the ship of a seat, or nil.
+func (v *View) ShipSprite(seat Seat) *Sprite {
+	for i := range v.Sprites {
+		if s := &v.Sprites[i]; s.Kind == KindShip && s.Seat == seat {
+			return s
+		}
+	}
+	return nil
+}
+
+// AddVolley adds whatever the volley is at the view's moment: a wind-up, a beam or bullets.
+func (v *View) AddVolley(volley *Volley) {
+	rule := &patterns[volley.Pattern]
+	age := float64(v.Moment - Moment(volley.Fired))
+	origin := volley.Origin.Point()
+	switch {
+	case volley.Spent() || age > float64(rule.life):
+	case age < 0:
+		if rule.windUp > 0 {
+			progress := max(0, 1+age/float64(rule.windUp))
+			v.WindUps = append(v.WindUps, WindUp{volley.ID, volley.Pattern, volley.Owner, origin, volley.Angle, progress})
+		}
+	case volley.Pattern == BossBeam:
+		v.Beams = append(v.Beams, Beam{volley.ID, origin, origin.Add(polar(volley.Angle, beamLength).Point())})
+	default:
+		for i := range rule.count {
+			if !volley.Has(i) {
+				continue
+			}
+			pos, step := volley.Bullet(i, v.Moment)
+			if pos.X >= 0 && pos.Y >= 0 && pos.X <= ArenaWidth.Pixels() && pos.Y <= ArenaHeight.Pixels() {
+				v.Bullets = append(v.Bullets, Bullet{volley.ID, volley.Pattern, volley.Seat, pos, step})
+			}
+		}
+	}
+}
+
+// AddLaser adds a laser that was fired age ticks ago, unless it has faded.
+func (v *View) AddLaser(laser *Laser, age Moment) {
+	if age < 0 || age >= laserFade {
+		return
+	}
+	points := make([]Point, len(laser.Points))
+	for i, p := range laser.Points {
+		points[i] = p.Point()
+	}
+	v.Lasers = append(v.Lasers, LaserTrail{laser.Seat, points, float64(age / laserFade)})
+}
+
+// View fills v with the frame as it is, seen from a seat.
+func (f *Frame) View(seat Seat, v *View) {
+	v.Reset()
+	v.Moment, v.Seat, v.Round = Moment(f.Tick), seat, f.Round
+	if seat != NoSeat {
+		v.Ship = f.Ships[seat]
+	}
+	for i := range f.Entities {
+		e := &f.Entities[i]
+		v.Sprites = append(v.Sprites, Sprite{ID: e.ID, Pos: e.Pos.Point(), Angle: e.Angle, Health: e.Health, Traits: e.Traits})
+	}
+	for i := range f.Volleys {
+		v.AddVolley(&f.Volleys[i])
+	}
+	for i := range f.Lasers {
+		v.AddLaser(&f.Lasers[i], 0)
+	}
+}

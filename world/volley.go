@@ -1,0 +1,140 @@
+package world
+
+// Pattern says how many bullets a volley has, and how they fly.
+type Pattern uint8
+
+// The patterns. Those up to Burst are the ships'.
+const (
+	Gun Pattern = iota
+	TripleGun
+	QuintupleGun
+	Burst
+	Aimed
+	Fan
+	WideFan
+	Ring
+	BossFan
+	BossRing
+	BossLance
+	BossBeam
+	PatternCount
+)
+
+type patternRule struct {
+	name   string
+	count  int   // 32 at most: Volley.Gone has a bit for each
+	gap    Angle // between neighbours
+	speed  Length
+	damage int32
+	life   Tick
+	windUp Tick
+}
+
+const (
+	// windUp is 0.44 s. A volley announced this early is on screen before it
+	// can hit, while the round trip plus twice the jitter stays under 400 ms.
+	windUp = 20
+
+	// BeamRadius is half the width of a beam.
+	BeamRadius   = 22 * Px
+	beamLength   = 1500 * Px
+	bulletRadius = 5 * Px
+
+	// MaxLevel is the highest level of a volley, and of each of a ship's upgrades.
+	MaxLevel = 3
+)
+
+var patterns = [PatternCount]patternRule{
+	Gun:          {"gun", 1, 0, perSecond(720), 10, 60, 0},
+	TripleGun:    {"triple gun", 3, 8 * degree, perSecond(720), 7, 50, 0},
+	QuintupleGun: {"quintuple gun", 5, 8 * degree, perSecond(720), 6, 45, 0},
+	Burst:        {"burst", 32, HalfTurn / 16, perSecond(520), 20, 30, 0},
+	Aimed:        {"aimed", 1, 0, perSecond(190), 12, 6 * Second, windUp},
+	Fan:          {"fan", 3, 20 * degree, perSecond(150), 12, 6 * Second, windUp},
+	WideFan:      {"wide fan", 5, 18 * degree, perSecond(160), 14, 6 * Second, windUp},
+	Ring:         {"ring", 8, HalfTurn / 4, perSecond(120), 12, 5 * Second, windUp},
+	BossFan:      {"boss fan", 7, 16 * degree, perSecond(160), 15, 7 * Second, windUp},
+	BossRing:     {"boss ring", 16, HalfTurn / 8, perSecond(130), 15, 7 * Second, windUp},
+	BossLance:    {"boss lance", 3, 5 * degree, perSecond(260), 18, 5 * Second, windUp},
+	BossBeam:     {"beam", 1, 0, 0, 35, Second, 3 * windUp},
+}
+
+func (p Pattern) String() string { return patterns[p].name }
+
+// Friendly reports whether ships fire the pattern.
+func (p Pattern) Friendly() bool { return p <= Burst }
+
+// Count returns the number of bullets in the pattern.
+func (p Pattern) Count() int { return patterns[p].count }
+
+// All returns a mask with a bit for each of the pattern's bullets.
+func (p Pattern) All() uint32 { return 1<<patterns[p].count - 1 }
+
+// VolleyID names a volley. Ids rise from 1, and a game never uses one twice.
+type VolleyID uint64
+
+// Volley is a group of bullets fired together. Nothing about it changes in
+// flight but Gone, so every bullet is an exact function of the volley and the tick.
+type Volley struct {
+	ID      VolleyID
+	Pattern Pattern  // gives the side, speed and damage
+	Level   uint8    // adds damage for a ship, speed for an enemy
+	Seat    Seat     // of the ship that fired it, or NoSeat
+	Owner   EntityID // the enemy that fired it
+	Fired   Tick     // in the future during the wind-up
+	Origin  Vec      // in whole pixels
+	Angle   Angle    // in 256ths of a turn
+	Gone    uint32   // a bit for each bullet that has been removed
+}
+
+// Removal takes bullets out of a volley. Before it is fired, that cancels it.
+type Removal struct {
+	Volley VolleyID
+	Gone   uint32
+}
+
+// End returns the last tick on which the volley can matter.
+func (v *Volley) End() Tick { return v.Fired + patterns[v.Pattern].life }
+
+// Has reports whether bullet i has not been removed.
+func (v *Volley) Has(i int) bool { return v.Gone&(1<<i) == 0 }
+
+// Spent reports whether every bullet has been removed.
+func (v *Volley) Spent() bool { return v.Gone&v.Pattern.All() == v.Pattern.All() }
+
+// Bullet returns where bullet i is at a moment, and its movement in a tick.
+func (v *Volley) Bullet(i int, at Moment) (pos, step Point) {
+	step = v.step(i).Point()
+	return v.Origin.Point().Add(step.Scale(float64(at - Moment(v.Fired)))), step
+}
+
+// position is Bullet on a whole tick, in the integers that the host judges with.
+func (v *Volley) position(i int, tick Tick) Vec {
+	step, age := v.step(i), Length(tick-v.Fired)
+	return v.Origin.Add(Vec{step.X * age, step.Y * age})
+}
+
+func (v *Volley) step(i int) Vec {
+	rule := &patterns[v.Pattern]
+	speed := rule.speed
+	if !v.Pattern.Friendly() {
+		speed += speed * Length(v.Level) / 10
+	}
+	return polar(v.Angle+Angle(int(rule.gap)*(2*i+1-rule.count)/2), speed)
+}
+
+func (v *Volley) damage() int32 {
+	damage := patterns[v.Pattern].damage
+	if v.Pattern.Friendly() {
+		damage += damage * int32(v.Level) / 3
+	}
+	return damage
+}
+
+// beamTouches reports whether a beam's line passes within reach of p.
+func (v *Volley) beamTouches(p Vec, reach Length) bool {
+	offset := p.Sub(v.Origin)
+	along := offset.dot(polar(v.Angle, unit)) / unit
+	across := offset.dot(polar(v.Angle+QuarterTurn, unit)) / unit
+	return along >= 0 && max(across, -across) <= int64(reach)
+}
