@@ -76,9 +76,8 @@ func (l *Listener) hear(peer *quic.Conn) (stream *bufio.Reader, hello []byte, re
 	defer cancel()
 	stream, message, err := firstMessage(ctx, peer)
 	g, complete := decodeGreeting(message)
-	_, gone := errors.AsType[*quic.ApplicationError](err)
 	switch {
-	case l.open.Err() != nil, gone:
+	case l.open.Err() != nil, errors.Is(err, net.ErrClosed): // the host is leaving, or the peer has left
 		return nil, nil, &refusal{reason: shutdownReason}
 	case err != nil && ctx.Err() != nil:
 		return nil, nil, &refusal{code: codeTimeout, why: ErrTimeout}

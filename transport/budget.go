@@ -25,16 +25,22 @@ const (
 	largestUpdate = (maxQueuedDatagrams - 2) * MaxDatagram
 
 	// windowShare is the part of a small window to use. Reno cuts the window to
-	// 0.7 on a loss, and all sending stops until what is in flight fits again.
-	windowShare = 0.7
+	// 0.7 on a loss, and all sending stops until what is in flight fits again;
+	// from this share that takes a tick or two.
+	windowShare = 0.85
 	// windowSlack is what to leave unused of a large window. Reno grows it only
 	// while less than three packets of it are free.
-	windowSlack = 2400
+	windowSlack = 1200
 	// ackWait is how long a packet waits at the receiver for its ack, on average.
 	ackWait = 10 * time.Millisecond
 
-	// startRate, in bytes a second, is a full packet at 45 Hz and a little more.
-	startRate = 60_000
+	// Until more has been delivered, a path is trusted with startRate bytes a
+	// second, or with startFlight bytes a round trip if that is less.
+	startRate   = 30_000
+	startFlight = 5_000
+	// steerTime is how soon to close the gap between the bytes in flight and their
+	// target. It spans a few acks, which come in steps.
+	steerTime = 100 * time.Millisecond
 	// leastRate keeps round trips being measured.
 	leastRate = 1_500
 	// queueTarget is the queueing delay to settle at: enough to keep a slow link
@@ -45,28 +51,34 @@ const (
 	jitterAllowance = 2
 	// leanPatience is how long lean updates go on while a queue stands.
 	leanPatience = 500 * time.Millisecond
-	// rebaseAfter is how long a queue may stand while little is in flight, before
-	// the path itself is taken to have become longer.
-	rebaseAfter = 2 * time.Second
+	// forgetAfter is how long after a queue the path is trusted as at the start.
+	// Without it, one hiccup would hold a quiet sender's bursts back for good.
+	forgetAfter = time.Second
+	// rebaseAfter is how long a queue may outlast our own packets in it, before the
+	// path itself is taken to have become longer.
+	rebaseAfter = time.Second
 )
 
 // budget decides how many bytes to send in each update. It takes the lesser of
 // two rates, because a packet can wait in two places:
 //
 //   - in quic-go, for the congestion window. That binds on a lossy link.
-//   - in the network, at a bottleneck, whose queue Reno would fill. The ceiling
-//     prevents that: it is the rate that was delivered, scaled by the target
-//     round trip over the measured one, so it settles where the two are equal.
+//   - in the network, at a bottleneck, whose queue Reno would fill. So the bytes
+//     in flight are steered to what the path delivers in a round trip with only
+//     a short queue. Where there is no queue, that leaves room to grow.
 //
-// It is pure, and ready at its zero value.
+// It is pure, and ready at its zero value. Rates are in bytes a second.
 type budget struct {
-	updated     time.Duration
-	settled     int64         // bytes that had left flight by then
-	delivered   float64       // bytes a second, smoothed
-	ceiling     float64       // bytes a second
+	updated   time.Duration
+	settled   int64   // bytes that had left flight by then, acked or lost
+	delivered float64 // the rate at which they do, smoothed
+	capacity  float64 // the most delivered since a queue was last seen
+
 	baseRTT     time.Duration // with no queue
-	queueingFor time.Duration
-	saved       float64 // bytes carried over from updates too small to send
+	clearFor    time.Duration // how long there has been none
+	queueFor    time.Duration // how long a queue has stood
+	notOursFor  time.Duration // and how long with next to nothing in flight
+	carriedOver float64       // bytes from updates that were too small to send
 }
 
 // next returns the payload bytes for the interval that starts now.
@@ -75,14 +87,14 @@ func (b *budget) next(now, interval time.Duration, path pathState) int {
 	if path.datagramQueued {
 		return 0
 	}
-	lean := float64(leanUpdate + packetOverhead)
-	bytes := min(max(windowRate(path)*interval.Seconds(), lean), b.ceiling*interval.Seconds())
-	if b.queueingFor < leanPatience {
+	const lean = leanUpdate + packetOverhead
+	bytes := min(max(windowRate(path)*interval.Seconds(), lean), b.pathRate(path, interval)*interval.Seconds())
+	if b.queueFor < leanPatience {
 		bytes = max(bytes, lean)
 	}
-	bytes, b.saved = bytes+b.saved, 0
+	bytes, b.carriedOver = bytes+b.carriedOver, 0
 	if bytes < leastUpdate+packetOverhead {
-		b.saved = bytes
+		b.carriedOver = bytes
 		return 0
 	}
 	return payloadOf(int(bytes))
@@ -93,33 +105,48 @@ func windowRate(path pathState) float64 {
 	return usable / (path.smoothedRTT + ackWait).Seconds()
 }
 
-// observe moves the ceiling.
+func (b *budget) pathRate(path pathState, interval time.Duration) float64 {
+	room := b.capacity*(b.targetRTT(path)+ackWait).Seconds() - float64(path.inFlight)
+	return max(b.capacity+room/max(steerTime, interval).Seconds(), leastRate)
+}
+
+// targetRTT is the longest round trip that does not count as queueing.
+func (b *budget) targetRTT(path pathState) time.Duration {
+	return b.baseRTT + queueTarget + jitterAllowance*path.jitter
+}
+
 func (b *budget) observe(now time.Duration, path pathState) {
 	elapsed, settled := now-b.updated, path.sent-int64(path.inFlight)
-	if b.ceiling == 0 {
-		b.updated, b.settled, b.ceiling = now, settled, startRate
+	if b.baseRTT == 0 {
+		b.updated, b.settled, b.baseRTT = now, settled, path.recentRTT
+		b.capacity = startCapacity(path)
 		return
 	}
-	if elapsed <= 0 || path.recentRTT == 0 {
-		return
-	}
-	memory := max(path.smoothedRTT, 100*time.Millisecond)
+	memory := max(path.smoothedRTT, steerTime)
 	b.delivered += (float64(settled-b.settled) - b.delivered*elapsed.Seconds()) / (memory + elapsed).Seconds()
 	b.updated, b.settled = now, settled
 
-	longerPath := b.queueingFor > rebaseAfter && path.inFlight < 2*MaxDatagram
-	if b.baseRTT == 0 || path.recentRTT < b.baseRTT || longerPath {
+	if path.recentRTT < b.baseRTT || b.notOursFor > rebaseAfter+path.recentRTT {
 		b.baseRTT = path.recentRTT
 	}
-	target := b.baseRTT + queueTarget + jitterAllowance*path.jitter
-	rate := b.delivered * min(float64(target)/float64(path.recentRTT), 2)
-	if path.recentRTT > target {
-		b.queueingFor += elapsed
-		b.ceiling = max(rate, leastRate)
-	} else {
-		b.queueingFor = 0
-		b.ceiling = max(rate, b.ceiling) // a sender with little to say keeps what it had
+	if path.recentRTT <= b.targetRTT(path) {
+		b.queueFor, b.notOursFor = 0, 0
+		b.capacity = max(b.capacity, b.delivered) // a sender with little to say keeps what it had
+		if b.clearFor += elapsed; b.clearFor > forgetAfter+path.smoothedRTT {
+			b.capacity = max(b.capacity, startCapacity(path))
+		}
+		return
 	}
+	b.capacity, b.clearFor = b.delivered, 0
+	b.queueFor += elapsed
+	b.notOursFor += elapsed
+	if path.inFlight > 2*MaxDatagram {
+		b.notOursFor = 0
+	}
+}
+
+func startCapacity(path pathState) float64 {
+	return min(startRate, startFlight/path.smoothedRTT.Seconds())
 }
 
 // payloadOf returns how much payload fits in so many bytes of packets.

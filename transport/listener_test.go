@@ -1,0 +1,215 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func wantError(t *testing.T, got, want error, words ...string) {
+	t.Helper()
+	if !errors.Is(got, want) {
+		t.Fatalf("got %v, want %v", got, want)
+	}
+	for _, word := range words {
+		if !strings.Contains(got.Error(), word) {
+			t.Errorf("%q does not say %q", got, word)
+		}
+	}
+}
+
+func wantClosed(t *testing.T, got error, want ClosedError) {
+	t.Helper()
+	if closed, ok := errors.AsType[*ClosedError](got); !ok || *closed != want {
+		t.Fatalf("got %v, want %v", got, &want)
+	}
+}
+
+func TestRealSockets(t *testing.T) {
+	for _, c := range []struct {
+		name, address string
+		emulation     *Emulation
+	}{{"IPv4", "127.0.0.1:0", nil}, {"IPv6", "[::1]:0", nil}, {"emulated", "127.0.0.1:0", bothWays("lan", 1)}} {
+		t.Run(c.name, func(t *testing.T) {
+			identity := NewIdentity()
+			listener, err := Listen(ListenConfig{Address: c.address, Identity: identity, Emulation: c.emulation})
+			if err != nil && c.name == "IPv6" {
+				t.Skip(err)
+			}
+			defer func() { _ = must(listener, err).Close() }()
+			invite := must(ParseInvite(identity.Invite(listener.Addr().String()).Reveal()))
+			hello := bytes.Repeat([]byte("h"), MaxClientMessage)
+			client := must(Dial(t.Context(), invite, DialConfig{Hello: hello, Emulation: c.emulation}))
+			host, heard, err := listener.Accept(t.Context())
+			if err != nil || !bytes.Equal(heard, hello) {
+				t.Fatalf("heard %d bytes, %v", len(heard), err)
+			}
+			atHost, atClient := serve(host), serve(client)
+			for conn, in := range map[*Conn]inbox{host: atClient, client: atHost} {
+				conn.Send([]byte("message"))
+				conn.SendDatagram(make([]byte, MaxDatagram))
+				if message, datagram := <-in.messages, <-in.datagrams; string(message) != "message" || len(datagram) != MaxDatagram {
+					t.Errorf("got %q and %d bytes", message, len(datagram))
+				}
+			}
+			client.Close(7, "bye")
+			wantClosed(t, <-atHost.ended, ClosedError{7, "bye"})
+			wantError(t, <-atClient.ended, net.ErrClosed)
+		})
+	}
+}
+
+func TestPortInUse(t *testing.T) {
+	first := must(Listen(ListenConfig{Address: "127.0.0.1:0", Identity: NewIdentity()}))
+	defer func() { _ = first.Close() }()
+	_, err := Listen(ListenConfig{Address: first.Addr().String(), Identity: NewIdentity()})
+	if err == nil || !strings.Contains(err.Error(), "UDP "+first.Addr().String()+": address already in use") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestWrongKeyIsToldNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, ListenConfig{})
+		invite := r.invite
+		invite.pin[pinSize-1]++
+		_, err := r.dial(invite, DialConfig{})
+		wantError(t, err, ErrWrongKey)
+		r.wantNobodyAdmitted()
+	})
+}
+
+func (r *rig) wantNobodyAdmitted() {
+	r.t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	if _, _, err := r.Accept(ctx); err == nil {
+		r.t.Error("a peer was admitted")
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, ListenConfig{MaxConnections: 1})
+		forged := r.invite
+		forged.secret = NewIdentity().secret
+		verdict := func(invite Invite, version int) error {
+			return must(r.dial(invite, DialConfig{Version: version, Emulation: bothWays("delay 50ms", 1)})).Serve(handlers{})
+		}
+		wantError(t, verdict(forged, 0), ErrWrongSecret)
+		wantError(t, verdict(r.invite, 12), ErrVersion, "host speaks version 0", "client version 12")
+		r.wantNobodyAdmitted()
+
+		host, client := r.connect(nil)
+		wantError(t, verdict(r.invite, 0), ErrBusy)
+		for i, want := range []error{ErrWrongSecret, ErrVersion, ErrBusy} {
+			wantError(t, r.refusals()[i], want)
+		}
+		client.Close(0, "")
+		<-host.Done()
+		r.connect(nil) // the place is free again
+	})
+}
+
+func TestUnreachableHostIsNamedWithinFiveSeconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, start := newRig(t, ListenConfig{}), time.Now()
+		_, err := r.dial(NewIdentity().Invite("127.0.0.1:9"), DialConfig{})
+		wantError(t, err, ErrUnreachable, "127.0.0.1:9", "UDP")
+		if took := time.Since(start); took >= 5*time.Second {
+			t.Errorf("took %v", took)
+		}
+	})
+}
+
+func TestDialKeepsTryingUntilItsContextEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, start := newRig(t, ListenConfig{}), time.Now()
+		outage := &Emulation{Cut: func() bool { return time.Since(start) < 12*time.Second }}
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(time.Second, cancel)
+		_, err := Dial(ctx, r.invite, DialConfig{Socket: r.network.ClientSocket(), Emulation: outage})
+		wantError(t, err, context.Canceled)
+
+		ctx, cancel = context.WithTimeout(t.Context(), 15*time.Second)
+		defer cancel()
+		closeAtEnd(t, must(Dial(ctx, r.invite, DialConfig{Socket: r.network.ClientSocket(), Emulation: outage})))
+	})
+}
+
+func TestRestartedHostIsNamed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var cut atomic.Bool
+		r := newRig(t, ListenConfig{})
+		_, client := r.connect(&Emulation{Cut: cut.Load})
+		time.Sleep(time.Second)
+		cut.Store(true)
+		_ = r.Close()
+		synctest.Wait()
+		r.listen(r.config)
+		cut.Store(false)
+		client.SendDatagram(make([]byte, 25))
+		wantError(t, client.Serve(handlers{}), ErrRestarted)
+	})
+}
+
+func TestClosingTheListenerTellsEveryClient(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, ListenConfig{Emulation: bothWays("delay 400ms", 1)})
+		host, told := r.connect(nil)
+		_, other := r.connect(nil)
+		host.Close(3, "maintenance")
+		if err := r.Close(); err != nil {
+			t.Fatal(err)
+		}
+		wantClosed(t, told.Serve(handlers{}), ClosedError{3, "maintenance"})
+		wantClosed(t, other.Serve(handlers{}), ClosedError{0, shutdownReason})
+		_, _, err := r.Accept(t.Context())
+		wantError(t, err, net.ErrClosed)
+	})
+}
+
+// admittedWithin dials from many clients at once, and counts those that got in.
+func admittedWithin(t *testing.T, limit time.Duration, clients int, words string) (admitted int) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, ListenConfig{})
+		var dials sync.WaitGroup
+		for seed := range uint64(clients) {
+			dials.Go(func() { _, _ = r.dial(r.invite, DialConfig{Emulation: bothWays(words, seed)}) })
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), limit)
+		defer cancel()
+		for admitted < clients {
+			if _, _, err := r.Accept(ctx); err != nil {
+				break
+			}
+			admitted++
+		}
+		dials.Wait()
+	})
+	return admitted
+}
+
+func TestHandshakesOnPoorLinksAndInCrowds(t *testing.T) {
+	for _, c := range []struct {
+		link           string
+		clients, least int
+		limit          time.Duration
+	}{
+		{"lan", 200, 200, 3 * time.Second},
+		{"4g", 200, 200, 3 * time.Second},
+		{"bad", 30, 29, 5 * time.Second},
+		{"awful", 30, 20, 5 * time.Second},
+	} {
+		if admitted := admittedWithin(t, c.limit, c.clients, c.link); admitted < c.least {
+			t.Errorf("%s: %d of %d got in within %v", c.link, admitted, c.clients, c.limit)
+		}
+	}
+}
