@@ -1,0 +1,152 @@
+package render
+
+import (
+	"math"
+	"unicode/utf8"
+
+	"ghostfire/world"
+)
+
+// arena draws a view on an area of a canvas, scaled to fill it.
+type arena struct {
+	canvas *canvas
+	area   rect
+	view   *world.View
+	cell   world.Point // the size of a cell in the world's pixels
+}
+
+// drawArena draws from the bottom up: what can hurt the player lies above all but the player's ship.
+func drawArena(c *canvas, area rect, view *world.View) {
+	a := arena{c, area, view, world.Point{
+		X: world.ArenaWidth.Pixels() / float64(area.width),
+		Y: world.ArenaHeight.Pixels() / float64(area.height),
+	}}
+	a.bullets(true)
+	for _, effect := range view.Effects {
+		a.effect(effect)
+	}
+	for _, laser := range view.Lasers {
+		a.laser(laser)
+	}
+	for _, windUp := range view.WindUps {
+		a.aim(windUp)
+	}
+	var ships, bosses []*world.Sprite
+	for i := range view.Sprites {
+		switch s := &view.Sprites[i]; s.Kind {
+		case world.KindShip:
+			ships = append(ships, s)
+		case world.KindBoss:
+			bosses = append(bosses, s)
+		default:
+			a.sprite(s)
+		}
+	}
+	for _, boss := range bosses {
+		a.sprite(boss)
+	}
+	for _, windUp := range view.WindUps {
+		a.alert(windUp)
+	}
+	for _, ship := range ships {
+		a.shipTrim(ship)
+		a.shipHull(ship)
+	}
+	for _, beam := range view.Beams {
+		a.beam(beam)
+	}
+	a.bullets(false)
+	if ship := view.ShipSprite(view.Seat); ship != nil {
+		a.shipHull(ship)
+	}
+}
+
+func (a arena) sprite(s *world.Sprite) {
+	look := &looks[s.Kind]
+	if look.draw != nil {
+		look.draw(a, s)
+		return
+	}
+	art, ink := []string{look.small}, look.ink
+	if a.roomy() && look.large != nil {
+		art = look.large
+	}
+	if s.Hurt {
+		ink = inkFlash
+	}
+	width := utf8.RuneCountInString(art[0])
+	// Art of an even size has its middle between two cells.
+	x, y := a.locate(s.Pos.Sub(world.Point{X: float64(width-1) * a.cell.X / 2, Y: float64(len(art)-1) * a.cell.Y / 2}))
+	for row, text := range art {
+		a.label(x, y+row, text, ink)
+		if s.Shield > 0 {
+			a.set(x-1, y+row, '(', inkShield)
+			a.set(x+width, y+row, ')', inkShield)
+		}
+	}
+}
+
+func (a arena) pointer(s *world.Sprite) { a.plot(s.Pos, arrows[octant(s.Angle)], inkBright) }
+
+// roomy reports whether the large looks fit inside their hit circles.
+func (a arena) roomy() bool { return a.cell.X <= 10 && a.cell.Y <= 22 }
+
+// blink alternates about four times a second.
+func (a arena) blink() bool { return int64(a.view.Moment)/6%2 == 0 }
+
+// locate returns the cell of a point, which may lie outside the area.
+func (a arena) locate(p world.Point) (x, y int) {
+	const far = 1 << 20 // a trace may go anywhere
+	if !(math.Abs(p.X) < far && math.Abs(p.Y) < far) {
+		return -far, -far
+	}
+	return a.area.x + int(math.Floor(p.X/a.cell.X)), a.area.y + int(math.Floor(p.Y/a.cell.Y))
+}
+
+// middle returns the point in the middle of a cell.
+func (a arena) middle(x, y int) world.Point {
+	return world.Point{X: (float64(x-a.area.x) + 0.5) * a.cell.X, Y: (float64(y-a.area.y) + 0.5) * a.cell.Y}
+}
+
+func (a arena) set(x, y int, glyph rune, ink ink) {
+	if a.area.contains(x, y) {
+		a.canvas.set(x, y, glyph, ink)
+	}
+}
+
+func (a arena) plot(p world.Point, glyph rune, ink ink) {
+	x, y := a.locate(p)
+	a.set(x, y, glyph, ink)
+}
+
+// label draws a row of art, whose spaces let through what is below.
+func (a arena) label(x, y int, text string, ink ink) {
+	for _, glyph := range text {
+		if glyph != ' ' {
+			a.set(x, y, glyph, ink)
+		}
+		x++
+	}
+}
+
+// line draws a glyph in each cell on the way.
+func (a arena) line(from, to world.Point, glyph rune, ink ink) {
+	way := to.Sub(from)
+	cells := math.Ceil(max(math.Abs(way.X)/a.cell.X, math.Abs(way.Y)/a.cell.Y, 1))
+	for i := 0.0; i <= min(cells, 2*maxColumns); i++ {
+		a.plot(from.Lerp(to, i/cells), glyph, ink)
+	}
+}
+
+// ring draws so many glyphs around a circle.
+func (a arena) ring(centre world.Point, radius float64, count int, glyph rune, ink ink) {
+	for i := range count {
+		a.plot(towards(centre, world.Angle(i*2*int(world.HalfTurn)/count), radius), glyph, ink)
+	}
+}
+
+// towards returns the point at a distance from p.
+func towards(p world.Point, angle world.Angle, distance float64) world.Point {
+	sin, cos := math.Sincos(angle.Radians())
+	return p.Add(world.Point{X: cos, Y: sin}.Scale(distance))
+}

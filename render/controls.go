@@ -1,0 +1,124 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"ghostfire/world"
+)
+
+// command is what a key other than a movement key does.
+type command uint8
+
+const (
+	noCommand command = iota
+	commandLock
+	commandBurst
+	commandLaser
+	commandHelp
+	commandNetwork
+	commandInvite
+	commandClose
+	commandQuit
+)
+
+// Each skill has a key beside WASD, and one for the left hand of those who steer with the right.
+var commands = map[key]command{
+	'f': commandLock, 'z': commandLock,
+	'e': commandBurst, 'x': commandBurst,
+	'r': commandLaser, 'c': commandLaser,
+	'?': commandHelp, '/': commandHelp, keyF1: commandHelp,
+	keyTab: commandNetwork, 'i': commandInvite, keyEscape: commandClose, 'q': commandQuit,
+}
+
+// step is -1, 0 or 1 on each axis; y grows downward.
+type step struct{ x, y int }
+
+var steps = map[key]step{
+	keyUp: {0, -1}, 'w': {0, -1}, 'k': {0, -1}, '8': {0, -1},
+	keyDown: {0, 1}, 's': {0, 1}, 'j': {0, 1}, '2': {0, 1},
+	keyLeft: {-1, 0}, 'a': {-1, 0}, 'h': {-1, 0}, '4': {-1, 0},
+	keyRight: {1, 0}, 'd': {1, 0}, 'l': {1, 0}, '6': {1, 0},
+	keyHome: {-1, -1}, 'y': {-1, -1}, '7': {-1, -1},
+	keyPageUp: {1, -1}, 'u': {1, -1}, '9': {1, -1},
+	keyEnd: {-1, 1}, 'b': {-1, 1}, '1': {-1, 1},
+	keyPageDown: {1, 1}, 'n': {1, 1}, '3': {1, 1},
+	keyCentre: {}, ' ': {}, '5': {},
+}
+
+func (s step) straight() bool { return (s.x == 0) != (s.y == 0) }
+
+const (
+	// chordGap is the longest time between two keys that were meant together.
+	// Two fingers land well within it, and a deliberate turn takes longer.
+	chordGap = 110 * time.Millisecond
+	// repeatGap is longer than a keyboard's repeat, and shorter than a finger's.
+	repeatGap = 70 * time.Millisecond
+)
+
+// stick turns movement keys into a direction. Its zero value latches.
+type stick struct {
+	course step
+
+	releases bool  // the terminal reports them, so the ship flies while keys are held
+	held     []key // oldest first
+
+	last   step // the last key while latching
+	lastAt time.Time
+	chord  step // the course that it set when it first came
+}
+
+func (s *stick) direction() world.Direction { return world.DirectionOf(s.course.x, s.course.y) }
+
+// move takes an event of a key in steps.
+func (s *stick) move(e event, now time.Time) {
+	if s.releases {
+		s.hold(e)
+	} else if e.kind == keyPress {
+		s.latch(steps[e.key], now)
+	}
+}
+
+func (s *stick) centre() { *s = stick{releases: s.releases} }
+
+// hold lets the newest key win on each axis.
+func (s *stick) hold(e event) {
+	if e.kind == keyRepeat && slices.Contains(s.held, e.key) {
+		return
+	}
+	s.held = slices.DeleteFunc(s.held, func(k key) bool { return k == e.key })
+	switch {
+	case e.kind == keyRelease:
+	case steps[e.key] == step{}:
+		s.held = s.held[:0]
+	default:
+		s.held = append(s.held, e.key)
+	}
+	s.course = step{}
+	for _, k := range s.held {
+		s.course = step{cmp.Or(steps[k].x, s.course.x), cmp.Or(steps[k].y, s.course.y)}
+	}
+}
+
+// latch flies the way of the last key, or between the last two if they came together.
+func (s *stick) latch(next step, now time.Time) {
+	gap := now.Sub(s.lastAt)
+	crossing := next.straight() && s.last.straight() && (next.x == 0) != (s.last.x == 0)
+	switch {
+	case crossing && gap <= chordGap:
+		s.course = step{next.x + s.last.x, next.y + s.last.y}
+		s.chord = s.course
+	case next != s.last:
+		s.course, s.chord = next, next
+	case gap <= repeatGap:
+		// Of two held keys only the later repeats, and its first repeat looked like a new press.
+		s.course = s.chord
+	default:
+		if s.course == next {
+			s.chord = next
+		}
+		s.course = next
+	}
+	s.last, s.lastAt = next, now
+}

@@ -1,0 +1,116 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	// Each frame ends by asking where the cursor is. It stands in this row, and
+	// its column is the frame's tag. Row 1 would look like a function key.
+	tagRow   = 2
+	tagCount = minColumns
+	// maxUnanswered is below tagCount, so that a reply names one frame.
+	maxUnanswered = 32
+
+	// muteRate, in bytes a second, is for a terminal that has never answered. It fits 256 kbit/s.
+	muteRate    = 24_000
+	firstWindow = 4000
+	leastWindow = 1000
+	// queueAllowance is how long frames may wait in the link, on top of a quarter of its round trip.
+	queueAllowance = 40 * time.Millisecond
+	// replyPatience, beyond twice the round trip, is when a reply counts as lost.
+	replyPatience = time.Second
+)
+
+// pacer decides when the terminal can take another frame. Buffers on the way
+// accept megabytes, so only the terminal's replies tell what it has shown.
+//
+// It bounds the unanswered bytes by a window that, as in TCP Vegas, grows while
+// replies come as fast as they ever did and shrinks when they lag. It reads no
+// clock, and its zero value is ready.
+type pacer struct {
+	unanswered []sentFrame // oldest first
+	last       sentFrame
+	window     int           // 0 until the first reply
+	roundTrip  time.Duration // of the last reply
+	unqueued   time.Duration // the round trip of an empty link
+}
+
+type sentFrame struct {
+	tag   int // from 1
+	at    time.Time
+	bytes int
+	load  int // the bytes unanswered once it was sent, its own included
+}
+
+// readyAt returns when the next frame may go, unless a reply comes first.
+func (p *pacer) readyAt() time.Time {
+	switch {
+	case p.window == 0:
+		return p.last.at.Add(time.Duration(p.last.bytes) * time.Second / muteRate)
+	case len(p.unanswered) == 0, len(p.unanswered) < maxUnanswered && p.load()+p.last.bytes <= p.window:
+		return time.Time{}
+	default:
+		// The reply to one more frame would stand for all that were lost.
+		return p.last.at.Add(replyPatience + 2*min(p.roundTrip, replyPatience))
+	}
+}
+
+func (p *pacer) load() (bytes int) {
+	for _, frame := range p.unanswered {
+		bytes += frame.bytes
+	}
+	return bytes
+}
+
+func (p *pacer) nextTag() int {
+	if len(p.unanswered) == maxUnanswered {
+		return p.last.tag
+	}
+	return p.last.tag%tagCount + 1
+}
+
+// query returns the bytes that end the next frame.
+func (p *pacer) query() string { return fmt.Sprintf("\x1b[%d;%dH\x1b[6n", tagRow, p.nextTag()) }
+
+// sent records a frame that ended with the query.
+func (p *pacer) sent(now time.Time, bytes int) {
+	p.last = sentFrame{p.nextTag(), now, bytes, p.load() + bytes}
+	if len(p.unanswered) < maxUnanswered {
+		p.unanswered = append(p.unanswered, p.last)
+	}
+}
+
+// answered records that the terminal has shown the tagged frame, and so all before it.
+func (p *pacer) answered(now time.Time, tag int) {
+	i := slices.IndexFunc(p.unanswered, func(frame sentFrame) bool { return frame.tag == tag })
+	if i < 0 {
+		return
+	}
+	frame := p.unanswered[i]
+	p.unanswered = slices.Delete(p.unanswered, 0, i+1)
+	p.roundTrip = max(now.Sub(frame.at), time.Microsecond)
+
+	switch {
+	case p.window == 0:
+		p.window, p.unqueued = firstWindow, p.roundTrip
+	case p.roundTrip < p.unqueued:
+		p.unqueued = p.roundTrip
+	case frame.load <= max(frame.bytes, leastWindow):
+		// It had the link to itself, so the route may have grown longer.
+		p.unqueued += min(p.roundTrip-p.unqueued, queueAllowance) / 2
+	}
+
+	allowance := queueAllowance + p.unqueued/4
+	fitting := int(float64(frame.load) * float64(p.unqueued+allowance) / float64(p.roundTrip))
+	switch queued := p.roundTrip - p.unqueued; {
+	case queued > allowance:
+		p.window = max(leastWindow, fitting)
+	case queued > allowance/4:
+		p.window = max(p.window, fitting)
+	default:
+		p.window = max(p.window, 2*frame.load+leastWindow)
+	}
+}
