@@ -1,0 +1,90 @@
+// Package chart draws stacked line charts as SVG or PNG.
+package chart
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+// Line is a named series. A point that is not finite is a gap.
+// A name keeps its colour in all panels, and is never read as markup.
+type Line struct {
+	Name string
+	X, Y []float64
+}
+
+// Panel is one chart. Panels with the same XLabel share their range of X.
+type Panel struct {
+	Title, XLabel, YLabel string
+	Lines                 []Line
+}
+
+// Sizes, in points.
+const (
+	plotWidth      = 720
+	minPanelHeight = 210
+	margin         = 14
+	pngDPI         = 120
+)
+
+// Format returns "svg" or "png", by the extension of path.
+func Format(path string) (string, error) {
+	format := strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+	if format != "svg" && format != "png" {
+		return "", fmt.Errorf("the name of a chart must end in .svg or .png, but it is %q", path)
+	}
+	return format, nil
+}
+
+// Write draws the panels one above the other, each with its legend to the right.
+// The same input gives the same bytes.
+func Write(w io.Writer, format string, panels []Panel) error {
+	if len(panels) == 0 {
+		return errors.New("a chart needs at least one panel")
+	}
+	grid, legends, err := layOut(panels)
+	if err != nil {
+		return err
+	}
+	var legendWidth, panelHeight vg.Length = 0, minPanelHeight
+	for _, legend := range legends {
+		size := legend.Rectangle(draw.Canvas{}).Size()
+		legendWidth, panelHeight = max(legendWidth, size.X+margin), max(panelHeight, size.Y+3*margin)
+	}
+	picture, err := newPicture(format, plotWidth+legendWidth, vg.Length(len(panels))*panelHeight+margin)
+	if err != nil {
+		return err
+	}
+	page := draw.New(picture)
+	page.SetColor(grid[0][0].BackgroundColor) // an SVG is otherwise transparent, and illegible in a dark viewer
+	page.Fill(page.Path())
+	tiles := draw.Tiles{Rows: len(panels), Cols: 1, PadY: margin, PadTop: margin, PadBottom: margin, PadLeft: margin, PadRight: legendWidth + margin}
+	for i, row := range plot.Align(grid, tiles, page) {
+		grid[i][0].Draw(row[0])
+		beside := row[0]
+		beside.Min.X, beside.Max.X = plotWidth, page.Max.X
+		beside.Max.Y -= margin
+		legends[i].Draw(beside)
+	}
+	_, err = picture.WriteTo(w)
+	return err
+}
+
+func newPicture(format string, width, height vg.Length) (vg.CanvasWriterTo, error) {
+	switch format {
+	case "svg":
+		return vgsvg.New(width, height), nil
+	case "png":
+		return vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(pngDPI))}, nil
+	}
+	return nil, fmt.Errorf("the format of a chart must be svg or png, but it is %q", format)
+}
