@@ -2,6 +2,7 @@ package render
 
 import (
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"ghostfire/world"
@@ -15,12 +16,17 @@ type arena struct {
 	cell   world.Point // the size of a cell in the world's pixels
 }
 
-// drawArena draws from the bottom up: what can hurt the player lies above all but the player's ship.
-func drawArena(c *canvas, area rect, view *world.View) {
-	a := arena{c, area, view, world.Point{
+func newArena(c *canvas, area rect, view *world.View) arena {
+	return arena{c, area, view, world.Point{
 		X: world.ArenaWidth.Pixels() / float64(area.width),
 		Y: world.ArenaHeight.Pixels() / float64(area.height),
 	}}
+}
+
+// draw works from the bottom up: what can hurt the player lies above all but
+// the player's ship, and so above the banners.
+func (a arena) draw(banners ...span) {
+	view := a.view
 	a.bullets(true)
 	for _, effect := range view.Effects {
 		a.effect(effect)
@@ -47,6 +53,12 @@ func drawArena(c *canvas, area rect, view *world.View) {
 	}
 	for _, windUp := range view.WindUps {
 		a.alert(windUp)
+	}
+	for i, banner := range banners {
+		a.canvas.writeCentred(a.area, a.area.y+i, banner)
+	}
+	if view.Seat == 0 {
+		slices.Reverse(ships) // the player's own comes last
 	}
 	for _, ship := range ships {
 		a.shipTrim(ship)

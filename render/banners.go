@@ -92,9 +92,9 @@ func (b *banners) observeShip(view *world.View, seat world.Seat, now time.Time) 
 	b.downed[seat] = downed
 }
 
-// draw keeps to the top of the arena, where banners hide the least.
-func (b *banners) draw(c *canvas, area rect) {
-	for i, banner := range b.showing {
-		c.writeCentred(area, area.y+2+i, banner.span)
+func (b *banners) spans() (spans []span) {
+	for _, banner := range b.showing {
+		spans = append(spans, banner.span)
 	}
+	return spans
 }

@@ -1,7 +1,9 @@
 package render
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"ghostfire/world"
 )
@@ -24,7 +26,7 @@ func (a arena) bullets(friendly bool) {
 func (a arena) aim(w world.WindUp) {
 	switch w.Pattern {
 	case world.BossBeam:
-		glyph, ink := '•', inkWarning
+		glyph, ink := ':', inkWarning
 		if w.Progress > 0.6 {
 			glyph, ink = '░', inkDanger
 		}
@@ -37,18 +39,23 @@ func (a arena) aim(w world.WindUp) {
 		volley := world.Volley{Pattern: w.Pattern, Angle: w.Angle}
 		for i := range w.Pattern.Count() {
 			_, step := volley.Bullet(i, 0)
-			a.plot(w.Origin.Add(step.Scale(reach/step.Len())), '•', inkWarning)
+			a.plot(w.Origin.Add(step.Scale(reach/step.Len())), ':', inkWarning)
 		}
 	}
 }
 
-// alert marks the place that a wind-up will fire from.
+// alert marks the enemy that winds up.
 func (a arena) alert(w world.WindUp) {
 	ink := inkWarning
 	if w.Progress > 0.5 {
 		ink = inkBanner
 	}
-	a.plot(w.Origin, '!', ink)
+	at := w.Origin
+	byID := func(s world.Sprite, id world.EntityID) int { return cmp.Compare(s.ID, id) }
+	if i, found := slices.BinarySearchFunc(a.view.Sprites, w.Owner, byID); found {
+		at = a.view.Sprites[i].Pos
+	}
+	a.plot(at, '!', ink)
 }
 
 // beam fills each cell whose middle it burns, and its centre line however coarse the cells are.

@@ -62,10 +62,10 @@ func legendRows() []helpRow {
 		{span{"{▲}", inkMine}, "safe for a moment"},
 		{span{"X  Z", inkPartner}, "down, disconnected"},
 		{span{"↑  +", inkMine}, "heading, locked heading"},
-		{span{"·  °", inkMyShot}, "your shots"},
+		{span{"•  °", inkMyShot}, "your shots"},
 		{span{"●  ◆", inkDanger}, "enemy shots: dodge"},
-		{span{"!  •", inkWarning}, "about to fire, and where"},
-		{span{"•░█", inkDanger}, "a beam: leave its line"},
+		{span{"!  :", inkWarning}, "about to fire, and where"},
+		{span{":░█", inkDanger}, "a beam: leave its line"},
 	}
 	for _, look := range looks {
 		if look.about != "" {

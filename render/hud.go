@@ -18,7 +18,7 @@ func (s Size) playable() bool { return s.Columns >= minColumns && s.Rows >= minR
 
 // drawView draws the arena between two rules, under a row for the crew. The
 // upper rule holds the wave or the boss, and the lower the player's weapons.
-func drawView(c *canvas, area rect, view *world.View) {
+func drawView(c *canvas, area rect, view *world.View, banners ...span) {
 	field := fitArena(rect{area.x, area.y + 2, area.width, area.height - 3})
 	walls := rect{field.x - 1, field.y - 1, field.width + 2, field.height + 2}
 	if field.width+2 <= area.width {
@@ -27,7 +27,7 @@ func drawView(c *canvas, area rect, view *world.View) {
 		c.fill(rect{field.x, walls.y, field.width, 1}, '─', inkFaint)
 		c.fill(rect{field.x, field.bottom(), field.width, 1}, '─', inkFaint)
 	}
-	drawArena(c, field, view)
+	newArena(c, field, view).draw(banners...)
 
 	hud := area.centred(max(field.width, 80), area.height)
 	drawCrew(c, hud, walls.y-1, view)
@@ -66,6 +66,8 @@ func pilotSpans(view *world.View, seat world.Seat, width int) []span {
 		{" " + shorten(pilotName(view.Round.Pilots[seat], seat), nameCells) + " ", look.trim},
 	}
 	switch {
+	case ship.Status == world.Downed && ship.Revival > 0:
+		spans = append(spans, bar(ship.Revival, world.RevivalSteps, healthCells, '+', inkBanner)...)
 	case ship.Status == world.Downed:
 		spans = append(spans, span{fmt.Sprintf("%-*s", healthCells, " DOWN"), inkAlarm})
 	case ship.Status == world.Parked:

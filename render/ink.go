@@ -41,27 +41,28 @@ const (
 	depthCount
 )
 
-// inks holds each ink's SGR parameters for each depth.
+// inks holds each ink's SGR parameters for each depth. A terminal of eight
+// colours most likely has the bright ones too, and otherwise ignores them.
 var inks = [inkCount][depthCount]string{
 	inkText:        {"", "37", "38;5;250"},
-	inkFaint:       {"", "1;34", "38;5;242"},
-	inkBright:      {"1", "1;37", "1;38;5;231"},
-	inkMine:        {"1", "1;36", "1;38;5;51"},
+	inkFaint:       {"", "2;37", "38;5;242"},
+	inkBright:      {"1", "1;37;97", "1;38;5;231"},
+	inkMine:        {"1", "1;36;96", "1;38;5;51"},
 	inkMyShot:      {"", "36", "38;5;38"},
-	inkPartner:     {"1", "1;32", "1;38;5;83"},
+	inkPartner:     {"1", "1;32;92", "1;38;5;83"},
 	inkPartnerShot: {"", "32", "38;5;35"},
-	inkShield:      {"", "1;34", "38;5;75"},
+	inkShield:      {"", "1;34;94", "38;5;75"},
 	inkFlame:       {"", "33", "38;5;214"},
-	inkWeaver:      {"", "35", "38;5;141"},
+	inkWeaver:      {"", "35;95", "38;5;141"},
 	inkRock:        {"", "37", "38;5;138"},
-	inkBoss:        {"", "1;35", "38;5;171"},
-	inkWarning:     {"1", "1;33", "1;38;5;226"},
-	inkDanger:      {"1", "1;31", "1;38;5;197"},
-	inkPickup:      {"7", "7;32", "1;7;38;5;78"},
+	inkBoss:        {"", "1;35;95", "38;5;171"},
+	inkWarning:     {"1", "1;33;93", "1;38;5;226"},
+	inkDanger:      {"1", "1;31;91", "1;38;5;197"},
+	inkPickup:      {"7", "7;32;92", "1;7;38;5;78"},
 	inkFlash:       {"7", "7;37", "7;38;5;252"},
-	inkBanner:      {"7", "7;33", "1;7;38;5;220"},
-	inkAlarm:       {"7", "1;37;41", "1;38;5;231;48;5;160"},
-	inkMyShip:      {"7", "7;36", "1;7;38;5;51"},
+	inkBanner:      {"7", "7;33;93", "1;7;38;5;220"},
+	inkAlarm:       {"7", "1;37;97;41", "1;38;5;231;48;5;160"},
+	inkMyShip:      {"7", "7;36;96", "1;7;38;5;51"},
 }
 
 // backgrounds paints the game on black, so that its colours also read on a light terminal.

@@ -68,7 +68,7 @@ func bulletGlyph(pattern world.Pattern) rune {
 	case pattern == world.Burst:
 		return '°'
 	case pattern.Friendly():
-		return '·'
+		return '•'
 	default:
 		return '●'
 	}

@@ -144,17 +144,14 @@ func (l *loop) hurry(now time.Time) {
 
 func (l *loop) frame(now time.Time) {
 	l.canvas.reset(l.terminal.size())
-	query := ""
+	stamp := func(frame []byte) []byte { return l.pacer.stamp(now, frame) }
 	if l.canvas.size.playable() {
 		l.page.draw(&l.canvas, now, l.meter.figures(now, l.pacer.roundTrip))
-		query = l.pacer.query()
 	} else {
-		drawTooSmall(&l.canvas) // which stands still, and has no room for a tag
+		drawTooSmall(&l.canvas)
+		stamp = func(frame []byte) []byte { return frame } // no query: this picture stands still, and has no room for a tag
 	}
-	if bytes := l.terminal.show(&l.canvas, query, l.repaint); bytes > 0 {
-		if query != "" {
-			l.pacer.sent(now, bytes)
-		}
+	if bytes := l.terminal.show(&l.canvas, l.repaint, stamp); bytes > 0 {
 		l.meter.count(bytes)
 		l.active = now
 	}

@@ -17,9 +17,8 @@ const (
 	// muteRate, in bytes a second, is for a terminal that has never answered. It fits 256 kbit/s.
 	muteRate    = 24_000
 	firstWindow = 4000
-	leastWindow = 1000
-	// queueAllowance is how long frames may wait in the link, on top of a quarter of its round trip.
-	queueAllowance = 40 * time.Millisecond
+	// queueAllowance is how long frames may wait in the link, on top of an eighth of its round trip.
+	queueAllowance = 20 * time.Millisecond
 	// replyPatience, beyond twice the round trip, is when a reply counts as lost.
 	replyPatience = time.Second
 )
@@ -50,7 +49,7 @@ func (p *pacer) readyAt() time.Time {
 	switch {
 	case p.window == 0:
 		return p.last.at.Add(time.Duration(p.last.bytes) * time.Second / muteRate)
-	case len(p.unanswered) == 0, len(p.unanswered) < maxUnanswered && p.load()+p.last.bytes <= p.window:
+	case len(p.unanswered) == 0, len(p.unanswered) < maxUnanswered && p.load() < p.window:
 		return time.Time{}
 	default:
 		// The reply to one more frame would stand for all that were lost.
@@ -65,22 +64,22 @@ func (p *pacer) load() (bytes int) {
 	return bytes
 }
 
-func (p *pacer) nextTag() int {
-	if len(p.unanswered) == maxUnanswered {
-		return p.last.tag
+// stamp records a frame as sent, and returns it with its query.
+func (p *pacer) stamp(now time.Time, frame []byte) []byte {
+	if len(p.unanswered) == 0 {
+		// The link is empty, so a query ahead of the frame measures the bare round trip.
+		frame = slices.Insert(frame, 0, []byte(p.query(now, 0))...)
 	}
-	return p.last.tag%tagCount + 1
+	return append(frame, p.query(now, len(frame))...)
 }
 
-// query returns the bytes that end the next frame.
-func (p *pacer) query() string { return fmt.Sprintf("\x1b[%d;%dH\x1b[6n", tagRow, p.nextTag()) }
-
-// sent records a frame that ended with the query.
-func (p *pacer) sent(now time.Time, bytes int) {
-	p.last = sentFrame{p.nextTag(), now, bytes, p.load() + bytes}
+func (p *pacer) query(now time.Time, bytes int) string {
+	p.last = sentFrame{p.last.tag, now, bytes, p.load() + bytes}
 	if len(p.unanswered) < maxUnanswered {
+		p.last.tag = p.last.tag%tagCount + 1
 		p.unanswered = append(p.unanswered, p.last)
 	}
+	return fmt.Sprintf("\x1b[%d;%dH\x1b[6n", tagRow, p.last.tag)
 }
 
 // answered records that the terminal has shown the tagged frame, and so all before it.
@@ -98,19 +97,21 @@ func (p *pacer) answered(now time.Time, tag int) {
 		p.window, p.unqueued = firstWindow, p.roundTrip
 	case p.roundTrip < p.unqueued:
 		p.unqueued = p.roundTrip
-	case frame.load <= max(frame.bytes, leastWindow):
-		// It had the link to itself, so the route may have grown longer.
-		p.unqueued += min(p.roundTrip-p.unqueued, queueAllowance) / 2
+	case frame.load == 0:
+		p.unqueued += (p.roundTrip - p.unqueued) / 4 // the route may have grown longer
+	}
+	if frame.load == 0 {
+		return
 	}
 
-	allowance := queueAllowance + p.unqueued/4
+	allowance := queueAllowance + p.unqueued/8
 	fitting := int(float64(frame.load) * float64(p.unqueued+allowance) / float64(p.roundTrip))
 	switch queued := p.roundTrip - p.unqueued; {
 	case queued > allowance:
-		p.window = max(leastWindow, fitting)
-	case queued > allowance/4:
+		p.window = max(1, fitting)
+	case queued > allowance/2:
 		p.window = max(p.window, fitting)
 	default:
-		p.window = max(p.window, 2*frame.load+leastWindow)
+		p.window = max(p.window, 2*frame.load)
 	}
 }

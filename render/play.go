@@ -78,6 +78,9 @@ func (g *gamePage) handle(e event, now time.Time) reaction {
 			g.lock = !g.lock
 		default:
 		}
+		if g.starts(e.key) && !moves {
+			g.stick.centre() // a new round does not begin on the last one's course
+		}
 	}
 
 	intent := g.intent()
@@ -135,8 +138,7 @@ func (g *gamePage) draw(c *canvas, now time.Time, figures terminalFigures) {
 	case view.Round.State == world.Lobby:
 		drawLobby(c, body, scene)
 	default:
-		drawView(c, body, view)
-		g.banners.draw(c, body)
+		drawView(c, body, view, g.banners.spans()...)
 		if view.Round.State == world.Over {
 			drawGameOver(c, body, view)
 		}

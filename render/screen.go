@@ -34,6 +34,7 @@ type screen struct {
 }
 
 func newScreen(c capabilities) (*screen, error) {
+	tcell.SetEncodingFallback(tcell.EncodingFallbackASCII) // or it refuses to start in a Latin-1 locale
 	tty := newMemoryTty()
 	inner, err := tcell.NewTerminfoScreenFromTtyTerminfo(tty, colourlessEntry(c))
 	if err != nil {
@@ -96,7 +97,14 @@ func (s *screen) findChanges(c *canvas) (found bool) {
 	}
 	for i, now := range c.cells {
 		before := s.shown[i]
-		if now == before || now.glyph == secondHalf {
+		if now == before {
+			continue
+		}
+		if before.wide {
+			// Until tcell forgets it, it would hold back the cell to its right, and then send that in the wrong ink.
+			s.tcell.PutStr(i%c.size.Columns, i/c.size.Columns, "  ")
+		}
+		if now.glyph == secondHalf {
 			continue
 		}
 		ink := now.ink

@@ -107,9 +107,8 @@ func (t *Terminal) size() Size {
 	return Size{size.Width, size.Height}.clamped()
 }
 
-// show sends what changed on the canvas and then the query, and returns the
-// number of bytes. If nothing changed it sends nothing.
-func (t *Terminal) show(c *canvas, query string, repaint bool) int {
+// show sends what changed on the canvas, if anything, and returns the number of bytes.
+func (t *Terminal) show(c *canvas, repaint bool, stamp func(frame []byte) []byte) int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.line == nil {
@@ -119,7 +118,7 @@ func (t *Terminal) show(c *canvas, query string, repaint bool) int {
 	if len(frame) == 0 {
 		return 0
 	}
-	frame = append(frame, query...)
+	frame = stamp(frame)
 	t.line.send(frame)
 	return len(frame)
 }

@@ -1,0 +1,269 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+	"unicode"
+
+	"ghostfire/world"
+)
+
+func TestEachTerminalGetsWhatItUnderstands(t *testing.T) {
+	// None of this process's settings may reach a guest.
+	t.Setenv("NO_COLOR", "1")
+	t.Setenv("LC_ALL", "en_US.ISO-8859-1")
+	t.Setenv("COLORTERM", "truecolor")
+	const utf8 = "LANG=en_US.UTF-8"
+	for _, c := range []struct {
+		term    string
+		env     []string
+		depth   colourDepth
+		unicode bool
+		private bool
+	}{
+		{"xterm-256color", []string{utf8}, colours256, true, true},
+		{"xterm", []string{utf8}, colours8, true, true},
+		{"xterm", []string{"COLORTERM=truecolor"}, colours256, false, true},
+		{"tmux-256color", []string{"LC_CTYPE=C.utf8"}, colours256, true, true},
+		{"screen", []string{utf8}, colours8, true, true},
+		{"screen.xterm-256color", []string{utf8}, colours256, true, true},
+		{"xterm-kitty", []string{utf8}, colours256, true, true},
+		{"linux", []string{utf8}, colours8, false, false},
+		{"vt100", []string{utf8}, monochrome, false, false},
+		{"", nil, monochrome, false, false},
+		{"../no such; terminal", []string{utf8}, colours8, true, true},
+		{"xterm-256color", []string{utf8, "LC_ALL=C"}, colours256, false, true},
+		{"xterm-256color", []string{"LANG=ja_JP.UTF-8"}, colours256, false, true},
+		{"xterm-256color", []string{utf8, "NO_COLOR=1"}, monochrome, true, true},
+	} {
+		t.Run(c.term+" "+strings.Join(c.env, " "), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				g := newGuest(t, link{}, standard)
+				start(t.Context(), g.open(t, c.term, c.env...), quietGame(), Options{})
+				wantText(t, g.screen(), "WAVE", "move (latched)", map[bool]string{true: "(▲)", false: "(@)"}[c.unicode])
+
+				output, depth := g.output(), monochrome
+				if strings.Contains(output, "38;5;") {
+					depth = colours256
+				} else if regexp.MustCompile(`[\[;][34]\d(;\d+)*m`).MatchString(output) {
+					depth = colours8
+				}
+				beyondASCII := strings.ContainsFunc(output, func(r rune) bool { return r > unicode.MaxASCII })
+				private := strings.Contains(output, startKeyReports)
+				if depth != c.depth || beyondASCII != c.unicode || private != c.private {
+					t.Errorf("depth %d, Unicode %v, private sequences %v", depth, beyondASCII, private)
+				}
+			})
+		})
+	}
+}
+
+func TestColoursNeverLieOnALightBackground(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGuest(t, link{}, standard)
+		g.play(t, swarmGame())
+		for i := range standard.Columns * standard.Rows {
+			if cell := g.emulator.CellAt(i%standard.Columns, i/standard.Columns); cell.Style.Bg == nil {
+				t.Fatalf("cell %d has the terminal's own background", i)
+			}
+		}
+	})
+}
+
+func TestResizingInAFight(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, game := newGuest(t, link{}, standard), swarmGame()
+		terminal := g.open(t, "xterm")
+		start(t.Context(), terminal, game, Options{})
+		for _, size := range []Size{{1, 1}, {39, 30}, {130, 40}, {minColumns, minRows}, {200, 11}, standard} {
+			g.resize(size)
+			game.mu.Lock()
+			view := game.scene.View
+			game.mu.Unlock()
+			if !size.playable() {
+				wantText(t, g.screen(), strings.TrimSpace(strings.Join(Text(&view, size), "\n")))
+				continue
+			}
+			// The hints are the last row, so any wrap or scroll would move these.
+			rows, want := strings.Split(g.screen(), "\n"), Text(&view, Size{size.Columns, size.Rows - 1})
+			wantText(t, rows[size.Rows-1], "Q quit")
+			if size.Rows > minRows {
+				wantText(t, rows[size.Rows-3], want[size.Rows-3])
+			}
+		}
+
+		for asked, want := range map[Size]Size{{}: standard, {-5, -5}: {}, {1 << 30, 1}: {maxColumns, 1}, {1, 1 << 30}: {1, maxRows}} {
+			g.resizes <- asked
+			pass(100 * ms)
+			if got := terminal.size(); got != want {
+				t.Errorf("a window of %v is taken as %v, want %v", asked, got, want)
+			}
+		}
+	})
+}
+
+func TestASlowTerminalShowsAFreshPicture(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGuest(t, link{rate: slowLink, roundTrip: 100 * ms}, standard)
+		g.play(t, swarmGame())
+		pass(5 * time.Second)
+
+		var frames []showing
+		for _, p := range g.received[2:] { // the greeting and the first frame clear the screen
+			frames = append(frames, showing{p.sent, p.arrives})
+			wantNoText(t, string(p.data), "\x1b[2J")
+		}
+		fps, age := freshness(frames)
+		t.Logf("%.1f frames a second, %v old", fps, age.Round(ms))
+		if fps < 15 || age > 250*ms {
+			t.Error("want 15 frames a second, 250 ms old at most")
+		}
+	})
+}
+
+func TestAStuckTerminalHoldsUpNeitherKeysNorClose(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, game := newGuest(t, link{}, standard), quietGame()
+		g.stall = make(chan struct{})
+		terminal := g.open(t, "xterm")
+		result := start(t.Context(), terminal, game, Options{})
+		g.press(strings.Repeat("x", 200))
+		if len(game.intents) != 200 {
+			t.Errorf("%d of 200 keys reached the game", len(game.intents))
+		}
+		g.press("q")
+		if err := <-result; err != nil {
+			t.Error(err)
+		}
+		began := time.Now()
+		terminal.Close()
+		if waited := time.Since(began); waited > hangUpPatience {
+			t.Errorf("Close took %v", waited)
+		}
+	})
+}
+
+func TestFPSCapsTheFrames(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGuest(t, link{}, standard)
+		start(t.Context(), g.open(t, "xterm"), swarmGame(), Options{FPS: 5})
+		before := len(g.received)
+		pass(2 * time.Second)
+		if frames := len(g.received) - before; frames != 10 {
+			t.Errorf("%d frames in 2 s, want 10", frames)
+		}
+	})
+}
+
+func wantRestored(t *testing.T, g *guest) {
+	t.Helper()
+	pass(g.roundTrip)
+	output := g.output()
+	farewell := output[strings.LastIndex(output, endUpdate)+1:]
+	wantText(t, farewell, "\x1b[?25h", "\x1b[m", "\x1b[?7h", stopKeyReports, "\x1b[?1049l")
+	if g.emulator.IsAltScreen() || len(g.up) > 0 {
+		t.Errorf("alternate screen %v, %d replies left for the shell", g.emulator.IsAltScreen(), len(g.up))
+	}
+}
+
+func TestEveryEndingRestoresTheTerminal(t *testing.T) {
+	for name, end := range map[string]func(*guest, *Terminal, context.CancelFunc){
+		"Q":            func(g *guest, _ *Terminal, _ context.CancelFunc) { g.press("Q") },
+		"Ctrl-C":       func(g *guest, _ *Terminal, _ context.CancelFunc) { g.press("\x03") },
+		"kitty Ctrl-C": func(g *guest, _ *Terminal, _ context.CancelFunc) { g.press("\x1b[99;5u") },
+		"context":      func(_ *guest, _ *Terminal, cancel context.CancelFunc) { cancel() },
+		"Close":        func(_ *guest, terminal *Terminal, _ context.CancelFunc) { terminal.Close() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				g, game := newGuest(t, link{roundTrip: 300 * ms}, standard), quietGame()
+				game.update = func(s *Scene) { s.View.Round.Wave++ }
+				ctx, cancel := context.WithCancel(t.Context())
+				defer cancel()
+				terminal := g.open(t, "xterm")
+				result := start(ctx, terminal, game, Options{})
+				end(g, terminal, cancel)
+				if err := <-result; err != nil {
+					t.Error(err)
+				}
+				terminal.Close()
+				g.up <- parcel{data: []byte("ls")}
+				if typed, _ := g.await(g.up); string(typed.data) != "ls" {
+					t.Errorf("the shell read %q", typed.data)
+				}
+				wantRestored(t, g)
+			})
+		})
+	}
+}
+
+func TestAMuteTerminalPlaysAndClosesAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, game := newGuest(t, link{mute: true}, standard), quietGame()
+		terminal := g.open(t, "xterm")
+		start(t.Context(), terminal, game, Options{})
+		pass(muteAfter)
+		g.press("\t")
+		wantText(t, g.screen(), "no reply")
+		began := time.Now()
+		terminal.Close()
+		if waited := time.Since(began); waited > 0 {
+			t.Errorf("Close took %v", waited)
+		}
+		wantRestored(t, g)
+	})
+}
+
+func TestAPanicRestoresTheTerminal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, game := newGuest(t, link{}, standard), quietGame()
+		game.update = func(s *Scene) {
+			if game.scenes > 2 {
+				s.View.Sprites[0].Kind = world.KindCount
+			}
+		}
+		defer func() {
+			if recover() == nil {
+				t.Error("the panic was swallowed")
+			}
+			wantRestored(t, g)
+		}()
+		_ = Play(t.Context(), g.open(t, "xterm"), game, Options{})
+	})
+}
+
+type panickingReader struct{ io.Writer }
+
+func (panickingReader) Read([]byte) (int, error) { panic("broken reader") }
+
+func TestAPanicOnTheLineRestoresTheTerminal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGuest(t, link{mute: true}, standard)
+		terminal, err := OpenRemote(Remote{Stream: panickingReader{g}, Term: "xterm"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := Play(t.Context(), terminal, quietGame(), Options{}); err == nil || !strings.Contains(err.Error(), "broken reader") {
+			t.Errorf("Play returned %v", err)
+		}
+		wantRestored(t, g)
+	})
+}
+
+// The bubble fails the test if a goroutine stays behind.
+func TestADroppedConnectionIsAnErrorAndLeaksNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGuest(t, link{}, standard)
+		result := g.play(t, quietGame())
+		g.disconnect()
+		if err := <-result; !errors.Is(err, io.EOF) {
+			t.Errorf("Play returned %v", err)
+		}
+	})
+}
