@@ -15,20 +15,20 @@ func ExampleText() {
 	})
 	view.Bullets = append(view.Bullets, world.Bullet{Pattern: world.Aimed, Pos: world.Point{X: 560, Y: 280}})
 
-	for _, line := range render.Text(&view, render.Size{Columns: 46, Rows: 12}) {
+	for _, line := range render.Text(&view, render.Size{Columns: 49, Rows: 12}) {
 		fmt.Println(line)
 	}
 	// Output:
-	// @ bot ###### )                  & bot ###### )
-	// -------------- WAVE 0  SCORE 0 --------------
-	// 
-	//                      \V/
-	// 
-	//                    o
-	// 
-	//               ^              ^
-	//              (@)            (&)
-	// 
-	// 
-	// -------- E burst READY  R laser READY -------
+	// @ bot ###### )                     & bot ###### )
+	//  +-------------- WAVE 0  SCORE 0 --------------+
+	//  |                                             |
+	//  |                     \V/                     |
+	//  |                                             |
+	//  |                   o                         |
+	//  |                                             |
+	//  |              ^              ^               |
+	//  |             (@)            (&)              |
+	//  |                                             |
+	//  |                                             |
+	//  +------- E burst READY  R laser READY --------+
 }

@@ -51,7 +51,7 @@ var inks = [inkCount][depthCount]string{
 	inkMyShot:      {"", "36", "38;5;38"},
 	inkPartner:     {"1", "1;32;92", "1;38;5;83"},
 	inkPartnerShot: {"", "32", "38;5;35"},
-	inkShield:      {"", "1;34;94", "38;5;75"},
+	inkShield:      {"", "36", "38;5;75"},
 	inkFlame:       {"", "33", "38;5;214"},
 	inkWeaver:      {"", "35;95", "38;5;141"},
 	inkRock:        {"", "37", "38;5;138"},

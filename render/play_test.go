@@ -23,10 +23,9 @@ func playing(t *testing.T, test func(*testing.T, *guest, *fakeGame)) {
 
 func wantIntents(t *testing.T, game *fakeGame, want ...world.Intent) {
 	t.Helper()
-	if !slices.Equal(game.intents, want) {
-		t.Errorf("steered %+v, want %+v", game.intents, want)
+	if got := game.takeIntents(); !slices.Equal(got, want) {
+		t.Errorf("steered %+v, want %+v", got, want)
 	}
-	game.intents = nil
 }
 
 func TestKeysSteer(t *testing.T) {
@@ -99,9 +98,9 @@ func TestLobby(t *testing.T) {
 		wantText(t, g.screen(), "\n"+command+"\n", "\n"+strings.Repeat("x", 10)+" end")
 
 		pass(2 * idleAfter)
-		output, scenes := g.output(), game.scenes
+		output, scenes := g.output(), game.sceneCount()
 		pass(10 * time.Second)
-		if bytes, looks := len(g.output())-len(output), game.scenes-scenes; bytes > 0 || looks > 50 {
+		if bytes, looks := len(g.output())-len(output), game.sceneCount()-scenes; bytes > 0 || looks > 50 {
 			t.Errorf("10 idle seconds cost %d bytes and %d scenes", bytes, looks)
 		}
 
@@ -206,7 +205,6 @@ func TestTextFromOthersIsOnlyText(t *testing.T) {
 			before := len(g.output())
 			game.change(func(s *Scene) {
 				s.View.Round.Pilots[0] = world.Pilot{Name: text, Presence: world.Present}
-				s.View.Round.Scores = [2]int32{}
 				s.Notice = text
 			})
 			wantNoText(t, g.output()[before:], "\x1b]", "\x1b[2J", "\a", "\u009b", "\r", "\n", "\xff", "\u202e", "\u200d")

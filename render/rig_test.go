@@ -82,6 +82,21 @@ func (g *fakeGame) Steer(intent world.Intent) {
 	g.scene.View.Controls = g.scene.View.Controls.With(intent)
 }
 
+// sceneCount returns how often a scene was asked for.
+func (g *fakeGame) sceneCount() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.scenes
+}
+
+// takeIntents returns those since the last call.
+func (g *fakeGame) takeIntents() (intents []world.Intent) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	intents, g.intents = g.intents, nil
+	return intents
+}
+
 // change edits the scene, and lets virtual time pass until even an idle loop has drawn it.
 func (g *fakeGame) change(edit func(*Scene)) {
 	g.mu.Lock()
@@ -221,11 +236,16 @@ func (g *guest) screen() string {
 	return g.emulator.String()
 }
 
-func (g *guest) output() string {
+// writes returns the writes that have arrived.
+func (g *guest) writes() []parcel {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	return slices.Clone(g.received)
+}
+
+func (g *guest) output() string {
 	var all strings.Builder
-	for _, p := range g.received {
+	for _, p := range g.writes() {
 		all.Write(p.data)
 	}
 	return all.String()

@@ -68,6 +68,8 @@ func TestColoursNeverLieOnALightBackground(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newGuest(t, link{}, standard)
 		g.play(t, swarmGame())
+		g.mu.Lock()
+		defer g.mu.Unlock()
 		for i := range standard.Columns * standard.Rows {
 			if cell := g.emulator.CellAt(i%standard.Columns, i/standard.Columns); cell.Style.Bg == nil {
 				t.Fatalf("cell %d has the terminal's own background", i)
@@ -112,10 +114,10 @@ func TestASlowTerminalShowsAFreshPicture(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newGuest(t, link{rate: slowLink, roundTrip: 100 * ms}, standard)
 		g.play(t, swarmGame())
-		pass(5 * time.Second)
+		pass(3 * time.Second)
 
 		var frames []showing
-		for _, p := range g.received[2:] { // the greeting and the first frame clear the screen
+		for _, p := range g.writes()[2:] { // the greeting and the first frame clear the screen
 			frames = append(frames, showing{p.sent, p.arrives})
 			wantNoText(t, string(p.data), "\x1b[2J")
 		}
@@ -134,8 +136,8 @@ func TestAStuckTerminalHoldsUpNeitherKeysNorClose(t *testing.T) {
 		terminal := g.open(t, "xterm")
 		result := start(t.Context(), terminal, game, Options{})
 		g.press(strings.Repeat("x", 200))
-		if len(game.intents) != 200 {
-			t.Errorf("%d of 200 keys reached the game", len(game.intents))
+		if keys := len(game.takeIntents()); keys != 200 {
+			t.Errorf("%d of 200 keys reached the game", keys)
 		}
 		g.press("q")
 		if err := <-result; err != nil {
@@ -153,9 +155,9 @@ func TestFPSCapsTheFrames(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newGuest(t, link{}, standard)
 		start(t.Context(), g.open(t, "xterm"), swarmGame(), Options{FPS: 5})
-		before := len(g.received)
+		before := len(g.writes())
 		pass(2 * time.Second)
-		if frames := len(g.received) - before; frames != 10 {
+		if frames := len(g.writes()) - before; frames != 10 {
 			t.Errorf("%d frames in 2 s, want 10", frames)
 		}
 	})
