@@ -22,15 +22,10 @@ const (
 	maxBossEscorts = 8
 )
 
-// spawnBoss sends in a boss, tougher for each one that has been beaten.
-func (g *Game) spawnBoss(beaten int32) *actor {
+func (g *Game) spawnBoss() {
 	a := g.spawnEnemyAt(KindBoss, Vec{ArenaWidth / 2, -KindBoss.Radius()})
 	a.anchor = Vec{ArenaWidth / 2, ArenaHeight * 2 / 5}
-	a.MaxHealth += a.MaxHealth * beaten
-	a.MaxShield += a.MaxShield * beaten / 2
-	a.Health, a.Shield, a.Phase = a.MaxHealth, a.MaxShield, 1
-	a.attackAt = g.frame.Tick + 2*Second
-	return a
+	a.Phase, a.attackAt = 1, g.frame.Tick+2*Second
 }
 
 func (g *Game) stepBoss(a *actor) {

@@ -27,6 +27,9 @@ func (g *Game) spawnEnemy(kind Kind) *actor {
 func (g *Game) spawnEnemyAt(kind Kind, pos Vec) *actor {
 	rule := &kinds[kind]
 	a := g.spawn(kind, pos)
+	a.MaxHealth += a.MaxHealth * g.script.toughness / 2
+	a.MaxShield += a.MaxShield * g.script.toughness / 2
+	a.Health, a.Shield = a.MaxHealth, a.MaxShield
 	a.anchor = g.innerPoint()
 	a.target = a.anchor
 	a.course = a.anchor.Sub(pos).angle()

@@ -47,11 +47,11 @@ type script struct {
 	clock     Tick // since the wave or the loop began
 	toSpawn   int
 	bossFight bool
-	beaten    int32 // bosses
 
-	level   uint8 // of enemy volleys
-	summons bool  // the boss calls escorts
-	noDrops bool
+	level     uint8 // of enemy volleys
+	toughness int32 // enemies have this many halves more health and shield
+	summons   bool  // the boss calls escorts
+	noDrops   bool
 }
 
 const (
@@ -61,6 +61,7 @@ const (
 	breather     = 3 * Second
 	maxWaveSize  = 90
 	maxCrowd     = 120
+	maxToughness = 100
 )
 
 func (g *Game) directCampaign() {
@@ -112,7 +113,7 @@ func (g *Game) beginBossFight() {
 		g.dismiss(a)
 	}
 	g.clearEnemyFire()
-	g.spawnBoss(g.script.beaten)
+	g.spawnBoss()
 	g.script.bossFight, g.script.summons = true, true
 }
 
@@ -122,8 +123,8 @@ func (g *Game) awaitBossDefeat() {
 	}
 	s := &g.script
 	g.clearEnemyFire()
-	s.beaten++
-	s.bossFight, s.clock, s.level = false, -breather, uint8(min(s.beaten, MaxLevel))
+	s.toughness = min(s.toughness+1, maxToughness)
+	s.bossFight, s.clock, s.level = false, -breather, uint8(min(s.toughness, MaxLevel))
 	g.spawn(KindHeal, g.innerPoint())
 	g.spawn(KindHeal, g.innerPoint())
 }
@@ -138,13 +139,16 @@ func (g *Game) directBossFight() {
 	}
 }
 
+// swarmToughness lets a swarm's enemies live to fire several volleys.
+const swarmToughness = 4
+
 func (g *Game) directSwarm() {
 	const lastWave = 1 << 20
 	s := &g.script
 	s.clock++
-	s.noDrops, g.frame.Round.Wave = true, 1
+	s.noDrops, s.toughness, g.frame.Round.Wave = true, swarmToughness, 1
 	if g.boss() == nil {
-		g.spawnBoss(0)
+		g.spawnBoss()
 	}
 	crowd := 0
 	for a := range g.enemies {

@@ -1,0 +1,70 @@
+package motion
+
+// depth is the number of acked samples kept. Four span enough ticks to measure
+// a velocity through the rounding, and few enough to follow a turn.
+const depth = 4
+
+// point is a sample in 16 bytes.
+type point struct {
+	tick uint32 // wraps: only differences are used
+	x, y int32
+	tag  uint32 // the angle, then whether there is one, then the low bits of the id
+}
+
+const turnsBit = 1 << 8
+
+func (p *point) angle() uint8 { return uint8(p.tag) }
+func (p *point) turns() bool  { return p.tag&turnsBit != 0 }
+
+// continues reports whether two points are of one entity: a slot changes hands.
+func (p *point) continues(q *point) bool { return p.tag>>8 == q.tag>>8 }
+
+// record is a sample as it was sent, with what coding it taught both ends.
+type record struct {
+	point
+	id uint64
+	habits
+}
+
+func (r *record) set(s *Sample) {
+	r.id, r.x, r.y, r.tag = s.ID, s.X, s.Y, s.tag()
+}
+
+func (r *record) sample() Sample { return Sample{r.id, r.x, r.y, r.angle(), r.turns()} }
+
+// baseline is the newest acked samples of a slot. The order in which they are added does not matter.
+type baseline struct {
+	newest record
+	older  [depth - 1]point // newest first
+	count  int
+}
+
+func (b *baseline) add(r *record) {
+	if b.count == 0 || later(r.tick, b.newest.tick) {
+		b.older[2], b.older[1], b.older[0] = b.older[1], b.older[0], b.newest.point
+		b.newest, b.count = *r, min(b.count+1, depth)
+		return
+	}
+	at := b.count - 1
+	for ; at > 0 && later(r.tick, b.older[at-1].tick); at-- {
+		if at < len(b.older) {
+			b.older[at] = b.older[at-1]
+		}
+	}
+	if at < len(b.older) {
+		b.older[at], b.count = r.point, min(b.count+1, depth)
+	}
+}
+
+// reference returns the older sample to measure velocity from, or the newest if there is no other.
+func (b *baseline) reference() *point {
+	const enough = depth - 1 // ticks
+	newest := &b.newest.point
+	p := newest
+	for i := 0; i < b.count-1 && newest.tick-p.tick < enough && b.older[i].continues(newest); i++ {
+		p = &b.older[i]
+	}
+	return p
+}
+
+func later(a, b uint32) bool { return int32(a-b) > 0 }

@@ -1,0 +1,128 @@
+package wire
+
+import "math/bits"
+
+// Coder writes the values that it is shown, or reads into them. A function that
+// shows it each field of a message in turn is both the encoder and the decoder.
+type Coder struct {
+	Writer  Writer
+	Reader  Reader
+	Digest  Digest // of every value so far
+	reading bool
+}
+
+// Write starts a new message.
+func (c *Coder) Write() *Coder {
+	c.Writer.Reset()
+	c.Reader.Reset(nil)
+	c.reading, c.Digest = false, 0
+	return c
+}
+
+// Read starts reading a message.
+func (c *Coder) Read(message []byte) *Coder {
+	c.Reader.Reset(message)
+	c.reading, c.Digest = true, 0
+	return c
+}
+
+// Reading reports the direction.
+func (c *Coder) Reading() bool { return c.reading }
+
+// Require marks the message being read as malformed unless ok holds. It returns
+// whether the message is still sound, so it may guard the use of a value.
+func (c *Coder) Require(ok bool) bool {
+	if c.reading && !ok {
+		c.Reader.Fail()
+	}
+	return !c.Reader.failed
+}
+
+// End returns ErrMalformed if the message read had a fault or has bytes to spare.
+func (c *Coder) End() error {
+	c.Require(c.Reader.Left() < 8)
+	return c.Reader.Err()
+}
+
+type integer interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32 | ~uint64
+}
+
+// Fixed codes the low n bits of a value, for n up to 32.
+func Fixed[T integer](c *Coder, v *T, n uint) {
+	if c.reading {
+		*v = T(c.Reader.Bits(n))
+	} else {
+		c.Writer.Bits(uint64(*v), n)
+	}
+	c.Digest = c.Digest.Add(uint64(*v) & (1<<n - 1))
+}
+
+// Enum codes a value from 0 to below count.
+func Enum[T integer](c *Coder, v *T, count T) {
+	Fixed(c, v, uint(bits.Len64(uint64(count-1))))
+	if !c.Require(*v < count) {
+		*v = 0
+	}
+}
+
+// Uint codes a value from 0 to limit, briefly when it is not far above 2^order.
+func Uint[T integer](c *Coder, v *T, order uint, limit T) {
+	if c.reading {
+		read := c.Reader.Number(order)
+		if *v = T(read); !c.Require(read <= uint64(limit)) {
+			*v = 0
+		}
+	} else {
+		c.Writer.Number(uint64(*v), order)
+	}
+	c.Digest = c.Digest.Add(uint64(*v))
+}
+
+// Near codes a value as its difference from one that both ends know. The difference fits an int32.
+func Near[T integer](c *Coder, v *T, known T, order uint) {
+	folded := Zigzag(int64(*v) - int64(known))
+	Uint(c, &folded, order, 1<<32-1)
+	if c.reading {
+		*v = T(int64(known) + Unzigzag(folded))
+	}
+}
+
+// Flag codes a condition and returns it; when reading, the argument is ignored.
+func (c *Coder) Flag(set bool) bool {
+	var bit uint8
+	if set {
+		bit = 1
+	}
+	Fixed(c, &bit, 1)
+	return bit == 1
+}
+
+// List codes a slice of at most limit items. Each item takes a bit or more, so
+// a false length costs no memory.
+func List[T any](c *Coder, items *[]T, limit int, each func(*T)) {
+	n := len(*items)
+	Uint(c, &n, 0, limit)
+	if c.reading {
+		*items = (*items)[:0]
+	}
+	for i := 0; i < n && c.Require(true); i++ {
+		if c.reading {
+			var zero T
+			*items = append(*items, zero)
+		}
+		each(&(*items)[i])
+	}
+}
+
+// Text codes a string of at most limit bytes.
+func (c *Coder) Text(s *string, limit int) {
+	bytes := []byte(*s)
+	List(c, &bytes, limit, func(b *byte) { Fixed(c, b, 8) })
+	*s = string(bytes)
+}
+
+// Unwrap returns the number nearest to near whose low n bits are those of short.
+func Unwrap[T ~int64](short, near T, n uint) T {
+	return near + (short-near)<<(64-n)>>(64-n)
+}
