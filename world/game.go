@@ -18,6 +18,20 @@ type Config struct {
 	Lobby    bool // wait for a second player, or a key, before the first round
 }
 
+// Check refuses a number of entities that is out of range.
+func (c Config) Check() error {
+	if c.Entities < 0 || c.Entities > MaxEntities {
+		return fmt.Errorf("entities is %d: it must be from 0 to %d", c.Entities, MaxEntities)
+	}
+	return nil
+}
+
+// Crowd returns about how many entities the game holds at its fullest.
+func (c Config) Crowd() int {
+	const shipsAndBoss = Seats + 1
+	return shipsAndBoss + [ScenarioCount]int{Campaign: maxWaveSize, BossFight: maxBossEscorts, Swarm: c.Entities, Tour: maxBossEscorts}[c.Scenario]
+}
+
 // Game is the host's world.
 type Game struct {
 	config Config

@@ -18,11 +18,12 @@ type View struct {
 
 // Sprite is an entity as it is drawn.
 type Sprite struct {
-	ID     EntityID
-	Pos    Point
-	Angle  Angle
-	Health int32
-	Hurt   bool // it lost health or shield a moment ago
+	ID      EntityID
+	Pos     Point
+	Angle   Angle
+	Health  int32
+	Sampled Tick // of its newest sample
+	Hurt    bool // it lost health or shield a moment ago
 	Traits
 }
 
@@ -142,7 +143,7 @@ func (f *Frame) View(seat Seat, v *View) {
 	}
 	for i := range f.Entities {
 		e := &f.Entities[i]
-		v.Sprites = append(v.Sprites, Sprite{ID: e.ID, Pos: e.Pos.Point(), Angle: e.Angle, Health: e.Health, Traits: e.Traits})
+		v.Sprites = append(v.Sprites, Sprite{ID: e.ID, Pos: e.Pos.Point(), Angle: e.Angle, Health: e.Health, Sampled: f.Tick, Traits: e.Traits})
 	}
 	for i := range f.Volleys {
 		v.AddVolley(&f.Volleys[i])

@@ -126,3 +126,21 @@ func (c *Coder) Text(s *string, limit int) {
 func Unwrap[T ~int64](short, near T, n uint) T {
 	return near + (short-near)<<(64-n)>>(64-n)
 }
+
+// Offset returns the number of bits coded so far.
+func (c *Coder) Offset() int {
+	if c.reading {
+		return int(c.Reader.offset)
+	}
+	return c.Writer.Len()
+}
+
+// Short codes the low n bits of a value that the reader knows to within half their range.
+func Short[T ~int64 | ~uint64](c *Coder, v *T, near T, n uint) {
+	short := int64(*v)
+	Fixed(c, &short, n)
+	if c.reading {
+		*v = T(Unwrap(short, int64(near), n))
+	}
+	c.Digest = c.Digest.Add(uint64(*v))
+}

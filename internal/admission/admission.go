@@ -1,0 +1,78 @@
+// Package admission is what a client says to get a seat, and why either side hangs up.
+package admission
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"ghostfire/snapshot"
+)
+
+// Hello is a client's first message.
+type Hello struct {
+	Name  string `json:"name"`
+	Room  string `json:"room,omitempty"`
+	Watch bool   `json:"watch,omitempty"`
+	// Token is the client's own secret. Whoever shows it again gets the same seat.
+	Token string `json:"token"`
+	// Host is set when coming back, to the host's name in the welcome. It turns
+	// a seat that is gone into a refusal, where a newcomer would get another.
+	Host  string `json:"host,omitempty"`
+	Trial *Trial `json:"trial,omitempty"`
+}
+
+// Trial asks for a room of a smoke test, which no player can enter.
+type Trial struct {
+	Scenario string            `json:"scenario"`
+	Entities int               `json:"entities"`
+	Seed     uint64            `json:"seed"`
+	Profile  string            `json:"profile,omitempty"` // the host's own if empty
+	Settings map[string]string `json:"settings,omitempty"`
+}
+
+// minToken keeps a careless client from choosing a token that a stranger could guess.
+const minToken = 16
+
+// Encode returns the hello as it goes on the wire.
+func (h *Hello) Encode() []byte {
+	b, _ := json.Marshal(h) // strings, numbers and maps of strings cannot fail
+	return b
+}
+
+// Decode reads a hello from an untrusted peer.
+func Decode(b []byte) (Hello, error) {
+	var h Hello
+	if json.Unmarshal(b, &h) != nil || len(h.Token) < minToken || len(h.Token) > snapshot.MaxName {
+		return h, errors.New("the hello is malformed")
+	}
+	return h, errors.Join(CheckName("name", h.Name), CheckName("room", h.Room))
+}
+
+// CheckName refuses the name of a player or a room if it is too long, or more than text.
+func CheckName(what, name string) error {
+	switch {
+	case len(name) > snapshot.MaxName:
+		return fmt.Errorf("the %s has %d bytes, and may have %d", what, len(name), snapshot.MaxName)
+	case strings.ContainsFunc(name, unicode.IsControl):
+		return fmt.Errorf("the %s %q holds a control character", what, name)
+	}
+	return nil
+}
+
+// Code says why a connection was closed.
+type Code uint8
+
+// The codes.
+const (
+	Stopped    Code = iota // the host is shutting down
+	Quit                   // the player has left, and gives up the seat
+	Superseded             // a newer connection has the seat
+	Silent                 // the other side was not heard for too long
+	Refused                // there is no room, or the hello asks for too much
+	SeatGone               // the host restarted, or held the seat for as long as it would
+	Misbehaved             // a malformed message, or too many
+	RoomEnded              // the room failed, or a smoke test's time is up
+)

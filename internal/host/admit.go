@@ -1,0 +1,159 @@
+package host
+
+import (
+	"cmp"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"time"
+
+	"ghostfire/internal/admission"
+	"ghostfire/snapshot"
+	"ghostfire/world"
+)
+
+// Limits bounds a host. Smoke tests have a quota of their own, so they never take a player's place.
+type Limits struct {
+	Players, Trials Quota
+	Watchers        int           // in a room
+	TrialLife       time.Duration // 0 is for ever
+}
+
+// Quota bounds one class of rooms.
+type Quota struct {
+	Rooms, Clients int
+	// Load is the sum, over clients, of the entities in their rooms. That is what a tick's work grows with.
+	Load int
+}
+
+// DefaultLimits keeps a full host's tick to about half of its 22 ms on one core.
+func DefaultLimits() Limits {
+	quota := Quota{Rooms: 256, Clients: 512, Load: 30_000}
+	return Limits{Players: quota, Trials: quota, Watchers: 8, TrialLife: 10 * time.Minute}
+}
+
+// Join takes a new connection and its hello. It returns nil if it has refused and closed it.
+func (h *Host) Join(now time.Duration, line Line, greeting []byte) *Peer {
+	if h.Idle() {
+		h.tick = max(h.tick, world.TickAt(max(0, now-h.origin)))
+	}
+	hello, err := admission.Decode(greeting)
+	if err != nil {
+		return h.refuse(line, admission.Misbehaved, err)
+	}
+	if r, seat := h.findSeat(hello.Token); r != nil && !hello.Watch {
+		return r.admit(line, &hello, seat, true)
+	}
+	switch {
+	case hello.Host != "" && hello.Host != h.config.Name:
+		return h.refuse(line, admission.SeatGone, errors.New("the host has restarted, and the game that you were in is gone"))
+	case hello.Host != "" && !hello.Watch:
+		return h.refuse(line, admission.SeatGone, fmt.Errorf("your seat was given up after %v away", h.config.SeatHold))
+	}
+	r, seat, err := h.place(&hello)
+	if err != nil {
+		return h.refuse(line, admission.Refused, err)
+	}
+	return r.admit(line, &hello, seat, false)
+}
+
+func (h *Host) refuse(line Line, code admission.Code, why error) *Peer {
+	line.Close(uint8(code), why.Error())
+	h.config.Observe(&Who{}, &Refused{why.Error()})
+	return nil
+}
+
+func (h *Host) findSeat(token string) (*room, world.Seat) {
+	for _, r := range h.rooms {
+		for i := range r.seats {
+			if subtle.ConstantTimeCompare([]byte(r.seats[i].token), []byte(token)) == 1 {
+				return r, world.Seat(i)
+			}
+		}
+	}
+	return nil, world.NoSeat
+}
+
+// place finds a newcomer a room, which it opens if need be, and a seat in it.
+func (h *Host) place(hello *admission.Hello) (*room, world.Seat, error) {
+	trial, name := hello.Trial != nil, hello.Room
+	quota, class := h.config.Limits.Players, "players"
+	if trial {
+		quota, class = h.config.Limits.Trials, "smoke tests"
+	} else if h.config.OneRoom {
+		name = ""
+	}
+	var used Quota
+	var found *room
+	for _, r := range h.rooms {
+		if r.trial != trial {
+			continue
+		}
+		used = Quota{used.Rooms + 1, used.Clients + r.clients(), used.Load + r.clients()*r.crowd}
+		// Those who name no room are paired in the oldest that has a seat.
+		if found == nil && r.name == name && (name != "" || h.config.OneRoom || hello.Watch || r.freeSeat() != world.NoSeat) {
+			found = r
+		}
+	}
+	game, settings, err := h.gameFor(hello.Trial)
+	crowd := game.Crowd()
+	if found != nil {
+		crowd = found.crowd
+	}
+	switch {
+	case err != nil:
+		return nil, 0, err
+	case found == nil && used.Rooms >= quota.Rooms:
+		return nil, 0, fmt.Errorf("the host is full: it has its limit of %d rooms for %s", quota.Rooms, class)
+	case used.Clients >= quota.Clients:
+		return nil, 0, fmt.Errorf("the host is full: it has its limit of %d clients for %s", quota.Clients, class)
+	case used.Load+crowd > quota.Load:
+		return nil, 0, fmt.Errorf("the host is full: entities times clients would pass its limit of %d for %s", quota.Load, class)
+	case found == nil:
+		found = h.open(name, trial, game, settings)
+	case hello.Watch && found.watchers() >= h.config.Limits.Watchers:
+		return nil, 0, fmt.Errorf("the room is full: it has its limit of %d watchers", h.config.Limits.Watchers)
+	case !hello.Watch && found.freeSeat() == world.NoSeat:
+		return nil, 0, errors.New("the room is full: both seats are taken, but you can join with --watch")
+	}
+	if hello.Watch {
+		return found, world.NoSeat, nil
+	}
+	return found, found.freeSeat(), nil
+}
+
+// gameFor returns the host's own game and settings, or those that a smoke test asks for.
+func (h *Host) gameFor(trial *admission.Trial) (game world.Config, settings snapshot.Settings, err error) {
+	game, settings = h.config.Game, h.config.Settings
+	if trial == nil {
+		game.Seed += uint64(h.opened)
+		return game, settings, nil
+	}
+	game = world.Config{Entities: trial.Entities, Seed: trial.Seed}
+	if game.Scenario, err = world.ParseScenario(trial.Scenario); err != nil {
+		return game, settings, err
+	}
+	if trial.Profile != "" {
+		if settings, err = snapshot.Profile(trial.Profile); err != nil {
+			return game, settings, err
+		}
+	}
+	settings, err = settings.With(trial.Settings)
+	return game, settings, cmp.Or(err, game.Check())
+}
+
+func (h *Host) open(name string, trial bool, game world.Config, settings snapshot.Settings) *room {
+	h.opened++
+	r := &room{
+		host: h, who: Who{Room: h.opened, Seat: world.NoSeat}, name: name, trial: trial,
+		scenario: game.Scenario, settings: settings, crowd: game.Crowd(), openedAt: h.tick,
+	}
+	if h.config.NewSource != nil && !trial {
+		r.source = h.config.NewSource()
+	} else {
+		r.source = world.NewGame(game, h.tick)
+	}
+	h.rooms = append(h.rooms, r)
+	h.config.Observe(&r.who, &RoomOpened{name, trial, game.Scenario})
+	return r
+}

@@ -1,0 +1,94 @@
+package snapshot
+
+import (
+	"time"
+
+	"ghostfire/world"
+)
+
+// Event is something that logs, metrics and recordings may want to know: a
+// pointer to one of the types in this file, or to one that a state machine adds.
+// It is reused, so an observer copies what it keeps.
+type Event any
+
+// Observer hears of events as they happen.
+type Observer func(Event)
+
+// Sent is the host sending a message.
+type Sent struct{ *Message }
+
+// Settled is the host learning what became of a datagram.
+type Settled struct {
+	*Envelope
+	Acked bool // or else it is taken for lost
+}
+
+// InputUsed is the host stepping a ship with the input that a client stamped.
+type InputUsed struct{ Tick, Stamp world.Tick }
+
+// Opened is the host starting an epoch.
+type Opened struct {
+	Epoch Epoch
+	Tick  world.Tick
+	Cause Cause
+}
+
+// Received is a client dealing with a message.
+type Received struct {
+	*Message
+	Fate Fate
+	Late time.Duration // how much longer it took than the fastest do
+}
+
+// Fate is what a client did with a message.
+type Fate uint8
+
+// The fates.
+const (
+	Applied    Fate = iota
+	Overtaken       // applied, though a newer update came first
+	Duplicate       // dropped, as are all that follow
+	TooLate         // its baselines are gone
+	WrongEpoch      // it belongs to an earlier snapshot, or to one still on its way
+	Corrupt         // its checksum failed
+)
+
+func (f Fate) String() string {
+	return [...]string{"applied", "applied late", "duplicate", "too late", "wrong epoch", "failed its checksum"}[f]
+}
+
+// Used reports whether the message was applied.
+func (f Fate) Used() bool { return f <= Overtaken }
+
+// Uplinked is a client sending inputs and acks, or a request.
+type Uplinked struct {
+	Kind  Kind
+	Tick  world.Tick
+	Bytes int
+}
+
+// Requested is a client asking for a snapshot.
+type Requested struct {
+	Tick   world.Tick
+	Cause  Cause
+	Entity world.EntityID // the unknown one, if it can be named
+}
+
+// Resynced is a client applying a snapshot that it asked for.
+type Resynced struct {
+	Requested
+	HealedAt    world.Tick
+	Differences []Difference // what the snapshot changed, which includes the news of its own tick
+}
+
+// Corrected is a client finding its own ship elsewhere than it predicted.
+type Corrected struct {
+	Tick                 world.Tick
+	Predicted, Confirmed world.Point
+}
+
+// Changed is a client learning a new value for an entity's shield, phase or status.
+type Changed struct {
+	Tick world.Tick
+	*Change
+}

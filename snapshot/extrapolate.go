@@ -1,0 +1,109 @@
+package snapshot
+
+import (
+	"math"
+
+	"ghostfire/world"
+)
+
+const (
+	// maxAhead bounds extrapolation, in ticks. It covers a player's lead on a 600 ms round trip.
+	maxAhead = 36
+	// bendFade is the ticks over which an acceleration is taken to die away, since turns end.
+	bendFade = 14
+	// trialTicks is how far ahead courses are judged: about as far as they are used.
+	trialTicks = 4
+)
+
+// course is a guess at how an entity goes on from a fix.
+type course struct {
+	tick                world.Tick
+	pos, velocity, bend world.Point
+}
+
+func (c *course) at(moment world.Moment) world.Point {
+	t := min(maxAhead, float64(moment-world.Moment(c.tick)))
+	return c.pos.Add(c.velocity.Scale(t)).Add(c.bend.Scale(t * t / 2 * bendFade / (bendFade + math.Abs(t))))
+}
+
+// styles are the ways to fit a course. Clean motion suits short spans and bends;
+// noisy motion suits long, straight ones. An entity uses what has served it best.
+var styles = [...]struct {
+	span  world.Tick // to measure velocity over; 0 stands still
+	bends bool
+}{{2, false}, {2, true}, {4, true}, {8, false}, {0, false}}
+
+// forecast extrapolates one entity.
+type forecast struct {
+	course course
+	trials [len(styles)]course // made a few ticks ago, to be judged by a later fix
+	misses [len(styles)]float64
+	best   int
+
+	since   world.Tick // of its last bounce or swerve: older fixes say nothing of its course
+	typical float64    // how far a fix usually lies from the straight line
+}
+
+// update fits a course to a track that has a new fix.
+func (f *forecast) update(t *track) {
+	newest := t.back(0)
+	switch {
+	case newest.jump:
+		f.since = newest.tick
+	case t.count > 2 && !t.back(1).jump:
+		swerve := t.velocity(0, 1).Sub(t.velocity(1, 2)).Len()
+		if swerve > 4*f.typical+0.4 {
+			f.since = t.back(1).tick
+		}
+		f.typical += (min(swerve, 2*f.typical+0.2) - f.typical) / 8
+	}
+	if newest.tick >= f.trials[0].tick+trialTicks {
+		f.judge(t)
+	}
+	f.course = f.fit(t, f.best)
+}
+
+func (f *forecast) judge(t *track) {
+	newest := t.back(0)
+	fair := f.trials[0].tick >= f.since && f.trials[0].tick > 0
+	for i := range styles {
+		if fair {
+			// The root keeps one large miss from outweighing many small ones.
+			miss := math.Sqrt(f.trials[i].at(world.Moment(newest.tick)).Sub(newest.pos).Len())
+			f.misses[i] += (miss - f.misses[i]) / 6
+		}
+		f.trials[i] = f.fit(t, i)
+	}
+	for i, miss := range f.misses {
+		if miss < f.misses[f.best] {
+			f.best = i
+		}
+	}
+}
+
+func (f *forecast) fit(t *track, style int) course {
+	newest := t.back(0)
+	c := course{tick: newest.tick, pos: newest.pos}
+	if t.resting(0) {
+		return c
+	}
+	middle := f.reachBack(t, 0, styles[style].span)
+	c.velocity = t.velocity(0, middle)
+	if !styles[style].bends || middle == 0 {
+		return c
+	}
+	if oldest := f.reachBack(t, middle, styles[style].span); oldest != middle {
+		c.bend = c.velocity.Sub(t.velocity(middle, oldest)).Scale(2 / float64(newest.tick-t.back(oldest).tick))
+		// The velocity was measured half a span ago.
+		c.velocity = c.velocity.Add(c.bend.Scale(float64(newest.tick-t.back(middle).tick) / 2))
+	}
+	return c
+}
+
+// reachBack returns the first fix that lies span ticks before the one n back, or the oldest on the same course.
+func (f *forecast) reachBack(t *track, n int, span world.Tick) int {
+	for goal := t.back(n).tick - span; n+1 < t.count && t.back(n).tick > goal && t.back(n+1).tick >= f.since; {
+		n++
+	}
+	return n
+}

@@ -1,0 +1,78 @@
+package snapshot
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"ghostfire/snapshot/motion"
+	"ghostfire/world"
+)
+
+const (
+	// Within nearPixels of the player an entity gets the full rate, and beyond farPixels the far rate.
+	nearPixels, farPixels = 250, 1000
+	// nearWeight is how much faster the nearest entities gain priority than the farthest.
+	// All gain it with age, so the farthest wait this many times as long at most, and none starves.
+	nearWeight = 2
+)
+
+// farness runs from 0 near a client's ship to 1 far from it. Nothing is far from a watcher.
+func (s *Sender) farness(c *motion.Candidate, f *world.Frame) float64 {
+	if s.welcome.Seat == world.NoSeat {
+		return 0
+	}
+	distance := world.Point{X: float64(c.X) / 10, Y: float64(c.Y) / 10}.Sub(f.Ships[s.welcome.Seat].Pos.Point()).Len()
+	return max(0, min(1, (distance-nearPixels)/(farPixels-nearPixels)))
+}
+
+// dropFar leaves out the candidates whose distance lets them skip this update.
+func (s *Sender) dropFar(candidates []motion.Candidate, f *world.Frame) []motion.Candidate {
+	near, far := float64(s.settings.UpdateRate), float64(s.settings.FarRate)
+	if near == far {
+		return candidates
+	}
+	return slices.DeleteFunc(candidates, func(c motion.Candidate) bool {
+		wait := world.TickRate / (near + (far-near)*s.farness(&c, f))
+		return float64(c.Age)+float64(s.settings.interval())/2 < wait
+	})
+}
+
+// ranking is choose's memory.
+type ranking struct {
+	keys, sorted []uint64
+	chosen       []motion.Candidate
+}
+
+// choose returns as many of the most urgent candidates as fit in the given bits, in their order.
+func (s *Sender) choose(candidates []motion.Candidate, bits int, f *world.Frame) []motion.Candidate {
+	// Each further datagram takes a header, and wastes part of an entity.
+	bits -= bits / (8 * MaxDatagram) * 8 * 2 * headerBytes
+	fits := func(chosen []motion.Candidate) bool {
+		n, _ := s.encoder.Fit(chosen, bits)
+		return n == len(chosen)
+	}
+	if fits(candidates) {
+		return candidates
+	}
+	r := &s.ranking
+	r.keys = r.keys[:0]
+	for i := range candidates {
+		c := &candidates[i]
+		urgency := float32(float64(c.Age) * (nearWeight - (nearWeight-1)*s.farness(c, f)))
+		// A positive float's bits sort as it does. Ties go to neighbours, which cost fewer bits together.
+		r.keys = append(r.keys, uint64(^math.Float32bits(urgency))<<32|uint64(i))
+	}
+	r.sorted = append(r.sorted[:0], r.keys...)
+	slices.Sort(r.sorted)
+	first := func(n int) []motion.Candidate {
+		r.chosen = r.chosen[:0]
+		for i, key := range r.keys {
+			if n > 0 && key <= r.sorted[n-1] {
+				r.chosen = append(r.chosen, candidates[i])
+			}
+		}
+		return r.chosen
+	}
+	return first(sort.Search(len(candidates), func(n int) bool { return !fits(first(n + 1)) }))
+}

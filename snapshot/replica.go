@@ -1,0 +1,171 @@
+package snapshot
+
+import (
+	"time"
+
+	"ghostfire/snapshot/motion"
+	"ghostfire/snapshot/wire"
+	"ghostfire/world"
+)
+
+const (
+	// requestGap is the least time between a client's requests for a snapshot.
+	requestGap = time.Second
+	// drillAfter is when a client of the tour asks for its one snapshot.
+	drillAfter = 2 * time.Second
+	// ackGap is the longest that a watcher with nothing to ack stays silent.
+	ackGap = 200 * time.Millisecond
+)
+
+// Replica is a client's copy of the world, for one connection. Times are on the client's own clock.
+type Replica struct {
+	line    Line
+	observe Observer
+
+	welcome  Welcome
+	settings *Settings
+	joinedAt time.Duration
+	origin   time.Duration // added to the client's time, it gives input stamps when clocks are not synchronised
+
+	// Each epoch starts these afresh.
+	near    landmarks
+	stream  streamState
+	inbox   *inbox
+	decoder *motion.Decoder
+
+	entities  entities
+	shots     shots
+	clock     clock
+	predictor predictor
+	controls  world.Input
+	picture   picture
+	newestAt  time.Duration // when the update of near.tick arrived
+	shipTick  world.Tick    // of the message that confirmed the ship
+
+	wanted      optional[Requested] // a snapshot is needed
+	asked       bool
+	mayAskAt    time.Duration
+	drilled     bool
+	uplinkedAt  time.Duration
+	uplinkTick  world.Tick
+	ackOwed     bool
+	downLoss    lossCount // of earlier epochs
+	upLost      int64
+	upLossBasis int64
+
+	coder    wire.Coder
+	message  Message
+	upstream upstream
+	received Received
+	uplinked Uplinked
+}
+
+// NewReplica returns a replica that waits for its first snapshot.
+func NewReplica(line Line, observe Observer) *Replica {
+	r := &Replica{line: line, observe: observe}
+	r.settings, r.received.Message, r.predictor.fire = &r.welcome.Settings, &r.message, r.fireGhosts
+	return r
+}
+
+// Ready reports whether the first snapshot has come. Until then only the Receive methods do anything.
+func (r *Replica) Ready() bool { return r.near.epoch > 0 }
+
+// Welcome returns what the host said of the client's place.
+func (r *Replica) Welcome() Welcome { return r.welcome }
+
+// Steer changes the controls. They show in the next view, and go out with the next input.
+func (r *Replica) Steer(intent world.Intent) { r.controls = r.controls.With(intent) }
+
+func (r *Replica) isPlayer() bool { return r.welcome.Seat != world.NoSeat }
+
+// inputOffset, added to the client's time, gives the moment that an input is for.
+func (r *Replica) inputOffset() time.Duration {
+	switch {
+	case !r.settings.ClockSync:
+		return r.origin
+	case r.isPlayer():
+		return r.clock.lead.value
+	default:
+		return r.clock.offset.value
+	}
+}
+
+// InputMoment returns the stamp, with a fraction, of an input made now.
+func (r *Replica) InputMoment(now time.Duration) world.Moment {
+	r.clock.advance(now)
+	return world.MomentAt(now + r.inputOffset())
+}
+
+// Deadline returns when to call Advance next.
+func (r *Replica) Deadline() time.Duration {
+	// A slewing clock may leave the tick a little short at the time worked out here.
+	const slack = 50 * time.Microsecond
+	return min((r.uplinkTick+1).Time()-r.inputOffset()+slack, r.clock.slewedAt+2*world.Tick(1).Time())
+}
+
+// Advance sends the input and the acks that are due, and a request if a snapshot is needed.
+func (r *Replica) Advance(now time.Duration) {
+	if !r.Ready() {
+		return
+	}
+	r.request(now)
+	r.clock.advance(now)
+	tick := world.TickAt(max(0, now+r.inputOffset()))
+	if tick < r.uplinkTick-1 {
+		r.predictor.withdraw(tick - 1)
+	} else if tick <= r.uplinkTick {
+		return
+	}
+	r.uplinkTick = tick
+
+	u := &r.upstream
+	u.inputs = u.inputs[:0]
+	if p := &r.predictor; r.isPlayer() && (r.clock.ready() || !r.settings.ClockSync) {
+		if tick > p.issued {
+			p.issue(tick, r.controls)
+		}
+		for t := max(p.confirmed, p.issued-maxRepeats) + 1; t <= p.issued; t++ {
+			u.inputs = append(u.inputs, p.inputs[ringIndex(t)])
+		}
+		u.newest = p.issued
+	} else if !r.ackOwed && r.clock.ready() && now < r.uplinkedAt+ackGap {
+		return
+	}
+	u.number, u.stamp, u.epoch = u.number+1, stampOf(now), r.near.epoch
+	r.inbox.fill(&u.ack)
+	u.code(r.coder.Write())
+	r.uplinkedAt, r.ackOwed = now, false
+	r.line.SendDatagram(r.seal(KindInput, tick))
+}
+
+// need notes that only a snapshot will do. One request is outstanding at a time.
+func (r *Replica) need(cause Cause, entity world.EntityID) {
+	if !r.wanted.present {
+		r.wanted = some(Requested{r.message.Tick, cause, entity})
+	}
+}
+
+func (r *Replica) request(now time.Duration) {
+	if r.welcome.Scenario == world.Tour && !r.drilled && !r.wanted.present && now >= r.joinedAt+drillAfter {
+		r.drilled, r.wanted = true, some(Requested{Tick: r.near.tick, Cause: Drill})
+	}
+	if !r.wanted.present || r.asked || now < r.mayAskAt {
+		return
+	}
+	r.asked, r.mayAskAt = true, now+requestGap
+	r.observe(&r.wanted.value)
+	(&request{r.near.epoch, r.wanted.value.Cause}).code(r.coder.Write())
+	r.line.Send(r.seal(KindRequest, r.near.tick))
+}
+
+func (r *Replica) seal(kind Kind, tick world.Tick) []byte {
+	b := r.coder.Writer.Bytes()
+	r.uplinked = Uplinked{kind, tick, len(b)}
+	r.observe(&r.uplinked)
+	return b
+}
+
+func (r *Replica) report(fate Fate, late time.Duration) {
+	r.received.Fate, r.received.Late = fate, late
+	r.observe(&r.received)
+}

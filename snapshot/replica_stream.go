@@ -1,0 +1,136 @@
+package snapshot
+
+import (
+	"fmt"
+	"time"
+
+	"ghostfire/snapshot/motion"
+	"ghostfire/snapshot/wire"
+	"ghostfire/world"
+)
+
+// ReceiveMessage applies a bulletin or a snapshot. After an error, close the connection.
+func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
+	m, stream := &r.message, r.stream
+	m.reset(Envelope{Carrier: Stream, Bytes: len(b)})
+	m.codeStream(r.coder.Read(b), &stream)
+	if m.IsSnapshot() {
+		r.coder.Require(m.Epoch > 0 && m.round.present && m.ship.present == (m.welcome.value.Seat != world.NoSeat))
+		r.coder.Require(!r.Ready() || m.welcome.value == r.welcome)
+	}
+	r.coder.Require(r.Ready() || m.IsSnapshot())
+	if err := r.coder.End(); err != nil {
+		return err
+	}
+	if m.IsSnapshot() && m.Epoch <= r.near.epoch {
+		r.report(Duplicate, 0)
+		return nil
+	}
+	r.clock.advance(now)
+	if m.IsSnapshot() {
+		r.applySnapshot(now)
+	} else {
+		r.applyBulletin(now)
+	}
+	r.stream = stream
+	if len(r.entities.roster) > motion.MaxSlots {
+		return fmt.Errorf("%w: more than %d entities", wire.ErrMalformed, motion.MaxSlots)
+	}
+	r.checkRoster()
+	r.report(Applied, max(0, now-m.Tick.Time()-r.clock.bestDown))
+	return nil
+}
+
+func (r *Replica) applyBulletin(now time.Duration) {
+	m := &r.message
+	for i := range m.Changes {
+		change := &m.Changes[i]
+		e := r.entities.byID[change.ID]
+		switch {
+		case change.Kind == KindSpawn:
+			r.entities.spawn(change, m.Tick)
+		case change.Kind == KindDespawn:
+			if e != nil && e.spawned && change.Killed {
+				r.picture.addDeath(e, now)
+			}
+			r.entities.despawn(change.ID, m.Tick)
+		case e == nil || !e.spawned:
+			r.need(UnknownID, change.ID)
+		case differ(&e.traits, &change.Traits, change.Kind):
+			if change.Kind == KindShield && change.Traits.Shield < e.traits.Shield {
+				e.hurtUntil = now + hurtTime
+			}
+			change.applyTo(&e.traits)
+			r.observe(&Changed{m.Tick, change})
+		}
+	}
+	r.entities.settle()
+}
+
+// checkRoster looks for signs that the stream and the replica disagree.
+//
+// Datagrams overtake the stream, so an unknown id has a grace: it lasts until the
+// stream has reached the tick on which the id was seen, however long that takes.
+func (r *Replica) checkRoster() {
+	m := &r.message
+	if id := r.entities.overdue(m.Tick); id != 0 {
+		r.need(UnknownID, id)
+	}
+	if !m.checksum.present {
+		return
+	}
+	r.entities.forget(m.Tick)
+	sum := roundSum(r.stream.round)
+	for _, e := range r.entities.roster {
+		sum.add(e.id, &e.traits)
+	}
+	switch want := m.checksum.value; {
+	case sum.entities < want.entities:
+		r.need(UnknownID, 0)
+	case sum != want:
+		r.need(RosterMismatch, 0)
+	}
+}
+
+// applySnapshot starts an epoch. It fires no effects, and keeps the tracks of entities that stay.
+func (r *Replica) applySnapshot(now time.Duration) {
+	m := &r.message
+	first := !r.Ready()
+	if first {
+		r.join(now)
+	} else {
+		r.downLoss = r.lossSoFar()
+	}
+	if r.asked {
+		r.observe(&Resynced{r.wanted.value, m.Tick, r.entities.differences(m.Changes)})
+	}
+	r.wanted.present, r.asked = false, false
+	r.near = landmarks{epoch: m.Epoch, epochTick: m.Tick, tick: m.Tick, volley: r.near.volley}
+	r.inbox, r.decoder, r.newestAt = &inbox{}, motion.NewDecoder(r.settings.Codec.format()), now
+	r.clock.hear(now, m.Tick)
+
+	r.entities.replace(m.Changes, m.Tick)
+	r.applySamples(now)
+	r.shots.list = r.shots.list[:0]
+	for i := range m.Volleys {
+		r.shots.addVolley(&m.Volleys[i], m.Tick)
+		r.near.volley = m.Volleys[i].ID
+	}
+	if m.ship.present && !first {
+		r.confirmShip(now)
+	}
+}
+
+func (r *Replica) join(now time.Duration) {
+	m := &r.message
+	r.welcome, r.joinedAt, r.origin = m.welcome.value, now, m.Tick.Time()-now
+	r.picture.animatedAt, r.picture.buffer = now, float64(r.settings.InterpBuffer)
+	if !m.ship.present {
+		return
+	}
+	r.predictor.start(&m.ship.value)
+	r.controls.Presses, r.shipTick = m.ship.value.Presses, m.Tick
+	if r.settings.Prediction {
+		r.predictor.reach = min(inputRing-1, world.Tick(world.Moment(r.settings.MaxRewind)*r.settings.interval()))
+	}
+}

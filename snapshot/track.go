@@ -1,0 +1,80 @@
+package snapshot
+
+import (
+	"ghostfire/snapshot/motion"
+	"ghostfire/world"
+)
+
+const (
+	// trackLength holds the longest interpolation buffer, and some to spare.
+	trackLength = 16
+	// jumpPixels is the step beyond which an entity is placed and not smoothed, unless it was flying that fast already.
+	jumpPixels = 200
+)
+
+// fix is one sample of an entity on the client.
+type fix struct {
+	tick  world.Tick
+	pos   world.Point
+	angle world.Angle
+	jump  bool // it did not fly here from the fix before
+}
+
+// track is an entity's newest fixes. Its zero value is ready.
+type track struct {
+	ring  [trackLength]fix
+	head  uint // counts the fixes added
+	count int
+}
+
+// back returns the nth newest fix, from 0.
+func (t *track) back(n int) *fix { return &t.ring[(t.head-1-uint(n))%trackLength] }
+
+// add files a sample by its tick, and reports whether it is the newest: older state never overwrites newer.
+func (t *track) add(tick world.Tick, s *motion.Sample) bool {
+	newer := 0
+	for newer < t.count && t.back(newer).tick > tick {
+		newer++
+	}
+	if newer == trackLength || newer < t.count && t.back(newer).tick == tick {
+		return false
+	}
+	t.head, t.count = t.head+1, min(t.count+1, trackLength)
+	for i := range newer {
+		*t.back(i) = *t.back(i + 1)
+	}
+	f := t.back(newer)
+	f.tick, f.pos, f.angle = tick, world.Point{X: float64(s.X) / 10, Y: float64(s.Y) / 10}, world.Angle(s.Angle)<<8
+	f.jump = t.jumped(newer)
+	if newer > 0 {
+		t.back(newer - 1).jump = t.jumped(newer - 1)
+	}
+	return newer == 0
+}
+
+func (t *track) jumped(n int) bool {
+	if n+1 >= t.count {
+		return true
+	}
+	step := t.back(n).pos.Sub(t.back(n + 1).pos)
+	if step.Dot(step) <= jumpPixels*jumpPixels {
+		return false
+	}
+	if n+2 >= t.count {
+		return true
+	}
+	expected := t.velocity(n+1, n+2).Scale(float64(t.back(n).tick - t.back(n+1).tick))
+	return step.Sub(expected).Len() > jumpPixels
+}
+
+// velocity returns the mean step in a tick between two fixes, given by how far back they are.
+func (t *track) velocity(newer, older int) world.Point {
+	a, b := t.back(newer), t.back(older)
+	if a == b {
+		return world.Point{}
+	}
+	return a.pos.Sub(b.pos).Scale(1 / float64(a.tick-b.tick))
+}
+
+// resting reports whether the fix n back equals the one before it, which is how the host says "at rest".
+func (t *track) resting(n int) bool { return n+1 < t.count && t.back(n).pos == t.back(n+1).pos }

@@ -1,0 +1,98 @@
+package snapshot
+
+// The layout of the client's messages:
+//
+//	datagram: number · stamp:20 · epoch · ack · newest input's tick · inputs, oldest first
+//	ack:      arrivals · last arrival · newest seq · a bit for each seq below it
+//	request:  epoch · cause
+
+import (
+	"math"
+
+	"ghostfire/snapshot/motion"
+	"ghostfire/snapshot/wire"
+	"ghostfire/world"
+)
+
+// maxRepeats is the most inputs in a datagram. Older ones would come too late to be used.
+const maxRepeats = 32
+
+// upstream is a client's datagram.
+type upstream struct {
+	number int64 // counts the connection's datagrams, to measure loss
+	stamp  stamp
+	epoch  Epoch
+	ack    ack
+	newest world.Tick
+	inputs []world.Input
+}
+
+// ack names every datagram that has arrived since the last ack that the host is known to have.
+type ack struct {
+	arrivals motion.Arrival // in the epoch so far
+	last     Seq            // the one that came last
+	newest   Seq            // the highest
+	arrived  []bool         // for newest, newest-1, ...
+}
+
+func (u *upstream) code(c *wire.Coder) {
+	wire.Uint(c, &u.number, 12, int64(maxTick))
+	wire.Fixed(c, &u.stamp, stampBits)
+	wire.Uint(c, &u.epoch, 2, math.MaxInt32)
+
+	a := &u.ack
+	wire.Uint(c, &a.newest, 12, math.MaxInt64/2)
+	lost, back := a.newest-Seq(a.arrivals), a.newest-a.last
+	wire.Uint(c, &lost, 4, a.newest)
+	wire.Uint(c, &back, 0, a.newest)
+	a.arrivals, a.last = motion.Arrival(a.newest-lost), a.newest-back
+	wire.List(c, &a.arrived, int(min(window, a.newest)), func(arrived *bool) { *arrived = c.Flag(*arrived) })
+
+	wire.Uint(c, &u.newest, 16, maxTick)
+	var previous world.Input
+	wire.List(c, &u.inputs, maxRepeats, func(in *world.Input) {
+		if c.Flag(*in == previous) {
+			*in = previous
+			return
+		}
+		wire.Enum(c, &in.Move, world.UpRight+1)
+		in.Lock = c.Flag(in.Lock)
+		codePresses(c, &in.Presses)
+		previous = *in
+	})
+}
+
+// Cause says why an epoch ended.
+type Cause uint8
+
+// The causes. A client gives those up to Drill in its requests.
+const (
+	UnknownID Cause = iota
+	RosterMismatch
+	DatagramMismatch
+	Drill
+	Joined
+	NewRound
+	AcksLapsed
+)
+
+func (c Cause) String() string {
+	return [...]string{
+		"an id is unknown", "the roster's checksum failed", "a datagram's checksum failed", "the tour asks for one",
+		"the client joined", "a new round began", "acks stopped for longer than the history",
+	}[c]
+}
+
+// IsDesync reports whether the client held something other than what the host sent.
+func (c Cause) IsDesync() bool { return c == RosterMismatch || c == DatagramMismatch }
+
+// request asks for a snapshot to end an epoch.
+type request struct {
+	epoch Epoch
+	cause Cause
+}
+
+func (r *request) code(c *wire.Coder) {
+	wire.Uint(c, &r.epoch, 2, math.MaxInt32)
+	wire.Enum(c, &r.cause, Drill+1)
+}
