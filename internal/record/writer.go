@@ -1,0 +1,122 @@
+package record
+
+import (
+	"cmp"
+	"encoding/json"
+	"math"
+	"strconv"
+
+	"ghostfire/world"
+)
+
+// motionKey follows the head of a frame, so a reader can index one without parsing the rest.
+const motionKey = `,"motion":`
+
+// trackID names a room on the host's side, or a client on the other.
+type trackID struct {
+	side   Side
+	room   int
+	client string
+}
+
+func (h *lineHead) track() trackID {
+	if h.Side == ClientSide {
+		return trackID{side: ClientSide, client: h.Client}
+	}
+	return trackID{side: HostSide, room: h.Room}
+}
+
+// writer turns frames and events into lines. Its errors go to its output, which keeps the first.
+type writer struct {
+	out      *output
+	encoders map[trackID]*encoder
+	hostTick world.Tick // all rooms share one clock
+	latest   world.Tick // of either side
+	line     []byte
+}
+
+func newWriter(out *output) *writer { return &writer{out: out, encoders: map[trackID]*encoder{}} }
+
+func (w *writer) frame(c *capture) {
+	id := c.head.track()
+	e := w.encoders[id]
+	if e == nil {
+		e = &encoder{}
+		w.encoders[id] = e
+	}
+	if w.latest = c.head.Tick; id.side == HostSide {
+		w.hostTick = c.head.Tick
+	}
+	key, news := e.encode(c)
+	c.head.Key = key
+
+	// Motion is most of a file, and is written several times faster by hand.
+	head, rest := w.marshal(&c.head), w.marshal(&news)
+	if w.out.err != nil {
+		return
+	}
+	w.line = append(append(w.line[:0], head[:len(head)-1]...), motionKey...)
+	if w.line = appendMotion(w.line, c); len(rest) > len("{}") {
+		w.line = append(w.line, ',')
+	}
+	w.line = append(w.line, rest[1:]...)
+	e.bytes += len(w.line)
+	w.out.writeLine(w.line)
+}
+
+func (w *writer) event(line *eventLine) {
+	id := line.track()
+	if id.side == HostSide {
+		line.Tick = cmp.Or(line.Tick, w.hostTick)
+	} else if e := w.encoders[id]; e != nil {
+		line.Picture = e.tick + 1
+		line.Tick = cmp.Or(line.Tick, line.Picture)
+	}
+	if line.Type == typeRoomClosed {
+		delete(w.encoders, id)
+	}
+	w.out.writeLine(w.marshal(line))
+}
+
+func (w *writer) gap(dropped int64) {
+	if dropped > 0 {
+		w.out.writeLine(w.marshal(newEvent(TypeGap, w.latest, details{"lines": dropped},
+			"the disk fell behind, and %d lines from about here on were not recorded", dropped)))
+	}
+}
+
+func (w *writer) marshal(value any) []byte {
+	b, err := json.Marshal(value)
+	w.out.err = cmp.Or(w.out.err, err)
+	return b
+}
+
+func appendMotion(b []byte, c *capture) []byte {
+	b = append(b, '[')
+	for i := range c.view.Sprites {
+		s := &c.view.Sprites[i]
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = strconv.AppendUint(append(b, '['), uint64(s.ID), 10)
+		b = appendTenths(append(b, ','), s.Pos.X)
+		b = appendTenths(append(b, ','), s.Pos.Y)
+		b = strconv.AppendInt(append(b, ','), int64(degrees(s.Angle)), 10)
+		if c.head.Side == ClientSide {
+			b = strconv.AppendInt(append(b, ','), int64(c.head.Tick-s.Sampled), 10)
+		}
+		b = append(b, ']')
+	}
+	return append(b, ']')
+}
+
+func appendTenths(b []byte, value float64) []byte {
+	n := int64(math.Round(tenths(value) * 10))
+	if n < 0 {
+		b, n = append(b, '-'), -n
+	}
+	if b = strconv.AppendInt(b, n/10, 10); n%10 != 0 {
+		b = append(b, '.', '0'+byte(n%10))
+	}
+	return b
+}

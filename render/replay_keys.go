@@ -1,0 +1,197 @@
+package render
+
+import (
+	"slices"
+	"sort"
+	"strconv"
+	"time"
+
+	"ghostfire/world"
+)
+
+var (
+	replaySpeeds = [...]float64{0.0625, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16}
+	replaySteps  = map[key]world.Tick{
+		keyLeft: -1, keyRight: 1, 'h': -1, 'l': 1, ',': -world.Second, '.': world.Second,
+		keyPageUp: -10 * world.Second, keyPageDown: 10 * world.Second, '[': -60 * world.Second, ']': 60 * world.Second,
+	}
+)
+
+const (
+	keyDelete    key = 0x7f
+	keyBackspace key = 0x08
+
+	maxTickDigits = 16
+)
+
+// replayPage is a position in a recording, and the keys that move it.
+type replayPage struct {
+	reel    Reel
+	outline Outline
+
+	at       world.Moment
+	playing  bool
+	backward bool
+	speed    int       // an index of replaySpeeds
+	movedAt  time.Time // zero until the first frame
+
+	seeking MarkKind // what N and P jump to; MarkEvent takes any
+	typed   string   // the digits of a tick
+	message string   // until the next key
+	layout  replayLayout
+	scroll  int // notes above the first that is shown
+	help    bool
+
+	still     *Still // nil when it must be fetched
+	stillTick world.Tick
+	bar       []cell // the timeline, for the width at which it was last drawn
+}
+
+func newReplayPage(reel Reel) *replayPage {
+	outline := reel.Outline()
+	return &replayPage{reel: reel, outline: outline, at: world.Moment(outline.First), playing: true, speed: slices.Index(replaySpeeds[:], 1)}
+}
+
+func (r *replayPage) tick() world.Tick { return world.Tick(r.at) }
+
+// advance plays on to now, and pauses at either end.
+func (r *replayPage) advance(now time.Time) {
+	if r.playing && !r.movedAt.IsZero() {
+		// A process that was suspended carries on where it was.
+		step := world.MomentAt(min(now.Sub(r.movedAt), time.Second)) * world.Moment(replaySpeeds[r.speed])
+		if r.backward {
+			step = -step
+		}
+		if r.at += step; r.at < world.Moment(r.outline.First) || r.at > world.Moment(r.outline.Last) {
+			r.pauseAt(r.tick())
+		}
+	}
+	r.movedAt = now
+}
+
+func (r *replayPage) pauseAt(tick world.Tick) {
+	r.at, r.playing = world.Moment(max(r.outline.First, min(tick, r.outline.Last))), false
+}
+
+func (r *replayPage) handle(e event, now time.Time) reaction {
+	if e.kind != keyPress && e.kind != keyRepeat {
+		return carryOn
+	}
+	if e.key == 'q' {
+		return quit
+	}
+	// Time has passed since the last frame, but a key acts on the tick that is on screen.
+	if !r.playing {
+		r.movedAt = now
+	}
+	r.message = ""
+	switch {
+	case r.help:
+		r.help = e.kind == keyRepeat
+	case r.typeTick(e.key), r.move(e.key):
+	default:
+		r.adjust(e.key)
+	}
+	return redraw
+}
+
+// typeTick reports whether the key was part of a tick's number.
+func (r *replayPage) typeTick(k key) bool {
+	typed := r.typed
+	r.typed = ""
+	switch {
+	case '0' <= k && k <= '9':
+		r.typed = (typed + string(rune(k)))[:min(len(typed)+1, maxTickDigits)]
+	case typed == "":
+		return false
+	case k == keyDelete || k == keyBackspace:
+		r.typed = typed[:len(typed)-1]
+	case k == keyEnter:
+		tick, _ := strconv.ParseInt(typed, 10, 64) // so few digits always fit
+		if r.pauseAt(world.Tick(tick)); r.tick() != world.Tick(tick) {
+			r.message = "tick " + typed + " is not in the recording"
+		}
+	}
+	return true
+}
+
+// move reports whether the key was one that seeks.
+func (r *replayPage) move(k key) bool {
+	kind := slices.IndexFunc(markLooks[:], func(look markLook) bool { return look.key == k })
+	switch step := replaySteps[k]; {
+	case step != 0:
+		playing := r.playing && step != 1 && step != -1
+		r.pauseAt(r.tick() + step)
+		r.playing = playing
+	case k == keyHome:
+		r.pauseAt(r.outline.First)
+	case k == keyEnd:
+		r.pauseAt(r.outline.Last)
+	case kind >= 0:
+		r.seeking = MarkKind(kind)
+		r.jump(1)
+	case k == 'n':
+		r.jump(1)
+	case k == 'p':
+		r.jump(-1)
+	default:
+		return false
+	}
+	return true
+}
+
+// jump goes to the nearest mark of the kind being sought, in a direction of 1 or -1.
+func (r *replayPage) jump(direction int) {
+	marks, where := r.outline.Marks, " after this tick"
+	i := sort.Search(len(marks), func(i int) bool { return marks[i].Tick > r.tick() })
+	if direction < 0 {
+		i, where = sort.Search(len(marks), func(i int) bool { return marks[i].Tick >= r.tick() })-1, " before this tick"
+	}
+	for ; 0 <= i && i < len(marks); i += direction {
+		if r.seeking == MarkEvent || marks[i].Kind == r.seeking {
+			r.pauseAt(marks[i].Tick)
+			r.scroll = 0
+			return
+		}
+	}
+	r.message = "no " + markLooks[r.seeking].name + where
+}
+
+func (r *replayPage) adjust(k key) {
+	switch k {
+	case ' ':
+		if r.playing, r.backward = !r.playing, false; r.playing && r.tick() == r.outline.Last {
+			r.at = world.Moment(r.outline.First)
+		}
+	case 'b':
+		r.playing, r.backward = true, true
+	case keyUp, '+', '=':
+		r.speed = min(r.speed+1, len(replaySpeeds)-1)
+	case keyDown, '-':
+		r.speed = max(r.speed-1, 0)
+	case 'j':
+		r.scroll++
+	case 'k':
+		r.scroll = max(0, r.scroll-1)
+	case 'v':
+		r.layout = (r.layout + 1) % layoutCount
+		for r.still != nil && len(r.still.Panes) < 2 && (r.layout == firstPane || r.layout == secondPane) {
+			r.layout++
+		}
+	case keyTab:
+		r.nextClient()
+	case '?', '/', keyF1: // where keys are reported without their shift, ? comes as /
+		r.help = true
+	default:
+	}
+}
+
+func (r *replayPage) nextClient() {
+	if r.outline.Clients < 2 {
+		r.message = "no other client was recorded"
+		return
+	}
+	r.reel.NextClient()
+	r.outline, r.still, r.bar = r.reel.Outline(), nil, nil
+	r.at = max(world.Moment(r.outline.First), min(r.at, world.Moment(r.outline.Last)))
+}
