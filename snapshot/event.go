@@ -24,7 +24,10 @@ type Settled struct {
 }
 
 // InputUsed is the host stepping a ship with the input that a client stamped.
-type InputUsed struct{ Tick, Stamp world.Tick }
+type InputUsed struct {
+	Tick, Stamp world.Tick
+	Behind      world.Tick // how old the input is; 0 unless clocks are synchronised
+}
 
 // Opened is the host starting an epoch.
 type Opened struct {

@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"iter"
 	"time"
 
 	"ghostfire/world"
@@ -14,6 +13,7 @@ type Network struct {
 	ClockOffset       time.Duration // the host's clock minus the client's
 	Lead              time.Duration // how far the picture runs ahead of the host
 	LossDown, LossUp  float64       // from 0 to 1
+	TickTime          time.Duration // the host's work for one tick
 	NewestTick        world.Tick
 }
 
@@ -38,27 +38,15 @@ func (r *Replica) Network() Network {
 		Measured: r.clock.ready(), RoundTrip: r.clock.roundTrip(), Jitter: r.clock.jitter,
 		ClockOffset: r.clock.offset.value, Lead: r.inputOffset() - r.clock.offset.value,
 		LossDown: r.lossSoFar().share(), LossUp: lossCount{r.upLossBasis, r.upLost}.share(), NewestTick: r.near.tick,
+		TickTime: r.tickTime,
 	}
 }
 
-// Held is an entity as a replica holds it, before any smoothing.
-type Held struct {
-	ID         world.EntityID
-	Traits     *world.Traits
-	Health     int32
-	HealthTick world.Tick
-	Pos        world.Point // of its newest sample
-	PosTick    world.Tick  // 0 if it has none
-}
-
-// Held yields the roster, by rising id.
-func (r *Replica) Held() iter.Seq[Held] {
-	return func(yield func(Held) bool) {
-		for _, e := range r.entities.roster {
-			newest := e.track.back(0)
-			if !yield(Held{e.id, &e.traits, e.health, e.healthTick, newest.pos, newest.tick}) {
-				return
-			}
+// Roster yields what the stream has said of each entity, by rising id.
+func (r *Replica) Roster(yield func(world.EntityID, *world.Traits) bool) {
+	for _, e := range r.entities.roster {
+		if !yield(e.id, &e.traits) {
+			return
 		}
 	}
 }

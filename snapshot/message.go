@@ -161,8 +161,11 @@ type Change struct {
 // IsSnapshot reports whether the message opens an epoch.
 func (m *Message) IsSnapshot() bool { return m.welcome.present }
 
-// About lists the kinds in which the message speaks of an entity.
+// About lists the kinds in which the message speaks of an entity, or of the round if id is 0.
 func (m *Message) About(id world.EntityID) (kinds []Kind) {
+	if id == 0 {
+		return slices.DeleteFunc(m.Kinds(), func(k Kind) bool { return k != KindRound && k != KindSnapshot })
+	}
 	if slices.ContainsFunc(m.Samples, func(s motion.Sample) bool { return s.ID == uint64(id) }) {
 		if m.IsSnapshot() {
 			return []Kind{KindSnapshot}

@@ -50,6 +50,7 @@ type Replica struct {
 	uplinkTick  world.Tick
 	ackOwed     bool
 	downLoss    lossCount // of earlier epochs
+	tickTime    time.Duration
 	upLost      int64
 	upLossBasis int64
 

@@ -5,7 +5,7 @@ const (
 	exitMargin  = 4 * entryMargin
 
 	// maxVolleys keeps the screen dodgeable: above it, all enemies but a boss hold their fire.
-	maxVolleys = 64
+	maxVolleys = 80
 )
 
 // spawnEnemy sends an enemy in from a random edge.
@@ -62,7 +62,8 @@ func (g *Game) stepEnemies() {
 		case a.Kind == KindAsteroid:
 			a.gone = !a.Pos.inArena(exitMargin)
 		case rule.reload > 0 && tick >= a.attackAt:
-			a.attackAt = tick + between(g, rule.reload*3/4, rule.reload*5/4)
+			reload := max(Second, rule.reload*5/Tick(5+g.script.toughness))
+			a.attackAt = tick + between(g, reload*3/4, reload*5/4)
 			if len(g.frame.Volleys) < maxVolleys {
 				g.announce(a, rule.weapon)
 			}

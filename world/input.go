@@ -1,5 +1,7 @@
 package world
 
+import "math"
+
 // Direction is one of the eight ways to fly, or Still.
 type Direction uint8
 
@@ -23,6 +25,12 @@ func DirectionOf(x, y int) Direction {
 
 // Angle returns where the direction points. Still has no angle.
 func (d Direction) Angle() Angle { return Angle(d-Right) * (QuarterTurn / 2) }
+
+// Unit returns a step of one pixel in the direction, or none for Still.
+func (d Direction) Unit() Point {
+	const k = math.Sqrt2 / 2
+	return [...]Point{{}, {1, 0}, {k, k}, {0, 1}, {-k, k}, {-1, 0}, {-k, -k}, {0, -1}, {k, -k}}[d]
+}
 
 // Intent is what a player or a bot wants now. Move and Lock hold until the
 // next intent; each of the others is a single press.

@@ -49,7 +49,7 @@ type script struct {
 	bossFight bool
 
 	level     uint8 // of enemy volleys
-	toughness int32 // enemies have this many halves more health and shield
+	toughness int32 // enemies have this many halves more health and shield, and reload faster
 	summons   bool  // the boss calls escorts
 	noDrops   bool
 }
@@ -161,9 +161,9 @@ func (g *Game) directSwarm() {
 			g.spawnEnemy(g.waveKind(lastWave))
 			continue
 		}
-		// The first crowd starts in the arena and in mid-reload, so that the load is steady at once.
+		// The first crowd starts in the arena and ready to fire, so that the load is steady at once.
 		a := g.spawnEnemyAt(g.waveKind(lastWave), Vec{between(g, 0, ArenaWidth), between(g, 0, ArenaHeight)})
-		a.attackAt = g.frame.Tick + between(g, 0, kinds[a.Kind].reload/2)
+		a.attackAt = g.frame.Tick + between(g, 0, Second/2)
 	}
 }
 

@@ -78,7 +78,7 @@ type VolleyID uint64
 type Volley struct {
 	ID      VolleyID
 	Pattern Pattern  // gives the side, speed and damage
-	Level   uint8    // adds damage for a ship, speed for an enemy
+	Level   uint8    // adds damage, and for an enemy speed too
 	Seat    Seat     // of the ship that fired it, or NoSeat
 	Owner   EntityID // the enemy that fired it
 	Fired   Tick     // in the future during the wind-up
@@ -125,10 +125,7 @@ func (v *Volley) step(i int) Vec {
 
 func (v *Volley) damage() int32 {
 	damage := patterns[v.Pattern].damage
-	if v.Pattern.Friendly() {
-		damage += damage * int32(v.Level) / 3
-	}
-	return damage
+	return damage + damage*int32(v.Level)/3
 }
 
 // beamTouches reports whether a beam's line passes within reach of p.

@@ -89,7 +89,7 @@ func (h *Hangup) Error() string {
 	if h.Reason == "" {
 		return "the host has stopped"
 	}
-	return h.Reason
+	return admission.Plain(h.Reason)
 }
 
 // Failed says that the dial failed or that the connection has ended. It is final

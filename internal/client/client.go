@@ -53,6 +53,7 @@ type Client struct {
 	held     world.Intent
 	bot      bot.Bot
 	err      error
+	left     bool
 
 	startedAt, advancedAt, dialledAt, heardAt time.Duration
 	silent                                    bool
@@ -102,7 +103,7 @@ func (c *Client) Deadline() time.Duration {
 
 // Advance sends what is due, and watches over the connection.
 func (c *Client) Advance(now time.Duration) {
-	if c.err != nil {
+	if c.err != nil || c.left {
 		return
 	}
 	if pause := now - c.advancedAt; pause > stallGap {
@@ -199,8 +200,14 @@ func (c *Client) Draw(now time.Duration, view *world.View) {
 	c.config.Observe(&c.drawn)
 }
 
-// Quit gives up the seat.
-func (c *Client) Quit() { c.closeAll(admission.Quit, "the player quit") }
+// Leave hangs up for good. The host holds the seat, for another process to take, unless the player quits.
+func (c *Client) Leave(quit bool) {
+	if c.left = true; quit {
+		c.closeAll(admission.Quit, "the player quit")
+	} else {
+		c.closeAll(admission.Silent, "the player's terminal went away")
+	}
+}
 
 func (c *Client) fail(err error) {
 	if c.err == nil {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"ghostfire/snapshot"
 )
 
 // Kind says what goes wrong.
@@ -47,6 +49,17 @@ func Parse(text string) (Fault, error) {
 		return f, fmt.Errorf("the fault %q needs a length, as in %s@%s+3s", text, kind, at)
 	}
 	return f, nil
+}
+
+// Plant strikes a replica with a fault that takes no time. Before the first snapshot there is none to strike.
+func (f Fault) Plant(replica *snapshot.Replica) {
+	switch {
+	case replica == nil:
+	case f.Kind == LoseSpawn:
+		replica.ForgetSpawn()
+	case f.Kind == Corrupt:
+		replica.Corrupt()
+	}
 }
 
 // Plan is the faults of a run.

@@ -51,6 +51,7 @@ type Host struct {
 	config Config
 	origin time.Duration // the driver's time at tick 0
 	tick   world.Tick
+	work   time.Duration
 	rooms  []*room // oldest first
 	opened int     // rooms, ever
 	peers  int     // connections, ever
@@ -86,6 +87,9 @@ func (h *Host) Advance(now time.Duration) (ticks int) {
 	}
 	return ticks
 }
+
+// SetTickTime gives the time that the last tick took, which only the driver can know.
+func (h *Host) SetTickTime(d time.Duration) { h.work = d }
 
 // Stop tells every client that the host is going away.
 func (h *Host) Stop() {

@@ -41,7 +41,7 @@ func (p *Peer) ReceiveDatagram(now time.Duration, b []byte) {
 		p.close(admission.Misbehaved, fmt.Sprintf("more than %d datagrams a second", datagramsPerTick*world.TickRate))
 	}
 	if p.datagrams >= 0 {
-		p.receive(func() error { return p.sender.ReceiveDatagram(now-p.room.host.origin, b) })
+		p.receive(func() error { return p.sender.ReceiveDatagram(p.room.clock(now), b) })
 	}
 }
 
@@ -70,7 +70,7 @@ func (p *Peer) receive(apply func() error) {
 
 // Closed says that the connection has ended. Unless the player quit, the seat is held.
 func (p *Peer) Closed(quit bool, reason string) {
-	p.leave(Left{Reason: reason, SeatHeld: !quit})
+	p.leave(Left{Reason: admission.Plain(reason), SeatHeld: !quit})
 }
 
 func (p *Peer) seat() *seat {
@@ -82,6 +82,7 @@ func (p *Peer) seat() *seat {
 
 func (p *Peer) step() {
 	h := p.room.host
+	p.sender.SetTickTime(h.work)
 	p.datagrams = min(datagramBurst, p.datagrams+datagramsPerTick)
 	if h.tick%ticksPerRequest == 0 {
 		p.requests = min(requestBurst, p.requests+1)

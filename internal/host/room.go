@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"ghostfire/internal/admission"
 	"ghostfire/snapshot"
@@ -104,6 +105,11 @@ func (r *room) step() {
 	for _, p := range r.peers {
 		p.sender.Step(r.stepped.Frame)
 	}
+}
+
+// clock converts the driver's time to that of the room's frames: a trace counts its ticks from 0.
+func (r *room) clock(now time.Duration) time.Duration {
+	return now - r.host.origin - (r.host.tick - r.source.Frame().Tick).Time()
 }
 
 // input tells the game who has a seat, and returns that pilot's input.

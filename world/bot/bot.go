@@ -52,12 +52,12 @@ func (b *Bot) Steer(view *world.View) world.Intent {
 			if !lock && move != world.Still {
 				heading = move
 			}
-			cost := s.cost(ship.Pos.Add(unit(move).Scale(stride*reaction)), unit(heading))
+			cost := s.cost(ship.Pos.Add(move.Unit().Scale(stride*reaction)), heading.Unit())
 			if move != b.intent.Move {
 				cost += 4 // against dithering
 			}
 			if cost < best {
-				cost += b.danger(view, ship.Pos, unit(move).Scale(stride))
+				cost += b.danger(view, ship.Pos, move.Unit().Scale(stride))
 			}
 			if cost < best {
 				best, choice = cost, world.Intent{Move: move, Lock: lock}
@@ -124,9 +124,4 @@ func beamDanger(offset, along world.Point) float64 {
 // across returns how far offset lies from the line along a unit vector.
 func across(offset, along world.Point) float64 {
 	return math.Abs(offset.X*along.Y - offset.Y*along.X)
-}
-
-func unit(d world.Direction) world.Point {
-	const k = math.Sqrt2 / 2
-	return [...]world.Point{{}, {X: 1}, {X: k, Y: k}, {Y: 1}, {X: -k, Y: k}, {X: -1}, {X: -k, Y: -k}, {Y: -1}, {X: k, Y: -k}}[d]
 }

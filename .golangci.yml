@@ -1,0 +1,75 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - intrange
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+  settings:
+    errcheck:
+      # A failure to print to the user's own terminal has nowhere to be reported.
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    depguard:
+      rules:
+        world:
+          files: ["**/world/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, ghostfire/world]
+        snapshot:
+          files: ["**/snapshot/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, ghostfire/world, ghostfire/snapshot]
+        motion:
+          files: ["**/snapshot/motion/**", "**/snapshot/wire/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, ghostfire/snapshot/wire]
+        transport:
+          files: ["**/transport/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, ghostfire/transport, github.com/quic-go/quic-go]
+        render:
+          files: ["**/render/**", "!$test"]
+          deny:
+            - { pkg: ghostfire/snapshot, desc: render knows only views }
+            - { pkg: ghostfire/transport, desc: render knows only views }
+            - { pkg: ghostfire/internal, desc: render knows only views }
+        quic:
+          files: ["!**/transport/**"]
+          deny:
+            - { pkg: github.com/quic-go/quic-go, desc: only transport speaks QUIC }
+        tcell:
+          files: ["!**/render/**"]
+          deny:
+            - { pkg: github.com/gdamore/tcell, desc: only render draws }
+        core:
+          files: ["**/world/**", "**/snapshot/**", "**/internal/host/**", "**/internal/client/**", "**/transport/link/**", "!$test"]
+          deny:
+            - { pkg: net, desc: the core does no I/O }
+            - { pkg: os, desc: the core does no I/O }
+            - { pkg: sync, desc: the core has no goroutines }
+            - { pkg: crypto/rand, desc: the core is deterministic }
+            - { pkg: github.com/rs/zerolog, desc: the core emits events }
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - linters: [revive]
+        text: "exported method .*\\.(String|Error|Unwrap) should have comment"
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

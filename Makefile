@@ -1,0 +1,68 @@
+# Users need only Go and make.
+
+GO ?= go
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags '-s -w -X ghostfire/internal/cli.version=$(VERSION)'
+
+# The linter is pinned here, and kept out of go.mod.
+LINT_VERSION = v2.15.0
+LINT = .tools/$(LINT_VERSION)/golangci-lint
+
+PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+.PHONY: build run test race lint smoke sweep bench fuzz picture dist clean
+
+build:
+	$(BUILD) -o ghostfire .
+
+run: build
+	./ghostfire
+
+test:
+	$(GO) test ./...
+
+race:
+	$(GO) test -race ./...
+
+lint: $(LINT)
+	$(GO) vet ./...
+	$(LINT) run
+
+$(LINT):
+	GOBIN=$(CURDIR)/$(dir $(LINT)) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+smoke: build
+	./ghostfire smoke
+	./ghostfire smoke --link 4g
+
+SEEDS ?= 2
+sweep: build
+	for scenario in swarm campaign; do \
+	  ./ghostfire sim --scenario $$scenario --seeds $(SEEDS) \
+	    --sync naive,classic,buffered,mobile,predictive --link lan,4g,bad,awful || exit; \
+	done
+
+# One package at a time, so that benchmarks do not disturb each other.
+bench:
+	$(GO) test -p 1 -run '^$$' -bench . -benchmem -timeout 30m ./...
+
+FUZZTIME ?= 1m
+fuzz:
+	for package in $$($(GO) list ./...); do \
+	  for target in $$($(GO) test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+	    $(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package || exit; \
+	  done; \
+	done
+
+dist:
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+	  os=$${platform%/*}; arch=$${platform#*/}; name=ghostfire-$(VERSION)-$$os-$$arch; \
+	  mkdir -p dist/$$name && cp -R README.md CHANGELOG.md docs dist/$$name && \
+	  GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/ . && \
+	  tar -C dist -czf dist/$$name.tar.gz $$name && rm -r dist/$$name || exit; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
+
+clean:
+	rm -rf ghostfire dist .tools

@@ -1,0 +1,229 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ghostfire/internal/client"
+	"ghostfire/internal/host"
+	"ghostfire/snapshot"
+	"ghostfire/world"
+)
+
+// maxExplained bounds the memory of a run that goes wrong all the time. Later desyncs are only counted.
+const maxExplained = 20
+
+// Auditor watches one client and its host.
+type Auditor struct {
+	Explained        []*Desync
+	Desyncs, Missing int
+
+	name    string
+	found   func(*Desync)
+	frame   *world.Frame
+	replica *snapshot.Replica
+	ledger  ledger
+
+	promised []*promise // for the stream messages on their way, oldest first
+	spare    []*promise
+	expected *promise // for the last one applied
+	open     []*Desync
+	request  *snapshot.Requested
+	healing  string // how anything that heals now has been healed
+}
+
+// promise is the world as a stream message should leave it. It is taken from the
+// frame and not from the message, so it also shows what the sender forgot.
+type promise struct {
+	tick     world.Tick // a tick has one stream message at most
+	round    world.Round
+	entities []world.Entity
+}
+
+// New returns the auditor of the client with a name. It passes each desync to found, as it begins.
+func New(name string, found func(*Desync)) *Auditor { return &Auditor{name: name, found: found} }
+
+// Host takes one of the host's events.
+func (a *Auditor) Host(who *host.Who, event snapshot.Event) {
+	if stepped, ok := event.(*host.Stepped); ok {
+		a.frame = stepped.Frame
+		a.compareRoster()
+		a.healing = "a later change on the stream"
+	}
+	if who.Name != a.name {
+		return
+	}
+	if e, ok := event.(*snapshot.Sent); ok {
+		if a.ledger.add(e.Message); e.Carrier == snapshot.Stream {
+			a.promise(&e.Envelope)
+		}
+	}
+}
+
+// Dropped says that the link has lost the datagram that the host has just sent.
+func (a *Auditor) Dropped() { a.ledger.back(0).fate = "lost" }
+
+// Client takes one of the client's events.
+func (a *Auditor) Client(event snapshot.Event) {
+	switch e := event.(type) {
+	case *client.Ticked:
+		a.replica = e.Replica
+	case *client.Welcomed:
+		a.replica, a.healing = nil, "the snapshot of a new connection"
+	case *snapshot.Requested:
+		request := *e
+		a.request = &request
+	case *snapshot.Received:
+		a.received(e)
+	}
+}
+
+func (a *Auditor) promise(e *snapshot.Envelope) {
+	p := &promise{}
+	if last := len(a.spare) - 1; last >= 0 {
+		p, a.spare = a.spare[last], a.spare[:last]
+	}
+	*p = promise{e.Tick, a.frame.Round, append(p.entities[:0], a.frame.Entities...)}
+	a.promised = append(a.promised, p)
+}
+
+func (a *Auditor) received(e *snapshot.Received) {
+	sent := a.ledger.find(&e.Envelope)
+	if sent != nil && sent.fate == inFlight {
+		sent.fate = e.Fate.String()
+		a.updateNotes(sent)
+	}
+	switch {
+	case e.Carrier == snapshot.Stream:
+		a.keepPromise(e)
+	case e.Fate == snapshot.Corrupt && !slices.ContainsFunc(a.open, isDecoding):
+		a.begin(decodingFault(sent, e), false)
+	case e.Fate.Used() && sent != nil && !(slices.Equal(sent.Samples, e.Samples) && slices.Equal(sent.Healths, e.Healths) && slices.Equal(sent.Volleys, e.Volleys)):
+		a.begin(decodingFault(sent, e), false)
+	}
+}
+
+func (a *Auditor) keepPromise(e *snapshot.Received) {
+	if a.expected != nil {
+		a.spare = append(a.spare, a.expected)
+	}
+	a.expected = nil
+	if i := slices.IndexFunc(a.promised, func(p *promise) bool { return p.tick == e.Tick }); i >= 0 {
+		a.expected = a.promised[i]
+		a.promised = slices.Delete(a.promised, 0, i+1)
+	}
+	if !e.IsSnapshot() {
+		return
+	}
+	if a.healing = "a snapshot"; a.request != nil {
+		a.healing = fmt.Sprintf("a snapshot, asked for because %v on tick %d", a.request.Cause, a.request.Tick)
+	}
+	a.request = nil
+	a.heal(isDecoding)
+}
+
+func (a *Auditor) updateNotes(sent *entry) {
+	for _, d := range a.Explained {
+		for i := range d.Before {
+			if n := &d.Before[i]; n.Seq == sent.Seq && n.Tick == sent.Tick && n.Carrier == sent.Carrier.String() {
+				n.Fate = sent.fate
+			}
+		}
+	}
+}
+
+// decodedPrefix marks the fields of desyncs that lie in a datagram's decoding, which only a snapshot heals.
+const decodedPrefix = "decoded_"
+
+func isDecoding(d *Desync) bool { return strings.HasPrefix(d.Field, decodedPrefix) }
+
+// decodingFault names the first value of a datagram that did not come out as it went in.
+func decodingFault(sent *entry, got *snapshot.Received) snapshot.Difference {
+	var found []snapshot.Difference
+	if sent != nil {
+		for i := range min(len(sent.Samples), len(got.Samples)) {
+			found = append(found, snapshot.Differences(world.EntityID(sent.Samples[i].ID), sent.Samples[i], got.Samples[i])...)
+		}
+		for i := range min(len(sent.Healths), len(got.Healths)) {
+			found = append(found, snapshot.Differences(sent.Healths[i].ID, sent.Healths[i], got.Healths[i])...)
+		}
+		for i := range min(len(sent.Volleys), len(got.Volleys)) {
+			found = append(found, snapshot.Differences(sent.Volleys[i].Owner, sent.Volleys[i], got.Volleys[i])...)
+		}
+	}
+	first := append(found, snapshot.Difference{Field: "datagram", Host: fmt.Sprint("#", got.Seq), Client: "unreadable"})[0]
+	first.Field = decodedPrefix + first.Field
+	return first
+}
+
+// compareRoster holds the replica against the last promise that it should have kept.
+func (a *Auditor) compareRoster() {
+	if a.replica == nil || a.expected == nil {
+		return
+	}
+	found := snapshot.Differences(0, a.expected.round, a.replica.Round())
+	rest := a.expected.entities
+	for id, traits := range a.replica.Roster {
+		for ; len(rest) > 0 && rest[0].ID < id; rest = rest[1:] {
+			found = append(found, snapshot.Existence(rest[0].ID, true))
+		}
+		if len(rest) == 0 || rest[0].ID != id {
+			found = append(found, snapshot.Existence(id, false))
+			continue
+		}
+		if rest[0].Traits != *traits {
+			found = append(found, snapshot.Differences(id, rest[0].Traits, *traits)...)
+		}
+		rest = rest[1:]
+	}
+	for i := range rest {
+		found = append(found, snapshot.Existence(rest[i].ID, true))
+	}
+	a.reconcile(found)
+}
+
+// reconcile begins the desyncs that are new, and heals those that are gone.
+func (a *Auditor) reconcile(found []snapshot.Difference) {
+	if len(found) == 0 && len(a.open) == 0 {
+		return
+	}
+	type key struct {
+		entity world.EntityID
+		field  string
+	}
+	present, known := map[key]bool{}, map[key]bool{}
+	for _, d := range a.open {
+		known[key{d.Entity, d.Field}] = true
+	}
+	for _, d := range found {
+		if present[key{d.Entity, d.Field}] = true; !known[key{d.Entity, d.Field}] {
+			a.begin(d, d == snapshot.Existence(d.Entity, true))
+		}
+	}
+	a.heal(func(d *Desync) bool { return !isDecoding(d) && !present[key{d.Entity, d.Field}] })
+}
+
+func (a *Auditor) begin(difference snapshot.Difference, lost bool) {
+	d := &Desync{Tick: a.frame.Tick, Client: a.name, Difference: difference, Lost: lost}
+	if a.open = append(a.open, d); lost {
+		a.Missing++
+	} else {
+		a.Desyncs++
+	}
+	if len(a.Explained) < maxExplained {
+		d.Before = a.ledger.about(d.Entity)
+		a.Explained = append(a.Explained, d)
+		a.found(d)
+	}
+}
+
+func (a *Auditor) heal(healed func(*Desync) bool) {
+	a.open = slices.DeleteFunc(a.open, func(d *Desync) bool {
+		if !healed(d) {
+			return false
+		}
+		d.HealedAt, d.Healing = a.frame.Tick, a.healing
+		return true
+	})
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"ghostfire/internal/admission"
+	"ghostfire/internal/report"
+)
+
+// The exit codes.
+const (
+	exitOK      = 0
+	exitChecks  = 1
+	exitInput   = 2 // any error that is not marked otherwise
+	exitNetwork = 3
+)
+
+// networkError marks a failure to listen, connect or get in, or the loss of the host.
+type networkError struct{ error }
+
+func (e networkError) Unwrap() error { return e.error }
+
+// codePattern matches an invite's code, or most of a mistyped one.
+var codePattern = regexp.MustCompile(`(:\d+/)[0-9A-Za-z]{20,}`)
+
+// finish prints the error and the JSON report, and returns the exit code.
+func (a *app) finish(err error, helped bool) int {
+	code := exitInput
+	if _, ok := errors.AsType[networkError](err); ok {
+		code = exitNetwork
+	} else if errors.Is(err, errInterrupted) || errors.Is(err, errHungUp) {
+		code = exitChecks // the checks were not all passed
+	}
+	if err != nil {
+		// An invite typed in the wrong place must not reach a log by way of an error.
+		line := codePattern.ReplaceAllString(strings.ReplaceAll(err.Error(), "\n", "; "), "$1...")
+		err = errors.New(admission.Plain(line))
+		fmt.Fprintln(a.stderr, "ghostfire:", err)
+	}
+	result := report.New(a.runs, err)
+	if a.json && (err != nil || !a.ownJSON && !helped) {
+		if writeErr := result.WriteJSON(a.stdout); writeErr != nil && err == nil {
+			fmt.Fprintln(a.stderr, "ghostfire: cannot write the report:", writeErr)
+			return exitInput
+		}
+	}
+	switch {
+	case err != nil:
+		return code
+	case !result.OK:
+		return exitChecks
+	default:
+		return exitOK
+	}
+}
+
+// printVerdict ends the text of a run that has checks.
+func (a *app) printVerdict(run *report.Run) {
+	run.WriteChecks(a.stdout)
+	if run.OK() {
+		fmt.Fprintln(a.stdout, "\nPASS")
+	} else {
+		fmt.Fprintln(a.stdout, "\nFAIL")
+	}
+}

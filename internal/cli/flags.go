@@ -1,0 +1,210 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"ghostfire/internal/fault"
+	"ghostfire/internal/live"
+	"ghostfire/internal/report"
+	"ghostfire/snapshot"
+	"ghostfire/transport"
+	"ghostfire/transport/link"
+	"ghostfire/world"
+)
+
+// gameFlags choose a game.
+type gameFlags struct {
+	flags    *pflag.FlagSet
+	scenario string
+	entities int
+	seed     uint64
+}
+
+func scenarioNames() (names []string) {
+	for s := range world.ScenarioCount {
+		names = append(names, s.String())
+	}
+	return names
+}
+
+// register takes the default seed, or 0 for a random one.
+func (g *gameFlags) register(flags *pflag.FlagSet, scenario world.Scenario, seed uint64) {
+	g.flags = flags
+	flags.StringVar(&g.scenario, "scenario", scenario.String(), "`NAME` of the game: "+strings.Join(scenarioNames(), ", "))
+	flags.IntVar(&g.entities, "entities", 50, "`N` enemies in a swarm")
+	help := "`N` that decides everything random"
+	if seed == 0 {
+		help += " (default: a new one)"
+	}
+	flags.Uint64Var(&g.seed, "seed", seed, help)
+}
+
+func (g *gameFlags) config() (config world.Config, err error) {
+	config = world.Config{Entities: g.entities, Seed: g.seed}
+	if g.seed == 0 && !g.flags.Changed("seed") {
+		config.Seed = uint64(rand.Uint32())
+	}
+	if config.Scenario, err = world.ParseScenario(g.scenario); err != nil {
+		return config, err
+	}
+	if g.flags.Changed("entities") && config.Scenario != world.Swarm {
+		if g.flags.Changed("scenario") {
+			return config, fmt.Errorf("--entities has no effect on the scenario %s: only swarm has a set number", g.scenario)
+		}
+		config.Scenario = world.Swarm
+	}
+	return config, config.Check()
+}
+
+// linkFlags describe an emulated link, and what goes wrong on it.
+type linkFlags struct {
+	both, up, down string
+	faults         []string
+}
+
+func (l *linkFlags) register(flags *pflag.FlagSet, preset string) {
+	flags.StringVar(&l.both, "link", preset, "emulate a `LINK`: lan, 4g, bad, awful, or netem's words, as in 'delay 50ms 10ms loss 2%'")
+	flags.StringVar(&l.up, "link-up", "", "the `LINK` from client to host only")
+	flags.StringVar(&l.down, "link-down", "", "the `LINK` from host to client only")
+	flags.StringArrayVar(&l.faults, "fault", nil, "plant a `FAULT`: outage@10s+5s, stall@10s+3s, lose-spawn@5s or corrupt@5s (repeatable)")
+}
+
+// path is a link in both directions.
+type path struct {
+	name     string
+	up, down link.Spec
+}
+
+func (l *linkFlags) path(both string) (p path, err error) {
+	p.name = cmp.Or(both, "none")
+	if l.up != "" || l.down != "" {
+		p.name = fmt.Sprintf("up: %s; down: %s", cmp.Or(l.up, p.name), cmp.Or(l.down, p.name))
+	}
+	p.name = strings.Join(strings.Fields(p.name), " ")
+	parse := func(flag, words string) (spec link.Spec) {
+		if err == nil {
+			if spec, err = link.Parse(words); err != nil {
+				err = fmt.Errorf("%s: %w", flag, err)
+			}
+		}
+		return spec
+	}
+	p.up = parse("--link", both)
+	if p.down = p.up; l.up != "" {
+		p.up = parse("--link-up", l.up)
+	}
+	if l.down != "" {
+		p.down = parse("--link-down", l.down)
+	}
+	return p, err
+}
+
+// plan reads the faults of a run of the given length, or of no set length if that is 0.
+func (l *linkFlags) plan(length time.Duration) (plan fault.Plan, err error) {
+	for _, text := range l.faults {
+		f, err := fault.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		if length > 0 && f.At >= length {
+			return nil, fmt.Errorf("the fault %q would come after the end of the run, at %v", text, length)
+		}
+		plan = append(plan, f)
+	}
+	return plan, nil
+}
+
+// network is what the link flags come to on real sockets.
+type network struct {
+	name      string
+	emulation *transport.Emulation // nil leaves the socket alone
+	faults    fault.Plan
+}
+
+func (l *linkFlags) network(clock live.Clock, length time.Duration, seed uint64) (n network, err error) {
+	p, err := l.path(l.both)
+	if err != nil {
+		return n, err
+	}
+	if n.faults, err = l.plan(length); err != nil {
+		return n, err
+	}
+	if n.name = p.name; p.up != (link.Spec{}) || p.down != (link.Spec{}) || n.faults.Count(fault.Outage) > 0 {
+		n.emulation = &transport.Emulation{Up: p.up, Down: p.down, Seed: seed, Cut: func() bool { return n.faults.Active(fault.Outage, clock()) }}
+	}
+	return n, nil
+}
+
+// maxDuration keeps sums of times far from overflowing.
+const maxDuration = 10 * 365 * 24 * time.Hour
+
+// runFlags bound a run and judge it.
+type runFlags struct {
+	duration  time.Duration
+	mustEnd   bool
+	requiring []string
+}
+
+// register takes the default duration, or 0 for a run that has no end.
+func (r *runFlags) register(flags *pflag.FlagSet, duration time.Duration) {
+	r.mustEnd = duration > 0
+	flags.DurationVar(&r.duration, "duration", duration, "stop after this `TIME`, as in 30s")
+	flags.StringArrayVar(&r.requiring, "require", nil, "fail unless this `CHECK` holds, as in 'rtt_ms<80' (repeatable)")
+}
+
+func (r *runFlags) requirements() (requirements []report.Requirement, err error) {
+	if r.duration < 0 || r.duration == 0 && r.mustEnd || r.duration > maxDuration {
+		return nil, fmt.Errorf("--duration is %v: it must be above 0, and ten years at most", r.duration)
+	}
+	for _, text := range r.requiring {
+		requirement, err := report.ParseRequirement(text)
+		if err != nil {
+			return nil, err
+		}
+		requirements = append(requirements, requirement)
+	}
+	return requirements, nil
+}
+
+// timeoutFlags bound the waits for the other side.
+type timeoutFlags struct{ connect, peer time.Duration }
+
+func (t *timeoutFlags) register(flags *pflag.FlagSet) {
+	flags.DurationVar(&t.connect, "connect-timeout", 4500*time.Millisecond, "give up on getting in after this `TIME`")
+	flags.DurationVar(&t.peer, "peer-timeout", 30*time.Second, "hold a silent player's seat, or try for a silent host, for this `TIME`")
+}
+
+func (t *timeoutFlags) check() error {
+	switch {
+	case t.connect <= 0 || t.connect > maxDuration:
+		return errors.New("--connect-timeout must be above 0, and ten years at most")
+	case t.peer < snapshot.Silence || t.peer > maxDuration:
+		return fmt.Errorf("--peer-timeout must be from %v to ten years", snapshot.Silence)
+	}
+	return nil
+}
+
+// completeChoices tells the shell's completion about the flags whose values are a few words.
+func completeChoices(command *cobra.Command) {
+	links := []string{"lan", "4g", "bad", "awful"}
+	choices := map[string][]string{
+		"scenario": scenarioNames(), "sync": snapshot.Profiles(), "log-level": logLevels, "link": links, "link-up": links, "link-down": links,
+	}
+	for _, setting := range snapshot.SettingTable() {
+		if setting.Choices != nil {
+			choices[flagFor(setting.Name)] = setting.Choices
+		}
+	}
+	for flag, words := range choices {
+		// It fails for a flag that this command lacks, or shares with another.
+		_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+	}
+}

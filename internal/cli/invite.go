@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"ghostfire/transport"
+)
+
+const (
+	inviteVariable = "GHOSTFIRE_INVITE"
+	maxInviteBytes = 4 << 10
+)
+
+// inviteFlags say which host to reach.
+type inviteFlags struct {
+	flags         *pflag.FlagSet
+	file, address string
+}
+
+func (i *inviteFlags) register(flags *pflag.FlagSet) {
+	i.flags = flags
+	flags.StringVar(&i.file, "invite-file", "", "read the invite from this `FILE`; or set "+inviteVariable)
+	flags.StringVar(&i.address, "address", "", "reach the host at this `HOST[:PORT]`, not at the invite's")
+}
+
+// find returns the invite of the argument, the file or the variable, or else of
+// the fallback. It is nil if there is none. An empty one is an error, since a
+// script whose secret is missing must not pass by testing something else.
+func (i *inviteFlags) find(args []string, fallback func() (string, error)) (*transport.Invite, error) {
+	text, given := os.LookupEnv(inviteVariable)
+	source := inviteVariable
+	var err error
+	switch {
+	case len(args) > 0:
+		text, source = args[0], "the command line"
+	case i.flags.Changed("invite-file"):
+		text, err = readInviteFile(i.file)
+		source = "--invite-file"
+	case given:
+	case fallback != nil:
+		text, err = fallback()
+		source = "the prompt"
+	case i.address != "":
+		return nil, errors.New("--address has no effect without an invite")
+	default:
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	// People paste the whole line that the lobby shows.
+	if text = strings.TrimPrefix(strings.TrimSpace(text), joinCommand); text == "" {
+		return nil, fmt.Errorf("the invite from %s is empty", source)
+	}
+	invite, err := transport.ParseInvite(text)
+	if err == nil && i.address != "" {
+		invite, err = invite.WithAddress(i.address)
+	}
+	return &invite, err
+}
+
+func readInviteFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", fmt.Errorf("--invite-file: %w", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxInviteBytes))
+	return string(text), err
+}
+
+// localOrAsk returns the invite of this user's newest host, or asks for one.
+func (a *app) localOrAsk(interrupted <-chan struct{}) (string, error) {
+	if invite := a.folder.NewestHost(); invite != "" {
+		return invite, nil
+	}
+	if !isTerminal(a.stdin) {
+		return "", fmt.Errorf("no invite, and no host of yours is running here: give one as an argument, with --invite-file or in %s", inviteVariable)
+	}
+	fmt.Fprint(a.stderr, "No host of yours is running here. Paste an invite: ")
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(io.LimitReader(a.stdin, maxInviteBytes)).ReadString('\n')
+		typed <- line
+	}()
+	select {
+	case line := <-typed:
+		return line, nil
+	case <-interrupted:
+		return "", errInterrupted
+	}
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+
+	"ghostfire/internal/admission"
+	"ghostfire/internal/live"
+	"ghostfire/internal/record"
+)
+
+type joinFlags struct {
+	seat     seatFlags
+	room     string
+	invite   inviteFlags
+	link     linkFlags
+	run      runFlags
+	timeouts timeoutFlags
+	observe  observeFlags
+}
+
+func (a *app) joinCommand() *cobra.Command {
+	j := &joinFlags{}
+	command := &cobra.Command{
+		Use:   "join [INVITE]",
+		Short: "Join a game",
+		Long: "Join a game. With no invite it tries --invite-file, " + inviteVariable + " and the newest\n" +
+			"host that you run on this machine, and then asks. The host chooses the scenario\nand the sync profile.",
+		Example: `  ghostfire join
+  ghostfire join 203.0.113.7:7777/CODE --room friday
+  ghostfire join --watch
+  ghostfire join --headless --bot --link 4g --duration 10s`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error { return a.join(command.Context(), j, args) },
+	}
+	flags := command.Flags()
+	j.seat.register(flags)
+	flags.StringVar(&j.room, "room", "", "on a dedicated host, meet a friend in the room with this `NAME`")
+	flags.BoolVar(&j.seat.watch, "watch", false, "watch, and take no seat")
+	flags.BoolVar(&j.seat.headless, "headless", false, "draw nothing, and print a status line a second")
+	j.invite.register(flags)
+	j.link.register(flags, "")
+	j.run.register(flags, 0)
+	j.observe.register(flags)
+	j.timeouts.register(flags)
+	return reporting(command)
+}
+
+func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
+	clock := live.NewClock()
+	requirements, runErr := j.run.requirements()
+	network, linkErr := j.link.network(clock, j.run.duration, rand.Uint64())
+	if err := cmp.Or(runErr, linkErr, j.timeouts.check(), admission.CheckName("room", j.room)); err != nil {
+		return err
+	}
+	invite, err := j.invite.find(args, func() (string, error) { return a.localOrAsk(ctx.Done()) })
+	if err = cmp.Or(err, a.checkSeat(&j.seat)); err != nil {
+		return err
+	}
+	observers, err := a.observe(&j.observe, observation{header: record.Header{Command: "join", Link: network.name}, now: clock, routine: zerolog.InfoLevel})
+	if err != nil {
+		return err
+	}
+	defer observers.close()
+
+	// The address is left out, so that the seat can be reached by another.
+	_, code, _ := strings.Cut(invite.Reveal(), "/")
+	token, claim, err := a.folder.Token(code, j.room, j.seat.name, strconv.FormatBool(j.seat.watch))
+	if err != nil {
+		a.logging.Debug().Err(err).Msg("the seat's token is not kept, so another process could not take it over")
+	}
+	run, quit, err := a.sit(ctx, &seat{
+		seatFlags: &j.seat, hello: admission.Hello{Room: j.room, Token: token}, invite: *invite,
+		clock: clock, network: network, timeouts: j.timeouts, run: j.run, observers: observers,
+	})
+	if quit && run != nil && err == nil {
+		claim.Release()
+	}
+	if run != nil {
+		run.Link, run.Target = network.name, invite.Address
+		a.conclude(run, requirements, err)
+	}
+	return err
+}

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"ghostfire/internal/admission"
+	"ghostfire/internal/client"
+	"ghostfire/internal/live"
+	"ghostfire/internal/measure"
+	"ghostfire/internal/play"
+	"ghostfire/internal/report"
+	"ghostfire/render"
+	"ghostfire/snapshot"
+	"ghostfire/transport"
+	"ghostfire/world"
+)
+
+const maxFPS = 240
+
+// seatFlags describe this process's own player.
+type seatFlags struct {
+	name                 string
+	bot, watch, headless bool
+	fps                  int
+}
+
+func (s *seatFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&s.name, "name", "", "your `NAME` in the game (default: your user name)")
+	flags.BoolVar(&s.bot, "bot", false, "let a bot fly your ship")
+	flags.IntVar(&s.fps, "fps", 30, "draw at most `N` frames a second")
+}
+
+func checkFPS(fps int) error {
+	if fps < 1 || fps > maxFPS {
+		return fmt.Errorf("--fps is %d: it must be from 1 to %d", fps, maxFPS)
+	}
+	return nil
+}
+
+var errNoTerminal = errors.New("the game needs a terminal; without one, use smoke, sim, serve or join --headless")
+
+func (a *app) checkSeat(s *seatFlags) error {
+	if s.name == "" {
+		if s.name = cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME")); s.name == "" || admission.CheckName("name", s.name) != nil {
+			s.name = "player"
+		}
+	}
+	switch err := cmp.Or(checkFPS(s.fps), admission.CheckName("name", s.name)); {
+	case err != nil:
+		return err
+	case s.bot && s.watch:
+		return errors.New("--bot has no effect with --watch: a watcher has no ship")
+	case !s.headless && (!isTerminal(a.stdin) || !isTerminal(a.stdout)):
+		return errNoTerminal
+	}
+	return nil
+}
+
+// seat is all that it takes to put this process's player in a game.
+type seat struct {
+	*seatFlags
+	hello       admission.Hello
+	invite      transport.Invite
+	inviteLines []string
+	clock       live.Clock
+	network     network
+	timeouts    timeoutFlags
+	run         runFlags
+	observers   *observers
+}
+
+// sit plays until the player quits, the time is up or the host is lost. It returns
+// the measurements, if the client got in, and whether the seat was given up.
+func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err error) {
+	meter := measure.NewShared(s.clock)
+	var game *play.Game
+	gauge := meter.Client(s.name, func() measure.Wire { return game.Client().Wire() })
+	s.hello.Name, s.hello.Watch = s.name, s.watch
+	game = play.New(live.ClientConfig{
+		Invite: s.invite, Clock: s.clock, Emulation: s.network.emulation, Faults: s.network.faults, Headless: s.headless,
+		Client: client.Config{
+			Hello: s.hello, Bot: s.bot, ConnectTimeout: s.timeouts.connect, PeerTimeout: s.timeouts.peer,
+			Observe: func(event snapshot.Event) {
+				gauge(event)
+				s.observers.client(s.name, event)
+			},
+		},
+	}, s.inviteLines)
+	if !s.headless {
+		a.logging.keepOffScreen()
+	}
+	c := game.Client()
+	c.Start()
+	defer func() { c.Close(quit) }()
+
+	// The terminal is left alone until the client is in, so that a refusal is a plain line.
+	select {
+	case <-c.Joined():
+	case <-c.Done():
+		return nil, true, networkError{live.WithAddressHint(c.Err(), s.invite)}
+	case <-ctx.Done():
+		return nil, true, context.Cause(ctx)
+	}
+	playing, cancel := within(ctx, s.run.duration)
+	defer cancel()
+	var gone error
+	if s.headless {
+		a.printStatus(playing, c, meter)
+	} else if terminal, err := render.OpenLocal(); err != nil {
+		return nil, true, err
+	} else {
+		gone = game.Show(playing, terminal, s.fps)
+	}
+
+	run, _ = meter.Read()
+	c.With(func(_ time.Duration, core *client.Client) {
+		welcome := core.Replica().Welcome()
+		run.Sync, run.Settings, run.Scenario = welcome.Settings.Profile, welcome.Settings.Values(), welcome.Scenario.String()
+		if core.Err() != nil {
+			err = networkError{core.Err()}
+		}
+	})
+	// A player whose SSH connection has dropped will want the seat back.
+	return run, gone == nil && !errors.Is(context.Cause(ctx), errHungUp), err
+}
+
+// printStatus prints a line a second, until the context ends or the client stops.
+func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.Shared) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	var view world.View
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-c.Done():
+			return
+		case <-ticker.C:
+		}
+		if a.json {
+			continue
+		}
+		var state string
+		c.With(func(now time.Duration, core *client.Client) {
+			core.Replica().View(now, &view)
+			state = [...]string{world.Playing: "playing", world.Lobby: "lobby", world.Over: "over"}[view.Round.State]
+			if core.Silence(now) > 0 {
+				state = "reconnecting"
+			}
+		})
+		so, _ := meter.Read()
+		fmt.Fprintf(a.stdout, "%s  tick %d  wave %d  score %d  entities %d  bullets %d  %s\n",
+			state, int64(view.Moment), view.Round.Wave, view.Round.TeamScore(), len(view.Sprites), len(view.Bullets), so.Metrics.Brief())
+	}
+}
+
+// conclude judges a run that has no checks but the user's, and prints those.
+func (a *app) conclude(run *report.Run, requirements []report.Requirement, err error) {
+	run.Judge(requirements...)
+	if a.runs = append(a.runs, run); len(requirements) > 0 && !a.json && err == nil {
+		a.printVerdict(run)
+	}
+}

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"ghostfire/snapshot"
+)
+
+// syncFlags choose a profile and change its settings.
+type syncFlags struct {
+	flags           *pflag.FlagSet
+	profile, config string
+}
+
+func flagFor(setting string) string { return strings.ReplaceAll(setting, "_", "-") }
+
+func (s *syncFlags) register(flags *pflag.FlagSet) {
+	s.flags = flags
+	flags.StringVar(&s.profile, "sync", snapshot.DefaultProfile, "sync `PROFILE`: "+strings.Join(snapshot.Profiles(), ", "))
+	flags.StringVar(&s.config, "config", "", "TOML `FILE` whose [network] table changes the profile's settings")
+	for _, setting := range snapshot.SettingTable() {
+		switch name := flagFor(setting.Name); {
+		case setting.IsSwitch():
+			flags.Bool(name, false, "setting: "+setting.Help+" (=true or =false)")
+		case setting.Choices != nil:
+			flags.String(name, "", "setting: "+setting.Help+", a `WORD` of "+strings.Join(setting.Choices, ", "))
+		default:
+			flags.String(name, "", "setting: "+setting.Help+" (`N`)")
+		}
+	}
+	// A setting is also a flag under the name that it has in a file.
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { return pflag.NormalizedName(flagFor(name)) })
+}
+
+// changes returns the settings that the file gives, and over them those of the flags.
+func (s *syncFlags) changes() (map[string]string, error) {
+	changes := map[string]string{}
+	if s.config != "" {
+		var err error
+		if changes, err = readConfig(s.config); err != nil {
+			return nil, fmt.Errorf("--config %s: %w", s.config, err)
+		}
+	}
+	for _, setting := range snapshot.SettingTable() {
+		if f := s.flags.Lookup(flagFor(setting.Name)); f.Changed {
+			changes[setting.Name] = f.Value.String()
+		}
+	}
+	return changes, nil
+}
+
+// resolve returns the settings of each profile, with the changes.
+func (s *syncFlags) resolve(profiles ...string) (all []snapshot.Settings, changes map[string]string, err error) {
+	if changes, err = s.changes(); err != nil {
+		return nil, nil, err
+	}
+	for _, name := range profiles {
+		settings, err := snapshot.Profile(name)
+		if err == nil {
+			settings, err = settings.With(changes)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		all = append(all, settings)
+	}
+	return all, changes, nil
+}
+
+const maxConfigBytes = 1 << 20
+
+func readConfig(path string) (map[string]string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxConfigBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxConfigBytes {
+		return nil, errors.New("it is larger than 1 MiB")
+	}
+	var tables map[string]any
+	if err := toml.NewDecoder(bytes.NewReader(text)).Decode(&tables); err != nil {
+		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, column := syntax.Position()
+			return nil, fmt.Errorf("line %d, column %d: %w", line, column, err)
+		}
+		return nil, err
+	}
+	changes := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(tables)) {
+		network, isTable := tables[name].(map[string]any)
+		if name != "network" || !isTable {
+			return nil, fmt.Errorf("unknown key %q: settings go under a line that says [network]", name)
+		}
+		for key, value := range network {
+			changes[key] = fmt.Sprint(value)
+		}
+	}
+	return changes, nil
+}

@@ -1,0 +1,218 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"ghostfire/internal/chart"
+	"ghostfire/internal/host"
+	"ghostfire/internal/measure"
+	"ghostfire/internal/sim"
+	"ghostfire/internal/trace"
+	"ghostfire/world"
+)
+
+const maxRuns = 100_000
+
+type simFlags struct {
+	flags          *pflag.FlagSet
+	seeds, clients int
+	watch          bool
+	trace, plot    string
+	traceRate      float64
+	game           gameFlags
+	sync           syncFlags
+	link           linkFlags
+	run            runFlags
+	observe        observeFlags
+}
+
+func (a *app) simCommand() *cobra.Command {
+	f := &simFlags{}
+	command := &cobra.Command{
+		Use:   "sim",
+		Short: "Run host, bots and link in virtual time, and measure the sync",
+		Long: "Run the real host and clients in virtual time. The same arguments give the same\n" +
+			"output, speedup aside. --sync and --link take comma lists, and every combination runs.",
+		Example: `  ghostfire sim
+  ghostfire sim --sync naive,classic,predictive --link 4g,bad
+  ghostfire sim --seeds 200 --link bad
+  ghostfire sim --fault corrupt@5s
+  ghostfire sim --trace motion.csv --plot error.png`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return a.sim(command.Context(), f) },
+	}
+	flags := command.Flags()
+	f.flags = flags
+	flags.IntVar(&f.seeds, "seeds", 1, "run `N` seeds from --seed on, on all cores")
+	flags.IntVar(&f.clients, "clients", 2, "`N` clients: two players, then watchers")
+	flags.BoolVar(&f.watch, "watch", false, "make every client a watcher, while the host's bots play")
+	flags.StringVar(&f.trace, "trace", "", "sync the motion in this CSV `FILE`, with the columns tick,id,x,y[,rotation]")
+	flags.Float64Var(&f.traceRate, "trace-rate", world.TickRate, "the trace's ticks a second, in `HZ`")
+	flags.StringVar(&f.plot, "plot", "", "draw error, bandwidth and state age to this SVG or PNG `FILE`; with --entity, its position")
+	f.game.register(flags, world.Swarm, 1)
+	f.link.register(flags, "4g")
+	f.run.register(flags, time.Minute)
+	f.observe.register(flags)
+	f.sync.register(flags)
+	return reporting(command)
+}
+
+// study is the runs that the flags of sim ask for.
+type study struct {
+	flags    *simFlags
+	runs     []*plannedRun // by profile, link and seed
+	scenario string
+	entity   world.EntityID
+	format   string // of the plot
+}
+
+type plannedRun struct {
+	sim.Experiment
+	link, linkWords string
+}
+
+func (a *app) sim(ctx context.Context, f *simFlags) error {
+	requirements, err := f.run.requirements()
+	if err != nil {
+		return err
+	}
+	s, err := f.plan()
+	if err != nil {
+		return err
+	}
+	if a.runs, err = a.carryOut(ctx, s, requirements); err != nil {
+		return err
+	}
+	if f.plot != "" {
+		if err := s.plot(); err != nil {
+			return fmt.Errorf("--plot: %w", err)
+		}
+	}
+	if !a.json {
+		a.printStudy(s)
+	}
+	return nil
+}
+
+func commaList(text string) []string {
+	items := strings.Split(text, ",")
+	for i := range items {
+		items[i] = strings.TrimSpace(items[i])
+	}
+	return items
+}
+
+func (f *simFlags) plan() (*study, error) {
+	s := &study{flags: f}
+	base, err := s.base()
+	if err != nil {
+		return nil, err
+	}
+	profiles, _, err := f.sync.resolve(commaList(f.sync.profile)...)
+	if err != nil {
+		return nil, err
+	}
+	links := commaList(f.link.both)
+	if f.seeds < 1 || f.seeds > maxRuns/(len(profiles)*len(links)) {
+		return nil, fmt.Errorf("--seeds is %d: it must be 1 or more, and make %d runs at most", f.seeds, maxRuns)
+	}
+	if f.plot != "" {
+		if s.format, err = chart.Format(f.plot); err != nil {
+			return nil, fmt.Errorf("--plot: %w", err)
+		}
+	}
+	for _, settings := range profiles {
+		for _, words := range links {
+			path, err := f.link.path(words)
+			if err != nil {
+				return nil, err
+			}
+			for i := range f.seeds {
+				run := &plannedRun{base, path.name, words}
+				run.Settings, run.Up, run.Down, run.Game.Seed = settings, path.up, path.down, base.Game.Seed+uint64(i)
+				if f.plot != "" && i == 0 {
+					run.Timeline = measure.NewTimeline(base.Duration, s.entity)
+				}
+				s.runs = append(s.runs, run)
+			}
+		}
+	}
+	if f.observe.record != "" && len(s.runs) > 1 {
+		return nil, errors.New("--record takes one run: give one profile, one link and one seed")
+	}
+	return s, nil
+}
+
+// base returns what all of the study's runs have in common.
+func (s *study) base() (x sim.Experiment, err error) {
+	f := s.flags
+	if x.Game, err = f.game.config(); err != nil {
+		return x, err
+	}
+	x.Duration, s.scenario = f.run.duration, x.Game.Scenario.String()
+	if x.Players = min(f.clients, world.Seats); f.watch {
+		x.Players = 0
+	}
+	x.Watchers = f.clients - x.Players
+	if limit := host.DefaultLimits().Watchers; f.clients < 1 || x.Watchers > limit {
+		return x, fmt.Errorf("--clients is %d: a room holds from 1 to %d players and up to %d watchers", f.clients, world.Seats, limit)
+	}
+	switch {
+	case f.flags.Changed("trace"):
+		err = s.useTrace(&x)
+	case f.flags.Changed("trace-rate"):
+		err = errors.New("--trace-rate has no effect without --trace")
+	default:
+		s.entity, err = f.observe.entityID()
+	}
+	if limit := host.DefaultLimits().Players.Load; err == nil && f.clients*x.Game.Crowd() > limit {
+		err = fmt.Errorf("--entities times --clients is above a host's limit of %d", limit)
+	}
+	if err != nil {
+		return x, err
+	}
+	x.Faults, err = f.link.plan(x.Duration)
+	return x, err
+}
+
+// useTrace puts a trace in the place of the game, with one watcher to receive it.
+func (s *study) useTrace(x *sim.Experiment) error {
+	f := s.flags
+	for _, flag := range []string{"scenario", "entities", "clients"} {
+		if f.flags.Changed(flag) {
+			return fmt.Errorf("--%s has no effect with --trace, which takes the place of the game", flag)
+		}
+	}
+	if !(f.traceRate > 0) {
+		return fmt.Errorf("--trace-rate is %v: it must be above 0", f.traceRate)
+	}
+	file, err := os.Open(f.trace)
+	if err != nil {
+		return fmt.Errorf("--trace: %w", err)
+	}
+	defer file.Close()
+	motion, err := trace.Read(file, trace.Options{Rate: f.traceRate})
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.trace, err)
+	}
+	x.NewSource, x.Players, x.Watchers, s.scenario = func() host.Source { return motion.Play() }, 0, 1, "trace"
+	if x.Duration = cmp.Or(motion.Duration(), time.Nanosecond); f.flags.Changed("duration") {
+		x.Duration = min(x.Duration, f.run.duration)
+	}
+	if f.observe.entity != "" {
+		var found bool
+		if s.entity, found = motion.EntityID(f.observe.entity); !found {
+			return fmt.Errorf("--entity is %q, and %s has no such id", f.observe.entity, f.trace)
+		}
+	}
+	return nil
+}

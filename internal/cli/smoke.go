@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+
+	"ghostfire/internal/admission"
+	"ghostfire/internal/live"
+	"ghostfire/internal/report"
+	"ghostfire/internal/smoke"
+	"ghostfire/world"
+)
+
+// minSmoke leaves a second to measure after the one that warms up.
+const minSmoke = 2 * time.Second
+
+type smokeFlags struct {
+	clients  int
+	invite   inviteFlags
+	game     gameFlags
+	sync     syncFlags
+	link     linkFlags
+	run      runFlags
+	timeouts timeoutFlags
+	observe  observeFlags
+}
+
+func (a *app) smokeCommand() *cobra.Command {
+	f := &smokeFlags{}
+	command := &cobra.Command{
+		Use:   "smoke [INVITE]",
+		Short: "Have bots play over real QUIC, and give a verdict",
+		Long: "Have bots play over real QUIC, and check that every kind of message arrived, that\n" +
+			"the rate held and that the replicas equal the host. With an invite it tests that\n" +
+			"host, in rooms of its own; with none it starts a host on loopback.\n\n" +
+			"Exit codes: 0 passed, 1 a check failed, 2 bad input, 3 could not get in.",
+		Example: `  ghostfire smoke
+  ghostfire smoke --link 4g
+  ghostfire smoke --invite-file invite --require 'rtt_ms<80' --json
+  ghostfire smoke --invite-file invite --clients 200 --scenario swarm`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error { return a.smoke(command.Context(), f, args) },
+	}
+	flags := command.Flags()
+	flags.IntVar(&f.clients, "clients", 2, "`N` bots, two to a room")
+	f.invite.register(flags)
+	f.game.register(flags, world.Tour, 1)
+	f.link.register(flags, "")
+	f.run.register(flags, 6*time.Second)
+	f.observe.register(flags)
+	f.timeouts.register(flags)
+	f.sync.register(flags)
+	return reporting(command)
+}
+
+func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
+	clock := live.NewClock()
+	game, gameErr := f.game.config()
+	settings, changes, syncErr := f.sync.resolve(f.sync.profile)
+	requirements, runErr := f.run.requirements()
+	network, linkErr := f.link.network(clock, f.run.duration, game.Seed)
+	invite, inviteErr := f.invite.find(args, nil)
+	switch err := cmp.Or(gameErr, syncErr, runErr, linkErr, inviteErr, f.timeouts.check()); {
+	case err != nil:
+		return err
+	case f.clients < 1 || f.clients > smoke.MaxClients:
+		return fmt.Errorf("--clients is %d: it must be from 1 to %d", f.clients, smoke.MaxClients)
+	case f.run.duration < minSmoke:
+		return fmt.Errorf("--duration is %v: the first second is left out of the rates, so it must be %v or more", f.run.duration, minSmoke)
+	}
+	observers, err := a.observe(&f.observe, observation{header: header("smoke", game, settings[0], network.name), now: clock, routine: zerolog.DebugLevel})
+	if err != nil {
+		return err
+	}
+	defer observers.close()
+
+	test := smoke.Test{
+		Invite: invite, Clients: f.clients, Duration: f.run.duration, ConnectTimeout: f.timeouts.connect, PeerTimeout: f.timeouts.peer,
+		Trial:     admission.Trial{Scenario: game.Scenario.String(), Entities: game.Entities, Seed: game.Seed, Settings: changes},
+		Emulation: network.emulation, Faults: network.faults, Clock: clock, Host: observers.host, Client: observers.client,
+	}
+	if f.sync.flags.Changed("sync") {
+		test.Trial.Profile = f.sync.profile
+	}
+	target := "No invite was given, so this tests a host of its own on loopback"
+	if invite != nil {
+		target = "Testing the host at " + invite.Address
+	}
+	if a.json {
+		a.logging.Info().Msg(target)
+	} else {
+		fmt.Fprintf(a.stdout, "%s: %d bots, %s, %v\n", target, f.clients, game.Scenario, f.run.duration)
+	}
+	if isTerminal(a.stderr) {
+		test.Progress = func(elapsed time.Duration, so report.Metrics) {
+			fmt.Fprintf(a.stderr, "%5v  %s\n", elapsed, so.Brief())
+		}
+	}
+
+	run, err := test.Run(ctx)
+	if run != nil {
+		run.Link = network.name
+		run.Judge(requirements...)
+		a.runs = append(a.runs, run)
+	}
+	if _, failed := errors.AsType[*smoke.Failure](err); failed {
+		return networkError{err}
+	}
+	if err == nil && !a.json {
+		a.printSmoke(run)
+	}
+	return err
+}
+
+func (a *app) printSmoke(run *report.Run) {
+	fmt.Fprintln(a.stdout)
+	run.WriteMetrics(a.stdout, report.Handshake, report.RoundTrip, report.Jitter, report.LossDown, report.LossUp,
+		report.UpdateRate, report.StateAge, report.DownBytes, report.TickTime, report.Reconnects)
+	if fmt.Fprintln(a.stdout); run.Spread != nil {
+		run.WriteSpread(a.stdout)
+		fmt.Fprintln(a.stdout)
+	}
+	if run.GeneratorLimited {
+		fmt.Fprintf(a.stdout, "The load generator itself was the limit: its timers fired %.0f ms late at p99.\n\n", run.Metrics[report.GeneratorLag])
+	}
+	a.printVerdict(run)
+}

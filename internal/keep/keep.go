@@ -1,0 +1,143 @@
+// Package keep holds what outlives a process, in files that only their owner can read:
+// a server's keys, the invites of running hosts, and the tokens of seats.
+package keep
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/adrg/xdg"
+	"github.com/gofrs/flock"
+)
+
+// Folder is where the files are.
+type Folder string
+
+// DefaultFolder is ghostfire under XDG_STATE_HOME.
+func DefaultFolder() Folder { return Folder(filepath.Join(xdg.StateHome, "ghostfire")) }
+
+// Path returns the path of a file in the folder.
+func (f Folder) Path(names ...string) string {
+	return filepath.Join(append([]string{string(f)}, names...)...)
+}
+
+// WriteSecret replaces a file in one step, with one that only its owner can read.
+func WriteSecret(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text + "\n")
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(file.Name())
+	}
+	return err
+}
+
+// Claim is a file that belongs to this process. A lock shows that the process is alive, however it ends.
+type Claim struct {
+	path string
+	lock *flock.Flock
+}
+
+const lockSuffix = ".lock"
+
+// claim returns nil if another process has the file.
+func claim(path string) (*Claim, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path+lockSuffix, flock.SetPermissions(0o600))
+	if locked, err := lock.TryLock(); !locked {
+		return nil, err
+	}
+	return &Claim{path, lock}, nil
+}
+
+// Release deletes the file. A nil claim has none.
+func (c *Claim) Release() {
+	if c != nil {
+		// What cannot be deleted now is swept up by a later process.
+		_, _, _ = os.Remove(c.path), c.lock.Unlock(), os.Remove(c.path+lockSuffix)
+	}
+}
+
+// sweep deletes the files in a subfolder that no process has, once they have reached an age.
+// It returns those that are in use, oldest first.
+func (f Folder) sweep(subfolder string, age time.Duration) (inUse []string) {
+	entries, _ := os.ReadDir(f.Path(subfolder)) // a folder that is not there holds nothing
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil || strings.HasSuffix(entry.Name(), lockSuffix) || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		path := f.Path(subfolder, entry.Name())
+		switch abandoned, err := claim(path); {
+		case err != nil:
+		case abandoned == nil:
+			inUse = append(inUse, path)
+		case time.Since(info.ModTime()) >= age:
+			abandoned.Release()
+		default:
+			_ = abandoned.lock.Unlock()
+		}
+	}
+	return inUse
+}
+
+// Announce leaves a running host's invite where NewestHost finds it.
+func (f Folder) Announce(invite string) (*Claim, error) {
+	f.sweep("hosts", 0)
+	c, err := claim(f.Path("hosts", fmt.Sprintf("%020d-%d", time.Now().UnixNano(), os.Getpid())))
+	if c == nil {
+		return nil, err
+	}
+	return c, WriteSecret(c.path, invite)
+}
+
+// NewestHost returns the invite of the newest host that is still running, or "".
+func (f Folder) NewestHost() string {
+	for _, path := range slices.Backward(f.sweep("hosts", 0)) {
+		if invite, err := os.ReadFile(path); err == nil {
+			return strings.TrimSpace(string(invite))
+		}
+	}
+	return ""
+}
+
+// Token returns the token for a seat, which the words describe. If a process
+// that sat there has died, it is that one's token; otherwise it is new. Where
+// nothing can be written, the token is new and the error says why it is not kept.
+func (f Folder) Token(words ...string) (string, *Claim, error) {
+	f.sweep("seats", 24*time.Hour)
+	token, name := rand.Text(), sha256.Sum256([]byte(strings.Join(words, "\n")))
+	for i := 0; ; i++ {
+		c, err := claim(f.Path("seats", fmt.Sprintf("%x-%d", name[:8], i)))
+		if err != nil {
+			return token, nil, err
+		}
+		if c == nil {
+			continue
+		}
+		if kept, err := os.ReadFile(c.path); err == nil && len(kept) == len(token)+1 {
+			return strings.TrimSpace(string(kept)), c, nil
+		}
+		return token, c, WriteSecret(c.path, token)
+	}
+}

@@ -1,0 +1,44 @@
+package measure
+
+import (
+	"slices"
+	"time"
+
+	"ghostfire/internal/client"
+	"ghostfire/world"
+)
+
+// answerLimit is how long to wait for a move to show. One into a wall never does.
+const answerLimit = 2 * time.Second
+
+// answers times how long the player's ship takes to move as it is told. It looks at nothing but the view.
+type answers struct {
+	waiting []order // oldest first
+	held    world.Direction
+	pos     world.Point
+}
+
+type order struct {
+	at   time.Duration
+	step world.Point
+}
+
+func (a *answers) see(e *client.Drawn, delays *mean) {
+	ship := e.View.ShipSprite(e.View.Seat)
+	if ship == nil || !e.View.Ship.Flying {
+		a.waiting = a.waiting[:0]
+		return
+	}
+	step := ship.Pos.Sub(a.pos)
+	a.pos = ship.Pos
+	a.waiting = slices.DeleteFunc(a.waiting, func(o order) bool { return e.Now > o.at+answerLimit })
+	// Within about 20 degrees, which tells the eight directions apart.
+	if i := slices.IndexFunc(a.waiting, func(o order) bool { return step.Dot(o.step) > 0.94*step.Len() }); i >= 0 {
+		delays.add(milliseconds(e.Now - a.waiting[i].at))
+		a.waiting = slices.Delete(a.waiting, 0, i+1)
+	}
+	if e.Move != a.held && e.Move != world.Still {
+		a.waiting = append(a.waiting, order{e.Now, e.Move.Unit()})
+	}
+	a.held = e.Move
+}

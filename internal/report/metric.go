@@ -1,0 +1,54 @@
+package report
+
+// Metric is the name of a figure.
+type Metric string
+
+// The metrics, in the order of reports.
+const (
+	DownBytes        Metric = "down_bytes_per_s"
+	UpBytes          Metric = "up_bytes_per_s"
+	DownPayload      Metric = "down_payload_bytes_per_s"
+	MotionBits       Metric = "motion_bits_per_entity"
+	UpdateRate       Metric = "update_rate_hz"
+	TickTime         Metric = "tick_ms_p99"
+	LateTicks        Metric = "late_ticks"
+	Entities         Metric = "entities_mean"
+	Bullets          Metric = "bullets_mean"
+	ViewError        Metric = "view_error_px_mean"
+	ViewErrorTail    Metric = "view_error_px_p99"
+	MissingEntities  Metric = "missing_entities_percent"
+	Stutter          Metric = "stutter_px_p99"
+	InputDelay       Metric = "input_delay_ms"
+	StateAge         Metric = "state_age_ms_p99"
+	EntityAge        Metric = "entity_age_ms_p99"
+	Corrections      Metric = "corrections"
+	Hits             Metric = "hits"
+	UnseenHits       Metric = "unseen_hits"
+	Desyncs          Metric = "desyncs"
+	LostSpawns       Metric = "lost_spawns"
+	Checksums        Metric = "checksums"
+	SnapshotRequests Metric = "snapshot_requests"
+	Reconnects       Metric = "reconnects"
+	Silence          Metric = "silence_ms_max"
+	ShieldUpdates    Metric = "shield_updates"
+	BossPhases       Metric = "boss_phases"
+	MissingKinds     Metric = "missing_message_kinds"
+	Clients          Metric = "clients"
+	Handshake        Metric = "handshake_ms"
+	RoundTrip        Metric = "rtt_ms"
+	Jitter           Metric = "jitter_ms"
+	LossDown         Metric = "loss_down_percent"
+	LossUp           Metric = "loss_up_percent"
+	GeneratorLag     Metric = "generator_lag_ms_p99"
+	Speedup          Metric = "speedup"
+)
+
+var allMetrics = [...]Metric{
+	DownBytes, UpBytes, DownPayload, MotionBits, UpdateRate, TickTime, LateTicks, Entities, Bullets,
+	ViewError, ViewErrorTail, MissingEntities, Stutter, InputDelay, StateAge, EntityAge, Corrections, Hits, UnseenHits,
+	Desyncs, LostSpawns, Checksums, SnapshotRequests, Reconnects, Silence, ShieldUpdates, BossPhases, MissingKinds,
+	Clients, Handshake, RoundTrip, Jitter, LossDown, LossUp, GeneratorLag, Speedup,
+}
+
+// Metrics holds the figures that were measured. In JSON the others are null.
+type Metrics map[Metric]float64

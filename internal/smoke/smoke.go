@@ -1,0 +1,241 @@
+// Package smoke has bots play against a host over real QUIC, and judges how it went.
+package smoke
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"ghostfire/internal/admission"
+	"ghostfire/internal/client"
+	"ghostfire/internal/fault"
+	"ghostfire/internal/host"
+	"ghostfire/internal/live"
+	"ghostfire/internal/measure"
+	"ghostfire/internal/report"
+	"ghostfire/snapshot"
+	"ghostfire/transport"
+	"ghostfire/world"
+)
+
+// MaxClients is as many as a host admits to smoke tests.
+const MaxClients = 512
+
+// Test describes a smoke test.
+type Test struct {
+	// Invite is the host's. If it is nil, the test starts its own on loopback, and can then measure errors too.
+	Invite  *transport.Invite
+	Trial   admission.Trial
+	Clients int
+	// Duration runs from when all clients are in.
+	Duration, ConnectTimeout, PeerTimeout time.Duration
+	Emulation                             *transport.Emulation
+	Faults                                fault.Plan
+	Clock                                 live.Clock
+
+	Host   func(*host.Who, snapshot.Event)
+	Client func(name string, event snapshot.Event)
+	// Progress, if set, is called each second.
+	Progress func(elapsed time.Duration, so report.Metrics)
+	// HostSocket and ClientSocket, if set, replace UDP.
+	HostSocket   net.PacketConn
+	ClientSocket func() net.PacketConn
+}
+
+// run is a test under way.
+type run struct {
+	*Test
+	meter   *measure.Shared
+	host    *live.Host
+	clients []*live.Client
+	sent    map[string]*live.Traffic // by the test's own host, to each client
+
+	mu  sync.Mutex
+	lag measure.Histogram
+}
+
+// Run carries the test out. It returns what was measured, even with an error.
+// Every stage has a deadline, so it returns within the connect timeout twice over plus the duration.
+func (t *Test) Run(ctx context.Context) (*report.Run, error) {
+	r := &run{Test: t, meter: measure.NewShared(t.Clock), sent: map[string]*live.Traffic{}}
+	for i := range t.Clients {
+		r.sent[botName(i)] = &live.Traffic{}
+	}
+	invite, err := r.findHost()
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	r.startClients(invite)
+	if err = r.awaitClients(ctx); err == nil {
+		err = r.play(ctx)
+	}
+	return r.result(), err
+}
+
+func botName(i int) string { return fmt.Sprint("bot-", i+1) }
+
+func (r *run) findHost() (transport.Invite, error) {
+	if r.Invite != nil {
+		return *r.Invite, nil
+	}
+	settings, _ := snapshot.Profile(snapshot.DefaultProfile)
+	limits := host.DefaultLimits()
+	limits.TrialLife = 0
+	var err error
+	r.host, err = live.StartHost(live.HostConfig{
+		Clock:  r.Clock,
+		Listen: transport.ListenConfig{Address: "127.0.0.1:0", Socket: r.HostSocket, Identity: transport.NewIdentity()},
+		Host: host.Config{Name: rand.Text(), Settings: settings, SeatHold: r.PeerTimeout, Limits: limits, Observe: func(who *host.Who, e snapshot.Event) {
+			r.meter.Host(who, e)
+			r.Host(who, e)
+		}},
+		Accepted: func(conn *transport.Conn, greeting []byte) {
+			if hello, err := admission.Decode(greeting); err == nil {
+				r.sent[hello.Name].Add(conn)
+			}
+		},
+	})
+	if err != nil {
+		return transport.Invite{}, &Failure{"listen", err, "check that this user may open a UDP socket on 127.0.0.1"}
+	}
+	return r.host.LocalInvite(), nil
+}
+
+func (r *run) startClients(invite transport.Invite) {
+	rooms := rand.Text() // tests that run at the same time do not meet
+	for i := range r.Clients {
+		name, trial := botName(i), r.Trial
+		trial.Seed += uint64(i / world.Seats)
+		var c *live.Client
+		gauge := r.meter.Client(name, func() measure.Wire {
+			wire := c.Wire()
+			if r.host != nil {
+				wire.Down = r.sent[name].Stats().BytesSent // the lost ones too
+			}
+			return wire
+		})
+		config := live.ClientConfig{
+			Invite: invite, Clock: r.Clock, Headless: true, Socket: r.ClientSocket, Lagged: r.lagged,
+			Client: client.Config{
+				Hello: admission.Hello{Name: name, Room: fmt.Sprint(rooms, i/world.Seats), Token: rand.Text(), Trial: &trial},
+				Bot:   true, ConnectTimeout: r.ConnectTimeout, PeerTimeout: r.PeerTimeout,
+				Observe: func(e snapshot.Event) {
+					gauge(e)
+					r.Client(name, e)
+				},
+			},
+		}
+		if r.Emulation != nil {
+			emulation := *r.Emulation
+			emulation.Seed += uint64(i) << 16
+			config.Emulation = &emulation
+		}
+		if i == 0 {
+			config.Faults = r.Faults
+		}
+		c = live.NewClient(config)
+		r.clients = append(r.clients, c)
+	}
+	for _, c := range r.clients {
+		c.Start()
+	}
+}
+
+func (r *run) lagged(by time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lag.Add(max(0, by.Seconds()*1000))
+}
+
+func (r *run) awaitClients(ctx context.Context) error {
+	deadline := time.After(2 * r.ConnectTimeout)
+	for _, c := range r.clients {
+		select {
+		case <-c.Joined():
+		case <-c.Done():
+			return diagnose(c.Err(), r.Invite)
+		case <-deadline:
+			return diagnose(client.ErrNoSnapshot, r.Invite)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+func (r *run) play(ctx context.Context) error {
+	for elapsed := time.Duration(0); elapsed < r.Duration; {
+		step := min(time.Second, r.Duration-elapsed)
+		select {
+		case <-time.After(step):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		elapsed += step
+		// The first client may be frozen by a planted stall, so ask only those that are done.
+		for _, c := range r.clients {
+			select {
+			case <-c.Done():
+				return &Failure{"play", c.Err(), "check the host's log"}
+			default:
+			}
+		}
+		if r.Progress != nil {
+			so, _ := r.meter.Read()
+			r.Progress(elapsed, so.Metrics)
+		}
+	}
+	return nil
+}
+
+func (r *run) result() *report.Run {
+	result, missing := r.meter.Read()
+	result.Scenario, result.Seed, result.Target = r.Trial.Scenario, r.Trial.Seed, "loopback"
+	result.Sync = cmp.Or(r.Trial.Profile, snapshot.DefaultProfile)
+	if r.Invite != nil {
+		result.Target = r.Invite.Address
+	}
+	if r.host != nil {
+		r.host.Stats().Report(result.Metrics)
+	}
+	r.mu.Lock()
+	r.lag.ReportTail(result.Metrics, report.GeneratorLag)
+	r.mu.Unlock()
+	result.GeneratorLimited = result.Metrics[report.GeneratorLag] > world.Tick(1).Time().Seconds()*1000 && r.Faults.Count(fault.Stall) == 0
+
+	var settings *snapshot.Settings
+	result.Metrics[report.Clients] = 0
+	for i, c := range r.clients {
+		if i == 0 && r.Faults.Active(fault.Stall, r.Clock()) {
+			continue
+		}
+		c.With(func(now time.Duration, core *client.Client) {
+			if replica := core.Replica(); replica != nil {
+				settings = new(replica.Welcome().Settings)
+				if core.Err() == nil && core.Silence(now) == 0 {
+					result.Metrics[report.Clients]++
+				}
+			}
+		})
+	}
+	if settings != nil {
+		result.Sync, result.Settings = settings.Profile, settings.Values()
+		result.Judge(r.requirements(result, settings, missing)...)
+	}
+	return result
+}
+
+func (r *run) close() {
+	var closing sync.WaitGroup
+	for _, c := range r.clients {
+		closing.Go(func() { c.Close(true) })
+	}
+	if closing.Wait(); r.host != nil {
+		r.host.Close()
+	}
+}

@@ -1,0 +1,73 @@
+package smoke
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"ghostfire/internal/client"
+	"ghostfire/internal/fault"
+	"ghostfire/internal/live"
+	"ghostfire/internal/report"
+	"ghostfire/snapshot"
+	"ghostfire/transport"
+	"ghostfire/world"
+)
+
+// tourTime is how long the tour needs to cause every kind of message.
+const tourTime = 5 * time.Second
+
+// requirements are a smoke test's default checks.
+func (r *run) requirements(result *report.Run, settings *snapshot.Settings, missing []snapshot.Kind) []report.Requirement {
+	// What the link loses, and the time that planted faults take, is not held against the host.
+	share := 1 - result.Metrics[report.LossDown]/100
+	for _, f := range r.Faults {
+		share *= max(0, 1-f.Length.Seconds()/r.Duration.Seconds())
+	}
+	slow := "the host is overloaded, or the link cannot carry the game: see the host's log for stalls"
+	if result.GeneratorLimited {
+		slow = "this test's own clients fell behind: run fewer of them on this machine"
+	}
+	requirements := append(report.SyncRequirements(r.Clients, r.Faults.Count(fault.LoseSpawn)),
+		report.Requirement{Metric: report.Checksums, Operator: ">=", Limit: float64(r.Clients), Advice: "the stream is stuck, so the replicas were not compared"},
+		report.Requirement{Metric: report.UpdateRate, Operator: ">=", Limit: math.Floor(9*float64(settings.UpdateRate)*share) / 10, Advice: slow},
+	)
+	if r.Trial.Scenario == world.Tour.String() && r.Duration >= tourTime {
+		requirements = append(requirements,
+			report.Requirement{Metric: report.MissingKinds, Operator: "==", Advice: fmt.Sprint("none arrived of ", missing)})
+	}
+	return requirements
+}
+
+// Failure is a test that could not be carried out.
+type Failure struct {
+	Stage  string
+	Err    error
+	Advice string
+}
+
+func (f *Failure) Error() string {
+	if f.Advice == "" {
+		return fmt.Sprintf("failed at the stage %q: %v", f.Stage, f.Err)
+	}
+	return fmt.Sprintf("failed at the stage %q: %v; %s", f.Stage, f.Err, f.Advice)
+}
+
+func (f *Failure) Unwrap() error { return f.Err }
+
+// diagnose names the stage at which a client failed to get in. The transport's errors bring their own advice.
+func diagnose(err error, invite *transport.Invite) *Failure {
+	switch _, refused := errors.AsType[*client.Hangup](err); {
+	case refused:
+		return &Failure{"admission", err, "check --clients and --entities against the host's limits"}
+	case errors.Is(err, transport.ErrWrongSecret), errors.Is(err, transport.ErrVersion), errors.Is(err, transport.ErrBusy):
+		return &Failure{"admission", err, ""}
+	case errors.Is(err, client.ErrNoSnapshot):
+		return &Failure{"snapshot", err, "check that the host is ticking, and that the path carries 1,200-byte packets"}
+	case invite != nil:
+		return &Failure{"handshake", live.WithAddressHint(err, *invite), ""}
+	default:
+		return &Failure{"handshake", err, ""}
+	}
+}

@@ -1,0 +1,238 @@
+package world
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+)
+
+// mash returns inputs that change at random, as a seed decides.
+func mash(seed uint64) func() [Seats]Input {
+	random := rand.New(rand.NewPCG(seed, 7))
+	var inputs [Seats]Input
+	return func() [Seats]Input {
+		for seat := range inputs {
+			if random.IntN(10) == 0 {
+				inputs[seat] = inputs[seat].With(Intent{Direction(random.IntN(9)), random.IntN(3) == 0, random.IntN(4) == 0, random.IntN(4) == 0, true})
+			}
+		}
+		return inputs
+	}
+}
+
+func hashAfter(config Config, inputSeed uint64) uint64 {
+	g, next := NewGame(config, 0), mash(inputSeed)
+	for range 40 * Second {
+		g.Step(next())
+	}
+	return g.Hash()
+}
+
+func TestTheSameSeedAndInputsGiveTheSameState(t *testing.T) {
+	for scenario := range ScenarioCount {
+		config := Config{Scenario: scenario, Entities: 50, Seed: 3}
+		want := hashAfter(config, 1)
+		if hashAfter(config, 1) != want {
+			t.Errorf("%v: two runs differ", scenario)
+		}
+		if hashAfter(config, 2) == want {
+			t.Errorf("%v: other inputs give the same hash", scenario)
+		}
+		if config.Seed++; hashAfter(config, 1) == want {
+			t.Errorf("%v: another seed gives the same hash", scenario)
+		}
+	}
+}
+
+func TestNoSineIsNearARoundingEdge(t *testing.T) {
+	for i := range sineSteps {
+		_, fraction := math.Modf(math.Abs(unit * math.Sin(2*math.Pi*float64(i)/sineSteps)))
+		if math.Abs(fraction-0.5) < 1e-6 {
+			t.Errorf("sine %d could round differently on another CPU", i)
+		}
+	}
+}
+
+func TestAngleUndoesPolar(t *testing.T) {
+	for a := 0; a < 1<<16; a += 64 {
+		if got := polar(Angle(a), 500*Px).angle(); math.Abs(float64(int16(got-Angle(a)))) > float64(degree)/3 {
+			t.Fatalf("angle %d came back as %d", a, got)
+		}
+	}
+}
+
+func TestTickAtUndoesTime(t *testing.T) {
+	for _, start := range []Tick{1, Second * 86400 * 365 * 100} {
+		for tick := start; tick < start+2*Second; tick++ {
+			if TickAt(tick.Time()) != tick || TickAt(tick.Time()-time.Nanosecond) != tick-1 {
+				t.Fatalf("tick %d is due at %v, which is tick %d", tick, tick.Time(), TickAt(tick.Time()))
+			}
+		}
+	}
+}
+
+func TestIdleShipsLose(t *testing.T) {
+	for seed := range uint64(10) {
+		g := NewGame(Config{Seed: seed}, 0)
+		for g.frame.Round.State == Playing && g.frame.Tick < 240*Second {
+			g.Step([Seats]Input{})
+		}
+		if round := g.frame.Round; round.State != Over || round.Wave > wavesPerBoss {
+			t.Errorf("seed %d: idle ships reached wave %d, state %d", seed, round.Wave, round.State)
+		}
+	}
+}
+
+// quiet returns a game in which nothing spawns by itself, with both ships flying.
+func quiet() *Game {
+	g := NewGame(Config{}, 0)
+	g.script.clock = -1 << 30
+	g.SetPilot(0, Pilot{"a", Present})
+	g.idle(1)
+	return g
+}
+
+func (g *Game) idle(ticks Tick) {
+	for range ticks {
+		g.Step([Seats]Input{})
+	}
+}
+
+func TestBothShipsOnOnePickupGetOneAward(t *testing.T) {
+	g := quiet()
+	g.frame.Ships[1].Pos = g.frame.Ships[0].Pos
+	g.spawn(KindPower, g.frame.Ships[0].Pos)
+	g.idle(3)
+	if ships := g.frame.Ships; ships[0].Power+ships[1].Power != 1 || g.frame.Round.TeamScore() != pickupScore {
+		t.Errorf("power %d and %d, score %d", ships[0].Power, ships[1].Power, g.frame.Round.TeamScore())
+	}
+}
+
+func TestAHitLeavesThePartnersShieldAlone(t *testing.T) {
+	g := quiet()
+	full := g.actors[0].Shield
+	g.frame.Volleys = append(g.frame.Volleys, Volley{ID: 1, Pattern: Aimed, Seat: NoSeat, Fired: g.frame.Tick, Origin: g.frame.Ships[0].Pos})
+	g.idle(1)
+	if hit, other := g.frame.Entities[0], g.frame.Entities[1]; hit.Shield >= full || hit.Status != Safe || other.Shield != full {
+		t.Errorf("shields %d and %d of %d, status %d", hit.Shield, other.Shield, full, hit.Status)
+	}
+	g.idle(rechargeDelay + 2*rechargeEvery)
+	if g.actors[0].Shield != full {
+		t.Errorf("the shield refilled to %d of %d", g.actors[0].Shield, full)
+	}
+}
+
+func TestAPartnerRevivesADownedShip(t *testing.T) {
+	g := quiet()
+	g.hurtShip(0, 1000)
+	if g.idle(3 * Second); g.frame.Ships[0].Flying || g.frame.Round.State != Playing {
+		t.Fatal("one ship down should stay down, and not end the round")
+	}
+	g.frame.Ships[1].Pos = g.frame.Ships[0].Pos
+	if g.idle(2 * Second); !g.frame.Ships[0].Flying || g.actors[0].Health != revivedHealth {
+		t.Errorf("not revived: %+v", g.actors[0].Entity)
+	}
+}
+
+func TestARoundEndsWithBothShipsAndRestartsOnAKey(t *testing.T) {
+	g := quiet()
+	g.hurtShip(0, 1000)
+	g.hurtShip(1, 1000)
+	if g.idle(2 * Second); g.frame.Round.State != Over {
+		t.Fatal("the round goes on")
+	}
+	oldID := g.frame.Entities[0].ID
+	g.Step([Seats]Input{Input{}.With(Intent{Start: true})})
+	if f := g.frame; f.Round.State != Playing || f.Round.Number != 2 || f.Entities[0].ID <= oldID || !f.Ships[1].Flying {
+		t.Errorf("after the key: %+v", f.Round)
+	}
+}
+
+func TestAnAwayShipIsOutOfHarmsWay(t *testing.T) {
+	g := NewGame(Config{Scenario: BossFight}, 0)
+	g.SetPilot(0, Pilot{Presence: Away})
+	if g.idle(60 * Second); g.actors[0].Health != g.actors[0].MaxHealth || g.actors[1].Health == g.actors[1].MaxHealth {
+		t.Errorf("health: away %d, idle %d", g.actors[0].Health, g.actors[1].Health)
+	}
+}
+
+func TestTheBossChangesPhaseAndIsExposed(t *testing.T) {
+	g := quiet()
+	g.spawnBoss()
+	g.idle(1)
+	boss := g.boss()
+	if g.hurtEnemy(boss, boss.Shield, 0); boss.Status != Exposed || boss.Health != boss.MaxHealth {
+		t.Fatalf("with its shield broken: %+v", boss.Entity)
+	}
+	var changes []int32
+	for phase := boss.Phase; boss.Health > 0; phase = boss.Phase {
+		if g.hurtEnemy(boss, boss.MaxHealth/200, 0); boss.Phase != phase {
+			changes = append(changes, (boss.Health*100+boss.MaxHealth-1)/boss.MaxHealth)
+		}
+	}
+	if !slices.Equal(changes, []int32{70, 35}) {
+		t.Errorf("phases changed at %v percent", changes)
+	}
+}
+
+// What a client is told at the start of a wind-up must be what happens at its end.
+func TestAnnouncedVolleysStartWhereTheShooterIsOrAreCancelled(t *testing.T) {
+	g, next := NewGame(Config{Scenario: Swarm, Entities: 50}, 0), mash(1)
+	fired, cancelled := 0, 0
+	announced := map[VolleyID]Tick{}
+	for range 60 * Second {
+		g.Step(next())
+		for _, v := range g.frame.Volleys {
+			if _, known := announced[v.ID]; !known {
+				announced[v.ID] = g.frame.Tick
+			}
+			shooter := Find(g.frame.Entities, v.Owner)
+			switch {
+			case v.Pattern.Friendly() || v.Fired < g.frame.Tick:
+			case shooter == nil && v.Spent():
+				cancelled++
+			case shooter == nil:
+				t.Fatalf("volley %d outlived its shooter", v.ID)
+			case v.Fired == g.frame.Tick:
+				if fired++; shooter.Pos.wholePixels() != v.Origin || v.Fired-announced[v.ID] < windUp {
+					t.Fatalf("volley %+v, announced on tick %d, shooter at %v", v, announced[v.ID], shooter.Pos)
+				}
+			}
+		}
+	}
+	if fired < 100 || cancelled == 0 {
+		t.Errorf("%d fired, %d cancelled", fired, cancelled)
+	}
+}
+
+func TestTheLaserChains(t *testing.T) {
+	g := quiet()
+	at := g.frame.Ships[0].Pos
+	for _, x := range []Length{300, 500, 790} {
+		g.spawnEnemyAt(KindElite, at.Add(Vec{X: x * Px}))
+	}
+	g.idle(1)
+	g.Step([Seats]Input{Input{}.With(Intent{Laser: true})})
+	var shields []bool
+	for a := range g.enemies {
+		shields = append(shields, a.Shield < a.MaxShield)
+	}
+	if !slices.Equal(shields, []bool{true, true, false}) || len(g.frame.Lasers[0].Points) != 3 {
+		t.Errorf("struck %v, laser %v", shields, g.frame.Lasers)
+	}
+}
+
+func TestEveryKindHasARow(t *testing.T) {
+	for kind, rule := range kinds {
+		if rule.name == "" || rule.role == Enemy && (rule.fly == nil || rule.health == 0) {
+			t.Errorf("kind %d lacks a name, a way to fly or health", kind)
+		}
+	}
+	for pattern, rule := range patterns {
+		if rule.count < 1 || rule.count > 32 || !Pattern(pattern).Friendly() && rule.windUp < windUp {
+			t.Errorf("pattern %d needs 1 to 32 bullets, and an enemy's needs a wind-up", pattern)
+		}
+	}
+}
