@@ -144,6 +144,9 @@ func (r *Recorder) Client(name string, event snapshot.Event) {
 		onTick := ticked.Now - (replica.Moment(ticked.Now) - world.Moment(ticked.Tick)).Time()
 		replica.View(onTick, &c.view)
 		network := replica.Network()
+		if own := c.view.ShipSprite(c.view.Seat); own != nil && replica.Welcome().Settings.Prediction {
+			own.Sampled = network.NewestTick // it is confirmed by each update, and not by samples
+		}
 		c.viewer = Viewer{
 			Seat: c.view.Seat, Newest: network.NewestTick, Delay: tenths(float64(c.view.Moment - replica.SpriteMoment(onTick))),
 			RoundTripMS: tenths(network.RoundTrip.Seconds() * 1000), Move: directionNames.of(c.view.Controls.Move), Lock: c.view.Controls.Lock,

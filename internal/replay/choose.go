@@ -28,15 +28,16 @@ func choosePairs(recordings []*record.Recording, options Options) ([]*pair, erro
 			}
 		}
 	}
+	slices.SortStableFunc(clients, func(a, b *record.Track) int { return cmp.Compare(a.Client, b.Client) })
+	clients = firstThose(clients, func(c *record.Track) bool {
+		return slices.ContainsFunc(c.Events, func(e record.Event) bool { return e.Desync })
+	})
 	if len(recordings) == 2 {
 		if err := checkTwo(recordings, rooms, clients); err != nil {
 			return nil, err
 		}
 		// The host's file may hold its own player too, but the other file was given to be seen.
-		if rooms[0].Recording == recordings[0] {
-			own := slices.IndexFunc(clients, func(c *record.Track) bool { return c.Recording == recordings[1] })
-			clients = slices.Concat(clients[own:], clients[:own])
-		}
+		clients = firstThose(clients, func(c *record.Track) bool { return c.Recording != rooms[0].Recording })
 	}
 
 	wanted := rooms
@@ -65,6 +66,19 @@ func choosePairs(recordings []*record.Recording, options Options) ([]*pair, erro
 		return nil, fmt.Errorf("the client %q was not in this room", options.Client)
 	}
 	return nil, fmt.Errorf("there is no client %q: %s", options.Client, choices(clients))
+}
+
+// firstThose moves the tracks that pass a test to the front, and otherwise keeps the order.
+func firstThose(tracks []*record.Track, test func(*record.Track) bool) []*record.Track {
+	var front, back []*record.Track
+	for _, t := range tracks {
+		if test(t) {
+			front = append(front, t)
+		} else {
+			back = append(back, t)
+		}
+	}
+	return append(front, back...)
 }
 
 // checkTwo makes sure that one file has the rooms, and that the other's clients played on its host.

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 
 	"ghostfire/internal/record"
 	"ghostfire/render"
@@ -24,7 +25,7 @@ type Options struct {
 	// At prints one tick, instead of taking over the terminal.
 	At     *world.Tick
 	JSON   bool   // with At
-	Client string // by default the first, and of two files the first that did not record the room
+	Client string // by default one from the client's file, then one that had a desync, then the first by name
 	Room   int    // by default the client's
 	FPS    int
 }
@@ -71,8 +72,20 @@ func printTick(out io.Writer, p *pair, tick world.Tick, asJSON bool) error {
 		return err
 	}
 	if asJSON {
-		return json.NewEncoder(out).Encode(in)
+		return printJSON(out, in)
 	}
 	_, err = io.WriteString(out, in.text())
+	return err
+}
+
+// upperControls are left bare by encoding/json, and obeyed by some terminals.
+var upperControls = regexp.MustCompile(`[\x{80}-\x{9f}]`)
+
+func printJSON(out io.Writer, in *instant) error {
+	b, err := json.Marshal(in)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(out, upperControls.ReplaceAllStringFunc(string(b), func(r string) string { return fmt.Sprintf(`\u%04x`, []rune(r)[0]) }))
 	return err
 }

@@ -1,0 +1,208 @@
+package replay
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ghostfire/internal/fault"
+	"ghostfire/internal/record"
+	"ghostfire/internal/sim"
+	"ghostfire/render"
+	"ghostfire/snapshot"
+	"ghostfire/transport/link"
+	"ghostfire/world"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// game describes a simulated run with two players and a watcher.
+type game struct {
+	profile, link string
+	faults        []string
+	start         time.Duration
+	apart         bool // the host has one file, and the clients another
+}
+
+func (g game) record(t *testing.T) (files []string) {
+	t.Helper()
+	var recorders []*record.Recorder
+	for _, name := range []string{"host.jsonl", "clients.jsonl.gz"} {
+		if g.apart || len(files) == 0 {
+			files = append(files, filepath.Join(t.TempDir(), name))
+			header := record.Header{Command: "sim", Host: g.start.String()}
+			recorders = append(recorders, must(record.Create(files[len(files)-1], header, record.Options{Wait: true})))
+		}
+	}
+	spec := must(link.Parse(g.link))
+	x := sim.Experiment{Players: 2, Watchers: 1, Duration: 6 * time.Second, Config: sim.Config{
+		Game: world.Config{Scenario: world.Swarm, Entities: 12, Seed: 1}, Settings: must(snapshot.Profile(g.profile)),
+		Down: spec, Up: spec, Start: g.start, Host: recorders[0].Host, Client: recorders[len(recorders)-1].Client,
+	}}
+	for _, text := range g.faults {
+		x.Faults = append(x.Faults, must(fault.Parse(text)))
+	}
+	must(x.Run(t.Context()))
+	for _, r := range recorders {
+		must(0, r.Close())
+	}
+	return files
+}
+
+func (g game) reel(t *testing.T) *reel {
+	t.Helper()
+	recording := must(record.Open(t.Context(), g.record(t)[0]))
+	t.Cleanup(recording.Close)
+	return &reel{pairs: must(choosePairs([]*record.Recording{recording}, Options{}))}
+}
+
+func run(t *testing.T, tick world.Tick, options Options) (string, error) {
+	t.Helper()
+	var out strings.Builder
+	options.At = &tick
+	err := Run(t.Context(), options, &out)
+	return out.String(), err
+}
+
+func wantText(t *testing.T, got string, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(got, text) {
+			t.Errorf("no %q in:\n%s", text, got)
+		}
+	}
+}
+
+func TestLagIsNotTakenForAFault(t *testing.T) {
+	for _, profile := range snapshot.Profiles() {
+		t.Run(profile, func(t *testing.T) {
+			explained := map[verdict]int{}
+			for _, p := range (game{profile: profile, link: "delay 100ms"}).reel(t).pairs {
+				for tick, last := p.span(); tick <= last; tick += 3 {
+					in := must(p.instant(tick))
+					if in.Comparison == nil {
+						continue
+					}
+					if in.Comparison.suspects() > 0 {
+						t.Fatal(in.text())
+					}
+					for _, d := range in.Comparison.Differences {
+						explained[d.Verdict]++
+					}
+				}
+			}
+			if explained[lag] == 0 || explained[unknown] > 0 {
+				t.Errorf("the verdicts were %v", explained)
+			}
+		})
+	}
+}
+
+func TestAPlantedFaultIsSuspectAtItsMarkAndHealedAtTheNext(t *testing.T) {
+	for planted, want := range map[string]string{
+		"corrupt@3s": "(boss) max_health: host ", "lose-spawn@3s": "(boss) exists: host true, client false",
+	} {
+		t.Run(planted, func(t *testing.T) {
+			r := game{profile: "predictive", link: "4g", faults: []string{planted}}.reel(t)
+			marks := r.Outline().Marks
+			found := marks[slices.IndexFunc(marks, func(m render.Mark) bool { return m.Kind == render.MarkDesync })]
+			in := must(r.pairs[0].instant(found.Tick))
+			if wantText(t, in.text(), want, "1 suspect"); in.Comparison.Differences[0].Verdict != suspect {
+				t.Error("the suspect does not come first")
+			}
+			slices.Reverse(marks)
+			healed := marks[slices.IndexFunc(marks, func(m render.Mark) bool { return m.Kind == render.MarkResync })]
+			wantText(t, must(r.pairs[0].instant(healed.Tick)).text(), "resynced", "0 suspect")
+
+			r.NextClient()
+			if still := r.Still(found.Tick); still.Panes[1].Title != "CLIENT bot-2" || !strings.HasPrefix(still.Notes[1].Text, "0 suspect") {
+				t.Errorf("the other client has %+v", still)
+			}
+		})
+	}
+}
+
+func TestInterpolationShowsAsLagAlongTheHostsPath(t *testing.T) {
+	in := must(game{profile: "buffered", link: "4g"}.reel(t).pairs[0].instant(200))
+	boss := in.Comparison.Positions[slices.IndexFunc(in.Comparison.Positions, func(p position) bool { return p.Kind == "boss" })]
+	if gap := boss.Behind - in.Client.Viewer.Delay; boss.Verdict != lag || gap < -1 || gap > 1 {
+		t.Errorf("got %+v, with a delay of %v", boss, in.Client.Viewer.Delay)
+	}
+}
+
+func TestTwoFilesShowWhatOneDoes(t *testing.T) {
+	g := game{profile: "predictive", link: "4g", start: time.Hour}
+	tick := world.TickAt(time.Hour) + 100
+	want := must(run(t, tick, Options{Files: g.record(t), JSON: true, Client: "bot-2"}))
+	var printed struct {
+		OK           bool
+		Host, Client struct{ Tick world.Tick }
+	}
+	if must(0, json.Unmarshal([]byte(want), &printed)); !printed.OK || printed.Host.Tick != tick || printed.Client.Tick != tick {
+		t.Errorf("got %+v", printed)
+	}
+	g.apart = true
+	files := g.record(t)
+	for _, order := range [][]string{files, {files[1], files[0]}} {
+		if got := must(run(t, tick, Options{Files: order, JSON: true, Client: "bot-2"})); got != want {
+			t.Errorf("got %s\nwant %s", got, want)
+		}
+	}
+	wantText(t, must(run(t, tick, Options{Files: files[:1]})), "HOST, room 1", "give a client's recording too")
+	wantText(t, must(run(t, tick, Options{Files: files[1:]})), "CLIENT ", "give the host's recording too")
+}
+
+func TestWrongChoicesAreExplained(t *testing.T) {
+	files := game{profile: "naive", link: "lan", apart: true}.record(t)
+	other := game{profile: "naive", link: "lan", apart: true, start: time.Second}.record(t)
+	for want, options := range map[string]Options{
+		"give one recording, or two":             {},
+		"missing.jsonl: ":                        {Files: []string{"missing.jsonl"}},
+		"tick 9999 is not in the recording":      {Files: files},
+		`no client "ann": choose from "bot-1", `: {Files: files, Client: "ann"},
+		"no room 2: choose from 1":               {Files: files, Room: 2},
+		"of different hosts":                     {Files: []string{files[0], other[1]}},
+		"both files have a host's side":          {Files: []string{files[0], other[0]}},
+		"neither file has a host's side":         {Files: []string{files[1], other[1]}},
+	} {
+		_, err := run(t, 9999, options)
+		wantText(t, fmt.Sprint(err), want)
+	}
+	wantText(t, fmt.Sprint(Run(t.Context(), Options{Files: files, JSON: true}, nil)), "--at")
+}
+
+func TestAClientIsShownBesideItsOwnRoom(t *testing.T) {
+	lines := []string{`{"type":"header","format":"ghostfire-recording","version":1}`}
+	for room, tick := range []int{5, 40} {
+		lines = append(lines,
+			fmt.Sprintf(`{"type":"joined","side":"host","room":%d,"client":"ann","tick":%d}`, room+1, tick),
+			fmt.Sprintf(`{"type":"frame","side":"host","room":%d,"tick":%d,"key":true}`, room+1, tick),
+			fmt.Sprintf(`{"type":"frame","side":"host","room":%d,"tick":99}`, room+1))
+	}
+	lines = append(lines, `{"type":"frame","side":"client","client":"ann","tick":44,"key":true}`)
+	path := filepath.Join(t.TempDir(), "rooms.jsonl")
+	must(0, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600))
+	wantText(t, must(run(t, 44, Options{Files: []string{path}})), "HOST, room 2, as of tick 40", "CLIENT ann\n")
+}
+
+func TestNamesCannotSteerTheTerminal(t *testing.T) {
+	hostile := bytes.ReplaceAll(must(os.ReadFile("../record/testdata/v1.jsonl")), []byte("bot-1"), []byte(`\u001b[2J\u009b\n`))
+	path := filepath.Join(t.TempDir(), "hostile.jsonl")
+	must(0, os.WriteFile(path, hostile, 0o600))
+	for _, asJSON := range []bool{false, true} {
+		if got := must(run(t, 20, Options{Files: []string{path}, JSON: asJSON})); strings.ContainsAny(got, "\x1b\u009b") || !strings.Contains(got, "[2J") {
+			t.Errorf("got %q", got)
+		}
+	}
+}
