@@ -1,0 +1,26 @@
+package sim_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"ghostfire/internal/report"
+	"ghostfire/world"
+)
+
+// BenchmarkSpeedup reports virtual over real time, with two bots, the meter and the auditors.
+func BenchmarkSpeedup(b *testing.B) {
+	for _, entities := range []int{50, 500, 5000} {
+		b.Run(fmt.Sprint("entities=", entities), func(b *testing.B) {
+			x := experiment(b, "predictive", "4g", world.Swarm)
+			x.Game.Entities, x.Duration = entities, max(5*time.Second, 3000*time.Second/time.Duration(entities))
+			var run *report.Run
+			for b.Loop() {
+				run = carryOut(b, x)
+			}
+			b.ReportMetric(float64(b.N)*x.Duration.Seconds()/b.Elapsed().Seconds(), "speedup")
+			b.ReportMetric(run.Metrics[report.DownBytes], "down-B/s")
+		})
+	}
+}
