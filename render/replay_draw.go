@@ -196,6 +196,7 @@ func (r *replayPage) drawHelp(c *canvas, area rect) {
 		{},
 		row("lag", "the host had the client's value a moment ago"),
 		row("forecast", "a position that is no further off than a guess can be"),
+		row("unknown", "the frames that would tell are missing"),
 		{span{"suspect", inkDanger}, "time does not explain it"},
 	}
 	drawHelpColumn(c, area.centred(70, len(rows)+1), "KEYS (any key returns)", 12, rows)

@@ -80,9 +80,8 @@ func (r *replayPage) handle(e event, now time.Time) reaction {
 	if e.key == 'q' {
 		return quit
 	}
-	// Time has passed since the last frame, but a key acts on the tick that is on screen.
 	if !r.playing {
-		r.movedAt = now
+		r.movedAt = now // if this key plays, it does so from now
 	}
 	r.message = ""
 	switch {

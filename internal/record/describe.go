@@ -2,7 +2,6 @@ package record
 
 import (
 	"fmt"
-	"strings"
 
 	"ghostfire/internal/audit"
 	"ghostfire/internal/client"
@@ -107,7 +106,11 @@ func arrival(seat world.Seat, resumed bool) string {
 }
 
 func envelopeDetails(e *snapshot.Envelope) details {
-	return details{"epoch": e.Epoch, "seq": e.Seq, "bytes": e.Bytes, "kinds": strings.Fields(strings.Trim(fmt.Sprint(e.Kinds()), "[]"))}
+	kinds := []string{}
+	for _, kind := range e.Kinds() {
+		kinds = append(kinds, kind.String())
+	}
+	return details{"epoch": e.Epoch, "seq": e.Seq, "bytes": e.Bytes, "kinds": kinds}
 }
 
 func pair(p world.Point) [2]float64 { return [2]float64{tenths(p.X), tenths(p.Y)} }

@@ -12,6 +12,8 @@ const (
 	// gunzip takes them for one stream.
 	memberBytes = 1 << 20
 	bufferBytes = 64 << 10
+	// gzipLevel is low, since the default takes three times as long from the game's cores to save a tenth.
+	gzipLevel = 4
 )
 
 // output buffers lines, and may compress them. After its first error it does nothing.
@@ -26,8 +28,7 @@ type output struct {
 func newOutput(file io.Writer, compress bool) *output {
 	o := &output{buffer: bufio.NewWriterSize(file, bufferBytes)}
 	if compress {
-		// Higher levels take several times as long, from the cores that the game runs on.
-		o.gzip, o.err = gzip.NewWriterLevel(o.buffer, gzip.BestSpeed)
+		o.gzip, o.err = gzip.NewWriterLevel(o.buffer, gzipLevel)
 	}
 	return o
 }

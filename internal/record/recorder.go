@@ -110,11 +110,10 @@ func start(file io.WriteCloser, compress bool, header []byte, options Options) *
 		r.drain(newWriter(out))
 		byItself := r.running.Err() == nil
 		r.stop()
-		if err := cmp.Or(out.close(), file.Close()); err != nil {
-			r.err = fmt.Errorf("the recording has stopped: %w", err)
-		}
-		if byItself && options.Failed != nil {
-			options.Failed(r.err)
+		if err := cmp.Or(out.close(), file.Close()); byItself && options.Failed != nil {
+			options.Failed(err)
+		} else {
+			r.err = err
 		}
 	}()
 	return r
@@ -155,8 +154,8 @@ func (r *Recorder) Client(name string, event snapshot.Event) {
 	}
 }
 
-// Close writes what is queued, and closes the file. It returns the error that
-// stopped the recording, if one did, and may be called again.
+// Close writes what is queued, and closes the file. It returns an error that
+// Options.Failed has not been told of, and may be called again.
 func (r *Recorder) Close() error {
 	r.stop()
 	<-r.done

@@ -166,7 +166,7 @@ func TestAFullDiskStopsOnlyTheRecording(t *testing.T) {
 		for tick := range world.Tick(2 * queueLength) {
 			step(r, 1, tick, 0)
 		}
-		if err := <-failures; !errors.Is(err, io.ErrShortWrite) || !errors.Is(r.Close(), io.ErrShortWrite) || len(failures) != 0 {
+		if err := <-failures; !errors.Is(err, io.ErrShortWrite) || r.Close() != nil || len(failures) != 0 {
 			t.Errorf("got %v, and %d more", err, len(failures))
 		}
 		if tracks := must(openBytes(d.Bytes())).Tracks; len(tracks) != 1 {

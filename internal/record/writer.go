@@ -73,9 +73,19 @@ func (w *writer) event(line *eventLine) {
 		line.Tick = cmp.Or(line.Tick, line.Picture)
 	}
 	if line.Type == typeRoomClosed {
-		delete(w.encoders, id)
+		w.closeRoom(id)
 	}
 	w.out.writeLine(w.marshal(line))
+}
+
+func (w *writer) closeRoom(id trackID) {
+	delete(w.encoders, id)
+	for other := range w.encoders {
+		if other.side == HostSide {
+			return
+		}
+	}
+	w.hostTick = 0 // an idle host's clock runs on unseen
 }
 
 func (w *writer) gap(dropped int64) {

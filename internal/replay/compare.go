@@ -25,7 +25,7 @@ type verdict string
 
 const (
 	suspect  verdict = "suspect"  // the host had no such value lately
-	unknown  verdict = "unknown"  // the recording lacks frames that might have it
+	unknown  verdict = "unknown"  // frames that might have it are missing, or lie before an outage
 	lag      verdict = "lag"      // the host had it a moment ago
 	forecast verdict = "forecast" // a position that is no further off than a guess can be
 )
@@ -94,7 +94,9 @@ func compare(host, client *record.Frame, past past) *comparison {
 	for _, side := range []*record.Frame{host, client} {
 		onHost := side == host
 		for _, v := range side.Volleys {
-			if v.Seat == world.NoSeat && host.HasVolley(v.ID) != client.HasVolley(v.ID) {
+			// A picture stands a nanosecond off its tick, which is enough to end a volley on its last.
+			ending := onHost && past.next != nil && !past.next.HasVolley(v.ID)
+			if v.Seat == world.NoSeat && !ending && host.HasVolley(v.ID) != client.HasVolley(v.ID) {
 				add(difference{Difference: snapshot.Existence(0, onHost), Volley: v.ID, Kind: v.Pattern},
 					func(f *record.Frame) bool { return f.HasVolley(v.ID) != onHost })
 			}
@@ -133,7 +135,7 @@ func (c *comparison) addPosition(truth, shown *record.Sprite, tick world.Tick, p
 	case found && way.distance <= onPath && behind >= max(0.1, float64(shown.Age)-1):
 		p.Verdict, p.Behind = lag, tenths(behind)
 	// A forecast is worst when the entity turns right round.
-	case p.Error <= onPath+2*way.speed*float64(max(0, shown.Age)+easeTicks):
+	case p.Error <= onPath+2*way.speed*float64(max(past.staleness, shown.Age)+easeTicks):
 		p.Verdict = forecast
 	default:
 		p.Verdict = past.unexplained()

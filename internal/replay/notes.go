@@ -2,6 +2,7 @@ package replay
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -75,74 +76,68 @@ func (in *instant) panes(views *[2]world.View) (panes []render.Pane) {
 	}
 	if in.pair.client != nil {
 		add("CLIENT "+in.ClientName, in.Client, &views[1])
+		views[0].Controls.Lock = views[1].Controls.Lock // a frame has no controls, and that is no difference
 	}
 	return panes
 }
 
 // notes lists what matters most first, since a small screen shows only a few.
 func (in *instant) notes() []render.Note {
-	var first, rest []render.Note
-	add := func(urgent bool, tone render.Tone, text string) {
-		if urgent {
-			first = append(first, render.Note{Text: text, Tone: tone})
+	var suspects, present, explained, nearby []render.Note
+	addFinding := func(v verdict, text string) {
+		if v == suspect {
+			suspects = append(suspects, render.Note{Text: text, Tone: render.Alarming})
 		} else {
-			rest = append(rest, render.Note{Text: text, Tone: tone})
-		}
-	}
-	for _, line := range in.summary() {
-		add(true, render.Plain, line)
-	}
-	var later []render.Note
-	for i := range in.Events {
-		e := &in.Events[i]
-		note := render.Note{Text: eventText(e, in.Tick), Tone: render.Quiet}
-		if e.Desync {
-			note.Tone = render.Alarming
-		} else if e.Tick == in.Tick || bestTick(e) == in.Tick {
-			note.Tone = render.Notable
-		}
-		if note.Tone == render.Quiet {
-			later = append(later, note)
-		} else {
-			add(true, note.Tone, note.Text)
+			explained = append(explained, render.Note{Text: text})
 		}
 	}
 	if c := in.Comparison; c != nil {
 		for i := range c.Differences {
-			d := &c.Differences[i]
-			add(d.Verdict == suspect, d.Verdict.tone(), d.text(in.Tick))
+			addFinding(c.Differences[i].Verdict, c.Differences[i].text(in.Tick))
 		}
 		for i := range c.Positions {
 			if p := &c.Positions[i]; i < listedPositions || p.Verdict == suspect {
-				add(p.Verdict == suspect, p.Verdict.tone(), p.text())
+				addFinding(p.Verdict, p.text())
 			}
 		}
 	}
-	if in.CutShort {
-		later = append(later, render.Note{Text: "the recording was cut short: its writer did not close it", Tone: render.Quiet})
+	for i := range in.Events {
+		switch e := &in.Events[i]; {
+		case e.Desync || e.Tick == in.Tick || bestTick(e) == in.Tick:
+			present = append(present, render.Note{Text: eventText(e, in.Tick), Tone: render.Notable})
+		default:
+			nearby = append(nearby, render.Note{Text: eventText(e, in.Tick), Tone: render.Quiet})
+		}
 	}
-	return append(append(first, rest...), later...)
+	if in.Client != nil && in.Client.Viewer != nil {
+		present = append(present, render.Note{Text: viewerText(in.Client)})
+	}
+	if in.CutShort {
+		nearby = append(nearby, render.Note{Text: "the recording was cut short: its writer did not close it", Tone: render.Quiet})
+	}
+	return slices.Concat([]render.Note{{Text: in.summary()}}, suspects, present, explained, nearby)
 }
 
-func (in *instant) summary() (lines []string) {
-	if in.Client != nil && in.Client.Viewer != nil {
-		v := in.Client.Viewer
-		line := fmt.Sprintf("round trip %.0f ms; the newest update is %s old", v.RoundTripMS, ticks(in.Client.Tick-v.Newest))
-		if v.Delay != 0 {
-			line += fmt.Sprintf("; drawn %.1f ticks back", v.Delay)
-		}
-		lines = append(lines, line)
+func viewerText(picture *record.Frame) string {
+	v := picture.Viewer
+	text := fmt.Sprintf("round trip %.0f ms; the newest update is %s old", v.RoundTripMS, ticks(picture.Tick-v.Newest))
+	if v.Delay != 0 {
+		text += fmt.Sprintf("; drawn %.1f ticks back", v.Delay)
 	}
+	return text
+}
+
+func (in *instant) summary() string {
 	switch c := in.Comparison; {
 	case in.pair.room == nil:
-		return append(lines, "nothing to compare with: give the host's recording too")
+		return "nothing to compare with: give the host's recording too"
 	case in.pair.client == nil:
-		return append(lines, "nothing to compare with: give a client's recording too")
+		return "nothing to compare with: give a client's recording too"
 	case c == nil:
-		return append(lines, "nothing to compare: one side has no frame of this very tick")
+		return "nothing to compare: one side has no frame of this very tick"
 	default:
-		return append(lines, fmt.Sprintf("%d suspect; %d values differ; positions are off by %.1f px, %.1f at most",
-			c.suspects(), len(c.Differences), c.MeanError, c.MaxError))
+		return fmt.Sprintf("%d suspect; values that differ: %d; positions off by %.1f px, %.1f at most",
+			c.suspects(), len(c.Differences), c.MeanError, c.MaxError)
 	}
 }
 
@@ -158,13 +153,6 @@ func (c *comparison) suspects() (n int) {
 		}
 	}
 	return n
-}
-
-func (v verdict) tone() render.Tone {
-	if v == suspect {
-		return render.Alarming
-	}
-	return render.Plain
 }
 
 func (d *difference) text(tick world.Tick) string {
@@ -185,7 +173,7 @@ func (p *position) text() string {
 
 func eventText(e *record.Event, now world.Tick) string {
 	text := fmt.Sprintf("%-9s tick %d: %s", e.Type, e.Tick, e.Text)
-	if e.Type == record.TypeDesync && e.Picture > now {
+	if (e.Type == record.TypeDesync || e.Type == record.TypeResynced) && e.Picture > now {
 		text += fmt.Sprintf(" (in the picture from tick %d)", e.Picture)
 	}
 	return text

@@ -128,7 +128,7 @@ func (p *pair) instant(tick world.Tick) (*instant, error) {
 		}
 	}
 	if in.Host != nil && in.Client != nil && in.Host.Tick == tick && in.Client.Tick == tick {
-		in.Comparison = compare(in.Host, in.Client, recall(p.room, in.Client))
+		in.Comparison = compare(in.Host, in.Client, recall(p.room, p.client, in.Client))
 	}
 	return in, nil
 }

@@ -21,9 +21,13 @@ const (
 type past struct {
 	frames []*record.Frame // newest first; an empty one stands for the time before the room
 	whole  bool            // none is missing, so what is in none of them was not sent
+	next   *record.Frame   // the one after the picture's tick; nil if it is damaged
+	// staleness is the greatest age of the client's newest update in the last second.
+	// After an outage, its picture takes a moment to catch up with its samples.
+	staleness world.Tick
 }
 
-func recall(room *record.Track, picture *record.Frame) past {
+func recall(room, client *record.Track, picture *record.Frame) past {
 	newest := picture.Tick
 	if picture.Viewer != nil {
 		newest = picture.Viewer.Newest
@@ -32,11 +36,17 @@ func recall(room *record.Track, picture *record.Frame) past {
 	from, to := min(newest, picture.Tick)-lagLimit, min(max(newest, picture.Tick), newest+streamLead)
 	from = max(from, to-lagLimit-streamLead)
 
-	p, sprites := past{whole: true}, 0
+	p, sprites := past{staleness: staleness(client, picture.Tick)}, 0
+	// Just after an outage, motion is new while health may still be from before it.
+	p.whole = p.staleness-(picture.Tick-newest) < world.Second
+	if next, err := room.At(picture.Tick + 1); err == nil {
+		p.next = next
+	}
 	for tick := to; tick >= max(from, opened); tick-- {
 		frame, err := room.At(tick)
 		if err != nil || sprites > pastSprites {
-			return past{frames: p.frames}
+			p.whole = false
+			return p
 		}
 		if frame.Tick != tick {
 			p.whole = false
@@ -48,6 +58,17 @@ func recall(room *record.Track, picture *record.Frame) past {
 		p.frames = append(p.frames, &record.Frame{Tick: opened - 1})
 	}
 	return p
+}
+
+func staleness(client *record.Track, now world.Tick) (worst world.Tick) {
+	for tick, sprites := now, 0; tick > now-world.Second && sprites <= pastSprites; tick-- {
+		frame, err := client.At(tick)
+		if err != nil || frame == nil || frame.Viewer == nil {
+			break
+		}
+		worst, sprites = max(worst, tick-frame.Viewer.Newest), sprites+len(frame.Sprites)
+	}
+	return worst
 }
 
 // explain looks for the last frame in which the host had what the client has.

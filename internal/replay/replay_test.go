@@ -126,7 +126,7 @@ func TestAPlantedFaultIsSuspectAtItsMarkAndHealedAtTheNext(t *testing.T) {
 			wantText(t, must(r.pairs[0].instant(healed.Tick)).text(), "resynced", "0 suspect")
 
 			r.NextClient()
-			if still := r.Still(found.Tick); still.Panes[1].Title != "CLIENT bot-2" || !strings.HasPrefix(still.Notes[1].Text, "0 suspect") {
+			if still := r.Still(found.Tick); still.Panes[1].Title != "CLIENT bot-2" || !strings.HasPrefix(still.Notes[0].Text, "0 suspect") {
 				t.Errorf("the other client has %+v", still)
 			}
 		})
