@@ -13,6 +13,8 @@ const (
 	bendFade = 14
 	// trialTicks is how far ahead courses are judged: about as far as they are used.
 	trialTicks = 4
+	// maxRest is the pause between trials that an entity grows into, as they take time and it seldom changes its ways.
+	maxRest = 10
 )
 
 // course is a guess at how an entity goes on from a fix.
@@ -40,6 +42,9 @@ type forecast struct {
 	misses [len(styles)]float64
 	best   int
 
+	trialAt         world.Tick // 0 between trials
+	rest, restUntil world.Tick
+
 	since   world.Tick // of its last bounce or swerve: older fixes say nothing of its course
 	typical float64    // how far a fix usually lies from the straight line
 }
@@ -57,23 +62,31 @@ func (f *forecast) update(t *track) {
 		}
 		f.typical += (min(swerve, 2*f.typical+0.2) - f.typical) / 8
 	}
-	if newest.tick >= f.trials[0].tick+trialTicks {
-		f.judge(t)
+	if f.trialAt > 0 && newest.tick >= f.trialAt+trialTicks {
+		f.judge(newest)
+	}
+	if f.trialAt == 0 && newest.tick >= f.restUntil {
+		for i := range styles {
+			f.trials[i] = f.fit(t, i)
+		}
+		f.trialAt = newest.tick
 	}
 	f.course = f.fit(t, f.best)
 }
 
-func (f *forecast) judge(t *track) {
-	newest := t.back(0)
-	fair := f.trials[0].tick >= f.since && f.trials[0].tick > 0
-	for i := range styles {
-		if fair {
-			// The root keeps one large miss from outweighing many small ones.
-			miss := math.Sqrt(f.trials[i].at(world.Moment(newest.tick)).Sub(newest.pos).Len())
-			f.misses[i] += (miss - f.misses[i]) / 6
-		}
-		f.trials[i] = f.fit(t, i)
+// judge ends a trial. One that a bounce has spoilt does not count.
+func (f *forecast) judge(newest *fix) {
+	fair := f.trialAt >= f.since
+	if f.trialAt = 0; !fair {
+		return
 	}
+	for i := range styles {
+		// The root keeps one large miss from outweighing many small ones.
+		miss := math.Sqrt(f.trials[i].at(world.Moment(newest.tick)).Sub(newest.pos).Len())
+		f.misses[i] += (miss - f.misses[i]) / 5
+	}
+	f.rest = min(f.rest+1, maxRest)
+	f.restUntil = newest.tick + f.rest
 	for i, miss := range f.misses {
 		if miss < f.misses[f.best] {
 			f.best = i

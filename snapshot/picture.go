@@ -140,10 +140,7 @@ func (r *Replica) spark(now time.Duration) {
 		if !v.Pattern.Friendly() || v.Spent() || moment < world.Moment(v.Fired) || moment > world.Moment(v.End()) {
 			continue
 		}
-		for i := range v.Pattern.Count() {
-			if !v.Has(i) {
-				continue
-			}
+		for i := range v.Left {
 			pos, _ := v.Bullet(i, moment)
 			for _, t := range r.picture.targets {
 				if offset := pos.Sub(t.pos); offset.Dot(offset) < t.reachSquared {
@@ -174,9 +171,10 @@ func (r *Replica) View(now time.Duration, v *world.View) {
 			pos, v.Ship.Heading = r.predictor.at(r.InputMoment(now), r.controls)
 			pos, angle = pos.Add(r.picture.shipEase), v.Ship.Heading.Angle()
 		}
-		v.Sprites = append(v.Sprites, world.Sprite{
-			ID: e.id, Pos: pos, Angle: angle, Health: e.health, Sampled: e.track.back(0).tick, Hurt: now < e.hurtUntil, Traits: e.traits,
-		})
+		v.Sprites = append(v.Sprites, world.Sprite{})
+		s := &v.Sprites[len(v.Sprites)-1]
+		s.ID, s.Pos, s.Angle, s.Health, s.Sampled, s.Hurt = e.id, pos, angle, e.health, e.track.back(0).tick, now < e.hurtUntil
+		s.Traits = e.traits
 	}
 	for volley := range r.shots.volleys {
 		v.AddVolley(volley)

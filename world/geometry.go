@@ -103,6 +103,10 @@ func (p Point) Dot(q Point) float64 { return p.X*q.X + p.Y*q.Y }
 // Len returns the length of p.
 func (p Point) Len() float64 { return math.Sqrt(p.Dot(p)) }
 
+func (p Point) inArena() bool {
+	return p.X >= 0 && p.Y >= 0 && p.X <= ArenaWidth.Pixels() && p.Y <= ArenaHeight.Pixels()
+}
+
 // Vec rounds the point to the world's precision.
 func (p Point) Vec() Vec {
 	return Vec{Length(math.Round(p.X * float64(Px))), Length(math.Round(p.Y * float64(Px)))}

@@ -46,7 +46,7 @@ const (
 )
 
 // Pixels converts the length for a picture.
-func (l Length) Pixels() float64 { return float64(l) / float64(Px) }
+func (l Length) Pixels() float64 { return float64(l) * (1 / float64(Px)) }
 
 // perSecond converts a speed in pixels a second to a length a tick.
 func perSecond(pixels int) Length { return (Length(pixels)*Px + TickRate/2) / TickRate }

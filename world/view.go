@@ -110,13 +110,13 @@ func (v *View) AddVolley(volley *Volley) {
 	case volley.Pattern == BossBeam:
 		v.Beams = append(v.Beams, Beam{volley.ID, origin, origin.Add(polar(volley.Angle, beamLength).Point())})
 	default:
-		for i := range rule.count {
-			if !volley.Has(i) {
-				continue
-			}
-			pos, step := volley.Bullet(i, v.Moment)
-			if pos.X >= 0 && pos.Y >= 0 && pos.X <= ArenaWidth.Pixels() && pos.Y <= ArenaHeight.Pixels() {
-				v.Bullets = append(v.Bullets, Bullet{volley.ID, volley.Pattern, volley.Seat, pos, step})
+		spread := volley.spread()
+		for i := range volley.Left {
+			step := spread.step(i).Point()
+			if pos := origin.Add(step.Scale(age)); pos.inArena() {
+				v.Bullets = append(v.Bullets, Bullet{})
+				bullet := &v.Bullets[len(v.Bullets)-1]
+				bullet.Volley, bullet.Pattern, bullet.Seat, bullet.Pos, bullet.Step = volley.ID, volley.Pattern, volley.Seat, pos, step
 			}
 		}
 	}

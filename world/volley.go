@@ -1,5 +1,7 @@
 package world
 
+import "math/bits"
+
 // Pattern says how many bullets a volley has, and how they fly.
 type Pattern uint8
 
@@ -96,32 +98,39 @@ type Removal struct {
 // End returns the last tick on which the volley can matter.
 func (v *Volley) End() Tick { return v.Fired + patterns[v.Pattern].life }
 
-// Has reports whether bullet i has not been removed.
-func (v *Volley) Has(i int) bool { return v.Gone&(1<<i) == 0 }
-
 // Spent reports whether every bullet has been removed.
 func (v *Volley) Spent() bool { return v.Gone&v.Pattern.All() == v.Pattern.All() }
 
 // Bullet returns where bullet i is at a moment, and its movement in a tick.
 func (v *Volley) Bullet(i int, at Moment) (pos, step Point) {
-	step = v.step(i).Point()
+	step = v.spread().step(i).Point()
 	return v.Origin.Point().Add(step.Scale(float64(at - Moment(v.Fired)))), step
 }
 
-// position is Bullet on a whole tick, in the integers that the host judges with.
-func (v *Volley) position(i int, tick Tick) Vec {
-	step, age := v.step(i), Length(tick-v.Fired)
-	return v.Origin.Add(Vec{step.X * age, step.Y * age})
+// Left yields the number of each bullet that has not been removed.
+func (v *Volley) Left(yield func(int) bool) {
+	for left := v.Pattern.All() &^ v.Gone; left != 0 && yield(bits.TrailingZeros32(left)); {
+		left &= left - 1
+	}
 }
 
-func (v *Volley) step(i int) Vec {
-	rule := &patterns[v.Pattern]
-	speed := rule.speed
-	if !v.Pattern.Friendly() {
-		speed += speed * Length(v.Level) / 10
-	}
-	return polar(v.Angle+Angle(int(rule.gap)*(2*i+1-rule.count)/2), speed)
+// spread is how a volley's bullets fly apart.
+type spread struct {
+	first, gap Angle
+	speed      Length
 }
+
+func (v *Volley) spread() spread {
+	rule := &patterns[v.Pattern]
+	s := spread{v.Angle - Angle(int(rule.gap)*(rule.count-1)/2), rule.gap, rule.speed}
+	if !v.Pattern.Friendly() {
+		s.speed += s.speed * Length(v.Level) / 10
+	}
+	return s
+}
+
+// step returns bullet i's movement in a tick.
+func (s spread) step(i int) Vec { return polar(s.first+Angle(i)*s.gap, s.speed) }
 
 func (v *Volley) damage() int32 {
 	damage := patterns[v.Pattern].damage

@@ -41,8 +41,12 @@ type baseline struct {
 
 func (b *baseline) add(r *record) {
 	if b.count == 0 || later(r.tick, b.newest.tick) {
-		b.older[2], b.older[1], b.older[0] = b.older[1], b.older[0], b.newest.point
-		b.newest, b.count = *r, min(b.count+1, depth)
+		// One copy at a time, which compiles to less than a tuple does.
+		b.older[2] = b.older[1]
+		b.older[1] = b.older[0]
+		b.older[0] = b.newest.point
+		b.newest = *r
+		b.count = min(b.count+1, depth)
 		return
 	}
 	at := b.count - 1
@@ -58,13 +62,20 @@ func (b *baseline) add(r *record) {
 
 // reference returns the older sample to measure velocity from, or the newest if there is no other.
 func (b *baseline) reference() *point {
-	const enough = depth - 1 // ticks
-	newest := &b.newest.point
-	p := newest
-	for i := 0; i < b.count-1 && newest.tick-p.tick < enough && b.older[i].continues(newest); i++ {
+	p := &b.newest.point
+	if oldest := &b.older[2]; b.count == depth && p.tick-oldest.tick == depth-1 && ((p.tag^oldest.tag)|(p.tag^b.older[1].tag)|(p.tag^b.older[0].tag))>>8 == 0 {
+		return oldest // the usual case: nothing was lost
+	}
+	for i := 0; i < b.count-1 && b.newest.reachesBack(p, &b.older[i]); i++ {
 		p = &b.older[i]
 	}
 	return p
+}
+
+// reachesBack reports whether the next older sample is a better reference for p than the one so far.
+func (p *point) reachesBack(reference, next *point) bool {
+	const enough = depth - 1 // ticks
+	return p.tick-reference.tick < enough && next.continues(p)
 }
 
 func later(a, b uint32) bool { return int32(a-b) > 0 }

@@ -8,57 +8,71 @@ import (
 
 // A miss is written as a Rice code: its quotient in unary, then its remainder.
 // A quotient of riceLimit or more is a bounce or a jump, and is written as
-// riceLimit zeros, the width of the miss, and its bits.
+// riceLimit zeros, the width of the miss, and its bits below the top one.
 const (
 	riceLimit = 6
 	widthBits = 5
-	maxOrder  = 16
 )
 
-// channel carries one entity's misses: into words that wait to be written, or from a reader.
+// channel carries one entity's misses. Encoding, it only notes them, for pack. Decoding, it reads them.
 type channel struct {
-	reader   *wire.Reader // nil when encoding
-	words    [3]uint64    // each has its length in its low byte
-	count    uint8
-	surprise int32 // one large miss foretells more
-	bits     int32
+	reader           *wire.Reader
+	misses, expected [3]int32
+	surprise         int32
 }
 
-// code passes a miss whose log2 is expected to be near the given 16ths, and returns it.
-func (c *channel) code(miss, expected int32) int32 {
-	order := uint(max(0, min(maxOrder, (expected+c.surprise)>>4))) & 31
-	folded := uint32(miss<<1 ^ miss>>31)
+// code passes the nth miss, whose log2 is expected to be near the given 16ths.
+func (c *channel) code(n int, miss, expected int32) int32 {
 	if c.reader != nil {
-		folded = readRice(c.reader, order)
-		miss = int32(folded>>1) ^ -int32(folded&1)
-	} else {
-		quotient := uint(folded >> order)
-		word, length := (uint64(folded)<<1|1)<<(quotient&7), quotient+1+order
-		if quotient >= riceLimit {
-			word, length = escape(folded)
-		}
-		c.words[c.count%3], c.count, c.bits = word<<8|uint64(length), c.count+1, c.bits+int32(length)
+		return c.read(expected)
 	}
-	c.surprise += max(0, int32(log2(folded>>order))*13>>4-16)
+	c.misses[n], c.expected[n] = miss, expected
 	return miss
 }
 
-// escape leaves out the top bit of the miss, which its length implies.
-func escape(folded uint32) (word uint64, length uint) {
-	width := uint(bits.Len32(folded)) - 1
-	return (uint64(folded)<<widthBits | uint64(width)) << riceLimit, riceLimit + widthBits + width
+// orderFor returns the bits of the remainder. It clamps without a branch, which would be mispredicted often.
+func orderFor(expected int32) uint32 { return uint32(expected>>4&^(expected>>31)) & 15 }
+
+// surpriseOf says how much more to expect of an entity's next misses, as one large miss foretells more.
+func surpriseOf(quotient uint32) int32 { return int32(surprises[min(quotient, 255)]) }
+
+// packed is an entity's misses, ready to be written. Each word has its length in its low byte.
+type packed [3]uint64
+
+// pack codes the nth miss.
+func (c *channel) pack(n int) uint64 {
+	order, folded := orderFor(c.expected[n]+c.surprise), uint32(c.misses[n]<<1^c.misses[n]>>31)
+	quotient := folded >> order
+	if quotient < riceLimit {
+		c.surprise += int32(surprises[quotient])
+		return uint64(((folded-quotient<<order)<<9|1<<8)<<quotient | (quotient + 1 + order))
+	}
+	c.surprise += surpriseOf(quotient)
+	width := uint64(bits.Len32(folded) - 1)
+	return ((uint64(folded)-1<<width)<<widthBits|width)<<(riceLimit+8) | (riceLimit + widthBits + width)
 }
 
-func (c *channel) write(w *wire.Writer) {
-	for _, word := range c.words[:c.count] {
+func (p *packed) len() int32 { return int32(uint8(p[0] + p[1] + p[2])) }
+
+func (p *packed) write(w *wire.Writer) {
+	if n := uint(p.len()); n <= wire.MaxBits {
+		w.Bits(p[0]>>8|(p[1]>>8|p[2]>>8<<(p[1]&63))<<(p[0]&63), n)
+		return
+	}
+	for _, word := range p {
 		w.Bits(word>>8, uint(uint8(word)))
 	}
 }
 
-func readRice(r *wire.Reader, order uint) uint32 {
-	if quotient := uint(bits.TrailingZeros64(r.Peek())); quotient < riceLimit {
-		return uint32(quotient<<order) | uint32(r.Bits(quotient+1+order)>>(quotient+1))
+func (c *channel) read(expected int32) int32 {
+	order, ahead := orderFor(expected+c.surprise), c.reader.Peek()
+	quotient := uint32(bits.TrailingZeros64(ahead))
+	folded, size := quotient<<order|uint32(ahead>>((quotient+1)&63))&(1<<order-1), quotient+1+order
+	if quotient >= riceLimit {
+		width := uint32(ahead>>riceLimit) & (1<<widthBits - 1)
+		folded, size = 1<<width|uint32(ahead>>(riceLimit+widthBits))&(1<<width-1), riceLimit+widthBits+width
 	}
-	width := uint(r.Bits(riceLimit+widthBits) >> riceLimit)
-	return 1<<width | uint32(r.Bits(width))
+	c.reader.Skip(uint(size))
+	c.surprise += surpriseOf(folded >> order)
+	return int32(folded>>1) ^ -int32(folded&1)
 }

@@ -83,15 +83,23 @@ func prune(history []arrived, oldest Arrival) []arrived {
 	return history[:copy(history, history[keep:])]
 }
 
-// rebuild fills b with the baseline that the sender had for a slot in an acked state.
-func (d *Decoder) rebuild(b *baseline, slot int, acked Arrival) {
+// baseline finds what the sender's baseline for a slot was in an acked state: its newest sample, and its reference.
+func (d *Decoder) baseline(slot int, acked Arrival) (newest *record, reference *point) {
 	if slot >= len(d.history) {
-		return
+		return nil, nil
 	}
 	history := d.history[slot]
-	for i := len(history) - 1; i >= 0 && b.count < depth; i-- {
-		if history[i].arrival <= acked {
-			b.add(&history[i].record)
+	for i, found := len(history)-1, 0; i >= 0 && found < depth; i-- {
+		sample := &history[i]
+		if sample.arrival > acked {
+			continue
 		}
+		if found++; newest == nil {
+			newest = &sample.record
+		} else if !newest.reachesBack(reference, &sample.point) {
+			break
+		}
+		reference = &sample.point
 	}
+	return newest, reference
 }

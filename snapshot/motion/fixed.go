@@ -14,21 +14,21 @@ const (
 type vector struct{ x, y int32 }
 
 // length may use a float: IEEE 754 fixes every bit of a square root.
-func (v vector) length() int32 {
-	return int32(math.Sqrt(float64(int64(v.x)*int64(v.x) + int64(v.y)*int64(v.y))))
-}
+func length(x, y int64) int32 { return int32(int64(math.Sqrt(float64((x*x + y*y) & math.MaxInt64)))) }
 
 // These tables never change. The sines are rounded so coarsely that CPUs which
 // differ in the last bits of math.Sin agree on them.
 var (
 	reciprocals [maxHorizon + 1]int32 // 65,536 over the index; 0 for 0
 	logs        [256]uint8
+	surprises   [256]uint8
 	sines       [sineSteps]int16 // 14-bit fractions
 )
 
 func init() {
 	for i := 1; i <= maxHorizon; i++ {
 		reciprocals[i], logs[i] = int32((1<<16+i/2)/i), uint8(wideLog2(uint32(i)))
+		surprises[i] = uint8(max(0, int(logs[i])*13/16-16))
 	}
 	for i := range sines {
 		sines[i] = int16(math.Round((1 << 14) * math.Sin(2*math.Pi*float64(i)/sineSteps)))
@@ -53,7 +53,7 @@ func wideLog2(v uint32) uint32 {
 }
 
 // log2 is wideLog2 for the misses that matter: all beyond 25 px count the same.
-func log2(v uint32) uint32 { return uint32(logs[min(v, 255)]) }
+func log2(v uint32) int32 { return int32(logs[min(v, 255)]) }
 
 // sinCos takes an angle in 65,536ths of a turn and returns 14-bit fractions.
 func sinCos(angle int64) (sin, cos int64) {

@@ -1,166 +1,144 @@
 package motion
 
-// Guesses are made in integers, so that any two CPUs agree on them. The
-// constants were tuned on seeds of the synthetic traces that no test uses.
+// The constants here were tuned on seeds of the synthetic traces that no test uses.
 
-// The ways to guess an angle.
 const (
-	recentSpin = iota // first, as it wins a tie
-	steadySpin        // measured over the long gap to the baseline's own baseline
-	easingSpin        // recent, and changing as it has been
-	sameAngle
+	// An entity's guesses are put on trial with its first samples, and then on one tick in eight.
+	youth = 3
+	// trialMemory is how many trials a score remembers, roughly.
+	trialMemory = 8
 )
 
-// The ways to guess a position: four from the path, and two from the angle.
-const (
-	recentLine = iota
-	steadyLine
-	curved // recent, and accelerating as it has been
-	samePlace
-	forward // where it points, at its usual speed
-	steered // recent, and turned as the angle turned
-)
+// score is a running mean of how far a guess has missed: log2, in 16ths. Misses
+// grow with the horizon, so scores are kept without its log.
+type score = int16
 
 // habits is what an entity's past says about its future.
 type habits struct {
-	angleScores, pathScores, steerScores scores
-
 	pace, paceBefore vector // over the gap, and just before it
 	speed            int32
 	spin, spinBefore int16
-	gap              uint32 // ticks from the baseline that the sample was coded against; 0 for an absolute one
-	narrowness       int32  // how much smaller the miss along the motion is than the miss across it
+
+	angleScore, stepScore score // of the guesses in use
+	narrowness            score // how much smaller the miss along the motion is than the miss across it
+	gap                   uint8 // ticks from the baseline that the sample was coded against; 0 for an absolute one
+	trials                uint8 // so far, up to trialMemory
+
+	angleWay    angleGuess
+	stepWay     stepGuess
+	angleScores [angleGuesses]int8
+	stepScores  [stepGuesses]int8
 }
 
-// guesser holds what the guesses of one sample share.
-type guesser struct {
-	from       *record
-	horizon    int64 // ticks from the baseline to the sample
-	span       int64 // ticks that the recent velocity was measured over
-	perHorizon int64
-	perGap     int64
-	stretch    int32 // misses grow with the horizon, so scores are kept without its log
-	steps      [8]vector
-}
-
-// code passes r's misses through the channel. When the channel is reading, that
-// fills in r's sample. Either way r gets its habits, so both ends share them.
-func (b *baseline) code(r *record, ch *channel) {
-	from, ref := &b.newest, b.reference()
+// code passes r's misses against a baseline through the channel. When that is reading,
+// it fills in r's sample. Either way r gets its habits, so both ends share them.
+func (r *record) code(from *record, ref *point, ch *channel) {
 	horizon, span := ticksBetween(from.tick, r.tick), ticksBetween(ref.tick, from.tick)
 	perSpan := int64(reciprocals[span])
-	pace := vector{perTick(from.x-ref.x, perSpan), perTick(from.y-ref.y, perSpan)}
-	spin := perTick(int32(int8(from.angle()-ref.angle())), perSpan)
-	if from.gap == 0 {
-		// An absolute sample has no habits yet. The recent motion stands in for them.
-		first := record{from.point, from.id, habits{
-			angleScores: scoreZero * eachScore, pathScores: (scoreZero - 14) * eachScore, steerScores: (scoreZero - 14) * eachScore,
-			pace: pace, spin: int16(spin),
-		}}
-		from = &first
-	}
 	var g guesser
-	g.from, g.horizon, g.span = from, int64(horizon), int64(span)
-	g.perHorizon, g.perGap = int64(reciprocals[horizon]), int64(reciprocals[uint8(from.gap)])
-	g.stretch = int32(logs[horizon]) - scoreZero
+	g.from, g.horizon, g.span, g.perHorizon = from, int64(horizon), int64(span), int64(reciprocals[horizon])
+	g.x, g.y = int64(perTick(from.x-ref.x, perSpan)), int64(perTick(from.y-ref.y, perSpan))
+	stretch := int32(logs[horizon])
+	r.habits = from.habits
+	r.id, r.gap = from.id, horizon
 
-	r.id, r.gap = from.id, uint32(horizon)
 	if from.turns() {
-		g.steer(r, pace, int64(spin), g.codeAngle(r, int64(spin), ch))
+		g.spin = int64(perTick(int32(int8(from.angle()-ref.angle())), perSpan))
+		r.codeAngle(&g, stretch, ch)
 	} else {
 		r.tag = from.tag
 	}
-	g.codePlace(r, pace, ch)
+	r.codeStep(&g, stretch, ch)
+	// The ticks are scattered, or a steady horizon could step over all of them.
+	if r.trials < youth || r.tick*0x9e3779b9>>29 == 0 {
+		r.holdTrial(&g, stretch)
+	}
 }
 
-// codeAngle returns the change of the angle, which may be more than half a turn.
-func (g *guesser) codeAngle(r *record, spin int64, ch *channel) int64 {
+func (r *record) codeAngle(g *guesser, stretch int32, ch *channel) {
 	from := g.from
-	// In full, the change of spin would add half of this; less is safer, as turns do not last.
-	easing := ((spin - int64(from.spinBefore)) * g.perGap >> 16) * (g.horizon + g.span) * 5 >> 4
-	var guesses [4]int32
-	guesses[recentSpin] = rounded(spin * g.horizon)
-	guesses[steadySpin] = rounded(int64(from.spin) * g.horizon)
-	guesses[easingSpin] = rounded((spin + easing) * g.horizon)
-
-	best := from.angleScores.best(0)
-	guess := guesses[best&3]
-	change := guess + ch.code(int32(int8(r.angle()-from.angle()-uint8(guess))), int32(best>>3)+g.stretch+11)
-	r.tag = from.tag&^0xff | uint32(from.angle()+uint8(change))
-
-	miss := func(i int) uint32 { return log2(magnitude(int32(int8(change - guesses[i])))) }
-	r.angleScores = from.angleScores.learn(scoresOf(miss(0), miss(1), miss(2), miss(3)) + scores(-g.stretch)*eachScore)
-	r.spin, r.spinBefore = int16(perTick(change, g.perHorizon)), int16(spin)
-	return int64(change)
-}
-
-// steer makes the guesses that follow from the angle.
-func (g *guesser) steer(r *record, pace vector, spin, change int64) {
-	// The mean of a curve through both angles that starts with most of the recent spin.
-	ahead := (spin*g.horizon*7 + change*one*25) >> 6
-	x, y := int64(pace.x)*g.horizon, int64(pace.y)*g.horizon
-	sin, cos := sinCos(ahead + spin*g.span>>1)
-	g.steps[steered] = vector{rounded((x*cos - y*sin) >> 14), rounded((x*sin + y*cos) >> 14)}
+	guess := g.angle(r.angleWay)
+	miss := ch.code(0, int32(int8(r.angle()-from.angle()-uint8(guess))), int32(r.angleScore)+stretch+11)
+	g.change = int64(guess + miss)
+	r.tag = from.tag&^0xff | uint32(from.angle()+uint8(g.change))
+	r.angleScore = learn(r.angleScore, log2(magnitude(miss))-stretch)
+	r.spin, r.spinBefore = int16(g.change*g.perHorizon>>8), int16(g.spin)
 
 	// A mean smooths out rounding, but a change by a quarter is a new speed.
-	speed := pace.length()
-	if mean := g.from.speed; magnitude(speed-mean) <= uint32(speed>>2) {
-		speed = mean + (speed-mean)>>3
+	speed := length(g.x, g.y)
+	if magnitude(speed-r.speed) <= uint32(speed>>2) {
+		speed = r.speed + (speed-r.speed)>>3
 	}
-	r.speed = speed
-	// A chord is shorter than its arc by the angle squared over 24.
-	chord := int64(speed) * g.horizon
-	chord -= chord * (change * change * 105 >> 6) >> 16
-	halfTick := change * g.perHorizon >> 9 // a step is taken with the angle at its end
-	sin, cos = sinCos(int64(g.from.angle())*one + ahead + halfTick)
-	g.steps[forward] = vector{rounded(chord * cos >> 14), rounded(chord * sin >> 14)}
+	r.speed, g.speed = speed, int64(speed)
 }
 
-func (g *guesser) codePlace(r *record, pace vector, ch *channel) {
-	from, steps := g.from, &g.steps
-	x, y := int64(pace.x)*g.horizon, int64(pace.y)*g.horizon
-	curve := g.horizon * (g.horizon + g.span) * g.perGap >> 9
-	steps[recentLine] = vector{rounded(x), rounded(y)}
-	steps[steadyLine] = vector{rounded(int64(from.pace.x) * g.horizon), rounded(int64(from.pace.y) * g.horizon)}
-	steps[curved] = vector{rounded(x + int64(pace.x-from.paceBefore.x)*curve>>8), rounded(y + int64(pace.y-from.paceBefore.y)*curve>>8)}
-
-	// The two scores that steerScores has to spare are masked high.
-	best := min(from.pathScores.best(0), (from.steerScores | scoresOf(0, 0, 0x7ff, 0x7ff)).best(forward))
-	moved := g.codeStep(r, steps[best&7], int32(best>>3)+g.stretch, ch)
-	r.x, r.y = from.x+moved.x, from.y+moved.y
-
-	miss := func(i int) uint32 { return log2(magnitude(moved.x-steps[i].x) + magnitude(moved.y-steps[i].y)) }
-	base := scores(-g.stretch) * eachScore
-	r.pathScores = from.pathScores.learn(scoresOf(miss(0), miss(1), miss(2), miss(3)) + base)
-	r.steerScores = from.steerScores.learn(scoresOf(miss(forward), miss(steered), 0, 0) + base)
-	r.pace, r.paceBefore = vector{perTick(moved.x, g.perHorizon), perTick(moved.y, g.perHorizon)}, pace
-}
-
-// codeStep codes the step from the baseline against a guess, and returns it.
-//
-// Things change course more than speed, so misses lie across the motion. The
-// axis most across it goes first, and its miss tells what to expect on the other.
-func (g *guesser) codeStep(r *record, guess vector, expected int32, ch *channel) vector {
-	swap := int32((int64(magnitude(guess.y)) - int64(magnitude(guess.x))) >> 63)
-	guess = guess.swapped(swap)
-	step := vector{r.x - g.from.x, r.y - g.from.y}.swapped(swap)
-
-	across := ch.code(step.x-guess.x, expected-1)
-	var slant int32
-	if guess.y != 0 {
-		slant = (2*across*guess.x/guess.y + 1) >> 1
+// codeStep codes the position. Things change course more than speed, so misses lie across
+// the motion. The axis most across it goes first, and its miss tells what to expect on the other.
+func (r *record) codeStep(g *guesser, stretch int32, ch *channel) {
+	from := g.from
+	x, y := g.step(r.stepWay)
+	across, along, guessAcross, guessAlong := r.x-from.x-x, r.y-from.y-y, x, y
+	swap := magnitude(x) > magnitude(y)
+	if swap {
+		across, along, guessAcross, guessAlong = along, across, y, x
 	}
-	narrowness := g.from.narrowness
-	used := slant & ((3 - narrowness) >> 31) // only while it has helped
-	along := ch.code(step.y-guess.y+used, expected-12-narrowness>>1) - used
+	expected := int32(r.stepScore) + stretch
+	across = ch.code(1, across, expected+1)
+	var slant, used int32
+	if guessAlong != 0 {
+		slant = (2*across*guessAcross/guessAlong + 1) >> 1
+	}
+	if r.narrowness > 3 {
+		used = slant // only while it has helped
+	}
+	along = ch.code(2, along+used, expected-9-int32(r.narrowness>>1)) - used
 
-	seen := int32(log2(magnitude(across))) - int32(log2(magnitude(along+slant)))
-	r.narrowness = narrowness + min(32, seen-narrowness)*5>>5
-	return vector{guess.x + across, guess.y + along}.swapped(swap)
+	r.narrowness = learn(r.narrowness, log2(magnitude(across))-log2(magnitude(along+slant)))
+	r.stepScore = learn(r.stepScore, log2(magnitude(across)+magnitude(along))-stretch)
+	if swap {
+		across, along = along, across
+	}
+	x, y = x+across, y+along
+	r.x, r.y = from.x+x, from.y+y
+	r.pace.x, r.pace.y = perTick(x, g.perHorizon), perTick(y, g.perHorizon)
+	r.paceBefore.x, r.paceBefore.y = int32(g.x), int32(g.y)
 }
 
-// swapped exchanges the axes if mask is all ones.
-func (v vector) swapped(mask int32) vector {
-	difference := (v.x ^ v.y) & mask
-	return vector{v.x ^ difference, v.y ^ difference}
+// learn moves a score toward a value. One bounce must not undo what many samples taught, so it rises slowly.
+func learn(s score, value int32) score { return s + score(min(32, value-int32(s))*3>>4) }
+
+// holdTrial tries every guess on the sample, and chooses those to use from it on.
+func (r *record) holdTrial(g *guesser, stretch int32) {
+	from := g.from
+	// The first trials count in full, then less and less.
+	weight := 32 / int32(r.trials+1)
+	judge := func(s *int8, miss uint32) {
+		*s += int8(min(48, log2(miss)-stretch-int32(*s)) * weight >> 5)
+	}
+	ways := forward
+	if from.turns() {
+		ways = stepGuesses
+		for way := range angleGuesses {
+			judge(&r.angleScores[way], magnitude(int32(int8(int32(g.change)-g.angle(way)))))
+		}
+		r.angleWay = best(r.angleScores[:], r.angleWay, &r.angleScore)
+	}
+	for way := range ways {
+		x, y := g.step(way)
+		judge(&r.stepScores[way], magnitude(r.x-from.x-x)+magnitude(r.y-from.y-y))
+	}
+	r.stepWay = best(r.stepScores[:ways], r.stepWay, &r.stepScore)
+	r.trials = min(r.trials+1, trialMemory)
+}
+
+// best returns the guess with the lowest score. If that is a new one, it lowers what to expect.
+func best[Way ~uint8](scores []int8, inUse Way, expected *score) Way {
+	way := inUse
+	for i, s := range scores {
+		if s < scores[way] {
+			way = Way(i)
+		}
+	}
+	*expected = min(*expected, score(scores[way])+8)
+	return way
 }

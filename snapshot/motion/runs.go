@@ -11,20 +11,20 @@ const (
 )
 
 // runLength returns how many candidates, from the first, sit in neighbouring slots and are coded alike.
-func (e *Encoder) runLength(candidates []Candidate) int {
-	first := candidates[0].slot
+func runLength(candidates []Candidate) int {
+	first := &candidates[0]
 	n := 1
-	for n < len(candidates) && candidates[n].slot == first+int32(n) && e.slots[first+int32(n)].absolute == e.slots[first].absolute {
+	for n < len(candidates) && candidates[n].slot == first.slot+int32(n) && candidates[n].absolute == first.absolute {
 		n++
 	}
 	return n
 }
 
-func (e *Encoder) fitRuns(candidates []Candidate, limit int) (n, bits int) {
+func fitRuns(candidates []Candidate, limit int) (n, bits int) {
 	bits = wire.NumberLen(0, lengthOrder)
 	for next := int32(0); n < len(candidates); next = candidates[n-1].slot + 1 {
 		run := candidates[n:]
-		run = run[:e.runLength(run)]
+		run = run[:runLength(run)]
 		header := wire.NumberLen(uint64(len(run)), lengthOrder) + wire.NumberLen(uint64(run[0].slot-next), skipOrder) + 1
 		for i := range run {
 			if bits+header+int(run[i].bits) > limit {
@@ -39,8 +39,8 @@ func (e *Encoder) fitRuns(candidates []Candidate, limit int) (n, bits int) {
 func (e *Encoder) writeRuns(c *wire.Coder, candidates []Candidate) {
 	w := &c.Writer
 	for next := int32(0); len(candidates) > 0; {
-		first, length := candidates[0].slot, e.runLength(candidates)
-		absolute := e.slots[first].absolute
+		first, length := candidates[0].slot, runLength(candidates)
+		absolute := candidates[0].absolute
 		w.Number(uint64(length), lengthOrder)
 		w.Number(uint64(first-next), skipOrder)
 		c.Flag(absolute)
@@ -75,11 +75,11 @@ func (d *Decoder) readRuns(c *wire.Coder, tick uint32, acked Arrival) error {
 			if absolute {
 				codeAbsolute(c, record)
 			} else {
-				var base baseline
-				if d.rebuild(&base, int(next), acked); base.count == 0 {
+				from, ref := d.baseline(int(next), acked)
+				if from == nil {
 					return ErrDiverged
 				}
-				base.code(record, &channel{reader: r})
+				record.code(from, ref, &channel{reader: r})
 			}
 			c.Digest = record.digest(c.Digest)
 		}

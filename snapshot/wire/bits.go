@@ -66,19 +66,21 @@ func (w *Writer) Bytes() []byte { return w.bytes[:(w.Len()+7)/8] }
 // Reader takes bits from untrusted bytes. After a fault it returns zeros, so
 // callers may check Err once, at the end.
 type Reader struct {
-	bytes  []byte
-	offset uint // in bits
-	failed bool
+	bytes       []byte // a copy, with a word of zeros after it
+	offset, end uint   // in bits
+	failed      bool
 }
 
 // Reset starts reading b.
-func (r *Reader) Reset(b []byte) { *r = Reader{bytes: b} }
+func (r *Reader) Reset(b []byte) {
+	*r = Reader{bytes: append(append(r.bytes[:0], b...), 0, 0, 0, 0, 0, 0, 0, 0), end: 8 * uint(len(b))}
+}
 
 // Left returns the number of unread bits.
-func (r *Reader) Left() int { return 8*len(r.bytes) - int(r.offset) }
+func (r *Reader) Left() int { return int(r.end - r.offset) }
 
 // Fail marks the input as malformed.
-func (r *Reader) Fail() { r.failed, r.offset = true, 8*uint(len(r.bytes)) }
+func (r *Reader) Fail() { r.failed, r.offset = true, r.end }
 
 // Err returns ErrMalformed after a fault.
 func (r *Reader) Err() error {
@@ -90,24 +92,23 @@ func (r *Reader) Err() error {
 
 // Peek returns the next 57 bits or more, without taking them. Past the end they are zeros.
 func (r *Reader) Peek() uint64 {
-	rest := r.bytes[r.offset/8:]
-	if len(rest) < 8 {
-		var padded [8]byte
-		copy(padded[:], rest)
-		rest = padded[:]
-	}
-	return binary.LittleEndian.Uint64(rest) >> (r.offset % 8)
+	return binary.LittleEndian.Uint64(r.bytes[r.offset/8:]) >> (r.offset % 8)
 }
 
 // Bits reads n bits.
 func (r *Reader) Bits(n uint) uint64 {
-	if int(n) > r.Left() {
-		r.Fail()
+	v := r.Peek() & (1<<(n&63) - 1)
+	if r.Skip(n); r.failed {
 		return 0
 	}
-	v := r.Peek() & (1<<(n&63) - 1)
-	r.offset += n
 	return v
+}
+
+// Skip takes n bits.
+func (r *Reader) Skip(n uint) {
+	if r.offset += n; r.Left() < 0 {
+		r.Fail()
+	}
 }
 
 // Number reads what Writer.Number wrote.
