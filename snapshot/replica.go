@@ -38,6 +38,7 @@ type Replica struct {
 	clock     clock
 	predictor predictor
 	controls  world.Input
+	flying    bool // inputs are being issued
 	picture   picture
 	newestAt  time.Duration // when the update of near.tick arrived
 	shipTick  world.Tick    // of the message that confirmed the ship
@@ -122,9 +123,7 @@ func (r *Replica) Advance(now time.Duration) {
 	u := &r.upstream
 	u.inputs = u.inputs[:0]
 	if p := &r.predictor; r.isPlayer() && (r.clock.ready() || !r.settings.ClockSync) {
-		if tick > p.issued {
-			p.issue(tick, r.controls)
-		}
+		r.issueInput(tick, now+r.inputOffset()-tick.Time())
 		for t := max(p.confirmed, p.issued-maxRepeats) + 1; t <= p.issued; t++ {
 			u.inputs = append(u.inputs, p.inputs[ringIndex(t)])
 		}
@@ -137,6 +136,20 @@ func (r *Replica) Advance(now time.Duration) {
 	u.code(r.coder.Write())
 	r.uplinkedAt, r.ackOwed = now, false
 	r.line.SendDatagram(r.seal(KindInput, tick))
+}
+
+// issueInput makes the controls the input of a tick, whose time came a while ago.
+func (r *Replica) issueInput(tick world.Tick, late time.Duration) {
+	switch p := &r.predictor; {
+	case tick <= p.issued:
+	case !r.flying:
+		// The clock has only just become ready, somewhere within the tick: too late for anything new.
+		p.issue(tick, p.inputs[ringIndex(p.issued)])
+	default:
+		r.clock.woke(late)
+		p.issue(tick, r.controls)
+	}
+	r.flying = true
 }
 
 // need notes that only a snapshot will do. One request is outstanding at a time.

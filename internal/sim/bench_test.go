@@ -13,7 +13,7 @@ import (
 func BenchmarkSpeedup(b *testing.B) {
 	for _, entities := range []int{50, 500, 5000} {
 		b.Run(fmt.Sprint("entities=", entities), func(b *testing.B) {
-			x := experiment(b, "predictive", "4g", world.Swarm)
+			x := experiment("predictive", "4g", world.Swarm)
 			x.Game.Entities, x.Duration = entities, max(5*time.Second, 3000*time.Second/time.Duration(entities))
 			var run *report.Run
 			for b.Loop() {
@@ -22,5 +22,12 @@ func BenchmarkSpeedup(b *testing.B) {
 			b.ReportMetric(float64(b.N)*x.Duration.Seconds()/b.Elapsed().Seconds(), "speedup")
 			b.ReportMetric(run.Metrics[report.DownBytes], "down-B/s")
 		})
+	}
+}
+
+// BenchmarkVirtualHour reports how much the live heap grows from the sixth minute to the sixtieth.
+func BenchmarkVirtualHour(b *testing.B) {
+	for b.Loop() {
+		b.ReportMetric(float64(heapGrowth(b, time.Hour))/1000, "grown-kB")
 	}
 }

@@ -30,14 +30,14 @@ func config(profile, words string, scenario world.Scenario) sim.Config {
 	}
 }
 
-func experiment(_ testing.TB, profile, words string, scenario world.Scenario) sim.Experiment {
+func experiment(profile, words string, scenario world.Scenario) sim.Experiment {
 	return sim.Experiment{Config: config(profile, words, scenario), Players: 2, Duration: 20 * time.Second}
 }
 
 // watching is an experiment in which one watcher receives a trace.
-func watching(tb testing.TB, profile, words string, csv []byte) sim.Experiment {
+func watching(profile, words string, csv []byte) sim.Experiment {
 	motion := must(trace.Read(bytes.NewReader(csv), trace.Options{}))
-	x := experiment(tb, profile, words, world.Swarm)
+	x := experiment(profile, words, world.Swarm)
 	x.NewSource, x.Players, x.Watchers, x.Duration = func() host.Source { return motion.Play() }, 0, 1, motion.Duration()
 	return x
 }

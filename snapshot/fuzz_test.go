@@ -1,0 +1,98 @@
+package snapshot
+
+import (
+	"testing"
+
+	"ghostfire/world"
+)
+
+// busyPair returns a pair in mid-game, with its next messages waiting in the trays.
+func busyPair(tb testing.TB, float bool) *pair {
+	p := newPair(tb, map[bool]string{false: "predictive", true: "classic"}[float], 0)
+	p.frame.Ships[0].Flying = true
+	p.spawn(world.KindChaser)
+	p.run(12)
+	p.spawn(world.KindBoss).Phase = 1
+	p.frame.Entities[1].Health, p.frame.Entities[1].Shield, p.frame.Round.Wave = 30, 3, 2
+	p.frame.Volleys = []world.Volley{{ID: 1, Pattern: world.Fan, Seat: world.NoSeat, Fired: p.frame.Tick + 1}}
+	p.frame.Removals = []world.Removal{{Volley: 1, Gone: 2}}
+	p.frame.Lasers = []world.Laser{{Fired: p.frame.Tick, Points: []world.Vec{{}, {X: 900}}}}
+	p.step()
+	p.replica.Advance(p.now())
+	return p
+}
+
+// A client treats the host's bytes as untrusted: it refuses them, or goes on to draw and answer.
+func FuzzHostMessages(f *testing.F) {
+	for _, float := range []bool{false, true} {
+		p := busyPair(f, float)
+		f.Add(p.down.messages[0], p.down.datagrams[0], float, false)
+		p.sender.reopen = some(NewRound)
+		p.step()
+		f.Add(p.down.messages[0], p.down.datagrams[0], float, false)
+		f.Add(p.down.messages[0], p.down.datagrams[0], float, true)
+	}
+	f.Fuzz(func(t *testing.T, message, datagram []byte, float, fresh bool) {
+		p := busyPair(t, float)
+		if fresh {
+			p.replica = NewReplica(&p.up, func(Event) {})
+		}
+		if len(message) > 0 && p.replica.ReceiveMessage(p.now(), message) != nil {
+			return
+		}
+		if p.replica.ReceiveDatagram(p.now(), datagram) != nil {
+			return
+		}
+		for range 3 {
+			p.frame.Tick++
+			p.replica.Advance(p.now())
+			for _, s := range p.view().Sprites {
+				if s.Kind < 0 || s.Kind >= world.KindCount || s.Seat < world.NoSeat || s.Seat >= world.Seats {
+					t.Fatalf("the view has %+v", s)
+				}
+			}
+		}
+		for _, b := range p.up.datagrams {
+			if len(b) > MaxDatagram {
+				t.Fatalf("the client sent %d bytes", len(b))
+			}
+		}
+	})
+}
+
+// FuzzUpdateParts skips the checksum, which a hostile host can compute and a fuzzer seldom hits.
+func FuzzUpdateParts(f *testing.F) {
+	f.Add(busyPair(f, false).down.datagrams[0], false)
+	f.Add(busyPair(f, true).down.datagrams[0], true)
+	f.Fuzz(func(t *testing.T, datagram []byte, float bool) {
+		p := busyPair(t, float)
+		r, m := p.replica, &p.replica.message
+		m.reset(Envelope{})
+		m.codeHeader(r.coder.Read(datagram), &r.near)
+		if fate, err := r.decodeUpdate(); err != nil || fate != Corrupt && !fate.Used() {
+			return
+		}
+		r.applyUpdate(p.now(), Applied)
+		r.Advance(p.now() + world.Tick(2).Time())
+		if view := p.view(); len(view.Sprites) != 2 {
+			t.Fatalf("a datagram changed the roster: %+v", view.Sprites)
+		}
+	})
+}
+
+func FuzzClientMessages(f *testing.F) {
+	f.Add(busyPair(f, false).up.datagrams[0], []byte{0x0d})
+	f.Fuzz(func(t *testing.T, datagram, request []byte) {
+		p := busyPair(t, false)
+		_ = p.sender.ReceiveMessage(request) // one that is refused must change nothing
+		if p.sender.ReceiveDatagram(p.now(), datagram) != nil {
+			return
+		}
+		for range 3 {
+			if in := p.sender.Input(&p.frame); in.Move > world.UpRight {
+				t.Fatalf("the game was given %+v", in)
+			}
+			p.step()
+		}
+	})
+}

@@ -1,0 +1,125 @@
+package snapshot
+
+import (
+	"bytes"
+	"testing"
+	"time"
+
+	"ghostfire/world"
+)
+
+// tray is a Line that keeps what is sent, for a test to deliver as it likes.
+type tray struct {
+	datagrams, messages [][]byte
+	budget, backlog     int
+}
+
+func (t *tray) SendDatagram(b []byte)    { t.datagrams = append(t.datagrams, bytes.Clone(b)) }
+func (t *tray) Send(b []byte)            { t.messages = append(t.messages, bytes.Clone(b)) }
+func (t *tray) SendOnNewStream(b []byte) { t.messages = [][]byte{bytes.Clone(b)} }
+func (t *tray) Budget(time.Duration) int { return t.budget }
+func (t *tray) Backlog() int             { return t.backlog }
+
+func take(items *[][]byte) [][]byte {
+	taken := *items
+	*items = nil
+	return taken
+}
+
+// pair is a sender and a replica, and a frame that the test edits by hand.
+type pair struct {
+	tb       testing.TB
+	frame    world.Frame
+	down, up tray
+	sender   *Sender
+	replica  *Replica
+	fates    []Fate
+	requests []Cause
+	changes  int
+}
+
+func newPair(tb testing.TB, profile string, seat world.Seat) *pair {
+	settings, err := Profile(profile)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	p := &pair{tb: tb, down: tray{budget: 30_000}}
+	p.frame = world.Frame{Tick: 100, Round: world.Round{Number: 1}}
+	p.frame.Ships[0] = world.Ship{Pos: world.Vec{X: 40000, Y: 50000}, Heading: world.Up}
+	p.spawn(world.KindShip).Seat = 0
+	p.sender = NewSender(Welcome{Seat: seat, Host: "h", Settings: settings}, &p.down, func(Event) {})
+	p.replica = NewReplica(&p.up, func(event Event) {
+		switch e := event.(type) {
+		case *Received:
+			p.fates = append(p.fates, e.Fate)
+		case *Requested:
+			p.requests = append(p.requests, e.Cause)
+		case *Changed:
+			p.changes++
+		}
+	})
+	return p
+}
+
+func (p *pair) now() time.Duration { return p.frame.Tick.Time() }
+
+func (p *pair) spawn(kind world.Kind) *world.Entity {
+	id := world.EntityID(1)
+	if n := len(p.frame.Entities); n > 0 {
+		id = p.frame.Entities[n-1].ID + 1
+	}
+	p.frame.Entities = append(p.frame.Entities, world.Entity{
+		ID: id, Pos: world.Vec{X: 10000, Y: 20000}, Health: 40, Traits: world.Traits{Kind: kind, Seat: world.NoSeat, MaxHealth: 40},
+	})
+	return &p.frame.Entities[len(p.frame.Entities)-1]
+}
+
+// step has the host send the next frame, in which all but the ship have moved.
+func (p *pair) step() {
+	p.frame.Tick++
+	for i := 1; i < len(p.frame.Entities); i++ {
+		p.frame.Entities[i].Pos.X += 250
+	}
+	p.sender.Step(&p.frame)
+	p.frame.Kills, p.frame.Removals, p.frame.Lasers = nil, nil, nil
+}
+
+func (p *pair) each(items [][]byte, receive func([]byte) error) {
+	p.tb.Helper()
+	for _, b := range items {
+		if err := receive(b); err != nil {
+			p.tb.Fatal(err)
+		}
+	}
+}
+
+func (p *pair) deliverMessages(messages [][]byte) {
+	p.each(messages, func(b []byte) error { return p.replica.ReceiveMessage(p.now(), b) })
+}
+
+func (p *pair) deliverDatagrams(datagrams [][]byte) {
+	p.each(datagrams, func(b []byte) error { return p.replica.ReceiveDatagram(p.now(), b) })
+}
+
+func (p *pair) answer() {
+	p.replica.Advance(p.now() + time.Millisecond)
+	p.each(take(&p.up.messages), p.sender.ReceiveMessage)
+	p.each(take(&p.up.datagrams), func(b []byte) error { return p.sender.ReceiveDatagram(p.now()+time.Millisecond, b) })
+}
+
+// run lets ticks pass on a perfect link.
+func (p *pair) run(ticks world.Tick) {
+	for range ticks {
+		p.step()
+		p.deliverMessages(take(&p.down.messages))
+		p.deliverDatagrams(take(&p.down.datagrams))
+		p.answer()
+	}
+}
+
+func (p *pair) view() *world.View {
+	var view world.View
+	p.replica.Animate(p.now())
+	p.replica.View(p.now(), &view)
+	return &view
+}

@@ -1,0 +1,47 @@
+package snapshot
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func TestSettingsAreChangedByName(t *testing.T) {
+	base, _ := Profile(DefaultProfile)
+	got, err := base.With(map[string]string{"update_rate": "15", "snapshot_size": "256", "interp_buffer": "3", "max_rewind": "5", "safe_volleys": "off"})
+	want := base
+	want.UpdateRate, want.FarRate, want.SnapshotSize, want.Smoothing, want.MaxRewind, want.SafeVolleys = 15, 15, 256, Interpolate, 5, false
+	if err != nil || got != want {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestABadSettingIsNamed(t *testing.T) {
+	base, _ := Profile("naive")
+	for name, values := range map[string][]string{
+		"update_rate": {"0", "46", "1.5", "fast", "NaN", ""}, "threshold": {"-1", "Inf"}, "snapshot_size": {"10"}, "codec": {"zip"},
+		"prediction": {"maybe"}, "updaterate": {"10"},
+		// These would have no effect.
+		"chase_rate": {"10"}, "max_rewind": {"5"}, "far_rate": {"20"},
+	} {
+		for _, value := range values {
+			if _, err := base.With(map[string]string{name: value}); err == nil || !strings.Contains(err.Error(), name) {
+				t.Errorf("%s = %q gave %v", name, value, err)
+			}
+		}
+	}
+}
+
+func TestEverySettingHasARowAndReachesTheClient(t *testing.T) {
+	if fields := reflect.TypeFor[Settings]().NumField() - 1; fields != len(settingTable) {
+		t.Errorf("%d fields, %d rows", fields, len(settingTable))
+	}
+	for _, profile := range Profiles() {
+		p := newPair(t, profile, 0)
+		want, err := p.sender.settings.With(map[string]string{"threshold": "0.3", "update_rate": "30", "smoothing": "chase", "chase_rate": "7.5"})
+		*p.sender.settings = want
+		if p.run(1); err != nil || p.replica.Welcome().Settings != want {
+			t.Errorf("got %+v, want %+v, %v", p.replica.Welcome().Settings, want, err)
+		}
+	}
+}
