@@ -78,13 +78,20 @@ func (c *Claim) Release() {
 	}
 }
 
+// list returns the files in a subfolder by name, without locks and unfinished writes.
+func (f Folder) list(subfolder string) []os.DirEntry {
+	entries, _ := os.ReadDir(f.Path(subfolder)) // a folder that is not there holds nothing
+	return slices.DeleteFunc(entries, func(entry os.DirEntry) bool {
+		return strings.HasSuffix(entry.Name(), lockSuffix) || strings.HasPrefix(entry.Name(), ".")
+	})
+}
+
 // sweep deletes the files in a subfolder that no process has, once they have reached an age.
 // It returns those that are in use, oldest first.
 func (f Folder) sweep(subfolder string, age time.Duration) (inUse []string) {
-	entries, _ := os.ReadDir(f.Path(subfolder)) // a folder that is not there holds nothing
-	for _, entry := range entries {
+	for _, entry := range f.list(subfolder) {
 		info, err := entry.Info()
-		if err != nil || strings.HasSuffix(entry.Name(), lockSuffix) || strings.HasPrefix(entry.Name(), ".") {
+		if err != nil {
 			continue
 		}
 		path := f.Path(subfolder, entry.Name())
@@ -125,19 +132,25 @@ func (f Folder) NewestHost() string {
 // that sat there has died, it is that one's token; otherwise it is new. Where
 // nothing can be written, the token is new and the error says why it is not kept.
 func (f Folder) Token(words ...string) (string, *Claim, error) {
-	f.sweep("seats", 24*time.Hour)
-	token, name := rand.Text(), sha256.Sum256([]byte(strings.Join(words, "\n")))
-	for i := 0; ; i++ {
-		c, err := claim(f.Path("seats", fmt.Sprintf("%x-%d", name[:8], i)))
-		if err != nil {
-			return token, nil, err
+	defer f.sweep("seats", 24*time.Hour) // last, or a game that long would lose its token
+	digest := sha256.Sum256([]byte(strings.Join(words, "\n")))
+	token, prefix := rand.Text(), fmt.Sprintf("%x-", digest[:8])
+	for _, entry := range f.list("seats") {
+		if !strings.HasPrefix(entry.Name(), prefix) {
+			continue
 		}
+		c, _ := claim(f.Path("seats", entry.Name()))
 		if c == nil {
 			continue
 		}
 		if kept, err := os.ReadFile(c.path); err == nil && len(kept) == len(token)+1 {
 			return strings.TrimSpace(string(kept)), c, nil
 		}
-		return token, c, WriteSecret(c.path, token)
+		c.Release()
 	}
+	c, err := claim(f.Path("seats", prefix+rand.Text()))
+	if c == nil {
+		return token, nil, err
+	}
+	return token, c, WriteSecret(c.path, token)
 }

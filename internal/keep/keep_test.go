@@ -1,0 +1,137 @@
+package keep
+
+import (
+	"os"
+	"runtime"
+	"testing"
+	"time"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// die does to a claim what the death of its process would.
+func (c *Claim) die(t *testing.T) { must(t, c.lock.Unlock()) }
+
+func (f Folder) wantFiles(t *testing.T, subfolder string, want int) {
+	t.Helper()
+	if entries, _ := os.ReadDir(f.Path(subfolder)); len(entries) != want {
+		t.Errorf("%q holds %v, want %d files", subfolder, entries, want)
+	}
+}
+
+func TestASecretReplacesAFileThatOthersCouldRead(t *testing.T) {
+	f := Folder(t.TempDir())
+	must(t, os.WriteFile(f.Path("invite"), []byte("an older and longer text"), 0o644))
+	must(t, WriteSecret(f.Path("invite"), "new"))
+	if text, err := os.ReadFile(f.Path("invite")); string(text) != "new\n" {
+		t.Errorf("got %q, %v", text, err)
+	}
+	f.wantFiles(t, "", 1)
+
+	must(t, WriteSecret(f.Path("deep", "key"), "new"))
+	for _, path := range []string{f.Path("invite"), f.Path("deep"), f.Path("deep", "key")} {
+		info, err := os.Stat(path)
+		must(t, err)
+		if runtime.GOOS != "windows" && info.Mode()&0o077 != 0 {
+			t.Errorf("%s has the mode %v", path, info.Mode())
+		}
+	}
+	if WriteSecret(f.Path("deep"), "new") == nil {
+		t.Error("a folder was replaced")
+	}
+}
+
+func TestNewestHostPassesOverTheStoppedAndTheDead(t *testing.T) {
+	f := Folder(t.TempDir())
+	want := func(invite string) {
+		t.Helper()
+		if got := f.NewestHost(); got != invite {
+			t.Errorf("got %q, want %q", got, invite)
+		}
+	}
+	want("")
+	var claims []*Claim
+	for _, invite := range []string{"first", "second", "third"} {
+		c, err := f.Announce(invite)
+		must(t, err)
+		claims = append(claims, c)
+		want(invite)
+	}
+	claims[2].die(t)
+	want("second")
+	claims[1].Release()
+	want("first")
+	claims[0].die(t)
+	want("")
+	f.wantFiles(t, "hosts", 0)
+}
+
+func (f Folder) sit(t *testing.T, words ...string) (string, *Claim) {
+	t.Helper()
+	token, c, err := f.Token(words...)
+	must(t, err)
+	t.Cleanup(c.Release)
+	return token, c
+}
+
+func TestATokenPassesOnlyFromADeadProcessInTheSameSeat(t *testing.T) {
+	f := Folder(t.TempDir())
+	first, quitter := f.sit(t, "host", "ada")
+	second, victim := f.sit(t, "host", "ada")
+	if first == second {
+		t.Error("a live process's token was given out again")
+	}
+	quitter.Release()
+	victim.die(t)
+	if other, _ := f.sit(t, "host", "bob"); other == second {
+		t.Error("another seat got the token")
+	}
+	if heir, _ := f.sit(t, "host", "ada"); heir != second {
+		t.Error("the dead process's token did not come back")
+	}
+	if next, _ := f.sit(t, "host", "ada"); next == first || next == second {
+		t.Error("a token that was given up, or is in use, came back")
+	}
+}
+
+func TestOldTokensAreSweptUpUnlessWanted(t *testing.T) {
+	f := Folder(t.TempDir())
+	wanted, long := f.sit(t, "wanted")
+	_, forgotten := f.sit(t, "forgotten")
+	for _, c := range []*Claim{long, forgotten} {
+		must(t, os.Chtimes(c.path, time.Time{}, time.Now().Add(-48*time.Hour)))
+		c.die(t)
+	}
+	if got, _ := f.sit(t, "wanted"); got != wanted {
+		t.Error("a long game lost its token")
+	}
+	f.wantFiles(t, "seats", 2) // it and its lock
+}
+
+func TestADamagedTokenIsReplaced(t *testing.T) {
+	f := Folder(t.TempDir())
+	old, c := f.sit(t, "seat")
+	must(t, os.Truncate(c.path, 5))
+	c.die(t)
+	if got, _ := f.sit(t, "seat"); len(got) != len(old) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFolderThatCannotBeWrittenStillGivesAToken(t *testing.T) {
+	f := Folder(Folder(t.TempDir()).Path("file"))
+	must(t, os.WriteFile(f.Path(), nil, 0o600))
+	token, c, err := f.Token("seat")
+	if token == "" || c != nil || err == nil {
+		t.Errorf("got %q, %v, %v", token, c, err)
+	}
+	c.Release()
+	if _, err := f.Announce("invite"); err == nil || f.NewestHost() != "" {
+		t.Error("a host was announced")
+	}
+}
