@@ -10,6 +10,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 )
 
 func localDevice() (tcell.Tty, capabilities, error) {
@@ -17,7 +18,18 @@ func localDevice() (tcell.Tty, capabilities, error) {
 	if err != nil {
 		device, err = tcell.NewStdIoTty() // `su -c` leaves a process without /dev/tty
 	}
-	return device, detect(os.Getenv("TERM"), os.Environ()), err
+	return localTty{device}, detect(os.Getenv("TERM"), os.Environ()), err
+}
+
+// localTty takes a terminal that reports no size for 80x24. tcell guesses 25 rows, one more than most have.
+type localTty struct{ tcell.Tty }
+
+func (t localTty) WindowSize() (tcell.WindowSize, error) {
+	size, err := t.Tty.WindowSize()
+	if _, rows, sizeErr := term.GetSize(unix.Stdout); sizeErr == nil && rows == 0 && os.Getenv("LINES") == "" {
+		size.Height = 24
+	}
+	return size, err
 }
 
 // localJobControl returns nil if no shell started this process as a job, as

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,7 @@ import (
 
 	"ghostfire/internal/keep"
 	"ghostfire/internal/report"
+	"ghostfire/render"
 	"ghostfire/snapshot"
 )
 
@@ -34,8 +36,16 @@ type app struct {
 	logging        logging
 	json           bool
 	runs           []*report.Run
-	// ownJSON says that the command has printed a JSON object that is not a report.
-	ownJSON bool
+	// reports says that a command has run whose --json prints a report.
+	reports bool
+	screen  atomic.Pointer[render.Terminal] // once the game is on it
+}
+
+// restoreTerminal leaves the shell usable, and the stack readable, when a goroutine is about to crash the process.
+func (a *app) restoreTerminal() {
+	if terminal := a.screen.Load(); terminal != nil {
+		terminal.Close()
+	}
 }
 
 // Main runs a command and returns its exit code.
@@ -45,14 +55,13 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	defer stop()
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...))
-	command, err := root.ExecuteContextC(ctx)
+	err := root.ExecuteContext(ctx)
 	a.logging.close()
 
 	// A bad flag can stop the parser before it reaches --json.
 	fromEnvironment, _ := strconv.ParseBool(os.Getenv(variableFor("json")))
 	a.json = a.json || err != nil && (fromEnvironment || slices.Contains(args, "--json") || slices.Contains(args, "--json=true"))
-	helped, _ := command.Flags().GetBool("help")
-	return a.finish(err, helped)
+	return a.finish(err)
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -90,7 +99,7 @@ func (a *app) rootCommand() *cobra.Command {
 		if err := readEnvironment(command.Flags()); err != nil {
 			return err
 		}
-		a.ownJSON = command.Annotations[printsReport] == ""
+		a.reports = command.Annotations[printsReport] != ""
 		return a.logging.open(a.stderr)
 	}
 	root.AddCommand(a.playCommand(), a.hostCommand(), a.joinCommand(), a.serveCommand(), a.smokeCommand(), a.simCommand(), a.replayCommand())

@@ -23,11 +23,11 @@ type networkError struct{ error }
 
 func (e networkError) Unwrap() error { return e.error }
 
-// codePattern matches an invite's code, or most of a mistyped one.
-var codePattern = regexp.MustCompile(`(:\d+/)[0-9A-Za-z]{20,}`)
+// codePattern matches an invite's code: most of one after a port, or all of one anywhere.
+var codePattern = regexp.MustCompile(`(:\d+/)[0-9A-Za-z]{20,}|\b[0-9A-Za-z]{42,44}\b`)
 
 // finish prints the error and the JSON report, and returns the exit code.
-func (a *app) finish(err error, helped bool) int {
+func (a *app) finish(err error) int {
 	code := exitInput
 	if _, ok := errors.AsType[networkError](err); ok {
 		code = exitNetwork
@@ -41,7 +41,7 @@ func (a *app) finish(err error, helped bool) int {
 		fmt.Fprintln(a.stderr, "ghostfire:", err)
 	}
 	result := report.New(a.runs, err)
-	if a.json && (err != nil || !a.ownJSON && !helped) {
+	if a.json && (err != nil || a.reports) {
 		if writeErr := result.WriteJSON(a.stdout); writeErr != nil && err == nil {
 			fmt.Fprintln(a.stderr, "ghostfire: cannot write the report:", writeErr)
 			return exitInput

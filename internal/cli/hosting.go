@@ -108,6 +108,7 @@ func (s *hosting) start(a *app, command string, extra ...func(*host.Who, snapsho
 			observe(who, event)
 		}
 	}
+	config.Crashing = a.restoreTerminal
 	config.Listen.Refused = func(_ net.Addr, why error) { config.Host.Observe(&host.Who{}, &host.Refused{Reason: why.Error()}) }
 	if s.host, err = live.StartHost(*config); err != nil {
 		return networkError{err}

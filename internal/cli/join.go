@@ -59,8 +59,14 @@ func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
 	if err := cmp.Or(runErr, linkErr, j.timeouts.check(), admission.CheckName("room", j.room)); err != nil {
 		return err
 	}
-	invite, err := j.invite.find(args, func() (string, error) { return a.localOrAsk(ctx.Done()) })
-	if err = cmp.Or(err, a.checkSeat(&j.seat)); err != nil {
+	seatErr := a.checkSeat(&j.seat)
+	invite, err := j.invite.find(args, func() (string, error) {
+		if seatErr != nil {
+			return "", seatErr // nobody should paste an invite only to be refused
+		}
+		return a.localOrAsk(ctx.Done())
+	})
+	if err = cmp.Or(err, seatErr); err != nil {
 		return err
 	}
 	observers, err := a.observe(&j.observe, observation{header: record.Header{Command: "join", Link: network.name}, now: clock, routine: zerolog.InfoLevel})

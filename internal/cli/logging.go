@@ -31,6 +31,9 @@ type logging struct {
 
 var logLevels = []string{"trace", "debug", "info", "warn", "error", "disabled"}
 
+// Ticks are 22 ms apart, so whole seconds would not order the lines of two logs.
+func init() { zerolog.TimeFieldFormat = "2006-01-02T15:04:05.000Z07:00" }
+
 func (l *logging) register(flags *pflag.FlagSet) {
 	flags.StringVar(&l.path, "log-file", "", "append logs to this `FILE`, as JSON, and not to stderr")
 	flags.StringVar(&l.level, "log-level", "info", "`LEVEL` of logs: "+strings.Join(logLevels, ", "))
@@ -50,7 +53,6 @@ func (l *logging) open(stderr io.Writer) error {
 	case isTerminal(stderr):
 		l.out, l.terminal = zerolog.ConsoleWriter{Out: stderr, TimeFormat: "15:04:05.000", NoColor: os.Getenv("NO_COLOR") != ""}, true
 	}
-	zerolog.TimeFieldFormat = "2006-01-02T15:04:05.000Z07:00"
 	l.Logger = zerolog.New(l).Level(level).With().Timestamp().Logger()
 	log.SetFlags(0)
 	log.SetOutput(libraryLog{l})

@@ -88,7 +88,7 @@ func (s *hosting) inviteLines(command string, ssh *sshAccess) []string {
 	lines := []string{joinCommand + s.invite.Reveal()}
 	switch {
 	case command == "play":
-		lines = append(lines, "", "That works on this machine only; as the same user, a plain `ghostfire join` does.", "For a partner elsewhere, start with `ghostfire host`.")
+		lines = append(lines, "", "That works on this machine only. As the same user, `ghostfire join` is enough.", "For a partner elsewhere, start with `ghostfire host`.")
 	case s.private:
 		lines = append(lines, "", "That address is private. For a partner on another network, host with", "--advertise and your public address, or have them join with --address.")
 	}

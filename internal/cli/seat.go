@@ -85,6 +85,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	s.hello.Name, s.hello.Watch = s.name, s.watch
 	game = play.New(live.ClientConfig{
 		Invite: s.invite, Clock: s.clock, Emulation: s.network.emulation, Faults: s.network.faults, Headless: s.headless,
+		Crashing: a.restoreTerminal,
 		Client: client.Config{
 			Hello: s.hello, Bot: s.bot, ConnectTimeout: s.timeouts.connect, PeerTimeout: s.timeouts.peer,
 			Observe: func(event snapshot.Event) {
@@ -116,6 +117,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	} else if terminal, err := render.OpenLocal(); err != nil {
 		return nil, true, err
 	} else {
+		a.screen.Store(terminal)
 		gone = game.Show(playing, terminal, s.fps)
 	}
 

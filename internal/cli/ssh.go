@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -93,7 +94,7 @@ func (s *hosting) playAsGuest(ctx context.Context, guest sshgate.Guest, fps int)
 		return err
 	}
 	game := play.New(live.ClientConfig{
-		Invite: s.host.LocalInvite(), Clock: s.config.Clock,
+		Invite: s.host.LocalInvite(), Clock: s.config.Clock, Crashing: s.config.Crashing,
 		Client: client.Config{
 			Hello:          admission.Hello{Name: name, Room: room, Token: rand.Text()},
 			ConnectTimeout: s.timeouts.connect, PeerTimeout: s.timeouts.peer,
@@ -105,7 +106,7 @@ func (s *hosting) playAsGuest(ctx context.Context, guest sshgate.Guest, fps int)
 	if err := game.Show(ctx, terminal, fps); err != nil {
 		return err
 	}
-	return game.Client().Err()
+	return cmp.Or(game.Client().Err(), ctx.Err()) // the gate tells a guest that the host has stopped
 }
 
 // keptPassword returns the SSH password in a file, which it makes if it is missing.

@@ -32,6 +32,8 @@ type ClientConfig struct {
 	Socket func() net.PacketConn
 	// Lagged, if set, hears how late this client's own timer has fired.
 	Lagged func(time.Duration)
+	// Crashing, if set, is called as a panic leaves the state machine or its observer.
+	Crashing func()
 }
 
 // Client is a running client. Its methods are safe for concurrent use.
@@ -81,9 +83,10 @@ func (c *Client) Err() (err error) {
 
 // With runs f with the state machine to itself.
 func (c *Client) With(f func(now time.Duration, core *client.Client)) {
+	c.sitOutStalls()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	f(c.config.Clock(), c.core)
+	beforeCrash(c.config.Crashing, func() { f(c.config.Clock(), c.core) })
 	if !c.welcomed && c.core.Replica() != nil {
 		c.welcomed = true
 		close(c.joined)
@@ -138,20 +141,27 @@ func (c *Client) run() {
 }
 
 func (c *Client) plant(f fault.Fault) {
-	wait := func(d time.Duration) bool {
-		select {
-		case <-time.After(d):
-			return true
-		case <-c.ctx.Done():
-			return false
+	if c.sleepUntil(f.At) {
+		c.With(func(_ time.Duration, core *client.Client) { f.Plant(core.Replica()) })
+	}
+}
+
+// sitOutStalls freezes its caller for as long as a planted stall lasts.
+func (c *Client) sitOutStalls() {
+	for _, f := range c.config.Faults {
+		if (fault.Plan{f}).Active(fault.Stall, c.config.Clock()) {
+			c.sleepUntil(f.At + f.Length)
 		}
 	}
-	if wait(f.At - c.config.Clock()) {
-		c.With(func(_ time.Duration, core *client.Client) {
-			if f.Plant(core.Replica()); f.Kind == fault.Stall {
-				wait(f.Length) // holding the lock is what freezes the client
-			}
-		})
+}
+
+// sleepUntil reports false if the client was closed first.
+func (c *Client) sleepUntil(at time.Duration) bool {
+	select {
+	case <-time.After(at - c.config.Clock()):
+		return true
+	case <-c.ctx.Done():
+		return false
 	}
 }
 

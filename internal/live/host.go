@@ -16,6 +16,9 @@ import (
 	"ghostfire/world"
 )
 
+// maxArrivals is how many admitted peers may wait for the tick to end. Later ones wait in the listener.
+const maxArrivals = 64
+
 // Clock returns the time since some start.
 type Clock func() time.Duration
 
@@ -34,6 +37,8 @@ type HostConfig struct {
 	Accepted func(conn *transport.Conn, hello []byte)
 	// Ticked, if set, hears how long each tick's work took.
 	Ticked func(work time.Duration)
+	// Crashing, if set, is called as a panic that no room has contained leaves the tick loop.
+	Crashing func()
 }
 
 // Host is a running host. One goroutine steps all of its rooms; connections
@@ -74,9 +79,9 @@ func StartHost(config HostConfig) (*Host, error) {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	h := &Host{config: config, core: host.New(config.Host), listener: listener, arrivals: make(chan *guest), stop: stop}
+	h := &Host{config: config, core: host.New(config.Host), listener: listener, arrivals: make(chan *guest, maxArrivals), stop: stop}
 	h.running.Go(func() { h.accept(ctx) })
-	h.running.Go(func() { h.run(ctx) })
+	h.running.Go(func() { beforeCrash(config.Crashing, func() { h.run(ctx) }) })
 	return h, nil
 }
 
@@ -135,8 +140,10 @@ func (h *Host) run(ctx context.Context) {
 			_ = h.listener.Close() // nothing more can be done for the clients
 			return
 		case g := <-h.arrivals:
-			if g.peer = h.core.Join(h.config.Clock(), g.conn, g.hello); g.peer != nil {
-				h.guests = append(h.guests, g)
+			// All at once: a host that is behind has a tick due between any two.
+			h.join(g)
+			for range len(h.arrivals) {
+				h.join(<-h.arrivals)
 			}
 		case <-timer.C:
 			h.tick()
@@ -151,6 +158,12 @@ func (h *Host) run(ctx context.Context) {
 		h.mu.Lock()
 		h.stats.Census, h.stats.NextTick = h.core.Census(), next
 		h.mu.Unlock()
+	}
+}
+
+func (h *Host) join(g *guest) {
+	if g.peer = h.core.Join(h.config.Clock(), g.conn, g.hello); g.peer != nil {
+		h.guests = append(h.guests, g)
 	}
 }
 
