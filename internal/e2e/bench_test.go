@@ -1,0 +1,58 @@
+//go:build unix
+
+package e2e
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ghostfire/internal/e2e/vterm"
+)
+
+func reportTimes(b *testing.B, name string, times []time.Duration) {
+	slices.Sort(times)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(times[len(times)/2].Seconds()*1000, name+"-ms-p50")
+	b.ReportMetric(times[(len(times)-1)*99/100].Seconds()*1000, name+"-ms-p99")
+}
+
+// BenchmarkFirstFrame runs from starting the process to the first whole frame of the game.
+func BenchmarkFirstFrame(b *testing.B) {
+	var times []time.Duration
+	for b.Loop() {
+		for range 50 {
+			ada, start := newUser(b, "ada"), time.Now()
+			w := ada.play()
+			w.await("(?s)▲ ada.*Q quit")
+			times = append(times, time.Since(start))
+			w.Type("q")
+			w.wantExit(0)
+		}
+	}
+	reportTimes(b, "start", times)
+}
+
+// BenchmarkKeyToScreen runs from a key to the frame in which the ship has turned.
+func BenchmarkKeyToScreen(b *testing.B) {
+	turns := [...]struct{ key, hull string }{{"h", "◄"}, {"l", "►"}}
+	for _, link := range []string{"lan", "bad"} {
+		b.Run(link, func(b *testing.B) {
+			w := newUser(b, "ada").play("--scenario", "swarm", "--link", link)
+			w.await("Q quit")
+			var times []time.Duration
+			for b.Loop() {
+				for i := range 300 {
+					time.Sleep(20*time.Millisecond + rand.N(67*time.Millisecond)) // keys fall anywhere between two frames
+					turn, start := turns[i%len(turns)], time.Now()
+					w.Type(turn.key)
+					w.until(turn.hull, func(s *vterm.Screen) bool { return strings.Contains(s.String(), turn.hull) })
+					times = append(times, time.Since(start))
+				}
+			}
+			reportTimes(b, "key", times)
+		})
+	}
+}

@@ -1,0 +1,126 @@
+//go:build unix
+
+package e2e
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"ghostfire/internal/e2e/vterm"
+)
+
+// shell is an interactive sh, from which a game has been started.
+type shell struct {
+	*window
+	game int // its process id
+}
+
+func (u *user) playFromShell(program, args string) *shell {
+	u.t.Helper()
+	u.env = append(u.env, "PS1=ready> ", "GAME="+program)
+	w := u.open(80, 200, "sh", "-i") // tall enough for a stack
+	w.await("ready>")
+	w.Type(`modes=$(stty -g); sh -c 'echo $$ >pid; exec "$GAME" ` + args + `'; echo "status $?"` + "\r")
+	w.await("Q quit")
+	text, err := os.ReadFile(filepath.Join(u.home, "pid"))
+	must(u.t, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	must(u.t, err)
+	return &shell{w, pid}
+}
+
+// wantUsable fails if a mode has changed, or if stray bytes spoil the next command.
+func (s *shell) wantUsable() {
+	s.t.Helper()
+	s.wantRestored()
+	s.Type(`test $modes = $(stty -g) && printf '\033[2J%s\n' usable | tr u U` + "\r")
+	s.await("Usable")
+}
+
+func TestEveryEndingLeavesTheShellUsable(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]func(*shell){
+		"Q":       func(s *shell) { s.Type("q") },
+		"Ctrl-C":  func(s *shell) { s.Type("\x03") },
+		"SIGINT":  func(s *shell) { must(s.t, syscall.Kill(s.game, syscall.SIGINT)) },
+		"SIGTERM": func(s *shell) { must(s.t, syscall.Kill(s.game, syscall.SIGTERM)) },
+		"SIGHUP":  func(s *shell) { must(s.t, syscall.Kill(s.game, syscall.SIGHUP)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newUser(t, "ada").playFromShell(binary, "--scenario swarm")
+			end(s)
+			s.await(`\$\?"\s+status 0\s+ready>`) // and nothing between
+			s.wantUsable()
+		})
+	}
+}
+
+func TestCtrlZAndFg(t *testing.T) {
+	t.Parallel()
+	s := newUser(t, "ada").playFromShell(binary, "--scenario swarm")
+	s.Type("\x1a")
+	s.await(`status \d+`)
+	s.wantUsable()
+	s.Type(`fg; echo "ended $?"` + "\r")
+	s.await("Q quit")
+	s.Type("h")
+	s.await("^◄")
+	s.Type("q")
+	s.await("ended 0")
+	s.wantUsable()
+}
+
+func TestAPanicBehindTheGameLeavesTheShellUsable(t *testing.T) {
+	t.Parallel()
+	self, err := os.Executable()
+	must(t, err)
+	wantCrash := func(s *shell) {
+		s.t.Helper()
+		s.await(`(?s)panic: planted crash.*status 2`)
+		s.wantUsable()
+	}
+	t.Run("on the host's goroutine", func(t *testing.T) {
+		t.Parallel()
+		ada := newUser(t, "ada", crashVariable+"=bob")
+		s := ada.playFromShell(self, "play")
+		ada.play("join", "--name", "bob")
+		wantCrash(s)
+	})
+	t.Run("on the client's", func(t *testing.T) {
+		t.Parallel()
+		ada, invite := newUser(t, "ada").host()
+		s := newUser(t, "bob", crashVariable+"=silent").playFromShell(self, "join "+invite)
+		must(t, ada.process.Process.Kill())
+		wantCrash(s)
+	})
+}
+
+func TestALibrarysWarningsStayOffTheScreen(t *testing.T) {
+	t.Parallel()
+	// With this, quic-go writes about every packet through the standard log package.
+	const chatty, warning = "QUIC_GO_LOG_LEVEL=debug", "a library warns"
+	playBriefly := func(u *user, args ...string) (sinceTheGameBegan []byte) {
+		w := u.play(args...)
+		w.await("Q quit")
+		w.Type("h")
+		w.await("^◄")
+		w.Type("q")
+		w.wantExit(0)
+		w.With(func(s *vterm.Screen) { _, sinceTheGameBegan, _ = bytes.Cut(s.Output, []byte("\x1b[?1049h")) })
+		return sinceTheGameBegan
+	}
+	if shown := playBriefly(newUser(t, "ada", chatty)); len(shown) == 0 || bytes.Contains(shown, []byte(warning)) {
+		t.Errorf("the terminal got %.2000q", shown)
+	}
+	path := writeFile(t, "")
+	playBriefly(newUser(t, "bob", chatty), "--log-file", path)
+	if log, err := os.ReadFile(path); !bytes.Contains(log, []byte(warning)) {
+		t.Errorf("the log file has no warning of the library's (%v)", err)
+	}
+}
