@@ -10,7 +10,7 @@ LINT = .tools/$(LINT_VERSION)/golangci-lint
 
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build run test race lint smoke sweep bench fuzz picture dist clean
+.PHONY: build run test race lint smoke sweep bench fuzz docs picture dist clean
 
 build:
 	$(BUILD) -o ghostfire .
@@ -53,6 +53,13 @@ fuzz:
 	    $(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package || exit; \
 	  done; \
 	done
+
+picture: build
+	$(GO) run ./internal/e2e/picture ./ghostfire docs/screenshot.png
+
+# The docs show output that tests compare with the code's.
+docs:
+	$(GO) test ./snapshot ./internal/manual -run 'ProtocolPage|Docs' -update
 
 dist:
 	rm -rf dist

@@ -10,7 +10,7 @@ const (
 	// maxAhead bounds extrapolation, in ticks. It covers a player's lead on a 600 ms round trip.
 	maxAhead = 36
 	// bendFade is the ticks over which an acceleration is taken to die away, since turns end.
-	bendFade = 14
+	bendFade = 20
 	// trialTicks is how far ahead courses are judged: about as far as they are used.
 	trialTicks = 4
 	// maxRest is the pause between trials that an entity grows into, as they take time and it seldom changes its ways.
@@ -33,7 +33,7 @@ func (c *course) at(moment world.Moment) world.Point {
 var styles = [...]struct {
 	span  world.Tick // to measure velocity over; 0 stands still
 	bends bool
-}{{2, false}, {2, true}, {4, true}, {8, false}, {0, false}}
+}{{2, false}, {2, true}, {5, true}, {8, false}, {0, false}}
 
 // forecast extrapolates one entity.
 type forecast struct {
@@ -58,7 +58,7 @@ func (f *forecast) update(t *track) {
 	case t.count > 2 && !t.back(1).jump:
 		swerve := t.velocity(0, 1).Sub(t.velocity(1, 2)).Len()
 		if swerve > 4*f.typical+0.4 {
-			f.since = t.back(1).tick
+			f.since = newest.tick - 1
 		}
 		f.typical += (min(swerve, 2*f.typical+0.2) - f.typical) / 8
 	}
@@ -101,6 +101,9 @@ func (f *forecast) fit(t *track, style int) course {
 		return c
 	}
 	middle := f.reachBack(t, 0, styles[style].span)
+	if middle == 0 && styles[style].span > 0 && !newest.jump {
+		middle = 1 // the swerve lies somewhere in this step, and there is nothing better yet
+	}
 	c.velocity = t.velocity(0, middle)
 	if !styles[style].bends || middle == 0 {
 		return c

@@ -11,7 +11,7 @@ import (
 const (
 	// forecastEase is short, because easing trades error for smoothness. The player's
 	// own ship is corrected rarely and watched closely, so it takes longer.
-	forecastEase = 25 * time.Millisecond
+	forecastEase = 15 * time.Millisecond
 	shipEase     = 80 * time.Millisecond
 
 	hurtTime   = 120 * time.Millisecond

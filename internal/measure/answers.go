@@ -8,7 +8,7 @@ import (
 	"ghostfire/world"
 )
 
-// answerLimit is how long to wait for a move to show. One into a wall never does.
+// answerLimit is how long to wait for a move to show.
 const answerLimit = 2 * time.Second
 
 // answers times how long the player's ship takes to move as it is told. It looks at nothing but the view.
@@ -16,6 +16,7 @@ type answers struct {
 	waiting []order // oldest first
 	held    world.Direction
 	pos     world.Point
+	placed bool
 }
 
 type order struct {
@@ -25,12 +26,14 @@ type order struct {
 
 func (a *answers) see(e *client.Drawn, delays *mean) {
 	ship := e.View.ShipSprite(e.View.Seat)
-	if ship == nil || !e.View.Ship.Flying {
-		a.waiting = a.waiting[:0]
+	if ship == nil || !e.View.Ship.Flying || nearWall(ship.Pos) {
+		a.waiting, a.held, a.placed = a.waiting[:0], e.Move, false
 		return
 	}
 	step := ship.Pos.Sub(a.pos)
-	a.pos = ship.Pos
+	if a.pos = ship.Pos; !a.placed {
+		step, a.placed = world.Point{}, true
+	}
 	a.waiting = slices.DeleteFunc(a.waiting, func(o order) bool { return e.Now > o.at+answerLimit })
 	// Within about 20 degrees, which tells the eight directions apart.
 	if i := slices.IndexFunc(a.waiting, func(o order) bool { return step.Dot(o.step) > 0.94*step.Len() }); i >= 0 {
@@ -41,4 +44,10 @@ func (a *answers) see(e *client.Drawn, delays *mean) {
 		a.waiting = append(a.waiting, order{e.Now, e.Move.Unit()})
 	}
 	a.held = e.Move
+}
+
+// nearWall reports whether a wall may keep the ship from moving as it is told.
+func nearWall(pos world.Point) bool {
+	const margin = 20
+	return min(pos.X, pos.Y, world.ArenaWidth.Pixels()-pos.X, world.ArenaHeight.Pixels()-pos.Y) < margin
 }

@@ -40,8 +40,8 @@ type bin [curveCount]mean
 
 // NewTimeline returns a timeline for a run of the given length.
 func NewTimeline(length time.Duration, entity world.EntityID) *Timeline {
-	// Rates need several packets to a bin; positions should show each frame.
-	width := 250 * time.Millisecond
+	// Rates need a whole number of updates to a bin; positions should show each frame.
+	width := 200 * time.Millisecond
 	if entity != 0 {
 		width = FrameGap
 	}

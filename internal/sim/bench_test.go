@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ghostfire/internal/report"
+	"ghostfire/internal/trace/synthetic"
 	"ghostfire/world"
 )
 
@@ -29,5 +30,23 @@ func BenchmarkSpeedup(b *testing.B) {
 func BenchmarkVirtualHour(b *testing.B) {
 	for b.Loop() {
 		b.ReportMetric(float64(heapGrowth(b, time.Hour))/1000, "grown-kB")
+	}
+}
+
+// BenchmarkMotion reports bits and error on each kind of motion, for a watcher on 4g, beside classic's error.
+func BenchmarkMotion(b *testing.B) {
+	for _, workload := range synthetic.All {
+		b.Run(workload.Name, func(b *testing.B) {
+			csv := workload.Generate(50, 21)
+			var run *report.Run
+			for b.Loop() {
+				run = carryOut(b, watching("predictive", "4g", csv))
+			}
+			classic := carryOut(b, watching("classic", "4g", csv))
+			b.ReportMetric(run.Metrics[report.MotionBits], "bits/entity")
+			b.ReportMetric(run.Metrics[report.ViewError], "error-px")
+			b.ReportMetric(run.Metrics[report.Stutter], "stutter-px")
+			b.ReportMetric(classic.Metrics[report.ViewError], "classic-error-px")
+		})
 	}
 }

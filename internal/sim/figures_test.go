@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"runtime"
 	"strings"
@@ -169,5 +170,29 @@ func heapGrowth(tb testing.TB, length time.Duration) int64 {
 func TestMemoryStaysFlat(t *testing.T) {
 	if growth := heapGrowth(t, 4*time.Minute); growth > 1<<20 {
 		t.Errorf("the heap grew by %d bytes", growth)
+	}
+}
+
+func TestAnyMixOfSettingsPlays(t *testing.T) {
+	choices := []struct {
+		name   string
+		values []string
+	}{
+		{"update_rate", []string{"45", "20", "7"}}, {"codec", []string{"float", "packed"}},
+		{"smoothing", []string{"none", "chase", "interpolate", "extrapolate"}},
+		{"prediction", []string{"on", "off"}}, {"clock_sync", []string{"on", "off"}}, {"safe_volleys", []string{"on", "off"}},
+		{"threshold", []string{"0", "5"}}, {"snapshot_size", []string{"0", "64", "2000"}}, {"far_rate", []string{"1", "7"}},
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	for i := range 60 {
+		changes := map[string]string{}
+		for _, choice := range choices {
+			changes[choice.name] = choice.values[random.IntN(len(choice.values))]
+		}
+		x := experiment("predictive", []string{"", "lan", "4g", "bad"}[i%4], world.Swarm)
+		x.Settings, x.Duration, x.Game.Entities = must(x.Settings.With(changes)), 6*time.Second, 15
+		t.Run(fmt.Sprint(i, changes), func(t *testing.T) {
+			require(t, carryOut(t, x), "desyncs==0", "lost_spawns==0", "snapshot_requests==0", "reconnects==0", "input_delay_ms<1500", "missing_entities_percent<10")
+		})
 	}
 }

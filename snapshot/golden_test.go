@@ -1,0 +1,66 @@
+package snapshot
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"ghostfire/world"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden bytes in the protocol page")
+
+func goldenBytes(t *testing.T) string {
+	var out strings.Builder
+	show := func(title string, messages [][]byte) {
+		fmt.Fprintf(&out, "# %s\n", title)
+		for rest := messages[0]; len(rest) > 0; rest = rest[min(24, len(rest)):] {
+			fmt.Fprintf(&out, "% x\n", rest[:min(24, len(rest))])
+		}
+	}
+	fmt.Fprintf(&out, "# protocol version %d\n", Version)
+	p := newPair(t, "predictive", 0)
+	p.spawn(world.KindChaser)
+	p.step()
+	show("the snapshot", p.down.messages)
+	p.deliverMessages(take(&p.down.messages))
+	p.step()
+	show("the first update: the ship, and an absolute sample", p.down.datagrams)
+	p.run(30)
+
+	p.frame.Entities[1].Shield, p.frame.Entities[1].MaxShield, p.frame.Round.Scores[0] = 5, 10, 100
+	p.frame.Volleys = []world.Volley{{ID: 1, Pattern: world.Aimed, Seat: world.NoSeat, Owner: 2, Fired: p.frame.Tick + 21, Origin: world.Vec{X: 20000, Y: 20000}}}
+	p.step()
+	show("a bulletin: a shield and a score", p.down.messages)
+	show("a later update: the ship, a volley, and a relative sample", p.down.datagrams)
+	p.deliverMessages(take(&p.down.messages))
+	p.deliverDatagrams(take(&p.down.datagrams))
+
+	p.replica.Steer(world.Intent{Move: world.Left, Laser: true})
+	p.replica.need(UnknownID, 0)
+	p.replica.Advance(p.now() + world.Tick(1).Time())
+	show("inputs and an ack", p.up.datagrams)
+	show("a request", p.up.messages)
+	return out.String()
+}
+
+func TestTheProtocolPageHasTheBytesThatAreSent(t *testing.T) {
+	const path = "../docs/protocol.md"
+	page, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	block := regexp.MustCompile("(?s)```golden\n.*?```")
+	got := "```golden\n" + goldenBytes(t) + "```"
+	switch {
+	case *update:
+		if err := os.WriteFile(path, block.ReplaceAllLiteral(page, []byte(got)), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	case string(block.Find(page)) != got:
+		t.Errorf("the wire has changed: raise Version, and run make docs. It is now\n%s", got)
+	}
+}
