@@ -65,6 +65,7 @@ func Open(ctx context.Context, path string) (*Recording, error) {
 		return nil, err
 	}
 	r := &Recording{path: path, file: file, size: info.Size()}
+	r.unpack(ctx)
 	if err := r.index(ctx); err != nil {
 		r.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)

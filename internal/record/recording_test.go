@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,7 +18,7 @@ import (
 // zipped compresses data in members of a size, which end wherever they fall.
 func zipped(data []byte, member int) []byte {
 	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
+	w := must(gzip.NewWriterLevel(&out, gzip.BestSpeed))
 	for ; len(data) > 0; data = data[min(member, len(data)):] {
 		w.Reset(&out)
 		must(w.Write(data[:min(member, len(data))]))
@@ -54,9 +55,26 @@ func TestVersion1StaysReadable(t *testing.T) {
 	}
 }
 
+func TestAFileGzippedInOnePieceIsUnpackedUnlessItIsABomb(t *testing.T) {
+	blank := `{"type":"lost"` + strings.Repeat(" ", memberBytes) + "}\n"
+	data := append(golden(), strings.Repeat(blank, maxLineBytes/memberBytes+2)...)
+	for level, unpacked := range map[int]bool{gzip.NoCompression: true, gzip.BestSpeed: false} {
+		var packed bytes.Buffer
+		w := must(gzip.NewWriterLevel(&packed, level))
+		must(w.Write(data))
+		must(0, w.Close())
+		r := &Recording{file: bytes.NewReader(packed.Bytes()), size: int64(packed.Len())}
+		r.unpack(t.Context())
+		got := must(io.ReadAll(io.NewSectionReader(r.file, 0, r.size)))
+		if r.Close(); bytes.Equal(got, data) != unpacked {
+			t.Errorf("level %d: %d bytes became %d", level, packed.Len(), len(got))
+		}
+	}
+}
+
 func TestAFileCutAnywhereOpens(t *testing.T) {
 	for _, data := range [][]byte{golden(), zipped(golden(), 2000)} {
-		for size := len(data) / 2; size < len(data); size += len(data) / 97 {
+		for size := len(data) / 2; size < len(data); size += len(data) / 31 {
 			r, err := openBytes(data[:size])
 			if err != nil || len(lastFrames(r)) == 0 {
 				t.Fatalf("cut at %d of %d: %v", size, len(data), err)

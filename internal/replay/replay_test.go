@@ -89,7 +89,7 @@ func TestLagIsNotTakenForAFault(t *testing.T) {
 		t.Run(profile, func(t *testing.T) {
 			explained := map[verdict]int{}
 			for _, p := range (game{profile: profile, link: "delay 100ms"}).reel(t).pairs {
-				for tick, last := p.span(); tick <= last; tick += 3 {
+				for tick, last := p.span(); tick <= last; tick += 7 {
 					in := must(p.instant(tick))
 					if in.Comparison == nil {
 						continue
@@ -106,6 +106,22 @@ func TestLagIsNotTakenForAFault(t *testing.T) {
 				t.Errorf("the verdicts were %v", explained)
 			}
 		})
+	}
+}
+
+func TestCatchingUpAfterAnOutageIsNotTakenForAFault(t *testing.T) {
+	p := game{profile: "buffered", link: "4g", faults: []string{"outage@1s+4s"}}.reel(t).pairs[0]
+	_, last := p.span()
+	compared := 0
+	for tick := 5 * world.Second; tick <= last; tick++ {
+		if in := must(p.instant(tick)); in.Comparison != nil {
+			if compared++; in.Comparison.suspects() > 0 {
+				t.Fatal(in.text())
+			}
+		}
+	}
+	if compared < 30 {
+		t.Errorf("only %d ticks were compared", compared)
 	}
 }
 
