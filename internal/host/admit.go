@@ -26,7 +26,7 @@ type Quota struct {
 	Load int
 }
 
-// DefaultLimits keeps a full host's tick to about half of its 22 ms on one core.
+// DefaultLimits is about what one core can step in a tick's 22 ms, with both quotas full.
 func DefaultLimits() Limits {
 	quota := Quota{Rooms: 256, Clients: 512, Load: 30_000}
 	return Limits{Players: quota, Trials: quota, Watchers: 8, TrialLife: 10 * time.Minute}
@@ -43,6 +43,9 @@ func (h *Host) Join(now time.Duration, line Line, greeting []byte) *Peer {
 	}
 	if r, seat := h.findSeat(hello.Token); r != nil && !hello.Watch {
 		return r.admit(line, &hello, seat, true)
+	}
+	if r := h.findWatcher(hello.Token); r != nil && hello.Watch {
+		return r.admit(line, &hello, world.NoSeat, true)
 	}
 	switch {
 	case hello.Host != "" && hello.Host != h.config.Name:
@@ -66,13 +69,27 @@ func (h *Host) refuse(line Line, code admission.Code, why error) *Peer {
 func (h *Host) findSeat(token string) (*room, world.Seat) {
 	for _, r := range h.rooms {
 		for i := range r.seats {
-			if subtle.ConstantTimeCompare([]byte(r.seats[i].token), []byte(token)) == 1 {
+			if sameToken(r.seats[i].token, token) {
 				return r, world.Seat(i)
 			}
 		}
 	}
 	return nil, world.NoSeat
 }
+
+// findWatcher returns the room in which an earlier connection of a watcher still takes a place.
+func (h *Host) findWatcher(token string) *room {
+	for _, r := range h.rooms {
+		for _, p := range r.peers {
+			if p.who.Seat == world.NoSeat && sameToken(p.token, token) {
+				return r
+			}
+		}
+	}
+	return nil
+}
+
+func sameToken(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
 // place finds a newcomer a room, which it opens if need be, and a seat in it.
 func (h *Host) place(hello *admission.Hello) (*room, world.Seat, error) {

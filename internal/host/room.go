@@ -75,7 +75,7 @@ func (r *room) admit(line Line, hello *admission.Hello, at world.Seat, resumed b
 	p.rebase()
 	welcome := snapshot.Welcome{Seat: at, Host: h.config.Name, Scenario: r.scenario, Settings: r.settings}
 	p.sender = snapshot.NewSender(welcome, line, func(e snapshot.Event) { h.config.Observe(&p.who, e) })
-	if i := slices.IndexFunc(r.peers, func(old *Peer) bool { return old.token == p.token }); i >= 0 {
+	if i := slices.IndexFunc(r.peers, func(old *Peer) bool { return sameToken(old.token, p.token) }); i >= 0 {
 		r.peers[i].close(admission.Superseded, "another connection has taken over this seat")
 	}
 	if at != world.NoSeat {

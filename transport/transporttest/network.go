@@ -24,7 +24,24 @@ type Network struct {
 // DialConfig.Socket. It takes the address over from any earlier socket, and
 // panics if it is malformed. Read it or close it: senders wait for room.
 func (n *Network) Socket(address string) net.PacketConn {
-	return simnet.NewBlockingSimConn(net.UDPAddrFromAddrPort(netip.MustParseAddrPort(address)), &n.router)
+	at := netip.MustParseAddrPort(address)
+	return &socket{simnet.NewBlockingSimConn(net.UDPAddrFromAddrPort(at), &n.router), &n.router, at}
+}
+
+type socket struct {
+	*simnet.SimConn
+	router  *router
+	address netip.AddrPort
+}
+
+// Close takes the socket off the network, so that a test of memory does not count it.
+func (s *socket) Close() error {
+	s.router.mu.Lock()
+	if s.router.sockets[s.address] == s.SimConn {
+		delete(s.router.sockets, s.address)
+	}
+	s.router.mu.Unlock()
+	return s.SimConn.Close()
 }
 
 // ClientSocket returns a socket at 127.0.0.2, on the next port in turn.
