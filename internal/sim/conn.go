@@ -22,6 +22,8 @@ type end struct {
 	other     *end
 	closed    bool
 	unacked   int // packets received since the last ack
+	// The numbers of the last packet sent and of the highest received.
+	sent, highest int
 
 	stream  *stream
 	unsent  []*segment
@@ -58,7 +60,7 @@ func (e *end) SendOnNewStream(message []byte) {
 
 func (e *end) Send(message []byte) {
 	if len(e.unsent) == 0 {
-		// Not at once: a datagram of the same tick may take it along.
+		// Not at once: datagrams of the same tick outrank it.
 		e.out.loop.at(e.out.loop.now, e.flush)
 	}
 	for left := len(message); left > 0; left -= segmentSize {
@@ -88,16 +90,12 @@ func (e *end) takeUnsent() *segment {
 }
 
 func (e *end) SendDatagram(b []byte) {
-	var s *segment
-	if len(e.unsent) > 0 && len(b)+e.unsent[0].size <= segmentSize {
-		s = e.takeUnsent()
-	}
-	if !e.transmit(bytes.Clone(b), s) && e.onDrop != nil {
+	if !e.transmit(bytes.Clone(b), nil) && e.onDrop != nil {
 		e.onDrop()
 	}
 }
 
-// transmit sends a packet with a datagram, a segment or both.
+// transmit sends a packet with a datagram or a segment. QUIC wakes for each, so they seldom share one.
 func (e *end) transmit(datagram []byte, s *segment) (arrives bool) {
 	if e.closed {
 		return false
@@ -106,7 +104,9 @@ func (e *end) transmit(datagram []byte, s *segment) (arrives bool) {
 	if s != nil {
 		size += s.size + frameOverhead
 	}
-	arrives = e.out.send(size, func() { e.other.receive(datagram, s) })
+	e.sent++
+	number := e.sent
+	arrives = e.out.send(size, func() { e.other.receive(number, datagram, s) })
 	if !arrives && s != nil {
 		// Later packets show the loss within a round trip. Only an outage makes QUIC back off.
 		wait := (e.out.spec.Delay+e.back.spec.Delay)*9/8 + lossDelay
@@ -122,15 +122,16 @@ func (e *end) transmit(datagram []byte, s *segment) (arrives bool) {
 	return arrives
 }
 
-func (e *end) receive(datagram []byte, s *segment) {
+func (e *end) receive(number int, datagram []byte, s *segment) {
 	if e.closed {
 		return
 	}
-	// QUIC acks every second packet at once, in a packet of its own.
-	if e.unacked++; e.unacked == 2 {
+	// QUIC acks every second packet at once, in a packet of its own, and any that comes out of turn.
+	if e.unacked++; e.unacked == 2 || number != e.highest+1 {
 		e.unacked = 0
-		e.out.send(ackSize-2, nil)
+		e.out.send(ackSize-2+int(ackGapsSize*e.back.spec.MeanLoss()), nil)
 	}
+	e.highest = max(e.highest, number)
 	if s != nil && s.stream == e.other.stream {
 		s.arrived = true
 		for st := s.stream; len(st.segments) > 0 && st.segments[0].arrived; {

@@ -13,7 +13,8 @@ const (
 	packetOverhead = 21 // a short header, an authentication tag and a frame's header
 	connectionID   = 4  // only on packets to the host
 	frameOverhead  = 6  // of a stream frame, with the message's length
-	ackSize        = 14 // of an ack frame
+	ackSize        = 5  // of an ack frame
+	ackGapsSize    = 70 // what it would grow by if every packet were lost: it lists the recent gaps
 	ipOverhead     = 28
 	// largestUpdate is what QUIC's datagram queue takes at once.
 	largestUpdate = 34_890
