@@ -3,7 +3,7 @@ package snapshot
 // The layout of the host's stream messages:
 //
 //	bulletin: 0 · ticks since the last · changes · round? · checksum?
-//	snapshot: 1 · epoch · tick · welcome · changes (all spawns) · round? · checksum? · a place for each spawn · ship? · volleys
+//	snapshot: 1 · epoch · tick · welcome · changes (all spawns) · round? · checksum? · a place for each spawn · ship? · last volley id · volleys
 
 import (
 	"fmt"
@@ -93,6 +93,7 @@ func (m *Message) codeSnapshotRest(c *wire.Coder) {
 		}
 	}
 	codeOptional(c, &m.ship, func(own *ownShip) { codeShip(c, own, m.Tick) })
+	wire.Uint(c, &m.lastVolley, 8, world.VolleyID(maxID))
 	var previous world.VolleyID
 	wire.List(c, &m.Volleys, maxVolleys, func(v *world.Volley) {
 		codeRising(c, &v.ID, &previous, 2)

@@ -8,7 +8,7 @@ import (
 
 // busyPair returns a pair in mid-game, with its next messages waiting in the trays.
 func busyPair(tb testing.TB, float bool) *pair {
-	p := newPair(tb, map[bool]string{false: "predictive", true: "classic"}[float], 0)
+	p := newPair(tb, map[bool]string{false: "predictive", true: "classic"}[float])
 	p.frame.Ships[0].Flying = true
 	p.spawn(world.KindChaser)
 	p.run(12)

@@ -22,7 +22,7 @@ func goldenBytes(t *testing.T) string {
 		}
 	}
 	fmt.Fprintf(&out, "# protocol version %d\n", Version)
-	p := newPair(t, "predictive", 0)
+	p := newPair(t, "predictive")
 	p.spawn(world.KindChaser)
 	p.step()
 	show("the snapshot", p.down.messages)

@@ -128,10 +128,11 @@ type Message struct {
 	acked    Seq // the last arrival that the sender knew of; 0 for none
 
 	// A bulletin. A snapshot is a bulletin to an empty roster.
-	Changes  []Change
-	round    optional[world.Round]
-	checksum optional[rosterSum]
-	welcome  optional[Welcome]
+	Changes    []Change
+	round      optional[world.Round]
+	checksum   optional[rosterSum]
+	welcome    optional[Welcome]
+	lastVolley world.VolleyID // of a snapshot: what the short ids of updates are near
 
 	counted int // bits that have been put down to a kind
 }

@@ -38,7 +38,7 @@ type pair struct {
 	changes  int
 }
 
-func newPair(tb testing.TB, profile string, seat world.Seat) *pair {
+func newPair(tb testing.TB, profile string) *pair {
 	settings, err := Profile(profile)
 	if err != nil {
 		tb.Fatal(err)
@@ -47,7 +47,7 @@ func newPair(tb testing.TB, profile string, seat world.Seat) *pair {
 	p.frame = world.Frame{Tick: 100, Round: world.Round{Number: 1}}
 	p.frame.Ships[0] = world.Ship{Pos: world.Vec{X: 40000, Y: 50000}, Heading: world.Up}
 	p.spawn(world.KindShip).Seat = 0
-	p.sender = NewSender(Welcome{Seat: seat, Host: "h", Settings: settings}, &p.down, func(Event) {})
+	p.sender = NewSender(Welcome{Host: "h", Settings: settings}, &p.down, func(Event) {})
 	p.replica = NewReplica(&p.up, func(event Event) {
 		switch e := event.(type) {
 		case *Received:

@@ -142,6 +142,7 @@ func (r *Replica) Advance(now time.Duration) {
 func (r *Replica) issueInput(tick world.Tick, late time.Duration) {
 	switch p := &r.predictor; {
 	case tick <= p.issued:
+		r.clock.woke(late) // so late that the host's word on the tick came first
 	case !r.flying:
 		// The clock has only just become ready, somewhere within the tick: too late for anything new.
 		p.issue(tick, p.inputs[ringIndex(p.issued)])

@@ -105,7 +105,7 @@ func (r *Replica) applySnapshot(now time.Duration) {
 		r.observe(&Resynced{r.wanted.value, m.Tick, r.entities.differences(m.Changes)})
 	}
 	r.wanted.present, r.asked = false, false
-	r.near = landmarks{epoch: m.Epoch, epochTick: m.Tick, tick: m.Tick, volley: r.near.volley}
+	r.near = landmarks{epoch: m.Epoch, epochTick: m.Tick, tick: m.Tick, volley: m.lastVolley}
 	r.inbox, r.decoder, r.newestAt = &inbox{}, motion.NewDecoder(r.settings.Codec.format()), now
 	r.clock.hear(now, m.Tick)
 
@@ -114,7 +114,6 @@ func (r *Replica) applySnapshot(now time.Duration) {
 	r.shots.list = r.shots.list[:0]
 	for i := range m.Volleys {
 		r.shots.addVolley(&m.Volleys[i], m.Tick)
-		r.near.volley = m.Volleys[i].ID
 	}
 	if m.ship.present && !first {
 		r.confirmShip(now)

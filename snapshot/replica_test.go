@@ -12,7 +12,7 @@ import (
 
 func TestDatagramsMayOvertakeTheSnapshotAndTheSpawn(t *testing.T) {
 	for _, profile := range Profiles() {
-		p := newPair(t, profile, 0)
+		p := newPair(t, profile)
 		overtake := func() {
 			for range 2 * world.Second {
 				p.step()
@@ -35,7 +35,7 @@ func TestDatagramsMayOvertakeTheSnapshotAndTheSpawn(t *testing.T) {
 }
 
 func TestALateDatagramAboutADespawnedIDIsNoReasonToAsk(t *testing.T) {
-	p := newPair(t, "predictive", 0)
+	p := newPair(t, "predictive")
 	p.spawn(world.KindChaser)
 	p.run(10)
 	p.step()
@@ -53,7 +53,7 @@ func TestALostSpawnOrDespawnHealsWithOneRequest(t *testing.T) {
 		UnknownID:      func(p *pair) { p.spawn(world.KindElite) },
 		RosterMismatch: func(p *pair) { p.frame.Entities = p.frame.Entities[:1] },
 	} {
-		p := newPair(t, "predictive", 0)
+		p := newPair(t, "predictive")
 		p.spawn(world.KindChaser)
 		p.run(10)
 		// The sender's roster takes the change, and the stream never does.
@@ -66,7 +66,7 @@ func TestALostSpawnOrDespawnHealsWithOneRequest(t *testing.T) {
 }
 
 func TestDivergedBaselinesFailTheChecksumAndHeal(t *testing.T) {
-	p := newPair(t, "predictive", 0)
+	p := newPair(t, "predictive")
 	p.spawn(world.KindChaser)
 	p.run(world.Second)
 	// The host takes a datagram for acked that the client has never had.
@@ -82,7 +82,7 @@ func TestDivergedBaselinesFailTheChecksumAndHeal(t *testing.T) {
 }
 
 func TestASnapshotFiresNoEventAndIsAppliedOnce(t *testing.T) {
-	p := newPair(t, "predictive", 0)
+	p := newPair(t, "predictive")
 	p.spawn(world.KindChaser)
 	p.spawn(world.KindElite).Shield = 30
 	p.run(world.Second)
@@ -105,7 +105,7 @@ func TestASnapshotFiresNoEventAndIsAppliedOnce(t *testing.T) {
 }
 
 func TestADuplicateDatagramIsDropped(t *testing.T) {
-	p := newPair(t, "predictive", 0)
+	p := newPair(t, "predictive")
 	p.run(5)
 	p.step()
 	if p.deliverDatagrams(slices.Repeat(take(&p.down.datagrams), 2)); !slices.Equal(p.fates[len(p.fates)-2:], []Fate{Applied, Duplicate}) {
@@ -114,7 +114,7 @@ func TestADuplicateDatagramIsDropped(t *testing.T) {
 }
 
 func TestDatagramsOfEarlierRoundsAreIgnored(t *testing.T) {
-	p := newPair(t, "predictive", 0)
+	p := newPair(t, "predictive")
 	p.spawn(world.KindChaser)
 	p.run(1)
 	p.frame.Volleys = []world.Volley{{ID: 1, Pattern: world.Ring, Seat: world.NoSeat, Fired: p.frame.Tick + 99, Origin: world.Vec{X: 50000, Y: 30000}}}
@@ -140,7 +140,7 @@ func TestDatagramsOfEarlierRoundsAreIgnored(t *testing.T) {
 
 func TestSafeVolleysAreAnnouncedAheadAndRepeated(t *testing.T) {
 	for profile, want := range map[string]int{"predictive": 1, "classic": 0} {
-		p := newPair(t, profile, 0)
+		p := newPair(t, profile)
 		p.run(5)
 		p.frame.Volleys = []world.Volley{{ID: 1, Pattern: world.Aimed, Seat: world.NoSeat, Fired: p.frame.Tick + 21, Origin: world.Vec{X: 50000, Y: 30000}}}
 		for range 4 {
@@ -160,8 +160,18 @@ func TestSafeVolleysAreAnnouncedAheadAndRepeated(t *testing.T) {
 	}
 }
 
+func TestAClientThatJoinsWhileNothingFliesGetsLaterVolleys(t *testing.T) {
+	p := newPair(t, "predictive")
+	p.frame.LastVolley = 1_000_000
+	p.run(5)
+	p.frame.Volleys = []world.Volley{{ID: 1_000_001, Pattern: world.Aimed, Seat: world.NoSeat, Fired: p.frame.Tick + 21}}
+	if p.run(5); len(p.requests) > 0 || len(p.view().WindUps) != 1 || p.view().WindUps[0].Volley != 1_000_001 {
+		t.Errorf("requests %v, wind-ups %v", p.requests, p.view().WindUps)
+	}
+}
+
 func TestANewerShieldReplacesAnUnsentOne(t *testing.T) {
-	p := newPair(t, "predictive", 0)
+	p := newPair(t, "predictive")
 	p.run(5)
 	p.down.backlog = 100
 	for shield := range int32(20) {
@@ -208,7 +218,7 @@ func TestEachKindTravelsOnItsCarrier(t *testing.T) {
 
 func TestAnAckOfSomethingNeverSentIsAnError(t *testing.T) {
 	for _, u := range []upstream{{epoch: 2}, {epoch: 1, ack: ack{arrivals: 1, last: 50, newest: 50, arrived: []bool{true}}}} {
-		p := newPair(t, "predictive", 0)
+		p := newPair(t, "predictive")
 		p.run(5)
 		var c wire.Coder
 		u.code(c.Write())
@@ -228,7 +238,7 @@ func TestEveryFieldIsSynced(t *testing.T) {
 		"world.Ship belongs in codeShip":     {func(f *world.Frame) any { return &f.Ships[0] }, func(v *world.View) any { return v.Ship }},
 		"world.Round belongs in codeRound":   {func(f *world.Frame) any { return &f.Round }, func(v *world.View) any { return v.Round }},
 	} {
-		p := newPair(t, "naive", 0)
+		p := newPair(t, "naive")
 		p.spawn(world.KindChaser)
 		p.run(10)
 		value := reflect.ValueOf(pick.host(&p.frame)).Elem()

@@ -37,7 +37,7 @@ func TestEverySettingHasARowAndReachesTheClient(t *testing.T) {
 		t.Errorf("%d fields, %d rows", fields, len(settingTable))
 	}
 	for _, profile := range Profiles() {
-		p := newPair(t, profile, 0)
+		p := newPair(t, profile)
 		want, err := p.sender.settings.With(map[string]string{"threshold": "0.3", "update_rate": "30", "smoothing": "chase", "chase_rate": "7.5"})
 		*p.sender.settings = want
 		if p.run(1); err != nil || p.replica.Welcome().Settings != want {

@@ -9,7 +9,7 @@ const (
 )
 
 // spawnEnemy sends an enemy in from a random edge.
-func (g *Game) spawnEnemy(kind Kind) *actor {
+func (g *Game) spawnEnemy(kind Kind) {
 	pos := Vec{between(g, 0, ArenaWidth), between(g, 0, ArenaHeight)}
 	switch between(g, 0, 4) {
 	case 0:
@@ -21,7 +21,7 @@ func (g *Game) spawnEnemy(kind Kind) *actor {
 	default:
 		pos.Y = -entryMargin
 	}
-	return g.spawnEnemyAt(kind, pos)
+	g.spawnEnemyAt(kind, pos)
 }
 
 func (g *Game) spawnEnemyAt(kind Kind, pos Vec) *actor {
@@ -107,8 +107,8 @@ func (g *Game) announce(a *actor, pattern Pattern) {
 }
 
 func (g *Game) nextVolleyID() VolleyID {
-	g.lastVolley++
-	return g.lastVolley
+	g.frame.LastVolley++
+	return g.frame.LastVolley
 }
 
 // hurtEnemy deals damage on behalf of a seat, which scores if it kills.

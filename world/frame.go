@@ -7,11 +7,12 @@ import (
 
 // Frame is the truth of one tick. Its source reuses it on the next step.
 type Frame struct {
-	Tick     Tick
-	Round    Round
-	Entities []Entity // by rising id
-	Ships    [Seats]Ship
-	Volleys  []Volley // announced or in flight, by rising id
+	Tick       Tick
+	Round      Round
+	Entities   []Entity // by rising id
+	Ships      [Seats]Ship
+	Volleys    []Volley // announced or in flight, by rising id
+	LastVolley VolleyID // the newest id given out
 
 	// What happened on this tick.
 	Kills    []EntityID // destroyed or collected, as opposed to gone quietly

@@ -42,7 +42,6 @@ type Game struct {
 	seed       *rand.PCG
 	random     *rand.Rand
 	lastEntity EntityID
-	lastVolley VolleyID
 	script     script
 	overAt     Tick
 }
@@ -111,7 +110,7 @@ func (g *Game) Step(inputs [Seats]Input) {
 // Hash digests the whole state, to tell whether two runs went the same way.
 func (g *Game) Hash() uint64 {
 	h := fnv.New64a()
-	_, _ = fmt.Fprint(h, g.frame, g.actors, *g.seed, g.lastEntity, g.lastVolley, g.script)
+	_, _ = fmt.Fprint(h, g.frame, g.actors, *g.seed, g.lastEntity, g.script)
 	return h.Sum64()
 }
 

@@ -99,9 +99,13 @@ func (a *Auditor) received(e *snapshot.Received) {
 		a.keepPromise(e)
 	case e.Fate == snapshot.Corrupt && !slices.ContainsFunc(a.open, isDecoding):
 		a.begin(decodingFault(sent, e), false)
-	case e.Fate.Used() && sent != nil && !(slices.Equal(sent.Samples, e.Samples) && slices.Equal(sent.Healths, e.Healths) && slices.Equal(sent.Volleys, e.Volleys)):
+	case e.Fate.Used() && sent != nil && !sameValues(&sent.Message, e.Message):
 		a.begin(decodingFault(sent, e), false)
 	}
+}
+
+func sameValues(a, b *snapshot.Message) bool {
+	return slices.Equal(a.Samples, b.Samples) && slices.Equal(a.Healths, b.Healths) && slices.Equal(a.Volleys, b.Volleys)
 }
 
 func (a *Auditor) keepPromise(e *snapshot.Received) {

@@ -1,9 +1,7 @@
 package audit
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"ghostfire/snapshot"
 	"ghostfire/world"
@@ -54,7 +52,10 @@ func (l *ledger) about(id world.EntityID) (notes []Note) {
 		sent := l.back(n)
 		if kinds := sent.About(id); len(kinds) > 0 && listed[sent.Carrier] < maxNotes {
 			listed[sent.Carrier]++
-			names := strings.ReplaceAll(strings.Trim(fmt.Sprint(kinds), "[]"), " ", "+")
+			names := kinds[0].String()
+			for _, kind := range kinds[1:] {
+				names += "+" + kind.String()
+			}
 			notes = append(notes, Note{sent.Tick, sent.Carrier.String(), sent.Seq, names, sent.fate})
 		}
 	}

@@ -95,10 +95,9 @@ func (h *hostFlags) prepare() (*hosting, error) {
 // start listens. Each of the extra observers hears the host's events too. Call stop even after an error.
 func (s *hosting) start(a *app, command string, extra ...func(*host.Who, snapshot.Event)) (err error) {
 	config := &s.config
-	s.observers, err = a.observe(&s.observe, observation{
-		header: header(command, config.Host.Game, config.Host.Settings, s.network.name), now: config.Clock, routine: zerolog.InfoLevel,
-	})
-	if err != nil {
+	how := observation{header: header(command, config.Host.Game, config.Host.Settings, s.network.name), now: config.Clock, routine: zerolog.InfoLevel}
+	how.header.Host = config.Host.Name
+	if s.observers, err = a.observe(&s.observe, how); err != nil {
 		return err
 	}
 	s.undo = append(s.undo, s.observers.close)

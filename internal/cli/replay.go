@@ -23,11 +23,12 @@ func (a *app) replayCommand() *cobra.Command {
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(command *cobra.Command, files []string) error {
 			options.Files, options.JSON = files, a.json
-			if command.Flags().Changed("at") {
+			switch {
+			case command.Flags().Changed("at"):
 				options.At = new(world.Tick(at))
-			} else if a.json {
+			case a.json:
 				return errors.New("--json needs --at TICK")
-			} else {
+			default:
 				a.logging.keepOffScreen()
 			}
 			if err := checkFPS(options.FPS); err != nil {
@@ -42,7 +43,7 @@ func (a *app) replayCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.Int64Var(&at, "at", 0, "print the frame of this `TICK` and its differences, and exit")
-	flags.StringVar(&options.Client, "client", "", "show the client with this `NAME` (default: the first)")
+	flags.StringVar(&options.Client, "client", "", "show the client with this `NAME` (default: one that had a desync, or the first)")
 	flags.IntVar(&options.Room, "room", 0, "show the room with this `NUMBER` (default: the client's)")
 	flags.IntVar(&options.FPS, "fps", 30, "draw at most `N` frames a second")
 	return command

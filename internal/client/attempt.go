@@ -63,7 +63,7 @@ func (a *Attempt) ReceiveMessage(now time.Duration, b []byte) {
 	wasReady := a.replica.Ready()
 	err := a.replica.ReceiveMessage(now, b)
 	if err == nil && !wasReady {
-		a.client.adopt(now, a)
+		a.client.adopt(a)
 	}
 	a.received(now, err)
 }

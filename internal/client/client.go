@@ -103,13 +103,12 @@ func (c *Client) Deadline() time.Duration {
 
 // Advance sends what is due, and watches over the connection.
 func (c *Client) Advance(now time.Duration) {
-	if c.err != nil || c.left {
-		return
-	}
 	if pause := now - c.advancedAt; pause > stallGap {
 		c.heardAt, c.startedAt = min(now, c.heardAt+pause), c.startedAt+pause
 	}
-	c.advancedAt = now
+	if c.advancedAt = now; c.err != nil || c.left {
+		return
+	}
 	if c.current == nil {
 		c.awaitFirstSnapshot(now)
 		return
@@ -174,7 +173,7 @@ func (c *Client) heard(now time.Duration) {
 }
 
 // adopt shows the replica of a connection that has just had its first snapshot.
-func (c *Client) adopt(now time.Duration, a *Attempt) {
+func (c *Client) adopt(a *Attempt) {
 	old, welcome := c.current, a.replica.Welcome()
 	c.current, c.config.Hello.Host = a, welcome.Host
 	if old != nil {

@@ -16,7 +16,7 @@ type answers struct {
 	waiting []order // oldest first
 	held    world.Direction
 	pos     world.Point
-	placed bool
+	placed  bool
 }
 
 type order struct {

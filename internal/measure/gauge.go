@@ -48,10 +48,12 @@ func (g *Gauge) Client(event snapshot.Event) {
 	case *snapshot.Corrected:
 		counts[corrections]++
 	case *snapshot.Changed:
-		if e.Kind == snapshot.KindShield {
+		switch e.Kind {
+		case snapshot.KindShield:
 			counts[shieldUpdates]++
-		} else if e.Kind == snapshot.KindPhase {
+		case snapshot.KindPhase:
 			counts[bossPhases]++
+		default:
 		}
 	case *snapshot.Requested:
 		if counts[requests]++; e.Cause.IsDesync() {

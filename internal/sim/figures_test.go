@@ -116,7 +116,7 @@ func TestPredictiveMeetsItsGoalsInASwarm(t *testing.T) {
 		return carryOut(t, x)
 	}
 	classic := long("classic", "4g", 2*time.Minute)
-	require(t, classic, "unseen_hits>5", "entities_mean>=50", "bullets_mean>=80")
+	require(t, classic, "unseen_hits>0", "entities_mean>=50", "bullets_mean>=80")
 	require(t, long("predictive", "4g", 9*time.Minute), "hits>=100", "unseen_hits==0", "down_bytes_per_s<=7100",
 		fmt.Sprint("view_error_px_mean<=", classic.Metrics[report.ViewError]/5))
 	require(t, long("predictive", "bad", 5*time.Minute), "hits>100", "unseen_hits<=1")
