@@ -85,7 +85,9 @@ func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
 		seatFlags: &j.seat, hello: admission.Hello{Room: j.room, Token: token}, invite: *invite,
 		clock: clock, network: network, timeouts: j.timeouts, run: j.run, observers: observers,
 	})
-	if quit && run != nil && err == nil {
+	// A token that never had a seat must not be handed to the next join in place of one that has.
+	neverSat := run == nil && claim != nil && !claim.Inherited
+	if neverSat || quit && run != nil && err == nil {
 		claim.Release()
 	}
 	if run != nil {

@@ -52,6 +52,9 @@ func WriteSecret(path, text string) error {
 
 // Claim is a file that belongs to this process. A lock shows that the process is alive, however it ends.
 type Claim struct {
+	// Inherited says that a process that has died left the file.
+	Inherited bool
+
 	path string
 	lock *flock.Flock
 }
@@ -67,7 +70,7 @@ func claim(path string) (*Claim, error) {
 	if locked, err := lock.TryLock(); !locked {
 		return nil, err
 	}
-	return &Claim{path, lock}, nil
+	return &Claim{path: path, lock: lock}, nil
 }
 
 // Release deletes the file. A nil claim has none.
@@ -108,10 +111,13 @@ func (f Folder) sweep(subfolder string, age time.Duration) (inUse []string) {
 	return inUse
 }
 
+// newestName returns a name of its own that sorts after those made earlier.
+func newestName() string { return fmt.Sprintf("%020d-%.8s", time.Now().UnixNano(), rand.Text()) }
+
 // Announce leaves a running host's invite where NewestHost finds it.
 func (f Folder) Announce(invite string) (*Claim, error) {
 	f.sweep("hosts", 0)
-	c, err := claim(f.Path("hosts", fmt.Sprintf("%020d-%d", time.Now().UnixNano(), os.Getpid())))
+	c, err := claim(f.Path("hosts", newestName()))
 	if c == nil {
 		return nil, err
 	}
@@ -128,14 +134,14 @@ func (f Folder) NewestHost() string {
 	return ""
 }
 
-// Token returns the token for a seat, which the words describe. If a process
-// that sat there has died, it is that one's token; otherwise it is new. Where
+// Token returns the token for a seat, which the words describe. If processes
+// that sat there have died, it is the newest one's; otherwise it is new. Where
 // nothing can be written, the token is new and the error says why it is not kept.
 func (f Folder) Token(words ...string) (string, *Claim, error) {
 	defer f.sweep("seats", 24*time.Hour) // last, or a game that long would lose its token
 	digest := sha256.Sum256([]byte(strings.Join(words, "\n")))
 	token, prefix := rand.Text(), fmt.Sprintf("%x-", digest[:8])
-	for _, entry := range f.list("seats") {
+	for _, entry := range slices.Backward(f.list("seats")) {
 		if !strings.HasPrefix(entry.Name(), prefix) {
 			continue
 		}
@@ -144,11 +150,12 @@ func (f Folder) Token(words ...string) (string, *Claim, error) {
 			continue
 		}
 		if kept, err := os.ReadFile(c.path); err == nil && len(kept) == len(token)+1 {
+			c.Inherited = true
 			return strings.TrimSpace(string(kept)), c, nil
 		}
 		c.Release()
 	}
-	c, err := claim(f.Path("seats", prefix+rand.Text()))
+	c, err := claim(f.Path("seats", prefix+newestName()))
 	if c == nil {
 		return token, nil, err
 	}

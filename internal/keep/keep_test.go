@@ -91,7 +91,7 @@ func TestATokenPassesOnlyFromADeadProcessInTheSameSeat(t *testing.T) {
 	if other, _ := f.sit(t, "host", "bob"); other == second {
 		t.Error("another seat got the token")
 	}
-	if heir, _ := f.sit(t, "host", "ada"); heir != second {
+	if heir, c := f.sit(t, "host", "ada"); heir != second || !c.Inherited || victim.Inherited {
 		t.Error("the dead process's token did not come back")
 	}
 	if next, _ := f.sit(t, "host", "ada"); next == first || next == second {
