@@ -95,10 +95,8 @@ func (p *pacer) answered(now time.Time, tag int) {
 	switch {
 	case p.window == 0:
 		p.window, p.unqueued = firstWindow, p.roundTrip
-	case p.roundTrip < p.unqueued:
+	case p.roundTrip < p.unqueued, frame.load == 0: // an empty link also shows a route that has grown longer
 		p.unqueued = p.roundTrip
-	case frame.load == 0:
-		p.unqueued += (p.roundTrip - p.unqueued) / 4 // the route may have grown longer
 	}
 	if frame.load == 0 {
 		return
@@ -108,7 +106,10 @@ func (p *pacer) answered(now time.Time, tag int) {
 	fitting := int(float64(frame.load) * float64(p.unqueued+allowance) / float64(p.roundTrip))
 	switch queued := p.roundTrip - p.unqueued; {
 	case queued > allowance:
-		p.window = max(1, fitting)
+		// The link carried this frame within that time at least. A large frame's own
+		// crossing is no queue, and taking it for one would leave the link idle between frames.
+		carried := int(float64(frame.bytes) * float64(p.unqueued+allowance) / float64(queued))
+		p.window = max(1, fitting, carried)
 	case queued > allowance/2:
 		p.window = max(p.window, fitting)
 	default:

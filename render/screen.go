@@ -88,6 +88,9 @@ func (s *screen) show(c *canvas, repaint bool) []byte {
 		s.tty.WriteString(endUpdate)
 	}
 	copy(s.shown, c.cells)
+	if s.capabilities.extended {
+		return shortenMoves(s.output())
+	}
 	return s.output()
 }
 
