@@ -62,6 +62,8 @@ func (a arena) draw(banners ...span) {
 	}
 	for _, ship := range ships {
 		a.shipTrim(ship)
+	}
+	for _, ship := range ships {
 		a.shipHull(ship)
 	}
 	for _, beam := range view.Beams {

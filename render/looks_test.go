@@ -87,6 +87,14 @@ func TestOnlyMyShipCoversEnemyBullets(t *testing.T) {
 	}
 }
 
+func TestMyShieldDoesNotHideMyPartner(t *testing.T) {
+	view := &world.View{Sprites: []world.Sprite{
+		{ID: 1, Pos: middle, Traits: world.Traits{Shield: 1}},
+		{ID: 2, Pos: middle.Add(world.Point{X: 16}), Traits: world.Traits{Seat: 1}},
+	}}
+	wantText(t, shape(view, standard, true), "(►▻")
+}
+
 func TestEverySizeShowsTheWholeArena(t *testing.T) {
 	view := quietView()
 	right, bottom := world.ArenaWidth.Pixels()-1, world.ArenaHeight.Pixels()-1
@@ -105,7 +113,7 @@ func TestEverySizeShowsTheWholeArena(t *testing.T) {
 
 func TestTextIsASCIIAndFits(t *testing.T) {
 	var view world.View
-	newFight(world.Swarm, 50).viewAt(3*time.Second, &view)
+	newSwarm(50).viewAt(3*time.Second, &view)
 	view.Round.Pilots[0] = world.Pilot{Name: "Zoë 世界", Presence: world.Present}
 	for _, far := range []float64{-1e12, 1e300, math.Inf(1), math.NaN()} {
 		at := world.Point{X: far, Y: far}

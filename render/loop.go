@@ -171,7 +171,7 @@ func (l *loop) suspend(ctx context.Context, wholeJob bool) error {
 	l.page.handle(event{kind: focusLost}, time.Now())
 	l.terminal.leave(true)
 	l.terminal.jobs.stop(ctx, wholeJob)
-	if ctx.Err() != nil {
+	if isClosed(ctx.Done()) {
 		return nil
 	}
 	return l.reenter()

@@ -44,7 +44,7 @@ func (h *history) sample(network *Network, terminal terminalFigures, now time.Ti
 	if now.Sub(h.sampled) < sampleInterval {
 		return
 	}
-	rates := append(h.network.Rates[:0], network.Rates...)
+	rates := slices.Clone(network.Rates)
 	h.sampled, h.network, h.terminal = now, *network, terminal
 	h.network.Rates = rates
 	h.ping.add(network.Ping.Seconds())

@@ -85,8 +85,10 @@ func (g *gamePage) handle(e event, now time.Time) reaction {
 
 	intent := g.intent()
 	if e.kind == keyPress {
-		intent.Burst, intent.Laser = commands[e.key] == commandBurst, commands[e.key] == commandLaser
-		intent.Start = g.starts(e.key)
+		// The key that starts a round does not spend a skill on an empty arena.
+		if intent.Start = g.starts(e.key); !intent.Start {
+			intent.Burst, intent.Laser = commands[e.key] == commandBurst, commands[e.key] == commandLaser
+		}
 	}
 	if intent == before {
 		return carryOn

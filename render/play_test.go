@@ -106,7 +106,7 @@ func TestLobby(t *testing.T) {
 
 		g.press("??\t\t")
 		wantIntents(t, game)
-		g.press("g")
+		g.press("x") // and no burst
 		wantIntents(t, game, world.Intent{Start: true})
 	})
 }

@@ -25,8 +25,8 @@ type fight struct {
 	inputs [world.Seats]world.Input
 }
 
-func newFight(scenario world.Scenario, entities int) *fight {
-	return &fight{Game: world.NewGame(world.Config{Scenario: scenario, Entities: entities, Seed: 1}, 0)}
+func newSwarm(entities int) *fight {
+	return &fight{Game: world.NewGame(world.Config{Scenario: world.Swarm, Entities: entities, Seed: 1}, 0)}
 }
 
 // viewAt plays on to a time, and fills the first seat's view.
@@ -61,7 +61,7 @@ type fakeGame struct {
 func quietGame() *fakeGame { return &fakeGame{scene: Scene{View: quietView()}} }
 
 func swarmGame() *fakeGame {
-	fight, start := newFight(world.Swarm, 50), time.Now()
+	fight, start := newSwarm(50), time.Now()
 	return &fakeGame{update: func(s *Scene) { fight.viewAt(5*time.Second+time.Since(start), &s.View) }}
 }
 

@@ -75,7 +75,7 @@ func swarmBytes(tb testing.TB, length time.Duration) (ours, redrawn float64) {
 	defer plain.Fini()
 
 	const warmUp = 5 * time.Second
-	s, c, fight, game := xtermScreen(tb), canvas{unicode: true}, newFight(world.Swarm, 50), &fakeGame{}
+	s, c, fight, game := xtermScreen(tb), canvas{unicode: true}, newSwarm(50), &fakeGame{}
 	page := gamePage{game: game}
 	for at := time.Duration(0); at < length; at += time.Second / defaultFPS {
 		fight.viewAt(warmUp+at, &game.scene.View)
@@ -114,7 +114,7 @@ func BenchmarkSwarmBytes(b *testing.B) {
 func BenchmarkFrame(b *testing.B) {
 	for _, entities := range []int{50, 500, 5000} {
 		var views [2]world.View
-		fight := newFight(world.Swarm, entities)
+		fight := newSwarm(entities)
 		fight.viewAt(2*time.Second, &views[0])
 		fight.viewAt(2*time.Second+time.Second/defaultFPS, &views[1])
 		for _, size := range []Size{standard, {300, 100}} {

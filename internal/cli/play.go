@@ -89,6 +89,8 @@ func (s *hosting) inviteLines(command string, ssh *sshAccess) []string {
 	switch {
 	case command == "play":
 		lines = append(lines, "", "That works on this machine only. As the same user, `ghostfire join` is enough.", "For a partner elsewhere, start with `ghostfire host`.")
+	case s.advertise == "" && s.host.Addr().Addr().IsLoopback():
+		lines = append(lines, "", "That works on this machine only, for any of its users.")
 	case s.private:
 		lines = append(lines, "", "That address is private. For a partner on another network, host with", "--advertise and your public address, or have them join with --address.")
 	}

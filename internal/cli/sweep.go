@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -82,7 +83,7 @@ func (s *study) repeatCommand(run *plannedRun) string {
 	words := []string{"ghostfire", "sim", "--seed", fmt.Sprint(run.Game.Seed), "--sync", run.Settings.Profile, "--link", shellWord(run.linkWords)}
 	s.flags.flags.Visit(func(f *pflag.Flag) {
 		switch list, isList := f.Value.(pflag.SliceValue); {
-		case strings.Contains(" seed seeds sync link json plot record overwrite log-file log-level ", " "+f.Name+" "):
+		case slices.Contains(strings.Fields("seed seeds sync link json plot record overwrite log-file log-level"), f.Name):
 		case isList:
 			for _, item := range list.GetSlice() {
 				words = append(words, "--"+f.Name, shellWord(item))
