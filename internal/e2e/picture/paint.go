@@ -1,0 +1,136 @@
+package main
+
+import (
+	"cmp"
+	"image"
+	"image/color"
+	"math"
+	"slices"
+
+	"git.sr.ht/~sbinet/gg"
+	uv "github.com/charmbracelet/ultraviolet"
+	"golang.org/x/image/font/gofont/gomonobold"
+	"golang.org/x/image/font/opentype"
+
+	"ghostfire/internal/e2e/vterm"
+)
+
+// In pixels.
+const (
+	cellWidth, cellHeight = 16.0, 32.0
+	fontSize, baseline    = 26, 25
+	margin                = 20
+)
+
+type cell struct {
+	glyph      rune
+	ink, paper color.Color
+}
+
+func cellsOf(s *vterm.Screen) [][]cell {
+	cells := make([][]cell, s.Height())
+	for y := range cells {
+		for x := range s.Width() {
+			shown := s.CellAt(x, y)
+			c := cell{[]rune(shown.Content + " ")[0], cmp.Or[color.Color](shown.Style.Fg, color.White), cmp.Or[color.Color](shown.Style.Bg, color.Black)}
+			if shown.Style.Attrs&uv.AttrReverse != 0 {
+				c.ink, c.paper = c.paper, c.ink
+			}
+			cells[y] = append(cells[y], c)
+		}
+	}
+	return cells
+}
+
+func paint(cells [][]cell) (image.Image, error) {
+	font, err := opentype.Parse(gomonobold.TTF)
+	if err != nil {
+		return nil, err
+	}
+	face, err := opentype.NewFace(font, &opentype.FaceOptions{Size: fontSize, DPI: 72})
+	if err != nil {
+		return nil, err
+	}
+	canvas := gg.NewContext(len(cells[0])*cellWidth+2*margin, len(cells)*cellHeight+2*margin)
+	canvas.SetColor(color.Black)
+	canvas.Clear()
+	canvas.SetFontFace(face)
+	canvas.SetLineWidth(2)
+	for y, row := range cells {
+		for x, c := range row {
+			canvas.Push()
+			canvas.Translate(margin+float64(x)*cellWidth, margin+float64(y)*cellHeight)
+			canvas.SetColor(c.paper)
+			fillRows(canvas, 0, 1)
+			canvas.SetColor(c.ink)
+			if !paintShape(canvas, c) {
+				canvas.DrawString(string(c.glyph), 0, baseline)
+			}
+			canvas.Pop()
+		}
+	}
+	return canvas.Image(), nil
+}
+
+// fillRows fills a cell between two shares of its height.
+func fillRows(canvas *gg.Context, from, to float64) {
+	canvas.DrawRectangle(0, from*cellHeight, cellWidth, (to-from)*cellHeight)
+	canvas.Fill()
+}
+
+// paintShape draws the glyphs that must fill their cells, and those that the font lacks.
+func paintShape(canvas *gg.Context, c cell) bool {
+	switch c.glyph {
+	case '█':
+		fillRows(canvas, 0, 1)
+	case '▀':
+		fillRows(canvas, 0, 0.5)
+	case '▄':
+		fillRows(canvas, 0.5, 1)
+	case '╲':
+		canvas.DrawLine(0, 0, cellWidth, cellHeight)
+		canvas.Stroke()
+	case '╱':
+		canvas.DrawLine(cellWidth, 0, 0, cellHeight)
+		canvas.Stroke()
+	case '◆':
+		canvas.DrawRegularPolygon(4, cellWidth/2, cellHeight/2, cellWidth/2, math.Pi/4)
+		canvas.Fill()
+	default:
+		return paintPointer(canvas, c.glyph)
+	}
+	return true
+}
+
+// pointers lists hulls and arrows clockwise from the right, with the outline of the first.
+var pointers = []struct {
+	glyphs  []rune
+	outline []gg.Point
+	solid   bool
+}{
+	{[]rune("►◢▼◣◄◤▲◥"), hull, true},
+	{[]rune("▻◿▽◺◅◸△◹"), hull, false},
+	{[]rune("→↘↓↙←↖↑↗"), []gg.Point{{X: -7}, {X: 7}, {X: 2, Y: -4}, {X: 7}, {X: 2, Y: 4}, {X: 7}}, false},
+}
+
+var hull = []gg.Point{{X: 8}, {X: -6, Y: -6}, {X: -6, Y: 6}}
+
+func paintPointer(canvas *gg.Context, glyph rune) bool {
+	for _, pointer := range pointers {
+		octant := slices.Index(pointer.glyphs, glyph)
+		if octant < 0 {
+			continue
+		}
+		canvas.Translate(cellWidth/2, cellHeight/2)
+		canvas.Rotate(float64(octant) * math.Pi / 4)
+		for _, corner := range pointer.outline {
+			canvas.LineTo(corner.X, corner.Y)
+		}
+		if canvas.ClosePath(); pointer.solid {
+			canvas.FillPreserve()
+		}
+		canvas.Stroke()
+		return true
+	}
+	return false
+}
