@@ -61,7 +61,7 @@ var kinds = [KindCount]kindRule{
 		fly: tumble, score: 50, dropPercent: 10, firstWave: 1, share: 4},
 	KindElite: {name: "elite", role: Enemy, radius: 34 * Px, turns: true, health: 120, shield: 80, slowest: 60, fastest: 80,
 		fly: chase, weapon: WideFan, reload: 4 * Second, score: 600, dropPercent: 100, firstWave: 3, share: 1},
-	KindBoss: {name: "boss", role: Enemy, radius: 80 * Px, turns: true, health: 4500, shield: 500, slowest: 60, fastest: 60,
+	KindBoss: {name: "boss", role: Enemy, radius: 80 * Px, turns: true, health: 6000, shield: 600, slowest: 60, fastest: 60,
 		fly: patrol, score: 5000, dropPercent: 100},
 	KindSpread:  {name: "spread", role: Pickup, radius: pickupRadius},
 	KindRate:    {name: "rate", role: Pickup, radius: pickupRadius},

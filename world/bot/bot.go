@@ -9,7 +9,7 @@ import (
 
 const (
 	// reaction is the time between decisions, in ticks: about that of a quick person.
-	reaction = 6
+	reaction = 9
 	// stride is a ship's movement in a tick, in pixels.
 	stride = float64(world.ShipSpeed) / world.TickRate
 	// lookahead is how many ticks of a move are checked for danger.

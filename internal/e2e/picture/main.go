@@ -46,7 +46,7 @@ func shoot(program string) (image.Image, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(home)
-	game := exec.Command(program, "play", "--bot", "--name", "ada", "--scenario", "swarm", "--entities", "16", "--seed", "3", "--duration", "30s")
+	game := exec.Command(program, "play", "--bot", "--name", "you", "--scenario", "swarm", "--entities", "16", "--seed", "3", "--duration", "30s")
 	game.Env = []string{"HOME=" + home, "TERM=xterm-256color", "LANG=C.UTF-8"}
 	terminal, master, err := vterm.Start(game, columns, rows)
 	if err != nil {
