@@ -16,7 +16,7 @@ type Gauge struct {
 	meter   *Meter
 	room    *room // nil when the host is elsewhere
 	seat    world.Seat
-	replica *snapshot.Replica
+	network snapshot.Network // a copy, since another goroutine may ask for the figures
 	tally   tally
 	kinds   [snapshot.KindCount]bool
 
@@ -99,10 +99,11 @@ func (g *Gauge) received(e *snapshot.Received) {
 
 func (g *Gauge) drawn(e *client.Drawn) {
 	now := g.meter.now()
-	if g.replica = e.Replica; !g.measuring && now >= g.joinedAt+warmUp {
+	if !g.measuring && now >= g.joinedAt+warmUp {
 		g.measuring, g.since, g.wireBefore = true, now, g.Wire()
 	}
 	network := e.Replica.Network()
+	g.network = network
 	present := world.MomentAt(e.Now + network.ClockOffset)
 	if g.room != nil {
 		present = world.MomentAt(now - g.room.origin)
@@ -162,8 +163,7 @@ func (g *Gauge) finish() *tally {
 		t.means[upBytes] = mean{float64(wire.Up-g.wireBefore.Up) / seconds, 1}
 		t.means[downPayload], t.means[updateRate] = mean{float64(g.payload) / seconds, 1}, mean{float64(g.updates) / seconds, 1}
 	}
-	if g.replica != nil && g.replica.Network().Measured {
-		network := g.replica.Network()
+	if network := g.network; network.Measured {
 		t.means[lossDown], t.means[lossUp] = mean{100 * network.LossDown, 1}, mean{100 * network.LossUp, 1}
 	}
 	return t
