@@ -13,6 +13,9 @@ type pathState struct {
 	jitter         time.Duration
 }
 
+// lossy reports whether loss keeps the window so small that what looks like a queue is most likely jitter.
+func (p pathState) lossy() bool { return p.window < 6*MaxDatagram }
+
 const (
 	// packetOverhead is a short header, an authentication tag and frame headers.
 	packetOverhead = 24
@@ -54,8 +57,11 @@ const (
 	// forgetAfter is how long after a queue the path is trusted as at the start.
 	// Without it, one hiccup would hold a quiet sender's bursts back for good.
 	forgetAfter = time.Second
-	// rebaseAfter is how long a queue may outlast our own packets in it, before the
-	// path itself is taken to have become longer.
+	// narrowMemory is how long a path that has held a queue for leanPatience gets
+	// neither of those favours, each of which would fill the queue again.
+	narrowMemory = 10 * time.Second
+	// rebaseAfter is how long a queue may stand with little of ours in flight. Then
+	// the sender all but pauses, and what remains is taken for a longer path.
 	rebaseAfter = time.Second
 )
 
@@ -78,6 +84,7 @@ type budget struct {
 	clearFor    time.Duration // how long there has been none
 	queueFor    time.Duration // how long a queue has stood
 	notOursFor  time.Duration // and how long with next to nothing in flight
+	narrowUntil time.Duration // when a queue that stood is forgotten
 	carriedOver float64       // bytes from updates that were too small to send
 }
 
@@ -89,7 +96,7 @@ func (b *budget) next(now, interval time.Duration, path pathState) int {
 	}
 	const lean = leanUpdate + packetOverhead
 	bytes := min(max(windowRate(path)*interval.Seconds(), lean), b.pathRate(path, interval)*interval.Seconds())
-	if b.queueFor < leanPatience {
+	if b.queueFor < leanPatience && now >= b.narrowUntil {
 		bytes = max(bytes, lean)
 	}
 	bytes, b.carriedOver = bytes+b.carriedOver, 0
@@ -106,6 +113,9 @@ func windowRate(path pathState) float64 {
 }
 
 func (b *budget) pathRate(path pathState, interval time.Duration) float64 {
+	if b.notOursFor > rebaseAfter && !path.lossy() {
+		return leastRate // on a slow link even two packets are a queue
+	}
 	room := b.capacity*(b.targetRTT(path)+ackWait).Seconds() - float64(path.inFlight)
 	return max(b.capacity+room/max(steerTime, interval).Seconds(), leastRate)
 }
@@ -126,19 +136,26 @@ func (b *budget) observe(now time.Duration, path pathState) {
 	b.delivered += (float64(settled-b.settled) - b.delivered*elapsed.Seconds()) / (memory + elapsed).Seconds()
 	b.updated, b.settled = now, settled
 
-	if path.recentRTT < b.baseRTT || b.notOursFor > rebaseAfter+path.recentRTT {
-		b.baseRTT = path.recentRTT
+	pause := 2 * path.recentRTT // one trip to drain, and one to see it
+	if path.lossy() {
+		pause, b.narrowUntil = path.recentRTT, 0
+	}
+	if b.baseRTT = min(b.baseRTT, path.recentRTT); b.notOursFor > rebaseAfter+pause {
+		b.baseRTT, b.narrowUntil = path.recentRTT, 0
 	}
 	if path.recentRTT <= b.targetRTT(path) {
 		b.queueFor, b.notOursFor = 0, 0
 		b.capacity = max(b.capacity, b.delivered) // a sender with little to say keeps what it had
-		if b.clearFor += elapsed; b.clearFor > forgetAfter+path.smoothedRTT {
+		if b.clearFor += elapsed; b.clearFor > forgetAfter+path.smoothedRTT && now >= b.narrowUntil {
 			b.capacity = max(b.capacity, startCapacity(path))
 		}
 		return
 	}
 	b.capacity, b.clearFor = b.delivered, 0
 	b.queueFor += elapsed
+	if !path.lossy() && (b.queueFor >= leanPatience || b.queueFor >= steerTime && now < b.narrowUntil) {
+		b.narrowUntil = now + narrowMemory
+	}
 	b.notOursFor += elapsed
 	if path.inFlight > 2*MaxDatagram {
 		b.notOursFor = 0

@@ -140,7 +140,7 @@ func TestACloseGetsOutThroughDelayAndLoss(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			host, client := newRig(t, ListenConfig{}).connect(bothWays("bad", seed))
 			in := serve(host)
-			for i := 0; i < 90; i++ {
+			for i := range 90 {
 				if i == 45 {
 					client.Close(255, strings.Repeat("x", 2000))
 				}

@@ -152,6 +152,18 @@ func TestBudgetThinsUpdatesInsteadOfAgeingThem(t *testing.T) {
 	}
 }
 
+// On such a link a mere two packets in flight are a queue, which must not be taken for a longer path.
+func TestDelayDoesNotCreepUpOnAVerySlowLink(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := load{link: "delay 20ms rate 64kbit", want: greedy, duration: time.Minute}
+		host, client := newRig(t, ListenConfig{}).connect(bothWays(l.link, 1))
+		o := l.measure(host, client)
+		if rtt := host.Stats().RTT; rtt > 400*ms || o.goodput < 4000 {
+			t.Errorf("the round trip has come to %v, with %+v", rtt, o)
+		}
+	})
+}
+
 func TestBudgetLetsThroughWhatTheLinkCarries(t *testing.T) {
 	for _, c := range []struct {
 		load

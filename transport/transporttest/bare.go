@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/quic-go/quic-go"
-	"golang.org/x/sync/errgroup"
 )
 
 // Traffic is what one end of a bare connection sends: a datagram of Bytes
@@ -113,26 +112,28 @@ func RunBareClients(ctx context.Context, host netip.AddrPort, count int, up Traf
 		return 0, err
 	}
 	var total atomic.Int64
-	clients, ctx := errgroup.WithContext(ctx)
+	var clients sync.WaitGroup
+	failures := make(chan error, count)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	dialling := make(chan struct{}, 8) // well within quic-go's accept queue
 	for range count {
-		clients.Go(func() error {
+		clients.Go(func() {
 			dialling <- struct{}{}
 			conn, err := quic.DialAddr(ctx, host.String(), config, bareQUIC())
 			<-dialling
 			if err != nil {
-				return err
+				failures <- err
+				cancel()
+				return
 			}
-			clients.Go(func() error {
-				discard(ctx, conn, &total)
-				return nil
-			})
+			clients.Go(func() { discard(ctx, conn, &total) })
 			up.repeat(conn.Context(), func(datagram []byte) { _ = conn.SendDatagram(datagram) })
-			return nil
 		})
 	}
-	err = clients.Wait()
-	return total.Load(), err
+	clients.Wait()
+	close(failures)
+	return total.Load(), <-failures
 }
 
 func (t Traffic) repeat(ctx context.Context, send func(datagram []byte)) {
