@@ -63,7 +63,9 @@ func (h serverHome) shell(line string, variables ...string) *exec.Cmd {
 	h.t.Cleanup(cancel)
 	command := exec.CommandContext(ctx, "sh", "-c", line)
 	command.Dir, command.WaitDelay = h.path, time.Second
-	command.Env = append(variables, "PATH="+h.path+":"+os.Getenv("PATH"), "HOME="+h.path, "XDG_STATE_HOME="+h.path+"/state", "GORACE=atexit_sleep_ms=0")
+	command.Env = slices.Concat(variables, []string{
+		"PATH=" + h.path + ":" + os.Getenv("PATH"), "HOME=" + h.path, "XDG_STATE_HOME=" + h.path + "/state", "GORACE=atexit_sleep_ms=0",
+	})
 	return command
 }
 

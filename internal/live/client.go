@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"sync"
 	"time"
@@ -15,6 +16,12 @@ import (
 	"ghostfire/snapshot"
 	"ghostfire/transport"
 	"ghostfire/world"
+)
+
+// When a crowd arrives at once, QUIC may turn a client away just after its handshake has succeeded.
+const (
+	busyTries = 4
+	busyPause = 200 * time.Millisecond // at most
 )
 
 // ClientConfig describes a client on a socket.
@@ -168,6 +175,24 @@ func (c *Client) sleepUntil(at time.Duration) bool {
 func (c *Client) dial(a *client.Attempt) {
 	ctx, cancel := context.WithTimeout(c.ctx, c.config.Client.ConnectTimeout)
 	a.Cancel = cancel
+	c.running.Go(func() {
+		defer cancel()
+		err := c.connect(ctx, a)
+		// Later attempts are repeated by the state machine.
+		for try := 1; try < busyTries && a.Number == 1 && errors.Is(err, transport.ErrBusy) && ctx.Err() == nil; try++ {
+			c.sleepUntil(c.config.Clock() + rand.N(busyPause))
+			err = c.connect(ctx, a)
+		}
+		c.With(func(now time.Duration, core *client.Client) {
+			if final, err := classify(err, core.Replica() != nil); c.ctx.Err() == nil {
+				a.Failed(now, err, final)
+			}
+		})
+	})
+}
+
+// connect dials within ctx, serves the connection, and returns why it ended.
+func (c *Client) connect(ctx context.Context, a *client.Attempt) error {
 	config := transport.DialConfig{Version: snapshot.Version, Hello: a.Hello}
 	if c.config.Emulation != nil {
 		emulation := *c.config.Emulation
@@ -177,19 +202,13 @@ func (c *Client) dial(a *client.Attempt) {
 	if c.config.Socket != nil {
 		config.Socket = c.config.Socket()
 	}
-	c.running.Go(func() {
-		conn, err := transport.Dial(ctx, c.config.Invite, config)
-		if cancel(); err == nil {
-			c.Traffic.Add(conn)
-			c.With(func(now time.Duration, _ *client.Client) { a.Connected(now, conn) })
-			err = conn.Serve(receiver{c, a})
-		}
-		c.With(func(now time.Duration, core *client.Client) {
-			if final, err := classify(err, core.Replica() != nil); c.ctx.Err() == nil {
-				a.Failed(now, err, final)
-			}
-		})
-	})
+	conn, err := transport.Dial(ctx, c.config.Invite, config)
+	if err != nil {
+		return err
+	}
+	c.Traffic.Add(conn)
+	c.With(func(now time.Duration, _ *client.Client) { a.Connected(now, conn) })
+	return conn.Serve(receiver{c, a})
 }
 
 // classify says whether dialling again is of no use, and puts the error in the client's terms.

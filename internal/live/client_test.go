@@ -29,32 +29,32 @@ func TestPlayResumesWithinTwoSecondsOfAnOutage(t *testing.T) {
 				time.Sleep(4 * time.Second)
 				p.cut.Store(true)
 				time.Sleep(1500 * time.Millisecond)
-				away := r.frame(1)
+				away := r.frame()
 				if p.silence() == 0 || away.Round.Pilots[1].Presence != world.Away || away.Round.Scores[1] == 0 {
 					t.Fatalf("the client reports %v of silence, and the host has %+v", p.silence(), away.Round)
 				}
 				r.wantRate(outage-1500*time.Millisecond, 0.95, partner)
-				held := r.frame(1)
+				held := r.frame()
 				if now, then := held.Ships[1], away.Ships[1]; now.Pos != then.Pos || now.Flying || held.Round.Scores[1] < away.Round.Scores[1] {
 					t.Errorf("the held ship went from %+v to %+v", then, now)
 				}
 
 				p.cut.Store(false)
-				for back := r.clock(); p.silence() > 0 || r.frame(1).Round.Pilots[1].Presence != world.Present; time.Sleep(10 * time.Millisecond) {
+				for back := r.clock(); p.silence() > 0 || r.frame().Round.Pilots[1].Presence != world.Present; time.Sleep(10 * time.Millisecond) {
 					if r.clock()-back > 2*time.Second {
 						t.Fatalf("play has not resumed: %v", p.Err())
 					}
 				}
 				// The ship has fired nothing for a while, so a rise of the score would be a reward given again.
-				now, then := r.frame(1), held.Ships[1]
+				now, then := r.frame(), held.Ships[1]
 				if ship := now.Ships[1]; ship.Spread != then.Spread || ship.Rate != then.Rate || ship.Power != then.Power ||
 					outage > 2*time.Second && now.Round.Scores[1] != held.Round.Scores[1] {
 					t.Errorf("came back as %+v with %v, from %+v with %v", ship, now.Round.Scores, then, held.Round.Scores)
 				}
 				time.Sleep(500 * time.Millisecond)
 				r.wantRate(3*time.Second, 0.85, p, partner)
-				if seat, round := p.place(); seat != 1 || round.Scores[1] < held.Round.Scores[1] || round.Scores[1] > r.frame(1).Round.Scores[1] {
-					t.Errorf("has the seat %d and the scores %v, and the host %v", seat, round.Scores, r.frame(1).Round.Scores)
+				if seat, round := p.place(); seat != 1 || round.Scores[1] < held.Round.Scores[1] || round.Scores[1] > r.frame().Round.Scores[1] {
+					t.Errorf("has the seat %d and the scores %v, and the host %v", seat, round.Scores, r.frame().Round.Scores)
 				}
 			})
 		})

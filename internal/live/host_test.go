@@ -159,6 +159,20 @@ func TestAHostThatIsBehindStillLetsClientsIn(t *testing.T) {
 	})
 }
 
+func TestAClientTurnedAwayAfterItsHandshakeTriesAgain(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		r.Close()
+		r.maxConnections = 1
+		r.startHost()
+		first := r.join(helloOf("a", ""))
+		wantError(t, r.join(helloOf("b", "")), "too many connections")
+		time.AfterFunc(time.Nanosecond, func() { first.Close(true) })
+		if err := r.join(helloOf("c", "")).Err(); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
 func TestClosingTheHostTellsItsClients(t *testing.T) {
 	inRig(t, func(t *testing.T, r *rig) {
 		p := r.join(helloOf("a", ""), botOn("delay 50ms", 1))

@@ -44,6 +44,8 @@ type rig struct {
 	network  transporttest.Network
 	identity transport.Identity
 	hostCut  atomic.Bool
+	// maxConnections applies from the next startHost.
+	maxConnections int
 
 	mu     sync.Mutex
 	frames map[int]world.Frame // by room
@@ -75,7 +77,7 @@ func (s mutedSocket) WriteTo(b []byte, to net.Addr) (int, error) {
 
 func (r *rig) startHost() {
 	r.Host = must(live.StartHost(live.HostConfig{
-		Clock: r.clock, Listen: transport.ListenConfig{Socket: mutedSocket{r.network.Socket(hostAddress), &r.hostCut}, Identity: r.identity},
+		Clock: r.clock, Listen: transport.ListenConfig{Socket: mutedSocket{r.network.Socket(hostAddress), &r.hostCut}, Identity: r.identity, MaxConnections: r.maxConnections},
 		Host: host.Config{
 			Name: rand.Text(), Game: world.Config{Scenario: world.Swarm, Entities: 10, Seed: 1}, Settings: must(snapshot.Profile(snapshot.DefaultProfile)),
 			SeatHold: seatHold, Limits: host.DefaultLimits(), Observe: r.observe,
@@ -105,10 +107,11 @@ func (r *rig) observe(who *host.Who, event snapshot.Event) {
 	time.Sleep(work)
 }
 
-func (r *rig) frame(room int) world.Frame {
+// frame returns the last of the first room.
+func (r *rig) frame() world.Frame {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.frames[room]
+	return r.frames[1]
 }
 
 func (r *rig) departure(name string) (left host.Left, ok bool) {

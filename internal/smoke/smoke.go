@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net"
 	"sync"
@@ -24,6 +25,9 @@ import (
 
 // MaxClients is as many as a host admits to smoke tests.
 const MaxClients = 512
+
+// startGap spreads the handshakes of a load test, which would otherwise time each other and trip the host's gate.
+const startGap = 4 * time.Millisecond
 
 // Test describes a smoke test.
 type Test struct {
@@ -59,7 +63,8 @@ type run struct {
 }
 
 // Run carries the test out. It returns what was measured, even with an error.
-// Every stage has a deadline, so it returns within the connect timeout twice over plus the duration.
+// Every stage has a deadline, so it returns within the connect timeout twice over,
+// plus the duration, plus a few milliseconds for each client.
 func (t *Test) Run(ctx context.Context) (*report.Run, error) {
 	r := &run{Test: t, meter: measure.NewShared(t.Clock), sent: map[string]*live.Traffic{}}
 	for i := range t.Clients {
@@ -70,11 +75,15 @@ func (t *Test) Run(ctx context.Context) (*report.Run, error) {
 		return nil, err
 	}
 	defer r.close()
-	r.startClients(invite)
-	if err = r.awaitClients(ctx); err == nil {
+	r.makeClients(invite)
+	if err = r.getIn(ctx); err == nil {
 		err = r.play(ctx)
 	}
-	return r.result(), err
+	result := r.result()
+	if failure, ok := errors.AsType[*Failure](err); ok && result.GeneratorLimited && !refused(failure.Err) {
+		failure.Advice = generatorAdvice
+	}
+	return result, err
 }
 
 func botName(i int) string { return fmt.Sprint("bot-", i+1) }
@@ -106,7 +115,7 @@ func (r *run) findHost() (transport.Invite, error) {
 	return r.host.LocalInvite(), nil
 }
 
-func (r *run) startClients(invite transport.Invite) {
+func (r *run) makeClients(invite transport.Invite) {
 	rooms := rand.Text() // tests that run at the same time do not meet
 	for i := range r.Clients {
 		name, trial := botName(i), r.Trial
@@ -141,9 +150,6 @@ func (r *run) startClients(invite transport.Invite) {
 		c = live.NewClient(config)
 		r.clients = append(r.clients, c)
 	}
-	for _, c := range r.clients {
-		c.Start()
-	}
 }
 
 func (r *run) lagged(by time.Duration) {
@@ -152,7 +158,17 @@ func (r *run) lagged(by time.Duration) {
 	r.lag.Add(max(0, by.Seconds()*1000))
 }
 
-func (r *run) awaitClients(ctx context.Context) error {
+func (r *run) getIn(ctx context.Context) error {
+	for _, c := range r.clients {
+		c.Start()
+		select {
+		case <-time.After(startGap):
+		case <-r.clients[0].Done():
+			return diagnose(r.clients[0].Err(), r.Invite)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
 	deadline := time.After(2 * r.ConnectTimeout)
 	for _, c := range r.clients {
 		select {

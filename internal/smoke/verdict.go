@@ -18,6 +18,8 @@ import (
 // tourTime is how long the tour needs to cause every kind of message.
 const tourTime = 5 * time.Second
 
+const generatorAdvice = "this test's own clients fell behind: run fewer of them on this machine"
+
 // requirements are a smoke test's default checks.
 func (r *run) requirements(result *report.Run, settings *snapshot.Settings, missing []snapshot.Kind) []report.Requirement {
 	// What the link loses, and the time that planted faults take, is not held against the host.
@@ -27,15 +29,16 @@ func (r *run) requirements(result *report.Run, settings *snapshot.Settings, miss
 	}
 	slow := "the host is overloaded, or the link cannot carry the game: see the host's log for stalls"
 	if result.GeneratorLimited {
-		slow = "this test's own clients fell behind: run fewer of them on this machine"
+		slow = generatorAdvice
 	}
 	requirements := append(report.SyncRequirements(r.Clients, r.Faults.Count(fault.LoseSpawn)),
-		report.Requirement{Metric: report.Checksums, Operator: ">=", Limit: float64(r.Clients), Advice: "the stream is stuck, so the replicas were not compared"},
+		// Each client's first comes with its snapshot, and proves nothing of what follows.
+		report.Requirement{Metric: report.Checksums, Operator: ">=", Limit: float64(2 * r.Clients), Advice: "the stream is stuck, so the replicas were not compared"},
 		report.Requirement{Metric: report.UpdateRate, Operator: ">=", Limit: math.Floor(9*float64(settings.UpdateRate)*share) / 10, Advice: slow},
 	)
 	if r.Trial.Scenario == world.Tour.String() && r.Duration >= tourTime {
 		requirements = append(requirements,
-			report.Requirement{Metric: report.MissingKinds, Operator: "==", Advice: fmt.Sprint("none arrived of ", missing)})
+			report.Requirement{Metric: report.MissingKinds, Operator: "==", Advice: fmt.Sprintf("none arrived of %v", missing)})
 	}
 	return requirements
 }
@@ -58,8 +61,8 @@ func (f *Failure) Unwrap() error { return f.Err }
 
 // diagnose names the stage at which a client failed to get in. The transport's errors bring their own advice.
 func diagnose(err error, invite *transport.Invite) *Failure {
-	switch _, refused := errors.AsType[*client.Hangup](err); {
-	case refused:
+	switch {
+	case refused(err):
 		return &Failure{"admission", err, "check --clients and --entities against the host's limits"}
 	case errors.Is(err, transport.ErrWrongSecret), errors.Is(err, transport.ErrVersion), errors.Is(err, transport.ErrBusy):
 		return &Failure{"admission", err, ""}
@@ -70,4 +73,10 @@ func diagnose(err error, invite *transport.Invite) *Failure {
 	default:
 		return &Failure{"handshake", err, ""}
 	}
+}
+
+// refused reports whether the host has hung up, with a reason of its own.
+func refused(err error) bool {
+	_, ok := errors.AsType[*client.Hangup](err)
+	return ok
 }
