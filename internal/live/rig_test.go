@@ -97,6 +97,10 @@ func (r *rig) observe(who *host.Who, event snapshot.Event) {
 	r.mu.Lock()
 	switch e := event.(type) {
 	case *host.Stepped:
+		// So a reward that is given twice shows, whichever test brings it about.
+		if before, now := r.frames[who.Room].Round.Scores, e.Frame.Round.Scores; now != before && len(e.Frame.Kills) == 0 {
+			r.t.Errorf("the scores went from %v to %v on a tick with no kill", before, now)
+		}
 		work, r.frames[who.Room] = r.tickWork, world.Frame{Tick: e.Frame.Tick, Round: e.Frame.Round, Ships: e.Frame.Ships}
 	case *host.RoomClosed:
 		delete(r.frames, who.Room)
