@@ -25,6 +25,7 @@ var effectTimes = [...]time.Duration{
 // picture is the state that only drawing has.
 type picture struct {
 	animatedAt time.Duration
+	sparkedAt  world.Tick
 	buffer     float64 // updates that interpolation runs behind
 	shipEase   world.Point
 	effects    []effect
@@ -115,7 +116,10 @@ func (r *Replica) Animate(now time.Duration) {
 			p.targets = append(p.targets, target{e.drawn, radius * radius})
 		}
 	}
-	r.spark(now)
+	if tick := world.Tick(moment); tick != p.sparkedAt {
+		p.sparkedAt = tick // as often as the host looks
+		r.spark(now)
+	}
 }
 
 // place returns where the room's smoothing has an entity.
@@ -141,16 +145,16 @@ func (r *Replica) spark(now time.Duration) {
 			continue
 		}
 		for i := range v.Left {
-			pos, _ := v.Bullet(i, moment)
-			for _, t := range r.picture.targets {
-				if offset := pos.Sub(t.pos); offset.Dot(offset) < t.reachSquared {
-					v.Gone |= 1 << i
-					r.picture.addEffect(world.Spark, pos, 0, now)
-					break
-				}
+			if pos, _ := v.Bullet(i, moment); r.picture.touchesTarget(pos) {
+				v.Gone |= 1 << i
+				r.picture.addEffect(world.Spark, pos, 0, now)
 			}
 		}
 	}
+}
+
+func (p *picture) touchesTarget(pos world.Point) bool {
+	return slices.ContainsFunc(p.targets, func(t target) bool { return pos.Sub(t.pos).Dot(pos.Sub(t.pos)) < t.reachSquared })
 }
 
 // View fills v with the picture for now. It changes nothing that a later view would show.

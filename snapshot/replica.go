@@ -141,8 +141,11 @@ func (r *Replica) Advance(now time.Duration) {
 // issueInput makes the controls the input of a tick, whose time came a while ago.
 func (r *Replica) issueInput(tick world.Tick, late time.Duration) {
 	switch p := &r.predictor; {
+	case tick <= p.confirmed && p.issued == p.confirmed:
+		// So late that the host's word on the tick came first. The next tick is the first that can still be had.
+		r.clock.woke(late)
+		p.issue(p.issued+1, r.controls)
 	case tick <= p.issued:
-		r.clock.woke(late) // so late that the host's word on the tick came first
 	case !r.flying:
 		// The clock has only just become ready, somewhere within the tick: too late for anything new.
 		p.issue(tick, p.inputs[ringIndex(p.issued)])

@@ -19,7 +19,7 @@ func (v Vec) dot(w Vec) int64 { return int64(v.X)*int64(w.X) + int64(v.Y)*int64(
 func (v Vec) distanceSquared(w Vec) int64 { return v.Sub(w).dot(v.Sub(w)) }
 
 func (v Vec) within(reach Length, w Vec) bool {
-	return v.distanceSquared(w) <= int64(reach)*int64(reach)
+	return uint32(v.X-w.X+reach) <= uint32(2*reach) && v.distanceSquared(w) <= int64(reach)*int64(reach)
 }
 
 // inArena reports whether v is inside the arena grown by margin on each side.
@@ -32,7 +32,8 @@ func (v Vec) wholePixels() Vec { return Vec{v.X / Px * Px, v.Y / Px * Px} }
 
 const (
 	sineSteps = 1024
-	unit      = 1 << 14 // the length of a unit vector
+	unitBits  = 14
+	unit      = 1 << unitBits // the length of a unit vector
 )
 
 // sines is rounded so coarsely that CPUs which differ in the last bits of math.Sin agree on it.
@@ -47,7 +48,7 @@ func (a Angle) sin() int64 { return int64(sines[(a+32)>>6]) }
 
 // polar returns the vector of length l that points along a.
 func polar(a Angle, l Length) Vec {
-	return Vec{Length((a + QuarterTurn).sin() * int64(l) / unit), Length(a.sin() * int64(l) / unit)}
+	return Vec{Length(((a+QuarterTurn).sin()*int64(l) + unit/2) >> unitBits), Length((a.sin()*int64(l) + unit/2) >> unitBits)}
 }
 
 // angle returns the direction of v, to a quarter of a degree.

@@ -1,5 +1,7 @@
 package world
 
+import "slices"
+
 // View is a picture of the world: what one player, watcher or bot can see.
 // Whoever fills it reuses its slices.
 type View struct {
@@ -110,16 +112,21 @@ func (v *View) AddVolley(volley *Volley) {
 	case volley.Pattern == BossBeam:
 		v.Beams = append(v.Beams, Beam{volley.ID, origin, origin.Add(polar(volley.Angle, beamLength).Point())})
 	default:
-		spread := volley.spread()
-		for i := range volley.Left {
-			step := spread.step(i).Point()
-			if pos := origin.Add(step.Scale(age)); pos.inArena() {
-				v.Bullets = append(v.Bullets, Bullet{})
-				bullet := &v.Bullets[len(v.Bullets)-1]
-				bullet.Volley, bullet.Pattern, bullet.Seat, bullet.Pos, bullet.Step = volley.ID, volley.Pattern, volley.Seat, pos, step
-			}
+		v.addBullets(volley, origin, age)
+	}
+}
+
+func (v *View) addBullets(volley *Volley, origin Point, age float64) {
+	n, spread := len(v.Bullets), volley.spread()
+	bullets := slices.Grow(v.Bullets, volley.Pattern.Count())[:n+volley.Pattern.Count()]
+	for i := range volley.Left {
+		b, step := &bullets[n], spread.step(i).Point()
+		b.Volley, b.Pattern, b.Seat, b.Pos, b.Step = volley.ID, volley.Pattern, volley.Seat, origin.Add(step.Scale(age)), step
+		if b.Pos.inArena() {
+			n++
 		}
 	}
+	v.Bullets = bullets[:n]
 }
 
 // AddLaser adds a laser that was fired age ticks ago, unless it has faded.

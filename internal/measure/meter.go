@@ -16,6 +16,9 @@ import (
 // warmUp is left out of each client's rates and errors.
 const warmUp = time.Second
 
+// bulletCensusGap is the ticks between counts of the bullets, which live for seconds.
+const bulletCensusGap = 5
+
 // FrameGap is the time between the frames that metrics are sampled on.
 const FrameGap = time.Second / 60
 
@@ -84,7 +87,9 @@ func (m *Meter) stepped(r *room, e *host.Stepped) {
 	m.hits += len(f.Hits)
 	if (f.Tick - r.first).Time() >= warmUp {
 		m.entities.add(float64(len(f.Entities)))
-		m.bullets.add(float64(r.bullets(f)))
+		if f.Tick%bulletCensusGap == 0 {
+			m.bullets.add(float64(r.bullets(f)))
+		}
 	}
 	for _, g := range r.gauges {
 		g.stepped(f)
