@@ -114,7 +114,7 @@ func codeChange(c *wire.Coder, change *Change, previous world.EntityID, codec Co
 	wire.Enum(c, &kind, len(changeKinds))
 	change.Kind = changeKinds[kind]
 	if codec == Float && change.Kind == KindShield {
-		wire.Uint(c, &change.ID, wordOrder, maxID)
+		wire.Uint(c, &change.ID, motion.WordOrder, maxID)
 		c.Require(change.ID >= previous)
 	} else {
 		codeRising(c, &change.ID, &previous, 2)
@@ -140,9 +140,6 @@ func codeChange(c *wire.Coder, change *Change, previous world.EntityID, codec Co
 	default:
 	}
 }
-
-// wordOrder gives an id of the float codec one 32-bit word, and still carries ids beyond 2^31.
-const wordOrder = 31
 
 // codeFloat codes a health or a shield, which a float32 holds exactly, as the float codec does.
 func codeFloat(c *wire.Coder, v *int32) {

@@ -2,17 +2,12 @@ package snapshot
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
 	"ghostfire/snapshot/motion"
 	"ghostfire/world"
 )
-
-// despawnMemory is how long a despawned id is remembered.
-// It is far longer than a datagram may be late.
-const despawnMemory = 10 * world.Second
 
 // entity is what a client knows of one id.
 type entity struct {
@@ -38,7 +33,7 @@ type entities struct {
 	byID      map[world.EntityID]*entity
 	roster    []*entity // those spawned, by rising id
 	strangers []*entity // those that a datagram spoke of first
-	despawned map[world.EntityID]world.Tick
+	despawned despawns
 	unsettled bool
 }
 
@@ -48,7 +43,7 @@ func (es *entities) mention(id world.EntityID, tick world.Tick) *entity {
 	if e != nil && tick >= e.seenAt {
 		return e
 	}
-	if left, ok := es.despawned[id]; ok && tick < left {
+	if left, ok := es.despawned.ticks[id]; ok && tick < left {
 		return nil
 	}
 	if e == nil && len(es.strangers) < motion.MaxSlots {
@@ -74,7 +69,7 @@ func (es *entities) spawn(change *Change, tick world.Tick) {
 }
 
 func (es *entities) despawn(id world.EntityID, tick world.Tick) {
-	es.despawned[id] = tick
+	es.despawned.add(id, tick)
 	e := es.byID[id]
 	if e == nil {
 		return
@@ -102,7 +97,7 @@ func (es *entities) settle() {
 // replace makes the roster that of a snapshot.
 func (es *entities) replace(spawns []Change, tick world.Tick) {
 	old := es.byID
-	*es = entities{byID: make(map[world.EntityID]*entity, len(spawns)), despawned: map[world.EntityID]world.Tick{}}
+	*es = entities{byID: make(map[world.EntityID]*entity, len(spawns))}
 	for i := range spawns {
 		if e := old[spawns[i].ID]; e != nil && es.byID[e.id] == nil {
 			e.spawned, es.byID[e.id] = false, e
@@ -120,31 +115,4 @@ func (es *entities) overdue(tick world.Tick) world.EntityID {
 		}
 	}
 	return 0
-}
-
-// forget bounds the memory of despawns.
-func (es *entities) forget(tick world.Tick) {
-	maps.DeleteFunc(es.despawned, func(_ world.EntityID, left world.Tick) bool {
-		return left < tick-despawnMemory || len(es.despawned) > maxChanges
-	})
-}
-
-// differences lists what a snapshot's spawns would change.
-func (es *entities) differences(spawns []Change) (found []Difference) {
-	rest := es.roster
-	for i := range spawns {
-		spawn := &spawns[i]
-		for ; len(rest) > 0 && rest[0].id < spawn.ID; rest = rest[1:] {
-			found = append(found, Existence(rest[0].id, false))
-		}
-		if len(rest) == 0 || rest[0].id != spawn.ID {
-			found = append(found, Existence(spawn.ID, true))
-			continue
-		}
-		found, rest = append(found, Differences(spawn.ID, spawn.Traits, rest[0].traits)...), rest[1:]
-	}
-	for _, e := range rest {
-		found = append(found, Existence(e.id, false))
-	}
-	return found
 }

@@ -39,8 +39,9 @@ type Opened struct {
 // Received is a client dealing with a message.
 type Received struct {
 	*Message
-	Fate Fate
-	Late time.Duration // how much longer it took than the fastest do
+	Replica *Replica // with the message applied
+	Fate    Fate
+	Late    time.Duration // how much longer it took than the fastest do
 }
 
 // Fate is what a client did with a message.

@@ -1,54 +1,90 @@
 package snapshot
 
 import (
-	"time"
+	"fmt"
+	"iter"
+	"slices"
 
+	"ghostfire/snapshot/motion"
 	"ghostfire/world"
 )
 
-// Network is the connection as a replica measures it.
-type Network struct {
-	Measured          bool // an echo has come back
-	RoundTrip, Jitter time.Duration
-	ClockOffset       time.Duration // the host's clock minus the client's
-	Lead              time.Duration // how far the picture runs ahead of the host
-	LossDown, LossUp  float64       // from 0 to 1
-	TickTime          time.Duration // the host's work for one tick
-	NewestTick        world.Tick
-}
-
-type lossCount struct{ sent, lost int64 }
-
-func (l lossCount) share() float64 { return float64(l.lost) / float64(max(1, l.sent)) }
-
-// lossSoFar counts the gaps in the datagrams' numbers. It leaves out those before the
-// first arrival, which overtook the snapshot.
-func (r *Replica) lossSoFar() lossCount {
-	in := r.inbox
-	sent := int64(in.newest - max(0, in.first-1))
-	return lossCount{r.downLoss.sent + sent, r.downLoss.lost + max(0, sent-int64(in.arrivals))}
-}
-
-// Network returns the measurements so far.
-func (r *Replica) Network() Network {
-	if !r.Ready() {
-		return Network{}
+// Differences compares the roster with the host's entities, which come by rising id.
+func (r *Replica) Differences(host iter.Seq2[world.EntityID, *world.Traits]) (found []Difference) {
+	rest := r.entities.roster
+	for id, traits := range host {
+		for ; len(rest) > 0 && rest[0].id < id; rest = rest[1:] {
+			found = append(found, Existence(rest[0].id, false))
+		}
+		if len(rest) == 0 || rest[0].id != id {
+			found = append(found, Existence(id, true))
+			continue
+		}
+		if *traits != rest[0].traits {
+			found = append(found, Differences(id, *traits, rest[0].traits)...)
+		}
+		rest = rest[1:]
 	}
-	return Network{
-		Measured: r.clock.ready(), RoundTrip: r.clock.roundTrip(), Jitter: r.clock.jitter,
-		ClockOffset: r.clock.offset.value, Lead: r.inputOffset() - r.clock.offset.value,
-		LossDown: r.lossSoFar().share(), LossUp: lossCount{r.upLossBasis, r.upLost}.share(), NewestTick: r.near.tick,
-		TickTime: r.tickTime,
+	for _, e := range rest {
+		found = append(found, Existence(e.id, false))
 	}
+	return found
 }
 
-// Roster yields what the stream has said of each entity, by rising id.
-func (r *Replica) Roster(yield func(world.EntityID, *world.Traits) bool) {
-	for _, e := range r.entities.roster {
-		if !yield(e.id, &e.traits) {
-			return
+// Misread compares an update as it was sent with how it was decoded, and with
+// what the replica holds now that it is applied. It returns the first difference.
+func (e *Received) Misread(sent *Message) (Difference, bool) {
+	found := slices.Concat(
+		firstDifference(sent.Samples, e.Samples, func(s *motion.Sample) world.EntityID { return world.EntityID(s.ID) }),
+		firstDifference(sent.Healths, e.Healths, func(h *Health) world.EntityID { return h.ID }),
+		firstDifference(sent.Volleys, e.Volleys, func(v *world.Volley) world.EntityID { return v.Owner }),
+		firstDifference(sent.Removals, e.Removals, func(*world.Removal) world.EntityID { return 0 }),
+	)
+	if sent.ship.present {
+		found = append(found, Differences(0, sent.ship.value.Ship, e.ship.value.Ship)...)
+	}
+	if !slices.EqualFunc(sent.Lasers, e.Lasers, func(a, b world.Laser) bool {
+		return a.Seat == b.Seat && a.Fired == b.Fired && slices.Equal(a.Points, b.Points)
+	}) {
+		found = append(found, Difference{0, "lasers", fmt.Sprint(sent.Lasers), fmt.Sprint(e.Lasers)})
+	}
+	if len(found) == 0 && e.Fate.Used() {
+		found = e.Replica.entities.unheld(sent)
+	}
+	if len(found) == 0 {
+		return Difference{}, false
+	}
+	return found[0], true
+}
+
+func firstDifference[T comparable](sent, got []T, subject func(*T) world.EntityID) []Difference {
+	for i := range min(len(sent), len(got)) {
+		if sent[i] != got[i] {
+			return Differences(subject(&sent[i]), sent[i], got[i])
 		}
 	}
+	if len(sent) != len(got) {
+		return []Difference{{0, fmt.Sprintf("number of %T", *new(T)), fmt.Sprint(len(sent)), fmt.Sprint(len(got))}}
+	}
+	return nil
+}
+
+// unheld finds a value of a message that its entity holds neither as it is, nor in a newer form.
+func (es *entities) unheld(sent *Message) []Difference {
+	for i := range sent.Samples {
+		s := &sent.Samples[i]
+		if e := es.byID[world.EntityID(s.ID)]; e != nil && e.seenAt <= sent.Tick {
+			if held := e.track.back(0); held.tick < sent.Tick || held.tick == sent.Tick && held.pos != pointOf(s) {
+				return []Difference{{e.id, "position", fmt.Sprint(pointOf(s)), fmt.Sprint(held.pos)}}
+			}
+		}
+	}
+	for _, h := range sent.Healths {
+		if e := es.byID[h.ID]; e != nil && e.seenAt <= sent.Tick && e.healthTick <= sent.Tick && e.health != h.Value {
+			return []Difference{{e.id, "health", fmt.Sprint(h.Value), fmt.Sprint(e.health)}}
+		}
+	}
+	return nil
 }
 
 // Round returns the scoreboard as the stream has it.

@@ -23,6 +23,8 @@ type Line interface {
 	SendDatagram(b []byte)
 	// Send is reliable and ordered.
 	Send(message []byte)
+	// Budget returns the bytes that can go now without making later ones wait. Call it once for each interval.
+	Budget(interval time.Duration) int
 }
 
 // HostLine is the host's end of a connection.
@@ -30,8 +32,6 @@ type HostLine interface {
 	Line
 	// SendOnNewStream cancels the stream in use; later messages follow this one.
 	SendOnNewStream(message []byte)
-	// Budget returns the bytes that can go now without making later ones wait.
-	Budget(interval time.Duration) int
 	// Backlog returns the stream bytes that have yet to leave.
 	Backlog() int
 }
@@ -118,6 +118,7 @@ type Message struct {
 	Envelope
 
 	// An update. A snapshot has samples, a ship and volleys too.
+	Bare     bool // it says only that the host is there
 	Samples  []motion.Sample
 	Healths  []Health
 	Volleys  []world.Volley
@@ -187,15 +188,16 @@ func (m *Message) About(id world.EntityID) (kinds []Kind) {
 	return kinds
 }
 
-// CopyTo copies the envelope and the parts that About reads, reusing to's memory.
+// CopyTo copies the envelope and the parts that About and Misread look at, reusing to's memory.
 func (m *Message) CopyTo(to *Message) {
 	to.Envelope, to.welcome.present = m.Envelope, m.welcome.present
 	to.Samples, to.Healths = append(to.Samples[:0], m.Samples...), append(to.Healths[:0], m.Healths...)
+	to.Removals, to.Lasers, to.ship = append(to.Removals[:0], m.Removals...), append(to.Lasers[:0], m.Lasers...), m.ship
 	to.Volleys, to.Changes = append(to.Volleys[:0], m.Volleys...), append(to.Changes[:0], m.Changes...)
 }
 
 func (m *Message) reset(envelope Envelope) {
-	m.Envelope, m.acked, m.counted = envelope, 0, 0
+	m.Envelope, m.Bare, m.acked, m.counted = envelope, false, 0, 0
 	m.Samples, m.Healths, m.Volleys = m.Samples[:0], m.Healths[:0], m.Volleys[:0]
 	m.Removals, m.Lasers, m.Changes = m.Removals[:0], m.Lasers[:0], m.Changes[:0]
 	m.ship.present, m.echo.present = false, false

@@ -43,7 +43,7 @@ func newPair(tb testing.TB, profile string) *pair {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	p := &pair{tb: tb, down: tray{budget: 30_000}}
+	p := &pair{tb: tb, down: tray{budget: 30_000}, up: tray{budget: 100}}
 	p.frame = world.Frame{Tick: 100, Round: world.Round{Number: 1}}
 	p.frame.Ships[0] = world.Ship{Pos: world.Vec{X: 40000, Y: 50000}, Heading: world.Up}
 	p.spawn(world.KindShip).Seat = 0
@@ -111,10 +111,14 @@ func (p *pair) answer() {
 func (p *pair) run(ticks world.Tick) {
 	for range ticks {
 		p.step()
-		p.deliverMessages(take(&p.down.messages))
-		p.deliverDatagrams(take(&p.down.datagrams))
-		p.answer()
+		p.deliver()
 	}
+}
+
+func (p *pair) deliver() {
+	p.deliverMessages(take(&p.down.messages))
+	p.deliverDatagrams(take(&p.down.datagrams))
+	p.answer()
 }
 
 func (p *pair) view() *world.View {

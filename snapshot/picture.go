@@ -27,6 +27,8 @@ type picture struct {
 	animatedAt time.Duration
 	sparkedAt  world.Tick
 	buffer     float64 // updates that interpolation runs behind
+	lossMarks  [2]Loss // the count one and two periods ago
+	markedAt   time.Duration
 	shipEase   world.Point
 	effects    []effect
 	targets    []target
@@ -40,6 +42,14 @@ type effect struct {
 type target struct {
 	pos          world.Point
 	reachSquared float64
+}
+
+// recentLoss returns the share that was lost in the last five to ten seconds.
+func (p *picture) recentLoss(now time.Duration, total Loss) float64 {
+	if now >= p.markedAt+5*time.Second {
+		p.lossMarks, p.markedAt = [2]Loss{total, p.lossMarks[0]}, now
+	}
+	return total.Add(Loss{-p.lossMarks[1].Sent, -p.lossMarks[1].Lost}).Share()
 }
 
 func (p *picture) addEffect(kind world.EffectKind, pos world.Point, radius float64, now time.Duration) {
@@ -90,7 +100,7 @@ func (r *Replica) Animate(now time.Duration) {
 	p.animatedAt = now
 	if r.settings.Smoothing == Interpolate && r.clock.ready() {
 		interval := r.settings.interval().Time()
-		wanted := wantedBuffer(r.clock.roundTrip()/2, r.clock.jitter, interval, r.lossSoFar().share())
+		wanted := wantedBuffer(r.clock.roundTrip()/2, r.clock.jitter, interval, p.recentLoss(now, r.lossSoFar()))
 		step := bufferSlew * float64(elapsed) / float64(interval)
 		p.buffer += max(-step, min(step, wanted-p.buffer))
 	}

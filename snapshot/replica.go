@@ -41,19 +41,20 @@ type Replica struct {
 	flying    bool // inputs are being issued
 	picture   picture
 	newestAt  time.Duration // when the update of near.tick arrived
-	shipTick  world.Tick    // of the message that confirmed the ship
+	stateTick world.Tick    // of the newest that was not bare
+	applied   int64
+	shipTick  world.Tick // of the message that confirmed the ship
 
-	wanted      optional[Requested] // a snapshot is needed
-	asked       bool
-	mayAskAt    time.Duration
-	drilled     bool
-	uplinkedAt  time.Duration
-	uplinkTick  world.Tick
-	ackOwed     bool
-	downLoss    lossCount // of earlier epochs
-	tickTime    time.Duration
-	upLost      int64
-	upLossBasis int64
+	wanted     optional[Requested] // a snapshot is needed
+	asked      bool
+	mayAskAt   time.Duration
+	drilled    bool
+	uplinkedAt time.Duration
+	uplinkTick world.Tick
+	ackOwed    bool
+	downLoss   Loss // of earlier epochs
+	tickTime   time.Duration
+	upLoss     Loss
 
 	coder    wire.Coder
 	message  Message
@@ -65,7 +66,7 @@ type Replica struct {
 // NewReplica returns a replica that waits for its first snapshot.
 func NewReplica(line Line, observe Observer) *Replica {
 	r := &Replica{line: line, observe: observe}
-	r.settings, r.received.Message, r.predictor.fire = &r.welcome.Settings, &r.message, r.fireGhosts
+	r.settings, r.received, r.predictor.fire = &r.welcome.Settings, Received{Message: &r.message, Replica: r}, r.fireGhosts
 	return r
 }
 
@@ -74,6 +75,9 @@ func (r *Replica) Ready() bool { return r.near.epoch > 0 }
 
 // Welcome returns what the host said of the client's place.
 func (r *Replica) Welcome() Welcome { return r.welcome }
+
+// Applied counts the messages that have brought news.
+func (r *Replica) Applied() int64 { return r.applied }
 
 // Steer changes the controls. They show in the next view, and go out with the next input.
 func (r *Replica) Steer(intent world.Intent) { r.controls = r.controls.With(intent) }
@@ -120,22 +124,30 @@ func (r *Replica) Advance(now time.Duration) {
 	}
 	r.uplinkTick = tick
 
-	u := &r.upstream
-	u.inputs = u.inputs[:0]
-	if p := &r.predictor; r.isPlayer() && (r.clock.ready() || !r.settings.ClockSync) {
+	steering := r.isPlayer() && (r.clock.ready() || !r.settings.ClockSync)
+	if steering {
 		r.issueInput(tick, now+r.inputOffset()-tick.Time())
-		for t := max(p.confirmed, p.issued-maxRepeats) + 1; t <= p.issued; t++ {
-			u.inputs = append(u.inputs, p.inputs[ringIndex(t)])
-		}
-		u.newest = p.issued
 	} else if !r.ackOwed && r.clock.ready() && now < r.uplinkedAt+ackGap {
 		return
 	}
-	u.number, u.stamp, u.epoch = u.number+1, stampOf(now), r.near.epoch
+	if r.line.Budget(world.Tick(1).Time()) == 0 {
+		// The next datagram repeats this input, and the lead grows to cover its wait.
+		r.clock.woke(min(stepLimit, now-r.uplinkedAt))
+		return
+	}
+	r.uplink(now, steering)
+}
+
+func (r *Replica) uplink(now time.Duration, withInputs bool) {
+	u, p := &r.upstream, &r.predictor
+	u.number, u.stamp, u.epoch, u.inputs = u.number+1, stampOf(now), r.near.epoch, u.inputs[:0]
+	for t := max(p.confirmed, p.issued-maxRepeats) + 1; withInputs && t <= p.issued; t++ {
+		u.inputs, u.newest = append(u.inputs, p.inputs[ringIndex(t)]), t
+	}
 	r.inbox.fill(&u.ack)
 	u.code(r.coder.Write())
 	r.uplinkedAt, r.ackOwed = now, false
-	r.line.SendDatagram(r.seal(KindInput, tick))
+	r.line.SendDatagram(r.seal(KindInput, r.uplinkTick))
 }
 
 // issueInput makes the controls the input of a tick, whose time came a while ago.
@@ -184,6 +196,8 @@ func (r *Replica) seal(kind Kind, tick world.Tick) []byte {
 }
 
 func (r *Replica) report(fate Fate, late time.Duration) {
-	r.received.Fate, r.received.Late = fate, late
+	if r.received.Fate, r.received.Late = fate, late; fate.Used() && !r.message.Bare {
+		r.applied++
+	}
 	r.observe(&r.received)
 }

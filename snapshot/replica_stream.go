@@ -79,7 +79,6 @@ func (r *Replica) checkRoster() {
 	if !m.checksum.present {
 		return
 	}
-	r.entities.forget(m.Tick)
 	sum := roundSum(r.stream.round)
 	for _, e := range r.entities.roster {
 		sum.add(e.id, &e.traits)
@@ -102,11 +101,12 @@ func (r *Replica) applySnapshot(now time.Duration) {
 		r.downLoss = r.lossSoFar()
 	}
 	if r.asked {
-		r.observe(&Resynced{r.wanted.value, m.Tick, r.entities.differences(m.Changes)})
+		r.observe(&Resynced{r.wanted.value, m.Tick, r.Differences(m.spawns)})
 	}
 	r.wanted.present, r.asked = false, false
 	r.near = landmarks{epoch: m.Epoch, epochTick: m.Tick, tick: m.Tick, volley: m.lastVolley}
 	r.inbox, r.decoder, r.newestAt = &inbox{}, motion.NewDecoder(r.settings.Codec.format()), now
+	r.stateTick = m.Tick
 	r.clock.hear(now, m.Tick)
 
 	r.entities.replace(m.Changes, m.Tick)
@@ -120,9 +120,15 @@ func (r *Replica) applySnapshot(now time.Duration) {
 	}
 }
 
+func (m *Message) spawns(yield func(world.EntityID, *world.Traits) bool) {
+	for i := 0; i < len(m.Changes) && yield(m.Changes[i].ID, &m.Changes[i].Traits); {
+		i++
+	}
+}
+
 func (r *Replica) join(now time.Duration) {
 	m := &r.message
-	r.welcome, r.joinedAt, r.origin = m.welcome.value, now, m.Tick.Time()-now
+	r.welcome, r.joinedAt, r.uplinkedAt, r.origin = m.welcome.value, now, now, m.Tick.Time()-now
 	r.picture.animatedAt, r.picture.buffer = now, float64(r.settings.InterpBuffer)
 	if !m.ship.present {
 		return

@@ -170,6 +170,44 @@ func TestAClientThatJoinsWhileNothingFliesGetsLaterVolleys(t *testing.T) {
 	}
 }
 
+func TestAnUplinkThatIsDeadFromTheSnapshotOnCausesNoDesync(t *testing.T) {
+	p := newPair(t, "predictive")
+	p.spawn(world.KindChaser)
+	for range 20 * world.Second {
+		p.step()
+		p.deliverMessages(take(&p.down.messages))
+		p.deliverDatagrams(take(&p.down.datagrams))
+	}
+	p.run(world.Second)
+	if off := p.view().Sprites[1].Pos.Sub(p.frame.Entities[1].Pos.Point()).Len(); len(p.requests) > 0 || slices.Contains(p.fates, Corrupt) || off > 3 {
+		t.Errorf("requests %v; drawn %.1f px off", p.requests, off)
+	}
+}
+
+func TestAHostThatStallsAllTheTimeStillSetsTheClock(t *testing.T) {
+	p := newPair(t, "predictive")
+	for range 20 {
+		p.sender.Rebase(0)
+		p.run(1)
+	}
+	if !p.replica.Network().Measured {
+		t.Error("no echo came")
+	}
+}
+
+func TestTheMemoryOfDespawnsIsBoundedAndForgetsTheOldest(t *testing.T) {
+	var d despawns
+	for id := range world.EntityID(maxDespawns + 10) {
+		d.add(id, 1)
+	}
+	if _, kept := d.ticks[9]; kept || len(d.ticks) != maxDespawns {
+		t.Errorf("%d are remembered", len(d.ticks))
+	}
+	if d.add(5, 2+despawnMemory); len(d.ticks) != 1 {
+		t.Errorf("%d are remembered after their time", len(d.ticks))
+	}
+}
+
 func TestANewerShieldReplacesAnUnsentOne(t *testing.T) {
 	p := newPair(t, "predictive")
 	p.run(5)
@@ -186,10 +224,10 @@ func TestANewerShieldReplacesAnUnsentOne(t *testing.T) {
 
 func TestEachKindTravelsOnItsCarrier(t *testing.T) {
 	game := world.NewGame(world.Config{Scenario: world.Tour}, 0)
-	settings, _ := Profile("classic")
+	p := newPair(t, "classic")
 	carriers := map[Kind][]Carrier{}
 	healthTicks := map[world.Tick]bool{}
-	sender := NewSender(Welcome{Settings: settings}, &tray{budget: 30_000}, func(event Event) {
+	p.sender.observe = func(event Event) {
 		if sent, ok := event.(*Sent); ok {
 			for _, kind := range sent.Kinds() {
 				carriers[kind] = append(carriers[kind], sent.Carrier)
@@ -198,10 +236,12 @@ func TestEachKindTravelsOnItsCarrier(t *testing.T) {
 				healthTicks[sent.Tick] = true
 			}
 		}
-	})
+	}
 	for range 5*world.Second + 1 {
 		game.Step([world.Seats]world.Input{})
-		sender.Step(game.Frame())
+		p.frame = *game.Frame()
+		p.sender.Step(&p.frame)
+		p.deliver()
 	}
 	for kind, want := range map[Kind]Carrier{
 		KindMotion: Datagram, KindHealth: Datagram, KindVolley: Datagram, KindRemoval: Datagram,

@@ -8,12 +8,13 @@ package snapshot
 //	checksum: 8 bits, of every decoded value
 //
 // The tick has 10 bits once a datagram of the epoch is acked. Until then it is
-// the distance from the snapshot's.
+// the distance from the snapshot's, with a flag for a bare datagram.
 
 import (
 	"math"
 	"math/bits"
 
+	"ghostfire/snapshot/motion"
 	"ghostfire/snapshot/wire"
 	"ghostfire/world"
 )
@@ -63,7 +64,7 @@ func (m *Message) codeHeader(c *wire.Coder, near *landmarks) {
 		if wire.Fixed(c, &mark, 8); mark != uint8(near.epochTick) {
 			m.Epoch = 0
 		}
-		m.Tick = near.epochTick + elapsed
+		m.Tick, m.Bare = near.epochTick+elapsed, c.Flag(m.Bare)
 	}
 	m.count(c, KindMotion, true)
 }
@@ -99,7 +100,7 @@ func (m *Message) codeParts(c *wire.Coder, near *landmarks, codec Codec) {
 	var id world.EntityID
 	wire.List(c, &m.Healths, maxListed, func(h *Health) {
 		if codec == Float {
-			wire.Uint(c, &h.ID, wordOrder, maxID)
+			wire.Uint(c, &h.ID, motion.WordOrder, maxID)
 			codeFloat(c, &h.Value)
 		} else {
 			codeRising(c, &h.ID, &id, 4)

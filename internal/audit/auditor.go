@@ -14,6 +14,10 @@ import (
 // maxExplained bounds the memory of a run that goes wrong all the time. Later desyncs are only counted.
 const maxExplained = 20
 
+// maxPromises bounds it while the stream is stuck. Beyond it the newest replaces
+// the last, and a difference that lasts is found when that one arrives.
+const maxPromises = 64
+
 // Auditor watches one client and its host.
 type Auditor struct {
 	Explained        []*Desync
@@ -41,6 +45,12 @@ type promise struct {
 	entities []world.Entity
 }
 
+func (p *promise) roster(yield func(world.EntityID, *world.Traits) bool) {
+	for i := 0; i < len(p.entities) && yield(p.entities[i].ID, &p.entities[i].Traits); {
+		i++
+	}
+}
+
 // New returns the auditor of the client with a name. It passes each desync to found, as it begins.
 func New(name string, found func(*Desync)) *Auditor { return &Auditor{name: name, found: found} }
 
@@ -62,7 +72,7 @@ func (a *Auditor) Host(who *host.Who, event snapshot.Event) {
 }
 
 // Dropped says that the link has lost the datagram that the host has just sent.
-func (a *Auditor) Dropped() { a.ledger.back(0).fate = "lost" }
+func (a *Auditor) Dropped() { a.ledger.entries[len(a.ledger.entries)-1].fate = "lost" }
 
 // Client takes one of the client's events.
 func (a *Auditor) Client(event snapshot.Event) {
@@ -81,7 +91,9 @@ func (a *Auditor) Client(event snapshot.Event) {
 
 func (a *Auditor) promise(e *snapshot.Envelope) {
 	p := &promise{}
-	if last := len(a.spare) - 1; last >= 0 {
+	if last := len(a.promised) - 1; last >= maxPromises {
+		p, a.promised = a.promised[last], a.promised[:last]
+	} else if last := len(a.spare) - 1; last >= 0 {
 		p, a.spare = a.spare[last], a.spare[:last]
 	}
 	*p = promise{e.Tick, a.frame.Round, append(p.entities[:0], a.frame.Entities...)}
@@ -97,15 +109,25 @@ func (a *Auditor) received(e *snapshot.Received) {
 	switch {
 	case e.Carrier == snapshot.Stream:
 		a.keepPromise(e)
-	case e.Fate == snapshot.Corrupt && !slices.ContainsFunc(a.open, isDecoding):
-		a.begin(decodingFault(sent, e), false)
-	case e.Fate.Used() && sent != nil && !sameValues(&sent.Message, e.Message):
-		a.begin(decodingFault(sent, e), false)
+	case (e.Fate.Used() || e.Fate == snapshot.Corrupt) && !slices.ContainsFunc(a.open, isDecoding):
+		a.compareUpdate(sent, e)
 	}
 }
 
-func sameValues(a, b *snapshot.Message) bool {
-	return slices.Equal(a.Samples, b.Samples) && slices.Equal(a.Healths, b.Healths) && slices.Equal(a.Volleys, b.Volleys)
+// compareUpdate names the first value of a datagram that did not come out as it went in.
+func (a *Auditor) compareUpdate(sent *entry, got *snapshot.Received) {
+	var difference snapshot.Difference
+	var differs bool
+	if sent != nil {
+		difference, differs = got.Misread(&sent.Message)
+	}
+	if !differs && (sent == nil || got.Fate == snapshot.Corrupt) {
+		difference, differs = snapshot.Difference{Field: "datagram", Host: "another", Client: fmt.Sprintf("#%d of tick %d", got.Seq, got.Tick)}, true
+	}
+	if differs {
+		difference.Field = decodedPrefix + difference.Field
+		a.begin(difference, false)
+	}
 }
 
 func (a *Auditor) keepPromise(e *snapshot.Received) {
@@ -142,49 +164,12 @@ const decodedPrefix = "decoded_"
 
 func isDecoding(d *Desync) bool { return strings.HasPrefix(d.Field, decodedPrefix) }
 
-// decodingFault names the first value of a datagram that did not come out as it went in.
-func decodingFault(sent *entry, got *snapshot.Received) snapshot.Difference {
-	var found []snapshot.Difference
-	if sent != nil {
-		for i := range min(len(sent.Samples), len(got.Samples)) {
-			found = append(found, snapshot.Differences(world.EntityID(sent.Samples[i].ID), sent.Samples[i], got.Samples[i])...)
-		}
-		for i := range min(len(sent.Healths), len(got.Healths)) {
-			found = append(found, snapshot.Differences(sent.Healths[i].ID, sent.Healths[i], got.Healths[i])...)
-		}
-		for i := range min(len(sent.Volleys), len(got.Volleys)) {
-			found = append(found, snapshot.Differences(sent.Volleys[i].Owner, sent.Volleys[i], got.Volleys[i])...)
-		}
-	}
-	first := append(found, snapshot.Difference{Field: "datagram", Host: fmt.Sprint("#", got.Seq), Client: "unreadable"})[0]
-	first.Field = decodedPrefix + first.Field
-	return first
-}
-
 // compareRoster holds the replica against the last promise that it should have kept.
 func (a *Auditor) compareRoster() {
 	if a.replica == nil || a.expected == nil {
 		return
 	}
-	found := snapshot.Differences(0, a.expected.round, a.replica.Round())
-	rest := a.expected.entities
-	for id, traits := range a.replica.Roster {
-		for ; len(rest) > 0 && rest[0].ID < id; rest = rest[1:] {
-			found = append(found, snapshot.Existence(rest[0].ID, true))
-		}
-		if len(rest) == 0 || rest[0].ID != id {
-			found = append(found, snapshot.Existence(id, false))
-			continue
-		}
-		if rest[0].Traits != *traits {
-			found = append(found, snapshot.Differences(id, rest[0].Traits, *traits)...)
-		}
-		rest = rest[1:]
-	}
-	for i := range rest {
-		found = append(found, snapshot.Existence(rest[i].ID, true))
-	}
-	a.reconcile(found)
+	a.reconcile(append(snapshot.Differences(0, a.expected.round, a.replica.Round()), a.replica.Differences(a.expected.roster)...))
 }
 
 // reconcile begins the desyncs that are new, and heals those that are gone.

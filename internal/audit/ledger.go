@@ -8,8 +8,10 @@ import (
 )
 
 const (
-	// ledgerLength covers two seconds of a usual game, which is as late as a datagram is still used.
+	// A ledger keeps the last ledgerLength messages for explanations, and older
+	// datagrams for as long as they may still be used.
 	ledgerLength = 256
+	longestTrip  = 10 * world.Second
 	// maxNotes is how many messages of each carrier an explanation lists.
 	maxNotes = 6
 
@@ -17,28 +19,31 @@ const (
 )
 
 // ledger is the last messages that the host sent to one client.
-type ledger struct {
-	entries [ledgerLength]entry
-	count   int
-}
+type ledger struct{ entries []*entry } // oldest first
 
 type entry struct {
 	snapshot.Message
 	fate string
 }
 
-// back returns the nth newest entry, from 0.
-func (l *ledger) back(n int) *entry { return &l.entries[(l.count-1-n)%ledgerLength] }
-
 func (l *ledger) add(m *snapshot.Message) {
-	l.count++
-	m.CopyTo(&l.back(0).Message)
-	l.back(0).fate = inFlight
+	var e *entry
+	for ; len(l.entries) >= ledgerLength; l.entries = l.entries[1:] {
+		if oldest := l.entries[0]; oldest.fate == inFlight && oldest.Carrier == snapshot.Datagram && oldest.Tick+longestTrip > m.Tick {
+			break
+		}
+		e = l.entries[0]
+	}
+	if e == nil {
+		e = &entry{}
+	}
+	m.CopyTo(&e.Message)
+	e.fate, l.entries = inFlight, append(l.entries, e)
 }
 
 func (l *ledger) find(e *snapshot.Envelope) *entry {
-	for n := range min(l.count, ledgerLength) {
-		if sent := l.back(n); sent.Seq == e.Seq && sent.Tick == e.Tick && sent.Carrier == e.Carrier {
+	for _, sent := range slices.Backward(l.entries) {
+		if sent.Seq == e.Seq && sent.Tick == e.Tick && sent.Carrier == e.Carrier {
 			return sent
 		}
 	}
@@ -48,8 +53,7 @@ func (l *ledger) find(e *snapshot.Envelope) *entry {
 // about lists the last messages that spoke of an entity, oldest first.
 func (l *ledger) about(id world.EntityID) (notes []Note) {
 	var listed [2]int
-	for n := range min(l.count, ledgerLength) {
-		sent := l.back(n)
+	for _, sent := range slices.Backward(l.entries) {
 		if kinds := sent.About(id); len(kinds) > 0 && listed[sent.Carrier] < maxNotes {
 			listed[sent.Carrier]++
 			names := kinds[0].String()

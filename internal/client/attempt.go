@@ -30,6 +30,7 @@ type Attempt struct {
 	line    Line
 	replica *snapshot.Replica
 	heardAt time.Duration
+	applied int64
 	ended   bool
 }
 
@@ -76,7 +77,9 @@ func (a *Attempt) received(now time.Duration, err error) {
 	case a == c.current || c.current == nil:
 		c.heard(now)
 	}
-	a.heardAt = now
+	if a.heardAt = now; a.replica.Applied() > a.applied {
+		a.applied, a.client.newsAt = a.replica.Applied(), now
+	}
 }
 
 // Hangup is the host closing a connection, with its code and its text.

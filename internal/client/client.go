@@ -55,15 +55,16 @@ type Client struct {
 	err      error
 	left     bool
 
-	startedAt, advancedAt, dialledAt, heardAt time.Duration
-	silent                                    bool
-	ticked                                    Ticked
-	drawn                                     Drawn
+	advancedAt, dialledAt, heardAt time.Duration
+	newsAt                         time.Duration // when the host last said more than that it is there
+	silent                         bool
+	ticked                         Ticked
+	drawn                          Drawn
 }
 
 // New returns a client that dials on the first Advance.
 func New(now time.Duration, config Config) *Client {
-	return &Client{config: config, startedAt: now, advancedAt: now, heardAt: now}
+	return &Client{config: config, newsAt: now, advancedAt: now, heardAt: now}
 }
 
 // Err returns why the client has stopped for good, or nil.
@@ -104,7 +105,7 @@ func (c *Client) Deadline() time.Duration {
 // Advance sends what is due, and watches over the connection.
 func (c *Client) Advance(now time.Duration) {
 	if pause := now - c.advancedAt; pause > stallGap {
-		c.heardAt, c.startedAt = min(now, c.heardAt+pause), c.startedAt+pause
+		c.heardAt, c.newsAt = min(now, c.heardAt+pause), min(now, c.newsAt+pause)
 	}
 	if c.advancedAt = now; c.err != nil || c.left {
 		return
@@ -128,7 +129,8 @@ func (c *Client) awaitFirstSnapshot(now time.Duration) {
 	switch {
 	case c.dials == 0:
 		c.dial(now)
-	case now-max(c.startedAt, c.heardAt) > c.config.ConnectTimeout && slices.ContainsFunc(c.attempts, (*Attempt).connected):
+	case !slices.ContainsFunc(c.attempts, (*Attempt).connected):
+	case now-c.heardAt > c.config.ConnectTimeout, now-c.newsAt > max(c.config.ConnectTimeout, c.config.PeerTimeout):
 		c.fail(ErrNoSnapshot)
 	}
 }
@@ -136,6 +138,10 @@ func (c *Client) awaitFirstSnapshot(now time.Duration) {
 func (c *Client) watchSilence(now time.Duration) {
 	settings := c.current.replica.Welcome().Settings
 	silence := now - c.heardAt
+	if now-c.newsAt > c.config.PeerTimeout {
+		c.fail(fmt.Errorf("%w: nothing came for %v", ErrHostLost, c.config.PeerTimeout))
+		return
+	}
 	if !c.current.ended && silence <= max(snapshot.Silence, 5*time.Second/time.Duration(settings.UpdateRate)) {
 		return
 	}
@@ -143,10 +149,7 @@ func (c *Client) watchSilence(now time.Duration) {
 		c.silent = true
 		c.config.Observe(&WentSilent{})
 	}
-	switch {
-	case silence > c.config.PeerTimeout:
-		c.fail(fmt.Errorf("%w: nothing was heard for %v", ErrHostLost, c.config.PeerTimeout))
-	case now >= c.dialledAt+redialGap && !slices.ContainsFunc(c.attempts, func(a *Attempt) bool { return a.loading(now) }):
+	if now >= c.dialledAt+redialGap && !slices.ContainsFunc(c.attempts, func(a *Attempt) bool { return a.loading(now) }) {
 		c.dial(now)
 	}
 }

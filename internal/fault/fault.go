@@ -51,14 +51,14 @@ func Parse(text string) (Fault, error) {
 	return f, nil
 }
 
-// Plant strikes a replica with a fault that takes no time. Before the first snapshot there is none to strike.
+// Plant strikes a replica with a fault that takes no time.
 func (f Fault) Plant(replica *snapshot.Replica) {
-	switch {
-	case replica == nil:
-	case f.Kind == LoseSpawn:
+	switch f.Kind {
+	case LoseSpawn:
 		replica.ForgetSpawn()
-	case f.Kind == Corrupt:
+	case Corrupt:
 		replica.Corrupt()
+	default:
 	}
 }
 

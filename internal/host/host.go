@@ -74,7 +74,8 @@ func (h *Host) Advance(now time.Duration) (ticks int) {
 		h.config.Observe(&Who{}, &Rebased{skipped})
 		for _, r := range h.rooms {
 			for _, p := range r.peers {
-				p.rebase()
+				p.refill() // what piled up in the stall was no flood
+				p.sender.Rebase(skipped)
 			}
 		}
 	}

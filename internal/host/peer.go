@@ -92,12 +92,7 @@ func (p *Peer) step() {
 	}
 }
 
-func (p *Peer) rebase() {
-	p.datagrams, p.requests = datagramBurst, requestBurst
-	if p.sender != nil {
-		p.sender.Rebase()
-	}
-}
+func (p *Peer) refill() { p.datagrams, p.requests = datagramBurst, requestBurst }
 
 func (p *Peer) close(code admission.Code, reason string) {
 	if !p.left {

@@ -72,7 +72,7 @@ func (r *room) admit(line Line, hello *admission.Hello, at world.Seat, resumed b
 	h := r.host
 	h.peers++
 	p := &Peer{room: r, line: line, who: Who{r.who.Room, h.peers, hello.Name, at}, token: hello.Token, heardAt: h.tick}
-	p.rebase()
+	p.refill()
 	welcome := snapshot.Welcome{Seat: at, Host: h.config.Name, Scenario: r.scenario, Settings: r.settings}
 	p.sender = snapshot.NewSender(welcome, line, func(e snapshot.Event) { h.config.Observe(&p.who, e) })
 	if i := slices.IndexFunc(r.peers, func(old *Peer) bool { return sameToken(old.token, p.token) }); i >= 0 {

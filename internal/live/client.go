@@ -148,8 +148,12 @@ func (c *Client) run() {
 }
 
 func (c *Client) plant(f fault.Fault) {
-	if c.sleepUntil(f.At) {
-		c.With(func(_ time.Duration, core *client.Client) { f.Plant(core.Replica()) })
+	select {
+	case <-c.joined:
+		if c.sleepUntil(f.At) {
+			c.With(func(_ time.Duration, core *client.Client) { f.Plant(core.Replica()) })
+		}
+	case <-c.ctx.Done():
 	}
 }
 

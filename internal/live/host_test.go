@@ -20,8 +20,9 @@ import (
 // tape keeps the last datagram and message that a replica sends.
 type tape struct{ datagram, message []byte }
 
-func (t *tape) SendDatagram(b []byte) { t.datagram = bytes.Clone(b) }
-func (t *tape) Send(b []byte)         { t.message = bytes.Clone(b) }
+func (t *tape) SendDatagram(b []byte)    { t.datagram = bytes.Clone(b) }
+func (t *tape) Budget(time.Duration) int { return snapshot.MaxDatagram }
+func (t *tape) Send(b []byte)            { t.message = bytes.Clone(b) }
 
 // rogue is a client that keeps a replica, but sends only what its test tells it to.
 type rogue struct {

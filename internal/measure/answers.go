@@ -8,7 +8,7 @@ import (
 	"ghostfire/world"
 )
 
-// answerLimit is how long to wait for a move to show.
+// answerLimit is how long to wait for a move to show. One that never does counts as that.
 const answerLimit = 2 * time.Second
 
 // answers times how long the player's ship takes to move as it is told. It looks at nothing but the view.
@@ -34,7 +34,9 @@ func (a *answers) see(e *client.Drawn, delays *mean) {
 	if a.pos = ship.Pos; !a.placed {
 		step, a.placed = world.Point{}, true
 	}
-	a.waiting = slices.DeleteFunc(a.waiting, func(o order) bool { return e.Now > o.at+answerLimit })
+	for ; len(a.waiting) > 0 && e.Now > a.waiting[0].at+answerLimit; a.waiting = a.waiting[1:] {
+		delays.add(milliseconds(answerLimit))
+	}
 	// Within about 20 degrees, which tells the eight directions apart.
 	if i := slices.IndexFunc(a.waiting, func(o order) bool { return step.Dot(o.step) > 0.94*step.Len() }); i >= 0 {
 		delays.add(milliseconds(e.Now - a.waiting[i].at))

@@ -13,12 +13,13 @@ type Gauge struct {
 	// Wire reads the client's connections. The driver sets it.
 	Wire func() Wire
 
-	meter   *Meter
-	room    *room // nil when the host is elsewhere
-	seat    world.Seat
-	network snapshot.Network // a copy, since another goroutine may ask for the figures
-	tally   tally
-	kinds   [snapshot.KindCount]bool
+	meter            *Meter
+	room             *room // nil when the host is elsewhere
+	seat             world.Seat
+	network          snapshot.Network // a copy, since another goroutine may ask for the figures
+	lossDown, lossUp snapshot.Loss    // of earlier connections
+	tally            tally
+	kinds            [snapshot.KindCount]bool
 
 	joined         bool
 	joinedAt       time.Duration
@@ -68,6 +69,7 @@ func (g *Gauge) Client(event snapshot.Event) {
 	case *client.Welcomed:
 		if e.Resumed {
 			counts[reconnects]++
+			g.lossDown, g.lossUp, g.network = g.lossDown.Add(g.network.LossDown), g.lossUp.Add(g.network.LossUp), snapshot.Network{}
 		} else {
 			g.joined, g.joinedAt = true, g.meter.now()
 		}
@@ -78,7 +80,7 @@ func (g *Gauge) received(e *snapshot.Received) {
 	if g.measuring && g.room == nil {
 		g.payload += e.Bytes
 	}
-	if seen := &g.updateTicks[uint8(e.Tick)]; e.Carrier == snapshot.Datagram && (e.Fate.Used() || e.Fate == snapshot.TooLate) && *seen != e.Tick {
+	if seen := &g.updateTicks[uint8(e.Tick)]; e.Carrier == snapshot.Datagram && !e.Bare && (e.Fate.Used() || e.Fate == snapshot.TooLate) && *seen != e.Tick {
 		if *seen = e.Tick; g.measuring {
 			g.updates++
 		}
@@ -163,8 +165,8 @@ func (g *Gauge) finish() *tally {
 		t.means[upBytes] = mean{float64(wire.Up-g.wireBefore.Up) / seconds, 1}
 		t.means[downPayload], t.means[updateRate] = mean{float64(g.payload) / seconds, 1}, mean{float64(g.updates) / seconds, 1}
 	}
-	if network := g.network; network.Measured {
-		t.means[lossDown], t.means[lossUp] = mean{100 * network.LossDown, 1}, mean{100 * network.LossUp, 1}
+	if network := g.network; network.Measured || g.lossUp.Sent > 0 {
+		t.means[lossDown], t.means[lossUp] = mean{100 * g.lossDown.Add(network.LossDown).Share(), 1}, mean{100 * g.lossUp.Add(network.LossUp).Share(), 1}
 	}
 	return t
 }

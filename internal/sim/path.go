@@ -18,6 +18,7 @@ const (
 	ipOverhead     = 28
 	// largestUpdate is what QUIC's datagram queue takes at once.
 	largestUpdate = 34_890
+	leastUpdate   = 64
 )
 
 // queueAllowance is the queue that a sender keeps at a bottleneck, as the transport's budget does.
@@ -60,7 +61,13 @@ func (p *path) budget(interval time.Duration) int {
 	}
 	free := min(interval+queueAllowance/2, interval+queueAllowance-p.queue())
 	bytes := int(free.Seconds() * float64(p.spec.Rate) / 8)
-	return max(0, min(largestUpdate, bytes-(bytes/packetSize+1)*(p.overhead+ipOverhead)))
+	if bytes -= (bytes/packetSize + 1) * (p.overhead + ipOverhead); bytes < leastUpdate {
+		// Too little for a packet's headers to be worth it: wait until the queue is short.
+		if bytes = 0; p.queue() < queueAllowance {
+			bytes = leastUpdate
+		}
+	}
+	return min(largestUpdate, bytes)
 }
 
 func (p *path) queue() time.Duration { return max(0, p.busyUntil-p.loop.now) }

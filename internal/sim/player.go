@@ -92,9 +92,12 @@ func (p *Player) Cut(length time.Duration) { p.cutUntil = p.sim.loop.now + lengt
 func (p *Player) Kill() { p.gone = true }
 
 func (p *Player) plant(f fault.Fault) {
-	if f.Kind == fault.Stall {
+	switch {
+	case f.Kind == fault.Stall:
 		p.Stall(f.Length)
-	} else {
+	case p.Replica() == nil:
+		p.sim.loop.at(p.sim.loop.now+world.Tick(1).Time(), func() { p.plant(f) })
+	default:
 		f.Plant(p.Replica())
 	}
 }

@@ -65,12 +65,13 @@ func require(t *testing.T, run *report.Run, requirements ...string) {
 // rig is a simulation that a test steers, audited throughout.
 type rig struct {
 	*sim.Sim
-	t        *testing.T
-	frame    *world.Frame
-	auditors map[string]*audit.Auditor
-	onHost   func(*host.Who, snapshot.Event)
-	onClient func(string, snapshot.Event)
-	requests int
+	t           *testing.T
+	frame       *world.Frame
+	auditors    map[string]*audit.Auditor
+	onHost      func(*host.Who, snapshot.Event)
+	onClient    func(string, snapshot.Event)
+	beforeAudit func(snapshot.Event)
+	requests    int
 }
 
 func newRig(t *testing.T, config sim.Config) *rig {
@@ -89,6 +90,9 @@ func newRig(t *testing.T, config sim.Config) *rig {
 	config.Client = func(name string, event snapshot.Event) {
 		if _, ok := event.(*snapshot.Requested); ok {
 			r.requests++
+		}
+		if r.beforeAudit != nil {
+			r.beforeAudit(event)
 		}
 		if r.auditors[name].Client(event); r.onClient != nil {
 			r.onClient(name, event)

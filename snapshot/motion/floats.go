@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// wordOrder gives ids below 2^31 one 32-bit word, and still carries larger ones.
-	wordOrder = 31
+	// WordOrder is the Golomb order that gives ids below 2^31 one 32-bit word, and still carries larger ones.
+	WordOrder = 31
 	// countBits holds the number of rows in an array, of which a datagram has room for 96.
 	countBits = 8
 
@@ -16,7 +16,7 @@ const (
 )
 
 func floatLen(r *record) int32 {
-	id := int32(wire.NumberLen(r.id, wordOrder))
+	id := int32(wire.NumberLen(r.id, WordOrder))
 	if r.turns() {
 		return id + 64 + id + 32
 	}
@@ -37,7 +37,7 @@ func writeFloats(c *wire.Coder, records []record) {
 	for i := range records {
 		r := &records[i]
 		x, y := math.Float32bits(float32(float64(r.x)/10)), math.Float32bits(float32(float64(r.y)/10))
-		w.Number(r.id, wordOrder)
+		w.Number(r.id, WordOrder)
 		w.Bits(uint64(x), 32)
 		w.Bits(uint64(y), 32)
 		r.x, r.y = scaled(uint64(x), 10), scaled(uint64(y), 10)
@@ -49,7 +49,7 @@ func writeFloats(c *wire.Coder, records []record) {
 	w.Bits(uint64(turning), countBits)
 	for i := range records {
 		if r := &records[i]; r.turns() {
-			w.Number(r.id, wordOrder)
+			w.Number(r.id, WordOrder)
 			w.Bits(uint64(math.Float32bits(float32(float64(r.angle())*radiansPerUnit))), 32)
 		}
 	}
@@ -58,14 +58,14 @@ func writeFloats(c *wire.Coder, records []record) {
 func (d *Decoder) readFloats(c *wire.Coder) error {
 	r := &c.Reader
 	for range r.Bits(countBits) {
-		sample := Sample{ID: r.Number(wordOrder), X: scaled(r.Bits(32), 10), Y: scaled(r.Bits(32), 10)}
+		sample := Sample{ID: r.Number(WordOrder), X: scaled(r.Bits(32), 10), Y: scaled(r.Bits(32), 10)}
 		d.batch.records = append(d.batch.records, record{})
 		d.batch.records[len(d.batch.records)-1].set(&sample)
 	}
 	// The rotations come in the order of the positions.
 	rest := d.batch.records
 	for range r.Bits(countBits) {
-		for id := r.Number(wordOrder); len(rest) > 0 && rest[0].id != id; {
+		for id := r.Number(WordOrder); len(rest) > 0 && rest[0].id != id; {
 			rest = rest[1:]
 		}
 		if !c.Require(len(rest) > 0) {
