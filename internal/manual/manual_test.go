@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"ghostfire/internal/cli"
+	"ghostfire/internal/trace/synthetic"
 )
 
 var update = flag.Bool("update", false, "rewrite the output that the docs show")
@@ -44,6 +45,12 @@ func TestTheDocsShowWhatTheirCommandsPrint(t *testing.T) {
 	}
 	t.Chdir(t.TempDir())
 	if err := os.CopyFS("docs", os.DirFS(docs)); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile("mixed.csv", synthetic.Mixed(50, 1), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile("two.csv", synthetic.Mixed(2, 1), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"debugging.md", "performance.md"} {

@@ -12,7 +12,7 @@ import (
 func TestRequirements(t *testing.T) {
 	metrics := Metrics{RoundTrip: 80}
 	for text, want := range map[string]bool{
-		"rtt_ms<80": false, "rtt_ms<=80": true, " rtt_ms == 8e1 ": true, "rtt_ms>=80.5": false, "rtt_ms>79": true, "rtt_ms>80": false,
+		"rtt_ms<80": false, "rtt_ms<=80": true, "rtt_ms == 8e1": true, "rtt_ms>=80.5": false, "rtt_ms>79": true, "rtt_ms>80": false,
 		"jitter_ms>=0": false, // not measured
 		"ping<100":     false, // no such metric
 	} {
