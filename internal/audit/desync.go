@@ -15,6 +15,8 @@ type Desync struct {
 	Tick   world.Tick `json:"tick"` // the first on which it was there
 	Client string     `json:"client"`
 	snapshot.Difference
+	// TraceID is what a trace calls the entity. Whoever has the trace sets it.
+	TraceID string `json:"trace_id,omitempty"`
 	// Lost says that the client lacks the entity altogether, so it holds no wrong value.
 	Lost     bool       `json:"lost_spawn"`
 	Before   []Note     `json:"messages_before"`
@@ -39,6 +41,9 @@ func (d *Desync) Explain() string {
 		what = "lost spawn"
 	}
 	fmt.Fprintf(&b, "%s at tick %d (%.2f s), client %s, %v\n", what, d.Tick, d.Tick.Time().Seconds(), d.Client, d.Difference)
+	if d.TraceID != "" {
+		fmt.Fprintf(&b, "  in the trace, its id is %q\n", d.TraceID)
+	}
 	if len(d.Before) > 0 {
 		b.WriteString("  the last messages about it:\n")
 	}

@@ -71,6 +71,7 @@ type study struct {
 	flags    *simFlags
 	runs     []*plannedRun // by profile, link and seed
 	scenario string
+	trace    *trace.Trace // or nil
 	entity   world.EntityID
 	format   string // of the plot
 }
@@ -204,6 +205,7 @@ func (s *study) useTrace(x *sim.Experiment) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.trace, err)
 	}
+	s.trace = motion
 	x.NewSource, x.Players, x.Watchers, s.scenario = func() host.Source { return motion.Play() }, 0, 1, "trace"
 	if x.Duration = cmp.Or(motion.Duration(), time.Nanosecond); f.flags.Changed("duration") {
 		x.Duration = min(x.Duration, f.run.duration)

@@ -71,6 +71,11 @@ func (a *app) runOne(ctx context.Context, s *study, planned *plannedRun, require
 	}
 	run.Metrics[report.Speedup] = float64(int(10*x.Duration.Seconds()/max(time.Since(started), time.Microsecond).Seconds())) / 10
 	run.Link, run.Scenario = planned.link, s.scenario
+	for _, desync := range run.Desyncs {
+		if s.trace != nil {
+			desync.TraceID = s.trace.Name(desync.Entity)
+		}
+	}
 	run.Judge(report.SyncRequirements(x.Players+x.Watchers, x.Faults.Count(fault.LoseSpawn))...)
 	if _, measured := run.Metrics[report.UpdateRate]; measured && x.Duration >= minSmoke {
 		run.Judge(report.Requirement{Metric: report.UpdateRate, Operator: ">", Advice: "no update got through"})
