@@ -8,7 +8,7 @@ import (
 )
 
 // field is a row for each field of world.Traits. Spawns, changes, snapshots and
-// the checksum all read this table, so a new synced field needs nothing else.
+// the checksum all read this table, so syncing a new field needs nothing else.
 type field struct {
 	name     string
 	kind     Kind // of the message that carries it when it changes

@@ -90,7 +90,7 @@ func (es *entities) unheld(sent *Message) []Difference {
 // Round returns the scoreboard as the stream has it.
 func (r *Replica) Round() world.Round { return r.stream.round }
 
-// victim returns the entity to plant a fault in: the toughest, which will outlive the hunt for it.
+// victim returns the entity to lose: the toughest, which will outlive the hunt for it.
 func (r *Replica) victim() (chosen *entity) {
 	for _, e := range r.entities.roster {
 		if chosen == nil || e.health > chosen.health {
@@ -109,9 +109,9 @@ func (r *Replica) ForgetSpawn() {
 	}
 }
 
-// Corrupt plants a fault: it changes one field of one entity.
+// Corrupt plants a fault: it changes one field of the oldest entity, which in a game is a ship and stays.
 func (r *Replica) Corrupt() {
-	if e := r.victim(); e != nil {
-		e.traits.MaxHealth += 7
+	if len(r.entities.roster) > 0 {
+		r.entities.roster[0].traits.MaxHealth += 7
 	}
 }

@@ -14,6 +14,7 @@ type Network struct {
 	Lead              time.Duration // how far the picture runs ahead of the host
 	LossDown, LossUp  Loss
 	TickTime          time.Duration // the host's work for one tick
+	StreamTick        world.Tick    // of the newest stream message
 	NewestTick        world.Tick
 }
 
@@ -42,7 +43,7 @@ func (r *Replica) Network() Network {
 	return Network{
 		Measured: r.clock.ready(), RoundTrip: r.clock.roundTrip(), Jitter: r.clock.jitter,
 		ClockOffset: r.clock.offset.value, Lead: r.inputOffset() - r.clock.offset.value,
-		LossDown: r.lossSoFar(), LossUp: r.upLoss, NewestTick: r.stateTick,
+		LossDown: r.lossSoFar(), LossUp: r.upLoss, NewestTick: r.stateTick, StreamTick: r.stream.tick,
 		TickTime: r.tickTime,
 	}
 }

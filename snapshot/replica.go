@@ -11,8 +11,8 @@ import (
 const (
 	// requestGap is the least time between a client's requests for a snapshot.
 	requestGap = time.Second
-	// drillAfter is when a client of the tour asks for its one snapshot.
-	drillAfter = 2 * time.Second
+	// drillAfter is when a client of the tour starts to wait for a checksum, after which it asks for its one snapshot.
+	drillAfter = 1500 * time.Millisecond
 	// ackGap is the longest that a watcher with nothing to ack stays silent.
 	ackGap = 200 * time.Millisecond
 )
@@ -176,9 +176,6 @@ func (r *Replica) need(cause Cause, entity world.EntityID) {
 }
 
 func (r *Replica) request(now time.Duration) {
-	if r.welcome.Scenario == world.Tour && !r.drilled && !r.wanted.present && now >= r.joinedAt+drillAfter {
-		r.drilled, r.wanted = true, some(Requested{Tick: r.near.tick, Cause: Drill})
-	}
 	if !r.wanted.present || r.asked || now < r.mayAskAt {
 		return
 	}

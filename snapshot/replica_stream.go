@@ -36,7 +36,7 @@ func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 	if len(r.entities.roster) > motion.MaxSlots {
 		return fmt.Errorf("%w: more than %d entities", wire.ErrMalformed, motion.MaxSlots)
 	}
-	r.checkRoster()
+	r.checkRoster(now)
 	r.report(Applied, max(0, now-m.Tick.Time()-r.clock.bestDown))
 	return nil
 }
@@ -71,7 +71,7 @@ func (r *Replica) applyBulletin(now time.Duration) {
 //
 // Datagrams overtake the stream, so an unknown id has a grace: it lasts until the
 // stream has reached the tick on which the id was seen, however long that takes.
-func (r *Replica) checkRoster() {
+func (r *Replica) checkRoster(now time.Duration) {
 	m := &r.message
 	if id := r.entities.overdue(m.Tick); id != 0 {
 		r.need(UnknownID, id)
@@ -88,6 +88,10 @@ func (r *Replica) checkRoster() {
 		r.need(UnknownID, 0)
 	case sum != want:
 		r.need(RosterMismatch, 0)
+	case r.welcome.Scenario == world.Tour && !r.drilled && !r.wanted.present && now >= r.joinedAt+drillAfter:
+		// Only now, or the snapshot could heal a desync that no checksum has seen.
+		r.drilled = true
+		r.need(Drill, 0)
 	}
 }
 

@@ -177,8 +177,11 @@ func (r *runFlags) requirements() (requirements []report.Requirement, err error)
 // timeoutFlags bound the waits for the other side.
 type timeoutFlags struct{ connect, peer time.Duration }
 
-func (t *timeoutFlags) register(flags *pflag.FlagSet) {
-	flags.DurationVar(&t.connect, "connect-timeout", 4500*time.Millisecond, "give up on getting in after this `TIME`")
+// connectTimeout lets an unreachable host be named within five seconds.
+const connectTimeout = 4500 * time.Millisecond
+
+func (t *timeoutFlags) register(flags *pflag.FlagSet, connect time.Duration) {
+	flags.DurationVar(&t.connect, "connect-timeout", connect, "give up on getting in after this `TIME`")
 	flags.DurationVar(&t.peer, "peer-timeout", 30*time.Second, "hold a silent player's seat, or try for a silent host, for this `TIME`")
 }
 

@@ -22,7 +22,10 @@ import (
 	"ghostfire/world"
 )
 
-const joinCommand = "ghostfire join "
+const (
+	joinCommand = "ghostfire join "
+	stateHint   = "point XDG_STATE_HOME at a folder that can be written"
+)
 
 // hostFlags are those of every command that hosts for people.
 type hostFlags struct {
@@ -49,7 +52,7 @@ func (h *hostFlags) register(flags *pflag.FlagSet, inviteHelp string) {
 	h.link.register(flags, "")
 	h.run.register(flags, 0)
 	h.observe.register(flags)
-	h.timeouts.register(flags)
+	h.timeouts.register(flags, connectTimeout)
 	h.sync.register(flags)
 }
 
@@ -61,10 +64,11 @@ type hosting struct {
 	requirements []report.Requirement
 	observers    *observers
 
-	host    *live.Host
-	invite  transport.Invite
-	private bool
-	undo    []func()
+	host     *live.Host
+	invite   transport.Invite
+	private  bool
+	findable bool // a plain join finds it
+	undo     []func()
 }
 
 // prepare checks every flag, and opens nothing.
@@ -120,7 +124,7 @@ func (s *hosting) start(a *app, command string, extra ...func(*host.Who, snapsho
 	}
 	s.invite, s.private = config.Listen.Identity.Invite(address), private
 	claim, err := a.folder.Announce(s.host.LocalInvite().Reveal())
-	if s.undo = append(s.undo, claim.Release); err != nil {
+	if s.undo, s.findable = append(s.undo, claim.Release), err == nil; err != nil {
 		a.logging.Warn().Err(err).Msg("a plain `ghostfire join` will not find this host: give it the invite")
 	}
 	return nil

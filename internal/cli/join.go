@@ -48,7 +48,7 @@ func (a *app) joinCommand() *cobra.Command {
 	j.link.register(flags, "")
 	j.run.register(flags, 0)
 	j.observe.register(flags)
-	j.timeouts.register(flags)
+	j.timeouts.register(flags, connectTimeout)
 	return reporting(command)
 }
 

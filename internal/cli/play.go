@@ -88,7 +88,11 @@ func (s *hosting) inviteLines(command string, ssh *sshAccess) []string {
 	lines := []string{joinCommand + s.invite.Reveal()}
 	switch {
 	case command == "play":
-		lines = append(lines, "", "That works on this machine only. As the same user, `ghostfire join` is enough.", "For a partner elsewhere, start with `ghostfire host`.")
+		reach := "That works on this machine only."
+		if s.findable {
+			reach += " As the same user, `ghostfire join` is enough."
+		}
+		lines = append(lines, "", reach, "For a partner elsewhere, start with `ghostfire host`.")
 	case s.advertise == "" && s.host.Addr().Addr().IsLoopback():
 		lines = append(lines, "", "That works on this machine only, for any of its users.")
 	case s.private:

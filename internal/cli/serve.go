@@ -9,12 +9,15 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
 	"ghostfire/internal/fault"
+	"ghostfire/internal/host"
 	"ghostfire/internal/monitor"
 	"ghostfire/internal/report"
+	"ghostfire/snapshot"
 	"ghostfire/transport"
 )
 
@@ -56,6 +59,9 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	if s.network.faults.Count(fault.Outage) < len(s.network.faults) {
 		return errors.New("serve has no client of its own, so the only fault that it can plant is an outage")
 	}
+	if a.json && f.printInvite {
+		return errors.New("--print-invite has no effect with --json, which prints only the report: read --invite-file")
+	}
 	s.config.Host.Game.Lobby, s.inviteFile = true, cmp.Or(s.inviteFile, a.folder.Path("invite"))
 	identityFile := a.folder.Path("identity")
 	s.config.Listen.Identity, err = transport.LoadIdentity(identityFile)
@@ -68,8 +74,14 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 
 	counts := monitor.New()
 	s.config.Ticked = counts.Ticked
+	var desyncs atomic.Int64
+	countDesyncs := func(_ *host.Who, event snapshot.Event) {
+		if opened, ok := event.(*snapshot.Opened); ok && opened.Cause.IsDesync() {
+			desyncs.Add(1)
+		}
+	}
 	defer s.stop()
-	if err := s.start(a, "serve", counts.Host); err != nil {
+	if err := s.start(a, "serve", counts.Host, countDesyncs); err != nil {
 		return err
 	}
 	if err := s.serveMetrics(a, f.metrics, counts); err != nil {
@@ -88,7 +100,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	// Only now, so that a start that fails leaves the old invite working.
 	if isNew {
 		if err := s.config.Listen.Identity.Save(identityFile); err != nil {
-			return fmt.Errorf("cannot keep the host's key: %w; point XDG_STATE_HOME at a folder that can be written", err)
+			return fmt.Errorf("cannot keep the host's key: %w; %s", err, stateHint)
 		}
 	}
 	if err := s.publish(); err != nil {
@@ -100,7 +112,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	defer cancel()
 	<-ctx.Done()
 	a.logging.Info().Msg("stopping")
-	run := &report.Run{Metrics: report.Metrics{}, Checks: []report.Check{}}
+	run := &report.Run{Metrics: report.Metrics{report.Desyncs: float64(desyncs.Load())}, Checks: []report.Check{}}
 	s.describe(run)
 	a.conclude(run, s.requirements, nil)
 	return nil

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +34,7 @@ type simFlags struct {
 	sync           syncFlags
 	link           linkFlags
 	run            runFlags
+	timeouts       timeoutFlags
 	observe        observeFlags
 }
 
@@ -62,6 +65,7 @@ func (a *app) simCommand() *cobra.Command {
 	f.link.register(flags, "4g")
 	f.run.register(flags, time.Minute)
 	f.observe.register(flags)
+	f.timeouts.register(flags, sim.DefaultTimeout)
 	f.sync.register(flags)
 	return reporting(command)
 }
@@ -71,6 +75,7 @@ type study struct {
 	flags    *simFlags
 	runs     []*plannedRun // by profile, link and seed
 	scenario string
+	changes  string       // to the profiles, for a heading
 	trace    *trace.Trace // or nil
 	entity   world.EntityID
 	format   string // of the plot
@@ -83,7 +88,7 @@ type plannedRun struct {
 
 func (a *app) sim(ctx context.Context, f *simFlags) error {
 	requirements, err := f.run.requirements()
-	if err != nil {
+	if err = cmp.Or(err, f.timeouts.check()); err != nil {
 		return err
 	}
 	s, err := f.plan()
@@ -118,9 +123,12 @@ func (f *simFlags) plan() (*study, error) {
 	if err != nil {
 		return nil, err
 	}
-	profiles, _, err := f.sync.resolve(commaList(f.sync.profile)...)
+	profiles, changes, err := f.sync.resolve(commaList(f.sync.profile)...)
 	if err != nil {
 		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		s.changes += ", " + name + " " + changes[name]
 	}
 	links := commaList(f.link.both)
 	if f.seeds < 1 || f.seeds > maxRuns/(len(profiles)*len(links)) {
@@ -159,6 +167,7 @@ func (s *study) base() (x sim.Experiment, err error) {
 	if x.Game, err = f.game.config(); err != nil {
 		return x, err
 	}
+	x.ConnectTimeout, x.PeerTimeout = f.timeouts.connect, f.timeouts.peer
 	x.Duration, s.scenario = f.run.duration, x.Game.Scenario.String()
 	if x.Players = min(f.clients, world.Seats); f.watch {
 		x.Players = 0

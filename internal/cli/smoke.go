@@ -54,7 +54,7 @@ func (a *app) smokeCommand() *cobra.Command {
 	f.link.register(flags, "")
 	f.run.register(flags, 6*time.Second)
 	f.observe.register(flags)
-	f.timeouts.register(flags)
+	f.timeouts.register(flags, connectTimeout)
 	f.sync.register(flags)
 	return reporting(command)
 }

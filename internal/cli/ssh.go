@@ -59,6 +59,8 @@ func (s *hosting) startSSH(a *app, fps int, newPassword func() (string, error)) 
 	})
 	if _, ok := errors.AsType[*net.OpError](err); ok {
 		return nil, networkError{err}
+	} else if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path != s.ssh.authorizedKeys {
+		return nil, fmt.Errorf("%w; %s", err, stateHint)
 	} else if err != nil {
 		return nil, err
 	}
@@ -83,7 +85,7 @@ func (s *hosting) startSSH(a *app, fps int, newPassword func() (string, error)) 
 	return access, nil
 }
 
-// playAsGuest makes an SSH guest an ordinary client of the host. NAME+ROOM names a room.
+// playAsGuest makes an SSH guest an ordinary client of the host. NAME+ROOM names a room, and the name watch takes no seat.
 func (s *hosting) playAsGuest(ctx context.Context, guest sshgate.Guest, fps int) error {
 	name, room, _ := strings.Cut(guest.Name, "+")
 	if err := errors.Join(admission.CheckName("name", name), admission.CheckName("room", room)); err != nil {
@@ -96,7 +98,7 @@ func (s *hosting) playAsGuest(ctx context.Context, guest sshgate.Guest, fps int)
 	game := play.New(live.ClientConfig{
 		Invite: s.host.LocalInvite(), Clock: s.config.Clock, Crashing: s.config.Crashing,
 		Client: client.Config{
-			Hello:          admission.Hello{Name: name, Room: room, Token: rand.Text()},
+			Hello:          admission.Hello{Name: name, Room: room, Watch: name == "watch", Token: rand.Text()},
 			ConnectTimeout: s.timeouts.connect, PeerTimeout: s.timeouts.peer,
 			Observe: func(event snapshot.Event) { s.observers.logs.Client(name, event) },
 		},

@@ -118,7 +118,7 @@ func (a *app) printStudy(s *study) {
 	first := a.runs[0]
 	length := s.runs[0].Duration.Round(time.Millisecond)
 	if len(a.runs) == 1 {
-		fmt.Fprintf(a.stdout, "%s, %v, sync %s, link %s, seed %d\n\n", s.scenario, length, first.Sync, first.Link, first.Seed)
+		fmt.Fprintf(a.stdout, "%s, %v, sync %s, link %s, seed %d%s\n\n", s.scenario, length, first.Sync, first.Link, first.Seed, s.changes)
 		first.WriteMetrics(a.stdout)
 		fmt.Fprintln(a.stdout)
 		a.printVerdict(first)
@@ -128,7 +128,7 @@ func (a *app) printStudy(s *study) {
 	if n := uint64(s.flags.seeds); n > 1 {
 		seeds = fmt.Sprintf("seeds %d to %d", first.Seed, first.Seed+n-1)
 	}
-	fmt.Fprintf(a.stdout, "%s, %v, %s\n\n", s.scenario, length, seeds)
+	fmt.Fprintf(a.stdout, "%s, %v, %s%s\n\n", s.scenario, length, seeds, s.changes)
 	report.WriteComparison(a.stdout, a.runs)
 	failed := 0
 	for _, run := range a.runs {

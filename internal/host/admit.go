@@ -131,7 +131,7 @@ func (h *Host) place(hello *admission.Hello) (*room, world.Seat, error) {
 	case hello.Watch && found.watchers() >= h.config.Limits.Watchers:
 		return nil, 0, fmt.Errorf("the room is full: it has its limit of %d watchers", h.config.Limits.Watchers)
 	case !hello.Watch && found.freeSeat() == world.NoSeat:
-		return nil, 0, errors.New("the room is full: both seats are taken, but you can join with --watch")
+		return nil, 0, errors.New("the room is full: both seats are taken, but you can join with --watch, or over SSH as the user watch")
 	}
 	if hello.Watch {
 		return found, world.NoSeat, nil

@@ -74,7 +74,7 @@ func TestWarningsDiagnoseAndAreRateLimited(t *testing.T) {
 
 func TestTheLogSaysWhatAHealingSnapshotChanged(t *testing.T) {
 	healed := only(logOf(t, zerolog.WarnLevel, 0, "lan", fault.Fault{Kind: fault.Corrupt, At: 3 * time.Second}), "healed")
-	if len(healed) != 1 || !slices.Contains(healed[0].Changed, "entity 3, field max_health: host 18000, client 18007") {
+	if len(healed) != 1 || !slices.Contains(healed[0].Changed, "entity 1, field max_health: host 100, client 107") {
 		t.Errorf("got %+v", healed)
 	}
 }

@@ -80,8 +80,9 @@ type frameNews struct {
 // Viewer is where a client stands.
 type Viewer struct {
 	Seat        world.Seat `json:"seat"`
-	Newest      world.Tick `json:"newest"`          // the tick of the newest update that it has
-	Delay       float64    `json:"delay,omitempty"` // ticks by which interpolation holds entities back
+	Newest      world.Tick `json:"newest"`           // the tick of the newest update that it has
+	Stream      world.Tick `json:"stream,omitempty"` // the tick of its newest stream message
+	Delay       float64    `json:"delay,omitempty"`  // ticks by which interpolation holds entities back
 	RoundTripMS float64    `json:"rtt_ms"`
 	Move        string     `json:"move,omitempty"`
 	Lock        bool       `json:"lock,omitempty"`

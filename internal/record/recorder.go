@@ -147,7 +147,8 @@ func (r *Recorder) Client(name string, event snapshot.Event) {
 			own.Sampled = network.NewestTick // it is confirmed by each update, and not by samples
 		}
 		c.viewer = Viewer{
-			Seat: c.view.Seat, Newest: network.NewestTick, Delay: tenths(float64(c.view.Moment - replica.SpriteMoment(onTick))),
+			Seat: c.view.Seat, Newest: network.NewestTick, Stream: network.StreamTick,
+			Delay:       tenths(float64(c.view.Moment - replica.SpriteMoment(onTick))),
 			RoundTripMS: tenths(network.RoundTrip.Seconds() * 1000), Move: directionNames.of(c.view.Controls.Move), Lock: c.view.Controls.Lock,
 		}
 		r.addFrame(c)

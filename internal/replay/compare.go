@@ -63,7 +63,9 @@ type position struct {
 func compare(host, client *record.Frame, past past) *comparison {
 	c := &comparison{Differences: []difference{}, Positions: []position{}}
 	add := func(d difference, had func(*record.Frame) bool) {
-		d.Verdict, d.HeldAt = past.explain(had)
+		if d.Verdict, d.HeldAt = past.explain(had); d.streamed() && past.contradicts(had) {
+			d.Verdict, d.HeldAt = suspect, 0
+		}
 		c.Differences = append(c.Differences, d)
 	}
 	for _, d := range snapshot.Differences(0, host.Round, client.Round) {
@@ -141,6 +143,11 @@ func (c *comparison) addPosition(truth, shown *record.Sprite, tick world.Tick, p
 		p.Verdict = past.unexplained()
 	}
 	c.Positions = append(c.Positions, p)
+}
+
+// streamed reports whether the stream alone decides the client's value. An entity that it has spawned is drawn only with its first sample.
+func (d *difference) streamed() bool {
+	return d.Volley == 0 && d.Field != "health" && d.Difference != snapshot.Existence(d.Entity, true)
 }
 
 func (d *difference) subject() string {

@@ -172,7 +172,7 @@ func (p *position) text() string {
 }
 
 func eventText(e *record.Event, now world.Tick) string {
-	text := fmt.Sprintf("%-9s tick %d: %s", e.Type, e.Tick, e.Text)
+	text := fmt.Sprintf("%-9s tick %d: %s", strings.TrimPrefix(e.Type, "room_"), e.Tick, e.Text)
 	if (e.Type == record.TypeDesync || e.Type == record.TypeResynced) && e.Picture > now {
 		text += fmt.Sprintf(" (in the picture from tick %d)", e.Picture)
 	}

@@ -22,6 +22,7 @@ type past struct {
 	frames []*record.Frame // newest first; an empty one stands for the time before the room
 	whole  bool            // none is missing, so what is in none of them was not sent
 	next   *record.Frame   // the one after the picture's tick; nil if it is damaged
+	stream world.Tick      // of the client's newest stream message, or 0
 	// staleness is the greatest age of the client's newest update in the last second.
 	// After an outage, its picture takes a moment to catch up with its samples.
 	staleness world.Tick
@@ -37,6 +38,9 @@ func recall(room, client *record.Track, picture *record.Frame) past {
 	from = max(from, to-lagLimit-streamLead)
 
 	p, sprites := past{staleness: staleness(client, picture.Tick)}, 0
+	if picture.Viewer != nil {
+		p.stream = picture.Viewer.Stream
+	}
 	// Just after an outage, motion is new while health may still be from before it.
 	p.whole = p.staleness-(picture.Tick-newest) < world.Second
 	if next, err := room.At(picture.Tick + 1); err == nil {
@@ -77,6 +81,13 @@ func (p past) explain(had func(*record.Frame) bool) (verdict, world.Tick) {
 		return lag, p.frames[i].Tick
 	}
 	return p.unexplained(), 0
+}
+
+// contradicts reports whether the host lacked a value on the tick that the client's stream has reached.
+// The stream loses nothing, so for what it carries no lag can explain that.
+func (p past) contradicts(had func(*record.Frame) bool) bool {
+	i := slices.IndexFunc(p.frames, func(f *record.Frame) bool { return f.Tick == p.stream })
+	return p.stream > 0 && i >= 0 && !had(p.frames[i])
 }
 
 func (p past) unexplained() verdict {

@@ -83,11 +83,15 @@ func (r *Run) WriteSpread(w io.Writer) {
 	table(w, rows)
 }
 
-// WriteChecks prints the checks, and explains each desync.
+// WriteChecks prints the checks, and explains the first desyncs.
 func (r *Run) WriteChecks(w io.Writer) {
 	writeChecks(w, r.Checks)
-	for _, d := range r.Desyncs {
+	const enough = 3 // the first is usually the cause of the rest
+	for _, d := range r.Desyncs[:min(enough, len(r.Desyncs))] {
 		fmt.Fprint(w, "\n", d.Explain())
+	}
+	if len(r.Desyncs) > enough {
+		fmt.Fprintf(w, "\nThose are the first %d of %.0f; --json explains more.\n", enough, r.Metrics[Desyncs]+r.Metrics[LostSpawns])
 	}
 }
 

@@ -48,7 +48,7 @@ func TestACorruptFieldIsNamedAndHealed(t *testing.T) {
 	run := carryOut(t, x)
 	require(t, run, "desyncs==1", "snapshot_requests==1", "lost_spawns==0")
 	story := run.Desyncs[0].Explain()
-	for _, want := range []string{"tick 225", "bot-1", "entity 3", "max_health", "host 18000, client 18007", "motion", "applied", "checksum failed"} {
+	for _, want := range []string{"tick 225", "bot-1", "entity 1", "max_health", "host 100, client 107", "snapshot", "applied", "checksum failed"} {
 		if !strings.Contains(story, want) {
 			t.Errorf("the explanation lacks %q:\n%s", want, story)
 		}

@@ -17,8 +17,6 @@ import (
 const (
 	// handshakeRetry is QUIC's first timeout, which then doubles.
 	handshakeRetry = 200 * time.Millisecond
-	// dialTimeout is generous, so that on a link that loses much, a sweep tests the game and not the handshake.
-	dialTimeout = 30 * time.Second
 	// receiveQueue is how many datagrams QUIC keeps for a process that has stalled.
 	receiveQueue = 128
 )
@@ -58,7 +56,7 @@ func (s *Sim) Join(hello admission.Hello, bot bool) *Player {
 	}
 	p.down, p.up = newPath(s.config.Down, packetOverhead), newPath(s.config.Up, packetOverhead+connectionID)
 	p.Client = client.New(p.Now(), client.Config{
-		Hello: hello, Bot: bot, ConnectTimeout: dialTimeout, PeerTimeout: seatHold, Dial: p.dial,
+		Hello: hello, Bot: bot, ConnectTimeout: s.config.ConnectTimeout, PeerTimeout: s.config.PeerTimeout, Dial: p.dial,
 		Observe: func(e snapshot.Event) { s.config.Client(hello.Name, e) },
 	})
 	s.players = append(s.players, p)
@@ -144,7 +142,7 @@ func (p *Player) dial(a *client.Attempt) {
 	try = func(wait time.Duration) {
 		switch {
 		case done:
-		case s.loop.now >= started+dialTimeout:
+		case s.loop.now >= started+s.config.ConnectTimeout:
 			done = true
 			a.Failed(p.Now(), errUnreachable, false)
 		default:

@@ -3,6 +3,7 @@
 package sim
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"time"
 
@@ -13,8 +14,8 @@ import (
 	"ghostfire/world"
 )
 
-// seatHold is the real commands' default.
-const seatHold = 30 * time.Second
+// DefaultTimeout is generous for a handshake, so that on a link that loses much, a sweep tests the game and not that.
+const DefaultTimeout = 30 * time.Second
 
 // Config describes a simulation.
 type Config struct {
@@ -23,6 +24,8 @@ type Config struct {
 	Settings  snapshot.Settings
 	Down, Up  link.Spec
 	Faults    fault.Plan
+	// ConnectTimeout and PeerTimeout are DefaultTimeout unless they are set.
+	ConnectTimeout, PeerTimeout time.Duration
 	// Start is the host's time when the simulation begins.
 	Start time.Duration
 
@@ -51,6 +54,7 @@ func New(config Config) *Sim {
 	if config.Client == nil {
 		config.Client = func(string, snapshot.Event) {}
 	}
+	config.ConnectTimeout, config.PeerTimeout = cmp.Or(config.ConnectTimeout, DefaultTimeout), cmp.Or(config.PeerTimeout, DefaultTimeout)
 	s := &Sim{config: config, loop: loop{now: config.Start}, random: rand.New(rand.NewPCG(config.Game.Seed, 1))}
 	s.RestartHost()
 	for _, f := range config.Faults {
@@ -63,7 +67,7 @@ func New(config Config) *Sim {
 func (s *Sim) RestartHost() {
 	s.host = host.New(host.Config{
 		Name: s.loop.now.String(), Game: s.config.Game, NewSource: s.config.NewSource, Settings: s.config.Settings,
-		OneRoom: true, SeatHold: seatHold, Limits: host.DefaultLimits(), Observe: s.config.Host,
+		OneRoom: true, SeatHold: s.config.PeerTimeout, Limits: host.DefaultLimits(), Observe: s.config.Host,
 	})
 }
 

@@ -136,3 +136,13 @@ func TestTheReportSaysWhenItsOwnClientsFellBehind(t *testing.T) {
 		t.Errorf("not marked, with a lag of %v ms", run.Metrics[report.GeneratorLag])
 	}
 }
+
+func TestACorruptionFailsTheRunWheneverItComes(t *testing.T) {
+	for _, at := range []string{"0s", "1500ms", "2s", "2300ms", "3900ms", "5900ms"} {
+		t.Run(at, func(t *testing.T) {
+			if run := carryOut(t, "tour", func(r *rig) { emulate(r.Test, "4g", "corrupt@"+at) }); run.OK() {
+				t.Errorf("it passed with %v", run.Metrics)
+			}
+		})
+	}
+}

@@ -28,7 +28,9 @@ func (r *run) requirements(result *report.Run, settings *snapshot.Settings, miss
 		share *= max(0, 1-f.Length.Seconds()/r.Duration.Seconds())
 	}
 	slow := "the host is overloaded, or the link cannot carry the game: see the host's log for stalls"
-	if result.GeneratorLimited {
+	if result.Metrics[report.Desyncs] > 0 {
+		slow = "datagrams that fail their checksum are dropped: look into the desyncs first"
+	} else if result.GeneratorLimited {
 		slow = generatorAdvice
 	}
 	requirements := append(report.SyncRequirements(r.Clients, r.Faults.Count(fault.LoseSpawn)),
@@ -36,6 +38,10 @@ func (r *run) requirements(result *report.Run, settings *snapshot.Settings, miss
 		report.Requirement{Metric: report.Checksums, Operator: ">=", Limit: float64(2 * r.Clients), Advice: "the stream is stuck, so the replicas were not compared"},
 		report.Requirement{Metric: report.UpdateRate, Operator: ">=", Limit: math.Floor(9*float64(settings.UpdateRate)*share) / 10, Advice: slow},
 	)
+	if r.Faults.Count(fault.Corrupt) > 0 {
+		requirements = append(requirements, report.Requirement{Metric: report.Desyncs, Operator: ">",
+			Advice: "no checksum saw the planted fault: a snapshot, or the end of the run, came first"})
+	}
 	if r.Trial.Scenario == world.Tour.String() && r.Duration >= tourTime {
 		requirements = append(requirements,
 			report.Requirement{Metric: report.MissingKinds, Operator: "==", Advice: fmt.Sprintf("none arrived of %v", missing)})

@@ -85,7 +85,7 @@ func TestSwarmHoldsItsLoad(t *testing.T) {
 		mean := bullets / int(ticks-world.Second)
 		t.Logf("seed %d: %d bullets, %d lasers, %d hits, %d kills", seed, mean, lasers, hits, kills)
 		if mean < 80 || lasers == 0 || kills == 0 {
-			t.Errorf("seed %d: %d bullets, %d lasers, %d kills", seed, mean, lasers, kills)
+			t.Errorf("seed %d: %d bullets, %d lasers, %d kills; the benchmark load needs 80 bullets, and some of the others", seed, mean, lasers, kills)
 		}
 	}
 }
