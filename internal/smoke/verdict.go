@@ -40,7 +40,7 @@ func (r *run) requirements(result *report.Run, settings *snapshot.Settings, miss
 	)
 	if r.Faults.Count(fault.Corrupt) > 0 {
 		requirements = append(requirements, report.Requirement{Metric: report.Desyncs, Operator: ">",
-			Advice: "no checksum saw the planted fault: a snapshot, or the end of the run, came first"})
+			Advice: "no checksum saw the planted fault: a later change, a snapshot or the end of the run came first"})
 	}
 	if r.Trial.Scenario == world.Tour.String() && r.Duration >= tourTime {
 		requirements = append(requirements,
