@@ -12,7 +12,7 @@ const (
 	revivalStep   = Second / 4
 	revivedHealth = 50
 	hitSafety     = Second
-	returnSafety  = 2 * Second // after a revival or a lost connection
+	returnSafety  = 2 * Second // after joining, a revival or a lost connection
 	rechargeDelay = 4 * Second
 	rechargeEvery = 2 * Second
 	rechargeStep  = 10

@@ -85,7 +85,12 @@ func NewGame(config Config, tick Tick) *Game {
 func (g *Game) Frame() *Frame { return &g.frame }
 
 // SetPilot says who flies a ship from the next step on.
-func (g *Game) SetPilot(seat Seat, pilot Pilot) { g.frame.Round.Pilots[seat] = pilot }
+func (g *Game) SetPilot(seat Seat, pilot Pilot) {
+	if g.frame.Round.Pilots[seat].Presence == Vacant && pilot.Presence == Present {
+		g.actors[seat].statusUntil = g.frame.Tick + returnSafety // the player has yet to see what is coming
+	}
+	g.frame.Round.Pilots[seat] = pilot
+}
 
 // Step advances the game by one tick.
 func (g *Game) Step(inputs [Seats]Input) {

@@ -90,7 +90,7 @@ func quiet() *Game {
 	g := NewGame(Config{}, 0)
 	g.script.clock = -1 << 30
 	g.SetPilot(0, Pilot{"a", Present})
-	g.idle(1)
+	g.idle(returnSafety)
 	return g
 }
 
@@ -147,6 +147,14 @@ func TestARoundEndsWithBothShipsAndRestartsOnAKey(t *testing.T) {
 	g.Step([Seats]Input{Input{}.With(Intent{Start: true})})
 	if f := g.frame; f.Round.State != Playing || f.Round.Number != 2 || f.Entities[0].ID <= oldID || !f.Ships[1].Flying {
 		t.Errorf("after the key: %+v", f.Round)
+	}
+}
+
+func TestAPlayerWhoJoinsIsSafeAtFirst(t *testing.T) {
+	g := quiet()
+	g.SetPilot(1, Pilot{"b", Present})
+	if g.idle(Second); !g.vulnerable(0) || g.vulnerable(1) {
+		t.Errorf("statuses %d and %d", g.actors[0].Status, g.actors[1].Status)
 	}
 }
 

@@ -46,11 +46,11 @@ func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
 		view := world.View{Sprites: []world.Sprite{{ID: 5, Pos: at.Point().Add(world.Point{X: 2, Y: 5}), Sampled: tick - 9, Traits: world.Traits{Seat: world.NoSeat}}}}
 		switch tick {
 		case 200 - lateBy - 1:
-			view.WindUps = []world.WindUp{{Volley: 1}}
+			view.WindUps = []world.WindUp{{Volley: volleyRing}}
 		case 200 - lateBy:
-			view.Bullets = []world.Bullet{{Volley: 2}}
+			view.Bullets = []world.Bullet{{Volley: 2}, {Volley: 0}}
 		case 200:
-			frame.Hits = []world.Hit{{Volley: 1}, {Volley: 2}}
+			frame.Hits = []world.Hit{{Volley: volleyRing}, {Volley: 2}}
 		}
 		meter.Host(who, &snapshot.InputUsed{Tick: tick, Stamp: max(0, tick-lateBy)})
 		meter.Host(who, &host.Stepped{Frame: &frame, Due: now})

@@ -81,7 +81,7 @@ func (ps *pictures) add(e *client.Drawn, present world.Moment, counts bool) {
 		}
 	}
 	see := func(id world.VolleyID) {
-		if drawn := &ps.drawnVolleys[id%volleyRing]; *drawn != id {
+		if drawn := &ps.drawnVolleys[id%volleyRing]; *drawn != id && id != 0 { // 0 is any unconfirmed shot
 			*drawn, p.newVolleys = id, append(p.newVolleys, id)
 		}
 	}

@@ -18,6 +18,9 @@ import (
 // tourTime is how long the tour needs to cause every kind of message.
 const tourTime = 5 * time.Second
 
+// resumeTime is how long after an outage or a stall play has to be back.
+const resumeTime = 2 * time.Second
+
 const generatorAdvice = "this test's own clients fell behind: run fewer of them on this machine"
 
 // requirements are a smoke test's default checks.
@@ -25,7 +28,9 @@ func (r *run) requirements(result *report.Run, settings *snapshot.Settings, miss
 	// What the link loses, and the time that planted faults take, is not held against the host.
 	share := 1 - result.Metrics[report.LossDown]/100
 	for _, f := range r.Faults {
-		share *= max(0, 1-f.Length.Seconds()/r.Duration.Seconds())
+		if f.Length > 0 {
+			share *= max(0, 1-(f.Length+resumeTime).Seconds()/r.Duration.Seconds())
+		}
 	}
 	slow := "the host is overloaded, or the link cannot carry the game: see the host's log for stalls"
 	if result.Metrics[report.Desyncs] > 0 {
