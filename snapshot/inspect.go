@@ -74,8 +74,8 @@ func (es *entities) unheld(sent *Message) []Difference {
 	for i := range sent.Samples {
 		s := &sent.Samples[i]
 		if e := es.byID[world.EntityID(s.ID)]; e != nil && e.seenAt <= sent.Tick {
-			if held := e.track.back(0); held.tick < sent.Tick || held.tick == sent.Tick && held.pos != pointOf(s) {
-				return []Difference{{e.id, "position", fmt.Sprint(pointOf(s)), fmt.Sprint(held.pos)}}
+			if held := e.track.back(0); held.tick < sent.Tick || held.tick == sent.Tick && held.pos != pointOf(s.X, s.Y) {
+				return []Difference{{e.id, "position", fmt.Sprint(pointOf(s.X, s.Y)), fmt.Sprint(held.pos)}}
 			}
 		}
 	}

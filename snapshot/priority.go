@@ -22,7 +22,7 @@ func (s *Sender) farness(c *motion.Candidate, f *world.Frame) float64 {
 	if s.welcome.Seat == world.NoSeat {
 		return 0
 	}
-	distance := world.Point{X: float64(c.X) / 10, Y: float64(c.Y) / 10}.Sub(f.Ships[s.welcome.Seat].Pos.Point()).Len()
+	distance := pointOf(c.X, c.Y).Sub(f.Ships[s.welcome.Seat].Pos.Point()).Len()
 	return max(0, min(1, (distance-nearPixels)/(farPixels-nearPixels)))
 }
 

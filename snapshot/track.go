@@ -44,7 +44,7 @@ func (t *track) add(tick world.Tick, s *motion.Sample) bool {
 		*t.back(i) = *t.back(i + 1)
 	}
 	f := t.back(newer)
-	f.tick, f.pos, f.angle = tick, pointOf(s), world.Angle(s.Angle)<<8
+	f.tick, f.pos, f.angle = tick, pointOf(s.X, s.Y), world.Angle(s.Angle)<<8
 	f.jump = t.jumped(newer)
 	if newer > 0 {
 		t.back(newer - 1).jump = t.jumped(newer - 1)
@@ -52,8 +52,9 @@ func (t *track) add(tick world.Tick, s *motion.Sample) bool {
 	return newer == 0
 }
 
-func pointOf(s *motion.Sample) world.Point {
-	return world.Point{X: float64(s.X) / 10, Y: float64(s.Y) / 10}
+// pointOf converts the codec's tenths of a pixel.
+func pointOf(x, y int32) world.Point {
+	return world.Point{X: float64(x) / 10, Y: float64(y) / 10}
 }
 
 func (t *track) jumped(n int) bool {

@@ -6,12 +6,12 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"unique"
+
+	"ghostfire/transport/secretfile"
 
 	"github.com/quic-go/quic-go"
 )
@@ -74,30 +74,12 @@ func LoadIdentity(path string) (Identity, error) {
 func (id Identity) Save(path string) error {
 	text, err := json.Marshal(identityFile{Format: identityFormat, Key: id.seed.bytes(), Secret: id.secret.bytes()})
 	if err == nil {
-		err = replaceFile(path, append(text, '\n'))
+		err = secretfile.WriteDurably(path, append(text, '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save the host's identity: %w", err)
 	}
 	return nil
-}
-
-func replaceFile(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".identity-*") // mode 0600
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(content)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(draft.Name())
-	}
-	return err
 }
 
 // Invite returns the invite to this host at address, which is HOST:PORT.

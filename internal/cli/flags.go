@@ -20,6 +20,33 @@ import (
 	"ghostfire/world"
 )
 
+// setupFlags are those of every command that sets up a game.
+type setupFlags struct {
+	game     gameFlags
+	sync     syncFlags
+	link     linkFlags
+	run      runFlags
+	timeouts timeoutFlags
+	observe  observeFlags
+}
+
+// setup is one command's defaults for them.
+type setup struct {
+	scenario          world.Scenario
+	seed              uint64
+	link              string
+	duration, connect time.Duration
+}
+
+func (s *setupFlags) register(flags *pflag.FlagSet, defaults setup) {
+	s.game.register(flags, defaults.scenario, defaults.seed)
+	s.link.register(flags, defaults.link)
+	s.run.register(flags, defaults.duration)
+	s.observe.register(flags)
+	s.timeouts.register(flags, defaults.connect)
+	s.sync.register(flags)
+}
+
 // gameFlags choose a game.
 type gameFlags struct {
 	flags    *pflag.FlagSet

@@ -31,12 +31,7 @@ const (
 type hostFlags struct {
 	listen, advertise, inviteFile string
 	ssh                           sshFlags
-	game                          gameFlags
-	sync                          syncFlags
-	link                          linkFlags
-	run                           runFlags
-	timeouts                      timeoutFlags
-	observe                       observeFlags
+	setupFlags
 }
 
 // registerReachable adds the flags of a host that other machines can reach.
@@ -48,12 +43,7 @@ func (h *hostFlags) registerReachable(flags *pflag.FlagSet) {
 
 func (h *hostFlags) register(flags *pflag.FlagSet, inviteHelp string) {
 	flags.StringVar(&h.inviteFile, "invite-file", "", inviteHelp)
-	h.game.register(flags, world.Campaign, 0)
-	h.link.register(flags, "")
-	h.run.register(flags, 0)
-	h.observe.register(flags)
-	h.timeouts.register(flags, connectTimeout)
-	h.sync.register(flags)
+	h.setupFlags.register(flags, setup{scenario: world.Campaign, connect: connectTimeout})
 }
 
 // hosting is a host that a command is about to start, or has started.

@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"ghostfire/transport"
 )
@@ -74,7 +72,7 @@ func readInviteFile(path string) (string, error) {
 		return "", fmt.Errorf("--invite-file: %w", err)
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxInviteBytes))
+	text, err := readText(file, maxInviteBytes)
 	return string(text), err
 }
 

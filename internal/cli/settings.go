@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -12,8 +11,6 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/pflag"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"ghostfire/snapshot"
 )
@@ -87,7 +84,7 @@ func readConfig(path string) (map[string]string, error) {
 		return nil, errors.Unwrap(err)
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxConfigBytes+1))
+	text, err := readText(file, maxConfigBytes+1)
 	if err != nil {
 		return nil, err
 	}

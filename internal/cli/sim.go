@@ -30,12 +30,7 @@ type simFlags struct {
 	watch          bool
 	trace, plot    string
 	traceRate      float64
-	game           gameFlags
-	sync           syncFlags
-	link           linkFlags
-	run            runFlags
-	timeouts       timeoutFlags
-	observe        observeFlags
+	setupFlags
 }
 
 func (a *app) simCommand() *cobra.Command {
@@ -61,12 +56,7 @@ func (a *app) simCommand() *cobra.Command {
 	flags.StringVar(&f.trace, "trace", "", "sync the motion in this CSV `FILE`, with the columns tick,id,x,y[,rotation]")
 	flags.Float64Var(&f.traceRate, "trace-rate", world.TickRate, "the trace's ticks a second, in `HZ`")
 	flags.StringVar(&f.plot, "plot", "", "draw error, bandwidth and state age to this SVG or PNG `FILE`; with --entity, its position")
-	f.game.register(flags, world.Swarm, 1)
-	f.link.register(flags, "4g")
-	f.run.register(flags, time.Minute)
-	f.observe.register(flags)
-	f.timeouts.register(flags, sim.DefaultTimeout)
-	f.sync.register(flags)
+	f.register(flags, setup{scenario: world.Swarm, seed: 1, link: "4g", duration: time.Minute, connect: sim.DefaultTimeout})
 	return reporting(command)
 }
 

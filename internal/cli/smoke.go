@@ -21,14 +21,9 @@ import (
 const minSmoke = 2 * time.Second
 
 type smokeFlags struct {
-	clients  int
-	invite   inviteFlags
-	game     gameFlags
-	sync     syncFlags
-	link     linkFlags
-	run      runFlags
-	timeouts timeoutFlags
-	observe  observeFlags
+	clients int
+	invite  inviteFlags
+	setupFlags
 }
 
 func (a *app) smokeCommand() *cobra.Command {
@@ -50,12 +45,7 @@ func (a *app) smokeCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.IntVar(&f.clients, "clients", 2, "`N` bots, two to a room")
 	f.invite.register(flags)
-	f.game.register(flags, world.Tour, 1)
-	f.link.register(flags, "")
-	f.run.register(flags, 6*time.Second)
-	f.observe.register(flags)
-	f.timeouts.register(flags, connectTimeout)
-	f.sync.register(flags)
+	f.register(flags, setup{scenario: world.Tour, seed: 1, duration: 6 * time.Second, connect: connectTimeout})
 	return reporting(command)
 }
 

@@ -5,13 +5,14 @@ package keep
 import (
 	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"ghostfire/transport/secretfile"
 
 	"github.com/adrg/xdg"
 	"github.com/gofrs/flock"
@@ -30,24 +31,10 @@ func (f Folder) Path(names ...string) string {
 
 // WriteSecret replaces a file in one step, with one that only its owner can read.
 func WriteSecret(path, text string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", path)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text + "\n")
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
+	return secretfile.Write(path, []byte(text+"\n"))
 }
 
 // Claim is a file that belongs to this process. A lock shows that the process is alive, however it ends.

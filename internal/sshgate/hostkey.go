@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
+
+	"ghostfire/transport/secretfile"
 
 	gossh "golang.org/x/crypto/ssh"
 )
@@ -60,16 +61,5 @@ func saveHostKey(path string, key ed25519.PrivateKey) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*") // owner-only
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	if err := errors.Join(pem.Encode(draft, block), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return secretfile.WriteDurably(path, pem.EncodeToMemory(block))
 }
