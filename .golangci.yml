@@ -54,7 +54,7 @@ linters:
           deny:
             - { pkg: github.com/gdamore/tcell, desc: only render draws }
         core:
-          files: ["**/world/**", "**/snapshot/**", "**/internal/host/**", "**/internal/client/**", "**/transport/link/**", "!$test"]
+          files: ["**/world/**", "**/snapshot/**", "**/internal/host/**", "**/internal/client/**", "**/transport/link/**", "**/transport/budget/**", "!$test"]
           deny:
             - { pkg: net, desc: the core does no I/O }
             - { pkg: os, desc: the core does no I/O }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/quic-go/quic-go"
+
+	"ghostfire/transport/budget"
 )
 
 // maxLinger bounds the wait between a close and the release of its socket.
@@ -27,7 +29,7 @@ type Conn struct {
 	outbox     outbox
 
 	budgetMu sync.Mutex
-	budget   budget
+	budget   budget.Budget
 
 	closing sync.Once
 	done    chan struct{}
@@ -108,7 +110,7 @@ func (c *Conn) send(message []byte, fresh bool) {
 func (c *Conn) Budget(interval time.Duration) int {
 	c.budgetMu.Lock()
 	defer c.budgetMu.Unlock()
-	return c.budget.next(time.Since(c.started), interval, c.meter.path(c.quic.ConnectionStats()))
+	return c.budget.Next(time.Since(c.started), interval, c.meter.path(c.quic.ConnectionStats()))
 }
 
 // Backlog returns how many bytes of messages, length prefixes included, have

@@ -4,12 +4,14 @@ import (
 	"time"
 
 	"github.com/quic-go/quic-go"
+
+	"ghostfire/transport/budget"
 )
 
 // Sizes, in bytes.
 const (
 	// MaxDatagram always fits a 1,200-byte packet, which every QUIC path carries.
-	MaxDatagram = 1163
+	MaxDatagram = budget.MaxDatagram
 	// MaxClientMessage bounds a message from a client, and its hello.
 	MaxClientMessage = 4 << 10
 	// MaxHostMessage bounds a message from a host.
@@ -22,9 +24,6 @@ const (
 )
 
 const (
-	// maxQueuedDatagrams is the length of quic-go's queue, past which it blocks.
-	maxQueuedDatagrams = 32
-
 	// idleTimeout is a backstop. The application notices silence much sooner.
 	idleTimeout = 40 * time.Second
 	// handshakeSilence ends a handshake. By then QUIC's probes have backed off so

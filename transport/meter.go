@@ -3,21 +3,25 @@ package transport
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/quic-go/quic-go"
 	"github.com/quic-go/quic-go/qlog"
 	"github.com/quic-go/quic-go/qlogwriter"
+
+	"ghostfire/transport/budget"
 )
 
 // meter learns from a connection's trace what quic-go has no method for: which
 // bytes have left its queues, how many are in flight, and each round trip.
 type meter struct {
-	mu              sync.Mutex
-	queuedDatagrams int
-	stream          quic.StreamID // the newest that has sent anything
-	streamSent      int64
-	inFlight        int
-	trips           roundTrips
+	mu                     sync.Mutex
+	queuedDatagrams        int
+	stream                 quic.StreamID // the newest that has sent anything
+	streamSent             int64
+	inFlight               int
+	trips                  budget.RoundTrips
+	latestRTT, smoothedRTT time.Duration // as the last event had them
 }
 
 type meterKey struct{}
@@ -70,15 +74,15 @@ func (m *meter) recordFrames(frames []qlog.Frame) {
 	}
 }
 
-// recordMetrics reads an event in which zero also stands for "unchanged".
-// Nearly every event moves the bytes in flight, so there zero is taken at its
-// word, and the next packet sent corrects the rare mistake.
+// recordMetrics reads an event that repeats every figure whenever one has changed.
+// So a round trip is a new sample only if it, or the mean that it feeds, has moved.
 func (m *meter) recordMetrics(event qlog.MetricsUpdated) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.inFlight = event.BytesInFlight
-	if event.LatestRTT > 0 {
-		m.trips.add(event.LatestRTT)
+	if event.LatestRTT != m.latestRTT || event.SmoothedRTT != m.smoothedRTT {
+		m.latestRTT, m.smoothedRTT = event.LatestRTT, event.SmoothedRTT
+		m.trips.Add(event.LatestRTT)
 	}
 }
 
@@ -86,7 +90,7 @@ func (m *meter) recordMetrics(event qlog.MetricsUpdated) {
 func (m *meter) reserveDatagram() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.queuedDatagrams >= maxQueuedDatagrams {
+	if m.queuedDatagrams >= budget.MaxQueuedDatagrams {
 		return false
 	}
 	m.queuedDatagrams++
@@ -110,16 +114,16 @@ func (m *meter) sentOn(stream quic.StreamID) int64 {
 }
 
 // path completes quic-go's own figures.
-func (m *meter) path(stats quic.ConnectionStats) pathState {
+func (m *meter) path(stats quic.ConnectionStats) budget.Path {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return pathState{
-		window:         int(stats.CongestionWindow),
-		inFlight:       m.inFlight,
-		sent:           int64(stats.BytesSent),
-		datagramQueued: m.queuedDatagrams > 0,
-		smoothedRTT:    stats.SmoothedRTT,
-		recentRTT:      m.trips.fastest(),
-		jitter:         m.trips.jitter,
+	return budget.Path{
+		Window:         int(stats.CongestionWindow),
+		InFlight:       m.inFlight,
+		Sent:           int64(stats.BytesSent),
+		DatagramQueued: m.queuedDatagrams > 0,
+		SmoothedRTT:    stats.SmoothedRTT,
+		RecentRTT:      m.trips.Fastest(),
+		Jitter:         m.trips.Jitter(),
 	}
 }

@@ -1,9 +1,11 @@
-package transport
+package budget
 
 import (
 	"testing"
 	"time"
 )
+
+const ms, tick = time.Millisecond, time.Second / 45
 
 // phase is a stretch of time in which a path stays the same.
 type phase struct {
@@ -14,16 +16,16 @@ type phase struct {
 
 // budgetAfter returns the mean budget over the last ten ticks of the phases.
 func budgetAfter(phases []phase) int {
-	var b budget
+	var b Budget
 	var now time.Duration
 	var sent int64
 	var budgets []int
 	for _, p := range phases {
 		for range p.length / tick {
 			now, sent = now+tick, sent+int64(p.rate/45)
-			budgets = append(budgets, b.next(now, tick, pathState{
-				window: p.window, inFlight: int(float64(p.rate) * p.rtt.Seconds()), sent: sent,
-				datagramQueued: p.queued, smoothedRTT: p.rtt, recentRTT: p.rtt, jitter: p.jitter,
+			budgets = append(budgets, b.Next(now, tick, Path{
+				Window: p.window, InFlight: int(float64(p.rate) * p.rtt.Seconds()), Sent: sent,
+				DatagramQueued: p.queued, SmoothedRTT: p.rtt, RecentRTT: p.rtt, Jitter: p.jitter,
 			}))
 		}
 	}
@@ -70,12 +72,12 @@ func TestRoundTripsTellJitterFromAQueue(t *testing.T) {
 		"jitter":          {samples: []int{100, 140, 100, 140, 100, 140}, fastest: 100, leastJitter: 40, mostJitter: 40},
 		"one stall":       {samples: []int{20, 20, 20, 20, 3000, 20}, fastest: 20, mostJitter: 10},
 	} {
-		var trips roundTrips
+		var trips RoundTrips
 		for _, sample := range c.samples {
-			trips.add(time.Duration(sample) * ms)
+			trips.Add(time.Duration(sample) * ms)
 		}
-		if jitter := int(trips.jitter / ms); int(trips.fastest()/ms) != c.fastest || jitter < c.leastJitter || jitter > c.mostJitter {
-			t.Errorf("%s: fastest %v, jitter %v", name, trips.fastest(), trips.jitter)
+		if jitter := int(trips.jitter / ms); int(trips.Fastest()/ms) != c.fastest || jitter < c.leastJitter || jitter > c.mostJitter {
+			t.Errorf("%s: fastest %v, jitter %v", name, trips.Fastest(), trips.jitter)
 		}
 	}
 }

@@ -1,20 +1,31 @@
-package transport
+// Package budget decides how many bytes a sender may put in each update, so that
+// a poor link makes updates thinner instead of older.
+//
+// It is pure. The transport feeds it from quic-go, and the simulator from a model of that.
+package budget
 
 import "time"
 
-// pathState is what is known of a path at one moment. Sizes are in bytes.
-type pathState struct {
-	window         int // QUIC's congestion window
-	inFlight       int
-	sent           int64 // since the start
-	datagramQueued bool
-	smoothedRTT    time.Duration
-	recentRTT      time.Duration // the fastest of the last few
-	jitter         time.Duration
+// Path is what is known of a path at one moment. Sizes are in bytes.
+type Path struct {
+	Window         int // QUIC's congestion window
+	InFlight       int
+	Sent           int64 // since the start
+	DatagramQueued bool
+	SmoothedRTT    time.Duration
+	RecentRTT      time.Duration // the fastest of the last few
+	Jitter         time.Duration
 }
 
+const (
+	// MaxDatagram always fits a 1,200-byte packet, which every QUIC path carries.
+	MaxDatagram = 1163
+	// MaxQueuedDatagrams is the length of quic-go's queue, past which it blocks.
+	MaxQueuedDatagrams = 32
+)
+
 // lossy reports whether loss keeps the window so small that what looks like a queue is most likely jitter.
-func (p pathState) lossy() bool { return p.window < 6*MaxDatagram }
+func (p Path) lossy() bool { return p.Window < 6*MaxDatagram }
 
 const (
 	// packetOverhead is a short header, an authentication tag and frame headers.
@@ -25,7 +36,7 @@ const (
 	// leastUpdate is the smallest payload that is worth a packet's headers.
 	leastUpdate = 64
 	// largestUpdate fits the datagram queue, with room for some short datagrams.
-	largestUpdate = (maxQueuedDatagrams - 2) * MaxDatagram
+	largestUpdate = (MaxQueuedDatagrams - 2) * MaxDatagram
 
 	// windowShare is the part of a small window to use. Reno cuts the window to
 	// 0.7 on a loss, and all sending stops until what is in flight fits again;
@@ -65,7 +76,7 @@ const (
 	rebaseAfter = time.Second
 )
 
-// budget decides how many bytes to send in each update. It takes the lesser of
+// Budget decides how many bytes to send in each update. It takes the lesser of
 // two rates, because a packet can wait in two places:
 //
 //   - in quic-go, for the congestion window. That binds on a lossy link.
@@ -74,7 +85,7 @@ const (
 //     a short queue. Where there is no queue, that leaves room to grow.
 //
 // It is pure, and ready at its zero value. Rates are in bytes a second.
-type budget struct {
+type Budget struct {
 	updated   time.Duration
 	settled   int64   // bytes that had left flight by then, acked or lost
 	delivered float64 // the rate at which they do, smoothed
@@ -88,10 +99,10 @@ type budget struct {
 	carriedOver float64       // bytes from updates that were too small to send
 }
 
-// next returns the payload bytes for the interval that starts now.
-func (b *budget) next(now, interval time.Duration, path pathState) int {
+// Next returns the payload bytes for the interval that starts now.
+func (b *Budget) Next(now, interval time.Duration, path Path) int {
 	b.observe(now, path)
-	if path.datagramQueued {
+	if path.DatagramQueued {
 		return 0
 	}
 	const lean = leanUpdate + packetOverhead
@@ -107,46 +118,46 @@ func (b *budget) next(now, interval time.Duration, path pathState) int {
 	return payloadOf(int(bytes))
 }
 
-func windowRate(path pathState) float64 {
-	usable := max(windowShare*float64(path.window), float64(path.window-windowSlack))
-	return usable / (path.smoothedRTT + ackWait).Seconds()
+func windowRate(path Path) float64 {
+	usable := max(windowShare*float64(path.Window), float64(path.Window-windowSlack))
+	return usable / (path.SmoothedRTT + ackWait).Seconds()
 }
 
-func (b *budget) pathRate(path pathState, interval time.Duration) float64 {
+func (b *Budget) pathRate(path Path, interval time.Duration) float64 {
 	if b.notOursFor > rebaseAfter && !path.lossy() {
 		return leastRate // on a slow link even two packets are a queue
 	}
-	room := b.capacity*(b.targetRTT(path)+ackWait).Seconds() - float64(path.inFlight)
+	room := b.capacity*(b.targetRTT(path)+ackWait).Seconds() - float64(path.InFlight)
 	return max(b.capacity+room/max(steerTime, interval).Seconds(), leastRate)
 }
 
 // targetRTT is the longest round trip that does not count as queueing.
-func (b *budget) targetRTT(path pathState) time.Duration {
-	return b.baseRTT + queueTarget + jitterAllowance*path.jitter
+func (b *Budget) targetRTT(path Path) time.Duration {
+	return b.baseRTT + queueTarget + jitterAllowance*path.Jitter
 }
 
-func (b *budget) observe(now time.Duration, path pathState) {
-	elapsed, settled := now-b.updated, path.sent-int64(path.inFlight)
+func (b *Budget) observe(now time.Duration, path Path) {
+	elapsed, settled := now-b.updated, path.Sent-int64(path.InFlight)
 	if b.baseRTT == 0 {
-		b.updated, b.settled, b.baseRTT = now, settled, path.recentRTT
+		b.updated, b.settled, b.baseRTT = now, settled, path.RecentRTT
 		b.capacity = startCapacity(path)
 		return
 	}
-	memory := max(path.smoothedRTT, steerTime)
+	memory := max(path.SmoothedRTT, steerTime)
 	b.delivered += (float64(settled-b.settled) - b.delivered*elapsed.Seconds()) / (memory + elapsed).Seconds()
 	b.updated, b.settled = now, settled
 
-	pause := 2 * path.recentRTT // one trip to drain, and one to see it
+	pause := 2 * path.RecentRTT // one trip to drain, and one to see it
 	if path.lossy() {
-		pause, b.narrowUntil = path.recentRTT, 0
+		pause, b.narrowUntil = path.RecentRTT, 0
 	}
-	if b.baseRTT = min(b.baseRTT, path.recentRTT); b.notOursFor > rebaseAfter+pause {
-		b.baseRTT, b.narrowUntil = path.recentRTT, 0
+	if b.baseRTT = min(b.baseRTT, path.RecentRTT); b.notOursFor > rebaseAfter+pause {
+		b.baseRTT, b.narrowUntil = path.RecentRTT, 0
 	}
-	if path.recentRTT <= b.targetRTT(path) {
+	if path.RecentRTT <= b.targetRTT(path) {
 		b.queueFor, b.notOursFor = 0, 0
 		b.capacity = max(b.capacity, b.delivered) // a sender with little to say keeps what it had
-		if b.clearFor += elapsed; b.clearFor > forgetAfter+path.smoothedRTT && now >= b.narrowUntil {
+		if b.clearFor += elapsed; b.clearFor > forgetAfter+path.SmoothedRTT && now >= b.narrowUntil {
 			b.capacity = max(b.capacity, startCapacity(path))
 		}
 		return
@@ -157,13 +168,13 @@ func (b *budget) observe(now time.Duration, path pathState) {
 		b.narrowUntil = now + narrowMemory
 	}
 	b.notOursFor += elapsed
-	if path.inFlight > 2*MaxDatagram {
+	if path.InFlight > 2*MaxDatagram {
 		b.notOursFor = 0
 	}
 }
 
-func startCapacity(path pathState) float64 {
-	return min(startRate, startFlight/path.smoothedRTT.Seconds())
+func startCapacity(path Path) float64 {
+	return min(startRate, startFlight/path.SmoothedRTT.Seconds())
 }
 
 // payloadOf returns how much payload fits in so many bytes of packets.

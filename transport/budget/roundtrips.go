@@ -1,17 +1,18 @@
-package transport
+package budget
 
 import "time"
 
-// roundTrips separates the two things that lengthen a round trip. A queue
+// RoundTrips separates the two things that lengthen a round trip. A queue
 // delays every packet, so it raises the fastest of the last few samples. Jitter
 // makes neighbouring samples differ.
-type roundTrips struct {
+type RoundTrips struct {
 	recent [4]time.Duration // a ring
 	count  int
-	jitter time.Duration // the mean step between samples, less their trend
+	jitter time.Duration
 }
 
-func (r *roundTrips) add(sample time.Duration) {
+// Add takes a new sample.
+func (r *RoundTrips) Add(sample time.Duration) {
 	if r.count >= 2 {
 		last, before := r.recent[(r.count-1)%len(r.recent)], r.recent[(r.count-2)%len(r.recent)]
 		// A stall yields one huge sample, which must not pass for jitter.
@@ -22,8 +23,11 @@ func (r *roundTrips) add(sample time.Duration) {
 	r.count++
 }
 
-// fastest returns the least of the recent samples, or zero before the first.
-func (r *roundTrips) fastest() time.Duration {
+// Jitter returns the mean step between samples, less their trend.
+func (r *RoundTrips) Jitter() time.Duration { return r.jitter }
+
+// Fastest returns the least of the recent samples, or zero before the first.
+func (r *RoundTrips) Fastest() time.Duration {
 	least := r.recent[0]
 	for _, sample := range r.recent[:min(r.count, len(r.recent))] {
 		least = min(least, sample)
