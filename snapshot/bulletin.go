@@ -19,6 +19,9 @@ import (
 // MaxName is the most bytes in the name of a player or a room.
 const MaxName = 48
 
+// MaxRemark is the most bytes in a welcome's program or refusal.
+const MaxRemark = 200
+
 const (
 	maxTick    world.Tick     = 1 << 38 // almost two centuries, which a time.Duration still holds
 	maxID      world.EntityID = 1 << 62
@@ -30,9 +33,17 @@ const (
 type Welcome struct {
 	Seat     world.Seat
 	Host     string // differs each time that the host starts
+	Peer     PeerID
 	Scenario world.Scenario
 	Settings Settings
+
+	// For a smoke test. Both are the host's own text.
+	Program string // the host's version
+	Refusal string // why a player who came now would be turned away; empty if none would be
 }
+
+// PeerID counts a host's connections from 1. Names need not be unique, and this is.
+type PeerID int64
 
 // streamState is what both ends remember of a stream, to code the next message against.
 type streamState struct {
@@ -170,6 +181,9 @@ func codeRound(c *wire.Coder, r, before *world.Round) {
 func codeWelcome(c *wire.Coder, w *Welcome) {
 	codeSeat(c, &w.Seat)
 	c.Text(&w.Host, MaxName)
+	wire.Uint(c, &w.Peer, 4, PeerID(maxID))
+	c.Text(&w.Program, MaxRemark)
+	c.Text(&w.Refusal, MaxRemark)
 	wire.Enum(c, &w.Scenario, world.ScenarioCount)
 	c.Text(&w.Settings.Profile, MaxName)
 	profile, err := Profile(w.Settings.Profile)

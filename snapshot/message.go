@@ -10,7 +10,7 @@ import (
 )
 
 // Version names the wire protocol. Peers of another version are refused.
-const Version = 1
+const Version = 2
 
 // MaxDatagram is the most bytes that every QUIC path carries in one datagram.
 const MaxDatagram = 1163

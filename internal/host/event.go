@@ -3,13 +3,14 @@ package host
 import (
 	"time"
 
+	"ghostfire/snapshot"
 	"ghostfire/world"
 )
 
 // Who says whom an event is about. Its zero value is the host itself.
 type Who struct {
-	Room int // counts the host's rooms from 1
-	Peer int // counts its connections from 1; 0 for the room itself
+	Room int             // counts the host's rooms from 1
+	Peer snapshot.PeerID // 0 for the room itself
 	Name string
 	Seat world.Seat
 }
@@ -37,7 +38,10 @@ type Stepped struct {
 }
 
 // Joined is a client getting a seat or a watcher's place.
-type Joined struct{ Resumed bool }
+type Joined struct {
+	snapshot.Welcome
+	Resumed bool
+}
 
 // Refused is a client getting neither.
 type Refused struct{ Reason string }

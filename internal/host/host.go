@@ -52,9 +52,9 @@ type Host struct {
 	origin time.Duration // the driver's time at tick 0
 	tick   world.Tick
 	work   time.Duration
-	rooms  []*room // oldest first
-	opened int     // rooms, ever
-	peers  int     // connections, ever
+	rooms  []*room         // oldest first
+	opened int             // rooms, ever
+	peers  snapshot.PeerID // the newest
 }
 
 // New returns a host whose tick 0 is at the driver's time 0.

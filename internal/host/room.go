@@ -73,7 +73,7 @@ func (r *room) admit(line Line, hello *admission.Hello, at world.Seat, resumed b
 	h.peers++
 	p := &Peer{room: r, line: line, who: Who{r.who.Room, h.peers, hello.Name, at}, token: hello.Token, heardAt: h.tick}
 	p.refill()
-	welcome := snapshot.Welcome{Seat: at, Host: h.config.Name, Scenario: r.scenario, Settings: r.settings}
+	welcome := snapshot.Welcome{Seat: at, Host: h.config.Name, Peer: h.peers, Scenario: r.scenario, Settings: r.settings}
 	p.sender = snapshot.NewSender(welcome, line, func(e snapshot.Event) { h.config.Observe(&p.who, e) })
 	if i := slices.IndexFunc(r.peers, func(old *Peer) bool { return sameToken(old.token, p.token) }); i >= 0 {
 		r.peers[i].close(admission.Superseded, "another connection has taken over this seat")
@@ -82,7 +82,7 @@ func (r *room) admit(line Line, hello *admission.Hello, at world.Seat, resumed b
 		r.seats[at] = seat{token: hello.Token, name: hello.Name, peer: p, heardAt: h.tick + joinGrace}
 	}
 	r.peers = append(r.peers, p)
-	h.config.Observe(&p.who, &Joined{resumed})
+	h.config.Observe(&p.who, &Joined{welcome, resumed})
 	return p
 }
 

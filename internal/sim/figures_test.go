@@ -128,7 +128,7 @@ func TestTheByteCapHoldsAndNothingStarves(t *testing.T) {
 	sizes := map[[2]int]int{}
 	x.Host = func(who *host.Who, event snapshot.Event) {
 		if e, ok := event.(*snapshot.Sent); ok && e.Carrier == snapshot.Datagram {
-			sizes[[2]int{who.Peer, int(e.Tick)}] += e.Bytes - int(e.Bits[snapshot.KindShip]/8)
+			sizes[[2]int{int(who.Peer), int(e.Tick)}] += e.Bytes - int(e.Bits[snapshot.KindShip]/8)
 		}
 	}
 	require(t, carryOut(t, x), "entity_age_ms_p99<1800", "missing_entities_percent<0.5")
