@@ -3,6 +3,7 @@ package snapshot
 import (
 	"time"
 
+	"ghostfire/snapshot/wire"
 	"ghostfire/world"
 )
 
@@ -13,12 +14,14 @@ type Network struct {
 	ClockOffset       time.Duration // the host's clock minus the client's
 	Lead              time.Duration // how far the picture runs ahead of the host
 	LossDown, LossUp  Loss
+	LateInputs        Loss          // of the host's ticks, those that it stepped without their input
+	SilenceUp         time.Duration // the longest that the host has gone without a datagram
 	TickTime          time.Duration // the host's work for one tick
 	StreamTick        world.Tick    // of the newest stream message
 	NewestTick        world.Tick
 }
 
-// Loss counts datagrams.
+// Loss counts datagrams, or inputs.
 type Loss struct{ Sent, Lost int64 }
 
 // Share returns the part that was lost, from 0 to 1.
@@ -26,6 +29,36 @@ func (l Loss) Share() float64 { return float64(max(0, l.Lost)) / float64(max(1, 
 
 // Add returns the sum of two counts.
 func (l Loss) Add(other Loss) Loss { return Loss{l.Sent + other.Sent, l.Lost + other.Lost} }
+
+// Since returns what has been counted after an earlier count.
+func (l Loss) Since(earlier Loss) Loss { return Loss{l.Sent - earlier.Sent, l.Lost - earlier.Lost} }
+
+// echoed is what the host has said of the way up. Its zero value is ready.
+type echoed struct {
+	tick             world.Tick // of the newest echo
+	loss, lateInputs Loss
+	longestSilence   world.Tick
+}
+
+// hear takes an echo of the given tick, which arrived when the client had sent so many datagrams.
+func (u *echoed) hear(tick world.Tick, e *echo, sent int64) {
+	if tick < u.tick {
+		return
+	}
+	if u.tick > 0 {
+		u.lateInputs.Sent += int64(tick - u.tick)
+	}
+	u.tick = tick
+	u.lateInputs.Lost = e.lateInputs
+	u.longestSilence = e.longestSilence
+	if e.silent {
+		// A gap shows on the host only once a later datagram arrives, and none may.
+		u.loss.Lost += sent - u.loss.Sent
+	} else {
+		u.loss.Lost = max(0, wire.Unwrap(e.lost, u.loss.Lost, lossBits))
+	}
+	u.loss.Sent = sent
+}
 
 // lossSoFar counts the gaps in the datagrams' numbers. It leaves out those before the
 // first arrival, which overtook the snapshot.
@@ -43,7 +76,7 @@ func (r *Replica) Network() Network {
 	return Network{
 		Measured: r.clock.ready(), RoundTrip: r.clock.roundTrip(), Jitter: r.clock.jitter,
 		ClockOffset: r.clock.offset.value, Lead: r.inputOffset() - r.clock.offset.value,
-		LossDown: r.lossSoFar(), LossUp: r.upLoss, NewestTick: r.stateTick, StreamTick: r.stream.tick,
-		TickTime: r.tickTime,
+		LossDown: r.lossSoFar(), LossUp: r.echoed.loss, NewestTick: r.stateTick, StreamTick: r.stream.tick,
+		TickTime: r.tickTime, LateInputs: r.echoed.lateInputs, SilenceUp: r.echoed.longestSilence.Time(),
 	}
 }

@@ -54,7 +54,7 @@ type Replica struct {
 	ackOwed    bool
 	downLoss   Loss // of earlier epochs
 	tickTime   time.Duration
-	upLoss     Loss
+	echoed     echoed
 
 	coder    wire.Coder
 	message  Message
