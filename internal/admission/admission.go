@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 	"unicode"
 
 	"ghostfire/snapshot"
@@ -31,6 +32,8 @@ type Trial struct {
 	Seed     uint64            `json:"seed"`
 	Profile  string            `json:"profile,omitempty"` // the host's own if empty
 	Settings map[string]string `json:"settings,omitempty"`
+	// Duration is how long the bots mean to play, so that a host can refuse at once what it would cut short.
+	Duration time.Duration `json:"duration,omitempty"`
 }
 
 // minToken keeps a careless client from choosing a token that a stranger could guess.

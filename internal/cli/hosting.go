@@ -81,7 +81,9 @@ func (h *hostFlags) prepare() (*hosting, error) {
 	if err := checkAddress("--listen", h.listen); err != nil {
 		return nil, err
 	}
-	s.config.Host = host.Config{Name: rand.Text(), Game: game, Settings: settings[0], SeatHold: h.timeouts.peer, Limits: host.DefaultLimits()}
+	s.config.Host = host.Config{
+		Name: rand.Text(), Program: programVersion(), Game: game, Settings: settings[0], SeatHold: h.timeouts.peer, Limits: host.DefaultLimits(),
+	}
 	s.config.Listen = transport.ListenConfig{Address: h.listen, Emulation: s.network.emulation}
 	return s, h.timeouts.check()
 }

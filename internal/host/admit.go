@@ -5,6 +5,7 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"ghostfire/internal/admission"
@@ -16,8 +17,11 @@ import (
 type Limits struct {
 	Players, Trials Quota
 	Watchers        int           // in a room
-	TrialLife       time.Duration // 0 is for ever
+	TrialLife       time.Duration // the longest smoke test; 0 is for ever
 }
+
+// trialGrace is how much longer than TrialLife a room may last: a test's time runs from when its last bot is in.
+const trialGrace = 30 * time.Second
 
 // Quota bounds one class of rooms.
 type Quota struct {
@@ -93,6 +97,44 @@ func sameToken(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), 
 
 // place finds a newcomer a room, which it opens if need be, and a seat in it.
 func (h *Host) place(hello *admission.Hello) (*room, world.Seat, error) {
+	v, err := h.findVacancy(hello)
+	if err != nil {
+		return nil, 0, err
+	}
+	r := v.room
+	if r == nil {
+		r = h.open(v.name, hello.Trial != nil, v.game, v.settings)
+	}
+	if hello.Watch {
+		return r, world.NoSeat, nil
+	}
+	return r, r.freeSeat(), nil
+}
+
+// refusal says why a player who names no room would be turned away now. It is empty if there is a seat.
+func (h *Host) refusal() string {
+	_, err := h.findVacancy(&admission.Hello{})
+	if err != nil {
+		return remark(err.Error())
+	}
+	return ""
+}
+
+// remark cuts text to what a welcome holds, between characters.
+func remark(text string) string {
+	return strings.ToValidUTF8(text[:min(len(text), snapshot.MaxRemark)], "")
+}
+
+// vacancy is where a newcomer can go: into a room, or if that is nil, into a new one as the rest describes.
+type vacancy struct {
+	room     *room
+	name     string
+	game     world.Config
+	settings snapshot.Settings
+}
+
+// findVacancy holds a newcomer to the limits. It changes nothing.
+func (h *Host) findVacancy(hello *admission.Hello) (*vacancy, error) {
 	trial, name := hello.Trial != nil, hello.Room
 	quota, class := h.config.Limits.Players, "players"
 	if trial {
@@ -119,24 +161,21 @@ func (h *Host) place(hello *admission.Hello) (*room, world.Seat, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, 0, err
+		return nil, err
 	case found == nil && used.Rooms >= quota.Rooms:
-		return nil, 0, fmt.Errorf("the host is full: it has its limit of %d rooms for %s", quota.Rooms, class)
+		return nil, fmt.Errorf("the host is full: it has its limit of %d rooms for %s", quota.Rooms, class)
 	case used.Clients >= quota.Clients:
-		return nil, 0, fmt.Errorf("the host is full: it has its limit of %d clients for %s", quota.Clients, class)
+		return nil, fmt.Errorf("the host is full: it has its limit of %d clients for %s", quota.Clients, class)
 	case used.Load+crowd > quota.Load:
-		return nil, 0, fmt.Errorf("the host is full: entities times clients would pass its limit of %d for %s", quota.Load, class)
+		return nil, fmt.Errorf("the host is full: entities times clients would pass its limit of %d for %s", quota.Load, class)
 	case found == nil:
-		found = h.open(name, trial, game, settings)
+		// A new room has space for anyone.
 	case hello.Watch && found.watchers() >= h.config.Limits.Watchers:
-		return nil, 0, fmt.Errorf("the room is full: it has its limit of %d watchers", h.config.Limits.Watchers)
+		return nil, fmt.Errorf("the room is full: it has its limit of %d watchers", h.config.Limits.Watchers)
 	case !hello.Watch && found.freeSeat() == world.NoSeat:
-		return nil, 0, errors.New("the room is full: both seats are taken, but you can join with --watch, or over SSH as the user watch")
+		return nil, errors.New("the room is full: both seats are taken, but you can join with --watch, or over SSH as the user watch")
 	}
-	if hello.Watch {
-		return found, world.NoSeat, nil
-	}
-	return found, found.freeSeat(), nil
+	return &vacancy{found, name, game, settings}, nil
 }
 
 // gameFor returns the host's own game and settings, or those that a smoke test asks for.
@@ -145,6 +184,10 @@ func (h *Host) gameFor(trial *admission.Trial) (game world.Config, settings snap
 	if trial == nil {
 		game.Seed += uint64(h.opened)
 		return game, settings, nil
+	}
+	life := h.config.Limits.TrialLife
+	if life > 0 && trial.Duration > life {
+		return game, settings, fmt.Errorf("a smoke test may last %v on this host, and this one asks for %v", life, trial.Duration)
 	}
 	game = world.Config{Entities: trial.Entities, Seed: trial.Seed}
 	if game.Scenario, err = world.ParseScenario(trial.Scenario); err != nil {

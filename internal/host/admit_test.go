@@ -1,11 +1,13 @@
 package host_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
 	"ghostfire/internal/admission"
 	"ghostfire/internal/host"
+	"ghostfire/snapshot"
 	"ghostfire/world"
 )
 
@@ -109,10 +111,50 @@ func TestSmokeTestsHaveTheirOwnRoomsQuotaAndLifetime(t *testing.T) {
 	r.join(hello{Name: "another bot", Room: "attic", Trial: trial(5)}).wantClosed(admission.Refused, "limit of 1 rooms for smoke tests")
 	r.run(time.Second)
 	bot.wantPlace(1, 0)
+	r.run(30 * time.Second) // the grace for getting in
+	bot.wantPlace(1, 0)
 	r.run(2 * time.Second)
 	bot.wantClosed(admission.RoomEnded, "a smoke test may last 2s")
 	player.wantPlace(2, 0)
 	r.wantCensus(host.Census{Rooms: 1, Players: 1})
+}
+
+func TestASmokeTestThatWouldBeCutShortIsRefused(t *testing.T) {
+	r := newRig(t, nil)
+	longest := trial(5)
+	longest.Duration = host.DefaultLimits().TrialLife
+	r.join(hello{Name: "a", Trial: longest}).wantPlace(1, 0)
+	longest.Duration += time.Second
+	r.join(hello{Name: "b", Trial: longest}).wantClosed(admission.Refused, "may last 10m0s on this host, and this one asks for 10m1s")
+}
+
+func TestOnlyASmokeTestIsToldThatAPlayerWouldBeRefused(t *testing.T) {
+	r := newRig(t, func(c *host.Config) { c.Limits.Players.Rooms = 1 })
+	welcome := func(h hello) snapshot.Welcome {
+		g := r.join(h)
+		r.run(100 * time.Millisecond)
+		return g.replica.Welcome()
+	}
+	for _, h := range []hello{{Name: "first bot", Trial: trial(5)}, {Name: "a"}, {Name: "second bot", Trial: trial(5)}, {Name: "b"}, {Name: "w", Watch: true}} {
+		if refusal := welcome(h).Refusal; refusal != "" {
+			t.Errorf("%s was told %q", h.Name, refusal)
+		}
+	}
+	told := welcome(hello{Name: "third bot", Trial: trial(5)}).Refusal
+	if !strings.Contains(told, "limit of 1 rooms for players") {
+		t.Errorf("with no seat left, a test was told %q", told)
+	}
+	r.join(hello{Name: "c"}).wantClosed(admission.Refused, told)
+	r.wantCensus(host.Census{Rooms: 1, TrialRooms: 2, Players: 5, Watchers: 1})
+}
+
+func TestALongVersionIsCutToFitTheWelcome(t *testing.T) {
+	r := newRig(t, func(c *host.Config) { c.Program = "v" + strings.Repeat("é", snapshot.MaxRemark) })
+	g := r.join(hello{Name: "a"})
+	r.run(100 * time.Millisecond)
+	if got := g.replica.Welcome().Program; got != "v"+strings.Repeat("é", snapshot.MaxRemark/2-1) {
+		t.Errorf("got %q", got)
+	}
 }
 
 func FuzzJoin(f *testing.F) {

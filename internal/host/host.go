@@ -20,7 +20,9 @@ const maxCatchUp = 5
 // Config describes a host.
 type Config struct {
 	// Name differs each time that the host starts, so that clients notice a restart.
-	Name     string
+	Name string
+	// Program is the version of the program, which clients are told.
+	Program  string
 	Game     world.Config
 	Settings snapshot.Settings
 	// NewSource, if set, takes the place of the game in players' rooms.

@@ -73,7 +73,10 @@ func (r *room) admit(line Line, hello *admission.Hello, at world.Seat, resumed b
 	h.peers++
 	p := &Peer{room: r, line: line, who: Who{r.who.Room, h.peers, hello.Name, at}, token: hello.Token, heardAt: h.tick}
 	p.refill()
-	welcome := snapshot.Welcome{Seat: at, Host: h.config.Name, Peer: h.peers, Scenario: r.scenario, Settings: r.settings}
+	welcome := snapshot.Welcome{Seat: at, Host: h.config.Name, Peer: h.peers, Scenario: r.scenario, Settings: r.settings, Program: remark(h.config.Program)}
+	if r.trial {
+		welcome.Refusal = h.refusal()
+	}
 	p.sender = snapshot.NewSender(welcome, line, func(e snapshot.Event) { h.config.Observe(&p.who, e) })
 	if i := slices.IndexFunc(r.peers, func(old *Peer) bool { return sameToken(old.token, p.token) }); i >= 0 {
 		r.peers[i].close(admission.Superseded, "another connection has taken over this seat")
@@ -88,7 +91,7 @@ func (r *room) admit(line Line, hello *admission.Hello, at world.Seat, resumed b
 
 func (r *room) step() {
 	h := r.host
-	if life := h.config.Limits.TrialLife; r.trial && life > 0 && (h.tick-r.openedAt).Time() > life {
+	if life := h.config.Limits.TrialLife; r.trial && life > 0 && (h.tick-r.openedAt).Time() > life+trialGrace {
 		r.end(admission.RoomEnded, fmt.Sprintf("a smoke test may last %v on this host", life))
 		return
 	}
