@@ -13,13 +13,12 @@ type Gauge struct {
 	// Wire reads the client's connections. The driver sets it.
 	Wire func() Wire
 
-	meter            *Meter
-	room             *room // nil when the host is elsewhere
-	seat             world.Seat
-	network          snapshot.Network // a copy, since another goroutine may ask for the figures
-	lossDown, lossUp snapshot.Loss    // of earlier connections
-	tally            tally
-	kinds            [snapshot.KindCount]bool
+	meter *Meter
+	room  *room // nil when the host is elsewhere
+	seat  world.Seat
+	path  path
+	tally tally
+	kinds [snapshot.KindCount]bool
 
 	joined         bool
 	joinedAt       time.Duration
@@ -67,9 +66,10 @@ func (g *Gauge) Client(event snapshot.Event) {
 	case *client.CameBack:
 		g.longestSilence = max(g.longestSilence, e.After)
 	case *client.Welcomed:
+		g.path.timesInputs = e.Settings.ClockSync && e.Seat != world.NoSeat
 		if e.Resumed {
 			counts[reconnects]++
-			g.lossDown, g.lossUp, g.network = g.lossDown.Add(g.network.LossDown), g.lossUp.Add(g.network.LossUp), snapshot.Network{}
+			g.path.reconnect()
 		} else {
 			g.joined, g.joinedAt = true, g.meter.now()
 		}
@@ -77,6 +77,7 @@ func (g *Gauge) Client(event snapshot.Event) {
 }
 
 func (g *Gauge) received(e *snapshot.Received) {
+	g.path.hear(g.meter.now(), e)
 	if g.measuring && g.room == nil {
 		g.payload += e.Bytes
 	}
@@ -103,9 +104,10 @@ func (g *Gauge) drawn(e *client.Drawn) {
 	now := g.meter.now()
 	if !g.measuring && now >= g.joinedAt+warmUp {
 		g.measuring, g.since, g.wireBefore = true, now, g.Wire()
+		g.path.endWarmUp()
 	}
 	network := e.Replica.Network()
-	g.network = network
+	g.path.network = network
 	present := world.MomentAt(e.Now + network.ClockOffset)
 	if g.room != nil {
 		present = world.MomentAt(now - g.room.origin)
@@ -165,8 +167,6 @@ func (g *Gauge) finish() *tally {
 		t.means[upBytes] = mean{float64(wire.Up-g.wireBefore.Up) / seconds, 1}
 		t.means[downPayload], t.means[updateRate] = mean{float64(g.payload) / seconds, 1}, mean{float64(g.updates) / seconds, 1}
 	}
-	if network := g.network; network.Measured || g.lossUp.Sent > 0 {
-		t.means[lossDown], t.means[lossUp] = mean{100 * g.lossDown.Add(network.LossDown).Share(), 1}, mean{100 * g.lossUp.Add(network.LossUp).Share(), 1}
-	}
+	g.path.report(g.meter.now(), t)
 	return t
 }

@@ -145,7 +145,10 @@ func (m *Meter) Spread() map[report.Metric]report.Spread {
 	values := map[report.Metric][]float64{}
 	for _, g := range m.gauges {
 		metrics := g.finish().metrics()
-		for _, name := range []report.Metric{report.Handshake, report.RoundTrip, report.Jitter, report.LossDown, report.LossUp, report.UpdateRate, report.StateAge} {
+		for _, name := range []report.Metric{
+			report.Handshake, report.RoundTrip, report.Jitter, report.LossDown, report.LossUp, report.UpdateRate, report.StateAge,
+			report.LateInputs, report.SilenceDown, report.SilenceUp,
+		} {
 			if value, ok := metrics[name]; ok {
 				values[name] = append(values[name], value)
 			}

@@ -38,6 +38,13 @@ func (s *Shared) Host(who *host.Who, event snapshot.Event) {
 	s.meter.Host(who, event)
 }
 
+// Of returns one client's figures so far.
+func (s *Shared) Of(name string) report.Metrics {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.meter.byName[name].finish().metrics()
+}
+
 // Read returns a run with the figures so far, and the kinds of message that have yet to arrive.
 func (s *Shared) Read() (*report.Run, []snapshot.Kind) {
 	s.mu.Lock()

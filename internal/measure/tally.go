@@ -11,6 +11,7 @@ type tally struct {
 	viewError, stutter, stateAge, entityAge Histogram
 	means                                   [meanCount]mean
 	counts                                  [countCount]int
+	peaks                                   [peakCount]mean // each holds one value or none
 }
 
 const (
@@ -26,13 +27,23 @@ const (
 	jitter
 	lossDown
 	lossUp
+	lateInputs
+	tickRate
 	meanCount
 )
 
 var meanNames = [meanCount]report.Metric{
 	report.DownBytes, report.UpBytes, report.DownPayload, report.MotionBits, report.UpdateRate, report.MissingEntities,
-	report.InputDelay, report.Handshake, report.RoundTrip, report.Jitter, report.LossDown, report.LossUp,
+	report.InputDelay, report.Handshake, report.RoundTrip, report.Jitter, report.LossDown, report.LossUp, report.LateInputs, report.TickRate,
 }
+
+const (
+	silenceDown = iota
+	silenceUp
+	peakCount
+)
+
+var peakNames = [peakCount]report.Metric{report.SilenceDown, report.SilenceUp}
 
 const (
 	corrections = iota
@@ -62,6 +73,11 @@ func (t *tally) merge(other *tally) {
 	for i := range t.counts {
 		t.counts[i] += other.counts[i]
 	}
+	for i, peak := range other.peaks {
+		if peak.count > 0 && peak.sum >= t.peaks[i].sum {
+			t.peaks[i] = peak
+		}
+	}
 }
 
 func (t *tally) metrics() report.Metrics {
@@ -71,6 +87,9 @@ func (t *tally) metrics() report.Metrics {
 	}
 	for i, name := range meanNames {
 		t.means[i].report(metrics, name)
+	}
+	for i, name := range peakNames {
+		t.peaks[i].report(metrics, name)
 	}
 	t.viewError.report(metrics, report.ViewError)
 	t.viewError.ReportTail(metrics, report.ViewErrorTail)

@@ -45,6 +45,8 @@ type Check struct {
 	Observed *float64 `json:"observed"`
 	OK       bool     `json:"ok"`
 	Advice   string   `json:"advice,omitempty"`
+	// Client, if set, says that each client was checked by itself, and that this one did worst.
+	Client string `json:"client,omitempty"`
 }
 
 // Check holds the metrics to a requirement.

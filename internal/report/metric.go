@@ -39,6 +39,11 @@ const (
 	Jitter           Metric = "jitter_ms"
 	LossDown         Metric = "loss_down_percent"
 	LossUp           Metric = "loss_up_percent"
+	LateInputs       Metric = "late_inputs_percent"
+	SilenceDown      Metric = "silence_down_ms_max"
+	SilenceUp        Metric = "silence_up_ms_max"
+	TickRate         Metric = "tick_rate_hz"
+	PlayerRefusals   Metric = "player_refusals"
 	GeneratorLag     Metric = "generator_lag_ms_p99"
 	Speedup          Metric = "speedup"
 )
@@ -47,7 +52,8 @@ var allMetrics = [...]Metric{
 	DownBytes, UpBytes, DownPayload, MotionBits, UpdateRate, TickTime, LateTicks, Entities, Bullets,
 	ViewError, ViewErrorTail, MissingEntities, Stutter, InputDelay, StateAge, EntityAge, Corrections, Hits, UnseenHits,
 	Desyncs, LostSpawns, Checksums, SnapshotRequests, Reconnects, Silence, ShieldUpdates, BossPhases, MissingKinds,
-	Clients, Handshake, RoundTrip, Jitter, LossDown, LossUp, GeneratorLag, Speedup,
+	Clients, Handshake, RoundTrip, Jitter, LossDown, LossUp, LateInputs, SilenceDown, SilenceUp, TickRate, PlayerRefusals,
+	GeneratorLag, Speedup,
 }
 
 // Metrics holds the figures that were measured. In JSON the others are null.

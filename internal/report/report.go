@@ -27,6 +27,9 @@ type Run struct {
 	Metrics  Metrics        `json:"metrics"`
 	Checks   []Check        `json:"checks"`
 
+	// HostVersion is that of the program that a smoke test played against, and OwnHost says that the test started it.
+	HostVersion string `json:"host_version,omitempty"`
+	OwnHost     bool   `json:"own_host,omitempty"`
 	// Spread gives percentiles across the clients of a load test.
 	Spread map[Metric]Spread `json:"across_clients,omitempty"`
 	// OverCapacity marks a simulated run that real QUIC's congestion control could not carry.
