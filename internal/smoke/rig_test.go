@@ -62,6 +62,8 @@ type rig struct {
 	*smoke.Test
 	t       *testing.T
 	network transporttest.Network
+	// hidden, if set before remoteHost, is a path to it that the test is not told of.
+	hidden *transport.Emulation
 }
 
 func inRig(t *testing.T, scenario string, prepare func(*rig)) (run *report.Run, err error) {
@@ -86,9 +88,10 @@ func carryOut(t *testing.T, scenario string, prepare func(*rig)) *report.Run {
 }
 
 // remoteHost aims the test at a host that is not its own.
-func (r *rig) remoteHost(amend func(*host.Config)) {
+func (r *rig) remoteHost(amend func(*host.Config)) *live.Host {
 	config := live.HostConfig{
-		Clock: live.NewClock(), Listen: transport.ListenConfig{Socket: r.network.Socket(hostAddress), Identity: transport.NewIdentity()},
+		Clock:  live.NewClock(),
+		Listen: transport.ListenConfig{Socket: r.network.Socket(hostAddress), Identity: transport.NewIdentity(), Emulation: r.hidden},
 		Host: host.Config{
 			Name: "remote", Settings: must(snapshot.Profile(snapshot.DefaultProfile)), SeatHold: r.PeerTimeout,
 			Limits: host.DefaultLimits(), Observe: func(*host.Who, snapshot.Event) {},
@@ -98,6 +101,7 @@ func (r *rig) remoteHost(amend func(*host.Config)) {
 	h := must(live.StartHost(config))
 	r.t.Cleanup(h.Close)
 	r.Invite = new(h.LocalInvite())
+	return h
 }
 
 // require fails the test for each default check, and each further one written as for --require, that a run does not meet.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -40,6 +41,8 @@ type Test struct {
 	Emulation                             *transport.Emulation
 	Faults                                fault.Plan
 	Clock                                 live.Clock
+	// Program is this program's version, which a host of its own gives as any other does.
+	Program string
 
 	Host   func(*host.Who, snapshot.Event)
 	Client func(name string, event snapshot.Event)
@@ -58,15 +61,16 @@ type run struct {
 	clients []*live.Client
 	sent    map[string]*live.Traffic // by the test's own host, to each client
 
-	mu  sync.Mutex
-	lag measure.Histogram
+	mu       sync.Mutex
+	lag      measure.Histogram
+	welcomes map[string]*snapshot.Welcome // each client's first
 }
 
 // Run carries the test out. It returns what was measured, even with an error.
 // Every stage has a deadline, so it returns within the connect timeout twice over,
 // plus the duration, plus a few milliseconds for each client.
 func (t *Test) Run(ctx context.Context) (*report.Run, error) {
-	r := &run{Test: t, meter: measure.NewShared(t.Clock), sent: map[string]*live.Traffic{}}
+	r := &run{Test: t, meter: measure.NewShared(t.Clock), sent: map[string]*live.Traffic{}, welcomes: map[string]*snapshot.Welcome{}}
 	for i := range t.Clients {
 		r.sent[botName(i)] = &live.Traffic{}
 	}
@@ -99,7 +103,7 @@ func (r *run) findHost() (transport.Invite, error) {
 	r.host, err = live.StartHost(live.HostConfig{
 		Clock:  r.Clock,
 		Listen: transport.ListenConfig{Address: "127.0.0.1:0", Socket: r.HostSocket, Identity: transport.NewIdentity()},
-		Host: host.Config{Name: rand.Text(), Settings: settings, SeatHold: r.PeerTimeout, Limits: limits, Observe: func(who *host.Who, e snapshot.Event) {
+		Host: host.Config{Name: rand.Text(), Program: r.Program, Settings: settings, SeatHold: r.PeerTimeout, Limits: limits, Observe: func(who *host.Who, e snapshot.Event) {
 			r.meter.Host(who, e)
 			r.Host(who, e)
 		}},
@@ -120,6 +124,7 @@ func (r *run) makeClients(invite transport.Invite) {
 	for i := range r.Clients {
 		name, trial := botName(i), r.Trial
 		trial.Seed += uint64(i / world.Seats)
+		trial.Duration = r.Duration
 		var c *live.Client
 		gauge := r.meter.Client(name, func() measure.Wire {
 			wire := c.Wire()
@@ -135,6 +140,7 @@ func (r *run) makeClients(invite transport.Invite) {
 				Bot:   true, ConnectTimeout: r.ConnectTimeout, PeerTimeout: r.PeerTimeout,
 				Observe: func(e snapshot.Event) {
 					gauge(e)
+					r.keepWelcome(name, e)
 					r.Client(name, e)
 				},
 			},
@@ -150,6 +156,16 @@ func (r *run) makeClients(invite transport.Invite) {
 		c = live.NewClient(config)
 		r.clients = append(r.clients, c)
 	}
+}
+
+func (r *run) keepWelcome(name string, event snapshot.Event) {
+	welcomed, ok := event.(*client.Welcomed)
+	if !ok || welcomed.Resumed {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.welcomes[name] = new(welcomed.Welcome)
 }
 
 func (r *run) lagged(by time.Duration) {
@@ -224,26 +240,55 @@ func (r *run) result() *report.Run {
 	r.mu.Unlock()
 	result.GeneratorLimited = result.Metrics[report.GeneratorLag] > world.Tick(1).Time().Seconds()*1000 && r.Faults.Count(fault.Stall) == 0
 
-	var settings *snapshot.Settings
+	bots := r.debrief()
 	result.Metrics[report.Clients] = 0
+	for _, b := range bots {
+		if b.playing {
+			result.Metrics[report.Clients]++
+		}
+	}
+	result.OwnHost = r.host != nil
+	first := slices.IndexFunc(bots, func(b bot) bool { return b.welcome != nil })
+	if first < 0 {
+		return result
+	}
+	welcome := bots[first].welcome
+	result.Sync = welcome.Settings.Profile
+	result.Settings = welcome.Settings.Values()
+	result.HostVersion = admission.Plain(welcome.Program)
+	r.judge(result, bots, &welcome.Settings, missing)
+	return result
+}
+
+// bot is how one client has fared.
+type bot struct {
+	name    string
+	metrics report.Metrics
+	faults  fault.Plan        // those planted that strike it
+	welcome *snapshot.Welcome // nil if it never got in
+	playing bool
+}
+
+func (r *run) debrief() []bot {
+	bots := make([]bot, r.Clients)
+	outages := slices.DeleteFunc(slices.Clone(r.Faults), func(f fault.Fault) bool { return f.Kind != fault.Outage })
 	for i, c := range r.clients {
-		if i == 0 && r.Faults.Active(fault.Stall, r.Clock()) {
-			continue
+		b := &bots[i]
+		*b = bot{name: botName(i), metrics: r.meter.Of(botName(i)), faults: outages}
+		r.mu.Lock()
+		b.welcome = r.welcomes[b.name]
+		r.mu.Unlock()
+		if i == 0 {
+			b.faults = r.Faults
+		}
+		if b.faults.Active(fault.Stall, r.Clock()) {
+			continue // asking it would freeze the test too
 		}
 		c.With(func(now time.Duration, core *client.Client) {
-			if replica := core.Replica(); replica != nil {
-				settings = new(replica.Welcome().Settings)
-				if core.Err() == nil && core.Silence(now) == 0 {
-					result.Metrics[report.Clients]++
-				}
-			}
+			b.playing = core.Replica() != nil && core.Err() == nil && core.Silence(now) == 0
 		})
 	}
-	if settings != nil {
-		result.Sync, result.Settings = settings.Profile, settings.Values()
-		result.Judge(r.requirements(result, settings, missing)...)
-	}
-	return result
+	return bots
 }
 
 func (r *run) close() {

@@ -2,7 +2,6 @@ package smoke_test
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -45,14 +44,18 @@ func TestTheReportDescribesTheLink(t *testing.T) {
 	}
 }
 
-// sluggish is a host that needs two ticks' time for each.
-func sluggish(config *host.Config) {
-	config.Observe = func(_ *host.Who, event snapshot.Event) {
-		if _, ok := event.(*host.Stepped); ok {
-			time.Sleep(45 * time.Millisecond)
+// slowHost needs the given time for each tick.
+func slowHost(work time.Duration) func(*host.Config) {
+	return func(config *host.Config) {
+		config.Observe = func(_ *host.Who, event snapshot.Event) {
+			if _, ok := event.(*host.Stepped); ok {
+				time.Sleep(work)
+			}
 		}
 	}
 }
+
+func sluggish(r *rig) { r.remoteHost(slowHost(45 * time.Millisecond)) }
 
 // forgetSpawn strikes a replica without the test's knowing, as a bug would.
 func forgetSpawn(r *rig) {
@@ -67,12 +70,22 @@ func forgetSpawn(r *rig) {
 
 func TestEachDefaultCheckCanFail(t *testing.T) {
 	ways := map[report.Metric]func(*rig){
-		report.Clients:      func(r *rig) { emulate(r.Test, "lan", "outage@4s+9s") },
-		report.Desyncs:      func(r *rig) { emulate(r.Test, "lan", "corrupt@3s") },
-		report.LostSpawns:   forgetSpawn,
-		report.Checksums:    func(r *rig) { emulate(r.Test, "lan", "outage@500ms+9s") },
-		report.UpdateRate:   func(r *rig) { r.remoteHost(sluggish) },
-		report.MissingKinds: func(r *rig) { emulate(r.Test, "lan", "outage@500ms+9s") },
+		report.Clients:        func(r *rig) { emulate(r.Test, "lan", "outage@4s+9s") },
+		report.Desyncs:        func(r *rig) { emulate(r.Test, "lan", "corrupt@3s") },
+		report.LostSpawns:     forgetSpawn,
+		report.Checksums:      func(r *rig) { emulate(r.Test, "lan", "outage@500ms+9s") },
+		report.UpdateRate:     sluggish,
+		report.TickRate:       sluggish,
+		report.PlayerRefusals: noRoomForPlayers,
+		report.RoundTrip:      hiddenLink("delay 250ms"),
+		report.LossDown:       hiddenLoss(0, 0.35),
+		report.LossUp:         hiddenLoss(0.35, 0),
+		report.LateInputs:     hiddenLoss(0.6, 0),
+		report.SilenceDown:    stoppedHost(900 * time.Millisecond),
+		report.SilenceUp:      deadAtTheEnd(true),
+		report.StateAge:       stoppedHost(1500 * time.Millisecond),
+		report.Reconnects:     twoOfTwentyCutOff,
+		report.MissingKinds:   func(r *rig) { emulate(r.Test, "lan", "outage@500ms+9s") },
 	}
 	for _, passed := range carryOut(t, "tour", func(*rig) {}).Checks {
 		metric := must(report.ParseRequirement(passed.Check)).Metric
@@ -80,12 +93,7 @@ func TestEachDefaultCheckCanFail(t *testing.T) {
 			if ways[metric] == nil {
 				t.Fatal("nothing shows that this check can fail")
 			}
-			run := carryOut(t, "tour", ways[metric])
-			if !slices.ContainsFunc(run.Checks, func(c report.Check) bool {
-				return strings.HasPrefix(c.Check, string(metric)) && !c.OK && c.Advice != ""
-			}) {
-				t.Errorf("it passed with %v", run.Metrics[metric])
-			}
+			failed(t, carryOut(t, "tour", ways[metric]), metric)
 		})
 	}
 }
@@ -107,7 +115,8 @@ func TestAFailureNamesItsStage(t *testing.T) {
 		{"admission", "protocol versions differ", func(r *rig) { listen(r, snapshot.Version+1) }},
 		{"admission", "limit of 1 clients", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.Trials.Clients = 1 }) }},
 		{"snapshot", "check that the host is ticking", func(r *rig) { listen(r, snapshot.Version) }},
-		{"play", "may last 2s", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.TrialLife = 2 * time.Second }) }},
+		{"admission", "may last 2s", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.TrialLife = 2 * time.Second }) }},
+		{"play", "the host has stopped", func(r *rig) { time.AfterFunc(2*time.Second, r.remoteHost(func(*host.Config) {}).Close) }},
 	} {
 		t.Run(c.says, func(t *testing.T) {
 			run, err := inRig(t, "tour", func(r *rig) {

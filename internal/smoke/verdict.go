@@ -1,93 +1,129 @@
 package smoke
 
 import (
-	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
-	"ghostfire/internal/client"
+	"ghostfire/internal/admission"
 	"ghostfire/internal/fault"
-	"ghostfire/internal/live"
 	"ghostfire/internal/report"
 	"ghostfire/snapshot"
-	"ghostfire/transport"
 	"ghostfire/world"
 )
 
 // tourTime is how long the tour needs to cause every kind of message.
 const tourTime = 5 * time.Second
 
-// resumeTime is how long after an outage or a stall play has to be back.
-const resumeTime = 2 * time.Second
+// leastChecksums is for each client. Its first comes with its snapshot, and proves nothing of what follows.
+const leastChecksums = 2
 
-const generatorAdvice = "this test's own clients fell behind: run fewer of them on this machine"
+// namesShown keeps a load test's list of bots to part of a line.
+const namesShown = 3
 
-// requirements are a smoke test's default checks.
-func (r *run) requirements(result *report.Run, settings *snapshot.Settings, missing []snapshot.Kind) []report.Requirement {
-	// What the link loses, and the time that planted faults take, is not held against the host.
-	share := 1 - result.Metrics[report.LossDown]/100
-	for _, f := range r.Faults {
-		if f.Length > 0 {
-			share *= max(0, 1-(f.Length+resumeTime).Seconds()/r.Duration.Seconds())
-		}
+const (
+	generatorAdvice = "this test's own clients fell behind: run fewer of them on this machine"
+	desyncAdvice    = "datagrams that fail their checksum are dropped: look into the desyncs first"
+)
+
+// judge makes a smoke test's default checks.
+func (r *run) judge(result *report.Run, bots []bot, settings *snapshot.Settings, missing []snapshot.Kind) {
+	for _, requirement := range report.SyncRequirements(r.Clients, r.Faults.Count(fault.LoseSpawn)) {
+		requirement.Advice = culprits(bots, requirement.Metric) + ": " + requirement.Advice
+		result.Judge(requirement)
 	}
-	slow := "the host is overloaded, or the link cannot carry the game: see the host's log for stalls"
-	if result.Metrics[report.Desyncs] > 0 {
-		slow = "datagrams that fail their checksum are dropped: look into the desyncs first"
-	} else if result.GeneratorLimited {
-		slow = generatorAdvice
-	}
-	requirements := append(report.SyncRequirements(r.Clients, r.Faults.Count(fault.LoseSpawn)),
-		// Each client's first comes with its snapshot, and proves nothing of what follows.
-		report.Requirement{Metric: report.Checksums, Operator: ">=", Limit: float64(2 * r.Clients), Advice: "the stream is stuck, so the replicas were not compared"},
-		report.Requirement{Metric: report.UpdateRate, Operator: ">=", Limit: math.Floor(9*float64(settings.UpdateRate)*share) / 10, Advice: slow},
-	)
+	result.Judge(report.Requirement{
+		Metric: report.Checksums, Operator: ">=", Limit: float64(leastChecksums * r.Clients),
+		Advice: "the stream is stuck, so the replicas were not compared",
+	})
 	if r.Faults.Count(fault.Corrupt) > 0 {
-		requirements = append(requirements, report.Requirement{Metric: report.Desyncs, Operator: ">",
-			Advice: "no checksum saw the planted fault: a later change, a snapshot or the end of the run came first"})
+		result.Judge(report.Requirement{
+			Metric: report.Desyncs, Operator: ">",
+			Advice: "no checksum saw the planted fault: a later change, a snapshot or the end of the run came first",
+		})
 	}
 	if r.Trial.Scenario == world.Tour.String() && r.Duration >= tourTime {
-		requirements = append(requirements,
-			report.Requirement{Metric: report.MissingKinds, Operator: "==", Advice: fmt.Sprintf("none arrived of %v", missing)})
+		result.Judge(report.Requirement{Metric: report.MissingKinds, Operator: "==", Advice: fmt.Sprintf("none arrived of %v", missing)})
 	}
-	return requirements
+	judgeAdmission(result, bots)
+	r.judgePlay(result, bots, settings)
 }
 
-// Failure is a test that could not be carried out.
-type Failure struct {
-	Stage  string
-	Err    error
-	Advice string
-}
-
-func (f *Failure) Error() string {
-	if f.Advice == "" {
-		return fmt.Sprintf("failed at the stage %q: %v", f.Stage, f.Err)
+// judgeAdmission fails a host that has room for tests and none for players.
+func judgeAdmission(result *report.Run, bots []bot) {
+	var refusals float64
+	var why string
+	for _, b := range bots {
+		if b.welcome != nil && b.welcome.Refusal != "" {
+			refusals++
+			why = admission.Plain(b.welcome.Refusal)
+		}
 	}
-	return fmt.Sprintf("failed at the stage %q: %v; %s", f.Stage, f.Err, f.Advice)
+	result.Metrics[report.PlayerRefusals] = refusals
+	result.Judge(report.Requirement{Metric: report.PlayerRefusals, Operator: "==", Advice: "a player would be refused: " + why})
 }
 
-func (f *Failure) Unwrap() error { return f.Err }
+// judgePlay holds each bot to each bound, and keeps the check of the one that did worst.
+func (r *run) judgePlay(result *report.Run, bots []bot, settings *snapshot.Settings) {
+	for _, bound := range bounds {
+		if bound.metric == report.LateInputs && !settings.ClockSync {
+			continue // inputs are for no tick in particular
+		}
+		var worst report.Check
+		least := math.Inf(1)
+		for _, b := range bots {
+			requirement := bound.requirement(r.allowance(b.faults, settings))
+			room := margin(requirement, b.metrics)
+			if room < least {
+				least = room
+				worst = checkBot(requirement, b, result.GeneratorLimited)
+			}
+		}
+		result.Checks = append(result.Checks, worst)
+	}
+}
 
-// diagnose names the stage at which a client failed to get in. The transport's errors bring their own advice.
-func diagnose(err error, invite *transport.Invite) *Failure {
+// margin is how far a figure is inside its bound. One that was not measured is the worst of all.
+func margin(requirement report.Requirement, metrics report.Metrics) float64 {
+	value, measured := metrics[requirement.Metric]
 	switch {
-	case refused(err):
-		return &Failure{"admission", err, "check --clients and --entities against the host's limits"}
-	case errors.Is(err, transport.ErrWrongSecret), errors.Is(err, transport.ErrVersion), errors.Is(err, transport.ErrBusy):
-		return &Failure{"admission", err, ""}
-	case errors.Is(err, client.ErrNoSnapshot):
-		return &Failure{"snapshot", err, "check that the host is ticking, and that the path carries 1,200-byte packets"}
-	case invite != nil:
-		return &Failure{"handshake", live.WithAddressHint(err, *invite), ""}
+	case !measured:
+		return math.Inf(-1)
+	case requirement.Operator == atLeast:
+		return value - requirement.Limit
 	default:
-		return &Failure{"handshake", err, ""}
+		return requirement.Limit - value
 	}
 }
 
-// refused reports whether the host has hung up, with a reason of its own.
-func refused(err error) bool {
-	_, ok := errors.AsType[*client.Hangup](err)
-	return ok
+func checkBot(requirement report.Requirement, b bot, generatorLimited bool) report.Check {
+	check := requirement.Check(b.metrics)
+	check.Client = b.name
+	switch {
+	case check.OK:
+		return check
+	case check.Observed == nil:
+		check.Advice = "too little got through to measure it: check that the path carries UDP both ways"
+	case b.metrics[report.Desyncs] > 0:
+		check.Advice = desyncAdvice
+	case generatorLimited:
+		check.Advice += "; or " + generatorAdvice
+	}
+	check.Advice = b.name + ": " + check.Advice
+	return check
+}
+
+// culprits names the bots that a total is owed to.
+func culprits(bots []bot, metric report.Metric) string {
+	var names []string
+	for _, b := range bots {
+		if metric == report.Clients && !b.playing || b.metrics[metric] > 0 {
+			names = append(names, b.name)
+		}
+	}
+	if len(names) > namesShown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:namesShown], ", "), len(names)-namesShown)
+	}
+	return strings.Join(names, ", ")
 }
