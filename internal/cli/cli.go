@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"syscall"
 
@@ -96,7 +96,7 @@ func (a *app) rootCommand() *cobra.Command {
 	a.logging.register(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON object")
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
-		if err := readEnvironment(command.Flags()); err != nil {
+		if err := cmp.Or(checkSpelling(root), readEnvironment(command.Flags())); err != nil {
 			return err
 		}
 		a.reports = command.Annotations[printsReport] != ""
@@ -116,22 +116,6 @@ const printsReport = "report"
 func reporting(command *cobra.Command) *cobra.Command {
 	command.Annotations = map[string]string{printsReport: "yes"}
 	return command
-}
-
-func variableFor(flag string) string {
-	return "GHOSTFIRE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
-}
-
-// readEnvironment sets each flag that was not given from its variable.
-func readEnvironment(flags *pflag.FlagSet) (err error) {
-	flags.VisitAll(func(f *pflag.Flag) {
-		if value := os.Getenv(variableFor(f.Name)); value != "" && !f.Changed && err == nil && f.Name != "version" && f.Name != "help" {
-			if err = flags.Set(f.Name, value); err != nil {
-				err = fmt.Errorf("%s: %w", variableFor(f.Name), err)
-			}
-		}
-	})
-	return err
 }
 
 // errHungUp is the cause of a context that ended because the terminal went away.

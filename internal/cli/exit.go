@@ -60,9 +60,12 @@ func (a *app) finish(err error) int {
 // printVerdict ends the text of a run that has checks.
 func (a *app) printVerdict(run *report.Run) {
 	run.WriteChecks(a.stdout)
+	verdict := "FAIL"
 	if run.OK() {
-		fmt.Fprintln(a.stdout, "\nPASS")
-	} else {
-		fmt.Fprintln(a.stdout, "\nFAIL")
+		verdict = "PASS"
 	}
+	if run.OwnHost {
+		verdict += " (against its own host on loopback)"
+	}
+	fmt.Fprintf(a.stdout, "\n%s\n", verdict)
 }

@@ -15,6 +15,7 @@ import (
 
 const (
 	inviteVariable = "GHOSTFIRE_INVITE"
+	inviteHint     = "give one as an argument, with --invite-file or in " + inviteVariable
 	maxInviteBytes = 4 << 10
 )
 
@@ -44,6 +45,8 @@ func (i *inviteFlags) find(args []string, fallback func() (string, error)) (*tra
 		text, err = readInviteFile(i.file)
 		source = "--invite-file"
 	case given:
+	case isSetEmpty(variableFor("invite-file")):
+		return nil, fmt.Errorf("%s is empty: give it the invite's file, or unset it", variableFor("invite-file"))
 	case fallback != nil:
 		text, err = fallback()
 		source = "the prompt"
@@ -67,6 +70,9 @@ func (i *inviteFlags) find(args []string, fallback func() (string, error)) (*tra
 }
 
 func readInviteFile(path string) (string, error) {
+	if path == "" {
+		return "", errors.New("--invite-file is empty: give it the invite's file")
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return "", fmt.Errorf("--invite-file: %w", err)
@@ -82,7 +88,7 @@ func (a *app) localOrAsk(interrupted <-chan struct{}) (string, error) {
 		return invite, nil
 	}
 	if !isTerminal(a.stdin) {
-		return "", fmt.Errorf("no invite, and no host of yours is running here: give one as an argument, with --invite-file or in %s", inviteVariable)
+		return "", fmt.Errorf("no invite, and no host of yours is running here: %s", inviteHint)
 	}
 	fmt.Fprint(a.stderr, "No host of yours is running here. Paste an invite: ")
 	typed := make(chan string, 1)

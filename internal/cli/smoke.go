@@ -22,6 +22,7 @@ const minSmoke = 2 * time.Second
 
 type smokeFlags struct {
 	clients int
+	remote  bool
 	invite  inviteFlags
 	setupFlags
 }
@@ -31,19 +32,21 @@ func (a *app) smokeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "smoke [INVITE]",
 		Short: "Have bots play over real QUIC, and give a verdict",
-		Long: "Have bots play over real QUIC, and check that every kind of message arrived, that\n" +
-			"the rate held and that the replicas equal the host. With an invite it tests that\n" +
-			"host, in rooms of its own; with none it starts a host on loopback.\n\n" +
+		Long: "Have bots play over real QUIC, and check that the game was playable for each of\n" +
+			"them, that the replicas equal the host and that a player would get in. With an\n" +
+			"invite it tests that host, in rooms of its own; with none it starts a host on\n" +
+			"loopback. Only what --link and --fault plant is allowed for.\n\n" +
 			"Exit codes: 0 passed, 1 a check failed, 2 bad input, 3 could not get in.",
 		Example: `  ghostfire smoke
   ghostfire smoke --link 4g
-  ghostfire smoke --invite-file invite --require 'rtt_ms<80' --json
+  ghostfire smoke --remote --require 'rtt_ms<80' --json
   ghostfire smoke --invite-file invite --clients 200 --scenario swarm`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error { return a.smoke(command.Context(), f, args) },
 	}
 	flags := command.Flags()
 	flags.IntVar(&f.clients, "clients", 2, "`N` bots, two to a room")
+	flags.BoolVar(&f.remote, "remote", false, "exit 2 if there is no invite, instead of testing a host of its own")
 	f.invite.register(flags)
 	f.register(flags, setup{scenario: world.Tour, seed: 1, duration: 6 * time.Second, connect: connectTimeout})
 	return reporting(command)
@@ -59,6 +62,8 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	switch err := cmp.Or(gameErr, syncErr, runErr, linkErr, inviteErr, f.timeouts.check()); {
 	case err != nil:
 		return err
+	case f.remote && invite == nil:
+		return fmt.Errorf("--remote needs an invite: %s", inviteHint)
 	case f.clients < 1 || f.clients > smoke.MaxClients:
 		return fmt.Errorf("--clients is %d: it must be from 1 to %d", f.clients, smoke.MaxClients)
 	case f.run.duration < minSmoke:
@@ -73,7 +78,7 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	test := smoke.Test{
 		Invite: invite, Clients: f.clients, Duration: f.run.duration, ConnectTimeout: f.timeouts.connect, PeerTimeout: f.timeouts.peer,
 		Trial:     admission.Trial{Scenario: game.Scenario.String(), Entities: game.Entities, Seed: game.Seed, Settings: changes},
-		Emulation: network.emulation, Faults: network.faults, Clock: clock, Host: observers.host, Client: observers.client,
+		Emulation: network.emulation, Faults: network.faults, Clock: clock, Program: programVersion(), Host: observers.host, Client: observers.client,
 	}
 	if f.sync.flags.Changed("sync") {
 		test.Trial.Profile = f.sync.profile
@@ -109,9 +114,9 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 }
 
 func (a *app) printSmoke(run *report.Run) {
-	fmt.Fprintln(a.stdout)
+	fmt.Fprintf(a.stdout, "The host runs ghostfire %s\n\n", cmp.Or(run.HostVersion, "of no stated version"))
 	run.WriteMetrics(a.stdout, report.Handshake, report.RoundTrip, report.Jitter, report.LossDown, report.LossUp,
-		report.UpdateRate, report.StateAge, report.DownBytes, report.TickTime, report.Reconnects)
+		report.LateInputs, report.UpdateRate, report.StateAge, report.DownBytes, report.TickTime, report.Reconnects)
 	if fmt.Fprintln(a.stdout); run.Spread != nil {
 		run.WriteSpread(a.stdout)
 		fmt.Fprintln(a.stdout)
@@ -119,5 +124,6 @@ func (a *app) printSmoke(run *report.Run) {
 	if run.GeneratorLimited {
 		fmt.Fprintf(a.stdout, "The load generator itself was the limit: its timers fired %.0f ms late at p99.\n\n", run.Metrics[report.GeneratorLag])
 	}
+	fmt.Fprintln(a.stdout, "Checks of the path and the pace show the worst bot's figure.")
 	a.printVerdict(run)
 }

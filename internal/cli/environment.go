@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+func variableFor(flag string) string {
+	return "GHOSTFIRE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+// readEnvironment sets each flag that was not given from its variable.
+func readEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(f *pflag.Flag) {
+		if value := os.Getenv(variableFor(f.Name)); value != "" && !f.Changed && err == nil && hasVariable(f) {
+			if err = flags.Set(f.Name, value); err != nil {
+				err = fmt.Errorf("%s: %w", variableFor(f.Name), err)
+			}
+		}
+	})
+	return err
+}
+
+// hasVariable leaves out the flags that do something instead of the command.
+func hasVariable(f *pflag.Flag) bool { return f.Name != "version" && f.Name != "help" }
+
+func isSetEmpty(variable string) bool {
+	value, set := os.LookupEnv(variable)
+	return set && value == ""
+}
+
+// checkSpelling refuses a variable that is one slip from a real one, which would otherwise
+// be ignored in silence. Others may be a script's own. It never shows a value: that may be a secret.
+func checkSpelling(root *cobra.Command) error {
+	known := variablesOf(root)
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(entry, "=")
+		meant := slices.IndexFunc(known, func(variable string) bool { return oneSlipApart(name, variable) })
+		if meant >= 0 && !slices.Contains(known, name) {
+			return fmt.Errorf("unknown variable %s: did you mean %s?", name, known[meant])
+		}
+	}
+	return nil
+}
+
+// variablesOf lists those of every command, since one environment may serve several.
+func variablesOf(root *cobra.Command) []string {
+	variables := []string{inviteVariable}
+	add := func(f *pflag.Flag) {
+		if hasVariable(f) {
+			variables = append(variables, variableFor(f.Name))
+		}
+	}
+	root.PersistentFlags().VisitAll(add)
+	for _, command := range root.Commands() {
+		command.Flags().VisitAll(add)
+	}
+	return variables
+}
+
+// oneSlipApart reports whether one character was dropped, added, changed, or swapped with the next.
+func oneSlipApart(a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	swapped := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+	return swapped || max(len(a), len(b)) == 1
+}

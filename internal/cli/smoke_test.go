@@ -1,0 +1,65 @@
+//go:build unix
+
+package cli_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// outcome runs the program to its end.
+func (h serverHome) outcome(arguments string, variables ...string) (code int, output string) {
+	p := h.start(arguments, variables...)
+	code = p.exitCode()
+	return code, p.output.String()
+}
+
+func TestSmokeDoesNotTestItselfByMistake(t *testing.T) {
+	t.Parallel()
+	h := newServerHome(t)
+	for _, c := range []struct{ arguments, variable, says string }{
+		{"smoke", "GHOSTFIRE_INVTE=secret", "GHOSTFIRE_INVTE: did you mean GHOSTFIRE_INVITE?"},
+		{"smoke", "GHOSTFIRE_INVITES=secret", "GHOSTFIRE_INVITES: did you mean GHOSTFIRE_INVITE?"},
+		{"smoke", "GHOSTFIRE_INVIET=secret", "GHOSTFIRE_INVIET: did you mean GHOSTFIRE_INVITE?"},
+		{"smoke", "GHOSTFIRE_INVITE_FIKE=secret", "did you mean GHOSTFIRE_INVITE_FILE?"},
+		{"smoke", "GHOSTFIR_INVITE=secret", "did you mean GHOSTFIRE_INVITE?"},
+		{"smoke", "GHOSTFIRE_LOGLEVEL=debug", "did you mean GHOSTFIRE_LOG_LEVEL?"},
+		{"smoke", "GHOSTFIRE_INVITE_FILE=", "GHOSTFIRE_INVITE_FILE is empty"},
+		{"smoke --invite-file ''", "OTHER=", "--invite-file is empty"},
+		{"smoke --remote", "OTHER=", "--remote needs an invite"},
+		{"smoke", "GHOSTFIRE_REMOTE=true", "--remote needs an invite"},
+	} {
+		code, output := h.outcome(c.arguments, c.variable)
+		if code != 2 || !strings.Contains(output, c.says) || strings.Contains(output, "secret") {
+			t.Errorf("%s with %s had the exit code %d:\n%s", c.arguments, c.variable, code, output)
+		}
+	}
+}
+
+func TestVariablesOfOtherCommandsAndOfScriptsAreLeftAlone(t *testing.T) {
+	t.Parallel()
+	// SEEDS is sim's, and one slip from SEED.
+	code, output := newServerHome(t).outcome("serve --listen 127.0.0.1:0 --duration 10ms",
+		"GHOSTFIRE_SEEDS=3", "GHOSTFIRE_INVITE=x", "GHOSTFIRE_REMOTE=true", "GHOSTFIRE_VERSION=1", "GHOSTFIRE_PORT=7777", "GHOSTFIRE_DEPLOY_KEY=x")
+	if code != 0 {
+		t.Errorf("the exit code is %d:\n%s", code, output)
+	}
+}
+
+func TestSmokeSaysWhichHostItTested(t *testing.T) {
+	t.Parallel()
+	h := newServerHome(t)
+	server := h.serve("")
+	defer server.terminate()
+	// Whether it passes depends on what else this machine is doing.
+	for arguments, verdict := range map[string]string{
+		"smoke": `\n(PASS|FAIL) \(against its own host on loopback\)\n$`,
+		"smoke --remote --invite-file " + servedInvite: `\n(PASS|FAIL)\n$`,
+	} {
+		_, output := h.outcome(arguments + " --duration 2s --connect-timeout 30s")
+		if !regexp.MustCompile(verdict).MatchString(output) || !regexp.MustCompile(`The host runs ghostfire (devel|v\d)`).MatchString(output) {
+			t.Errorf("%s printed:\n%s", arguments, output)
+		}
+	}
+}
