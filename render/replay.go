@@ -11,6 +11,8 @@ type Reel interface {
 	Outline() Outline
 	// Still returns one tick. Its views need last only until the next call.
 	Still(world.Tick) Still
+	// Suspects returns the rising ticks on which those found so far begin, and whether the search is over.
+	Suspects() (ticks []world.Tick, done bool)
 	// NextClient turns to another client, which has its own outline.
 	NextClient()
 }
@@ -37,6 +39,7 @@ const (
 	MarkEvent MarkKind = iota
 	MarkCorrection
 	MarkResync
+	MarkSuspect
 	MarkDesync
 )
 

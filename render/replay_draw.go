@@ -31,6 +31,7 @@ var (
 		MarkEvent:      {'e', "event", '+', inkText},
 		MarkCorrection: {'c', "correction", 'c', inkShield},
 		MarkResync:     {'r', "resync", 'R', inkWarning},
+		MarkSuspect:    {'s', "suspect", 'S', inkDanger},
 		MarkDesync:     {'d', "desync", 'D', inkDanger},
 	}
 	toneInks = [...]ink{Plain: inkText, Quiet: inkFaint, Notable: inkWarning, Alarming: inkDanger}
@@ -45,6 +46,7 @@ const (
 
 func (r *replayPage) draw(c *canvas, now time.Time, _ terminalFigures) {
 	r.advance(now)
+	r.takeSuspects()
 	if r.still == nil || r.stillTick != r.tick() {
 		still := r.reel.Still(r.tick())
 		r.still, r.stillTick = &still, r.tick()
@@ -187,7 +189,7 @@ func (r *replayPage) drawHelp(c *canvas, area rect) {
 		row("Home End", "the first tick; the last"),
 		row("0-9 Enter", "go to a tick"),
 		row("Up Down", "faster; slower"),
-		row("C R D E", "the next correction, resync, desync or event of any kind"),
+		row("C R S D E", "the next correction, resync, suspect, desync or any event"),
 		row("N P", "the next of the same kind; the previous"),
 		row("Tab", "the next client"),
 		row("V", "both sides, the host, the client, or the notes alone"),

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strconv"
@@ -26,8 +27,10 @@ const (
 
 // replayPage is a position in a recording, and the keys that move it.
 type replayPage struct {
-	reel    Reel
-	outline Outline
+	reel     Reel
+	outline  Outline
+	suspects int  // that are among its marks
+	searched bool // for them, to the end
 
 	at       world.Moment
 	playing  bool
@@ -53,6 +56,20 @@ func newReplayPage(reel Reel) *replayPage {
 }
 
 func (r *replayPage) tick() world.Tick { return world.Tick(r.at) }
+
+// takeSuspects marks those that have been found since the last call.
+func (r *replayPage) takeSuspects() {
+	var ticks []world.Tick
+	ticks, r.searched = r.reel.Suspects()
+	if len(ticks) == r.suspects {
+		return
+	}
+	for _, tick := range ticks[r.suspects:] {
+		r.outline.Marks = append(r.outline.Marks, Mark{tick, MarkSuspect})
+	}
+	slices.SortStableFunc(r.outline.Marks, func(a, b Mark) int { return cmp.Compare(a.Tick, b.Tick) })
+	r.suspects, r.bar = len(ticks), nil
+}
 
 // advance plays on to now, and pauses at either end.
 func (r *replayPage) advance(now time.Time) {
@@ -154,6 +171,9 @@ func (r *replayPage) jump(direction int) {
 		}
 	}
 	r.message = "no " + markLooks[r.seeking].name + where
+	if r.seeking == MarkSuspect && !r.searched {
+		r.message += " so far: the check is still running"
+	}
 }
 
 func (r *replayPage) adjust(k key) {
@@ -192,5 +212,6 @@ func (r *replayPage) nextClient() {
 	}
 	r.reel.NextClient()
 	r.outline, r.still, r.bar = r.reel.Outline(), nil, nil
+	r.suspects = 0
 	r.at = max(world.Moment(r.outline.First), min(r.at, world.Moment(r.outline.Last)))
 }

@@ -21,6 +21,8 @@ func (*fakeReel) Outline() Outline {
 	}}
 }
 
+func (*fakeReel) Suspects() ([]world.Tick, bool) { return []world.Tick{3000, 8000}, true }
+
 func (r *fakeReel) NextClient() { r.client++ }
 
 func (r *fakeReel) Still(tick world.Tick) Still {

@@ -142,6 +142,7 @@ func codeChange(c *wire.Coder, change *Change, previous world.EntityID, codec Co
 			wire.Uint(c, &above, 0, f.max-f.min)
 			*f.at(&change.Traits) = f.min + above
 		}
+		c.Name(f.name)
 	}
 	switch change.Kind {
 	case KindSpawn:
@@ -154,9 +155,11 @@ func codeChange(c *wire.Coder, change *Change, previous world.EntityID, codec Co
 
 // codeFloat codes a health or a shield, which a float32 holds exactly, as the float codec does.
 func codeFloat(c *wire.Coder, v *int32) {
+	const exactLimit = 1 << 24
+	c.Fits(int64(*v), exactLimit)
 	word := math.Float32bits(float32(*v))
 	wire.Fixed(c, &word, 32)
-	if value := math.Float32frombits(word); c.Require(value >= 0 && value <= 1<<24) {
+	if value := math.Float32frombits(word); c.Require(value >= 0 && value <= exactLimit) {
 		*v = int32(value)
 	}
 }
@@ -165,12 +168,14 @@ func codeFloat(c *wire.Coder, v *int32) {
 func codeRound(c *wire.Coder, r, before *world.Round) {
 	wire.Near(c, &r.Number, before.Number, 0)
 	wire.Enum(c, &r.State, world.Over+1)
+	c.Name("the round's state")
 	wire.Near(c, &r.Wave, before.Wave, 0)
 	for seat := range world.Seats {
 		wire.Near(c, &r.Scores[seat], before.Scores[seat], 4)
 		if pilot := &r.Pilots[seat]; c.Flag(*pilot != before.Pilots[seat]) {
 			c.Text(&pilot.Name, MaxName)
 			wire.Enum(c, &pilot.Presence, world.Away+1)
+			c.Name("a pilot's name or presence")
 		} else {
 			*pilot = before.Pilots[seat]
 		}

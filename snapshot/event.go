@@ -27,6 +27,32 @@ type Settled struct {
 type InputUsed struct {
 	Tick, Stamp world.Tick
 	Behind      world.Tick // how old the input is; 0 unless clocks are synchronised
+	Input       world.Input
+}
+
+// Offered is either end asking the link how much it may send, on a tick when something is due.
+type Offered struct {
+	Tick       world.Tick
+	Bytes      int
+	Backlogged bool // stream bytes are still waiting to leave
+}
+
+// Heard is a client's datagram reaching the host.
+type Heard struct {
+	Number int64         // as in [Uplinked]
+	At     time.Duration // on the clock of the room's ticks
+}
+
+// Issued is a client making its controls the input of a tick.
+type Issued struct {
+	Stamp world.Tick
+	Input world.Input
+	Late  time.Duration // after the tick's time
+}
+
+// Planted is a fault being planted in a replica.
+type Planted struct {
+	Forgotten world.EntityID // 0 unless the fault is a lost spawn
 }
 
 // Opened is the host starting an epoch.
@@ -66,9 +92,10 @@ func (f Fate) Used() bool { return f <= Overtaken }
 
 // Uplinked is a client sending inputs and acks, or a request.
 type Uplinked struct {
-	Kind  Kind
-	Tick  world.Tick
-	Bytes int
+	Kind   Kind
+	Tick   world.Tick
+	Bytes  int
+	Number int64 // counts the connection's datagrams from 1
 }
 
 // Requested is a client asking for a snapshot.
@@ -81,9 +108,12 @@ type Requested struct {
 // Resynced is a client applying a snapshot that it asked for.
 type Resynced struct {
 	Requested
-	HealedAt    world.Tick
+	AppliedAt   world.Tick
 	Differences []Difference // what the snapshot changed, which includes the news of its own tick
 }
+
+// Healed is the check that made a client ask for a snapshot passing again, a second or more after it came.
+type Healed struct{ Resynced }
 
 // Corrected is a client finding its own ship elsewhere than it predicted.
 type Corrected struct {

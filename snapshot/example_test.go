@@ -41,7 +41,7 @@ func Example() {
 	for range world.Second {
 		game.Step([world.Seats]world.Input{})
 		now = game.Frame().Tick.Time()
-		sender.Step(game.Frame())
+		check(sender.Step(game.Frame()))
 		replica.Advance(now)
 	}
 

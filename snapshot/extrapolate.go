@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// maxAhead bounds extrapolation, in ticks. It covers a player's lead on a 600 ms round trip.
-	maxAhead = 36
+	// MaxAhead bounds extrapolation, in ticks. It covers a player's lead on a 600 ms round trip.
+	MaxAhead = 36
 	// bendFade is the ticks over which an acceleration is taken to die away, since turns end.
 	bendFade = 20
 	// trialTicks is how far ahead courses are judged: about as far as they are used.
@@ -24,7 +24,7 @@ type course struct {
 }
 
 func (c *course) at(moment world.Moment) world.Point {
-	t := min(maxAhead, float64(moment-world.Moment(c.tick)))
+	t := min(MaxAhead, float64(moment-world.Moment(c.tick)))
 	return c.pos.Add(c.velocity.Scale(t)).Add(c.bend.Scale(t * t / 2 * bendFade / (bendFade + math.Abs(t))))
 }
 

@@ -32,8 +32,8 @@ type flight struct {
 func (f *flight) add(tick world.Tick, lost func(*sentDatagram)) *sentDatagram {
 	done := 0
 	for _, record := range f.records {
-		// A client drops what is maxLateness behind a datagram that it has, and it has the one of ackedTick.
-		if !record.acked && record.Tick >= max(f.ackedTick-maxLateness, tick-history) {
+		// A client drops what is MaxLateness behind a datagram that it has, and it has the one of ackedTick.
+		if !record.acked && record.Tick >= max(f.ackedTick-MaxLateness, tick-AckHistory) {
 			break
 		}
 		if !record.acked {
@@ -56,7 +56,7 @@ func (f *flight) add(tick world.Tick, lost func(*sentDatagram)) *sentDatagram {
 
 // lapsed reports whether acks have stopped for so long that nothing more may be sent in this epoch.
 func (f *flight) lapsed(tick world.Tick) bool {
-	f.gaveUp = f.gaveUp || f.newest-f.lastArrival >= window-1 || f.arrivals > 0 && tick-f.ackedTick > history
+	f.gaveUp = f.gaveUp || f.newest-f.lastArrival >= AckWindow-1 || f.arrivals > 0 && tick-f.ackedTick > AckHistory
 	return f.gaveUp
 }
 

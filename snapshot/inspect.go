@@ -31,10 +31,11 @@ func (r *Replica) Differences(host iter.Seq2[world.EntityID, *world.Traits]) (fo
 	return found
 }
 
-// Misread compares an update as it was sent with how it was decoded, and with
-// what the replica holds now that it is applied. It returns the first difference.
+// Misread compares an update as it was sent with how it was decoded. It returns the first difference.
 func (e *Received) Misread(sent *Message) (Difference, bool) {
+	header := func(m *Message) datagramHeader { return datagramHeader{m.Epoch, m.Seq, m.Tick, m.Acked} }
 	found := slices.Concat(
+		Differences(0, header(sent), header(e.Message)),
 		firstDifference(sent.Samples, e.Samples, func(s *motion.Sample) world.EntityID { return world.EntityID(s.ID) }),
 		firstDifference(sent.Healths, e.Healths, func(h *Health) world.EntityID { return h.ID }),
 		firstDifference(sent.Volleys, e.Volleys, func(v *world.Volley) world.EntityID { return v.Owner }),
@@ -48,13 +49,17 @@ func (e *Received) Misread(sent *Message) (Difference, bool) {
 	}) {
 		found = append(found, Difference{0, "lasers", fmt.Sprint(sent.Lasers), fmt.Sprint(e.Lasers)})
 	}
-	if len(found) == 0 && e.Fate.Used() {
-		found = e.Replica.entities.unheld(sent)
-	}
 	if len(found) == 0 {
 		return Difference{}, false
 	}
 	return found[0], true
+}
+
+type datagramHeader struct {
+	Epoch    Epoch
+	Seq      Seq
+	Tick     world.Tick
+	Baseline Seq
 }
 
 func firstDifference[T comparable](sent, got []T, subject func(*T) world.EntityID) []Difference {
@@ -65,24 +70,6 @@ func firstDifference[T comparable](sent, got []T, subject func(*T) world.EntityI
 	}
 	if len(sent) != len(got) {
 		return []Difference{{0, fmt.Sprintf("number of %T", *new(T)), fmt.Sprint(len(sent)), fmt.Sprint(len(got))}}
-	}
-	return nil
-}
-
-// unheld finds a value of a message that its entity holds neither as it is, nor in a newer form.
-func (es *entities) unheld(sent *Message) []Difference {
-	for i := range sent.Samples {
-		s := &sent.Samples[i]
-		if e := es.byID[world.EntityID(s.ID)]; e != nil && e.seenAt <= sent.Tick {
-			if held := e.track.back(0); held.tick < sent.Tick || held.tick == sent.Tick && held.pos != pointOf(s.X, s.Y) {
-				return []Difference{{e.id, "position", fmt.Sprint(pointOf(s.X, s.Y)), fmt.Sprint(held.pos)}}
-			}
-		}
-	}
-	for _, h := range sent.Healths {
-		if e := es.byID[h.ID]; e != nil && e.seenAt <= sent.Tick && e.healthTick <= sent.Tick && e.health != h.Value {
-			return []Difference{{e.id, "health", fmt.Sprint(h.Value), fmt.Sprint(e.health)}}
-		}
 	}
 	return nil
 }
@@ -106,6 +93,7 @@ func (r *Replica) ForgetSpawn() {
 		e.spawned, r.entities.unsettled = false, true
 		delete(r.entities.byID, e.id)
 		r.entities.settle()
+		r.observe(&Planted{e.id})
 	}
 }
 
@@ -113,5 +101,6 @@ func (r *Replica) ForgetSpawn() {
 func (r *Replica) Corrupt() {
 	if len(r.entities.roster) > 0 {
 		r.entities.roster[0].traits.MaxHealth += 7
+		r.observe(&Planted{})
 	}
 }

@@ -6,12 +6,12 @@ import (
 	"ghostfire/world"
 )
 
-// The interpolation buffer stays within these many updates.
-const minBuffer, maxBuffer = 2, 10
+// MinBuffer and MaxBuffer are the updates that the interpolation buffer stays within.
+const MinBuffer, MaxBuffer = 2, 10
 
 const (
-	// maxCoast is how many ticks an entity flies on when the buffer runs dry. It bridges the far rate's gaps.
-	maxCoast = 9
+	// MaxCoast is how many ticks an entity flies on when the buffer runs dry. It bridges the far rate's gaps.
+	MaxCoast = 9
 	// bufferSlew is the share by which playback may run fast or slow, which the eye does not catch.
 	bufferSlew = 0.05
 )
@@ -28,7 +28,7 @@ func (t *track) interpolate(at, interval world.Moment) (world.Point, world.Angle
 	case elapsed <= 0, n == 0 && from.jump, n > 0 && t.back(n-1).jump:
 		return from.pos, from.angle
 	case n == 0:
-		return from.pos.Add(t.velocity(0, 1).Scale(min(elapsed, maxCoast))), from.angle
+		return from.pos.Add(t.velocity(0, 1).Scale(min(elapsed, MaxCoast))), from.angle
 	}
 	to := t.back(n - 1)
 	span := float64(to.tick - from.tick)
@@ -44,8 +44,8 @@ func (t *track) interpolate(at, interval world.Moment) (world.Point, world.Angle
 // trip, the next update and the jitter, and one more for each loss in a row that is likely.
 func wantedBuffer(trip, jitter, interval time.Duration, loss float64) float64 {
 	updates := 1 + float64(trip+2*jitter)/float64(interval)
-	for chance := loss; chance > 0.015 && updates < maxBuffer; chance *= loss {
+	for chance := loss; chance > 0.015 && updates < MaxBuffer; chance *= loss {
 		updates++
 	}
-	return max(minBuffer, min(maxBuffer, updates))
+	return max(MinBuffer, min(MaxBuffer, updates))
 }

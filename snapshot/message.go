@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"hash/crc32"
 	"slices"
 	"time"
 
@@ -72,12 +73,12 @@ const (
 	KindCount
 )
 
-func (k Kind) String() string {
-	return [KindCount]string{
-		"motion", "ship", "health", "volley", "removal", "laser", "clock", "input",
-		"snapshot", "spawn", "despawn", "shield", "boss_phase", "status", "round", "checksum", "request",
-	}[k]
+var kindNames = [KindCount]string{
+	"motion", "ship", "health", "volley", "removal", "laser", "clock", "input",
+	"snapshot", "spawn", "despawn", "shield", "boss_phase", "status", "round", "checksum", "request",
 }
+
+func (k Kind) String() string { return kindNames[k] }
 
 // Carrier returns what the kind travels on.
 func (k Kind) Carrier() Carrier {
@@ -100,8 +101,14 @@ type Envelope struct {
 	Seq     Seq
 	Tick    world.Tick
 	Bytes   int
+	Digest  uint32           // of its bytes, so that it is known again however it is decoded
 	Bits    [KindCount]int32 // how they divide
 }
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// measure fills in what follows from a message's bytes.
+func (e *Envelope) measure(b []byte) { e.Bytes, e.Digest = len(b), crc32.Checksum(b, castagnoli) }
 
 // Kinds lists the kinds that the message has a part of.
 func (e *Envelope) Kinds() (kinds []Kind) {
@@ -126,7 +133,9 @@ type Message struct {
 	Lasers   []world.Laser
 	ship     optional[ownShip]
 	echo     optional[echo]
-	acked    Seq // the last arrival that the sender knew of; 0 for none
+	worldSum optional[worldSum]
+	Acked    Seq // the last arrival that the sender knew of, which names the baselines; 0 for none
+	Coverage Coverage
 
 	// A bulletin. A snapshot is a bulletin to an empty roster.
 	Changes    []Change
@@ -145,6 +154,14 @@ type optional[T any] struct {
 
 func some[T any](value T) optional[T] { return optional[T]{true, value} }
 
+// Coverage says how much of an update a datagram completes. With it a receiver
+// can tell what the link has withheld from what the sender should have sent.
+type Coverage struct {
+	Ordinal int // of the datagram in its update, from 1
+	// Each says that this datagram and those before it hold all that was due.
+	Events, Motion bool
+}
+
 // Health is an entity's health on the tick of its message.
 type Health struct {
 	ID    world.EntityID
@@ -162,6 +179,12 @@ type Change struct {
 
 // IsSnapshot reports whether the message opens an epoch.
 func (m *Message) IsSnapshot() bool { return m.welcome.present }
+
+// HasShip reports whether the message has the player's own ship.
+func (m *Message) HasShip() bool { return m.ship.present }
+
+// HasTrips reports whether the message has an echo that tells of trips up.
+func (m *Message) HasTrips() bool { return m.echo.present && !m.echo.value.silent }
 
 // About lists the kinds in which the message speaks of an entity, or of the round if id is 0.
 func (m *Message) About(id world.EntityID) (kinds []Kind) {
@@ -188,19 +211,35 @@ func (m *Message) About(id world.EntityID) (kinds []Kind) {
 	return kinds
 }
 
+// AboutVolley lists the kinds in which the message speaks of a volley.
+func (m *Message) AboutVolley(id world.VolleyID) (kinds []Kind) {
+	if slices.ContainsFunc(m.Volleys, func(v world.Volley) bool { return v.ID == id }) {
+		if m.IsSnapshot() {
+			return []Kind{KindSnapshot}
+		}
+		kinds = append(kinds, KindVolley)
+	}
+	if slices.ContainsFunc(m.Removals, func(r world.Removal) bool { return r.Volley == id }) {
+		kinds = append(kinds, KindRemoval)
+	}
+	return kinds
+}
+
 // CopyTo copies the envelope and the parts that About and Misread look at, reusing to's memory.
 func (m *Message) CopyTo(to *Message) {
 	to.Envelope, to.welcome.present = m.Envelope, m.welcome.present
+	to.Acked, to.Coverage = m.Acked, m.Coverage
 	to.Samples, to.Healths = append(to.Samples[:0], m.Samples...), append(to.Healths[:0], m.Healths...)
 	to.Removals, to.Lasers, to.ship = append(to.Removals[:0], m.Removals...), append(to.Lasers[:0], m.Lasers...), m.ship
 	to.Volleys, to.Changes = append(to.Volleys[:0], m.Volleys...), append(to.Changes[:0], m.Changes...)
 }
 
 func (m *Message) reset(envelope Envelope) {
-	m.Envelope, m.Bare, m.acked, m.counted = envelope, false, 0, 0
+	m.Envelope, m.counted = envelope, 0
+	m.Bare, m.Acked, m.Coverage = false, 0, Coverage{}
 	m.Samples, m.Healths, m.Volleys = m.Samples[:0], m.Healths[:0], m.Volleys[:0]
 	m.Removals, m.Lasers, m.Changes = m.Removals[:0], m.Lasers[:0], m.Changes[:0]
-	m.ship.present, m.echo.present = false, false
+	m.ship.present, m.echo.present, m.worldSum.present = false, false, false
 	m.round.present, m.checksum.present, m.welcome.present = false, false, false
 }
 
@@ -208,6 +247,7 @@ func (m *Message) reset(envelope Envelope) {
 // Otherwise they go to the next part.
 func (m *Message) count(c *wire.Coder, kind Kind, present bool) {
 	if present {
+		c.Name(kind.String())
 		m.Bits[kind] += int32(c.Offset() - m.counted)
 		m.counted = c.Offset()
 	}

@@ -80,8 +80,15 @@ func (p *pair) step() {
 	for i := 1; i < len(p.frame.Entities); i++ {
 		p.frame.Entities[i].Pos.X += 250
 	}
-	p.sender.Step(&p.frame)
+	p.send()
 	p.frame.Kills, p.frame.Removals, p.frame.Lasers = nil, nil, nil
+}
+
+func (p *pair) send() {
+	p.tb.Helper()
+	if err := p.sender.Step(&p.frame); err != nil {
+		p.tb.Fatal(err)
+	}
 }
 
 func (p *pair) each(items [][]byte, receive func([]byte) error) {

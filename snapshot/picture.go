@@ -9,13 +9,14 @@ import (
 )
 
 const (
-	// forecastEase is short, because easing trades error for smoothness. The player's
+	// ForecastEase is short, because easing trades error for smoothness. The player's
 	// own ship is corrected rarely and watched closely, so it takes longer.
-	forecastEase = 15 * time.Millisecond
-	shipEase     = 80 * time.Millisecond
+	ForecastEase = 15 * time.Millisecond
+	ShipEase     = 80 * time.Millisecond
 
-	hurtTime   = 120 * time.Millisecond
-	maxEffects = 128
+	hurtTime = 120 * time.Millisecond
+	// MaxEffects is the most that play at one time.
+	MaxEffects = 128
 )
 
 var effectTimes = [...]time.Duration{
@@ -53,7 +54,7 @@ func (p *picture) recentLoss(now time.Duration, total Loss) float64 {
 }
 
 func (p *picture) addEffect(kind world.EffectKind, pos world.Point, radius float64, now time.Duration) {
-	if len(p.effects) < maxEffects {
+	if len(p.effects) < MaxEffects {
 		p.effects = append(p.effects, effect{world.Effect{Kind: kind, Pos: pos, Radius: radius}, now})
 	}
 }
@@ -104,10 +105,10 @@ func (r *Replica) Animate(now time.Duration) {
 		step := bufferSlew * float64(elapsed) / float64(interval)
 		p.buffer += max(-step, min(step, wanted-p.buffer))
 	}
-	p.shipEase = p.shipEase.Scale(math.Exp(-float64(elapsed) / float64(shipEase)))
+	p.shipEase = p.shipEase.Scale(math.Exp(-float64(elapsed) / float64(ShipEase)))
 	p.effects = slices.DeleteFunc(p.effects, func(e effect) bool { return now >= e.since+effectTimes[e.Kind] })
 
-	keep, chase := math.Exp(-float64(elapsed)/float64(forecastEase)), min(1, r.settings.ChaseRate*elapsed.Seconds())
+	keep, chase := math.Exp(-float64(elapsed)/float64(ForecastEase)), min(1, r.settings.ChaseRate*elapsed.Seconds())
 	moment := r.SpriteMoment(now)
 	p.targets = p.targets[:0]
 	for _, e := range r.entities.roster {
@@ -195,7 +196,7 @@ func (r *Replica) View(now time.Duration, v *world.View) {
 	}
 	for i := range r.shots.lasers {
 		if shown := &r.shots.lasers[i]; shown.Points != nil {
-			v.AddLaser(&shown.Laser, v.Moment-shown.since)
+			v.AddLaser(&shown.Laser, world.MomentAt(max(0, now-shown.since)))
 		}
 	}
 	for _, e := range r.picture.effects {

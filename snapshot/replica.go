@@ -47,6 +47,8 @@ type Replica struct {
 
 	wanted     optional[Requested] // a snapshot is needed
 	asked      bool
+	unproven   optional[Resynced] // the last snapshot, until it is known to have helped
+	awaited    optional[worldSum] // its health is compared once the stream has caught up
 	mayAskAt   time.Duration
 	drilled    bool
 	uplinkedAt time.Duration
@@ -61,6 +63,8 @@ type Replica struct {
 	upstream upstream
 	received Received
 	uplinked Uplinked
+	issued   Issued
+	offered  Offered
 }
 
 // NewReplica returns a replica that waits for its first snapshot.
@@ -75,6 +79,14 @@ func (r *Replica) Ready() bool { return r.near.epoch > 0 }
 
 // Welcome returns what the host said of the client's place.
 func (r *Replica) Welcome() Welcome { return r.welcome }
+
+// Blocked returns how long the link has refused the client's datagrams, or 0.
+func (r *Replica) Blocked(now time.Duration) time.Duration {
+	if r.offered.Tick == 0 || r.offered.Bytes > 0 {
+		return 0
+	}
+	return now - r.uplinkedAt
+}
 
 // Applied counts the messages that have brought news.
 func (r *Replica) Applied() int64 { return r.applied }
@@ -130,7 +142,9 @@ func (r *Replica) Advance(now time.Duration) {
 	} else if !r.ackOwed && r.clock.ready() && now < r.uplinkedAt+ackGap {
 		return
 	}
-	if r.line.Budget(world.Tick(1).Time()) == 0 {
+	r.offered = Offered{Tick: tick, Bytes: r.line.Budget(world.Tick(1).Time())}
+	r.observe(&r.offered)
+	if r.offered.Bytes == 0 {
 		// The next datagram repeats this input, and the lead grows to cover its wait.
 		r.clock.woke(min(stepLimit, now-r.uplinkedAt))
 		return
@@ -141,7 +155,7 @@ func (r *Replica) Advance(now time.Duration) {
 func (r *Replica) uplink(now time.Duration, withInputs bool) {
 	u, p := &r.upstream, &r.predictor
 	u.number, u.stamp, u.epoch, u.inputs = u.number+1, stampOf(now), r.near.epoch, u.inputs[:0]
-	for t := max(p.confirmed, p.issued-maxRepeats) + 1; withInputs && t <= p.issued; t++ {
+	for t := max(p.confirmed, p.issued-MaxRepeats) + 1; withInputs && t <= p.issued; t++ {
 		u.inputs, u.newest = append(u.inputs, p.inputs[ringIndex(t)]), t
 	}
 	r.inbox.fill(&u.ack)
@@ -155,23 +169,37 @@ func (r *Replica) issueInput(tick world.Tick, late time.Duration) {
 	switch p := &r.predictor; {
 	case tick <= p.confirmed && p.issued == p.confirmed:
 		// So late that the host's word on the tick came first. The next tick is the first that can still be had.
-		r.clock.woke(late)
-		p.issue(p.issued+1, r.controls)
+		r.issue(p.issued+1, r.controls, late)
 	case tick <= p.issued:
 	case !r.flying:
 		// The clock has only just become ready, somewhere within the tick: too late for anything new.
-		p.issue(tick, p.inputs[ringIndex(p.issued)])
+		r.issue(tick, p.inputs[ringIndex(p.issued)], 0)
 	default:
-		r.clock.woke(late)
-		p.issue(tick, r.controls)
+		r.issue(tick, r.controls, late)
 	}
 	r.flying = true
 }
 
+func (r *Replica) issue(stamp world.Tick, in world.Input, late time.Duration) {
+	r.clock.woke(late)
+	r.issued = Issued{stamp, in, late}
+	r.observe(&r.issued)
+	r.predictor.issue(stamp, in)
+}
+
 // need notes that only a snapshot will do. One request is outstanding at a time.
 func (r *Replica) need(cause Cause, entity world.EntityID) {
+	r.unproven.present = false
 	if !r.wanted.present {
 		r.wanted = some(Requested{r.message.Tick, cause, entity})
+	}
+}
+
+// passed notes that a check has held. A fault that a snapshot did not cure shows again within a second.
+func (r *Replica) passed(check Cause) {
+	if last := &r.unproven.value; r.unproven.present && last.Cause == check && r.message.Tick >= last.AppliedAt+world.Second {
+		r.unproven.present = false
+		r.observe(&Healed{*last})
 	}
 }
 
@@ -187,7 +215,7 @@ func (r *Replica) request(now time.Duration) {
 
 func (r *Replica) seal(kind Kind, tick world.Tick) []byte {
 	b := r.coder.Writer.Bytes()
-	r.uplinked = Uplinked{kind, tick, len(b)}
+	r.uplinked = Uplinked{kind, tick, len(b), r.upstream.number}
 	r.observe(&r.uplinked)
 	return b
 }

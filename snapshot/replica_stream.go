@@ -12,7 +12,8 @@ import (
 // ReceiveMessage applies a bulletin or a snapshot. After an error, close the connection.
 func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 	m, stream := &r.message, r.stream
-	m.reset(Envelope{Carrier: Stream, Bytes: len(b)})
+	m.reset(Envelope{Carrier: Stream})
+	m.measure(b)
 	m.codeStream(r.coder.Read(b), &stream)
 	if m.IsSnapshot() {
 		r.coder.Require(m.Epoch > 0 && m.round.present && m.ship.present == (m.welcome.value.Seat != world.NoSeat))
@@ -37,6 +38,7 @@ func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 		return fmt.Errorf("%w: more than %d entities", wire.ErrMalformed, motion.MaxSlots)
 	}
 	r.checkRoster(now)
+	r.checkHealth()
 	r.report(Applied, max(0, now-m.Tick.Time()-r.clock.bestDown))
 	return nil
 }
@@ -92,6 +94,9 @@ func (r *Replica) checkRoster(now time.Duration) {
 		// Only now, or the snapshot could heal a desync that no checksum has seen.
 		r.drilled = true
 		r.need(Drill, 0)
+	default:
+		r.passed(UnknownID)
+		r.passed(RosterMismatch)
 	}
 }
 
@@ -105,8 +110,11 @@ func (r *Replica) applySnapshot(now time.Duration) {
 		r.downLoss = r.lossSoFar()
 	}
 	if r.asked {
-		r.observe(&Resynced{r.wanted.value, m.Tick, r.Differences(m.spawns)})
+		resynced := Resynced{r.wanted.value, m.Tick, r.Differences(m.spawns)}
+		r.observe(&resynced)
+		r.unproven = some(resynced)
 	}
+	r.awaited.present = false
 	r.wanted.present, r.asked = false, false
 	r.near = landmarks{epoch: m.Epoch, epochTick: m.Tick, tick: m.Tick, volley: m.lastVolley}
 	r.inbox, r.decoder, r.newestAt = &inbox{}, motion.NewDecoder(r.settings.Codec.format()), now
@@ -116,6 +124,10 @@ func (r *Replica) applySnapshot(now time.Duration) {
 	r.entities.replace(m.Changes, m.Tick)
 	r.applySamples(now)
 	r.shots.list = r.shots.list[:0]
+	if m.round.value.Number != r.stream.round.Number {
+		// A new round starts the cooldowns afresh, so its first laser must not be taken for the last one again.
+		r.shots.lasers = [world.Seats]shownLaser{}
+	}
 	for i := range m.Volleys {
 		r.shots.addVolley(&m.Volleys[i], m.Tick)
 	}
@@ -139,7 +151,5 @@ func (r *Replica) join(now time.Duration) {
 	}
 	r.predictor.start(&m.ship.value)
 	r.controls.Presses, r.shipTick = m.ship.value.Presses, m.Tick
-	if r.settings.Prediction {
-		r.predictor.reach = min(inputRing-1, world.Tick(world.Moment(r.settings.MaxRewind)*r.settings.interval()))
-	}
+	r.predictor.reach = r.settings.PredictionReach()
 }

@@ -240,7 +240,7 @@ func TestEachKindTravelsOnItsCarrier(t *testing.T) {
 	for range 5*world.Second + 1 {
 		game.Step([world.Seats]world.Input{})
 		p.frame = *game.Frame()
-		p.sender.Step(&p.frame)
+		p.send()
 		p.deliver()
 	}
 	for kind, want := range map[Kind]Carrier{

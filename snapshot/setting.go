@@ -36,7 +36,7 @@ var settingTable = [...]Setting{
 		field: func(s *Settings) any { return &s.Prediction }},
 	{Name: "clock_sync", Help: "estimate the host's clock, and stamp inputs with their tick",
 		field: func(s *Settings) any { return &s.ClockSync }},
-	{Name: "interp_buffer", Help: "updates to buffer at the start", min: minBuffer, max: maxBuffer,
+	{Name: "interp_buffer", Help: "updates to buffer at the start", min: MinBuffer, max: MaxBuffer,
 		field: func(s *Settings) any { return &s.InterpBuffer },
 		needs: "smoothing is interpolate", applies: func(s *Settings) bool { return s.Smoothing == Interpolate }},
 	{Name: "chase_rate", Help: "share of the gap to close in a second", min: 1, max: 1000,

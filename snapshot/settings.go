@@ -86,6 +86,17 @@ func Profile(name string) (Settings, error) {
 // interval returns the mean number of ticks between updates.
 func (s *Settings) interval() world.Moment { return world.TickRate / world.Moment(s.UpdateRate) }
 
+// PredictionReach returns how many ticks beyond the host's newest word a player's ship is predicted at most.
+func (s *Settings) PredictionReach() world.Tick {
+	if !s.Prediction {
+		return 0
+	}
+	return min(InputRing-1, world.Tick(world.Moment(s.MaxRewind)*s.interval()))
+}
+
+// UpdateDue reports whether an update falls on a tick.
+func (s *Settings) UpdateDue(tick world.Tick) bool { return due(tick, s.UpdateRate) }
+
 // due reports whether something that happens rate times a second falls on a
 // tick. The remainder is carried, so 10 Hz is 10 Hz.
 func due(tick world.Tick, rate int) bool {

@@ -48,7 +48,7 @@ func TestInterpolation(t *testing.T) {
 	for _, f := range [][2]int{{10, 0}, {16, 6}, {13, 3}, {19, 6}, {100, 9}, {103, 900}, {106, 903}, {13, 77}} {
 		history.add(world.Tick(f[0]), sampleAt(world.Point{X: float64(f[1])}))
 	}
-	for at, want := range map[world.Moment]float64{5: 0, 11.5: 1.5, 14: 4, 60: 6, 98: 7, 102: 9, 104: 901, 108: 905, 500: 903 + maxCoast} {
+	for at, want := range map[world.Moment]float64{5: 0, 11.5: 1.5, 14: 4, 60: 6, 98: 7, 102: 9, 104: 901, 108: 905, 500: 903 + MaxCoast} {
 		if got, _ := history.interpolate(at, 3); math.Abs(got.X-want) > 1e-9 {
 			t.Errorf("at %v: %v, want %v", at, got.X, want)
 		}

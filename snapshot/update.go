@@ -3,8 +3,9 @@ package snapshot
 // The layout of the host's datagrams:
 //
 //	header:   epoch:3 · seq:12 · seq minus acked seq (0 for none) · tick
-//	parts:    clock? · ship? · volleys · removals · lasers · healths
+//	parts:    clock? · ship? · volleys · removals · lasers · healths · world sum?
 //	motion:   a batch of package motion
+//	coverage: a flag for a whole update in one datagram, or else all events? · all motion? · ordinal
 //	checksum: 8 bits, of every decoded value
 //
 // The tick has 10 bits once a datagram of the epoch is acked. Until then it is
@@ -26,13 +27,16 @@ const (
 	// sumBits is short because diverged baselines fail the next datagram as well.
 	sumBits      = 8
 	volleyIDBits = 12
+	// trailerBits is the most that the coverage and the checksum take.
+	trailerBits = 14 + sumBits
+	maxOrdinal  = 63
 
-	// window is how far a sender may run ahead of the acks, in datagrams, and history
+	// AckWindow is how far a sender may run ahead of the acks, in datagrams, and AckHistory
 	// how far in ticks. Beyond either it starts a new epoch, so the short forms never mislead.
-	window  Seq        = 1 << (seqBits - 1)
-	history world.Tick = 128
-	// maxLateness is how far behind the newest a datagram may be, and still be decoded.
-	maxLateness world.Tick = 24
+	AckWindow  Seq        = 1 << (seqBits - 1)
+	AckHistory world.Tick = 128
+	// MaxLateness is how far behind the newest a datagram may be, and still be decoded.
+	MaxLateness world.Tick = 24
 
 	maxListed = 8 * MaxDatagram // more items than this do not fit in a datagram
 )
@@ -50,11 +54,11 @@ func (m *Message) codeHeader(c *wire.Coder, near *landmarks) {
 	wire.Short(c, &m.Epoch, near.epoch, epochBits)
 	wire.Short(c, &m.Seq, near.seq, seqBits)
 	var back Seq
-	if m.acked > 0 {
-		back = m.Seq - m.acked
+	if m.Acked > 0 {
+		back = m.Seq - m.Acked
 	}
-	if wire.Uint(c, &back, 2, window); back > 0 {
-		m.acked = m.Seq - back
+	if wire.Uint(c, &back, 2, AckWindow); back > 0 {
+		m.Acked = m.Seq - back
 		wire.Short(c, &m.Tick, near.tick, tickBits)
 	} else {
 		elapsed := m.Tick - near.epochTick
@@ -72,7 +76,7 @@ func (m *Message) codeHeader(c *wire.Coder, near *landmarks) {
 func (m *Message) codeParts(c *wire.Coder, near *landmarks, codec Codec) {
 	m.count(c, KindClock, codeOptional(c, &m.echo, func(e *echo) { e.code(c) }))
 	m.count(c, KindShip, codeOptional(c, &m.ship, func(own *ownShip) { codeShip(c, own, m.Tick) }))
-	if !c.Flag(len(m.Volleys)+len(m.Removals)+len(m.Lasers)+len(m.Healths) > 0) {
+	if !c.Flag(len(m.Volleys)+len(m.Removals)+len(m.Lasers)+len(m.Healths) > 0 || m.worldSum.present) {
 		return
 	}
 	// Only the first volley id is given in full.
@@ -108,10 +112,25 @@ func (m *Message) codeParts(c *wire.Coder, near *landmarks, codec Codec) {
 		}
 	})
 	m.count(c, KindHealth, len(m.Healths) > 0)
+	// It is counted with the datagram's own checksum: KindChecksum is the stream's.
+	codeOptional(c, &m.worldSum, func(sum *worldSum) { sum.code(c, m.Tick) })
+}
+
+func (v *Coverage) code(c *wire.Coder) {
+	if whole := (Coverage{1, true, true}); c.Flag(*v == whole) {
+		*v = whole
+		return
+	}
+	v.Events = c.Flag(v.Events)
+	v.Motion = c.Flag(v.Motion)
+	before := v.Ordinal - 1
+	wire.Uint(c, &before, 0, maxOrdinal-1)
+	v.Ordinal = before + 1
 }
 
 // codeSum ends a datagram, and reports whether the reader decoded the values that the writer meant.
 func (m *Message) codeSum(c *wire.Coder) bool {
+	m.Coverage.code(c)
 	want := c.Digest.Top(sumBits)
 	sum := want
 	wire.Fixed(c, &sum, sumBits)
@@ -165,8 +184,8 @@ func codeVolley(c *wire.Coder, v *world.Volley, tick world.Tick) {
 		wire.Near(c, &v.Fired, tick, 6)
 	}
 	x, y, angle := v.Origin.X/world.Px, v.Origin.Y/world.Px, v.Angle>>(16-angleBits)
-	wire.Fixed(c, &x, 11)
-	wire.Fixed(c, &y, 10)
+	wire.Enum(c, &x, world.ArenaWidth/world.Px+1)
+	wire.Enum(c, &y, world.ArenaHeight/world.Px+1)
 	wire.Fixed(c, &angle, angleBits)
 	v.Origin, v.Angle = world.Vec{X: x * world.Px, Y: y * world.Px}, angle<<(16-angleBits)
 	if c.Flag(v.Gone != 0) {

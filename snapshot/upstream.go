@@ -14,8 +14,8 @@ import (
 	"ghostfire/world"
 )
 
-// maxRepeats is the most inputs in a datagram. Older ones would come too late to be used.
-const maxRepeats = 32
+// MaxRepeats is the most inputs in a datagram. Older ones would come too late to be used.
+const MaxRepeats = 32
 
 // upstream is a client's datagram.
 type upstream struct {
@@ -46,11 +46,11 @@ func (u *upstream) code(c *wire.Coder) {
 	wire.Uint(c, &lost, 4, a.newest)
 	wire.Uint(c, &back, 0, a.newest)
 	a.arrivals, a.last = motion.Arrival(a.newest-lost), a.newest-back
-	wire.List(c, &a.arrived, int(min(window, a.newest)), func(arrived *bool) { *arrived = c.Flag(*arrived) })
+	wire.List(c, &a.arrived, int(min(AckWindow, a.newest)), func(arrived *bool) { *arrived = c.Flag(*arrived) })
 
 	wire.Uint(c, &u.newest, 16, maxTick)
 	var previous world.Input
-	wire.List(c, &u.inputs, maxRepeats, func(in *world.Input) {
+	wire.List(c, &u.inputs, MaxRepeats, func(in *world.Input) {
 		if c.Flag(*in == previous) {
 			*in = previous
 			return
@@ -70,6 +70,8 @@ const (
 	UnknownID Cause = iota
 	RosterMismatch
 	DatagramMismatch
+	HealthMismatch
+	VolleyMismatch
 	Drill
 	Joined
 	NewRound
@@ -78,13 +80,14 @@ const (
 
 func (c Cause) String() string {
 	return [...]string{
-		"an id is unknown", "the roster's checksum failed", "a datagram's checksum failed", "the tour asks for one",
+		"an id is unknown", "the roster's checksum failed", "a datagram's checksum failed",
+		"the checksum of health failed", "the checksum of volleys failed", "the tour asks for one",
 		"the client joined", "a new round began", "acks stopped for longer than the history",
 	}[c]
 }
 
-// IsDesync reports whether the client held something other than what the host sent.
-func (c Cause) IsDesync() bool { return c == RosterMismatch || c == DatagramMismatch }
+// IsDesync reports whether the client held something other than what the host had.
+func (c Cause) IsDesync() bool { return c >= RosterMismatch && c <= VolleyMismatch }
 
 // request asks for a snapshot to end an epoch.
 type request struct {

@@ -84,6 +84,13 @@ func (g *Game) fireLaser(seat Seat) {
 	}
 }
 
+// DownShips takes all health from both ships, which ends a round that is being played. It is for tests of what follows.
+func (g *Game) DownShips() {
+	for seat := range Seat(Seats) {
+		g.actors[seat].Health = 0
+	}
+}
+
 // vulnerable reports whether a ship can be hurt on this tick.
 func (g *Game) vulnerable(seat Seat) bool {
 	return g.frame.Ships[seat].Flying && g.actors[seat].Status == Normal
@@ -92,7 +99,7 @@ func (g *Game) vulnerable(seat Seat) bool {
 func (g *Game) hurtShip(seat Seat, damage int32) {
 	a := &g.actors[seat]
 	a.absorb(damage)
-	if a.Health == 0 && scenarios[g.config.Scenario].immortal {
+	if a.Health == 0 && g.script.immortal {
 		a.Health = a.MaxHealth
 	}
 	a.statusUntil, a.rechargeAt = g.frame.Tick+hitSafety, g.frame.Tick+rechargeDelay

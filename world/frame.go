@@ -3,6 +3,7 @@ package world
 import (
 	"cmp"
 	"slices"
+	"strconv"
 )
 
 // Frame is the truth of one tick. Its source reuses it on the next step.
@@ -55,6 +56,16 @@ const (
 	Exposed        // a boss whose shield is broken: it takes double damage
 )
 
+func (s Status) String() string { return nameOf(s, "normal", "safe", "downed", "parked", "exposed") }
+
+// nameOf gives the number of a value that has no name.
+func nameOf[T ~int32](value T, names ...string) string {
+	if value < 0 || int(value) >= len(names) {
+		return strconv.Itoa(int(value))
+	}
+	return names[value]
+}
+
 // Find returns the entity with the given id from a list sorted by id, or nil.
 func Find(entities []Entity, id EntityID) *Entity {
 	i, found := slices.BinarySearchFunc(entities, id, func(e Entity, id EntityID) int { return cmp.Compare(e.ID, id) })
@@ -86,6 +97,8 @@ const (
 	Over
 )
 
+func (s RoundState) String() string { return nameOf(s, "playing", "lobby", "over") }
+
 // Pilot is who flies a ship. Name is text from a user.
 type Pilot struct {
 	Name     string
@@ -102,8 +115,19 @@ const (
 	Away                    // the seat is held for a client that lost its connection
 )
 
+func (p Presence) String() string { return nameOf(p, "vacant", "present", "away") }
+
 // Hit is a bullet or a beam striking a ship.
 type Hit struct {
 	Seat   Seat
 	Volley VolleyID
+}
+
+// Volley returns the one with the given id, or nil.
+func (f *Frame) Volley(id VolleyID) *Volley {
+	i, found := slices.BinarySearchFunc(f.Volleys, id, func(v Volley, id VolleyID) int { return cmp.Compare(v.ID, id) })
+	if !found {
+		return nil
+	}
+	return &f.Volleys[i]
 }

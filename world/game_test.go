@@ -204,7 +204,7 @@ func TestAnnouncedVolleysStartWhereTheShooterIsOrAreCancelled(t *testing.T) {
 			case shooter == nil:
 				t.Fatalf("volley %d outlived its shooter", v.ID)
 			case v.Fired == g.frame.Tick:
-				if fired++; shooter.Pos.wholePixels() != v.Origin || v.Fired-announced[v.ID] < windUp {
+				if fired++; shooter.Pos.wholePixels() != v.Origin || v.Fired-announced[v.ID] < WindUpTicks {
 					t.Fatalf("volley %+v, announced on tick %d, shooter at %v", v, announced[v.ID], shooter.Pos)
 				}
 			}
@@ -239,7 +239,7 @@ func TestEveryKindHasARow(t *testing.T) {
 		}
 	}
 	for pattern, rule := range patterns {
-		if rule.count < 1 || rule.count > 32 || !Pattern(pattern).Friendly() && rule.windUp < windUp {
+		if rule.count < 1 || rule.count > 32 || !Pattern(pattern).Friendly() && rule.windUp < WindUpTicks {
 			t.Errorf("pattern %d needs 1 to 32 bullets, and an enemy's needs a wind-up", pattern)
 		}
 	}

@@ -12,7 +12,9 @@ const (
 	laserReach  = 380 * Px
 	laserHop    = 240 * Px
 	laserDamage = 40
-	laserFade   = 14 // ticks
+
+	// LaserFade is the ticks for which a laser is drawn.
+	LaserFade = 14
 )
 
 // Laser is a ship's laser. It strikes all of its targets on one tick.

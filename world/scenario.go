@@ -18,14 +18,13 @@ const (
 )
 
 var scenarios = [ScenarioCount]struct {
-	name     string
-	direct   func(*Game) // runs on each tick of play
-	immortal bool        // ships are hit, but never go down
+	name   string
+	direct func(*Game) // runs on each tick of play
 }{
-	Campaign:  {"campaign", (*Game).directCampaign, false},
-	BossFight: {"boss", (*Game).directBossFight, false},
-	Swarm:     {"swarm", (*Game).directSwarm, true},
-	Tour:      {"tour", (*Game).directTour, true},
+	Campaign:  {"campaign", (*Game).directCampaign},
+	BossFight: {"boss", (*Game).directBossFight},
+	Swarm:     {"swarm", (*Game).directSwarm},
+	Tour:      {"tour", (*Game).directTour},
 }
 
 func (s Scenario) String() string { return scenarios[s].name }
@@ -52,6 +51,7 @@ type script struct {
 	toughness int32 // enemies have this many halves more health and shield, and reload faster
 	summons   bool  // the boss calls escorts
 	noDrops   bool
+	immortal  bool // ships are hit, but never go down
 }
 
 const (
@@ -146,7 +146,9 @@ func (g *Game) directSwarm() {
 	const lastWave = 1 << 20
 	s := &g.script
 	s.clock++
-	s.noDrops, s.toughness, g.frame.Round.Wave = true, swarmToughness, 1
+	s.noDrops, s.immortal = true, true
+	s.toughness = swarmToughness
+	g.frame.Round.Wave = 1
 	if g.boss() == nil {
 		g.spawnBoss()
 	}
@@ -170,10 +172,14 @@ func (g *Game) directSwarm() {
 // tourLoop repeats, so that a client that joins late still sees all of it.
 const tourLoop = 4 * Second
 
+// tourHurtAt is after a client that came with the first tick is in, and on no tick that hurts the boss.
+const tourHurtAt = 3*Second + 1
+
 func (g *Game) directTour() {
 	s := &g.script
 	at := s.clock % tourLoop
 	s.clock++
+	s.immortal = true
 	boss := g.boss()
 	switch {
 	case at == 0:
@@ -183,6 +189,11 @@ func (g *Game) directTour() {
 			if kinds[kind].share > 0 {
 				g.spawnEnemyAt(kind, g.innerPoint()).attackAt = g.frame.Tick + between(g, 1, Second)
 			}
+		}
+	case at == tourHurtAt:
+		// Bots dodge too well to be sure of a hit, and a ship's health must be seen to travel.
+		for seat := range Seat(Seats) {
+			g.hurtShip(seat, g.actors[seat].Shield+contactDamage)
 		}
 	case boss != nil && at%(Second/3) == 0:
 		// With the double damage, eight of these break the shield and pass through each phase.

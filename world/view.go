@@ -87,6 +87,18 @@ func (v *View) Reset() {
 	}
 }
 
+// CopyTo copies the view, reusing the memory of the other. They share the points of lasers, which nothing changes.
+func (v *View) CopyTo(to *View) {
+	old := *to
+	*to = *v
+	to.Sprites = append(old.Sprites[:0], v.Sprites...)
+	to.Bullets = append(old.Bullets[:0], v.Bullets...)
+	to.WindUps = append(old.WindUps[:0], v.WindUps...)
+	to.Beams = append(old.Beams[:0], v.Beams...)
+	to.Lasers = append(old.Lasers[:0], v.Lasers...)
+	to.Effects = append(old.Effects[:0], v.Effects...)
+}
+
 // ShipSprite returns the ship of a seat, or nil.
 func (v *View) ShipSprite(seat Seat) *Sprite {
 	for i := range v.Sprites {
@@ -131,14 +143,14 @@ func (v *View) addBullets(volley *Volley, origin Point, age float64) {
 
 // AddLaser adds a laser that was fired age ticks ago, unless it has faded.
 func (v *View) AddLaser(laser *Laser, age Moment) {
-	if age < 0 || age >= laserFade {
+	if age < 0 || age >= LaserFade {
 		return
 	}
 	points := make([]Point, len(laser.Points))
 	for i, p := range laser.Points {
 		points[i] = p.Point()
 	}
-	v.Lasers = append(v.Lasers, LaserTrail{laser.Seat, points, float64(age / laserFade)})
+	v.Lasers = append(v.Lasers, LaserTrail{laser.Seat, points, float64(age / LaserFade)})
 }
 
 // View fills v with the frame as it is, seen from a seat.

@@ -24,7 +24,7 @@ const (
 
 type patternRule struct {
 	name   string
-	count  int   // 32 at most: Volley.Gone has a bit for each
+	count  int   // MaxBullets at most
 	gap    Angle // between neighbours
 	speed  Length
 	damage int32
@@ -33,15 +33,18 @@ type patternRule struct {
 }
 
 const (
-	// windUp is 0.44 s. A volley announced this early is on screen before it
+	// WindUpTicks is 0.44 s. A volley announced this early is on screen before it
 	// can hit, while the round trip plus twice the jitter stays under 400 ms.
-	windUp = 20
+	WindUpTicks = 20
 
 	// BeamRadius is half the width of a beam.
-	BeamRadius   = 22 * Px
-	beamLength   = 1500 * Px
-	bulletRadius = 5 * Px
+	BeamRadius = 22 * Px
+	beamLength = 1500 * Px
+	// BulletRadius is the size of a bullet's hit circle.
+	BulletRadius = 5 * Px
 
+	// MaxBullets is the most in a volley: Volley.Gone has a bit for each.
+	MaxBullets = 32
 	// MaxLevel is the highest level of a volley, and of each of a ship's upgrades.
 	MaxLevel = 3
 )
@@ -51,14 +54,14 @@ var patterns = [PatternCount]patternRule{
 	TripleGun:    {"triple gun", 3, 8 * degree, perSecond(720), 7, 50, 0},
 	QuintupleGun: {"quintuple gun", 5, 8 * degree, perSecond(720), 6, 45, 0},
 	Burst:        {"burst", 32, HalfTurn / 16, perSecond(520), 20, 30, 0},
-	Aimed:        {"aimed", 1, 0, perSecond(190), 12, 6 * Second, windUp},
-	Fan:          {"fan", 3, 20 * degree, perSecond(150), 12, 6 * Second, windUp},
-	WideFan:      {"wide fan", 5, 18 * degree, perSecond(160), 14, 6 * Second, windUp},
-	Ring:         {"ring", 8, HalfTurn / 4, perSecond(120), 12, 5 * Second, windUp},
-	BossFan:      {"boss fan", 7, 16 * degree, perSecond(160), 15, 7 * Second, windUp},
-	BossRing:     {"boss ring", 16, HalfTurn / 8, perSecond(130), 15, 7 * Second, windUp},
-	BossLance:    {"boss lance", 3, 5 * degree, perSecond(260), 18, 5 * Second, windUp},
-	BossBeam:     {"beam", 1, 0, 0, 35, Second, 3 * windUp},
+	Aimed:        {"aimed", 1, 0, perSecond(190), 12, 6 * Second, WindUpTicks},
+	Fan:          {"fan", 3, 20 * degree, perSecond(150), 12, 6 * Second, WindUpTicks},
+	WideFan:      {"wide fan", 5, 18 * degree, perSecond(160), 14, 6 * Second, WindUpTicks},
+	Ring:         {"ring", 8, HalfTurn / 4, perSecond(120), 12, 5 * Second, WindUpTicks},
+	BossFan:      {"boss fan", 7, 16 * degree, perSecond(160), 15, 7 * Second, WindUpTicks},
+	BossRing:     {"boss ring", 16, HalfTurn / 8, perSecond(130), 15, 7 * Second, WindUpTicks},
+	BossLance:    {"boss lance", 3, 5 * degree, perSecond(260), 18, 5 * Second, WindUpTicks},
+	BossBeam:     {"beam", 1, 0, 0, 35, Second, 3 * WindUpTicks},
 }
 
 func (p Pattern) String() string { return patterns[p].name }
@@ -112,6 +115,21 @@ func (v *Volley) Left(yield func(int) bool) {
 	for left := v.Pattern.All() &^ v.Gone; left != 0 && yield(bits.TrailingZeros32(left)); {
 		left &= left - 1
 	}
+}
+
+// Live returns a mask of the bullets that can still strike on a tick. Before they are fired, and for a beam, that is all that are left.
+func (v *Volley) Live(tick Tick) (mask uint32) {
+	if tick > v.End() {
+		return 0
+	}
+	age, spread := Length(max(0, tick-v.Fired)), v.spread()
+	for i := range v.Left {
+		step := spread.step(i)
+		if v.Origin.Add(Vec{step.X * age, step.Y * age}).inArena(0) {
+			mask |= 1 << i
+		}
+	}
+	return mask
 }
 
 // spread is how a volley's bullets fly apart.

@@ -1,218 +1,199 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
+	"time"
 
-	"ghostfire/internal/client"
 	"ghostfire/internal/host"
+	"ghostfire/internal/truth"
 	"ghostfire/snapshot"
 	"ghostfire/world"
 )
 
-// maxExplained bounds the memory of a run that goes wrong all the time. Later desyncs are only counted.
+// maxExplained bounds the memory of a run that goes wrong all the time. Later findings of a class are only counted.
 const maxExplained = 20
 
-// maxPromises bounds it while the stream is stuck. Beyond it the newest replaces
-// the last, and a difference that lasts is found when that one arrives.
-const maxPromises = 64
-
-// Auditor watches one client and its host.
+// Auditor watches a host and its clients, all in one process. It is not safe for concurrent use.
 type Auditor struct {
-	Explained        []*Desync
-	Desyncs, Missing int
+	now   func() time.Duration
+	found func(*Finding)
 
-	name    string
-	found   func(*Desync)
-	frame   *world.Frame
-	replica *snapshot.Replica
-	ledger  ledger
+	rooms       map[int]*Room
+	connections map[snapshot.PeerID]*connection // that the host has open
+	unclaimed   []*connection                   // whose first snapshot no client has had
+	clients     []*Client
+	outcome     Outcome
+	explained   map[Class]int
+	unsettled   []unsettled
 
-	promised []*promise // for the stream messages on their way, oldest first
-	spare    []*promise
-	expected *promise // for the last one applied
-	open     []*Desync
-	request  *snapshot.Requested
-	healing  string // how anything that heals now has been healed
+	// Faults stop at calmAt, if calm is set.
+	calm   bool
+	calmAt time.Duration
+	roomy  bool
 }
 
-// promise is the world as a stream message should leave it. It is taken from the
-// frame and not from the message, so it also shows what the sender forgot.
-type promise struct {
-	tick     world.Tick // a tick has one stream message at most
-	round    world.Round
-	entities []world.Entity
+// unsettled is a finding that lists a message which was still on its way.
+type unsettled struct {
+	*Finding
+	ledger *ledger
 }
 
-func (p *promise) roster(yield func(world.EntityID, *world.Traits) bool) {
-	for i := 0; i < len(p.entities) && yield(p.entities[i].ID, &p.entities[i].Traits); {
-		i++
+// Room is what the auditor knows of one of the host's rooms.
+type Room struct {
+	History truth.History
+	Origin  time.Duration // the time of tick 0
+
+	timely      [world.Seats]bool
+	connections []*connection
+	calmTick    world.Tick
+}
+
+// Outcome is what an audit has found.
+type Outcome struct {
+	Findings            []*Finding // the first of each class, by tick
+	Counts              map[Class]int
+	Desyncs, LostSpawns int
+	// Updates counts those that were due, and Thinned those of them that the link's budget cut short or held back.
+	Updates, Thinned int
+}
+
+// New returns an auditor that reads the host's driver's clock. It passes each finding to found as it begins.
+func New(now func() time.Duration, found func(*Finding)) *Auditor {
+	return &Auditor{
+		now: now, found: found, rooms: map[int]*Room{}, connections: map[snapshot.PeerID]*connection{},
+		outcome: Outcome{Counts: map[Class]int{}}, explained: map[Class]int{},
 	}
 }
-
-// New returns the auditor of the client with a name. It passes each desync to found, as it begins.
-func New(name string, found func(*Desync)) *Auditor { return &Auditor{name: name, found: found} }
 
 // Host takes one of the host's events.
 func (a *Auditor) Host(who *host.Who, event snapshot.Event) {
-	if stepped, ok := event.(*host.Stepped); ok {
-		a.frame = stepped.Frame
-		a.compareRoster()
-		a.healing = "a later change on the stream"
-	}
-	if who.Name != a.name {
-		return
-	}
-	if e, ok := event.(*snapshot.Sent); ok {
-		if a.ledger.add(e.Message); e.Carrier == snapshot.Stream {
-			a.promise(&e.Envelope)
-		}
-	}
-}
-
-// Dropped says that the link has lost the datagram that the host has just sent.
-func (a *Auditor) Dropped() { a.ledger.entries[len(a.ledger.entries)-1].fate = "lost" }
-
-// Client takes one of the client's events.
-func (a *Auditor) Client(event snapshot.Event) {
 	switch e := event.(type) {
-	case *client.Ticked:
-		a.replica = e.Replica
-	case *client.Welcomed:
-		a.replica, a.healing = nil, "the snapshot of a new connection"
-	case *snapshot.Requested:
-		request := *e
-		a.request = &request
-	case *snapshot.Received:
-		a.received(e)
-	}
-}
-
-func (a *Auditor) promise(e *snapshot.Envelope) {
-	p := &promise{}
-	if last := len(a.promised) - 1; last >= maxPromises {
-		p, a.promised = a.promised[last], a.promised[:last]
-	} else if last := len(a.spare) - 1; last >= 0 {
-		p, a.spare = a.spare[last], a.spare[:last]
-	}
-	*p = promise{e.Tick, a.frame.Round, append(p.entities[:0], a.frame.Entities...)}
-	a.promised = append(a.promised, p)
-}
-
-func (a *Auditor) received(e *snapshot.Received) {
-	sent := a.ledger.find(&e.Envelope)
-	if sent != nil && sent.fate == inFlight {
-		sent.fate = e.Fate.String()
-		a.updateNotes(sent)
-	}
-	switch {
-	case e.Carrier == snapshot.Stream:
-		a.keepPromise(e)
-	case (e.Fate.Used() || e.Fate == snapshot.Corrupt) && !slices.ContainsFunc(a.open, isDecoding):
-		a.compareUpdate(sent, e)
-	}
-}
-
-// compareUpdate names the first value of a datagram that did not come out as it went in.
-func (a *Auditor) compareUpdate(sent *entry, got *snapshot.Received) {
-	var difference snapshot.Difference
-	var differs bool
-	if sent != nil {
-		difference, differs = got.Misread(&sent.Message)
-	}
-	if !differs && (sent == nil || got.Fate == snapshot.Corrupt) {
-		difference, differs = snapshot.Difference{Field: "datagram", Host: "another", Client: fmt.Sprintf("#%d of tick %d", got.Seq, got.Tick)}, true
-	}
-	if differs {
-		difference.Field = decodedPrefix + difference.Field
-		a.begin(difference, false)
-	}
-}
-
-func (a *Auditor) keepPromise(e *snapshot.Received) {
-	if a.expected != nil {
-		a.spare = append(a.spare, a.expected)
-	}
-	a.expected = nil
-	if i := slices.IndexFunc(a.promised, func(p *promise) bool { return p.tick == e.Tick }); i >= 0 {
-		a.expected = a.promised[i]
-		a.promised = slices.Delete(a.promised, 0, i+1)
-	}
-	if !e.IsSnapshot() {
-		return
-	}
-	if a.healing = "a snapshot"; a.request != nil {
-		a.healing = fmt.Sprintf("a snapshot, asked for because %v on tick %d", a.request.Cause, a.request.Tick)
-	}
-	a.request = nil
-	a.heal(isDecoding)
-}
-
-func (a *Auditor) updateNotes(sent *entry) {
-	for _, d := range a.Explained {
-		for i := range d.Before {
-			if n := &d.Before[i]; n.Seq == sent.Seq && n.Tick == sent.Tick && n.Carrier == sent.Carrier.String() {
-				n.Fate = sent.fate
-			}
+	case *host.RoomOpened:
+		a.rooms[who.Room] = &Room{}
+	case *host.RoomClosed:
+		delete(a.rooms, who.Room)
+	case *host.Stepped:
+		a.rooms[who.Room].stepped(e)
+	case *host.Joined:
+		a.join(a.rooms[who.Room], who, e)
+	case *host.Left:
+		a.connections[who.Peer].left = true
+		delete(a.connections, who.Peer)
+	default:
+		if c := a.connections[who.Peer]; c != nil {
+			c.host(event)
 		}
 	}
 }
 
-// decodedPrefix marks the fields of desyncs that lie in a datagram's decoding, which only a snapshot heals.
-const decodedPrefix = "decoded_"
+// Room returns the open room with a number.
+func (a *Auditor) Room(number int) *Room { return a.rooms[number] }
 
-func isDecoding(d *Desync) bool { return strings.HasPrefix(d.Field, decodedPrefix) }
-
-// compareRoster holds the replica against the last promise that it should have kept.
-func (a *Auditor) compareRoster() {
-	if a.replica == nil || a.expected == nil {
-		return
-	}
-	a.reconcile(append(snapshot.Differences(0, a.expected.round, a.replica.Round()), a.replica.Differences(a.expected.roster)...))
+func (a *Auditor) join(r *Room, who *host.Who, e *host.Joined) {
+	c := &connection{auditor: a, room: r, welcome: e.Welcome, name: who.Name}
+	c.clock.player = e.Seat != world.NoSeat
+	c.checker = NewChecker(&r.History, e.Settings, e.Seat, c.found)
+	r.connections = append(r.connections, c)
+	a.connections[who.Peer] = c
+	// A snapshot may still reach a connection that the host has closed, but not for long.
+	a.unclaimed = slices.DeleteFunc(a.unclaimed, func(old *connection) bool { return old.left && !old.room.History.Has(old.conduct.epochTick) })
+	a.unclaimed = append(a.unclaimed, c)
 }
 
-// reconcile begins the desyncs that are new, and heals those that are gone.
-func (a *Auditor) reconcile(found []snapshot.Difference) {
-	if len(found) == 0 && len(a.open) == 0 {
-		return
-	}
-	type key struct {
-		entity world.EntityID
-		field  string
-	}
-	present, known := map[key]bool{}, map[key]bool{}
-	for _, d := range a.open {
-		known[key{d.Entity, d.Field}] = true
-	}
-	for _, d := range found {
-		if present[key{d.Entity, d.Field}] = true; !known[key{d.Entity, d.Field}] {
-			a.begin(d, d == snapshot.Existence(d.Entity, true))
+func (r *Room) stepped(e *host.Stepped) {
+	f := e.Frame
+	for _, c := range r.connections {
+		if !c.left {
+			c.checkUpdate(r.History.Newest)
 		}
 	}
-	a.heal(func(d *Desync) bool { return !isDecoding(d) && !present[key{d.Entity, d.Field}] })
-}
-
-func (a *Auditor) begin(difference snapshot.Difference, lost bool) {
-	d := &Desync{Tick: a.frame.Tick, Client: a.name, Difference: difference, Lost: lost}
-	if a.open = append(a.open, d); lost {
-		a.Missing++
-	} else {
-		a.Desyncs++
-	}
-	if len(a.Explained) < maxExplained {
-		d.Before = a.ledger.about(d.Entity)
-		a.Explained = append(a.Explained, d)
-		a.found(d)
-	}
-}
-
-func (a *Auditor) heal(healed func(*Desync) bool) {
-	a.open = slices.DeleteFunc(a.open, func(d *Desync) bool {
-		if !healed(d) {
-			return false
+	origin := e.Due - f.Tick.Time()
+	// A trace counts its own ticks, whose times round differently.
+	rebased := r.History.Has(f.Tick-1) && origin > r.Origin+time.Microsecond
+	r.Origin = origin
+	r.History.Add(f, r.timely)
+	r.timely = [world.Seats]bool{}
+	for _, c := range r.connections {
+		if rebased {
+			c.clock.rebase(f.Tick)
 		}
-		d.HealedAt, d.Healing = a.frame.Tick, a.healing
-		return true
+		if c.client != nil && c.welcome.Seat != world.NoSeat && !c.left {
+			c.checkPresses(f)
+			c.noteHits(f)
+		}
+		c.judge(maxWaiting)
+	}
+	r.connections = slices.DeleteFunc(r.connections, func(c *connection) bool { return c.left && len(c.waiting) == 0 })
+}
+
+func (a *Auditor) file(c *connection, f *Finding) {
+	f.Client = c.name
+	docket := &c.docket
+	if c.client != nil {
+		docket = &c.client.docket
+	}
+	if f.Class == Suspect || f.Class == PlantedLoss {
+		c.troubles++
+	}
+	if !docket.File(f) {
+		return
+	}
+	a.outcome.Counts[f.Class]++
+	if f.Desync {
+		a.outcome.Desyncs++
+	}
+	if f.Lost {
+		a.outcome.LostSpawns++
+	}
+	if a.explained[f.Class] == maxExplained {
+		return
+	}
+	a.explained[f.Class]++
+	f.Before = c.ledger.about(f)
+	a.outcome.Findings = append(a.outcome.Findings, f)
+	a.unsettled = append(a.unsettled, unsettled{f, &c.ledger})
+	a.found(f)
+}
+
+// settleNotes says what became of the messages that were on their way, while the ledgers still know.
+func (a *Auditor) settleNotes() {
+	a.unsettled = slices.DeleteFunc(a.unsettled, func(u unsettled) bool {
+		u.ledger.refresh(u.Before)
+		return !slices.ContainsFunc(u.Before, func(n Note) bool { return n.Fate == inFlight })
 	})
+}
+
+// Finish judges the pictures that are still waiting, and returns all that was found.
+func (a *Auditor) Finish() *Outcome {
+	for _, client := range a.clients {
+		if client.current != nil {
+			client.current.judge(0)
+		}
+	}
+	a.settleNotes()
+	slices.SortStableFunc(a.outcome.Findings, func(a, b *Finding) int { return cmp.Compare(a.Tick, b.Tick) })
+	return &a.outcome
+}
+
+// Calm says that the last fault is over. With roomy, the link can carry every update whole from now on.
+func (a *Auditor) Calm(roomy bool) {
+	a.calm, a.calmAt, a.roomy = true, a.now(), roomy
+	for _, r := range a.rooms {
+		r.calmTick = r.History.Newest + 1
+	}
+}
+
+// Recovery returns how long after Calm the last client was whole again. For one that is not yet, it is the time so far, and why.
+func (a *Auditor) Recovery() (longest time.Duration, why string) {
+	for _, c := range a.clients {
+		if c.wholeAt == 0 {
+			return a.now() - a.calmAt, fmt.Sprintf("%s is not whole again: %s", c.name, cmp.Or(c.lacks, "it has drawn nothing since"))
+		}
+		if took := c.wholeAt - a.calmAt; took >= longest {
+			longest, why = took, fmt.Sprintf("%s was the last to be whole again: until then %s", c.name, c.lacks)
+		}
+	}
+	return longest, why
 }

@@ -1,35 +1,42 @@
 package audit
 
 import (
+	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"ghostfire/snapshot"
 	"ghostfire/world"
 )
 
 const (
-	// A ledger keeps the last ledgerLength messages for explanations, and older
-	// datagrams for as long as they may still be used.
+	// A ledger keeps the last ledgerLength messages for explanations, and older ones for as long as they may still be used.
 	ledgerLength = 256
 	longestTrip  = 10 * world.Second
 	// maxNotes is how many messages of each carrier an explanation lists.
 	maxNotes = 6
 
 	inFlight = "still on its way"
+	lost     = "lost"
 )
 
-// ledger is the last messages that the host sent to one client.
+// ledger is the last messages that the host sent on one connection.
 type ledger struct{ entries []*entry } // oldest first
 
 type entry struct {
 	snapshot.Message
-	fate string
+	due     time.Duration // when its tick was
+	echoes  trips         // the trips up that its echo tells of
+	arrived bool
+	fate    snapshot.Fate
+	ackedAt world.Tick // when the host took it for acked, or 0
 }
 
-func (l *ledger) add(m *snapshot.Message) {
+func (l *ledger) add(m *snapshot.Message, due time.Duration) *entry {
 	var e *entry
 	for ; len(l.entries) >= ledgerLength; l.entries = l.entries[1:] {
-		if oldest := l.entries[0]; oldest.fate == inFlight && oldest.Carrier == snapshot.Datagram && oldest.Tick+longestTrip > m.Tick {
+		if oldest := l.entries[0]; !oldest.arrived && oldest.Tick+longestTrip > m.Tick && l.mayArrive(oldest) {
 			break
 		}
 		e = l.entries[0]
@@ -37,32 +44,131 @@ func (l *ledger) add(m *snapshot.Message) {
 	if e == nil {
 		e = &entry{}
 	}
+	*e = entry{Message: e.Message, due: due}
 	m.CopyTo(&e.Message)
-	e.fate, l.entries = inFlight, append(l.entries, e)
+	l.entries = append(l.entries, e)
+	return e
 }
 
+// mayArrive reports whether a message can still be used: no datagram that is far newer has come.
+func (l *ledger) mayArrive(e *entry) bool {
+	return e.Carrier == snapshot.Stream || !slices.ContainsFunc(l.entries, func(other *entry) bool {
+		return other.arrived && other.Carrier == snapshot.Datagram && other.Tick > e.Tick+snapshot.MaxLateness
+	})
+}
+
+// find returns the message with the same bytes, the oldest of them that has yet to arrive, or nil if it is forgotten.
 func (l *ledger) find(e *snapshot.Envelope) *entry {
+	var found *entry
 	for _, sent := range slices.Backward(l.entries) {
-		if sent.Seq == e.Seq && sent.Tick == e.Tick && sent.Carrier == e.Carrier {
-			return sent
+		if sent.Digest != e.Digest || sent.Carrier != e.Carrier {
+			continue
+		}
+		// Two bulletins may be alike, and no two datagrams are.
+		if found = sent; sent.Carrier == snapshot.Datagram || sent.Tick == e.Tick {
+			break
 		}
 	}
-	return nil
+	return found
 }
 
-// about lists the last messages that spoke of an entity, oldest first.
-func (l *ledger) about(id world.EntityID) (notes []Note) {
+// about lists the last messages that spoke of a finding's thing and field, oldest first.
+func (l *ledger) about(f *Finding) (notes []Note) {
 	var listed [2]int
 	for _, sent := range slices.Backward(l.entries) {
-		if kinds := sent.About(id); len(kinds) > 0 && listed[sent.Carrier] < maxNotes {
-			listed[sent.Carrier]++
-			names := kinds[0].String()
-			for _, kind := range kinds[1:] {
-				names += "+" + kind.String()
-			}
-			notes = append(notes, Note{sent.Tick, sent.Carrier.String(), sent.Seq, names, sent.fate})
+		if sent.Tick > f.Tick || listed[sent.Carrier] == maxNotes {
+			continue
 		}
+		kinds := sent.kindsAbout(f)
+		if len(kinds) == 0 {
+			continue
+		}
+		listed[sent.Carrier]++
+		note := Note{Tick: sent.Tick, Carrier: sent.Carrier.String(), Seq: sent.Seq, Kinds: joinKinds(kinds), Fate: l.fateOf(sent), digest: sent.Digest}
+		if f.isDecoding() && sent.Carrier == snapshot.Datagram {
+			note.Acks = sent.acks()
+		}
+		notes = append(notes, note)
 	}
 	slices.Reverse(notes)
 	return notes
+}
+
+func (e *entry) kindsAbout(f *Finding) []snapshot.Kind {
+	kinds := e.Kinds()
+	only := func(wanted ...snapshot.Kind) []snapshot.Kind {
+		return slices.DeleteFunc(kinds, func(k snapshot.Kind) bool { return !slices.Contains(wanted, k) })
+	}
+	if f.own {
+		return only(snapshot.KindShip)
+	}
+	switch {
+	case f.Volley != 0:
+		return e.AboutVolley(f.Volley)
+	case f.Entity != 0 || f.Thing == theRound:
+		kinds = e.About(f.Entity)
+	}
+	switch {
+	case f.isDecoding() || f.Thing == theUpdate || f.Lost:
+		return kinds
+	case f.Desync && e.Carrier == snapshot.Stream:
+		return kinds
+	case f.Desync:
+		return nil
+	case f.Field == "health" || f.Field == "hurt":
+		return only(snapshot.KindHealth, snapshot.KindSpawn, snapshot.KindSnapshot)
+	case f.Entity != 0:
+		return only(snapshot.KindMotion, snapshot.KindSpawn, snapshot.KindDespawn, snapshot.KindSnapshot)
+	case f.Thing == theClock:
+		return only(snapshot.KindClock)
+	case f.Thing == theSnapshot || f.Thing == theWelcome:
+		return only(snapshot.KindSnapshot)
+	case strings.HasPrefix(f.Kind, "laser of"):
+		return only(snapshot.KindLaser)
+	default:
+		return only(snapshot.KindShip)
+	}
+}
+
+func joinKinds(kinds []snapshot.Kind) string {
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = kind.String()
+	}
+	return strings.Join(names, "+")
+}
+
+func (l *ledger) fateOf(e *entry) string {
+	switch {
+	case e.arrived:
+		return e.fate.String()
+	case l.mayArrive(e):
+		return inFlight
+	default:
+		return lost
+	}
+}
+
+func (e *entry) acks() string {
+	baseline, acked := "coded against no baseline", "not acked"
+	if e.Acked > 0 {
+		baseline = fmt.Sprintf("coded against the acks up to #%d", e.Acked)
+	}
+	if e.ackedAt > 0 {
+		acked = fmt.Sprint("acked on tick ", e.ackedAt)
+	}
+	return baseline + "; " + acked
+}
+
+// refresh brings up to date the fates of messages that were on their way.
+func (l *ledger) refresh(notes []Note) {
+	for i := range notes {
+		n := &notes[i]
+		if n.Fate != inFlight {
+			continue
+		}
+		if at := slices.IndexFunc(l.entries, func(e *entry) bool { return e.Digest == n.digest && e.Tick == n.Tick }); at >= 0 {
+			n.Fate = l.fateOf(l.entries[at])
+		}
+	}
 }

@@ -38,6 +38,7 @@ type app struct {
 	runs           []*report.Run
 	// reports says that a command has run whose --json prints a report.
 	reports bool
+	failed  bool                            // a check that is in no report
 	screen  atomic.Pointer[render.Terminal] // once the game is on it
 }
 

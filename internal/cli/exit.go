@@ -50,7 +50,7 @@ func (a *app) finish(err error) int {
 	switch {
 	case err != nil:
 		return code
-	case !result.OK:
+	case !result.OK || a.failed:
 		return exitChecks
 	default:
 		return exitOK

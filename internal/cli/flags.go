@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -163,6 +164,9 @@ func (l *linkFlags) network(clock live.Clock, length time.Duration, seed uint64)
 	}
 	if n.faults, err = l.plan(length); err != nil {
 		return n, err
+	}
+	if i := slices.IndexFunc(n.faults, fault.Fault.NeedsSim); i >= 0 {
+		return n, fmt.Errorf("only sim can plant the fault %q", l.faults[i])
 	}
 	if n.name = p.name; p.up != (link.Spec{}) || p.down != (link.Spec{}) || n.faults.Count(fault.Outage) > 0 {
 		n.emulation = &transport.Emulation{Up: p.up, Down: p.down, Seed: seed, Cut: func() bool { return n.faults.Active(fault.Outage, clock()) }}

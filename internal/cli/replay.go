@@ -18,31 +18,34 @@ func (a *app) replayCommand() *cobra.Command {
 		Short: "Step through a recording, with the host's truth beside a client's view",
 		Example: `  ghostfire sim --duration 10s --record run.jsonl.gz
   ghostfire replay run.jsonl.gz
+  ghostfire replay run.jsonl.gz --check
   ghostfire replay run.jsonl.gz --at 225 --json
   ghostfire replay host.jsonl guest.jsonl`,
 		Args: cobra.RangeArgs(1, 2),
 		RunE: func(command *cobra.Command, files []string) error {
 			options.Files, options.JSON = files, a.json
-			switch {
-			case command.Flags().Changed("at"):
+			if command.Flags().Changed("at") {
 				options.At = new(world.Tick(at))
-			case a.json:
-				return errors.New("--json needs --at TICK")
-			default:
+			} else if !options.Check {
 				a.logging.keepOffScreen()
 			}
 			if err := checkFPS(options.FPS); err != nil {
 				return err
 			}
 			err := replay.Run(command.Context(), options, a.stdout)
+			if errors.Is(err, replay.ErrSuspects) {
+				a.failed = true
+				return nil
+			}
 			if errors.Is(err, render.ErrNoTerminal) {
-				return errors.New("replay needs a terminal; without one, use --at TICK")
+				return errors.New("replay needs a terminal; without one, use --at TICK or --check")
 			}
 			return err
 		},
 	}
 	flags := command.Flags()
 	flags.Int64Var(&at, "at", 0, "print the frame of this `TICK` and its differences, and exit")
+	flags.BoolVar(&options.Check, "check", false, "list every suspect, and exit 1 if there is one")
 	flags.StringVar(&options.Client, "client", "", "show the client with this `NAME` (default: one that had a desync, or the first)")
 	flags.IntVar(&options.Room, "room", 0, "show the room with this `NUMBER` (default: the client's)")
 	flags.IntVar(&options.FPS, "fps", 30, "draw at most `N` frames a second")

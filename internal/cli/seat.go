@@ -79,7 +79,7 @@ type seat struct {
 // sit plays until the player quits, the time is up or the host is lost. It returns
 // the measurements, if the client got in, and whether the seat was given up.
 func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err error) {
-	meter := measure.NewShared(s.clock)
+	meter := measure.NewShared(s.clock, nil)
 	var game *play.Game
 	gauge := meter.Client(s.name, func() measure.Wire { return game.Client().Wire() })
 	s.hello.Name, s.hello.Watch = s.name, s.watch
@@ -121,7 +121,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 		gone = game.Show(playing, terminal, s.fps)
 	}
 
-	run, _ = meter.Read()
+	run, _ = meter.Finish()
 	c.With(func(_ time.Duration, core *client.Client) {
 		welcome := core.Replica().Welcome()
 		run.Sync, run.Settings, run.Scenario = welcome.Settings.Profile, welcome.Settings.Values(), welcome.Scenario.String()
@@ -152,14 +152,13 @@ func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.Sh
 		var state string
 		c.With(func(now time.Duration, core *client.Client) {
 			core.Replica().View(now, &view)
-			state = [...]string{world.Playing: "playing", world.Lobby: "lobby", world.Over: "over"}[view.Round.State]
+			state = view.Round.State.String()
 			if core.Silence(now) > 0 {
 				state = "reconnecting"
 			}
 		})
-		so, _ := meter.Read()
 		fmt.Fprintf(a.stdout, "%s  tick %d  wave %d  score %d  entities %d  bullets %d  %s\n",
-			state, int64(view.Moment), view.Round.Wave, view.Round.TeamScore(), len(view.Sprites), len(view.Bullets), so.Metrics.Brief())
+			state, int64(view.Moment), view.Round.Wave, view.Round.TeamScore(), len(view.Sprites), len(view.Bullets), meter.Metrics().Brief())
 	}
 }
 

@@ -17,24 +17,30 @@ import (
 	"ghostfire/internal/chart"
 	"ghostfire/internal/host"
 	"ghostfire/internal/measure"
+	"ghostfire/internal/report"
 	"ghostfire/internal/sim"
 	"ghostfire/internal/trace"
 	"ghostfire/world"
 )
 
-const maxRuns = 100_000
+const (
+	maxRuns = 100_000
+	// twiceEvery is how many runs of a sweep there are for each that is run twice.
+	twiceEvery = 16
+)
 
 type simFlags struct {
 	flags          *pflag.FlagSet
 	seeds, clients int
 	watch          bool
+	chaos, twice   bool
 	trace, plot    string
 	traceRate      float64
 	setupFlags
 }
 
 func (a *app) simCommand() *cobra.Command {
-	f := &simFlags{}
+	var f *simFlags
 	command := &cobra.Command{
 		Use:   "sim",
 		Short: "Run host, bots and link in virtual time, and measure the sync",
@@ -43,57 +49,76 @@ func (a *app) simCommand() *cobra.Command {
 		Example: `  ghostfire sim
   ghostfire sim --sync naive,classic,predictive --link 4g,bad
   ghostfire sim --seeds 200 --link bad
+  ghostfire sim --chaos --seeds 200
   ghostfire sim --fault corrupt@5s
   ghostfire sim --trace motion.csv --plot error.png`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.sim(command.Context(), f) },
 	}
-	flags := command.Flags()
-	f.flags = flags
+	f = newSimFlags(command.Flags())
+	return reporting(command)
+}
+
+func newSimFlags(flags *pflag.FlagSet) *simFlags {
+	f := &simFlags{flags: flags}
 	flags.IntVar(&f.seeds, "seeds", 1, "run `N` seeds from --seed on, on all cores")
+	flags.BoolVar(&f.chaos, "chaos", false, "let each seed draw the flags that are not given, and shrink what fails")
+	flags.BoolVar(&f.twice, "twice", false, "run each seed twice, and fail if the two differ")
 	flags.IntVar(&f.clients, "clients", 2, "`N` clients: two players, then watchers")
 	flags.BoolVar(&f.watch, "watch", false, "make every client a watcher, while the host's bots play")
 	flags.StringVar(&f.trace, "trace", "", "sync the motion in this CSV `FILE`, with the columns tick,id,x,y[,rotation]")
 	flags.Float64Var(&f.traceRate, "trace-rate", world.TickRate, "the trace's ticks a second, in `HZ`")
 	flags.StringVar(&f.plot, "plot", "", "draw error, bandwidth and state age to this SVG or PNG `FILE`; with --entity, its position")
 	f.register(flags, setup{scenario: world.Swarm, seed: 1, link: "4g", duration: time.Minute, connect: sim.DefaultTimeout})
-	return reporting(command)
+	flags.Lookup("fault").Usage = "plant a `FAULT`, as in outage@10s+5s, stall:2@10s+3s, link@5s+10s=bad or corrupt@5s (repeatable)"
+	return f
 }
 
 // study is the runs that the flags of sim ask for.
 type study struct {
-	flags    *simFlags
-	runs     []*plannedRun // by profile, link and seed
-	scenario string
-	changes  string       // to the profiles, for a heading
-	trace    *trace.Trace // or nil
-	entity   world.EntityID
-	format   string // of the plot
+	flags   *simFlags
+	runs    []*plannedRun // by profile, link and seed
+	changes string        // to the profiles, for a heading
+	trace   *trace.Trace  // or nil
+	entity  world.EntityID
+	format  string // of the plot
 }
 
 type plannedRun struct {
 	sim.Experiment
+	scenario        string
 	link, linkWords string
+	requirements    []report.Requirement
+	drawn           *drawn // nil without --chaos
 }
 
 func (a *app) sim(ctx context.Context, f *simFlags) error {
-	requirements, err := f.run.requirements()
-	if err = cmp.Or(err, f.timeouts.check()); err != nil {
-		return err
+	s := &study{flags: f}
+	err := s.plan()
+	if err == nil && f.chaos {
+		err = s.draw()
 	}
-	s, err := f.plan()
 	if err != nil {
 		return err
 	}
-	if a.runs, err = a.carryOut(ctx, s, requirements); err != nil {
+	if a.runs, err = a.carryOut(ctx, s); err != nil {
 		return err
+	}
+	if f.chaos {
+		if err := a.shrinkFailures(ctx, s); err != nil {
+			return err
+		}
 	}
 	if f.plot != "" {
 		if err := s.plot(); err != nil {
 			return fmt.Errorf("--plot: %w", err)
 		}
 	}
-	if !a.json {
+	switch {
+	case a.json:
+	case f.chaos:
+		a.printChaos(s)
+	default:
 		a.printStudy(s)
 	}
 	return nil
@@ -107,36 +132,45 @@ func commaList(text string) []string {
 	return items
 }
 
-func (f *simFlags) plan() (*study, error) {
-	s := &study{flags: f}
+func (s *study) plan() error {
+	f := s.flags
+	requirements, err := f.run.requirements()
+	if err = cmp.Or(err, f.timeouts.check()); err != nil {
+		return err
+	}
 	base, err := s.base()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	profiles, changes, err := f.sync.resolve(commaList(f.sync.profile)...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		s.changes += ", " + name + " " + changes[name]
 	}
 	links := commaList(f.link.both)
 	if f.seeds < 1 || f.seeds > maxRuns/(len(profiles)*len(links)) {
-		return nil, fmt.Errorf("--seeds is %d: it must be 1 or more, and make %d runs at most", f.seeds, maxRuns)
+		return fmt.Errorf("--seeds is %d: it must be 1 or more, and make %d runs at most", f.seeds, maxRuns)
 	}
 	if f.plot != "" {
 		if s.format, err = chart.Format(f.plot); err != nil {
-			return nil, fmt.Errorf("--plot: %w", err)
+			return fmt.Errorf("--plot: %w", err)
 		}
+	}
+	scenario := base.Game.Scenario.String()
+	if s.trace != nil {
+		scenario = "trace"
 	}
 	for _, settings := range profiles {
 		for _, words := range links {
 			path, err := f.link.path(words)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			for i := range f.seeds {
-				run := &plannedRun{base, path.name, words}
+				run := &plannedRun{Experiment: base, scenario: scenario, link: path.name, linkWords: words, requirements: requirements}
+				run.Twice = f.twice || f.seeds > 1 && len(s.runs)%twiceEvery == 0
 				run.Settings, run.Up, run.Down, run.Game.Seed = settings, path.up, path.down, base.Game.Seed+uint64(i)
 				if f.plot != "" && i == 0 {
 					run.Timeline = measure.NewTimeline(base.Duration, s.entity)
@@ -146,9 +180,9 @@ func (f *simFlags) plan() (*study, error) {
 		}
 	}
 	if f.observe.record != "" && len(s.runs) > 1 {
-		return nil, errors.New("--record takes one run: give one profile, one link and one seed")
+		return errors.New("--record takes one run: give one profile, one link and one seed")
 	}
-	return s, nil
+	return nil
 }
 
 // base returns what all of the study's runs have in common.
@@ -158,7 +192,7 @@ func (s *study) base() (x sim.Experiment, err error) {
 		return x, err
 	}
 	x.ConnectTimeout, x.PeerTimeout = f.timeouts.connect, f.timeouts.peer
-	x.Duration, s.scenario = f.run.duration, x.Game.Scenario.String()
+	x.Duration = f.run.duration
 	if x.Players = min(f.clients, world.Seats); f.watch {
 		x.Players = 0
 	}
@@ -181,6 +215,11 @@ func (s *study) base() (x sim.Experiment, err error) {
 		return x, err
 	}
 	x.Faults, err = f.link.plan(x.Duration)
+	for _, planted := range x.Faults {
+		if clients := x.Players + x.Watchers; planted.Client > clients && !f.chaos {
+			return x, fmt.Errorf("the fault %q is for client %d, and the run has %d", planted, planted.Client, clients)
+		}
+	}
 	return x, err
 }
 
@@ -195,17 +234,14 @@ func (s *study) useTrace(x *sim.Experiment) error {
 	if !(f.traceRate > 0) {
 		return fmt.Errorf("--trace-rate is %v: it must be above 0", f.traceRate)
 	}
-	file, err := os.Open(f.trace)
-	if err != nil {
-		return fmt.Errorf("--trace: %w", err)
+	if s.trace == nil {
+		if err := s.readTrace(); err != nil {
+			return err
+		}
 	}
-	defer file.Close()
-	motion, err := trace.Read(file, trace.Options{Rate: f.traceRate})
-	if err != nil {
-		return fmt.Errorf("%s: %w", f.trace, err)
-	}
-	s.trace = motion
-	x.NewSource, x.Players, x.Watchers, s.scenario = func() host.Source { return motion.Play() }, 0, 1, "trace"
+	motion := s.trace
+	x.NewSource = func() host.Source { return motion.Play() }
+	x.Players, x.Watchers = 0, 1
 	if x.Duration = cmp.Or(motion.Duration(), time.Nanosecond); f.flags.Changed("duration") {
 		x.Duration = min(x.Duration, f.run.duration)
 	}
@@ -214,6 +250,19 @@ func (s *study) useTrace(x *sim.Experiment) error {
 		if s.entity, found = motion.EntityID(f.observe.entity); !found {
 			return fmt.Errorf("--entity is %q, and %s has no such id", f.observe.entity, f.trace)
 		}
+	}
+	return nil
+}
+
+func (s *study) readTrace() error {
+	f := s.flags
+	file, err := os.Open(f.trace)
+	if err != nil {
+		return fmt.Errorf("--trace: %w", err)
+	}
+	defer file.Close()
+	if s.trace, err = trace.Read(file, trace.Options{Rate: f.traceRate}); err != nil {
+		return fmt.Errorf("%s: %w", f.trace, err)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"math"
 	"regexp"
 	"runtime"
 	"slices"
@@ -15,12 +16,19 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"ghostfire/internal/admission"
-	"ghostfire/internal/fault"
 	"ghostfire/internal/report"
 )
 
 // carryOut runs a study on all cores. Each run has its own seed, so the order makes no difference.
-func (a *app) carryOut(ctx context.Context, s *study, requirements []report.Requirement) ([]*report.Run, error) {
+func (a *app) carryOut(ctx context.Context, s *study) ([]*report.Run, error) {
+	// The lines of several runs would be mixed up, so only a single run logs.
+	if len(s.runs) == 1 {
+		observers, err := a.observeSim(s, s.runs[0])
+		if err != nil {
+			return nil, err
+		}
+		defer observers.close()
+	}
 	results := make([]*report.Run, len(s.runs))
 	var done atomic.Int64
 	progress := len(s.runs) > 1 && isTerminal(a.stderr)
@@ -31,7 +39,8 @@ func (a *app) carryOut(ctx context.Context, s *study, requirements []report.Requ
 			if running.Err() != nil {
 				return context.Cause(running)
 			}
-			if results[i], err = a.runOne(running, s, planned, requirements); progress {
+			results[i], err = s.runOne(running, planned)
+			if progress {
 				fmt.Fprintf(a.stderr, "\r%d of %d runs", done.Add(1), len(s.runs))
 			}
 			return err
@@ -47,65 +56,92 @@ func (a *app) carryOut(ctx context.Context, s *study, requirements []report.Requ
 	return results, nil
 }
 
-func (a *app) runOne(ctx context.Context, s *study, planned *plannedRun, requirements []report.Requirement) (*report.Run, error) {
-	x := planned.Experiment
-	// The lines of several runs would be mixed up, so only a single run logs.
-	if len(s.runs) == 1 {
-		var now func() time.Duration
-		how := observation{
-			header: header("sim", x.Game, x.Settings, planned.link), now: func() time.Duration { return now() },
-			entity: s.entity, routine: zerolog.DebugLevel, virtual: true,
-		}
-		how.header.Scenario = s.scenario
-		observers, err := a.observe(&s.flags.observe, how)
-		if err != nil {
-			return nil, err
-		}
-		defer observers.close()
-		x.Host, x.Client, x.Clock = observers.host, observers.client, func(clock func() time.Duration) { now = clock }
+func (a *app) observeSim(s *study, run *plannedRun) (*observers, error) {
+	var now func() time.Duration
+	how := observation{
+		header: header("sim", run.Game, run.Settings, run.link), now: func() time.Duration { return now() },
+		entity: s.entity, routine: zerolog.DebugLevel, virtual: true,
 	}
-	started := time.Now()
-	run, err := x.Run(ctx)
+	how.header.Scenario = run.scenario
+	observers, err := a.observe(&s.flags.observe, how)
 	if err != nil {
 		return nil, err
 	}
-	run.Metrics[report.Speedup] = float64(int(10*x.Duration.Seconds()/max(time.Since(started), time.Microsecond).Seconds())) / 10
-	run.Link, run.Scenario = planned.link, s.scenario
-	for _, desync := range run.Desyncs {
-		if s.trace != nil {
-			desync.TraceID = s.trace.Name(desync.Entity)
+	run.Host, run.Client = observers.host, observers.client
+	run.Clock = func(clock func() time.Duration) { now = clock }
+	return observers, nil
+}
+
+func (s *study) runOne(ctx context.Context, planned *plannedRun) (*report.Run, error) {
+	started := time.Now()
+	run, err := planned.Run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	run.Link, run.Scenario = planned.link, planned.scenario
+	for i := range run.Findings {
+		if f := &run.Findings[i]; s.trace != nil && f.Entity != 0 {
+			f.TraceID = s.trace.Name(f.Entity)
 		}
 	}
-	run.Judge(report.SyncRequirements(x.Players+x.Watchers, x.Faults.Count(fault.LoseSpawn))...)
-	if _, measured := run.Metrics[report.UpdateRate]; measured && x.Duration >= minSmoke {
-		run.Judge(report.Requirement{Metric: report.UpdateRate, Operator: ">", Advice: "no update got through"})
+	simulated := planned.Duration
+	if planned.Twice {
+		simulated *= 2
 	}
-	if run.Judge(requirements...); !run.OK() {
-		run.Repeat = s.repeatCommand(planned)
+	run.Metrics[report.Speedup] = math.Floor(10*simulated.Seconds()/max(time.Since(started), time.Microsecond).Seconds()) / 10
+	run.Judge(planned.requirements...)
+	if !run.OK() {
+		run.Repeat = simCommandLine(s.repeatArgs(planned, run))
 	}
 	return run, nil
 }
 
-// repeatCommand returns the command that gives one of the study's runs by itself.
-func (s *study) repeatCommand(run *plannedRun) string {
-	words := []string{"ghostfire", "sim", "--seed", fmt.Sprint(run.Game.Seed), "--sync", run.Settings.Profile, "--link", shellWord(run.linkWords)}
-	s.flags.flags.Visit(func(f *pflag.Flag) {
-		switch list, isList := f.Value.(pflag.SliceValue); {
-		case slices.Contains(strings.Fields("seed seeds sync link json plot record overwrite log-file log-level"), f.Name):
-		case isList:
-			for _, item := range list.GetSlice() {
-				words = append(words, "--"+f.Name, shellWord(item))
-			}
-		case f.NoOptDefVal != "":
-			words = append(words, "--"+f.Name+"="+f.Value.String())
-		default:
-			words = append(words, "--"+f.Name, shellWord(f.Value.String()))
-		}
-	})
-	return strings.Join(words, " ")
+// repeatArgs returns the arguments that give one of the study's runs by itself.
+func (s *study) repeatArgs(planned *plannedRun, run *report.Run) []string {
+	if planned.drawn != nil {
+		return planned.drawn.args()
+	}
+	args := s.givenArgs(planned, true, true)
+	if run.Metrics[report.Divergences] > 0 && !s.flags.twice {
+		args = append(args, "--twice")
+	}
+	return args
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+:,./-]+$`)
+// givenArgs returns the user's flags for one run: its seed, its profile and link if they are wanted, and no output.
+func (s *study) givenArgs(run *plannedRun, withProfile, withLink bool) []string {
+	args := []string{"--seed", fmt.Sprint(run.Game.Seed)}
+	if withProfile {
+		args = append(args, "--sync", run.Settings.Profile)
+	}
+	if withLink {
+		args = append(args, "--link", run.linkWords)
+	}
+	s.flags.flags.Visit(func(f *pflag.Flag) {
+		switch list, isList := f.Value.(pflag.SliceValue); {
+		case slices.Contains(strings.Fields("seed seeds chaos sync link json plot record overwrite log-file log-level"), f.Name):
+		case isList:
+			for _, item := range list.GetSlice() {
+				args = append(args, "--"+f.Name, item)
+			}
+		case f.NoOptDefVal != "":
+			args = append(args, "--"+f.Name+"="+f.Value.String())
+		default:
+			args = append(args, "--"+f.Name, f.Value.String())
+		}
+	})
+	return args
+}
+
+func simCommandLine(args []string) string {
+	words := []string{"ghostfire", "sim"}
+	for _, arg := range args {
+		words = append(words, shellWord(arg))
+	}
+	return admission.Plain(strings.Join(words, " "))
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 func shellWord(word string) string {
 	if plainWord.MatchString(word) {
@@ -118,24 +154,38 @@ func (a *app) printStudy(s *study) {
 	first := a.runs[0]
 	length := s.runs[0].Duration.Round(time.Millisecond)
 	if len(a.runs) == 1 {
-		fmt.Fprintf(a.stdout, "%s, %v, sync %s, link %s, seed %d%s\n\n", s.scenario, length, first.Sync, first.Link, first.Seed, s.changes)
+		fmt.Fprintf(a.stdout, "%s, %v, sync %s, link %s, seed %d%s\n\n", first.Scenario, length, first.Sync, first.Link, first.Seed, s.changes)
 		first.WriteMetrics(a.stdout)
 		fmt.Fprintln(a.stdout)
 		a.printVerdict(first)
 		return
 	}
-	seeds := fmt.Sprint("seed ", first.Seed)
-	if n := uint64(s.flags.seeds); n > 1 {
-		seeds = fmt.Sprintf("seeds %d to %d", first.Seed, first.Seed+n-1)
-	}
-	fmt.Fprintf(a.stdout, "%s, %v, %s%s\n\n", s.scenario, length, seeds, s.changes)
+	fmt.Fprintf(a.stdout, "%s, %v, %s%s\n\n", first.Scenario, length, s.seeds(), s.changes)
 	report.WriteComparison(a.stdout, a.runs)
+	explain := 1 // the first failure's first finding
+	for _, run := range a.runs {
+		if !run.OK() {
+			fmt.Fprintf(a.stdout, "\n%s\n", run.Repeat)
+			run.WriteFailures(a.stdout, explain)
+			explain = 0
+		}
+	}
+	a.printTally()
+}
+
+func (s *study) seeds() string {
+	first := s.runs[0].Game.Seed
+	if n := uint64(s.flags.seeds); n > 1 {
+		return fmt.Sprintf("seeds %d to %d", first, first+n-1)
+	}
+	return fmt.Sprint("seed ", first)
+}
+
+func (a *app) printTally() {
 	failed := 0
 	for _, run := range a.runs {
 		if !run.OK() {
 			failed++
-			fmt.Fprintf(a.stdout, "\n%s\n", admission.Plain(run.Repeat))
-			run.WriteFailures(a.stdout)
 		}
 	}
 	if failed == 0 {

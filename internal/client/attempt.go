@@ -47,6 +47,7 @@ func (a *Attempt) Connected(now time.Duration, line Line) {
 		return
 	}
 	a.line, a.replica, a.heardAt = line, snapshot.NewReplica(line, a.client.config.Observe), now
+	a.client.cancelDials()
 }
 
 // ReceiveDatagram takes a datagram from the host.
@@ -108,7 +109,7 @@ func (a *Attempt) Failed(now time.Duration, err error, final bool) {
 		ownDial := hangup.Code == admission.Superseded && c.dials > 1 && now < c.dialledAt+strayTime
 		final = !ownDial && hangup.Code != admission.Silent
 	}
-	if final || c.current == nil {
+	if final || c.current == nil && len(c.attempts) == 0 {
 		c.fail(err)
 	}
 }

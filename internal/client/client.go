@@ -19,6 +19,11 @@ import (
 const (
 	// redialGap is short because QUIC's own probes back off in an outage, and a fresh dial does not.
 	redialGap = 500 * time.Millisecond
+	// blockedLimit is how long QUIC may hold back the client's own datagrams while the host is still heard.
+	// After losses on the way up alone, its probes back off just as in an outage.
+	blockedLimit = 2 * snapshot.Silence
+	// maxDials is how many may be under way, so that a long outage does not end in a flood of handshakes.
+	maxDials = 4
 	// idleGap is how often to check the timers while there is no replica to serve.
 	idleGap = 50 * time.Millisecond
 	// stallGap is a pause between calls of Advance that shows that this process, not the host, stood still.
@@ -58,6 +63,7 @@ type Client struct {
 	advancedAt, dialledAt, heardAt time.Duration
 	newsAt                         time.Duration // when the host last said more than that it is there
 	silent                         bool
+	steered                        Steered
 	ticked                         Ticked
 	drawn                          Drawn
 }
@@ -89,6 +95,8 @@ func (c *Client) Silence(now time.Duration) time.Duration {
 // Steer takes the player's intent.
 func (c *Client) Steer(intent world.Intent) {
 	c.held = world.Intent{Move: intent.Move, Lock: intent.Lock}
+	c.steered = Steered{intent}
+	c.config.Observe(&c.steered)
 	if c.current != nil {
 		c.current.replica.Steer(intent)
 	}
@@ -132,6 +140,8 @@ func (c *Client) awaitFirstSnapshot(now time.Duration) {
 	case !slices.ContainsFunc(c.attempts, (*Attempt).connected):
 	case now-c.heardAt > c.config.ConnectTimeout, now-c.newsAt > max(c.config.ConnectTimeout, c.config.PeerTimeout):
 		c.fail(ErrNoSnapshot)
+	default:
+		c.redial(now)
 	}
 }
 
@@ -142,15 +152,37 @@ func (c *Client) watchSilence(now time.Duration) {
 		c.fail(fmt.Errorf("%w: nothing came for %v", ErrHostLost, c.config.PeerTimeout))
 		return
 	}
-	if !c.current.ended && silence <= max(snapshot.Silence, 5*time.Second/time.Duration(settings.UpdateRate)) {
-		return
-	}
-	if !c.silent {
+	lost := c.current.ended || silence > max(snapshot.Silence, 5*time.Second/time.Duration(settings.UpdateRate))
+	if lost && !c.silent {
 		c.silent = true
 		c.config.Observe(&WentSilent{})
 	}
-	if now >= c.dialledAt+redialGap && !slices.ContainsFunc(c.attempts, func(a *Attempt) bool { return a.loading(now) }) {
-		c.dial(now)
+	if lost || c.current.replica.Blocked(now) > blockedLimit {
+		c.redial(now)
+	} else {
+		c.cancelDials()
+	}
+}
+
+// redial dials again, unless it has just done so or a connection is about to bring its snapshot.
+func (c *Client) redial(now time.Duration) {
+	if now < c.dialledAt+redialGap || slices.ContainsFunc(c.attempts, func(a *Attempt) bool { return a.loading(now) }) {
+		return
+	}
+	// The oldest stays, for a link that is merely slow.
+	dials := slices.DeleteFunc(slices.Clone(c.attempts), (*Attempt).connected)
+	if len(dials) == maxDials {
+		dials[1].close(admission.Superseded, "")
+	}
+	c.dial(now)
+}
+
+// cancelDials ends those that have yet to connect. Each that got in would replace the connection before it.
+func (c *Client) cancelDials() {
+	for _, a := range slices.Backward(c.attempts) {
+		if !a.connected() {
+			a.close(admission.Superseded, "")
+		}
 	}
 }
 
@@ -166,11 +198,7 @@ func (c *Client) heard(now time.Duration) {
 	if c.silent {
 		c.silent = false
 		c.config.Observe(&CameBack{now - c.heardAt})
-		for _, a := range slices.Backward(c.attempts) {
-			if !a.connected() {
-				a.close(admission.Superseded, "")
-			}
-		}
+		c.cancelDials()
 	}
 	c.heardAt = now
 }

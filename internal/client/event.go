@@ -19,6 +19,9 @@ type WentSilent struct{}
 // CameBack is the client hearing it again.
 type CameBack struct{ After time.Duration }
 
+// Steered is the player, or the bot, changing the controls or holding them.
+type Steered struct{ Intent world.Intent }
+
 // Ticked is the picture passing into another tick.
 type Ticked struct {
 	Now     time.Duration // on the client's clock

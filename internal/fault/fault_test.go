@@ -1,22 +1,49 @@
 package fault
 
 import (
+	"strings"
 	"testing"
 	"time"
+
+	"ghostfire/transport/link"
 )
 
-func TestParse(t *testing.T) {
+func TestAFaultIsReadAndWrittenBack(t *testing.T) {
+	const s = time.Second
 	for text, want := range map[string]Fault{
-		"outage@10s+5s": {Outage, 10 * time.Second, 5 * time.Second}, "stall@1m+300ms": {Stall, time.Minute, 300 * time.Millisecond},
-		"lose-spawn@5s": {LoseSpawn, 5 * time.Second, 0}, "corrupt@0s": {Corrupt, 0, 0},
+		"outage@10s+5s":            {Kind: Outage, At: 10 * s, Length: 5 * s},
+		"stall:2@1m0s+300ms":       {Kind: Stall, Client: 2, At: time.Minute, Length: 300 * time.Millisecond},
+		"lose-spawn@5s":            {Kind: LoseSpawn, At: 5 * s},
+		"corrupt@0s":               {Kind: Corrupt},
+		"drift@0s+9s=-200ppm":      {Kind: Drift, Length: 9 * s, PPM: -200},
+		"link-up:1@1s+2s=delay 1s": {Kind: LinkUp, Client: 1, At: s, Length: 2 * s, Words: "delay 1s", Spec: link.Spec{Delay: s}},
+		"host-restart@3s":          {Kind: HostRestart, At: 3 * s},
 	} {
-		if got, err := Parse(text); got != want || err != nil {
-			t.Errorf("%q: %+v, %v", text, got, err)
+		if got, err := Parse(text); got != want || err != nil || got.String() != text {
+			t.Errorf("%q: %#v, %v", text, got, err)
 		}
 	}
-	for _, text := range []string{"", "outage", "outage@10s", "outage@10s+0s", "stall@-1s+1s", "corrupt@5", "corrupt@5s+1s", "fire@1s"} {
-		if _, err := Parse(text); err == nil {
-			t.Errorf("%q passed for a fault", text)
+}
+
+func TestABadFaultIsRefusedWithItsCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"": "unknown fault", "fire@1s": "choose from outage@TIME+LENGTH", "outage": "needs a time", "stall@-1s+1s": "needs a time",
+		"corrupt@5": "needs a time", "outage@10s": "needs a length", "outage@10s+0s": "needs a length", "corrupt@5s+1s": "takes no length",
+		"stall:0@1s+1s": "a number from 1", "host-stall:1@1s+1s": "the host takes none", "stall@1s+1s=2": "takes no value",
+		"link@1s+1s": "needs a value", "link@1s+1s=fast": `link word "fast"`, "drift@0s+1s=5000ppm": "from -1000ppm to 1000ppm",
+	} {
+		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestWhomAFaultStrikes(t *testing.T) {
+	for text, want := range map[string][2]bool{
+		"outage@1s+1s": {true, true}, "outage:2@1s+1s": {false, true}, "stall@1s+1s": {true, false}, "host-stall@1s+1s": {false, false},
+	} {
+		if f, _ := Parse(text); f.Strikes(1) != want[0] || f.Strikes(2) != want[1] {
+			t.Errorf("%q: want %v", text, want)
 		}
 	}
 }

@@ -25,10 +25,10 @@ type RoomOpened struct {
 // RoomClosed is the last one leaving it.
 type RoomClosed struct{}
 
-// RoomFailed is a panic in a room, which ends that room only.
+// RoomFailed is a panic in a room, or a frame that cannot be sent. It ends that room only.
 type RoomFailed struct {
-	Panic any
-	Stack []byte
+	Cause any
+	Stack []byte // of a panic
 }
 
 // Stepped is a room's new frame, before it is sent.

@@ -49,7 +49,7 @@ func (r *rig) observe(who *host.Who, event snapshot.Event) {
 	case *host.Stepped:
 		r.frames[who.Room] = e.Frame
 	case *host.RoomFailed:
-		r.failed = append(r.failed, e.Panic)
+		r.failed = append(r.failed, e.Cause)
 	}
 }
 

@@ -106,7 +106,19 @@ func (r *room) step() {
 	r.stepped = Stepped{r.source.Frame(), h.origin + h.tick.Time()}
 	h.config.Observe(&r.who, &r.stepped)
 	for _, p := range r.peers {
-		p.sender.Step(r.stepped.Frame)
+		if err := p.sender.Step(r.stepped.Frame); err != nil {
+			r.fail(&RoomFailed{Cause: err})
+			return
+		}
+	}
+}
+
+// Sources yields what each room steps.
+func (h *Host) Sources(yield func(Source) bool) {
+	for _, r := range h.rooms {
+		if !yield(r.source) {
+			return
+		}
 	}
 }
 
@@ -146,11 +158,15 @@ func (r *room) input(at world.Seat) world.Input {
 func (r *room) guard(f func()) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			r.host.config.Observe(&r.who, &RoomFailed{cause, debug.Stack()})
-			r.end(admission.RoomEnded, "the room has failed: the host's log says why")
+			r.fail(&RoomFailed{cause, debug.Stack()})
 		}
 	}()
 	f()
+}
+
+func (r *room) fail(event *RoomFailed) {
+	r.host.config.Observe(&r.who, event)
+	r.end(admission.RoomEnded, "the room has failed: the host's log says why")
 }
 
 func (r *room) end(code admission.Code, reason string) {

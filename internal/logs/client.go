@@ -3,6 +3,8 @@ package logs
 import (
 	"math"
 
+	"github.com/rs/zerolog"
+
 	"ghostfire/internal/client"
 	"ghostfire/snapshot"
 )
@@ -41,8 +43,9 @@ func (l *Events) Client(name string, event snapshot.Event) {
 		if e.Cause != snapshot.Drill {
 			line = l.Warn("resync")
 		}
-		line.Str("peer", name).Int64("tick", int64(e.HealedAt)).Int("changes", len(e.Differences)).
-			Strs("changed", words(e.Differences[:min(maxListed, len(e.Differences))])).Msg("healed by a snapshot")
+		changes(line.Str("peer", name), e).Msg("applied a snapshot")
+	case *snapshot.Healed:
+		changes(l.Warn("healed").Str("peer", name), &e.Resynced).Msg("healed by a snapshot")
 	case *client.Welcomed:
 		l.Log.WithLevel(l.Routine).Str("peer", name).Int32("seat", int32(e.Seat)).Str("sync", e.Settings.Profile).Bool("resumed", e.Resumed).Msg("in the game")
 	case *client.WentSilent:
@@ -50,4 +53,9 @@ func (l *Events) Client(name string, event snapshot.Event) {
 	case *client.CameBack:
 		l.Log.WithLevel(l.Routine).Str("peer", name).Int64("after_ms", e.After.Milliseconds()).Msg("the host is back")
 	}
+}
+
+func changes(line *zerolog.Event, e *snapshot.Resynced) *zerolog.Event {
+	listed := e.Differences[:min(maxListed, len(e.Differences))]
+	return line.Int64("tick", int64(e.AppliedAt)).Int("changes", len(e.Differences)).Strs("changed", words(listed))
 }

@@ -46,7 +46,7 @@ func (l *Events) Host(who *host.Who, event snapshot.Event) {
 	case *host.RoomClosed:
 		l.Log.Debug().Int("room", who.Room).Msg("room closed")
 	case *host.RoomFailed:
-		l.Log.Error().Int("room", who.Room).Str("panic", fmt.Sprint(e.Panic)).Bytes("stack", e.Stack).Msg("room failed")
+		l.Log.Error().Int("room", who.Room).Str("panic", fmt.Sprint(e.Cause)).Bytes("stack", e.Stack).Msg("room failed")
 	case *host.Rebased:
 		l.Warn("stall").Int64("skipped_ms", e.Skipped.Milliseconds()).Msg("the host stalled, and has rebased its clock")
 	}

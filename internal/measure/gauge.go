@@ -3,6 +3,7 @@ package measure
 import (
 	"time"
 
+	"ghostfire/internal/audit"
 	"ghostfire/internal/client"
 	"ghostfire/snapshot"
 	"ghostfire/world"
@@ -14,7 +15,8 @@ type Gauge struct {
 	Wire func() Wire
 
 	meter *Meter
-	room  *room // nil when the host is elsewhere
+	audit *audit.Client
+	room  *audit.Room // nil when the host is elsewhere
 	seat  world.Seat
 	path  path
 	tally tally
@@ -32,6 +34,7 @@ type Gauge struct {
 	updates     int
 	updateTicks [256]world.Tick // round and round: the ticks that have been counted
 	motionTick  world.Tick
+	entities    int // in the host's newest frame
 
 	pictures pictures
 	answers  answers
@@ -39,6 +42,7 @@ type Gauge struct {
 
 // Client takes one of the client's events.
 func (g *Gauge) Client(event snapshot.Event) {
+	g.audit.Take(event)
 	counts := &g.tally.counts
 	switch e := event.(type) {
 	case *snapshot.Received:
@@ -66,10 +70,13 @@ func (g *Gauge) Client(event snapshot.Event) {
 	case *client.CameBack:
 		g.longestSilence = max(g.longestSilence, e.After)
 	case *client.Welcomed:
+		g.meter.seat(g, &e.Welcome)
 		g.path.timesInputs = e.Settings.ClockSync && e.Seat != world.NoSeat
 		if e.Resumed {
 			counts[reconnects]++
 			g.path.reconnect()
+		} else if g.joined {
+			g.path.reconnect() // a new process
 		} else {
 			g.joined, g.joinedAt = true, g.meter.now()
 		}
@@ -110,8 +117,8 @@ func (g *Gauge) drawn(e *client.Drawn) {
 	g.path.network = network
 	present := world.MomentAt(e.Now + network.ClockOffset)
 	if g.room != nil {
-		present = world.MomentAt(now - g.room.origin)
-		g.pictures.add(e, present, g.measuring)
+		present = world.MomentAt(now - g.room.Origin)
+		g.pictures.add(e, present, g.measuring, &g.room.History)
 	}
 	if !g.measuring {
 		return
@@ -148,7 +155,7 @@ func (g *Gauge) host(event snapshot.Event) {
 		if e.Carrier == snapshot.Datagram {
 			bits := &g.tally.means[motionBits]
 			if bits.sum += float64(e.Bits[snapshot.KindMotion]); e.Tick != g.motionTick {
-				g.motionTick, bits.count = e.Tick, bits.count+float64(len(g.room.at(e.Tick)))
+				g.motionTick, bits.count = e.Tick, bits.count+float64(g.entities)
 			}
 		}
 	}

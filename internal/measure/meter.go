@@ -1,12 +1,15 @@
 // Package measure turns the events of hosts and clients into metrics.
 //
-// The simulator and real runs use the same meter. Errors need the host's truth,
-// so they are measured only when the host is in this process.
+// The simulator and real runs use the same meter. Errors and the audit need the
+// host's truth, so they are measured only when the host is in this process.
 package measure
 
 import (
+	"math/bits"
+	"slices"
 	"time"
 
+	"ghostfire/internal/audit"
 	"ghostfire/internal/host"
 	"ghostfire/internal/report"
 	"ghostfire/snapshot"
@@ -31,69 +34,114 @@ type Wire struct {
 // Meter measures one run. It is not safe for concurrent use.
 type Meter struct {
 	now               func() time.Duration
-	rooms             map[int]*room
+	auditor           *audit.Auditor
+	rooms             map[*audit.Room][]*Gauge // that are open
 	gauges            []*Gauge
 	byName            map[string]*Gauge
+	byPeer            map[snapshot.PeerID]*Gauge
+	opened            map[int]world.Tick // each room's first tick
+	hosted            bool
 	entities, bullets mean
 	hits              int
 	// Timeline, if set before the run, is filled from the first client.
 	Timeline *Timeline
 }
 
-type room struct {
-	truth
-	gauges []*Gauge
-	first  world.Tick
+// New returns a meter that reads the host's driver's clock. It passes each of the audit's findings to found, as it begins.
+func New(now func() time.Duration, found func(*audit.Finding)) *Meter {
+	return &Meter{
+		now: now, auditor: audit.New(now, found), rooms: map[*audit.Room][]*Gauge{}, opened: map[int]world.Tick{},
+		byName: map[string]*Gauge{}, byPeer: map[snapshot.PeerID]*Gauge{},
+	}
 }
 
-// New returns a meter that reads the host's driver's clock.
-func New(now func() time.Duration) *Meter {
-	return &Meter{now: now, rooms: map[int]*room{}, byName: map[string]*Gauge{}}
-}
+// Auditor returns the one that the meter feeds.
+func (m *Meter) Auditor() *audit.Auditor { return m.auditor }
 
 // Gauge adds a client, whose name no other in the run has.
 func (m *Meter) Gauge(name string) *Gauge {
-	g := &Gauge{meter: m, seat: world.NoSeat}
-	m.gauges, m.byName[name] = append(m.gauges, g), g
+	g := &Gauge{meter: m, seat: world.NoSeat, audit: m.auditor.Client(name)}
+	m.gauges = append(m.gauges, g)
+	m.byName[name] = g
 	return g
 }
 
 // Host takes one of the host's events.
 func (m *Meter) Host(who *host.Who, event snapshot.Event) {
+	if _, closed := event.(*host.RoomClosed); closed {
+		delete(m.rooms, m.auditor.Room(who.Room))
+	}
+	m.auditor.Host(who, event)
 	switch e := event.(type) {
 	case *host.RoomOpened:
-		m.rooms[who.Room] = &room{}
-	case *host.RoomClosed:
-		delete(m.rooms, who.Room)
+		m.hosted = true
+		delete(m.opened, who.Room)
 	case *host.Stepped:
-		m.stepped(m.rooms[who.Room], e)
-	case *host.Joined:
-		if g, r := m.byName[who.Name], m.rooms[who.Room]; g != nil && g.room == nil {
-			g.room, g.seat, r.gauges = r, who.Seat, append(r.gauges, g)
-		}
+		m.stepped(who.Room, e.Frame)
+	case *host.Joined, *host.Left:
+		delete(m.byPeer, who.Peer)
 	case *snapshot.Sent, *snapshot.InputUsed:
-		if g := m.byName[who.Name]; g != nil && g.room != nil {
+		if g := m.byPeer[who.Peer]; g != nil {
 			g.host(event)
 		}
 	}
 }
 
-func (m *Meter) stepped(r *room, e *host.Stepped) {
-	f := e.Frame
-	if r.ticks == nil {
-		r.first = f.Tick
+// seat follows a client to the room and the connection that it has just been welcomed to.
+func (m *Meter) seat(g *Gauge, welcome *snapshot.Welcome) {
+	room := g.audit.Room()
+	if room == nil {
+		return
 	}
-	r.add(e)
+	m.byPeer[welcome.Peer] = g
+	g.seat = welcome.Seat
+	if room == g.room {
+		return
+	}
+	if g.room != nil {
+		m.rooms[g.room] = slices.DeleteFunc(m.rooms[g.room], func(other *Gauge) bool { return other == g })
+		g.pictures = pictures{unseen: g.unseen()}
+	}
+	g.room = room
+	m.rooms[room] = append(m.rooms[room], g)
+}
+
+func (m *Meter) stepped(room int, f *world.Frame) {
+	first, known := m.opened[room]
+	if !known {
+		first = f.Tick
+		m.opened[room] = first
+	}
 	m.hits += len(f.Hits)
-	if (f.Tick - r.first).Time() >= warmUp {
+	if (f.Tick - first).Time() >= warmUp {
 		m.entities.add(float64(len(f.Entities)))
 		if f.Tick%bulletCensusGap == 0 {
-			m.bullets.add(float64(r.bullets(f)))
+			m.bullets.add(float64(countBullets(f)))
 		}
 	}
-	for _, g := range r.gauges {
+	for _, g := range m.rooms[m.auditor.Room(room)] {
 		g.stepped(f)
 	}
+}
+
+func countBullets(f *world.Frame) (n int) {
+	for i := range f.Volleys {
+		if v := &f.Volleys[i]; v.Fired <= f.Tick && v.Pattern != world.BossBeam {
+			n += bits.OnesCount32(v.Live(f.Tick))
+		}
+	}
+	return n
+}
+
+// Finish ends the audit, and returns the run as it was measured. It returns no outcome if the host is elsewhere.
+func (m *Meter) Finish() (*report.Run, *audit.Outcome) {
+	run := &report.Run{Metrics: m.Metrics(), Checks: []report.Check{}}
+	if !m.hosted {
+		return run, nil
+	}
+	outcome := m.auditor.Finish()
+	run.AddAudit(outcome)
+	return run, outcome
 }
 
 // Metrics returns the figures of all clients together.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"ghostfire/internal/client"
+	"ghostfire/internal/truth"
 	"ghostfire/snapshot"
 	"ghostfire/world"
 )
@@ -16,6 +17,8 @@ const (
 	// volleyRing holds far more volleys than are alive at one time.
 	volleyRing = 1024
 	inputRing  = 256
+	// jumpShadow is how long after a jump an entity is left out of the errors.
+	jumpShadow = world.Second / 2
 )
 
 // pictures holds a client's frames until the host has reached the ticks that they show.
@@ -64,7 +67,7 @@ type stampedHit struct {
 	volley world.VolleyID
 }
 
-func (ps *pictures) add(e *client.Drawn, present world.Moment, counts bool) {
+func (ps *pictures) add(e *client.Drawn, present world.Moment, counts bool, history *truth.History) {
 	p := &picture{}
 	if last := len(ps.spare) - 1; last >= 0 {
 		p, ps.spare = ps.spare[last], ps.spare[:last]
@@ -80,13 +83,18 @@ func (ps *pictures) add(e *client.Drawn, present world.Moment, counts bool) {
 			p.own = s.ID
 		}
 	}
+	// A volley is seen only once it is drawn where the host has it.
 	see := func(id world.VolleyID) {
-		if drawn := &ps.drawnVolleys[id%volleyRing]; *drawn != id && id != 0 { // 0 is any unconfirmed shot
-			*drawn, p.newVolleys = id, append(p.newVolleys, id)
+		if drawn := &ps.drawnVolleys[id%volleyRing]; *drawn != id {
+			if v := history.Volley(id); v != nil && v.Shows(view) {
+				*drawn, p.newVolleys = id, append(p.newVolleys, id)
+			}
 		}
 	}
 	for i := range view.Bullets {
-		see(view.Bullets[i].Volley)
+		if b := &view.Bullets[i]; b.Seat == world.NoSeat {
+			see(b.Volley)
+		}
 	}
 	for i := range view.WindUps {
 		see(view.WindUps[i].Volley)
@@ -123,6 +131,7 @@ func (ps *pictures) takesEffect(p *picture, newest world.Tick) (world.Moment, bo
 // stepped judges the frames and the hits that a new tick makes ripe.
 func (g *Gauge) stepped(f *world.Frame) {
 	ps := &g.pictures
+	g.entities = len(f.Entities)
 	for _, hit := range f.Hits {
 		if hit.Seat == g.seat {
 			ps.hits = append(ps.hits, stampedHit{f.Tick, hit.Volley})
@@ -158,22 +167,41 @@ func (ps *pictures) countUnseen(hits []stampedHit) (unseen int) {
 
 func (g *Gauge) unseen() int { return g.pictures.unseen + g.pictures.countUnseen(g.pictures.hits) }
 
+// instant is a moment between two of the host's ticks.
+type instant struct {
+	tick   world.Tick
+	share  float64
+	onHand bool
+}
+
+func instantOf(history *truth.History, moment world.Moment) instant {
+	tick := world.Tick(math.Floor(float64(moment)))
+	return instant{tick, float64(moment) - float64(tick), history.Has(tick) && history.Has(tick+1)}
+}
+
+func (in instant) afterJump(life *truth.Life) bool { return life.Jumped(in.tick-jumpShadow, in.tick+1) }
+
 // judge holds one frame against the truth.
 func (g *Gauge) judge(p *picture, moment world.Moment) {
+	history := &g.room.History
 	ps, t, timeline := &g.pictures, &g.tally, g.timeline()
-	aimed, shown := g.room.instant(moment), g.room.instant(p.sprites)
+	aimed, shown := instantOf(history, moment), instantOf(history, p.sprites)
 	dots, lastOffsets, offsets := p.dots, ps.offsets, ps.spareOffsets[:0]
-	at := g.room.origin + p.present.Time()
+	at := g.room.Origin + p.present.Time()
 	var missing mean
 	before := t.viewError.mean
-	for i := range aimed.places {
-		truth := &aimed.places[i]
-		for len(dots) > 0 && dots[0].id < truth.id {
+	for _, newest := range history.Lives {
+		life := newest.On(aimed.tick)
+		if life == nil || !aimed.onHand {
+			continue
+		}
+		for len(dots) > 0 && dots[0].id < life.ID {
 			dots = dots[1:]
 		}
-		drawn := len(dots) > 0 && dots[0].id == truth.id
-		if aimed.tick > truth.bornAt+world.Second {
-			if missing.count++; !drawn {
+		drawn := len(dots) > 0 && dots[0].id == life.ID
+		if aimed.tick > life.Born+world.Second {
+			missing.count++
+			if !drawn {
 				missing.sum += 100
 			}
 		}
@@ -181,27 +209,33 @@ func (g *Gauge) judge(p *picture, moment world.Moment) {
 			continue
 		}
 		d := &dots[0]
+		pos, step := life.Between(aimed.tick, aimed.share)
 		if timeline != nil && d.id == timeline.Entity {
-			timeline.entity(at, aimed.position(truth), d.pos)
+			timeline.entity(at, pos, d.pos)
 		}
 		if d.id == p.own {
 			continue
 		}
-		if truth.step != (world.Point{}) {
+		if step != (world.Point{}) {
 			t.entityAge.Add(max(0, float64(p.present-world.Moment(d.sampled))*(1000.0/world.TickRate)))
 		}
-		if aimed.afterJump(truth) {
+		if aimed.afterJump(life) {
 			continue
 		}
-		t.viewError.Add(d.pos.Sub(aimed.position(truth)).Len())
-		if truth = seek(&shown.places, d.id); truth == nil || shown.afterJump(truth) {
-			continue
+		t.viewError.Add(d.pos.Sub(pos).Len())
+		if shown != aimed {
+			life = newest.On(shown.tick)
+			if life == nil || !shown.onHand || shown.afterJump(life) {
+				continue
+			}
+			pos, _ = life.Between(shown.tick, shown.share)
 		}
-		by := d.pos.Sub(shown.position(truth))
+		by := d.pos.Sub(pos)
+		offsets = append(offsets, offset{d.id, by})
 		for len(lastOffsets) > 0 && lastOffsets[0].id < d.id {
 			lastOffsets = lastOffsets[1:]
 		}
-		if offsets = append(offsets, offset{d.id, by}); len(lastOffsets) > 0 && lastOffsets[0].id == d.id {
+		if len(lastOffsets) > 0 && lastOffsets[0].id == d.id {
 			t.stutter.Add(by.Sub(lastOffsets[0].by).Len())
 		}
 	}

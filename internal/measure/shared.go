@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"ghostfire/internal/audit"
 	"ghostfire/internal/host"
 	"ghostfire/internal/report"
 	"ghostfire/snapshot"
@@ -16,7 +17,9 @@ type Shared struct {
 }
 
 // NewShared is New for concurrent use.
-func NewShared(now func() time.Duration) *Shared { return &Shared{meter: New(now)} }
+func NewShared(now func() time.Duration, found func(*audit.Finding)) *Shared {
+	return &Shared{meter: New(now, found)}
+}
 
 // Client adds a client, and returns the observer of its events.
 func (s *Shared) Client(name string, wire func() Wire) snapshot.Observer {
@@ -45,11 +48,18 @@ func (s *Shared) Of(name string) report.Metrics {
 	return s.meter.byName[name].finish().metrics()
 }
 
-// Read returns a run with the figures so far, and the kinds of message that have yet to arrive.
-func (s *Shared) Read() (*report.Run, []snapshot.Kind) {
+// Metrics returns the figures of all clients so far.
+func (s *Shared) Metrics() report.Metrics {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	run := &report.Run{Metrics: s.meter.Metrics(), Checks: []report.Check{}}
+	return s.meter.Metrics()
+}
+
+// Finish returns the run as it was measured, and the kinds of message that never arrived. Later events change nothing in it.
+func (s *Shared) Finish() (*report.Run, []snapshot.Kind) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	run, _ := s.meter.Finish()
 	if len(s.meter.gauges) > 2 {
 		run.Spread = s.meter.Spread()
 	}

@@ -24,6 +24,7 @@ func (d *decoder) decode(text []byte) (*Frame, error) {
 	}
 	frame := d.last
 	frame.Tick, frame.Viewer, frame.lasers = line.Tick, line.Viewer, line.Lasers
+	frame.timely = line.Timely
 	if line.Round != nil {
 		frame.Round = *line.Round
 	}
@@ -38,8 +39,8 @@ func (d *decoder) decode(text []byte) (*Frame, error) {
 		return nil, err
 	case len(frame.Volleys) > maxVolleys:
 		return nil, fmt.Errorf("it has more than %d volleys", maxVolleys)
-	case frame.Viewer != nil && (frame.Viewer.Newest < -maxTick || frame.Viewer.Newest > maxTick):
-		return nil, fmt.Errorf("its newest tick is beyond %d", int64(maxTick))
+	case frame.Viewer != nil && !frame.Viewer.inRange():
+		return nil, fmt.Errorf("a tick of its viewer is beyond %d", int64(maxTick))
 	}
 	d.last = frame
 	return &frame, nil
@@ -90,4 +91,10 @@ func mergeVolleys(before []Flight, changed []Volley, tick world.Tick) []Flight {
 		}
 	}
 	return append(now, before...)
+}
+
+func (v *Viewer) inRange() bool {
+	a := &v.Arrived
+	ticks := slices.Concat([]world.Tick{v.Newest, v.Stream, v.Reissued, world.Tick(v.Delay)}, a.Snapshots, a.Ships, a.Events, a.Motion, a.Overtaken)
+	return !slices.ContainsFunc(ticks, func(tick world.Tick) bool { return tick < -maxTick || tick > maxTick })
 }

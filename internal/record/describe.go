@@ -33,7 +33,7 @@ func describeHost(who *host.Who, event snapshot.Event) *eventLine {
 	case *host.RoomClosed:
 		return newEvent(typeRoomClosed, 0, nil, "the room closed")
 	case *host.RoomFailed:
-		return newEvent("room_failed", 0, nil, "the room failed: %v", e.Panic)
+		return newEvent("room_failed", 0, nil, "the room failed: %v", e.Cause)
 	case *host.Joined:
 		return newEvent(TypeJoined, 0, details{"seat": who.Seat, "resumed": e.Resumed}, "%s %s", who.Name, arrival(who.Seat, e.Resumed))
 	case *host.Left:
@@ -56,7 +56,7 @@ func describeClient(event snapshot.Event) *eventLine {
 	switch e := event.(type) {
 	case *client.Welcomed:
 		return newEvent(TypeWelcomed, 0, details{
-			"host": e.Host, "seat": e.Seat, "resumed": e.Resumed,
+			"host": e.Host, "peer": e.Peer, "seat": e.Seat, "resumed": e.Resumed,
 			"scenario": e.Scenario.String(), "sync": e.Settings.Profile, "settings": e.Settings.Values(),
 		}, "%s, with the profile %s", arrival(e.Seat, e.Resumed), e.Settings.Profile)
 	case *client.WentSilent:
@@ -72,14 +72,27 @@ func describeClient(event snapshot.Event) *eventLine {
 			"asked for a snapshot, since %v", e.Cause)
 	case *snapshot.Resynced:
 		return describeResync(e)
-	case *audit.Desync:
-		return newEvent(TypeDesync, e.Tick, details{"difference": e.Difference, "lost_spawn": e.Lost}, "%v", e.Difference)
+	case *audit.Finding:
+		return describeFinding(e)
 	case *snapshot.Received:
 		if !e.Fate.Used() {
 			return newEvent(typeDropped, e.Tick, envelopeDetails(&e.Envelope), "%v", e.Fate)
 		}
 	}
 	return nil
+}
+
+func describeFinding(f *audit.Finding) *eventLine {
+	kind := TypeFinding
+	if f.Desync || f.Lost {
+		kind = TypeDesync
+	}
+	difference := snapshot.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown}
+	line := newEvent(kind, f.Tick, details{"difference": difference, "lost_spawn": f.Lost, "finding": new(f.Clone())}, "%v", f)
+	if f.Picture != 0 {
+		line.Picture = f.Picture + 1 // the frame that is recorded of a tick comes before those that are drawn in it
+	}
+	return line
 }
 
 func describeResync(e *snapshot.Resynced) *eventLine {
@@ -91,7 +104,7 @@ func describeResync(e *snapshot.Resynced) *eventLine {
 	if len(kept) > 1 {
 		changed += fmt.Sprintf(", and %d more", len(e.Differences)-1)
 	}
-	return newEvent(TypeResynced, e.HealedAt, details{"cause": e.Cause.String(), "requested": e.Tick, "differences": kept}, "the snapshot changed %s", changed)
+	return newEvent(TypeResynced, e.AppliedAt, details{"cause": e.Cause.String(), "requested": e.Tick, "differences": kept}, "the snapshot changed %s", changed)
 }
 
 func arrival(seat world.Seat, resumed bool) string {

@@ -56,6 +56,11 @@ func (e *encoder) encode(c *capture) (key bool, news frameNews) {
 	if c.head.Side == ClientSide {
 		news.Viewer = &c.viewer
 	}
+	for seat, timely := range c.timely {
+		if timely {
+			news.Timely = append(news.Timely, world.Seat(seat))
+		}
+	}
 	if round := roundOf(&c.view.Round); key || round != e.round {
 		e.round, news.Round = round, &e.round
 	}

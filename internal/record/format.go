@@ -1,6 +1,9 @@
 package record
 
-import "ghostfire/world"
+import (
+	"ghostfire/snapshot"
+	"ghostfire/world"
+)
 
 // The types in this file are the format. A field or a type of line may be added
 // within a version; to change or remove one needs a new version.
@@ -49,12 +52,13 @@ const (
 
 // lineHead starts every line but the first.
 type lineHead struct {
-	Type   string     `json:"type"`
-	Side   Side       `json:"side,omitempty"`
-	Room   int        `json:"room,omitempty"`
-	Client string     `json:"client,omitempty"` // on the host's side, whom an event is about
-	Tick   world.Tick `json:"tick"`
-	Key    bool       `json:"key,omitempty"` // the frame builds on no earlier one
+	Type   string          `json:"type"`
+	Side   Side            `json:"side,omitempty"`
+	Room   int             `json:"room,omitempty"`
+	Client string          `json:"client,omitempty"` // on the host's side, whom an event is about
+	Peer   snapshot.PeerID `json:"peer,omitempty"`   // and which connection
+	Tick   world.Tick      `json:"tick"`
+	Key    bool            `json:"key,omitempty"` // the frame builds on no earlier one
 }
 
 // frameLine is one tick of a track: a head, the motion of every entity, and the news.
@@ -69,12 +73,13 @@ type motionRow [5]float64
 
 // frameNews leaves out the round, weapons, entities and volleys that are as they were.
 type frameNews struct {
-	Viewer   *Viewer   `json:"viewer,omitempty"`
-	Round    *Round    `json:"round,omitempty"`
-	Weapons  []Weapons `json:"weapons,omitempty"`
-	Entities []Entity  `json:"entities,omitempty"`
-	Volleys  []Volley  `json:"volleys,omitempty"`
-	Lasers   []Laser   `json:"lasers,omitempty"`
+	Viewer   *Viewer      `json:"viewer,omitempty"`
+	Timely   []world.Seat `json:"timely,omitempty"` // on the host, the seats that had this very tick's input
+	Round    *Round       `json:"round,omitempty"`
+	Weapons  []Weapons    `json:"weapons,omitempty"`
+	Entities []Entity     `json:"entities,omitempty"`
+	Volleys  []Volley     `json:"volleys,omitempty"`
+	Lasers   []Laser      `json:"lasers,omitempty"`
 }
 
 // Viewer is where a client stands.
@@ -86,6 +91,19 @@ type Viewer struct {
 	RoundTripMS float64    `json:"rtt_ms"`
 	Move        string     `json:"move,omitempty"`
 	Lock        bool       `json:"lock,omitempty"`
+	// What the checker needs besides. Recordings of the first release lack these.
+	FrameMS  float64    `json:"frame_ms,omitempty"` // the client's time at its last frame
+	Reissued world.Tick `json:"reissued,omitempty"` // the newest tick that has had two inputs
+	Arrived  Arrived    `json:"arrived,omitzero"`
+}
+
+// Arrived lists, by their ticks, the parts of updates that a client has applied since its last frame.
+type Arrived struct {
+	Snapshots []world.Tick `json:"snapshots,omitempty"`
+	Ships     []world.Tick `json:"ships,omitempty"`
+	Events    []world.Tick `json:"events,omitempty"`
+	Motion    []world.Tick `json:"motion,omitempty"`
+	Overtaken []world.Tick `json:"overtaken,omitempty"`
 }
 
 // Round is the scoreboard.
@@ -155,6 +173,7 @@ const (
 	TypeRequested = "requested"
 	TypeResynced  = "resynced"
 	TypeDesync    = "desync"
+	TypeFinding   = "finding"
 	TypeEpoch     = "epoch"
 	TypeJoined    = "joined"
 	TypeWelcomed  = "welcomed"

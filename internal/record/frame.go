@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"time"
 
+	"ghostfire/internal/audit"
 	"ghostfire/world"
 )
 
@@ -25,6 +27,7 @@ type Frame struct {
 
 	weapons []Weapons
 	lasers  []Laser
+	timely  []world.Seat
 }
 
 // Sprite is an entity, and where it is.
@@ -88,13 +91,7 @@ func (f *Frame) View(seat world.Seat, v *world.View) {
 	if f.Viewer != nil {
 		v.Controls = world.Input{Move: directionNames.parse(f.Viewer.Move, world.Still), Lock: f.Viewer.Lock}
 	}
-	for _, w := range f.weapons {
-		if w.Seat == seat {
-			v.Ship = world.Ship{
-				Spread: w.Spread, Rate: w.Rate, Power: w.Power, BurstWait: max(0, w.BurstReady-f.Tick), LaserWait: max(0, w.LaserReady-f.Tick),
-			}
-		}
-	}
+	v.Ship = f.Ship(seat)
 	for _, s := range f.Sprites {
 		v.Sprites = append(v.Sprites, world.Sprite{
 			ID: s.ID, Pos: s.Pos(), Angle: angleOf(s.Angle), Health: s.Health, Sampled: f.Tick - s.Age, Traits: s.traits(),
@@ -110,6 +107,37 @@ func (f *Frame) View(seat world.Seat, v *world.View) {
 		}
 		v.Lasers = append(v.Lasers, trail)
 	}
+}
+
+// Ship returns what a frame has of a seat's ship: its upgrades and cooldowns.
+func (f *Frame) Ship(seat world.Seat) world.Ship {
+	for _, w := range f.weapons {
+		if w.Seat == seat {
+			return world.Ship{Spread: w.Spread, Rate: w.Rate, Power: w.Power, BurstWait: max(0, w.BurstReady-f.Tick), LaserWait: max(0, w.LaserReady-f.Tick)}
+		}
+	}
+	return world.Ship{}
+}
+
+// Timely reports whether the host had a seat's input for this very tick.
+func (f *Frame) Timely(seat world.Seat) bool { return slices.Contains(f.timely, seat) }
+
+// Seat returns that of a client's frame, or none.
+func (f *Frame) Seat() world.Seat {
+	if f.Viewer == nil {
+		return world.NoSeat
+	}
+	return validSeat(f.Viewer.Seat)
+}
+
+// Picture fills p with a client's frame, for the checker.
+func (f *Frame) Picture(p *audit.Picture) {
+	v, a := f.Viewer, &f.Viewer.Arrived
+	f.View(f.Seat(), &p.View)
+	p.Sprites = world.Moment(f.Tick) - world.Moment(v.Delay)
+	p.Stream, p.Newest, p.Reissued = v.Stream, v.Newest, v.Reissued
+	p.Animated = time.Duration(v.FrameMS * float64(time.Millisecond))
+	p.Arrived = audit.Arrivals{Snapshots: a.Snapshots, Ships: a.Ships, Events: a.Events, Motion: a.Motion, Overtaken: a.Overtaken}
 }
 
 func (e *Entity) traits() world.Traits {

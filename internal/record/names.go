@@ -14,12 +14,10 @@ type names[T ~int32 | ~uint8] []string
 var (
 	kindNames      = spell(world.KindCount)
 	patternNames   = spell(world.PatternCount)
-	stateNames     = names[world.RoundState]{world.Playing: "playing", world.Lobby: "lobby", world.Over: "over"}
-	presenceNames  = names[world.Presence]{world.Vacant: "vacant", world.Present: "present", world.Away: "away"}
+	stateNames     = spell(world.Over + 1)
+	presenceNames  = spell(world.Away + 1)
+	statusNames    = spell(world.Exposed + 1)
 	directionNames = names[world.Direction]{"", "right", "down right", "down", "down left", "left", "up left", "up", "up right"}
-	statusNames    = names[world.Status]{
-		world.Normal: "normal", world.Safe: "safe", world.Downed: "downed", world.Parked: "parked", world.Exposed: "exposed",
-	}
 )
 
 func spell[T ~int32 | ~uint8](count T) (all names[T]) {

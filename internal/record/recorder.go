@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"ghostfire/internal/audit"
 	"ghostfire/internal/client"
 	"ghostfire/internal/host"
 	"ghostfire/snapshot"
@@ -53,10 +54,20 @@ type Recorder struct {
 	spare   sync.Pool           // of *capture
 	dropped atomic.Int64
 
+	mu        sync.Mutex
+	timely    map[int][world.Seats]bool // by room, for its next frame
+	followers map[string]*follower      // by client
+
 	running context.Context
 	stop    context.CancelFunc
 	done    chan struct{}
 	err     error // set before done is closed
+}
+
+// follower keeps what a client's next frame needs from its events.
+type follower struct {
+	receipts audit.Receipts
+	drawnAt  time.Duration
 }
 
 // entry is a frame or an event on its way to the file.
@@ -70,6 +81,7 @@ type capture struct {
 	head   lineHead
 	view   world.View
 	ships  [world.Seats]world.Ship // on the host
+	timely [world.Seats]bool       // on the host
 	viewer Viewer                  // on a client
 }
 
@@ -101,6 +113,7 @@ func start(file io.WriteCloser, compress bool, header []byte, options Options) *
 	r := &Recorder{
 		options: options, queue: make(chan entry, queueLength), room: semaphore.NewWeighted(queueBytes),
 		spare: sync.Pool{New: func() any { return new(capture) }}, done: make(chan struct{}),
+		timely: map[int][world.Seats]bool{}, followers: map[string]*follower{},
 	}
 	r.running, r.stop = context.WithCancel(context.Background())
 	go func() {
@@ -121,37 +134,77 @@ func start(file io.WriteCloser, compress bool, header []byte, options Options) *
 
 // Host takes one of the host's events.
 func (r *Recorder) Host(who *host.Who, event snapshot.Event) {
-	head := lineHead{Side: HostSide, Room: who.Room, Client: who.Name}
-	stepped, ok := event.(*host.Stepped)
-	if !ok {
+	head := lineHead{Side: HostSide, Room: who.Room, Client: who.Name, Peer: who.Peer}
+	switch e := event.(type) {
+	case *snapshot.InputUsed:
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		timely := r.timely[who.Room]
+		timely[who.Seat] = e.Stamp == e.Tick
+		r.timely[who.Room] = timely
+	case *host.Stepped:
+		r.mu.Lock()
+		timely := r.timely[who.Room]
+		delete(r.timely, who.Room)
+		r.mu.Unlock()
+		if c := r.newCapture(head, e.Frame.Tick); c != nil {
+			e.Frame.View(world.NoSeat, &c.view)
+			c.ships, c.timely = e.Frame.Ships, timely
+			r.addFrame(c)
+		}
+	default:
 		r.addEvent(head, describeHost(who, event))
-	} else if c := r.newCapture(head, stepped.Frame.Tick); c != nil {
-		stepped.Frame.View(world.NoSeat, &c.view)
-		c.ships = stepped.Frame.Ships
-		r.addFrame(c)
 	}
 }
 
-// Client takes an event of the client with a name.
+// Client takes an event of the client with a name. One client's must not come at the same time.
 func (r *Recorder) Client(name string, event snapshot.Event) {
 	head := lineHead{Side: ClientSide, Client: name}
-	ticked, ok := event.(*client.Ticked)
-	if !ok {
+	if _, fromTheAudit := event.(*audit.Finding); fromTheAudit {
 		r.addEvent(head, describeClient(event))
-	} else if c := r.newCapture(head, ticked.Tick); c != nil {
-		replica := ticked.Replica
-		onTick := ticked.Now - (replica.Moment(ticked.Now) - world.Moment(ticked.Tick)).Time()
-		replica.View(onTick, &c.view)
-		network := replica.Network()
-		if own := c.view.ShipSprite(c.view.Seat); own != nil && replica.Welcome().Settings.Prediction {
-			own.Sampled = network.NewestTick // it is confirmed by each update, and not by samples
+		return
+	}
+	f := r.follow(name)
+	f.receipts.Take(event)
+	switch e := event.(type) {
+	case *client.Drawn:
+		f.drawnAt = e.Now
+	case *client.Ticked:
+		var signed audit.Picture
+		f.receipts.Sign(&signed)
+		if c := r.newCapture(head, e.Tick); c != nil {
+			c.takePicture(e, &signed, cmp.Or(f.drawnAt, e.Now))
+			r.addFrame(c)
 		}
-		c.viewer = Viewer{
-			Seat: c.view.Seat, Newest: network.NewestTick, Stream: network.StreamTick,
-			Delay:       tenths(float64(c.view.Moment - replica.SpriteMoment(onTick))),
-			RoundTripMS: tenths(network.RoundTrip.Seconds() * 1000), Move: directionNames.of(c.view.Controls.Move), Lock: c.view.Controls.Lock,
-		}
-		r.addFrame(c)
+	default:
+		r.addEvent(head, describeClient(event))
+	}
+}
+
+func (r *Recorder) follow(name string) *follower {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.followers[name] == nil {
+		r.followers[name] = &follower{}
+	}
+	return r.followers[name]
+}
+
+func (c *capture) takePicture(e *client.Ticked, signed *audit.Picture, drawnAt time.Duration) {
+	replica, a := e.Replica, &signed.Arrived
+	onTick := e.Now - (replica.Moment(e.Now) - world.Moment(e.Tick)).Time()
+	replica.View(onTick, &c.view)
+	if own := c.view.ShipSprite(c.view.Seat); own != nil && replica.Welcome().Settings.Prediction {
+		own.Sampled = signed.Newest // it is confirmed by each update, and not by samples
+	}
+	c.timely = [world.Seats]bool{}
+	c.viewer = Viewer{
+		Seat: c.view.Seat, Newest: signed.Newest, Stream: signed.Stream,
+		Delay:       rounded(float64(c.view.Moment-replica.SpriteMoment(onTick)), 100),
+		RoundTripMS: tenths(replica.Network().RoundTrip.Seconds() * 1000),
+		Move:        directionNames.of(c.view.Controls.Move), Lock: c.view.Controls.Lock,
+		FrameMS: tenths(drawnAt.Seconds() * 1000), Reissued: signed.Reissued,
+		Arrived: Arrived{a.Snapshots, a.Ships, a.Events, a.Motion, a.Overtaken},
 	}
 }
 
@@ -187,7 +240,8 @@ func (r *Recorder) addFrame(c *capture) {
 
 func (r *Recorder) addEvent(head lineHead, event *eventLine) {
 	if event != nil && r.running.Err() == nil {
-		event.Side, event.Room, event.Client = head.Side, head.Room, head.Client
+		event.Side, event.Room = head.Side, head.Room
+		event.Client, event.Peer = head.Client, head.Peer
 		r.enqueue(entry{event: event})
 	}
 }

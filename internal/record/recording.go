@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"ghostfire/internal/audit"
+	"ghostfire/snapshot"
 	"ghostfire/world"
 )
 
@@ -48,6 +50,10 @@ type Event struct {
 	Picture world.Tick `json:"picture,omitempty"` // the first of a client's frames that can show it
 	Text    string     `json:"text"`
 	Desync  bool       `json:"desync,omitempty"` // the simulator or a checksum found a difference
+
+	// Peer is the connection that a host's event is about, or that a client was welcomed on. The first release gave none.
+	Peer    snapshot.PeerID `json:"peer,omitempty"`
+	Finding *audit.Finding  `json:"-"`
 }
 
 // Open indexes a recording, plain or gzipped whatever its name. Each error is one line that names the file.
@@ -193,7 +199,7 @@ func (x *indexer) add(line []byte, at place) error {
 func (x *indexer) track(head *lineHead) *Track {
 	id := head.track()
 	if x.tracks[id] == nil {
-		x.tracks[id] = &Track{Side: id.side, Room: id.room, Client: id.client, Recording: x.Recording}
+		x.tracks[id] = &Track{Side: id.side, Room: id.room, Client: id.client, Recording: x.Recording, welcomes: map[world.Tick]bool{}}
 		x.Tracks = append(x.Tracks, x.tracks[id])
 	}
 	return x.tracks[id]
@@ -213,11 +219,15 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 		Details json.RawMessage `json:"details"`
 	}
 	var details struct {
-		Host   string `json:"host"`
-		Desync bool   `json:"desync"`
+		Host     string          `json:"host"`
+		Desync   bool            `json:"desync"`
+		Peer     snapshot.PeerID `json:"peer"`
+		Sync     string          `json:"sync"`
+		Settings map[string]any  `json:"settings"`
+		Finding  *audit.Finding  `json:"finding"`
 	}
 	err := decode(line, &body)
-	if err == nil && body.Details != nil && (head.Type == TypeWelcomed || head.Type == TypeRequested) {
+	if err == nil && body.Details != nil && slices.Contains([]string{TypeWelcomed, TypeRequested, TypeDesync, TypeFinding}, head.Type) {
 		err = decode(body.Details, &details)
 	}
 	if err != nil {
@@ -226,6 +236,10 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 	event := Event{
 		Type: clip(head.Type), Side: Side(clip(string(head.Side))), Client: head.Client, Tick: head.Tick,
 		Picture: max(-maxTick, min(body.Picture, maxTick)), Text: clip(body.Text), Desync: details.Desync || head.Type == TypeDesync,
+		Peer: cmp.Or(head.Peer, details.Peer), Finding: details.Finding,
+	}
+	if details.Finding != nil || details.Settings != nil {
+		x.bytes += len(body.Details)
 	}
 	x.bytes += indexEntryBytes + len(event.Type) + len(event.Side) + len(event.Client) + len(event.Text)
 	if head.Side != ClientSide && head.Room == 0 {
@@ -233,6 +247,12 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 		return nil
 	}
 	t := x.track(head)
+	if head.Type == TypeWelcomed {
+		t.welcomes[event.Picture] = true
+	}
+	if details.Sync != "" {
+		t.sync, t.settings = clip(details.Sync), details.Settings
+	}
 	t.Events, t.Host = append(t.Events, event), cmp.Or(t.Host, clip(details.Host))
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"ghostfire/snapshot"
 	"ghostfire/world"
 )
 
@@ -28,6 +29,9 @@ type Track struct {
 	Host      string  // the name of the host that welcomed the client
 	Events    []Event // in the file's order
 
+	welcomes map[world.Tick]bool // the first pictures of a client's connections
+	sync     string
+	settings map[string]any
 	chapters []chapter // by rising tick
 	cache    []decoded // the most recently used last
 	input    *input
@@ -38,6 +42,7 @@ type chapter struct {
 	at          place
 	first, last world.Tick
 	frames      int
+	stepsBack   bool // it replaces ticks of those before
 }
 
 type decoded struct {
@@ -55,11 +60,12 @@ func (t *Track) Span() (first, last world.Tick) {
 func (t *Track) addFrame(head *lineHead, at place) error {
 	if head.Key {
 		// After a step back in time, the later frames of a tick stand for it.
+		stepsBack := len(t.chapters) > 0 && head.Tick <= t.chapters[len(t.chapters)-1].last
 		t.chapters = t.chapters[:t.chapterAt(head.Tick-1)+1]
 		if n := len(t.chapters); n > 0 {
 			t.chapters[n-1].last = min(t.chapters[n-1].last, head.Tick-1)
 		}
-		t.chapters = append(t.chapters, chapter{at, head.Tick, head.Tick, 1})
+		t.chapters = append(t.chapters, chapter{at, head.Tick, head.Tick, 1, stepsBack})
 		return nil
 	}
 	if len(t.chapters) == 0 {
@@ -93,6 +99,57 @@ func (t *Track) At(tick world.Tick) (*Frame, error) {
 		return nil, fmt.Errorf("%s: %w", t.Recording.path, d.err)
 	}
 	return d.frames[n-1], nil
+}
+
+// After returns the first frame after a tick, or nil if there is none.
+func (t *Track) After(tick world.Tick) (*Frame, error) {
+	i := t.chapterAt(tick)
+	if i >= 0 && tick < t.chapters[i].last {
+		d := t.load(i)
+		n := sort.Search(len(d.frames), func(i int) bool { return d.frames[i].Tick > tick })
+		if n == len(d.frames) && d.err != nil {
+			return nil, fmt.Errorf("%s: %w", t.Recording.path, d.err)
+		}
+		if n < len(d.frames) && d.frames[n].Tick <= t.chapters[i].last {
+			return d.frames[n], nil
+		}
+	}
+	if i+1 == len(t.chapters) {
+		return nil, nil
+	}
+	return t.At(t.chapters[i+1].first)
+}
+
+// Breaks reports whether a client's frame does not follow from the one before: its clock has stepped back, or it has a new connection.
+func (t *Track) Breaks(tick world.Tick) bool {
+	if i := t.chapterAt(tick); i >= 0 && t.chapters[i].first == tick && t.chapters[i].stepsBack {
+		return true
+	}
+	return t.welcomes[tick]
+}
+
+// Settings returns those of a client's room, as its welcome or else the header has them.
+func (t *Track) Settings() (settings snapshot.Settings, known bool) {
+	profile, values := t.sync, t.settings
+	if profile == "" {
+		profile, values = t.Recording.Header.Sync, t.Recording.Header.Settings
+	}
+	settings, err := snapshot.Profile(profile)
+	changes := map[string]string{}
+	for name, value := range values {
+		changes[name] = fmt.Sprint(value)
+	}
+	if err == nil {
+		settings, err = settings.With(changes)
+	}
+	return settings, err == nil
+}
+
+// Fork returns the same track, for another goroutine.
+func (t *Track) Fork() *Track {
+	fork := *t
+	fork.cache, fork.input = nil, nil
+	return &fork
 }
 
 func (t *Track) load(chapter int) decoded {

@@ -69,7 +69,7 @@ func (w *writer) event(line *eventLine) {
 	if id.side == HostSide {
 		line.Tick = cmp.Or(line.Tick, w.hostTick)
 	} else if e := w.encoders[id]; e != nil {
-		line.Picture = e.tick + 1
+		line.Picture = cmp.Or(line.Picture, e.tick+1)
 		line.Tick = cmp.Or(line.Tick, line.Picture)
 	}
 	if line.Type == typeRoomClosed {

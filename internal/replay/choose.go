@@ -30,7 +30,7 @@ func choosePairs(recordings []*record.Recording, options Options) ([]*pair, erro
 	}
 	slices.SortStableFunc(clients, func(a, b *record.Track) int { return cmp.Compare(a.Client, b.Client) })
 	clients = firstThose(clients, func(c *record.Track) bool {
-		return slices.ContainsFunc(c.Events, func(e record.Event) bool { return e.Desync })
+		return slices.ContainsFunc(c.Events, func(e record.Event) bool { return e.Desync || e.Finding != nil })
 	})
 	if len(recordings) == 2 {
 		if err := checkTwo(recordings, rooms, clients); err != nil {
@@ -105,7 +105,7 @@ func checkTwo(recordings []*record.Recording, rooms, clients []*record.Track) er
 }
 
 // match pairs each client with the room that it joined, and leaves out one that joined none of them.
-// Names need not be unique on a host, so of several rooms it takes the one that was joined nearest in time.
+// Names need not be unique on a host. Where no connection's id tells, it takes the room that was joined nearest in time.
 func match(rooms, clients []*record.Track) (pairs []*pair) {
 	type join struct {
 		room  *record.Track
@@ -121,6 +121,9 @@ func match(rooms, clients []*record.Track) (pairs []*pair) {
 	}
 	for _, c := range clients {
 		candidates := joins[c.Client]
+		if peers := peersOf(c); len(peers) > 0 {
+			candidates = slices.DeleteFunc(slices.Clone(candidates), func(j join) bool { return j.event.Peer != 0 && !peers[j.event.Peer] })
+		}
 		if len(joins) == 0 && len(rooms) > 0 { // a filter has taken the events out
 			candidates = []join{{rooms[0], &record.Event{}}}
 		}

@@ -2,10 +2,10 @@ package replay
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
+	"ghostfire/internal/audit"
 	"ghostfire/internal/record"
 	"ghostfire/snapshot"
 	"ghostfire/world"
@@ -16,21 +16,22 @@ const (
 	samePlace = 0.3
 	// onPath allows for the corners that smoothing cuts, and the steps below a profile's threshold.
 	onPath = 3.0
-	// easeTicks is about how long an old forecast lingers in the picture.
-	easeTicks = 10
 )
 
 // verdict says whether time alone explains a difference.
 type verdict string
 
 const (
-	suspect  verdict = "suspect"  // the host had no such value lately
-	unknown  verdict = "unknown"  // frames that might have it are missing, or lie before an outage
+	suspect  verdict = "suspect"  // the checker has found no cause for it
+	unknown  verdict = "unknown"  // the checker lacks the frames that would tell
+	withheld verdict = "link"     // the link has lost or held up what would change it
 	lag      verdict = "lag"      // the host had it a moment ago
 	forecast verdict = "forecast" // a position that is no further off than a guess can be
 )
 
-func (v verdict) rank() int { return slices.Index([]verdict{suspect, unknown, lag, forecast}, v) }
+func (v verdict) rank() int {
+	return slices.Index([]verdict{suspect, unknown, withheld, lag, forecast}, v)
+}
 
 // comparison is how a client's frame differs from the host's. Suspects come first.
 type comparison struct {
@@ -47,6 +48,7 @@ type difference struct {
 	Kind    string         `json:"kind,omitempty"`   // of the entity, or the volley's pattern
 	Verdict verdict        `json:"verdict"`
 	HeldAt  world.Tick     `json:"host_had_it_at,omitempty"`
+	Why     string         `json:"why,omitempty"` // of a suspect
 }
 
 type position struct {
@@ -60,11 +62,18 @@ type position struct {
 	Behind    float64        `json:"ticks_behind,omitempty"` // along the host's path
 }
 
-func compare(host, client *record.Frame, past past) *comparison {
+// compare lists the differences, and takes the checker's findings for the suspects. Judged says that it could tell.
+func compare(host, client *record.Frame, past past, findings []*audit.Finding, judged bool) *comparison {
 	c := &comparison{Differences: []difference{}, Positions: []position{}}
 	add := func(d difference, had func(*record.Frame) bool) {
-		if d.Verdict, d.HeldAt = past.explain(had); d.streamed() && past.contradicts(had) {
-			d.Verdict, d.HeldAt = suspect, 0
+		var lately bool
+		switch d.HeldAt, lately = past.lastHad(had); {
+		case lately:
+			d.Verdict = lag
+		case judged:
+			d.Verdict = withheld
+		default:
+			d.Verdict = unknown
 		}
 		c.Differences = append(c.Differences, d)
 	}
@@ -92,7 +101,7 @@ func compare(host, client *record.Frame, past past) *comparison {
 		}
 		c.addPosition(truth, &shown, client.Tick, past)
 	}
-	// Only the enemies' volleys can be compared: a client fires and ends the ships' by itself.
+	// The ships' own volleys always differ, since a client fires and ends them by itself. The checker names those that are wrong.
 	for _, side := range []*record.Frame{host, client} {
 		onHost := side == host
 		for _, v := range side.Volleys {
@@ -103,6 +112,9 @@ func compare(host, client *record.Frame, past past) *comparison {
 					func(f *record.Frame) bool { return f.HasVolley(v.ID) != onHost })
 			}
 		}
+	}
+	for _, f := range findings {
+		c.accuse(f)
 	}
 
 	slices.SortStableFunc(c.Differences, func(a, b difference) int {
@@ -128,37 +140,34 @@ func (c *comparison) addPosition(truth, shown *record.Sprite, tick world.Tick, p
 		return
 	}
 	way, found := past.path(truth.ID, shown.Pos())
-	if truth.Seat != world.NoSeat {
-		way.speed = max(way.speed, float64(world.ShipSpeed)/world.TickRate) // its inputs may never have arrived
-	}
 	behind := float64(world.Moment(tick) - way.at)
-	switch {
+	p.Verdict = forecast
 	// A picture can trail no less than its newest sample does. Nearer than that, it was put there by a forecast.
-	case found && way.distance <= onPath && behind >= max(0.1, float64(shown.Age)-1):
+	if found && way.distance <= onPath && behind >= max(0.1, float64(shown.Age)-1) {
 		p.Verdict, p.Behind = lag, tenths(behind)
-	// A forecast is worst when the entity turns right round.
-	case p.Error <= onPath+2*way.speed*float64(max(past.staleness, shown.Age)+easeTicks):
-		p.Verdict = forecast
-	default:
-		p.Verdict = past.unexplained()
 	}
 	c.Positions = append(c.Positions, p)
 }
 
-// streamed reports whether the stream alone decides the client's value. An entity that it has spawned is drawn only with its first sample.
-func (d *difference) streamed() bool {
-	return d.Volley == 0 && d.Field != "health" && d.Difference != snapshot.Existence(d.Entity, true)
+// accuse puts a finding in the place of the difference that it is about.
+func (c *comparison) accuse(f *audit.Finding) {
+	if i := slices.IndexFunc(c.Positions, func(p position) bool { return p.Entity == f.Entity }); i >= 0 && f.Field == "position" {
+		c.Positions[i].Verdict, c.Positions[i].Behind = suspect, 0
+		return
+	}
+	accused := difference{
+		Difference: snapshot.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown},
+		Volley:     f.Volley, Kind: f.Kind, Verdict: suspect, Why: f.Why,
+	}
+	c.Differences = slices.DeleteFunc(c.Differences, func(d difference) bool { return d.subject() == accused.subject() && d.Field == f.Field })
+	c.Differences = append(c.Differences, accused)
 }
 
 func (d *difference) subject() string {
-	switch {
-	case d.Volley != 0:
-		return fmt.Sprintf("volley %d (%s)", d.Volley, d.Kind)
-	case d.Entity == 0 && d.Kind == "":
+	if d.Entity == 0 && d.Kind == "" {
 		return "round"
-	default:
-		return fmt.Sprintf("entity %d (%s)", d.Entity, d.Kind)
 	}
+	return audit.Thing{Entity: d.Entity, Volley: d.Volley, Kind: d.Kind}.String()
 }
 
 func tenths(value float64) float64 { return math.Round(value*10) / 10 }

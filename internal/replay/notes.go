@@ -30,6 +30,10 @@ func (in *instant) text() string {
 	for _, note := range in.notes() {
 		lines = append(lines, note.Text)
 	}
+	return visibleLines(lines)
+}
+
+func visibleLines(lines []string) string {
 	for i, line := range lines {
 		lines[i] = strings.Map(visible, line)
 	}
@@ -103,7 +107,7 @@ func (in *instant) notes() []render.Note {
 	}
 	for i := range in.Events {
 		switch e := &in.Events[i]; {
-		case e.Desync || e.Tick == in.Tick || bestTick(e) == in.Tick:
+		case e.Desync || e.Finding != nil || e.Tick == in.Tick || bestTick(e) == in.Tick:
 			present = append(present, render.Note{Text: eventText(e, in.Tick), Tone: render.Notable})
 		default:
 			nearby = append(nearby, render.Note{Text: eventText(e, in.Tick), Tone: render.Quiet})
@@ -129,10 +133,8 @@ func viewerText(picture *record.Frame) string {
 
 func (in *instant) summary() string {
 	switch c := in.Comparison; {
-	case in.pair.room == nil:
-		return "nothing to compare with: give the host's recording too"
-	case in.pair.client == nil:
-		return "nothing to compare with: give a client's recording too"
+	case in.pair.room == nil || in.pair.client == nil:
+		return in.pair.lacks()
 	case c == nil:
 		return "nothing to compare: one side has no frame of this very tick"
 	default:
@@ -173,7 +175,7 @@ func (p *position) text() string {
 
 func eventText(e *record.Event, now world.Tick) string {
 	text := fmt.Sprintf("%-9s tick %d: %s", strings.TrimPrefix(e.Type, "room_"), e.Tick, e.Text)
-	if (e.Type == record.TypeDesync || e.Type == record.TypeResynced) && e.Picture > now {
+	if (e.Type == record.TypeDesync || e.Type == record.TypeFinding || e.Type == record.TypeResynced) && e.Picture > now {
 		text += fmt.Sprintf(" (in the picture from tick %d)", e.Picture)
 	}
 	return text

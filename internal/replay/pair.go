@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"ghostfire/internal/record"
+	"ghostfire/snapshot"
 	"ghostfire/world"
 )
 
@@ -18,7 +19,8 @@ const (
 // pair is a room and one of its clients. Either may be nil.
 type pair struct {
 	room, client *record.Track
-	marks        []mark // see timeline
+	marks        []mark                   // see timeline
+	peers        map[snapshot.PeerID]bool // see concerns
 }
 
 // mark is an event, and the tick on which it is best seen.
@@ -67,7 +69,7 @@ func (p *pair) timeline() []mark {
 		opened, _ := t.Span()
 		for i := range t.Events {
 			// Another client's snapshots say nothing about this one.
-			if e := &t.Events[i]; e.Type != record.TypeEpoch || p.client == nil || e.Client == p.client.Client {
+			if e := &t.Events[i]; e.Type != record.TypeEpoch || p.concerns(e) {
 				p.marks = append(p.marks, mark{max(opened, min(bestTick(e), last)), e})
 			}
 		}
@@ -80,6 +82,39 @@ func (p *pair) timeline() []mark {
 	}
 	slices.SortStableFunc(p.marks, func(a, b mark) int { return cmp.Compare(a.at, b.at) })
 	return p.marks
+}
+
+// concerns reports whether one of the host's events is about the pair's client. Two may have one name.
+func (p *pair) concerns(e *record.Event) bool {
+	if p.client == nil {
+		return true
+	}
+	if p.peers == nil {
+		p.peers = peersOf(p.client)
+	}
+	if e.Peer != 0 && len(p.peers) > 0 {
+		return p.peers[e.Peer]
+	}
+	return e.Client == p.client.Client
+}
+
+// peersOf returns the connections that a client was welcomed on.
+func peersOf(client *record.Track) map[snapshot.PeerID]bool {
+	peers := map[snapshot.PeerID]bool{}
+	for i := range client.Events {
+		if e := &client.Events[i]; e.Type == record.TypeWelcomed && e.Peer != 0 {
+			peers[e.Peer] = true
+		}
+	}
+	return peers
+}
+
+// lacks says why there is nothing to compare, for a pair that has only one side.
+func (p *pair) lacks() string {
+	if p.room == nil {
+		return "nothing to compare with: give the host's recording too"
+	}
+	return "nothing to compare with: give a client's recording too"
 }
 
 // bestTick allows for a player's picture running ahead: what a client learns
@@ -128,15 +163,16 @@ func (p *pair) instant(tick world.Tick) (*instant, error) {
 		}
 	}
 	if in.Host != nil && in.Client != nil && in.Host.Tick == tick && in.Client.Tick == tick {
-		in.Comparison = compare(in.Host, in.Client, recall(p.room, p.client, in.Client))
+		findings, judged := p.suspectsAt(in.Client)
+		in.Comparison = compare(in.Host, in.Client, recall(p.room, in.Client), findings, judged)
 	}
 	return in, nil
 }
 
 // seat returns the seat from which both sides are drawn, so that their colours agree.
 func (in *instant) seat() world.Seat {
-	if in.Client == nil || in.Client.Viewer == nil {
+	if in.Client == nil {
 		return world.NoSeat
 	}
-	return in.Client.Viewer.Seat
+	return in.Client.Seat()
 }

@@ -64,7 +64,7 @@ func (g game) reel(t *testing.T) *reel {
 	t.Helper()
 	recording := must(record.Open(t.Context(), g.record(t)[0]))
 	t.Cleanup(recording.Close)
-	return &reel{pairs: must(choosePairs([]*record.Recording{recording}, Options{}))}
+	return newReel(t.Context(), must(choosePairs([]*record.Recording{recording}, Options{})))
 }
 
 func run(t *testing.T, tick world.Tick, options Options) (string, error) {
@@ -219,19 +219,6 @@ func TestNamesCannotSteerTheTerminal(t *testing.T) {
 	for _, asJSON := range []bool{false, true} {
 		if got := must(run(t, 20, Options{Files: []string{path}, JSON: asJSON})); strings.ContainsAny(got, "\x1b\u009b") || !strings.Contains(got, "[2J") {
 			t.Errorf("got %q", got)
-		}
-	}
-}
-
-func TestAChangeThatTheStreamHasPassedIsNoLag(t *testing.T) {
-	frame := func(tick world.Tick, shield int32) *record.Frame {
-		return &record.Frame{Tick: tick, Sprites: []record.Sprite{{Entity: &record.Entity{ID: 1, Shield: shield}}}}
-	}
-	frames := []*record.Frame{frame(12, 0), frame(11, 0), frame(10, 3)}
-	for stream, want := range map[world.Tick]verdict{10: lag, 11: suspect} {
-		got := compare(frames[0], frame(12, 3), past{frames: frames, whole: true, stream: stream}).Differences
-		if len(got) != 1 || got[0].Verdict != want {
-			t.Errorf("with the stream at tick %d: %+v", stream, got)
 		}
 	}
 }

@@ -42,6 +42,7 @@ func SyncRequirements(clients, plantedLosses int) []Requirement {
 // Check is a requirement and its outcome.
 type Check struct {
 	Check    string   `json:"check"`
+	Metric   Metric   `json:"-"`
 	Observed *float64 `json:"observed"`
 	OK       bool     `json:"ok"`
 	Advice   string   `json:"advice,omitempty"`
@@ -51,7 +52,7 @@ type Check struct {
 
 // Check holds the metrics to a requirement.
 func (r Requirement) Check(metrics Metrics) Check {
-	c := Check{Check: string(r.Metric) + r.Operator + strconv.FormatFloat(r.Limit, 'f', -1, 64)}
+	c := Check{Metric: r.Metric, Check: string(r.Metric) + r.Operator + strconv.FormatFloat(r.Limit, 'f', -1, 64)}
 	value, measured := metrics[r.Metric]
 	switch {
 	case !slices.Contains(allMetrics[:], r.Metric):

@@ -2,6 +2,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"slices"
@@ -32,13 +33,18 @@ type Run struct {
 	OwnHost     bool   `json:"own_host,omitempty"`
 	// Spread gives percentiles across the clients of a load test.
 	Spread map[Metric]Spread `json:"across_clients,omitempty"`
-	// OverCapacity marks a simulated run that real QUIC's congestion control could not carry.
+	// OverCapacity marks a simulated run that its link could not carry in full.
 	OverCapacity bool `json:"over_capacity,omitempty"`
 	// GeneratorLimited marks a load test whose own clients fell behind.
-	GeneratorLimited bool            `json:"generator_limited,omitempty"`
-	Desyncs          []*audit.Desync `json:"desyncs,omitempty"`
-	// Repeat is the command that gives a failed run again.
+	GeneratorLimited bool `json:"generator_limited,omitempty"`
+	// Findings explains the first things that the audit found, and Desyncs lists those that are desyncs or lost spawns.
+	Findings []audit.Finding  `json:"findings,omitempty"`
+	Desyncs  []*audit.Finding `json:"desyncs,omitempty"`
+	// Causes says what lies behind some metrics, for a check on them that has no advice of its own.
+	Causes map[Metric]string `json:"-"`
+	// Repeat is the command that gives a failed run again, or gives Shrunk: the simplest run found that fails alike.
 	Repeat string `json:"repeat,omitempty"`
+	Shrunk *Run   `json:"shrunk,omitempty"`
 }
 
 // Spread is how a metric varies from client to client.
@@ -60,8 +66,14 @@ func SpreadOf(values []float64) Spread {
 // Judge checks the run against requirements.
 func (r *Run) Judge(requirements ...Requirement) {
 	for _, requirement := range requirements {
+		requirement.Advice = cmp.Or(requirement.Advice, r.Causes[requirement.Metric])
 		r.Checks = append(r.Checks, requirement.Check(r.Metrics))
 	}
+}
+
+// Failed returns the checks that did not pass.
+func (r *Run) Failed() []Check {
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.OK })
 }
 
 // OK reports whether every check passed.

@@ -8,9 +8,11 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"ghostfire/internal/audit"
 )
 
-const overCapacityNote = "real QUIC's congestion control could not carry this much on this link, so a real run would send less"
+const overCapacityNote = "the link could not carry all of this, so the send budget thinned a tenth of the updates or more"
 
 // table aligns rows, and leaves no spaces at their ends.
 func table(w io.Writer, rows [][]string) {
@@ -83,21 +85,36 @@ func (r *Run) WriteSpread(w io.Writer) {
 	table(w, rows)
 }
 
-// WriteChecks prints the checks, and explains the first desyncs.
+// WriteChecks prints the checks, and explains the first findings.
 func (r *Run) WriteChecks(w io.Writer) {
-	writeChecks(w, r.Checks)
 	const enough = 3 // the first is usually the cause of the rest
-	for _, d := range r.Desyncs[:min(enough, len(r.Desyncs))] {
-		fmt.Fprint(w, "\n", d.Explain())
-	}
-	if len(r.Desyncs) > enough {
-		fmt.Fprintf(w, "\nThose are the first %d of %.0f; --json explains more.\n", enough, r.Metrics[Desyncs]+r.Metrics[LostSpawns])
-	}
+	writeChecks(w, r.Checks)
+	r.writeFindings(w, enough)
 }
 
-// WriteFailures prints the checks that failed.
-func (r *Run) WriteFailures(w io.Writer) {
-	writeChecks(w, slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.OK }))
+// WriteFailures prints the checks that failed, and explains so many findings.
+func (r *Run) WriteFailures(w io.Writer, findings int) {
+	writeChecks(w, r.Failed())
+	r.writeFindings(w, findings)
+}
+
+// writeFindings explains the first finding of each sort, since a fault that strikes many things tells one story.
+func (r *Run) writeFindings(w io.Writer, most int) {
+	type sort struct {
+		class audit.Class
+		field string
+	}
+	told := map[sort]bool{}
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		if key := (sort{f.Class, f.Field}); !told[key] && len(told) < most && (f.Class != audit.PlantedLoss || r.OK()) {
+			told[key] = true
+			fmt.Fprint(w, "\n", f.Explain())
+		}
+	}
+	if most > 1 && len(r.Findings) > len(told) {
+		fmt.Fprintln(w, "\n--json explains more of the findings.")
+	}
 }
 
 func writeChecks(w io.Writer, checks []Check) {
@@ -124,7 +141,7 @@ func WriteComparison(w io.Writer, runs []*Run) {
 		total bool
 	}{
 		{"down B/s", DownBytes, false}, {"bits/ent", MotionBits, false}, {"error px", ViewError, false}, {"p99 px", ViewErrorTail, false},
-		{"stutter px", Stutter, false}, {"input ms", InputDelay, false}, {"hits", Hits, true}, {"unseen", UnseenHits, true}, {"desyncs", Desyncs, true},
+		{"stutter px", Stutter, false}, {"input ms", InputDelay, false}, {"hits", Hits, true}, {"unseen", UnseenHits, true}, {"suspects", Suspects, true},
 	}
 	rows := [][]string{{"sync", "link"}}
 	for _, column := range columns {

@@ -2,36 +2,35 @@ package sim
 
 import (
 	"bytes"
+	"slices"
 	"time"
+
+	"ghostfire/transport/budget"
 )
 
+// Sizes in QUIC as the transport sets it up, in bytes.
 const (
+	packetSize     = 1200
+	packetOverhead = 19 // a short header and an authentication tag
+	connectionID   = 4  // only on packets to the host
+	datagramFrame  = 1
+	streamFrame    = 6 // with the message's length
 	// segmentSize is the stream bytes in a full packet.
-	segmentSize = packetSize - packetOverhead - frameOverhead
-	// lossDelay is how much longer than a round trip QUIC takes to call a packet lost.
-	lossDelay = 30 * time.Millisecond
-	// maxProbeGap bounds the back-off of retransmissions in an outage.
-	maxProbeGap = 8 * time.Second
+	segmentSize = packetSize - packetOverhead - connectionID - streamFrame
 )
 
-// end is one end of a modelled QUIC connection. Datagrams may be lost. Stream
-// messages are cut into segments, which are sent again until they arrive, and
-// one that is missing holds up all behind it.
-type end struct {
-	out, back *path
-	other     *end
-	closed    bool
-	unacked   int // packets received since the last ack
-	// The numbers of the last packet sent and of the highest received.
-	sent, highest int
+// packetNumber counts one end's packets from 1.
+type packetNumber int64
 
-	stream  *stream
-	unsent  []*segment
-	backlog int
-
-	onDatagram, onMessage func([]byte)
-	onClose               func(code uint8, reason string)
-	onDrop                func() // a datagram was lost
+type packet struct {
+	number    packetNumber
+	size      int
+	sentAt    time.Duration
+	wantsAck  bool
+	ack       ack // its largest is nil if there is none
+	datagrams [][]byte
+	segments  []*segment
+	arrival   int // its place among the packets that the other end has had; 0 until then
 }
 
 type stream struct{ segments []*segment } // sent or not, and not yet delivered
@@ -40,18 +39,70 @@ type segment struct {
 	stream  *stream
 	size    int
 	message []byte // on a message's last segment
+	sent    bool
 	arrived bool
-	tries   int
 }
 
-func connect(down, up *path) (host, client *end) {
-	host, client = &end{out: down, back: up, stream: &stream{}}, &end{out: up, back: down, stream: &stream{}}
+// end is one end of a modelled QUIC connection, with the transport's own send budget on top.
+//
+// Datagrams wait for the congestion window, outrank the stream, and may be lost. Stream messages are
+// cut into segments, which are sent again until they arrive; one that is missing holds up all behind it.
+type end struct {
+	out    *path
+	other  *end
+	closed bool
+
+	recovery            recovery
+	acker               acker
+	budget              budget.Budget
+	lossAlarm, ackAlarm alarm
+	number              packetNumber // of the last packet sent
+	sentBytes           int64
+
+	datagrams [][]byte
+	stream    *stream
+	unsent    []*segment // those to send again first
+	backlog   int
+
+	onDatagram, onMessage func([]byte)
+	onClose               func(code uint8, reason string)
+}
+
+// connect returns both ends of a connection whose handshake has measured a round trip.
+func connect(down, up *path, roundTrip time.Duration) (host, client *end) {
+	host, client = newEnd(down, roundTrip), newEnd(up, roundTrip)
 	host.other, client.other = client, host
 	return host, client
 }
 
-func (e *end) Budget(interval time.Duration) int { return e.out.budget(interval) }
-func (e *end) Backlog() int                      { return e.backlog }
+func newEnd(out *path, roundTrip time.Duration) *end {
+	e := &end{out: out, stream: &stream{}, recovery: newRecovery(max(roundTrip, time.Microsecond))}
+	e.lossAlarm = alarm{loop: out.loop, ring: e.recover}
+	e.ackAlarm = alarm{loop: out.loop, ring: func() {
+		e.acker.urgent = true
+		e.flush()
+	}}
+	return e
+}
+
+func (e *end) now() time.Duration { return e.out.loop.now }
+
+func (e *end) Budget(interval time.Duration) int {
+	r := &e.recovery
+	return e.budget.Next(e.now(), interval, budget.Path{
+		Window: r.reno.window, InFlight: r.inFlight, Sent: e.sentBytes, DatagramQueued: len(e.datagrams) > 0,
+		SmoothedRTT: r.smoothed, RecentRTT: r.trips.Fastest(), Jitter: r.trips.Jitter(),
+	})
+}
+
+func (e *end) Backlog() int { return e.backlog }
+
+func (e *end) SendDatagram(b []byte) {
+	if len(b) <= budget.MaxDatagram && len(e.datagrams) < budget.MaxQueuedDatagrams {
+		e.datagrams = append(e.datagrams, bytes.Clone(b))
+		e.flush()
+	}
+}
 
 func (e *end) SendOnNewStream(message []byte) {
 	e.stream, e.unsent, e.backlog = &stream{}, nil, 0
@@ -59,90 +110,140 @@ func (e *end) SendOnNewStream(message []byte) {
 }
 
 func (e *end) Send(message []byte) {
-	if len(e.unsent) == 0 {
-		// Not at once: datagrams of the same tick outrank it.
-		e.out.loop.at(e.out.loop.now, e.flush)
-	}
 	for left := len(message); left > 0; left -= segmentSize {
 		s := &segment{stream: e.stream, size: min(left, segmentSize)}
 		if left <= segmentSize {
 			s.message = bytes.Clone(message)
 		}
-		e.stream.segments, e.unsent = append(e.stream.segments, s), append(e.unsent, s)
+		e.stream.segments = append(e.stream.segments, s)
+		e.unsent = append(e.unsent, s)
 	}
 	e.backlog += len(message)
+	// Not at once: a datagram that follows on its heels shares the packet.
+	e.out.loop.at(e.now(), e.flush)
 }
 
+func (e *end) hasData() bool { return len(e.datagrams) > 0 || len(e.unsent) > 0 }
+
+// flush sends what the window allows, and an ack if one is due.
 func (e *end) flush() {
-	for len(e.unsent) > 0 {
-		if wait := e.out.queue() - queueAllowance; wait > 0 {
-			e.out.loop.at(e.out.loop.now+wait, e.flush)
-			return
-		}
-		e.transmit(nil, e.takeUnsent())
-	}
-}
-
-func (e *end) takeUnsent() *segment {
-	s := e.unsent[0]
-	e.unsent, e.backlog = e.unsent[1:], e.backlog-s.size
-	return s
-}
-
-func (e *end) SendDatagram(b []byte) {
-	if !e.transmit(bytes.Clone(b), nil) && e.onDrop != nil {
-		e.onDrop()
-	}
-}
-
-// transmit sends a packet with a datagram or a segment. QUIC wakes for each, so they seldom share one.
-func (e *end) transmit(datagram []byte, s *segment) (arrives bool) {
-	if e.closed {
-		return false
-	}
-	size := len(datagram)
-	if s != nil {
-		size += s.size + frameOverhead
-	}
-	e.sent++
-	number := e.sent
-	arrives = e.out.send(size, func() { e.other.receive(number, datagram, s) })
-	if !arrives && s != nil {
-		// Later packets show the loss within a round trip. Only an outage makes QUIC back off.
-		wait := (e.out.spec.Delay+e.back.spec.Delay)*9/8 + lossDelay
-		if e.out.cut() {
-			wait, s.tries = min(maxProbeGap, wait<<min(s.tries, 8)), s.tries+1
-		}
-		e.out.loop.at(e.out.loop.now+wait, func() {
-			if s.stream == e.stream {
-				e.transmit(nil, s)
-			}
-		})
-	}
-	return arrives
-}
-
-func (e *end) receive(number int, datagram []byte, s *segment) {
 	if e.closed {
 		return
 	}
-	// QUIC acks every second packet at once, in a packet of its own, and any that comes out of turn.
-	if e.unacked++; e.unacked == 2 || number != e.highest+1 {
-		e.unacked = 0
-		e.out.send(ackSize-2+int(ackGapsSize*e.back.spec.MeanLoss()), nil)
+	for e.hasData() && e.recovery.canSend() {
+		e.transmit(true)
 	}
-	e.highest = max(e.highest, number)
-	if s != nil && s.stream == e.other.stream {
-		s.arrived = true
-		for st := s.stream; len(st.segments) > 0 && st.segments[0].arrived; {
-			message := st.segments[0].message
-			if st.segments = st.segments[1:]; message != nil {
-				e.onMessage(message)
-			}
+	if e.acker.urgent {
+		e.transmit(false)
+	}
+	if due := e.recovery.deadline(); due > 0 {
+		e.lossAlarm.set(due)
+	} else {
+		e.lossAlarm.stop()
+	}
+}
+
+// transmit sends one packet: an ack alone, or as much data as fits.
+func (e *end) transmit(data bool) {
+	e.number++
+	p := &packet{number: e.number, size: e.out.overhead, sentAt: e.now(), wantsAck: data}
+	// An ack that is not yet due rides with stream data, but not with a datagram.
+	if e.acker.urgent || e.acker.unacked > 0 && len(e.unsent) > 0 {
+		var size int
+		p.ack, size = e.acker.take(e.now(), e.recovery.smoothed)
+		p.size += size
+		e.ackAlarm.stop()
+	}
+	if data {
+		e.pack(p)
+		e.recovery.sent(p)
+	}
+	e.sentBytes += int64(p.size)
+	e.out.send(p.size, func() { e.other.receive(p) })
+}
+
+func (e *end) pack(p *packet) {
+	taken := 0
+	for ; taken < len(e.datagrams) && p.size+datagramFrame+len(e.datagrams[taken]) <= packetSize; taken++ {
+		p.size += datagramFrame + len(e.datagrams[taken])
+	}
+	p.datagrams, e.datagrams = e.datagrams[:taken:taken], e.datagrams[taken:]
+	for len(e.unsent) > 0 && p.size+streamFrame+e.unsent[0].size <= packetSize {
+		s := e.unsent[0]
+		e.unsent = e.unsent[1:]
+		p.segments = append(p.segments, s)
+		p.size += streamFrame + s.size
+		if !s.sent {
+			s.sent = true
+			e.backlog -= s.size
 		}
 	}
-	if datagram != nil {
-		e.onDatagram(datagram)
+}
+
+// resend queues the stream data of a packet that is taken for lost.
+func (e *end) resend(p *packet) {
+	for _, s := range p.segments {
+		if s.stream != e.stream {
+			continue
+		}
+		firstNew := slices.IndexFunc(e.unsent, func(s *segment) bool { return !s.sent })
+		if firstNew < 0 {
+			firstNew = len(e.unsent)
+		}
+		e.unsent = slices.Insert(e.unsent, firstNew, s)
+	}
+}
+
+// recover runs when acks are overdue. With no later packet to show a loss, QUIC sends two probes, whatever the window.
+func (e *end) recover() {
+	const probePackets = 2
+	r := &e.recovery
+	switch {
+	case e.closed:
+	case r.lossAt > 0:
+		r.detectLosses(e.now(), e.resend)
+	default:
+		r.probes++
+		for range probePackets {
+			for first := true; len(r.unacked) > 0 && (first || !e.hasData()); first = false {
+				e.resend(r.giveUpOldest())
+			}
+			e.transmit(true)
+		}
+	}
+	e.flush()
+}
+
+func (e *end) receive(p *packet) {
+	if e.closed {
+		return
+	}
+	e.acker.arrived(e.now(), p)
+	if p.ack.largest != nil {
+		e.recovery.acknowledge(e.now(), &p.ack, e.resend)
+		p.ack = ack{} // or each packet would keep all before it alive
+	}
+	if p.wantsAck && !e.acker.urgent {
+		e.ackAlarm.set(e.now() + maxAckDelay)
+	}
+	e.flush()
+	for _, s := range p.segments {
+		s.arrived = true
+		e.deliver(s.stream)
+	}
+	for _, b := range p.datagrams {
+		e.onDatagram(b)
+	}
+}
+
+// deliver hands over the messages that are whole and next in turn, unless the stream has been cancelled.
+func (e *end) deliver(s *stream) {
+	for s == e.other.stream && len(s.segments) > 0 && s.segments[0].arrived {
+		message := s.segments[0].message
+		s.segments = s.segments[1:]
+		if message != nil {
+			e.onMessage(message)
+		}
 	}
 }
 
@@ -152,7 +253,7 @@ func (e *end) Close(code uint8, reason string) {
 		return
 	}
 	e.closed = true
-	e.out.send(len(reason), func() {
+	e.out.send(e.out.overhead+len(reason), func() {
 		if !e.other.closed {
 			e.other.closed = true
 			e.other.onClose(code, reason)

@@ -27,7 +27,7 @@ func TestTheAuditorNamesAMisreadSampleHoweverManyAreInFlight(t *testing.T) {
 	}
 	s.join("a", true)
 	s.Run(time.Second)
-	if found := s.auditors["a"].Explained; len(found) != 1 || found[0].Entity != planted || found[0].Field != "decoded_x" {
+	if found := s.auditor.Finish().Findings; len(found) != 1 || found[0].Entity != planted || found[0].Field != "decoded_x" {
 		t.Errorf("planted in %d, found %+v", planted, found)
 	}
 }

@@ -67,7 +67,8 @@ type rig struct {
 	*sim.Sim
 	t           *testing.T
 	frame       *world.Frame
-	auditors    map[string]*audit.Auditor
+	auditor     *audit.Auditor
+	audits      map[string]*audit.Client
 	onHost      func(*host.Who, snapshot.Event)
 	onClient    func(string, snapshot.Event)
 	beforeAudit func(snapshot.Event)
@@ -75,14 +76,13 @@ type rig struct {
 }
 
 func newRig(t *testing.T, config sim.Config) *rig {
-	r := &rig{t: t, auditors: map[string]*audit.Auditor{}}
+	r := &rig{t: t, audits: map[string]*audit.Client{}}
+	r.auditor = audit.New(func() time.Duration { return r.Now() }, func(*audit.Finding) {})
 	config.Host = func(who *host.Who, event snapshot.Event) {
 		if stepped, ok := event.(*host.Stepped); ok {
 			r.frame = stepped.Frame
 		}
-		for _, auditor := range r.auditors {
-			auditor.Host(who, event)
-		}
+		r.auditor.Host(who, event)
 		if r.onHost != nil {
 			r.onHost(who, event)
 		}
@@ -94,7 +94,8 @@ func newRig(t *testing.T, config sim.Config) *rig {
 		if r.beforeAudit != nil {
 			r.beforeAudit(event)
 		}
-		if r.auditors[name].Client(event); r.onClient != nil {
+		r.audits[name].Take(event)
+		if r.onClient != nil {
 			r.onClient(name, event)
 		}
 	}
@@ -105,7 +106,7 @@ func newRig(t *testing.T, config sim.Config) *rig {
 // join adds a player and waits until it is in.
 func (r *rig) join(name string, bot bool) *sim.Player {
 	r.t.Helper()
-	r.auditors[name] = audit.New(name, func(*audit.Desync) {})
+	r.audits[name] = r.auditor.Client(name)
 	p := r.Join(admission.Hello{Name: name}, bot)
 	r.await(10*time.Second, name+" to get in", func() bool { return len(p.View.Sprites) > 0 })
 	return p
@@ -120,13 +121,11 @@ func (r *rig) await(limit time.Duration, what string, done func() bool) {
 	}
 }
 
-// requireInStep fails the test if any replica has differed from what it was sent, or has had to ask for a snapshot.
+// requireInStep fails the test if the audit has found anything, or a client has had to ask for a snapshot.
 func (r *rig) requireInStep() {
 	r.t.Helper()
-	for _, auditor := range r.auditors {
-		for _, desync := range auditor.Explained {
-			r.t.Error(desync.Explain())
-		}
+	for _, finding := range r.auditor.Finish().Findings {
+		r.t.Error(finding.Explain())
 	}
 	if r.requests > 0 {
 		r.t.Errorf("%d snapshot requests", r.requests)

@@ -39,11 +39,16 @@ type Sim struct {
 	config  Config
 	loop    loop
 	random  *rand.Rand
-	host    *host.Host
+	server  *server
 	players []*Player
+}
+
+// server is one run of the host's process.
+type server struct {
+	process
+	host    *host.Host
+	ends    []*end
 	ticking bool
-	// frozenUntil is when a suspended host wakes.
-	frozenUntil time.Duration
 }
 
 // New returns a simulation with no clients yet.
@@ -57,15 +62,19 @@ func New(config Config) *Sim {
 	config.ConnectTimeout, config.PeerTimeout = cmp.Or(config.ConnectTimeout, DefaultTimeout), cmp.Or(config.PeerTimeout, DefaultTimeout)
 	s := &Sim{config: config, loop: loop{now: config.Start}, random: rand.New(rand.NewPCG(config.Game.Seed, 1))}
 	s.RestartHost()
-	for _, f := range config.Faults {
-		s.loop.at(config.Start+f.At, func() { s.players[0].plant(f) })
-	}
+	s.scheduleHostFaults()
 	return s
 }
 
 // RestartHost replaces the host with a new one, which knows none of the clients.
 func (s *Sim) RestartHost() {
-	s.host = host.New(host.Config{
+	if s.server != nil {
+		for _, e := range s.server.ends {
+			e.closed = true
+		}
+	}
+	s.server = &server{process: process{loop: &s.loop}}
+	s.server.host = host.New(host.Config{
 		Name: s.loop.now.String(), Game: s.config.Game, NewSource: s.config.NewSource, Settings: s.config.Settings,
 		OneRoom: true, SeatHold: s.config.PeerTimeout, Limits: host.DefaultLimits(), Observe: s.config.Host,
 	})
@@ -78,30 +87,32 @@ func (s *Sim) Now() time.Duration { return s.loop.now }
 func (s *Sim) Run(length time.Duration) { s.loop.runUntil(s.loop.now + length) }
 
 // SuspendHost freezes the host for a while.
-func (s *Sim) SuspendHost(length time.Duration) { s.frozenUntil = s.loop.now + length }
-
-// onHost runs f now, or when the host wakes.
-func (s *Sim) onHost(f func()) {
-	if s.loop.now < s.frozenUntil {
-		s.loop.at(s.frozenUntil, f)
-	} else {
-		f()
-	}
-}
+func (s *Sim) SuspendHost(length time.Duration) { s.server.freeze(length) }
 
 func (s *Sim) startTicking() {
-	if s.ticking {
+	running := s.server
+	if running.ticking {
 		return
 	}
-	s.ticking = true
-	var tick func()
-	tick = func() {
-		if s.loop.now >= s.frozenUntil {
-			s.host.Advance(s.loop.now)
+	running.ticking = true
+	var wake func()
+	tick := func() {
+		if running != s.server {
+			return
 		}
-		if s.ticking = !s.host.Idle(); s.ticking {
-			s.loop.at(max(s.host.Deadline(), s.frozenUntil), tick)
+		running.host.Advance(s.loop.now)
+		running.ticking = !running.host.Idle()
+		if running.ticking {
+			s.loop.at(running.host.Deadline(), wake)
 		}
 	}
-	s.loop.at(s.host.Deadline(), tick)
+	// What came during a stall is read before the next tick, as from a real host's mailboxes.
+	wake = func() {
+		if running.frozen() {
+			s.loop.at(running.frozenUntil, wake)
+		} else {
+			tick()
+		}
+	}
+	s.loop.at(running.host.Deadline(), wake)
 }

@@ -359,7 +359,7 @@ func TestANewProcessTakesItsSeatBeforeTheHostNoticesAndAStrangerCannot(t *testin
 	old := r.join("b", true)
 	r.Run(3 * time.Second)
 	old.Kill()
-	r.auditors["stranger"] = r.auditors["b"]
+	r.audits["stranger"] = r.auditor.Client("stranger")
 	stranger := r.Join(admission.Hello{Name: "stranger"}, true)
 	again := r.join("b", true)
 	r.Run(time.Second)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"ghostfire/internal/admission"
+	"ghostfire/internal/audit"
 	"ghostfire/internal/client"
 	"ghostfire/internal/fault"
 	"ghostfire/internal/host"
@@ -70,7 +71,7 @@ type run struct {
 // Every stage has a deadline, so it returns within the connect timeout twice over,
 // plus the duration, plus a few milliseconds for each client.
 func (t *Test) Run(ctx context.Context) (*report.Run, error) {
-	r := &run{Test: t, meter: measure.NewShared(t.Clock), sent: map[string]*live.Traffic{}, welcomes: map[string]*snapshot.Welcome{}}
+	r := &run{Test: t, meter: measure.NewShared(t.Clock, func(f *audit.Finding) { t.Client(f.Client, f) }), sent: map[string]*live.Traffic{}, welcomes: map[string]*snapshot.Welcome{}}
 	for i := range t.Clients {
 		r.sent[botName(i)] = &live.Traffic{}
 	}
@@ -218,15 +219,14 @@ func (r *run) play(ctx context.Context) error {
 			}
 		}
 		if r.Progress != nil {
-			so, _ := r.meter.Read()
-			r.Progress(elapsed, so.Metrics)
+			r.Progress(elapsed, r.meter.Metrics())
 		}
 	}
 	return nil
 }
 
 func (r *run) result() *report.Run {
-	result, missing := r.meter.Read()
+	result, missing := r.meter.Finish()
 	result.Scenario, result.Seed, result.Target = r.Trial.Scenario, r.Trial.Seed, "loopback"
 	result.Sync = cmp.Or(r.Trial.Profile, snapshot.DefaultProfile)
 	if r.Invite != nil {

@@ -33,6 +33,9 @@ func (r *run) judge(result *report.Run, bots []bot, settings *snapshot.Settings,
 		requirement.Advice = culprits(bots, requirement.Metric) + ": " + requirement.Advice
 		result.Judge(requirement)
 	}
+	if result.OwnHost {
+		result.Judge(report.AuditRequirements()...)
+	}
 	result.Judge(report.Requirement{
 		Metric: report.Checksums, Operator: ">=", Limit: float64(leastChecksums * r.Clients),
 		Advice: "the stream is stuck, so the replicas were not compared",

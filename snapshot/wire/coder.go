@@ -1,6 +1,9 @@
 package wire
 
-import "math/bits"
+import (
+	"fmt"
+	"math/bits"
+)
 
 // Coder writes the values that it is shown, or reads into them. A function that
 // shows it each field of a message in turn is both the encoder and the decoder.
@@ -9,6 +12,42 @@ type Coder struct {
 	Reader  Reader
 	Digest  Digest // of every value so far
 	reading bool
+	unfit   *UnfitError // the first of the message being written
+}
+
+// UnfitError is a value that its place in a message cannot hold.
+type UnfitError struct {
+	Name         string
+	Value, Limit int64
+}
+
+func (e *UnfitError) Error() string {
+	return fmt.Sprintf("%s is %d, and the wire holds from 0 to %d", e.Name, e.Value, e.Limit)
+}
+
+// Fits reports whether a value to be written lies from 0 to limit, and spoils the message if it does not.
+func (c *Coder) Fits(value, limit int64) bool {
+	fits := c.reading || value >= 0 && value <= limit
+	if !fits && c.unfit == nil {
+		c.unfit = &UnfitError{Value: value, Limit: limit}
+	}
+	return fits
+}
+
+// Name says what the values just written were, in case one of them did not fit. The first name given counts.
+func (c *Coder) Name(name string) {
+	if c.unfit != nil && c.unfit.Name == "" {
+		c.unfit.Name = name
+	}
+}
+
+// Unfit returns an [*UnfitError] if the message written has a value out of its range. It must then not be sent.
+func (c *Coder) Unfit() error {
+	if c.unfit == nil {
+		return nil
+	}
+	c.Name("a value")
+	return c.unfit
 }
 
 // Write starts a new message.
@@ -16,6 +55,7 @@ func (c *Coder) Write() *Coder {
 	c.Writer.Reset()
 	c.Reader.Reset(nil)
 	c.reading, c.Digest = false, 0
+	c.unfit = nil
 	return c
 }
 
@@ -60,6 +100,7 @@ func Fixed[T integer](c *Coder, v *T, n uint) {
 
 // Enum codes a value from 0 to below count.
 func Enum[T integer](c *Coder, v *T, count T) {
+	c.Fits(int64(*v), int64(count-1))
 	Fixed(c, v, uint(bits.Len64(uint64(count-1))))
 	if !c.Require(*v < count) {
 		*v = 0
@@ -73,7 +114,7 @@ func Uint[T integer](c *Coder, v *T, order uint, limit T) {
 		if *v = T(read); !c.Require(read <= uint64(limit)) {
 			*v = 0
 		}
-	} else {
+	} else if c.Fits(int64(*v), int64(limit)) {
 		c.Writer.Number(uint64(*v), order)
 	}
 	c.Digest = c.Digest.Add(uint64(*v))

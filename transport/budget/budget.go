@@ -49,9 +49,10 @@ const (
 	ackWait = 10 * time.Millisecond
 
 	// Until more has been delivered, a path is trusted with startRate bytes a
-	// second, or with startFlight bytes a round trip if that is less.
+	// second, or with startFlight bytes a round trip if that is less. On a path
+	// of 64 kbit/s that flight is a queue of a third of a second.
 	startRate   = 30_000
-	startFlight = 5_000
+	startFlight = 3_000
 	// steerTime is how soon to close the gap between the bytes in flight and their
 	// target. It spans a few acks, which come in steps.
 	steerTime = 100 * time.Millisecond
@@ -71,6 +72,9 @@ const (
 	// narrowMemory is how long a path that has held a queue for leanPatience gets
 	// neither of those favours, each of which would fill the queue again.
 	narrowMemory = 10 * time.Second
+	// drainShare is the part of a narrow path's rate to send while its queue drains, and
+	// drainedShare how near to that the delivered rate falls once the queue is gone.
+	drainShare, drainedShare = 0.5, 1.3
 	// rebaseAfter is how long a queue may stand with little of ours in flight. Then
 	// the sender all but pauses, and what remains is taken for a longer path.
 	rebaseAfter = time.Second
@@ -96,6 +100,7 @@ type Budget struct {
 	queueFor    time.Duration // how long a queue has stood
 	notOursFor  time.Duration // and how long with next to nothing in flight
 	narrowUntil time.Duration // when a queue that stood is forgotten
+	bottleneck  float64       // the rate of a narrow path while its queue drains, and otherwise 0
 	carriedOver float64       // bytes from updates that were too small to send
 }
 
@@ -107,7 +112,7 @@ func (b *Budget) Next(now, interval time.Duration, path Path) int {
 	}
 	const lean = leanUpdate + packetOverhead
 	bytes := min(max(windowRate(path)*interval.Seconds(), lean), b.pathRate(path, interval)*interval.Seconds())
-	if b.queueFor < leanPatience && now >= b.narrowUntil {
+	if b.queueFor < leanPatience && now >= b.narrowUntil && path.InFlight < startFlight {
 		bytes = max(bytes, lean)
 	}
 	bytes, b.carriedOver = bytes+b.carriedOver, 0
@@ -128,7 +133,23 @@ func (b *Budget) pathRate(path Path, interval time.Duration) float64 {
 		return leastRate // on a slow link even two packets are a queue
 	}
 	room := b.capacity*(b.targetRTT(path)+ackWait).Seconds() - float64(path.InFlight)
-	return max(b.capacity+room/max(steerTime, interval).Seconds(), leastRate)
+	rate := b.capacity + room/max(steerTime, interval).Seconds()
+	if b.bottleneck > 0 {
+		rate = min(rate, b.drainRate())
+	}
+	return max(rate, leastRate)
+}
+
+func (b *Budget) drainRate() float64 { return max(drainShare*b.bottleneck, leastRate) }
+
+// drain follows the one time that a narrow path is let run empty. Until then every round trip,
+// the handshake's too, has had some of our own bytes ahead of it, and would pass for the path's length.
+func (b *Budget) drain() {
+	b.bottleneck = max(b.bottleneck, b.delivered)
+	if b.delivered < drainedShare*b.drainRate() {
+		b.capacity = max(b.capacity, b.bottleneck/drainedShare)
+		b.bottleneck = 0
+	}
 }
 
 // targetRTT is the longest round trip that does not count as queueing.
@@ -146,6 +167,12 @@ func (b *Budget) observe(now time.Duration, path Path) {
 	memory := max(path.SmoothedRTT, steerTime)
 	b.delivered += (float64(settled-b.settled) - b.delivered*elapsed.Seconds()) / (memory + elapsed).Seconds()
 	b.updated, b.settled = now, settled
+
+	if now >= b.narrowUntil {
+		b.bottleneck = 0
+	} else if b.bottleneck > 0 {
+		b.drain()
+	}
 
 	pause := 2 * path.RecentRTT // one trip to drain, and one to see it
 	if path.lossy() {
@@ -165,6 +192,9 @@ func (b *Budget) observe(now time.Duration, path Path) {
 	b.capacity, b.clearFor = b.delivered, 0
 	b.queueFor += elapsed
 	if !path.lossy() && (b.queueFor >= leanPatience || b.queueFor >= steerTime && now < b.narrowUntil) {
+		if now >= b.narrowUntil {
+			b.bottleneck = b.delivered
+		}
 		b.narrowUntil = now + narrowMemory
 	}
 	b.notOursFor += elapsed

@@ -54,7 +54,7 @@ func TestBudgetPolicy(t *testing.T) {
 		"a long queue leaves a trickle": {[]phase{steady, {length: 5 * s, rtt: s, rate: 45_000, window: wide}}, 10, 40},
 		"a hiccup passes lean":          {[]phase{quiet, {length: 400 * ms, rtt: 500 * ms, rate: 4500, window: wide}}, leanUpdate, leanUpdate},
 		"a hiccup is forgotten":         {[]phase{quiet, {length: 400 * ms, rtt: 500 * ms, rate: 4500, window: wide}, quiet}, 1200, 1600},
-		"a longer path is not a queue":  {[]phase{quiet, {length: 4 * s, rtt: 400 * ms, rate: 4500, window: wide}}, 800, 1600},
+		"a longer path is not a queue":  {[]phase{quiet, {length: 4 * s, rtt: 400 * ms, rate: 4500, window: wide}}, 2 * leanUpdate, 1000},
 		"the datagram queue caps it":    {[]phase{{length: s, rtt: ms, rate: 1e8, window: wide}}, largestUpdate, largestUpdate},
 	} {
 		if got := budgetAfter(c.phases); got < c.least || got > c.most {

@@ -1,0 +1,150 @@
+package audit
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"ghostfire/world"
+)
+
+// What a client's estimate of the host's clock is allowed.
+const (
+	// An estimate may rest on as many echoes as the first, and must heed as many as the second.
+	longMemory, shortMemory = 16, 6
+	// clockRounding is that of stamps, and of the timers of a real run.
+	clockRounding = 2 * time.Millisecond
+	// leadMargin is the most that a player adds to the slowest trip up.
+	leadMargin = 20 * time.Millisecond
+	// An estimate that is off closes in by at least these shares of the passing time.
+	leastSlewUp, leastSlewDown = 0.2, 0.03
+	// waitFade is the inputs over which a wait to send one is forgotten, and longestWait the most of it that counts.
+	waitFade    = 200
+	longestWait = 250 * time.Millisecond
+)
+
+// trips is the fastest and the slowest of some trips. Its zero value has none.
+type trips struct {
+	fastest, slowest time.Duration
+	any              bool
+}
+
+func (t *trips) add(trip time.Duration) {
+	if !t.any {
+		*t = trips{trip, trip, true}
+	}
+	t.fastest, t.slowest = min(t.fastest, trip), max(t.slowest, trip)
+}
+
+// clockCheck holds a picture's moment to what the true trips of the connection's messages can justify.
+type clockCheck struct {
+	player bool
+	up     trips // since the host last echoed
+	lastUp time.Duration
+	down   trips // since the client last had an echo
+	echoes []echo
+	// rebasedAt is the host's first tick after it last rebased its clock. No estimate is right before an echo of that.
+	rebasedAt world.Tick
+	wait      time.Duration // for which the client has lately had to hold an input
+
+	// How far ahead of the host's present the picture may stand, and what those bounds are closing in on.
+	least, most, leastGoal, mostGoal time.Duration
+	movedAt                          time.Duration
+
+	skew, wander time.Duration // of the client's clock: how far it is off, and how much that has changed in all
+}
+
+type echo struct {
+	up, down trips
+	wander   time.Duration
+}
+
+func (c *clockCheck) rebase(tick world.Tick) {
+	c.rebasedAt, c.echoes = tick, c.echoes[:0]
+	// The host keeps only the last trip, as the others may have waited out its stall.
+	c.up = trips{c.lastUp, c.lastUp, c.up.any}
+}
+
+// hearEcho takes an echo of the given trips up, which the host sent on a tick.
+func (c *clockCheck) hearEcho(now time.Duration, tick world.Tick, up trips, down time.Duration) {
+	if tick < c.rebasedAt || !up.any {
+		return
+	}
+	c.move(now)
+	if len(c.echoes) == 0 && c.rebasedAt > 0 {
+		c.down = trips{down, down, true}
+	}
+	if len(c.echoes) == longMemory {
+		c.echoes = slices.Delete(c.echoes, 0, 1)
+	}
+	c.echoes = append(c.echoes, echo{up, c.down, c.wander})
+	c.down = trips{down, down, true}
+
+	long, short := spanOf(c.echoes), spanOf(c.echoes[max(0, len(c.echoes)-shortMemory):])
+	if c.player {
+		c.leastGoal = short.leastSlowestUp
+		c.mostGoal = long.up.slowest + leadMargin + c.wait
+	} else {
+		// As in NTP, the two ways are taken to be alike, so the estimate is off by half of their difference.
+		c.leastGoal = (long.up.fastest - short.down.fastest) / 2
+		c.mostGoal = (short.up.fastest - long.down.fastest) / 2
+	}
+	if len(c.echoes) == 1 {
+		c.least, c.most = c.leastGoal, c.mostGoal
+	}
+	c.move(now)
+}
+
+type span struct {
+	up, down       trips
+	leastSlowestUp time.Duration
+}
+
+func spanOf(echoes []echo) span {
+	s := span{leastSlowestUp: math.MaxInt64}
+	for _, e := range echoes {
+		s.up.add(e.up.fastest)
+		s.up.add(e.up.slowest)
+		s.down.add(e.down.fastest)
+		s.leastSlowestUp = min(s.leastSlowestUp, e.up.slowest)
+	}
+	return s
+}
+
+func (c *clockCheck) move(now time.Duration) {
+	elapsed := float64(now - c.movedAt)
+	c.movedAt = now
+	c.least = min(c.leastGoal, c.least+time.Duration(leastSlewUp*elapsed))
+	c.most = max(c.mostGoal, c.most-time.Duration(leastSlewDown*elapsed))
+}
+
+// waited takes how long an input waited to be made or sent.
+func (c *clockCheck) waited(wait time.Duration) { c.wait = max(c.wait, min(wait, longestWait)) }
+
+// check takes how far ahead of the host's present a picture stands, and what the client's clock read when it was drawn.
+func (c *clockCheck) check(now, reading, ahead time.Duration, synchronised bool) *Finding {
+	if c.skew != 0 {
+		c.wander += (reading - now - c.skew).Abs()
+	}
+	c.skew = reading - now
+	c.move(now)
+	least, most, slack := c.least, c.most, clockRounding+c.wander
+	why := "the bounds follow from the true trips of the datagrams that its echoes tell of"
+	switch {
+	case len(c.echoes) == 0 && c.rebasedAt > 0, !synchronised && c.rebasedAt > 0 && len(c.echoes) < shortMemory:
+		return nil
+	case len(c.echoes) == 0 || !synchronised:
+		least, most = -c.down.slowest, 0
+		why = "with no estimate of the host's clock, it can only run on from the updates that it has"
+	default:
+		slack -= c.echoes[0].wander
+	}
+	if ahead >= least-slack && ahead <= most+slack {
+		return nil
+	}
+	return differs(theClock, "lead", fmt.Sprintf("explains %.1f to %.1f ms", milliseconds(least), milliseconds(most)),
+		fmt.Sprintf("%.1f ms", milliseconds(ahead)), "that is how far the picture stands ahead of the host's present; %s", why)
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -1,0 +1,65 @@
+package audit
+
+import (
+	"maps"
+
+	"ghostfire/world"
+)
+
+// relapseTime is how long a finding must stay away to be over. A fault that a snapshot has not cured is back by then.
+const relapseTime = 2 * world.Second
+
+// Docket gathers what is found on each tick into findings that have a start and an end. Its zero value is ready.
+type Docket struct {
+	open map[docketKey]*Finding
+}
+
+type docketKey struct {
+	class  Class
+	entity world.EntityID
+	volley world.VolleyID
+	name   string // of a thing with no id
+	field  string
+}
+
+// File takes something that is wrong on f.Tick, and reports whether that is news.
+func (d *Docket) File(f *Finding) (isNew bool) {
+	key := docketKey{class: f.Class, entity: f.Entity, volley: f.Volley, field: f.Field}
+	if f.Entity == 0 && f.Volley == 0 {
+		key.name = f.Kind
+	}
+	known := d.open[key]
+	if known == nil {
+		if d.open == nil {
+			d.open = map[docketKey]*Finding{}
+		}
+		d.open[key], known = f, f
+	}
+	known.seenAt = max(known.seenAt, f.Tick)
+	known.HealedAt, known.Healing = 0, ""
+	return known == f
+}
+
+// Pass says that everything up to a tick has been filed. Snapshot, unless it is empty, names one that has just come.
+func (d *Docket) Pass(tick world.Tick, snapshot string) {
+	maps.DeleteFunc(d.open, func(_ docketKey, f *Finding) bool {
+		if f.seenAt >= tick {
+			return false
+		}
+		// Decoding goes wrong only now and then, and stays wrong until a snapshot empties the baselines.
+		if f.HealedAt == 0 && (snapshot != "" || !f.isDecoding()) {
+			f.HealedAt, f.Healing = tick, snapshot
+		}
+		return f.HealedAt != 0 && tick > f.HealedAt+relapseTime
+	})
+}
+
+// Clear reports whether every finding has been healed.
+func (d *Docket) Clear() bool {
+	for _, f := range d.open {
+		if f.HealedAt == 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,117 @@
+package audit
+
+import (
+	"time"
+
+	"ghostfire/snapshot"
+	"ghostfire/world"
+)
+
+// Picture is what a client showed, and what it had been told by then.
+type Picture struct {
+	View    world.View
+	Sprites world.Moment // where the entities stand, which interpolation holds back
+	// Stream and Newest are the ticks of the newest stream message and the newest update that it had applied.
+	Stream, Newest world.Tick
+	Arrived        Arrivals // since the picture before
+	// Animated is the client's time at its last frame. Eases decay with it.
+	Animated time.Duration
+	// Reissued is the newest tick that has had two inputs, because the client's clock stepped back.
+	Reissued world.Tick
+}
+
+// Arrivals lists, by their ticks, the parts of updates that a client has applied.
+type Arrivals struct {
+	Snapshots []world.Tick
+	Ships     []world.Tick // the player's own
+	Events    []world.Tick // every volley, removal, laser and health that was due
+	Motion    []world.Tick // every entity that was due
+	Overtaken []world.Tick // a newer update came first
+	// Presumed is for a recording that lists none of those: a tick so old that all that is repeated has come by now.
+	Presumed world.Tick
+}
+
+// Receipts follows which of the host's messages a client's newest connection has applied. Its zero value is ready.
+type Receipts struct {
+	replica          *snapshot.Replica
+	stream, newest   world.Tick
+	issued, reissued world.Tick
+	updates          [updateRing]partialUpdate
+	arrived          Arrivals
+}
+
+// updateRing is more ticks than a datagram may be late by.
+const updateRing = 32
+
+// partialUpdate is an update whose datagrams are coming in. Each mask has a bit for each of them.
+type partialUpdate struct {
+	tick                    world.Tick
+	arrived, events, motion uint64
+}
+
+// Take follows one of the client's events.
+func (r *Receipts) Take(event snapshot.Event) {
+	switch e := event.(type) {
+	case *snapshot.Issued:
+		if e.Stamp <= r.issued {
+			r.reissued = r.issued
+		}
+		r.issued = max(r.issued, e.Stamp)
+	case *snapshot.Received:
+		if e.IsSnapshot() && e.Replica != r.replica {
+			*r = Receipts{replica: e.Replica}
+		}
+		if e.Fate.Used() && !e.Bare {
+			r.received(e)
+		}
+	}
+}
+
+func (r *Receipts) received(e *snapshot.Received) {
+	a := &r.arrived
+	if e.HasShip() {
+		a.Ships = append(a.Ships, e.Tick)
+	}
+	if e.Carrier == snapshot.Stream {
+		r.stream = e.Tick
+		if !e.IsSnapshot() {
+			return
+		}
+		a.Snapshots = append(a.Snapshots, e.Tick)
+	} else {
+		r.addDatagram(e)
+	}
+	r.newest = max(r.newest, e.Tick)
+}
+
+func (r *Receipts) addDatagram(e *snapshot.Received) {
+	a, u := &r.arrived, &r.updates[e.Tick%updateRing]
+	if u.tick != e.Tick {
+		*u = partialUpdate{tick: e.Tick}
+	}
+	if e.Fate == snapshot.Overtaken {
+		a.Overtaken = append(a.Overtaken, e.Tick)
+	}
+	upToThis := uint64(1)<<e.Coverage.Ordinal - 1
+	u.arrived |= 1 << (e.Coverage.Ordinal - 1)
+	if e.Coverage.Events && (u.events == 0 || upToThis < u.events) {
+		u.events = upToThis
+	}
+	if e.Coverage.Motion {
+		u.motion = upToThis
+	}
+	if u.events != 0 && u.arrived&u.events == u.events {
+		a.Events = append(a.Events, e.Tick)
+	}
+	if u.motion != 0 && u.arrived&u.motion == u.motion {
+		a.Motion = append(a.Motion, e.Tick)
+	}
+}
+
+// Sign fills in what a picture's client had been told, and starts on the next picture's arrivals.
+func (r *Receipts) Sign(p *Picture) {
+	p.Stream, p.Newest, p.Reissued = r.stream, r.newest, r.reissued
+	p.Arrived, r.arrived = r.arrived, p.Arrived
+	a := &r.arrived
+	*a = Arrivals{Snapshots: a.Snapshots[:0], Ships: a.Ships[:0], Events: a.Events[:0], Motion: a.Motion[:0], Overtaken: a.Overtaken[:0]}
+}

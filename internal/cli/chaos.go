@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"ghostfire/internal/chaos"
+	"ghostfire/internal/report"
+	"ghostfire/snapshot"
+)
+
+const (
+	// maxDraws is how often a seed draws again when its case does not go with the flags that were given.
+	maxDraws = 200
+	// maxShrunk is how many failures are shrunk, each with another symptom. Shrinking takes dozens of runs.
+	maxShrunk = 5
+)
+
+// drawn is what a run of --chaos is made from.
+type drawn struct {
+	chaos.Case
+	given []string // the user's flags, with the seed
+}
+
+func (d drawn) args() []string { return slices.Concat(d.given, d.Args()) }
+
+func (f *simFlags) given() chaos.Given {
+	changed := f.flags.Changed
+	given := chaos.Given{
+		Sync: changed("sync"), Settings: changed("config"), Link: changed("link") || changed("link-up") || changed("link-down"),
+		Scenario: changed("scenario"), Entities: changed("entities"), Watch: changed("watch"), Faults: changed("fault"), Trace: changed("trace"),
+	}
+	for _, setting := range snapshot.SettingTable() {
+		given.Settings = given.Settings || changed(flagFor(setting.Name))
+	}
+	if changed("clients") {
+		given.Clients = f.clients
+	}
+	if changed("duration") {
+		given.Duration = f.run.duration
+	}
+	return given
+}
+
+// draw replaces each of the study's runs with what its seed draws.
+func (s *study) draw() error {
+	given := s.flags.given()
+	if given.Trace {
+		given.Duration = s.runs[0].Duration
+	}
+	for i, plain := range s.runs {
+		from := drawn{given: s.givenArgs(plain, given.Sync, s.flags.flags.Changed("link"))}
+		dice := chaos.NewDice(plain.Game.Seed, given)
+		var run *plannedRun
+		var err error
+		for n := 0; run == nil && n < maxDraws; n++ {
+			from.Case = dice.Draw()
+			from.Twice = plain.Twice && !s.flags.twice
+			run, err = s.planDrawn(from)
+		}
+		if err != nil {
+			return err
+		}
+		run.Timeline = plain.Timeline
+		s.runs[i] = run
+	}
+	return nil
+}
+
+// planDrawn reads a case as the flags of a plain command, so that the command which is printed cannot differ from the run.
+func (s *study) planDrawn(from drawn) (*plannedRun, error) {
+	flags := pflag.NewFlagSet("sim", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	f := newSimFlags(flags)
+	if err := flags.Parse(from.args()); err != nil {
+		return nil, err
+	}
+	single := &study{flags: f, trace: s.trace}
+	if err := single.plan(); err != nil {
+		return nil, err
+	}
+	run := single.runs[0]
+	run.drawn = &from
+	return run, nil
+}
+
+// shrinkFailures puts the simplest run that fails alike in the place of the first failure with each symptom.
+func (a *app) shrinkFailures(ctx context.Context, s *study) error {
+	var symptoms []string
+	for i, run := range a.runs {
+		symptom := chaos.Symptom(run)
+		if symptom == "" || slices.Contains(symptoms, symptom) || len(symptoms) == maxShrunk {
+			continue
+		}
+		symptoms = append(symptoms, symptom)
+		from := *s.runs[i].drawn
+		from.Case, run = chaos.Shrink(from.Case, run, func(c chaos.Case) *report.Run {
+			planned, err := s.planDrawn(drawn{c, from.given})
+			if err != nil {
+				return nil
+			}
+			result, _ := s.runOne(ctx, planned) // an interruption is reported below
+			return result
+		})
+		a.runs[i].Repeat, a.runs[i].Shrunk = simCommandLine(from.args()), run
+	}
+	return context.Cause(ctx)
+}
+
+// printChaos tells of the failures that were shrunk, and counts the rest.
+func (a *app) printChaos(s *study) {
+	var faults, slowest int
+	var others []string
+	for i, run := range a.runs {
+		faults += len(s.runs[i].Faults)
+		slowest = max(slowest, int(run.Metrics[report.Recovery]))
+	}
+	fmt.Fprintf(a.stdout, "chaos, %s: %d faults; every client must be whole again within %d ms, and the slowest took %d\n",
+		s.seeds(), faults, chaos.RecoveryLimit.Milliseconds(), slowest)
+	for _, run := range a.runs {
+		switch {
+		case run.Shrunk != nil:
+			fmt.Fprintf(a.stdout, "\nseed %d, shrunk:\n%s\n", run.Seed, run.Repeat)
+			run.Shrunk.WriteFailures(a.stdout, 1)
+		case !run.OK():
+			others = append(others, fmt.Sprint(run.Seed))
+		case len(a.runs) == 1:
+			fmt.Fprintf(a.stdout, "\n%s\n", simCommandLine(s.runs[0].drawn.args()))
+		}
+	}
+	if len(others) > 0 {
+		const listed = 20
+		rest := ""
+		if len(others) > listed {
+			rest = fmt.Sprintf(" and %d more", len(others)-listed)
+		}
+		fmt.Fprintf(a.stdout, "\nThese seeds fail too: %s%s. Give one to --seed to shrink it.\n", strings.Join(others[:min(listed, len(others))], ", "), rest)
+	}
+	a.printTally()
+}

@@ -1,0 +1,198 @@
+package truth
+
+import (
+	"math"
+	"slices"
+
+	"ghostfire/world"
+)
+
+// VolleyRing is far more volleys than are announced within a history's length and one volley's life.
+const VolleyRing = 4096
+
+// shots is the part of a history that only a shooter has.
+type shots struct {
+	// Lasers are those of the history's ticks, oldest first.
+	Lasers []Laser
+	// LastVolley is the newest id.
+	LastVolley world.VolleyID
+
+	volleys [VolleyRing]*Volley
+	flying  []*Volley // in the last frame, by rising id
+	spare   []*Volley
+}
+
+// Volley is a volley from its announcement to its end.
+type Volley struct {
+	ID        world.VolleyID
+	Pattern   world.Pattern
+	Seat      world.Seat
+	Owner     world.EntityID
+	Announced world.Tick
+	Fired     world.Tick // Never while a sketchy history has seen only its wind-up
+	Ends      world.Tick // the last tick on which it can be drawn
+	Origin    world.Point
+	Angle     world.Angle
+	// Removed is the tick on which the host ended the whole of it early, or Never.
+	Removed world.Tick
+	Bullets []Bullet // none for a beam
+
+	gone uint32
+}
+
+// Bullet flies straight on from where it is when its volley is fired.
+type Bullet struct {
+	From, Step world.Point
+	Leaves     world.Moment // the arena, or its life ends
+	Removed    world.Tick   // or Never
+}
+
+// Laser is a ship's laser.
+type Laser struct {
+	Seat   world.Seat
+	Fired  world.Tick
+	Points []world.Point
+}
+
+// Volley returns the one with an id, or nil.
+func (s *shots) Volley(id world.VolleyID) *Volley {
+	if v := s.volleys[id%VolleyRing]; v != nil && v.ID == id {
+		return v
+	}
+	return nil
+}
+
+// Pos returns where bullet i is at a moment.
+func (v *Volley) Pos(i int, at world.Moment) world.Point {
+	b := &v.Bullets[i]
+	return b.From.Add(b.Step.Scale(float64(at - world.Moment(v.Fired))))
+}
+
+// SamePlace is how far apart two points may be, in pixels, and still be one: a recording rounds both, and lets bullets drift.
+const SamePlace = 0.6
+
+// Find returns the number of the bullet that flies with a step, or -1. It tries the hint first.
+func (v *Volley) Find(step world.Point, hint int) int {
+	const sameStep = 0.005 // half of the world's unit
+	for n := range v.Bullets {
+		i := hint + n
+		if i >= len(v.Bullets) {
+			i -= len(v.Bullets)
+		}
+		if off := v.Bullets[i].Step.Sub(step); off.Dot(off) < sameStep*sameStep {
+			return i
+		}
+	}
+	return -1
+}
+
+// Match returns the number of the bullet that is drawn at a moment, or -1 if it is none of the volley's.
+func (v *Volley) Match(b *world.Bullet, at world.Moment, hint int) int {
+	i := v.Find(b.Step, hint)
+	if i < 0 || b.Pattern != v.Pattern || b.Seat != v.Seat || !Near(b.Pos, v.Pos(i, at)) {
+		return -1
+	}
+	return i
+}
+
+// Shows reports whether a view has a part of the volley where the host has it.
+func (v *Volley) Shows(view *world.View) bool {
+	return slices.ContainsFunc(view.WindUps, func(w world.WindUp) bool { return w.Volley == v.ID && v.Aims(w.Origin, w.Angle.Radians()) }) ||
+		slices.ContainsFunc(view.Beams, func(b world.Beam) bool { return b.Volley == v.ID && v.Aims(b.From, Heading(&b)) }) ||
+		slices.ContainsFunc(view.Bullets, func(b world.Bullet) bool { return b.Volley == v.ID && v.Match(&b, view.Moment, 0) >= 0 })
+}
+
+// Aims reports whether a wind-up or a beam starts and points as the volley does.
+func (v *Volley) Aims(origin world.Point, radians float64) bool {
+	const sameAngle = math.Pi / 180 // a recording keeps whole degrees
+	return Near(origin, v.Origin) && math.Abs(math.Remainder(radians-v.Angle.Radians(), 2*math.Pi)) <= sameAngle
+}
+
+// Heading returns where a beam points, in radians.
+func Heading(b *world.Beam) float64 { return math.Atan2(b.To.Y-b.From.Y, b.To.X-b.From.X) }
+
+// Near reports whether two points are the same place.
+func Near(a, b world.Point) bool { return a.Sub(b).Dot(a.Sub(b)) <= SamePlace*SamePlace }
+
+func (s *shots) addVolleys(f *world.Frame) {
+	before, now := s.flying, s.spare[:0]
+	for i := range f.Volleys {
+		live := &f.Volleys[i]
+		for ; len(before) > 0 && before[0].ID < live.ID; before = before[1:] {
+			before[0].remove(math.MaxUint32, f.Tick)
+		}
+		var v *Volley
+		if len(before) > 0 && before[0].ID == live.ID {
+			v, before = before[0], before[1:]
+		} else {
+			v = s.keep(newVolley(live, f.Tick))
+		}
+		if live.Gone != v.gone {
+			v.remove(live.Gone, f.Tick)
+		}
+		now = append(now, v)
+	}
+	for _, v := range before {
+		v.remove(math.MaxUint32, f.Tick)
+	}
+	s.flying, s.spare = now, s.flying
+
+	for _, laser := range f.Lasers {
+		kept := Laser{Seat: laser.Seat, Fired: laser.Fired}
+		for _, p := range laser.Points {
+			kept.Points = append(kept.Points, p.Point())
+		}
+		s.Lasers = append(s.Lasers, kept)
+	}
+}
+
+func (s *shots) keep(v *Volley) *Volley {
+	s.volleys[v.ID%VolleyRing] = v
+	s.LastVolley = max(s.LastVolley, v.ID)
+	return v
+}
+
+func newVolley(live *world.Volley, tick world.Tick) *Volley {
+	v := &Volley{
+		ID: live.ID, Pattern: live.Pattern, Seat: live.Seat, Owner: live.Owner, Origin: live.Origin.Point(), Angle: live.Angle,
+		Announced: tick, Fired: live.Fired, Ends: live.End(), Removed: Never,
+	}
+	if live.Pattern == world.BossBeam {
+		return v
+	}
+	v.Bullets = make([]Bullet, live.Pattern.Count())
+	for i := range v.Bullets {
+		from, step := live.Bullet(i, world.Moment(live.Fired))
+		flight := min(ticksToEdge(from.X, step.X, world.ArenaWidth), ticksToEdge(from.Y, step.Y, world.ArenaHeight))
+		v.Bullets[i] = Bullet{from, step, min(world.Moment(v.Ends), world.Moment(v.Fired)+flight), Never}
+	}
+	return v
+}
+
+func ticksToEdge(from, step float64, size world.Length) world.Moment {
+	switch {
+	case step > 0:
+		return world.Moment((size.Pixels() - from) / step)
+	case step < 0:
+		return world.Moment(from / -step)
+	default:
+		return world.Moment(math.Inf(1))
+	}
+}
+
+// remove notes the bullets that the host has taken out. One that has left anyway is no news, and no client is told of it.
+func (v *Volley) remove(gone uint32, tick world.Tick) {
+	for i := range v.Bullets {
+		if b := &v.Bullets[i]; gone&^v.gone&(1<<i) != 0 && world.Moment(tick) <= b.Leaves {
+			b.Removed = tick
+		}
+	}
+	v.gone |= gone
+	if all := v.Pattern.All(); v.gone&all == all && tick <= v.Ends {
+		v.Removed = min(v.Removed, tick)
+	}
+}
+
+func (s *shots) pruneShots(oldest world.Tick) {
+	s.Lasers = slices.DeleteFunc(s.Lasers, func(l Laser) bool { return l.Fired < oldest })
+}
