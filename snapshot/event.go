@@ -39,8 +39,7 @@ type Offered struct {
 
 // Heard is a client's datagram reaching the host.
 type Heard struct {
-	Number int64         // as in [Uplinked]
-	At     time.Duration // on the clock of the room's ticks
+	Number int64 // as in [Uplinked]
 }
 
 // Issued is a client making its controls the input of a tick.

@@ -36,10 +36,10 @@ func (e *Received) Misread(sent *Message) (Difference, bool) {
 	header := func(m *Message) datagramHeader { return datagramHeader{m.Epoch, m.Seq, m.Tick, m.Acked} }
 	found := slices.Concat(
 		Differences(0, header(sent), header(e.Message)),
-		firstDifference(sent.Samples, e.Samples, func(s *motion.Sample) world.EntityID { return world.EntityID(s.ID) }),
-		firstDifference(sent.Healths, e.Healths, func(h *Health) world.EntityID { return h.ID }),
-		firstDifference(sent.Volleys, e.Volleys, func(v *world.Volley) world.EntityID { return v.Owner }),
-		firstDifference(sent.Removals, e.Removals, func(*world.Removal) world.EntityID { return 0 }),
+		firstDifference("samples", sent.Samples, e.Samples, func(s *motion.Sample) world.EntityID { return world.EntityID(s.ID) }),
+		firstDifference("healths", sent.Healths, e.Healths, func(h *Health) world.EntityID { return h.ID }),
+		firstDifference("volleys", sent.Volleys, e.Volleys, func(v *world.Volley) world.EntityID { return v.Owner }),
+		firstDifference("removals", sent.Removals, e.Removals, func(*world.Removal) world.EntityID { return 0 }),
 	)
 	if sent.ship.present {
 		found = append(found, Differences(0, sent.ship.value.Ship, e.ship.value.Ship)...)
@@ -62,14 +62,14 @@ type datagramHeader struct {
 	Baseline Seq
 }
 
-func firstDifference[T comparable](sent, got []T, subject func(*T) world.EntityID) []Difference {
+func firstDifference[T comparable](list string, sent, got []T, subject func(*T) world.EntityID) []Difference {
 	for i := range min(len(sent), len(got)) {
 		if sent[i] != got[i] {
 			return Differences(subject(&sent[i]), sent[i], got[i])
 		}
 	}
 	if len(sent) != len(got) {
-		return []Difference{{0, fmt.Sprintf("number of %T", *new(T)), fmt.Sprint(len(sent)), fmt.Sprint(len(got))}}
+		return []Difference{{0, list, fmt.Sprint(len(sent)), fmt.Sprint(len(got))}}
 	}
 	return nil
 }

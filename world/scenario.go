@@ -173,7 +173,7 @@ func (g *Game) directSwarm() {
 const tourLoop = 4 * Second
 
 // tourHurtAt is after a client that came with the first tick is in, and on no tick that hurts the boss.
-const tourHurtAt = 3*Second + 1
+const tourHurtAt = Second*2/3 + 1
 
 func (g *Game) directTour() {
 	s := &g.script

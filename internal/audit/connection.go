@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ghostfire/internal/client"
+	"ghostfire/internal/host"
 	"ghostfire/snapshot"
 	"ghostfire/world"
 )
@@ -45,11 +46,12 @@ type connection struct {
 	steeredAt world.Tick // when the host last used a new input
 	healing   string     // the snapshot that it has had since its last picture
 
-	checker        *Checker
-	waiting, spare []*drawing
-	judging        *drawing
-	drawnTick      world.Tick
-	uplinkedAt     time.Duration
+	checker               *Checker
+	waiting, spare        []*drawing
+	judging               *drawing
+	drawnTick             world.Tick
+	frames                int           // since the last picture
+	uplinkedAt, arrivedAt time.Duration // of the last datagram up
 }
 
 // drawing is a picture that waits for the host, and what happened around it.
@@ -93,9 +95,11 @@ func (c *connection) host(event snapshot.Event) {
 		if sent := c.ledger.find(e.Envelope); e.Acked && sent != nil {
 			sent.ackedAt = c.room.History.Newest
 		}
+	case *host.Arrived:
+		c.arrivedAt = e.At
 	case *snapshot.Heard:
 		if u := &c.uplinks[e.Number%inputMemory]; u.number == e.Number {
-			c.clock.lastUp = c.room.Origin + e.At - u.sentAt
+			c.clock.lastUp = c.arrivedAt - u.sentAt
 			c.clock.up.add(c.clock.lastUp)
 			c.conduct.heard(u)
 			c.heardInputs(u)
@@ -250,6 +254,7 @@ func (c *connection) misread(sent *entry, got *snapshot.Received) *Finding {
 // drawn takes a frame. The first of each tick is kept as a picture.
 func (c *connection) drawn(e *client.Drawn) {
 	tick := floor(e.View.Moment)
+	c.frames++
 	if tick == c.drawnTick {
 		return
 	}
@@ -263,6 +268,7 @@ func (c *connection) drawn(e *client.Drawn) {
 	}
 	e.View.CopyTo(&d.View)
 	d.Sprites, d.Animated = e.Replica.SpriteMoment(e.Now), e.Now
+	d.Frames, c.frames = c.frames, 0
 	c.receipts.Sign(&d.Picture)
 	d.present, d.at = c.room.History.Newest, now
 	d.snapshot, c.healing = c.healing, ""

@@ -18,6 +18,9 @@ const (
 	stillRatio = 8
 )
 
+// easeWorthChecking is the error, in pixels, from which its easing stands out from a new course's own error.
+const easeWorthChecking = 20
+
 // motionRange is the most that an entity's motion came to over some ticks, in pixels.
 type motionRange struct {
 	speed float64 // a tick
@@ -61,16 +64,20 @@ func noiseAhead(lead float64) float64 { return rounding + lead*(speedNoise+lead*
 // So one that flies straight is held to about a pixel, and a partner who dodges is not.
 func (m *motionCheck) checkForecast(f *figure, s *world.Sprite) {
 	life, t := f.life, &f.trail
-	offBefore := t.off
+	offBefore, byBefore := t.off, t.by
 	want, known := m.truthAt(life, m.Sprites)
 	if !known {
 		t.off = math.Inf(1)
 		return
 	}
-	t.off = s.Pos.Sub(want).Len()
+	t.by = s.Pos.Sub(want)
+	t.off = t.by.Len()
 	// Most guesses pass here, which spares the look back.
 	if t.off <= noiseAhead(min(snapshot.MaxAhead, math.Abs(float64(m.Sprites)-float64(s.Sampled)))) || t.sampled == 0 || math.IsInf(offBefore, 1) {
 		return
+	}
+	if m.Frames == 1 && offBefore > easeWorthChecking {
+		m.checkEase(f, s, want, byBefore)
 	}
 	// The course of the last picture may still be easing into this one.
 	eased := offBefore * m.keep
@@ -81,6 +88,20 @@ func (m *motionCheck) checkForecast(f *figure, s *world.Sprite) {
 		return
 	}
 	m.checkPlace(life, s, want, allowed(true), "a forecast is off only as far as the entity swerves")
+}
+
+// checkEase requires what is left of a large error to lie on the side that it was on, from one frame to the next.
+func (m *motionCheck) checkEase(f *figure, s *world.Sprite, want, before world.Point) {
+	// A course may point the other way, and bend further still.
+	const wrongCourse = 4
+	t := &f.trail
+	guess := m.guessError(f, s.Sampled, snapshot.MaxAhead, true)
+	if t.off <= guess {
+		return
+	}
+	elapsed := math.Abs(float64(m.View.Moment-m.before.moment)) + 1
+	speed := m.rangeOf(f.life, t.sampled-fitReach, floor(m.Sprites)).speed
+	m.checkPlace(f.life, s, want.Add(before.Scale(m.keep)), guess+wrongCourse*speed*elapsed, "a correction eases from where the entity was drawn")
 }
 
 // guessError returns how far off a course that is fitted at a sample, or a later one, may be now.

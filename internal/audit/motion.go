@@ -35,6 +35,7 @@ type trail struct {
 	// In the last picture: its newest sample, and how far it was drawn from where it should be.
 	sampled world.Tick
 	off     float64
+	by      world.Point // the same for a forecast, with its direction
 }
 
 // back returns the nth newest sample, from 0.

@@ -16,6 +16,8 @@ type Picture struct {
 	Arrived        Arrivals // since the picture before
 	// Animated is the client's time at its last frame. Eases decay with it.
 	Animated time.Duration
+	// Frames counts those since the last picture, this one included. A recording does not know, and has 0.
+	Frames int
 	// Reissued is the newest tick that has had two inputs, because the client's clock stepped back.
 	Reissued world.Tick
 }

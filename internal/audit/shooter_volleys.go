@@ -252,7 +252,8 @@ func (c *Checker) checkUndrawn(v *shownVolley) {
 	v.told = v.told || c.toldOfVolley(v.Volley)
 	// A removal may be known before the picture reaches its tick, and a recording's may be the end of a life.
 	removed := max(c.known(), floor(at)+1)
-	expected := v.told || c.predictsVolley(v.Volley)
+	// A snapshot lacks what has ended by its tick, though the picture may stand a little before that.
+	expected := (v.told || c.predictsVolley(v.Volley)) && min(v.Removed, v.Ends) > c.delivery.snapshot
 	switch {
 	case math.Abs(float64(at)-float64(v.Fired)) <= blink:
 	case at < world.Moment(v.Fired):

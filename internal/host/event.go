@@ -43,6 +43,11 @@ type Joined struct {
 	Resumed bool
 }
 
+// Arrived is a datagram that a peer's sender is about to be given.
+type Arrived struct {
+	At time.Duration // on the driver's clock
+}
+
 // Refused is a client getting neither.
 type Refused struct{ Reason string }
 

@@ -31,6 +31,7 @@ type Peer struct {
 	sender  *snapshot.Sender
 	heardAt world.Tick
 	left    bool
+	arrived Arrived
 
 	datagrams, requests int // allowances
 }
@@ -40,7 +41,9 @@ func (p *Peer) ReceiveDatagram(now time.Duration, b []byte) {
 	if p.datagrams--; p.datagrams < -floodLimit {
 		p.close(admission.Misbehaved, fmt.Sprintf("more than %d datagrams a second", datagramsPerTick*world.TickRate))
 	}
-	if p.datagrams >= 0 {
+	if p.datagrams >= 0 && !p.left {
+		p.arrived = Arrived{now}
+		p.room.host.config.Observe(&p.who, &p.arrived)
 		p.receive(func() error { return p.sender.ReceiveDatagram(p.room.clock(now), b) })
 	}
 }

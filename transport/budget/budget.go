@@ -56,8 +56,8 @@ const (
 	// steerTime is how soon to close the gap between the bytes in flight and their
 	// target. It spans a few acks, which come in steps.
 	steerTime = 100 * time.Millisecond
-	// leastRate keeps round trips being measured.
-	leastRate = 1_500
+	// leastRate keeps round trips being measured, and leaves a path of 16 kbit/s room to drain.
+	leastRate = 500
 	// queueTarget is the queueing delay to settle at: enough to keep a slow link
 	// busy, and about one full packet's time at 256 kbit/s.
 	queueTarget = 35 * time.Millisecond
@@ -78,6 +78,8 @@ const (
 	// rebaseAfter is how long a queue may stand with little of ours in flight. Then
 	// the sender all but pauses, and what remains is taken for a longer path.
 	rebaseAfter = time.Second
+	// fallingShare is what is left of a round trip that is still falling in that pause: the queue was ours after all.
+	fallingShare = 0.9
 )
 
 // Budget decides how many bytes to send in each update. It takes the lesser of
@@ -99,7 +101,9 @@ type Budget struct {
 	clearFor    time.Duration // how long there has been none
 	queueFor    time.Duration // how long a queue has stood
 	notOursFor  time.Duration // and how long with next to nothing in flight
+	peakRTT     time.Duration // in the pause that follows
 	narrowUntil time.Duration // when a queue that stood is forgotten
+	proven      int64         // bytes settled since a queue was last seen. As in slow start, lean updates may add them to the flight
 	bottleneck  float64       // the rate of a narrow path while its queue drains, and otherwise 0
 	carriedOver float64       // bytes from updates that were too small to send
 }
@@ -112,7 +116,7 @@ func (b *Budget) Next(now, interval time.Duration, path Path) int {
 	}
 	const lean = leanUpdate + packetOverhead
 	bytes := min(max(windowRate(path)*interval.Seconds(), lean), b.pathRate(path, interval)*interval.Seconds())
-	if b.queueFor < leanPatience && now >= b.narrowUntil && path.InFlight < startFlight {
+	if b.queueFor < leanPatience && now >= b.narrowUntil && int64(path.InFlight) < startFlight+b.proven {
 		bytes = max(bytes, lean)
 	}
 	bytes, b.carriedOver = bytes+b.carriedOver, 0
@@ -166,6 +170,7 @@ func (b *Budget) observe(now time.Duration, path Path) {
 	}
 	memory := max(path.SmoothedRTT, steerTime)
 	b.delivered += (float64(settled-b.settled) - b.delivered*elapsed.Seconds()) / (memory + elapsed).Seconds()
+	b.proven += settled - b.settled
 	b.updated, b.settled = now, settled
 
 	if now >= b.narrowUntil {
@@ -178,7 +183,14 @@ func (b *Budget) observe(now time.Duration, path Path) {
 	if path.lossy() {
 		pause, b.narrowUntil = path.RecentRTT, 0
 	}
-	if b.baseRTT = min(b.baseRTT, path.RecentRTT); b.notOursFor > rebaseAfter+pause {
+	b.baseRTT = min(b.baseRTT, path.RecentRTT)
+	b.peakRTT = max(b.peakRTT, path.RecentRTT)
+	switch {
+	case b.notOursFor <= rebaseAfter:
+		b.peakRTT = 0
+	case !path.lossy() && float64(path.RecentRTT) < fallingShare*float64(b.peakRTT):
+		b.notOursFor, b.peakRTT = rebaseAfter, 0
+	case b.notOursFor > rebaseAfter+pause:
 		b.baseRTT, b.narrowUntil = path.RecentRTT, 0
 	}
 	if path.RecentRTT <= b.targetRTT(path) {
@@ -189,9 +201,12 @@ func (b *Budget) observe(now time.Duration, path Path) {
 		}
 		return
 	}
-	b.capacity, b.clearFor = b.delivered, 0
+	b.capacity = b.delivered
+	b.clearFor, b.proven = 0, 0
 	b.queueFor += elapsed
-	if !path.lossy() && (b.queueFor >= leanPatience || b.queueFor >= steerTime && now < b.narrowUntil) {
+	// A path that was narrow a moment ago gets no second half second to fill its queue in.
+	wasNarrow := b.narrowUntil > 0 && now < b.narrowUntil+narrowMemory
+	if !path.lossy() && (b.queueFor >= leanPatience || b.queueFor >= steerTime && wasNarrow) {
 		if now >= b.narrowUntil {
 			b.bottleneck = b.delivered
 		}

@@ -1,0 +1,78 @@
+package audit
+
+import (
+	"testing"
+
+	"ghostfire/snapshot"
+	"ghostfire/world"
+)
+
+func TestWhatAClientMustKnowFollowsFromWhatArrived(t *testing.T) {
+	for name, c := range map[string]struct {
+		profile          string
+		arrived          []world.Tick
+		repeated, motion world.Tick
+	}{
+		"too few in a row":       {"predictive", []world.Tick{90, 91, 92, 93}, 0, 93},
+		"five in a row":          {"predictive", []world.Tick{90, 91, 92, 93, 94}, 90, 94},
+		"a loss among them":      {"predictive", []world.Tick{90, 91, 92, 93, 94, 96, 97, 98, 99}, 90, 99},
+		"the gap is filled late": {"predictive", []world.Tick{90, 91, 93, 94, 95, 92}, 91, 95},
+		"one at 10 Hz":           {"naive", []world.Tick{95}, 91, 95},
+		"the far rate":           {"buffered", []world.Tick{90, 93, 96}, 92, 0},
+		"the far rate's turn":    {"buffered", []world.Tick{90, 93, 96, 99}, 95, 88},
+	} {
+		settings, err := snapshot.Profile(c.profile)
+		if err != nil {
+			t.Fatal(err)
+		}
+		d := newDelivery(&settings, 0)
+		for _, tick := range c.arrived {
+			d.take(&Arrivals{Events: []world.Tick{tick}, Motion: []world.Tick{tick}})
+		}
+		if d.repeated != c.repeated || d.motion != c.motion {
+			t.Errorf("%s: health as of tick %d and motion of %d, want %d and %d", name, d.repeated, d.motion, c.repeated, c.motion)
+		}
+	}
+}
+
+func TestAnUpdateHasArrivedOnlyWithAllOfItsDatagrams(t *testing.T) {
+	var r Receipts
+	arrive := func(coverage snapshot.Coverage) (events, motion int) {
+		r.Take(&snapshot.Received{Message: &snapshot.Message{Envelope: snapshot.Envelope{Tick: 7}, Coverage: coverage}})
+		var p Picture
+		r.Sign(&p)
+		return len(p.Arrived.Events), len(p.Arrived.Motion)
+	}
+	for i, step := range []struct {
+		snapshot.Coverage
+		events, motion int
+	}{
+		{snapshot.Coverage{Ordinal: 3, Events: true, Motion: true}, 0, 0},
+		{snapshot.Coverage{Ordinal: 1, Events: true}, 1, 0},
+		{snapshot.Coverage{Ordinal: 2, Events: true}, 1, 1},
+	} {
+		if events, motion := arrive(step.Coverage); events != step.events || motion != step.motion {
+			t.Errorf("after datagram %d of the test: events %d, motion %d", i+1, events, motion)
+		}
+	}
+}
+
+func TestAFindingIsOneUntilItHasStayedAway(t *testing.T) {
+	var d Docket
+	file := func(tick world.Tick) (*Finding, bool) {
+		f := &Finding{Tick: tick, Thing: Thing{Entity: 5}, Field: "shield"}
+		isNew := d.File(f)
+		d.Pass(tick, "")
+		return f, isNew
+	}
+	first, _ := file(100)
+	d.Pass(101, "a snapshot")
+	if _, isNew := file(100 + relapseTime); isNew || first.HealedAt != 0 || d.Clear() {
+		t.Errorf("a relapse is new: %v, or has healed: %+v", isNew, first)
+	}
+	d.Pass(200, "another")
+	d.Pass(201+relapseTime, "")
+	if _, isNew := file(400); !isNew || first.HealedAt != 200 || first.Healing != "another" {
+		t.Errorf("a later one is new: %v; the first is %+v", isNew, first)
+	}
+}
