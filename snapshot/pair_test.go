@@ -36,6 +36,7 @@ type pair struct {
 	fates    []Fate
 	requests []Cause
 	changes  int
+	healed   int
 }
 
 func newPair(tb testing.TB, profile string) *pair {
@@ -54,6 +55,8 @@ func newPair(tb testing.TB, profile string) *pair {
 			p.fates = append(p.fates, e.Fate)
 		case *Requested:
 			p.requests = append(p.requests, e.Cause)
+		case *Healed:
+			p.healed++
 		case *Changed:
 			p.changes++
 		}

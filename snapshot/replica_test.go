@@ -314,3 +314,55 @@ func eachLeaf(v reflect.Value, path string, visit func(string, reflect.Value)) {
 		visit(path, v)
 	}
 }
+
+// Each of these makes the replica differ from the frame in a way that the sender does not know of.
+func TestTheChecksumsCoverHealthAndVolleys(t *testing.T) {
+	for name, c := range map[string]struct {
+		spoil func(*pair)
+		want  Cause
+	}{
+		"health":           {func(p *pair) { p.replica.entities.roster[1].health-- }, HealthMismatch},
+		"a volley's angle": {func(p *pair) { p.replica.shots.list[0].Angle += 256 }, VolleyMismatch},
+		"a volley":         {func(p *pair) { p.replica.shots.list = nil }, VolleyMismatch},
+		"a removal":        {func(p *pair) { p.frame.Volleys[0].Gone = 1 }, VolleyMismatch},
+	} {
+		p := newPair(t, "predictive")
+		p.spawn(world.KindChaser)
+		p.frame.Volleys = []world.Volley{{ID: 1, Pattern: world.Ring, Seat: world.NoSeat, Fired: p.frame.Tick + 21, Origin: world.Vec{X: 50000, Y: 30000}}}
+		p.run(world.Second)
+		c.spoil(p)
+		p.run(3 * world.Second)
+		if !slices.Equal(p.requests, []Cause{c.want}) || p.healed != 1 {
+			t.Errorf("%s: the requests were %v, and %d healed", name, p.requests, p.healed)
+		}
+	}
+}
+
+func TestASnapshotThatCuresNothingHealsNothing(t *testing.T) {
+	p := newPair(t, "predictive")
+	p.run(5)
+	for range 5 * world.Second {
+		p.replica.entities.roster[0].traits.MaxHealth = 1
+		p.run(1)
+	}
+	if len(p.requests) < 3 || p.healed > 0 {
+		t.Errorf("%d requests, and %d healed", len(p.requests), p.healed)
+	}
+}
+
+func TestANewRoundsFirstLaserPlays(t *testing.T) {
+	p := newPair(t, "predictive")
+	fire := func() int {
+		p.frame.Lasers = []world.Laser{{Seat: 1, Fired: p.frame.Tick + 1, Points: []world.Vec{{}, {X: 100}}}}
+		p.run(1)
+		defer p.run(world.LaserFade)
+		return len(p.view().Lasers)
+	}
+	p.run(5)
+	first := fire()
+	p.frame.Round.Number++
+	p.run(2)
+	if second := fire(); first != 1 || second != 1 {
+		t.Errorf("%d were drawn in the first round, and %d in the second", first, second)
+	}
+}

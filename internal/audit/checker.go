@@ -71,7 +71,10 @@ func (c *Checker) Judge(p *Picture) {
 	} else {
 		c.figures = c.figures[:0]
 	}
-	c.checkShooter()
+	// A recorded client may have been in another room by then.
+	if !c.history.Sketchy || c.history.Has(p.Stream) {
+		c.checkShooter()
+	}
 	c.before = before{true, p.View.Moment, p.Stream, p.Newest, p.Animated}
 }
 

@@ -74,7 +74,7 @@ func (c *connection) file(f *Finding) {
 // found reports something that is wrong with the picture being judged.
 func (c *connection) found(f *Finding) {
 	f.Tick, f.Picture = c.judging.present, floor(c.judging.View.Moment)
-	if f.Lost && slices.Contains(c.planted, f.Entity) {
+	if (f.Lost || f.Field == effectField) && slices.Contains(c.planted, f.Entity) {
 		f.Class, f.Why = PlantedLoss, "the client was told to forget it"
 	}
 	c.auditor.file(c, f)

@@ -23,6 +23,7 @@ type delivery struct {
 	ship     world.Tick
 	repeated world.Tick // health, and with safe volleys every volley and removal
 	motion   world.Tick
+	presumed bool // repeated is a guess, with a wide margin
 }
 
 type deliveredUpdate struct {
@@ -49,7 +50,9 @@ func newDelivery(settings *snapshot.Settings, seat world.Seat) delivery {
 func ticksBetween(rate int) world.Tick { return world.Tick(math.Ceil(world.TickRate / float64(rate))) }
 
 func (d *delivery) take(a *Arrivals) {
-	d.repeated = max(d.repeated, a.Presumed)
+	if a.Presumed > d.repeated {
+		d.repeated, d.presumed = a.Presumed, true
+	}
 	for _, tick := range a.Snapshots {
 		d.snapshot = tick
 		d.repeated = max(d.repeated, tick)

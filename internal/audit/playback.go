@@ -9,6 +9,9 @@ import (
 	"ghostfire/world"
 )
 
+// momentRounding is the ticks by which a recording may have the moment of playback off.
+const momentRounding = 0.1
+
 // checkBuffer holds playback to the buffer's stated range. A player's picture runs ahead by a lead on top of that.
 func (c *Checker) checkBuffer() {
 	const slack = 0.2 // ticks, for a recording's rounding
@@ -27,7 +30,9 @@ func (c *Checker) checkBuffer() {
 func (m *motionCheck) checkPlayback(f *figure, s *world.Sprite) {
 	life, t := f.life, &f.trail
 	want, known := m.truthAt(life, m.Sprites)
-	if !known {
+	// A recording rounds the moment, which may then lie on the other side of a sample.
+	onTheEdge := m.history.Sketchy && math.Abs(math.Remainder(float64(m.Sprites), 1)) < momentRounding
+	if !known || onTheEdge {
 		return
 	}
 	if m.Sprites >= world.Moment(s.Sampled) {
@@ -57,8 +62,6 @@ func (m *motionCheck) cornerError(life *truth.Life, from, until world.Tick) floa
 		chord := start.Lerp(end, float64(tick-from)/float64(until-from))
 		bulge = max(bulge, life.Pos(tick).Sub(chord).Len())
 	}
-	// A recording rounds the moment to a tenth of a tick.
-	const momentRounding = 0.1
 	length := end.Sub(start).Len()
 	allowed := 2*rounding + 2*bulge + momentRounding*length/float64(until-from)
 	// Nothing is sent of an entity at rest, so the client takes it to have set off at the last moment.

@@ -85,7 +85,7 @@ func (c *Checker) checkAbsence(f *figure) {
 func (c *Checker) checkHealth(f *figure, s *world.Sprite) {
 	// Nothing more is sent of an entity that has gone, while the stream has yet to say so.
 	from := f.healthFrom
-	if c.delivery.repeated+repeatTime <= f.life.Died {
+	if c.delivery.repeated+repeatTime <= f.life.Died && (!c.delivery.presumed || c.Newest < f.life.Died) {
 		from = max(from, c.delivery.repeated)
 	}
 	if since, had := f.life.Health.Had(s.Health, from, c.known()); had {

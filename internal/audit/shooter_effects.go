@@ -16,6 +16,9 @@ const (
 	frameGap = 60 * time.Millisecond
 )
 
+// effectField names the lack of an explosion.
+const effectField = "effect"
+
 // look is how an entity was last drawn.
 type look struct {
 	pos            world.Point
@@ -106,7 +109,7 @@ func (c *Checker) checkFarewell(f *figure) {
 	stale := gap > fitReach || f.trail.count < 2 || f.trail.off > nearby/4
 	d := deathOf(f.life.Traits[0].Value.Kind, c.Animated)
 	if !slices.ContainsFunc(c.View.Effects, func(e world.Effect) bool { return d.shownBy(e) && (stale || e.Pos.Sub(f.look.pos).Len() <= nearby) }) {
-		c.found(differs(thingOf(f.life), "effect", "killed on tick "+show(f.life.Died), "gone without one", "what is killed explodes where it was drawn"))
+		c.found(differs(thingOf(f.life), effectField, "killed on tick "+show(f.life.Died), "gone without one", "what is killed explodes where it was drawn"))
 	}
 }
 

@@ -40,6 +40,9 @@ func (c *Checker) checkLasers() {
 		} else {
 			state.progress = math.Inf(1)
 		}
+		if !c.before.judged && c.history.Sketchy {
+			state.guessed = floor(c.View.Moment) + snapshot.InputRing // it may have, in frames that are not on hand
+		}
 		if skipped {
 			state.settled = max(state.settled, c.known(), floor(c.View.Moment))
 		}

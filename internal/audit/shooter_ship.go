@@ -66,9 +66,9 @@ func (c *Checker) checkShip() {
 	// The input of the picture's tick may be a moment from being made, or one further if the clock is behind.
 	tick := floor(c.View.Moment)
 	expected := c.before.moment + world.MomentAt(c.Animated-c.before.animated)
-	if !c.before.judged || c.history.Sketchy {
-		state.issued = tick + 2 // a recording's frames do not tell of a small step
-	} else if c.View.Moment < expected-leastClockStep {
+	if !c.before.judged {
+		state.issued = tick + 2 // a smaller step back takes no input back
+	} else if c.View.Moment < expected-leastClockStep && !c.history.Sketchy {
 		state.issued = floor(expected)
 	}
 	last := min(max(tick, confirmed+1, state.issued), c.furthestPredicted())
@@ -76,6 +76,13 @@ func (c *Checker) checkShip() {
 	woke := !c.before.judged || c.View.Moment > c.before.moment+2
 	if woke {
 		first = confirmed
+	}
+	// A recording has too little of the ship to tell its tick by, so only a picture that leaves no doubt counts.
+	if c.history.Sketchy {
+		first = last
+		if last > tick && c.settings.Prediction || confirmed < c.Newest {
+			return
+		}
 	}
 	// So far ahead, the inputs that follow the host's word have been overwritten.
 	if c.settings.Prediction && tick+1 >= confirmed+snapshot.InputRing {

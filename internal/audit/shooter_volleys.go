@@ -309,7 +309,7 @@ func (c *Checker) toldOfVolley(v *truth.Volley) bool {
 // toldBriefly is for what is worth repeating for a second only. It must be asked of every picture, and its answer kept.
 func (c *Checker) toldBriefly(event world.Tick) bool {
 	d := &c.delivery
-	repeated := c.settings.SafeVolleys && event <= d.repeated && d.repeated+repeatTime <= event+snapshot.CosmeticLife
+	repeated := c.settings.SafeVolleys && !d.presumed && event <= d.repeated && d.repeated+repeatTime <= event+snapshot.CosmeticLife
 	return event > d.snapshot && (repeated || d.carried(event))
 }
 

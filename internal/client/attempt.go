@@ -104,13 +104,18 @@ func (a *Attempt) Failed(now time.Duration, err error, final bool) {
 	}
 	c := a.client
 	a.drop()
-	if hangup, ok := errors.AsType[*Hangup](err); ok {
+	hangup, hungUp := errors.AsType[*Hangup](err)
+	if hungUp {
 		// A seat that timed out is worth one more dial, which learns its fate.
 		ownDial := hangup.Code == admission.Superseded && c.dials > 1 && now < c.dialledAt+strayTime
 		final = !ownDial && hangup.Code != admission.Silent
 	}
-	if final || c.current == nil && len(c.attempts) == 0 {
+	stranded := c.current == nil && len(c.attempts) == 0
+	switch {
+	case final, stranded && !hungUp:
 		c.fail(err)
+	case stranded:
+		c.dial(now)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/internal/admission"
 	"ghostfire/internal/client"
 	"ghostfire/snapshot"
 )
@@ -37,5 +38,27 @@ func TestAHostThatSendsNoSnapshotIsGivenUpOn(t *testing.T) {
 		if !errors.Is(c.Err(), client.ErrNoSnapshot) || (now-limit).Abs() > time.Second {
 			t.Errorf("after %v: %v; want to give up after %v", now, c.Err(), limit)
 		}
+	}
+}
+
+func TestAFirstConnectionThatAStrayDialSupersedesIsDialledAgain(t *testing.T) {
+	var attempts []*client.Attempt
+	c := client.New(0, client.Config{
+		ConnectTimeout: 10 * time.Second, PeerTimeout: 30 * time.Second,
+		Dial: func(a *client.Attempt) { attempts = append(attempts, a) }, Observe: func(snapshot.Event) {},
+	})
+	c.Advance(0)
+	attempts[0].Connected(0, deafLine{})
+	var now time.Duration
+	for len(attempts) < 2 && c.Err() == nil {
+		now = c.Deadline()
+		c.Advance(now)
+	}
+	attempts[1].Connected(now, deafLine{})
+	for _, a := range attempts[:2] {
+		a.Failed(now, &client.Hangup{Code: admission.Superseded}, true)
+	}
+	if c.Err() != nil || len(attempts) != 3 {
+		t.Errorf("%d dials, and the error %v", len(attempts), c.Err())
 	}
 }

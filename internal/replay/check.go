@@ -11,6 +11,12 @@ import (
 	"ghostfire/world"
 )
 
+// steadyGap is the longest between two updates for which they count as coming steadily.
+const steadyGap = world.Second / 3
+
+// takenBack is how many ticks before a step back of the clock have their inputs replaced too.
+const takenBack = 2
+
 // inquiry feeds the checker a room's frames and a client's, tick by tick.
 type inquiry struct {
 	room, client *record.Track
@@ -117,13 +123,17 @@ func (q *inquiry) judge(f *record.Frame) {
 	if q.checker == nil || f.Tick != last.Tick+1 || q.client.Breaks(f.Tick) {
 		q.checker = audit.NewChecker(q.history, q.settings, f.Seat(), q.report)
 		q.steadySince = v.Newest
-	} else if v.Newest > last.Viewer.Newest+world.Second {
+	} else if v.Newest > last.Viewer.Newest+steadyGap {
 		q.steadySince = v.Newest
 	}
 	q.clientLast = f
 
 	p := &q.picture
 	f.Picture(p)
+	// The frames just before a step back were predicted from inputs that it takes back.
+	if next, err := q.client.At(f.Tick + takenBack); err == nil && next.Viewer != nil {
+		p.Reissued = max(p.Reissued, next.Viewer.Reissued)
+	}
 	if v.FrameMS == 0 && v.Newest-lagLimit > q.steadySince {
 		p.Arrived.Presumed = v.Newest - lagLimit
 	}

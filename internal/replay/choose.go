@@ -121,7 +121,8 @@ func match(rooms, clients []*record.Track) (pairs []*pair) {
 	}
 	for _, c := range clients {
 		candidates := joins[c.Client]
-		if peers := peersOf(c); len(peers) > 0 {
+		peers := peersOf(c)
+		if len(peers) > 0 {
 			candidates = slices.DeleteFunc(slices.Clone(candidates), func(j join) bool { return j.event.Peer != 0 && !peers[j.event.Peer] })
 		}
 		if len(joins) == 0 && len(rooms) > 0 { // a filter has taken the events out
@@ -138,6 +139,14 @@ func match(rooms, clients []*record.Track) (pairs []*pair) {
 		}
 		if p.room != nil || len(rooms) == 0 {
 			pairs = append(pairs, p)
+		}
+		// One that has left and come back may have been in several.
+		paired := []*record.Track{p.room}
+		for _, j := range candidates {
+			if peers[j.event.Peer] && !slices.Contains(paired, j.room) {
+				paired = append(paired, j.room)
+				pairs = append(pairs, &pair{room: j.room, client: c})
+			}
 		}
 	}
 	return pairs

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ghostfire/internal/audit"
+	"ghostfire/internal/record"
 	"ghostfire/world"
 )
 
@@ -30,6 +31,8 @@ type listing struct {
 	Clients  []string         `json:"clients"`
 	Count    int              `json:"count"`
 	Suspects []*audit.Finding `json:"suspects"`
+
+	tracks []*record.Track // of the clients
 }
 
 func listSuspects(ctx context.Context, out io.Writer, pairs []*pair, asJSON bool) error {
@@ -58,11 +61,14 @@ func listSuspects(ctx context.Context, out io.Writer, pairs []*pair, asJSON bool
 
 // add lists what the checker finds in a pair's frames, and what the run itself found with its messages and clocks.
 func (l *listing) add(ctx context.Context, p *pair) error {
-	l.Clients = append(l.Clients, p.client.Client)
 	var recorded []*audit.Finding
-	for i := range p.client.Events {
-		if f := p.client.Events[i].Finding; f != nil {
-			recorded = append(recorded, f)
+	if !slices.Contains(l.tracks, p.client) {
+		l.tracks = append(l.tracks, p.client)
+		l.Clients = append(l.Clients, p.client.Client)
+		for i := range p.client.Events {
+			if f := p.client.Events[i].Finding; f != nil {
+				recorded = append(recorded, f)
+			}
 		}
 	}
 	keep := func(f *audit.Finding) {

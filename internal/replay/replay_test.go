@@ -2,10 +2,14 @@ package replay
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -221,4 +225,70 @@ func TestNamesCannotSteerTheTerminal(t *testing.T) {
 			t.Errorf("got %q", got)
 		}
 	}
+}
+
+func TestACheckListsEverySuspectAndFailsOnlyThen(t *testing.T) {
+	check := func(files []string) (string, error) {
+		var out strings.Builder
+		err := Run(t.Context(), Options{Files: files, Check: true}, &out)
+		return out.String(), err
+	}
+	for _, profile := range snapshot.Profiles() {
+		g := game{profile: profile, link: "bad", faults: []string{"outage:2@2s+1500ms"}, apart: true}
+		if text, err := check(g.record(t)); err != nil || text != "PASS: no suspect in the pictures of bot-1, bot-2, watcher-1\n" {
+			t.Errorf("%s: %v\n%s", profile, err, text)
+		}
+	}
+	if text, err := check([]string{"../record/testdata/v1.jsonl"}); !strings.Contains(text, "in the pictures of bot-1") {
+		t.Errorf("a recording of the first release: %v\n%s", err, text)
+	}
+
+	files := game{profile: "predictive", link: "4g", faults: []string{"corrupt:2@3s"}}.record(t)
+	text, err := check(files)
+	wantText(t, text, "client bot-2, entity 1 (ship), field max_health: host 100, client 107", "stream   #1     snapshot", "by a snapshot", "FAIL: 1 suspect")
+	if !errors.Is(err, ErrSuspects) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// The frames are changed after the run, so only the replay's own check can find it.
+func TestTheSearchMarksWhereASuspectBegins(t *testing.T) {
+	path := game{profile: "predictive", link: "lan"}.record(t)[0]
+	lines := strings.Split(string(must(os.ReadFile(path))), "\n")
+	boss := regexp.MustCompile(`\[3,[\d.-]+,`)
+	for i, line := range lines {
+		if strings.Contains(line, `"client":"bot-1","tick":200,"motion"`) {
+			lines[i] = boss.ReplaceAllString(line, "[3,5,")
+		}
+	}
+	must(0, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600))
+	recording := must(record.Open(t.Context(), path))
+	defer recording.Close()
+	r := newReel(t.Context(), must(choosePairs([]*record.Recording{recording}, Options{})))
+	r.Suspects()
+	r.running.Wait()
+	if ticks, done := r.Suspects(); !done || !slices.Equal(ticks, []world.Tick{200}) {
+		t.Errorf("got %v, done %v", ticks, done)
+	}
+	wantText(t, must(r.pairs[0].instant(200)).text(), "suspect   entity 3 (boss) position")
+}
+
+func TestTwoClientsWithOneNameEachHaveTheirOwnEvents(t *testing.T) {
+	files := game{profile: "predictive", link: "4g", faults: []string{"corrupt:2@3s"}, apart: true}.record(t)
+	rename := func(file []byte) string {
+		path := filepath.Join(t.TempDir(), "renamed.jsonl")
+		must(0, os.WriteFile(path, bytes.ReplaceAll(file, []byte("bot-2"), []byte("bot-1")), 0o600))
+		return path
+	}
+	host := rename(must(os.ReadFile(files[0])))
+	clients := must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(files[1])))))))
+	without := func(name string) string {
+		lines := regexp.MustCompile(`(?m)^.*"client":"` + name + `".*\n`)
+		files := []string{host, rename(lines.ReplaceAll(clients, nil))}
+		return must(run(t, 150, Options{Files: files, Client: "bot-1"}))
+	}
+	if text := without("bot-2"); strings.Contains(text, "checksum failed") {
+		t.Errorf("the healthy client has its partner's failure:\n%s", text)
+	}
+	wantText(t, without("bot-1"), "a snapshot went to bot-1, since the roster's checksum failed")
 }

@@ -15,6 +15,8 @@ const (
 	connectionID   = 4  // only on packets to the host
 	datagramFrame  = 1
 	streamFrame    = 6 // with the message's length
+	// leastStreamRoom is what must be free in a packet for quic-go to add stream data, however little.
+	leastStreamRoom = 128
 	// segmentSize is the stream bytes in a full packet.
 	segmentSize = packetSize - packetOverhead - connectionID - streamFrame
 )
@@ -59,10 +61,12 @@ type end struct {
 	number              packetNumber // of the last packet sent
 	sentBytes           int64
 
-	datagrams [][]byte
-	stream    *stream
-	unsent    []*segment // those to send again first
-	backlog   int
+	datagrams  [][]byte
+	datagramAt time.Duration // when the last one was queued
+	stream     *stream
+	unsent     []*segment // those to send again first
+	backlog    int
+	waking     bool
 
 	onDatagram, onMessage func([]byte)
 	onClose               func(code uint8, reason string)
@@ -97,11 +101,33 @@ func (e *end) Budget(interval time.Duration) int {
 
 func (e *end) Backlog() int { return e.backlog }
 
+// SendDatagram wakes QUIC at once, so the first of a burst leaves ahead of the rest, which share packets.
 func (e *end) SendDatagram(b []byte) {
-	if len(b) <= budget.MaxDatagram && len(e.datagrams) < budget.MaxQueuedDatagrams {
-		e.datagrams = append(e.datagrams, bytes.Clone(b))
+	if len(b) > budget.MaxDatagram || len(e.datagrams) >= budget.MaxQueuedDatagrams {
+		return
+	}
+	e.datagrams = append(e.datagrams, bytes.Clone(b))
+	if e.datagramAt != e.now() && !e.closed && e.recovery.canSend() {
+		e.transmit(true)
+	}
+	e.datagramAt = e.now()
+	if e.hasData() {
+		e.wakeSoon()
+	} else {
 		e.flush()
 	}
+}
+
+// wakeSoon sends what is queued once the caller has finished.
+func (e *end) wakeSoon() {
+	if e.waking {
+		return
+	}
+	e.waking = true
+	e.out.loop.at(e.now(), func() {
+		e.waking = false
+		e.flush()
+	})
 }
 
 func (e *end) SendOnNewStream(message []byte) {
@@ -119,8 +145,7 @@ func (e *end) Send(message []byte) {
 		e.unsent = append(e.unsent, s)
 	}
 	e.backlog += len(message)
-	// Not at once: a datagram that follows on its heels shares the packet.
-	e.out.loop.at(e.now(), e.flush)
+	e.wakeSoon()
 }
 
 func (e *end) hasData() bool { return len(e.datagrams) > 0 || len(e.unsent) > 0 }
@@ -168,7 +193,7 @@ func (e *end) pack(p *packet) {
 		p.size += datagramFrame + len(e.datagrams[taken])
 	}
 	p.datagrams, e.datagrams = e.datagrams[:taken:taken], e.datagrams[taken:]
-	for len(e.unsent) > 0 && p.size+streamFrame+e.unsent[0].size <= packetSize {
+	for len(e.unsent) > 0 && p.size+max(streamFrame+e.unsent[0].size, leastStreamRoom) <= packetSize {
 		s := e.unsent[0]
 		e.unsent = e.unsent[1:]
 		p.segments = append(p.segments, s)

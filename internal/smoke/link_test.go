@@ -35,32 +35,22 @@ func bothWays(t *testing.T, profile, words string, length time.Duration) (modell
 
 func TestSimAgreesWithRealQUIC(t *testing.T) {
 	skipUnderRace(t)
-	for _, name := range []string{"predictive lan", "predictive 4g", "predictive bad", "naive 4g", "classic 4g", "buffered 4g", "mobile 4g"} {
+	for _, name := range []string{
+		"predictive lan", "predictive 4g", "predictive bad", "naive 4g", "classic 4g", "classic bad", "buffered 4g", "mobile 4g",
+		"predictive delay 50ms rate 64kbit", "predictive delay 50ms rate 256kbit", "classic delay 50ms rate 64kbit", "classic delay 50ms rate 256kbit",
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			profile, words, _ := strings.Cut(name, " ")
-			length := 30 * time.Second
-			if must(snapshot.Profile(profile)).InterpBuffer > 0 {
-				length = 2 * time.Minute // the buffer follows each burst of loss, so its mean settles slowly
-			}
-			modelled, measured := bothWays(t, profile, words, length)
-			if modelled.OverCapacity {
-				t.Error("sim says that QUIC cannot carry this")
-			}
-			for metric, tolerance := range map[report.Metric]float64{report.DownBytes: 0.1, report.UpBytes: 0.1, report.ViewError: 0.25} {
+			// A buffer follows each burst of loss, and a budget takes seconds to learn a path, so the figures settle slowly.
+			modelled, measured := bothWays(t, profile, words, 2*time.Minute)
+			for metric, tolerance := range map[report.Metric]float64{report.DownBytes: 0.1, report.UpBytes: 0.1, report.ViewError: 0.25, report.StateAge: 0.25} {
 				got, want := modelled.Metrics[metric], measured.Metrics[metric]
 				if t.Logf("%s: %.2f in sim, %.2f over QUIC", metric, got, want); !(math.Abs(got/want-1) <= tolerance) {
 					t.Errorf("%s differs by more than %.0f%%", metric, 100*tolerance)
 				}
 			}
 		})
-	}
-}
-
-func TestSimMarksWhatQUICCannotCarry(t *testing.T) {
-	modelled, measured := bothWays(t, "classic", "bad", 10*time.Second)
-	if got, want := measured.Metrics[report.DownBytes], modelled.Metrics[report.DownBytes]; !modelled.OverCapacity || got > 0.9*want {
-		t.Errorf("QUIC carried %.0f of %.0f bytes a second, and the mark is %v", got, want, modelled.OverCapacity)
 	}
 }
 

@@ -2,6 +2,7 @@ package smoke_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -72,6 +73,7 @@ func TestEachDefaultCheckCanFail(t *testing.T) {
 	ways := map[report.Metric]func(*rig){
 		report.Clients:        func(r *rig) { emulate(r.Test, "lan", "outage@4s+9s") },
 		report.Desyncs:        func(r *rig) { emulate(r.Test, "lan", "corrupt@3s") },
+		report.Suspects:       func(r *rig) { emulate(r.Test, "lan", "corrupt@3s") },
 		report.LostSpawns:     forgetSpawn,
 		report.Checksums:      func(r *rig) { emulate(r.Test, "lan", "outage@500ms+9s") },
 		report.UpdateRate:     sluggish,
@@ -89,6 +91,9 @@ func TestEachDefaultCheckCanFail(t *testing.T) {
 	}
 	for _, passed := range carryOut(t, "tour", func(*rig) {}).Checks {
 		metric := must(report.ParseRequirement(passed.Check)).Metric
+		if ways[metric] == nil && slices.ContainsFunc(report.AuditRequirements(), func(r report.Requirement) bool { return r.Metric == metric }) {
+			continue // only a bug can fail it, and the tests of package audit plant those
+		}
 		t.Run(string(metric), func(t *testing.T) {
 			if ways[metric] == nil {
 				t.Fatal("nothing shows that this check can fail")

@@ -115,6 +115,11 @@ func Heading(b *world.Beam) float64 { return math.Atan2(b.To.Y-b.From.Y, b.To.X-
 func Near(a, b world.Point) bool { return a.Sub(b).Dot(a.Sub(b)) <= SamePlace*SamePlace }
 
 func (s *shots) addVolleys(f *world.Frame) {
+	for _, r := range f.Removals {
+		if v := s.Volley(r.Volley); v != nil {
+			v.announceRemoval(r.Gone, f.Tick)
+		}
+	}
 	before, now := s.flying, s.spare[:0]
 	for i := range f.Volleys {
 		live := &f.Volleys[i]
@@ -180,7 +185,16 @@ func ticksToEdge(from, step float64, size world.Length) world.Moment {
 	}
 }
 
-// remove notes the bullets that the host has taken out. One that has left anyway is no news, and no client is told of it.
+// announceRemoval notes bullets that clients are told to take out. A picture that runs behind may lose one that has since left anyway.
+func (v *Volley) announceRemoval(gone uint32, tick world.Tick) {
+	for i := range v.Bullets {
+		if b := &v.Bullets[i]; gone&(1<<i) != 0 {
+			b.Removed = min(b.Removed, tick)
+		}
+	}
+}
+
+// remove notes the bullets that the host has taken out. One that has left anyway is no news.
 func (v *Volley) remove(gone uint32, tick world.Tick) {
 	for i := range v.Bullets {
 		if b := &v.Bullets[i]; gone&^v.gone&(1<<i) != 0 && world.Moment(tick) <= b.Leaves {

@@ -76,3 +76,24 @@ func TestValuesOutOfRangeAreMalformed(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueOutOfRangeSpoilsTheMessageAndIsNamed(t *testing.T) {
+	var c Coder
+	good, large, negative := 3, 4, -1
+	for want, write := range map[string]func(){
+		"mood is 4, and the wire holds from 0 to 3":  func() { Enum(&c, &large, 4) },
+		"mood is -1, and the wire holds from 0 to 9": func() { Uint(&c, &negative, 0, 9) },
+	} {
+		Enum(c.Write(), &good, 4)
+		c.Name("first")
+		write()
+		c.Name("mood")
+		c.Name("last")
+		if err := c.Unfit(); err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+	if Enum(c.Write(), &good, 4); c.Unfit() != nil {
+		t.Error("the next message is spoilt too")
+	}
+}
