@@ -50,11 +50,12 @@ func (c *Checker) checkSprite(f *figure, s *world.Sprite, motion *motionCheck) {
 	if traits := f.life.Traits.At(c.Stream); *traits != s.Traits {
 		c.checkStreamed(entity(s.ID, traits.Kind), snapshot.Differences(s.ID, *traits, s.Traits))
 	}
+	healthFrom := f.healthFrom
 	c.checkHealth(f, s)
 	if !c.predicts(s) {
 		motion.check(f, s)
 	}
-	c.checkLook(f, s)
+	c.checkLook(f, s, healthFrom)
 	f.drawn = true
 }
 

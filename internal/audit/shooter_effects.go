@@ -44,8 +44,8 @@ func (c *Checker) continuous() bool {
 	return c.before.judged && !c.history.Sketchy && len(c.Arrived.Snapshots) == 0 && c.Animated <= c.before.animated+frameGap
 }
 
-// checkLook requires an entity to flash when it is hurt, and only then.
-func (c *Checker) checkLook(f *figure, s *world.Sprite) {
+// checkLook requires an entity to flash when it is hurt, and only then. Its health in the last picture was no older than healthFrom.
+func (c *Checker) checkLook(f *figure, s *world.Sprite, healthFrom world.Tick) {
 	was := &f.look
 	if s.Kind.Role() == world.Enemy {
 		// It may have stood anywhere on its way in the frames between the two pictures.
@@ -56,7 +56,7 @@ func (c *Checker) checkLook(f *figure, s *world.Sprite) {
 		c.shooter.targets[0] = append(c.shooter.targets[0], target{s.Pos, s.Kind.Radius().Pixels() + moved})
 	}
 	// A loss and a gain may come together, and leave the picture as it was.
-	if !f.drawn || s.Health != was.health || f.life.Traits.Changed(c.before.stream, c.Stream) || f.life.Health.Changed(f.healthFrom, c.known()) {
+	if !f.drawn || s.Health != was.health || f.life.Traits.Changed(c.before.stream, c.Stream) || f.life.Health.Changed(healthFrom, c.known()) {
 		was.changedAt = c.Animated
 	}
 	switch {

@@ -16,10 +16,11 @@ const blink = 0.01
 
 // volleyCheck follows the volleys that the pictures may show.
 type volleyCheck struct {
-	open    []*shownVolley // by rising id
-	newest  world.VolleyID // that has been opened
-	picture int            // counts them
-	byID    [truth.VolleyRing]*shownVolley
+	open      []*shownVolley // by rising id
+	newest    world.VolleyID // that has been opened
+	forgotten world.VolleyID // the newest that has been taken out of byID
+	picture   int            // counts them
+	byID      [truth.VolleyRing]*shownVolley
 }
 
 type shownVolley struct {
@@ -95,6 +96,12 @@ func (c *Checker) openVolleys() {
 			shown := &shownVolley{Volley: v}
 			check.open = append(check.open, shown)
 			check.byID[v.ID%truth.VolleyRing] = shown
+		}
+	}
+	check.forgotten = max(check.forgotten, c.history.Forgotten-min(c.history.Forgotten, truth.VolleyRing))
+	for ; check.forgotten < c.history.Forgotten; check.forgotten++ {
+		if slot := &check.byID[(check.forgotten+1)%truth.VolleyRing]; *slot != nil && (*slot).ID <= c.history.Forgotten {
+			*slot = nil
 		}
 	}
 	check.picture++

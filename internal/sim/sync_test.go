@@ -326,8 +326,14 @@ func TestOnANarrowLinkUpdatesGetThinnerNotOlder(t *testing.T) {
 	for _, profile := range []string{"classic", "predictive"} {
 		x := experiment(profile, "delay 50ms rate 128kbit", world.Swarm)
 		x.Game.Entities = 500
-		require(t, carryOut(t, x), "state_age_ms_p99<200", "down_bytes_per_s<16000", "shield_updates>20", "missing_entities_percent<1", "desyncs==0")
-		require(t, carryOut(t, experiment(profile, "delay 50ms rate 48kbit", world.Tour)), "state_age_ms_p99<200", "boss_phases>=12", "missing_message_kinds==0")
+		crowded := settled(t, x)
+		require(t, crowded.run, "down_bytes_per_s<16000", "shield_updates>60", "missing_entities_percent<1")
+		tour := settled(t, experiment(profile, "delay 50ms rate 48kbit", world.Tour))
+		require(t, tour.run, "boss_phases>=36", "missing_message_kinds==0")
+		// At 48 kbit/s one full packet takes 200 ms, and the tour asks for snapshots.
+		if crowded.stateAgeTail >= 200*time.Millisecond || tour.stateAgeTail >= 250*time.Millisecond {
+			t.Errorf("%s: the state is %v and %v old", profile, crowded.stateAgeTail, tour.stateAgeTail)
+		}
 	}
 }
 

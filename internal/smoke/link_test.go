@@ -22,13 +22,13 @@ func skipUnderRace(t *testing.T) {
 	}
 }
 
-func bothWays(t *testing.T, profile, words string, length time.Duration) (modelled, measured *report.Run) {
+func bothWays(t *testing.T, profile, words string, length time.Duration, seed uint64) (modelled, measured *report.Run) {
 	spec := must(link.Parse(words))
 	modelled = must(sim.Experiment{Players: 2, Duration: length, Config: sim.Config{
-		Game: world.Config{Scenario: world.Swarm, Entities: 50, Seed: 1}, Settings: must(snapshot.Profile(profile)), Down: spec, Up: spec,
+		Game: world.Config{Scenario: world.Swarm, Entities: 50, Seed: seed}, Settings: must(snapshot.Profile(profile)), Down: spec, Up: spec,
 	}}.Run(t.Context()))
 	return modelled, carryOut(t, "swarm", func(r *rig) {
-		r.Trial.Profile, r.Duration = profile, length
+		r.Trial.Profile, r.Trial.Seed, r.Duration = profile, seed, length
 		emulate(r.Test, words)
 	})
 }
@@ -43,7 +43,7 @@ func TestSimAgreesWithRealQUIC(t *testing.T) {
 			t.Parallel()
 			profile, words, _ := strings.Cut(name, " ")
 			// A buffer follows each burst of loss, and a budget takes seconds to learn a path, so the figures settle slowly.
-			modelled, measured := bothWays(t, profile, words, 2*time.Minute)
+			modelled, measured := bothWays(t, profile, words, 2*time.Minute, 1)
 			for metric, tolerance := range map[report.Metric]float64{report.DownBytes: 0.1, report.UpBytes: 0.1, report.ViewError: 0.25, report.StateAge: 0.25} {
 				got, want := modelled.Metrics[metric], measured.Metrics[metric]
 				if t.Logf("%s: %.2f in sim, %.2f over QUIC", metric, got, want); !(math.Abs(got/want-1) <= tolerance) {

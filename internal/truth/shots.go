@@ -17,9 +17,11 @@ type shots struct {
 	// LastVolley is the newest id.
 	LastVolley world.VolleyID
 
-	volleys [VolleyRing]*Volley
-	flying  []*Volley // in the last frame, by rising id
-	spare   []*Volley
+	// Forgotten is the id up to which the volleys ended too long ago to be kept.
+	Forgotten world.VolleyID
+	volleys   [VolleyRing]*Volley
+	flying    []*Volley // in the last frame, by rising id
+	spare     []*Volley
 }
 
 // Volley is a volley from its announcement to its end.
@@ -209,4 +211,15 @@ func (v *Volley) remove(gone uint32, tick world.Tick) {
 
 func (s *shots) pruneShots(oldest world.Tick) {
 	s.Lasers = slices.DeleteFunc(s.Lasers, func(l Laser) bool { return l.Fired < oldest })
+	s.Forgotten = max(s.Forgotten, s.LastVolley-min(s.LastVolley, VolleyRing))
+	for ; s.Forgotten < s.LastVolley; s.Forgotten++ {
+		v := s.Volley(s.Forgotten + 1)
+		if v == nil {
+			continue
+		}
+		if v.Ends >= oldest {
+			return
+		}
+		s.volleys[v.ID%VolleyRing] = nil
+	}
 }

@@ -72,6 +72,8 @@ const (
 	// narrowMemory is how long a path that has held a queue for leanPatience gets
 	// neither of those favours, each of which would fill the queue again.
 	narrowMemory = 10 * time.Second
+	// relapseMemory takes its place once the favours have filled the queue a second time.
+	relapseMemory = 2 * time.Minute
 	// drainShare is the part of a narrow path's rate to send while its queue drains, and
 	// drainedShare how near to that the delivered rate falls once the queue is gone.
 	drainShare, drainedShare = 0.5, 1.3
@@ -103,6 +105,7 @@ type Budget struct {
 	notOursFor  time.Duration // and how long with next to nothing in flight
 	peakRTT     time.Duration // in the pause that follows
 	narrowUntil time.Duration // when a queue that stood is forgotten
+	narrowFor   time.Duration // how long after it
 	proven      int64         // bytes settled since a queue was last seen. As in slow start, lean updates may add them to the flight
 	bottleneck  float64       // the rate of a narrow path while its queue drains, and otherwise 0
 	carriedOver float64       // bytes from updates that were too small to send
@@ -191,7 +194,10 @@ func (b *Budget) observe(now time.Duration, path Path) {
 	case !path.lossy() && float64(path.RecentRTT) < fallingShare*float64(b.peakRTT):
 		b.notOursFor, b.peakRTT = rebaseAfter, 0
 	case b.notOursFor > rebaseAfter+pause:
-		b.baseRTT, b.narrowUntil = path.RecentRTT, 0
+		b.baseRTT = path.RecentRTT
+		if b.narrowFor < relapseMemory {
+			b.narrowUntil = min(b.narrowUntil, now)
+		}
 	}
 	if path.RecentRTT <= b.targetRTT(path) {
 		b.queueFor, b.notOursFor = 0, 0
@@ -205,12 +211,15 @@ func (b *Budget) observe(now time.Duration, path Path) {
 	b.clearFor, b.proven = 0, 0
 	b.queueFor += elapsed
 	// A path that was narrow a moment ago gets no second half second to fill its queue in.
-	wasNarrow := b.narrowUntil > 0 && now < b.narrowUntil+narrowMemory
+	wasNarrow := b.narrowUntil > 0 && now < b.narrowUntil+relapseMemory
 	if !path.lossy() && (b.queueFor >= leanPatience || b.queueFor >= steerTime && wasNarrow) {
 		if now >= b.narrowUntil {
-			b.bottleneck = b.delivered
+			b.bottleneck, b.narrowFor = b.delivered, narrowMemory
+			if wasNarrow {
+				b.narrowFor = relapseMemory
+			}
 		}
-		b.narrowUntil = now + narrowMemory
+		b.narrowUntil = now + b.narrowFor
 	}
 	b.notOursFor += elapsed
 	if path.InFlight > 2*MaxDatagram {
