@@ -10,7 +10,7 @@ LINT = .tools/$(LINT_VERSION)/golangci-lint
 
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build run test race lint smoke sweep bench fuzz docs picture dist clean
+.PHONY: build run test race lint smoke sweep chaos bench fuzz docs picture dist clean
 
 build:
 	$(BUILD) -o ghostfire .
@@ -41,6 +41,10 @@ sweep: build
 	  ./ghostfire sim --scenario $$scenario --seeds $(SEEDS) \
 	    --sync naive,classic,buffered,mobile,predictive --link lan,4g,bad,awful || exit; \
 	done
+
+CHAOS_SEEDS ?= 200
+chaos: build
+	./ghostfire sim --chaos --seeds $(CHAOS_SEEDS)
 
 # One package at a time, so that benchmarks do not disturb each other.
 bench:

@@ -6,8 +6,11 @@ import (
 	"ghostfire/world"
 )
 
-// MinBuffer and MaxBuffer are the updates that the interpolation buffer stays within.
-const MinBuffer, MaxBuffer = 2, 10
+// The updates that the interpolation buffer stays within.
+const (
+	MinBuffer = 2
+	MaxBuffer = 10
+)
 
 const (
 	// MaxCoast is how many ticks an entity flies on when the buffer runs dry. It bridges the far rate's gaps.

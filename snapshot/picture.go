@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// ForecastEase is short, because easing trades error for smoothness. The player's
-	// own ship is corrected rarely and watched closely, so it takes longer.
+	// ForecastEase is short, because easing trades error for smoothness.
 	ForecastEase = 15 * time.Millisecond
-	ShipEase     = 80 * time.Millisecond
+	// ShipEase is longer: the player's own ship is corrected rarely and watched closely.
+	ShipEase = 80 * time.Millisecond
 
 	hurtTime = 120 * time.Millisecond
 	// MaxEffects is the most that play at one time.

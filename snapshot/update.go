@@ -31,9 +31,10 @@ const (
 	trailerBits = 14 + sumBits
 	maxOrdinal  = 63
 
-	// AckWindow is how far a sender may run ahead of the acks, in datagrams, and AckHistory
-	// how far in ticks. Beyond either it starts a new epoch, so the short forms never mislead.
-	AckWindow  Seq        = 1 << (seqBits - 1)
+	// AckWindow is how many datagrams a sender may run ahead of the acks. Beyond
+	// it the sender starts a new epoch, so the short forms never mislead.
+	AckWindow Seq = 1 << (seqBits - 1)
+	// AckHistory is the same in ticks.
 	AckHistory world.Tick = 128
 	// MaxLateness is how far behind the newest a datagram may be, and still be decoded.
 	MaxLateness world.Tick = 24

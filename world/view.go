@@ -89,14 +89,16 @@ func (v *View) Reset() {
 
 // CopyTo copies the view, reusing the memory of the other. They share the points of lasers, which nothing changes.
 func (v *View) CopyTo(to *View) {
-	old := *to
+	own := *to
+	own.Sprites = append(own.Sprites[:0], v.Sprites...)
+	own.Bullets = append(own.Bullets[:0], v.Bullets...)
+	own.WindUps = append(own.WindUps[:0], v.WindUps...)
+	own.Beams = append(own.Beams[:0], v.Beams...)
+	own.Lasers = append(own.Lasers[:0], v.Lasers...)
+	own.Effects = append(own.Effects[:0], v.Effects...)
 	*to = *v
-	to.Sprites = append(old.Sprites[:0], v.Sprites...)
-	to.Bullets = append(old.Bullets[:0], v.Bullets...)
-	to.WindUps = append(old.WindUps[:0], v.WindUps...)
-	to.Beams = append(old.Beams[:0], v.Beams...)
-	to.Lasers = append(old.Lasers[:0], v.Lasers...)
-	to.Effects = append(old.Effects[:0], v.Effects...)
+	to.Sprites, to.Bullets, to.WindUps = own.Sprites, own.Bullets, own.WindUps
+	to.Beams, to.Lasers, to.Effects = own.Beams, own.Lasers, own.Effects
 }
 
 // ShipSprite returns the ship of a seat, or nil.

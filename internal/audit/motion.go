@@ -2,6 +2,7 @@ package audit
 
 import (
 	"math"
+	"time"
 
 	"ghostfire/internal/truth"
 	"ghostfire/snapshot"
@@ -15,6 +16,9 @@ const (
 	// speedNoise and bendNoise are what the wire's rounding adds to a speed and to a bend that are measured between samples.
 	speedNoise, bendNoise = 0.15, 0.04
 )
+
+// frameRounding is by how much a recording may have the time between two frames off.
+const frameRounding = 100 * time.Microsecond
 
 // angleRounding returns half of the wire's step. A recording adds half a degree on each side.
 func (c *Checker) angleRounding() int {
@@ -65,7 +69,11 @@ func (c *Checker) newMotionCheck() motionCheck {
 	case snapshot.Extrapolate:
 		m.keep = c.faded(snapshot.ForecastEase)
 	case snapshot.Chase:
-		m.keep = math.Exp(-c.settings.ChaseRate * (c.Animated - c.before.animated).Seconds())
+		elapsed := c.Animated - c.before.animated
+		if c.history.Sketchy {
+			elapsed = max(0, elapsed-frameRounding)
+		}
+		m.keep = math.Exp(-c.settings.ChaseRate * elapsed.Seconds())
 	case snapshot.Interpolate:
 		c.checkBuffer()
 	default:

@@ -72,12 +72,13 @@ func (g *Gauge) Client(event snapshot.Event) {
 	case *client.Welcomed:
 		g.meter.seat(g, &e.Welcome)
 		g.path.timesInputs = e.Settings.ClockSync && e.Seat != world.NoSeat
-		if e.Resumed {
+		switch {
+		case e.Resumed:
 			counts[reconnects]++
 			g.path.reconnect()
-		} else if g.joined {
+		case g.joined:
 			g.path.reconnect() // a new process
-		} else {
+		default:
 			g.joined, g.joinedAt = true, g.meter.now()
 		}
 	}
