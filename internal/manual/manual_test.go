@@ -53,7 +53,7 @@ func TestTheDocsShowWhatTheirCommandsPrint(t *testing.T) {
 	if err := os.WriteFile("two.csv", synthetic.Mixed(2, 1), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"debugging.md", "performance.md"} {
+	for _, name := range []string{"debugging.md", "performance.md", "verdicts.md"} {
 		page, err := os.ReadFile(filepath.Join(docs, name))
 		if err != nil {
 			t.Fatal(err)
