@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -48,11 +49,35 @@ type clockCheck struct {
 	rebasedAt world.Tick
 	wait      time.Duration // for which the client has lately had to hold an input
 
-	// How far ahead of the host's present the picture may stand, and what those bounds are closing in on.
-	least, most, leastGoal, mostGoal time.Duration
-	movedAt                          time.Duration
+	// How far ahead of the host's present the client's estimate of it may stand, and a player's picture.
+	estimate, lead bounds
+	movedAt        time.Duration
 
 	skew, wander time.Duration // of the client's clock: how far it is off, and how much that has changed in all
+}
+
+// bounds close in on their goals no faster than an estimate must slew.
+type bounds struct{ least, most, leastGoal, mostGoal time.Duration }
+
+func (b *bounds) aim(least, most time.Duration, first bool) {
+	b.leastGoal, b.mostGoal = least, most
+	if first {
+		b.least, b.most = least, most
+	}
+}
+
+func (b *bounds) move(elapsed time.Duration) {
+	b.least = min(b.leastGoal, b.least+time.Duration(leastSlewUp*float64(elapsed)))
+	b.most = max(b.mostGoal, b.most-time.Duration(leastSlewDown*float64(elapsed)))
+}
+
+// check returns a finding if something stands outside the bounds, ahead of the host's present.
+func (b *bounds) check(field string, ahead, slack time.Duration, why string) *Finding {
+	if ahead >= b.least-slack && ahead <= b.most+slack {
+		return nil
+	}
+	return differs(theClock, field, fmt.Sprintf("explains %.1f to %.1f ms", milliseconds(b.least), milliseconds(b.most)),
+		fmt.Sprintf("%.1f ms", milliseconds(ahead)), "that is how far it stands ahead of the host's present; %s", why)
 }
 
 type echo struct {
@@ -82,17 +107,10 @@ func (c *clockCheck) hearEcho(now time.Duration, tick world.Tick, up trips, down
 	c.down = trips{down, down, true}
 
 	long, short := spanOf(c.echoes), spanOf(c.echoes[max(0, len(c.echoes)-shortMemory):])
-	if c.player {
-		c.leastGoal = short.leastSlowestUp
-		c.mostGoal = long.up.slowest + leadMargin + c.wait
-	} else {
-		// As in NTP, the two ways are taken to be alike, so the estimate is off by half of their difference.
-		c.leastGoal = (long.up.fastest - short.down.fastest) / 2
-		c.mostGoal = (short.up.fastest - long.down.fastest) / 2
-	}
-	if len(c.echoes) == 1 {
-		c.least, c.most = c.leastGoal, c.mostGoal
-	}
+	first := len(c.echoes) == 1
+	c.lead.aim(short.leastSlowestUp, long.up.slowest+leadMargin+c.wait, first)
+	// As in NTP, the two ways are taken to be alike, so the estimate is off by half of their difference.
+	c.estimate.aim((long.up.fastest-short.down.fastest)/2, (short.up.fastest-long.down.fastest)/2, first)
 	c.move(now)
 }
 
@@ -113,38 +131,42 @@ func spanOf(echoes []echo) span {
 }
 
 func (c *clockCheck) move(now time.Duration) {
-	elapsed := float64(now - c.movedAt)
+	c.estimate.move(now - c.movedAt)
+	c.lead.move(now - c.movedAt)
 	c.movedAt = now
-	c.least = min(c.leastGoal, c.least+time.Duration(leastSlewUp*elapsed))
-	c.most = max(c.mostGoal, c.most-time.Duration(leastSlewDown*elapsed))
 }
 
 // waited takes how long an input waited to be made or sent.
 func (c *clockCheck) waited(wait time.Duration) { c.wait = max(c.wait, min(wait, longestWait)) }
 
-// check takes how far ahead of the host's present a picture stands, and what the client's clock read when it was drawn.
-func (c *clockCheck) check(now, reading, ahead time.Duration, synchronised bool) *Finding {
+// clockReading is a client's idea of the time in one frame.
+type clockReading struct {
+	own time.Duration // what its own clock read
+	// How far ahead of the host's present its picture stood, and its estimate of that present.
+	picture, estimate time.Duration
+}
+
+func (c *clockCheck) check(now time.Duration, r clockReading, synchronised bool) *Finding {
 	if c.skew != 0 {
-		c.wander += (reading - now - c.skew).Abs()
+		c.wander += (r.own - now - c.skew).Abs()
 	}
-	c.skew = reading - now
+	c.skew = r.own - now
 	c.move(now)
-	least, most, slack := c.least, c.most, clockRounding+c.wander
-	why := "the bounds follow from the true trips of the datagrams that its echoes tell of"
+	slack := clockRounding + c.wander
 	switch {
 	case len(c.echoes) == 0 && c.rebasedAt > 0, !synchronised && c.rebasedAt > 0 && len(c.echoes) < shortMemory:
 		return nil
 	case len(c.echoes) == 0 || !synchronised:
-		least, most = -c.down.slowest, 0
-		why = "with no estimate of the host's clock, it can only run on from the updates that it has"
-	default:
-		slack -= c.echoes[0].wander
+		free := bounds{least: -c.down.slowest}
+		return free.check("lead", r.picture, slack, "with no estimate of the host's clock, the picture can only run on from the updates that it has")
 	}
-	if ahead >= least-slack && ahead <= most+slack {
-		return nil
+	const why = "the bounds follow from the true trips of the datagrams that its echoes tell of"
+	slack -= c.echoes[0].wander
+	picture := &c.estimate
+	if c.player {
+		picture = &c.lead
 	}
-	return differs(theClock, "lead", fmt.Sprintf("explains %.1f to %.1f ms", milliseconds(least), milliseconds(most)),
-		fmt.Sprintf("%.1f ms", milliseconds(ahead)), "that is how far the picture stands ahead of the host's present; %s", why)
+	return cmp.Or(c.estimate.check("estimate", r.estimate, slack, why), picture.check("lead", r.picture, slack, why))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -282,13 +282,14 @@ func (c *connection) checkClock(now time.Duration, e *client.Drawn) {
 	if c.left {
 		return // the host may have rebased its clock, and cannot say so
 	}
-	ahead := e.View.Moment.Time() - (now - c.room.Origin)
+	present := now - c.room.Origin
+	reading := clockReading{own: e.Now, picture: e.View.Moment.Time() - present, estimate: e.Now + e.Replica.Network().ClockOffset - present}
 	synchronised := c.welcome.Settings.ClockSync
 	if !synchronised {
 		// Its moment is its newest update's, plus the time since that came.
-		c.clock.down.add(now - c.room.Origin - c.applied.tick.Time())
+		c.clock.down.add(present - c.applied.tick.Time())
 	}
-	if f := c.clock.check(now, e.Now, ahead, synchronised); f != nil {
+	if f := c.clock.check(now, reading, synchronised); f != nil {
 		c.file(f)
 	}
 }

@@ -105,6 +105,7 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 		"playback":       {game{profile: "buffered", tamper: nudged}, "position", "playback"},
 		"the buffer":     {game{profile: "buffered", tamper: views(func(v *world.View) { v.Moment += 40 })}, "buffer", "2 to 10 updates"},
 		"the clock":      {game{tamper: views(func(v *world.View) { v.Moment-- })}, "lead", "true trips"},
+		"its estimate":   {game{tamper: changing(func(e *client.Drawn) { e.Now += 100 * time.Millisecond })}, "estimate", "true trips"},
 		"a free clock":   {game{profile: "naive", tamper: views(func(v *world.View) { v.Moment += 9 })}, "lead", "no estimate"},
 
 		"the own ship's place": {game{tamper: ownShip(func(_ *world.View, s *world.Sprite) { s.Pos.Y += 3 })}, "position", "player's own"},

@@ -60,13 +60,16 @@ func (s *study) draw() error {
 		var err error
 		for n := 0; run == nil && n < maxDraws; n++ {
 			from.Case = dice.Draw()
-			from.Twice = plain.Twice && !s.flags.twice
+			from.Twice = plain.Repeat == plain.Duration && !s.flags.twice
 			run, err = s.planDrawn(from)
 		}
 		if err != nil {
 			return err
 		}
 		run.Timeline = plain.Timeline
+		if plain.Repeat == 0 {
+			run.Repeat = 0
+		}
 		s.runs[i] = run
 	}
 	return nil

@@ -27,6 +27,8 @@ const (
 	maxRuns = 100_000
 	// twiceEvery is how many runs of a sweep there are for each that is run twice.
 	twiceEvery = 16
+	// openingShare is the part of a single run that is run twice: a tenth costs little, and has the start.
+	openingShare = 10
 )
 
 type simFlags struct {
@@ -170,7 +172,7 @@ func (s *study) plan() error {
 			}
 			for i := range f.seeds {
 				run := &plannedRun{Experiment: base, scenario: scenario, link: path.name, linkWords: words, requirements: requirements}
-				run.Twice = f.twice || f.seeds > 1 && len(s.runs)%twiceEvery == 0
+				run.Repeat = f.repeat(len(s.runs), base.Duration)
 				run.Settings, run.Up, run.Down, run.Game.Seed = settings, path.up, path.down, base.Game.Seed+uint64(i)
 				if f.plot != "" && i == 0 {
 					run.Timeline = measure.NewTimeline(base.Duration, s.entity)
@@ -265,4 +267,16 @@ func (s *study) readTrace() error {
 		return fmt.Errorf("%s: %w", f.trace, err)
 	}
 	return nil
+}
+
+// repeat returns how much of a study's nth run is run a second time.
+func (f *simFlags) repeat(n int, length time.Duration) time.Duration {
+	switch {
+	case f.twice, (f.seeds > 1 || f.chaos) && n%twiceEvery == 0:
+		return length
+	case f.seeds == 1:
+		return length / openingShare
+	default:
+		return 0
+	}
 }

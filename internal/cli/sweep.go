@@ -84,11 +84,7 @@ func (s *study) runOne(ctx context.Context, planned *plannedRun) (*report.Run, e
 			f.TraceID = s.trace.Name(f.Entity)
 		}
 	}
-	simulated := planned.Duration
-	if planned.Twice {
-		simulated *= 2
-	}
-	run.Metrics[report.Speedup] = math.Floor(10*simulated.Seconds()/max(time.Since(started), time.Microsecond).Seconds()) / 10
+	run.Metrics[report.Speedup] = math.Floor(10*planned.Duration.Seconds()/max(time.Since(started), time.Microsecond).Seconds()) / 10
 	run.Judge(planned.requirements...)
 	if !run.OK() {
 		run.Repeat = simCommandLine(s.repeatArgs(planned, run))

@@ -12,7 +12,10 @@ import (
 )
 
 // course is how a run went, as a digest of each stage of each tick.
-type course struct{ ticks []courseTick }
+type course struct {
+	ticks  []courseTick
+	length int // ticks beyond it are left out
+}
 
 type courseTick struct {
 	tick   world.Tick
@@ -30,6 +33,9 @@ const (
 var stageNames = [stageCount]string{"the host's world", "the host's messages", "the clients' pictures and inputs"}
 
 func (c *course) take(event snapshot.Event) {
+	if len(c.ticks) > c.length {
+		return
+	}
 	if e, ok := event.(*host.Stepped); ok {
 		c.ticks = append(c.ticks, courseTick{tick: e.Frame.Tick})
 	}
@@ -73,16 +79,14 @@ func digestView(d wire.Digest, v *world.View) wire.Digest {
 
 // partsFrom says where two runs of one seed first differ, or returns nothing.
 func (c *course) partsFrom(other *course) string {
-	for i := range min(len(c.ticks), len(other.ticks)) {
+	// The shorter run has ended in the middle of its last tick.
+	for i := range min(len(c.ticks), len(other.ticks)) - 1 {
 		a, b := &c.ticks[i], &other.ticks[i]
 		for stage, name := range stageNames {
 			if a.tick != b.tick || a.stages[stage] != b.stages[stage] {
 				return fmt.Sprintf("two runs of this seed first differ on tick %d, in %s: look for a map's order, or a clock", a.tick, name)
 			}
 		}
-	}
-	if len(c.ticks) != len(other.ticks) {
-		return fmt.Sprintf("two runs of this seed have %d and %d ticks", len(c.ticks), len(other.ticks))
 	}
 	return ""
 }

@@ -227,7 +227,7 @@ func TestTwoRunsThatDifferAreToldApartOnTheirFirstTick(t *testing.T) {
 			f.Entities[2].Pos.X += runs
 		}
 	})
-	x.Twice = true
+	x.Repeat = x.Duration
 	if failed := carryOut(t, x).Failed(); len(failed) != 1 || !strings.Contains(failed[0].Advice, "differ on tick 70, in the host's world") {
 		t.Errorf("got %+v", failed)
 	}

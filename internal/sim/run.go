@@ -15,6 +15,7 @@ import (
 	"ghostfire/internal/report"
 	"ghostfire/snapshot"
 	"ghostfire/transport/link"
+	"ghostfire/world"
 )
 
 const (
@@ -29,8 +30,8 @@ type Experiment struct {
 	Config
 	Players, Watchers int
 	Duration          time.Duration
-	// Twice runs it again, to see that it goes the same way.
-	Twice    bool
+	// Repeat is how much of it is run again, to see that it goes the same way.
+	Repeat   time.Duration
 	Timeline *measure.Timeline // filled, if set
 	// Clock, if set, is given the simulation's clock before any event.
 	Clock func(now func() time.Duration)
@@ -43,7 +44,7 @@ type trial struct {
 	meter   *measure.Meter
 	names   []string
 	gauges  []*measure.Gauge
-	course  *course // nil unless it is run twice
+	course  *course // nil unless some of it is repeated
 	failure string  // of the room
 }
 
@@ -54,8 +55,9 @@ func (x Experiment) Run(ctx context.Context) (*report.Run, error) {
 		return nil, err
 	}
 	run, requirements := first.result()
-	if x.Twice {
+	if x.Repeat > 0 {
 		x.Host, x.Client, x.Clock, x.Timeline = nil, nil, nil, nil
+		x.Duration = x.Repeat
 		second, err := x.try(ctx)
 		if err != nil {
 			return nil, err
@@ -70,8 +72,8 @@ func (x Experiment) Run(ctx context.Context) (*report.Run, error) {
 
 func (x Experiment) try(ctx context.Context) (*trial, error) {
 	t := &trial{Experiment: &x}
-	if x.Twice {
-		t.course = &course{}
+	if x.Repeat > 0 {
+		t.course = &course{length: int(world.TickAt(x.Repeat))}
 	}
 	config := x.Config
 	config.Host, config.Client = t.host, t.client
