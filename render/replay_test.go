@@ -89,7 +89,7 @@ func TestReplayLayoutsFitAnyTerminal(t *testing.T) {
 		wantText(t, g.screen(), "note 9 ", "note 29 ")
 		wantNoText(t, g.screen(), "CLIENT", "J more")
 		g.press("?")
-		wantText(t, g.screen(), "the next correction, resync, desync")
+		wantText(t, g.screen(), "the next correction, resync, suspect")
 		g.press("xv")
 		for _, size := range []Size{{minColumns, minRows}, {300, minRows}, {minColumns, 100}, {300, 100}} {
 			g.resize(size)

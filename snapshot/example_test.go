@@ -42,7 +42,7 @@ func Example() {
 		game.Step([world.Seats]world.Input{})
 		now = game.Frame().Tick.Time()
 		check(sender.Step(game.Frame()))
-		replica.Advance(now)
+		check(replica.Advance(now))
 	}
 
 	var view world.View

@@ -18,7 +18,7 @@ func busyPair(tb testing.TB, float bool) *pair {
 	p.frame.Removals = []world.Removal{{Volley: 1, Gone: 2}}
 	p.frame.Lasers = []world.Laser{{Fired: p.frame.Tick, Points: []world.Vec{{}, {X: 900}}}}
 	p.step()
-	p.replica.Advance(p.now())
+	p.advance(0)
 	return p
 }
 
@@ -45,7 +45,9 @@ func FuzzHostMessages(f *testing.F) {
 		}
 		for range 3 {
 			p.frame.Tick++
-			p.replica.Advance(p.now())
+			if p.replica.Advance(p.now()) != nil {
+				return
+			}
 			for _, s := range p.view().Sprites {
 				if s.Kind < 0 || s.Kind >= world.KindCount || s.Seat < world.NoSeat || s.Seat >= world.Seats {
 					t.Fatalf("the view has %+v", s)
@@ -73,7 +75,9 @@ func FuzzUpdateParts(f *testing.F) {
 			return
 		}
 		r.applyUpdate(p.now(), Applied)
-		r.Advance(p.now() + world.Tick(2).Time())
+		if r.Advance(p.now()+world.Tick(2).Time()) != nil {
+			return
+		}
 		if view := p.view(); len(view.Sprites) != 2 {
 			t.Fatalf("a datagram changed the roster: %+v", view.Sprites)
 		}

@@ -211,12 +211,9 @@ func (m *Message) About(id world.EntityID) (kinds []Kind) {
 	return kinds
 }
 
-// AboutVolley lists the kinds in which the message speaks of a volley.
+// AboutVolley lists the kinds in which an update speaks of a volley.
 func (m *Message) AboutVolley(id world.VolleyID) (kinds []Kind) {
 	if slices.ContainsFunc(m.Volleys, func(v world.Volley) bool { return v.ID == id }) {
-		if m.IsSnapshot() {
-			return []Kind{KindSnapshot}
-		}
 		kinds = append(kinds, KindVolley)
 	}
 	if slices.ContainsFunc(m.Removals, func(r world.Removal) bool { return r.Volley == id }) {

@@ -18,6 +18,7 @@ type Network struct {
 	SilenceUp         time.Duration // the longest that the host has gone without a datagram
 	TickTime          time.Duration // the host's work for one tick
 	StreamTick        world.Tick    // of the newest stream message
+	HealthSums        int64         // checksums of health that have been compared
 	NewestTick        world.Tick
 }
 
@@ -77,6 +78,6 @@ func (r *Replica) Network() Network {
 		Measured: r.clock.ready(), RoundTrip: r.clock.roundTrip(), Jitter: r.clock.jitter,
 		ClockOffset: r.clock.offset.value, Lead: r.inputOffset() - r.clock.offset.value,
 		LossDown: r.lossSoFar(), LossUp: r.echoed.loss, NewestTick: r.stateTick, StreamTick: r.stream.tick,
-		TickTime: r.tickTime, LateInputs: r.echoed.lateInputs, SilenceUp: r.echoed.longestSilence.Time(),
+		HealthSums: r.healthSums, TickTime: r.tickTime, LateInputs: r.echoed.lateInputs, SilenceUp: r.echoed.longestSilence.Time(),
 	}
 }

@@ -111,8 +111,16 @@ func (p *pair) deliverDatagrams(datagrams [][]byte) {
 	p.each(datagrams, func(b []byte) error { return p.replica.ReceiveDatagram(p.now(), b) })
 }
 
+// advance has the client act so long after the frame.
+func (p *pair) advance(after time.Duration) {
+	p.tb.Helper()
+	if err := p.replica.Advance(p.now() + after); err != nil {
+		p.tb.Fatal(err)
+	}
+}
+
 func (p *pair) answer() {
-	p.replica.Advance(p.now() + time.Millisecond)
+	p.advance(time.Millisecond)
 	p.each(take(&p.up.messages), p.sender.ReceiveMessage)
 	p.each(take(&p.up.datagrams), func(b []byte) error { return p.sender.ReceiveDatagram(p.now()+time.Millisecond, b) })
 }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"fmt"
 	"time"
 
 	"ghostfire/snapshot/motion"
@@ -49,6 +50,7 @@ type Replica struct {
 	asked      bool
 	unproven   optional[Resynced] // the last snapshot, until it is known to have helped
 	awaited    optional[worldSum] // its health is compared once the stream has caught up
+	healthSums int64              // compared so far
 	mayAskAt   time.Duration
 	drilled    bool
 	uplinkedAt time.Duration
@@ -57,6 +59,7 @@ type Replica struct {
 	downLoss   Loss // of earlier epochs
 	tickTime   time.Duration
 	echoed     echoed
+	err        error
 
 	coder    wire.Coder
 	message  Message
@@ -122,7 +125,13 @@ func (r *Replica) Deadline() time.Duration {
 }
 
 // Advance sends the input and the acks that are due, and a request if a snapshot is needed.
-func (r *Replica) Advance(now time.Duration) {
+// It fails, for good, if an input has a value that the wire cannot hold.
+func (r *Replica) Advance(now time.Duration) error {
+	r.advance(now)
+	return r.err
+}
+
+func (r *Replica) advance(now time.Duration) {
 	if !r.Ready() {
 		return
 	}
@@ -161,7 +170,7 @@ func (r *Replica) uplink(now time.Duration, withInputs bool) {
 	r.inbox.fill(&u.ack)
 	u.code(r.coder.Write())
 	r.uplinkedAt, r.ackOwed = now, false
-	r.line.SendDatagram(r.seal(KindInput, r.uplinkTick))
+	r.seal(KindInput, r.uplinkTick, r.line.SendDatagram)
 }
 
 // issueInput makes the controls the input of a tick, whose time came a while ago.
@@ -210,14 +219,20 @@ func (r *Replica) request(now time.Duration) {
 	r.asked, r.mayAskAt = true, now+requestGap
 	r.observe(&r.wanted.value)
 	(&request{r.near.epoch, r.wanted.value.Cause}).code(r.coder.Write())
-	r.line.Send(r.seal(KindRequest, r.near.tick))
+	r.seal(KindRequest, r.near.tick, r.line.Send)
 }
 
-func (r *Replica) seal(kind Kind, tick world.Tick) []byte {
+func (r *Replica) seal(kind Kind, tick world.Tick, send func([]byte)) {
+	if err := r.coder.Unfit(); err != nil && r.err == nil {
+		r.err = fmt.Errorf("the input of tick %d cannot be sent: %w", tick, err)
+	}
+	if r.err != nil {
+		return
+	}
 	b := r.coder.Writer.Bytes()
 	r.uplinked = Uplinked{kind, tick, len(b), r.upstream.number}
 	r.observe(&r.uplinked)
-	return b
+	send(b)
 }
 
 func (r *Replica) report(fate Fate, late time.Duration) {

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"ghostfire/snapshot/wire"
 	"ghostfire/world"
@@ -364,5 +365,25 @@ func TestANewRoundsFirstLaserPlays(t *testing.T) {
 	p.run(2)
 	if second := fire(); first != 1 || second != 1 {
 		t.Errorf("%d were drawn in the first round, and %d in the second", first, second)
+	}
+}
+
+func TestAWildStampClosesItsSenderAndSparesTheRoom(t *testing.T) {
+	p := newPair(t, "naive")
+	p.run(3)
+	var c wire.Coder
+	(&upstream{number: 1, newest: 1 << 33, inputs: []world.Input{{}}}).code(c.Write())
+	if err := p.sender.ReceiveDatagram(p.now(), c.Writer.Bytes()); !errors.Is(err, wire.ErrMalformed) {
+		t.Errorf("got %v", err)
+	}
+	p.run(10)
+}
+
+func TestAnInputThatTheWireCannotHoldIsTheClientsError(t *testing.T) {
+	p := newPair(t, "naive")
+	p.run(3)
+	p.replica.Steer(world.Intent{Move: 99})
+	if err := p.replica.Advance(p.now() + time.Second); err == nil || len(p.up.datagrams) > 0 {
+		t.Errorf("%d datagrams, and the error %v", len(p.up.datagrams), err)
 	}
 }

@@ -91,6 +91,7 @@ func (r *Replica) checkHealth() {
 	for _, e := range r.entities.roster {
 		held += healthDigest(e.id, e.health)
 	}
+	r.healthSums++
 	r.judgeSum(held == sum.healths, HealthMismatch)
 }
 

@@ -168,9 +168,7 @@ func (a *Auditor) settleNotes() {
 // Finish judges the pictures that are still waiting, and returns all that was found.
 func (a *Auditor) Finish() *Outcome {
 	for _, client := range a.clients {
-		if client.current != nil {
-			client.current.judge(0)
-		}
+		client.finish()
 	}
 	a.settleNotes()
 	slices.SortStableFunc(a.outcome.Findings, func(a, b *Finding) int { return cmp.Compare(a.Tick, b.Tick) })
@@ -179,7 +177,9 @@ func (a *Auditor) Finish() *Outcome {
 
 // Calm says that the last fault is over. With roomy, the link can carry every update whole from now on.
 func (a *Auditor) Calm(roomy bool) {
-	a.calm, a.calmAt, a.roomy = true, a.now(), roomy
+	a.calm = true
+	a.calmAt = a.now()
+	a.roomy = roomy
 	for _, r := range a.rooms {
 		r.calmTick = r.History.Newest + 1
 	}

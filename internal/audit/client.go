@@ -17,6 +17,8 @@ type Client struct {
 	current *connection
 	held    world.Intent
 	docket  Docket
+	// The frames that it has drawn, and those of them on a connection that the host is not known to have.
+	frames, strayFrames int
 
 	wholeAt time.Duration // when it was first whole after the faults, or 0
 	lacks   string        // until then
@@ -41,9 +43,25 @@ func (c *Client) Take(event snapshot.Event) {
 		}
 	case *client.Steered:
 		c.held = e.Intent
+	case *client.Drawn:
+		c.frames++
+		if c.current == nil {
+			c.strayFrames++
+		}
 	}
 	if c.current != nil {
 		c.current.take(event)
+	}
+}
+
+// finish judges what is still waiting. A client that could mostly not be judged must not pass for that.
+func (c *Client) finish() {
+	if c.current != nil {
+		c.current.judge(0)
+	}
+	if 2*c.strayFrames > c.frames {
+		f := differs(theWelcome, "peer", "one of its connections", "another", "%d of its %d frames could not be judged", c.strayFrames, c.frames)
+		c.auditor.file(&connection{name: c.name, client: c}, f)
 	}
 }
 

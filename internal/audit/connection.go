@@ -15,6 +15,9 @@ import (
 // maxWaiting is the most pictures that wait for the host. Only a stalled host or a wild clock gets them there.
 const maxWaiting = 3 * world.TickRate
 
+// stuckFor is how long a picture may stay on one tick before it is judged again.
+const stuckFor = 100 * time.Millisecond
+
 // connection is one of the host's connections, and the client at its other end.
 type connection struct {
 	auditor *Auditor
@@ -50,6 +53,7 @@ type connection struct {
 	waiting, spare        []*drawing
 	judging               *drawing
 	drawnTick             world.Tick
+	drawnAt               time.Duration
 	frames                int           // since the last picture
 	uplinkedAt, arrivedAt time.Duration // of the last datagram up
 }
@@ -67,13 +71,14 @@ type drawing struct {
 
 // file reports something that is wrong now.
 func (c *connection) file(f *Finding) {
-	f.Tick = c.room.History.Newest
+	f.Tick, f.Seconds = c.room.History.Newest, c.auditor.now().Seconds()
 	c.auditor.file(c, f)
 }
 
 // found reports something that is wrong with the picture being judged.
 func (c *connection) found(f *Finding) {
 	f.Tick, f.Picture = c.judging.present, floor(c.judging.View.Moment)
+	f.Seconds = c.judging.at.Seconds()
 	if (f.Lost || f.Field == effectField) && slices.Contains(c.planted, f.Entity) {
 		f.Class, f.Why = PlantedLoss, "the client was told to forget it"
 	}
@@ -254,12 +259,12 @@ func (c *connection) misread(sent *entry, got *snapshot.Received) *Finding {
 // drawn takes a frame. The first of each tick is kept as a picture.
 func (c *connection) drawn(e *client.Drawn) {
 	tick := floor(e.View.Moment)
+	now := c.auditor.now()
 	c.frames++
-	if tick == c.drawnTick {
+	if tick == c.drawnTick && now < c.drawnAt+stuckFor {
 		return
 	}
-	c.drawnTick = tick
-	now := c.auditor.now()
+	c.drawnTick, c.drawnAt = tick, now
 	c.checkClock(now, e)
 
 	d := &drawing{}

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,6 +63,7 @@ type Finding struct {
 	Class   Class      `json:"class"`
 	Tick    world.Tick `json:"tick"`              // the host's, when it was first there
 	Picture world.Tick `json:"picture,omitempty"` // of the first picture that had it; a player's run ahead
+	Seconds float64    `json:"seconds"`           // into the run, as faults count; ticks leave out the host's stalls
 	Client  string     `json:"client"`
 	Thing
 	// TraceID is what a trace calls the entity. Whoever has the trace sets it.
@@ -111,7 +113,7 @@ func (f *Finding) String() string {
 // Explain tells the whole story, in lines.
 func (f *Finding) Explain() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s at tick %d (%.2f s), client %s, %v\n", f.title(), f.Tick, f.Tick.Time().Seconds(), f.Client, f)
+	fmt.Fprintf(&b, "%s at tick %d (%.2f s), client %s, %v\n", f.title(), f.Tick, cmp.Or(f.Seconds, f.Tick.Time().Seconds()), f.Client, f)
 	fmt.Fprintf(&b, "  %s\n", f.Why)
 	if f.Picture != 0 && f.Picture != f.Tick {
 		fmt.Fprintf(&b, "  it shows in the picture of tick %d\n", f.Picture)

@@ -103,6 +103,8 @@ func (e *entry) kindsAbout(f *Finding) []snapshot.Kind {
 		return only(snapshot.KindShip)
 	}
 	switch {
+	case f.Volley != 0 && e.IsSnapshot():
+		return []snapshot.Kind{snapshot.KindSnapshot} // also by leaving it out
 	case f.Volley != 0:
 		return e.AboutVolley(f.Volley)
 	case f.Entity != 0 || f.Thing == theRound:

@@ -8,6 +8,7 @@ import (
 
 	"ghostfire/internal/audit"
 	"ghostfire/internal/client"
+	"ghostfire/internal/host"
 	"ghostfire/snapshot"
 	"ghostfire/world"
 )
@@ -105,6 +106,7 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 		"playback":       {game{profile: "buffered", tamper: nudged}, "position", "playback"},
 		"the buffer":     {game{profile: "buffered", tamper: views(func(v *world.View) { v.Moment += 40 })}, "buffer", "2 to 10 updates"},
 		"the clock":      {game{tamper: views(func(v *world.View) { v.Moment-- })}, "lead", "true trips"},
+		"a frozen one":   {game{tamper: views(func(v *world.View) { v.Moment = min(v.Moment, 90) })}, "lead", "true trips"},
 		"its estimate":   {game{tamper: changing(func(e *client.Drawn) { e.Now += 100 * time.Millisecond })}, "estimate", "true trips"},
 		"a free clock":   {game{profile: "naive", tamper: views(func(v *world.View) { v.Moment += 9 })}, "lead", "no estimate"},
 
@@ -204,4 +206,10 @@ func TestWhatTheLinkOrTheProfileExplainsIsNoFinding(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAClientThatCannotBeJudgedDoesNotPass(t *testing.T) {
+	g := game{faults: []string{"reconnect@2s"}, tamper: changing(func(e *host.Joined) { e.Peer += 100 })}
+	_, outcome := g.audit()
+	requireFinding(t, outcome, audit.Suspect, "peer", "could not be judged")
 }

@@ -56,7 +56,7 @@ func (c Case) Args() (args []string) {
 	for _, f := range c.Faults {
 		add(true, "fault", f)
 	}
-	add(c.Recover && len(c.Faults) > 0, "require", fmt.Sprint(report.Recovery, "<=", RecoveryLimit.Milliseconds()))
+	add(c.Recover, "require", fmt.Sprint(report.Recovery, "<=", RecoveryLimit.Milliseconds()))
 	if c.Twice {
 		args = append(args, "--twice")
 	}

@@ -20,6 +20,8 @@ const (
 	mostFaults                  = 7
 	// calm is how long a run goes on after the storm.
 	calm = RecoveryLimit + time.Second
+	// LeastDuration holds a second of storm, and the calm.
+	LeastDuration = calm + time.Second
 	// grain keeps the times in a command short.
 	grain = 10 * time.Millisecond
 )
@@ -29,6 +31,7 @@ type Given struct {
 	Sync, Settings, Link, Scenario, Entities, Watch, Faults bool
 	Clients                                                 int           // 0 if not given, as with Duration
 	Duration                                                time.Duration // of the whole run
+	FaultsEnd                                               time.Duration // of those given
 	// Trace says that there is no game, but one watcher of a trace.
 	Trace bool
 }
@@ -71,14 +74,16 @@ func (d Dice) Draw() Case {
 	}
 	storm := d.given.Duration - calm
 	if d.given.Duration == 0 {
-		storm = d.between(shortestStorm, longestStorm).Truncate(time.Second)
+		storm = max(d.between(shortestStorm, longestStorm), d.given.FaultsEnd+time.Second).Truncate(time.Second)
 		c.Duration = storm + calm
 	}
 	if storm < time.Second {
-		storm, c.Recover = d.given.Duration/2, false
+		storm, c.Recover = d.given.Duration/2, false // a short trace
 	}
+	c.Recover = c.Recover && d.given.FaultsEnd <= storm
 	if !d.given.Faults {
 		c.Faults = d.faults(storm, cmp.Or(d.given.Clients, c.Clients, 1))
+		c.Recover = c.Recover && len(c.Faults) > 0
 	}
 	return c
 }

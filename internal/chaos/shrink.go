@@ -21,6 +21,9 @@ type shrinker struct {
 // Shrink returns the simplest case that it can find to fail in the same way, and that case's run.
 // Try carries a case out, and returns nil if it cannot.
 func Shrink(c Case, failed *report.Run, try func(Case) *report.Run) (Case, *report.Run) {
+	if Symptom(failed) == string(report.Divergences) {
+		return c, failed // it strikes by chance, and a smaller run has fewer chances
+	}
 	s := &shrinker{try, c, failed}
 	s.attempt(func(c *Case) { c.Recover = false })
 	s.attempt(func(c *Case) { c.Twice = false })

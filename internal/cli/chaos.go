@@ -52,7 +52,10 @@ func (s *study) draw() error {
 	given := s.flags.given()
 	if given.Trace {
 		given.Duration = s.runs[0].Duration
+	} else if given.Duration > 0 && given.Duration < chaos.LeastDuration {
+		return fmt.Errorf("--duration is %v: --chaos needs %v or more, for clients to get over its faults", given.Duration, chaos.LeastDuration)
 	}
+	given.FaultsEnd = s.runs[0].Faults.End()
 	for i, plain := range s.runs {
 		from := drawn{given: s.givenArgs(plain, given.Sync, s.flags.flags.Changed("link"))}
 		dice := chaos.NewDice(plain.Game.Seed, given)
@@ -117,14 +120,23 @@ func (a *app) shrinkFailures(ctx context.Context, s *study) error {
 
 // printChaos tells of the failures that were shrunk, and counts the rest.
 func (a *app) printChaos(s *study) {
-	var faults, slowest int
+	var faults, slowest, recovering int
 	var others []string
 	for i, run := range a.runs {
 		faults += len(s.runs[i].Faults)
-		slowest = max(slowest, int(run.Metrics[report.Recovery]))
+		if s.runs[i].drawn.Recover {
+			recovering++
+			slowest = max(slowest, int(run.Metrics[report.Recovery]))
+		}
 	}
-	fmt.Fprintf(a.stdout, "chaos, %s: %d faults; every client must be whole again within %d ms, and the slowest took %d\n",
-		s.seeds(), faults, chaos.RecoveryLimit.Milliseconds(), slowest)
+	fmt.Fprintf(a.stdout, "chaos, %s; faults planted: %d\n", s.seeds(), faults)
+	if recovering > 0 {
+		fmt.Fprintf(a.stdout, "runs whose clients had to be whole again within %d ms: %d; the slowest took %d ms\n",
+			chaos.RecoveryLimit.Milliseconds(), recovering, slowest)
+	}
+	if len(a.runs) == 1 {
+		fmt.Fprintf(a.stdout, "\nit drew this run, which is also what --record and --plot show:\n%s\n", simCommandLine(s.runs[0].drawn.args()))
+	}
 	for _, run := range a.runs {
 		switch {
 		case run.Shrunk != nil:
@@ -132,8 +144,6 @@ func (a *app) printChaos(s *study) {
 			run.Shrunk.WriteFailures(a.stdout, 1)
 		case !run.OK():
 			others = append(others, fmt.Sprint(run.Seed))
-		case len(a.runs) == 1:
-			fmt.Fprintf(a.stdout, "\n%s\n", simCommandLine(s.runs[0].drawn.args()))
 		}
 	}
 	if len(others) > 0 {

@@ -81,7 +81,7 @@ type seat struct {
 func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err error) {
 	meter := measure.NewShared(s.clock, nil)
 	var game *play.Game
-	gauge := meter.Client(s.name, func() measure.Wire { return game.Client().Wire() })
+	gauge := meter.Client(s.name, func() measure.Wire { return game.Client().Wire() }, s.clock)
 	s.hello.Name, s.hello.Watch = s.name, s.watch
 	game = play.New(live.ClientConfig{
 		Invite: s.invite, Clock: s.clock, Emulation: s.network.emulation, Faults: s.network.faults, Headless: s.headless,

@@ -46,7 +46,7 @@ func TestChaosDrawsOnlyWhatIsNotGiven(t *testing.T) {
 
 func TestAChaosFailureIsPrintedAsAPlainCommandThatRepeatsIt(t *testing.T) {
 	story := command(t, "sim --chaos --seeds 3 --link lan --fault corrupt@3s", 1)
-	plain := regexp.MustCompile(`(?m)^ghostfire (sim .*)$`).FindStringSubmatch(story)
+	plain := regexp.MustCompile(`(?m)shrunk:\nghostfire (sim .*)$`).FindStringSubmatch(story)
 	finding := regexp.MustCompile(`(?m)^desync at tick .*$`).FindString(story)
 	if plain == nil || finding == "" || strings.Contains(plain[1], "--chaos") || !strings.Contains(plain[1], "--clients 1") {
 		t.Fatalf("got\n%s", story)
@@ -71,11 +71,18 @@ func TestWhichRunsAreRepeated(t *testing.T) {
 }
 
 func TestReplayCheckFailsOnlyWithASuspect(t *testing.T) {
-	for faults, code := range map[string]int{"": 0, "--fault corrupt@2s": 1} {
+	for faults, code := range map[string]int{"": 0, "--fault lose-spawn@2s": 0, "--fault corrupt@2s": 1} {
 		path := filepath.Join(t.TempDir(), "run.jsonl")
 		command(t, "sim --duration 4s --record "+path+" "+faults, code)
 		if text := command(t, "replay --check "+path, code); strings.Contains(text, "max_health") != (code == 1) {
 			t.Errorf("with %q:\n%s", faults, text)
 		}
+	}
+}
+
+func TestChaosLeavesTimeToRecover(t *testing.T) {
+	command(t, "sim --chaos --duration 5s", 2)
+	if text := command(t, "sim --chaos --seeds 2 --entities 3 --fault outage@30s+1s", 0); !strings.Contains(text, "within 6000 ms: 2;") {
+		t.Errorf("got\n%s", text)
 	}
 }

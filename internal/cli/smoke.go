@@ -69,17 +69,20 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	case f.run.duration < minSmoke:
 		return fmt.Errorf("--duration is %v: the first second is left out of the rates, so it must be %v or more", f.run.duration, minSmoke)
 	}
+	test := smoke.Test{
+		Invite: invite, Clients: f.clients, Duration: f.run.duration, ConnectTimeout: f.timeouts.connect, PeerTimeout: f.timeouts.peer,
+		Trial:     admission.Trial{Scenario: game.Scenario.String(), Entities: game.Entities, Seed: game.Seed, Settings: changes},
+		Emulation: network.emulation, Faults: network.faults, Clock: clock, Program: programVersion(),
+	}
+	if err := test.CheckFaults(); err != nil {
+		return err
+	}
 	observers, err := a.observe(&f.observe, observation{header: header("smoke", game, settings[0], network.name), now: clock, routine: zerolog.DebugLevel})
 	if err != nil {
 		return err
 	}
 	defer observers.close()
-
-	test := smoke.Test{
-		Invite: invite, Clients: f.clients, Duration: f.run.duration, ConnectTimeout: f.timeouts.connect, PeerTimeout: f.timeouts.peer,
-		Trial:     admission.Trial{Scenario: game.Scenario.String(), Entities: game.Entities, Seed: game.Seed, Settings: changes},
-		Emulation: network.emulation, Faults: network.faults, Clock: clock, Program: programVersion(), Host: observers.host, Client: observers.client,
-	}
+	test.Host, test.Client = observers.host, observers.client
 	if f.sync.flags.Changed("sync") {
 		test.Trial.Profile = f.sync.profile
 	}

@@ -124,7 +124,10 @@ func (c *Client) Advance(now time.Duration) {
 	}
 	replica := c.current.replica
 	if !c.current.ended {
-		replica.Advance(now)
+		if err := replica.Advance(now); err != nil {
+			c.fail(err)
+			return
+		}
 	}
 	if tick := world.Tick(replica.Moment(now)); tick != c.ticked.Tick {
 		c.ticked = Ticked{now, tick, replica}

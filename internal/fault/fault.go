@@ -106,13 +106,19 @@ func Parse(text string) (Fault, error) {
 	if r == nil {
 		return f, fmt.Errorf("unknown fault %q: choose from %s", text, synopsis())
 	}
+	if strings.Count(text, "@") > 1 {
+		return f, fmt.Errorf("%q is more than one fault: give each its own flag", text)
+	}
 	var err error
 	if f.At, err = time.ParseDuration(at); err != nil || f.At < 0 {
-		return f, fmt.Errorf("the fault %q needs a time, as in %s@5s", text, kind)
+		return f, fmt.Errorf("the fault %q needs a time with its unit, as in %s@5s", text, kind)
+	}
+	if hasClient && !f.Kind.StrikesClients() {
+		return f, fmt.Errorf("the fault %q cannot strike %q: it strikes the host", text, client)
 	}
 	if hasClient {
-		if f.Client, err = strconv.Atoi(client); err != nil || f.Client < 1 || !f.Kind.StrikesClients() {
-			return f, fmt.Errorf("the fault %q cannot strike %q: a client is a number from 1, and the host takes none", text, client)
+		if f.Client, err = strconv.Atoi(client); err != nil || f.Client < 1 {
+			return f, fmt.Errorf("the fault %q cannot strike %q: a client is a number from 1", text, client)
 		}
 	}
 	if hasLength && !r.lasts {
@@ -124,7 +130,7 @@ func Parse(text string) (Fault, error) {
 	switch {
 	case hasValue && r.value == "":
 		return f, fmt.Errorf("the fault %q takes no value", text)
-	case !hasValue && r.value != "":
+	case value == "" && r.value != "":
 		return f, fmt.Errorf("the fault %q needs a value, as in %s=%s", text, head, r.value)
 	case hasValue:
 		if err := f.setValue(value); err != nil {

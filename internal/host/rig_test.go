@@ -78,7 +78,9 @@ func (r *rig) run(length time.Duration) {
 		r.Advance(r.now)
 		for _, g := range r.guests {
 			if !g.silent && !g.closed {
-				g.replica.Advance(r.now)
+				if err := g.replica.Advance(r.now); err != nil {
+					r.t.Fatal(err)
+				}
 			}
 		}
 	}

@@ -56,6 +56,7 @@ type Client struct {
 
 	mu       sync.Mutex
 	core     *client.Client
+	eventAt  time.Duration
 	welcomed bool
 }
 
@@ -93,13 +94,17 @@ func (c *Client) With(f func(now time.Duration, core *client.Client)) {
 	c.sitOutStalls()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	beforeCrash(c.config.Crashing, func() { f(c.config.Clock(), c.core) })
+	c.eventAt = c.config.Clock()
+	beforeCrash(c.config.Crashing, func() { f(c.eventAt, c.core) })
 	if !c.welcomed && c.core.Replica() != nil {
 		c.welcomed = true
 		close(c.joined)
 		c.wake <- struct{}{}
 	}
 }
+
+// EventTime returns the time that the state machine was last given. Only its observer may call it.
+func (c *Client) EventTime() time.Duration { return c.eventAt }
 
 // Close hangs up, and returns once every goroutine has ended. The host holds the seat unless the player quits.
 func (c *Client) Close(quit bool) {

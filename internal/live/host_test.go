@@ -74,7 +74,9 @@ func (g *rogue) honest() tape {
 	for range 2 * world.TickRate {
 		g.mu.Lock()
 		g.replica.ForgetSpawn()
-		g.replica.Advance(g.rig.clock())
+		if err := g.replica.Advance(g.rig.clock()); err != nil {
+			g.rig.t.Error(err)
+		}
 		sent := g.tape
 		g.mu.Unlock()
 		if sent.message != nil {

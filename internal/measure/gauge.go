@@ -115,6 +115,8 @@ func (g *Gauge) drawn(e *client.Drawn) {
 		g.path.endWarmUp()
 	}
 	network := e.Replica.Network()
+	// Each connection counts from 0.
+	g.tally.counts[healthSums] += int(max(0, network.HealthSums-g.path.network.HealthSums))
 	g.path.network = network
 	present := world.MomentAt(e.Now + network.ClockOffset)
 	if g.room != nil {

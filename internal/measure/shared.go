@@ -14,15 +14,24 @@ import (
 type Shared struct {
 	mu    sync.Mutex
 	meter *Meter
+	// eventAt is the time of the client's event that is being taken, or 0. The wait for the lock is no part of a trip.
+	eventAt time.Duration
 }
 
 // NewShared is New for concurrent use.
 func NewShared(now func() time.Duration, found func(*audit.Finding)) *Shared {
-	return &Shared{meter: New(now, found)}
+	s := &Shared{}
+	s.meter = New(func() time.Duration {
+		if s.eventAt > 0 {
+			return s.eventAt
+		}
+		return now()
+	}, found)
+	return s
 }
 
-// Client adds a client, and returns the observer of its events.
-func (s *Shared) Client(name string, wire func() Wire) snapshot.Observer {
+// Client adds a client, and returns the observer of its events. eventTime is what the client takes the time of each to be.
+func (s *Shared) Client(name string, wire func() Wire, eventTime func() time.Duration) snapshot.Observer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	gauge := s.meter.Gauge(name)
@@ -30,7 +39,9 @@ func (s *Shared) Client(name string, wire func() Wire) snapshot.Observer {
 	return func(event snapshot.Event) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
+		s.eventAt = eventTime()
 		gauge.Client(event)
+		s.eventAt = 0
 	}
 }
 

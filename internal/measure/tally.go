@@ -50,6 +50,7 @@ const (
 	desyncs
 	lostSpawns
 	checksums
+	healthSums
 	requests
 	reconnects
 	shieldUpdates
@@ -58,7 +59,7 @@ const (
 )
 
 var countNames = [countCount]report.Metric{
-	report.Corrections, report.Desyncs, report.LostSpawns, report.Checksums,
+	report.Corrections, report.Desyncs, report.LostSpawns, report.Checksums, report.HealthChecksums,
 	report.SnapshotRequests, report.Reconnects, report.ShieldUpdates, report.BossPhases,
 }
 

@@ -158,7 +158,9 @@ func (p *pair) suspects(ctx context.Context, found func(*audit.Finding)) error {
 			found(f)
 		}
 	}
+	judged := false
 	q.passed = func(tick world.Tick) {
+		judged = true
 		healing := ""
 		if len(q.picture.Arrived.Snapshots) > 0 {
 			healing = "a snapshot"
@@ -166,7 +168,10 @@ func (p *pair) suspects(ctx context.Context, found func(*audit.Finding)) error {
 		docket.Pass(tick, healing)
 	}
 	first, last := p.client.Span()
-	return q.run(ctx, first, last)
+	if err := q.run(ctx, first, last); err != nil || judged {
+		return err
+	}
+	return errors.New("the host's recording has no frame of the time of its pictures")
 }
 
 // suspectsAt returns all that is wrong with one picture, and whether it could be judged.

@@ -72,7 +72,9 @@ func (l *listing) add(ctx context.Context, p *pair) error {
 		}
 	}
 	keep := func(f *audit.Finding) {
-		l.Count++
+		if f.Class != audit.PlantedLoss {
+			l.Count++
+		}
 		if len(l.Suspects) < maxSuspects {
 			l.Suspects = append(l.Suspects, f)
 		}
@@ -82,7 +84,7 @@ func (l *listing) add(ctx context.Context, p *pair) error {
 			return r.Thing == f.Thing && r.Field == f.Field && max(r.Picture-f.Picture, f.Picture-r.Picture) <= sameFinding
 		})
 		if i >= 0 {
-			f.Before = recorded[i].Before
+			f.Class, f.Before = recorded[i].Class, recorded[i].Before
 			recorded = slices.Delete(recorded, i, i+1)
 		}
 		keep(f)
@@ -101,7 +103,7 @@ func (l *listing) text() string {
 	}
 	clients := strings.Join(l.Clients, ", ")
 	if l.OK {
-		return visibleLines([]string{"PASS: no suspect in the pictures of " + clients})
+		return visibleLines(append(lines, "PASS: no suspect in the pictures of "+clients))
 	}
-	return visibleLines(append(lines, fmt.Sprintf("FAIL: %d suspect in the pictures of %s", l.Count, clients)))
+	return visibleLines(append(lines, fmt.Sprintf("FAIL: suspects in the pictures of %s: %d", clients, l.Count)))
 }

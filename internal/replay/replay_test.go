@@ -245,7 +245,7 @@ func TestACheckListsEverySuspectAndFailsOnlyThen(t *testing.T) {
 
 	files := game{profile: "predictive", link: "4g", faults: []string{"corrupt:2@3s"}}.record(t)
 	text, err := check(files)
-	wantText(t, text, "client bot-2, entity 1 (ship), field max_health: host 100, client 107", "stream   #1     snapshot", "by a snapshot", "FAIL: 1 suspect")
+	wantText(t, text, "client bot-2, entity 1 (ship), field max_health: host 100, client 107", "stream   #1     snapshot", "by a snapshot", "watcher-1: 1\n")
 	if !errors.Is(err, ErrSuspects) {
 		t.Errorf("got %v", err)
 	}

@@ -31,9 +31,11 @@ const (
 	Misfires               Metric = "misfires"
 	Recovery               Metric = "recovery_ms"
 	Divergences            Metric = "divergences"
+	Panics                 Metric = "panics"
 	Desyncs                Metric = "desyncs"
 	LostSpawns             Metric = "lost_spawns"
 	Checksums              Metric = "checksums"
+	HealthChecksums        Metric = "health_checksums"
 	SnapshotRequests       Metric = "snapshot_requests"
 	Reconnects             Metric = "reconnects"
 	Silence                Metric = "silence_ms_max"
@@ -58,8 +60,8 @@ const (
 var allMetrics = [...]Metric{
 	DownBytes, UpBytes, DownPayload, MotionBits, UpdateRate, TickTime, LateTicks, Entities, Bullets,
 	ViewError, ViewErrorTail, MissingEntities, Stutter, InputDelay, StateAge, EntityAge, Corrections, Hits, UnseenHits,
-	Suspects, UnexplainedCorrections, UnexplainedHits, UnexplainedSnapshots, Misfires, Recovery, Divergences,
-	Desyncs, LostSpawns, Checksums, SnapshotRequests, Reconnects, Silence, ShieldUpdates, BossPhases, MissingKinds,
+	Suspects, UnexplainedCorrections, UnexplainedHits, UnexplainedSnapshots, Misfires, Recovery, Divergences, Panics,
+	Desyncs, LostSpawns, Checksums, HealthChecksums, SnapshotRequests, Reconnects, Silence, ShieldUpdates, BossPhases, MissingKinds,
 	Clients, Handshake, RoundTrip, Jitter, LossDown, LossUp, LateInputs, SilenceDown, SilenceUp, TickRate, PlayerRefusals,
 	GeneratorLag, Speedup,
 }

@@ -84,7 +84,7 @@ func (c *course) partsFrom(other *course) string {
 		a, b := &c.ticks[i], &other.ticks[i]
 		for stage, name := range stageNames {
 			if a.tick != b.tick || a.stages[stage] != b.stages[stage] {
-				return fmt.Sprintf("two runs of this seed first differ on tick %d, in %s: look for a map's order, or a clock", a.tick, name)
+				return fmt.Sprintf("two runs of this seed first differ on tick %d, in %s: look for a map's order, or a clock. It may take several tries to repeat", a.tick, name)
 			}
 		}
 	}

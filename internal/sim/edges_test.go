@@ -25,7 +25,7 @@ func TestTheAuditorNamesAMisreadSampleHoweverManyAreInFlight(t *testing.T) {
 	var planted world.EntityID
 	s := newRig(t, x.Config)
 	s.beforeAudit = func(event snapshot.Event) {
-		if e, ok := event.(*snapshot.Received); ok && e.Carrier == snapshot.Datagram && e.Seq == 500 {
+		if e, ok := event.(*snapshot.Received); ok && e.Seq >= 500 && len(e.Samples) > 3 && planted == 0 {
 			e.Samples[3].X++
 			planted = world.EntityID(e.Samples[3].ID)
 		}
@@ -233,4 +233,11 @@ func TestTwoRunsThatDifferAreToldApartOnTheirFirstTick(t *testing.T) {
 	}
 	x.NewSource = nil
 	require(t, judged(t, x), "divergences==0")
+}
+
+func TestAPanicIsAFailedRun(t *testing.T) {
+	run := carryOut(t, changed(func(f *world.Frame) { _ = f.Entities[f.Tick] }))
+	if failed := run.Failed(); len(failed) != 1 || run.Seed != 1 || !strings.Contains(failed[0].Advice, "index out of range") {
+		t.Errorf("got %+v", failed)
+	}
 }

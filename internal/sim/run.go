@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -49,7 +50,24 @@ type trial struct {
 }
 
 // Run carries the experiment out. The result lacks what only the caller knows: names and speed.
-func (x Experiment) Run(ctx context.Context) (*report.Run, error) {
+// A panic in the game or the engine is a failed run like any other, so that its seed is named.
+func (x Experiment) Run(ctx context.Context) (run *report.Run, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			run = x.describe(&report.Run{Metrics: report.Metrics{report.Panics: 1}})
+			run.Judge(report.Requirement{Metric: report.Panics, Operator: "==", Advice: fmt.Sprintf("%v\n%s", cause, debug.Stack())})
+		}
+	}()
+	return x.run(ctx)
+}
+
+func (x *Experiment) describe(run *report.Run) *report.Run {
+	run.Sync, run.Settings = x.Settings.Profile, x.Settings.Values()
+	run.Seed, run.Target = x.Game.Seed, "sim"
+	return run
+}
+
+func (x Experiment) run(ctx context.Context) (*report.Run, error) {
 	first, err := x.try(ctx)
 	if err != nil {
 		return nil, err
@@ -63,7 +81,10 @@ func (x Experiment) Run(ctx context.Context) (*report.Run, error) {
 			return nil, err
 		}
 		where := first.course.partsFrom(second.course)
-		run.Metrics[report.Divergences] = float64(min(1, len(where)))
+		run.Metrics[report.Divergences] = 0
+		if where != "" {
+			run.Metrics[report.Divergences] = 1
+		}
 		requirements = append(requirements, report.Requirement{Metric: report.Divergences, Operator: "==", Advice: where})
 	}
 	run.Judge(requirements...)
@@ -146,8 +167,7 @@ func (t *trial) client(name string, event snapshot.Event) {
 // result returns what was measured, and what every run must meet.
 func (t *trial) result() (*report.Run, []report.Requirement) {
 	run, outcome := t.meter.Finish()
-	run.Sync, run.Settings = t.Settings.Profile, t.Settings.Values()
-	run.Seed, run.Target = t.Game.Seed, "sim"
+	t.describe(run)
 	absences := t.absences()
 	run.Metrics[report.Clients] = float64(len(t.names) - len(absences))
 	if len(t.Faults) > 0 && t.Start+t.Faults.End() < t.sim.Now() {

@@ -1,6 +1,7 @@
 package smoke
 
 import (
+	"fmt"
 	"math"
 	"time"
 
@@ -16,8 +17,6 @@ const (
 	resumeTime = 2 * time.Second
 	// resumeTrips is the round trips that a new connection takes: the handshake, the snapshot and the first echo.
 	resumeTrips = 3
-	// dialGap is how often a client dials in a silence.
-	dialGap = 500 * time.Millisecond
 	// queueBytes is what a sender puts into a narrow link before it has learnt the rate: some ten full packets.
 	queueBytes = 10 * transport.MaxDatagram
 	// badLuck is the chance of a run of losses that is still allowed for.
@@ -72,10 +71,20 @@ func (t *Test) allowance(faults fault.Plan, settings *snapshot.Settings) *allowa
 	a.unsteadyShare = a.silence.Seconds() / t.Duration.Seconds()
 	a.addFaults(faults, roundTrip, t.Duration)
 	if a.silence > maxSilence {
-		// Each dial that is under way when a silence ends may get in, and replace the one before.
-		a.reconnects = int(a.silence / dialGap)
+		// A connection is given up only after a second of silence.
+		a.reconnects = int(math.Ceil(a.silence.Seconds() / snapshot.Silence.Seconds()))
 	}
 	return a
+}
+
+// CheckFaults refuses faults that would excuse the whole run.
+func (t *Test) CheckFaults() error {
+	var planted allowance
+	planted.addFaults(t.Faults, 0, t.Duration)
+	if planted.downtimeShare >= 1 {
+		return fmt.Errorf("the faults and getting over them take %v, which leaves nothing of %v to judge: raise --duration", planted.silence, t.Duration)
+	}
+	return nil
 }
 
 func (a *allowance) addFaults(faults fault.Plan, roundTrip, duration time.Duration) {

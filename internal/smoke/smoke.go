@@ -133,7 +133,7 @@ func (r *run) makeClients(invite transport.Invite) {
 				wire.Down = r.sent[name].Stats().BytesSent // the lost ones too
 			}
 			return wire
-		})
+		}, func() time.Duration { return c.EventTime() })
 		config := live.ClientConfig{
 			Invite: invite, Clock: r.Clock, Headless: true, Socket: r.ClientSocket, Lagged: r.lagged,
 			Client: client.Config{

@@ -35,6 +35,11 @@ func (r *run) judge(result *report.Run, bots []bot, settings *snapshot.Settings,
 	}
 	if result.OwnHost {
 		result.Judge(report.AuditRequirements()...)
+	} else {
+		result.Judge(report.Requirement{
+			Metric: report.HealthChecksums, Operator: ">=", Limit: float64(r.Clients),
+			Advice: "updates were too thin to carry them, so health and volleys were not compared: use fewer --entities",
+		})
 	}
 	result.Judge(report.Requirement{
 		Metric: report.Checksums, Operator: ">=", Limit: float64(leastChecksums * r.Clients),

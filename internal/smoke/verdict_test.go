@@ -190,3 +190,25 @@ func TestTheLongestTestThatAHostAllowsPasses(t *testing.T) {
 		hiddenLink("4g")(r)
 	}))
 }
+
+func TestARemoteRunComparesHealthThoughItIsAllRepeated(t *testing.T) {
+	crowd := func(words string, faults ...string) func(*rig) {
+		return func(r *rig) {
+			r.remoteHost(func(*host.Config) {})
+			r.Trial.Profile, r.Trial.Entities = "classic", 150
+			emulate(r.Test, words, faults...)
+		}
+	}
+	require(t, carryOut(t, "swarm", crowd("4g")), "health_checksums>=10")
+	failed(t, carryOut(t, "swarm", crowd("lan", "outage@100ms+9s")), report.HealthChecksums)
+}
+
+func TestFaultsThatExcuseTheWholeRunAreRefused(t *testing.T) {
+	for text, refused := range map[string]bool{"stall@1s+5s": true, "outage@1s+3s": false} {
+		test := newTest("tour")
+		emulate(test, "lan", text)
+		if err := test.CheckFaults(); (err != nil) != refused {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
