@@ -49,13 +49,14 @@ func (m *motionCheck) checkPlayback(f *figure, s *world.Sprite) {
 		return
 	}
 	m.checkAngle(life, s, from, until)
-	if s.Pos.Sub(want).Len() > 2*rounding {
-		m.checkPlace(life, s, want, m.cornerError(life, from, until), "playback runs along the host's path")
+	if off := s.Pos.Sub(want).Len(); off > 2*rounding {
+		m.checkPlace(life, s, want, m.cornerError(life, from, until, off), "playback runs along the host's path")
 	}
 }
 
 // cornerError returns how far from an entity's path a straight line between any two of its samples may lie.
-func (m *motionCheck) cornerError(life *truth.Life, from, until world.Tick) float64 {
+// It looks no further once that explains the error that there is.
+func (m *motionCheck) cornerError(life *truth.Life, from, until world.Tick, off float64) float64 {
 	start, end := life.Pos(from), life.Pos(until)
 	var bulge float64
 	for tick := from + 1; tick < until; tick++ {
@@ -64,6 +65,9 @@ func (m *motionCheck) cornerError(life *truth.Life, from, until world.Tick) floa
 	}
 	length := end.Sub(start).Len()
 	allowed := 2*rounding + 2*bulge + momentRounding*length/float64(until-from)
+	if off <= allowed {
+		return allowed
+	}
 	// Nothing is sent of an entity at rest, so the client takes it to have set off at the last moment.
 	if length+2*bulge > truth.JumpPixels-2*rounding || m.mayHaveRested(life, from, until) {
 		allowed += length
