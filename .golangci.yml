@@ -26,11 +26,11 @@ linters:
         world:
           files: ["**/world/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, ghostfire/world]
+          allow: [$gostd, ghostfire/world, ghostfire/snapshot/unit]
         snapshot:
           files: ["**/snapshot/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, ghostfire/world, ghostfire/snapshot]
+          allow: [$gostd, ghostfire/world, ghostfire/snapshot, ghostfire/transport]
         motion:
           files: ["**/snapshot/motion/**", "**/snapshot/wire/**", "!$test"]
           list-mode: strict
@@ -54,7 +54,7 @@ linters:
           deny:
             - { pkg: github.com/gdamore/tcell, desc: only render draws }
         core:
-          files: ["**/world/**", "**/snapshot/**", "**/internal/host/**", "**/internal/client/**", "**/transport/link/**", "**/transport/budget/**", "!$test"]
+          files: ["**/world/**", "**/snapshot/**", "**/transport/link/**", "**/transport/budget/**", "!**/snapshot/live/**", "!**/snapshot/measure/shared.go", "!$test"]
           deny:
             - { pkg: net, desc: the core does no I/O }
             - { pkg: os, desc: the core does no I/O }

@@ -75,7 +75,7 @@ func (r *replayPage) takeSuspects() {
 func (r *replayPage) advance(now time.Time) {
 	if r.playing && !r.movedAt.IsZero() {
 		// A process that was suspended carries on where it was.
-		step := world.MomentAt(min(now.Sub(r.movedAt), time.Second)) * world.Moment(replaySpeeds[r.speed])
+		step := world.Clock.MomentAt(min(now.Sub(r.movedAt), time.Second)) * world.Moment(replaySpeeds[r.speed])
 		if r.backward {
 			step = -step
 		}

@@ -31,7 +31,7 @@ func newSwarm(entities int) *fight {
 
 // viewAt plays on to a time, and fills the first seat's view.
 func (f *fight) viewAt(at time.Duration, view *world.View) {
-	for f.Frame().Tick < world.TickAt(at) {
+	for f.Frame().Tick < world.Clock.TickAt(at) {
 		for seat := range world.Seat(world.Seats) {
 			f.Frame().View(seat, view)
 			f.inputs[seat] = f.inputs[seat].With(f.bots[seat].Steer(view))

@@ -23,9 +23,9 @@ func TestTheClockFindsTheOffsetAndLeadsTheSlowestInputs(t *testing.T) {
 		var c clock
 		var meter stampMeter
 		var now, host, shown time.Duration
-		first := world.TickAt(2000 * time.Hour)
+		first := world.Clock.TickAt(2000 * time.Hour)
 		for tick := first; tick < first+200*world.Second; tick++ {
-			host = tick.Time()
+			host = world.Clock.Time(tick)
 			meter.add(host, stampOf(client(host-trip()))&(1<<stampBits-1), int64(tick))
 			arrival := client(host + trip())
 			now = max(now, arrival)

@@ -40,7 +40,7 @@ func Example() {
 	game := world.NewGame(world.Config{Scenario: world.Swarm, Entities: 20}, 0)
 	for range world.Second {
 		game.Step([world.Seats]world.Input{})
-		now = game.Frame().Tick.Time()
+		now = world.Clock.Time(game.Frame().Tick)
 		check(sender.Step(game.Frame()))
 		check(replica.Advance(now))
 	}

@@ -75,7 +75,7 @@ func FuzzUpdateParts(f *testing.F) {
 			return
 		}
 		r.applyUpdate(p.now(), Applied)
-		if r.Advance(p.now()+world.Tick(2).Time()) != nil {
+		if r.Advance(p.now()+world.Clock.Time(world.Tick(2))) != nil {
 			return
 		}
 		if view := p.view(); len(view.Sprites) != 2 {

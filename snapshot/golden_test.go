@@ -41,7 +41,7 @@ func goldenBytes(t *testing.T) string {
 
 	p.replica.Steer(world.Intent{Move: world.Left, Laser: true})
 	p.replica.need(UnknownID, 0)
-	p.advance(world.Tick(1).Time())
+	p.advance(world.Clock.Time(1))
 	show("inputs and an ack", p.up.datagrams)
 	show("a request", p.up.messages)
 	return out.String()

@@ -78,6 +78,6 @@ func (r *Replica) Network() Network {
 		Measured: r.clock.ready(), RoundTrip: r.clock.roundTrip(), Jitter: r.clock.jitter,
 		ClockOffset: r.clock.offset.value, Lead: r.inputOffset() - r.clock.offset.value,
 		LossDown: r.lossSoFar(), LossUp: r.echoed.loss, NewestTick: r.stateTick, StreamTick: r.stream.tick,
-		HealthSums: r.healthSums, TickTime: r.tickTime, LateInputs: r.echoed.lateInputs, SilenceUp: r.echoed.longestSilence.Time(),
+		HealthSums: r.healthSums, TickTime: r.tickTime, LateInputs: r.echoed.lateInputs, SilenceUp: world.Clock.Time(r.echoed.longestSilence),
 	}
 }

@@ -64,7 +64,7 @@ func newPair(tb testing.TB, profile string) *pair {
 	return p
 }
 
-func (p *pair) now() time.Duration { return p.frame.Tick.Time() }
+func (p *pair) now() time.Duration { return world.Clock.Time(p.frame.Tick) }
 
 func (p *pair) spawn(kind world.Kind) *world.Entity {
 	id := world.EntityID(1)

@@ -76,7 +76,7 @@ func (r *Replica) Moment(now time.Duration) world.Moment {
 	if r.settings.ClockSync {
 		return r.InputMoment(now)
 	}
-	return world.Moment(r.near.tick) + world.MomentAt(now-r.newestAt)
+	return world.Moment(r.near.tick) + world.Clock.MomentAt(now-r.newestAt)
 }
 
 // SpriteMoment returns the time at which entities are shown, which interpolation holds back.
@@ -86,7 +86,7 @@ func (r *Replica) SpriteMoment(now time.Duration) world.Moment {
 		return moment
 	}
 	if r.settings.ClockSync {
-		moment = world.MomentAt(now + r.clock.offset.value)
+		moment = world.Clock.MomentAt(now + r.clock.offset.value)
 	}
 	return moment - world.Moment(r.picture.buffer)*r.settings.interval()
 }
@@ -100,7 +100,7 @@ func (r *Replica) Animate(now time.Duration) {
 	elapsed := now - p.animatedAt
 	p.animatedAt = now
 	if r.settings.Smoothing == Interpolate && r.clock.ready() {
-		interval := r.settings.interval().Time()
+		interval := world.Clock.MomentTime(r.settings.interval())
 		wanted := wantedBuffer(r.clock.roundTrip()/2, r.clock.jitter, interval, p.recentLoss(now, r.lossSoFar()))
 		step := bufferSlew * float64(elapsed) / float64(interval)
 		p.buffer += max(-step, min(step, wanted-p.buffer))
@@ -196,7 +196,7 @@ func (r *Replica) View(now time.Duration, v *world.View) {
 	}
 	for i := range r.shots.lasers {
 		if shown := &r.shots.lasers[i]; shown.Points != nil {
-			v.AddLaser(&shown.Laser, world.MomentAt(max(0, now-shown.since)))
+			v.AddLaser(&shown.Laser, world.Clock.MomentAt(max(0, now-shown.since)))
 		}
 	}
 	for _, e := range r.picture.effects {

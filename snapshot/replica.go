@@ -114,14 +114,14 @@ func (r *Replica) inputOffset() time.Duration {
 // InputMoment returns the stamp, with a fraction, of an input made now.
 func (r *Replica) InputMoment(now time.Duration) world.Moment {
 	r.clock.advance(now)
-	return world.MomentAt(now + r.inputOffset())
+	return world.Clock.MomentAt(now + r.inputOffset())
 }
 
 // Deadline returns when to call Advance next.
 func (r *Replica) Deadline() time.Duration {
 	// A slewing clock may leave the tick a little short at the time worked out here.
 	const slack = 50 * time.Microsecond
-	return min((r.uplinkTick+1).Time()-r.inputOffset()+slack, r.clock.slewedAt+2*world.Tick(1).Time())
+	return min(world.Clock.Time(r.uplinkTick+1)-r.inputOffset()+slack, r.clock.slewedAt+2*world.Clock.Time(1))
 }
 
 // Advance sends the input and the acks that are due, and a request if a snapshot is needed.
@@ -137,7 +137,7 @@ func (r *Replica) advance(now time.Duration) {
 	}
 	r.request(now)
 	r.clock.advance(now)
-	tick := world.TickAt(max(0, now+r.inputOffset()))
+	tick := world.Clock.TickAt(max(0, now+r.inputOffset()))
 	if tick < r.uplinkTick-1 {
 		r.predictor.withdraw(tick - 1)
 	} else if tick <= r.uplinkTick {
@@ -147,11 +147,11 @@ func (r *Replica) advance(now time.Duration) {
 
 	steering := r.isPlayer() && (r.clock.ready() || !r.settings.ClockSync)
 	if steering {
-		r.issueInput(tick, now+r.inputOffset()-tick.Time())
+		r.issueInput(tick, now+r.inputOffset()-world.Clock.Time(tick))
 	} else if !r.ackOwed && r.clock.ready() && now < r.uplinkedAt+ackGap {
 		return
 	}
-	r.offered = Offered{Tick: tick, Bytes: r.line.Budget(world.Tick(1).Time())}
+	r.offered = Offered{Tick: tick, Bytes: r.line.Budget(world.Clock.Time(1))}
 	r.observe(&r.offered)
 	if r.offered.Bytes == 0 {
 		// The next datagram repeats this input, and the lead grows to cover its wait.

@@ -39,7 +39,7 @@ func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 	}
 	r.checkRoster(now)
 	r.checkHealth()
-	r.report(Applied, max(0, now-m.Tick.Time()-r.clock.bestDown))
+	r.report(Applied, max(0, now-world.Clock.Time(m.Tick)-r.clock.bestDown))
 	return nil
 }
 
@@ -144,7 +144,7 @@ func (m *Message) spawns(yield func(world.EntityID, *world.Traits) bool) {
 
 func (r *Replica) join(now time.Duration) {
 	m := &r.message
-	r.welcome, r.joinedAt, r.uplinkedAt, r.origin = m.welcome.value, now, now, m.Tick.Time()-now
+	r.welcome, r.joinedAt, r.uplinkedAt, r.origin = m.welcome.value, now, now, world.Clock.Time(m.Tick)-now
 	r.picture.animatedAt, r.picture.buffer = now, float64(r.settings.InterpBuffer)
 	if !m.ship.present {
 		return

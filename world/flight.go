@@ -12,15 +12,15 @@ const (
 )
 
 func chase(a *actor) {
-	a.course = a.course.toward(a.target.Sub(a.Pos).angle(), chaseTurn)
+	a.course = turnToward(a.course, a.target.Sub(a.Pos).angle(), chaseTurn)
 	a.advance(a.course)
 }
 
 func weave(a *actor) {
 	a.sway += a.spin
-	a.advance(a.course + Angle(int64(weaveWidth)*a.sway.sin()/unit))
+	a.advance(a.course + Angle(int64(weaveWidth)*sine(a.sway)/sineScale))
 	// Mirror the sway with the course, so that a bounce is a clean reflection.
-	ahead := polar(a.course, unit)
+	ahead := polar(a.course, sineScale)
 	if a.Pos.X < 0 && ahead.X < 0 || a.Pos.X > ArenaWidth && ahead.X > 0 {
 		a.course, a.sway = HalfTurn-a.course, a.sway+HalfTurn
 	}
@@ -33,7 +33,7 @@ func orbit(a *actor) {
 	// Far away it heads for the anchor; at orbitRadius, at right angles to it.
 	const radiusSquared = int64(orbitRadius) * int64(orbitRadius)
 	slant := int64(HalfTurn) * radiusSquared / (radiusSquared + a.Pos.distanceSquared(a.anchor))
-	a.course = a.course.toward(a.anchor.Sub(a.Pos).angle()+Angle(slant), orbitTurn)
+	a.course = turnToward(a.course, a.anchor.Sub(a.Pos).angle()+Angle(slant), orbitTurn)
 	a.advance(a.course)
 }
 
@@ -46,7 +46,7 @@ func tumble(a *actor) {
 func patrol(a *actor) {
 	facing := a.Angle
 	orbit(a)
-	a.Angle = facing.toward(a.target.Sub(a.Pos).angle(), bossTurn)
+	a.Angle = turnToward(facing, a.target.Sub(a.Pos).angle(), bossTurn)
 }
 
 func (a *actor) advance(heading Angle) {

@@ -48,7 +48,7 @@ func TestTheSameSeedAndInputsGiveTheSameState(t *testing.T) {
 
 func TestNoSineIsNearARoundingEdge(t *testing.T) {
 	for i := range sineSteps {
-		_, fraction := math.Modf(math.Abs(unit * math.Sin(2*math.Pi*float64(i)/sineSteps)))
+		_, fraction := math.Modf(math.Abs(sineScale * math.Sin(2*math.Pi*float64(i)/sineSteps)))
 		if math.Abs(fraction-0.5) < 1e-6 {
 			t.Errorf("sine %d could round differently on another CPU", i)
 		}
@@ -66,8 +66,8 @@ func TestAngleUndoesPolar(t *testing.T) {
 func TestTickAtUndoesTime(t *testing.T) {
 	for _, start := range []Tick{1, Second * 86400 * 365 * 100} {
 		for tick := start; tick < start+2*Second; tick++ {
-			if TickAt(tick.Time()) != tick || TickAt(tick.Time()-time.Nanosecond) != tick-1 {
-				t.Fatalf("tick %d is due at %v, which is tick %d", tick, tick.Time(), TickAt(tick.Time()))
+			if Clock.TickAt(Clock.Time(tick)) != tick || Clock.TickAt(Clock.Time(tick)-time.Nanosecond) != tick-1 {
+				t.Fatalf("tick %d is due at %v, which is tick %d", tick, Clock.Time(tick), Clock.TickAt(Clock.Time(tick)))
 			}
 		}
 	}

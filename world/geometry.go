@@ -12,7 +12,7 @@ func (v Vec) Add(w Vec) Vec { return Vec{v.X + w.X, v.Y + w.Y} }
 func (v Vec) Sub(w Vec) Vec { return Vec{v.X - w.X, v.Y - w.Y} }
 
 // Point converts the position for a picture.
-func (v Vec) Point() Point { return Point{v.X.Pixels(), v.Y.Pixels()} }
+func (v Vec) Point() Point { return Point{X: v.X.Pixels(), Y: v.Y.Pixels()} }
 
 func (v Vec) dot(w Vec) int64 { return int64(v.X)*int64(w.X) + int64(v.Y)*int64(w.Y) }
 
@@ -32,23 +32,23 @@ func (v Vec) wholePixels() Vec { return Vec{v.X / Px * Px, v.Y / Px * Px} }
 
 const (
 	sineSteps = 1024
-	unitBits  = 14
-	unit      = 1 << unitBits // the length of a unit vector
+	sineBits  = 14
+	sineScale = 1 << sineBits // the length of a unit vector
 )
 
 // sines is rounded so coarsely that CPUs which differ in the last bits of math.Sin agree on it.
 var sines = func() (table [sineSteps]int32) {
 	for i := range table {
-		table[i] = int32(math.Round(unit * math.Sin(2*math.Pi*float64(i)/sineSteps)))
+		table[i] = int32(math.Round(sineScale * math.Sin(2*math.Pi*float64(i)/sineSteps)))
 	}
 	return table
 }()
 
-func (a Angle) sin() int64 { return int64(sines[(a+32)>>6]) }
+func sine(a Angle) int64 { return int64(sines[(a+32)>>6]) }
 
 // polar returns the vector of length l that points along a.
 func polar(a Angle, l Length) Vec {
-	return Vec{Length(((a+QuarterTurn).sin()*int64(l) + unit/2) >> unitBits), Length((a.sin()*int64(l) + unit/2) >> unitBits)}
+	return Vec{Length((sine((a+QuarterTurn))*int64(l) + sineScale/2) >> sineBits), Length((sine(a)*int64(l) + sineScale/2) >> sineBits)}
 }
 
 // angle returns the direction of v, to a quarter of a degree.
@@ -58,8 +58,8 @@ func (v Vec) angle() Angle {
 		return 0
 	}
 	// In the first octant, atan(r) is close to r·π/4 + 0.273·r·(1−r).
-	r := min(x, y) * unit / max(x, y)
-	a := Angle(r/2 + 2847*r*(unit-r)/(unit*unit))
+	r := min(x, y) * sineScale / max(x, y)
+	a := Angle(r/2 + 2847*r*(sineScale-r)/(sineScale*sineScale))
 	if y > x {
 		a = QuarterTurn - a
 	}
@@ -72,43 +72,16 @@ func (v Vec) angle() Angle {
 	return a
 }
 
-// toward turns a the short way to goal, by no more than limit.
-func (a Angle) toward(goal, limit Angle) Angle {
+// turnToward turns a the short way to goal, by no more than limit.
+func turnToward(a, goal, limit Angle) Angle {
 	return a + Angle(max(-int16(limit), min(int16(limit), int16(goal-a))))
 }
 
-// Coarse rounds the angle to the 8 bits that the wire carries.
-func (a Angle) Coarse() uint8 { return uint8((a + 128) >> 8) }
-
-// Radians converts the angle for a picture.
-func (a Angle) Radians() float64 { return float64(a) * (math.Pi / float64(HalfTurn)) }
-
-// Point is a position or a step in a picture, in pixels.
-type Point struct{ X, Y float64 }
-
-// Add returns p + q.
-func (p Point) Add(q Point) Point { return Point{p.X + q.X, p.Y + q.Y} }
-
-// Sub returns p - q.
-func (p Point) Sub(q Point) Point { return Point{p.X - q.X, p.Y - q.Y} }
-
-// Scale returns p times k.
-func (p Point) Scale(k float64) Point { return Point{p.X * k, p.Y * k} }
-
-// Lerp returns the point that lies the given share of the way from p to q.
-func (p Point) Lerp(q Point, share float64) Point { return p.Add(q.Sub(p).Scale(share)) }
-
-// Dot returns the dot product.
-func (p Point) Dot(q Point) float64 { return p.X*q.X + p.Y*q.Y }
-
-// Len returns the length of p.
-func (p Point) Len() float64 { return math.Sqrt(p.Dot(p)) }
-
-func (p Point) inArena() bool {
+func inArena(p Point) bool {
 	return p.X >= 0 && p.Y >= 0 && p.X <= ArenaWidth.Pixels() && p.Y <= ArenaHeight.Pixels()
 }
 
-// Vec rounds the point to the world's precision.
-func (p Point) Vec() Vec {
+// VecOf rounds a point to the world's precision.
+func VecOf(p Point) Vec {
 	return Vec{Length(math.Round(p.X * float64(Px))), Length(math.Round(p.Y * float64(Px)))}
 }

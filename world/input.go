@@ -29,7 +29,7 @@ func (d Direction) Angle() Angle { return Angle(d-Right) * (QuarterTurn / 2) }
 // Unit returns a step of one pixel in the direction, or none for Still.
 func (d Direction) Unit() Point {
 	const k = math.Sqrt2 / 2
-	return [...]Point{{}, {1, 0}, {k, k}, {0, 1}, {-k, k}, {-1, 0}, {-k, -k}, {0, -1}, {k, -k}}[d]
+	return [...]Point{{}, {X: 1}, {X: k, Y: k}, {Y: 1}, {X: -k, Y: k}, {X: -1}, {X: -k, Y: -k}, {Y: -1}, {X: k, Y: -k}}[d]
 }
 
 // Intent is what a player or a bot wants now. Move and Lock hold until the

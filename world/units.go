@@ -1,37 +1,33 @@
 package world
 
-import "time"
+import "ghostfire/snapshot/unit"
 
 // TickRate is the number of steps in a second.
 const TickRate = 45
 
-// Tick counts steps. It does not wrap.
-type Tick int64
+// Clock converts between the game's ticks and times.
+const Clock unit.Rate = TickRate
 
 // Second is one second of ticks.
 const Second Tick = TickRate
 
-// Time returns when the tick is due. It is exact, so deadlines do not drift.
-func (t Tick) Time() time.Duration {
-	return time.Duration(t/Second)*time.Second + time.Duration(t%Second)*time.Second/TickRate
-}
+// Tick counts steps.
+type Tick = unit.Tick
 
-// TickAt returns the last tick that is due at time d.
-func TickAt(d time.Duration) Tick {
-	// Time rounds down by less than a nanosecond; adding it back makes TickAt its inverse.
-	return Tick(d/time.Second)*Second + Tick(((d%time.Second+1)*TickRate-1)/time.Second)
-}
+// Moment is a time in ticks, with a fraction.
+type Moment = unit.Moment
 
-// Moment is a time in ticks, with a fraction. Pictures stand at moments.
-type Moment float64
+// Point is a position or a step in a picture, in pixels.
+type Point = unit.Point
 
-// MomentAt converts a time to ticks.
-func MomentAt(d time.Duration) Moment { return Moment(d.Seconds() * TickRate) }
+// Angle is a direction: 0 points right, and a quarter turn down.
+type Angle = unit.Angle
 
-// Time converts the moment to a time.
-func (m Moment) Time() time.Duration {
-	return time.Duration(float64(m) * float64(time.Second) / TickRate)
-}
+// EntityID names an entity. Ids rise, and a game never uses one twice.
+type EntityID = unit.EntityID
+
+// Seat names one of the two ships.
+type Seat = unit.Seat
 
 // Length is a distance in hundredths of a pixel.
 type Length int32
@@ -51,24 +47,15 @@ func (l Length) Pixels() float64 { return float64(l) * (1 / float64(Px)) }
 // perSecond converts a speed in pixels a second to a length a tick.
 func perSecond(pixels int) Length { return (Length(pixels)*Px + TickRate/2) / TickRate }
 
-// Angle is a direction in 65,536ths of a turn: 0 points right, a quarter turn down.
-type Angle uint16
-
 // Parts of a turn.
 const (
-	HalfTurn    Angle = 1 << 15
-	QuarterTurn Angle = 1 << 14
+	HalfTurn          = unit.HalfTurn
+	QuarterTurn       = unit.QuarterTurn
 	degree      Angle = 182
 )
-
-// EntityID names an entity. Ids rise, and a game never uses one twice.
-type EntityID uint64
-
-// Seat names one of the two ships.
-type Seat int32
 
 // Seats is the number of ships.
 const Seats = 2
 
 // NoSeat stands for a watcher, or for the enemy's side.
-const NoSeat Seat = -1
+const NoSeat = unit.NoSeat

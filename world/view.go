@@ -136,7 +136,7 @@ func (v *View) addBullets(volley *Volley, origin Point, age float64) {
 	for i := range volley.Left {
 		b, step := &bullets[n], spread.step(i).Point()
 		b.Volley, b.Pattern, b.Seat, b.Pos, b.Step = volley.ID, volley.Pattern, volley.Seat, origin.Add(step.Scale(age)), step
-		if b.Pos.inArena() {
+		if inArena(b.Pos) {
 			n++
 		}
 	}

@@ -158,7 +158,7 @@ func (v *Volley) damage() int32 {
 // beamTouches reports whether a beam's line passes within reach of p.
 func (v *Volley) beamTouches(p Vec, reach Length) bool {
 	offset := p.Sub(v.Origin)
-	along := offset.dot(polar(v.Angle, unit)) / unit
-	across := offset.dot(polar(v.Angle+QuarterTurn, unit)) / unit
+	along := offset.dot(polar(v.Angle, sineScale)) / sineScale
+	across := offset.dot(polar(v.Angle+QuarterTurn, sineScale)) / sineScale
 	return along >= 0 && max(across, -across) <= int64(reach)
 }

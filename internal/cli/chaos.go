@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/chaos"
-	"ghostfire/internal/report"
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/report"
+	"ghostfire/snapshot/sim/chaos"
 )
 
 const (

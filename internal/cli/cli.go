@@ -20,9 +20,9 @@ import (
 	"golang.org/x/term"
 
 	"ghostfire/internal/keep"
-	"ghostfire/internal/report"
 	"ghostfire/render"
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/report"
 )
 
 // version is stamped in by the linker in a release.

@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"ghostfire/internal/admission"
-	"ghostfire/internal/report"
+	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/report"
 )
 
 // The exit codes.

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/fault"
-	"ghostfire/internal/live"
-	"ghostfire/internal/report"
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/fault"
+	"ghostfire/snapshot/live"
+	"ghostfire/snapshot/report"
 	"ghostfire/transport"
 	"ghostfire/transport/link"
 	"ghostfire/world"

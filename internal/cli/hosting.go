@@ -13,11 +13,11 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/host"
 	"ghostfire/internal/keep"
-	"ghostfire/internal/live"
-	"ghostfire/internal/report"
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/live"
+	"ghostfire/snapshot/report"
 	"ghostfire/transport"
 	"ghostfire/world"
 )

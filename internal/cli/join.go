@@ -10,9 +10,9 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"ghostfire/internal/admission"
-	"ghostfire/internal/live"
-	"ghostfire/internal/record"
+	"ghostfire/internal/lab/record"
+	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/live"
 )
 
 type joinFlags struct {

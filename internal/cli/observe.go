@@ -7,10 +7,10 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/host"
-	"ghostfire/internal/logs"
-	"ghostfire/internal/record"
+	"ghostfire/internal/lab/logs"
+	"ghostfire/internal/lab/record"
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/host"
 	"ghostfire/world"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ghostfire/internal/admission"
-	"ghostfire/internal/sshgate"
+	"ghostfire/internal/server/sshgate"
+	"ghostfire/snapshot/admission"
 	"ghostfire/transport"
 )
 

@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"ghostfire/internal/chart"
-	"ghostfire/internal/measure"
+	"ghostfire/internal/lab/chart"
+	"ghostfire/snapshot/measure"
 )
 
 // plot draws the first seed of each combination, as the first client had it.

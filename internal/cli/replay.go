@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ghostfire/internal/replay"
+	"ghostfire/internal/lab/replay"
 	"ghostfire/render"
 	"ghostfire/world"
 )

@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/admission"
-	"ghostfire/internal/client"
-	"ghostfire/internal/live"
-	"ghostfire/internal/measure"
-	"ghostfire/internal/play"
-	"ghostfire/internal/report"
+	"ghostfire/internal/game/play"
 	"ghostfire/render"
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/live"
+	"ghostfire/snapshot/measure"
+	"ghostfire/snapshot/report"
 	"ghostfire/transport"
 	"ghostfire/world"
 )

@@ -13,11 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ghostfire/internal/fault"
-	"ghostfire/internal/host"
-	"ghostfire/internal/monitor"
-	"ghostfire/internal/report"
+	"ghostfire/internal/server/monitor"
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/fault"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/report"
 	"ghostfire/transport"
 )
 

@@ -14,12 +14,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/chart"
-	"ghostfire/internal/host"
-	"ghostfire/internal/measure"
-	"ghostfire/internal/report"
-	"ghostfire/internal/sim"
-	"ghostfire/internal/trace"
+	"ghostfire/internal/lab/chart"
+	"ghostfire/internal/lab/trace"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/measure"
+	"ghostfire/snapshot/report"
+	"ghostfire/snapshot/sim"
 	"ghostfire/world"
 )
 

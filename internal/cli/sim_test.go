@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"ghostfire/internal/cli"
-	"ghostfire/internal/report"
+	"ghostfire/snapshot/report"
 )
 
 // command runs a command line in this process. No argument has a space in it.

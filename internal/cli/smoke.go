@@ -10,10 +10,10 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"ghostfire/internal/admission"
-	"ghostfire/internal/live"
-	"ghostfire/internal/report"
-	"ghostfire/internal/smoke"
+	"ghostfire/internal/lab/smoke"
+	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/live"
+	"ghostfire/snapshot/report"
 	"ghostfire/world"
 )
 

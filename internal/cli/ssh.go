@@ -14,14 +14,14 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/admission"
-	"ghostfire/internal/client"
+	"ghostfire/internal/game/play"
 	"ghostfire/internal/keep"
-	"ghostfire/internal/live"
-	"ghostfire/internal/play"
-	"ghostfire/internal/sshgate"
+	"ghostfire/internal/server/sshgate"
 	"ghostfire/render"
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/live"
 )
 
 // sshFlags let guests in with nothing installed.

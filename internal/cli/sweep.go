@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
-	"ghostfire/internal/admission"
-	"ghostfire/internal/report"
+	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/report"
 )
 
 // carryOut runs a study on all cores. Each run has its own seed, so the order makes no difference.

@@ -18,15 +18,15 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"ghostfire/internal/admission"
-	"ghostfire/internal/client"
 	"ghostfire/internal/e2e/vterm"
-	"ghostfire/internal/host"
-	"ghostfire/internal/live"
-	"ghostfire/internal/play"
-	"ghostfire/internal/sshgate"
+	"ghostfire/internal/game/play"
+	"ghostfire/internal/server/sshgate"
 	"ghostfire/render"
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/live"
 	"ghostfire/world"
 )
 

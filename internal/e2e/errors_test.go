@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/internal/host"
-	"ghostfire/internal/live"
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/live"
 	"ghostfire/transport"
 	"ghostfire/world"
 )

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"ghostfire/internal/host"
+	"ghostfire/snapshot/host"
 	"ghostfire/transport"
 	"ghostfire/world"
 )

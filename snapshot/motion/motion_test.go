@@ -9,8 +9,8 @@ import (
 	"slices"
 	"testing"
 
-	"ghostfire/internal/trace"
-	"ghostfire/internal/trace/synthetic"
+	"ghostfire/internal/lab/trace"
+	"ghostfire/internal/lab/trace/synthetic"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/motion"
 	"ghostfire/snapshot/wire"
@@ -24,7 +24,7 @@ func framesOf(tb testing.TB, csv []byte) (frames [][]motion.Sample) {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	for player := source.Play(); player.Frame().Tick.Time() <= source.Duration(); player.Step([world.Seats]world.Input{}) {
+	for player := source.Play(); world.Clock.Time(player.Frame().Tick) <= source.Duration(); player.Step([world.Seats]world.Input{}) {
 		var samples []motion.Sample
 		for i := range player.Frame().Entities {
 			samples = append(samples, snapshot.SampleOf(&player.Frame().Entities[i]))

@@ -40,7 +40,7 @@ func TestBotsBeatTheFirstBossOnMostSeeds(t *testing.T) {
 		if bossAt == 0 || bossAt > 90*world.Second {
 			t.Errorf("seed %d: the first boss came on tick %d, want within 90 s", seed, bossAt)
 		}
-		t.Logf("seed %d: boss at %v, wave %d at %v", seed, bossAt.Time(), frame.Round.Wave, frame.Tick.Time())
+		t.Logf("seed %d: boss at %v, wave %d at %v", seed, world.Clock.Time(bossAt), frame.Round.Wave, world.Clock.Time(frame.Tick))
 	}
 	if wins < seeds*3/4 {
 		t.Errorf("bots won %d of %d seeds", wins, seeds)
@@ -56,7 +56,7 @@ func TestTheCampaignGrowsUntilBotsLose(t *testing.T) {
 			entities, bullets = max(entities, len(f.Entities)), max(bullets, len(view.Bullets))
 			return f.Round.State == world.Playing
 		}).Frame()
-		t.Logf("seed %d: wave %d at %v", seed, frame.Round.Wave, frame.Tick.Time())
+		t.Logf("seed %d: wave %d at %v", seed, frame.Round.Wave, world.Clock.Time(frame.Tick))
 		if frame.Round.State != world.Over {
 			t.Errorf("seed %d: bots were still flying after half an hour", seed)
 		}

@@ -1,0 +1,113 @@
+// Package play shows a live client on a terminal.
+package play
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"ghostfire/render"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/live"
+	"ghostfire/world"
+)
+
+// Game is a client as a terminal sees it. The client's lock guards it.
+type Game struct {
+	client *live.Client
+	invite []string
+
+	corrections, resyncs int
+	bits                 [snapshot.KindCount]int // since countedAt
+	countedAt            time.Duration
+	rates                []render.Rate
+}
+
+// New returns a game whose client has yet to start. Invite is the lines that a host shows.
+func New(config live.ClientConfig, invite []string) *Game {
+	g := &Game{invite: invite}
+	observe := config.Client.Observe
+	config.Client.Observe = func(event snapshot.Event) {
+		g.count(event)
+		observe(event)
+	}
+	g.client = live.NewClient(config)
+	return g
+}
+
+// Client returns the game's client.
+func (g *Game) Client() *live.Client { return g.client }
+
+// Show plays on a terminal until the player quits, the context ends or the client fails.
+// It closes the terminal, and returns an error only if that went away.
+func (g *Game) Show(ctx context.Context, terminal *render.Terminal, fps int) error {
+	defer terminal.Close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-g.client.Done():
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return render.Play(ctx, terminal, g, render.Options{FPS: fps})
+}
+
+// Steer passes a key's intent on.
+func (g *Game) Steer(intent world.Intent) {
+	g.client.With(func(_ time.Duration, core *client.Client) { core.Steer(intent) })
+}
+
+// Scene draws a frame.
+func (g *Game) Scene(scene *render.Scene) {
+	traffic := g.client.Traffic.Stats()
+	g.client.With(func(now time.Duration, core *client.Client) {
+		core.Draw(now, &scene.View)
+		scene.Invite, scene.Notice = g.invite, ""
+		replica := core.Replica()
+		if replica == nil {
+			scene.Notice = "Connecting"
+			return
+		}
+		if silence := core.Silence(now); silence > 0 {
+			scene.Notice = fmt.Sprintf("No word from the host for %d s: trying to get back in", int(silence.Seconds()))
+		}
+		g.updateRates(now)
+		n := replica.Network()
+		scene.Network = render.Network{
+			Profile: replica.Welcome().Settings.Profile, Ping: n.RoundTrip, Jitter: n.Jitter, ClockOffset: n.ClockOffset, Lead: n.Lead,
+			TickTime: n.TickTime, PacketsSent: traffic.PacketsSent, PacketsReceived: traffic.PacketsReceived, PacketsLost: traffic.PacketsLost,
+			LossDown: 100 * n.LossDown.Share(), LossUp: 100 * n.LossUp.Share(), Rates: g.rates, Corrections: g.corrections, Resyncs: g.resyncs,
+		}
+	})
+}
+
+func (g *Game) count(event snapshot.Event) {
+	switch e := event.(type) {
+	case *snapshot.Received:
+		for kind, bits := range e.Bits {
+			g.bits[kind] += int(bits)
+		}
+	case *snapshot.Uplinked:
+		g.bits[e.Kind] += 8 * e.Bytes
+	case *snapshot.Corrected:
+		g.corrections++
+	case *snapshot.Resynced:
+		g.resyncs++
+	}
+}
+
+func (g *Game) updateRates(now time.Duration) {
+	elapsed := now - g.countedAt
+	if elapsed < time.Second && g.rates != nil {
+		return
+	}
+	// The panel counts requests as resyncs.
+	g.rates = make([]render.Rate, snapshot.KindRequest)
+	for kind := range snapshot.KindRequest {
+		g.rates[kind] = render.Rate{Kind: kind.String(), BytesPerSecond: float64(g.bits[kind]) / 8 / max(1, elapsed.Seconds())}
+	}
+	g.bits, g.countedAt = [snapshot.KindCount]int{}, now
+}

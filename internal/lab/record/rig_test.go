@@ -1,0 +1,87 @@
+package record
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/sim"
+	"ghostfire/transport/link"
+	"ghostfire/world"
+)
+
+const testHeader = `{"type":"header","format":"ghostfire-recording","version":1}`
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// experiment is a swarm with two players on a bad link, which starts late in its host's life.
+func experiment(r *Recorder, length time.Duration) sim.Experiment {
+	bad := must(link.Parse("bad"))
+	return sim.Experiment{Players: 2, Duration: length, Config: sim.Config{
+		Game: world.Config{Scenario: world.Swarm, Entities: 50, Seed: 1}, Settings: must(snapshot.Profile("predictive")),
+		Down: bad, Up: bad, Start: 1000 * time.Hour, Host: r.Host, Client: r.Client,
+	}}
+}
+
+func create(t *testing.T, name string) (*Recorder, string) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	return must(Create(path, Header{Command: "test"}, Options{Wait: true})), path
+}
+
+func finish(t *testing.T, r *Recorder, path string) *Recording {
+	t.Helper()
+	if err := r.Close(); err != nil {
+		t.Fatal(err)
+	}
+	recording := must(Open(t.Context(), path))
+	t.Cleanup(recording.Close)
+	return recording
+}
+
+func openBytes(data []byte) (*Recording, error) {
+	r := &Recording{path: "test", file: bytes.NewReader(data), size: int64(len(data))}
+	return r, r.index(context.Background())
+}
+
+func file(lines ...string) []byte {
+	return []byte(testHeader + "\n" + strings.Join(lines, "\n") + "\n")
+}
+
+// step records a frame with one entity, whose health tells frames of one tick apart.
+func step(r *Recorder, room int, tick world.Tick, health int32) {
+	r.Host(&host.Who{Room: room}, &host.Stepped{Frame: &world.Frame{Tick: tick, Entities: []world.Entity{{ID: 1, Health: health}}}})
+}
+
+func golden() []byte { return must(os.ReadFile("testdata/v1.jsonl")) }
+
+// disk is a file in memory that can stall or be full.
+type disk struct {
+	bytes.Buffer
+	stall chan struct{} // writes block until it is closed; may be nil
+	room  int           // in bytes; 0 for no limit
+}
+
+func (d *disk) Write(p []byte) (int, error) {
+	if d.stall != nil {
+		<-d.stall
+	}
+	if d.room > 0 && d.Len()+len(p) > d.room {
+		return 0, io.ErrShortWrite
+	}
+	return d.Buffer.Write(p)
+}
+
+func (*disk) Close() error { return nil }

@@ -1,0 +1,302 @@
+// Package smoke has bots play against a host over real QUIC, and judges how it went.
+package smoke
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/audit"
+	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/fault"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/live"
+	"ghostfire/snapshot/measure"
+	"ghostfire/snapshot/report"
+	"ghostfire/transport"
+	"ghostfire/world"
+)
+
+// MaxClients is as many as a host admits to smoke tests.
+const MaxClients = 512
+
+// startGap spreads the handshakes of a load test, which would otherwise time each other and trip the host's gate.
+const startGap = 4 * time.Millisecond
+
+// Test describes a smoke test.
+type Test struct {
+	// Invite is the host's. If it is nil, the test starts its own on loopback, and can then measure errors too.
+	Invite  *transport.Invite
+	Trial   admission.Trial
+	Clients int
+	// Duration runs from when all clients are in.
+	Duration, ConnectTimeout, PeerTimeout time.Duration
+	Emulation                             *transport.Emulation
+	Faults                                fault.Plan
+	Clock                                 live.Clock
+	// Program is this program's version, which a host of its own gives as any other does.
+	Program string
+
+	Host   func(*host.Who, snapshot.Event)
+	Client func(name string, event snapshot.Event)
+	// Progress, if set, is called each second.
+	Progress func(elapsed time.Duration, so report.Metrics)
+	// HostSocket and ClientSocket, if set, replace UDP.
+	HostSocket   net.PacketConn
+	ClientSocket func() net.PacketConn
+}
+
+// run is a test under way.
+type run struct {
+	*Test
+	meter   *measure.Shared
+	host    *live.Host
+	clients []*live.Client
+	sent    map[string]*live.Traffic // by the test's own host, to each client
+
+	mu       sync.Mutex
+	lag      measure.Histogram
+	welcomes map[string]*snapshot.Welcome // each client's first
+}
+
+// Run carries the test out. It returns what was measured, even with an error.
+// Every stage has a deadline, so it returns within the connect timeout twice over,
+// plus the duration, plus a few milliseconds for each client.
+func (t *Test) Run(ctx context.Context) (*report.Run, error) {
+	r := &run{Test: t, meter: measure.NewShared(t.Clock, func(f *audit.Finding) { t.Client(f.Client, f) }), sent: map[string]*live.Traffic{}, welcomes: map[string]*snapshot.Welcome{}}
+	for i := range t.Clients {
+		r.sent[botName(i)] = &live.Traffic{}
+	}
+	invite, err := r.findHost()
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	r.makeClients(invite)
+	if err = r.getIn(ctx); err == nil {
+		err = r.play(ctx)
+	}
+	result := r.result()
+	if failure, ok := errors.AsType[*Failure](err); ok && result.GeneratorLimited && !refused(failure.Err) {
+		failure.Advice = generatorAdvice
+	}
+	return result, err
+}
+
+func botName(i int) string { return fmt.Sprint("bot-", i+1) }
+
+func (r *run) findHost() (transport.Invite, error) {
+	if r.Invite != nil {
+		return *r.Invite, nil
+	}
+	settings, _ := snapshot.Profile(snapshot.DefaultProfile)
+	limits := host.DefaultLimits()
+	limits.TrialLife = 0
+	var err error
+	r.host, err = live.StartHost(live.HostConfig{
+		Clock:  r.Clock,
+		Listen: transport.ListenConfig{Address: "127.0.0.1:0", Socket: r.HostSocket, Identity: transport.NewIdentity()},
+		Host: host.Config{Name: rand.Text(), Program: r.Program, Settings: settings, SeatHold: r.PeerTimeout, Limits: limits, Observe: func(who *host.Who, e snapshot.Event) {
+			r.meter.Host(who, e)
+			r.Host(who, e)
+		}},
+		Accepted: func(conn *transport.Conn, greeting []byte) {
+			if hello, err := admission.Decode(greeting); err == nil {
+				r.sent[hello.Name].Add(conn)
+			}
+		},
+	})
+	if err != nil {
+		return transport.Invite{}, &Failure{"listen", err, "check that this user may open a UDP socket on 127.0.0.1"}
+	}
+	return r.host.LocalInvite(), nil
+}
+
+func (r *run) makeClients(invite transport.Invite) {
+	rooms := rand.Text() // tests that run at the same time do not meet
+	for i := range r.Clients {
+		name, trial := botName(i), r.Trial
+		trial.Seed += uint64(i / world.Seats)
+		trial.Duration = r.Duration
+		var c *live.Client
+		gauge := r.meter.Client(name, func() measure.Wire {
+			wire := c.Wire()
+			if r.host != nil {
+				wire.Down = r.sent[name].Stats().BytesSent // the lost ones too
+			}
+			return wire
+		}, func() time.Duration { return c.EventTime() })
+		config := live.ClientConfig{
+			Invite: invite, Clock: r.Clock, Headless: true, Socket: r.ClientSocket, Lagged: r.lagged,
+			Client: client.Config{
+				Hello: admission.Hello{Name: name, Room: fmt.Sprint(rooms, i/world.Seats), Token: rand.Text(), Trial: &trial},
+				Bot:   true, ConnectTimeout: r.ConnectTimeout, PeerTimeout: r.PeerTimeout,
+				Observe: func(e snapshot.Event) {
+					gauge(e)
+					r.keepWelcome(name, e)
+					r.Client(name, e)
+				},
+			},
+		}
+		if r.Emulation != nil {
+			emulation := *r.Emulation
+			emulation.Seed += uint64(i) << 16
+			config.Emulation = &emulation
+		}
+		if i == 0 {
+			config.Faults = r.Faults
+		}
+		c = live.NewClient(config)
+		r.clients = append(r.clients, c)
+	}
+}
+
+func (r *run) keepWelcome(name string, event snapshot.Event) {
+	welcomed, ok := event.(*client.Welcomed)
+	if !ok || welcomed.Resumed {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.welcomes[name] = new(welcomed.Welcome)
+}
+
+func (r *run) lagged(by time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.lag.Add(max(0, by.Seconds()*1000))
+}
+
+func (r *run) getIn(ctx context.Context) error {
+	for _, c := range r.clients {
+		c.Start()
+		select {
+		case <-time.After(startGap):
+		case <-r.clients[0].Done():
+			return diagnose(r.clients[0].Err(), r.Invite)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	deadline := time.After(2 * r.ConnectTimeout)
+	for _, c := range r.clients {
+		select {
+		case <-c.Joined():
+		case <-c.Done():
+			return diagnose(c.Err(), r.Invite)
+		case <-deadline:
+			return diagnose(client.ErrNoSnapshot, r.Invite)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+func (r *run) play(ctx context.Context) error {
+	for elapsed := time.Duration(0); elapsed < r.Duration; {
+		step := min(time.Second, r.Duration-elapsed)
+		select {
+		case <-time.After(step):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		elapsed += step
+		// The first client may be frozen by a planted stall, so ask only those that are done.
+		for _, c := range r.clients {
+			select {
+			case <-c.Done():
+				return &Failure{"play", c.Err(), "check the host's log"}
+			default:
+			}
+		}
+		if r.Progress != nil {
+			r.Progress(elapsed, r.meter.Metrics())
+		}
+	}
+	return nil
+}
+
+func (r *run) result() *report.Run {
+	result, missing := r.meter.Finish()
+	result.Scenario, result.Seed, result.Target = r.Trial.Scenario, r.Trial.Seed, "loopback"
+	result.Sync = cmp.Or(r.Trial.Profile, snapshot.DefaultProfile)
+	if r.Invite != nil {
+		result.Target = r.Invite.Address
+	}
+	if r.host != nil {
+		r.host.Stats().Report(result.Metrics)
+	}
+	r.mu.Lock()
+	r.lag.ReportTail(result.Metrics, report.GeneratorLag)
+	r.mu.Unlock()
+	result.GeneratorLimited = result.Metrics[report.GeneratorLag] > world.Clock.Time(1).Seconds()*1000 && r.Faults.Count(fault.Stall) == 0
+
+	bots := r.debrief()
+	result.Metrics[report.Clients] = 0
+	for _, b := range bots {
+		if b.playing {
+			result.Metrics[report.Clients]++
+		}
+	}
+	result.OwnHost = r.host != nil
+	first := slices.IndexFunc(bots, func(b bot) bool { return b.welcome != nil })
+	if first < 0 {
+		return result
+	}
+	welcome := bots[first].welcome
+	result.Sync = welcome.Settings.Profile
+	result.Settings = welcome.Settings.Values()
+	result.HostVersion = admission.Plain(welcome.Program)
+	r.judge(result, bots, &welcome.Settings, missing)
+	return result
+}
+
+// bot is how one client has fared.
+type bot struct {
+	name    string
+	metrics report.Metrics
+	faults  fault.Plan        // those planted that strike it
+	welcome *snapshot.Welcome // nil if it never got in
+	playing bool
+}
+
+func (r *run) debrief() []bot {
+	bots := make([]bot, r.Clients)
+	outages := slices.DeleteFunc(slices.Clone(r.Faults), func(f fault.Fault) bool { return f.Kind != fault.Outage })
+	for i, c := range r.clients {
+		b := &bots[i]
+		*b = bot{name: botName(i), metrics: r.meter.Of(botName(i)), faults: outages}
+		r.mu.Lock()
+		b.welcome = r.welcomes[b.name]
+		r.mu.Unlock()
+		if i == 0 {
+			b.faults = r.Faults
+		}
+		if b.faults.Active(fault.Stall, r.Clock()) {
+			continue // asking it would freeze the test too
+		}
+		c.With(func(now time.Duration, core *client.Client) {
+			b.playing = core.Replica() != nil && core.Err() == nil && core.Silence(now) == 0
+		})
+	}
+	return bots
+}
+
+func (r *run) close() {
+	var closing sync.WaitGroup
+	for _, c := range r.clients {
+		closing.Go(func() { c.Close(true) })
+	}
+	if closing.Wait(); r.host != nil {
+		r.host.Close()
+	}
+}

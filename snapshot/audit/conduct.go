@@ -1,0 +1,199 @@
+package audit
+
+import (
+	"fmt"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/audit/truth"
+	"ghostfire/world"
+)
+
+const (
+	// packingSlack is the bytes that a full update may leave unused or go over by: a header, and the largest part.
+	packingSlack = 80
+	// eventShare is how much of its room an update fills at least when it has none for an event, since it plans with upper bounds.
+	eventShare = 8
+	// An entity starves if it has moved for starvationTime while starvationRounds samples of each of the others were sent.
+	starvationTime   = 2 * world.Second
+	starvationRounds = 4
+)
+
+// conduct holds a sender to its duties, so that what it fails to send is not put down to the link.
+type conduct struct {
+	epoch     snapshot.Epoch
+	epochTick world.Tick
+	round     int32
+	streamed  world.Tick // of the last stream message
+	seq       snapshot.Seq
+
+	// The newest datagram whose ack has reached the host.
+	ackedTick world.Tick
+	ackedSeq  snapshot.Seq
+	mayLapse  bool // acks have stopped for so long that the sender may have given the epoch up
+
+	update  update
+	thinned bool // the link's budget, and not the profile's cap, thinned the last update
+	hunger  hunger
+}
+
+// update is what the sender has done on one tick.
+type update struct {
+	offer          snapshot.Offered
+	yields         bool // to a snapshot that is still on its way
+	bulletin, sent int  // bytes
+	coverage       snapshot.Coverage
+}
+
+// hunger follows which entities are left out while updates are thin.
+type hunger struct {
+	samples int
+	waiting map[world.EntityID]wait
+}
+
+type wait struct {
+	since   world.Tick
+	samples int // sent by then
+}
+
+func (d *conduct) offered(e *snapshot.Offered) {
+	d.update.offer = *e
+	d.update.yields = e.Backlogged && d.ackedSeq == 0
+}
+
+func (d *conduct) sent(m *snapshot.Message) {
+	switch {
+	case m.Carrier == snapshot.Stream:
+		d.streamed, d.update.bulletin = m.Tick, m.Bytes
+	case m.Bare:
+		d.seq = m.Seq
+	default:
+		d.seq, d.update.coverage = m.Seq, m.Coverage
+		d.update.sent += m.Bytes
+	}
+	if h := &d.hunger; len(h.waiting) > 0 {
+		h.samples += len(m.Samples)
+		for i := range m.Samples {
+			delete(h.waiting, world.EntityID(m.Samples[i].ID))
+		}
+	}
+}
+
+func (d *conduct) heard(u *uplink) {
+	if u.epoch == d.epoch {
+		d.ackedTick, d.ackedSeq = max(d.ackedTick, u.tick), max(d.ackedSeq, u.seq)
+	}
+}
+
+// opened requires a cause for each snapshot that the host sends.
+func (c *connection) opened(e *snapshot.Opened) {
+	d := &c.conduct
+	round := c.room.History.Round(e.Tick).Number
+	var caused bool
+	switch e.Cause {
+	case snapshot.Joined:
+		caused = d.epoch == 0
+	case snapshot.NewRound:
+		caused = round != d.round
+	case snapshot.AcksLapsed:
+		caused = d.mayLapse
+	default:
+		caused = c.requested != nil
+	}
+	if !caused {
+		c.file(differs(theSnapshot, "cause", e.Cause, "gave none", "nothing of the kind happened: the last ack was of tick %d", d.ackedTick).as(UnexplainedSnapshot))
+	}
+	*d = conduct{epoch: e.Epoch, epochTick: e.Tick, round: round, ackedTick: e.Tick}
+}
+
+// checkUpdate looks back at what the sender did on a tick.
+func (c *connection) checkUpdate(tick world.Tick) {
+	d, settings := &c.conduct, &c.welcome.Settings
+	u := d.update
+	d.update = update{}
+	d.mayLapse = d.mayLapse || tick-d.ackedTick > snapshot.AckHistory-snapshot.MaxLateness || d.seq-d.ackedSeq > snapshot.AckWindow/2
+	if tick <= d.epochTick || d.epoch == 0 || !settings.UpdateDue(tick) {
+		return
+	}
+	if u.offer.Tick != tick {
+		c.file(differs(theUpdate, "sent", "nothing", "was due one", "update_rate makes tick %d an update's", tick))
+		return
+	}
+	room := u.offer.Bytes - u.bulletin
+	if u.offer.Backlogged {
+		room = u.offer.Bytes / 2
+	} else if d.streamed != tick && !sameRoster(&c.room.History, d.streamed, tick) {
+		c.file(differs(theUpdate, "bulletin", "nothing", "was due one", "the roster or the round has changed since tick %d, and the stream is free", d.streamed))
+	}
+	capped := settings.SnapshotSize > 0 && settings.SnapshotSize < room
+	if capped {
+		room = settings.SnapshotSize
+	}
+	whole := u.coverage.Events && u.coverage.Motion
+	d.thinned = !whole && !capped
+	c.auditor.outcome.Updates++
+	if d.thinned {
+		c.auditor.outcome.Thinned++
+	}
+	if !d.mayLapse && !u.yields {
+		c.checkFill(&u, room)
+	}
+	if u.coverage.Motion {
+		d.hunger.waiting = nil
+	} else if tick%world.Second < ticksBetween(settings.UpdateRate) {
+		c.checkHunger(tick)
+	}
+}
+
+func (c *connection) checkFill(u *update, room int) {
+	slack := packingSlack * max(1, u.coverage.Ordinal)
+	var why string
+	switch {
+	case u.sent > max(room, 0)+slack:
+		why = "it is larger than the link's budget or snapshot_size allows"
+	case u.sent == 0 && room > 0:
+		why = "the link had room for it"
+	case !u.coverage.Motion && u.sent < room-slack:
+		why = "it left entities out, and room unused"
+	case !u.coverage.Events && u.sent < (room-slack)/eventShare:
+		why = "it left events or health out, and room unused"
+	default:
+		return
+	}
+	c.file(differs(theUpdate, "bytes", u.sent, fmt.Sprint("had room for ", room), "on tick %d; %s", u.offer.Tick, why))
+}
+
+func sameRoster(h *truth.History, before, now world.Tick) bool {
+	if h.ChangedAt <= before || !h.Has(before) {
+		return true
+	}
+	for _, life := range h.Lives {
+		a, b := life.On(before), life.On(now)
+		if (a == nil) != (b == nil) || a != nil && *a.Traits.At(before) != *b.Traits.At(now) {
+			return false
+		}
+	}
+	return *h.Round(before) == *h.Round(now)
+}
+
+// checkHunger runs about once a second while updates are thin.
+func (c *connection) checkHunger(tick world.Tick) {
+	h, history, settings := &c.conduct.hunger, &c.room.History, &c.welcome.Settings
+	waiting := map[world.EntityID]wait{}
+	for _, life := range history.Lives {
+		own := settings.Prediction && c.welcome.Seat != world.NoSeat && life.Traits[0].Value.Seat == c.welcome.Seat
+		if own || life.Died != truth.Never || life.Born > min(c.conduct.streamed, tick-world.Second) ||
+			life.Pos(tick).Sub(life.Pos(tick-world.Second)).Len() <= 2*settings.Threshold+1 {
+			continue
+		}
+		w, waits := h.waiting[life.ID]
+		if !waits {
+			w = wait{tick, h.samples}
+		}
+		waiting[life.ID] = w
+		if tick-w.since >= starvationTime && h.samples-w.samples > starvationRounds*len(history.Lives) {
+			c.file(differs(thingOf(life), "sample", fmt.Sprint("none since tick ", w.since), "was due one",
+				"it moves, and %d samples of the others have been sent meanwhile", h.samples-w.samples))
+		}
+	}
+	h.waiting = waiting
+}

@@ -1,0 +1,150 @@
+package audit
+
+import (
+	"math"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/audit/truth"
+	"ghostfire/world"
+)
+
+// What the smoothing that guesses ahead is allowed, in ticks.
+const (
+	// fitReach is how far back from its newest sample a course may look, with dense samples.
+	fitReach = 10
+	// habitMemory is how long rough motion may go on deciding how an entity's course is fitted.
+	habitMemory = 8 * world.Second
+	// stillRatio is the speed, in changes of speed, up to which standing still can be the best guess.
+	stillRatio = 8
+)
+
+// easeWorthChecking is the error, in pixels, from which its easing stands out from a new course's own error.
+const easeWorthChecking = 20
+
+// motionRange is the most that an entity's motion came to over some ticks, in pixels.
+type motionRange struct {
+	speed float64 // a tick
+	bend  float64 // the change of that in a tick
+}
+
+// rangeOf leaves out the ticks that are not on hand.
+func (c *Checker) rangeOf(life *truth.Life, from, until world.Tick) motionRange {
+	from = max(from, life.Born, c.history.Oldest)
+	var speed, bend float64 // squared
+	var last world.Point
+	pos := life.Pos(from)
+	for tick := from + 1; tick <= until; tick++ {
+		next := life.Pos(tick)
+		step := next.Sub(pos)
+		if square := step.Dot(step); square > speed {
+			speed = square
+		}
+		if change := step.Sub(last); tick > from+1 && change.Dot(change) > bend {
+			bend = change.Dot(change)
+		}
+		pos, last = next, step
+	}
+	return motionRange{math.Sqrt(speed), math.Sqrt(bend)}
+}
+
+// truthAt returns where an entity was at a moment between two ticks, if that is on hand.
+func (c *Checker) truthAt(life *truth.Life, at world.Moment) (world.Point, bool) {
+	tick := floor(at)
+	if tick < max(life.Born, c.history.Oldest) || tick >= min(life.Died-1, c.history.Newest) {
+		return world.Point{}, false
+	}
+	pos, _ := life.Between(tick, float64(at)-float64(tick))
+	return pos, true
+}
+
+// noiseAhead is how far off a guess at straight and steady motion may be, so many ticks ahead.
+func noiseAhead(lead float64) float64 { return rounding + lead*(speedNoise+lead*bendNoise) }
+
+// checkForecast allows a guess to be off only by as much as the entity has really swerved.
+// So one that flies straight is held to about a pixel, and a partner who dodges is not.
+func (m *motionCheck) checkForecast(f *figure, s *world.Sprite) {
+	life, t := f.life, &f.trail
+	offBefore, byBefore := t.off, t.by
+	want, known := m.truthAt(life, m.Sprites)
+	if !known {
+		t.off = math.Inf(1)
+		return
+	}
+	t.by = s.Pos.Sub(want)
+	t.off = t.by.Len()
+	// Most guesses pass here, which spares the look back.
+	if t.off <= noiseAhead(min(snapshot.MaxAhead, math.Abs(float64(m.Sprites)-float64(s.Sampled)))) || t.sampled == 0 || math.IsInf(offBefore, 1) {
+		return
+	}
+	if m.Frames == 1 && offBefore > easeWorthChecking {
+		m.checkEase(f, s, want, byBefore)
+	}
+	// The course of the last picture may still be easing into this one.
+	eased := offBefore * m.keep
+	allowed := func(still bool) float64 {
+		return eased + (1+m.keep)*m.guessError(f, t.sampled, snapshot.MaxAhead, still)
+	}
+	if t.off <= eased || t.off <= allowed(false) {
+		return
+	}
+	m.checkPlace(life, s, want, allowed(true), "a forecast is off only as far as the entity swerves")
+}
+
+// checkEase requires what is left of a large error to lie on the side that it was on, from one frame to the next.
+func (m *motionCheck) checkEase(f *figure, s *world.Sprite, want, before world.Point) {
+	// A course may point the other way, and bend further still.
+	const wrongCourse = 4
+	t := &f.trail
+	guess := m.guessError(f, s.Sampled, snapshot.MaxAhead, true)
+	if t.off <= guess {
+		return
+	}
+	elapsed := math.Abs(float64(m.View.Moment-m.before.moment)) + 1
+	speed := m.rangeOf(f.life, t.sampled-fitReach, floor(m.Sprites)).speed
+	m.checkPlace(f.life, s, want.Add(before.Scale(m.keep)), guess+wrongCourse*speed*elapsed, "a correction eases from where the entity was drawn")
+}
+
+// guessError returns how far off a course that is fitted at a sample, or a later one, may be now.
+// The client flies a course for so many ticks at most. With still, it may have guessed that the entity stands.
+func (m *motionCheck) guessError(f *figure, sampled world.Tick, reach float64, still bool) float64 {
+	life, t := f.life, &f.trail
+	oldest, _, found := t.atOrBefore(sampled - fitReach)
+	if found {
+		// A bend takes a third sample.
+		if second, _, _ := t.atOrBefore(sampled - fitReach/2); second == oldest {
+			oldest, _, found = t.atOrBefore(oldest - 1)
+		}
+	}
+	if !found {
+		oldest = life.Born
+	}
+	tick := floor(m.Sprites)
+	from, until := min(oldest, tick), max(t.back(0), tick+1)
+	if life.Jumped(from, until) || !found && life.Earlier != nil || from < m.history.Oldest || from == m.history.Oldest && !found {
+		return math.Inf(1)
+	}
+	motion := m.rangeOf(life, from, until)
+	behind := float64(t.back(0)) - float64(m.Sprites)
+	lead := max(float64(m.Sprites)-float64(sampled), behind) + 1
+	span := float64(until - from)
+
+	allowed := noiseAhead(lead) + motion.bend*lead*(span+lead)
+	// It takes two samples to know a speed, and one that is far from the last is taken for a jump.
+	blind := sampled <= t.back(min(t.count, trailLength)-1) || motion.speed*t.widestGap(from) > truth.JumpPixels
+	if still && !blind {
+		blind = motion.speed <= stillRatio*(bendNoise+m.rangeOf(life, tick-habitMemory, until).bend)
+	}
+	if blind {
+		return allowed + motion.speed*lead
+	}
+	return allowed + motion.speed*max(0, lead-reach)
+}
+
+// widestGap returns the most ticks between two samples since a tick.
+func (t *trail) widestGap(since world.Tick) float64 {
+	var widest world.Tick
+	for n := 0; n+1 < min(t.count, trailLength) && t.back(n) > since; n++ {
+		widest = max(widest, t.back(n)-t.back(n+1))
+	}
+	return float64(widest)
+}

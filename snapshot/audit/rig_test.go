@@ -1,0 +1,111 @@
+package audit_test
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/audit"
+	"ghostfire/snapshot/fault"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/sim"
+	"ghostfire/transport/link"
+	"ghostfire/world"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// game is a simulated run with two bots and a watcher, whose events a test may tamper with before the auditor has them.
+type game struct {
+	profile  string // the default if empty, as link is 4g
+	link     string
+	settings map[string]string
+	scenario world.Scenario
+	faults   []string
+	length   time.Duration // 8 s if 0
+	// tamper sees the events of the host and of the clients from the second second on. It returns those to pass on instead.
+	tamper func(snapshot.Event) []snapshot.Event
+}
+
+func (g game) audit() (*audit.Auditor, *audit.Outcome) {
+	var s *sim.Sim
+	auditor := audit.New(func() time.Duration { return s.Now() }, func(*audit.Finding) {})
+	clients := map[string]*audit.Client{}
+	tampered := func(event snapshot.Event) []snapshot.Event {
+		if g.tamper == nil || s.Now() < time.Second {
+			return []snapshot.Event{event}
+		}
+		return g.tamper(event)
+	}
+	spec := must(link.Parse(cmp.Or(g.link, "4g")))
+	config := sim.Config{
+		Game: world.Config{Scenario: g.scenario, Entities: 20, Seed: 1}, Down: spec, Up: spec,
+		Settings: must(must(snapshot.Profile(cmp.Or(g.profile, snapshot.DefaultProfile))).With(g.settings)),
+		Host: func(who *host.Who, event snapshot.Event) {
+			for _, e := range tampered(event) {
+				auditor.Host(who, e)
+			}
+		},
+		Client: func(name string, event snapshot.Event) {
+			for _, e := range tampered(event) {
+				clients[name].Take(e)
+			}
+		},
+	}
+	for _, text := range g.faults {
+		config.Faults = append(config.Faults, must(fault.Parse(text)))
+	}
+	s = sim.New(config)
+	for _, hello := range []admission.Hello{{Name: "a"}, {Name: "b"}, {Name: "watcher", Watch: true}} {
+		clients[hello.Name] = auditor.Client(hello.Name)
+		s.Join(hello, true)
+	}
+	s.Run(config.Faults.End())
+	auditor.Calm(false)
+	s.Run(cmp.Or(g.length, 8*time.Second) - s.Now())
+	return auditor, auditor.Finish()
+}
+
+// changing returns a tamperer that changes each event of one type in place.
+func changing[E any](change func(*E)) func(snapshot.Event) []snapshot.Event {
+	return func(event snapshot.Event) []snapshot.Event {
+		if e, ok := event.(*E); ok {
+			change(e)
+		}
+		return []snapshot.Event{event}
+	}
+}
+
+// replacing returns a tamperer that passes other events on in the place of each of one type.
+func replacing[E any](replace func(*E) []snapshot.Event) func(snapshot.Event) []snapshot.Event {
+	return func(event snapshot.Event) []snapshot.Event {
+		if e, ok := event.(*E); ok {
+			return replace(e)
+		}
+		return []snapshot.Event{event}
+	}
+}
+
+// requireFinding fails the test unless one finding has the class and the field, and tells all of the texts.
+func requireFinding(t *testing.T, outcome *audit.Outcome, class audit.Class, field string, texts ...string) {
+	t.Helper()
+	var others []string
+	for _, f := range outcome.Findings {
+		story := f.Explain()
+		if f.Class == class && f.Field == field && !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(story, text) }) {
+			return
+		}
+		others = append(others, fmt.Sprint(f.Class, ": ", f, ": ", f.Why))
+	}
+	t.Errorf("no %s in the field %s tells of %q, among:\n%s", class, field, texts, strings.Join(others[:min(6, len(others))], "\n"))
+}

@@ -1,0 +1,64 @@
+package client_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/client"
+)
+
+// deafLine takes everything and carries nothing.
+type deafLine struct{}
+
+func (deafLine) SendDatagram([]byte)      {}
+func (deafLine) Send([]byte)              {}
+func (deafLine) Budget(time.Duration) int { return snapshot.MaxDatagram }
+func (deafLine) Close(uint8, string)      {}
+
+// Package sim has the tests that need a host.
+func TestAHostThatSendsNoSnapshotIsGivenUpOn(t *testing.T) {
+	bareHeader := []byte{0x09, 0x80, 0x4c, 0x99, 0x01}
+	for datagrams, limit := range map[bool]time.Duration{false: 5 * time.Second, true: 30 * time.Second} {
+		var attempt *client.Attempt
+		c := client.New(0, client.Config{
+			ConnectTimeout: 5 * time.Second, PeerTimeout: 30 * time.Second,
+			Dial: func(a *client.Attempt) { attempt = a }, Observe: func(snapshot.Event) {},
+		})
+		c.Advance(0)
+		attempt.Connected(0, deafLine{})
+		var now time.Duration
+		for ; c.Err() == nil && now < time.Hour; c.Advance(now) {
+			if now = c.Deadline(); datagrams {
+				attempt.ReceiveDatagram(now, bareHeader)
+			}
+		}
+		if !errors.Is(c.Err(), client.ErrNoSnapshot) || (now-limit).Abs() > time.Second {
+			t.Errorf("after %v: %v; want to give up after %v", now, c.Err(), limit)
+		}
+	}
+}
+
+func TestAFirstConnectionThatAStrayDialSupersedesIsDialledAgain(t *testing.T) {
+	var attempts []*client.Attempt
+	c := client.New(0, client.Config{
+		ConnectTimeout: 10 * time.Second, PeerTimeout: 30 * time.Second,
+		Dial: func(a *client.Attempt) { attempts = append(attempts, a) }, Observe: func(snapshot.Event) {},
+	})
+	c.Advance(0)
+	attempts[0].Connected(0, deafLine{})
+	var now time.Duration
+	for len(attempts) < 2 && c.Err() == nil {
+		now = c.Deadline()
+		c.Advance(now)
+	}
+	attempts[1].Connected(now, deafLine{})
+	for _, a := range attempts[:2] {
+		a.Failed(now, &client.Hangup{Code: admission.Superseded}, true)
+	}
+	if c.Err() != nil || len(attempts) != 3 {
+		t.Errorf("%d dials, and the error %v", len(attempts), c.Err())
+	}
+}

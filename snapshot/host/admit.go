@@ -1,0 +1,219 @@
+package host
+
+import (
+	"cmp"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/admission"
+	"ghostfire/world"
+)
+
+// Limits bounds a host. Smoke tests have a quota of their own, so they never take a player's place.
+type Limits struct {
+	Players, Trials Quota
+	Watchers        int           // in a room
+	TrialLife       time.Duration // the longest smoke test; 0 is for ever
+}
+
+// trialGrace is how much longer than TrialLife a room may last: a test's time runs from when its last bot is in.
+const trialGrace = 30 * time.Second
+
+// Quota bounds one class of rooms.
+type Quota struct {
+	Rooms, Clients int
+	// Load is the sum, over clients, of the entities in their rooms. That is what a tick's work grows with.
+	Load int
+}
+
+// DefaultLimits is about what one core can step in a tick's 22 ms, with both quotas full.
+func DefaultLimits() Limits {
+	quota := Quota{Rooms: 256, Clients: 512, Load: 30_000}
+	return Limits{Players: quota, Trials: quota, Watchers: 8, TrialLife: 10 * time.Minute}
+}
+
+// Join takes a new connection and its hello. It returns nil if it has refused and closed it.
+func (h *Host) Join(now time.Duration, line Line, greeting []byte) *Peer {
+	if h.Idle() {
+		h.tick = max(h.tick, world.Clock.TickAt(max(0, now-h.origin)))
+	}
+	hello, err := admission.Decode(greeting)
+	if err != nil {
+		return h.refuse(line, admission.Misbehaved, err)
+	}
+	if r, seat := h.findSeat(hello.Token); r != nil && !hello.Watch {
+		return r.admit(line, &hello, seat, true)
+	}
+	if r := h.findWatcher(hello.Token); r != nil && hello.Watch {
+		return r.admit(line, &hello, world.NoSeat, true)
+	}
+	switch {
+	case hello.Host != "" && hello.Host != h.config.Name:
+		return h.refuse(line, admission.SeatGone, errors.New("the host has restarted, and the game that you were in is gone"))
+	case hello.Host != "" && !hello.Watch:
+		return h.refuse(line, admission.SeatGone, fmt.Errorf("your seat was given up after %v away", h.config.SeatHold))
+	}
+	r, seat, err := h.place(&hello)
+	if err != nil {
+		return h.refuse(line, admission.Refused, err)
+	}
+	return r.admit(line, &hello, seat, false)
+}
+
+func (h *Host) refuse(line Line, code admission.Code, why error) *Peer {
+	line.Close(uint8(code), why.Error())
+	h.config.Observe(&Who{}, &Refused{why.Error()})
+	return nil
+}
+
+func (h *Host) findSeat(token string) (*room, world.Seat) {
+	for _, r := range h.rooms {
+		for i := range r.seats {
+			if sameToken(r.seats[i].token, token) {
+				return r, world.Seat(i)
+			}
+		}
+	}
+	return nil, world.NoSeat
+}
+
+// findWatcher returns the room in which an earlier connection of a watcher still takes a place.
+func (h *Host) findWatcher(token string) *room {
+	for _, r := range h.rooms {
+		for _, p := range r.peers {
+			if p.who.Seat == world.NoSeat && sameToken(p.token, token) {
+				return r
+			}
+		}
+	}
+	return nil
+}
+
+func sameToken(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+
+// place finds a newcomer a room, which it opens if need be, and a seat in it.
+func (h *Host) place(hello *admission.Hello) (*room, world.Seat, error) {
+	v, err := h.findVacancy(hello)
+	if err != nil {
+		return nil, 0, err
+	}
+	r := v.room
+	if r == nil {
+		r = h.open(v.name, hello.Trial != nil, v.game, v.settings)
+	}
+	if hello.Watch {
+		return r, world.NoSeat, nil
+	}
+	return r, r.freeSeat(), nil
+}
+
+// refusal says why a player who names no room would be turned away now. It is empty if there is a seat.
+func (h *Host) refusal() string {
+	_, err := h.findVacancy(&admission.Hello{})
+	if err != nil {
+		return remark(err.Error())
+	}
+	return ""
+}
+
+// remark cuts text to what a welcome holds, between characters.
+func remark(text string) string {
+	return strings.ToValidUTF8(text[:min(len(text), snapshot.MaxRemark)], "")
+}
+
+// vacancy is where a newcomer can go: into a room, or if that is nil, into a new one as the rest describes.
+type vacancy struct {
+	room     *room
+	name     string
+	game     world.Config
+	settings snapshot.Settings
+}
+
+// findVacancy holds a newcomer to the limits. It changes nothing.
+func (h *Host) findVacancy(hello *admission.Hello) (*vacancy, error) {
+	trial, name := hello.Trial != nil, hello.Room
+	quota, class := h.config.Limits.Players, "players"
+	if trial {
+		quota, class = h.config.Limits.Trials, "smoke tests"
+	} else if h.config.OneRoom {
+		name = ""
+	}
+	var used Quota
+	var found *room
+	for _, r := range h.rooms {
+		if r.trial != trial {
+			continue
+		}
+		used = Quota{used.Rooms + 1, used.Clients + r.clients(), used.Load + r.clients()*r.crowd}
+		// Those who name no room are paired in the oldest that has a seat.
+		if found == nil && r.name == name && (name != "" || h.config.OneRoom || hello.Watch || r.freeSeat() != world.NoSeat) {
+			found = r
+		}
+	}
+	game, settings, err := h.gameFor(hello.Trial)
+	crowd := game.Crowd()
+	if found != nil {
+		crowd = found.crowd
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case found == nil && used.Rooms >= quota.Rooms:
+		return nil, fmt.Errorf("the host is full: it has its limit of %d rooms for %s", quota.Rooms, class)
+	case used.Clients >= quota.Clients:
+		return nil, fmt.Errorf("the host is full: it has its limit of %d clients for %s", quota.Clients, class)
+	case used.Load+crowd > quota.Load:
+		return nil, fmt.Errorf("the host is full: entities times clients would pass its limit of %d for %s", quota.Load, class)
+	case found == nil:
+		// A new room has space for anyone.
+	case hello.Watch && found.watchers() >= h.config.Limits.Watchers:
+		return nil, fmt.Errorf("the room is full: it has its limit of %d watchers", h.config.Limits.Watchers)
+	case !hello.Watch && found.freeSeat() == world.NoSeat:
+		return nil, errors.New("the room is full: both seats are taken, but you can join with --watch, or over SSH as the user watch")
+	}
+	return &vacancy{found, name, game, settings}, nil
+}
+
+// gameFor returns the host's own game and settings, or those that a smoke test asks for.
+func (h *Host) gameFor(trial *admission.Trial) (game world.Config, settings snapshot.Settings, err error) {
+	game, settings = h.config.Game, h.config.Settings
+	if trial == nil {
+		game.Seed += uint64(h.opened)
+		return game, settings, nil
+	}
+	life := h.config.Limits.TrialLife
+	if life > 0 && trial.Duration > life {
+		return game, settings, fmt.Errorf("a smoke test may last %v on this host, and this one asks for %v", life, trial.Duration)
+	}
+	game = world.Config{Entities: trial.Entities, Seed: trial.Seed}
+	if game.Scenario, err = world.ParseScenario(trial.Scenario); err != nil {
+		return game, settings, err
+	}
+	if trial.Profile != "" {
+		if settings, err = snapshot.Profile(trial.Profile); err != nil {
+			return game, settings, err
+		}
+	}
+	settings, err = settings.With(trial.Settings)
+	return game, settings, cmp.Or(err, game.Check())
+}
+
+func (h *Host) open(name string, trial bool, game world.Config, settings snapshot.Settings) *room {
+	h.opened++
+	r := &room{
+		host: h, who: Who{Room: h.opened, Seat: world.NoSeat}, name: name, trial: trial,
+		scenario: game.Scenario, settings: settings, crowd: game.Crowd(), openedAt: h.tick,
+	}
+	if h.config.NewSource != nil && !trial {
+		r.source = h.config.NewSource()
+	} else {
+		r.source = world.NewGame(game, h.tick)
+	}
+	h.rooms = append(h.rooms, r)
+	h.config.Observe(&r.who, &RoomOpened{name, trial, game.Scenario})
+	return r
+}

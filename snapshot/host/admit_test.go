@@ -1,0 +1,175 @@
+package host_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/host"
+	"ghostfire/world"
+)
+
+type hello = admission.Hello
+
+func trial(entities int) *admission.Trial {
+	return &admission.Trial{Scenario: "swarm", Entities: entities}
+}
+
+func TestArrivalsArePairedButNeverIntoANamedRoom(t *testing.T) {
+	r := newRig(t, nil)
+	r.join(hello{Name: "a", Room: "den"}).wantPlace(1, 0)
+	r.join(hello{Name: "b"}).wantPlace(2, 0)
+	c := r.join(hello{Name: "c"})
+	c.wantPlace(2, 1)
+	r.join(hello{Name: "d"}).wantPlace(3, 0)
+	r.join(hello{Name: "e", Room: "den"}).wantPlace(1, 1)
+	r.join(hello{Name: "f", Watch: true}).wantPlace(2, world.NoSeat)
+	c.peer.Closed(true, "")
+	r.join(hello{Name: "g"}).wantPlace(2, 1)
+	r.wantCensus(host.Census{Rooms: 3, Players: 5, Watchers: 1})
+}
+
+func TestAHostOfOneRoomIgnoresRoomNames(t *testing.T) {
+	r := newRig(t, func(c *host.Config) { c.OneRoom = true })
+	r.join(hello{Name: "a", Room: "den"}).wantPlace(1, 0)
+	r.join(hello{Name: "b"}).wantPlace(1, 1)
+	r.join(hello{Name: "c", Room: "attic"}).wantClosed(admission.Refused, "both seats are taken")
+}
+
+func TestEmptyRoomsGoAway(t *testing.T) {
+	r := newRig(t, nil)
+	quitter, dropped, silent := r.join(hello{Name: "a", Room: "1"}), r.join(hello{Name: "b", Room: "2"}), r.join(hello{Name: "c", Room: "3"})
+	r.run(3 * time.Second)
+	quitter.peer.Closed(true, "")
+	dropped.peer.Closed(false, "")
+	silent.silent = true
+	r.run(seatHold - time.Second)
+	r.wantCensus(host.Census{Rooms: 2, Players: 1, HeldSeats: 1})
+	r.run(2 * time.Second)
+	if silent.wantClosed(admission.Silent, "nothing was heard for 3s"); !r.Idle() {
+		t.Errorf("the host still holds %+v", r.Census())
+	}
+}
+
+func TestOnlyItsTokenTakesAHeldSeat(t *testing.T) {
+	r := newRig(t, nil)
+	r.join(hello{Name: "a", Room: "den"})
+	r.join(hello{Name: "b", Room: "den"}).peer.Closed(false, "")
+	r.run(time.Second)
+	r.join(hello{Name: "b", Room: "den", Token: tokenOf("x")}).wantClosed(admission.Refused, "both seats are taken")
+	r.join(hello{Name: "b", Room: "den", Token: tokenOf("x"), Host: "this host"}).wantClosed(admission.SeatGone, "given up after 3s")
+	back := r.join(hello{Name: "b"})
+	back.wantPlace(1, 1)
+	r.join(hello{Name: "b"}).wantPlace(1, 1)
+	back.wantClosed(admission.Superseded, "taken over")
+	r.wantCensus(host.Census{Rooms: 1, Players: 2})
+}
+
+func TestAWatcherComesBackToItsOwnPlace(t *testing.T) {
+	r := newRig(t, func(c *host.Config) { c.Limits.Watchers = 1 })
+	watcher := hello{Name: "w", Watch: true}
+	old := r.join(watcher)
+	r.join(watcher).wantPlace(1, world.NoSeat)
+	old.wantClosed(admission.Superseded, "")
+	r.wantCensus(host.Census{Rooms: 1, Watchers: 1})
+}
+
+func TestEachLimitIsRefusedByName(t *testing.T) {
+	for want, c := range map[string]struct {
+		quota host.Quota
+		last  hello
+	}{
+		"limit of 1 rooms for players":          {host.Quota{Rooms: 1, Clients: 9, Load: 999}, hello{}},
+		"limit of 3 clients for players":        {host.Quota{Rooms: 9, Clients: 3, Load: 999}, hello{}},
+		"entities times clients would pass its": {host.Quota{Rooms: 9, Clients: 9, Load: 3 * world.Config{Scenario: world.Swarm, Entities: 5}.Crowd()}, hello{}},
+		"limit of 1 watchers":                   {host.DefaultLimits().Players, hello{Room: "den", Watch: true}},
+		"you can join with --watch":             {host.DefaultLimits().Players, hello{Room: "den"}},
+		`unknown scenario "maze"`:               {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Scenario: "maze"}}},
+		"entities":                              {host.DefaultLimits().Players, hello{Trial: trial(world.MaxEntities + 1)}},
+		"turbo":                                 {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Scenario: "tour", Profile: "turbo"}}},
+		"update_rate":                           {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Scenario: "tour", Settings: map[string]string{"update_rate": "0"}}}},
+	} {
+		t.Run(want, func(t *testing.T) {
+			r := newRig(t, func(config *host.Config) { config.Limits.Players, config.Limits.Watchers = c.quota, 1 })
+			r.join(hello{Name: "a", Room: "den"})
+			r.join(hello{Name: "b", Room: "den"})
+			r.join(hello{Name: "w", Room: "den", Watch: true})
+			r.join(c.last).wantClosed(admission.Refused, want)
+			r.wantCensus(host.Census{Rooms: 1, Players: 2, Watchers: 1})
+		})
+	}
+}
+
+func TestSmokeTestsHaveTheirOwnRoomsQuotaAndLifetime(t *testing.T) {
+	r := newRig(t, func(c *host.Config) {
+		c.Limits.Players.Rooms, c.Limits.Trials.Rooms, c.Limits.TrialLife = 1, 1, 2*time.Second
+	})
+	bot := r.join(hello{Name: "bot", Room: "den", Trial: trial(5)})
+	player := r.join(hello{Name: "a", Room: "den"})
+	r.join(hello{Name: "another bot", Room: "attic", Trial: trial(5)}).wantClosed(admission.Refused, "limit of 1 rooms for smoke tests")
+	r.run(time.Second)
+	bot.wantPlace(1, 0)
+	r.run(30 * time.Second) // the grace for getting in
+	bot.wantPlace(1, 0)
+	r.run(2 * time.Second)
+	bot.wantClosed(admission.RoomEnded, "a smoke test may last 2s")
+	player.wantPlace(2, 0)
+	r.wantCensus(host.Census{Rooms: 1, Players: 1})
+}
+
+func TestASmokeTestThatWouldBeCutShortIsRefused(t *testing.T) {
+	r := newRig(t, nil)
+	longest := trial(5)
+	longest.Duration = host.DefaultLimits().TrialLife
+	r.join(hello{Name: "a", Trial: longest}).wantPlace(1, 0)
+	longest.Duration += time.Second
+	r.join(hello{Name: "b", Trial: longest}).wantClosed(admission.Refused, "may last 10m0s on this host, and this one asks for 10m1s")
+}
+
+func TestOnlyASmokeTestIsToldThatAPlayerWouldBeRefused(t *testing.T) {
+	r := newRig(t, func(c *host.Config) { c.Limits.Players.Rooms = 1 })
+	welcome := func(h hello) snapshot.Welcome {
+		g := r.join(h)
+		r.run(100 * time.Millisecond)
+		return g.replica.Welcome()
+	}
+	for _, h := range []hello{{Name: "first bot", Trial: trial(5)}, {Name: "a"}, {Name: "second bot", Trial: trial(5)}, {Name: "b"}, {Name: "w", Watch: true}} {
+		if refusal := welcome(h).Refusal; refusal != "" {
+			t.Errorf("%s was told %q", h.Name, refusal)
+		}
+	}
+	told := welcome(hello{Name: "third bot", Trial: trial(5)}).Refusal
+	if !strings.Contains(told, "limit of 1 rooms for players") {
+		t.Errorf("with no seat left, a test was told %q", told)
+	}
+	r.join(hello{Name: "c"}).wantClosed(admission.Refused, told)
+	r.wantCensus(host.Census{Rooms: 1, TrialRooms: 2, Players: 5, Watchers: 1})
+}
+
+func TestALongVersionIsCutToFitTheWelcome(t *testing.T) {
+	r := newRig(t, func(c *host.Config) { c.Program = "v" + strings.Repeat("é", snapshot.MaxRemark) })
+	g := r.join(hello{Name: "a"})
+	r.run(100 * time.Millisecond)
+	if got := g.replica.Welcome().Program; got != "v"+strings.Repeat("é", snapshot.MaxRemark/2-1) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func FuzzJoin(f *testing.F) {
+	f.Add([]byte(`{}`))
+	f.Add((&hello{Name: "a", Room: "den", Token: tokenOf("a"), Watch: true}).Encode())
+	f.Add((&hello{Token: tokenOf("a"), Host: "an earlier host"}).Encode())
+	f.Add((&hello{Token: tokenOf("a"), Trial: &admission.Trial{
+		Scenario: "swarm", Entities: 9, Seed: 3, Profile: "mobile", Settings: map[string]string{"update_rate": "20", "threshold": "1.5", "snapshot_size": "99"},
+	}}).Encode())
+	f.Fuzz(func(t *testing.T, greeting []byte) {
+		r := newRig(t, func(c *host.Config) { c.Limits.Trials.Load = 500 })
+		g := r.greet(greeting)
+		r.run(100 * time.Millisecond)
+		if refused := g.closed && g.reason != "" && r.Idle(); len(r.failed) > 0 || refused == g.replica.Ready() {
+			t.Errorf("neither refused nor welcomed: %q, %v", g.reason, r.failed)
+		}
+	})
+}

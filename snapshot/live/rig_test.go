@@ -1,0 +1,214 @@
+package live_test
+
+import (
+	"crypto/rand"
+	"net"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/live"
+	"ghostfire/transport"
+	"ghostfire/transport/link"
+	"ghostfire/transport/transporttest"
+	"ghostfire/world"
+)
+
+const (
+	hostAddress = "127.0.0.1:7777"
+	seatHold    = 30 * time.Second
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// rig is a host and its clients over real QUIC, on an in-memory network in virtual time.
+type rig struct {
+	*live.Host
+	t        *testing.T
+	clock    live.Clock
+	network  transporttest.Network
+	identity transport.Identity
+	hostCut  atomic.Bool
+	// maxConnections applies from the next startHost.
+	maxConnections int
+
+	mu     sync.Mutex
+	frames map[int]world.Frame // by room
+	left   map[string]host.Left
+	// tickWork is how long the host takes over each room's tick.
+	tickWork time.Duration
+}
+
+func inRig(t *testing.T, test func(*testing.T, *rig)) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &rig{t: t, clock: live.NewClock(), identity: transport.NewIdentity(), frames: map[int]world.Frame{}, left: map[string]host.Left{}}
+		r.startHost()
+		test(t, r)
+	})
+}
+
+// mutedSocket stops sending for good, as that of a process that was killed.
+type mutedSocket struct {
+	net.PacketConn
+	muted *atomic.Bool
+}
+
+func (s mutedSocket) WriteTo(b []byte, to net.Addr) (int, error) {
+	if s.muted.Load() {
+		return len(b), nil
+	}
+	return s.PacketConn.WriteTo(b, to)
+}
+
+func (r *rig) startHost() {
+	r.Host = must(live.StartHost(live.HostConfig{
+		Clock: r.clock, Listen: transport.ListenConfig{Socket: mutedSocket{r.network.Socket(hostAddress), &r.hostCut}, Identity: r.identity, MaxConnections: r.maxConnections},
+		Host: host.Config{
+			Name: rand.Text(), Game: world.Config{Scenario: world.Swarm, Entities: 10, Seed: 1}, Settings: must(snapshot.Profile(snapshot.DefaultProfile)),
+			SeatHold: seatHold, Limits: host.DefaultLimits(), Observe: r.observe,
+		},
+	}))
+	r.t.Cleanup(r.Close)
+}
+
+func (r *rig) killHost() {
+	r.hostCut.Store(true)
+	r.Close()
+	r.hostCut.Store(false)
+}
+
+func (r *rig) observe(who *host.Who, event snapshot.Event) {
+	var work time.Duration
+	r.mu.Lock()
+	switch e := event.(type) {
+	case *host.Stepped:
+		// So a reward that is given twice shows, whichever test brings it about.
+		if before, now := r.frames[who.Room].Round.Scores, e.Frame.Round.Scores; now != before && len(e.Frame.Kills) == 0 {
+			r.t.Errorf("the scores went from %v to %v on a tick with no kill", before, now)
+		}
+		work, r.frames[who.Room] = r.tickWork, world.Frame{Tick: e.Frame.Tick, Round: e.Frame.Round, Ships: e.Frame.Ships}
+	case *host.RoomClosed:
+		delete(r.frames, who.Room)
+	case *host.Left:
+		r.left[who.Name] = *e
+	}
+	r.mu.Unlock()
+	time.Sleep(work)
+}
+
+// frame returns the last of the first room.
+func (r *rig) frame() world.Frame {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.frames[1]
+}
+
+func (r *rig) departure(name string) (left host.Left, ok bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	left, ok = r.left[name]
+	return left, ok
+}
+
+func helloOf(name, room string) admission.Hello {
+	return admission.Hello{Name: name, Room: room, Token: "the secret token of " + name}
+}
+
+// player is a client behind a link that a test can cut.
+type player struct {
+	*live.Client
+	cut              atomic.Bool
+	updates, desyncs atomic.Int64
+}
+
+func (r *rig) newPlayer(hello admission.Hello, amend ...func(*player, *live.ClientConfig)) *player {
+	p := &player{}
+	config := live.ClientConfig{
+		Invite: r.LocalInvite(), Clock: r.clock, Socket: func() net.PacketConn { return mutedSocket{r.network.ClientSocket(), &p.cut} },
+		Client: client.Config{Hello: hello, ConnectTimeout: 4500 * time.Millisecond, PeerTimeout: seatHold, Observe: p.observe},
+	}
+	for _, f := range amend {
+		f(p, &config)
+	}
+	p.Client = live.NewClient(config)
+	p.Start()
+	return p
+}
+
+// join returns once the client is in, or has given up.
+func (r *rig) join(hello admission.Hello, amend ...func(*player, *live.ClientConfig)) *player {
+	p := r.newPlayer(hello, amend...)
+	r.t.Cleanup(func() { p.Close(true) })
+	p.await()
+	return p
+}
+
+func botOn(words string, seed uint64) func(*player, *live.ClientConfig) {
+	spec := must(link.Parse(words))
+	return func(p *player, c *live.ClientConfig) {
+		c.Emulation, c.Headless, c.Client.Bot = &transport.Emulation{Up: spec, Down: spec, Seed: seed, Cut: p.cut.Load}, true, true
+	}
+}
+
+func (p *player) await() {
+	select {
+	case <-p.Joined():
+	case <-p.Done():
+	}
+}
+
+func (p *player) observe(event snapshot.Event) {
+	switch e := event.(type) {
+	case *snapshot.Received:
+		if e.Carrier == snapshot.Datagram && e.Fate.Used() {
+			p.updates.Add(1)
+		}
+	case *snapshot.Requested:
+		p.desyncs.Add(1)
+	}
+}
+
+// place returns the player's seat, and the scoreboard as it has it.
+func (p *player) place() (seat world.Seat, round world.Round) {
+	seat = world.NoSeat
+	p.With(func(_ time.Duration, core *client.Client) {
+		if replica := core.Replica(); replica != nil {
+			seat, round = replica.Welcome().Seat, replica.Round()
+		}
+	})
+	return seat, round
+}
+
+func (p *player) silence() (silence time.Duration) {
+	p.With(func(now time.Duration, core *client.Client) { silence = core.Silence(now) })
+	return silence
+}
+
+// wantRate lets time pass, in which each player must get nearly every update.
+func (r *rig) wantRate(length time.Duration, share float64, players ...*player) {
+	r.t.Helper()
+	for _, p := range players {
+		p.updates.Store(0)
+	}
+	time.Sleep(length)
+	for i, p := range players {
+		if rate := float64(p.updates.Load()) / length.Seconds(); rate < share*world.TickRate || p.desyncs.Load() > 0 || p.Err() != nil {
+			r.t.Errorf("player %d had %.1f updates a second, asked for %d snapshots and has the error %v", i, rate, p.desyncs.Load(), p.Err())
+		}
+	}
+}

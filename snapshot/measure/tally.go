@@ -1,0 +1,117 @@
+package measure
+
+import (
+	"math"
+
+	"ghostfire/snapshot/report"
+)
+
+// tally holds what has been measured of one client, or of several together.
+type tally struct {
+	viewError, stutter, stateAge, entityAge Histogram
+	means                                   [meanCount]mean
+	counts                                  [countCount]int
+	peaks                                   [peakCount]mean // each holds one value or none
+}
+
+const (
+	downBytes = iota
+	upBytes
+	downPayload
+	motionBits
+	updateRate
+	missingEntities
+	inputDelay
+	handshake
+	roundTrip
+	jitter
+	lossDown
+	lossUp
+	lateInputs
+	tickRate
+	meanCount
+)
+
+var meanNames = [meanCount]report.Metric{
+	report.DownBytes, report.UpBytes, report.DownPayload, report.MotionBits, report.UpdateRate, report.MissingEntities,
+	report.InputDelay, report.Handshake, report.RoundTrip, report.Jitter, report.LossDown, report.LossUp, report.LateInputs, report.TickRate,
+}
+
+const (
+	silenceDown = iota
+	silenceUp
+	peakCount
+)
+
+var peakNames = [peakCount]report.Metric{report.SilenceDown, report.SilenceUp}
+
+const (
+	corrections = iota
+	desyncs
+	lostSpawns
+	checksums
+	healthSums
+	requests
+	reconnects
+	shieldUpdates
+	bossPhases
+	countCount
+)
+
+var countNames = [countCount]report.Metric{
+	report.Corrections, report.Desyncs, report.LostSpawns, report.Checksums, report.HealthChecksums,
+	report.SnapshotRequests, report.Reconnects, report.ShieldUpdates, report.BossPhases,
+}
+
+func (t *tally) merge(other *tally) {
+	t.viewError.merge(&other.viewError)
+	t.stutter.merge(&other.stutter)
+	t.stateAge.merge(&other.stateAge)
+	t.entityAge.merge(&other.entityAge)
+	for i := range t.means {
+		t.means[i].merge(other.means[i])
+	}
+	for i := range t.counts {
+		t.counts[i] += other.counts[i]
+	}
+	for i, peak := range other.peaks {
+		if peak.count > 0 && peak.sum >= t.peaks[i].sum {
+			t.peaks[i] = peak
+		}
+	}
+}
+
+func (t *tally) metrics() report.Metrics {
+	metrics := report.Metrics{}
+	for i, name := range countNames {
+		metrics[name] = float64(t.counts[i])
+	}
+	for i, name := range meanNames {
+		t.means[i].report(metrics, name)
+	}
+	for i, name := range peakNames {
+		t.peaks[i].report(metrics, name)
+	}
+	t.viewError.report(metrics, report.ViewError)
+	t.viewError.ReportTail(metrics, report.ViewErrorTail)
+	t.stutter.ReportTail(metrics, report.Stutter)
+	t.stateAge.ReportTail(metrics, report.StateAge)
+	t.entityAge.ReportTail(metrics, report.EntityAge)
+	return metrics
+}
+
+func (m *mean) report(metrics report.Metrics, name report.Metric) {
+	if m.count > 0 {
+		metrics[name] = tidy(m.sum / m.count)
+	}
+}
+
+// ReportTail sets a metric to the 99th percentile, if there are any values.
+func (h *Histogram) ReportTail(metrics report.Metrics, name report.Metric) {
+	if h.count > 0 {
+		metrics[name] = tidy(h.Quantile(0.99))
+	}
+}
+
+// tidy drops digits that mean nothing, and in which CPUs may differ.
+func tidy(v float64) float64 { return math.Round(v*1e4) / 1e4 }

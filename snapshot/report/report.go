@@ -1,0 +1,111 @@
+// Package report holds the results of runs, judges them, and prints them as JSON or as tables.
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"slices"
+
+	"ghostfire/snapshot/audit"
+)
+
+// Report is the outcome of a command.
+type Report struct {
+	OK    bool    `json:"ok"`
+	Error *string `json:"error"`
+	Runs  []*Run  `json:"runs"`
+}
+
+// Run is one game, measured.
+type Run struct {
+	Sync     string         `json:"sync"`
+	Link     string         `json:"link"`
+	Scenario string         `json:"scenario"`
+	Seed     uint64         `json:"seed"`
+	Target   string         `json:"target"`
+	Settings map[string]any `json:"settings"`
+	Metrics  Metrics        `json:"metrics"`
+	Checks   []Check        `json:"checks"`
+
+	// HostVersion is that of the program that a smoke test played against, and OwnHost says that the test started it.
+	HostVersion string `json:"host_version,omitempty"`
+	OwnHost     bool   `json:"own_host,omitempty"`
+	// Spread gives percentiles across the clients of a load test.
+	Spread map[Metric]Spread `json:"across_clients,omitempty"`
+	// OverCapacity marks a simulated run that its link could not carry in full.
+	OverCapacity bool `json:"over_capacity,omitempty"`
+	// GeneratorLimited marks a load test whose own clients fell behind.
+	GeneratorLimited bool `json:"generator_limited,omitempty"`
+	// Findings explains the first things that the audit found, and Desyncs lists those that are desyncs or lost spawns.
+	Findings []audit.Finding  `json:"findings,omitempty"`
+	Desyncs  []*audit.Finding `json:"desyncs,omitempty"`
+	// Causes says what lies behind some metrics, for a check on them that has no advice of its own.
+	Causes map[Metric]string `json:"-"`
+	// Repeat is the command that gives a failed run again, or gives Shrunk: the simplest run found that fails alike.
+	Repeat string `json:"repeat,omitempty"`
+	Shrunk *Run   `json:"shrunk,omitempty"`
+}
+
+// Spread is how a metric varies from client to client.
+type Spread struct {
+	Min    float64 `json:"min"`
+	Median float64 `json:"p50"`
+	P90    float64 `json:"p90"`
+	P99    float64 `json:"p99"`
+	Max    float64 `json:"max"`
+}
+
+// SpreadOf sums up one value from each client. It sorts them.
+func SpreadOf(values []float64) Spread {
+	slices.Sort(values)
+	at := func(share float64) float64 { return values[min(len(values)-1, int(share*float64(len(values))))] }
+	return Spread{values[0], at(0.5), at(0.9), at(0.99), at(1)}
+}
+
+// Judge checks the run against requirements.
+func (r *Run) Judge(requirements ...Requirement) {
+	for _, requirement := range requirements {
+		requirement.Advice = cmp.Or(requirement.Advice, r.Causes[requirement.Metric])
+		r.Checks = append(r.Checks, requirement.Check(r.Metrics))
+	}
+}
+
+// Failed returns the checks that did not pass.
+func (r *Run) Failed() []Check {
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.OK })
+}
+
+// OK reports whether every check passed.
+func (r *Run) OK() bool { return !slices.ContainsFunc(r.Checks, func(c Check) bool { return !c.OK }) }
+
+// New gathers runs, and the error that cut them short if there was one.
+func New(runs []*Run, err error) *Report {
+	r := &Report{Runs: append([]*Run{}, runs...)}
+	r.OK = err == nil && !slices.ContainsFunc(runs, func(run *Run) bool { return !run.OK() })
+	if err != nil {
+		text := err.Error()
+		r.Error = &text
+	}
+	return r
+}
+
+// WriteJSON prints the report as one object.
+func (r *Report) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false) // checks hold < and >
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}
+
+// MarshalJSON gives every metric, with null for those that were not measured.
+func (m Metrics) MarshalJSON() ([]byte, error) {
+	all := map[Metric]*float64{}
+	for _, name := range allMetrics {
+		all[name] = nil
+	}
+	for name, value := range m {
+		all[name] = &value
+	}
+	return json.Marshal(all)
+}

@@ -1,0 +1,182 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"ghostfire/snapshot/audit"
+)
+
+const overCapacityNote = "the link could not carry all of this, so the send budget thinned a tenth of the updates or more"
+
+// table aligns rows, and leaves no spaces at their ends.
+func table(w io.Writer, rows [][]string) {
+	var b strings.Builder
+	aligned := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(aligned, strings.Join(row, "\t"))
+	}
+	_ = aligned.Flush() // into memory
+	for line := range strings.Lines(b.String()) {
+		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
+	}
+}
+
+// number gives about three significant digits, and every digit of a count.
+func number(v float64) string {
+	decimals := 0
+	switch size := math.Abs(v); {
+	case v == math.Trunc(v) || size >= 100:
+	case size >= 10:
+		decimals = 1
+	default:
+		decimals = 2
+	}
+	return strconv.FormatFloat(v, 'f', decimals, 64)
+}
+
+func (m Metrics) text(name Metric) string {
+	if value, ok := m[name]; ok {
+		return number(value)
+	}
+	return "-"
+}
+
+// Brief gives the state of the link in part of a line.
+func (m Metrics) Brief() string {
+	return fmt.Sprintf("rtt %s ms  jitter %s ms  loss %s%% down, %s%% up  rate %s Hz  age %s ms",
+		m.text(RoundTrip), m.text(Jitter), m.text(LossDown), m.text(LossUp), m.text(UpdateRate), m.text(StateAge))
+}
+
+// WriteMetrics prints the given metrics that were measured, or all of them, in two columns.
+func (r *Run) WriteMetrics(w io.Writer, names ...Metric) {
+	if len(names) == 0 {
+		names = allMetrics[:]
+	}
+	var cells [][]string
+	for _, name := range names {
+		if _, measured := r.Metrics[name]; measured {
+			cells = append(cells, []string{string(name), r.Metrics.text(name) + "  "})
+		}
+	}
+	rows := cells[:(len(cells)+1)/2]
+	for i, right := range cells[len(rows):] {
+		rows[i] = append(rows[i], right...)
+	}
+	table(w, rows)
+	if r.OverCapacity {
+		fmt.Fprintln(w, "note:", overCapacityNote)
+	}
+}
+
+// WriteSpread prints the percentiles across clients.
+func (r *Run) WriteSpread(w io.Writer) {
+	rows := [][]string{{"across clients", "min", "p50", "p90", "p99", "max"}}
+	for _, name := range allMetrics {
+		if s, ok := r.Spread[name]; ok {
+			rows = append(rows, []string{string(name), number(s.Min), number(s.Median), number(s.P90), number(s.P99), number(s.Max)})
+		}
+	}
+	table(w, rows)
+}
+
+// WriteChecks prints the checks, and explains the first findings.
+func (r *Run) WriteChecks(w io.Writer) {
+	const enough = 3 // the first is usually the cause of the rest
+	writeChecks(w, r.Checks)
+	r.writeFindings(w, enough)
+}
+
+// WriteFailures prints the checks that failed, and explains so many findings.
+func (r *Run) WriteFailures(w io.Writer, findings int) {
+	writeChecks(w, r.Failed())
+	r.writeFindings(w, findings)
+}
+
+// writeFindings explains the first finding of each sort, since a fault that strikes many things tells one story.
+func (r *Run) writeFindings(w io.Writer, most int) {
+	type sort struct {
+		class audit.Class
+		field string
+	}
+	told := map[sort]bool{}
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		if key := (sort{f.Class, f.Field}); !told[key] && len(told) < most && (f.Class != audit.PlantedLoss || r.OK()) {
+			told[key] = true
+			fmt.Fprint(w, "\n", f.Explain())
+		}
+	}
+	if most > 1 && len(r.Findings) > len(told) {
+		fmt.Fprintln(w, "\n--json explains more of the findings.")
+	}
+}
+
+func writeChecks(w io.Writer, checks []Check) {
+	var rows [][]string
+	for _, c := range checks {
+		verdict, observed := "FAIL", "null"
+		if c.Observed != nil {
+			observed = number(*c.Observed)
+		}
+		if c.OK {
+			verdict = "ok"
+		}
+		rows = append(rows, []string{verdict, c.Check, observed, c.Advice})
+	}
+	table(w, rows)
+}
+
+// WriteComparison prints a row for each combination of profile and link. Over
+// several seeds, figures are means and counts are totals.
+func WriteComparison(w io.Writer, runs []*Run) {
+	columns := []struct {
+		title string
+		name  Metric
+		total bool
+	}{
+		{"down B/s", DownBytes, false}, {"bits/ent", MotionBits, false}, {"error px", ViewError, false}, {"p99 px", ViewErrorTail, false},
+		{"stutter px", Stutter, false}, {"input ms", InputDelay, false}, {"hits", Hits, true}, {"unseen", UnseenHits, true}, {"suspects", Suspects, true},
+	}
+	rows := [][]string{{"sync", "link"}}
+	for _, column := range columns {
+		rows[0] = append(rows[0], column.title)
+	}
+	for rest := runs; len(rest) > 0; {
+		n := slices.IndexFunc(rest, func(r *Run) bool { return r.Sync != rest[0].Sync || r.Link != rest[0].Link })
+		if n < 0 {
+			n = len(rest)
+		}
+		row := []string{rest[0].Sync, rest[0].Link}
+		if slices.ContainsFunc(rest[:n], func(r *Run) bool { return r.OverCapacity }) {
+			row[1] += " *"
+		}
+		for _, column := range columns {
+			row = append(row, combine(rest[:n], column.name, column.total).text(column.name))
+		}
+		rows, rest = append(rows, row), rest[n:]
+	}
+	table(w, rows)
+	if slices.ContainsFunc(runs, func(r *Run) bool { return r.OverCapacity }) {
+		fmt.Fprintln(w, "*", overCapacityNote)
+	}
+}
+
+func combine(runs []*Run, name Metric, total bool) Metrics {
+	combined, count := Metrics{}, 0.0
+	for _, r := range runs {
+		if value, ok := r.Metrics[name]; ok {
+			combined[name] += value
+			count++
+		}
+	}
+	if count > 0 && !total {
+		combined[name] /= count
+	}
+	return combined
+}

@@ -1,0 +1,52 @@
+package sim_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"ghostfire/internal/lab/trace/synthetic"
+	"ghostfire/snapshot/report"
+	"ghostfire/world"
+)
+
+// BenchmarkSpeedup reports virtual over real time, with two bots, the meter and the auditors.
+func BenchmarkSpeedup(b *testing.B) {
+	for _, entities := range []int{50, 500, 5000} {
+		b.Run(fmt.Sprint("entities=", entities), func(b *testing.B) {
+			x := experiment("predictive", "4g", world.Swarm)
+			x.Game.Entities, x.Duration = entities, max(5*time.Second, 3000*time.Second/time.Duration(entities))
+			var run *report.Run
+			for b.Loop() {
+				run = carryOut(b, x)
+			}
+			b.ReportMetric(float64(b.N)*x.Duration.Seconds()/b.Elapsed().Seconds(), "speedup")
+			b.ReportMetric(run.Metrics[report.DownBytes], "down-B/s")
+		})
+	}
+}
+
+// BenchmarkVirtualHour reports how much the live heap grows from the sixth minute to the sixtieth.
+func BenchmarkVirtualHour(b *testing.B) {
+	for b.Loop() {
+		b.ReportMetric(float64(heapGrowth(b, time.Hour))/1000, "grown-kB")
+	}
+}
+
+// BenchmarkMotion reports bits and error on each kind of motion, for a watcher on 4g, beside classic's error.
+func BenchmarkMotion(b *testing.B) {
+	for _, workload := range synthetic.All {
+		b.Run(workload.Name, func(b *testing.B) {
+			csv := workload.Generate(50, 21)
+			var run *report.Run
+			for b.Loop() {
+				run = carryOut(b, watching("predictive", "4g", csv))
+			}
+			classic := carryOut(b, watching("classic", "4g", csv))
+			b.ReportMetric(run.Metrics[report.MotionBits], "bits/entity")
+			b.ReportMetric(run.Metrics[report.ViewError], "error-px")
+			b.ReportMetric(run.Metrics[report.Stutter], "stutter-px")
+			b.ReportMetric(classic.Metrics[report.ViewError], "classic-error-px")
+		})
+	}
+}

@@ -1,0 +1,243 @@
+package sim_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/fault"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/report"
+	"ghostfire/snapshot/sim"
+	"ghostfire/transport/link"
+	"ghostfire/world"
+)
+
+func TestTheAuditorNamesAMisreadSampleHoweverManyAreInFlight(t *testing.T) {
+	x := experiment("classic", "delay 300ms", world.Swarm)
+	x.Game.Entities, x.Players, x.Duration = 1000, 1, 2500*time.Millisecond
+	require(t, carryOut(t, x), "desyncs==0")
+
+	var planted world.EntityID
+	s := newRig(t, x.Config)
+	s.beforeAudit = func(event snapshot.Event) {
+		if e, ok := event.(*snapshot.Received); ok && e.Seq >= 500 && len(e.Samples) > 3 && planted == 0 {
+			e.Samples[3].X++
+			planted = world.EntityID(e.Samples[3].ID)
+		}
+	}
+	s.join("a", true)
+	s.Run(10 * time.Second)
+	if found := s.auditor.Finish().Findings; len(found) != 1 || found[0].Entity != planted || found[0].Field != "decoded_x" {
+		t.Errorf("planted in %d, found %+v", planted, found)
+	}
+}
+
+// steadyState is what a link gives once the send budget has learnt its rate.
+type steadyState struct {
+	run                     *report.Run // all of it
+	roundTrip, stateAgeTail time.Duration
+	corrections             int
+}
+
+func settled(t *testing.T, x sim.Experiment) (s steadyState) {
+	const learning = 40 * time.Second
+	x.Duration += learning
+	var ages []time.Duration
+	var present world.Tick // rounded up
+	x.Host = func(_ *host.Who, event snapshot.Event) {
+		if e, ok := event.(*host.Stepped); ok {
+			present = e.Frame.Tick + 1
+		}
+	}
+	x.Client = func(_ string, event snapshot.Event) {
+		switch e := event.(type) {
+		case *client.Drawn:
+			if network := e.Replica.Network(); world.Clock.Time(present) > learning {
+				s.roundTrip += network.RoundTrip
+				ages = append(ages, world.Clock.Time(present-network.NewestTick))
+			}
+		case *snapshot.Corrected:
+			if world.Clock.Time(e.Tick) > learning {
+				s.corrections++
+			}
+		}
+	}
+	s.run = judged(t, x)
+	slices.Sort(ages)
+	s.roundTrip /= time.Duration(len(ages))
+	s.stateAgeTail = ages[len(ages)*99/100]
+	return s
+}
+
+func TestANarrowUplinkThinsInputsAndQueuesNone(t *testing.T) {
+	x := experiment("predictive", "delay 20ms", world.Swarm)
+	x.Up = must(link.Parse("delay 20ms rate 24kbit"))
+	s := settled(t, x)
+	require(t, s.run, "rtt_ms<150", "input_delay_ms<40")
+	if s.corrections >= 20 {
+		t.Errorf("%d corrections", s.corrections)
+	}
+}
+
+func TestTheNarrowestDownlinkStillCarriesUpdates(t *testing.T) {
+	x := experiment("predictive", "delay 20ms", world.Campaign)
+	x.Down = must(link.Parse("delay 20ms rate 16kbit"))
+	s := settled(t, x)
+	require(t, s.run, "update_rate_hz>3")
+	if s.roundTrip >= 300*time.Millisecond {
+		t.Errorf("the round trip is %v", s.roundTrip)
+	}
+}
+
+func TestUnderAThresholdAnEntityThatStopsAndTremblesIsDrawnThere(t *testing.T) {
+	csv := "tick,id,x,y\n"
+	for tick := range 450 {
+		csv += fmt.Sprintf("%d,a,%.1f,50\n", tick, 4.4*float64(min(tick, 60))+0.1*float64(tick%2))
+	}
+	require(t, carryOut(t, watching("buffered", "lan", []byte(csv))), "view_error_px_mean<2")
+}
+
+func TestHealthGetsThroughTheSmallestCap(t *testing.T) {
+	x := experiment("mobile", "delay 100ms", world.Swarm)
+	x.Settings = must(x.Settings.With(map[string]string{"snapshot_size": "64"}))
+	healths := 0
+	x.Host = func(_ *host.Who, event snapshot.Event) {
+		if e, ok := event.(*snapshot.Sent); ok {
+			healths += len(e.Healths)
+		}
+	}
+	if carryOut(t, x); healths < 200 {
+		t.Errorf("%d healths were sent", healths)
+	}
+}
+
+func TestAFaultWaitsForAReplicaToStrike(t *testing.T) {
+	x := experiment("predictive", "4g", world.Swarm)
+	x.Faults, x.Duration = fault.Plan{must(fault.Parse("corrupt@0s"))}, 3*time.Second
+	require(t, carryOut(t, x), "desyncs==1")
+}
+
+// judged fails the test for each of a run's own checks that it fails.
+func judged(t *testing.T, x sim.Experiment, faults ...string) *report.Run {
+	t.Helper()
+	for _, text := range faults {
+		x.Faults = append(x.Faults, must(fault.Parse(text)))
+	}
+	run := carryOut(t, x)
+	if !run.OK() {
+		var story strings.Builder
+		run.WriteFailures(&story, 1)
+		t.Error(story.String())
+	}
+	return run
+}
+
+func TestWhatArrivesAsAClientWakesWaitsItsTurn(t *testing.T) {
+	for seed := range uint64(10) {
+		x := experiment("mobile", "delay 400ms", world.Tour)
+		x.Game.Seed, x.Duration = seed, 12*time.Second
+		judged(t, x, "stall@7s+2800ms")
+	}
+}
+
+func TestAShortStallDoesNotEndALongOne(t *testing.T) {
+	x := experiment("predictive", "4g", world.Swarm)
+	x.Duration = 10 * time.Second
+	require(t, judged(t, x, "stall@3s+3s", "stall@4s+300ms"), "silence_down_ms_max>=3000")
+}
+
+func TestAStallWithinAnOutageLosesNoSeat(t *testing.T) {
+	x := experiment("mobile", "delay 1ms", world.Swarm)
+	x.Game.Seed, x.Players, x.Duration = 9759, 1, 30*time.Second
+	require(t, judged(t, x, "outage@10s+2800ms", "stall@11s+6000ms", "stall@15s+6000ms"), "recovery_ms<1000")
+}
+
+func TestDuplicatesOnANarrowLinkLeaveNoQueueStanding(t *testing.T) {
+	x := experiment("classic", "delay 200ms duplicate 50% rate 64kbit", world.Tour)
+	x.Game.Seed, x.Duration = 5776, 40*time.Second
+	require(t, judged(t, x), "rtt_ms<600")
+}
+
+func TestAClientThatGivesUpSaysWhy(t *testing.T) {
+	x := experiment("predictive", "lan", world.Swarm)
+	x.PeerTimeout, x.Duration, x.Faults = 2*time.Second, 5*time.Second, fault.Plan{must(fault.Parse("outage:2@1s+9s"))}
+	if failed := carryOut(t, x).Failed(); len(failed) != 1 || failed[0].Advice != "bot-2: lost the host: nothing came for 2s" {
+		t.Errorf("got %+v", failed)
+	}
+}
+
+func TestAClientWhoseUplinkAloneHasBackedOffGetsBackIn(t *testing.T) {
+	require(t, judged(t, experiment("predictive", "delay 300ms", world.Swarm), "link-up@2s+9s=loss 100%"), "recovery_ms<4000")
+}
+
+func TestEveryFaultIsRecoveredFrom(t *testing.T) {
+	for text, proof := range map[string]string{
+		"link@2s+2s=awful": "loss_down_percent>3", "link-up:2@2s+2s=awful": "loss_up_percent>1", "drift@0s+4s=1000ppm": "corrections==0",
+		"late-join:2@3s": "clients==2", "reconnect@2s": "reconnects==1", "restart:2@2s+2s": "silence_down_ms_max>2000",
+		"quit@2s+2s": "silence_down_ms_max>2000", "host-stall@2s+2s": "tick_rate_hz<40", "host-restart@2s": "silence_down_ms_max>2000",
+		"game-over@2s": "checksums>=20",
+	} {
+		t.Run(text, func(t *testing.T) {
+			x := experiment("predictive", "lan", world.Tour)
+			x.Duration = 7 * time.Second
+			require(t, judged(t, x, text), "recovery_ms<2500", proof)
+		})
+	}
+}
+
+// source is a game that a test changes after each step.
+type source struct {
+	*world.Game
+	change func(*world.Frame)
+}
+
+func (s source) Step(inputs [world.Seats]world.Input) {
+	s.Game.Step(inputs)
+	s.change(s.Frame())
+}
+
+func changed(change func(*world.Frame)) sim.Experiment {
+	x := experiment("predictive", "lan", world.Swarm)
+	x.Duration = 3 * time.Second
+	x.NewSource = func() host.Source { return source{world.NewGame(x.Game, 0), change} }
+	return x
+}
+
+func TestAValueThatTheWireCannotHoldIsNamed(t *testing.T) {
+	x := changed(func(f *world.Frame) {
+		if f.Tick == 50 {
+			f.Entities[2].Status = world.Exposed + 1
+		}
+	})
+	if failed := carryOut(t, x).Failed(); len(failed) == 0 || !strings.Contains(failed[0].Advice, "tick 50 cannot be sent: status is 5, and the wire holds from 0 to 4") {
+		t.Errorf("got %+v", failed)
+	}
+}
+
+func TestTwoRunsThatDifferAreToldApartOnTheirFirstTick(t *testing.T) {
+	var runs world.Length
+	x := changed(func(f *world.Frame) {
+		if f.Tick == 70 {
+			runs++
+			f.Entities[2].Pos.X += runs
+		}
+	})
+	x.Repeat = x.Duration
+	if failed := carryOut(t, x).Failed(); len(failed) != 1 || !strings.Contains(failed[0].Advice, "differ on tick 70, in the host's world") {
+		t.Errorf("got %+v", failed)
+	}
+	x.NewSource = nil
+	require(t, judged(t, x), "divergences==0")
+}
+
+func TestAPanicIsAFailedRun(t *testing.T) {
+	run := carryOut(t, changed(func(f *world.Frame) { _ = f.Entities[f.Tick] }))
+	if failed := run.Failed(); len(failed) != 1 || run.Seed != 1 || !strings.Contains(failed[0].Advice, "index out of range") {
+		t.Errorf("got %+v", failed)
+	}
+}

@@ -1,0 +1,198 @@
+package sim_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"ghostfire/internal/lab/trace/synthetic"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/fault"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/report"
+	"ghostfire/world"
+)
+
+func TestTheSameSeedGivesTheSameRun(t *testing.T) {
+	x := experiment("predictive", "awful", world.Swarm)
+	x.Faults = fault.Plan{must(fault.Parse("corrupt@5s")), must(fault.Parse("outage@8s+3s"))}
+	first := carryOut(t, x)
+	if !reflect.DeepEqual(first, carryOut(t, x)) {
+		t.Error("two runs differ")
+	}
+	if x.Game.Seed++; reflect.DeepEqual(first.Metrics, carryOut(t, x).Metrics) {
+		t.Error("another seed gives the same figures")
+	}
+}
+
+func TestNoProfileDesyncsOnAnyLink(t *testing.T) {
+	for _, profile := range snapshot.Profiles() {
+		for i, words := range []string{"lan", "4g", "bad", "awful", "delay 30ms loss gemodel 2% 10% reorder 10%"} {
+			t.Run(profile+"/"+words, func(t *testing.T) {
+				t.Parallel()
+				x := experiment(profile, words, world.Scenario(i)%world.ScenarioCount)
+				x.Watchers, x.Duration = 1, 15*time.Second
+				require(t, carryOut(t, x), "desyncs==0", "lost_spawns==0", "clients==3")
+			})
+		}
+	}
+}
+
+func TestACorruptFieldIsNamedAndHealed(t *testing.T) {
+	x := experiment("predictive", "4g", world.Swarm)
+	x.Faults = fault.Plan{must(fault.Parse("corrupt@5s"))}
+	run := carryOut(t, x)
+	require(t, run, "desyncs==1", "snapshot_requests==1", "lost_spawns==0")
+	story := run.Desyncs[0].Explain()
+	for _, want := range []string{"tick 225", "bot-1", "entity 1", "max_health", "host 100, client 107", "snapshot", "applied", "checksum failed"} {
+		if !strings.Contains(story, want) {
+			t.Errorf("the explanation lacks %q:\n%s", want, story)
+		}
+	}
+}
+
+func TestALostSpawnHealsWithOneRequest(t *testing.T) {
+	for _, profile := range snapshot.Profiles() {
+		x := experiment(profile, "4g", world.Swarm)
+		x.Faults, x.Duration = fault.Plan{must(fault.Parse("lose-spawn@5s"))}, 8*time.Second
+		run := carryOut(t, x)
+		require(t, run, "desyncs==0", "snapshot_requests==1", "lost_spawns==1", "missing_entities_percent>0")
+		if d := run.Desyncs[0]; d.HealedAt == 0 || d.HealedAt > d.Tick+2*world.Second {
+			t.Errorf("%s: %s", profile, d.Explain())
+		}
+	}
+}
+
+func TestTheTourCausesEveryKindOfMessageWithinFiveSeconds(t *testing.T) {
+	for _, profile := range snapshot.Profiles() {
+		for seed := range uint64(10) {
+			x := experiment(profile, "4g", world.Tour)
+			x.Duration, x.Game.Seed = 5*time.Second, seed
+			require(t, carryOut(t, x), "missing_message_kinds==0", "boss_phases>=2", "snapshot_requests==2", "desyncs==0")
+		}
+	}
+}
+
+func TestSlowerRatesCarryTheirRemainder(t *testing.T) {
+	for _, rate := range []int{2, 10, 20, 44} {
+		x := experiment("predictive", "lan", world.Campaign)
+		x.Settings = must(x.Settings.With(map[string]string{"update_rate": fmt.Sprint(rate)}))
+		require(t, carryOut(t, x), fmt.Sprint("update_rate_hz>", float64(rate)-0.1), fmt.Sprint("update_rate_hz<", float64(rate)+0.1), "reconnects==0")
+	}
+}
+
+// The bounds are the goals that docs/performance.md reports on.
+func TestPredictiveMeetsItsGoalsOnMixedMotion(t *testing.T) {
+	csv := synthetic.Mixed(50, 11)
+	for words, bits := range map[string]string{"4g": "11", "bad": "14.5"} {
+		classic := carryOut(t, watching("classic", words, csv)).Metrics
+		require(t, carryOut(t, watching("predictive", words, csv)), "motion_bits_per_entity<="+bits, "missing_entities_percent==0",
+			fmt.Sprint("view_error_px_mean<=", classic[report.ViewError]/10), fmt.Sprint("view_error_px_p99<", classic[report.ViewErrorTail]))
+	}
+	require(t, carryOut(t, watching("buffered", "4g", synthetic.Mixed(2, 11))), "down_payload_bytes_per_s<=250")
+}
+
+func TestPredictiveBeatsClassicOnEveryKindOfMotion(t *testing.T) {
+	for _, workload := range synthetic.All {
+		t.Run(workload.Name, func(t *testing.T) {
+			t.Parallel()
+			csv := workload.Generate(30, 12)
+			classic := carryOut(t, watching("classic", "4g", csv)).Metrics
+			require(t, carryOut(t, watching("predictive", "4g", csv)), "desyncs==0", "lost_spawns==0", "missing_entities_percent==0",
+				fmt.Sprint("view_error_px_mean<", classic[report.ViewError]/2), fmt.Sprint("motion_bits_per_entity<", classic[report.MotionBits]/5))
+		})
+	}
+}
+
+func TestPredictiveMeetsItsGoalsInASwarm(t *testing.T) {
+	t.Parallel()
+	long := func(profile, words string, length time.Duration) *report.Run {
+		x := experiment(profile, words, world.Swarm)
+		x.Duration = length
+		return carryOut(t, x)
+	}
+	classic := long("classic", "4g", 2*time.Minute)
+	require(t, classic, "unseen_hits>0", "entities_mean>=50", "bullets_mean>=80")
+	require(t, long("predictive", "4g", 9*time.Minute), "hits>=100", "unseen_hits==0", "down_bytes_per_s<=7100",
+		fmt.Sprint("view_error_px_mean<=", classic.Metrics[report.ViewError]/5))
+	require(t, long("predictive", "bad", 5*time.Minute), "hits>100", "unseen_hits<=1")
+}
+
+func TestTheByteCapHoldsAndNothingStarves(t *testing.T) {
+	x := experiment("buffered", "lan", world.Swarm)
+	x.Game.Entities = 500
+	sizes := map[[2]int]int{}
+	x.Host = func(who *host.Who, event snapshot.Event) {
+		if e, ok := event.(*snapshot.Sent); ok && e.Carrier == snapshot.Datagram {
+			sizes[[2]int{int(who.Peer), int(e.Tick)}] += e.Bytes - int(e.Bits[snapshot.KindShip]/8)
+		}
+	}
+	require(t, carryOut(t, x), "entity_age_ms_p99<1800", "missing_entities_percent<0.5")
+	largest := 0
+	for _, size := range sizes {
+		largest = max(largest, size)
+	}
+	if largest > 256 || largest < 240 {
+		t.Errorf("the largest update has %d bytes", largest)
+	}
+}
+
+func TestRunsThatQUICCouldNotCarryAreMarked(t *testing.T) {
+	for profile, want := range map[string]bool{"classic": true, "predictive": false} {
+		x := experiment(profile, "bad", world.Swarm)
+		if x.Duration = 5 * time.Second; carryOut(t, x).OverCapacity != want {
+			t.Errorf("%s: want the mark to be %v", profile, want)
+		}
+	}
+}
+
+// heapGrowth returns how many bytes more are live at the end of a run than a tenth of the way in.
+func heapGrowth(tb testing.TB, length time.Duration) int64 {
+	x := experiment("predictive", "4g", world.Swarm)
+	x.Duration = length
+	var heap []int64
+	x.Host = func(_ *host.Who, event snapshot.Event) {
+		if e, ok := event.(*host.Stepped); ok && (e.Frame.Tick == world.Clock.TickAt(length/10) || e.Frame.Tick == world.Clock.TickAt(length)) {
+			var stats runtime.MemStats
+			runtime.GC()
+			runtime.ReadMemStats(&stats)
+			heap = append(heap, int64(stats.HeapAlloc))
+		}
+	}
+	carryOut(tb, x)
+	return heap[1] - heap[0]
+}
+
+func TestMemoryStaysFlat(t *testing.T) {
+	if growth := heapGrowth(t, 4*time.Minute); growth > 1<<20 {
+		t.Errorf("the heap grew by %d bytes", growth)
+	}
+}
+
+func TestAnyMixOfSettingsPlays(t *testing.T) {
+	choices := []struct {
+		name   string
+		values []string
+	}{
+		{"update_rate", []string{"45", "20", "7"}}, {"codec", []string{"float", "packed"}},
+		{"smoothing", []string{"none", "chase", "interpolate", "extrapolate"}},
+		{"prediction", []string{"on", "off"}}, {"clock_sync", []string{"on", "off"}}, {"safe_volleys", []string{"on", "off"}},
+		{"threshold", []string{"0", "5"}}, {"snapshot_size", []string{"0", "64", "2000"}}, {"far_rate", []string{"1", "7"}},
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	for i := range 60 {
+		changes := map[string]string{}
+		for _, choice := range choices {
+			changes[choice.name] = choice.values[random.IntN(len(choice.values))]
+		}
+		x := experiment("predictive", []string{"", "lan", "4g", "bad"}[i%4], world.Swarm)
+		x.Settings, x.Duration, x.Game.Entities = must(x.Settings.With(changes)), 6*time.Second, 15
+		t.Run(fmt.Sprint(i, changes), func(t *testing.T) {
+			require(t, carryOut(t, x), "desyncs==0", "lost_spawns==0", "snapshot_requests==0", "reconnects==0", "input_delay_ms<1500", "missing_entities_percent<10")
+		})
+	}
+}

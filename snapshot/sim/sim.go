@@ -1,0 +1,118 @@
+// Package sim runs the real host and client state machines in virtual time, over
+// modelled links. It is one goroutine and one seed, so a run always goes the same way.
+package sim
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"time"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/fault"
+	"ghostfire/snapshot/host"
+	"ghostfire/transport/link"
+	"ghostfire/world"
+)
+
+// DefaultTimeout is generous for a handshake, so that on a link that loses much, a sweep tests the game and not that.
+const DefaultTimeout = 30 * time.Second
+
+// Config describes a simulation.
+type Config struct {
+	Game      world.Config
+	NewSource func() host.Source // a trace, in place of the game
+	Settings  snapshot.Settings
+	Down, Up  link.Spec
+	Faults    fault.Plan
+	// ConnectTimeout and PeerTimeout are DefaultTimeout unless they are set.
+	ConnectTimeout, PeerTimeout time.Duration
+	// Start is the host's time when the simulation begins.
+	Start time.Duration
+
+	// Host and Client, if set, hear of every event.
+	Host   func(*host.Who, snapshot.Event)
+	Client func(name string, event snapshot.Event)
+}
+
+// Sim is a host, its clients and the links between them.
+type Sim struct {
+	config  Config
+	loop    loop
+	random  *rand.Rand
+	server  *server
+	players []*Player
+}
+
+// server is one run of the host's process.
+type server struct {
+	process
+	host    *host.Host
+	ends    []*end
+	ticking bool
+}
+
+// New returns a simulation with no clients yet.
+func New(config Config) *Sim {
+	if config.Host == nil {
+		config.Host = func(*host.Who, snapshot.Event) {}
+	}
+	if config.Client == nil {
+		config.Client = func(string, snapshot.Event) {}
+	}
+	config.ConnectTimeout, config.PeerTimeout = cmp.Or(config.ConnectTimeout, DefaultTimeout), cmp.Or(config.PeerTimeout, DefaultTimeout)
+	s := &Sim{config: config, loop: loop{now: config.Start}, random: rand.New(rand.NewPCG(config.Game.Seed, 1))}
+	s.RestartHost()
+	s.scheduleHostFaults()
+	return s
+}
+
+// RestartHost replaces the host with a new one, which knows none of the clients.
+func (s *Sim) RestartHost() {
+	if s.server != nil {
+		for _, e := range s.server.ends {
+			e.closed = true
+		}
+	}
+	s.server = &server{process: process{loop: &s.loop}}
+	s.server.host = host.New(host.Config{
+		Name: s.loop.now.String(), Game: s.config.Game, NewSource: s.config.NewSource, Settings: s.config.Settings,
+		OneRoom: true, SeatHold: s.config.PeerTimeout, Limits: host.DefaultLimits(), Observe: s.config.Host,
+	})
+}
+
+// Now returns the virtual time.
+func (s *Sim) Now() time.Duration { return s.loop.now }
+
+// Run lets time pass.
+func (s *Sim) Run(length time.Duration) { s.loop.runUntil(s.loop.now + length) }
+
+// SuspendHost freezes the host for a while.
+func (s *Sim) SuspendHost(length time.Duration) { s.server.freeze(length) }
+
+func (s *Sim) startTicking() {
+	running := s.server
+	if running.ticking {
+		return
+	}
+	running.ticking = true
+	var wake func()
+	tick := func() {
+		if running != s.server {
+			return
+		}
+		running.host.Advance(s.loop.now)
+		running.ticking = !running.host.Idle()
+		if running.ticking {
+			s.loop.at(running.host.Deadline(), wake)
+		}
+	}
+	// What came during a stall is read before the next tick, as from a real host's mailboxes.
+	wake = func() {
+		if running.frozen() {
+			s.loop.at(running.frozenUntil, wake)
+		} else {
+			tick()
+		}
+	}
+	s.loop.at(running.host.Deadline(), wake)
+}

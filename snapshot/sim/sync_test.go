@@ -1,0 +1,392 @@
+package sim_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/sim"
+	"ghostfire/world"
+)
+
+// requirePicture fails the test unless a player draws what the host has, near where it has it.
+func (r *rig) requirePicture(p *sim.Player) {
+	r.t.Helper()
+	near := 0
+	for _, s := range p.View.Sprites {
+		if e := world.Find(r.frame.Entities, s.ID); e != nil && e.Kind == s.Kind && e.Pos.Point().Sub(s.Pos).Len() < 60 {
+			near++
+		}
+	}
+	// What has come or gone within the last trip may differ.
+	if all := len(r.frame.Entities); near < all-2-all/10 || len(p.View.Sprites) > all+2+all/10 {
+		r.t.Errorf("%d of the host's %d entities are drawn in place, among %d", near, all, len(p.View.Sprites))
+	}
+}
+
+func TestJoiningAtAnyTimeMatchesAndMovesAtOnce(t *testing.T) {
+	for name, when := range map[string]struct{ start, play time.Duration }{
+		"on the first tick": {0, 0}, "in a boss fight": {0, 12 * time.Second}, "years in": {5 * 365 * 24 * time.Hour, 12 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			config := config("predictive", "delay 20ms", world.BossFight)
+			config.Start = when.start
+			r := newRig(t, config)
+			if when.play > 0 {
+				r.join("first", true)
+				r.Run(when.play)
+			}
+			late := r.join("late", true)
+			boss := func() world.Sprite {
+				return late.View.Sprites[slices.IndexFunc(late.View.Sprites, func(s world.Sprite) bool { return s.Kind == world.KindBoss })]
+			}
+			first, truth := boss(), *world.Find(r.frame.Entities, boss().ID)
+			if first.Phase != truth.Phase || math.Abs(float64(first.Health-truth.Health)) > 100 {
+				t.Errorf("the boss is %+v, and on the host %+v", first, truth)
+			}
+			if r.Run(100 * time.Millisecond); boss().Sampled < first.Sampled+3 {
+				t.Errorf("100 ms on, the boss's newest sample went from tick %d to %d", first.Sampled, boss().Sampled)
+			}
+			r.Run(time.Second)
+			r.requirePicture(late)
+			r.requireInStep()
+		})
+	}
+}
+
+func TestEveryWayOfComingAndGoingConverges(t *testing.T) {
+	r := newRig(t, config("predictive", "bad", world.Campaign))
+	ways := map[string]int{}
+	var before []world.Entity
+	r.onHost = func(_ *host.Who, event snapshot.Event) {
+		stepped, ok := event.(*host.Stepped)
+		if !ok {
+			return
+		}
+		f := stepped.Frame
+		hasBoss := slices.ContainsFunc(f.Entities, func(e world.Entity) bool { return e.Kind == world.KindBoss })
+		for _, e := range f.Entities {
+			if world.Find(before, e.ID) == nil {
+				ways[map[bool]string{true: "drop"}[e.Kind.Role() == world.Pickup]+map[bool]string{true: "summons", false: "wave"}[hasBoss]]++
+			}
+		}
+		for _, e := range before {
+			switch {
+			case world.Find(f.Entities, e.ID) != nil:
+			case slices.Contains(f.Kills, e.ID):
+				ways["kill"]++
+			case e.Kind.Role() == world.Pickup:
+				ways["expiry"]++
+			case e.Kind == world.KindAsteroid && !hasBoss:
+				ways["exit"]++
+			default:
+				ways["clearing"]++
+			}
+		}
+		before = append(before[:0], f.Entities...)
+	}
+	r.join("bot", true)
+	r.join("idle", false)
+	r.Run(4 * time.Minute)
+	for _, way := range []string{"wave", "summons", "dropwave", "kill", "expiry", "exit", "clearing"} {
+		if ways[way] == 0 {
+			t.Errorf("the run had no %s: %v", way, ways)
+		}
+	}
+	r.requireInStep()
+}
+
+func TestUnderReorderingHealthNeverRisesAndNothingPlaysTwice(t *testing.T) {
+	for _, profile := range []string{"classic", "predictive"} {
+		r := newRig(t, config(profile, "delay 100ms 90ms loss 10% duplicate 25%", world.Swarm))
+		health := map[world.EntityID]int32{}
+		var fired, played int
+		var progress [world.Seats]float64
+		r.onHost = func(_ *host.Who, event snapshot.Event) {
+			if stepped, ok := event.(*host.Stepped); ok {
+				fired += len(stepped.Frame.Lasers)
+			}
+		}
+		r.onClient = func(_ string, event snapshot.Event) {
+			drawn, ok := event.(*client.Drawn)
+			if !ok {
+				return
+			}
+			for _, s := range drawn.View.Sprites {
+				if before, seen := health[s.ID]; seen && s.Health > before && s.Kind != world.KindShip {
+					t.Fatalf("%s: the health of %d rose from %d to %d", profile, s.ID, before, s.Health)
+				}
+				health[s.ID] = s.Health
+			}
+			now := [world.Seats]float64{2, 2}
+			for _, laser := range drawn.View.Lasers {
+				if now[laser.Seat] = laser.Progress; laser.Progress < progress[laser.Seat] {
+					played++
+				}
+			}
+			progress = now
+			for i, a := range drawn.View.Bullets {
+				for _, b := range drawn.View.Bullets[:i] {
+					if a.Volley == 0 && b.Seat == a.Seat && b.Step == a.Step && b.Pos.Sub(a.Pos).Len() < 40 {
+						t.Fatalf("%s: a ghost doubles the shot %d", profile, b.Volley)
+					}
+				}
+			}
+		}
+		r.join("a", true)
+		r.Run(20 * time.Second)
+		if played > fired+1 || played < fired/2 {
+			t.Errorf("%s: %d lasers were fired and %d played", profile, fired, played)
+		}
+		r.requireInStep()
+	}
+}
+
+func TestACooldownDoesNotFlickerAndOwnShotsShowAtOnce(t *testing.T) {
+	r := newRig(t, config("predictive", "bad", world.BossFight))
+	p := r.join("a", false)
+	r.Run(2 * time.Second)
+	p.Steer(world.Intent{Burst: true, Laser: true})
+	r.Run(40 * time.Millisecond)
+	if !slices.ContainsFunc(p.View.Bullets, func(b world.Bullet) bool { return b.Pattern == world.Burst && b.Seat == p.View.Seat }) ||
+		!slices.ContainsFunc(p.View.Lasers, func(l world.LaserTrail) bool { return l.Seat == p.View.Seat }) {
+		t.Error("the burst and the laser are not on screen 40 ms after the key")
+	}
+	for range 100 {
+		if p.View.Ship.BurstWait < world.BurstCooldown-2*world.Second || p.View.Ship.LaserWait < world.LaserCooldown-2*world.Second {
+			t.Fatalf("a cooldown fell back: %+v", p.View.Ship)
+		}
+		r.Run(16 * time.Millisecond)
+	}
+}
+
+func TestASteadyLinkNeedsNoCorrections(t *testing.T) {
+	for _, profile := range snapshot.Profiles()[1:] {
+		for _, words := range []string{"", "lan", "delay 100ms"} {
+			for _, scenario := range []world.Scenario{world.Swarm, world.Campaign} {
+				t.Run(fmt.Sprint(profile, "/", words, "/", scenario), func(t *testing.T) {
+					x := experiment(profile, words, scenario)
+					x.Duration = 10 * time.Second
+					require(t, carryOut(t, x), "corrections==0", "input_delay_ms<40")
+				})
+			}
+		}
+	}
+}
+
+func TestAStoppedShipEndsUpExactlyWhereTheHostHasIt(t *testing.T) {
+	for _, profile := range snapshot.Profiles() {
+		r := newRig(t, config(profile, "delay 80ms 30ms loss 30%", world.Tour))
+		mover, partner := r.join("mover", false), r.join("partner", false)
+		r.Run(2 * time.Second)
+		start := r.frame.Ships[0].Pos
+		mover.Steer(world.Intent{Move: world.UpLeft})
+		r.Run(777 * time.Millisecond)
+		mover.Steer(world.Intent{})
+		r.Run(4 * time.Second)
+		truth := r.frame.Ships[0].Pos
+		// Motion travels in tenths of a pixel.
+		if off := partner.View.ShipSprite(0).Pos.Sub(truth.Point()); truth == start || math.Abs(off.X) > 0.0501 || math.Abs(off.Y) > 0.0501 {
+			t.Errorf("%s: the partner draws it %v off", profile, off)
+		}
+	}
+}
+
+func TestAnEntityThatRestsWhileEveryCounterWrapsStillMoves(t *testing.T) {
+	// Seq wraps after 4,096 updates, ticks after 1,024 and clock stamps after 105 s.
+	const rest = 6000
+	csv := "tick,id,x,y\n"
+	for tick := range rest + 90 {
+		csv += fmt.Sprintf("%d,a,%d,50\n", tick, 100+max(0, min(45, tick-rest)))
+	}
+	x := watching("predictive", "bad", []byte(csv))
+	var last world.Point
+	x.Client = func(_ string, event snapshot.Event) {
+		if drawn, ok := event.(*client.Drawn); ok {
+			last = drawn.View.Sprites[0].Pos
+		}
+	}
+	require(t, carryOut(t, x), "desyncs==0", "snapshot_requests==0", "reconnects==0", "view_error_px_mean<0.1", "rtt_ms<220", "rtt_ms>180")
+	if last != (world.Point{X: 145, Y: 50}) {
+		t.Errorf("it ended up at %v", last)
+	}
+}
+
+func TestAClientSuspendedBeyondTheHistoryResyncsAndDoesNotOvershoot(t *testing.T) {
+	r := newRig(t, config("predictive", "4g", world.Tour))
+	p := r.join("a", false)
+	r.Run(4 * time.Second) // past the tour's own request
+	r.requests = 0
+	opened := 0
+	r.onHost = func(_ *host.Who, event snapshot.Event) {
+		if _, ok := event.(*snapshot.Opened); ok {
+			opened++
+		}
+	}
+	p.Steer(world.Intent{Move: world.Right})
+	r.Run(200 * time.Millisecond)
+	p.Stall(10 * time.Second)
+	r.Run(10 * time.Second)
+	parkedAt := r.frame.Ships[0].Pos.Point()
+	p.Steer(world.Intent{})
+	for range 200 {
+		if r.Run(10 * time.Millisecond); p.View.ShipSprite(0).Pos.X > parkedAt.X+12 {
+			t.Fatalf("the ship is drawn at %v, past the host's %v", p.View.ShipSprite(0).Pos, parkedAt)
+		}
+	}
+	p.Steer(world.Intent{Move: world.Up})
+	r.Run(time.Second)
+	if flown := parkedAt.Y - r.frame.Ships[0].Pos.Y.Pixels(); opened != 1 || flown < 200 || flown > 260 {
+		t.Errorf("%d snapshots; a second of flying went %.0f px", opened, flown)
+	}
+	r.requirePicture(p)
+	r.requireInStep()
+}
+
+func TestTheGameGoesOnWhenTheHostingPlayerIsDown(t *testing.T) {
+	r := newRig(t, config("predictive", "lan", world.BossFight))
+	r.join("host", false)
+	guest := r.join("guest", true)
+	r.await(10*time.Minute, "the idle ship to go down", func() bool { return r.frame.Entities[0].Status == world.Downed })
+	downAt := guest.View.Moment
+	r.Run(500 * time.Millisecond)
+	if guest.View.Moment < downAt+20 || !guest.View.Ship.Flying || guest.View.Round.State != world.Playing {
+		t.Errorf("the guest went from moment %v to %v, round %+v", downAt, guest.View.Moment, guest.View.Round)
+	}
+}
+
+func TestASuspendedHostRunsNoPlayUnseen(t *testing.T) {
+	for _, length := range []time.Duration{300 * time.Millisecond, 20 * time.Second, time.Minute} {
+		r := newRig(t, config("predictive", "4g", world.Swarm))
+		p := r.join("a", false)
+		r.Run(2 * time.Second)
+		before := r.frame.Tick
+		if r.SuspendHost(length); length > 30*time.Second {
+			p.Stall(length) // the hosting player is suspended with it
+		}
+		if r.Run(length + time.Millisecond); r.frame.Tick > before+5 {
+			t.Errorf("%v: %d ticks ran at once", length, r.frame.Tick-before)
+		}
+		r.Run(3 * time.Second)
+		start := r.frame.Ships[0].Pos
+		p.Steer(world.Intent{Move: world.Up})
+		r.Run(200 * time.Millisecond)
+		if lead := p.View.Moment - world.Moment(r.frame.Tick); p.Err() != nil || r.frame.Ships[0].Pos == start || lead < 2 || lead > 7 {
+			t.Errorf("%v: afterwards the lead is %.1f ticks, the ship at %v, the error %v", length, lead, r.frame.Ships[0].Pos, p.Err())
+		}
+		r.requireInStep()
+	}
+}
+
+func TestAPartnerIsToldAtOnceOfAQuit(t *testing.T) {
+	r := newRig(t, config("predictive", "delay 20ms", world.Campaign))
+	stays, quits := r.join("stays", true), r.join("quits", true)
+	r.Run(time.Second)
+	if pilot := stays.View.Round.Pilots[1]; pilot.Name != "quits" {
+		t.Fatalf("the partner is %+v", pilot)
+	}
+	quits.Leave(true)
+	if r.Run(100 * time.Millisecond); stays.View.Round.Pilots[1].Presence != world.Vacant {
+		t.Errorf("100 ms on, the partner is %+v", stays.View.Round.Pilots[1])
+	}
+}
+
+func TestAClientThatStopsAckingCostsTheOtherNothing(t *testing.T) {
+	r := newRig(t, config("predictive", "delay 50ms", world.Swarm))
+	r.join("good", true)
+	mute := r.join("mute", true)
+	r.Run(time.Second)
+	mute.Kill()
+	sent := map[string]int{}
+	r.onHost = func(who *host.Who, event snapshot.Event) {
+		if e, ok := event.(*snapshot.Sent); ok && e.Carrier == snapshot.Datagram {
+			sent[who.Name]++
+		}
+	}
+	before := r.frame.Tick
+	r.Run(40 * time.Second)
+	if ticks := int(r.frame.Tick - before); ticks != 40*world.TickRate || sent["good"] != ticks || sent["mute"] > 3*world.TickRate {
+		t.Errorf("%d ticks, datagrams %v", ticks, sent)
+	}
+	if presence := r.frame.Round.Pilots[1].Presence; presence != world.Vacant {
+		t.Errorf("after 40 s the seat is still held: %v", presence)
+	}
+	r.requireInStep()
+}
+
+func TestOnANarrowLinkUpdatesGetThinnerNotOlder(t *testing.T) {
+	for _, profile := range []string{"classic", "predictive"} {
+		x := experiment(profile, "delay 50ms rate 128kbit", world.Swarm)
+		x.Game.Entities = 500
+		crowded := settled(t, x)
+		require(t, crowded.run, "down_bytes_per_s<16000", "shield_updates>60", "missing_entities_percent<1")
+		tour := settled(t, experiment(profile, "delay 50ms rate 48kbit", world.Tour))
+		require(t, tour.run, "boss_phases>=36", "missing_message_kinds==0")
+		// At 48 kbit/s one full packet takes 200 ms, and the tour asks for snapshots.
+		if crowded.stateAgeTail >= 200*time.Millisecond || tour.stateAgeTail >= 250*time.Millisecond {
+			t.Errorf("%s: the state is %v and %v old", profile, crowded.stateAgeTail, tour.stateAgeTail)
+		}
+	}
+}
+
+func TestASeatOutlivesItsConnection(t *testing.T) {
+	for _, outage := range []time.Duration{2 * time.Second, 10 * time.Second, 25 * time.Second} {
+		r := newRig(t, config("predictive", "4g", world.Swarm))
+		p := r.join("a", true)
+		r.Run(5 * time.Second)
+		ship := p.View.ShipSprite(0).ID
+		p.Cut(outage)
+		r.Run(outage - time.Millisecond)
+		if p.Silence(p.Now()) == 0 || r.frame.Entities[0].Status != world.Parked {
+			t.Errorf("%v: the client is silent for %v, the ship %+v", outage, p.Silence(p.Now()), r.frame.Entities[0])
+		}
+		r.await(2*time.Second, "play to resume", func() bool {
+			return p.Silence(p.Now()) == 0 && r.frame.Ships[0].Flying && p.View.Ship.Flying && p.Replica().Network().NewestTick > r.frame.Tick-9
+		})
+		r.Run(3 * time.Second)
+		if score := p.View.Round.Scores[0]; p.View.ShipSprite(p.View.Seat).ID != ship || score == 0 || score > r.frame.Round.Scores[0] {
+			t.Errorf("%v: back in seat %d with %d points", outage, p.View.Seat, score)
+		}
+		r.requireInStep()
+	}
+}
+
+func TestANewProcessTakesItsSeatBeforeTheHostNoticesAndAStrangerCannot(t *testing.T) {
+	r := newRig(t, config("predictive", "4g", world.Swarm))
+	r.join("a", true)
+	old := r.join("b", true)
+	r.Run(3 * time.Second)
+	old.Kill()
+	r.audits["stranger"] = r.auditor.Client("stranger")
+	stranger := r.Join(admission.Hello{Name: "stranger"}, true)
+	again := r.join("b", true)
+	r.Run(time.Second)
+	if again.View.Seat != 1 || again.View.Round.Scores[1] == 0 || stranger.Err() == nil || !strings.Contains(stranger.Err().Error(), "full") {
+		t.Errorf("back in seat %d with %v; the stranger had %v", again.View.Seat, again.View.Round.Scores, stranger.Err())
+	}
+}
+
+func TestALostHostIsNamed(t *testing.T) {
+	r := newRig(t, config("predictive", "delay 20ms", world.Swarm))
+	p := r.join("a", true)
+	r.RestartHost()
+	if r.Run(3 * time.Second); p.Err() == nil || !strings.Contains(p.Err().Error(), "restarted") {
+		t.Errorf("after a restart: %v", p.Err())
+	}
+	p = r.join("b", true)
+	p.Cut(time.Hour)
+	if r.Run(29 * time.Second); p.Err() != nil {
+		t.Errorf("gave up early: %v", p.Err())
+	}
+	if r.Run(2 * time.Second); !errors.Is(p.Err(), client.ErrHostLost) {
+		t.Errorf("after the timeout: %v", p.Err())
+	}
+}
