@@ -45,6 +45,10 @@ linters:
             - { pkg: ghostfire/snapshot, desc: render knows only views }
             - { pkg: ghostfire/transport, desc: render knows only views }
             - { pkg: ghostfire/internal, desc: render knows only views }
+        term:
+          files: ["**/render/term/**"]
+          deny:
+            - { pkg: ghostfire, desc: the terminal's driver knows no game }
         quic:
           files: ["!**/transport/**"]
           deny:

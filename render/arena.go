@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
@@ -147,7 +148,7 @@ func (a arena) label(x, y int, text string, ink ink) {
 func (a arena) line(from, to world.Point, glyph rune, ink ink) {
 	way := to.Sub(from)
 	cells := math.Ceil(max(math.Abs(way.X)/a.cell.X, math.Abs(way.Y)/a.cell.Y, 1))
-	for i := 0.0; i <= min(cells, 2*maxColumns); i++ {
+	for i := 0.0; i <= min(cells, 2*term.MaxColumns); i++ {
 		a.plot(from.Lerp(to, i/cells), glyph, ink)
 	}
 }

@@ -3,6 +3,7 @@ package render
 import (
 	"math"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
@@ -73,9 +74,9 @@ func (a arena) boss(s *world.Sprite) {
 
 func (a arena) bossBody(s *world.Sprite, body rect) {
 	look := bossLookOf(s)
-	glyphs := [4]rune{empty, '▀', '▄', '█'}
+	glyphs := [4]rune{term.Empty, '▀', '▄', '█'}
 	if s.Status == world.Exposed {
-		glyphs = [4]rune{empty, '░', '░', '▒'}
+		glyphs = [4]rune{term.Empty, '░', '░', '▒'}
 	}
 	for row := range body.height {
 		// It is hit almost all the time, so only its rim flashes.
@@ -104,7 +105,7 @@ func (a arena) bossEye(s *world.Sprite, body rect, column int) {
 	eye := rect{body.x + (2*column+1)*body.width/22 - width/2, body.y + body.height*3/10, width, height}
 	for y := eye.y; y < eye.bottom(); y++ {
 		for x := eye.x; x < eye.right(); x++ {
-			a.set(x, y, empty, inkText)
+			a.set(x, y, term.Empty, inkText)
 		}
 	}
 	sin, cos := math.Sincos(s.Angle.Radians())

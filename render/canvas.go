@@ -4,19 +4,8 @@ import (
 	"cmp"
 	"strings"
 	"unicode"
-)
 
-// cell is one place on a canvas.
-type cell struct {
-	glyph rune
-	ink   ink
-	wide  bool
-}
-
-// Glyphs that are no characters.
-const (
-	empty      rune = 0
-	secondHalf rune = -1 // of the wide glyph to its left
+	"ghostfire/render/term"
 )
 
 // rect is an area of cells.
@@ -35,41 +24,32 @@ func (r rect) centred(width, height int) rect {
 	return rect{r.x + (r.width-width)/2, r.y + (r.height-height)/2, width, height}
 }
 
-// canvas is a picture in cells. Whatever is drawn beyond its edges is dropped.
-type canvas struct {
-	size    Size
-	cells   []cell
-	unicode bool // otherwise each glyph gives way to its stand-in
-}
+// canvas draws on a grid. Whatever is drawn beyond its edges is dropped, and
+// without Unicode each glyph gives way to its stand-in.
+type canvas struct{ *term.Grid }
 
-// reset empties the canvas and keeps its memory.
-func (c *canvas) reset(size Size) {
-	c.size = size
-	c.cells = append(c.cells[:0], make([]cell, size.Columns*size.Rows)...)
-}
-
-func (c *canvas) bounds() rect { return rect{0, 0, c.size.Columns, c.size.Rows} }
+func (c *canvas) bounds() rect { return rect{0, 0, c.Size.Columns, c.Size.Rows} }
 
 // set draws a glyph that is one cell wide.
 func (c *canvas) set(x, y int, glyph rune, ink ink) {
-	if !c.unicode && glyph > unicode.MaxASCII {
+	if !c.Unicode && glyph > unicode.MaxASCII {
 		glyph = cmp.Or(standIns[glyph], '?')
 	}
-	c.put(x, y, cell{glyph: glyph, ink: ink})
+	c.put(x, y, term.Cell{Glyph: glyph, Ink: ink})
 }
 
 // put replaces a cell. If that was half of a wide glyph, the other half goes too.
-func (c *canvas) put(x, y int, next cell) {
+func (c *canvas) put(x, y int, next term.Cell) {
 	if !c.bounds().contains(x, y) {
 		return
 	}
-	i := y*c.size.Columns + x
-	if c.cells[i].wide {
-		c.cells[i+1] = cell{}
-	} else if c.cells[i].glyph == secondHalf {
-		c.cells[i-1] = cell{}
+	i := y*c.Size.Columns + x
+	if c.Cells[i].Wide {
+		c.Cells[i+1] = term.Cell{}
+	} else if c.Cells[i].Glyph == term.SecondHalf {
+		c.Cells[i-1] = term.Cell{}
 	}
-	c.cells[i] = next
+	c.Cells[i] = next
 }
 
 func (c *canvas) fill(area rect, glyph rune, ink ink) {
@@ -84,7 +64,7 @@ func (c *canvas) fill(area rect, glyph rune, ink ink) {
 func (c *canvas) box(area rect, ink ink) {
 	c.fill(area, '─', ink)
 	c.fill(rect{area.x, area.y + 1, area.width, area.height - 2}, '│', ink)
-	c.fill(rect{area.x + 1, area.y + 1, area.width - 2, area.height - 2}, empty, inkText)
+	c.fill(rect{area.x + 1, area.y + 1, area.width - 2, area.height - 2}, term.Empty, inkText)
 	c.set(area.x, area.y, '┌', ink)
 	c.set(area.right()-1, area.y, '┐', ink)
 	c.set(area.x, area.bottom()-1, '└', ink)
@@ -93,12 +73,12 @@ func (c *canvas) box(area rect, ink ink) {
 
 // lines returns the glyphs, without trailing spaces.
 func (c *canvas) lines() []string {
-	lines := make([]string, c.size.Rows)
+	lines := make([]string, c.Size.Rows)
 	for y := range lines {
 		var line strings.Builder
-		for _, cell := range c.cells[y*c.size.Columns:][:c.size.Columns] {
-			if cell.glyph != secondHalf {
-				line.WriteRune(cmp.Or(cell.glyph, ' '))
+		for _, cell := range c.Cells[y*c.Size.Columns:][:c.Size.Columns] {
+			if cell.Glyph != term.SecondHalf {
+				line.WriteRune(cmp.Or(cell.Glyph, ' '))
 			}
 		}
 		lines[y] = strings.TrimRight(line.String(), " ")

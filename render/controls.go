@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
@@ -24,27 +25,27 @@ const (
 )
 
 // Each skill has a key beside WASD, and one for the left hand of those who steer with the right.
-var commands = map[key]command{
+var commands = map[term.Key]command{
 	'f': commandLock, 'z': commandLock,
 	'e': commandBurst, 'x': commandBurst,
 	'r': commandLaser, 'c': commandLaser,
-	'?': commandHelp, '/': commandHelp, keyF1: commandHelp,
-	keyTab: commandNetwork, 'i': commandInvite, keyEscape: commandClose, 'q': commandQuit,
+	'?': commandHelp, '/': commandHelp, term.KeyF1: commandHelp,
+	term.KeyTab: commandNetwork, 'i': commandInvite, term.KeyEscape: commandClose, 'q': commandQuit,
 }
 
 // step is -1, 0 or 1 on each axis; y grows downward.
 type step struct{ x, y int }
 
-var steps = map[key]step{
-	keyUp: {0, -1}, 'w': {0, -1}, 'k': {0, -1}, '8': {0, -1},
-	keyDown: {0, 1}, 's': {0, 1}, 'j': {0, 1}, '2': {0, 1},
-	keyLeft: {-1, 0}, 'a': {-1, 0}, 'h': {-1, 0}, '4': {-1, 0},
-	keyRight: {1, 0}, 'd': {1, 0}, 'l': {1, 0}, '6': {1, 0},
-	keyHome: {-1, -1}, 'y': {-1, -1}, '7': {-1, -1},
-	keyPageUp: {1, -1}, 'u': {1, -1}, '9': {1, -1},
-	keyEnd: {-1, 1}, 'b': {-1, 1}, '1': {-1, 1},
-	keyPageDown: {1, 1}, 'n': {1, 1}, '3': {1, 1},
-	keyCentre: {}, ' ': {}, '5': {},
+var steps = map[term.Key]step{
+	term.KeyUp: {0, -1}, 'w': {0, -1}, 'k': {0, -1}, '8': {0, -1},
+	term.KeyDown: {0, 1}, 's': {0, 1}, 'j': {0, 1}, '2': {0, 1},
+	term.KeyLeft: {-1, 0}, 'a': {-1, 0}, 'h': {-1, 0}, '4': {-1, 0},
+	term.KeyRight: {1, 0}, 'd': {1, 0}, 'l': {1, 0}, '6': {1, 0},
+	term.KeyHome: {-1, -1}, 'y': {-1, -1}, '7': {-1, -1},
+	term.KeyPageUp: {1, -1}, 'u': {1, -1}, '9': {1, -1},
+	term.KeyEnd: {-1, 1}, 'b': {-1, 1}, '1': {-1, 1},
+	term.KeyPageDown: {1, 1}, 'n': {1, 1}, '3': {1, 1},
+	term.KeyCentre: {}, ' ': {}, '5': {},
 }
 
 func (s step) straight() bool { return (s.x == 0) != (s.y == 0) }
@@ -61,8 +62,8 @@ const (
 type stick struct {
 	course step
 
-	releases bool  // the terminal reports them, so the ship flies while keys are held
-	held     []key // oldest first
+	releases bool       // the terminal reports them, so the ship flies while keys are held
+	held     []term.Key // oldest first
 
 	last   step // the last key while latching
 	lastAt time.Time
@@ -72,28 +73,28 @@ type stick struct {
 func (s *stick) direction() world.Direction { return world.DirectionOf(s.course.x, s.course.y) }
 
 // move takes an event of a key in steps.
-func (s *stick) move(e event, now time.Time) {
+func (s *stick) move(e term.Event, now time.Time) {
 	if s.releases {
 		s.hold(e)
-	} else if e.kind == keyPress {
-		s.latch(steps[e.key], now)
+	} else if e.Kind == term.KeyPress {
+		s.latch(steps[e.Key], now)
 	}
 }
 
 func (s *stick) centre() { *s = stick{releases: s.releases} }
 
 // hold lets the newest key win on each axis.
-func (s *stick) hold(e event) {
-	if e.kind == keyRepeat && slices.Contains(s.held, e.key) {
+func (s *stick) hold(e term.Event) {
+	if e.Kind == term.KeyRepeat && slices.Contains(s.held, e.Key) {
 		return
 	}
-	s.held = slices.DeleteFunc(s.held, func(k key) bool { return k == e.key })
+	s.held = slices.DeleteFunc(s.held, func(k term.Key) bool { return k == e.Key })
 	switch {
-	case e.kind == keyRelease:
-	case steps[e.key] == step{}:
+	case e.Kind == term.KeyRelease:
+	case steps[e.Key] == step{}:
 		s.held = s.held[:0]
 	default:
-		s.held = append(s.held, e.key)
+		s.held = append(s.held, e.Key)
 	}
 	s.course = step{}
 	for _, k := range s.held {

@@ -4,14 +4,15 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
 func TestStick(t *testing.T) {
 	type stroke struct {
 		after time.Duration
-		kind  eventKind
-		key   key
+		kind  term.EventKind
+		key   term.Key
 		want  world.Direction
 	}
 	for _, c := range []struct {
@@ -20,39 +21,39 @@ func TestStick(t *testing.T) {
 		strokes  []stroke
 	}{
 		{"a key latches until the next", false, []stroke{
-			{0, keyPress, 'w', world.Up}, {300 * ms, keyPress, keyRight, world.Right},
-			{20 * ms, keyPress, 'h', world.Left}, {20 * ms, keyPress, ' ', world.Still},
+			{0, term.KeyPress, 'w', world.Up}, {300 * ms, term.KeyPress, term.KeyRight, world.Right},
+			{20 * ms, term.KeyPress, 'h', world.Left}, {20 * ms, term.KeyPress, ' ', world.Still},
 		}},
 		{"two keys together make a diagonal, and one alone leaves it", false, []stroke{
-			{0, keyPress, 's', world.Down}, {60 * ms, keyPress, 'a', world.DownLeft}, {400 * ms, keyPress, 'a', world.Left},
+			{0, term.KeyPress, 's', world.Down}, {60 * ms, term.KeyPress, 'a', world.DownLeft}, {400 * ms, term.KeyPress, 'a', world.Left},
 		}},
 		{"two held keys keep their diagonal through the repeats", false, []stroke{
-			{0, keyPress, 'w', world.Up}, {20 * ms, keyPress, 'd', world.UpRight},
-			{400 * ms, keyPress, 'd', world.Right}, {33 * ms, keyPress, 'd', world.UpRight}, {33 * ms, keyPress, 'd', world.UpRight},
+			{0, term.KeyPress, 'w', world.Up}, {20 * ms, term.KeyPress, 'd', world.UpRight},
+			{400 * ms, term.KeyPress, 'd', world.Right}, {33 * ms, term.KeyPress, 'd', world.UpRight}, {33 * ms, term.KeyPress, 'd', world.UpRight},
 		}},
 		{"a key that is tapped and then held does not bring the diagonal back", false, []stroke{
-			{0, keyPress, 'w', world.Up}, {20 * ms, keyPress, 'd', world.UpRight},
-			{400 * ms, keyPress, 'd', world.Right}, {400 * ms, keyPress, 'd', world.Right}, {33 * ms, keyPress, 'd', world.Right},
+			{0, term.KeyPress, 'w', world.Up}, {20 * ms, term.KeyPress, 'd', world.UpRight},
+			{400 * ms, term.KeyPress, 'd', world.Right}, {400 * ms, term.KeyPress, 'd', world.Right}, {33 * ms, term.KeyPress, 'd', world.Right},
 		}},
 		{"diagonals have keys of their own", false, []stroke{
-			{0, keyPress, 'y', world.UpLeft}, {20 * ms, keyPress, '3', world.DownRight}, {20 * ms, keyPress, 'w', world.Up},
+			{0, term.KeyPress, 'y', world.UpLeft}, {20 * ms, term.KeyPress, '3', world.DownRight}, {20 * ms, term.KeyPress, 'w', world.Up},
 		}},
 		{"held keys add up", true, []stroke{
-			{0, keyPress, 'w', world.Up}, {time.Second, keyPress, 'd', world.UpRight},
-			{0, keyRelease, 'w', world.Right}, {0, keyRelease, 'd', world.Still},
+			{0, term.KeyPress, 'w', world.Up}, {time.Second, term.KeyPress, 'd', world.UpRight},
+			{0, term.KeyRelease, 'w', world.Right}, {0, term.KeyRelease, 'd', world.Still},
 		}},
 		{"the newer of two opposite keys wins", true, []stroke{
-			{0, keyPress, 'a', world.Left}, {0, keyPress, 'd', world.Right},
-			{0, keyRepeat, 'a', world.Right}, {0, keyRelease, 'd', world.Left},
+			{0, term.KeyPress, 'a', world.Left}, {0, term.KeyPress, 'd', world.Right},
+			{0, term.KeyRepeat, 'a', world.Right}, {0, term.KeyRelease, 'd', world.Left},
 		}},
 		{"the stop key clears a key whose release was lost", true, []stroke{
-			{0, keyPress, 'a', world.Left}, {0, keyPress, ' ', world.Still},
+			{0, term.KeyPress, 'a', world.Left}, {0, term.KeyPress, ' ', world.Still},
 		}},
 	} {
 		s, now := stick{releases: c.releases}, time.Unix(0, 0)
 		for i, stroke := range c.strokes {
 			now = now.Add(stroke.after)
-			if s.move(event{kind: stroke.kind, key: stroke.key}, now); s.direction() != stroke.want {
+			if s.move(term.Event{Kind: stroke.kind, Key: stroke.key}, now); s.direction() != stroke.want {
 				t.Errorf("%s: stroke %d gives direction %d, want %d", c.name, i, s.direction(), stroke.want)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"ghostfire/render"
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
@@ -15,7 +16,7 @@ func ExampleText() {
 	})
 	view.Bullets = append(view.Bullets, world.Bullet{Pattern: world.Aimed, Pos: world.Point{X: 560, Y: 280}})
 
-	for _, line := range render.Text(&view, render.Size{Columns: 49, Rows: 12}) {
+	for _, line := range render.Text(&view, term.Size{Columns: 49, Rows: 12}) {
 		fmt.Println(line)
 	}
 	// Output:

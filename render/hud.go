@@ -8,14 +8,6 @@ import (
 	"ghostfire/world"
 )
 
-// Below this size only a message is shown. From it up to 80x24 the picture is coarse and drops labels.
-const (
-	minColumns = 40
-	minRows    = 12
-)
-
-func (s Size) playable() bool { return s.Columns >= minColumns && s.Rows >= minRows }
-
 // drawView draws the arena between two rules, under a row for the crew. The
 // upper rule holds the wave or the boss, and the lower the player's weapons.
 func drawView(c *canvas, area rect, view *world.View, banners ...span) {

@@ -6,15 +6,16 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
 var middle = world.Point{X: 648, Y: 378}
 
 // shape draws the arena alone, so that bars and labels cannot tell views apart.
-func shape(view *world.View, size Size, unicode bool) string {
-	c := canvas{unicode: unicode}
-	c.reset(size)
+func shape(view *world.View, size term.Size, unicode bool) string {
+	c := canvas{&term.Grid{Unicode: unicode}}
+	c.Reset(size)
 	newArena(&c, c.bounds(), view).draw()
 	return strings.Join(c.lines(), "\n")
 }
@@ -62,7 +63,7 @@ func specimens() map[string]*world.View {
 
 // A kind with no look draws the same as "nothing", and fails here.
 func TestEverythingHasAShapeOfItsOwn(t *testing.T) {
-	for _, size := range []Size{{80, 20}, {200, 50}} {
+	for _, size := range []term.Size{{Columns: 80, Rows: 20}, {Columns: 200, Rows: 50}} {
 		for _, unicode := range []bool{false, true} {
 			names := map[string]string{}
 			for name, view := range specimens() {
@@ -101,9 +102,9 @@ func TestEverySizeShowsTheWholeArena(t *testing.T) {
 	for _, corner := range []world.Point{{}, {X: right}, {Y: bottom}, {X: right, Y: bottom}} {
 		view.Bullets = append(view.Bullets, world.Bullet{Pattern: world.BossLance, Pos: corner})
 	}
-	for _, size := range []Size{{minColumns, minRows}, standard, {81, 25}, {300, 100}, {300, 14}, {45, 100}} {
-		c := canvas{unicode: true}
-		c.reset(size)
+	for _, size := range []term.Size{{Columns: term.MinColumns, Rows: term.MinRows}, standard, {Columns: 81, Rows: 25}, {Columns: 300, Rows: 100}, {Columns: 300, Rows: 14}, {Columns: 45, Rows: 100}} {
+		c := canvas{&term.Grid{Unicode: true}}
+		c.Reset(size)
 		drawView(&c, c.bounds(), &view)
 		if picture := strings.Join(c.lines(), "\n"); strings.Count(picture, "◆") != 4 {
 			t.Errorf("a corner is missing at %v:\n%s", size, picture)
@@ -120,7 +121,7 @@ func TestTextIsASCIIAndFits(t *testing.T) {
 		view.Sprites = append(view.Sprites, world.Sprite{Pos: at, Traits: world.Traits{Kind: world.KindBoss, Phase: 99, Shield: 5}})
 		view.Lasers = append(view.Lasers, world.LaserTrail{Points: []world.Point{middle, at}})
 	}
-	for _, size := range []Size{{}, {1, 1}, {0, 9}, {39, 11}, {40, 12}, standard, {300, 100}} {
+	for _, size := range []term.Size{{}, {Columns: 1, Rows: 1}, {Columns: 0, Rows: 9}, {Columns: 39, Rows: 11}, {Columns: 40, Rows: 12}, standard, {Columns: 300, Rows: 100}} {
 		lines := Text(&view, size)
 		if len(lines) != size.Rows {
 			t.Errorf("%d lines at %v", len(lines), size)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"ghostfire/render/term"
 )
 
 const (
@@ -16,7 +18,7 @@ const (
 type history struct {
 	sampled  time.Time
 	network  Network
-	terminal terminalFigures
+	terminal term.Stats
 
 	ping, traffic, terminalTrip series
 }
@@ -40,7 +42,7 @@ func (s series) graph() string {
 	return string(glyphs)
 }
 
-func (h *history) sample(network *Network, terminal terminalFigures, now time.Time) {
+func (h *history) sample(network *Network, terminal term.Stats, now time.Time) {
 	if now.Sub(h.sampled) < sampleInterval {
 		return
 	}
@@ -49,7 +51,7 @@ func (h *history) sample(network *Network, terminal terminalFigures, now time.Ti
 	h.network.Rates = rates
 	h.ping.add(network.Ping.Seconds())
 	h.traffic.add(totalRate(rates))
-	h.terminalTrip.add(terminal.roundTrip.Seconds())
+	h.terminalTrip.add(terminal.RoundTrip.Seconds())
 }
 
 func totalRate(rates []Rate) (total float64) {
@@ -80,13 +82,13 @@ func networkRows(h *history) [][]span {
 		return append(figure(name, value), span{s.graph(), inkMine})
 	}
 	terminalTrip := "no reply"
-	if h.terminal.roundTrip > 0 {
-		terminalTrip = milliseconds(h.terminal.roundTrip)
+	if h.terminal.RoundTrip > 0 {
+		terminalTrip = milliseconds(h.terminal.RoundTrip)
 	}
 	rows := [][]span{
 		{{"TERMINAL", inkWarning}},
 		graphed("round trip", terminalTrip, h.terminalTrip),
-		append(figure("frames/s", fmt.Sprintf("%.0f", h.terminal.framesPerSecond)), figure("output", byteRate(h.terminal.bytesPerSecond))...),
+		append(figure("frames/s", fmt.Sprintf("%.0f", h.terminal.FramesPerSecond)), figure("output", byteRate(h.terminal.BytesPerSecond))...),
 		{{"NETWORK", inkWarning}, {"  QUIC, sync " + n.Profile, inkText}},
 		graphed("ping", milliseconds(n.Ping), h.ping),
 		append(figure("jitter", milliseconds(n.Jitter)), figure("input lead", milliseconds(n.Lead))...),

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
@@ -24,7 +25,7 @@ var asciiLogo = [len(logo)]span{
 func titleRows(c *canvas, area rect, spare int) []span {
 	name := span{"GHOSTFIRE: two ships, one fight", inkText}
 	art := asciiLogo
-	if c.unicode {
+	if c.Unicode {
 		art = logo
 	}
 	if area.height < len(art)+2+spare || area.width < textWidth(art[0].text) {
@@ -108,10 +109,11 @@ func drawNotice(c *canvas, area rect, notice string) {
 	}
 }
 
-func drawTooSmall(c *canvas) {
+func drawTooSmall(grid *term.Grid) {
+	c := &canvas{grid}
 	var rows []span
-	text := fmt.Sprintf("Terminal too small: %dx%d. Ghostfire needs %dx%d, and is best from 80x24.", c.size.Columns, c.size.Rows, minColumns, minRows)
-	for _, line := range wrap(text, c.size.Columns) {
+	text := fmt.Sprintf("Terminal too small: %dx%d. Ghostfire needs %dx%d, and is best from 80x24.", c.Size.Columns, c.Size.Rows, term.MinColumns, term.MinRows)
+	for _, line := range wrap(text, c.Size.Columns) {
 		rows = append(rows, span{line, inkWarning})
 	}
 	drawRows(c, c.bounds(), rows)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
@@ -13,24 +14,28 @@ type Options struct {
 	FPS int // the most frames a second, or 0 for 30. A key brings the next frame forward.
 }
 
+func (o Options) config() term.Config {
+	return term.Config{FPS: o.FPS, Palette: palette, DrawTooSmall: drawTooSmall}
+}
+
 // Play shows the game and steers it with the terminal's keys. It returns nil
 // when the player quits, the context ends or the terminal is closed, and an
 // error if the terminal went away. After an error or a panic it has closed the
 // terminal. On a local terminal it handles Ctrl-Z, SIGTSTP and SIGCONT.
-func Play(ctx context.Context, t *Terminal, game Game, options Options) error {
+func Play(ctx context.Context, t *term.Terminal, game Game, options Options) error {
 	page := &gamePage{game: game}
 	game.Scene(&page.scene) // a key may come before the first frame
-	return runPage(ctx, t, page, options.FPS)
+	return term.Run(ctx, t, page, options.config())
 }
 
 // Text returns the picture of a view as lines of ASCII, without trailing spaces.
-func Text(view *world.View, size Size) []string {
-	var c canvas
-	c.reset(size.clamped())
-	if c.size.playable() {
-		drawView(&c, c.bounds(), view)
+func Text(view *world.View, size term.Size) []string {
+	c := &canvas{new(term.Grid)}
+	c.Reset(size.Clamped())
+	if c.Size.FitsPage() {
+		drawView(c, c.bounds(), view)
 	} else {
-		drawTooSmall(&c)
+		drawTooSmall(c.Grid)
 	}
 	return c.lines()
 }
@@ -52,49 +57,49 @@ type gamePage struct {
 	history history
 }
 
-func (g *gamePage) handle(e event, now time.Time) reaction {
+func (g *gamePage) Handle(e term.Event, now time.Time) term.Reaction {
 	before := g.intent()
-	_, moves := steps[e.key]
+	_, moves := steps[e.Key]
 	switch {
-	case e.kind == releasesReported:
+	case e.Kind == term.ReleasesReported:
 		g.stick.releases = true
 		g.stick.centre()
-	case e.kind == focusLost:
+	case e.Kind == term.FocusLost:
 		g.stick.centre() // the releases go to another window
 	case moves:
 		g.stick.move(e, now)
-		if strings.ContainsRune("wasd", rune(e.key)) {
+		if strings.ContainsRune("wasd", rune(e.Key)) {
 			g.wasdAt = now
 		}
 	}
-	if e.kind == keyPress {
-		switch command := commands[e.key]; command {
+	if e.Kind == term.KeyPress {
+		switch command := commands[e.Key]; command {
 		case commandQuit:
 			return g.quit(now)
 		case commandHelp, commandNetwork, commandInvite, commandClose:
 			g.togglePanel(command)
-			return redraw
+			return term.Redraw
 		case commandLock:
 			g.lock = !g.lock
 		default:
 		}
-		if g.starts(e.key) && !moves {
+		if g.starts(e.Key) && !moves {
 			g.stick.centre() // a new round does not begin on the last one's course
 		}
 	}
 
 	intent := g.intent()
-	if e.kind == keyPress {
+	if e.Kind == term.KeyPress {
 		// The key that starts a round does not spend a skill on an empty arena.
-		if intent.Start = g.starts(e.key); !intent.Start {
-			intent.Burst, intent.Laser = commands[e.key] == commandBurst, commands[e.key] == commandLaser
+		if intent.Start = g.starts(e.Key); !intent.Start {
+			intent.Burst, intent.Laser = commands[e.Key] == commandBurst, commands[e.Key] == commandLaser
 		}
 	}
 	if intent == before {
-		return carryOn
+		return term.CarryOn
 	}
 	g.game.Steer(intent)
-	return redraw
+	return term.Redraw
 }
 
 func (g *gamePage) intent() world.Intent {
@@ -102,18 +107,18 @@ func (g *gamePage) intent() world.Intent {
 }
 
 // starts takes any key in the lobby, but after a round none that may still be held from the fight.
-func (g *gamePage) starts(k key) bool {
+func (g *gamePage) starts(k term.Key) bool {
 	state := g.scene.View.Round.State
-	return state == world.Lobby || state == world.Over && (k == keyEnter || k == ' ' || k == 'r')
+	return state == world.Lobby || state == world.Over && (k == term.KeyEnter || k == ' ' || k == 'r')
 }
 
-func (g *gamePage) quit(now time.Time) reaction {
+func (g *gamePage) quit(now time.Time) term.Reaction {
 	if now.Sub(g.wasdAt) > slipGap {
-		return quit
+		return term.Quit
 	}
 	g.wasdAt = time.Time{}
 	g.banners.add("Press Q again to quit", inkAlarm, now)
-	return redraw
+	return term.Redraw
 }
 
 func (g *gamePage) togglePanel(panel command) {
@@ -123,13 +128,14 @@ func (g *gamePage) togglePanel(panel command) {
 	g.panel = panel
 }
 
-func (g *gamePage) draw(c *canvas, now time.Time, figures terminalFigures) {
+func (g *gamePage) Draw(grid *term.Grid, now time.Time, stats term.Stats) {
+	c := &canvas{grid}
 	scene, view := &g.scene, &g.scene.View
 	g.game.Scene(scene)
 	g.banners.observe(view, now)
-	g.history.sample(&scene.Network, figures, now)
+	g.history.sample(&scene.Network, stats, now)
 
-	body := rect{0, 0, c.size.Columns, c.size.Rows - 1}
+	body := rect{0, 0, c.Size.Columns, c.Size.Rows - 1}
 	switch {
 	case g.panel == commandHelp:
 		drawHelp(c, body, g.stick.releases)

@@ -3,6 +3,7 @@ package render
 import (
 	"context"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
@@ -73,6 +74,6 @@ const (
 )
 
 // Replay lets the terminal's keys step through a recording. It returns as [Play] does.
-func Replay(ctx context.Context, t *Terminal, reel Reel, options Options) error {
-	return runPage(ctx, t, newReplayPage(reel), options.FPS)
+func Replay(ctx context.Context, t *term.Terminal, reel Reel, options Options) error {
+	return term.Run(ctx, t, newReplayPage(reel), options.config())
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
@@ -20,7 +21,7 @@ const (
 
 // markLook is a kind of mark on the timeline, and the key that seeks it.
 type markLook struct {
-	key   key
+	key   term.Key
 	name  string
 	glyph rune
 	ink   ink
@@ -44,14 +45,15 @@ const (
 	paneShape = 3
 )
 
-func (r *replayPage) draw(c *canvas, now time.Time, _ terminalFigures) {
+func (r *replayPage) Draw(grid *term.Grid, now time.Time, _ term.Stats) {
+	c := &canvas{grid}
 	r.advance(now)
 	r.takeSuspects()
 	if r.still == nil || r.stillTick != r.tick() {
 		still := r.reel.Still(r.tick())
 		r.still, r.stillTick = &still, r.tick()
 	}
-	body := rect{0, 0, c.size.Columns, c.size.Rows - 3}
+	body := rect{0, 0, c.Size.Columns, c.Size.Rows - 3}
 	if r.help {
 		r.drawHelp(c, body)
 	} else {
@@ -118,16 +120,16 @@ func (r *replayPage) drawNotes(c *canvas, area rect) {
 }
 
 func (r *replayPage) drawTimeline(c *canvas, y int) {
-	width := c.size.Columns
+	width := c.Size.Columns
 	column := func(tick world.Tick) int {
 		return int(float64(tick-r.outline.First) / float64(max(1, r.outline.Last-r.outline.First)) * float64(width-1))
 	}
 	if len(r.bar) != width {
-		r.bar = make([]cell, width)
+		r.bar = make([]term.Cell, width)
 		for kind, look := range markLooks {
 			for _, mark := range r.outline.Marks {
 				if mark.Kind == MarkKind(kind) {
-					r.bar[column(mark.Tick)] = cell{glyph: look.glyph, ink: look.ink}
+					r.bar[column(mark.Tick)] = term.Cell{Glyph: look.glyph, Ink: look.ink}
 				}
 			}
 		}
@@ -135,8 +137,8 @@ func (r *replayPage) drawTimeline(c *canvas, y int) {
 	c.fill(rect{0, y, width, 1}, '─', inkFaint)
 	c.fill(rect{0, y, column(r.tick()), 1}, '═', inkMyShot)
 	for x, mark := range r.bar {
-		if mark.glyph != empty {
-			c.set(x, y, mark.glyph, mark.ink)
+		if mark.Glyph != term.Empty {
+			c.set(x, y, mark.Glyph, mark.Ink)
 		}
 	}
 	c.set(column(r.tick()), y, '█', inkMine)

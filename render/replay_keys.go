@@ -7,23 +7,19 @@ import (
 	"strconv"
 	"time"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
 var (
 	replaySpeeds = [...]float64{0.0625, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16}
-	replaySteps  = map[key]world.Tick{
-		keyLeft: -1, keyRight: 1, 'h': -1, 'l': 1, ',': -world.Second, '.': world.Second,
-		keyPageUp: -10 * world.Second, keyPageDown: 10 * world.Second, '[': -60 * world.Second, ']': 60 * world.Second,
+	replaySteps  = map[term.Key]world.Tick{
+		term.KeyLeft: -1, term.KeyRight: 1, 'h': -1, 'l': 1, ',': -world.Second, '.': world.Second,
+		term.KeyPageUp: -10 * world.Second, term.KeyPageDown: 10 * world.Second, '[': -60 * world.Second, ']': 60 * world.Second,
 	}
 )
 
-const (
-	keyDelete    key = 0x7f
-	keyBackspace key = 0x08
-
-	maxTickDigits = 16
-)
+const maxTickDigits = 16
 
 // replayPage is a position in a recording, and the keys that move it.
 type replayPage struct {
@@ -47,7 +43,7 @@ type replayPage struct {
 
 	still     *Still // nil when it must be fetched
 	stillTick world.Tick
-	bar       []cell // the timeline, for the width at which it was last drawn
+	bar       []term.Cell // the timeline, for the width at which it was last drawn
 }
 
 func newReplayPage(reel Reel) *replayPage {
@@ -90,12 +86,12 @@ func (r *replayPage) pauseAt(tick world.Tick) {
 	r.at, r.playing = world.Moment(max(r.outline.First, min(tick, r.outline.Last))), false
 }
 
-func (r *replayPage) handle(e event, now time.Time) reaction {
-	if e.kind != keyPress && e.kind != keyRepeat {
-		return carryOn
+func (r *replayPage) Handle(e term.Event, now time.Time) term.Reaction {
+	if e.Kind != term.KeyPress && e.Kind != term.KeyRepeat {
+		return term.CarryOn
 	}
-	if e.key == 'q' {
-		return quit
+	if e.Key == 'q' {
+		return term.Quit
 	}
 	if !r.playing {
 		r.movedAt = now // if this key plays, it does so from now
@@ -103,16 +99,16 @@ func (r *replayPage) handle(e event, now time.Time) reaction {
 	r.message = ""
 	switch {
 	case r.help:
-		r.help = e.kind == keyRepeat
-	case r.typeTick(e.key), r.move(e.key):
+		r.help = e.Kind == term.KeyRepeat
+	case r.typeTick(e.Key), r.move(e.Key):
 	default:
-		r.adjust(e.key)
+		r.adjust(e.Key)
 	}
-	return redraw
+	return term.Redraw
 }
 
 // typeTick reports whether the key was part of a tick's number.
-func (r *replayPage) typeTick(k key) bool {
+func (r *replayPage) typeTick(k term.Key) bool {
 	typed := r.typed
 	r.typed = ""
 	switch {
@@ -120,9 +116,9 @@ func (r *replayPage) typeTick(k key) bool {
 		r.typed = (typed + string(rune(k)))[:min(len(typed)+1, maxTickDigits)]
 	case typed == "":
 		return false
-	case k == keyDelete || k == keyBackspace:
+	case k == term.KeyDelete || k == term.KeyBackspace:
 		r.typed = typed[:len(typed)-1]
-	case k == keyEnter:
+	case k == term.KeyEnter:
 		tick, _ := strconv.ParseInt(typed, 10, 64) // so few digits always fit
 		if r.pauseAt(world.Tick(tick)); r.tick() != world.Tick(tick) {
 			r.message = "tick " + typed + " is not in the recording"
@@ -132,16 +128,16 @@ func (r *replayPage) typeTick(k key) bool {
 }
 
 // move reports whether the key was one that seeks.
-func (r *replayPage) move(k key) bool {
+func (r *replayPage) move(k term.Key) bool {
 	kind := slices.IndexFunc(markLooks[:], func(look markLook) bool { return look.key == k })
 	switch step := replaySteps[k]; {
 	case step != 0:
 		playing := r.playing && step != 1 && step != -1
 		r.pauseAt(r.tick() + step)
 		r.playing = playing
-	case k == keyHome:
+	case k == term.KeyHome:
 		r.pauseAt(r.outline.First)
-	case k == keyEnd:
+	case k == term.KeyEnd:
 		r.pauseAt(r.outline.Last)
 	case kind >= 0:
 		r.seeking = MarkKind(kind)
@@ -176,7 +172,7 @@ func (r *replayPage) jump(direction int) {
 	}
 }
 
-func (r *replayPage) adjust(k key) {
+func (r *replayPage) adjust(k term.Key) {
 	switch k {
 	case ' ':
 		if r.playing, r.backward = !r.playing, false; r.playing && r.tick() == r.outline.Last {
@@ -184,9 +180,9 @@ func (r *replayPage) adjust(k key) {
 		}
 	case 'b':
 		r.playing, r.backward = true, true
-	case keyUp, '+', '=':
+	case term.KeyUp, '+', '=':
 		r.speed = min(r.speed+1, len(replaySpeeds)-1)
-	case keyDown, '-':
+	case term.KeyDown, '-':
 		r.speed = max(r.speed-1, 0)
 	case 'j':
 		r.scroll++
@@ -197,9 +193,9 @@ func (r *replayPage) adjust(k key) {
 		for r.still != nil && len(r.still.Panes) < 2 && (r.layout == firstPane || r.layout == secondPane) {
 			r.layout++
 		}
-	case keyTab:
+	case term.KeyTab:
 		r.nextClient()
-	case '?', '/', keyF1: // where keys are reported without their shift, ? comes as /
+	case '?', '/', term.KeyF1: // where keys are reported without their shift, ? comes as /
 		r.help = true
 	default:
 	}

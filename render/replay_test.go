@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
@@ -91,7 +92,7 @@ func TestReplayLayoutsFitAnyTerminal(t *testing.T) {
 		g.press("?")
 		wantText(t, g.screen(), "the next correction, resync, suspect")
 		g.press("xv")
-		for _, size := range []Size{{minColumns, minRows}, {300, minRows}, {minColumns, 100}, {300, 100}} {
+		for _, size := range []term.Size{{Columns: term.MinColumns, Rows: term.MinRows}, {Columns: 300, Rows: term.MinRows}, {Columns: term.MinColumns, Rows: 100}, {Columns: 300, Rows: 100}} {
 			g.resize(size)
 			wantText(t, g.screen(), "CLIENT 1", "note ", "Q quit")
 		}

@@ -12,11 +12,23 @@ import (
 
 	"github.com/charmbracelet/x/vt"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
 	"ghostfire/world/bot"
 )
 
-var standard = Size{80, 24}
+const ms = time.Millisecond
+
+// The times that the terminal's driver keeps to.
+const (
+	keyInterval    = 10 * ms
+	idleInterval   = 200 * ms
+	idleAfter      = time.Second
+	muteAfter      = time.Second
+	hangUpPatience = 2 * time.Second
+)
+
+var standard = term.Size{Columns: 80, Rows: 24}
 
 // fight is a game that two bots play.
 type fight struct {
@@ -115,7 +127,7 @@ func pass(d time.Duration) {
 type guest struct {
 	link
 	emulator *vt.Emulator
-	resizes  chan Size
+	resizes  chan term.Size
 	stall    chan struct{} // writes block until it is closed; may be nil
 
 	down, up chan parcel
@@ -139,9 +151,9 @@ type parcel struct {
 	sent, arrives time.Time
 }
 
-func newGuest(t *testing.T, link link, size Size) *guest {
+func newGuest(t *testing.T, link link, size term.Size) *guest {
 	g := &guest{
-		link: link, emulator: vt.NewEmulator(size.Columns, size.Rows), resizes: make(chan Size),
+		link: link, emulator: vt.NewEmulator(size.Columns, size.Rows), resizes: make(chan term.Size),
 		down: make(chan parcel, 4096), up: make(chan parcel, 4096), closed: make(chan struct{}),
 	}
 	g.workers.Go(g.display)
@@ -150,8 +162,17 @@ func newGuest(t *testing.T, link link, size Size) *guest {
 	return g
 }
 
+func (g *guest) isClosed() bool {
+	select {
+	case <-g.closed:
+		return true
+	default:
+		return false
+	}
+}
+
 func (g *guest) disconnect() {
-	if !isClosed(g.closed) {
+	if !g.isClosed() {
 		close(g.closed)
 		_ = g.emulator.InputPipe().(io.Closer).Close()
 		g.workers.Wait()
@@ -202,7 +223,7 @@ func (g *guest) Write(data []byte) (int, error) {
 		case <-g.closed:
 		}
 	}
-	if isClosed(g.closed) {
+	if g.isClosed() {
 		return 0, io.ErrClosedPipe
 	}
 	now := time.Now()
@@ -222,7 +243,7 @@ func (g *guest) press(keys string) {
 	pass(keyInterval)
 }
 
-func (g *guest) resize(size Size) {
+func (g *guest) resize(size term.Size) {
 	g.mu.Lock()
 	g.emulator.Resize(size.Columns, size.Rows)
 	g.mu.Unlock()
@@ -251,10 +272,10 @@ func (g *guest) output() string {
 	return all.String()
 }
 
-func (g *guest) open(t *testing.T, term string, env ...string) *Terminal {
+func (g *guest) open(t *testing.T, name string, env ...string) *term.Terminal {
 	t.Helper()
-	size := Size{g.emulator.Width(), g.emulator.Height()}
-	terminal, err := OpenRemote(Remote{Stream: g, Term: term, Env: env, Size: size, Resizes: g.resizes})
+	size := term.Size{Columns: g.emulator.Width(), Rows: g.emulator.Height()}
+	terminal, err := term.OpenRemote(term.Remote{Stream: g, Term: name, Env: env, Size: size, Resizes: g.resizes})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -268,7 +289,7 @@ func (g *guest) play(t *testing.T, game Game) <-chan error {
 	return start(t.Context(), g.open(t, "xterm-256color", "LANG=en_US.UTF-8"), game, Options{})
 }
 
-func start(ctx context.Context, terminal *Terminal, game Game, options Options) <-chan error {
+func start(ctx context.Context, terminal *term.Terminal, game Game, options Options) <-chan error {
 	result := make(chan error, 1)
 	go func() { result <- Play(ctx, terminal, game, options) }()
 	pass(idleInterval)

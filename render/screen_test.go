@@ -1,58 +1,53 @@
 package render
 
 import (
-	"cmp"
+	"bytes"
 	"fmt"
-	"math/rand/v2"
+	"io"
 	"testing"
 	"time"
 
-	"github.com/charmbracelet/x/vt"
 	"github.com/gdamore/tcell/v2"
+	"github.com/gdamore/tcell/v2/terminfo"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
-func xtermScreen(tb testing.TB) *screen {
+func xtermScreen(tb testing.TB) *term.Screen {
 	tb.Helper()
-	s, err := newScreen(detect("xterm-256color", []string{"LANG=C.UTF-8"}))
+	s, err := term.NewScreen(term.Detect("xterm-256color", []string{"LANG=C.UTF-8"}))
 	if err != nil {
 		tb.Fatal(err)
 	}
-	tb.Cleanup(func() { s.finish() })
+	tb.Cleanup(func() { s.Finish() })
 	return s
 }
 
-func TestTerminalShowsEachCanvasExactly(t *testing.T) {
-	size := Size{12, 3}
-	s, emulator := xtermScreen(t), vt.NewEmulator(size.Columns, size.Rows)
-	_, _ = emulator.Write(s.output())
-	samples := vt.NewEmulator(int(inkCount), 1)
-	for ink := range inkCount {
-		_, _ = samples.WriteString(ink.sequence(colours256) + "x")
-	}
-
-	random := rand.New(rand.NewPCG(1, 2))
-	c := canvas{unicode: true}
-	for frame := range 500 {
-		c.reset(size)
-		for range 6 {
-			text := []string{"a", "b a", "●", "世", "界世", "a界"}[random.IntN(6)]
-			area := rect{random.IntN(size.Columns), 0, size.Columns, size.Rows}
-			c.write(area, random.IntN(size.Rows), span{text, []ink{inkText, inkDanger, inkAlarm}[random.IntN(3)]})
-		}
-		_, _ = emulator.Write(s.show(&c, false))
-		for i, want := range c.cells {
-			got, style := emulator.CellAt(i%size.Columns, i/size.Columns), samples.CellAt(int(want.ink), 0).Style
-			if want.glyph == secondHalf {
-				continue
-			}
-			if got.Content != string(cmp.Or(want.glyph, ' ')) || got.Style.Bg != style.Bg || want.glyph != empty && !got.Style.Equal(&style) {
-				t.Fatalf("frame %d, cell %d is %+v, want %+v:\n%s\n%q", frame, i, got, want, emulator.String(), c.lines())
-			}
-		}
-	}
+// bufferTty is a terminal of the standard size that keeps what is written to it.
+type bufferTty struct {
+	bytes.Buffer
+	drained chan struct{}
 }
+
+func (b *bufferTty) Read([]byte) (int, error) {
+	<-b.drained
+	return 0, io.EOF
+}
+
+func (b *bufferTty) Drain() error {
+	close(b.drained)
+	return nil
+}
+
+func (*bufferTty) WindowSize() (tcell.WindowSize, error) {
+	return tcell.WindowSize{Width: standard.Columns, Height: standard.Rows}, nil
+}
+
+func (*bufferTty) Start() error        { return nil }
+func (*bufferTty) Stop() error         { return nil }
+func (*bufferTty) Close() error        { return nil }
+func (*bufferTty) NotifyResize(func()) {}
 
 // swarmBytes draws a swarm at 80x24 and 30 frames a second. It returns the
 // bytes a second that go to a terminal, and that tcell writes for the same
@@ -61,10 +56,13 @@ func swarmBytes(tb testing.TB, length time.Duration) (ours, redrawn float64) {
 	tb.Helper()
 	tb.Setenv("NO_COLOR", "")
 	tb.Setenv("LC_ALL", "C.UTF-8")
-	entry := findEntry("xterm-256color")
+	known, err := terminfo.LookupTerminfo("xterm-256color")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	entry := *known
 	entry.SetFgRGB = "\x1b[38;2;%p1%d;%p2%d;%p3%dm"
-	tty := newMemoryTty()
-	tty.size = standard
+	tty := &bufferTty{drained: make(chan struct{})}
 	plain, err := tcell.NewTerminfoScreenFromTtyTerminfo(tty, &entry)
 	if err != nil {
 		tb.Fatal(err)
@@ -74,20 +72,21 @@ func swarmBytes(tb testing.TB, length time.Duration) (ours, redrawn float64) {
 	}
 	defer plain.Fini()
 
+	const queryBytes = 2 * len("\x1b[2;1H\x1b[6n") // what the pacer adds to a frame, at most
 	const warmUp = 5 * time.Second
-	s, c, fight, game := xtermScreen(tb), canvas{unicode: true}, newSwarm(50), &fakeGame{}
+	s, c, fight, game := xtermScreen(tb), canvas{&term.Grid{Palette: palette, Unicode: true}}, newSwarm(50), &fakeGame{}
 	page := gamePage{game: game}
-	for at := time.Duration(0); at < length; at += time.Second / defaultFPS {
+	for at := time.Duration(0); at < length; at += time.Second / term.DefaultFPS {
 		fight.viewAt(warmUp+at, &game.scene.View)
-		c.reset(standard)
-		page.draw(&c, time.Time{}.Add(at), terminalFigures{})
-		ours += float64(len(new(pacer).stamp(time.Time{}, s.show(&c, false))))
+		c.Reset(standard)
+		page.Draw(c.Grid, time.Time{}.Add(at), term.Stats{})
+		ours += float64(len(s.Show(c.Grid, false)) + queryBytes)
 
 		plain.Clear()
-		for i, cell := range c.cells {
-			if cell.glyph != empty {
-				colour := tcell.NewRGBColor(255, 64+8*int32(cell.ink), 96)
-				plain.Put(i%standard.Columns, i/standard.Columns, string(cell.glyph), tcell.StyleDefault.Foreground(colour))
+		for i, cell := range c.Cells {
+			if cell.Glyph != term.Empty {
+				colour := tcell.NewRGBColor(255, 64+8*int32(cell.Ink), 96)
+				plain.Put(i%standard.Columns, i/standard.Columns, string(cell.Glyph), tcell.StyleDefault.Foreground(colour))
 			}
 		}
 		plain.Show()
@@ -116,14 +115,14 @@ func BenchmarkFrame(b *testing.B) {
 		var views [2]world.View
 		fight := newSwarm(entities)
 		fight.viewAt(2*time.Second, &views[0])
-		fight.viewAt(2*time.Second+time.Second/defaultFPS, &views[1])
-		for _, size := range []Size{standard, {300, 100}} {
+		fight.viewAt(2*time.Second+time.Second/term.DefaultFPS, &views[1])
+		for _, size := range []term.Size{standard, {Columns: 300, Rows: 100}} {
 			b.Run(fmt.Sprintf("%d/%dx%d", entities, size.Columns, size.Rows), func(b *testing.B) {
-				s, c := xtermScreen(b), canvas{unicode: true}
+				s, c := xtermScreen(b), canvas{&term.Grid{Palette: palette, Unicode: true}}
 				for i := 0; b.Loop(); i++ {
-					c.reset(size)
+					c.Reset(size)
 					drawView(&c, c.bounds(), &views[i%2])
-					s.show(&c, false)
+					s.Show(c.Grid, false)
 				}
 			})
 		}

@@ -5,13 +5,21 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 	"unicode"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
+)
+
+const (
+	startKeyReports = "\x1b[>15u\x1b[?u\x1b[?1004h"
+	stopKeyReports  = "\x1b[?1004l\x1b[<u"
+	endUpdate       = "\x1b[?2026l"
 )
 
 func TestEachTerminalGetsWhatItUnderstands(t *testing.T) {
@@ -19,11 +27,12 @@ func TestEachTerminalGetsWhatItUnderstands(t *testing.T) {
 	t.Setenv("NO_COLOR", "1")
 	t.Setenv("LC_ALL", "en_US.ISO-8859-1")
 	t.Setenv("COLORTERM", "truecolor")
+	const monochrome, colours8, colours256 = 1, 8, 256
 	const utf8 = "LANG=en_US.UTF-8"
 	for _, c := range []struct {
 		term    string
 		env     []string
-		depth   colourDepth
+		depth   int
 		unicode bool
 		private bool
 	}{
@@ -83,28 +92,20 @@ func TestResizingInAFight(t *testing.T) {
 		g, game := newGuest(t, link{}, standard), swarmGame()
 		terminal := g.open(t, "xterm")
 		start(t.Context(), terminal, game, Options{})
-		for _, size := range []Size{{1, 1}, {39, 30}, {130, 40}, {minColumns, minRows}, {200, 11}, standard} {
+		for _, size := range []term.Size{{Columns: 1, Rows: 1}, {Columns: 39, Rows: 30}, {Columns: 130, Rows: 40}, {Columns: term.MinColumns, Rows: term.MinRows}, {Columns: 200, Rows: 11}, standard} {
 			g.resize(size)
 			game.mu.Lock()
 			view := game.scene.View
 			game.mu.Unlock()
-			if !size.playable() {
+			if !size.FitsPage() {
 				wantText(t, g.screen(), strings.TrimSpace(strings.Join(Text(&view, size), "\n")))
 				continue
 			}
 			// The hints are the last row, so any wrap or scroll would move these.
-			rows, want := strings.Split(g.screen(), "\n"), Text(&view, Size{size.Columns, size.Rows - 1})
+			rows, want := strings.Split(g.screen(), "\n"), Text(&view, term.Size{Columns: size.Columns, Rows: size.Rows - 1})
 			wantText(t, rows[size.Rows-1], "Q quit")
-			if size.Rows > minRows {
+			if size.Rows > term.MinRows {
 				wantText(t, rows[size.Rows-3], want[size.Rows-3])
-			}
-		}
-
-		for asked, want := range map[Size]Size{{}: standard, {-5, -5}: {}, {1 << 30, 1}: {maxColumns, 1}, {1, 1 << 30}: {1, maxRows}} {
-			g.resizes <- asked
-			pass(100 * ms)
-			if got := terminal.size(); got != want {
-				t.Errorf("a window of %v is taken as %v, want %v", asked, got, want)
 			}
 		}
 	})
@@ -112,16 +113,20 @@ func TestResizingInAFight(t *testing.T) {
 
 func TestASlowTerminalShowsAFreshPicture(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := newGuest(t, link{rate: slowLink, roundTrip: 100 * ms}, standard)
+		g := newGuest(t, link{rate: 256_000 / 8, roundTrip: 100 * ms}, standard)
 		g.play(t, swarmGame())
 		pass(3 * time.Second)
 
-		var frames []showing
-		for _, p := range g.writes()[2:] { // the greeting and the first frame clear the screen
-			frames = append(frames, showing{p.sent, p.arrives})
+		frames := g.writes()[2:] // the greeting and the first frame clear the screen
+		var ages []time.Duration // of each picture, when the next replaces it
+		for i, p := range frames {
+			if i > 0 {
+				ages = append(ages, p.arrives.Sub(frames[i-1].sent))
+			}
 			wantNoText(t, string(p.data), "\x1b[2J")
 		}
-		fps, age := freshness(frames)
+		fps := float64(len(ages)) / frames[len(ages)].arrives.Sub(frames[0].arrives).Seconds()
+		age := slices.Max(ages)
 		t.Logf("%.1f frames a second, %v old", fps, age.Round(ms))
 		if fps < 15 || age > 250*ms {
 			t.Error("want 15 frames a second, 250 ms old at most")
@@ -175,12 +180,12 @@ func wantRestored(t *testing.T, g *guest) {
 }
 
 func TestEveryEndingRestoresTheTerminal(t *testing.T) {
-	for name, end := range map[string]func(*guest, *Terminal, context.CancelFunc){
-		"Q":            func(g *guest, _ *Terminal, _ context.CancelFunc) { g.press("Q") },
-		"Ctrl-C":       func(g *guest, _ *Terminal, _ context.CancelFunc) { g.press("\x03") },
-		"kitty Ctrl-C": func(g *guest, _ *Terminal, _ context.CancelFunc) { g.press("\x1b[99;5u") },
-		"context":      func(_ *guest, _ *Terminal, cancel context.CancelFunc) { cancel() },
-		"Close":        func(_ *guest, terminal *Terminal, _ context.CancelFunc) { terminal.Close() },
+	for name, end := range map[string]func(*guest, *term.Terminal, context.CancelFunc){
+		"Q":            func(g *guest, _ *term.Terminal, _ context.CancelFunc) { g.press("Q") },
+		"Ctrl-C":       func(g *guest, _ *term.Terminal, _ context.CancelFunc) { g.press("\x03") },
+		"kitty Ctrl-C": func(g *guest, _ *term.Terminal, _ context.CancelFunc) { g.press("\x1b[99;5u") },
+		"context":      func(_ *guest, _ *term.Terminal, cancel context.CancelFunc) { cancel() },
+		"Close":        func(_ *guest, terminal *term.Terminal, _ context.CancelFunc) { terminal.Close() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -244,10 +249,10 @@ type panickingReader struct{ io.Writer }
 
 func (panickingReader) Read([]byte) (int, error) { panic("broken reader") }
 
-func TestAPanicOnTheLineRestoresTheTerminal(t *testing.T) {
+func TestAPanicInTheReaderRestoresTheTerminal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newGuest(t, link{mute: true}, standard)
-		terminal, err := OpenRemote(Remote{Stream: panickingReader{g}, Term: "xterm"})
+		terminal, err := term.OpenRemote(term.Remote{Stream: panickingReader{g}, Term: "xterm"})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -5,6 +5,8 @@ import (
 	"unicode"
 
 	"github.com/rivo/uniseg"
+
+	"ghostfire/render/term"
 )
 
 // span is text in one ink. Any text is safe to draw: what is not a visible
@@ -83,7 +85,7 @@ func wrap(text string, cells int) (lines []string) {
 
 // write draws spans in row y of an area from its left edge, cut off at its right.
 func (c *canvas) write(area rect, y int, spans ...span) {
-	x, limit := area.x, min(area.right(), c.size.Columns)
+	x, limit := area.x, min(area.right(), c.Size.Columns)
 	if !area.contains(x, y) || !c.bounds().contains(x, y) {
 		return
 	}
@@ -93,10 +95,10 @@ func (c *canvas) write(area rect, y int, spans ...span) {
 			switch {
 			case x+width > limit:
 				return
-			case width == 2 && c.unicode:
-				c.put(x, y, cell{})
-				c.put(x+1, y, cell{glyph: secondHalf})
-				c.put(x, y, cell{glyph, s.ink, true})
+			case width == 2 && c.Unicode:
+				c.put(x, y, term.Cell{})
+				c.put(x+1, y, term.Cell{Glyph: term.SecondHalf})
+				c.put(x, y, term.Cell{Glyph: glyph, Ink: s.ink, Wide: true})
 			default:
 				c.fill(rect{x, y, width, 1}, glyph, s.ink)
 			}

@@ -17,10 +17,10 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
+	xterm "golang.org/x/term"
 
 	"ghostfire/internal/keep"
-	"ghostfire/render"
+	"ghostfire/render/term"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/report"
 )
@@ -38,8 +38,8 @@ type app struct {
 	runs           []*report.Run
 	// reports says that a command has run whose --json prints a report.
 	reports bool
-	failed  bool                            // a check that is in no report
-	screen  atomic.Pointer[render.Terminal] // once the game is on it
+	failed  bool                          // a check that is in no report
+	screen  atomic.Pointer[term.Terminal] // once the game is on it
 }
 
 // restoreTerminal leaves the shell usable, and the stack readable, when a goroutine is about to crash the process.
@@ -164,5 +164,5 @@ func programVersion() string {
 
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
+	return ok && xterm.IsTerminal(int(file.Fd()))
 }

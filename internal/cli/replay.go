@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ghostfire/internal/lab/replay"
-	"ghostfire/render"
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
@@ -37,7 +37,7 @@ func (a *app) replayCommand() *cobra.Command {
 				a.failed = true
 				return nil
 			}
-			if errors.Is(err, render.ErrNoTerminal) {
+			if errors.Is(err, term.ErrNoTerminal) {
 				return errors.New("replay needs a terminal; without one, use --at TICK or --check")
 			}
 			return err

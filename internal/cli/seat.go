@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ghostfire/internal/game/play"
-	"ghostfire/render"
+	"ghostfire/render/term"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/client"
@@ -114,7 +114,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	var gone error
 	if s.headless {
 		a.printStatus(playing, c, meter)
-	} else if terminal, err := render.OpenLocal(); err != nil {
+	} else if terminal, err := term.OpenLocal(); err != nil {
 		return nil, true, err
 	} else {
 		a.screen.Store(terminal)

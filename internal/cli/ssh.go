@@ -17,7 +17,7 @@ import (
 	"ghostfire/internal/game/play"
 	"ghostfire/internal/keep"
 	"ghostfire/internal/server/sshgate"
-	"ghostfire/render"
+	"ghostfire/render/term"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/client"
@@ -91,7 +91,7 @@ func (s *hosting) playAsGuest(ctx context.Context, guest sshgate.Guest, fps int)
 	if err := errors.Join(admission.CheckName("name", name), admission.CheckName("room", room)); err != nil {
 		return err
 	}
-	terminal, err := render.OpenRemote(guest.Terminal)
+	terminal, err := term.OpenRemote(guest.Terminal)
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ import (
 	"ghostfire/internal/game/play"
 	"ghostfire/internal/server/sshgate"
 	"ghostfire/render"
+	"ghostfire/render/term"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/client"
@@ -93,7 +94,7 @@ func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) str
 	gate, err := sshgate.Listen(sshgate.Config{
 		Address: "127.0.0.1:0", AuthorizedKeysFile: authorizedFile,
 		Play: func(ctx context.Context, guest sshgate.Guest) error {
-			terminal, err := render.OpenRemote(guest.Terminal)
+			terminal, err := term.OpenRemote(guest.Terminal)
 			if err != nil {
 				return err
 			}

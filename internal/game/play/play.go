@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ghostfire/render"
+	"ghostfire/render/term"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/live"
@@ -41,7 +42,7 @@ func (g *Game) Client() *live.Client { return g.client }
 
 // Show plays on a terminal until the player quits, the context ends or the client fails.
 // It closes the terminal, and returns an error only if that went away.
-func (g *Game) Show(ctx context.Context, terminal *render.Terminal, fps int) error {
+func (g *Game) Show(ctx context.Context, terminal *term.Terminal, fps int) error {
 	defer terminal.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

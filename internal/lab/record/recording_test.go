@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"ghostfire/render"
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
@@ -175,7 +176,7 @@ func FuzzOpen(f *testing.F) {
 				}
 				var view world.View
 				frame.View(0, &view)
-				render.Text(&view, render.Size{Columns: 40, Rows: 12})
+				render.Text(&view, term.Size{Columns: 40, Rows: 12})
 			}
 		}
 	})

@@ -8,6 +8,7 @@ import (
 
 	"ghostfire/internal/lab/record"
 	"ghostfire/render"
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
@@ -15,7 +16,7 @@ import (
 const listedPositions = 5
 
 // textSize is the size of each picture that --at prints.
-var textSize = render.Size{Columns: 80, Rows: 23}
+var textSize = term.Size{Columns: 80, Rows: 23}
 
 // text returns the instant for people.
 func (in *instant) text() string {

@@ -16,6 +16,7 @@ import (
 
 	"ghostfire/internal/lab/record"
 	"ghostfire/render"
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
@@ -34,7 +35,7 @@ type Options struct {
 }
 
 // Run replays until the user quits or the context ends. Without a terminal it
-// returns render.ErrNoTerminal, and a check may return ErrSuspects. Its other errors are about the input.
+// returns term.ErrNoTerminal, and a check may return ErrSuspects. Its other errors are about the input.
 func Run(ctx context.Context, options Options, stdout io.Writer) error {
 	switch {
 	case len(options.Files) < 1 || len(options.Files) > 2:
@@ -66,7 +67,7 @@ func Run(ctx context.Context, options Options, stdout io.Writer) error {
 	if options.At != nil {
 		return printTick(stdout, pairs[0], *options.At, options.JSON)
 	}
-	terminal, err := render.OpenLocal()
+	terminal, err := term.OpenLocal()
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/rs/zerolog"
 	gossh "golang.org/x/crypto/ssh"
 
-	"ghostfire/render"
+	"ghostfire/render/term"
 )
 
 // Config says where a gate listens, whom it admits and what they play.
@@ -35,7 +35,7 @@ type Config struct {
 // Guest is someone who has been admitted.
 type Guest struct {
 	Name     string // the SSH user, as one short printable line; anyone may claim any name
-	Terminal render.Remote
+	Terminal term.Remote
 }
 
 // Gate is an SSH server.

@@ -14,7 +14,7 @@ import (
 	"go.uber.org/goleak"
 	gossh "golang.org/x/crypto/ssh"
 
-	"ghostfire/render"
+	"ghostfire/render/term"
 )
 
 func TestADroppedConnectionEndsItsGameAndLeaksNothing(t *testing.T) {
@@ -69,7 +69,7 @@ func TestAPeerThatStopsAnsweringIsDropped(t *testing.T) {
 func TestStoppingLetsGamesRestoreTheirTerminals(t *testing.T) {
 	playing := make(chan struct{})
 	r := start(t, Config{Password: password, Play: func(ctx context.Context, guest Guest) error {
-		terminal, err := render.OpenRemote(guest.Terminal)
+		terminal, err := term.OpenRemote(guest.Terminal)
 		if err != nil {
 			return err
 		}

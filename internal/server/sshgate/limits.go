@@ -31,7 +31,7 @@ const (
 	entryTimeout      = 2 * time.Minute
 	keepAliveInterval = 5 * time.Second
 	keepAliveTimeout  = 20 * time.Second
-	// farewellTimeout is longer than closing a render.Terminal may take.
+	// farewellTimeout is longer than closing a term.Terminal may take.
 	farewellTimeout = 3 * time.Second
 )
 

@@ -5,7 +5,7 @@ import (
 
 	gossh "golang.org/x/crypto/ssh"
 
-	"ghostfire/render"
+	"ghostfire/render/term"
 )
 
 // session is the channel that carries a guest's terminal (RFC 4254, section 6).
@@ -14,9 +14,9 @@ import (
 // variables, agrees to forward agents, and trusts a length field in the request for a terminal.
 type session struct {
 	channel     gossh.Channel
-	terminal    render.Remote
+	terminal    term.Remote
 	hasTerminal bool
-	resizes     chan render.Size // holds the newest size that the game has not taken
+	resizes     chan term.Size // holds the newest size that the game has not taken
 }
 
 // The payloads of requests.
@@ -32,8 +32,8 @@ type (
 )
 
 func newSession(channel gossh.Channel) *session {
-	resizes := make(chan render.Size, 1)
-	return &session{channel: channel, resizes: resizes, terminal: render.Remote{Stream: channel, Resizes: resizes}}
+	resizes := make(chan term.Size, 1)
+	return &session{channel: channel, resizes: resizes, terminal: term.Remote{Stream: channel, Resizes: resizes}}
 }
 
 // negotiate answers requests until one asks to start something. It returns nil if that is a game.
@@ -107,14 +107,14 @@ func (s *session) followResizes(requests <-chan *gossh.Request) {
 	}
 }
 
-func parseResize(payload []byte) (render.Size, bool) {
+func parseResize(payload []byte) (term.Size, bool) {
 	var request resizeRequest
 	err := gossh.Unmarshal(payload, &request)
 	return boundedSize(request.Columns, request.Rows), err == nil
 }
 
-func boundedSize(columns, rows uint32) render.Size {
-	return render.Size{Columns: int(min(columns, maxColumns)), Rows: int(min(rows, maxRows))}
+func boundedSize(columns, rows uint32) term.Size {
+	return term.Size{Columns: int(min(columns, maxColumns)), Rows: int(min(rows, maxRows))}
 }
 
 // exit tells the guest how things ended, if the guest is still there, and closes the channel.

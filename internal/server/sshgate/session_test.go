@@ -10,43 +10,43 @@ import (
 
 	gossh "golang.org/x/crypto/ssh"
 
-	"ghostfire/render"
+	"ghostfire/render/term"
 )
 
 func TestAGuestPlaysOverAnUntouchedStream(t *testing.T) {
 	r := start(t, Config{Password: password})
-	term := openTerminal(r.client())
-	if err := term.Setenv("LANG", "C.UTF-8"); err != nil {
+	tty := openTerminal(r.client())
+	if err := tty.Setenv("LANG", "C.UTF-8"); err != nil {
 		t.Fatal(err)
 	}
-	term.play(t)
+	tty.play(t)
 	g := <-r.games
 	if got := fmt.Sprint(g.Name, " ", g.Terminal.Term, g.Terminal.Env, g.Terminal.Size); got != "ada xterm-256color[LANG=C.UTF-8] {80 24}" {
 		t.Errorf("the guest is %s", got)
 	}
 	const raw = "a\nb\r\r\n\x1b[H\x00\x03\xff"
-	must(io.WriteString(term.keys, raw))
+	must(io.WriteString(tty.keys, raw))
 	must(io.CopyN(g.Terminal.Stream, g.Terminal.Stream, int64(len(raw))))
 	g.result <- nil
-	if echo, err := string(must(io.ReadAll(term.screen))), term.Wait(); echo != raw || err != nil {
+	if echo, err := string(must(io.ReadAll(tty.screen))), tty.Wait(); echo != raw || err != nil {
 		t.Errorf("got %q, %v", echo, err)
 	}
 }
 
 func TestAGameThatIgnoresResizesGetsTheNewestWithinBounds(t *testing.T) {
 	r := start(t, Config{Password: password})
-	term := openTerminal(r.client()).play(t)
+	tty := openTerminal(r.client()).play(t)
 	g := <-r.games
 	for columns := range uint32(100) {
-		must(term.SendRequest("window-change", true, gossh.Marshal(resizeRequest{Columns: columns + 1, Rows: 30})))
+		must(tty.SendRequest("window-change", true, gossh.Marshal(resizeRequest{Columns: columns + 1, Rows: 30})))
 	}
-	if size := <-g.Terminal.Resizes; size != (render.Size{Columns: 100, Rows: 30}) {
+	if size := <-g.Terminal.Resizes; size != (term.Size{Columns: 100, Rows: 30}) {
 		t.Errorf("got %v", size)
 	}
-	if err := term.WindowChange(1<<30, 1<<30); err != nil {
+	if err := tty.WindowChange(1<<30, 1<<30); err != nil {
 		t.Fatal(err)
 	}
-	if size := <-g.Terminal.Resizes; size != (render.Size{Columns: maxColumns, Rows: maxRows}) {
+	if size := <-g.Terminal.Resizes; size != (term.Size{Columns: maxColumns, Rows: maxRows}) {
 		t.Errorf("got %v", size)
 	}
 }
@@ -55,24 +55,24 @@ func TestWhatAGuestDescribesIsBounded(t *testing.T) {
 	r := start(t, Config{Password: password})
 	config := r.clientConfig(gossh.Password(password))
 	config.User = "\x1b[2J" + strings.Repeat("n", 1000)
-	term := openTerminal(must(r.dial(config)))
-	if term.Setenv("LONG", strings.Repeat("v", maxVariableBytes)) == nil {
+	tty := openTerminal(must(r.dial(config)))
+	if tty.Setenv("LONG", strings.Repeat("v", maxVariableBytes)) == nil {
 		t.Error("a long variable was taken")
 	}
 	for i := range maxVariables + 1 {
-		if err := term.Setenv(fmt.Sprint("V", i), "1"); (err == nil) != (i < maxVariables) {
+		if err := tty.Setenv(fmt.Sprint("V", i), "1"); (err == nil) != (i < maxVariables) {
 			t.Errorf("variable %d: %v", i, err)
 		}
 	}
-	if must(term.SendRequest("pty-req", true, []byte{0xff, 0xff, 0xff, 0xff, 0})) {
+	if must(tty.SendRequest("pty-req", true, []byte{0xff, 0xff, 0xff, 0xff, 0})) {
 		t.Error("a broken request for a terminal was granted")
 	}
-	if err := errors.Join(term.RequestPty(strings.Repeat("t", 1000), 9999, 9999, nil), term.Shell()); err != nil {
+	if err := errors.Join(tty.RequestPty(strings.Repeat("t", 1000), 9999, 9999, nil), tty.Shell()); err != nil {
 		t.Fatal(err)
 	}
 	g := <-r.games
 	if g.Name != "?[2J"+strings.Repeat("n", maxNameRunes-4) || len(g.Terminal.Term) != maxNameRunes ||
-		g.Terminal.Size != (render.Size{Columns: maxColumns, Rows: maxRows}) {
+		g.Terminal.Size != (term.Size{Columns: maxColumns, Rows: maxRows}) {
 		t.Errorf("got %+v", g.Guest)
 	}
 }
@@ -106,9 +106,9 @@ func TestOnlyTheGameIsOnOffer(t *testing.T) {
 	if _, err := client.Listen("tcp", "127.0.0.1:0"); err == nil {
 		t.Error("remote forwarding was granted")
 	}
-	term := openTerminal(client)
+	tty := openTerminal(client)
 	for _, request := range []string{"auth-agent-req@openssh.com", "x11-req"} {
-		if must(term.SendRequest(request, true, nil)) {
+		if must(tty.SendRequest(request, true, nil)) {
 			t.Errorf("%s was granted", request)
 		}
 	}
@@ -122,9 +122,9 @@ func TestOnlyTheGameIsOnOffer(t *testing.T) {
 
 func TestAnErrorReachesTheGuestAsOneSafeLine(t *testing.T) {
 	r := start(t, Config{Password: password})
-	term := openTerminal(r.client()).play(t)
+	tty := openTerminal(r.client()).play(t)
 	(<-r.games).result <- errors.New("room \x1b]0;x\a\u009b\nis full")
-	term.wantFailure(t, "ghostfire: room ?]0;x?? is full\r\n")
+	tty.wantFailure(t, "ghostfire: room ?]0;x?? is full\r\n")
 }
 
 func TestAPanicEndsOneGuestOnly(t *testing.T) {

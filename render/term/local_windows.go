@@ -1,4 +1,4 @@
-package render
+package term
 
 import (
 	"cmp"
@@ -8,10 +8,10 @@ import (
 )
 
 // localDevice takes the console for an xterm with Unicode, since Windows sets neither TERM nor LANG.
-func localDevice() (tcell.Tty, capabilities, error) {
+func localDevice() (tcell.Tty, Capabilities, error) {
 	device, err := tcell.NewDevTty()
 	env := append([]string{"LANG=C.UTF-8"}, os.Environ()...)
-	return device, detect(cmp.Or(os.Getenv("TERM"), "xterm-256color"), env), err
+	return device, Detect(cmp.Or(os.Getenv("TERM"), "xterm-256color"), env), err
 }
 
 func localJobControl() jobControl { return nil }

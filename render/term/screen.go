@@ -1,4 +1,4 @@
-package render
+package term
 
 import (
 	"bytes"
@@ -20,20 +20,21 @@ const (
 	endUpdate   = "\x1b[?2026l"
 )
 
-// screen turns canvases into the bytes that take a terminal from one to the next.
+// Screen turns grids into the bytes that take a terminal from one to the next.
 //
 // It has tcell show a frame one ink at a time, and selects each ink itself. So
 // a colour is named once a frame and not once a glyph, and it follows the
 // player's terminal, where tcell would consult this process's environment.
-type screen struct {
+type Screen struct {
 	tcell        tcell.Screen
 	tty          *memoryTty
-	capabilities capabilities
-	shown        []cell
-	changed      [inkCount][]int // indexes of cells, by the ink that they are sent in
+	capabilities Capabilities
+	shown        []Cell
+	changed      [][]int // indexes of cells, by the ink that they are sent in
 }
 
-func newScreen(c capabilities) (*screen, error) {
+// NewScreen returns a screen that writes to memory. A [Terminal] has one of its own.
+func NewScreen(c Capabilities) (*Screen, error) {
 	tcell.SetEncodingFallback(tcell.EncodingFallbackASCII) // or it refuses to start in a Latin-1 locale
 	tty := newMemoryTty()
 	inner, err := tcell.NewTerminfoScreenFromTtyTerminfo(tty, colourlessEntry(c))
@@ -43,12 +44,12 @@ func newScreen(c capabilities) (*screen, error) {
 	if err := inner.Init(); err != nil {
 		return nil, err
 	}
-	return &screen{tcell: inner, tty: tty, capabilities: c}, nil
+	return &Screen{tcell: inner, tty: tty, capabilities: c}, nil
 }
 
 // colourlessEntry describes the terminal to tcell with no colours or attributes,
 // and with none of the extensions for which tcell would choose a keyboard mode.
-func colourlessEntry(c capabilities) *terminfo.Terminfo {
+func colourlessEntry(c Capabilities) *terminfo.Terminfo {
 	entry := &terminfo.Terminfo{
 		Clear: c.entry.Clear, EnterCA: c.entry.EnterCA, ExitCA: c.entry.ExitCA,
 		SetCursor: "\x1b[%i%p1%d;%p2%dH", ResetFgBg: "\x1b[m",
@@ -63,57 +64,56 @@ func colourlessEntry(c capabilities) *terminfo.Terminfo {
 	return entry
 }
 
-// show returns the bytes of a frame, or none if it equals the last.
-func (s *screen) show(c *canvas, repaint bool) []byte {
-	repaint = repaint || c.size != s.tty.size
+// Show returns the bytes of a frame, or none if it equals the last.
+func (s *Screen) Show(grid *Grid, repaint bool) []byte {
+	repaint = repaint || grid.Size != s.tty.size
 	if repaint {
-		s.tty.size = c.size
-		s.shown = append(s.shown[:0], make([]cell, len(c.cells))...)
+		s.tty.size = grid.Size
+		s.changed = make([][]int, len(grid.Palette))
+		s.shown = append(s.shown[:0], make([]Cell, len(grid.Cells))...)
 	}
-	if !s.findChanges(c) && !repaint {
+	if !s.findChanges(grid) && !repaint {
 		return nil
 	}
 	if s.capabilities.extended {
 		s.tty.WriteString(beginUpdate)
 	}
 	if repaint {
-		s.paintBackground()
+		s.paintBackground(grid.Palette[0])
 	}
-	for ink := range inkCount {
-		if len(s.changed[ink]) > 0 {
-			s.showInk(c, ink)
+	for ink, cells := range s.changed {
+		if len(cells) > 0 {
+			s.showInk(grid, Ink(ink))
 		}
 	}
+	copy(s.shown, grid.Cells)
 	if s.capabilities.extended {
 		s.tty.WriteString(endUpdate)
-	}
-	copy(s.shown, c.cells)
-	if s.capabilities.extended {
 		return shortenMoves(s.output())
 	}
 	return s.output()
 }
 
-func (s *screen) findChanges(c *canvas) (found bool) {
+func (s *Screen) findChanges(grid *Grid) (found bool) {
 	for ink := range s.changed {
 		s.changed[ink] = s.changed[ink][:0]
 	}
-	for i, now := range c.cells {
+	for i, now := range grid.Cells {
 		before := s.shown[i]
 		if now == before {
 			continue
 		}
-		if before.wide {
+		if before.Wide {
 			// Until tcell forgets it, it would hold back the cell to its right, and then send that in the wrong ink.
-			s.tcell.PutStr(i%c.size.Columns, i/c.size.Columns, "  ")
+			s.tcell.PutStr(i%grid.Size.Columns, i/grid.Size.Columns, "  ")
 		}
-		if now.glyph == secondHalf {
+		if now.Glyph == SecondHalf {
 			continue
 		}
-		ink := now.ink
-		if now.glyph == empty && !before.ink.fillsCell() {
+		ink := now.Ink
+		if now.Glyph == Empty && !grid.Palette[before.Ink].FillsCell {
 			// What left this cell is most likely next door, so the blank and it share one cursor move.
-			ink = before.ink
+			ink = before.Ink
 		}
 		s.changed[ink], found = append(s.changed[ink], i), true
 	}
@@ -121,8 +121,8 @@ func (s *screen) findChanges(c *canvas) (found bool) {
 }
 
 // paintBackground writes every cell, since not all terminals erase to the selected colour.
-func (s *screen) paintBackground() {
-	s.tty.WriteString(inkText.sequence(s.capabilities.depth))
+func (s *Screen) paintBackground(style Style) {
+	s.tty.WriteString(style.sequence(s.capabilities.depth))
 	s.tcell.Clear()
 	s.tcell.Sync() // takes on the new size
 	s.tcell.Clear()
@@ -132,28 +132,28 @@ func (s *screen) paintBackground() {
 	}
 }
 
-func (s *screen) showInk(c *canvas, ink ink) {
+func (s *Screen) showInk(grid *Grid, ink Ink) {
 	// The style sends nothing. It tells tcell that a glyph in a new ink has changed.
 	style := tcell.StyleDefault.Foreground(tcell.PaletteColor(int(ink)))
 	for _, i := range s.changed[ink] {
-		glyph := cmp.Or(c.cells[i].glyph, ' ')
+		glyph := cmp.Or(grid.Cells[i].Glyph, ' ')
 		if glyph >= utf8.RuneSelf && s.tcell.CharacterSet() != "UTF-8" {
 			s.tcell.RegisterRuneFallback(glyph, string(glyph)) // this process's locale is not the guest's
 		}
-		s.tcell.Put(i%c.size.Columns, i/c.size.Columns, string(glyph), style)
+		s.tcell.Put(i%grid.Size.Columns, i/grid.Size.Columns, string(glyph), style)
 	}
-	s.tty.WriteString(ink.sequence(s.capabilities.depth))
+	s.tty.WriteString(grid.Palette[ink].sequence(s.capabilities.depth))
 	s.tcell.Show()
 }
 
-// finish returns the bytes that restore the terminal.
-func (s *screen) finish() []byte {
+// Finish returns the bytes that restore the terminal.
+func (s *Screen) Finish() []byte {
 	s.tcell.Fini()
 	return s.output()
 }
 
 // output hands over what has been written since the last call.
-func (s *screen) output() []byte {
+func (s *Screen) output() []byte {
 	defer s.tty.Reset()
 	return slices.Clone(s.tty.Bytes())
 }

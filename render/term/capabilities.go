@@ -1,4 +1,4 @@
-package render
+package term
 
 import (
 	"cmp"
@@ -9,15 +9,24 @@ import (
 	"github.com/gdamore/tcell/v2/terminfo"
 )
 
-// capabilities is what a terminal can do, judged by its TERM and environment alone.
-type capabilities struct {
+// Capabilities is what a terminal can do, judged by its TERM and environment alone.
+type Capabilities struct {
 	depth    colourDepth
 	unicode  bool
 	extended bool // it ignores the private sequences that it does not know
 	entry    terminfo.Terminfo
 }
 
-func detect(term string, env []string) capabilities {
+type colourDepth uint8
+
+const (
+	monochrome colourDepth = iota
+	colours8
+	colours256
+)
+
+// Detect judges a terminal. The environment is a list of KEY=value.
+func Detect(term string, env []string) Capabilities {
 	lookup := func(name string) string {
 		for _, pair := range slices.Backward(env) {
 			if value, ok := strings.CutPrefix(pair, name+"="); ok {
@@ -26,7 +35,7 @@ func detect(term string, env []string) capabilities {
 		}
 		return ""
 	}
-	c := capabilities{entry: findEntry(term)}
+	c := Capabilities{entry: findEntry(term)}
 	c.extended = !hasAnyPrefix(c.entry.Name, "vt", "linux", "ansi", "sun")
 
 	switch {

@@ -1,6 +1,6 @@
 //go:build unix
 
-package render
+package term
 
 import (
 	"context"
@@ -19,8 +19,25 @@ import (
 	"github.com/creack/pty"
 )
 
-// asGame makes the test binary play a quiet game on its terminal, and show its process id.
-const asGame = "RENDER_TEST_AS_GAME"
+// asGame makes the test binary show a pidPage on its terminal.
+const asGame = "TERM_TEST_AS_GAME"
+
+// pidPage shows the process id and the last key, and quits on Q.
+type pidPage struct{ last Key }
+
+func (p *pidPage) Draw(grid *Grid, _ time.Time, _ Stats) {
+	for i, glyph := range fmt.Sprintf("pid %d RUNNING key=%d.", os.Getpid(), p.last) {
+		grid.Cells[i].Glyph = glyph
+	}
+}
+
+func (p *pidPage) Handle(e Event, _ time.Time) Reaction {
+	if e.Key == 'q' {
+		return Quit
+	}
+	p.last = e.Key
+	return Redraw
+}
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asGame) == "" {
@@ -33,9 +50,7 @@ func TestMain(m *testing.M) {
 		fmt.Println("no terminal:", errors.Is(err, ErrNoTerminal))
 		return
 	}
-	game := quietGame()
-	game.scene.Notice = fmt.Sprint("pid ", os.Getpid())
-	err = Play(ctx, terminal, game, Options{})
+	err = Run(ctx, terminal, &pidPage{}, Config{Palette: []Style{{}}})
 	terminal.Close()
 	fmt.Println("ended with", err)
 }
@@ -141,9 +156,9 @@ func TestSuspendAndContinue(t *testing.T) {
 			s.await("Stopped")
 			s.wantUsable()
 			s.enter("fg\r")
-			s.await("WAVE")
+			s.await("RUNNING")
 			s.enter("?")
-			s.await("LEGEND")
+			s.await("key=63.")
 			s.enter("q")
 			s.await("ended with <nil>")
 			s.wantUsable()
@@ -158,5 +173,7 @@ func TestOpenLocalWithoutATerminal(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantText(t, string(output), "no terminal: true")
+	if !strings.Contains(string(output), "no terminal: true") {
+		t.Errorf("printed %q", output)
+	}
 }

@@ -1,4 +1,4 @@
-package render
+package term
 
 import (
 	"strconv"
@@ -6,60 +6,66 @@ import (
 	"unicode"
 )
 
-// key is a character in lower case, a control character, or one of the keys below.
-type key rune
+// Key is a character in lower case, a control character, or one of the keys below.
+type Key rune
 
+// The control characters that have names.
 const (
-	keyCtrlC  key = 0x03
-	keyTab    key = '\t'
-	keyCtrlL  key = 0x0c
-	keyEnter  key = '\r'
-	keyCtrlZ  key = 0x1a
-	keyEscape key = 0x1b
+	KeyCtrlC     Key = 0x03
+	KeyBackspace Key = 0x08
+	KeyTab       Key = '\t'
+	KeyCtrlL     Key = 0x0c
+	KeyEnter     Key = '\r'
+	KeyCtrlZ     Key = 0x1a
+	KeyEscape    Key = 0x1b
+	KeyDelete    Key = 0x7f
 )
 
+// The keys that are no characters.
 const (
-	keyUp key = unicode.MaxRune + 1 + iota
-	keyDown
-	keyLeft
-	keyRight
-	keyHome
-	keyEnd
-	keyPageUp
-	keyPageDown
-	keyCentre // 5 on the keypad
-	keyF1
+	KeyUp Key = unicode.MaxRune + 1 + iota
+	KeyDown
+	KeyLeft
+	KeyRight
+	KeyHome
+	KeyEnd
+	KeyPageUp
+	KeyPageDown
+	KeyCentre // 5 on the keypad
+	KeyF1
 )
 
 // The keys by the ways in which terminals name them.
 var (
-	keysByLetter = map[byte]key{
-		'A': keyUp, 'B': keyDown, 'C': keyRight, 'D': keyLeft,
-		'E': keyCentre, 'G': keyCentre, 'F': keyEnd, 'H': keyHome, 'P': keyF1,
+	keysByLetter = map[byte]Key{
+		'A': KeyUp, 'B': KeyDown, 'C': KeyRight, 'D': KeyLeft,
+		'E': KeyCentre, 'G': KeyCentre, 'F': KeyEnd, 'H': KeyHome, 'P': KeyF1,
 	}
-	keysByNumber = map[int]key{1: keyHome, 4: keyEnd, 5: keyPageUp, 6: keyPageDown, 7: keyHome, 8: keyEnd, 11: keyF1, 57427: keyCentre}
-	kittyKeypad  = map[int]key{
+	keysByNumber = map[int]Key{1: KeyHome, 4: KeyEnd, 5: KeyPageUp, 6: KeyPageDown, 7: KeyHome, 8: KeyEnd, 11: KeyF1, 57427: KeyCentre}
+	kittyKeypad  = map[int]Key{
 		57400: '1', 57401: '2', 57402: '3', 57403: '4', 57404: '5', 57405: '6', 57406: '7', 57407: '8', 57408: '9',
-		57414: keyEnter, 57417: keyLeft, 57418: keyRight, 57419: keyUp, 57420: keyDown,
-		57421: keyPageUp, 57422: keyPageDown, 57423: keyHome, 57424: keyEnd, 57427: keyCentre,
+		57414: KeyEnter, 57417: KeyLeft, 57418: KeyRight, 57419: KeyUp, 57420: KeyDown,
+		57421: KeyPageUp, 57422: KeyPageDown, 57423: KeyHome, 57424: KeyEnd, 57427: KeyCentre,
 	}
 )
 
-// event is one thing that a terminal said.
-type event struct {
-	kind  eventKind
-	key   key
+// Event is one thing that a terminal said.
+type Event struct {
+	Kind  EventKind
+	Key   Key
 	value int
 }
 
-type eventKind uint8
+// EventKind says what a terminal said.
+type EventKind uint8
 
+// The kinds of event. A page need only heed the exported ones.
 const (
-	keyPress eventKind = iota
-	keyRepeat
-	keyRelease
-	focusLost
-	releasesReported // the terminal has turned kitty's key events on
+	KeyPress EventKind = iota
+	KeyRepeat
+	KeyRelease
+	FocusLost
+	ReleasesReported // the terminal has turned kitty's key events on
 	positionReply    // value is the column
 	statusReply
 )
@@ -69,7 +75,7 @@ const (
 type decoder struct {
 	state      decoderState
 	parameters []byte
-	events     []event
+	events     []Event
 }
 
 type decoderState uint8
@@ -85,34 +91,34 @@ const (
 const maxParameters = 48
 
 // decode returns the events that the bytes complete. They hold until the next call.
-func (d *decoder) decode(data []byte) []event {
+func (d *decoder) decode(data []byte) []Event {
 	d.events = d.events[:0]
 	for _, b := range data {
 		d.step(b)
 	}
 	if len(data) > 0 && d.state == afterEscape {
 		// Escape only closes panels, so a wrong guess is cheaper than a timer. A cut sequence still goes on.
-		d.emit(event{key: keyEscape})
+		d.emit(Event{Key: KeyEscape})
 	}
 	return d.events
 }
 
-func (d *decoder) emit(e event) { d.events = append(d.events, e) }
+func (d *decoder) emit(e Event) { d.events = append(d.events, e) }
 
 func (d *decoder) step(b byte) {
 	state := d.state
 	d.state = betweenKeys
 	switch {
-	case key(b) == keyEscape:
+	case Key(b) == KeyEscape:
 		d.state = afterEscape
 	case b > unicode.MaxASCII: // no binding needs more than ASCII
 	case state == afterEscape && (b == '[' || b == 'O'):
 		d.state, d.parameters = inSequence, d.parameters[:0]
 	case state == betweenKeys || state == afterEscape || b < ' ':
-		d.emit(event{key: key(unicode.ToLower(rune(b)))})
+		d.emit(Event{Key: Key(unicode.ToLower(rune(b)))})
 	case state == inConsoleKey:
 		if b == 'A' {
-			d.emit(event{key: keyF1})
+			d.emit(Event{Key: KeyF1})
 		}
 	case b == '[':
 		d.state = inConsoleKey
@@ -131,16 +137,16 @@ func (d *decoder) finishSequence(p parameters, final byte) {
 	private := strings.HasPrefix(string(p), "?")
 	switch {
 	case final == 'n':
-		d.emit(event{kind: statusReply})
+		d.emit(Event{Kind: statusReply})
 	case final == 'R' && p.number(0, 0) == tagRow:
-		d.emit(event{kind: positionReply, value: p.number(1, 0)})
+		d.emit(Event{Kind: positionReply, value: p.number(1, 0)})
 	case final == 'u' && private:
 		if p[1:].number(0, 0)&kittyEventTypes != 0 {
-			d.emit(event{kind: releasesReported})
+			d.emit(Event{Kind: ReleasesReported})
 		}
 	case private:
 	case final == 'O':
-		d.emit(event{kind: focusLost})
+		d.emit(Event{Kind: FocusLost})
 	case final == 'u':
 		d.emitKey(kittyKey(p), p)
 	case final == '~':
@@ -151,7 +157,7 @@ func (d *decoder) finishSequence(p parameters, final byte) {
 }
 
 // kittyKey reads `code:shifted:base`, and returns 0 for a key such as Shift.
-func kittyKey(p parameters) key {
+func kittyKey(p parameters) Key {
 	code := p.number(0, 0)
 	switch {
 	case p.number(0, 1) == '?':
@@ -164,28 +170,28 @@ func kittyKey(p parameters) key {
 	if code > unicode.MaxASCII {
 		return 0
 	}
-	return key(unicode.ToLower(rune(code)))
+	return Key(unicode.ToLower(rune(code)))
 }
 
 // emitKey applies the second parameter, `modifiers:event`. Shift and the locks change nothing.
-func (d *decoder) emitKey(k key, p parameters) {
+func (d *decoder) emitKey(k Key, p parameters) {
 	const shift, control, super = 1, 4, 8
 	modifiers := max(0, p.number(1, 0)-1)
-	e := event{key: k}
+	e := Event{Key: k}
 	switch p.number(1, 1) {
 	case 2:
-		e.kind = keyRepeat
+		e.Kind = KeyRepeat
 	case 3:
-		e.kind = keyRelease
+		e.Kind = KeyRelease
 	}
 	switch {
 	case k == 0:
 		return
-	case e.kind == keyRelease: // lets go, whatever else is held by now
+	case e.Kind == KeyRelease: // lets go, whatever else is held by now
 	case modifiers&super != 0 || modifiers&(shift|control) == shift|control:
 		return // a shortcut of the terminal's, such as copy
 	case modifiers&control != 0 && 'a' <= k && k <= 'z':
-		e.key = k - 'a' + 1
+		e.Key = k - 'a' + 1
 	}
 	d.emit(e)
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package render
+package term
 
 import (
 	"context"
@@ -13,12 +13,12 @@ import (
 	"golang.org/x/term"
 )
 
-func localDevice() (tcell.Tty, capabilities, error) {
+func localDevice() (tcell.Tty, Capabilities, error) {
 	device, err := tcell.NewDevTty()
 	if err != nil {
 		device, err = tcell.NewStdIoTty() // `su -c` leaves a process without /dev/tty
 	}
-	return localTty{device}, detect(os.Getenv("TERM"), os.Environ()), err
+	return localTty{device}, Detect(os.Getenv("TERM"), os.Environ()), err
 }
 
 // localTty takes a terminal that reports no size for 80x24. tcell guesses 25 rows, one more than most have.

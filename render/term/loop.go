@@ -1,4 +1,4 @@
-package render
+package term
 
 import (
 	"context"
@@ -7,25 +7,35 @@ import (
 	"time"
 )
 
-// page is something that a terminal shows and its keys operate.
-type page interface {
-	// draw paints an empty canvas that is at least minColumns by minRows.
-	draw(c *canvas, now time.Time, figures terminalFigures)
-	// handle takes a key or another event, and never blocks.
-	handle(e event, now time.Time) reaction
+// Page is something that a terminal shows and its keys operate.
+type Page interface {
+	// Draw paints an empty grid that is at least MinColumns by MinRows.
+	Draw(grid *Grid, now time.Time, stats Stats)
+	// Handle takes a key or another event, and never blocks.
+	Handle(e Event, now time.Time) Reaction
 }
 
-// reaction is what a page wants after an event.
-type reaction uint8
+// Config says how a page is shown.
+type Config struct {
+	FPS          int // the most frames a second, or 0 for DefaultFPS. A key brings the next frame forward.
+	Palette      []Style
+	DrawTooSmall func(*Grid) // stands in for the page on a terminal that it does not fit
+}
 
+// Reaction is what a page wants after an event.
+type Reaction uint8
+
+// The reactions.
 const (
-	carryOn reaction = iota
-	redraw
-	quit
+	CarryOn Reaction = iota
+	Redraw
+	Quit
 )
 
+// DefaultFPS looks smooth in cells, and suits a slow link.
+const DefaultFPS = 30
+
 const (
-	defaultFPS = 30
 	// A picture that has stood still for idleAfter is checked only every idleInterval.
 	idleAfter    = time.Second
 	idleInterval = 200 * time.Millisecond
@@ -35,12 +45,13 @@ const (
 
 // loop shows a page on a terminal, as often as the frame rate and the pacer allow.
 type loop struct {
-	terminal *Terminal
-	page     page
-	interval time.Duration
-	canvas   canvas
-	pacer    pacer
-	meter    meter
+	terminal     *Terminal
+	page         Page
+	drawTooSmall func(*Grid)
+	interval     time.Duration
+	grid         Grid
+	pacer        pacer
+	meter        meter
 
 	due     time.Time // of the next frame
 	drawn   time.Time
@@ -48,14 +59,15 @@ type loop struct {
 	repaint bool
 }
 
-// runPage returns nil when the page quits, the context ends or the terminal is
-// closed. After an error or a panic, it has closed the terminal.
-func runPage(ctx context.Context, t *Terminal, p page, fps int) error {
+// Run shows a page. It returns nil when the page quits, the context ends or the
+// terminal is closed. After an error or a panic, it has closed the terminal.
+func Run(ctx context.Context, t *Terminal, page Page, config Config) error {
+	fps := config.FPS
 	if fps <= 0 {
-		fps = defaultFPS
+		fps = DefaultFPS
 	}
-	l := &loop{terminal: t, page: p, interval: time.Second / time.Duration(fps)}
-	l.canvas.unicode = t.capabilities.unicode
+	l := &loop{terminal: t, page: page, drawTooSmall: config.DrawTooSmall, interval: time.Second / time.Duration(fps)}
+	l.grid = Grid{Palette: config.Palette, Unicode: t.capabilities.unicode}
 	failed := true
 	defer func() {
 		if failed {
@@ -81,21 +93,21 @@ func (l *loop) run(ctx context.Context) error {
 	defer timer.Stop()
 
 	var err error
-	for line := t.currentLine(); line != nil && err == nil; line = t.currentLine() {
+	for pump := t.currentPump(); pump != nil && err == nil; pump = t.currentPump() {
 		timer.Stop()
-		if !line.busy() {
+		if !pump.busy() {
 			timer.Reset(max(time.Until(l.due), time.Until(l.pacer.readyAt())))
 		}
 		select {
 		case <-timer.C:
 			l.frame(time.Now())
-		case e := <-line.events:
-			if e.kind == keyPress && e.key == keyCtrlZ && t.jobs != nil {
+		case e := <-pump.events:
+			if e.Kind == KeyPress && e.Key == KeyCtrlZ && t.jobs != nil {
 				err = l.suspend(ctx, true)
-			} else if l.handle(e, time.Now()) == quit {
+			} else if l.handle(e, time.Now()) == Quit {
 				return nil
 			}
-		case <-line.written:
+		case <-pump.written:
 		case <-t.resized:
 			l.repaint = true
 			l.hurry(time.Now())
@@ -105,7 +117,7 @@ func (l *loop) run(ctx context.Context) error {
 			// SIGSTOP gave no warning, and a shell may have used the terminal since.
 			t.leave(false)
 			err = l.reenter()
-		case err = <-line.failed:
+		case err = <-pump.failed:
 		case <-t.closed:
 			return nil
 		case <-ctx.Done():
@@ -118,23 +130,23 @@ func (l *loop) run(ctx context.Context) error {
 	return err
 }
 
-func (l *loop) handle(e event, now time.Time) reaction {
+func (l *loop) handle(e Event, now time.Time) Reaction {
 	switch {
-	case e.kind == positionReply:
+	case e.Kind == positionReply:
 		l.pacer.answered(now, e.value)
-		return carryOn
-	case e.kind == keyPress && e.key == keyCtrlC:
-		return quit
-	case e.kind == keyPress && e.key == keyCtrlL:
+		return CarryOn
+	case e.Kind == KeyPress && e.Key == KeyCtrlC:
+		return Quit
+	case e.Kind == KeyPress && e.Key == KeyCtrlL:
 		l.repaint = true
 		l.hurry(now)
-		return carryOn
+		return CarryOn
 	}
-	reaction := l.page.handle(e, now)
-	if reaction == redraw {
+	wish := l.page.Handle(e, now)
+	if wish == Redraw {
 		l.hurry(now)
 	}
-	return reaction
+	return wish
 }
 
 // hurry brings the next frame forward.
@@ -143,15 +155,15 @@ func (l *loop) hurry(now time.Time) {
 }
 
 func (l *loop) frame(now time.Time) {
-	l.canvas.reset(l.terminal.size())
+	l.grid.Reset(l.terminal.size())
 	stamp := func(frame []byte) []byte { return l.pacer.stamp(now, frame) }
-	if l.canvas.size.playable() {
-		l.page.draw(&l.canvas, now, l.meter.figures(now, l.pacer.roundTrip))
+	if l.grid.Size.FitsPage() {
+		l.page.Draw(&l.grid, now, l.meter.stats(now, l.pacer.roundTrip))
 	} else {
-		drawTooSmall(&l.canvas)
+		l.drawTooSmall(&l.grid)
 		stamp = func(frame []byte) []byte { return frame } // no query: this picture stands still, and has no room for a tag
 	}
-	if bytes := l.terminal.show(&l.canvas, l.repaint, stamp); bytes > 0 {
+	if bytes := l.terminal.show(&l.grid, l.repaint, stamp); bytes > 0 {
 		l.meter.count(bytes)
 		l.active = now
 	}
@@ -168,7 +180,7 @@ func (l *loop) frame(now time.Time) {
 }
 
 func (l *loop) suspend(ctx context.Context, wholeJob bool) error {
-	l.page.handle(event{kind: focusLost}, time.Now())
+	l.page.Handle(Event{Kind: FocusLost}, time.Now())
 	l.terminal.leave(true)
 	l.terminal.jobs.stop(ctx, wholeJob)
 	if isClosed(ctx.Done()) {

@@ -1,4 +1,4 @@
-package render
+package term
 
 import (
 	"fmt"
@@ -17,9 +17,9 @@ const (
 	muteAfter = time.Second
 )
 
-// line carries bytes to and from a terminal on two goroutines, so that nothing else waits for it.
-type line struct {
-	events  chan event    // keys and replies; the reader waits when it is full, and drops none
+// pump carries bytes to and from a terminal on two goroutines, so that nothing else waits for it.
+type pump struct {
+	events  chan Event    // keys and replies; the reader waits when it is full, and drops none
 	written chan struct{} // a write has ended
 	failed  chan error    // why the terminal is gone
 
@@ -31,95 +31,95 @@ type line struct {
 	hungUp, readerDone, writerDone chan struct{}
 }
 
-func newLine(terminal io.ReadWriter) *line {
-	l := &line{
-		events: make(chan event, 64), written: make(chan struct{}, 1), failed: make(chan error, 2),
+func newPump(terminal io.ReadWriter) *pump {
+	p := &pump{
+		events: make(chan Event, 64), written: make(chan struct{}, 1), failed: make(chan error, 2),
 		queue: make(chan []byte, 3), opened: time.Now(),
 		hungUp: make(chan struct{}), readerDone: make(chan struct{}), writerDone: make(chan struct{}),
 	}
-	go l.run(l.readerDone, func() error { return l.read(terminal) })
-	go l.run(l.writerDone, func() error { return l.write(terminal) })
-	return l
+	go p.run(p.readerDone, func() error { return p.read(terminal) })
+	go p.run(p.writerDone, func() error { return p.write(terminal) })
+	return p
 }
 
 // run turns a panic into a failure, because a crash here would leave the terminal raw.
-func (l *line) run(done chan<- struct{}, work func() error) {
+func (p *pump) run(done chan<- struct{}, work func() error) {
 	defer close(done)
 	defer func() {
 		if cause := recover(); cause != nil {
-			l.failed <- fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			p.failed <- fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
 	if err := work(); err != nil {
-		l.failed <- err
+		p.failed <- err
 	}
 }
 
 // busy reports whether earlier bytes are still being written. No frame may be sent while they are.
-func (l *line) busy() bool { return l.queued.Load() > 0 }
+func (p *pump) busy() bool { return p.queued.Load() > 0 }
 
-func (l *line) send(data []byte) {
-	l.queued.Add(1)
-	l.queue <- data
+func (p *pump) send(data []byte) {
+	p.queued.Add(1)
+	p.queue <- data
 }
 
-func (l *line) write(terminal io.Writer) error {
-	for data := range l.queue {
+func (p *pump) write(terminal io.Writer) error {
+	for data := range p.queue {
 		if _, err := terminal.Write(data); err != nil {
 			return err
 		}
-		l.queued.Add(-1)
-		notify(l.written)
+		p.queued.Add(-1)
+		notify(p.written)
 	}
 	return nil
 }
 
 // read ends with the reply to the farewell, and leaves what follows to the shell.
-func (l *line) read(terminal io.Reader) error {
+func (p *pump) read(terminal io.Reader) error {
 	var decoder decoder
 	buffer := make([]byte, 1024)
 	for {
 		n, err := terminal.Read(buffer)
 		for _, e := range decoder.decode(buffer[:n]) {
-			if e.kind == statusReply && isClosed(l.hungUp) {
+			if e.Kind == statusReply && isClosed(p.hungUp) {
 				return nil
 			}
-			if e.kind == positionReply {
-				l.answered.Store(true)
+			if e.Kind == positionReply {
+				p.answered.Store(true)
 			}
 			select {
-			case l.events <- e:
-			case <-l.hungUp:
+			case p.events <- e:
+			case <-p.hungUp:
 			}
 		}
-		if err != nil || n == 0 && isClosed(l.hungUp) {
+		if err != nil || n == 0 && isClosed(p.hungUp) {
 			return err
 		}
 	}
 }
 
 // hangUp writes the farewell, and waits for that and for the terminal's last reply.
-func (l *line) hangUp(farewell []byte, collectReplies bool) {
-	close(l.hungUp)
+func (p *pump) hangUp(farewell []byte, collectReplies bool) {
+	close(p.hungUp)
 	patience := hangUpPatience
-	if !l.answered.Load() {
-		patience = muteAfter - time.Since(l.opened)
+	if !p.answered.Load() {
+		patience = muteAfter - time.Since(p.opened)
 	}
 	collectReplies = collectReplies && patience > 0
 	if collectReplies {
 		farewell = append(farewell, statusQuery...)
 	}
-	l.send(farewell)
-	close(l.queue)
+	p.send(farewell)
+	close(p.queue)
 
 	repliesDue := time.After(patience)
 	select {
-	case <-l.writerDone:
+	case <-p.writerDone:
 	case <-time.After(hangUpPatience):
 	}
 	if collectReplies {
 		select {
-		case <-l.readerDone:
+		case <-p.readerDone:
 		case <-repliesDue:
 		}
 	}

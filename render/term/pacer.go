@@ -1,4 +1,4 @@
-package render
+package term
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ const (
 	// Each frame ends by asking where the cursor is. It stands in this row, and
 	// its column is the frame's tag. Row 1 would look like a function key.
 	tagRow   = 2
-	tagCount = minColumns
+	tagCount = MinColumns
 	// maxUnanswered is below tagCount, so that a reply names one frame.
 	maxUnanswered = 32
 

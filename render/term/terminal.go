@@ -1,4 +1,4 @@
-package render
+package term
 
 import (
 	"fmt"
@@ -11,31 +11,41 @@ import (
 // Size is the size of a terminal, in cells.
 type Size struct{ Columns, Rows int }
 
-// The largest picture, which bounds the memory and time that a guest can ask for.
+// The smallest terminal on which a page is drawn. The pacer's tags need its columns.
 const (
-	maxColumns = 500
-	maxRows    = 200
+	MinColumns = 40
+	MinRows    = 12
 )
 
-func (s Size) clamped() Size {
-	return Size{max(0, min(s.Columns, maxColumns)), max(0, min(s.Rows, maxRows))}
+// FitsPage reports whether a terminal of this size is large enough for a page.
+func (s Size) FitsPage() bool { return s.Columns >= MinColumns && s.Rows >= MinRows }
+
+// The largest picture, which bounds the memory and time that a guest can ask for.
+const (
+	MaxColumns = 500
+	MaxRows    = 200
+)
+
+// Clamped returns the nearest size that a grid may have.
+func (s Size) Clamped() Size {
+	return Size{max(0, min(s.Columns, MaxColumns)), max(0, min(s.Rows, MaxRows))}
 }
 
-// Terminal is a terminal that the game has taken over.
+// Terminal is a terminal that a program has taken over.
 type Terminal struct {
 	device       tcell.Tty
-	capabilities capabilities
-	jobs         jobControl // nil unless a shell can suspend the game
+	capabilities Capabilities
+	jobs         jobControl // nil unless a shell can suspend the program
 	resized      chan struct{}
 	closed       chan struct{}
 
 	mu      sync.Mutex // lets Close come in the middle of a frame
-	screen  *screen    // nil, like line, while the terminal is given back
-	line    *line
+	screen  *Screen    // nil, like pump, while the terminal is given back
+	pump    *pump
 	closing sync.Once
 }
 
-func open(device tcell.Tty, capabilities capabilities) (*Terminal, error) {
+func open(device tcell.Tty, capabilities Capabilities) (*Terminal, error) {
 	t := &Terminal{device: device, capabilities: capabilities, resized: make(chan struct{}, 1), closed: make(chan struct{})}
 	device.NotifyResize(func() { notify(t.resized) })
 	if err := t.enter(); err != nil {
@@ -62,16 +72,16 @@ func (t *Terminal) enter() error {
 	if isClosed(t.closed) {
 		return nil
 	}
-	screen, err := newScreen(t.capabilities)
+	screen, err := NewScreen(t.capabilities)
 	if err != nil {
 		return err
 	}
 	if err := t.device.Start(); err != nil {
-		screen.finish()
+		screen.Finish()
 		return err
 	}
-	t.screen, t.line = screen, newLine(t.device)
-	t.line.send(screen.output())
+	t.screen, t.pump = screen, newPump(t.device)
+	t.pump.send(screen.output())
 	return nil
 }
 
@@ -79,47 +89,47 @@ func (t *Terminal) enter() error {
 func (t *Terminal) leave(collectReplies bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.line == nil {
+	if t.pump == nil {
 		return
 	}
-	t.line.hangUp(t.screen.finish(), collectReplies)
+	t.pump.hangUp(t.screen.Finish(), collectReplies)
 	_ = t.device.Drain()
 	if _, remote := t.device.(*remoteDevice); !remote {
 		// A reader that stayed would take the shell's input. A guest's stream cannot be interrupted.
 		select {
-		case <-t.line.readerDone:
+		case <-t.pump.readerDone:
 		case <-time.After(100 * time.Millisecond):
 		}
 	}
 	_ = t.device.Stop()
-	t.screen, t.line = nil, nil
+	t.screen, t.pump = nil, nil
 }
 
-// currentLine returns nil once the terminal is closed.
-func (t *Terminal) currentLine() *line {
+// currentPump returns nil once the terminal is closed.
+func (t *Terminal) currentPump() *pump {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.line
+	return t.pump
 }
 
 func (t *Terminal) size() Size {
-	size, _ := t.device.WindowSize() // a terminal that is gone has no size, and its line says why
-	return Size{size.Width, size.Height}.clamped()
+	size, _ := t.device.WindowSize() // a terminal that is gone has no size, and its pump says why
+	return Size{size.Width, size.Height}.Clamped()
 }
 
-// show sends what changed on the canvas, if anything, and returns the number of bytes.
-func (t *Terminal) show(c *canvas, repaint bool, stamp func(frame []byte) []byte) int {
+// show sends what changed on the grid, if anything, and returns the number of bytes.
+func (t *Terminal) show(grid *Grid, repaint bool, stamp func(frame []byte) []byte) int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.line == nil {
+	if t.pump == nil {
 		return 0
 	}
-	frame := t.screen.show(c, repaint)
+	frame := t.screen.Show(grid, repaint)
 	if len(frame) == 0 {
 		return 0
 	}
 	frame = stamp(frame)
-	t.line.send(frame)
+	t.pump.send(frame)
 	return len(frame)
 }
 

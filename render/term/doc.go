@@ -1,0 +1,16 @@
+// Package term drives a terminal, local or remote, and knows no game.
+//
+// [OpenLocal] or [OpenRemote] takes over a terminal, [Run] shows a [Page] on
+// it, and [Terminal.Close] gives it back.
+//
+// A frame passes through four stages:
+//
+//  1. The pacer waits until the terminal has shown enough of the earlier frames.
+//  2. The page draws on a grid of glyphs and inks.
+//  3. The screen has tcell encode the cells that changed, into memory.
+//  4. The pump writes those bytes, on a goroutine of its own.
+//
+// A key comes the other way: the pump reads it, the decoder tells it from the
+// terminal's replies, and the page handles it. No stage but the pump waits for
+// the terminal, so a slow one costs frames and never input.
+package term
