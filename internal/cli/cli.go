@@ -19,7 +19,7 @@ import (
 	"github.com/spf13/pflag"
 	xterm "golang.org/x/term"
 
-	"ghostfire/internal/keep"
+	"ghostfire/internal/server/statefile"
 	"ghostfire/render/term"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/report"
@@ -32,7 +32,7 @@ var version string
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	folder         keep.Folder
+	folder         statefile.Folder
 	logging        logging
 	json           bool
 	runs           []*report.Run
@@ -51,7 +51,7 @@ func (a *app) restoreTerminal() {
 
 // Main runs a command and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, folder: keep.DefaultFolder()}
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, folder: statefile.DefaultFolder()}
 	ctx, stop := watchSignals()
 	defer stop()
 	root := a.rootCommand()

@@ -13,7 +13,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/keep"
+	"ghostfire/internal/server/statefile"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/live"
@@ -127,7 +127,7 @@ func (s *hosting) publish() error {
 	if s.inviteFile == "" {
 		return nil
 	}
-	if err := keep.WriteSecret(s.inviteFile, s.invite.Reveal()); err != nil {
+	if err := statefile.WriteSecret(s.inviteFile, s.invite.Reveal()); err != nil {
 		return fmt.Errorf("--invite-file: %w", err)
 	}
 	return nil

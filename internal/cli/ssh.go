@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"ghostfire/internal/game/play"
-	"ghostfire/internal/keep"
 	"ghostfire/internal/server/sshgate"
+	"ghostfire/internal/server/statefile"
 	"ghostfire/render/term"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
@@ -121,5 +121,5 @@ func keptPassword(path string) (string, error) {
 		return "", fmt.Errorf("cannot read the SSH password: %w", err)
 	}
 	password := sshgate.NewPassword()
-	return password, keep.WriteSecret(path, password)
+	return password, statefile.WriteSecret(path, password)
 }

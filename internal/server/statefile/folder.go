@@ -1,6 +1,6 @@
-// Package keep holds what outlives a process, in files that only their owner can read:
+// Package statefile holds what outlives a process, in files that only their owner can read:
 // a server's keys, the invites of running hosts, and the tokens of seats.
-package keep
+package statefile
 
 import (
 	"crypto/rand"
@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"ghostfire/transport/secretfile"
-
 	"github.com/adrg/xdg"
 	"github.com/gofrs/flock"
+
+	"ghostfire/transport/secretfile"
 )
 
 // Folder is where the files are.
@@ -48,6 +48,9 @@ type Claim struct {
 
 const lockSuffix = ".lock"
 
+// tokenLife is how long a dead process's token is kept: far longer than a host usually holds a seat.
+const tokenLife = 24 * time.Hour
+
 // claim returns nil if another process has the file.
 func claim(path string) (*Claim, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -64,7 +67,9 @@ func claim(path string) (*Claim, error) {
 func (c *Claim) Release() {
 	if c != nil {
 		// What cannot be deleted now is swept up by a later process.
-		_, _, _ = os.Remove(c.path), c.lock.Unlock(), os.Remove(c.path+lockSuffix)
+		_ = os.Remove(c.path)
+		_ = c.lock.Unlock()
+		_ = os.Remove(c.path + lockSuffix)
 	}
 }
 
@@ -85,7 +90,8 @@ func (f Folder) sweep(subfolder string, age time.Duration) (inUse []string) {
 			continue
 		}
 		path := f.Path(subfolder, entry.Name())
-		switch abandoned, err := claim(path); {
+		abandoned, err := claim(path)
+		switch {
 		case err != nil:
 		case abandoned == nil:
 			inUse = append(inUse, path)
@@ -125,9 +131,10 @@ func (f Folder) NewestHost() string {
 // that sat there have died, it is the newest one's; otherwise it is new. Where
 // nothing can be written, the token is new and the error says why it is not kept.
 func (f Folder) Token(words ...string) (string, *Claim, error) {
-	defer f.sweep("seats", 24*time.Hour) // last, or a game that long would lose its token
+	defer f.sweep("seats", tokenLife) // last, or a game that long would lose its token
 	digest := sha256.Sum256([]byte(strings.Join(words, "\n")))
-	token, prefix := rand.Text(), fmt.Sprintf("%x-", digest[:8])
+	prefix := fmt.Sprintf("%x-", digest[:8])
+	token := rand.Text()
 	for _, entry := range slices.Backward(f.list("seats")) {
 		if !strings.HasPrefix(entry.Name(), prefix) {
 			continue
