@@ -57,6 +57,15 @@ linters:
           files: ["!**/render/**"]
           deny:
             - { pkg: github.com/gdamore/tcell, desc: only render draws }
+        cli:
+          files: ["**/internal/**", "**/world/**", "**/snapshot/**", "**/transport/**", "**/render/**", "!$test"]
+          deny:
+            - { pkg: ghostfire/internal/cli, desc: only main runs the command line }
+        flags:
+          files: ["!**/internal/cli/**"]
+          deny:
+            - { pkg: github.com/spf13/cobra, desc: only cli has commands }
+            - { pkg: github.com/spf13/pflag, desc: only cli has flags }
         core:
           files: ["**/world/**", "**/snapshot/**", "**/transport/link/**", "**/transport/budget/**", "!**/snapshot/live/**", "!**/snapshot/measure/shared.go", "!$test"]
           deny:

@@ -66,7 +66,7 @@ func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
 		}
 		return a.localOrAsk(ctx.Done())
 	})
-	if err = cmp.Or(err, seatErr); err != nil {
+	if err := cmp.Or(err, seatErr); err != nil {
 		return err
 	}
 	observers, err := a.observe(&j.observe, observation{header: record.Header{Command: "join", Link: network.name}, now: clock, routine: zerolog.InfoLevel})
@@ -82,8 +82,8 @@ func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
 		a.logging.Debug().Err(err).Msg("the seat's token is not kept, so another process could not take it over")
 	}
 	run, quit, err := a.sit(ctx, &seat{
-		seatFlags: &j.seat, hello: admission.Hello{Room: j.room, Token: token}, invite: *invite,
-		clock: clock, network: network, timeouts: j.timeouts, run: j.run, observers: observers,
+		seatFlags: &j.seat, duration: j.run.duration, observers: observers,
+		config: live.ClientConfig{Client: j.timeouts.client(j.room, token), Invite: *invite, Clock: clock, Emulation: network.emulation, Faults: network.faults},
 	})
 	// A token that never had a seat must not be handed to the next join in place of one that has.
 	neverSat := run == nil && claim != nil && !claim.Inherited
@@ -91,7 +91,8 @@ func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
 		claim.Release()
 	}
 	if run != nil {
-		run.Link, run.Target = network.name, invite.Address
+		run.Link = network.name
+		run.Target = invite.Address
 		a.conclude(run, requirements, err)
 	}
 	return err

@@ -1,109 +1,98 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"ghostfire/internal/server/sshgate"
-	"ghostfire/snapshot/admission"
-	"ghostfire/transport"
+	"ghostfire/internal/server"
+	"ghostfire/snapshot/live"
 )
 
 func (a *app) playCommand() *cobra.Command {
-	hostFlags, seat := &hostFlags{listen: "127.0.0.1:0"}, &seatFlags{}
-	command := &cobra.Command{
+	h := &hosting{}
+	h.config.Listen.Address = "127.0.0.1:0"
+	return a.playingOn(h, &cobra.Command{
 		Use:   "play",
 		Short: "Play now, with a bot that gives up its seat to a join",
 		Example: `  ghostfire play
   ghostfire play --scenario boss
   ghostfire play --sync naive --link bad     feel what the netcode is for`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			return a.hostAndPlay(command.Context(), "play", hostFlags, seat)
-		},
-	}
-	seat.register(command.Flags())
-	hostFlags.register(command.Flags(), "also write the invite to this `FILE`")
-	return reporting(command)
+	})
 }
 
 func (a *app) hostCommand() *cobra.Command {
-	hostFlags, seat := &hostFlags{}, &seatFlags{}
+	h := &hosting{}
 	command := &cobra.Command{
 		Use:   "host",
 		Short: "Play, and let a partner join from another machine",
 		Example: `  ghostfire host
   ghostfire host --advertise game.example.org
   ghostfire host --ssh :2222                 the partner needs only ssh`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			return a.hostAndPlay(command.Context(), "host", hostFlags, seat)
-		},
 	}
-	hostFlags.registerReachable(command.Flags())
-	seat.register(command.Flags())
-	hostFlags.register(command.Flags(), "also write the invite to this `FILE`")
+	h.registerReachable(command.Flags())
+	return a.playingOn(h, command)
+}
+
+// playingOn completes a command that plays on a host of its own.
+func (a *app) playingOn(h *hosting, command *cobra.Command) *cobra.Command {
+	name := command.Name() // before the bare command takes the program's
+	player := &seatFlags{}
+	player.register(command.Flags())
+	h.register(command.Flags(), "also write the invite to this `FILE`")
+	command.Args = cobra.NoArgs
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		return a.hostAndPlay(command.Context(), name, h, player)
+	}
 	return reporting(command)
 }
 
 // hostAndPlay starts a host with one room. The player is an ordinary client of it.
-func (a *app) hostAndPlay(ctx context.Context, command string, flags *hostFlags, seatFlags *seatFlags) error {
-	s, err := flags.prepare()
-	if err != nil {
+func (a *app) hostAndPlay(ctx context.Context, command string, h *hosting, player *seatFlags) error {
+	if err := cmp.Or(h.prepare(), a.checkSeat(player)); err != nil {
 		return err
 	}
-	if err := a.checkSeat(seatFlags); err != nil {
+	h.config.Host.OneRoom = true
+	h.config.Host.Game.Lobby = command == "host"
+	h.config.SSH.FPS = player.fps
+	return h.withServer(a, command, func(s *server.Server) error {
+		run, _, err := a.sit(ctx, &seat{
+			seatFlags: player, inviteLines: inviteLines(command, s, h.config.Advertise != ""), duration: h.run.duration, observers: h.observers,
+			config: live.ClientConfig{Client: h.timeouts.client("", rand.Text()), Invite: s.LocalInvite(), Clock: h.config.Clock, Faults: h.network.faults},
+		})
+		if run != nil {
+			s.Describe(run)
+			run.Link = h.network.name
+			a.conclude(run, h.requirements, err)
+		}
 		return err
-	}
-	// A new identity each time, so that an invite dies with its game.
-	s.config.Listen.Identity = transport.NewIdentity()
-	s.config.Host.OneRoom, s.config.Host.Game.Lobby = true, command == "host"
-	defer s.stop()
-	if err := s.start(a, command); err != nil {
-		return err
-	}
-	ssh, err := s.startSSH(a, seatFlags.fps, func() (string, error) { return sshgate.NewPassword(), nil })
-	if err != nil {
-		return err
-	}
-	if err := s.publish(); err != nil {
-		return err
-	}
-	run, _, err := a.sit(ctx, &seat{
-		seatFlags: seatFlags, hello: admission.Hello{Token: rand.Text()}, invite: s.host.LocalInvite(), inviteLines: s.inviteLines(command, ssh),
-		clock: s.config.Clock, network: network{faults: s.network.faults}, timeouts: flags.timeouts, run: flags.run, observers: s.observers,
 	})
-	if run != nil {
-		s.describe(run)
-		a.conclude(run, s.requirements, err)
-	}
-	return err
 }
 
 // inviteLines is what the lobby shows.
-func (s *hosting) inviteLines(command string, ssh *sshAccess) []string {
-	lines := []string{joinCommand + s.invite.Reveal()}
+func inviteLines(command string, s *server.Server, advertised bool) []string {
+	lines := []string{joinCommand + s.Invite.Reveal()}
 	switch {
 	case command == "play":
 		reach := "That works on this machine only."
-		if s.findable {
+		if s.Findable {
 			reach += " As the same user, `ghostfire join` is enough."
 		}
 		lines = append(lines, "", reach, "For a partner elsewhere, start with `ghostfire host`.")
-	case s.advertise == "" && s.host.Addr().Addr().IsLoopback():
+	case !advertised && s.Addr().Addr().IsLoopback():
 		lines = append(lines, "", "That works on this machine only, for any of its users.")
-	case s.private:
+	case s.Private:
 		lines = append(lines, "", "That address is private. For a partner on another network, host with", "--advertise and your public address, or have them join with --address.")
 	}
-	if ssh == nil {
+	if s.SSH.Command == "" {
 		return lines
 	}
 	with := "with a key from --authorized-keys"
-	if ssh.password != "" {
-		with = "password: " + ssh.password
+	if s.SSH.Password != "" {
+		with = "password: " + s.SSH.Password
 	}
-	return append(lines, "", fmt.Sprintf("Or: %s   %s", ssh.command, with), "Host key: "+ssh.fingerprint)
+	return append(lines, "", fmt.Sprintf("Or: %s   %s", s.SSH.Command, with), "Host key: "+s.SSH.Fingerprint)
 }

@@ -18,7 +18,6 @@ import (
 	"ghostfire/snapshot/live"
 	"ghostfire/snapshot/measure"
 	"ghostfire/snapshot/report"
-	"ghostfire/transport"
 	"ghostfire/world"
 )
 
@@ -44,21 +43,21 @@ func checkFPS(fps int) error {
 	return nil
 }
 
-var errNoTerminal = errors.New("the game needs a terminal; without one, use smoke, sim, serve or join --headless")
-
 func (a *app) checkSeat(s *seatFlags) error {
 	if s.name == "" {
-		if s.name = cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME")); s.name == "" || admission.CheckName("name", s.name) != nil {
+		s.name = cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"))
+		if s.name == "" || admission.CheckName("name", s.name) != nil {
 			s.name = "player"
 		}
 	}
-	switch err := cmp.Or(checkFPS(s.fps), admission.CheckName("name", s.name)); {
+	err := cmp.Or(checkFPS(s.fps), admission.CheckName("name", s.name))
+	switch {
 	case err != nil:
 		return err
 	case s.bot && s.watch:
 		return errors.New("--bot has no effect with --watch: a watcher has no ship")
 	case !s.headless && (!isTerminal(a.stdin) || !isTerminal(a.stdout)):
-		return errNoTerminal
+		return errors.New("the game needs a terminal; without one, use smoke, sim, serve or join --headless")
 	}
 	return nil
 }
@@ -66,34 +65,33 @@ func (a *app) checkSeat(s *seatFlags) error {
 // seat is all that it takes to put this process's player in a game.
 type seat struct {
 	*seatFlags
-	hello       admission.Hello
-	invite      transport.Invite
+	config      live.ClientConfig // sit adds what the flags say of the player
 	inviteLines []string
-	clock       live.Clock
-	network     network
-	timeouts    timeoutFlags
-	run         runFlags
+	duration    time.Duration
 	observers   *observers
+}
+
+// client starts the config of a player's client.
+func (t timeoutFlags) client(room, token string) client.Config {
+	return client.Config{Hello: admission.Hello{Room: room, Token: token}, ConnectTimeout: t.connect, PeerTimeout: t.peer}
 }
 
 // sit plays until the player quits, the time is up or the host is lost. It returns
 // the measurements, if the client got in, and whether the seat was given up.
 func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err error) {
-	meter := measure.NewShared(s.clock, nil)
+	meter := measure.NewShared(s.config.Clock, nil)
 	var game *play.Game
-	gauge := meter.Client(s.name, func() measure.Wire { return game.Client().Wire() }, s.clock)
-	s.hello.Name, s.hello.Watch = s.name, s.watch
-	game = play.New(live.ClientConfig{
-		Invite: s.invite, Clock: s.clock, Emulation: s.network.emulation, Faults: s.network.faults, Headless: s.headless,
-		Crashing: a.restoreTerminal,
-		Client: client.Config{
-			Hello: s.hello, Bot: s.bot, ConnectTimeout: s.timeouts.connect, PeerTimeout: s.timeouts.peer,
-			Observe: func(event snapshot.Event) {
-				gauge(event)
-				s.observers.client(s.name, event)
-			},
-		},
-	}, s.inviteLines)
+	gauge := meter.Client(s.name, func() measure.Wire { return game.Client().Wire() }, s.config.Clock)
+	s.config.Headless = s.headless
+	s.config.Crashing = a.restoreTerminal
+	s.config.Client.Hello.Name = s.name
+	s.config.Client.Hello.Watch = s.watch
+	s.config.Client.Bot = s.bot
+	s.config.Client.Observe = func(event snapshot.Event) {
+		gauge(event)
+		s.observers.client(s.name, event)
+	}
+	game = play.New(s.config, s.inviteLines)
 	if !s.headless {
 		a.logging.keepOffScreen()
 	}
@@ -105,11 +103,11 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	select {
 	case <-c.Joined():
 	case <-c.Done():
-		return nil, true, networkError{live.WithAddressHint(c.Err(), s.invite)}
+		return nil, true, networkError{live.WithAddressHint(c.Err(), s.config.Invite)}
 	case <-ctx.Done():
 		return nil, true, context.Cause(ctx)
 	}
-	playing, cancel := within(ctx, s.run.duration)
+	playing, cancel := within(ctx, s.duration)
 	defer cancel()
 	var gone error
 	if s.headless {
@@ -124,7 +122,9 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	run, _ = meter.Finish()
 	c.With(func(_ time.Duration, core *client.Client) {
 		welcome := core.Replica().Welcome()
-		run.Sync, run.Settings, run.Scenario = welcome.Settings.Profile, welcome.Settings.Values(), welcome.Scenario.String()
+		run.Sync = welcome.Settings.Profile
+		run.Settings = welcome.Settings.Values()
+		run.Scenario = welcome.Scenario.String()
 		if core.Err() != nil {
 			err = networkError{core.Err()}
 		}
@@ -165,7 +165,8 @@ func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.Sh
 // conclude judges a run that has no checks but the user's, and prints those.
 func (a *app) conclude(run *report.Run, requirements []report.Requirement, err error) {
 	run.Judge(requirements...)
-	if a.runs = append(a.runs, run); len(requirements) > 0 && !a.json && err == nil {
+	a.runs = append(a.runs, run)
+	if len(requirements) > 0 && !a.json && err == nil {
 		a.printVerdict(run)
 	}
 }

@@ -5,27 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"net"
-	"os"
 	"strings"
-	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
-	"ghostfire/internal/server/monitor"
-	"ghostfire/snapshot"
+	"ghostfire/internal/server"
 	"ghostfire/snapshot/fault"
-	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/report"
-	"ghostfire/transport"
 )
 
 type serveFlags struct {
-	hostFlags
-	metrics             string
-	printInvite, rotate bool
-	fps                 int
+	hosting
+	printInvite bool
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -43,116 +34,59 @@ func (a *app) serveCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	f.registerReachable(flags)
-	flags.StringVar(&f.metrics, "metrics", "", "serve /metrics and /healthz over HTTP on this `ADDR`")
+	flags.StringVar(&f.config.Metrics, "metrics", "", "serve /metrics and /healthz over HTTP on this `ADDR`")
 	flags.BoolVar(&f.printInvite, "print-invite", false, "print the invite, which is a secret, even when stdout is no terminal")
-	flags.BoolVar(&f.rotate, "rotate", false, "replace the key, the invite and the SSH password")
-	flags.IntVar(&f.fps, "fps", 30, "draw at most `N` frames a second for SSH guests")
+	flags.BoolVar(&f.config.Rotate, "rotate", false, "replace the key, the invite and the SSH password")
+	flags.IntVar(&f.config.SSH.FPS, "fps", 30, "draw at most `N` frames a second for SSH guests")
 	f.register(flags, "write the invite to this `FILE` (default: ghostfire/invite under XDG_STATE_HOME)")
 	return reporting(command)
 }
 
 func (a *app) serve(ctx context.Context, f *serveFlags) error {
-	s, err := f.prepare()
-	if err = cmp.Or(err, checkFPS(f.fps)); err != nil {
+	if err := cmp.Or(f.prepare(), checkFPS(f.config.SSH.FPS)); err != nil {
 		return err
 	}
-	if s.network.faults.Count(fault.Outage) < len(s.network.faults) {
+	if f.network.faults.Count(fault.Outage) < len(f.network.faults) {
 		return errors.New("serve has no client of its own, so the only fault that it can plant is an outage")
 	}
 	if a.json && f.printInvite {
 		return errors.New("--print-invite has no effect with --json, which prints only the report: read --invite-file")
 	}
-	s.config.Host.Game.Lobby, s.inviteFile = true, cmp.Or(s.inviteFile, a.folder.Path("invite"))
-	identityFile := a.folder.Path("identity")
-	s.config.Listen.Identity, err = transport.LoadIdentity(identityFile)
-	isNew := f.rotate || errors.Is(err, fs.ErrNotExist)
-	if isNew {
-		s.config.Listen.Identity = transport.NewIdentity()
-	} else if err != nil {
-		return err
-	}
-
-	counts := monitor.New()
-	s.config.Ticked = counts.Ticked
-	var desyncs atomic.Int64
-	countDesyncs := func(_ *host.Who, event snapshot.Event) {
-		if opened, ok := event.(*snapshot.Opened); ok && opened.Cause.IsDesync() {
-			desyncs.Add(1)
-		}
-	}
-	defer s.stop()
-	if err := s.start(a, "serve", counts.Host, countDesyncs); err != nil {
-		return err
-	}
-	if err := s.serveMetrics(a, f.metrics, counts); err != nil {
-		return err
-	}
-	passwordFile := a.folder.Path("ssh_password")
-	if f.rotate {
-		if err := os.Remove(passwordFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	ssh, err := s.startSSH(a, f.fps, func() (string, error) { return keptPassword(passwordFile) })
-	if err != nil {
-		return err
-	}
-	// Only now, so that a start that fails leaves the old invite working.
-	if isNew {
-		if err := s.config.Listen.Identity.Save(identityFile); err != nil {
-			return fmt.Errorf("cannot keep the host's key: %w; %s", err, stateHint)
-		}
-	}
-	if err := s.publish(); err != nil {
-		return err
-	}
-	a.announce(s, ssh, passwordFile, f.printInvite || isTerminal(a.stdout))
-
-	ctx, cancel := within(ctx, f.run.duration)
-	defer cancel()
-	<-ctx.Done()
-	a.logging.Info().Msg("stopping")
-	run := &report.Run{Metrics: report.Metrics{report.Desyncs: float64(desyncs.Load())}, Checks: []report.Check{}}
-	s.describe(run)
-	a.conclude(run, s.requirements, nil)
-	return nil
-}
-
-func (s *hosting) serveMetrics(a *app, address string, counts *monitor.Monitor) error {
-	if address == "" {
+	f.config.Host.Game.Lobby = true
+	f.config.KeepKeys = true
+	f.config.InviteFile = cmp.Or(f.config.InviteFile, a.folder.Path("invite"))
+	return f.withServer(a, "serve", func(s *server.Server) error {
+		a.printAccess(s, f.config.InviteFile, f.printInvite || isTerminal(a.stdout))
+		ctx, cancel := within(ctx, f.run.duration)
+		defer cancel()
+		<-ctx.Done()
+		a.logging.Info().Msg("stopping")
+		run := &report.Run{Link: f.network.name, Metrics: report.Metrics{report.Desyncs: float64(s.Monitor.Desyncs.Load())}, Checks: []report.Check{}}
+		s.Describe(run)
+		a.conclude(run, f.requirements, nil)
 		return nil
-	}
-	if err := checkAddress("--metrics", address); err != nil {
-		return err
-	}
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return networkError{fmt.Errorf("--metrics: %w", err)}
-	}
-	s.undo = append(s.undo, monitor.Serve(listener, counts.Handler(s.host.Stats, s.config.Clock)))
-	a.logging.Info().Stringer("address", listener.Addr()).Msg("serving /metrics and /healthz")
-	return nil
+	})
 }
 
-// announce says how to get in. Stdout may be a log, so unless secrets may be shown it names their files.
-func (a *app) announce(s *hosting, ssh *sshAccess, passwordFile string, showSecrets bool) {
-	lines := []string{s.inviteFile}
+// printAccess says how to get in. Stdout may be a log, so unless secrets may be shown it names their files.
+func (a *app) printAccess(s *server.Server, inviteFile string, showSecrets bool) {
+	lines := []string{inviteFile}
 	if showSecrets {
-		lines[0] = s.invite.Reveal()
+		lines[0] = s.Invite.Reveal()
 	}
-	if ssh != nil {
-		lines = append(lines, ssh.command, "host key: "+ssh.fingerprint)
-		if ssh.password != "" && showSecrets {
-			lines = append(lines, "password: "+ssh.password)
-		} else if ssh.password != "" {
-			lines = append(lines, "password file: "+passwordFile)
+	if s.SSH.Command != "" {
+		lines = append(lines, s.SSH.Command, "host key: "+s.SSH.Fingerprint)
+		if s.SSH.Password != "" && showSecrets {
+			lines = append(lines, "password: "+s.SSH.Password)
+		} else if s.SSH.Password != "" {
+			lines = append(lines, "password file: "+s.SSH.PasswordFile)
 		}
 	}
 	if !a.json {
 		fmt.Fprintln(a.stdout, strings.Join(lines, "\n"))
 	}
-	a.logging.Info().Stringer("listen", s.host.Addr()).Str("advertised", s.invite.Address).Str("invite_file", s.inviteFile).Msg("serving")
-	if s.private && !s.host.Addr().Addr().IsLoopback() {
+	a.logging.Info().Stringer("listen", s.Addr()).Str("advertised", s.Invite.Address).Str("invite_file", inviteFile).Msg("serving")
+	if s.Private && !s.Addr().Addr().IsLoopback() {
 		a.logging.Warn().Msg("the invite's address is private: for guests on other networks, use --advertise, or have them use --address")
 	}
 }

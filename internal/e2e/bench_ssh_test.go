@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"sync"
@@ -92,7 +93,7 @@ func (g stampedGame) Scene(scene *render.Scene) {
 func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) string {
 	invite := startHost(b, world.Config{Scenario: world.Swarm, Entities: 50, Seed: 1}, host.DefaultLimits())
 	gate, err := sshgate.Listen(sshgate.Config{
-		Address: "127.0.0.1:0", AuthorizedKeysFile: authorizedFile,
+		Address: "127.0.0.1:0", AuthorizedKeysFile: authorizedFile, HostKeyFile: filepath.Join(b.TempDir(), "key"),
 		Play: func(ctx context.Context, guest sshgate.Guest) error {
 			terminal, err := term.OpenRemote(guest.Terminal)
 			if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -17,19 +18,26 @@ import (
 	"ghostfire/snapshot/live"
 )
 
-// stallLimit is how overdue a tick may be before the host counts as unhealthy.
-const stallLimit = time.Second
+const (
+	stallLimit     = time.Second      // how overdue a tick may be before the host counts as unhealthy
+	firstBucket    = 0.0001           // seconds, about the work of one quiet room
+	tickBuckets    = 11               // each twice the last, up to 0.1 s, which is several ticks
+	maxScrapes     = 4                // at once, so that scrapers cannot starve the tick
+	httpTimeout    = 10 * time.Second // Prometheus gives up on a scrape by then
+	maxHeaderBytes = 8 << 10          // a scraper sends a few short lines
+)
 
 // Monitor counts a host's events. No label holds a user's text.
 type Monitor struct {
+	Desyncs atomic.Int64 // which a run's report gives too
+
 	registry *prometheus.Registry
 	factory  promauto.Factory
 
 	tickTime                             prometheus.Histogram
 	messages, bytes                      [2]prometheus.Counter // by carrier
 	joins, resumes, refusals, misbehaved prometheus.Counter
-	snapshots, desyncs, stalls, failures prometheus.Counter
-	lost                                 prometheus.Counter
+	snapshots, lost, stalls, failures    prometheus.Counter
 }
 
 // New returns a monitor with every count at zero.
@@ -41,7 +49,7 @@ func New() *Monitor {
 		return m.factory.NewCounter(prometheus.CounterOpts{Name: name + "_total", Help: help, ConstLabels: labels})
 	}
 	m.tickTime = m.factory.NewHistogram(prometheus.HistogramOpts{
-		Name: "tick_seconds", Help: "The host's work for one tick.", Buckets: prometheus.ExponentialBuckets(0.0001, 2, 11),
+		Name: "tick_seconds", Help: "The host's work for one tick.", Buckets: prometheus.ExponentialBuckets(firstBucket, 2, tickBuckets),
 	})
 	for _, carrier := range []snapshot.Carrier{snapshot.Datagram, snapshot.Stream} {
 		labels := prometheus.Labels{"carrier": carrier.String()}
@@ -54,7 +62,8 @@ func New() *Monitor {
 	m.refusals = counter("refusals", "Peers turned away, for a wrong secret or a limit.", nil)
 	m.misbehaved = counter("misbehaved_peers", "Peers closed for malformed or too many messages.", nil)
 	m.snapshots = counter("snapshots", "Snapshots sent.", nil)
-	m.desyncs = counter("desyncs", "Snapshots that clients asked for because a checksum failed.", nil)
+	m.factory.NewCounterFunc(prometheus.CounterOpts{Name: "desyncs_total", Help: "Snapshots that clients asked for because a checksum failed."},
+		func() float64 { return float64(m.Desyncs.Load()) })
 	m.stalls = counter("stalls", "Times that the host fell so far behind that it rebased its clock.", nil)
 	m.failures = counter("room_failures", "Rooms ended by a panic.", nil)
 	return m
@@ -78,7 +87,9 @@ func (m *Monitor) Host(_ *host.Who, event snapshot.Event) {
 		countIf(m.lost, !e.Acked)
 	case *snapshot.Opened:
 		m.snapshots.Inc()
-		countIf(m.desyncs, e.Cause.IsDesync())
+		if e.Cause.IsDesync() {
+			m.Desyncs.Add(1)
+		}
 	case *host.Joined:
 		countIf(m.joins, !e.Resumed)
 		countIf(m.resumes, e.Resumed)
@@ -108,9 +119,10 @@ func (m *Monitor) Handler(stats func() *live.HostStats, clock live.Clock) http.H
 		func() float64 { return float64(stats().LateTicks) })
 
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		if next := stats().NextTick; next > 0 && clock()-next > stallLimit {
+		next := stats().NextTick
+		if next > 0 && clock()-next > stallLimit {
 			http.Error(w, fmt.Sprintf("the tick is %v overdue", (clock()-next).Round(time.Millisecond)), http.StatusServiceUnavailable)
 			return
 		}
@@ -121,8 +133,7 @@ func (m *Monitor) Handler(stats func() *live.HostStats, clock live.Clock) http.H
 
 // Serve answers on a listener until the returned function is called.
 func Serve(listener net.Listener, handler http.Handler) (stop func()) {
-	const timeout = 10 * time.Second
-	server := &http.Server{Handler: handler, ReadTimeout: timeout, WriteTimeout: timeout, MaxHeaderBytes: 8 << 10}
+	server := &http.Server{Handler: handler, ReadTimeout: httpTimeout, WriteTimeout: httpTimeout, MaxHeaderBytes: maxHeaderBytes}
 	go func() { _ = server.Serve(listener) }() // it returns only once it is closed
 	return func() { _ = server.Close() }
 }

@@ -22,7 +22,7 @@ import (
 // Config says where a gate listens, whom it admits and what they play.
 type Config struct {
 	Address            string
-	HostKeyFile        string // made on first use; "" stands for a key that lasts for this run
+	HostKeyFile        string // made on first use
 	AuthorizedKeysFile string // optional, in OpenSSH's format; read once
 	Password           string // "" admits keys only
 
@@ -72,14 +72,17 @@ func Listen(config Config) (*Gate, error) {
 	}
 	var err error
 	if config.AuthorizedKeysFile != "" {
-		if g.keys, err = loadKeyring(config.AuthorizedKeysFile, config.Log); err != nil {
+		g.keys, err = loadKeyring(config.AuthorizedKeysFile, config.Log)
+		if err != nil {
 			return nil, fmt.Errorf("authorized keys: %w", err)
 		}
 	}
-	if g.hostKey, err = loadHostKey(config.HostKeyFile); err != nil {
+	g.hostKey, err = loadHostKey(config.HostKeyFile)
+	if err != nil {
 		return nil, fmt.Errorf("SSH host key: %w", err)
 	}
-	if g.listener, err = net.Listen("tcp", config.Address); err != nil {
+	g.listener, err = net.Listen("tcp", config.Address)
+	if err != nil {
 		return nil, fmt.Errorf("SSH: %w", err)
 	}
 	return g, nil

@@ -9,17 +9,14 @@ import (
 	"os"
 	"runtime"
 
-	"ghostfire/transport/secretfile"
-
 	gossh "golang.org/x/crypto/ssh"
+
+	"ghostfire/transport/secretfile"
 )
 
 // loadHostKey makes the key if the file does not exist. It never replaces a file that it cannot
 // use, since a changed key looks like an attack to every guest who has been here.
 func loadHostKey(path string) (gossh.Signer, error) {
-	if path == "" {
-		return newHostKey(path)
-	}
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return newHostKey(path)
@@ -41,25 +38,18 @@ func loadHostKey(path string) (gossh.Signer, error) {
 	return key, nil
 }
 
-// newHostKey saves the key unless path is "".
+// newHostKey renames a whole file into place, so that a crash cannot leave half a key.
 func newHostKey(path string) (gossh.Signer, error) {
 	_, key, err := ed25519.GenerateKey(nil)
 	if err != nil {
 		return nil, err
 	}
-	if path != "" {
-		if err := saveHostKey(path, key); err != nil {
-			return nil, err
-		}
-	}
-	return gossh.NewSignerFromKey(key)
-}
-
-// saveHostKey renames a whole file into place, so that a crash cannot leave half a key.
-func saveHostKey(path string, key ed25519.PrivateKey) error {
 	block, err := gossh.MarshalPrivateKey(key, "ghostfire")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return secretfile.WriteDurably(path, pem.EncodeToMemory(block))
+	if err := secretfile.WriteDurably(path, pem.EncodeToMemory(block)); err != nil {
+		return nil, err
+	}
+	return gossh.NewSignerFromKey(key)
 }

@@ -26,7 +26,10 @@ func loadKeyring(path string, log zerolog.Logger) (keyring, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	keys, lines, number, firstOmission := keyring{}, bufio.NewScanner(file), 1, ""
+	keys := keyring{}
+	firstOmission := ""
+	lines := bufio.NewScanner(file)
+	number := 1
 	for ; lines.Scan(); number++ {
 		line := bytes.TrimSpace(lines.Bytes())
 		if len(line) == 0 || line[0] == '#' {

@@ -22,7 +22,8 @@ func (l *lobby) enter(conn net.Conn) {
 	if len(l.waiting) <= maxWaiting {
 		return
 	}
-	counts, most := map[netip.Prefix]int{}, 0
+	counts := map[netip.Prefix]int{}
+	most := 0
 	for _, c := range l.waiting {
 		counts[originOf(c)]++
 		most = max(most, counts[originOf(c)])

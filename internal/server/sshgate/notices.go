@@ -23,7 +23,8 @@ func notice(err error) string { return "ghostfire: " + oneLine(err.Error(), maxM
 // oneLine makes text short, and safe for a terminal or a log.
 func oneLine(text string, maxRunes int) string {
 	return strings.Map(func(r rune) rune {
-		switch maxRunes--; {
+		maxRunes--
+		switch {
 		case maxRunes < 0:
 			return -1
 		case unicode.IsSpace(r):

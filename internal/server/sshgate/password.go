@@ -64,7 +64,8 @@ func (p *passwordCheck) makeRoom(now time.Time) {
 	}
 	mildest, most := netip.Prefix{}, -1.0
 	for origin, guesses := range p.guessers {
-		if left := guesses.TokensAt(now); left > most {
+		left := guesses.TokensAt(now)
+		if left > most {
 			mildest, most = origin, left
 		}
 	}

@@ -46,6 +46,9 @@ func start(t *testing.T, config Config, adjust ...func(*Gate)) *rig {
 	t.Helper()
 	r := &rig{t: t, games: make(chan game, maxGuests)}
 	config.Address = "127.0.0.1:0"
+	if config.HostKeyFile == "" {
+		config.HostKeyFile = filepath.Join(t.TempDir(), "key")
+	}
 	if config.Play == nil {
 		config.Play = func(ctx context.Context, guest Guest) error {
 			g := game{guest, ctx.Done(), make(chan error)}

@@ -47,7 +47,8 @@ func (s *session) negotiate(requests <-chan *gossh.Request) error {
 			granted = s.addVariable(request.Payload)
 		case "window-change":
 			if size, ok := parseResize(request.Payload); ok {
-				s.terminal.Size, granted = size, true
+				s.terminal.Size = size
+				granted = true
 			}
 		case "shell", "exec", "subsystem":
 			// ssh quits on a refused request without showing why, so the refusal follows as the program's output.
@@ -77,7 +78,8 @@ func (s *session) setTerminal(payload []byte) bool {
 		return false
 	}
 	s.hasTerminal = true
-	s.terminal.Term, s.terminal.Size = oneLine(request.Term, maxNameRunes), boundedSize(request.Columns, request.Rows)
+	s.terminal.Term = oneLine(request.Term, maxNameRunes)
+	s.terminal.Size = boundedSize(request.Columns, request.Rows)
 	return true
 }
 
@@ -96,7 +98,8 @@ func (s *session) followResizes(requests <-chan *gossh.Request) {
 	defer close(s.resizes)
 	for request := range requests {
 		size, ok := parseResize(request.Payload)
-		if ok = ok && request.Type == "window-change"; ok {
+		ok = ok && request.Type == "window-change"
+		if ok {
 			select {
 			case <-s.resizes:
 			default:

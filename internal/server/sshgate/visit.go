@@ -126,7 +126,8 @@ func (v *visit) checkPassword(_ ssh.Context, attempt string) bool {
 		return true
 	}
 	v.gate.strayLog.Warn().Stringer("peer", v.conn.RemoteAddr()).Err(err).Msg("refused an SSH password")
-	if v.wrongPasswords++; v.wrongPasswords == maxWrongPasswords || errors.Is(err, errTooManyGuesses) {
+	v.wrongPasswords++
+	if v.wrongPasswords == maxWrongPasswords || errors.Is(err, errTooManyGuesses) {
 		_ = v.greeter.SendAuthBanner(notice(errTooManyGuesses) + "\r\n")
 		v.hangUp()
 	}

@@ -1,0 +1,122 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"strings"
+	"sync"
+
+	"ghostfire/internal/game/play"
+	"ghostfire/internal/server/sshgate"
+	"ghostfire/internal/server/statefile"
+	"ghostfire/render/term"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/live"
+)
+
+// SSHConfig lets guests in with nothing installed.
+type SSHConfig struct {
+	Address        string
+	AuthorizedKeys string // a file, whose keys admit in place of the password
+	FPS            int
+	Client         client.Config // for every guest, but for Hello and Observe
+	Observe        func(name string, event snapshot.Event)
+}
+
+// SSHAccess is how a guest gets in. It has no password if only keys admit.
+type SSHAccess struct{ Command, Password, PasswordFile, Fingerprint string }
+
+// loadPassword makes one if none is kept. A rotation deletes the old one even if this run needs none.
+func (s *Server) loadPassword() error {
+	path := s.config.Folder.Path("ssh_password")
+	if s.config.Rotate {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if s.config.SSH.Address == "" || s.config.SSH.AuthorizedKeys != "" {
+		return nil
+	}
+	s.SSH.Password = sshgate.NewPassword()
+	if !s.config.KeepKeys {
+		return nil
+	}
+	s.SSH.PasswordFile = path
+	kept, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot read the SSH password: %w", err)
+	}
+	if password := strings.TrimSpace(string(kept)); password != "" {
+		s.SSH.Password = password
+		return nil
+	}
+	return statefile.WriteSecret(path, s.SSH.Password)
+}
+
+func (s *Server) serveSSH() error {
+	config := s.config.SSH
+	if config.Address == "" {
+		return nil
+	}
+	gate, err := sshgate.Listen(sshgate.Config{
+		Address: config.Address, HostKeyFile: s.config.Folder.Path("ssh_host_key"), AuthorizedKeysFile: config.AuthorizedKeys,
+		Password: s.SSH.Password, Log: s.config.Log, Play: s.playAsGuest,
+	})
+	if _, ok := errors.AsType[*net.OpError](err); ok {
+		return PortError{err}
+	} else if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path != config.AuthorizedKeys {
+		return fmt.Errorf("%w; %s", err, stateHint)
+	} else if err != nil {
+		return err
+	}
+	bound := gate.Addr().(*net.TCPAddr)
+	machine, _, _ := net.SplitHostPort(s.Invite.Address)
+	if !bound.IP.IsUnspecified() && s.config.Advertise == "" {
+		machine = bound.IP.String()
+	}
+	s.SSH.Command = fmt.Sprintf("ssh -p %d NAME@%s", bound.Port, machine)
+	s.SSH.Fingerprint = gate.Fingerprint()
+
+	ctx, cancel := context.WithCancel(context.Background())
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := gate.Serve(ctx); err != nil {
+			s.config.Log.Error().Err(err).Msg("the SSH port has closed")
+		}
+	})
+	s.closers = append(s.closers, func() {
+		cancel()
+		serving.Wait()
+	})
+	return nil
+}
+
+// playAsGuest makes an SSH guest an ordinary client of the host. NAME+ROOM names a room, and the name watch takes no seat.
+func (s *Server) playAsGuest(ctx context.Context, guest sshgate.Guest) error {
+	name, room, _ := strings.Cut(guest.Name, "+")
+	if err := errors.Join(admission.CheckName("name", name), admission.CheckName("room", room)); err != nil {
+		return err
+	}
+	terminal, err := term.OpenRemote(guest.Terminal)
+	if err != nil {
+		return err
+	}
+	config := s.config.SSH.Client
+	config.Hello = admission.Hello{Name: name, Room: room, Watch: name == "watch", Token: rand.Text()}
+	config.Observe = func(event snapshot.Event) { s.config.SSH.Observe(name, event) }
+	game := play.New(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, Crashing: s.config.Crashing}, nil)
+	game.Client().Start()
+	defer game.Client().Close(true)
+	if err := game.Show(ctx, terminal, s.config.SSH.FPS); err != nil {
+		return err
+	}
+	return cmp.Or(game.Client().Err(), ctx.Err()) // the gate tells a guest that the host has stopped
+}
