@@ -111,7 +111,7 @@ func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) str
 	})
 	must(b, err)
 	var serving sync.WaitGroup
-	serving.Go(func() { _ = gate.Serve(b.Context()) })
+	serving.Go(func() { gate.Serve(b.Context()) })
 	b.Cleanup(serving.Wait)
 	return gate.Addr().String()
 }

@@ -39,7 +39,7 @@ type Config struct {
 	Log             zerolog.Logger
 }
 
-// The errors of Start that are the fault of one part of the Config.
+// PortError and its siblings are the errors of Start that point at one part of the Config.
 type (
 	PortError       struct{ error } // for QUIC or for SSH
 	MetricsError    struct{ error }

@@ -87,11 +87,7 @@ func (s *Server) serveSSH() error {
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
-	serving.Go(func() {
-		if err := gate.Serve(ctx); err != nil {
-			s.config.Log.Error().Err(err).Msg("the SSH port has closed")
-		}
-	})
+	serving.Go(func() { gate.Serve(ctx) })
 	s.closers = append(s.closers, func() {
 		cancel()
 		serving.Wait()

@@ -95,8 +95,8 @@ func (g *Gate) Addr() net.Addr { return g.listener.Addr() }
 func (g *Gate) Fingerprint() string { return gossh.FingerprintSHA256(g.hostKey.PublicKey()) }
 
 // Serve admits guests until ctx ends. Their games then have farewellTimeout to restore the
-// terminals before the connections are cut. It returns nil once every game has.
-func (g *Gate) Serve(ctx context.Context) error {
+// terminals before the connections are cut. It returns once every game has.
+func (g *Gate) Serve(ctx context.Context) {
 	var visits sync.WaitGroup
 	defer visits.Wait()
 	defer context.AfterFunc(ctx, func() { _ = g.listener.Close() })()
@@ -110,10 +110,8 @@ func (g *Gate) Serve(ctx context.Context) error {
 			// Usually the process is out of descriptors, which passes.
 			g.strayLog.Warn().Err(err).Msg("cannot accept an SSH connection")
 			time.Sleep(acceptPause)
-		case ctx.Err() == nil:
-			return err
 		default:
-			return nil
+			return // only the end of ctx closes the listener
 		}
 	}
 }

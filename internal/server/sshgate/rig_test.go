@@ -66,13 +66,11 @@ func start(t *testing.T, config Config, adjust ...func(*Gate)) *rig {
 		f(r.Gate)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	served := make(chan error)
-	go func() { served <- r.Serve(ctx) }()
+	var serving sync.WaitGroup
+	serving.Go(func() { r.Serve(ctx) })
 	r.stop = sync.OnceFunc(func() {
 		cancel()
-		if err := <-served; err != nil {
-			t.Error(err)
-		}
+		serving.Wait()
 	})
 	t.Cleanup(r.stop)
 	return r
