@@ -39,11 +39,14 @@ type Config struct {
 	Log             zerolog.Logger
 }
 
-// PortError and its siblings are the errors of Start that point at one part of the Config.
 type (
-	PortError       struct{ error } // for QUIC or for SSH
-	MetricsError    struct{ error }
-	AdvertiseError  struct{ error }
+	// PortError says that the port for QUIC or for SSH cannot be opened.
+	PortError struct{ error }
+	// MetricsError says the same of the metrics port.
+	MetricsError struct{ error }
+	// AdvertiseError says that Config.Advertise is no address.
+	AdvertiseError struct{ error }
+	// InviteFileError says that Config.InviteFile cannot be written.
 	InviteFileError struct{ error }
 )
 

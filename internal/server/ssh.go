@@ -88,10 +88,7 @@ func (s *Server) serveSSH() error {
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
 	serving.Go(func() { gate.Serve(ctx) })
-	s.closers = append(s.closers, func() {
-		cancel()
-		serving.Wait()
-	})
+	s.closers = append(s.closers, serving.Wait, cancel) // Close runs them from the last
 	return nil
 }
 
