@@ -74,9 +74,9 @@ func (f *forecast) update(t *track) {
 	f.course = f.fit(t, f.best)
 }
 
-// judge ends a trial. One that a bounce has spoilt does not count.
+// judge ends a trial. One that a bounce has spoilt does not count, nor one that a gap has stretched beyond any course.
 func (f *forecast) judge(newest *fix) {
-	fair := f.trialAt >= f.since
+	fair := f.trialAt >= f.since && newest.tick <= f.trialAt+MaxAhead
 	if f.trialAt = 0; !fair {
 		return
 	}

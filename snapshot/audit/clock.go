@@ -71,6 +71,12 @@ func (b *bounds) move(elapsed time.Duration) {
 	b.most = max(b.mostGoal, b.most-time.Duration(leastSlewDown*float64(elapsed)))
 }
 
+// widen allows for drift that an estimate has yet to slew away.
+func (b *bounds) widen(by time.Duration) {
+	b.least -= by
+	b.most += by
+}
+
 // check returns a finding if something stands outside the bounds, ahead of the host's present.
 func (b *bounds) check(field string, ahead, slack time.Duration, why string) *Finding {
 	if ahead >= b.least-slack && ahead <= b.most+slack {
@@ -147,11 +153,14 @@ type clockReading struct {
 }
 
 func (c *clockCheck) check(now time.Duration, r clockReading, synchronised bool) *Finding {
+	c.move(now)
 	if c.skew != 0 {
-		c.wander += (r.own - now - c.skew).Abs()
+		drift := (r.own - now - c.skew).Abs()
+		c.wander += drift
+		c.estimate.widen(drift)
+		c.lead.widen(drift)
 	}
 	c.skew = r.own - now
-	c.move(now)
 	slack := clockRounding + c.wander
 	switch {
 	case len(c.echoes) == 0 && c.rebasedAt > 0, !synchronised && c.rebasedAt > 0 && len(c.echoes) < shortMemory:

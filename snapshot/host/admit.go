@@ -45,16 +45,17 @@ func (h *Host) Join(now time.Duration, line Line, greeting []byte) *Peer {
 	if err != nil {
 		return h.refuse(line, admission.Misbehaved, err)
 	}
+	// Before the token: a dial from the last host's game must not take the seat of a client that has started afresh.
+	if hello.Host != "" && hello.Host != h.config.Name {
+		return h.refuse(line, admission.SeatGone, errors.New("the host has restarted, and the game that you were in is gone"))
+	}
 	if r, seat := h.findSeat(hello.Token); r != nil && !hello.Watch {
 		return r.admit(line, &hello, seat, true)
 	}
 	if r := h.findWatcher(hello.Token); r != nil && hello.Watch {
 		return r.admit(line, &hello, world.NoSeat, true)
 	}
-	switch {
-	case hello.Host != "" && hello.Host != h.config.Name:
-		return h.refuse(line, admission.SeatGone, errors.New("the host has restarted, and the game that you were in is gone"))
-	case hello.Host != "" && !hello.Watch:
+	if hello.Host != "" && !hello.Watch {
 		return h.refuse(line, admission.SeatGone, fmt.Errorf("your seat was given up after %v away", h.config.SeatHold))
 	}
 	r, seat, err := h.place(&hello)

@@ -241,3 +241,13 @@ func TestAPanicIsAFailedRun(t *testing.T) {
 		t.Errorf("got %+v", failed)
 	}
 }
+
+func TestWhatChaosHasFound(t *testing.T) {
+	stale := experiment("predictive", "lan", world.Tour)
+	stale.Game.Seed, stale.Players = 4684, 1
+	judged(t, stale, "host-stall@1.12s+1.92s", "link@1.57s+2.28s=delay 100ms 99ms duplicate 5% rate 24kbit", "host-restart@2.29s")
+
+	drifting := experiment("predictive", "delay 40ms", world.Swarm)
+	drifting.Duration = 5 * time.Second
+	judged(t, drifting, "drift@0s+4s=-1000ppm", "stall@260ms+2.74s")
+}
