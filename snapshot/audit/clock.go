@@ -71,12 +71,6 @@ func (b *bounds) move(elapsed time.Duration) {
 	b.most = max(b.mostGoal, b.most-time.Duration(leastSlewDown*float64(elapsed)))
 }
 
-// widen allows for drift that an estimate has yet to slew away.
-func (b *bounds) widen(by time.Duration) {
-	b.least -= by
-	b.most += by
-}
-
 // check returns a finding if something stands outside the bounds, ahead of the host's present.
 func (b *bounds) check(field string, ahead, slack time.Duration, why string) *Finding {
 	if ahead >= b.least-slack && ahead <= b.most+slack {
@@ -97,9 +91,16 @@ func (c *clockCheck) rebase(tick world.Tick) {
 	c.up = trips{c.lastUp, c.lastUp, c.up.any}
 }
 
-// hearEcho takes an echo of the given trips up, which the host sent on a tick.
-func (c *clockCheck) hearEcho(now time.Duration, tick world.Tick, up trips, down time.Duration) {
-	if tick < c.rebasedAt || !up.any {
+// sendEcho returns what an echo that the host is sending tells of. The clock may wander on before it is heard.
+func (c *clockCheck) sendEcho() echo {
+	e := echo{up: c.up, wander: c.wander}
+	c.up = trips{}
+	return e
+}
+
+// hearEcho takes an echo that the host sent on a tick.
+func (c *clockCheck) hearEcho(now time.Duration, tick world.Tick, e echo, down time.Duration) {
+	if tick < c.rebasedAt || !e.up.any {
 		return
 	}
 	c.move(now)
@@ -109,7 +110,8 @@ func (c *clockCheck) hearEcho(now time.Duration, tick world.Tick, up trips, down
 	if len(c.echoes) == longMemory {
 		c.echoes = slices.Delete(c.echoes, 0, 1)
 	}
-	c.echoes = append(c.echoes, echo{up, c.down, c.wander})
+	e.down = c.down
+	c.echoes = append(c.echoes, e)
 	c.down = trips{down, down, true}
 
 	long, short := spanOf(c.echoes), spanOf(c.echoes[max(0, len(c.echoes)-shortMemory):])
@@ -155,10 +157,7 @@ type clockReading struct {
 func (c *clockCheck) check(now time.Duration, r clockReading, synchronised bool) *Finding {
 	c.move(now)
 	if c.skew != 0 {
-		drift := (r.own - now - c.skew).Abs()
-		c.wander += drift
-		c.estimate.widen(drift)
-		c.lead.widen(drift)
+		c.wander += (r.own - now - c.skew).Abs()
 	}
 	c.skew = r.own - now
 	slack := clockRounding + c.wander

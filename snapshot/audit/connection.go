@@ -91,7 +91,7 @@ func (c *connection) host(event snapshot.Event) {
 	case *snapshot.Sent:
 		sent := c.ledger.add(e.Message, c.room.Origin+world.Clock.Time(e.Tick))
 		if e.HasTrips() {
-			sent.echoes, c.clock.up = c.clock.up, trips{}
+			sent.echo = c.clock.sendEcho()
 		}
 		c.conduct.sent(e.Message)
 	case *snapshot.Offered:
@@ -206,7 +206,7 @@ func (c *connection) timeTrip(now time.Duration, sent *entry, e *snapshot.Receiv
 	if e.Fate == snapshot.Overtaken && len(c.clock.echoes) == 0 && c.clock.rebasedAt > 0 {
 		return
 	}
-	c.clock.hearEcho(now, e.Tick, sent.echoes, trip)
+	c.clock.hearEcho(now, e.Tick, sent.echo, trip)
 }
 
 // decodedPrefix marks the fields of desyncs that lie in a datagram's decoding, which only a snapshot heals.

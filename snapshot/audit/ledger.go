@@ -27,7 +27,7 @@ type ledger struct{ entries []*entry } // oldest first
 type entry struct {
 	snapshot.Message
 	due     time.Duration // when its tick was
-	echoes  trips         // the trips up that its echo tells of
+	echo    echo          // if it has one
 	arrived bool
 	fate    snapshot.Fate
 	ackedAt world.Tick // when the host took it for acked, or 0

@@ -248,6 +248,6 @@ func TestWhatChaosHasFound(t *testing.T) {
 	judged(t, stale, "host-stall@1.12s+1.92s", "link@1.57s+2.28s=delay 100ms 99ms duplicate 5% rate 24kbit", "host-restart@2.29s")
 
 	drifting := experiment("predictive", "delay 40ms", world.Swarm)
-	drifting.Duration = 5 * time.Second
+	drifting.Game.Seed, drifting.Players = 6259, 1
 	judged(t, drifting, "drift@0s+4s=-1000ppm", "stall@260ms+2.74s")
 }
