@@ -40,7 +40,8 @@ func (a arena) draw(banners ...span) {
 	}
 	var ships, bosses []*world.Sprite
 	for i := range view.Sprites {
-		switch s := &view.Sprites[i]; s.Kind {
+		s := &view.Sprites[i]
+		switch s.Kind {
 		case world.KindShip:
 			ships = append(ships, s)
 		case world.KindBoss:

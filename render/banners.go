@@ -65,7 +65,7 @@ func (b *banners) observeFight(view *world.View, now time.Time) {
 }
 
 func (b *banners) observePilot(before, after world.Pilot, seat world.Seat, now time.Time) {
-	name := func(pilot world.Pilot) string { return shorten(pilotName(pilot, seat), 16) }
+	name := func(pilot world.Pilot) string { return shorten(pilotName(pilot, seat), maxNameCells) }
 	switch {
 	case before == after:
 	case after.Presence == world.Away:

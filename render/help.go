@@ -27,31 +27,32 @@ func drawHelpColumn(c *canvas, area rect, heading string, indent int, rows []hel
 	}
 }
 
+func keyRow(keys, about string) helpRow { return helpRow{span{keys, inkBright}, about} }
+
 func keyRows(held bool) []helpRow {
-	row := func(keys, about string) helpRow { return helpRow{span{keys, inkBright}, about} }
 	movement := "fly on, until the next key"
 	if held {
 		movement = "fly while the key is held"
 	}
 	return []helpRow{
-		row("Arrows WASD", movement),
-		row("HJKL", "two at once for a diagonal"),
-		row("Y U B N", "diagonals; the keypad works too"),
-		row("Space", "stop"),
-		row("F or Z", "lock the heading, to strafe"),
-		row("E or X", "burst: a ring of shots"),
-		row("R or C", "laser: leaps between enemies"),
-		row("Tab", "network panel"),
-		row("I", "invite, on the host"),
-		row("? or Esc", "close this page"),
-		row("Q or Ctrl-C", "quit"),
+		keyRow("Arrows WASD", movement),
+		keyRow("HJKL", "two at once for a diagonal"),
+		keyRow("Y U B N", "diagonals; the keypad works too"),
+		keyRow("Space", "stop"),
+		keyRow("F or Z", "lock the heading, to strafe"),
+		keyRow("E or X", "burst: a ring of shots"),
+		keyRow("R or C", "laser: leaps between enemies"),
+		keyRow("Tab", "network panel"),
+		keyRow("I", "invite, on the host"),
+		keyRow("? or Esc", "close this page"),
+		keyRow("Q or Ctrl-C", "quit"),
 		{},
-		row("Your gun", "fires by itself, straight ahead."),
-		row("Your ship", "is hit in its middle cell only."),
-		row("A shield", "refills while you are not hit."),
-		row("A boss", "takes double damage while its"),
-		row("", "shield is broken."),
-		row("Revive", "a partner by flying close."),
+		keyRow("Your gun", "fires by itself, straight ahead."),
+		keyRow("Your ship", "is hit in its middle cell only."),
+		keyRow("A shield", "refills while you are not hit."),
+		keyRow("A boss", "takes double damage while its"),
+		keyRow("", "shield is broken."),
+		keyRow("Revive", "a partner by flying close."),
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"ghostfire/world"
 )
 
+const maxNameCells = 16 // two names, with their gauges, fit in 80 columns
+
 // drawView draws the arena between two rules, under a row for the crew. The
 // upper rule holds the wave or the boss, and the lower the player's weapons.
 func drawView(c *canvas, area rect, view *world.View, banners ...span) {
@@ -48,11 +50,12 @@ func pilotSpans(view *world.View, seat world.Seat, width int) []span {
 		return nil
 	}
 	look := crewLookOf(view, seat)
-	healthCells, shieldCells, score := min(20, width/4+1), min(6, width/13), ""
+	healthCells, shieldCells := min(20, width/4+1), min(6, width/13)
+	score := ""
 	if width >= 30 {
 		score = fmt.Sprintf(" %6d", view.Round.Scores[seat])
 	}
-	nameCells := min(16, width-healthCells-shieldCells-len(score)-4)
+	nameCells := min(maxNameCells, width-healthCells-shieldCells-len(score)-4)
 	spans := []span{
 		{string(look.hull[octant(world.Up.Angle())]), look.core},
 		{" " + shorten(pilotName(view.Round.Pilots[seat], seat), nameCells) + " ", look.trim},
@@ -153,26 +156,30 @@ func skillSpans(label string, wait, cooldown world.Tick) []span {
 	return append([]span{{label, inkText}}, bar(cooldown-wait, cooldown, len("READY"), '■', inkFaint)...)
 }
 
-// drawHints names the keys. Where they do not all fit, the first go.
-func drawHints(c *canvas, row rect, scene *Scene, held bool) {
-	var hints [][2]string
+func gameHints(scene *Scene, held bool) (hints []hint) {
 	switch {
 	case scene.View.Round.Number == 0:
 	case scene.View.Seat == world.NoSeat:
-		hints = [][2]string{{"WATCHING", ""}}
+		hints = []hint{{"WATCHING", ""}}
 	case held:
-		hints = [][2]string{{"Arrows/WASD", " move (held)"}}
+		hints = []hint{{"Arrows/WASD", " move (held)"}}
 	default:
-		hints = [][2]string{{"Arrows/WASD", " move (latched)"}, {"Space", " stop"}}
+		hints = []hint{{"Arrows/WASD", " move (latched)"}, {"Space", " stop"}}
 	}
 	if len(scene.Invite) > 0 {
-		hints = append(hints, [2]string{"I", " invite"})
+		hints = append(hints, hint{"I", " invite"})
 	}
-	hints = append(hints, [2]string{"Tab", " network"}, [2]string{"?", " help"}, [2]string{"Q", " quit"})
+	return append(hints, hint{"Tab", " network"}, hint{"?", " help"}, hint{"Q", " quit"})
+}
 
+// hint is a key, and what it does.
+type hint struct{ key, action string }
+
+// drawHints names the keys. Where they do not all fit, the first go.
+func drawHints(c *canvas, row rect, hints []hint) {
 	var spans []span
 	for _, hint := range hints {
-		spans = append(spans, span{"  ", inkText}, span{hint[0], inkBright}, span{hint[1], inkText})
+		spans = append(spans, span{"  ", inkText}, span{hint.key, inkBright}, span{hint.action, inkText})
 	}
 	for spansWidth(spans[1:]) > row.width {
 		spans = spans[3:]

@@ -46,11 +46,11 @@ func (h *history) sample(network *Network, terminal term.Stats, now time.Time) {
 	if now.Sub(h.sampled) < sampleInterval {
 		return
 	}
-	rates := slices.Clone(network.Rates)
-	h.sampled, h.network, h.terminal = now, *network, terminal
-	h.network.Rates = rates
+	h.sampled = now
+	h.network, h.terminal = *network, terminal
+	h.network.Rates = slices.Clone(network.Rates)
 	h.ping.add(network.Ping.Seconds())
-	h.traffic.add(totalRate(rates))
+	h.traffic.add(totalRate(network.Rates))
 	h.terminalTrip.add(terminal.RoundTrip.Seconds())
 }
 
@@ -109,13 +109,13 @@ func networkRows(h *history) [][]span {
 }
 
 func milliseconds(d time.Duration) string {
-	switch ms := d.Seconds() * 1000; {
+	switch {
 	case d.Abs() >= 10*time.Second:
 		return fmt.Sprintf("%.0f s", d.Seconds())
 	case d.Abs() >= 10*time.Millisecond:
-		return fmt.Sprintf("%.0f ms", ms)
+		return fmt.Sprintf("%.0f ms", d.Seconds()*1000)
 	default:
-		return fmt.Sprintf("%.2f ms", ms)
+		return fmt.Sprintf("%.2f ms", d.Seconds()*1000)
 	}
 }
 

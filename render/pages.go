@@ -42,17 +42,13 @@ func drawRows(c *canvas, area rect, rows []span) {
 	}
 }
 
-func drawTitle(c *canvas, area rect) { drawRows(c, area, titleRows(c, area, 0)) }
-
 func drawLobby(c *canvas, area rect, scene *Scene) {
 	prompt := "Waiting for a partner. Press any key to start with a bot."
 	if scene.View.Seat == world.NoSeat {
 		prompt = "Waiting for the players."
 	}
 	rows := append(inviteRows(scene.Invite, area.width), span{})
-	for _, line := range wrap(prompt, area.width) {
-		rows = append(rows, span{line, inkWarning})
-	}
+	rows = append(rows, wrapRows(prompt, area.width, inkWarning)...)
 	if len(rows)+2 <= area.height {
 		rows = append(append(titleRows(c, area, len(rows)+1), span{}), rows...)
 	}
@@ -69,8 +65,9 @@ func drawInvite(c *canvas, area rect, invite []string) {
 func inviteRows(invite []string, width int) (rows []span) {
 	widest := 0
 	for _, text := range invite {
-		for _, line := range wrap(text, width) {
-			rows, widest = append(rows, span{line, inkBright}), max(widest, textWidth(line))
+		for _, row := range wrapRows(text, width, inkBright) {
+			rows = append(rows, row)
+			widest = max(widest, textWidth(row.text))
 		}
 	}
 	for i := range rows {
@@ -86,7 +83,7 @@ func drawGameOver(c *canvas, area rect, view *world.View) {
 		{fmt.Sprintf("Wave %d, team score %d", round.Wave, round.TeamScore()), inkBright},
 	}
 	for seat := range world.Seat(world.Seats) {
-		name := shorten(pilotName(round.Pilots[seat], seat), 16)
+		name := shorten(pilotName(round.Pilots[seat], seat), maxNameCells)
 		rows = append(rows, span{fmt.Sprintf("%s %*d", name, 23-textWidth(name), round.Scores[seat]), crewLookOf(view, seat).trim})
 	}
 	if view.Seat != world.NoSeat {
@@ -102,19 +99,15 @@ func drawNotice(c *canvas, area rect, notice string) {
 	if notice == "" {
 		return
 	}
-	lines := wrap(notice, area.width-2)
-	top := max(area.y, area.bottom()-2-len(lines))
-	for i, line := range lines {
-		c.writeCentred(area, top+i, span{" " + line + " ", inkAlarm})
+	rows := wrapRows(notice, area.width-2, inkAlarm)
+	top := max(area.y, area.bottom()-2-len(rows))
+	for i, row := range rows {
+		c.writeCentred(area, top+i, span{" " + row.text + " ", row.ink})
 	}
 }
 
 func drawTooSmall(grid *term.Grid) {
 	c := &canvas{grid}
-	var rows []span
 	text := fmt.Sprintf("Terminal too small: %dx%d. Ghostfire needs %dx%d, and is best from 80x24.", c.Size.Columns, c.Size.Rows, term.MinColumns, term.MinRows)
-	for _, line := range wrap(text, c.Size.Columns) {
-		rows = append(rows, span{line, inkWarning})
-	}
-	drawRows(c, c.bounds(), rows)
+	drawRows(c, c.bounds(), wrapRows(text, c.Size.Columns, inkWarning))
 }

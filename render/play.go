@@ -72,8 +72,10 @@ func (g *gamePage) Handle(e term.Event, now time.Time) term.Reaction {
 			g.wasdAt = now
 		}
 	}
+	intent := g.intent()
 	if e.Kind == term.KeyPress {
-		switch command := commands[e.Key]; command {
+		command := commands[e.Key]
+		switch command {
 		case commandQuit:
 			return g.quit(now)
 		case commandHelp, commandNetwork, commandInvite, commandClose:
@@ -81,19 +83,16 @@ func (g *gamePage) Handle(e term.Event, now time.Time) term.Reaction {
 			return term.Redraw
 		case commandLock:
 			g.lock = !g.lock
-		default:
 		}
-		if g.starts(e.Key) && !moves {
+		starts := g.starts(e.Key)
+		if starts && !moves {
 			g.stick.centre() // a new round does not begin on the last one's course
 		}
-	}
-
-	intent := g.intent()
-	if e.Kind == term.KeyPress {
+		intent = g.intent()
+		intent.Start = starts
 		// The key that starts a round does not spend a skill on an empty arena.
-		if intent.Start = g.starts(e.Key); !intent.Start {
-			intent.Burst, intent.Laser = commands[e.Key] == commandBurst, commands[e.Key] == commandLaser
-		}
+		intent.Burst = !starts && command == commandBurst
+		intent.Laser = !starts && command == commandLaser
 	}
 	if intent == before {
 		return term.CarryOn
@@ -142,7 +141,7 @@ func (g *gamePage) Draw(grid *term.Grid, now time.Time, stats term.Stats) {
 	case g.panel == commandInvite:
 		drawInvite(c, body, scene.Invite)
 	case view.Round.Number == 0:
-		drawTitle(c, body)
+		drawRows(c, body, titleRows(c, body, 0))
 	case view.Round.State == world.Lobby:
 		drawLobby(c, body, scene)
 	default:
@@ -155,5 +154,5 @@ func (g *gamePage) Draw(grid *term.Grid, now time.Time, stats term.Stats) {
 		drawNetwork(c, body, &g.history)
 	}
 	drawNotice(c, body, scene.Notice)
-	drawHints(c, rect{0, body.bottom(), body.width, 1}, scene, g.stick.releases)
+	drawHints(c, rect{0, body.bottom(), body.width, 1}, gameHints(scene, g.stick.releases))
 }

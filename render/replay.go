@@ -7,8 +7,8 @@ import (
 	"ghostfire/world"
 )
 
-// Reel is what [Replay] shows. Its methods are called from one goroutine, and its text may come from anyone.
-type Reel interface {
+// Recording is what [Replay] shows. Its methods are called from one goroutine, and its text may come from anyone.
+type Recording interface {
 	Outline() Outline
 	// Still returns one tick. Its views need last only until the next call.
 	Still(world.Tick) Still
@@ -74,6 +74,6 @@ const (
 )
 
 // Replay lets the terminal's keys step through a recording. It returns as [Play] does.
-func Replay(ctx context.Context, t *term.Terminal, reel Reel, options Options) error {
-	return term.Run(ctx, t, newReplayPage(reel), options.config())
+func Replay(ctx context.Context, t *term.Terminal, recording Recording, options Options) error {
+	return term.Run(ctx, t, newReplayPage(recording), options.config())
 }

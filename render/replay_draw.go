@@ -42,7 +42,8 @@ const (
 	// A pane has a title and three rows of gauges beside its arena.
 	paneTrim = 4
 	// paneShape is the columns to a row of an arena that is stretched as far as fitArena allows.
-	paneShape = 3
+	paneShape      = 3
+	twoPaneColumns = 60 // below it, half a screen is too coarse to read
 )
 
 func (r *replayPage) Draw(grid *term.Grid, now time.Time, _ term.Stats) {
@@ -50,7 +51,7 @@ func (r *replayPage) Draw(grid *term.Grid, now time.Time, _ term.Stats) {
 	r.advance(now)
 	r.takeSuspects()
 	if r.still == nil || r.stillTick != r.tick() {
-		still := r.reel.Still(r.tick())
+		still := r.recording.Still(r.tick())
 		r.still, r.stillTick = &still, r.tick()
 	}
 	body := rect{0, 0, c.Size.Columns, c.Size.Rows - 3}
@@ -62,18 +63,22 @@ func (r *replayPage) Draw(grid *term.Grid, now time.Time, _ term.Stats) {
 	}
 	r.drawTimeline(c, body.bottom())
 	r.drawStatus(c, rect{0, body.bottom() + 1, body.width, 1})
-	r.drawHints(c, rect{0, body.bottom() + 2, body.width, 1})
+	drawHints(c, rect{0, body.bottom() + 2, body.width, 1}, []hint{
+		{"0-9", " go to"}, {"Tab", " client"}, {"V", " view"}, {"↑↓", " speed"}, {"Space", " pause"}, {"←→", " step"},
+		{"N/P", " " + markLooks[r.seeking].name}, {"?", " help"}, {"Q", " quit"},
+	})
 }
 
 func (r *replayPage) shownPanes(body rect) []Pane {
-	switch panes := r.still.Panes; {
+	panes := r.still.Panes
+	switch {
 	case r.layout == notesOnly:
 		return nil
 	case len(panes) < 2:
 		return panes
 	case r.layout == firstPane:
 		return panes[:1]
-	case r.layout == secondPane || body.width < 60:
+	case r.layout == secondPane || body.width < twoPaneColumns:
 		return panes[1:]
 	default:
 		return panes
@@ -103,11 +108,11 @@ func drawPanes(c *canvas, area rect, panes []Pane) int {
 func (r *replayPage) drawNotes(c *canvas, area rect) {
 	var rows []span
 	for _, note := range r.still.Notes[:min(len(r.still.Notes), r.scroll+area.height+1)] {
-		for i, line := range wrap(note.Text, area.width-2) {
+		for i, row := range wrapRows(note.Text, area.width-2, toneInks[note.Tone]) {
 			if i > 0 {
-				line = "  " + line
+				row.text = "  " + row.text
 			}
-			rows = append(rows, span{line, toneInks[note.Tone]})
+			rows = append(rows, row)
 		}
 	}
 	r.scroll = max(0, min(r.scroll, len(rows)-area.height))
@@ -166,41 +171,25 @@ func (r *replayPage) drawStatus(c *canvas, row rect) {
 	c.write(row, row.y, spans...)
 }
 
-// drawHints names the keys. Where they do not all fit, the first go.
-func (r *replayPage) drawHints(c *canvas, row rect) {
-	var spans []span
-	for _, hint := range [][2]string{
-		{"0-9", "go to"}, {"Tab", "client"}, {"V", "view"}, {"↑↓", "speed"}, {"Space", "pause"}, {"←→", "step"},
-		{"N/P", markLooks[r.seeking].name}, {"?", "help"}, {"Q", "quit"},
-	} {
-		spans = append(spans, span{"  ", inkText}, span{hint[0], inkBright}, span{" " + hint[1], inkText})
-	}
-	for spansWidth(spans[1:]) > row.width {
-		spans = spans[3:]
-	}
-	c.writeCentred(row, row.y, spans[1:]...)
-}
-
 func (r *replayPage) drawHelp(c *canvas, area rect) {
-	row := func(keys, about string) helpRow { return helpRow{span{keys, inkBright}, about} }
 	rows := []helpRow{
-		row("Space  B", "pause or play; play backward"),
-		row("Left Right", "one tick"),
-		row(", .  [ ]", "one second; one minute"),
-		row("PgUp PgDn", "ten seconds"),
-		row("Home End", "the first tick; the last"),
-		row("0-9 Enter", "go to a tick"),
-		row("Up Down", "faster; slower"),
-		row("C R S D E", "the next correction, resync, suspect, desync or any event"),
-		row("N P", "the next of the same kind; the previous"),
-		row("Tab", "the next client"),
-		row("V", "both sides, the host, the client, or the notes alone"),
-		row("J K", "scroll the notes"),
-		row("Q", "quit"),
+		keyRow("Space  B", "pause or play; play backward"),
+		keyRow("Left Right", "one tick"),
+		keyRow(", .  [ ]", "one second; one minute"),
+		keyRow("PgUp PgDn", "ten seconds"),
+		keyRow("Home End", "the first tick; the last"),
+		keyRow("0-9 Enter", "go to a tick"),
+		keyRow("Up Down", "faster; slower"),
+		keyRow("C R S D E", "the next correction, resync, suspect, desync or any event"),
+		keyRow("N P", "the next of the same kind; the previous"),
+		keyRow("Tab", "the next client"),
+		keyRow("V", "both sides, the host, the client, or the notes alone"),
+		keyRow("J K", "scroll the notes"),
+		keyRow("Q", "quit"),
 		{},
-		row("lag", "the host had the client's value a moment ago"),
-		row("forecast", "a position that is no further off than a guess can be"),
-		row("unknown", "the frames that would tell are missing"),
+		keyRow("lag", "the host had the client's value a moment ago"),
+		keyRow("forecast", "a position that is no further off than a guess can be"),
+		keyRow("unknown", "the frames that would tell are missing"),
 		{span{"suspect", inkDanger}, "time does not explain it"},
 	}
 	drawHelpColumn(c, area.centred(70, len(rows)+1), "KEYS (any key returns)", 12, rows)

@@ -23,10 +23,10 @@ const maxTickDigits = 16
 
 // replayPage is a position in a recording, and the keys that move it.
 type replayPage struct {
-	reel     Reel
-	outline  Outline
-	suspects int  // that are among its marks
-	searched bool // for them, to the end
+	recording Recording
+	outline   Outline
+	suspects  int  // that are among its marks
+	searched  bool // for them, to the end
 
 	at       world.Moment
 	playing  bool
@@ -46,9 +46,9 @@ type replayPage struct {
 	bar       []term.Cell // the timeline, for the width at which it was last drawn
 }
 
-func newReplayPage(reel Reel) *replayPage {
-	outline := reel.Outline()
-	return &replayPage{reel: reel, outline: outline, at: world.Moment(outline.First), playing: true, speed: slices.Index(replaySpeeds[:], 1)}
+func newReplayPage(recording Recording) *replayPage {
+	outline := recording.Outline()
+	return &replayPage{recording: recording, outline: outline, at: world.Moment(outline.First), playing: true, speed: slices.Index(replaySpeeds[:], 1)}
 }
 
 func (r *replayPage) tick() world.Tick { return world.Tick(r.at) }
@@ -56,7 +56,7 @@ func (r *replayPage) tick() world.Tick { return world.Tick(r.at) }
 // takeSuspects marks those that have been found since the last call.
 func (r *replayPage) takeSuspects() {
 	var ticks []world.Tick
-	ticks, r.searched = r.reel.Suspects()
+	ticks, r.searched = r.recording.Suspects()
 	if len(ticks) == r.suspects {
 		return
 	}
@@ -75,7 +75,8 @@ func (r *replayPage) advance(now time.Time) {
 		if r.backward {
 			step = -step
 		}
-		if r.at += step; r.at < world.Moment(r.outline.First) || r.at > world.Moment(r.outline.Last) {
+		r.at += step
+		if r.at < world.Moment(r.outline.First) || r.at > world.Moment(r.outline.Last) {
 			r.pauseAt(r.tick())
 		}
 	}
@@ -120,7 +121,8 @@ func (r *replayPage) typeTick(k term.Key) bool {
 		r.typed = typed[:len(typed)-1]
 	case k == term.KeyEnter:
 		tick, _ := strconv.ParseInt(typed, 10, 64) // so few digits always fit
-		if r.pauseAt(world.Tick(tick)); r.tick() != world.Tick(tick) {
+		r.pauseAt(world.Tick(tick))
+		if r.tick() != world.Tick(tick) {
 			r.message = "tick " + typed + " is not in the recording"
 		}
 	}
@@ -130,7 +132,8 @@ func (r *replayPage) typeTick(k term.Key) bool {
 // move reports whether the key was one that seeks.
 func (r *replayPage) move(k term.Key) bool {
 	kind := slices.IndexFunc(markLooks[:], func(look markLook) bool { return look.key == k })
-	switch step := replaySteps[k]; {
+	step := replaySteps[k]
+	switch {
 	case step != 0:
 		playing := r.playing && step != 1 && step != -1
 		r.pauseAt(r.tick() + step)
@@ -175,7 +178,8 @@ func (r *replayPage) jump(direction int) {
 func (r *replayPage) adjust(k term.Key) {
 	switch k {
 	case ' ':
-		if r.playing, r.backward = !r.playing, false; r.playing && r.tick() == r.outline.Last {
+		r.playing, r.backward = !r.playing, false
+		if r.playing && r.tick() == r.outline.Last {
 			r.at = world.Moment(r.outline.First)
 		}
 	case 'b':
@@ -197,7 +201,6 @@ func (r *replayPage) adjust(k term.Key) {
 		r.nextClient()
 	case '?', '/', term.KeyF1: // where keys are reported without their shift, ? comes as /
 		r.help = true
-	default:
 	}
 }
 
@@ -206,8 +209,9 @@ func (r *replayPage) nextClient() {
 		r.message = "no other client was recorded"
 		return
 	}
-	r.reel.NextClient()
-	r.outline, r.still, r.bar = r.reel.Outline(), nil, nil
+	r.recording.NextClient()
+	r.outline = r.recording.Outline()
+	r.still, r.bar = nil, nil
 	r.suspects = 0
 	r.at = max(world.Moment(r.outline.First), min(r.at, world.Moment(r.outline.Last)))
 }

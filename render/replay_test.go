@@ -10,23 +10,23 @@ import (
 	"ghostfire/world"
 )
 
-// fakeReel runs from tick 1000 to 10000, and has two clients.
-type fakeReel struct {
+// fakeRecording runs from tick 1000 to 10000, and has two clients.
+type fakeRecording struct {
 	view   world.View
 	client int
 }
 
-func (*fakeReel) Outline() Outline {
+func (*fakeRecording) Outline() Outline {
 	return Outline{Title: "a test", First: 1000, Last: 10_000, Clients: 2, Marks: []Mark{
 		{1100, MarkCorrection}, {2000, MarkEvent}, {5000, MarkDesync}, {6000, MarkResync}, {7000, MarkCorrection},
 	}}
 }
 
-func (*fakeReel) Suspects() ([]world.Tick, bool) { return []world.Tick{3000, 8000}, true }
+func (*fakeRecording) Suspects() ([]world.Tick, bool) { return []world.Tick{3000, 8000}, true }
 
-func (r *fakeReel) NextClient() { r.client++ }
+func (r *fakeRecording) NextClient() { r.client++ }
 
-func (r *fakeReel) Still(tick world.Tick) Still {
+func (r *fakeRecording) Still(tick world.Tick) Still {
 	still := Still{Panes: []Pane{{"HOST", &r.view}, {fmt.Sprint("CLIENT ", r.client), &r.view}}}
 	for i := range 30 {
 		still.Notes = append(still.Notes, Note{Text: fmt.Sprintf("note %d about %d.", i, tick)})
@@ -39,7 +39,7 @@ func replaying(t *testing.T, test func(*testing.T, *guest)) {
 	synctest.Test(t, func(t *testing.T) {
 		g, result := newGuest(t, link{}, standard), make(chan error, 1)
 		terminal := g.open(t, "xterm-256color", "LANG=en_US.UTF-8")
-		go func() { result <- Replay(t.Context(), terminal, &fakeReel{view: quietView()}, Options{}) }()
+		go func() { result <- Replay(t.Context(), terminal, &fakeRecording{view: quietView()}, Options{}) }()
 		pass(idleInterval)
 		test(t, g)
 		if g.press("q"); <-result != nil {

@@ -54,7 +54,8 @@ func spansWidth(spans []span) (cells int) {
 func cut(text string, cells int) (head, rest string) {
 	for i, r := range text {
 		_, width := printable(r)
-		if cells -= width; cells < 0 {
+		cells -= width
+		if cells < 0 {
 			return text[:i], text[i:]
 		}
 	}
@@ -69,17 +70,18 @@ func shorten(text string, cells int) string {
 	return head + "…"
 }
 
-// wrap breaks text into lines of at most so many cells, at spaces where it can.
-func wrap(text string, cells int) (lines []string) {
+// wrapRows breaks text into rows of at most so many cells, at spaces where it can.
+func wrapRows(text string, cells int, ink ink) (rows []span) {
 	for {
 		head, rest := cut(text, max(cells, 2))
 		if rest == "" {
-			return append(lines, head)
+			return append(rows, span{head, ink})
 		}
 		if space := strings.LastIndexByte(text[:len(head)+1], ' '); space > 0 {
 			head, rest = text[:space], text[space+1:]
 		}
-		lines, text = append(lines, head), rest
+		rows = append(rows, span{head, ink})
+		text = rest
 	}
 }
 

@@ -176,12 +176,13 @@ func kittyKey(p parameters) Key {
 // emitKey applies the second parameter, `modifiers:event`. Shift and the locks change nothing.
 func (d *decoder) emitKey(k Key, p parameters) {
 	const shift, control, super = 1, 4, 8
+	const repeated, released = 2, 3
 	modifiers := max(0, p.number(1, 0)-1)
 	e := Event{Key: k}
 	switch p.number(1, 1) {
-	case 2:
+	case repeated:
 		e.Kind = KeyRepeat
-	case 3:
+	case released:
 		e.Kind = KeyRelease
 	}
 	switch {

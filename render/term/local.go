@@ -21,12 +21,7 @@ func OpenLocal() (*Terminal, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoTerminal, err)
 	}
-	t, err := open(device, capabilities)
-	if err != nil {
-		return nil, err
-	}
-	t.jobs = localJobControl()
-	return t, nil
+	return open(device, capabilities, localJobControl())
 }
 
 // jobControl is a shell's Ctrl-Z and fg.

@@ -71,9 +71,9 @@ func (j shellJob) stop(ctx context.Context, wholeJob bool) {
 	case <-j.continues:
 	case <-ctx.Done():
 	}
-	// After bg, a shell need not signal the fg that follows.
+	const foregroundPoll = 100 * time.Millisecond // after bg, a shell need not signal the fg that follows
 	for ctx.Err() == nil && j.inBackground() {
-		time.Sleep(100 * time.Millisecond)
+		time.Sleep(foregroundPoll)
 	}
 }
 

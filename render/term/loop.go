@@ -32,10 +32,9 @@ const (
 	Quit
 )
 
-// DefaultFPS looks smooth in cells, and suits a slow link.
-const DefaultFPS = 30
-
 const (
+	// DefaultFPS looks smooth in cells, and suits a slow link.
+	DefaultFPS = 30
 	// A picture that has stood still for idleAfter is checked only every idleInterval.
 	idleAfter    = time.Second
 	idleInterval = 200 * time.Millisecond
@@ -51,7 +50,7 @@ type loop struct {
 	interval     time.Duration
 	grid         Grid
 	pacer        pacer
-	meter        meter
+	counter      counter
 
 	due     time.Time // of the next frame
 	drawn   time.Time
@@ -62,11 +61,10 @@ type loop struct {
 // Run shows a page. It returns nil when the page quits, the context ends or the
 // terminal is closed. After an error or a panic, it has closed the terminal.
 func Run(ctx context.Context, t *Terminal, page Page, config Config) error {
-	fps := config.FPS
-	if fps <= 0 {
-		fps = DefaultFPS
+	if config.FPS <= 0 {
+		config.FPS = DefaultFPS
 	}
-	l := &loop{terminal: t, page: page, drawTooSmall: config.DrawTooSmall, interval: time.Second / time.Duration(fps)}
+	l := &loop{terminal: t, page: page, drawTooSmall: config.DrawTooSmall, interval: time.Second / time.Duration(config.FPS)}
 	l.grid = Grid{Palette: config.Palette, Unicode: t.capabilities.unicode}
 	failed := true
 	defer func() {
@@ -158,13 +156,13 @@ func (l *loop) frame(now time.Time) {
 	l.grid.Reset(l.terminal.size())
 	stamp := func(frame []byte) []byte { return l.pacer.stamp(now, frame) }
 	if l.grid.Size.FitsPage() {
-		l.page.Draw(&l.grid, now, l.meter.stats(now, l.pacer.roundTrip))
+		l.page.Draw(&l.grid, now, l.counter.stats(now, l.pacer.roundTrip))
 	} else {
 		l.drawTooSmall(&l.grid)
 		stamp = func(frame []byte) []byte { return frame } // no query: this picture stands still, and has no room for a tag
 	}
 	if bytes := l.terminal.show(&l.grid, l.repaint, stamp); bytes > 0 {
-		l.meter.count(bytes)
+		l.counter.count(bytes)
 		l.active = now
 	}
 	l.drawn, l.repaint = now, false

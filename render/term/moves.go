@@ -30,7 +30,8 @@ func shortenMoves(frame []byte) []byte {
 		default:
 			short = fmt.Appendf(short, "\x1b[%dC", toColumn-column)
 		}
-		short, row, column = append(short, text...), toRow, toColumn+len(text)
+		short = append(short, text...)
+		row, column = toRow, toColumn+len(text)
 		if slices.ContainsFunc(text, func(b byte) bool { return b < ' ' || b > '~' }) {
 			column = 0
 		}

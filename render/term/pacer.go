@@ -16,7 +16,7 @@ const (
 
 	// muteRate, in bytes a second, is for a terminal that has never answered. It fits 256 kbit/s.
 	muteRate    = 24_000
-	firstWindow = 4000
+	firstWindow = 4000 // bytes: about four frames of a fight at 80x24
 	// queueAllowance is how long frames may wait in the link, on top of an eighth of its round trip.
 	queueAllowance = 20 * time.Millisecond
 	// replyPatience, beyond twice the round trip, is when a reply counts as lost.
@@ -30,18 +30,18 @@ const (
 // replies come as fast as they ever did and shrinks when they lag. It reads no
 // clock, and its zero value is ready.
 type pacer struct {
-	unanswered []sentFrame // oldest first
-	last       sentFrame
-	window     int           // 0 until the first reply
-	roundTrip  time.Duration // of the last reply
-	unqueued   time.Duration // the round trip of an empty link
+	unanswered    []sentFrame // oldest first
+	last          sentFrame
+	window        int           // 0 until the first reply
+	roundTrip     time.Duration // of the last reply
+	baseRoundTrip time.Duration // the round trip of an empty link
 }
 
 type sentFrame struct {
-	tag   int // from 1
-	at    time.Time
-	bytes int
-	load  int // the bytes unanswered once it was sent, its own included
+	tag      int // from 1
+	at       time.Time
+	bytes    int
+	inFlight int // the bytes unanswered once it was sent, its own included
 }
 
 // readyAt returns when the next frame may go, unless a reply comes first.
@@ -49,7 +49,7 @@ func (p *pacer) readyAt() time.Time {
 	switch {
 	case p.window == 0:
 		return p.last.at.Add(time.Duration(p.last.bytes) * time.Second / muteRate)
-	case len(p.unanswered) == 0, len(p.unanswered) < maxUnanswered && p.load() < p.window:
+	case len(p.unanswered) == 0, len(p.unanswered) < maxUnanswered && p.inFlight() < p.window:
 		return time.Time{}
 	default:
 		// The reply to one more frame would stand for all that were lost.
@@ -57,7 +57,7 @@ func (p *pacer) readyAt() time.Time {
 	}
 }
 
-func (p *pacer) load() (bytes int) {
+func (p *pacer) inFlight() (bytes int) {
 	for _, frame := range p.unanswered {
 		bytes += frame.bytes
 	}
@@ -74,7 +74,7 @@ func (p *pacer) stamp(now time.Time, frame []byte) []byte {
 }
 
 func (p *pacer) query(now time.Time, bytes int) string {
-	p.last = sentFrame{p.last.tag, now, bytes, p.load() + bytes}
+	p.last = sentFrame{p.last.tag, now, bytes, p.inFlight() + bytes}
 	if len(p.unanswered) < maxUnanswered {
 		p.last.tag = p.last.tag%tagCount + 1
 		p.unanswered = append(p.unanswered, p.last)
@@ -94,25 +94,26 @@ func (p *pacer) answered(now time.Time, tag int) {
 
 	switch {
 	case p.window == 0:
-		p.window, p.unqueued = firstWindow, p.roundTrip
-	case p.roundTrip < p.unqueued, frame.load == 0: // an empty link also shows a route that has grown longer
-		p.unqueued = p.roundTrip
+		p.window, p.baseRoundTrip = firstWindow, p.roundTrip
+	case p.roundTrip < p.baseRoundTrip, frame.inFlight == 0: // an empty link also shows a route that has grown longer
+		p.baseRoundTrip = p.roundTrip
 	}
-	if frame.load == 0 {
+	if frame.inFlight == 0 {
 		return
 	}
 
-	allowance := queueAllowance + p.unqueued/8
-	fitting := int(float64(frame.load) * float64(p.unqueued+allowance) / float64(p.roundTrip))
-	switch queued := p.roundTrip - p.unqueued; {
+	allowance := queueAllowance + p.baseRoundTrip/8
+	fitting := int(float64(frame.inFlight) * float64(p.baseRoundTrip+allowance) / float64(p.roundTrip))
+	queued := p.roundTrip - p.baseRoundTrip
+	switch {
 	case queued > allowance:
 		// The link carried this frame within that time at least. A large frame's own
 		// crossing is no queue, and taking it for one would leave the link idle between frames.
-		carried := int(float64(frame.bytes) * float64(p.unqueued+allowance) / float64(queued))
+		carried := int(float64(frame.bytes) * float64(p.baseRoundTrip+allowance) / float64(queued))
 		p.window = max(1, fitting, carried)
 	case queued > allowance/2:
 		p.window = max(p.window, fitting)
 	default:
-		p.window = max(p.window, 2*frame.load)
+		p.window = max(p.window, 2*frame.inFlight)
 	}
 }

@@ -15,6 +15,8 @@ const (
 	hangUpPatience = 2 * time.Second
 	// muteAfter is how long a terminal may take over its first reply before none is expected.
 	muteAfter = time.Second
+	// readerPatience is ample for an interrupted read to return, and too short to notice.
+	readerPatience = 100 * time.Millisecond
 )
 
 // pump carries bytes to and from a terminal on two goroutines, so that nothing else waits for it.

@@ -23,7 +23,7 @@ type Remote struct {
 func OpenRemote(remote Remote) (*Terminal, error) {
 	device := &remoteDevice{ReadWriter: remote.Stream, resizes: remote.Resizes, stopped: make(chan struct{})}
 	device.size.Store(&remote.Size)
-	return open(device, Detect(remote.Term, remote.Env))
+	return open(device, Detect(remote.Term, remote.Env), nil)
 }
 
 // remoteDevice is a tcell.Tty that is started once. The guest's own end sets the raw mode.

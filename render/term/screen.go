@@ -115,7 +115,8 @@ func (s *Screen) findChanges(grid *Grid) (found bool) {
 			// What left this cell is most likely next door, so the blank and it share one cursor move.
 			ink = before.Ink
 		}
-		s.changed[ink], found = append(s.changed[ink], i), true
+		s.changed[ink] = append(s.changed[ink], i)
+		found = true
 	}
 	return found
 }

@@ -11,20 +11,17 @@ import (
 // Size is the size of a terminal, in cells.
 type Size struct{ Columns, Rows int }
 
-// The smallest terminal on which a page is drawn. The pacer's tags need its columns.
+// The sizes of a page. The pacer's tags need the fewest columns, and the most
+// bound the memory and time that a guest can ask for.
 const (
 	MinColumns = 40
 	MinRows    = 12
+	MaxColumns = 500
+	MaxRows    = 200
 )
 
 // FitsPage reports whether a terminal of this size is large enough for a page.
 func (s Size) FitsPage() bool { return s.Columns >= MinColumns && s.Rows >= MinRows }
-
-// The largest picture, which bounds the memory and time that a guest can ask for.
-const (
-	MaxColumns = 500
-	MaxRows    = 200
-)
 
 // Clamped returns the nearest size that a grid may have.
 func (s Size) Clamped() Size {
@@ -45,8 +42,8 @@ type Terminal struct {
 	closing sync.Once
 }
 
-func open(device tcell.Tty, capabilities Capabilities) (*Terminal, error) {
-	t := &Terminal{device: device, capabilities: capabilities, resized: make(chan struct{}, 1), closed: make(chan struct{})}
+func open(device tcell.Tty, capabilities Capabilities, jobs jobControl) (*Terminal, error) {
+	t := &Terminal{device: device, capabilities: capabilities, jobs: jobs, resized: make(chan struct{}, 1), closed: make(chan struct{})}
 	device.NotifyResize(func() { notify(t.resized) })
 	if err := t.enter(); err != nil {
 		return nil, fmt.Errorf("open the terminal: %w", err)
@@ -98,7 +95,7 @@ func (t *Terminal) leave(collectReplies bool) {
 		// A reader that stayed would take the shell's input. A guest's stream cannot be interrupted.
 		select {
 		case <-t.pump.readerDone:
-		case <-time.After(100 * time.Millisecond):
+		case <-time.After(readerPatience):
 		}
 	}
 	_ = t.device.Stop()

@@ -11,23 +11,29 @@ type point struct {
 	tag  uint32 // the angle, then whether there is one, then the low bits of the id
 }
 
-const turnsBit = 1 << 8
+const (
+	angleBits = 8
+	turnsBit  = 1 << angleBits
+	idShift   = angleBits + 1
+)
 
 func (p *point) angle() uint8 { return uint8(p.tag) }
 func (p *point) turns() bool  { return p.tag&turnsBit != 0 }
 
 // continues reports whether two points are of one entity: a slot changes hands.
-func (p *point) continues(q *point) bool { return p.tag>>8 == q.tag>>8 }
+func (p *point) continues(q *point) bool { return p.tag>>angleBits == q.tag>>angleBits }
 
 // record is a sample as it was sent, with what coding it taught both ends.
 type record struct {
 	point
 	id uint64
-	habits
+	model
 }
 
 func (r *record) set(s *Sample) {
-	r.id, r.x, r.y, r.tag = s.ID, s.X, s.Y, s.tag()
+	r.id = s.ID
+	r.x, r.y = s.X, s.Y
+	r.tag = s.tag()
 }
 
 func (r *record) sample() Sample { return Sample{r.id, r.x, r.y, r.angle(), r.turns()} }
@@ -40,30 +46,32 @@ type baseline struct {
 }
 
 func (b *baseline) add(r *record) {
-	if b.count == 0 || later(r.tick, b.newest.tick) {
+	at := b.count - 1 // the first free place in older
+	b.count = min(b.count+1, depth)
+	if at < 0 || later(r.tick, b.newest.tick) {
 		// One copy at a time, which compiles to less than a tuple does.
 		b.older[2] = b.older[1]
 		b.older[1] = b.older[0]
 		b.older[0] = b.newest.point
 		b.newest = *r
-		b.count = min(b.count+1, depth)
 		return
 	}
-	at := b.count - 1
 	for ; at > 0 && later(r.tick, b.older[at-1].tick); at-- {
 		if at < len(b.older) {
 			b.older[at] = b.older[at-1]
 		}
 	}
 	if at < len(b.older) {
-		b.older[at], b.count = r.point, min(b.count+1, depth)
+		b.older[at] = r.point
 	}
 }
 
 // reference returns the older sample to measure velocity from, or the newest if there is no other.
 func (b *baseline) reference() *point {
 	p := &b.newest.point
-	if oldest := &b.older[2]; b.count == depth && p.tick-oldest.tick == depth-1 && ((p.tag^oldest.tag)|(p.tag^b.older[1].tag)|(p.tag^b.older[0].tag))>>8 == 0 {
+	oldest := &b.older[2]
+	differences := (p.tag ^ oldest.tag) | (p.tag ^ b.older[1].tag) | (p.tag ^ b.older[0].tag)
+	if b.count == depth && p.tick-oldest.tick == depth-1 && differences>>angleBits == 0 {
 		return oldest // the usual case: nothing was lost
 	}
 	for i := 0; i < b.count-1 && b.newest.reachesBack(p, &b.older[i]); i++ {

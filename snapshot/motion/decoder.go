@@ -56,7 +56,8 @@ func (d *Decoder) Accept(arrival, oldest Arrival) error {
 		}
 		history, r := d.history[slot], &d.batch.records[i]
 		if len(history) == cap(history) {
-			if history = prune(history, oldest); len(history) >= maxHistory {
+			history = prune(history, oldest)
+			if len(history) >= maxHistory {
 				return ErrDiverged
 			}
 			history = slices.Grow(history, len(history)/2+depth)
@@ -74,13 +75,14 @@ func (d *Decoder) Accept(arrival, oldest Arrival) error {
 
 // prune drops the samples that no baseline from oldest on can hold.
 func prune(history []arrived, oldest Arrival) []arrived {
-	keep := len(history)
-	for settled := 0; keep > 0 && settled < depth; {
-		if keep--; history[keep].arrival <= oldest {
+	first := len(history)
+	for settled := 0; first > 0 && settled < depth; {
+		first--
+		if history[first].arrival <= oldest {
 			settled++
 		}
 	}
-	return history[:copy(history, history[keep:])]
+	return history[:copy(history, history[first:])]
 }
 
 // baseline finds what the sender's baseline for a slot was in an acked state: its newest sample, and its reference.
@@ -94,7 +96,8 @@ func (d *Decoder) baseline(slot int, acked Arrival) (newest *record, reference *
 		if sample.arrival > acked {
 			continue
 		}
-		if found++; newest == nil {
+		found++
+		if newest == nil {
 			newest = &sample.record
 		} else if !newest.reachesBack(reference, &sample.point) {
 			break

@@ -27,8 +27,9 @@ var (
 
 func init() {
 	for i := 1; i <= maxHorizon; i++ {
-		reciprocals[i], logs[i] = int32((1<<16+i/2)/i), uint8(wideLog2(uint32(i)))
-		surprises[i] = uint8(max(0, int(logs[i])*13/16-16))
+		reciprocals[i] = int32((1<<16 + i/2) / i)
+		logs[i] = uint8(wideLog2(uint32(i)))
+		surprises[i] = uint8(max(0, int(logs[i])*surpriseGain/16-16)) // less one bit, as a small quotient is no surprise
 	}
 	for i := range sines {
 		sines[i] = int16(math.Round((1 << 14) * math.Sin(2*math.Pi*float64(i)/sineSteps)))

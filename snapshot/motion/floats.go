@@ -12,6 +12,7 @@ const (
 	// countBits holds the number of rows in an array, of which a datagram has room for 96.
 	countBits = 8
 
+	tenths         = 10 // to a pixel
 	radiansPerUnit = 2 * math.Pi / 256
 )
 
@@ -32,15 +33,16 @@ func fitFloats(candidates []Candidate, limit int) (n, bits int) {
 
 // writeFloats leaves in records what the receiver will decode: a float32 drops tenths beyond a million pixels.
 func writeFloats(c *wire.Coder, records []record) {
-	w, turning := &c.Writer, 0
+	w := &c.Writer
+	turning := 0
 	w.Bits(uint64(len(records)), countBits)
 	for i := range records {
 		r := &records[i]
-		x, y := math.Float32bits(float32(float64(r.x)/10)), math.Float32bits(float32(float64(r.y)/10))
+		x, y := math.Float32bits(float32(float64(r.x)/tenths)), math.Float32bits(float32(float64(r.y)/tenths))
 		w.Number(r.id, WordOrder)
 		w.Bits(uint64(x), 32)
 		w.Bits(uint64(y), 32)
-		r.x, r.y = scaled(uint64(x), 10), scaled(uint64(y), 10)
+		r.x, r.y = scaled(uint64(x), tenths), scaled(uint64(y), tenths)
 		c.Digest = r.digest(c.Digest)
 		if r.turns() {
 			turning++
@@ -58,7 +60,7 @@ func writeFloats(c *wire.Coder, records []record) {
 func (d *Decoder) readFloats(c *wire.Coder) error {
 	r := &c.Reader
 	for range r.Bits(countBits) {
-		sample := Sample{ID: r.Number(WordOrder), X: scaled(r.Bits(32), 10), Y: scaled(r.Bits(32), 10)}
+		sample := Sample{ID: r.Number(WordOrder), X: scaled(r.Bits(32), tenths), Y: scaled(r.Bits(32), tenths)}
 		d.batch.records = append(d.batch.records, record{})
 		d.batch.records[len(d.batch.records)-1].set(&sample)
 	}

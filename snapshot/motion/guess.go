@@ -1,6 +1,12 @@
 package motion
 
-// Guesses are made in integers, so that any two CPUs agree on them.
+// Guesses are made in integers, so that any two CPUs agree on them. These are their factors.
+const (
+	easingGain   = 5               // 16ths. In full it would be 8; less is safer, as turns do not last
+	chordLoss    = 105             // a chord is shorter than its arc by the angle squared over 24: (2π/256)²/24 in 22 bits
+	spinWeight   = 7               // 64ths of the recent spin that go into the mean turn
+	changeWeight = 32 - spinWeight // together a half, which is exact for a steady spin
+)
 
 // angleGuess is a way to guess how an angle has changed.
 type angleGuess uint8
@@ -44,8 +50,7 @@ func (g *guesser) angle(way angleGuess) int32 {
 	case steadySpin:
 		return rounded(int64(g.from.spin) * g.horizon)
 	case easingSpin:
-		// In full, the change of spin would add half of this; less is safer, as turns do not last.
-		easing := (g.spin - int64(g.from.spinBefore)) * int64(reciprocals[g.from.gap]) * (g.horizon + g.span) * 5 >> 20
+		easing := (g.spin - int64(g.from.spinBefore)) * int64(reciprocals[g.from.gap]) * (g.horizon + g.span) * easingGain >> 20
 		return rounded((g.spin + easing) * g.horizon)
 	default:
 		return 0
@@ -58,15 +63,15 @@ func (g *guesser) step(way stepGuess) (x, y int32) {
 	case recentLine:
 		return rounded(g.x * g.horizon), rounded(g.y * g.horizon)
 	case steadyLine:
-		return rounded(int64(from.pace.x) * g.horizon), rounded(int64(from.pace.y) * g.horizon)
+		return rounded(int64(from.velocity.x) * g.horizon), rounded(int64(from.velocity.y) * g.horizon)
 	case curved:
 		curve := (g.horizon + g.span) * int64(reciprocals[from.gap])
-		x, y := g.x+(g.x-int64(from.paceBefore.x))*curve>>17, g.y+(g.y-int64(from.paceBefore.y))*curve>>17
+		x, y := g.x+(g.x-int64(from.velocityBefore.x))*curve>>17, g.y+(g.y-int64(from.velocityBefore.y))*curve>>17
 		return rounded(x * g.horizon), rounded(y * g.horizon)
 	case forward:
-		// A chord is shorter than its arc by the angle squared over 24, and a step is taken with the angle at its end.
+		// A step is taken with the angle at its end.
 		chord := g.speed * g.horizon
-		chord -= chord * (g.change * g.change * 105 >> 6) >> 16
+		chord -= chord * (g.change * g.change * chordLoss >> 6) >> 16
 		sin, cos := sinCos(int64(from.angle())*one + g.meanTurn() + g.change*g.perHorizon>>9)
 		return rounded(chord * cos >> 14), rounded(chord * sin >> 14)
 	case steered:
@@ -78,4 +83,6 @@ func (g *guesser) step(way stepGuess) (x, y int32) {
 }
 
 // meanTurn is the mean of a curve through both angles that starts with most of the recent spin.
-func (g *guesser) meanTurn() int64 { return (g.spin*g.horizon*7 + g.change*one*25) >> 6 }
+func (g *guesser) meanTurn() int64 {
+	return (g.spin*g.horizon*spinWeight + g.change*one*changeWeight) >> 6
+}

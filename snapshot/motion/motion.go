@@ -42,7 +42,7 @@ const (
 )
 
 func (s *Sample) tag() uint32 {
-	tag := uint32(s.ID)<<9 | uint32(s.Angle)
+	tag := uint32(s.ID)<<idShift | uint32(s.Angle)
 	if s.Turns {
 		tag |= turnsBit
 	}
@@ -50,5 +50,6 @@ func (s *Sample) tag() uint32 {
 }
 
 func (r *record) digest(d wire.Digest) wire.Digest {
-	return d.Add(uint64(uint32(r.x))<<32 | uint64(uint32(r.y)) + (r.id<<9|uint64(r.tag&0x1ff))*0xff51afd7ed558ccd)
+	const mixer = 0xff51afd7ed558ccd // MurmurHash3's, so that the id and the angle reach every bit
+	return d.Add(uint64(uint32(r.x))<<32 | uint64(uint32(r.y)) + (r.id<<idShift|uint64(r.tag&(1<<idShift-1)))*mixer)
 }

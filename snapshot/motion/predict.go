@@ -1,119 +1,135 @@
 package motion
 
-// The constants here were tuned on seeds of the synthetic traces that no test uses.
-
+// These were tuned on seeds of the synthetic traces that no test uses. Scores and biases are in 16ths of a bit.
 const (
-	// An entity's guesses are put on trial with its first samples, and then on one tick in eight.
-	youth = 3
-	// trialMemory is how many trials a score remembers, roughly.
-	trialMemory = 8
+	warmUpTrials = 3  // an entity's first samples are all trials, since it has no scores yet
+	trialRarity  = 3  // after those, one tick in 2^3 is: a trial runs every guess
+	trialMemory  = 8  // how many trials a score remembers, roughly
+	maxTrialRise = 48 // one wild sample must not disqualify a good guess
+	trialMargin  = 8  // the best of several scores flatters its guess
+
+	learningRate = 3  // 16ths of the way from a score to each new value
+	maxRise      = 32 // one bounce must not undo what many samples taught
+	surpriseGain = 13 // 16ths of a large quotient's log that the sample's next misses inherit
+
+	angleBias     = 11 // a mean of logs lies below the best Rice parameter
+	acrossBias    = 1  // smaller, since the step's score is of both axes together
+	alongBias     = -9 // speed changes less than course
+	minNarrowness = 3  // above it, the slant has been helping
 )
 
 // score is a running mean of how far a guess has missed: log2, in 16ths. Misses
 // grow with the horizon, so scores are kept without its log.
 type score = int16
 
-// habits is what an entity's past says about its future.
-type habits struct {
-	pace, paceBefore vector // over the gap, and just before it
-	speed            int32
-	spin, spinBefore int16
+// model is the adaptive state of an entity's coder: what its past says about its future.
+type model struct {
+	velocity, velocityBefore vector // over the gap, and just before it
+	speed                    int32
+	spin, spinBefore         int16
 
 	angleScore, stepScore score // of the guesses in use
 	narrowness            score // how much smaller the miss along the motion is than the miss across it
 	gap                   uint8 // ticks from the baseline that the sample was coded against; 0 for an absolute one
 	trials                uint8 // so far, up to trialMemory
 
-	angleWay    angleGuess
-	stepWay     stepGuess
+	angleMode   angleGuess
+	stepMode    stepGuess
 	angleScores [angleGuesses]int8
 	stepScores  [stepGuesses]int8
 }
 
-// code passes r's misses against a baseline through the channel. When that is reading,
-// it fills in r's sample. Either way r gets its habits, so both ends share them.
-func (r *record) code(from *record, ref *point, ch *channel) {
+// code passes r's misses against a baseline through the Rice coder. When that is reading,
+// it fills in r's sample. Either way r gets its model, so both ends share them.
+func (r *record) code(from *record, ref *point, rice *riceCoder) {
 	horizon, span := ticksBetween(from.tick, r.tick), ticksBetween(ref.tick, from.tick)
 	perSpan := int64(reciprocals[span])
 	var g guesser
-	g.from, g.horizon, g.span, g.perHorizon = from, int64(horizon), int64(span), int64(reciprocals[horizon])
+	g.from = from
+	g.horizon, g.span = int64(horizon), int64(span)
+	g.perHorizon = int64(reciprocals[horizon])
 	g.x, g.y = int64(perTick(from.x-ref.x, perSpan)), int64(perTick(from.y-ref.y, perSpan))
-	stretch := int32(logs[horizon])
-	r.habits = from.habits
+	logHorizon := int32(logs[horizon])
+	r.model = from.model
 	r.id, r.gap = from.id, horizon
 
 	if from.turns() {
 		g.spin = int64(perTick(int32(int8(from.angle()-ref.angle())), perSpan))
-		r.codeAngle(&g, stretch, ch)
+		r.codeAngle(&g, logHorizon, rice)
 	} else {
 		r.tag = from.tag
 	}
-	r.codeStep(&g, stretch, ch)
+	r.codeStep(&g, logHorizon, rice)
 	// The ticks are scattered, or a steady horizon could step over all of them.
-	if r.trials < youth || r.tick*0x9e3779b9>>29 == 0 {
-		r.holdTrial(&g, stretch)
+	const goldenRatio = 0x9e3779b9
+	if r.trials < warmUpTrials || r.tick*goldenRatio>>(32-trialRarity) == 0 {
+		r.tryGuesses(&g, logHorizon)
 	}
 }
 
-func (r *record) codeAngle(g *guesser, stretch int32, ch *channel) {
+func (r *record) codeAngle(g *guesser, logHorizon int32, rice *riceCoder) {
 	from := g.from
-	guess := g.angle(r.angleWay)
-	miss := ch.code(0, int32(int8(r.angle()-from.angle()-uint8(guess))), int32(r.angleScore)+stretch+11)
+	guess := g.angle(r.angleMode)
+	miss := rice.code(0, int32(int8(r.angle()-from.angle()-uint8(guess))), int32(r.angleScore)+logHorizon+angleBias)
 	g.change = int64(guess + miss)
-	r.tag = from.tag&^0xff | uint32(from.angle()+uint8(g.change))
-	r.angleScore = learn(r.angleScore, log2(magnitude(miss))-stretch)
+	r.tag = from.tag&^(turnsBit-1) | uint32(from.angle()+uint8(g.change))
+	r.angleScore = learn(r.angleScore, log2(magnitude(miss))-logHorizon)
 	r.spin, r.spinBefore = int16(g.change*g.perHorizon>>8), int16(g.spin)
 
-	// A mean smooths out rounding, but a change by a quarter is a new speed.
+	const newSpeed, smoothing = 2, 3 // shifts: a mean of 8 smooths out rounding, but a change by a quarter is a new speed
 	speed := length(g.x, g.y)
-	if magnitude(speed-r.speed) <= uint32(speed>>2) {
-		speed = r.speed + (speed-r.speed)>>3
+	if magnitude(speed-r.speed) <= uint32(speed>>newSpeed) {
+		speed = r.speed + (speed-r.speed)>>smoothing
 	}
 	r.speed, g.speed = speed, int64(speed)
 }
 
 // codeStep codes the position. Things change course more than speed, so misses lie across
 // the motion. The axis most across it goes first, and its miss tells what to expect on the other.
-func (r *record) codeStep(g *guesser, stretch int32, ch *channel) {
+func (r *record) codeStep(g *guesser, logHorizon int32, rice *riceCoder) {
 	from := g.from
-	x, y := g.step(r.stepWay)
-	across, along, guessAcross, guessAlong := r.x-from.x-x, r.y-from.y-y, x, y
+	x, y := g.step(r.stepMode)
+	across, along := r.x-from.x-x, r.y-from.y-y
+	guessAcross, guessAlong := x, y
 	swap := magnitude(x) > magnitude(y)
 	if swap {
-		across, along, guessAcross, guessAlong = along, across, y, x
+		across, along = along, across
+		guessAcross, guessAlong = y, x
 	}
-	expected := int32(r.stepScore) + stretch
-	across = ch.code(1, across, expected+1)
+	expected := int32(r.stepScore) + logHorizon
+	across = rice.code(1, across, expected+acrossBias)
 	var slant, used int32
 	if guessAlong != 0 {
 		slant = (2*across*guessAcross/guessAlong + 1) >> 1
 	}
-	if r.narrowness > 3 {
-		used = slant // only while it has helped
+	if r.narrowness > minNarrowness {
+		used = slant
 	}
-	along = ch.code(2, along+used, expected-9-int32(r.narrowness>>1)) - used
+	along = rice.code(2, along+used, expected+alongBias-int32(r.narrowness>>1)) - used
 
 	r.narrowness = learn(r.narrowness, log2(magnitude(across))-log2(magnitude(along+slant)))
-	r.stepScore = learn(r.stepScore, log2(magnitude(across)+magnitude(along))-stretch)
+	r.stepScore = learn(r.stepScore, log2(magnitude(across)+magnitude(along))-logHorizon)
 	if swap {
 		across, along = along, across
 	}
 	x, y = x+across, y+along
 	r.x, r.y = from.x+x, from.y+y
-	r.pace.x, r.pace.y = perTick(x, g.perHorizon), perTick(y, g.perHorizon)
-	r.paceBefore.x, r.paceBefore.y = int32(g.x), int32(g.y)
+	r.velocity.x, r.velocity.y = perTick(x, g.perHorizon), perTick(y, g.perHorizon)
+	r.velocityBefore.x, r.velocityBefore.y = int32(g.x), int32(g.y)
 }
 
-// learn moves a score toward a value. One bounce must not undo what many samples taught, so it rises slowly.
-func learn(s score, value int32) score { return s + score(min(32, value-int32(s))*3>>4) }
+// learn moves a score toward a value.
+func learn(s score, value int32) score {
+	return s + score(min(maxRise, value-int32(s))*learningRate>>4)
+}
 
-// holdTrial tries every guess on the sample, and chooses those to use from it on.
-func (r *record) holdTrial(g *guesser, stretch int32) {
+// tryGuesses tries every guess on the sample, and chooses those to use from it on.
+func (r *record) tryGuesses(g *guesser, logHorizon int32) {
 	from := g.from
 	// The first trials count in full, then less and less.
 	weight := 32 / int32(r.trials+1)
 	judge := func(s *int8, miss uint32) {
-		*s += int8(min(48, log2(miss)-stretch-int32(*s)) * weight >> 5)
+		*s += int8(min(maxTrialRise, log2(miss)-logHorizon-int32(*s)) * weight >> 5)
 	}
 	ways := forward
 	if from.turns() {
@@ -121,13 +137,13 @@ func (r *record) holdTrial(g *guesser, stretch int32) {
 		for way := range angleGuesses {
 			judge(&r.angleScores[way], magnitude(int32(int8(int32(g.change)-g.angle(way)))))
 		}
-		r.angleWay = best(r.angleScores[:], r.angleWay, &r.angleScore)
+		r.angleMode = best(r.angleScores[:], r.angleMode, &r.angleScore)
 	}
 	for way := range ways {
 		x, y := g.step(way)
 		judge(&r.stepScores[way], magnitude(r.x-from.x-x)+magnitude(r.y-from.y-y))
 	}
-	r.stepWay = best(r.stepScores[:ways], r.stepWay, &r.stepScore)
+	r.stepMode = best(r.stepScores[:ways], r.stepMode, &r.stepScore)
 	r.trials = min(r.trials+1, trialMemory)
 }
 
@@ -139,6 +155,6 @@ func best[Way ~uint8](scores []int8, inUse Way, expected *score) Way {
 			way = Way(i)
 		}
 	}
-	*expected = min(*expected, score(scores[way])+8)
+	*expected = min(*expected, score(scores[way])+trialMargin)
 	return way
 }

@@ -30,7 +30,9 @@ func fitRuns(candidates []Candidate, limit int) (n, bits int) {
 			if bits+header+int(run[i].bits) > limit {
 				return n, bits
 			}
-			n, bits, header = n+1, bits+header+int(run[i].bits), 0
+			n++
+			bits += header + int(run[i].bits)
+			header = 0
 		}
 	}
 	return n, bits
@@ -70,7 +72,8 @@ func (d *Decoder) readRuns(c *wire.Coder, tick uint32, acked Arrival) error {
 			return r.Err()
 		}
 		for next += skip; length > 0 && r.Err() == nil; length, next = length-1, next+1 {
-			d.batch.slots, d.batch.records = append(d.batch.slots, int32(next)), append(d.batch.records, record{point: point{tick: tick}})
+			d.batch.slots = append(d.batch.slots, int32(next))
+			d.batch.records = append(d.batch.records, record{point: point{tick: tick}})
 			record := &d.batch.records[len(d.batch.records)-1]
 			if absolute {
 				codeAbsolute(c, record)
@@ -79,7 +82,7 @@ func (d *Decoder) readRuns(c *wire.Coder, tick uint32, acked Arrival) error {
 				if from == nil {
 					return ErrDiverged
 				}
-				record.code(from, ref, &channel{reader: r})
+				record.code(from, ref, &riceCoder{reader: r})
 			}
 			c.Digest = record.digest(c.Digest)
 		}
@@ -91,8 +94,9 @@ func codeAbsolute(c *wire.Coder, r *record) {
 	wire.Uint(c, &s.ID, idOrder, 1<<62)
 	wire.Near(c, &s.X, 0, coordinateOrder)
 	wire.Near(c, &s.Y, 0, coordinateOrder)
-	if s.Turns = c.Flag(s.Turns); s.Turns {
-		wire.Fixed(c, &s.Angle, 8)
+	s.Turns = c.Flag(s.Turns)
+	if s.Turns {
+		wire.Fixed(c, &s.Angle, angleBits)
 	}
 	r.set(&s)
 }
@@ -101,7 +105,7 @@ func absoluteLen(r *record) int32 {
 	bits := 1 + wire.NumberLen(r.id, idOrder) +
 		wire.NumberLen(wire.Zigzag(int64(r.x)), coordinateOrder) + wire.NumberLen(wire.Zigzag(int64(r.y)), coordinateOrder)
 	if r.turns() {
-		bits += 8
+		bits += angleBits
 	}
 	return int32(bits)
 }

@@ -35,9 +35,12 @@ func (w *Writer) Bits(v uint64, n uint) {
 	if len(w.bytes)-w.whole < 8 {
 		w.bytes = append(w.bytes, make([]byte, len(w.bytes)+64)...)
 	}
-	pending, count := w.pending|v&(1<<(n&63)-1)<<(w.count&7), w.count+n
+	pending := w.pending | v&(1<<(n&63)-1)<<(w.count&7) // masked shifts compile without a range check
+	count := w.count + n
 	binary.LittleEndian.PutUint64(w.bytes[w.whole:], pending)
-	w.whole, w.pending, w.count = w.whole+int(count>>3), pending>>(count&56), count&7
+	w.whole += int(count >> 3)
+	w.pending = pending >> (count & 56)
+	w.count = count & 7
 }
 
 // Number writes v, which is below 2^63, as an exponential Golomb code. Values
@@ -98,7 +101,8 @@ func (r *Reader) Peek() uint64 {
 // Bits reads n bits.
 func (r *Reader) Bits(n uint) uint64 {
 	v := r.Peek() & (1<<(n&63) - 1)
-	if r.Skip(n); r.failed {
+	r.Skip(n)
+	if r.failed {
 		return 0
 	}
 	return v
@@ -106,7 +110,8 @@ func (r *Reader) Bits(n uint) uint64 {
 
 // Skip takes n bits.
 func (r *Reader) Skip(n uint) {
-	if r.offset += n; r.Left() < 0 {
+	r.offset += n
+	if r.Left() < 0 {
 		r.Fail()
 	}
 }
@@ -119,7 +124,8 @@ func (r *Reader) Number(order uint) uint64 {
 		r.Bits(32)
 	}
 	zeros := uint(bits.TrailingZeros64(r.Peek()))
-	if top += zeros; top > 63 || r.failed {
+	top += zeros
+	if top > 63 || r.failed {
 		r.Fail()
 		return 0
 	}
@@ -140,10 +146,12 @@ func Unzigzag(v uint64) int64 { return int64(v>>1) ^ -int64(v&1) }
 // Digest is a checksum of numbers. It finds accidents, not attacks: QUIC sees to those.
 type Digest uint64
 
+const goldenRatio = 0x9e3779b97f4a7c15 // of 2^64: a product with it carries every bit to the top
+
 // Add returns the digest with one more number in it.
 func (d Digest) Add(v uint64) Digest {
-	return Digest(bits.RotateLeft64((uint64(d)^v)*0x9e3779b97f4a7c15+1, 29))
+	return Digest(bits.RotateLeft64((uint64(d)^v)*goldenRatio+1, 29))
 }
 
 // Top returns the digest cut to n bits.
-func (d Digest) Top(n uint) uint64 { return uint64(d) * 0x9e3779b97f4a7c15 >> (64 - n) }
+func (d Digest) Top(n uint) uint64 { return uint64(d) * goldenRatio >> (64 - n) }

@@ -111,7 +111,8 @@ func Enum[T integer](c *Coder, v *T, count T) {
 func Uint[T integer](c *Coder, v *T, order uint, limit T) {
 	if c.reading {
 		read := c.Reader.Number(order)
-		if *v = T(read); !c.Require(read <= uint64(limit)) {
+		*v = T(read)
+		if !c.Require(read <= uint64(limit)) {
 			*v = 0
 		}
 	} else if c.Fits(int64(*v), int64(limit)) {

@@ -14,15 +14,15 @@ const (
 	widthBits = 5
 )
 
-// channel carries one entity's misses. Encoding, it only notes them, for pack. Decoding, it reads them.
-type channel struct {
+// riceCoder carries one entity's misses. Encoding, it only notes them, for pack. Decoding, it reads them.
+type riceCoder struct {
 	reader           *wire.Reader
 	misses, expected [3]int32
 	surprise         int32
 }
 
 // code passes the nth miss, whose log2 is expected to be near the given 16ths.
-func (c *channel) code(n int, miss, expected int32) int32 {
+func (c *riceCoder) code(n int, miss, expected int32) int32 {
 	if c.reader != nil {
 		return c.read(expected)
 	}
@@ -30,8 +30,8 @@ func (c *channel) code(n int, miss, expected int32) int32 {
 	return miss
 }
 
-// orderFor returns the bits of the remainder. It clamps without a branch, which would be mispredicted often.
-func orderFor(expected int32) uint32 { return uint32(expected>>4&^(expected>>31)) & 15 }
+// riceParameter returns the bits of the remainder. It clamps without a branch, which would be mispredicted often.
+func riceParameter(expected int32) uint32 { return uint32(expected>>4&^(expected>>31)) & 15 }
 
 // surpriseOf says how much more to expect of an entity's next misses, as one large miss foretells more.
 func surpriseOf(quotient uint32) int32 { return int32(surprises[min(quotient, 255)]) }
@@ -40,8 +40,9 @@ func surpriseOf(quotient uint32) int32 { return int32(surprises[min(quotient, 25
 type packed [3]uint64
 
 // pack codes the nth miss.
-func (c *channel) pack(n int) uint64 {
-	order, folded := orderFor(c.expected[n]+c.surprise), uint32(c.misses[n]<<1^c.misses[n]>>31)
+func (c *riceCoder) pack(n int) uint64 {
+	order := riceParameter(c.expected[n] + c.surprise)
+	folded := uint32(c.misses[n]<<1 ^ c.misses[n]>>31)
 	quotient := folded >> order
 	if quotient < riceLimit {
 		c.surprise += int32(surprises[quotient])
@@ -64,8 +65,9 @@ func (p *packed) write(w *wire.Writer) {
 	}
 }
 
-func (c *channel) read(expected int32) int32 {
-	order, ahead := orderFor(expected+c.surprise), c.reader.Peek()
+func (c *riceCoder) read(expected int32) int32 {
+	order := riceParameter(expected + c.surprise)
+	ahead := c.reader.Peek()
 	quotient := uint32(bits.TrailingZeros64(ahead))
 	folded, size := quotient<<order|uint32(ahead>>((quotient+1)&63))&(1<<order-1), quotient+1+order
 	if quotient >= riceLimit {

@@ -9,21 +9,21 @@ type Stats struct {
 	BytesPerSecond  float64
 }
 
-// meter measures frames and bytes, a second at a time.
-type meter struct {
+// counter counts frames and bytes, a second at a time.
+type counter struct {
 	since         time.Time
 	frames, bytes int
 	last          Stats
 }
 
-func (m *meter) count(bytes int) {
+func (m *counter) count(bytes int) {
 	m.frames++
 	m.bytes += bytes
 }
 
-func (m *meter) stats(now time.Time, roundTrip time.Duration) Stats {
+func (m *counter) stats(now time.Time, roundTrip time.Duration) Stats {
 	if seconds := now.Sub(m.since).Seconds(); seconds >= 1 {
-		*m = meter{since: now, last: Stats{roundTrip, float64(m.frames) / seconds, float64(m.bytes) / seconds}}
+		*m = counter{since: now, last: Stats{roundTrip, float64(m.frames) / seconds, float64(m.bytes) / seconds}}
 	}
 	return m.last
 }
