@@ -1,32 +1,39 @@
 package snapshot
 
-import "ghostfire/world"
+import (
+	"time"
+
+	"ghostfire/snapshot/unit"
+)
 
 // A despawn is remembered for far longer than a datagram may be late, or until so many have followed it.
 const (
-	despawnMemory = 10 * world.Second
+	despawnMemory = 10 * time.Second
 	maxDespawns   = 1 << 18
 )
 
 // despawns is the ids that have left lately. Its zero value is ready.
 type despawns struct {
-	ticks map[world.EntityID]world.Tick
+	ticks map[unit.EntityID]unit.Tick
 	queue []despawn // oldest first
 }
 
 type despawn struct {
-	id   world.EntityID
-	tick world.Tick
+	id   unit.EntityID
+	tick unit.Tick
 }
 
-func (d *despawns) add(id world.EntityID, tick world.Tick) {
+func (d *despawns) add(id unit.EntityID, tick unit.Tick, rate unit.Rate) {
 	if d.ticks == nil {
-		d.ticks = map[world.EntityID]world.Tick{}
+		d.ticks = map[unit.EntityID]unit.Tick{}
 	}
-	for ; len(d.queue) >= maxDespawns || len(d.queue) > 0 && d.queue[0].tick < tick-despawnMemory; d.queue = d.queue[1:] {
+	forgotten := tick - rate.TickAt(despawnMemory)
+	for len(d.queue) >= maxDespawns || len(d.queue) > 0 && d.queue[0].tick < forgotten {
 		if oldest := d.queue[0]; d.ticks[oldest.id] == oldest.tick {
 			delete(d.ticks, oldest.id)
 		}
+		d.queue = d.queue[1:]
 	}
-	d.ticks[id], d.queue = tick, append(d.queue, despawn{id, tick})
+	d.ticks[id] = tick
+	d.queue = append(d.queue, despawn{id, tick})
 }

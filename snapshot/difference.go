@@ -6,43 +6,52 @@ import (
 	"strings"
 	"unicode"
 
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // Difference is one value that a client does not have as the host does.
 type Difference struct {
-	Entity world.EntityID `json:"entity"` // 0 for the round
-	Field  string         `json:"field"`
-	Host   string         `json:"host"`
-	Client string         `json:"client"`
+	Entity unit.EntityID `json:"entity"` // 0 for what is no entity's
+	Field  string        `json:"field"`
+	Host   string        `json:"host"`
+	Client string        `json:"client"`
 }
 
 func (d Difference) String() string {
 	subject := fmt.Sprintf("entity %d", d.Entity)
 	if d.Entity == 0 {
-		subject = "round"
+		subject = "the world"
 	}
 	return fmt.Sprintf("%s, field %s: host %s, client %s", subject, d.Field, d.Host, d.Client)
 }
 
 // Existence is the difference about an entity that only one side has.
-func Existence(id world.EntityID, onHost bool) Difference {
+func Existence(id unit.EntityID, onHost bool) Difference {
 	return Difference{id, "exists", fmt.Sprint(onHost), fmt.Sprint(!onHost)}
 }
 
-// Differences compares two structs field by field. It looks at the structs
-// and not at the field table, so it names a field that the table lacks.
-func Differences[T comparable](id world.EntityID, host, client T) (found []Difference) {
-	if host == client {
+// Differences compares two values of one type: structs field by field, and others whole.
+func Differences(id unit.EntityID, host, client any) (found []Difference) {
+	h, c := reflect.ValueOf(host), reflect.ValueOf(client)
+	if equal(h, c) {
 		return nil
 	}
-	h, c := reflect.ValueOf(host), reflect.ValueOf(client)
+	if h.Kind() != reflect.Struct || h.Type() != c.Type() {
+		return []Difference{{id, "value", show(h), show(c)}}
+	}
 	for i := range h.NumField() {
-		if !h.Field(i).Equal(c.Field(i)) {
+		if !equal(h.Field(i), c.Field(i)) {
 			found = append(found, Difference{id, snakeCase(h.Type().Field(i).Name), show(h.Field(i)), show(c.Field(i))})
 		}
 	}
 	return found
+}
+
+func equal(a, b reflect.Value) bool {
+	if a.Comparable() && b.Comparable() {
+		return a.Equal(b)
+	}
+	return show(a) == show(b)
 }
 
 // show keeps a pilot's name, which is a user's text, from being anything but text.

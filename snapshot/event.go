@@ -3,13 +3,12 @@ package snapshot
 import (
 	"time"
 
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
-// Event is something that logs, metrics and recordings may want to know: a
-// pointer to one of the types in this file, or to one that a state machine adds.
-// It is reused, so an observer copies what it keeps.
-type Event any
+// Event is something that logs, metrics and recordings may want to know: a pointer to
+// one of the types in this file or in event_session.go. It is reused, so an observer copies what it keeps.
+type Event interface{ event() }
 
 // Observer hears of events as they happen.
 type Observer func(Event)
@@ -23,16 +22,16 @@ type Settled struct {
 	Acked bool // or else it is taken for lost
 }
 
-// InputUsed is the host stepping a ship with the input that a client stamped.
+// InputUsed is the host stepping an avatar with the input that a client stamped.
 type InputUsed struct {
-	Tick, Stamp world.Tick
-	Behind      world.Tick // how old the input is; 0 unless clocks are synchronised
-	Input       world.Input
+	Tick, Stamp unit.Tick
+	Behind      time.Duration // how old the input is; 0 unless clocks are synchronised
+	Input       any
 }
 
 // Offered is either end asking the link how much it may send, on a tick when something is due.
 type Offered struct {
-	Tick       world.Tick
+	Tick       unit.Tick
 	Bytes      int
 	Backlogged bool // stream bytes are still waiting to leave
 }
@@ -44,20 +43,20 @@ type Heard struct {
 
 // Issued is a client making its controls the input of a tick.
 type Issued struct {
-	Stamp world.Tick
-	Input world.Input
+	Stamp unit.Tick
+	Input any
 	Late  time.Duration // after the tick's time
 }
 
 // Planted is a fault being planted in a replica.
 type Planted struct {
-	Forgotten world.EntityID // 0 unless the fault is a lost spawn
+	Forgotten unit.EntityID // 0 unless the fault is a lost spawn
 }
 
 // Opened is the host starting an epoch.
 type Opened struct {
 	Epoch Epoch
-	Tick  world.Tick
+	Tick  unit.Tick
 	Cause Cause
 }
 
@@ -92,36 +91,52 @@ func (f Fate) Used() bool { return f <= Overtaken }
 // Uplinked is a client sending inputs and acks, or a request.
 type Uplinked struct {
 	Kind   Kind
-	Tick   world.Tick
+	Tick   unit.Tick
 	Bytes  int
 	Number int64 // counts the connection's datagrams from 1
 }
 
 // Requested is a client asking for a snapshot.
 type Requested struct {
-	Tick   world.Tick
+	Tick   unit.Tick
 	Cause  Cause
-	Entity world.EntityID // the unknown one, if it can be named
+	Entity unit.EntityID // the unknown one, if it can be named
 }
 
 // Resynced is a client applying a snapshot that it asked for.
 type Resynced struct {
 	Requested
-	AppliedAt   world.Tick
+	AppliedAt   unit.Tick
 	Differences []Difference // what the snapshot changed, which includes the news of its own tick
 }
 
 // Healed is the check that made a client ask for a snapshot passing again, a second or more after it came.
 type Healed struct{ Resynced }
 
-// Corrected is a client finding its own ship elsewhere than it predicted.
+// Corrected is a client finding its own avatar elsewhere than it predicted.
 type Corrected struct {
-	Tick                 world.Tick
-	Predicted, Confirmed world.Point
+	Tick                 unit.Tick
+	Predicted, Confirmed unit.Point
 }
 
-// Changed is a client learning a new value for an entity's shield, phase or status.
+// Changed is a client learning new values for a group of an entity's fields.
 type Changed struct {
-	Tick world.Tick
+	Tick unit.Tick
 	*Change
 }
+
+func (*Sent) event()      {}
+func (*Settled) event()   {}
+func (*InputUsed) event() {}
+func (*Offered) event()   {}
+func (*Heard) event()     {}
+func (*Issued) event()    {}
+func (*Planted) event()   {}
+func (*Opened) event()    {}
+func (*Received) event()  {}
+func (*Uplinked) event()  {}
+func (*Requested) event() {}
+func (*Resynced) event()  {}
+func (*Healed) event()    {}
+func (*Corrected) event() {}
+func (*Changed) event()   {}

@@ -3,35 +3,45 @@ package snapshot
 import (
 	"math"
 
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 const (
-	// MaxAhead bounds extrapolation, in ticks. It covers a player's lead on a 600 ms round trip.
-	MaxAhead = 36
 	// bendFade is the ticks over which an acceleration is taken to die away, since turns end.
 	bendFade = 20
 	// trialTicks is how far ahead courses are judged: about as far as they are used.
 	trialTicks = 4
 	// maxRest is the pause between trials that an entity grows into, as they take time and it seldom changes its ways.
 	maxRest = 10
+
+	// A change of velocity is a swerve from swerveRatio times the typical one, and from what rounding
+	// alone can cause. The typical one takes in little of an outlier, and spans about typicalSpan samples.
+	swerveRatio, swerveFloor   = 4, 0.4
+	outlierRatio, outlierFloor = 2, 0.2
+	typicalSpan                = 8
+	// missSpan is about how many trials a style's record spans.
+	missSpan = 5
 )
+
+// MaxAhead bounds extrapolation, in ticks. Its 0.8 s cover a player's lead on a 600 ms round trip.
+func MaxAhead(rate unit.Rate) unit.Tick { return rate.Second() * 4 / 5 }
 
 // course is a guess at how an entity goes on from a fix.
 type course struct {
-	tick                world.Tick
-	pos, velocity, bend world.Point
+	tick                unit.Tick
+	pos, velocity, bend unit.Point
 }
 
-func (c *course) at(moment world.Moment) world.Point {
-	t := min(MaxAhead, float64(moment-world.Moment(c.tick)))
+// at flies the course for so many ticks at most.
+func (c *course) at(moment unit.Moment, reach float64) unit.Point {
+	t := min(reach, float64(moment-unit.Moment(c.tick)))
 	return c.pos.Add(c.velocity.Scale(t)).Add(c.bend.Scale(t * t / 2 * bendFade / (bendFade + math.Abs(t))))
 }
 
 // styles are the ways to fit a course. Clean motion suits short spans and bends;
 // noisy motion suits long, straight ones. An entity uses what has served it best.
 var styles = [...]struct {
-	span  world.Tick // to measure velocity over; 0 stands still
+	span  unit.Tick // to measure velocity over; 0 stands still
 	bends bool
 }{{2, false}, {2, true}, {5, true}, {8, false}, {0, false}}
 
@@ -42,28 +52,28 @@ type forecast struct {
 	misses [len(styles)]float64
 	best   int
 
-	trialAt         world.Tick // 0 between trials
-	rest, restUntil world.Tick
+	trialAt         unit.Tick // 0 between trials
+	rest, restUntil unit.Tick
 
-	since   world.Tick // of its last bounce or swerve: older fixes say nothing of its course
-	typical float64    // how far a fix usually lies from the straight line
+	since   unit.Tick // of its last bounce or swerve: older fixes say nothing of its course
+	typical float64   // how far a fix usually lies from the straight line
 }
 
 // update fits a course to a track that has a new fix.
-func (f *forecast) update(t *track) {
+func (f *forecast) update(t *track, reach float64) {
 	newest := t.back(0)
 	switch {
 	case newest.jump:
 		f.since = newest.tick
 	case t.count > 2 && !t.back(1).jump:
 		swerve := t.velocity(0, 1).Sub(t.velocity(1, 2)).Len()
-		if swerve > 4*f.typical+0.4 {
+		if swerve > swerveRatio*f.typical+swerveFloor {
 			f.since = newest.tick - 1
 		}
-		f.typical += (min(swerve, 2*f.typical+0.2) - f.typical) / 8
+		f.typical += (min(swerve, outlierRatio*f.typical+outlierFloor) - f.typical) / typicalSpan
 	}
 	if f.trialAt > 0 && newest.tick >= f.trialAt+trialTicks {
-		f.judge(newest)
+		f.judge(newest, reach)
 	}
 	if f.trialAt == 0 && newest.tick >= f.restUntil {
 		for i := range styles {
@@ -75,15 +85,16 @@ func (f *forecast) update(t *track) {
 }
 
 // judge ends a trial. One that a bounce has spoilt does not count, nor one that a gap has stretched beyond any course.
-func (f *forecast) judge(newest *fix) {
-	fair := f.trialAt >= f.since && newest.tick <= f.trialAt+MaxAhead
-	if f.trialAt = 0; !fair {
+func (f *forecast) judge(newest *fix, reach float64) {
+	fair := f.trialAt >= f.since && float64(newest.tick-f.trialAt) <= reach
+	f.trialAt = 0
+	if !fair {
 		return
 	}
 	for i := range styles {
 		// The root keeps one large miss from outweighing many small ones.
-		miss := math.Sqrt(f.trials[i].at(world.Moment(newest.tick)).Sub(newest.pos).Len())
-		f.misses[i] += (miss - f.misses[i]) / 5
+		miss := math.Sqrt(f.trials[i].at(unit.Moment(newest.tick), reach).Sub(newest.pos).Len())
+		f.misses[i] += (miss - f.misses[i]) / missSpan
 	}
 	f.rest = min(f.rest+1, maxRest)
 	f.restUntil = newest.tick + f.rest
@@ -117,8 +128,9 @@ func (f *forecast) fit(t *track, style int) course {
 }
 
 // reachBack returns the first fix that lies span ticks before the one n back, or the oldest on the same course.
-func (f *forecast) reachBack(t *track, n int, span world.Tick) int {
-	for goal := t.back(n).tick - span; n+1 < t.count && t.back(n).tick > goal && t.back(n+1).tick >= f.since; {
+func (f *forecast) reachBack(t *track, n int, span unit.Tick) int {
+	goal := t.back(n).tick - span
+	for n+1 < t.count && t.back(n).tick > goal && t.back(n+1).tick >= f.since {
 		n++
 	}
 	return n

@@ -1,53 +1,76 @@
 package snapshot
 
 import (
-	"math"
+	"fmt"
 
+	"ghostfire/snapshot/unit"
 	"ghostfire/snapshot/wire"
-	"ghostfire/world"
 )
 
-// field is a row for each field of world.Traits. Spawns, changes, snapshots and
-// the checksum all read this table, so syncing a new field needs nothing else.
-type field struct {
-	name     string
-	kind     Kind // of the message that carries it when it changes
-	min, max int32
-	at       func(*world.Traits) *int32
+// ridesIn reports whether a change of a kind carries a field.
+func (s *Schema) ridesIn(field int, kind Kind) bool {
+	return kind == KindSpawn || kind == s.fieldKinds[field]
 }
 
-var fields = [...]field{
-	{"kind", KindStatus, 0, int32(world.KindCount) - 1, func(t *world.Traits) *int32 { return (*int32)(&t.Kind) }},
-	{"seat", KindStatus, int32(world.NoSeat), world.Seats - 1, func(t *world.Traits) *int32 { return (*int32)(&t.Seat) }},
-	{"max_health", KindStatus, 0, math.MaxInt32, func(t *world.Traits) *int32 { return &t.MaxHealth }},
-	{"shield", KindShield, 0, math.MaxInt32, func(t *world.Traits) *int32 { return &t.Shield }},
-	{"max_shield", KindShield, 0, math.MaxInt32, func(t *world.Traits) *int32 { return &t.MaxShield }},
-	{"phase", KindPhase, 0, world.BossPhases, func(t *world.Traits) *int32 { return &t.Phase }},
-	{"status", KindStatus, 0, int32(world.Exposed), func(t *world.Traits) *int32 { return (*int32)(&t.Status) }},
-	{"revival", KindStatus, 0, world.RevivalSteps, func(t *world.Traits) *int32 { return &t.Revival }},
-}
-
-// changeKinds are the kinds that a Change may have.
-var changeKinds = [...]Kind{KindSpawn, KindDespawn, KindShield, KindPhase, KindStatus}
-
-func (f *field) ridesIn(kind Kind) bool { return kind == KindSpawn || kind == f.kind }
-
-// differ reports whether a message of the given kind would change a to b.
-func differ(a, b *world.Traits, kind Kind) bool {
-	for i := range fields {
-		if f := &fields[i]; f.ridesIn(kind) && *f.at(a) != *f.at(b) {
+// differ reports whether a change of the given kind would make a into b.
+func (s *Schema) differ(a, b *Fields, kind Kind) bool {
+	for i := range s.Fields {
+		if s.ridesIn(i, kind) && a[i] != b[i] {
 			return true
 		}
 	}
 	return false
 }
 
-func (change *Change) applyTo(t *world.Traits) {
-	for i := range fields {
-		if f := &fields[i]; f.ridesIn(change.Kind) {
-			*f.at(t) = *f.at(&change.Traits)
+func (s *Schema) apply(change *Change, to *Fields) {
+	for i := range s.Fields {
+		if s.ridesIn(i, change.Kind) {
+			to[i] = change.Fields[i]
 		}
 	}
+}
+
+// valueOf returns the field with a role, or 0 if the game has none.
+func (s *Schema) valueOf(role Role, fields *Fields) int32 {
+	if s.roles[role] < 0 {
+		return 0
+	}
+	return fields[s.roles[role]]
+}
+
+// carriesShield reports whether a kind is that of the shield's group.
+func (s *Schema) carriesShield(kind Kind) bool {
+	return s.roles[ShieldField] >= 0 && kind == s.fieldKinds[s.roles[ShieldField]]
+}
+
+// shielded reports whether an entity has anything in the shield's group.
+func (s *Schema) shielded(fields *Fields) bool {
+	return s.roles[ShieldField] >= 0 && s.differ(fields, &Fields{}, s.fieldKinds[s.roles[ShieldField]])
+}
+
+// KindOf says what an entity is, or nothing if the game has no field for that.
+func (s *Schema) KindOf(fields *Fields) string {
+	if s.roles[KindField] < 0 {
+		return ""
+	}
+	return s.showField(s.roles[KindField], fields)
+}
+
+func (s *Schema) showField(i int, fields *Fields) string {
+	if f := &s.Fields[i]; f.Show != nil && f.Min <= fields[i] && fields[i] <= f.Max {
+		return f.Show(fields[i])
+	}
+	return fmt.Sprint(fields[i])
+}
+
+// FieldDifferences compares an entity's fields.
+func (s *Schema) FieldDifferences(id unit.EntityID, host, client *Fields) (found []Difference) {
+	for i := range s.Fields {
+		if host[i] != client[i] {
+			found = append(found, Difference{id, s.Fields[i].Name, s.showField(i, host), s.showField(i, client)})
+		}
+	}
+	return found
 }
 
 // rosterSum is the checksum of all that the stream has said.
@@ -56,17 +79,19 @@ type rosterSum struct {
 	digest   uint32
 }
 
-// add counts an entity in. The order does not matter.
-func (sum *rosterSum) add(id world.EntityID, t *world.Traits) {
-	d := wire.Digest(0).Add(uint64(id))
-	for i := range fields {
-		d = d.Add(uint64(*fields[i].at(t)))
-	}
-	sum.entities, sum.digest = sum.entities+1, sum.digest+uint32(d.Top(32))
+// startSum returns the sum of a roster with no entities.
+func (s *Schema) startSum(global any) rosterSum {
+	var c wire.Coder
+	s.Global.code(c.Write(), &global, nil)
+	return rosterSum{digest: uint32(c.Digest.Top(32))}
 }
 
-func roundSum(round world.Round) rosterSum {
-	var c wire.Coder
-	codeRound(c.Write(), &round, &world.Round{})
-	return rosterSum{digest: uint32(c.Digest.Top(32))}
+// addToSum counts an entity in. The order does not matter.
+func (s *Schema) addToSum(sum *rosterSum, id unit.EntityID, fields *Fields) {
+	d := wire.Digest(0).Add(uint64(id))
+	for _, value := range fields[:len(s.Fields)] {
+		d = d.Add(uint64(value))
+	}
+	sum.entities++
+	sum.digest += uint32(d.Top(32))
 }

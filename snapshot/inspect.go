@@ -3,30 +3,27 @@ package snapshot
 import (
 	"fmt"
 	"iter"
-	"slices"
 
 	"ghostfire/snapshot/motion"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // Differences compares the roster with the host's entities, which come by rising id.
-func (r *Replica) Differences(host iter.Seq2[world.EntityID, *world.Traits]) (found []Difference) {
+func (r *Replica) Differences(host iter.Seq2[unit.EntityID, *Fields]) (found []Difference) {
 	rest := r.entities.roster
-	for id, traits := range host {
-		for ; len(rest) > 0 && rest[0].id < id; rest = rest[1:] {
-			found = append(found, Existence(rest[0].id, false))
+	for id, fields := range host {
+		for ; len(rest) > 0 && rest[0].ID < id; rest = rest[1:] {
+			found = append(found, Existence(rest[0].ID, false))
 		}
-		if len(rest) == 0 || rest[0].id != id {
+		if len(rest) == 0 || rest[0].ID != id {
 			found = append(found, Existence(id, true))
 			continue
 		}
-		if *traits != rest[0].traits {
-			found = append(found, Differences(id, *traits, rest[0].traits)...)
-		}
+		found = append(found, r.schema.FieldDifferences(id, fields, &rest[0].Fields)...)
 		rest = rest[1:]
 	}
 	for _, e := range rest {
-		found = append(found, Existence(e.id, false))
+		found = append(found, Existence(e.ID, false))
 	}
 	return found
 }
@@ -34,20 +31,17 @@ func (r *Replica) Differences(host iter.Seq2[world.EntityID, *world.Traits]) (fo
 // Misread compares an update as it was sent with how it was decoded. It returns the first difference.
 func (e *Received) Misread(sent *Message) (Difference, bool) {
 	header := func(m *Message) datagramHeader { return datagramHeader{m.Epoch, m.Seq, m.Tick, m.Acked} }
-	found := slices.Concat(
-		Differences(0, header(sent), header(e.Message)),
-		firstDifference("samples", sent.Samples, e.Samples, func(s *motion.Sample) world.EntityID { return world.EntityID(s.ID) }),
-		firstDifference("healths", sent.Healths, e.Healths, func(h *Health) world.EntityID { return h.ID }),
-		firstDifference("volleys", sent.Volleys, e.Volleys, func(v *world.Volley) world.EntityID { return v.Owner }),
-		firstDifference("removals", sent.Removals, e.Removals, func(*world.Removal) world.EntityID { return 0 }),
-	)
-	if sent.ship.present {
-		found = append(found, Differences(0, sent.ship.value.Ship, e.ship.value.Ship)...)
+	var found []Difference
+	if header(sent) != header(e.Message) {
+		found = Differences(0, header(sent), header(e.Message))
 	}
-	if !slices.EqualFunc(sent.Lasers, e.Lasers, func(a, b world.Laser) bool {
-		return a.Seat == b.Seat && a.Fired == b.Fired && slices.Equal(a.Points, b.Points)
-	}) {
-		found = append(found, Difference{0, "lasers", fmt.Sprint(sent.Lasers), fmt.Sprint(e.Lasers)})
+	found = append(found, firstDifference("samples", sent.Samples, e.Samples, func(s *motion.Sample) unit.EntityID { return unit.EntityID(s.ID) })...)
+	found = append(found, firstDifference("healths", sent.Healths, e.Healths, func(h *Health) unit.EntityID { return h.ID })...)
+	for i, eventType := range sent.Schema.Events {
+		found = append(found, eventDifferences(eventType, sent.Events[i], e.Events[i])...)
+	}
+	if sent.avatar.present && sent.avatar.value.state != e.avatar.value.state {
+		found = append(found, named(sent.Schema.Avatar.name(), Differences(0, sent.avatar.value.state, e.avatar.value.state))...)
 	}
 	if len(found) == 0 {
 		return Difference{}, false
@@ -55,14 +49,39 @@ func (e *Received) Misread(sent *Message) (Difference, bool) {
 	return found[0], true
 }
 
+func eventDifferences(eventType EventType, sent, got []GameEvent) []Difference {
+	name := eventType.traits().name
+	if len(sent) != len(got) {
+		return []Difference{{0, name + "_count", fmt.Sprint(len(sent)), fmt.Sprint(len(got))}}
+	}
+	for i := range sent {
+		if sent[i].Subject != got[i].Subject {
+			return []Difference{{0, name + "_id", fmt.Sprint(sent[i].Subject), fmt.Sprint(got[i].Subject)}}
+		}
+		if eventType.equal(sent[i].Value, got[i].Value) {
+			continue
+		}
+		return named(name, Differences(0, sent[i].Value, got[i].Value))
+	}
+	return nil
+}
+
+// named puts the name of a part of a message before those of its fields.
+func named(part string, found []Difference) []Difference {
+	for i := range found {
+		found[i].Field = part + "_" + found[i].Field
+	}
+	return found
+}
+
 type datagramHeader struct {
 	Epoch    Epoch
 	Seq      Seq
-	Tick     world.Tick
+	Tick     unit.Tick
 	Baseline Seq
 }
 
-func firstDifference[T comparable](list string, sent, got []T, subject func(*T) world.EntityID) []Difference {
+func firstDifference[T comparable](list string, sent, got []T, subject func(*T) unit.EntityID) []Difference {
 	for i := range min(len(sent), len(got)) {
 		if sent[i] != got[i] {
 			return Differences(subject(&sent[i]), sent[i], got[i])
@@ -74,13 +93,10 @@ func firstDifference[T comparable](list string, sent, got []T, subject func(*T) 
 	return nil
 }
 
-// Round returns the scoreboard as the stream has it.
-func (r *Replica) Round() world.Round { return r.stream.round }
-
 // victim returns the entity to lose: the toughest, which will outlive the hunt for it.
 func (r *Replica) victim() (chosen *entity) {
 	for _, e := range r.entities.roster {
-		if chosen == nil || e.health > chosen.health {
+		if chosen == nil || e.Health > chosen.Health {
 			chosen = e
 		}
 	}
@@ -91,16 +107,28 @@ func (r *Replica) victim() (chosen *entity) {
 func (r *Replica) ForgetSpawn() {
 	if e := r.victim(); e != nil {
 		e.spawned, r.entities.unsettled = false, true
-		delete(r.entities.byID, e.id)
+		delete(r.entities.byID, e.ID)
 		r.entities.settle()
-		r.observe(&Planted{e.id})
+		r.observe(&Planted{e.ID})
 	}
 }
 
-// Corrupt plants a fault: it changes one field of the oldest entity, which in a game is a ship and stays.
+// Corrupt plants a fault: it changes one field of the oldest entity, which in a game is an avatar and stays.
 func (r *Replica) Corrupt() {
-	if len(r.entities.roster) > 0 {
-		r.entities.roster[0].traits.MaxHealth += 7
-		r.observe(&Planted{})
+	if len(r.entities.roster) == 0 {
+		return
 	}
+	const wrongBy = 7
+	e := r.entities.roster[0]
+	if len(r.schema.Fields) == 0 {
+		e.Health += wrongBy
+	} else {
+		i := max(0, r.schema.roles[MaxHealthField])
+		f := &r.schema.Fields[i]
+		// It stays in range, or the game might index by it.
+		span := int64(f.Max) - int64(f.Min) + 1
+		above := int64(e.Fields[i]) - int64(f.Min)
+		e.Fields[i] = f.Min + int32((above+min(wrongBy, span-1))%span)
+	}
+	r.observe(&Planted{})
 }

@@ -3,7 +3,7 @@ package snapshot
 import (
 	"time"
 
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // The updates that the interpolation buffer stays within.
@@ -17,16 +17,18 @@ const (
 	MaxCoast = 9
 	// bufferSlew is the share by which playback may run fast or slow, which the eye does not catch.
 	bufferSlew = 0.05
+	// likelyRun is the chance from which a run of losses is worth one more update of delay.
+	likelyRun = 0.015
 )
 
 // interpolate returns where a track was at a moment, given the ticks between updates.
-func (t *track) interpolate(at, interval world.Moment) (world.Point, world.Angle) {
+func (t *track) interpolate(at, interval unit.Moment) (unit.Point, unit.Angle) {
 	n := 0
-	for n < t.count-1 && world.Moment(t.back(n).tick) > at {
+	for n < t.count-1 && unit.Moment(t.back(n).tick) > at {
 		n++
 	}
 	from := t.back(n)
-	elapsed := float64(at - world.Moment(from.tick))
+	elapsed := float64(at - unit.Moment(from.tick))
 	switch {
 	case elapsed <= 0, n == 0 && from.jump, n > 0 && t.back(n-1).jump:
 		return from.pos, from.angle
@@ -40,14 +42,14 @@ func (t *track) interpolate(at, interval world.Moment) (world.Point, world.Angle
 		elapsed, span = max(0, elapsed-idle), span-idle
 	}
 	share := elapsed / span
-	return from.pos.Lerp(to.pos, share), from.angle + world.Angle(int32(float64(int16(to.angle-from.angle))*share))
+	return from.pos.Lerp(to.pos, share), from.angle + unit.Angle(int32(float64(int16(to.angle-from.angle))*share))
 }
 
 // wantedBuffer returns how many updates behind the host playback should run: the
 // trip, the next update and the jitter, and one more for each loss in a row that is likely.
 func wantedBuffer(trip, jitter, interval time.Duration, loss float64) float64 {
 	updates := 1 + float64(trip+2*jitter)/float64(interval)
-	for chance := loss; chance > 0.015 && updates < MaxBuffer; chance *= loss {
+	for chance := loss; chance > likelyRun && updates < MaxBuffer; chance *= loss {
 		updates++
 	}
 	return max(MinBuffer, min(MaxBuffer, updates))

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"ghostfire/snapshot/motion"
+	"ghostfire/snapshot/unit"
 	"ghostfire/snapshot/wire"
-	"ghostfire/world"
 )
 
-// Version names the wire protocol. Peers of another version are refused.
+// Version names the engine's wire protocol.
 const Version = 2
 
 // MaxDatagram is the most bytes that every QUIC path carries in one datagram.
@@ -19,8 +19,8 @@ const MaxDatagram = 1163
 // Silence is how long either end hears nothing before it takes the other to be away.
 const Silence = time.Second
 
-// Line is one end of a connection. No method blocks, and none keeps the bytes that it is given.
-type Line interface {
+// Conn is one end of a connection. No method blocks, and none keeps the bytes that it is given.
+type Conn interface {
 	SendDatagram(b []byte)
 	// Send is reliable and ordered.
 	Send(message []byte)
@@ -28,64 +28,13 @@ type Line interface {
 	Budget(interval time.Duration) int
 }
 
-// HostLine is the host's end of a connection.
-type HostLine interface {
-	Line
+// HostConn is the host's end of a connection.
+type HostConn interface {
+	Conn
 	// SendOnNewStream cancels the stream in use; later messages follow this one.
 	SendOnNewStream(message []byte)
 	// Backlog returns the stream bytes that have yet to leave.
 	Backlog() int
-}
-
-// Carrier says how a message travels.
-type Carrier uint8
-
-// The carriers.
-const (
-	Datagram Carrier = iota // unreliable
-	Stream                  // reliable
-)
-
-func (c Carrier) String() string { return [...]string{"datagram", "stream"}[c] }
-
-// Kind says what a part of a message is about.
-type Kind uint8
-
-// The kinds. Those before KindSnapshot travel in datagrams.
-const (
-	KindMotion Kind = iota // with the datagram's header and checksum
-	KindShip
-	KindHealth
-	KindVolley
-	KindRemoval
-	KindLaser
-	KindClock
-	KindInput // with the acks
-	KindSnapshot
-	KindSpawn
-	KindDespawn
-	KindShield
-	KindPhase
-	KindStatus
-	KindRound
-	KindChecksum
-	KindRequest
-	KindCount
-)
-
-var kindNames = [KindCount]string{
-	"motion", "ship", "health", "volley", "removal", "laser", "clock", "input",
-	"snapshot", "spawn", "despawn", "shield", "boss_phase", "status", "round", "checksum", "request",
-}
-
-func (k Kind) String() string { return kindNames[k] }
-
-// Carrier returns what the kind travels on.
-func (k Kind) Carrier() Carrier {
-	if k < KindSnapshot {
-		return Datagram
-	}
-	return Stream
 }
 
 // Epoch counts a connection's snapshots, from 1.
@@ -96,10 +45,11 @@ type Seq int64
 
 // Envelope identifies a message and gives its size.
 type Envelope struct {
+	Schema  *Schema
 	Carrier Carrier
 	Epoch   Epoch
 	Seq     Seq
-	Tick    world.Tick
+	Tick    unit.Tick
 	Bytes   int
 	Digest  uint32           // of its bytes, so that it is known again however it is decoded
 	Bits    [KindCount]int32 // how they divide
@@ -120,29 +70,27 @@ func (e *Envelope) Kinds() (kinds []Kind) {
 	return kinds
 }
 
-// Message is what the host sends: an update in a datagram, or a bulletin or a snapshot on the stream.
+// Message is what the host sends: an update in a datagram, or a delta or a snapshot on the stream.
 type Message struct {
 	Envelope
 
-	// An update. A snapshot has samples, a ship and volleys too.
+	// An update. A snapshot has samples, an avatar and events too.
 	Bare     bool // it says only that the host is there
 	Samples  []motion.Sample
 	Healths  []Health
-	Volleys  []world.Volley
-	Removals []world.Removal
-	Lasers   []world.Laser
-	ship     optional[ownShip]
+	Events   [MaxEventTypes][]GameEvent // by type
+	avatar   optional[ownAvatar]
 	echo     optional[echo]
 	worldSum optional[worldSum]
 	Acked    Seq // the last arrival that the sender knew of, which names the baselines; 0 for none
 	Coverage Coverage
 
-	// A bulletin. A snapshot is a bulletin to an empty roster.
-	Changes    []Change
-	round      optional[world.Round]
-	checksum   optional[rosterSum]
-	welcome    optional[Welcome]
-	lastVolley world.VolleyID // of a snapshot: what the short ids of updates are near
+	// A delta. A snapshot is a delta to an empty roster.
+	Changes     []Change
+	global      optional[any]
+	checksum    optional[rosterSum]
+	welcome     optional[Welcome]
+	lastSubject SubjectID // of a snapshot: what the short ids of updates are near
 
 	counted int // bits that have been put down to a kind
 }
@@ -164,15 +112,15 @@ type Coverage struct {
 
 // Health is an entity's health on the tick of its message.
 type Health struct {
-	ID    world.EntityID
+	ID    unit.EntityID
 	Value int32
 }
 
-// Change is a spawn, a despawn, or new values for the fields of one kind of message.
+// Change is a spawn, a despawn, or new values for one group of fields.
 type Change struct {
 	Kind   Kind
-	ID     world.EntityID
-	Traits world.Traits
+	ID     unit.EntityID
+	Fields Fields
 	Health int32 // of a spawn
 	Killed bool  // of a despawn
 }
@@ -180,16 +128,16 @@ type Change struct {
 // IsSnapshot reports whether the message opens an epoch.
 func (m *Message) IsSnapshot() bool { return m.welcome.present }
 
-// HasShip reports whether the message has the player's own ship.
-func (m *Message) HasShip() bool { return m.ship.present }
+// HasAvatar reports whether the message has the player's own avatar.
+func (m *Message) HasAvatar() bool { return m.avatar.present }
 
 // HasTrips reports whether the message has an echo that tells of trips up.
 func (m *Message) HasTrips() bool { return m.echo.present && !m.echo.value.silent }
 
-// About lists the kinds in which the message speaks of an entity, or of the round if id is 0.
-func (m *Message) About(id world.EntityID) (kinds []Kind) {
+// About lists the kinds in which the message speaks of an entity, or of the global state if id is 0.
+func (m *Message) About(id unit.EntityID) (kinds []Kind) {
 	if id == 0 {
-		return slices.DeleteFunc(m.Kinds(), func(k Kind) bool { return k != KindRound && k != KindSnapshot })
+		return slices.DeleteFunc(m.Kinds(), func(k Kind) bool { return k != KindGlobal && k != KindSnapshot })
 	}
 	if slices.ContainsFunc(m.Samples, func(s motion.Sample) bool { return s.ID == uint64(id) }) {
 		if m.IsSnapshot() {
@@ -200,9 +148,6 @@ func (m *Message) About(id world.EntityID) (kinds []Kind) {
 	if slices.ContainsFunc(m.Healths, func(h Health) bool { return h.ID == id }) {
 		kinds = append(kinds, KindHealth)
 	}
-	if slices.ContainsFunc(m.Volleys, func(v world.Volley) bool { return v.Owner == id }) {
-		kinds = append(kinds, KindVolley)
-	}
 	for i := range m.Changes {
 		if m.Changes[i].ID == id {
 			kinds = append(kinds, m.Changes[i].Kind)
@@ -211,47 +156,60 @@ func (m *Message) About(id world.EntityID) (kinds []Kind) {
 	return kinds
 }
 
-// AboutVolley lists the kinds in which an update speaks of a volley.
-func (m *Message) AboutVolley(id world.VolleyID) (kinds []Kind) {
-	if slices.ContainsFunc(m.Volleys, func(v world.Volley) bool { return v.ID == id }) {
-		kinds = append(kinds, KindVolley)
-	}
-	if slices.ContainsFunc(m.Removals, func(r world.Removal) bool { return r.Volley == id }) {
-		kinds = append(kinds, KindRemoval)
+// AboutSubject lists the kinds of event in which an update speaks of a subject.
+func (m *Message) AboutSubject(id SubjectID) (kinds []Kind) {
+	for eventType, events := range m.Events {
+		if slices.ContainsFunc(events, func(e GameEvent) bool { return e.Subject == id }) {
+			kinds = append(kinds, eventKind(eventType))
+		}
 	}
 	return kinds
 }
 
 // CopyTo copies the envelope and the parts that About and Misread look at, reusing to's memory.
 func (m *Message) CopyTo(to *Message) {
-	to.Envelope, to.welcome.present = m.Envelope, m.welcome.present
+	to.Envelope = m.Envelope
+	to.welcome.present = m.welcome.present
 	to.Acked, to.Coverage = m.Acked, m.Coverage
-	to.Samples, to.Healths = append(to.Samples[:0], m.Samples...), append(to.Healths[:0], m.Healths...)
-	to.Removals, to.Lasers, to.ship = append(to.Removals[:0], m.Removals...), append(to.Lasers[:0], m.Lasers...), m.ship
-	to.Volleys, to.Changes = append(to.Volleys[:0], m.Volleys...), append(to.Changes[:0], m.Changes...)
+	to.avatar = m.avatar
+	to.Samples = append(to.Samples[:0], m.Samples...)
+	to.Healths = append(to.Healths[:0], m.Healths...)
+	to.Changes = append(to.Changes[:0], m.Changes...)
+	for i := range m.Schema.Events {
+		to.Events[i] = append(to.Events[i][:0], m.Events[i]...)
+	}
 }
 
+// reset empties the message, and keeps its memory and its schema.
 func (m *Message) reset(envelope Envelope) {
-	m.Envelope, m.counted = envelope, 0
-	m.Bare, m.Acked, m.Coverage = false, 0, Coverage{}
-	m.Samples, m.Healths, m.Volleys = m.Samples[:0], m.Healths[:0], m.Volleys[:0]
-	m.Removals, m.Lasers, m.Changes = m.Removals[:0], m.Lasers[:0], m.Changes[:0]
-	m.ship.present, m.echo.present, m.worldSum.present = false, false, false
-	m.round.present, m.checksum.present, m.welcome.present = false, false, false
+	envelope.Schema = m.Schema
+	m.Envelope = envelope
+	m.counted = 0
+	m.Bare = false
+	m.Acked, m.Coverage = 0, Coverage{}
+	m.Samples, m.Healths = m.Samples[:0], m.Healths[:0]
+	m.Changes = m.Changes[:0]
+	for i := range m.Schema.Events {
+		m.Events[i] = m.Events[i][:0]
+	}
+	m.avatar.present, m.echo.present = false, false
+	m.worldSum.present, m.checksum.present = false, false
+	m.global.present, m.welcome.present = false, false
 }
 
 // count puts the bits since the last call down to a kind, if the message has such a part.
 // Otherwise they go to the next part.
 func (m *Message) count(c *wire.Coder, kind Kind, present bool) {
 	if present {
-		c.Name(kind.String())
+		c.Name(m.Schema.kindNames[kind])
 		m.Bits[kind] += int32(c.Offset() - m.counted)
 		m.counted = c.Offset()
 	}
 }
 
 func codeOptional[T any](c *wire.Coder, o *optional[T], code func(*T)) bool {
-	if o.present = c.Flag(o.present); o.present {
+	o.present = c.Flag(o.present)
+	if o.present {
 		code(&o.value)
 	}
 	return o.present

@@ -3,8 +3,8 @@ package snapshot
 import (
 	"time"
 
+	"ghostfire/snapshot/unit"
 	"ghostfire/snapshot/wire"
-	"ghostfire/world"
 )
 
 // Network is the connection as a replica measures it.
@@ -17,9 +17,10 @@ type Network struct {
 	LateInputs        Loss          // of the host's ticks, those that it stepped without their input
 	SilenceUp         time.Duration // the longest that the host has gone without a datagram
 	TickTime          time.Duration // the host's work for one tick
-	StreamTick        world.Tick    // of the newest stream message
+	StreamTick        unit.Tick     // of the newest stream message
+	RosterSums        int64         // checksums of the roster that have been compared
 	HealthSums        int64         // checksums of health that have been compared
-	NewestTick        world.Tick
+	NewestTick        unit.Tick
 }
 
 // Loss counts datagrams, or inputs.
@@ -36,13 +37,13 @@ func (l Loss) Since(earlier Loss) Loss { return Loss{l.Sent - earlier.Sent, l.Lo
 
 // echoed is what the host has said of the way up. Its zero value is ready.
 type echoed struct {
-	tick             world.Tick // of the newest echo
+	tick             unit.Tick // of the newest echo
 	loss, lateInputs Loss
-	longestSilence   world.Tick
+	longestSilence   unit.Tick
 }
 
 // hear takes an echo of the given tick, which arrived when the client had sent so many datagrams.
-func (u *echoed) hear(tick world.Tick, e *echo, sent int64) {
+func (u *echoed) hear(tick unit.Tick, e *echo, sent int64) {
 	if tick < u.tick {
 		return
 	}
@@ -61,12 +62,23 @@ func (u *echoed) hear(tick world.Tick, e *echo, sent int64) {
 	u.loss.Sent = sent
 }
 
+// counts is what a replica has measured. Its zero value is ready.
+type counts struct {
+	applied    int64
+	rosterSums int64
+	healthSums int64     // compared so far
+	stateTick  unit.Tick // of the newest message that was not bare
+	lossDown   Loss      // of earlier epochs
+	tickTime   time.Duration
+	echoed     echoed
+}
+
 // lossSoFar counts the gaps in the datagrams' numbers. It leaves out those before the
 // first arrival, which overtook the snapshot.
 func (r *Replica) lossSoFar() Loss {
-	in := r.inbox
+	in := r.received
 	sent := int64(in.newest - max(0, in.first-1))
-	return r.downLoss.Add(Loss{sent, sent - int64(in.arrivals)})
+	return r.counts.lossDown.Add(Loss{sent, sent - int64(in.arrivals)})
 }
 
 // Network returns the measurements so far.
@@ -77,7 +89,7 @@ func (r *Replica) Network() Network {
 	return Network{
 		Measured: r.clock.ready(), RoundTrip: r.clock.roundTrip(), Jitter: r.clock.jitter,
 		ClockOffset: r.clock.offset.value, Lead: r.inputOffset() - r.clock.offset.value,
-		LossDown: r.lossSoFar(), LossUp: r.echoed.loss, NewestTick: r.stateTick, StreamTick: r.stream.tick,
-		HealthSums: r.healthSums, TickTime: r.tickTime, LateInputs: r.echoed.lateInputs, SilenceUp: world.Clock.Time(r.echoed.longestSilence),
+		LossDown: r.lossSoFar(), LossUp: r.counts.echoed.loss, NewestTick: r.counts.stateTick, StreamTick: r.stream.tick,
+		RosterSums: r.counts.rosterSums, HealthSums: r.counts.healthSums, TickTime: r.counts.tickTime, LateInputs: r.counts.echoed.lateInputs, SilenceUp: r.rate.Time(r.counts.echoed.longestSilence),
 	}
 }

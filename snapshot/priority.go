@@ -6,7 +6,7 @@ import (
 	"sort"
 
 	"ghostfire/snapshot/motion"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 const (
@@ -17,23 +17,23 @@ const (
 	nearWeight = 2
 )
 
-// farness runs from 0 near a client's ship to 1 far from it. Nothing is far from a watcher.
-func (s *Sender) farness(c *motion.Candidate, f *world.Frame) float64 {
-	if s.welcome.Seat == world.NoSeat {
+// farness runs from 0 near a client's avatar to 1 far from it. Nothing is far from a watcher.
+func (s *Sender) farness(c *motion.Candidate) float64 {
+	if s.welcome.Seat == unit.NoSeat {
 		return 0
 	}
-	distance := pointOf(c.X, c.Y).Sub(f.Ships[s.welcome.Seat].Pos.Point()).Len()
+	distance := pointOf(c.X, c.Y).Sub(s.centre).Len()
 	return max(0, min(1, (distance-nearPixels)/(farPixels-nearPixels)))
 }
 
 // dropFar leaves out the candidates whose distance lets them skip this update.
-func (s *Sender) dropFar(candidates []motion.Candidate, f *world.Frame) []motion.Candidate {
+func (s *Sender) dropFar(candidates []motion.Candidate) []motion.Candidate {
 	near, far := float64(s.settings.UpdateRate), float64(s.settings.FarRate)
 	if near == far {
 		return candidates
 	}
 	return slices.DeleteFunc(candidates, func(c motion.Candidate) bool {
-		wait := world.TickRate / (near + (far-near)*s.farness(&c, f))
+		wait := float64(s.schema.TickRate) / (near + (far-near)*s.farness(&c))
 		return float64(c.Age)+float64(s.settings.interval())/2 < wait
 	})
 }
@@ -45,7 +45,7 @@ type ranking struct {
 }
 
 // choose returns as many of the most urgent candidates as fit in the given bits, in their order.
-func (s *Sender) choose(candidates []motion.Candidate, bits int, f *world.Frame) []motion.Candidate {
+func (s *Sender) choose(candidates []motion.Candidate, bits int) []motion.Candidate {
 	// Each further datagram takes a header, and wastes part of an entity.
 	bits -= bits / (8 * MaxDatagram) * 8 * 2 * headerBytes
 	fits := func(chosen []motion.Candidate) bool {
@@ -59,7 +59,7 @@ func (s *Sender) choose(candidates []motion.Candidate, bits int, f *world.Frame)
 	r.keys = r.keys[:0]
 	for i := range candidates {
 		c := &candidates[i]
-		urgency := float32(float64(c.Age) * (nearWeight - (nearWeight-1)*s.farness(c, f)))
+		urgency := float32(float64(c.Age) * (nearWeight - (nearWeight-1)*s.farness(c)))
 		// A positive float's bits sort as it does. Ties go to neighbours, which cost fewer bits together.
 		r.keys = append(r.keys, uint64(^math.Float32bits(urgency))<<32|uint64(i))
 	}

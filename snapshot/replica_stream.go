@@ -5,18 +5,18 @@ import (
 	"time"
 
 	"ghostfire/snapshot/motion"
+	"ghostfire/snapshot/unit"
 	"ghostfire/snapshot/wire"
-	"ghostfire/world"
 )
 
-// ReceiveMessage applies a bulletin or a snapshot. After an error, close the connection.
+// ReceiveMessage applies a delta or a snapshot. After an error, close the connection.
 func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 	m, stream := &r.message, r.stream
 	m.reset(Envelope{Carrier: Stream})
 	m.measure(b)
 	m.codeStream(r.coder.Read(b), &stream)
 	if m.IsSnapshot() {
-		r.coder.Require(m.Epoch > 0 && m.round.present && m.ship.present == (m.welcome.value.Seat != world.NoSeat))
+		r.coder.Require(m.Epoch > 0 && m.global.present && m.avatar.present == (m.welcome.value.Seat != unit.NoSeat))
 		r.coder.Require(!r.Ready() || m.welcome.value == r.welcome)
 	}
 	r.coder.Require(r.Ready() || m.IsSnapshot())
@@ -24,45 +24,47 @@ func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 		return err
 	}
 	if m.IsSnapshot() && m.Epoch <= r.near.epoch {
-		r.report(Duplicate, 0)
+		r.tellFate(Duplicate, 0)
 		return nil
 	}
 	r.clock.advance(now)
 	if m.IsSnapshot() {
 		r.applySnapshot(now)
 	} else {
-		r.applyBulletin(now)
+		r.applyDelta(now)
 	}
 	r.stream = stream
 	if len(r.entities.roster) > motion.MaxSlots {
 		return fmt.Errorf("%w: more than %d entities", wire.ErrMalformed, motion.MaxSlots)
 	}
-	r.checkRoster(now)
+	r.checkRoster()
 	r.checkHealth()
-	r.report(Applied, max(0, now-world.Clock.Time(m.Tick)-r.clock.bestDown))
+	r.tellFate(Applied, max(0, now-r.rate.Time(m.Tick)-r.clock.bestDown))
 	return nil
 }
 
-func (r *Replica) applyBulletin(now time.Duration) {
+func (r *Replica) applyDelta(now time.Duration) {
 	m := &r.message
 	for i := range m.Changes {
 		change := &m.Changes[i]
 		e := r.entities.byID[change.ID]
+		known := e != nil && e.spawned
 		switch {
 		case change.Kind == KindSpawn:
 			r.entities.spawn(change, m.Tick)
 		case change.Kind == KindDespawn:
-			if e != nil && e.spawned && change.Killed {
-				r.picture.addDeath(e, now)
+			if known && change.Killed && e.track.count > 0 && r.hooks.Killed != nil {
+				r.hooks.Killed(now, &e.Sprite)
 			}
-			r.entities.despawn(change.ID, m.Tick)
-		case e == nil || !e.spawned:
+			r.entities.despawn(change.ID, m.Tick, r.rate)
+		case !known:
 			r.need(UnknownID, change.ID)
-		case differ(&e.traits, &change.Traits, change.Kind):
-			if change.Kind == KindShield && change.Traits.Shield < e.traits.Shield {
-				e.hurtUntil = now + hurtTime
+		case r.schema.differ(&e.Fields, &change.Fields, change.Kind):
+			shield := r.schema.valueOf(ShieldField, &e.Fields)
+			r.schema.apply(change, &e.Fields)
+			if r.schema.valueOf(ShieldField, &e.Fields) < shield {
+				e.HurtAt = now
 			}
-			change.applyTo(&e.traits)
 			r.observe(&Changed{m.Tick, change})
 		}
 	}
@@ -73,7 +75,7 @@ func (r *Replica) applyBulletin(now time.Duration) {
 //
 // Datagrams overtake the stream, so an unknown id has a grace: it lasts until the
 // stream has reached the tick on which the id was seen, however long that takes.
-func (r *Replica) checkRoster(now time.Duration) {
+func (r *Replica) checkRoster() {
 	m := &r.message
 	if id := r.entities.overdue(m.Tick); id != 0 {
 		r.need(UnknownID, id)
@@ -81,75 +83,71 @@ func (r *Replica) checkRoster(now time.Duration) {
 	if !m.checksum.present {
 		return
 	}
-	sum := roundSum(r.stream.round)
+	r.counts.rosterSums++
+	sum := r.schema.startSum(r.stream.global)
 	for _, e := range r.entities.roster {
-		sum.add(e.id, &e.traits)
+		r.schema.addToSum(&sum, e.ID, &e.Fields)
 	}
-	switch want := m.checksum.value; {
-	case sum.entities < want.entities:
+	switch {
+	case sum.entities < m.checksum.value.entities:
 		r.need(UnknownID, 0)
-	case sum != want:
+	case sum != m.checksum.value:
 		r.need(RosterMismatch, 0)
-	case r.welcome.Scenario == world.Tour && !r.drilled && !r.wanted.present && now >= r.joinedAt+drillAfter:
-		// Only now, or the snapshot could heal a desync that no checksum has seen.
-		r.drilled = true
-		r.need(Drill, 0)
 	default:
 		r.passed(UnknownID)
 		r.passed(RosterMismatch)
 	}
 }
 
-// applySnapshot starts an epoch. It fires no effects, and keeps the tracks of entities that stay.
+// applySnapshot starts an epoch. It tells of no kills, and keeps the tracks of entities that stay.
 func (r *Replica) applySnapshot(now time.Duration) {
 	m := &r.message
 	first := !r.Ready()
 	if first {
 		r.join(now)
 	} else {
-		r.downLoss = r.lossSoFar()
+		r.counts.lossDown = r.lossSoFar()
 	}
-	if r.asked {
-		resynced := Resynced{r.wanted.value, m.Tick, r.Differences(m.spawns)}
-		r.observe(&resynced)
-		r.unproven = some(resynced)
-	}
-	r.awaited.present = false
-	r.wanted.present, r.asked = false, false
-	r.near = landmarks{epoch: m.Epoch, epochTick: m.Tick, tick: m.Tick, volley: m.lastVolley}
-	r.inbox, r.decoder, r.newestAt = &inbox{}, motion.NewDecoder(r.settings.Codec.format()), now
-	r.stateTick = m.Tick
+	r.answered()
+	r.near = references{epoch: m.Epoch, epochTick: m.Tick, tick: m.Tick, subject: m.lastSubject}
+	r.received = &receivedDatagrams{}
+	r.decoder = motion.NewDecoder(r.settings.Codec.format())
+	r.heard = heardEvents{}
+	r.newestAt = now
+	r.counts.stateTick = m.Tick
 	r.clock.hear(now, m.Tick)
 
 	r.entities.replace(m.Changes, m.Tick)
 	r.applySamples(now)
-	r.shots.list = r.shots.list[:0]
-	if m.round.value.Number != r.stream.round.Number {
-		// A new round starts the cooldowns afresh, so its first laser must not be taken for the last one again.
-		r.shots.lasers = [world.Seats]shownLaser{}
+	if r.hooks.Snapshot != nil {
+		r.hooks.Snapshot(m.global.value)
 	}
-	for i := range m.Volleys {
-		r.shots.addVolley(&m.Volleys[i], m.Tick)
-	}
-	if m.ship.present && !first {
-		r.confirmShip(now)
+	r.applyEvents(now, Applied)
+	if m.avatar.present && !first {
+		r.confirmAvatar(now)
 	}
 }
 
-func (m *Message) spawns(yield func(world.EntityID, *world.Traits) bool) {
-	for i := 0; i < len(m.Changes) && yield(m.Changes[i].ID, &m.Changes[i].Traits); {
-		i++
+func (m *Message) spawns(yield func(unit.EntityID, *Fields) bool) {
+	for i := range m.Changes {
+		if !yield(m.Changes[i].ID, &m.Changes[i].Fields) {
+			return
+		}
 	}
 }
 
 func (r *Replica) join(now time.Duration) {
 	m := &r.message
-	r.welcome, r.joinedAt, r.uplinkedAt, r.origin = m.welcome.value, now, now, world.Clock.Time(m.Tick)-now
-	r.picture.animatedAt, r.picture.buffer = now, float64(r.settings.InterpBuffer)
-	if !m.ship.present {
+	r.welcome = m.welcome.value
+	r.uplink.sentAt = now
+	r.uplink.origin = r.rate.Time(m.Tick) - now
+	r.animation.at = now
+	r.animation.buffer = float64(r.settings.InterpBuffer)
+	if !m.avatar.present {
 		return
 	}
-	r.predictor.start(&m.ship.value)
-	r.controls.Presses, r.shipTick = m.ship.value.Presses, m.Tick
+	r.predictor.start(&m.avatar.value)
 	r.predictor.reach = r.settings.PredictionReach()
+	r.avatarTick = m.Tick
+	r.Resume(r.controls)
 }

@@ -1,14 +1,13 @@
 package snapshot
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
-
-	"ghostfire/world"
 )
 
 // Setting describes a field of Settings to flags, files and reports.
@@ -25,7 +24,7 @@ type Setting struct {
 const minSnapshotSize = 64
 
 var settingTable = [...]Setting{
-	{Name: "update_rate", Help: "updates a second", min: 2, max: world.TickRate,
+	{Name: "update_rate", Help: "updates a second", min: 2, max: everyTick,
 		field: func(s *Settings) any { return &s.UpdateRate }},
 	{Name: "codec", Help: "how motion is written", Choices: []string{string(Float), string(Packed)},
 		field: func(s *Settings) any { return &s.Codec }},
@@ -46,7 +45,7 @@ var settingTable = [...]Setting{
 		field: func(s *Settings) any { return &s.Threshold }},
 	{Name: "snapshot_size", Help: "byte cap on an update, 0 for none", min: minSnapshotSize, max: 1 << 20,
 		field: func(s *Settings) any { return &s.SnapshotSize }},
-	{Name: "far_rate", Help: "updates a second for what is farthest from the player", min: 1, max: world.TickRate,
+	{Name: "far_rate", Help: "updates a second for what is farthest from the player", min: 1, max: everyTick,
 		field: func(s *Settings) any { return &s.FarRate }},
 	{Name: "max_rewind", Help: "updates to replay at most; beyond it, prediction holds", min: 1, max: 90,
 		field: func(s *Settings) any { return &s.MaxRewind },
@@ -90,12 +89,13 @@ func (row *Setting) setNumber(s *Settings, text string) error {
 		return nil
 	}
 	value, wanted := row.value(s), "a number"
-	ok := err == nil && number >= row.min && number <= row.max
+	most := cmp.Or(row.max, float64(s.TickRate))
+	ok := err == nil && number >= row.min && number <= most
 	if value.CanInt() {
 		wanted, ok = "a whole number", ok && number == float64(int(number))
 	}
 	if !ok {
-		return fmt.Errorf("%s is %q: it must be %s from %.0f to %.0f", row.Name, text, wanted, row.min, row.max)
+		return fmt.Errorf("%s is %q: it must be %s from %.0f to %.0f", row.Name, text, wanted, row.min, most)
 	}
 	value.Set(reflect.ValueOf(number).Convert(value.Type()))
 	return nil

@@ -1,16 +1,18 @@
 package snapshot
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"ghostfire/snapshot/motion"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // Settings says how a room is synchronised. The table in setting.go describes each field.
 type Settings struct {
 	Profile      string
+	TickRate     unit.Rate // the game's, which is no setting
 	UpdateRate   int
 	Codec        Codec
 	Smoothing    Smoothing
@@ -22,7 +24,7 @@ type Settings struct {
 	SnapshotSize int // 0 is no cap
 	FarRate      int
 	MaxRewind    int
-	SafeVolleys  bool
+	SafeVolleys  bool // events are repeated until they are acked, and a game announces its subjects ahead
 }
 
 // Codec says how motion, health and shields are written.
@@ -55,14 +57,17 @@ const (
 // DefaultProfile is the best one.
 const DefaultProfile = "predictive"
 
+// everyTick stands in a profile for the game's tick rate.
+const everyTick = 0
+
 // profiles gives a value even where it has no effect, for when another setting is changed.
 var profiles = [...]Settings{
-	// name, rate, codec, smoothing, prediction, clock, buffer, chase, threshold, cap, far, rewind, safe
-	{"naive", 10, Float, NoSmoothing, false, false, 3, 18, 0, 0, 10, 45, false},
-	{"classic", 45, Float, Chase, true, true, 3, 18, 0, 0, 45, 45, false},
-	{"buffered", 15, Packed, Interpolate, true, true, 3, 18, 0.5, 256, 5, 5, true},
-	{"mobile", 10, Packed, Interpolate, true, true, 4, 18, 2, 256, 5, 5, true},
-	{DefaultProfile, 45, Packed, Extrapolate, true, true, 3, 18, 0, 0, 45, 45, true},
+	// name, tick rate, update rate, codec, smoothing, prediction, clock, buffer, chase, threshold, cap, far, rewind, safe
+	{"naive", everyTick, 10, Float, NoSmoothing, false, false, 3, 18, 0, 0, 10, 45, false},
+	{"classic", everyTick, everyTick, Float, Chase, true, true, 3, 18, 0, 0, everyTick, 45, false},
+	{"buffered", everyTick, 15, Packed, Interpolate, true, true, 3, 18, 0.5, 256, 5, 5, true},
+	{"mobile", everyTick, 10, Packed, Interpolate, true, true, 4, 18, 2, 256, 5, 5, true},
+	{DefaultProfile, everyTick, everyTick, Packed, Extrapolate, true, true, 3, 18, 0, 0, everyTick, 45, true},
 }
 
 // Profiles lists the profiles' names.
@@ -73,10 +78,13 @@ func Profiles() (names []string) {
 	return names
 }
 
-// Profile returns a profile's settings.
-func Profile(name string) (Settings, error) {
+// Profile returns a profile's settings for a game with a tick rate.
+func Profile(name string, rate unit.Rate) (Settings, error) {
 	for _, p := range profiles {
 		if p.Profile == name {
+			p.TickRate = rate
+			p.UpdateRate = cmp.Or(p.UpdateRate, int(rate))
+			p.FarRate = cmp.Or(p.FarRate, int(rate))
 			return p, nil
 		}
 	}
@@ -84,21 +92,29 @@ func Profile(name string) (Settings, error) {
 }
 
 // interval returns the mean number of ticks between updates.
-func (s *Settings) interval() world.Moment { return world.TickRate / world.Moment(s.UpdateRate) }
+func (s *Settings) interval() unit.Moment { return unit.Moment(s.TickRate) / unit.Moment(s.UpdateRate) }
 
-// PredictionReach returns how many ticks beyond the host's newest word a player's ship is predicted at most.
-func (s *Settings) PredictionReach() world.Tick {
+// PredictionReach returns how many ticks beyond the host's newest word a player's avatar is predicted at most.
+func (s *Settings) PredictionReach() unit.Tick {
 	if !s.Prediction {
 		return 0
 	}
-	return min(InputRing-1, world.Tick(world.Moment(s.MaxRewind)*s.interval()))
+	return min(InputRing-1, unit.Tick(unit.Moment(s.MaxRewind)*s.interval()))
+}
+
+// Predicted returns the seat of a player who predicts, and otherwise NoSeat.
+func (s *Settings) Predicted(seat unit.Seat) unit.Seat {
+	if !s.Prediction {
+		return unit.NoSeat
+	}
+	return seat
 }
 
 // UpdateDue reports whether an update falls on a tick.
-func (s *Settings) UpdateDue(tick world.Tick) bool { return due(tick, s.UpdateRate) }
+func (s *Settings) UpdateDue(tick unit.Tick) bool { return s.due(tick, s.UpdateRate) }
 
 // due reports whether something that happens rate times a second falls on a
 // tick. The remainder is carried, so 10 Hz is 10 Hz.
-func due(tick world.Tick, rate int) bool {
-	return tick*world.Tick(rate)%world.TickRate < world.Tick(rate)
+func (s *Settings) due(tick unit.Tick, rate int) bool {
+	return tick*unit.Tick(rate)%s.TickRate.Second() < unit.Tick(rate)
 }

@@ -2,49 +2,49 @@ package snapshot
 
 import (
 	"ghostfire/snapshot/motion"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 const (
-	// trackLength holds the longest interpolation buffer, and some to spare.
-	trackLength = 16
-	// jumpPixels is the step beyond which an entity is placed and not smoothed, unless it was flying that fast already.
-	jumpPixels = 200
+	// TrackLength holds the longest interpolation buffer, and some to spare.
+	TrackLength = 16
+	// JumpPixels is the step beyond which an entity is placed and not smoothed, unless it was flying that fast already.
+	JumpPixels = 200
 )
 
 // fix is one sample of an entity on the client.
 type fix struct {
-	tick  world.Tick
-	pos   world.Point
-	angle world.Angle
+	tick  unit.Tick
+	pos   unit.Point
+	angle unit.Angle
 	jump  bool // it did not fly here from the fix before
 }
 
 // track is an entity's newest fixes. Its zero value is ready.
 type track struct {
-	ring  [trackLength]fix
+	ring  [TrackLength]fix
 	head  uint // counts the fixes added
 	count int
 }
 
 // back returns the nth newest fix, from 0.
-func (t *track) back(n int) *fix { return &t.ring[(t.head-1-uint(n))%trackLength] }
+func (t *track) back(n int) *fix { return &t.ring[(t.head-1-uint(n))%TrackLength] }
 
 // add files a sample by its tick, and reports whether it is the newest: older state never overwrites newer.
-func (t *track) add(tick world.Tick, s *motion.Sample) bool {
+func (t *track) add(tick unit.Tick, s *motion.Sample) bool {
 	newer := 0
 	for newer < t.count && t.back(newer).tick > tick {
 		newer++
 	}
-	if newer == trackLength || newer < t.count && t.back(newer).tick == tick {
+	if newer == TrackLength || newer < t.count && t.back(newer).tick == tick {
 		return false
 	}
-	t.head, t.count = t.head+1, min(t.count+1, trackLength)
+	t.head, t.count = t.head+1, min(t.count+1, TrackLength)
 	for i := range newer {
 		*t.back(i) = *t.back(i + 1)
 	}
 	f := t.back(newer)
-	f.tick, f.pos, f.angle = tick, pointOf(s.X, s.Y), world.Angle(s.Angle)<<8
+	*f = fix{tick: tick, pos: pointOf(s.X, s.Y), angle: unit.Angle(s.Angle) << 8}
 	f.jump = t.jumped(newer)
 	if newer > 0 {
 		t.back(newer - 1).jump = t.jumped(newer - 1)
@@ -52,31 +52,26 @@ func (t *track) add(tick world.Tick, s *motion.Sample) bool {
 	return newer == 0
 }
 
-// pointOf converts the codec's tenths of a pixel.
-func pointOf(x, y int32) world.Point {
-	return world.Point{X: float64(x) / 10, Y: float64(y) / 10}
-}
-
 func (t *track) jumped(n int) bool {
 	if n+1 >= t.count {
 		return true
 	}
 	step := t.back(n).pos.Sub(t.back(n + 1).pos)
-	if step.Dot(step) <= jumpPixels*jumpPixels {
+	if step.Dot(step) <= JumpPixels*JumpPixels {
 		return false
 	}
 	if n+2 >= t.count {
 		return true
 	}
 	expected := t.velocity(n+1, n+2).Scale(float64(t.back(n).tick - t.back(n+1).tick))
-	return step.Sub(expected).Len() > jumpPixels
+	return step.Sub(expected).Len() > JumpPixels
 }
 
 // velocity returns the mean step in a tick between two fixes, given by how far back they are.
-func (t *track) velocity(newer, older int) world.Point {
+func (t *track) velocity(newer, older int) unit.Point {
 	a, b := t.back(newer), t.back(older)
 	if a == b {
-		return world.Point{}
+		return unit.Point{}
 	}
 	return a.pos.Sub(b.pos).Scale(1 / float64(a.tick-b.tick))
 }

@@ -10,8 +10,8 @@ import (
 	"math"
 
 	"ghostfire/snapshot/motion"
+	"ghostfire/snapshot/unit"
 	"ghostfire/snapshot/wire"
-	"ghostfire/world"
 )
 
 // MaxRepeats is the most inputs in a datagram. Older ones would come too late to be used.
@@ -23,8 +23,8 @@ type upstream struct {
 	stamp  stamp
 	epoch  Epoch
 	ack    ack
-	newest world.Tick
-	inputs []world.Input
+	newest unit.Tick
+	inputs []any
 }
 
 // ack names every datagram that has arrived since the last ack that the host is known to have.
@@ -35,7 +35,7 @@ type ack struct {
 	arrived  []bool         // for newest, newest-1, ...
 }
 
-func (u *upstream) code(c *wire.Coder) {
+func (u *upstream) code(c *wire.Coder, schema *Schema) {
 	wire.Uint(c, &u.number, 12, int64(maxTick))
 	wire.Fixed(c, &u.stamp, stampBits)
 	wire.Uint(c, &u.epoch, 2, math.MaxInt32)
@@ -49,16 +49,15 @@ func (u *upstream) code(c *wire.Coder) {
 	wire.List(c, &a.arrived, int(min(AckWindow, a.newest)), func(arrived *bool) { *arrived = c.Flag(*arrived) })
 
 	wire.Uint(c, &u.newest, 16, maxTick)
-	var previous world.Input
-	wire.List(c, &u.inputs, MaxRepeats, func(in *world.Input) {
-		if c.Flag(*in == previous) {
-			*in = previous
+	previous := schema.idleInput
+	wire.List(c, &u.inputs, MaxRepeats, func(input *any) {
+		if c.Flag(*input == previous) {
+			*input = previous
 			return
 		}
-		wire.Enum(c, &in.Move, world.UpRight+1)
-		in.Lock = c.Flag(in.Lock)
-		codePresses(c, &in.Presses)
-		previous = *in
+		schema.Avatar.codeInput(c, input)
+		c.Name("a value of the input")
+		previous = *input
 	})
 }
 
@@ -71,9 +70,9 @@ const (
 	RosterMismatch
 	DatagramMismatch
 	HealthMismatch
-	VolleyMismatch
+	SubjectMismatch
 	Drill
-	Joined
+	Join
 	NewRound
 	AcksLapsed
 )
@@ -81,13 +80,13 @@ const (
 func (c Cause) String() string {
 	return [...]string{
 		"an id is unknown", "the roster's checksum failed", "a datagram's checksum failed",
-		"the checksum of health failed", "the checksum of volleys failed", "the tour asks for one",
+		"the checksum of health failed", "the checksum of events failed", "the tour asks for one",
 		"the client joined", "a new round began", "acks stopped for longer than the history",
 	}[c]
 }
 
 // IsDesync reports whether the client held something other than what the host had.
-func (c Cause) IsDesync() bool { return c >= RosterMismatch && c <= VolleyMismatch }
+func (c Cause) IsDesync() bool { return c >= RosterMismatch && c <= SubjectMismatch }
 
 // request asks for a snapshot to end an epoch.
 type request struct {

@@ -32,7 +32,7 @@ type Entity struct {
 }
 
 // Traits is the part of an entity that changes rarely and must not be lost.
-// Each field is an int32 with a row in the field table of package snapshot.
+// Each field is an int32 with a row in the field table of package game.
 type Traits struct {
 	Kind      Kind
 	Seat      Seat // of a ship; NoSeat otherwise

@@ -7,23 +7,12 @@ import (
 	"slices"
 )
 
-// MaxEntities is the most enemies that a swarm may hold, and the most entities of a trace at one time.
-const MaxEntities = 10_000
-
 // Config chooses a game.
 type Config struct {
 	Scenario Scenario
 	Entities int // the number of enemies in Swarm
 	Seed     uint64
 	Lobby    bool // wait for a second player, or a key, before the first round
-}
-
-// Check refuses a number of entities that is out of range.
-func (c Config) Check() error {
-	if c.Entities < 0 || c.Entities > MaxEntities {
-		return fmt.Errorf("entities is %d: it must be from 0 to %d", c.Entities, MaxEntities)
-	}
-	return nil
 }
 
 // Crowd returns about how many entities the game holds at its fullest.

@@ -26,6 +26,9 @@ func DirectionOf(x, y int) Direction {
 // Angle returns where the direction points. Still has no angle.
 func (d Direction) Angle() Angle { return Angle(d-Right) * (QuarterTurn / 2) }
 
+// DirectionAt is the reverse.
+func DirectionAt(a Angle) Direction { return Right + Direction(a/(QuarterTurn/2)) }
+
 // Unit returns a step of one pixel in the direction, or none for Still.
 func (d Direction) Unit() Point {
 	const k = math.Sqrt2 / 2

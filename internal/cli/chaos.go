@@ -9,17 +9,19 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"ghostfire/internal/game"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/report"
 	"ghostfire/snapshot/sim/chaos"
 )
 
 const (
-	// maxDraws is how often a seed draws again when its case does not go with the flags that were given.
-	maxDraws = 200
 	// maxShrunk is how many failures are shrunk, each with another symptom. Shrinking takes dozens of runs.
 	maxShrunk = 5
 )
+
+// chaosScenarios lists twice those that have the most going on.
+var chaosScenarios = []string{"swarm", "swarm", "tour", "tour", "campaign", "boss"}
 
 // drawn is what a run of --chaos is made from.
 type drawn struct {
@@ -32,6 +34,7 @@ func (d drawn) args() []string { return slices.Concat(d.given, d.Args()) }
 func (f *simFlags) given() chaos.Given {
 	changed := f.flags.Changed
 	given := chaos.Given{
+		Schema: game.Schema, Scenarios: chaosScenarios,
 		Sync: changed("sync"), Settings: changed("config"), Link: changed("link") || changed("link-up") || changed("link-down"),
 		Scenario: changed("scenario"), Entities: changed("entities"), Watch: changed("watch"), Faults: changed("fault"), Trace: changed("trace"),
 	}
@@ -58,10 +61,10 @@ func (s *study) draw() error {
 	given.FaultsEnd = s.runs[0].Faults.End()
 	for i, plain := range s.runs {
 		from := drawn{given: s.givenArgs(plain, given.Sync, s.flags.flags.Changed("link"))}
-		dice := chaos.NewDice(plain.Game.Seed, given)
+		dice := chaos.NewDice(plain.Setup.Seed, given)
 		var run *plannedRun
 		var err error
-		for n := 0; run == nil && n < maxDraws; n++ {
+		for n := 0; run == nil && n < chaos.MaxDraws; n++ {
 			from.Case = dice.Draw()
 			from.Twice = plain.Repeat == plain.Duration && !s.flags.twice
 			run, err = s.planDrawn(from)

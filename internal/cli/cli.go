@@ -19,9 +19,9 @@ import (
 	"github.com/spf13/pflag"
 	xterm "golang.org/x/term"
 
+	"ghostfire/internal/game"
 	"ghostfire/internal/server/statefile"
 	"ghostfire/render/term"
-	"ghostfire/snapshot"
 	"ghostfire/snapshot/report"
 )
 
@@ -67,7 +67,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 
 func (a *app) rootCommand() *cobra.Command {
 	root := a.playCommand()
-	root.Use, root.Version = "ghostfire", programVersion()+fmt.Sprintf(" (protocol %d)", snapshot.Version)
+	root.Use, root.Version = "ghostfire", programVersion()+fmt.Sprintf(" (protocol %d)", game.Schema.WireVersion())
 	root.Short = "A two-player co-op shooter in the terminal, synchronised over QUIC"
 	root.Long = root.Short + ".\n\nWith no command it plays at once. Every flag can come from the environment too:\n--log-level is GHOSTFIRE_LOG_LEVEL."
 	root.Example = `  ghostfire          play now, with a bot for a partner

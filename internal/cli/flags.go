@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"ghostfire/internal/game"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/live"
@@ -75,21 +76,23 @@ func (g *gameFlags) register(flags *pflag.FlagSet, scenario world.Scenario, seed
 	flags.Uint64Var(&g.seed, "seed", seed, help)
 }
 
-func (g *gameFlags) config() (config world.Config, err error) {
-	config = world.Config{Entities: g.entities, Seed: g.seed}
+func (g *gameFlags) setup() (snapshot.Setup, error) {
+	setup := snapshot.Setup{Scenario: g.scenario, Entities: g.entities, Seed: g.seed}
 	if g.seed == 0 && !g.flags.Changed("seed") {
-		config.Seed = uint64(rand.Uint32())
+		setup.Seed = uint64(rand.Uint32())
 	}
-	if config.Scenario, err = world.ParseScenario(g.scenario); err != nil {
-		return config, err
+	scenario, err := world.ParseScenario(g.scenario)
+	if err != nil {
+		return setup, err
 	}
-	if g.flags.Changed("entities") && config.Scenario != world.Swarm {
+	if g.flags.Changed("entities") && scenario != world.Swarm {
 		if g.flags.Changed("scenario") {
-			return config, fmt.Errorf("--entities has no effect on the scenario %s: only swarm has a set number", g.scenario)
+			return setup, fmt.Errorf("--entities has no effect on the scenario %s: only swarm has a set number", g.scenario)
 		}
-		config.Scenario = world.Swarm
+		setup.Scenario = world.Swarm.String()
 	}
-	return config, config.Check()
+	_, err = game.Schema.Scenario(setup)
+	return setup, err
 }
 
 // linkFlags describe an emulated link, and what goes wrong on it.

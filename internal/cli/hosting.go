@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
 
+	"ghostfire/internal/game"
 	"ghostfire/internal/server"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/live"
@@ -47,16 +48,16 @@ func (h *hosting) register(flags *pflag.FlagSet, inviteHelp string) {
 // prepare checks the flags of the game and its port, and opens nothing.
 func (h *hosting) prepare() error {
 	h.config.Clock = live.NewClock()
-	game, gameErr := h.game.config()
+	setup, gameErr := h.game.setup()
 	settings, _, syncErr := h.sync.resolve(h.sync.profile)
 	var runErr, linkErr error
 	h.requirements, runErr = h.run.requirements()
-	h.network, linkErr = h.link.network(h.config.Clock, h.run.duration, game.Seed)
+	h.network, linkErr = h.link.network(h.config.Clock, h.run.duration, setup.Seed)
 	if err := cmp.Or(gameErr, syncErr, runErr, linkErr, checkAddress("--listen", h.config.Listen.Address), h.timeouts.check()); err != nil {
 		return err
 	}
 	h.config.Host = host.Config{
-		Name: rand.Text(), Program: programVersion(), Game: game, Settings: settings[0], SeatHold: h.timeouts.peer, Limits: host.DefaultLimits(),
+		Name: rand.Text(), Program: programVersion(), Schema: game.Schema, Setup: setup, Settings: settings[0], SeatHold: h.timeouts.peer,
 	}
 	h.config.Listen.Emulation = h.network.emulation
 	h.config.SSH.Client = h.timeouts.client("", "")
@@ -69,7 +70,7 @@ func (h *hosting) withServer(a *app, command string, run func(*server.Server) er
 	if err := checkOptionalPorts(config); err != nil {
 		return err
 	}
-	how := observation{header: header(command, config.Host.Game, config.Host.Settings, h.network.name), now: config.Clock, routine: zerolog.InfoLevel}
+	how := observation{header: header(command, config.Host.Setup, config.Host.Settings, h.network.name), now: config.Clock, routine: zerolog.InfoLevel}
 	how.header.Host = config.Host.Name
 	h.observers, err = a.observe(&h.observe, how)
 	if err != nil {

@@ -10,6 +10,8 @@ import (
 	"ghostfire/internal/lab/logs"
 	"ghostfire/internal/lab/record"
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/audit"
+	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/host"
 	"ghostfire/world"
 )
@@ -69,19 +71,27 @@ func (a *app) observe(flags *observeFlags, how observation) (o *observers, err e
 	return o, err
 }
 
-func header(command string, game world.Config, settings snapshot.Settings, link string) record.Header {
-	return record.Header{Command: command, Scenario: game.Scenario.String(), Seed: game.Seed, Sync: settings.Profile, Settings: settings.Values(), Link: link}
+func header(command string, setup snapshot.Setup, settings snapshot.Settings, link string) record.Header {
+	return record.Header{Command: command, Scenario: setup.Scenario, Seed: setup.Seed, Sync: settings.Profile, Settings: settings.Values(), Link: link}
 }
 
 func (o *observers) host(who *host.Who, event snapshot.Event) {
-	if o.logs.Host(who, event); o.recorder != nil {
+	o.logs.Host(who, event)
+	if o.recorder != nil {
 		o.recorder.Host(who, event)
 	}
 }
 
-func (o *observers) client(name string, event snapshot.Event) {
-	if o.logs.Client(name, event); o.recorder != nil {
-		o.recorder.Client(name, event)
+func (o *observers) client(who client.Who, event snapshot.Event) {
+	o.logs.Client(who, event)
+	if o.recorder != nil {
+		o.recorder.Client(who, event)
+	}
+}
+
+func (o *observers) found(f *audit.Finding) {
+	if o.recorder != nil {
+		o.recorder.Found(f)
 	}
 }
 

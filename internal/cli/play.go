@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ghostfire/internal/game"
 	"ghostfire/internal/server"
 	"ghostfire/snapshot/live"
 )
@@ -56,7 +57,9 @@ func (a *app) hostAndPlay(ctx context.Context, command string, h *hosting, playe
 		return err
 	}
 	h.config.Host.OneRoom = true
-	h.config.Host.Game.Lobby = command == "host"
+	if command == "host" {
+		h.config.Host.Schema = game.WithLobby
+	}
 	h.config.SSH.FPS = player.fps
 	return h.withServer(a, command, func(s *server.Server) error {
 		run, _, err := a.sit(ctx, &seat{

@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"ghostfire/internal/game"
+	"ghostfire/internal/game/check"
 	"ghostfire/internal/game/play"
 	"ghostfire/render/term"
 	"ghostfire/snapshot"
@@ -73,15 +75,15 @@ type seat struct {
 
 // client starts the config of a player's client.
 func (t timeoutFlags) client(room, token string) client.Config {
-	return client.Config{Hello: admission.Hello{Room: room, Token: token}, ConnectTimeout: t.connect, PeerTimeout: t.peer}
+	return client.Config{Schema: game.Schema, Hello: admission.Hello{Room: room, Token: token}, ConnectTimeout: t.connect, PeerTimeout: t.peer}
 }
 
 // sit plays until the player quits, the time is up or the host is lost. It returns
 // the measurements, if the client got in, and whether the seat was given up.
 func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err error) {
-	meter := measure.NewShared(s.config.Clock, nil)
-	var game *play.Game
-	gauge := meter.Client(s.name, func() measure.Wire { return game.Client().Wire() }, s.config.Clock)
+	meter := measure.NewShared(measure.Config{Schema: game.Schema, Now: s.config.Clock, Extension: check.NewExtension()})
+	var session *play.Game
+	gauge := meter.Client(s.name, func() measure.Wire { return session.Client().Wire() }, s.config.Clock)
 	s.config.Headless = s.headless
 	s.config.Crashing = a.restoreTerminal
 	s.config.Client.Hello.Name = s.name
@@ -89,13 +91,13 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	s.config.Client.Bot = s.bot
 	s.config.Client.Observe = func(event snapshot.Event) {
 		gauge(event)
-		s.observers.client(s.name, event)
+		s.observers.client(client.Who{Number: 1, Name: s.name}, event)
 	}
-	game = play.New(s.config, s.inviteLines)
+	session = play.New(s.config, s.inviteLines)
 	if !s.headless {
 		a.logging.keepOffScreen()
 	}
-	c := game.Client()
+	c := session.Client()
 	c.Start()
 	defer func() { c.Close(quit) }()
 
@@ -116,7 +118,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 		return nil, true, err
 	} else {
 		a.screen.Store(terminal)
-		gone = game.Show(playing, terminal, s.fps)
+		gone = session.Show(playing, terminal, s.fps)
 	}
 
 	run, _ = meter.Finish()
@@ -124,7 +126,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 		welcome := core.Replica().Welcome()
 		run.Sync = welcome.Settings.Profile
 		run.Settings = welcome.Settings.Values()
-		run.Scenario = welcome.Scenario.String()
+		run.Scenario = welcome.Scenario.Name
 		if core.Err() != nil {
 			err = networkError{core.Err()}
 		}
@@ -138,6 +140,7 @@ func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.Sh
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	var view world.View
+	synced := snapshot.View{Scene: &view}
 	for {
 		select {
 		case <-ctx.Done():
@@ -151,7 +154,7 @@ func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.Sh
 		}
 		var state string
 		c.With(func(now time.Duration, core *client.Client) {
-			core.Replica().View(now, &view)
+			core.Replica().View(now, &synced)
 			state = view.Round.State.String()
 			if core.Silence(now) > 0 {
 				state = "reconnecting"

@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ghostfire/internal/game"
+	"ghostfire/internal/game/check"
 	"ghostfire/internal/server"
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/report"
@@ -52,7 +54,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	if a.json && f.printInvite {
 		return errors.New("--print-invite has no effect with --json, which prints only the report: read --invite-file")
 	}
-	f.config.Host.Game.Lobby = true
+	f.config.Host.Schema = game.WithLobby
 	f.config.KeepKeys = true
 	f.config.InviteFile = cmp.Or(f.config.InviteFile, a.folder.Path("invite"))
 	return f.withServer(a, "serve", func(s *server.Server) error {
@@ -61,7 +63,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 		defer cancel()
 		<-ctx.Done()
 		a.logging.Info().Msg("stopping")
-		run := &report.Run{Link: f.network.name, Metrics: report.Metrics{report.Desyncs: float64(s.Monitor.Desyncs.Load())}, Checks: []report.Check{}}
+		run := &report.Run{Link: f.network.name, Metrics: report.Metrics{report.Desyncs: float64(s.Monitor.Desyncs.Load())}, Checks: []report.Check{}, Extras: check.Extras}
 		s.Describe(run)
 		a.conclude(run, f.requirements, nil)
 		return nil

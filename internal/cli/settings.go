@@ -12,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/pflag"
 
+	"ghostfire/internal/game"
 	"ghostfire/snapshot"
 )
 
@@ -64,7 +65,7 @@ func (s *syncFlags) resolve(profiles ...string) (all []snapshot.Settings, change
 		return nil, nil, err
 	}
 	for _, name := range profiles {
-		settings, err := snapshot.Profile(name)
+		settings, err := game.Schema.Profile(name)
 		if err == nil {
 			settings, err = settings.With(changes)
 		}

@@ -14,19 +14,22 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"ghostfire/internal/game"
+	"ghostfire/internal/game/check"
 	"ghostfire/internal/lab/chart"
 	"ghostfire/internal/lab/trace"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/measure"
 	"ghostfire/snapshot/report"
 	"ghostfire/snapshot/sim"
+	"ghostfire/snapshot/sim/chaos"
 	"ghostfire/world"
 )
 
 const (
 	maxRuns = 100_000
-	// twiceEvery is how many runs of a sweep there are for each that is run twice.
-	twiceEvery = 16
 	// openingShare is the part of a single run that is run twice: a tenth costs little, and has the start.
 	openingShare = 10
 )
@@ -71,7 +74,7 @@ func newSimFlags(flags *pflag.FlagSet) *simFlags {
 	flags.StringVar(&f.trace, "trace", "", "sync the motion in this CSV `FILE`, with the columns tick,id,x,y[,rotation]")
 	flags.Float64Var(&f.traceRate, "trace-rate", world.TickRate, "the trace's ticks a second, in `HZ`")
 	flags.StringVar(&f.plot, "plot", "", "draw error, bandwidth and state age to this SVG or PNG `FILE`; with --entity, its position")
-	f.register(flags, setup{scenario: world.Swarm, seed: 1, link: "4g", duration: time.Minute, connect: sim.DefaultTimeout})
+	f.register(flags, setup{scenario: world.Swarm, seed: 1, link: "4g", duration: time.Minute, connect: client.DefaultTimeout})
 	flags.Lookup("fault").Usage = "plant a `FAULT`, as in outage@10s+5s, stall:2@10s+3s, link@5s+10s=bad or corrupt@5s (repeatable)"
 	return f
 }
@@ -160,7 +163,7 @@ func (s *study) plan() error {
 			return fmt.Errorf("--plot: %w", err)
 		}
 	}
-	scenario := base.Game.Scenario.String()
+	scenario := base.Setup.Scenario
 	if s.trace != nil {
 		scenario = "trace"
 	}
@@ -173,7 +176,9 @@ func (s *study) plan() error {
 			for i := range f.seeds {
 				run := &plannedRun{Experiment: base, scenario: scenario, link: path.name, linkWords: words, requirements: requirements}
 				run.Repeat = f.repeat(len(s.runs), base.Duration)
-				run.Settings, run.Up, run.Down, run.Game.Seed = settings, path.up, path.down, base.Game.Seed+uint64(i)
+				run.Settings = settings
+				run.Up, run.Down = path.up, path.down
+				run.Setup.Seed += uint64(i)
 				if f.plot != "" && i == 0 {
 					run.Timeline = measure.NewTimeline(base.Duration, s.entity)
 				}
@@ -190,12 +195,14 @@ func (s *study) plan() error {
 // base returns what all of the study's runs have in common.
 func (s *study) base() (x sim.Experiment, err error) {
 	f := s.flags
-	if x.Game, err = f.game.config(); err != nil {
+	x.Schema, x.NewExtension = game.Schema, check.NewExtension
+	if x.Setup, err = f.game.setup(); err != nil {
 		return x, err
 	}
 	x.ConnectTimeout, x.PeerTimeout = f.timeouts.connect, f.timeouts.peer
 	x.Duration = f.run.duration
-	if x.Players = min(f.clients, world.Seats); f.watch {
+	x.Players = min(f.clients, world.Seats)
+	if f.watch {
 		x.Players = 0
 	}
 	x.Watchers = f.clients - x.Players
@@ -210,7 +217,8 @@ func (s *study) base() (x sim.Experiment, err error) {
 	default:
 		s.entity, err = f.observe.entityID()
 	}
-	if limit := host.DefaultLimits().Players.Load; err == nil && f.clients*x.Game.Crowd() > limit {
+	scenario, _ := x.Schema.Scenario(x.Setup)
+	if limit := host.DefaultLimits().Players.Load; err == nil && f.clients*scenario.Crowd(x.Setup.Entities) > limit {
 		err = fmt.Errorf("--entities times --clients is above a host's limit of %d", limit)
 	}
 	if err != nil {
@@ -242,9 +250,11 @@ func (s *study) useTrace(x *sim.Experiment) error {
 		}
 	}
 	motion := s.trace
-	x.NewSource = func() host.Source { return motion.Play() }
+	x.Schema = game.With(func(snapshot.Room) game.World { return motion.Play() })
+	x.FromFirstClient = true
 	x.Players, x.Watchers = 0, 1
-	if x.Duration = cmp.Or(motion.Duration(), time.Nanosecond); f.flags.Changed("duration") {
+	x.Duration = cmp.Or(motion.Duration(), time.Nanosecond)
+	if f.flags.Changed("duration") {
 		x.Duration = min(x.Duration, f.run.duration)
 	}
 	if f.observe.entity != "" {
@@ -272,7 +282,7 @@ func (s *study) readTrace() error {
 // repeat returns how much of a study's nth run is run a second time.
 func (f *simFlags) repeat(n int, length time.Duration) time.Duration {
 	switch {
-	case f.twice, (f.seeds > 1 || f.chaos) && n%twiceEvery == 0:
+	case f.twice, (f.seeds > 1 || f.chaos) && n%chaos.TwiceEvery == 0:
 		return length
 	case f.seeds == 1:
 		return length / openingShare

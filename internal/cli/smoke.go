@@ -54,10 +54,10 @@ func (a *app) smokeCommand() *cobra.Command {
 
 func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	clock := live.NewClock()
-	game, gameErr := f.game.config()
+	setup, gameErr := f.game.setup()
 	settings, changes, syncErr := f.sync.resolve(f.sync.profile)
 	requirements, runErr := f.run.requirements()
-	network, linkErr := f.link.network(clock, f.run.duration, game.Seed)
+	network, linkErr := f.link.network(clock, f.run.duration, setup.Seed)
 	invite, inviteErr := f.invite.find(args, nil)
 	switch err := cmp.Or(gameErr, syncErr, runErr, linkErr, inviteErr, f.timeouts.check()); {
 	case err != nil:
@@ -71,18 +71,19 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	}
 	test := smoke.Test{
 		Invite: invite, Clients: f.clients, Duration: f.run.duration, ConnectTimeout: f.timeouts.connect, PeerTimeout: f.timeouts.peer,
-		Trial:     admission.Trial{Scenario: game.Scenario.String(), Entities: game.Entities, Seed: game.Seed, Settings: changes},
+		Trial:     admission.Trial{Setup: setup, Settings: changes},
 		Emulation: network.emulation, Faults: network.faults, Clock: clock, Program: programVersion(),
 	}
 	if err := test.CheckFaults(); err != nil {
 		return err
 	}
-	observers, err := a.observe(&f.observe, observation{header: header("smoke", game, settings[0], network.name), now: clock, routine: zerolog.DebugLevel})
+	observers, err := a.observe(&f.observe, observation{header: header("smoke", setup, settings[0], network.name), now: clock, routine: zerolog.DebugLevel})
 	if err != nil {
 		return err
 	}
 	defer observers.close()
 	test.Host, test.Client = observers.host, observers.client
+	test.Found = observers.found
 	if f.sync.flags.Changed("sync") {
 		test.Trial.Profile = f.sync.profile
 	}
@@ -93,7 +94,7 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	if a.json {
 		a.logging.Info().Msg(target)
 	} else {
-		fmt.Fprintf(a.stdout, "%s: %d bots, %s, %v\n", target, f.clients, game.Scenario, f.run.duration)
+		fmt.Fprintf(a.stdout, "%s: %d bots, %s, %v\n", target, f.clients, setup.Scenario, f.run.duration)
 	}
 	if isTerminal(a.stderr) {
 		test.Progress = func(elapsed time.Duration, so report.Metrics) {

@@ -59,7 +59,7 @@ func (a *app) carryOut(ctx context.Context, s *study) ([]*report.Run, error) {
 func (a *app) observeSim(s *study, run *plannedRun) (*observers, error) {
 	var now func() time.Duration
 	how := observation{
-		header: header("sim", run.Game, run.Settings, run.link), now: func() time.Duration { return now() },
+		header: header("sim", run.Setup, run.Settings, run.link), now: func() time.Duration { return now() },
 		entity: s.entity, routine: zerolog.DebugLevel, virtual: true,
 	}
 	how.header.Scenario = run.scenario
@@ -68,6 +68,7 @@ func (a *app) observeSim(s *study, run *plannedRun) (*observers, error) {
 		return nil, err
 	}
 	run.Host, run.Client = observers.host, observers.client
+	run.Found = observers.found
 	run.Clock = func(clock func() time.Duration) { now = clock }
 	return observers, nil
 }
@@ -106,7 +107,7 @@ func (s *study) repeatArgs(planned *plannedRun, run *report.Run) []string {
 
 // givenArgs returns the user's flags for one run: its seed, its profile and link if they are wanted, and no output.
 func (s *study) givenArgs(run *plannedRun, withProfile, withLink bool) []string {
-	args := []string{"--seed", fmt.Sprint(run.Game.Seed)}
+	args := []string{"--seed", fmt.Sprint(run.Setup.Seed)}
 	if withProfile {
 		args = append(args, "--sync", run.Settings.Profile)
 	}
@@ -170,7 +171,7 @@ func (a *app) printStudy(s *study) {
 }
 
 func (s *study) seeds() string {
-	first := s.runs[0].Game.Seed
+	first := s.runs[0].Setup.Seed
 	if n := uint64(s.flags.seeds); n > 1 {
 		return fmt.Sprintf("seeds %d to %d", first, first+n-1)
 	}

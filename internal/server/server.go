@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"sync/atomic"
 
 	"github.com/rs/zerolog"
 
@@ -61,7 +62,8 @@ type Server struct {
 
 	config           Config
 	mustSaveIdentity bool
-	closers          []func() // in the order of opening
+	guests           atomic.Int64 // ever
+	closers          []func()     // in the order of opening
 }
 
 // Start returns once every port is open and every file is written. After an error nothing is left open.
@@ -108,7 +110,7 @@ func (s *Server) listen() (err error) {
 		s.config.Host.Observe(who, event)
 		s.Monitor.Host(who, event)
 	}
-	config.Listen.Refused = func(_ net.Addr, why error) { config.Host.Observe(&host.Who{}, &host.Refused{Reason: why.Error()}) }
+	config.Listen.Refused = func(_ net.Addr, why error) { config.Host.Observe(&host.Who{}, &snapshot.Refused{Reason: why.Error()}) }
 	s.Host, err = live.StartHost(config)
 	if err != nil {
 		return PortError{err}
@@ -161,8 +163,8 @@ func (s *Server) writeInvite() error {
 func (s *Server) Describe(run *report.Run) {
 	run.Sync = s.config.Host.Settings.Profile
 	run.Settings = s.config.Host.Settings.Values()
-	run.Scenario = s.config.Host.Game.Scenario.String()
-	run.Seed = s.config.Host.Game.Seed
+	run.Scenario = s.config.Host.Setup.Scenario
+	run.Seed = s.config.Host.Setup.Seed
 	run.Target = s.Addr().String()
 	s.Stats().Report(run.Metrics)
 }

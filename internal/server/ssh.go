@@ -28,7 +28,7 @@ type SSHConfig struct {
 	AuthorizedKeys string // a file, whose keys admit in place of the password
 	FPS            int
 	Client         client.Config // for every guest, but for Hello and Observe
-	Observe        func(name string, event snapshot.Event)
+	Observe        func(client.Who, snapshot.Event)
 }
 
 // SSHAccess is how a guest gets in. It has no password if only keys admit.
@@ -92,6 +92,9 @@ func (s *Server) serveSSH() error {
 	return nil
 }
 
+// firstGuest is the number of the first SSH guest. The one before is the hosting player's.
+const firstGuest = 2
+
 // playAsGuest makes an SSH guest an ordinary client of the host. NAME+ROOM names a room, and the name watch takes no seat.
 func (s *Server) playAsGuest(ctx context.Context, guest sshgate.Guest) error {
 	name, room, _ := strings.Cut(guest.Name, "+")
@@ -104,7 +107,8 @@ func (s *Server) playAsGuest(ctx context.Context, guest sshgate.Guest) error {
 	}
 	config := s.config.SSH.Client
 	config.Hello = admission.Hello{Name: name, Room: room, Watch: name == "watch", Token: rand.Text()}
-	config.Observe = func(event snapshot.Event) { s.config.SSH.Observe(name, event) }
+	who := client.Who{Number: firstGuest + int(s.guests.Add(1)) - 1, Name: name}
+	config.Observe = func(event snapshot.Event) { s.config.SSH.Observe(who, event) }
 	game := play.New(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, Crashing: s.config.Crashing}, nil)
 	game.Client().Start()
 	defer game.Client().Close(true)

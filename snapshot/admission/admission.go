@@ -27,9 +27,7 @@ type Hello struct {
 
 // Trial asks for a room of a smoke test, which no player can enter.
 type Trial struct {
-	Scenario string            `json:"scenario"`
-	Entities int               `json:"entities"`
-	Seed     uint64            `json:"seed"`
+	snapshot.Setup
 	Profile  string            `json:"profile,omitempty"` // the host's own if empty
 	Settings map[string]string `json:"settings,omitempty"`
 	// Duration is how long the bots mean to play, so that a host can refuse at once what it would cut short.

@@ -9,7 +9,7 @@ import (
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit/truth"
 	"ghostfire/snapshot/host"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // maxExplained bounds the memory of a run that goes wrong all the time. Later findings of a class are only counted.
@@ -17,8 +17,11 @@ const maxExplained = 20
 
 // Auditor watches a host and its clients, all in one process. It is not safe for concurrent use.
 type Auditor struct {
-	now   func() time.Duration
-	found func(*Finding)
+	schema   *snapshot.Schema
+	rate     unit.Rate
+	newRules func(*truth.History) Rules
+	now      func() time.Duration
+	found    func(*Finding)
 
 	rooms       map[int]*Room
 	connections map[snapshot.PeerID]*connection // that the host has open
@@ -42,12 +45,13 @@ type unsettled struct {
 
 // Room is what the auditor knows of one of the host's rooms.
 type Room struct {
-	History truth.History
+	History *truth.History
+	Rules   Rules
 	Origin  time.Duration // the time of tick 0
 
-	timely      [world.Seats]bool
+	timely      []bool
 	connections []*connection
-	calmTick    world.Tick
+	calmTick    unit.Tick
 }
 
 // Outcome is what an audit has found.
@@ -60,8 +64,10 @@ type Outcome struct {
 }
 
 // New returns an auditor that reads the host's driver's clock. It passes each finding to found as it begins.
-func New(now func() time.Duration, found func(*Finding)) *Auditor {
+// NewRules may return nil, and found may be nil.
+func New(schema *snapshot.Schema, newRules func(*truth.History) Rules, now func() time.Duration, found func(*Finding)) *Auditor {
 	return &Auditor{
+		schema: schema, rate: schema.TickRate, newRules: newRules,
 		now: now, found: found, rooms: map[int]*Room{}, connections: map[snapshot.PeerID]*connection{},
 		outcome: Outcome{Counts: map[Class]int{}}, explained: map[Class]int{},
 	}
@@ -70,15 +76,15 @@ func New(now func() time.Duration, found func(*Finding)) *Auditor {
 // Host takes one of the host's events.
 func (a *Auditor) Host(who *host.Who, event snapshot.Event) {
 	switch e := event.(type) {
-	case *host.RoomOpened:
-		a.rooms[who.Room] = &Room{}
-	case *host.RoomClosed:
+	case *snapshot.RoomOpened:
+		a.rooms[who.Room] = a.newRoom()
+	case *snapshot.RoomClosed:
 		delete(a.rooms, who.Room)
-	case *host.Stepped:
+	case *snapshot.Stepped:
 		a.rooms[who.Room].stepped(e)
-	case *host.Joined:
+	case *snapshot.Joined:
 		a.join(a.rooms[who.Room], who, e)
-	case *host.Left:
+	case *snapshot.Left:
 		a.connections[who.Peer].left = true
 		delete(a.connections, who.Peer)
 	default:
@@ -88,13 +94,19 @@ func (a *Auditor) Host(who *host.Who, event snapshot.Event) {
 	}
 }
 
+func (a *Auditor) newRoom() *Room {
+	r := &Room{History: truth.NewHistory(a.schema), timely: make([]bool, a.schema.Seats)}
+	r.Rules = cmp.Or(a.newRules(r.History), Rules(noRules{}))
+	return r
+}
+
 // Room returns the open room with a number.
 func (a *Auditor) Room(number int) *Room { return a.rooms[number] }
 
-func (a *Auditor) join(r *Room, who *host.Who, e *host.Joined) {
+func (a *Auditor) join(r *Room, who *host.Who, e *snapshot.Joined) {
 	c := &connection{auditor: a, room: r, welcome: e.Welcome, name: who.Name}
-	c.clock.player = e.Seat != world.NoSeat
-	c.checker = NewChecker(&r.History, e.Settings, e.Seat, c.found)
+	c.clock.player = e.Seat != unit.NoSeat
+	c.checker = NewChecker(r.History, r.Rules, e.Settings, e.Seat, c.found)
 	r.connections = append(r.connections, c)
 	a.connections[who.Peer] = c
 	// A snapshot may still reach a connection that the host has closed, but not for long.
@@ -102,26 +114,26 @@ func (a *Auditor) join(r *Room, who *host.Who, e *host.Joined) {
 	a.unclaimed = append(a.unclaimed, c)
 }
 
-func (r *Room) stepped(e *host.Stepped) {
+func (r *Room) stepped(e *snapshot.Stepped) {
 	f := e.Frame
 	for _, c := range r.connections {
 		if !c.left {
 			c.checkUpdate(r.History.Newest)
 		}
 	}
-	origin := e.Due - world.Clock.Time(f.Tick)
-	// A trace counts its own ticks, whose times round differently.
+	origin := e.Due - r.History.Schema.TickRate.Time(f.Tick)
+	// A source may count its own ticks, whose times round differently.
 	rebased := r.History.Has(f.Tick-1) && origin > r.Origin+time.Microsecond
 	r.Origin = origin
 	r.History.Add(f, r.timely)
-	r.timely = [world.Seats]bool{}
+	r.Rules.Step(f)
+	clear(r.timely)
 	for _, c := range r.connections {
 		if rebased {
 			c.clock.rebase(f.Tick)
 		}
-		if c.client != nil && c.welcome.Seat != world.NoSeat && !c.left {
-			c.checkPresses(f)
-			c.noteHits(f)
+		if c.client != nil && !c.left {
+			c.checker.checks.Take(e, c)
 		}
 		c.judge(maxWaiting)
 	}
@@ -154,7 +166,9 @@ func (a *Auditor) file(c *connection, f *Finding) {
 	f.Before = c.ledger.about(f)
 	a.outcome.Findings = append(a.outcome.Findings, f)
 	a.unsettled = append(a.unsettled, unsettled{f, &c.ledger})
-	a.found(f)
+	if a.found != nil {
+		a.found(f)
+	}
 }
 
 // settleNotes says what became of the messages that were on their way, while the ledgers still know.

@@ -6,86 +6,109 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit/truth"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // Checker holds the pictures of one connection against the host's history, one after another.
-// It may start anywhere: what it has not seen arrive, it does not expect.
+// It may start anywhere: what it has not seen arrive, it does not expect. A game's own checks may read its fields.
 type Checker struct {
-	history  *truth.History
-	settings snapshot.Settings
-	seat     world.Seat
-	found    func(*Finding)
+	History  *truth.History
+	Settings snapshot.Settings
+	Seat     unit.Seat
+	// Found hears of everything that is wrong with a picture, again for each picture.
+	Found    func(*Finding)
+	Delivery Delivery
 
-	delivery delivery
-	*Picture        // being judged
-	before   before // it
+	*Picture // being judged
+	Before   Before
+	Avatar   OwnAvatar
+	// Figures is the client's roster by rising id, and Departed what has left it since the last picture.
+	Figures, Departed []*Figure
 
-	figures, spare []*figure // by rising id
-	shooter        shooter
+	own    *Figure // the player's, if it is drawn
+	rate   unit.Rate
+	spare  []*Figure
+	checks Checks
 }
 
-// before is what the checks remember of the last picture.
-type before struct {
-	judged         bool
-	moment         world.Moment
-	stream, newest world.Tick
-	animated       time.Duration
+// Before is what the checks remember of the last picture.
+type Before struct {
+	Judged         bool
+	Moment         unit.Moment
+	Stream, Newest unit.Tick
+	Animated       time.Duration
 }
 
-// figure is what they remember of one entity of the client's roster.
-type figure struct {
-	life     *truth.Life
-	listedAt world.Tick // of the stream, when it was first known to have spawned it
-	drawn    bool
-	// healthFrom is the first tick of which the health shown can be. Older state must never overwrite newer.
-	healthFrom world.Tick
-	trail      trail
-	look       look
+// Figure is what they remember of one entity of the client's roster.
+type Figure struct {
+	Life *truth.Life
+	// Sprite is its index in the view, or -1 while it is not drawn.
+	Sprite int
+	// HealthFrom is the first tick of which the health shown can be, and EarlierHealthFrom the same for the last picture.
+	HealthFrom, EarlierHealthFrom unit.Tick
+	// Own is for a game's checks. It is cleared when the entity is not drawn.
+	Own any
+
+	listedAt unit.Tick // of the stream, when it was first known to have spawned it
+	drawn    bool      // in the last picture
+	trail    trail
 }
 
-// NewChecker returns a checker that passes everything that is wrong with a picture to found, again for each picture.
-func NewChecker(history *truth.History, settings snapshot.Settings, seat world.Seat, found func(*Finding)) *Checker {
-	c := &Checker{history: history, settings: settings, seat: seat, found: found}
-	c.delivery = newDelivery(&c.settings, seat)
+// NewChecker returns a checker for a seat in a room.
+func NewChecker(history *truth.History, rules Rules, settings snapshot.Settings, seat unit.Seat, found func(*Finding)) *Checker {
+	c := &Checker{History: history, Settings: settings, Seat: seat, Found: found, rate: settings.TickRate}
+	c.Delivery = newDelivery(&c.Settings, seat)
+	c.checks = rules.NewChecks(c)
 	return c
 }
 
 // Ripe reports whether the host has passed everything that a picture shows. An unripe one is judged as far as it can be.
 func (c *Checker) Ripe(p *Picture) bool {
-	return c.history.Newest > floor(max(p.View.Moment, p.Sprites))+1
+	return c.History.Newest > Floor(max(p.View.Moment, p.Sprites))+1
 }
 
 // Judge checks the connection's next picture.
 func (c *Checker) Judge(p *Picture) {
 	c.Picture = p
-	c.delivery.take(&p.Arrived)
-	if p.View.Seat != c.seat {
-		c.found(differs(theWelcome, "seat", c.seat, p.View.Seat, "the host gave it another"))
+	c.Delivery.take(&p.Arrived)
+	if p.View.Seat != c.Seat {
+		c.Found(Differs(theWelcome, "seat", c.Seat, p.View.Seat, "the host gave it another"))
 		return
 	}
+	c.Departed, c.own = c.Departed[:0], nil
 	// After a long outage the history has moved on, and the picture is as it was when it was last judged.
-	if c.history.Has(p.Stream) {
-		c.checkStreamed(theRound, snapshot.Differences(0, *c.history.Round(p.Stream), p.View.Round))
+	if c.History.Has(p.Stream) {
+		c.checkGlobal()
 		c.checkRoster()
 	} else {
-		c.figures = c.figures[:0]
+		c.Figures = c.Figures[:0]
 	}
 	// A recorded client may have been in another room by then.
-	if !c.history.Sketchy || c.history.Has(p.Stream) {
-		c.checkShooter()
+	if !c.History.Sketchy || c.History.Has(p.Stream) {
+		c.checkAvatar()
+		c.checks.Check()
 	}
-	c.before = before{true, p.View.Moment, p.Stream, p.Newest, p.Animated}
+	c.Before = Before{true, p.View.Moment, p.Stream, p.Newest, p.Animated}
 }
 
-// known returns the newest tick that the client has heard of at all.
-func (c *Checker) known() world.Tick { return max(c.Stream, c.Newest) }
+// Known returns the newest tick that the client has heard of at all.
+func (c *Checker) Known() unit.Tick { return max(c.Stream, c.Newest) }
 
 // faded returns what is left of an ease with the given time constant, since the last picture.
 func (c *Checker) faded(constant time.Duration) float64 {
-	return math.Exp(-float64(c.Animated-c.before.animated) / float64(constant))
+	return math.Exp(-float64(c.Animated-c.Before.Animated) / float64(constant))
 }
 
-func floor(m world.Moment) world.Tick { return world.Tick(math.Floor(float64(m))) }
+// Floor returns the tick that a moment lies in.
+func Floor(m unit.Moment) unit.Tick { return unit.Tick(math.Floor(float64(m))) }
 
-func entity(id world.EntityID, kind world.Kind) Thing { return Thing{Entity: id, Kind: kind.String()} }
+// ThingOf names an entity in a finding.
+func (c *Checker) ThingOf(life *truth.Life) Thing {
+	return Thing{Entity: life.ID, Kind: c.History.Schema.KindOf(&life.Fields[0].Value)}
+}
+
+// named returns the thing that travels in a kind of message, such as the global state.
+func (c *Checker) named(kind snapshot.Kind) Thing {
+	name := c.History.Schema.KindName(kind)
+	return Thing{Kind: name, Carrier: name}
+}

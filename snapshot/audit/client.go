@@ -5,8 +5,7 @@ import (
 	"time"
 
 	"ghostfire/snapshot"
-	"ghostfire/snapshot/client"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // Client audits one client, through all of its connections.
@@ -15,7 +14,6 @@ type Client struct {
 	name    string
 	replica *snapshot.Replica
 	current *connection
-	held    world.Intent
 	docket  Docket
 	// The frames that it has drawn, and those of them on a connection that the host is not known to have.
 	frames, strayFrames int
@@ -41,9 +39,7 @@ func (c *Client) Take(event snapshot.Event) {
 		if e.Replica != c.replica {
 			return
 		}
-	case *client.Steered:
-		c.held = e.Intent
-	case *client.Drawn:
+	case *snapshot.Drawn:
 		c.frames++
 		if c.current == nil {
 			c.strayFrames++
@@ -60,7 +56,7 @@ func (c *Client) finish() {
 		c.current.judge(0)
 	}
 	if 2*c.strayFrames > c.frames {
-		f := differs(theWelcome, "peer", "one of its connections", "another", "%d of its %d frames could not be judged", c.strayFrames, c.frames)
+		f := Differs(theWelcome, "peer", "one of its connections", "another", "%d of its %d frames could not be judged", c.strayFrames, c.frames)
 		c.auditor.file(&connection{name: c.name, client: c}, f)
 	}
 }
@@ -87,11 +83,10 @@ func (c *Client) adopt(replica *snapshot.Replica) {
 	c.current = a.unclaimed[i]
 	a.unclaimed = slices.Delete(a.unclaimed, i, i+1)
 	c.current.client = c
-	c.current.inputs.held = world.Intent{Move: c.held.Move, Lock: c.held.Lock}
 	given, taken := c.current.welcome.Settings.Values(), welcome.Settings.Values()
 	for _, row := range snapshot.SettingTable() {
 		if given[row.Name] != taken[row.Name] {
-			c.current.file(differs(theWelcome, row.Name, given[row.Name], taken[row.Name], "the client plays with other settings than its room's"))
+			c.current.File(Differs(theWelcome, row.Name, given[row.Name], taken[row.Name], "the client plays with other settings than its room's"))
 		}
 	}
 }
@@ -115,16 +110,16 @@ func (c *Client) judged(from *connection, d *drawing) {
 
 // lacking says why a client is not whole, or returns nothing.
 func (c *Client) lacking(from *connection, d *drawing) string {
-	calm, history := from.room.calmTick, &from.room.History
+	calm := from.room.calmTick
 	switch {
-	case d.Newest < calm || d.present > d.Newest+world.Second:
+	case d.Newest < calm || d.present > d.Newest+c.auditor.rate.Second():
 		return "its updates are old"
 	case d.Stream < calm:
 		return "its stream is behind"
 	case !c.docket.Clear():
 		return "its picture is wrong"
-	case from.welcome.Seat != world.NoSeat && (d.steering < calm || history.Has(d.Stream) && d.View.Round.Pilots[from.welcome.Seat].Presence != world.Present):
-		return "its inputs do not steer its ship"
+	case from.welcome.Seat != unit.NoSeat && d.steering < calm:
+		return "its inputs do not steer its avatar"
 	case c.auditor.roomy && !d.unthinned:
 		return "the send budget thins its updates"
 	default:

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // What a client's estimate of the host's clock is allowed.
@@ -46,7 +46,7 @@ type clockCheck struct {
 	down   trips // since the client last had an echo
 	echoes []echo
 	// rebasedAt is the host's first tick after it last rebased its clock. No estimate is right before an echo of that.
-	rebasedAt world.Tick
+	rebasedAt unit.Tick
 	wait      time.Duration // for which the client has lately had to hold an input
 
 	// How far ahead of the host's present the client's estimate of it may stand, and a player's picture.
@@ -76,7 +76,7 @@ func (b *bounds) check(field string, ahead, slack time.Duration, why string) *Fi
 	if ahead >= b.least-slack && ahead <= b.most+slack {
 		return nil
 	}
-	return differs(theClock, field, fmt.Sprintf("explains %.1f to %.1f ms", milliseconds(b.least), milliseconds(b.most)),
+	return Differs(theClock, field, fmt.Sprintf("explains %.1f to %.1f ms", milliseconds(b.least), milliseconds(b.most)),
 		fmt.Sprintf("%.1f ms", milliseconds(ahead)), "that is how far it stands ahead of the host's present; %s", why)
 }
 
@@ -85,7 +85,7 @@ type echo struct {
 	wander   time.Duration
 }
 
-func (c *clockCheck) rebase(tick world.Tick) {
+func (c *clockCheck) rebase(tick unit.Tick) {
 	c.rebasedAt, c.echoes = tick, c.echoes[:0]
 	// The host keeps only the last trip, as the others may have waited out its stall.
 	c.up = trips{c.lastUp, c.lastUp, c.up.any}
@@ -99,7 +99,7 @@ func (c *clockCheck) sendEcho() echo {
 }
 
 // hearEcho takes an echo that the host sent on a tick.
-func (c *clockCheck) hearEcho(now time.Duration, tick world.Tick, e echo, down time.Duration) {
+func (c *clockCheck) hearEcho(now time.Duration, tick unit.Tick, e echo, down time.Duration) {
 	if tick < c.rebasedAt || !e.up.any {
 		return
 	}

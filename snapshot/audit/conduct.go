@@ -2,10 +2,11 @@ package audit
 
 import (
 	"fmt"
+	"time"
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit/truth"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 const (
@@ -14,44 +15,46 @@ const (
 	// eventShare is how much of its room an update fills at least when it has none for an event, since it plans with upper bounds.
 	eventShare = 8
 	// An entity starves if it has moved for starvationTime while starvationRounds samples of each of the others were sent.
-	starvationTime   = 2 * world.Second
+	starvationTime   = 2 * time.Second
 	starvationRounds = 4
+	// leastMove is the pixels in a second, beyond the threshold, from which an entity counts as moving.
+	leastMove = 1
 )
 
 // conduct holds a sender to its duties, so that what it fails to send is not put down to the link.
 type conduct struct {
 	epoch     snapshot.Epoch
-	epochTick world.Tick
-	round     int32
-	streamed  world.Tick // of the last stream message
+	epochTick unit.Tick
+	round     int
+	streamed  unit.Tick // of the last stream message
 	seq       snapshot.Seq
 
 	// The newest datagram whose ack has reached the host.
-	ackedTick world.Tick
+	ackedTick unit.Tick
 	ackedSeq  snapshot.Seq
 	mayLapse  bool // acks have stopped for so long that the sender may have given the epoch up
 
-	update  update
-	thinned bool // the link's budget, and not the profile's cap, thinned the last update
-	hunger  hunger
+	update     update
+	thinned    bool // the link's budget, and not the profile's cap, thinned the last update
+	starvation starvation
 }
 
 // update is what the sender has done on one tick.
 type update struct {
-	offer          snapshot.Offered
-	yields         bool // to a snapshot that is still on its way
-	bulletin, sent int  // bytes
-	coverage       snapshot.Coverage
+	offer       snapshot.Offered
+	yields      bool // to a snapshot that is still on its way
+	delta, sent int  // bytes
+	coverage    snapshot.Coverage
 }
 
-// hunger follows which entities are left out while updates are thin.
-type hunger struct {
+// starvation follows which entities are left out while updates are thin.
+type starvation struct {
 	samples int
-	waiting map[world.EntityID]wait
+	waiting map[unit.EntityID]wait
 }
 
 type wait struct {
-	since   world.Tick
+	since   unit.Tick
 	samples int // sent by then
 }
 
@@ -63,17 +66,17 @@ func (d *conduct) offered(e *snapshot.Offered) {
 func (d *conduct) sent(m *snapshot.Message) {
 	switch {
 	case m.Carrier == snapshot.Stream:
-		d.streamed, d.update.bulletin = m.Tick, m.Bytes
+		d.streamed, d.update.delta = m.Tick, m.Bytes
 	case m.Bare:
 		d.seq = m.Seq
 	default:
 		d.seq, d.update.coverage = m.Seq, m.Coverage
 		d.update.sent += m.Bytes
 	}
-	if h := &d.hunger; len(h.waiting) > 0 {
+	if h := &d.starvation; len(h.waiting) > 0 {
 		h.samples += len(m.Samples)
 		for i := range m.Samples {
-			delete(h.waiting, world.EntityID(m.Samples[i].ID))
+			delete(h.waiting, unit.EntityID(m.Samples[i].ID))
 		}
 	}
 }
@@ -87,10 +90,10 @@ func (d *conduct) heard(u *uplink) {
 // opened requires a cause for each snapshot that the host sends.
 func (c *connection) opened(e *snapshot.Opened) {
 	d := &c.conduct
-	round := c.room.History.Round(e.Tick).Number
+	round := c.room.History.Round(e.Tick)
 	var caused bool
 	switch e.Cause {
-	case snapshot.Joined:
+	case snapshot.Join:
 		caused = d.epoch == 0
 	case snapshot.NewRound:
 		caused = round != d.round
@@ -100,13 +103,13 @@ func (c *connection) opened(e *snapshot.Opened) {
 		caused = c.requested != nil
 	}
 	if !caused {
-		c.file(differs(theSnapshot, "cause", e.Cause, "gave none", "nothing of the kind happened: the last ack was of tick %d", d.ackedTick).as(UnexplainedSnapshot))
+		c.File(Differs(theSnapshot, "cause", e.Cause, "gave none", "nothing of the kind happened: the last ack was of tick %d", d.ackedTick).As(UnexplainedSnapshot))
 	}
 	*d = conduct{epoch: e.Epoch, epochTick: e.Tick, round: round, ackedTick: e.Tick}
 }
 
 // checkUpdate looks back at what the sender did on a tick.
-func (c *connection) checkUpdate(tick world.Tick) {
+func (c *connection) checkUpdate(tick unit.Tick) {
 	d, settings := &c.conduct, &c.welcome.Settings
 	u := d.update
 	d.update = update{}
@@ -115,14 +118,14 @@ func (c *connection) checkUpdate(tick world.Tick) {
 		return
 	}
 	if u.offer.Tick != tick {
-		c.file(differs(theUpdate, "sent", "nothing", "was due one", "update_rate makes tick %d an update's", tick))
+		c.File(Differs(theUpdate, "sent", "nothing", "was due one", "update_rate makes tick %d an update's", tick))
 		return
 	}
-	room := u.offer.Bytes - u.bulletin
+	room := u.offer.Bytes - u.delta
 	if u.offer.Backlogged {
 		room = u.offer.Bytes / 2
-	} else if d.streamed != tick && !sameRoster(&c.room.History, d.streamed, tick) {
-		c.file(differs(theUpdate, "bulletin", "nothing", "was due one", "the roster or the round has changed since tick %d, and the stream is free", d.streamed))
+	} else if d.streamed != tick && !sameRoster(c.room.History, d.streamed, tick) {
+		c.File(Differs(theUpdate, "delta", "nothing", "was due one", "the roster or the global state has changed since tick %d, and the stream is free", d.streamed))
 	}
 	capped := settings.SnapshotSize > 0 && settings.SnapshotSize < room
 	if capped {
@@ -138,9 +141,9 @@ func (c *connection) checkUpdate(tick world.Tick) {
 		c.checkFill(&u, room)
 	}
 	if u.coverage.Motion {
-		d.hunger.waiting = nil
-	} else if tick%world.Second < ticksBetween(settings.UpdateRate) {
-		c.checkHunger(tick)
+		d.starvation.waiting = nil
+	} else if tick%c.auditor.rate.Second() < c.checker.Delivery.UpdateGap() {
+		c.checkStarvation(tick)
 	}
 }
 
@@ -159,30 +162,31 @@ func (c *connection) checkFill(u *update, room int) {
 	default:
 		return
 	}
-	c.file(differs(theUpdate, "bytes", u.sent, fmt.Sprint("had room for ", room), "on tick %d; %s", u.offer.Tick, why))
+	c.File(Differs(theUpdate, "bytes", u.sent, fmt.Sprint("had room for ", room), "on tick %d; %s", u.offer.Tick, why))
 }
 
-func sameRoster(h *truth.History, before, now world.Tick) bool {
+func sameRoster(h *truth.History, before, now unit.Tick) bool {
 	if h.ChangedAt <= before || !h.Has(before) {
 		return true
 	}
 	for _, life := range h.Lives {
 		a, b := life.On(before), life.On(now)
-		if (a == nil) != (b == nil) || a != nil && *a.Traits.At(before) != *b.Traits.At(now) {
+		if (a == nil) != (b == nil) || a != nil && *a.Fields.At(before) != *b.Fields.At(now) {
 			return false
 		}
 	}
-	return *h.Round(before) == *h.Round(now)
+	return h.Global(before) == h.Global(now)
 }
 
-// checkHunger runs about once a second while updates are thin.
-func (c *connection) checkHunger(tick world.Tick) {
-	h, history, settings := &c.conduct.hunger, &c.room.History, &c.welcome.Settings
-	waiting := map[world.EntityID]wait{}
+// checkStarvation runs about once a second while updates are thin.
+func (c *connection) checkStarvation(tick unit.Tick) {
+	h, history := &c.conduct.starvation, c.room.History
+	settings, second := &c.welcome.Settings, c.auditor.rate.Second()
+	waiting := map[unit.EntityID]wait{}
 	for _, life := range history.Lives {
-		own := settings.Prediction && c.welcome.Seat != world.NoSeat && life.Traits[0].Value.Seat == c.welcome.Seat
-		if own || life.Died != truth.Never || life.Born > min(c.conduct.streamed, tick-world.Second) ||
-			life.Pos(tick).Sub(life.Pos(tick-world.Second)).Len() <= 2*settings.Threshold+1 {
+		own := history.Schema.IsAvatar(settings.Predicted(c.welcome.Seat), life.ID, &life.Fields[0].Value)
+		if own || life.Died != truth.Never || life.Born > min(c.conduct.streamed, tick-second) ||
+			life.Pos(tick).Sub(life.Pos(tick-second)).Len() <= 2*settings.Threshold+leastMove {
 			continue
 		}
 		w, waits := h.waiting[life.ID]
@@ -190,8 +194,8 @@ func (c *connection) checkHunger(tick world.Tick) {
 			w = wait{tick, h.samples}
 		}
 		waiting[life.ID] = w
-		if tick-w.since >= starvationTime && h.samples-w.samples > starvationRounds*len(history.Lives) {
-			c.file(differs(thingOf(life), "sample", fmt.Sprint("none since tick ", w.since), "was due one",
+		if c.auditor.rate.Time(tick-w.since) >= starvationTime && h.samples-w.samples > starvationRounds*len(history.Lives) {
+			c.File(Differs(c.checker.ThingOf(life), "sample", fmt.Sprint("none since tick ", w.since), "was due one",
 				"it moves, and %d samples of the others have been sent meanwhile", h.samples-w.samples))
 		}
 	}

@@ -5,29 +5,28 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit/truth"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
-// repeatTime is the ticks within which the protocol sends again whatever has not been acked: health goes at 10 Hz.
-const repeatTime = 5
+// Delivery works out what a client must know, from which updates have reached it whole.
+type Delivery struct {
+	// RepeatTime is the ticks within which the protocol sends again whatever has not been acked.
+	RepeatTime unit.Tick
+	// The newest ticks as of which the client must have each thing.
+	Snapshot unit.Tick
+	Avatar   unit.Tick
+	Repeated unit.Tick // health, and every event if those are repeated
+	Presumed bool      // Repeated is a guess, with a wide margin
+	motion   unit.Tick
 
-// delivery works out what a client must know, from which updates have reached it whole.
-type delivery struct {
 	settings *snapshot.Settings
 	// motionTime is the ticks within which every entity that moves is due a sample.
-	motionTime world.Tick
+	motionTime unit.Tick
 	updates    [truth.Length]deliveredUpdate
-
-	// The newest ticks as of which the client must have each thing.
-	snapshot world.Tick
-	ship     world.Tick
-	repeated world.Tick // health, and with safe volleys every volley and removal
-	motion   world.Tick
-	presumed bool // repeated is a guess, with a wide margin
 }
 
 type deliveredUpdate struct {
-	tick  world.Tick
+	tick  unit.Tick
 	parts parts
 }
 
@@ -39,34 +38,40 @@ const (
 	overtaken
 )
 
-func newDelivery(settings *snapshot.Settings, seat world.Seat) delivery {
-	d := delivery{settings: settings, motionTime: 1}
-	if seat != world.NoSeat && settings.FarRate < settings.UpdateRate {
-		d.motionTime = ticksBetween(settings.FarRate) + ticksBetween(settings.UpdateRate)
+func newDelivery(settings *snapshot.Settings, seat unit.Seat) Delivery {
+	d := Delivery{settings: settings, motionTime: 1}
+	d.RepeatTime = max(snapshot.SlowRepeat+1, d.ticksBetween(snapshot.HealthRate))
+	if seat != unit.NoSeat && settings.FarRate < settings.UpdateRate {
+		d.motionTime = d.ticksBetween(settings.FarRate) + d.UpdateGap()
 	}
 	return d
 }
 
-func ticksBetween(rate int) world.Tick { return world.Tick(math.Ceil(world.TickRate / float64(rate))) }
+func (d *Delivery) ticksBetween(rate int) unit.Tick {
+	return unit.Tick(math.Ceil(float64(d.settings.TickRate) / float64(rate)))
+}
 
-func (d *delivery) take(a *Arrivals) {
-	if a.Presumed > d.repeated {
-		d.repeated, d.presumed = a.Presumed, true
+// UpdateGap returns the most ticks from one update to the next.
+func (d *Delivery) UpdateGap() unit.Tick { return d.ticksBetween(d.settings.UpdateRate) }
+
+func (d *Delivery) take(a *Arrivals) {
+	if a.Presumed > d.Repeated {
+		d.Repeated, d.Presumed = a.Presumed, true
 	}
 	for _, tick := range a.Snapshots {
-		d.snapshot = tick
-		d.repeated = max(d.repeated, tick)
+		d.Snapshot = tick
+		d.Repeated = max(d.Repeated, tick)
 		d.motion = max(d.motion, tick)
 	}
-	for _, tick := range a.Ships {
-		d.ship = max(d.ship, tick)
+	for _, tick := range a.Avatars {
+		d.Avatar = max(d.Avatar, tick)
 	}
 	for _, tick := range a.Overtaken {
 		d.mark(tick, overtaken)
 	}
 	for _, tick := range a.Events {
 		d.mark(tick, allEvents)
-		d.repeated = max(d.repeated, d.horizon(tick, allEvents, repeatTime))
+		d.Repeated = max(d.Repeated, d.horizon(tick, allEvents, d.RepeatTime))
 	}
 	for _, tick := range a.Motion {
 		d.mark(tick, allMotion)
@@ -74,7 +79,7 @@ func (d *delivery) take(a *Arrivals) {
 	}
 }
 
-func (d *delivery) mark(tick world.Tick, part parts) {
+func (d *Delivery) mark(tick unit.Tick, part parts) {
 	u := &d.updates[tick&(truth.Length-1)]
 	if u.tick != tick {
 		*u = deliveredUpdate{tick: tick}
@@ -82,14 +87,14 @@ func (d *delivery) mark(tick world.Tick, part parts) {
 	u.parts |= part
 }
 
-func (d *delivery) has(tick world.Tick, part parts) bool {
+func (d *Delivery) has(tick unit.Tick, part parts) bool {
 	u := &d.updates[tick&(truth.Length-1)]
 	return u.tick == tick && u.parts&part != 0
 }
 
 // horizon looks around an update for a stretch of so many ticks in which no update lacks a part. Whatever is
 // sent at least that often has then arrived. It returns the first tick of the latest such stretch, or 0.
-func (d *delivery) horizon(arrived world.Tick, part parts, stretch world.Tick) world.Tick {
+func (d *Delivery) horizon(arrived unit.Tick, part parts, stretch unit.Tick) unit.Tick {
 	last := arrived
 	for next := d.nextUpdate(last + 1); d.has(next, part); next = d.nextUpdate(last + 1) {
 		last = next
@@ -103,12 +108,15 @@ func (d *delivery) horizon(arrived world.Tick, part parts, stretch world.Tick) w
 }
 
 // nextUpdate returns the first tick from the given one on that is due an update.
-func (d *delivery) nextUpdate(tick world.Tick) world.Tick {
+func (d *Delivery) nextUpdate(tick unit.Tick) unit.Tick {
 	for !d.settings.UpdateDue(tick) {
 		tick++
 	}
 	return tick
 }
 
-// carried reports whether the first update that could tell of an event has arrived whole.
-func (d *delivery) carried(event world.Tick) bool { return d.has(d.nextUpdate(event), allEvents) }
+// Carried reports whether the first update that could tell of an event has arrived whole.
+func (d *Delivery) Carried(event unit.Tick) bool { return d.has(d.nextUpdate(event), allEvents) }
+
+// Overtaken reports whether that update came after a newer one.
+func (d *Delivery) Overtaken(event unit.Tick) bool { return d.has(d.nextUpdate(event), overtaken) }

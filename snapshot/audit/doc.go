@@ -10,5 +10,5 @@
 //  3. An [Auditor] has both ends in one process. It feeds the checkers, and adds what needs
 //     the messages and the true time: the clock, inputs, decoding, and the sender's conduct.
 //
-// The files whose names start with shooter_ know bullets, ships and skills. The others hold for any game.
+// These checks hold for any game. [Rules] add a game's own.
 package audit

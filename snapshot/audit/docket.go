@@ -3,11 +3,12 @@ package audit
 import (
 	"maps"
 
-	"ghostfire/world"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/unit"
 )
 
-// relapseTime is how long a finding must stay away to be over. A fault that a snapshot has not cured is back by then.
-const relapseTime = 2 * world.Second
+// relapseTime is the ticks that a finding must stay away to be over. A fault that a snapshot has not cured is back within a second at any rate.
+const relapseTime = snapshot.MaxTickRate
 
 // Docket gathers what is found on each tick into findings that have a start and an end. Its zero value is ready.
 type Docket struct {
@@ -15,17 +16,17 @@ type Docket struct {
 }
 
 type docketKey struct {
-	class  Class
-	entity world.EntityID
-	volley world.VolleyID
-	name   string // of a thing with no id
-	field  string
+	class   Class
+	entity  unit.EntityID
+	subject snapshot.SubjectID
+	name    string // of a thing with no id
+	field   string
 }
 
 // File takes something that is wrong on f.Tick, and reports whether that is news.
 func (d *Docket) File(f *Finding) (isNew bool) {
-	key := docketKey{class: f.Class, entity: f.Entity, volley: f.Volley, field: f.Field}
-	if f.Entity == 0 && f.Volley == 0 {
+	key := docketKey{class: f.Class, entity: f.Entity, subject: f.Subject, field: f.Field}
+	if f.Entity == 0 && f.Subject == 0 {
 		key.name = f.Kind
 	}
 	known := d.open[key]
@@ -33,7 +34,8 @@ func (d *Docket) File(f *Finding) (isNew bool) {
 		if d.open == nil {
 			d.open = map[docketKey]*Finding{}
 		}
-		d.open[key], known = f, f
+		d.open[key] = f
+		known = f
 	}
 	known.seenAt = max(known.seenAt, f.Tick)
 	known.HealedAt, known.Healing = 0, ""
@@ -41,7 +43,7 @@ func (d *Docket) File(f *Finding) (isNew bool) {
 }
 
 // Pass says that everything up to a tick has been filed. Snapshot, unless it is empty, names one that has just come.
-func (d *Docket) Pass(tick world.Tick, snapshot string) {
+func (d *Docket) Pass(tick unit.Tick, snapshot string) {
 	maps.DeleteFunc(d.open, func(_ docketKey, f *Finding) bool {
 		if f.seenAt >= tick {
 			return false

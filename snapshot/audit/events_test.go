@@ -49,10 +49,10 @@ func TestAnEventWithNoCauseIsFound(t *testing.T) {
 		"a snapshot of the host's": {game{tamper: replacing(func(e *snapshot.Offered) events {
 			return events{&snapshot.Opened{Epoch: 1, Tick: e.Tick, Cause: snapshot.AcksLapsed}, e}
 		})}, audit.UnexplainedSnapshot, "cause", "nothing of the kind"},
-		"a press that is lost": {game{tamper: changing(func(e *client.Steered) { e.Intent.Burst = true })}, audit.Misfire, "fired", "the ship was ready"},
-		"a skill unpressed":    {game{tamper: changing(func(e *client.Steered) { e.Intent.Laser = false })}, audit.Misfire, "fired", "no press"},
+		"a press that is lost": {game{tamper: changing(func(e *snapshot.Steered) { e.Intent.Burst = true })}, audit.Misfire, "fired", "the ship was ready"},
+		"a skill unpressed":    {game{tamper: changing(func(e *snapshot.Steered) { e.Intent.Laser = false })}, audit.Misfire, "fired", "no press"},
 
-		"other controls":      {game{tamper: changing(func(e *client.Steered) { e.Intent.Move = world.Still })}, suspect, "controls", "what the player holds"},
+		"other controls":      {game{tamper: changing(func(e *snapshot.Steered) { e.Intent.Move = world.Still })}, suspect, "controls", "what the player holds"},
 		"an input not sent":   {game{tamper: replacing(without[snapshot.Uplinked])}, suspect, "sent", "link had room"},
 		"an old input":        {game{tamper: changing(func(e *snapshot.InputUsed) { e.Stamp-- })}, suspect, "stamp", "newest that was due"},
 		"an input that bends": {game{tamper: changing(func(e *snapshot.InputUsed) { e.Input.Lock = !e.Input.Lock })}, suspect, "controls", "something else"},

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"ghostfire/snapshot"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // Class says which of a run's checks a finding fails.
@@ -17,29 +17,28 @@ type Class string
 const (
 	Suspect               Class = "suspect"
 	UnexplainedCorrection Class = "unexplained correction"
-	UnexplainedHit        Class = "unexplained hit"
 	UnexplainedSnapshot   Class = "unexplained snapshot"
-	Misfire               Class = "misfire"
 	// PlantedLoss is a spawn that the user told the client to forget. It fails no check.
 	PlantedLoss Class = "planted loss"
 )
 
 // Thing is what a finding is about.
 type Thing struct {
-	Entity world.EntityID `json:"entity"`
-	Volley world.VolleyID `json:"volley,omitempty"`
-	// Kind is the entity's kind or the volley's pattern. With neither id it names the thing, such as the clock.
+	Entity  unit.EntityID      `json:"entity"`
+	Subject snapshot.SubjectID `json:"subject,omitempty"`
+	// Carrier is the name of the kind of message that tells of it, unless it is an entity.
+	Carrier string `json:"carrier,omitempty"`
+	// Kind is the entity's kind or the subject's. With neither id it names the thing, such as the clock.
 	Kind string `json:"kind,omitempty"`
 }
 
 // The things that there is one of.
 var (
-	theRound    = Thing{Kind: "round"}
-	theClock    = Thing{Kind: "clock"}
+	theClock    = Thing{Kind: "clock", Carrier: "clock"}
 	theInput    = Thing{Kind: "input"}
 	theUpdate   = Thing{Kind: "update"}
-	theWelcome  = Thing{Kind: "welcome"}
-	theSnapshot = Thing{Kind: "snapshot"}
+	theWelcome  = Thing{Kind: "welcome", Carrier: "snapshot"}
+	theSnapshot = Thing{Kind: "snapshot", Carrier: "snapshot"}
 )
 
 func (t Thing) String() string {
@@ -47,8 +46,8 @@ func (t Thing) String() string {
 	switch {
 	case t.Entity != 0:
 		name = fmt.Sprint("entity ", t.Entity)
-	case t.Volley != 0:
-		name = fmt.Sprint("volley ", t.Volley)
+	case t.Subject != 0:
+		name = fmt.Sprint(t.Carrier, " ", t.Subject)
 	default:
 		return t.Kind
 	}
@@ -60,11 +59,11 @@ func (t Thing) String() string {
 
 // Finding is one thing that was wrong for one client, for as long as it stayed so.
 type Finding struct {
-	Class   Class      `json:"class"`
-	Tick    world.Tick `json:"tick"`              // the host's, when it was first there
-	Picture world.Tick `json:"picture,omitempty"` // of the first picture that had it; a player's run ahead
-	Seconds float64    `json:"seconds"`           // into the run, as faults count; ticks leave out the host's stalls
-	Client  string     `json:"client"`
+	Class   Class     `json:"class"`
+	Tick    unit.Tick `json:"tick"`              // the host's, when it was first there
+	Picture unit.Tick `json:"picture,omitempty"` // of the first picture that had it; a player's run ahead
+	Seconds float64   `json:"seconds"`           // into the run, as faults count; ticks leave out the host's stalls
+	Client  string    `json:"client"`
 	Thing
 	// TraceID is what a trace calls the entity. Whoever has the trace sets it.
 	TraceID string `json:"trace_id,omitempty"`
@@ -73,14 +72,16 @@ type Finding struct {
 	Shown   string `json:"shown"`
 	Why     string `json:"why"` // neither time nor the link explains it
 	// Desync says that the stream or a datagram left the client with a wrong value, and Lost that it lacks a spawned entity.
-	Desync   bool       `json:"desync"`
-	Lost     bool       `json:"lost_spawn"`
-	Before   []Note     `json:"messages_before"`
-	HealedAt world.Tick `json:"healed_at"` // 0 if it never was
-	Healing  string     `json:"healed_by"`
+	Desync   bool      `json:"desync"`
+	Lost     bool      `json:"lost_spawn"`
+	Before   []Note    `json:"messages_before"`
+	HealedAt unit.Tick `json:"healed_at"` // 0 if it never was
+	Healing  string    `json:"healed_by"`
 
-	seenAt world.Tick
-	own    bool // it is about the prediction of the player's ship
+	seenAt unit.Tick
+	kind   snapshot.Kind // of the messages that tell of an entity's field
+	// Absent says that it is about an entity that is no longer drawn, so a planted loss explains it.
+	Absent bool `json:"-"`
 }
 
 // EndUnknown is the Healing of a finding that was recorded as it began.
@@ -88,7 +89,7 @@ const EndUnknown = "not recorded"
 
 // Note is a message about the thing, and what became of it.
 type Note struct {
-	Tick    world.Tick   `json:"tick"`
+	Tick    unit.Tick    `json:"tick"`
 	Carrier string       `json:"carrier"`
 	Seq     snapshot.Seq `json:"seq"`
 	Kinds   string       `json:"kinds"`
@@ -111,9 +112,9 @@ func (f *Finding) String() string {
 }
 
 // Explain tells the whole story, in lines.
-func (f *Finding) Explain() string {
+func (f *Finding) Explain(rate unit.Rate) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s at tick %d (%.2f s), client %s, %v\n", f.title(), f.Tick, cmp.Or(f.Seconds, world.Clock.Time(f.Tick).Seconds()), f.Client, f)
+	fmt.Fprintf(&b, "%s at tick %d (%.2f s), client %s, %v\n", f.title(), f.Tick, cmp.Or(f.Seconds, rate.Time(f.Tick).Seconds()), f.Client, f)
 	fmt.Fprintf(&b, "  %s\n", f.Why)
 	if f.Picture != 0 && f.Picture != f.Tick {
 		fmt.Fprintf(&b, "  it shows in the picture of tick %d\n", f.Picture)
@@ -133,9 +134,9 @@ func (f *Finding) Explain() string {
 	case f.HealedAt == 0:
 		b.WriteString("  not healed when the run ended\n")
 	case f.Healing == "":
-		fmt.Fprintf(&b, "  last seen %d ms later; no snapshot healed it\n", world.Clock.Time(f.seenAt-f.Tick).Milliseconds())
+		fmt.Fprintf(&b, "  last seen %d ms later; no snapshot healed it\n", rate.Time(f.seenAt-f.Tick).Milliseconds())
 	default:
-		fmt.Fprintf(&b, "  healed at tick %d, %d ms later, by %s\n", f.HealedAt, world.Clock.Time(f.HealedAt-f.Tick).Milliseconds(), f.Healing)
+		fmt.Fprintf(&b, "  healed at tick %d, %d ms later, by %s\n", f.HealedAt, rate.Time(f.HealedAt-f.Tick).Milliseconds(), f.Healing)
 	}
 	return b.String()
 }
@@ -151,28 +152,36 @@ func (f *Finding) title() string {
 	}
 }
 
-// differs starts a suspect. The values may be anything that prints.
-func differs(thing Thing, field string, host, shown any, why string, args ...any) *Finding {
-	return &Finding{Class: Suspect, Thing: thing, Field: field, Host: show(host), Shown: show(shown), Why: fmt.Sprintf(why, args...)}
+// Differs starts a suspect. The values may be anything that prints.
+func Differs(thing Thing, field string, host, shown any, why string, args ...any) *Finding {
+	return &Finding{Class: Suspect, Thing: thing, Field: field, Host: Show(host), Shown: Show(shown), Why: fmt.Sprintf(why, args...)}
 }
 
-func (f *Finding) as(class Class) *Finding {
+// In says which kind of message carries the field of an entity, if not motion.
+func (f *Finding) In(kind snapshot.Kind) *Finding {
+	f.kind = kind
+	return f
+}
+
+// As gives a finding another class.
+func (f *Finding) As(class Class) *Finding {
 	f.Class = class
 	return f
 }
 
-func show(value any) string {
+// Show puts a value in words.
+func Show(value any) string {
 	switch v := value.(type) {
-	case world.Point:
+	case unit.Point:
 		return fmt.Sprintf("(%.1f, %.1f)", v.X, v.Y)
-	case []world.Point:
+	case []unit.Point:
 		var points []string
 		for _, p := range v {
-			points = append(points, show(p))
+			points = append(points, Show(p))
 		}
 		return strings.Join(points, " ")
-	case world.Angle:
-		return fmt.Sprintf("%.0f degrees", float64(v)*180/float64(world.HalfTurn))
+	case unit.Angle:
+		return fmt.Sprintf("%.0f degrees", float64(v)*180/float64(unit.HalfTurn))
 	default:
 		return fmt.Sprintf("%+v", v)
 	}

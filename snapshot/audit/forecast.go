@@ -5,15 +5,15 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit/truth"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // What the smoothing that guesses ahead is allowed, in ticks.
 const (
 	// fitReach is how far back from its newest sample a course may look, with dense samples.
 	fitReach = 10
-	// habitMemory is how long rough motion may go on deciding how an entity's course is fitted.
-	habitMemory = 8 * world.Second
+	// styleMemory is how long rough motion may go on deciding how an entity's course is fitted.
+	styleMemory = 360
 	// stillRatio is the speed, in changes of speed, up to which standing still can be the best guess.
 	stillRatio = 8
 )
@@ -28,10 +28,10 @@ type motionRange struct {
 }
 
 // rangeOf leaves out the ticks that are not on hand.
-func (c *Checker) rangeOf(life *truth.Life, from, until world.Tick) motionRange {
-	from = max(from, life.Born, c.history.Oldest)
+func (c *Checker) rangeOf(life *truth.Life, from, until unit.Tick) motionRange {
+	from = max(from, life.Born, c.History.Oldest)
 	var speed, bend float64 // squared
-	var last world.Point
+	var last unit.Point
 	pos := life.Pos(from)
 	for tick := from + 1; tick <= until; tick++ {
 		next := life.Pos(tick)
@@ -48,10 +48,10 @@ func (c *Checker) rangeOf(life *truth.Life, from, until world.Tick) motionRange 
 }
 
 // truthAt returns where an entity was at a moment between two ticks, if that is on hand.
-func (c *Checker) truthAt(life *truth.Life, at world.Moment) (world.Point, bool) {
-	tick := floor(at)
-	if tick < max(life.Born, c.history.Oldest) || tick >= min(life.Died-1, c.history.Newest) {
-		return world.Point{}, false
+func (c *Checker) truthAt(life *truth.Life, at unit.Moment) (unit.Point, bool) {
+	tick := Floor(at)
+	if tick < max(life.Born, c.History.Oldest) || tick >= min(life.Died-1, c.History.Newest) {
+		return unit.Point{}, false
 	}
 	pos, _ := life.Between(tick, float64(at)-float64(tick))
 	return pos, true
@@ -62,8 +62,8 @@ func noiseAhead(lead float64) float64 { return rounding + lead*(speedNoise+lead*
 
 // checkForecast allows a guess to be off only by as much as the entity has really swerved.
 // So one that flies straight is held to about a pixel, and a partner who dodges is not.
-func (m *motionCheck) checkForecast(f *figure, s *world.Sprite) {
-	life, t := f.life, &f.trail
+func (m *motionCheck) checkForecast(f *Figure, s *snapshot.Sprite) {
+	life, t := f.Life, &f.trail
 	offBefore, byBefore := t.off, t.by
 	want, known := m.truthAt(life, m.Sprites)
 	if !known {
@@ -73,7 +73,7 @@ func (m *motionCheck) checkForecast(f *figure, s *world.Sprite) {
 	t.by = s.Pos.Sub(want)
 	t.off = t.by.Len()
 	// Most guesses pass here, which spares the look back.
-	if t.off <= noiseAhead(min(snapshot.MaxAhead, math.Abs(float64(m.Sprites)-float64(s.Sampled)))) || t.sampled == 0 || math.IsInf(offBefore, 1) {
+	if t.off <= noiseAhead(min(m.maxAhead, math.Abs(float64(m.Sprites)-float64(s.Sampled)))) || t.sampled == 0 || math.IsInf(offBefore, 1) {
 		return
 	}
 	if m.Frames == 1 && offBefore > easeWorthChecking {
@@ -82,7 +82,7 @@ func (m *motionCheck) checkForecast(f *figure, s *world.Sprite) {
 	// The course of the last picture may still be easing into this one.
 	eased := offBefore * m.keep
 	allowed := func(still bool) float64 {
-		return eased + (1+m.keep)*m.guessError(f, t.sampled, snapshot.MaxAhead, still)
+		return eased + (1+m.keep)*m.guessError(f, t.sampled, m.maxAhead, still)
 	}
 	if t.off <= eased || t.off <= allowed(false) {
 		return
@@ -91,23 +91,23 @@ func (m *motionCheck) checkForecast(f *figure, s *world.Sprite) {
 }
 
 // checkEase requires what is left of a large error to lie on the side that it was on, from one frame to the next.
-func (m *motionCheck) checkEase(f *figure, s *world.Sprite, want, before world.Point) {
+func (m *motionCheck) checkEase(f *Figure, s *snapshot.Sprite, want, before unit.Point) {
 	// A course may point the other way, and bend further still.
 	const wrongCourse = 4
 	t := &f.trail
-	guess := m.guessError(f, s.Sampled, snapshot.MaxAhead, true)
+	guess := m.guessError(f, s.Sampled, m.maxAhead, true)
 	if t.off <= guess {
 		return
 	}
-	elapsed := math.Abs(float64(m.View.Moment-m.before.moment)) + 1
-	speed := m.rangeOf(f.life, t.sampled-fitReach, floor(m.Sprites)).speed
-	m.checkPlace(f.life, s, want.Add(before.Scale(m.keep)), guess+wrongCourse*speed*elapsed, "a correction eases from where the entity was drawn")
+	elapsed := math.Abs(float64(m.View.Moment-m.Before.Moment)) + 1
+	speed := m.rangeOf(f.Life, t.sampled-fitReach, Floor(m.Sprites)).speed
+	m.checkPlace(f.Life, s, want.Add(before.Scale(m.keep)), guess+wrongCourse*speed*elapsed, "a correction eases from where the entity was drawn")
 }
 
 // guessError returns how far off a course that is fitted at a sample, or a later one, may be now.
 // The client flies a course for so many ticks at most. With still, it may have guessed that the entity stands.
-func (m *motionCheck) guessError(f *figure, sampled world.Tick, reach float64, still bool) float64 {
-	life, t := f.life, &f.trail
+func (m *motionCheck) guessError(f *Figure, sampled unit.Tick, reach float64, still bool) float64 {
+	life, t := f.Life, &f.trail
 	oldest, _, found := t.atOrBefore(sampled - fitReach)
 	if found {
 		// A bend takes a third sample.
@@ -118,9 +118,9 @@ func (m *motionCheck) guessError(f *figure, sampled world.Tick, reach float64, s
 	if !found {
 		oldest = life.Born
 	}
-	tick := floor(m.Sprites)
+	tick := Floor(m.Sprites)
 	from, until := min(oldest, tick), max(t.back(0), tick+1)
-	if life.Jumped(from, until) || !found && life.Earlier != nil || from < m.history.Oldest || from == m.history.Oldest && !found {
+	if life.Jumped(from, until) || !found && life.Earlier != nil || from < m.History.Oldest || from == m.History.Oldest && !found {
 		return math.Inf(1)
 	}
 	motion := m.rangeOf(life, from, until)
@@ -130,9 +130,9 @@ func (m *motionCheck) guessError(f *figure, sampled world.Tick, reach float64, s
 
 	allowed := noiseAhead(lead) + motion.bend*lead*(span+lead)
 	// It takes two samples to know a speed, and one that is far from the last is taken for a jump.
-	blind := sampled <= t.back(min(t.count, trailLength)-1) || motion.speed*t.widestGap(from) > truth.JumpPixels
+	blind := sampled <= t.back(min(t.count, snapshot.TrackLength)-1) || motion.speed*t.widestGap(from) > snapshot.JumpPixels
 	if still && !blind {
-		blind = motion.speed <= stillRatio*(bendNoise+m.rangeOf(life, tick-habitMemory, until).bend)
+		blind = motion.speed <= stillRatio*(bendNoise+m.rangeOf(life, tick-styleMemory, until).bend)
 	}
 	if blind {
 		return allowed + motion.speed*lead
@@ -141,9 +141,9 @@ func (m *motionCheck) guessError(f *figure, sampled world.Tick, reach float64, s
 }
 
 // widestGap returns the most ticks between two samples since a tick.
-func (t *trail) widestGap(since world.Tick) float64 {
-	var widest world.Tick
-	for n := 0; n+1 < min(t.count, trailLength) && t.back(n) > since; n++ {
+func (t *trail) widestGap(since unit.Tick) float64 {
+	var widest unit.Tick
+	for n := 0; n+1 < min(t.count, snapshot.TrackLength) && t.back(n) > since; n++ {
 		widest = max(widest, t.back(n)-t.back(n+1))
 	}
 	return float64(widest)

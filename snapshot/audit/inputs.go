@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"ghostfire/snapshot"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // inputMemory is the inputs and the uplinks to remember: longer than any that is still of use can take.
@@ -12,11 +12,11 @@ const inputMemory = 512
 
 // inputCheck follows a player's controls into inputs, and those to the host's step.
 type inputCheck struct {
-	held    world.Intent
+	held    any
 	issued  [inputMemory]snapshot.Issued // by stamp
-	newest  world.Tick                   // the stamp of the last one issued
+	newest  unit.Tick                    // the stamp of the last one issued
 	unsent  bool                         // it has not been put in a datagram, and the link has not refused one
-	arrived world.Tick                   // the newest stamp that has reached the host within the repeats' reach
+	arrived unit.Tick                    // the newest stamp that has reached the host within the repeats' reach
 	used    snapshot.InputUsed
 }
 
@@ -24,24 +24,21 @@ type inputCheck struct {
 type uplink struct {
 	number int64
 	sentAt time.Duration
-	input  world.Tick // the newest stamp in it
+	input  unit.Tick // the newest stamp in it
 	// What it acks.
 	epoch snapshot.Epoch
-	tick  world.Tick
+	tick  unit.Tick
 	seq   snapshot.Seq
 }
 
 func (c *connection) issuedInput(e *snapshot.Issued) {
 	in := &c.inputs
 	// The first input is made when the clock becomes ready, too late for anything new.
-	if in.newest != 0 {
-		c.play.issued(e.Stamp)
-		if e.Input.Move != in.held.Move || e.Input.Lock != in.held.Lock {
-			c.file(differs(theInput, "controls", "none", e.Input, "the input stamped %d is not what the player holds, which is %+v", e.Stamp, in.held))
-		}
+	if in.newest != 0 && e.Input != in.held {
+		c.File(Differs(theInput, "controls", "none", e.Input, "the input stamped %d is not what the player holds, which is %+v", e.Stamp, in.held))
 	}
 	if in.unsent {
-		c.file(differs(theInput, "sent", "none", in.newest, "the input with that stamp was not sent, though the link had room"))
+		c.File(Differs(theInput, "sent", "none", in.newest, "the input with that stamp was not sent, though the link had room"))
 	}
 	in.issued[e.Stamp%inputMemory] = *e
 	in.newest, in.unsent = e.Stamp, true
@@ -71,8 +68,8 @@ func (c *connection) usedInput(e *snapshot.InputUsed) {
 	issued := &in.issued[e.Stamp%inputMemory]
 	switch {
 	case e.Stamp < due || c.welcome.Settings.ClockSync && e.Stamp > e.Tick:
-		c.file(differs(theInput, "stamp", e.Stamp, due, "on tick %d the host used another input than the newest that was due and had arrived", e.Tick))
+		c.File(Differs(theInput, "stamp", e.Stamp, due, "on tick %d the host used another input than the newest that was due and had arrived", e.Tick))
 	case e.Stamp > c.receipts.reissued && issued.Stamp == e.Stamp && issued.Input != e.Input:
-		c.file(differs(theInput, "controls", e.Input, issued.Input, "on tick %d the host used something else as the input stamped %d", e.Tick, e.Stamp))
+		c.File(Differs(theInput, "controls", e.Input, issued.Input, "on tick %d the host used something else as the input stamped %d", e.Tick, e.Stamp))
 	}
 }

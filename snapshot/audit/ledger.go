@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"ghostfire/snapshot"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 const (
 	// A ledger keeps the last ledgerLength messages for explanations, and older ones for as long as they may still be used.
 	ledgerLength = 256
-	longestTrip  = 10 * world.Second
+	longestTrip  = 10 * time.Second
 	// maxNotes is how many messages of each carrier an explanation lists.
 	maxNotes = 6
 
@@ -30,13 +30,13 @@ type entry struct {
 	echo    echo          // if it has one
 	arrived bool
 	fate    snapshot.Fate
-	ackedAt world.Tick // when the host took it for acked, or 0
+	ackedAt unit.Tick // when the host took it for acked, or 0
 }
 
 func (l *ledger) add(m *snapshot.Message, due time.Duration) *entry {
 	var e *entry
 	for ; len(l.entries) >= ledgerLength; l.entries = l.entries[1:] {
-		if oldest := l.entries[0]; !oldest.arrived && oldest.Tick+longestTrip > m.Tick && l.mayArrive(oldest) {
+		if oldest := l.entries[0]; !oldest.arrived && oldest.due+longestTrip > due && l.mayArrive(oldest) {
 			break
 		}
 		e = l.entries[0]
@@ -64,8 +64,9 @@ func (l *ledger) find(e *snapshot.Envelope) *entry {
 		if sent.Digest != e.Digest || sent.Carrier != e.Carrier {
 			continue
 		}
-		// Two bulletins may be alike, and no two datagrams are.
-		if found = sent; sent.Carrier == snapshot.Datagram || sent.Tick == e.Tick {
+		// Two deltas may be alike, and no two datagrams are.
+		found = sent
+		if sent.Carrier == snapshot.Datagram || sent.Tick == e.Tick {
 			break
 		}
 	}
@@ -84,7 +85,7 @@ func (l *ledger) about(f *Finding) (notes []Note) {
 			continue
 		}
 		listed[sent.Carrier]++
-		note := Note{Tick: sent.Tick, Carrier: sent.Carrier.String(), Seq: sent.Seq, Kinds: joinKinds(kinds), Fate: l.fateOf(sent), digest: sent.Digest}
+		note := Note{Tick: sent.Tick, Carrier: sent.Carrier.String(), Seq: sent.Seq, Kinds: strings.Join(sent.Schema.KindNames(kinds), "+"), Fate: l.fateOf(sent), digest: sent.Digest}
 		if f.isDecoding() && sent.Carrier == snapshot.Datagram {
 			note.Acks = sent.acks()
 		}
@@ -95,49 +96,29 @@ func (l *ledger) about(f *Finding) (notes []Note) {
 }
 
 func (e *entry) kindsAbout(f *Finding) []snapshot.Kind {
-	kinds := e.Kinds()
-	only := func(wanted ...snapshot.Kind) []snapshot.Kind {
+	only := func(kinds []snapshot.Kind, wanted ...snapshot.Kind) []snapshot.Kind {
 		return slices.DeleteFunc(kinds, func(k snapshot.Kind) bool { return !slices.Contains(wanted, k) })
 	}
-	if f.own {
-		return only(snapshot.KindShip)
-	}
 	switch {
-	case f.Volley != 0 && e.IsSnapshot():
+	case f.Subject != 0 && e.IsSnapshot():
 		return []snapshot.Kind{snapshot.KindSnapshot} // also by leaving it out
-	case f.Volley != 0:
-		return e.AboutVolley(f.Volley)
-	case f.Entity != 0 || f.Thing == theRound:
-		kinds = e.About(f.Entity)
-	}
-	switch {
-	case f.isDecoding() || f.Thing == theUpdate || f.Lost:
-		return kinds
-	case f.Desync && e.Carrier == snapshot.Stream:
-		return kinds
-	case f.Desync:
+	case f.Subject != 0:
+		return e.AboutSubject(f.Subject)
+	case f.Desync && !f.isDecoding() && e.Carrier != snapshot.Stream:
 		return nil
-	case f.Field == "health" || f.Field == "hurt":
-		return only(snapshot.KindHealth, snapshot.KindSpawn, snapshot.KindSnapshot)
+	case f.kind == snapshot.KindAvatar:
+		return only(e.Kinds(), f.kind)
+	case f.Desync && !f.isDecoding(), f.Entity != 0 && (f.Lost || f.isDecoding()):
+		return e.About(f.Entity)
 	case f.Entity != 0:
-		return only(snapshot.KindMotion, snapshot.KindSpawn, snapshot.KindDespawn, snapshot.KindSnapshot)
-	case f.Thing == theClock:
-		return only(snapshot.KindClock)
-	case f.Thing == theSnapshot || f.Thing == theWelcome:
-		return only(snapshot.KindSnapshot)
-	case strings.HasPrefix(f.Kind, "laser of"):
-		return only(snapshot.KindLaser)
+		return only(e.About(f.Entity), f.kind, snapshot.KindSpawn, snapshot.KindDespawn, snapshot.KindSnapshot)
+	case f.Thing == theUpdate:
+		return e.Kinds()
+	case f.Carrier != "":
+		return slices.DeleteFunc(e.Kinds(), func(k snapshot.Kind) bool { return e.Schema.KindName(k) != f.Carrier })
 	default:
-		return only(snapshot.KindShip)
+		return only(e.Kinds(), snapshot.KindAvatar)
 	}
-}
-
-func joinKinds(kinds []snapshot.Kind) string {
-	names := make([]string, len(kinds))
-	for i, kind := range kinds {
-		names[i] = kind.String()
-	}
-	return strings.Join(names, "+")
 }
 
 func (l *ledger) fateOf(e *entry) string {

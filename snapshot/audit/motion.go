@@ -6,7 +6,7 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit/truth"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // What rounding does to positions, in pixels.
@@ -17,39 +17,40 @@ const (
 	speedNoise, bendNoise = 0.15, 0.04
 )
 
+// unsteadyError is the pixels off from which a picture says little of the next.
+const unsteadyError = 25
+
 // frameRounding is by how much a recording may have the time between two frames off.
 const frameRounding = 100 * time.Microsecond
 
 // angleRounding returns half of the wire's step. A recording adds half a degree on each side.
 func (c *Checker) angleRounding() int {
 	const wire, recording = 128, 2 * 92
-	if c.history.Sketchy {
+	if c.History.Sketchy {
 		return wire + recording
 	}
 	return wire
 }
 
-// trailLength is as many samples as a client keeps.
-const trailLength = 16
-
 // trail is what the pictures so far have shown of an entity's samples. The client has those, and perhaps more between them.
 type trail struct {
-	ticks [trailLength]world.Tick
+	ticks [snapshot.TrackLength]unit.Tick
 	count int
 	// In the last picture: its newest sample, and how far it was drawn from where it should be.
-	sampled world.Tick
+	sampled unit.Tick
 	off     float64
-	by      world.Point // the same for a forecast, with its direction
+	by      unit.Point // the same for a forecast, with its direction
 }
 
 // back returns the nth newest sample, from 0.
-func (t *trail) back(n int) world.Tick { return t.ticks[(t.count-1-n)%trailLength] }
+func (t *trail) back(n int) unit.Tick { return t.ticks[(t.count-1-n)%snapshot.TrackLength] }
 
 // atOrBefore returns the newest sample that is not after a tick, and the one after that.
-func (t *trail) atOrBefore(tick world.Tick) (sample, next world.Tick, found bool) {
+func (t *trail) atOrBefore(tick unit.Tick) (sample, next unit.Tick, found bool) {
 	next = t.back(0)
-	for n := range min(t.count, trailLength) {
-		if sample = t.back(n); sample <= tick {
+	for n := range min(t.count, snapshot.TrackLength) {
+		sample = t.back(n)
+		if sample <= tick {
 			return sample, next, true
 		}
 		next = sample
@@ -57,23 +58,30 @@ func (t *trail) atOrBefore(tick world.Tick) (sample, next world.Tick, found bool
 	return 0, next, false
 }
 
+// Unsteady reports whether an entity may be drawn far from its last picture, as when a long wait for its samples has just ended.
+func (c *Checker) Unsteady(f *Figure) bool {
+	gap := max(f.trail.widestGap(0), float64(c.Known()-f.trail.sampled))
+	return gap > fitReach || f.trail.count < 2 || f.trail.off > unsteadyError
+}
+
 // motionCheck holds positions and angles to what the room's smoothing can make of true samples.
 type motionCheck struct {
 	*Checker
-	keep float64 // how much of the last picture's error the smoothing may still show
+	maxAhead float64
+	keep     float64 // how much of the last picture's error the smoothing may still show
 }
 
 func (c *Checker) newMotionCheck() motionCheck {
-	m := motionCheck{Checker: c}
-	switch c.settings.Smoothing {
+	m := motionCheck{Checker: c, maxAhead: float64(snapshot.MaxAhead(c.rate))}
+	switch c.Settings.Smoothing {
 	case snapshot.Extrapolate:
 		m.keep = c.faded(snapshot.ForecastEase)
 	case snapshot.Chase:
-		elapsed := c.Animated - c.before.animated
-		if c.history.Sketchy {
+		elapsed := c.Animated - c.Before.Animated
+		if c.History.Sketchy {
 			elapsed = max(0, elapsed-frameRounding)
 		}
-		m.keep = math.Exp(-c.settings.ChaseRate * elapsed.Seconds())
+		m.keep = math.Exp(-c.Settings.ChaseRate * elapsed.Seconds())
 	case snapshot.Interpolate:
 		c.checkBuffer()
 	default:
@@ -81,31 +89,31 @@ func (c *Checker) newMotionCheck() motionCheck {
 	return m
 }
 
-func (m *motionCheck) check(f *figure, s *world.Sprite) {
-	life, t := f.life, &f.trail
-	if !m.history.Has(s.Sampled) || s.Sampled < life.Born || s.Sampled >= life.Died {
-		// A trace may bring an id back, and the two lives' samples are then mixed.
-		if s.Sampled > m.known() || m.history.Has(s.Sampled) && m.history.Life(s.ID).On(s.Sampled) == nil {
-			m.found(differs(thingOf(life), "sample", "none", s.Sampled, "the host has sent nothing of it from that tick"))
+func (m *motionCheck) check(f *Figure, s *snapshot.Sprite) {
+	life, t := f.Life, &f.trail
+	if !m.History.Has(s.Sampled) || s.Sampled < life.Born || s.Sampled >= life.Died {
+		// A game may bring an id back, and the two lives' samples are then mixed.
+		if s.Sampled > m.Known() || m.History.Has(s.Sampled) && m.History.Life(s.ID).On(s.Sampled) == nil {
+			m.Found(Differs(m.ThingOf(life), "sample", "none", s.Sampled, "the host has sent nothing of it from that tick"))
 		}
 		*t = trail{}
 		return
 	}
 	if t.count > 0 && s.Sampled < t.sampled {
-		m.found(differs(thingOf(life), "sample", t.sampled, s.Sampled, "an older sample has replaced a newer"))
+		m.Found(Differs(m.ThingOf(life), "sample", t.sampled, s.Sampled, "an older sample has replaced a newer"))
 		*t = trail{}
 	}
 	if t.count == 0 || s.Sampled > t.sampled {
-		t.ticks[t.count%trailLength] = s.Sampled
+		t.ticks[t.count%snapshot.TrackLength] = s.Sampled
 		t.count++
 	}
-	if s.Sampled < m.delivery.motion {
+	if s.Sampled < m.Delivery.motion {
 		m.checkFreshness(life, s)
 	}
-	if m.settings.Smoothing != snapshot.Interpolate {
+	if m.Settings.Smoothing != snapshot.Interpolate {
 		m.checkAngle(life, s, s.Sampled, s.Sampled)
 	}
-	switch m.settings.Smoothing {
+	switch m.Settings.Smoothing {
 	case snapshot.Extrapolate:
 		m.checkForecast(f, s)
 	case snapshot.Interpolate:
@@ -119,35 +127,35 @@ func (m *motionCheck) check(f *figure, s *world.Sprite) {
 }
 
 // checkFreshness allows an old sample only of an entity that had not moved from it when a newer was due.
-func (m *motionCheck) checkFreshness(life *truth.Life, s *world.Sprite) {
-	first := m.delivery.motion
-	last := first + m.delivery.motionTime - 1
-	if last >= life.Died || !m.history.Has(last) {
+func (m *motionCheck) checkFreshness(life *truth.Life, s *snapshot.Sprite) {
+	first := m.Delivery.motion
+	last := first + m.Delivery.motionTime - 1
+	if last >= life.Died || !m.History.Has(last) {
 		return
 	}
 	// The host holds the move to the samples that it has sent and had acked, and the client's may lie between those.
-	reach := 2*m.settings.Threshold + 2*rounding
+	reach := 2*m.Settings.Threshold + 2*rounding
 	for tick := first; tick <= last; tick++ {
-		turned := s.Kind.Turns() && angleBetween(life.Angle(tick), life.Angle(s.Sampled)) > 2*m.angleRounding()
+		turned := m.History.Schema.HasAngle(&s.Fields) && angleBetween(life.Angle(tick), life.Angle(s.Sampled)) > 2*m.angleRounding()
 		if life.Pos(tick).Sub(life.Pos(s.Sampled)).Len() <= reach && !turned {
 			return
 		}
 	}
 	// One that has come back to where the host last had it acked may be held back until the next ack.
-	for tick := max(life.Born, m.history.Oldest, s.Sampled-snapshot.AckHistory); m.settings.Threshold > 0 && tick < s.Sampled; tick++ {
-		if life.Pos(tick).Sub(life.Pos(first)).Len() <= m.settings.Threshold+2*rounding {
+	for tick := max(life.Born, m.History.Oldest, s.Sampled-snapshot.AckHistory); m.Settings.Threshold > 0 && tick < s.Sampled; tick++ {
+		if life.Pos(tick).Sub(life.Pos(first)).Len() <= m.Settings.Threshold+2*rounding {
 			return
 		}
 	}
-	m.found(differs(thingOf(life), "sample", last, s.Sampled,
-		"it has moved from %s to %s, and all motion up to tick %d has arrived", show(life.Pos(s.Sampled)), show(life.Pos(last)), last))
+	m.Found(Differs(m.ThingOf(life), "sample", last, s.Sampled,
+		"it has moved from %s to %s, and all motion up to tick %d has arrived", Show(life.Pos(s.Sampled)), Show(life.Pos(last)), last))
 }
 
-func angleBetween(a, b world.Angle) int { return max(int(int16(a-b)), int(int16(b-a))) }
+func angleBetween(a, b unit.Angle) int { return max(int(int16(a-b)), int(int16(b-a))) }
 
 // checkAngle takes any angle that the entity has turned through from one tick to another.
-func (m *motionCheck) checkAngle(life *truth.Life, s *world.Sprite, from, until world.Tick) {
-	if !s.Kind.Turns() {
+func (m *motionCheck) checkAngle(life *truth.Life, s *snapshot.Sprite, from, until unit.Tick) {
+	if !m.History.Schema.HasAngle(&s.Fields) {
 		return
 	}
 	var turned, least, most int
@@ -156,32 +164,32 @@ func (m *motionCheck) checkAngle(life *truth.Life, s *world.Sprite, from, until 
 		least, most = min(least, turned), max(most, turned)
 	}
 	// Across half a turn the short way round may be the other.
-	if most-least >= int(world.HalfTurn)-2*m.angleRounding() {
+	if most-least >= int(unit.HalfTurn)-2*m.angleRounding() {
 		return
 	}
-	middle := life.Angle(from) + world.Angle((least+most)/2)
+	middle := life.Angle(from) + unit.Angle((least+most)/2)
 	if angleBetween(s.Angle, middle) > (most-least+1)/2+m.angleRounding() {
-		m.found(differs(thingOf(life), "angle", life.Angle(until), s.Angle, "the host's is of tick %d, as the client's sample is", until))
+		m.Found(Differs(m.ThingOf(life), "angle", life.Angle(until), s.Angle, "the host's is of tick %d, as the client's sample is", until))
 	}
 }
 
-func (m *motionCheck) checkPlace(life *truth.Life, s *world.Sprite, want world.Point, allowed float64, why string) {
+func (m *motionCheck) checkPlace(life *truth.Life, s *snapshot.Sprite, want unit.Point, allowed float64, why string) {
 	// Written so that a position that is not a number fails.
 	if off := s.Pos.Sub(want).Len(); !(off <= allowed) {
-		m.found(differs(thingOf(life), "position", want, s.Pos,
+		m.Found(Differs(m.ThingOf(life), "position", want, s.Pos,
 			"it is %.1f px off where %.1f are explained, with a sample of tick %d: %s", off, allowed, s.Sampled, why))
 	}
 }
 
 // checkChase requires the gap to the newest sample to close at the profile's rate.
-func (m *motionCheck) checkChase(f *figure, s *world.Sprite) {
-	t, target := &f.trail, f.life.Pos(s.Sampled)
-	if f.drawn && t.sampled > 0 && m.history.Has(t.sampled) {
+func (m *motionCheck) checkChase(f *Figure, s *snapshot.Sprite) {
+	t, target := &f.trail, f.Life.Pos(s.Sampled)
+	if f.drawn && t.sampled > 0 && m.History.Has(t.sampled) {
 		allowed := t.off*m.keep + 2*rounding
 		for tick := t.sampled; tick < s.Sampled; tick++ {
-			allowed += f.life.Pos(tick + 1).Sub(f.life.Pos(tick)).Len()
+			allowed += f.Life.Pos(tick + 1).Sub(f.Life.Pos(tick)).Len()
 		}
-		m.checkPlace(f.life, s, target, allowed, "a chase closes in on the newest sample at chase_rate")
+		m.checkPlace(f.Life, s, target, allowed, "a chase closes in on the newest sample at chase_rate")
 	}
 	t.off = s.Pos.Sub(target).Len()
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func views(change func(*world.View)) func(snapshot.Event) []snapshot.Event {
-	return changing(func(e *client.Drawn) { change(e.View) })
+	return changing(func(e *snapshot.Drawn) { change(e.View) })
 }
 
 func sprites(kind world.Kind, change func(*world.Sprite)) func(snapshot.Event) []snapshot.Event {
@@ -107,7 +107,7 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 		"the buffer":     {game{profile: "buffered", tamper: views(func(v *world.View) { v.Moment += 40 })}, "buffer", "2 to 10 updates"},
 		"the clock":      {game{tamper: views(func(v *world.View) { v.Moment-- })}, "lead", "true trips"},
 		"a frozen one":   {game{tamper: views(func(v *world.View) { v.Moment = min(v.Moment, 90) })}, "lead", "true trips"},
-		"its estimate":   {game{tamper: changing(func(e *client.Drawn) { e.Now += 100 * time.Millisecond })}, "estimate", "true trips"},
+		"its estimate":   {game{tamper: changing(func(e *snapshot.Drawn) { e.Now += 100 * time.Millisecond })}, "estimate", "true trips"},
 		"a free clock":   {game{profile: "naive", tamper: views(func(v *world.View) { v.Moment += 9 })}, "lead", "no estimate"},
 
 		"the own ship's place": {game{tamper: ownShip(func(_ *world.View, s *world.Sprite) { s.Pos.Y += 3 })}, "position", "player's own"},
@@ -209,7 +209,7 @@ func TestWhatTheLinkOrTheProfileExplainsIsNoFinding(t *testing.T) {
 }
 
 func TestAClientThatCannotBeJudgedDoesNotPass(t *testing.T) {
-	g := game{faults: []string{"reconnect@2s"}, tamper: changing(func(e *host.Joined) { e.Peer += 100 })}
+	g := game{faults: []string{"reconnect@2s"}, tamper: changing(func(e *snapshot.Joined) { e.Peer += 100 })}
 	_, outcome := g.audit()
 	requireFinding(t, outcome, audit.Suspect, "peer", "could not be judged")
 }

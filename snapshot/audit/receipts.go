@@ -4,40 +4,40 @@ import (
 	"time"
 
 	"ghostfire/snapshot"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // Picture is what a client showed, and what it had been told by then.
 type Picture struct {
-	View    world.View
-	Sprites world.Moment // where the entities stand, which interpolation holds back
+	View    snapshot.View
+	Sprites unit.Moment // where the entities stand, which interpolation holds back
 	// Stream and Newest are the ticks of the newest stream message and the newest update that it had applied.
-	Stream, Newest world.Tick
+	Stream, Newest unit.Tick
 	Arrived        Arrivals // since the picture before
 	// Animated is the client's time at its last frame. Eases decay with it.
 	Animated time.Duration
 	// Frames counts those since the last picture, this one included. A recording does not know, and has 0.
 	Frames int
 	// Reissued is the newest tick that has had two inputs, because the client's clock stepped back.
-	Reissued world.Tick
+	Reissued unit.Tick
 }
 
 // Arrivals lists, by their ticks, the parts of updates that a client has applied.
 type Arrivals struct {
-	Snapshots []world.Tick
-	Ships     []world.Tick // the player's own
-	Events    []world.Tick // every volley, removal, laser and health that was due
-	Motion    []world.Tick // every entity that was due
-	Overtaken []world.Tick // a newer update came first
+	Snapshots []unit.Tick
+	Avatars   []unit.Tick // the player's own
+	Events    []unit.Tick // every event and health that was due
+	Motion    []unit.Tick // every entity that was due
+	Overtaken []unit.Tick // a newer update came first
 	// Presumed is for a recording that lists none of those: a tick so old that all that is repeated has come by now.
-	Presumed world.Tick
+	Presumed unit.Tick
 }
 
 // Receipts follows which of the host's messages a client's newest connection has applied. Its zero value is ready.
 type Receipts struct {
 	replica          *snapshot.Replica
-	stream, newest   world.Tick
-	issued, reissued world.Tick
+	stream, newest   unit.Tick
+	issued, reissued unit.Tick
 	updates          [updateRing]partialUpdate
 	arrived          Arrivals
 }
@@ -47,7 +47,7 @@ const updateRing = 32
 
 // partialUpdate is an update whose datagrams are coming in. Each mask has a bit for each of them.
 type partialUpdate struct {
-	tick                    world.Tick
+	tick                    unit.Tick
 	arrived, events, motion uint64
 }
 
@@ -71,8 +71,8 @@ func (r *Receipts) Take(event snapshot.Event) {
 
 func (r *Receipts) received(e *snapshot.Received) {
 	a := &r.arrived
-	if e.HasShip() {
-		a.Ships = append(a.Ships, e.Tick)
+	if e.HasAvatar() {
+		a.Avatars = append(a.Avatars, e.Tick)
 	}
 	if e.Carrier == snapshot.Stream {
 		r.stream = e.Tick
@@ -115,5 +115,5 @@ func (r *Receipts) Sign(p *Picture) {
 	p.Stream, p.Newest, p.Reissued = r.stream, r.newest, r.reissued
 	p.Arrived, r.arrived = r.arrived, p.Arrived
 	a := &r.arrived
-	*a = Arrivals{Snapshots: a.Snapshots[:0], Ships: a.Ships[:0], Events: a.Events[:0], Motion: a.Motion[:0], Overtaken: a.Overtaken[:0]}
+	*a = Arrivals{Snapshots: a.Snapshots[:0], Avatars: a.Avatars[:0], Events: a.Events[:0], Motion: a.Motion[:0], Overtaken: a.Overtaken[:0]}
 }

@@ -4,97 +4,107 @@ import (
 	"math"
 
 	"ghostfire/snapshot"
-	"ghostfire/snapshot/audit/truth"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
+
+func (c *Checker) checkGlobal() {
+	if host := c.History.Global(c.Stream); host != c.View.Global {
+		c.checkStreamed(c.named(snapshot.KindGlobal), snapshot.Differences(0, host, c.View.Global))
+	}
+}
 
 // checkRoster walks the host's entities and the picture's together. The stream loses
 // nothing, so what it carries is held to the very tick of the newest stream message.
 func (c *Checker) checkRoster() {
-	sprites, old, figures := c.View.Sprites, c.figures, c.spare[:0]
+	sprites, next := c.View.Sprites, 0
+	old, figures := c.Figures, c.spare[:0]
 	motion := c.newMotionCheck()
-	passBelow := func(id world.EntityID) {
-		for ; len(sprites) > 0 && sprites[0].ID < id; sprites = sprites[1:] {
-			c.checkStreamed(entity(sprites[0].ID, sprites[0].Kind), []snapshot.Difference{snapshot.Existence(0, false)})
+	passBelow := func(id unit.EntityID) {
+		for ; next < len(sprites) && sprites[next].ID < id; next++ {
+			stray := Thing{Entity: sprites[next].ID, Kind: c.History.Schema.KindOf(&sprites[next].Fields)}
+			c.checkStreamed(stray, []snapshot.Difference{snapshot.Existence(0, false)})
 		}
-		for ; len(old) > 0 && old[0].life.ID < id; old = old[1:] {
-			c.checkFarewell(old[0])
+		for ; len(old) > 0 && old[0].Life.ID < id; old = old[1:] {
+			c.Departed = append(c.Departed, old[0])
 		}
 	}
-	for _, newest := range c.history.Lives {
+	for _, newest := range c.History.Lives {
 		life := newest.On(c.Stream)
 		if life == nil {
 			continue
 		}
 		passBelow(life.ID)
-		var f *figure
-		if len(old) > 0 && old[0].life.ID == life.ID {
+		var f *Figure
+		if len(old) > 0 && old[0].Life.ID == life.ID {
 			f, old = old[0], old[1:]
 		}
-		if f == nil || f.life != life {
-			f = &figure{life: life, listedAt: c.Stream}
+		if f == nil || f.Life != life {
+			f = &Figure{Life: life, listedAt: c.Stream}
 		}
 		figures = append(figures, f)
-		if len(sprites) == 0 || sprites[0].ID != life.ID {
+		if next == len(sprites) || sprites[next].ID != life.ID {
 			c.checkAbsence(f)
 			continue
 		}
-		c.checkSprite(f, &sprites[0], &motion)
-		sprites = sprites[1:]
+		f.Sprite = next
+		c.checkSprite(f, &sprites[next], &motion)
+		next++
 	}
 	passBelow(math.MaxUint64)
-	c.figures, c.spare = figures, c.figures
+	c.Figures, c.spare = figures, c.Figures
 }
 
-func (c *Checker) checkSprite(f *figure, s *world.Sprite, motion *motionCheck) {
-	if traits := f.life.Traits.At(c.Stream); *traits != s.Traits {
-		c.checkStreamed(entity(s.ID, traits.Kind), snapshot.Differences(s.ID, *traits, s.Traits))
+func (c *Checker) checkSprite(f *Figure, s *snapshot.Sprite, motion *motionCheck) {
+	fields := f.Life.Fields.At(c.Stream)
+	if *fields != s.Fields {
+		c.checkStreamed(c.ThingOf(f.Life), c.History.Schema.FieldDifferences(s.ID, fields, &s.Fields))
 	}
-	healthFrom := f.healthFrom
 	c.checkHealth(f, s)
-	if !c.predicts(s) {
+	own := c.own == nil && c.History.Schema.IsAvatar(c.Seat, s.ID, fields)
+	if own {
+		c.own = f
+	}
+	if !own || !c.Settings.Prediction {
 		motion.check(f, s)
 	}
-	c.checkLook(f, s, healthFrom)
 	f.drawn = true
 }
 
 func (c *Checker) checkStreamed(thing Thing, differences []snapshot.Difference) {
 	for _, d := range differences {
-		f := differs(thing, d.Field, d.Host, d.Client, "the client has had the whole stream up to tick %d, and the host's value is of that tick", c.Stream)
+		f := Differs(thing, d.Field, d.Host, d.Client, "the client has had the whole stream up to tick %d, and the host's value is of that tick", c.Stream)
 		f.Desync = true
-		c.found(f)
+		c.Found(f)
 	}
 }
 
 // checkAbsence allows a spawned entity not to be drawn while its first sample is on the way.
-func (c *Checker) checkAbsence(f *figure) {
+func (c *Checker) checkAbsence(f *Figure) {
 	if f.drawn {
 		f.listedAt = 0
 	}
-	*f = figure{life: f.life, listedAt: f.listedAt}
-	sampled := f.listedAt <= c.delivery.motion && c.delivery.motion < f.life.Died
-	if f.listedAt > 0 && (!sampled || c.known() >= f.life.Died) {
+	*f = Figure{Life: f.Life, Sprite: -1, listedAt: f.listedAt}
+	sampled := f.listedAt <= c.Delivery.motion && c.Delivery.motion < f.Life.Died
+	if f.listedAt > 0 && (!sampled || c.Known() >= f.Life.Died) {
 		return
 	}
-	finding := differs(thingOf(f.life), "exists", true, false, "the stream has spawned it, and a sample of it has arrived")
+	finding := Differs(c.ThingOf(f.Life), "exists", true, false, "the stream has spawned it, and a sample of it has arrived")
 	finding.Lost = true
-	c.found(finding)
+	c.Found(finding)
 }
 
 // checkHealth takes any health that the host has had, from the newest tick that the client must know to the newest that it can.
-func (c *Checker) checkHealth(f *figure, s *world.Sprite) {
+func (c *Checker) checkHealth(f *Figure, s *snapshot.Sprite) {
 	// Nothing more is sent of an entity that has gone, while the stream has yet to say so.
-	from := f.healthFrom
-	if c.delivery.repeated+repeatTime <= f.life.Died && (!c.delivery.presumed || c.Newest < f.life.Died) {
-		from = max(from, c.delivery.repeated)
+	from := f.HealthFrom
+	f.EarlierHealthFrom = from
+	if c.Delivery.Repeated+c.Delivery.RepeatTime <= f.Life.Died && (!c.Delivery.Presumed || c.Newest < f.Life.Died) {
+		from = max(from, c.Delivery.Repeated)
 	}
-	if since, had := f.life.Health.Had(s.Health, from, c.known()); had {
-		f.healthFrom = since
-	} else if c.history.Has(max(from, f.life.Born)) && c.history.Has(c.known()) {
-		c.found(differs(thingOf(f.life), "health", *f.life.Health.At(max(from, c.Newest)), s.Health,
-			"the client has been told all health as of tick %d, and the host has not had this value since", max(from, f.life.Born)))
+	if since, had := f.Life.Health.Had(s.Health, from, c.Known()); had {
+		f.HealthFrom = since
+	} else if c.History.Has(max(from, f.Life.Born)) && c.History.Has(c.Known()) {
+		c.Found(Differs(c.ThingOf(f.Life), "health", *f.Life.Health.At(max(from, c.Newest)), s.Health,
+			"the client has been told all health as of tick %d, and the host has not had this value since", max(from, f.Life.Born)).In(snapshot.KindHealth))
 	}
 }
-
-func thingOf(life *truth.Life) Thing { return entity(life.ID, life.Traits[0].Value.Kind) }

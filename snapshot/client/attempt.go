@@ -13,9 +13,12 @@ import (
 // loadTime is how long a new connection gets to bring its snapshot before another is dialled.
 const loadTime = 3 * time.Second
 
-// Line is the client's end of a connection.
-type Line interface {
-	snapshot.Line
+// drillAfter is when a client of a drill starts to wait for a checksum, after which it asks for its one snapshot.
+const drillAfter = 1500 * time.Millisecond
+
+// Conn is the client's end of a connection.
+type Conn interface {
+	snapshot.Conn
 	Close(code uint8, reason string)
 }
 
@@ -27,26 +30,31 @@ type Attempt struct {
 	Cancel func()
 
 	client  *Client
-	line    Line
+	conn    Conn
 	replica *snapshot.Replica
 	heardAt time.Duration
 	applied int64
 	ended   bool
+
+	joinedAt time.Duration
+	sums     int64 // of the roster, so far
+	drilled  bool
 }
 
-func (a *Attempt) connected() bool { return a.line != nil }
+func (a *Attempt) connected() bool { return a.conn != nil }
 
 func (a *Attempt) loading(now time.Duration) bool {
 	return a.connected() && !a.replica.Ready() && now < a.heardAt+loadTime
 }
 
 // Connected says that the dial has succeeded.
-func (a *Attempt) Connected(now time.Duration, line Line) {
+func (a *Attempt) Connected(now time.Duration, conn Conn) {
 	if a.ended {
-		line.Close(uint8(admission.Superseded), "")
+		conn.Close(uint8(admission.Superseded), "")
 		return
 	}
-	a.line, a.replica, a.heardAt = line, snapshot.NewReplica(line, a.client.config.Observe), now
+	a.conn, a.heardAt = conn, now
+	a.replica = snapshot.NewReplica(a.client.config.Schema, conn, a.client.config.Observe)
 	a.client.cancelDials()
 }
 
@@ -65,20 +73,33 @@ func (a *Attempt) ReceiveMessage(now time.Duration, b []byte) {
 	wasReady := a.replica.Ready()
 	err := a.replica.ReceiveMessage(now, b)
 	if err == nil && !wasReady {
+		a.joinedAt = now
 		a.client.adopt(a)
+	}
+	if err == nil && a.replica.Welcome().Scenario.Drill && !a.drilled {
+		a.drill(now)
 	}
 	a.received(now, err)
 }
 
+// drill asks for a snapshot just after a checksum. Otherwise the snapshot could heal a desync that none has seen.
+func (a *Attempt) drill(now time.Duration) {
+	sums := a.replica.Network().RosterSums
+	a.drilled = sums > a.sums && now >= a.joinedAt+drillAfter && a.replica.Drill()
+	a.sums = sums
+}
+
 func (a *Attempt) received(now time.Duration, err error) {
-	switch c := a.client; {
+	c := a.client
+	switch {
 	case err != nil:
 		a.close(admission.Misbehaved, err.Error())
 		c.fail(fmt.Errorf("the host sent a %w", err))
 	case a == c.current || c.current == nil:
 		c.heard(now)
 	}
-	if a.heardAt = now; a.replica.Applied() > a.applied {
+	a.heardAt = now
+	if a.replica.Applied() > a.applied {
 		a.applied, a.client.newsAt = a.replica.Applied(), now
 	}
 }
@@ -124,7 +145,7 @@ func (a *Attempt) close(code admission.Code, reason string) {
 	case a.ended:
 		return
 	case a.connected():
-		a.line.Close(uint8(code), reason)
+		a.conn.Close(uint8(code), reason)
 	case a.Cancel != nil:
 		a.Cancel()
 	}

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"crypto/subtle"
 	"errors"
 	"fmt"
@@ -10,7 +9,7 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // Limits bounds a host. Smoke tests have a quota of their own, so they never take a player's place.
@@ -37,56 +36,56 @@ func DefaultLimits() Limits {
 }
 
 // Join takes a new connection and its hello. It returns nil if it has refused and closed it.
-func (h *Host) Join(now time.Duration, line Line, greeting []byte) *Peer {
+func (h *Host) Join(now time.Duration, conn Conn, greeting []byte) *Peer {
 	if h.Idle() {
-		h.tick = max(h.tick, world.Clock.TickAt(max(0, now-h.origin)))
+		h.tick = max(h.tick, h.rate.TickAt(max(0, now-h.origin)))
 	}
 	hello, err := admission.Decode(greeting)
 	if err != nil {
-		return h.refuse(line, admission.Misbehaved, err)
+		return h.refuse(conn, admission.Misbehaved, err)
 	}
 	// Before the token: a dial from the last host's game must not take the seat of a client that has started afresh.
 	if hello.Host != "" && hello.Host != h.config.Name {
-		return h.refuse(line, admission.SeatGone, errors.New("the host has restarted, and the game that you were in is gone"))
+		return h.refuse(conn, admission.SeatGone, errors.New("the host has restarted, and the game that you were in is gone"))
 	}
 	if r, seat := h.findSeat(hello.Token); r != nil && !hello.Watch {
-		return r.admit(line, &hello, seat, true)
+		return r.admit(conn, &hello, seat, true)
 	}
 	if r := h.findWatcher(hello.Token); r != nil && hello.Watch {
-		return r.admit(line, &hello, world.NoSeat, true)
+		return r.admit(conn, &hello, unit.NoSeat, true)
 	}
 	if hello.Host != "" && !hello.Watch {
-		return h.refuse(line, admission.SeatGone, fmt.Errorf("your seat was given up after %v away", h.config.SeatHold))
+		return h.refuse(conn, admission.SeatGone, fmt.Errorf("your seat was given up after %v away", h.config.SeatHold))
 	}
 	r, seat, err := h.place(&hello)
 	if err != nil {
-		return h.refuse(line, admission.Refused, err)
+		return h.refuse(conn, admission.Refused, err)
 	}
-	return r.admit(line, &hello, seat, false)
+	return r.admit(conn, &hello, seat, false)
 }
 
-func (h *Host) refuse(line Line, code admission.Code, why error) *Peer {
-	line.Close(uint8(code), why.Error())
-	h.config.Observe(&Who{}, &Refused{why.Error()})
+func (h *Host) refuse(conn Conn, code admission.Code, why error) *Peer {
+	conn.Close(uint8(code), why.Error())
+	h.config.Observe(&Who{}, &snapshot.Refused{Reason: why.Error()})
 	return nil
 }
 
-func (h *Host) findSeat(token string) (*room, world.Seat) {
+func (h *Host) findSeat(token string) (*room, unit.Seat) {
 	for _, r := range h.rooms {
 		for i := range r.seats {
 			if sameToken(r.seats[i].token, token) {
-				return r, world.Seat(i)
+				return r, unit.Seat(i)
 			}
 		}
 	}
-	return nil, world.NoSeat
+	return nil, unit.NoSeat
 }
 
 // findWatcher returns the room in which an earlier connection of a watcher still takes a place.
 func (h *Host) findWatcher(token string) *room {
 	for _, r := range h.rooms {
 		for _, p := range r.peers {
-			if p.who.Seat == world.NoSeat && sameToken(p.token, token) {
+			if p.who.Seat == unit.NoSeat && sameToken(p.token, token) {
 				return r
 			}
 		}
@@ -97,17 +96,17 @@ func (h *Host) findWatcher(token string) *room {
 func sameToken(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
 // place finds a newcomer a room, which it opens if need be, and a seat in it.
-func (h *Host) place(hello *admission.Hello) (*room, world.Seat, error) {
+func (h *Host) place(hello *admission.Hello) (*room, unit.Seat, error) {
 	v, err := h.findVacancy(hello)
 	if err != nil {
 		return nil, 0, err
 	}
 	r := v.room
 	if r == nil {
-		r = h.open(v.name, hello.Trial != nil, v.game, v.settings)
+		r = h.open(v)
 	}
 	if hello.Watch {
-		return r, world.NoSeat, nil
+		return r, unit.NoSeat, nil
 	}
 	return r, r.freeSeat(), nil
 }
@@ -130,8 +129,9 @@ func remark(text string) string {
 type vacancy struct {
 	room     *room
 	name     string
-	game     world.Config
-	settings snapshot.Settings
+	game     snapshot.Room
+	scenario *snapshot.Scenario
+	crowd    int
 }
 
 // findVacancy holds a newcomer to the limits. It changes nothing.
@@ -151,70 +151,79 @@ func (h *Host) findVacancy(hello *admission.Hello) (*vacancy, error) {
 		}
 		used = Quota{used.Rooms + 1, used.Clients + r.clients(), used.Load + r.clients()*r.crowd}
 		// Those who name no room are paired in the oldest that has a seat.
-		if found == nil && r.name == name && (name != "" || h.config.OneRoom || hello.Watch || r.freeSeat() != world.NoSeat) {
+		if found == nil && r.name == name && (name != "" || h.config.OneRoom || hello.Watch || r.freeSeat() != unit.NoSeat) {
 			found = r
 		}
 	}
-	game, settings, err := h.gameFor(hello.Trial)
-	crowd := game.Crowd()
+	v, err := h.gameFor(hello.Trial)
+	if err != nil {
+		return nil, err
+	}
+	v.room, v.name = found, name
 	if found != nil {
-		crowd = found.crowd
+		v.crowd = found.crowd
 	}
 	switch {
-	case err != nil:
-		return nil, err
 	case found == nil && used.Rooms >= quota.Rooms:
 		return nil, fmt.Errorf("the host is full: it has its limit of %d rooms for %s", quota.Rooms, class)
 	case used.Clients >= quota.Clients:
 		return nil, fmt.Errorf("the host is full: it has its limit of %d clients for %s", quota.Clients, class)
-	case used.Load+crowd > quota.Load:
+	case used.Load+v.crowd > quota.Load:
 		return nil, fmt.Errorf("the host is full: entities times clients would pass its limit of %d for %s", quota.Load, class)
 	case found == nil:
 		// A new room has space for anyone.
 	case hello.Watch && found.watchers() >= h.config.Limits.Watchers:
 		return nil, fmt.Errorf("the room is full: it has its limit of %d watchers", h.config.Limits.Watchers)
-	case !hello.Watch && found.freeSeat() == world.NoSeat:
-		return nil, errors.New("the room is full: both seats are taken, but you can join with --watch, or over SSH as the user watch")
+	case !hello.Watch && found.freeSeat() == unit.NoSeat:
+		return nil, errors.New("the room is full: its seats are taken, but you can join with --watch, or over SSH as the user watch")
 	}
-	return &vacancy{found, name, game, settings}, nil
+	return v, nil
 }
 
-// gameFor returns the host's own game and settings, or those that a smoke test asks for.
-func (h *Host) gameFor(trial *admission.Trial) (game world.Config, settings snapshot.Settings, err error) {
-	game, settings = h.config.Game, h.config.Settings
-	if trial == nil {
-		game.Seed += uint64(h.opened)
-		return game, settings, nil
-	}
-	life := h.config.Limits.TrialLife
-	if life > 0 && trial.Duration > life {
-		return game, settings, fmt.Errorf("a smoke test may last %v on this host, and this one asks for %v", life, trial.Duration)
-	}
-	game = world.Config{Entities: trial.Entities, Seed: trial.Seed}
-	if game.Scenario, err = world.ParseScenario(trial.Scenario); err != nil {
-		return game, settings, err
-	}
-	if trial.Profile != "" {
-		if settings, err = snapshot.Profile(trial.Profile); err != nil {
-			return game, settings, err
+// gameFor returns a new room with the host's own setup and settings, or with those that a smoke test asks for.
+func (h *Host) gameFor(trial *admission.Trial) (v *vacancy, err error) {
+	schema := h.config.Schema
+	v = &vacancy{game: snapshot.Room{Setup: h.config.Setup, Settings: h.config.Settings, Tick: h.tick}}
+	v.game.Seed += uint64(h.opened)
+	if trial != nil {
+		v.game.Setup, v.game.Trial = trial.Setup, true
+		if v.game.Settings, err = h.settingsFor(trial); err != nil {
+			return nil, err
 		}
 	}
-	settings, err = settings.With(trial.Settings)
-	return game, settings, cmp.Or(err, game.Check())
+	if v.scenario, err = schema.Scenario(v.game.Setup); err != nil {
+		return nil, err
+	}
+	v.game.Scenario = v.scenario.Name
+	v.crowd = schema.Seats + v.game.Entities
+	if v.scenario.Crowd != nil {
+		v.crowd = v.scenario.Crowd(v.game.Entities)
+	}
+	return v, nil
 }
 
-func (h *Host) open(name string, trial bool, game world.Config, settings snapshot.Settings) *room {
-	h.opened++
-	r := &room{
-		host: h, who: Who{Room: h.opened, Seat: world.NoSeat}, name: name, trial: trial,
-		scenario: game.Scenario, settings: settings, crowd: game.Crowd(), openedAt: h.tick,
+func (h *Host) settingsFor(trial *admission.Trial) (settings snapshot.Settings, err error) {
+	if life := h.config.Limits.TrialLife; life > 0 && trial.Duration > life {
+		return settings, fmt.Errorf("a smoke test may last %v on this host, and this one asks for %v", life, trial.Duration)
 	}
-	if h.config.NewSource != nil && !trial {
-		r.source = h.config.NewSource()
-	} else {
-		r.source = world.NewGame(game, h.tick)
+	settings = h.config.Settings
+	if trial.Profile != "" {
+		if settings, err = h.config.Schema.Profile(trial.Profile); err != nil {
+			return settings, err
+		}
+	}
+	return settings.With(trial.Settings)
+}
+
+func (h *Host) open(v *vacancy) *room {
+	h.opened++
+	schema := h.config.Schema
+	r := &room{
+		host: h, who: Who{Room: h.opened, Seat: unit.NoSeat}, name: v.name, trial: v.game.Trial,
+		scenario: v.scenario, settings: v.game.Settings, crowd: v.crowd, openedAt: h.tick,
+		source: schema.NewSource(v.game), seats: make([]seat, schema.Seats), pilots: make([]snapshot.Pilot, schema.Seats),
 	}
 	h.rooms = append(h.rooms, r)
-	h.config.Observe(&r.who, &RoomOpened{name, trial, game.Scenario})
+	h.config.Observe(&r.who, &snapshot.RoomOpened{Name: r.name, Trial: r.trial, Scenario: r.scenario})
 	return r
 }

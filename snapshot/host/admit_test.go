@@ -87,7 +87,7 @@ func TestEachLimitIsRefusedByName(t *testing.T) {
 		"limit of 1 watchers":                   {host.DefaultLimits().Players, hello{Room: "den", Watch: true}},
 		"you can join with --watch":             {host.DefaultLimits().Players, hello{Room: "den"}},
 		`unknown scenario "maze"`:               {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Scenario: "maze"}}},
-		"entities":                              {host.DefaultLimits().Players, hello{Trial: trial(world.MaxEntities + 1)}},
+		"entities":                              {host.DefaultLimits().Players, hello{Trial: trial(snapshot.MaxEntities + 1)}},
 		"turbo":                                 {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Scenario: "tour", Profile: "turbo"}}},
 		"update_rate":                           {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Scenario: "tour", Settings: map[string]string{"update_rate": "0"}}}},
 	} {

@@ -7,7 +7,7 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // An honest client sends a datagram a tick and a request a second. Each has an
@@ -18,31 +18,32 @@ const (
 	// floodLimit is how many datagrams may be ignored, beyond the allowance, before the peer is closed.
 	floodLimit = 1000
 
-	ticksPerRequest = world.Second / 2
-	requestBurst    = 10
+	requestRate  = 2 // a second
+	requestBurst = 10
 )
 
 // Peer is one connection in a room. After it has left, its methods do nothing.
 type Peer struct {
 	room    *room
-	line    Line
+	conn    Conn
 	who     Who
 	token   string
 	sender  *snapshot.Sender
-	heardAt world.Tick
+	heardAt unit.Tick
 	left    bool
-	arrived Arrived
+	arrived snapshot.Arrived
 
 	datagrams, requests int // allowances
 }
 
 // ReceiveDatagram takes a datagram that arrived at the given time on the driver's clock.
 func (p *Peer) ReceiveDatagram(now time.Duration, b []byte) {
-	if p.datagrams--; p.datagrams < -floodLimit {
-		p.close(admission.Misbehaved, fmt.Sprintf("more than %d datagrams a second", datagramsPerTick*world.TickRate))
+	p.datagrams--
+	if p.datagrams < -floodLimit {
+		p.close(admission.Misbehaved, fmt.Sprintf("more than %d datagrams a second", datagramsPerTick*p.room.host.rate))
 	}
 	if p.datagrams >= 0 && !p.left {
-		p.arrived = Arrived{now}
+		p.arrived = snapshot.Arrived{At: now}
 		p.room.host.config.Observe(&p.who, &p.arrived)
 		p.receive(func() error { return p.sender.ReceiveDatagram(p.room.clock(now), b) })
 	}
@@ -50,7 +51,8 @@ func (p *Peer) ReceiveDatagram(now time.Duration, b []byte) {
 
 // ReceiveMessage takes a message from the peer's stream.
 func (p *Peer) ReceiveMessage(b []byte) {
-	if p.requests--; p.requests < 0 {
+	p.requests--
+	if p.requests < 0 {
 		p.close(admission.Misbehaved, "more than 2 snapshot requests a second")
 	}
 	p.receive(func() error { return p.sender.ReceiveMessage(b) })
@@ -73,11 +75,11 @@ func (p *Peer) receive(apply func() error) {
 
 // Closed says that the connection has ended. Unless the player quit, the seat is held.
 func (p *Peer) Closed(quit bool, reason string) {
-	p.leave(Left{Reason: admission.Plain(reason), SeatHeld: !quit})
+	p.leave(snapshot.Left{Reason: admission.Plain(reason), SeatHeld: !quit})
 }
 
 func (p *Peer) seat() *seat {
-	if p.who.Seat == world.NoSeat {
+	if p.who.Seat == unit.NoSeat {
 		return nil
 	}
 	return &p.room.seats[p.who.Seat]
@@ -87,10 +89,10 @@ func (p *Peer) step() {
 	h := p.room.host
 	p.sender.SetTickTime(h.work)
 	p.datagrams = min(datagramBurst, p.datagrams+datagramsPerTick)
-	if h.tick%ticksPerRequest == 0 {
+	if h.tick%(h.rate.Second()/requestRate) == 0 {
 		p.requests = min(requestBurst, p.requests+1)
 	}
-	if world.Clock.Time(h.tick-p.heardAt) > h.config.SeatHold {
+	if h.rate.Time(h.tick-p.heardAt) > h.config.SeatHold {
 		p.close(admission.Silent, fmt.Sprintf("nothing was heard for %v", h.config.SeatHold))
 	}
 }
@@ -99,18 +101,20 @@ func (p *Peer) refill() { p.datagrams, p.requests = datagramBurst, requestBurst 
 
 func (p *Peer) close(code admission.Code, reason string) {
 	if !p.left {
-		p.line.Close(uint8(code), reason)
-		p.leave(Left{Reason: reason, SeatHeld: code == admission.Superseded, Misbehaved: code == admission.Misbehaved})
+		p.conn.Close(uint8(code), reason)
+		p.leave(snapshot.Left{Reason: reason, SeatHeld: code == admission.Superseded, Misbehaved: code == admission.Misbehaved})
 	}
 }
 
-func (p *Peer) leave(event Left) {
+func (p *Peer) leave(event snapshot.Left) {
 	if p.left {
 		return
 	}
 	r, s := p.room, p.seat()
-	p.left, r.peers = true, slices.DeleteFunc(r.peers, func(other *Peer) bool { return other == p })
-	switch event.SeatHeld = event.SeatHeld && s != nil; {
+	p.left = true
+	r.peers = slices.DeleteFunc(r.peers, func(other *Peer) bool { return other == p })
+	event.SeatHeld = event.SeatHeld && s != nil
+	switch {
 	case event.SeatHeld:
 		s.peer = nil
 	case s != nil:

@@ -44,11 +44,11 @@ func newRig(t *testing.T, amend func(*host.Config)) *rig {
 
 func (r *rig) observe(who *host.Who, event snapshot.Event) {
 	switch e := event.(type) {
-	case *host.Joined:
+	case *snapshot.Joined:
 		r.joined = *who
-	case *host.Stepped:
+	case *snapshot.Stepped:
 		r.frames[who.Room] = e.Frame
-	case *host.RoomFailed:
+	case *snapshot.RoomFailed:
 		r.failed = append(r.failed, e.Cause)
 	}
 }

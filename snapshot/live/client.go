@@ -1,7 +1,9 @@
 package live
 
 import (
+	"cmp"
 	"context"
+	crand "crypto/rand"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -15,7 +17,6 @@ import (
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/measure"
 	"ghostfire/transport"
-	"ghostfire/world"
 )
 
 // When a crowd arrives at once, QUIC may turn a client away just after its handshake has succeeded.
@@ -28,7 +29,7 @@ const (
 type ClientConfig struct {
 	Client client.Config // but for Dial
 	Invite transport.Invite
-	Clock  Clock
+	Clock  Clock // a new one if nil
 	// Emulation, if set, is put beneath each connection.
 	Emulation *transport.Emulation
 	// Faults are planted in this client, at times on the Clock. Outages are the Emulation's.
@@ -62,6 +63,11 @@ type Client struct {
 
 // NewClient returns a client that does nothing until Start.
 func NewClient(config ClientConfig) *Client {
+	if config.Clock == nil {
+		config.Clock = NewClock()
+	}
+	config.Client.ConnectTimeout = cmp.Or(config.Client.ConnectTimeout, client.DefaultTimeout)
+	config.Client.Hello.Token = cmp.Or(config.Client.Hello.Token, crand.Text())
 	c := &Client{config: config, joined: make(chan struct{}), done: make(chan struct{}), wake: make(chan struct{}, 1)}
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	config.Client.Dial = c.dial
@@ -123,7 +129,7 @@ func (c *Client) run() {
 	defer close(c.done)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	var view world.View
+	var view snapshot.View
 	wakeAt := c.config.Clock()
 	frameAt := wakeAt
 	for failed := false; !failed; {
@@ -202,7 +208,7 @@ func (c *Client) dial(a *client.Attempt) {
 
 // connect dials within ctx, serves the connection, and returns why it ended.
 func (c *Client) connect(ctx context.Context, a *client.Attempt) error {
-	config := transport.DialConfig{Version: snapshot.Version, Hello: a.Hello}
+	config := transport.DialConfig{Version: c.config.Client.Schema.WireVersion(), Hello: a.Hello}
 	if c.config.Emulation != nil {
 		emulation := *c.config.Emulation
 		emulation.Seed += uint64(a.Number) << 32

@@ -2,18 +2,18 @@
 package live
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"net/netip"
 	"slices"
 	"sync"
 	"time"
 
-	"ghostfire/snapshot"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/measure"
 	"ghostfire/snapshot/report"
 	"ghostfire/transport"
-	"ghostfire/world"
 )
 
 // maxArrivals is how many admitted peers may wait for the tick to end. Later ones wait in the listener.
@@ -32,7 +32,7 @@ func NewClock() Clock {
 type HostConfig struct {
 	Host   host.Config
 	Listen transport.ListenConfig
-	Clock  Clock
+	Clock  Clock // a new one if nil
 	// Accepted, if set, hears of each connection and its hello.
 	Accepted func(conn *transport.Conn, hello []byte)
 	// Ticked, if set, hears how long each tick's work took.
@@ -73,13 +73,21 @@ func (s *HostStats) Report(metrics report.Metrics) {
 
 // StartHost listens, and serves until Close.
 func StartHost(config HostConfig) (*Host, error) {
-	config.Listen.Version = snapshot.Version
+	config.Host.Name = cmp.Or(config.Host.Name, rand.Text())
+	core, err := host.New(config.Host)
+	if err != nil {
+		return nil, err
+	}
+	if config.Clock == nil {
+		config.Clock = NewClock()
+	}
+	config.Listen.Version = config.Host.Schema.WireVersion()
 	listener, err := transport.Listen(config.Listen)
 	if err != nil {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	h := &Host{config: config, core: host.New(config.Host), listener: listener, arrivals: make(chan *guest, maxArrivals), stop: stop}
+	h := &Host{config: config, core: core, listener: listener, arrivals: make(chan *guest, maxArrivals), stop: stop}
 	h.running.Go(func() { h.accept(ctx) })
 	h.running.Go(func() { beforeCrash(config.Crashing, func() { h.run(ctx) }) })
 	return h, nil
@@ -162,7 +170,8 @@ func (h *Host) run(ctx context.Context) {
 }
 
 func (h *Host) join(g *guest) {
-	if g.peer = h.core.Join(h.config.Clock(), g.conn, g.hello); g.peer != nil {
+	g.peer = h.core.Join(h.config.Clock(), g.conn, g.hello)
+	if g.peer != nil {
 		h.guests = append(h.guests, g)
 	}
 }
@@ -179,11 +188,12 @@ func (h *Host) tick() {
 	}
 	end := h.config.Clock()
 	work := (end - start) / time.Duration(ticks)
-	if h.core.SetTickTime(work); h.config.Ticked != nil {
+	h.core.SetTickTime(work)
+	if h.config.Ticked != nil {
 		h.config.Ticked(work)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.stats.TickTimes.Add(work.Seconds() * 1000)
-	h.stats.LateTicks += min(ticks, int(world.Clock.TickAt(end-due)))
+	h.stats.LateTicks += min(ticks, int(h.config.Host.Schema.TickRate.TickAt(end-due)))
 }

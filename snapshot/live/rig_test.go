@@ -49,14 +49,14 @@ type rig struct {
 
 	mu     sync.Mutex
 	frames map[int]world.Frame // by room
-	left   map[string]host.Left
+	left   map[string]snapshot.Left
 	// tickWork is how long the host takes over each room's tick.
 	tickWork time.Duration
 }
 
 func inRig(t *testing.T, test func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, clock: live.NewClock(), identity: transport.NewIdentity(), frames: map[int]world.Frame{}, left: map[string]host.Left{}}
+		r := &rig{t: t, clock: live.NewClock(), identity: transport.NewIdentity(), frames: map[int]world.Frame{}, left: map[string]snapshot.Left{}}
 		r.startHost()
 		test(t, r)
 	})
@@ -96,15 +96,15 @@ func (r *rig) observe(who *host.Who, event snapshot.Event) {
 	var work time.Duration
 	r.mu.Lock()
 	switch e := event.(type) {
-	case *host.Stepped:
+	case *snapshot.Stepped:
 		// So a reward that is given twice shows, whichever test brings it about.
 		if before, now := r.frames[who.Room].Round.Scores, e.Frame.Round.Scores; now != before && len(e.Frame.Kills) == 0 {
 			r.t.Errorf("the scores went from %v to %v on a tick with no kill", before, now)
 		}
 		work, r.frames[who.Room] = r.tickWork, world.Frame{Tick: e.Frame.Tick, Round: e.Frame.Round, Ships: e.Frame.Ships}
-	case *host.RoomClosed:
+	case *snapshot.RoomClosed:
 		delete(r.frames, who.Room)
-	case *host.Left:
+	case *snapshot.Left:
 		r.left[who.Name] = *e
 	}
 	r.mu.Unlock()
@@ -118,7 +118,7 @@ func (r *rig) frame() world.Frame {
 	return r.frames[1]
 }
 
-func (r *rig) departure(name string) (left host.Left, ok bool) {
+func (r *rig) departure(name string) (left snapshot.Left, ok bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	left, ok = r.left[name]

@@ -5,8 +5,7 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
-	"ghostfire/snapshot/client"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // Gauge measures one client.
@@ -17,7 +16,7 @@ type Gauge struct {
 	meter *Meter
 	audit *audit.Client
 	room  *audit.Room // nil when the host is elsewhere
-	seat  world.Seat
+	probe Probe
 	path  path
 	tally tally
 	kinds [snapshot.KindCount]bool
@@ -32,12 +31,11 @@ type Gauge struct {
 	wireBefore  Wire
 	payload     int
 	updates     int
-	updateTicks [256]world.Tick // round and round: the ticks that have been counted
-	motionTick  world.Tick
+	updateTicks [256]unit.Tick // round and round: the ticks that have been counted
+	motionTick  unit.Tick
 	entities    int // in the host's newest frame
 
 	pictures pictures
-	answers  answers
 }
 
 // Client takes one of the client's events.
@@ -47,31 +45,24 @@ func (g *Gauge) Client(event snapshot.Event) {
 	switch e := event.(type) {
 	case *snapshot.Received:
 		g.received(e)
-	case *client.Drawn:
+	case *snapshot.Drawn:
 		g.drawn(e)
 	case *snapshot.Corrected:
 		counts[corrections]++
-	case *snapshot.Changed:
-		switch e.Kind {
-		case snapshot.KindShield:
-			counts[shieldUpdates]++
-		case snapshot.KindPhase:
-			counts[bossPhases]++
-		default:
-		}
 	case *snapshot.Requested:
-		if counts[requests]++; e.Cause.IsDesync() {
+		counts[requests]++
+		if e.Cause.IsDesync() {
 			counts[desyncs]++
 		} else if e.Cause == snapshot.UnknownID {
 			counts[lostSpawns]++
 		}
 	case *snapshot.Resynced:
 		g.kinds[snapshot.KindRequest] = true
-	case *client.CameBack:
+	case *snapshot.CameBack:
 		g.longestSilence = max(g.longestSilence, e.After)
-	case *client.Welcomed:
+	case *snapshot.Welcomed:
 		g.meter.seat(g, &e.Welcome)
-		g.path.timesInputs = e.Settings.ClockSync && e.Seat != world.NoSeat
+		g.path.timesInputs = e.Settings.ClockSync && e.Seat != unit.NoSeat
 		switch {
 		case e.Resumed:
 			counts[reconnects]++
@@ -82,6 +73,7 @@ func (g *Gauge) Client(event snapshot.Event) {
 			g.joined, g.joinedAt = true, g.meter.now()
 		}
 	}
+	g.probe.Take(event, g.room, g.measuring)
 }
 
 func (g *Gauge) received(e *snapshot.Received) {
@@ -89,8 +81,10 @@ func (g *Gauge) received(e *snapshot.Received) {
 	if g.measuring && g.room == nil {
 		g.payload += e.Bytes
 	}
-	if seen := &g.updateTicks[uint8(e.Tick)]; e.Carrier == snapshot.Datagram && !e.Bare && (e.Fate.Used() || e.Fate == snapshot.TooLate) && *seen != e.Tick {
-		if *seen = e.Tick; g.measuring {
+	isUpdate := e.Carrier == snapshot.Datagram && !e.Bare && (e.Fate.Used() || e.Fate == snapshot.TooLate)
+	if seen := &g.updateTicks[uint8(e.Tick)]; isUpdate && *seen != e.Tick {
+		*seen = e.Tick
+		if g.measuring {
 			g.updates++
 		}
 	}
@@ -108,31 +102,31 @@ func (g *Gauge) received(e *snapshot.Received) {
 	}
 }
 
-func (g *Gauge) drawn(e *client.Drawn) {
+func (g *Gauge) drawn(e *snapshot.Drawn) {
 	now := g.meter.now()
 	if !g.measuring && now >= g.joinedAt+warmUp {
-		g.measuring, g.since, g.wireBefore = true, now, g.Wire()
+		g.measuring = true
+		g.since, g.wireBefore = now, g.Wire()
 		g.path.endWarmUp()
 	}
 	network := e.Replica.Network()
 	// Each connection counts from 0.
 	g.tally.counts[healthSums] += int(max(0, network.HealthSums-g.path.network.HealthSums))
 	g.path.network = network
-	present := world.Clock.MomentAt(e.Now + network.ClockOffset)
+	present := g.meter.rate.MomentAt(e.Now + network.ClockOffset)
 	if g.room != nil {
-		present = world.Clock.MomentAt(now - g.room.Origin)
-		g.pictures.add(e, present, g.measuring, &g.room.History)
+		present = g.meter.rate.MomentAt(now - g.room.Origin)
+		g.pictures.add(e, present, g.measuring)
 	}
 	if !g.measuring {
 		return
 	}
-	age := max(0, milliseconds(world.Clock.MomentTime(present-world.Moment(network.NewestTick))))
+	age := max(0, milliseconds(g.meter.rate.MomentTime(present-unit.Moment(network.NewestTick))))
 	g.tally.stateAge.Add(age)
 	if network.Measured {
-		g.tally.means[roundTrip].add(milliseconds(network.RoundTrip))
-		g.tally.means[jitter].add(milliseconds(network.Jitter))
+		g.tally.means[roundTrip].Add(milliseconds(network.RoundTrip))
+		g.tally.means[jitter].Add(milliseconds(network.Jitter))
 	}
-	g.answers.see(e, &g.tally.means[inputDelay])
 	if t := g.timeline(); t != nil {
 		t.frame(now, age, g.Wire().Down)
 	}
@@ -157,8 +151,10 @@ func (g *Gauge) host(event snapshot.Event) {
 		g.payload += e.Bytes
 		if e.Carrier == snapshot.Datagram {
 			bits := &g.tally.means[motionBits]
-			if bits.sum += float64(e.Bits[snapshot.KindMotion]); e.Tick != g.motionTick {
-				g.motionTick, bits.count = e.Tick, bits.count+float64(g.entities)
+			bits.sum += float64(e.Bits[snapshot.KindMotion])
+			if e.Tick != g.motionTick {
+				g.motionTick = e.Tick
+				bits.count += float64(g.entities)
 			}
 		}
 	}
@@ -171,11 +167,12 @@ func (g *Gauge) finish() *tally {
 		return t
 	}
 	wire := g.Wire()
-	t.means[handshake] = mean{milliseconds(wire.Handshake), 1}
+	t.means[handshake] = Mean{milliseconds(wire.Handshake), 1}
 	if seconds := (g.meter.now() - g.since).Seconds(); g.measuring && seconds > 0 {
-		t.means[downBytes] = mean{float64(wire.Down-g.wireBefore.Down) / seconds, 1}
-		t.means[upBytes] = mean{float64(wire.Up-g.wireBefore.Up) / seconds, 1}
-		t.means[downPayload], t.means[updateRate] = mean{float64(g.payload) / seconds, 1}, mean{float64(g.updates) / seconds, 1}
+		t.means[downBytes] = Mean{float64(wire.Down-g.wireBefore.Down) / seconds, 1}
+		t.means[upBytes] = Mean{float64(wire.Up-g.wireBefore.Up) / seconds, 1}
+		t.means[downPayload] = Mean{float64(g.payload) / seconds, 1}
+		t.means[updateRate] = Mean{float64(g.updates) / seconds, 1}
 	}
 	g.path.report(g.meter.now(), t)
 	return t

@@ -12,22 +12,24 @@ const (
 // Histogram keeps a mean, and quantiles to within 1%, in constant memory. Its zero value is ready.
 type Histogram struct {
 	counts [buckets]uint32
-	mean
+	Mean
 }
 
 // Add counts a value, which is not negative.
 func (h *Histogram) Add(v float64) {
 	h.counts[max(0, min(buckets-1, int(math.Float32bits(float32(v))>>bucketShift)-firstBucket))]++
-	h.add(v)
+	h.Mean.Add(v)
 }
 
 // Quantile returns the value that the given share of all are not above.
 func (h *Histogram) Quantile(share float64) float64 {
 	left := share * h.count
 	for i, n := range h.counts {
-		if left -= float64(n); left <= 0 && i == 0 {
+		left -= float64(n)
+		if left <= 0 && i == 0 {
 			return 0
-		} else if left <= 0 {
+		}
+		if left <= 0 {
 			return float64(math.Float32frombits(uint32(i+firstBucket)<<bucketShift | 1<<(bucketShift-1)))
 		}
 	}
@@ -38,11 +40,13 @@ func (h *Histogram) merge(other *Histogram) {
 	for i, n := range other.counts {
 		h.counts[i] += n
 	}
-	h.mean.merge(other.mean)
+	h.Mean.merge(other.Mean)
 }
 
-// mean is a sum and what to divide it by.
-type mean struct{ sum, count float64 }
+// Mean is a sum and what to divide it by.
+type Mean struct{ sum, count float64 }
 
-func (m *mean) add(v float64)    { m.sum, m.count = m.sum+v, m.count+1 }
-func (m *mean) merge(other mean) { m.sum, m.count = m.sum+other.sum, m.count+other.count }
+// Add counts a value in.
+func (m *Mean) Add(v float64) { m.merge(Mean{v, 1}) }
+
+func (m *Mean) merge(other Mean) { m.sum, m.count = m.sum+other.sum, m.count+other.count }

@@ -35,19 +35,19 @@ func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
 	gauge := meter.Gauge("a")
 	gauge.Wire = func() Wire { return Wire{Down: uint64(now / time.Millisecond)} }
 	who := &host.Who{Room: 1, Peer: 1, Name: "a"}
-	meter.Host(who, &host.RoomOpened{})
+	meter.Host(who, &snapshot.RoomOpened{})
 	settings, err := snapshot.Profile("naive")
 	if err != nil {
 		t.Fatal(err)
 	}
 	// Without clock sync, a replica's moments run on from its snapshot.
 	welcome := snapshot.Welcome{Peer: who.Peer, Settings: settings}
-	meter.Host(who, &host.Joined{Welcome: welcome})
+	meter.Host(who, &snapshot.Joined{Welcome: welcome})
 	replica := snapshot.NewReplica(nil, gauge.Client)
 	if err := snapshot.NewSender(welcome, firstSnapshot{t: t, replica: replica}, func(snapshot.Event) {}).Step(&world.Frame{}); err != nil {
 		t.Fatal(err)
 	}
-	gauge.Client(&client.Welcomed{Welcome: welcome})
+	gauge.Client(&snapshot.Welcomed{Welcome: welcome})
 	aimed := func(id world.VolleyID) world.Volley {
 		return world.Volley{ID: id, Pattern: world.Aimed, Seat: world.NoSeat, Fired: 199}
 	}
@@ -68,9 +68,9 @@ func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
 			frame.Hits = []world.Hit{{Volley: volleyRing}, {Volley: 2}, {Volley: 3}}
 		}
 		meter.Host(who, &snapshot.InputUsed{Tick: tick, Stamp: max(0, tick-lateBy)})
-		meter.Host(who, &host.Stepped{Frame: &frame, Due: now})
+		meter.Host(who, &snapshot.Stepped{Frame: &frame, Due: now})
 		now += world.Clock.MomentTime(world.Moment(0.5))
-		gauge.Client(&client.Drawn{Now: now, View: &view, Replica: replica})
+		gauge.Client(&snapshot.Drawn{Now: now, View: &view, Replica: replica})
 	}
 	got := meter.Metrics()
 	for name, want := range map[report.Metric]float64{

@@ -5,7 +5,7 @@
 package measure
 
 import (
-	"math/bits"
+	"cmp"
 	"slices"
 	"time"
 
@@ -13,14 +13,11 @@ import (
 	"ghostfire/snapshot/audit"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/report"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // warmUp is left out of each client's rates and errors.
 const warmUp = time.Second
-
-// bulletCensusGap is the ticks between counts of the bullets, which live for seconds.
-const bulletCensusGap = 5
 
 // FrameGap is the time between the frames that metrics are sampled on.
 const FrameGap = time.Second / 60
@@ -31,54 +28,65 @@ type Wire struct {
 	Handshake time.Duration
 }
 
+// Config describes a meter.
+type Config struct {
+	Schema    *snapshot.Schema
+	Now       func() time.Duration // the clock of the host's driver
+	Extension Extension            // or nil
+	// Found, if set, hears of each of the audit's findings as it begins.
+	Found func(*audit.Finding)
+}
+
 // Meter measures one run. It is not safe for concurrent use.
 type Meter struct {
-	now               func() time.Duration
-	auditor           *audit.Auditor
-	rooms             map[*audit.Room][]*Gauge // that are open
-	gauges            []*Gauge
-	byName            map[string]*Gauge
-	byPeer            map[snapshot.PeerID]*Gauge
-	opened            map[int]world.Tick // each room's first tick
-	hosted            bool
-	entities, bullets mean
-	hits              int
+	schema    *snapshot.Schema
+	rate      unit.Rate
+	now       func() time.Duration
+	extension Extension
+	auditor   *audit.Auditor
+	rooms     map[*audit.Room][]*Gauge // that are open
+	gauges    []*Gauge
+	byPeer    map[snapshot.PeerID]*Gauge
+	opened    map[int]unit.Tick // each room's first tick
+	hosted    bool
+	entities  Mean
 	// Timeline, if set before the run, is filled from the first client.
 	Timeline *Timeline
 }
 
-// New returns a meter that reads the host's driver's clock. It passes each of the audit's findings to found, as it begins.
-func New(now func() time.Duration, found func(*audit.Finding)) *Meter {
+// New returns a meter with no clients yet.
+func New(config Config) *Meter {
+	extension := cmp.Or(config.Extension, Extension(noExtension{}))
 	return &Meter{
-		now: now, auditor: audit.New(now, found), rooms: map[*audit.Room][]*Gauge{}, opened: map[int]world.Tick{},
-		byName: map[string]*Gauge{}, byPeer: map[snapshot.PeerID]*Gauge{},
+		schema: config.Schema, rate: config.Schema.TickRate, now: config.Now, extension: extension,
+		auditor: audit.New(config.Schema, extension.NewRules, config.Now, config.Found),
+		rooms:   map[*audit.Room][]*Gauge{}, opened: map[int]unit.Tick{}, byPeer: map[snapshot.PeerID]*Gauge{},
 	}
 }
 
 // Auditor returns the one that the meter feeds.
 func (m *Meter) Auditor() *audit.Auditor { return m.auditor }
 
-// Gauge adds a client, whose name no other in the run has.
+// Gauge adds a client. Its name is only for findings.
 func (m *Meter) Gauge(name string) *Gauge {
-	g := &Gauge{meter: m, seat: world.NoSeat, audit: m.auditor.Client(name)}
+	g := &Gauge{meter: m, probe: m.extension.NewProbe(), audit: m.auditor.Client(name)}
 	m.gauges = append(m.gauges, g)
-	m.byName[name] = g
 	return g
 }
 
 // Host takes one of the host's events.
 func (m *Meter) Host(who *host.Who, event snapshot.Event) {
-	if _, closed := event.(*host.RoomClosed); closed {
+	if _, closed := event.(*snapshot.RoomClosed); closed {
 		delete(m.rooms, m.auditor.Room(who.Room))
 	}
 	m.auditor.Host(who, event)
 	switch e := event.(type) {
-	case *host.RoomOpened:
+	case *snapshot.RoomOpened:
 		m.hosted = true
 		delete(m.opened, who.Room)
-	case *host.Stepped:
-		m.stepped(who.Room, e.Frame)
-	case *host.Joined, *host.Left:
+	case *snapshot.Stepped:
+		m.stepped(who.Room, e)
+	case *snapshot.Joined, *snapshot.Left:
 		delete(m.byPeer, who.Peer)
 	case *snapshot.Sent, *snapshot.InputUsed:
 		if g := m.byPeer[who.Peer]; g != nil {
@@ -94,48 +102,38 @@ func (m *Meter) seat(g *Gauge, welcome *snapshot.Welcome) {
 		return
 	}
 	m.byPeer[welcome.Peer] = g
-	g.seat = welcome.Seat
 	if room == g.room {
 		return
 	}
 	if g.room != nil {
 		m.rooms[g.room] = slices.DeleteFunc(m.rooms[g.room], func(other *Gauge) bool { return other == g })
-		g.pictures = pictures{unseen: g.unseen()}
+		g.pictures = pictures{}
 	}
 	g.room = room
 	m.rooms[room] = append(m.rooms[room], g)
 }
 
-func (m *Meter) stepped(room int, f *world.Frame) {
+func (m *Meter) stepped(room int, e *snapshot.Stepped) {
+	f := e.Frame
 	first, known := m.opened[room]
 	if !known {
 		first = f.Tick
 		m.opened[room] = first
 	}
-	m.hits += len(f.Hits)
-	if world.Clock.Time(f.Tick-first) >= warmUp {
-		m.entities.add(float64(len(f.Entities)))
-		if f.Tick%bulletCensusGap == 0 {
-			m.bullets.add(float64(countBullets(f)))
-		}
+	warm := m.rate.Time(f.Tick-first) >= warmUp
+	if warm {
+		m.entities.Add(float64(len(f.Entities)))
 	}
+	m.extension.Stepped(f, warm)
 	for _, g := range m.rooms[m.auditor.Room(room)] {
+		g.probe.Take(e, g.room, g.measuring)
 		g.stepped(f)
 	}
 }
 
-func countBullets(f *world.Frame) (n int) {
-	for i := range f.Volleys {
-		if v := &f.Volleys[i]; v.Fired <= f.Tick && v.Pattern != world.BossBeam {
-			n += bits.OnesCount32(v.Live(f.Tick))
-		}
-	}
-	return n
-}
-
 // Finish ends the audit, and returns the run as it was measured. It returns no outcome if the host is elsewhere.
 func (m *Meter) Finish() (*report.Run, *audit.Outcome) {
-	run := &report.Run{Metrics: m.Metrics(), Checks: []report.Check{}}
+	run := &report.Run{Metrics: m.Metrics(), Checks: []report.Check{}, TickRate: m.rate, Extras: m.extension.Extras()}
 	if !m.hosted {
 		return run, nil
 	}
@@ -147,11 +145,11 @@ func (m *Meter) Finish() (*report.Run, *audit.Outcome) {
 // Metrics returns the figures of all clients together.
 func (m *Meter) Metrics() report.Metrics {
 	var all tally
-	var joined, unseen int
+	var joined int
 	var resume time.Duration
 	for _, g := range m.gauges {
 		all.merge(g.finish())
-		if unseen += g.unseen(); g.joined {
+		if g.joined {
 			joined++
 		}
 		resume = max(resume, g.longestSilence)
@@ -161,28 +159,25 @@ func (m *Meter) Metrics() report.Metrics {
 		clear(metrics)
 	} else {
 		metrics[report.MissingKinds] = float64(len(m.MissingKinds()))
+		m.extension.Report(metrics)
 	}
 	metrics[report.Clients] = float64(joined)
 	if resume > 0 {
 		metrics[report.Silence] = tidy(milliseconds(resume))
 	}
-	if m.entities.count > 0 {
-		m.entities.report(metrics, report.Entities)
-		m.bullets.report(metrics, report.Bullets)
-		metrics[report.Hits], metrics[report.UnseenHits] = float64(m.hits), float64(unseen)
-	}
+	m.entities.Report(metrics, report.Entities)
 	return metrics
 }
 
 // MissingKinds lists the kinds of message that no client has had. A request counts once it is answered.
-func (m *Meter) MissingKinds() (missing []snapshot.Kind) {
-	for kind := range snapshot.KindCount {
+func (m *Meter) MissingKinds() (missing []string) {
+	for _, kind := range m.schema.Kinds() {
 		arrived := false
 		for _, g := range m.gauges {
 			arrived = arrived || g.kinds[kind]
 		}
 		if !arrived {
-			missing = append(missing, kind)
+			missing = append(missing, m.schema.KindName(kind))
 		}
 	}
 	return missing

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"ghostfire/snapshot"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // path follows the way between a client and its host, over all of the client's connections.
@@ -29,7 +29,7 @@ type connections struct {
 
 type arrival struct {
 	at   time.Duration
-	tick world.Tick
+	tick unit.Tick
 }
 
 func (p *path) total() connections {
@@ -69,10 +69,10 @@ func (p *path) hear(now time.Duration, e *snapshot.Received) {
 // report puts the figures in a tally. A silence that has not ended counts as it stands.
 func (p *path) report(now time.Duration, t *tally) {
 	if p.heard {
-		t.peaks[silenceDown] = mean{milliseconds(max(p.silenceDown, now-p.heardAt)), 1}
+		t.peaks[silenceDown] = Mean{milliseconds(max(p.silenceDown, now-p.heardAt)), 1}
 	}
 	if p.fresh.at > p.first.at {
-		t.means[tickRate] = mean{float64(p.fresh.tick - p.first.tick), (p.fresh.at - p.first.at).Seconds()}
+		t.means[tickRate] = Mean{float64(p.fresh.tick - p.first.tick), (p.fresh.at - p.first.at).Seconds()}
 	}
 	total := p.total()
 	if !total.measured {
@@ -80,10 +80,10 @@ func (p *path) report(now time.Duration, t *tally) {
 	}
 	t.means[lossDown] = percent(total.lossDown)
 	t.means[lossUp] = percent(total.lossUp)
-	t.peaks[silenceUp] = mean{milliseconds(total.silenceUp), 1}
+	t.peaks[silenceUp] = Mean{milliseconds(total.silenceUp), 1}
 	if p.timesInputs {
 		t.means[lateInputs] = percent(total.lateInputs.Since(p.lateAtStart))
 	}
 }
 
-func percent(loss snapshot.Loss) mean { return mean{100 * loss.Share(), 1} }
+func percent(loss snapshot.Loss) Mean { return Mean{100 * loss.Share(), 1} }

@@ -3,109 +3,69 @@ package measure
 import (
 	"math"
 	"slices"
+	"time"
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit/truth"
-	"ghostfire/snapshot/client"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 const (
 	// patience is how long a frame waits to learn when its input takes effect. In
 	// an outage that is never, and it is judged at the moment that it aimed for.
-	patience = world.Second
-	// volleyRing holds far more volleys than are alive at one time.
-	volleyRing = 1024
-	inputRing  = 256
+	patience  = time.Second
+	inputRing = 256
 	// jumpShadow is how long after a jump an entity is left out of the errors.
-	jumpShadow = world.Second / 2
+	jumpShadow = 500 * time.Millisecond
 )
 
 // pictures holds a client's frames until the host has reached the ticks that they show.
 type pictures struct {
 	waiting, spare []*picture
 	effects        [inputRing]inputEffect // by stamp
-	newestStamp    world.Tick
-
-	drawnVolleys [volleyRing]world.VolleyID
-	seenVolleys  [volleyRing]sighting
-	hits         []stampedHit
-	unseen       int
+	newestStamp    unit.Tick
 
 	offsets, spareOffsets []offset // in the last frame judged
 }
 
 type picture struct {
-	input, present, sprites world.Moment
-	own                     world.EntityID
+	input, present, sprites unit.Moment
+	own                     unit.EntityID
 	player, counts          bool
 	dots                    []dot
-	newVolleys              []world.VolleyID
 }
 
 type dot struct {
-	id      world.EntityID
-	pos     world.Point
-	sampled world.Tick
+	id      unit.EntityID
+	pos     unit.Point
+	sampled unit.Tick
 }
 
 // offset is from an entity's truth to where it was drawn. How that changes is its stutter.
 type offset struct {
-	id world.EntityID
-	by world.Point
+	id unit.EntityID
+	by unit.Point
 }
 
-type inputEffect struct{ stamp, tick world.Tick }
+type inputEffect struct{ stamp, tick unit.Tick }
 
-type sighting struct {
-	volley world.VolleyID
-	at     world.Moment
-}
-
-type stampedHit struct {
-	tick   world.Tick
-	volley world.VolleyID
-}
-
-func (ps *pictures) add(e *client.Drawn, present world.Moment, counts bool, history *truth.History) {
+func (ps *pictures) add(e *snapshot.Drawn, present unit.Moment, counts bool) {
 	p := &picture{}
 	if last := len(ps.spare) - 1; last >= 0 {
 		p, ps.spare = ps.spare[last], ps.spare[:last]
 	}
-	view := e.View
 	*p = picture{
 		input: e.Replica.InputMoment(e.Now), present: present, sprites: e.Replica.SpriteMoment(e.Now),
-		player: view.Seat != world.NoSeat, counts: counts, dots: p.dots[:0], newVolleys: p.newVolleys[:0],
+		own: e.View.Own, player: e.View.Seat != unit.NoSeat, counts: counts, dots: p.dots[:0],
 	}
-	for i := range view.Sprites {
-		s := &view.Sprites[i]
-		if p.dots = append(p.dots, dot{s.ID, s.Pos, s.Sampled}); p.player && s.Seat == view.Seat {
-			p.own = s.ID
-		}
-	}
-	// A volley is seen only once it is drawn where the host has it.
-	see := func(id world.VolleyID) {
-		if drawn := &ps.drawnVolleys[id%volleyRing]; *drawn != id {
-			if v := history.Volley(id); v != nil && v.Shows(view) {
-				*drawn, p.newVolleys = id, append(p.newVolleys, id)
-			}
-		}
-	}
-	for i := range view.Bullets {
-		if b := &view.Bullets[i]; b.Seat == world.NoSeat {
-			see(b.Volley)
-		}
-	}
-	for i := range view.WindUps {
-		see(view.WindUps[i].Volley)
-	}
-	for i := range view.Beams {
-		see(view.Beams[i].Volley)
+	for i := range e.View.Sprites {
+		s := &e.View.Sprites[i]
+		p.dots = append(p.dots, dot{s.ID, s.Pos, s.Sampled})
 	}
 	ps.waiting = append(ps.waiting, p)
 }
 
-// used notes the tick on which each stamp's input, or a newer one, first moved the ship.
+// used notes the tick on which each stamp's input, or a newer one, first moved the avatar.
 func (ps *pictures) used(e *snapshot.InputUsed) {
 	for stamp := max(ps.newestStamp+1, e.Stamp-inputRing); stamp <= e.Stamp; stamp++ {
 		ps.effects[stamp%inputRing] = inputEffect{stamp, e.Tick}
@@ -114,82 +74,66 @@ func (ps *pictures) used(e *snapshot.InputUsed) {
 }
 
 // takesEffect returns the host's moment that a frame is to be held against, once the host has passed it.
-func (ps *pictures) takesEffect(p *picture, newest world.Tick) (world.Moment, bool) {
+func (ps *pictures) takesEffect(p *picture, newest, patience unit.Tick) (unit.Moment, bool) {
 	moment := p.present
 	if p.player {
-		stamp := world.Tick(math.Floor(float64(p.input))) + 1
+		stamp := unit.Tick(math.Floor(float64(p.input))) + 1
 		moment = max(p.input, p.present)
 		if effect := ps.effects[stamp%inputRing]; effect.stamp == stamp {
-			moment = p.input + world.Moment(effect.tick-stamp)
-		} else if newest < world.Tick(p.present)+patience {
+			moment = p.input + unit.Moment(effect.tick-stamp)
+		} else if newest < unit.Tick(p.present)+patience {
 			return 0, false
 		}
 	}
-	return moment, max(moment, p.sprites) < world.Moment(newest) || newest > world.Tick(p.present)+2*patience
+	return moment, max(moment, p.sprites) < unit.Moment(newest) || newest > unit.Tick(p.present)+2*patience
 }
 
-// stepped judges the frames and the hits that a new tick makes ripe.
-func (g *Gauge) stepped(f *world.Frame) {
+// stepped judges the frames that a new tick makes ripe.
+func (g *Gauge) stepped(f *snapshot.Frame) {
 	ps := &g.pictures
 	g.entities = len(f.Entities)
-	for _, hit := range f.Hits {
-		if hit.Seat == g.seat {
-			ps.hits = append(ps.hits, stampedHit{f.Tick, hit.Volley})
-		}
-	}
 	ripe := 0
 	for _, p := range ps.waiting {
-		moment, ok := ps.takesEffect(p, f.Tick)
+		moment, ok := ps.takesEffect(p, f.Tick, g.meter.rate.TickAt(patience))
 		if !ok {
 			break
 		}
-		for _, id := range p.newVolleys {
-			ps.seenVolleys[id%volleyRing] = sighting{id, moment}
-		}
-		if ripe++; p.counts {
+		ripe++
+		g.probe.Landed(moment)
+		if p.counts {
 			g.judge(p, moment)
 		}
 	}
-	ps.spare, ps.waiting = append(ps.spare, ps.waiting[:ripe]...), slices.Delete(ps.waiting, 0, ripe)
-	for ; len(ps.hits) > 0 && ps.hits[0].tick+3*patience < f.Tick; ps.hits = ps.hits[1:] {
-		ps.unseen += ps.countUnseen(ps.hits[:1])
-	}
+	ps.spare = append(ps.spare, ps.waiting[:ripe]...)
+	ps.waiting = slices.Delete(ps.waiting, 0, ripe)
 }
-
-func (ps *pictures) countUnseen(hits []stampedHit) (unseen int) {
-	for _, hit := range hits {
-		if seen := ps.seenVolleys[hit.volley%volleyRing]; seen.volley != hit.volley || seen.at >= world.Moment(hit.tick) {
-			unseen++
-		}
-	}
-	return unseen
-}
-
-func (g *Gauge) unseen() int { return g.pictures.unseen + g.pictures.countUnseen(g.pictures.hits) }
 
 // instant is a moment between two of the host's ticks.
 type instant struct {
-	tick   world.Tick
+	tick   unit.Tick
 	share  float64
 	onHand bool
+	shadow unit.Tick // the first on which a jump still counts
 }
 
-func instantOf(history *truth.History, moment world.Moment) instant {
-	tick := world.Tick(math.Floor(float64(moment)))
-	return instant{tick, float64(moment) - float64(tick), history.Has(tick) && history.Has(tick+1)}
+func instantOf(history *truth.History, moment unit.Moment) instant {
+	tick := unit.Tick(math.Floor(float64(moment)))
+	return instant{tick, float64(moment) - float64(tick), history.Has(tick) && history.Has(tick+1), tick - history.Schema.TickRate.TickAt(jumpShadow)}
 }
 
-func (in instant) afterJump(life *truth.Life) bool { return life.Jumped(in.tick-jumpShadow, in.tick+1) }
+func (in instant) afterJump(life *truth.Life) bool { return life.Jumped(in.shadow, in.tick+1) }
 
 // judge holds one frame against the truth.
-func (g *Gauge) judge(p *picture, moment world.Moment) {
-	history := &g.room.History
-	ps, t, timeline := &g.pictures, &g.tally, g.timeline()
+func (g *Gauge) judge(p *picture, moment unit.Moment) {
+	history := g.room.History
+	ps, t := &g.pictures, &g.tally
+	timeline := g.timeline()
 	aimed, shown := instantOf(history, moment), instantOf(history, p.sprites)
-	dots, lastOffsets, offsets := p.dots, ps.offsets, ps.spareOffsets[:0]
-	at := g.room.Origin + world.Clock.MomentTime(p.present)
-	var missing mean
-	before := t.viewError.mean
+	dots := p.dots
+	lastOffsets, offsets := ps.offsets, ps.spareOffsets[:0]
+	at := g.room.Origin + g.meter.rate.MomentTime(p.present)
+	var missing Mean
+	before := t.viewError.Mean
 	for _, newest := range history.Lives {
 		life := newest.On(aimed.tick)
 		if life == nil || !aimed.onHand {
@@ -199,7 +143,7 @@ func (g *Gauge) judge(p *picture, moment world.Moment) {
 			dots = dots[1:]
 		}
 		drawn := len(dots) > 0 && dots[0].id == life.ID
-		if aimed.tick > life.Born+world.Second {
+		if aimed.tick > life.Born+g.meter.rate.Second() {
 			missing.count++
 			if !drawn {
 				missing.sum += 100
@@ -216,8 +160,8 @@ func (g *Gauge) judge(p *picture, moment world.Moment) {
 		if d.id == p.own {
 			continue
 		}
-		if step != (world.Point{}) {
-			t.entityAge.Add(max(0, float64(p.present-world.Moment(d.sampled))*(1000.0/world.TickRate)))
+		if step != (unit.Point{}) {
+			t.entityAge.Add(max(0, float64(p.present-unit.Moment(d.sampled))*(1000/float64(g.meter.rate))))
 		}
 		if aimed.afterJump(life) {
 			continue
@@ -242,6 +186,6 @@ func (g *Gauge) judge(p *picture, moment world.Moment) {
 	ps.offsets, ps.spareOffsets = offsets, ps.offsets
 	t.means[missingEntities].merge(missing)
 	if timeline != nil {
-		timeline.errors(at, mean{t.viewError.sum - before.sum, t.viewError.count - before.count})
+		timeline.errors(at, Mean{t.viewError.sum - before.sum, t.viewError.count - before.count})
 	}
 }

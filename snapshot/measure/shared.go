@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"ghostfire/snapshot"
-	"ghostfire/snapshot/audit"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/report"
 )
@@ -19,14 +18,16 @@ type Shared struct {
 }
 
 // NewShared is New for concurrent use.
-func NewShared(now func() time.Duration, found func(*audit.Finding)) *Shared {
+func NewShared(config Config) *Shared {
 	s := &Shared{}
-	s.meter = New(func() time.Duration {
+	now := config.Now
+	config.Now = func() time.Duration {
 		if s.eventAt > 0 {
 			return s.eventAt
 		}
 		return now()
-	}, found)
+	}
+	s.meter = New(config)
 	return s
 }
 
@@ -52,11 +53,11 @@ func (s *Shared) Host(who *host.Who, event snapshot.Event) {
 	s.meter.Host(who, event)
 }
 
-// Of returns one client's figures so far.
-func (s *Shared) Of(name string) report.Metrics {
+// Of returns the general figures so far of the client with a number, counted from 1.
+func (s *Shared) Of(number int) report.Metrics {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.meter.byName[name].finish().metrics()
+	return s.meter.gauges[number-1].finish().metrics()
 }
 
 // Metrics returns the figures of all clients so far.
@@ -67,7 +68,7 @@ func (s *Shared) Metrics() report.Metrics {
 }
 
 // Finish returns the run as it was measured, and the kinds of message that never arrived. Later events change nothing in it.
-func (s *Shared) Finish() (*report.Run, []snapshot.Kind) {
+func (s *Shared) Finish() (*report.Run, []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	run, _ := s.meter.Finish()

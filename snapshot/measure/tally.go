@@ -9,9 +9,9 @@ import (
 // tally holds what has been measured of one client, or of several together.
 type tally struct {
 	viewError, stutter, stateAge, entityAge Histogram
-	means                                   [meanCount]mean
+	means                                   [meanCount]Mean
 	counts                                  [countCount]int
-	peaks                                   [peakCount]mean // each holds one value or none
+	peaks                                   [peakCount]Mean // each holds one value or none
 }
 
 const (
@@ -21,7 +21,6 @@ const (
 	motionBits
 	updateRate
 	missingEntities
-	inputDelay
 	handshake
 	roundTrip
 	jitter
@@ -34,7 +33,7 @@ const (
 
 var meanNames = [meanCount]report.Metric{
 	report.DownBytes, report.UpBytes, report.DownPayload, report.MotionBits, report.UpdateRate, report.MissingEntities,
-	report.InputDelay, report.Handshake, report.RoundTrip, report.Jitter, report.LossDown, report.LossUp, report.LateInputs, report.TickRate,
+	report.Handshake, report.RoundTrip, report.Jitter, report.LossDown, report.LossUp, report.LateInputs, report.TickRate,
 }
 
 const (
@@ -53,14 +52,12 @@ const (
 	healthSums
 	requests
 	reconnects
-	shieldUpdates
-	bossPhases
 	countCount
 )
 
 var countNames = [countCount]report.Metric{
 	report.Corrections, report.Desyncs, report.LostSpawns, report.Checksums, report.HealthChecksums,
-	report.SnapshotRequests, report.Reconnects, report.ShieldUpdates, report.BossPhases,
+	report.SnapshotRequests, report.Reconnects,
 }
 
 func (t *tally) merge(other *tally) {
@@ -87,12 +84,12 @@ func (t *tally) metrics() report.Metrics {
 		metrics[name] = float64(t.counts[i])
 	}
 	for i, name := range meanNames {
-		t.means[i].report(metrics, name)
+		t.means[i].Report(metrics, name)
 	}
 	for i, name := range peakNames {
-		t.peaks[i].report(metrics, name)
+		t.peaks[i].Report(metrics, name)
 	}
-	t.viewError.report(metrics, report.ViewError)
+	t.viewError.Report(metrics, report.ViewError)
 	t.viewError.ReportTail(metrics, report.ViewErrorTail)
 	t.stutter.ReportTail(metrics, report.Stutter)
 	t.stateAge.ReportTail(metrics, report.StateAge)
@@ -100,7 +97,8 @@ func (t *tally) metrics() report.Metrics {
 	return metrics
 }
 
-func (m *mean) report(metrics report.Metrics, name report.Metric) {
+// Report sets a metric to the mean, if there are any values.
+func (m *Mean) Report(metrics report.Metrics, name report.Metric) {
 	if m.count > 0 {
 		metrics[name] = tidy(m.sum / m.count)
 	}

@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // timelinePoints is as many as a plot can show. A longer run has wider bins, so memory stays flat.
@@ -13,7 +13,7 @@ const timelinePoints = 2000
 // Timeline is a client's figures over time, for a plot.
 type Timeline struct {
 	// Entity, unless 0, is the one whose true and drawn positions are kept.
-	Entity world.EntityID
+	Entity unit.EntityID
 
 	width time.Duration
 	bins  []bin
@@ -36,10 +36,10 @@ const (
 	curveCount
 )
 
-type bin [curveCount]mean
+type bin [curveCount]Mean
 
 // NewTimeline returns a timeline for a run of the given length.
-func NewTimeline(length time.Duration, entity world.EntityID) *Timeline {
+func NewTimeline(length time.Duration, entity unit.EntityID) *Timeline {
 	// Rates need a whole number of updates to a bin; positions should show each frame.
 	width := 200 * time.Millisecond
 	if entity != 0 {
@@ -53,21 +53,22 @@ func (t *Timeline) bin(at time.Duration) *bin { return &t.bins[min(len(t.bins)-1
 
 func (t *Timeline) frame(now time.Duration, age float64, down uint64) {
 	elapsed := now - t.now
-	if t.now = now; elapsed < now {
-		t.bin(now)[BytesPerSecond].merge(mean{float64(down - t.down), elapsed.Seconds()})
+	t.now = now
+	if elapsed < now {
+		t.bin(now)[BytesPerSecond].merge(Mean{float64(down - t.down), elapsed.Seconds()})
 	}
 	t.down = down
-	t.bin(now)[AgeMilliseconds].add(age)
+	t.bin(now)[AgeMilliseconds].Add(age)
 }
 
-func (t *Timeline) errors(at time.Duration, frame mean) { t.bin(at)[ErrorPixels].merge(frame) }
+func (t *Timeline) errors(at time.Duration, frame Mean) { t.bin(at)[ErrorPixels].merge(frame) }
 
-func (t *Timeline) entity(at time.Duration, truth, drawn world.Point) {
+func (t *Timeline) entity(at time.Duration, truth, drawn unit.Point) {
 	b := t.bin(at)
-	b[TrueX].add(truth.X)
-	b[TrueY].add(truth.Y)
-	b[DrawnX].add(drawn.X)
-	b[DrawnY].add(drawn.Y)
+	b[TrueX].Add(truth.X)
+	b[TrueY].Add(truth.Y)
+	b[DrawnX].Add(drawn.X)
+	b[DrawnY].Add(drawn.Y)
 }
 
 // Points returns a curve against seconds, with NaN where it has no value.

@@ -1,24 +1,28 @@
 package report
 
-import "ghostfire/snapshot/audit"
+import (
+	"slices"
 
-// auditChecks gives each class of finding its metric, which a run must keep at 0.
-var auditChecks = [...]struct {
-	class  audit.Class
-	metric Metric
-	advice string
-}{
+	"ghostfire/snapshot/audit"
+)
+
+// AuditCheck gives a class of finding its metric, which a run must keep at 0.
+type AuditCheck struct {
+	Class  audit.Class
+	Metric Metric
+	Advice string
+}
+
+var auditChecks = []AuditCheck{
 	{audit.Suspect, Suspects, "a client showed something that neither time, the link nor the profile explains"},
-	{audit.UnexplainedCorrection, UnexplainedCorrections, "a ship was corrected, and no input was late"},
-	{audit.UnexplainedHit, UnexplainedHits, "a ship was hit by something that was not drawn there, and the link was not to blame"},
+	{audit.UnexplainedCorrection, UnexplainedCorrections, "a player was corrected, and no input was late"},
 	{audit.UnexplainedSnapshot, UnexplainedSnapshots, "a snapshot was asked for or sent, and nothing was wrong"},
-	{audit.Misfire, Misfires, "a skill did not fire when it was pressed and ready, or fired unpressed"},
 }
 
 // AddAudit puts a copy of what an audit has found in the run.
 func (r *Run) AddAudit(outcome *audit.Outcome) {
-	for _, check := range auditChecks {
-		r.Metrics[check.metric] = float64(outcome.Counts[check.class])
+	for _, check := range slices.Concat(auditChecks, r.Extras.Checks) {
+		r.Metrics[check.Metric] = float64(outcome.Counts[check.Class])
 	}
 	r.Findings = make([]audit.Finding, len(outcome.Findings))
 	for i, found := range outcome.Findings {
@@ -30,9 +34,9 @@ func (r *Run) AddAudit(outcome *audit.Outcome) {
 }
 
 // AuditRequirements is what a run must meet if it has the host's truth.
-func AuditRequirements() (requirements []Requirement) {
-	for _, check := range auditChecks {
-		requirements = append(requirements, Requirement{check.metric, "==", 0, check.advice})
+func (r *Run) AuditRequirements() (requirements []Requirement) {
+	for _, check := range slices.Concat(auditChecks, r.Extras.Checks) {
+		requirements = append(requirements, Requirement{check.Metric, "==", 0, check.Advice})
 	}
 	return requirements
 }

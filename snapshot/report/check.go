@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -54,12 +53,9 @@ type Check struct {
 func (r Requirement) Check(metrics Metrics) Check {
 	c := Check{Metric: r.Metric, Check: string(r.Metric) + r.Operator + strconv.FormatFloat(r.Limit, 'f', -1, 64)}
 	value, measured := metrics[r.Metric]
-	switch {
-	case !slices.Contains(allMetrics[:], r.Metric):
-		c.Advice = "there is no such metric: --json lists them all"
-	case !measured:
+	if !measured {
 		c.Advice = "this run did not measure it"
-	default:
+	} else {
 		c.Observed = &value
 		c.OK = value < r.Limit && strings.Contains(r.Operator, "<") ||
 			value > r.Limit && strings.Contains(r.Operator, ">") ||

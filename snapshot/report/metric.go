@@ -1,5 +1,7 @@
 package report
 
+import "slices"
+
 // Metric is the name of a figure.
 type Metric string
 
@@ -13,22 +15,16 @@ const (
 	TickTime               Metric = "tick_ms_p99"
 	LateTicks              Metric = "late_ticks"
 	Entities               Metric = "entities_mean"
-	Bullets                Metric = "bullets_mean"
 	ViewError              Metric = "view_error_px_mean"
 	ViewErrorTail          Metric = "view_error_px_p99"
 	MissingEntities        Metric = "missing_entities_percent"
 	Stutter                Metric = "stutter_px_p99"
-	InputDelay             Metric = "input_delay_ms"
 	StateAge               Metric = "state_age_ms_p99"
 	EntityAge              Metric = "entity_age_ms_p99"
 	Corrections            Metric = "corrections"
-	Hits                   Metric = "hits"
-	UnseenHits             Metric = "unseen_hits"
 	Suspects               Metric = "suspects"
 	UnexplainedCorrections Metric = "unexplained_corrections"
-	UnexplainedHits        Metric = "unexplained_hits"
 	UnexplainedSnapshots   Metric = "unexplained_snapshots"
-	Misfires               Metric = "misfires"
 	Recovery               Metric = "recovery_ms"
 	Divergences            Metric = "divergences"
 	Panics                 Metric = "panics"
@@ -39,8 +35,6 @@ const (
 	SnapshotRequests       Metric = "snapshot_requests"
 	Reconnects             Metric = "reconnects"
 	Silence                Metric = "silence_ms_max"
-	ShieldUpdates          Metric = "shield_updates"
-	BossPhases             Metric = "boss_phases"
 	MissingKinds           Metric = "missing_message_kinds"
 	Clients                Metric = "clients"
 	Handshake              Metric = "handshake_ms"
@@ -58,13 +52,32 @@ const (
 )
 
 var allMetrics = [...]Metric{
-	DownBytes, UpBytes, DownPayload, MotionBits, UpdateRate, TickTime, LateTicks, Entities, Bullets,
-	ViewError, ViewErrorTail, MissingEntities, Stutter, InputDelay, StateAge, EntityAge, Corrections, Hits, UnseenHits,
-	Suspects, UnexplainedCorrections, UnexplainedHits, UnexplainedSnapshots, Misfires, Recovery, Divergences, Panics,
-	Desyncs, LostSpawns, Checksums, HealthChecksums, SnapshotRequests, Reconnects, Silence, ShieldUpdates, BossPhases, MissingKinds,
+	DownBytes, UpBytes, DownPayload, MotionBits, UpdateRate, TickTime, LateTicks, Entities,
+	ViewError, ViewErrorTail, MissingEntities, Stutter, StateAge, EntityAge, Corrections,
+	Suspects, UnexplainedCorrections, UnexplainedSnapshots, Recovery, Divergences, Panics,
+	Desyncs, LostSpawns, Checksums, HealthChecksums, SnapshotRequests, Reconnects, Silence, MissingKinds,
 	Clients, Handshake, RoundTrip, Jitter, LossDown, LossUp, LateInputs, SilenceDown, SilenceUp, TickRate, PlayerRefusals,
 	GeneratorLag, Speedup,
 }
 
 // Metrics holds the figures that were measured. In JSON the others are null.
 type Metrics map[Metric]float64
+
+// Extras is what a game adds to the reports of its runs.
+type Extras struct {
+	Metrics []Extra
+	Checks  []AuditCheck
+	Columns []Column // of a comparison
+}
+
+// Extra is a game's own metric, and the one that it follows in a report.
+type Extra struct{ Name, After Metric }
+
+// Catalogue lists every metric that the run can have, in the order of reports.
+func (r *Run) Catalogue() []Metric {
+	all := slices.Clone(allMetrics[:])
+	for _, extra := range r.Extras.Metrics {
+		all = slices.Insert(all, slices.Index(all, extra.After)+1, extra.Name)
+	}
+	return all
+}

@@ -2,12 +2,14 @@
 package report
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"io"
 	"slices"
 
 	"ghostfire/snapshot/audit"
+	"ghostfire/snapshot/unit"
 )
 
 // Report is the outcome of a command.
@@ -40,6 +42,9 @@ type Run struct {
 	// Findings explains the first things that the audit found, and Desyncs lists those that are desyncs or lost spawns.
 	Findings []audit.Finding  `json:"findings,omitempty"`
 	Desyncs  []*audit.Finding `json:"desyncs,omitempty"`
+	// TickRate and Extras are the game's.
+	TickRate unit.Rate `json:"-"`
+	Extras   Extras    `json:"-"`
 	// Causes says what lies behind some metrics, for a check on them that has no advice of its own.
 	Causes map[Metric]string `json:"-"`
 	// Repeat is the command that gives a failed run again, or gives Shrunk: the simplest run found that fails alike.
@@ -67,7 +72,11 @@ func SpreadOf(values []float64) Spread {
 func (r *Run) Judge(requirements ...Requirement) {
 	for _, requirement := range requirements {
 		requirement.Advice = cmp.Or(requirement.Advice, r.Causes[requirement.Metric])
-		r.Checks = append(r.Checks, requirement.Check(r.Metrics))
+		check := requirement.Check(r.Metrics)
+		if !check.OK && !slices.Contains(r.Catalogue(), requirement.Metric) {
+			check.Advice = "there is no such metric: --json lists them all"
+		}
+		r.Checks = append(r.Checks, check)
 	}
 }
 
@@ -99,13 +108,21 @@ func (r *Report) WriteJSON(w io.Writer) error {
 }
 
 // MarshalJSON gives every metric, with null for those that were not measured.
-func (m Metrics) MarshalJSON() ([]byte, error) {
+func (r *Run) MarshalJSON() ([]byte, error) {
 	all := map[Metric]*float64{}
-	for _, name := range allMetrics {
+	for _, name := range r.Catalogue() {
 		all[name] = nil
 	}
-	for name, value := range m {
+	for name, value := range r.Metrics {
 		all[name] = &value
 	}
-	return json.Marshal(all)
+	type plain Run // without this method
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(struct {
+		*plain
+		Metrics map[Metric]*float64 `json:"metrics"`
+	}{(*plain)(r), all})
+	return b.Bytes(), err
 }

@@ -56,7 +56,7 @@ func (m Metrics) Brief() string {
 // WriteMetrics prints the given metrics that were measured, or all of them, in two columns.
 func (r *Run) WriteMetrics(w io.Writer, names ...Metric) {
 	if len(names) == 0 {
-		names = allMetrics[:]
+		names = r.Catalogue()
 	}
 	var cells [][]string
 	for _, name := range names {
@@ -109,7 +109,7 @@ func (r *Run) writeFindings(w io.Writer, most int) {
 		f := &r.Findings[i]
 		if key := (sort{f.Class, f.Field}); !told[key] && len(told) < most && (f.Class != audit.PlantedLoss || r.OK()) {
 			told[key] = true
-			fmt.Fprint(w, "\n", f.Explain())
+			fmt.Fprint(w, "\n", f.Explain(r.TickRate))
 		}
 	}
 	if most > 1 && len(r.Findings) > len(told) {
@@ -132,20 +132,25 @@ func writeChecks(w io.Writer, checks []Check) {
 	table(w, rows)
 }
 
+// Column is one of a comparison's.
+type Column struct {
+	Title  string
+	Metric Metric
+	Total  bool // over several seeds, and not their mean
+}
+
+var errorColumns = []Column{
+	{"down B/s", DownBytes, false}, {"bits/ent", MotionBits, false},
+	{"error px", ViewError, false}, {"p99 px", ViewErrorTail, false}, {"stutter px", Stutter, false},
+}
+
 // WriteComparison prints a row for each combination of profile and link. Over
 // several seeds, figures are means and counts are totals.
 func WriteComparison(w io.Writer, runs []*Run) {
-	columns := []struct {
-		title string
-		name  Metric
-		total bool
-	}{
-		{"down B/s", DownBytes, false}, {"bits/ent", MotionBits, false}, {"error px", ViewError, false}, {"p99 px", ViewErrorTail, false},
-		{"stutter px", Stutter, false}, {"input ms", InputDelay, false}, {"hits", Hits, true}, {"unseen", UnseenHits, true}, {"suspects", Suspects, true},
-	}
+	columns := slices.Concat(errorColumns, runs[0].Extras.Columns, []Column{{"suspects", Suspects, true}})
 	rows := [][]string{{"sync", "link"}}
 	for _, column := range columns {
-		rows[0] = append(rows[0], column.title)
+		rows[0] = append(rows[0], column.Title)
 	}
 	for rest := runs; len(rest) > 0; {
 		n := slices.IndexFunc(rest, func(r *Run) bool { return r.Sync != rest[0].Sync || r.Link != rest[0].Link })
@@ -157,7 +162,7 @@ func WriteComparison(w io.Writer, runs []*Run) {
 			row[1] += " *"
 		}
 		for _, column := range columns {
-			row = append(row, combine(rest[:n], column.name, column.total).text(column.name))
+			row = append(row, combine(rest[:n], column.Metric, column.Total).text(column.Metric))
 		}
 		rows, rest = append(rows, row), rest[n:]
 	}

@@ -5,10 +5,8 @@ import (
 	"math"
 
 	"ghostfire/snapshot"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/unit"
 	"ghostfire/snapshot/wire"
-	"ghostfire/world"
 )
 
 // course is how a run went, as a digest of each stage of each tick.
@@ -18,7 +16,7 @@ type course struct {
 }
 
 type courseTick struct {
-	tick   world.Tick
+	tick   unit.Tick
 	stages [stageCount]wire.Digest
 }
 
@@ -30,13 +28,13 @@ const (
 	stageCount
 )
 
-var stageNames = [stageCount]string{"the host's world", "the host's messages", "the clients' pictures and inputs"}
+var stageNames = [stageCount]string{"the host's world", "the host's messages", "the clients' pictures"}
 
 func (c *course) take(event snapshot.Event) {
 	if len(c.ticks) > c.length {
 		return
 	}
-	if e, ok := event.(*host.Stepped); ok {
+	if e, ok := event.(*snapshot.Stepped); ok {
 		c.ticks = append(c.ticks, courseTick{tick: e.Frame.Tick})
 	}
 	if len(c.ticks) == 0 {
@@ -44,37 +42,34 @@ func (c *course) take(event snapshot.Event) {
 	}
 	stages := &c.ticks[len(c.ticks)-1].stages
 	switch e := event.(type) {
-	case *host.Stepped:
+	case *snapshot.Stepped:
 		stages[worldStage] = digestFrame(e.Frame)
 	case *snapshot.Sent:
 		stages[messageStage] = stages[messageStage].Add(uint64(e.Digest))
-	case *client.Drawn:
-		stages[pictureStage] = digestView(stages[pictureStage].Add(uint64(e.Move)), e.View)
+	case *snapshot.Drawn:
+		stages[pictureStage] = digestView(stages[pictureStage], e.View)
 	}
 }
 
-func digestFrame(f *world.Frame) (d wire.Digest) {
+func digestFrame(f *snapshot.Frame) (d wire.Digest) {
 	for i := range f.Entities {
-		e := &f.Entities[i]
-		d = d.Add(uint64(e.ID)).Add(uint64(e.Pos.X)).Add(uint64(e.Pos.Y)).Add(uint64(e.Angle))
-		d = d.Add(uint64(e.Health)).Add(uint64(e.Shield)).Add(uint64(e.Status))
+		d = digestEntity(d, &f.Entities[i])
+		for _, value := range f.Entities[i].Fields {
+			d = d.Add(uint64(value))
+		}
 	}
-	for i := range f.Volleys {
-		v := &f.Volleys[i]
-		d = d.Add(uint64(v.ID)).Add(uint64(v.Angle)).Add(uint64(v.Gone))
-	}
-	return d.Add(uint64(f.Round.Scores[0])).Add(uint64(f.Round.Scores[1]))
+	return d.Add(uint64(len(f.Events)))
 }
 
-func digestView(d wire.Digest, v *world.View) wire.Digest {
+func digestView(d wire.Digest, v *snapshot.View) wire.Digest {
 	for i := range v.Sprites {
-		s := &v.Sprites[i]
-		d = d.Add(uint64(s.ID)).Add(math.Float64bits(s.Pos.X)).Add(math.Float64bits(s.Pos.Y)).Add(uint64(s.Health))
-	}
-	for i := range v.Bullets {
-		d = d.Add(math.Float64bits(v.Bullets[i].Pos.X))
+		d = digestEntity(d, &v.Sprites[i].Entity)
 	}
 	return d.Add(math.Float64bits(float64(v.Moment)))
+}
+
+func digestEntity(d wire.Digest, e *snapshot.Entity) wire.Digest {
+	return d.Add(uint64(e.ID)).Add(math.Float64bits(e.Pos.X)).Add(math.Float64bits(e.Pos.Y)).Add(uint64(e.Angle)).Add(uint64(e.Health))
 }
 
 // partsFrom says where two runs of one seed first differ, or returns nothing.

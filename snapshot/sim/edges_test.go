@@ -50,13 +50,13 @@ func settled(t *testing.T, x sim.Experiment) (s steadyState) {
 	var ages []time.Duration
 	var present world.Tick // rounded up
 	x.Host = func(_ *host.Who, event snapshot.Event) {
-		if e, ok := event.(*host.Stepped); ok {
+		if e, ok := event.(*snapshot.Stepped); ok {
 			present = e.Frame.Tick + 1
 		}
 	}
 	x.Client = func(_ string, event snapshot.Event) {
 		switch e := event.(type) {
-		case *client.Drawn:
+		case *snapshot.Drawn:
 			if network := e.Replica.Network(); world.Clock.Time(present) > learning {
 				s.roundTrip += network.RoundTrip
 				ages = append(ages, world.Clock.Time(present-network.NewestTick))

@@ -3,9 +3,9 @@ package sim
 import (
 	"time"
 
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/fault"
 	"ghostfire/transport/link"
-	"ghostfire/world"
 )
 
 // rejoinPause is how long after a host's restart its players start their clients again.
@@ -43,8 +43,8 @@ func (s *Sim) restartAll() {
 
 func (s *Sim) endRounds() {
 	for source := range s.server.host.Sources {
-		if game, ok := source.(*world.Game); ok {
-			game.DownShips()
+		if game, ok := source.(snapshot.RoundEnder); ok {
+			game.EndRound()
 		}
 	}
 }
@@ -128,7 +128,7 @@ func (p *Player) plant(f fault.Fault) {
 		loop.at(loop.now+f.Length, p.start)
 	default:
 		if p.Replica() == nil {
-			loop.at(loop.now+world.Clock.Time(1), func() { p.plant(f) })
+			loop.at(loop.now+p.sim.config.Schema.TickRate.Time(1), func() { p.plant(f) })
 			return
 		}
 		f.Plant(p.Replica())

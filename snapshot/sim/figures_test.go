@@ -156,7 +156,7 @@ func heapGrowth(tb testing.TB, length time.Duration) int64 {
 	x.Duration = length
 	var heap []int64
 	x.Host = func(_ *host.Who, event snapshot.Event) {
-		if e, ok := event.(*host.Stepped); ok && (e.Frame.Tick == world.Clock.TickAt(length/10) || e.Frame.Tick == world.Clock.TickAt(length)) {
+		if e, ok := event.(*snapshot.Stepped); ok && (e.Frame.Tick == world.Clock.TickAt(length/10) || e.Frame.Tick == world.Clock.TickAt(length)) {
 			var stats runtime.MemStats
 			runtime.GC()
 			runtime.ReadMemStats(&stats)

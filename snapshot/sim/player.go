@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -8,16 +9,16 @@ import (
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/measure"
-	"ghostfire/world"
 )
 
 // Player is a machine with its own link and its own clock, and the client that runs on it.
 type Player struct {
 	*client.Client
 	// View is its last frame.
-	View world.View
+	View snapshot.View
 
 	sim       *Sim
+	who       client.Who
 	hello     admission.Hello
 	bot       bool
 	down, up  *path
@@ -49,10 +50,8 @@ func (c *clock) drift(now time.Duration, ppm int) { *c = clock{now, c.read(now),
 
 // Join adds a client, which a bot steers if bot is set.
 func (s *Sim) Join(hello admission.Hello, bot bool) *Player {
-	if hello.Token == "" {
-		hello.Token = "the token of the client " + hello.Name
-	}
-	p := &Player{sim: s, hello: hello, bot: bot}
+	hello.Token = cmp.Or(hello.Token, "the token of the client "+hello.Name)
+	p := &Player{sim: s, who: client.Who{Number: len(s.players) + 1, Name: hello.Name}, hello: hello, bot: bot}
 	p.clock.reading = time.Duration(s.random.Int64N(int64(time.Hour)))
 	cut := func() bool { return s.loop.now < p.cutUntil }
 	p.down = &path{loop: &s.loop, overhead: packetOverhead, cut: cut}
@@ -61,15 +60,15 @@ func (s *Sim) Join(hello admission.Hello, bot bool) *Player {
 	p.up.use(s.config.Up, s.random.Uint64())
 	s.players = append(s.players, p)
 	p.Client = p.newClient()
-	p.schedule(len(s.players))
+	p.schedule(p.who.Number)
 	return p
 }
 
 func (p *Player) newClient() *client.Client {
 	config := &p.sim.config
 	return client.New(p.Now(), client.Config{
-		Hello: p.hello, Bot: p.bot, ConnectTimeout: config.ConnectTimeout, PeerTimeout: config.PeerTimeout, Dial: p.dial,
-		Observe: func(e snapshot.Event) { config.Client(p.hello.Name, e) },
+		Schema: config.Schema, Hello: p.hello, Bot: p.bot, ConnectTimeout: config.ConnectTimeout, PeerTimeout: config.PeerTimeout, Dial: p.dial,
+		Observe: func(e snapshot.Event) { config.Client(p.who, e) },
 	})
 }
 

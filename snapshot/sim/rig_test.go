@@ -79,7 +79,7 @@ func newRig(t *testing.T, config sim.Config) *rig {
 	r := &rig{t: t, audits: map[string]*audit.Client{}}
 	r.auditor = audit.New(func() time.Duration { return r.Now() }, func(*audit.Finding) {})
 	config.Host = func(who *host.Who, event snapshot.Event) {
-		if stepped, ok := event.(*host.Stepped); ok {
+		if stepped, ok := event.(*snapshot.Stepped); ok {
 			r.frame = stepped.Frame
 		}
 		r.auditor.Host(who, event)

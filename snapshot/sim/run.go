@@ -2,21 +2,21 @@ package sim
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"time"
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/audit"
+	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/measure"
 	"ghostfire/snapshot/report"
 	"ghostfire/transport/link"
-	"ghostfire/world"
 )
 
 const (
@@ -32,14 +32,20 @@ type Experiment struct {
 	Players, Watchers int
 	Duration          time.Duration
 	// Repeat is how much of it is run again, to see that it goes the same way.
-	Repeat   time.Duration
-	Timeline *measure.Timeline // filled, if set
+	Repeat time.Duration
+	// FromFirstClient starts the duration when the first client is in, for a source that plays only so long.
+	FromFirstClient bool
+	// NewExtension, if set, adds the game's own checks and metrics.
+	NewExtension func() measure.Extension
+	Timeline     *measure.Timeline // filled, if set
+	// Found, if set, hears of each of the audit's findings as it begins.
+	Found func(*audit.Finding)
 	// Clock, if set, is given the simulation's clock before any event.
 	Clock func(now func() time.Duration)
 }
 
-// trial is one go at an experiment.
-type trial struct {
+// pass is one go at an experiment.
+type pass struct {
 	*Experiment
 	sim     *Sim
 	meter   *measure.Meter
@@ -52,6 +58,15 @@ type trial struct {
 // Run carries the experiment out. The result lacks what only the caller knows: names and speed.
 // A panic in the game or the engine is a failed run like any other, so that its seed is named.
 func (x Experiment) Run(ctx context.Context) (run *report.Run, err error) {
+	if x.Schema == nil {
+		return nil, errors.New("the experiment has no Schema")
+	}
+	if x.Players > x.Schema.Seats {
+		return nil, fmt.Errorf("the experiment has %d players, and the game %d seats", x.Players, x.Schema.Seats)
+	}
+	if x.Settings == (snapshot.Settings{}) {
+		x.Settings, _ = x.Schema.Profile(snapshot.DefaultProfile)
+	}
 	defer func() {
 		if cause := recover(); cause != nil {
 			run = x.describe(&report.Run{Metrics: report.Metrics{report.Panics: 1}})
@@ -63,7 +78,7 @@ func (x Experiment) Run(ctx context.Context) (run *report.Run, err error) {
 
 func (x *Experiment) describe(run *report.Run) *report.Run {
 	run.Sync, run.Settings = x.Settings.Profile, x.Settings.Values()
-	run.Seed, run.Target = x.Game.Seed, "sim"
+	run.Seed, run.Target = x.Setup.Seed, "sim"
 	return run
 }
 
@@ -74,7 +89,9 @@ func (x Experiment) run(ctx context.Context) (*report.Run, error) {
 	}
 	run, requirements := first.result()
 	if x.Repeat > 0 {
-		x.Host, x.Client, x.Clock, x.Timeline = nil, nil, nil, nil
+		x.Host, x.Client = nil, nil
+		x.Found, x.Clock = nil, nil
+		x.Timeline = nil
 		x.Duration = x.Repeat
 		second, err := x.try(ctx)
 		if err != nil {
@@ -91,19 +108,22 @@ func (x Experiment) run(ctx context.Context) (*report.Run, error) {
 	return run, nil
 }
 
-func (x Experiment) try(ctx context.Context) (*trial, error) {
-	t := &trial{Experiment: &x}
+func (x Experiment) try(ctx context.Context) (*pass, error) {
+	t := &pass{Experiment: &x}
 	if x.Repeat > 0 {
-		t.course = &course{length: int(world.Clock.TickAt(x.Repeat))}
+		t.course = &course{length: int(x.Schema.TickRate.TickAt(x.Repeat))}
 	}
 	config := x.Config
 	config.Host, config.Client = t.host, t.client
-	t.sim = New(config)
-	t.meter = measure.New(t.sim.Now, func(f *audit.Finding) {
-		if x.Client != nil {
-			x.Client(f.Client, f)
-		}
-	})
+	var err error
+	if t.sim, err = New(config); err != nil {
+		return nil, err
+	}
+	metering := measure.Config{Schema: x.Schema, Now: t.sim.Now, Found: x.Found}
+	if x.NewExtension != nil {
+		metering.Extension = x.NewExtension()
+	}
+	t.meter = measure.New(metering)
 	t.meter.Timeline = x.Timeline
 	if x.Clock != nil {
 		x.Clock(t.sim.Now)
@@ -114,8 +134,8 @@ func (x Experiment) try(ctx context.Context) (*trial, error) {
 	if len(x.Faults) > 0 {
 		t.sim.when(x.Faults.End(), func() { t.meter.Auditor().Calm(roomy(x.Down) && roomy(x.Up)) })
 	}
-	// A trace starts when its watcher arrives, and plays to its end.
-	for x.NewSource != nil && t.sim.server.host.Idle() && t.sim.players[0].Err() == nil && t.sim.Now() < x.Start+x.Faults.End()+2*t.sim.config.ConnectTimeout {
+	giveUp := x.Start + x.Faults.End() + 2*t.sim.config.ConnectTimeout
+	for x.FromFirstClient && t.sim.server.host.Idle() && t.sim.players[0].Err() == nil && t.sim.Now() < giveUp {
 		t.sim.Run(time.Millisecond)
 	}
 	for left := x.Duration; left > 0; left -= time.Second {
@@ -130,7 +150,7 @@ func (x Experiment) try(ctx context.Context) (*trial, error) {
 // roomy reports whether a link gives the send budget no reason to hold anything back.
 func roomy(spec link.Spec) bool { return spec == link.Spec{Delay: spec.Delay} }
 
-func (t *trial) join(i int) {
+func (t *pass) join(i int) {
 	hello := admission.Hello{Name: fmt.Sprint("bot-", i+1)}
 	if i >= t.Players {
 		hello = admission.Hello{Name: fmt.Sprint("watcher-", i-t.Players+1), Watch: true}
@@ -141,10 +161,10 @@ func (t *trial) join(i int) {
 	t.gauges = append(t.gauges, gauge)
 }
 
-func (t *trial) host(who *host.Who, event snapshot.Event) {
+func (t *pass) host(who *host.Who, event snapshot.Event) {
 	t.meter.Host(who, event)
-	if failed, ok := event.(*host.RoomFailed); ok {
-		t.failure = fmt.Sprintf("the room failed: %v", failed.Cause)
+	if failed, ok := event.(*snapshot.RoomFailed); ok {
+		t.failure = strings.TrimSpace(fmt.Sprintf("the room failed: %v\n%s", failed.Cause, failed.Stack))
 	}
 	if t.course != nil {
 		t.course.take(event)
@@ -154,18 +174,18 @@ func (t *trial) host(who *host.Who, event snapshot.Event) {
 	}
 }
 
-func (t *trial) client(name string, event snapshot.Event) {
-	t.gauges[slices.Index(t.names, name)].Client(event)
+func (t *pass) client(who client.Who, event snapshot.Event) {
+	t.gauges[who.Number-1].Client(event)
 	if t.course != nil {
 		t.course.take(event)
 	}
 	if t.Client != nil {
-		t.Client(name, event)
+		t.Client(who, event)
 	}
 }
 
 // result returns what was measured, and what every run must meet.
-func (t *trial) result() (*report.Run, []report.Requirement) {
+func (t *pass) result() (*report.Run, []report.Requirement) {
 	run, outcome := t.meter.Finish()
 	t.describe(run)
 	absences := t.absences()
@@ -187,7 +207,7 @@ func (t *trial) result() (*report.Run, []report.Requirement) {
 		run.Metrics[report.Desyncs] = float64(outcome.Desyncs)
 		run.Metrics[report.LostSpawns] = float64(outcome.LostSpawns)
 		run.OverCapacity = float64(outcome.Thinned) > overCapacityShare*float64(outcome.Updates)
-		requirements = append(requirements, report.AuditRequirements()...)
+		requirements = append(requirements, run.AuditRequirements()...)
 	}
 	if _, measured := run.Metrics[report.UpdateRate]; measured && t.Duration >= leastMeasured {
 		requirements = append(requirements, report.Requirement{Metric: report.UpdateRate, Operator: ">", Advice: "no update got through"})
@@ -196,7 +216,7 @@ func (t *trial) result() (*report.Run, []report.Requirement) {
 }
 
 // absences says of each client that is not in the game why not.
-func (t *trial) absences() (why []string) {
+func (t *pass) absences() (why []string) {
 	for i, p := range t.sim.players {
 		switch {
 		case p.Err() != nil && t.failure != "":

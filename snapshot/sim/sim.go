@@ -8,30 +8,27 @@ import (
 	"time"
 
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/host"
 	"ghostfire/transport/link"
-	"ghostfire/world"
 )
-
-// DefaultTimeout is generous for a handshake, so that on a link that loses much, a sweep tests the game and not that.
-const DefaultTimeout = 30 * time.Second
 
 // Config describes a simulation.
 type Config struct {
-	Game      world.Config
-	NewSource func() host.Source // a trace, in place of the game
-	Settings  snapshot.Settings
-	Down, Up  link.Spec
-	Faults    fault.Plan
-	// ConnectTimeout and PeerTimeout are DefaultTimeout unless they are set.
+	Schema   *snapshot.Schema
+	Setup    snapshot.Setup
+	Settings snapshot.Settings // the default profile's unless they are set
+	Down, Up link.Spec
+	Faults   fault.Plan
+	// ConnectTimeout and PeerTimeout are client.DefaultTimeout unless they are set.
 	ConnectTimeout, PeerTimeout time.Duration
 	// Start is the host's time when the simulation begins.
 	Start time.Duration
 
 	// Host and Client, if set, hear of every event.
 	Host   func(*host.Who, snapshot.Event)
-	Client func(name string, event snapshot.Event)
+	Client func(client.Who, snapshot.Event)
 }
 
 // Sim is a host, its clients and the links between them.
@@ -52,32 +49,38 @@ type server struct {
 }
 
 // New returns a simulation with no clients yet.
-func New(config Config) *Sim {
+func New(config Config) (*Sim, error) {
 	if config.Host == nil {
 		config.Host = func(*host.Who, snapshot.Event) {}
 	}
 	if config.Client == nil {
-		config.Client = func(string, snapshot.Event) {}
+		config.Client = func(client.Who, snapshot.Event) {}
 	}
-	config.ConnectTimeout, config.PeerTimeout = cmp.Or(config.ConnectTimeout, DefaultTimeout), cmp.Or(config.PeerTimeout, DefaultTimeout)
-	s := &Sim{config: config, loop: loop{now: config.Start}, random: rand.New(rand.NewPCG(config.Game.Seed, 1))}
-	s.RestartHost()
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, client.DefaultTimeout)
+	config.PeerTimeout = cmp.Or(config.PeerTimeout, client.DefaultTimeout)
+	s := &Sim{config: config, loop: loop{now: config.Start}, random: rand.New(rand.NewPCG(config.Setup.Seed, 1))}
+	if err := s.startHost(); err != nil {
+		return nil, err
+	}
 	s.scheduleHostFaults()
-	return s
+	return s, nil
 }
 
 // RestartHost replaces the host with a new one, which knows none of the clients.
 func (s *Sim) RestartHost() {
-	if s.server != nil {
-		for _, e := range s.server.ends {
-			e.closed = true
-		}
+	for _, e := range s.server.ends {
+		e.closed = true
 	}
+	_ = s.startHost() // its config has passed before
+}
+
+func (s *Sim) startHost() (err error) {
 	s.server = &server{process: process{loop: &s.loop}}
-	s.server.host = host.New(host.Config{
-		Name: s.loop.now.String(), Game: s.config.Game, NewSource: s.config.NewSource, Settings: s.config.Settings,
-		OneRoom: true, SeatHold: s.config.PeerTimeout, Limits: host.DefaultLimits(), Observe: s.config.Host,
+	s.server.host, err = host.New(host.Config{
+		Name: s.loop.now.String(), Schema: s.config.Schema, Setup: s.config.Setup, Settings: s.config.Settings,
+		OneRoom: true, SeatHold: s.config.PeerTimeout, Observe: s.config.Host,
 	})
+	return err
 }
 
 // Now returns the virtual time.

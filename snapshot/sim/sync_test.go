@@ -67,7 +67,7 @@ func TestEveryWayOfComingAndGoingConverges(t *testing.T) {
 	ways := map[string]int{}
 	var before []world.Entity
 	r.onHost = func(_ *host.Who, event snapshot.Event) {
-		stepped, ok := event.(*host.Stepped)
+		stepped, ok := event.(*snapshot.Stepped)
 		if !ok {
 			return
 		}
@@ -111,12 +111,12 @@ func TestUnderReorderingHealthNeverRisesAndNothingPlaysTwice(t *testing.T) {
 		var fired, played int
 		var progress [world.Seats]float64
 		r.onHost = func(_ *host.Who, event snapshot.Event) {
-			if stepped, ok := event.(*host.Stepped); ok {
+			if stepped, ok := event.(*snapshot.Stepped); ok {
 				fired += len(stepped.Frame.Lasers)
 			}
 		}
 		r.onClient = func(_ string, event snapshot.Event) {
-			drawn, ok := event.(*client.Drawn)
+			drawn, ok := event.(*snapshot.Drawn)
 			if !ok {
 				return
 			}
@@ -210,7 +210,7 @@ func TestAnEntityThatRestsWhileEveryCounterWrapsStillMoves(t *testing.T) {
 	x := watching("predictive", "bad", []byte(csv))
 	var last world.Point
 	x.Client = func(_ string, event snapshot.Event) {
-		if drawn, ok := event.(*client.Drawn); ok {
+		if drawn, ok := event.(*snapshot.Drawn); ok {
 			last = drawn.View.Sprites[0].Pos
 		}
 	}

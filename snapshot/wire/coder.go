@@ -17,12 +17,12 @@ type Coder struct {
 
 // UnfitError is a value that its place in a message cannot hold.
 type UnfitError struct {
-	Name         string
-	Value, Limit int64
+	Name                string
+	Value, Least, Limit int64
 }
 
 func (e *UnfitError) Error() string {
-	return fmt.Sprintf("%s is %d, and the wire holds from 0 to %d", e.Name, e.Value, e.Limit)
+	return fmt.Sprintf("%s is %d, and the wire holds from %d to %d", e.Name, e.Value, e.Least, e.Limit)
 }
 
 // Fits reports whether a value to be written lies from 0 to limit, and spoils the message if it does not.

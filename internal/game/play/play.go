@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"ghostfire/internal/game"
 	"ghostfire/render"
 	"ghostfire/render/term"
 	"ghostfire/snapshot"
@@ -18,6 +19,7 @@ import (
 type Game struct {
 	client *live.Client
 	invite []string
+	view   snapshot.View // of which the scene has the shooter's part
 
 	corrections, resyncs int
 	bits                 [snapshot.KindCount]int // since countedAt
@@ -58,17 +60,19 @@ func (g *Game) Show(ctx context.Context, terminal *term.Terminal, fps int) error
 
 // Steer passes a key's intent on.
 func (g *Game) Steer(intent world.Intent) {
-	g.client.With(func(_ time.Duration, core *client.Client) { core.Steer(intent) })
+	g.client.With(func(_ time.Duration, core *client.Client) { game.Steer(core, intent) })
 }
 
 // Scene draws a frame.
 func (g *Game) Scene(scene *render.Scene) {
 	traffic := g.client.Traffic.Stats()
 	g.client.With(func(now time.Duration, core *client.Client) {
-		core.Draw(now, &scene.View)
+		g.view.Scene = &scene.View
+		core.Draw(now, &g.view)
 		scene.Invite, scene.Notice = g.invite, ""
 		replica := core.Replica()
 		if replica == nil {
+			scene.View.Reset()
 			scene.Notice = "Connecting"
 			return
 		}
@@ -105,10 +109,13 @@ func (g *Game) updateRates(now time.Duration) {
 	if elapsed < time.Second && g.rates != nil {
 		return
 	}
-	// The panel counts requests as resyncs.
-	g.rates = make([]render.Rate, snapshot.KindRequest)
-	for kind := range snapshot.KindRequest {
-		g.rates[kind] = render.Rate{Kind: kind.String(), BytesPerSecond: float64(g.bits[kind]) / 8 / max(1, elapsed.Seconds())}
+	g.rates = nil
+	for _, kind := range game.Schema.Kinds() {
+		// The panel counts requests as resyncs.
+		if kind != snapshot.KindRequest {
+			bytes := float64(g.bits[kind]) / 8
+			g.rates = append(g.rates, render.Rate{Kind: game.Schema.KindName(kind), BytesPerSecond: bytes / max(1, elapsed.Seconds())})
+		}
 	}
 	g.bits, g.countedAt = [snapshot.KindCount]int{}, now
 }

@@ -5,12 +5,14 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"ghostfire/internal/game"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/client"
 )
 
 // Client logs one of a client's events.
-func (l *Events) Client(name string, event snapshot.Event) {
+func (l *Events) Client(who client.Who, event snapshot.Event) {
+	name := who.Name
 	switch e := event.(type) {
 	case *snapshot.Received:
 		l.trace(name, e.Message).Stringer("fate", e.Fate).Msg("message")
@@ -19,7 +21,7 @@ func (l *Events) Client(name string, event snapshot.Event) {
 		}
 	case *snapshot.Uplinked:
 		if l.Entity == 0 {
-			l.Log.Trace().Str("peer", name).Int64("tick", int64(e.Tick)).Strs("kind", []string{e.Kind.String()}).
+			l.Log.Trace().Str("peer", name).Int64("tick", int64(e.Tick)).Strs("kind", []string{game.Schema.KindName(e.Kind)}).
 				Stringer("carrier", e.Kind.Carrier()).Int("bytes", e.Bytes).Str("fate", "sent").Msg("message")
 		}
 	case *snapshot.Corrected:
@@ -46,11 +48,11 @@ func (l *Events) Client(name string, event snapshot.Event) {
 		changes(line.Str("peer", name), e).Msg("applied a snapshot")
 	case *snapshot.Healed:
 		changes(l.Warn("healed").Str("peer", name), &e.Resynced).Msg("healed by a snapshot")
-	case *client.Welcomed:
+	case *snapshot.Welcomed:
 		l.Log.WithLevel(l.Routine).Str("peer", name).Int32("seat", int32(e.Seat)).Str("sync", e.Settings.Profile).Bool("resumed", e.Resumed).Msg("in the game")
-	case *client.WentSilent:
+	case *snapshot.WentSilent:
 		l.Warn("silent").Str("peer", name).Msg("the host has gone silent: trying to get back in")
-	case *client.CameBack:
+	case *snapshot.CameBack:
 		l.Log.WithLevel(l.Routine).Str("peer", name).Int64("after_ms", e.After.Milliseconds()).Msg("the host is back")
 	}
 }

@@ -21,8 +21,8 @@ func (l *Events) Host(who *host.Who, event snapshot.Event) {
 			envelope(from(l.Log.Trace()), e.Envelope).Str("fate", "never acked").Msg("message")
 		}
 	case *snapshot.InputUsed:
-		if behind := world.Clock.Time(e.Behind); behind > lateLimit {
-			from(l.Warn("input")).Int64("tick", int64(e.Tick)).Int64("behind_ms", behind.Milliseconds()).Msg("client out of sync: its inputs are late")
+		if e.Behind > lateLimit {
+			from(l.Warn("input")).Int64("tick", int64(e.Tick)).Int64("behind_ms", e.Behind.Milliseconds()).Msg("client out of sync: its inputs are late")
 		}
 	case *snapshot.Opened:
 		line := l.Log.Debug()
@@ -30,24 +30,24 @@ func (l *Events) Host(who *host.Who, event snapshot.Event) {
 			line = l.Warn("desync")
 		}
 		from(line).Int64("tick", int64(e.Tick)).Int64("epoch", int64(e.Epoch)).Stringer("cause", e.Cause).Msg("sending a snapshot")
-	case *host.Joined:
+	case *snapshot.Joined:
 		from(l.Log.WithLevel(l.Routine)).Bool("watcher", who.Seat == world.NoSeat).Bool("resumed", e.Resumed).Msg("joined")
-	case *host.Left:
+	case *snapshot.Left:
 		line := l.Log.WithLevel(l.Routine)
 		if e.Misbehaved {
 			line.Discard()
 			line = l.Warn("misbehaved")
 		}
 		from(line).Str("reason", e.Reason).Bool("seat_held", e.SeatHeld).Msg("left")
-	case *host.Refused:
+	case *snapshot.Refused:
 		l.Warn("refused").Str("reason", e.Reason).Msg("refused a client")
-	case *host.RoomOpened:
-		l.Log.Debug().Int("room", who.Room).Str("name", e.Name).Bool("smoke", e.Trial).Stringer("scenario", e.Scenario).Msg("room opened")
-	case *host.RoomClosed:
+	case *snapshot.RoomOpened:
+		l.Log.Debug().Int("room", who.Room).Str("name", e.Name).Bool("smoke", e.Trial).Str("scenario", e.Scenario.Name).Msg("room opened")
+	case *snapshot.RoomClosed:
 		l.Log.Debug().Int("room", who.Room).Msg("room closed")
-	case *host.RoomFailed:
+	case *snapshot.RoomFailed:
 		l.Log.Error().Int("room", who.Room).Str("panic", fmt.Sprint(e.Cause)).Bytes("stack", e.Stack).Msg("room failed")
-	case *host.Rebased:
+	case *snapshot.Rebased:
 		l.Warn("stall").Int64("skipped_ms", e.Skipped.Milliseconds()).Msg("the host stalled, and has rebased its clock")
 	}
 }

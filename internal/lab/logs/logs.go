@@ -78,7 +78,7 @@ func envelope(line *zerolog.Event, e *snapshot.Envelope) *zerolog.Event {
 	if !line.Enabled() {
 		return line
 	}
-	return line.Int64("tick", int64(e.Tick)).Strs("kind", words(e.Kinds())).Stringer("carrier", e.Carrier).
+	return line.Int64("tick", int64(e.Tick)).Strs("kind", e.Schema.KindNames(e.Kinds())).Stringer("carrier", e.Carrier).
 		Int64("epoch", int64(e.Epoch)).Int64("seq", int64(e.Seq)).Int("bytes", e.Bytes)
 }
 

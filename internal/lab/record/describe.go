@@ -5,7 +5,6 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
-	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/host"
 	"ghostfire/world"
 )
@@ -28,17 +27,17 @@ func newEvent(kind string, tick world.Tick, details details, format string, args
 // describeHost returns nil for an event that is not recorded.
 func describeHost(who *host.Who, event snapshot.Event) *eventLine {
 	switch e := event.(type) {
-	case *host.RoomOpened:
-		return newEvent("room_opened", 0, details{"name": e.Name, "scenario": e.Scenario.String()}, "the room opened")
-	case *host.RoomClosed:
+	case *snapshot.RoomOpened:
+		return newEvent("room_opened", 0, details{"name": e.Name, "scenario": e.Scenario.Name}, "the room opened")
+	case *snapshot.RoomClosed:
 		return newEvent(typeRoomClosed, 0, nil, "the room closed")
-	case *host.RoomFailed:
+	case *snapshot.RoomFailed:
 		return newEvent("room_failed", 0, nil, "the room failed: %v", e.Cause)
-	case *host.Joined:
+	case *snapshot.Joined:
 		return newEvent(TypeJoined, 0, details{"seat": who.Seat, "resumed": e.Resumed}, "%s %s", who.Name, arrival(who.Seat, e.Resumed))
-	case *host.Left:
+	case *snapshot.Left:
 		return newEvent("left", 0, details{"reason": e.Reason, "seat_held": e.SeatHeld}, "%s left: %s", who.Name, e.Reason)
-	case *host.Rebased:
+	case *snapshot.Rebased:
 		ms := e.Skipped.Milliseconds()
 		return newEvent("rebased", 0, details{"skipped_ms": ms}, "the host stalled, and skipped %d ms", ms)
 	case *snapshot.Opened:
@@ -54,14 +53,14 @@ func describeHost(who *host.Who, event snapshot.Event) *eventLine {
 // describeClient returns nil for an event that is not recorded.
 func describeClient(event snapshot.Event) *eventLine {
 	switch e := event.(type) {
-	case *client.Welcomed:
+	case *snapshot.Welcomed:
 		return newEvent(TypeWelcomed, 0, details{
 			"host": e.Host, "peer": e.Peer, "seat": e.Seat, "resumed": e.Resumed,
-			"scenario": e.Scenario.String(), "sync": e.Settings.Profile, "settings": e.Settings.Values(),
+			"scenario": e.Scenario.Name, "sync": e.Settings.Profile, "settings": e.Settings.Values(),
 		}, "%s, with the profile %s", arrival(e.Seat, e.Resumed), e.Settings.Profile)
-	case *client.WentSilent:
+	case *snapshot.WentSilent:
 		return newEvent("silent", 0, nil, "the host went silent")
-	case *client.CameBack:
+	case *snapshot.CameBack:
 		ms := e.After.Milliseconds()
 		return newEvent("came_back", 0, details{"after_ms": ms}, "the host came back after %d ms", ms)
 	case *snapshot.Corrected:
@@ -72,8 +71,6 @@ func describeClient(event snapshot.Event) *eventLine {
 			"asked for a snapshot, since %v", e.Cause)
 	case *snapshot.Resynced:
 		return describeResync(e)
-	case *audit.Finding:
-		return describeFinding(e)
 	case *snapshot.Received:
 		if !e.Fate.Used() {
 			return newEvent(typeDropped, e.Tick, envelopeDetails(&e.Envelope), "%v", e.Fate)
@@ -119,11 +116,7 @@ func arrival(seat world.Seat, resumed bool) string {
 }
 
 func envelopeDetails(e *snapshot.Envelope) details {
-	kinds := []string{}
-	for _, kind := range e.Kinds() {
-		kinds = append(kinds, kind.String())
-	}
-	return details{"epoch": e.Epoch, "seq": e.Seq, "bytes": e.Bytes, "kinds": kinds}
+	return details{"epoch": e.Epoch, "seq": e.Seq, "bytes": e.Bytes, "kinds": e.Schema.KindNames(e.Kinds())}
 }
 
 func pair(p world.Point) [2]float64 { return [2]float64{tenths(p.X), tenths(p.Y)} }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"ghostfire/internal/game"
 	"ghostfire/snapshot/audit"
 	"ghostfire/world"
 )
@@ -133,11 +134,13 @@ func (f *Frame) Seat() world.Seat {
 // Picture fills p with a client's frame, for the checker.
 func (f *Frame) Picture(p *audit.Picture) {
 	v, a := f.Viewer, &f.Viewer.Arrived
-	f.View(f.Seat(), &p.View)
+	picture := game.Picture(&p.View)
+	f.View(f.Seat(), picture)
+	game.ConvertView(picture, &p.View)
 	p.Sprites = world.Moment(f.Tick) - world.Moment(v.Delay)
 	p.Stream, p.Newest, p.Reissued = v.Stream, v.Newest, v.Reissued
 	p.Animated = time.Duration(v.FrameMS * float64(time.Millisecond))
-	p.Arrived = audit.Arrivals{Snapshots: a.Snapshots, Ships: a.Ships, Events: a.Events, Motion: a.Motion, Overtaken: a.Overtaken}
+	p.Arrived = audit.Arrivals{Snapshots: a.Snapshots, Avatars: a.Ships, Events: a.Events, Motion: a.Motion, Overtaken: a.Overtaken}
 }
 
 func (e *Entity) traits() world.Traits {

@@ -1,6 +1,9 @@
 package record
 
-import "ghostfire/world"
+import (
+	"ghostfire/snapshot"
+	"ghostfire/world"
+)
 
 // What a reader refuses. Each is well above what the largest game writes.
 const (
@@ -8,8 +11,8 @@ const (
 	maxIndexBytes = 128 << 20
 	maxTracks     = 100_000
 	maxTick       = 1 << 50 // a world.Moment holds it exactly
-	maxEntities   = 3 * world.MaxEntities
-	maxVolleys    = 5 * world.MaxEntities
+	maxEntities   = 3 * snapshot.MaxEntities
+	maxVolleys    = 5 * snapshot.MaxEntities
 
 	maxChapterFrames = 128
 	maxChapterBytes  = 16 << 20

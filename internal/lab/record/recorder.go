@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"ghostfire/internal/game"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
 	"ghostfire/snapshot/client"
@@ -56,7 +57,7 @@ type Recorder struct {
 
 	mu        sync.Mutex
 	timely    map[int][world.Seats]bool // by room, for its next frame
-	followers map[string]*follower      // by client
+	followers map[client.Who]*follower
 
 	running context.Context
 	stop    context.CancelFunc
@@ -80,6 +81,7 @@ type entry struct {
 type capture struct {
 	head   lineHead
 	view   world.View
+	synced snapshot.View           // on a client, the engine's part of that
 	ships  [world.Seats]world.Ship // on the host
 	timely [world.Seats]bool       // on the host
 	viewer Viewer                  // on a client
@@ -113,7 +115,7 @@ func start(file io.WriteCloser, compress bool, header []byte, options Options) *
 	r := &Recorder{
 		options: options, queue: make(chan entry, queueLength), room: semaphore.NewWeighted(queueBytes),
 		spare: sync.Pool{New: func() any { return new(capture) }}, done: make(chan struct{}),
-		timely: map[int][world.Seats]bool{}, followers: map[string]*follower{},
+		timely: map[int][world.Seats]bool{}, followers: map[client.Who]*follower{},
 	}
 	r.running, r.stop = context.WithCancel(context.Background())
 	go func() {
@@ -142,14 +144,15 @@ func (r *Recorder) Host(who *host.Who, event snapshot.Event) {
 		timely := r.timely[who.Room]
 		timely[who.Seat] = e.Stamp == e.Tick
 		r.timely[who.Room] = timely
-	case *host.Stepped:
+	case *snapshot.Stepped:
 		r.mu.Lock()
 		timely := r.timely[who.Room]
 		delete(r.timely, who.Room)
 		r.mu.Unlock()
 		if c := r.newCapture(head, e.Frame.Tick); c != nil {
-			e.Frame.View(world.NoSeat, &c.view)
-			c.ships, c.timely = e.Frame.Ships, timely
+			frame := game.Truth(e.Frame)
+			frame.View(world.NoSeat, &c.view)
+			c.ships, c.timely = frame.Ships, timely
 			r.addFrame(c)
 		}
 	default:
@@ -157,19 +160,15 @@ func (r *Recorder) Host(who *host.Who, event snapshot.Event) {
 	}
 }
 
-// Client takes an event of the client with a name. One client's must not come at the same time.
-func (r *Recorder) Client(name string, event snapshot.Event) {
-	head := lineHead{Side: ClientSide, Client: name}
-	if _, fromTheAudit := event.(*audit.Finding); fromTheAudit {
-		r.addEvent(head, describeClient(event))
-		return
-	}
-	f := r.follow(name)
+// Client takes an event of a client. One client's must not come at the same time.
+func (r *Recorder) Client(who client.Who, event snapshot.Event) {
+	head := lineHead{Side: ClientSide, Client: who.Name}
+	f := r.follow(who)
 	f.receipts.Take(event)
 	switch e := event.(type) {
-	case *client.Drawn:
+	case *snapshot.Drawn:
 		f.drawnAt = e.Now
-	case *client.Ticked:
+	case *snapshot.Ticked:
 		var signed audit.Picture
 		f.receipts.Sign(&signed)
 		if c := r.newCapture(head, e.Tick); c != nil {
@@ -181,19 +180,25 @@ func (r *Recorder) Client(name string, event snapshot.Event) {
 	}
 }
 
-func (r *Recorder) follow(name string) *follower {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.followers[name] == nil {
-		r.followers[name] = &follower{}
-	}
-	return r.followers[name]
+// Found takes one of the run's own findings.
+func (r *Recorder) Found(f *audit.Finding) {
+	r.addEvent(lineHead{Side: ClientSide, Client: f.Client}, describeFinding(f))
 }
 
-func (c *capture) takePicture(e *client.Ticked, signed *audit.Picture, drawnAt time.Duration) {
+func (r *Recorder) follow(who client.Who) *follower {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.followers[who] == nil {
+		r.followers[who] = &follower{}
+	}
+	return r.followers[who]
+}
+
+func (c *capture) takePicture(e *snapshot.Ticked, signed *audit.Picture, drawnAt time.Duration) {
 	replica, a := e.Replica, &signed.Arrived
 	onTick := e.Now - world.Clock.MomentTime(replica.Moment(e.Now)-world.Moment(e.Tick))
-	replica.View(onTick, &c.view)
+	c.synced.Scene = &c.view
+	replica.View(onTick, &c.synced)
 	if own := c.view.ShipSprite(c.view.Seat); own != nil && replica.Welcome().Settings.Prediction {
 		own.Sampled = signed.Newest // it is confirmed by each update, and not by samples
 	}
@@ -204,7 +209,7 @@ func (c *capture) takePicture(e *client.Ticked, signed *audit.Picture, drawnAt t
 		RoundTripMS: tenths(replica.Network().RoundTrip.Seconds() * 1000),
 		Move:        directionNames.of(c.view.Controls.Move), Lock: c.view.Controls.Lock,
 		FrameMS: tenths(drawnAt.Seconds() * 1000), Reissued: signed.Reissued,
-		Arrived: Arrived{a.Snapshots, a.Ships, a.Events, a.Motion, a.Overtaken},
+		Arrived: Arrived{a.Snapshots, a.Avatars, a.Events, a.Motion, a.Overtaken},
 	}
 }
 

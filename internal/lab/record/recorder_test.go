@@ -25,9 +25,9 @@ func TestEveryTickComesBackAsTheHostHadIt(t *testing.T) {
 			var truths []*world.View
 			x := experiment(r, 7*time.Second)
 			x.Host = func(who *host.Who, event snapshot.Event) {
-				if r.Host(who, event); reflect.TypeOf(event) == reflect.TypeFor[*host.Stepped]() {
+				if r.Host(who, event); reflect.TypeOf(event) == reflect.TypeFor[*snapshot.Stepped]() {
 					truths = append(truths, new(world.View))
-					event.(*host.Stepped).Frame.View(world.NoSeat, truths[len(truths)-1])
+					event.(*snapshot.Stepped).Frame.View(world.NoSeat, truths[len(truths)-1])
 				}
 			}
 			must(x.Run(t.Context()))
@@ -181,7 +181,7 @@ func TestAStalledDiskCostsFramesAndNotTheGame(t *testing.T) {
 	for tick := range world.Tick(queueLength) {
 		step(r, 1, tick, 0)
 	}
-	r.Host(&host.Who{Room: 1, Name: "ann"}, &host.Left{Reason: "quit"})
+	r.Host(&host.Who{Room: 1, Name: "ann"}, &snapshot.Left{Reason: "quit"})
 	close(d.stall)
 	if err := r.Close(); err != nil {
 		t.Fatal(err)

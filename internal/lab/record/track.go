@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"ghostfire/internal/game"
 	"ghostfire/snapshot"
 	"ghostfire/world"
 )
@@ -134,7 +135,7 @@ func (t *Track) Settings() (settings snapshot.Settings, known bool) {
 	if profile == "" {
 		profile, values = t.Recording.Header.Sync, t.Recording.Header.Settings
 	}
-	settings, err := snapshot.Profile(profile)
+	settings, err := game.Schema.Profile(profile)
 	changes := map[string]string{}
 	for name, value := range values {
 		changes[name] = fmt.Sprint(value)

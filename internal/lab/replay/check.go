@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"ghostfire/internal/game"
+	"ghostfire/internal/game/check"
 	"ghostfire/internal/lab/record"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
@@ -26,9 +28,11 @@ type inquiry struct {
 	passed func(tick world.Tick)
 
 	history  *truth.History
+	rules    *check.Room
 	hostLast *record.Frame
 	frame    world.Frame
 	view     world.View
+	synced   snapshot.Frame
 
 	checker     *audit.Checker
 	picture     audit.Picture
@@ -81,7 +85,10 @@ func (q *inquiry) feedHost(from, until world.Tick) error {
 			return err
 		}
 		if q.hostLast == nil || f.Tick != q.hostLast.Tick+1 {
-			q.history, q.checker, q.hostLast = &truth.History{}, nil, f
+			q.history = truth.NewHistory(game.Schema)
+			q.history.Sketchy = true
+			q.rules = check.NewRoom(q.history)
+			q.checker, q.hostLast = nil, f
 		}
 		q.addHost(f)
 	}
@@ -91,17 +98,26 @@ func (q *inquiry) feedHost(from, until world.Tick) error {
 func (q *inquiry) addHost(f *record.Frame) {
 	var timely [world.Seats]bool
 	for seat := range world.Seat(world.Seats) {
-		q.frame.Ships[seat] = f.Ship(seat)
+		q.frame.Ships[seat] = headless(f.Ship(seat))
 		timely[seat] = f.Timely(seat) && sameCondition(q.hostLast, f, seat)
 	}
 	f.View(world.NoSeat, &q.view)
-	q.frame.Tick, q.frame.Round, q.frame.Entities = f.Tick, q.view.Round, q.frame.Entities[:0]
+	q.frame.Tick, q.frame.Round = f.Tick, q.view.Round
+	q.frame.Entities = q.frame.Entities[:0]
 	for i := range q.view.Sprites {
 		s := &q.view.Sprites[i]
 		q.frame.Entities = append(q.frame.Entities, world.Entity{ID: s.ID, Pos: world.VecOf(s.Pos), Angle: s.Angle, Health: s.Health, Traits: s.Traits})
 	}
-	q.history.AddView(&q.frame, timely, &q.view)
+	game.Convert(&q.frame, &q.synced)
+	q.history.Add(&q.synced, timely[:])
+	q.rules.StepDrawn(&q.view)
 	q.hostLast = f
+}
+
+// headless leaves out a ship's heading. A client records that as it is drawn, a key ahead of the tick.
+func headless(ship world.Ship) world.Ship {
+	ship.Heading = world.Right
+	return ship
 }
 
 // sameCondition reports whether the host has neither stopped nor started a ship, which a recording shows only by its status.
@@ -121,7 +137,7 @@ func (q *inquiry) judge(f *record.Frame) {
 	v, last := f.Viewer, q.clientLast
 	// What the checker remembers of one picture holds only for the next of the same connection.
 	if q.checker == nil || f.Tick != last.Tick+1 || q.client.Breaks(f.Tick) {
-		q.checker = audit.NewChecker(q.history, q.settings, f.Seat(), q.report)
+		q.checker = audit.NewChecker(q.history, q.rules, q.settings, f.Seat(), q.report)
 		q.steadySince = v.Newest
 	} else if v.Newest > last.Viewer.Newest+steadyGap {
 		q.steadySince = v.Newest
@@ -130,6 +146,7 @@ func (q *inquiry) judge(f *record.Frame) {
 
 	p := &q.picture
 	f.Picture(p)
+	p.View.Avatar = headless(game.Picture(&p.View).Ship)
 	// The frames just before a step back were predicted from inputs that it takes back.
 	if next, err := q.client.At(f.Tick + takenBack); err == nil && next.Viewer != nil {
 		p.Reissued = max(p.Reissued, next.Viewer.Reissued)
@@ -142,7 +159,8 @@ func (q *inquiry) judge(f *record.Frame) {
 }
 
 func (q *inquiry) report(f *audit.Finding) {
-	f.Tick, f.Picture, f.Client = q.clientLast.Tick, q.clientLast.Tick, q.client.Client
+	f.Tick, f.Picture = q.clientLast.Tick, q.clientLast.Tick
+	f.Client = q.client.Client
 	q.found(f)
 }
 

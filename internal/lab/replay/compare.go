@@ -157,7 +157,7 @@ func (c *comparison) accuse(f *audit.Finding) {
 	}
 	accused := difference{
 		Difference: snapshot.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown},
-		Volley:     f.Volley, Kind: f.Kind, Verdict: suspect, Why: f.Why,
+		Volley:     world.VolleyID(f.Subject), Kind: f.Kind, Verdict: suspect, Why: f.Why,
 	}
 	c.Differences = slices.DeleteFunc(c.Differences, func(d difference) bool { return d.subject() == accused.subject() && d.Field == f.Field })
 	c.Differences = append(c.Differences, accused)
@@ -167,7 +167,7 @@ func (d *difference) subject() string {
 	if d.Entity == 0 && d.Kind == "" {
 		return "round"
 	}
-	return audit.Thing{Entity: d.Entity, Volley: d.Volley, Kind: d.Kind}.String()
+	return audit.Thing{Entity: d.Entity, Subject: snapshot.SubjectID(d.Volley), Carrier: "volley", Kind: d.Kind}.String()
 }
 
 func tenths(value float64) float64 { return math.Round(value*10) / 10 }

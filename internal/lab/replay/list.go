@@ -99,7 +99,7 @@ func (l *listing) add(ctx context.Context, p *pair) error {
 func (l *listing) text() string {
 	var lines []string
 	for _, f := range l.Suspects {
-		lines = append(lines, strings.Split(f.Explain(), "\n")...)
+		lines = append(lines, strings.Split(f.Explain(world.Clock), "\n")...)
 	}
 	clients := strings.Join(l.Clients, ", ")
 	if l.OK {

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"ghostfire/internal/game"
+	"ghostfire/internal/game/check"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/audit"
@@ -46,7 +48,8 @@ type Test struct {
 	Program string
 
 	Host   func(*host.Who, snapshot.Event)
-	Client func(name string, event snapshot.Event)
+	Client func(client.Who, snapshot.Event)
+	Found  func(*audit.Finding)
 	// Progress, if set, is called each second.
 	Progress func(elapsed time.Duration, so report.Metrics)
 	// HostSocket and ClientSocket, if set, replace UDP.
@@ -60,20 +63,22 @@ type run struct {
 	meter   *measure.Shared
 	host    *live.Host
 	clients []*live.Client
-	sent    map[string]*live.Traffic // by the test's own host, to each client
+	tokens  []string       // by client, as are those below
+	sent    []live.Traffic // by the test's own host
 
 	mu       sync.Mutex
 	lag      measure.Histogram
-	welcomes map[string]*snapshot.Welcome // each client's first
+	welcomes []*snapshot.Welcome // each client's first
 }
 
 // Run carries the test out. It returns what was measured, even with an error.
 // Every stage has a deadline, so it returns within the connect timeout twice over,
 // plus the duration, plus a few milliseconds for each client.
 func (t *Test) Run(ctx context.Context) (*report.Run, error) {
-	r := &run{Test: t, meter: measure.NewShared(t.Clock, func(f *audit.Finding) { t.Client(f.Client, f) }), sent: map[string]*live.Traffic{}, welcomes: map[string]*snapshot.Welcome{}}
-	for i := range t.Clients {
-		r.sent[botName(i)] = &live.Traffic{}
+	r := &run{Test: t, sent: make([]live.Traffic, t.Clients), welcomes: make([]*snapshot.Welcome, t.Clients)}
+	r.meter = measure.NewShared(measure.Config{Schema: game.Schema, Now: t.Clock, Extension: check.NewExtension(), Found: t.Found})
+	for range t.Clients {
+		r.tokens = append(r.tokens, rand.Text())
 	}
 	invite, err := r.findHost()
 	if err != nil {
@@ -81,7 +86,8 @@ func (t *Test) Run(ctx context.Context) (*report.Run, error) {
 	}
 	defer r.close()
 	r.makeClients(invite)
-	if err = r.getIn(ctx); err == nil {
+	err = r.getIn(ctx)
+	if err == nil {
 		err = r.play(ctx)
 	}
 	result := r.result()
@@ -97,20 +103,24 @@ func (r *run) findHost() (transport.Invite, error) {
 	if r.Invite != nil {
 		return *r.Invite, nil
 	}
-	settings, _ := snapshot.Profile(snapshot.DefaultProfile)
 	limits := host.DefaultLimits()
 	limits.TrialLife = 0
 	var err error
 	r.host, err = live.StartHost(live.HostConfig{
 		Clock:  r.Clock,
 		Listen: transport.ListenConfig{Address: "127.0.0.1:0", Socket: r.HostSocket, Identity: transport.NewIdentity()},
-		Host: host.Config{Name: rand.Text(), Program: r.Program, Settings: settings, SeatHold: r.PeerTimeout, Limits: limits, Observe: func(who *host.Who, e snapshot.Event) {
-			r.meter.Host(who, e)
-			r.Host(who, e)
-		}},
+		Host: host.Config{
+			Schema: game.Schema, Program: r.Program, SeatHold: r.PeerTimeout, Limits: limits,
+			Observe: func(who *host.Who, e snapshot.Event) {
+				r.meter.Host(who, e)
+				r.Host(who, e)
+			},
+		},
 		Accepted: func(conn *transport.Conn, greeting []byte) {
 			if hello, err := admission.Decode(greeting); err == nil {
-				r.sent[hello.Name].Add(conn)
+				if i := slices.Index(r.tokens, hello.Token); i >= 0 {
+					r.sent[i].Add(conn)
+				}
 			}
 		},
 	})
@@ -123,26 +133,27 @@ func (r *run) findHost() (transport.Invite, error) {
 func (r *run) makeClients(invite transport.Invite) {
 	rooms := rand.Text() // tests that run at the same time do not meet
 	for i := range r.Clients {
-		name, trial := botName(i), r.Trial
+		who, trial := client.Who{Number: i + 1, Name: botName(i)}, r.Trial
 		trial.Seed += uint64(i / world.Seats)
 		trial.Duration = r.Duration
 		var c *live.Client
-		gauge := r.meter.Client(name, func() measure.Wire {
+		gauge := r.meter.Client(who.Name, func() measure.Wire {
 			wire := c.Wire()
 			if r.host != nil {
-				wire.Down = r.sent[name].Stats().BytesSent // the lost ones too
+				wire.Down = r.sent[i].Stats().BytesSent // the lost ones too
 			}
 			return wire
 		}, func() time.Duration { return c.EventTime() })
 		config := live.ClientConfig{
 			Invite: invite, Clock: r.Clock, Headless: true, Socket: r.ClientSocket, Lagged: r.lagged,
 			Client: client.Config{
-				Hello: admission.Hello{Name: name, Room: fmt.Sprint(rooms, i/world.Seats), Token: rand.Text(), Trial: &trial},
-				Bot:   true, ConnectTimeout: r.ConnectTimeout, PeerTimeout: r.PeerTimeout,
+				Schema: game.Schema,
+				Hello:  admission.Hello{Name: who.Name, Room: fmt.Sprint(rooms, i/world.Seats), Token: r.tokens[i], Trial: &trial},
+				Bot:    true, ConnectTimeout: r.ConnectTimeout, PeerTimeout: r.PeerTimeout,
 				Observe: func(e snapshot.Event) {
 					gauge(e)
-					r.keepWelcome(name, e)
-					r.Client(name, e)
+					r.keepWelcome(i, e)
+					r.Client(who, e)
 				},
 			},
 		}
@@ -159,14 +170,14 @@ func (r *run) makeClients(invite transport.Invite) {
 	}
 }
 
-func (r *run) keepWelcome(name string, event snapshot.Event) {
-	welcomed, ok := event.(*client.Welcomed)
+func (r *run) keepWelcome(i int, event snapshot.Event) {
+	welcomed, ok := event.(*snapshot.Welcomed)
 	if !ok || welcomed.Resumed {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.welcomes[name] = new(welcomed.Welcome)
+	r.welcomes[i] = new(welcomed.Welcome)
 }
 
 func (r *run) lagged(by time.Duration) {
@@ -274,9 +285,9 @@ func (r *run) debrief() []bot {
 	outages := slices.DeleteFunc(slices.Clone(r.Faults), func(f fault.Fault) bool { return f.Kind != fault.Outage })
 	for i, c := range r.clients {
 		b := &bots[i]
-		*b = bot{name: botName(i), metrics: r.meter.Of(botName(i)), faults: outages}
+		*b = bot{name: botName(i), metrics: r.meter.Of(i + 1), faults: outages}
 		r.mu.Lock()
-		b.welcome = r.welcomes[b.name]
+		b.welcome = r.welcomes[i]
 		r.mu.Unlock()
 		if i == 0 {
 			b.faults = r.Faults
@@ -296,7 +307,8 @@ func (r *run) close() {
 	for _, c := range r.clients {
 		closing.Go(func() { c.Close(true) })
 	}
-	if closing.Wait(); r.host != nil {
+	closing.Wait()
+	if r.host != nil {
 		r.host.Close()
 	}
 }

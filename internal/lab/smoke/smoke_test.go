@@ -49,7 +49,7 @@ func TestTheReportDescribesTheLink(t *testing.T) {
 func slowHost(work time.Duration) func(*host.Config) {
 	return func(config *host.Config) {
 		config.Observe = func(_ *host.Who, event snapshot.Event) {
-			if _, ok := event.(*host.Stepped); ok {
+			if _, ok := event.(*snapshot.Stepped); ok {
 				time.Sleep(work)
 			}
 		}
@@ -62,7 +62,7 @@ func sluggish(r *rig) { r.remoteHost(slowHost(45 * time.Millisecond)) }
 func forgetSpawn(r *rig) {
 	struck := false
 	r.Client = func(name string, event snapshot.Event) {
-		if e, ok := event.(*client.Drawn); ok && name == "bot-1" && !struck && r.Clock() > 4*time.Second {
+		if e, ok := event.(*snapshot.Drawn); ok && name == "bot-1" && !struck && r.Clock() > 4*time.Second {
 			struck = true
 			e.Replica.ForgetSpawn()
 		}

@@ -28,13 +28,13 @@ const (
 )
 
 // judge makes a smoke test's default checks.
-func (r *run) judge(result *report.Run, bots []bot, settings *snapshot.Settings, missing []snapshot.Kind) {
+func (r *run) judge(result *report.Run, bots []bot, settings *snapshot.Settings, missing []string) {
 	for _, requirement := range report.SyncRequirements(r.Clients, r.Faults.Count(fault.LoseSpawn)) {
 		requirement.Advice = culprits(bots, requirement.Metric) + ": " + requirement.Advice
 		result.Judge(requirement)
 	}
 	if result.OwnHost {
-		result.Judge(report.AuditRequirements()...)
+		result.Judge(result.AuditRequirements()...)
 	} else {
 		result.Judge(report.Requirement{
 			Metric: report.HealthChecksums, Operator: ">=", Limit: float64(r.Clients),

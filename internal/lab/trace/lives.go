@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"ghostfire/snapshot"
 	"ghostfire/world"
 )
 
@@ -114,8 +115,8 @@ func checkLoad(lives []life, h *header) error {
 		for lasts[ended] < l.first {
 			ended++
 		}
-		if i+1-ended > world.MaxEntities {
-			return h.fault(l.samples[0].line, fieldID, "a trace may have at most %d entities at one time", world.MaxEntities)
+		if i+1-ended > snapshot.MaxEntities {
+			return h.fault(l.samples[0].line, fieldID, "a trace may have at most %d entities at one time", snapshot.MaxEntities)
 		}
 		if entityTicks += l.last - l.first + 1; entityTicks > maxEntityTicks {
 			return h.fault(l.samples[len(l.samples)-1].line, h.clock(),

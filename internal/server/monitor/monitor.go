@@ -90,16 +90,16 @@ func (m *Monitor) Host(_ *host.Who, event snapshot.Event) {
 		if e.Cause.IsDesync() {
 			m.Desyncs.Add(1)
 		}
-	case *host.Joined:
+	case *snapshot.Joined:
 		countIf(m.joins, !e.Resumed)
 		countIf(m.resumes, e.Resumed)
-	case *host.Left:
+	case *snapshot.Left:
 		countIf(m.misbehaved, e.Misbehaved)
-	case *host.Refused:
+	case *snapshot.Refused:
 		m.refusals.Inc()
-	case *host.Rebased:
+	case *snapshot.Rebased:
 		m.stalls.Inc()
-	case *host.RoomFailed:
+	case *snapshot.RoomFailed:
 		m.failures.Inc()
 	}
 }

@@ -10,96 +10,100 @@ import (
 	"math"
 	"slices"
 
-	"ghostfire/world"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/unit"
 )
 
 const (
 	// Length is the ticks that a history reaches back: the longest interpolation
 	// buffer, at 2 updates a second, and as much again for a picture's wait.
-	Length world.Tick = 512
+	Length unit.Tick = 512
 	// Never is the tick of what has not happened.
-	Never world.Tick = math.MaxInt64
+	Never unit.Tick = math.MaxInt64
 	// pruneGap is the ticks between sweeps for what is older than Length.
 	pruneGap = 64
 )
 
-// History is one room's recent past. Its zero value is ready.
+// History is one room's recent past.
 type History struct {
+	Schema *snapshot.Schema
 	// Lives has the newest life of each id, by rising id. Some have ended.
 	Lives []*Life
 	// Oldest and Newest are the ticks on hand. Both are 0 until the first frame.
-	Oldest, Newest world.Tick
+	Oldest, Newest unit.Tick
 	// First is the tick of the first frame.
-	First world.Tick
-	// ChangedAt is the last tick on which the round, the roster or a trait changed.
-	ChangedAt world.Tick
+	First unit.Tick
+	// ChangedAt is the last tick on which the global state, the roster or a field changed.
+	ChangedAt unit.Tick
 	// Sketchy says that the history is from a recording, which lacks what the host did not draw.
 	Sketchy bool
+	// HostPart returns what no input changes of an avatar. At first that is its count of resets.
+	HostPart func(avatar any) any
 
 	started bool
 	spare   []*Life
-	rounds  Versions[world.Round]
-	ships   [world.Seats][Length]shipState
-	shots
+	globals Versions[any]
+	rounds  Versions[int]
+	avatars [][Length]avatarState // by seat
 }
 
-type shipState struct {
-	ship world.Ship
-	// surprisedAt is the last tick so far on which the ship did what its player's inputs could not foretell.
-	surprisedAt world.Tick
+type avatarState struct {
+	avatar, hostPart any
+	// surprisedAt is the last tick so far on which the avatar did what its player's inputs could not foretell.
+	surprisedAt unit.Tick
 }
 
-// Add takes the host's next frame. Timely says for each seat whether its input was the one stamped for this tick.
-func (h *History) Add(f *world.Frame, timely [world.Seats]bool) {
-	h.addEntities(f, timely)
-	h.addVolleys(f)
-}
-
-// AddView takes a recorded frame. The view has what was drawn of the volleys and lasers, which the frame lacks.
-func (h *History) AddView(f *world.Frame, timely [world.Seats]bool, view *world.View) {
-	h.Sketchy = true
-	h.addEntities(f, timely)
-	h.addDrawnShots(f.Tick, view)
+// NewHistory returns one that has no frame yet.
+func NewHistory(schema *snapshot.Schema) *History {
+	return &History{
+		Schema: schema, avatars: make([][Length]avatarState, schema.Seats),
+		HostPart: func(avatar any) any { return schema.Resets(avatar) },
+	}
 }
 
 // Has reports whether a tick is on hand.
-func (h *History) Has(tick world.Tick) bool { return h.started && h.Oldest <= tick && tick <= h.Newest }
+func (h *History) Has(tick unit.Tick) bool { return h.started && h.Oldest <= tick && tick <= h.Newest }
 
-// Round returns the scoreboard of a tick that is on hand.
-func (h *History) Round(tick world.Tick) *world.Round { return h.rounds.At(tick) }
+// Global returns the global state of a tick that is on hand.
+func (h *History) Global(tick unit.Tick) any { return *h.globals.At(tick) }
 
-// Ship returns a seat's ship on a tick that is on hand.
-func (h *History) Ship(seat world.Seat, tick world.Tick) *world.Ship {
-	return &h.ships[seat][ring(tick)].ship
+// Round is like Global.
+func (h *History) Round(tick unit.Tick) int { return *h.rounds.At(tick) }
+
+// Avatar returns a seat's avatar on a tick that is on hand.
+func (h *History) Avatar(seat unit.Seat, tick unit.Tick) any {
+	return h.avatars[seat][ring(tick)].avatar
 }
 
-// Foreseeable reports whether a seat's ship followed from its player's own inputs, after one tick and up to another.
-// It did not if an input came late, or if the host stopped, moved or upgraded the ship.
-func (h *History) Foreseeable(seat world.Seat, after, until world.Tick) bool {
-	return h.Has(until) && h.ships[seat][ring(until)].surprisedAt <= after
+// Foreseeable reports whether a seat's avatar followed from its player's own inputs, after one tick and up to another.
+// It did not if an input came late, or if the host changed it.
+func (h *History) Foreseeable(seat unit.Seat, after, until unit.Tick) bool {
+	return h.Has(until) && h.avatars[seat][ring(until)].surprisedAt <= after
 }
 
 // Life returns the newest life of an id, or nil.
-func (h *History) Life(id world.EntityID) *Life {
-	i, found := slices.BinarySearchFunc(h.Lives, id, func(l *Life, id world.EntityID) int { return cmp.Compare(l.ID, id) })
+func (h *History) Life(id unit.EntityID) *Life {
+	i, found := slices.BinarySearchFunc(h.Lives, id, func(l *Life, id unit.EntityID) int { return cmp.Compare(l.ID, id) })
 	if !found {
 		return nil
 	}
 	return h.Lives[i]
 }
 
-func ring(tick world.Tick) world.Tick { return tick & (Length - 1) }
+func ring(tick unit.Tick) unit.Tick { return tick & (Length - 1) }
 
-func (h *History) addEntities(f *world.Frame, timely [world.Seats]bool) {
+// Add takes the host's next frame. Timely says for each seat whether its input was the one stamped for this tick.
+func (h *History) Add(f *snapshot.Frame, timely []bool) {
 	if !h.started {
 		h.First, h.Oldest = f.Tick, f.Tick
 	}
 	h.Newest = f.Tick
 	h.Oldest = max(h.Oldest, f.Tick-Length+1)
-	if h.rounds.note(f.Tick, &f.Round) {
+	h.rounds.note(f.Tick, &f.Round)
+	if h.globals.note(f.Tick, &f.Global) {
 		h.ChangedAt = f.Tick
 	}
-	h.addShips(f, timely)
+	h.addAvatars(f, timely)
 	h.mergeLives(f)
 	h.started = true
 	if f.Tick%pruneGap == 0 {
@@ -107,24 +111,19 @@ func (h *History) addEntities(f *world.Frame, timely [world.Seats]bool) {
 	}
 }
 
-func (h *History) addShips(f *world.Frame, timely [world.Seats]bool) {
-	for seat := range f.Ships {
-		before, now := &h.ships[seat][ring(f.Tick-1)], &h.ships[seat][ring(f.Tick)]
-		*now = shipState{f.Ships[seat], before.surprisedAt}
-		if !timely[seat] || !h.started || hostsSay(&before.ship) != hostsSay(&now.ship) {
+func (h *History) addAvatars(f *snapshot.Frame, timely []bool) {
+	for seat, avatar := range f.Avatars {
+		before, now := &h.avatars[seat][ring(f.Tick-1)], &h.avatars[seat][ring(f.Tick)]
+		*now = avatarState{avatar, h.HostPart(avatar), before.surprisedAt}
+		if !timely[seat] || !h.started || before.hostPart != now.hostPart {
 			now.surprisedAt = f.Tick
 		}
 	}
 }
 
-// hostsSay returns the part of a ship that no input changes.
-func hostsSay(s *world.Ship) world.Ship {
-	return world.Ship{Flying: s.Flying, Resets: s.Resets, Spread: s.Spread, Rate: s.Rate, Power: s.Power}
-}
-
-func (h *History) mergeLives(f *world.Frame) {
+func (h *History) mergeLives(f *snapshot.Frame) {
 	old, merged := h.Lives, h.spare[:0]
-	passBelow := func(id world.EntityID) {
+	passBelow := func(id unit.EntityID) {
 		for ; len(old) > 0 && old[0].ID < id; old = old[1:] {
 			if l := old[0]; l.Died == Never {
 				l.Died, l.Killed = f.Tick, slices.Contains(f.Kills, l.ID)
@@ -153,10 +152,10 @@ func (h *History) mergeLives(f *world.Frame) {
 }
 
 func (h *History) prune() {
+	h.globals.prune(h.Oldest)
 	h.rounds.prune(h.Oldest)
 	h.Lives = slices.DeleteFunc(h.Lives, func(l *Life) bool { return l.Died < h.Oldest })
 	for _, l := range h.Lives {
 		l.prune(h.Oldest)
 	}
-	h.pruneShots(h.Oldest)
 }

@@ -3,32 +3,30 @@ package truth
 import (
 	"slices"
 
-	"ghostfire/world"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/unit"
 )
-
-// JumpPixels is the longest step that counts as motion.
-const JumpPixels = 200
 
 // Life is an entity from its spawn to its despawn.
 type Life struct {
-	ID         world.EntityID
-	Born, Died world.Tick // it is there from the first, and gone on the second
-	Killed     bool       // as opposed to gone quietly
-	Earlier    *Life      // under the same id, as a trace may have
-	Traits     Versions[world.Traits]
+	ID         unit.EntityID
+	Born, Died unit.Tick // it is there from the first, and gone on the second
+	Killed     bool      // as opposed to gone quietly
+	Earlier    *Life     // under the same id, which a game may give out again
+	Fields     Versions[snapshot.Fields]
 	Health     Versions[int32]
 
-	path  []place      // by tick since it was born, round and round
-	jumps []world.Tick // on which it stood further than JumpPixels from the tick before
+	path  []place     // by tick since it was born, round and round
+	jumps []unit.Tick // on which it stood further than JumpPixels from the tick before
 }
 
 type place struct {
-	pos   world.Vec
-	angle world.Angle
+	pos   unit.Point
+	angle unit.Angle
 }
 
 // On returns the life that the id had on a tick, or nil.
-func (l *Life) On(tick world.Tick) *Life {
+func (l *Life) On(tick unit.Tick) *Life {
 	for l != nil && tick < l.Born {
 		l = l.Earlier
 	}
@@ -39,10 +37,10 @@ func (l *Life) On(tick world.Tick) *Life {
 }
 
 // Pos returns where it was on a tick of its life that the history has.
-func (l *Life) Pos(tick world.Tick) world.Point { return l.path[ring(tick-l.Born)].pos.Point() }
+func (l *Life) Pos(tick unit.Tick) unit.Point { return l.path[ring(tick-l.Born)].pos }
 
 // Between returns where it was a share of the way from a tick to the next, and that step. On its last tick it stands still.
-func (l *Life) Between(tick world.Tick, share float64) (pos, step world.Point) {
+func (l *Life) Between(tick unit.Tick, share float64) (pos, step unit.Point) {
 	pos = l.Pos(tick)
 	if tick+1 < l.Died {
 		step = l.Pos(tick + 1).Sub(pos)
@@ -51,17 +49,17 @@ func (l *Life) Between(tick world.Tick, share float64) (pos, step world.Point) {
 }
 
 // Angle is like Pos.
-func (l *Life) Angle(tick world.Tick) world.Angle { return l.path[ring(tick-l.Born)].angle }
+func (l *Life) Angle(tick unit.Tick) unit.Angle { return l.path[ring(tick-l.Born)].angle }
 
 // Jumped reports whether it has jumped after one tick and up to another.
-func (l *Life) Jumped(after, until world.Tick) bool {
-	return len(l.jumps) > 0 && slices.ContainsFunc(l.jumps, func(tick world.Tick) bool { return after < tick && tick <= until })
+func (l *Life) Jumped(after, until unit.Tick) bool {
+	return len(l.jumps) > 0 && slices.ContainsFunc(l.jumps, func(tick unit.Tick) bool { return after < tick && tick <= until })
 }
 
-// add takes the entity's next tick, and reports whether its traits are new.
-func (l *Life) add(tick world.Tick, e *world.Entity) bool {
+// add takes the entity's next tick, and reports whether its fields are new.
+func (l *Life) add(tick unit.Tick, e *snapshot.Entity) bool {
 	if tick > l.Born {
-		if step := e.Pos.Point().Sub(l.Pos(tick - 1)); step.Dot(step) > JumpPixels*JumpPixels {
+		if step := e.Pos.Sub(l.Pos(tick - 1)); step.Dot(step) > snapshot.JumpPixels*snapshot.JumpPixels {
 			l.jumps = append(l.jumps, tick)
 		}
 	}
@@ -70,13 +68,13 @@ func (l *Life) add(tick world.Tick, e *world.Entity) bool {
 	}
 	l.path[ring(tick-l.Born)] = place{e.Pos, e.Angle}
 	l.Health.note(tick, &e.Health)
-	return l.Traits.note(tick, &e.Traits)
+	return l.Fields.note(tick, &e.Fields)
 }
 
-func (l *Life) prune(oldest world.Tick) {
-	l.Traits.prune(oldest)
+func (l *Life) prune(oldest unit.Tick) {
+	l.Fields.prune(oldest)
 	l.Health.prune(oldest)
-	l.jumps = slices.DeleteFunc(l.jumps, func(tick world.Tick) bool { return tick < oldest })
+	l.jumps = slices.DeleteFunc(l.jumps, func(tick unit.Tick) bool { return tick < oldest })
 	switch {
 	case l.Earlier == nil:
 	case l.Earlier.Died < oldest:
@@ -91,15 +89,15 @@ type Versions[T comparable] []Version[T]
 
 // Version is a value, and the tick from which it held.
 type Version[T comparable] struct {
-	Since world.Tick
+	Since unit.Tick
 	Value T
 }
 
 // At returns the value on a tick, or the oldest if that is earlier still.
-func (v Versions[T]) At(tick world.Tick) *T { return &v[v.index(tick)].Value }
+func (v Versions[T]) At(tick unit.Tick) *T { return &v[v.index(tick)].Value }
 
 // Had returns the first tick from one to another on which the value was the given one.
-func (v Versions[T]) Had(value T, from, until world.Tick) (world.Tick, bool) {
+func (v Versions[T]) Had(value T, from, until unit.Tick) (unit.Tick, bool) {
 	for _, version := range v[v.index(from):] {
 		if version.Since > max(from, until) {
 			break
@@ -112,9 +110,9 @@ func (v Versions[T]) Had(value T, from, until world.Tick) (world.Tick, bool) {
 }
 
 // Changed reports whether the value changed after one tick and up to another.
-func (v Versions[T]) Changed(after, until world.Tick) bool { return v[v.index(until)].Since > after }
+func (v Versions[T]) Changed(after, until unit.Tick) bool { return v[v.index(until)].Since > after }
 
-func (v Versions[T]) index(tick world.Tick) int {
+func (v Versions[T]) index(tick unit.Tick) int {
 	i := len(v) - 1
 	for i > 0 && v[i].Since > tick {
 		i--
@@ -122,7 +120,7 @@ func (v Versions[T]) index(tick world.Tick) int {
 	return i
 }
 
-func (v *Versions[T]) note(tick world.Tick, value *T) (changed bool) {
+func (v *Versions[T]) note(tick unit.Tick, value *T) (changed bool) {
 	if n := len(*v); n > 0 && (*v)[n-1].Value == *value {
 		return false
 	}
@@ -130,4 +128,4 @@ func (v *Versions[T]) note(tick world.Tick, value *T) (changed bool) {
 	return true
 }
 
-func (v *Versions[T]) prune(oldest world.Tick) { *v = slices.Delete(*v, 0, v.index(oldest)) }
+func (v *Versions[T]) prune(oldest unit.Tick) { *v = slices.Delete(*v, 0, v.index(oldest)) }

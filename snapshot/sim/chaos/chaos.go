@@ -1,6 +1,6 @@
 // Package chaos draws whole simulations from a seed, and shrinks those that fail.
 //
-// A [Case] is nothing but flags of `sim`, so whatever is found is repeated by a plain command.
+// [Hunt] does it all for a game's test. A [Case] can also be written as the flags of a command, to repeat it by.
 package chaos
 
 import (
@@ -17,6 +17,9 @@ import (
 // RecoveryLimit is how long after the last fault every client must be whole again. It allows for a
 // connection that has to be dialled afresh, and for a congestion window that grows by a packet a round trip.
 const RecoveryLimit = 6 * time.Second
+
+// TwiceEvery is how many runs of a sweep there are for each that is run twice.
+const TwiceEvery = 16
 
 // Case is the flags that a seed has drawn. One that is empty is left to the user, or to its default.
 type Case struct {

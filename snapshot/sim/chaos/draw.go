@@ -11,7 +11,6 @@ import (
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/fault"
 	"ghostfire/transport/link"
-	"ghostfire/world"
 )
 
 const (
@@ -22,12 +21,20 @@ const (
 	calm = RecoveryLimit + time.Second
 	// LeastDuration holds a second of storm, and the calm.
 	LeastDuration = calm + time.Second
+	// One run or link in so many has each. They are rare because each hides other things: inputs, or plain order.
+	allWatchOdds, duplicateOdds, reorderOdds = 12, 5, 6
+	// MaxDraws is how often a seed draws again when its case cannot be run.
+	MaxDraws = 200
 	// grain keeps the times in a command short.
 	grain = 10 * time.Millisecond
 )
 
 // Given says what the user has chosen, which is then not drawn.
 type Given struct {
+	Schema *snapshot.Schema
+	// Scenarios is those to draw from, each as often as it is listed; all of the game's if it is empty.
+	Scenarios []string
+
 	Sync, Settings, Link, Scenario, Entities, Watch, Faults bool
 	Clients                                                 int           // 0 if not given, as with Duration
 	Duration                                                time.Duration // of the whole run
@@ -45,6 +52,11 @@ type Dice struct {
 // NewDice returns the dice of a seed.
 func NewDice(seed uint64, given Given) Dice {
 	const stream = 0xc4a05 // apart from the game's and the links'
+	if len(given.Scenarios) == 0 {
+		for _, scenario := range given.Schema.Scenarios {
+			given.Scenarios = append(given.Scenarios, scenario.Name)
+		}
+	}
 	return Dice{rand.New(rand.NewPCG(seed, stream)), given}
 }
 
@@ -90,23 +102,27 @@ func (d Dice) Draw() Case {
 
 func (d Dice) drawRoom(c *Case) {
 	if !d.given.Scenario && !d.given.Entities {
-		c.Scenario = pick(d, world.Swarm, world.Swarm, world.Tour, world.Tour, world.Campaign, world.BossFight).String()
-		if c.Scenario == world.Swarm.String() {
+		c.Scenario = pick(d, d.given.Scenarios...)
+		if scenario, err := d.given.Schema.Scenario(snapshot.Setup{Scenario: c.Scenario}); err == nil && scenario.Counted {
 			c.Entities = pick(d, 3, 10, 20, 20, 50, 50, pick(d, 100, 150, 300))
 		}
 	}
 	if d.given.Clients == 0 {
-		c.Clients = pick(d, 1, 2, 2, 3, 3, 4)
+		seats := d.given.Schema.Seats
+		c.Clients = pick(d, 1, seats, seats, seats+1, seats+1, seats+2)
 	}
-	c.Watch = !d.given.Watch && d.oneIn(12)
+	c.Watch = !d.given.Watch && d.oneIn(allWatchOdds)
 }
+
+// These stand for update rates that depend on the game.
+const belowTickRate, atTickRate = "below", "at"
 
 // settingChoices has values from all over each setting's range. A mix that has no effect is drawn again.
 var settingChoices = []struct {
 	name   string
 	values []string
 }{
-	{"update_rate", []string{"2", "7", "20", "30", "44", "45"}},
+	{"update_rate", []string{"2", "7", "20", "30", belowTickRate, atTickRate}},
 	{"codec", []string{"float", "packed"}},
 	{"smoothing", []string{"none", "chase", "interpolate", "extrapolate"}},
 	{"prediction", []string{"true", "false"}},
@@ -124,7 +140,12 @@ func (d Dice) settings() map[string]string {
 	settings := map[string]string{}
 	for range 1 + d.IntN(4) {
 		choice := pick(d, settingChoices...)
+		rate := d.given.Schema.TickRate
+		rates := strings.NewReplacer(belowTickRate, fmt.Sprint(rate-1), atTickRate, fmt.Sprint(rate))
 		settings[choice.name] = pick(d, choice.values...)
+		if choice.name == "update_rate" {
+			settings[choice.name] = rates.Replace(settings[choice.name])
+		}
 	}
 	return settings
 }
@@ -186,10 +207,10 @@ func (d Dice) link() string {
 		words = append(words, fmt.Sprintf("loss gemodel %d%% %d%%", pick(d, 1, 2, 10), pick(d, 5, 10, 30)))
 	default:
 	}
-	if d.oneIn(5) {
+	if d.oneIn(duplicateOdds) {
 		words = append(words, fmt.Sprintf("duplicate %d%%", pick(d, 5, 50)))
 	}
-	if d.oneIn(6) {
+	if d.oneIn(reorderOdds) {
 		words = append(words, fmt.Sprintf("reorder %d%%", pick(d, 2, 25)))
 	}
 	if d.oneIn(2) {

@@ -1,19 +1,20 @@
-package truth
+package check
 
 import (
 	"math"
 
+	"ghostfire/snapshot/audit/truth"
 	"ghostfire/world"
 )
 
 // addDrawnShots rebuilds volleys from what a recording has of them: where each part was drawn on each tick.
 // Whatever stops being drawn counts as removed.
 func (s *shots) addDrawnShots(tick world.Tick, view *world.View) {
-	drawn := map[*Volley]uint32{} // with a bit for each bullet
-	volley := func(id world.VolleyID, pattern world.Pattern, seat world.Seat) *Volley {
-		v := s.Volley(id)
+	drawn := map[*trueVolley]uint32{} // with a bit for each bullet
+	volley := func(id world.VolleyID, pattern world.Pattern, seat world.Seat) *trueVolley {
+		v := s.volley(id)
 		if v == nil {
-			v = s.keep(&Volley{ID: id, Pattern: pattern, Seat: seat, Announced: tick, Fired: Never, Ends: Never, Removed: Never})
+			v = s.keep(&trueVolley{ID: id, Pattern: pattern, Seat: seat, Announced: tick, Fired: truth.Never, Ends: truth.Never, Removed: truth.Never})
 		}
 		if _, listed := drawn[v]; !listed {
 			drawn[v] = 0
@@ -28,26 +29,26 @@ func (s *shots) addDrawnShots(tick world.Tick, view *world.View) {
 		v := volley(b.Volley, world.BossBeam, world.NoSeat)
 		v.Fired = min(v.Fired, tick)
 		v.Origin = b.From
-		v.Angle = world.Angle(int64(math.Round(Heading(&b) / math.Pi * float64(world.HalfTurn))))
+		v.Angle = world.Angle(int64(math.Round(heading(&b) / math.Pi * float64(world.HalfTurn))))
 	}
 	for _, b := range view.Bullets {
 		v := volley(b.Volley, b.Pattern, b.Seat)
 		v.Fired = min(v.Fired, tick)
 		if v.Fired == tick && len(v.Bullets) < world.MaxBullets {
-			v.Bullets = append(v.Bullets, Bullet{b.Pos, b.Step, world.Moment(math.Inf(1)), Never})
+			v.Bullets = append(v.Bullets, trueBullet{b.Pos, b.Step, world.Moment(math.Inf(1)), truth.Never})
 		}
-		if i := v.Find(b.Step, 0); i >= 0 {
+		if i := v.find(b.Step, 0); i >= 0 {
 			drawn[v] |= 1 << i
 		}
 	}
 	s.endUndrawn(tick, drawn)
 
 	for _, trail := range view.Lasers {
-		s.Lasers = append(s.Lasers, Laser{trail.Seat, tick, trail.Points})
+		s.Lasers = append(s.Lasers, trueLaser{trail.Seat, tick, trail.Points})
 	}
 }
 
-func (s *shots) endUndrawn(tick world.Tick, drawn map[*Volley]uint32) {
+func (s *shots) endUndrawn(tick world.Tick, drawn map[*trueVolley]uint32) {
 	for _, v := range s.flying {
 		bullets, stays := drawn[v]
 		for i := range v.Bullets {
@@ -57,7 +58,7 @@ func (s *shots) endUndrawn(tick world.Tick, drawn map[*Volley]uint32) {
 		}
 		if !stays {
 			v.Removed = tick
-			v.Ends = tick + Length // a client that has not been told may draw it on
+			v.Ends = tick + truth.Length // a client that has not been told may draw it on
 		}
 	}
 	s.flying = s.flying[:0]

@@ -2,12 +2,12 @@ package snapshot
 
 import (
 	"ghostfire/snapshot/motion"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
-// inbox is the client's memory of which datagrams of an epoch have arrived, and in what order.
-type inbox struct {
-	entries  [AckWindow]inboxEntry // by seq, round and round
+// receivedDatagrams is the client's memory of which datagrams of an epoch have arrived, and in what order.
+type receivedDatagrams struct {
+	entries  [AckWindow]receivedEntry // by seq, round and round
 	arrivals motion.Arrival
 	first    Seq
 	last     Seq
@@ -17,19 +17,19 @@ type inbox struct {
 	named   []namedState
 }
 
-type inboxEntry struct {
+type receivedEntry struct {
 	seq     Seq
 	arrival motion.Arrival
 }
 
 // namedState is an acked state that a datagram of the given tick was coded against.
 type namedState struct {
-	tick  world.Tick
+	tick  unit.Tick
 	state motion.Arrival
 }
 
 // arrival returns the place of a datagram in the order of arrival, or 0 if it has not come.
-func (in *inbox) arrival(seq Seq) motion.Arrival {
+func (in *receivedDatagrams) arrival(seq Seq) motion.Arrival {
 	if entry := &in.entries[seq&(AckWindow-1)]; entry.seq == seq {
 		return entry.arrival
 	}
@@ -37,12 +37,14 @@ func (in *inbox) arrival(seq Seq) motion.Arrival {
 }
 
 // accept notes a datagram that was coded against the given state.
-func (in *inbox) accept(seq Seq, tick world.Tick, state motion.Arrival) {
+func (in *receivedDatagrams) accept(seq Seq, tick unit.Tick, state motion.Arrival) {
 	if in.first == 0 || seq < in.first {
 		in.first = seq
 	}
-	in.arrivals, in.last, in.newest = in.arrivals+1, seq, max(in.newest, seq)
-	in.entries[seq&(AckWindow-1)] = inboxEntry{seq, in.arrivals}
+	in.arrivals++
+	in.last = seq
+	in.newest = max(in.newest, seq)
+	in.entries[seq&(AckWindow-1)] = receivedEntry{seq, in.arrivals}
 
 	in.unheard = append(in.unheard, seq)
 	if keep := int(min(in.arrivals-state, motion.Arrival(AckWindow))); keep < len(in.unheard) {
@@ -57,15 +59,15 @@ func (in *inbox) accept(seq Seq, tick world.Tick, state motion.Arrival) {
 }
 
 // oldestState returns a state that no datagram within MaxLateness of the newest can be coded before.
-func (in *inbox) oldestState() motion.Arrival {
+func (in *receivedDatagrams) oldestState() motion.Arrival {
 	if first := in.named[0]; first.tick < in.named[len(in.named)-1].tick-MaxLateness {
 		return first.state
 	}
 	return 0
 }
 
-func (in *inbox) fill(a *ack) {
-	a.arrivals, a.last, a.newest, a.arrived = in.arrivals, in.last, in.newest, a.arrived[:0]
+func (in *receivedDatagrams) fill(a *ack) {
+	*a = ack{arrivals: in.arrivals, last: in.last, newest: in.newest, arrived: a.arrived[:0]}
 	oldest := in.newest + 1
 	for _, seq := range in.unheard {
 		oldest = min(oldest, seq)

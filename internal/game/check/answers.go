@@ -1,15 +1,20 @@
-package measure
+package check
 
 import (
 	"slices"
 	"time"
 
-	"ghostfire/snapshot/client"
+	"ghostfire/internal/game"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/measure"
 	"ghostfire/world"
 )
 
 // answerLimit is how long to wait for a move to show. One that never does counts as that.
 const answerLimit = 2 * time.Second
+
+// sameWay is the cosine of 20 degrees, which tells the eight directions apart.
+const sameWay = 0.94
 
 // answers times how long the player's ship takes to move as it is told. It looks at nothing but the view.
 type answers struct {
@@ -24,28 +29,29 @@ type order struct {
 	step world.Point
 }
 
-func (a *answers) see(e *client.Drawn, delays *mean) {
-	ship := e.View.ShipSprite(e.View.Seat)
-	if ship == nil || !e.View.Ship.Flying || nearWall(ship.Pos) {
-		a.waiting, a.held, a.placed = a.waiting[:0], e.Move, false
+func (a *answers) see(e *snapshot.Drawn, delays *measure.Mean) {
+	view, move := game.Picture(e.View), e.Controls.(world.Input).Move
+	ship := view.ShipSprite(view.Seat)
+	if ship == nil || !view.Ship.Flying || nearWall(ship.Pos) {
+		*a = answers{waiting: a.waiting[:0], held: move}
 		return
 	}
 	step := ship.Pos.Sub(a.pos)
-	if a.pos = ship.Pos; !a.placed {
+	a.pos = ship.Pos
+	if !a.placed {
 		step, a.placed = world.Point{}, true
 	}
 	for ; len(a.waiting) > 0 && e.Now > a.waiting[0].at+answerLimit; a.waiting = a.waiting[1:] {
-		delays.add(milliseconds(answerLimit))
+		delays.Add(answerLimit.Seconds() * 1000)
 	}
-	// Within about 20 degrees, which tells the eight directions apart.
-	if i := slices.IndexFunc(a.waiting, func(o order) bool { return step.Dot(o.step) > 0.94*step.Len() }); i >= 0 {
-		delays.add(milliseconds(e.Now - a.waiting[i].at))
+	if i := slices.IndexFunc(a.waiting, func(o order) bool { return step.Dot(o.step) > sameWay*step.Len() }); i >= 0 {
+		delays.Add((e.Now - a.waiting[i].at).Seconds() * 1000)
 		a.waiting = slices.Delete(a.waiting, 0, i+1)
 	}
-	if e.Move != a.held && e.Move != world.Still {
-		a.waiting = append(a.waiting, order{e.Now, e.Move.Unit()})
+	if move != a.held && move != world.Still {
+		a.waiting = append(a.waiting, order{e.Now, move.Unit()})
 	}
-	a.held = e.Move
+	a.held = move
 }
 
 // nearWall reports whether a wall may keep the ship from moving as it is told.

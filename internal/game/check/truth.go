@@ -1,31 +1,32 @@
-package truth
+package check
 
 import (
 	"math"
 	"slices"
 
+	"ghostfire/snapshot/audit/truth"
 	"ghostfire/world"
 )
 
-// VolleyRing is far more volleys than are announced within a history's length and one volley's life.
-const VolleyRing = 4096
+// volleyRing is far more volleys than are announced within a history's length and one volley's life.
+const volleyRing = 4096
 
-// shots is the part of a history that only a shooter has.
+// shots is the volleys and lasers of a history's ticks.
 type shots struct {
 	// Lasers are those of the history's ticks, oldest first.
-	Lasers []Laser
+	Lasers []trueLaser
 	// LastVolley is the newest id.
 	LastVolley world.VolleyID
 
 	// Forgotten is the id up to which the volleys ended too long ago to be kept.
 	Forgotten world.VolleyID
-	volleys   [VolleyRing]*Volley
-	flying    []*Volley // in the last frame, by rising id
-	spare     []*Volley
+	volleys   [volleyRing]*trueVolley
+	flying    []*trueVolley // in the last frame, by rising id
+	spare     []*trueVolley
 }
 
-// Volley is a volley from its announcement to its end.
-type Volley struct {
+// trueVolley is a volley from its announcement to its end.
+type trueVolley struct {
 	ID        world.VolleyID
 	Pattern   world.Pattern
 	Seat      world.Seat
@@ -37,44 +38,44 @@ type Volley struct {
 	Angle     world.Angle
 	// Removed is the tick on which the host ended the whole of it early, or Never.
 	Removed world.Tick
-	Bullets []Bullet // none for a beam
+	Bullets []trueBullet // none for a beam
 
 	gone uint32
 }
 
-// Bullet flies straight on from where it is when its volley is fired.
-type Bullet struct {
+// trueBullet flies straight on from where it is when its volley is fired.
+type trueBullet struct {
 	From, Step world.Point
 	Leaves     world.Moment // the arena, or its life ends
 	Removed    world.Tick   // or Never
 }
 
-// Laser is a ship's laser.
-type Laser struct {
+// trueLaser is a ship's laser.
+type trueLaser struct {
 	Seat   world.Seat
 	Fired  world.Tick
 	Points []world.Point
 }
 
-// Volley returns the one with an id, or nil.
-func (s *shots) Volley(id world.VolleyID) *Volley {
-	if v := s.volleys[id%VolleyRing]; v != nil && v.ID == id {
+// volley returns the one with an id, or nil.
+func (s *shots) volley(id world.VolleyID) *trueVolley {
+	if v := s.volleys[id%volleyRing]; v != nil && v.ID == id {
 		return v
 	}
 	return nil
 }
 
 // Pos returns where bullet i is at a moment.
-func (v *Volley) Pos(i int, at world.Moment) world.Point {
+func (v *trueVolley) Pos(i int, at world.Moment) world.Point {
 	b := &v.Bullets[i]
 	return b.From.Add(b.Step.Scale(float64(at - world.Moment(v.Fired))))
 }
 
-// SamePlace is how far apart two points may be, in pixels, and still be one: a recording rounds both, and lets bullets drift.
-const SamePlace = 0.6
+// samePlace is how far apart two points may be, in pixels, and still be one: a recording rounds both, and lets bullets drift.
+const samePlace = 0.6
 
-// Find returns the number of the bullet that flies with a step, or -1. It tries the hint first.
-func (v *Volley) Find(step world.Point, hint int) int {
+// find returns the number of the bullet that flies with a step, or -1. It tries the hint first.
+func (v *trueVolley) find(step world.Point, hint int) int {
 	const sameStep = 0.005 // half of the world's unit
 	for n := range v.Bullets {
 		i := hint + n
@@ -88,37 +89,37 @@ func (v *Volley) Find(step world.Point, hint int) int {
 	return -1
 }
 
-// Match returns the number of the bullet that is drawn at a moment, or -1 if it is none of the volley's.
-func (v *Volley) Match(b *world.Bullet, at world.Moment, hint int) int {
-	i := v.Find(b.Step, hint)
-	if i < 0 || b.Pattern != v.Pattern || b.Seat != v.Seat || !Near(b.Pos, v.Pos(i, at)) {
+// match returns the number of the bullet that is drawn at a moment, or -1 if it is none of the volley's.
+func (v *trueVolley) match(b *world.Bullet, at world.Moment, hint int) int {
+	i := v.find(b.Step, hint)
+	if i < 0 || b.Pattern != v.Pattern || b.Seat != v.Seat || !near(b.Pos, v.Pos(i, at)) {
 		return -1
 	}
 	return i
 }
 
-// Shows reports whether a view has a part of the volley where the host has it.
-func (v *Volley) Shows(view *world.View) bool {
-	return slices.ContainsFunc(view.WindUps, func(w world.WindUp) bool { return w.Volley == v.ID && v.Aims(w.Origin, w.Angle.Radians()) }) ||
-		slices.ContainsFunc(view.Beams, func(b world.Beam) bool { return b.Volley == v.ID && v.Aims(b.From, Heading(&b)) }) ||
-		slices.ContainsFunc(view.Bullets, func(b world.Bullet) bool { return b.Volley == v.ID && v.Match(&b, view.Moment, 0) >= 0 })
+// shows reports whether a view has a part of the volley where the host has it.
+func (v *trueVolley) shows(view *world.View) bool {
+	return slices.ContainsFunc(view.WindUps, func(w world.WindUp) bool { return w.Volley == v.ID && v.aims(w.Origin, w.Angle.Radians()) }) ||
+		slices.ContainsFunc(view.Beams, func(b world.Beam) bool { return b.Volley == v.ID && v.aims(b.From, heading(&b)) }) ||
+		slices.ContainsFunc(view.Bullets, func(b world.Bullet) bool { return b.Volley == v.ID && v.match(&b, view.Moment, 0) >= 0 })
 }
 
-// Aims reports whether a wind-up or a beam starts and points as the volley does.
-func (v *Volley) Aims(origin world.Point, radians float64) bool {
+// aims reports whether a wind-up or a beam starts and points as the volley does.
+func (v *trueVolley) aims(origin world.Point, radians float64) bool {
 	const sameAngle = math.Pi / 180 // a recording keeps whole degrees
-	return Near(origin, v.Origin) && math.Abs(math.Remainder(radians-v.Angle.Radians(), 2*math.Pi)) <= sameAngle
+	return near(origin, v.Origin) && math.Abs(math.Remainder(radians-v.Angle.Radians(), 2*math.Pi)) <= sameAngle
 }
 
-// Heading returns where a beam points, in radians.
-func Heading(b *world.Beam) float64 { return math.Atan2(b.To.Y-b.From.Y, b.To.X-b.From.X) }
+// heading returns where a beam points, in radians.
+func heading(b *world.Beam) float64 { return math.Atan2(b.To.Y-b.From.Y, b.To.X-b.From.X) }
 
-// Near reports whether two points are the same place.
-func Near(a, b world.Point) bool { return a.Sub(b).Dot(a.Sub(b)) <= SamePlace*SamePlace }
+// near reports whether two points are the same place.
+func near(a, b world.Point) bool { return a.Sub(b).Dot(a.Sub(b)) <= samePlace*samePlace }
 
 func (s *shots) addVolleys(f *world.Frame) {
 	for _, r := range f.Removals {
-		if v := s.Volley(r.Volley); v != nil {
+		if v := s.volley(r.Volley); v != nil {
 			v.announceRemoval(r.Gone, f.Tick)
 		}
 	}
@@ -128,7 +129,7 @@ func (s *shots) addVolleys(f *world.Frame) {
 		for ; len(before) > 0 && before[0].ID < live.ID; before = before[1:] {
 			before[0].remove(math.MaxUint32, f.Tick)
 		}
-		var v *Volley
+		var v *trueVolley
 		if len(before) > 0 && before[0].ID == live.ID {
 			v, before = before[0], before[1:]
 		} else {
@@ -145,7 +146,7 @@ func (s *shots) addVolleys(f *world.Frame) {
 	s.flying, s.spare = now, s.flying
 
 	for _, laser := range f.Lasers {
-		kept := Laser{Seat: laser.Seat, Fired: laser.Fired}
+		kept := trueLaser{Seat: laser.Seat, Fired: laser.Fired}
 		for _, p := range laser.Points {
 			kept.Points = append(kept.Points, p.Point())
 		}
@@ -153,25 +154,25 @@ func (s *shots) addVolleys(f *world.Frame) {
 	}
 }
 
-func (s *shots) keep(v *Volley) *Volley {
-	s.volleys[v.ID%VolleyRing] = v
+func (s *shots) keep(v *trueVolley) *trueVolley {
+	s.volleys[v.ID%volleyRing] = v
 	s.LastVolley = max(s.LastVolley, v.ID)
 	return v
 }
 
-func newVolley(live *world.Volley, tick world.Tick) *Volley {
-	v := &Volley{
+func newVolley(live *world.Volley, tick world.Tick) *trueVolley {
+	v := &trueVolley{
 		ID: live.ID, Pattern: live.Pattern, Seat: live.Seat, Owner: live.Owner, Origin: live.Origin.Point(), Angle: live.Angle,
-		Announced: tick, Fired: live.Fired, Ends: live.End(), Removed: Never,
+		Announced: tick, Fired: live.Fired, Ends: live.End(), Removed: truth.Never,
 	}
 	if live.Pattern == world.BossBeam {
 		return v
 	}
-	v.Bullets = make([]Bullet, live.Pattern.Count())
+	v.Bullets = make([]trueBullet, live.Pattern.Count())
 	for i := range v.Bullets {
 		from, step := live.Bullet(i, world.Moment(live.Fired))
 		flight := min(ticksToEdge(from.X, step.X, world.ArenaWidth), ticksToEdge(from.Y, step.Y, world.ArenaHeight))
-		v.Bullets[i] = Bullet{from, step, min(world.Moment(v.Ends), world.Moment(v.Fired)+flight), Never}
+		v.Bullets[i] = trueBullet{from, step, min(world.Moment(v.Ends), world.Moment(v.Fired)+flight), truth.Never}
 	}
 	return v
 }
@@ -188,7 +189,7 @@ func ticksToEdge(from, step float64, size world.Length) world.Moment {
 }
 
 // announceRemoval notes bullets that clients are told to take out. A picture that runs behind may lose one that has since left anyway.
-func (v *Volley) announceRemoval(gone uint32, tick world.Tick) {
+func (v *trueVolley) announceRemoval(gone uint32, tick world.Tick) {
 	for i := range v.Bullets {
 		if b := &v.Bullets[i]; gone&(1<<i) != 0 {
 			b.Removed = min(b.Removed, tick)
@@ -197,7 +198,7 @@ func (v *Volley) announceRemoval(gone uint32, tick world.Tick) {
 }
 
 // remove notes the bullets that the host has taken out. One that has left anyway is no news.
-func (v *Volley) remove(gone uint32, tick world.Tick) {
+func (v *trueVolley) remove(gone uint32, tick world.Tick) {
 	for i := range v.Bullets {
 		if b := &v.Bullets[i]; gone&^v.gone&(1<<i) != 0 && world.Moment(tick) <= b.Leaves {
 			b.Removed = tick
@@ -209,17 +210,17 @@ func (v *Volley) remove(gone uint32, tick world.Tick) {
 	}
 }
 
-func (s *shots) pruneShots(oldest world.Tick) {
-	s.Lasers = slices.DeleteFunc(s.Lasers, func(l Laser) bool { return l.Fired < oldest })
-	s.Forgotten = max(s.Forgotten, s.LastVolley-min(s.LastVolley, VolleyRing))
+func (s *shots) prune(oldest world.Tick) {
+	s.Lasers = slices.DeleteFunc(s.Lasers, func(l trueLaser) bool { return l.Fired < oldest })
+	s.Forgotten = max(s.Forgotten, s.LastVolley-min(s.LastVolley, volleyRing))
 	for ; s.Forgotten < s.LastVolley; s.Forgotten++ {
-		v := s.Volley(s.Forgotten + 1)
+		v := s.volley(s.Forgotten + 1)
 		if v == nil {
 			continue
 		}
 		if v.Ends >= oldest {
 			return
 		}
-		s.volleys[v.ID%VolleyRing] = nil
+		s.volleys[v.ID%volleyRing] = nil
 	}
 }

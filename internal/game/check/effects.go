@@ -1,0 +1,158 @@
+package check
+
+import (
+	"slices"
+	"time"
+
+	"ghostfire/internal/game"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/audit"
+	"ghostfire/snapshot/audit/truth"
+	"ghostfire/world"
+)
+
+const (
+	// longestFlash and longestBlast are longer than a hurt entity flashes and an explosion plays.
+	longestFlash = 250 * time.Millisecond
+	longestBlast = 600 * time.Millisecond
+	// frameGap is the longest between two pictures for which nothing brief can have come and gone.
+	frameGap = 60 * time.Millisecond
+)
+
+// nearby is how far from its last picture an entity may explode, in pixels.
+const nearby = 100
+
+// look is how an entity was last drawn.
+type look struct {
+	pos            world.Point
+	health, shield int32
+	changedAt      time.Duration
+}
+
+// target is an enemy as it is drawn, which ends the ships' bullets that touch it.
+type target struct {
+	pos   world.Point
+	reach float64
+}
+
+// death is a kill that the stream has told of.
+type death struct {
+	kind   world.EffectKind
+	radius float64
+	at     time.Duration
+}
+
+// continuous reports whether this picture follows closely on the last, with no snapshot between: that fires no effects.
+func (c *checker) continuous() bool {
+	return c.Before.Judged && !c.History.Sketchy && len(c.Arrived.Snapshots) == 0 && c.Animated <= c.Before.Animated+frameGap
+}
+
+func (c *checker) checkLooks() {
+	for _, f := range c.Figures {
+		if f.Sprite >= 0 && f.Sprite < len(c.view.Sprites) {
+			c.checkLook(f, &c.view.Sprites[f.Sprite])
+		}
+	}
+	for _, f := range c.Departed {
+		c.checkFarewell(f)
+	}
+}
+
+// checkLook requires an entity to flash when it is hurt, and only then.
+func (c *checker) checkLook(f *audit.Figure, s *world.Sprite) {
+	was, drawn := f.Own.(*look)
+	if !drawn {
+		was = &look{pos: s.Pos}
+		f.Own = was
+	}
+	if s.Kind.Role() == world.Enemy {
+		// It may have stood anywhere on its way in the frames between the two pictures.
+		c.targets[0] = append(c.targets[0], target{s.Pos, s.Kind.Radius().Pixels() + s.Pos.Sub(was.pos).Len()})
+	}
+	// A loss and a gain may come together, and leave the picture as it was.
+	if !drawn || s.Health != was.health || f.Life.Fields.Changed(c.Before.Stream, c.Stream) || f.Life.Health.Changed(f.EarlierHealthFrom, c.Known()) {
+		was.changedAt = c.Animated
+	}
+	switch {
+	case s.Hurt && c.Animated > was.changedAt+longestFlash:
+		c.Found(audit.Differs(c.ThingOf(f.Life), "hurt", false, true, "it flashes, and has lost nothing for %v", longestFlash).In(snapshot.KindHealth))
+	case !s.Hurt && drawn && (s.Health < was.health || s.Shield < was.shield) && c.continuous():
+		c.Found(audit.Differs(c.ThingOf(f.Life), "hurt", true, false, "it has lost health or shield, and does not flash").In(snapshot.KindHealth))
+	}
+	was.pos = s.Pos
+	was.health, was.shield = s.Health, s.Shield
+}
+
+// maySpark reports whether a ship's bullet can have touched an enemy on screen since the last picture.
+func (c *checker) maySpark(pos, step world.Point) bool {
+	if !c.Before.Judged || !c.History.Has(c.Stream) {
+		return true
+	}
+	// The frames between the two pictures may have stood anywhere between their moments, and a little outside.
+	elapsed := max(c.view.Moment-c.Before.Moment, c.Before.Moment-c.view.Moment)
+	flown := step.Len() * float64(elapsed+1)
+	touches := func(t target) bool {
+		off, reach := pos.Sub(t.pos), t.reach+flown
+		return off.Dot(off) <= reach*reach
+	}
+	if slices.ContainsFunc(c.targets[0], touches) || slices.ContainsFunc(c.targets[1], touches) {
+		return true
+	}
+	// An enemy that the stream has taken away since may have been drawn elsewhere, or only then.
+	return c.Stream > c.Before.Stream && (c.History.Sketchy || slices.ContainsFunc(c.view.Effects, func(e world.Effect) bool {
+		return e.Kind == world.Spark && touches(target{pos: e.Pos})
+	}))
+}
+
+func deathOf(life *truth.Life, at time.Duration) death {
+	kind := game.KindOf(&life.Fields[0].Value)
+	if kind.Role() == world.Pickup {
+		return death{world.Collected, kind.Radius().Pixels(), at}
+	}
+	return death{world.Explosion, kind.Radius().Pixels(), at}
+}
+
+func (d death) shownBy(e world.Effect) bool { return e.Kind == d.kind && e.Radius == d.radius }
+
+// checkFarewell requires an entity that was killed to go with an effect, about where it was drawn.
+func (c *checker) checkFarewell(f *audit.Figure) {
+	was, drawn := f.Own.(*look)
+	if !drawn || !f.Life.Killed || !c.continuous() || len(c.view.Effects) >= game.MaxEffects {
+		return
+	}
+	d, anywhere := deathOf(f.Life, c.Animated), c.Unsteady(f)
+	if !slices.ContainsFunc(c.view.Effects, func(e world.Effect) bool { return d.shownBy(e) && (anywhere || e.Pos.Sub(was.pos).Len() <= nearby) }) {
+		finding := audit.Differs(c.ThingOf(f.Life), "effect", "killed on tick "+audit.Show(f.Life.Died), "gone without one", "what is killed explodes where it was drawn")
+		finding.Absent = true
+		c.Found(finding)
+	}
+}
+
+// checkEffects requires a kill for each explosion.
+func (c *checker) checkEffects() {
+	c.targets[0], c.targets[1] = c.targets[1][:0], c.targets[0]
+	c.deaths = slices.DeleteFunc(c.deaths, func(d death) bool { return c.Animated > d.at+longestBlast })
+	if c.Stream > c.Before.Stream && c.Before.Judged {
+		if !c.History.Has(c.Before.Stream) {
+			c.deaths = append(c.deaths, death{at: c.Animated}) // it stands for any
+		}
+		for _, life := range c.History.Lives {
+			if life.Killed && c.Before.Stream < life.Died && life.Died <= c.Stream {
+				c.deaths = append(c.deaths, deathOf(life, c.Animated))
+			}
+		}
+	}
+	blasts := 0
+	for _, e := range c.view.Effects {
+		if e.Kind == world.Spark || !c.Before.Judged || slices.ContainsFunc(c.deaths, func(d death) bool { return d.radius == 0 }) {
+			continue
+		}
+		blasts++
+		if blasts > len(c.deaths) || !slices.ContainsFunc(c.deaths, func(d death) bool { return d.shownBy(e) }) {
+			c.Found(audit.Differs(audit.Thing{Kind: "effect"}, "exists", false, e.Pos, "the stream has told of no such kill within %v", longestBlast))
+		}
+	}
+	if !c.Before.Judged && len(c.view.Effects) > 0 {
+		c.deaths = append(c.deaths, death{at: c.Animated})
+	}
+}

@@ -1,0 +1,92 @@
+// Package game binds the shooter to the engine: its schema and coders, its source of
+// frames on the host, and the shots and effects that a client keeps beside its replica.
+package game
+
+import (
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/client"
+	"ghostfire/world"
+	"ghostfire/world/bot"
+)
+
+// Schema is the shooter.
+var Schema = With(func(room snapshot.Room) World { return world.NewGame(configOf(room), room.Tick) })
+
+// WithLobby is the shooter for rooms that wait for a second player, or a key, before the first round.
+var WithLobby = With(func(room snapshot.Room) World {
+	config := configOf(room)
+	config.Lobby = !room.Trial
+	return world.NewGame(config, room.Tick)
+})
+
+// With returns the shooter's schema for rooms that step another world, such as a trace.
+func With(newWorld func(snapshot.Room) World) *snapshot.Schema {
+	return snapshot.MustDefine(snapshot.Game{
+		TickRate: world.TickRate,
+		Seats:    world.Seats,
+		Avatar: snapshot.Avatar[world.Input, world.Ship]{
+			Name: "ship", CodeInput: codeInput, Code: codeShip,
+			Step: func(ship world.Ship, tick world.Tick, in world.Input) world.Ship {
+				ship.Step(tick, in)
+				return ship
+			},
+			Place:  func(ship world.Ship) (world.Point, world.Angle) { return ship.Pos.Point(), ship.Heading.Angle() },
+			Resets: func(ship world.Ship) int { return int(ship.Resets) },
+			Adopt: func(ship world.Ship, held world.Input) world.Input {
+				held.Presses = ship.Presses
+				return held
+			},
+		},
+		Global:    snapshot.Global[world.Round]{Name: "round", Code: codeRound},
+		Fields:    fields,
+		SeatOf:    func(f *snapshot.Fields) world.Seat { return world.Seat(f[seatField]) },
+		Turns:     func(f *snapshot.Fields) bool { return world.Kind(f[kindField]).Turns() },
+		Events:    events,
+		Scenarios: scenarios,
+		NewSource: func(room snapshot.Room) snapshot.Source { return newSource(newWorld(room), room.Settings.SafeVolleys) },
+		NewHooks:  newHooks,
+		NewBot:    newBot,
+	})
+}
+
+var scenarios = func() (all []snapshot.Scenario) {
+	for s := range world.ScenarioCount {
+		all = append(all, snapshot.Scenario{
+			Name: s.String(), Counted: s == world.Swarm, Drill: s == world.Tour,
+			Crowd: func(entities int) int { return world.Config{Scenario: s, Entities: entities}.Crowd() },
+		})
+	}
+	return all
+}()
+
+func configOf(room snapshot.Room) world.Config {
+	scenario, _ := world.ParseScenario(room.Scenario) // the host has checked it
+	return world.Config{Scenario: scenario, Entities: room.Entities, Seed: room.Seed}
+}
+
+func newBot() func(*snapshot.View) any {
+	var pilot bot.Bot
+	return func(view *snapshot.View) any {
+		picture := Picture(view)
+		return picture.Controls.With(pilot.Steer(picture))
+	}
+}
+
+// Steer passes a key's intent to a client.
+func Steer(c *client.Client, intent world.Intent) {
+	held, _ := c.Controls().(world.Input)
+	c.Steer(held.With(intent))
+}
+
+// Picture returns the shooter's view, of which the engine's is a part. It is empty until the client is in.
+func Picture(view *snapshot.View) *world.View {
+	picture, ok := view.Scene.(*world.View)
+	if !ok {
+		picture = &world.View{Seat: world.NoSeat}
+		view.Scene = picture
+	}
+	return picture
+}
+
+// Truth returns the shooter's frame, of which the engine's is a part.
+func Truth(f *snapshot.Frame) *world.Frame { return f.World.(*world.Frame) }

@@ -1,0 +1,187 @@
+package game
+
+import (
+	"slices"
+	"time"
+
+	"ghostfire/snapshot"
+	"ghostfire/world"
+)
+
+const (
+	hurtTime = 120 * time.Millisecond
+	// MaxEffects is the most that play at one time.
+	MaxEffects = 128
+)
+
+var effectTimes = [...]time.Duration{
+	world.Spark: 120 * time.Millisecond, world.Explosion: 450 * time.Millisecond, world.Collected: 350 * time.Millisecond,
+}
+
+// scene is what a client keeps beside one replica.
+type scene struct {
+	replica   *snapshot.Replica
+	shots     shots
+	round     int32
+	effects   []effect
+	targets   []target
+	sparkedAt world.Tick
+}
+
+type effect struct {
+	world.Effect
+	since time.Duration
+}
+
+// target is an enemy as it is drawn.
+type target struct {
+	pos          world.Point
+	reachSquared float64
+}
+
+func newHooks(replica *snapshot.Replica) snapshot.Hooks {
+	s := &scene{replica: replica}
+	return snapshot.Hooks{
+		Event: s.hear, Killed: s.addDeath, Snapshot: s.reset, Predicted: s.fireGhosts, Animate: s.animate, View: s.view,
+		Updated: func(tick world.Tick) { s.shots.expire(tick - snapshot.MaxLateness) },
+		Rewound: func(tick world.Tick, ship any) { s.shots.rewind(tick, ship.(world.Ship)) },
+		Sum:     s.shots.sum,
+	}
+}
+
+func (s *scene) hear(now time.Duration, e snapshot.GameEvent) {
+	id := world.VolleyID(e.Subject)
+	switch value := e.Value.(type) {
+	case world.Volley:
+		value.ID = id
+		s.shots.addVolley(&value, e.Tick)
+	case bullets:
+		s.shots.remove(world.Removal{Volley: id, Gone: uint32(value)}, e.Tick)
+	case world.Laser:
+		s.shots.addLaser(&value, now)
+	}
+}
+
+func (s *scene) reset(global any) {
+	s.shots.list = s.shots.list[:0]
+	// A new round starts the cooldowns afresh, so its first laser must not be taken for the last one again.
+	if round := global.(world.Round).Number; round != s.round {
+		s.round = round
+		clear(s.shots.lasers[:])
+	}
+}
+
+// fireGhosts shows the player's own shots at once. They need the host's ticks, and so a synchronised clock.
+func (s *scene) fireGhosts(now time.Duration, tick world.Tick, before, input any) {
+	welcome, ship := s.replica.Welcome(), before.(world.Ship)
+	fired := ship.Step(tick, input.(world.Input))
+	if fired == (world.Triggers{}) || !welcome.Settings.ClockSync {
+		return
+	}
+	s.shots.addGhosts(welcome.Seat, tick, &ship, fired)
+	shown := &s.shots.lasers[welcome.Seat]
+	if fired.Laser && shown.isOver(tick) {
+		firing := ship // so that only a laser puts a ship on the heap
+		laser, _ := world.ChainLaser(&firing, welcome.Seat, tick, s.enemies)
+		*shown = shownLaser{laser, now, true}
+	}
+}
+
+func (s *scene) enemies(yield func(world.EntityID, world.Vec) bool) {
+	for sprite := range s.replica.Drawn {
+		if KindOf(&sprite.Fields).Role() == world.Enemy && !yield(sprite.ID, world.VecOf(sprite.Pos)) {
+			return
+		}
+	}
+}
+
+func (s *scene) addEffect(kind world.EffectKind, pos world.Point, radius float64, now time.Duration) {
+	if len(s.effects) < MaxEffects {
+		s.effects = append(s.effects, effect{world.Effect{Kind: kind, Pos: pos, Radius: radius}, now})
+	}
+}
+
+func (s *scene) addDeath(now time.Duration, sprite *snapshot.Sprite) {
+	kind, effect := KindOf(&sprite.Fields), world.Explosion
+	if kind.Role() == world.Pickup {
+		effect = world.Collected
+	}
+	s.addEffect(effect, sprite.Pos, kind.Radius().Pixels(), now)
+}
+
+func (s *scene) animate(now time.Duration) {
+	s.effects = slices.DeleteFunc(s.effects, func(e effect) bool { return now >= e.since+effectTimes[e.Kind] })
+	// As often as the host looks.
+	if tick := world.Tick(s.replica.SpriteMoment(now)); tick != s.sparkedAt {
+		s.sparkedAt = tick
+		s.spark(now)
+	}
+}
+
+// spark ends the ships' bullets where they touch an enemy on screen. The host's word would come a round trip later.
+func (s *scene) spark(now time.Duration) {
+	s.targets = s.targets[:0]
+	for sprite := range s.replica.Drawn {
+		if kind := KindOf(&sprite.Fields); kind.Role() == world.Enemy {
+			radius := kind.Radius().Pixels()
+			s.targets = append(s.targets, target{sprite.Pos, radius * radius})
+		}
+	}
+	moment := s.replica.Moment(now)
+	for v := range s.shots.volleys {
+		if !v.Pattern.Friendly() || v.Spent() || moment < world.Moment(v.Fired) || moment > world.Moment(v.End()) {
+			continue
+		}
+		for i := range v.Left {
+			if pos, _ := v.Bullet(i, moment); s.touchesTarget(pos) {
+				v.Gone |= 1 << i
+				s.addEffect(world.Spark, pos, 0, now)
+			}
+		}
+	}
+}
+
+func (s *scene) touchesTarget(pos world.Point) bool {
+	return slices.ContainsFunc(s.targets, func(t target) bool { return pos.Sub(t.pos).Dot(pos.Sub(t.pos)) < t.reachSquared })
+}
+
+func (s *scene) view(now time.Duration, from *snapshot.View) {
+	v := Picture(from)
+	v.Reset()
+	v.Moment, v.Seat = from.Moment, from.Seat
+	v.Round, v.Controls = from.Global.(world.Round), from.Controls.(world.Input)
+	v.Ship, _ = from.Avatar.(world.Ship)
+	v.Sprites = slices.Grow(v.Sprites, len(from.Sprites))[:len(from.Sprites)]
+	for i := range from.Sprites {
+		sprite, to := &from.Sprites[i], &v.Sprites[i]
+		to.ID, to.Sampled = sprite.ID, sprite.Sampled
+		to.Pos, to.Angle = sprite.Pos, sprite.Angle
+		to.Health, to.Traits = sprite.Health, TraitsOf(&sprite.Fields)
+		to.Hurt = sprite.HurtAt > 0 && now < sprite.HurtAt+hurtTime
+		if sprite.ID == from.Own && s.replica.Welcome().Settings.Prediction {
+			v.Ship.Heading = world.DirectionAt(sprite.Angle) // a key turns it before the next tick
+		}
+	}
+	for volley := range s.shots.volleys {
+		v.AddVolley(volley)
+	}
+	for i := range s.shots.lasers {
+		if shown := &s.shots.lasers[i]; shown.Points != nil {
+			v.AddLaser(&shown.Laser, world.Clock.MomentAt(max(0, now-shown.since)))
+		}
+	}
+	for _, e := range s.effects {
+		e.Progress = max(0, min(1, float64(now-e.since)/float64(effectTimes[e.Kind])))
+		v.Effects = append(v.Effects, e.Effect)
+	}
+}
+
+// ConvertView is the reverse, for a picture from a recording.
+func ConvertView(v *world.View, to *snapshot.View) {
+	*to = snapshot.View{Moment: v.Moment, Seat: v.Seat, Sprites: to.Sprites[:0], Global: v.Round, Avatar: v.Ship, Controls: v.Controls, Scene: v}
+	for i := range v.Sprites {
+		s := &v.Sprites[i]
+		entity := snapshot.Entity{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: FieldsOf(&s.Traits)}
+		to.Sprites = append(to.Sprites, snapshot.Sprite{Entity: entity, Sampled: s.Sampled})
+	}
+}

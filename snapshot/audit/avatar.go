@@ -1,0 +1,171 @@
+package audit
+
+import (
+	"math"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/unit"
+)
+
+// OwnAvatar is what the checker remembers of the player's own.
+type OwnAvatar struct {
+	// Steady says that its prediction has neither held nor caught up.
+	Steady bool
+	// Earlier is the host's newest word on it as of the last picture.
+	Earlier unit.Tick
+
+	judged    bool // in the last picture
+	confirmed unit.Tick
+	issued    unit.Tick // the furthest that its inputs can have got before its clock last stepped back
+	off       float64
+	stride    float64 // the longest step that it is known to take, in pixels
+}
+
+const (
+	// leastClockStep is more ticks than a clock that slews can lose between two pictures.
+	leastClockStep = 0.2
+	// easeDelay is the ticks after which a word of the host's can still add to the ease of the player's avatar.
+	easeDelay = 3
+)
+
+// Foreseeable reports whether the client could know its own avatar on a tick, from the host's word on an earlier one.
+func (c *Checker) Foreseeable(after, until unit.Tick) bool {
+	return c.Settings.ClockSync && c.Reissued <= after && c.History.Foreseeable(c.Seat, after, until)
+}
+
+// furthestPredicted returns the tick at which prediction holds.
+func (c *Checker) furthestPredicted() unit.Tick {
+	return c.Delivery.Avatar + c.Settings.PredictionReach()
+}
+
+// checkAvatar holds the player's own avatar to the host's exactly, unless an input came late or the host stepped in.
+func (c *Checker) checkAvatar() {
+	if c.Seat == unit.NoSeat {
+		return
+	}
+	state, confirmed := &c.Avatar, c.Delivery.Avatar
+	was := *state
+	*state = OwnAvatar{confirmed: confirmed, Earlier: was.confirmed, issued: was.issued, stride: was.stride}
+	tick := Floor(c.View.Moment)
+	woke := !c.Before.Judged || c.View.Moment > c.Before.Moment+2
+	first, last, known := c.predictedTicks(woke)
+	if !known || c.own == nil {
+		return
+	}
+	sprite := &c.View.Sprites[c.own.Sprite]
+	place, agrees := c.nearestPrediction(sprite, first, last)
+	if !agrees {
+		c.reportAvatar(sprite, max(first, min(tick, last)))
+		return
+	}
+	if !c.Settings.Prediction {
+		return
+	}
+	state.judged = c.Foreseeable(confirmed-easeDelay, last)
+	state.off = sprite.Pos.Sub(place).Len()
+	state.Steady = !woke && confirmed < tick && tick+1 < c.furthestPredicted()
+	allowed := was.off*c.faded(snapshot.AvatarEase) + 2*rounding
+	if !was.Steady || !state.Steady {
+		allowed += c.stride(was.confirmed, last) * float64(confirmed-was.confirmed+2)
+	}
+	if was.judged && !(state.off <= allowed) {
+		c.foundInAvatar("position", place, sprite.Pos,
+			"it is the player's own, and %.1f px off, though every input since tick %d reached the host in time", state.off, confirmed)
+	}
+}
+
+// predictedTicks returns those of which the view's avatar can be, and whether the host's of those ticks must equal it.
+func (c *Checker) predictedTicks(woke bool) (first, last unit.Tick, known bool) {
+	state, confirmed := &c.Avatar, c.Delivery.Avatar
+	// The input of the picture's tick may be a moment from being made, or one further if the clock is behind.
+	tick := Floor(c.View.Moment)
+	expected := c.Before.Moment + c.rate.MomentAt(c.Animated-c.Before.Animated)
+	if !c.Before.Judged {
+		state.issued = tick + 2 // a smaller step back takes no input back
+	} else if c.View.Moment < expected-leastClockStep && !c.History.Sketchy {
+		state.issued = Floor(expected)
+	}
+	last = min(max(tick, confirmed+1, state.issued), c.furthestPredicted())
+	first = min(max(tick-1, confirmed), last)
+	if woke {
+		first = confirmed
+	}
+	// A recording has too little of the avatar to tell its tick by, so only a picture that leaves no doubt counts.
+	if c.History.Sketchy {
+		first = last
+		if last > tick && c.Settings.Prediction || confirmed < c.Newest {
+			return 0, 0, false
+		}
+	}
+	// So far ahead, the inputs that follow the host's word have been overwritten.
+	if c.Settings.Prediction && tick+1 >= confirmed+snapshot.InputRing {
+		return 0, 0, false
+	}
+	return first, last, confirmed > 0 && c.History.Has(confirmed) && (!c.Settings.Prediction || c.Foreseeable(confirmed, last))
+}
+
+// stride returns the longest step that the avatar has been seen to take, with those from one tick to another.
+func (c *Checker) stride(from, until unit.Tick) float64 {
+	if life := c.own.Life.On(until); life != nil && !life.Jumped(from, until) {
+		c.Avatar.stride = max(c.Avatar.stride, c.rangeOf(life, from, until).speed)
+	}
+	return c.Avatar.stride
+}
+
+// nearestPrediction looks for the ticks on which the host's avatar was the view's, and returns where the nearest would be drawn.
+func (c *Checker) nearestPrediction(sprite *snapshot.Sprite, first, last unit.Tick) (place unit.Point, agrees bool) {
+	schema, life := c.History.Schema, c.History.Life(sprite.ID)
+	nearest := math.Inf(1)
+	for tick := first; tick <= last; tick++ {
+		avatar := c.History.Avatar(c.Seat, tick)
+		if life.On(tick) == nil || avatar != c.View.Avatar {
+			continue
+		}
+		// Between two inputs the avatar moves on by the controls as they are now.
+		pos, angle := schema.Place(avatar)
+		next := pos
+		if tick < c.furthestPredicted() {
+			next, angle = schema.PlaceAfter(avatar, tick+1, c.View.Controls)
+		}
+		step := next.Sub(pos)
+		c.Avatar.stride = max(c.Avatar.stride, step.Len())
+		share := max(0, min(1, float64(c.View.Moment)-float64(tick)))
+		at := life.Pos(tick).Add(step.Scale(share))
+		turned := sprite.Angle == angle || !c.Settings.Prediction || c.History.Sketchy
+		if off := sprite.Pos.Sub(at).Len(); turned && (!agrees || off < nearest) {
+			place, nearest = at, off
+			agrees = true
+		}
+	}
+	return place, agrees
+}
+
+func (c *Checker) reportAvatar(sprite *snapshot.Sprite, tick unit.Tick) {
+	const why = "it is the player's own %s on tick %d, which follows from the host's word on tick %d and from inputs that came in time"
+	name, host := c.named(snapshot.KindAvatar).Kind, c.History.Avatar(c.Seat, tick)
+	differences := snapshot.Differences(0, host, c.View.Avatar)
+	hostPos, hostAngle := c.History.Schema.Place(host)
+	if pos, _ := c.History.Schema.Place(c.View.Avatar); pos != hostPos {
+		c.foundInAvatar("position", hostPos, pos, why, name, tick, c.Delivery.Avatar)
+	}
+	for _, d := range differences {
+		c.foundInAvatar(d.Field, d.Host, d.Client, why, name, tick, c.Delivery.Avatar)
+	}
+	if len(differences) == 0 {
+		c.foundInAvatar("angle", hostAngle, sprite.Angle, why, name, tick, c.Delivery.Avatar)
+	}
+}
+
+func (c *Checker) foundInAvatar(field string, host, shown any, why string, args ...any) {
+	thing := Thing{Entity: c.own.Life.ID, Kind: c.named(snapshot.KindAvatar).Kind}
+	c.Found(Differs(thing, field, host, shown, why, args...).In(snapshot.KindAvatar))
+}
+
+// checkCorrection requires a late input, or the host's own doing, behind each correction of the player's avatar.
+func (c *connection) checkCorrection(e *snapshot.Corrected) {
+	if c.welcome.Settings.ClockSync && c.receipts.reissued <= c.confirmed && c.room.History.Foreseeable(c.welcome.Seat, c.confirmed, e.Tick) {
+		thing := Thing{Kind: "own " + c.checker.named(snapshot.KindAvatar).Kind}
+		c.File(Differs(thing, "position", e.Confirmed, e.Predicted,
+			"on tick %d, though the host had every input since its word on tick %d in time", e.Tick, c.confirmed).As(UnexplainedCorrection))
+	}
+}

@@ -1,0 +1,54 @@
+package audit
+
+import (
+	"strings"
+
+	"ghostfire/snapshot"
+)
+
+// decodedPrefix marks the fields of desyncs that lie in a datagram's decoding, which only a snapshot heals.
+const decodedPrefix = "decoded_"
+
+func (f *Finding) isDecoding() bool { return strings.HasPrefix(f.Field, decodedPrefix) }
+
+// checkDecoding names the first value of a datagram that did not come out as it went in, and requires a cause for dropping one.
+func (c *connection) checkDecoding(sent *entry, got *snapshot.Received) {
+	var f *Finding
+	switch {
+	case sent == nil && got.Fate == snapshot.Corrupt:
+		f = Differs(theUpdate, decodedPrefix+"checksum", "right", "wrong", "a datagram failed its checksum")
+	case sent == nil:
+	case got.Fate.Used() || got.Fate == snapshot.Corrupt:
+		f = c.misread(sent, got)
+	case sent.Epoch == c.applied.epoch && !sent.arrived && sent.Tick >= c.applied.tick-snapshot.MaxLateness && sent.Seq > c.applied.seq-snapshot.AckWindow:
+		f = Differs(theUpdate, "fate", "sent it once", got.Fate, "datagram #%d of tick %d is new, in time and of the client's epoch", sent.Seq, sent.Tick)
+	}
+	if f != nil {
+		f.Desync = f.isDecoding()
+		if sent != nil {
+			sent.arrived, sent.fate = true, got.Fate
+		}
+		c.File(f)
+	}
+}
+
+func (c *connection) misread(sent *entry, got *snapshot.Received) *Finding {
+	d, found := got.Misread(&sent.Message)
+	if !found && got.Fate != snapshot.Corrupt {
+		return nil
+	}
+	// One wrong baseline spoils all that is coded against it, so the first of an epoch stands for the rest.
+	if c.misreadIn == sent.Epoch {
+		return nil
+	}
+	c.misreadIn = sent.Epoch
+	if !found {
+		d = snapshot.Difference{Field: "checksum", Host: "right", Client: "wrong"}
+	}
+	thing := theUpdate
+	if life := c.room.History.Life(d.Entity); life != nil {
+		thing = c.checker.ThingOf(life)
+	}
+	return Differs(thing, decodedPrefix+d.Field, d.Host, d.Client,
+		"datagram #%d of tick %d came out other than it went in; the client's newest arrival was #%d", sent.Seq, sent.Tick, c.applied.seq)
+}

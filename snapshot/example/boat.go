@@ -1,0 +1,67 @@
+package main
+
+import (
+	"math"
+
+	"ghostfire/snapshot/unit"
+	"ghostfire/snapshot/wire"
+)
+
+const (
+	pondSize = 800 // pixels, each way
+	// A boat's state is whole numbers, in sixteenths of a pixel. So it goes over the wire exactly, and every CPU steps it alike.
+	subpixels = 16
+	// fullTilt is a stick's reach on each axis.
+	fullTilt = 127
+	// Each tick a boat gains 1/thrust of the tilt and loses 1/drag of its speed, which tops out near 4 pixels a tick.
+	thrust, drag = 16, 10
+	topSpeed     = fullTilt * drag / thrust
+	// sinkings is where the count of them wraps. A client only needs to see it change.
+	sinkings = 8
+)
+
+// Stick is a player's input: an analogue stick.
+type Stick struct{ X, Y int }
+
+func codeStick(c *wire.Coder, s *Stick) {
+	wire.Range(c, "the stick's x", &s.X, -fullTilt, fullTilt)
+	wire.Range(c, "the stick's y", &s.Y, -fullTilt, fullTilt)
+}
+
+// Boat is a player's avatar: all that a client needs to predict it.
+type Boat struct {
+	X, Y           int
+	SpeedX, SpeedY int
+	Sunk           int // counts the times that the host has put it back
+}
+
+func codeBoat(c *wire.Coder, b *Boat) {
+	wire.Range(c, "the boat's x", &b.X, 0, pondSize*subpixels)
+	wire.Range(c, "the boat's y", &b.Y, 0, pondSize*subpixels)
+	wire.Range(c, "the boat's speed", &b.SpeedX, -topSpeed, topSpeed)
+	wire.Range(c, "the boat's speed", &b.SpeedY, -topSpeed, topSpeed)
+	wire.Range(c, "the boat's sinkings", &b.Sunk, 0, sinkings-1)
+}
+
+// stepBoat is what both the host and a client's prediction move a boat by.
+func stepBoat(b Boat, _ unit.Tick, stick Stick) Boat {
+	b.X, b.SpeedX = sail(b.X, b.SpeedX, stick.X)
+	b.Y, b.SpeedY = sail(b.Y, b.SpeedY, stick.Y)
+	return b
+}
+
+// sail moves a boat along one axis. The shore stops it.
+func sail(pos, speed, tilt int) (newPos, newSpeed int) {
+	speed += tilt/thrust - speed/drag
+	pos += speed
+	if pos < 0 || pos > pondSize*subpixels {
+		return max(0, min(pos, pondSize*subpixels)), 0
+	}
+	return pos, speed
+}
+
+func placeBoat(b Boat) (unit.Point, unit.Angle) {
+	pos := unit.Point{X: float64(b.X) / subpixels, Y: float64(b.Y) / subpixels}
+	heading := math.Atan2(float64(b.SpeedY), float64(b.SpeedX)) / math.Pi * float64(unit.HalfTurn)
+	return pos, unit.Angle(int(heading))
+}

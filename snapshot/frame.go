@@ -1,0 +1,147 @@
+package snapshot
+
+import (
+	"fmt"
+	"math"
+
+	"ghostfire/snapshot/motion"
+	"ghostfire/snapshot/unit"
+)
+
+// MaxCoordinate is how far from the origin an entity may be on each axis, in pixels.
+const MaxCoordinate = 10_000_000
+
+// Frame is the truth of one tick.
+type Frame struct {
+	Tick     unit.Tick
+	Entities []Entity // by rising id. The avatars are among them: see [Game.SeatOf]
+	Avatars  []any    // by seat
+	Global   any
+	// Round changes when the world starts afresh. Every client then gets a snapshot.
+	Round int
+
+	// What happened on this tick.
+	Kills  []unit.EntityID // destroyed, as opposed to gone quietly
+	Events []GameEvent
+
+	// Subjects is needed only with events that open them.
+	Subjects Subjects
+	// World is whatever the game wants its own observers and checks to have. The engine does not look at it.
+	World any
+}
+
+// Entity is anything that has an id and a position.
+type Entity struct {
+	ID    unit.EntityID
+	Pos   unit.Point // sent to a tenth of a pixel
+	Angle unit.Angle // sent to 8 bits
+	// Health is for a count that changes too often for the stream. It is sent ten times a second, until it is acked.
+	Health int32
+	Fields Fields
+}
+
+// Fields holds an entity's value for each of [Game.Fields]. The rest stay 0.
+type Fields [MaxFields]int32
+
+// GameEvent is something that has happened.
+type GameEvent struct {
+	Type  int // an index of [Game.Events]
+	Value any
+	// Tick is set by the engine: when a numbered event happened, or for another the tick of its message.
+	Tick unit.Tick
+	// Subject is needed if the type opens or amends one.
+	Subject SubjectID
+	// Expires is the last tick on which it is worth sending; a second on if it is 0.
+	Expires unit.Tick
+	// Urgent events go first, and the checksum of subjects covers them.
+	Urgent bool
+
+	ordinal int // among the events of its tick
+}
+
+// SubjectID names what an event has opened. Ids rise from 1.
+type SubjectID uint64
+
+// Subjects is what events have opened, as of a frame.
+type Subjects interface {
+	// Lasting appends an event that opens each subject that lasts, as it is now, by rising id.
+	Lasting([]GameEvent) []GameEvent
+	// Newest returns the last id that has been given out.
+	Newest() SubjectID
+	// Sum is a checksum of the urgent ones, which [Hooks.Sum] must match.
+	Sum() uint16
+}
+
+// CheckFrame names the first thing in a frame that the schema does not allow. What a coder cannot hold shows only when it is sent.
+func (s *Schema) CheckFrame(f *Frame) error {
+	if len(f.Avatars) != s.Seats {
+		return fmt.Errorf("the frame has %d avatars, and the game %d seats", len(f.Avatars), s.Seats)
+	}
+	for seat, avatar := range f.Avatars {
+		if err := s.Avatar.checkAvatar(avatar); err != nil {
+			return fmt.Errorf("seat %d: %w", seat, err)
+		}
+	}
+	if err := s.Global.check(f.Global); err != nil {
+		return err
+	}
+	for i := range f.Events {
+		if err := s.checkEvent(&f.Events[i], f); err != nil {
+			return err
+		}
+	}
+	return s.checkEntities(f.Entities)
+}
+
+func (s *Schema) checkEvent(e *GameEvent, f *Frame) error {
+	if e.Type < 0 || e.Type >= len(s.Events) {
+		return fmt.Errorf("an event has the type %d, and the game has %d types", e.Type, len(s.Events))
+	}
+	if t := s.Events[e.Type].traits(); t.hasSubject() && (e.Subject == 0 || f.Subjects == nil) {
+		return fmt.Errorf("the event %s needs a Subject, and its frame needs Subjects", t.name)
+	}
+	return s.Events[e.Type].check(e.Value)
+}
+
+func (s *Schema) checkEntities(entities []Entity) error {
+	if len(entities) > motion.MaxSlots {
+		return fmt.Errorf("the frame has %d entities, and may have %d", len(entities), motion.MaxSlots)
+	}
+	var previous unit.EntityID
+	for i := range entities {
+		e := &entities[i]
+		if e.ID <= previous {
+			return fmt.Errorf("entity %d follows %d: ids start at 1, and a frame lists them rising", e.ID, previous)
+		}
+		previous = e.ID
+		// Written so that what is not a number fails.
+		if !(math.Abs(e.Pos.X) <= MaxCoordinate && math.Abs(e.Pos.Y) <= MaxCoordinate) {
+			return fmt.Errorf("entity %d is at %v, and the wire holds %d pixels each way", e.ID, e.Pos, MaxCoordinate)
+		}
+		for _, value := range e.Fields[len(s.Fields):] {
+			if value != 0 {
+				return fmt.Errorf("entity %d has a value beyond the game's %d fields", e.ID, len(s.Fields))
+			}
+		}
+	}
+	return nil
+}
+
+// sample rounds an entity to what the motion codec carries.
+func (e *Entity) sample(turns bool) motion.Sample {
+	s := motion.Sample{ID: uint64(e.ID), X: tenths(e.Pos.X), Y: tenths(e.Pos.Y), Turns: turns}
+	if turns {
+		s.Angle = e.Angle.Coarse()
+	}
+	return s
+}
+
+// tenths rounds half away from zero, so that both sides of an axis round alike.
+func tenths(pixels float64) int32 {
+	// A hair over a half, since a float holds 0.05 a little short or long.
+	const half = 0.5 + 1e-6
+	return int32(pixels*10 + math.Copysign(half, pixels))
+}
+
+// pointOf is the reverse.
+func pointOf(x, y int32) unit.Point { return unit.Point{X: float64(x) / 10, Y: float64(y) / 10} }

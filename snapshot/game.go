@@ -1,0 +1,159 @@
+package snapshot
+
+import (
+	"ghostfire/snapshot/unit"
+	"ghostfire/snapshot/wire"
+)
+
+// Game is what a game tells the engine of itself. [Define] checks it.
+//
+// Inputs, avatars, the global state and events pass through the engine as values of type any. Each holds
+// the type that is named here, never a pointer to it, and nothing changes it afterwards.
+type Game struct {
+	// Version is the game's own. Raise it when a coder or a rule changes, and older peers are refused.
+	Version  int
+	TickRate unit.Rate
+	Seats    int
+	Avatar   AvatarType // an [Avatar]
+	// NewSource starts a room's world on the host.
+	NewSource func(Room) Source
+
+	// The rest is optional.
+	Global GlobalType // a [Global]
+	Fields []Field    // of every entity, in the order of [Entity.Fields]
+	// SeatOf says whose avatar an entity is, or NoSeat. Without it, the avatars have the first ids: 1 for seat 0, and so on.
+	SeatOf func(*Fields) unit.Seat
+	// Turns says whether an entity has an angle. Without it none has.
+	Turns  func(*Fields) bool
+	Events []EventType // each an [EventOf]; an event names its own by the index here
+	// NewHooks gives a replica what only this game keeps and draws.
+	NewHooks func(*Replica) Hooks
+	// NewBot returns a player for tests, which answers each frame with an input.
+	NewBot    func() func(*View) any
+	Scenarios []Scenario
+}
+
+// Avatar is what a player steers, as an A, with inputs of type I.
+type Avatar[I, A comparable] struct {
+	Name      string // in reports; "avatar" if empty
+	CodeInput func(*wire.Coder, *I)
+	Code      func(*wire.Coder, *A)
+	// Step returns the avatar on a tick. Clients predict with it, so the host must move avatars by it alone.
+	Step  func(before A, tick unit.Tick, input I) A
+	Place func(A) (unit.Point, unit.Angle)
+
+	// Resets, if set, returns a count that changes whenever the host changes the avatar by itself.
+	Resets func(A) int
+	// Adopt, if set, returns the input of a player who takes the avatar over while holding some controls.
+	// An input that counts presses needs it, to go on from the counts of the last player.
+	Adopt func(avatar A, held I) I
+}
+
+// Global is the state that belongs to no entity, such as a score. It goes on the stream when it changes.
+type Global[G comparable] struct {
+	Name string // in reports; "global" if empty
+	// Code may code the state against the one before it, which is zero in a snapshot.
+	Code func(c *wire.Coder, state, before *G)
+}
+
+// Field is a value of each entity that changes rarely and must not be lost. It goes on the stream.
+type Field struct {
+	Name     string
+	Min, Max int32
+	// Group names the fields that travel together; "fields" if empty.
+	Group string
+	Role  Role
+	// Show, if set, puts a value in words for a finding.
+	Show func(int32) string
+}
+
+// Role is what the engine makes of a field besides syncing it. One field at most has each but PlainField.
+type Role uint8
+
+// The roles.
+const (
+	PlainField     Role = iota
+	KindField           // it says what an entity is, in findings
+	MaxHealthField      // health is 0 where it is 0, and mostly starts at it
+	ShieldField         // a fall is a hurt, as with health, and the float codec repeats its group
+	roleCount
+)
+
+// EventOf is a type of event, with values of type E. Events travel in datagrams, again and again until they are acked or expire.
+type EventOf[E any] struct {
+	Name string
+	// Code is given the tick of the message, to code other ticks against.
+	Code     func(c *wire.Coder, event *E, tick unit.Tick)
+	Identity Identity
+	// Bytes, if set, is a bound on an event's size, which spares measuring each.
+	Bytes int
+}
+
+// Identity says how a client tells an event from its repeats.
+type Identity uint8
+
+// The identities. With all but the first, the game's hook hears the repeats too.
+const (
+	// Numbered events are heard once.
+	Numbered Identity = iota
+	// Anonymous events spare the bits of a number.
+	Anonymous
+	// Opens announces a subject: a thing that then goes its way unsynced, as a bullet does. Snapshots list those that last.
+	Opens
+	// Amends is news of a subject.
+	Amends
+)
+
+// Scenario is one of the ways in which a game can be played.
+type Scenario struct {
+	Name string
+	// Crowd, if set, returns about how many entities a room holds at its fullest, given [Setup.Entities].
+	Crowd func(entities int) int
+	// Counted says that it takes a number of entities.
+	Counted bool
+	// Drill makes each client ask for one snapshot, so that a test sees that work.
+	Drill bool
+}
+
+// Setup is what a room is to play.
+type Setup struct {
+	Scenario string `json:"scenario"` // the game's first if empty
+	Entities int    `json:"entities"` // for a scenario that takes a number of them
+	Seed     uint64 `json:"seed"`
+}
+
+// Room is what a source is made for.
+type Room struct {
+	Setup
+	Settings Settings
+	Tick     unit.Tick // of its first frame, before any step
+	Trial    bool      // it is a smoke test's
+}
+
+// Source is a room's world. Only the host has one.
+type Source interface {
+	// Step moves on by one tick, with a pilot for each seat.
+	Step([]Pilot)
+	// Frame returns the current tick's. The source may reuse it on the next step.
+	Frame() *Frame
+}
+
+// Pilot is who has a seat on a tick, and what they hold.
+type Pilot struct {
+	Name     string // text from a user
+	Presence Presence
+	Input    any // an idle one if nobody is there
+}
+
+// Presence says whether a seat's player is there.
+type Presence uint8
+
+// The presences.
+const (
+	Vacant  Presence = iota
+	Present          // a client steers
+	Away             // the seat is held for a client that has lost its connection
+)
+
+// RoundEnder is a source whose round a simulation can end, as a fault.
+type RoundEnder interface{ EndRound() }

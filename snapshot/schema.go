@@ -1,0 +1,191 @@
+package snapshot
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ghostfire/snapshot/unit"
+	"ghostfire/snapshot/wire"
+)
+
+// What a game may have.
+const (
+	// The protocol's windows are counted in ticks, and between these rates they suit a link.
+	MinTickRate, MaxTickRate = 20, 90
+
+	MaxSeats      = 16
+	MaxFields     = 12
+	MaxGroups     = 4
+	MaxEventTypes = 6
+	// MaxEventBytes lets an event through the thinnest update.
+	MaxEventBytes = 64
+	// MaxEntities is the most that a setup may ask for. A frame has room for some more.
+	MaxEntities = 10_000
+)
+
+// versionStep keeps a game's version apart from the engine's, in the one number that peers compare.
+const versionStep = 1000
+
+// Schema is a game that has been checked. It is safe for concurrent use, and must not be changed.
+type Schema struct {
+	Game
+	kindNames  [KindCount]string
+	fieldKinds [MaxFields]Kind // of the message that carries each field when it changes
+	// changeKinds are those that a Change may have: a spawn, a despawn, and each group.
+	changeKinds []Kind
+	roles       [roleCount]int // the index of the field with each, or -1
+	idleInput   any
+	avatarBits  int // of a zero avatar, to plan with
+}
+
+// Define returns a game's schema, or says what the game lacks.
+func Define(game Game) (*Schema, error) {
+	s := &Schema{Game: game, kindNames: fixedKindNames, changeKinds: []Kind{KindSpawn, KindDespawn}}
+	if s.Global == nil {
+		s.Global = noGlobal{}
+	}
+	if len(s.Scenarios) == 0 {
+		s.Scenarios = []Scenario{{}}
+	}
+	if err := cmp.Or(s.checkBasics(), s.defineFields(), s.defineEvents()); err != nil {
+		return nil, fmt.Errorf("the game cannot be synced: %w", err)
+	}
+	s.kindNames[KindAvatar] = s.Avatar.name()
+	if game.Global != nil {
+		s.kindNames[KindGlobal] = s.Global.name()
+	}
+	var avatar any
+	s.idleInput, avatar = s.Avatar.zero()
+	var c wire.Coder
+	s.Avatar.code(c.Write(), &avatar)
+	s.avatarBits = c.Offset()
+	return s, nil
+}
+
+// MustDefine is Define for a package's variable. It panics on an error.
+func MustDefine(game Game) *Schema {
+	s, err := Define(game)
+	if err != nil {
+		panic(err)
+	}
+	return s
+}
+
+func (g *Game) checkBasics() error {
+	switch {
+	case g.TickRate < MinTickRate || g.TickRate > MaxTickRate:
+		return fmt.Errorf("TickRate is %d: it must be from %d to %d", g.TickRate, MinTickRate, MaxTickRate)
+	case g.Seats < 1 || g.Seats > MaxSeats:
+		return fmt.Errorf("Seats is %d: it must be from 1 to %d", g.Seats, MaxSeats)
+	case g.Avatar == nil:
+		return errors.New("Avatar is missing")
+	case g.Avatar.missing() != "":
+		return fmt.Errorf("Avatar.%s is missing", g.Avatar.missing())
+	case !g.Global.complete():
+		return errors.New("Global.Code is missing")
+	case g.NewSource == nil:
+		return errors.New("NewSource is missing")
+	default:
+		return nil
+	}
+}
+
+func (s *Schema) defineFields() error {
+	if len(s.Fields) > MaxFields {
+		return fmt.Errorf("Fields has %d, and may have %d", len(s.Fields), MaxFields)
+	}
+	for role := range s.roles {
+		s.roles[role] = slices.IndexFunc(s.Fields, func(f Field) bool { return f.Role == Role(role) })
+	}
+	var groups []string
+	for i, f := range s.Fields {
+		switch {
+		case f.Name == "":
+			return fmt.Errorf("Fields[%d] has no Name", i)
+		case f.Max <= f.Min:
+			return fmt.Errorf("the field %s needs a Max above its Min, which is %d", f.Name, f.Min)
+		case f.Role >= roleCount || f.Role != PlainField && s.roles[f.Role] != i:
+			return fmt.Errorf("the field %s has a Role that is unknown, or taken", f.Name)
+		}
+		group := cmp.Or(f.Group, "fields")
+		if !slices.Contains(groups, group) {
+			groups = append(groups, group)
+		}
+		s.fieldKinds[i] = firstGroupKind + Kind(slices.Index(groups, group))
+	}
+	if len(groups) > MaxGroups {
+		return fmt.Errorf("the fields have %d groups, and may have %d", len(groups), MaxGroups)
+	}
+	for i, group := range groups {
+		kind := firstGroupKind + Kind(i)
+		s.kindNames[kind] = group
+		s.changeKinds = append(s.changeKinds, kind)
+	}
+	return nil
+}
+
+func (s *Schema) defineEvents() error {
+	if len(s.Events) > MaxEventTypes {
+		return fmt.Errorf("Events has %d, and may have %d", len(s.Events), MaxEventTypes)
+	}
+	for i, event := range s.Events {
+		if event == nil || event.traits().name == "" || !event.traits().complete {
+			return fmt.Errorf("Events[%d] needs a Name and a Code", i)
+		}
+		s.kindNames[eventKind(i)] = event.traits().name
+	}
+	return nil
+}
+
+// WireVersion returns the number that peers must agree on: the engine's version and the game's.
+func (s *Schema) WireVersion() int { return s.Version*versionStep + Version }
+
+// Profile returns a profile's settings at the game's tick rate.
+func (s *Schema) Profile(name string) (Settings, error) { return Profile(name, s.TickRate) }
+
+// Scenario returns the one that a setup asks for, or says what is wrong with the setup.
+func (s *Schema) Scenario(setup Setup) (*Scenario, error) {
+	if setup.Entities < 0 || setup.Entities > MaxEntities {
+		return nil, fmt.Errorf("entities is %d: it must be from 0 to %d", setup.Entities, MaxEntities)
+	}
+	var names []string
+	for i := range s.Scenarios {
+		if setup.Scenario == "" || setup.Scenario == s.Scenarios[i].Name {
+			return &s.Scenarios[i], nil
+		}
+		names = append(names, s.Scenarios[i].Name)
+	}
+	return nil, fmt.Errorf("unknown scenario %q: choose from %s", setup.Scenario, strings.Join(names, ", "))
+}
+
+// IdleInput returns the input of a player who holds nothing.
+func (s *Schema) IdleInput(avatar any) any { return s.Avatar.adopt(avatar, s.idleInput) }
+
+// Place returns where an avatar stands.
+func (s *Schema) Place(avatar any) (unit.Point, unit.Angle) { return s.Avatar.place(avatar) }
+
+// PlaceAfter returns where an avatar would stand after one more step.
+func (s *Schema) PlaceAfter(avatar any, tick unit.Tick, input any) (unit.Point, unit.Angle) {
+	return s.Avatar.placeAfter(avatar, tick, input)
+}
+
+// Resets returns the count that changes whenever the host changes an avatar by itself.
+func (s *Schema) Resets(avatar any) int { return s.Avatar.resets(avatar) }
+
+// HasAngle reports whether an entity's angle is synced.
+func (s *Schema) HasAngle(fields *Fields) bool { return s.Turns != nil && s.Turns(fields) }
+
+// IsAvatar reports whether an entity is the one that a seat's player steers. A watcher has none.
+func (s *Schema) IsAvatar(seat unit.Seat, id unit.EntityID, fields *Fields) bool {
+	switch {
+	case seat == unit.NoSeat:
+		return false
+	case s.SeatOf == nil:
+		return id == unit.EntityID(seat)+1
+	default:
+		return s.SeatOf(fields) == seat
+	}
+}

@@ -1,0 +1,85 @@
+package chaos
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/report"
+	"ghostfire/snapshot/sim"
+	"ghostfire/transport/link"
+)
+
+// Hunt runs the seeds from first to last, each with the room, settings, link and faults that it draws.
+// The error explains the first that fails, after shrinking it.
+func Hunt(ctx context.Context, schema *snapshot.Schema, first, last uint64) error {
+	base := sim.Experiment{Config: sim.Config{Schema: schema}}
+	for seed := first; seed <= last; seed++ {
+		base.Setup.Seed = seed
+		c, run, err := drawAndRun(ctx, base)
+		if err != nil {
+			return err
+		}
+		if run.OK() {
+			continue
+		}
+		c, run = Shrink(c, run, func(c Case) *report.Run {
+			smaller, _ := c.Run(ctx, base) // one that cannot be run is no smaller failure
+			return smaller
+		})
+		var story strings.Builder
+		run.WriteFailures(&story, 1)
+		return fmt.Errorf("seed %d fails, and so does this part of it: %s\n%s", seed, strings.Join(c.Args(), " "), &story)
+	}
+	return nil
+}
+
+func drawAndRun(ctx context.Context, base sim.Experiment) (c Case, run *report.Run, err error) {
+	dice := NewDice(base.Setup.Seed, Given{Schema: base.Schema})
+	for range MaxDraws {
+		c = dice.Draw()
+		c.Twice = base.Setup.Seed%TwiceEvery == 1
+		if _, err = c.settings(base.Schema); err == nil {
+			break
+		}
+	}
+	run, err = c.Run(ctx, base)
+	return c, run, err
+}
+
+func (c Case) settings(schema *snapshot.Schema) (snapshot.Settings, error) {
+	profile, err := schema.Profile(cmp.Or(c.Sync, snapshot.DefaultProfile))
+	if err != nil {
+		return profile, err
+	}
+	return profile.With(c.Settings)
+}
+
+// Run carries a whole case out, with the game and the seed of x.
+func (c Case) Run(ctx context.Context, x sim.Experiment) (*report.Run, error) {
+	settings, settingsErr := c.settings(x.Schema)
+	spec, linkErr := link.Parse(c.Link)
+	if err := cmp.Or(settingsErr, linkErr); err != nil {
+		return nil, err
+	}
+	x.Settings, x.Faults = settings, c.Faults
+	x.Up, x.Down = spec, spec
+	x.Setup.Scenario, x.Setup.Entities = c.Scenario, c.Entities
+	x.Duration = c.Duration
+	x.Players = min(c.Clients, x.Schema.Seats)
+	if c.Watch {
+		x.Players = 0
+	}
+	x.Watchers = min(c.Clients-x.Players, host.DefaultLimits().Watchers)
+	if c.Twice {
+		x.Repeat = c.Duration
+	}
+	run, err := x.Run(ctx)
+	if err == nil && c.Recover {
+		run.Judge(report.Requirement{Metric: report.Recovery, Operator: "<=", Limit: float64(RecoveryLimit.Milliseconds())})
+	}
+	return run, err
+}

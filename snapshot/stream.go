@@ -1,0 +1,232 @@
+package snapshot
+
+// The layout of the host's stream messages:
+//
+//	delta:    0 · ticks since the last · changes · global? · checksum?
+//	snapshot: 1 · epoch · tick · welcome · changes (all spawns) · global? · checksum? · a place for each spawn · avatar? · last subject · subjects
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"ghostfire/snapshot/motion"
+	"ghostfire/snapshot/unit"
+	"ghostfire/snapshot/wire"
+)
+
+// MaxName is the most bytes in the name of a player or a room.
+const MaxName = 48
+
+// MaxRemark is the most bytes in a welcome's program or refusal.
+const MaxRemark = 200
+
+// MaxSubjects is the most that may last at one time.
+const MaxSubjects = 1024
+
+const (
+	maxTick    unit.Tick     = 1 << 37 // decades at any rate, which a time.Duration still holds
+	maxID      unit.EntityID = 1 << 62
+	maxChanges               = (1 + MaxGroups) * motion.MaxSlots
+)
+
+// Welcome tells a client where it is. Every snapshot repeats it, since a snapshot cancels the stream before it.
+type Welcome struct {
+	Seat     unit.Seat
+	Host     string // differs each time that the host starts
+	Peer     PeerID
+	Scenario *Scenario // one of the schema's
+	Settings Settings
+	// For a smoke test. Both are the host's own text.
+	Program string // the host's version
+	Refusal string // why a player who came now would be turned away; empty if none would be
+}
+
+// PeerID counts a host's connections from 1. Names need not be unique, and this is.
+type PeerID int64
+
+// streamState is what both ends remember of a stream, to code the next message against.
+type streamState struct {
+	epoch  Epoch
+	seq    Seq
+	tick   unit.Tick
+	global any
+	codec  Codec
+}
+
+// codeStream codes a delta or a snapshot, and moves the state past it.
+func (m *Message) codeStream(c *wire.Coder, state *streamState) {
+	m.codeStreamHeader(c, state)
+	var previous unit.EntityID
+	wire.List(c, &m.Changes, maxChanges, func(change *Change) {
+		m.Schema.codeChange(c, change, previous, state.codec)
+		previous = change.ID
+		m.count(c, change.Kind, !m.IsSnapshot())
+	})
+	if codeOptional(c, &m.global, func(global *any) { m.Schema.Global.code(c, global, state.global) }) {
+		c.Name(m.Schema.Global.name())
+		state.global = m.global.value
+		m.count(c, KindGlobal, !m.IsSnapshot())
+	}
+	hasSum := codeOptional(c, &m.checksum, func(sum *rosterSum) {
+		wire.Uint(c, &sum.entities, 5, motion.MaxSlots)
+		wire.Fixed(c, &sum.digest, 32)
+	})
+	m.count(c, KindChecksum, hasSum)
+	if m.IsSnapshot() {
+		m.codeSnapshotRest(c)
+	}
+}
+
+func (m *Message) codeStreamHeader(c *wire.Coder, state *streamState) {
+	m.welcome.present = c.Flag(m.welcome.present)
+	if m.welcome.present {
+		wire.Uint(c, &m.Epoch, 2, math.MaxInt32)
+		wire.Uint(c, &m.Tick, 16, maxTick)
+		m.Schema.codeWelcome(c, &m.welcome.value)
+		*state = streamState{epoch: m.Epoch, codec: m.welcome.value.Settings.Codec}
+	} else {
+		elapsed := m.Tick - state.tick
+		wire.Uint(c, &elapsed, 2, maxTick-state.tick)
+		m.Tick = state.tick + elapsed
+	}
+	c.Name("the tick")
+	state.seq++
+	state.tick = m.Tick
+	m.Epoch, m.Seq = state.epoch, state.seq
+}
+
+func (m *Message) codeSnapshotRest(c *wire.Coder) {
+	if c.Reading() {
+		m.Samples = append(m.Samples, make([]motion.Sample, len(m.Changes))...)
+	}
+	for i := range m.Samples {
+		s, spawn := &m.Samples[i], &m.Changes[i]
+		c.Require(spawn.Kind == KindSpawn)
+		s.ID = uint64(spawn.ID)
+		s.Turns = spawn.Kind == KindSpawn && m.Schema.HasAngle(&spawn.Fields)
+		wire.Near(c, &s.X, 0, 14)
+		wire.Near(c, &s.Y, 0, 14)
+		if s.Turns {
+			wire.Fixed(c, &s.Angle, 8)
+		}
+	}
+	codeOptional(c, &m.avatar, func(own *ownAvatar) { m.codeAvatar(c, own) })
+	wire.Uint(c, &m.lastSubject, 8, SubjectID(maxID))
+	for i, eventType := range m.Schema.Events {
+		if eventType.traits().identity != Opens {
+			continue
+		}
+		var previous SubjectID
+		wire.List(c, &m.Events[i], MaxSubjects, func(e *GameEvent) {
+			codeRising(c, &e.Subject, &previous, 2)
+			m.codeEvent(c, e, i)
+		})
+	}
+	m.count(c, KindSnapshot, true)
+}
+
+// codeRising codes an id as its distance above the one before it in a list.
+func codeRising[T ~uint64](c *wire.Coder, id, previous *T, order uint) {
+	gap := *id - *previous
+	wire.Uint(c, &gap, order, T(maxID)-*previous)
+	*id = *previous + gap
+	*previous = *id
+}
+
+func (s *Schema) codeChange(c *wire.Coder, change *Change, previous unit.EntityID, codec Codec) {
+	kind := slices.Index(s.changeKinds, change.Kind)
+	wire.Enum(c, &kind, len(s.changeKinds))
+	change.Kind = s.changeKinds[kind]
+	asWords := codec == Float && s.carriesShield(change.Kind)
+	if asWords {
+		wire.Uint(c, &change.ID, motion.WordOrder, maxID)
+		c.Require(change.ID >= previous)
+	} else {
+		codeRising(c, &change.ID, &previous, 2)
+	}
+	c.Require(change.ID > 0)
+	for i := range s.Fields {
+		if s.ridesIn(i, change.Kind) {
+			s.Fields[i].code(c, &change.Fields[i], asWords)
+		}
+	}
+	switch change.Kind {
+	case KindSpawn:
+		wire.Near(c, &change.Health, s.valueOf(MaxHealthField, &change.Fields), 0)
+	case KindDespawn:
+		change.Killed = c.Flag(change.Killed)
+	default:
+	}
+}
+
+func (f *Field) code(c *wire.Coder, value *int32, asWord bool) {
+	if !c.Within(f.Name, int64(*value), int64(f.Min), int64(f.Max)) {
+		return
+	}
+	if asWord {
+		codeFloat(c, value)
+		c.Name(f.Name)
+		if !c.Require(f.Min <= *value && *value <= f.Max) {
+			*value = f.Min
+		}
+		return
+	}
+	above := int64(*value) - int64(f.Min)
+	wire.Uint(c, &above, 0, int64(f.Max)-int64(f.Min))
+	*value = int32(int64(f.Min) + above)
+}
+
+// codeFloat codes a health or a shield, which a float32 holds exactly, as the float codec does.
+func codeFloat(c *wire.Coder, v *int32) {
+	const exactLimit = 1 << 24
+	c.Fits(int64(*v), exactLimit)
+	word := math.Float32bits(float32(*v))
+	wire.Fixed(c, &word, 32)
+	if value := math.Float32frombits(word); c.Require(value >= 0 && value <= exactLimit) {
+		*v = int32(value)
+	}
+}
+
+func (s *Schema) codeWelcome(c *wire.Coder, w *Welcome) {
+	wire.Range(c, "the seat", &w.Seat, unit.NoSeat, unit.Seat(s.Seats-1))
+	c.Text(&w.Host, MaxName)
+	wire.Uint(c, &w.Peer, 4, PeerID(maxID))
+	c.Text(&w.Program, MaxRemark)
+	c.Text(&w.Refusal, MaxRemark)
+	scenario := 0
+	for i := range s.Scenarios {
+		if w.Scenario == &s.Scenarios[i] {
+			scenario = i
+		}
+	}
+	wire.Enum(c, &scenario, len(s.Scenarios))
+	w.Scenario = &s.Scenarios[scenario]
+	s.codeSettings(c, &w.Settings)
+}
+
+// codeSettings sends a profile and changes to it, so the client checks them as it would a user's.
+func (s *Schema) codeSettings(c *wire.Coder, settings *Settings) {
+	c.Text(&settings.Profile, MaxName)
+	profile, err := s.Profile(settings.Profile)
+	if !c.Require(err == nil) {
+		return
+	}
+	values := settings.Values()
+	changes := map[string]string{}
+	for i := range settingTable {
+		name := settingTable[i].Name
+		var text string
+		if value, applies := values[name]; applies {
+			text = fmt.Sprint(value)
+		}
+		c.Text(&text, MaxName)
+		if text != "" {
+			changes[name] = text
+		}
+	}
+	if c.Reading() {
+		*settings, err = profile.With(changes)
+		c.Require(err == nil)
+	}
+}

@@ -1,0 +1,187 @@
+package snapshot
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"ghostfire/snapshot/unit"
+)
+
+const (
+	// ForecastEase is short, because easing trades error for smoothness.
+	ForecastEase = 15 * time.Millisecond
+	// AvatarEase is longer: the player's own avatar is corrected rarely and watched closely.
+	AvatarEase = 80 * time.Millisecond
+	// leastEase is the square of an ease that is dropped. Tiny floats are slow to compute with.
+	leastEase = 1e-12
+	// lossPeriod is how often the count of recent losses starts afresh.
+	lossPeriod = 5 * time.Second
+)
+
+// View is what a client can draw. Whoever fills it reuses its memory.
+type View struct {
+	Moment   unit.Moment   // where the player's avatar stands
+	Seat     unit.Seat     // NoSeat for a watcher
+	Sprites  []Sprite      // by rising id. The player's own is where prediction has it
+	Own      unit.EntityID // the player's own, or 0
+	Global   any
+	Avatar   any // the player's own, as predicted; nil for a watcher
+	Controls any // the input that the player holds
+	Scene    any // what [Hooks.View] has put there
+}
+
+// Sprite is an entity as it is drawn.
+type Sprite struct {
+	Entity
+	Sampled unit.Tick     // of its newest sample
+	HurtAt  time.Duration // when it last lost health or shield, or 0
+}
+
+// Sprite returns the one with an id, or nil.
+func (v *View) Sprite(id unit.EntityID) *Sprite {
+	i, found := slices.BinarySearchFunc(v.Sprites, id, func(s Sprite, id unit.EntityID) int { return cmp.Compare(s.ID, id) })
+	if !found {
+		return nil
+	}
+	return &v.Sprites[i]
+}
+
+// animation is the state that only drawing has.
+type animation struct {
+	at         time.Duration
+	buffer     float64 // updates that interpolation runs behind
+	lossMarks  [2]Loss // the count one and two periods ago
+	markedAt   time.Duration
+	avatarEase unit.Point
+}
+
+// recentLoss returns the share that was lost in the last one or two periods.
+func (a *animation) recentLoss(now time.Duration, total Loss) float64 {
+	if now >= a.markedAt+lossPeriod {
+		a.lossMarks = [2]Loss{total, a.lossMarks[0]}
+		a.markedAt = now
+	}
+	return total.Since(a.lossMarks[1]).Share()
+}
+
+// Moment returns where the picture stands now: at the tick of the player's
+// input, or for a watcher at the host's present. Without a synchronised clock
+// it can only run on from the newest update.
+func (r *Replica) Moment(now time.Duration) unit.Moment {
+	if r.settings.ClockSync {
+		return r.InputMoment(now)
+	}
+	return unit.Moment(r.near.tick) + r.rate.MomentAt(now-r.newestAt)
+}
+
+// SpriteMoment returns the time at which entities are shown, which interpolation holds back.
+func (r *Replica) SpriteMoment(now time.Duration) unit.Moment {
+	moment := r.Moment(now)
+	if r.settings.Smoothing != Interpolate {
+		return moment
+	}
+	if r.settings.ClockSync {
+		moment = r.rate.MomentAt(now + r.clock.offset.value)
+	}
+	return moment - unit.Moment(r.animation.buffer)*r.settings.interval()
+}
+
+// Animate moves the picture on to a new frame. Call it once before each frame's View.
+func (r *Replica) Animate(now time.Duration) {
+	a := &r.animation
+	if !r.Ready() || now <= a.at {
+		return
+	}
+	elapsed := now - a.at
+	a.at = now
+	if r.settings.Smoothing == Interpolate && r.clock.ready() {
+		r.adaptBuffer(now, elapsed)
+	}
+	a.avatarEase = a.avatarEase.Scale(math.Exp(-float64(elapsed) / float64(AvatarEase)))
+	keep := math.Exp(-float64(elapsed) / float64(ForecastEase))
+	chase := min(1, r.settings.ChaseRate*elapsed.Seconds())
+	moment := r.SpriteMoment(now)
+	for _, e := range r.entities.roster {
+		if e.track.count == 0 {
+			continue
+		}
+		e.ease = e.ease.Scale(keep)
+		if e.ease.Dot(e.ease) < leastEase {
+			e.ease = unit.Point{}
+		}
+		if r.settings.Smoothing == Chase {
+			e.Pos = e.Pos.Lerp(e.track.back(0).pos, chase)
+		}
+		e.Pos, e.Angle = r.place(e, moment)
+	}
+	if r.hooks.Animate != nil {
+		r.hooks.Animate(now)
+	}
+}
+
+func (r *Replica) adaptBuffer(now, elapsed time.Duration) {
+	a := &r.animation
+	interval := r.rate.MomentTime(r.settings.interval())
+	wanted := wantedBuffer(r.clock.roundTrip()/2, r.clock.jitter, interval, a.recentLoss(now, r.lossSoFar()))
+	step := bufferSlew * float64(elapsed) / float64(interval)
+	a.buffer += max(-step, min(step, wanted-a.buffer))
+}
+
+// place returns where the room's smoothing has an entity.
+func (r *Replica) place(e *entity, moment unit.Moment) (unit.Point, unit.Angle) {
+	newest := e.track.back(0)
+	switch r.settings.Smoothing {
+	case Extrapolate:
+		return e.forecast.course.at(moment, r.maxAhead).Add(e.ease), newest.angle
+	case Interpolate:
+		return e.track.interpolate(moment, r.settings.interval())
+	case Chase:
+		return e.Pos, newest.angle
+	default:
+		return newest.pos, newest.angle
+	}
+}
+
+// Drawn yields each entity as the last frame had it, by rising id.
+func (r *Replica) Drawn(yield func(*Sprite) bool) {
+	for _, e := range r.entities.roster {
+		if e.track.count > 0 && !yield(&e.Sprite) {
+			return
+		}
+	}
+}
+
+// View fills v with the picture for now. It changes nothing that a later view would show.
+func (r *Replica) View(now time.Duration, v *View) {
+	if !r.Ready() {
+		*v = View{Seat: unit.NoSeat}
+		return
+	}
+	*v = View{
+		Moment: r.Moment(now), Seat: r.welcome.Seat, Sprites: v.Sprites[:0],
+		Global: r.stream.global, Avatar: r.predictor.avatar(), Controls: r.controls, Scene: v.Scene,
+	}
+	moment := r.SpriteMoment(now)
+	for _, e := range r.entities.roster {
+		if e.track.count == 0 {
+			continue
+		}
+		v.Sprites = append(v.Sprites, e.Sprite)
+		s := &v.Sprites[len(v.Sprites)-1]
+		own := v.Own == 0 && r.schema.IsAvatar(v.Seat, e.ID, &e.Fields)
+		if own {
+			v.Own = e.ID
+		}
+		if own && r.settings.Prediction {
+			s.Pos, s.Angle = r.predictor.at(r.InputMoment(now), r.controls)
+			s.Pos = s.Pos.Add(r.animation.avatarEase)
+		} else {
+			s.Pos, s.Angle = r.place(e, moment)
+		}
+	}
+	if r.hooks.View != nil {
+		r.hooks.View(now, v)
+	}
+}
