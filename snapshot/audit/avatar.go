@@ -17,6 +17,7 @@ type OwnAvatar struct {
 	judged    bool // in the last picture
 	confirmed unit.Tick
 	issued    unit.Tick // the furthest that its inputs can have got before its clock last stepped back
+	wokeAt    unit.Moment
 	off       float64
 	stride    float64 // the longest step that it is known to take, in pixels
 }
@@ -45,9 +46,13 @@ func (c *Checker) checkAvatar() {
 	}
 	state, confirmed := &c.Avatar, c.Delivery.Avatar
 	was := *state
-	*state = OwnAvatar{confirmed: confirmed, Earlier: was.confirmed, issued: was.issued, stride: was.stride}
+	*state = OwnAvatar{confirmed: confirmed, Earlier: was.confirmed, issued: was.issued, stride: was.stride, wokeAt: was.wokeAt}
 	tick := Floor(c.View.Moment)
-	woke := !c.Before.Judged || c.View.Moment > c.Before.Moment+2
+	// After a stall or a step of the clock, prediction catches up when the next input is made.
+	if !c.Before.Judged || c.View.Moment > c.Before.Moment+2 {
+		state.wokeAt = c.View.Moment
+	}
+	woke := c.View.Moment >= state.wokeAt && c.View.Moment < state.wokeAt+1
 	first, last, known := c.predictedTicks(woke)
 	if !known || c.own == nil {
 		return
@@ -65,7 +70,8 @@ func (c *Checker) checkAvatar() {
 	state.off = sprite.Pos.Sub(place).Len()
 	state.Steady = !woke && confirmed < tick && tick+1 < c.furthestPredicted()
 	allowed := was.off*c.faded(snapshot.AvatarEase) + 2*rounding
-	if !was.Steady || !state.Steady {
+	heldBetween := tick+1 >= was.confirmed+c.Settings.PredictionReach()
+	if !was.Steady || !state.Steady || heldBetween {
 		allowed += c.stride(was.confirmed, last) * float64(confirmed-was.confirmed+2)
 	}
 	if was.judged && !(state.off <= allowed) {
