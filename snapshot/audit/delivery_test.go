@@ -4,33 +4,33 @@ import (
 	"testing"
 
 	"ghostfire/snapshot"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 func TestWhatAClientMustKnowFollowsFromWhatArrived(t *testing.T) {
 	for name, c := range map[string]struct {
 		profile          string
-		arrived          []world.Tick
-		repeated, motion world.Tick
+		arrived          []unit.Tick
+		repeated, motion unit.Tick
 	}{
-		"too few in a row":       {"predictive", []world.Tick{90, 91, 92, 93}, 0, 93},
-		"five in a row":          {"predictive", []world.Tick{90, 91, 92, 93, 94}, 90, 94},
-		"a loss among them":      {"predictive", []world.Tick{90, 91, 92, 93, 94, 96, 97, 98, 99}, 90, 99},
-		"the gap is filled late": {"predictive", []world.Tick{90, 91, 93, 94, 95, 92}, 91, 95},
-		"one at 10 Hz":           {"naive", []world.Tick{95}, 91, 95},
-		"the far rate":           {"buffered", []world.Tick{90, 93, 96}, 92, 0},
-		"the far rate's turn":    {"buffered", []world.Tick{90, 93, 96, 99}, 95, 88},
+		"too few in a row":       {"predictive", []unit.Tick{90, 91, 92, 93}, 0, 93},
+		"five in a row":          {"predictive", []unit.Tick{90, 91, 92, 93, 94}, 90, 94},
+		"a loss among them":      {"predictive", []unit.Tick{90, 91, 92, 93, 94, 96, 97, 98, 99}, 90, 99},
+		"the gap is filled late": {"predictive", []unit.Tick{90, 91, 93, 94, 95, 92}, 91, 95},
+		"one at 10 Hz":           {"naive", []unit.Tick{95}, 91, 95},
+		"the far rate":           {"buffered", []unit.Tick{90, 93, 96}, 92, 0},
+		"the far rate's turn":    {"buffered", []unit.Tick{90, 93, 96, 99}, 95, 88},
 	} {
-		settings, err := snapshot.Profile(c.profile)
+		settings, err := snapshot.Profile(c.profile, 45)
 		if err != nil {
 			t.Fatal(err)
 		}
 		d := newDelivery(&settings, 0)
 		for _, tick := range c.arrived {
-			d.take(&Arrivals{Events: []world.Tick{tick}, Motion: []world.Tick{tick}})
+			d.take(&Arrivals{Events: []unit.Tick{tick}, Motion: []unit.Tick{tick}})
 		}
-		if d.repeated != c.repeated || d.motion != c.motion {
-			t.Errorf("%s: health as of tick %d and motion of %d, want %d and %d", name, d.repeated, d.motion, c.repeated, c.motion)
+		if d.Repeated != c.repeated || d.motion != c.motion {
+			t.Errorf("%s: health as of tick %d and motion of %d, want %d and %d", name, d.Repeated, d.motion, c.repeated, c.motion)
 		}
 	}
 }
@@ -59,7 +59,7 @@ func TestAnUpdateHasArrivedOnlyWithAllOfItsDatagrams(t *testing.T) {
 
 func TestAFindingIsOneUntilItHasStayedAway(t *testing.T) {
 	var d Docket
-	file := func(tick world.Tick) (*Finding, bool) {
+	file := func(tick unit.Tick) (*Finding, bool) {
 		f := &Finding{Tick: tick, Thing: Thing{Entity: 5}, Field: "shield"}
 		isNew := d.File(f)
 		d.Pass(tick, "")

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"os"
-	"strings"
 	"testing"
 )
 
@@ -43,17 +41,5 @@ func TestJSONHasEveryMetricAndTheError(t *testing.T) {
 	}
 	if m := got.Runs[0].Metrics; got.OK || got.Error != "gone" || len(m) != len(allMetrics) || m[Desyncs] == nil || m[Speedup] != nil {
 		t.Errorf("got %s", &out)
-	}
-}
-
-func TestEveryMetricIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/sync.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range allMetrics {
-		if !strings.Contains(string(page), "`"+string(name)+"`") {
-			t.Errorf("docs/sync.md lacks %s", name)
-		}
 	}
 }

@@ -3,21 +3,22 @@ package truth
 import (
 	"testing"
 
-	"ghostfire/world"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/unit"
 )
 
 func TestAHistoryKeepsLivesAndForgetsOldOnes(t *testing.T) {
-	var h History
+	h := NewHistory(&snapshot.Schema{Game: snapshot.Game{Seats: 2, Avatar: snapshot.Avatar[int, int]{}}})
 	const gone, back = 10, 20
-	for tick := world.Tick(1); tick <= 3*Length; tick++ {
-		f := world.Frame{Tick: tick}
+	for tick := unit.Tick(1); tick <= 3*Length; tick++ {
+		f := snapshot.Frame{Tick: tick, Avatars: []any{0, 0}}
 		if tick < gone || tick >= back {
-			f.Entities = []world.Entity{{ID: 7, Pos: world.Vec{X: world.Length(tick) * world.Px}, Health: int32(100 - tick/100)}}
+			f.Entities = []snapshot.Entity{{ID: 7, Pos: unit.Point{X: float64(tick)}, Health: int32(100 - tick/100)}}
 		}
 		if tick == gone {
-			f.Kills = []world.EntityID{7}
+			f.Kills = []unit.EntityID{7}
 		}
-		h.Add(&f, [world.Seats]bool{tick != 30, true})
+		h.Add(&f, []bool{tick != 30, true})
 		if tick != 40 {
 			continue
 		}
@@ -26,7 +27,7 @@ func TestAHistoryKeepsLivesAndForgetsOldOnes(t *testing.T) {
 			t.Errorf("the two lives are %+v and %+v", first, life)
 		}
 		if h.Foreseeable(0, 29, 35) || !h.Foreseeable(0, 30, 35) || !h.Foreseeable(1, 29, 35) {
-			t.Error("one late input makes only its own ship and its own tick a surprise")
+			t.Error("one late input makes only its own avatar and its own tick a surprise")
 		}
 	}
 	life := h.Life(7)
@@ -38,23 +39,5 @@ func TestAHistoryKeepsLivesAndForgetsOldOnes(t *testing.T) {
 	}
 	if _, had := life.Health.Had(88, 1300, 1400); had {
 		t.Error("a value from before the first tick asked for counts")
-	}
-}
-
-func TestABulletThatLeavesTheArenaIsNotRemoved(t *testing.T) {
-	var h History
-	fan := world.Volley{ID: 1, Pattern: world.Fan, Seat: world.NoSeat, Fired: 5, Origin: world.Vec{X: world.ArenaWidth - 30*world.Px, Y: 300 * world.Px}}
-	for tick := world.Tick(1); tick <= 20; tick++ {
-		switch tick {
-		case 8:
-			fan.Gone = 1
-		case 19:
-			fan.Gone = fan.Pattern.All()
-		}
-		h.Add(&world.Frame{Tick: tick, Volleys: []world.Volley{fan}}, [world.Seats]bool{})
-	}
-	// It flies 150 px a second, so the middle one takes 9 ticks over 30 px.
-	if b := h.Volley(1).Bullets; b[0].Removed != 8 || b[1].Removed != Never || b[1].Leaves < 14 || b[1].Leaves > 14.1 {
-		t.Errorf("got %+v", b)
 	}
 }

@@ -6,16 +6,22 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/report"
 )
 
+// schema has only what the dice look at.
+var schema = &snapshot.Schema{Game: snapshot.Game{
+	TickRate: 45, Seats: 2, Scenarios: []snapshot.Scenario{{Name: "plain"}, {Name: "crowd", Counted: true}},
+}}
+
 func TestSeedsDrawEveryKindOfFaultAndEndThemBeforeTheCalm(t *testing.T) {
 	kinds := map[fault.Kind]bool{}
 	for seed := range uint64(500) {
-		c := NewDice(seed, Given{}).Draw()
-		if !slices.Equal(c.Args(), NewDice(seed, Given{}).Draw().Args()) || c.Faults.End() > c.Duration-RecoveryLimit {
+		c := NewDice(seed, Given{Schema: schema}).Draw()
+		if !slices.Equal(c.Args(), NewDice(seed, Given{Schema: schema}).Draw().Args()) || c.Faults.End() > c.Duration-RecoveryLimit {
 			t.Fatalf("seed %d: %v", seed, c.Args())
 		}
 		for _, f := range c.Faults {
@@ -32,7 +38,7 @@ func TestSeedsDrawEveryKindOfFaultAndEndThemBeforeTheCalm(t *testing.T) {
 }
 
 func TestWhatIsGivenIsNotDrawn(t *testing.T) {
-	given := Given{Sync: true, Settings: true, Link: true, Scenario: true, Watch: true, Clients: 2, Duration: time.Minute}
+	given := Given{Schema: schema, Sync: true, Settings: true, Link: true, Scenario: true, Watch: true, Clients: 2, Duration: time.Minute}
 	for seed := range uint64(100) {
 		for _, arg := range NewDice(seed, given).Draw().Args() {
 			if strings.HasPrefix(arg, "--") && arg != "--fault" && arg != "--require" || strings.HasPrefix(arg, "link") {

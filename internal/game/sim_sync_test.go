@@ -1,14 +1,16 @@
-package sim_test
+package game_test
 
 import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"ghostfire/internal/game"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/client"
@@ -21,14 +23,14 @@ import (
 func (r *rig) requirePicture(p *sim.Player) {
 	r.t.Helper()
 	near := 0
-	for _, s := range p.View.Sprites {
+	for _, s := range shown(p).Sprites {
 		if e := world.Find(r.frame.Entities, s.ID); e != nil && e.Kind == s.Kind && e.Pos.Point().Sub(s.Pos).Len() < 60 {
 			near++
 		}
 	}
 	// What has come or gone within the last trip may differ.
-	if all := len(r.frame.Entities); near < all-2-all/10 || len(p.View.Sprites) > all+2+all/10 {
-		r.t.Errorf("%d of the host's %d entities are drawn in place, among %d", near, all, len(p.View.Sprites))
+	if all := len(r.frame.Entities); near < all-2-all/10 || len(shown(p).Sprites) > all+2+all/10 {
+		r.t.Errorf("%d of the host's %d entities are drawn in place, among %d", near, all, len(shown(p).Sprites))
 	}
 }
 
@@ -46,7 +48,7 @@ func TestJoiningAtAnyTimeMatchesAndMovesAtOnce(t *testing.T) {
 			}
 			late := r.join("late", true)
 			boss := func() world.Sprite {
-				return late.View.Sprites[slices.IndexFunc(late.View.Sprites, func(s world.Sprite) bool { return s.Kind == world.KindBoss })]
+				return shown(late).Sprites[slices.IndexFunc(shown(late).Sprites, func(s world.Sprite) bool { return s.Kind == world.KindBoss })]
 			}
 			first, truth := boss(), *world.Find(r.frame.Entities, boss().ID)
 			if first.Phase != truth.Phase || math.Abs(float64(first.Health-truth.Health)) > 100 {
@@ -71,7 +73,7 @@ func TestEveryWayOfComingAndGoingConverges(t *testing.T) {
 		if !ok {
 			return
 		}
-		f := stepped.Frame
+		f := game.Truth(stepped.Frame)
 		hasBoss := slices.ContainsFunc(f.Entities, func(e world.Entity) bool { return e.Kind == world.KindBoss })
 		for _, e := range f.Entities {
 			if world.Find(before, e.ID) == nil {
@@ -112,29 +114,30 @@ func TestUnderReorderingHealthNeverRisesAndNothingPlaysTwice(t *testing.T) {
 		var progress [world.Seats]float64
 		r.onHost = func(_ *host.Who, event snapshot.Event) {
 			if stepped, ok := event.(*snapshot.Stepped); ok {
-				fired += len(stepped.Frame.Lasers)
+				fired += len(game.Truth(stepped.Frame).Lasers)
 			}
 		}
-		r.onClient = func(_ string, event snapshot.Event) {
+		r.onClient = func(_ client.Who, event snapshot.Event) {
 			drawn, ok := event.(*snapshot.Drawn)
 			if !ok {
 				return
 			}
-			for _, s := range drawn.View.Sprites {
+			view := game.Picture(drawn.View)
+			for _, s := range view.Sprites {
 				if before, seen := health[s.ID]; seen && s.Health > before && s.Kind != world.KindShip {
 					t.Fatalf("%s: the health of %d rose from %d to %d", profile, s.ID, before, s.Health)
 				}
 				health[s.ID] = s.Health
 			}
 			now := [world.Seats]float64{2, 2}
-			for _, laser := range drawn.View.Lasers {
+			for _, laser := range view.Lasers {
 				if now[laser.Seat] = laser.Progress; laser.Progress < progress[laser.Seat] {
 					played++
 				}
 			}
 			progress = now
-			for i, a := range drawn.View.Bullets {
-				for _, b := range drawn.View.Bullets[:i] {
+			for i, a := range view.Bullets {
+				for _, b := range view.Bullets[:i] {
 					if a.Volley == 0 && b.Seat == a.Seat && b.Step == a.Step && b.Pos.Sub(a.Pos).Len() < 40 {
 						t.Fatalf("%s: a ghost doubles the shot %d", profile, b.Volley)
 					}
@@ -154,15 +157,15 @@ func TestACooldownDoesNotFlickerAndOwnShotsShowAtOnce(t *testing.T) {
 	r := newRig(t, config("predictive", "bad", world.BossFight))
 	p := r.join("a", false)
 	r.Run(2 * time.Second)
-	p.Steer(world.Intent{Burst: true, Laser: true})
+	game.Steer(p.Client, world.Intent{Burst: true, Laser: true})
 	r.Run(40 * time.Millisecond)
-	if !slices.ContainsFunc(p.View.Bullets, func(b world.Bullet) bool { return b.Pattern == world.Burst && b.Seat == p.View.Seat }) ||
-		!slices.ContainsFunc(p.View.Lasers, func(l world.LaserTrail) bool { return l.Seat == p.View.Seat }) {
+	if !slices.ContainsFunc(shown(p).Bullets, func(b world.Bullet) bool { return b.Pattern == world.Burst && b.Seat == shown(p).Seat }) ||
+		!slices.ContainsFunc(shown(p).Lasers, func(l world.LaserTrail) bool { return l.Seat == shown(p).Seat }) {
 		t.Error("the burst and the laser are not on screen 40 ms after the key")
 	}
 	for range 100 {
-		if p.View.Ship.BurstWait < world.BurstCooldown-2*world.Second || p.View.Ship.LaserWait < world.LaserCooldown-2*world.Second {
-			t.Fatalf("a cooldown fell back: %+v", p.View.Ship)
+		if shown(p).Ship.BurstWait < world.BurstCooldown-2*world.Second || shown(p).Ship.LaserWait < world.LaserCooldown-2*world.Second {
+			t.Fatalf("a cooldown fell back: %+v", shown(p).Ship)
 		}
 		r.Run(16 * time.Millisecond)
 	}
@@ -188,13 +191,13 @@ func TestAStoppedShipEndsUpExactlyWhereTheHostHasIt(t *testing.T) {
 		mover, partner := r.join("mover", false), r.join("partner", false)
 		r.Run(2 * time.Second)
 		start := r.frame.Ships[0].Pos
-		mover.Steer(world.Intent{Move: world.UpLeft})
+		game.Steer(mover.Client, world.Intent{Move: world.UpLeft})
 		r.Run(777 * time.Millisecond)
-		mover.Steer(world.Intent{})
+		game.Steer(mover.Client, world.Intent{})
 		r.Run(4 * time.Second)
 		truth := r.frame.Ships[0].Pos
 		// Motion travels in tenths of a pixel.
-		if off := partner.View.ShipSprite(0).Pos.Sub(truth.Point()); truth == start || math.Abs(off.X) > 0.0501 || math.Abs(off.Y) > 0.0501 {
+		if off := shown(partner).ShipSprite(0).Pos.Sub(truth.Point()); truth == start || math.Abs(off.X) > 0.0501 || math.Abs(off.Y) > 0.0501 {
 			t.Errorf("%s: the partner draws it %v off", profile, off)
 		}
 	}
@@ -209,7 +212,7 @@ func TestAnEntityThatRestsWhileEveryCounterWrapsStillMoves(t *testing.T) {
 	}
 	x := watching("predictive", "bad", []byte(csv))
 	var last world.Point
-	x.Client = func(_ string, event snapshot.Event) {
+	x.Client = func(_ client.Who, event snapshot.Event) {
 		if drawn, ok := event.(*snapshot.Drawn); ok {
 			last = drawn.View.Sprites[0].Pos
 		}
@@ -231,18 +234,18 @@ func TestAClientSuspendedBeyondTheHistoryResyncsAndDoesNotOvershoot(t *testing.T
 			opened++
 		}
 	}
-	p.Steer(world.Intent{Move: world.Right})
+	game.Steer(p.Client, world.Intent{Move: world.Right})
 	r.Run(200 * time.Millisecond)
 	p.Stall(10 * time.Second)
 	r.Run(10 * time.Second)
 	parkedAt := r.frame.Ships[0].Pos.Point()
-	p.Steer(world.Intent{})
+	game.Steer(p.Client, world.Intent{})
 	for range 200 {
-		if r.Run(10 * time.Millisecond); p.View.ShipSprite(0).Pos.X > parkedAt.X+12 {
-			t.Fatalf("the ship is drawn at %v, past the host's %v", p.View.ShipSprite(0).Pos, parkedAt)
+		if r.Run(10 * time.Millisecond); shown(p).ShipSprite(0).Pos.X > parkedAt.X+12 {
+			t.Fatalf("the ship is drawn at %v, past the host's %v", shown(p).ShipSprite(0).Pos, parkedAt)
 		}
 	}
-	p.Steer(world.Intent{Move: world.Up})
+	game.Steer(p.Client, world.Intent{Move: world.Up})
 	r.Run(time.Second)
 	if flown := parkedAt.Y - r.frame.Ships[0].Pos.Y.Pixels(); opened != 1 || flown < 200 || flown > 260 {
 		t.Errorf("%d snapshots; a second of flying went %.0f px", opened, flown)
@@ -256,10 +259,10 @@ func TestTheGameGoesOnWhenTheHostingPlayerIsDown(t *testing.T) {
 	r.join("host", false)
 	guest := r.join("guest", true)
 	r.await(10*time.Minute, "the idle ship to go down", func() bool { return r.frame.Entities[0].Status == world.Downed })
-	downAt := guest.View.Moment
+	downAt := shown(guest).Moment
 	r.Run(500 * time.Millisecond)
-	if guest.View.Moment < downAt+20 || !guest.View.Ship.Flying || guest.View.Round.State != world.Playing {
-		t.Errorf("the guest went from moment %v to %v, round %+v", downAt, guest.View.Moment, guest.View.Round)
+	if shown(guest).Moment < downAt+20 || !shown(guest).Ship.Flying || shown(guest).Round.State != world.Playing {
+		t.Errorf("the guest went from moment %v to %v, round %+v", downAt, shown(guest).Moment, shown(guest).Round)
 	}
 }
 
@@ -277,9 +280,9 @@ func TestASuspendedHostRunsNoPlayUnseen(t *testing.T) {
 		}
 		r.Run(3 * time.Second)
 		start := r.frame.Ships[0].Pos
-		p.Steer(world.Intent{Move: world.Up})
+		game.Steer(p.Client, world.Intent{Move: world.Up})
 		r.Run(200 * time.Millisecond)
-		if lead := p.View.Moment - world.Moment(r.frame.Tick); p.Err() != nil || r.frame.Ships[0].Pos == start || lead < 2 || lead > 7 {
+		if lead := shown(p).Moment - world.Moment(r.frame.Tick); p.Err() != nil || r.frame.Ships[0].Pos == start || lead < 2 || lead > 7 {
 			t.Errorf("%v: afterwards the lead is %.1f ticks, the ship at %v, the error %v", length, lead, r.frame.Ships[0].Pos, p.Err())
 		}
 		r.requireInStep()
@@ -290,12 +293,12 @@ func TestAPartnerIsToldAtOnceOfAQuit(t *testing.T) {
 	r := newRig(t, config("predictive", "delay 20ms", world.Campaign))
 	stays, quits := r.join("stays", true), r.join("quits", true)
 	r.Run(time.Second)
-	if pilot := stays.View.Round.Pilots[1]; pilot.Name != "quits" {
+	if pilot := shown(stays).Round.Pilots[1]; pilot.Name != "quits" {
 		t.Fatalf("the partner is %+v", pilot)
 	}
 	quits.Leave(true)
-	if r.Run(100 * time.Millisecond); stays.View.Round.Pilots[1].Presence != world.Vacant {
-		t.Errorf("100 ms on, the partner is %+v", stays.View.Round.Pilots[1])
+	if r.Run(100 * time.Millisecond); shown(stays).Round.Pilots[1].Presence != world.Vacant {
+		t.Errorf("100 ms on, the partner is %+v", shown(stays).Round.Pilots[1])
 	}
 }
 
@@ -325,7 +328,7 @@ func TestAClientThatStopsAckingCostsTheOtherNothing(t *testing.T) {
 func TestOnANarrowLinkUpdatesGetThinnerNotOlder(t *testing.T) {
 	for _, profile := range []string{"classic", "predictive"} {
 		x := experiment(profile, "delay 50ms rate 128kbit", world.Swarm)
-		x.Game.Entities = 500
+		x.Setup.Entities = 500
 		crowded := settled(t, x)
 		require(t, crowded.run, "down_bytes_per_s<16000", "shield_updates>60", "missing_entities_percent<1")
 		tour := settled(t, experiment(profile, "delay 50ms rate 48kbit", world.Tour))
@@ -342,18 +345,18 @@ func TestASeatOutlivesItsConnection(t *testing.T) {
 		r := newRig(t, config("predictive", "4g", world.Swarm))
 		p := r.join("a", true)
 		r.Run(5 * time.Second)
-		ship := p.View.ShipSprite(0).ID
+		ship := shown(p).ShipSprite(0).ID
 		p.Cut(outage)
 		r.Run(outage - time.Millisecond)
 		if p.Silence(p.Now()) == 0 || r.frame.Entities[0].Status != world.Parked {
 			t.Errorf("%v: the client is silent for %v, the ship %+v", outage, p.Silence(p.Now()), r.frame.Entities[0])
 		}
 		r.await(2*time.Second, "play to resume", func() bool {
-			return p.Silence(p.Now()) == 0 && r.frame.Ships[0].Flying && p.View.Ship.Flying && p.Replica().Network().NewestTick > r.frame.Tick-9
+			return p.Silence(p.Now()) == 0 && r.frame.Ships[0].Flying && shown(p).Ship.Flying && p.Replica().Network().NewestTick > r.frame.Tick-9
 		})
 		r.Run(3 * time.Second)
-		if score := p.View.Round.Scores[0]; p.View.ShipSprite(p.View.Seat).ID != ship || score == 0 || score > r.frame.Round.Scores[0] {
-			t.Errorf("%v: back in seat %d with %d points", outage, p.View.Seat, score)
+		if score := shown(p).Round.Scores[0]; shown(p).ShipSprite(shown(p).Seat).ID != ship || score == 0 || score > r.frame.Round.Scores[0] {
+			t.Errorf("%v: back in seat %d with %d points", outage, shown(p).Seat, score)
 		}
 		r.requireInStep()
 	}
@@ -369,8 +372,8 @@ func TestANewProcessTakesItsSeatBeforeTheHostNoticesAndAStrangerCannot(t *testin
 	stranger := r.Join(admission.Hello{Name: "stranger"}, true)
 	again := r.join("b", true)
 	r.Run(time.Second)
-	if again.View.Seat != 1 || again.View.Round.Scores[1] == 0 || stranger.Err() == nil || !strings.Contains(stranger.Err().Error(), "full") {
-		t.Errorf("back in seat %d with %v; the stranger had %v", again.View.Seat, again.View.Round.Scores, stranger.Err())
+	if shown(again).Seat != 1 || shown(again).Round.Scores[1] == 0 || stranger.Err() == nil || !strings.Contains(stranger.Err().Error(), "full") {
+		t.Errorf("back in seat %d with %v; the stranger had %v", shown(again).Seat, shown(again).Round.Scores, stranger.Err())
 	}
 }
 
@@ -388,5 +391,48 @@ func TestALostHostIsNamed(t *testing.T) {
 	}
 	if r.Run(2 * time.Second); !errors.Is(p.Err(), client.ErrHostLost) {
 		t.Errorf("after the timeout: %v", p.Err())
+	}
+}
+
+// The general checker reads only the engine's sprites, so those that are drawn must be the same.
+func TestTheShootersSpritesAreTheEngines(t *testing.T) {
+	for _, profile := range snapshot.Profiles() {
+		x := experiment(profile, "4g", world.Tour)
+		x.Watchers, x.Duration = 1, 8*time.Second
+		compared := 0
+		x.Client = func(who client.Who, event snapshot.Event) {
+			drawn, ok := event.(*snapshot.Drawn)
+			if !ok {
+				return
+			}
+			engine, view := drawn.View, game.Picture(drawn.View)
+			if len(view.Sprites) != len(engine.Sprites) || view.Moment != engine.Moment || view.Seat != engine.Seat || view.Round != engine.Global {
+				t.Fatalf("%s: %s draws %+v, and its engine has %+v", profile, who.Name, view, engine)
+			}
+			for i, s := range view.Sprites {
+				got := snapshot.Entity{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: game.FieldsOf(&s.Traits)}
+				if want := engine.Sprites[i]; got != want.Entity || s.Sampled != want.Sampled {
+					t.Fatalf("%s: %s draws %+v, and its engine has %+v", profile, who.Name, s, want)
+				}
+				compared++
+			}
+		}
+		carryOut(t, x)
+		if compared == 0 {
+			t.Errorf("%s: nothing was drawn", profile)
+		}
+	}
+}
+
+// A trait that both conversions forgot would pass the test above, and the audit.
+func TestEveryTraitSurvivesTheEnginesFields(t *testing.T) {
+	var traits world.Traits
+	value := reflect.ValueOf(&traits).Elem()
+	for i := range value.NumField() {
+		value.Field(i).SetInt(int64(i + 1))
+	}
+	fields := game.FieldsOf(&traits)
+	if got := game.TraitsOf(&fields); got != traits {
+		t.Errorf("got %#v, want %#v", got, traits)
 	}
 }

@@ -1,4 +1,4 @@
-package sim_test
+package game_test
 
 import (
 	"fmt"
@@ -15,7 +15,7 @@ func BenchmarkSpeedup(b *testing.B) {
 	for _, entities := range []int{50, 500, 5000} {
 		b.Run(fmt.Sprint("entities=", entities), func(b *testing.B) {
 			x := experiment("predictive", "4g", world.Swarm)
-			x.Game.Entities, x.Duration = entities, max(5*time.Second, 3000*time.Second/time.Duration(entities))
+			x.Setup.Entities, x.Duration = entities, max(5*time.Second, 3000*time.Second/time.Duration(entities))
 			var run *report.Run
 			for b.Loop() {
 				run = carryOut(b, x)

@@ -1,14 +1,18 @@
-package sim_test
+package game_test
 
 import (
 	"bytes"
 	"testing"
 	"time"
 
+	"ghostfire/internal/game"
+	"ghostfire/internal/game/check"
 	"ghostfire/internal/lab/trace"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/audit"
+	"ghostfire/snapshot/audit/truth"
+	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/report"
 	"ghostfire/snapshot/sim"
@@ -26,19 +30,22 @@ func must[T any](value T, err error) T {
 func config(profile, words string, scenario world.Scenario) sim.Config {
 	spec := must(link.Parse(words))
 	return sim.Config{
-		Game: world.Config{Scenario: scenario, Entities: 50, Seed: 1}, Settings: must(snapshot.Profile(profile)), Down: spec, Up: spec,
+		Schema: game.Schema, Setup: snapshot.Setup{Scenario: scenario.String(), Entities: 50, Seed: 1},
+		Settings: must(game.Schema.Profile(profile)), Down: spec, Up: spec,
 	}
 }
 
 func experiment(profile, words string, scenario world.Scenario) sim.Experiment {
-	return sim.Experiment{Config: config(profile, words, scenario), Players: 2, Duration: 20 * time.Second}
+	return sim.Experiment{Config: config(profile, words, scenario), Players: 2, Duration: 20 * time.Second, NewExtension: check.NewExtension}
 }
 
 // watching is an experiment in which one watcher receives a trace.
 func watching(profile, words string, csv []byte) sim.Experiment {
 	motion := must(trace.Read(bytes.NewReader(csv), trace.Options{}))
 	x := experiment(profile, words, world.Swarm)
-	x.NewSource, x.Players, x.Watchers, x.Duration = func() host.Source { return motion.Play() }, 0, 1, motion.Duration()
+	x.Schema = game.With(func(snapshot.Room) game.World { return motion.Play() })
+	x.Players, x.Watchers = 0, 1
+	x.Duration, x.FromFirstClient = motion.Duration(), true
 	return x
 }
 
@@ -70,36 +77,37 @@ type rig struct {
 	auditor     *audit.Auditor
 	audits      map[string]*audit.Client
 	onHost      func(*host.Who, snapshot.Event)
-	onClient    func(string, snapshot.Event)
+	onClient    func(client.Who, snapshot.Event)
 	beforeAudit func(snapshot.Event)
 	requests    int
 }
 
 func newRig(t *testing.T, config sim.Config) *rig {
 	r := &rig{t: t, audits: map[string]*audit.Client{}}
-	r.auditor = audit.New(func() time.Duration { return r.Now() }, func(*audit.Finding) {})
+	newRules := func(history *truth.History) audit.Rules { return check.NewRoom(history) }
+	r.auditor = audit.New(config.Schema, newRules, func() time.Duration { return r.Now() }, nil)
 	config.Host = func(who *host.Who, event snapshot.Event) {
 		if stepped, ok := event.(*snapshot.Stepped); ok {
-			r.frame = stepped.Frame
+			r.frame = game.Truth(stepped.Frame)
 		}
 		r.auditor.Host(who, event)
 		if r.onHost != nil {
 			r.onHost(who, event)
 		}
 	}
-	config.Client = func(name string, event snapshot.Event) {
+	config.Client = func(who client.Who, event snapshot.Event) {
 		if _, ok := event.(*snapshot.Requested); ok {
 			r.requests++
 		}
 		if r.beforeAudit != nil {
 			r.beforeAudit(event)
 		}
-		r.audits[name].Take(event)
+		r.audits[who.Name].Take(event)
 		if r.onClient != nil {
-			r.onClient(name, event)
+			r.onClient(who, event)
 		}
 	}
-	r.Sim = sim.New(config)
+	r.Sim = must(sim.New(config))
 	return r
 }
 
@@ -111,6 +119,9 @@ func (r *rig) join(name string, bot bool) *sim.Player {
 	r.await(10*time.Second, name+" to get in", func() bool { return len(p.View.Sprites) > 0 })
 	return p
 }
+
+// shown returns a player's last frame.
+func shown(p *sim.Player) *world.View { return game.Picture(&p.View) }
 
 func (r *rig) await(limit time.Duration, what string, done func() bool) {
 	r.t.Helper()
@@ -125,7 +136,7 @@ func (r *rig) await(limit time.Duration, what string, done func() bool) {
 func (r *rig) requireInStep() {
 	r.t.Helper()
 	for _, finding := range r.auditor.Finish().Findings {
-		r.t.Error(finding.Explain())
+		r.t.Error(finding.Explain(world.Clock))
 	}
 	if r.requests > 0 {
 		r.t.Errorf("%d snapshot requests", r.requests)

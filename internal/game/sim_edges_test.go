@@ -1,4 +1,4 @@
-package sim_test
+package game_test
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/internal/game"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/fault"
@@ -19,7 +20,7 @@ import (
 
 func TestTheAuditorNamesAMisreadSampleHoweverManyAreInFlight(t *testing.T) {
 	x := experiment("classic", "delay 300ms", world.Swarm)
-	x.Game.Entities, x.Players, x.Duration = 1000, 1, 2500*time.Millisecond
+	x.Setup.Entities, x.Players, x.Duration = 1000, 1, 2500*time.Millisecond
 	require(t, carryOut(t, x), "desyncs==0")
 
 	var planted world.EntityID
@@ -54,7 +55,7 @@ func settled(t *testing.T, x sim.Experiment) (s steadyState) {
 			present = e.Frame.Tick + 1
 		}
 	}
-	x.Client = func(_ string, event snapshot.Event) {
+	x.Client = func(_ client.Who, event snapshot.Event) {
 		switch e := event.(type) {
 		case *snapshot.Drawn:
 			if network := e.Replica.Network(); world.Clock.Time(present) > learning {
@@ -140,7 +141,7 @@ func judged(t *testing.T, x sim.Experiment, faults ...string) *report.Run {
 func TestWhatArrivesAsAClientWakesWaitsItsTurn(t *testing.T) {
 	for seed := range uint64(10) {
 		x := experiment("mobile", "delay 400ms", world.Tour)
-		x.Game.Seed, x.Duration = seed, 12*time.Second
+		x.Setup.Seed, x.Duration = seed, 12*time.Second
 		judged(t, x, "stall@7s+2800ms")
 	}
 }
@@ -153,13 +154,13 @@ func TestAShortStallDoesNotEndALongOne(t *testing.T) {
 
 func TestAStallWithinAnOutageLosesNoSeat(t *testing.T) {
 	x := experiment("mobile", "delay 1ms", world.Swarm)
-	x.Game.Seed, x.Players, x.Duration = 9759, 1, 30*time.Second
+	x.Setup.Seed, x.Players, x.Duration = 9759, 1, 30*time.Second
 	require(t, judged(t, x, "outage@10s+2800ms", "stall@11s+6000ms", "stall@15s+6000ms"), "recovery_ms<1000")
 }
 
 func TestDuplicatesOnANarrowLinkLeaveNoQueueStanding(t *testing.T) {
 	x := experiment("classic", "delay 200ms duplicate 50% rate 64kbit", world.Tour)
-	x.Game.Seed, x.Duration = 5776, 40*time.Second
+	x.Setup.Seed, x.Duration = 5776, 40*time.Second
 	require(t, judged(t, x), "rtt_ms<600")
 }
 
@@ -190,13 +191,13 @@ func TestEveryFaultIsRecoveredFrom(t *testing.T) {
 	}
 }
 
-// source is a game that a test changes after each step.
-type source struct {
+// changedGame is a game that a test changes after each step.
+type changedGame struct {
 	*world.Game
 	change func(*world.Frame)
 }
 
-func (s source) Step(inputs [world.Seats]world.Input) {
+func (s changedGame) Step(inputs [world.Seats]world.Input) {
 	s.Game.Step(inputs)
 	s.change(s.Frame())
 }
@@ -204,7 +205,10 @@ func (s source) Step(inputs [world.Seats]world.Input) {
 func changed(change func(*world.Frame)) sim.Experiment {
 	x := experiment("predictive", "lan", world.Swarm)
 	x.Duration = 3 * time.Second
-	x.NewSource = func() host.Source { return source{world.NewGame(x.Game, 0), change} }
+	x.Schema = game.With(func(room snapshot.Room) game.World {
+		config := world.Config{Scenario: world.Swarm, Entities: room.Entities, Seed: room.Seed}
+		return changedGame{world.NewGame(config, room.Tick), change}
+	})
 	return x
 }
 
@@ -231,7 +235,7 @@ func TestTwoRunsThatDifferAreToldApartOnTheirFirstTick(t *testing.T) {
 	if failed := carryOut(t, x).Failed(); len(failed) != 1 || !strings.Contains(failed[0].Advice, "differ on tick 70, in the host's world") {
 		t.Errorf("got %+v", failed)
 	}
-	x.NewSource = nil
+	x.Schema = game.Schema
 	require(t, judged(t, x), "divergences==0")
 }
 
@@ -244,10 +248,10 @@ func TestAPanicIsAFailedRun(t *testing.T) {
 
 func TestWhatChaosHasFound(t *testing.T) {
 	stale := experiment("predictive", "lan", world.Tour)
-	stale.Game.Seed, stale.Players = 4684, 1
+	stale.Setup.Seed, stale.Players = 4684, 1
 	judged(t, stale, "host-stall@1.12s+1.92s", "link@1.57s+2.28s=delay 100ms 99ms duplicate 5% rate 24kbit", "host-restart@2.29s")
 
 	drifting := experiment("predictive", "delay 40ms", world.Swarm)
-	drifting.Game.Seed, drifting.Players = 6259, 1
+	drifting.Setup.Seed, drifting.Players = 6259, 1
 	judged(t, drifting, "drift@0s+4s=-1000ppm", "stall@260ms+2.74s")
 }

@@ -1,4 +1,4 @@
-package audit_test
+package check_test
 
 import (
 	"cmp"
@@ -8,9 +8,13 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/internal/game"
+	"ghostfire/internal/game/check"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/audit"
+	"ghostfire/snapshot/audit/truth"
+	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/sim"
@@ -25,8 +29,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// game is a simulated run with two bots and a watcher, whose events a test may tamper with before the auditor has them.
-type game struct {
+// trial is a simulated run with two bots and a watcher, whose events a test may tamper with before the auditor has them.
+type trial struct {
 	profile  string // the default if empty, as link is 4g
 	link     string
 	settings map[string]string
@@ -37,9 +41,10 @@ type game struct {
 	tamper func(snapshot.Event) []snapshot.Event
 }
 
-func (g game) audit() (*audit.Auditor, *audit.Outcome) {
+func (g trial) audit() (*audit.Auditor, *audit.Outcome) {
 	var s *sim.Sim
-	auditor := audit.New(func() time.Duration { return s.Now() }, func(*audit.Finding) {})
+	newRules := func(history *truth.History) audit.Rules { return check.NewRoom(history) }
+	auditor := audit.New(game.Schema, newRules, func() time.Duration { return s.Now() }, nil)
 	clients := map[string]*audit.Client{}
 	tampered := func(event snapshot.Event) []snapshot.Event {
 		if g.tamper == nil || s.Now() < time.Second {
@@ -49,23 +54,23 @@ func (g game) audit() (*audit.Auditor, *audit.Outcome) {
 	}
 	spec := must(link.Parse(cmp.Or(g.link, "4g")))
 	config := sim.Config{
-		Game: world.Config{Scenario: g.scenario, Entities: 20, Seed: 1}, Down: spec, Up: spec,
-		Settings: must(must(snapshot.Profile(cmp.Or(g.profile, snapshot.DefaultProfile))).With(g.settings)),
+		Schema: game.Schema, Setup: snapshot.Setup{Scenario: g.scenario.String(), Entities: 20, Seed: 1}, Down: spec, Up: spec,
+		Settings: must(must(game.Schema.Profile(cmp.Or(g.profile, snapshot.DefaultProfile))).With(g.settings)),
 		Host: func(who *host.Who, event snapshot.Event) {
 			for _, e := range tampered(event) {
 				auditor.Host(who, e)
 			}
 		},
-		Client: func(name string, event snapshot.Event) {
+		Client: func(who client.Who, event snapshot.Event) {
 			for _, e := range tampered(event) {
-				clients[name].Take(e)
+				clients[who.Name].Take(e)
 			}
 		},
 	}
 	for _, text := range g.faults {
 		config.Faults = append(config.Faults, must(fault.Parse(text)))
 	}
-	s = sim.New(config)
+	s = must(sim.New(config))
 	for _, hello := range []admission.Hello{{Name: "a"}, {Name: "b"}, {Name: "watcher", Watch: true}} {
 		clients[hello.Name] = auditor.Client(hello.Name)
 		s.Join(hello, true)
@@ -77,9 +82,9 @@ func (g game) audit() (*audit.Auditor, *audit.Outcome) {
 }
 
 // changing returns a tamperer that changes each event of one type in place.
-func changing[E any](change func(*E)) func(snapshot.Event) []snapshot.Event {
+func changing[E snapshot.Event](change func(E)) func(snapshot.Event) []snapshot.Event {
 	return func(event snapshot.Event) []snapshot.Event {
-		if e, ok := event.(*E); ok {
+		if e, ok := event.(E); ok {
 			change(e)
 		}
 		return []snapshot.Event{event}
@@ -87,9 +92,9 @@ func changing[E any](change func(*E)) func(snapshot.Event) []snapshot.Event {
 }
 
 // replacing returns a tamperer that passes other events on in the place of each of one type.
-func replacing[E any](replace func(*E) []snapshot.Event) func(snapshot.Event) []snapshot.Event {
+func replacing[E snapshot.Event](replace func(E) []snapshot.Event) func(snapshot.Event) []snapshot.Event {
 	return func(event snapshot.Event) []snapshot.Event {
-		if e, ok := event.(*E); ok {
+		if e, ok := event.(E); ok {
 			return replace(e)
 		}
 		return []snapshot.Event{event}
@@ -101,7 +106,7 @@ func requireFinding(t *testing.T, outcome *audit.Outcome, class audit.Class, fie
 	t.Helper()
 	var others []string
 	for _, f := range outcome.Findings {
-		story := f.Explain()
+		story := f.Explain(world.Clock)
 		if f.Class == class && f.Field == field && !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(story, text) }) {
 			return
 		}

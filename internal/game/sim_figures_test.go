@@ -1,4 +1,4 @@
-package sim_test
+package game_test
 
 import (
 	"fmt"
@@ -24,7 +24,7 @@ func TestTheSameSeedGivesTheSameRun(t *testing.T) {
 	if !reflect.DeepEqual(first, carryOut(t, x)) {
 		t.Error("two runs differ")
 	}
-	if x.Game.Seed++; reflect.DeepEqual(first.Metrics, carryOut(t, x).Metrics) {
+	if x.Setup.Seed++; reflect.DeepEqual(first.Metrics, carryOut(t, x).Metrics) {
 		t.Error("another seed gives the same figures")
 	}
 }
@@ -47,7 +47,7 @@ func TestACorruptFieldIsNamedAndHealed(t *testing.T) {
 	x.Faults = fault.Plan{must(fault.Parse("corrupt@5s"))}
 	run := carryOut(t, x)
 	require(t, run, "desyncs==1", "snapshot_requests==1", "lost_spawns==0")
-	story := run.Desyncs[0].Explain()
+	story := run.Desyncs[0].Explain(world.Clock)
 	for _, want := range []string{"tick 225", "bot-1", "entity 1", "max_health", "host 100, client 107", "snapshot", "applied", "checksum failed"} {
 		if !strings.Contains(story, want) {
 			t.Errorf("the explanation lacks %q:\n%s", want, story)
@@ -62,7 +62,7 @@ func TestALostSpawnHealsWithOneRequest(t *testing.T) {
 		run := carryOut(t, x)
 		require(t, run, "desyncs==0", "snapshot_requests==1", "lost_spawns==1", "missing_entities_percent>0")
 		if d := run.Desyncs[0]; d.HealedAt == 0 || d.HealedAt > d.Tick+2*world.Second {
-			t.Errorf("%s: %s", profile, d.Explain())
+			t.Errorf("%s: %s", profile, d.Explain(world.Clock))
 		}
 	}
 }
@@ -71,7 +71,7 @@ func TestTheTourCausesEveryKindOfMessageWithinFiveSeconds(t *testing.T) {
 	for _, profile := range snapshot.Profiles() {
 		for seed := range uint64(10) {
 			x := experiment(profile, "4g", world.Tour)
-			x.Duration, x.Game.Seed = 5*time.Second, seed
+			x.Duration, x.Setup.Seed = 5*time.Second, seed
 			require(t, carryOut(t, x), "missing_message_kinds==0", "boss_phases>=2", "snapshot_requests==2", "desyncs==0")
 		}
 	}
@@ -124,11 +124,11 @@ func TestPredictiveMeetsItsGoalsInASwarm(t *testing.T) {
 
 func TestTheByteCapHoldsAndNothingStarves(t *testing.T) {
 	x := experiment("buffered", "lan", world.Swarm)
-	x.Game.Entities = 500
+	x.Setup.Entities = 500
 	sizes := map[[2]int]int{}
 	x.Host = func(who *host.Who, event snapshot.Event) {
 		if e, ok := event.(*snapshot.Sent); ok && e.Carrier == snapshot.Datagram {
-			sizes[[2]int{int(who.Peer), int(e.Tick)}] += e.Bytes - int(e.Bits[snapshot.KindShip]/8)
+			sizes[[2]int{int(who.Peer), int(e.Tick)}] += e.Bytes - int(e.Bits[snapshot.KindAvatar]/8)
 		}
 	}
 	require(t, carryOut(t, x), "entity_age_ms_p99<1800", "missing_entities_percent<0.5")
@@ -190,7 +190,7 @@ func TestAnyMixOfSettingsPlays(t *testing.T) {
 			changes[choice.name] = choice.values[random.IntN(len(choice.values))]
 		}
 		x := experiment("predictive", []string{"", "lan", "4g", "bad"}[i%4], world.Swarm)
-		x.Settings, x.Duration, x.Game.Entities = must(x.Settings.With(changes)), 6*time.Second, 15
+		x.Settings, x.Duration, x.Setup.Entities = must(x.Settings.With(changes)), 6*time.Second, 15
 		t.Run(fmt.Sprint(i, changes), func(t *testing.T) {
 			require(t, carryOut(t, x), "desyncs==0", "lost_spawns==0", "snapshot_requests==0", "reconnects==0", "input_delay_ms<1500", "missing_entities_percent<10")
 		})

@@ -1,0 +1,137 @@
+package check_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ghostfire/internal/game/check"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/audit"
+	"ghostfire/snapshot/motion"
+	"ghostfire/world"
+)
+
+type events = []snapshot.Event
+
+func without[E any](*E) events { return nil }
+
+// sent changes a copy of each message that the host sends, so that the run goes on as it would.
+func sent(change func(*snapshot.Message)) func(snapshot.Event) events {
+	return replacing(func(e *snapshot.Sent) events {
+		m := *e.Message
+		m.Samples = slices.Clone(m.Samples)
+		change(&m)
+		return events{&snapshot.Sent{Message: &m}}
+	})
+}
+
+// steering changes what the auditor hears that the player holds.
+func steering(change func(before world.Input, now *world.Input)) func(snapshot.Event) events {
+	return changing(func(e *snapshot.Steered) {
+		edit(&e.Input, func(now *world.Input) { change(e.Before.(world.Input), now) })
+	})
+}
+
+func TestAnEventWithNoCauseIsFound(t *testing.T) {
+	const suspect = audit.Suspect
+	for name, c := range map[string]struct {
+		trial
+		class       audit.Class
+		field, says string
+	}{
+		"a correction": {trial{link: "lan", tamper: replacing(func(e *snapshot.Received) events {
+			if !e.HasAvatar() {
+				return events{e}
+			}
+			return events{&snapshot.Corrected{Tick: e.Tick}, e}
+		})}, audit.UnexplainedCorrection, "position", "every input"},
+		"a hit that is drawn elsewhere": {
+			trial{length: time.Minute, tamper: bullets(func(b *world.Bullet) { b.Pos.X += 40 })}, check.UnexplainedHit, "hit", "drew nothing there",
+		},
+		"a request": {trial{tamper: replacing(func(e *snapshot.Changed) events {
+			return events{&snapshot.Requested{Tick: e.Tick, Cause: snapshot.RosterMismatch}}
+		})}, audit.UnexplainedSnapshot, "cause", "no picture or datagram"},
+		"a snapshot of the host's": {trial{tamper: replacing(func(e *snapshot.Offered) events {
+			return events{&snapshot.Opened{Epoch: 1, Tick: e.Tick, Cause: snapshot.AcksLapsed}, e}
+		})}, audit.UnexplainedSnapshot, "cause", "nothing of the kind"},
+		"a press that is lost": {trial{tamper: steering(func(before world.Input, now *world.Input) { now.Presses.Burst = before.Presses.Burst + 1 })}, check.Misfire, "fired", "the ship was ready"},
+		"a skill unpressed":    {trial{tamper: steering(func(before world.Input, now *world.Input) { now.Presses.Laser = before.Presses.Laser })}, check.Misfire, "fired", "no press"},
+
+		"other controls":      {trial{tamper: steering(func(_ world.Input, now *world.Input) { now.Move = world.Still })}, suspect, "controls", "what the player holds"},
+		"an input not sent":   {trial{tamper: replacing(without[snapshot.Uplinked])}, suspect, "sent", "link had room"},
+		"an old input":        {trial{tamper: changing(func(e *snapshot.InputUsed) { e.Stamp-- })}, suspect, "stamp", "newest that was due"},
+		"an input that bends": {trial{tamper: changing(func(e *snapshot.InputUsed) { edit(&e.Input, func(in *world.Input) { in.Lock = !in.Lock }) })}, suspect, "controls", "something else"},
+
+		"no update": {trial{tamper: replacing(without[snapshot.Offered])}, suspect, "sent", "update_rate"},
+		"no delta": {trial{tamper: replacing(func(e *snapshot.Sent) events {
+			return slices.DeleteFunc(events{e}, func(snapshot.Event) bool { return e.Carrier == snapshot.Stream })
+		})}, suspect, "delta", "stream is free"},
+		"a bare update":       {trial{tamper: sent(func(m *snapshot.Message) { m.Bare = true })}, suspect, "bytes", "had room for it"},
+		"motion held back":    {trial{tamper: sent(func(m *snapshot.Message) { m.Coverage.Motion = false })}, suspect, "bytes", "left entities out"},
+		"events held back":    {trial{link: "lan", tamper: sent(func(m *snapshot.Message) { m.Coverage.Events = false })}, suspect, "bytes", "left events"},
+		"an update too large": {trial{profile: "buffered", tamper: sent(func(m *snapshot.Message) { m.Bytes += 400 })}, suspect, "bytes", "snapshot_size"},
+
+		"a misread sample": {trial{tamper: sent(func(m *snapshot.Message) {
+			if len(m.Samples) > 3 {
+				m.Samples[3].X++
+			}
+		})}, suspect, "decoded_x", "coded against the acks up to #"},
+		"a datagram thrown away": {trial{tamper: replacing(func(e *snapshot.Received) events {
+			dropped := *e
+			if e.Carrier == snapshot.Datagram {
+				dropped.Fate = snapshot.Duplicate
+			}
+			return events{&dropped}
+		})}, suspect, "fate", "is new, in time"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.scenario = world.Swarm
+			_, outcome := c.audit()
+			requireFinding(t, outcome, c.class, c.field, c.says)
+		})
+	}
+}
+
+func TestAnEntityThatIsAlwaysLeftOutStarves(t *testing.T) {
+	const boss = 3
+	g := trial{scenario: world.Swarm, settings: map[string]string{"snapshot_size": "200", "codec": "float"}}
+	g.tamper = sent(func(m *snapshot.Message) {
+		m.Samples = slices.DeleteFunc(m.Samples, func(s motion.Sample) bool { return s.ID == boss })
+	})
+	_, outcome := g.audit()
+	requireFinding(t, outcome, audit.Suspect, "sample", "boss", "samples of the others")
+}
+
+func TestAPlantedLossIsToldAndFailsNothing(t *testing.T) {
+	_, outcome := trial{scenario: world.Swarm, faults: []string{"lose-spawn@3s"}}.audit()
+	requireFinding(t, outcome, audit.PlantedLoss, "exists", "lost spawn", "boss", "healed at tick", "an id is unknown")
+	if len(outcome.Findings) != 1 || outcome.LostSpawns != 1 || outcome.Desyncs != 0 {
+		t.Errorf("got %+v", outcome)
+	}
+}
+
+func TestAFaultThatOutlivesItsSnapshotIsNotCalledHealed(t *testing.T) {
+	g := trial{scenario: world.Swarm, faults: []string{"corrupt@2s"}, tamper: traits(world.KindShip, func(s *world.Traits) { s.MaxHealth = 107 })}
+	_, outcome := g.audit()
+	for _, f := range outcome.Findings {
+		if !strings.Contains(f.Explain(world.Clock), "not healed") {
+			t.Error(f.Explain(world.Clock))
+		}
+	}
+	requireFinding(t, outcome, audit.Suspect, "max_health")
+}
+
+func TestRecoveryNamesWhatAClientLacks(t *testing.T) {
+	g := trial{scenario: world.Swarm, faults: []string{"outage:2@1s+3s"}}
+	auditor, _ := g.audit()
+	if took, why := auditor.Recovery(); took < 50*time.Millisecond || took > 2*time.Second || !strings.Contains(why, "was the last to be whole again: until then its") {
+		t.Errorf("it took %v: %s", took, why)
+	}
+	g.tamper = traits(world.KindBoss, func(s *world.Traits) { s.Shield = -1 })
+	auditor, _ = g.audit()
+	if took, why := auditor.Recovery(); took != 4*time.Second || !strings.Contains(why, "not whole again: its picture is wrong") {
+		t.Errorf("it took %v: %s", took, why)
+	}
+}

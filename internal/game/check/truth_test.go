@@ -1,0 +1,26 @@
+package check
+
+import (
+	"testing"
+
+	"ghostfire/snapshot/audit/truth"
+	"ghostfire/world"
+)
+
+func TestABulletThatLeavesTheArenaIsNotRemoved(t *testing.T) {
+	var s shots
+	fan := world.Volley{ID: 1, Pattern: world.Fan, Seat: world.NoSeat, Fired: 5, Origin: world.Vec{X: world.ArenaWidth - 30*world.Px, Y: 300 * world.Px}}
+	for tick := world.Tick(1); tick <= 20; tick++ {
+		switch tick {
+		case 8:
+			fan.Gone = 1
+		case 19:
+			fan.Gone = fan.Pattern.All()
+		}
+		s.addVolleys(&world.Frame{Tick: tick, Volleys: []world.Volley{fan}})
+	}
+	// It flies 150 px a second, so the middle one takes 9 ticks over 30 px.
+	if b := s.volley(1).Bullets; b[0].Removed != 8 || b[1].Removed != truth.Never || b[1].Leaves < 14 || b[1].Leaves > 14.1 {
+		t.Errorf("got %+v", b)
+	}
+}
