@@ -6,16 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
 	"ghostfire/snapshot/fault"
+	"ghostfire/snapshot/internal/testgame"
 	"ghostfire/snapshot/report"
 )
 
-// schema has only what the dice look at.
-var schema = &snapshot.Schema{Game: snapshot.Game{
-	TickRate: 45, Seats: 2, Scenarios: []snapshot.Scenario{{Name: "plain"}, {Name: "crowd", Counted: true}},
-}}
+var schema = testgame.Schema(45, 2)
 
 func TestSeedsDrawEveryKindOfFaultAndEndThemBeforeTheCalm(t *testing.T) {
 	kinds := map[fault.Kind]bool{}
