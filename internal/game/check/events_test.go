@@ -78,6 +78,14 @@ func TestAnEventWithNoCauseIsFound(t *testing.T) {
 				m.Samples[3].X++
 			}
 		})}, suspect, "decoded_x", "coded against the acks up to #"},
+		"a corrupt datagram that was never sent": {trial{tamper: replacing(func(e *snapshot.Received) events {
+			if e.Carrier != snapshot.Datagram {
+				return events{e}
+			}
+			stray := *e.Message
+			stray.Digest++
+			return events{e, &snapshot.Received{Message: &stray, Replica: e.Replica, Fate: snapshot.Corrupt}}
+		})}, suspect, "decoded_checksum", "failed its checksum"},
 		"a datagram thrown away": {trial{tamper: replacing(func(e *snapshot.Received) events {
 			dropped := *e
 			if e.Carrier == snapshot.Datagram {

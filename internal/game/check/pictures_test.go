@@ -125,6 +125,35 @@ func undying() func(snapshot.Event) []snapshot.Event {
 	})
 }
 
+// overshooting goes on drawing each bullet that has left the arena.
+func overshooting() func(snapshot.Event) []snapshot.Event {
+	var last []world.Bullet
+	var lastAt world.Moment
+	return scenes(func(v *world.View) {
+		if v.Seat != 0 {
+			return
+		}
+		for _, b := range last {
+			b.Pos = b.Pos.Add(b.Step.Scale(float64(v.Moment - lastAt)))
+			if min(b.Pos.X, b.Pos.Y, world.ArenaWidth.Pixels()-b.Pos.X, world.ArenaHeight.Pixels()-b.Pos.Y) < 0 {
+				v.Bullets = append(v.Bullets, b)
+			}
+		}
+		last, lastAt = slices.Clone(v.Bullets), v.Moment
+	})
+}
+
+// ownLaser moves one point of the player's own laser.
+func ownLaser(point int) func(snapshot.Event) []snapshot.Event {
+	return scenes(func(v *world.View) {
+		for _, laser := range v.Lasers {
+			if laser.Seat == v.Seat {
+				laser.Points[point].X += 5
+			}
+		}
+	})
+}
+
 func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 	nudged := sprites(world.KindAsteroid, func(s *snapshot.Sprite) { s.Pos.X += 6 })
 	for name, c := range map[string]struct {
@@ -193,6 +222,19 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 				v.WindUps[i].Progress /= 2
 			}
 		})}, "progress", "where and when"},
+		"its shooter": {trial{tamper: scenes(func(v *world.View) {
+			for i := range v.WindUps {
+				v.WindUps[i].Owner++
+			}
+		})}, "shooter", "where and when"},
+		"a bullet past the edge": {trial{tamper: overshooting()}, "exists", "until they leave the arena"},
+		"a wind-up as a beam": {trial{tamper: scenes(func(v *world.View) {
+			for _, w := range v.WindUps {
+				v.Beams = append(v.Beams, world.Beam{Volley: w.Volley})
+			}
+		})}, "pattern", "drawn as a beam"},
+		"the own laser's start": {trial{link: "lan", tamper: ownLaser(0)}, "exists", "fired none from there"},
+		"its leap":              {trial{link: "lan", tamper: ownLaser(1)}, "points", "word on it has arrived"},
 		"a laser's points": {trial{tamper: scenes(func(v *world.View) {
 			for i := range v.Lasers {
 				v.Lasers[i].Points[1].X += 5
@@ -241,6 +283,38 @@ func TestABeamThatIsWrongIsASuspect(t *testing.T) {
 		_, outcome := trial{scenario: world.BossFight, length: 12 * time.Second, tamper: scenes(change)}.audit()
 		requireFinding(t, outcome, audit.Suspect, field, "beam")
 	}
+}
+
+func TestABeamsWindUpThatIsDrawnAsSomethingElseIsASuspect(t *testing.T) {
+	for name, c := range map[string]struct {
+		draw        func(*world.View, world.WindUp)
+		field, says string
+	}{
+		"as a bullet": {func(v *world.View, w world.WindUp) {
+			v.Bullets = append(v.Bullets, world.Bullet{Volley: w.Volley, Pattern: w.Pattern, Seat: world.NoSeat})
+		}, "bullets", "exact function"},
+		"as burning": {func(v *world.View, w world.WindUp) {
+			v.AddVolley(&world.Volley{ID: w.Volley, Pattern: w.Pattern, Fired: audit.Floor(v.Moment), Origin: world.VecOf(w.Origin), Angle: w.Angle})
+		}, "exists", "it burns from tick"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tamper := scenes(func(v *world.View) {
+				for _, w := range v.WindUps {
+					if w.Pattern == world.BossBeam {
+						c.draw(v, w)
+					}
+				}
+			})
+			_, outcome := trial{scenario: world.BossFight, length: 12 * time.Second, tamper: tamper}.audit()
+			requireFinding(t, outcome, audit.Suspect, c.field, c.says)
+		})
+	}
+}
+
+func TestAClientWithOtherSettingsThanItsRoomsIsASuspect(t *testing.T) {
+	g := trial{faults: []string{"reconnect@2s"}, tamper: changing(func(e *snapshot.Received) { e.Replica.Welcome().Settings.MaxRewind = 77 })}
+	_, outcome := g.audit()
+	requireFinding(t, outcome, audit.Suspect, "max_rewind", "other settings")
 }
 
 func TestWhatTheLinkOrTheProfileExplainsIsNoFinding(t *testing.T) {
