@@ -20,6 +20,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"ghostfire/internal/e2e/vterm"
+	"ghostfire/internal/game"
 	"ghostfire/internal/game/play"
 	"ghostfire/internal/server/sshgate"
 	"ghostfire/render"
@@ -29,7 +30,6 @@ import (
 	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/live"
-	"ghostfire/world"
 )
 
 // BenchmarkSlowSSH plays swarm through OpenSSH's client, over 256 kbit/s with a round trip of 100 ms.
@@ -91,7 +91,7 @@ func (g stampedGame) Scene(scene *render.Scene) {
 
 // startStampedGate does what host --ssh does, but for the stamps, and returns its address.
 func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) string {
-	invite := startHost(b, world.Config{Scenario: world.Swarm, Entities: 50, Seed: 1}, host.DefaultLimits())
+	invite := startHost(b, snapshot.Setup{Scenario: "swarm", Entities: 50, Seed: 1}, host.DefaultLimits())
 	gate, err := sshgate.Listen(sshgate.Config{
 		Address: "127.0.0.1:0", AuthorizedKeysFile: authorizedFile, HostKeyFile: filepath.Join(b.TempDir(), "key"),
 		Play: func(ctx context.Context, guest sshgate.Guest) error {
@@ -100,13 +100,13 @@ func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) str
 				return err
 			}
 			defer terminal.Close()
-			game := play.New(live.ClientConfig{Invite: invite, Clock: clock, Client: client.Config{
-				Hello: admission.Hello{Name: guest.Name, Token: rand.Text()}, Bot: true,
+			session := play.New(live.ClientConfig{Invite: invite, Clock: clock, Client: client.Config{
+				Schema: game.Schema, Hello: admission.Hello{Name: guest.Name, Token: rand.Text()}, Bot: true,
 				ConnectTimeout: patience, PeerTimeout: patience, Observe: func(snapshot.Event) {},
 			}}, nil)
-			game.Client().Start()
-			defer game.Client().Close(true)
-			return render.Play(ctx, terminal, stampedGame{game, clock}, render.Options{})
+			session.Client().Start()
+			defer session.Client().Close(true)
+			return render.Play(ctx, terminal, stampedGame{session, clock}, render.Options{})
 		},
 	})
 	must(b, err)

@@ -7,11 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/internal/game"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/live"
 	"ghostfire/transport"
-	"ghostfire/world"
 )
 
 // silentSocket returns the address of a UDP socket that never answers.
@@ -23,14 +23,14 @@ func silentSocket(t testing.TB) string {
 }
 
 // startHost runs a host with one room in this process.
-func startHost(t testing.TB, game world.Config, limits host.Limits) transport.Invite {
-	settings, err := snapshot.Profile(snapshot.DefaultProfile)
+func startHost(t testing.TB, setup snapshot.Setup, limits host.Limits) transport.Invite {
+	settings, err := game.Schema.Profile(snapshot.DefaultProfile)
 	must(t, err)
 	h, err := live.StartHost(live.HostConfig{
 		Clock:  live.NewClock(),
 		Listen: transport.ListenConfig{Address: "127.0.0.1:0", Identity: transport.NewIdentity()},
 		Host: host.Config{
-			Name: "test", Game: game, Settings: settings, SeatHold: time.Hour, Limits: limits, OneRoom: true,
+			Name: "test", Schema: game.Schema, Setup: setup, Settings: settings, SeatHold: time.Hour, Limits: limits, OneRoom: true,
 			Observe: func(*host.Who, snapshot.Event) {},
 		},
 	})
@@ -41,7 +41,7 @@ func startHost(t testing.TB, game world.Config, limits host.Limits) transport.In
 
 func hostOfAnotherVersion(t *testing.T) string {
 	identity := transport.NewIdentity()
-	listener, err := transport.Listen(transport.ListenConfig{Address: "127.0.0.1:0", Identity: identity, Version: snapshot.Version + 1})
+	listener, err := transport.Listen(transport.ListenConfig{Address: "127.0.0.1:0", Identity: identity, Version: game.Schema.WireVersion() + 1})
 	must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	return identity.Invite(listener.Addr().String()).Reveal()
@@ -158,7 +158,7 @@ func TestWithNoTerminalTheErrorNamesTheHeadlessCommands(t *testing.T) {
 
 func TestNotGettingInGetsOneLineAndExitCode3(t *testing.T) {
 	t.Parallel()
-	open, silent := startHost(t, world.Config{Entities: 1}, host.DefaultLimits()), silentSocket(t)
+	open, silent := startHost(t, snapshot.Setup{Entities: 1}, host.DefaultLimits()), silentSocket(t)
 	for name, c := range map[string]struct {
 		invite  string
 		timeout time.Duration
@@ -167,7 +167,7 @@ func TestNotGettingInGetsOneLineAndExitCode3(t *testing.T) {
 		"wrong key":       {transport.NewIdentity().Invite(open.Address).Reveal(), patience, []string{"key does not match"}},
 		"wrong secret":    {withAnotherSecret(t, open.Reveal()), patience, []string{"secret is wrong"}},
 		"another version": {hostOfAnotherVersion(t), patience, []string{"versions differ"}},
-		"full":            {startHost(t, world.Config{Entities: 1}, host.Limits{}).Reveal(), patience, []string{"full"}},
+		"full":            {startHost(t, snapshot.Setup{Entities: 1}, host.Limits{}).Reveal(), patience, []string{"full"}},
 		"unreachable":     {transport.NewIdentity().Invite(silent).Reveal(), 100 * time.Millisecond, []string{silent, "UDP", "--advertise", "--address"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -193,7 +193,7 @@ func TestTheDefaultWaitForAHostIsUnderFiveSeconds(t *testing.T) {
 
 func TestAFailedRequirementIsExitCode1(t *testing.T) {
 	t.Parallel()
-	invite := startHost(t, world.Config{Entities: 1}, host.DefaultLimits()).Reveal()
+	invite := startHost(t, snapshot.Setup{Entities: 1}, host.DefaultLimits()).Reveal()
 	join := func(require string) outcome {
 		return newUser(t, "ada").run("join", invite, "--headless", "--duration", "100ms", "--require", require)
 	}

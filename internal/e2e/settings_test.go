@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/host"
 	"ghostfire/transport"
-	"ghostfire/world"
 )
 
 const exampleConfig = "[network]\nupdate_rate = 15\nsnapshot_size = 256\ninterp_buffer = 3\nmax_rewind = 5\n"
@@ -82,7 +82,7 @@ func TestABadVariableIsNamed(t *testing.T) {
 
 func TestAnInviteComesFromAFileOrTheEnvironment(t *testing.T) {
 	t.Parallel()
-	invite := startHost(t, world.Config{Entities: 1}, host.DefaultLimits())
+	invite := startHost(t, snapshot.Setup{Entities: 1}, host.DefaultLimits())
 	moved, err := invite.WithAddress(silentSocket(t))
 	must(t, err)
 	stale := "GHOSTFIRE_INVITE=" + transport.NewIdentity().Invite(invite.Address).Reveal()

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/internal/game"
 	"ghostfire/internal/server"
 	"ghostfire/internal/server/statefile"
 	"ghostfire/snapshot"
@@ -23,11 +24,11 @@ func check(t *testing.T, err error) {
 }
 
 func newConfig(t *testing.T) server.Config {
-	settings, err := snapshot.Profile(snapshot.DefaultProfile)
+	settings, err := game.Schema.Profile(snapshot.DefaultProfile)
 	check(t, err)
 	config := server.Config{Folder: statefile.Folder(t.TempDir()), KeepKeys: true}
 	config.Host = host.Config{
-		Name: "test", Settings: settings, SeatHold: time.Minute, Limits: host.DefaultLimits(), Observe: func(*host.Who, snapshot.Event) {},
+		Schema: game.Schema, Name: "test", Settings: settings, SeatHold: time.Minute, Limits: host.DefaultLimits(), Observe: func(*host.Who, snapshot.Event) {},
 	}
 	config.Clock = live.NewClock()
 	config.Listen.Address = "127.0.0.1:0"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"ghostfire/internal/game"
 	"ghostfire/internal/lab/logs"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/fault"
@@ -30,11 +31,11 @@ type line struct {
 func logOf(t *testing.T, level zerolog.Level, entity world.EntityID, words string, faults ...fault.Fault) (lines []line) {
 	var out bytes.Buffer
 	events := &logs.Events{Log: zerolog.New(&out).Level(level), Entity: entity}
-	settings, _ := snapshot.Profile(snapshot.DefaultProfile)
+	settings, _ := game.Schema.Profile(snapshot.DefaultProfile)
 	spec, _ := link.Parse(words)
 	_, err := sim.Experiment{
 		Config: sim.Config{
-			Game: world.Config{Scenario: world.Swarm, Entities: 5}, Settings: settings, Down: spec, Up: spec, Faults: faults,
+			Schema: game.Schema, Setup: snapshot.Setup{Scenario: "swarm", Entities: 5}, Settings: settings, Down: spec, Up: spec, Faults: faults,
 			Host: events.Host, Client: events.Client,
 		},
 		Players: 1, Duration: 12 * time.Second, Clock: func(now func() time.Duration) { events.Now = now },

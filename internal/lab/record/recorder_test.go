@@ -13,6 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"ghostfire/internal/game"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/host"
 	"ghostfire/world"
@@ -27,7 +28,7 @@ func TestEveryTickComesBackAsTheHostHadIt(t *testing.T) {
 			x.Host = func(who *host.Who, event snapshot.Event) {
 				if r.Host(who, event); reflect.TypeOf(event) == reflect.TypeFor[*snapshot.Stepped]() {
 					truths = append(truths, new(world.View))
-					event.(*snapshot.Stepped).Frame.View(world.NoSeat, truths[len(truths)-1])
+					game.Truth(event.(*snapshot.Stepped).Frame).View(world.NoSeat, truths[len(truths)-1])
 				}
 			}
 			must(x.Run(t.Context()))

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/internal/game"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/sim"
@@ -29,8 +30,8 @@ func must[T any](value T, err error) T {
 // experiment is a swarm with two players on a bad link, which starts late in its host's life.
 func experiment(r *Recorder, length time.Duration) sim.Experiment {
 	bad := must(link.Parse("bad"))
-	return sim.Experiment{Players: 2, Duration: length, Config: sim.Config{
-		Game: world.Config{Scenario: world.Swarm, Entities: 50, Seed: 1}, Settings: must(snapshot.Profile("predictive")),
+	return sim.Experiment{Players: 2, Duration: length, Found: r.Found, Config: sim.Config{
+		Schema: game.Schema, Setup: snapshot.Setup{Scenario: "swarm", Entities: 50, Seed: 1}, Settings: must(game.Schema.Profile("predictive")),
 		Down: bad, Up: bad, Start: 1000 * time.Hour, Host: r.Host, Client: r.Client,
 	}}
 }
@@ -62,7 +63,8 @@ func file(lines ...string) []byte {
 
 // step records a frame with one entity, whose health tells frames of one tick apart.
 func step(r *Recorder, room int, tick world.Tick, health int32) {
-	r.Host(&host.Who{Room: room}, &snapshot.Stepped{Frame: &world.Frame{Tick: tick, Entities: []world.Entity{{ID: 1, Health: health}}}})
+	truth := &world.Frame{Tick: tick, Entities: []world.Entity{{ID: 1, Health: health}}}
+	r.Host(&host.Who{Room: room}, &snapshot.Stepped{Frame: &snapshot.Frame{Tick: tick, World: truth}})
 }
 
 func golden() []byte { return must(os.ReadFile("testdata/v1.jsonl")) }

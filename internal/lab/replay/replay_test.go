@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/internal/game"
+	"ghostfire/internal/game/check"
 	"ghostfire/internal/lab/record"
 	"ghostfire/render"
 	"ghostfire/snapshot"
@@ -31,15 +33,15 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// game describes a simulated run with two players and a watcher.
-type game struct {
+// staging describes a simulated run with two players and a watcher.
+type staging struct {
 	profile, link string
 	faults        []string
 	start         time.Duration
 	apart         bool // the host has one file, and the clients another
 }
 
-func (g game) record(t *testing.T) (files []string) {
+func (g staging) record(t *testing.T) (files []string) {
 	t.Helper()
 	var recorders []*record.Recorder
 	for _, name := range []string{"host.jsonl", "clients.jsonl.gz"} {
@@ -50,10 +52,11 @@ func (g game) record(t *testing.T) (files []string) {
 		}
 	}
 	spec := must(link.Parse(g.link))
-	x := sim.Experiment{Players: 2, Watchers: 1, Duration: 6 * time.Second, Config: sim.Config{
-		Game: world.Config{Scenario: world.Swarm, Entities: 12, Seed: 1}, Settings: must(snapshot.Profile(g.profile)),
+	x := sim.Experiment{Players: 2, Watchers: 1, NewExtension: check.NewExtension, Duration: 6 * time.Second, Config: sim.Config{
+		Schema: game.Schema, Setup: snapshot.Setup{Scenario: "swarm", Entities: 12, Seed: 1}, Settings: must(game.Schema.Profile(g.profile)),
 		Down: spec, Up: spec, Start: g.start, Host: recorders[0].Host, Client: recorders[len(recorders)-1].Client,
 	}}
+	x.Found = recorders[len(recorders)-1].Found
 	for _, text := range g.faults {
 		x.Faults = append(x.Faults, must(fault.Parse(text)))
 	}
@@ -64,7 +67,7 @@ func (g game) record(t *testing.T) (files []string) {
 	return files
 }
 
-func (g game) reel(t *testing.T) *reel {
+func (g staging) reel(t *testing.T) *reel {
 	t.Helper()
 	recording := must(record.Open(t.Context(), g.record(t)[0]))
 	t.Cleanup(recording.Close)
@@ -92,7 +95,7 @@ func TestLagIsNotTakenForAFault(t *testing.T) {
 	for _, profile := range snapshot.Profiles() {
 		t.Run(profile, func(t *testing.T) {
 			explained := map[verdict]int{}
-			for _, p := range (game{profile: profile, link: "delay 100ms"}).reel(t).pairs {
+			for _, p := range (staging{profile: profile, link: "delay 100ms"}).reel(t).pairs {
 				for tick, last := p.span(); tick <= last; tick += 7 {
 					in := must(p.instant(tick))
 					if in.Comparison == nil {
@@ -114,7 +117,7 @@ func TestLagIsNotTakenForAFault(t *testing.T) {
 }
 
 func TestCatchingUpAfterAnOutageIsNotTakenForAFault(t *testing.T) {
-	p := game{profile: "buffered", link: "4g", faults: []string{"outage@1s+4s"}}.reel(t).pairs[0]
+	p := staging{profile: "buffered", link: "4g", faults: []string{"outage@1s+4s"}}.reel(t).pairs[0]
 	_, last := p.span()
 	compared := 0
 	for tick := 5 * world.Second; tick <= last; tick++ {
@@ -134,7 +137,7 @@ func TestAPlantedFaultIsSuspectAtItsMarkAndHealedAtTheNext(t *testing.T) {
 		"corrupt@3s": "(ship) max_health: host ", "lose-spawn@3s": "(boss) exists: host true, client false",
 	} {
 		t.Run(planted, func(t *testing.T) {
-			r := game{profile: "predictive", link: "4g", faults: []string{planted}}.reel(t)
+			r := staging{profile: "predictive", link: "4g", faults: []string{planted}}.reel(t)
 			marks := r.Outline().Marks
 			found := marks[slices.IndexFunc(marks, func(m render.Mark) bool { return m.Kind == render.MarkDesync })]
 			in := must(r.pairs[0].instant(found.Tick))
@@ -154,7 +157,7 @@ func TestAPlantedFaultIsSuspectAtItsMarkAndHealedAtTheNext(t *testing.T) {
 }
 
 func TestInterpolationShowsAsLagAlongTheHostsPath(t *testing.T) {
-	in := must(game{profile: "buffered", link: "4g"}.reel(t).pairs[0].instant(200))
+	in := must(staging{profile: "buffered", link: "4g"}.reel(t).pairs[0].instant(200))
 	boss := in.Comparison.Positions[slices.IndexFunc(in.Comparison.Positions, func(p position) bool { return p.Kind == "boss" })]
 	if gap := boss.Behind - in.Client.Viewer.Delay; boss.Verdict != lag || gap < -1 || gap > 1 {
 		t.Errorf("got %+v, with a delay of %v", boss, in.Client.Viewer.Delay)
@@ -162,7 +165,7 @@ func TestInterpolationShowsAsLagAlongTheHostsPath(t *testing.T) {
 }
 
 func TestTwoFilesShowWhatOneDoes(t *testing.T) {
-	g := game{profile: "predictive", link: "4g", start: time.Hour}
+	g := staging{profile: "predictive", link: "4g", start: time.Hour}
 	tick := world.Clock.TickAt(time.Hour) + 100
 	want := must(run(t, tick, Options{Files: g.record(t), JSON: true, Client: "bot-2"}))
 	var printed struct {
@@ -184,8 +187,8 @@ func TestTwoFilesShowWhatOneDoes(t *testing.T) {
 }
 
 func TestWrongChoicesAreExplained(t *testing.T) {
-	files := game{profile: "naive", link: "lan", apart: true}.record(t)
-	other := game{profile: "naive", link: "lan", apart: true, start: time.Second}.record(t)
+	files := staging{profile: "naive", link: "lan", apart: true}.record(t)
+	other := staging{profile: "naive", link: "lan", apart: true, start: time.Second}.record(t)
 	for want, options := range map[string]Options{
 		"give one recording, or two":             {},
 		"missing.jsonl: ":                        {Files: []string{"missing.jsonl"}},
@@ -234,7 +237,7 @@ func TestACheckListsEverySuspectAndFailsOnlyThen(t *testing.T) {
 		return out.String(), err
 	}
 	for _, profile := range snapshot.Profiles() {
-		g := game{profile: profile, link: "bad", faults: []string{"outage:2@2s+1500ms"}, apart: true}
+		g := staging{profile: profile, link: "bad", faults: []string{"outage:2@2s+1500ms"}, apart: true}
 		if text, err := check(g.record(t)); err != nil || text != "PASS: no suspect in the pictures of bot-1, bot-2, watcher-1\n" {
 			t.Errorf("%s: %v\n%s", profile, err, text)
 		}
@@ -243,7 +246,7 @@ func TestACheckListsEverySuspectAndFailsOnlyThen(t *testing.T) {
 		t.Errorf("a recording of the first release: %v\n%s", err, text)
 	}
 
-	files := game{profile: "predictive", link: "4g", faults: []string{"corrupt:2@3s"}}.record(t)
+	files := staging{profile: "predictive", link: "4g", faults: []string{"corrupt:2@3s"}}.record(t)
 	text, err := check(files)
 	wantText(t, text, "client bot-2, entity 1 (ship), field max_health: host 100, client 107", "stream   #1     snapshot", "by a snapshot", "watcher-1: 1\n")
 	if !errors.Is(err, ErrSuspects) {
@@ -253,7 +256,7 @@ func TestACheckListsEverySuspectAndFailsOnlyThen(t *testing.T) {
 
 // The frames are changed after the run, so only the replay's own check can find it.
 func TestTheSearchMarksWhereASuspectBegins(t *testing.T) {
-	path := game{profile: "predictive", link: "lan"}.record(t)[0]
+	path := staging{profile: "predictive", link: "lan"}.record(t)[0]
 	lines := strings.Split(string(must(os.ReadFile(path))), "\n")
 	boss := regexp.MustCompile(`\[3,[\d.-]+,`)
 	for i, line := range lines {
@@ -274,7 +277,7 @@ func TestTheSearchMarksWhereASuspectBegins(t *testing.T) {
 }
 
 func TestTwoClientsWithOneNameEachHaveTheirOwnEvents(t *testing.T) {
-	files := game{profile: "predictive", link: "4g", faults: []string{"corrupt:2@3s"}, apart: true}.record(t)
+	files := staging{profile: "predictive", link: "4g", faults: []string{"corrupt:2@3s"}, apart: true}.record(t)
 	rename := func(file []byte) string {
 		path := filepath.Join(t.TempDir(), "renamed.jsonl")
 		must(0, os.WriteFile(path, bytes.ReplaceAll(file, []byte("bot-2"), []byte("bot-1")), 0o600))

@@ -8,11 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/internal/game"
+	"ghostfire/internal/game/check"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/report"
 	"ghostfire/snapshot/sim"
 	"ghostfire/transport/link"
-	"ghostfire/world"
 )
 
 // skipUnderRace leaves out a long run that is there for its figures. The short ones take the same paths.
@@ -25,7 +26,7 @@ func skipUnderRace(t *testing.T) {
 func bothWays(t *testing.T, profile, words string, length time.Duration, seed uint64) (modelled, measured *report.Run) {
 	spec := must(link.Parse(words))
 	modelled = must(sim.Experiment{Players: 2, Duration: length, Config: sim.Config{
-		Game: world.Config{Scenario: world.Swarm, Entities: 50, Seed: seed}, Settings: must(snapshot.Profile(profile)), Down: spec, Up: spec,
+		Schema: game.Schema, Setup: snapshot.Setup{Scenario: "swarm", Entities: 50, Seed: seed}, Settings: must(game.Schema.Profile(profile)), Down: spec, Up: spec,
 	}}.Run(t.Context()))
 	return modelled, carryOut(t, "swarm", func(r *rig) {
 		r.Trial.Profile, r.Trial.Seed, r.Duration = profile, seed, length
@@ -86,7 +87,7 @@ func TestShieldsAndBossPhasesArriveOnALinkThatCannotCarryTheGame(t *testing.T) {
 	if wide[report.DownBytes] < 1.2*narrow[report.DownBytes] {
 		t.Fatalf("the link carries %.0f bytes a second, and the game wants only %.0f", narrow[report.DownBytes], wide[report.DownBytes])
 	}
-	if narrow[report.BossPhases] < 4 || narrow[report.ShieldUpdates] == 0 || narrow[report.Desyncs] > 0 || narrow[report.RoundTrip] > 300 {
+	if narrow[check.BossPhases] < 4 || narrow[check.ShieldUpdates] == 0 || narrow[report.Desyncs] > 0 || narrow[report.RoundTrip] > 300 {
 		t.Errorf("got %v", narrow)
 	}
 }

@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"ghostfire/internal/cli"
+	"ghostfire/internal/game"
 	"ghostfire/internal/lab/smoke"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/live"
@@ -43,9 +45,9 @@ func must[T any](value T, err error) T {
 // newTest has the command's defaults.
 func newTest(scenario string) *smoke.Test {
 	return &smoke.Test{
-		Trial: admission.Trial{Scenario: scenario, Entities: 50, Seed: 1}, Clients: 2, Clock: live.NewClock(),
+		Trial: admission.Trial{Setup: snapshot.Setup{Scenario: scenario, Entities: 50, Seed: 1}}, Clients: 2, Clock: live.NewClock(),
 		Duration: 6 * time.Second, ConnectTimeout: 4500 * time.Millisecond, PeerTimeout: 30 * time.Second,
-		Host: func(*host.Who, snapshot.Event) {}, Client: func(string, snapshot.Event) {},
+		Host: func(*host.Who, snapshot.Event) {}, Client: func(client.Who, snapshot.Event) {},
 	}
 }
 
@@ -93,7 +95,7 @@ func (r *rig) remoteHost(amend func(*host.Config)) *live.Host {
 		Clock:  live.NewClock(),
 		Listen: transport.ListenConfig{Socket: r.network.Socket(hostAddress), Identity: transport.NewIdentity(), Emulation: r.hidden},
 		Host: host.Config{
-			Name: "remote", Settings: must(snapshot.Profile(snapshot.DefaultProfile)), SeatHold: r.PeerTimeout,
+			Schema: game.Schema, Name: "remote", Settings: must(game.Schema.Profile(snapshot.DefaultProfile)), SeatHold: r.PeerTimeout,
 			Limits: host.DefaultLimits(), Observe: func(*host.Who, snapshot.Event) {},
 		},
 	}

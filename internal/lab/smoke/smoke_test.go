@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/internal/game"
 	"ghostfire/internal/lab/smoke"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/client"
@@ -61,8 +62,8 @@ func sluggish(r *rig) { r.remoteHost(slowHost(45 * time.Millisecond)) }
 // forgetSpawn strikes a replica without the test's knowing, as a bug would.
 func forgetSpawn(r *rig) {
 	struck := false
-	r.Client = func(name string, event snapshot.Event) {
-		if e, ok := event.(*snapshot.Drawn); ok && name == "bot-1" && !struck && r.Clock() > 4*time.Second {
+	r.Client = func(who client.Who, event snapshot.Event) {
+		if e, ok := event.(*snapshot.Drawn); ok && who.Name == "bot-1" && !struck && r.Clock() > 4*time.Second {
 			struck = true
 			e.Replica.ForgetSpawn()
 		}
@@ -89,9 +90,10 @@ func TestEachDefaultCheckCanFail(t *testing.T) {
 		report.Reconnects:     twoOfTwentyCutOff,
 		report.MissingKinds:   func(r *rig) { emulate(r.Test, "lan", "outage@500ms+9s") },
 	}
-	for _, passed := range carryOut(t, "tour", func(*rig) {}).Checks {
+	healthy := carryOut(t, "tour", func(*rig) {})
+	for _, passed := range healthy.Checks {
 		metric := must(report.ParseRequirement(passed.Check)).Metric
-		if ways[metric] == nil && slices.ContainsFunc(report.AuditRequirements(), func(r report.Requirement) bool { return r.Metric == metric }) {
+		if ways[metric] == nil && slices.ContainsFunc(healthy.AuditRequirements(), func(r report.Requirement) bool { return r.Metric == metric }) {
 			continue // only a bug can fail it, and the tests of package audit plant those
 		}
 		t.Run(string(metric), func(t *testing.T) {
@@ -116,10 +118,10 @@ func TestAFailureNamesItsStage(t *testing.T) {
 		prepare     func(*rig)
 	}{
 		{"handshake", hostAddress + " over UDP", func(r *rig) { r.Invite = stranger }},
-		{"handshake", "ask for a new invite", func(r *rig) { listen(r, snapshot.Version); r.Invite = stranger }},
-		{"admission", "protocol versions differ", func(r *rig) { listen(r, snapshot.Version+1) }},
+		{"handshake", "ask for a new invite", func(r *rig) { listen(r, game.Schema.WireVersion()); r.Invite = stranger }},
+		{"admission", "protocol versions differ", func(r *rig) { listen(r, game.Schema.WireVersion()+1) }},
 		{"admission", "limit of 1 clients", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.Trials.Clients = 1 }) }},
-		{"snapshot", "check that the host is ticking", func(r *rig) { listen(r, snapshot.Version) }},
+		{"snapshot", "check that the host is ticking", func(r *rig) { listen(r, game.Schema.WireVersion()) }},
 		{"admission", "may last 2s", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.TrialLife = 2 * time.Second }) }},
 		{"play", "the host has stopped", func(r *rig) { time.AfterFunc(2*time.Second, r.remoteHost(func(*host.Config) {}).Close) }},
 	} {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"ghostfire/internal/lab/trace/synthetic"
+	"ghostfire/snapshot"
 	"ghostfire/world"
 )
 

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"ghostfire/internal/game"
 	"ghostfire/internal/server/monitor"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
@@ -31,13 +32,13 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	r, m := &rig{t: t, clock: live.NewClock()}, monitor.New()
-	settings, err := snapshot.Profile(snapshot.DefaultProfile)
+	settings, err := game.Schema.Profile(snapshot.DefaultProfile)
 	if err != nil {
 		t.Fatal(err)
 	}
 	r.host, err = live.StartHost(live.HostConfig{
 		Clock: r.clock, Listen: transport.ListenConfig{Socket: r.network.Socket("127.0.0.1:7777"), Identity: transport.NewIdentity()},
-		Host: host.Config{Name: "host", Settings: settings, SeatHold: time.Minute, Limits: host.DefaultLimits(), Observe: m.Host},
+		Host: host.Config{Schema: game.Schema, Name: "host", Settings: settings, SeatHold: time.Minute, Limits: host.DefaultLimits(), Observe: m.Host},
 		Ticked: func(work time.Duration) {
 			m.Ticked(work)
 			time.Sleep(time.Duration(r.stall.Swap(0)))
@@ -55,6 +56,7 @@ func (r *rig) join(name string) *live.Client {
 	c := live.NewClient(live.ClientConfig{
 		Invite: r.host.LocalInvite(), Clock: r.clock, Socket: r.network.ClientSocket,
 		Client: client.Config{
+			Schema:         game.Schema,
 			Hello:          admission.Hello{Name: name, Room: "den", Token: "the secret token of " + name},
 			ConnectTimeout: time.Minute, PeerTimeout: time.Minute, Observe: func(snapshot.Event) {},
 		},
