@@ -22,6 +22,8 @@ const (
 	mine
 )
 
+func showKind(kind int32) string { return []string{"boat", "buoy", "mine"}[kind] }
+
 // The index of each field of an entity.
 const (
 	kindField = iota
@@ -51,7 +53,7 @@ var pondGame = snapshot.Game{
 		}
 	}},
 	Fields: []snapshot.Field{
-		kindField:  {Name: "kind", Max: mine, Role: snapshot.KindField, Show: func(kind int32) string { return []string{"boat", "buoy", "mine"}[kind] }},
+		kindField:  {Name: "kind", Max: mine, Role: snapshot.KindField, Show: showKind},
 		worthField: {Name: "worth", Max: maxWorth},
 	},
 	Turns: func(fields *snapshot.Fields) bool { return fields[kindField] == boat },

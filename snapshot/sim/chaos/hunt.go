@@ -32,7 +32,7 @@ func Hunt(ctx context.Context, schema *snapshot.Schema, first, last uint64) erro
 		})
 		var story strings.Builder
 		run.WriteFailures(&story, 1)
-		return fmt.Errorf("seed %d fails, and so does this part of it: %s\n%s", seed, strings.Join(c.Args(), " "), &story)
+		return fmt.Errorf("seed %d fails; shrunk, it has %s\n%s", seed, c, &story)
 	}
 	return nil
 }
@@ -82,4 +82,9 @@ func (c Case) Run(ctx context.Context, x sim.Experiment) (*report.Run, error) {
 		run.Judge(report.Requirement{Metric: report.Recovery, Operator: "<=", Limit: float64(RecoveryLimit.Milliseconds())})
 	}
 	return run, err
+}
+
+// String gives the case in words.
+func (c Case) String() string {
+	return strings.TrimPrefix(strings.ReplaceAll(" "+strings.Join(c.Args(), " "), " --", ", "), ", ")
 }
