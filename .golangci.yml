@@ -28,9 +28,22 @@ linters:
           list-mode: strict
           allow: [$gostd, ghostfire/world, ghostfire/snapshot/unit]
         snapshot:
-          files: ["**/snapshot/**", "!$test"]
+          files: ["**/snapshot/**"]
           list-mode: strict
-          allow: [$gostd, ghostfire/world, ghostfire/snapshot, ghostfire/transport]
+          allow: [$gostd, ghostfire/snapshot, ghostfire/transport, go.uber.org/goleak]
+        unit:
+          files: ["**/snapshot/unit/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
+        example:
+          files: ["**/snapshot/example/**"]
+          deny:
+            - { pkg: ghostfire/snapshot/internal, desc: the example uses only what another module can }
+        game:
+          files: ["**/internal/game/**", "!$test"]
+          deny:
+            - { pkg: ghostfire/internal/lab, desc: the lab uses the game }
+            - { pkg: ghostfire/internal/server, desc: the server uses the game }
         motion:
           files: ["**/snapshot/motion/**", "**/snapshot/wire/**", "!$test"]
           list-mode: strict
@@ -67,7 +80,7 @@ linters:
             - { pkg: github.com/spf13/cobra, desc: only cli has commands }
             - { pkg: github.com/spf13/pflag, desc: only cli has flags }
         core:
-          files: ["**/world/**", "**/snapshot/**", "**/transport/link/**", "**/transport/budget/**", "!**/snapshot/live/**", "!**/snapshot/measure/shared.go", "!$test"]
+          files: ["**/world/**", "**/snapshot/**", "**/transport/link/**", "**/transport/budget/**", "!**/snapshot/live/**", "!**/snapshot/example/**", "!**/snapshot/measure/shared.go", "!$test"]
           deny:
             - { pkg: net, desc: the core does no I/O }
             - { pkg: os, desc: the core does no I/O }

@@ -42,10 +42,11 @@ func (c *connection) drawn(e *snapshot.Drawn) {
 	if last := len(c.spare) - 1; last >= 0 {
 		d, c.spare = c.spare[last], c.spare[:last]
 	}
-	sprites := append(d.View.Sprites[:0], e.View.Sprites...)
-	scene := c.checker.checks.Keep(e.View.Scene, d.View.Scene)
+	old := d.View
+	old.Sprites = append(old.Sprites[:0], e.View.Sprites...)
 	d.View = *e.View
-	d.View.Sprites, d.View.Scene = sprites, scene
+	d.View.Sprites = old.Sprites
+	d.View.Scene = c.checker.checks.Keep(e.View.Scene, old.Scene)
 	d.Sprites, d.Animated = e.Replica.SpriteMoment(e.Now), e.Now
 	d.Frames, c.frames = c.frames, 0
 	c.receipts.Sign(&d.Picture)

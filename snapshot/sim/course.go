@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"hash/crc32"
 	"math"
 
 	"ghostfire/snapshot"
@@ -58,7 +59,7 @@ func digestFrame(f *snapshot.Frame) (d wire.Digest) {
 			d = d.Add(uint64(value))
 		}
 	}
-	return d.Add(uint64(len(f.Events)))
+	return d.Add(uint64(crc32.ChecksumIEEE(fmt.Append(nil, f.Global, f.Events))))
 }
 
 func digestView(d wire.Digest, v *snapshot.View) wire.Digest {
