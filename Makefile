@@ -63,7 +63,7 @@ picture: build
 
 # The docs show output that tests compare with the code's.
 docs:
-	$(GO) test ./snapshot ./internal/e2e/manual -run 'ProtocolPage|Docs' -update
+	$(GO) test ./internal/game ./internal/e2e/manual -run 'ProtocolPage|Docs' -update
 
 dist:
 	rm -rf dist

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"ghostfire/snapshot/wire"
-	"ghostfire/world"
 )
 
 func TestTheClockFindsTheOffsetAndLeadsTheSlowestInputs(t *testing.T) {
@@ -20,12 +19,12 @@ func TestTheClockFindsTheOffsetAndLeadsTheSlowestInputs(t *testing.T) {
 		client := func(host time.Duration) time.Duration {
 			return host - link.offset + time.Duration(link.drift*float64(host-2000*time.Hour))
 		}
-		var c clock
-		var meter stampMeter
+		c := clock{rate: tickRate}
+		var meter echoBuilder
 		var now, host, shown time.Duration
-		first := world.Clock.TickAt(2000 * time.Hour)
-		for tick := first; tick < first+200*world.Second; tick++ {
-			host = world.Clock.Time(tick)
+		first := tickRate.TickAt(2000 * time.Hour)
+		for tick := first; tick < first+200*second; tick++ {
+			host = tickRate.Time(tick)
 			meter.add(host, stampOf(client(host-trip()))&(1<<stampBits-1), int64(tick))
 			arrival := client(host + trip())
 			now = max(now, arrival)

@@ -2,21 +2,18 @@ package snapshot
 
 import (
 	"testing"
-
-	"ghostfire/world"
 )
 
 // busyPair returns a pair in mid-game, with its next messages waiting in the trays.
 func busyPair(tb testing.TB, float bool) *pair {
 	p := newPair(tb, map[bool]string{false: "predictive", true: "classic"}[float])
-	p.frame.Ships[0].Flying = true
-	p.spawn(world.KindChaser)
+	p.spawn(chaserKind)
 	p.run(12)
-	p.spawn(world.KindBoss).Phase = 1
-	p.frame.Entities[1].Health, p.frame.Entities[1].Shield, p.frame.Round.Wave = 30, 3, 2
-	p.frame.Volleys = []world.Volley{{ID: 1, Pattern: world.Fan, Seat: world.NoSeat, Fired: p.frame.Tick + 1}}
-	p.frame.Removals = []world.Removal{{Volley: 1, Gone: 2}}
-	p.frame.Lasers = []world.Laser{{Fired: p.frame.Tick, Points: []world.Vec{{}, {X: 900}}}}
+	p.spawn(bossKind).Fields[phaseField] = 1
+	p.frame.Entities[1].Health, p.frame.Entities[1].Fields[shieldField] = 30, 3
+	p.frame.Global = score{Points: 2}
+	p.frame.Events = []GameEvent{{Type: chimeEvent, Value: tone(1)}, {Type: puffEvent, Value: tone(2)}, {Type: dimEvent, Subject: 1, Value: tone(3)}}
+	p.light(1, 3)
 	p.step()
 	p.advance(0)
 	return p
@@ -35,7 +32,7 @@ func FuzzHostMessages(f *testing.F) {
 	f.Fuzz(func(t *testing.T, message, datagram []byte, float, fresh bool) {
 		p := busyPair(t, float)
 		if fresh {
-			p.replica = NewReplica(&p.up, func(Event) {})
+			p.replica = NewReplica(p.schema, &p.up, func(Event) {})
 		}
 		if len(message) > 0 && p.replica.ReceiveMessage(p.now(), message) != nil {
 			return
@@ -49,8 +46,10 @@ func FuzzHostMessages(f *testing.F) {
 				return
 			}
 			for _, s := range p.view().Sprites {
-				if s.Kind < 0 || s.Kind >= world.KindCount || s.Seat < world.NoSeat || s.Seat >= world.Seats {
-					t.Fatalf("the view has %+v", s)
+				for i, field := range p.schema.Fields {
+					if s.Fields[i] < field.Min || s.Fields[i] > field.Max {
+						t.Fatalf("the view has %+v", s)
+					}
 				}
 			}
 		}
@@ -75,7 +74,7 @@ func FuzzUpdateParts(f *testing.F) {
 			return
 		}
 		r.applyUpdate(p.now(), Applied)
-		if r.Advance(p.now()+world.Clock.Time(world.Tick(2))) != nil {
+		if r.Advance(p.now()+tickRate.Time(2)) != nil {
 			return
 		}
 		if view := p.view(); len(view.Sprites) != 2 {
@@ -93,7 +92,7 @@ func FuzzClientMessages(f *testing.F) {
 			return
 		}
 		for range 3 {
-			if in := p.sender.Input(&p.frame); in.Move > world.UpRight {
+			if in := p.sender.Input(&p.frame).(push); in < -1 || in > 1 {
 				t.Fatalf("the game was given %+v", in)
 			}
 			p.step()

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 // tray is a Line that keeps what is sent, for a test to deliver as it likes.
@@ -26,10 +26,13 @@ func take(items *[][]byte) [][]byte {
 	return taken
 }
 
-// pair is a sender and a replica, and a frame that the test edits by hand.
+// pair is a sender and a replica, and a frame that the test edits.
 type pair struct {
 	tb       testing.TB
-	frame    world.Frame
+	schema   *Schema
+	frame    Frame
+	flares   flares // the host's
+	scene    scene
 	down, up tray
 	sender   *Sender
 	replica  *Replica
@@ -40,16 +43,18 @@ type pair struct {
 }
 
 func newPair(tb testing.TB, profile string) *pair {
-	settings, err := Profile(profile)
+	settings, err := Profile(profile, tickRate)
 	if err != nil {
 		tb.Fatal(err)
 	}
 	p := &pair{tb: tb, down: tray{budget: 30_000}, up: tray{budget: 100}}
-	p.frame = world.Frame{Tick: 100, Round: world.Round{Number: 1}}
-	p.frame.Ships[0] = world.Ship{Pos: world.Vec{X: 40000, Y: 50000}, Heading: world.Up}
-	p.spawn(world.KindShip).Seat = 0
-	p.sender = NewSender(Welcome{Host: "h", Settings: settings}, &p.down, func(Event) {})
-	p.replica = NewReplica(&p.up, func(event Event) {
+	game := testGame()
+	game.NewHooks = p.scene.hooks
+	p.schema, p.flares = MustDefine(game), flares{}
+	p.frame = Frame{Tick: 100, Avatars: []any{pawn{400, 500}, pawn{}}, Global: score{}, Subjects: p.flares}
+	p.spawn(pawnKind)
+	p.sender = NewSender(p.schema, Welcome{Host: "h", Settings: settings}, &p.down, func(Event) {})
+	p.replica = NewReplica(p.schema, &p.up, func(event Event) {
 		switch e := event.(type) {
 		case *Received:
 			p.fates = append(p.fates, e.Fate)
@@ -64,31 +69,40 @@ func newPair(tb testing.TB, profile string) *pair {
 	return p
 }
 
-func (p *pair) now() time.Duration { return world.Clock.Time(p.frame.Tick) }
+func (p *pair) now() time.Duration { return tickRate.Time(p.frame.Tick) }
 
-func (p *pair) spawn(kind world.Kind) *world.Entity {
-	id := world.EntityID(1)
+func (p *pair) spawn(kind int32) *Entity {
+	id := unit.EntityID(1)
 	if n := len(p.frame.Entities); n > 0 {
 		id = p.frame.Entities[n-1].ID + 1
 	}
-	p.frame.Entities = append(p.frame.Entities, world.Entity{
-		ID: id, Pos: world.Vec{X: 10000, Y: 20000}, Health: 40, Traits: world.Traits{Kind: kind, Seat: world.NoSeat, MaxHealth: 40},
+	p.frame.Entities = append(p.frame.Entities, Entity{
+		ID: id, Pos: unit.Point{X: 100, Y: 200}, Health: 40, Fields: Fields{kindField: kind, maxHealthField: 40},
 	})
 	return &p.frame.Entities[len(p.frame.Entities)-1]
 }
 
-// step has the host send the next frame, in which all but the ship have moved.
+// light opens a subject on the next step.
+func (p *pair) light(id SubjectID, value tone) {
+	p.flares[id] = value
+	p.frame.Events = append(p.frame.Events, flare(id, value))
+}
+
+// step has the host send the next frame, in which all but the avatar have moved.
 func (p *pair) step() {
 	p.frame.Tick++
 	for i := 1; i < len(p.frame.Entities); i++ {
-		p.frame.Entities[i].Pos.X += 250
+		p.frame.Entities[i].Pos.X += 2.5
 	}
 	p.send()
-	p.frame.Kills, p.frame.Removals, p.frame.Lasers = nil, nil, nil
+	p.frame.Kills, p.frame.Events = nil, nil
 }
 
 func (p *pair) send() {
 	p.tb.Helper()
+	if err := p.schema.CheckFrame(&p.frame); err != nil {
+		p.tb.Fatal(err)
+	}
 	if err := p.sender.Step(&p.frame); err != nil {
 		p.tb.Fatal(err)
 	}
@@ -126,7 +140,7 @@ func (p *pair) answer() {
 }
 
 // run lets ticks pass on a perfect link.
-func (p *pair) run(ticks world.Tick) {
+func (p *pair) run(ticks unit.Tick) {
 	for range ticks {
 		p.step()
 		p.deliver()
@@ -139,8 +153,8 @@ func (p *pair) deliver() {
 	p.answer()
 }
 
-func (p *pair) view() *world.View {
-	var view world.View
+func (p *pair) view() *View {
+	var view View
 	p.replica.Animate(p.now())
 	p.replica.View(p.now(), &view)
 	return &view

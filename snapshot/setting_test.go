@@ -1,13 +1,16 @@
 package snapshot
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
+
+	"ghostfire/snapshot/unit"
 )
 
 func TestSettingsAreChangedByName(t *testing.T) {
-	base, _ := Profile(DefaultProfile)
+	base, _ := Profile(DefaultProfile, tickRate)
 	got, err := base.With(map[string]string{"update_rate": "15", "snapshot_size": "256", "interp_buffer": "3", "max_rewind": "5", "safe_volleys": "off"})
 	want := base
 	want.UpdateRate, want.FarRate, want.SnapshotSize, want.Smoothing, want.MaxRewind, want.SafeVolleys = 15, 15, 256, Interpolate, 5, false
@@ -17,7 +20,7 @@ func TestSettingsAreChangedByName(t *testing.T) {
 }
 
 func TestABadSettingIsNamed(t *testing.T) {
-	base, _ := Profile("naive")
+	base, _ := Profile("naive", tickRate)
 	for name, values := range map[string][]string{
 		"update_rate": {"0", "46", "1.5", "fast", "NaN", ""}, "threshold": {"-1", "Inf"}, "snapshot_size": {"10"}, "codec": {"zip"},
 		"prediction": {"maybe"}, "updaterate": {"10"},
@@ -33,7 +36,8 @@ func TestABadSettingIsNamed(t *testing.T) {
 }
 
 func TestEverySettingHasARowAndReachesTheClient(t *testing.T) {
-	if fields := reflect.TypeFor[Settings]().NumField() - 1; fields != len(settingTable) {
+	// The profile and the tick rate have none.
+	if fields := reflect.TypeFor[Settings]().NumField() - 2; fields != len(settingTable) {
 		t.Errorf("%d fields, %d rows", fields, len(settingTable))
 	}
 	for _, profile := range Profiles() {
@@ -42,6 +46,30 @@ func TestEverySettingHasARowAndReachesTheClient(t *testing.T) {
 		*p.sender.settings = want
 		if p.run(1); err != nil || p.replica.Welcome().Settings != want {
 			t.Errorf("got %+v, want %+v, %v", p.replica.Welcome().Settings, want, err)
+		}
+	}
+}
+
+func TestSettingsFollowTheTickRate(t *testing.T) {
+	for _, rate := range []unit.Rate{20, 45, 60, 90} {
+		base, err := Profile(DefaultProfile, rate)
+		if err != nil || base.UpdateRate != int(rate) || base.FarRate != int(rate) {
+			t.Fatalf("%d Hz: got %+v, %v", rate, base, err)
+		}
+		for updates, allowed := range map[int]bool{7: true, int(rate): true, int(rate) + 1: false} {
+			settings, err := base.With(map[string]string{"update_rate": fmt.Sprint(updates)})
+			if (err == nil) != allowed {
+				t.Errorf("%d Hz: update_rate = %d gave %v", rate, updates, err)
+			}
+			due := 0
+			for tick := range rate.Second() {
+				if allowed && settings.UpdateDue(tick) {
+					due++
+				}
+			}
+			if allowed && due != updates {
+				t.Errorf("%d Hz: %d updates in a second, want %d", rate, due, updates)
+			}
 		}
 	}
 }

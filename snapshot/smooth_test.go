@@ -7,33 +7,34 @@ import (
 	"time"
 
 	"ghostfire/snapshot/motion"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
-func sampleAt(p world.Point) *motion.Sample {
+func sampleAt(p unit.Point) *motion.Sample {
 	return &motion.Sample{X: int32(math.Round(10 * p.X)), Y: int32(math.Round(10 * p.Y))}
 }
 
 func TestForecastsFollowEachKindOfMotion(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
+	reach := float64(MaxAhead(tickRate))
 	for name, c := range map[string]struct {
-		path         func(t float64) world.Point
+		path         func(t float64) unit.Point
 		noise, bound float64
 	}{
-		"a line":          {func(t float64) world.Point { return world.Point{X: 3.33 * t, Y: -1.7 * t} }, 0, 0.15},
-		"a circle":        {func(t float64) world.Point { return world.Point{X: 150 * math.Cos(t/40), Y: 150 * math.Sin(t/40)} }, 0, 0.8},
-		"a noisy line":    {func(t float64) world.Point { return world.Point{X: 3 * t} }, 1, 3},
-		"noise at rest":   {func(float64) world.Point { return world.Point{X: 50} }, 1, 1.6},
-		"a very fast one": {func(t float64) world.Point { return world.Point{X: 300 * t} }, 0, 0.15},
+		"a line":          {func(t float64) unit.Point { return unit.Point{X: 3.33 * t, Y: -1.7 * t} }, 0, 0.15},
+		"a circle":        {func(t float64) unit.Point { return unit.Point{X: 150 * math.Cos(t/40), Y: 150 * math.Sin(t/40)} }, 0, 0.8},
+		"a noisy line":    {func(t float64) unit.Point { return unit.Point{X: 3 * t} }, 1, 3},
+		"noise at rest":   {func(float64) unit.Point { return unit.Point{X: 50} }, 1, 1.6},
+		"a very fast one": {func(t float64) unit.Point { return unit.Point{X: 300 * t} }, 0, 0.15},
 	} {
 		var history track
 		var f forecast
 		total := 0.0
-		for tick := world.Tick(1); tick <= 400; tick++ {
-			noise := world.Point{X: random.NormFloat64(), Y: random.NormFloat64()}.Scale(c.noise)
+		for tick := unit.Tick(1); tick <= 400; tick++ {
+			noise := unit.Point{X: random.NormFloat64(), Y: random.NormFloat64()}.Scale(c.noise)
 			history.add(tick, sampleAt(c.path(float64(tick)).Add(noise)))
-			if f.update(&history); tick > 100 {
-				total += f.course.at(world.Moment(tick + 6)).Sub(c.path(float64(tick + 6))).Len()
+			if f.update(&history, reach); tick > 100 {
+				total += f.course.at(unit.Moment(tick+6), reach).Sub(c.path(float64(tick + 6))).Len()
 			}
 		}
 		if total/300 > c.bound {
@@ -46,9 +47,9 @@ func TestInterpolation(t *testing.T) {
 	var history track
 	// Out of order, and with a rest from tick 16 to 97 and a jump on tick 103.
 	for _, f := range [][2]int{{10, 0}, {16, 6}, {13, 3}, {19, 6}, {100, 9}, {103, 900}, {106, 903}, {13, 77}} {
-		history.add(world.Tick(f[0]), sampleAt(world.Point{X: float64(f[1])}))
+		history.add(unit.Tick(f[0]), sampleAt(unit.Point{X: float64(f[1])}))
 	}
-	for at, want := range map[world.Moment]float64{5: 0, 11.5: 1.5, 14: 4, 60: 6, 98: 7, 102: 9, 104: 901, 108: 905, 500: 903 + MaxCoast} {
+	for at, want := range map[unit.Moment]float64{5: 0, 11.5: 1.5, 14: 4, 60: 6, 98: 7, 102: 9, 104: 901, 108: 905, 500: 903 + MaxCoast} {
 		if got, _ := history.interpolate(at, 3); math.Abs(got.X-want) > 1e-9 {
 			t.Errorf("at %v: %v, want %v", at, got.X, want)
 		}
@@ -68,16 +69,14 @@ func TestTheBufferFollowsDelayJitterAndLoss(t *testing.T) {
 }
 
 func TestPredictionHoldsAtTheRewindLimit(t *testing.T) {
-	p := predictor{reach: 5, fire: func(world.Tick, *world.Ship, world.Triggers) {}}
-	ship := world.Ship{Flying: true, Pos: world.Vec{X: 10000, Y: 10000}}
-	p.start(&ownShip{100, ship})
-	for tick := world.Tick(101); tick <= 120; tick++ {
-		p.issue(tick, world.Input{Move: world.Right})
+	p := predictor{schema: MustDefine(testGame()), reach: 5, stepping: func(unit.Tick, any, any) {}, rewound: func(unit.Tick, any) {}}
+	p.start(&ownAvatar{100, pawn{100, 100}})
+	for tick := unit.Tick(101); tick <= 120; tick++ {
+		p.issue(tick, push(1))
 	}
-	held := p.ship().Pos
-	ship.Pos.Y += 700
-	p.confirm(&ownShip{101, ship}, func() {})
-	if p.predicted != 106 || p.ship().Pos != held.Add(world.Vec{Y: 700}) {
-		t.Errorf("held at %v; after a correction at tick %d and %v", held, p.predicted, p.ship().Pos)
+	held := p.avatar()
+	p.confirm(&ownAvatar{101, pawn{100, 107}})
+	if p.predicted != 106 || held != (pawn{105, 100}) || p.avatar() != (pawn{105, 107}) {
+		t.Errorf("held at %v; after a correction at tick %d and %v", held, p.predicted, p.avatar())
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"unicode"
 	"unicode/utf8"
+
+	"ghostfire/snapshot"
 )
 
 const token = "0123456789abcdef"
@@ -40,7 +42,7 @@ func TestNamesMayBeInAnyScript(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	f.Add((&Hello{Name: "ada", Room: "den", Token: token, Host: "h", Watch: true}).Encode())
-	f.Add((&Hello{Token: token, Trial: &Trial{Scenario: "swarm", Entities: 50, Settings: map[string]string{"update_rate": "10"}}}).Encode())
+	f.Add((&Hello{Token: token, Trial: &Trial{Setup: snapshot.Setup{Scenario: "swarm", Entities: 50}, Settings: map[string]string{"update_rate": "10"}}}).Encode())
 	f.Add([]byte(`{"token":"` + token + `","name":"\ud800\n"}`))
 	f.Fuzz(func(t *testing.T, b []byte) {
 		hello, err := Decode(b)

@@ -2,12 +2,14 @@ package client_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/internal/testgame"
 )
 
 // deafLine takes everything and carries nothing.
@@ -24,6 +26,7 @@ func TestAHostThatSendsNoSnapshotIsGivenUpOn(t *testing.T) {
 	for datagrams, limit := range map[bool]time.Duration{false: 5 * time.Second, true: 30 * time.Second} {
 		var attempt *client.Attempt
 		c := client.New(0, client.Config{
+			Schema:         testgame.Schema(45, 2),
 			ConnectTimeout: 5 * time.Second, PeerTimeout: 30 * time.Second,
 			Dial: func(a *client.Attempt) { attempt = a }, Observe: func(snapshot.Event) {},
 		})
@@ -44,6 +47,7 @@ func TestAHostThatSendsNoSnapshotIsGivenUpOn(t *testing.T) {
 func TestAFirstConnectionThatAStrayDialSupersedesIsDialledAgain(t *testing.T) {
 	var attempts []*client.Attempt
 	c := client.New(0, client.Config{
+		Schema:         testgame.Schema(45, 2),
 		ConnectTimeout: 10 * time.Second, PeerTimeout: 30 * time.Second,
 		Dial: func(a *client.Attempt) { attempts = append(attempts, a) }, Observe: func(snapshot.Event) {},
 	})
@@ -60,5 +64,18 @@ func TestAFirstConnectionThatAStrayDialSupersedesIsDialledAgain(t *testing.T) {
 	}
 	if c.Err() != nil || len(attempts) != 3 {
 		t.Errorf("%d dials, and the error %v", len(attempts), c.Err())
+	}
+}
+
+func TestAClientSaysWhatItsConfigLacks(t *testing.T) {
+	botless := testgame.Game(45, 2)
+	botless.NewBot = nil
+	for want, config := range map[string]client.Config{"Schema": {}, "NewBot": {Schema: snapshot.MustDefine(botless), Bot: true}} {
+		config.Dial = func(*client.Attempt) { t.Errorf("it dialled with no %s", want) }
+		c := client.New(0, config)
+		c.Advance(0)
+		if err := c.Err(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
 	}
 }

@@ -8,13 +8,13 @@ import (
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/host"
-	"ghostfire/world"
+	"ghostfire/snapshot/unit"
 )
 
 type hello = admission.Hello
 
 func trial(entities int) *admission.Trial {
-	return &admission.Trial{Scenario: "swarm", Entities: entities}
+	return &admission.Trial{Setup: snapshot.Setup{Scenario: "swarm", Entities: entities}}
 }
 
 func TestArrivalsArePairedButNeverIntoANamedRoom(t *testing.T) {
@@ -25,7 +25,7 @@ func TestArrivalsArePairedButNeverIntoANamedRoom(t *testing.T) {
 	c.wantPlace(2, 1)
 	r.join(hello{Name: "d"}).wantPlace(3, 0)
 	r.join(hello{Name: "e", Room: "den"}).wantPlace(1, 1)
-	r.join(hello{Name: "f", Watch: true}).wantPlace(2, world.NoSeat)
+	r.join(hello{Name: "f", Watch: true}).wantPlace(2, unit.NoSeat)
 	c.peer.Closed(true, "")
 	r.join(hello{Name: "g"}).wantPlace(2, 1)
 	r.wantCensus(host.Census{Rooms: 3, Players: 5, Watchers: 1})
@@ -35,7 +35,7 @@ func TestAHostOfOneRoomIgnoresRoomNames(t *testing.T) {
 	r := newRig(t, func(c *host.Config) { c.OneRoom = true })
 	r.join(hello{Name: "a", Room: "den"}).wantPlace(1, 0)
 	r.join(hello{Name: "b"}).wantPlace(1, 1)
-	r.join(hello{Name: "c", Room: "attic"}).wantClosed(admission.Refused, "both seats are taken")
+	r.join(hello{Name: "c", Room: "attic"}).wantClosed(admission.Refused, "its seats are taken")
 }
 
 func TestEmptyRoomsGoAway(t *testing.T) {
@@ -58,7 +58,7 @@ func TestOnlyItsTokenTakesAHeldSeat(t *testing.T) {
 	r.join(hello{Name: "a", Room: "den"})
 	r.join(hello{Name: "b", Room: "den"}).peer.Closed(false, "")
 	r.run(time.Second)
-	r.join(hello{Name: "b", Room: "den", Token: tokenOf("x")}).wantClosed(admission.Refused, "both seats are taken")
+	r.join(hello{Name: "b", Room: "den", Token: tokenOf("x")}).wantClosed(admission.Refused, "its seats are taken")
 	r.join(hello{Name: "b", Room: "den", Token: tokenOf("x"), Host: "this host"}).wantClosed(admission.SeatGone, "given up after 3s")
 	back := r.join(hello{Name: "b"})
 	back.wantPlace(1, 1)
@@ -71,7 +71,7 @@ func TestAWatcherComesBackToItsOwnPlace(t *testing.T) {
 	r := newRig(t, func(c *host.Config) { c.Limits.Watchers = 1 })
 	watcher := hello{Name: "w", Watch: true}
 	old := r.join(watcher)
-	r.join(watcher).wantPlace(1, world.NoSeat)
+	r.join(watcher).wantPlace(1, unit.NoSeat)
 	old.wantClosed(admission.Superseded, "")
 	r.wantCensus(host.Census{Rooms: 1, Watchers: 1})
 }
@@ -83,13 +83,13 @@ func TestEachLimitIsRefusedByName(t *testing.T) {
 	}{
 		"limit of 1 rooms for players":          {host.Quota{Rooms: 1, Clients: 9, Load: 999}, hello{}},
 		"limit of 3 clients for players":        {host.Quota{Rooms: 9, Clients: 3, Load: 999}, hello{}},
-		"entities times clients would pass its": {host.Quota{Rooms: 9, Clients: 9, Load: 3 * world.Config{Scenario: world.Swarm, Entities: 5}.Crowd()}, hello{}},
+		"entities times clients would pass its": {host.Quota{Rooms: 9, Clients: 9, Load: 3 * (seats + 5)}, hello{}},
 		"limit of 1 watchers":                   {host.DefaultLimits().Players, hello{Room: "den", Watch: true}},
 		"you can join with --watch":             {host.DefaultLimits().Players, hello{Room: "den"}},
-		`unknown scenario "maze"`:               {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Scenario: "maze"}}},
+		`unknown scenario "maze"`:               {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Setup: snapshot.Setup{Scenario: "maze"}}}},
 		"entities":                              {host.DefaultLimits().Players, hello{Trial: trial(snapshot.MaxEntities + 1)}},
-		"turbo":                                 {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Scenario: "tour", Profile: "turbo"}}},
-		"update_rate":                           {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Scenario: "tour", Settings: map[string]string{"update_rate": "0"}}}},
+		"turbo":                                 {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Profile: "turbo"}}},
+		"update_rate":                           {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Settings: map[string]string{"update_rate": "0"}}}},
 	} {
 		t.Run(want, func(t *testing.T) {
 			r := newRig(t, func(config *host.Config) { config.Limits.Players, config.Limits.Watchers = c.quota, 1 })
@@ -133,7 +133,7 @@ func TestOnlyASmokeTestIsToldThatAPlayerWouldBeRefused(t *testing.T) {
 	welcome := func(h hello) snapshot.Welcome {
 		g := r.join(h)
 		r.run(100 * time.Millisecond)
-		return g.replica.Welcome()
+		return *g.replica.Welcome()
 	}
 	for _, h := range []hello{{Name: "first bot", Trial: trial(5)}, {Name: "a"}, {Name: "second bot", Trial: trial(5)}, {Name: "b"}, {Name: "w", Watch: true}} {
 		if refusal := welcome(h).Refusal; refusal != "" {
@@ -162,7 +162,7 @@ func FuzzJoin(f *testing.F) {
 	f.Add((&hello{Name: "a", Room: "den", Token: tokenOf("a"), Watch: true}).Encode())
 	f.Add((&hello{Token: tokenOf("a"), Host: "an earlier host"}).Encode())
 	f.Add((&hello{Token: tokenOf("a"), Trial: &admission.Trial{
-		Scenario: "swarm", Entities: 9, Seed: 3, Profile: "mobile", Settings: map[string]string{"update_rate": "20", "threshold": "1.5", "snapshot_size": "99"},
+		Setup: snapshot.Setup{Scenario: "swarm", Entities: 9, Seed: 3}, Profile: "mobile", Settings: map[string]string{"update_rate": "20", "threshold": "1.5", "snapshot_size": "99"},
 	}}).Encode())
 	f.Fuzz(func(t *testing.T, greeting []byte) {
 		r := newRig(t, func(c *host.Config) { c.Limits.Trials.Load = 500 })

@@ -9,36 +9,42 @@ import (
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/host"
-	"ghostfire/world"
+	"ghostfire/snapshot/internal/testgame"
+	"ghostfire/snapshot/unit"
 )
 
-const seatHold = 3 * time.Second
+const (
+	seatHold = 3 * time.Second
+	tickRate = 45
+	seats    = 2
+)
 
 // rig is a host whose clients are replicas at the other end of lines with no delay.
 type rig struct {
 	*host.Host
 	t      *testing.T
+	schema *snapshot.Schema
 	now    time.Duration
 	guests []*guest
 	joined host.Who
-	frames map[int]*world.Frame // by room
+	frames map[int]*snapshot.Frame // by room
 	failed []any
 }
 
 func newRig(t *testing.T, amend func(*host.Config)) *rig {
-	r := &rig{t: t, frames: map[int]*world.Frame{}}
-	settings, err := snapshot.Profile(snapshot.DefaultProfile)
-	if err != nil {
-		t.Fatal(err)
-	}
+	r := &rig{t: t, frames: map[int]*snapshot.Frame{}}
 	config := host.Config{
-		Name: "this host", Game: world.Config{Scenario: world.Swarm, Entities: 5, Seed: 1}, Settings: settings,
+		Name: "this host", Schema: testgame.Schema(tickRate, seats), Setup: snapshot.Setup{Entities: 5, Seed: 1},
 		SeatHold: seatHold, Limits: host.DefaultLimits(), Observe: r.observe,
 	}
 	if amend != nil {
 		amend(&config)
 	}
-	r.Host = host.New(config)
+	h, err := host.New(config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.Host, r.schema = h, config.Schema
 	return r
 }
 
@@ -65,7 +71,7 @@ func (r *rig) join(hello admission.Hello) *guest {
 
 func (r *rig) greet(hello []byte) *guest {
 	g := &guest{rig: r}
-	g.replica = snapshot.NewReplica(uplink{g}, func(snapshot.Event) {})
+	g.replica = snapshot.NewReplica(r.schema, uplink{g}, func(snapshot.Event) {})
 	if g.peer = r.Join(r.now, g, hello); g.peer != nil {
 		g.Who, r.guests = r.joined, append(r.guests, g)
 	}
@@ -131,9 +137,11 @@ func (g *guest) Close(code uint8, reason string) {
 	g.closed, g.code, g.reason = true, admission.Code(code), reason
 }
 
-func (g *guest) ship() world.Ship { return g.rig.frames[g.Room].Ships[g.Seat] }
+func (g *guest) walker() testgame.Walker {
+	return g.rig.frames[g.Room].Avatars[g.Seat].(testgame.Walker)
+}
 
-func (g *guest) wantPlace(room int, seat world.Seat) {
+func (g *guest) wantPlace(room int, seat unit.Seat) {
 	g.rig.t.Helper()
 	if g.closed || g.Room != room || g.Seat != seat {
 		g.rig.t.Errorf("got room %d, seat %d and the reason %q; want room %d, seat %d", g.Room, g.Seat, g.reason, room, seat)

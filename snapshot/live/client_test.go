@@ -8,10 +8,11 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/internal/testgame"
 	"ghostfire/snapshot/live"
 	"ghostfire/transport"
-	"ghostfire/world"
 )
 
 func wantError(t *testing.T, p *player, text string) {
@@ -30,29 +31,28 @@ func TestPlayResumesWithinTwoSecondsOfAnOutage(t *testing.T) {
 				p.cut.Store(true)
 				time.Sleep(1500 * time.Millisecond)
 				away := r.frame()
-				if p.silence() == 0 || away.Round.Pilots[1].Presence != world.Away || away.Round.Scores[1] == 0 {
-					t.Fatalf("the client reports %v of silence, and the host has %+v", p.silence(), away.Round)
+				if p.silence() == 0 || away.board[1].Presence != snapshot.Away || away.board[1].Score == 0 {
+					t.Fatalf("the client reports %v of silence, and the host has %+v", p.silence(), away.board[1])
 				}
 				r.wantRate(outage-1500*time.Millisecond, 0.95, partner)
 				held := r.frame()
-				if now, then := held.Ships[1], away.Ships[1]; now.Pos != then.Pos || now.Flying || held.Round.Scores[1] < away.Round.Scores[1] {
-					t.Errorf("the held ship went from %+v to %+v", then, now)
+				if held.board[1] != away.board[1] {
+					t.Errorf("the held seat went from %+v to %+v", away.board[1], held.board[1])
 				}
 
 				p.cut.Store(false)
-				for back := r.clock(); p.silence() > 0 || r.frame().Round.Pilots[1].Presence != world.Present; time.Sleep(10 * time.Millisecond) {
+				for back := r.clock(); p.silence() > 0 || r.frame().board[1].Presence != snapshot.Present; time.Sleep(10 * time.Millisecond) {
 					if r.clock()-back > 2*time.Second {
 						t.Fatalf("play has not resumed: %v", p.Err())
 					}
 				}
-				now, then := r.frame(), held.Ships[1]
-				if ship := now.Ships[1]; ship.Spread != then.Spread || ship.Rate != then.Rate || ship.Power != then.Power || now.Round.Scores[1] < held.Round.Scores[1] {
-					t.Errorf("came back as %+v with %v, from %+v with %v", ship, now.Round.Scores, then, held.Round.Scores)
+				if now := r.frame(); now.avatars[1].(testgame.Walker) < held.avatars[1].(testgame.Walker) || now.board[1].Score < held.board[1].Score {
+					t.Errorf("came back as %v with %+v, from %v with %+v", now.avatars[1], now.board[1], held.avatars[1], held.board[1])
 				}
 				time.Sleep(500 * time.Millisecond)
 				r.wantRate(3*time.Second, 0.85, p, partner)
-				if seat, round := p.place(); seat != 1 || round.Scores[1] < held.Round.Scores[1] || round.Scores[1] > r.frame().Round.Scores[1] {
-					t.Errorf("has the seat %d and the scores %v, and the host %v", seat, round.Scores, r.frame().Round.Scores)
+				if seat, board := p.place(); seat != 1 || board[1].Score < held.board[1].Score || board[1].Score > r.frame().board[1].Score {
+					t.Errorf("has the seat %d and %+v, and the host %+v", seat, board[1], r.frame().board[1])
 				}
 			})
 		})
@@ -75,7 +75,7 @@ func TestANewProcessHasTheSeatBeforeTheHostMissesTheOld(t *testing.T) {
 				if _, noticed := r.departure("b"); noticed {
 					t.Fatal("the host has heard the old process leave")
 				}
-				wantError(t, r.join(helloOf("stranger", "den")), "both seats are taken")
+				wantError(t, r.join(helloOf("stranger", "den")), "its seats are taken")
 				back := r.join(helloOf("b", "den"), from(r, address))
 				if seat, _ := back.place(); seat != 1 {
 					t.Errorf("got the seat %d: %v", seat, back.Err())
@@ -117,6 +117,19 @@ func TestAHostThatStaysAwayIsGivenUp(t *testing.T) {
 		<-p.Done()
 		if waited := r.clock() - start; !errors.Is(p.Err(), client.ErrHostLost) || waited.Round(time.Second) != seatHold {
 			t.Errorf("gave up after %v: %v", waited, p.Err())
+		}
+	})
+}
+
+func TestAClientOfAnotherVersionOfTheGameIsRefused(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		game := testgame.Game(tickRate, 2)
+		game.Version++
+		newer := snapshot.MustDefine(game)
+		p := r.join(helloOf("a", ""), func(_ *player, c *live.ClientConfig) { c.Client.Schema = newer })
+		wantError(t, p, fmt.Sprintf("the host speaks version %d and the client version %d", schema.WireVersion(), newer.WireVersion()))
+		if !errors.Is(p.Err(), transport.ErrVersion) || r.Stats().Rooms > 0 {
+			t.Errorf("got %v, and the host holds %+v", p.Err(), r.Stats().Census)
 		}
 	})
 }

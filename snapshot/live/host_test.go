@@ -14,7 +14,6 @@ import (
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/host"
 	"ghostfire/transport"
-	"ghostfire/world"
 )
 
 // tape keeps the last datagram and message that a replica sends.
@@ -39,10 +38,10 @@ type rogue struct {
 func (r *rig) newRogue(name, room string, deaf bool) *rogue {
 	hello := helloOf(name, room)
 	conn := must(transport.Dial(r.t.Context(), r.LocalInvite(), transport.DialConfig{
-		Version: snapshot.Version, Hello: hello.Encode(), Socket: r.network.ClientSocket(),
+		Version: schema.WireVersion(), Hello: hello.Encode(), Socket: r.network.ClientSocket(),
 	}))
 	g := &rogue{Conn: conn, rig: r, ended: make(chan error, 1), deaf: make(chan struct{})}
-	g.replica = snapshot.NewReplica(&g.tape, func(snapshot.Event) {})
+	g.replica = snapshot.NewReplica(schema, &g.tape, func(snapshot.Event) {})
 	go func() { g.ended <- conn.Serve(g) }()
 	listen := sync.OnceFunc(func() { close(g.deaf) })
 	if !deaf {
@@ -71,7 +70,7 @@ func (g *rogue) receive(apply func(time.Duration, []byte) error, b []byte) {
 
 // honest returns what an honest client would send now, once its replica has lost an entity.
 func (g *rogue) honest() tape {
-	for range 2 * world.TickRate {
+	for range 2 * tickRate {
 		g.mu.Lock()
 		g.replica.ForgetSpawn()
 		if err := g.replica.Advance(g.rig.clock()); err != nil {
@@ -82,7 +81,7 @@ func (g *rogue) honest() tape {
 		if sent.message != nil {
 			return sent
 		}
-		time.Sleep(world.Clock.Time(1))
+		time.Sleep(tickRate.Time(1))
 	}
 	panic("the replica never asked for a snapshot")
 }

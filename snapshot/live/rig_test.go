@@ -3,6 +3,7 @@ package live_test
 import (
 	"crypto/rand"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,17 +16,21 @@ import (
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/internal/testgame"
 	"ghostfire/snapshot/live"
+	"ghostfire/snapshot/unit"
 	"ghostfire/transport"
 	"ghostfire/transport/link"
 	"ghostfire/transport/transporttest"
-	"ghostfire/world"
 )
 
 const (
-	hostAddress = "127.0.0.1:7777"
-	seatHold    = 30 * time.Second
+	hostAddress           = "127.0.0.1:7777"
+	seatHold              = 30 * time.Second
+	tickRate    unit.Rate = 45
 )
+
+var schema = testgame.Schema(tickRate, 2)
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
@@ -48,15 +53,21 @@ type rig struct {
 	maxConnections int
 
 	mu     sync.Mutex
-	frames map[int]world.Frame // by room
+	frames map[int]frame // by room
 	left   map[string]snapshot.Left
 	// tickWork is how long the host takes over each room's tick.
 	tickWork time.Duration
 }
 
+// frame is what a test keeps of one, since the source reuses it.
+type frame struct {
+	board   testgame.Board
+	avatars []any
+}
+
 func inRig(t *testing.T, test func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, clock: live.NewClock(), identity: transport.NewIdentity(), frames: map[int]world.Frame{}, left: map[string]snapshot.Left{}}
+		r := &rig{t: t, clock: live.NewClock(), identity: transport.NewIdentity(), frames: map[int]frame{}, left: map[string]snapshot.Left{}}
 		r.startHost()
 		test(t, r)
 	})
@@ -79,7 +90,7 @@ func (r *rig) startHost() {
 	r.Host = must(live.StartHost(live.HostConfig{
 		Clock: r.clock, Listen: transport.ListenConfig{Socket: mutedSocket{r.network.Socket(hostAddress), &r.hostCut}, Identity: r.identity, MaxConnections: r.maxConnections},
 		Host: host.Config{
-			Name: rand.Text(), Game: world.Config{Scenario: world.Swarm, Entities: 10, Seed: 1}, Settings: must(snapshot.Profile(snapshot.DefaultProfile)),
+			Name: rand.Text(), Schema: schema, Setup: snapshot.Setup{Entities: 10, Seed: 1},
 			SeatHold: seatHold, Limits: host.DefaultLimits(), Observe: r.observe,
 		},
 	}))
@@ -98,10 +109,13 @@ func (r *rig) observe(who *host.Who, event snapshot.Event) {
 	switch e := event.(type) {
 	case *snapshot.Stepped:
 		// So a reward that is given twice shows, whichever test brings it about.
-		if before, now := r.frames[who.Room].Round.Scores, e.Frame.Round.Scores; now != before && len(e.Frame.Kills) == 0 {
-			r.t.Errorf("the scores went from %v to %v on a tick with no kill", before, now)
+		before, board := r.frames[who.Room].board, e.Frame.Global.(testgame.Board)
+		for seat := range board {
+			if gain := board[seat].Score - before[seat].Score; gain < 0 || gain > 1 {
+				r.t.Errorf("the score of seat %d changed by %d in a tick", seat, gain)
+			}
 		}
-		work, r.frames[who.Room] = r.tickWork, world.Frame{Tick: e.Frame.Tick, Round: e.Frame.Round, Ships: e.Frame.Ships}
+		work, r.frames[who.Room] = r.tickWork, frame{board, slices.Clone(e.Frame.Avatars)}
 	case *snapshot.RoomClosed:
 		delete(r.frames, who.Room)
 	case *snapshot.Left:
@@ -112,7 +126,7 @@ func (r *rig) observe(who *host.Who, event snapshot.Event) {
 }
 
 // frame returns the last of the first room.
-func (r *rig) frame() world.Frame {
+func (r *rig) frame() frame {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.frames[1]
@@ -140,7 +154,7 @@ func (r *rig) newPlayer(hello admission.Hello, amend ...func(*player, *live.Clie
 	p := &player{}
 	config := live.ClientConfig{
 		Invite: r.LocalInvite(), Clock: r.clock, Socket: func() net.PacketConn { return mutedSocket{r.network.ClientSocket(), &p.cut} },
-		Client: client.Config{Hello: hello, ConnectTimeout: 4500 * time.Millisecond, PeerTimeout: seatHold, Observe: p.observe},
+		Client: client.Config{Schema: schema, Hello: hello, ConnectTimeout: 4500 * time.Millisecond, PeerTimeout: seatHold, Observe: p.observe},
 	}
 	for _, f := range amend {
 		f(p, &config)
@@ -184,14 +198,14 @@ func (p *player) observe(event snapshot.Event) {
 }
 
 // place returns the player's seat, and the scoreboard as it has it.
-func (p *player) place() (seat world.Seat, round world.Round) {
-	seat = world.NoSeat
+func (p *player) place() (seat unit.Seat, board testgame.Board) {
+	seat = unit.NoSeat
 	p.With(func(_ time.Duration, core *client.Client) {
 		if replica := core.Replica(); replica != nil {
-			seat, round = replica.Welcome().Seat, replica.Round()
+			seat, board = replica.Welcome().Seat, replica.Global().(testgame.Board)
 		}
 	})
-	return seat, round
+	return seat, board
 }
 
 func (p *player) silence() (silence time.Duration) {
@@ -207,7 +221,7 @@ func (r *rig) wantRate(length time.Duration, share float64, players ...*player) 
 	}
 	time.Sleep(length)
 	for i, p := range players {
-		if rate := float64(p.updates.Load()) / length.Seconds(); rate < share*world.TickRate || p.desyncs.Load() > 0 || p.Err() != nil {
+		if rate := float64(p.updates.Load()) / length.Seconds(); rate < share*float64(tickRate) || p.desyncs.Load() > 0 || p.Err() != nil {
 			r.t.Errorf("player %d had %.1f updates a second, asked for %d snapshots and has the error %v", i, rate, p.desyncs.Load(), p.Err())
 		}
 	}

@@ -5,34 +5,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"testing"
 
-	"ghostfire/internal/lab/trace"
-	"ghostfire/internal/lab/trace/synthetic"
-	"ghostfire/snapshot"
 	"ghostfire/snapshot/motion"
 	"ghostfire/snapshot/wire"
-	"ghostfire/world"
 )
-
-// framesOf returns the samples of each tick of a trace.
-func framesOf(tb testing.TB, csv []byte) (frames [][]motion.Sample) {
-	tb.Helper()
-	source, err := trace.Read(bytes.NewReader(csv), trace.Options{})
-	if err != nil {
-		tb.Fatal(err)
-	}
-	for player := source.Play(); world.Clock.Time(player.Frame().Tick) <= source.Duration(); player.Step([world.Seats]world.Input{}) {
-		var samples []motion.Sample
-		for i := range player.Frame().Entities {
-			samples = append(samples, snapshot.SampleOf(&player.Frame().Entities[i]))
-		}
-		frames = append(frames, samples)
-	}
-	return frames
-}
 
 // wild returns motion that no guess fits: extreme values, jumps, and a few ids that keep coming and going.
 func wild(random *rand.Rand) (frames [][]motion.Sample) {
@@ -135,9 +113,9 @@ func exchange(t *testing.T, format motion.Format, frames [][]motion.Sample, rand
 func TestBatchesDecodeExactlyUnderLossReorderingAndDuplication(t *testing.T) {
 	for seed := range uint64(3) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		for _, workload := range synthetic.All {
-			t.Run(fmt.Sprint(workload.Name, seed), func(t *testing.T) {
-				frames := framesOf(t, workload.Generate(12, seed))
+		for _, workload := range workloads {
+			t.Run(fmt.Sprint(workload.name, seed), func(t *testing.T) {
+				frames := workload.frames(12, seed)
 				exchange(t, motion.Packed, frames, random)
 				exchange(t, motion.Float, frames[:200], random)
 			})
@@ -201,7 +179,7 @@ func TestAThresholdHoldsBackSmallMovesButNotTheRestingPlace(t *testing.T) {
 }
 
 func TestEncodingDoesNotAllocate(t *testing.T) {
-	frames := framesOf(t, synthetic.Churn(50, 1))
+	frames := churn.frames(50, 1)
 	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0)}
 	if allocations := testing.AllocsPerRun(1, func() {
 		for _, frame := range frames {
@@ -213,7 +191,7 @@ func TestEncodingDoesNotAllocate(t *testing.T) {
 }
 
 func FuzzBatch(f *testing.F) {
-	frames := framesOf(f, synthetic.Mixed(4, 1))
+	frames := weaving.frames(4, 1)
 	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0)}
 	var batches [][]byte
 	for _, frame := range frames[:8] {
@@ -241,33 +219,4 @@ func FuzzBatch(f *testing.F) {
 			}
 		}
 	})
-}
-
-// BenchmarkEncode times all of a sender's work on motion: staging, writing and
-// taking the ack. Set BENCH_TRACE to a CSV file to time that as well.
-func BenchmarkEncode(b *testing.B) {
-	run := func(name string, csv func() []byte) {
-		b.Run(name, func(b *testing.B) {
-			frames := framesOf(b, csv())
-			l := loopback{encoder: motion.NewEncoder(motion.Packed, 0)}
-			entities := 0
-			for b.Loop() {
-				frame := frames[l.tick%len(frames)]
-				l.send(frame)
-				entities += len(frame)
-			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(entities), "ns/entity")
-		})
-	}
-	for _, entities := range []int{50, 500, 5000} {
-		run(fmt.Sprint("mixed-", entities), func() []byte { return synthetic.Mixed(entities, 1) })
-	}
-	run("noisy-50", func() []byte { return synthetic.Noisy(50, 1) })
-	if path := os.Getenv("BENCH_TRACE"); path != "" {
-		csv, err := os.ReadFile(path)
-		if err != nil {
-			b.Fatal(err)
-		}
-		run("trace", func() []byte { return csv })
-	}
 }

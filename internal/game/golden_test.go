@@ -1,4 +1,4 @@
-package snapshot
+package game
 
 import (
 	"flag"
@@ -21,7 +21,7 @@ func goldenBytes(t *testing.T) string {
 			fmt.Fprintf(&out, "% x\n", rest[:min(24, len(rest))])
 		}
 	}
-	fmt.Fprintf(&out, "# protocol version %d\n", Version)
+	fmt.Fprintf(&out, "# protocol version %d\n", Schema.WireVersion())
 	p := newPair(t, "predictive")
 	p.spawn(world.KindChaser)
 	p.step()
@@ -34,13 +34,13 @@ func goldenBytes(t *testing.T) string {
 	p.frame.Entities[1].Shield, p.frame.Entities[1].MaxShield, p.frame.Round.Scores[0] = 5, 10, 100
 	p.frame.Volleys = []world.Volley{{ID: 1, Pattern: world.Aimed, Seat: world.NoSeat, Owner: 2, Fired: p.frame.Tick + 21, Origin: world.Vec{X: 20000, Y: 20000}}}
 	p.step()
-	show("a bulletin: a shield and a score", p.down.messages)
+	show("a delta: a shield and a score", p.down.messages)
 	show("a later update: the ship, a volley, and a relative sample", p.down.datagrams)
 	p.deliverMessages(take(&p.down.messages))
 	p.deliverDatagrams(take(&p.down.datagrams))
 
-	p.replica.Steer(world.Intent{Move: world.Left, Laser: true})
-	p.replica.need(UnknownID, 0)
+	p.steer(world.Intent{Move: world.Left, Laser: true})
+	p.replica.Drill()
 	p.advance(world.Clock.Time(1))
 	show("inputs and an ack", p.up.datagrams)
 	show("a request", p.up.messages)
@@ -48,7 +48,7 @@ func goldenBytes(t *testing.T) string {
 }
 
 func TestTheProtocolPageHasTheBytesThatAreSent(t *testing.T) {
-	const path = "../docs/protocol.md"
+	const path = "../../docs/protocol.md"
 	page, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -61,6 +61,6 @@ func TestTheProtocolPageHasTheBytesThatAreSent(t *testing.T) {
 			t.Fatal(err)
 		}
 	case string(block.Find(page)) != got:
-		t.Errorf("the wire has changed: raise Version, and run make docs. It is now\n%s", got)
+		t.Errorf("the wire has changed: raise the engine's or the game's Version, and run make docs. It is now\n%s", got)
 	}
 }
