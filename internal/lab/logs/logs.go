@@ -2,27 +2,20 @@
 package logs
 
 import (
-	"fmt"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"ghostfire/internal/lab/narrate"
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/host"
 	"ghostfire/world"
 )
 
-const (
-	// lateLimit is how much later than the fastest a message or an input may be before it is worth a warning.
-	// It is more than a poor link's jitter, and than one retransmission on a mobile one.
-	lateLimit = 250 * time.Millisecond
-	// offLimit is the correction, in pixels, that a player starts to notice.
-	offLimit = 30
-	// quietTime is how long a warning is not repeated.
-	quietTime = 5 * time.Second
-	// maxListed is how many of a snapshot's changes a line names.
-	maxListed = 8
-)
+// quietTime is how long a warning is not repeated. The next one says how many were held back.
+const quietTime = 5 * time.Second
 
 // Events logs events. It is safe for concurrent use.
 type Events struct {
@@ -34,7 +27,7 @@ type Events struct {
 	Routine zerolog.Level
 
 	mu     sync.Mutex
-	warned map[string]*repeats
+	warned map[narrate.Topic]*repeats
 }
 
 type repeats struct {
@@ -42,50 +35,76 @@ type repeats struct {
 	held       int
 }
 
-// Warn starts a warning on a subject, or returns nil, which zerolog ignores, if there was one lately.
-// The next one says how many were held back.
-func (l *Events) Warn(subject string) *zerolog.Event {
+// Host logs one of a host's events.
+func (l *Events) Host(who *host.Who, event snapshot.Event) {
+	l.write(who.Room, who.Name, narrate.Host(who, event, l.wants))
+}
+
+// Client logs one of a client's events.
+func (l *Events) Client(who client.Who, event snapshot.Event) {
+	l.write(0, who.Name, narrate.Client(event, l.wants))
+}
+
+func (l *Events) wants(topic narrate.Topic, m *snapshot.Message) bool {
+	switch {
+	case topic.Level < l.Log.GetLevel():
+		return false
+	case topic.Level == zerolog.WarnLevel:
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		return !l.holdsBack(topic)
+	default:
+		return l.Entity == 0 || m != nil && len(m.About(l.Entity)) > 0
+	}
+}
+
+func (l *Events) write(room int, peer string, story *narrate.Story) {
+	if story == nil {
+		return
+	}
+	line := l.begin(story.Topic)
+	if room != 0 {
+		line.Int("room", room)
+	}
+	if peer != "" {
+		line.Str("peer", peer)
+	}
+	if story.Tick != 0 {
+		line.Int64("tick", int64(story.Tick))
+	}
+	line.Fields(story.Details).Fields(story.Logged).Msg(story.Message)
+}
+
+// begin starts a line, or returns nil, which zerolog ignores.
+func (l *Events) begin(topic narrate.Topic) *zerolog.Event {
+	if topic.Level == zerolog.InfoLevel {
+		return l.Log.WithLevel(l.Routine)
+	}
+	if topic.Level != zerolog.WarnLevel {
+		return l.Log.WithLevel(topic.Level)
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.warned == nil {
-		l.warned = map[string]*repeats{}
-	}
-	if l.warned[subject] == nil {
-		l.warned[subject] = &repeats{}
-	}
-	r, now := l.warned[subject], l.Now()
-	if now < r.quietUntil {
-		r.held++
+	if l.holdsBack(topic) {
 		return nil
 	}
 	line := l.Log.Warn()
-	if r.held > 0 {
-		line.Int("held_back", r.held)
+	if last := l.warned[topic]; last != nil && last.held > 0 {
+		line.Int("held_back", last.held)
 	}
-	*r = repeats{quietUntil: now + quietTime}
+	if l.warned == nil {
+		l.warned = map[narrate.Topic]*repeats{}
+	}
+	l.warned[topic] = &repeats{quietUntil: l.Now() + quietTime}
 	return line
 }
 
-// trace starts the line of a message, or returns nil.
-func (l *Events) trace(peer string, m *snapshot.Message) *zerolog.Event {
-	if l.Log.GetLevel() > zerolog.TraceLevel || l.Entity != 0 && len(m.About(l.Entity)) == 0 {
-		return nil
+// holdsBack reports whether there was a warning on the topic lately, and if so counts this one. It needs the lock.
+func (l *Events) holdsBack(topic narrate.Topic) bool {
+	last := l.warned[topic]
+	if last == nil || l.Now() >= last.quietUntil {
+		return false
 	}
-	return envelope(l.Log.Trace().Str("peer", peer), &m.Envelope)
-}
-
-func envelope(line *zerolog.Event, e *snapshot.Envelope) *zerolog.Event {
-	if !line.Enabled() {
-		return line
-	}
-	return line.Int64("tick", int64(e.Tick)).Strs("kind", e.Schema.KindNames(e.Kinds())).Stringer("carrier", e.Carrier).
-		Int64("epoch", int64(e.Epoch)).Int64("seq", int64(e.Seq)).Int("bytes", e.Bytes)
-}
-
-func words[T fmt.Stringer](items []T) []string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = item.String()
-	}
-	return texts
+	last.held++
+	return true
 }

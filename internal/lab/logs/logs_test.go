@@ -3,6 +3,7 @@ package logs_test
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +14,9 @@ import (
 	"ghostfire/internal/game"
 	"ghostfire/internal/lab/logs"
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/fault"
+	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/sim"
 	"ghostfire/transport/link"
 	"ghostfire/world"
@@ -98,5 +101,25 @@ func TestTraceGivesEachMessagesFateAndFiltersByEntity(t *testing.T) {
 	}
 	if boss, nobody := traced(3), traced(9999); boss == 0 || boss >= len(all) || nobody > 0 {
 		t.Errorf("%d lines in all, %d about the boss, %d about no entity", len(all), boss, nobody)
+	}
+}
+
+func TestMessagesAllocateNothingUnlessTheyAreTraced(t *testing.T) {
+	events := &logs.Events{Log: zerolog.New(io.Discard).Level(zerolog.DebugLevel), Now: func() time.Duration { return 0 }}
+	m := &snapshot.Message{Envelope: snapshot.Envelope{Schema: game.Schema}}
+	who := &host.Who{Room: 1, Name: "ann"}
+	// The run that warms up gives the two warnings, and the rest are held back.
+	all := []snapshot.Event{
+		&snapshot.Sent{Message: m}, &snapshot.Settled{Envelope: &m.Envelope}, &snapshot.InputUsed{Behind: time.Second},
+		&snapshot.Received{Message: m}, &snapshot.Received{Message: m, Fate: snapshot.TooLate, Late: time.Second}, &snapshot.Uplinked{},
+	}
+	allocations := testing.AllocsPerRun(10, func() {
+		for _, event := range all {
+			events.Host(who, event)
+			events.Client(client.Who{Number: 1, Name: who.Name}, event)
+		}
+	})
+	if allocations > 0 {
+		t.Errorf("got %v allocations", allocations)
 	}
 }

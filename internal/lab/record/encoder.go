@@ -71,7 +71,7 @@ func (e *encoder) encode(c *capture) (key bool, news frameNews) {
 	for _, trail := range c.view.Lasers {
 		laser := Laser{Seat: trail.Seat, Progress: rounded(trail.Progress, 100)}
 		for _, p := range trail.Points {
-			laser.Points = append(laser.Points, pair(p))
+			laser.Points = append(laser.Points, [2]float64{tenths(p.X), tenths(p.Y)})
 		}
 		news.Lasers = append(news.Lasers, laser)
 	}

@@ -167,21 +167,11 @@ type Laser struct {
 	Progress float64      `json:"progress"`
 }
 
-// The types of event that a reader tells apart. It lists any other by its text.
+// The types of event that are no host's or client's. Package narrate has the rest.
 const (
-	TypeCorrected = "corrected"
-	TypeRequested = "requested"
-	TypeResynced  = "resynced"
-	TypeDesync    = "desync"
-	TypeFinding   = "finding"
-	TypeEpoch     = "epoch"
-	TypeJoined    = "joined"
-	TypeWelcomed  = "welcomed"
-	TypeGap       = "gap"
-
-	// A bad link makes many of these, so they are not indexed.
-	typeLost    = "lost"
-	typeDropped = "dropped"
+	TypeDesync  = "desync"
+	TypeFinding = "finding"
+	TypeGap     = "gap"
 )
 
 // eventLine is any line that is neither the header nor a frame.

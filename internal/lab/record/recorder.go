@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"strings"
 	"sync"
@@ -17,6 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"ghostfire/internal/game"
+	"ghostfire/internal/lab/narrate"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
 	"ghostfire/snapshot/client"
@@ -156,7 +158,7 @@ func (r *Recorder) Host(who *host.Who, event snapshot.Event) {
 			r.addFrame(c)
 		}
 	default:
-		r.addEvent(head, describeHost(who, event))
+		r.addStory(head, narrate.Host(who, event, recorded))
 	}
 }
 
@@ -176,13 +178,24 @@ func (r *Recorder) Client(who client.Who, event snapshot.Event) {
 			r.addFrame(c)
 		}
 	default:
-		r.addEvent(head, describeClient(event))
+		r.addStory(head, narrate.Client(event, recorded))
 	}
 }
 
 // Found takes one of the run's own findings.
 func (r *Recorder) Found(f *audit.Finding) {
-	r.addEvent(lineHead{Side: ClientSide, Client: f.Client}, describeFinding(f))
+	difference := snapshot.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown}
+	line := &eventLine{
+		lineHead: lineHead{Type: TypeFinding, Side: ClientSide, Client: f.Client, Tick: f.Tick}, Text: fmt.Sprint(f),
+		Details: narrate.Details{"difference": difference, "lost_spawn": f.Lost, "finding": new(f.Clone())},
+	}
+	if f.Desync || f.Lost {
+		line.Type = TypeDesync
+	}
+	if f.Picture != 0 {
+		line.Picture = f.Picture + 1 // the frame that is recorded of a tick comes before those that are drawn in it
+	}
+	r.enqueue(entry{event: line})
 }
 
 func (r *Recorder) follow(who client.Who) *follower {
@@ -243,15 +256,24 @@ func (r *Recorder) addFrame(c *capture) {
 	}
 }
 
-func (r *Recorder) addEvent(head lineHead, event *eventLine) {
-	if event != nil && r.running.Err() == nil {
-		event.Side, event.Room = head.Side, head.Room
-		event.Client, event.Peer = head.Client, head.Peer
-		r.enqueue(entry{event: event})
+func recorded(topic narrate.Topic, _ *snapshot.Message) bool { return topic.Type != "" }
+
+// addStory leaves a tick of 0 for the writer, which gives it the latest.
+func (r *Recorder) addStory(head lineHead, story *narrate.Story) {
+	if story == nil || story.Type == "" {
+		return
 	}
+	head.Type, head.Tick = story.Type, story.Tick
+	details := narrate.Details{}
+	maps.Copy(details, story.Details)
+	maps.Copy(details, story.Recorded)
+	r.enqueue(entry{event: &eventLine{lineHead: head, Text: story.Text, Details: details}})
 }
 
 func (r *Recorder) enqueue(e entry) bool {
+	if r.running.Err() != nil {
+		return false
+	}
 	if r.options.Wait {
 		select {
 		case r.queue <- e:

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"ghostfire/internal/lab/narrate"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
 	"ghostfire/world"
@@ -180,7 +181,7 @@ func (x *indexer) add(line []byte, at place) error {
 		return fmt.Errorf("its tick is beyond %d", int64(maxTick))
 	case len(head.Client) > maxText:
 		return fmt.Errorf("its client's name is longer than %d bytes", maxText)
-	case head.Type == typeLost || head.Type == typeDropped:
+	case head.Type == narrate.Lost || head.Type == narrate.Dropped: // a bad link makes too many to index
 		return nil
 	case head.Type == typeFrame:
 		err = x.addFrame(&head, at)
@@ -227,7 +228,7 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 		Finding  *audit.Finding  `json:"finding"`
 	}
 	err := decode(line, &body)
-	if err == nil && body.Details != nil && slices.Contains([]string{TypeWelcomed, TypeRequested, TypeDesync, TypeFinding}, head.Type) {
+	if err == nil && body.Details != nil && slices.Contains([]string{narrate.Welcomed, narrate.Requested, TypeDesync, TypeFinding}, head.Type) {
 		err = decode(body.Details, &details)
 	}
 	if err != nil {
@@ -247,7 +248,7 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 		return nil
 	}
 	t := x.track(head)
-	if head.Type == TypeWelcomed {
+	if head.Type == narrate.Welcomed {
 		t.welcomes[event.Picture] = true
 	}
 	if details.Sync != "" {

@@ -3,9 +3,11 @@ package record
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math"
 	"strconv"
 
+	"ghostfire/internal/lab/narrate"
 	"ghostfire/world"
 )
 
@@ -72,7 +74,7 @@ func (w *writer) event(line *eventLine) {
 		line.Picture = cmp.Or(line.Picture, e.tick+1)
 		line.Tick = cmp.Or(line.Tick, line.Picture)
 	}
-	if line.Type == typeRoomClosed {
+	if line.Type == narrate.RoomClosed {
 		w.closeRoom(id)
 	}
 	w.out.writeLine(w.marshal(line))
@@ -90,8 +92,10 @@ func (w *writer) closeRoom(id trackID) {
 
 func (w *writer) gap(dropped int64) {
 	if dropped > 0 {
-		w.out.writeLine(w.marshal(newEvent(TypeGap, w.latest, details{"lines": dropped},
-			"the disk fell behind, and %d lines from about here on were not recorded", dropped)))
+		w.out.writeLine(w.marshal(&eventLine{
+			lineHead: lineHead{Type: TypeGap, Tick: w.latest}, Details: narrate.Details{"lines": dropped},
+			Text: fmt.Sprintf("the disk fell behind, and %d lines from about here on were not recorded", dropped),
+		}))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"ghostfire/internal/lab/narrate"
 	"ghostfire/internal/lab/record"
 )
 
@@ -114,7 +115,7 @@ func match(rooms, clients []*record.Track) (pairs []*pair) {
 	joins := map[string][]join{}
 	for _, room := range rooms {
 		for i := range room.Events {
-			if e := &room.Events[i]; e.Type == record.TypeJoined {
+			if e := &room.Events[i]; e.Type == narrate.Joined {
 				joins[e.Client] = append(joins[e.Client], join{room, e})
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"ghostfire/internal/lab/narrate"
 	"ghostfire/internal/lab/record"
 	"ghostfire/render"
 	"ghostfire/render/term"
@@ -176,7 +177,7 @@ func (p *position) text() string {
 
 func eventText(e *record.Event, now world.Tick) string {
 	text := fmt.Sprintf("%-9s tick %d: %s", strings.TrimPrefix(e.Type, "room_"), e.Tick, e.Text)
-	if (e.Type == record.TypeDesync || e.Type == record.TypeFinding || e.Type == record.TypeResynced) && e.Picture > now {
+	if (e.Type == record.TypeDesync || e.Type == record.TypeFinding || e.Type == narrate.Resynced) && e.Picture > now {
 		text += fmt.Sprintf(" (in the picture from tick %d)", e.Picture)
 	}
 	return text

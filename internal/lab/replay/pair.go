@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"ghostfire/internal/lab/narrate"
 	"ghostfire/internal/lab/record"
 	"ghostfire/snapshot"
 	"ghostfire/world"
@@ -69,7 +70,7 @@ func (p *pair) timeline() []mark {
 		opened, _ := t.Span()
 		for i := range t.Events {
 			// Another client's snapshots say nothing about this one.
-			if e := &t.Events[i]; e.Type != record.TypeEpoch || p.concerns(e) {
+			if e := &t.Events[i]; e.Type != narrate.Epoch || p.concerns(e) {
 				p.marks = append(p.marks, mark{max(opened, min(bestTick(e), last)), e})
 			}
 		}
@@ -102,7 +103,7 @@ func (p *pair) concerns(e *record.Event) bool {
 func peersOf(client *record.Track) map[snapshot.PeerID]bool {
 	peers := map[snapshot.PeerID]bool{}
 	for i := range client.Events {
-		if e := &client.Events[i]; e.Type == record.TypeWelcomed && e.Peer != 0 {
+		if e := &client.Events[i]; e.Type == narrate.Welcomed && e.Peer != 0 {
 			peers[e.Peer] = true
 		}
 	}
@@ -121,9 +122,9 @@ func (p *pair) lacks() string {
 // on the host's tick shows in a later frame.
 func bestTick(e *record.Event) world.Tick {
 	switch {
-	case e.Picture == 0 || e.Type == record.TypeCorrected: // its own tick has the misprediction
+	case e.Picture == 0 || e.Type == narrate.Corrected: // its own tick has the misprediction
 		return e.Tick
-	case e.Type == record.TypeRequested: // on a fast link, the next frame is already healed
+	case e.Type == narrate.Requested: // on a fast link, the next frame is already healed
 		return e.Picture - 1
 	default:
 		return e.Picture

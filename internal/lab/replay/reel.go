@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"ghostfire/internal/lab/narrate"
 	"ghostfire/internal/lab/record"
 	"ghostfire/render"
 	"ghostfire/snapshot/audit"
@@ -90,9 +91,9 @@ func markKind(e *record.Event) render.MarkKind {
 		return render.MarkDesync
 	case e.Finding != nil:
 		return render.MarkSuspect
-	case e.Type == record.TypeRequested || e.Type == record.TypeResynced || e.Type == record.TypeEpoch:
+	case e.Type == narrate.Requested || e.Type == narrate.Resynced || e.Type == narrate.Epoch:
 		return render.MarkResync
-	case e.Type == record.TypeCorrected:
+	case e.Type == narrate.Corrected:
 		return render.MarkCorrection
 	default:
 		return render.MarkEvent
