@@ -54,6 +54,8 @@ linters:
           allow: [$gostd, ghostfire/transport, github.com/quic-go/quic-go]
         render:
           files: ["**/render/**", "!$test"]
+          list-mode: lax
+          allow: [ghostfire/snapshot/text]
           deny:
             - { pkg: ghostfire/snapshot, desc: render knows only views }
             - { pkg: ghostfire/transport, desc: render knows only views }

@@ -7,6 +7,7 @@ import (
 	"github.com/rivo/uniseg"
 
 	"ghostfire/render/term"
+	"ghostfire/snapshot/text"
 )
 
 // span is text in one ink. Any text is safe to draw: what is not a visible
@@ -26,7 +27,7 @@ func printable(r rune) (glyph rune, width int) {
 		return r, 0
 	case unicode.IsSpace(r):
 		return ' ', 1
-	case !unicode.IsPrint(r) || unicode.Is(unicode.Regional_Indicator, r):
+	case !text.Is(r) || unicode.Is(unicode.Regional_Indicator, r):
 		return '?', 1
 	}
 	if width := uniseg.StringWidth(string(r)); width <= 2 {

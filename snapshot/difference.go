@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"ghostfire/snapshot/text"
 	"ghostfire/snapshot/unit"
 )
 
@@ -51,11 +52,11 @@ func equal(a, b reflect.Value) bool {
 	if a.Comparable() && b.Comparable() {
 		return a.Equal(b)
 	}
-	return show(a) == show(b)
+	return fmt.Sprint(a) == fmt.Sprint(b)
 }
 
 // show keeps a pilot's name, which is a user's text, from being anything but text.
-func show(v reflect.Value) string { return strings.Trim(fmt.Sprintf("%+q", fmt.Sprint(v)), `"`) }
+func show(v reflect.Value) string { return text.Plain(fmt.Sprint(v)) }
 
 func snakeCase(name string) string {
 	var b strings.Builder

@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/report"
+	"ghostfire/snapshot/text"
 )
 
 // The exit codes.
@@ -37,7 +37,7 @@ func (a *app) finish(err error) int {
 	if err != nil {
 		// An invite typed in the wrong place must not reach a log by way of an error.
 		line := codePattern.ReplaceAllString(strings.ReplaceAll(err.Error(), "\n", "; "), "$1...")
-		err = errors.New(admission.Plain(line))
+		err = errors.New(text.Plain(line))
 		fmt.Fprintln(a.stderr, "ghostfire:", err)
 	}
 	result := report.New(a.runs, err)

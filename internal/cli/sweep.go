@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
-	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/report"
+	"ghostfire/snapshot/text"
 )
 
 // carryOut runs a study on all cores. Each run has its own seed, so the order makes no difference.
@@ -135,7 +135,7 @@ func simCommandLine(args []string) string {
 	for _, arg := range args {
 		words = append(words, shellWord(arg))
 	}
-	return admission.Plain(strings.Join(words, " "))
+	return text.Plain(strings.Join(words, " "))
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

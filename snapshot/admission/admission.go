@@ -5,11 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
-	"unicode"
 
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/text"
 )
 
 // Hello is a client's first message.
@@ -57,21 +56,10 @@ func CheckName(what, name string) error {
 	switch {
 	case len(name) > snapshot.MaxName:
 		return fmt.Errorf("the %s has %d bytes, and may have %d", what, len(name), snapshot.MaxName)
-	case Plain(name) != name:
+	case text.Plain(name) != name:
 		return fmt.Errorf("the %s %q holds something that is not text", what, name)
 	}
 	return nil
-}
-
-// Plain replaces whatever in a peer's text could steer a terminal or break a line.
-func Plain(text string) string {
-	const joiner = '\u200d' // part of some emoji
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) || r == joiner {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, text)
 }
 
 // Code says why a connection was closed.

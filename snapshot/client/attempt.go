@@ -8,6 +8,7 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/text"
 )
 
 // loadTime is how long a new connection gets to bring its snapshot before another is dialled.
@@ -114,7 +115,7 @@ func (h *Hangup) Error() string {
 	if h.Reason == "" {
 		return "the host has stopped"
 	}
-	return admission.Plain(h.Reason)
+	return text.Plain(h.Reason)
 }
 
 // Failed says that the dial failed or that the connection has ended. It is final

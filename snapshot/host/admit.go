@@ -4,11 +4,11 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/text"
 	"ghostfire/snapshot/unit"
 )
 
@@ -115,14 +115,9 @@ func (h *Host) place(hello *admission.Hello) (*room, unit.Seat, error) {
 func (h *Host) refusal() string {
 	_, err := h.findVacancy(&admission.Hello{})
 	if err != nil {
-		return remark(err.Error())
+		return text.Cut(err.Error(), snapshot.MaxRemark)
 	}
 	return ""
-}
-
-// remark cuts text to what a welcome holds, between characters.
-func remark(text string) string {
-	return strings.ToValidUTF8(text[:min(len(text), snapshot.MaxRemark)], "")
 }
 
 // vacancy is where a newcomer can go: into a room, or if that is nil, into a new one as the rest describes.

@@ -7,6 +7,7 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/text"
 	"ghostfire/snapshot/unit"
 )
 
@@ -75,7 +76,7 @@ func (p *Peer) receive(apply func() error) {
 
 // Closed says that the connection has ended. Unless the player quit, the seat is held.
 func (p *Peer) Closed(quit bool, reason string) {
-	p.leave(snapshot.Left{Reason: admission.Plain(reason), SeatHeld: !quit})
+	p.leave(snapshot.Left{Reason: text.Plain(reason), SeatHeld: !quit})
 }
 
 func (p *Peer) seat() *seat {

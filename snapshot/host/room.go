@@ -8,6 +8,7 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
+	"ghostfire/snapshot/text"
 	"ghostfire/snapshot/unit"
 )
 
@@ -71,7 +72,8 @@ func (r *room) admit(conn Conn, hello *admission.Hello, at unit.Seat, resumed bo
 	h.peers++
 	p := &Peer{room: r, conn: conn, who: Who{r.who.Room, h.peers, hello.Name, at}, token: hello.Token, heardAt: h.tick}
 	p.refill()
-	welcome := snapshot.Welcome{Seat: at, Host: h.config.Name, Peer: h.peers, Scenario: r.scenario, Settings: r.settings, Program: remark(h.config.Program)}
+	welcome := snapshot.Welcome{Seat: at, Host: h.config.Name, Peer: h.peers, Scenario: r.scenario, Settings: r.settings}
+	welcome.Program = text.Cut(h.config.Program, snapshot.MaxRemark)
 	if r.trial {
 		welcome.Refusal = h.refusal()
 	}

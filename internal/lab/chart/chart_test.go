@@ -75,7 +75,7 @@ func TestPanelsGrowToHoldTheirLegend(t *testing.T) {
 func TestNamesStayText(t *testing.T) {
 	const markup = `</text><script>&"$\frac{$ 100%s`
 	texts := textsOf(t, written(t, "svg", Panel{Title: markup + "!", Lines: []Line{rising(markup), rising("a\x1b\n\xffb"), rising(strings.Repeat("x", 999) + "end")}}))
-	for _, want := range []string{markup, markup + "!", "a??\ufffdb", strings.Repeat("x", 30) + "…" + strings.Repeat("x", 26) + "end"} {
+	for _, want := range []string{markup, markup + "!", "a\ufffd\ufffd\ufffdb", strings.Repeat("x", 30) + "…" + strings.Repeat("x", 26) + "end"} {
 		if !slices.Contains(texts, want) {
 			t.Errorf("%q is missing", want)
 		}

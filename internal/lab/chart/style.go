@@ -2,8 +2,8 @@ package chart
 
 import (
 	"image/color"
-	"strings"
-	"unicode"
+
+	"ghostfire/snapshot/text"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -38,13 +38,8 @@ const (
 
 // label makes a user's text one line of characters that XML allows. It shortens in the middle,
 // since similar names tend to differ at their ends.
-func label(text string, longest int) string {
-	runes := []rune(strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
-			return '?'
-		}
-		return r
-	}, text))
+func label(name string, longest int) string {
+	runes := []rune(text.Plain(name))
 	if len(runes) <= longest {
 		return string(runes)
 	}

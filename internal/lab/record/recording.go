@@ -15,6 +15,7 @@ import (
 	"ghostfire/internal/lab/narrate"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
+	"ghostfire/snapshot/text"
 	"ghostfire/world"
 )
 
@@ -258,9 +259,4 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 	return nil
 }
 
-func clip(text string) string {
-	if len(text) <= maxText {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxText], "") + "..."
-}
+func clip(s string) string { return text.Cut(s, maxText) }

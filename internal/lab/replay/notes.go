@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"ghostfire/internal/lab/narrate"
 	"ghostfire/internal/lab/record"
 	"ghostfire/render"
 	"ghostfire/render/term"
+	"ghostfire/snapshot/text"
 	"ghostfire/world"
 )
 
@@ -35,19 +35,12 @@ func (in *instant) text() string {
 	return visibleLines(lines)
 }
 
+// visibleLines keeps a file's text from steering the terminal.
 func visibleLines(lines []string) string {
 	for i, line := range lines {
-		lines[i] = strings.Map(visible, line)
+		lines[i] = text.Plain(line)
 	}
 	return strings.Join(lines, "\n") + "\n"
-}
-
-// visible keeps a file's text from steering the terminal.
-func visible(r rune) rune {
-	if unicode.IsPrint(r) {
-		return r
-	}
-	return '?'
 }
 
 func (p *pair) title() string {

@@ -23,6 +23,7 @@ import (
 	"ghostfire/snapshot/live"
 	"ghostfire/snapshot/measure"
 	"ghostfire/snapshot/report"
+	"ghostfire/snapshot/text"
 	"ghostfire/transport"
 	"ghostfire/world"
 )
@@ -266,7 +267,7 @@ func (r *run) result() *report.Run {
 	welcome := bots[first].welcome
 	result.Sync = welcome.Settings.Profile
 	result.Settings = welcome.Settings.Values()
-	result.HostVersion = admission.Plain(welcome.Program)
+	result.HostVersion = text.Plain(welcome.Program)
 	r.judge(result, bots, &welcome.Settings, missing)
 	return result
 }

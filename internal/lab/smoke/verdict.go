@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"ghostfire/snapshot"
-	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/report"
+	"ghostfire/snapshot/text"
 	"ghostfire/world"
 )
 
@@ -65,7 +65,7 @@ func judgeAdmission(result *report.Run, bots []bot) {
 	for _, b := range bots {
 		if b.welcome != nil && b.welcome.Refusal != "" {
 			refusals++
-			why = admission.Plain(b.welcome.Refusal)
+			why = text.Plain(b.welcome.Refusal)
 		}
 	}
 	result.Metrics[report.PlayerRefusals] = refusals

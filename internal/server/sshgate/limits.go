@@ -17,8 +17,8 @@ const (
 
 	maxVariables     = 32  // ssh sends a handful, for the locale
 	maxVariableBytes = 256 // name and value together
-	maxNameRunes     = 64  // of a user or a terminal type
-	maxMessageRunes  = 500 // a few lines of an error
+	maxNameBytes     = 128 // of a terminal type, or a user: a name and a room
+	maxMessageBytes  = 500 // a few lines of an error
 	maxColumns       = 500 // with maxRows, bounds the memory of a guest's screen
 	maxRows          = 200
 

@@ -3,7 +3,8 @@ package sshgate
 import (
 	"errors"
 	"strings"
-	"unicode"
+
+	"ghostfire/snapshot/text"
 )
 
 // What a guest may be told.
@@ -18,20 +19,9 @@ var (
 	errPanicked      = errors.New("the game failed; the host's log says why")
 )
 
-func notice(err error) string { return "ghostfire: " + oneLine(err.Error(), maxMessageRunes) }
+func notice(err error) string { return "ghostfire: " + oneLine(err.Error(), maxMessageBytes) }
 
-// oneLine makes text short, and safe for a terminal or a log.
-func oneLine(text string, maxRunes int) string {
-	return strings.Map(func(r rune) rune {
-		maxRunes--
-		switch {
-		case maxRunes < 0:
-			return -1
-		case unicode.IsSpace(r):
-			return ' '
-		case !unicode.IsPrint(r):
-			return '?'
-		}
-		return r
-	}, text)
+// oneLine makes a message short, and safe for a terminal or a log.
+func oneLine(message string, bytes int) string {
+	return text.Cut(text.Plain(strings.ReplaceAll(message, "\n", " ")), bytes)
 }

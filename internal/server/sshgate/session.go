@@ -78,7 +78,7 @@ func (s *session) setTerminal(payload []byte) bool {
 		return false
 	}
 	s.hasTerminal = true
-	s.terminal.Term = oneLine(request.Term, maxNameRunes)
+	s.terminal.Term = oneLine(request.Term, maxNameBytes)
 	s.terminal.Size = boundedSize(request.Columns, request.Rows)
 	return true
 }

@@ -71,7 +71,7 @@ func TestWhatAGuestDescribesIsBounded(t *testing.T) {
 		t.Fatal(err)
 	}
 	g := <-r.games
-	if g.Name != "?[2J"+strings.Repeat("n", maxNameRunes-4) || len(g.Terminal.Term) != maxNameRunes ||
+	if g.Name != "\ufffd[2J"+strings.Repeat("n", maxNameBytes-6) || len(g.Terminal.Term) != maxNameBytes ||
 		g.Terminal.Size != (term.Size{Columns: maxColumns, Rows: maxRows}) {
 		t.Errorf("got %+v", g.Guest)
 	}
@@ -124,7 +124,7 @@ func TestAnErrorReachesTheGuestAsOneSafeLine(t *testing.T) {
 	r := start(t, Config{Password: password})
 	tty := openTerminal(r.client()).play(t)
 	(<-r.games).result <- errors.New("room \x1b]0;x\a\u009b\nis full")
-	tty.wantFailure(t, "ghostfire: room ?]0;x?? is full\r\n")
+	tty.wantFailure(t, "ghostfire: room \ufffd]0;x\ufffd\ufffd is full\r\n")
 }
 
 func TestAPanicEndsOneGuestOnly(t *testing.T) {

@@ -82,7 +82,7 @@ func (v *visit) run(ctx context.Context) {
 			defer func() { <-v.gate.seats }()
 			entry.Stop()
 			v.gate.lobby.leave(v.conn)
-			err = v.play(ctx, Guest{Name: oneLine(o.peer.User(), maxNameRunes), Terminal: s.terminal})
+			err = v.play(ctx, Guest{Name: oneLine(o.peer.User(), maxNameBytes), Terminal: s.terminal})
 		default:
 			err = errFull
 		}
@@ -107,7 +107,7 @@ func (v *visit) server() *ssh.Server {
 		PublicKeyHandler: func(_ ssh.Context, key ssh.PublicKey) bool { return v.gate.keys.has(key) },
 		ChannelHandlers:  map[string]ssh.ChannelHandler{"default": v.openChannel},
 		ConnectionFailedCallback: func(_ net.Conn, err error) {
-			v.gate.strayLog.Info().Stringer("peer", v.conn.RemoteAddr()).Str("reason", oneLine(err.Error(), maxMessageRunes)).
+			v.gate.strayLog.Info().Stringer("peer", v.conn.RemoteAddr()).Str("reason", oneLine(err.Error(), maxMessageBytes)).
 				Msg("an SSH connection did not get in")
 		},
 	}
@@ -182,7 +182,7 @@ func (v *visit) play(ctx context.Context, guest Guest) (err error) {
 	log.Info().Str("term", guest.Terminal.Term).Msg("an SSH guest came in")
 	defer func() {
 		if cause := recover(); cause != nil {
-			log.Error().Str("panic", oneLine(fmt.Sprint(cause), maxMessageRunes)).Bytes("stack", debug.Stack()).Msg("an SSH guest's game panicked")
+			log.Error().Str("panic", oneLine(fmt.Sprint(cause), maxMessageBytes)).Bytes("stack", debug.Stack()).Msg("an SSH guest's game panicked")
 			err = errPanicked
 		}
 	}()
@@ -191,7 +191,7 @@ func (v *visit) play(ctx context.Context, guest Guest) (err error) {
 		log.Info().Msg("an SSH guest left")
 		return nil
 	}
-	log.Info().Str("reason", oneLine(err.Error(), maxMessageRunes)).Msg("an SSH guest left")
+	log.Info().Str("reason", oneLine(err.Error(), maxMessageBytes)).Msg("an SSH guest left")
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		return errStopped // only a guest who is still there reads it
 	}
