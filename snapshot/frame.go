@@ -97,7 +97,7 @@ func (s *Schema) checkEvent(e *GameEvent, f *Frame) error {
 	if e.Type < 0 || e.Type >= len(s.Events) {
 		return fmt.Errorf("an event has the type %d, and the game has %d types", e.Type, len(s.Events))
 	}
-	if t := s.Events[e.Type].traits(); t.hasSubject() && (e.Subject == 0 || f.Subjects == nil) {
+	if t := s.eventTraits[e.Type]; t.hasSubject() && (e.Subject == 0 || f.Subjects == nil) {
 		return fmt.Errorf("the event %s needs a Subject, and its frame needs Subjects", t.name)
 	}
 	return s.Events[e.Type].check(e.Value)

@@ -50,6 +50,9 @@ func (e *Received) Misread(sent *Message) (Difference, bool) {
 }
 
 func eventDifferences(eventType EventType, sent, got []GameEvent) []Difference {
+	if len(sent)+len(got) == 0 {
+		return nil
+	}
 	name := eventType.traits().name
 	if len(sent) != len(got) {
 		return []Difference{{0, name + "_count", fmt.Sprint(len(sent)), fmt.Sprint(len(got))}}

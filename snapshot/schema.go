@@ -37,6 +37,7 @@ type Schema struct {
 	// changeKinds are those that a Change may have: a spawn, a despawn, and each group.
 	changeKinds []Kind
 	roles       [roleCount]int // the index of the field with each, or -1
+	eventTraits []eventTraits
 	idleInput   any
 	avatarBits  int // of a zero avatar, to plan with
 }
@@ -135,6 +136,7 @@ func (s *Schema) defineEvents() error {
 		if event == nil || event.traits().name == "" || !event.traits().complete {
 			return fmt.Errorf("Events[%d] needs a Name and a Code", i)
 		}
+		s.eventTraits = append(s.eventTraits, event.traits())
 		s.kindNames[eventKind(i)] = event.traits().name
 	}
 	return nil

@@ -64,7 +64,7 @@ func (m *Message) codeStream(c *wire.Coder, state *streamState) {
 		m.count(c, change.Kind, !m.IsSnapshot())
 	})
 	if codeOptional(c, &m.global, func(global *any) { m.Schema.Global.code(c, global, state.global) }) {
-		c.Name(m.Schema.Global.name())
+		c.Name(m.Schema.kindNames[KindGlobal])
 		state.global = m.global.value
 		m.count(c, KindGlobal, !m.IsSnapshot())
 	}
@@ -113,8 +113,8 @@ func (m *Message) codeSnapshotRest(c *wire.Coder) {
 	}
 	codeOptional(c, &m.avatar, func(own *ownAvatar) { m.codeAvatar(c, own) })
 	wire.Uint(c, &m.lastSubject, 8, SubjectID(maxID))
-	for i, eventType := range m.Schema.Events {
-		if eventType.traits().identity != Opens {
+	for i, traits := range m.Schema.eventTraits {
+		if traits.identity != Opens {
 			continue
 		}
 		var previous SubjectID

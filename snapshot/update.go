@@ -103,8 +103,7 @@ func (m *Message) codeParts(c *wire.Coder, near *references, codec Codec) {
 
 func (m *Message) codeEvents(c *wire.Coder, near SubjectID) {
 	first := true // of the subjects, only that one's id is given in full
-	for i, eventType := range m.Schema.Events {
-		traits := eventType.traits()
+	for i, traits := range m.Schema.eventTraits {
 		wire.List(c, &m.Events[i], maxListed, func(e *GameEvent) {
 			switch {
 			case traits.identity == Numbered:
@@ -124,13 +123,13 @@ func (m *Message) codeEvents(c *wire.Coder, near SubjectID) {
 }
 
 func (m *Message) codeEvent(c *wire.Coder, e *GameEvent, eventType int) {
-	rules := m.Schema.Events[eventType]
+	traits := &m.Schema.eventTraits[eventType]
 	e.Type = eventType
-	if rules.traits().identity != Numbered {
+	if traits.identity != Numbered {
 		e.Tick = m.Tick
 	}
-	rules.code(c, &e.Value, m.Tick)
-	c.Name(rules.traits().name)
+	m.Schema.Events[eventType].code(c, &e.Value, m.Tick)
+	c.Name(traits.name)
 }
 
 func (v *Coverage) code(c *wire.Coder) {
@@ -166,7 +165,7 @@ type ownAvatar struct {
 func (m *Message) codeAvatar(c *wire.Coder, own *ownAvatar) {
 	wire.Near(c, &own.stamp, m.Tick, 0)
 	m.Schema.Avatar.code(c, &own.state)
-	c.Name(m.Schema.Avatar.name())
+	c.Name(m.Schema.kindNames[KindAvatar])
 }
 
 // sealed returns the message just written, or why it must not be sent.

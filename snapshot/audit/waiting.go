@@ -38,10 +38,11 @@ func (c *connection) drawn(e *snapshot.Drawn) {
 	c.drawnTick, c.drawnAt = tick, now
 	c.checkClock(now, e)
 
-	d := &drawing{}
-	if last := len(c.spare) - 1; last >= 0 {
-		d, c.spare = c.spare[last], c.spare[:last]
+	if len(c.spare) == 0 {
+		c.spare = append(c.spare, &drawing{})
 	}
+	d := c.spare[len(c.spare)-1]
+	c.spare = c.spare[:len(c.spare)-1]
 	old := d.View
 	old.Sprites = append(old.Sprites[:0], e.View.Sprites...)
 	d.View = *e.View

@@ -50,10 +50,11 @@ type offset struct {
 type inputEffect struct{ stamp, tick unit.Tick }
 
 func (ps *pictures) add(e *snapshot.Drawn, present unit.Moment, counts bool) {
-	p := &picture{}
-	if last := len(ps.spare) - 1; last >= 0 {
-		p, ps.spare = ps.spare[last], ps.spare[:last]
+	if len(ps.spare) == 0 {
+		ps.spare = append(ps.spare, &picture{})
 	}
+	p := ps.spare[len(ps.spare)-1]
+	ps.spare = ps.spare[:len(ps.spare)-1]
 	*p = picture{
 		input: e.Replica.InputMoment(e.Now), present: present, sprites: e.Replica.SpriteMoment(e.Now),
 		own: e.View.Own, player: e.View.Seat != unit.NoSeat, counts: counts, dots: p.dots[:0],
