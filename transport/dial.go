@@ -98,7 +98,8 @@ func (d *dialer) connect(ctx context.Context, started time.Time) (*Conn, error) 
 		if errors.Is(err, ErrWrongKey) {
 			return nil, ErrWrongKey
 		}
-		switch err = explain(err, d.config.Version); {
+		err = explain(err, d.config.Version)
+		switch {
 		case errors.Is(err, ErrBusy):
 			busy = true
 			select {

@@ -39,7 +39,8 @@ func (g *gate) enter(ip netip.Addr) (leave func(), ok bool) {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		g.total--
-		if g.byIP[ip]--; g.byIP[ip] == 0 {
+		g.byIP[ip]--
+		if g.byIP[ip] == 0 {
 			delete(g.byIP, ip)
 		}
 	}), true

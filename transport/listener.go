@@ -71,7 +71,8 @@ func Listen(config ListenConfig) (*Listener, error) {
 }
 
 func hostSocket(config ListenConfig) (socket net.PacketConn, err error) {
-	if socket = config.Socket; socket == nil {
+	socket = config.Socket
+	if socket == nil {
 		socket, err = net.ListenPacket("udp", config.Address)
 	}
 	if errors.Is(err, syscall.EADDRINUSE) {

@@ -66,7 +66,9 @@ func (g *Game) revive(a, partner *actor) {
 		a.reviving++
 	}
 	if a.reviving == RevivalSteps*revivalStep {
-		a.Health, a.reviving, a.statusUntil = revivedHealth, 0, g.frame.Tick+returnSafety
+		a.Health = revivedHealth
+		a.reviving = 0
+		a.statusUntil = g.frame.Tick + returnSafety
 	}
 	a.Revival = int32(a.reviving / revivalStep)
 }

@@ -102,7 +102,9 @@ func (g *Game) announce(a *actor, pattern Pattern) {
 	g.frame.Volleys = append(g.frame.Volleys, volley)
 	a.lockedUntil = volley.Fired
 	if pattern == BossBeam {
-		a.lockedUntil, a.rootedUntil, a.Angle = volley.End(), volley.End(), volley.Angle
+		a.lockedUntil = volley.End()
+		a.rootedUntil = volley.End()
+		a.Angle = volley.Angle
 	}
 }
 

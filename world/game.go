@@ -85,7 +85,10 @@ func (g *Game) SetPilot(seat Seat, pilot Pilot) {
 func (g *Game) Step(inputs [Seats]Input) {
 	f := &g.frame
 	f.Tick++
-	f.Kills, f.Removals, f.Lasers, f.Hits = f.Kills[:0], f.Removals[:0], f.Lasers[:0], f.Hits[:0]
+	f.Kills = f.Kills[:0]
+	f.Removals = f.Removals[:0]
+	f.Lasers = f.Lasers[:0]
+	f.Hits = f.Hits[:0]
 	f.Volleys = slices.DeleteFunc(f.Volleys, func(v Volley) bool { return v.Spent() || v.End() < f.Tick })
 
 	g.advanceRound(inputs)
@@ -137,7 +140,9 @@ func (g *Game) advanceRound(inputs [Seats]Input) {
 func (g *Game) beginRound() {
 	f := &g.frame
 	f.Round = Round{Number: f.Round.Number + 1, State: f.Round.State, Pilots: f.Round.Pilots}
-	f.Volleys, g.actors, g.script = f.Volleys[:0], g.actors[:0], script{}
+	f.Volleys = f.Volleys[:0]
+	g.actors = g.actors[:0]
+	g.script = script{}
 	for seat := range Seat(Seats) {
 		ship := &f.Ships[seat]
 		start := Vec{ArenaWidth / 3 * Length(seat+1), ArenaHeight * 3 / 4}

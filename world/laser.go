@@ -35,7 +35,9 @@ func ChainLaser(ship *Ship, seat Seat, tick Tick, enemies iter.Seq2[EntityID, Ve
 		var at Vec
 		for id, pos := range enemies {
 			if d := from.distanceSquared(pos); d < nearest && !slices.Contains(struck, id) {
-				nearest, target, at = d, id, pos
+				nearest = d
+				target = id
+				at = pos
 			}
 		}
 		if target == 0 {

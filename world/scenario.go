@@ -124,7 +124,9 @@ func (g *Game) awaitBossDefeat() {
 	s := &g.script
 	g.clearEnemyFire()
 	s.toughness = min(s.toughness+1, maxToughness)
-	s.bossFight, s.clock, s.level = false, -breather, uint8(min(s.toughness, MaxLevel))
+	s.bossFight = false
+	s.clock = -breather
+	s.level = uint8(min(s.toughness, MaxLevel))
 	g.spawn(KindHeal, g.innerPoint())
 	g.spawn(KindHeal, g.innerPoint())
 }

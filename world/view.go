@@ -97,8 +97,12 @@ func (v *View) CopyTo(to *View) {
 	own.Lasers = append(own.Lasers[:0], v.Lasers...)
 	own.Effects = append(own.Effects[:0], v.Effects...)
 	*to = *v
-	to.Sprites, to.Bullets, to.WindUps = own.Sprites, own.Bullets, own.WindUps
-	to.Beams, to.Lasers, to.Effects = own.Beams, own.Lasers, own.Effects
+	to.Sprites = own.Sprites
+	to.Bullets = own.Bullets
+	to.WindUps = own.WindUps
+	to.Beams = own.Beams
+	to.Lasers = own.Lasers
+	to.Effects = own.Effects
 }
 
 // ShipSprite returns the ship of a seat, or nil.
@@ -135,7 +139,11 @@ func (v *View) addBullets(volley *Volley, origin Point, age float64) {
 	bullets := slices.Grow(v.Bullets, volley.Pattern.Count())[:n+volley.Pattern.Count()]
 	for i := range volley.Left {
 		b, step := &bullets[n], spread.step(i).Point()
-		b.Volley, b.Pattern, b.Seat, b.Pos, b.Step = volley.ID, volley.Pattern, volley.Seat, origin.Add(step.Scale(age)), step
+		b.Volley = volley.ID
+		b.Pattern = volley.Pattern
+		b.Seat = volley.Seat
+		b.Pos = origin.Add(step.Scale(age))
+		b.Step = step
 		if inArena(b.Pos) {
 			n++
 		}
@@ -158,7 +166,9 @@ func (v *View) AddLaser(laser *Laser, age Moment) {
 // View fills v with the frame as it is, seen from a seat.
 func (f *Frame) View(seat Seat, v *View) {
 	v.Reset()
-	v.Moment, v.Seat, v.Round = Moment(f.Tick), seat, f.Round
+	v.Moment = Moment(f.Tick)
+	v.Seat = seat
+	v.Round = f.Round
 	if seat != NoSeat {
 		v.Ship = f.Ships[seat]
 	}

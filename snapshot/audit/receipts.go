@@ -112,7 +112,9 @@ func (r *Receipts) addDatagram(e *snapshot.Received) {
 
 // Sign fills in what a picture's client had been told, and starts on the next picture's arrivals.
 func (r *Receipts) Sign(p *Picture) {
-	p.Stream, p.Newest, p.Reissued = r.stream, r.newest, r.reissued
+	p.Stream = r.stream
+	p.Newest = r.newest
+	p.Reissued = r.reissued
 	p.Arrived, r.arrived = r.arrived, p.Arrived
 	a := &r.arrived
 	*a = Arrivals{Snapshots: a.Snapshots[:0], Avatars: a.Avatars[:0], Events: a.Events[:0], Motion: a.Motion[:0], Overtaken: a.Overtaken[:0]}

@@ -30,7 +30,8 @@ func table(w io.Writer, rows [][]string) {
 // number gives about three significant digits, and every digit of a count.
 func number(v float64) string {
 	decimals := 0
-	switch size := math.Abs(v); {
+	size := math.Abs(v)
+	switch {
 	case v == math.Trunc(v) || size >= 100:
 	case size >= 10:
 		decimals = 1

@@ -131,7 +131,9 @@ func (e *end) wakeSoon() {
 }
 
 func (e *end) SendOnNewStream(message []byte) {
-	e.stream, e.unsent, e.backlog = &stream{}, nil, 0
+	e.stream = &stream{}
+	e.unsent = nil
+	e.backlog = 0
 	e.Send(message)
 }
 

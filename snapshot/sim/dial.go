@@ -27,7 +27,9 @@ type connection struct {
 
 // dial models the handshake as one full packet each way.
 func (p *Player) dial(a *client.Attempt) {
-	s, running, started := p.sim, p.program, p.sim.loop.now
+	s := p.sim
+	running := p.program
+	started := p.sim.loop.now
 	done := false
 	a.Cancel = func() { done = true }
 	var try func(wait time.Duration)

@@ -77,7 +77,9 @@ func (p *Player) schedule(number int) {
 // adapt sets the links and the clock's pace. Of the faults that are going on, the last in the plan counts.
 func (p *Player) adapt(plan fault.Plan) {
 	s := p.sim
-	down, up, ppm := s.config.Down, s.config.Up, 0
+	down := s.config.Down
+	up := s.config.Up
+	ppm := 0
 	for _, f := range plan {
 		if !f.Active(s.loop.now - s.config.Start) {
 			continue

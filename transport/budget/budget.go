@@ -167,7 +167,9 @@ func (b *Budget) targetRTT(path Path) time.Duration {
 func (b *Budget) observe(now time.Duration, path Path) {
 	elapsed, settled := now-b.updated, path.Sent-int64(path.InFlight)
 	if b.baseRTT == 0 {
-		b.updated, b.settled, b.baseRTT = now, settled, path.RecentRTT
+		b.updated = now
+		b.settled = settled
+		b.baseRTT = path.RecentRTT
 		b.capacity = startCapacity(path)
 		return
 	}
@@ -202,7 +204,8 @@ func (b *Budget) observe(now time.Duration, path Path) {
 	if path.RecentRTT <= b.targetRTT(path) {
 		b.queueFor, b.notOursFor = 0, 0
 		b.capacity = max(b.capacity, b.delivered) // a sender with little to say keeps what it had
-		if b.clearFor += elapsed; b.clearFor > forgetAfter+path.SmoothedRTT && now >= b.narrowUntil {
+		b.clearFor += elapsed
+		if b.clearFor > forgetAfter+path.SmoothedRTT && now >= b.narrowUntil {
 			b.capacity = max(b.capacity, startCapacity(path))
 		}
 		return

@@ -130,7 +130,8 @@ func (b *bottleneck) admit(now time.Duration, size int) (departure time.Duration
 	}
 	b.busyUntil = max(b.busyUntil, now) + time.Duration(int64(size)*8*int64(time.Second)/b.rate)
 	b.departures[b.oldest] = b.busyUntil
-	if b.oldest++; b.oldest == len(b.departures) {
+	b.oldest++
+	if b.oldest == len(b.departures) {
 		b.oldest, b.filled = 0, true
 	}
 	return b.busyUntil, true

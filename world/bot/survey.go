@@ -25,7 +25,8 @@ func survey(view *world.View, ship *world.Sprite) surroundings {
 			if distance < 250 {
 				s.close++
 			}
-			if distance -= 2 * sprite.Kind.Radius().Pixels(); distance < s.distance {
+			distance -= 2 * sprite.Kind.Radius().Pixels()
+			if distance < s.distance {
 				s.target, s.distance = sprite, distance
 			}
 		case sprite.Status == world.Downed:

@@ -23,7 +23,9 @@ func (s *shots) addDrawnShots(tick world.Tick, view *world.View) {
 	}
 	for _, w := range view.WindUps {
 		v := volley(w.Volley, w.Pattern, world.NoSeat)
-		v.Owner, v.Origin, v.Angle = w.Owner, w.Origin, w.Angle
+		v.Owner = w.Owner
+		v.Origin = w.Origin
+		v.Angle = w.Angle
 	}
 	for _, b := range view.Beams {
 		v := volley(b.Volley, world.BossBeam, world.NoSeat)

@@ -138,7 +138,8 @@ func (c *checker) checkBullet(v *shownVolley, b *world.Bullet, hint int) int {
 		c.reportStray(v, b)
 		return i
 	}
-	switch bullet := &v.Bullets[i]; {
+	bullet := &v.Bullets[i]
+	switch {
 	case at < world.Moment(v.Fired)-blink || at > bullet.Leaves+blink:
 		c.Found(audit.Differs(v.thing(), "exists", false, b.Pos, "its bullets fly from tick %d until they leave the arena, or tick %d", v.Fired, v.Ends))
 	case world.Moment(bullet.Removed) <= at && c.toldOfRemoval(bullet.Removed):
@@ -280,7 +281,8 @@ func (c *checker) checkUndrawn(v *shownVolley) {
 		all := uint32(1)<<len(v.Bullets) - 1
 		for absent := all &^ (v.bullets | v.sparked); absent != 0; absent &= absent - 1 {
 			i := bits.TrailingZeros32(absent)
-			switch b := &v.Bullets[i]; {
+			b := &v.Bullets[i]
+			switch {
 			case at >= b.Leaves-blink:
 			case v.Pattern.Friendly() && (c.maySpark(v.Pos(i, at), b.Step) || c.mayHaveStrayed(v.trueVolley)):
 				v.sparked |= 1 << i

@@ -178,7 +178,9 @@ func (d Dice) fault(kind fault.Kind, storm time.Duration, clients int) fault.Fau
 		f.Words = d.link()
 		f.Spec, _ = link.Parse(f.Words) // a test reads all that are drawn
 	case fault.Drift:
-		f.At, f.Length, f.PPM = 0, storm, d.IntN(2*fault.MaxDrift+1)-fault.MaxDrift
+		f.At = 0
+		f.Length = storm
+		f.PPM = d.IntN(2*fault.MaxDrift+1) - fault.MaxDrift
 	case fault.Outage, fault.Stall, fault.HostStall, fault.Restart, fault.Quit:
 		// Around a tick, the second of silence, the three of history, and longer.
 		f.Length = max(grain, d.between(0, min(longest, pick(d, 200*time.Millisecond, 1500*time.Millisecond, 4*time.Second, storm))))
