@@ -94,7 +94,7 @@ type Identity uint8
 
 // The identities. With all but the first, the game's hook hears the repeats too.
 const (
-	// Numbered events are heard once.
+	// Numbered events are heard once at most: a snapshot drops those that are on their way.
 	Numbered Identity = iota
 	// Anonymous events spare the bits of a number.
 	Anonymous

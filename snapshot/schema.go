@@ -13,8 +13,9 @@ import (
 
 // What a game may have.
 const (
-	// The protocol's windows are counted in ticks, and between these rates they suit a link.
-	MinTickRate, MaxTickRate = 20, 90
+	// MinTickRate and MaxTickRate are those between which the protocol's windows, counted in ticks, suit a link.
+	MinTickRate = 20
+	MaxTickRate = 90
 
 	MaxSeats      = 16
 	MaxFields     = 12
@@ -78,17 +79,17 @@ func MustDefine(game Game) *Schema {
 func (g *Game) checkBasics() error {
 	switch {
 	case g.TickRate < MinTickRate || g.TickRate > MaxTickRate:
-		return fmt.Errorf("TickRate is %d: it must be from %d to %d", g.TickRate, MinTickRate, MaxTickRate)
+		return fmt.Errorf("its TickRate is %d: it must be from %d to %d", g.TickRate, MinTickRate, MaxTickRate)
 	case g.Seats < 1 || g.Seats > MaxSeats:
-		return fmt.Errorf("Seats is %d: it must be from 1 to %d", g.Seats, MaxSeats)
+		return fmt.Errorf("its Seats is %d: it must be from 1 to %d", g.Seats, MaxSeats)
 	case g.Avatar == nil:
-		return errors.New("Avatar is missing")
+		return errors.New("its Avatar is missing")
 	case g.Avatar.missing() != "":
-		return fmt.Errorf("Avatar.%s is missing", g.Avatar.missing())
+		return fmt.Errorf("its Avatar.%s is missing", g.Avatar.missing())
 	case !g.Global.complete():
-		return errors.New("Global.Code is missing")
+		return errors.New("its Global.Code is missing")
 	case g.NewSource == nil:
-		return errors.New("NewSource is missing")
+		return errors.New("its NewSource is missing")
 	default:
 		return nil
 	}
@@ -96,7 +97,7 @@ func (g *Game) checkBasics() error {
 
 func (s *Schema) defineFields() error {
 	if len(s.Fields) > MaxFields {
-		return fmt.Errorf("Fields has %d, and may have %d", len(s.Fields), MaxFields)
+		return fmt.Errorf("its Fields has %d, and may have %d", len(s.Fields), MaxFields)
 	}
 	for role := range s.roles {
 		s.roles[role] = slices.IndexFunc(s.Fields, func(f Field) bool { return f.Role == Role(role) })
@@ -105,7 +106,7 @@ func (s *Schema) defineFields() error {
 	for i, f := range s.Fields {
 		switch {
 		case f.Name == "":
-			return fmt.Errorf("Fields[%d] has no Name", i)
+			return fmt.Errorf("its Fields[%d] has no Name", i)
 		case f.Max <= f.Min:
 			return fmt.Errorf("the field %s needs a Max above its Min, which is %d", f.Name, f.Min)
 		case f.Role >= roleCount || f.Role != PlainField && s.roles[f.Role] != i:
@@ -130,11 +131,11 @@ func (s *Schema) defineFields() error {
 
 func (s *Schema) defineEvents() error {
 	if len(s.Events) > MaxEventTypes {
-		return fmt.Errorf("Events has %d, and may have %d", len(s.Events), MaxEventTypes)
+		return fmt.Errorf("its Events has %d, and may have %d", len(s.Events), MaxEventTypes)
 	}
 	for i, event := range s.Events {
 		if event == nil || event.traits().name == "" || !event.traits().complete {
-			return fmt.Errorf("Events[%d] needs a Name and a Code", i)
+			return fmt.Errorf("its Events[%d] needs a Name and a Code", i)
 		}
 		s.eventTraits = append(s.eventTraits, event.traits())
 		s.kindNames[eventKind(i)] = event.traits().name

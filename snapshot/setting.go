@@ -20,7 +20,7 @@ type Setting struct {
 	applies    func(*Settings) bool
 }
 
-// minSnapshotSize leaves room for a header, a laser and an entity.
+// minSnapshotSize leaves room for a header, an event and an entity.
 const minSnapshotSize = 64
 
 var settingTable = [...]Setting{
@@ -31,7 +31,7 @@ var settingTable = [...]Setting{
 	{Name: "smoothing", Help: "where other entities are drawn",
 		Choices: []string{string(NoSmoothing), string(Chase), string(Interpolate), string(Extrapolate)},
 		field:   func(s *Settings) any { return &s.Smoothing }},
-	{Name: "prediction", Help: "move the player's own ship at once",
+	{Name: "prediction", Help: "move the player's own avatar at once",
 		field: func(s *Settings) any { return &s.Prediction }},
 	{Name: "clock_sync", Help: "estimate the host's clock, and stamp inputs with their tick",
 		field: func(s *Settings) any { return &s.ClockSync }},

@@ -32,7 +32,7 @@ const (
 	Quit        Kind = "quit"         // it quits, and comes back as a newcomer
 	HostStall   Kind = "host-stall"   // the host freezes
 	HostRestart Kind = "host-restart" // the host is replaced, and its clients start afresh
-	GameOver    Kind = "game-over"    // both ships go down, so that a new round begins
+	GameOver    Kind = "game-over"    // the round ends, so that a new one begins
 )
 
 // target is whom a kind strikes unless a client is named.
