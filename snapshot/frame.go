@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -20,7 +21,7 @@ type Frame struct {
 	// Round changes when the world starts afresh. Every client then gets a snapshot.
 	Round int
 
-	// What happened on this tick.
+	// What happened on this tick. The host empties both before each step.
 	Kills  []unit.EntityID // destroyed, as opposed to gone quietly
 	Events []GameEvent
 
@@ -110,8 +111,11 @@ func (s *Schema) checkEntities(entities []Entity) error {
 	var previous unit.EntityID
 	for i := range entities {
 		e := &entities[i]
+		if e.ID == 0 {
+			return errors.New("an entity has the id 0: ids start at 1")
+		}
 		if e.ID <= previous {
-			return fmt.Errorf("entity %d follows %d: ids start at 1, and a frame lists them rising", e.ID, previous)
+			return fmt.Errorf("entity %d follows %d: a frame lists ids rising", e.ID, previous)
 		}
 		previous = e.ID
 		// Written so that what is not a number fails.

@@ -147,7 +147,7 @@ func (c *Checker) nearestPrediction(sprite *snapshot.Sprite, first, last unit.Ti
 }
 
 func (c *Checker) reportAvatar(sprite *snapshot.Sprite, tick unit.Tick) {
-	const why = "it is the player's own %s on tick %d, which follows from the host's word on tick %d and from inputs that came in time"
+	const why = "it is the player's own %s on tick %d: the client has had the host's word on tick %d, and no input since was late"
 	name, host := c.named(snapshot.KindAvatar).Kind, c.History.Avatar(c.Seat, tick)
 	differences := snapshot.Differences(0, host, c.View.Avatar)
 	hostPos, hostAngle := c.History.Schema.Place(host)

@@ -33,6 +33,8 @@ const (
 // Scores is the global state.
 type Scores [seats]int
 
+const catchEvent = 0 // its index among the game's events
+
 // Catch is the game's one event: a boat has reached a buoy.
 type Catch struct {
 	Seat  unit.Seat
@@ -57,7 +59,7 @@ var pondGame = snapshot.Game{
 		worthField: {Name: "worth", Max: maxWorth},
 	},
 	Turns: func(fields *snapshot.Fields) bool { return fields[kindField] == boat },
-	Events: []snapshot.EventType{snapshot.EventOf[Catch]{Name: "catch", Code: func(c *wire.Coder, e *Catch, _ unit.Tick) {
+	Events: []snapshot.EventType{catchEvent: snapshot.EventOf[Catch]{Name: "catch", Code: func(c *wire.Coder, e *Catch, _ unit.Tick) {
 		wire.Range(c, "the catch's seat", &e.Seat, 0, seats-1)
 		wire.Range(c, "the catch's worth", &e.Worth, 1, maxWorth)
 	}}},

@@ -56,7 +56,6 @@ func (p *pond) EndRound() {
 func (p *pond) Step(pilots []snapshot.Pilot) {
 	f := &p.frame
 	f.Tick++
-	f.Kills, f.Events = f.Kills[:0], f.Events[:0]
 	if slices.Max(p.scores[:]) >= maxScore {
 		p.EndRound()
 	}
@@ -96,7 +95,7 @@ func (p *pond) touch(e *snapshot.Entity) {
 	p.frame.Kills = append(p.frame.Kills, e.ID)
 	if e.Fields[kindField] == buoy {
 		p.scores[seat] += int(e.Fields[worthField])
-		p.frame.Events = append(p.frame.Events, snapshot.GameEvent{Value: Catch{unit.Seat(seat), e.Fields[worthField]}})
+		p.frame.Events = append(p.frame.Events, snapshot.GameEvent{Type: catchEvent, Value: Catch{unit.Seat(seat), e.Fields[worthField]}})
 		return
 	}
 	hull := &p.frame.Entities[seat].Health

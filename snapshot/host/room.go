@@ -115,6 +115,7 @@ func (r *room) stepSource() error {
 	for at := range r.pilots {
 		r.pilots[at] = r.pilot(unit.Seat(at), before)
 	}
+	before.Kills, before.Events = before.Kills[:0], before.Events[:0]
 	r.source.Step(r.pilots)
 	frame := r.source.Frame()
 	if frame.Tick != due {
