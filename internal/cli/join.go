@@ -82,7 +82,7 @@ func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
 		a.logging.Debug().Err(err).Msg("the seat's token is not kept, so another process could not take it over")
 	}
 	run, quit, err := a.sit(ctx, &seat{
-		seatFlags: &j.seat, duration: j.run.duration, observers: observers,
+		seatFlags: &j.seat, link: network.name, duration: j.run.duration, observers: observers,
 		config: live.ClientConfig{Client: j.timeouts.client(j.room, token), Invite: *invite, Clock: clock, Emulation: network.emulation, Faults: network.faults},
 	})
 	// A token that never had a seat must not be handed to the next join in place of one that has.
@@ -91,8 +91,6 @@ func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
 		claim.Release()
 	}
 	if run != nil {
-		run.Link = network.name
-		run.Target = invite.Address
 		a.conclude(run, requirements, err)
 	}
 	return err

@@ -67,8 +67,7 @@ func (a *app) hostAndPlay(ctx context.Context, command string, h *hosting, playe
 			config: live.ClientConfig{Client: h.timeouts.client("", rand.Text()), Invite: s.LocalInvite(), Clock: h.config.Clock, Faults: h.network.faults},
 		})
 		if run != nil {
-			s.Describe(run)
-			run.Link = h.network.name
+			s.Describe(run, h.network.name)
 			a.conclude(run, h.requirements, err)
 		}
 		return err

@@ -23,7 +23,7 @@ func (s *study) plot() error {
 			for _, c := range curves {
 				if run.Timeline != nil {
 					x, y := run.Timeline.Points(c.Curve)
-					p.Lines = append(p.Lines, chart.Line{Name: fmt.Sprintf("%s%s, %s", c.prefix, run.Settings.Profile, run.link), X: x, Y: y})
+					p.Lines = append(p.Lines, chart.Line{Name: fmt.Sprintf("%s%s, %s", c.prefix, run.Settings.Profile, run.Link), X: x, Y: y})
 				}
 			}
 		}

@@ -68,6 +68,7 @@ func (a *app) checkSeat(s *seatFlags) error {
 type seat struct {
 	*seatFlags
 	config      live.ClientConfig // sit adds what the flags say of the player
+	link        string            // its name
 	inviteLines []string
 	duration    time.Duration
 	observers   *observers
@@ -124,9 +125,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	run, _ = meter.Finish()
 	c.With(func(_ time.Duration, core *client.Client) {
 		welcome := core.Replica().Welcome()
-		run.Sync = welcome.Settings.Profile
-		run.Settings = welcome.Settings.Values()
-		run.Scenario = welcome.Scenario.Name
+		run.Describe(snapshot.Setup{Scenario: welcome.Scenario.Name}, welcome.Settings, s.link, s.config.Invite.Address)
 		if core.Err() != nil {
 			err = networkError{core.Err()}
 		}

@@ -63,8 +63,8 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 		defer cancel()
 		<-ctx.Done()
 		a.logging.Info().Msg("stopping")
-		run := &report.Run{Link: f.network.name, Metrics: report.Metrics{report.Desyncs: float64(s.Monitor.Desyncs.Load())}, Checks: []report.Check{}, Extras: check.Extras}
-		s.Describe(run)
+		run := report.NewRun(report.Metrics{report.Desyncs: float64(s.Monitor.Desyncs.Load())}, game.Schema.TickRate, check.Extras)
+		s.Describe(run, f.network.name)
 		a.conclude(run, f.requirements, nil)
 		return nil
 	})

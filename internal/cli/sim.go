@@ -91,10 +91,10 @@ type study struct {
 
 type plannedRun struct {
 	sim.Experiment
-	scenario        string
-	link, linkWords string
-	requirements    []report.Requirement
-	drawn           *drawn // nil without --chaos
+	scenario     string
+	linkWords    string
+	requirements []report.Requirement
+	drawn        *drawn // nil without --chaos
 }
 
 func (a *app) sim(ctx context.Context, f *simFlags) error {
@@ -174,9 +174,9 @@ func (s *study) plan() error {
 				return err
 			}
 			for i := range f.seeds {
-				run := &plannedRun{Experiment: base, scenario: scenario, link: path.name, linkWords: words, requirements: requirements}
+				run := &plannedRun{Experiment: base, scenario: scenario, linkWords: words, requirements: requirements}
 				run.Repeat = f.repeat(len(s.runs), base.Duration)
-				run.Settings = settings
+				run.Settings, run.Link = settings, path.name
 				run.Up, run.Down = path.up, path.down
 				run.Setup.Seed += uint64(i)
 				if f.plot != "" && i == 0 {

@@ -72,7 +72,7 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	test := smoke.Test{
 		Invite: invite, Clients: f.clients, Duration: f.run.duration, ConnectTimeout: f.timeouts.connect, PeerTimeout: f.timeouts.peer,
 		Trial:     admission.Trial{Setup: setup, Settings: changes},
-		Emulation: network.emulation, Faults: network.faults, Clock: clock, Program: programVersion(),
+		Emulation: network.emulation, Link: network.name, Faults: network.faults, Clock: clock, Program: programVersion(),
 	}
 	if err := test.CheckFaults(); err != nil {
 		return err
@@ -104,7 +104,6 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 
 	run, err := test.Run(ctx)
 	if run != nil {
-		run.Link = network.name
 		run.Judge(requirements...)
 		a.runs = append(a.runs, run)
 	}

@@ -59,7 +59,7 @@ func (a *app) carryOut(ctx context.Context, s *study) ([]*report.Run, error) {
 func (a *app) observeSim(s *study, run *plannedRun) (*observers, error) {
 	var now func() time.Duration
 	how := observation{
-		header: header("sim", run.Setup, run.Settings, run.link), now: func() time.Duration { return now() },
+		header: header("sim", run.Setup, run.Settings, run.Link), now: func() time.Duration { return now() },
 		entity: s.entity, routine: zerolog.DebugLevel, virtual: true,
 	}
 	how.header.Scenario = run.scenario
@@ -79,7 +79,7 @@ func (s *study) runOne(ctx context.Context, planned *plannedRun) (*report.Run, e
 	if err != nil {
 		return nil, err
 	}
-	run.Link, run.Scenario = planned.link, planned.scenario
+	run.Scenario = planned.scenario
 	for i := range run.Findings {
 		if f := &run.Findings[i]; s.trace != nil && f.Entity != 0 {
 			f.TraceID = s.trace.Name(f.Entity)

@@ -159,13 +159,9 @@ func (s *Server) writeInvite() error {
 	return nil
 }
 
-// Describe fills in what a run's report says of this host.
-func (s *Server) Describe(run *report.Run) {
-	run.Sync = s.config.Host.Settings.Profile
-	run.Settings = s.config.Host.Settings.Values()
-	run.Scenario = s.config.Host.Setup.Scenario
-	run.Seed = s.config.Host.Setup.Seed
-	run.Target = s.Addr().String()
+// Describe makes a run's report that of this host.
+func (s *Server) Describe(run *report.Run, link string) {
+	run.Describe(s.config.Host.Setup, s.config.Host.Settings, link, s.Addr().String())
 	s.Stats().Report(run.Metrics)
 }
 

@@ -133,7 +133,7 @@ func (m *Meter) stepped(room int, e *snapshot.Stepped) {
 
 // Finish ends the audit, and returns the run as it was measured. It returns no outcome if the host is elsewhere.
 func (m *Meter) Finish() (*report.Run, *audit.Outcome) {
-	run := &report.Run{Metrics: m.Metrics(), Checks: []report.Check{}, TickRate: m.rate, Extras: m.extension.Extras()}
+	run := report.NewRun(m.Metrics(), m.rate, m.extension.Extras())
 	if !m.hosted {
 		return run, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
 	"ghostfire/snapshot/unit"
 )
@@ -50,6 +51,20 @@ type Run struct {
 	// Repeat is the command that gives a failed run again, or gives Shrunk: the simplest run found that fails alike.
 	Repeat string `json:"repeat,omitempty"`
 	Shrunk *Run   `json:"shrunk,omitempty"`
+}
+
+// NewRun returns a run that has been measured, and is yet to be described and judged.
+func NewRun(metrics Metrics, rate unit.Rate, extras Extras) *Run {
+	return &Run{Metrics: metrics, Checks: []Check{}, TickRate: rate, Extras: extras}
+}
+
+// Describe says what was run, and where. The settings are zero if they were never learnt.
+func (r *Run) Describe(setup snapshot.Setup, settings snapshot.Settings, link, target string) {
+	r.Scenario, r.Seed = setup.Scenario, setup.Seed
+	r.Link, r.Target = link, target
+	if settings != (snapshot.Settings{}) {
+		r.Sync, r.Settings = settings.Profile, settings.Values()
+	}
 }
 
 // Spread is how a metric varies from client to client.

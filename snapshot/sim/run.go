@@ -31,6 +31,7 @@ type Experiment struct {
 	Config
 	Players, Watchers int
 	Duration          time.Duration
+	Link              string // what the report calls Down and Up
 	// Repeat is how much of it is run again, to see that it goes the same way.
 	Repeat time.Duration
 	// FromFirstClient starts the duration when the first client is in, for a source that plays only so long.
@@ -55,7 +56,7 @@ type pass struct {
 	failure string  // of the room
 }
 
-// Run carries the experiment out. The result lacks what only the caller knows: names and speed.
+// Run carries the experiment out.
 // A panic in the game or the engine is a failed run like any other, so that its seed is named.
 func (x Experiment) Run(ctx context.Context) (run *report.Run, err error) {
 	if x.Schema == nil {
@@ -69,17 +70,14 @@ func (x Experiment) Run(ctx context.Context) (run *report.Run, err error) {
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			run = x.describe(&report.Run{Metrics: report.Metrics{report.Panics: 1}})
+			run = report.NewRun(report.Metrics{report.Panics: 1}, x.Schema.TickRate, report.Extras{})
 			run.Judge(report.Requirement{Metric: report.Panics, Operator: "==", Advice: fmt.Sprintf("%v\n%s", cause, debug.Stack())})
+		}
+		if run != nil {
+			run.Describe(x.Setup, x.Settings, x.Link, "sim")
 		}
 	}()
 	return x.run(ctx)
-}
-
-func (x *Experiment) describe(run *report.Run) *report.Run {
-	run.Sync, run.Settings = x.Settings.Profile, x.Settings.Values()
-	run.Seed, run.Target = x.Setup.Seed, "sim"
-	return run
 }
 
 func (x Experiment) run(ctx context.Context) (*report.Run, error) {
@@ -187,7 +185,6 @@ func (t *pass) client(who client.Who, event snapshot.Event) {
 // result returns what was measured, and what every run must meet.
 func (t *pass) result() (*report.Run, []report.Requirement) {
 	run, outcome := t.meter.Finish()
-	t.describe(run)
 	absences := t.absences()
 	run.Metrics[report.Clients] = float64(len(t.names) - len(absences))
 	if len(t.Faults) > 0 && t.Start+t.Faults.End() < t.sim.Now() {

@@ -43,6 +43,7 @@ type Test struct {
 	// Duration runs from when all clients are in.
 	Duration, ConnectTimeout, PeerTimeout time.Duration
 	Emulation                             *transport.Emulation
+	Link                                  string // what the report calls the emulation
 	Faults                                fault.Plan
 	Clock                                 live.Clock
 	// Program is this program's version, which a host of its own gives as any other does.
@@ -239,10 +240,9 @@ func (r *run) play(ctx context.Context) error {
 
 func (r *run) result() *report.Run {
 	result, missing := r.meter.Finish()
-	result.Scenario, result.Seed, result.Target = r.Trial.Scenario, r.Trial.Seed, "loopback"
-	result.Sync = cmp.Or(r.Trial.Profile, snapshot.DefaultProfile)
+	target := "loopback"
 	if r.Invite != nil {
-		result.Target = r.Invite.Address
+		target = r.Invite.Address
 	}
 	if r.host != nil {
 		r.host.Stats().Report(result.Metrics)
@@ -262,11 +262,12 @@ func (r *run) result() *report.Run {
 	result.OwnHost = r.host != nil
 	first := slices.IndexFunc(bots, func(b bot) bool { return b.welcome != nil })
 	if first < 0 {
+		result.Describe(r.Trial.Setup, snapshot.Settings{}, r.Link, target)
+		result.Sync = cmp.Or(r.Trial.Profile, snapshot.DefaultProfile)
 		return result
 	}
 	welcome := bots[first].welcome
-	result.Sync = welcome.Settings.Profile
-	result.Settings = welcome.Settings.Values()
+	result.Describe(r.Trial.Setup, welcome.Settings, r.Link, target)
 	result.HostVersion = text.Plain(welcome.Program)
 	r.judge(result, bots, &welcome.Settings, missing)
 	return result
