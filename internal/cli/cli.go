@@ -74,7 +74,8 @@ func (a *app) rootCommand() *cobra.Command {
   ghostfire join     take the bot's seat, from a second terminal
   ghostfire smoke    test the netcode over real QUIC, with no terminal
   ghostfire sim      measure it in virtual time`
-	root.SilenceErrors, root.SilenceUsage, root.SuggestionsMinimumDistance = true, true, 2
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SuggestionsMinimumDistance = 2
 	root.Args = func(root *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return nil

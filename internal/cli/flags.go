@@ -120,22 +120,16 @@ func (l *linkFlags) path(both string) (p path, err error) {
 		p.name = fmt.Sprintf("up: %s; down: %s", cmp.Or(l.up, p.name), cmp.Or(l.down, p.name))
 	}
 	p.name = strings.Join(strings.Fields(p.name), " ")
-	parse := func(flag, words string) (spec link.Spec) {
-		if err == nil {
-			if spec, err = link.Parse(words); err != nil {
-				err = fmt.Errorf("%s: %w", flag, err)
-			}
-		}
-		return spec
+	if _, err := link.Parse(both); err != nil {
+		return p, fmt.Errorf("--link: %w", err)
 	}
-	p.up = parse("--link", both)
-	if p.down = p.up; l.up != "" {
-		p.up = parse("--link-up", l.up)
+	if p.up, err = link.Parse(cmp.Or(l.up, both)); err != nil {
+		return p, fmt.Errorf("--link-up: %w", err)
 	}
-	if l.down != "" {
-		p.down = parse("--link-down", l.down)
+	if p.down, err = link.Parse(cmp.Or(l.down, both)); err != nil {
+		return p, fmt.Errorf("--link-down: %w", err)
 	}
-	return p, err
+	return p, nil
 }
 
 // plan reads the faults of a run of the given length, or of no set length if that is 0.
@@ -171,7 +165,8 @@ func (l *linkFlags) network(clock live.Clock, length time.Duration, seed uint64)
 	if i := slices.IndexFunc(n.faults, fault.Fault.NeedsSim); i >= 0 {
 		return n, fmt.Errorf("only sim can plant the fault %q", l.faults[i])
 	}
-	if n.name = p.name; p.up != (link.Spec{}) || p.down != (link.Spec{}) || n.faults.Count(fault.Outage) > 0 {
+	n.name = p.name
+	if p.up != (link.Spec{}) || p.down != (link.Spec{}) || n.faults.Count(fault.Outage) > 0 {
 		n.emulation = &transport.Emulation{Up: p.up, Down: p.down, Seed: seed, Cut: func() bool { return n.faults.Active(fault.Outage, clock()) }}
 	}
 	return n, nil

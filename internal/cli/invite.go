@@ -59,7 +59,8 @@ func (i *inviteFlags) find(args []string, fallback func() (string, error)) (*tra
 		return nil, err
 	}
 	// People paste the whole line that the lobby shows.
-	if text = strings.TrimPrefix(strings.TrimSpace(text), joinCommand); text == "" {
+	text = strings.TrimPrefix(strings.TrimSpace(text), joinCommand)
+	if text == "" {
 		return nil, fmt.Errorf("the invite from %s is empty", source)
 	}
 	invite, err := transport.ParseInvite(text)

@@ -44,7 +44,8 @@ func (l *logging) open(stderr io.Writer) error {
 	if err != nil || level == zerolog.NoLevel {
 		return fmt.Errorf("unknown log level %q: choose from %s", l.level, strings.Join(logLevels, ", "))
 	}
-	switch l.out = stderr; {
+	l.out = stderr
+	switch {
 	case l.path != "":
 		if l.file, err = os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
 			return fmt.Errorf("--log-file: %w", err)
@@ -86,7 +87,8 @@ func (l *logging) close() {
 	for line := range bytes.Lines(l.held) {
 		_, _ = l.out.Write(line)
 	}
-	if l.held = nil; l.file != nil {
+	l.held = nil
+	if l.file != nil {
 		_ = l.file.Close() // each line went out as it was written
 	}
 }

@@ -259,7 +259,8 @@ func (s *study) useTrace(x *sim.Experiment) error {
 	}
 	if f.observe.entity != "" {
 		var found bool
-		if s.entity, found = motion.EntityID(f.observe.entity); !found {
+		s.entity, found = motion.EntityID(f.observe.entity)
+		if !found {
 			return fmt.Errorf("--entity is %q, and %s has no such id", f.observe.entity, f.trace)
 		}
 	}

@@ -120,7 +120,8 @@ func (a *app) printSmoke(run *report.Run) {
 	fmt.Fprintf(a.stdout, "The host runs ghostfire %s\n\n", cmp.Or(run.HostVersion, "of no stated version"))
 	run.WriteMetrics(a.stdout, report.Handshake, report.RoundTrip, report.Jitter, report.LossDown, report.LossUp,
 		report.LateInputs, report.UpdateRate, report.StateAge, report.DownBytes, report.TickTime, report.Reconnects)
-	if fmt.Fprintln(a.stdout); run.Spread != nil {
+	fmt.Fprintln(a.stdout)
+	if run.Spread != nil {
 		run.WriteSpread(a.stdout)
 		fmt.Fprintln(a.stdout)
 	}

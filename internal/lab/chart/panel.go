@@ -12,7 +12,9 @@ import (
 
 // layOut returns a grid of one column, and a legend for each of its rows.
 func layOut(panels []Panel) ([][]*plot.Plot, []plot.Legend, error) {
-	grid, legends, pens := make([][]*plot.Plot, len(panels)), make([]plot.Legend, len(panels)), penCase{}
+	grid := make([][]*plot.Plot, len(panels))
+	legends := make([]plot.Legend, len(panels))
+	pens := penCase{}
 	for i, panel := range panels {
 		p := newPlot(panel)
 		grid[i], legends[i] = []*plot.Plot{p}, newLegend()

@@ -23,7 +23,8 @@ func (d *decoder) decode(text []byte) (*Frame, error) {
 		return nil, err
 	}
 	frame := d.last
-	frame.Tick, frame.Viewer, frame.lasers = line.Tick, line.Viewer, line.Lasers
+	frame.Tick = line.Tick
+	frame.Viewer, frame.lasers = line.Viewer, line.Lasers
 	frame.timely = line.Timely
 	if line.Round != nil {
 		frame.Round = *line.Round

@@ -49,7 +49,9 @@ func (e *encoder) encode(c *capture) (key bool, news frameNews) {
 	// A client's clock may step back. The new chapter then replaces the ticks that it repeats.
 	key = e.frames == 0 || e.frames >= chapterFrames || e.bytes >= chapterBytes || c.head.Tick <= e.tick
 	if key {
-		e.frames, e.bytes, e.weapons, e.entities, e.volleys = 0, 0, nil, e.entities[:0], e.volleys[:0]
+		e.frames, e.bytes = 0, 0
+		e.weapons = nil
+		e.entities, e.volleys = e.entities[:0], e.volleys[:0]
 	}
 	e.frames, e.tick = e.frames+1, c.head.Tick
 
@@ -96,7 +98,8 @@ func weaponsOf(c *capture) (all []Weapons) {
 	for seat := range world.Seat(world.Seats) {
 		ship := &c.ships[seat]
 		if c.head.Side == ClientSide {
-			if ship = &c.view.Ship; seat != c.view.Seat {
+			ship = &c.view.Ship
+			if seat != c.view.Seat {
 				continue
 			}
 		}
@@ -119,7 +122,8 @@ func (e *encoder) changedEntities(sprites []world.Sprite) (changed []Entity) {
 		for len(before) > 0 && before[0].ID < entity.ID {
 			before = before[1:]
 		}
-		if now = append(now, entity); len(before) == 0 || before[0] != entity {
+		now = append(now, entity)
+		if len(before) == 0 || before[0] != entity {
 			changed = append(changed, entity)
 		}
 	}
@@ -168,7 +172,8 @@ func (e *encoder) changedVolleys(seen []Volley) (changed []Volley) {
 		}
 		if len(before) > 0 && compareVolleys(before[0].Volley, &seen[i]) == 0 {
 			known := before[0]
-			if before = before[1:]; known.foretells(&seen[i], e.tick) {
+			before = before[1:]
+			if known.foretells(&seen[i], e.tick) {
 				now = append(now, known)
 				continue
 			}

@@ -138,7 +138,8 @@ func (f *Frame) Picture(p *audit.Picture) {
 	f.View(f.Seat(), picture)
 	game.ConvertView(picture, &p.View)
 	p.Sprites = world.Moment(f.Tick) - world.Moment(v.Delay)
-	p.Stream, p.Newest, p.Reissued = v.Stream, v.Newest, v.Reissued
+	p.Stream, p.Newest = v.Stream, v.Newest
+	p.Reissued = v.Reissued
 	p.Animated = time.Duration(v.FrameMS * float64(time.Millisecond))
 	p.Arrived = audit.Arrivals{Snapshots: a.Snapshots, Avatars: a.Ships, Events: a.Events, Motion: a.Motion, Overtaken: a.Overtaken}
 }

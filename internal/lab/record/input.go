@@ -84,7 +84,8 @@ func (in *input) next() (line []byte, at place, err error) {
 	at, in.long = in.at, in.long[:0]
 	for {
 		line, err = in.text.ReadSlice('\n')
-		if in.at.skip += int64(len(line)); len(in.long)+len(line) > maxLineBytes {
+		in.at.skip += int64(len(line))
+		if len(in.long)+len(line) > maxLineBytes {
 			err = errLongLine
 			break
 		}

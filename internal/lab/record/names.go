@@ -44,7 +44,8 @@ func (n names[T]) parse(name string, standIn T) T {
 
 // rounded keeps so many parts of a unit. JSON has no NaN and no infinity, so those become 0.
 func rounded(value, parts float64) float64 {
-	if value = math.Round(value*parts) / parts; value != 0 && math.Abs(value) < 1e15 {
+	value = math.Round(value*parts) / parts
+	if value != 0 && math.Abs(value) < 1e15 {
 		return value
 	}
 	return 0

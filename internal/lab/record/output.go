@@ -55,7 +55,8 @@ func (o *output) flush() {
 	if o.err != nil || !o.waiting {
 		return
 	}
-	if o.waiting = false; o.gzip != nil {
+	o.waiting = false
+	if o.gzip != nil {
 		o.err = o.gzip.Flush()
 	}
 	o.err = cmp.Or(o.err, o.buffer.Flush())

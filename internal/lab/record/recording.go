@@ -106,7 +106,8 @@ func (r *Recording) index(ctx context.Context) error {
 	x := indexer{Recording: r, tracks: map[trackID]*Track{}}
 	for ctx.Err() == nil {
 		line, at, err := in.next()
-		if r.CutShort = errors.Is(err, io.ErrUnexpectedEOF); r.CutShort || errors.Is(err, io.EOF) {
+		r.CutShort = errors.Is(err, io.ErrUnexpectedEOF)
+		if r.CutShort || errors.Is(err, io.EOF) {
 			r.Tracks = slices.DeleteFunc(r.Tracks, func(t *Track) bool { return len(t.chapters) == 0 })
 			return nil
 		}

@@ -46,7 +46,8 @@ func (w *writer) frame(c *capture) {
 		e = &encoder{}
 		w.encoders[id] = e
 	}
-	if w.latest = c.head.Tick; id.side == HostSide {
+	w.latest = c.head.Tick
+	if id.side == HostSide {
 		w.hostTick = c.head.Tick
 	}
 	key, news := e.encode(c)
@@ -58,7 +59,8 @@ func (w *writer) frame(c *capture) {
 		return
 	}
 	w.line = append(append(w.line[:0], head[:len(head)-1]...), motionKey...)
-	if w.line = appendMotion(w.line, c); len(rest) > len("{}") {
+	w.line = appendMotion(w.line, c)
+	if len(rest) > len("{}") {
 		w.line = append(w.line, ',')
 	}
 	w.line = append(w.line, rest[1:]...)
@@ -129,7 +131,8 @@ func appendTenths(b []byte, value float64) []byte {
 	if n < 0 {
 		b, n = append(b, '-'), -n
 	}
-	if b = strconv.AppendInt(b, n/10, 10); n%10 != 0 {
+	b = strconv.AppendInt(b, n/10, 10)
+	if n%10 != 0 {
 		b = append(b, '.', '0'+byte(n%10))
 	}
 	return b

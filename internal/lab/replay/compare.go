@@ -67,7 +67,8 @@ func compare(host, client *record.Frame, past past, findings []*audit.Finding, j
 	c := &comparison{Differences: []difference{}, Positions: []position{}}
 	add := func(d difference, had func(*record.Frame) bool) {
 		var lately bool
-		switch d.HeldAt, lately = past.lastHad(had); {
+		d.HeldAt, lately = past.lastHad(had)
+		switch {
 		case lately:
 			d.Verdict = lag
 		case judged:
@@ -136,7 +137,10 @@ func (c *comparison) addPosition(truth, shown *record.Sprite, tick world.Tick, p
 		Entity: truth.ID, Kind: truth.Kind, Host: [2]float64{truth.X, truth.Y}, Client: [2]float64{shown.X, shown.Y},
 		Error: tenths(shown.Pos().Sub(truth.Pos()).Len()), SampleAge: shown.Age,
 	}
-	if c.Compared, c.MeanError, c.MaxError = c.Compared+1, c.MeanError+p.Error, max(c.MaxError, p.Error); p.Error <= samePlace {
+	c.Compared++
+	c.MeanError += p.Error
+	c.MaxError = max(c.MaxError, p.Error)
+	if p.Error <= samePlace {
 		return
 	}
 	way, found := past.path(truth.ID, shown.Pos())

@@ -24,7 +24,8 @@ func (in *instant) text() string {
 	lines := []string{fmt.Sprintf("tick %d (%.2f s) of %d to %d: %s", in.Tick, float64(in.Tick)/world.TickRate, in.First, in.Last, in.pair.title())}
 	var views [2]world.View
 	for _, pane := range in.panes(&views) {
-		if lines = append(lines, "", pane.Title); pane.View != nil {
+		lines = append(lines, "", pane.Title)
+		if pane.View != nil {
 			lines = append(lines, render.Text(pane.View, textSize)...)
 		}
 	}

@@ -157,7 +157,8 @@ func (p *pair) instant(tick world.Tick) (*instant, error) {
 		if err != nil {
 			return nil, err
 		}
-		if in.CutShort = in.CutShort || t.Recording.CutShort; t == p.room {
+		in.CutShort = in.CutShort || t.Recording.CutShort
+		if t == p.room {
 			in.Room, in.Host = t.Room, frame
 		} else {
 			in.ClientName, in.Client = t.Client, frame

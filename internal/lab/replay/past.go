@@ -81,12 +81,14 @@ func (p past) path(id world.EntityID, point world.Point) (way path, found bool) 
 		if later == nil {
 			later, laterTick = s, frame.Tick+1
 		}
-		step, share, ticks := later.Pos().Sub(s.Pos()), 0.0, float64(laterTick-frame.Tick)
+		step := later.Pos().Sub(s.Pos())
+		share := 0.0
 		if length := step.Dot(step); length > 0 {
 			share = max(0, min(1, point.Sub(s.Pos()).Dot(step)/length))
 		}
 		if distance := point.Sub(s.Pos().Add(step.Scale(share))).Len(); !found || distance < way.distance-precision {
-			way.distance, way.at, found = distance, world.Moment(frame.Tick)+world.Moment(share*ticks), true
+			way.distance, found = distance, true
+			way.at = world.Moment(frame.Tick) + world.Moment(share*float64(laterTick-frame.Tick))
 		}
 		later, laterTick = s, frame.Tick
 	}

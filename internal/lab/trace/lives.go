@@ -118,7 +118,8 @@ func checkLoad(lives []life, h *header) error {
 		if i+1-ended > snapshot.MaxEntities {
 			return h.fault(l.samples[0].line, fieldID, "a trace may have at most %d entities at one time", snapshot.MaxEntities)
 		}
-		if entityTicks += l.last - l.first + 1; entityTicks > maxEntityTicks {
+		entityTicks += l.last - l.first + 1
+		if entityTicks > maxEntityTicks {
 			return h.fault(l.samples[len(l.samples)-1].line, h.clock(),
 				"at %d Hz the trace comes to more than %d positions; shorten it, or check --trace-rate", world.TickRate, maxEntityTicks)
 		}

@@ -49,7 +49,8 @@ func (n *numberReader) noteMark(text string, line int, f field) error {
 		n.plain = n.plain || f == fieldX || f == fieldY
 		return nil
 	case n.mark == 0:
-		n.mark, n.example, n.line, n.field = text[i], text, line, f
+		n.mark, n.example = text[i], text
+		n.line, n.field = line, f
 	case n.mark != text[i]:
 		return n.header.fault(line, f, "%s and %s on line %d differ in their decimal mark; use one, and no thousands separators",
 			quote(text), quote(n.example), n.line)

@@ -54,7 +54,8 @@ func (p *Player) fillFrame() {
 
 // updateLive merges the lives that go on with those that begin.
 func (p *Player) updateLive() {
-	tick, old, merged := p.frame.Tick, p.live, p.spare[:0]
+	tick := p.frame.Tick
+	old, merged := p.live, p.spare[:0]
 	for {
 		born := len(p.unborn) > 0 && p.unborn[0].first == tick
 		switch {

@@ -26,7 +26,8 @@ func Ballistic(entities int, seed uint64) []byte {
 	const gravity, restitution, spentSpeed = 600, 0.8, 150
 	d := newDice(seed, pathStream)
 	return export(populate(entities, func(id int) mover {
-		p, velocity, spin := pose{id, d.place(), d.direction()}, d.scatter(150), d.between(-6, 6)
+		p := pose{id, d.place(), d.direction()}
+		velocity, spin := d.scatter(150), d.between(-6, 6)
 		return func() pose {
 			velocity.Y += gravity * dt
 			p.at, p.rotation = p.at.Add(velocity.Scale(dt)), p.rotation+spin*dt
@@ -34,7 +35,9 @@ func Ballistic(entities int, seed uint64) []byte {
 				velocity.X = -velocity.X
 			}
 			if p.at.Y > height {
-				p.at.Y, velocity.Y, spin = 2*height-p.at.Y, -restitution*velocity.Y, velocity.X/40
+				p.at.Y = 2*height - p.at.Y
+				velocity.Y *= -restitution
+				spin = velocity.X / 40
 				if -velocity.Y < spentSpeed {
 					velocity = world.Point{X: d.between(-250, 250), Y: -d.between(500, 900)}
 				}
@@ -49,7 +52,9 @@ func Pedestrians(entities int, seed uint64) []byte {
 	const exportEvery, reaction, arrival = 18, 0.5, 20 // ticks, seconds, px
 	d := newDice(seed, pathStream)
 	return export(populate(entities, func(id int) mover {
-		at, goal, pace, velocity := d.place(), d.place(), d.between(30, 70), world.Point{}
+		at, goal := d.place(), d.place()
+		pace := d.between(30, 70)
+		var velocity world.Point
 		return func() pose {
 			if goal.Sub(at).Len() < arrival {
 				goal = d.place()
@@ -66,15 +71,15 @@ func Pedestrians(entities int, seed uint64) []byte {
 func Churn(entities int, seed uint64) []byte {
 	d, lastID := newDice(seed, pathStream), 0
 	return export(populate(entities, func(int) mover {
-		var (
-			f    *flier
-			id   int
-			left float64
-		)
+		var f *flier
+		var id int
+		var left float64
 		return func() pose {
-			if left -= dt; left < 0 {
+			left -= dt
+			if left < 0 {
 				lastID++
-				f, id, left = newFlier(d, d.between(100, 400)), lastID, d.between(0.3, 3)
+				f, id = newFlier(d, d.between(100, 400)), lastID
+				left = d.between(0.3, 3)
 			}
 			f.fly(f.course)
 			return pose{id, f.at, f.course}

@@ -17,7 +17,8 @@ func main() {
 	log.SetFlags(0)
 	var names []string
 	for _, workload := range synthetic.All {
-		if names = append(names, workload.Name); workload.Name == *name && *entities > 0 {
+		names = append(names, workload.Name)
+		if workload.Name == *name && *entities > 0 {
 			if _, err := os.Stdout.Write(workload.Generate(*entities, *seed)); err != nil {
 				log.Fatal(err)
 			}
