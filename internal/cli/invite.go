@@ -74,13 +74,11 @@ func readInviteFile(path string) (string, error) {
 	if path == "" {
 		return "", errors.New("--invite-file is empty: give it the invite's file")
 	}
-	file, err := os.Open(path)
+	text, err := readText(path, maxInviteBytes)
 	if err != nil {
 		return "", fmt.Errorf("--invite-file: %w", err)
 	}
-	defer file.Close()
-	text, err := readText(file, maxInviteBytes)
-	return string(text), err
+	return string(text), nil
 }
 
 // localOrAsk returns the invite of this user's newest host, or asks for one.

@@ -43,6 +43,7 @@ func (o *observeFlags) entityID() (id world.EntityID, err error) {
 type observers struct {
 	logs     *logs.Events
 	recorder *record.Recorder
+	found    func(*audit.Finding) // nil without a recording
 }
 
 // observation says how to observe a run.
@@ -67,6 +68,7 @@ func (a *app) observe(flags *observeFlags, how observation) (o *observers, err e
 			Overwrite: flags.overwrite, Wait: how.virtual,
 			Failed: func(err error) { a.logging.Error().Err(err).Msg("the recording has stopped, and the game goes on") },
 		})
+		o.found = o.recorder.Found
 	}
 	return o, err
 }
@@ -86,12 +88,6 @@ func (o *observers) client(who client.Who, event snapshot.Event) {
 	o.logs.Client(who, event)
 	if o.recorder != nil {
 		o.recorder.Client(who, event)
-	}
-}
-
-func (o *observers) found(f *audit.Finding) {
-	if o.recorder != nil {
-		o.recorder.Found(f)
 	}
 }
 

@@ -2,10 +2,10 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -80,14 +80,9 @@ func (s *syncFlags) resolve(profiles ...string) (all []snapshot.Settings, change
 const maxConfigBytes = 1 << 20
 
 func readConfig(path string) (map[string]string, error) {
-	file, err := os.Open(path)
+	text, err := readText(path, maxConfigBytes+1)
 	if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	defer file.Close()
-	text, err := readText(file, maxConfigBytes+1)
-	if err != nil {
-		return nil, err
+		return nil, cmp.Or(errors.Unwrap(err), err) // without the path, which the caller names
 	}
 	if len(text) > maxConfigBytes {
 		return nil, errors.New("it is larger than 1 MiB")

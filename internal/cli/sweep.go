@@ -179,12 +179,7 @@ func (s *study) seeds() string {
 }
 
 func (a *app) printTally() {
-	failed := 0
-	for _, run := range a.runs {
-		if !run.OK() {
-			failed++
-		}
-	}
+	failed := len(slices.DeleteFunc(slices.Clone(a.runs), (*report.Run).OK))
 	if failed == 0 {
 		fmt.Fprintf(a.stdout, "\nPASS: all %d runs\n", len(a.runs))
 	} else {

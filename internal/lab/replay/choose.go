@@ -71,15 +71,8 @@ func choosePairs(recordings []*record.Recording, options Options) ([]*pair, erro
 
 // firstThose moves the tracks that pass a test to the front, and otherwise keeps the order.
 func firstThose(tracks []*record.Track, test func(*record.Track) bool) []*record.Track {
-	var front, back []*record.Track
-	for _, t := range tracks {
-		if test(t) {
-			front = append(front, t)
-		} else {
-			back = append(back, t)
-		}
-	}
-	return append(front, back...)
+	front := slices.DeleteFunc(slices.Clone(tracks), func(t *record.Track) bool { return !test(t) })
+	return append(front, slices.DeleteFunc(tracks, test)...)
 }
 
 // checkTwo makes sure that one file has the rooms, and that the other's clients played on its host.

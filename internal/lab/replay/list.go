@@ -47,12 +47,7 @@ func listSuspects(ctx context.Context, out io.Writer, pairs []*pair, asJSON bool
 	}
 	slices.SortStableFunc(l.Suspects, func(a, b *audit.Finding) int { return cmp.Compare(a.Tick, b.Tick) })
 	l.OK = l.Count == 0
-	var err error
-	if asJSON {
-		err = printJSON(out, l)
-	} else {
-		_, err = io.WriteString(out, l.text())
-	}
+	err := write(out, l, asJSON)
 	if err == nil && !l.OK {
 		return ErrSuspects
 	}

@@ -115,7 +115,7 @@ func (in *instant) notes() []render.Note {
 	if in.CutShort {
 		nearby = append(nearby, render.Note{Text: "the recording was cut short: its writer did not close it", Tone: render.Quiet})
 	}
-	return slices.Concat([]render.Note{{Text: in.summary()}}, suspects, present, explained, nearby)
+	return slices.Concat([]render.Note{{Text: in.summary(len(suspects))}}, suspects, present, explained, nearby)
 }
 
 func viewerText(picture *record.Frame) string {
@@ -127,7 +127,7 @@ func viewerText(picture *record.Frame) string {
 	return text
 }
 
-func (in *instant) summary() string {
+func (in *instant) summary(suspects int) string {
 	switch c := in.Comparison; {
 	case in.pair.room == nil || in.pair.client == nil:
 		return in.pair.lacks()
@@ -135,22 +135,8 @@ func (in *instant) summary() string {
 		return "nothing to compare: one side has no frame of this very tick"
 	default:
 		return fmt.Sprintf("%d suspect; values that differ: %d; positions off by %.1f px, %.1f at most",
-			c.suspects(), len(c.Differences), c.MeanError, c.MaxError)
+			suspects, len(c.Differences), c.MeanError, c.MaxError)
 	}
-}
-
-func (c *comparison) suspects() (n int) {
-	for i := range c.Differences {
-		if c.Differences[i].Verdict == suspect {
-			n++
-		}
-	}
-	for i := range c.Positions {
-		if c.Positions[i].Verdict == suspect {
-			n++
-		}
-	}
-	return n
 }
 
 func (d *difference) text(tick world.Tick) string {

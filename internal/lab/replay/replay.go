@@ -87,17 +87,17 @@ func printTick(out io.Writer, p *pair, tick world.Tick, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	if asJSON {
-		return printJSON(out, in)
-	}
-	_, err = io.WriteString(out, in.text())
-	return err
+	return write(out, in, asJSON)
 }
 
 // upperControls are left bare by encoding/json, and obeyed by some terminals.
 var upperControls = regexp.MustCompile(`[\x{80}-\x{9f}]`)
 
-func printJSON(out io.Writer, value any) error {
+func write(out io.Writer, value interface{ text() string }, asJSON bool) error {
+	if !asJSON {
+		_, err := io.WriteString(out, value.text())
+		return err
+	}
 	b, err := json.Marshal(value)
 	if err != nil {
 		return err

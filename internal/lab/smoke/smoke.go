@@ -253,12 +253,8 @@ func (r *run) result() *report.Run {
 	result.GeneratorLimited = result.Metrics[report.GeneratorLag] > world.Clock.Time(1).Seconds()*1000 && r.Faults.Count(fault.Stall) == 0
 
 	bots := r.debrief()
-	result.Metrics[report.Clients] = 0
-	for _, b := range bots {
-		if b.playing {
-			result.Metrics[report.Clients]++
-		}
-	}
+	playing := slices.DeleteFunc(slices.Clone(bots), func(b bot) bool { return !b.playing })
+	result.Metrics[report.Clients] = float64(len(playing))
 	result.OwnHost = r.host != nil
 	first := slices.IndexFunc(bots, func(b bot) bool { return b.welcome != nil })
 	if first < 0 {
