@@ -15,11 +15,6 @@ import (
 	"ghostfire/snapshot/sim/chaos"
 )
 
-const (
-	// maxShrunk is how many failures are shrunk, each with another symptom. Shrinking takes dozens of runs.
-	maxShrunk = 5
-)
-
 // chaosScenarios lists twice those that have the most going on.
 var chaosScenarios = []string{"swarm", "swarm", "tour", "tour", "campaign", "boss"}
 
@@ -100,15 +95,9 @@ func (s *study) planDrawn(from drawn) (*plannedRun, error) {
 
 // shrinkFailures puts the simplest run that fails alike in the place of the first failure with each symptom.
 func (a *app) shrinkFailures(ctx context.Context, s *study) error {
-	var symptoms []string
-	for i, run := range a.runs {
-		symptom := chaos.Symptom(run)
-		if symptom == "" || slices.Contains(symptoms, symptom) || len(symptoms) == maxShrunk {
-			continue
-		}
-		symptoms = append(symptoms, symptom)
+	for _, i := range chaos.WorthShrinking(a.runs) {
 		from := *s.runs[i].drawn
-		from.Case, run = chaos.Shrink(from.Case, run, func(c chaos.Case) *report.Run {
+		from.Case, a.runs[i].Shrunk = chaos.Shrink(from.Case, a.runs[i], func(c chaos.Case) *report.Run {
 			planned, err := s.planDrawn(drawn{c, from.given})
 			if err != nil {
 				return nil
@@ -116,7 +105,7 @@ func (a *app) shrinkFailures(ctx context.Context, s *study) error {
 			result, _ := s.runOne(ctx, planned) // an interruption is reported below
 			return result
 		})
-		a.runs[i].Repeat, a.runs[i].Shrunk = simCommandLine(from.args()), run
+		a.runs[i].Repeat = simCommandLine(from.args())
 	}
 	return context.Cause(ctx)
 }

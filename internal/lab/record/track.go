@@ -123,10 +123,8 @@ func (t *Track) After(tick world.Tick) (*Frame, error) {
 
 // Breaks reports whether a client's frame does not follow from the one before: its clock has stepped back, or it has a new connection.
 func (t *Track) Breaks(tick world.Tick) bool {
-	if i := t.chapterAt(tick); i >= 0 && t.chapters[i].first == tick && t.chapters[i].stepsBack {
-		return true
-	}
-	return t.welcomes[tick]
+	i := t.chapterAt(tick)
+	return t.welcomes[tick] || i >= 0 && t.chapters[i].first == tick && t.chapters[i].stepsBack
 }
 
 // Settings returns those of a client's room, as its welcome or else the header has them.

@@ -295,3 +295,9 @@ func TestTwoClientsWithOneNameEachHaveTheirOwnEvents(t *testing.T) {
 	}
 	wantText(t, without("bot-1"), "a snapshot went to bot-1, since the roster's checksum failed")
 }
+
+func (c *comparison) suspects() int {
+	differences := slices.DeleteFunc(slices.Clone(c.Differences), func(d difference) bool { return d.Verdict != suspect })
+	positions := slices.DeleteFunc(slices.Clone(c.Positions), func(p position) bool { return p.Verdict != suspect })
+	return len(differences) + len(positions)
+}

@@ -240,10 +240,6 @@ func (r *run) play(ctx context.Context) error {
 
 func (r *run) result() *report.Run {
 	result, missing := r.meter.Finish()
-	target := "loopback"
-	if r.Invite != nil {
-		target = r.Invite.Address
-	}
 	if r.host != nil {
 		r.host.Stats().Report(result.Metrics)
 	}
@@ -257,6 +253,10 @@ func (r *run) result() *report.Run {
 	result.Metrics[report.Clients] = float64(len(playing))
 	result.OwnHost = r.host != nil
 	first := slices.IndexFunc(bots, func(b bot) bool { return b.welcome != nil })
+	target := "loopback"
+	if r.Invite != nil {
+		target = r.Invite.Address
+	}
 	if first < 0 {
 		result.Describe(r.Trial.Setup, snapshot.Settings{}, r.Link, target)
 		result.Sync = cmp.Or(r.Trial.Profile, snapshot.DefaultProfile)

@@ -18,6 +18,19 @@ type shrinker struct {
 	run  *report.Run
 }
 
+// WorthShrinking returns the index of the first failure with each symptom.
+func WorthShrinking(runs []*report.Run) (indexes []int) {
+	const most = 5 // shrinking takes dozens of runs
+	seen := map[string]bool{"": true}
+	for i, run := range runs {
+		if symptom := Symptom(run); !seen[symptom] && len(indexes) < most {
+			seen[symptom] = true
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
 // Shrink returns the simplest case that it can find to fail in the same way, and that case's run.
 // Try carries a case out, and returns nil if it cannot.
 func Shrink(c Case, failed *report.Run, try func(Case) *report.Run) (Case, *report.Run) {
