@@ -16,5 +16,7 @@ func Range[T integer](c *Coder, name string, v *T, least, most T) {
 	}
 	above := int64(*v) - int64(least)
 	Enum(c, &above, int64(most)-int64(least)+1)
-	*v = T(int64(least) + above)
+	if c.reading {
+		*v = T(int64(least) + above)
+	}
 }

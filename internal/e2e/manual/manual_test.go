@@ -1,4 +1,6 @@
-// Package manual tests the commands that the docs print.
+//go:build !race
+
+// Package manual tests the commands that the docs print. They are long, and other tests take their paths under the race detector.
 package manual
 
 import (
