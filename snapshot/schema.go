@@ -149,6 +149,15 @@ func (s *Schema) WireVersion() int { return s.Version*versionStep + Version }
 // Profile returns a profile's settings at the game's tick rate.
 func (s *Schema) Profile(name string) (Settings, error) { return Profile(name, s.TickRate) }
 
+// ProfileWith is Profile with some settings changed, as by [Settings.With].
+func (s *Schema) ProfileWith(name string, changes map[string]string) (Settings, error) {
+	profile, err := s.Profile(name)
+	if err != nil {
+		return profile, err
+	}
+	return profile.With(changes)
+}
+
 // Scenario returns the one that a setup asks for, or says what is wrong with the setup.
 func (s *Schema) Scenario(setup Setup) (*Scenario, error) {
 	if setup.Entities < 0 || setup.Entities > MaxEntities {

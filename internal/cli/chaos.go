@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -13,6 +12,7 @@ import (
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/report"
 	"ghostfire/snapshot/sim/chaos"
+	"ghostfire/snapshot/text"
 )
 
 // chaosScenarios lists twice those that have the most going on.
@@ -140,11 +140,7 @@ func (a *app) printChaos(s *study) {
 	}
 	if len(others) > 0 {
 		const listed = 20
-		rest := ""
-		if len(others) > listed {
-			rest = fmt.Sprintf(" and %d more", len(others)-listed)
-		}
-		fmt.Fprintf(a.stdout, "\nThese seeds fail too: %s%s. Give one to --seed to shrink it.\n", strings.Join(others[:min(listed, len(others))], ", "), rest)
+		fmt.Fprintf(a.stdout, "\nThese seeds fail too: %s. Give one to --seed to shrink it.\n", text.List(others, listed))
 	}
 	a.printTally()
 }

@@ -29,11 +29,6 @@ func readEnvironment(flags *pflag.FlagSet) (err error) {
 // hasVariable leaves out the flags that do something instead of the command.
 func hasVariable(f *pflag.Flag) bool { return f.Name != "version" && f.Name != "help" }
 
-func isSetEmpty(variable string) bool {
-	value, set := os.LookupEnv(variable)
-	return set && value == ""
-}
-
 // checkSpelling refuses a variable that is one slip from a real one, which would otherwise
 // be ignored in silence. Others may be a script's own. It never shows a value: that may be a secret.
 func checkSpelling(root *cobra.Command) error {

@@ -37,6 +37,7 @@ func (i *inviteFlags) register(flags *pflag.FlagSet) {
 func (i *inviteFlags) find(args []string, fallback func() (string, error)) (*transport.Invite, error) {
 	text, given := os.LookupEnv(inviteVariable)
 	source := inviteVariable
+	file, fileSet := os.LookupEnv(variableFor("invite-file"))
 	var err error
 	switch {
 	case len(args) > 0:
@@ -45,7 +46,7 @@ func (i *inviteFlags) find(args []string, fallback func() (string, error)) (*tra
 		text, err = readInviteFile(i.file)
 		source = "--invite-file"
 	case given:
-	case isSetEmpty(variableFor("invite-file")):
+	case fileSet && file == "":
 		return nil, fmt.Errorf("%s is empty: give it the invite's file, or unset it", variableFor("invite-file"))
 	case fallback != nil:
 		text, err = fallback()

@@ -65,10 +65,7 @@ func (s *syncFlags) resolve(profiles ...string) (all []snapshot.Settings, change
 		return nil, nil, err
 	}
 	for _, name := range profiles {
-		settings, err := game.Schema.Profile(name)
-		if err == nil {
-			settings, err = settings.With(changes)
-		}
+		settings, err := game.Schema.ProfileWith(name, changes)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -57,11 +57,7 @@ func (a *app) carryOut(ctx context.Context, s *study) ([]*report.Run, error) {
 }
 
 func (a *app) observeSim(s *study, run *plannedRun) (*observers, error) {
-	var now func() time.Duration
-	how := observation{
-		header: header("sim", run.Setup, run.Settings, run.Link), now: func() time.Duration { return now() },
-		entity: s.entity, routine: zerolog.DebugLevel, virtual: true,
-	}
+	how := observation{header: header("sim", run.Setup, run.Settings, run.Link), entity: s.entity, routine: zerolog.DebugLevel, virtual: true}
 	how.header.Scenario = run.scenario
 	observers, err := a.observe(&s.flags.observe, how)
 	if err != nil {
@@ -69,7 +65,7 @@ func (a *app) observeSim(s *study, run *plannedRun) (*observers, error) {
 	}
 	run.Host, run.Client = observers.host, observers.client
 	run.Found = observers.found
-	run.Clock = func(clock func() time.Duration) { now = clock }
+	run.Clock = func(clock func() time.Duration) { observers.logs.Now = clock }
 	return observers, nil
 }
 

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 )
@@ -20,6 +21,14 @@ func Plain(s string) string {
 		}
 		return unicode.ReplacementChar
 	}, s)
+}
+
+// List names so many items at most, and counts the rest.
+func List(items []string, most int) string {
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 }
 
 // Cut shortens s to at most so many bytes, between characters.

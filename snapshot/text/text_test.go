@@ -25,3 +25,11 @@ func TestCutSplitsNoCharacter(t *testing.T) {
 		}
 	}
 }
+
+func TestListCountsWhatItLeavesOut(t *testing.T) {
+	for most, want := range map[int]string{1: "a and 2 more", 3: "a, b, c"} {
+		if got := text.List([]string{"a", "b", "c"}, most); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

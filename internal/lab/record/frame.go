@@ -123,9 +123,9 @@ func (f *Frame) Ship(seat world.Seat) world.Ship {
 // Timely reports whether the host had a seat's input for this very tick.
 func (f *Frame) Timely(seat world.Seat) bool { return slices.Contains(f.timely, seat) }
 
-// Seat returns that of a client's frame, or none.
+// Seat returns that of a client's frame. The host's has none, and nor has a nil frame.
 func (f *Frame) Seat() world.Seat {
-	if f.Viewer == nil {
+	if f == nil || f.Viewer == nil {
 		return world.NoSeat
 	}
 	return validSeat(f.Viewer.Seat)

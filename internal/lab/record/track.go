@@ -133,14 +133,11 @@ func (t *Track) Settings() (settings snapshot.Settings, known bool) {
 	if profile == "" {
 		profile, values = t.Recording.Header.Sync, t.Recording.Header.Settings
 	}
-	settings, err := game.Schema.Profile(profile)
 	changes := map[string]string{}
 	for name, value := range values {
 		changes[name] = fmt.Sprint(value)
 	}
-	if err == nil {
-		settings, err = settings.With(changes)
-	}
+	settings, err := game.Schema.ProfileWith(profile, changes)
 	return settings, err == nil
 }
 

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"ghostfire/internal/lab/narrate"
 	"ghostfire/internal/lab/record"
+	"ghostfire/snapshot/text"
 )
 
 // maxListed bounds a list of choices in an error.
@@ -159,15 +159,12 @@ func choices(tracks []*record.Track) string {
 		return "that side was not recorded"
 	}
 	var names []string
-	for _, t := range tracks[:min(len(tracks), maxListed)] {
+	for _, t := range tracks {
 		if t.Side == record.HostSide {
 			names = append(names, fmt.Sprint(t.Room))
 		} else {
 			names = append(names, fmt.Sprintf("%q", t.Client))
 		}
 	}
-	if len(tracks) > maxListed {
-		names = append(names, fmt.Sprintf("and %d more", len(tracks)-maxListed))
-	}
-	return "choose from " + strings.Join(names, ", ")
+	return "choose from " + text.List(names, maxListed)
 }

@@ -67,7 +67,7 @@ func (in *instant) panes(views *[2]world.View) (panes []render.Pane) {
 			title += fmt.Sprintf(", as of tick %d", frame.Tick)
 		}
 		if frame != nil {
-			frame.View(in.seat(), view)
+			frame.View(in.Client.Seat(), view) // both from one seat, so that their colours agree
 		}
 		panes = append(panes, render.Pane{Title: title, View: view})
 	}

@@ -170,11 +170,3 @@ func (p *pair) instant(tick world.Tick) (*instant, error) {
 	}
 	return in, nil
 }
-
-// seat returns the seat from which both sides are drawn, so that their colours agree.
-func (in *instant) seat() world.Seat {
-	if in.Client == nil {
-		return world.NoSeat
-	}
-	return in.Client.Seat()
-}

@@ -3,7 +3,6 @@ package smoke
 import (
 	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	"ghostfire/snapshot"
@@ -130,8 +129,5 @@ func culprits(bots []bot, metric report.Metric) string {
 			names = append(names, b.name)
 		}
 	}
-	if len(names) > namesShown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:namesShown], ", "), len(names)-namesShown)
-	}
-	return strings.Join(names, ", ")
+	return text.List(names, namesShown)
 }

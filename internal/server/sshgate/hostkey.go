@@ -1,6 +1,7 @@
 package sshgate
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"encoding/pem"
 	"errors"
@@ -17,15 +18,12 @@ import (
 // loadHostKey makes the key if the file does not exist. It never replaces a file that it cannot
 // use, since a changed key looks like an attack to every guest who has been here.
 func loadHostKey(path string) (gossh.Signer, error) {
-	info, err := os.Stat(path)
+	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return newHostKey(path)
 	}
-	if err != nil {
-		return nil, err
-	}
-	text, err := os.ReadFile(path)
-	if err != nil {
+	info, statErr := os.Stat(path)
+	if err := cmp.Or(err, statErr); err != nil {
 		return nil, err
 	}
 	if runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {

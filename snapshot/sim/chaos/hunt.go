@@ -51,11 +51,7 @@ func drawAndRun(ctx context.Context, base sim.Experiment) (c Case, run *report.R
 }
 
 func (c Case) settings(schema *snapshot.Schema) (snapshot.Settings, error) {
-	profile, err := schema.Profile(cmp.Or(c.Sync, snapshot.DefaultProfile))
-	if err != nil {
-		return profile, err
-	}
-	return profile.With(c.Settings)
+	return schema.ProfileWith(cmp.Or(c.Sync, snapshot.DefaultProfile), c.Settings)
 }
 
 // Run carries a whole case out, with the game and the seed of x.
