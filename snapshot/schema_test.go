@@ -89,7 +89,7 @@ func TestCheckFrameNamesWhatIsWrong(t *testing.T) {
 		"the event flare needs a Subject, and its frame needs Subjects": func(f *Frame) { f.Events, f.Subjects = []GameEvent{flare(1, 1)}, nil },
 
 		fmt.Sprint("entities, and may have ", motion.MaxSlots): func(f *Frame) { f.Entities = make([]Entity, motion.MaxSlots+1) },
-		"the id 0: ids start at 1":                   func(f *Frame) { f.Entities[0].ID = 0 },
+		"the id 0: ids start at 1":                             func(f *Frame) { f.Entities[0].ID = 0 },
 		"entity 1 follows 1":                                   func(f *Frame) { f.Entities[1].ID = 1 },
 		"entity 2 follows 3":                                   func(f *Frame) { f.Entities[0].ID = 3 },
 		"entity 2 is at {NaN 200}":                             func(f *Frame) { f.Entities[1].Pos.X = math.NaN() },
