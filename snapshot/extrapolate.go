@@ -35,7 +35,11 @@ type course struct {
 // at flies the course for so many ticks at most.
 func (c *course) at(moment unit.Moment, reach float64) unit.Point {
 	t := min(reach, float64(moment-unit.Moment(c.tick)))
-	return c.pos.Add(c.velocity.Scale(t)).Add(c.bend.Scale(t * t / 2 * bendFade / (bendFade + math.Abs(t))))
+	straight := c.pos.Add(c.velocity.Scale(t))
+	if c.bend == (unit.Point{}) {
+		return straight
+	}
+	return straight.Add(c.bend.Scale(t * t / 2 * bendFade / (bendFade + math.Abs(t))))
 }
 
 // styles are the ways to fit a course. Clean motion suits short spans and bends;

@@ -160,7 +160,7 @@ func (r *Replica) View(now time.Duration, v *View) {
 		return
 	}
 	*v = View{
-		Moment: r.Moment(now), Seat: r.welcome.Seat, Sprites: v.Sprites[:0],
+		Moment: r.Moment(now), Seat: r.welcome.Seat, Sprites: slices.Grow(v.Sprites[:0], len(r.entities.roster)),
 		Global: r.stream.global, Avatar: r.predictor.avatar(), Controls: r.controls, Scene: v.Scene,
 	}
 	moment := r.SpriteMoment(now)
@@ -168,8 +168,9 @@ func (r *Replica) View(now time.Duration, v *View) {
 		if e.track.count == 0 {
 			continue
 		}
-		v.Sprites = append(v.Sprites, e.Sprite)
+		v.Sprites = v.Sprites[:len(v.Sprites)+1]
 		s := &v.Sprites[len(v.Sprites)-1]
+		*s = e.Sprite
 		own := v.Own == 0 && r.schema.IsAvatar(v.Seat, e.ID, &e.Fields)
 		if own {
 			v.Own = e.ID

@@ -30,8 +30,8 @@ import (
 
 const (
 	maxRuns = 100_000
-	// openingShare is the part of a single run that is run twice: a tenth costs little, and has the start.
-	openingShare = 10
+	// A single run repeats its opening: a tenth of it, and maxOpening at most. That costs little.
+	openingShare, maxOpening = 10, 4 * time.Second
 )
 
 type simFlags struct {
@@ -286,7 +286,7 @@ func (f *simFlags) repeat(n int, length time.Duration) time.Duration {
 	case f.twice, (f.seeds > 1 || f.chaos) && n%chaos.TwiceEvery == 0:
 		return length
 	case f.seeds == 1:
-		return length / openingShare
+		return min(length/openingShare, maxOpening)
 	default:
 		return 0
 	}

@@ -142,7 +142,12 @@ func (s *scene) spark(now time.Duration) {
 }
 
 func (s *scene) touchesTarget(pos world.Point) bool {
-	return slices.ContainsFunc(s.targets, func(t target) bool { return pos.Sub(t.pos).Dot(pos.Sub(t.pos)) < t.reachSquared })
+	for i := range s.targets {
+		if off := pos.Sub(s.targets[i].pos); off.Dot(off) < s.targets[i].reachSquared {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *scene) view(now time.Duration, from *snapshot.View) {

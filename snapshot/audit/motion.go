@@ -155,7 +155,8 @@ func angleBetween(a, b unit.Angle) int { return max(int(int16(a-b)), int(int16(b
 
 // checkAngle takes any angle that the entity has turned through from one tick to another.
 func (m *motionCheck) checkAngle(life *truth.Life, s *snapshot.Sprite, from, until unit.Tick) {
-	if !m.History.Schema.HasAngle(&s.Fields) {
+	// Nearly all are their sample's.
+	if from == until && angleBetween(s.Angle, life.Angle(from)) <= m.angleRounding() || !m.History.Schema.HasAngle(&s.Fields) {
 		return
 	}
 	var turned, least, most int

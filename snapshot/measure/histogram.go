@@ -47,6 +47,9 @@ func (h *Histogram) merge(other *Histogram) {
 type Mean struct{ sum, count float64 }
 
 // Add counts a value in.
-func (m *Mean) Add(v float64) { m.merge(Mean{v, 1}) }
+func (m *Mean) Add(v float64) {
+	m.sum += v
+	m.count++
+}
 
 func (m *Mean) merge(other Mean) { m.sum, m.count = m.sum+other.sum, m.count+other.count }

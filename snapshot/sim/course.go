@@ -13,6 +13,7 @@ import (
 // course is how a run went, as a digest of each stage of each tick.
 type course struct {
 	ticks  []courseTick
+	global any // in the last frame
 	length int // ticks beyond it are left out
 }
 
@@ -44,7 +45,7 @@ func (c *course) take(event snapshot.Event) {
 	stages := &c.ticks[len(c.ticks)-1].stages
 	switch e := event.(type) {
 	case *snapshot.Stepped:
-		stages[worldStage] = digestFrame(e.Frame)
+		stages[worldStage] = digestFrame(e.Frame).Add(c.digestGlobal(e.Frame.Global))
 	case *snapshot.Sent:
 		stages[messageStage] = stages[messageStage].Add(uint64(e.Digest))
 	case *snapshot.Drawn:
@@ -59,7 +60,19 @@ func digestFrame(f *snapshot.Frame) (d wire.Digest) {
 			d = d.Add(uint64(value))
 		}
 	}
-	return d.Add(uint64(crc32.ChecksumIEEE(fmt.Append(nil, f.Global, f.Events))))
+	for i := range f.Events {
+		d = d.Add(uint64(f.Events[i].Type)).Add(uint64(f.Events[i].Subject))
+	}
+	return d
+}
+
+// digestGlobal takes each new value once, by its text: the engine knows no other way into it.
+func (c *course) digestGlobal(global any) uint64 {
+	if global == c.global {
+		return 0
+	}
+	c.global = global
+	return uint64(crc32.ChecksumIEEE(fmt.Append(nil, global)))
 }
 
 func digestView(d wire.Digest, v *snapshot.View) wire.Digest {

@@ -81,17 +81,15 @@ func (x Experiment) Run(ctx context.Context) (run *report.Run, err error) {
 }
 
 func (x Experiment) run(ctx context.Context) (*report.Run, error) {
-	first, err := x.try(ctx)
+	first, err := x.try(ctx, false)
 	if err != nil {
 		return nil, err
 	}
 	run, requirements := first.result()
 	if x.Repeat > 0 {
-		x.Host, x.Client = nil, nil
-		x.Found, x.Clock = nil, nil
-		x.Timeline = nil
+		x.Clock = nil
 		x.Duration = x.Repeat
-		second, err := x.try(ctx)
+		second, err := x.try(ctx, true)
 		if err != nil {
 			return nil, err
 		}
@@ -106,13 +104,18 @@ func (x Experiment) run(ctx context.Context) (*report.Run, error) {
 	return run, nil
 }
 
-func (x Experiment) try(ctx context.Context) (*pass, error) {
+// try makes one pass. Nothing but its course is kept of one that is made again.
+func (x Experiment) try(ctx context.Context, again bool) (*pass, error) {
 	t := &pass{Experiment: &x}
 	if x.Repeat > 0 {
 		t.course = &course{length: int(x.Schema.TickRate.TickAt(x.Repeat))}
 	}
 	config := x.Config
 	config.Host, config.Client = t.host, t.client
+	if again {
+		config.Host = func(_ *host.Who, event snapshot.Event) { t.course.take(event) }
+		config.Client = func(_ client.Who, event snapshot.Event) { t.course.take(event) }
+	}
 	var err error
 	if t.sim, err = New(config); err != nil {
 		return nil, err

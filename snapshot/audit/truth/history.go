@@ -20,6 +20,8 @@ const (
 	Length unit.Tick = 512
 	// Never is the tick of what has not happened.
 	Never unit.Tick = math.MaxInt64
+	// usualLife is the ticks of a path that are allocated at once. Most entities live longer, and growing in steps is slow.
+	usualLife = 128
 	// pruneGap is the ticks between sweeps for what is older than Length.
 	pruneGap = 64
 )
@@ -140,7 +142,7 @@ func (h *History) mergeLives(f *snapshot.Frame) {
 			life, old = old[0], old[1:]
 		}
 		if life == nil || life.Died != Never {
-			life = &Life{ID: e.ID, Born: f.Tick, Died: Never, Earlier: life}
+			life = &Life{ID: e.ID, Born: f.Tick, Died: Never, Earlier: life, path: make([]place, 0, usualLife)}
 		}
 		if life.add(f.Tick, e) {
 			h.ChangedAt = f.Tick
