@@ -62,6 +62,7 @@ type Server struct {
 
 	config           Config
 	mustSaveIdentity bool
+	mustSavePassword bool
 	guests           atomic.Int64 // ever
 	closers          []func()     // in the order of opening
 }
@@ -69,8 +70,8 @@ type Server struct {
 // Start returns once every port is open and every file is written. After an error nothing is left open.
 func Start(config Config) (*Server, error) {
 	s := &Server{Monitor: monitor.New(), config: config}
-	// The identity is saved late, so that a start that fails leaves the old invite working.
-	steps := []func() error{s.loadIdentity, s.listen, s.announce, s.serveMetrics, s.loadPassword, s.serveSSH, s.saveIdentity, s.writeInvite}
+	// The secrets are saved late, so that a start that fails leaves the old ones working.
+	steps := []func() error{s.loadIdentity, s.listen, s.announce, s.serveMetrics, s.loadPassword, s.serveSSH, s.savePassword, s.saveIdentity, s.writeInvite}
 	for _, step := range steps {
 		if err := step(); err != nil {
 			s.Close()

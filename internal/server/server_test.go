@@ -96,8 +96,8 @@ func TestAFailedStartNamesThePartAndKeepsTheInvite(t *testing.T) {
 			if _, err := server.Start(broken); !errors.As(err, c.want) {
 				t.Fatalf("got %v, want a %T", err, c.want)
 			}
-			if config.Folder.NewestHost() != "" || secretsOf(t, config).code != before.code {
-				t.Error("the server is still announced, or the invite has changed")
+			if config.Folder.NewestHost() != "" || secretsOf(t, config) != before {
+				t.Error("the server is still announced, or a secret has changed")
 			}
 		})
 	}

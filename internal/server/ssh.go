@@ -34,14 +34,10 @@ type SSHConfig struct {
 // SSHAccess is how a guest gets in. It has no password if only keys admit.
 type SSHAccess struct{ Command, Password, PasswordFile, Fingerprint string }
 
-// loadPassword makes one if none is kept. A rotation deletes the old one even if this run needs none.
+const passwordFile = "ssh_password"
+
+// loadPassword makes one unless there is a kept one to use.
 func (s *Server) loadPassword() error {
-	path := s.config.Folder.Path("ssh_password")
-	if s.config.Rotate {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
 	if s.config.SSH.Address == "" || s.config.SSH.AuthorizedKeys != "" {
 		return nil
 	}
@@ -49,16 +45,31 @@ func (s *Server) loadPassword() error {
 	if !s.config.KeepKeys {
 		return nil
 	}
-	s.SSH.PasswordFile = path
-	kept, err := os.ReadFile(path)
+	s.SSH.PasswordFile = s.config.Folder.Path(passwordFile)
+	kept, err := os.ReadFile(s.SSH.PasswordFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("cannot read the SSH password: %w", err)
 	}
-	if password := strings.TrimSpace(string(kept)); password != "" {
+	if password := strings.TrimSpace(string(kept)); password != "" && !s.config.Rotate {
 		s.SSH.Password = password
-		return nil
+	} else {
+		s.mustSavePassword = true
 	}
-	return statefile.WriteSecret(path, s.SSH.Password)
+	return nil
+}
+
+// savePassword keeps a new one. A rotation deletes the old one even if this run needs none.
+func (s *Server) savePassword() error {
+	path := s.config.Folder.Path(passwordFile)
+	if s.mustSavePassword {
+		return statefile.WriteSecret(path, s.SSH.Password)
+	}
+	if s.config.Rotate {
+		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Server) serveSSH() error {
