@@ -104,6 +104,16 @@ func (s *Schema) checkEvent(e *GameEvent, f *Frame) error {
 	return s.Events[e.Type].check(e.Value)
 }
 
+func (s *Schema) checkLasting(e *GameEvent, f *Frame) error {
+	if err := s.checkEvent(e, f); err != nil {
+		return err
+	}
+	if t := s.eventTraits[e.Type]; t.identity != Opens {
+		return fmt.Errorf("the event %s is listed as lasting, and opens no subject", t.name)
+	}
+	return nil
+}
+
 func (s *Schema) checkEntities(entities []Entity) error {
 	if len(entities) > motion.MaxSlots {
 		return fmt.Errorf("the frame has %d entities, and may have %d", len(entities), motion.MaxSlots)

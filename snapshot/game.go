@@ -79,7 +79,8 @@ const (
 	roleCount
 )
 
-// EventOf is a type of event, with values of type E. Events travel in datagrams, again and again until they are acked or expire.
+// EventOf is a type of event, with values of type E. Events travel in datagrams, again and again until
+// they are acked or expire; without [Settings.SafeVolleys], only once.
 type EventOf[E any] struct {
 	Name string
 	// Code is given the tick of the message, to code other ticks against.

@@ -47,6 +47,7 @@ type Replica struct {
 func NewReplica(schema *Schema, conn Conn, observe Observer) *Replica {
 	r := &Replica{schema: schema, rate: schema.TickRate, conn: conn, observe: observe, controls: schema.idleInput}
 	r.maxAhead = float64(MaxAhead(r.rate))
+	r.welcome.Seat = unit.NoSeat
 	r.settings = &r.welcome.Settings
 	r.clock.rate = r.rate
 	r.message.Schema = schema

@@ -28,12 +28,12 @@ func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 		return nil
 	}
 	r.clock.advance(now)
+	r.stream = stream
 	if m.IsSnapshot() {
 		r.applySnapshot(now)
 	} else {
 		r.applyDelta(now)
 	}
-	r.stream = stream
 	if len(r.entities.roster) > motion.MaxSlots {
 		return fmt.Errorf("%w: more than %d entities", wire.ErrMalformed, motion.MaxSlots)
 	}

@@ -21,6 +21,10 @@ const (
 	MaxFields     = 12
 	MaxGroups     = 4
 	MaxEventTypes = 6
+	// MaxInputBytes lets a datagram hold all of an input's repeats, and the longest ack.
+	MaxInputBytes = 24
+	// MaxAvatarBytes fits what a datagram's events leave free.
+	MaxAvatarBytes = 200
 	// MaxEventBytes lets an event through the thinnest update.
 	MaxEventBytes = 64
 	// MaxEntities is the most that a setup may ask for. A frame has room for some more.
@@ -64,6 +68,11 @@ func Define(game Game) (*Schema, error) {
 	var c wire.Coder
 	s.Avatar.code(c.Write(), &avatar)
 	s.avatarBits = c.Offset()
+	s.Avatar.codeInput(c.Write(), &s.idleInput)
+	if c.Offset() > 8*MaxInputBytes || s.avatarBits > 8*MaxAvatarBytes {
+		return nil, fmt.Errorf("the game cannot be synced: its input takes %d bytes and its avatar %d, and they may take %d and %d",
+			(c.Offset()+7)/8, (s.avatarBits+7)/8, MaxInputBytes, MaxAvatarBytes)
+	}
 	return s, nil
 }
 
@@ -78,6 +87,8 @@ func MustDefine(game Game) *Schema {
 
 func (g *Game) checkBasics() error {
 	switch {
+	case g.Version < 0:
+		return fmt.Errorf("its Version is %d: it must not be negative", g.Version)
 	case g.TickRate < MinTickRate || g.TickRate > MaxTickRate:
 		return fmt.Errorf("its TickRate is %d: it must be from %d to %d", g.TickRate, MinTickRate, MaxTickRate)
 	case g.Seats < 1 || g.Seats > MaxSeats:
@@ -136,6 +147,9 @@ func (s *Schema) defineEvents() error {
 	for i, event := range s.Events {
 		if event == nil || event.traits().name == "" || !event.traits().complete {
 			return fmt.Errorf("its Events[%d] needs a Name and a Code", i)
+		}
+		if t := event.traits(); t.identity > Amends || t.bytes < 0 || t.bytes > MaxEventBytes {
+			return fmt.Errorf("the event %s has an unknown Identity, or Bytes beyond %d", t.name, MaxEventBytes)
 		}
 		s.eventTraits = append(s.eventTraits, event.traits())
 		s.kindNames[eventKind(i)] = event.traits().name

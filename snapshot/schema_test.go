@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -39,7 +40,14 @@ func TestDefineNamesWhatAGameLacks(t *testing.T) {
 		"Avatar.Step is missing":              avatar(func(a *Avatar[push, pawn]) { a.Step = nil }),
 		"Avatar.Place is missing":             avatar(func(a *Avatar[push, pawn]) { a.Place = nil }),
 		"Global.Code is missing":              func(g *Game) { g.Global = Global[score]{} },
-		"NewSource is missing":                func(g *Game) { g.NewSource = nil },
+		"Version is -1":                       func(g *Game) { g.Version = -1 },
+		"its input takes 41 bytes": avatar(func(a *Avatar[push, pawn]) {
+			a.CodeInput = func(c *wire.Coder, _ *push) { c.Text(new(strings.Repeat("x", 39)), 39) }
+		}),
+		"puff has an unknown Identity": func(g *Game) {
+			g.Events[1] = EventOf[tone]{Name: "puff", Code: func(*wire.Coder, *tone, unit.Tick) {}, Identity: 9}
+		},
+		"NewSource is missing": func(g *Game) { g.NewSource = nil },
 
 		"Fields has 13, and may have 12":           func(g *Game) { g.Fields = slices.Repeat(g.Fields[teamField:], MaxFields+1) },
 		"Fields[1] has no Name":                    func(g *Game) { g.Fields[phaseField].Name = "" },
@@ -173,5 +181,48 @@ func TestAnInputThatTheWireCannotHoldIsTheClientsErrorAndIsNamed(t *testing.T) {
 		if len(p.up.datagrams) > 0 {
 			t.Errorf("%d datagrams were sent with the input %v", len(p.up.datagrams), input)
 		}
+	}
+}
+
+// listing gives a snapshot one event, whatever it is.
+type listing struct {
+	flares
+	event GameEvent
+}
+
+func (l listing) Lasting(events []GameEvent) []GameEvent { return append(events, l.event) }
+
+func TestALastingEventIsCheckedToo(t *testing.T) {
+	for want, event := range map[string]GameEvent{
+		"has the type int": {Type: flareEvent, Subject: 1, Value: 3},
+		"has the type 9":   {Type: 9, Subject: 1, Value: tone(1)},
+		"opens no subject": {Type: chimeEvent, Subject: 1, Value: tone(1)},
+	} {
+		p := newPair(t, DefaultProfile)
+		p.frame.Subjects = listing{p.flares, event}
+		wantError(t, p.sender.Step(&p.frame), want)
+	}
+}
+
+func TestHooksHaveTheGlobalStateFromTheFirstSnapshotOn(t *testing.T) {
+	p := newPair(t, DefaultProfile)
+	p.replica.Resume(push(1)) // there is no avatar to adopt yet
+	p.flares[1] = 1
+	var global any
+	p.replica.hooks.Event = func(time.Duration, GameEvent) { global = p.replica.Global() }
+	p.run(1)
+	if global != p.frame.Global {
+		t.Errorf("got %v", global)
+	}
+}
+
+func TestANumberedEventFromTheFutureIsMalformed(t *testing.T) {
+	p := newPair(t, DefaultProfile)
+	p.run(5)
+	never := p.frame.Tick + 1<<20
+	p.sender.events.queue = append(p.sender.events.queue, queuedEvent{GameEvent: GameEvent{Type: chimeEvent, Value: tone(1), Tick: never, Expires: never}})
+	p.step()
+	if err := p.replica.ReceiveDatagram(p.now(), p.down.datagrams[0]); !errors.Is(err, wire.ErrMalformed) {
+		t.Errorf("got %v", err)
 	}
 }

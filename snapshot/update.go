@@ -108,6 +108,7 @@ func (m *Message) codeEvents(c *wire.Coder, near SubjectID) {
 			switch {
 			case traits.identity == Numbered:
 				wire.Near(c, &e.Tick, m.Tick, 1)
+				c.Require(m.Tick-maxEventLife*m.Schema.TickRate.Second() <= e.Tick && e.Tick <= m.Tick)
 				wire.Uint(c, &e.ordinal, 0, math.MaxInt32)
 			case traits.hasSubject() && first:
 				wire.Short(c, &e.Subject, near, subjectBits)

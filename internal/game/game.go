@@ -22,6 +22,7 @@ var WithLobby = With(func(room snapshot.Room) World {
 // With returns the shooter's schema for rooms that step another world, such as a trace.
 func With(newWorld func(snapshot.Room) World) *snapshot.Schema {
 	return snapshot.MustDefine(snapshot.Game{
+		Version:  0, // raise it when a coder here or a rule of prediction changes
 		TickRate: world.TickRate,
 		Seats:    world.Seats,
 		Avatar: snapshot.Avatar[world.Input, world.Ship]{
