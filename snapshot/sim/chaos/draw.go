@@ -10,6 +10,7 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/fault"
+	"ghostfire/snapshot/unit"
 	"ghostfire/transport/link"
 )
 
@@ -114,38 +115,35 @@ func (d Dice) drawRoom(c *Case) {
 	c.Watch = !d.given.Watch && d.oneIn(allWatchOdds)
 }
 
-// These stand for update rates that depend on the game.
-const belowTickRate, atTickRate = "below", "at"
-
-// settingChoices has values from all over each setting's range. A mix that has no effect is drawn again.
-var settingChoices = []struct {
+type settingChoice struct {
 	name   string
 	values []string
-}{
-	{"update_rate", []string{"2", "7", "20", "30", belowTickRate, atTickRate}},
-	{"codec", []string{"float", "packed"}},
-	{"smoothing", []string{"none", "chase", "interpolate", "extrapolate"}},
-	{"prediction", []string{"true", "false"}},
-	{"clock_sync", []string{"true", "false"}},
-	{"interp_buffer", []string{"2", "6", "10"}},
-	{"chase_rate", []string{"4", "40", "1000"}},
-	{"threshold", []string{"0", "1", "8"}},
-	{"snapshot_size", []string{"0", "64", "150", "2000"}},
-	{"far_rate", []string{"1", "2", "7"}},
-	{"max_rewind", []string{"1", "4", "90"}},
-	{"safe_volleys", []string{"true", "false"}},
+}
+
+// settingChoices has values from all over each setting's range. A mix that has no effect is drawn again.
+func settingChoices(rate unit.Rate) []settingChoice {
+	return []settingChoice{
+		{"update_rate", []string{"2", "7", "20", "30", fmt.Sprint(rate - 1), fmt.Sprint(rate)}},
+		{"codec", []string{"float", "packed"}},
+		{"smoothing", []string{"none", "chase", "interpolate", "extrapolate"}},
+		{"prediction", []string{"true", "false"}},
+		{"clock_sync", []string{"true", "false"}},
+		{"interp_buffer", []string{"2", "6", "10"}},
+		{"chase_rate", []string{"4", "40", "1000"}},
+		{"threshold", []string{"0", "1", "8"}},
+		{"snapshot_size", []string{"0", "64", "150", "2000"}},
+		{"far_rate", []string{"1", "2", "7"}},
+		{"max_rewind", []string{"1", "4", "90"}},
+		{"safe_volleys", []string{"true", "false"}},
+	}
 }
 
 func (d Dice) settings() map[string]string {
+	choices := settingChoices(d.given.Schema.TickRate)
 	settings := map[string]string{}
 	for range 1 + d.IntN(4) {
-		choice := pick(d, settingChoices...)
-		rate := d.given.Schema.TickRate
-		rates := strings.NewReplacer(belowTickRate, fmt.Sprint(rate-1), atTickRate, fmt.Sprint(rate))
+		choice := pick(d, choices...)
 		settings[choice.name] = pick(d, choice.values...)
-		if choice.name == "update_rate" {
-			settings[choice.name] = rates.Replace(settings[choice.name])
-		}
 	}
 	return settings
 }
