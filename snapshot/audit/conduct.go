@@ -73,10 +73,10 @@ func (d *conduct) sent(m *snapshot.Message) {
 		d.seq, d.update.coverage = m.Seq, m.Coverage
 		d.update.sent += m.Bytes
 	}
-	if h := &d.starvation; len(h.waiting) > 0 {
-		h.samples += len(m.Samples)
+	if starved := &d.starvation; len(starved.waiting) > 0 {
+		starved.samples += len(m.Samples)
 		for i := range m.Samples {
-			delete(h.waiting, unit.EntityID(m.Samples[i].ID))
+			delete(starved.waiting, unit.EntityID(m.Samples[i].ID))
 		}
 	}
 }
@@ -180,7 +180,7 @@ func sameRoster(h *truth.History, before, now unit.Tick) bool {
 
 // checkStarvation runs about once a second while updates are thin.
 func (c *connection) checkStarvation(tick unit.Tick) {
-	h, history := &c.conduct.starvation, c.room.History
+	starved, history := &c.conduct.starvation, c.room.History
 	settings, second := &c.welcome.Settings, c.auditor.rate.Second()
 	waiting := map[unit.EntityID]wait{}
 	for _, life := range history.Lives {
@@ -189,15 +189,15 @@ func (c *connection) checkStarvation(tick unit.Tick) {
 			life.Pos(tick).Sub(life.Pos(tick-second)).Len() <= 2*settings.Threshold+leastMove {
 			continue
 		}
-		w, waits := h.waiting[life.ID]
+		w, waits := starved.waiting[life.ID]
 		if !waits {
-			w = wait{tick, h.samples}
+			w = wait{tick, starved.samples}
 		}
 		waiting[life.ID] = w
-		if c.auditor.rate.Time(tick-w.since) >= starvationTime && h.samples-w.samples > starvationRounds*len(history.Lives) {
+		if c.auditor.rate.Time(tick-w.since) >= starvationTime && starved.samples-w.samples > starvationRounds*len(history.Lives) {
 			c.File(Differs(c.checker.ThingOf(life), "sample", fmt.Sprint("none since tick ", w.since), "was due one",
-				"it moves, and %d samples of the others have been sent meanwhile", h.samples-w.samples))
+				"it moves, and %d samples of the others have been sent meanwhile", starved.samples-w.samples))
 		}
 	}
-	h.waiting = waiting
+	starved.waiting = waiting
 }

@@ -142,7 +142,7 @@ func (c *checker) checkBullet(v *shownVolley, b *world.Bullet, hint int) int {
 	switch {
 	case at < world.Moment(v.Fired)-blink || at > bullet.Leaves+blink:
 		c.Found(audit.Differs(v.thing(), "exists", false, b.Pos, "its bullets fly from tick %d until they leave the arena, or tick %d", v.Fired, v.Ends))
-	case world.Moment(bullet.Removed) <= at && c.toldOfRemoval(bullet.Removed):
+	case c.mustBeGone(bullet.Removed):
 		c.reportRemoved(v, bullet.Removed, b.Pos)
 	default:
 		c.markDrawn(v, i)
@@ -234,7 +234,7 @@ func (c *checker) checkWindUp(w *world.WindUp) {
 		c.Found(audit.Differs(v.thing(), "aim", audit.Show(v.Angle)+" from "+audit.Show(v.Origin), audit.Show(w.Angle)+" from "+audit.Show(w.Origin), why))
 	case at > world.Moment(v.Fired)+blink || !c.History.Sketchy && v.Announced > c.History.Oldest && math.Abs(w.Progress-progress) > blink:
 		c.Found(audit.Differs(v.thing(), "progress", fmt.Sprintf("%.2f", progress), fmt.Sprintf("%.2f", w.Progress), why))
-	case world.Moment(v.Removed) <= at && c.toldOfRemoval(v.Removed):
+	case c.mustBeGone(v.Removed):
 		c.reportRemoved(v, v.Removed, w.Origin)
 	}
 }
@@ -254,7 +254,7 @@ func (c *checker) checkBeam(b *world.Beam) {
 		c.Found(audit.Differs(v.thing(), "aim", audit.Show(v.Angle)+" from "+audit.Show(v.Origin), []world.Point{b.From, b.To}, "a beam burns across the whole arena"))
 	case v.Fired != truth.Never && at < world.Moment(v.Fired)-blink || at > world.Moment(v.Ends)+blink:
 		c.Found(audit.Differs(v.thing(), "exists", false, true, "it burns from tick %d to %d", v.Fired, v.Ends))
-	case world.Moment(v.Removed) <= at && c.toldOfRemoval(v.Removed):
+	case c.mustBeGone(v.Removed):
 		c.reportRemoved(v, v.Removed, b.From)
 	}
 }
@@ -325,6 +325,11 @@ func (c *checker) toldBriefly(event world.Tick) bool {
 	d := &c.Delivery
 	repeated := c.Settings.SafeVolleys && !d.Presumed && event <= d.Repeated && d.Repeated+d.RepeatTime <= event+game.CosmeticLife
 	return event > d.Snapshot && (repeated || d.Carried(event))
+}
+
+// mustBeGone reports whether the picture has reached a removal that the link has delivered.
+func (c *checker) mustBeGone(removed world.Tick) bool {
+	return world.Moment(removed) <= c.view.Moment && c.toldOfRemoval(removed)
 }
 
 func (c *checker) toldOfRemoval(tick world.Tick) bool {
