@@ -11,11 +11,12 @@ import (
 
 // Options tunes [Play].
 type Options struct {
-	FPS int // the most frames a second, or 0 for 30. A key brings the next frame forward.
+	FPS  int       // the most frames a second, or 0 for 30. A key brings the next frame forward.
+	Turn term.Turn // nil draws each frame when it is due
 }
 
 func (o Options) config() term.Config {
-	return term.Config{FPS: o.FPS, Palette: palette, DrawTooSmall: drawTooSmall}
+	return term.Config{FPS: o.FPS, Palette: palette, DrawTooSmall: drawTooSmall, Turn: o.Turn}
 }
 
 // Play shows the game and steers it with the terminal's keys. It returns nil

@@ -20,6 +20,7 @@ type Config struct {
 	FPS          int // the most frames a second, or 0 for DefaultFPS. A key brings the next frame forward.
 	Palette      []Style
 	DrawTooSmall func(*Grid) // stands in for the page on a terminal that it does not fit
+	Turn         Turn        // nil draws each frame when it is due
 }
 
 // Reaction is what a page wants after an event.
@@ -51,11 +52,13 @@ type loop struct {
 	grid         Grid
 	pacer        pacer
 	counter      counter
+	turns        turnWaiter // zero without a Turn
 
 	due     time.Time // of the next frame
 	drawn   time.Time
 	active  time.Time // when a key came or the picture changed
 	repaint bool
+	waiting bool // for a turn
 }
 
 // Run shows a page. It returns nil when the page quits, the context ends or the
@@ -66,6 +69,11 @@ func Run(ctx context.Context, t *Terminal, page Page, config Config) error {
 	}
 	l := &loop{terminal: t, page: page, drawTooSmall: config.DrawTooSmall, interval: time.Second / time.Duration(config.FPS)}
 	l.grid = Grid{Palette: config.Palette, Unicode: t.capabilities.unicode}
+	if config.Turn != nil {
+		showing, cancel := context.WithCancel(ctx)
+		defer cancel()
+		l.turns = waitForTurns(showing, config.Turn)
+	}
 	failed := true
 	defer func() {
 		if failed {
@@ -93,12 +101,14 @@ func (l *loop) run(ctx context.Context) error {
 	var err error
 	for pump := t.currentPump(); pump != nil && err == nil; pump = t.currentPump() {
 		timer.Stop()
-		if !pump.busy() {
+		if !pump.busy() && !l.waiting {
 			timer.Reset(max(time.Until(l.due), time.Until(l.pacer.readyAt())))
 		}
 		select {
 		case <-timer.C:
-			l.frame(time.Now())
+			l.requestFrame()
+		case turn := <-l.turns.grants:
+			l.takeTurn(turn)
 		case e := <-pump.events:
 			if e.Kind == KeyPress && e.Key == KeyCtrlZ && t.jobs != nil {
 				err = l.suspend(ctx, true)
@@ -150,6 +160,26 @@ func (l *loop) handle(e Event, now time.Time) Reaction {
 // hurry brings the next frame forward.
 func (l *loop) hurry(now time.Time) {
 	l.due, l.active = l.drawn.Add(min(l.interval, keyInterval)), now
+}
+
+func (l *loop) requestFrame() {
+	if l.turns.requests == nil {
+		l.frame(time.Now())
+		return
+	}
+	l.waiting = true
+	notify(l.turns.requests)
+}
+
+func (l *loop) takeTurn(turn grant) {
+	l.waiting = false
+	now := time.Now()
+	if !turn.ok {
+		l.due = now.Add(l.interval)
+		return
+	}
+	defer turn.done()
+	l.frame(now)
 }
 
 func (l *loop) frame(now time.Time) {

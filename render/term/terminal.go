@@ -116,7 +116,9 @@ func (t *Terminal) size() Size {
 
 // show sends what changed on the grid, if anything, and returns the number of bytes.
 func (t *Terminal) show(grid *Grid, repaint bool, stamp func(frame []byte) []byte) int {
-	t.mu.Lock()
+	if !t.mu.TryLock() {
+		return 0 // Close has it, and may wait for the terminal
+	}
 	defer t.mu.Unlock()
 	if t.pump == nil {
 		return 0

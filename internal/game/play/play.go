@@ -17,6 +17,9 @@ import (
 
 // Game is a client as a terminal sees it. The client's lock guards it.
 type Game struct {
+	// Turn, if set before Show, is waited for before each frame is drawn.
+	Turn term.Turn
+
 	client *live.Client
 	invite []string
 	view   snapshot.View // of which the scene has the shooter's part
@@ -55,7 +58,7 @@ func (g *Game) Show(ctx context.Context, terminal *term.Terminal, fps int) error
 		case <-ctx.Done():
 		}
 	}()
-	return render.Play(ctx, terminal, g, render.Options{FPS: fps})
+	return render.Play(ctx, terminal, g, render.Options{FPS: fps, Turn: g.Turn})
 }
 
 // Steer passes a key's intent on.
