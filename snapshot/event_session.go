@@ -34,6 +34,7 @@ type Stepped struct {
 type Joined struct {
 	Welcome
 	Resumed bool
+	Address string // if the driver knows one
 }
 
 // Arrived is a datagram that a peer's sender is about to be given.
@@ -42,7 +43,47 @@ type Arrived struct {
 }
 
 // Refused is a client getting no place.
-type Refused struct{ Reason string }
+type Refused struct {
+	Cause   Refusal
+	Reason  string // as the client is told
+	Address string // if the driver knows one
+}
+
+// Refusal is a kind of cause for turning a client away.
+type Refusal string
+
+// The refusals.
+const (
+	RefusedSecret    Refusal = "wrong_secret"
+	RefusedVersion   Refusal = "version"
+	RefusedMalformed Refusal = "malformed"
+	RefusedTimeout   Refusal = "timeout"
+	RefusedBusy      Refusal = "busy" // too many connections or handshakes
+	RefusedRooms     Refusal = "rooms"
+	RefusedClients   Refusal = "clients"
+	RefusedLoad      Refusal = "load"
+	RefusedRoomFull  Refusal = "room_full"
+	RefusedSeatGone  Refusal = "seat_gone"
+	RefusedTest      Refusal = "test" // it asks for what the host does not offer
+	RefusedDraining  Refusal = "draining"
+)
+
+// Refusals lists them all.
+func Refusals() []Refusal {
+	return []Refusal{
+		RefusedSecret, RefusedVersion, RefusedMalformed, RefusedTimeout, RefusedBusy, RefusedRooms,
+		RefusedClients, RefusedLoad, RefusedRoomFull, RefusedSeatGone, RefusedTest, RefusedDraining,
+	}
+}
+
+// Timed is a real driver having run a room's ticks.
+type Timed struct {
+	Work time.Duration // for each of them
+	Late int           // how many ended after the next was due
+}
+
+// Pinged is a real driver reading a connection's smoothed round trip, once a second.
+type Pinged struct{ RoundTrip time.Duration }
 
 // Left is a connection ending. Reason may hold a peer's text.
 type Left struct {
@@ -51,10 +92,10 @@ type Left struct {
 	Misbehaved bool
 }
 
-// Rebased is the host giving up on the time that it lost in a stall.
+// Rebased is a room giving up on the time that it lost in a stall.
 type Rebased struct{ Skipped time.Duration }
 
-// Welcomed is a connection's first
+// Welcomed is a connection's first snapshot arriving.
 type Welcomed struct {
 	Welcome
 	Resumed bool // it replaces an earlier connection
@@ -91,6 +132,8 @@ func (*Stepped) event()    {}
 func (*Joined) event()     {}
 func (*Arrived) event()    {}
 func (*Refused) event()    {}
+func (*Timed) event()      {}
+func (*Pinged) event()     {}
 func (*Left) event()       {}
 func (*Rebased) event()    {}
 func (*Welcomed) event()   {}

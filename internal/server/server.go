@@ -29,7 +29,7 @@ const (
 
 // Config describes a server. Without a metrics address, an SSH address or an invite file, that part is left out.
 type Config struct {
-	live.HostConfig        // but for Ticked, and the listener's Identity and Refused
+	live.HostConfig        // but for the listener's Identity
 	Advertise       string // HOST[:PORT] for the invite, in place of this machine's own
 	InviteFile      string
 	Metrics         string // a TCP address, for /metrics and /healthz
@@ -69,7 +69,7 @@ type Server struct {
 
 // Start returns once every port is open and every file is written. After an error nothing is left open.
 func Start(config Config) (*Server, error) {
-	s := &Server{Monitor: monitor.New(), config: config}
+	s := &Server{Monitor: monitor.New(config.Host.Program), config: config}
 	// The secrets are saved late, so that a start that fails leaves the old ones working.
 	steps := []func() error{s.loadIdentity, s.listen, s.announce, s.serveMetrics, s.loadPassword, s.serveSSH, s.savePassword, s.saveIdentity, s.writeInvite}
 	for _, step := range steps {
@@ -106,12 +106,10 @@ func (s *Server) saveIdentity() error {
 
 func (s *Server) listen() (err error) {
 	config := s.config.HostConfig
-	config.Ticked = s.Monitor.Ticked
 	config.Host.Observe = func(who *host.Who, event snapshot.Event) {
 		s.config.Host.Observe(who, event)
 		s.Monitor.Host(who, event)
 	}
-	config.Listen.Refused = func(_ net.Addr, why error) { config.Host.Observe(&host.Who{}, &snapshot.Refused{Reason: why.Error()}) }
 	s.Host, err = live.StartHost(config)
 	if err != nil {
 		return PortError{err}
@@ -145,7 +143,8 @@ func (s *Server) serveMetrics() error {
 	if err != nil {
 		return MetricsError{err}
 	}
-	s.closers = append(s.closers, monitor.Serve(listener, s.Monitor.Handler(s.Stats, s.config.Clock)))
+	failed := func(err error) { s.config.Log.Error().Err(err).Msg("the metrics port has failed") }
+	s.closers = append(s.closers, monitor.Serve(listener, s.Monitor.Handler(s.Stats), failed))
 	s.config.Log.Info().Stringer("address", listener.Addr()).Msg("serving /metrics and /healthz")
 	return nil
 }

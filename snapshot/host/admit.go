@@ -1,200 +1,188 @@
 package host
 
 import (
-	"crypto/subtle"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/text"
 	"ghostfire/snapshot/unit"
 )
 
-// Limits bounds a host. Smoke tests have a quota of their own, so they never take a player's place.
-type Limits struct {
-	Players, Trials Quota
-	Watchers        int           // in a room
-	TrialLife       time.Duration // the longest smoke test; 0 is for ever
+// Arrival is a new connection.
+type Arrival struct {
+	Conn    Conn
+	Hello   []byte
+	Address string // for the log
 }
 
-// trialGrace is how much longer than TrialLife a room may last: a test's time runs from when its last bot is in.
-const trialGrace = 30 * time.Second
-
-// Quota bounds one class of rooms.
-type Quota struct {
-	Rooms, Clients int
-	// Load is the sum, over clients, of the entities in their rooms. That is what a tick's work grows with.
-	Load int
-}
-
-// DefaultLimits is about what one core can step in a tick's 22 ms, with both quotas full.
-func DefaultLimits() Limits {
-	quota := Quota{Rooms: 256, Clients: 512, Load: 30_000}
-	return Limits{Players: quota, Trials: quota, Watchers: 8, TrialLife: 10 * time.Minute}
-}
-
-// Join takes a new connection and its hello. It returns nil if it has refused and closed it.
-func (h *Host) Join(now time.Duration, conn Conn, greeting []byte) *Peer {
-	if h.Idle() {
-		h.tick = max(h.tick, h.rate.TickAt(max(0, now-h.origin)))
+// Join places a connection and has it enter its room. It returns nil if it has refused and closed it.
+func (h *Host) Join(now time.Duration, conn Conn, hello []byte) *Peer {
+	p := h.Place(now, Arrival{Conn: conn, Hello: hello})
+	if p != nil {
+		p.Enter()
 	}
-	hello, err := admission.Decode(greeting)
+	return p
+}
+
+// Place finds a connection its place, and opens a room if need be. It returns nil if it has
+// refused and closed it. Otherwise the goroutine of the peer's room must call [Peer.Enter].
+func (h *Host) Place(now time.Duration, arrival Arrival) *Peer {
+	hello, err := admission.Decode(arrival.Hello)
 	if err != nil {
-		return h.refuse(conn, admission.Misbehaved, err)
+		h.turnAway(&arrival, &Who{}, refuse(snapshot.RefusedMalformed, "%v", err))
+		return nil
 	}
+	p, refused := h.claim(now, &hello)
+	if refused != nil {
+		h.turnAway(&arrival, &Who{Trial: hello.Trial != nil}, refused)
+		return nil
+	}
+	p.conn = arrival.Conn
+	p.joined.Address = arrival.Address
+	return p
+}
+
+func refuse(cause snapshot.Refusal, format string, args ...any) *snapshot.Refused {
+	return &snapshot.Refused{Cause: cause, Reason: fmt.Sprintf(format, args...)}
+}
+
+func (h *Host) turnAway(arrival *Arrival, who *Who, refused *snapshot.Refused) {
+	code := admission.Refused
+	switch refused.Cause {
+	case snapshot.RefusedMalformed:
+		code = admission.Misbehaved
+	case snapshot.RefusedSeatGone:
+		code = admission.SeatGone
+	}
+	arrival.Conn.Close(uint8(code), refused.Reason)
+	refused.Address = arrival.Address
+	h.config.Observe(who, refused)
+}
+
+// claim gives a client the place that its token holds, or else a new one.
+func (h *Host) claim(now time.Duration, hello *admission.Hello) (*Peer, *snapshot.Refused) {
 	// Before the token: a dial from the last host's game must not take the seat of a client that has started afresh.
 	if hello.Host != "" && hello.Host != h.config.Name {
-		return h.refuse(conn, admission.SeatGone, errors.New("the host has restarted, and the game that you were in is gone"))
+		return nil, refuse(snapshot.RefusedSeatGone, "the host has restarted, and the game that you were in is gone")
 	}
-	if r, seat := h.findSeat(hello.Token); r != nil && !hello.Watch {
-		return r.admit(conn, &hello, seat, true)
-	}
-	if r := h.findWatcher(hello.Token); r != nil && hello.Watch {
-		return r.admit(conn, &hello, unit.NoSeat, true)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, r := range h.rooms {
+		if held := r.places.of(hello.Token, hello.Watch); held != nil {
+			return h.newPeer(r, held, hello.Name, true), nil
+		}
 	}
 	if hello.Host != "" && !hello.Watch {
-		return h.refuse(conn, admission.SeatGone, fmt.Errorf("your seat was given up after %v away", h.config.SeatHold))
+		return nil, refuse(snapshot.RefusedSeatGone, "your seat was given up after %v away", h.config.SeatHold)
 	}
-	r, seat, err := h.place(&hello)
-	if err != nil {
-		return h.refuse(conn, admission.Refused, err)
+	r, refused := h.findVacancy(hello)
+	if refused != nil {
+		return nil, refused
 	}
-	return r.admit(conn, &hello, seat, false)
+	if r.who.Room == 0 {
+		h.open(r, now)
+	}
+	given := &place{token: hello.Token, seat: unit.NoSeat}
+	if !hello.Watch {
+		given.seat = r.places.freeSeat(h.config.Schema.Seats)
+	}
+	r.places = append(r.places, given)
+	return h.newPeer(r, given, hello.Name, false), nil
 }
 
-func (h *Host) refuse(conn Conn, code admission.Code, why error) *Peer {
-	conn.Close(uint8(code), why.Error())
-	h.config.Observe(&Who{}, &snapshot.Refused{Reason: why.Error()})
-	return nil
+func (h *Host) newPeer(r *Room, given *place, name string, resumed bool) *Peer {
+	h.peers++
+	given.entering++
+	p := &Peer{room: r, place: given, who: Who{r.who.Room, h.peers, name, given.seat, r.game.Trial}}
+	p.joined.Resumed = resumed
+	return p
 }
 
-func (h *Host) findSeat(token string) (*room, unit.Seat) {
-	for _, r := range h.rooms {
-		for i := range r.seats {
-			if sameToken(r.seats[i].token, token) {
-				return r, unit.Seat(i)
-			}
-		}
-	}
-	return nil, unit.NoSeat
-}
-
-// findWatcher returns the room in which an earlier connection of a watcher still takes a place.
-func (h *Host) findWatcher(token string) *room {
-	for _, r := range h.rooms {
-		for _, p := range r.peers {
-			if p.who.Seat == unit.NoSeat && sameToken(p.token, token) {
-				return r
-			}
-		}
-	}
-	return nil
-}
-
-func sameToken(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
-
-// place finds a newcomer a room, which it opens if need be, and a seat in it.
-func (h *Host) place(hello *admission.Hello) (*room, unit.Seat, error) {
-	v, err := h.findVacancy(hello)
-	if err != nil {
-		return nil, 0, err
-	}
-	r := v.room
-	if r == nil {
-		r = h.open(v)
-	}
-	if hello.Watch {
-		return r, unit.NoSeat, nil
-	}
-	return r, r.freeSeat(), nil
-}
-
-// refusal says why a player who names no room would be turned away now. It is empty if there is a seat.
-func (h *Host) refusal() string {
-	_, err := h.findVacancy(&admission.Hello{})
-	if err != nil {
-		return text.Cut(err.Error(), snapshot.MaxRemark)
+// Refusal says why a player who names no room would be turned away now. It is empty if there is a seat.
+func (h *Host) Refusal() string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if _, refused := h.findVacancy(&admission.Hello{}); refused != nil {
+		return refused.Reason
 	}
 	return ""
 }
 
-// vacancy is where a newcomer can go: into a room, or if that is nil, into a new one as the rest describes.
-type vacancy struct {
-	room     *room
-	name     string
-	game     snapshot.Room
-	scenario *snapshot.Scenario
-	crowd    int
-}
-
-// findVacancy holds a newcomer to the limits. It changes nothing.
-func (h *Host) findVacancy(hello *admission.Hello) (*vacancy, error) {
-	trial, name := hello.Trial != nil, hello.Room
-	quota, class := h.config.Limits.Players, "players"
+// findVacancy holds a newcomer to the limits, and changes nothing. It may return a room that is not open yet.
+func (h *Host) findVacancy(hello *admission.Hello) (*Room, *snapshot.Refused) {
+	trial, limits := hello.Trial != nil, &h.config.Limits
+	quota, class := limits.Players, "players"
 	if trial {
-		quota, class = h.config.Limits.Trials, "smoke tests"
-	} else if h.config.OneRoom {
-		name = ""
+		quota, class = limits.Trials, "smoke tests"
 	}
-	var used Quota
-	var found *room
-	for _, r := range h.rooms {
-		if r.trial != trial {
-			continue
-		}
-		used = Quota{used.Rooms + 1, used.Clients + r.clients(), used.Load + r.clients()*r.crowd}
-		// Those who name no room are paired in the oldest that has a seat.
-		if found == nil && r.name == name && (name != "" || h.config.OneRoom || hello.Watch || r.freeSeat() != unit.NoSeat) {
-			found = r
-		}
+	if h.draining {
+		return nil, refuse(snapshot.RefusedDraining, "the host is shutting down: its games go on, but it takes nobody new")
 	}
-	v, err := h.gameFor(hello.Trial)
+	if trial && quota.Load == 0 {
+		return nil, refuse(snapshot.RefusedTest, "the host takes no smoke tests")
+	}
+	r, err := h.planRoom(hello)
 	if err != nil {
-		return nil, err
+		return nil, refuse(snapshot.RefusedTest, "%v", err)
 	}
-	v.room, v.name = found, name
-	if found != nil {
-		v.crowd = found.crowd
+	found := slices.IndexFunc(h.rooms, func(open *Room) bool { return h.suits(open, r, hello.Watch) })
+	if found >= 0 {
+		r = h.rooms[found]
 	}
-	switch {
-	case found == nil && used.Rooms >= quota.Rooms:
-		return nil, fmt.Errorf("the host is full: it has its limit of %d rooms for %s", quota.Rooms, class)
+	switch used := h.used(trial); {
+	case found < 0 && used.Rooms >= quota.Rooms:
+		return nil, refuse(snapshot.RefusedRooms, "the host is full: it has its limit of %d rooms for %s", quota.Rooms, class)
 	case used.Clients >= quota.Clients:
-		return nil, fmt.Errorf("the host is full: it has its limit of %d clients for %s", quota.Clients, class)
-	case used.Load+v.crowd > quota.Load:
-		return nil, fmt.Errorf("the host is full: entities times clients would pass its limit of %d for %s", quota.Load, class)
-	case found == nil:
+		return nil, refuse(snapshot.RefusedClients, "the host is full: it has its limit of %d clients for %s", quota.Clients, class)
+	case used.Load+r.crowd > quota.Load:
+		return nil, refuse(snapshot.RefusedLoad, "the host is full: entities times clients would pass its limit of %d for %s", quota.Load, class)
+	case found < 0:
 		// A new room has space for anyone.
-	case hello.Watch && found.watchers() >= h.config.Limits.Watchers:
-		return nil, fmt.Errorf("the room is full: it has its limit of %d watchers", h.config.Limits.Watchers)
-	case !hello.Watch && found.freeSeat() == unit.NoSeat:
-		return nil, errors.New("the room is full: its seats are taken, but you can join with --watch, or over SSH as the user watch")
+	case hello.Watch && r.places.watchers() >= limits.Watchers:
+		return nil, refuse(snapshot.RefusedRoomFull, "the room is full: it has its limit of %d watchers", limits.Watchers)
+	case !hello.Watch && !r.hasFreeSeat():
+		return nil, refuse(snapshot.RefusedRoomFull, "the room is full: its seats are taken, but you can join with --watch, or over SSH as the user watch")
 	}
-	return v, nil
+	return r, nil
 }
 
-// gameFor returns a new room with the host's own setup and settings, or with those that a smoke test asks for.
-func (h *Host) gameFor(trial *admission.Trial) (v *vacancy, err error) {
+// suits reports whether an open room stands for the one that a newcomer asks for.
+// Those who name none are paired in the oldest that has a seat.
+func (h *Host) suits(open, asked *Room, watching bool) bool {
+	if open.ending != nil || open.game.Trial != asked.game.Trial || open.name != asked.name {
+		return false
+	}
+	return asked.name != "" || h.config.OneRoom || watching || open.hasFreeSeat()
+}
+
+func (r *Room) hasFreeSeat() bool {
+	return r.places.freeSeat(r.host.config.Schema.Seats) != unit.NoSeat
+}
+
+// planRoom describes a room with the host's own setup and settings, or with those that a smoke test asks for.
+func (h *Host) planRoom(hello *admission.Hello) (r *Room, err error) {
 	schema := h.config.Schema
-	v = &vacancy{game: snapshot.Room{Setup: h.config.Setup, Settings: h.config.Settings, Tick: h.tick}}
-	v.game.Seed += uint64(h.opened)
-	if trial != nil {
-		v.game.Setup, v.game.Trial = trial.Setup, true
-		if v.game.Settings, err = h.settingsFor(trial); err != nil {
+	r = &Room{host: h, name: hello.Room, game: snapshot.Room{Setup: h.config.Setup, Settings: h.config.Settings}}
+	r.game.Seed += uint64(h.opened)
+	if trial := hello.Trial; trial != nil {
+		r.game.Setup, r.game.Trial = trial.Setup, true
+		if r.game.Settings, err = h.settingsFor(trial); err != nil {
 			return nil, err
 		}
+	} else if h.config.OneRoom {
+		r.name = ""
 	}
-	if v.scenario, err = schema.Scenario(v.game.Setup); err != nil {
+	if r.scenario, err = schema.Scenario(r.game.Setup); err != nil {
 		return nil, err
 	}
-	v.game.Scenario = v.scenario.Name
-	v.crowd = schema.Seats + v.game.Entities
-	if v.scenario.Crowd != nil {
-		v.crowd = v.scenario.Crowd(v.game.Entities)
+	r.game.Scenario = r.scenario.Name
+	r.crowd = schema.Seats + r.game.Entities
+	if r.scenario.Crowd != nil {
+		r.crowd = r.scenario.Crowd(r.game.Entities)
 	}
-	return v, nil
+	return r, nil
 }
 
 func (h *Host) settingsFor(trial *admission.Trial) (settings snapshot.Settings, err error) {
@@ -210,15 +198,12 @@ func (h *Host) settingsFor(trial *admission.Trial) (settings snapshot.Settings, 
 	return settings.With(trial.Settings)
 }
 
-func (h *Host) open(v *vacancy) *room {
+// open lists a planned room. Its game is made when the first peer enters, as that can take long.
+func (h *Host) open(r *Room, now time.Duration) {
 	h.opened++
-	schema := h.config.Schema
-	r := &room{
-		host: h, who: Who{Room: h.opened, Seat: unit.NoSeat}, name: v.name, trial: v.game.Trial,
-		scenario: v.scenario, settings: v.game.Settings, crowd: v.crowd, openedAt: h.tick,
-		source: schema.NewSource(v.game), seats: make([]seat, schema.Seats), pilots: make([]snapshot.Pilot, schema.Seats),
-	}
-	h.rooms = append(h.rooms, r)
-	h.config.Observe(&r.who, &snapshot.RoomOpened{Name: r.name, Trial: r.trial, Scenario: r.scenario})
-	return r
+	r.who = Who{Room: h.opened, Seat: unit.NoSeat, Trial: r.game.Trial}
+	r.rate = h.config.Schema.TickRate
+	r.tick = r.rate.TickAt(max(0, now))
+	r.game.Tick = r.tick
+	h.rooms = append(slices.Clip(h.rooms), r)
 }

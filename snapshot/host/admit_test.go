@@ -46,7 +46,7 @@ func TestEmptyRoomsGoAway(t *testing.T) {
 	dropped.peer.Closed(false, "")
 	silent.silent = true
 	r.run(seatHold - time.Second)
-	r.wantCensus(host.Census{Rooms: 2, Players: 1, HeldSeats: 1})
+	r.wantCensus(host.Census{Rooms: 2, HeldSeats: 2})
 	r.run(2 * time.Second)
 	if silent.wantClosed(admission.Silent, "nothing was heard for 3s"); !r.Idle() {
 		t.Errorf("the host still holds %+v", r.Census())

@@ -1,24 +1,24 @@
-// Package host is the host's state machine: rooms, seats and the tick.
+// Package host is the host's state machine: rooms, seats and their ticks.
 //
 // It has no clock, socket or goroutine. A driver tells it of peers and of what
-// they send, and calls Advance at each Deadline; it answers through each peer's [Conn].
+// they send, and advances each room at its deadline; it answers through each peer's [Conn].
+//
+// A [Room] and its peers belong to one goroutine at a time. Rooms share only the
+// [Host]'s list of who has which place, whose lock is never held across a step,
+// so no room waits for another.
 package host
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"ghostfire/snapshot"
-	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/unit"
 )
-
-// maxCatchUp is how many ticks are run back to back after a stall. Beyond it
-// the clock is rebased, so that no stretch of play runs unseen.
-const maxCatchUp = 5
 
 // DefaultSeatHold is long enough for a network to change under a player.
 const DefaultSeatHold = 30 * time.Second
@@ -38,7 +38,8 @@ type Config struct {
 	// SeatHold is how long a silent player's seat is kept.
 	SeatHold time.Duration
 	Limits   Limits
-	Observe  func(*Who, snapshot.Event)
+	// Observe hears each room's events in order. Those of different rooms may come at the same time.
+	Observe func(*Who, snapshot.Event)
 }
 
 // Conn is the host's end of a connection.
@@ -47,16 +48,16 @@ type Conn interface {
 	Close(code uint8, reason string)
 }
 
-// Host runs rooms on one clock.
+// Host gives out places in rooms. Its methods are safe for concurrent use,
+// but for Join, Advance, Deadline and Sources, which are for a driver that has one goroutine.
 type Host struct {
 	config Config
-	rate   unit.Rate
-	origin time.Duration // the driver's time at tick 0
-	tick   unit.Tick
-	work   time.Duration
-	rooms  []*room         // oldest first
-	opened int             // rooms, ever
-	peers  snapshot.PeerID // the newest
+
+	mu       sync.Mutex
+	rooms    []*Room         // oldest first; replaced and never changed, so that a reader needs no copy
+	opened   int             // rooms, ever
+	peers    snapshot.PeerID // the newest
+	draining bool
 }
 
 // New returns a host whose tick 0 is at the driver's time 0. It gives what the config leaves out a default.
@@ -76,70 +77,67 @@ func New(config Config) (*Host, error) {
 		config.Observe = func(*Who, snapshot.Event) {}
 	}
 	_, err := config.Schema.Scenario(config.Setup)
-	return &Host{config: config, rate: config.Schema.TickRate}, err
+	return &Host{config: config}, err
 }
 
-// Idle reports whether there are no rooms, so that Advance need not be called.
-func (h *Host) Idle() bool { return len(h.rooms) == 0 }
+// Config returns the host's, with its defaults filled in.
+func (h *Host) Config() Config { return h.config }
 
-// Deadline returns when the next tick is due.
-func (h *Host) Deadline() time.Duration { return h.origin + h.rate.Time(h.tick+1) }
-
-// Advance runs the ticks that are due, and returns how many that was.
-func (h *Host) Advance(now time.Duration) (ticks int) {
-	if behind := h.rate.TickAt(max(0, now-h.origin)) - h.tick; behind > maxCatchUp {
-		skipped := now - h.origin - h.rate.Time(h.tick+maxCatchUp)
-		h.origin += skipped
-		h.config.Observe(&Who{}, &snapshot.Rebased{Skipped: skipped})
-		for _, r := range h.rooms {
-			for _, p := range r.peers {
-				p.refill() // what piled up in the stall was no flood
-				p.sender.Rebase(skipped)
-			}
-		}
-	}
-	for ; h.Deadline() <= now; ticks++ {
-		h.tick++
-		for _, r := range h.rooms {
-			r.guard(r.step)
-		}
-		h.rooms = slices.DeleteFunc(h.rooms, (*room).closeIfEmpty)
-	}
-	return ticks
+// Drain turns away all newcomers from now on. Whoever has a place can still come back to it.
+func (h *Host) Drain() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.draining = true
 }
 
-// SetTickTime gives the time that the last tick took, which only the driver can know.
-func (h *Host) SetTickTime(d time.Duration) { h.work = d }
-
-// Stop tells every client that the host is going away.
-func (h *Host) Stop() {
-	for _, r := range h.rooms {
-		r.end(admission.Stopped, "the host has stopped")
-		r.closeIfEmpty()
-	}
-	h.rooms = nil
+// Draining reports whether Drain has been called.
+func (h *Host) Draining() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.draining
 }
 
-// Census counts what a host holds.
-type Census struct{ Rooms, TrialRooms, Players, Watchers, HeldSeats, Entities int }
+func (h *Host) openRooms() []*Room {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.rooms
+}
 
-// Census counts what the host holds now.
-func (h *Host) Census() (c Census) {
-	for _, r := range h.rooms {
-		if r.trial {
-			c.TrialRooms++
-		} else {
-			c.Rooms++
-		}
-		c.Entities += len(r.source.Frame().Entities)
-		watchers := r.watchers()
-		c.Watchers += watchers
-		c.Players += len(r.peers) - watchers
-		for i := range r.seats {
-			if s := &r.seats[i]; s.taken() && s.peer == nil {
-				c.HeldSeats++
-			}
+// Idle reports whether there are no rooms.
+func (h *Host) Idle() bool { return len(h.openRooms()) == 0 }
+
+// Deadline returns when the next tick of any room is due, which is never while the host is idle.
+func (h *Host) Deadline() time.Duration {
+	next := time.Duration(math.MaxInt64)
+	for _, r := range h.openRooms() {
+		next = min(next, r.Deadline())
+	}
+	return next
+}
+
+// Advance advances every room, oldest first.
+func (h *Host) Advance(now time.Duration) {
+	for _, r := range h.openRooms() {
+		r.Advance(now)
+	}
+}
+
+// Sources yields what each room steps.
+func (h *Host) Sources(yield func(snapshot.Source) bool) {
+	for _, r := range h.openRooms() {
+		if r.source != nil && !yield(r.source) {
+			return
 		}
 	}
-	return c
+}
+
+// closeIfEmpty takes a room off the list, unless somebody has a place in it.
+func (h *Host) closeIfEmpty(r *Room) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(r.places) > 0 {
+		return false
+	}
+	h.rooms = slices.DeleteFunc(slices.Clone(h.rooms), func(other *Room) bool { return other == r })
+	return true
 }

@@ -11,6 +11,9 @@ import (
 	"ghostfire/snapshot/unit"
 )
 
+// joinGrace keeps a player who is still loading the snapshot from showing as away.
+const joinGrace = 2 * time.Second
+
 // An honest client sends a datagram a tick and a request a second. Each has an
 // allowance that refills faster than that, and is deep enough for a link that hiccups.
 const (
@@ -25,10 +28,11 @@ const (
 
 // Peer is one connection in a room. After it has left, its methods do nothing.
 type Peer struct {
-	room    *room
+	room    *Room
+	place   *place
 	conn    Conn
 	who     Who
-	token   string
+	joined  snapshot.Joined
 	sender  *snapshot.Sender
 	heardAt unit.Tick
 	left    bool
@@ -37,11 +41,53 @@ type Peer struct {
 	datagrams, requests int // allowances
 }
 
+// Room returns the room whose goroutine must make all other calls of the peer.
+func (p *Peer) Room() *Room { return p.room }
+
+// Enter takes the peer into its room, in place of any earlier connection of its client.
+func (p *Peer) Enter() {
+	r := p.room
+	if r.source == nil && r.ending == nil {
+		r.guard(r.start)
+	}
+	if old := slices.IndexFunc(r.peers, func(other *Peer) bool { return other.place == p.place }); old >= 0 {
+		r.peers[old].close(admission.Superseded, "another connection has taken over this seat")
+	}
+	r.arrive(p.place)
+	if r.ending != nil {
+		p.left = true
+		p.conn.Close(uint8(r.ending.code), r.ending.reason)
+		r.vacate(p.place)
+		return
+	}
+	config := &r.host.config
+	p.heardAt = r.tick
+	p.refill()
+	p.joined.Welcome = p.welcome()
+	p.sender = snapshot.NewSender(config.Schema, p.joined.Welcome, p.conn, func(e snapshot.Event) { config.Observe(&p.who, e) })
+	if s := p.seat(); s != nil {
+		*s = seat{place: p.place, name: p.who.Name, peer: p, heardAt: r.tick + r.rate.TickAt(joinGrace)}
+	}
+	r.peers = append(r.peers, p)
+	r.guard(r.count)
+	config.Observe(&p.who, &p.joined)
+}
+
+func (p *Peer) welcome() snapshot.Welcome {
+	r, config := p.room, &p.room.host.config
+	welcome := snapshot.Welcome{Seat: p.who.Seat, Host: config.Name, Peer: p.who.Peer, Scenario: r.scenario, Settings: r.game.Settings}
+	welcome.Program = text.Cut(config.Program, snapshot.MaxRemark)
+	if r.game.Trial {
+		welcome.Refusal = text.Cut(r.host.Refusal(), snapshot.MaxRemark)
+	}
+	return welcome
+}
+
 // ReceiveDatagram takes a datagram that arrived at the given time on the driver's clock.
 func (p *Peer) ReceiveDatagram(now time.Duration, b []byte) {
 	p.datagrams--
 	if p.datagrams < -floodLimit {
-		p.close(admission.Misbehaved, fmt.Sprintf("more than %d datagrams a second", datagramsPerTick*p.room.host.rate))
+		p.close(admission.Misbehaved, fmt.Sprintf("more than %d datagrams a second", datagramsPerTick*p.room.rate))
 	}
 	if p.datagrams >= 0 && !p.left {
 		p.arrived = snapshot.Arrived{At: now}
@@ -63,7 +109,7 @@ func (p *Peer) receive(apply func() error) {
 	if p.left {
 		return
 	}
-	p.heardAt = p.room.host.tick
+	p.heardAt = p.room.tick
 	if s := p.seat(); s != nil {
 		s.heardAt = p.heardAt
 	}
@@ -87,14 +133,14 @@ func (p *Peer) seat() *seat {
 }
 
 func (p *Peer) step() {
-	h := p.room.host
-	p.sender.SetTickTime(h.work)
+	r, hold := p.room, p.room.host.config.SeatHold
+	p.sender.SetTickTime(r.work)
 	p.datagrams = min(datagramBurst, p.datagrams+datagramsPerTick)
-	if h.tick%(h.rate.Second()/requestRate) == 0 {
+	if r.tick%(r.rate.Second()/requestRate) == 0 {
 		p.requests = min(requestBurst, p.requests+1)
 	}
-	if h.rate.Time(h.tick-p.heardAt) > h.config.SeatHold {
-		p.close(admission.Silent, fmt.Sprintf("nothing was heard for %v", h.config.SeatHold))
+	if r.rate.Time(r.tick-p.heardAt) > hold {
+		p.close(admission.Silent, fmt.Sprintf("nothing was heard for %v", hold))
 	}
 }
 
@@ -119,7 +165,9 @@ func (p *Peer) leave(event snapshot.Left) {
 	case event.SeatHeld:
 		s.peer = nil
 	case s != nil:
-		*s = seat{}
+		r.free(s)
+	default:
+		r.vacate(p.place)
 	}
 	r.host.config.Observe(&p.who, &event)
 }

@@ -8,90 +8,109 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/text"
 	"ghostfire/snapshot/unit"
 )
 
-// joinGrace keeps a player who is still loading the snapshot from showing as away.
-const joinGrace = 2 * time.Second
+// maxCatchUp is how many ticks are run back to back after a stall. Beyond it
+// the clock is rebased, so that no stretch of play runs unseen.
+const maxCatchUp = 5
 
-// room is one game and its clients.
-type room struct {
+// Room is one game and its clients, on a clock of its own.
+type Room struct {
+	// These do not change once it is open.
 	host     *Host
 	who      Who
 	name     string
-	trial    bool
+	game     snapshot.Room
 	scenario *snapshot.Scenario
-	settings snapshot.Settings
 	crowd    int
-	openedAt unit.Tick
+	rate     unit.Rate
 
-	source  snapshot.Source
+	// The host's lock guards these. Only the room's goroutine sets the last two.
+	places places
+	census Census
+	ending *ending
+
+	origin  time.Duration // the driver's time at tick 0
+	tick    unit.Tick
+	work    time.Duration
+	source  snapshot.Source // nil until the first peer enters
 	seats   []seat
 	pilots  []snapshot.Pilot
 	peers   []*Peer
 	stepped snapshot.Stepped
+	closed  bool
 }
 
 // seat outlives its connection.
 type seat struct {
-	token   string
+	place   *place // nil while it is vacant
 	name    string
 	peer    *Peer
 	heardAt unit.Tick
 }
 
-func (s *seat) taken() bool { return s.token != "" }
-
-func (r *room) freeSeat() unit.Seat {
-	return unit.Seat(slices.IndexFunc(r.seats, func(s seat) bool { return !s.taken() }))
+// ending is what the clients of a room that has ended are told.
+type ending struct {
+	code   admission.Code
+	reason string
 }
 
-func (r *room) watchers() (n int) {
+// Who returns the subject of the room's own events.
+func (r *Room) Who() *Who { return &r.who }
+
+// Closed reports whether the last client has left, so that the room needs no more calls.
+func (r *Room) Closed() bool { return r.closed }
+
+// Deadline returns when the next tick is due.
+func (r *Room) Deadline() time.Duration { return r.origin + r.rate.Time(r.tick+1) }
+
+// SetTickTime gives the time that the last tick took, which only the driver can know.
+func (r *Room) SetTickTime(d time.Duration) { r.work = d }
+
+// Advance runs the ticks that are due, and returns how many that was.
+func (r *Room) Advance(now time.Duration) (ticks int) {
+	if behind := r.rate.TickAt(max(0, now-r.origin)) - r.tick; behind > maxCatchUp {
+		r.rebase(now - r.origin - r.rate.Time(r.tick+maxCatchUp))
+	}
+	for ; !r.closed && r.Deadline() <= now; ticks++ {
+		r.tick++
+		if r.ending == nil {
+			r.guard(r.step)
+		}
+		r.closeIfEmpty()
+	}
+	return ticks
+}
+
+// Stop tells the clients that the host is going away.
+func (r *Room) Stop() {
+	r.end(admission.Stopped, "the host has stopped")
+	r.closeIfEmpty()
+}
+
+func (r *Room) observe(event snapshot.Event) { r.host.config.Observe(&r.who, event) }
+
+// start makes the game.
+func (r *Room) start() {
+	schema := r.host.config.Schema
+	r.observe(&snapshot.RoomOpened{Name: r.name, Trial: r.game.Trial, Scenario: r.scenario})
+	r.seats = make([]seat, schema.Seats)
+	r.pilots = make([]snapshot.Pilot, schema.Seats)
+	r.source = schema.NewSource(r.game)
+}
+
+func (r *Room) rebase(skipped time.Duration) {
+	r.origin += skipped
+	r.observe(&snapshot.Rebased{Skipped: skipped})
 	for _, p := range r.peers {
-		if p.who.Seat == unit.NoSeat {
-			n++
-		}
+		p.refill() // what piled up in the stall was no flood
+		p.sender.Rebase(skipped)
 	}
-	return n
 }
 
-// clients counts the watchers and the seats that are taken, held ones included.
-func (r *room) clients() int {
-	n := r.watchers()
-	for i := range r.seats {
-		if r.seats[i].taken() {
-			n++
-		}
-	}
-	return n
-}
-
-func (r *room) admit(conn Conn, hello *admission.Hello, at unit.Seat, resumed bool) *Peer {
-	h := r.host
-	h.peers++
-	p := &Peer{room: r, conn: conn, who: Who{r.who.Room, h.peers, hello.Name, at}, token: hello.Token, heardAt: h.tick}
-	p.refill()
-	welcome := snapshot.Welcome{Seat: at, Host: h.config.Name, Peer: h.peers, Scenario: r.scenario, Settings: r.settings}
-	welcome.Program = text.Cut(h.config.Program, snapshot.MaxRemark)
-	if r.trial {
-		welcome.Refusal = h.refusal()
-	}
-	p.sender = snapshot.NewSender(h.config.Schema, welcome, conn, func(e snapshot.Event) { h.config.Observe(&p.who, e) })
-	if i := slices.IndexFunc(r.peers, func(old *Peer) bool { return sameToken(old.token, p.token) }); i >= 0 {
-		r.peers[i].close(admission.Superseded, "another connection has taken over this seat")
-	}
-	if at != unit.NoSeat {
-		r.seats[at] = seat{token: hello.Token, name: hello.Name, peer: p, heardAt: h.tick + h.rate.TickAt(joinGrace)}
-	}
-	r.peers = append(r.peers, p)
-	h.config.Observe(&p.who, &snapshot.Joined{Welcome: welcome, Resumed: resumed})
-	return p
-}
-
-func (r *room) step() {
-	h := r.host
-	if life := h.config.Limits.TrialLife; r.trial && life > 0 && r.host.rate.Time(h.tick-r.openedAt) > life+trialGrace {
+func (r *Room) step() {
+	if life := r.host.config.Limits.TrialLife; r.game.Trial && life > 0 && r.rate.Time(r.tick-r.game.Tick) > life+trialGrace {
 		r.end(admission.RoomEnded, fmt.Sprintf("a smoke test may last %v on this host", life))
 		return
 	}
@@ -100,14 +119,16 @@ func (r *room) step() {
 	}
 	if err := r.stepSource(); err != nil {
 		r.fail(&snapshot.RoomFailed{Cause: err})
+		return
 	}
+	r.count()
 }
 
 // stepSource makes the next frame, and sends it.
-func (r *room) stepSource() error {
-	h, before := r.host, r.source.Frame()
-	if h.tick == r.openedAt+1 {
-		if err := h.config.Schema.CheckFrame(before); err != nil {
+func (r *Room) stepSource() error {
+	schema, before := r.host.config.Schema, r.source.Frame()
+	if r.tick == r.game.Tick+1 {
+		if err := schema.CheckFrame(before); err != nil {
 			return fmt.Errorf("the first frame: %w", err)
 		}
 	}
@@ -121,11 +142,11 @@ func (r *room) stepSource() error {
 	if frame.Tick != due {
 		return fmt.Errorf("the frame of tick %d is followed by that of tick %d", due-1, frame.Tick)
 	}
-	if err := h.config.Schema.CheckFrame(frame); err != nil {
+	if err := schema.CheckFrame(frame); err != nil {
 		return fmt.Errorf("tick %d: %w", due, err)
 	}
-	r.stepped = snapshot.Stepped{Frame: frame, Due: h.origin + h.rate.Time(h.tick)}
-	h.config.Observe(&r.who, &r.stepped)
+	r.stepped = snapshot.Stepped{Frame: frame, Due: r.origin + r.rate.Time(r.tick)}
+	r.observe(&r.stepped)
 	for _, p := range r.peers {
 		if err := p.sender.Step(frame); err != nil {
 			return err
@@ -134,44 +155,46 @@ func (r *room) stepSource() error {
 	return nil
 }
 
-// Sources yields what each room steps.
-func (h *Host) Sources(yield func(snapshot.Source) bool) {
-	for _, r := range h.rooms {
-		if !yield(r.source) {
-			return
-		}
-	}
-}
-
 // clock converts the driver's time to that of the room's frames: a source may count its ticks from 0.
-func (r *room) clock(now time.Duration) time.Duration {
-	return now - r.host.origin - r.host.rate.Time(r.host.tick-r.source.Frame().Tick)
+func (r *Room) clock(now time.Duration) time.Duration {
+	return now - r.origin - r.rate.Time(r.tick-r.source.Frame().Tick)
 }
 
 // pilot returns who has a seat for the step after a frame.
-func (r *room) pilot(at unit.Seat, frame *snapshot.Frame) snapshot.Pilot {
-	s, schema := &r.seats[at], r.host.config.Schema
-	silence := r.host.rate.Time(r.host.tick - s.heardAt)
-	if s.taken() && s.peer == nil && silence > r.host.config.SeatHold {
-		*s = seat{}
+func (r *Room) pilot(at unit.Seat, frame *snapshot.Frame) snapshot.Pilot {
+	s := &r.seats[at]
+	if s.peer == nil && r.rate.Time(r.tick-s.heardAt) > r.host.config.SeatHold {
+		r.free(s)
 	}
-	pilot := snapshot.Pilot{Name: s.name, Presence: snapshot.Present}
-	switch {
-	case !s.taken():
-		pilot.Presence = snapshot.Vacant
-	case s.peer == nil, silence > snapshot.Silence:
-		pilot.Presence = snapshot.Away
-	}
+	pilot := snapshot.Pilot{Name: s.name, Presence: r.presence(s)}
 	if s.peer == nil {
-		pilot.Input = schema.IdleInput(frame.Avatars[at])
+		pilot.Input = r.host.config.Schema.IdleInput(frame.Avatars[at])
 	} else {
 		pilot.Input = s.peer.sender.Input(frame)
 	}
 	return pilot
 }
 
+func (r *Room) presence(s *seat) snapshot.Presence {
+	switch {
+	case s.place == nil:
+		return snapshot.Vacant
+	case s.peer == nil, r.rate.Time(r.tick-s.heardAt) > snapshot.Silence:
+		return snapshot.Away
+	default:
+		return snapshot.Present
+	}
+}
+
+func (r *Room) free(s *seat) {
+	if s.place != nil {
+		r.vacate(s.place)
+		*s = seat{}
+	}
+}
+
 // guard runs f, and ends the room instead of the host if it panics.
-func (r *room) guard(f func()) {
+func (r *Room) guard(f func()) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			r.fail(&snapshot.RoomFailed{Cause: cause, Stack: debug.Stack()})
@@ -180,22 +203,26 @@ func (r *room) guard(f func()) {
 	f()
 }
 
-func (r *room) fail(event *snapshot.RoomFailed) {
-	r.host.config.Observe(&r.who, event)
+func (r *Room) fail(event *snapshot.RoomFailed) {
+	r.observe(event)
 	r.end(admission.RoomEnded, "the room has failed: the host's log says why")
 }
 
-func (r *room) end(code admission.Code, reason string) {
+func (r *Room) end(code admission.Code, reason string) {
+	r.host.mu.Lock()
+	r.ending = &ending{code, reason}
+	r.host.mu.Unlock()
 	for _, p := range slices.Backward(r.peers) {
 		p.close(code, reason)
 	}
-	clear(r.seats)
+	for at := range r.seats {
+		r.free(&r.seats[at])
+	}
 }
 
-func (r *room) closeIfEmpty() bool {
-	if r.clients() > 0 {
-		return false
+func (r *Room) closeIfEmpty() {
+	if len(r.peers) == 0 && !r.closed && r.host.closeIfEmpty(r) {
+		r.closed = true
+		r.observe(&snapshot.RoomClosed{})
 	}
-	r.host.config.Observe(&r.who, &snapshot.RoomClosed{})
-	return true
 }

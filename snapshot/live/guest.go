@@ -17,7 +17,6 @@ const mailboxSize = 128
 // dropped and messages close the connection.
 type guest struct {
 	conn  *transport.Conn
-	hello []byte
 	peer  *host.Peer
 	clock Clock
 

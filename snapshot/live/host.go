@@ -5,19 +5,19 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
+	"net"
 	"net/netip"
-	"slices"
 	"sync"
 	"time"
 
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/measure"
-	"ghostfire/snapshot/report"
 	"ghostfire/transport"
 )
 
-// maxArrivals is how many admitted peers may wait for the tick to end. Later ones wait in the listener.
-const maxArrivals = 64
+// spareConnections lets clients of a full host come back, and newcomers hear which limit they have met.
+const spareConnections = 128
 
 // Clock returns the time since some start.
 type Clock func() time.Duration
@@ -31,44 +31,32 @@ func NewClock() Clock {
 // HostConfig describes a host on a socket.
 type HostConfig struct {
 	Host   host.Config
-	Listen transport.ListenConfig
-	Clock  Clock // a new one if nil
+	Listen transport.ListenConfig // but for Version and Refused
+	Clock  Clock                  // a new one if nil
 	// Accepted, if set, hears of each connection and its hello.
 	Accepted func(conn *transport.Conn, hello []byte)
-	// Ticked, if set, hears how long each tick's work took.
-	Ticked func(work time.Duration)
-	// Crashing, if set, is called as a panic that no room has contained leaves the tick loop.
+	// Crashing, if set, is called as a panic that no room has contained leaves a room's goroutine.
 	Crashing func()
 }
 
-// Host is a running host. One goroutine steps all of its rooms; connections
-// only fill mailboxes, so nothing that a peer does can hold up the tick.
+// Host is a running host. Each room has a goroutine of its own, and connections
+// only fill mailboxes, so neither a peer nor another room can hold up a tick.
 type Host struct {
 	config   HostConfig
 	core     *host.Host
 	listener *transport.Listener
-	arrivals chan *guest
-	guests   []*guest
+	spare    *spareCores
+	failed   chan error
+	drained  chan struct{}
+	draining sync.Once
+
 	stop     context.CancelFunc
-	running  sync.WaitGroup
+	stepping sync.WaitGroup // the acceptor and the rooms
+	serving  sync.WaitGroup // the connections
 
 	mu    sync.Mutex
-	stats HostStats
-}
-
-// HostStats is how a host is doing.
-type HostStats struct {
-	host.Census
-	TickTimes measure.Histogram // in milliseconds
-	LateTicks int               // that ended after the next was due
-	// NextTick is when the tick loop should next run, or 0 while it has nothing to do.
-	NextTick time.Duration
-}
-
-// Report adds the figures of the tick to a run's.
-func (s *HostStats) Report(metrics report.Metrics) {
-	s.TickTimes.ReportTail(metrics, report.TickTime)
-	metrics[report.LateTicks] = float64(s.LateTicks)
+	rooms map[*host.Room]*room
+	ticks TickStats
 }
 
 // StartHost listens, and serves until Close.
@@ -78,18 +66,24 @@ func StartHost(config HostConfig) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.Host = core.Config()
 	if config.Clock == nil {
 		config.Clock = NewClock()
 	}
-	config.Listen.Version = config.Host.Schema.WireVersion()
-	listener, err := transport.Listen(config.Listen)
-	if err != nil {
+	h := &Host{
+		config: config, core: core, spare: newSpareCores(), rooms: map[*host.Room]*room{},
+		failed: make(chan error, 1), drained: make(chan struct{}),
+	}
+	listen, limits := config.Listen, config.Host.Limits
+	listen.Version = config.Host.Schema.WireVersion()
+	listen.MaxConnections = cmp.Or(listen.MaxConnections, limits.Players.Clients+limits.Trials.Clients+spareConnections)
+	listen.Refused = h.refused
+	if h.listener, err = transport.Listen(listen); err != nil {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	h := &Host{config: config, core: core, listener: listener, arrivals: make(chan *guest, maxArrivals), stop: stop}
-	h.running.Go(func() { h.accept(ctx) })
-	h.running.Go(func() { beforeCrash(config.Crashing, func() { h.run(ctx) }) })
+	h.stop = stop
+	h.stepping.Go(func() { h.accept(ctx) })
 	return h, nil
 }
 
@@ -105,95 +99,87 @@ func (h *Host) LocalInvite() transport.Invite {
 	return h.config.Listen.Identity.Invite(addr.String())
 }
 
-// Stats returns the figures so far.
-func (h *Host) Stats() *HostStats {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	stats := h.stats
-	return &stats
+// Failed delivers the cause if the host's socket fails for good. Nobody can get in after that.
+func (h *Host) Failed() <-chan error { return h.failed }
+
+// Drain turns away all newcomers from now on, and returns a channel that is closed once the last room has.
+func (h *Host) Drain() <-chan struct{} {
+	h.core.Drain()
+	h.noteDrained()
+	return h.drained
+}
+
+func (h *Host) noteDrained() {
+	if h.core.Draining() && h.core.Idle() {
+		h.draining.Do(func() { close(h.drained) })
+	}
 }
 
 // Close tells the clients, and returns once every goroutine has ended.
 func (h *Host) Close() {
 	h.stop()
-	h.running.Wait()
+	h.stepping.Wait()
+	_ = h.listener.Close() // nothing more can be done for the clients
+	h.serving.Wait()
 }
 
 func (h *Host) accept(ctx context.Context) {
 	for {
 		conn, hello, err := h.listener.Accept(ctx)
 		if err != nil {
+			if ctx.Err() == nil {
+				h.failed <- err
+			}
 			return
 		}
 		if h.config.Accepted != nil {
 			h.config.Accepted(conn, hello)
 		}
-		g := &guest{conn: conn, hello: hello, clock: h.config.Clock}
-		h.running.Go(func() { g.end(conn.Serve(g)) })
-		select {
-		case h.arrivals <- g:
-		case <-ctx.Done():
-			return
-		}
+		g := &guest{conn: conn, clock: h.config.Clock}
+		h.serving.Go(func() { g.end(conn.Serve(g)) })
+		h.place(ctx, g, hello)
 	}
 }
 
-func (h *Host) run(ctx context.Context) {
-	timer := time.NewTimer(0)
-	defer timer.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			h.core.Stop()
-			_ = h.listener.Close() // nothing more can be done for the clients
-			return
-		case g := <-h.arrivals:
-			// All at once: a host that is behind has a tick due between any two.
-			h.join(g)
-			for range len(h.arrivals) {
-				h.join(<-h.arrivals)
-			}
-		case <-timer.C:
-			h.tick()
-		}
-		var next time.Duration
-		if h.core.Idle() {
-			h.guests = nil
-		} else {
-			next = h.core.Deadline()
-			timer.Reset(next - h.config.Clock())
-		}
-		h.mu.Lock()
-		h.stats.Census, h.stats.NextTick = h.core.Census(), next
-		h.mu.Unlock()
-	}
-}
-
-func (h *Host) join(g *guest) {
-	g.peer = h.core.Join(h.config.Clock(), g.conn, g.hello)
-	if g.peer != nil {
-		h.guests = append(h.guests, g)
-	}
-}
-
-func (h *Host) tick() {
-	if h.core.Idle() {
+// place hands a guest to the goroutine of its room, which it starts if the room is new.
+func (h *Host) place(ctx context.Context, g *guest, hello []byte) {
+	g.peer = h.core.Place(h.config.Clock(), host.Arrival{Conn: g.conn, Hello: hello, Address: g.conn.RemoteAddr().String()})
+	if g.peer == nil {
 		return
-	}
-	start, due := h.config.Clock(), h.core.Deadline()
-	h.guests = slices.DeleteFunc(h.guests, (*guest).deliver)
-	ticks := h.core.Advance(start)
-	if ticks == 0 {
-		return
-	}
-	end := h.config.Clock()
-	work := (end - start) / time.Duration(ticks)
-	h.core.SetTickTime(work)
-	if h.config.Ticked != nil {
-		h.config.Ticked(work)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.stats.TickTimes.Add(work.Seconds() * 1000)
-	h.stats.LateTicks += min(ticks, int(h.config.Host.Schema.TickRate.TickAt(end-due)))
+	core := g.peer.Room()
+	r := h.rooms[core]
+	if r == nil {
+		r = &room{host: h, core: core, nextTick: core.Deadline()}
+		h.rooms[core] = r
+		h.spare.roomOpened(core.Who().Trial)
+		h.stepping.Go(func() { beforeCrash(h.config.Crashing, func() { r.run(ctx) }) })
+	}
+	r.arrivals = append(r.arrivals, g)
+}
+
+func (h *Host) forget(r *room) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.rooms, r.core)
+	h.spare.roomClosed(r.core.Who().Trial)
+	h.noteDrained()
+}
+
+// refused reports a peer that the transport has turned away.
+func (h *Host) refused(remote net.Addr, why error) {
+	cause := snapshot.RefusedMalformed
+	switch {
+	case errors.Is(why, transport.ErrWrongSecret):
+		cause = snapshot.RefusedSecret
+	case errors.Is(why, transport.ErrVersion):
+		cause = snapshot.RefusedVersion
+	case errors.Is(why, transport.ErrTimeout):
+		cause = snapshot.RefusedTimeout
+	case errors.Is(why, transport.ErrBusy):
+		cause = snapshot.RefusedBusy
+	}
+	h.config.Host.Observe(&host.Who{}, &snapshot.Refused{Cause: cause, Reason: why.Error(), Address: remote.String()})
 }

@@ -142,9 +142,7 @@ func TestAPeerThatStopsReadingAndAckingSlowsNobody(t *testing.T) {
 
 func TestAHostThatIsBehindStillLetsClientsIn(t *testing.T) {
 	inRig(t, func(t *testing.T, r *rig) {
-		r.mu.Lock()
-		r.tickWork = 30 * time.Millisecond
-		r.mu.Unlock()
+		r.slowRoom(1, 30*time.Millisecond)
 		r.join(helloOf("a", "den"))
 		time.Sleep(time.Second)
 		var joining sync.WaitGroup
@@ -211,7 +209,7 @@ func TestAThousandJoinsAndLeavesLeaveNothingBehind(t *testing.T) {
 		}
 		goroutinesBefore, heapBefore := churn(2)
 		goroutines, heap := churn(50)
-		if stats := r.Stats(); goroutines > goroutinesBefore || heap-heapBefore > 500<<10 || stats.Census != (host.Census{}) || stats.NextTick != 0 {
+		if stats := r.Stats(); goroutines > goroutinesBefore || heap-heapBefore > 500<<10 || stats.Census != (host.Census{}) || stats.PlayersUsed != (host.Quota{}) {
 			t.Errorf("%d more goroutines, %d more bytes, and %+v", goroutines-goroutinesBefore, heap-heapBefore, stats.Census)
 		}
 	})

@@ -48,6 +48,7 @@ type rig struct {
 	clock    live.Clock
 	network  transporttest.Network
 	identity transport.Identity
+	socket   net.PacketConn
 	hostCut  atomic.Bool
 	// maxConnections applies from the next startHost.
 	maxConnections int
@@ -55,8 +56,9 @@ type rig struct {
 	mu     sync.Mutex
 	frames map[int]frame // by room
 	left   map[string]snapshot.Left
-	// tickWork is how long the host takes over each room's tick.
-	tickWork time.Duration
+	door   []string // each join and refusal, after its address
+	// tickWork is how long the host takes over each tick, by room.
+	tickWork map[int]time.Duration
 }
 
 // frame is what a test keeps of one, since the source reuses it.
@@ -67,7 +69,7 @@ type frame struct {
 
 func inRig(t *testing.T, test func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, clock: live.NewClock(), identity: transport.NewIdentity(), frames: map[int]frame{}, left: map[string]snapshot.Left{}}
+		r := &rig{t: t, clock: live.NewClock(), identity: transport.NewIdentity(), frames: map[int]frame{}, left: map[string]snapshot.Left{}, tickWork: map[int]time.Duration{}}
 		r.startHost()
 		test(t, r)
 	})
@@ -87,8 +89,9 @@ func (s mutedSocket) WriteTo(b []byte, to net.Addr) (int, error) {
 }
 
 func (r *rig) startHost() {
+	r.socket = r.network.Socket(hostAddress)
 	r.Host = must(live.StartHost(live.HostConfig{
-		Clock: r.clock, Listen: transport.ListenConfig{Socket: mutedSocket{r.network.Socket(hostAddress), &r.hostCut}, Identity: r.identity, MaxConnections: r.maxConnections},
+		Clock: r.clock, Listen: transport.ListenConfig{Socket: mutedSocket{r.socket, &r.hostCut}, Identity: r.identity, MaxConnections: r.maxConnections},
 		Host: host.Config{
 			Name: rand.Text(), Schema: schema, Setup: snapshot.Setup{Entities: 10, Seed: 1},
 			SeatHold: seatHold, Limits: host.DefaultLimits(), Observe: r.observe,
@@ -115,14 +118,24 @@ func (r *rig) observe(who *host.Who, event snapshot.Event) {
 				r.t.Errorf("the score of seat %d changed by %d in a tick", seat, gain)
 			}
 		}
-		work, r.frames[who.Room] = r.tickWork, frame{board, slices.Clone(e.Frame.Avatars)}
+		work, r.frames[who.Room] = r.tickWork[who.Room], frame{board, slices.Clone(e.Frame.Avatars)}
 	case *snapshot.RoomClosed:
 		delete(r.frames, who.Room)
+	case *snapshot.Joined:
+		r.door = append(r.door, e.Address, "joined")
+	case *snapshot.Refused:
+		r.door = append(r.door, e.Address, string(e.Cause))
 	case *snapshot.Left:
 		r.left[who.Name] = *e
 	}
 	r.mu.Unlock()
 	time.Sleep(work)
+}
+
+func (r *rig) slowRoom(room int, work time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tickWork[room] = work
 }
 
 // frame returns the last of the first room.

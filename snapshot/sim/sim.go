@@ -94,7 +94,7 @@ func (s *Sim) SuspendHost(length time.Duration) { s.server.freeze(length) }
 
 func (s *Sim) startTicking() {
 	running := s.server
-	if running.ticking {
+	if running.ticking || running.host.Idle() {
 		return
 	}
 	running.ticking = true

@@ -89,7 +89,11 @@ func Host(who *host.Who, event snapshot.Event, wants Filter) *Story {
 		return topic.tell(e.Tick, Details{"epoch": e.Epoch, "cause": e.Cause.String()}, "a snapshot went to %s, since %v", who.Name, e.Cause)
 	case *snapshot.Joined:
 		topic := Topic{Joined, zerolog.InfoLevel, "joined"}
-		return topic.tell(0, Details{"seat": who.Seat, "resumed": e.Resumed}, "%s %s", who.Name, arrival(who.Seat, e.Resumed))
+		story := topic.tell(0, Details{"seat": who.Seat, "resumed": e.Resumed}, "%s %s", who.Name, arrival(who.Seat, e.Resumed))
+		if e.Address != "" {
+			story.Logged = Details{"address": e.Address} // recordings get passed around
+		}
+		return story
 	case *snapshot.Left:
 		topic := Topic{"left", zerolog.InfoLevel, "left"}
 		if e.Misbehaved {
@@ -97,7 +101,7 @@ func Host(who *host.Who, event snapshot.Event, wants Filter) *Story {
 		}
 		return topic.tell(0, Details{"reason": e.Reason, "seat_held": e.SeatHeld}, "%s left: %s", who.Name, e.Reason)
 	case *snapshot.Refused:
-		return &Story{Topic: Topic{"", zerolog.WarnLevel, "refused a client"}, Details: Details{"reason": e.Reason}}
+		return &Story{Topic: Topic{"", zerolog.WarnLevel, "refused a client"}, Details: Details{"cause": string(e.Cause), "reason": e.Reason, "address": e.Address}}
 	case *snapshot.RoomOpened:
 		topic := Topic{"room_opened", zerolog.DebugLevel, "room opened"}
 		return topic.tell(0, Details{"name": e.Name, "scenario": e.Scenario.Name, "smoke": e.Trial}, "the room opened")

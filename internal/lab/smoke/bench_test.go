@@ -124,7 +124,7 @@ func serveBare(datagramBytes string) {
 	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		prometheus.NewCounterFunc(prometheus.CounterOpts{Name: "sent"}, func() float64 { return float64(bare.Sent()) }))
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer monitor.Serve(listener, promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))()
+	defer monitor.Serve(listener, promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), func(err error) { panic(err) })()
 	fmt.Println(bare.Addr())
 	fmt.Fprintln(os.Stderr, listener.Addr())
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)

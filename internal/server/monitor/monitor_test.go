@@ -14,9 +14,11 @@ import (
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/live"
 	"ghostfire/transport"
+	"ghostfire/transport/link"
 	"ghostfire/transport/transporttest"
 )
 
@@ -31,36 +33,46 @@ type rig struct {
 }
 
 func newRig(t *testing.T) *rig {
-	r, m := &rig{t: t, clock: live.NewClock()}, monitor.New()
+	r, m := &rig{t: t, clock: live.NewClock()}, monitor.New("v1.2.3")
 	settings, err := game.Schema.Profile(snapshot.DefaultProfile)
 	if err != nil {
 		t.Fatal(err)
 	}
+	limits := host.DefaultLimits()
+	limits.Players.Clients = 3
 	r.host, err = live.StartHost(live.HostConfig{
 		Clock: r.clock, Listen: transport.ListenConfig{Socket: r.network.Socket("127.0.0.1:7777"), Identity: transport.NewIdentity()},
-		Host: host.Config{Schema: game.Schema, Name: "host", Settings: settings, SeatHold: time.Minute, Limits: host.DefaultLimits(), Observe: m.Host},
-		Ticked: func(work time.Duration) {
-			m.Ticked(work)
-			time.Sleep(time.Duration(r.stall.Swap(0)))
+		Host: host.Config{
+			Schema: game.Schema, Name: "host", Settings: settings, SeatHold: time.Minute, Limits: limits,
+			Observe: func(who *host.Who, event snapshot.Event) {
+				m.Host(who, event)
+				if _, ok := event.(*snapshot.Timed); ok {
+					time.Sleep(time.Duration(r.stall.Swap(0)))
+				}
+			},
 		},
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(r.host.Close)
-	r.handler = m.Handler(r.host.Stats, r.clock)
+	r.handler = m.Handler(r.host.Stats)
 	return r
 }
 
-func (r *rig) join(name string) *live.Client {
-	c := live.NewClient(live.ClientConfig{
+func (r *rig) join(name string, amend ...func(*live.ClientConfig)) *live.Client {
+	config := live.ClientConfig{
 		Invite: r.host.LocalInvite(), Clock: r.clock, Socket: r.network.ClientSocket,
 		Client: client.Config{
 			Schema:         game.Schema,
 			Hello:          admission.Hello{Name: name, Room: "den", Token: "the secret token of " + name},
 			ConnectTimeout: time.Minute, PeerTimeout: time.Minute, Observe: func(snapshot.Event) {},
 		},
-	})
+	}
+	for _, f := range amend {
+		f(&config)
+	}
+	c := live.NewClient(config)
 	c.Start()
 	r.t.Cleanup(func() { c.Close(true) })
 	time.Sleep(time.Second)
@@ -88,6 +100,7 @@ func TestHealthFailsOnlyWhileTicksStall(t *testing.T) {
 		r.stall.Store(int64(3 * time.Second))
 		time.Sleep(2 * time.Second)
 		r.want("/healthz", http.StatusServiceUnavailable, "overdue")
+		r.want("/readyz", http.StatusServiceUnavailable, "overdue")
 		time.Sleep(2 * time.Second)
 		r.want("/healthz", http.StatusOK, "ok")
 		r.want("/metrics", http.StatusOK, "ghostfire_stalls_total 1\n")
@@ -100,8 +113,59 @@ func TestMetricsFollowTheRooms(t *testing.T) {
 		r.join("a")
 		r.join("b").Close(false)
 		r.join("one too many")
-		r.want("/metrics", http.StatusOK, "ghostfire_rooms 1\n", "ghostfire_players 1\n", "ghostfire_held_seats 1\n", "ghostfire_refusals_total 1\n")
+		r.want("/metrics", http.StatusOK, "ghostfire_rooms 1\n", "ghostfire_players 1\n", "ghostfire_held_seats 1\n", "ghostfire_refusals_total 1\n",
+			`ghostfire_refusals_by_reason_total{reason="room_full"} 1`, `ghostfire_build_info{version="v1.2.3"} 1`,
+			`ghostfire_limit{limit="clients"} 3`, `ghostfire_limit_used{limit="clients"} 2`, `ghostfire_limit_used{limit="test_clients"} 0`)
 		r.join("b")
 		r.want("/metrics", http.StatusOK, "ghostfire_players 2\n", "ghostfire_joins_total 2\n", "ghostfire_resumes_total 1\n", "ghostfire_snapshots_total 3\n")
 	})
+}
+
+func TestReadinessFailsWhileANewPlayerWouldBeRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.join("a")
+		r.join("b")
+		r.want("/readyz", http.StatusOK, "ok")
+		last := r.join("c", func(c *live.ClientConfig) { c.Client.Hello.Room = "attic" })
+		r.want("/readyz", http.StatusServiceUnavailable, "limit of 3 clients")
+		r.want("/healthz", http.StatusOK, "ok")
+		last.Close(true)
+		time.Sleep(time.Second)
+		r.want("/readyz", http.StatusOK, "ok")
+		r.host.Drain()
+		r.want("/readyz", http.StatusServiceUnavailable, "shutting down")
+		r.want("/healthz", http.StatusOK, "ok")
+		r.want("/metrics", http.StatusOK, "ghostfire_draining 1\n")
+	})
+}
+
+func TestAPlayerWhoVanishesWithoutAWordIsAHeldSeat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		var cut atomic.Bool
+		r.join("a", func(c *live.ClientConfig) { c.Emulation = &transport.Emulation{Cut: cut.Load} })
+		r.want("/metrics", http.StatusOK, "ghostfire_players 1\n", "ghostfire_held_seats 0\n")
+		cut.Store(true)
+		time.Sleep(2 * snapshot.Silence)
+		r.want("/metrics", http.StatusOK, "ghostfire_players 0\n", "ghostfire_held_seats 1\n")
+	})
+}
+
+func TestTheTroublesOfSmokeTestsAreCountedApart(t *testing.T) {
+	for prefix, trial := range map[string]*admission.Trial{"": nil, "smoke_": {Setup: snapshot.Setup{Scenario: "swarm", Entities: 20}}} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t)
+			r.join("a", func(c *live.ClientConfig) {
+				c.Client.Hello.Trial = trial
+				c.Faults = fault.Plan{{Kind: fault.Corrupt, At: 3 * time.Second}}
+				c.Emulation = &transport.Emulation{Down: link.Spec{Delay: 30 * time.Millisecond}}
+			})
+			time.Sleep(5 * time.Second)
+			other := strings.TrimSuffix("smoke_", prefix)
+			r.want("/metrics", http.StatusOK, "ghostfire_"+prefix+"desyncs_total 1\n", "ghostfire_"+other+"desyncs_total 0\n",
+				"ghostfire_"+prefix+`round_trip_seconds_bucket{le="0.02"} 0`, "ghostfire_"+prefix+`round_trip_seconds_bucket{le="0.04"} 6`,
+				"ghostfire_"+other+"round_trip_seconds_count 0\n")
+		})
+	}
 }

@@ -1,0 +1,54 @@
+package host
+
+import (
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/unit"
+)
+
+// Census counts what a host holds. A player who is not heard counts as a held seat.
+type Census struct{ Rooms, TrialRooms, Players, Watchers, HeldSeats, Entities int }
+
+// Census adds up the rooms, each as it last counted itself.
+func (h *Host) Census() (total Census) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, r := range h.rooms {
+		if r.game.Trial {
+			total.TrialRooms++
+		} else {
+			total.Rooms++
+		}
+		total.Players += r.census.Players
+		total.Watchers += r.census.Watchers
+		total.HeldSeats += r.census.HeldSeats
+		total.Entities += r.census.Entities
+	}
+	return total
+}
+
+// count leaves the room's figures where other goroutines may read them.
+func (r *Room) count() {
+	var c Census
+	if r.source != nil {
+		c.Entities = len(r.source.Frame().Entities)
+	}
+	for _, p := range r.peers {
+		if p.who.Seat == unit.NoSeat {
+			c.Watchers++
+		}
+	}
+	for at := range r.seats {
+		switch r.presence(&r.seats[at]) {
+		case snapshot.Present:
+			c.Players++
+		case snapshot.Away:
+			c.HeldSeats++
+		}
+	}
+	if c == r.census {
+		return
+	}
+	r.host.mu.Lock()
+	defer r.host.mu.Unlock()
+	r.census = c
+}

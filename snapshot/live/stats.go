@@ -1,0 +1,50 @@
+package live
+
+import (
+	"time"
+
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/measure"
+	"ghostfire/snapshot/report"
+)
+
+// TickStats is how the ticks of all rooms have gone.
+type TickStats struct {
+	TickTimes measure.Histogram // in milliseconds
+	LateTicks int               // that ended after the next was due
+}
+
+// Report adds the figures to a run's.
+func (s *TickStats) Report(metrics report.Metrics) {
+	s.TickTimes.ReportTail(metrics, report.TickTime)
+	metrics[report.LateTicks] = float64(s.LateTicks)
+}
+
+// HostStats is how a host is doing.
+type HostStats struct {
+	host.Census
+	TickStats
+	Limits                  host.Limits
+	PlayersUsed, TrialsUsed host.Quota
+	// Overdue is how long ago the slowest room of players should have ticked, or 0. Tests give way, so they do not count.
+	Overdue time.Duration
+	// Refusal says why a new player would be turned away. It is empty if there is a seat.
+	Refusal  string
+	Draining bool
+}
+
+// Stats returns the figures so far.
+func (h *Host) Stats() *HostStats {
+	stats := &HostStats{Census: h.core.Census(), Limits: h.config.Host.Limits, Refusal: h.core.Refusal(), Draining: h.core.Draining()}
+	stats.PlayersUsed, stats.TrialsUsed = h.core.Usage()
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	stats.TickStats = h.ticks
+	now := h.config.Clock()
+	for core, r := range h.rooms {
+		if !core.Who().Trial {
+			stats.Overdue = max(stats.Overdue, now-r.nextTick)
+		}
+	}
+	return stats
+}
