@@ -11,14 +11,14 @@ import (
 
 // arena draws a view on an area of a canvas, scaled to fill it.
 type arena struct {
-	canvas *canvas
+	canvas canvas
 	area   rect
 	view   *world.View
 	cell   world.Point // the size of a cell in the world's pixels
 }
 
 func newArena(c *canvas, area rect, view *world.View) arena {
-	return arena{c, area, view, world.Point{
+	return arena{*c, area, view, world.Point{
 		X: world.ArenaWidth.Pixels() / float64(area.width),
 		Y: world.ArenaHeight.Pixels() / float64(area.height),
 	}}
@@ -38,7 +38,8 @@ func (a arena) draw(banners ...span) {
 	for _, windUp := range view.WindUps {
 		a.aim(windUp)
 	}
-	var ships, bosses []*world.Sprite
+	ships := make([]*world.Sprite, 0, world.Seats)
+	bosses := make([]*world.Sprite, 0, 1)
 	for i := range view.Sprites {
 		s := &view.Sprites[i]
 		switch s.Kind {

@@ -92,7 +92,7 @@ func (b *banners) observeShip(view *world.View, seat world.Seat, now time.Time) 
 	b.downed[seat] = downed
 }
 
-func (b *banners) spans() (spans []span) {
+func (b *banners) appendSpans(spans []span) []span {
 	for _, banner := range b.showing {
 		spans = append(spans, banner.span)
 	}

@@ -31,40 +31,36 @@ type canvas struct{ *term.Grid }
 func (c *canvas) bounds() rect { return rect{0, 0, c.Size.Columns, c.Size.Rows} }
 
 // set draws a glyph that is one cell wide.
-func (c *canvas) set(x, y int, glyph rune, ink ink) {
+func (c *canvas) set(x, y int, glyph rune, ink ink) { c.Put(x, y, c.cell(glyph, ink)) }
+
+func (c *canvas) cell(glyph rune, ink ink) term.Cell {
 	if !c.Unicode && glyph > unicode.MaxASCII {
 		glyph = cmp.Or(standIns[glyph], '?')
 	}
-	c.put(x, y, term.Cell{Glyph: glyph, Ink: ink})
-}
-
-// put replaces a cell. If that was half of a wide glyph, the other half goes too.
-func (c *canvas) put(x, y int, next term.Cell) {
-	if !c.bounds().contains(x, y) {
-		return
-	}
-	i := y*c.Size.Columns + x
-	if c.Cells[i].Wide {
-		c.Cells[i+1] = term.Cell{}
-	} else if c.Cells[i].Glyph == term.SecondHalf {
-		c.Cells[i-1] = term.Cell{}
-	}
-	c.Cells[i] = next
+	return term.Cell{Glyph: glyph, Ink: ink}
 }
 
 func (c *canvas) fill(area rect, glyph rune, ink ink) {
+	cell := c.cell(glyph, ink)
 	for y := area.y; y < area.bottom(); y++ {
 		for x := area.x; x < area.right(); x++ {
-			c.set(x, y, glyph, ink)
+			c.Put(x, y, cell)
 		}
 	}
 }
 
 // box empties an area and frames it.
 func (c *canvas) box(area rect, ink ink) {
-	c.fill(area, '─', ink)
-	c.fill(rect{area.x, area.y + 1, area.width, area.height - 2}, '│', ink)
-	c.fill(rect{area.x + 1, area.y + 1, area.width - 2, area.height - 2}, term.Empty, inkText)
+	c.fill(area, term.Empty, inkText)
+	c.outline(area, ink)
+}
+
+// outline draws the edges of an area.
+func (c *canvas) outline(area rect, ink ink) {
+	c.fill(rect{area.x, area.y, area.width, 1}, '─', ink)
+	c.fill(rect{area.x, area.bottom() - 1, area.width, 1}, '─', ink)
+	c.fill(rect{area.x, area.y, 1, area.height}, '│', ink)
+	c.fill(rect{area.right() - 1, area.y, 1, area.height}, '│', ink)
 	c.set(area.x, area.y, '┌', ink)
 	c.set(area.right()-1, area.y, '┐', ink)
 	c.set(area.x, area.bottom()-1, '└', ink)
@@ -76,8 +72,8 @@ func (c *canvas) lines() []string {
 	lines := make([]string, c.Size.Rows)
 	for y := range lines {
 		var line strings.Builder
-		for _, cell := range c.Cells[y*c.Size.Columns:][:c.Size.Columns] {
-			if cell.Glyph != term.SecondHalf {
+		for x := range c.Size.Columns {
+			if cell := c.At(x, y); cell.Glyph != term.SecondHalf {
 				line.WriteRune(cmp.Or(cell.Glyph, ' '))
 			}
 		}

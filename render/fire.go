@@ -63,15 +63,30 @@ func (a arena) beam(b world.Beam) {
 	way := b.To.Sub(b.From)
 	along := way.Scale(1 / way.Len())
 	across := world.Point{X: -along.Y, Y: along.X}
+	reach := (world.BeamRadius + world.KindShip.Radius()).Pixels()
 	for y := a.area.y; y < a.area.bottom(); y++ {
-		for x := a.area.x; x < a.area.right(); x++ {
+		first, last := a.columnsNear(b.From, across, reach, y)
+		for x := first; x <= last; x++ {
 			offset := a.middle(x, y).Sub(b.From)
-			if offset.Dot(along) >= 0 && math.Abs(offset.Dot(across)) <= (world.BeamRadius+world.KindShip.Radius()).Pixels() {
+			if offset.Dot(along) >= 0 && math.Abs(offset.Dot(across)) <= reach {
 				a.set(x, y, '▒', inkDanger)
 			}
 		}
 	}
 	a.line(b.From, b.To, '█', inkDanger)
+}
+
+// columnsNear bounds the cells of a row that lie within reach of a line, given by a point and its unit normal.
+func (a arena) columnsNear(on, across world.Point, reach float64, y int) (first, last int) {
+	distance := a.middle(a.area.x, y).Sub(on).Dot(across) // of the row's first cell
+	perColumn := a.cell.X * across.X
+	enters, leaves := (-reach-distance)/perColumn, (reach-distance)/perColumn
+	left := max(0, math.Floor(min(enters, leaves)))
+	right := min(float64(a.area.width-1), math.Ceil(max(enters, leaves)))
+	if !(left <= right) { // or they are no numbers
+		return 0, -1
+	}
+	return a.area.x + int(left), a.area.x + int(right)
 }
 
 func (a arena) laser(l world.LaserTrail) {

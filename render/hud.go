@@ -2,8 +2,6 @@ package render
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
 
 	"ghostfire/world"
 )
@@ -16,7 +14,7 @@ func drawView(c *canvas, area rect, view *world.View, banners ...span) {
 	field := fitArena(rect{area.x, area.y + 2, area.width, area.height - 3})
 	walls := rect{field.x - 1, field.y - 1, field.width + 2, field.height + 2}
 	if field.width+2 <= area.width {
-		c.box(walls, inkFaint)
+		c.outline(walls, inkFaint)
 	} else {
 		c.fill(rect{field.x, walls.y, field.width, 1}, '─', inkFaint)
 		c.fill(rect{field.x, field.bottom(), field.width, 1}, '─', inkFaint)
@@ -25,9 +23,9 @@ func drawView(c *canvas, area rect, view *world.View, banners ...span) {
 
 	hud := area.centred(max(field.width, 80), area.height)
 	drawCrew(c, hud, walls.y-1, view)
-	c.writeCentred(hud, walls.y, progressSpans(view, field.width)...)
+	c.writeCentred(hud, walls.y, progressLine(make(line, 0, lineSpans), view, field.width)...)
 	if view.Seat != world.NoSeat {
-		c.writeCentred(hud, field.bottom(), weaponSpans(view, hud.width)...)
+		c.writeCentred(hud, field.bottom(), weaponLine(make(line, 0, lineSpans), view, hud.width)...)
 	}
 }
 
@@ -39,83 +37,68 @@ func fitArena(area rect) rect {
 
 func drawCrew(c *canvas, area rect, y int, view *world.View) {
 	half := area.width/2 - 1
-	c.write(area, y, pilotSpans(view, 0, half)...)
-	c.writeRight(area, y, pilotSpans(view, 1, half)...)
+	c.write(area, y, pilotLine(make(line, 0, lineSpans), view, 0, half)...)
+	c.writeRight(area, y, pilotLine(make(line, 0, lineSpans), view, 1, half)...)
 }
 
-// pilotSpans describes a seat in so many cells: its name, health, shield and score.
-func pilotSpans(view *world.View, seat world.Seat, width int) []span {
+// pilotLine describes a seat in so many cells: its name, health, shield and score.
+func pilotLine(l line, view *world.View, seat world.Seat, width int) line {
 	ship := view.ShipSprite(seat)
 	if ship == nil {
-		return nil
+		return l
 	}
 	look := crewLookOf(view, seat)
 	healthCells, shieldCells := min(20, width/4+1), min(6, width/13)
-	score := ""
+	var score line
 	if width >= 30 {
-		score = fmt.Sprintf(" %6d", view.Round.Scores[seat])
+		score = make(line, 0, lineSpans).text(" ", inkText).number(view.Round.Scores[seat], 6, inkText)
 	}
-	nameCells := min(maxNameCells, width-healthCells-shieldCells-len(score)-4)
-	spans := []span{
-		{string(look.hull[octant(world.Up.Angle())]), look.core},
-		{" " + shorten(pilotName(view.Round.Pilots[seat], seat), nameCells) + " ", look.trim},
-	}
+	nameCells := min(maxNameCells, width-healthCells-shieldCells-spansWidth(score)-4)
+	l = l.text(look.icon, look.core).text(" ", look.trim)
+	l = l.shortened(pilotName(view.Round.Pilots[seat], seat), nameCells, look.trim).text(" ", look.trim)
 	switch {
 	case ship.Status == world.Downed && ship.Revival > 0:
-		spans = append(spans, bar(ship.Revival, world.RevivalSteps, healthCells, '+', inkBanner)...)
+		l = l.bar(int64(ship.Revival), world.RevivalSteps, healthCells, crosses, inkBanner)
 	case ship.Status == world.Downed:
-		spans = append(spans, span{fmt.Sprintf("%-*s", healthCells, " DOWN"), inkAlarm})
+		l = l.padded(" DOWN", healthCells, inkAlarm)
 	case ship.Status == world.Parked:
-		spans = append(spans, span{fmt.Sprintf("%-*s", healthCells, " AWAY"), inkBanner})
+		l = l.padded(" AWAY", healthCells, inkBanner)
 	case ship.Health*10 <= ship.MaxHealth*3:
-		spans = append(spans, bar(ship.Health, ship.MaxHealth, healthCells, '■', inkDanger)...)
+		l = l.bar(int64(ship.Health), int64(ship.MaxHealth), healthCells, squares, inkDanger)
 	default:
-		spans = append(spans, bar(ship.Health, ship.MaxHealth, healthCells, '■', look.trim)...)
+		l = l.bar(int64(ship.Health), int64(ship.MaxHealth), healthCells, squares, look.trim)
 	}
-	spans = append(spans, span{" ", inkText})
-	spans = append(spans, bar(ship.Shield, ship.MaxShield, shieldCells, ')', inkShield)...)
-	return append(spans, span{score, inkText})
+	l = l.text(" ", inkText).bar(int64(ship.Shield), int64(ship.MaxShield), shieldCells, arcs, inkShield)
+	return append(l, score...)
 }
+
+var unnamedPilots = [world.Seats]string{"player 1", "player 2"}
 
 func pilotName(pilot world.Pilot, seat world.Seat) string {
 	if pilot.Presence == world.Vacant {
 		return "bot"
 	}
-	return cmp.Or(pilot.Name, fmt.Sprintf("player %d", seat+1))
+	return cmp.Or(pilot.Name, unnamedPilots[seat])
 }
 
-// bar rounds up, so that it is empty only at zero.
-func bar[N int32 | uint8 | world.Tick](value, full N, cells int, glyph rune, ink ink) []span {
-	filled := 0
-	if value > 0 && full > 0 {
-		filled = int((int64(min(value, full))*int64(cells)-1)/int64(full)) + 1
-	}
-	filled = min(filled, cells)
-	return []span{{strings.Repeat(string(glyph), filled), ink}, {strings.Repeat("·", cells-filled), inkFaint}}
-}
-
-func progressSpans(view *world.View, width int) []span {
-	spans := []span{
-		{" WAVE ", inkText}, {fmt.Sprint(view.Round.Wave), inkBright},
-		{"  SCORE ", inkText}, {fmt.Sprint(view.Round.TeamScore(), " "), inkBright},
-	}
+func progressLine(l line, view *world.View, width int) line {
 	boss := findBoss(view)
-	if boss == nil {
-		return spans
+	if boss == nil || width >= 76 {
+		l = l.text(" WAVE ", inkText).number(view.Round.Wave, 0, inkBright)
+		l = l.text("  SCORE ", inkText).number(view.Round.TeamScore(), 0, inkBright).text(" ", inkBright)
 	}
-	if width < 76 {
-		spans = nil
+	if boss == nil {
+		return l
 	}
 	ink := bossLookOf(boss).ink
-	spans = append(spans, span{fmt.Sprintf(" BOSS %d/%d ", boss.Phase, world.BossPhases), ink})
-	spans = append(spans, bar(boss.Health, boss.MaxHealth, width/3, '■', ink)...)
-	spans = append(spans, span{" ", inkText})
+	l = l.text(" BOSS ", ink).number(boss.Phase, 0, ink).text("/", ink).number(world.BossPhases, 0, ink).text(" ", ink)
+	l = l.bar(int64(boss.Health), int64(boss.MaxHealth), width/3, squares, ink).text(" ", inkText)
 	if boss.Status == world.Exposed {
-		spans = append(spans, span{" EXPOSED ", inkBanner})
+		l = l.text(" EXPOSED ", inkBanner)
 	} else {
-		spans = append(spans, bar(boss.Shield, boss.MaxShield, 9, ')', inkShield)...)
+		l = l.bar(int64(boss.Shield), int64(boss.MaxShield), 9, arcs, inkShield)
 	}
-	return append(spans, span{" ", inkText})
+	return l.text(" ", inkText)
 }
 
 func findBoss(view *world.View) *world.Sprite {
@@ -127,44 +110,49 @@ func findBoss(view *world.View) *world.Sprite {
 	return nil
 }
 
-func weaponSpans(view *world.View, width int) []span {
+func weaponLine(l line, view *world.View, width int) line {
 	ship := &view.Ship
-	spans := skillSpans(" E burst ", ship.BurstWait, world.BurstCooldown)
-	spans = append(spans, skillSpans("  R laser ", ship.LaserWait, world.LaserCooldown)...)
+	l = l.text(" E burst ", inkText).skill(ship.BurstWait, world.BurstCooldown)
+	l = l.text("  R laser ", inkText).skill(ship.LaserWait, world.LaserCooldown)
 	if width < 80 {
-		return append(spans, span{" ", inkText})
+		return l.text(" ", inkText)
 	}
 	lock := span{"off", inkFaint}
 	if view.Controls.Lock {
 		lock = span{"ON ", inkWarning}
 	}
-	spans = append(spans, span{"  F lock ", inkText}, lock, span{"   spread ", inkText})
-	spans = append(spans, bar(ship.Spread, maxSpread, int(maxSpread), '■', inkPartner)...)
-	spans = append(spans, span{" rate ", inkText})
-	spans = append(spans, bar(ship.Rate, world.MaxLevel, world.MaxLevel, '■', inkPartner)...)
-	spans = append(spans, span{" power ", inkText})
-	spans = append(spans, bar(ship.Power, world.MaxLevel, world.MaxLevel, '■', inkPartner)...)
-	return append(spans, span{" ", inkText})
+	l = l.text("  F lock ", inkText).text(lock.text, lock.ink)
+	l = l.text("   spread ", inkText).level(ship.Spread, maxSpread)
+	l = l.text(" rate ", inkText).level(ship.Rate, world.MaxLevel)
+	l = l.text(" power ", inkText).level(ship.Power, world.MaxLevel)
+	return l.text(" ", inkText)
 }
 
 const maxSpread = uint8(world.QuintupleGun - world.Gun)
 
-func skillSpans(label string, wait, cooldown world.Tick) []span {
-	if wait <= 0 {
-		return []span{{label, inkText}, {"READY", inkMine}}
-	}
-	return append([]span{{label, inkText}}, bar(cooldown-wait, cooldown, len("READY"), '■', inkFaint)...)
+func (l line) level(level, most uint8) line {
+	return l.bar(int64(level), int64(most), int(most), squares, inkPartner)
 }
 
-func gameHints(scene *Scene, held bool) (hints []hint) {
+func (l line) skill(wait, cooldown world.Tick) line {
+	if wait <= 0 {
+		return l.text("READY", inkMine)
+	}
+	return l.bar(int64(cooldown-wait), int64(cooldown), len("READY"), squares, inkFaint)
+}
+
+// maxHints is the most that a game shows.
+const maxHints = 6
+
+func appendGameHints(hints []hint, scene *Scene, held bool) []hint {
 	switch {
 	case scene.View.Round.Number == 0:
 	case scene.View.Seat == world.NoSeat:
-		hints = []hint{{"WATCHING", ""}}
+		hints = append(hints, hint{"WATCHING", ""})
 	case held:
-		hints = []hint{{"Arrows/WASD", " move (held)"}}
+		hints = append(hints, hint{"Arrows/WASD", " move (held)"})
 	default:
-		hints = []hint{{"Arrows/WASD", " move (latched)"}, {"Space", " stop"}}
+		hints = append(hints, hint{"Arrows/WASD", " move (latched)"}, hint{"Space", " stop"})
 	}
 	if len(scene.Invite) > 0 {
 		hints = append(hints, hint{"I", " invite"})
@@ -177,7 +165,7 @@ type hint struct{ key, action string }
 
 // drawHints names the keys. Where they do not all fit, the first go.
 func drawHints(c *canvas, row rect, hints []hint) {
-	var spans []span
+	spans := make([]span, 0, lineSpans)
 	for _, hint := range hints {
 		spans = append(spans, span{"  ", inkText}, span{hint.key, inkBright}, span{hint.action, inkText})
 	}

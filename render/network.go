@@ -21,12 +21,17 @@ type history struct {
 	terminal term.Stats
 
 	ping, traffic, terminalTrip series
+
+	laidOut [][]span // empty until the panel shows this sample
 }
 
 // series is the last samples of a figure, oldest first.
 type series []float64
 
-func (s *series) add(value float64) { *s = append((*s)[max(0, len(*s)+1-graphSamples):], value) }
+func (s *series) add(value float64) {
+	*s = slices.Delete(*s, 0, max(0, len(*s)+1-graphSamples))
+	*s = append(*s, value)
+}
 
 // graph scales the samples to the highest of them.
 func (s series) graph() string {
@@ -47,11 +52,21 @@ func (h *history) sample(network *Network, terminal term.Stats, now time.Time) {
 		return
 	}
 	h.sampled = now
+	h.laidOut = nil
+	rates := h.network.Rates[:0]
+	rates = append(rates, network.Rates...)
 	h.network, h.terminal = *network, terminal
-	h.network.Rates = slices.Clone(network.Rates)
+	h.network.Rates = rates
 	h.ping.add(network.Ping.Seconds())
 	h.traffic.add(totalRate(network.Rates))
 	h.terminalTrip.add(terminal.RoundTrip.Seconds())
+}
+
+func (h *history) rows() [][]span {
+	if h.laidOut == nil {
+		h.laidOut = networkRows(h)
+	}
+	return h.laidOut
 }
 
 func totalRate(rates []Rate) (total float64) {
@@ -62,9 +77,8 @@ func totalRate(rates []Rate) (total float64) {
 }
 
 // drawNetwork keeps to the right, so that the game can be played beside it.
-func drawNetwork(c *canvas, area rect, h *history) {
+func drawNetwork(c *canvas, area rect, rows [][]span) {
 	const width = 46
-	rows := networkRows(h)
 	frame := rect{max(area.x, area.right()-width), area.y + 1, min(width, area.width), min(len(rows)+2, area.height-1)}
 	c.box(frame, inkFaint)
 	inside := rect{frame.x + 2, frame.y + 1, frame.width - 3, frame.height - 2}

@@ -106,8 +106,8 @@ func drawNotice(c *canvas, area rect, notice string) {
 	}
 }
 
-func drawTooSmall(grid *term.Grid) {
+func drawTooSmall(grid *term.Grid, window term.Size) {
 	c := &canvas{grid}
-	text := fmt.Sprintf("Terminal too small: %dx%d. Ghostfire needs %dx%d, and is best from 80x24.", c.Size.Columns, c.Size.Rows, term.MinColumns, term.MinRows)
+	text := fmt.Sprintf("Terminal too small: %dx%d. Ghostfire needs %dx%d, and is best from 80x24.", window.Columns, window.Rows, term.MinColumns, term.MinRows)
 	drawRows(c, c.bounds(), wrapRows(text, c.Size.Columns, inkWarning))
 }

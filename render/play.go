@@ -36,7 +36,7 @@ func Text(view *world.View, size term.Size) []string {
 	if c.Size.FitsPage() {
 		drawView(c, c.bounds(), view)
 	} else {
-		drawTooSmall(c.Grid)
+		drawTooSmall(c.Grid, c.Size)
 	}
 	return c.lines()
 }
@@ -146,14 +146,14 @@ func (g *gamePage) Draw(grid *term.Grid, now time.Time, stats term.Stats) {
 	case view.Round.State == world.Lobby:
 		drawLobby(c, body, scene)
 	default:
-		drawView(c, body, view, g.banners.spans()...)
+		drawView(c, body, view, g.banners.appendSpans(make([]span, 0, maxBanners))...)
 		if view.Round.State == world.Over {
 			drawGameOver(c, body, view)
 		}
 	}
 	if g.panel == commandNetwork {
-		drawNetwork(c, body, &g.history)
+		drawNetwork(c, body, g.history.rows())
 	}
 	drawNotice(c, body, scene.Notice)
-	drawHints(c, rect{0, body.bottom(), body.width, 1}, gameHints(scene, g.stick.releases))
+	drawHints(c, rect{0, body.bottom(), body.width, 1}, appendGameHints(make([]hint, 0, maxHints), scene, g.stick.releases))
 }

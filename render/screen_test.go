@@ -14,14 +14,8 @@ import (
 	"ghostfire/world"
 )
 
-func xtermScreen(tb testing.TB) *term.Screen {
-	tb.Helper()
-	s, err := term.NewScreen(term.Detect("xterm-256color", []string{"LANG=C.UTF-8"}))
-	if err != nil {
-		tb.Fatal(err)
-	}
-	tb.Cleanup(func() { s.Finish() })
-	return s
+func xtermScreen() *term.Screen {
+	return term.NewScreen(term.Detect("xterm-256color", []string{"LANG=C.UTF-8"}))
 }
 
 // bufferTty is a terminal of the standard size that keeps what is written to it.
@@ -74,17 +68,17 @@ func swarmBytes(tb testing.TB, length time.Duration) (ours, redrawn float64) {
 
 	const queryBytes = 2 * len("\x1b[2;1H\x1b[6n") // what the pacer adds to a frame, at most
 	const warmUp = 5 * time.Second
-	s, c, fight, game := xtermScreen(tb), canvas{&term.Grid{Palette: palette, Unicode: true}}, newSwarm(50), &fakeGame{}
+	s, c, fight, game := xtermScreen(), canvas{&term.Grid{Palette: palette, Unicode: true}}, newSwarm(50), &fakeGame{}
 	page := gamePage{game: game}
 	for at := time.Duration(0); at < length; at += time.Second / term.DefaultFPS {
 		fight.viewAt(warmUp+at, &game.scene.View)
 		c.Reset(standard)
 		page.Draw(c.Grid, time.Time{}.Add(at), term.Stats{})
-		ours += float64(len(s.Show(c.Grid, false)) + queryBytes)
+		ours += float64(len(s.Show(c.Grid, standard, false)) + queryBytes)
 
 		plain.Clear()
-		for i, cell := range c.Cells {
-			if cell.Glyph != term.Empty {
+		for i := range standard.Columns * standard.Rows {
+			if cell := c.At(i%standard.Columns, i/standard.Columns); cell.Glyph != term.Empty {
 				colour := tcell.NewRGBColor(255, 64+8*int32(cell.Ink), 96)
 				plain.Put(i%standard.Columns, i/standard.Columns, string(cell.Glyph), tcell.StyleDefault.Foreground(colour))
 			}
@@ -118,12 +112,19 @@ func BenchmarkFrame(b *testing.B) {
 		fight.viewAt(2*time.Second+time.Second/term.DefaultFPS, &views[1])
 		for _, size := range []term.Size{standard, {Columns: 300, Rows: 100}} {
 			b.Run(fmt.Sprintf("%d/%dx%d", entities, size.Columns, size.Rows), func(b *testing.B) {
-				s, c := xtermScreen(b), canvas{&term.Grid{Palette: palette, Unicode: true}}
-				for i := 0; b.Loop(); i++ {
+				s, c := xtermScreen(), canvas{&term.Grid{Palette: palette, Unicode: true}}
+				frame := func(view *world.View) int {
 					c.Reset(size)
-					drawView(&c, c.bounds(), &views[i%2])
-					s.Show(c.Grid, false)
+					drawView(&c, c.bounds(), view)
+					return len(s.Show(c.Grid, size, false))
 				}
+				frame(&views[1]) // the first paints the background
+				written := 0
+				b.ReportAllocs()
+				for i := 0; b.Loop(); i++ {
+					written += frame(&views[i%2])
+				}
+				b.ReportMetric(float64(written)/float64(b.N), "B/frame")
 			})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 // crewLook is how everything of one seat is drawn.
 type crewLook struct {
 	hull             *compass
+	icon             string // the hull that points up
 	core, trim, shot ink
 }
 
@@ -16,11 +17,11 @@ type crewLook struct {
 func crewLookOf(view *world.View, seat world.Seat) crewLook {
 	switch {
 	case seat == view.Seat:
-		return crewLook{&myHull, inkMyShip, inkMine, inkMyShot}
+		return crewLook{&myHull, "▲", inkMyShip, inkMine, inkMyShot}
 	case seat == 0 && view.Seat == world.NoSeat:
-		return crewLook{&myHull, inkMine, inkMine, inkMyShot}
+		return crewLook{&myHull, "▲", inkMine, inkMine, inkMyShot}
 	default:
-		return crewLook{&partnerHull, inkPartner, inkPartner, inkPartnerShot}
+		return crewLook{&partnerHull, "△", inkPartner, inkPartner, inkPartnerShot}
 	}
 }
 

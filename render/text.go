@@ -21,7 +21,7 @@ type span struct {
 // Terminals disagree about marks and joiners, so those take none.
 func printable(r rune) (glyph rune, width int) {
 	switch {
-	case ' ' <= r && r <= '~':
+	case ' ' <= r && r <= '~', standIns[r] != 0:
 		return r, 1
 	case unicode.In(r, unicode.Mark, unicode.Cf):
 		return r, 0
@@ -64,11 +64,17 @@ func cut(text string, cells int) (head, rest string) {
 }
 
 func shorten(text string, cells int) string {
+	head, ellipsis := abridge(text, cells)
+	return head + ellipsis
+}
+
+// abridge returns the text, or if that does not fit in the cells its start and an ellipsis.
+func abridge(text string, cells int) (head, ellipsis string) {
 	if _, rest := cut(text, cells); rest == "" {
-		return text
+		return text, ""
 	}
-	head, _ := cut(text, cells-1)
-	return head + "…"
+	head, _ = cut(text, cells-1)
+	return head, "…"
 }
 
 // wrapRows breaks text into rows of at most so many cells, at spaces where it can.
@@ -99,9 +105,7 @@ func (c *canvas) write(area rect, y int, spans ...span) {
 			case x+width > limit:
 				return
 			case width == 2 && c.Unicode:
-				c.put(x, y, term.Cell{})
-				c.put(x+1, y, term.Cell{Glyph: term.SecondHalf})
-				c.put(x, y, term.Cell{Glyph: glyph, Ink: s.ink, Wide: true})
+				c.Put(x, y, term.Cell{Glyph: glyph, Ink: s.ink, Wide: true})
 			default:
 				c.fill(rect{x, y, width, 1}, glyph, s.ink)
 			}

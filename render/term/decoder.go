@@ -202,7 +202,11 @@ type parameters string
 
 // number returns 0 for what is missing or no number.
 func (p parameters) number(field, part int) int {
-	n, err := strconv.ParseUint(nth(nth(string(p), ";", field), ":", part), 10, 24)
+	digits := nth(nth(string(p), ";", field), ":", part)
+	if digits == "" {
+		return 0 // common, and an error would allocate
+	}
+	n, err := strconv.ParseUint(digits, 10, 24)
 	if err != nil {
 		return 0
 	}
@@ -210,8 +214,9 @@ func (p parameters) number(field, part int) int {
 }
 
 func nth(list, separator string, n int) string {
-	if items := strings.Split(list, separator); n < len(items) {
-		return items[n]
+	for range n {
+		_, list, _ = strings.Cut(list, separator)
 	}
-	return ""
+	item, _, _ := strings.Cut(list, separator)
+	return item
 }

@@ -7,7 +7,7 @@
 //
 //  1. The pacer waits until the terminal has shown enough of the earlier frames.
 //  2. The page draws on a grid of glyphs and inks.
-//  3. The screen has tcell encode the cells that changed, into memory.
+//  3. The screen compares it with tcell's grid, and encodes the cells that changed.
 //  4. The pump writes those bytes, on a goroutine of its own.
 //
 // A key comes the other way: the pump reads it, the decoder tells it from the

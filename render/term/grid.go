@@ -1,17 +1,61 @@
 package term
 
-// Grid is a picture in cells.
+// Grid is a picture in cells. It notes which are drawn on, so that emptying
+// and showing it cost those and not its area.
 type Grid struct {
-	Size    Size
-	Cells   []Cell  // row by row
-	Palette []Style // by ink; the first also paints the background
+	Size    Size    // set by Reset
+	Palette []Style // by ink; the first also paints the background. A screen reads it once.
 	Unicode bool    // otherwise the terminal shows only ASCII
+
+	cells []Cell  // row by row
+	drawn cellSet // all others are empty
 }
 
 // Reset empties the grid and keeps its memory.
 func (g *Grid) Reset(size Size) {
+	if size == g.Size {
+		for i := range g.drawn.all() {
+			g.cells[i] = Cell{}
+		}
+	} else {
+		g.cells = zeroed(g.cells, size.Columns*size.Rows)
+	}
 	g.Size = size
-	g.Cells = append(g.Cells[:0], make([]Cell, size.Columns*size.Rows)...)
+	g.drawn = g.drawn.emptied(len(g.cells))
+}
+
+// At returns a cell that lies inside the grid.
+func (g *Grid) At(x, y int) Cell { return g.cells[y*g.Size.Columns+x] }
+
+// Put replaces a cell, and for a wide glyph also the next. What does not fit is dropped.
+func (g *Grid) Put(x, y int, cell Cell) {
+	last := x
+	if cell.Wide {
+		last++
+	}
+	if x < 0 || y < 0 || last >= g.Size.Columns || y >= g.Size.Rows {
+		return
+	}
+	i := y*g.Size.Columns + x
+	g.vacate(i)
+	if cell.Wide {
+		g.vacate(i + 1)
+		g.cells[i+1] = Cell{Glyph: SecondHalf}
+	}
+	if cell.Glyph == Empty {
+		cell = Cell{} // it has no ink
+	}
+	g.cells[i] = cell
+}
+
+// vacate readies a cell for a new glyph. If it holds half of a wide one, the other half goes too.
+func (g *Grid) vacate(i int) {
+	g.drawn.add(i)
+	if g.cells[i].Wide {
+		g.cells[i+1] = Cell{}
+	} else if g.cells[i].Glyph == SecondHalf {
+		g.cells[i-1] = Cell{}
+	}
 }
 
 // Cell is one place in a grid.
@@ -47,7 +91,7 @@ func (s Style) sequence(depth colourDepth) string {
 		background, parameters = "0;48;5;16", s.Colours256
 	}
 	if parameters == "" {
-		return "\x1b[m"
+		return plainStyle
 	}
 	return "\x1b[" + background + ";" + parameters + "m"
 }

@@ -27,7 +27,7 @@ type pidPage struct{ last Key }
 
 func (p *pidPage) Draw(grid *Grid, _ time.Time, _ Stats) {
 	for i, glyph := range fmt.Sprintf("pid %d RUNNING key=%d.", os.Getpid(), p.last) {
-		grid.Cells[i].Glyph = glyph
+		grid.Put(i, 0, Cell{Glyph: glyph})
 	}
 }
 

@@ -19,8 +19,8 @@ type Page interface {
 type Config struct {
 	FPS          int // the most frames a second, or 0 for DefaultFPS. A key brings the next frame forward.
 	Palette      []Style
-	DrawTooSmall func(*Grid) // stands in for the page on a terminal that it does not fit
-	Turn         Turn        // nil draws each frame when it is due
+	DrawTooSmall func(grid *Grid, window Size) // stands in for the page on a terminal that it does not fit
+	Turn         Turn                          // nil draws each frame when it is due
 }
 
 // Reaction is what a page wants after an event.
@@ -47,7 +47,7 @@ const (
 type loop struct {
 	terminal     *Terminal
 	page         Page
-	drawTooSmall func(*Grid)
+	drawTooSmall func(*Grid, Size)
 	interval     time.Duration
 	grid         Grid
 	pacer        pacer
@@ -183,15 +183,16 @@ func (l *loop) takeTurn(turn grant) {
 }
 
 func (l *loop) frame(now time.Time) {
-	l.grid.Reset(l.terminal.size())
+	window := l.terminal.size()
+	l.grid.Reset(l.terminal.pictureSize(window))
 	stamp := func(frame []byte) []byte { return l.pacer.stamp(now, frame) }
 	if l.grid.Size.FitsPage() {
 		l.page.Draw(&l.grid, now, l.counter.stats(now, l.pacer.roundTrip))
 	} else {
-		l.drawTooSmall(&l.grid)
+		l.drawTooSmall(&l.grid, window)
 		stamp = func(frame []byte) []byte { return frame } // no query: this picture stands still, and has no room for a tag
 	}
-	if bytes := l.terminal.show(&l.grid, l.repaint, stamp); bytes > 0 {
+	if bytes := l.terminal.show(&l.grid, window, l.repaint, stamp); bytes > 0 {
 		l.counter.count(bytes)
 		l.active = now
 	}

@@ -1,7 +1,6 @@
 package term
 
 import (
-	"fmt"
 	"slices"
 	"time"
 )
@@ -13,6 +12,9 @@ const (
 	tagCount = MinColumns
 	// maxUnanswered is below tagCount, so that a reply names one frame.
 	maxUnanswered = 32
+	positionQuery = "\x1b[6n"
+	// maxStampBytes is the room that a frame needs for two queries.
+	maxStampBytes = 2 * len("\x1b[2;40H"+positionQuery)
 
 	// muteRate, in bytes a second, is for a terminal that has never answered. It fits 256 kbit/s.
 	muteRate    = 24_000
@@ -68,18 +70,19 @@ func (p *pacer) inFlight() (bytes int) {
 func (p *pacer) stamp(now time.Time, frame []byte) []byte {
 	if len(p.unanswered) == 0 {
 		// The link is empty, so a query ahead of the frame measures the bare round trip.
-		frame = slices.Insert(frame, 0, []byte(p.query(now, 0))...)
+		query := p.appendQuery(make([]byte, 0, maxStampBytes), now, 0)
+		frame = slices.Insert(frame, 0, query...)
 	}
-	return append(frame, p.query(now, len(frame))...)
+	return p.appendQuery(frame, now, len(frame))
 }
 
-func (p *pacer) query(now time.Time, bytes int) string {
+func (p *pacer) appendQuery(to []byte, now time.Time, bytes int) []byte {
 	p.last = sentFrame{p.last.tag, now, bytes, p.inFlight() + bytes}
 	if len(p.unanswered) < maxUnanswered {
 		p.last.tag = p.last.tag%tagCount + 1
 		p.unanswered = append(p.unanswered, p.last)
 	}
-	return fmt.Sprintf("\x1b[%d;%dH\x1b[6n", tagRow, p.last.tag)
+	return append(appendMove(to, tagRow, p.last.tag), positionQuery...)
 }
 
 // answered records that the terminal has shown the tagged frame, and so all before it.

@@ -1,112 +1,86 @@
 package term
 
-import (
-	"bytes"
-	"cmp"
-	"io"
-	"slices"
-	"unicode/utf8"
+import "slices"
 
-	"github.com/gdamore/tcell/v2"
-	"github.com/gdamore/tcell/v2/terminfo"
-)
-
+// The terminal holds the old picture between these two.
 const (
-	// Kitty's keyboard protocol with releases, the question whether it is on, and focus reports.
-	startKeyReports = "\x1b[>15u\x1b[?u\x1b[?1004h"
-	stopKeyReports  = "\x1b[?1004l\x1b[<u"
-	// The terminal holds the old picture between these two.
 	beginUpdate = "\x1b[?2026h"
 	endUpdate   = "\x1b[?2026l"
 )
 
 // Screen turns grids into the bytes that take a terminal from one to the next.
 //
-// It has tcell show a frame one ink at a time, and selects each ink itself. So
-// a colour is named once a frame and not once a glyph, and it follows the
-// player's terminal, where tcell would consult this process's environment.
+// It looks only at the cells that this frame or the last has drawn on, where
+// tcell's own Show would scan them all. It sends those that changed one ink at a
+// time, so a colour is named once a frame and not once a glyph.
 type Screen struct {
-	tcell        tcell.Screen
-	tty          *memoryTty
 	capabilities Capabilities
-	shown        []Cell
-	changed      [][]int // indexes of cells, by the ink that they are sent in
+	window, size Size // of the terminal, and of the picture in its middle
+	shown        shown
+	stale        cellSet  // the cells that may differ from the next frame's
+	inks         []string // the sequences that select them
+	changed      [][]place
+	out          encoder
 }
+
+// place is a cell's column and row in the picture.
+type place struct{ x, y uint16 }
 
 // NewScreen returns a screen that writes to memory. A [Terminal] has one of its own.
-func NewScreen(c Capabilities) (*Screen, error) {
-	tcell.SetEncodingFallback(tcell.EncodingFallbackASCII) // or it refuses to start in a Latin-1 locale
-	tty := newMemoryTty()
-	inner, err := tcell.NewTerminfoScreenFromTtyTerminfo(tty, colourlessEntry(c))
-	if err != nil {
-		return nil, err
-	}
-	if err := inner.Init(); err != nil {
-		return nil, err
-	}
-	return &Screen{tcell: inner, tty: tty, capabilities: c}, nil
+func NewScreen(c Capabilities) *Screen {
+	return &Screen{capabilities: c, out: encoder{shortMoves: c.extended}}
 }
 
-// colourlessEntry describes the terminal to tcell with no colours or attributes,
-// and with none of the extensions for which tcell would choose a keyboard mode.
-func colourlessEntry(c Capabilities) *terminfo.Terminfo {
-	entry := &terminfo.Terminfo{
-		Clear: c.entry.Clear, EnterCA: c.entry.EnterCA, ExitCA: c.entry.ExitCA,
-		SetCursor: "\x1b[%i%p1%d;%p2%dH", ResetFgBg: "\x1b[m",
-		DisableAutoMargin: "\x1b[?7l", EnableAutoMargin: "\x1b[?7h",
-		// tcell sends HideCursor twice on each Show. Here it is an empty delay, and EnterKeypad hides the cursor.
-		HideCursor: "$<0>", EnterKeypad: "\x1b[?25l", ShowCursor: "\x1b[?25h",
-	}
-	if c.extended {
-		entry.EnterKeypad += startKeyReports
-		entry.ExitKeypad = stopKeyReports
-	}
-	return entry
-}
-
-// Show returns the bytes of a frame, or none if it equals the last.
-func (s *Screen) Show(grid *Grid, repaint bool) []byte {
-	repaint = repaint || grid.Size != s.tty.size
+// Show returns the bytes of a frame, or none if it equals the last. They hold
+// until the next call. The grid stands in the middle of a window that is no smaller.
+func (s *Screen) Show(grid *Grid, window Size, repaint bool) []byte {
+	repaint = repaint || s.inks == nil || grid.Size != s.size || window != s.window
 	if repaint {
-		s.tty.size = grid.Size
-		s.changed = make([][]int, len(grid.Palette))
-		s.shown = append(s.shown[:0], make([]Cell, len(grid.Cells))...)
+		s.reset(grid, window)
 	}
 	if !s.findChanges(grid) && !repaint {
 		return nil
 	}
-	if s.capabilities.extended {
-		s.tty.WriteString(beginUpdate)
-	}
+	s.out.begin()
+	s.out.write(s.capabilities.ifExtended(beginUpdate))
 	if repaint {
-		s.paintBackground(grid.Palette[0])
+		s.paintBackground()
 	}
-	for ink, cells := range s.changed {
-		if len(cells) > 0 {
+	for ink, places := range s.changed {
+		if len(places) > 0 {
 			s.showInk(grid, Ink(ink))
 		}
 	}
-	copy(s.shown, grid.Cells)
-	if s.capabilities.extended {
-		s.tty.WriteString(endUpdate)
-		return shortenMoves(s.output())
-	}
-	return s.output()
+	s.out.write(s.capabilities.ifExtended(endUpdate))
+	s.out.bytes = slices.Grow(s.out.bytes, maxStampBytes)
+	return s.out.bytes
 }
 
+func (s *Screen) reset(grid *Grid, window Size) {
+	s.window, s.size = window, grid.Size
+	s.shown.reset(grid.Size)
+	s.stale = s.stale.emptied(len(grid.cells))
+	if s.inks == nil {
+		s.changed = make([][]place, len(grid.Palette))
+		for _, style := range grid.Palette {
+			s.inks = append(s.inks, style.sequence(s.capabilities.depth))
+		}
+	}
+}
+
+// findChanges takes on the grid, and files the cells that changed by the ink that they are sent in.
 func (s *Screen) findChanges(grid *Grid) (found bool) {
 	for ink := range s.changed {
 		s.changed[ink] = s.changed[ink][:0]
 	}
-	for i, now := range grid.Cells {
-		before := s.shown[i]
+	s.stale.addAll(grid.drawn)
+	for i := range s.stale.all() {
+		x, y := i%s.size.Columns, i/s.size.Columns
+		now, before := grid.cells[i], s.shown.at(x, y)
 		if now == before {
 			continue
 		}
-		if before.Wide {
-			// Until tcell forgets it, it would hold back the cell to its right, and then send that in the wrong ink.
-			s.tcell.PutStr(i%grid.Size.Columns, i/grid.Size.Columns, "  ")
-		}
+		s.shown.put(x, y, now)
 		if now.Glyph == SecondHalf {
 			continue
 		}
@@ -115,74 +89,37 @@ func (s *Screen) findChanges(grid *Grid) (found bool) {
 			// What left this cell is most likely next door, so the blank and it share one cursor move.
 			ink = before.Ink
 		}
-		s.changed[ink] = append(s.changed[ink], i)
+		s.changed[ink] = append(s.changed[ink], place{uint16(x), uint16(y)})
 		found = true
 	}
+	copy(s.stale, grid.drawn)
 	return found
 }
 
-// paintBackground writes every cell, since not all terminals erase to the selected colour.
-func (s *Screen) paintBackground(style Style) {
-	s.tty.WriteString(style.sequence(s.capabilities.depth))
-	s.tcell.Clear()
-	s.tcell.Sync() // takes on the new size
-	s.tcell.Clear()
-	s.tcell.Show()
-	for s.tcell.HasPendingEvent() {
-		s.tcell.PollEvent() // its reports of resizes would pile up
+// paintBackground writes every cell of the picture, since not all terminals erase to the selected colour.
+func (s *Screen) paintBackground() {
+	s.out.write(s.inks[0])
+	s.out.write(unpadded(s.capabilities.entry.Clear))
+	for y := range s.size.Rows {
+		s.moveTo(0, y)
+		for range s.size.Columns {
+			s.out.glyph(Cell{}, false)
+		}
 	}
 }
 
 func (s *Screen) showInk(grid *Grid, ink Ink) {
-	// The style sends nothing. It tells tcell that a glyph in a new ink has changed.
-	style := tcell.StyleDefault.Foreground(tcell.PaletteColor(int(ink)))
-	for _, i := range s.changed[ink] {
-		glyph := cmp.Or(grid.Cells[i].Glyph, ' ')
-		if glyph >= utf8.RuneSelf && s.tcell.CharacterSet() != "UTF-8" {
-			s.tcell.RegisterRuneFallback(glyph, string(glyph)) // this process's locale is not the guest's
-		}
-		s.tcell.Put(i%grid.Size.Columns, i/grid.Size.Columns, string(glyph), style)
+	s.out.write(s.inks[ink])
+	s.out.distrust()
+	for _, p := range s.changed[ink] {
+		x, y := int(p.x), int(p.y)
+		cell := grid.At(x, y)
+		s.moveTo(x, y)
+		// At the right edge the cursor stops, and would step back too far.
+		s.out.glyph(cell, cell.Wide && x+2 < s.size.Columns)
 	}
-	s.tty.WriteString(grid.Palette[ink].sequence(s.capabilities.depth))
-	s.tcell.Show()
 }
 
-// Finish returns the bytes that restore the terminal.
-func (s *Screen) Finish() []byte {
-	s.tcell.Fini()
-	return s.output()
+func (s *Screen) moveTo(x, y int) {
+	s.out.moveTo(x+(s.window.Columns-s.size.Columns)/2, y+(s.window.Rows-s.size.Rows)/2)
 }
-
-// output hands over what has been written since the last call.
-func (s *Screen) output() []byte {
-	defer s.tty.Reset()
-	return slices.Clone(s.tty.Bytes())
-}
-
-// memoryTty is the tcell.Tty behind a screen. Writes never block, and it has no input.
-type memoryTty struct {
-	bytes.Buffer
-	size    Size
-	drained chan struct{}
-}
-
-func newMemoryTty() *memoryTty { return &memoryTty{drained: make(chan struct{})} }
-
-func (m *memoryTty) Read([]byte) (int, error) {
-	<-m.drained
-	return 0, io.EOF
-}
-
-func (m *memoryTty) Drain() error {
-	close(m.drained)
-	return nil
-}
-
-func (m *memoryTty) WindowSize() (tcell.WindowSize, error) {
-	return tcell.WindowSize{Width: m.size.Columns, Height: m.size.Rows}, nil
-}
-
-func (m *memoryTty) Start() error        { return nil }
-func (m *memoryTty) Stop() error         { return nil }
-func (m *memoryTty) Close() error        { return nil }
-func (m *memoryTty) NotifyResize(func()) {}

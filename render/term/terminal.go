@@ -12,7 +12,7 @@ import (
 type Size struct{ Columns, Rows int }
 
 // The sizes of a page. The pacer's tags need the fewest columns, and the most
-// bound the memory and time that a guest can ask for.
+// bound the memory of tcell's grid, which takes 192 bytes a cell.
 const (
 	MinColumns = 40
 	MinRows    = 12
@@ -20,12 +20,17 @@ const (
 	MaxRows    = 200
 )
 
+// maxRemotePicture has room for a game's large shapes, and keeps each of a host's many guests under 2 MB.
+var maxRemotePicture = Size{160, 50}
+
 // FitsPage reports whether a terminal of this size is large enough for a page.
 func (s Size) FitsPage() bool { return s.Columns >= MinColumns && s.Rows >= MinRows }
 
 // Clamped returns the nearest size that a grid may have.
-func (s Size) Clamped() Size {
-	return Size{max(0, min(s.Columns, MaxColumns)), max(0, min(s.Rows, MaxRows))}
+func (s Size) Clamped() Size { return s.within(Size{MaxColumns, MaxRows}) }
+
+func (s Size) within(limit Size) Size {
+	return Size{max(0, min(s.Columns, limit.Columns)), max(0, min(s.Rows, limit.Rows))}
 }
 
 // Terminal is a terminal that a program has taken over.
@@ -69,16 +74,12 @@ func (t *Terminal) enter() error {
 	if isClosed(t.closed) {
 		return nil
 	}
-	screen, err := NewScreen(t.capabilities)
-	if err != nil {
-		return err
-	}
 	if err := t.device.Start(); err != nil {
-		screen.Finish()
 		return err
 	}
-	t.screen, t.pump = screen, newPump(t.device)
-	t.pump.send(screen.output())
+	t.screen = NewScreen(t.capabilities)
+	t.pump = newPump(t.device)
+	t.pump.send(t.capabilities.greeting())
 	return nil
 }
 
@@ -89,9 +90,9 @@ func (t *Terminal) leave(collectReplies bool) {
 	if t.pump == nil {
 		return
 	}
-	t.pump.hangUp(t.screen.Finish(), collectReplies)
+	t.pump.hangUp(t.capabilities.farewell(), collectReplies)
 	_ = t.device.Drain()
-	if _, remote := t.device.(*remoteDevice); !remote {
+	if !t.isRemote() {
 		// A reader that stayed would take the shell's input. A guest's stream cannot be interrupted.
 		select {
 		case <-t.pump.readerDone:
@@ -114,8 +115,22 @@ func (t *Terminal) size() Size {
 	return Size{size.Width, size.Height}.Clamped()
 }
 
+func (t *Terminal) isRemote() bool {
+	_, remote := t.device.(*remoteDevice)
+	return remote
+}
+
+// pictureSize returns how much of a window is drawn on.
+func (t *Terminal) pictureSize(window Size) Size {
+	if t.isRemote() {
+		return window.within(maxRemotePicture)
+	}
+	return window
+}
+
 // show sends what changed on the grid, if anything, and returns the number of bytes.
-func (t *Terminal) show(grid *Grid, repaint bool, stamp func(frame []byte) []byte) int {
+// The pump must be idle, since a frame reuses the memory of the last.
+func (t *Terminal) show(grid *Grid, window Size, repaint bool, stamp func(frame []byte) []byte) int {
 	if !t.mu.TryLock() {
 		return 0 // Close has it, and may wait for the terminal
 	}
@@ -123,7 +138,7 @@ func (t *Terminal) show(grid *Grid, repaint bool, stamp func(frame []byte) []byt
 	if t.pump == nil {
 		return 0
 	}
-	frame := t.screen.Show(grid, repaint)
+	frame := t.screen.Show(grid, window, repaint)
 	if len(frame) == 0 {
 		return 0
 	}

@@ -112,7 +112,7 @@ func (g *Game) updateRates(now time.Duration) {
 	if elapsed < time.Second && g.rates != nil {
 		return
 	}
-	g.rates = nil
+	g.rates = g.rates[:0]
 	for _, kind := range game.Schema.Kinds() {
 		// The panel counts requests as resyncs.
 		if kind != snapshot.KindRequest {
