@@ -51,7 +51,7 @@ linters:
         transport:
           files: ["**/transport/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, ghostfire/transport, github.com/quic-go/quic-go]
+          allow: [$gostd, ghostfire/transport, github.com/quic-go/quic-go, golang.org/x/net/ipv4]
         render:
           files: ["**/render/**", "!$test"]
           list-mode: lax

@@ -72,14 +72,16 @@ func LoadIdentity(path string) (Identity, error) {
 // Save replaces the file at path in one step. The file, and any folder that has
 // to be made for it, is open to its owner only.
 func (id Identity) Save(path string) error {
-	text, err := json.Marshal(identityFile{Format: identityFormat, Key: id.seed.bytes(), Secret: id.secret.bytes()})
-	if err == nil {
-		err = secretfile.WriteDurably(path, append(text, '\n'))
-	}
-	if err != nil {
+	if err := secretfile.WriteDurably(path, id.Reveal()); err != nil {
 		return fmt.Errorf("cannot save the host's identity: %w", err)
 	}
 	return nil
+}
+
+// Reveal returns the content of the identity's file, secrets and all.
+func (id Identity) Reveal() []byte {
+	text, _ := json.Marshal(identityFile{Format: identityFormat, Key: id.seed.bytes(), Secret: id.secret.bytes()}) // bytes and a number cannot fail
+	return append(text, '\n')
 }
 
 // Invite returns the invite to this host at address, which is HOST:PORT.
@@ -95,7 +97,7 @@ func (id Identity) Format(out fmt.State, _ rune) { _, _ = io.WriteString(out, id
 func (id Identity) key() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(id.seed.bytes()) }
 
 // resetKey is the same after a restart, which lets the new process tell the old
-// one's clients at once that their connections are gone.
+// one's clients that their connections are gone, in reply to a packet of over 42 bytes.
 func (id Identity) resetKey() (*quic.StatelessResetKey, error) {
 	key, err := hkdf.Key(sha256.New, id.seed.bytes(), nil, "ghostfire stateless reset", len(quic.StatelessResetKey{}))
 	if err != nil {

@@ -73,7 +73,7 @@ func Listen(config ListenConfig) (*Listener, error) {
 func hostSocket(config ListenConfig) (socket net.PacketConn, err error) {
 	socket = config.Socket
 	if socket == nil {
-		socket, err = net.ListenPacket("udp", config.Address)
+		socket, err = net.ListenPacket(ListenNetwork("udp", config.Address), config.Address)
 	}
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return nil, fmt.Errorf("cannot listen on UDP %s: %w; stop the other program or choose another port", config.Address, syscall.EADDRINUSE)
@@ -83,6 +83,9 @@ func hostSocket(config ListenConfig) (socket net.PacketConn, err error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen on UDP %s: %w", config.Address, err)
+	}
+	if udp, ok := socket.(*net.UDPConn); ok {
+		socket = newSteadySocket(udp)
 	}
 	if e := config.Emulation; e != nil {
 		socket = emulate(socket, e.Down, e.Up, e)
@@ -114,7 +117,7 @@ func (l *Listener) start() error {
 		for {
 			conn, err := handshakes.Accept(l.open)
 			if err != nil {
-				l.stop(err)
+				l.stop(fmt.Errorf("stopped listening on UDP %s: %w", l.socket.LocalAddr(), err))
 				return
 			}
 			l.admitting.Go(func() { l.admit(conn) })
@@ -124,7 +127,7 @@ func (l *Listener) start() error {
 }
 
 // Accept returns the next admitted client and its hello. After Close it returns
-// net.ErrClosed.
+// net.ErrClosed, and once the socket has failed for good, an error with the cause.
 func (l *Listener) Accept(ctx context.Context) (conn *Conn, hello []byte, err error) {
 	select {
 	case next := <-l.arrivals:

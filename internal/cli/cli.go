@@ -3,24 +3,19 @@ package cli
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	xterm "golang.org/x/term"
 
 	"ghostfire/internal/game"
-	"ghostfire/internal/server/statefile"
+	"ghostfire/internal/lab/logs"
 	"ghostfire/render/term"
 	"ghostfire/snapshot/report"
 )
@@ -31,33 +26,39 @@ var version string
 // app is one run of the program.
 type app struct {
 	stdin          io.Reader
-	stdout, stderr io.Writer
-	folder         statefile.Folder
-	logging        logging
+	stdout, stderr stream
+	signals        *signals
+	logFlags       logFlags
+	log            *logs.Log // once the flags are read
 	json           bool
 	runs           []*report.Run
 	// reports says that a command has run whose --json prints a report.
-	reports bool
-	failed  bool                          // a check that is in no report
-	screen  atomic.Pointer[term.Terminal] // once the game is on it
+	reports   bool
+	failed    bool                          // a check that is in no report
+	unwritten error                         // why a result, such as a recording, is not whole
+	screen    atomic.Pointer[term.Terminal] // once the game is on it
 }
 
-// restoreTerminal leaves the shell usable, and the stack readable, when a goroutine is about to crash the process.
-func (a *app) restoreTerminal() {
+// beforeCrash leaves the shell usable, the stack readable and the log whole, when a goroutine is about to crash the process.
+func (a *app) beforeCrash() {
 	if terminal := a.screen.Load(); terminal != nil {
 		terminal.Close()
 	}
+	a.log.Flush()
 }
 
 // Main runs a command and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, folder: statefile.DefaultFolder()}
-	ctx, stop := watchSignals()
-	defer stop()
+	ctx, signals := watchSignals()
+	defer signals.stop()
+	a := &app{stdin: stdin, stdout: newStdout(ctx, stdout), stderr: newStderr(stderr), signals: signals}
+	defer a.stderr.queue.Close()
+	defer a.stdout.queue.Close()
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...))
 	err := root.ExecuteContext(ctx)
-	a.logging.close()
+	err = cmp.Or(err, a.unwritten)
+	err = cmp.Or(err, a.closeLog(err == nil))
 
 	// A bad flag can stop the parser before it reaches --json.
 	fromEnvironment, _ := strconv.ParseBool(os.Getenv(variableFor("json")))
@@ -95,14 +96,14 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetErr(a.stderr)
 	// The bare command takes play's flags, which would crowd out the commands in its help.
 	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = true })
-	a.logging.register(root.PersistentFlags())
+	a.logFlags.register(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON object")
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
-		if err := cmp.Or(checkSpelling(root), readEnvironment(command.Flags())); err != nil {
+		if err := cmp.Or(checkSpelling(root), readEnvironment(command.Flags()), checkEmpty(command.Flags())); err != nil {
 			return err
 		}
 		a.reports = command.Annotations[printsReport] != ""
-		return a.logging.open(a.stderr)
+		return a.openLog(command)
 	}
 	root.AddCommand(a.playCommand(), a.hostCommand(), a.joinCommand(), a.serveCommand(), a.smokeCommand(), a.simCommand(), a.replayCommand())
 	for _, command := range append(root.Commands(), root) {
@@ -112,45 +113,45 @@ func (a *app) rootCommand() *cobra.Command {
 	return root
 }
 
-// printsReport annotates the commands whose --json prints a report.
-const printsReport = "report"
+// The annotations of commands.
+const (
+	printsReport = "report"  // its --json prints one
+	virtualTime  = "virtual" // it can wait for its log
+	daemon       = "daemon"  // SIGHUP reopens its log, and does not end it
+)
 
-func reporting(command *cobra.Command) *cobra.Command {
-	command.Annotations = map[string]string{printsReport: "yes"}
+func reporting(command *cobra.Command, others ...string) *cobra.Command {
+	command.Annotations = map[string]string{}
+	for _, annotation := range append(others, printsReport) {
+		command.Annotations[annotation] = "yes"
+	}
 	return command
 }
 
-// errHungUp is the cause of a context that ended because the terminal went away.
-var errHungUp = errors.New("the terminal hung up")
-
-// errInterrupted is the cause of one that another signal ended.
-var errInterrupted = errors.New("interrupted by a signal")
-
-// watchSignals returns a context that the first signal ends. A second one ends the process.
-func watchSignals() (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	// Under nohup a hang-up must stay ignored.
-	watched := slices.DeleteFunc([]os.Signal{syscall.SIGTERM, os.Interrupt, syscall.SIGHUP}, func(s os.Signal) bool {
-		return s == syscall.SIGHUP && signal.Ignored(s)
-	})
-	signal.Notify(signals, watched...)
-	go func() {
-		select {
-		case s := <-signals:
-			if s == syscall.SIGHUP {
-				cancel(errHungUp) // a closing terminal may send several
-				return
-			}
-			cancel(errInterrupted)
-			signal.Reset(syscall.SIGTERM, os.Interrupt)
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() {
-		cancel(nil)
-		signal.Stop(signals)
+func (a *app) openLog(command *cobra.Command) (err error) {
+	a.log, err = a.logFlags.open(command.Context(), a.stderr, command.Annotations[virtualTime] != "")
+	if err != nil {
+		return err
 	}
+	if command.Annotations[daemon] != "" {
+		a.signals.onHangUp(a.log.Reopen)
+	} else {
+		a.signals.endOnHangUp()
+	}
+	return nil
+}
+
+func (a *app) closeLog(succeeded bool) error {
+	if a.log == nil {
+		return nil
+	}
+	if succeeded {
+		a.log.Begin() // a command that logged nothing still leaves its file
+	}
+	if lost := a.stdout.queue.Flush() + a.stdout.queue.Dropped(); lost > 0 {
+		a.log.Warn().Int64("lines", lost).Msg("lines of stdout were lost, since its reader had stalled")
+	}
+	return a.log.Close()
 }
 
 func programVersion() string {
@@ -161,9 +162,4 @@ func programVersion() string {
 		return info.Main.Version
 	}
 	return "devel"
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && xterm.IsTerminal(int(file.Fd()))
 }

@@ -26,6 +26,31 @@ func readEnvironment(flags *pflag.FlagSet) (err error) {
 	return err
 }
 
+// neverEmpty annotates a flag whose default is less safe than any value, such as a password in place of keys.
+const neverEmpty = "never-empty"
+
+func refuseEmpty(flags *pflag.FlagSet, names ...string) {
+	for _, name := range names {
+		flags.Lookup(name).Annotations = map[string][]string{neverEmpty: nil}
+	}
+}
+
+// checkEmpty keeps a script whose value is missing from going on with such a default.
+func checkEmpty(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(f *pflag.Flag) {
+		if _, guarded := f.Annotations[neverEmpty]; !guarded || err != nil {
+			return
+		}
+		value, set := os.LookupEnv(variableFor(f.Name))
+		if f.Changed && f.Value.String() == "" {
+			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", f.Name)
+		} else if !f.Changed && set && value == "" {
+			err = fmt.Errorf("%s is empty: give it a value, or unset it", variableFor(f.Name))
+		}
+	})
+	return err
+}
+
 // hasVariable leaves out the flags that do something instead of the command.
 func hasVariable(f *pflag.Flag) bool { return f.Name != "version" && f.Name != "help" }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -18,7 +19,7 @@ const (
 	exitNetwork = 3
 )
 
-// networkError marks a failure to listen, connect or get in, or the loss of the host.
+// networkError marks a failure to listen, connect or get in, or the loss of the host or of a part of it.
 type networkError struct{ error }
 
 func (e networkError) Unwrap() error { return e.error }
@@ -41,11 +42,13 @@ func (a *app) finish(err error) int {
 		fmt.Fprintln(a.stderr, "ghostfire:", err)
 	}
 	result := report.New(a.runs, err)
+	writeErr := a.stdout.queue.Err()
 	if a.json && (err != nil || a.reports) {
-		if writeErr := result.WriteJSON(a.stdout); writeErr != nil && err == nil {
-			fmt.Fprintln(a.stderr, "ghostfire: cannot write the report:", writeErr)
-			return exitInput
-		}
+		writeErr = cmp.Or(writeErr, result.WriteJSON(a.stdout))
+	}
+	if writeErr != nil && err == nil {
+		fmt.Fprintln(a.stderr, "ghostfire: cannot write the result:", writeErr)
+		return exitInput
 	}
 	switch {
 	case err != nil:

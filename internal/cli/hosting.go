@@ -15,6 +15,7 @@ import (
 
 	"ghostfire/internal/game"
 	"ghostfire/internal/server"
+	"ghostfire/internal/server/sshgate"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/live"
 	"ghostfire/snapshot/report"
@@ -38,10 +39,13 @@ func (h *hosting) registerReachable(flags *pflag.FlagSet) {
 	flags.StringVar(&h.config.Advertise, "advertise", "", "put this `HOST[:PORT]` in the invite")
 	flags.StringVar(&h.config.SSH.Address, "ssh", "", "also let guests play with plain ssh, on this TCP `ADDR`, as in :2222")
 	flags.StringVar(&h.config.SSH.AuthorizedKeys, "authorized-keys", "", "admit the SSH keys in this `FILE`, and no password")
+	refuseEmpty(flags, "listen", "advertise", "authorized-keys")
+	h.config.SSH.MaxGuests = sshgate.DefaultMaxGuests
 }
 
 func (h *hosting) register(flags *pflag.FlagSet, inviteHelp string) {
 	flags.StringVar(&h.config.InviteFile, "invite-file", "", inviteHelp)
+	refuseEmpty(flags, "invite-file")
 	h.setupFlags.register(flags, setup{scenario: world.Campaign, connect: connectTimeout})
 }
 
@@ -64,30 +68,46 @@ func (h *hosting) prepare() error {
 	return nil
 }
 
-// withServer calls run while a prepared server is up.
-func (h *hosting) withServer(a *app, command string, run func(*server.Server) error) (err error) {
+// withServer calls run while a prepared server is up. Its context also ends if a part of the server fails.
+func (h *hosting) withServer(ctx context.Context, a *app, command string, run func(context.Context, *server.Server) error) (err error) {
 	config := h.config
 	if err := checkOptionalPorts(config); err != nil {
 		return err
 	}
 	how := observation{header: header(command, config.Host.Setup, config.Host.Settings, h.network.name), now: config.Clock, routine: zerolog.InfoLevel}
 	how.header.Host = config.Host.Name
-	h.observers, err = a.observe(&h.observe, how)
+	how.restarts = config.KeepKeys
+	h.observers, err = a.observe(ctx, &h.observe, how)
 	if err != nil {
 		return err
 	}
 	defer h.observers.close()
 	config.Host.Observe = h.observers.host
 	config.SSH.Observe = h.observers.logs.Client
-	config.Folder = a.folder
-	config.Log = a.logging.Logger
-	config.Crashing = a.restoreTerminal
+	config.Losses = h.observers.losses
+	config.Log = a.log.Logger
+	config.Crashing = a.beforeCrash
 	s, err := server.Start(config)
 	if err != nil {
 		return explainStart(err)
 	}
 	defer s.Close()
-	return run(s)
+	a.log.Begin()
+	h.observers.begin()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		select {
+		case err := <-s.Failed():
+			cancel(networkError{err})
+		case <-ctx.Done():
+		}
+	}()
+	err = run(ctx, s)
+	if failure, failed := errors.AsType[networkError](context.Cause(ctx)); failed {
+		return failure
+	}
+	return err
 }
 
 // explainStart names the flag at fault, and marks the failures of the network.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"ghostfire/internal/server/statefile"
 	"ghostfire/transport"
 )
 
@@ -29,6 +30,7 @@ func (i *inviteFlags) register(flags *pflag.FlagSet) {
 	i.flags = flags
 	flags.StringVar(&i.file, "invite-file", "", "read the invite from this `FILE`; or set "+inviteVariable)
 	flags.StringVar(&i.address, "address", "", "reach the host at this `HOST[:PORT]`, not at the invite's")
+	refuseEmpty(flags, "address")
 }
 
 // find returns the invite of the argument, the file or the variable, or else of
@@ -83,8 +85,8 @@ func readInviteFile(path string) (string, error) {
 }
 
 // localOrAsk returns the invite of this user's newest host, or asks for one.
-func (a *app) localOrAsk(interrupted <-chan struct{}) (string, error) {
-	if invite := a.folder.NewestHost(); invite != "" {
+func (a *app) localOrAsk(folder statefile.Folder, interrupted <-chan struct{}) (string, error) {
+	if invite := folder.NewestHost(); invite != "" {
 		return invite, nil
 	}
 	if !isTerminal(a.stdin) {

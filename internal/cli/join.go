@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"ghostfire/internal/lab/record"
+	"ghostfire/internal/server/statefile"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/live"
 )
@@ -42,6 +43,7 @@ func (a *app) joinCommand() *cobra.Command {
 	flags := command.Flags()
 	j.seat.register(flags)
 	flags.StringVar(&j.room, "room", "", "on a dedicated host, meet a friend in the room with this `NAME`")
+	refuseEmpty(flags, "room")
 	flags.BoolVar(&j.seat.watch, "watch", false, "watch, and take no seat")
 	flags.BoolVar(&j.seat.headless, "headless", false, "draw nothing, and print a status line a second")
 	j.invite.register(flags)
@@ -56,7 +58,8 @@ func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
 	clock := live.NewClock()
 	requirements, runErr := j.run.requirements()
 	network, linkErr := j.link.network(clock, j.run.duration, rand.Uint64())
-	if err := cmp.Or(runErr, linkErr, j.timeouts.check(), admission.CheckName("room", j.room)); err != nil {
+	folder, folderErr := statefile.DefaultFolder()
+	if err := cmp.Or(runErr, linkErr, folderErr, j.timeouts.check(), admission.CheckName("room", j.room)); err != nil {
 		return err
 	}
 	seatErr := a.checkSeat(&j.seat)
@@ -64,22 +67,23 @@ func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
 		if seatErr != nil {
 			return "", seatErr // nobody should paste an invite only to be refused
 		}
-		return a.localOrAsk(ctx.Done())
+		return a.localOrAsk(folder, ctx.Done())
 	})
 	if err := cmp.Or(err, seatErr); err != nil {
 		return err
 	}
-	observers, err := a.observe(&j.observe, observation{header: record.Header{Command: "join", Link: network.name}, now: clock, routine: zerolog.InfoLevel})
+	observers, err := a.observe(ctx, &j.observe, observation{header: record.Header{Command: "join", Link: network.name}, now: clock, routine: zerolog.InfoLevel})
 	if err != nil {
 		return err
 	}
 	defer observers.close()
+	a.log.Begin() // it tells why a client does not get in
 
 	// The address is left out, so that the seat can be reached by another.
 	_, code, _ := strings.Cut(invite.Reveal(), "/")
-	token, claim, err := a.folder.Token(code, j.room, j.seat.name, strconv.FormatBool(j.seat.watch))
+	token, claim, err := folder.Token(code, j.room, j.seat.name, strconv.FormatBool(j.seat.watch))
 	if err != nil {
-		a.logging.Debug().Err(err).Msg("the seat's token is not kept, so another process could not take it over")
+		a.log.Debug().Err(err).Msg("the seat's token is not kept, so another process could not take it over")
 	}
 	run, quit, err := a.sit(ctx, &seat{
 		seatFlags: &j.seat, link: network.name, duration: j.run.duration, observers: observers,

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	"ghostfire/internal/lab/logs"
 	"ghostfire/internal/lab/record"
+	"ghostfire/internal/server"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
 	"ghostfire/snapshot/client"
@@ -41,6 +43,7 @@ func (o *observeFlags) entityID() (id world.EntityID, err error) {
 
 // observers passes events to the log, and to a recording if there is one.
 type observers struct {
+	app      *app
 	logs     *logs.Events
 	recorder *record.Recorder
 	found    func(*audit.Finding) // nil without a recording
@@ -48,29 +51,56 @@ type observers struct {
 
 // observation says how to observe a run.
 type observation struct {
-	header  record.Header
-	now     func() time.Duration
-	entity  world.EntityID
-	routine zerolog.Level // of joins and leaves
-	virtual bool          // the run can wait for the disk
+	header   record.Header
+	now      func() time.Duration
+	entity   world.EntityID
+	routine  zerolog.Level // of joins and leaves
+	virtual  bool          // the run can wait for the disk
+	restarts bool          // a supervisor may start the same command again
 }
 
-func (a *app) observe(flags *observeFlags, how observation) (o *observers, err error) {
+// observe checks that the recording can be made, and leaves the disk alone until begin.
+func (a *app) observe(ctx context.Context, flags *observeFlags, how observation) (o *observers, err error) {
 	if how.entity == 0 {
 		if how.entity, err = flags.entityID(); err != nil {
 			return nil, err
 		}
 	}
-	o = &observers{logs: &logs.Events{Log: a.logging.Logger, Now: how.now, Entity: how.entity, Routine: how.routine}}
-	if flags.record != "" {
-		how.header.Program = programVersion()
-		o.recorder, err = record.Create(flags.record, how.header, record.Options{
-			Overwrite: flags.overwrite, Wait: how.virtual,
-			Failed: func(err error) { a.logging.Error().Err(err).Msg("the recording has stopped, and the game goes on") },
-		})
-		o.found = o.recorder.Found
+	o = &observers{app: a, logs: &logs.Events{Log: a.log.Logger, Now: how.now, Entity: how.entity, Routine: how.routine}}
+	if flags.record == "" {
+		return o, nil
 	}
+	how.header.Program = programVersion()
+	o.recorder, err = record.Create(ctx, flags.record, how.header, record.Options{
+		Existing: flags.existing(how.restarts), Wait: how.virtual,
+		Began: func(earlier string) {
+			if earlier != "" {
+				a.log.Info().Str("file", earlier).Msg("set the earlier recording aside")
+			}
+			a.log.WithLevel(how.routine).Str("file", flags.record).Msg("recording")
+		},
+		Failed: func(err error) { a.log.Error().Err(err).Msg("the recording has stopped, and the game goes on") },
+	})
+	o.found = o.recorder.Found
 	return o, err
+}
+
+func (o *observeFlags) existing(restarts bool) record.Existing {
+	switch {
+	case o.overwrite:
+		return record.Replace
+	case restarts:
+		return record.SetAside
+	default:
+		return record.Refuse
+	}
+}
+
+// begin says that the run has started, so the recording's file may be made.
+func (o *observers) begin() {
+	if o.recorder != nil {
+		o.recorder.Begin()
+	}
 }
 
 func header(command string, setup snapshot.Setup, settings snapshot.Settings, link string) record.Header {
@@ -91,11 +121,31 @@ func (o *observers) client(who client.Who, event snapshot.Event) {
 	}
 }
 
+// clientThatBegins is client, for a run that has started once any of its clients is in the game.
+func (o *observers) clientThatBegins(who client.Who, event snapshot.Event) {
+	if _, playing := event.(*snapshot.Ticked); playing {
+		o.begin()
+	}
+	o.client(who, event)
+}
+
+func (o *observers) losses() server.Losses {
+	losses := server.Losses{DroppedLogLines: o.app.log.Dropped(), FailedLogWrites: o.app.log.Failed()}
+	if o.recorder != nil {
+		losses.DroppedRecordingLines = o.recorder.Dropped()
+		losses.RecordingFailed = o.recorder.Failed()
+	}
+	return losses
+}
+
 func (o *observers) close() {
 	if o.recorder == nil {
 		return
 	}
 	if err := o.recorder.Close(); err != nil {
-		o.logs.Log.Error().Err(err).Msg("the recording is incomplete")
+		o.app.unwritten = fmt.Errorf("the recording is incomplete: %w", err)
+	}
+	if dropped := o.recorder.Dropped(); dropped > 0 {
+		o.app.log.Warn().Int64("lines", dropped).Msg("the recording has gaps, since the disk fell behind")
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"ghostfire/internal/game"
 	"ghostfire/internal/server"
+	"ghostfire/internal/server/statefile"
 	"ghostfire/snapshot/live"
 )
 
@@ -53,15 +54,17 @@ func (a *app) playingOn(h *hosting, command *cobra.Command) *cobra.Command {
 
 // hostAndPlay starts a host with one room. The player is an ordinary client of it.
 func (a *app) hostAndPlay(ctx context.Context, command string, h *hosting, player *seatFlags) error {
-	if err := cmp.Or(h.prepare(), a.checkSeat(player)); err != nil {
+	folder, folderErr := statefile.DefaultFolder()
+	if err := cmp.Or(h.prepare(), a.checkSeat(player), folderErr); err != nil {
 		return err
 	}
+	h.config.Folder = folder
 	h.config.Host.OneRoom = true
 	if command == "host" {
 		h.config.Host.Schema = game.WithLobby
 	}
 	h.config.SSH.FPS = player.fps
-	return h.withServer(a, command, func(s *server.Server) error {
+	return h.withServer(ctx, a, command, func(ctx context.Context, s *server.Server) error {
 		run, _, err := a.sit(ctx, &seat{
 			seatFlags: player, inviteLines: inviteLines(command, s, h.config.Advertise != ""), duration: h.run.duration, observers: h.observers,
 			config: live.ClientConfig{Client: h.timeouts.client("", rand.Text()), Invite: s.LocalInvite(), Clock: h.config.Clock, Faults: h.network.faults},

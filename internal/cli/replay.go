@@ -27,7 +27,7 @@ func (a *app) replayCommand() *cobra.Command {
 			if command.Flags().Changed("at") {
 				options.At = new(world.Tick(at))
 			} else if !options.Check {
-				a.logging.keepOffScreen()
+				a.log.KeepOffScreen()
 			}
 			if err := checkFPS(options.FPS); err != nil {
 				return err

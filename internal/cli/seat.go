@@ -58,7 +58,7 @@ func (a *app) checkSeat(s *seatFlags) error {
 		return err
 	case s.bot && s.watch:
 		return errors.New("--bot has no effect with --watch: a watcher has no ship")
-	case !s.headless && (!isTerminal(a.stdin) || !isTerminal(a.stdout)):
+	case !s.headless && (!isTerminal(a.stdin) || !a.stdout.terminal):
 		return errors.New("the game needs a terminal; without one, use smoke, sim, serve or join --headless")
 	}
 	return nil
@@ -86,7 +86,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	var session *play.Game
 	gauge := meter.Client(s.name, func() measure.Wire { return session.Client().Wire() }, s.config.Clock)
 	s.config.Headless = s.headless
-	s.config.Crashing = a.restoreTerminal
+	s.config.Crashing = a.beforeCrash
 	s.config.Client.Hello.Name = s.name
 	s.config.Client.Hello.Watch = s.watch
 	s.config.Client.Bot = s.bot
@@ -96,7 +96,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	}
 	session = play.New(s.config, s.inviteLines)
 	if !s.headless {
-		a.logging.keepOffScreen()
+		a.log.KeepOffScreen()
 	}
 	c := session.Client()
 	c.Start()
@@ -110,6 +110,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	case <-ctx.Done():
 		return nil, true, context.Cause(ctx)
 	}
+	s.observers.begin()
 	playing, cancel := within(ctx, s.duration)
 	defer cancel()
 	var gone error
@@ -159,7 +160,7 @@ func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.Sh
 				state = "reconnecting"
 			}
 		})
-		fmt.Fprintf(a.stdout, "%s  tick %d  wave %d  score %d  entities %d  bullets %d  %s\n",
+		fmt.Fprintf(a.stdout.queue, "%s  tick %d  wave %d  score %d  entities %d  bullets %d  %s\n",
 			state, int64(view.Moment), view.Round.Wave, view.Round.TeamScore(), len(view.Sprites), len(view.Bullets), meter.Metrics().Brief())
 	}
 }

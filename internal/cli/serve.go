@@ -12,6 +12,7 @@ import (
 	"ghostfire/internal/game"
 	"ghostfire/internal/game/check"
 	"ghostfire/internal/server"
+	"ghostfire/internal/server/statefile"
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/report"
 )
@@ -29,7 +30,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Long: "Run a dedicated host with many rooms and no screen. Its key, and so its invite,\nsurvives a restart. " +
 			"The first line of stdout is the invite on a terminal or with\n--print-invite, and otherwise the path of the file that holds it.",
 		Example: `  ghostfire serve
-  ghostfire serve --advertise game.example.org --metrics 127.0.0.1:9100
+  ghostfire serve --advertise game.example.org --metrics 127.0.0.1:7778
   ghostfire serve --rotate                   old invites stop working`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.serve(command.Context(), f) },
@@ -41,11 +42,12 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.BoolVar(&f.config.Rotate, "rotate", false, "replace the key, the invite and the SSH password")
 	flags.IntVar(&f.config.SSH.FPS, "fps", 30, "draw at most `N` frames a second for SSH guests")
 	f.register(flags, "write the invite to this `FILE` (default: ghostfire/invite under XDG_STATE_HOME)")
-	return reporting(command)
+	return reporting(command, daemon)
 }
 
 func (a *app) serve(ctx context.Context, f *serveFlags) error {
-	if err := cmp.Or(f.prepare(), checkFPS(f.config.SSH.FPS)); err != nil {
+	folder, folderErr := statefile.FolderForKeys()
+	if err := cmp.Or(f.prepare(), checkFPS(f.config.SSH.FPS), folderErr); err != nil {
 		return err
 	}
 	if f.network.faults.Count(fault.Outage) < len(f.network.faults) {
@@ -56,13 +58,13 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	}
 	f.config.Host.Schema = game.WithLobby
 	f.config.KeepKeys = true
-	f.config.InviteFile = cmp.Or(f.config.InviteFile, a.folder.Path("invite"))
-	return f.withServer(a, "serve", func(s *server.Server) error {
-		a.printAccess(s, f.config.InviteFile, f.printInvite || isTerminal(a.stdout))
+	f.config.Folder = folder
+	return f.withServer(ctx, a, "serve", func(ctx context.Context, s *server.Server) error {
+		a.printAccess(s, f.printInvite || a.stdout.terminal)
 		ctx, cancel := within(ctx, f.run.duration)
 		defer cancel()
 		<-ctx.Done()
-		a.logging.Info().Msg("stopping")
+		a.log.Info().Msg("stopping")
 		run := report.NewRun(report.Metrics{report.Desyncs: float64(s.Monitor.Desyncs.Load())}, game.Schema.TickRate, check.Extras)
 		s.Describe(run, f.network.name)
 		a.conclude(run, f.requirements, nil)
@@ -71,8 +73,8 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 }
 
 // printAccess says how to get in. Stdout may be a log, so unless secrets may be shown it names their files.
-func (a *app) printAccess(s *server.Server, inviteFile string, showSecrets bool) {
-	lines := []string{inviteFile}
+func (a *app) printAccess(s *server.Server, showSecrets bool) {
+	lines := []string{s.InviteFile}
 	if showSecrets {
 		lines[0] = s.Invite.Reveal()
 	}
@@ -85,10 +87,14 @@ func (a *app) printAccess(s *server.Server, inviteFile string, showSecrets bool)
 		}
 	}
 	if !a.json {
-		fmt.Fprintln(a.stdout, strings.Join(lines, "\n"))
+		fmt.Fprintln(a.stdout.queue, strings.Join(lines, "\n"))
+		a.stdout.queue.Flush()
 	}
-	a.logging.Info().Stringer("listen", s.Addr()).Str("advertised", s.Invite.Address).Str("invite_file", inviteFile).Msg("serving")
+	if err := a.stdout.queue.Err(); err != nil {
+		a.log.Error().Err(err).Msg("cannot print how to get in, and the host goes on")
+	}
+	a.log.Info().Stringer("listen", s.Addr()).Str("advertised", s.Invite.Address).Str("invite_file", s.InviteFile).Msg("serving")
 	if s.Private && !s.Addr().Addr().IsLoopback() {
-		a.logging.Warn().Msg("the invite's address is private: for guests on other networks, use --advertise, or have them use --address")
+		a.log.Warn().Msg("the invite's address is private: for guests on other networks, use --advertise, or have them use --address")
 	}
 }

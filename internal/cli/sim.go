@@ -17,6 +17,7 @@ import (
 	"ghostfire/internal/game"
 	"ghostfire/internal/game/check"
 	"ghostfire/internal/lab/chart"
+	"ghostfire/internal/lab/outlet"
 	"ghostfire/internal/lab/trace"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/client"
@@ -61,7 +62,7 @@ func (a *app) simCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error { return a.sim(command.Context(), f) },
 	}
 	f = newSimFlags(command.Flags())
-	return reporting(command)
+	return reporting(command, virtualTime)
 }
 
 func newSimFlags(flags *pflag.FlagSet) *simFlags {
@@ -74,6 +75,7 @@ func newSimFlags(flags *pflag.FlagSet) *simFlags {
 	flags.StringVar(&f.trace, "trace", "", "sync the motion in this CSV `FILE`, with the columns tick,id,x,y[,rotation]")
 	flags.Float64Var(&f.traceRate, "trace-rate", world.TickRate, "the trace's ticks a second, in `HZ`")
 	flags.StringVar(&f.plot, "plot", "", "draw error, bandwidth and state age to this SVG or PNG `FILE`; with --entity, its position")
+	refuseEmpty(flags, "trace")
 	f.register(flags, setup{scenario: world.Swarm, seed: 1, link: "4g", duration: time.Minute, connect: client.DefaultTimeout})
 	flags.Lookup("fault").Usage = "plant a `FAULT`, as in outage@10s+5s, stall:2@10s+3s, link@5s+10s=bad or corrupt@5s (repeatable)"
 	return f
@@ -116,7 +118,7 @@ func (a *app) sim(ctx context.Context, f *simFlags) error {
 	}
 	if f.plot != "" {
 		if err := s.plot(); err != nil {
-			return fmt.Errorf("--plot: %w", err)
+			a.unwritten = fmt.Errorf("--plot: %w", err)
 		}
 	}
 	switch {
@@ -159,7 +161,8 @@ func (s *study) plan() error {
 		return fmt.Errorf("--seeds is %d: it must be 1 or more, and make %d runs at most", f.seeds, maxRuns)
 	}
 	if f.plot != "" {
-		if s.format, err = chart.Format(f.plot); err != nil {
+		s.format, err = chart.Format(f.plot)
+		if err := cmp.Or(err, outlet.CheckFile(f.plot)); err != nil {
 			return fmt.Errorf("--plot: %w", err)
 		}
 	}

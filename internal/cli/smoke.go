@@ -47,6 +47,7 @@ func (a *app) smokeCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.IntVar(&f.clients, "clients", 2, "`N` bots, two to a room")
 	flags.BoolVar(&f.remote, "remote", false, "exit 2 if there is no invite, instead of testing a host of its own")
+	refuseEmpty(flags, "remote")
 	f.invite.register(flags)
 	f.register(flags, setup{scenario: world.Tour, seed: 1, duration: 6 * time.Second, connect: connectTimeout})
 	return reporting(command)
@@ -77,12 +78,14 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	if err := test.CheckFaults(); err != nil {
 		return err
 	}
-	observers, err := a.observe(&f.observe, observation{header: header("smoke", setup, settings[0], network.name), now: clock, routine: zerolog.DebugLevel})
+	observers, err := a.observe(ctx, &f.observe, observation{header: header("smoke", setup, settings[0], network.name), now: clock, routine: zerolog.DebugLevel})
 	if err != nil {
 		return err
 	}
 	defer observers.close()
-	test.Host, test.Client = observers.host, observers.client
+	a.log.Begin() // it tells why a bot does not get in
+	test.Host = observers.host
+	test.Client = observers.clientThatBegins
 	test.Found = observers.found
 	if f.sync.flags.Changed("sync") {
 		test.Trial.Profile = f.sync.profile
@@ -92,17 +95,18 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 		target = "Testing the host at " + invite.Address
 	}
 	if a.json {
-		a.logging.Info().Msg(target)
+		a.log.Info().Msg(target)
 	} else {
-		fmt.Fprintf(a.stdout, "%s: %d bots, %s, %v\n", target, f.clients, setup.Scenario, f.run.duration)
+		fmt.Fprintf(a.stdout.queue, "%s: %d bots, %s, %v\n", target, f.clients, setup.Scenario, f.run.duration)
 	}
-	if isTerminal(a.stderr) {
+	if a.stderr.terminal {
 		test.Progress = func(elapsed time.Duration, so report.Metrics) {
 			fmt.Fprintf(a.stderr, "%5v  %s\n", elapsed, so.Brief())
 		}
 	}
 
 	run, err := test.Run(ctx)
+	a.stderr.queue.Flush() // progress and logs come before the report
 	if run != nil {
 		run.Judge(requirements...)
 		a.runs = append(a.runs, run)

@@ -23,15 +23,17 @@ import (
 func (a *app) carryOut(ctx context.Context, s *study) ([]*report.Run, error) {
 	// The lines of several runs would be mixed up, so only a single run logs.
 	if len(s.runs) == 1 {
-		observers, err := a.observeSim(s, s.runs[0])
+		observers, err := a.observeSim(ctx, s, s.runs[0])
 		if err != nil {
 			return nil, err
 		}
 		defer observers.close()
+		a.log.Begin()
+		observers.begin()
 	}
 	results := make([]*report.Run, len(s.runs))
 	var done atomic.Int64
-	progress := len(s.runs) > 1 && isTerminal(a.stderr)
+	progress := len(s.runs) > 1 && a.stderr.terminal
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, planned := range s.runs {
@@ -49,6 +51,7 @@ func (a *app) carryOut(ctx context.Context, s *study) ([]*report.Run, error) {
 	err := group.Wait()
 	if progress {
 		fmt.Fprint(a.stderr, "\r\x1b[K")
+		a.stderr.queue.Flush()
 	}
 	if err != nil {
 		return nil, err
@@ -56,10 +59,10 @@ func (a *app) carryOut(ctx context.Context, s *study) ([]*report.Run, error) {
 	return results, nil
 }
 
-func (a *app) observeSim(s *study, run *plannedRun) (*observers, error) {
+func (a *app) observeSim(ctx context.Context, s *study, run *plannedRun) (*observers, error) {
 	how := observation{header: header("sim", run.Setup, run.Settings, run.Link), entity: s.entity, routine: zerolog.DebugLevel, virtual: true}
 	how.header.Scenario = run.scenario
-	observers, err := a.observe(&s.flags.observe, how)
+	observers, err := a.observe(ctx, &s.flags.observe, how)
 	if err != nil {
 		return nil, err
 	}

@@ -93,7 +93,7 @@ func (g stampedGame) Scene(scene *render.Scene) {
 func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) string {
 	invite := startHost(b, snapshot.Setup{Scenario: "swarm", Entities: 50, Seed: 1}, host.DefaultLimits())
 	gate, err := sshgate.Listen(sshgate.Config{
-		Address: "127.0.0.1:0", AuthorizedKeysFile: authorizedFile, HostKeyFile: filepath.Join(b.TempDir(), "key"),
+		Address: "127.0.0.1:0", AuthorizedKeysFile: authorizedFile, HostKeyFile: filepath.Join(b.TempDir(), "key"), MaxGuests: sshgate.DefaultMaxGuests,
 		Play: func(ctx context.Context, guest sshgate.Guest) error {
 			terminal, err := term.OpenRemote(guest.Terminal)
 			if err != nil {
@@ -111,7 +111,7 @@ func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) str
 	})
 	must(b, err)
 	var serving sync.WaitGroup
-	serving.Go(func() { gate.Serve(b.Context()) })
+	serving.Go(func() { _ = gate.Serve(b.Context()) })
 	b.Cleanup(serving.Wait)
 	return gate.Addr().String()
 }

@@ -1,9 +1,9 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/adrg/xdg"
+	"github.com/rs/zerolog"
 
 	"ghostfire/internal/cli"
 )
@@ -19,7 +20,7 @@ import (
 // patience bounds every wait. Only a failing test uses it up.
 const patience = 40 * time.Second
 
-// crashVariable makes the test binary the program, with a log that panics on a line that holds its value.
+// crashVariable makes the test binary the program, in which logging panics once the file that it names exists.
 const crashVariable = "E2E_CRASH_ON"
 
 // binary is the path of the real program.
@@ -27,7 +28,8 @@ var binary string
 
 func TestMain(m *testing.M) {
 	if trigger := os.Getenv(crashVariable); trigger != "" {
-		os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, crashingLog(trigger)))
+		crashOnLogging(trigger)
+		os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, io.Discard))
 	}
 	if err := buildAndRun(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -59,13 +61,14 @@ func buildAndRun(m *testing.M) error {
 	return nil
 }
 
-type crashingLog string
-
-func (trigger crashingLog) Write(line []byte) (int, error) {
-	if bytes.Contains(line, []byte(trigger)) {
-		panic("planted crash")
+// crashOnLogging plants the panic in the timestamp, which the goroutine that logs asks for.
+func crashOnLogging(trigger string) {
+	zerolog.TimestampFunc = func() time.Time {
+		if _, err := os.Stat(trigger); err == nil {
+			panic("planted crash")
+		}
+		return time.Now()
 	}
-	return len(line), nil
 }
 
 // user is someone with a home of their own.

@@ -80,6 +80,7 @@ func TestAPanicBehindTheGameLeavesTheShellUsable(t *testing.T) {
 	t.Parallel()
 	self, err := os.Executable()
 	must(t, err)
+	arm := func(u *user) { must(u.t, os.WriteFile(filepath.Join(u.home, "crash"), nil, 0o600)) }
 	wantCrash := func(s *shell) {
 		s.t.Helper()
 		s.await(`(?s)panic: planted crash.*status 2`)
@@ -87,15 +88,18 @@ func TestAPanicBehindTheGameLeavesTheShellUsable(t *testing.T) {
 	}
 	t.Run("on the host's goroutine", func(t *testing.T) {
 		t.Parallel()
-		ada := newUser(t, "ada", crashVariable+"=bob")
+		ada := newUser(t, "ada", crashVariable+"=crash")
 		s := ada.playFromShell(self, "play")
+		arm(ada)
 		ada.play("join", "--name", "bob")
 		wantCrash(s)
 	})
 	t.Run("on the client's", func(t *testing.T) {
 		t.Parallel()
 		ada, invite := newUser(t, "ada").host()
-		s := newUser(t, "bob", crashVariable+"=silent").playFromShell(self, "join "+invite)
+		bob := newUser(t, "bob", crashVariable+"=crash")
+		s := bob.playFromShell(self, "join "+invite)
+		arm(bob)
 		must(t, ada.process.Process.Kill())
 		wantCrash(s)
 	})

@@ -1,19 +1,18 @@
-// Package server is a running host: the QUIC port and its keys, the files
-// that lead guests to it, its metrics, and the sessions of SSH guests (ssh.go).
+// Package server is a running host: the QUIC port and its keys (keys.go), the files
+// that lead guests to it (invite.go), its metrics, and the sessions of SSH guests (ssh.go).
 package server
 
 import (
-	"errors"
+	"context"
 	"fmt"
-	"io/fs"
 	"net"
-	"os"
 	"slices"
 	"sync/atomic"
 
 	"github.com/rs/zerolog"
 
 	"ghostfire/internal/server/monitor"
+	"ghostfire/internal/server/sshgate"
 	"ghostfire/internal/server/statefile"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/host"
@@ -22,22 +21,26 @@ import (
 	"ghostfire/transport"
 )
 
-const (
-	identityFile = "identity" // in the state folder
-	stateHint    = "point XDG_STATE_HOME at a folder that can be written"
-)
-
-// Config describes a server. Without a metrics address, an SSH address or an invite file, that part is left out.
+// Config describes a server. Without a metrics address or an SSH address, that part is left out.
 type Config struct {
 	live.HostConfig        // but for the listener's Identity
 	Advertise       string // HOST[:PORT] for the invite, in place of this machine's own
-	InviteFile      string
+	InviteFile      string // if empty there is none, or with KeepKeys one in the Folder
 	Metrics         string // a TCP address, for /metrics and /healthz
 	SSH             SSHConfig
 	Folder          statefile.Folder
 	KeepKeys        bool // in the Folder; otherwise the invite and the SSH password die with the server
 	Rotate          bool // replace the kept ones
 	Log             zerolog.Logger
+	Losses          func() Losses // for the metrics; safe from any goroutine
+}
+
+// Losses counts what a host's outputs have lost so far.
+type Losses struct {
+	DroppedLogLines       int64 // the reader was too slow
+	FailedLogWrites       int64
+	DroppedRecordingLines int64 // the disk was too slow
+	RecordingFailed       bool  // an error has ended it
 }
 
 type (
@@ -54,54 +57,66 @@ type (
 // Server is a running host. Its fields do not change once Start has returned.
 type Server struct {
 	*live.Host
-	Monitor  *monitor.Monitor
-	Invite   transport.Invite
-	Private  bool      // the invite's address is out of reach from the internet
-	Findable bool      // the state folder leads a join with no invite here
-	SSH      SSHAccess // zero without an SSH port
+	Monitor    *monitor.Monitor
+	Invite     transport.Invite
+	InviteFile string    // "" if there is none
+	Private    bool      // the invite's address is out of reach from the internet
+	Findable   bool      // the state folder leads a join with no invite here
+	SSH        SSHAccess // zero without an SSH port
 
-	config           Config
-	mustSaveIdentity bool
-	mustSavePassword bool
-	guests           atomic.Int64 // ever
-	closers          []func()     // in the order of opening
+	config  Config
+	keys    keys
+	update  statefile.Update
+	gate    *sshgate.Gate // nil without an SSH port
+	guests  atomic.Int64  // ever
+	failure chan error
+	closers []func() // in the order of opening
 }
 
-// Start returns once every port is open and every file is written. After an error nothing is left open.
+// Start returns once every port is open and every file is written.
+// After an error nothing is left open, and no file has changed.
 func Start(config Config) (*Server, error) {
-	s := &Server{Monitor: monitor.New(config.Host.Program), config: config}
-	// The secrets are saved late, so that a start that fails leaves the old ones working.
-	steps := []func() error{s.loadIdentity, s.listen, s.announce, s.serveMetrics, s.loadPassword, s.serveSSH, s.savePassword, s.saveIdentity, s.writeInvite}
+	s := &Server{Monitor: monitor.New(config.Host.Program), config: config, failure: make(chan error, 1)}
+	steps := []func() error{
+		s.loadIdentity, s.loadPassword,
+		s.listen, s.makeInvite, s.listenSSH, s.serveMetrics,
+		s.draftKeys, s.draftInvite,
+		s.announce, s.update.Commit, s.shareKeys,
+	}
 	for _, step := range steps {
 		if err := step(); err != nil {
+			s.update.Discard()
 			s.Close()
 			return nil, err
 		}
 	}
+	s.watchSocket()
+	s.serveSSH()
 	return s, nil
 }
 
-// loadIdentity makes a new one unless there is a kept one to use.
-func (s *Server) loadIdentity() (err error) {
-	if s.config.KeepKeys && !s.config.Rotate {
-		s.config.Listen.Identity, err = transport.LoadIdentity(s.config.Folder.Path(identityFile))
-		if !errors.Is(err, fs.ErrNotExist) {
-			return err
+// Failed delivers the error of the first part that stops for good. The server should then be closed.
+func (s *Server) Failed() <-chan error { return s.failure }
+
+func (s *Server) watchSocket() {
+	ctx, cancel := context.WithCancel(context.Background())
+	s.closers = append(s.closers, cancel)
+	go func() {
+		select {
+		case err := <-s.Host.Failed():
+			s.fail(err)
+		case <-ctx.Done():
 		}
-	}
-	s.config.Listen.Identity = transport.NewIdentity()
-	s.mustSaveIdentity = s.config.KeepKeys
-	return nil
+	}()
 }
 
-func (s *Server) saveIdentity() error {
-	if !s.mustSaveIdentity {
-		return nil
+// fail logs the end of a part, and reports it.
+func (s *Server) fail(err error) {
+	s.config.Log.Error().Err(err).Msg("a part of the host has failed")
+	select {
+	case s.failure <- err:
+	default:
 	}
-	if err := s.config.Listen.Identity.Save(s.config.Folder.Path(identityFile)); err != nil {
-		return fmt.Errorf("cannot keep the host's key: %w; %s", err, stateHint)
-	}
-	return nil
 }
 
 func (s *Server) listen() (err error) {
@@ -118,44 +133,17 @@ func (s *Server) listen() (err error) {
 	return nil
 }
 
-// announce makes the invite, and leaves one in the state folder for this user's own joins.
-func (s *Server) announce() error {
-	address, private, err := transport.Advertise(s.config.Advertise, os.Getenv("SSH_CONNECTION"), s.Addr())
-	if err != nil {
-		return AdvertiseError{err}
-	}
-	s.Invite = s.config.Listen.Identity.Invite(address)
-	s.Private = private
-	claim, err := s.config.Folder.Announce(s.LocalInvite().Reveal())
-	s.closers = append(s.closers, claim.Release)
-	s.Findable = err == nil
-	if err != nil {
-		s.config.Log.Warn().Err(err).Msg("a plain `ghostfire join` will not find this host: give it the invite")
-	}
-	return nil
-}
-
 func (s *Server) serveMetrics() error {
 	if s.config.Metrics == "" {
 		return nil
 	}
-	listener, err := net.Listen("tcp", s.config.Metrics)
+	listener, err := net.Listen(transport.ListenNetwork("tcp", s.config.Metrics), s.config.Metrics)
 	if err != nil {
 		return MetricsError{err}
 	}
-	failed := func(err error) { s.config.Log.Error().Err(err).Msg("the metrics port has failed") }
+	failed := func(err error) { s.fail(fmt.Errorf("stopped serving metrics: %w", err)) }
 	s.closers = append(s.closers, monitor.Serve(listener, s.Monitor.Handler(s.Stats), failed))
 	s.config.Log.Info().Stringer("address", listener.Addr()).Msg("serving /metrics and /healthz")
-	return nil
-}
-
-func (s *Server) writeInvite() error {
-	if s.config.InviteFile == "" {
-		return nil
-	}
-	if err := statefile.WriteSecret(s.config.InviteFile, s.Invite.Reveal()); err != nil {
-		return InviteFileError{err}
-	}
 	return nil
 }
 

@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
-	"os"
 	"strings"
 	"sync"
 
 	"ghostfire/internal/game/play"
 	"ghostfire/internal/server/sshgate"
-	"ghostfire/internal/server/statefile"
 	"ghostfire/render/term"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
@@ -26,6 +24,7 @@ import (
 type SSHConfig struct {
 	Address        string
 	AuthorizedKeys string // a file, whose keys admit in place of the password
+	MaxGuests      int    // playing at one time; 0 admits none
 	FPS            int
 	Client         client.Config // for every guest, but for Hello and Observe
 	Observe        func(client.Who, snapshot.Event)
@@ -34,52 +33,14 @@ type SSHConfig struct {
 // SSHAccess is how a guest gets in. It has no password if only keys admit.
 type SSHAccess struct{ Command, Password, PasswordFile, Fingerprint string }
 
-const passwordFile = "ssh_password"
-
-// loadPassword makes one unless there is a kept one to use.
-func (s *Server) loadPassword() error {
-	if s.config.SSH.Address == "" || s.config.SSH.AuthorizedKeys != "" {
-		return nil
-	}
-	s.SSH.Password = sshgate.NewPassword()
-	if !s.config.KeepKeys {
-		return nil
-	}
-	s.SSH.PasswordFile = s.config.Folder.Path(passwordFile)
-	kept, err := os.ReadFile(s.SSH.PasswordFile)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("cannot read the SSH password: %w", err)
-	}
-	if password := strings.TrimSpace(string(kept)); password != "" && !s.config.Rotate {
-		s.SSH.Password = password
-	} else {
-		s.mustSavePassword = true
-	}
-	return nil
-}
-
-// savePassword keeps a new one. A rotation deletes the old one even if this run needs none.
-func (s *Server) savePassword() error {
-	path := s.config.Folder.Path(passwordFile)
-	if s.mustSavePassword {
-		return statefile.WriteSecret(path, s.SSH.Password)
-	}
-	if s.config.Rotate {
-		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Server) serveSSH() error {
+func (s *Server) listenSSH() error {
 	config := s.config.SSH
 	if config.Address == "" {
 		return nil
 	}
 	gate, err := sshgate.Listen(sshgate.Config{
-		Address: config.Address, HostKeyFile: s.config.Folder.Path("ssh_host_key"), AuthorizedKeysFile: config.AuthorizedKeys,
-		Password: s.SSH.Password, Log: s.config.Log, Play: s.playAsGuest,
+		Address: config.Address, HostKeyFile: s.config.Folder.Path(hostKeyFile), AuthorizedKeysFile: config.AuthorizedKeys,
+		Password: s.SSH.Password, MaxGuests: config.MaxGuests, Log: s.config.Log, Play: s.playAsGuest,
 	})
 	if _, ok := errors.AsType[*net.OpError](err); ok {
 		return PortError{err}
@@ -88,6 +49,9 @@ func (s *Server) serveSSH() error {
 	} else if err != nil {
 		return err
 	}
+	s.gate = gate
+	s.closers = append(s.closers, gate.Close)
+	s.keys.newHostKey = gate.NewHostKey()
 	bound := gate.Addr().(*net.TCPAddr)
 	machine, _, _ := net.SplitHostPort(s.Invite.Address)
 	if !bound.IP.IsUnspecified() && s.config.Advertise == "" {
@@ -95,12 +59,29 @@ func (s *Server) serveSSH() error {
 	}
 	s.SSH.Command = fmt.Sprintf("ssh -p %d NAME@%s", bound.Port, machine)
 	s.SSH.Fingerprint = gate.Fingerprint()
+	return nil
+}
 
+func (s *Server) serveSSH() {
+	if s.gate == nil {
+		return
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
-	serving.Go(func() { gate.Serve(ctx) })
+	serving.Go(func() {
+		if err := s.gate.Serve(ctx); err != nil {
+			s.fail(err)
+		}
+	})
 	s.closers = append(s.closers, serving.Wait, cancel) // Close runs them from the last
-	return nil
+}
+
+// SSHStats returns the figures of SSH guests, which are zero without an SSH port.
+func (s *Server) SSHStats() sshgate.Stats {
+	if s.gate == nil {
+		return sshgate.Stats{}
+	}
+	return s.gate.Stats()
 }
 
 // firstGuest is the number of the first SSH guest. The one before is the hosting player's.
@@ -108,7 +89,10 @@ const firstGuest = 2
 
 // playAsGuest makes an SSH guest an ordinary client of the host. NAME+ROOM names a room, and the name watch takes no seat.
 func (s *Server) playAsGuest(ctx context.Context, guest sshgate.Guest) error {
-	name, room, _ := strings.Cut(guest.Name, "+")
+	name, room, namesRoom := strings.Cut(guest.Name, "+")
+	if namesRoom && room == "" {
+		return errors.New("the room after the + is empty: name one, or leave out the + to be paired with anyone")
+	}
 	if err := errors.Join(admission.CheckName("name", name), admission.CheckName("room", room)); err != nil {
 		return err
 	}

@@ -1,4 +1,5 @@
-// Package logs writes the events of hosts and clients to zerolog, so that a log diagnoses a game.
+// Package logs writes the events of hosts and clients to zerolog, so that a log diagnoses a game,
+// and takes the lines to a file or to stderr without holding the game up (log.go).
 package logs
 
 import (

@@ -2,7 +2,6 @@ package record
 
 import (
 	"bufio"
-	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"errors"
@@ -65,11 +64,16 @@ func (in *input) seek(to place) error {
 	return nil
 }
 
+// offset returns how much of a gzipped file has been inflated.
+func (in *input) offset() int64 {
+	read, _ := in.file.Seek(0, io.SeekCurrent) // it cannot fail to stay where it is
+	return read - int64(in.compressed.Buffered())
+}
+
 // openMember returns io.EOF after the last one.
 func (in *input) openMember() error {
-	read, seekErr := in.file.Seek(0, io.SeekCurrent)
-	offset := read - int64(in.compressed.Buffered())
-	if err := cmp.Or(seekErr, in.gzip.Reset(in.compressed)); err != nil {
+	offset := in.offset()
+	if err := in.gzip.Reset(in.compressed); err != nil {
 		return err
 	}
 	in.gzip.Multistream(false)

@@ -14,6 +14,13 @@ const (
 	maxEntities   = 3 * snapshot.MaxEntities
 	maxVolleys    = 5 * snapshot.MaxEntities
 
+	// In a gzipped file each stretch of text must take its share of bytes, or a small file could keep a reader busy for minutes.
+	stretchBytes = 16 << 20
+	// maxShrinkage is twice that of the dullest recording, a trace in which nothing moves.
+	maxShrinkage = 200
+	// maxIdleShrinkage is for the lines that a reader passes over, which are a small part of a real recording.
+	maxIdleShrinkage = 30
+
 	maxChapterFrames = 128
 	maxChapterBytes  = 16 << 20
 	maxChapterValues = 2_000_000 // a byte of JSON can stand for many in memory, so bytes alone bound too little

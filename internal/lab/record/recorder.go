@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
-	"os"
-	"strings"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,14 +35,20 @@ const (
 
 	// flushGap leaves most of the second that a killed process may lose to the queue.
 	flushGap = 250 * time.Millisecond
+	// stallLimit is how long Close waits for a disk that takes nothing at all.
+	stallLimit = 2 * time.Second
 )
 
-// Options says how to record.
+var errStalled = errors.New("the disk, or the pipe's reader, has stalled")
+
+// Options says how to record. Its functions are called on another goroutine, and must not call Close.
 type Options struct {
-	Overwrite bool
+	Existing Existing
 	// Wait makes the game wait for a slow disk, where otherwise frames are dropped. It is for virtual time.
 	Wait bool
-	// Failed is called once, on another goroutine, if the recording stops by itself. It must not call Close.
+	// Began is called once the file has its header, with the new name of a file that was set aside, or "".
+	Began func(earlier string)
+	// Failed is called once if the recording stops by itself.
 	Failed func(error)
 }
 
@@ -55,16 +59,22 @@ type Recorder struct {
 	queue   chan entry
 	room    *semaphore.Weighted // bytes left in the queue
 	spare   sync.Pool           // of *capture
-	dropped atomic.Int64
+
+	dropped, written atomic.Int64 // lines
+	inGaps           int64        // the dropped lines that the file tells of
+	failed           atomic.Bool
 
 	mu        sync.Mutex
 	timely    map[int][world.Seats]bool // by room, for its next frame
 	followers map[client.Who]*follower
 
-	running context.Context
-	stop    context.CancelFunc
-	done    chan struct{}
-	err     error // set before done is closed
+	begun    chan struct{}
+	begin    func()
+	patience context.Context // while it lasts, Close outwaits a stall
+	running  context.Context
+	stop     context.CancelFunc
+	done     chan struct{}
+	err      error // set before done is closed
 }
 
 // follower keeps what a client's next frame needs from its events.
@@ -93,48 +103,97 @@ func (c *capture) bytes() int64 {
 	return int64(min(queueBytes, max(minFrameBytes, bytesPerObject*(len(c.view.Sprites)+len(c.view.Bullets)))))
 }
 
-// Create starts a recording, which is gzipped if the path ends in .gz.
-func Create(path string, header Header, options Options) (*Recorder, error) {
+// Create checks that a recording can be made, which is gzipped if the path ends in .gz. It queues what
+// it is given, and leaves the disk alone until Begin. The end of ctx ends a recording with Options.Wait.
+func Create(ctx context.Context, path string, header Header, options Options) (*Recorder, error) {
 	first, err := json.Marshal(headerLine{versionLine{typeHeader, formatName, Version}, header, world.TickRate})
 	if err != nil {
 		return nil, fmt.Errorf("cannot record these settings: %w", err)
 	}
-	existing := os.O_EXCL
-	if options.Overwrite {
-		existing = os.O_TRUNC
+	to := target{path, options.Existing}
+	if err := to.check(); err != nil {
+		return nil, err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|existing, 0o666)
-	switch {
-	case errors.Is(err, fs.ErrExist):
-		return nil, fmt.Errorf("%s exists: choose another name, or give --overwrite to replace it", path)
-	case err != nil:
-		return nil, fmt.Errorf("cannot record: %w", err)
-	}
-	return start(file, strings.HasSuffix(strings.ToLower(path), ".gz"), first, options), nil
+	return start(ctx, to, first, options), nil
 }
 
-func start(file io.WriteCloser, compress bool, header []byte, options Options) *Recorder {
+// destination is a target, or a test's disk.
+type destination interface {
+	open() (file io.WriteCloser, earlier string, err error)
+	compressed() bool
+}
+
+func start(ctx context.Context, to destination, header []byte, options Options) *Recorder {
 	r := &Recorder{
 		options: options, queue: make(chan entry, queueLength), room: semaphore.NewWeighted(queueBytes),
-		spare: sync.Pool{New: func() any { return new(capture) }}, done: make(chan struct{}),
-		timely: map[int][world.Seats]bool{}, followers: map[client.Who]*follower{},
+		spare: sync.Pool{New: func() any { return new(capture) }}, begun: make(chan struct{}), done: make(chan struct{}),
+		timely: map[int][world.Seats]bool{}, followers: map[client.Who]*follower{}, patience: ctx,
 	}
-	r.running, r.stop = context.WithCancel(context.Background())
+	r.begin = sync.OnceFunc(func() { close(r.begun) })
+	if !options.Wait {
+		ctx = context.WithoutCancel(ctx) // a host that is stopping still has events to record
+	}
+	r.running, r.stop = context.WithCancel(ctx)
 	go func() {
 		defer close(r.done)
-		out := newOutput(file, compress)
-		out.writeLine(header)
-		r.drain(newWriter(out))
+		if !r.awaitBegin() {
+			return
+		}
+		r.err = r.record(to, header)
+		r.failed.Store(r.err != nil)
 		byItself := r.running.Err() == nil
 		r.stop()
-		if err := cmp.Or(out.close(), file.Close()); byItself && options.Failed != nil {
-			options.Failed(err)
-		} else {
-			r.err = err
+		if byItself && options.Failed != nil {
+			options.Failed(r.err)
 		}
 	}()
 	return r
 }
+
+// Begin has the file made, now that the run has started. It does not wait, and may be called again.
+func (r *Recorder) Begin() { r.begin() }
+
+// awaitBegin returns false if the recorder is closed without having begun.
+func (r *Recorder) awaitBegin() bool {
+	select {
+	case <-r.begun:
+	case <-r.running.Done():
+	}
+	select {
+	case <-r.begun:
+		return true
+	default:
+		return false
+	}
+}
+
+// record turns a panic into an error, so that it costs the recording and not the game.
+func (r *Recorder) record(to destination, header []byte) (err error) {
+	file, earlier, err := to.open()
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+		err = cmp.Or(err, file.Close())
+	}()
+	out := newOutput(file, to.compressed())
+	out.writeLine(header)
+	out.flush()
+	if out.err == nil && r.options.Began != nil {
+		r.options.Began(earlier)
+	}
+	r.drain(newWriter(out))
+	return out.close()
+}
+
+// Dropped returns how many frames and events were left out because the disk was too slow.
+func (r *Recorder) Dropped() int64 { return r.dropped.Load() }
+
+// Failed reports whether an error has ended the recording.
+func (r *Recorder) Failed() bool { return r.failed.Load() }
 
 // Host takes one of the host's events.
 func (r *Recorder) Host(who *host.Who, event snapshot.Event) {
@@ -226,12 +285,22 @@ func (c *capture) takePicture(e *snapshot.Ticked, signed *audit.Picture, drawnAt
 	}
 }
 
-// Close writes what is queued, and closes the file. It returns an error that
-// Options.Failed has not been told of, and may be called again.
+// Close writes what is queued, closes the file, and returns what kept it from being complete.
+// It gives up on a stalled disk, unless Options.Wait holds. It may be called again.
 func (r *Recorder) Close() error {
 	r.stop()
-	<-r.done
-	return r.err
+	for {
+		written := r.written.Load()
+		select {
+		case <-r.done:
+			return r.err
+		case <-time.After(stallLimit):
+		}
+		waits := r.options.Wait && r.patience.Err() == nil
+		if !waits && r.written.Load() == written {
+			return errStalled
+		}
+	}
 }
 
 func (r *Recorder) newCapture(head lineHead, tick world.Tick) *capture {
@@ -295,24 +364,31 @@ func (r *Recorder) enqueue(e entry) bool {
 func (r *Recorder) drain(w *writer) {
 	flushes := time.NewTicker(flushGap)
 	defer flushes.Stop()
-	for w.out.flush(); w.out.err == nil; {
+	for w.out.err == nil {
 		select {
 		case e := <-r.queue:
 			r.write(w, e)
 		case <-flushes.C:
-			w.gap(r.dropped.Swap(0))
+			r.markGap(w)
 			w.out.flush()
 		case <-r.running.Done():
 			for range len(r.queue) {
 				r.write(w, <-r.queue)
 			}
-			w.gap(r.dropped.Swap(0))
+			r.markGap(w)
 			return
 		}
 	}
 }
 
+func (r *Recorder) markGap(w *writer) {
+	dropped := r.dropped.Load()
+	w.gap(dropped - r.inGaps)
+	r.inGaps = dropped
+}
+
 func (r *Recorder) write(w *writer, e entry) {
+	defer r.written.Add(1)
 	if e.event != nil {
 		w.event(e.event)
 		return

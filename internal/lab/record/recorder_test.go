@@ -2,9 +2,11 @@ package record
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -127,13 +129,13 @@ func TestAFileIsNotOverwrittenUnasked(t *testing.T) {
 	step(r, 1, 1, 0)
 	finish(t, r, path)
 	before := must(os.ReadFile(path))
-	if _, err := Create(path, Header{}, Options{}); err == nil || !strings.Contains(err.Error(), "--overwrite") {
+	if _, err := Create(t.Context(), path, Header{}, Options{}); err == nil || !strings.Contains(err.Error(), "--overwrite") {
 		t.Errorf("got %v", err)
 	}
 	if !bytes.Equal(before, must(os.ReadFile(path))) {
 		t.Error("the file has changed")
 	}
-	if tracks := finish(t, must(Create(path, Header{}, Options{Overwrite: true})), path).Tracks; len(tracks) != 0 {
+	if tracks := finish(t, begun(must(Create(t.Context(), path, Header{}, Options{Existing: Replace}))), path).Tracks; len(tracks) != 0 {
 		t.Errorf("%d old tracks are left", len(tracks))
 	}
 }
@@ -141,8 +143,8 @@ func TestAFileIsNotOverwrittenUnasked(t *testing.T) {
 func TestAKilledWriterLosesUnderASecond(t *testing.T) {
 	for _, compress := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
-			d := &disk{}
-			r := start(d, compress, []byte(testHeader), Options{})
+			d := &disk{gzip: compress}
+			r := d.record(t.Context(), Options{})
 			for tick := range world.Tick(100) {
 				time.Sleep(world.Clock.Time(1))
 				step(r, 1, tick, 0)
@@ -163,11 +165,11 @@ func TestAFullDiskStopsOnlyTheRecording(t *testing.T) {
 	for _, wait := range []bool{false, true} {
 		failures := make(chan error, 2)
 		d := &disk{room: 100_000}
-		r := start(d, false, []byte(testHeader), Options{Wait: wait, Failed: func(err error) { failures <- err }})
+		r := d.record(t.Context(), Options{Wait: wait, Failed: func(err error) { failures <- err }})
 		for tick := range world.Tick(2 * queueLength) {
 			step(r, 1, tick, 0)
 		}
-		if err := <-failures; !errors.Is(err, io.ErrShortWrite) || r.Close() != nil || len(failures) != 0 {
+		if err := <-failures; !errors.Is(err, io.ErrShortWrite) || !errors.Is(r.Close(), err) || !r.Failed() || len(failures) != 0 {
 			t.Errorf("got %v, and %d more", err, len(failures))
 		}
 		if tracks := must(openBytes(d.Bytes())).Tracks; len(tracks) != 1 {
@@ -178,7 +180,7 @@ func TestAFullDiskStopsOnlyTheRecording(t *testing.T) {
 
 func TestAStalledDiskCostsFramesAndNotTheGame(t *testing.T) {
 	d := &disk{stall: make(chan struct{})}
-	r := start(d, false, []byte(testHeader), Options{})
+	r := d.record(t.Context(), Options{})
 	for tick := range world.Tick(queueLength) {
 		step(r, 1, tick, 0)
 	}
@@ -187,11 +189,58 @@ func TestAStalledDiskCostsFramesAndNotTheGame(t *testing.T) {
 	if err := r.Close(); err != nil {
 		t.Fatal(err)
 	}
+	if r.Dropped() != queueLength/2 {
+		t.Errorf("%d lines are counted as dropped", r.Dropped())
+	}
 	recording := must(openBytes(d.Bytes()))
 	if n := recording.Notices; len(n) != 1 || n[0].Type != TypeGap || !strings.Contains(n[0].Text, "8192 lines") {
 		t.Errorf("the notices are %+v", n)
 	}
 	if events := recording.Tracks[0].Events; len(events) != 1 || events[0].Text != "ann left: quit" {
 		t.Errorf("the events are %+v", events)
+	}
+}
+
+func TestAStalledDiskDoesNotKeepAProgramFromEnding(t *testing.T) {
+	for _, wait := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			const signalAt = time.Hour
+			ctx, cancel := context.WithTimeout(t.Context(), signalAt)
+			defer cancel()
+			d := &disk{stall: make(chan struct{})}
+			defer close(d.stall)
+			started := time.Now()
+			r := d.record(ctx, Options{Wait: wait})
+			for tick := range world.Tick(queueLength) {
+				step(r, 1, tick, 0)
+			}
+			if err := r.Close(); !errors.Is(err, errStalled) || (time.Since(started) > signalAt) != wait {
+				t.Errorf("wait %v: got %v after %v", wait, err, time.Since(started))
+			}
+		})
+	}
+}
+
+func TestAPanicStopsOnlyTheRecording(t *testing.T) {
+	failures := make(chan error, 1)
+	r := new(disk).record(t.Context(), Options{Began: func(string) { panic("planted") }, Failed: func(err error) { failures <- err }})
+	if err := <-failures; !strings.Contains(err.Error(), "planted") || r.Close() == nil {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyARecordingIsSetAside(t *testing.T) {
+	r, path := create(t, "game.jsonl.gz")
+	finish(t, r, path)
+	for _, name := range []string{"game.1.jsonl.gz", "game.2.jsonl.gz"} {
+		before := must(os.ReadFile(path))
+		finish(t, begun(must(Create(t.Context(), path, Header{Command: name}, Options{Existing: SetAside}))), path)
+		if !bytes.Equal(must(os.ReadFile(filepath.Join(filepath.Dir(path), name))), before) {
+			t.Errorf("%s is not the earlier recording", name)
+		}
+	}
+	must(0, os.WriteFile(path, []byte("notes"), 0o600))
+	if _, err := Create(t.Context(), path, Header{}, Options{Existing: SetAside}); err == nil {
+		t.Error("another kind of file would be renamed")
 	}
 }

@@ -96,6 +96,7 @@ type indexer struct {
 	*Recording
 	tracks map[trackID]*Track
 	bytes  int
+	read   stretch
 }
 
 func (r *Recording) index(ctx context.Context) error {
@@ -112,7 +113,7 @@ func (r *Recording) index(ctx context.Context) error {
 			return nil
 		}
 		if err == nil {
-			err = x.add(line, at)
+			err = cmp.Or(x.add(line, at), x.read.add(in, line))
 		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", at.line, err)
@@ -184,9 +185,10 @@ func (x *indexer) add(line []byte, at place) error {
 	case len(head.Client) > maxText:
 		return fmt.Errorf("its client's name is longer than %d bytes", maxText)
 	case head.Type == narrate.Lost || head.Type == narrate.Dropped: // a bad link makes too many to index
+		x.read.passOver(line)
 		return nil
 	case head.Type == typeFrame:
-		err = x.addFrame(&head, at)
+		err = x.addFrame(&head, line, at)
 	default:
 		err = x.addEvent(&head, line)
 	}
@@ -208,11 +210,15 @@ func (x *indexer) track(head *lineHead) *Track {
 	return x.tracks[id]
 }
 
-func (x *indexer) addFrame(head *lineHead, at place) error {
+func (x *indexer) addFrame(head *lineHead, line []byte, at place) error {
+	t := x.track(head)
 	if head.Key {
 		x.bytes += indexEntryBytes
+	} else if len(t.chapters) == 0 {
+		x.read.passOver(line) // a filter has cut off the key frame that it builds on
+		return nil
 	}
-	return x.track(head).addFrame(head, at)
+	return t.addFrame(head, at)
 }
 
 func (x *indexer) addEvent(head *lineHead, line []byte) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -69,6 +70,31 @@ func TestAFileGzippedInOnePieceIsUnpackedUnlessItIsABomb(t *testing.T) {
 		got := must(io.ReadAll(io.NewSectionReader(r.file, 0, r.size)))
 		if r.Close(); bytes.Equal(got, data) != unpacked {
 			t.Errorf("level %d: %d bytes became %d", level, packed.Len(), len(got))
+		}
+	}
+}
+
+func packed(text string) []byte {
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	must(io.WriteString(w, text))
+	must(0, w.Close())
+	return out.Bytes()
+}
+
+func TestGzippedFillerIsRefusedEarly(t *testing.T) {
+	for line, padding := range map[string]int{
+		`{"type":"lost"}`: 200, `{"type":"frame","side":"host","room":9,"tick":1,"motion":[]}`: 200, `{"type":"eclipse"}`: 100_000,
+	} {
+		line += strings.Repeat(" ", padding) + "\n"
+		perMember := memberBytes / len(line)
+		member := packed(strings.Repeat(line, perMember))
+		const members = 10_000 // 10 GB of text
+		_, err := openBytes(append(zipped(golden(), memberBytes), bytes.Repeat(member, members)...))
+		var at int
+		_, _ = fmt.Sscanf(fmt.Sprint(err), "line %d", &at)
+		if !errors.Is(err, errFiller) || at > 3*stretchBytes/len(line) {
+			t.Errorf("got %v", err)
 		}
 	}
 }

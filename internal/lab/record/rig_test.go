@@ -39,7 +39,12 @@ func experiment(r *Recorder, length time.Duration) sim.Experiment {
 func create(t *testing.T, name string) (*Recorder, string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	return must(Create(path, Header{Command: "test"}, Options{Wait: true})), path
+	return begun(must(Create(t.Context(), path, Header{Command: "test"}, Options{Wait: true}))), path
+}
+
+func begun(r *Recorder) *Recorder {
+	r.Begin()
+	return r
 }
 
 func finish(t *testing.T, r *Recorder, path string) *Recording {
@@ -73,7 +78,8 @@ func golden() []byte { return must(os.ReadFile("testdata/v1.jsonl")) }
 type disk struct {
 	bytes.Buffer
 	stall chan struct{} // writes block until it is closed; may be nil
-	room  int           // in bytes; 0 for no limit
+	gzip  bool
+	room  int // in bytes; 0 for no limit
 }
 
 func (d *disk) Write(p []byte) (int, error) {
@@ -87,3 +93,11 @@ func (d *disk) Write(p []byte) (int, error) {
 }
 
 func (*disk) Close() error { return nil }
+
+func (d *disk) open() (io.WriteCloser, string, error) { return d, "", nil }
+
+func (d *disk) compressed() bool { return d.gzip }
+
+func (d *disk) record(ctx context.Context, options Options) *Recorder {
+	return begun(start(ctx, d, []byte(testHeader), options))
+}

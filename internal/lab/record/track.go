@@ -69,9 +69,6 @@ func (t *Track) addFrame(head *lineHead, at place) error {
 		t.chapters = append(t.chapters, chapter{at, head.Tick, head.Tick, 1, stepsBack})
 		return nil
 	}
-	if len(t.chapters) == 0 {
-		return nil // a filter has cut off the key frame that it builds on
-	}
 	c := &t.chapters[len(t.chapters)-1]
 	switch {
 	case head.Tick <= c.last:

@@ -48,7 +48,9 @@ func (g staging) record(t *testing.T) (files []string) {
 		if g.apart || len(files) == 0 {
 			files = append(files, filepath.Join(t.TempDir(), name))
 			header := record.Header{Command: "sim", Host: g.start.String()}
-			recorders = append(recorders, must(record.Create(files[len(files)-1], header, record.Options{Wait: true})))
+			recorder := must(record.Create(t.Context(), files[len(files)-1], header, record.Options{Wait: true}))
+			recorder.Begin()
+			recorders = append(recorders, recorder)
 		}
 	}
 	spec := must(link.Parse(g.link))

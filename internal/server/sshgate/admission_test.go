@@ -3,6 +3,7 @@ package sshgate
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"errors"
 	"net/netip"
 	"os"
@@ -15,6 +16,8 @@ import (
 
 	"github.com/rs/zerolog"
 	gossh "golang.org/x/crypto/ssh"
+
+	"ghostfire/transport/secretfile"
 )
 
 func TestWhoGetsIn(t *testing.T) {
@@ -45,6 +48,62 @@ func TestWhoGetsIn(t *testing.T) {
 				t.Errorf("got %v", err)
 			}
 		})
+	}
+}
+
+func TestAuthorizedKeysAreReadAsOpenSSHReadsThem(t *testing.T) {
+	const kind = "ssh-xmss@openssh.com"
+	file := "no-user-rc " + kind + " " + base64.StdEncoding.EncodeToString(gossh.Marshal(struct{ Type, Key string }{kind, "key"})) + " ada\n"
+	plays := map[string]bool{"restrict,pty,port-forwarding": true, "no-pty,pty": true, "pty,restrict": false, "no-pty": false}
+	keys := map[string]gossh.Signer{}
+	for options := range plays {
+		key, line := newKey()
+		keys[options] = key
+		file += options + " " + line
+	}
+	var log bytes.Buffer
+	r := start(t, Config{AuthorizedKeysFile: writeFile(t, file), Log: zerolog.New(zerolog.SyncWriter(&log))})
+	for options, key := range keys {
+		client := must(r.dial(r.clientConfig(gossh.PublicKeys(key))))
+		guest := openTerminal(client)
+		if err := guest.RequestPty("xterm", 24, 80, nil); (err == nil) != plays[options] {
+			t.Errorf("%s: the request for a terminal got %v", options, err)
+		}
+		must(0, guest.Shell())
+		if plays[options] {
+			<-r.games
+		} else {
+			guest.wantFailure(t, errKeyForbidsTerminal.Error())
+		}
+		_ = client.Close()
+	}
+	r.stop()
+	if !strings.Contains(log.String(), kind) || r.Stats().Refusals[RefusedTerminal] != 2 {
+		t.Errorf("got %+v, and the log %s", r.Stats(), &log)
+	}
+}
+
+func TestARefusalIsCountedAndLoggedWithItsAddress(t *testing.T) {
+	stranger, _ := newKey()
+	guesses := gossh.RetryableAuthMethod(gossh.Password("wrong"), maxWrongPasswords)
+	for reason, try := range map[Refusal]func(*rig){
+		RefusedHandshake:   func(r *rig) { _, _ = r.dial(r.clientConfig()) },
+		RefusedCredentials: func(r *rig) { _, _ = r.dial(r.clientConfig(gossh.PublicKeys(stranger))) },
+		RefusedGuessing:    func(r *rig) { _, _ = r.dial(r.clientConfig(guesses)) },
+		RefusedCommand: func(r *rig) {
+			client := r.client()
+			_ = openTerminal(client).Run("ls")
+			_ = client.Close()
+		},
+	} {
+		var log bytes.Buffer
+		r := start(t, Config{Password: password, Log: zerolog.New(zerolog.SyncWriter(&log))})
+		try(r)
+		r.stop()
+		logged := regexp.MustCompile(`"peer":"127\.0\.0\.1:\d+","refusal":"` + string(reason))
+		if r.Stats().Refusals[reason] != 1 || len(logged.FindAll(log.Bytes(), -1)) != 1 {
+			t.Errorf("%s: got %+v, and the log %s", reason, r.Stats(), &log)
+		}
 	}
 }
 
@@ -112,15 +171,16 @@ func TestNewPassword(t *testing.T) {
 
 func TestTheHostKeyIsKeptForItsOwner(t *testing.T) {
 	config := Config{Password: password, HostKeyFile: filepath.Join(t.TempDir(), "new", "key")}
-	first := start(t, config).Fingerprint()
+	gate := start(t, config)
+	if err := secretfile.Write(config.HostKeyFile, gate.NewHostKey()); err != nil {
+		t.Fatal(err)
+	}
+	first := gate.Fingerprint()
 	if start(t, config).Fingerprint() != first || start(t, Config{Password: password}).Fingerprint() == first {
 		t.Error("the file does not decide the key")
 	}
 	if runtime.GOOS == "windows" {
 		return
-	}
-	if mode := must(os.Stat(config.HostKeyFile)).Mode(); mode != 0o600 {
-		t.Errorf("the mode is %v", mode)
 	}
 	if err := os.Chmod(config.HostKeyFile, 0o644); err != nil {
 		t.Fatal(err)

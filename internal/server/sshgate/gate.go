@@ -11,20 +11,24 @@ import (
 	"fmt"
 	"net"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/rs/zerolog"
 	gossh "golang.org/x/crypto/ssh"
 
 	"ghostfire/render/term"
+	"ghostfire/transport"
 )
 
 // Config says where a gate listens, whom it admits and what they play.
 type Config struct {
 	Address            string
-	HostKeyFile        string // made on first use
+	HostKeyFile        string // only read; see Gate.NewHostKey
 	AuthorizedKeysFile string // optional, in OpenSSH's format; read once
 	Password           string // "" admits keys only
+	MaxGuests          int    // playing at one time; 0 admits none
 
 	// Play runs one guest's game. It must return soon after ctx ends, which it does when the guest
 	// is gone or the gate stops. The guest sees an error's text, and gets exit status 1.
@@ -41,7 +45,7 @@ type Guest struct {
 // Gate is an SSH server.
 type Gate struct {
 	listener  net.Listener
-	hostKey   gossh.Signer
+	hostKey   *hostKey
 	keys      keyring
 	password  *passwordCheck // nil if only keys admit
 	play      func(context.Context, Guest) error
@@ -50,9 +54,12 @@ type Gate struct {
 	lobby     lobby
 	seats     chan struct{} // holds a token for each guest
 	deadlines deadlines
+
+	guestsEver atomic.Int64
+	refusals   map[Refusal]*atomic.Int64
 }
 
-// Listen reads the keys and opens the port, which Serve closes. A failure to open it is a *net.OpError.
+// Listen reads the keys and opens the port, which Serve or Close closes. A failure to open it is a *net.OpError.
 func Listen(config Config) (*Gate, error) {
 	if config.Password == "" && config.AuthorizedKeysFile == "" {
 		return nil, errors.New("SSH needs a password or a file of authorized keys")
@@ -60,12 +67,19 @@ func Listen(config Config) (*Gate, error) {
 	if config.Play == nil {
 		return nil, errors.New("SSH needs a game to play")
 	}
+	if config.MaxGuests < 0 {
+		return nil, errors.New("the limit of SSH guests is below 0")
+	}
 	g := &Gate{
 		play:      config.Play,
 		log:       config.Log,
 		strayLog:  config.Log.Sample(&zerolog.BurstSampler{Burst: strayLogsPerMinute, Period: time.Minute}),
-		seats:     make(chan struct{}, maxGuests),
+		seats:     make(chan struct{}, config.MaxGuests),
+		refusals:  map[Refusal]*atomic.Int64{},
 		deadlines: deadlines{entryTimeout, keepAliveInterval, keepAliveTimeout, farewellTimeout},
+	}
+	for _, reason := range Refusals() {
+		g.refusals[reason] = new(atomic.Int64)
 	}
 	if config.Password != "" {
 		g.password = newPasswordCheck(config.Password)
@@ -81,7 +95,7 @@ func Listen(config Config) (*Gate, error) {
 	if err != nil {
 		return nil, fmt.Errorf("SSH host key: %w", err)
 	}
-	g.listener, err = net.Listen("tcp", config.Address)
+	g.listener, err = net.Listen(transport.ListenNetwork("tcp", config.Address), config.Address)
 	if err != nil {
 		return nil, fmt.Errorf("SSH: %w", err)
 	}
@@ -94,24 +108,35 @@ func (g *Gate) Addr() net.Addr { return g.listener.Addr() }
 // Fingerprint returns the host key's fingerprint as ssh shows it to a new guest.
 func (g *Gate) Fingerprint() string { return gossh.FingerprintSHA256(g.hostKey.PublicKey()) }
 
-// Serve admits guests until ctx ends. Their games then have farewellTimeout to restore the
-// terminals before the connections are cut. It returns once every game has.
-func (g *Gate) Serve(ctx context.Context) {
+// NewHostKey returns what the caller should save as Config.HostKeyFile, or nil if that has the key already.
+func (g *Gate) NewHostKey() []byte { return g.hostKey.unsaved }
+
+// Close closes the port of a gate that is not being served. It may be called again.
+func (g *Gate) Close() { _ = g.listener.Close() }
+
+// Serve admits guests until ctx ends, or the port fails for good, which is its only error. Their games then
+// have farewellTimeout to restore the terminals before the connections are cut. It returns once every game has.
+func (g *Gate) Serve(ctx context.Context) error {
 	var visits sync.WaitGroup
 	defer visits.Wait()
-	defer context.AfterFunc(ctx, func() { _ = g.listener.Close() })()
-	for {
+	serving, stop := context.WithCancel(ctx)
+	defer stop()
+	context.AfterFunc(serving, g.Close)
+	for ctx.Err() == nil {
 		conn, err := g.listener.Accept()
 		switch {
 		case err == nil:
 			g.lobby.enter(conn)
-			visits.Go(func() { newVisit(g, conn).run(ctx) })
-		case !errors.Is(err, net.ErrClosed):
+			v := newVisit(g, conn)
+			visits.Go(v.guarded(func() { v.run(serving) }))
+		case ctx.Err() != nil:
+		case errors.Is(err, net.ErrClosed), errors.Is(err, syscall.EINVAL), errors.Is(err, syscall.EBADF):
+			return fmt.Errorf("stopped listening for SSH: %w", err)
+		default:
 			// Usually the process is out of descriptors, which passes.
 			g.strayLog.Warn().Err(err).Msg("cannot accept an SSH connection")
 			time.Sleep(acceptPause)
-		default:
-			return // only the end of ctx closes the listener
 		}
 	}
+	return nil
 }

@@ -160,10 +160,26 @@ func TestACrowdedOriginDisplacesOnlyItself(t *testing.T) {
 }
 
 func TestAFullGateSaysSo(t *testing.T) {
-	r := start(t, Config{Password: password}, func(g *Gate) { g.seats = make(chan struct{}, 1) })
+	r := start(t, Config{Password: password, MaxGuests: 1})
 	openTerminal(r.client()).play(t)
 	<-r.games
 	openTerminal(r.client()).play(t).wantFailure(t, errFull.Error())
+	if s := r.Stats(); s.Guests != 1 || s.GuestsEver != 1 || s.MaxGuests != 1 || s.Refusals[RefusedFull] != 1 {
+		t.Errorf("got %+v", s)
+	}
+}
+
+func TestAPortThatDiesEndsServeWithAnError(t *testing.T) {
+	r := start(t, Config{Password: password})
+	client := r.client()
+	guest := openTerminal(client).play(t)
+	<-r.games
+	r.Close()
+	guest.wantFailure(t, errStopped.Error())
+	_ = client.Close()
+	if err := <-r.served; !errors.Is(err, net.ErrClosed) {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestEndlessChannelRequestsEndTheConnection(t *testing.T) {

@@ -11,16 +11,20 @@ import (
 	"runtime"
 
 	gossh "golang.org/x/crypto/ssh"
-
-	"ghostfire/transport/secretfile"
 )
 
-// loadHostKey makes the key if the file does not exist. It never replaces a file that it cannot
+// hostKey is what a gate proves itself with.
+type hostKey struct {
+	gossh.Signer
+	unsaved []byte // the content for its file, if it is new
+}
+
+// loadHostKey makes a key if the file does not exist. It never replaces a file that it cannot
 // use, since a changed key looks like an attack to every guest who has been here.
-func loadHostKey(path string) (gossh.Signer, error) {
+func loadHostKey(path string) (*hostKey, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return newHostKey(path)
+		return newHostKey()
 	}
 	info, statErr := os.Stat(path)
 	if err := cmp.Or(err, statErr); err != nil {
@@ -33,11 +37,10 @@ func loadHostKey(path string) (gossh.Signer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; delete it to get a new key", path, err)
 	}
-	return key, nil
+	return &hostKey{Signer: key}, nil
 }
 
-// newHostKey renames a whole file into place, so that a crash cannot leave half a key.
-func newHostKey(path string) (gossh.Signer, error) {
+func newHostKey() (*hostKey, error) {
 	_, key, err := ed25519.GenerateKey(nil)
 	if err != nil {
 		return nil, err
@@ -46,8 +49,6 @@ func newHostKey(path string) (gossh.Signer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := secretfile.WriteDurably(path, pem.EncodeToMemory(block)); err != nil {
-		return nil, err
-	}
-	return gossh.NewSignerFromKey(key)
+	signer, err := gossh.NewSignerFromKey(key)
+	return &hostKey{Signer: signer, unsaved: pem.EncodeToMemory(block)}, err
 }

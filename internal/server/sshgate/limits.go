@@ -2,8 +2,10 @@ package sshgate
 
 import "time"
 
+// DefaultMaxGuests is low, since each guest costs the host a client and a screen.
+const DefaultMaxGuests = 64
+
 const (
-	maxGuests  = 64 // each costs the host a client and a screen
 	maxWaiting = 64 // connections that are not playing yet; see lobby
 
 	// A connection carries one game. Further channels are refused, each on a goroutine, so they are counted.

@@ -2,6 +2,7 @@ package sshgate
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"errors"
@@ -31,9 +32,10 @@ func must[T any](value T, err error) T {
 // rig is a gate on loopback. Unless the test brings a game, each one waits for the test to end it.
 type rig struct {
 	*Gate
-	t     *testing.T
-	games chan game
-	stop  func() // returns when Serve has
+	t      *testing.T
+	games  chan game
+	served chan error
+	stop   func() // returns when Serve has
 }
 
 type game struct {
@@ -44,8 +46,9 @@ type game struct {
 
 func start(t *testing.T, config Config, adjust ...func(*Gate)) *rig {
 	t.Helper()
-	r := &rig{t: t, games: make(chan game, maxGuests)}
+	r := &rig{t: t, served: make(chan error, 1), games: make(chan game, DefaultMaxGuests)}
 	config.Address = "127.0.0.1:0"
+	config.MaxGuests = cmp.Or(config.MaxGuests, DefaultMaxGuests)
 	if config.HostKeyFile == "" {
 		config.HostKeyFile = filepath.Join(t.TempDir(), "key")
 	}
@@ -67,7 +70,7 @@ func start(t *testing.T, config Config, adjust ...func(*Gate)) *rig {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
-	serving.Go(func() { r.Serve(ctx) })
+	serving.Go(func() { r.served <- r.Serve(ctx) })
 	r.stop = sync.OnceFunc(func() {
 		cancel()
 		serving.Wait()

@@ -15,6 +15,7 @@ import (
 type session struct {
 	channel     gossh.Channel
 	terminal    term.Remote
+	terms       terms // of the guest's key
 	hasTerminal bool
 	resizes     chan term.Size // holds the newest size that the game has not taken
 }
@@ -31,9 +32,9 @@ type (
 	exitRequest     struct{ Status uint32 }
 )
 
-func newSession(channel gossh.Channel) *session {
+func newSession(channel gossh.Channel, terms terms) *session {
 	resizes := make(chan term.Size, 1)
-	return &session{channel: channel, resizes: resizes, terminal: term.Remote{Stream: channel, Resizes: resizes}}
+	return &session{channel: channel, terms: terms, resizes: resizes, terminal: term.Remote{Stream: channel, Resizes: resizes}}
 }
 
 // negotiate answers requests until one asks to start something. It returns nil if that is a game.
@@ -66,6 +67,8 @@ func (s *session) refusalOf(program string) error {
 		return errCommand
 	case program == "subsystem":
 		return errSubsystem
+	case s.terms.forbidsTerminal:
+		return errKeyForbidsTerminal
 	case !s.hasTerminal:
 		return errNoTerminal
 	}
@@ -74,7 +77,7 @@ func (s *session) refusalOf(program string) error {
 
 func (s *session) setTerminal(payload []byte) bool {
 	var request terminalRequest
-	if s.hasTerminal || gossh.Unmarshal(payload, &request) != nil {
+	if s.hasTerminal || s.terms.forbidsTerminal || gossh.Unmarshal(payload, &request) != nil {
 		return false
 	}
 	s.hasTerminal = true

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gliderlabs/ssh"
+	"github.com/rs/zerolog"
 	gossh "golang.org/x/crypto/ssh"
 )
 
@@ -28,26 +29,52 @@ type visit struct {
 	// Only the handshake uses these.
 	greeter        gossh.ServerPreAuthConn
 	wrongPasswords int
+	refusal        Refusal // should it fail now
+	terms          terms   // of the last key that was offered, which is the one that authenticates
 }
 
 // opener is an authenticated peer's request for a session.
 type opener struct {
 	peer    *gossh.ServerConn
 	channel gossh.NewChannel
+	terms   terms
 }
 
 func newVisit(g *Gate, conn net.Conn) *visit {
-	return &visit{gate: g, conn: conn, openers: make(chan opener, 1), closed: make(chan struct{})}
+	return &visit{gate: g, conn: conn, openers: make(chan opener, 1), closed: make(chan struct{}), refusal: RefusedHandshake}
 }
 
 // hangUp unblocks everything that reads or writes for the visit.
 func (v *visit) hangUp() { _ = v.conn.Close() }
 
+// guarded makes a panic end this visit alone.
+func (v *visit) guarded(work func()) func() {
+	return func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				v.gate.log.Error().Stringer("peer", v.conn.RemoteAddr()).Str("panic", oneLine(fmt.Sprint(cause), maxMessageBytes)).
+					Bytes("stack", debug.Stack()).Msg("an SSH connection panicked")
+				v.hangUp()
+			}
+		}()
+		work()
+	}
+}
+
+func (v *visit) spawn(work func()) { v.workers.Go(v.guarded(work)) }
+
+// refuse counts and logs a connection that gets no game.
+func (v *visit) refuse(log *zerolog.Logger, reason Refusal, err error) {
+	v.gate.refusals[reason].Add(1)
+	log.Info().Stringer("peer", v.conn.RemoteAddr()).Str("refusal", string(reason)).Str("reason", oneLine(err.Error(), maxMessageBytes)).
+		Msg("an SSH connection did not get in")
+}
+
 func (v *visit) run(ctx context.Context) {
 	defer v.gate.lobby.leave(v.conn)
 	defer v.workers.Wait()
 	defer v.hangUp()
-	v.workers.Go(func() {
+	v.spawn(func() {
 		defer close(v.closed)
 		v.server().HandleConn(v.conn)
 	})
@@ -64,15 +91,15 @@ func (v *visit) run(ctx context.Context) {
 	}
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	v.workers.Go(func() { v.hangUpAfterFarewell(ctx) })
-	v.workers.Go(func() { v.keepAlive(o.peer) })
+	v.spawn(func() { v.hangUpAfterFarewell(ctx) })
+	v.spawn(func() { v.keepAlive(o.peer) })
 	channel, requests, err := o.channel.Accept()
 	if err != nil {
 		return
 	}
-	s := newSession(channel)
+	s := newSession(channel, o.terms)
 	err = s.negotiate(requests)
-	v.workers.Go(func() {
+	v.spawn(func() {
 		defer end()
 		s.followResizes(requests)
 	})
@@ -80,12 +107,16 @@ func (v *visit) run(ctx context.Context) {
 		select {
 		case v.gate.seats <- struct{}{}:
 			defer func() { <-v.gate.seats }()
+			v.gate.guestsEver.Add(1)
 			entry.Stop()
 			v.gate.lobby.leave(v.conn)
 			err = v.play(ctx, Guest{Name: oneLine(o.peer.User(), maxNameBytes), Terminal: s.terminal})
 		default:
 			err = errFull
 		}
+	}
+	if reason := refusalFor(err); reason != "" {
+		v.refuse(&v.gate.log, reason, err)
 	}
 	end()
 	s.exit(err)
@@ -96,7 +127,7 @@ func (v *visit) run(ctx context.Context) {
 func (v *visit) server() *ssh.Server {
 	server := &ssh.Server{
 		Version:     "ghostfire",
-		HostSigners: []ssh.Signer{v.gate.hostKey},
+		HostSigners: []ssh.Signer{v.gate.hostKey.Signer},
 		ServerConfigCallback: func(ssh.Context) *gossh.ServerConfig {
 			return &gossh.ServerConfig{
 				MaxAuthTries:        maxAuthAttempts,
@@ -104,17 +135,20 @@ func (v *visit) server() *ssh.Server {
 			}
 		},
 		// Set even with no keys: a server without any handler admits everyone.
-		PublicKeyHandler: func(_ ssh.Context, key ssh.PublicKey) bool { return v.gate.keys.has(key) },
-		ChannelHandlers:  map[string]ssh.ChannelHandler{"default": v.openChannel},
-		ConnectionFailedCallback: func(_ net.Conn, err error) {
-			v.gate.strayLog.Info().Stringer("peer", v.conn.RemoteAddr()).Str("reason", oneLine(err.Error(), maxMessageBytes)).
-				Msg("an SSH connection did not get in")
-		},
+		PublicKeyHandler:         v.checkKey,
+		ChannelHandlers:          map[string]ssh.ChannelHandler{"default": v.openChannel},
+		ConnectionFailedCallback: func(_ net.Conn, err error) { v.refuse(&v.gate.strayLog, v.refusal, err) },
 	}
 	if v.gate.password != nil {
 		server.PasswordHandler = v.checkPassword
 	}
 	return server
+}
+
+func (v *visit) checkKey(_ ssh.Context, key ssh.PublicKey) (listed bool) {
+	v.refusal = RefusedCredentials
+	v.terms, listed = v.gate.keys[string(key.Marshal())]
+	return listed
 }
 
 func (v *visit) checkPassword(_ ssh.Context, attempt string) bool {
@@ -123,11 +157,14 @@ func (v *visit) checkPassword(_ ssh.Context, attempt string) bool {
 	}
 	err := v.gate.password.judge(attempt, originOf(v.conn), time.Now())
 	if err == nil {
+		v.terms = terms{}
 		return true
 	}
+	v.refusal = RefusedCredentials
 	v.gate.strayLog.Warn().Stringer("peer", v.conn.RemoteAddr()).Err(err).Msg("refused an SSH password")
 	v.wrongPasswords++
 	if v.wrongPasswords == maxWrongPasswords || errors.Is(err, errTooManyGuesses) {
+		v.refusal = RefusedGuessing
 		_ = v.greeter.SendAuthBanner(notice(errTooManyGuesses) + "\r\n")
 		v.hangUp()
 	}
@@ -144,7 +181,7 @@ func (v *visit) openChannel(_ *ssh.Server, peer *gossh.ServerConn, channel gossh
 	case v.hasSession.Swap(true):
 		_ = channel.Reject(gossh.ResourceShortage, notice(errSecondSession))
 	default:
-		v.openers <- opener{peer, channel}
+		v.openers <- opener{peer, channel, v.terms}
 	}
 }
 

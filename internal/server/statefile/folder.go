@@ -21,21 +21,35 @@ import (
 // Folder is where the files are.
 type Folder string
 
-// DefaultFolder is ghostfire under XDG_STATE_HOME.
-func DefaultFolder() Folder { return Folder(filepath.Join(xdg.StateHome, "ghostfire")) }
+const homeVariable = "XDG_STATE_HOME"
+
+// DefaultFolder is ghostfire under XDG_STATE_HOME. A relative path is an error: the standard
+// would have it ignored, which leads to the folder of another host.
+func DefaultFolder() (Folder, error) {
+	home := os.Getenv(homeVariable)
+	expanded := slices.ContainsFunc([]string{"~", "$HOME", "%USERPROFILE%"}, func(prefix string) bool { return strings.HasPrefix(home, prefix) })
+	if home != "" && !expanded && !filepath.IsAbs(home) {
+		return "", fmt.Errorf("%s is %q: it must be an absolute path", homeVariable, home)
+	}
+	return Folder(filepath.Join(xdg.StateHome, "ghostfire")), nil
+}
+
+// FolderForKeys is DefaultFolder, but an empty XDG_STATE_HOME is an error too: a script's
+// missing value must not lead it to share or replace the keys of another host.
+func FolderForKeys() (Folder, error) {
+	if home, set := os.LookupEnv(homeVariable); set && home == "" {
+		return "", fmt.Errorf("%s is empty: give it an absolute path, or unset it", homeVariable)
+	}
+	return DefaultFolder()
+}
 
 // Path returns the path of a file in the folder.
 func (f Folder) Path(names ...string) string {
 	return filepath.Join(append([]string{string(f)}, names...)...)
 }
 
-// WriteSecret replaces a file in one step, with one that only its owner can read.
-func WriteSecret(path, text string) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", path)
-	}
-	return secretfile.Write(path, []byte(text+"\n"))
-}
+// writeSecret replaces a file in one step, with one that only its owner can read.
+func writeSecret(path, text string) error { return secretfile.Write(path, []byte(text+"\n")) }
 
 // Claim is a file that belongs to this process. A lock shows that the process is alive, however it ends.
 type Claim struct {
@@ -114,7 +128,7 @@ func (f Folder) Announce(invite string) (*Claim, error) {
 	if c == nil {
 		return nil, err
 	}
-	return c, WriteSecret(c.path, invite)
+	return c, writeSecret(c.path, invite)
 }
 
 // NewestHost returns the invite of the newest host that is still running, or "".
@@ -153,5 +167,5 @@ func (f Folder) Token(words ...string) (string, *Claim, error) {
 	if c == nil {
 		return token, nil, err
 	}
-	return token, c, WriteSecret(c.path, token)
+	return token, c, writeSecret(c.path, token)
 }

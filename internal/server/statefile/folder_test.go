@@ -27,13 +27,13 @@ func (f Folder) wantFiles(t *testing.T, subfolder string, want int) {
 func TestASecretReplacesAFileThatOthersCouldRead(t *testing.T) {
 	f := Folder(t.TempDir())
 	must(t, os.WriteFile(f.Path("invite"), []byte("an older and longer text"), 0o644))
-	must(t, WriteSecret(f.Path("invite"), "new"))
+	must(t, writeSecret(f.Path("invite"), "new"))
 	if text, err := os.ReadFile(f.Path("invite")); string(text) != "new\n" {
 		t.Errorf("got %q, %v", text, err)
 	}
 	f.wantFiles(t, "", 1)
 
-	must(t, WriteSecret(f.Path("deep", "key"), "new"))
+	must(t, writeSecret(f.Path("deep", "key"), "new"))
 	for _, path := range []string{f.Path("invite"), f.Path("deep"), f.Path("deep", "key")} {
 		info, err := os.Stat(path)
 		must(t, err)
@@ -41,7 +41,7 @@ func TestASecretReplacesAFileThatOthersCouldRead(t *testing.T) {
 			t.Errorf("%s has the mode %v", path, info.Mode())
 		}
 	}
-	if WriteSecret(f.Path("deep"), "new") == nil {
+	if writeSecret(f.Path("deep"), "new") == nil {
 		t.Error("a folder was replaced")
 	}
 }
@@ -134,4 +134,26 @@ func TestAFolderThatCannotBeWrittenStillGivesAToken(t *testing.T) {
 	if _, err := f.Announce("invite"); err == nil || f.NewestHost() != "" {
 		t.Error("a host was announced")
 	}
+}
+
+func TestAnUpdateThatFailsHalfWayIsTakenBack(t *testing.T) {
+	f := Folder(t.TempDir())
+	must(t, writeSecret(f.Path("deleted"), "old"))
+	must(t, writeSecret(f.Path("replaced"), "old"))
+	var u Update
+	must(t, u.Delete(f.Path("deleted")))
+	for _, name := range []string{"replaced", "deep/made", "blocked"} {
+		must(t, u.Write(f.Path(name), []byte("new")))
+	}
+	must(t, os.Mkdir(f.Path("blocked"), 0o700))
+	if u.Commit() == nil {
+		t.Fatal("a folder was replaced")
+	}
+	u.Discard()
+	for _, name := range []string{"deleted", "replaced"} {
+		if text, err := os.ReadFile(f.Path(name)); string(text) != "old\n" {
+			t.Errorf("%s holds %q, %v", name, text, err)
+		}
+	}
+	f.wantFiles(t, "", 3)
 }

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+
+	xterm "golang.org/x/term"
+
+	"ghostfire/internal/lab/outlet"
+)
+
+// stream is stdout or stderr. What is printed while a game runs goes to its queue, which never waits.
+type stream struct {
+	io.Writer
+	queue    *outlet.Queue
+	terminal bool
+}
+
+// newStdout waits for its reader until a signal comes, since it carries results.
+func newStdout(ctx context.Context, out io.Writer) stream {
+	queue := outlet.NewQueue(out)
+	return stream{Writer: queue.Patient(ctx), queue: queue, terminal: isTerminal(out)}
+}
+
+func newStderr(out io.Writer) stream {
+	queue := outlet.NewQueue(out)
+	return stream{Writer: queue, queue: queue, terminal: isTerminal(out)}
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && xterm.IsTerminal(int(file.Fd()))
+}

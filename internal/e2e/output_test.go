@@ -1,0 +1,146 @@
+//go:build unix
+
+package e2e
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// stalledPipe returns the writing end of a pipe that is full, and whose reader never reads.
+func (u *user) stalledPipe() *os.File {
+	_, writer := u.pipe()
+	fd := int(writer.Fd())
+	must(u.t, syscall.SetNonblock(fd, true))
+	for _, chunk := range [][]byte{make([]byte, 4096), {0}} {
+		for err := error(nil); err == nil; {
+			_, err = syscall.Write(fd, chunk)
+		}
+	}
+	must(u.t, syscall.SetNonblock(fd, false))
+	return writer
+}
+
+func (u *user) closedPipe() *os.File {
+	reader, writer := u.pipe()
+	must(u.t, reader.Close())
+	return writer
+}
+
+// withStdout lets the test await stderr.
+func (u *user) withStdout(stdout *os.File, args ...string) *daemon {
+	reader, writer := u.pipe()
+	d := u.launch(stdout, writer, args...)
+	d.lines = bufio.NewScanner(reader)
+	return d
+}
+
+func (u *user) fifo(name string) string {
+	must(u.t, syscall.Mkfifo(u.path(name), 0o600))
+	return name
+}
+
+func TestGamesGoOnWhateverBecomesOfAnOutput(t *testing.T) {
+	t.Parallel()
+	withStderr := func(u *user, stderr *os.File, args ...string) *daemon {
+		reader, writer := u.pipe()
+		d := u.launch(writer, stderr, onLoopback(append(args, "--log-level", "trace")...)...)
+		d.lines = bufio.NewScanner(reader)
+		return d
+	}
+	for name, c := range map[string]struct {
+		start func(*user) *daemon
+		code  int
+	}{
+		"a stalled log":      {func(u *user) *daemon { return withStderr(u, u.stalledPipe()) }, 0},
+		"a closed log":       {func(u *user) *daemon { return withStderr(u, u.closedPipe()) }, 0},
+		"a stalled log file": {func(u *user) *daemon { return u.start(onLoopback("--log-file", u.fifo("log"))...) }, 0},
+		"a stalled stdout":   {func(u *user) *daemon { return u.withStdout(u.stalledPipe(), onLoopback()...) }, 0},
+		"a closed stdout":    {func(u *user) *daemon { return u.withStdout(u.closedPipe(), onLoopback()...) }, 2},
+		"a stalled report":   {func(u *user) *daemon { return u.withStdout(u.stalledPipe(), onLoopback("--json")...) }, 2},
+		"a stalled recording": {func(u *user) *daemon {
+			return u.start(onLoopback("--record", u.fifo("game"), "--overwrite")...)
+		}, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ada := newUser(t, "ada")
+			host := c.start(ada)
+			host.await("ghostfire/invite")
+			ada.playBriefly(ada.read(kept + "invite"))
+			host.signal(syscall.SIGTERM)
+			host.wantExit(c.code)
+		})
+	}
+}
+
+func TestAStalledStdoutDoesNotHoldAHeadlessPlayer(t *testing.T) {
+	t.Parallel()
+	ada := newUser(t, "ada")
+	ada.serve()
+	bot := ada.withStdout(ada.stalledPipe(), "join", "--headless", "--bot", "--duration", "1500ms")
+	bot.await("lines of stdout were lost")
+	bot.wantExit(0)
+}
+
+func TestAResultThatCannotBeWrittenIsAnError(t *testing.T) {
+	t.Parallel()
+	ada := newUser(t, "ada")
+	ada.run(briefSim("--record", "run.jsonl")...).wantOK(t)
+	for _, args := range [][]string{briefSim(), briefSim("--json"), {"replay", "run.jsonl", "--check"}, {"--version"}, {"--help"}} {
+		d := ada.withStdout(ada.closedPipe(), args...)
+		d.await("ghostfire: .*broken pipe")
+		d.wantExit(2)
+	}
+	if _, err := os.Stat("/dev/full"); err != nil {
+		return
+	}
+	must(t, os.Symlink("/dev/full", ada.path("full.svg")))
+	for flag, what := range map[string]string{"--plot": "--plot", "--record": "the recording is incomplete", "--log-file": "cannot write the log"} {
+		got := ada.run(briefSim(flag, "full.svg", "--overwrite", "--log-level", "debug", "--json")...)
+		if got.code != 2 {
+			t.Errorf("%s: the exit code is %d", flag, got.code)
+		}
+		wantText(t, got.stderr, "ghostfire: "+what, "no space left")
+		wantText(t, got.stdout, "no space left", "rtt_ms")
+	}
+}
+
+func TestSimWaitsForItsLogUntilASignalComes(t *testing.T) {
+	t.Parallel()
+	ada := newUser(t, "ada")
+	args := []string{"sim", "--duration", "1h", "--log-level", "trace"}
+	reader, writer := ada.pipe()
+	d := ada.launch(ada.closedPipe(), writer, args...)
+	_, err := io.CopyN(io.Discard, reader, 1)
+	must(t, err)
+	d.signal(syscall.SIGTERM)
+	d.wantExit(1)
+}
+
+func TestSIGHUPReopensTheLog(t *testing.T) {
+	t.Parallel()
+	ada := newUser(t, "ada")
+	follow := func(d *daemon) {
+		file, err := os.OpenFile(ada.path("host.log"), os.O_RDONLY, 0) // it waits for the host to open its end
+		must(t, err)
+		t.Cleanup(func() { _ = file.Close() })
+		d.lines = bufio.NewScanner(file)
+	}
+	host := ada.start(onLoopback("--log-file", ada.fifo("host.log"))...)
+	follow(host)
+	host.await(`"message":"serving"`)
+	must(t, os.Rename(ada.path("host.log"), ada.path("host.log.1")))
+	host.signal(syscall.SIGHUP)
+	for host.lines.Scan() { // until the host lets go of the old one
+	}
+	ada.playBriefly(ada.read(kept + "invite"))
+	host.terminate()
+	if log := ada.read("host.log"); strings.Contains(log, "serving") || !strings.Contains(log, "joined") {
+		t.Errorf("the new log is %s", log)
+	}
+}

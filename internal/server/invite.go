@@ -1,0 +1,68 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"ghostfire/internal/server/statefile"
+	"ghostfire/transport"
+)
+
+// inviteFile is in the state folder.
+const inviteFile = "invite"
+
+func (s *Server) makeInvite() error {
+	address, private, err := transport.Advertise(s.config.Advertise, os.Getenv("SSH_CONNECTION"), s.Addr())
+	if err != nil {
+		return AdvertiseError{err}
+	}
+	s.Invite = s.config.Listen.Identity.Invite(address)
+	s.Private = private
+	return nil
+}
+
+func (s *Server) draftInvite() error {
+	if s.config.InviteFile == "" && !s.config.KeepKeys {
+		return nil
+	}
+	if err := s.chooseInviteFile(); err != nil {
+		return InviteFileError{err}
+	}
+	if err := s.update.Write(s.InviteFile, []byte(s.Invite.Reveal()+"\n")); err != nil {
+		return InviteFileError{err}
+	}
+	return nil
+}
+
+// chooseInviteFile never takes a running host's. A second host that was given none has its port in the file's name.
+func (s *Server) chooseInviteFile() error {
+	folder := s.config.Folder
+	s.InviteFile = cmp.Or(s.config.InviteFile, folder.Path(inviteFile))
+	for _, key := range []string{identityFile, passwordFile, hostKeyFile} {
+		if statefile.Resolve(s.InviteFile) == statefile.Resolve(folder.Path(key)) {
+			return fmt.Errorf("%s is for one of the host's keys", s.InviteFile)
+		}
+	}
+	lease := folder.LeaseFile(s.InviteFile)
+	if !lease.Alone && s.config.InviteFile == "" {
+		s.InviteFile = folder.Path(fmt.Sprintf("%s-%d", inviteFile, s.Addr().Port()))
+		lease = folder.LeaseFile(s.InviteFile)
+	}
+	if !lease.Alone {
+		return fmt.Errorf("%s holds the invite of a host that is running: choose another name", s.InviteFile)
+	}
+	s.closers = append(s.closers, lease.Release)
+	return nil
+}
+
+// announce leaves an invite in the state folder for this user's own joins. A host can do without.
+func (s *Server) announce() error {
+	claim, err := s.config.Folder.Announce(s.LocalInvite().Reveal())
+	s.closers = append(s.closers, claim.Release)
+	s.Findable = err == nil
+	if err != nil {
+		s.config.Log.Warn().Err(err).Msg("a plain `ghostfire join` will not find this host: give it the invite")
+	}
+	return nil
+}
