@@ -92,6 +92,9 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      - linters: [depguard] # a driver may step rooms side by side, so their one shared list has a lock
+        path: snapshot/host/host.go
+        text: "import 'sync' is not allowed"
       - linters: [revive]
         text: "exported method .*\\.(String|Error|Unwrap) should have comment"
 

@@ -162,7 +162,7 @@ func TestTheTroublesOfSmokeTestsAreCountedApart(t *testing.T) {
 				c.Emulation = &transport.Emulation{Down: link.Spec{Delay: 30 * time.Millisecond}}
 			})
 			time.Sleep(5 * time.Second)
-			other := strings.TrimSuffix("smoke_", prefix)
+			other := map[string]string{"": "smoke_", "smoke_": ""}[prefix]
 			r.want("/metrics", http.StatusOK, "ghostfire_"+prefix+"desyncs_total 1\n", "ghostfire_"+other+"desyncs_total 0\n",
 				"ghostfire_"+prefix+`round_trip_seconds_bucket{le="0.02"} 0`, "ghostfire_"+prefix+`round_trip_seconds_bucket{le="0.04"} 6`,
 				"ghostfire_"+other+"round_trip_seconds_count 0\n")
