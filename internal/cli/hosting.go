@@ -45,7 +45,6 @@ func (h *hosting) registerReachable(flags *pflag.FlagSet) {
 
 func (h *hosting) register(flags *pflag.FlagSet, inviteHelp string) {
 	flags.StringVar(&h.config.InviteFile, "invite-file", "", inviteHelp)
-	refuseEmpty(flags, "invite-file")
 	h.setupFlags.register(flags, setup{scenario: world.Campaign, connect: connectTimeout})
 }
 

@@ -42,6 +42,7 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.BoolVar(&f.config.Rotate, "rotate", false, "replace the key, the invite and the SSH password")
 	flags.IntVar(&f.config.SSH.FPS, "fps", 30, "draw at most `N` frames a second for SSH guests")
 	f.register(flags, "write the invite to this `FILE` (default: ghostfire/invite under XDG_STATE_HOME)")
+	refuseEmpty(flags, "invite-file")
 	return reporting(command, daemon)
 }
 

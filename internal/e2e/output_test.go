@@ -113,10 +113,11 @@ func TestAResultThatCannotBeWrittenIsAnError(t *testing.T) {
 func TestSimWaitsForItsLogUntilASignalComes(t *testing.T) {
 	t.Parallel()
 	ada := newUser(t, "ada")
-	args := []string{"sim", "--duration", "1h", "--log-level", "trace"}
-	reader, writer := ada.pipe()
-	d := ada.launch(ada.closedPipe(), writer, args...)
-	_, err := io.CopyN(io.Discard, reader, 1)
+	d := ada.launch(ada.closedPipe(), ada.stalledPipe(), "sim", "--duration", "1h", "--log-level", "trace", "--record", ada.fifo("game"), "--overwrite")
+	recording, err := os.Open(ada.path("game"))
+	must(t, err)
+	defer recording.Close()
+	_, err = io.CopyN(io.Discard, recording, 1) // the run has begun
 	must(t, err)
 	d.signal(syscall.SIGTERM)
 	d.wantExit(1)

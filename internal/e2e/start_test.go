@@ -143,7 +143,7 @@ func TestAnEmptyValueIsNotALessSafeDefault(t *testing.T) {
 		if command == serve {
 			args = append(args, "--listen", "127.0.0.1:0")
 		}
-		newUser(t, "ada").run(append(args, "--"+flag+"=")...).wantError(t, 2)
+		newUser(t, "ada").run(append(args, "--"+flag+"=")...).wantError(t, 2, flag)
 		variable := "GHOSTFIRE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 		newUser(t, "ada", variable+"=").run(args...).wantError(t, 2, variable+" is empty")
 	}

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"ghostfire/internal/game"
 	"ghostfire/internal/server"
 	"ghostfire/internal/server/statefile"
@@ -111,5 +113,22 @@ func TestTheInviteIsInItsFileOnceStartReturns(t *testing.T) {
 	check(t, err)
 	if !strings.HasSuffix(string(text), "/"+code+"\n") {
 		t.Error("the file holds another invite")
+	}
+}
+
+func TestASocketThatDiesIsLoggedAndReported(t *testing.T) {
+	socket, err := net.ListenPacket("udp", "127.0.0.1:0")
+	check(t, err)
+	var log strings.Builder
+	config := newConfig(t)
+	config.Listen.Socket = socket
+	config.Log = zerolog.New(zerolog.SyncWriter(&log))
+	s, err := server.Start(config)
+	check(t, err)
+	check(t, socket.Close())
+	err = <-s.Failed()
+	s.Close()
+	if !errors.Is(err, net.ErrClosed) || !strings.Contains(log.String(), "stopped listening on UDP") {
+		t.Errorf("got %v, and the log %s", err, &log)
 	}
 }

@@ -144,6 +144,7 @@ func (l *Log) Reopen() {
 		return
 	}
 	l.file.stale.Store(true)
+	l.touch()
 	l.Info().Msg("reopened the log")
 }
 
