@@ -24,6 +24,14 @@ const (
 	commandQuit
 )
 
+// placeOf returns what the game binds a key by. Only the question mark goes by its label.
+func placeOf(e term.Event) term.Key {
+	if e.Char == '?' {
+		return '?'
+	}
+	return e.Place
+}
+
 // Each skill has a key beside WASD, and one for the left hand of those who steer with the right.
 var commands = map[term.Key]command{
 	'f': commandLock, 'z': commandLock,
@@ -49,6 +57,7 @@ var steps = map[term.Key]step{
 }
 
 func (s step) straight() bool { return (s.x == 0) != (s.y == 0) }
+func (s step) diagonal() bool { return s.x != 0 && s.y != 0 }
 
 const (
 	// chordGap is the longest time between two keys that were meant together.
@@ -56,6 +65,9 @@ const (
 	chordGap = 110 * time.Millisecond
 	// repeatGap is longer than a keyboard's repeat, and shorter than a finger's.
 	repeatGap = 70 * time.Millisecond
+	// liftGap is the longest time between two releases that were meant together.
+	// A turn out of a diagonal is that much late, so it is shorter than chordGap.
+	liftGap = 60 * time.Millisecond
 )
 
 // stick turns movement keys into a direction. Its zero value latches.
@@ -64,6 +76,7 @@ type stick struct {
 
 	releases bool       // the terminal reports them, so the ship flies while keys are held
 	held     []term.Key // oldest first
+	turnAt   time.Time  // until then a diagonal outlasts the first of its keys; otherwise zero
 
 	last   step // the last key while latching
 	lastAt time.Time
@@ -75,31 +88,46 @@ func (s *stick) direction() world.Direction { return world.DirectionOf(s.course.
 // move takes an event of a key in steps.
 func (s *stick) move(e term.Event, now time.Time) {
 	if s.releases {
-		s.hold(e)
+		s.hold(e, now)
 	} else if e.Kind == term.KeyPress {
-		s.latch(steps[e.Key], now)
+		s.latch(steps[e.Place], now)
 	}
 }
 
 func (s *stick) centre() { *s = stick{releases: s.releases} }
 
-// hold lets the newest key win on each axis.
-func (s *stick) hold(e term.Event) {
-	if e.Kind == term.KeyRepeat && slices.Contains(s.held, e.Key) {
+func (s *stick) hold(e term.Event, now time.Time) {
+	held := slices.Contains(s.held, e.Place)
+	if e.Kind == term.KeyRepeat && held || e.Kind == term.KeyRelease && !held {
 		return
 	}
-	s.held = slices.DeleteFunc(s.held, func(k term.Key) bool { return k == e.Key })
+	s.held = slices.DeleteFunc(s.held, func(k term.Key) bool { return k == e.Place })
 	switch {
 	case e.Kind == term.KeyRelease:
-	case steps[e.Key] == step{}:
+	case steps[e.Place] == step{}:
 		s.held = s.held[:0]
 	default:
-		s.held = append(s.held, e.Key)
+		s.held = append(s.held, e.Place)
 	}
-	s.course = step{}
+	if e.Kind == term.KeyRelease && s.course.diagonal() && s.heldCourse().straight() {
+		s.turnAt = now.Add(liftGap)
+		return
+	}
+	s.turn()
+}
+
+// turn takes the course of the keys that are held.
+func (s *stick) turn() {
+	s.course = s.heldCourse()
+	s.turnAt = time.Time{}
+}
+
+// heldCourse lets the newest key win on each axis.
+func (s *stick) heldCourse() (course step) {
 	for _, k := range s.held {
-		s.course = step{cmp.Or(steps[k].x, s.course.x), cmp.Or(steps[k].y, s.course.y)}
+		course = step{cmp.Or(steps[k].x, course.x), cmp.Or(steps[k].y, course.y)}
 	}
+	return course
 }
 
 // latch flies the way of the last key, or between the last two if they came together.

@@ -40,7 +40,7 @@ func TestStick(t *testing.T) {
 		}},
 		{"held keys add up", true, []stroke{
 			{0, term.KeyPress, 'w', world.Up}, {time.Second, term.KeyPress, 'd', world.UpRight},
-			{0, term.KeyRelease, 'w', world.Right}, {0, term.KeyRelease, 'd', world.Still},
+			{0, term.KeyRelease, 'w', world.UpRight}, {0, term.KeyRelease, 'd', world.Still},
 		}},
 		{"the newer of two opposite keys wins", true, []stroke{
 			{0, term.KeyPress, 'a', world.Left}, {0, term.KeyPress, 'd', world.Right},
@@ -53,7 +53,7 @@ func TestStick(t *testing.T) {
 		s, now := stick{releases: c.releases}, time.Unix(0, 0)
 		for i, stroke := range c.strokes {
 			now = now.Add(stroke.after)
-			if s.move(term.Event{Kind: stroke.kind, Key: stroke.key}, now); s.direction() != stroke.want {
+			if s.move(term.Event{Kind: stroke.kind, Place: stroke.key}, now); s.direction() != stroke.want {
 				t.Errorf("%s: stroke %d gives direction %d, want %d", c.name, i, s.direction(), stroke.want)
 			}
 		}

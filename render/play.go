@@ -2,7 +2,6 @@ package render
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"ghostfire/render/term"
@@ -41,17 +40,21 @@ func Text(view *world.View, size term.Size) []string {
 	return c.lines()
 }
 
-// slipGap is how long after steering with WASD a Q may be a slip of the finger.
-const slipGap = 2 * time.Second
+const (
+	// The answer is another key than Q, which lies beside WASD and repeats when it is held.
+	quitQuestion = "Quit? Press Y"
+	// questionLife is time enough to read the question and find the key.
+	questionLife = 4 * time.Second
+)
 
 // gamePage is the game as a player or a watcher has it.
 type gamePage struct {
 	game  Game
 	scene Scene
 
-	stick  stick
-	lock   bool
-	wasdAt time.Time
+	stick       stick
+	lock        bool
+	askingUntil time.Time // whether to quit
 
 	panel   command // the one that opened it, or noCommand
 	banners banners
@@ -59,33 +62,49 @@ type gamePage struct {
 }
 
 func (g *gamePage) Handle(e term.Event, now time.Time) term.Reaction {
+	if e.Kind != term.KeyPress || !now.Before(g.askingUntil) {
+		return g.handle(e, now)
+	}
+	if e.Key == 'y' || e.Place == 'y' {
+		return term.Quit
+	}
+	g.askingUntil = time.Time{}
+	if g.scene.View.Round.State == world.Playing || commands[e.Place] == commandQuit {
+		g.handle(e, now) // a slip must not cost the next key too
+	}
+	return term.Redraw
+}
+
+func (g *gamePage) WakeAt() time.Time { return g.stick.turnAt }
+
+func (g *gamePage) handle(e term.Event, now time.Time) term.Reaction {
 	before := g.intent()
-	_, moves := steps[e.Key]
+	place := placeOf(e)
+	_, moves := steps[place]
 	switch {
-	case e.Kind == term.ReleasesReported:
-		g.stick.releases = true
-		g.stick.centre()
+	case e.Kind == term.ReleasesReported, e.Kind == term.ReleasesStopped:
+		g.stick = stick{releases: e.Kind == term.ReleasesReported}
+	case e.Kind == term.Woken && !g.stick.turnAt.IsZero():
+		g.stick.turn()
 	case e.Kind == term.FocusLost:
 		g.stick.centre() // the releases go to another window
 	case moves:
 		g.stick.move(e, now)
-		if strings.ContainsRune("wasd", rune(e.Key)) {
-			g.wasdAt = now
-		}
 	}
 	intent := g.intent()
 	if e.Kind == term.KeyPress {
-		command := commands[e.Key]
+		command := commands[place]
 		switch command {
 		case commandQuit:
-			return g.quit(now)
+			g.askingUntil = now.Add(questionLife)
+			return term.Redraw
 		case commandHelp, commandNetwork, commandInvite, commandClose:
 			g.togglePanel(command)
 			return term.Redraw
 		case commandLock:
 			g.lock = !g.lock
 		}
-		starts := g.starts(e.Key)
+		starts := g.starts(place)
 		if starts && !moves {
 			g.stick.centre() // a new round does not begin on the last one's course
 		}
@@ -110,15 +129,6 @@ func (g *gamePage) intent() world.Intent {
 func (g *gamePage) starts(k term.Key) bool {
 	state := g.scene.View.Round.State
 	return state == world.Lobby || state == world.Over && (k == term.KeyEnter || k == ' ' || k == 'r')
-}
-
-func (g *gamePage) quit(now time.Time) term.Reaction {
-	if now.Sub(g.wasdAt) > slipGap {
-		return term.Quit
-	}
-	g.wasdAt = time.Time{}
-	g.banners.add("Press Q again to quit", inkAlarm, now)
-	return term.Redraw
 }
 
 func (g *gamePage) togglePanel(panel command) {
@@ -154,6 +164,10 @@ func (g *gamePage) Draw(grid *term.Grid, now time.Time, stats term.Stats) {
 	if g.panel == commandNetwork {
 		drawNetwork(c, body, g.history.rows())
 	}
-	drawNotice(c, body, scene.Notice)
+	if now.Before(g.askingUntil) {
+		drawNotice(c, body, quitQuestion)
+	} else {
+		drawNotice(c, body, scene.Notice)
+	}
 	drawHints(c, rect{0, body.bottom(), body.width, 1}, appendGameHints(make([]hint, 0, maxHints), scene, g.stick.releases))
 }

@@ -67,19 +67,6 @@ func TestReleasesMakeMovementHeld(t *testing.T) {
 	})
 }
 
-func TestASlipFromWASDDoesNotQuit(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		g := newGuest(t, link{}, standard)
-		result := g.play(t, quietGame())
-		g.press("wq")
-		wantText(t, g.screen(), "Press Q again")
-		g.press("q")
-		if err := <-result; err != nil {
-			t.Error(err)
-		}
-	})
-}
-
 func TestTitleShowsTheNotice(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
 		game.change(func(s *Scene) { *s = Scene{Notice: "Connecting"} })
@@ -124,6 +111,7 @@ func TestTheInviteStandsStillDuringAFight(t *testing.T) {
 			t.Error("the invite was redrawn")
 		}
 		g.press("\x1b")
+		pass(escapePatience)
 		wantText(t, g.screen(), "BOSS")
 	})
 }

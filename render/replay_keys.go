@@ -117,7 +117,7 @@ func (r *replayPage) typeTick(k term.Key) bool {
 		r.typed = (typed + string(rune(k)))[:min(len(typed)+1, maxTickDigits)]
 	case typed == "":
 		return false
-	case k == term.KeyDelete || k == term.KeyBackspace:
+	case k == term.KeyBackspace:
 		r.typed = typed[:len(typed)-1]
 	case k == term.KeyEnter:
 		tick, _ := strconv.ParseInt(typed, 10, 64) // so few digits always fit

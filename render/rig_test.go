@@ -24,6 +24,7 @@ const (
 	keyInterval    = 10 * ms
 	idleInterval   = 200 * ms
 	idleAfter      = time.Second
+	escapePatience = 50 * ms
 	muteAfter      = time.Second
 	hangUpPatience = 2 * time.Second
 )
@@ -237,9 +238,17 @@ func (g *guest) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// press types keys, and waits for the frame that they bring forward.
+// press types keys, one to a read as fingers do, and waits for the frame that they bring forward.
 func (g *guest) press(keys string) {
-	g.up <- parcel{data: []byte(keys)}
+	for _, key := range keys {
+		g.up <- parcel{data: []byte(string(key))}
+	}
+	pass(keyInterval)
+}
+
+// send is like press for bytes that come in one read.
+func (g *guest) send(data string) {
+	g.up <- parcel{data: []byte(data)}
 	pass(keyInterval)
 }
 

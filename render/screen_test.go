@@ -66,7 +66,7 @@ func swarmBytes(tb testing.TB, length time.Duration) (ours, redrawn float64) {
 	}
 	defer plain.Fini()
 
-	const queryBytes = 2 * len("\x1b[2;1H\x1b[6n") // what the pacer adds to a frame, at most
+	const queryBytes = 2 * len("\x1b[999;1H\x1b[6n") // what the pacer adds to a frame, at most
 	const warmUp = 5 * time.Second
 	s, c, fight, game := xtermScreen(), canvas{&term.Grid{Palette: palette, Unicode: true}}, newSwarm(50), &fakeGame{}
 	page := gamePage{game: game}

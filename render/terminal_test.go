@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	startKeyReports = "\x1b[>15u\x1b[?u\x1b[?1004h"
-	stopKeyReports  = "\x1b[?1004l\x1b[<u"
-	endUpdate       = "\x1b[?2026l"
+	startPlainKeys = "\x1b[>0u"
+	stopKeyReports = "\x1b[?1004l\x1b[<u"
+	endUpdate      = "\x1b[?2026l"
 )
 
 func TestEachTerminalGetsWhatItUnderstands(t *testing.T) {
@@ -64,7 +64,7 @@ func TestEachTerminalGetsWhatItUnderstands(t *testing.T) {
 					depth = colours8
 				}
 				beyondASCII := strings.ContainsFunc(output, func(r rune) bool { return r > unicode.MaxASCII })
-				private := strings.Contains(output, startKeyReports)
+				private := strings.Contains(output, startPlainKeys)
 				if depth != c.depth || beyondASCII != c.unicode || private != c.private {
 					t.Errorf("depth %d, Unicode %v, private sequences %v", depth, beyondASCII, private)
 				}
@@ -144,7 +144,7 @@ func TestAStuckTerminalHoldsUpNeitherKeysNorClose(t *testing.T) {
 		if keys := len(game.takeIntents()); keys != 200 {
 			t.Errorf("%d of 200 keys reached the game", keys)
 		}
-		g.press("q")
+		g.press("qy")
 		if err := <-result; err != nil {
 			t.Error(err)
 		}
@@ -181,7 +181,7 @@ func wantRestored(t *testing.T, g *guest) {
 
 func TestEveryEndingRestoresTheTerminal(t *testing.T) {
 	for name, end := range map[string]func(*guest, *term.Terminal, context.CancelFunc){
-		"Q":            func(g *guest, _ *term.Terminal, _ context.CancelFunc) { g.press("Q") },
+		"Q":            func(g *guest, _ *term.Terminal, _ context.CancelFunc) { g.press("QY") },
 		"Ctrl-C":       func(g *guest, _ *term.Terminal, _ context.CancelFunc) { g.press("\x03") },
 		"kitty Ctrl-C": func(g *guest, _ *term.Terminal, _ context.CancelFunc) { g.press("\x1b[99;5u") },
 		"context":      func(_ *guest, _ *term.Terminal, cancel context.CancelFunc) { cancel() },

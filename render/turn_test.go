@@ -48,7 +48,7 @@ func TestFramesWaitForTheirTurnAndKeysDoNot(t *testing.T) {
 			t.Errorf("%d frames in one turn", frames)
 		}
 
-		g.press("q")
+		g.press("qy")
 		if err := <-result; err != nil || turns.held.Load() != 0 {
 			t.Errorf("Play returned %v, and holds %d turns", err, turns.held.Load())
 		}

@@ -28,7 +28,7 @@ func BenchmarkFirstFrame(b *testing.B) {
 			w := ada.play()
 			w.await("(?s)▲ ada.*Q quit")
 			times = append(times, time.Since(start))
-			w.Type("q")
+			w.Type("qy")
 			w.wantExit(0)
 		}
 	}

@@ -45,7 +45,7 @@ func (s *shell) wantUsable() {
 func TestEveryEndingLeavesTheShellUsable(t *testing.T) {
 	t.Parallel()
 	for name, end := range map[string]func(*shell){
-		"Q":       func(s *shell) { s.Type("q") },
+		"Q":       func(s *shell) { s.Type("qy") },
 		"Ctrl-C":  func(s *shell) { s.Type("\x03") },
 		"SIGINT":  func(s *shell) { must(s.t, syscall.Kill(s.game, syscall.SIGINT)) },
 		"SIGTERM": func(s *shell) { must(s.t, syscall.Kill(s.game, syscall.SIGTERM)) },
@@ -71,7 +71,7 @@ func TestCtrlZAndFg(t *testing.T) {
 	s.await("Q quit")
 	s.Type("h")
 	s.await("^◄")
-	s.Type("q")
+	s.Type("qy")
 	s.await("ended 0")
 	s.wantUsable()
 }
@@ -114,7 +114,7 @@ func TestALibrarysWarningsStayOffTheScreen(t *testing.T) {
 		w.await("Q quit")
 		w.Type("h")
 		w.await("^◄")
-		w.Type("q")
+		w.Type("qy")
 		w.wantExit(0)
 		w.With(func(s *vterm.Screen) { _, sinceTheGameBegan, _ = bytes.Cut(s.Output, []byte("\x1b[?1049h")) })
 		return sinceTheGameBegan

@@ -66,7 +66,7 @@ func TestAGuestPlaysWithOnlySSH(t *testing.T) {
 	must(t, session.WindowChange(30, 100))
 	bob.await("^.{99}►")
 
-	bob.Type("q")
+	bob.Type("qy")
 	bob.drain()
 	must(t, session.Wait())
 	bob.wantRestored()
@@ -78,7 +78,7 @@ func TestAnSSHGuestIsToldWhenTheHostQuits(t *testing.T) {
 	ada, _ := newUser(t, "ada").host("--ssh", "127.0.0.1:0")
 	bob, _ := openShell(t, dialFromLobby(ada, "bob"))
 	bob.await("▲ bob ")
-	ada.Type("q")
+	ada.Type("qy")
 	ada.wantExit(0)
 	bob.drain()
 	bob.wantRestored()

@@ -48,12 +48,12 @@ func TestAPlayerWhoQuitsIsMissedAtOnce(t *testing.T) {
 		return w
 	}
 	bob := join("bob")
-	bob.Type("q")
+	bob.Type("qy")
 	ada.await("bob left: the bot takes over")
 	bob.wantExit(0)
 
 	eve := join("eve")
-	ada.Type("q")
+	ada.Type("qy")
 	ada.wantExit(0)
 	eve.wantExit(3, "ghostfire: the host has stopped")
 }

@@ -98,7 +98,7 @@ func (w *window) wantRestored() {
 		if changed := s.ChangedModes(); len(changed) > 0 || s.IsAltScreen() {
 			w.t.Errorf("modes left changed: %v", changed)
 		}
-		if pushed, popped := bytes.Count(s.Output, []byte("\x1b[>15u")), bytes.Count(s.Output, []byte("\x1b[<u")); pushed != popped {
+		if pushed, popped := bytes.Count(s.Output, []byte("\x1b[>")), bytes.Count(s.Output, []byte("\x1b[<u")); pushed != popped {
 			w.t.Errorf("key reports were turned on %d times and off %d times", pushed, popped)
 		}
 	})

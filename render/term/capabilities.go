@@ -7,14 +7,20 @@ import (
 	"sync"
 
 	"github.com/gdamore/tcell/v2/terminfo"
+	"github.com/rivo/uniseg"
 )
+
+// tcell sets this from the process's RUNEWIDTH_EASTASIAN, which says nothing about a guest's terminal.
+func init() { uniseg.EastAsianAmbiguousWidth = 1 }
 
 // Capabilities is what a terminal can do, judged by its TERM and environment alone.
 type Capabilities struct {
-	depth    colourDepth
-	unicode  bool
-	extended bool // it ignores the private sequences that it does not know
-	entry    terminfo.Terminfo
+	depth      colourDepth
+	unicode    bool
+	extended   bool // it ignores the private sequences that it does not know
+	wrapsEarly bool // on writing a row's last cell and not the one after, so the last row would scroll
+	overSSH    bool // by its environment
+	entry      terminfo.Terminfo
 }
 
 type colourDepth uint8
@@ -37,6 +43,8 @@ func Detect(term string, env []string) Capabilities {
 	}
 	c := Capabilities{entry: findEntry(term)}
 	c.extended = !hasAnyPrefix(c.entry.Name, "vt", "linux", "ansi", "sun")
+	c.wrapsEarly = hasAnyPrefix(c.entry.Name, "ansi", "pcansi", "sun", "cygwin")
+	c.overSSH = lookup("SSH_CONNECTION") != ""
 
 	switch {
 	case lookup("NO_COLOR") != "" || c.entry.Colors < 8:
@@ -49,7 +57,8 @@ func Detect(term string, env []string) Capabilities {
 
 	// Consoles lack the shapes, and East Asian locales may draw them two cells wide.
 	locale := strings.ToLower(cmp.Or(lookup("LC_ALL"), lookup("LC_CTYPE"), lookup("LANG")))
-	c.unicode = c.extended && strings.Contains(strings.ReplaceAll(locale, "-", ""), "utf8") && !hasAnyPrefix(locale, "ja", "ko_", "zh")
+	eastAsian := hasAnyPrefix(locale, "ja", "ko_", "zh") || lookup("RUNEWIDTH_EASTASIAN") == "1"
+	c.unicode = c.extended && strings.Contains(strings.ReplaceAll(locale, "-", ""), "utf8") && !eastAsian
 	return c
 }
 

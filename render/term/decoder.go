@@ -1,80 +1,21 @@
 package term
 
 import (
-	"strconv"
-	"strings"
-	"unicode"
-)
-
-// Key is a character in lower case, a control character, or one of the keys below.
-type Key rune
-
-// The control characters that have names.
-const (
-	KeyCtrlC     Key = 0x03
-	KeyBackspace Key = 0x08
-	KeyTab       Key = '\t'
-	KeyCtrlL     Key = 0x0c
-	KeyEnter     Key = '\r'
-	KeyCtrlZ     Key = 0x1a
-	KeyEscape    Key = 0x1b
-	KeyDelete    Key = 0x7f
-)
-
-// The keys that are no characters.
-const (
-	KeyUp Key = unicode.MaxRune + 1 + iota
-	KeyDown
-	KeyLeft
-	KeyRight
-	KeyHome
-	KeyEnd
-	KeyPageUp
-	KeyPageDown
-	KeyCentre // 5 on the keypad
-	KeyF1
-)
-
-// The keys by the ways in which terminals name them.
-var (
-	keysByLetter = map[byte]Key{
-		'A': KeyUp, 'B': KeyDown, 'C': KeyRight, 'D': KeyLeft,
-		'E': KeyCentre, 'G': KeyCentre, 'F': KeyEnd, 'H': KeyHome, 'P': KeyF1,
-	}
-	keysByNumber = map[int]Key{1: KeyHome, 4: KeyEnd, 5: KeyPageUp, 6: KeyPageDown, 7: KeyHome, 8: KeyEnd, 11: KeyF1, 57427: KeyCentre}
-	kittyKeypad  = map[int]Key{
-		57400: '1', 57401: '2', 57402: '3', 57403: '4', 57404: '5', 57405: '6', 57406: '7', 57407: '8', 57408: '9',
-		57414: KeyEnter, 57417: KeyLeft, 57418: KeyRight, 57419: KeyUp, 57420: KeyDown,
-		57421: KeyPageUp, 57422: KeyPageDown, 57423: KeyHome, 57424: KeyEnd, 57427: KeyCentre,
-	}
-)
-
-// Event is one thing that a terminal said.
-type Event struct {
-	Kind  EventKind
-	Key   Key
-	value int
-}
-
-// EventKind says what a terminal said.
-type EventKind uint8
-
-// The kinds of event. A page need only heed the exported ones.
-const (
-	KeyPress EventKind = iota
-	KeyRepeat
-	KeyRelease
-	FocusLost
-	ReleasesReported // the terminal has turned kitty's key events on
-	positionReply    // value is the column
-	statusReply
+	"time"
+	"unicode/utf8"
 )
 
 // decoder splits a terminal's bytes into events, wherever the reads cut them.
-// tcell's own takes a release for a press and drops replies. Its zero value is ready.
+// tcell's own takes a release for a press and drops replies. It reads no clock,
+// and its zero value is ready.
 type decoder struct {
 	state      decoderState
-	parameters []byte
+	introducer byte   // of the sequence
+	pending    []byte // a sequence's parameters, or the start of a character
+	mouseBytes int    // still to come
+	previous   byte
+	now        time.Time // of the last read
+	paste      paste
 	events     []Event
 }
 
@@ -82,141 +23,249 @@ type decoderState uint8
 
 const (
 	betweenKeys decoderState = iota
+	inCharacter              // after the first byte of several
 	afterEscape
-	inSequence   // after ESC [ or ESC O
-	inConsoleKey // after ESC [ [, a function key of the Linux console
+	inSequence    // after ESC [ or ESC O
+	inConsoleKey  // after ESC [ [, a function key of the Linux console
+	inMouseReport // after ESC [ M, which raw bytes follow
+	inString      // a reply that begins with OSC, DCS, APC, PM or SOS
 )
 
-// maxParameters is longer than any key or reply. Longer sequences are skipped.
-const maxParameters = 48
+const (
+	// maxParameters is longer than any key or reply. Longer sequences are skipped.
+	maxParameters = 256
+	// escapePatience tells the Escape key from the start of a sequence, which a terminal writes in one piece.
+	escapePatience = 50 * time.Millisecond
+	// sequencePatience drops what never ends, such as Alt-[, before it swallows the keys that follow.
+	sequencePatience = 500 * time.Millisecond
+)
 
 // decode returns the events that the bytes complete. They hold until the next call.
-func (d *decoder) decode(data []byte) []Event {
-	d.events = d.events[:0]
-	for _, b := range data {
-		d.step(b)
+func (d *decoder) decode(data []byte, now time.Time) []Event {
+	d.expire(now)
+	if len(data) == 0 {
+		return d.events
 	}
-	if len(data) > 0 && d.state == afterEscape {
-		// Escape only closes panels, so a wrong guess is cheaper than a timer. A cut sequence still goes on.
-		d.emit(Event{Key: KeyEscape})
+	d.now = now
+	if len(data) == 1 && Key(data[0]) == KeyCtrlC {
+		d.closePaste() // this one was typed
+	}
+	judged := false // whether the text up to the next sequence is a paste
+	for i, b := range data {
+		if Key(b) == KeyEscape {
+			judged = false
+		} else if !judged && d.state == betweenKeys && !isEightBitControl(b) {
+			judged = true
+			d.judge(data[i:])
+		}
+		d.step(b)
+		d.previous = b
 	}
 	return d.events
 }
 
+// deadline returns when expire has something to end, or zero.
+func (d *decoder) deadline() time.Time {
+	switch {
+	case d.paste.isOpen():
+		return d.paste.endsAt()
+	case d.state == betweenKeys:
+		return time.Time{}
+	case d.state == afterEscape:
+		return d.now.Add(escapePatience)
+	}
+	return d.now.Add(sequencePatience)
+}
+
+// expire returns the events that silence completes. They hold until the next call.
+func (d *decoder) expire(now time.Time) []Event {
+	d.events = d.events[:0]
+	for due := d.deadline(); !due.IsZero() && !now.Before(due); due = d.deadline() {
+		if d.paste.isOpen() {
+			d.closePaste()
+		} else {
+			d.abandon()
+		}
+	}
+	return d.events
+}
+
+// abandon ends what has begun. An ESC that began nothing was the key.
+func (d *decoder) abandon() {
+	if d.state == afterEscape {
+		d.emitKey(press(KeyEscape))
+	}
+	d.state = betweenKeys
+}
+
 func (d *decoder) emit(e Event) { d.events = append(d.events, e) }
 
+func (d *decoder) emitKey(e Event) {
+	pasted := d.paste.isOpen() && e.Kind != KeyRelease
+	if e.Key != 0 && !pasted {
+		d.emit(e)
+	}
+}
+
+func (d *decoder) judge(text []byte) {
+	if !d.paste.isOpen() && isBurst(text) {
+		d.paste.open(burstGap, d.now)
+	}
+}
+
+func (d *decoder) closePaste() {
+	if d.paste.isOpen() {
+		d.emit(d.paste.close())
+	}
+}
+
 func (d *decoder) step(b byte) {
-	state := d.state
-	d.state = betweenKeys
 	switch {
 	case Key(b) == KeyEscape:
+		d.abandon()
 		d.state = afterEscape
-	case b > unicode.MaxASCII: // no binding needs more than ASCII
-	case state == afterEscape && (b == '[' || b == 'O'):
-		d.state, d.parameters = inSequence, d.parameters[:0]
-	case state == betweenKeys || state == afterEscape || b < ' ':
-		d.emit(Event{Key: Key(unicode.ToLower(rune(b)))})
-	case state == inConsoleKey:
+	case d.state == inString && Key(b) != KeyCtrlC:
+		d.stepString(b)
+	case d.state == betweenKeys, b < ' ':
+		d.begin(b)
+	case d.state == inCharacter:
+		d.stepCharacter(b)
+	case d.state == afterEscape:
+		d.introduce(b)
+	case d.state == inMouseReport:
+		d.stepMouseReport(b)
+	case d.state == inConsoleKey:
+		d.state = betweenKeys
 		if b == 'A' {
-			d.emit(Event{Key: KeyF1})
+			d.emitKey(press(KeyF1))
 		}
-	case b == '[':
-		d.state = inConsoleKey
-	case b < '@':
-		d.state = inSequence
-		if len(d.parameters) < maxParameters {
-			d.parameters = append(d.parameters, b)
-		}
-	case len(d.parameters) < maxParameters:
-		d.finishSequence(parameters(d.parameters), b)
-	}
-}
-
-func (d *decoder) finishSequence(p parameters, final byte) {
-	const kittyEventTypes = 2
-	private := strings.HasPrefix(string(p), "?")
-	switch {
-	case final == 'n':
-		d.emit(Event{Kind: statusReply})
-	case final == 'R' && p.number(0, 0) == tagRow:
-		d.emit(Event{Kind: positionReply, value: p.number(1, 0)})
-	case final == 'u' && private:
-		if p[1:].number(0, 0)&kittyEventTypes != 0 {
-			d.emit(Event{Kind: ReleasesReported})
-		}
-	case private:
-	case final == 'O':
-		d.emit(Event{Kind: FocusLost})
-	case final == 'u':
-		d.emitKey(kittyKey(p), p)
-	case final == '~':
-		d.emitKey(keysByNumber[p.number(0, 0)], p)
 	default:
-		d.emitKey(keysByLetter[final], p)
+		d.stepSequence(b)
 	}
 }
 
-// kittyKey reads `code:shifted:base`, and returns 0 for a key such as Shift.
-func kittyKey(p parameters) Key {
-	code := p.number(0, 0)
+// isEightBitControl reports whether a byte outside a character stands for ESC and a letter.
+func isEightBitControl(b byte) bool { return 0x80 <= b && b < 0xa0 }
+
+func (d *decoder) begin(b byte) {
+	const eightBitOffset = 0x40
+	d.state = betweenKeys
 	switch {
-	case p.number(0, 1) == '?':
-		return '?'
-	case kittyKeypad[code] != 0:
-		return kittyKeypad[code]
-	case code > unicode.MaxASCII:
-		code = p.number(0, 2) // the key in that place on a US keyboard
+	case b == '\n' && d.previous == '\r': // one Enter, in newline mode
+	case b < utf8.RuneSelf:
+		d.character(rune(b))
+	case isEightBitControl(b):
+		d.open(b - eightBitOffset)
+	default:
+		d.state = inCharacter
+		d.pending = append(d.pending[:0], b)
 	}
-	if code > unicode.MaxASCII {
-		return 0
-	}
-	return Key(unicode.ToLower(rune(code)))
 }
 
-// emitKey applies the second parameter, `modifiers:event`. Shift and the locks change nothing.
-func (d *decoder) emitKey(k Key, p parameters) {
-	const shift, control, super = 1, 4, 8
-	const repeated, released = 2, 3
-	modifiers := max(0, p.number(1, 0)-1)
-	e := Event{Key: k}
-	switch p.number(1, 1) {
-	case repeated:
-		e.Kind = KeyRepeat
-	case released:
-		e.Kind = KeyRelease
-	}
-	switch {
-	case k == 0:
+func (d *decoder) stepCharacter(b byte) {
+	if utf8.RuneStart(b) {
+		d.begin(b) // the character before it was no UTF-8
 		return
-	case e.Kind == KeyRelease: // lets go, whatever else is held by now
-	case modifiers&super != 0 || modifiers&(shift|control) == shift|control:
-		return // a shortcut of the terminal's, such as copy
-	case modifiers&control != 0 && 'a' <= k && k <= 'z':
-		e.Key = k - 'a' + 1
 	}
-	d.emit(e)
+	d.pending = append(d.pending, b)
+	if !utf8.FullRune(d.pending) {
+		return
+	}
+	d.state = betweenKeys
+	if r, _ := utf8.DecodeRune(d.pending); r != utf8.RuneError {
+		d.character(r)
+	}
 }
 
-// parameters is the text of a control sequence: fields split by semicolons, and their parts by colons.
-type parameters string
-
-// number returns 0 for what is missing or no number.
-func (p parameters) number(field, part int) int {
-	digits := nth(nth(string(p), ";", field), ":", part)
-	if digits == "" {
-		return 0 // common, and an error would allocate
+func (d *decoder) character(r rune) {
+	if d.paste.isOpen() {
+		d.paste.add(r, d.now)
 	}
-	n, err := strconv.ParseUint(digits, 10, 24)
-	if err != nil {
-		return 0
-	}
-	return int(n)
+	d.emitKey(press(Key(r)))
 }
 
-func nth(list, separator string, n int) string {
-	for range n {
-		_, list, _ = strings.Cut(list, separator)
+// introduce takes the byte after an ESC. If it opens nothing, it is a key with Alt.
+func (d *decoder) introduce(b byte) {
+	if !d.open(b) {
+		d.begin(b)
 	}
-	item, _, _ := strings.Cut(list, separator)
-	return item
+}
+
+// open reports whether ESC and this byte are a control.
+func (d *decoder) open(introducer byte) bool {
+	switch introducer {
+	case '[', 'O':
+		d.state = inSequence
+		d.introducer = introducer
+		d.pending = d.pending[:0]
+	case ']', 'P', '_', '^', 'X':
+		d.state = inString
+	case '\\': // ends a string
+		d.state = betweenKeys
+	default:
+		return false
+	}
+	return true
+}
+
+func (d *decoder) stepString(b byte) {
+	const eightBitEnd = 0x9c // unless it is part of a character
+	if b == '\a' || b == eightBitEnd && d.previous < utf8.RuneSelf {
+		d.state = betweenKeys
+	}
+}
+
+func (d *decoder) stepMouseReport(b byte) {
+	const firstOfTwoBytes = 0xc2 // in UTF-8, which xterm's mode 1005 uses for far cells
+	if utf8.RuneStart(b) || d.previous < firstOfTwoBytes {
+		d.mouseBytes--
+	}
+	if d.mouseBytes == 0 {
+		d.state = betweenKeys
+	}
+}
+
+func (d *decoder) stepSequence(b byte) {
+	bare := d.introducer == '[' && len(d.pending) == 0
+	switch {
+	case b < '@':
+		if len(d.pending) < maxParameters {
+			d.pending = append(d.pending, b)
+		}
+	case bare && b == '[':
+		d.state = inConsoleKey
+	case bare && b == 'M':
+		d.state = inMouseReport
+		d.mouseBytes = len("bxy")
+	default:
+		d.state = betweenKeys
+		if len(d.pending) < maxParameters {
+			d.finish(sequence{d.introducer, parameters(d.pending), b})
+		}
+	}
+}
+
+func (d *decoder) finish(s sequence) {
+	report, reported := s.report()
+	switch {
+	case reported:
+		d.emit(report)
+	case s.isMark(pasteStartMark):
+		d.paste.open(bracketPatience, d.now)
+	case s.isMark(pasteEndMark):
+		d.closePaste()
+	case s.final == 'u' && s.parameters.number(2, 1) != 0:
+		d.finishWord(s.parameters)
+	default:
+		d.emitKey(s.key())
+	}
+}
+
+// finishWord takes a key of kitty's that types several characters, as an input method's does.
+func (d *decoder) finishWord(p parameters) {
+	var word paste
+	for part := 0; p.number(2, part) != 0; part++ {
+		word.add(rune(p.number(2, part)), d.now)
+	}
+	d.emit(word.close())
 }

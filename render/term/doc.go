@@ -10,7 +10,7 @@
 //  3. The screen compares it with tcell's grid, and encodes the cells that changed.
 //  4. The pump writes those bytes, on a goroutine of its own.
 //
-// A key comes the other way: the pump reads it, the decoder tells it from the
-// terminal's replies, and the page handles it. No stage but the pump waits for
+// A key comes the other way: the pump reads it, the decoder tells it from pastes
+// and replies, and the page handles it. No stage but the pump waits for
 // the terminal, so a slow one costs frames and never input.
 package term

@@ -13,6 +13,7 @@ type encoder struct {
 	shortMoves  bool // the terminal can move within a row
 	row, column int  // of the cursor, from 1; 0 while unknown
 	drifting    bool // since the last move, a glyph has passed whose width a terminal may dispute
+	last        rune // the glyph that the bytes end with, or 0
 }
 
 // begin starts a frame in the memory of the last. The pacer's query has moved the cursor since.
@@ -22,7 +23,10 @@ func (e *encoder) begin() {
 }
 
 // write adds a sequence that leaves the cursor where it is.
-func (e *encoder) write(sequence string) { e.bytes = append(e.bytes, sequence...) }
+func (e *encoder) write(sequence string) {
+	e.bytes = append(e.bytes, sequence...)
+	e.last = 0
+}
 
 // moveTo takes a place counted from 0.
 func (e *encoder) moveTo(x, y int) {
@@ -41,6 +45,7 @@ func (e *encoder) moveTo(x, y int) {
 	}
 	e.row, e.column = row, column
 	e.drifting = false
+	e.last = 0
 }
 
 // distrust makes the next glyph find its column anew, if that is in doubt.
@@ -55,7 +60,12 @@ func (e *encoder) glyph(cell Cell, wipe bool) {
 	if wipe {
 		e.write("  \b\b") // some terminals would keep what the second half covers
 	}
-	e.bytes = utf8.AppendRune(e.bytes, cmp.Or(cell.Glyph, ' '))
+	glyph := cmp.Or(cell.Glyph, ' ')
+	if stains(e.last, glyph) || stains(glyph, e.last) {
+		e.write(runBreak)
+	}
+	e.bytes = utf8.AppendRune(e.bytes, glyph)
+	e.last = glyph
 	e.column++
 	if cell.Glyph >= utf8.RuneSelf {
 		e.drifting = true
@@ -64,6 +74,12 @@ func (e *encoder) glyph(cell Cell, wipe bool) {
 		e.distrust()
 	}
 }
+
+// runBreak is a byte that terminals ignore. xterm clips a run of text as a whole, and ends one here.
+const runBreak = "\x00"
+
+// stains reports whether a glyph may overhang a blank in its run, where nothing would wipe the stain.
+func stains(glyph, neighbour rune) bool { return glyph >= utf8.RuneSelf && neighbour == ' ' }
 
 func (e *encoder) command(parameter int, final byte) {
 	e.write("\x1b[")

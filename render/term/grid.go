@@ -77,7 +77,7 @@ type Ink uint8
 // Style is the colour and weight of a glyph, as SGR parameters for each depth of colour.
 type Style struct {
 	Monochrome, Colours8, Colours256 string
-	FillsCell                        bool // so a blank in this style shows
+	FillsCell                        bool // so a blank in this style shows. Any other sets only a colour and a weight
 }
 
 // sequence returns what selects the style, whichever was selected before.
@@ -94,4 +94,16 @@ func (s Style) sequence(depth colourDepth) string {
 		return plainStyle
 	}
 	return "\x1b[" + background + ";" + parameters + "m"
+}
+
+// recolouring returns what selects the style after one that does not fill its cell.
+func (s Style) recolouring(depth colourDepth) string {
+	const normalWeight = "\x1b[22;"
+	switch {
+	case depth == colours8 && s.Colours8 != "":
+		return normalWeight + s.Colours8 + "m"
+	case depth == colours256 && s.Colours256 != "":
+		return normalWeight + s.Colours256 + "m"
+	}
+	return s.sequence(depth)
 }

@@ -145,6 +145,23 @@ func TestTheShellIsUsableAfterTheGame(t *testing.T) {
 	}
 }
 
+func TestAKilledGameLeavesAShellThatTakesCommands(t *testing.T) {
+	s := newShell(t)
+	var output []byte
+	pid := s.startGame()
+	_ = syscall.Kill(pid, syscall.SIGKILL)
+	for giveUp := time.After(30 * time.Second); !strings.Contains(string(output), stopKeys); {
+		select {
+		case data := <-s.output:
+			output = append(output, data...)
+		case <-giveUp:
+			t.Fatalf("key reports are still on after %q", output)
+		}
+	}
+	s.enter("\r" + `printf '\033[2J%s\n' usable | tr u U` + "\r")
+	s.await("Usable")
+}
+
 func TestSuspendAndContinue(t *testing.T) {
 	for name, suspend := range map[string]func(*shell, int){
 		"Ctrl-Z":  func(s *shell, _ int) { s.enter("\x1a") },

@@ -15,3 +15,5 @@ func localDevice() (tcell.Tty, Capabilities, error) {
 }
 
 func localJobControl() jobControl { return nil }
+
+func startGuard(string) (dismiss func()) { return nil }

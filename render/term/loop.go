@@ -15,6 +15,12 @@ type Page interface {
 	Handle(e Event, now time.Time) Reaction
 }
 
+// Sleeper is a page that acts at a time of its own, however slow its frames are.
+type Sleeper interface {
+	// WakeAt is asked after each event. It returns when the page wants a Woken, or zero.
+	WakeAt() time.Time
+}
+
 // Config says how a page is shown.
 type Config struct {
 	FPS          int // the most frames a second, or 0 for DefaultFPS. A key brings the next frame forward.
@@ -52,7 +58,8 @@ type loop struct {
 	grid         Grid
 	pacer        pacer
 	counter      counter
-	turns        turnWaiter // zero without a Turn
+	turns        turnWaiter  // zero without a Turn
+	alarm        *time.Timer // for a Sleeper
 
 	due     time.Time // of the next frame
 	drawn   time.Time
@@ -97,6 +104,9 @@ func (l *loop) run(ctx context.Context) error {
 	}
 	timer := time.NewTimer(0)
 	defer timer.Stop()
+	l.alarm = time.NewTimer(0)
+	l.alarm.Stop()
+	defer l.alarm.Stop()
 
 	var err error
 	for pump := t.currentPump(); pump != nil && err == nil; pump = t.currentPump() {
@@ -113,6 +123,10 @@ func (l *loop) run(ctx context.Context) error {
 			if e.Kind == KeyPress && e.Key == KeyCtrlZ && t.jobs != nil {
 				err = l.suspend(ctx, true)
 			} else if l.handle(e, time.Now()) == Quit {
+				return nil
+			}
+		case <-l.alarm.C:
+			if l.handle(Event{Kind: Woken}, time.Now()) == Quit {
 				return nil
 			}
 		case <-pump.written:
@@ -149,12 +163,27 @@ func (l *loop) handle(e Event, now time.Time) Reaction {
 		l.repaint = true
 		l.hurry(now)
 		return CarryOn
+	case e.Kind == KeyPress && e.Key == KeyCtrlK:
+		l.terminal.switchKeyReports()
+		l.repaint = true
+		l.hurry(now)
+		e = Event{Kind: ReleasesStopped} // until the terminal says otherwise
 	}
 	wish := l.page.Handle(e, now)
 	if wish == Redraw {
 		l.hurry(now)
 	}
+	l.setAlarm(now)
 	return wish
+}
+
+func (l *loop) setAlarm(now time.Time) {
+	sleeper, sleeps := l.page.(Sleeper)
+	if sleeps && !sleeper.WakeAt().IsZero() {
+		l.alarm.Reset(sleeper.WakeAt().Sub(now))
+	} else {
+		l.alarm.Stop()
+	}
 }
 
 // hurry brings the next frame forward.

@@ -6,15 +6,15 @@ import (
 )
 
 const (
-	// Each frame ends by asking where the cursor is. It stands in this row, and
-	// its column is the frame's tag. Row 1 would look like a function key.
-	tagRow   = 2
+	// Each frame ends by asking where the cursor is. Its column is the frame's tag. This row
+	// stands for the last, so that a shell which follows a cut link writes below the picture.
+	tagRow   = 999
 	tagCount = MinColumns
 	// maxUnanswered is below tagCount, so that a reply names one frame.
 	maxUnanswered = 32
 	positionQuery = "\x1b[6n"
 	// maxStampBytes is the room that a frame needs for two queries.
-	maxStampBytes = 2 * len("\x1b[2;40H"+positionQuery)
+	maxStampBytes = 2 * len("\x1b[999;40H"+positionQuery)
 
 	// muteRate, in bytes a second, is for a terminal that has never answered. It fits 256 kbit/s.
 	muteRate    = 24_000

@@ -30,13 +30,16 @@ type pump struct {
 	opened   time.Time
 	answered atomic.Bool
 
+	decoder  decoder
+	decoding chan struct{} // a lock, as a channel because its holder may wait for the loop
+
 	hungUp, readerDone, writerDone chan struct{}
 }
 
 func newPump(terminal io.ReadWriter) *pump {
 	p := &pump{
 		events: make(chan Event, 64), written: make(chan struct{}, 1), failed: make(chan error, 2),
-		queue: make(chan []byte, 3), opened: time.Now(),
+		queue: make(chan []byte, 3), opened: time.Now(), decoding: make(chan struct{}, 1),
 		hungUp: make(chan struct{}), readerDone: make(chan struct{}), writerDone: make(chan struct{}),
 	}
 	go p.run(p.readerDone, func() error { return p.read(terminal) })
@@ -78,26 +81,52 @@ func (p *pump) write(terminal io.Writer) error {
 
 // read ends with the reply to the farewell, and leaves what follows to the shell.
 func (p *pump) read(terminal io.Reader) error {
-	var decoder decoder
+	silence := time.AfterFunc(sequencePatience, p.expire)
+	defer silence.Stop()
 	buffer := make([]byte, 1024)
 	for {
 		n, err := terminal.Read(buffer)
-		for _, e := range decoder.decode(buffer[:n]) {
-			if e.Kind == statusReply && isClosed(p.hungUp) {
-				return nil
-			}
-			if e.Kind == positionReply {
-				p.answered.Store(true)
-			}
-			select {
-			case p.events <- e:
-			case <-p.hungUp:
-			}
+		if last := p.decode(buffer[:n], silence); last {
+			return nil
 		}
 		if err != nil || n == 0 && isClosed(p.hungUp) {
 			return err
 		}
 	}
+}
+
+// decode passes on the events of a read, and sets the timer for what it leaves unfinished.
+func (p *pump) decode(data []byte, silence *time.Timer) (last bool) {
+	p.decoding <- struct{}{}
+	defer func() { <-p.decoding }()
+	last = p.deliver(p.decoder.decode(data, time.Now()))
+	if due := p.decoder.deadline(); !due.IsZero() {
+		silence.Reset(time.Until(due))
+	}
+	return last
+}
+
+func (p *pump) expire() {
+	p.decoding <- struct{}{}
+	defer func() { <-p.decoding }()
+	p.deliver(p.decoder.expire(time.Now()))
+}
+
+// deliver reports whether it has met the reply to the farewell.
+func (p *pump) deliver(events []Event) (last bool) {
+	for _, e := range events {
+		if e.Kind == statusReply && isClosed(p.hungUp) {
+			return true
+		}
+		if e.Kind == positionReply {
+			p.answered.Store(true)
+		}
+		select {
+		case p.events <- e:
+		case <-p.hungUp:
+		}
+	}
+	return false
 }
 
 // hangUp writes the farewell, and waits for that and for the terminal's last reply.

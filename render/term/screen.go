@@ -19,6 +19,8 @@ type Screen struct {
 	shown        shown
 	stale        cellSet  // the cells that may differ from the next frame's
 	inks         []string // the sequences that select them
+	recolourings []string // shorter ones, for while onBlack
+	onBlack      bool     // the selected ink differs from the background's only in colour and weight
 	changed      [][]place
 	out          encoder
 }
@@ -42,6 +44,7 @@ func (s *Screen) Show(grid *Grid, window Size, repaint bool) []byte {
 		return nil
 	}
 	s.out.begin()
+	s.onBlack = false
 	s.out.write(s.capabilities.ifExtended(beginUpdate))
 	if repaint {
 		s.paintBackground()
@@ -51,6 +54,7 @@ func (s *Screen) Show(grid *Grid, window Size, repaint bool) []byte {
 			s.showInk(grid, Ink(ink))
 		}
 	}
+	s.out.write(plainStyle) // for the shell, should this frame be the last
 	s.out.write(s.capabilities.ifExtended(endUpdate))
 	s.out.bytes = slices.Grow(s.out.bytes, maxStampBytes)
 	return s.out.bytes
@@ -64,6 +68,7 @@ func (s *Screen) reset(grid *Grid, window Size) {
 		s.changed = make([][]place, len(grid.Palette))
 		for _, style := range grid.Palette {
 			s.inks = append(s.inks, style.sequence(s.capabilities.depth))
+			s.recolourings = append(s.recolourings, style.recolouring(s.capabilities.depth))
 		}
 	}
 }
@@ -109,7 +114,7 @@ func (s *Screen) paintBackground() {
 }
 
 func (s *Screen) showInk(grid *Grid, ink Ink) {
-	s.out.write(s.inks[ink])
+	s.selectInk(grid.Palette, ink)
 	s.out.distrust()
 	for _, p := range s.changed[ink] {
 		x, y := int(p.x), int(p.y)
@@ -118,6 +123,15 @@ func (s *Screen) showInk(grid *Grid, ink Ink) {
 		// At the right edge the cursor stops, and would step back too far.
 		s.out.glyph(cell, cell.Wide && x+2 < s.size.Columns)
 	}
+}
+
+func (s *Screen) selectInk(palette []Style, ink Ink) {
+	if s.onBlack {
+		s.out.write(s.recolourings[ink])
+	} else {
+		s.out.write(s.inks[ink])
+	}
+	s.onBlack = !palette[ink].FillsCell
 }
 
 func (s *Screen) moveTo(x, y int) {

@@ -49,15 +49,9 @@ func drawStrokes(grid *Grid, size Size, strokes []stroke) *Grid {
 	return grid
 }
 
-func newEmulator(columns int) *vt.Emulator {
-	emulator := vt.NewEmulator(columns, 1)
-	_, _ = emulator.WriteString(stopWrapping)
-	return emulator
-}
-
 // sampleInks returns an emulator that shows each ink in the column of its number.
 func sampleInks(depth colourDepth) *vt.Emulator {
-	samples := newEmulator(len(testPalette))
+	samples := vt.NewEmulator(len(testPalette), 1)
 	for _, style := range testPalette {
 		_, _ = samples.WriteString(style.sequence(depth) + "x")
 	}
@@ -97,7 +91,7 @@ func TestChangesAddUpToAFullRedraw(t *testing.T) {
 			c := Detect(name, []string{"LANG=C.UTF-8"})
 			random := rand.New(rand.NewPCG(uint64(seed), 2))
 			screen, grid := NewScreen(c), &Grid{Palette: testPalette}
-			emulator, redrawn, samples := newEmulator(1), newEmulator(1), sampleInks(c.depth)
+			emulator, redrawn, samples := vt.NewEmulator(1, 1), vt.NewEmulator(1, 1), sampleInks(c.depth)
 			strokes := make([]stroke, 40)
 			var size Size
 			for resizes := range 60 {
@@ -128,6 +122,7 @@ func TestChangesAddUpToAFullRedraw(t *testing.T) {
 func TestMovesAreShortAndSafe(t *testing.T) {
 	a, dot, wide := Cell{Glyph: 'a'}, Cell{Glyph: '●'}, Cell{Glyph: '世', Wide: true}
 	bold := Cell{Glyph: 'b', Ink: 1}
+	blank := Cell{Glyph: ' '}
 	for _, c := range []struct {
 		term    string
 		strokes []stroke
@@ -138,13 +133,15 @@ func TestMovesAreShortAndSafe(t *testing.T) {
 		{"xterm", []stroke{{9, 4, dot}, {10, 4, bold}}, "^m^5;10H●^0;1m^11Gb"},
 		{"xterm", []stroke{{9, 4, a}, {2, 4, bold}}, "^m^5;10Ha^0;1m^3Gb"},
 		{"xterm", []stroke{{9, 4, wide}, {11, 4, a}}, "^m^5;10H  \b\b世^12Ga"},
-		{"vt100", []stroke{{9, 4, a}, {12, 4, a}}, "^m^5;10Ha^5;13Ha"},
+		// In one run, xterm would let the dot overhang the blanks, and leave a trail.
+		{"xterm", []stroke{{9, 4, blank}, {10, 4, dot}, {11, 4, blank}, {12, 4, a}}, "^m^5;10H \x00●\x00 a"},
+		{"vt100", []stroke{{9, 4, a}, {12, 4, a}}, "^m^5;10Ha^5;13Ha^m"},
 	} {
 		size := Size{MinColumns, MinRows}
 		screen, grid := NewScreen(Detect(c.term, []string{"NO_COLOR=1"})), &Grid{Palette: testPalette}
 		screen.Show(drawStrokes(grid, size, nil), size, false)
 		frame := string(screen.Show(drawStrokes(grid, size, c.strokes), size, false))
-		if got := strings.NewReplacer(beginUpdate, "", endUpdate, "", "\x1b[", "^").Replace(frame); got != c.want {
+		if got := strings.NewReplacer(beginUpdate, "", plainStyle+endUpdate, "", "\x1b[", "^").Replace(frame); got != c.want {
 			t.Errorf("%s got %q, want %q", c.term, got, c.want)
 		}
 	}

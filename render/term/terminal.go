@@ -41,14 +41,20 @@ type Terminal struct {
 	resized      chan struct{}
 	closed       chan struct{}
 
-	mu      sync.Mutex // lets Close come in the middle of a frame
-	screen  *Screen    // nil, like pump, while the terminal is given back
-	pump    *pump
-	closing sync.Once
+	mu           sync.Mutex // lets Close come in the middle of a frame
+	screen       *Screen    // nil, like pump, while the terminal is given back
+	pump         *pump
+	dismissGuard func() // nil without a guard
+	closing      sync.Once
+
+	keyReports   bool // kitty's are asked for
+	keysSwitched bool // and the next frame must say so
 }
 
 func open(device tcell.Tty, capabilities Capabilities, jobs jobControl) (*Terminal, error) {
 	t := &Terminal{device: device, capabilities: capabilities, jobs: jobs, resized: make(chan struct{}, 1), closed: make(chan struct{})}
+	// A shell cannot be typed into under key reports, and beyond a cut link nothing can turn them off.
+	t.keyReports = !t.isRemote() && !capabilities.overSSH
 	device.NotifyResize(func() { notify(t.resized) })
 	if err := t.enter(); err != nil {
 		return nil, fmt.Errorf("open the terminal: %w", err)
@@ -77,9 +83,12 @@ func (t *Terminal) enter() error {
 	if err := t.device.Start(); err != nil {
 		return err
 	}
+	if !t.isRemote() {
+		t.dismissGuard = startGuard(t.capabilities.ifExtended(endUpdate) + t.capabilities.shellModes())
+	}
 	t.screen = NewScreen(t.capabilities)
 	t.pump = newPump(t.device)
-	t.pump.send(t.capabilities.greeting())
+	t.pump.send(t.capabilities.greeting(t.keyReports))
 	return nil
 }
 
@@ -100,6 +109,9 @@ func (t *Terminal) leave(collectReplies bool) {
 		}
 	}
 	_ = t.device.Stop()
+	if t.dismissGuard != nil {
+		t.dismissGuard()
+	}
 	t.screen, t.pump = nil, nil
 }
 
@@ -128,6 +140,12 @@ func (t *Terminal) pictureSize(window Size) Size {
 	return window
 }
 
+// switchKeyReports turns them on or off with the next frame. Only the loop calls it.
+func (t *Terminal) switchKeyReports() {
+	t.keyReports = !t.keyReports
+	t.keysSwitched = true
+}
+
 // show sends what changed on the grid, if anything, and returns the number of bytes.
 // The pump must be idle, since a frame reuses the memory of the last.
 func (t *Terminal) show(grid *Grid, window Size, repaint bool, stamp func(frame []byte) []byte) int {
@@ -141,6 +159,10 @@ func (t *Terminal) show(grid *Grid, window Size, repaint bool, stamp func(frame 
 	frame := t.screen.Show(grid, window, repaint)
 	if len(frame) == 0 {
 		return 0
+	}
+	if t.keysSwitched {
+		t.keysSwitched = false
+		frame = append(frame, t.capabilities.ifExtended(stopKeys+startKeys(t.keyReports))...)
 	}
 	frame = stamp(frame)
 	t.pump.send(frame)
