@@ -111,7 +111,9 @@ func TestAGuestTurnsHeldKeysOnAndOff(t *testing.T) {
 
 func TestEscapeAndABracketAreTwoKeys(t *testing.T) {
 	replaying(t, func(t *testing.T, g *guest) {
-		g.press("9000\r\x1b")
+		g.press("9000\r")
+		pass(time.Second) // so that no reply to a frame comes between the two
+		g.press("\x1b")
 		pass(600 * ms)
 		g.press("[")
 		wantText(t, g.screen(), "tick 6300 of")
@@ -122,14 +124,14 @@ func TestEscapeAndABracketAreTwoKeys(t *testing.T) {
 
 func TestATickIsTypedOnAnyKeys(t *testing.T) {
 	for name, keys := range map[string]string{
-		"kitty's keypad":         "\x1b[57401;129u\x1b[57399;129u\x1b[57399;129u\x1b[57399;129u\x1b[57414;129u",
-		"the application keypad": "\x1bOr\x1bOp\x1bOp\x1bOp\x1bOM",
-		"AZERTY":                 "\x1b[34:51:51;2;51u\x1b[127u\x1b[233::50;;233u\x1b[224::48u\x1b[224:48:48;2u\x1b[224::48u\x1b[13u",
+		"kitty's keypad":         "\x1b[57401;129u\x1b[57400;129u\x1b[57399;129u\x1b[57402;129u\x1b[57414;129u",
+		"the application keypad": "\x1bOr\x1bOq\x1bOp\x1bOs\x1bOM",
+		"AZERTY":                 "\x1b[233::50;;233u\x1b[38:49:49;2;49u\x1b[224::48u\x1b[34::51;;34u\x1b[13u",
 	} {
 		t.Run(name, func(t *testing.T) {
 			replaying(t, func(t *testing.T, g *guest) {
 				g.send(keys)
-				wantText(t, g.screen(), "tick 2000 of")
+				wantText(t, g.screen(), "tick 2103 of")
 			})
 		})
 	}

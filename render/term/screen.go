@@ -20,6 +20,7 @@ type Screen struct {
 	stale        cellSet  // the cells that may differ from the next frame's
 	inks         []string // the sequences that select them
 	recolourings []string // shorter ones, for while onBlack
+	selected     string   // the one of inks that is in force
 	onBlack      bool     // the selected ink differs from the background's only in colour and weight
 	changed      [][]place
 	out          encoder
@@ -44,6 +45,7 @@ func (s *Screen) Show(grid *Grid, window Size, repaint bool) []byte {
 		return nil
 	}
 	s.out.begin()
+	s.selected = ""
 	s.onBlack = false
 	s.out.write(s.capabilities.ifExtended(beginUpdate))
 	if repaint {
@@ -126,11 +128,14 @@ func (s *Screen) showInk(grid *Grid, ink Ink) {
 }
 
 func (s *Screen) selectInk(palette []Style, ink Ink) {
-	if s.onBlack {
+	switch {
+	case s.inks[ink] == s.selected: // with few colours, many inks look alike
+	case s.onBlack:
 		s.out.write(s.recolourings[ink])
-	} else {
+	default:
 		s.out.write(s.inks[ink])
 	}
+	s.selected = s.inks[ink]
 	s.onBlack = !palette[ink].FillsCell
 }
 
