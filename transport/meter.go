@@ -20,6 +20,7 @@ type meter struct {
 	stream                 quic.StreamID // the newest that has sent anything
 	streamSent             int64
 	inFlight               int
+	sent                   int64 // all that has been in flight
 	trips                  budget.RoundTrips
 	latestRTT, smoothedRTT time.Duration // as the last event had them
 }
@@ -79,6 +80,7 @@ func (m *meter) recordFrames(frames []qlog.Frame) {
 func (m *meter) recordMetrics(event qlog.MetricsUpdated) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.sent += int64(max(0, event.BytesInFlight-m.inFlight))
 	m.inFlight = event.BytesInFlight
 	if event.LatestRTT != m.latestRTT || event.SmoothedRTT != m.smoothedRTT {
 		m.latestRTT, m.smoothedRTT = event.LatestRTT, event.SmoothedRTT
@@ -120,7 +122,7 @@ func (m *meter) path(stats quic.ConnectionStats) budget.Path {
 	return budget.Path{
 		Window:         int(stats.CongestionWindow),
 		InFlight:       m.inFlight,
-		Sent:           int64(stats.BytesSent),
+		Sent:           m.sent,
 		DatagramQueued: m.queuedDatagrams > 0,
 		SmoothedRTT:    stats.SmoothedRTT,
 		RecentRTT:      m.trips.Fastest(),

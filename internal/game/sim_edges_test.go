@@ -45,8 +45,7 @@ type steadyState struct {
 	corrections             int
 }
 
-func settled(t *testing.T, x sim.Experiment) (s steadyState) {
-	const learning = 40 * time.Second
+func settled(t *testing.T, x sim.Experiment, learning time.Duration) (s steadyState) {
 	x.Duration += learning
 	var ages []time.Duration
 	var present world.Tick // rounded up
@@ -78,7 +77,7 @@ func settled(t *testing.T, x sim.Experiment) (s steadyState) {
 func TestANarrowUplinkThinsInputsAndQueuesNone(t *testing.T) {
 	x := experiment("predictive", "delay 20ms", world.Swarm)
 	x.Up = must(link.Parse("delay 20ms rate 24kbit"))
-	s := settled(t, x)
+	s := settled(t, x, 3*time.Second)
 	require(t, s.run, "rtt_ms<150", "input_delay_ms<40")
 	if s.corrections >= 20 {
 		t.Errorf("%d corrections", s.corrections)
@@ -88,7 +87,7 @@ func TestANarrowUplinkThinsInputsAndQueuesNone(t *testing.T) {
 func TestTheNarrowestDownlinkStillCarriesUpdates(t *testing.T) {
 	x := experiment("predictive", "delay 20ms", world.Campaign)
 	x.Down = must(link.Parse("delay 20ms rate 16kbit"))
-	s := settled(t, x)
+	s := settled(t, x, 30*time.Second) // acks take most of this link, so the snapshot's queue drains slowly
 	require(t, s.run, "update_rate_hz>3")
 	if s.roundTrip >= 300*time.Millisecond {
 		t.Errorf("the round trip is %v", s.roundTrip)

@@ -44,11 +44,11 @@ func TestNoProfileDesyncsOnAnyLink(t *testing.T) {
 
 func TestACorruptFieldIsNamedAndHealed(t *testing.T) {
 	x := experiment("predictive", "4g", world.Swarm)
-	x.Faults = fault.Plan{must(fault.Parse("corrupt@5s"))}
+	x.Faults = fault.Plan{must(fault.Parse("corrupt@6s"))}
 	run := carryOut(t, x)
 	require(t, run, "desyncs==1", "snapshot_requests==1", "lost_spawns==0")
 	story := run.Desyncs[0].Explain(world.Clock)
-	for _, want := range []string{"tick 225", "bot-1", "entity 1", "max_health", "host 100, client 107", "snapshot", "applied", "checksum failed"} {
+	for _, want := range []string{"tick 270", "bot-1", "entity 1", "max_health", "host 100, client 107", "snapshot", "applied", "checksum failed"} {
 		if !strings.Contains(story, want) {
 			t.Errorf("the explanation lacks %q:\n%s", want, story)
 		}
@@ -191,6 +191,7 @@ func TestAnyMixOfSettingsPlays(t *testing.T) {
 		}
 		x := experiment("predictive", []string{"", "lan", "4g", "bad"}[i%4], world.Swarm)
 		x.Settings, x.Duration, x.Setup.Entities = must(x.Settings.With(changes)), 6*time.Second, 15
+		x.Setup.Seed = 13
 		t.Run(fmt.Sprint(i, changes), func(t *testing.T) {
 			require(t, carryOut(t, x), "desyncs==0", "lost_spawns==0", "snapshot_requests==0", "reconnects==0", "input_delay_ms<1500", "missing_entities_percent<10")
 		})

@@ -65,7 +65,9 @@ func TestJoiningAtAnyTimeMatchesAndMovesAtOnce(t *testing.T) {
 }
 
 func TestEveryWayOfComingAndGoingConverges(t *testing.T) {
-	r := newRig(t, config("predictive", "bad", world.Campaign))
+	config := config("predictive", "bad", world.Campaign)
+	config.Setup.Seed = 2 // one on which the bot lets an asteroid leave
+	r := newRig(t, config)
 	ways := map[string]int{}
 	var before []world.Entity
 	r.onHost = func(_ *host.Who, event snapshot.Event) {
@@ -329,14 +331,11 @@ func TestOnANarrowLinkUpdatesGetThinnerNotOlder(t *testing.T) {
 	for _, profile := range []string{"classic", "predictive"} {
 		x := experiment(profile, "delay 50ms rate 128kbit", world.Swarm)
 		x.Setup.Entities = 500
-		crowded := settled(t, x)
-		require(t, crowded.run, "down_bytes_per_s<16000", "shield_updates>60", "missing_entities_percent<1")
-		tour := settled(t, experiment(profile, "delay 50ms rate 48kbit", world.Tour))
-		require(t, tour.run, "boss_phases>=36", "missing_message_kinds==0")
-		// At 48 kbit/s one full packet takes 200 ms, and the tour asks for snapshots.
-		if crowded.stateAgeTail >= 200*time.Millisecond || tour.stateAgeTail >= 250*time.Millisecond {
-			t.Errorf("%s: the state is %v and %v old", profile, crowded.stateAgeTail, tour.stateAgeTail)
-		}
+		x.Duration = time.Minute
+		require(t, judged(t, x), "state_age_ms_p99<200", "down_bytes_per_s<16000", "shield_updates>60", "missing_entities_percent<1")
+		x = experiment(profile, "delay 50ms rate 48kbit", world.Tour)
+		x.Duration = time.Minute
+		require(t, judged(t, x), "state_age_ms_p99<200", "boss_phases>=36", "missing_message_kinds==0")
 	}
 }
 

@@ -59,7 +59,7 @@ type end struct {
 	budget              budget.Budget
 	lossAlarm, ackAlarm alarm
 	number              packetNumber // of the last packet sent
-	sentBytes           int64
+	sentBytes           int64        // in packets that want an ack
 
 	datagrams  [][]byte
 	datagramAt time.Duration // when the last one was queued
@@ -184,8 +184,8 @@ func (e *end) transmit(data bool) {
 	if data {
 		e.pack(p)
 		e.recovery.sent(p)
+		e.sentBytes += int64(p.size)
 	}
-	e.sentBytes += int64(p.size)
 	e.out.send(p.size, func() { e.other.receive(p) })
 }
 

@@ -1,6 +1,10 @@
 package sim
 
-import "ghostfire/transport/link"
+import (
+	"time"
+
+	"ghostfire/transport/link"
+)
 
 // path is one direction between the host and one client. All of that client's connections share it.
 type path struct {
@@ -10,7 +14,15 @@ type path struct {
 	overhead int // bytes that QUIC adds to each packet
 	cut      func() bool
 
-	bytes uint64 // sent, whatever became of them
+	hold      func(now time.Duration) time.Duration // or nil
+	heldUntil time.Duration
+	bytes     uint64 // sent, whatever became of them
+}
+
+// Hold keeps each packet to or from this client waiting, in order, for as long as wait says when it is sent.
+func (p *Player) Hold(wait func(now time.Duration) time.Duration) {
+	p.down.hold = wait
+	p.up.hold = wait
 }
 
 // use makes the path another link. Packets that are on their way arrive as they would have.
@@ -25,7 +37,10 @@ func (p *path) send(size int, deliver func()) {
 	if p.cut() {
 		return
 	}
-	arrivals, copies := p.link.Send(p.loop.now, size)
+	if p.hold != nil {
+		p.heldUntil = max(p.heldUntil, p.loop.now+p.hold(p.loop.now))
+	}
+	arrivals, copies := p.link.Send(max(p.loop.now, p.heldUntil), size)
 	if copies > 0 {
 		p.loop.at(arrivals[0], deliver)
 	}

@@ -1,0 +1,50 @@
+package transport
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/qlog"
+
+	"ghostfire/transport/budget"
+)
+
+// quic-go repeats the last round trip in the event for each packet that it sends.
+func TestTheMeterReadsEachRoundTripOnce(t *testing.T) {
+	var m meter
+	var want budget.RoundTrips
+	for i, trip := range []time.Duration{100 * ms, 140 * ms, 140 * ms, 90 * ms, 130 * ms} {
+		want.Add(trip)
+		smoothed := 100*ms + time.Duration(i)*ms
+		for _, inFlight := range []int{0, 100, 200} {
+			m.RecordEvent(qlog.MetricsUpdated{LatestRTT: trip, SmoothedRTT: smoothed, BytesInFlight: inFlight})
+		}
+	}
+	if m.trips != want {
+		t.Errorf("got %+v, want %+v", m.trips, want)
+	}
+	if sent := m.path(quic.ConnectionStats{}).Sent; sent != 5*200 {
+		t.Errorf("%d bytes have been in flight", sent)
+	}
+}
+
+func TestTheMeterFindsALinksJitter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := load{link: "delay 50ms 20ms", want: 100, duration: 20 * time.Second}
+		host, client := newRig(t, ListenConfig{}).connect(bothWays(l.link, 1))
+		var mean time.Duration
+		done := make(chan struct{})
+		go func() {
+			defer close(done)
+			l.every(time.Second, func() { mean += host.meter.path(quic.ConnectionStats{}).Jitter / (l.duration / time.Second) })
+		}()
+		l.measure(host, client)
+		<-done
+		// Two trips of ±20 ms give a mean step of 16 ms.
+		if mean < 11*ms || mean > 20*ms {
+			t.Errorf("the jitter is %v", mean)
+		}
+	})
+}
