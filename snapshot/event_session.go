@@ -64,7 +64,8 @@ const (
 	RefusedLoad      Refusal = "load"
 	RefusedRoomFull  Refusal = "room_full"
 	RefusedSeatGone  Refusal = "seat_gone"
-	RefusedTest      Refusal = "test" // it asks for what the host does not offer
+	RefusedStale     Refusal = "stale" // its client has since got in on another connection
+	RefusedTest      Refusal = "test"  // it asks for what the host does not offer
 	RefusedDraining  Refusal = "draining"
 )
 
@@ -72,7 +73,7 @@ const (
 func Refusals() []Refusal {
 	return []Refusal{
 		RefusedSecret, RefusedVersion, RefusedMalformed, RefusedTimeout, RefusedBusy, RefusedRooms,
-		RefusedClients, RefusedLoad, RefusedRoomFull, RefusedSeatGone, RefusedTest, RefusedDraining,
+		RefusedClients, RefusedLoad, RefusedRoomFull, RefusedSeatGone, RefusedStale, RefusedTest, RefusedDraining,
 	}
 }
 

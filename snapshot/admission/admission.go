@@ -20,8 +20,12 @@ type Hello struct {
 	Token string `json:"token"`
 	// Host is set when coming back, to the host's name in the welcome. It turns
 	// a seat that is gone into a refusal, where a newcomer would get another.
-	Host  string `json:"host,omitempty"`
-	Trial *Trial `json:"trial,omitempty"`
+	Host string `json:"host,omitempty"`
+	// Process tells one run of a client from the next, and Dial counts its attempts. So the host
+	// can tell when the hello of one that has been given up arrives after that of its successor.
+	Process int64  `json:"process,omitempty"`
+	Dial    int    `json:"dial,omitempty"`
+	Trial   *Trial `json:"trial,omitempty"`
 }
 
 // Trial asks for a room of a smoke test, which no player can enter.

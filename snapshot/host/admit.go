@@ -55,6 +55,8 @@ func (h *Host) turnAway(arrival *Arrival, who *Who, refused *snapshot.Refused) {
 		code = admission.Misbehaved
 	case snapshot.RefusedSeatGone:
 		code = admission.SeatGone
+	case snapshot.RefusedStale:
+		code = admission.Superseded
 	}
 	arrival.Conn.Close(uint8(code), refused.Reason)
 	refused.Address = arrival.Address
@@ -70,8 +72,12 @@ func (h *Host) claim(now time.Duration, hello *admission.Hello) (*Peer, *snapsho
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, r := range h.rooms {
-		if held := r.places.of(hello.Token, hello.Watch); held != nil {
-			return h.newPeer(r, held, hello.Name, true), nil
+		switch held := r.places.of(hello.Token, hello.Watch); {
+		case held == nil:
+		case held.process == hello.Process && held.dial > hello.Dial:
+			return nil, refuse(snapshot.RefusedStale, "a later connection has this seat")
+		default:
+			return h.newPeer(r, held, hello, true), nil
 		}
 	}
 	if hello.Host != "" && !hello.Watch {
@@ -89,13 +95,14 @@ func (h *Host) claim(now time.Duration, hello *admission.Hello) (*Peer, *snapsho
 		given.seat = r.places.freeSeat(h.config.Schema.Seats)
 	}
 	r.places = append(r.places, given)
-	return h.newPeer(r, given, hello.Name, false), nil
+	return h.newPeer(r, given, hello, false), nil
 }
 
-func (h *Host) newPeer(r *Room, given *place, name string, resumed bool) *Peer {
+func (h *Host) newPeer(r *Room, given *place, hello *admission.Hello, resumed bool) *Peer {
 	h.peers++
 	given.entering++
-	p := &Peer{room: r, place: given, who: Who{r.who.Room, h.peers, name, given.seat, r.game.Trial}}
+	given.process, given.dial = hello.Process, hello.Dial
+	p := &Peer{room: r, place: given, who: Who{r.who.Room, h.peers, hello.Name, given.seat, r.game.Trial}}
 	p.joined.Resumed = resumed
 	return p
 }

@@ -67,6 +67,15 @@ func TestOnlyItsTokenTakesAHeldSeat(t *testing.T) {
 	r.wantCensus(host.Census{Rooms: 1, Players: 2})
 }
 
+func TestALateHelloOfAnAbandonedDialLeavesTheSeatAlone(t *testing.T) {
+	r := newRig(t, nil)
+	live := r.join(hello{Name: "a", Process: 7, Dial: 3})
+	r.join(hello{Name: "a", Process: 7, Dial: 2}).wantClosed(admission.Superseded, "a later connection")
+	live.wantPlace(1, 0)
+	r.join(hello{Name: "a", Process: 8, Dial: 1}).wantPlace(1, 0)
+	live.wantClosed(admission.Superseded, "taken over")
+}
+
 func TestAWatcherComesBackToItsOwnPlace(t *testing.T) {
 	r := newRig(t, func(c *host.Config) { c.Limits.Watchers = 1 })
 	watcher := hello{Name: "w", Watch: true}

@@ -13,6 +13,9 @@ type place struct {
 	seat  unit.Seat
 	// entering counts the connections that have been given the place, and that the room has yet to take in.
 	entering int
+	// The last hello that it was given to.
+	process int64
+	dial    int
 }
 
 // places is a room's. The host's lock guards it.
