@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +20,9 @@ import (
 
 type serveFlags struct {
 	hosting
+	limits      limitFlags
 	printInvite bool
+	drain       time.Duration
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -37,10 +40,12 @@ func (a *app) serveCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	f.registerReachable(flags)
-	flags.StringVar(&f.config.Metrics, "metrics", "", "serve /metrics and /healthz over HTTP on this `ADDR`")
+	flags.StringVar(&f.config.Metrics, "metrics", "", "serve /metrics, /healthz and /readyz over HTTP on this `ADDR`")
 	flags.BoolVar(&f.printInvite, "print-invite", false, "print the invite, which is a secret, even when stdout is no terminal")
 	flags.BoolVar(&f.config.Rotate, "rotate", false, "replace the key, the invite and the SSH password")
 	flags.IntVar(&f.config.SSH.FPS, "fps", 30, "draw at most `N` frames a second for SSH guests")
+	flags.DurationVar(&f.drain, "drain", 0, "on SIGTERM, admit no new players, and exit when the rooms are empty or this `TIME` is up")
+	f.limits.register(flags)
 	f.register(flags, "write the invite to this `FILE` (default: ghostfire/invite under XDG_STATE_HOME)")
 	refuseEmpty(flags, "invite-file")
 	return reporting(command, daemon)
@@ -48,7 +53,7 @@ func (a *app) serveCommand() *cobra.Command {
 
 func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	folder, folderErr := statefile.FolderForKeys()
-	if err := cmp.Or(f.prepare(), checkFPS(f.config.SSH.FPS), folderErr); err != nil {
+	if err := cmp.Or(f.prepare(), checkFPS(f.config.SSH.FPS), f.limits.check(), folderErr); err != nil {
 		return err
 	}
 	if f.network.faults.Count(fault.Outage) < len(f.network.faults) {
@@ -57,7 +62,12 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	if a.json && f.printInvite {
 		return errors.New("--print-invite has no effect with --json, which prints only the report: read --invite-file")
 	}
+	if f.drain < 0 {
+		return fmt.Errorf("--drain is %v: it must not be negative", f.drain)
+	}
 	f.config.Host.Schema = game.WithLobby
+	f.limits.apply(&f.config)
+	a.signals.drains.Store(f.drain > 0)
 	f.config.KeepKeys = true
 	f.config.Folder = folder
 	return f.withServer(ctx, a, "serve", func(ctx context.Context, s *server.Server) error {
@@ -65,6 +75,11 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 		ctx, cancel := within(ctx, f.run.duration)
 		defer cancel()
 		<-ctx.Done()
+		if errors.Is(context.Cause(ctx), errInterrupted) {
+			if err := s.DrainFor(a.signals.again, f.drain); err != nil {
+				return networkError{err}
+			}
+		}
 		a.log.Info().Msg("stopping")
 		run := report.NewRun(report.Metrics{report.Desyncs: float64(s.Monitor.Desyncs.Load())}, game.Schema.TickRate, check.Extras)
 		s.Describe(run, f.network.name)
@@ -94,7 +109,7 @@ func (a *app) printAccess(s *server.Server, showSecrets bool) {
 	if err := a.stdout.queue.Err(); err != nil {
 		a.log.Error().Err(err).Msg("cannot print how to get in, and the host goes on")
 	}
-	a.log.Info().Stringer("listen", s.Addr()).Str("advertised", s.Invite.Address).Str("invite_file", s.InviteFile).Msg("serving")
+	a.log.Info().Str("version", programVersion()).Stringer("listen", s.Addr()).Str("advertised", s.Invite.Address).Str("invite_file", s.InviteFile).Msg("serving")
 	if s.Private && !s.Addr().Addr().IsLoopback() {
 		a.log.Warn().Msg("the invite's address is private: for guests on other networks, use --advertise, or have them use --address")
 	}

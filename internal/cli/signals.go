@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -19,12 +20,14 @@ type signals struct {
 	cancel         context.CancelCauseFunc
 	stops, hangUps chan os.Signal
 	finished       chan struct{}
+	drains         atomic.Bool   // the command goes on after the first signal
+	again          chan struct{} // closed by a second one
 }
 
-// watchSignals returns a context that the first SIGTERM or SIGINT ends. A second one ends the process.
+// watchSignals returns a context that the first SIGTERM or SIGINT ends. The next one ends the process, or first a drain.
 func watchSignals() (context.Context, *signals) {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	s := &signals{cancel: cancel, stops: make(chan os.Signal, 1), hangUps: make(chan os.Signal, 1), finished: make(chan struct{})}
+	s := &signals{cancel: cancel, stops: make(chan os.Signal, 1), hangUps: make(chan os.Signal, 1), finished: make(chan struct{}), again: make(chan struct{})}
 	// A write to a closed pipe then fails, and does not kill. Child processes would inherit signal.Ignore.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signal.Notify(s.stops, syscall.SIGTERM, os.Interrupt)
@@ -32,9 +35,17 @@ func watchSignals() (context.Context, *signals) {
 		select {
 		case <-s.stops:
 			cancel(errInterrupted)
-			signal.Reset(syscall.SIGTERM, os.Interrupt)
 		case <-s.finished:
+			return
 		}
+		if s.drains.Load() {
+			select {
+			case <-s.stops:
+				close(s.again)
+			case <-s.finished:
+			}
+		}
+		signal.Reset(syscall.SIGTERM, os.Interrupt)
 	}()
 	return ctx, s
 }

@@ -26,7 +26,7 @@ type Config struct {
 	live.HostConfig        // but for the listener's Identity
 	Advertise       string // HOST[:PORT] for the invite, in place of this machine's own
 	InviteFile      string // if empty there is none, or with KeepKeys one in the Folder
-	Metrics         string // a TCP address, for /metrics and /healthz
+	Metrics         string // a TCP address, for /metrics and the probes
 	SSH             SSHConfig
 	Folder          statefile.Folder
 	KeepKeys        bool // in the Folder; otherwise the invite and the SSH password die with the server
@@ -141,6 +141,7 @@ func (s *Server) serveMetrics() error {
 	if err != nil {
 		return MetricsError{err}
 	}
+	s.addMetrics()
 	failed := func(err error) { s.fail(fmt.Errorf("stopped serving metrics: %w", err)) }
 	s.closers = append(s.closers, monitor.Serve(listener, s.Monitor.Handler(s.Stats), failed))
 	s.config.Log.Info().Stringer("address", listener.Addr()).Msg("serving /metrics and /healthz")

@@ -105,6 +105,7 @@ func (s *Server) playAsGuest(ctx context.Context, guest sshgate.Guest) error {
 	who := client.Who{Number: firstGuest + int(s.guests.Add(1)) - 1, Name: name}
 	config.Observe = func(event snapshot.Event) { s.config.SSH.Observe(who, event) }
 	game := play.New(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, Crashing: s.config.Crashing}, nil)
+	game.Turn = s.SpareTurn
 	game.Client().Start()
 	defer game.Client().Close(true)
 	if err := game.Show(ctx, terminal, s.config.SSH.FPS); err != nil {

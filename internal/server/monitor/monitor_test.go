@@ -161,7 +161,7 @@ func TestTheTroublesOfSmokeTestsAreCountedApart(t *testing.T) {
 				c.Faults = fault.Plan{{Kind: fault.Corrupt, At: 3 * time.Second}}
 				c.Emulation = &transport.Emulation{Down: link.Spec{Delay: 30 * time.Millisecond}}
 			})
-			time.Sleep(5 * time.Second)
+			time.Sleep(5500 * time.Millisecond)
 			other := map[string]string{"": "smoke_", "smoke_": ""}[prefix]
 			r.want("/metrics", http.StatusOK, "ghostfire_"+prefix+"desyncs_total 1\n", "ghostfire_"+other+"desyncs_total 0\n",
 				"ghostfire_"+prefix+`round_trip_seconds_bucket{le="0.02"} 0`, "ghostfire_"+prefix+`round_trip_seconds_bucket{le="0.04"} 6`,
