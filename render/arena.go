@@ -80,6 +80,10 @@ func (a arena) draw(banners ...span) {
 
 func (a arena) sprite(s *world.Sprite) {
 	look := &looks[s.Kind]
+	if s.Entry.Pending(world.Tick(a.view.Moment)) {
+		a.entryMark(s.Pos, look.ink)
+		return
+	}
 	if look.draw != nil {
 		look.draw(a, s)
 		return
@@ -101,6 +105,12 @@ func (a arena) sprite(s *world.Sprite) {
 			a.set(x+width, y+row, ')', inkShield)
 		}
 	}
+}
+
+// entryMark shows where an enemy is about to enter: on the edge, for one that comes from outside.
+func (a arena) entryMark(pos world.Point, ink ink) {
+	x, y := a.locate(pos)
+	a.set(max(a.area.x, min(a.area.x+a.area.width-1, x)), max(a.area.y, min(a.area.y+a.area.height-1, y)), '+', ink)
 }
 
 func (a arena) pointer(s *world.Sprite) { a.plot(s.Pos, arrows[octant(s.Angle)], inkBright) }

@@ -15,13 +15,32 @@ type entity struct {
 	spawned    bool      // the stream has described it; until then it is decoded but not drawn
 	seenAt     unit.Tick // when a datagram first spoke of it
 	healthTick unit.Tick
-	ease       unit.Point // what is left of the corrections to its forecast
-	forecast   forecast
-	track      track
+	// ahead is how much later than their updates its fixes hold, which is 0 unless its path is settled.
+	ahead    unit.Tick
+	partner  unit.Seat  // whose avatar it is, or NoSeat if it is nobody's or the player's own
+	ease     unit.Point // what is left of the corrections to where it is guessed to be
+	arc      arc
+	course   foretold // of a partner
+	track    track
+	forecast forecast
+}
+
+// addSample reports whether the sample is the newest.
+func (e *entity) addSample(tick unit.Tick, s *motion.Sample) bool {
+	newest := e.track.add(tick, s)
+	// After an outage a settled path goes on from far away. To wait for a jump there would freeze it for longer.
+	if newest && e.ahead > 0 && e.track.count > 1 && tick-e.track.back(1).tick > e.ahead {
+		e.track.back(0).jump = false
+	}
+	e.Sampled = e.track.back(0).tick + e.ahead
+	if tick <= e.arc.reach {
+		e.arc = arc{}
+	}
+	return newest
 }
 
 func newEntity(id unit.EntityID, tick unit.Tick) *entity {
-	return &entity{Sprite: Sprite{Entity: Entity{ID: id}}, seenAt: tick}
+	return &entity{Sprite: Sprite{ID: id}, seenAt: tick, partner: unit.NoSeat}
 }
 
 // entities is the client's roster. Its zero value is ready for replace.
@@ -55,7 +74,7 @@ func (es *entities) addStranger(e *entity) {
 }
 
 // spawn adds an entity to the roster. Call settle after a run of spawns and despawns.
-func (es *entities) spawn(change *Change, tick unit.Tick) {
+func (es *entities) spawn(change *Change, tick unit.Tick, classify func(*entity)) {
 	e := es.byID[change.ID]
 	if e == nil {
 		e = newEntity(change.ID, tick)
@@ -67,6 +86,7 @@ func (es *entities) spawn(change *Change, tick unit.Tick) {
 		es.unsettled = true
 	}
 	e.Fields = change.Fields
+	classify(e)
 	if tick >= e.healthTick {
 		e.Health, e.healthTick = change.Health, tick
 	}
@@ -99,14 +119,14 @@ func (es *entities) settle() {
 }
 
 // replace makes the roster that of a snapshot.
-func (es *entities) replace(spawns []Change, tick unit.Tick) {
+func (es *entities) replace(spawns []Change, tick unit.Tick, classify func(*entity)) {
 	old := es.byID
 	*es = entities{byID: make(map[unit.EntityID]*entity, len(spawns))}
 	for i := range spawns {
 		if e := old[spawns[i].ID]; e != nil && es.byID[e.ID] == nil {
 			e.spawned, es.byID[e.ID] = false, e
 		}
-		es.spawn(&spawns[i], tick)
+		es.spawn(&spawns[i], tick, classify)
 	}
 	es.settle()
 }

@@ -29,6 +29,8 @@ type Frame struct {
 	Subjects Subjects
 	// World is whatever the game wants its own observers and checks to have. The engine does not look at it.
 	World any
+
+	courses []foretold // by seat
 }
 
 // Entity is anything that has an id and a position.
@@ -39,6 +41,14 @@ type Entity struct {
 	// Health is for a count that changes too often for the stream. It is sent ten times a second, until it is acked.
 	Health int32
 	Fields Fields
+	// Ahead is where an entity with a settled path will be on the tick that is [Game.LookAhead] from now, if it lives.
+	Ahead Place
+}
+
+// Place is a position and an angle.
+type Place struct {
+	Pos   unit.Point
+	Angle unit.Angle
 }
 
 // Fields holds an entity's value for each of [Game.Fields]. The rest stay 0.
@@ -128,9 +138,11 @@ func (s *Schema) checkEntities(entities []Entity) error {
 			return fmt.Errorf("entity %d follows %d: a frame lists ids rising", e.ID, previous)
 		}
 		previous = e.ID
-		// Written so that what is not a number fails.
-		if !(math.Abs(e.Pos.X) <= MaxCoordinate && math.Abs(e.Pos.Y) <= MaxCoordinate) {
+		if !onTheWire(e.Pos) {
 			return fmt.Errorf("entity %d is at %v, and the wire holds %d pixels each way", e.ID, e.Pos, MaxCoordinate)
+		}
+		if !onTheWire(e.Ahead.Pos) {
+			return fmt.Errorf("entity %d will be at %v, and the wire holds %d pixels each way", e.ID, e.Ahead.Pos, MaxCoordinate)
 		}
 		for _, value := range e.Fields[len(s.Fields):] {
 			if value != 0 {
@@ -141,14 +153,21 @@ func (s *Schema) checkEntities(entities []Entity) error {
 	return nil
 }
 
-// sample rounds an entity to what the motion codec carries.
-func (e *Entity) sample(turns bool) motion.Sample {
-	s := motion.Sample{ID: uint64(e.ID), X: tenths(e.Pos.X), Y: tenths(e.Pos.Y), Turns: turns}
-	if turns {
-		s.Angle = e.Angle.Coarse()
-	}
-	return s
+// onTheWire is written so that what is not a number fails.
+func onTheWire(p unit.Point) bool {
+	return math.Abs(p.X) <= MaxCoordinate && math.Abs(p.Y) <= MaxCoordinate
 }
+
+// setSample rounds a place to what the motion codec carries. It fills a zero sample in place, which is much quicker than to return one.
+func setSample(s *motion.Sample, id unit.EntityID, at Place, turns bool) {
+	s.ID, s.Turns = uint64(id), turns
+	s.X, s.Y = tenths(at.Pos.X), tenths(at.Pos.Y)
+	if turns {
+		s.Angle = at.Angle.Coarse()
+	}
+}
+
+func (e *Entity) place() Place { return Place{e.Pos, e.Angle} }
 
 // tenths rounds half away from zero, so that both sides of an axis round alike.
 func tenths(pixels float64) int32 {

@@ -24,8 +24,12 @@ type Game struct {
 	// SeatOf says whose avatar an entity is, or NoSeat. Without it, the avatars have the first ids: 1 for seat 0, and so on.
 	SeatOf func(*Fields) unit.Seat
 	// Turns says whether an entity has an angle. Without it none has.
-	Turns  func(*Fields) bool
-	Events []EventType // each an [EventOf]; an event names its own by the index here
+	Turns func(*Fields) bool
+	// LookAhead is for how many ticks the paths of some entities are settled, up to [MaxAhead], and Settled says
+	// which those are, the same for all of an entity's life. Frames must give their [Entity.Ahead].
+	LookAhead unit.Tick
+	Settled   func(*Fields) bool
+	Events    []EventType // each an [EventOf]; an event names its own by the index here
 	// NewHooks gives a replica what only this game keeps and draws.
 	NewHooks func(*Replica) Hooks
 	// NewBot returns a player for tests, which answers each frame with an input.
@@ -62,7 +66,9 @@ type Field struct {
 	Min, Max int32
 	// Group names the fields that travel together; "fields" if empty.
 	Group string
-	Role  Role
+	// Constant says that it never changes in an entity's life, so that it travels only in the spawn.
+	Constant bool
+	Role     Role
 	// Show, if set, puts a value in words for a finding.
 	Show func(int32) string
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // Version names the engine's wire protocol.
-const Version = 2
+const Version = 3
 
 // MaxDatagram is the most bytes that every QUIC path carries in one datagram.
 const MaxDatagram = 1163
@@ -74,12 +74,13 @@ func (e *Envelope) Kinds() (kinds []Kind) {
 type Message struct {
 	Envelope
 
-	// An update. A snapshot has samples, an avatar and events too.
+	// An update. A snapshot has samples, an avatar and events too, and a delta the samples of its settled spawns.
 	Bare     bool // it says only that the host is there
 	Samples  []motion.Sample
 	Healths  []Health
 	Events   [MaxEventTypes][]GameEvent // by type
 	avatar   optional[ownAvatar]
+	courses  optional[[]steps] // of the other seats, in order
 	echo     optional[echo]
 	worldSum optional[worldSum]
 	Acked    Seq // the last arrival that the sender knew of, which names the baselines; 0 for none
@@ -143,7 +144,9 @@ func (m *Message) About(id unit.EntityID) (kinds []Kind) {
 		if m.IsSnapshot() {
 			return []Kind{KindSnapshot}
 		}
-		kinds = append(kinds, KindMotion)
+		if m.Carrier == Datagram {
+			kinds = append(kinds, KindMotion)
+		}
 	}
 	if slices.ContainsFunc(m.Healths, func(h Health) bool { return h.ID == id }) {
 		kinds = append(kinds, KindHealth)
@@ -193,6 +196,7 @@ func (m *Message) reset(envelope Envelope) {
 		m.Events[i] = m.Events[i][:0]
 	}
 	m.avatar.present, m.echo.present = false, false
+	m.courses.present = false
 	m.worldSum.present, m.checksum.present = false, false
 	m.global.present, m.welcome.present = false, false
 }

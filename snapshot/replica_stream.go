@@ -51,7 +51,7 @@ func (r *Replica) applyDelta(now time.Duration) {
 		known := e != nil && e.spawned
 		switch {
 		case change.Kind == KindSpawn:
-			r.entities.spawn(change, m.Tick)
+			r.entities.spawn(change, m.Tick, r.classify)
 		case change.Kind == KindDespawn:
 			if known && change.Killed && e.track.count > 0 && r.hooks.Killed != nil {
 				r.hooks.Killed(now, &e.Sprite)
@@ -62,6 +62,7 @@ func (r *Replica) applyDelta(now time.Duration) {
 		case r.schema.differ(&e.Fields, &change.Fields, change.Kind):
 			shield := r.schema.valueOf(ShieldField, &e.Fields)
 			r.schema.apply(change, &e.Fields)
+			r.classify(e)
 			if r.schema.valueOf(ShieldField, &e.Fields) < shield {
 				e.HurtAt = now
 			}
@@ -69,6 +70,7 @@ func (r *Replica) applyDelta(now time.Duration) {
 		}
 	}
 	r.entities.settle()
+	r.applySamples(now)
 }
 
 // checkRoster looks for signs that the stream and the replica disagree.
@@ -117,7 +119,7 @@ func (r *Replica) applySnapshot(now time.Duration) {
 	r.counts.stateTick = m.Tick
 	r.clock.hear(now, m.Tick)
 
-	r.entities.replace(m.Changes, m.Tick)
+	r.entities.replace(m.Changes, m.Tick, r.classify)
 	r.applySamples(now)
 	if r.hooks.Snapshot != nil {
 		r.hooks.Snapshot(m.global.value)

@@ -99,6 +99,10 @@ func (g *Game) checkBasics() error {
 		return fmt.Errorf("its Avatar.%s is missing", g.Avatar.missing())
 	case !g.Global.complete():
 		return errors.New("its Global.Code is missing")
+	case (g.LookAhead != 0) != (g.Settled != nil):
+		return errors.New("it has one of LookAhead and Settled, which need each other")
+	case g.LookAhead < 0 || g.LookAhead > MaxAhead(g.TickRate):
+		return fmt.Errorf("its LookAhead is %d: it must be from 1 to %d", g.LookAhead, MaxAhead(g.TickRate))
 	case g.NewSource == nil:
 		return errors.New("its NewSource is missing")
 	default:
@@ -122,6 +126,10 @@ func (s *Schema) defineFields() error {
 			return fmt.Errorf("the field %s needs a Max above its Min, which is %d", f.Name, f.Min)
 		case f.Role >= roleCount || f.Role != PlainField && s.roles[f.Role] != i:
 			return fmt.Errorf("the field %s has a Role that is unknown, or taken", f.Name)
+		}
+		if f.Constant {
+			s.fieldKinds[i] = KindSpawn
+			continue
 		}
 		group := cmp.Or(f.Group, "fields")
 		if !slices.Contains(groups, group) {
@@ -204,14 +212,22 @@ func (s *Schema) Resets(avatar any) int { return s.Avatar.resets(avatar) }
 // HasAngle reports whether an entity's angle is synced.
 func (s *Schema) HasAngle(fields *Fields) bool { return s.Turns != nil && s.Turns(fields) }
 
+// IsSettled reports whether an entity's path is settled for the game's LookAhead.
+func (s *Schema) IsSettled(fields *Fields) bool { return s.Settled != nil && s.Settled(fields) }
+
+// Pilot returns the seat whose avatar an entity is, or NoSeat.
+func (s *Schema) Pilot(id unit.EntityID, fields *Fields) unit.Seat {
+	switch {
+	case s.SeatOf != nil:
+		return s.SeatOf(fields)
+	case id <= unit.EntityID(s.Seats):
+		return unit.Seat(id) - 1
+	default:
+		return unit.NoSeat
+	}
+}
+
 // IsAvatar reports whether an entity is the one that a seat's player steers. A watcher has none.
 func (s *Schema) IsAvatar(seat unit.Seat, id unit.EntityID, fields *Fields) bool {
-	switch {
-	case seat == unit.NoSeat:
-		return false
-	case s.SeatOf == nil:
-		return id == unit.EntityID(seat)+1
-	default:
-		return s.SeatOf(fields) == seat
-	}
+	return seat != unit.NoSeat && s.Pilot(id, fields) == seat
 }

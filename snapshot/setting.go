@@ -52,6 +52,9 @@ var settingTable = [...]Setting{
 		needs: "prediction is on", applies: func(s *Settings) bool { return s.Prediction }},
 	{Name: "safe_volleys", Help: "announce volleys ahead, and repeat them until acked",
 		field: func(s *Settings) any { return &s.SafeVolleys }},
+	{Name: "look_ahead", Help: "send settled positions ahead",
+		field: func(s *Settings) any { return &s.LookAhead },
+		needs: "smoothing is extrapolate", applies: func(s *Settings) bool { return s.Smoothing == Extrapolate || !s.LookAhead }},
 }
 
 // SettingTable lists every setting.
@@ -122,6 +125,10 @@ func (s Settings) With(changes map[string]string) (Settings, error) {
 	if given("interp_buffer") && !given("smoothing") {
 		s.Smoothing = Interpolate
 	}
+	if given("look_ahead") && s.LookAhead && !given("smoothing") && !given("interp_buffer") {
+		s.Smoothing = Extrapolate
+	}
+	s.LookAhead = s.LookAhead && (given("look_ahead") || s.Smoothing == Extrapolate)
 	if !given("far_rate") && (farIsNear || s.FarRate > s.UpdateRate) {
 		s.FarRate = s.UpdateRate
 	}

@@ -25,6 +25,7 @@ type Settings struct {
 	FarRate      int
 	MaxRewind    int
 	SafeVolleys  bool // events are repeated until they are acked, and a game announces its subjects ahead
+	LookAhead    bool // updates carry settled paths, and the courses of other players; only with Extrapolate
 }
 
 // Codec says how motion, health and shields are written.
@@ -62,12 +63,12 @@ const everyTick = 0
 
 // profiles gives a value even where it has no effect, for when another setting is changed.
 var profiles = [...]Settings{
-	// name, tick rate, update rate, codec, smoothing, prediction, clock, buffer, chase, threshold, cap, far, rewind, safe
-	{"naive", everyTick, 10, Float, NoSmoothing, false, false, 3, 18, 0, 0, 10, 45, false},
-	{"classic", everyTick, everyTick, Float, Chase, true, true, 3, 18, 0, 0, everyTick, 45, false},
-	{"buffered", everyTick, 15, Packed, Interpolate, true, true, 3, 18, 0.5, 256, 5, 5, true},
-	{"mobile", everyTick, 10, Packed, Interpolate, true, true, 4, 18, 2, 256, 5, 5, true},
-	{DefaultProfile, everyTick, everyTick, Packed, Extrapolate, true, true, 3, 18, 0, 0, everyTick, 45, true},
+	// name, tick rate, update rate, codec, smoothing, prediction, clock, buffer, chase, threshold, cap, far, rewind, safe, ahead
+	{"naive", everyTick, 10, Float, NoSmoothing, false, false, 3, 18, 0, 0, 10, 45, false, false},
+	{"classic", everyTick, everyTick, Float, Chase, true, true, 3, 18, 0, 0, everyTick, 45, false, false},
+	{"buffered", everyTick, 15, Packed, Interpolate, true, true, 3, 18, 0.5, 256, 5, 5, true, false},
+	{"mobile", everyTick, 10, Packed, Interpolate, true, true, 4, 18, 2, 256, 5, 5, true, false},
+	{DefaultProfile, everyTick, everyTick, Packed, Extrapolate, true, true, 3, 18, 0, 0, everyTick, 45, true, true},
 }
 
 // Profiles lists the profiles' names.

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -40,6 +41,66 @@ func TestForecastsFollowEachKindOfMotion(t *testing.T) {
 		if total/300 > c.bound {
 			t.Errorf("%s: %.2f px off, six ticks ahead", name, total/300)
 		}
+	}
+}
+
+func TestASettledPathIsFollowedBetweenItsSamplesAndRunsOnBeyondThem(t *testing.T) {
+	for name, c := range map[string]struct {
+		path           func(t float64) unit.Point
+		within, beyond float64
+	}{
+		"a line":   {func(t float64) unit.Point { return unit.Point{X: 3.33 * t, Y: -1.7 * t} }, 0.1, 0.4},
+		"a circle": {func(t float64) unit.Point { return unit.Point{X: 150 * math.Cos(t/40), Y: 150 * math.Sin(t/40)} }, 0.15, 1},
+		"a weave":  {func(t float64) unit.Point { return unit.Point{X: 3 * t, Y: 23 * math.Sin(t/10)} }, 0.3, 4},
+		"a start":  {func(t float64) unit.Point { return unit.Point{X: 3 * max(0, t-20)} }, 1.2, 0.1},
+	} {
+		r, e := &Replica{maxAhead: float64(MaxAhead(tickRate))}, &entity{ahead: 20}
+		// Out of order, and with one lost.
+		for _, tick := range []unit.Tick{0, 5, 15, 10, 20, 25, 30, 40, 45, 50} {
+			e.addSample(tick, sampleAt(c.path(float64(tick))))
+		}
+		for at := 0.0; at < 55; at += 0.25 {
+			bound := c.within
+			if at > 50 {
+				bound = c.beyond
+			} else if at > 30 && at < 40 {
+				bound *= 3
+			}
+			if got, _ := r.follow(e, unit.Moment(at+20)); got.Sub(c.path(at)).Len() > bound {
+				t.Errorf("%s at %v: %v, want %v", name, at, got, c.path(at))
+			}
+		}
+	}
+}
+
+func TestASettledPathStandsStillBetweenEqualSamplesAndDoesNotSlideThroughAJump(t *testing.T) {
+	r, e := &Replica{maxAhead: float64(MaxAhead(tickRate))}, &entity{ahead: 20}
+	for _, f := range [][2]int{{0, 7}, {20, 7}, {25, 22}, {30, 37}, {35, 900}, {40, 915}} {
+		e.addSample(unit.Tick(f[0]), sampleAt(unit.Point{X: float64(f[1])}))
+	}
+	for at, want := range map[unit.Moment]float64{-5: 7, 10: 7, 19: 7, 34: 49, 35: 900, 37: 906} {
+		if got, _ := r.follow(e, at+20); math.Abs(got.X-want) > 1e-9 {
+			t.Errorf("at %v: %v, want %v", at, got.X, want)
+		}
+	}
+}
+
+func TestOnlyInputsThatStillHoldAreForetold(t *testing.T) {
+	var q inputQueue
+	q.file(14, []any{"a", "b", "c", "d"}, true)
+	q.newest = 14
+	q.take(11)
+	if got := q.coming(nil, 2); !slices.Equal(got, []any{"b", "c"}) {
+		t.Errorf("got %v", got)
+	}
+	// The client's clock has stepped back.
+	q.file(12, []any{"x"}, true)
+	q.newest = 12
+	if got := q.coming(nil, MaxSteps); !slices.Equal(got, []any{"x"}) {
+		t.Errorf("got %v", got)
+	}
+	if got := (steps{{10, 0}, {0, 20}}).after(3.5); got != (unit.Point{X: 1, Y: 5}) {
+		t.Errorf("the steps lead to %v", got)
 	}
 }
 

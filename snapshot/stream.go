@@ -2,8 +2,8 @@ package snapshot
 
 // The layout of the host's stream messages:
 //
-//	delta:    0 · ticks since the last · changes · global? · checksum?
-//	snapshot: 1 · epoch · tick · welcome · changes (all spawns) · global? · checksum? · a place for each spawn · avatar? · last subject · subjects
+//	delta:    0 · ticks since the last · changes · a place for each settled spawn · global? · checksum?
+//	snapshot: 1 · epoch · tick · welcome · changes (all spawns) · a place for each · global? · checksum? · avatar? · last subject · subjects
 
 import (
 	"fmt"
@@ -47,11 +47,12 @@ type PeerID int64
 
 // streamState is what both ends remember of a stream, to code the next message against.
 type streamState struct {
-	epoch  Epoch
-	seq    Seq
-	tick   unit.Tick
-	global any
-	codec  Codec
+	epoch     Epoch
+	seq       Seq
+	tick      unit.Tick
+	global    any
+	codec     Codec
+	lookAhead bool
 }
 
 // codeStream codes a delta or a snapshot, and moves the state past it.
@@ -63,6 +64,7 @@ func (m *Message) codeStream(c *wire.Coder, state *streamState) {
 		previous = change.ID
 		m.count(c, change.Kind, !m.IsSnapshot())
 	})
+	m.codePlaces(c, state.lookAhead)
 	if codeOptional(c, &m.global, func(global *any) { m.Schema.Global.code(c, global, state.global) }) {
 		c.Name(m.Schema.kindNames[KindGlobal])
 		state.global = m.global.value
@@ -84,7 +86,7 @@ func (m *Message) codeStreamHeader(c *wire.Coder, state *streamState) {
 		wire.Uint(c, &m.Epoch, 2, math.MaxInt32)
 		wire.Uint(c, &m.Tick, 16, maxTick)
 		m.Schema.codeWelcome(c, &m.welcome.value)
-		*state = streamState{epoch: m.Epoch, codec: m.welcome.value.Settings.Codec}
+		*state = streamState{epoch: m.Epoch, codec: m.welcome.value.Settings.Codec, lookAhead: m.welcome.value.Settings.LookAhead}
 	} else {
 		elapsed := m.Tick - state.tick
 		wire.Uint(c, &elapsed, 2, maxTick-state.tick)
@@ -96,21 +98,30 @@ func (m *Message) codeStreamHeader(c *wire.Coder, state *streamState) {
 	m.Epoch, m.Seq = state.epoch, state.seq
 }
 
-func (m *Message) codeSnapshotRest(c *wire.Coder) {
-	if c.Reading() {
-		m.Samples = append(m.Samples, make([]motion.Sample, len(m.Changes))...)
-	}
-	for i := range m.Samples {
-		s, spawn := &m.Samples[i], &m.Changes[i]
-		c.Require(spawn.Kind == KindSpawn)
-		s.ID = uint64(spawn.ID)
-		s.Turns = spawn.Kind == KindSpawn && m.Schema.HasAngle(&spawn.Fields)
+// codePlaces codes where the spawns are: all of a snapshot, and the settled ones of a delta.
+func (m *Message) codePlaces(c *wire.Coder, lookAhead bool) {
+	placed := 0
+	for i := range m.Changes {
+		spawn := &m.Changes[i]
+		c.Require(spawn.Kind == KindSpawn || !m.IsSnapshot())
+		if spawn.Kind != KindSpawn || !m.IsSnapshot() && (!lookAhead || !m.Schema.IsSettled(&spawn.Fields)) {
+			continue
+		}
+		if c.Reading() {
+			m.Samples = append(m.Samples, motion.Sample{ID: uint64(spawn.ID), Turns: m.Schema.HasAngle(&spawn.Fields)})
+		}
+		s := &m.Samples[placed]
+		placed++
 		wire.Near(c, &s.X, 0, 14)
 		wire.Near(c, &s.Y, 0, 14)
 		if s.Turns {
 			wire.Fixed(c, &s.Angle, 8)
 		}
 	}
+	m.count(c, KindSpawn, placed > 0 && !m.IsSnapshot())
+}
+
+func (m *Message) codeSnapshotRest(c *wire.Coder) {
 	codeOptional(c, &m.avatar, func(own *ownAvatar) { m.codeAvatar(c, own) })
 	wire.Uint(c, &m.lastSubject, 8, SubjectID(maxID))
 	for i, traits := range m.Schema.eventTraits {

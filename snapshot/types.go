@@ -23,6 +23,8 @@ type AvatarType interface {
 	step(avatar any, tick unit.Tick, input any) any
 	place(avatar any) (unit.Point, unit.Angle)
 	placeAfter(avatar any, tick unit.Tick, input any) (unit.Point, unit.Angle)
+	// fly appends the step that each input makes in turn, from the avatar of a tick.
+	fly(to steps, avatar any, tick unit.Tick, inputs []any) steps
 	resets(avatar any) int
 	adopt(avatar, held any) any
 }
@@ -58,6 +60,19 @@ func (t Avatar[I, A]) place(avatar any) (unit.Point, unit.Angle) { return t.Plac
 
 func (t Avatar[I, A]) placeAfter(avatar any, tick unit.Tick, input any) (unit.Point, unit.Angle) {
 	return t.Place(t.Step(avatar.(A), tick, input.(I)))
+}
+
+func (t Avatar[I, A]) fly(to steps, avatar any, tick unit.Tick, inputs []any) steps {
+	state := avatar.(A)
+	from, _ := t.Place(state)
+	for _, input := range inputs {
+		tick++
+		state = t.Step(state, tick, input.(I))
+		pos, _ := t.Place(state)
+		to = append(to, stepOf(pos.Sub(from)))
+		from = pos
+	}
+	return to
 }
 
 func (t Avatar[I, A]) resets(avatar any) int {

@@ -3,7 +3,7 @@ package snapshot
 // The layout of the host's datagrams:
 //
 //	header:   epoch:3 · seq:12 · seq minus acked seq (0 for none) · tick
-//	parts:    clock? · avatar? · a list for each type of event · healths · world sum?
+//	parts:    clock? · avatar? · courses? (with look_ahead) · a list for each type of event · healths · world sum?
 //	motion:   a batch of package motion
 //	coverage: a flag for a whole update in one datagram, or else all events? · all motion? · ordinal
 //	checksum: 8 bits, of every decoded value
@@ -78,9 +78,13 @@ func (m *Message) codeHeader(c *wire.Coder, near *references) {
 	m.count(c, KindMotion, true)
 }
 
-func (m *Message) codeParts(c *wire.Coder, near *references, codec Codec) {
+func (m *Message) codeParts(c *wire.Coder, near *references, welcome *Welcome) {
+	codec := welcome.Settings.Codec
 	m.count(c, KindClock, codeOptional(c, &m.echo, func(e *echo) { e.code(c) }))
 	m.count(c, KindAvatar, codeOptional(c, &m.avatar, func(own *ownAvatar) { m.codeAvatar(c, own) }))
+	if welcome.Settings.LookAhead {
+		m.count(c, KindMotion, codeOptional(c, &m.courses, func(courses *[]steps) { codeCourses(c, courses, welcome.Seat, m.Schema.Seats) }))
+	}
 	hasEvents := slices.ContainsFunc(m.Events[:], func(events []GameEvent) bool { return len(events) > 0 })
 	if !c.Flag(hasEvents || len(m.Healths) > 0 || m.worldSum.present) {
 		return

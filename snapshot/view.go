@@ -12,7 +12,14 @@ import (
 const (
 	// ForecastEase is short, because easing trades error for smoothness.
 	ForecastEase = 15 * time.Millisecond
-	// AvatarEase is longer: the player's own avatar is corrected rarely and watched closely.
+	// PathEase is longer, as a settled path is seldom guessed, and its player is used to seeing it smooth.
+	PathEase = 50 * time.Millisecond
+	// MaxPartnerEase is longer still: another player turns at will, and all eyes are on them.
+	MaxPartnerEase = 140 * time.Millisecond
+	// That ease starts at leastPartnerEase, and grows by a share of the round trip, as the corrections do.
+	leastPartnerEase = 70 * time.Millisecond
+	partnerEaseShare = 0.33
+	// AvatarEase is for the player's own avatar, which is corrected rarely and watched closely.
 	AvatarEase = 80 * time.Millisecond
 	// leastEase is the square of an ease that is dropped. Tiny floats are slow to compute with.
 	leastEase = 1e-12
@@ -34,8 +41,12 @@ type View struct {
 
 // Sprite is an entity as it is drawn.
 type Sprite struct {
-	Entity
-	Sampled unit.Tick     // of its newest sample
+	ID      unit.EntityID
+	Pos     unit.Point
+	Angle   unit.Angle
+	Health  int32
+	Fields  Fields
+	Sampled unit.Tick     // that its newest sample is of; for a settled path that may be still to come
 	HurtAt  time.Duration // when it last lost health or shield, or 0
 }
 
@@ -51,8 +62,10 @@ func (v *View) Sprite(id unit.EntityID) *Sprite {
 // animation is the state that only drawing has.
 type animation struct {
 	at         time.Duration
-	buffer     float64 // updates that interpolation runs behind
-	lossMarks  [2]Loss // the count one and two periods ago
+	moment     unit.Moment // of the entities then
+	applied    int64       // and the messages that they were placed by
+	buffer     float64     // updates that interpolation runs behind
+	lossMarks  [2]Loss     // the count one and two periods ago
 	markedAt   time.Duration
 	avatarEase unit.Point
 }
@@ -99,17 +112,26 @@ func (r *Replica) Animate(now time.Duration) {
 	if r.settings.Smoothing == Interpolate && r.clock.ready() {
 		r.adaptBuffer(now, elapsed)
 	}
-	a.avatarEase = a.avatarEase.Scale(math.Exp(-float64(elapsed) / float64(AvatarEase)))
-	keep := math.Exp(-float64(elapsed) / float64(ForecastEase))
+	left := func(ease time.Duration) float64 { return math.Exp(-float64(elapsed) / float64(ease)) }
+	a.avatarEase = a.avatarEase.Scale(left(AvatarEase))
+	keepForecast, keepPath := left(ForecastEase), left(PathEase)
+	keepPartner := left(min(MaxPartnerEase, leastPartnerEase+time.Duration(partnerEaseShare*float64(r.clock.roundTrip()))))
 	chase := min(1, r.settings.ChaseRate*elapsed.Seconds())
 	moment := r.SpriteMoment(now)
+	a.moment, a.applied = moment, r.counts.applied
 	for _, e := range r.entities.roster {
 		if e.track.count == 0 {
 			continue
 		}
-		e.ease = e.ease.Scale(keep)
-		if e.ease.Dot(e.ease) < leastEase {
+		switch {
+		case e.ease.Dot(e.ease) < leastEase:
 			e.ease = unit.Point{}
+		case e.ahead > 0:
+			e.ease = e.ease.Scale(keepPath)
+		case e.partner != unit.NoSeat:
+			e.ease = e.ease.Scale(keepPartner)
+		default:
+			e.ease = e.ease.Scale(keepForecast)
 		}
 		if r.settings.Smoothing == Chase {
 			e.Pos = e.Pos.Lerp(e.track.back(0).pos, chase)
@@ -131,10 +153,14 @@ func (r *Replica) adaptBuffer(now, elapsed time.Duration) {
 
 // place returns where the room's smoothing has an entity.
 func (r *Replica) place(e *entity, moment unit.Moment) (unit.Point, unit.Angle) {
+	if e.ahead > 0 {
+		pos, angle := r.follow(e, moment)
+		return pos.Add(e.ease), angle
+	}
 	newest := e.track.back(0)
 	switch r.settings.Smoothing {
 	case Extrapolate:
-		return e.forecast.course.at(moment, r.maxAhead).Add(e.ease), newest.angle
+		return r.guess(e, moment).Add(e.ease), newest.angle
 	case Interpolate:
 		return e.track.interpolate(moment, r.settings.interval())
 	case Chase:
@@ -142,6 +168,36 @@ func (r *Replica) place(e *entity, moment unit.Moment) (unit.Point, unit.Angle) 
 	default:
 		return newest.pos, newest.angle
 	}
+}
+
+// guess returns where extrapolation has an entity, but for its ease.
+func (r *Replica) guess(e *entity, moment unit.Moment) unit.Point {
+	switch {
+	case e.ahead > 0:
+		pos, _ := r.follow(e, moment)
+		return pos
+	case e.knowsCourse():
+		return e.track.back(0).pos.Add(e.course.steps.after(min(r.maxAhead, float64(moment-unit.Moment(e.course.tick)))))
+	default:
+		return e.forecast.course.at(moment, r.maxAhead)
+	}
+}
+
+// classify works out from an entity's fields how it is to be drawn.
+func (r *Replica) classify(e *entity) {
+	if r.settings.LookAhead && r.schema.IsSettled(&e.Fields) {
+		e.ahead = r.schema.LookAhead
+	}
+	e.partner = r.schema.Pilot(e.ID, &e.Fields)
+	if e.partner == r.welcome.Seat || e.partner < 0 || int(e.partner) >= r.schema.Seats {
+		e.partner = unit.NoSeat
+	}
+}
+
+// PosAt returns where a sprite of [Replica.Drawn] is shown at another of the picture's moments, so many ticks before the last frame's.
+func (r *Replica) PosAt(sprite *Sprite, before unit.Moment) unit.Point {
+	pos, _ := r.place(r.entities.byID[sprite.ID], r.animation.moment-before)
+	return pos
 }
 
 // Drawn yields each entity as the last frame had it, by rising id.
@@ -164,6 +220,7 @@ func (r *Replica) View(now time.Duration, v *View) {
 		Global: r.stream.global, Avatar: r.predictor.avatar(), Controls: r.controls, Scene: v.Scene,
 	}
 	moment := r.SpriteMoment(now)
+	placed := moment == r.animation.moment && r.counts.applied == r.animation.applied
 	for _, e := range r.entities.roster {
 		if e.track.count == 0 {
 			continue
@@ -178,7 +235,7 @@ func (r *Replica) View(now time.Duration, v *View) {
 		if own && r.settings.Prediction {
 			s.Pos, s.Angle = r.predictor.at(r.InputMoment(now), r.controls)
 			s.Pos = s.Pos.Add(r.animation.avatarEase)
-		} else {
+		} else if !placed {
 			s.Pos, s.Angle = r.place(e, moment)
 		}
 	}

@@ -24,7 +24,7 @@ const (
 
 func (g *Game) spawnBoss() {
 	a := g.spawnEnemyAt(KindBoss, Vec{ArenaWidth / 2, -KindBoss.Radius()})
-	a.anchor = Vec{ArenaWidth / 2, ArenaHeight * 2 / 5}
+	a.flight.anchor = Vec{ArenaWidth / 2, ArenaHeight * 2 / 5}
 	a.Phase, a.attackAt = 1, g.frame.Tick+2*Second
 }
 

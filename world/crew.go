@@ -76,7 +76,7 @@ func (g *Game) revive(a, partner *actor) {
 func (g *Game) fireLaser(seat Seat) {
 	ship := &g.frame.Ships[seat]
 	laser, struck := ChainLaser(ship, seat, g.frame.Tick, func(yield func(EntityID, Vec) bool) {
-		g.enemies(func(a *actor) bool { return yield(a.ID, a.Pos) })
+		g.targets(func(a *actor) bool { return yield(a.ID, a.Pos) })
 	})
 	g.frame.Lasers = append(g.frame.Lasers, laser)
 	for a := range g.enemies {

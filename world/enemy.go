@@ -30,12 +30,18 @@ func (g *Game) spawnEnemyAt(kind Kind, pos Vec) *actor {
 	a.MaxHealth += a.MaxHealth * g.script.toughness / 2
 	a.MaxShield += a.MaxShield * g.script.toughness / 2
 	a.Health, a.Shield = a.MaxHealth, a.MaxShield
-	a.anchor = g.innerPoint()
-	a.target = a.anchor
-	a.course = a.anchor.Sub(pos).angle()
-	a.Angle = a.course
-	a.speed = perSecond(between(g, rule.slowest, rule.fastest))
-	a.spin = Angle(between(g, 3*int(degree), 7*int(degree)))
+	anchor := g.innerPoint()
+	course := anchor.Sub(pos).angle()
+	a.Angle = course
+	a.Ahead = Place{pos, course}
+	a.flight = flight{
+		Place: a.Ahead, course: course, anchor: anchor, target: anchor,
+		speed: perSecond(between(g, rule.slowest, rule.fastest)), spin: Angle(between(g, 3*int(degree), 7*int(degree))),
+	}
+	for i := range a.path {
+		a.path[i] = a.Ahead
+	}
+	a.Entry = entryOn(g.frame.Tick + Ahead)
 	a.attackAt = g.frame.Tick + between(g, Second, Second+rule.reload)
 	return a
 }
@@ -50,12 +56,7 @@ func (g *Game) stepEnemies() {
 	tick := g.frame.Tick
 	for a := range g.enemies {
 		rule := &kinds[a.Kind]
-		if tick > a.lockedUntil {
-			a.target = g.nearestShip(a)
-		}
-		if tick > a.rootedUntil {
-			rule.fly(a)
-		}
+		g.fly(a)
 		switch {
 		case a.Kind == KindBoss:
 			g.stepBoss(a)
@@ -71,40 +72,49 @@ func (g *Game) stepEnemies() {
 	}
 }
 
-// nearestShip returns the position of the nearest flying ship, or else the actor's anchor.
-func (g *Game) nearestShip(a *actor) Vec {
-	target, nearest := a.anchor, int64(-1)
+// fly steers the far end of an enemy's path by where the ships are now, and moves the enemy along it.
+func (g *Game) fly(a *actor) {
+	tick := g.frame.Tick
+	if tick > a.rootedUntil {
+		a.flight.target = g.nearestShip(&a.flight)
+		kinds[a.Kind].fly(&a.flight)
+	}
+	a.Ahead = a.flight.Place
+	now := a.path.follow(tick, a.Ahead)
+	a.Pos, a.Angle = now.Pos, now.Angle
+	if !a.Entry.Pending(tick) {
+		a.Entry = 0
+	}
+}
+
+// nearestShip returns the position of the nearest flying ship, or else the flight's anchor.
+func (g *Game) nearestShip(f *flight) Vec {
+	target, nearest := f.anchor, int64(-1)
 	for seat := range g.frame.Ships {
 		ship := &g.frame.Ships[seat]
-		if d := a.Pos.distanceSquared(ship.Pos); ship.Flying && (nearest < 0 || d < nearest) {
+		if d := f.Pos.distanceSquared(ship.Pos); ship.Flying && (nearest < 0 || d < nearest) {
 			target, nearest = ship.Pos, d
 		}
 	}
 	return target
 }
 
-// announce starts a wind-up. The enemy's path and aim are locked from here on,
-// so the volley can be told to the clients in full before it is fired.
+// announce starts a wind-up. The enemy's path is settled until it ends, so the volley can be told to the clients in full.
 func (g *Game) announce(a *actor, pattern Pattern) {
-	volley := Volley{Pattern: pattern, Level: g.script.level, Seat: NoSeat, Owner: a.ID}
-	volley.Fired = g.frame.Tick + patterns[pattern].windUp
-	shooter := *a
-	if pattern != BossBeam {
-		for range patterns[pattern].windUp {
-			kinds[a.Kind].fly(&shooter)
-		}
-	}
+	shooter := &a.flight
 	if !shooter.Pos.inArena(0) || g.frame.Round.State != Playing {
 		return
 	}
-	volley.ID, volley.Origin = g.nextVolleyID(), shooter.Pos.wholePixels()
-	volley.Angle = Angle(a.target.Sub(volley.Origin).angle().Coarse()) << 8
+	volley := Volley{ID: g.nextVolleyID(), Pattern: pattern, Level: g.script.level, Seat: NoSeat, Owner: a.ID}
+	volley.Fired = g.frame.Tick + patterns[pattern].windUp
+	volley.Origin = shooter.Pos.wholePixels()
+	volley.Angle = Angle(shooter.target.Sub(volley.Origin).angle().Coarse()) << 8
 	g.frame.Volleys = append(g.frame.Volleys, volley)
 	a.lockedUntil = volley.Fired
 	if pattern == BossBeam {
 		a.lockedUntil = volley.End()
-		a.rootedUntil = volley.End()
-		a.Angle = volley.Angle
+		a.rootedUntil = volley.End() - Ahead
+		shooter.Angle = volley.Angle
 	}
 }
 

@@ -1,7 +1,9 @@
 package world
 
-// Each function here moves an actor by one tick, from its own state alone.
-// That lets the host fly a copy ahead to announce where a volley will start.
+// Ahead is how far ahead of the present an enemy steers: 0.44 s. So it reacts with that delay, and its
+// path until then is settled. What is told this early is on screen in time, while the round trip plus
+// twice the jitter stays under 400 ms.
+const Ahead Tick = 20
 
 const (
 	chaseTurn   = 3 * degree // a tick
@@ -11,44 +13,72 @@ const (
 	orbitTurn   = 4 * degree
 )
 
-func chase(a *actor) {
-	a.course = turnToward(a.course, a.target.Sub(a.Pos).angle(), chaseTurn)
-	a.advance(a.course)
+// Place is where something is, and how it is turned.
+type Place struct {
+	Pos   Vec
+	Angle Angle
 }
 
-func weave(a *actor) {
-	a.sway += a.spin
-	a.advance(a.course + Angle(int64(weaveWidth)*sine(a.sway)/sineScale))
+// flight is an enemy at the far end of its settled path. Each function below moves it by one tick.
+type flight struct {
+	Place
+	course Angle  // where it flies, which is not always where it faces
+	speed  Length // a tick
+	sway   Angle  // its place in a weave
+	spin   Angle  // how fast it sways or tumbles
+	anchor Vec    // what it circles or flies to
+	target Vec    // what it chases and aims at
+}
+
+// path is an enemy's places on the coming ticks, round and round.
+type path [Ahead]Place
+
+// follow returns the place of a tick, and settles that of Ahead ticks later.
+func (p *path) follow(tick Tick, ahead Place) Place {
+	slot := &p[tick%Ahead]
+	now := *slot
+	*slot = ahead
+	return now
+}
+
+func chase(f *flight) {
+	f.course = turnToward(f.course, f.target.Sub(f.Pos).angle(), chaseTurn)
+	f.advance(f.course)
+}
+
+func weave(f *flight) {
+	f.sway += f.spin
+	f.advance(f.course + Angle(int64(weaveWidth)*sine(f.sway)/sineScale))
 	// Mirror the sway with the course, so that a bounce is a clean reflection.
-	ahead := polar(a.course, sineScale)
-	if a.Pos.X < 0 && ahead.X < 0 || a.Pos.X > ArenaWidth && ahead.X > 0 {
-		a.course, a.sway = HalfTurn-a.course, a.sway+HalfTurn
+	ahead := polar(f.course, sineScale)
+	if f.Pos.X < 0 && ahead.X < 0 || f.Pos.X > ArenaWidth && ahead.X > 0 {
+		f.course, f.sway = HalfTurn-f.course, f.sway+HalfTurn
 	}
-	if a.Pos.Y < 0 && ahead.Y < 0 || a.Pos.Y > ArenaHeight && ahead.Y > 0 {
-		a.course, a.sway = -a.course, a.sway+HalfTurn
+	if f.Pos.Y < 0 && ahead.Y < 0 || f.Pos.Y > ArenaHeight && ahead.Y > 0 {
+		f.course, f.sway = -f.course, f.sway+HalfTurn
 	}
 }
 
-func orbit(a *actor) {
+func orbit(f *flight) {
 	// Far away it heads for the anchor; at orbitRadius, at right angles to it.
 	const radiusSquared = int64(orbitRadius) * int64(orbitRadius)
-	slant := int64(HalfTurn) * radiusSquared / (radiusSquared + a.Pos.distanceSquared(a.anchor))
-	a.course = turnToward(a.course, a.anchor.Sub(a.Pos).angle()+Angle(slant), orbitTurn)
-	a.advance(a.course)
+	slant := int64(HalfTurn) * radiusSquared / (radiusSquared + f.Pos.distanceSquared(f.anchor))
+	f.course = turnToward(f.course, f.anchor.Sub(f.Pos).angle()+Angle(slant), orbitTurn)
+	f.advance(f.course)
 }
 
-func tumble(a *actor) {
-	a.Pos = a.Pos.Add(polar(a.course, a.speed))
-	a.Angle += a.spin
+func tumble(f *flight) {
+	f.Pos = f.Pos.Add(polar(f.course, f.speed))
+	f.Angle += f.spin
 }
 
 // patrol circles like orbit, but faces the target.
-func patrol(a *actor) {
-	facing := a.Angle
-	orbit(a)
-	a.Angle = turnToward(facing, a.target.Sub(a.Pos).angle(), bossTurn)
+func patrol(f *flight) {
+	facing := f.Angle
+	orbit(f)
+	f.Angle = turnToward(facing, f.target.Sub(f.Pos).angle(), bossTurn)
 }
 
-func (a *actor) advance(heading Angle) {
-	a.Pos, a.Angle = a.Pos.Add(polar(heading, a.speed)), heading
+func (f *flight) advance(heading Angle) {
+	f.Pos, f.Angle = f.Pos.Add(polar(heading, f.speed)), heading
 }

@@ -20,6 +20,7 @@ type Frame struct {
 	Removals []Removal
 	Lasers   []Laser
 	Hits     []Hit
+	Strikes  []Strike
 }
 
 // Entity is anything that has an id and a position.
@@ -27,6 +28,7 @@ type Entity struct {
 	ID     EntityID
 	Pos    Vec
 	Angle  Angle
+	Ahead  Place // of an enemy, on the tick that is Ahead from now
 	Health int32
 	Traits
 }
@@ -42,7 +44,11 @@ type Traits struct {
 	Phase     int32 // of a boss, from 1
 	Status    Status
 	Revival   int32 // of a downed ship, up to RevivalSteps
+	Entry     Entry
 }
+
+// Hostile reports whether it is an enemy that can hit and be hit on a tick.
+func (t *Traits) Hostile(tick Tick) bool { return t.Kind.Role() == Enemy && !t.Entry.Pending(tick) }
 
 // Status is the condition of a ship or a boss.
 type Status int32
@@ -121,6 +127,13 @@ func (p Presence) String() string { return nameOf(p, "vacant", "present", "away"
 type Hit struct {
 	Seat   Seat
 	Volley VolleyID
+}
+
+// Strike is a ship's bullet striking an enemy.
+type Strike struct {
+	Shot   Shot
+	Tick   Tick
+	Target EntityID
 }
 
 // Volley returns the one with the given id, or nil.

@@ -40,16 +40,12 @@ type actor struct {
 	Entity
 	gone bool
 
-	course Angle  // where it flies, which is not always where it faces
-	speed  Length // a tick
-	sway   Angle  // its place in a weave
-	spin   Angle  // how fast it sways or tumbles
-	anchor Vec    // what it circles or flies to
-	target Vec    // what it chases and aims at
+	flight flight
+	path   path
 	age    Tick
 
-	lockedUntil Tick // its target is fixed until then, so that an announced volley comes true
-	rootedUntil Tick
+	lockedUntil Tick // the end of its last wind-up, or of its beam
+	rootedUntil Tick // its flight stands still until then
 	attackAt    Tick
 	attacks     int
 	statusUntil Tick
@@ -89,6 +85,7 @@ func (g *Game) Step(inputs [Seats]Input) {
 	f.Removals = f.Removals[:0]
 	f.Lasers = f.Lasers[:0]
 	f.Hits = f.Hits[:0]
+	f.Strikes = f.Strikes[:0]
 	f.Volleys = slices.DeleteFunc(f.Volleys, func(v Volley) bool { return v.Spent() || v.End() < f.Tick })
 
 	g.advanceRound(inputs)
@@ -191,6 +188,11 @@ func (g *Game) enemies(yield func(*actor) bool) {
 			return
 		}
 	}
+}
+
+// targets yields those of them that have entered.
+func (g *Game) targets(yield func(*actor) bool) {
+	g.enemies(func(a *actor) bool { return a.Entry != 0 || yield(a) })
 }
 
 // between returns a random number from low to high, both included.

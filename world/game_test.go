@@ -215,13 +215,69 @@ func TestAnnouncedVolleysStartWhereTheShooterIsOrAreCancelled(t *testing.T) {
 	}
 }
 
+func TestAnEnemyKeepsToThePathThatItHasSettled(t *testing.T) {
+	for scenario := range ScenarioCount {
+		g, next := NewGame(Config{Scenario: scenario, Entities: 50}, 0), mash(1)
+		type when struct {
+			id   EntityID
+			tick Tick
+		}
+		settled, kept := map[when]Place{}, 0
+		for range 40 * Second {
+			g.Step(next())
+			for _, e := range g.frame.Entities {
+				now := when{e.ID, g.frame.Tick}
+				if want, known := settled[now]; known && want != (Place{e.Pos, e.Angle}) {
+					t.Fatalf("%v: %+v was settled to be at %+v", scenario, e, want)
+				} else if known {
+					kept++
+				}
+				delete(settled, now)
+				if e.Kind.Settled() {
+					settled[when{e.ID, now.tick + Ahead}] = e.Ahead
+				}
+			}
+		}
+		if kept < 1000 {
+			t.Errorf("%v: only %d places were compared", scenario, kept)
+		}
+	}
+}
+
+func TestANewEnemyNeitherHitsNorIsHitUntilItEnters(t *testing.T) {
+	g := quiet()
+	g.idle(3 * Second)
+	g.spawnEnemyAt(KindElite, g.frame.Ships[0].Pos)
+	unhurt := func() (ship, enemy bool) {
+		return g.actors[0].Shield == g.actors[0].MaxShield, g.actors[Seats].Shield == g.actors[Seats].MaxShield
+	}
+	for range Ahead - 1 {
+		g.Step([Seats]Input{Input{}.With(Intent{Laser: true, Burst: true})})
+	}
+	if ship, enemy := unhurt(); !ship || !enemy || !g.actors[Seats].Entry.Pending(g.frame.Tick) {
+		t.Fatalf("before it enters: %+v and %+v", g.actors[0].Entity, g.actors[Seats].Entity)
+	}
+	g.idle(1)
+	if ship, enemy := unhurt(); ship || enemy || g.actors[Seats].Entry != 0 {
+		t.Errorf("as it enters: %+v and %+v", g.actors[0].Entity, g.actors[Seats].Entity)
+	}
+}
+
+func TestAnEntryIsPendingUntilItsTickWhereverThatWraps(t *testing.T) {
+	for enters := Ahead; enters < 3*MaxEntry; enters++ {
+		if e := entryOn(enters); !e.Pending(enters-Ahead) || !e.Pending(enters-1) || e.Pending(enters) || e.Pending(enters+10*Second) {
+			t.Fatalf("tick %d", enters)
+		}
+	}
+}
+
 func TestTheLaserChains(t *testing.T) {
 	g := quiet()
 	at := g.frame.Ships[0].Pos
 	for _, x := range []Length{300, 500, 790} {
 		g.spawnEnemyAt(KindElite, at.Add(Vec{X: x * Px}))
 	}
-	g.idle(1)
+	g.idle(Ahead)
 	g.Step([Seats]Input{Input{}.With(Intent{Laser: true})})
 	var shields []bool
 	for a := range g.enemies {

@@ -39,7 +39,7 @@ type kindRule struct {
 	turns            bool // it has a rotation
 	health, shield   int32
 	slowest, fastest int // px/s
-	fly              func(*actor)
+	fly              func(*flight)
 	weapon           Pattern
 	reload           Tick // mean time between volleys; 0 for the unarmed
 	score            int32
@@ -79,6 +79,12 @@ func (k Kind) Role() Role { return kinds[k].role }
 
 // Radius returns the size of the kind's hit circle.
 func (k Kind) Radius() Length { return kinds[k].radius }
+
+// Settled reports whether the kind's path is settled Ahead.
+func (k Kind) Settled() bool { return kinds[k].fly != nil }
+
+// Reach returns how close a bullet must come to strike the kind.
+func (k Kind) Reach() Length { return BulletRadius + kinds[k].radius }
 
 // Turns reports whether the kind has a rotation.
 func (k Kind) Turns() bool { return kinds[k].turns }

@@ -49,7 +49,7 @@ func (g *Game) award(kind Kind, seat Seat) {
 		a.Health = min(a.MaxHealth, a.Health+healAmount)
 	case KindBomb:
 		g.clearEnemyFire()
-		for enemy := range g.enemies {
+		for enemy := range g.targets {
 			g.hurtEnemy(enemy, bombDamage, seat)
 		}
 	default:

@@ -197,7 +197,7 @@ func (g *Game) directTour() {
 		for seat := range Seat(Seats) {
 			g.hurtShip(seat, g.actors[seat].Shield+contactDamage)
 		}
-	case boss != nil && at%(Second/3) == 0:
+	case boss != nil && boss.Entry == 0 && at%(Second/3) == 0:
 		// With the double damage, eight of these break the shield and pass through each phase.
 		g.hurtEnemy(boss, boss.MaxHealth/12, Seat(at%Seats))
 	}

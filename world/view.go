@@ -1,6 +1,9 @@
 package world
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // View is a picture of the world: what one player, watcher or bot can see.
 // Whoever fills it reuses its slices.
@@ -15,7 +18,8 @@ type View struct {
 	Beams    []Beam
 	Lasers   []LaserTrail
 	Effects  []Effect
-	Controls Input // what the player holds now
+	Strikes  []Strike // as the picture has judged them since the last frame
+	Controls Input    // what the player holds now
 }
 
 // Sprite is an entity as it is drawn.
@@ -83,11 +87,11 @@ const (
 func (v *View) Reset() {
 	*v = View{
 		Seat: NoSeat, Sprites: v.Sprites[:0], Bullets: v.Bullets[:0], WindUps: v.WindUps[:0],
-		Beams: v.Beams[:0], Lasers: v.Lasers[:0], Effects: v.Effects[:0],
+		Beams: v.Beams[:0], Lasers: v.Lasers[:0], Effects: v.Effects[:0], Strikes: v.Strikes[:0],
 	}
 }
 
-// CopyTo copies the view, reusing the memory of the other. They share the points of lasers, which nothing changes.
+// CopyTo copies the view, reusing the memory of the other. They share the points of lasers, which nothing changes. The strikes are left out.
 func (v *View) CopyTo(to *View) {
 	own := *to
 	own.Sprites = append(own.Sprites[:0], v.Sprites...)
@@ -103,6 +107,7 @@ func (v *View) CopyTo(to *View) {
 	to.Beams = own.Beams
 	to.Lasers = own.Lasers
 	to.Effects = own.Effects
+	to.Strikes = nil
 }
 
 // ShipSprite returns the ship of a seat, or nil.
@@ -137,16 +142,18 @@ func (v *View) AddVolley(volley *Volley) {
 func (v *View) addBullets(volley *Volley, origin Point, age float64) {
 	n, spread := len(v.Bullets), volley.spread()
 	bullets := slices.Grow(v.Bullets, volley.Pattern.Count())[:n+volley.Pattern.Count()]
-	for i := range volley.Left {
-		b, step := &bullets[n], spread.step(i).Point()
+	for left := volley.Pattern.All() &^ volley.Gone; left != 0; left &= left - 1 {
+		step := spread.step(bits.TrailingZeros32(left)).Point()
+		pos := origin.Add(step.Scale(age))
+		if !inArena(pos) {
+			continue
+		}
+		b := &bullets[n]
 		b.Volley = volley.ID
 		b.Pattern = volley.Pattern
 		b.Seat = volley.Seat
-		b.Pos = origin.Add(step.Scale(age))
-		b.Step = step
-		if inArena(b.Pos) {
-			n++
-		}
+		b.Pos, b.Step = pos, step
+		n++
 	}
 	v.Bullets = bullets[:n]
 }

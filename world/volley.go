@@ -33,9 +33,8 @@ type patternRule struct {
 }
 
 const (
-	// WindUpTicks is 0.44 s. A volley announced this early is on screen before it
-	// can hit, while the round trip plus twice the jitter stays under 400 ms.
-	WindUpTicks = 20
+	// WindUpTicks makes a volley start from the far end of its shooter's settled path.
+	WindUpTicks = Ahead
 
 	// BeamRadius is half the width of a beam.
 	BeamRadius = 22 * Px
@@ -98,8 +97,25 @@ type Removal struct {
 	Gone   uint32
 }
 
+// Shot names a ship's bullet in a way that its player knows before the host has given the volley an id.
+type Shot struct {
+	Seat   Seat
+	Fired  Tick
+	Burst  bool
+	Bullet int
+}
+
+// Shot returns the name of bullet i.
+func (v *Volley) Shot(i int) Shot { return Shot{v.Seat, v.Fired, v.Pattern == Burst, i} }
+
 // End returns the last tick on which the volley can matter.
 func (v *Volley) End() Tick { return v.Fired + patterns[v.Pattern].life }
+
+// Armed reports whether the volley can strike on a tick. A ship's waits until its bullets
+// have parted, or one enemy that grazes the ship would take a whole burst.
+func (v *Volley) Armed(tick Tick) bool {
+	return tick > v.Fired || tick == v.Fired && !v.Pattern.Friendly()
+}
 
 // Spent reports whether every bullet has been removed.
 func (v *Volley) Spent() bool { return v.Gone&v.Pattern.All() == v.Pattern.All() }

@@ -22,7 +22,7 @@ var WithLobby = With(func(room snapshot.Room) World {
 // With returns the shooter's schema for rooms that step another world, such as a trace.
 func With(newWorld func(snapshot.Room) World) *snapshot.Schema {
 	return snapshot.MustDefine(snapshot.Game{
-		Version:  0, // raise it when a coder here or a rule of prediction changes
+		Version:  1, // raise it when a coder here or a rule of prediction changes
 		TickRate: world.TickRate,
 		Seats:    world.Seats,
 		Avatar: snapshot.Avatar[world.Input, world.Ship]{
@@ -42,6 +42,8 @@ func With(newWorld func(snapshot.Room) World) *snapshot.Schema {
 		Fields:    fields,
 		SeatOf:    func(f *snapshot.Fields) world.Seat { return world.Seat(f[seatField]) },
 		Turns:     func(f *snapshot.Fields) bool { return world.Kind(f[kindField]).Turns() },
+		LookAhead: world.Ahead,
+		Settled:   func(f *snapshot.Fields) bool { return KindOf(f).Settled() },
 		Events:    events,
 		Scenarios: scenarios,
 		NewSource: func(room snapshot.Room) snapshot.Source { return newSource(newWorld(room), room.Settings.SafeVolleys) },

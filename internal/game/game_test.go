@@ -248,6 +248,9 @@ func TestEveryFieldIsSynced(t *testing.T) {
 			default:
 				leaf.SetString("changed")
 			}
+			if slices.Contains([]string{".Kind", ".Seat", ".MaxHealth"}, path) {
+				p.frame.Entities[1].ID++ // these are constant, and come with a spawn
+			}
 			if p.run(10); pick.client(p.view()) != value.Interface() {
 				t.Fatalf("a change of %s does not arrive: each field of %s", path, name)
 			}
@@ -404,7 +407,7 @@ func BenchmarkEncode(b *testing.B) {
 	run := func(name string, csv func() []byte) {
 		b.Run(name, func(b *testing.B) {
 			frames := samplesOf(b, csv())
-			l := loopback{encoder: motion.NewEncoder(motion.Packed, 0)}
+			l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.Pace{Beat: 1, MaxGap: 1})}
 			entities := 0
 			for b.Loop() {
 				frame := frames[l.tick%len(frames)]

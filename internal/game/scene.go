@@ -1,6 +1,7 @@
 package game
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -20,23 +21,18 @@ var effectTimes = [...]time.Duration{
 
 // scene is what a client keeps beside one replica.
 type scene struct {
-	replica   *snapshot.Replica
-	shots     shots
-	round     int32
-	effects   []effect
-	targets   []target
-	sparkedAt world.Tick
+	replica *snapshot.Replica
+	shots   shots
+	round   int32
+	effects []effect
+	targets []target
+	judged  world.Tick     // the last on which bullets were held against the enemies
+	strikes []world.Strike // since the frame before
 }
 
 type effect struct {
 	world.Effect
 	since time.Duration
-}
-
-// target is an enemy as it is drawn.
-type target struct {
-	pos          world.Point
-	reachSquared float64
 }
 
 func newHooks(replica *snapshot.Replica) snapshot.Hooks {
@@ -82,15 +78,18 @@ func (s *scene) fireGhosts(now time.Duration, tick world.Tick, before, input any
 	shown := &s.shots.lasers[welcome.Seat]
 	if fired.Laser && shown.isOver(tick) {
 		firing := ship // so that only a laser puts a ship on the heap
-		laser, _ := world.ChainLaser(&firing, welcome.Seat, tick, s.enemies)
+		laser, _ := world.ChainLaser(&firing, welcome.Seat, tick, s.enemies(tick))
 		*shown = shownLaser{laser, now, true}
 	}
 }
 
-func (s *scene) enemies(yield func(world.EntityID, world.Vec) bool) {
-	for sprite := range s.replica.Drawn {
-		if KindOf(&sprite.Fields).Role() == world.Enemy && !yield(sprite.ID, world.VecOf(sprite.Pos)) {
-			return
+// enemies yields those that can be hit on a tick, as the last frame had them.
+func (s *scene) enemies(tick world.Tick) iter.Seq2[world.EntityID, world.Vec] {
+	return func(yield func(world.EntityID, world.Vec) bool) {
+		for sprite := range s.replica.Drawn {
+			if hostile(&sprite.Fields, tick) && !yield(sprite.ID, world.VecOf(sprite.Pos)) {
+				return
+			}
 		}
 	}
 }
@@ -111,43 +110,7 @@ func (s *scene) addDeath(now time.Duration, sprite *snapshot.Sprite) {
 
 func (s *scene) animate(now time.Duration) {
 	s.effects = slices.DeleteFunc(s.effects, func(e effect) bool { return now >= e.since+effectTimes[e.Kind] })
-	// As often as the host looks.
-	if tick := world.Tick(s.replica.SpriteMoment(now)); tick != s.sparkedAt {
-		s.sparkedAt = tick
-		s.spark(now)
-	}
-}
-
-// spark ends the ships' bullets where they touch an enemy on screen. The host's word would come a round trip later.
-func (s *scene) spark(now time.Duration) {
-	s.targets = s.targets[:0]
-	for sprite := range s.replica.Drawn {
-		if kind := KindOf(&sprite.Fields); kind.Role() == world.Enemy {
-			radius := kind.Radius().Pixels()
-			s.targets = append(s.targets, target{sprite.Pos, radius * radius})
-		}
-	}
-	moment := s.replica.Moment(now)
-	for v := range s.shots.volleys {
-		if !v.Pattern.Friendly() || v.Spent() || moment < world.Moment(v.Fired) || moment > world.Moment(v.End()) {
-			continue
-		}
-		for i := range v.Left {
-			if pos, _ := v.Bullet(i, moment); s.touchesTarget(pos) {
-				v.Gone |= 1 << i
-				s.addEffect(world.Spark, pos, 0, now)
-			}
-		}
-	}
-}
-
-func (s *scene) touchesTarget(pos world.Point) bool {
-	for i := range s.targets {
-		if off := pos.Sub(s.targets[i].pos); off.Dot(off) < s.targets[i].reachSquared {
-			return true
-		}
-	}
-	return false
+	s.judgeShots(now)
 }
 
 func (s *scene) view(now time.Duration, from *snapshot.View) {
@@ -161,7 +124,8 @@ func (s *scene) view(now time.Duration, from *snapshot.View) {
 		sprite, to := &from.Sprites[i], &v.Sprites[i]
 		to.ID, to.Sampled = sprite.ID, sprite.Sampled
 		to.Pos, to.Angle = sprite.Pos, sprite.Angle
-		to.Health, to.Traits = sprite.Health, TraitsOf(&sprite.Fields)
+		to.Health = sprite.Health
+		setTraits(&to.Traits, &sprite.Fields)
 		to.Hurt = sprite.HurtAt > 0 && now < sprite.HurtAt+hurtTime
 		if sprite.ID == from.Own && s.replica.Welcome().Settings.Prediction {
 			v.Ship.Heading = world.DirectionAt(sprite.Angle) // a key turns it before the next tick
@@ -175,6 +139,7 @@ func (s *scene) view(now time.Duration, from *snapshot.View) {
 			v.AddLaser(&shown.Laser, world.Clock.MomentAt(max(0, now-shown.since)))
 		}
 	}
+	v.Strikes = append(v.Strikes, s.strikes...)
 	for _, e := range s.effects {
 		e.Progress = max(0, min(1, float64(now-e.since)/float64(effectTimes[e.Kind])))
 		v.Effects = append(v.Effects, e.Effect)
@@ -186,7 +151,6 @@ func ConvertView(v *world.View, to *snapshot.View) {
 	*to = snapshot.View{Moment: v.Moment, Seat: v.Seat, Sprites: to.Sprites[:0], Global: v.Round, Avatar: v.Ship, Controls: v.Controls, Scene: v}
 	for i := range v.Sprites {
 		s := &v.Sprites[i]
-		entity := snapshot.Entity{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: FieldsOf(&s.Traits)}
-		to.Sprites = append(to.Sprites, snapshot.Sprite{Entity: entity, Sampled: s.Sampled})
+		to.Sprites = append(to.Sprites, snapshot.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: FieldsOf(&s.Traits), Sampled: s.Sampled})
 	}
 }

@@ -227,7 +227,7 @@ func TestTwoRunsThatDifferAreToldApartOnTheirFirstTick(t *testing.T) {
 	x := changed(func(f *world.Frame) {
 		if f.Tick == 70 {
 			runs++
-			f.Entities[2].Pos.X += runs
+			f.Entities[1].Pos.X += runs
 		}
 	})
 	x.Repeat = x.Duration

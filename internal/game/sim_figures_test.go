@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/internal/game/check"
 	"ghostfire/internal/lab/trace/synthetic"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/fault"
@@ -44,11 +45,11 @@ func TestNoProfileDesyncsOnAnyLink(t *testing.T) {
 
 func TestACorruptFieldIsNamedAndHealed(t *testing.T) {
 	x := experiment("predictive", "4g", world.Swarm)
-	x.Faults = fault.Plan{must(fault.Parse("corrupt@6s"))}
+	x.Faults = fault.Plan{must(fault.Parse("corrupt@5s"))}
 	run := carryOut(t, x)
 	require(t, run, "desyncs==1", "snapshot_requests==1", "lost_spawns==0")
 	story := run.Desyncs[0].Explain(world.Clock)
-	for _, want := range []string{"tick 270", "bot-1", "entity 1", "max_health", "host 100, client 107", "snapshot", "applied", "checksum failed"} {
+	for _, want := range []string{"(5.0", "bot-1", "entity 1", "max_health", "host 100, client 107", "snapshot", "applied", "checksum failed"} {
 		if !strings.Contains(story, want) {
 			t.Errorf("the explanation lacks %q:\n%s", want, story)
 		}
@@ -119,7 +120,7 @@ func TestPredictiveMeetsItsGoalsInASwarm(t *testing.T) {
 	require(t, classic, "unseen_hits>0", "entities_mean>=50", "bullets_mean>=80")
 	require(t, long("predictive", "4g", 9*time.Minute), "hits>=100", "unseen_hits==0", "down_bytes_per_s<=7100",
 		fmt.Sprint("view_error_px_mean<=", classic.Metrics[report.ViewError]/5))
-	require(t, long("predictive", "bad", 5*time.Minute), "hits>100", "unseen_hits<=1")
+	require(t, long("predictive", "bad", 8*time.Minute), "hits>100", "unseen_hits<=1")
 }
 
 func TestTheByteCapHoldsAndNothingStarves(t *testing.T) {
@@ -139,6 +140,52 @@ func TestTheByteCapHoldsAndNothingStarves(t *testing.T) {
 	if largest > 256 || largest < 240 {
 		t.Errorf("the largest update has %d bytes", largest)
 	}
+}
+
+func TestEnemiesAreDrawnExactlyAndThePartnerSmoothly(t *testing.T) {
+	for words, c := range map[string]struct {
+		requirements           []string
+		ofClassic, phantomRate float64
+		bytes                  string
+	}{
+		"4g":  {[]string{"enemy_error_px_mean<=0.15", "enemy_stutter_px_p99<=0.4", "partner_stutter_px_p99<=12"}, 0.7, 0.01, "3800"},
+		"bad": {[]string{"enemy_error_px_mean<=0.3", "enemy_stutter_px_p99<=1", "partner_stutter_px_p99<=18"}, 1, 0.03, "5000"},
+	} {
+		for _, scenario := range []world.Scenario{world.Swarm, world.Campaign} {
+			t.Run(words+"/"+scenario.String(), func(t *testing.T) {
+				t.Parallel()
+				play := func(profile string) *report.Run {
+					x := experiment(profile, words, scenario)
+					x.Duration = 2 * time.Minute
+					return carryOut(t, x)
+				}
+				run, classic := play("predictive"), play("classic")
+				require(t, run, c.requirements...)
+				require(t, run, "suspects==0", "unseen_hits==0", "shots_landed>300", "down_bytes_per_s<="+c.bytes,
+					fmt.Sprint("partner_error_px_mean<=", c.ofClassic*classic.Metrics[report.PartnerError]),
+					fmt.Sprint("phantom_shots<=", c.phantomRate*run.Metrics[check.ShotsLanded]))
+				require(t, classic, fmt.Sprint("phantom_shots>", 3*c.phantomRate*classic.Metrics[check.ShotsLanded]))
+			})
+		}
+	}
+}
+
+func TestAGameThatLeavesASettledPathIsToldSo(t *testing.T) {
+	run := carryOut(t, changed(func(f *world.Frame) {
+		if f.Tick == 70 {
+			f.Entities[2].Pos.X++
+		}
+	}))
+	if len(run.Findings) == 0 || !strings.Contains(run.Findings[0].Explain(world.Clock), "the frame of tick 50 gave as Ahead") {
+		t.Errorf("got %+v", run.Findings)
+	}
+}
+
+func TestOnAShortBudgetThePartnerComesFirst(t *testing.T) {
+	x := experiment("predictive", "4g", world.Swarm)
+	x.Setup.Entities, x.Duration = 500, 10*time.Second
+	x.Settings = must(x.Settings.With(map[string]string{"snapshot_size": "100"}))
+	require(t, carryOut(t, x), "enemy_error_px_mean>3", "partner_error_px_mean<25", "suspects==0")
 }
 
 func TestRunsThatQUICCouldNotCarryAreMarked(t *testing.T) {

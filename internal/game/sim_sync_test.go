@@ -99,7 +99,7 @@ func TestEveryWayOfComingAndGoingConverges(t *testing.T) {
 	}
 	r.join("bot", true)
 	r.join("idle", false)
-	r.Run(4 * time.Minute)
+	r.Run(5 * time.Minute)
 	for _, way := range []string{"wave", "summons", "dropwave", "kill", "expiry", "exit", "clearing"} {
 		if ways[way] == 0 {
 			t.Errorf("the run had no %s: %v", way, ways)
@@ -331,7 +331,7 @@ func TestOnANarrowLinkUpdatesGetThinnerNotOlder(t *testing.T) {
 	for _, profile := range []string{"classic", "predictive"} {
 		x := experiment(profile, "delay 50ms rate 128kbit", world.Swarm)
 		x.Setup.Entities = 500
-		x.Duration = time.Minute
+		x.Duration = 90 * time.Second
 		require(t, judged(t, x), "state_age_ms_p99<200", "down_bytes_per_s<16000", "shield_updates>60", "missing_entities_percent<1")
 		x = experiment(profile, "delay 50ms rate 48kbit", world.Tour)
 		x.Duration = time.Minute
@@ -409,8 +409,9 @@ func TestTheShootersSpritesAreTheEngines(t *testing.T) {
 				t.Fatalf("%s: %s draws %+v, and its engine has %+v", profile, who.Name, view, engine)
 			}
 			for i, s := range view.Sprites {
-				got := snapshot.Entity{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: game.FieldsOf(&s.Traits)}
-				if want := engine.Sprites[i]; got != want.Entity || s.Sampled != want.Sampled {
+				got := snapshot.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: game.FieldsOf(&s.Traits), Sampled: s.Sampled}
+				got.HurtAt = engine.Sprites[i].HurtAt
+				if want := engine.Sprites[i]; got != want {
 					t.Fatalf("%s: %s draws %+v, and its engine has %+v", profile, who.Name, s, want)
 				}
 				compared++

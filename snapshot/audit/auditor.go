@@ -52,6 +52,7 @@ type Room struct {
 	timely      []bool
 	connections []*connection
 	calmTick    unit.Tick
+	rebased     bool // since the last frame
 }
 
 // Outcome is what an audit has found.
@@ -82,6 +83,8 @@ func (a *Auditor) Host(who *host.Who, event snapshot.Event) {
 		delete(a.rooms, who.Room)
 	case *snapshot.Stepped:
 		a.rooms[who.Room].stepped(e)
+	case *snapshot.Rebased:
+		a.rooms[who.Room].rebased = true
 	case *snapshot.Joined:
 		a.join(a.rooms[who.Room], who, e)
 	case *snapshot.Left:
@@ -121,22 +124,21 @@ func (r *Room) stepped(e *snapshot.Stepped) {
 			c.checkUpdate(r.History.Newest)
 		}
 	}
-	origin := e.Due - r.History.Schema.TickRate.Time(f.Tick)
-	// A source may count its own ticks, whose times round differently.
-	rebased := r.History.Has(f.Tick-1) && origin > r.Origin+time.Microsecond
-	r.Origin = origin
+	r.Origin = e.Due - r.History.Schema.TickRate.Time(f.Tick)
 	r.History.Add(f, r.timely)
 	r.Rules.Step(f)
 	clear(r.timely)
 	for _, c := range r.connections {
-		if rebased {
+		if r.rebased {
 			c.clock.rebase(f.Tick)
 		}
 		if c.client != nil && !c.left {
+			c.checkPromises()
 			c.checker.checks.Take(e, c)
 		}
 		c.judge(maxWaiting)
 	}
+	r.rebased = false
 	r.connections = slices.DeleteFunc(r.connections, func(c *connection) bool { return c.left && len(c.waiting) == 0 })
 }
 

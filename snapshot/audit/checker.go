@@ -51,6 +51,8 @@ type Figure struct {
 
 	listedAt unit.Tick // of the stream, when it was first known to have spawned it
 	drawn    bool      // in the last picture
+	settled  bool      // its path is, and is sent ahead
+	partner  unit.Seat // whose avatar it is, unless that is the player's own
 	trail    trail
 }
 

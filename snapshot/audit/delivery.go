@@ -18,11 +18,12 @@ type Delivery struct {
 	Repeated unit.Tick // health, and every event if those are repeated
 	Presumed bool      // Repeated is a guess, with a wide margin
 	motion   unit.Tick
+	paths    unit.Tick // the same for settled paths, which are sent less often
 
 	settings *snapshot.Settings
 	// motionTime is the ticks within which every entity that moves is due a sample.
-	motionTime unit.Tick
-	updates    [truth.Length]deliveredUpdate
+	motionTime, pathTime unit.Tick
+	updates              [truth.Length]deliveredUpdate
 }
 
 type deliveredUpdate struct {
@@ -44,6 +45,7 @@ func newDelivery(settings *snapshot.Settings, seat unit.Seat) Delivery {
 	if seat != unit.NoSeat && settings.FarRate < settings.UpdateRate {
 		d.motionTime = d.ticksBetween(settings.FarRate) + d.UpdateGap()
 	}
+	d.pathTime = d.motionTime + d.UpdateGap() + unit.Tick(snapshot.PathPace(settings.TickRate).MaxGap)
 	return d
 }
 
@@ -76,6 +78,9 @@ func (d *Delivery) take(a *Arrivals) {
 	for _, tick := range a.Motion {
 		d.mark(tick, allMotion)
 		d.motion = max(d.motion, d.horizon(tick, allMotion, d.motionTime))
+		if d.settings.LookAhead {
+			d.paths = max(d.paths, d.horizon(tick, allMotion, d.pathTime))
+		}
 	}
 }
 

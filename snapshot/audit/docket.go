@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"maps"
 
 	"ghostfire/snapshot"
@@ -39,18 +40,21 @@ func (d *Docket) File(f *Finding) (isNew bool) {
 	}
 	known.seenAt = max(known.seenAt, f.Tick)
 	known.HealedAt, known.Healing = 0, ""
+	known.snapshot = ""
 	return known == f
 }
 
 // Pass says that everything up to a tick has been filed. Snapshot, unless it is empty, names one that has just come.
 func (d *Docket) Pass(tick unit.Tick, snapshot string) {
 	maps.DeleteFunc(d.open, func(_ docketKey, f *Finding) bool {
+		// Several pictures may share a tick, so the one with the snapshot may not be the first to show a cure.
+		f.snapshot = cmp.Or(snapshot, f.snapshot)
 		if f.seenAt >= tick {
 			return false
 		}
 		// Decoding goes wrong only now and then, and stays wrong until a snapshot empties the baselines.
-		if f.HealedAt == 0 && (snapshot != "" || !f.isDecoding()) {
-			f.HealedAt, f.Healing = tick, snapshot
+		if f.HealedAt == 0 && (f.snapshot != "" || !f.isDecoding()) {
+			f.HealedAt, f.Healing = tick, f.snapshot
 		}
 		return f.HealedAt != 0 && tick > f.HealedAt+relapseTime
 	})

@@ -78,8 +78,9 @@ type Finding struct {
 	HealedAt unit.Tick `json:"healed_at"` // 0 if it never was
 	Healing  string    `json:"healed_by"`
 
-	seenAt unit.Tick
-	kind   snapshot.Kind // of the messages that tell of an entity's field
+	seenAt   unit.Tick
+	snapshot string        // that has come since
+	kind     snapshot.Kind // of the messages that tell of an entity's field
 	// Absent says that it is about an entity that is no longer drawn, so a planted loss explains it.
 	Absent bool `json:"-"`
 }

@@ -29,7 +29,7 @@ type motionRange struct {
 
 // rangeOf leaves out the ticks that are not on hand.
 func (c *Checker) rangeOf(life *truth.Life, from, until unit.Tick) motionRange {
-	from = max(from, life.Born, c.History.Oldest)
+	from, until = max(from, life.Born, c.History.Oldest), min(until, life.Last)
 	var speed, bend float64 // squared
 	var last unit.Point
 	pos := life.Pos(from)
@@ -76,13 +76,24 @@ func (m *motionCheck) checkForecast(f *Figure, s *snapshot.Sprite) {
 	if t.off <= noiseAhead(min(m.maxAhead, math.Abs(float64(m.Sprites)-float64(s.Sampled)))) || t.sampled == 0 || math.IsInf(offBefore, 1) {
 		return
 	}
-	if m.Frames == 1 && offBefore > easeWorthChecking {
-		m.checkEase(f, s, want, byBefore)
+	keep := m.keep
+	if f.partner != unit.NoSeat {
+		if m.mayHaveBeenMisled(f) {
+			return
+		}
+		keep = m.keepPartner
+	}
+	if m.Frames == 1 && offBefore > easeWorthChecking && f.partner == unit.NoSeat {
+		m.checkEase(f, s, want.Add(byBefore.Scale(keep)), m.guessError(f, s.Sampled, m.maxAhead, true))
 	}
 	// The course of the last picture may still be easing into this one.
-	eased := offBefore * m.keep
+	eased := offBefore * keep
 	allowed := func(still bool) float64 {
-		return eased + (1+m.keep)*m.guessError(f, t.sampled, m.maxAhead, still)
+		return eased + (1+keep)*m.guessError(f, t.sampled, m.maxAhead, still)
+	}
+	if t.off > eased && m.followsCourse(f) {
+		m.checkPlace(life, s, want, eased+(1+keep)*m.courseError(f), "a partner flies on by the steps that the host has told of")
+		return
 	}
 	if t.off <= eased || t.off <= allowed(false) {
 		return
@@ -90,18 +101,57 @@ func (m *motionCheck) checkForecast(f *Figure, s *snapshot.Sprite) {
 	m.checkPlace(life, s, want, allowed(true), "a forecast is off only as far as the entity swerves")
 }
 
+// followsCourse reports whether each update since the last picture's has come whole, with a partner's place and its next steps.
+func (m *motionCheck) followsCourse(f *Figure) bool {
+	told := f.trail.sampled
+	// A recording does not show which inputs the partner took back after the host had told of them.
+	if !m.Settings.LookAhead || m.History.Sketchy || f.partner == unit.NoSeat || told != m.Before.Newest || f.trail.back(0) != m.Newest {
+		return false
+	}
+	if min(m.Sprites, m.Before.Moment) < unit.Moment(m.Newest)-1 {
+		return false // the steps do not lead back
+	}
+	for tick := told; tick <= m.Newest; tick = m.Delivery.nextUpdate(tick + 1) {
+		if !m.Delivery.has(tick, allMotion) {
+			return false
+		}
+	}
+	return m.History.Has(told-1) && m.History.Foreseeable(f.partner, told-1, m.Newest)
+}
+
+// courseError returns how far off the last of those steps may take it.
+func (m *motionCheck) courseError(f *Figure) float64 {
+	// Before a step back of the clock, the frames since the last picture ran on.
+	furthest := max(m.Sprites, m.Before.Moment+m.rate.MomentAt(m.Animated-m.Before.Animated))
+	told, until := f.trail.sampled, max(Floor(furthest), m.Newest)+1
+	if until > f.Life.Last {
+		return math.Inf(1)
+	}
+	motion, lead := m.rangeOf(f.Life, told-1, until), float64(until-told)
+	return noiseAhead(lead) + motion.bend*lead*lead + motion.speed*max(0, lead-m.maxAhead)
+}
+
+// mayHaveBeenMisled reports whether the host may have told of a partner's coming steps, and then stopped the avatar or lost its player.
+func (m *motionCheck) mayHaveBeenMisled(f *Figure) bool {
+	told, h := f.trail.sampled, m.History
+	if !m.Settings.LookAhead || !h.Has(told) {
+		return false
+	}
+	return h.Foreseeable(f.partner, told-1, told) && !h.Foreseeable(f.partner, told, min(Floor(m.Sprites)+1, told+snapshot.MaxSteps))
+}
+
 // checkEase requires what is left of a large error to lie on the side that it was on, from one frame to the next.
-func (m *motionCheck) checkEase(f *Figure, s *snapshot.Sprite, want, before unit.Point) {
+// The new guess may itself be off by so much.
+func (m *motionCheck) checkEase(f *Figure, s *snapshot.Sprite, want unit.Point, guess float64) {
 	// A course may point the other way, and bend further still.
 	const wrongCourse = 4
 	t := &f.trail
-	guess := m.guessError(f, s.Sampled, m.maxAhead, true)
 	if t.off <= guess {
 		return
 	}
 	elapsed := math.Abs(float64(m.View.Moment-m.Before.Moment)) + 1
 	speed := m.rangeOf(f.Life, t.sampled-fitReach, Floor(m.Sprites)).speed
-	m.checkPlace(f.Life, s, want.Add(before.Scale(m.keep)), guess+wrongCourse*speed*elapsed, "a correction eases from where the entity was drawn")
+	m.checkPlace(f.Life, s, want, guess+wrongCourse*speed*elapsed, "a correction eases from where the entity was drawn")
 }
 
 // guessError returns how far off a course that is fitted at a sample, or a later one, may be now.
@@ -141,10 +191,15 @@ func (m *motionCheck) guessError(f *Figure, sampled unit.Tick, reach float64, st
 }
 
 // widestGap returns the most ticks between two samples since a tick.
-func (t *trail) widestGap(since unit.Tick) float64 {
+func (t *trail) widestGap(since unit.Tick) float64 { return t.widestGapIn(since, truth.Never) }
+
+// widestGapIn is the same up to another.
+func (t *trail) widestGapIn(since, until unit.Tick) float64 {
 	var widest unit.Tick
 	for n := 0; n+1 < min(t.count, snapshot.TrackLength) && t.back(n) > since; n++ {
-		widest = max(widest, t.back(n)-t.back(n+1))
+		if t.back(n+1) < until {
+			widest = max(widest, t.back(n)-t.back(n+1))
+		}
 	}
 	return float64(widest)
 }

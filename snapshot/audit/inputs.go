@@ -63,7 +63,7 @@ func (c *connection) usedInput(e *snapshot.InputUsed) {
 	due := in.arrived
 	if c.welcome.Settings.ClockSync {
 		due = min(due, e.Tick)
-		c.room.timely[c.welcome.Seat] = e.Stamp == e.Tick
+		c.room.timely[c.welcome.Seat] = e.Stamp == e.Tick && e.Tick > c.receipts.reissued
 	}
 	issued := &in.issued[e.Stamp%inputMemory]
 	switch {

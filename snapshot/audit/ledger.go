@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/motion"
 	"ghostfire/snapshot/unit"
 )
 
@@ -22,7 +23,11 @@ const (
 )
 
 // ledger is the last messages that the host sent on one connection.
-type ledger struct{ entries []*entry } // oldest first
+type ledger struct {
+	entries []*entry // oldest first
+	// Few updates carry the settled paths. They pass the long lists on, or in time every entry would hold one.
+	longLists [][]motion.Sample
+}
 
 type entry struct {
 	snapshot.Message
@@ -45,9 +50,23 @@ func (l *ledger) add(m *snapshot.Message, due time.Duration) *entry {
 		e = &entry{}
 	}
 	*e = entry{Message: e.Message, due: due}
+	e.Samples = l.fitList(e.Samples, len(m.Samples))
 	m.CopyTo(&e.Message)
 	l.entries = append(l.entries, e)
 	return e
+}
+
+// fitList trades a list of samples for one of about the length that is needed, if there is one.
+func (l *ledger) fitList(list []motion.Sample, needed int) []motion.Sample {
+	const short = 8
+	switch last := len(l.longLists) - 1; {
+	case needed <= short && cap(list) > 2*short:
+		l.longLists = append(l.longLists, list)
+		return nil
+	case needed > short && cap(list) <= 2*short && last >= 0:
+		list, l.longLists = l.longLists[last], l.longLists[:last]
+	}
+	return list
 }
 
 // mayArrive reports whether a message can still be used: no datagram that is far newer has come.

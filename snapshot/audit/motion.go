@@ -2,6 +2,7 @@ package audit
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"ghostfire/snapshot"
@@ -40,6 +41,7 @@ type trail struct {
 	sampled unit.Tick
 	off     float64
 	by      unit.Point // the same for a forecast, with its direction
+	eased   float64    // of a settled path, the most that may be left of its last guess
 }
 
 // back returns the nth newest sample, from 0.
@@ -68,7 +70,8 @@ func (c *Checker) Unsteady(f *Figure) bool {
 type motionCheck struct {
 	*Checker
 	maxAhead float64
-	keep     float64 // how much of the last picture's error the smoothing may still show
+	// How much of the last picture's error the smoothing may still show.
+	keep, keepPath, keepPartner float64
 }
 
 func (c *Checker) newMotionCheck() motionCheck {
@@ -76,6 +79,8 @@ func (c *Checker) newMotionCheck() motionCheck {
 	switch c.Settings.Smoothing {
 	case snapshot.Extrapolate:
 		m.keep = c.faded(snapshot.ForecastEase)
+		m.keepPath = c.faded(snapshot.PathEase)
+		m.keepPartner = c.faded(snapshot.MaxPartnerEase)
 	case snapshot.Chase:
 		elapsed := c.Animated - c.Before.Animated
 		if c.History.Sketchy {
@@ -90,6 +95,10 @@ func (c *Checker) newMotionCheck() motionCheck {
 }
 
 func (m *motionCheck) check(f *Figure, s *snapshot.Sprite) {
+	if f.settled {
+		m.checkSettled(f, s)
+		return
+	}
 	life, t := f.Life, &f.trail
 	if !m.History.Has(s.Sampled) || s.Sampled < life.Born || s.Sampled >= life.Died {
 		// A game may bring an id back, and the two lives' samples are then mixed.
@@ -99,14 +108,7 @@ func (m *motionCheck) check(f *Figure, s *snapshot.Sprite) {
 		*t = trail{}
 		return
 	}
-	if t.count > 0 && s.Sampled < t.sampled {
-		m.Found(Differs(m.ThingOf(life), "sample", t.sampled, s.Sampled, "an older sample has replaced a newer"))
-		*t = trail{}
-	}
-	if t.count == 0 || s.Sampled > t.sampled {
-		t.ticks[t.count%snapshot.TrackLength] = s.Sampled
-		t.count++
-	}
+	m.noteSample(f, s)
 	if s.Sampled < m.Delivery.motion {
 		m.checkFreshness(life, s)
 	}
@@ -124,6 +126,22 @@ func (m *motionCheck) check(f *Figure, s *snapshot.Sprite) {
 		m.checkPlace(life, s, life.Pos(s.Sampled), rounding, "with no smoothing it stands on its newest sample")
 	}
 	t.sampled = s.Sampled
+}
+
+// noteSample adds a picture's newest sample to the trail.
+func (m *motionCheck) noteSample(f *Figure, s *snapshot.Sprite) {
+	t := &f.trail
+	if t.count > 0 && s.Sampled < t.sampled {
+		// A client that has lost an entity starts its settled path afresh, from the present.
+		if !f.settled || !slices.Contains(m.Arrived.Snapshots, s.Sampled) {
+			m.Found(Differs(m.ThingOf(f.Life), "sample", t.sampled, s.Sampled, "an older sample has replaced a newer"))
+		}
+		*t = trail{}
+	}
+	if t.count == 0 || s.Sampled > t.sampled {
+		t.ticks[t.count%snapshot.TrackLength] = s.Sampled
+		t.count++
+	}
 }
 
 // checkFreshness allows an old sample only of an entity that had not moved from it when a newer was due.

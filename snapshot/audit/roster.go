@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"ghostfire/snapshot"
+	"ghostfire/snapshot/audit/truth"
 	"ghostfire/snapshot/unit"
 )
 
@@ -39,7 +40,7 @@ func (c *Checker) checkRoster() {
 			f, old = old[0], old[1:]
 		}
 		if f == nil || f.Life != life {
-			f = &Figure{Life: life, listedAt: c.Stream}
+			f = c.newFigure(life, c.Stream)
 		}
 		figures = append(figures, f)
 		if next == len(sprites) || sprites[next].ID != life.ID {
@@ -52,6 +53,16 @@ func (c *Checker) checkRoster() {
 	}
 	passBelow(math.MaxUint64)
 	c.Figures, c.spare = figures, c.Figures
+}
+
+func (c *Checker) newFigure(life *truth.Life, listedAt unit.Tick) *Figure {
+	schema, fields := c.History.Schema, life.Fields.At(c.Stream)
+	f := &Figure{Life: life, Sprite: -1, listedAt: listedAt, partner: schema.Pilot(life.ID, fields)}
+	f.settled = c.Settings.LookAhead && schema.IsSettled(fields)
+	if f.partner == c.Seat || int(f.partner) >= schema.Seats {
+		f.partner = unit.NoSeat
+	}
+	return f
 }
 
 func (c *Checker) checkSprite(f *Figure, s *snapshot.Sprite, motion *motionCheck) {
@@ -83,8 +94,8 @@ func (c *Checker) checkAbsence(f *Figure) {
 	if f.drawn {
 		f.listedAt = 0
 	}
-	*f = Figure{Life: f.Life, Sprite: -1, listedAt: f.listedAt}
-	sampled := f.listedAt <= c.Delivery.motion && c.Delivery.motion < f.Life.Died
+	*f = *c.newFigure(f.Life, f.listedAt)
+	sampled := f.settled || f.listedAt <= c.Delivery.motion && c.Delivery.motion < f.Life.Died
 	if f.listedAt > 0 && (!sampled || c.Known() >= f.Life.Died) {
 		return
 	}

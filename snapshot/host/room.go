@@ -148,6 +148,9 @@ func (r *Room) stepSource() error {
 	r.stepped = snapshot.Stepped{Frame: frame, Due: r.origin + r.rate.Time(r.tick)}
 	r.observe(&r.stepped)
 	for _, p := range r.peers {
+		p.sender.Foretell(frame)
+	}
+	for _, p := range r.peers {
 		if err := p.sender.Step(frame); err != nil {
 			return err
 		}

@@ -13,10 +13,18 @@ type Extension interface {
 	Extras() report.Extras
 	NewRules(*truth.History) audit.Rules
 	NewProbe() Probe
+	// Featured returns the entities whose errors the game wants apart, besides the partners'. It may return nil.
+	Featured() *Featured
 	// Stepped takes each frame of each room. Warm says that the room's warm-up is over.
 	Stepped(f *snapshot.Frame, warm bool)
 	// Report adds its figures so far.
 	Report(report.Metrics)
+}
+
+// Featured is a sort of entity, and the names of its mean error and of its stutter.
+type Featured struct {
+	Is             func(*snapshot.Fields) bool
+	Error, Stutter report.Metric
 }
 
 // Probe is an extension's part for one client.
@@ -32,6 +40,7 @@ type noExtension struct{}
 func (noExtension) Extras() report.Extras                  { return report.Extras{} }
 func (noExtension) NewRules(*truth.History) audit.Rules    { return nil }
 func (noExtension) NewProbe() Probe                        { return noExtension{} }
+func (noExtension) Featured() *Featured                    { return nil }
 func (noExtension) Stepped(*snapshot.Frame, bool)          {}
 func (noExtension) Report(report.Metrics)                  {}
 func (noExtension) Take(snapshot.Event, *audit.Room, bool) {}

@@ -11,6 +11,7 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
+	"ghostfire/snapshot/audit/truth"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/report"
 	"ghostfire/snapshot/unit"
@@ -43,6 +44,7 @@ type Meter struct {
 	rate      unit.Rate
 	now       func() time.Duration
 	extension Extension
+	featured  *Featured
 	auditor   *audit.Auditor
 	rooms     map[*audit.Room][]*Gauge // that are open
 	gauges    []*Gauge
@@ -58,7 +60,7 @@ type Meter struct {
 func New(config Config) *Meter {
 	extension := cmp.Or(config.Extension, Extension(noExtension{}))
 	return &Meter{
-		schema: config.Schema, rate: config.Schema.TickRate, now: config.Now, extension: extension,
+		schema: config.Schema, rate: config.Schema.TickRate, now: config.Now, extension: extension, featured: extension.Featured(),
 		auditor: audit.New(config.Schema, extension.NewRules, config.Now, config.Found),
 		rooms:   map[*audit.Room][]*Gauge{}, opened: map[int]unit.Tick{}, byPeer: map[snapshot.PeerID]*Gauge{},
 	}
@@ -131,6 +133,17 @@ func (m *Meter) stepped(room int, e *snapshot.Stepped) {
 	}
 }
 
+func (m *Meter) sortOf(life *truth.Life) sort {
+	switch fields := &life.Fields[0].Value; {
+	case m.featured != nil && m.featured.Is(fields):
+		return featured
+	case m.schema.Pilot(life.ID, fields) != unit.NoSeat:
+		return partners
+	default:
+		return others
+	}
+}
+
 // Finish ends the audit, and returns the run as it was measured. It returns no outcome if the host is elsewhere.
 func (m *Meter) Finish() (*report.Run, *audit.Outcome) {
 	run := report.NewRun(m.Metrics(), m.rate, m.extension.Extras())
@@ -154,7 +167,7 @@ func (m *Meter) Metrics() report.Metrics {
 		}
 		resume = max(resume, g.longestSilence)
 	}
-	metrics := all.metrics()
+	metrics := all.metrics(m.featured)
 	if joined == 0 {
 		clear(metrics)
 	} else {
@@ -187,7 +200,7 @@ func (m *Meter) MissingKinds() (missing []string) {
 func (m *Meter) Spread() map[report.Metric]report.Spread {
 	values := map[report.Metric][]float64{}
 	for _, g := range m.gauges {
-		metrics := g.finish().metrics()
+		metrics := g.finish().metrics(m.featured)
 		for _, name := range []report.Metric{
 			report.Handshake, report.RoundTrip, report.Jitter, report.LossDown, report.LossUp, report.UpdateRate, report.StateAge,
 			report.LateInputs, report.SilenceDown, report.SilenceUp,

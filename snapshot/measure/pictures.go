@@ -133,8 +133,7 @@ func (g *Gauge) judge(p *picture, moment unit.Moment) {
 	dots := p.dots
 	lastOffsets, offsets := ps.offsets, ps.spareOffsets[:0]
 	at := g.room.Origin + g.meter.rate.MomentTime(p.present)
-	var missing Mean
-	before := t.viewError.Mean
+	var missing, inFrame Mean
 	for _, newest := range history.Lives {
 		life := newest.On(aimed.tick)
 		if life == nil || !aimed.onHand {
@@ -167,7 +166,9 @@ func (g *Gauge) judge(p *picture, moment unit.Moment) {
 		if aimed.afterJump(life) {
 			continue
 		}
-		t.viewError.Add(d.pos.Sub(pos).Len())
+		errors, off := &t.errors[g.meter.sortOf(life)], d.pos.Sub(pos).Len()
+		errors.view.Add(off)
+		inFrame.Add(off)
 		if shown != aimed {
 			life = newest.On(shown.tick)
 			if life == nil || !shown.onHand || shown.afterJump(life) {
@@ -181,12 +182,12 @@ func (g *Gauge) judge(p *picture, moment unit.Moment) {
 			lastOffsets = lastOffsets[1:]
 		}
 		if len(lastOffsets) > 0 && lastOffsets[0].id == d.id {
-			t.stutter.Add(by.Sub(lastOffsets[0].by).Len())
+			errors.stutter.Add(by.Sub(lastOffsets[0].by).Len())
 		}
 	}
 	ps.offsets, ps.spareOffsets = offsets, ps.offsets
 	t.means[missingEntities].merge(missing)
 	if timeline != nil {
-		timeline.errors(at, Mean{t.viewError.sum - before.sum, t.viewError.count - before.count})
+		timeline.errors(at, inFrame)
 	}
 }

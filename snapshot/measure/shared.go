@@ -57,7 +57,7 @@ func (s *Shared) Host(who *host.Who, event snapshot.Event) {
 func (s *Shared) Of(number int) report.Metrics {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.meter.gauges[number-1].finish().metrics()
+	return s.meter.gauges[number-1].finish().metrics(s.meter.featured)
 }
 
 // Metrics returns the figures of all clients so far.

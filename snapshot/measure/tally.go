@@ -8,11 +8,35 @@ import (
 
 // tally holds what has been measured of one client, or of several together.
 type tally struct {
-	viewError, stutter, stateAge, entityAge Histogram
-	means                                   [meanCount]Mean
-	counts                                  [countCount]int
-	peaks                                   [peakCount]Mean // each holds one value or none
+	errors              [sortCount]errors
+	stateAge, entityAge Histogram
+	means               [meanCount]Mean
+	counts              [countCount]int
+	peaks               [peakCount]Mean // each holds one value or none
 }
+
+// errors is how far some entities were drawn from the truth, and how that changed from frame to frame.
+type errors struct{ view, stutter Histogram }
+
+func (e *errors) merge(other *errors) {
+	e.view.merge(&other.view)
+	e.stutter.merge(&other.stutter)
+}
+
+func (e *errors) report(metrics report.Metrics, mean, stutter report.Metric) {
+	e.view.Report(metrics, mean)
+	e.stutter.ReportTail(metrics, stutter)
+}
+
+// sort divides the entities, since a mean over all hides the few that a player watches.
+type sort uint8
+
+const (
+	others sort = iota
+	partners
+	featured
+	sortCount
+)
 
 const (
 	downBytes = iota
@@ -61,8 +85,9 @@ var countNames = [countCount]report.Metric{
 }
 
 func (t *tally) merge(other *tally) {
-	t.viewError.merge(&other.viewError)
-	t.stutter.merge(&other.stutter)
+	for i := range t.errors {
+		t.errors[i].merge(&other.errors[i])
+	}
 	t.stateAge.merge(&other.stateAge)
 	t.entityAge.merge(&other.entityAge)
 	for i := range t.means {
@@ -78,7 +103,7 @@ func (t *tally) merge(other *tally) {
 	}
 }
 
-func (t *tally) metrics() report.Metrics {
+func (t *tally) metrics(apart *Featured) report.Metrics {
 	metrics := report.Metrics{}
 	for i, name := range countNames {
 		metrics[name] = float64(t.counts[i])
@@ -89,9 +114,16 @@ func (t *tally) metrics() report.Metrics {
 	for i, name := range peakNames {
 		t.peaks[i].Report(metrics, name)
 	}
-	t.viewError.Report(metrics, report.ViewError)
-	t.viewError.ReportTail(metrics, report.ViewErrorTail)
-	t.stutter.ReportTail(metrics, report.Stutter)
+	var all errors
+	for i := range t.errors {
+		all.merge(&t.errors[i])
+	}
+	all.report(metrics, report.ViewError, report.Stutter)
+	all.view.ReportTail(metrics, report.ViewErrorTail)
+	t.errors[partners].report(metrics, report.PartnerError, report.PartnerStutter)
+	if apart != nil {
+		t.errors[featured].report(metrics, apart.Error, apart.Stutter)
+	}
 	t.stateAge.ReportTail(metrics, report.StateAge)
 	t.entityAge.ReportTail(metrics, report.EntityAge)
 	return metrics

@@ -36,7 +36,9 @@ func (r *record) set(s *Sample) {
 	r.tag = s.tag()
 }
 
-func (r *record) sample() Sample { return Sample{r.id, r.x, r.y, r.angle(), r.turns()} }
+func (r *record) sample() Sample {
+	return Sample{ID: r.id, X: r.x, Y: r.y, Angle: r.angle(), Turns: r.turns()}
+}
 
 // baseline is the newest acked samples of a slot. The order in which they are added does not matter.
 type baseline struct {

@@ -30,6 +30,8 @@ type Sample struct {
 	X, Y  int32 // in tenths of a pixel
 	Angle uint8 // in 256ths of a turn; 0 unless Turns
 	Turns bool  // it has a rotation
+	// Sampling is for the encoder, and is not sent.
+	Sampling Sampling
 }
 
 // Format says how batches are written.

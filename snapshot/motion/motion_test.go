@@ -44,7 +44,7 @@ type datagram struct {
 // ways, in several batches a tick and with some entities left out, and checks every batch that arrives.
 func exchange(t *testing.T, format motion.Format, frames [][]motion.Sample, random *rand.Rand) {
 	const maxDelay = 12
-	encoder, decoder := motion.NewEncoder(format, 0), motion.NewDecoder(format)
+	encoder, decoder := motion.NewEncoder(format, 0, motion.Pace{Beat: 1, MaxGap: 1}), motion.NewDecoder(format)
 	var down, arrived []*datagram
 	acks := map[int][]motion.Arrival{} // by the tick on which they reach the sender
 	var known motion.Arrival
@@ -153,7 +153,7 @@ func TestEntitiesAtRestCostNothingUntilTheyMove(t *testing.T) {
 	for i := range samples {
 		samples[i] = motion.Sample{ID: uint64(i + 1), X: int32(i), Y: 5}
 	}
-	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0)}
+	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.Pace{Beat: 1, MaxGap: 1})}
 	for range 20 {
 		l.send(samples)
 	}
@@ -167,7 +167,7 @@ func TestEntitiesAtRestCostNothingUntilTheyMove(t *testing.T) {
 }
 
 func TestAThresholdHoldsBackSmallMovesButNotTheRestingPlace(t *testing.T) {
-	l := loopback{encoder: motion.NewEncoder(motion.Packed, 20)}
+	l := loopback{encoder: motion.NewEncoder(motion.Packed, 20, motion.Pace{Beat: 1, MaxGap: 1})}
 	var sent []motion.Sample
 	for tick := range int32(130) {
 		l.send([]motion.Sample{{ID: 1, X: min(tick, 103)}})
@@ -178,9 +178,38 @@ func TestAThresholdHoldsBackSmallMovesButNotTheRestingPlace(t *testing.T) {
 	}
 }
 
+func TestASparseEntityIsSentOnlyAsOftenAsItsPathNeeds(t *testing.T) {
+	for name, c := range map[string]struct {
+		at   func(tick int32) (x, y int32, angle uint8)
+		want []int32
+	}{
+		"straight":   {func(t int32) (int32, int32, uint8) { return 33 * t, -17 * t, uint8(3 * t) }, []int32{2, 5, 15, 25, 35}},
+		"curved":     {func(t int32) (int32, int32, uint8) { return 33 * t, t * t / 2, 0 }, []int32{2, 5, 10, 15, 20, 25, 30, 35}},
+		"one corner": {func(t int32) (int32, int32, uint8) { return 33 * t, 20 * max(0, t-17), 0 }, []int32{2, 5, 15, 20, 25, 35}},
+		"turning":    {func(t int32) (int32, int32, uint8) { return 0, 0, uint8(t * t / 4) }, []int32{2, 5, 10, 15, 20, 25, 30, 35}},
+	} {
+		encoder := motion.NewEncoder(motion.Packed, 0, motion.Pace{Beat: 5, MaxGap: 10})
+		var sent []int32
+		for tick := int32(2); tick < 40; tick++ {
+			sample := motion.Sample{ID: 1, Turns: true, Sampling: motion.Skipped}
+			if tick == 2 || tick%5 == 0 {
+				sample.Sampling = motion.Sparse
+			}
+			sample.X, sample.Y, sample.Angle = c.at(tick)
+			if candidates := encoder.Stage(int64(tick), []motion.Sample{sample}); len(candidates) > 0 {
+				encoder.Write(new(wire.Coder).Write(), candidates, new(motion.Batch))
+				sent = append(sent, tick)
+			}
+		}
+		if !slices.Equal(sent, c.want) {
+			t.Errorf("%s: sent on the ticks %v, want %v", name, sent, c.want)
+		}
+	}
+}
+
 func TestEncodingDoesNotAllocate(t *testing.T) {
 	frames := churn.frames(50, 1)
-	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0)}
+	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.Pace{Beat: 1, MaxGap: 1})}
 	if allocations := testing.AllocsPerRun(1, func() {
 		for _, frame := range frames {
 			l.send(frame)
@@ -192,7 +221,7 @@ func TestEncodingDoesNotAllocate(t *testing.T) {
 
 func FuzzBatch(f *testing.F) {
 	frames := weaving.frames(4, 1)
-	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0)}
+	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.Pace{Beat: 1, MaxGap: 1})}
 	var batches [][]byte
 	for _, frame := range frames[:8] {
 		l.send(frame)

@@ -14,7 +14,7 @@ const (
 func runLength(candidates []Candidate) int {
 	first := &candidates[0]
 	n := 1
-	for n < len(candidates) && candidates[n].slot == first.slot+int32(n) && candidates[n].absolute == first.absolute {
+	for n < len(candidates) && candidates[n].Slot == first.Slot+int32(n) && candidates[n].absolute == first.absolute {
 		n++
 	}
 	return n
@@ -22,10 +22,10 @@ func runLength(candidates []Candidate) int {
 
 func fitRuns(candidates []Candidate, limit int) (n, bits int) {
 	bits = wire.NumberLen(0, lengthOrder)
-	for next := int32(0); n < len(candidates); next = candidates[n-1].slot + 1 {
+	for next := int32(0); n < len(candidates); next = candidates[n-1].Slot + 1 {
 		run := candidates[n:]
 		run = run[:runLength(run)]
-		header := wire.NumberLen(uint64(len(run)), lengthOrder) + wire.NumberLen(uint64(run[0].slot-next), skipOrder) + 1
+		header := wire.NumberLen(uint64(len(run)), lengthOrder) + wire.NumberLen(uint64(run[0].Slot-next), skipOrder) + 1
 		for i := range run {
 			if bits+header+int(run[i].bits) > limit {
 				return n, bits
@@ -41,7 +41,7 @@ func fitRuns(candidates []Candidate, limit int) (n, bits int) {
 func (e *Encoder) writeRuns(c *wire.Coder, candidates []Candidate) {
 	w := &c.Writer
 	for next := int32(0); len(candidates) > 0; {
-		first, length := candidates[0].slot, runLength(candidates)
+		first, length := candidates[0].Slot, runLength(candidates)
 		absolute := candidates[0].absolute
 		w.Number(uint64(length), lengthOrder)
 		w.Number(uint64(first-next), skipOrder)

@@ -19,6 +19,8 @@ const (
 	ViewErrorTail          Metric = "view_error_px_p99"
 	MissingEntities        Metric = "missing_entities_percent"
 	Stutter                Metric = "stutter_px_p99"
+	PartnerError           Metric = "partner_error_px_mean"
+	PartnerStutter         Metric = "partner_stutter_px_p99"
 	StateAge               Metric = "state_age_ms_p99"
 	EntityAge              Metric = "entity_age_ms_p99"
 	Corrections            Metric = "corrections"
@@ -53,7 +55,7 @@ const (
 
 var allMetrics = [...]Metric{
 	DownBytes, UpBytes, DownPayload, MotionBits, UpdateRate, TickTime, LateTicks, Entities,
-	ViewError, ViewErrorTail, MissingEntities, Stutter, StateAge, EntityAge, Corrections,
+	ViewError, ViewErrorTail, MissingEntities, Stutter, PartnerError, PartnerStutter, StateAge, EntityAge, Corrections,
 	Suspects, UnexplainedCorrections, UnexplainedSnapshots, Recovery, Divergences, Panics,
 	Desyncs, LostSpawns, Checksums, HealthChecksums, SnapshotRequests, Reconnects, Silence, MissingKinds,
 	Clients, Handshake, RoundTrip, Jitter, LossDown, LossUp, LateInputs, SilenceDown, SilenceUp, TickRate, PlayerRefusals,

@@ -143,12 +143,14 @@ type Column struct {
 var errorColumns = []Column{
 	{"down B/s", DownBytes, false}, {"bits/ent", MotionBits, false},
 	{"error px", ViewError, false}, {"p99 px", ViewErrorTail, false}, {"stutter px", Stutter, false},
+	{"partner px", PartnerError, false}, {"p. stutter", PartnerStutter, false},
 }
 
 // WriteComparison prints a row for each combination of profile and link. Over
-// several seeds, figures are means and counts are totals.
+// several seeds, figures are means and counts are totals. What no run has measured gets no column.
 func WriteComparison(w io.Writer, runs []*Run) {
 	columns := slices.Concat(errorColumns, runs[0].Extras.Columns, []Column{{"suspects", Suspects, true}})
+	columns = slices.DeleteFunc(columns, func(c Column) bool { return len(combine(runs, c.Metric, c.Total)) == 0 })
 	rows := [][]string{{"sync", "link"}}
 	for _, column := range columns {
 		rows[0] = append(rows[0], column.Title)

@@ -55,7 +55,8 @@ func (c *course) take(event snapshot.Event) {
 
 func digestFrame(f *snapshot.Frame) (d wire.Digest) {
 	for i := range f.Entities {
-		d = digestEntity(d, &f.Entities[i])
+		e := &f.Entities[i]
+		d = digestEntity(d, e.ID, snapshot.Place{Pos: e.Pos, Angle: e.Angle}, e.Health)
 		for _, value := range f.Entities[i].Fields {
 			d = d.Add(uint64(value))
 		}
@@ -77,13 +78,14 @@ func (c *course) digestGlobal(global any) uint64 {
 
 func digestView(d wire.Digest, v *snapshot.View) wire.Digest {
 	for i := range v.Sprites {
-		d = digestEntity(d, &v.Sprites[i].Entity)
+		s := &v.Sprites[i]
+		d = digestEntity(d, s.ID, snapshot.Place{Pos: s.Pos, Angle: s.Angle}, s.Health)
 	}
 	return d.Add(math.Float64bits(float64(v.Moment)))
 }
 
-func digestEntity(d wire.Digest, e *snapshot.Entity) wire.Digest {
-	return d.Add(uint64(e.ID)).Add(math.Float64bits(e.Pos.X)).Add(math.Float64bits(e.Pos.Y)).Add(uint64(e.Angle)).Add(uint64(e.Health))
+func digestEntity(d wire.Digest, id unit.EntityID, at snapshot.Place, health int32) wire.Digest {
+	return d.Add(uint64(id)).Add(math.Float64bits(at.Pos.X)).Add(math.Float64bits(at.Pos.Y)).Add(uint64(at.Angle)).Add(uint64(health))
 }
 
 // partsFrom says where two runs of one seed first differ, or returns nothing.

@@ -132,11 +132,16 @@ func Near[T integer](c *Coder, v *T, known T, order uint) {
 
 // Flag codes a condition and returns it; when reading, the argument is ignored.
 func (c *Coder) Flag(set bool) bool {
-	var bit uint8
+	var bit uint64
 	if set {
 		bit = 1
 	}
-	Fixed(c, &bit, 1)
+	if c.reading {
+		bit = c.Reader.Bits(1)
+	} else {
+		c.Writer.Bits(bit, 1)
+	}
+	c.Digest = c.Digest.Add(bit)
 	return bit == 1
 }
 

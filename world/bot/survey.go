@@ -21,7 +21,7 @@ func survey(view *world.View, ship *world.Sprite) surroundings {
 		sprite := &view.Sprites[i]
 		distance := sprite.Pos.Sub(ship.Pos).Len()
 		switch {
-		case sprite.Kind.Role() == world.Enemy:
+		case sprite.Hostile(world.Tick(view.Moment)):
 			if distance < 250 {
 				s.close++
 			}

@@ -104,7 +104,7 @@ func TestAnEventWithNoCauseIsFound(t *testing.T) {
 
 func TestAnEntityThatIsAlwaysLeftOutStarves(t *testing.T) {
 	const boss = 3
-	g := trial{scenario: world.Swarm, settings: map[string]string{"snapshot_size": "200", "codec": "float"}}
+	g := trial{scenario: world.Swarm, settings: map[string]string{"snapshot_size": "200", "codec": "float", "look_ahead": "false"}}
 	g.tamper = sent(func(m *snapshot.Message) {
 		m.Samples = slices.DeleteFunc(m.Samples, func(s motion.Sample) bool { return s.ID == boss })
 	})

@@ -15,6 +15,10 @@ import (
 // The shooter's own metrics.
 const (
 	Bullets         report.Metric = "bullets_mean"
+	EnemyError      report.Metric = "enemy_error_px_mean"
+	EnemyStutter    report.Metric = "enemy_stutter_px_p99"
+	ShotsLanded     report.Metric = "shots_landed"
+	PhantomShots    report.Metric = "phantom_shots"
 	InputDelay      report.Metric = "input_delay_ms"
 	Hits            report.Metric = "hits"
 	UnseenHits      report.Metric = "unseen_hits"
@@ -27,8 +31,10 @@ const (
 // Extras is what the shooter adds to reports.
 var Extras = report.Extras{
 	Metrics: []report.Extra{
-		{Name: Bullets, After: report.Entities}, {Name: InputDelay, After: report.Stutter},
+		{Name: Bullets, After: report.Entities}, {Name: InputDelay, After: report.PartnerStutter},
+		{Name: EnemyError, After: report.Stutter}, {Name: EnemyStutter, After: EnemyError},
 		{Name: Hits, After: report.Corrections}, {Name: UnseenHits, After: Hits},
+		{Name: ShotsLanded, After: UnseenHits}, {Name: PhantomShots, After: ShotsLanded},
 		{Name: UnexplainedHits, After: report.UnexplainedCorrections}, {Name: Misfires, After: report.UnexplainedSnapshots},
 		{Name: ShieldUpdates, After: report.Silence}, {Name: BossPhases, After: ShieldUpdates},
 	},
@@ -36,7 +42,11 @@ var Extras = report.Extras{
 		{Class: UnexplainedHit, Metric: UnexplainedHits, Advice: "a ship was hit by something that was not drawn there, and the link was not to blame"},
 		{Class: Misfire, Metric: Misfires, Advice: "a skill did not fire when it was pressed and ready, or fired unpressed"},
 	},
-	Columns: []report.Column{{Title: "input ms", Metric: InputDelay}, {Title: "hits", Metric: Hits, Total: true}, {Title: "unseen", Metric: UnseenHits, Total: true}},
+	Columns: []report.Column{
+		{Title: "enemy px", Metric: EnemyError}, {Title: "e. stutter", Metric: EnemyStutter}, {Title: "input ms", Metric: InputDelay},
+		{Title: "hits", Metric: Hits, Total: true}, {Title: "unseen", Metric: UnseenHits, Total: true},
+		{Title: "landed", Metric: ShotsLanded, Total: true}, {Title: "phantom", Metric: PhantomShots, Total: true},
+	},
 }
 
 // bulletCensusGap is the ticks between counts of the bullets, which live for seconds.
@@ -56,6 +66,11 @@ func NewExtension() measure.Extension { return &extension{changes: map[string]in
 
 func (*extension) Extras() report.Extras                       { return Extras }
 func (*extension) NewRules(history *truth.History) audit.Rules { return NewRoom(history) }
+
+func (*extension) Featured() *measure.Featured {
+	isEnemy := func(f *snapshot.Fields) bool { return game.KindOf(f).Role() == world.Enemy }
+	return &measure.Featured{Is: isEnemy, Error: EnemyError, Stutter: EnemyStutter}
+}
 
 func (x *extension) NewProbe() measure.Probe {
 	x.probes = append(x.probes, &probe{run: x})
@@ -86,11 +101,14 @@ func (x *extension) Report(metrics report.Metrics) {
 	if !x.warm {
 		return
 	}
-	unseen := 0
+	var unseen, landed, phantoms int
 	for _, p := range x.probes {
 		unseen += p.sightings.total()
+		landed += p.shots.landed
+		phantoms += p.shots.phantoms
 	}
 	metrics[Hits], metrics[UnseenHits] = float64(x.hits), float64(unseen)
+	metrics[ShotsLanded], metrics[PhantomShots] = float64(landed), float64(phantoms)
 }
 
 // probe measures one client.
@@ -100,12 +118,14 @@ type probe struct {
 	room      *audit.Room
 	answers   answers
 	sightings sightings
+	shots     ownShots
 }
 
 func (p *probe) Take(event snapshot.Event, room *audit.Room, warm bool) {
 	if room != p.room {
 		p.room = room
 		p.sightings = sightings{unseen: p.sightings.total()}
+		p.shots.open = nil
 	}
 	switch e := event.(type) {
 	case *snapshot.Welcomed:
@@ -114,9 +134,13 @@ func (p *probe) Take(event snapshot.Event, room *audit.Room, warm bool) {
 		p.run.changes[game.Schema.KindName(e.Kind)]++
 	case *snapshot.Stepped:
 		p.sightings.stepped(game.Truth(e.Frame), p.seat)
+		p.shots.stepped(game.Truth(e.Frame), p.seat, room.History)
 	case *snapshot.Drawn:
 		if room != nil {
 			p.sightings.drawn(game.Picture(e.View), room.Rules.(*Room))
+		}
+		if warm && room != nil {
+			p.shots.drawn(game.Picture(e.View))
 		}
 		if warm {
 			p.answers.see(e, &p.run.inputDelay)

@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"testing"
@@ -156,6 +157,7 @@ func ownLaser(point int) func(snapshot.Event) []snapshot.Event {
 
 func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 	nudged := sprites(world.KindAsteroid, func(s *snapshot.Sprite) { s.Pos.X += 6 })
+	guessing := map[string]string{"look_ahead": "false"}
 	for name, c := range map[string]struct {
 		trial
 		field, says string
@@ -167,14 +169,18 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 		"stale health":    {trial{tamper: frozen(func(s *snapshot.Sprite) *int32 { return &s.Health })}, "health", "told all health"},
 		"an entity lacks": {trial{tamper: views(func(v *snapshot.View) { v.Sprites = v.Sprites[:len(v.Sprites)-1] })}, "exists", "lost spawn"},
 		"an extra entity": {trial{tamper: views(func(v *snapshot.View) {
-			v.Sprites = append(v.Sprites, snapshot.Sprite{Entity: snapshot.Entity{ID: 9999}})
+			v.Sprites = append(v.Sprites, snapshot.Sprite{ID: 9999})
 		})}, "exists", "entity 9999"},
-		"a stale sample":   {trial{tamper: frozen(func(s *snapshot.Sprite) *world.Tick { return &s.Sampled })}, "sample", "it has moved"},
-		"a sample to come": {trial{tamper: sprites(world.KindBoss, func(s *snapshot.Sprite) { s.Sampled += 99 })}, "sample", "sent nothing"},
-		"an angle":         {trial{tamper: sprites(world.KindChaser, func(s *snapshot.Sprite) { s.Angle += 256 })}, "angle", "chaser"},
-		"a played angle":   {trial{profile: "buffered", tamper: sprites(world.KindBoss, func(s *snapshot.Sprite) { s.Angle += 4096 })}, "angle", "boss"},
+		"a stale sample":       {trial{tamper: frozen(func(s *snapshot.Sprite) *world.Tick { return &s.Sampled })}, "sample", "it has moved"},
+		"a sample to come":     {trial{tamper: sprites(world.KindBoss, func(s *snapshot.Sprite) { s.Sampled += 99 })}, "sample", "sent nothing"},
+		"an angle":             {trial{settings: guessing, tamper: sprites(world.KindChaser, func(s *snapshot.Sprite) { s.Angle += 256 })}, "angle", "chaser"},
+		"a path's angle":       {trial{scenario: world.Swarm, tamper: sprites(world.KindChaser, func(s *snapshot.Sprite) { s.Angle += 512 })}, "angle", "chaser"},
+		"a stale path":         {trial{tamper: sprites(world.KindBoss, func(s *snapshot.Sprite) { s.Sampled = min(s.Sampled, 90) })}, "sample", "its path is due"},
+		"a pixel off its path": {trial{scenario: world.Swarm, tamper: sprites(world.KindAsteroid, func(s *snapshot.Sprite) { s.Pos.X++ })}, "position", "settled path"},
+		"a partner":            {trial{link: "lan", tamper: views(func(v *snapshot.View) { v.Sprites[1-v.Seat].Pos.X += 40 })}, "position", "ship"},
+		"a played angle":       {trial{profile: "buffered", tamper: sprites(world.KindBoss, func(s *snapshot.Sprite) { s.Angle += 4096 })}, "angle", "boss"},
 
-		"a forecast":     {trial{link: "lan", tamper: nudged}, "position", "forecast"},
+		"a forecast":     {trial{link: "lan", settings: guessing, tamper: nudged}, "position", "forecast"},
 		"no number":      {trial{tamper: sprites(world.KindChaser, func(s *snapshot.Sprite) { s.Pos.X = math.NaN() })}, "position", "NaN"},
 		"a raw position": {trial{profile: "naive", tamper: nudged}, "position", "no smoothing"},
 		"a chase":        {trial{profile: "classic", tamper: sprites(world.KindAsteroid, func(s *snapshot.Sprite) { s.Pos.X += 20 })}, "position", "chase_rate"},
@@ -182,7 +188,7 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 		"the buffer":     {trial{profile: "buffered", tamper: views(func(v *snapshot.View) { v.Moment += 40 })}, "buffer", "2 to 10 updates"},
 		"the clock":      {trial{tamper: views(func(v *snapshot.View) { v.Moment-- })}, "lead", "true trips"},
 		"a frozen one":   {trial{tamper: views(func(v *snapshot.View) { v.Moment = min(v.Moment, 90) })}, "lead", "true trips"},
-		"its estimate":   {trial{tamper: changing(func(e *snapshot.Drawn) { e.Now += 100 * time.Millisecond })}, "estimate", "true trips"},
+		"its estimate":   {trial{settings: guessing, tamper: changing(func(e *snapshot.Drawn) { e.Now += 100 * time.Millisecond })}, "estimate", "true trips"},
 		"a free clock":   {trial{profile: "naive", tamper: views(func(v *snapshot.View) { v.Moment += 9 })}, "lead", "no estimate"},
 
 		"the own ship's place": {trial{tamper: ownSprite(func(s *snapshot.Sprite) { s.Pos.Y += 3 })}, "position", "player's own"},
@@ -207,7 +213,7 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 		"a stray explosion": {trial{tamper: scenes(func(v *world.View) { v.Effects = append(v.Effects, world.Effect{Kind: world.Explosion}) })}, "exists", "no such kill"},
 		"no flash":          {trial{tamper: flashing(world.KindBoss, false)}, "hurt", "does not flash"},
 		"an endless flash":  {trial{tamper: flashing(world.KindShip, true)}, "hurt", "lost nothing"},
-		"a stray ghost": {trial{link: "lan", tamper: bullets(func(b *world.Bullet) {
+		"a stray ghost": {trial{scenario: world.Swarm, link: "delay 20ms", tamper: bullets(func(b *world.Bullet) {
 			if b.Volley == 0 {
 				b.Pos.Y += 30
 			}
@@ -247,7 +253,7 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 		})}, "progress", "plays once"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c.scenario = world.Tour
+			c.scenario = cmp.Or(c.scenario, world.Tour)
 			_, outcome := c.audit()
 			requireFinding(t, outcome, audit.Suspect, c.field, c.says)
 		})
@@ -255,15 +261,22 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 }
 
 func TestACorrectionThatOvershootsIsASuspect(t *testing.T) {
+	// A frame makes a third of a settled path's correction, and two thirds of a forecast's.
+	for ahead, overshoot := range map[string]float64{"true": 4.4, "false": 2.2} {
+		t.Run("look_ahead "+ahead, func(t *testing.T) { requireOvershootFound(t, map[string]string{"look_ahead": ahead}, overshoot) })
+	}
+}
+
+func requireOvershootFound(t *testing.T, settings map[string]string, overshoot float64) {
 	last := map[world.EntityID]snapshot.Sprite{}
-	g := trial{scenario: world.Swarm, link: "lan", faults: []string{"link-down:1@2s+2s=loss 100%", "link-up:1@2s+2s=loss 100%"}}
+	g := trial{scenario: world.Swarm, link: "lan", settings: settings, faults: []string{"link-down:1@2s+2130ms=loss 100%", "link-up:1@2s+2130ms=loss 100%"}}
 	g.tamper = views(func(v *snapshot.View) {
 		for i := 0; v.Seat == 0 && i < len(v.Sprites); i++ {
 			s := &v.Sprites[i]
 			before := last[s.ID]
 			last[s.ID] = *s
 			if game.KindOf(&s.Fields) == world.KindAsteroid && before.ID != 0 && s.Sampled > before.Sampled+world.Second {
-				s.Pos = before.Pos.Lerp(s.Pos, 2.2)
+				s.Pos = before.Pos.Lerp(s.Pos, overshoot)
 			}
 		}
 	})

@@ -111,7 +111,7 @@ func weaponsOf(c *capture) (all []Weapons) {
 func entityOf(s *world.Sprite) Entity {
 	return Entity{
 		ID: s.ID, Kind: kindNames.of(s.Kind), Seat: s.Seat, Health: s.Health, MaxHealth: s.MaxHealth,
-		Shield: s.Shield, MaxShield: s.MaxShield, Phase: s.Phase, Status: statusNames.of(s.Status), Revival: s.Revival,
+		Shield: s.Shield, MaxShield: s.MaxShield, Phase: s.Phase, Status: statusNames.of(s.Status), Revival: s.Revival, Entry: s.Entry,
 	}
 }
 

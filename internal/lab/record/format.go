@@ -138,6 +138,7 @@ type Entity struct {
 	Phase     int32          `json:"phase,omitempty"`
 	Status    string         `json:"status"`
 	Revival   int32          `json:"revival,omitempty"`
+	Entry     world.Entry    `json:"entry,omitempty"`
 }
 
 // Volley is a wind-up, a beam, or bullets that fly straight on until it is

@@ -147,7 +147,7 @@ func (f *Frame) Picture(p *audit.Picture) {
 func (e *Entity) traits() world.Traits {
 	return world.Traits{
 		Kind: kindNames.parse(e.Kind, world.KindMarker), Seat: validSeat(e.Seat), MaxHealth: e.MaxHealth, Shield: e.Shield,
-		MaxShield: e.MaxShield, Phase: e.Phase, Status: statusNames.parse(e.Status, world.Normal), Revival: e.Revival,
+		MaxShield: e.MaxShield, Phase: e.Phase, Status: statusNames.parse(e.Status, world.Normal), Revival: e.Revival, Entry: e.Entry,
 	}
 }
 

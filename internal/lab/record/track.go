@@ -130,7 +130,7 @@ func (t *Track) Settings() (settings snapshot.Settings, known bool) {
 	if profile == "" {
 		profile, values = t.Recording.Header.Sync, t.Recording.Header.Settings
 	}
-	changes := map[string]string{}
+	changes := map[string]string{"look_ahead": "false"} // which the first release did not have
 	for name, value := range values {
 		changes[name] = fmt.Sprint(value)
 	}

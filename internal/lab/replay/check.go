@@ -63,7 +63,7 @@ func (q *inquiry) run(ctx context.Context, from, until world.Tick) error {
 		}
 		// A picture's samples and its stream are older than it is, or newer if its clock is behind.
 		v := f.Viewer
-		if err := q.feedHost(min(tick, v.Newest)-lagLimit, max(tick, v.Newest, v.Stream)+2); err != nil {
+		if err := q.feedHost(min(tick, v.Newest)-lagLimit, max(tick, v.Newest+q.lookAhead(), v.Stream)+2); err != nil {
 			return err
 		}
 		if q.history != nil {
@@ -71,6 +71,14 @@ func (q *inquiry) run(ctx context.Context, from, until world.Tick) error {
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// lookAhead returns how far beyond their updates the client's samples reach.
+func (q *inquiry) lookAhead() world.Tick {
+	if !q.settings.LookAhead {
+		return 0
+	}
+	return game.Schema.LookAhead
 }
 
 // feedHost takes the host's frames up to a tick. It need not start before another.

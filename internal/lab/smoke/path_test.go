@@ -85,7 +85,7 @@ func TestSamplesAreFreshWithinASecondOfASpike(t *testing.T) {
 				_, calm := between(pictures, spikePeriod-time.Second, spikePeriod)
 				for spike := spikePeriod; spike < o.length; spike += spikePeriod {
 					due := spike + spikeLength + time.Second
-					if _, age := between(pictures, due, due+time.Second/2); age > calm+calm/10 {
+					if _, age := between(pictures, due, due+time.Second/2); age > calm+calm.Abs()/10 {
 						t.Errorf("%s, %s on %s, %s: samples are %v old at %v, and were %v", driver, o.profile, o.link, name, age, due, calm)
 					}
 				}

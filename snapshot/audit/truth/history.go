@@ -37,6 +37,8 @@ type History struct {
 	First unit.Tick
 	// ChangedAt is the last tick on which the global state, the roster or a field changed.
 	ChangedAt unit.Tick
+	// Strays are the entities of the newest frame that have left their settled paths.
+	Strays []Stray
 	// Sketchy says that the history is from a recording, which lacks what the host did not draw.
 	Sketchy bool
 	// HostPart returns what no input changes of an avatar. At first that is its count of resets.
@@ -47,6 +49,12 @@ type History struct {
 	globals Versions[any]
 	rounds  Versions[int]
 	avatars [][Length]avatarState // by seat
+}
+
+// Stray is an entity that is not where its path was settled to have it.
+type Stray struct {
+	*Life
+	Settled unit.Point
 }
 
 type avatarState struct {
@@ -100,7 +108,7 @@ func (h *History) Add(f *snapshot.Frame, timely []bool) {
 		h.First, h.Oldest = f.Tick, f.Tick
 	}
 	h.Newest = f.Tick
-	h.Oldest = max(h.Oldest, f.Tick-Length+1)
+	h.Oldest = max(h.Oldest, f.Tick+h.Schema.LookAhead-Length+1)
 	h.rounds.note(f.Tick, &f.Round)
 	if h.globals.note(f.Tick, &f.Global) {
 		h.ChangedAt = f.Tick
@@ -125,6 +133,7 @@ func (h *History) addAvatars(f *snapshot.Frame, timely []bool) {
 
 func (h *History) mergeLives(f *snapshot.Frame) {
 	old, merged := h.Lives, h.spare[:0]
+	h.Strays = h.Strays[:0]
 	passBelow := func(id unit.EntityID) {
 		for ; len(old) > 0 && old[0].ID < id; old = old[1:] {
 			if l := old[0]; l.Died == Never {
@@ -142,7 +151,13 @@ func (h *History) mergeLives(f *snapshot.Frame) {
 			life, old = old[0], old[1:]
 		}
 		if life == nil || life.Died != Never {
-			life = &Life{ID: e.ID, Born: f.Tick, Died: Never, Earlier: life, path: make([]place, 0, usualLife)}
+			life = &Life{ID: e.ID, Born: f.Tick, Died: Never, Earlier: life, path: make([]snapshot.Place, 0, usualLife)}
+			if !h.Sketchy && h.Schema.IsSettled(&e.Fields) {
+				life.Ahead = h.Schema.LookAhead
+			}
+		}
+		if life.strays(f.Tick, e) {
+			h.Strays = append(h.Strays, Stray{life, life.Pos(f.Tick)})
 		}
 		if life.add(f.Tick, e) {
 			h.ChangedAt = f.Tick

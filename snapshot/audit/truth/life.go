@@ -15,14 +15,11 @@ type Life struct {
 	Earlier    *Life     // under the same id, which a game may give out again
 	Fields     Versions[snapshot.Fields]
 	Health     Versions[int32]
+	// Ahead is for how many ticks its path is settled, and Last the newest tick that its place is known for.
+	Ahead, Last unit.Tick
 
-	path  []place     // by tick since it was born, round and round
-	jumps []unit.Tick // on which it stood further than JumpPixels from the tick before
-}
-
-type place struct {
-	pos   unit.Point
-	angle unit.Angle
+	path  []snapshot.Place // by tick since it was born, round and round
+	jumps []unit.Tick      // on which it stood further than JumpPixels from the tick before
 }
 
 // On returns the life that the id had on a tick, or nil.
@@ -36,8 +33,15 @@ func (l *Life) On(tick unit.Tick) *Life {
 	return l
 }
 
-// Pos returns where it was on a tick of its life that the history has.
-func (l *Life) Pos(tick unit.Tick) unit.Point { return l.path[ring(tick-l.Born)].pos }
+// Has reports whether its place is known on every tick from one to another, given the history's newest.
+func (l *Life) Has(from, until, newest unit.Tick) bool {
+	// What it does in its first ticks shows only as they come.
+	told := until <= newest || max(from, newest+1) >= l.Born+l.Ahead
+	return l.Born <= from && until <= l.Last && from > l.Last-Length && told
+}
+
+// Pos returns where it was on a tick of its life that the history has, or where its settled path will have it.
+func (l *Life) Pos(tick unit.Tick) unit.Point { return l.path[ring(tick-l.Born)].Pos }
 
 // Between returns where it was a share of the way from a tick to the next, and that step. On its last tick it stands still.
 func (l *Life) Between(tick unit.Tick, share float64) (pos, step unit.Point) {
@@ -49,7 +53,7 @@ func (l *Life) Between(tick unit.Tick, share float64) (pos, step unit.Point) {
 }
 
 // Angle is like Pos.
-func (l *Life) Angle(tick unit.Tick) unit.Angle { return l.path[ring(tick-l.Born)].angle }
+func (l *Life) Angle(tick unit.Tick) unit.Angle { return l.path[ring(tick-l.Born)].Angle }
 
 // Jumped reports whether it has jumped after one tick and up to another.
 func (l *Life) Jumped(after, until unit.Tick) bool {
@@ -59,16 +63,39 @@ func (l *Life) Jumped(after, until unit.Tick) bool {
 // add takes the entity's next tick, and reports whether its fields are new.
 func (l *Life) add(tick unit.Tick, e *snapshot.Entity) bool {
 	if tick > l.Born {
-		if step := e.Pos.Sub(l.Pos(tick - 1)); step.Dot(step) > snapshot.JumpPixels*snapshot.JumpPixels {
-			l.jumps = append(l.jumps, tick)
+		l.noteJump(tick, e.Pos)
+	}
+	l.put(tick, snapshot.Place{Pos: e.Pos, Angle: e.Angle})
+	if l.Ahead > 0 {
+		if tick > l.Born {
+			l.noteJump(tick+l.Ahead, e.Ahead.Pos)
 		}
+		l.put(tick+l.Ahead, e.Ahead)
 	}
-	if tick-l.Born < Length {
-		l.path = append(l.path, place{})
-	}
-	l.path[ring(tick-l.Born)] = place{e.Pos, e.Angle}
+	l.Last = tick + l.Ahead
 	l.Health.note(tick, &e.Health)
 	return l.Fields.note(tick, &e.Fields)
+}
+
+// strays reports whether an entity's next tick is not as its path was settled.
+func (l *Life) strays(tick unit.Tick, e *snapshot.Entity) bool {
+	return l.Ahead > 0 && tick >= l.Born+l.Ahead && l.path[ring(tick-l.Born)] != snapshot.Place{Pos: e.Pos, Angle: e.Angle}
+}
+
+func (l *Life) noteJump(tick unit.Tick, pos unit.Point) {
+	if step := pos.Sub(l.Pos(tick - 1)); step.Dot(step) > snapshot.JumpPixels*snapshot.JumpPixels {
+		l.jumps = append(l.jumps, tick)
+	}
+}
+
+func (l *Life) put(tick unit.Tick, at snapshot.Place) {
+	if tick-l.Born == usualLife {
+		l.path = slices.Grow(l.path, int(Length)-len(l.path))
+	}
+	for unit.Tick(len(l.path)) <= min(tick-l.Born, Length-1) {
+		l.path = append(l.path, at)
+	}
+	l.path[ring(tick-l.Born)] = at
 }
 
 func (l *Life) prune(oldest unit.Tick) {

@@ -1,0 +1,26 @@
+package snapshot
+
+import "ghostfire/snapshot/unit"
+
+// confirmRate is how many times a second a player hears of an avatar that has gone as predicted.
+const confirmRate = 15
+
+// confirmation decides which updates carry a player's own avatar. Its zero value is ready.
+type confirmation struct {
+	sentAt unit.Tick
+	resets int
+	urgent bool // an input has come late since
+}
+
+// due reports whether an update must have the avatar. The packed codec sends only news, and a player
+// who predicts far enough has the avatar exactly, unless an input is late or the host changes it.
+func (c *confirmation) due(s *Sender, own *ownAvatar) bool {
+	settings, second := s.settings, s.schema.TickRate.Second()
+	foreseen := settings.Codec == Packed && settings.ClockSync && settings.PredictionReach() >= second/2
+	resets := s.schema.Resets(own.state)
+	if foreseen && !c.urgent && resets == c.resets && own.stamp < c.sentAt+second/confirmRate {
+		return false
+	}
+	*c = confirmation{sentAt: own.stamp, resets: resets}
+	return true
+}
