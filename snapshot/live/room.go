@@ -28,14 +28,12 @@ type room struct {
 func (r *room) run(ctx context.Context) {
 	defer r.host.forget(r)
 	clock := r.host.config.Clock
-	timer := time.NewTimer(r.core.Deadline() - clock())
-	defer timer.Stop()
 	for !r.core.Closed() {
-		select {
-		case <-ctx.Done():
+		// A select would have every room lock the context's one channel, on every tick.
+		time.Sleep(r.core.Deadline() - clock())
+		if ctx.Err() != nil {
 			r.core.Stop()
 			return
-		case <-timer.C:
 		}
 		if !r.core.Who().Trial {
 			r.tick()
@@ -43,7 +41,6 @@ func (r *room) run(ctx context.Context) {
 			r.tick()
 			done()
 		}
-		timer.Reset(r.core.Deadline() - clock())
 	}
 }
 
