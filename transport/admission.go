@@ -114,13 +114,18 @@ func (l *Listener) enrol(peer *quic.Conn, stream *bufio.Reader) (*Conn, *refusal
 	}
 	s := peer.Context().Value(strangerKey{}).(stranger)
 	s.leave()
-	conn := newConn(peer, s.meter, l.config.Version, s.met, func(bool) {
+	remote := peer.RemoteAddr()
+	conn := newConn(peer, s.meter, l.config.Version, s.met, func(closedHere bool) {
+		hangUp(remote, closedHere)
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		delete(l.admitted, peer)
 	})
 	conn.fromClient = stream
 	l.admitted[peer] = conn
+	if t, ok := remote.(*tunnel); ok {
+		l.tcp.bind(t, conn)
+	}
 	return conn, nil
 }
 

@@ -127,8 +127,11 @@ func (c *Conn) Stats() Stats {
 	}
 }
 
-// RemoteAddr returns the peer's address, which a NAT may change.
+// RemoteAddr returns the peer's address, which a NAT may change. On TCP only a host knows it, and it may be a proxy's.
 func (c *Conn) RemoteAddr() net.Addr { return c.quic.RemoteAddr() }
+
+// Carrier returns UDP or TCP.
+func (c *Conn) Carrier() Carrier { return Carrier(c.quic.RemoteAddr().Network()) }
 
 // Close ends the connection, and the peer's Serve returns a [*ClosedError] with
 // code and the first 512 bytes of reason. Messages that the peer has not yet

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/netip"
-	"strconv"
 	"time"
 
 	"github.com/quic-go/quic-go"
@@ -20,78 +19,78 @@ const (
 	redialPause = 100 * time.Millisecond
 )
 
+var errNoAnswer = errors.New("no answer")
+
 // DialConfig describes a client.
 type DialConfig struct {
 	Version   int    // of the application's protocol; the host's must be equal
 	Hello     []byte // what the host's Accept returns; MaxClientMessage at most
+	Route     Route
 	Emulation *Emulation
-	// Socket, if set, is used instead of a new UDP socket. It is closed with the
-	// connection, or when Dial fails.
+	// Socket, if set, is used instead of a new UDP socket, for the host's first address and
+	// whatever the route. It is closed with the connection, or when Dial fails.
 	Socket net.PacketConn
+
+	lookUp func(ctx context.Context, network, host string) ([]netip.Addr, error) // in tests, in place of DNS
 }
 
 // Dial connects to the invite's host, verifies its key, and only then sends the
-// secret and the hello. It keeps trying until ctx's deadline, or for 4.5 s if
-// there is none.
+// secret and the hello. It tries every address of the host, on each carrier of the
+// route, and keeps trying until ctx's deadline, or for 4.5 s if there is none.
 //
 // It does not wait a round trip for the host's verdict, so [ErrWrongSecret],
 // [ErrVersion] and [ErrBusy] may come from [Conn.Serve] instead.
 func Dial(ctx context.Context, invite Invite, config DialConfig) (*Conn, error) {
-	started := time.Now()
+	if len(config.Hello) > MaxClientMessage {
+		if config.Socket != nil {
+			_ = config.Socket.Close()
+		}
+		return nil, fmt.Errorf("the hello has %d bytes, and the limit is %d", len(config.Hello), MaxClientMessage)
+	}
+	conn, err := Probe(ctx, invite, config)
+	if err != nil {
+		return nil, err
+	}
+	conn.Greet(invite, config.Hello)
+	return conn, nil
+}
+
+// Probe is Dial without the greeting, so it shows that a route works and takes no place
+// on the host. Close the connection, or call [Conn.Greet] at once.
+func Probe(ctx context.Context, invite Invite, config DialConfig) (*Conn, error) {
 	if _, ok := ctx.Deadline(); !ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, defaultDialTimeout)
 		defer cancel()
 	}
-	d := dialer{invite: invite, config: config, socket: config.Socket}
-	err := d.prepare(ctx)
-	var conn *Conn
-	if err == nil {
-		conn, err = d.connect(ctx, started)
-	}
-	if err != nil {
-		if d.socket != nil {
-			_ = d.socket.Close()
-		}
-		return nil, err
-	}
-	conn.outbox.send(greeting{version: config.Version, secret: invite.secret.bytes(), hello: config.Hello}.encode(), false)
-	return conn, nil
+	d := dialer{invite: invite, config: config, started: time.Now()}
+	return d.race(ctx)
+}
+
+// Greet sends the secret and the hello on a connection that [Probe] made with the same invite.
+func (c *Conn) Greet(invite Invite, hello []byte) {
+	c.outbox.send(greeting{version: c.version, secret: invite.secret.bytes(), hello: hello}.encode(), false)
 }
 
 type dialer struct {
-	invite Invite
-	config DialConfig
-	host   *net.UDPAddr
-	socket net.PacketConn
+	invite  Invite
+	config  DialConfig
+	started time.Time
 }
 
-// prepare finds the host's address and opens a socket.
-func (d *dialer) prepare(ctx context.Context) error {
-	if len(d.config.Hello) > MaxClientMessage {
-		return fmt.Errorf("the hello has %d bytes, and the limit is %d", len(d.config.Hello), MaxClientMessage)
-	}
-	host, err := resolve(ctx, d.invite.Address)
-	if err != nil {
-		return d.unreachable(ctx, err)
-	}
-	d.host = net.UDPAddrFromAddrPort(host)
-	if d.socket == nil {
-		if d.socket, err = socketFor(host.Addr()); err != nil {
-			return d.unreachable(ctx, err)
-		}
-	}
+// connect repeats the handshake while the host is silent or busy. It takes charge of the socket.
+func (d *dialer) connect(ctx context.Context, socket net.PacketConn, host net.Addr) (conn *Conn, err error) {
 	if e := d.config.Emulation; e != nil {
-		d.socket = emulate(d.socket, e.Up, e.Down, e)
+		socket = emulate(socket, e.Up, e.Down, e)
 	}
-	return nil
-}
-
-// connect repeats the handshake while the host is silent or busy.
-func (d *dialer) connect(ctx context.Context, started time.Time) (*Conn, error) {
-	busy := false
+	defer func() {
+		if err != nil {
+			_ = socket.Close()
+		}
+	}()
+	why := errNoAnswer
 	for ctx.Err() == nil {
-		conn, err := d.handshake(ctx, started)
+		conn, err := d.handshake(ctx, socket, host)
 		if err == nil {
 			return conn, nil
 		}
@@ -101,81 +100,31 @@ func (d *dialer) connect(ctx context.Context, started time.Time) (*Conn, error) 
 		err = explain(err, d.config.Version)
 		switch {
 		case errors.Is(err, ErrBusy):
-			busy = true
-			select {
-			case <-time.After(rand.N(2 * redialPause)):
-			case <-ctx.Done():
-			}
+			why = ErrBusy
+			pause(ctx, rand.N(2*redialPause))
 		case !errors.Is(err, ErrTimeout):
-			return nil, d.unreachable(ctx, err)
+			return nil, err
 		}
 	}
-	if busy && !errors.Is(ctx.Err(), context.Canceled) {
-		return nil, ErrBusy
-	}
-	return nil, d.unreachable(ctx, errors.New("no answer; check that it is running and that firewalls let UDP through"))
+	return nil, why
 }
 
-func (d *dialer) handshake(ctx context.Context, started time.Time) (*Conn, error) {
+func (d *dialer) handshake(ctx context.Context, socket net.PacketConn, host net.Addr) (*Conn, error) {
 	ctx, m := withMeter(ctx)
-	endpoint := &quic.Transport{Conn: d.socket, ConnectionIDGenerator: noConnectionIDs{}}
-	conn, err := endpoint.Dial(ctx, d.host, clientTLS(d.invite.pin), clientQUIC())
+	endpoint := &quic.Transport{Conn: socket, ConnectionIDGenerator: noConnectionIDs{}}
+	conn, err := endpoint.Dial(ctx, host, clientTLS(d.invite.pin), clientQUIC())
 	if err != nil {
 		_ = endpoint.Close() // leaves the socket open for the next attempt
 		return nil, err
 	}
-	return newConn(conn, m, d.config.Version, started, func(closedHere bool) {
+	return newConn(conn, m, d.config.Version, d.started, func(closedHere bool) {
 		_ = endpoint.Close()
 		if closedHere {
-			flush(d.socket)
+			flush(socket)
 		}
-		_ = d.socket.Close()
+		hangUp(host, closedHere)
+		_ = socket.Close()
 	}), nil
-}
-
-func (d *dialer) unreachable(ctx context.Context, why error) error {
-	if errors.Is(ctx.Err(), context.Canceled) {
-		return ctx.Err()
-	}
-	return fmt.Errorf("%w at %s over UDP: %w", ErrUnreachable, d.invite.Address, why)
-}
-
-// resolve prefers a name's IPv4 address, which more networks can reach.
-func resolve(ctx context.Context, address string) (netip.AddrPort, error) {
-	if literal, err := netip.ParseAddrPort(address); err == nil {
-		return netip.AddrPortFrom(literal.Addr().Unmap(), literal.Port()), nil
-	}
-	host, portText, err := net.SplitHostPort(address)
-	if err != nil {
-		return netip.AddrPort{}, err
-	}
-	port, err := strconv.ParseUint(portText, 10, 16)
-	if err != nil {
-		return netip.AddrPort{}, errors.New("the port is not a number from 1 to 65535")
-	}
-	ips, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
-	if err != nil {
-		return netip.AddrPort{}, err
-	}
-	for _, ip := range ips {
-		if ip.Unmap().Is4() {
-			return netip.AddrPortFrom(ip.Unmap(), uint16(port)), nil
-		}
-	}
-	return netip.AddrPortFrom(ips[0], uint16(port)), nil
-}
-
-// socketFor opens a socket that can reach host. A game on one machine opens no
-// port to the network.
-func socketFor(host netip.Addr) (net.PacketConn, error) {
-	network, local := "udp6", "[::1]:0"
-	if host.Is4() {
-		network, local = "udp4", "127.0.0.1:0"
-	}
-	if !host.IsLoopback() {
-		local = ":0"
-	}
-	return net.ListenPacket(network, local)
 }
 
 // noConnectionIDs saves four bytes in each packet from the host. A socket with

@@ -12,6 +12,9 @@
 // how much to send so that nothing has to wait in one. [Conn.Serve] hands what
 // arrives to a [Handler].
 //
+// QUIC's packets travel on UDP, or through a WebSocket on the TCP port of the same
+// number; a [Route] says which a client tries. Under js/wasm only an invite with a URL can be dialled.
+//
 // An [Emulation] puts a link model beneath QUIC. Package transporttest has
 // in-memory sockets, on which all of this runs in virtual time.
 //

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"net"
 	"net/netip"
-	"os"
 	"sync"
 	"time"
 
@@ -15,8 +14,6 @@ const (
 	// maxEmulatedPeers bounds the links kept. Beyond it an arbitrary peer's are
 	// forgotten, and start afresh with its next packet.
 	maxEmulatedPeers = 4096
-	// maxUnread stands for a socket's receive buffer; later packets are dropped.
-	maxUnread = 4096
 	// maxFlush bounds how long a close waits for a slow link.
 	maxFlush = 2 * time.Second
 	// largestPacket is more than quic-go reads.
@@ -38,29 +35,24 @@ type Emulation struct {
 
 // emulatedSocket passes each packet through a link and then a delay line.
 type emulatedSocket struct {
-	net.PacketConn
+	*readQueue      // drops when it is full
+	beneath         net.PacketConn
 	outSpec, inSpec link.Spec
 	cut             func() bool
 	started         time.Time
 	out, in         *delayLine
-	unread          chan packet
-	failed          chan struct{} // closed once readErr is set
-	readErr         error
 
-	mu          sync.Mutex
-	seed        uint64
-	peers       map[netip.AddrPort]linkPair
-	deadline    time.Time
-	newDeadline chan struct{} // closed and replaced when deadline changes
+	mu    sync.Mutex
+	seed  uint64
+	peers map[netip.AddrPort]linkPair
 }
 
 type linkPair struct{ out, in *link.Link }
 
 func emulate(socket net.PacketConn, out, in link.Spec, e *Emulation) *emulatedSocket {
 	s := &emulatedSocket{
-		PacketConn: socket, outSpec: out, inSpec: in, cut: e.Cut, started: time.Now(),
-		unread: make(chan packet, maxUnread), failed: make(chan struct{}),
-		seed: e.Seed << 20, peers: map[netip.AddrPort]linkPair{}, newDeadline: make(chan struct{}),
+		readQueue: newReadQueue(), beneath: socket, outSpec: out, inSpec: in, cut: e.Cut, started: time.Now(),
+		seed: e.Seed << 20, peers: map[netip.AddrPort]linkPair{},
 	}
 	s.out = newDelayLine(func(p packet) {
 		if !s.isCut() {
@@ -82,12 +74,11 @@ func emulate(socket net.PacketConn, out, in link.Spec, e *Emulation) *emulatedSo
 func (s *emulatedSocket) isCut() bool { return s.cut != nil && s.cut() }
 
 func (s *emulatedSocket) receive() {
-	defer close(s.failed)
 	buffer := make([]byte, largestPacket)
 	for {
-		n, peer, err := s.PacketConn.ReadFrom(buffer)
+		n, peer, err := s.beneath.ReadFrom(buffer)
 		if err != nil {
-			s.readErr = err
+			s.fail(err)
 			return
 		}
 		s.carry(s.in, buffer[:n], peer)
@@ -133,42 +124,9 @@ func (s *emulatedSocket) linksTo(peer netip.AddrPort) linkPair {
 	return links
 }
 
-func (s *emulatedSocket) ReadFrom(b []byte) (int, net.Addr, error) {
-	for {
-		s.mu.Lock()
-		deadline, newDeadline := s.deadline, s.newDeadline
-		s.mu.Unlock()
-		var expired <-chan time.Time
-		if !deadline.IsZero() {
-			expired = time.After(time.Until(deadline))
-		}
-		select {
-		case p := <-s.unread:
-			return copy(b, p.bytes), p.peer, nil
-		case <-s.failed:
-			return 0, nil, s.readErr
-		case <-expired:
-			return 0, nil, os.ErrDeadlineExceeded
-		case <-newDeadline:
-		}
-	}
-}
-
-// SetReadDeadline is how quic-go stops its reader.
-func (s *emulatedSocket) SetReadDeadline(deadline time.Time) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	close(s.newDeadline)
-	s.deadline, s.newDeadline = deadline, make(chan struct{})
-	return nil
-}
-
-// SetDeadline affects only reads, as writes never block.
-func (s *emulatedSocket) SetDeadline(deadline time.Time) error { return s.SetReadDeadline(deadline) }
-
 // SetReadBuffer lets quic-go size the socket beneath.
 func (s *emulatedSocket) SetReadBuffer(size int) error {
-	if udp, ok := s.PacketConn.(*net.UDPConn); ok {
+	if udp, ok := s.beneath.(sizedSocket); ok {
 		return udp.SetReadBuffer(size)
 	}
 	return nil
@@ -176,15 +134,22 @@ func (s *emulatedSocket) SetReadBuffer(size int) error {
 
 // SetWriteBuffer lets quic-go size the socket beneath.
 func (s *emulatedSocket) SetWriteBuffer(size int) error {
-	if udp, ok := s.PacketConn.(*net.UDPConn); ok {
+	if udp, ok := s.beneath.(sizedSocket); ok {
 		return udp.SetWriteBuffer(size)
 	}
 	return nil
 }
 
+type sizedSocket interface {
+	SetReadBuffer(size int) error
+	SetWriteBuffer(size int) error
+}
+
+func (s *emulatedSocket) LocalAddr() net.Addr { return s.beneath.LocalAddr() }
+
 // Close drops the packets that are on their way, and waits for its goroutines.
 func (s *emulatedSocket) Close() error {
-	err := s.PacketConn.Close()
+	err := s.beneath.Close()
 	<-s.failed
 	s.out.close()
 	s.in.close()

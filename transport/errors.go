@@ -20,6 +20,8 @@ var (
 	ErrTimeout     = errors.New("timed out waiting for the other side")
 	ErrProtocol    = errors.New("the protocol was broken")
 	ErrBacklog     = errors.New("messages piled up faster than the link could carry them")
+	// ErrTunnelClosed is the end of the TCP connection beneath.
+	ErrTunnelClosed = errors.New("the TCP connection was closed")
 	// ErrRestarted is a stateless reset. A host also sends one for a connection
 	// that it closed while the client could not hear it.
 	ErrRestarted = errors.New("the host has restarted, or has dropped this connection")
@@ -43,6 +45,7 @@ const (
 	codeTimeout
 	codeProtocol
 	codeBacklog
+	codeTunnelClosed // never sent, as there is nothing left to carry it
 )
 
 func versionError(host, client int) error {
@@ -54,6 +57,9 @@ func versionError(host, client int) error {
 func explain(err error, version int) error {
 	if closed, ok := errors.AsType[*quic.ApplicationError](err); ok {
 		return explainClose(closed, version)
+	}
+	if errors.Is(err, ErrTunnelClosed) {
+		return ErrTunnelClosed
 	}
 	if _, ok := errors.AsType[*quic.StatelessResetError](err); ok {
 		return ErrRestarted
@@ -85,6 +91,8 @@ func explainClose(closed *quic.ApplicationError, version int) error {
 		return ErrTimeout
 	case codeBacklog:
 		return ErrBacklog
+	case codeTunnelClosed:
+		return ErrTunnelClosed
 	}
 	switch {
 	case closed.ErrorCode > 255:

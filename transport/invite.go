@@ -24,6 +24,8 @@ type Invite struct {
 	// Address is HOST:PORT, with an IPv6 host in brackets. The code does not
 	// depend on it, so it may be changed, for a forwarded port say.
 	Address string
+	// URL, if set, is the web address at which to reach the host, over TCP alone. [Invite.WithAddress] sets it.
+	URL string
 
 	pin    pin
 	secret hidden
@@ -61,15 +63,29 @@ func (i Invite) Reveal() string {
 }
 
 // WithAddress returns the same invite for another HOST:PORT, as a user typed
-// it. A HOST alone keeps the port.
+// it. A HOST alone keeps the port. It also takes a URL, as [ParseURL] does.
 func (i Invite) WithAddress(address string) (Invite, error) {
+	if strings.Contains(address, "://") {
+		return i.withURL(address)
+	}
 	_, port, _ := net.SplitHostPort(i.Address) // without one, address must have its own
 	address, err := completeAddress(address, port)
 	if err != nil {
 		return Invite{}, fmt.Errorf("the address's %w", err)
 	}
 	i.Address = address
+	i.URL = ""
 	return i, nil
+}
+
+func (i Invite) withURL(text string) (Invite, error) {
+	address, err := ParseURL(text)
+	if err != nil {
+		return Invite{}, fmt.Errorf("the address %w", err)
+	}
+	i.URL = address.String()
+	i.Address, err = addressOf(address)
+	return i, err
 }
 
 func (i Invite) String() string { return i.Address + "/(hidden)" }

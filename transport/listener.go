@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
+	"strings"
 	"sync"
-	"syscall"
 
 	"github.com/quic-go/quic-go"
 )
@@ -21,8 +22,13 @@ type ListenConfig struct {
 	Version        int // of the application's protocol; a client's must be equal
 	MaxConnections int // admitted at one time; 0 means 1,024
 	Emulation      *Emulation
-	// Socket, if set, is used instead of Address. It is closed with the listener.
-	Socket net.PacketConn
+	// TCP opens the same port number on TCP too, for WebSockets at /tunnel. See [Listener.NoTCP].
+	TCP bool
+	// Pages, if set, answers that port's other paths, to anyone. Without it they are not found.
+	Pages http.Handler
+	// Socket, if set, is used instead of Address, and Streams with it instead of TCP. They are closed with the listener.
+	Socket  net.PacketConn
+	Streams net.Listener
 	// Refused, if set, hears of each peer that is turned away. It is called from
 	// many goroutines, as often as strangers like, and must not block.
 	Refused func(remote net.Addr, why error)
@@ -31,8 +37,9 @@ type ListenConfig struct {
 // Listener admits the clients that hold its invite.
 type Listener struct {
 	config    ListenConfig
-	socket    net.PacketConn
-	endpoint  *quic.Transport
+	endpoints []*quic.Transport // UDP's, and then TCP's if there is one
+	tcp       *tcpPort
+	noTCP     error
 	strangers gate
 	arrivals  chan arrival // unbuffered: an admitted peer waits in its own goroutine
 
@@ -58,66 +65,62 @@ func Listen(config ListenConfig) (*Listener, error) {
 	if config.MaxConnections <= 0 {
 		config.MaxConnections = defaultMaxConnections
 	}
-	socket, err := hostSocket(config)
+	opened, err := openPorts(config)
 	if err != nil {
 		return nil, err
 	}
-	l := &Listener{config: config, socket: socket, arrivals: make(chan arrival), admitted: map[*quic.Conn]*Conn{}}
-	if err := l.start(); err != nil {
-		_ = socket.Close()
-		return nil, fmt.Errorf("cannot listen on UDP %s: %w", socket.LocalAddr(), err)
+	l := &Listener{config: config, noTCP: opened.noTCP, arrivals: make(chan arrival), admitted: map[*quic.Conn]*Conn{}}
+	l.open, l.stop = context.WithCancelCause(context.Background())
+	l.addEndpoint(opened.udp)
+	if opened.tcp != nil {
+		failed := func(err error) { l.stop(fmt.Errorf("stopped listening on TCP %s: %w", opened.tcp.Addr(), err)) }
+		l.tcp = serveTCP(opened.tcp, config.Pages, l.report, failed)
+		l.addEndpoint(l.tcp)
+	}
+	for _, endpoint := range l.endpoints {
+		if err := l.start(endpoint); err != nil {
+			_ = l.Close()
+			return nil, fmt.Errorf("cannot listen on %s: %w", nameOf(endpoint), err)
+		}
 	}
 	return l, nil
 }
 
-func hostSocket(config ListenConfig) (socket net.PacketConn, err error) {
-	socket = config.Socket
-	if socket == nil {
-		socket, err = net.ListenPacket(ListenNetwork("udp", config.Address), config.Address)
-	}
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("cannot listen on UDP %s: %w; stop the other program or choose another port", config.Address, syscall.EADDRINUSE)
-	}
-	if failed, ok := errors.AsType[*net.OpError](err); ok {
-		err = failed.Err // the rest repeats the address
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot listen on UDP %s: %w", config.Address, err)
-	}
-	if udp, ok := socket.(*net.UDPConn); ok {
-		socket = newSteadySocket(udp)
-	}
-	if e := config.Emulation; e != nil {
+func (l *Listener) addEndpoint(socket net.PacketConn) {
+	if e := l.config.Emulation; e != nil {
 		socket = emulate(socket, e.Down, e.Up, e)
 	}
-	return socket, nil
+	l.endpoints = append(l.endpoints, &quic.Transport{
+		Conn:                socket,
+		VerifySourceAddress: func(net.Addr) bool { return l.strangers.crowded() },
+		ConnContext:         l.meet,
+	})
 }
 
-func (l *Listener) start() error {
+// nameOf is as in "UDP 192.0.2.1:7777".
+func nameOf(endpoint *quic.Transport) string {
+	address := endpoint.Conn.LocalAddr()
+	return strings.ToUpper(address.Network()) + " " + address.String()
+}
+
+func (l *Listener) start(endpoint *quic.Transport) error {
 	tlsConfig, err := hostTLS(l.config.Identity)
 	if err != nil {
 		return err
 	}
-	resetKey, err := l.config.Identity.resetKey()
+	endpoint.StatelessResetKey, err = l.config.Identity.resetKey()
 	if err != nil {
 		return err
 	}
-	l.endpoint = &quic.Transport{
-		Conn:                l.socket,
-		StatelessResetKey:   resetKey,
-		VerifySourceAddress: func(net.Addr) bool { return l.strangers.crowded() },
-		ConnContext:         l.meet,
-	}
-	handshakes, err := l.endpoint.Listen(tlsConfig, hostQUIC())
+	handshakes, err := endpoint.Listen(tlsConfig, hostQUIC())
 	if err != nil {
 		return err
 	}
-	l.open, l.stop = context.WithCancelCause(context.Background())
 	l.admitting.Go(func() {
 		for {
 			conn, err := handshakes.Accept(l.open)
 			if err != nil {
-				l.stop(fmt.Errorf("stopped listening on UDP %s: %w", l.socket.LocalAddr(), err))
+				l.stop(fmt.Errorf("stopped listening on %s: %w", nameOf(endpoint), err))
 				return
 			}
 			l.admitting.Go(func() { l.admit(conn) })
@@ -140,10 +143,13 @@ func (l *Listener) Accept(ctx context.Context) (conn *Conn, hello []byte, err er
 }
 
 // Addr returns the address that the listener is bound to.
-func (l *Listener) Addr() netip.AddrPort { return addrPortOf(l.socket.LocalAddr()) }
+func (l *Listener) Addr() netip.AddrPort { return addrPortOf(l.endpoints[0].Conn.LocalAddr()) }
+
+// NoTCP returns why the TCP port that was asked for could not be opened, or nil. The listener then has UDP alone.
+func (l *Listener) NoTCP() error { return l.noTCP }
 
 // Close closes the connections that are still open, with code 0. It waits for
-// their closes and any earlier ones to get out, then releases the socket.
+// their closes and any earlier ones to get out, then releases the ports.
 func (l *Listener) Close() (err error) {
 	l.closing.Do(func() {
 		l.stop(net.ErrClosed)
@@ -151,9 +157,11 @@ func (l *Listener) Close() (err error) {
 		for _, conn := range l.closeAdmitted() {
 			<-conn.Done()
 		}
-		err = l.endpoint.Close()
-		flush(l.socket)
-		err = errors.Join(err, l.socket.Close())
+		for _, endpoint := range l.endpoints {
+			err = errors.Join(err, endpoint.Close())
+			flush(endpoint.Conn)
+			err = errors.Join(err, endpoint.Conn.Close())
+		}
 	})
 	return err
 }
@@ -168,9 +176,12 @@ func (l *Listener) closeAdmitted() (conns []*Conn) {
 	return conns
 }
 
-// addrPortOf returns the zero value for anything but a UDP address.
+// addrPortOf returns the zero value for an address that has no IP and port.
 func addrPortOf(address net.Addr) netip.AddrPort {
-	udp, _ := address.(*net.UDPAddr)
-	mapped := udp.AddrPort()
+	ip, ok := address.(interface{ AddrPort() netip.AddrPort })
+	if !ok {
+		return netip.AddrPort{}
+	}
+	mapped := ip.AddrPort()
 	return netip.AddrPortFrom(mapped.Addr().Unmap(), mapped.Port())
 }
