@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"ghostfire/render/term"
@@ -103,7 +104,7 @@ func networkRows(h *history) [][]span {
 		{{"TERMINAL", inkWarning}},
 		graphed("round trip", terminalTrip, h.terminalTrip),
 		append(figure("frames/s", fmt.Sprintf("%.0f", h.terminal.FramesPerSecond)), figure("output", byteRate(h.terminal.BytesPerSecond))...),
-		{{"NETWORK", inkWarning}, {"  QUIC, sync " + n.Profile, inkText}},
+		{{"NETWORK", inkWarning}, {"  QUIC" + over(n.Carrier) + ", sync " + n.Profile, inkText}},
 		graphed("ping", milliseconds(n.Ping), h.ping),
 		append(figure("jitter", milliseconds(n.Jitter)), figure("input lead", milliseconds(n.Lead))...),
 		append(figure("clock off", milliseconds(n.ClockOffset)), figure("tick time", milliseconds(n.TickTime))...),
@@ -120,6 +121,13 @@ func networkRows(h *history) [][]span {
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+func over(carrier string) string {
+	if carrier == "" {
+		return ""
+	}
+	return " over " + strings.ToUpper(carrier)
 }
 
 func milliseconds(d time.Duration) string {

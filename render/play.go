@@ -10,12 +10,13 @@ import (
 
 // Options tunes [Play].
 type Options struct {
-	FPS  int       // the most frames a second, or 0 for 30. A key brings the next frame forward.
-	Turn term.Turn // nil draws each frame when it is due
+	FPS  int             // the most frames a second, or 0 for 30. A key brings the next frame forward.
+	Turn term.Turn       // nil draws each frame when it is due
+	Away func(away bool) // if set, hears when the terminal stops answering, and when it is back
 }
 
 func (o Options) config() term.Config {
-	return term.Config{FPS: o.FPS, Palette: palette, DrawTooSmall: drawTooSmall, Turn: o.Turn}
+	return term.Config{FPS: o.FPS, Palette: palette, DrawTooSmall: drawTooSmall, Turn: o.Turn, Away: o.Away}
 }
 
 // Play shows the game and steers it with the terminal's keys. It returns nil

@@ -25,7 +25,7 @@ type Scene struct {
 
 // Network holds the figures of the connection to the host.
 type Network struct {
-	Profile                                   string
+	Profile, Carrier                          string
 	Ping, Jitter, ClockOffset, Lead, TickTime time.Duration
 	PacketsSent, PacketsReceived, PacketsLost uint64
 	LossDown, LossUp                          float64 // percent

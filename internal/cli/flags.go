@@ -230,6 +230,7 @@ func completeChoices(command *cobra.Command) {
 	links := []string{"lan", "4g", "bad", "awful"}
 	choices := map[string][]string{
 		"scenario": scenarioNames(), "sync": snapshot.Profiles(), "log-level": logLevels, "link": links, "link-up": links, "link-down": links,
+		"carrier": carriers,
 	}
 	for _, setting := range snapshot.SettingTable() {
 		if setting.Choices != nil {

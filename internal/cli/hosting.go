@@ -35,7 +35,8 @@ type hosting struct {
 
 // registerReachable adds the flags of a host that other machines can reach.
 func (h *hosting) registerReachable(flags *pflag.FlagSet) {
-	flags.StringVar(&h.config.Listen.Address, "listen", ":7777", "listen on this UDP `ADDR`")
+	flags.StringVar(&h.config.Listen.Address, "listen", ":7777", "listen on this `ADDR`, on UDP and TCP")
+	flags.StringVar(&h.config.WebURL, "web-url", "", "the https `URL` of a reverse proxy in front of the TCP port")
 	flags.StringVar(&h.config.Advertise, "advertise", "", "put this `HOST[:PORT]` in the invite")
 	flags.StringVar(&h.config.SSH.Address, "ssh", "", "also let guests play with plain ssh, on this TCP `ADDR`, as in :2222")
 	flags.StringVar(&h.config.SSH.AuthorizedKeys, "authorized-keys", "", "admit the SSH keys in this `FILE`, and no password")
@@ -45,6 +46,7 @@ func (h *hosting) registerReachable(flags *pflag.FlagSet) {
 
 func (h *hosting) register(flags *pflag.FlagSet, inviteHelp string) {
 	flags.StringVar(&h.config.InviteFile, "invite-file", "", inviteHelp)
+	flags.BoolVar(&h.config.Listen.TCP, "tcp", true, "also listen on TCP, for players whom UDP does not reach")
 	h.setupFlags.register(flags, setup{scenario: world.Campaign, connect: connectTimeout})
 }
 
@@ -56,7 +58,7 @@ func (h *hosting) prepare() error {
 	var runErr, linkErr error
 	h.requirements, runErr = h.run.requirements()
 	h.network, linkErr = h.link.network(h.config.Clock, h.run.duration, setup.Seed)
-	if err := cmp.Or(gameErr, syncErr, runErr, linkErr, checkAddress("--listen", h.config.Listen.Address), h.timeouts.check()); err != nil {
+	if err := cmp.Or(gameErr, syncErr, runErr, linkErr, checkAddress("--listen", h.config.Listen.Address), h.timeouts.check(), h.readWebURL()); err != nil {
 		return err
 	}
 	h.config.Host = host.Config{
@@ -64,6 +66,20 @@ func (h *hosting) prepare() error {
 	}
 	h.config.Listen.Emulation = h.network.emulation
 	h.config.SSH.Client = h.timeouts.client("", "")
+	return nil
+}
+
+func (h *hosting) readWebURL() (err error) {
+	if h.config.WebURL == "" {
+		return nil
+	}
+	if !h.config.Listen.TCP {
+		return errors.New("--web-url has no effect with --tcp=false")
+	}
+	h.config.WebURL, err = server.ParseWebURL(h.config.WebURL)
+	if err != nil {
+		return fmt.Errorf("--web-url %w", err)
+	}
 	return nil
 }
 

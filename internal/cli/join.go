@@ -14,12 +14,14 @@ import (
 	"ghostfire/internal/server/statefile"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/live"
+	"ghostfire/transport"
 )
 
 type joinFlags struct {
 	seat     seatFlags
 	room     string
 	invite   inviteFlags
+	route    routeFlags
 	link     linkFlags
 	run      runFlags
 	timeouts timeoutFlags
@@ -35,6 +37,7 @@ func (a *app) joinCommand() *cobra.Command {
 			"host that you run on this machine, and then asks. The host chooses the scenario\nand the sync profile.",
 		Example: `  ghostfire join
   ghostfire join 203.0.113.7:7777/CODE --room friday
+  ghostfire join 203.0.113.7:7777/CODE --via me@server
   ghostfire join --watch
   ghostfire join --headless --bot --link 4g --duration 10s`,
 		Args: cobra.MaximumNArgs(1),
@@ -47,6 +50,7 @@ func (a *app) joinCommand() *cobra.Command {
 	flags.BoolVar(&j.seat.watch, "watch", false, "watch, and take no seat")
 	flags.BoolVar(&j.seat.headless, "headless", false, "draw nothing, and print a status line a second")
 	j.invite.register(flags)
+	j.route.register(flags, transport.Auto)
 	j.link.register(flags, "")
 	j.run.register(flags, 0)
 	j.observe.register(flags)
@@ -72,6 +76,10 @@ func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
 	if err := cmp.Or(err, seatErr); err != nil {
 		return err
 	}
+	route, err := a.route(&j.route, invite, 1, &j.timeouts)
+	if err != nil {
+		return err
+	}
 	observers, err := a.observe(ctx, &j.observe, observation{header: record.Header{Command: "join", Link: network.name}, now: clock, routine: zerolog.InfoLevel})
 	if err != nil {
 		return err
@@ -86,8 +94,8 @@ func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
 		a.log.Debug().Err(err).Msg("the seat's token is not kept, so another process could not take it over")
 	}
 	run, quit, err := a.sit(ctx, &seat{
-		seatFlags: &j.seat, link: network.name, duration: j.run.duration, observers: observers,
-		config: live.ClientConfig{Client: j.timeouts.client(j.room, token), Invite: *invite, Clock: clock, Emulation: network.emulation, Faults: network.faults},
+		seatFlags: &j.seat, link: network.name, duration: j.run.duration, observers: observers, away: claim.Lend,
+		config: live.ClientConfig{Client: j.timeouts.client(j.room, token), Invite: *invite, Route: route, Clock: clock, Emulation: network.emulation, Faults: network.faults},
 	})
 	// A token that never had a seat must not be handed to the next join in place of one that has.
 	neverSat := run == nil && claim != nil && !claim.Inherited

@@ -92,6 +92,11 @@ func inviteLines(command string, s *server.Server, advertised bool) []string {
 	case s.Private:
 		lines = append(lines, "", "That address is private. For a partner on another network, host with", "--advertise and your public address, or have them join with --address.")
 	}
+	if s.NoTCP != nil {
+		lines = append(lines, "", "The TCP port is not free, so only UDP gets in.")
+	} else if s.WebURL != "" {
+		lines = append(lines, "", "Where UDP is blocked, add: --address "+s.WebURL)
+	}
 	if s.SSH.Command == "" {
 		return lines
 	}

@@ -70,6 +70,7 @@ type seat struct {
 	config      live.ClientConfig // sit adds what the flags say of the player
 	link        string            // its name
 	inviteLines []string
+	away        func(bool) // if set, hears whether the terminal has stopped answering
 	duration    time.Duration
 	observers   *observers
 }
@@ -95,6 +96,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 		s.observers.client(client.Who{Number: 1, Name: s.name}, event)
 	}
 	session = play.New(s.config, s.inviteLines)
+	session.Away = s.away
 	if !s.headless {
 		a.log.KeepOffScreen()
 	}
@@ -106,7 +108,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	select {
 	case <-c.Joined():
 	case <-c.Done():
-		return nil, true, networkError{live.WithAddressHint(c.Err(), s.config.Invite)}
+		return nil, true, networkError{live.WithAddressHint(c.Err(), s.config.Invite, s.config.Route)}
 	case <-ctx.Done():
 		return nil, true, context.Cause(ctx)
 	}
@@ -124,6 +126,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	}
 
 	run, _ = meter.Finish()
+	run.Carrier = string(c.Traffic.Carrier())
 	c.With(func(_ time.Duration, core *client.Client) {
 		welcome := core.Replica().Welcome()
 		run.Describe(snapshot.Setup{Scenario: welcome.Scenario.Name}, welcome.Settings, s.link, s.config.Invite.Address)

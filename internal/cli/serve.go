@@ -109,7 +109,8 @@ func (a *app) printAccess(s *server.Server, showSecrets bool) {
 	if err := a.stdout.queue.Err(); err != nil {
 		a.log.Error().Err(err).Msg("cannot print how to get in, and the host goes on")
 	}
-	a.log.Info().Str("version", programVersion()).Stringer("listen", s.Addr()).Str("advertised", s.Invite.Address).Str("invite_file", s.InviteFile).Msg("serving")
+	a.log.Info().Str("version", programVersion()).Stringer("listen", s.Addr()).Bool("tcp", s.TCP).Str("web_url", s.WebURL).
+		Str("advertised", s.Invite.Address).Str("invite_file", s.InviteFile).Msg("serving")
 	if s.Private && !s.Addr().Addr().IsLoopback() {
 		a.log.Warn().Msg("the invite's address is private: for guests on other networks, use --advertise, or have them use --address")
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -14,6 +15,7 @@ import (
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/live"
 	"ghostfire/snapshot/report"
+	"ghostfire/transport"
 	"ghostfire/world"
 )
 
@@ -24,6 +26,7 @@ type smokeFlags struct {
 	clients int
 	remote  bool
 	invite  inviteFlags
+	route   routeFlags
 	setupFlags
 }
 
@@ -49,6 +52,7 @@ func (a *app) smokeCommand() *cobra.Command {
 	flags.BoolVar(&f.remote, "remote", false, "exit 2 if there is no invite, instead of testing a host of its own")
 	refuseEmpty(flags, "remote")
 	f.invite.register(flags)
+	f.route.register(flags, transport.UDP)
 	f.register(flags, setup{scenario: world.Tour, seed: 1, duration: 6 * time.Second, connect: connectTimeout})
 	return reporting(command)
 }
@@ -70,8 +74,12 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	case f.run.duration < minSmoke:
 		return fmt.Errorf("--duration is %v: the first second is left out of the rates, so it must be %v or more", f.run.duration, minSmoke)
 	}
+	route, err := a.route(&f.route, invite, f.clients, &f.timeouts)
+	if err != nil {
+		return err
+	}
 	test := smoke.Test{
-		Invite: invite, Clients: f.clients, Duration: f.run.duration, ConnectTimeout: f.timeouts.connect, PeerTimeout: f.timeouts.peer,
+		Invite: invite, Route: route, Clients: f.clients, Duration: f.run.duration, ConnectTimeout: f.timeouts.connect, PeerTimeout: f.timeouts.peer,
 		Trial:     admission.Trial{Setup: setup, Settings: changes},
 		Emulation: network.emulation, Link: network.name, Faults: network.faults, Clock: clock, Program: programVersion(),
 	}
@@ -121,7 +129,8 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 }
 
 func (a *app) printSmoke(run *report.Run) {
-	fmt.Fprintf(a.stdout, "The host runs ghostfire %s\n\n", cmp.Or(run.HostVersion, "of no stated version"))
+	fmt.Fprintf(a.stdout, "The host runs ghostfire %s\n", cmp.Or(run.HostVersion, "of no stated version"))
+	fmt.Fprintf(a.stdout, "The bots played over %s\n\n", strings.ToUpper(run.Carrier))
 	run.WriteMetrics(a.stdout, report.Handshake, report.RoundTrip, report.Jitter, report.LossDown, report.LossUp,
 		report.LateInputs, report.UpdateRate, report.StateAge, report.DownBytes, report.TickTime, report.Reconnects)
 	fmt.Fprintln(a.stdout)

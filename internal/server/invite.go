@@ -2,8 +2,10 @@ package server
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"ghostfire/internal/server/statefile"
 	"ghostfire/transport"
@@ -20,6 +22,19 @@ func (s *Server) makeInvite() error {
 	s.Invite = s.config.Listen.Identity.Invite(address)
 	s.Private = private
 	return nil
+}
+
+// ParseWebURL reads the public address of a reverse proxy. It must be https, since
+// whoever can replace a plain page can steal the code that is opened with it.
+func ParseWebURL(text string) (string, error) {
+	if !strings.HasPrefix(text, "https://") {
+		return "", errors.New("must start with https://")
+	}
+	address, err := transport.ParseURL(text)
+	if err != nil {
+		return "", err
+	}
+	return address.String(), nil
 }
 
 func (s *Server) draftInvite() error {

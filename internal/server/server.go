@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/rs/zerolog"
@@ -25,6 +26,7 @@ import (
 type Config struct {
 	live.HostConfig        // but for the listener's Identity
 	Advertise       string // HOST[:PORT] for the invite, in place of this machine's own
+	WebURL          string // of a reverse proxy in front of the TCP port, as ParseWebURL returns it; or ""
 	InviteFile      string // if empty there is none, or with KeepKeys one in the Folder
 	Metrics         string // a TCP address, for /metrics and the probes
 	SSH             SSHConfig
@@ -62,13 +64,17 @@ type Server struct {
 	InviteFile string    // "" if there is none
 	Private    bool      // the invite's address is out of reach from the internet
 	Findable   bool      // the state folder leads a join with no invite here
+	TCP        bool      // the port is open on TCP too
+	NoTCP      error     // why it is not, if that was asked for
+	WebURL     string    // Config's
 	SSH        SSHAccess // zero without an SSH port
 
 	config  Config
 	keys    keys
 	update  statefile.Update
 	gate    *sshgate.Gate // nil without an SSH port
-	guests  atomic.Int64  // ever
+	tickets tickets
+	guests  atomic.Int64 // ever
 	failure chan error
 	closers []func() // in the order of opening
 }
@@ -76,7 +82,7 @@ type Server struct {
 // Start returns once every port is open and every file is written.
 // After an error nothing is left open, and no file has changed.
 func Start(config Config) (*Server, error) {
-	s := &Server{Monitor: monitor.New(config.Host.Program), config: config, failure: make(chan error, 1)}
+	s := &Server{Monitor: monitor.New(config.Host.Program), WebURL: config.WebURL, config: config, failure: make(chan error, 1)}
 	steps := []func() error{
 		s.loadIdentity, s.loadPassword,
 		s.listen, s.makeInvite, s.listenSSH, s.serveMetrics,
@@ -89,6 +95,9 @@ func Start(config Config) (*Server, error) {
 			s.Close()
 			return nil, err
 		}
+	}
+	if s.NoTCP != nil {
+		s.config.Log.Warn().Err(s.NoTCP).Msg("the host runs on UDP alone")
 	}
 	s.watchSocket()
 	s.serveSSH()
@@ -125,12 +134,26 @@ func (s *Server) listen() (err error) {
 		s.config.Host.Observe(who, event)
 		s.Monitor.Host(who, event)
 	}
+	lent := config.Listen.TCP && (samePort(config.Listen.Address, s.config.SSH.Address) || samePort(config.Listen.Address, s.config.Metrics))
+	config.Listen.TCP = config.Listen.TCP && !lent
 	s.Host, err = live.StartHost(config)
 	if err != nil {
 		return PortError{err}
 	}
 	s.closers = append(s.closers, s.Host.Close)
+	s.NoTCP = s.Host.NoTCP()
+	if lent {
+		s.NoTCP = fmt.Errorf("TCP port %d is given to SSH or to the metrics", s.Addr().Port())
+	}
+	s.TCP = config.Listen.TCP && s.NoTCP == nil
 	return nil
+}
+
+// samePort reports whether two addresses name one port number.
+func samePort(a, b string) bool {
+	_, first, _ := net.SplitHostPort(a)
+	_, second, _ := net.SplitHostPort(b)
+	return first == second && strings.Trim(first, "0") != ""
 }
 
 func (s *Server) serveMetrics() error {

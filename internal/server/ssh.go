@@ -3,13 +3,13 @@ package server
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net"
 	"strings"
 	"sync"
+	"time"
 
 	"ghostfire/internal/game/play"
 	"ghostfire/internal/server/sshgate"
@@ -40,7 +40,7 @@ func (s *Server) listenSSH() error {
 	}
 	gate, err := sshgate.Listen(sshgate.Config{
 		Address: config.Address, HostKeyFile: s.config.Folder.Path(hostKeyFile), AuthorizedKeysFile: config.AuthorizedKeys,
-		Password: s.SSH.Password, MaxGuests: config.MaxGuests, Log: s.config.Log, Play: s.playAsGuest,
+		Password: s.SSH.Password, OwnPassword: s.tickets.admits, MaxGuests: config.MaxGuests, Log: s.config.Log, Play: s.playAsGuest,
 	})
 	if _, ok := errors.AsType[*net.OpError](err); ok {
 		return PortError{err}
@@ -96,20 +96,49 @@ func (s *Server) playAsGuest(ctx context.Context, guest sshgate.Guest) error {
 	if err := errors.Join(admission.CheckName("name", name), admission.CheckName("room", room)); err != nil {
 		return err
 	}
+	stay := s.tickets.enter(guest, admission.Hello{Name: name, Room: room, Watch: name == "watch"})
+	if stay == nil {
+		return errors.New("your seat is no longer held: log in with the host's password")
+	}
+	var hold time.Duration
+	defer func() { stay.end(hold) }()
+	wayBack := stay.wayBack()
+	for _, line := range wayBack {
+		// Beneath the game's screen, since a frozen link lets nothing more through.
+		fmt.Fprint(guest.Terminal.Stream, line, "\r\n")
+	}
 	terminal, err := term.OpenRemote(guest.Terminal)
 	if err != nil {
 		return err
 	}
-	config := s.config.SSH.Client
-	config.Hello = admission.Hello{Name: name, Room: room, Watch: name == "watch", Token: rand.Text()}
-	who := client.Who{Number: firstGuest + int(s.guests.Add(1)) - 1, Name: name}
-	config.Observe = func(event snapshot.Event) { s.config.SSH.Observe(who, event) }
-	game := play.New(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, Crashing: s.config.Crashing}, nil)
-	game.Turn = s.SpareTurn
+	game := s.gameFor(stay, wayBack)
 	game.Client().Start()
-	defer game.Client().Close(true)
-	if err := game.Show(ctx, terminal, s.config.SSH.FPS); err != nil {
-		return err
+	dropped := false
+	defer func() { game.Client().Close(!dropped) }()
+	lost := game.Show(ctx, terminal, s.config.SSH.FPS)
+	dropped = lost != nil || ctx.Err() != nil
+	if dropped {
+		hold = s.config.Host.SeatHold
+		stay.setAway(true)
 	}
-	return cmp.Or(game.Client().Err(), ctx.Err()) // the gate tells a guest that the host has stopped
+	return cmp.Or(lost, game.Client().Err(), ctx.Err()) // the gate tells a guest that the host has stopped
+}
+
+func (s *Server) gameFor(stay *stay, wayBack []string) *play.Game {
+	config := s.config.SSH.Client
+	config.Hello = stay.hello
+	who := client.Who{Number: firstGuest + int(s.guests.Add(1)) - 1, Name: stay.hello.Name}
+	config.Observe = func(event snapshot.Event) { s.config.SSH.Observe(who, event) }
+	game := play.New(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, Crashing: s.config.Crashing}, wayBack)
+	game.Turn = s.SpareTurn
+	game.Away = stay.setAway
+	return game
+}
+
+// wayBack is what a guest must be told in order to come back. One with a key needs nothing.
+func (t *ticket) wayBack() []string {
+	if t.password == "" {
+		return nil
+	}
+	return []string{"If your link drops, this password gets your seat back: " + t.password, "It is no invite: keep it to yourself."}
 }

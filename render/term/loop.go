@@ -27,6 +27,7 @@ type Config struct {
 	Palette      []Style
 	DrawTooSmall func(grid *Grid, window Size) // stands in for the page on a terminal that it does not fit
 	Turn         Turn                          // nil draws each frame when it is due
+	Away         func(away bool)               // if set, hears when the terminal stops answering, and when it is back
 }
 
 // Reaction is what a page wants after an event.
@@ -57,6 +58,7 @@ type loop struct {
 	interval     time.Duration
 	grid         Grid
 	pacer        pacer
+	presence     presence
 	counter      counter
 	turns        turnWaiter  // zero without a Turn
 	alarm        *time.Timer // for a Sleeper
@@ -75,6 +77,7 @@ func Run(ctx context.Context, t *Terminal, page Page, config Config) error {
 		config.FPS = DefaultFPS
 	}
 	l := &loop{terminal: t, page: page, drawTooSmall: config.DrawTooSmall, interval: time.Second / time.Duration(config.FPS)}
+	l.presence.tell = config.Away
 	l.grid = Grid{Palette: config.Palette, Unicode: t.capabilities.unicode}
 	if config.Turn != nil {
 		showing, cancel := context.WithCancel(ctx)
@@ -107,6 +110,8 @@ func (l *loop) run(ctx context.Context) error {
 	l.alarm = time.NewTimer(0)
 	l.alarm.Stop()
 	defer l.alarm.Stop()
+	l.presence.timer = time.NewTimer(0)
+	defer l.presence.timer.Stop()
 
 	var err error
 	for pump := t.currentPump(); pump != nil && err == nil; pump = t.currentPump() {
@@ -114,12 +119,15 @@ func (l *loop) run(ctx context.Context) error {
 		if !pump.busy() && !l.waiting {
 			timer.Reset(max(time.Until(l.due), time.Until(l.pacer.readyAt())))
 		}
+		l.presence.update(&l.pacer, time.Now())
 		select {
+		case <-l.presence.timer.C:
 		case <-timer.C:
 			l.requestFrame()
 		case turn := <-l.turns.grants:
 			l.takeTurn(turn)
 		case e := <-pump.events:
+			l.presence.heard = time.Now()
 			if e.Kind == KeyPress && e.Key == KeyCtrlZ && t.jobs != nil {
 				err = l.suspend(ctx, true)
 			} else if l.handle(e, time.Now()) == Quit {

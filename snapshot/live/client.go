@@ -25,10 +25,14 @@ const (
 	busyPause = 200 * time.Millisecond // at most
 )
 
+// awayGap is how often a client whose player is away looks for the player's return.
+const awayGap = 20 * time.Millisecond
+
 // ClientConfig describes a client on a socket.
 type ClientConfig struct {
 	Client client.Config // but for Dial
 	Invite transport.Invite
+	Route  transport.Route
 	Clock  Clock // a new one if nil
 	// Emulation, if set, is put beneath each connection.
 	Emulation *transport.Emulation
@@ -59,6 +63,7 @@ type Client struct {
 	core     *client.Client
 	eventAt  time.Duration
 	welcomed bool
+	away     bool
 }
 
 // NewClient returns a client that does nothing until Start.
@@ -109,6 +114,12 @@ func (c *Client) With(f func(now time.Duration, core *client.Client)) {
 	}
 }
 
+// SetAway says whether the player has stopped answering. Meanwhile the client sends
+// nothing and dials nobody, so the host treats the seat as it does after any silence.
+func (c *Client) SetAway(away bool) {
+	c.With(func(time.Duration, *client.Client) { c.away = away })
+}
+
 // EventTime returns the time that the state machine was last given. Only its observer may call it.
 func (c *Client) EventTime() time.Duration { return c.eventAt }
 
@@ -143,6 +154,10 @@ func (c *Client) run() {
 			}
 		}
 		c.With(func(now time.Duration, core *client.Client) {
+			if c.away {
+				wakeAt, failed = now+awayGap, core.Err() != nil
+				return
+			}
 			core.Advance(now)
 			wakeAt, failed = core.Deadline(), core.Err() != nil
 			if !c.config.Headless {
@@ -198,32 +213,46 @@ func (c *Client) dial(a *client.Attempt) {
 			c.sleepUntil(c.config.Clock() + rand.N(busyPause))
 			err = c.connect(ctx, a)
 		}
-		c.With(func(now time.Duration, core *client.Client) {
-			if final, err := classify(err, core.Replica() != nil); c.ctx.Err() == nil {
-				a.Failed(now, err, final)
-			}
-		})
+		c.failed(a, err)
+	})
+}
+
+func (c *Client) failed(a *client.Attempt, why error) {
+	c.With(func(now time.Duration, core *client.Client) {
+		if final, err := classify(why, core.Replica() != nil); c.ctx.Err() == nil {
+			a.Failed(now, err, final)
+		}
 	})
 }
 
 // connect dials within ctx, serves the connection, and returns why it ended.
 func (c *Client) connect(ctx context.Context, a *client.Attempt) error {
-	config := transport.DialConfig{Version: c.config.Client.Schema.WireVersion(), Hello: a.Hello}
-	if c.config.Emulation != nil {
-		emulation := *c.config.Emulation
-		emulation.Seed += uint64(a.Number) << 32
-		config.Emulation = &emulation
-	}
-	if c.config.Socket != nil {
-		config.Socket = c.config.Socket()
-	}
+	config := c.dialConfig(a.Number)
+	config.Hello = a.Hello
 	conn, err := transport.Dial(ctx, c.config.Invite, config)
 	if err != nil {
 		return err
 	}
 	c.Traffic.Add(conn)
 	c.With(func(now time.Duration, _ *client.Client) { a.Connected(now, conn) })
+	if conn.Carrier() == transport.TCP && c.config.Route.Tries(transport.UDP, c.config.Invite) {
+		c.running.Go(func() { c.seekUDP(conn, a.Number) })
+	}
 	return conn.Serve(receiver{c, a})
+}
+
+// dialConfig gives each dial, by its number, an emulated fate of its own.
+func (c *Client) dialConfig(number int) transport.DialConfig {
+	config := transport.DialConfig{Version: c.config.Client.Schema.WireVersion(), Route: c.config.Route}
+	if c.config.Emulation != nil {
+		emulation := *c.config.Emulation
+		emulation.Seed += uint64(number) << 32
+		config.Emulation = &emulation
+	}
+	if c.config.Socket != nil {
+		config.Socket = c.config.Socket()
+	}
+	return config
 }
 
 // classify says whether dialling again is of no use, and puts the error in the client's terms.
@@ -239,8 +268,9 @@ func classify(err error, hasPlayed bool) (final bool, named error) {
 }
 
 // WithAddressHint adds, to the error of a dial that had no answer, what to do if the address is a private one.
-func WithAddressHint(err error, invite transport.Invite) error {
-	if errors.Is(err, transport.ErrUnreachable) && transport.IsPrivate(invite.Address) {
+func WithAddressHint(err error, invite transport.Invite, route transport.Route) error {
+	direct := invite.URL == "" && route.Via == nil
+	if errors.Is(err, transport.ErrUnreachable) && direct && transport.IsPrivate(invite.Address) {
 		return fmt.Errorf("%w (it is a private address: from another network, start the host with --advertise, or give its public one with --address)", err)
 	}
 	return err

@@ -90,6 +90,9 @@ func StartHost(config HostConfig) (*Host, error) {
 // Addr returns where the host listens.
 func (h *Host) Addr() netip.AddrPort { return h.listener.Addr() }
 
+// NoTCP returns why the host has no TCP port although it asked for one, or nil.
+func (h *Host) NoTCP() error { return h.listener.NoTCP() }
+
 // LocalInvite returns an invite for clients on this machine.
 func (h *Host) LocalInvite() transport.Invite {
 	addr := h.Addr()

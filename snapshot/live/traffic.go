@@ -9,15 +9,17 @@ import (
 
 // Traffic adds up one client's connections, at one end. Its zero value is ready, and it is safe for concurrent use.
 type Traffic struct {
-	mu    sync.Mutex
-	open  []*transport.Conn
-	ended transport.Stats
+	mu      sync.Mutex
+	open    []*transport.Conn
+	ended   transport.Stats
+	carrier transport.Carrier
 }
 
 // Add counts a connection in.
 func (t *Traffic) Add(conn *transport.Conn) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.carrier = conn.Carrier()
 	if t.ended.Handshake == 0 {
 		t.ended.Handshake = conn.Stats().Handshake
 	}
@@ -30,6 +32,13 @@ func (t *Traffic) Add(conn *transport.Conn) {
 			return false
 		}
 	}), conn)
+}
+
+// Carrier returns that of the newest connection, or "" before the first.
+func (t *Traffic) Carrier() transport.Carrier {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.carrier
 }
 
 // Stats returns the totals, and the first connection's handshake.

@@ -31,6 +31,8 @@ type Run struct {
 	Metrics  Metrics        `json:"metrics"`
 	Checks   []Check        `json:"checks"`
 
+	// Carrier is what the clients played over at the end: udp, tcp, or tcp+udp. A simulated run has none.
+	Carrier string `json:"carrier,omitempty"`
 	// HostVersion is that of the program that a smoke test played against, and OwnHost says that the test started it.
 	HostVersion string `json:"host_version,omitempty"`
 	OwnHost     bool   `json:"own_host,omitempty"`

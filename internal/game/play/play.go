@@ -19,6 +19,8 @@ import (
 type Game struct {
 	// Turn, if set before Show, is waited for before each frame is drawn.
 	Turn term.Turn
+	// Away, if set before Show, hears when the terminal stops answering, and when it is back.
+	Away func(away bool)
 
 	client *live.Client
 	invite []string
@@ -58,7 +60,15 @@ func (g *Game) Show(ctx context.Context, terminal *term.Terminal, fps int) error
 		case <-ctx.Done():
 		}
 	}()
-	return render.Play(ctx, terminal, g, render.Options{FPS: fps, Turn: g.Turn})
+	return render.Play(ctx, terminal, g, render.Options{FPS: fps, Turn: g.Turn, Away: g.setAway})
+}
+
+// setAway has the ship parked while nobody can see it.
+func (g *Game) setAway(away bool) {
+	g.client.SetAway(away)
+	if g.Away != nil {
+		g.Away(away)
+	}
 }
 
 // Steer passes a key's intent on.
@@ -88,6 +98,7 @@ func (g *Game) Scene(scene *render.Scene) {
 			Profile: replica.Welcome().Settings.Profile, Ping: n.RoundTrip, Jitter: n.Jitter, ClockOffset: n.ClockOffset, Lead: n.Lead,
 			TickTime: n.TickTime, PacketsSent: traffic.PacketsSent, PacketsReceived: traffic.PacketsReceived, PacketsLost: traffic.PacketsLost,
 			LossDown: 100 * n.LossDown.Share(), LossUp: 100 * n.LossUp.Share(), Rates: g.rates, Corrections: g.corrections, Resyncs: g.resyncs,
+			Carrier: string(g.client.Traffic.Carrier()),
 		}
 	})
 }

@@ -26,7 +26,7 @@ func (f *Failure) Error() string {
 func (f *Failure) Unwrap() error { return f.Err }
 
 // diagnose names the stage at which a client failed to get in. The transport's errors bring their own advice.
-func diagnose(err error, invite *transport.Invite) *Failure {
+func (t *Test) diagnose(err error) *Failure {
 	switch {
 	case refused(err):
 		return &Failure{"admission", err, "check --clients, --entities and --duration against the host's limits"}
@@ -34,8 +34,8 @@ func diagnose(err error, invite *transport.Invite) *Failure {
 		return &Failure{"admission", err, ""}
 	case errors.Is(err, client.ErrNoSnapshot):
 		return &Failure{"snapshot", err, "check that the host is ticking, and that the path carries 1,200-byte packets"}
-	case invite != nil:
-		return &Failure{"handshake", live.WithAddressHint(err, *invite), ""}
+	case t.Invite != nil:
+		return &Failure{"handshake", live.WithAddressHint(err, *t.Invite, t.Route), ""}
 	default:
 		return &Failure{"handshake", err, ""}
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,6 +39,7 @@ const startGap = 4 * time.Millisecond
 type Test struct {
 	// Invite is the host's. If it is nil, the test starts its own on loopback, and can then measure errors too.
 	Invite  *transport.Invite
+	Route   transport.Route
 	Trial   admission.Trial
 	Clients int
 	// Duration runs from when all clients are in.
@@ -88,7 +90,13 @@ func (t *Test) Run(ctx context.Context) (*report.Run, error) {
 	}
 	defer r.close()
 	r.makeClients(invite)
+	answeredOnTCP := r.scoutTCP(ctx)
 	err = r.getIn(ctx)
+	tcpWorks := answeredOnTCP()
+	if failure, ok := errors.AsType[*Failure](err); ok && tcpWorks && errors.Is(err, transport.ErrUnreachable) {
+		failure.Advice = tcpAdvice
+		return r.result(), err
+	}
 	if err == nil {
 		err = r.play(ctx)
 	}
@@ -110,7 +118,7 @@ func (r *run) findHost() (transport.Invite, error) {
 	var err error
 	r.host, err = live.StartHost(live.HostConfig{
 		Clock:  r.Clock,
-		Listen: transport.ListenConfig{Address: "127.0.0.1:0", Socket: r.HostSocket, Identity: transport.NewIdentity()},
+		Listen: transport.ListenConfig{Address: "127.0.0.1:0", Socket: r.HostSocket, Identity: transport.NewIdentity(), TCP: r.Route.Tries(transport.TCP, transport.Invite{})},
 		Host: host.Config{
 			Schema: game.Schema, Program: r.Program, SeatHold: r.PeerTimeout, Limits: limits,
 			Observe: func(who *host.Who, e snapshot.Event) {
@@ -147,7 +155,7 @@ func (r *run) makeClients(invite transport.Invite) {
 			return wire
 		}, func() time.Duration { return c.EventTime() })
 		config := live.ClientConfig{
-			Invite: invite, Clock: r.Clock, Headless: true, Socket: r.ClientSocket, Lagged: r.lagged,
+			Invite: invite, Route: r.Route, Clock: r.Clock, Headless: true, Socket: r.ClientSocket, Lagged: r.lagged,
 			Client: client.Config{
 				Schema: game.Schema,
 				Hello:  admission.Hello{Name: who.Name, Room: fmt.Sprint(rooms, i/world.Seats), Token: r.tokens[i], Trial: &trial},
@@ -194,7 +202,7 @@ func (r *run) getIn(ctx context.Context) error {
 		select {
 		case <-time.After(startGap):
 		case <-r.clients[0].Done():
-			return diagnose(r.clients[0].Err(), r.Invite)
+			return r.diagnose(r.clients[0].Err())
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -204,9 +212,9 @@ func (r *run) getIn(ctx context.Context) error {
 		select {
 		case <-c.Joined():
 		case <-c.Done():
-			return diagnose(c.Err(), r.Invite)
+			return r.diagnose(c.Err())
 		case <-deadline:
-			return diagnose(client.ErrNoSnapshot, r.Invite)
+			return r.diagnose(client.ErrNoSnapshot)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -251,6 +259,7 @@ func (r *run) result() *report.Run {
 	bots := r.debrief()
 	playing := slices.DeleteFunc(slices.Clone(bots), func(b bot) bool { return !b.playing })
 	result.Metrics[report.Clients] = float64(len(playing))
+	result.Carrier = r.carriers()
 	result.OwnHost = r.host != nil
 	first := slices.IndexFunc(bots, func(b bot) bool { return b.welcome != nil })
 	target := "loopback"
@@ -267,6 +276,18 @@ func (r *run) result() *report.Run {
 	result.HostVersion = text.Plain(welcome.Program)
 	r.judge(result, bots, &welcome.Settings, missing)
 	return result
+}
+
+// carriers names those that the clients are on.
+func (r *run) carriers() string {
+	var names []string
+	for _, c := range r.clients {
+		if carrier := c.Traffic.Carrier(); carrier != "" {
+			names = append(names, string(carrier))
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), "+")
 }
 
 // bot is how one client has fared.

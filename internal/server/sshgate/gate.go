@@ -28,7 +28,9 @@ type Config struct {
 	HostKeyFile        string // only read; see Gate.NewHostKey
 	AuthorizedKeysFile string // optional, in OpenSSH's format; read once
 	Password           string // "" admits keys only
-	MaxGuests          int    // playing at one time; 0 admits none
+	// OwnPassword, if set, reports whether a password is one that a guest has been given for coming back.
+	OwnPassword func(password string) bool
+	MaxGuests   int // playing at one time; 0 admits none
 
 	// Play runs one guest's game. It must return soon after ctx ends, which it does when the guest
 	// is gone or the gate stops. The guest sees an error's text, and gets exit status 1.
@@ -38,8 +40,15 @@ type Config struct {
 
 // Guest is someone who has been admitted.
 type Guest struct {
-	Name     string // the SSH user, as one short printable line; anyone may claim any name
+	Name string // the SSH user, as one short printable line; anyone may claim any name
+	Proof
 	Terminal term.Remote
+}
+
+// Proof is what sets a guest apart from others. It is empty for one who knew only Config.Password.
+type Proof struct {
+	Key         string // the fingerprint of the key that admitted the guest
+	OwnPassword string // one that Config.OwnPassword has accepted
 }
 
 // Gate is an SSH server.
@@ -83,6 +92,7 @@ func Listen(config Config) (*Gate, error) {
 	}
 	if config.Password != "" {
 		g.password = newPasswordCheck(config.Password)
+		g.password.isOwn = config.OwnPassword
 	}
 	var err error
 	if config.AuthorizedKeysFile != "" {

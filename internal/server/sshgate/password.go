@@ -26,7 +26,8 @@ var (
 
 // passwordCheck judges passwords, and limits the rate of wrong ones. It is safe for concurrent use.
 type passwordCheck struct {
-	digest [sha256.Size]byte // digests are compared, so that the time does not even tell the length
+	digest [sha256.Size]byte          // digests are compared, so that the time does not even tell the length
+	isOwn  func(password string) bool // may be nil
 
 	mu       sync.Mutex
 	guessers map[netip.Prefix]*rate.Limiter
@@ -38,14 +39,13 @@ func newPasswordCheck(password string) *passwordCheck {
 
 // judge refuses even the right password from an origin that is over its rate, or guessing could go on.
 func (p *passwordCheck) judge(attempt string, origin netip.Prefix, now time.Time) error {
-	digest := sha256.Sum256([]byte(attempt))
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	guesses := p.guessers[origin]
 	if guesses != nil && guesses.TokensAt(now) < 1 {
 		return errTooManyGuesses
 	}
-	if subtle.ConstantTimeCompare(digest[:], p.digest[:]) == 1 {
+	if p.isShared(attempt) || p.isOwn != nil && p.isOwn(attempt) {
 		return nil
 	}
 	if guesses == nil {
@@ -55,6 +55,11 @@ func (p *passwordCheck) judge(attempt string, origin netip.Prefix, now time.Time
 	}
 	guesses.AllowN(now, 1)
 	return errWrongPassword
+}
+
+func (p *passwordCheck) isShared(attempt string) bool {
+	digest := sha256.Sum256([]byte(attempt))
+	return subtle.ConstantTimeCompare(digest[:], p.digest[:]) == 1
 }
 
 // makeRoom forgets the origin that has guessed least of late, if the table is full.

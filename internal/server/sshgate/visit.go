@@ -31,6 +31,7 @@ type visit struct {
 	wrongPasswords int
 	refusal        Refusal // should it fail now
 	terms          terms   // of the last key that was offered, which is the one that authenticates
+	proof          Proof   // likewise, or of the password
 }
 
 // opener is an authenticated peer's request for a session.
@@ -38,6 +39,7 @@ type opener struct {
 	peer    *gossh.ServerConn
 	channel gossh.NewChannel
 	terms   terms
+	proof   Proof
 }
 
 func newVisit(g *Gate, conn net.Conn) *visit {
@@ -110,7 +112,7 @@ func (v *visit) run(ctx context.Context) {
 			v.gate.guestsEver.Add(1)
 			entry.Stop()
 			v.gate.lobby.leave(v.conn)
-			err = v.play(ctx, Guest{Name: oneLine(o.peer.User(), maxNameBytes), Terminal: s.terminal})
+			err = v.play(ctx, Guest{Name: oneLine(o.peer.User(), maxNameBytes), Proof: o.proof, Terminal: s.terminal})
 		default:
 			err = errFull
 		}
@@ -148,6 +150,7 @@ func (v *visit) server() *ssh.Server {
 func (v *visit) checkKey(_ ssh.Context, key ssh.PublicKey) (listed bool) {
 	v.refusal = RefusedCredentials
 	v.terms, listed = v.gate.keys[string(key.Marshal())]
+	v.proof = Proof{Key: gossh.FingerprintSHA256(key)}
 	return listed
 }
 
@@ -158,6 +161,10 @@ func (v *visit) checkPassword(_ ssh.Context, attempt string) bool {
 	err := v.gate.password.judge(attempt, originOf(v.conn), time.Now())
 	if err == nil {
 		v.terms = terms{}
+		v.proof = Proof{}
+		if !v.gate.password.isShared(attempt) {
+			v.proof.OwnPassword = attempt
+		}
 		return true
 	}
 	v.refusal = RefusedCredentials
@@ -181,7 +188,7 @@ func (v *visit) openChannel(_ *ssh.Server, peer *gossh.ServerConn, channel gossh
 	case v.hasSession.Swap(true):
 		_ = channel.Reject(gossh.ResourceShortage, notice(errSecondSession))
 	default:
-		v.openers <- opener{peer, channel, v.terms}
+		v.openers <- opener{peer, channel, v.terms, v.proof}
 	}
 }
 

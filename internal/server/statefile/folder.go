@@ -77,9 +77,20 @@ func claim(path string) (*Claim, error) {
 	return &Claim{path: path, lock: lock}, nil
 }
 
-// Release deletes the file. A nil claim has none.
+// Lend lets another process take the file, as if this one had died. With false it takes the file back, if none has.
+func (c *Claim) Lend(lent bool) {
+	switch {
+	case c == nil:
+	case lent:
+		_ = c.lock.Unlock()
+	default:
+		_, _ = c.lock.TryLock()
+	}
+}
+
+// Release deletes the file, unless it is lent. A nil claim has none.
 func (c *Claim) Release() {
-	if c != nil {
+	if c != nil && c.lock.Locked() {
 		// What cannot be deleted now is swept up by a later process.
 		_ = os.Remove(c.path)
 		_ = c.lock.Unlock()
