@@ -7,7 +7,9 @@
 package link
 
 import (
+	"cmp"
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
@@ -23,8 +25,9 @@ type Link struct {
 	duplicate  chance
 	reorder    chance
 	inBurst    bool
-	lastJitter float64 // in [-1, 1]
-	queue      bottleneck
+	lastJitter float64       // in units of the spec's Jitter
+	busyUntil  time.Duration // when the last packet that the rate held arrives
+	held       queue
 }
 
 // New returns a link that behaves as spec says.
@@ -36,8 +39,8 @@ func New(spec Spec, seed uint64) *Link {
 		duplicate: chance{odds: spec.Duplicate},
 		reorder:   chance{odds: spec.Reorder},
 	}
-	if spec.Rate > 0 {
-		l.queue = bottleneck{rate: spec.Rate, departures: make([]time.Duration, spec.queueLimit())}
+	if spec.Rate > 0 || spec.Limit > 0 {
+		l.held.arrivals = make([]time.Duration, 0, cmp.Or(spec.Limit, defaultLimit))
 	}
 	return l
 }
@@ -54,8 +57,9 @@ func (l *Link) Send(now time.Duration, size int) (arrivals [2]time.Duration, cop
 		offered = 2
 	}
 	for range offered {
-		if departure, ok := l.queue.admit(now, size+headerBytes); ok {
-			arrivals[copies] = departure + l.delay()
+		if l.held.hasRoom(now) {
+			arrivals[copies] = l.arrival(now, size+headerBytes)
+			l.held.add(arrivals[copies])
 			copies++
 		}
 	}
@@ -80,17 +84,35 @@ func (l *Link) loses() bool {
 	return l.random.Float64() < loss
 }
 
-func (l *Link) delay() time.Duration {
+// arrival follows netem: a reordered packet waits for nothing, and under a rate no other passes the one before it.
+func (l *Link) arrival(now time.Duration, size int) time.Duration {
 	if l.reorder.happens(l.random) {
-		return 0 // as in netem, a reordered packet skips the delay
+		return now
 	}
+	delayed := now + l.delay()
+	if l.spec.Rate == 0 {
+		return delayed
+	}
+	sending := time.Duration(int64(size) * 8 * int64(time.Second) / l.spec.Rate)
+	l.busyUntil = max(l.busyUntil, delayed) + sending
+	return l.busyUntil
+}
+
+func (l *Link) delay() time.Duration {
 	if l.spec.Jitter == 0 {
 		return l.spec.Delay
 	}
 	// The conversions forbid fused multiply-adds, so every CPU agrees.
-	kept, fresh := l.spec.JitterCorrelation, float64(2*l.random.Float64())-1
-	l.lastJitter = float64(kept*l.lastJitter) + float64((1-kept)*fresh)
+	kept := l.spec.JitterCorrelation
+	l.lastJitter = float64(kept*l.lastJitter) + float64((1-kept)*l.drawJitter())
 	return max(0, l.spec.Delay+time.Duration(l.lastJitter*float64(l.spec.Jitter)))
+}
+
+func (l *Link) drawJitter() float64 {
+	if l.spec.NormalJitter {
+		return max(-normalReach, min(l.random.NormFloat64(), normalReach))
+	}
+	return float64(2*l.random.Float64()) - 1
 }
 
 // chance draws correlated events by sometimes repeating the last outcome.
@@ -111,28 +133,24 @@ func (c *chance) happens(random *rand.Rand) bool {
 	return c.last
 }
 
-// bottleneck is a queue that drains at a fixed rate and drops the newest
-// packet when full. Its zero value is infinitely fast.
-type bottleneck struct {
-	rate       int64
-	departures []time.Duration // of the last packets admitted, as a ring
-	oldest     int
-	filled     bool
-	busyUntil  time.Duration
+// queue counts the packets on their way, delayed ones too, as netem's limit does.
+// Its capacity is the limit, and its zero value has none.
+type queue struct {
+	arrivals []time.Duration // earliest first
 }
 
-func (b *bottleneck) admit(now time.Duration, size int) (departure time.Duration, ok bool) {
-	if b.rate == 0 {
-		return now, true
+func (q *queue) hasRoom(now time.Duration) bool {
+	if q.arrivals == nil {
+		return true
 	}
-	if b.filled && b.departures[b.oldest] > now {
-		return 0, false
+	arrived, _ := slices.BinarySearch(q.arrivals, now+1)
+	q.arrivals = slices.Delete(q.arrivals, 0, arrived)
+	return len(q.arrivals) < cap(q.arrivals)
+}
+
+func (q *queue) add(arrival time.Duration) {
+	if q.arrivals != nil {
+		place, _ := slices.BinarySearch(q.arrivals, arrival)
+		q.arrivals = slices.Insert(q.arrivals, place, arrival)
 	}
-	b.busyUntil = max(b.busyUntil, now) + time.Duration(int64(size)*8*int64(time.Second)/b.rate)
-	b.departures[b.oldest] = b.busyUntil
-	b.oldest++
-	if b.oldest == len(b.departures) {
-		b.oldest, b.filled = 0, true
-	}
-	return b.busyUntil, true
 }

@@ -93,10 +93,35 @@ func TestDuplicateAndReorder(t *testing.T) {
 func TestRateQueuesUpToTheLimit(t *testing.T) {
 	l := New(parsed(t, "delay 5ms rate 80kbit limit 2"), 1) // 100 bytes take 10 ms
 	for i, step := range []struct{ now, arrival time.Duration }{
-		{0, 15 * ms}, {0, 25 * ms}, {9 * ms, 0}, {10 * ms, 35 * ms}, {11 * ms, 0}, {100 * ms, 115 * ms},
+		{0, 15 * ms}, {0, 25 * ms}, {14 * ms, 0}, {15 * ms, 35 * ms}, {16 * ms, 0}, {100 * ms, 115 * ms},
 	} {
 		if arrivals, _ := l.Send(step.now, 100-headerBytes); arrivals[0] != step.arrival {
 			t.Errorf("packet %d arrived at %v, want %v", i, arrivals[0], step.arrival)
+		}
+	}
+}
+
+func TestLimitCountsDelayedPackets(t *testing.T) {
+	if taken, _ := delays(parsed(t, "delay 100ms limit 2"), 1); len(taken) != samples*2/100 {
+		t.Errorf("%d of %d packets arrived", len(taken), samples)
+	}
+}
+
+func TestJitterDoesNotReorderUnderARate(t *testing.T) {
+	taken, _ := delays(parsed(t, "delay 50ms 20ms rate 1gbit"), 1)
+	for i := 1; i < samples; i++ {
+		if taken[i]+ms < taken[i-1] {
+			t.Fatalf("packet %d passed the one before it", i)
+		}
+	}
+}
+
+func TestNormalJitterIsTheStandardDeviation(t *testing.T) {
+	taken, _ := delays(parsed(t, "delay 100ms 20ms distribution normal"), 1)
+	slices.Sort(taken)
+	for share, want := range map[float64]time.Duration{0.0228: 60 * ms, 0.5: 100 * ms, 0.8413: 120 * ms} {
+		if got := taken[int(share*samples)]; (got - want).Abs() > ms {
+			t.Errorf("quantile %v is %v, want %v", share, got, want)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,7 +19,7 @@ const (
 	maxLimit = 100_000
 )
 
-const wordHelp = "want a preset (lan, 4g, bad, awful) or the words delay, loss, duplicate, reorder, rate, limit"
+const wordHelp = "want a preset (lan, 4g, bad, awful) or the words delay, distribution, loss, duplicate, reorder, rate, limit"
 
 // preset returns the words that a preset's name stands for.
 func preset(name string) (words string, ok bool) {
@@ -33,8 +34,10 @@ func preset(name string) (words string, ok bool) {
 
 // Parse reads a preset (lan, 4g, bad or awful), netem's words, or a preset
 // followed by words that amend it. No words at all are a perfect link.
+// The words may come with the rest of a tc command.
 //
 //	delay TIME [JITTER [CORRELATION%]]
+//	distribution uniform|normal
 //	loss [random] PERCENT% [CORRELATION%]
 //	loss gemodel ENTER% [LEAVE% [LOSS_INSIDE% [LOSS_OUTSIDE%]]]
 //	duplicate PERCENT% [CORRELATION%]
@@ -43,7 +46,7 @@ func preset(name string) (words string, ok bool) {
 //	limit PACKETS
 func Parse(words string) (Spec, error) {
 	var spec Spec
-	fields := strings.Fields(strings.ToLower(words))
+	fields := netemWords(words)
 	if len(fields) > 0 {
 		if base, ok := preset(fields[0]); ok {
 			spec, _ = Parse(base) // a test reads every preset
@@ -52,7 +55,8 @@ func Parse(words string) (Spec, error) {
 	}
 	var seen []string
 	for len(fields) > 0 {
-		word, end := fields[0], 1
+		word := cmp.Or(synonyms[fields[0]], fields[0])
+		end := 1
 		for end < len(fields) && isValue(fields[end]) {
 			end++
 		}
@@ -67,19 +71,29 @@ func Parse(words string) (Spec, error) {
 	if spec.Reorder.Probability > 0 && spec.Delay == 0 {
 		return Spec{}, errors.New(`link word "reorder": needs a delay to skip, as in "delay 10ms reorder 5%"`)
 	}
+	if spec.NormalJitter && spec.Jitter == 0 {
+		return Spec{}, errors.New(`link word "distribution": needs jitter to shape, as in "delay 100ms 20ms distribution normal"`)
+	}
 	return spec, nil
 }
 
 // isValue tells a word's values from the next word.
 func isValue(field string) bool {
-	return strings.ContainsAny(field[:1], "0123456789.+-") || field == "random" || field == "gemodel"
+	return strings.ContainsAny(field[:1], "0123456789.+-") || slices.Contains(namedValues, field)
 }
 
 func (s *Spec) set(word string, values []string) error {
+	for _, field := range append([]string{word}, values...) {
+		if instead, known := notModelled[field]; known {
+			return fmt.Errorf("netem's %q is not modelled; %s", field, instead)
+		}
+	}
 	switch word {
 	case "delay":
 		s.Jitter, s.JitterCorrelation = 0, 0
 		return read(values, "100ms 20ms 25%", duration(&s.Delay), duration(&s.Jitter), percent(&s.JitterCorrelation))
+	case "distribution":
+		return read(values, "normal", distribution(&s.NormalJitter))
 	case "loss":
 		return s.setLoss(values)
 	case "duplicate":
@@ -87,9 +101,15 @@ func (s *Spec) set(word string, values []string) error {
 	case "reorder":
 		return s.Reorder.set(values)
 	case "rate":
+		if len(values) > 1 {
+			return fmt.Errorf("netem's overheads and cells are not modelled; each packet counts %d bytes for IP and UDP", headerBytes)
+		}
 		return read(values, "256kbit", rate(&s.Rate))
 	case "limit":
 		return read(values, "1000", packets(&s.Limit))
+	}
+	if word == "tc" || word == "sudo" {
+		return errors.New("of tc's commands, only a single one with netem can be read")
 	}
 	return errors.New("unknown; " + wordHelp)
 }
@@ -149,6 +169,16 @@ func duration(into *time.Duration) reader {
 	}
 }
 
+func distribution(normal *bool) reader {
+	return func(value string) error {
+		if value != "normal" && value != "uniform" {
+			return fmt.Errorf("%q is neither uniform nor normal", value)
+		}
+		*normal = value == "normal"
+		return nil
+	}
+}
+
 func percent(into *float64) reader {
 	return func(value string) error {
 		n, err := strconv.ParseFloat(strings.TrimSuffix(value, "%"), 64)
@@ -163,10 +193,7 @@ func percent(into *float64) reader {
 func rate(into *int64) reader {
 	return func(value string) error {
 		number := strings.TrimRight(value, "abcdefghijklmnopqrstuvwxyz")
-		bits := map[string]float64{
-			"bit": 1, "kbit": 1e3, "mbit": 1e6, "gbit": 1e9,
-			"bps": 8, "kbps": 8e3, "mbps": 8e6, "gbps": 8e9, // bytes a second, as in tc
-		}[value[len(number):]]
+		bits := bitsPerSecond(value[len(number):])
 		n, err := strconv.ParseFloat(number, 64)
 		bits *= n
 		if inRange := bits >= minRate && bits <= maxRate; err != nil || !inRange {

@@ -20,6 +20,11 @@ func TestParse(t *testing.T) {
 		"loss gemodel 25%":   {Bursts: Bursts{Enter: 0.25, Leave: 0.75, LossInside: 1}},
 		"rate 2kbps":         {Rate: 16_000},
 
+		"sudo tc qdisc add dev lo root netem delay 100ms 20ms 25%": {Delay: 100 * ms, Jitter: 20 * ms, JitterCorrelation: 0.25},
+		"qdisc netem 8001: root refcnt 2 limit 1000 delay 100ms":   {Delay: 100 * ms, Limit: 1000},
+		"netem latency 9ms 2ms \\\n distribution normal":           {Delay: 9 * ms, Jitter: 2 * ms, NormalJitter: true},
+		"rate 256Kibit": {Rate: 256 << 10},
+
 		"loss gemodel 1% 10% 70% 2%": {Bursts: Bursts{0.01, 0.1, 0.7, 0.02}},
 		"delay 100ms 20ms 25% loss 2% duplicate 1% reorder 5% rate 256kbit limit 1000": {
 			Delay: 100 * ms, Jitter: 20 * ms, JitterCorrelation: 0.25, Loss: Odds{Probability: 0.02},
@@ -49,6 +54,14 @@ func TestParseErrorsNameTheWord(t *testing.T) {
 		"rate 256":            `"rate": "256"`,
 		"rate 1mbit limit 0":  `"limit": "0"`,
 		"limit 9999999999999": `"limit"`,
+
+		"tc qdisc add dev lo root tbf rate 1mbit": "only a single one with netem",
+		"\x1b[2J netem delay 1ms":                 "unknown",
+		"corrupt 1%":                              `"corrupt" is not modelled`,
+		"loss state 1% 2%":                        `"state" is not modelled`,
+		"4g distribution pareto":                  `"pareto" is not modelled`,
+		"rate 1mbit 20":                           "not modelled",
+		"delay 5ms distribution normal":           "needs jitter",
 	} {
 		if _, err := Parse(words); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Parse(%q) failed with %v; want %s", words, err, want)
@@ -57,6 +70,7 @@ func TestParseErrorsNameTheWord(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
+	f.Add("tc qdisc add dev lo root netem delay 9ms 2ms distribution normal rate 1mibit")
 	f.Add("awful rate 1.5mbit")
 	f.Add("delay 100ms 20ms 25% loss 2% 9% duplicate 1% reorder 5% rate 256kbit limit 10")
 	f.Add("loss gemodel 1% 10% 70% 2%")

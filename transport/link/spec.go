@@ -2,15 +2,19 @@ package link
 
 import "time"
 
-// defaultLimit is netem's queue length.
-const defaultLimit = 1000
+const (
+	defaultLimit = 1000 // netem's queue length
+	normalReach  = 4    // standard deviations; rarer draws are cut off, so that a delay has a bound
+)
 
 // Spec describes one direction of a link. The zero value is a perfect link.
 // Probabilities and correlations run from 0 to 1.
 type Spec struct {
-	// Each packet takes Delay, plus or minus a uniform Jitter, so jitter
-	// reorders packets that are sent close together.
+	// Each packet takes Delay, plus or minus a uniform Jitter, so without
+	// a Rate jitter reorders packets that are sent close together.
 	Delay, Jitter time.Duration
+	// NormalJitter makes Jitter the standard deviation of a normal distribution.
+	NormalJitter bool
 	// JitterCorrelation is the share of a packet's jitter that is carried over
 	// from the packet before.
 	JitterCorrelation float64
@@ -21,7 +25,7 @@ type Spec struct {
 	Reorder   Odds // of skipping the delay
 
 	Rate  int64 // bits a second, IP and UDP headers included; 0 is unlimited
-	Limit int   // packets that may queue for Rate; 0 means 1000
+	Limit int   // packets that may be on their way; 0 means 1000 with a Rate, and any number without
 }
 
 // Odds says how often something happens to a packet.
@@ -50,9 +54,10 @@ func (s Spec) MeanLoss() float64 {
 	return (b.Enter*b.LossInside + b.Leave*b.LossOutside) / (b.Enter + b.Leave)
 }
 
-func (s Spec) queueLimit() int {
-	if s.Limit > 0 {
-		return s.Limit
+// JitterReach is the most by which a packet's delay differs from Delay.
+func (s Spec) JitterReach() time.Duration {
+	if s.NormalJitter {
+		return normalReach * s.Jitter
 	}
-	return defaultLimit
+	return s.Jitter
 }

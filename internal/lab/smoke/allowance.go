@@ -105,7 +105,7 @@ func (a *allowance) addFaults(faults fault.Plan, roundTrip, duration time.Durati
 // legOf works out what a link can do to a run that sends so many packets over it.
 func legOf(spec link.Spec, packets float64) leg {
 	queue := carry(spec, queueBytes)
-	l := leg{delay: spec.Delay + spec.Jitter + queue, swing: 2*spec.Jitter + queue, loss: spec.MeanLoss()}
+	l := leg{delay: spec.Delay + spec.JitterReach() + queue, swing: 2*spec.JitterReach() + queue, loss: spec.MeanLoss()}
 	if l.loss == 0 {
 		return l
 	}
