@@ -25,7 +25,7 @@ type Header struct {
 	Scenario string         `json:"scenario,omitempty"`
 	Sync     string         `json:"sync,omitempty"`
 	Link     string         `json:"link,omitempty"`
-	Seed     uint64         `json:"seed"`
+	Seed     uint64         `json:"-"` // seedFields has its form
 	Settings map[string]any `json:"settings,omitempty"`
 }
 
@@ -38,6 +38,7 @@ type versionLine struct {
 type headerLine struct {
 	versionLine
 	Header
+	seedFields
 	TickRate int `json:"tick_rate"`
 }
 

@@ -106,7 +106,7 @@ func (c *capture) bytes() int64 {
 // Create checks that a recording can be made, which is gzipped if the path ends in .gz. It queues what
 // it is given, and leaves the disk alone until Begin. The end of ctx ends a recording with Options.Wait.
 func Create(ctx context.Context, path string, header Header, options Options) (*Recorder, error) {
-	first, err := json.Marshal(headerLine{versionLine{typeHeader, formatName, Version}, header, world.TickRate})
+	first, err := json.Marshal(headerLine{versionLine{typeHeader, formatName, Version}, header, seedFieldsOf(header.Seed), world.TickRate})
 	if err != nil {
 		return nil, fmt.Errorf("cannot record these settings: %w", err)
 	}

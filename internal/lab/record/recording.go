@@ -142,6 +142,7 @@ func (r *Recording) readHeader(in *input) error {
 		return fmt.Errorf("line 1: %w", err)
 	}
 	r.Header = header.Header
+	r.Header.Seed = header.seed()
 	return nil
 }
 
