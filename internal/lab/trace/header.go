@@ -6,58 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"slices"
 	"strings"
-	"unicode"
 )
-
-// field is a column that means something to a trace.
-type field int
-
-const (
-	fieldTick field = iota
-	fieldTime
-	fieldID
-	fieldX
-	fieldY
-	fieldRotation
-	fieldCount
-)
-
-// angleUnit is what the title of the rotation column says about its values.
-type angleUnit int
-
-const (
-	unstated angleUnit = iota // radians, unless the values contradict it
-	radians
-	degrees
-)
-
-func (u angleUnit) perTurn() float64 {
-	if u == degrees {
-		return 360
-	}
-	return 2 * math.Pi
-}
-
-// meanings is keyed by a title's letters and digits in lower case, so "Time (ms)" is "timems".
-var meanings = map[string]struct {
-	field field
-	unit  angleUnit
-}{
-	"tick":            {field: fieldTick},
-	"timems":          {field: fieldTime},
-	"id":              {field: fieldID},
-	"x":               {field: fieldX},
-	"xpx":             {field: fieldX},
-	"y":               {field: fieldY},
-	"ypx":             {field: fieldY},
-	"rotation":        {fieldRotation, unstated},
-	"rotationrad":     {fieldRotation, radians},
-	"rotationradians": {fieldRotation, radians},
-	"rotationdeg":     {fieldRotation, degrees},
-	"rotationdegrees": {fieldRotation, degrees},
-}
 
 const separators = ",;\t|"
 
@@ -66,13 +17,19 @@ type header struct {
 	line      int
 	separator rune
 	titles    []string
-	columns   [fieldCount]int // from 1; 0 if the file lacks the field
-	unit      angleUnit
-	repeated  int // a column whose field an earlier one has, or 0
+	columns   [fieldCount]column
+	unfound   []string // titles that the user chose, and the line lacks
+}
+
+// column is where a field is. Its zero value says that the file lacks it.
+type column struct {
+	meaning
+	number int // from 1
+	rival  int // a later column with as good a claim, or 0
 }
 
 // findHeader reads up to and including the first line that names every needed column.
-func findHeader(text *bufio.Reader) (*header, error) {
+func findHeader(text *bufio.Reader, options Options) (*header, error) {
 	var closest *header
 	for number := 1; number <= maxTitleLines; number++ {
 		line, err := text.ReadString('\n')
@@ -86,7 +43,7 @@ func findHeader(text *bufio.Reader) (*header, error) {
 			return nil, lineFault(number, "lines end in a carriage return alone; save the file with LF or CRLF line ends")
 		}
 		for _, separator := range separators {
-			h := parseHeader(line, number, separator)
+			h := parseHeader(line, number, separator, options.Columns)
 			if h != nil && (closest == nil || len(h.missing()) < len(closest.missing())) {
 				closest = h
 			}
@@ -98,38 +55,73 @@ func findHeader(text *bufio.Reader) (*header, error) {
 	if closest == nil {
 		return nil, lineFault(1, "the file is empty; a trace starts with the header tick,id,x,y")
 	}
+	closest.settle(options.Rate != 0)
 	return closest, closest.check()
 }
 
 // parseHeader returns nil if the line is blank.
-func parseHeader(line string, number int, separator rune) *header {
+func parseHeader(line string, number int, separator rune, choices Columns) *header {
 	cells := newCellReader(strings.NewReader(line), separator)
 	cells.LazyQuotes = true // a title above the header need not be CSV
 	titles, err := cells.Read()
 	if err != nil {
 		return nil
 	}
+	titles = titles[:min(len(titles), maxColumns)]
 	h := &header{line: number, separator: separator, titles: titles}
 	for i, title := range titles {
 		titles[i] = strings.TrimSpace(title)
-		meaning, known := meanings[strings.Map(keepAlphanumeric, title)]
-		switch {
-		case !known:
-		case h.has(meaning.field):
-			h.repeated = i + 1
-		default:
-			h.columns[meaning.field] = i + 1
-			h.unit = max(h.unit, meaning.unit)
+	}
+	for _, c := range choices.choices {
+		if i := c.find(titles); i >= 0 {
+			h.columns[c.field] = column{meaning: meaning{c.field, c.unit, chosen}, number: i + 1}
+		} else {
+			h.unfound = append(h.unfound, quote(c.title))
 		}
+	}
+	for i, title := range titles {
+		if !h.reads(i + 1) {
+			h.claim(meaningOf(title), i+1)
+		}
+	}
+	if !h.has(fieldY) {
+		h.columns[fieldY] = h.columns[fieldZ] // the ground plane alone
+		h.columns[fieldZ] = column{}
 	}
 	return h
 }
 
-func keepAlphanumeric(r rune) rune {
-	if unicode.IsLetter(r) || unicode.IsDigit(r) {
-		return unicode.ToLower(r)
+func (h *header) claim(m meaning, number int) {
+	switch held := &h.columns[m.field]; {
+	case m.rank > held.rank:
+		*held = column{meaning: m, number: number}
+	case m.rank == held.rank && m.rank != absent:
+		held.rival = number
 	}
-	return -1
+}
+
+// settle drops the columns that have no say.
+func (h *header) settle(rateGiven bool) {
+	tick, time := h.columns[fieldTick], h.columns[fieldTime]
+	switch {
+	case !h.has(fieldTick) || !h.has(fieldTime):
+	case tick.rank != chosen && time.rank == chosen, tick.unit == frames && (!rateGiven || time.rank == own):
+		h.columns[fieldTick] = column{}
+	case tick.rank == chosen && time.rank != chosen, time.rank < own && (rateGiven || time.rival != 0):
+		h.columns[fieldTime] = column{}
+	}
+	if rateGiven {
+		h.columns[fieldTick].unit = unstated
+	}
+	if h.columns[fieldY].rank == chosen {
+		h.columns[fieldZ] = column{}
+	}
+	h.columns[fieldZ].rival = 0
+	for _, f := range []field{fieldX, fieldY} {
+		if c := &h.columns[f]; c.rank == chosen {
+			c.unit = meaningOf(h.title(f)).unit
+		}
+	}
 }
 
 func newCellReader(r io.Reader, separator rune) *csv.Reader {
@@ -141,7 +133,36 @@ func newCellReader(r io.Reader, separator rune) *csv.Reader {
 	return cells
 }
 
-func (h *header) has(f field) bool { return h.columns[f] != 0 }
+func (h *header) has(f field) bool { return h.columns[f].number != 0 }
+
+func (h *header) reads(number int) bool {
+	return slices.ContainsFunc(h.columns[:], func(c column) bool { return c.number == number })
+}
+
+func (h *header) title(f field) string { return h.titles[h.columns[f].number-1] }
+
+// pair returns what to give --trace-columns for a field's column to have a role.
+func (h *header) pair(role string, f field) string { return quote(role + "=" + h.title(f)) }
+
+// roles returns the titles of the columns that are played, by role, and the other titles.
+func (h *header) roles() (read map[string]string, unread []string) {
+	read = map[string]string{}
+	played := map[int]bool{}
+	for _, r := range roles {
+		c := h.columns[r.field]
+		otherUnit := (r.unit == milliseconds) != (c.unit == milliseconds) || (r.unit == degrees) != (c.unit == degrees)
+		if h.has(r.field) && !otherUnit && (r.field != fieldTime || h.clock() == fieldTime) {
+			read[r.name] = h.title(r.field)
+			played[c.number] = true
+		}
+	}
+	for i, title := range h.titles {
+		if !played[i+1] && title != "" {
+			unread = append(unread, title)
+		}
+	}
+	return read, unread
+}
 
 // clock returns the field that orders the samples.
 func (h *header) clock() field {
@@ -152,11 +173,11 @@ func (h *header) clock() field {
 }
 
 func (h *header) missing() []string {
-	var names []string
+	names := slices.Clone(h.unfound)
 	for _, needed := range []struct {
 		field field
 		name  string
-	}{{h.clock(), "tick (or time_ms)"}, {fieldID, "id"}, {fieldX, "x"}, {fieldY, "y"}} {
+	}{{h.clock(), "tick (or time)"}, {fieldID, "id"}, {fieldX, "x"}, {fieldY, "y"}} {
 		if !h.has(needed.field) {
 			names = append(names, needed.name)
 		}
@@ -166,23 +187,29 @@ func (h *header) missing() []string {
 
 func (h *header) check() error {
 	if missing := h.missing(); len(missing) > 0 {
-		return lineFault(h.line, "the header must name the columns tick,id,x,y, but %s lacks %s",
+		return lineFault(h.line, "the header must name the columns tick,id,x,y, but %s lacks %s; say which is which with --trace-columns, as in 'id=player,x=east'",
 			quote(strings.Join(h.titles, string(h.separator))), strings.Join(missing, ", "))
 	}
-	if h.repeated != 0 {
-		return &Error{h.line, h.repeated, h.titles[h.repeated-1], "an earlier column means the same; rename or remove one"}
+	for f, c := range h.columns {
+		if c.rival != 0 {
+			cause := fmt.Sprintf("the earlier column %s means the same; choose one with --trace-columns", quote(h.title(field(f))))
+			return &Error{h.line, c.rival, h.titles[c.rival-1], cause}
+		}
+	}
+	if h.columns[fieldTick].unit == frames {
+		return h.fault(h.line, fieldTick, "the file does not say how many of these make a second; give --trace-rate, as in --trace-rate 60")
 	}
 	return nil
 }
 
 // cell returns a field's text in a row. A row may leave out empty cells at its end.
 func (h *header) cell(row []string, f field) string {
-	if column := h.columns[f]; column != 0 && column <= len(row) {
+	if column := h.columns[f].number; column != 0 && column <= len(row) {
 		return strings.TrimSpace(row[column-1])
 	}
 	return ""
 }
 
 func (h *header) fault(line int, f field, format string, args ...any) error {
-	return &Error{line, h.columns[f], h.titles[h.columns[f]-1], fmt.Sprintf(format, args...)}
+	return &Error{line, h.columns[f].number, h.title(f), fmt.Sprintf(format, args...)}
 }

@@ -24,16 +24,19 @@ type life struct {
 	samples     []sample // by time
 }
 
-func assemble(t *table) (*Trace, error) {
+// assemble orders the samples, puts them on the world's clock, and cuts them into lives.
+func assemble(t *table, rate float64) (*Trace, error) {
 	trace := &Trace{names: slices.SortedFunc(maps.Keys(t.tracks), compareNames)}
 	for _, name := range trace.names {
 		if err := t.tracks[name].order(t.header); err != nil {
 			return nil, err
 		}
 	}
-	fileInterval := t.usualInterval()
+	if err := t.convertTimes(rate); err != nil {
+		return nil, err
+	}
 	for i, name := range trace.names {
-		trace.lives = t.tracks[name].appendLives(trace.lives, world.EntityID(i+1), fileInterval)
+		trace.lives = t.tracks[name].appendLives(trace.lives, world.EntityID(i+1), t.interval)
 	}
 	slices.SortFunc(trace.lives, func(a, b life) int { return cmp.Or(cmp.Compare(a.first, b.first), cmp.Compare(a.id, b.id)) })
 	for _, l := range trace.lives {
@@ -42,6 +45,7 @@ func assemble(t *table) (*Trace, error) {
 	if err := cmp.Or(checkLoad(trace.lives, t.header), checkRadians(trace.lives, t.header)); err != nil {
 		return nil, err
 	}
+	trace.reading = t.reading(trace)
 	return trace, nil
 }
 
@@ -74,7 +78,7 @@ func (t *track) appendIntervals(intervals []world.Moment) []world.Moment {
 }
 
 // median returns the lower median, or 0 of nothing. It reorders the values.
-func median(values []world.Moment) world.Moment {
+func median[T ~float64](values []T) T {
 	if len(values) == 0 {
 		return 0
 	}
@@ -130,7 +134,7 @@ func checkLoad(lives []life, h *header) error {
 // checkRadians catches degrees in a column that does not say so. Large values prove nothing, since
 // games let rotations add up; a leap of over two turns among values that never pass 360 does.
 func checkRadians(lives []life, h *header) error {
-	if !h.has(fieldRotation) || h.unit != unstated {
+	if !h.has(fieldRotation) || h.columns[fieldRotation].unit != unstated {
 		return nil
 	}
 	leap := 0
@@ -147,5 +151,6 @@ func checkRadians(lives []life, h *header) error {
 	if leap == 0 {
 		return nil
 	}
-	return h.fault(leap, fieldRotation, "the values look like degrees; name the column rotation_deg if they are, or rotation_rad if not")
+	return h.fault(leap, fieldRotation, "the values look like degrees; give --trace-columns %s if they are, or %s if not",
+		h.pair("rotation_deg", fieldRotation), h.pair("rotation", fieldRotation))
 }

@@ -28,18 +28,21 @@ func (n *numberReader) read(row []string, line int, f field, limit float64) (flo
 	if text == "" {
 		return 0, n.header.fault(line, f, "the value is missing")
 	}
-	// Some locales format with the typographic minus sign.
-	digits := strings.Replace(strings.Replace(text, ",", ".", 1), "\u2212", "-", 1)
-	value, err := strconv.ParseFloat(digits, 64)
+	value, err := parseNumber(text)
 	switch {
 	case errors.Is(err, strconv.ErrSyntax) && strings.Count(text, ".")+strings.Count(text, ",") > 1:
 		return 0, n.header.fault(line, f, "%s is not a number; write it without thousands separators", quote(text))
 	case errors.Is(err, strconv.ErrSyntax) || math.IsNaN(value):
 		return 0, n.header.fault(line, f, "%s is not a number", quote(text))
 	case math.Abs(value) > limit:
-		return 0, n.header.fault(line, f, "%s is outside the limits of -%.0f to %.0f", quote(text), limit, limit)
+		return 0, n.header.fault(line, f, "%s is outside the limits of -%.10g to %.10g", quote(text), limit, limit)
 	}
 	return value, n.noteMark(text, line, f)
+}
+
+func parseNumber(text string) (float64, error) {
+	// Some locales format with the typographic minus sign.
+	return strconv.ParseFloat(strings.Replace(strings.Replace(text, ",", ".", 1), "\u2212", "-", 1), 64)
 }
 
 func (n *numberReader) noteMark(text string, line int, f field) error {

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"io"
@@ -19,10 +20,19 @@ type sample struct {
 	line  int
 }
 
+// along returns a coordinate, in px.
+func (s sample) along(f field) float64 {
+	if f == fieldX {
+		return s.pos.Point().X
+	}
+	return s.pos.Point().Y
+}
+
 // track is all the rows of one id.
 type track struct {
 	name    string
 	kind    world.Kind
+	z       float64 // its first, or NaN
 	samples []sample
 }
 
@@ -31,16 +41,29 @@ type table struct {
 	header           *header
 	numbers          numberReader
 	tracks           map[string]*track
+	scale            float64 // px to a unit of the file
 	earliest, latest stamp
+	extent           extent
+	shape            rowShape
+	rows, dropped    int // with a position, and without
+	cutLine          int // or 0
+
+	// convertTimes sets these.
+	tickRate float64      // 0 if the file has times
+	interval world.Moment // the usual one between two samples of an id
 }
 
-func readRows(text io.Reader, budget *rowBudget, h *header) (*table, error) {
-	t := &table{header: h, numbers: numberReader{header: h}, tracks: map[string]*track{}}
+func readRows(text io.Reader, budget *rowBudget, h *header, scale float64) (*table, error) {
+	t := &table{header: h, numbers: numberReader{header: h}, tracks: map[string]*track{}, scale: scale, extent: emptyExtent()}
 	cells := newCellReader(text, h.separator)
 	for count, line := 0, h.line; ; count++ {
 		budget.renew()
 		row, err := cells.Read()
 		if errors.Is(err, io.EOF) {
+			break
+		}
+		if syntax, ok := errors.AsType[*csv.ParseError](err); ok && budget.ended && syntax.StartLine == syntax.Line && !budget.lineEnded {
+			t.cutLine = h.line + syntax.StartLine // within quotes
 			break
 		}
 		if err != nil {
@@ -51,9 +74,16 @@ func readRows(text io.Reader, budget *rowBudget, h *header) (*table, error) {
 		if count == maxRows {
 			return nil, lineFault(line, "a trace may have at most %d rows", maxRows)
 		}
-		if err := t.add(row, line); err != nil {
+		add := t.add
+		if budget.ended {
+			add = t.addLast
+		}
+		if err := add(row, line); err != nil {
 			return nil, err
 		}
+	}
+	if len(t.tracks) == 0 && t.dropped > 0 {
+		return nil, lineFault(h.line, "none of the %d rows has a position in %s and %s", t.dropped, quote(h.title(fieldX)), quote(h.title(fieldY)))
 	}
 	if len(t.tracks) == 0 {
 		return nil, lineFault(h.line, "no rows follow the header")
@@ -71,11 +101,17 @@ func (h *header) readFault(err error, line, column int) error {
 	return err
 }
 
-func (t *table) add(row []string, line int) error {
-	h := t.header
+// trimRow leaves out the empty cells at a row's end.
+func trimRow(row []string) []string {
 	for len(row) > 0 && strings.TrimSpace(row[len(row)-1]) == "" {
 		row = row[:len(row)-1]
 	}
+	return row
+}
+
+func (t *table) add(cells []string, line int) error {
+	h := t.header
+	row := trimRow(cells)
 	if h.holdsNoSample(row) {
 		return nil
 	}
@@ -83,7 +119,15 @@ func (t *table) add(row []string, line int) error {
 		return &Error{Line: line, Column: len(h.titles) + 1,
 			Cause: "the row has more cells than the header; a cell that holds the separator, such as a decimal comma, needs quotes"}
 	}
-	s, kind, err := t.parseSample(row, line)
+	at, err := t.parseTime(row, line)
+	if err != nil {
+		return err
+	}
+	if saysNone(h.cell(row, fieldX)) || saysNone(h.cell(row, fieldY)) {
+		t.dropped++
+		return nil
+	}
+	s, kind, err := t.parseSample(row, line, at)
 	if err != nil {
 		return err
 	}
@@ -91,10 +135,15 @@ func (t *table) add(row []string, line int) error {
 	if err != nil {
 		return err
 	}
-	if err := t.noteTime(s, row); err != nil {
+	if err := cmp.Or(t.noteTime(s, row), t.checkFlat(track, row, line)); err != nil {
 		return err
 	}
+	if len(track.samples) == 0 {
+		t.tracks[track.name] = track
+	}
 	track.samples = append(track.samples, s)
+	t.shape.note(cells, len(h.titles))
+	t.rows++
 	return nil
 }
 
@@ -107,44 +156,50 @@ func (h *header) holdsNoSample(row []string) bool {
 	if strings.HasPrefix(row[0], "# ") || len(row) == 1 && strings.HasPrefix(row[0], "#") {
 		return true
 	}
-	for f, column := range h.columns {
-		if column != 0 && h.cell(row, field(f)) != h.titles[column-1] {
+	for f := range fieldCount {
+		if h.has(f) && h.cell(row, f) != h.title(f) {
 			return false
 		}
 	}
 	return true
 }
 
-func (t *table) parseSample(row []string, line int) (sample, world.Kind, error) {
+func (t *table) parseTime(row []string, line int) (world.Moment, error) {
 	h := t.header
 	at, err := t.numbers.read(row, line, h.clock(), maxTime)
-	if err != nil {
+	if err == nil && h.has(fieldTick) && at != math.Trunc(at) {
+		err = h.fault(line, fieldTick, "%s is not a whole number; for times, give --trace-columns %s or %s",
+			quote(h.cell(row, fieldTick)), h.pair("time_s", fieldTick), h.pair("time_ms", fieldTick))
+	}
+	return world.Moment(at), err
+}
+
+func (t *table) parseSample(row []string, line int, at world.Moment) (sample, world.Kind, error) {
+	h := t.header
+	x, xErr := t.numbers.read(row, line, fieldX, maxCoordinate/t.scale)
+	y, yErr := t.numbers.read(row, line, fieldY, maxCoordinate/t.scale)
+	if err := cmp.Or(xErr, yErr); err != nil {
 		return sample{}, 0, err
 	}
-	if h.has(fieldTick) && at != math.Trunc(at) {
-		return sample{}, 0, h.fault(line, fieldTick, "%s is not a whole number; for times, use milliseconds and name the column time_ms",
-			quote(h.cell(row, fieldTick)))
-	}
-	var p world.Point
-	if p.X, err = t.numbers.read(row, line, fieldX, maxCoordinate); err != nil {
-		return sample{}, 0, err
-	}
-	if p.Y, err = t.numbers.read(row, line, fieldY, maxCoordinate); err != nil {
-		return sample{}, 0, err
-	}
-	s := sample{at: world.Moment(at), pos: world.VecOf(p), line: line}
+	p := world.Point{X: x, Y: y}.Scale(t.scale)
+	t.extent.include(p)
+	s := sample{at: at, pos: world.VecOf(p), line: line}
 	if saysNone(h.cell(row, fieldRotation)) {
 		return s, world.KindMarker, nil
 	}
 	rotation, err := t.numbers.read(row, line, fieldRotation, maxRotation)
-	s.turns = rotation / h.unit.perTurn()
+	s.turns = rotation / h.columns[fieldRotation].unit.perTurn()
 	return s, world.KindPointer, err
 }
 
-// saysNone recognises the ways in which languages print a value that is not there.
+// nones are the ways in which languages print a value that is not there.
+var nones = []string{"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "-nan(ind)", "null", "nil", "none"}
+
 func saysNone(text string) bool {
-	return slices.ContainsFunc([]string{"", "na", "n/a", "nan", "null", "nil", "none"},
-		func(none string) bool { return strings.EqualFold(text, none) })
+	if text != "" && text[0] >= '0' && text[0] <= '9' {
+		return false // as nearly every cell does
+	}
+	return slices.ContainsFunc(nones, func(none string) bool { return strings.EqualFold(text, none) })
 }
 
 func (t *table) trackOf(name string, kind world.Kind, line int) (*track, error) {
@@ -162,7 +217,5 @@ func (t *table) trackOf(name string, kind world.Kind, line int) (*track, error) 
 	case len(t.tracks) == maxIDs:
 		return nil, h.fault(line, fieldID, "a trace may have at most %d different ids", maxIDs)
 	}
-	added := &track{name: strings.Clone(name), kind: kind} // the cell would keep its whole row in memory
-	t.tracks[added.name] = added
-	return added, nil
+	return &track{name: strings.Clone(name), kind: kind, z: math.NaN()}, nil // the cell would keep its whole row in memory
 }

@@ -20,9 +20,21 @@ import (
 	"ghostfire/world"
 )
 
-// Options says what a file cannot.
+// Options says what a file cannot. Where one is left out and the file leaves it in doubt, Read refuses.
 type Options struct {
-	Rate float64 // ticks a second in the file; 0 means world.TickRate
+	Rate    float64 // ticks a second in the file; 0 means world.TickRate, for a column named tick
+	Scale   float64 // px to a unit of the file; 0 means 1, if the positions look like px
+	Columns Columns
+}
+
+func (o Options) check() error {
+	if o.Rate != 0 && !(o.Rate >= minRate && o.Rate <= maxRate) {
+		return fmt.Errorf("--trace-rate is %v: it must be from %v to %v", o.Rate, minRate, maxRate)
+	}
+	if o.Scale != 0 && !(o.Scale >= minScale && o.Scale <= maxScale) {
+		return fmt.Errorf("--trace-scale is %v: it must be from %v to %v", o.Scale, minScale, maxScale)
+	}
+	return nil
 }
 
 // Trace is a file that has been read. It never changes, so goroutines may share it.
@@ -30,29 +42,39 @@ type Trace struct {
 	names []string // of the entities, by id from 1
 	lives []life   // by first tick, then by id
 	end   world.Tick
+
+	reading Reading
 }
 
 // Read reads a whole trace. A fault in the file is an *Error.
 func Read(r io.Reader, options Options) (*Trace, error) {
-	rate := cmp.Or(options.Rate, world.TickRate)
-	if !(rate >= minRate && rate <= maxRate) {
-		return nil, fmt.Errorf("the trace's rate is %v ticks a second; it must be from %v to %v", rate, minRate, maxRate)
+	if err := options.check(); err != nil {
+		return nil, err
 	}
 	budget := &rowBudget{source: transform.NewReader(r, unicode.BOMOverride(transform.Nop))}
 	text := bufio.NewReader(budget)
-	header, err := findHeader(text)
+	header, err := findHeader(text, options)
 	if err != nil {
 		return nil, err
 	}
-	table, err := readRows(text, budget, header)
+	table, err := readRows(text, budget, header, cmp.Or(options.Scale, 1))
 	if err != nil {
 		return nil, err
 	}
-	if err := table.convertTimes(rate); err != nil {
+	trace, err := assemble(table, options.Rate)
+	if err != nil {
 		return nil, err
 	}
-	return assemble(table)
+	if options.Scale == 0 {
+		if err := table.checkPixels(trace.reading); err != nil {
+			return nil, err
+		}
+	}
+	return trace, nil
 }
+
+// Reading returns how the file was understood.
+func (t *Trace) Reading() Reading { return t.reading }
 
 // Duration returns the time of the last frame that has something new.
 func (t *Trace) Duration() time.Duration { return world.Clock.Time(t.end) }

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -22,7 +23,7 @@ import (
 
 func mustRead(t testing.TB, text string, rate float64) *Trace {
 	t.Helper()
-	trace, err := Read(strings.NewReader(text), Options{Rate: rate})
+	trace, err := Read(strings.NewReader(text), Options{Rate: rate, Scale: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,9 +100,8 @@ func TestFaultsNameLineColumnAndCause(t *testing.T) {
 		{"tick,id,x,y\r0,1,2,3\r", 0, 1, 0, "carriage return"},
 		{"Title\n" + head + "\n0,1,\x1b[2J,3\n", 0, 4, 3, `"\x1b[2J" is not a number`},
 		{head + "#N/A,1,2,3\n", 0, 2, 1, "not a number"},
-		{head + "0,1,NaN,3\n", 0, 2, 3, "not a number"},
+		{head + "0,1,NaN,3\n", 0, 1, 0, "has a position"},
 		{head + "0,1,2,10000001\n", 0, 2, 4, "outside the limits"},
-		{head + "0,1,2\n", 0, 2, 4, "missing"},
 		{head + "0,,2,3\n", 0, 2, 2, "missing"},
 		{head + "0," + strings.Repeat("n", maxNameBytes+1) + ",2,3\n", 0, 2, 2, "longer than"},
 		{head + "0,1,2,5,3,5\n", 0, 2, 5, "more cells"},
@@ -134,7 +134,7 @@ func TestFaultsNameLineColumnAndCause(t *testing.T) {
 
 func TestBadRatesAreRefused(t *testing.T) {
 	for _, rate := range []float64{-1, minRate / 2, maxRate + 1} {
-		if _, err := Read(strings.NewReader(clean), Options{Rate: rate}); err == nil {
+		if _, err := Read(strings.NewReader(clean), Options{Rate: rate, Scale: 1}); err == nil {
 			t.Errorf("rate %v was accepted", rate)
 		}
 	}
@@ -176,16 +176,21 @@ func TestTheSampleIsAsDocumented(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	f.Add(clean, 45.0)
-	f.Add("Title\nID;time_ms;x;y\na;0;1,5;2\na;70;900;2\nb;400;1;1\n", 0.0)
-	f.Add("tick\tid\tx\ty\n0\t1\t-10000000\t0\n9\t1\t10000000\t0\n", 7.5)
-	f.Fuzz(func(t *testing.T, text string, rate float64) {
-		trace, err := Read(strings.NewReader(text), Options{Rate: rate})
+	f.Add(clean, 45.0, 1.0, "")
+	f.Add("frame,t,player,pos_x,pos_y,pos_z\n0,0,a,1,0,2\n1,0.1,a,,0,\n2,0.2,a,3,0,4\n3,0.3,a,5", 0.0, 100.0, "y=pos_z,time_s=t")
+	f.Add("Title\nID;time_ms;x;y\na;0;1,5;2\na;70;900;2\nb;400;1;1\n", 0.0, 0.0, "")
+	f.Add("tick\tid\tx\ty\n0\t1\t-10000000\t0\n9\t1\t10000000\t0\n", 7.5, 1.0, "x=y,y=x")
+	f.Fuzz(func(t *testing.T, text string, rate, scale float64, pairs string) {
+		columns, _ := ParseColumns(pairs) // none, if they are wrong
+		trace, err := Read(strings.NewReader(text), Options{Rate: rate, Scale: scale, Columns: columns})
 		if err != nil {
 			if strings.ContainsAny(err.Error(), "\n\r\x1b") {
 				t.Fatalf("the error is not one safe line: %q", err)
 			}
 			return
+		}
+		if _, err := json.Marshal(trace.Reading()); err != nil || strings.ContainsAny(trace.Reading().String(), "\r\x1b") {
+			t.Fatalf("%q: %v", trace.Reading(), err)
 		}
 		for p := trace.Play(); p.Frame().Tick < 500; p.Step([world.Seats]world.Input{}) {
 			previous := world.EntityID(0)
