@@ -68,6 +68,7 @@ func (s *study) draw() error {
 			return err
 		}
 		run.Timeline = plain.Timeline
+		run.Swept = plain.Swept
 		if plain.Repeat == 0 {
 			run.Repeat = 0
 		}
@@ -102,7 +103,7 @@ func (a *app) shrinkFailures(ctx context.Context, s *study) error {
 			if err != nil {
 				return nil
 			}
-			result, _ := s.runOne(ctx, planned) // an interruption is reported below
+			result, _ := planned.CarryOut(ctx) // an interruption is reported below
 			return result
 		})
 		a.runs[i].Repeat = simCommandLine(from.args())
@@ -122,6 +123,7 @@ func (a *app) printChaos(s *study) {
 		}
 	}
 	fmt.Fprintf(a.stdout, "chaos, %s; faults planted: %d\n", s.seeds(), faults)
+	a.printInputs(s)
 	if recovering > 0 {
 		fmt.Fprintf(a.stdout, "runs whose clients had to be whole again within %d ms: %d; the slowest took %d ms\n",
 			chaos.RecoveryLimit.Milliseconds(), recovering, slowest)
@@ -142,5 +144,6 @@ func (a *app) printChaos(s *study) {
 		const listed = 20
 		fmt.Fprintf(a.stdout, "\nThese seeds fail too: %s. Give one to --seed to shrink it.\n", text.List(others, listed))
 	}
+	fmt.Fprintln(a.stdout)
 	a.printTally()
 }

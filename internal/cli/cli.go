@@ -32,6 +32,7 @@ type app struct {
 	log            *logs.Log // once the flags are read
 	json           bool
 	runs           []*report.Run
+	summary        report.Summary
 	// reports says that a command has run whose --json prints a report.
 	reports   bool
 	failed    bool                          // a check that is in no report

@@ -2,49 +2,30 @@ package cli
 
 import (
 	"bytes"
-	"fmt"
-	"math"
 	"os"
-	"slices"
 
 	"ghostfire/internal/lab/chart"
-	"ghostfire/snapshot/measure"
+	"ghostfire/internal/lab/sweep"
+	"ghostfire/snapshot/report"
 )
 
-// plot draws the first seed of each combination, as the first client had it.
-func (s *study) plot() error {
-	type curve struct {
-		measure.Curve
-		prefix string
+// plotsOverTime reports whether a plot would follow the first seed of each combination, as its first client had it.
+func (s *study) plotsOverTime() bool {
+	return s.entity != 0 || len(s.grid.Swept) == 0 && s.flags.best == ""
+}
+
+func (s *study) plot(runs []*report.Run) (err error) {
+	var panels []chart.Panel
+	switch {
+	case s.entity != 0:
+		panels, err = sweep.EntityOverTime(s.jobs(), runs, s.flags.observe.entity)
+	case s.plotsOverTime():
+		panels = sweep.OverTime(s.jobs(), runs)
+	default:
+		panels, err = sweep.ErrorAgainstBytes(s.jobs(), runs, s.verdict)
 	}
-	panel := func(title, unit string, curves ...curve) chart.Panel {
-		p := chart.Panel{Title: title, XLabel: "seconds", YLabel: unit}
-		for _, run := range s.runs {
-			for _, c := range curves {
-				if run.Timeline != nil {
-					x, y := run.Timeline.Points(c.Curve)
-					p.Lines = append(p.Lines, chart.Line{Name: fmt.Sprintf("%s%s, %s", c.prefix, run.Settings.Profile, run.Link), X: x, Y: y})
-				}
-			}
-		}
-		return p
-	}
-	panels := []chart.Panel{
-		panel("Mean view error", "px", curve{Curve: measure.ErrorPixels}),
-		panel("Bandwidth to the client", "bytes a second", curve{Curve: measure.BytesPerSecond}),
-		panel("State age", "ms", curve{Curve: measure.AgeMilliseconds}),
-	}
-	if name := s.flags.observe.entity; s.entity != 0 {
-		panels = []chart.Panel{
-			panel("Entity "+name+": x", "px", curve{measure.TrueX, "true: "}, curve{measure.DrawnX, "drawn: "}),
-			panel("Entity "+name+": y", "px", curve{measure.TrueY, "true: "}, curve{measure.DrawnY, "drawn: "}),
-		}
-		isDrawn := func(line chart.Line) bool {
-			return slices.ContainsFunc(line.Y, func(y float64) bool { return !math.IsNaN(y) })
-		}
-		if !slices.ContainsFunc(panels[0].Lines, isDrawn) {
-			return fmt.Errorf("the entity %q was never drawn after the first second, so there is nothing to plot", name)
-		}
+	if err != nil {
+		return err
 	}
 	var picture bytes.Buffer
 	if err := chart.Write(&picture, s.format, panels); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ghostfire/internal/game"
+	"ghostfire/internal/lab/sweep"
 	"ghostfire/snapshot"
 )
 
@@ -43,27 +44,35 @@ func (s *syncFlags) register(flags *pflag.FlagSet) {
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { return pflag.NormalizedName(flagFor(name)) })
 }
 
-// changes returns the settings that the file gives, and over them those of the flags.
-func (s *syncFlags) changes() (map[string]string, error) {
-	changes := map[string]string{}
+// lists returns the settings that the file gives, and over them those of the flags.
+func (s *syncFlags) lists() (sweep.Lists, error) {
+	lists := sweep.Lists{}
 	if s.config != "" {
 		var err error
-		if changes, err = readConfig(s.config); err != nil {
+		if lists, err = readConfig(s.config); err != nil {
 			return nil, fmt.Errorf("--config %s: %w", s.config, err)
 		}
 	}
 	for _, setting := range snapshot.SettingTable() {
 		if f := s.flags.Lookup(flagFor(setting.Name)); f.Changed {
-			changes[setting.Name] = f.Value.String()
+			lists[setting.Name] = commaList(f.Value.String())
 		}
 	}
-	return changes, nil
+	return lists, nil
 }
 
-// resolve returns the settings of each profile, with the changes.
+// resolve returns the settings of each profile, with the changes, for a command that takes one value for each.
 func (s *syncFlags) resolve(profiles ...string) (all []snapshot.Settings, changes map[string]string, err error) {
-	if changes, err = s.changes(); err != nil {
+	lists, err := s.lists()
+	if err != nil {
 		return nil, nil, err
+	}
+	changes = map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(lists)) {
+		if len(lists[name]) != 1 {
+			return nil, nil, fmt.Errorf("%s is %q: only sim takes a list, and decimals take a point", name, strings.Join(lists[name], ","))
+		}
+		changes[name] = lists[name][0]
 	}
 	for _, name := range profiles {
 		settings, err := game.Schema.ProfileWith(name, changes)
@@ -77,7 +86,7 @@ func (s *syncFlags) resolve(profiles ...string) (all []snapshot.Settings, change
 
 const maxConfigBytes = 1 << 20
 
-func readConfig(path string) (map[string]string, error) {
+func readConfig(path string) (sweep.Lists, error) {
 	text, err := readText(path, maxConfigBytes+1)
 	if err != nil {
 		return nil, cmp.Or(errors.Unwrap(err), err) // without the path, which the caller names
@@ -93,15 +102,27 @@ func readConfig(path string) (map[string]string, error) {
 		}
 		return nil, err
 	}
-	changes := map[string]string{}
+	lists := sweep.Lists{}
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		network, isTable := tables[name].(map[string]any)
 		if name != "network" || !isTable {
 			return nil, fmt.Errorf("unknown key %q: settings go under a line that says [network]", name)
 		}
 		for key, value := range network {
-			changes[key] = fmt.Sprint(value)
+			lists[key] = listOf(value)
 		}
 	}
-	return changes, nil
+	return lists, nil
+}
+
+// listOf returns the items of a file's array, or its one value.
+func listOf(value any) (list []string) {
+	items, isArray := value.([]any)
+	if !isArray {
+		items = []any{value}
+	}
+	for _, item := range items {
+		list = append(list, fmt.Sprint(item))
+	}
+	return list
 }

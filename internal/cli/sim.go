@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"ghostfire/internal/game/check"
 	"ghostfire/internal/lab/chart"
 	"ghostfire/internal/lab/outlet"
+	"ghostfire/internal/lab/sweep"
 	"ghostfire/internal/lab/trace"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/client"
@@ -29,19 +29,17 @@ import (
 	"ghostfire/world"
 )
 
-const (
-	maxRuns = 100_000
-	// A single run repeats its opening: a tenth of it, and maxOpening at most. That costs little.
-	openingShare, maxOpening = 10, 4 * time.Second
-)
+// A single run repeats its opening: a tenth of it, and maxOpening at most. That costs little.
+const openingShare, maxOpening = 10, 4 * time.Second
 
 type simFlags struct {
 	flags          *pflag.FlagSet
 	seeds, clients int
 	watch          bool
 	chaos, twice   bool
-	trace, plot    string
-	traceRate      float64
+	best, plot     string
+	trace          traceFlags
+	baseline       baselineFlag
 	setupFlags
 }
 
@@ -51,13 +49,16 @@ func (a *app) simCommand() *cobra.Command {
 		Use:   "sim",
 		Short: "Run host, bots and link in virtual time, and measure the sync",
 		Long: "Run the real host and clients in virtual time. The same arguments give the same\n" +
-			"output, speedup aside. --sync and --link take comma lists, and every combination runs.",
+			"output, speedup aside. --sync, --link and the settings take comma lists, and every\n" +
+			"combination runs.",
 		Example: `  ghostfire sim
   ghostfire sim --sync naive,classic,predictive --link 4g,bad
   ghostfire sim --seeds 200 --link bad
   ghostfire sim --chaos --seeds 200
   ghostfire sim --fault corrupt@5s
-  ghostfire sim --trace motion.csv --plot error.png`,
+  ghostfire sim --trace motion.csv --plot error.png
+  ghostfire sim --update-rate 10,15,45 --require 'down_bytes_per_s<=3000' --best view_error_px_mean
+  ghostfire sim --seeds 5 --baseline before.json`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.sim(command.Context(), f) },
 	}
@@ -72,10 +73,11 @@ func newSimFlags(flags *pflag.FlagSet) *simFlags {
 	flags.BoolVar(&f.twice, "twice", false, "run each seed twice, and fail if the two differ")
 	flags.IntVar(&f.clients, "clients", 2, "`N` clients: two players, then watchers")
 	flags.BoolVar(&f.watch, "watch", false, "make every client a watcher, while the host's bots play")
-	flags.StringVar(&f.trace, "trace", "", "sync the motion in this CSV `FILE`, with the columns tick,id,x,y[,rotation]")
-	flags.Float64Var(&f.traceRate, "trace-rate", world.TickRate, "the trace's ticks a second, in `HZ`")
-	flags.StringVar(&f.plot, "plot", "", "draw error, bandwidth and state age to this SVG or PNG `FILE`; with --entity, its position")
-	refuseEmpty(flags, "trace")
+	f.trace.register(flags)
+	flags.StringVar(&f.best, "best", "", "of the runs that pass every check, name the one with the lowest `METRIC`, and print its settings")
+	f.baseline.register(flags)
+	flags.StringVar(&f.plot, "plot", "", "draw the runs over time to this SVG or PNG `FILE`; with lists of settings or --best, error against bytes")
+	refuseEmpty(flags, "best")
 	f.register(flags, setup{scenario: world.Swarm, seed: 1, link: "4g", duration: time.Minute, connect: client.DefaultTimeout})
 	flags.Lookup("fault").Usage = "plant a `FAULT`, as in outage@10s+5s, stall:2@10s+3s, link@5s+10s=bad or corrupt@5s (repeatable)"
 	return f
@@ -84,19 +86,19 @@ func newSimFlags(flags *pflag.FlagSet) *simFlags {
 // study is the runs that the flags of sim ask for.
 type study struct {
 	flags   *simFlags
-	runs    []*plannedRun // by profile, link and seed
+	grid    *sweep.Grid
+	runs    []*plannedRun // by settings, link and seed
 	changes string        // to the profiles, for a heading
 	trace   *trace.Trace  // or nil
 	entity  world.EntityID
-	format  string // of the plot
+	format  string         // of the plot
+	verdict *sweep.Verdict // with --best, once the runs are done
 }
 
 type plannedRun struct {
-	sim.Experiment
-	scenario     string
-	linkWords    string
-	requirements []report.Requirement
-	drawn        *drawn // nil without --chaos
+	sweep.Job
+	linkWords string
+	drawn     *drawn // nil without --chaos
 }
 
 func (a *app) sim(ctx context.Context, f *simFlags) error {
@@ -108,7 +110,7 @@ func (a *app) sim(ctx context.Context, f *simFlags) error {
 	if err != nil {
 		return err
 	}
-	if a.runs, err = a.carryOut(ctx, s); err != nil {
+	if a.runs, err = a.runStudy(ctx, s); err != nil {
 		return err
 	}
 	if f.chaos {
@@ -116,8 +118,11 @@ func (a *app) sim(ctx context.Context, f *simFlags) error {
 			return err
 		}
 	}
+	if err := a.sumUp(s); err != nil {
+		return err
+	}
 	if f.plot != "" {
-		if err := s.plot(); err != nil {
+		if err := s.plot(a.runs); err != nil {
 			a.unwritten = fmt.Errorf("--plot: %w", err)
 		}
 	}
@@ -142,55 +147,84 @@ func commaList(text string) []string {
 func (s *study) plan() error {
 	f := s.flags
 	requirements, err := f.run.requirements()
-	if err = cmp.Or(err, f.timeouts.check()); err != nil {
+	if err = cmp.Or(err, f.timeouts.check(), f.checkVerdict(), s.checkPlot(), s.planGrid()); err != nil {
 		return err
+	}
+	links := commaList(f.link.both)
+	if f.seeds < 1 || f.seeds > sweep.MaxRuns/len(s.grid.Settings)/len(links) {
+		return fmt.Errorf("--seeds is %d: it must be 1 or more, and make %d runs at most", f.seeds, sweep.MaxRuns)
 	}
 	base, err := s.base()
 	if err != nil {
 		return err
 	}
-	profiles, changes, err := f.sync.resolve(commaList(f.sync.profile)...)
-	if err != nil {
-		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(changes)) {
-		s.changes += ", " + name + " " + changes[name]
-	}
-	links := commaList(f.link.both)
-	if f.seeds < 1 || f.seeds > maxRuns/(len(profiles)*len(links)) {
-		return fmt.Errorf("--seeds is %d: it must be 1 or more, and make %d runs at most", f.seeds, maxRuns)
-	}
-	if f.plot != "" {
-		s.format, err = chart.Format(f.plot)
-		if err := cmp.Or(err, outlet.CheckFile(f.plot)); err != nil {
-			return fmt.Errorf("--plot: %w", err)
-		}
-	}
-	scenario := base.Setup.Scenario
-	if s.trace != nil {
-		scenario = "trace"
-	}
-	for _, settings := range profiles {
+	job := sweep.Job{Experiment: base, Requirements: requirements, Trace: s.trace, Swept: s.grid.Swept}
+	for _, job.Settings = range s.grid.Settings {
 		for _, words := range links {
-			path, err := f.link.path(words)
-			if err != nil {
+			if err := s.planSeeds(job, words); err != nil {
 				return err
-			}
-			for i := range f.seeds {
-				run := &plannedRun{Experiment: base, scenario: scenario, linkWords: words, requirements: requirements}
-				run.Repeat = f.repeat(len(s.runs), base.Duration)
-				run.Settings, run.Link = settings, path.name
-				run.Up, run.Down = path.up, path.down
-				run.Setup.Seed += uint64(i)
-				if f.plot != "" && i == 0 {
-					run.Timeline = measure.NewTimeline(base.Duration, s.entity)
-				}
-				s.runs = append(s.runs, run)
 			}
 		}
 	}
 	if f.observe.record != "" && len(s.runs) > 1 {
-		return errors.New("--record takes one run: give one profile, one link and one seed")
+		return errors.New("--record takes one run: give one profile, one link, one seed and one value for each setting")
+	}
+	return nil
+}
+
+// checkVerdict checks the flags that judge the runs together.
+func (f *simFlags) checkVerdict() error {
+	if f.chaos && (f.best != "" || f.baseline.path != "") {
+		return errors.New("--best and --baseline compare like with like, and under --chaos each seed is another test")
+	}
+	if f.best != "" {
+		if err := sweep.CheckMetric(report.Metric(f.best)); err != nil {
+			return fmt.Errorf("--best: %w", err)
+		}
+	}
+	return f.baseline.read()
+}
+
+func (s *study) checkPlot() (err error) {
+	if s.flags.plot == "" {
+		return nil
+	}
+	s.format, err = chart.Format(s.flags.plot)
+	if err := cmp.Or(err, outlet.CheckFile(s.flags.plot)); err != nil {
+		return fmt.Errorf("--plot: %w", err)
+	}
+	return nil
+}
+
+func (s *study) planGrid() error {
+	lists, err := s.flags.sync.lists()
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(lists)) {
+		s.changes += ", " + name + " " + strings.Join(lists[name], "|")
+	}
+	s.grid, err = sweep.NewGrid(game.Schema, commaList(s.flags.sync.profile), lists)
+	return err
+}
+
+// planSeeds adds a run for each seed of a job, on a link.
+func (s *study) planSeeds(job sweep.Job, linkWords string) error {
+	f := s.flags
+	path, err := f.link.path(linkWords)
+	if err != nil {
+		return err
+	}
+	job.Link = path.name
+	job.Up, job.Down = path.up, path.down
+	for i := range f.seeds {
+		run := &plannedRun{Job: job, linkWords: linkWords}
+		run.Repeat = f.repeat(len(s.runs), job.Duration)
+		run.Setup.Seed += uint64(i)
+		if f.plot != "" && i == 0 && s.plotsOverTime() {
+			run.Timeline = measure.NewTimeline(job.Duration, s.entity)
+		}
+		s.runs = append(s.runs, run)
 	}
 	return nil
 }
@@ -212,13 +246,11 @@ func (s *study) base() (x sim.Experiment, err error) {
 	if limit := host.DefaultLimits().Watchers; f.clients < 1 || x.Watchers > limit {
 		return x, fmt.Errorf("--clients is %d: a room holds from 1 to %d players and up to %d watchers", f.clients, world.Seats, limit)
 	}
-	switch {
-	case f.flags.Changed("trace"):
+	if f.flags.Changed("trace") {
 		err = s.useTrace(&x)
-	case f.flags.Changed("trace-rate"):
-		err = errors.New("--trace-rate has no effect without --trace")
-	default:
+	} else {
 		s.entity, err = f.observe.entityID()
+		err = cmp.Or(f.trace.checkUnused(), err)
 	}
 	scenario, _ := x.Schema.Scenario(x.Setup)
 	if limit := host.DefaultLimits().Players.Load; err == nil && f.clients*scenario.Crowd(x.Setup.Entities) > limit {
@@ -244,11 +276,9 @@ func (s *study) useTrace(x *sim.Experiment) error {
 			return fmt.Errorf("--%s has no effect with --trace, which takes the place of the game", flag)
 		}
 	}
-	if !(f.traceRate > 0) {
-		return fmt.Errorf("--trace-rate is %v: it must be above 0", f.traceRate)
-	}
 	if s.trace == nil {
-		if err := s.readTrace(); err != nil {
+		var err error
+		if s.trace, err = f.trace.read(); err != nil {
 			return err
 		}
 	}
@@ -264,21 +294,8 @@ func (s *study) useTrace(x *sim.Experiment) error {
 		var found bool
 		s.entity, found = motion.EntityID(f.observe.entity)
 		if !found {
-			return fmt.Errorf("--entity is %q, and %s has no such id", f.observe.entity, f.trace)
+			return fmt.Errorf("--entity is %q, and %s has no such id", f.observe.entity, f.trace.path)
 		}
-	}
-	return nil
-}
-
-func (s *study) readTrace() error {
-	f := s.flags
-	file, err := os.Open(f.trace)
-	if err != nil {
-		return fmt.Errorf("--trace: %w", err)
-	}
-	defer file.Close()
-	if s.trace, err = trace.Read(file, trace.Options{Rate: f.traceRate}); err != nil {
-		return fmt.Errorf("%s: %w", f.trace, err)
 	}
 	return nil
 }

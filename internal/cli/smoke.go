@@ -23,10 +23,11 @@ import (
 const minSmoke = 2 * time.Second
 
 type smokeFlags struct {
-	clients int
-	remote  bool
-	invite  inviteFlags
-	route   routeFlags
+	clients  int
+	remote   bool
+	invite   inviteFlags
+	route    routeFlags
+	baseline baselineFlag
 	setupFlags
 }
 
@@ -53,6 +54,7 @@ func (a *app) smokeCommand() *cobra.Command {
 	refuseEmpty(flags, "remote")
 	f.invite.register(flags)
 	f.route.register(flags, transport.UDP)
+	f.baseline.register(flags)
 	f.register(flags, setup{scenario: world.Tour, seed: 1, duration: 6 * time.Second, connect: connectTimeout})
 	return reporting(command)
 }
@@ -64,7 +66,7 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	requirements, runErr := f.run.requirements()
 	network, linkErr := f.link.network(clock, f.run.duration, setup.Seed)
 	invite, inviteErr := f.invite.find(args, nil)
-	switch err := cmp.Or(gameErr, syncErr, runErr, linkErr, inviteErr, f.timeouts.check()); {
+	switch err := cmp.Or(gameErr, syncErr, runErr, linkErr, inviteErr, f.timeouts.check(), f.baseline.read()); {
 	case err != nil:
 		return err
 	case f.remote && invite == nil:
@@ -118,6 +120,7 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	if run != nil {
 		run.Judge(requirements...)
 		a.runs = append(a.runs, run)
+		a.compareWith(&f.baseline)
 	}
 	if _, failed := errors.AsType[*smoke.Failure](err); failed {
 		return networkError{err}
@@ -134,6 +137,8 @@ func (a *app) printSmoke(run *report.Run) {
 	run.WriteMetrics(a.stdout, report.Handshake, report.RoundTrip, report.Jitter, report.LossDown, report.LossUp,
 		report.LateInputs, report.UpdateRate, report.StateAge, report.DownBytes, report.TickTime, report.Reconnects)
 	fmt.Fprintln(a.stdout)
+	run.WriteTraffic(a.stdout)
+	a.printBaseline()
 	if run.Spread != nil {
 		run.WriteSpread(a.stdout)
 		fmt.Fprintln(a.stdout)

@@ -3,24 +3,29 @@ package cli
 import (
 	"context"
 	"fmt"
-	"math"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
-	"golang.org/x/sync/errgroup"
 
+	"ghostfire/internal/lab/sweep"
 	"ghostfire/snapshot/report"
 	"ghostfire/snapshot/text"
 )
 
-// carryOut runs a study on all cores. Each run has its own seed, so the order makes no difference.
-func (a *app) carryOut(ctx context.Context, s *study) ([]*report.Run, error) {
+func (s *study) jobs() (jobs []*sweep.Job) {
+	for _, planned := range s.runs {
+		jobs = append(jobs, &planned.Job)
+	}
+	return jobs
+}
+
+// runStudy gives the runs their log and their progress line, and each that fails the command that repeats it.
+func (a *app) runStudy(ctx context.Context, s *study) ([]*report.Run, error) {
+	progress := func(int) {}
 	// The lines of several runs would be mixed up, so only a single run logs.
 	if len(s.runs) == 1 {
 		observers, err := a.observeSim(ctx, s, s.runs[0])
@@ -30,38 +35,37 @@ func (a *app) carryOut(ctx context.Context, s *study) ([]*report.Run, error) {
 		defer observers.close()
 		a.log.Begin()
 		observers.begin()
+	} else if a.stderr.terminal {
+		progress = func(done int) { fmt.Fprintf(a.stderr, "\r%d of %d runs", done, len(s.runs)) }
+		defer a.stderr.queue.Flush()
+		defer fmt.Fprint(a.stderr, "\r\x1b[K")
 	}
-	results := make([]*report.Run, len(s.runs))
-	var done atomic.Int64
-	progress := len(s.runs) > 1 && a.stderr.terminal
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, planned := range s.runs {
-		group.Go(func() (err error) {
-			if running.Err() != nil {
-				return context.Cause(running)
-			}
-			results[i], err = s.runOne(running, planned)
-			if progress {
-				fmt.Fprintf(a.stderr, "\r%d of %d runs", done.Add(1), len(s.runs))
-			}
-			return err
-		})
+	runs, err := sweep.CarryOut(ctx, s.jobs(), progress)
+	for i, run := range runs {
+		if !run.OK() {
+			run.Repeat = simCommandLine(s.repeatArgs(s.runs[i], run))
+		}
 	}
-	err := group.Wait()
-	if progress {
-		fmt.Fprint(a.stderr, "\r\x1b[K")
-		a.stderr.queue.Flush()
+	return runs, err
+}
+
+// sumUp adds to the report what the flags ask of the runs together.
+func (a *app) sumUp(s *study) (err error) {
+	if s.trace != nil {
+		a.summary.Trace = s.trace.Reading()
 	}
-	if err != nil {
-		return nil, err
+	a.compareWith(&s.flags.baseline)
+	if s.flags.best != "" {
+		a.summary.Ranked = report.Metric(s.flags.best)
+		s.verdict, err = sweep.Choose(a.runs, a.summary.Ranked)
+		a.summary.Best = s.verdict.Winner
 	}
-	return results, nil
+	return err
 }
 
 func (a *app) observeSim(ctx context.Context, s *study, run *plannedRun) (*observers, error) {
 	how := observation{header: header("sim", run.Setup, run.Settings, run.Link), entity: s.entity, routine: zerolog.DebugLevel, virtual: true}
-	how.header.Scenario = run.scenario
+	how.header.Scenario = run.Scenario()
 	observers, err := a.observe(ctx, &s.flags.observe, how)
 	if err != nil {
 		return nil, err
@@ -70,26 +74,6 @@ func (a *app) observeSim(ctx context.Context, s *study, run *plannedRun) (*obser
 	run.Found = observers.found
 	run.Clock = func(clock func() time.Duration) { observers.logs.Now = clock }
 	return observers, nil
-}
-
-func (s *study) runOne(ctx context.Context, planned *plannedRun) (*report.Run, error) {
-	started := time.Now()
-	run, err := planned.Run(ctx)
-	if err != nil {
-		return nil, err
-	}
-	run.Scenario = planned.scenario
-	for i := range run.Findings {
-		if f := &run.Findings[i]; s.trace != nil && f.Entity != 0 {
-			f.TraceID = s.trace.Name(f.Entity)
-		}
-	}
-	run.Metrics[report.Speedup] = math.Floor(10*planned.Duration.Seconds()/max(time.Since(started), time.Microsecond).Seconds()) / 10
-	run.Judge(planned.requirements...)
-	if !run.OK() {
-		run.Repeat = simCommandLine(s.repeatArgs(planned, run))
-	}
-	return run, nil
 }
 
 // repeatArgs returns the arguments that give one of the study's runs by itself.
@@ -104,7 +88,7 @@ func (s *study) repeatArgs(planned *plannedRun, run *report.Run) []string {
 	return args
 }
 
-// givenArgs returns the user's flags for one run: its seed, its profile and link if they are wanted, and no output.
+// givenArgs returns the user's flags for one run: its seed and swept settings, its profile and link if they are wanted, and no output.
 func (s *study) givenArgs(run *plannedRun, withProfile, withLink bool) []string {
 	args := []string{"--seed", fmt.Sprint(run.Setup.Seed)}
 	if withProfile {
@@ -113,9 +97,14 @@ func (s *study) givenArgs(run *plannedRun, withProfile, withLink bool) []string 
 	if withLink {
 		args = append(args, "--link", run.linkWords)
 	}
+	left := strings.Fields("seed seeds chaos sync link json plot record overwrite log-file log-level best baseline")
+	for _, name := range run.Swept {
+		args = append(args, "--"+flagFor(name), fmt.Sprint(run.Settings.Values()[name]))
+		left = append(left, flagFor(name))
+	}
 	s.flags.flags.Visit(func(f *pflag.Flag) {
 		switch list, isList := f.Value.(pflag.SliceValue); {
-		case slices.Contains(strings.Fields("seed seeds chaos sync link json plot record overwrite log-file log-level"), f.Name):
+		case slices.Contains(left, f.Name):
 		case isList:
 			for _, item := range list.GetSlice() {
 				args = append(args, "--"+f.Name, item)
@@ -148,25 +137,49 @@ func shellWord(word string) string {
 
 func (a *app) printStudy(s *study) {
 	first := a.runs[0]
-	length := s.runs[0].Duration.Round(time.Millisecond)
-	if len(a.runs) == 1 {
-		fmt.Fprintf(a.stdout, "%s, %v, sync %s, link %s, seed %d%s\n\n", first.Scenario, length, first.Sync, first.Link, first.Seed, s.changes)
+	if len(a.runs) == 1 && s.verdict == nil {
+		a.printHeading(s, fmt.Sprintf("sync %s, link %s, seed %d", first.Sync, first.Link, first.Seed))
 		first.WriteMetrics(a.stdout)
 		fmt.Fprintln(a.stdout)
+		first.WriteTraffic(a.stdout)
+		a.printBaseline()
 		a.printVerdict(first)
 		return
 	}
-	fmt.Fprintf(a.stdout, "%s, %v, %s%s\n\n", first.Scenario, length, s.seeds(), s.changes)
-	report.WriteComparison(a.stdout, a.runs)
+	a.printHeading(s, s.seeds())
+	report.WriteComparison(a.stdout, a.runs, a.summary.Ranked)
 	explain := 1 // the first failure's first finding
-	for _, run := range a.runs {
-		if !run.OK() {
+	for i, run := range a.runs {
+		// In a search, a run that misses only a requirement has done nothing wrong.
+		if !run.OK() && (s.verdict == nil || s.runs[i].Broken(run)) {
 			fmt.Fprintf(a.stdout, "\n%s\n", run.Repeat)
 			run.WriteFailures(a.stdout, explain)
 			explain = 0
 		}
 	}
-	a.printTally()
+	fmt.Fprintln(a.stdout)
+	a.printBaseline()
+	if s.verdict != nil {
+		s.verdict.Write(a.stdout)
+	} else {
+		a.printTally()
+	}
+}
+
+func (a *app) printHeading(s *study, which string) {
+	fmt.Fprintf(a.stdout, "%s, %v, %s%s\n", a.runs[0].Scenario, s.runs[0].Duration.Round(time.Millisecond), which, s.changes)
+	a.printInputs(s)
+	fmt.Fprintln(a.stdout)
+}
+
+// printInputs tells how the trace and the lists were understood.
+func (a *app) printInputs(s *study) {
+	if s.trace != nil {
+		fmt.Fprintln(a.stdout, s.trace.Reading())
+	}
+	if s.grid.Skipped > 0 {
+		fmt.Fprintf(a.stdout, "combinations left out: %d, as when %v\n", s.grid.Skipped, s.grid.Clash)
+	}
 }
 
 func (s *study) seeds() string {
@@ -180,8 +193,8 @@ func (s *study) seeds() string {
 func (a *app) printTally() {
 	failed := len(slices.DeleteFunc(slices.Clone(a.runs), (*report.Run).OK))
 	if failed == 0 {
-		fmt.Fprintf(a.stdout, "\nPASS: all %d runs\n", len(a.runs))
+		fmt.Fprintf(a.stdout, "PASS: all %d runs\n", len(a.runs))
 	} else {
-		fmt.Fprintf(a.stdout, "\nFAIL: %d of %d runs\n", failed, len(a.runs))
+		fmt.Fprintf(a.stdout, "FAIL: %d of %d runs\n", failed, len(a.runs))
 	}
 }

@@ -30,6 +30,7 @@ type Gauge struct {
 	since       time.Duration
 	wireBefore  Wire
 	payload     int
+	down, up    flow
 	updates     int
 	updateTicks [256]unit.Tick // round and round: the ticks that have been counted
 	motionTick  unit.Tick
@@ -47,6 +48,10 @@ func (g *Gauge) Client(event snapshot.Event) {
 		g.received(e)
 	case *snapshot.Drawn:
 		g.drawn(e)
+	case *snapshot.Uplinked:
+		if g.measuring {
+			g.up[e.Kind] += 8 * int64(e.Bytes)
+		}
 	case *snapshot.Corrected:
 		counts[corrections]++
 	case *snapshot.Requested:
@@ -79,7 +84,7 @@ func (g *Gauge) Client(event snapshot.Event) {
 func (g *Gauge) received(e *snapshot.Received) {
 	g.path.hear(g.meter.now(), e)
 	if g.measuring && g.room == nil {
-		g.payload += e.Bytes
+		g.countDown(&e.Envelope)
 	}
 	isUpdate := e.Carrier == snapshot.Datagram && !e.Bare && (e.Fate.Used() || e.Fate == snapshot.TooLate)
 	if seen := &g.updateTicks[uint8(e.Tick)]; isUpdate && *seen != e.Tick {
@@ -148,7 +153,7 @@ func (g *Gauge) host(event snapshot.Event) {
 		if !g.measuring {
 			return
 		}
-		g.payload += e.Bytes
+		g.countDown(&e.Envelope)
 		if e.Carrier == snapshot.Datagram {
 			bits := &g.tally.means[motionBits]
 			bits.sum += float64(e.Bits[snapshot.KindMotion])
@@ -160,6 +165,18 @@ func (g *Gauge) host(event snapshot.Event) {
 	}
 }
 
+func (g *Gauge) countDown(message *snapshot.Envelope) {
+	g.payload += message.Bytes
+	g.down.add(message)
+}
+
+func (g *Gauge) measuredSeconds() float64 {
+	if !g.measuring {
+		return 0
+	}
+	return (g.meter.now() - g.since).Seconds()
+}
+
 // finish returns the tally with the rates worked out.
 func (g *Gauge) finish() *tally {
 	t := &g.tally
@@ -168,7 +185,7 @@ func (g *Gauge) finish() *tally {
 	}
 	wire := g.Wire()
 	t.means[handshake] = Mean{milliseconds(wire.Handshake), 1}
-	if seconds := (g.meter.now() - g.since).Seconds(); g.measuring && seconds > 0 {
+	if seconds := g.measuredSeconds(); seconds > 0 {
 		t.means[downBytes] = Mean{float64(wire.Down-g.wireBefore.Down) / seconds, 1}
 		t.means[upBytes] = Mean{float64(wire.Up-g.wireBefore.Up) / seconds, 1}
 		t.means[downPayload] = Mean{float64(g.payload) / seconds, 1}

@@ -147,6 +147,7 @@ func (m *Meter) sortOf(life *truth.Life) sort {
 // Finish ends the audit, and returns the run as it was measured. It returns no outcome if the host is elsewhere.
 func (m *Meter) Finish() (*report.Run, *audit.Outcome) {
 	run := report.NewRun(m.Metrics(), m.rate, m.extension.Extras())
+	run.Traffic = m.traffic(run.Metrics)
 	if !m.hosted {
 		return run, nil
 	}

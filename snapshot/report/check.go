@@ -28,6 +28,10 @@ func ParseRequirement(text string) (Requirement, error) {
 	return Requirement{}, fmt.Errorf("cannot read the requirement %q: write a metric, one of < <= == >= >, and a number, as in 'rtt_ms<80'", text)
 }
 
+func (r Requirement) String() string {
+	return string(r.Metric) + r.Operator + strconv.FormatFloat(r.Limit, 'f', -1, 64)
+}
+
 // SyncRequirements is what every run must meet: all clients are in the game at its
 // end, and none has lost anything but the spawns that were planted.
 func SyncRequirements(clients, plantedLosses int) []Requirement {
@@ -42,6 +46,7 @@ func SyncRequirements(clients, plantedLosses int) []Requirement {
 type Check struct {
 	Check    string   `json:"check"`
 	Metric   Metric   `json:"-"`
+	Limit    float64  `json:"-"`
 	Observed *float64 `json:"observed"`
 	OK       bool     `json:"ok"`
 	Advice   string   `json:"advice,omitempty"`
@@ -51,7 +56,7 @@ type Check struct {
 
 // Check holds the metrics to a requirement.
 func (r Requirement) Check(metrics Metrics) Check {
-	c := Check{Metric: r.Metric, Check: string(r.Metric) + r.Operator + strconv.FormatFloat(r.Limit, 'f', -1, 64)}
+	c := Check{Metric: r.Metric, Limit: r.Limit, Check: r.String()}
 	value, measured := metrics[r.Metric]
 	if !measured {
 		c.Advice = "this run did not measure it"

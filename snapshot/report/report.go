@@ -17,7 +17,29 @@ import (
 type Report struct {
 	OK    bool    `json:"ok"`
 	Error *string `json:"error"`
-	Runs  []*Run  `json:"runs"`
+	Summary
+	Runs []*Run `json:"runs"`
+}
+
+// Summary is what a report says of its runs together.
+type Summary struct {
+	// Trace says how the file was read that took the place of the game.
+	Trace any `json:"trace,omitempty"`
+	// Ranked is the metric whose lowest value was sought. Then runs may fail, and the report is OK if it has a Best.
+	Ranked   Metric       `json:"ranked_by,omitempty"`
+	Best     *Best        `json:"best,omitempty"`
+	Baseline []Comparison `json:"baseline,omitempty"`
+}
+
+// Best is the combination that won a sweep.
+type Best struct {
+	Metric   Metric         `json:"metric"`
+	Value    float64        `json:"value"` // the mean over its seeds
+	Run      int            `json:"run"`   // the index of the first of them
+	Sync     string         `json:"sync"`
+	Link     string         `json:"link"`
+	Settings map[string]any `json:"settings"`
+	Config   string         `json:"config"` // the settings as the text of a file
 }
 
 // Run is one game, measured.
@@ -33,6 +55,12 @@ type Run struct {
 
 	// Carrier is what the clients played over at the end: udp, tcp, or tcp+udp. A simulated run has none.
 	Carrier string `json:"carrier,omitempty"`
+	// Seconds is how long a simulated run was.
+	Seconds float64 `json:"duration_s,omitempty"`
+	// Traffic says where the bytes go.
+	Traffic *Traffic `json:"bytes_per_s_by_kind,omitempty"`
+	// Swept names the settings that differ among the runs of a sweep.
+	Swept []string `json:"-"`
 	// HostVersion is that of the program that a smoke test played against, and OwnHost says that the test started it.
 	HostVersion string `json:"host_version,omitempty"`
 	OwnHost     bool   `json:"own_host,omitempty"`
@@ -97,6 +125,16 @@ func (r *Run) Judge(requirements ...Requirement) {
 	}
 }
 
+// JudgeWithout is Judge for a run in which some metrics mean nothing. It leaves them out, with the checks on them that
+// have passed so far. The requirements still see them, so that one list can serve every sort of run.
+func (r *Run) JudgeWithout(meaningless []Metric, requirements ...Requirement) {
+	r.Checks = slices.DeleteFunc(r.Checks, func(c Check) bool { return c.OK && slices.Contains(meaningless, c.Metric) })
+	r.Judge(requirements...)
+	for _, metric := range meaningless {
+		delete(r.Metrics, metric)
+	}
+}
+
 // Failed returns the checks that did not pass.
 func (r *Run) Failed() []Check {
 	return slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.OK })
@@ -106,12 +144,17 @@ func (r *Run) Failed() []Check {
 func (r *Run) OK() bool { return !slices.ContainsFunc(r.Checks, func(c Check) bool { return !c.OK }) }
 
 // New gathers runs, and the error that cut them short if there was one.
-func New(runs []*Run, err error) *Report {
-	r := &Report{Runs: append([]*Run{}, runs...)}
-	r.OK = err == nil && !slices.ContainsFunc(runs, func(run *Run) bool { return !run.OK() })
+func New(runs []*Run, summary Summary, err error) *Report {
+	r := &Report{Summary: summary, Runs: append([]*Run{}, runs...)}
+	if summary.Ranked != "" {
+		r.OK = summary.Best != nil
+	} else {
+		r.OK = Combination(runs).OK()
+	}
 	if err != nil {
 		text := err.Error()
 		r.Error = &text
+		r.OK = false
 	}
 	return r
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -27,8 +26,8 @@ func table(w io.Writer, rows [][]string) {
 	}
 }
 
-// number gives about three significant digits, and every digit of a count.
-func number(v float64) string {
+// Number gives about three significant digits, and every digit of a count.
+func Number(v float64) string {
 	decimals := 0
 	size := math.Abs(v)
 	switch {
@@ -43,7 +42,7 @@ func number(v float64) string {
 
 func (m Metrics) text(name Metric) string {
 	if value, ok := m[name]; ok {
-		return number(value)
+		return Number(value)
 	}
 	return "-"
 }
@@ -80,7 +79,7 @@ func (r *Run) WriteSpread(w io.Writer) {
 	rows := [][]string{{"across clients", "min", "p50", "p90", "p99", "max"}}
 	for _, name := range allMetrics {
 		if s, ok := r.Spread[name]; ok {
-			rows = append(rows, []string{string(name), number(s.Min), number(s.Median), number(s.P90), number(s.P99), number(s.Max)})
+			rows = append(rows, []string{string(name), Number(s.Min), Number(s.Median), Number(s.P90), Number(s.P99), Number(s.Max)})
 		}
 	}
 	table(w, rows)
@@ -89,13 +88,13 @@ func (r *Run) WriteSpread(w io.Writer) {
 // WriteChecks prints the checks, and explains the first findings.
 func (r *Run) WriteChecks(w io.Writer) {
 	const enough = 3 // the first is usually the cause of the rest
-	writeChecks(w, r.Checks)
+	WriteChecks(w, r.Checks)
 	r.writeFindings(w, enough)
 }
 
 // WriteFailures prints the checks that failed, and explains so many findings.
 func (r *Run) WriteFailures(w io.Writer, findings int) {
-	writeChecks(w, r.Failed())
+	WriteChecks(w, r.Failed())
 	r.writeFindings(w, findings)
 }
 
@@ -118,12 +117,13 @@ func (r *Run) writeFindings(w io.Writer, most int) {
 	}
 }
 
-func writeChecks(w io.Writer, checks []Check) {
+// WriteChecks prints a row for each check.
+func WriteChecks(w io.Writer, checks []Check) {
 	var rows [][]string
 	for _, c := range checks {
 		verdict, observed := "FAIL", "null"
 		if c.Observed != nil {
-			observed = number(*c.Observed)
+			observed = Number(*c.Observed)
 		}
 		if c.OK {
 			verdict = "ok"
@@ -131,60 +131,4 @@ func writeChecks(w io.Writer, checks []Check) {
 		rows = append(rows, []string{verdict, c.Check, observed, c.Advice})
 	}
 	table(w, rows)
-}
-
-// Column is one of a comparison's.
-type Column struct {
-	Title  string
-	Metric Metric
-	Total  bool // over several seeds, and not their mean
-}
-
-var errorColumns = []Column{
-	{"down B/s", DownBytes, false}, {"bits/ent", MotionBits, false},
-	{"error px", ViewError, false}, {"p99 px", ViewErrorTail, false}, {"stutter px", Stutter, false},
-	{"partner px", PartnerError, false}, {"p. stutter", PartnerStutter, false},
-}
-
-// WriteComparison prints a row for each combination of profile and link. Over
-// several seeds, figures are means and counts are totals. What no run has measured gets no column.
-func WriteComparison(w io.Writer, runs []*Run) {
-	columns := slices.Concat(errorColumns, runs[0].Extras.Columns, []Column{{"suspects", Suspects, true}})
-	columns = slices.DeleteFunc(columns, func(c Column) bool { return len(combine(runs, c.Metric, c.Total)) == 0 })
-	rows := [][]string{{"sync", "link"}}
-	for _, column := range columns {
-		rows[0] = append(rows[0], column.Title)
-	}
-	for rest := runs; len(rest) > 0; {
-		n := slices.IndexFunc(rest, func(r *Run) bool { return r.Sync != rest[0].Sync || r.Link != rest[0].Link })
-		if n < 0 {
-			n = len(rest)
-		}
-		row := []string{rest[0].Sync, rest[0].Link}
-		if slices.ContainsFunc(rest[:n], func(r *Run) bool { return r.OverCapacity }) {
-			row[1] += " *"
-		}
-		for _, column := range columns {
-			row = append(row, combine(rest[:n], column.Metric, column.Total).text(column.Metric))
-		}
-		rows, rest = append(rows, row), rest[n:]
-	}
-	table(w, rows)
-	if slices.ContainsFunc(runs, func(r *Run) bool { return r.OverCapacity }) {
-		fmt.Fprintln(w, "*", overCapacityNote)
-	}
-}
-
-func combine(runs []*Run, name Metric, total bool) Metrics {
-	combined, count := Metrics{}, 0.0
-	for _, r := range runs {
-		if value, ok := r.Metrics[name]; ok {
-			combined[name] += value
-			count++
-		}
-	}
-	if count > 0 && !total {
-		combined[name] /= count
-	}
-	return combined
 }

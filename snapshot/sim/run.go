@@ -75,6 +75,7 @@ func (x Experiment) Run(ctx context.Context) (run *report.Run, err error) {
 		}
 		if run != nil {
 			run.Describe(x.Setup, x.Settings, x.Link, "sim")
+			run.Seconds = x.Duration.Seconds()
 		}
 	}()
 	return x.run(ctx)

@@ -1,4 +1,4 @@
-// Package chart draws stacked line charts as SVG or PNG.
+// Package chart draws stacked line and scatter charts as SVG or PNG.
 package chart
 
 import (
@@ -20,18 +20,25 @@ import (
 type Line struct {
 	Name string
 	X, Y []float64
+	// Labels, in a scatter panel, stand beside the points. Only points that have them are joined.
+	Labels []string
 }
 
 // Panel is one chart. Panels with the same XLabel share their range of X.
 type Panel struct {
 	Title, XLabel, YLabel string
 	Lines                 []Line
+	Spans                 []Span
+	Ring                  *Ring // or nil
+	// Scatter draws each point, which must be finite, as a dot.
+	Scatter bool
 }
 
 // Sizes, in points.
 const (
 	plotWidth      = 720
 	minPanelHeight = 210
+	minHeight      = 2 * minPanelHeight // a lone panel has room for labels
 	margin         = 14
 	pngDPI         = 120
 )
@@ -55,7 +62,7 @@ func Write(w io.Writer, format string, panels []Panel) error {
 	if err != nil {
 		return err
 	}
-	var legendWidth, panelHeight vg.Length = 0, minPanelHeight
+	var legendWidth, panelHeight vg.Length = 0, max(minPanelHeight, minHeight/vg.Length(len(panels)))
 	for _, legend := range legends {
 		size := legend.Rectangle(draw.Canvas{}).Size()
 		legendWidth, panelHeight = max(legendWidth, size.X+margin), max(panelHeight, size.Y+3*margin)

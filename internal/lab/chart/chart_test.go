@@ -42,7 +42,7 @@ func textsOf(t *testing.T, svg []byte) (texts []string) {
 	}
 }
 
-func rising(name string) Line { return Line{name, []float64{0, 1, 2}, []float64{3, 4, 6}} }
+func rising(name string) Line { return Line{Name: name, X: []float64{0, 1, 2}, Y: []float64{3, 4, 6}} }
 
 func TestFormat(t *testing.T) {
 	for path, want := range map[string]string{"a.svg": "svg", "b.c/A.PNG": "png", "a.pdf": "", "svg": "", "a.png/b": ""} {
@@ -53,7 +53,7 @@ func TestFormat(t *testing.T) {
 }
 
 func TestTheSameInputGivesTheSameBytes(t *testing.T) {
-	panel := Panel{"Error", "s", "px", []Line{rising("a"), rising("b")}}
+	panel := Panel{Title: "Error", XLabel: "s", YLabel: "px", Lines: []Line{rising("a"), rising("b")}}
 	for _, format := range []string{"svg", "png"} {
 		if first, second := written(t, format, panel), written(t, format, panel); !bytes.Equal(first, second) {
 			t.Errorf("two runs of %s differ", format)
@@ -87,10 +87,10 @@ func TestPanelsWithLittleToShowAreDrawn(t *testing.T) {
 	for name, lines := range map[string][]Line{
 		"no lines":      nil,
 		"no points":     {{Name: "a"}},
-		"only gaps":     {{"a", two, []float64{math.NaN(), math.Inf(1)}}},
-		"one point":     {{"a", two[:1], two[:1]}},
-		"flat":          {{"a", two, []float64{1e18, 1e18}}},
-		"rounding only": {{"a", two, []float64{0.3, math.Nextafter(0.3, 1)}}},
+		"only gaps":     {{Name: "a", X: two, Y: []float64{math.NaN(), math.Inf(1)}}},
+		"one point":     {{Name: "a", X: two[:1], Y: two[:1]}},
+		"flat":          {{Name: "a", X: two, Y: []float64{1e18, 1e18}}},
+		"rounding only": {{Name: "a", X: two, Y: []float64{0.3, math.Nextafter(0.3, 1)}}},
 	} {
 		svg := written(t, "svg", Panel{Title: name, Lines: lines})
 		if !slices.Contains(textsOf(t, svg), name) || bytes.Contains(svg, []byte("NaN")) {
@@ -107,7 +107,7 @@ func TestGapsBreakALine(t *testing.T) {
 }
 
 func TestPanelsOverTheSameQuantityShareItsRange(t *testing.T) {
-	grid, _, err := layOut([]Panel{{XLabel: "s"}, {XLabel: "s", Lines: []Line{rising("a")}}, {XLabel: "px", Lines: []Line{{"b", []float64{5, 9}, []float64{0, 1}}}}})
+	grid, _, err := layOut([]Panel{{XLabel: "s"}, {XLabel: "s", Lines: []Line{rising("a")}}, {XLabel: "px", Lines: []Line{{Name: "b", X: []float64{5, 9}, Y: []float64{0, 1}}}}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -150,6 +150,18 @@ func TestTicksAreRound(t *testing.T) {
 		}
 		if got := strings.Join(labels, " "); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestMarksAreNamedWhereTheyShow(t *testing.T) {
+	points := Line{Name: "a", X: []float64{1, 100}, Y: []float64{0, 4}, Labels: []string{"<first>", "second"}}
+	texts := textsOf(t, written(t, "svg", Panel{
+		Lines: []Line{points}, Scatter: true, Ring: &Ring{"winner", 1, 0}, Spans: []Span{{"<outage>", -5, 7}, {"beyond", 500, 500}},
+	}))
+	for text, want := range map[string]bool{"<first>": true, "winner": true, "<outage>": true, "beyond": false, "20": true, "40": false} {
+		if slices.Contains(texts, text) != want {
+			t.Errorf("%q shows: %v", text, !want)
 		}
 	}
 }

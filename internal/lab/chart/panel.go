@@ -19,16 +19,17 @@ func layOut(panels []Panel) ([][]*plot.Plot, []plot.Legend, error) {
 		p := newPlot(panel)
 		grid[i], legends[i] = []*plot.Plot{p}, newLegend()
 		for _, line := range panel.Lines {
-			if len(line.X) != len(line.Y) {
-				return nil, nil, fmt.Errorf("the line %q has %d values of x and %d of y", line.Name, len(line.X), len(line.Y))
-			}
-			pen := pens.penFor(line.Name)
-			for _, run := range unbrokenRuns(line) {
-				p.Add(stroke(run, pen))
+			thumbnails, err := panel.addLine(p, line, pens.penFor(line.Name))
+			if err != nil {
+				return nil, nil, err
 			}
 			if line.Name != "" {
-				legends[i].Add(label(line.Name, longestName), &plotter.Line{LineStyle: pen})
+				legends[i].Add(label(line.Name, longestName), thumbnails...)
 			}
+		}
+		if panel.Ring != nil {
+			p.Add(panel.Ring.glyph())
+			legends[i].Add(label(panel.Ring.Name, longestTitle), panel.Ring.glyph())
 		}
 	}
 	for i, row := range grid {
@@ -38,11 +39,29 @@ func layOut(panels []Panel) ([][]*plot.Plot, []plot.Legend, error) {
 			}
 		}
 	}
-	for _, row := range grid {
-		widenIfFlat(&row[0].X)
-		widenIfFlat(&row[0].Y)
+	for i, row := range grid {
+		for _, axis := range []*plot.Axis{&row[0].X, &row[0].Y} {
+			widenIfFlat(axis)
+			if panels[i].Scatter {
+				fitToPoints(axis)
+			}
+		}
 	}
 	return grid, legends, nil
+}
+
+// addLine draws a line, and returns what stands for it in the legend.
+func (panel Panel) addLine(p *plot.Plot, line Line, pen draw.LineStyle) ([]plot.Thumbnailer, error) {
+	if len(line.X) != len(line.Y) {
+		return nil, fmt.Errorf("the line %q has %d values of x and %d of y", line.Name, len(line.X), len(line.Y))
+	}
+	if panel.Scatter {
+		return addPoints(p, line, pen)
+	}
+	for _, run := range unbrokenRuns(line) {
+		p.Add(stroke(run, pen))
+	}
+	return []plot.Thumbnailer{&plotter.Line{LineStyle: pen}}, nil
 }
 
 func newPlot(panel Panel) *plot.Plot {
@@ -53,7 +72,7 @@ func newPlot(panel Panel) *plot.Plot {
 	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(roundTicks), plot.TickerFunc(roundTicks)
 	rules := plotter.NewGrid()
 	rules.Vertical.Color, rules.Horizontal.Color = color.Gray{Y: 210}, color.Gray{Y: 210}
-	p.Add(rules)
+	p.Add(rules, spans(panel.Spans))
 	return p
 }
 

@@ -29,3 +29,15 @@ func roundTicks(low, high float64) []plot.Tick {
 	}
 	return ticks
 }
+
+// logTicks labels 1, 2 and 5 times each power of ten.
+func logTicks(low, high float64) (ticks []plot.Tick) {
+	for exponent := int(math.Floor(math.Log10(low))); math.Pow10(exponent) <= high; exponent++ {
+		for _, digit := range []float64{1, 2, 5} {
+			if value := digit * math.Pow10(exponent); value >= low && value <= high {
+				ticks = append(ticks, plot.Tick{Value: value, Label: strconv.FormatFloat(value, 'f', max(0, -exponent), 64)})
+			}
+		}
+	}
+	return ticks
+}

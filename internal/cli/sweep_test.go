@@ -1,0 +1,112 @@
+package cli_test
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"ghostfire/snapshot/report"
+)
+
+const sampleTrace = "sim --trace ../../docs/sample-trace.csv"
+
+func saved(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func sameFigures(a, b *report.Run) bool {
+	delete(a.Metrics, report.Speedup)
+	delete(b.Metrics, report.Speedup)
+	return maps.Equal(a.Metrics, b.Metrics)
+}
+
+func TestTheWinnersTableGivesItsFiguresAgain(t *testing.T) {
+	const game = "sim --duration 3s --entities 5"
+	for _, profile := range []string{"naive", "classic", "buffered", "mobile", "predictive"} {
+		search := game + " --sync " + profile + " --update-rate 10,20,45 --threshold 0,0.5 --require update_rate_hz<30 --best view_error_px_mean"
+		var result report.Report
+		if err := json.Unmarshal([]byte(command(t, search+" --json", 0)), &result); err != nil {
+			t.Fatal(err)
+		}
+		if len(result.Runs) != 6 || !result.OK || !strings.HasSuffix(command(t, search, 0), result.Best.Config) {
+			t.Fatalf("%s: got %+v", profile, result)
+		}
+		again := runsOf(t, game+" --config "+saved(t, "best.toml", result.Best.Config))[0]
+		if winner := result.Runs[result.Best.Run]; !winner.OK() || !sameFigures(winner, again) {
+			t.Errorf("%s won with %v, and its table gives %v", profile, winner.Metrics, again.Metrics)
+		}
+	}
+}
+
+func TestASearchWithNoWinner(t *testing.T) {
+	command(t, sampleTrace+" --update-rate 10,20 --require down_bytes_per_s<9 --best view_error_px_mean", 1)
+	command(t, sampleTrace+" --best input_delay_ms", 1)
+	command(t, sampleTrace+" --best error", 2)
+	command(t, "smoke --update-rate 10,20", 2)
+}
+
+func TestAFailureInASweepIsRepeatedWithItsOwnValues(t *testing.T) {
+	config := saved(t, "lists.toml", "[network]\nthreshold = [0, 2]\n")
+	story := command(t, sampleTrace+" --update-rate 10,45 --require update_rate_hz<30 --config "+config, 1)
+	repeat := regexp.MustCompile(`(?m)^ghostfire (sim .*)$`).FindStringSubmatch(story)
+	if again := command(t, strings.ReplaceAll(repeat[1], "'", ""), 1); !strings.Contains(again, "seed 1, threshold 0, update_rate 45\n") {
+		t.Errorf("got\n%s", again)
+	}
+}
+
+func TestPlotsShowFaultsOrTheTradeOff(t *testing.T) {
+	for flags, want := range map[string]string{"--fault outage@2s+1s": "outage@2s+1s", "--update-rate 10,45": "Error against bytes"} {
+		path := filepath.Join(t.TempDir(), "plot.svg")
+		command(t, sampleTrace+" --plot "+path+" "+flags, 0)
+		if svg, err := os.ReadFile(path); err != nil || !strings.Contains(string(svg), want) {
+			t.Errorf("%s: no %q, %v", flags, want, err)
+		}
+	}
+}
+
+func TestTheKindsOfMessageAddUpToTheBytes(t *testing.T) {
+	run := runsOf(t, "sim --scenario tour --duration 6s")[0]
+	for metric, kinds := range map[report.Metric]map[string]float64{report.DownBytes: run.Traffic.Down, report.UpBytes: run.Traffic.Up} {
+		total := 0.0
+		for _, rate := range kinds {
+			total += rate
+		}
+		if math.Abs(total-run.Metrics[metric]) > 0.01 {
+			t.Errorf("%s is %v, and its kinds are %v", metric, run.Metrics[metric], kinds)
+		}
+	}
+	// Each message is padded to a whole byte, and a second has fewer than 60 of them.
+	padding := run.Traffic.Down[report.Overhead] - (run.Metrics[report.DownBytes] - run.Metrics[report.DownPayload])
+	if padding < -0.01 || padding > 60 {
+		t.Errorf("%v B/s of the payload are of no kind", padding)
+	}
+}
+
+func TestATracesReportLeavesOutTheGame(t *testing.T) {
+	text := command(t, sampleTrace+" --require corrections==0", 0)
+	if regexp.MustCompile(`missing_message_kinds|hits|misfires|boss_phases`).MatchString(text) || !strings.Contains(text, "3 ids sampled at 15 Hz") {
+		t.Errorf("got\n%s", text)
+	}
+}
+
+func TestABaselineShowsWhatASettingDid(t *testing.T) {
+	const seeds = sampleTrace + " --seeds 3"
+	before := saved(t, "before.json", command(t, seeds+" --json", 0))
+	moved := regexp.MustCompile(`(?m)^(\w+) .*\*$`)
+	if text := command(t, seeds+" --baseline "+before, 0); moved.MatchString(text) {
+		t.Errorf("with no change:\n%s", text)
+	}
+	if text := command(t, seeds+" --update-rate 10 --baseline "+before, 0); !strings.HasPrefix(moved.FindString(text), "down_bytes_per_s") {
+		t.Errorf("at 10 Hz:\n%s", text)
+	}
+}
