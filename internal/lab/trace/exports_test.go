@@ -49,6 +49,7 @@ func TestAnExportIsReadRightOrRefusedWithItsFlag(t *testing.T) {
 		{text: export("tick,entity,x,z", inPixels)},
 		{text: export("frame,time,name,x,y", withBothClocks)},
 		{text: export("tick,id,x,y,z,name,time", func(i int, x, y float64) string { return inPixels(i, x, y) + ",7,b,12:00" })},
+		{text: export("tick,id,x,y,t", func(i int, x, y float64) string { return inPixels(i, x, y) + ",3" })},
 		{export("frame,player,pos_x,pos_y", inPixels), "--trace-rate", Options{Rate: 45}},
 		{export("tick,time,id,x,y", withBothClocks), "--trace-rate", Options{Rate: 90}},
 		{export("tick,id,x,y", inMetres), "--trace-scale", Options{Scale: 100}},

@@ -10,6 +10,8 @@ import (
 const (
 	// A game's frames stray from its nominal rate, but 45 Hz and 50 Hz must not be confused.
 	rateTolerance, slackSeconds = 0.05, 0.05
+	// Games step at rates between these, in Hz.
+	slowestGame, fastestGame = 5, 1000
 	// roundedTime is how far from a tick, in ticks, four decimals of a second can put it.
 	roundedTime = 0.003
 )
@@ -108,8 +110,12 @@ func (t *table) checkAgreement() error {
 	if unit == unstated && stated > ticks {
 		unit = milliseconds
 	}
+	implied := ticks / stated * unit.perSecond()
+	if h.columns[fieldTime].rank < own && !(implied >= slowestGame && implied <= fastestGame) {
+		return nil // a "t" may as well be a team or a type
+	}
 	return h.fault(t.latest.line, fieldTime, "by this column there are %.4g ticks a second, not %v; set --trace-rate, or name one of the two in --trace-columns",
-		ticks/stated*unit.perSecond(), t.tickRate)
+		implied, t.tickRate)
 }
 
 func (t *table) checkSpan(rate float64) error {
