@@ -3,6 +3,7 @@ package trace
 import (
 	"errors"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -54,11 +55,20 @@ func (t *table) addLast(row []string, line int) error {
 		return nil
 	}
 	err := t.add(row, line)
-	if fault, ok := errors.AsType[*Error](err); ok && fault.Column == len(row) && len(row) <= len(t.header.titles) && t.rows > 0 {
+	if fault, ok := errors.AsType[*Error](err); ok && fault.Column == len(row) && isUnfinished(row[len(row)-1]) && t.rows > 0 {
 		t.cutLine = line
 		return nil
 	}
 	return err
+}
+
+// isUnfinished reports whether a cell is no value yet, and could be the start of one.
+func isUnfinished(cell string) bool {
+	cell = strings.ToLower(strings.TrimSpace(cell))
+	_, asItIs := parseNumber(cell)
+	_, continued := parseNumber(cell + "0")
+	startsNone := slices.ContainsFunc(nones, func(none string) bool { return strings.HasPrefix(none, cell) })
+	return asItIs != nil && (continued == nil || startsNone)
 }
 
 func (t *table) looksCut(row []string) bool {

@@ -99,6 +99,7 @@ func TestFaultsNameLineColumnAndCause(t *testing.T) {
 		{"tick,id,x,y,X\n", 0, 1, 5, "means the same"},
 		{"tick,id,x,y\r0,1,2,3\r", 0, 1, 0, "carriage return"},
 		{"Title\n" + head + "\n0,1,\x1b[2J,3\n", 0, 4, 3, `"\x1b[2J" is not a number`},
+		{head + "0,1,2,3\n1,1,2,north", 0, 3, 4, "not a number"},
 		{head + "#N/A,1,2,3\n", 0, 2, 1, "not a number"},
 		{head + "0,1,NaN,3\n", 0, 1, 0, "has a position"},
 		{head + "0,1,2,10000001\n", 0, 2, 4, "outside the limits"},
