@@ -72,7 +72,8 @@ func checkSpelling(root *cobra.Command) error {
 func variablesOf(root *cobra.Command) []string {
 	variables := []string{inviteVariable}
 	add := func(f *pflag.Flag) {
-		if hasVariable(f) {
+		// A script's own GHOSTFIRE_TEST or GHOSTFIRE_DEST is no slip for that of --best.
+		if hasVariable(f) && f.Name != "best" {
 			variables = append(variables, variableFor(f.Name))
 		}
 	}

@@ -159,7 +159,8 @@ func (s *study) plan() error {
 		return err
 	}
 	job := sweep.Job{Experiment: base, Requirements: requirements, Trace: s.trace, Swept: s.grid.Swept}
-	for _, job.Settings = range s.grid.Settings {
+	for _, settings := range s.grid.Settings {
+		job.Settings = settings
 		for _, words := range links {
 			if err := s.planSeeds(job, words); err != nil {
 				return err

@@ -110,3 +110,8 @@ func TestABaselineShowsWhatASettingDid(t *testing.T) {
 		t.Errorf("at 10 Hz:\n%s", text)
 	}
 }
+
+func TestAScriptsOwnVariableIsNoSlipForBest(t *testing.T) {
+	t.Setenv("GHOSTFIRE_TEST", "1")
+	command(t, sampleTrace, 0)
+}
