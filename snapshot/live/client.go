@@ -117,7 +117,12 @@ func (c *Client) With(f func(now time.Duration, core *client.Client)) {
 // SetAway says whether the player has stopped answering. Meanwhile the client sends
 // nothing and dials nobody, so the host treats the seat as it does after any silence.
 func (c *Client) SetAway(away bool) {
-	c.With(func(time.Duration, *client.Client) { c.away = away })
+	c.With(func(_ time.Duration, core *client.Client) {
+		if c.away && !away {
+			core.Return()
+		}
+		c.away = away
+	})
 }
 
 // EventTime returns the time that the state machine was last given. Only its observer may call it.
