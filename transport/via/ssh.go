@@ -44,6 +44,7 @@ type Config struct {
 type SSH struct {
 	config   Config
 	terminal chan struct{} // a lock, held by the login that may ask
+	queue    chan struct{} // a lock, held by the login that is next of those that may not
 
 	mu        sync.Mutex
 	opened    int
@@ -61,7 +62,7 @@ func New(config Config) (*SSH, error) {
 	case config.Destination == "", config.Destination[0] == '-', strings.ContainsFunc(config.Destination, odd):
 		return nil, errors.New("the destination should look like [USER@]SERVER, with no space and no - at its start")
 	}
-	return &SSH{config: config, terminal: make(chan struct{}, 1)}, nil
+	return &SSH{config: config, terminal: make(chan struct{}, 1), queue: make(chan struct{}, 1)}, nil
 }
 
 func (s *SSH) String() string { return "ssh to " + s.config.Destination }
@@ -90,26 +91,27 @@ func (s *SSH) takePrompt() bool {
 	return s.opened <= s.config.Prompts
 }
 
+// awaitTurn serves the oldest dial first, since a client gives up its later ones too soon for a slow login.
 func (s *SSH) awaitTurn(ctx context.Context) error {
-	for !s.takeTurn() {
-		select {
-		case <-time.After(firstGap / 10):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	select {
+	case s.queue <- struct{}{}:
+		defer func() { <-s.queue }()
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-	return nil
-}
-
-func (s *SSH) takeTurn() bool {
+	s.mu.Lock()
+	wait := time.Until(s.nextLogin)
+	s.mu.Unlock()
+	select {
+	case <-time.After(wait):
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if time.Now().Before(s.nextLogin) {
-		return false
-	}
 	s.gap = min(max(firstGap, 2*s.gap), longestGap)
 	s.nextLogin = time.Now().Add(s.gap)
-	return true
+	return nil
 }
 
 func (s *SSH) reach(ctx context.Context, address string, mayAsk bool) (conn net.Conn, err error) {
