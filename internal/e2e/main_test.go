@@ -47,9 +47,9 @@ func buildAndRun(m *testing.M) error {
 	if output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "ghostfire").CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
 	}
-	// Commands that run in this process must not see the developer's settings or hosts.
+	// Commands that run in this process must not see the developer's settings, proxy or hosts.
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "GHOSTFIRE_") {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "GHOSTFIRE_") || strings.EqualFold(name, "HTTPS_PROXY") {
 			_ = os.Unsetenv(name)
 		}
 	}

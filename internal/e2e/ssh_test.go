@@ -30,7 +30,7 @@ func dialFromLobby(lobby *window, name string) *ssh.Client {
 	return client
 }
 
-func openShell(t *testing.T, client *ssh.Client) (*window, *ssh.Session) {
+func openShell(t testing.TB, client *ssh.Client) (*window, *ssh.Session) {
 	session, err := client.NewSession()
 	must(t, err)
 	keys, err := session.StdinPipe()

@@ -59,6 +59,8 @@ type Test struct {
 	// HostSocket and ClientSocket, if set, replace UDP.
 	HostSocket   net.PacketConn
 	ClientSocket func() net.PacketConn
+	// HostStreams, if set with HostSocket, replaces TCP.
+	HostStreams net.Listener
 }
 
 // run is a test under way.
@@ -117,8 +119,11 @@ func (r *run) findHost() (transport.Invite, error) {
 	limits.TrialLife = 0
 	var err error
 	r.host, err = live.StartHost(live.HostConfig{
-		Clock:  r.Clock,
-		Listen: transport.ListenConfig{Address: "127.0.0.1:0", Socket: r.HostSocket, Identity: transport.NewIdentity(), TCP: r.Route.Tries(transport.TCP, transport.Invite{})},
+		Clock: r.Clock,
+		Listen: transport.ListenConfig{
+			Address: "127.0.0.1:0", Socket: r.HostSocket, Streams: r.HostStreams,
+			Identity: transport.NewIdentity(), TCP: r.Route.Tries(transport.TCP, transport.Invite{}),
+		},
 		Host: host.Config{
 			Schema: game.Schema, Program: r.Program, SeatHold: r.PeerTimeout, Limits: limits,
 			Observe: func(who *host.Who, e snapshot.Event) {

@@ -1,0 +1,113 @@
+//go:build unix
+
+package e2e
+
+import (
+	"encoding/pem"
+	"net"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+)
+
+func (u *user) served(args ...string) (d *daemon, invite string) {
+	d = u.serve(args...)
+	return d, strings.TrimSpace(u.read(kept + "invite"))
+}
+
+func TestAJoinTakesTCPAndMovesToUDPWithItsSeat(t *testing.T) {
+	t.Parallel()
+	ada, invite := newUser(t, "ada").host("--scenario", "tour")
+	wall := newFirewall(t, addressOf(invite))
+	bob := newUser(t, "bob").play("join", invite, "--address", wall.address)
+	bob.await("▲ bob ")
+	bob.Type("\t")
+	bob.await("QUIC over TCP")
+	wall.passUDP.Store(true)
+	bob.await("QUIC over UDP")
+	bob.Type("\tl")
+	ada.await("^.{79}▻")
+	bob.Type("qy")
+	bob.wantExit(0)
+}
+
+func TestWithUDPDroppedOnlyASmokeTestOfTCPPasses(t *testing.T) {
+	t.Parallel()
+	ada := newUser(t, "ada")
+	_, invite := ada.served()
+	smoke := []string{"smoke", invite, "--address", newFirewall(t, addressOf(invite)).address, "--duration", "2s"}
+	ada.run(append(smoke, "--carrier", "tcp", "--json")...).wantOK(t, `"tcp"`)
+	ada.run(append(smoke, "--connect-timeout", "2s")...).wantError(t, 3, "over UDP: no answer", "TCP would work")
+}
+
+func TestAJoinGoesThroughProxies(t *testing.T) {
+	t.Parallel()
+	_, invite := newUser(t, "ada").served()
+	join := []string{"join", invite, "--headless", "--duration", "100ms", "--carrier", "tcp", "--address"}
+
+	bob := newUser(t, "bob", "HTTPS_PROXY="+connectProxy(t, "game.test:7777", addressOf(invite)))
+	bob.run(append(join, "game.test:7777")...).wantOK(t)
+	bob.run(append(join, "other.test:7777", "--connect-timeout", "1s")...).wantError(t, 3, "through the proxy", "403 Forbidden")
+
+	if runtime.GOOS != "linux" {
+		return // SSL_CERT_FILE is not read
+	}
+	front := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: addressOf(invite)}))
+	defer front.Close()
+	authority := writeFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})))
+	newUser(t, "eve", "SSL_CERT_FILE="+authority).run(append(join, front.URL)...).wantOK(t)
+}
+
+func TestAHostRunsWithoutItsTCPPort(t *testing.T) {
+	t.Parallel()
+	ada := newUser(t, "ada")
+	first, invite := ada.served("--tcp=false")
+	address := addressOf(invite)
+	first.await(`"tcp":false`)
+	first.terminate()
+
+	// The same number for the game and for SSH leaves TCP to SSH.
+	second, _ := ada.served("--listen", address, "--ssh", address)
+	second.await("runs on UDP alone")
+	second.terminate()
+
+	taken, err := net.Listen("tcp", address)
+	must(t, err)
+	defer taken.Close()
+	third, _ := ada.served("--listen", address)
+	third.await("in use.*runs on UDP alone")
+	ada.playBriefly(invite)
+}
+
+func TestRoutesThatCannotWorkAreBadInput(t *testing.T) {
+	t.Parallel()
+	ada := newUser(t, "ada")
+	_, invite := ada.served()
+	join := func(args ...string) outcome {
+		return ada.run(append([]string{"join", invite, "--headless"}, args...)...)
+	}
+	join("--carrier", "quic").wantError(t, 2, "auto, udp or tcp")
+	join("--via=-oProxyCommand=true").wantError(t, 2, "--via", "no - at its start")
+	join("--via", "server", "--carrier", "udp").wantError(t, 2, "cannot go through")
+	join("--via", "server", "--ssh-command", "ssh '").wantError(t, 2, "--ssh-command")
+	ada.run("smoke", "--via", "server").wantError(t, 2, "needs an invite")
+	ada.run(onLoopback("--web-url", "http://example.org")...).wantError(t, 2, "https://")
+	ada.run(onLoopback("--web-url", "https://example.org", "--tcp=false")...).wantError(t, 2, "no effect")
+}
+
+// BenchmarkJoinWithUDPDropped fails if a join takes more than 2 s, from its start to its exit.
+func BenchmarkJoinWithUDPDropped(b *testing.B) {
+	ada := newUser(b, "ada")
+	_, invite := ada.served()
+	wall := newFirewall(b, addressOf(invite))
+	for b.Loop() {
+		ada.run("join", invite, "--address", wall.address, "--headless", "--duration", "1ms").wantOK(b)
+	}
+	if each := b.Elapsed() / time.Duration(b.N); each > 2*time.Second {
+		b.Errorf("a join took %v", each)
+	}
+}

@@ -1,0 +1,83 @@
+//go:build unix
+
+package via
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func newSSH(t *testing.T, config Config) *SSH {
+	config.Destination = "me@server"
+	s, err := New(config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func FuzzDestination(f *testing.F) {
+	for _, seed := range []string{"me@server", "ssh://me@server:22", "-oProxyCommand=x", " -x", "a\x1bb", ""} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, destination string) {
+		config := Config{Command: []string{"ssh"}, Destination: destination}
+		if _, err := New(config); err != nil {
+			return
+		}
+		want := []string{"-o", "BatchMode=yes", "-W", "localhost:7777", "--", destination}
+		if got := arguments(config, "localhost:7777", false); !slices.Equal(got, want) || destination[0] == '-' || strings.ContainsAny(destination, " \n\x1b") {
+			t.Errorf("ran %q", got)
+		}
+	})
+}
+
+func TestTheServersOwnPortComesBeforeTheInvitesAddress(t *testing.T) {
+	// It finds a host at the invite's address alone, and then echoes.
+	const script = `case "$*" in *localhost*) echo stdio forwarding failed >&2; exit 255;; esac
+		read a; read b; read c; printf 'HTTP/1.1 200 OK\r\n\r\n'; exec cat`
+	var notices strings.Builder
+	s := newSSH(t, Config{Command: []string{"sh", "-c", script, "ssh"}, Prompts: 1, Notices: &notices})
+	for range 2 {
+		stream, err := s.Open(t.Context(), "game.test:7777")
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, _ = io.WriteString(stream, "hi")
+		echo, _ := io.ReadAll(io.LimitReader(stream, 2))
+		_ = stream.Close()
+		if string(echo) != "hi" || s.target != "game.test:7777" || notices.String() != "stdio forwarding failed\n" {
+			t.Errorf("got %q from %q, and showed %q", echo, s.target, notices.String())
+		}
+	}
+}
+
+func TestARefusedLoginIsNotRepeatedForAnotherTarget(t *testing.T) {
+	var notices strings.Builder
+	s := newSSH(t, Config{Command: []string{"sh", "-c", "echo Permission denied >&2; exit 255"}, Prompts: 1, Notices: &notices})
+	for range 2 { // the second may show nothing
+		if _, err := s.Open(t.Context(), "game.test:7777"); err == nil || err.Error() != "Permission denied" || notices.String() != "Permission denied\n" {
+			t.Errorf("got %v, and showed %q", err, notices.String())
+		}
+	}
+}
+
+func TestFailingLoginsComeEverMoreRarely(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSSH(t, Config{Command: []string{"ssh"}})
+		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+		defer cancel()
+		var seconds []int
+		for started := time.Now(); s.awaitTurn(ctx) == nil; {
+			seconds = append(seconds, int(time.Since(started).Seconds()))
+		}
+		if want := []int{0, 1, 3, 7, 15, 23}; !slices.Equal(seconds, want) {
+			t.Errorf("got %v, want %v", seconds, want)
+		}
+	})
+}
