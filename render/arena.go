@@ -42,10 +42,10 @@ func (a arena) draw(banners ...span) {
 	bosses := make([]*world.Sprite, 0, 1)
 	for i := range view.Sprites {
 		s := &view.Sprites[i]
-		switch s.Kind {
-		case world.KindShip:
+		switch {
+		case s.Kind == world.KindShip:
 			ships = append(ships, s)
-		case world.KindBoss:
+		case s.Kind.IsBoss():
 			bosses = append(bosses, s)
 		default:
 			a.sprite(s)

@@ -69,7 +69,9 @@ func (a arena) boss(s *world.Sprite) {
 	body := rect{x - halfWidth, y - halfHeight, 2*halfWidth + 1, 2*halfHeight + 1}
 	a.bossBody(s, body)
 	a.bossEye(s, body, 3)
-	a.bossEye(s, body, 7)
+	if s.Kind != world.KindCore {
+		a.bossEye(s, body, 7)
+	}
 }
 
 func (a arena) bossBody(s *world.Sprite, body rect) {

@@ -78,6 +78,8 @@ func newFilm() film {
 
 func (f *film) Steer(world.Intent) {}
 
+func (f *film) Say(string) bool { return false }
+
 func (f *film) Scene(s *Scene) {
 	s.View = f.views[f.next%len(f.views)]
 	f.next++

@@ -103,7 +103,7 @@ func progressLine(l line, view *world.View, width int) line {
 
 func findBoss(view *world.View) *world.Sprite {
 	for i := range view.Sprites {
-		if view.Sprites[i].Kind == world.KindBoss {
+		if view.Sprites[i].Kind.IsBoss() {
 			return &view.Sprites[i]
 		}
 	}
@@ -122,13 +122,11 @@ func weaponLine(l line, view *world.View, width int) line {
 		lock = span{"ON ", inkWarning}
 	}
 	l = l.text("  F lock ", inkText).text(lock.text, lock.ink)
-	l = l.text("   spread ", inkText).level(ship.Spread, maxSpread)
+	l = l.text("   spread ", inkText).level(ship.Spread, world.MaxSpread)
 	l = l.text(" rate ", inkText).level(ship.Rate, world.MaxLevel)
 	l = l.text(" power ", inkText).level(ship.Power, world.MaxLevel)
 	return l.text(" ", inkText)
 }
-
-const maxSpread = uint8(world.QuintupleGun - world.Gun)
 
 func (l line) level(level, most uint8) line {
 	return l.bar(int64(level), int64(most), int(most), squares, inkPartner)

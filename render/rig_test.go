@@ -47,7 +47,7 @@ func (f *fight) viewAt(at time.Duration, view *world.View) {
 	for f.Frame().Tick < world.Clock.TickAt(at) {
 		for seat := range world.Seat(world.Seats) {
 			f.Frame().View(seat, view)
-			f.inputs[seat] = f.inputs[seat].With(f.bots[seat].Steer(view))
+			f.inputs[seat] = f.bots[seat].Play(view, f.inputs[seat])
 		}
 		f.Step(f.inputs)
 	}
@@ -69,6 +69,7 @@ type fakeGame struct {
 	update  func(*Scene) // runs before each frame; may be nil
 	scenes  int
 	intents []world.Intent
+	lines   []string
 }
 
 func quietGame() *fakeGame { return &fakeGame{scene: Scene{View: quietView()}} }
@@ -93,6 +94,13 @@ func (g *fakeGame) Steer(intent world.Intent) {
 	defer g.mu.Unlock()
 	g.intents = append(g.intents, intent)
 	g.scene.View.Controls = g.scene.View.Controls.With(intent)
+}
+
+func (g *fakeGame) Say(line string) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.lines = append(g.lines, line)
+	return true
 }
 
 // sceneCount returns how often a scene was asked for.

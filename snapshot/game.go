@@ -35,6 +35,8 @@ type Game struct {
 	// NewBot returns a player for tests, which answers each frame with an input.
 	NewBot    func() func(*View) any
 	Scenarios []Scenario
+	// Twists names turns of the game that bots seldom reach, such as its end, for chaos to bring about. The source must be a [Twister].
+	Twists []string
 }
 
 // Avatar is what a player steers, as an A, with inputs of type I.
@@ -116,6 +118,8 @@ type Scenario struct {
 	Name string
 	// Crowd, if set, returns about how many entities a room holds at its fullest, given [Setup.Entities].
 	Crowd func(entities int) int
+	// Difficulties names those that it has, the default first.
+	Difficulties []string
 	// Counted says that it takes a number of entities.
 	Counted bool
 	// Drill makes each client ask for one snapshot, so that a test sees that work.
@@ -124,9 +128,10 @@ type Scenario struct {
 
 // Setup is what a room is to play.
 type Setup struct {
-	Scenario string `json:"scenario"` // the game's first if empty
-	Entities int    `json:"entities"` // for a scenario that takes a number of them
-	Seed     uint64 `json:"seed"`
+	Scenario   string `json:"scenario"` // the game's first if empty
+	Entities   int    `json:"entities"` // for a scenario that takes a number of them
+	Seed       uint64 `json:"seed"`
+	Difficulty string `json:"difficulty,omitempty"` // the scenario's first if empty
 }
 
 // Room is what a source is made for.
@@ -149,7 +154,8 @@ type Source interface {
 type Pilot struct {
 	Name     string // text from a user
 	Presence Presence
-	Input    any // an idle one if nobody is there
+	Input    any    // an idle one if nobody is there
+	Said     string // text from a user: a line of [Replica.Say] that has arrived since the last tick
 }
 
 // Presence says whether a seat's player is there.
@@ -162,5 +168,5 @@ const (
 	Away             // the seat is held for a client that has lost its connection
 )
 
-// RoundEnder is a source whose round a simulation can end, as a fault.
-type RoundEnder interface{ EndRound() }
+// Twister is a source in which a simulation can bring about [Game.Twists], as faults.
+type Twister interface{ Twist(name string) }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"ghostfire/snapshot/text"
 	"ghostfire/snapshot/unit"
 )
 
@@ -16,12 +17,13 @@ const (
 
 // uplink is the state of what a client sends.
 type uplink struct {
-	origin  time.Duration // added to the client's time, it gives input stamps when clocks are not synchronised
-	sentAt  time.Duration
-	tick    unit.Tick
-	ackOwed bool
-	issuing bool // the first input has been made
-	err     error
+	origin   time.Duration // added to the client's time, it gives input stamps when clocks are not synchronised
+	sentAt   time.Duration
+	maySayAt time.Duration
+	tick     unit.Tick
+	ackOwed  bool
+	issuing  bool // the first input has been made
+	err      error
 
 	datagram upstream
 	// The events, for reuse.
@@ -135,6 +137,19 @@ func (r *Replica) sendDatagram(now time.Duration, withInputs bool) {
 	d.code(r.coder.Write(), r.schema)
 	r.uplink.sentAt, r.uplink.ackOwed = now, false
 	r.send(KindInput, r.uplink.tick, r.conn.SendDatagram)
+}
+
+// Say sends the game a line of the player's, reliably. It cuts one that is over [MaxLine].
+// It refuses while the last is less than a second old, which keeps within what a host allows.
+func (r *Replica) Say(now time.Duration, line string) bool {
+	say := request{line: text.Cut(text.Plain(line), MaxLine)}
+	if !r.isPlayer() || say.line == "" || now < r.uplink.maySayAt {
+		return false
+	}
+	r.uplink.maySayAt = now + time.Second
+	say.code(r.coder.Write())
+	r.send(KindRequest, r.near.tick, r.conn.Send)
+	return true
 }
 
 // send passes on the message just coded, and tells the observer.

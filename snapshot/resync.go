@@ -51,7 +51,7 @@ func (r *Replica) sendRequest(now time.Duration) {
 	}
 	s.asked, s.mayAskAt = true, now+requestGap
 	r.observe(&s.wanted.value)
-	ask := request{r.near.epoch, s.wanted.value.Cause}
+	ask := request{epoch: r.near.epoch, cause: s.wanted.value.Cause}
 	ask.code(r.coder.Write())
 	r.send(KindRequest, r.near.tick, r.conn.Send)
 }

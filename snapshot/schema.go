@@ -188,11 +188,22 @@ func (s *Schema) Scenario(setup Setup) (*Scenario, error) {
 	var names []string
 	for i := range s.Scenarios {
 		if setup.Scenario == "" || setup.Scenario == s.Scenarios[i].Name {
-			return &s.Scenarios[i], nil
+			return &s.Scenarios[i], s.Scenarios[i].checkDifficulty(setup.Difficulty)
 		}
 		names = append(names, s.Scenarios[i].Name)
 	}
 	return nil, fmt.Errorf("unknown scenario %q: choose from %s", setup.Scenario, strings.Join(names, ", "))
+}
+
+func (s *Scenario) checkDifficulty(name string) error {
+	switch {
+	case name == "" || slices.Contains(s.Difficulties, name):
+		return nil
+	case len(s.Difficulties) == 0:
+		return fmt.Errorf("difficulty has no effect on the scenario %s", s.Name)
+	default:
+		return fmt.Errorf("unknown difficulty %q: choose from %s", name, strings.Join(s.Difficulties, ", "))
+	}
 }
 
 // IdleInput returns the input of a player who holds nothing.

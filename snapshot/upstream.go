@@ -4,7 +4,8 @@ package snapshot
 //
 //	datagram: number · stamp:20 · epoch · ack · newest input's tick · inputs, oldest first
 //	ack:      arrivals · last arrival · newest seq · a bit for each seq below it
-//	request:  epoch · cause
+//	request:  0 · epoch · cause
+//	line:     1 · text
 
 import (
 	"math"
@@ -88,13 +89,22 @@ func (c Cause) String() string {
 // IsDesync reports whether the client held something other than what the host had.
 func (c Cause) IsDesync() bool { return c >= RosterMismatch && c <= SubjectMismatch }
 
-// request asks for a snapshot to end an epoch.
+// MaxLine is the most bytes in a line that a player says.
+const MaxLine = 120
+
+// request is a client's stream message. It asks for a snapshot to end an epoch, unless it has a line.
 type request struct {
+	line  string
 	epoch Epoch
 	cause Cause
 }
 
 func (r *request) code(c *wire.Coder) {
+	if c.Flag(r.line != "") {
+		c.Text(&r.line, MaxLine)
+		c.Require(r.line != "")
+		return
+	}
 	wire.Uint(c, &r.epoch, 2, math.MaxInt32)
 	wire.Enum(c, &r.cause, Drill+1)
 }

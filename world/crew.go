@@ -1,7 +1,5 @@
 package world
 
-import "slices"
-
 // RevivalSteps is the value of Traits.Revival at which a ship flies again.
 const RevivalSteps = 5
 
@@ -13,84 +11,88 @@ const (
 	revivedHealth = 50
 	hitSafety     = Second
 	returnSafety  = 2 * Second // after joining, a revival or a lost connection
-	rechargeDelay = 4 * Second
-	rechargeEvery = 2 * Second
-	rechargeStep  = 10
+	// A shield refills after so long without a hit, which is less while the ships are linked.
+	rechargeDelay, linkedRechargeDelay = 4 * Second, 2 * Second
+	rechargeEvery                      = 2 * Second
+	rechargeStep                       = 10
+	// novaReach is how far around a burst that perk clears.
+	novaReach = 300 * Px
 )
 
 func (g *Game) stepShip(seat Seat, in Input) {
 	f := &g.frame
 	ship, a := &f.Ships[seat], &g.actors[seat]
-	g.revive(a, &g.actors[1-seat])
+	g.revive(a, 1-seat)
 	g.updateStatus(a)
 
 	fired := ship.Step(f.Tick, in)
-	a.Pos, a.Angle = ship.Pos, ship.Heading.Angle()
+	a.Pos, a.Angle = ship.Pos, ship.Aim.Angle()
 	first := len(f.Volleys)
 	f.Volleys = ship.AppendVolleys(f.Volleys, seat, f.Tick, fired)
 	for i := first; i < len(f.Volleys); i++ {
 		f.Volleys[i].ID = g.nextVolleyID()
 	}
+	if fired.Burst && ship.Perks.Has(Nova) {
+		g.clearFireAround(ship.Pos, novaReach)
+	}
 	if fired.Laser {
 		g.fireLaser(seat)
 	}
-	if ship.Flying && a.Shield < a.MaxShield && f.Tick >= a.rechargeAt {
-		a.Shield, a.rechargeAt = min(a.MaxShield, a.Shield+rechargeStep), f.Tick+rechargeEvery
+	if ship.Flying {
+		g.recharge(a)
+	}
+}
+
+func (g *Game) recharge(a *actor) {
+	delay := rechargeDelay
+	if g.linked {
+		delay = linkedRechargeDelay
+	}
+	if a.Shield < a.MaxShield && g.now >= a.hitAt+delay && g.now >= a.rechargedAt+rechargeEvery {
+		a.Shield, a.rechargedAt = min(a.MaxShield, a.Shield+rechargeStep), g.now
 	}
 }
 
 func (g *Game) updateStatus(a *actor) {
 	f := &g.frame
+	away := f.Round.Pilots[a.Seat].Presence == Away
 	switch {
 	case a.Health == 0:
 		a.Status = Downed
-	case f.Round.Pilots[a.Seat].Presence == Away:
-		a.Status, a.statusUntil = Parked, f.Tick+returnSafety
-	case f.Tick < a.statusUntil:
+	case away:
+		a.Status, a.statusUntil = Parked, g.now+returnSafety
+	case g.now < a.statusUntil:
 		a.Status = Safe
 	default:
 		a.Status = Normal
 	}
-	flying := f.Round.State == Playing && (a.Status == Normal || a.Status == Safe)
-	if ship := &f.Ships[a.Seat]; ship.Flying != flying {
-		ship.Flying, ship.Resets = flying, ship.Resets.pressed(true)
+	fighting := f.Round.State == Playing && !away
+	flying, crawling := fighting && a.Status.Flies(), fighting && a.Status == Downed
+	if ship := &f.Ships[a.Seat]; ship.Flying != flying || ship.Crawling != crawling {
+		ship.Flying, ship.Crawling = flying, crawling
+		ship.Resets = ship.Resets.pressed(true)
 	}
 }
 
-func (g *Game) revive(a, partner *actor) {
-	if a.Health > 0 {
+func (g *Game) revive(a *actor, by Seat) {
+	helper := &g.frame.Ships[by]
+	if a.Health > 0 || g.lost || g.frame.Round.State != Playing || !helper.Flying || !a.Pos.within(RevivalReach, helper.Pos) {
 		return
 	}
 	// Progress keeps while the partner is off dodging: staying put is hard with latched keys.
-	if g.frame.Ships[partner.Seat].Flying && a.Pos.within(RevivalReach, partner.Pos) {
-		a.reviving++
-	}
-	if a.reviving == RevivalSteps*revivalStep {
+	a.reviving++
+	switch {
+	case helper.Perks.Has(Medic):
+		a.Health = a.MaxHealth
+	case a.reviving == RevivalSteps*revivalStep:
 		a.Health = revivedHealth
+	}
+	if a.Health > 0 {
 		a.reviving = 0
-		a.statusUntil = g.frame.Tick + returnSafety
+		a.statusUntil = g.now + returnSafety
+		g.result.Revivals[by]++
 	}
 	a.Revival = int32(a.reviving / revivalStep)
-}
-
-func (g *Game) fireLaser(seat Seat) {
-	ship := &g.frame.Ships[seat]
-	laser, struck := ChainLaser(ship, seat, g.frame.Tick, func(yield func(EntityID, Vec) bool) {
-		g.targets(func(a *actor) bool { return yield(a.ID, a.Pos) })
-	})
-	g.frame.Lasers = append(g.frame.Lasers, laser)
-	for a := range g.enemies {
-		if slices.Contains(struck, a.ID) {
-			g.hurtEnemy(a, laserDamage+10*int32(ship.Power), seat)
-		}
-	}
-}
-
-// DownShips takes all health from both ships, which ends a round that is being played. It is for tests of what follows.
-func (g *Game) DownShips() {
-	for seat := range Seat(Seats) {
-		g.actors[seat].Health = 0
-	}
 }
 
 // vulnerable reports whether a ship can be hurt on this tick.
@@ -98,13 +100,19 @@ func (g *Game) vulnerable(seat Seat) bool {
 	return g.frame.Ships[seat].Flying && g.actors[seat].Status == Normal
 }
 
-func (g *Game) hurtShip(seat Seat, damage int32) {
-	a := &g.actors[seat]
-	a.absorb(damage)
-	if a.Health == 0 && g.script.immortal {
+func (g *Game) hurtShip(seat Seat, damage int32, cause Cause) {
+	round, a := &g.frame.Round, &g.actors[seat]
+	a.absorb(damage * difficulties[round.Difficulty].damage / 100)
+	switch {
+	case a.Health > 0:
+	case !g.config.Scenario.IsGame():
 		a.Health = a.MaxHealth
+	default:
+		g.result.Cause = cause
+		g.lost = g.lost || round.Spares == 0
+		round.Spares = max(0, round.Spares-1)
 	}
-	a.statusUntil, a.rechargeAt = g.frame.Tick+hitSafety, g.frame.Tick+rechargeDelay
+	a.statusUntil, a.hitAt = g.now+hitSafety, g.now
 	g.updateStatus(a)
 }
 
@@ -113,4 +121,11 @@ func (a *actor) absorb(damage int32) {
 	shielded := min(a.Shield, damage)
 	a.Shield -= shielded
 	a.Health = max(0, a.Health-(damage-shielded))
+}
+
+// heal does nothing for a ship that is down.
+func (a *actor) heal(points int32) {
+	if a.Health > 0 {
+		a.Health = min(a.MaxHealth, a.Health+points)
+	}
 }

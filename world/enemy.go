@@ -1,98 +1,92 @@
 package world
 
 const (
-	entryMargin = 30 * Px // enemies start this far outside, so that none appears on a ship
-	exitMargin  = 4 * entryMargin
-
+	// exitMargin is how far out of the arena an asteroid flies before it is gone.
+	exitMargin = 4 * entryMargin
 	// maxVolleys keeps the screen dodgeable: above it, all enemies but a boss hold their fire.
 	maxVolleys = 80
+	// leechHealth is what a kill gives a ship with that perk.
+	leechHealth = 1
 )
 
-// spawnEnemy sends an enemy in from a random edge.
-func (g *Game) spawnEnemy(kind Kind) {
-	pos := Vec{between(g, 0, ArenaWidth), between(g, 0, ArenaHeight)}
-	switch between(g, 0, 4) {
-	case 0:
-		pos.X = -entryMargin
-	case 1:
-		pos.X = ArenaWidth + entryMargin
-	case 2:
-		pos.Y = ArenaHeight + entryMargin
-	default:
-		pos.Y = -entryMargin
-	}
-	g.spawnEnemyAt(kind, pos)
-}
-
-func (g *Game) spawnEnemyAt(kind Kind, pos Vec) *actor {
+// spawnEnemy adds one that enters at a place and heads for another. The pointer holds until the next spawn.
+func (g *Game) spawnEnemy(kind Kind, from, to Vec) *actor {
 	rule := &kinds[kind]
-	a := g.spawn(kind, pos)
-	a.MaxHealth += a.MaxHealth * g.script.toughness / 2
-	a.MaxShield += a.MaxShield * g.script.toughness / 2
+	a := g.spawn(kind, from)
+	a.MaxHealth, a.MaxShield = g.toughen(a.MaxHealth), g.toughen(a.MaxShield)
 	a.Health, a.Shield = a.MaxHealth, a.MaxShield
-	anchor := g.innerPoint()
-	course := anchor.Sub(pos).angle()
-	a.Angle = course
-	a.Ahead = Place{pos, course}
+	a.Angle = to.Sub(from).angle()
+	a.Ahead = Place{from, a.Angle}
 	a.flight = flight{
-		Place: a.Ahead, course: course, anchor: anchor, target: anchor,
+		Place: a.Ahead, course: a.Angle, anchor: to, target: to,
 		speed: perSecond(between(g, rule.slowest, rule.fastest)), spin: Angle(between(g, 3*int(degree), 7*int(degree))),
 	}
-	for i := range a.path {
-		a.path[i] = a.Ahead
-	}
 	a.Entry = entryOn(g.frame.Tick + Ahead)
-	a.attackAt = g.frame.Tick + between(g, Second, Second+rule.reload)
+	a.attackAt = g.now + between(g, Second, Second+rule.reload)
 	return a
 }
 
-// innerPoint returns a random point that can be circled without leaving the arena.
-func (g *Game) innerPoint() Vec {
-	const margin = orbitRadius + 40*Px
-	return Vec{between(g, margin, ArenaWidth-margin), between(g, margin, ArenaHeight-margin)}
+func (g *Game) toughen(points int32) int32 {
+	return (points + points*g.script.toughness/2) * difficulties[g.frame.Round.Difficulty].health / 100
+}
+
+func (g *Game) reloadOf(usual Tick) Tick {
+	return usual * difficulties[g.frame.Round.Difficulty].reload / 100
 }
 
 func (g *Game) stepEnemies() {
-	tick := g.frame.Tick
-	for a := range g.enemies {
-		rule := &kinds[a.Kind]
-		g.fly(a)
-		switch {
-		case a.Kind == KindBoss:
-			g.stepBoss(a)
-		case a.Kind == KindAsteroid:
-			a.gone = !a.Pos.inArena(exitMargin)
-		case rule.reload > 0 && tick >= a.attackAt:
-			reload := max(Second, rule.reload*5/Tick(5+g.script.toughness))
-			a.attackAt = tick + between(g, reload*3/4, reload*5/4)
-			if len(g.frame.Volleys) < maxVolleys {
-				g.announce(a, rule.weapon)
-			}
+	steering, fighting := g.steering(), g.frame.Round.State == Playing
+	now := g.paths.row(g.frame.Tick)
+	for i := Seats; i < len(g.actors); i++ {
+		a := &g.actors[i]
+		if a.gone || !a.Kind.Settled() {
+			continue
+		}
+		if steering && g.now >= a.rootedUntil {
+			a.flight.target = g.preyOf(a)
+			kinds[a.Kind].fly(&a.flight)
+		}
+		// The row's turn has come round: it gives the place of now, and takes that of Ahead ticks later.
+		a.Pos, a.Angle = now[i].Pos, now[i].Angle
+		a.Ahead = a.flight.Place
+		now[i] = a.Ahead
+		if !a.Entry.Pending(g.frame.Tick) {
+			a.Entry = 0
+		}
+		if fighting {
+			g.act(a)
 		}
 	}
 }
 
-// fly steers the far end of an enemy's path by where the ships are now, and moves the enemy along it.
-func (g *Game) fly(a *actor) {
-	tick := g.frame.Tick
-	if tick > a.rootedUntil {
-		a.flight.target = g.nearestShip(&a.flight)
-		kinds[a.Kind].fly(&a.flight)
-	}
-	a.Ahead = a.flight.Place
-	now := a.path.follow(tick, a.Ahead)
-	a.Pos, a.Angle = now.Pos, now.Angle
-	if !a.Entry.Pending(tick) {
-		a.Entry = 0
+func (g *Game) act(a *actor) {
+	switch rule := &kinds[a.Kind]; {
+	case rule.boss != nil:
+		g.stepBoss(a)
+	case a.Kind == KindAsteroid:
+		a.gone = !a.Pos.inArena(exitMargin)
+	case rule.reload > 0 && g.now >= a.attackAt:
+		// Each step of toughness takes about a sixth off, down to a second.
+		const toughReload = 5
+		reload := max(Second, g.reloadOf(rule.reload)*toughReload/Tick(toughReload+g.script.toughness))
+		a.attackAt = g.now + between(g, reload*3/4, reload*5/4)
+		if len(g.frame.Volleys) < maxVolleys {
+			g.announce(a, rule.weapon, a.flight.aim())
+		}
 	}
 }
 
-// nearestShip returns the position of the nearest flying ship, or else the flight's anchor.
-func (g *Game) nearestShip(f *flight) Vec {
-	target, nearest := f.anchor, int64(-1)
-	for seat := range g.frame.Ships {
-		ship := &g.frame.Ships[seat]
-		if d := f.Pos.distanceSquared(ship.Pos); ship.Flying && (nearest < 0 || d < nearest) {
+// preyOf returns where the nearest flying ship is, or else the enemy's anchor.
+// One with a shield in front keeps to one ship, or the other could never get behind it.
+func (g *Game) preyOf(a *actor) Vec {
+	ships := &g.frame.Ships
+	if chosen := &ships[a.ID%Seats]; kinds[a.Kind].frontShield && chosen.Flying {
+		return chosen.Pos
+	}
+	target, nearest := a.flight.anchor, int64(-1)
+	for seat := range ships {
+		ship := &ships[seat]
+		if d := a.flight.Pos.distanceSquared(ship.Pos); ship.Flying && (nearest < 0 || d < nearest) {
 			target, nearest = ship.Pos, d
 		}
 	}
@@ -100,20 +94,26 @@ func (g *Game) nearestShip(f *flight) Vec {
 }
 
 // announce starts a wind-up. The enemy's path is settled until it ends, so the volley can be told to the clients in full.
-func (g *Game) announce(a *actor, pattern Pattern) {
-	shooter := &a.flight
-	if !shooter.Pos.inArena(0) || g.frame.Round.State != Playing {
+func (g *Game) announce(a *actor, pattern Pattern, aim Angle) {
+	shooter, rule := &a.flight, &patterns[pattern]
+	if !shooter.Pos.inArena(0) {
 		return
 	}
 	volley := Volley{ID: g.nextVolleyID(), Pattern: pattern, Level: g.script.level, Seat: NoSeat, Owner: a.ID}
-	volley.Fired = g.frame.Tick + patterns[pattern].windUp
+	volley.Fired = g.frame.Tick + rule.windUp
 	volley.Origin = shooter.Pos.wholePixels()
-	volley.Angle = Angle(shooter.target.Sub(volley.Origin).angle().Coarse()) << 8
+	volley.Angle = Angle(aim.Coarse()) << 8
+	if rule.hole > 0 {
+		volley.Gone = (1<<rule.hole - 1) << between(g, 1, rule.count-rule.hole-1)
+	}
 	g.frame.Volleys = append(g.frame.Volleys, volley)
-	a.lockedUntil = volley.Fired
+	a.lockedUntil = g.now + rule.windUp
 	if pattern == BossBeam {
-		a.lockedUntil = volley.End()
-		a.rootedUntil = volley.End() - Ahead
+		a.lockedUntil += rule.life
+	}
+	// A longer wind-up outlasts the settled path, so the shooter waits at its end.
+	if rule.windUp > Ahead {
+		a.rootedUntil = a.lockedUntil - Ahead + 1
 		shooter.Angle = volley.Angle
 	}
 }
@@ -123,9 +123,21 @@ func (g *Game) nextVolleyID() VolleyID {
 	return g.frame.LastVolley
 }
 
+// hitEnemy is hurtEnemy for a ship's weapon, which strikes from a point.
+func (g *Game) hitEnemy(a *actor, damage int32, by Seat, from Vec) {
+	if a.Kind.Blocks(a.Angle, from.Sub(a.Pos)) {
+		return
+	}
+	if g.linked {
+		damage = damage * linkDamage / 100
+	}
+	g.hurtEnemy(a, damage, by)
+}
+
 // hurtEnemy deals damage on behalf of a seat, which scores if it kills.
 func (g *Game) hurtEnemy(a *actor, damage int32, by Seat) {
-	if a.Kind == KindBoss {
+	rule := &kinds[a.Kind]
+	if rule.boss != nil {
 		g.hurtBoss(a, damage)
 	} else {
 		a.absorb(damage)
@@ -133,10 +145,17 @@ func (g *Game) hurtEnemy(a *actor, damage int32, by Seat) {
 	if a.Health > 0 {
 		return
 	}
-	g.frame.Round.Scores[by] = min(maxScore, g.frame.Round.Scores[by]+kinds[a.Kind].score)
-	g.frame.Kills = append(g.frame.Kills, a.ID)
-	g.dismiss(a)
-	if between(g, 0, 99) < kinds[a.Kind].dropPercent {
+	if rule.boss != nil {
+		g.share(rule.score)
+	} else {
+		g.score(by, rule.score)
+	}
+	g.result.Kills[by] = min(maxScore, g.result.Kills[by]+1)
+	if g.frame.Ships[by].Perks.Has(Leech) {
+		g.actors[by].heal(leechHealth)
+	}
+	g.destroy(a)
+	if between(g, 0, 99) < rule.dropPercent {
 		g.dropPickup(a.Pos)
 	}
 }
@@ -144,10 +163,23 @@ func (g *Game) hurtEnemy(a *actor, damage int32, by Seat) {
 // maxScore keeps the sum of both scores inside an int32 in a swarm that runs for weeks.
 const maxScore = 999_999_999
 
-// dismiss removes an enemy, with its beam and whatever it has yet to fire.
-func (g *Game) dismiss(a *actor) {
+func (g *Game) score(seat Seat, points int32) {
+	score := &g.frame.Round.Scores[seat]
+	*score = min(maxScore, *score+points)
+}
+
+// share splits points between the players.
+func (g *Game) share(points int32) {
+	for seat := range Seat(Seats) {
+		g.score(seat, points/Seats)
+	}
+}
+
+// destroy removes an enemy, with its beams and whatever it has yet to fire.
+func (g *Game) destroy(a *actor) {
 	a.gone = true
-	if a.lockedUntil < g.frame.Tick {
+	g.frame.Kills = append(g.frame.Kills, a.ID)
+	if a.lockedUntil < g.now {
 		return
 	}
 	for i := range g.frame.Volleys {

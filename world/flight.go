@@ -11,6 +11,12 @@ const (
 	weaveWidth  = 45 * degree
 	orbitRadius = 150 * Px
 	orbitTurn   = 4 * degree
+	loomTurn    = degree
+	surgeTurn   = 4 * degree
+	surgeSway   = 2 * degree // a surge every 4 s
+	paceSway    = degree / 2 // to and fro in 16 s
+	paceWidth   = 300 * Px
+	glideTicks  = 30
 )
 
 // Place is where something is, and how it is turned.
@@ -30,19 +36,8 @@ type flight struct {
 	target Vec    // what it chases and aims at
 }
 
-// path is an enemy's places on the coming ticks, round and round.
-type path [Ahead]Place
-
-// follow returns the place of a tick, and settles that of Ahead ticks later.
-func (p *path) follow(tick Tick, ahead Place) Place {
-	slot := &p[tick%Ahead]
-	now := *slot
-	*slot = ahead
-	return now
-}
-
 func chase(f *flight) {
-	f.course = turnToward(f.course, f.target.Sub(f.Pos).angle(), chaseTurn)
+	f.course = turnToward(f.course, f.aim(), chaseTurn)
 	f.advance(f.course)
 }
 
@@ -76,8 +71,50 @@ func tumble(f *flight) {
 func patrol(f *flight) {
 	facing := f.Angle
 	orbit(f)
-	f.Angle = turnToward(facing, f.target.Sub(f.Pos).angle(), bossTurn)
+	f.Angle = turnToward(facing, f.aim(), bossTurn)
 }
+
+// loom creeps toward the target, and turns so slowly that a ship can get round it.
+func loom(f *flight) {
+	f.course = turnToward(f.course, f.aim(), loomTurn)
+	f.advance(f.course)
+}
+
+// perch slows to a stop at the anchor, and faces the target.
+func perch(f *flight) {
+	f.glideTo(f.anchor)
+	f.Angle = turnToward(f.Angle, f.aim(), chaseTurn)
+}
+
+// pace swings to both sides of the anchor.
+func pace(f *flight) {
+	f.sway += paceSway
+	f.glideTo(f.anchor.Add(Vec{X: polar(f.sway, paceWidth).Y}))
+	f.Angle = turnToward(f.Angle, f.aim(), bossTurn)
+}
+
+// surge chases, in a rhythm from nearly still to three times its speed. It turns the less the faster it goes.
+func surge(f *flight) {
+	f.sway += surgeSway
+	swell := (sineScale - sine(f.sway+QuarterTurn)) / 2
+	swell = swell * swell / sineScale // from 0 to sineScale, and short at the top
+	f.course = turnToward(f.course, f.aim(), Angle(int64(surgeTurn)*(sineScale-swell)/sineScale))
+	f.Pos = f.Pos.Add(polar(f.course, f.speed/4+Length(3*int64(f.speed)*swell/sineScale)))
+	f.Angle = f.course
+}
+
+// glideTo closes a share of the way to a goal, at no more than its speed.
+func (f *flight) glideTo(goal Vec) {
+	way := goal.Sub(f.Pos)
+	if way.within(glideTicks*f.speed, Vec{}) {
+		f.Pos = f.Pos.Add(Vec{way.X / glideTicks, way.Y / glideTicks})
+	} else {
+		f.Pos = f.Pos.Add(polar(way.angle(), f.speed))
+	}
+}
+
+// aim returns the way to the target.
+func (f *flight) aim() Angle { return f.target.Sub(f.Pos).angle() }
 
 func (f *flight) advance(heading Angle) {
 	f.Pos, f.Angle = f.Pos.Add(polar(heading, f.speed)), heading

@@ -64,6 +64,9 @@ const (
 
 func (s Status) String() string { return nameOf(s, "normal", "safe", "downed", "parked", "exposed") }
 
+// Flies reports whether a ship in the condition is in the fight.
+func (s Status) Flies() bool { return s == Normal || s == Safe }
+
 // nameOf gives the number of a value that has no name.
 func nameOf[T ~int32](value T, names ...string) string {
 	if value < 0 || int(value) >= len(names) {
@@ -80,48 +83,6 @@ func Find(entities []Entity, id EntityID) *Entity {
 	}
 	return &entities[i]
 }
-
-// Round is the scoreboard.
-type Round struct {
-	Number int32 // rises with each restart
-	State  RoundState
-	Wave   int32
-	Scores [Seats]int32
-	Pilots [Seats]Pilot
-}
-
-// TeamScore returns the sum of both players' scores.
-func (r Round) TeamScore() int32 { return r.Scores[0] + r.Scores[1] }
-
-// RoundState says whether the round is being played.
-type RoundState int32
-
-// The states of a round.
-const (
-	Playing RoundState = iota
-	Lobby
-	Over
-)
-
-func (s RoundState) String() string { return nameOf(s, "playing", "lobby", "over") }
-
-// Pilot is who flies a ship. Name is text from a user.
-type Pilot struct {
-	Name     string
-	Presence Presence
-}
-
-// Presence says whether a seat's player is there.
-type Presence int32
-
-// The presences.
-const (
-	Vacant  Presence = iota // the host's bot flies the ship
-	Present                 // a client does
-	Away                    // the seat is held for a client that lost its connection
-)
-
-func (p Presence) String() string { return nameOf(p, "vacant", "present", "away") }
 
 // Hit is a bullet or a beam striking a ship.
 type Hit struct {

@@ -9,16 +9,18 @@ import (
 
 // Config chooses a game.
 type Config struct {
-	Scenario Scenario
-	Entities int // the number of enemies in Swarm
-	Seed     uint64
-	Lobby    bool // wait for a second player, or a key, before the first round
+	Scenario   Scenario
+	Difficulty Difficulty
+	Entities   int // the number of enemies in Swarm
+	Seed       uint64
+	Opening    Opening
+	Best       int32 // the team score to beat
 }
 
 // Crowd returns about how many entities the game holds at its fullest.
 func (c Config) Crowd() int {
 	const shipsAndBoss = Seats + 1
-	return shipsAndBoss + [ScenarioCount]int{Campaign: maxWaveSize, BossFight: maxBossEscorts, Swarm: c.Entities, Tour: maxBossEscorts}[c.Scenario]
+	return shipsAndBoss + [ScenarioCount]int{Campaign: maxCrowd + maxSquad, BossFight: maxEscorts, Swarm: c.Entities, Tour: fewEscorts}[c.Scenario]
 }
 
 // Game is the host's world.
@@ -27,12 +29,27 @@ type Game struct {
 	frame  Frame
 	// actors is sorted by id. The ships come first, so a seat indexes its own.
 	actors     []actor
+	paths      paths   // of the actors
 	arrivals   []actor // spawned on this tick; kept apart so that pointers into actors hold
+	departures []int   // memory for publish
 	seed       *rand.PCG
 	random     *rand.Rand
 	lastEntity EntityID
-	script     script
-	overAt     Tick
+	calledAt   [Seats]Tick
+	stoppedAt  Tick // when the fight last did
+	twist      string
+	run
+}
+
+// run is what each round starts afresh.
+type run struct {
+	// now counts the ticks of fighting. Every timer of an actor or a script is on it, so that all stand still in a pause.
+	now    Tick
+	script script
+	result Result
+	held   []Volley // through a pause, with Fired counted from its end
+	linked bool
+	lost   bool // a ship has gone down with no spare left
 }
 
 // actor is an entity with the state that only the host has.
@@ -40,17 +57,18 @@ type actor struct {
 	Entity
 	gone bool
 
-	flight flight
-	path   path
-	age    Tick
-
+	flight      flight
 	lockedUntil Tick // the end of its last wind-up, or of its beam
 	rootedUntil Tick // its flight stands still until then
 	attackAt    Tick
-	attacks     int
 	statusUntil Tick
-	rechargeAt  Tick
-	reviving    Tick
+
+	// Of a boss: the attacks of this phase so far, the repeats of this one, and where the last was aimed.
+	attacks, repeated int
+	aim               Angle
+
+	hitAt, rechargedAt, reviving Tick // of a ship
+	age                          Tick // of a pickup
 }
 
 // NewGame returns a game whose first frame has the given tick.
@@ -58,10 +76,14 @@ func NewGame(config Config, tick Tick) *Game {
 	g := &Game{config: config, seed: rand.NewPCG(config.Seed, 0)}
 	g.random = rand.New(g.seed)
 	g.frame.Tick = tick
-	if config.Lobby {
-		g.frame.Round.State = Lobby
-	}
 	g.beginRound()
+	switch config.Opening {
+	case FromLobby:
+		g.frame.Round.State = Lobby
+	case AfterCountdown:
+		g.countDown(startCountdown)
+	default:
+	}
 	g.publish()
 	return g
 }
@@ -72,7 +94,10 @@ func (g *Game) Frame() *Frame { return &g.frame }
 // SetPilot says who flies a ship from the next step on.
 func (g *Game) SetPilot(seat Seat, pilot Pilot) {
 	if g.frame.Round.Pilots[seat].Presence == Vacant && pilot.Presence == Present {
-		g.actors[seat].statusUntil = g.frame.Tick + returnSafety // the player has yet to see what is coming
+		g.actors[seat].statusUntil = g.now + returnSafety // the player has yet to see what is coming
+	}
+	if crew := &g.frame.Round.Crew[seat]; pilot.Presence == Vacant {
+		crew.Ready, crew.Line = false, "" // they were the last player's
 	}
 	g.frame.Round.Pilots[seat] = pilot
 }
@@ -88,64 +113,51 @@ func (g *Game) Step(inputs [Seats]Input) {
 	f.Strikes = f.Strikes[:0]
 	f.Volleys = slices.DeleteFunc(f.Volleys, func(v Volley) bool { return v.Spent() || v.End() < f.Tick })
 
+	g.takeTwist()
 	g.advanceRound(inputs)
+	if f.Round.State == Playing {
+		g.now++
+		scenarios[g.config.Scenario].direct(g)
+	}
 	for seat := range Seat(Seats) {
 		g.stepShip(seat, inputs[seat])
 	}
-	if f.Round.State == Playing {
-		scenarios[g.config.Scenario].direct(g)
-	}
+	g.updateLink()
 	g.stepEnemies()
-	g.stepVolleys()
-	g.touchShips()
+	if f.Round.State == Playing {
+		g.stepVolleys()
+		g.cutWithBlade()
+		g.touchShips()
+	}
 	g.publish()
 }
 
 // Hash digests the whole state, to tell whether two runs went the same way.
 func (g *Game) Hash() uint64 {
 	h := fnv.New64a()
-	_, _ = fmt.Fprint(h, g.frame, g.actors, *g.seed, g.lastEntity, g.script)
+	_, _ = fmt.Fprint(h, g.frame, g.actors, g.paths, *g.seed, g.lastEntity, g.run)
 	return h.Sum64()
 }
 
-// restartDelay keeps a key that was pressed in the fight from skipping the score.
-const restartDelay = Second
-
-func (g *Game) advanceRound(inputs [Seats]Input) {
-	round := &g.frame.Round
-	pressed := false
-	for seat, in := range inputs {
-		pressed = pressed || in.Presses.Start != g.frame.Ships[seat].Presses.Start && round.Pilots[seat].Presence == Present
-	}
-	switch round.State {
-	case Lobby:
-		if pressed || round.Pilots[0].Presence == Present && round.Pilots[1].Presence == Present {
-			round.State = Playing
-		}
-	case Playing:
-		if g.actors[0].Health == 0 && g.actors[1].Health == 0 {
-			round.State, g.overAt = Over, g.frame.Tick
-		}
-	case Over:
-		if pressed && g.frame.Tick >= g.overAt+restartDelay {
-			round.State = Playing
-			g.beginRound()
-		}
-	}
-}
-
 func (g *Game) beginRound() {
-	f := &g.frame
-	f.Round = Round{Number: f.Round.Number + 1, State: f.Round.State, Pilots: f.Round.Pilots}
+	f, difficulty := &g.frame, g.config.Difficulty
+	f.Round = Round{Number: f.Round.Number + 1, Pilots: f.Round.Pilots, Difficulty: difficulty, Best: g.config.Best}
 	f.Volleys = f.Volleys[:0]
-	g.actors = g.actors[:0]
-	g.script = script{}
+	g.actors, g.paths = g.actors[:0], paths{}
+	g.run = run{}
+	if g.config.Scenario.IsGame() {
+		f.Round.Spares = difficulties[difficulty].spares
+	}
+	if g.config.Scenario == Campaign {
+		g.beginSector(1)
+	}
 	for seat := range Seat(Seats) {
 		ship := &f.Ships[seat]
-		start := Vec{ArenaWidth / 3 * Length(seat+1), ArenaHeight * 3 / 4}
-		*ship = Ship{Pos: start, Heading: Up, Resets: ship.Resets.pressed(true), Presses: ship.Presses}
+		// Side by side, so that they start linked.
+		start := Vec{ArenaWidth/2 + linkReach*Length(2*seat-1)/3, ArenaHeight * 3 / 4}
+		*ship = Ship{Pos: start, Resets: ship.Resets.pressed(true), Presses: ship.Presses}
 		a := g.spawn(KindShip, start)
-		a.Seat, a.Angle = seat, Up.Angle()
+		a.Seat, a.Angle = seat, ship.Aim.Angle()
 	}
 	g.admitArrivals()
 }
@@ -160,6 +172,9 @@ func (g *Game) spawn(kind Kind, pos Vec) *actor {
 }
 
 func (g *Game) admitArrivals() {
+	for i := range g.arrivals {
+		g.paths.add(g.arrivals[i].Ahead)
+	}
 	g.actors, g.arrivals = append(g.actors, g.arrivals...), g.arrivals[:0]
 }
 
@@ -167,9 +182,10 @@ func (g *Game) admitArrivals() {
 func (g *Game) publish() {
 	g.admitArrivals()
 	g.frame.Entities = g.frame.Entities[:0]
-	kept := 0
+	kept, departures := 0, g.departures[:0]
 	for i := range g.actors {
 		if g.actors[i].gone {
+			departures = append(departures, i)
 			continue
 		}
 		if kept != i {
@@ -178,7 +194,8 @@ func (g *Game) publish() {
 		g.frame.Entities = append(g.frame.Entities, g.actors[i].Entity)
 		kept++
 	}
-	g.actors = g.actors[:kept]
+	g.actors, g.departures = g.actors[:kept], departures
+	g.paths.drop(departures)
 }
 
 // enemies yields the live enemies.

@@ -15,7 +15,10 @@ func mash(seed uint64) func() [Seats]Input {
 	return func() [Seats]Input {
 		for seat := range inputs {
 			if random.IntN(10) == 0 {
-				inputs[seat] = inputs[seat].With(Intent{Direction(random.IntN(9)), random.IntN(3) == 0, random.IntN(4) == 0, random.IntN(4) == 0, true})
+				inputs[seat] = inputs[seat].With(Intent{
+					Move: Direction(random.IntN(9)), Burst: random.IntN(4) == 0, Laser: random.IntN(4) == 0, Start: true, Number: random.IntN(Calls),
+				})
+				inputs[seat].Aim = Aim(random.Uint32())
 			}
 		}
 		return inputs
@@ -79,7 +82,7 @@ func TestIdleShipsLose(t *testing.T) {
 		for g.frame.Round.State == Playing && g.frame.Tick < 240*Second {
 			g.Step([Seats]Input{})
 		}
-		if round := g.frame.Round; round.State != Over || round.Wave > wavesPerBoss {
+		if round := g.frame.Round; round.State != Over || round.Sector > 1 {
 			t.Errorf("seed %d: idle ships reached wave %d, state %d", seed, round.Wave, round.State)
 		}
 	}
@@ -88,24 +91,43 @@ func TestIdleShipsLose(t *testing.T) {
 // quiet returns a game in which nothing spawns by itself, with both ships flying.
 func quiet() *Game {
 	g := NewGame(Config{}, 0)
-	g.script.clock = -1 << 30
 	g.SetPilot(0, Pilot{"a", Present})
+	g.idle(1)
+	g.script.clock = -1 << 30
 	g.idle(returnSafety)
 	return g
 }
 
 func (g *Game) idle(ticks Tick) {
 	for range ticks {
-		g.Step([Seats]Input{})
+		g.press(0, Intent{})
 	}
 }
 
-func TestBothShipsOnOnePickupGetOneAward(t *testing.T) {
+// press steps once, with one player's intent.
+func (g *Game) press(seat Seat, intent Intent) {
+	var inputs [Seats]Input
+	for i := range inputs {
+		inputs[i].Presses = g.frame.Ships[i].Presses
+	}
+	inputs[seat] = inputs[seat].With(intent)
+	g.Step(inputs)
+}
+
+func (g *Game) down(seat Seat) { g.hurtShip(seat, 1000, Cause{Kind: KindElite}) }
+
+// place adds an enemy that faces right and stays where it is.
+func (g *Game) place(kind Kind, at Vec) {
+	a := g.spawnEnemy(kind, at, at.Add(Vec{X: Px}))
+	a.rootedUntil, a.attackAt = 1<<30, 1<<30
+}
+
+func TestBothShipsOnOnePickupShareOneAward(t *testing.T) {
 	g := quiet()
 	g.frame.Ships[1].Pos = g.frame.Ships[0].Pos
 	g.spawn(KindPower, g.frame.Ships[0].Pos)
 	g.idle(3)
-	if ships := g.frame.Ships; ships[0].Power+ships[1].Power != 1 || g.frame.Round.TeamScore() != pickupScore {
+	if ships := g.frame.Ships; ships[0].Power != 1 || ships[1].Power != 1 || g.frame.Round.TeamScore() != pickupScore {
 		t.Errorf("power %d and %d, score %d", ships[0].Power, ships[1].Power, g.frame.Round.TeamScore())
 	}
 }
@@ -126,27 +148,14 @@ func TestAHitLeavesThePartnersShieldAlone(t *testing.T) {
 
 func TestAPartnerRevivesADownedShip(t *testing.T) {
 	g := quiet()
-	g.hurtShip(0, 1000)
+	g.frame.Ships[1].Pos.X += 2 * RevivalReach
+	g.down(0)
 	if g.idle(3 * Second); g.frame.Ships[0].Flying || g.frame.Round.State != Playing {
 		t.Fatal("one ship down should stay down, and not end the round")
 	}
 	g.frame.Ships[1].Pos = g.frame.Ships[0].Pos
 	if g.idle(2 * Second); !g.frame.Ships[0].Flying || g.actors[0].Health != revivedHealth {
 		t.Errorf("not revived: %+v", g.actors[0].Entity)
-	}
-}
-
-func TestARoundEndsWithBothShipsAndRestartsOnAKey(t *testing.T) {
-	g := quiet()
-	g.hurtShip(0, 1000)
-	g.hurtShip(1, 1000)
-	if g.idle(2 * Second); g.frame.Round.State != Over {
-		t.Fatal("the round goes on")
-	}
-	oldID := g.frame.Entities[0].ID
-	g.Step([Seats]Input{Input{}.With(Intent{Start: true})})
-	if f := g.frame; f.Round.State != Playing || f.Round.Number != 2 || f.Entities[0].ID <= oldID || !f.Ships[1].Flying {
-		t.Errorf("after the key: %+v", f.Round)
 	}
 }
 
@@ -168,7 +177,7 @@ func TestAnAwayShipIsOutOfHarmsWay(t *testing.T) {
 
 func TestTheBossChangesPhaseAndIsExposed(t *testing.T) {
 	g := quiet()
-	g.spawnBoss()
+	g.spawnBoss(KindBoss)
 	g.idle(1)
 	boss := g.boss()
 	if g.hurtEnemy(boss, boss.Shield, 0); boss.Status != Exposed || boss.Health != boss.MaxHealth {
@@ -247,7 +256,7 @@ func TestAnEnemyKeepsToThePathThatItHasSettled(t *testing.T) {
 func TestANewEnemyNeitherHitsNorIsHitUntilItEnters(t *testing.T) {
 	g := quiet()
 	g.idle(3 * Second)
-	g.spawnEnemyAt(KindElite, g.frame.Ships[0].Pos)
+	g.place(KindElite, g.frame.Ships[0].Pos)
 	unhurt := func() (ship, enemy bool) {
 		return g.actors[0].Shield == g.actors[0].MaxShield, g.actors[Seats].Shield == g.actors[Seats].MaxShield
 	}
@@ -275,7 +284,7 @@ func TestTheLaserChains(t *testing.T) {
 	g := quiet()
 	at := g.frame.Ships[0].Pos
 	for _, x := range []Length{300, 500, 790} {
-		g.spawnEnemyAt(KindElite, at.Add(Vec{X: x * Px}))
+		g.place(KindElite, at.Add(Vec{X: x * Px}))
 	}
 	g.idle(Ahead)
 	g.Step([Seats]Input{Input{}.With(Intent{Laser: true})})

@@ -27,6 +27,19 @@ func (v Vec) inArena(margin Length) bool {
 	return v.X >= -margin && v.X <= ArenaWidth+margin && v.Y >= -margin && v.Y <= ArenaHeight+margin
 }
 
+// clamped returns the nearest point that is at least margin inside the arena.
+func (v Vec) clamped(margin Length) Vec {
+	return Vec{max(margin, min(ArenaWidth-margin, v.X)), max(margin, min(ArenaHeight-margin, v.Y))}
+}
+
+// nearestOn returns the point of the line from a to b that is nearest to v.
+func (v Vec) nearestOn(a, b Vec) Vec {
+	line := b.Sub(a)
+	whole := max(1, line.dot(line))
+	part := max(0, min(whole, v.Sub(a).dot(line)))
+	return a.Add(Vec{Length(int64(line.X) * part / whole), Length(int64(line.Y) * part / whole)})
+}
+
 // wholePixels rounds v down, so that a volley's origin is short and exact on the wire.
 func (v Vec) wholePixels() Vec { return Vec{v.X / Px * Px, v.Y / Px * Px} }
 

@@ -26,9 +26,6 @@ func DirectionOf(x, y int) Direction {
 // Angle returns where the direction points. Still has no angle.
 func (d Direction) Angle() Angle { return Angle(d-Right) * (QuarterTurn / 2) }
 
-// DirectionAt is the reverse.
-func DirectionAt(a Angle) Direction { return Right + Direction(a/(QuarterTurn/2)) }
-
 // Unit returns a step of one pixel in the direction, or none for Still.
 func (d Direction) Unit() Point {
 	const k = math.Sqrt2 / 2
@@ -39,10 +36,13 @@ func (d Direction) Unit() Point {
 // next intent; each of the others is a single press.
 type Intent struct {
 	Move  Direction
-	Lock  bool // keep the heading while moving
+	Lock  bool // keep the aim as it is
 	Burst bool
 	Laser bool
-	Start bool // leave the lobby, or restart a round that is over
+	Start bool // be ready, or go on after a pause
+	Pause bool
+	// Number is a key from 1 to Calls, or 0. It picks that perk while one is to be picked, and otherwise makes that call.
+	Number int
 }
 
 // Counter counts presses of one key, so that a repeated input presses nothing
@@ -60,20 +60,30 @@ func (c Counter) pressed(press bool) Counter {
 }
 
 // Presses holds a counter for each key that acts once.
-type Presses struct{ Burst, Laser, Start Counter }
+type Presses struct{ Burst, Laser, Start, Pause, Number Counter }
 
 // Input is the absolute state of a player's controls on one tick.
 type Input struct {
 	Move    Direction
+	Aim     Aim
 	Lock    bool
+	Number  uint8 // the last one pressed, from 0
 	Presses Presses
 }
 
 // With returns the input that follows from an intent.
 func (in Input) With(intent Intent) Input {
-	return Input{Move: intent.Move, Lock: intent.Lock, Presses: Presses{
-		Burst: in.Presses.Burst.pressed(intent.Burst),
-		Laser: in.Presses.Laser.pressed(intent.Laser),
-		Start: in.Presses.Start.pressed(intent.Start),
-	}}
+	in.Move, in.Lock = intent.Move, intent.Lock
+	numbered := intent.Number >= 1 && intent.Number <= Calls
+	if numbered {
+		in.Number = uint8(intent.Number - 1)
+	}
+	in.Presses = Presses{
+		Burst:  in.Presses.Burst.pressed(intent.Burst),
+		Laser:  in.Presses.Laser.pressed(intent.Laser),
+		Start:  in.Presses.Start.pressed(intent.Start),
+		Pause:  in.Presses.Pause.pressed(intent.Pause),
+		Number: in.Presses.Number.pressed(numbered),
+	}
+	return in
 }

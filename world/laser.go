@@ -11,7 +11,11 @@ const (
 
 	laserReach  = 380 * Px
 	laserHop    = 240 * Px
-	laserDamage = 40
+	laserDamage = 70
+	// laserPower is added for each level of Power.
+	laserPower = 20
+	// arcReach is how much further that perk takes each leap, in percent.
+	arcReach = 160
 
 	// LaserFade is the ticks for which a laser is drawn.
 	LaserFade = 14
@@ -30,6 +34,9 @@ func ChainLaser(ship *Ship, seat Seat, tick Tick, enemies iter.Seq2[EntityID, Ve
 	points := []Vec{ship.Pos.wholePixels()}
 	var struck []EntityID
 	for reach := laserReach; len(points) < MaxLaserPoints; reach = laserHop {
+		if ship.Perks.Has(Arc) {
+			reach = reach * arcReach / 100
+		}
 		from, nearest := points[len(points)-1], int64(reach)*int64(reach)
 		var target EntityID
 		var at Vec
@@ -46,7 +53,24 @@ func ChainLaser(ship *Ship, seat Seat, tick Tick, enemies iter.Seq2[EntityID, Ve
 		points, struck = append(points, at.wholePixels()), append(struck, target)
 	}
 	if len(struck) == 0 {
-		points = append(points, ship.Pos.Add(polar(ship.Heading.Angle(), laserReach)).wholePixels())
+		points = append(points, ship.Pos.Add(polar(ship.Aim.Angle(), laserReach)).wholePixels())
 	}
 	return Laser{seat, tick, points}, struck
+}
+
+func (g *Game) fireLaser(seat Seat) {
+	ship := &g.frame.Ships[seat]
+	laser, struck := ChainLaser(ship, seat, g.frame.Tick, func(yield func(EntityID, Vec) bool) {
+		g.targets(func(a *actor) bool { return yield(a.ID, a.Pos) })
+	})
+	g.frame.Lasers = append(g.frame.Lasers, laser)
+	damage := laserDamage + laserPower*int32(ship.Power)
+	if ship.Perks.Has(Arc) {
+		damage *= 2
+	}
+	for a := range g.targets {
+		if leap := slices.Index(struck, a.ID); leap >= 0 {
+			g.hitEnemy(a, damage, seat, laser.Points[leap])
+		}
+	}
 }

@@ -10,9 +10,9 @@ type Scenario uint8
 
 // The scenarios.
 const (
-	Campaign  Scenario = iota // waves that grow, and a boss after every third
+	Campaign  Scenario = iota // five sectors of waves and bosses, and then for ever
 	BossFight                 // bosses, one after another
-	Swarm                     // the benchmark load: a steady crowd of every kind
+	Swarm                     // the benchmark load: a steady crowd
 	Tour                      // every kind of message within five seconds
 	ScenarioCount
 )
@@ -29,6 +29,9 @@ var scenarios = [ScenarioCount]struct {
 
 func (s Scenario) String() string { return scenarios[s].name }
 
+// IsGame reports whether the scenario can be lost, and so has a difficulty and a score worth keeping.
+func (s Scenario) IsGame() bool { return s == Campaign || s == BossFight }
+
 // ParseScenario finds a scenario by its name.
 func ParseScenario(name string) (Scenario, error) {
 	var names []string
@@ -44,100 +47,39 @@ func ParseScenario(name string) (Scenario, error) {
 // script is how far a scenario has come in this round.
 type script struct {
 	clock     Tick // since the wave or the loop began
-	toSpawn   int
 	bossFight bool
 
 	level     uint8 // of enemy volleys
 	toughness int32 // enemies have this many halves more health and shield, and reload faster
 	summons   bool  // the boss calls escorts
-	noDrops   bool
-	immortal  bool // ships are hit, but never go down
 }
 
-const (
-	wavesPerBoss = 3
-	waveEntry    = 9 * Second  // a wave has flown in by then
-	waveLimit    = 24 * Second // so the first boss comes within 90 s
-	breather     = 3 * Second
-	maxWaveSize  = 90
-	maxCrowd     = 120
-	maxToughness = 100
-)
+// The boss fights come in this order, and each leaves the weapons that the campaign would have given by the next.
+var bossOrder = [...]struct {
+	boss   Kind
+	prizes []Kind
+}{
+	{KindBoss, []Kind{KindSpread, KindRate, KindPower, KindHeal}},
+	{KindHive, []Kind{KindSpread, KindRate, KindPower, KindHeal}},
+	{KindLancer, []Kind{KindRate, KindPower, KindHeal}},
+	{KindCore, []Kind{KindHeal, KindHeal}},
+}
 
-func (g *Game) directCampaign() {
+func (g *Game) directBossFight() {
 	s, round := &g.script, &g.frame.Round
 	s.clock++
 	switch {
 	case s.bossFight:
-		g.awaitBossDefeat()
-	case s.clock < 0:
-	case round.Wave == 0 || s.clock == 0:
-		g.beginWave()
-	case s.toSpawn > 0:
-		if s.clock > Second && between(g, 0, max(0, waveEntry-s.clock)) < Tick(s.toSpawn) && g.countEnemies() < maxCrowd {
-			g.spawnEnemy(g.waveKind(round.Wave))
-			s.toSpawn--
-		}
-	case g.countEnemies() > 1 && s.clock < waveLimit:
-	case round.Wave%wavesPerBoss == 0:
-		g.beginBossFight()
-	default:
-		g.beginWave()
-	}
-}
-
-func (g *Game) beginWave() {
-	g.frame.Round.Wave++
-	wave := int(g.frame.Round.Wave)
-	g.script.clock, g.script.toSpawn = 0, min(maxWaveSize, 5+3*wave+wave*wave/2)
-}
-
-// waveKind draws an enemy kind from those that a wave may hold.
-func (g *Game) waveKind(wave int32) Kind {
-	var chosen Kind
-	shares := 0
-	for kind := range KindCount {
-		if rule := &kinds[kind]; rule.share > 0 && rule.firstWave <= wave {
-			shares += rule.share
-			if between(g, 1, shares) <= rule.share {
-				chosen = kind
+		if g.awaitBossDefeat(); !s.bossFight {
+			for _, prize := range bossOrder[int(round.Wave-1)%len(bossOrder)].prizes {
+				g.spawn(prize, g.innerPoint())
 			}
 		}
-	}
-	return chosen
-}
-
-// beginBossFight clears the arena for a boss.
-func (g *Game) beginBossFight() {
-	for a := range g.enemies {
-		g.dismiss(a)
-	}
-	g.clearEnemyFire()
-	g.spawnBoss()
-	g.script.bossFight, g.script.summons = true, true
-}
-
-func (g *Game) awaitBossDefeat() {
-	if g.boss() != nil {
-		return
-	}
-	s := &g.script
-	g.clearEnemyFire()
-	s.toughness = min(s.toughness+1, maxToughness)
-	s.bossFight = false
-	s.clock = -breather
-	s.level = uint8(min(s.toughness, MaxLevel))
-	g.spawn(KindHeal, g.innerPoint())
-	g.spawn(KindHeal, g.innerPoint())
-}
-
-func (g *Game) directBossFight() {
-	g.script.clock++
-	if g.script.bossFight {
-		g.awaitBossDefeat()
-	} else if g.script.clock >= 0 {
-		g.frame.Round.Wave++
-		g.beginBossFight()
+	case s.clock >= 0:
+		s.toughness = min(maxToughness, round.Wave/int32(len(bossOrder)))
+		g.setLevel(round.Wave / 2)
+		g.beginBossFight(bossOrder[int(round.Wave)%len(bossOrder)].boss)
+		round.Wave++
 	}
 }
 
@@ -145,30 +87,45 @@ func (g *Game) directBossFight() {
 const swarmToughness = 4
 
 func (g *Game) directSwarm() {
-	const lastWave = 1 << 20
 	s := &g.script
 	s.clock++
-	s.noDrops, s.immortal = true, true
 	s.toughness = swarmToughness
 	g.frame.Round.Wave = 1
-	if g.boss() == nil {
-		g.spawnBoss()
-	}
-	crowd := 0
+	crowd, hasBoss := 0, false
 	for a := range g.enemies {
-		if a.Kind != KindBoss {
+		if a.Kind.IsBoss() {
+			hasBoss = true
+		} else {
 			crowd++
 		}
 	}
+	if !hasBoss {
+		g.spawnBoss(KindBoss)
+	}
 	for ; crowd < g.config.Entities; crowd++ {
+		from, to := scattered(g, 0, 0, 0)
 		if s.clock > 1 {
-			g.spawnEnemy(g.waveKind(lastWave))
+			g.spawnEnemy(g.swarmKind(), from, to)
 			continue
 		}
 		// The first crowd starts in the arena and ready to fire, so that the load is steady at once.
-		a := g.spawnEnemyAt(g.waveKind(lastWave), Vec{between(g, 0, ArenaWidth), between(g, 0, ArenaHeight)})
-		a.attackAt = g.frame.Tick + between(g, 0, Second/2)
+		a := g.spawnEnemy(g.swarmKind(), Vec{between(g, 0, ArenaWidth), between(g, 0, ArenaHeight)}, to)
+		a.attackAt = g.now + between(g, 0, Second/2)
 	}
+}
+
+// swarmKind draws one by their shares.
+func (g *Game) swarmKind() (chosen Kind) {
+	shares := 0
+	for kind := range KindCount {
+		if share := kinds[kind].share; share > 0 {
+			shares += share
+			if between(g, 1, shares) <= share {
+				chosen = kind
+			}
+		}
+	}
+	return chosen
 }
 
 // tourLoop repeats, so that a client that joins late still sees all of it.
@@ -181,21 +138,20 @@ func (g *Game) directTour() {
 	s := &g.script
 	at := s.clock % tourLoop
 	s.clock++
-	s.immortal = true
 	boss := g.boss()
 	switch {
 	case at == 0:
 		g.frame.Round.Wave++
-		g.beginBossFight()
+		g.beginBossFight(KindBoss)
 		for kind := range KindCount {
 			if kinds[kind].share > 0 {
-				g.spawnEnemyAt(kind, g.innerPoint()).attackAt = g.frame.Tick + between(g, 1, Second)
+				g.spawnEnemy(kind, g.innerPoint(), g.innerPoint()).attackAt = g.now + between(g, 1, Second)
 			}
 		}
 	case at == tourHurtAt:
 		// Bots dodge too well to be sure of a hit, and a ship's health must be seen to travel.
 		for seat := range Seat(Seats) {
-			g.hurtShip(seat, g.actors[seat].Shield+contactDamage)
+			g.hurtShip(seat, g.actors[seat].Shield+contactDamage, Cause{})
 		}
 	case boss != nil && boss.Entry == 0 && at%(Second/3) == 0:
 		// With the double damage, eight of these break the shield and pass through each phase.

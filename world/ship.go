@@ -6,8 +6,12 @@ const (
 	LaserCooldown = 4 * Second
 )
 
-// ShipSpeed is in pixels a second.
-const ShipSpeed = 260
+// Speeds, in pixels a second.
+const (
+	ShipSpeed        = 260
+	afterburnerSpeed = 345
+	crawlSpeed       = 80
+)
 
 const shipMargin = 10 * Px
 
@@ -18,10 +22,12 @@ var gunPeriods = [MaxLevel + 1]Tick{9, 8, 7, 6}
 // it, and it goes to its player without loss.
 type Ship struct {
 	Pos                  Vec
-	Heading              Direction
+	Aim                  Aim
 	Flying               bool
-	Resets               Counter // rises when the host changes Flying or Pos by itself
+	Crawling             bool    // it is down, and can still creep to its partner and fire slowly
+	Resets               Counter // rises when the host changes those two or Pos by itself
 	Spread, Rate, Power  uint8   // upgrades
+	Perks                Perks
 	BurstWait, LaserWait Tick
 	Presses              Presses // the counters of the last input
 }
@@ -29,28 +35,51 @@ type Ship struct {
 // Triggers says which weapons fired on a tick.
 type Triggers struct{ Gun, Burst, Laser bool }
 
+// Active reports whether the ship moves and fires.
+func (s *Ship) Active() bool { return s.Flying || s.Crawling }
+
+// Speed returns the ship's movement in a tick.
+func (s *Ship) Speed() Length {
+	switch {
+	case s.Crawling:
+		return perSecond(crawlSpeed)
+	case s.Perks.Has(Afterburner):
+		return perSecond(afterburnerSpeed)
+	default:
+		return perSecond(ShipSpeed)
+	}
+}
+
+// GunPeriod returns the ticks between its shots while it moves so.
+func (s *Ship) GunPeriod(move Direction) Tick {
+	switch period := gunPeriods[s.Rate]; {
+	case s.Crawling:
+		return 2 * period
+	case move == Still && s.Perks.Has(Anchor):
+		return (period + 1) / 2
+	default:
+		return period
+	}
+}
+
 // Step advances the ship to the given tick. The host and the client's
 // prediction both call it, which is why they agree.
 func (s *Ship) Step(tick Tick, in Input) Triggers {
 	before := s.Presses
 	s.Presses = in.Presses
-	s.BurstWait, s.LaserWait = max(0, s.BurstWait-1), max(0, s.LaserWait-1)
-	if !s.Flying {
+	if !s.Active() {
 		return Triggers{}
 	}
+	s.BurstWait, s.LaserWait = max(0, s.BurstWait-1), max(0, s.LaserWait-1)
+	s.Aim = in.Aim
 	if in.Move != Still {
-		s.Pos = s.Pos.Add(polar(in.Move.Angle(), perSecond(ShipSpeed)))
-		s.Pos.X = max(shipMargin, min(ArenaWidth-shipMargin, s.Pos.X))
-		s.Pos.Y = max(shipMargin, min(ArenaHeight-shipMargin, s.Pos.Y))
-		if !in.Lock {
-			s.Heading = in.Move
-		}
+		s.Pos = s.Pos.Add(polar(in.Move.Angle(), s.Speed())).clamped(shipMargin)
 	}
 	fired := Triggers{
 		// The gun keeps the tick's rhythm, so no correction can shift a shot in time.
-		Gun:   tick%gunPeriods[s.Rate] == 0,
-		Burst: in.Presses.Burst != before.Burst && s.BurstWait == 0,
-		Laser: in.Presses.Laser != before.Laser && s.LaserWait == 0,
+		Gun:   tick%s.GunPeriod(in.Move) == 0,
+		Burst: s.Flying && in.Presses.Burst != before.Burst && s.BurstWait == 0,
+		Laser: s.Flying && in.Presses.Laser != before.Laser && s.LaserWait == 0,
 	}
 	if fired.Burst {
 		s.BurstWait = BurstCooldown
@@ -63,14 +92,17 @@ func (s *Ship) Step(tick Tick, in Input) Triggers {
 
 // AppendVolleys appends the volleys that a step's triggers fire. They have no id yet.
 func (s *Ship) AppendVolleys(volleys []Volley, seat Seat, tick Tick, fired Triggers) []Volley {
-	volley := Volley{Level: s.Power, Seat: seat, Fired: tick, Origin: s.Pos.wholePixels(), Angle: s.Heading.Angle()}
+	fire := func(pattern Pattern, angle Angle) {
+		volleys = append(volleys, Volley{Pattern: pattern, Level: s.Power, Seat: seat, Fired: tick, Origin: s.Pos.wholePixels(), Angle: angle})
+	}
 	if fired.Gun {
-		volley.Pattern = min(Gun+Pattern(s.Spread), QuintupleGun)
-		volleys = append(volleys, volley)
+		fire(min(Gun+Pattern(s.Spread), QuintupleGun), s.Aim.Angle())
+	}
+	if fired.Gun && s.Perks.Has(TailGunner) {
+		fire(TailGun, s.Aim.Angle()+HalfTurn)
 	}
 	if fired.Burst {
-		volley.Pattern = Burst
-		volleys = append(volleys, volley)
+		fire(Burst, s.Aim.Angle())
 	}
 	return volleys
 }

@@ -10,6 +10,7 @@ const (
 	Gun Pattern = iota
 	TripleGun
 	QuintupleGun
+	TailGun
 	Burst
 	Aimed
 	Fan
@@ -19,6 +20,9 @@ const (
 	BossRing
 	BossLance
 	BossBeam
+	Snipe
+	Spiral
+	Wall
 	PatternCount
 )
 
@@ -30,6 +34,7 @@ type patternRule struct {
 	damage int32
 	life   Tick
 	windUp Tick
+	hole   int // bullets that are left out, side by side
 }
 
 const (
@@ -46,27 +51,44 @@ const (
 	MaxBullets = 32
 	// MaxLevel is the highest level of a volley, and of each of a ship's upgrades.
 	MaxLevel = 3
+	// MaxSpread is the highest of that upgrade.
+	MaxSpread = uint8(QuintupleGun - Gun)
 )
 
 var patterns = [PatternCount]patternRule{
-	Gun:          {"gun", 1, 0, perSecond(720), 10, 60, 0},
-	TripleGun:    {"triple gun", 3, 8 * degree, perSecond(720), 7, 50, 0},
-	QuintupleGun: {"quintuple gun", 5, 8 * degree, perSecond(720), 6, 45, 0},
-	Burst:        {"burst", 32, HalfTurn / 16, perSecond(520), 20, 30, 0},
-	Aimed:        {"aimed", 1, 0, perSecond(190), 12, 6 * Second, WindUpTicks},
-	Fan:          {"fan", 3, 20 * degree, perSecond(150), 12, 6 * Second, WindUpTicks},
-	WideFan:      {"wide fan", 5, 18 * degree, perSecond(160), 14, 6 * Second, WindUpTicks},
-	Ring:         {"ring", 8, HalfTurn / 4, perSecond(120), 12, 5 * Second, WindUpTicks},
-	BossFan:      {"boss fan", 7, 16 * degree, perSecond(160), 15, 7 * Second, WindUpTicks},
-	BossRing:     {"boss ring", 16, HalfTurn / 8, perSecond(130), 15, 7 * Second, WindUpTicks},
-	BossLance:    {"boss lance", 3, 5 * degree, perSecond(260), 18, 5 * Second, WindUpTicks},
-	BossBeam:     {"beam", 1, 0, 0, 35, Second, 3 * WindUpTicks},
+	Gun:          {"gun", 1, 0, perSecond(720), 10, 60, 0, 0},
+	TripleGun:    {"triple gun", 3, 8 * degree, perSecond(720), 7, 50, 0, 0},
+	QuintupleGun: {"quintuple gun", 5, 8 * degree, perSecond(720), 6, 45, 0, 0},
+	TailGun:      {"tail gun", 3, 14 * degree, perSecond(720), 8, 45, 0, 0},
+	Burst:        {"burst", 32, HalfTurn / 16, perSecond(520), 20, 30, 0, 0},
+	Aimed:        {"aimed", 1, 0, perSecond(190), 12, 6 * Second, WindUpTicks, 0},
+	Fan:          {"fan", 3, 20 * degree, perSecond(150), 12, 6 * Second, WindUpTicks, 0},
+	WideFan:      {"wide fan", 5, 18 * degree, perSecond(160), 14, 6 * Second, WindUpTicks, 0},
+	Ring:         {"ring", 8, HalfTurn / 4, perSecond(120), 12, 5 * Second, WindUpTicks, 0},
+	BossFan:      {"boss fan", 7, 16 * degree, perSecond(160), 15, 7 * Second, WindUpTicks, 0},
+	BossRing:     {"boss ring", 16, HalfTurn / 8, perSecond(130), 15, 7 * Second, WindUpTicks, 0},
+	BossLance:    {"boss lance", 3, 5 * degree, perSecond(260), 18, 5 * Second, WindUpTicks, 0},
+	BossBeam:     {"beam", 1, 0, 0, 35, Second, 3 * WindUpTicks, 0},
+	Snipe:        {"snipe", 1, 0, perSecond(480), 20, 4 * Second, 2 * WindUpTicks, 0},
+	Spiral:       {"spiral", 5, 72 * degree, perSecond(130), 14, 7 * Second, WindUpTicks, 0},
+	Wall:         {"wall", 25, 5 * degree, perSecond(110), 15, 7 * Second, WindUpTicks, 4},
 }
 
 func (p Pattern) String() string { return patterns[p].name }
 
 // Friendly reports whether ships fire the pattern.
 func (p Pattern) Friendly() bool { return p <= Burst }
+
+// Weapon returns the first pattern of the ship's weapon that fires this one.
+func (p Pattern) Weapon() Pattern {
+	if p <= QuintupleGun {
+		return Gun
+	}
+	return p
+}
+
+// WindUp returns for how long the pattern is announced.
+func (p Pattern) WindUp() Tick { return patterns[p].windUp }
 
 // Count returns the number of bullets in the pattern.
 func (p Pattern) Count() int { return patterns[p].count }
@@ -101,12 +123,12 @@ type Removal struct {
 type Shot struct {
 	Seat   Seat
 	Fired  Tick
-	Burst  bool
+	Weapon Pattern
 	Bullet int
 }
 
 // Shot returns the name of bullet i.
-func (v *Volley) Shot(i int) Shot { return Shot{v.Seat, v.Fired, v.Pattern == Burst, i} }
+func (v *Volley) Shot(i int) Shot { return Shot{v.Seat, v.Fired, v.Pattern.Weapon(), i} }
 
 // End returns the last tick on which the volley can matter.
 func (v *Volley) End() Tick { return v.Fired + patterns[v.Pattern].life }
@@ -138,10 +160,9 @@ func (v *Volley) Live(tick Tick) (mask uint32) {
 	if tick > v.End() {
 		return 0
 	}
-	age, spread := Length(max(0, tick-v.Fired)), v.spread()
+	age, spread := max(0, tick-v.Fired), v.spread()
 	for i := range v.Left {
-		step := spread.step(i)
-		if v.Origin.Add(Vec{step.X * age, step.Y * age}).inArena(0) {
+		if spread.pos(v.Origin, i, age).inArena(0) {
 			mask |= 1 << i
 		}
 	}
@@ -165,6 +186,12 @@ func (v *Volley) spread() spread {
 
 // step returns bullet i's movement in a tick.
 func (s spread) step(i int) Vec { return polar(s.first+Angle(i)*s.gap, s.speed) }
+
+// pos returns where bullet i is at an age.
+func (s spread) pos(origin Vec, i int, age Tick) Vec {
+	step := s.step(i)
+	return origin.Add(Vec{step.X * Length(age), step.Y * Length(age)})
+}
 
 func (v *Volley) damage() int32 {
 	damage := patterns[v.Pattern].damage

@@ -12,6 +12,7 @@ import (
 	"ghostfire/internal/server"
 	"ghostfire/internal/server/statefile"
 	"ghostfire/snapshot/live"
+	"ghostfire/world"
 )
 
 func (a *app) playCommand() *cobra.Command {
@@ -60,9 +61,11 @@ func (a *app) hostAndPlay(ctx context.Context, command string, h *hosting, playe
 	}
 	h.config.Folder = folder
 	h.config.Host.OneRoom = true
+	opening := world.AfterCountdown
 	if command == "host" {
-		h.config.Host.Schema = game.WithLobby
+		opening = world.FromLobby
 	}
+	h.config.Host.Schema = game.ForPeople(opening, nil)
 	h.config.SSH.FPS = player.fps
 	return h.withServer(ctx, a, command, func(ctx context.Context, s *server.Server) error {
 		run, _, err := a.sit(ctx, &seat{

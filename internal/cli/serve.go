@@ -16,6 +16,7 @@ import (
 	"ghostfire/internal/server/statefile"
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/report"
+	"ghostfire/world"
 )
 
 type serveFlags struct {
@@ -65,7 +66,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	if f.drain < 0 {
 		return fmt.Errorf("--drain is %v: it must not be negative", f.drain)
 	}
-	f.config.Host.Schema = game.WithLobby
+	f.config.Host.Schema = game.ForPeople(world.FromLobby, nil)
 	f.limits.apply(&f.config)
 	a.signals.drains.Store(f.drain > 0)
 	f.config.KeepKeys = true

@@ -30,7 +30,7 @@ func TestAJoinTakesTCPAndMovesToUDPWithItsSeat(t *testing.T) {
 	wall.passUDP.Store(true)
 	bob.await("QUIC over UDP")
 	bob.Type("\tl")
-	ada.await("^.{79}▻")
+	ada.await("^.{79}[△▻▽◅◸◹◺◿]")
 	bob.Type("qy")
 	bob.wantExit(0)
 }

@@ -36,7 +36,7 @@ func startGuestGame(t testing.TB) (g guestGame) {
 	g.bob = logInAsBob(t, g.wall.address, g.password)
 	g.bob.await("▲ bob ")
 	g.bob.Type("l")
-	g.ada.await("^.{79}▻")
+	g.ada.await("^.{79}[△▻▽◅◸◹◺◿]")
 	return g
 }
 
@@ -46,12 +46,12 @@ func TestAFrozenGuestIsParkedAndOnlyThatGuestGetsTheSeat(t *testing.T) {
 	g.bob.Type("i")
 	own := g.bob.await(`seat back: (\S{17})`)[1]
 	g.bob.Type("i")
-	g.bob.await("^.{79}►")
+	g.bob.await("^.{79}[▲►▼◄◤◥◣◢]")
 	g.wall.freeze(t)
 	g.ada.await("AWAY")
 	logInAsBob(t, g.address, g.password).await("the room is full")
 	logInAsBob(t, g.address, own).await("▲ bob ")
-	g.ada.await("^.{79}▻")
+	g.ada.await("^.{79}[△▻▽◅◸◹◺◿]")
 }
 
 func TestAGuestPlaysOnWhenTheLinkThaws(t *testing.T) {
@@ -61,7 +61,7 @@ func TestAGuestPlaysOnWhenTheLinkThaws(t *testing.T) {
 	g.ada.await("AWAY")
 	thaw()
 	g.bob.Type("h")
-	g.ada.await("◅")
+	g.ada.await("[△▻▽◅◸◹◺◿]")
 }
 
 func TestAnotherJoinTakesOverFromAFrozenTerminal(t *testing.T) {
@@ -71,7 +71,7 @@ func TestAnotherJoinTakesOverFromAFrozenTerminal(t *testing.T) {
 	first := bob.play("join", invite)
 	first.await("▲ bob ")
 	first.Type("l")
-	ada.await("^.{79}▻")
+	ada.await("^.{79}[△▻▽◅◸◹◺◿]")
 	first.With(func(*vterm.Screen) { // which stands still meanwhile
 		ada.await("AWAY")
 		newUser(t, "bob").play("join", invite).wantExit(3, "the room is full")

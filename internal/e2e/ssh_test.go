@@ -53,8 +53,8 @@ func TestAGuestPlaysWithOnlySSH(t *testing.T) {
 	bob, session := openShell(t, bobs)
 	bob.await("△ ada .* ▲ bob ")
 	bob.Type("l")
-	bob.await("^.{79}►")
-	ada.await("^.{79}▻")
+	bob.await("^.{79}[▲►▼◄◤◥◣◢]")
+	ada.await("^.{79}[△▻▽◅◸◹◺◿]")
 
 	eve, refused := openShell(t, eves)
 	eve.await("the room is full")
@@ -64,7 +64,7 @@ func TestAGuestPlaysWithOnlySSH(t *testing.T) {
 
 	bob.With(func(s *vterm.Screen) { s.Resize(100, 30) })
 	must(t, session.WindowChange(30, 100))
-	bob.await("^.{99}►")
+	bob.await("^.{99}[▲►▼◄◤◥◣◢]")
 
 	bob.Type("qy")
 	bob.drain()
@@ -77,7 +77,7 @@ func TestAnSSHGuestIsToldWhenTheHostQuits(t *testing.T) {
 	t.Parallel()
 	ada, _ := newUser(t, "ada").host("--ssh", "127.0.0.1:0")
 	bob, _ := openShell(t, dialFromLobby(ada, "bob"))
-	bob.await("▲ bob ")
+	bob.await("Waiting for a partner")
 	ada.Type("qy")
 	ada.wantExit(0)
 	bob.drain()

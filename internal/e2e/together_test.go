@@ -12,6 +12,17 @@ import (
 	"ghostfire/internal/e2e/vterm"
 )
 
+// start has each player of a lobby say that they are ready.
+func start(players ...*window) {
+	for _, w := range players {
+		w.await("Waiting for a partner")
+	}
+	for _, w := range players {
+		w.Type("\r")
+	}
+	players[0].await("SCORE")
+}
+
 func TestTwoUsersPlayTogether(t *testing.T) {
 	t.Parallel()
 	ada, invite := newUser(t, "ada").host("--scenario", "tour")
@@ -25,11 +36,11 @@ func TestTwoUsersPlayTogether(t *testing.T) {
 
 	// Each flies to a wall, and is seen there by both.
 	ada.Type("h")
-	ada.await("^◄")
-	bob.await("^◅")
+	ada.await("^[▲►▼◄◤◥◣◢]")
+	bob.await("^[△▻▽◅◸◹◺◿]")
 	bob.Type("\x1b[C")
-	bob.await("^.{79}►")
-	ada.await("^.{79}▻")
+	bob.await("^.{79}[▲►▼◄◤◥◣◢]")
+	ada.await("^.{79}[△▻▽◅◸◹◺◿]")
 
 	bob.Type("\t")
 	bob.await(`ping +[1-9]\d+ ms`)
@@ -77,7 +88,8 @@ func TestAPlainJoinFindsTheNewestLiveHostOfTheSameUser(t *testing.T) {
 
 func TestJoinAsksForAnInviteAndTakesTheLobbysWholeLine(t *testing.T) {
 	t.Parallel()
-	_, invite := newUser(t, "ada").host()
+	ada, invite := newUser(t, "ada").host()
+	start(ada)
 	bob := newUser(t, "bob").play("join")
 	bob.await("Paste an invite:")
 	bob.Type("  ghostfire join " + invite + " \r")
@@ -86,7 +98,8 @@ func TestJoinAsksForAnInviteAndTakesTheLobbysWholeLine(t *testing.T) {
 
 func TestAWatcherSeesAFullRoom(t *testing.T) {
 	t.Parallel()
-	_, invite := newUser(t, "ada").host()
+	ada, invite := newUser(t, "ada").host()
+	start(ada)
 	newUser(t, "bob").play("join", invite).await("▲ bob")
 	eve := newUser(t, "eve")
 	eve.play("join", invite).wantExit(3, "the room is full", "--watch")
@@ -153,13 +166,13 @@ func TestEverySizeShowsTheSameGame(t *testing.T) {
 	wantWhole(ada, 24)
 	wantWhole(bob, 50)
 	ada.Type("h")
-	bob.await("^.?◅")
+	bob.await("^.?[△▻▽◅◸◹◺◿]")
 
 	bob.resize(30, 8)
 	bob.await("too small: 30x8")
 	bob.resize(80, 24)
 	wantWhole(bob, 24)
-	bob.await("^◅")
+	bob.await("^[△▻▽◅◸◹◺◿]")
 	ada.resize(300, 90)
 	wantWhole(ada, 90)
 

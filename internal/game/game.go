@@ -9,20 +9,28 @@ import (
 	"ghostfire/world/bot"
 )
 
-// Schema is the shooter.
-var Schema = With(func(room snapshot.Room) World { return world.NewGame(configOf(room), room.Tick) })
+// Schema is the shooter, in rooms whose fight is on from the first tick.
+var Schema = ForPeople(world.AtOnce, nil)
 
-// WithLobby is the shooter for rooms that wait for a second player, or a key, before the first round.
-var WithLobby = With(func(room snapshot.Room) World {
-	config := configOf(room)
-	config.Lobby = !room.Trial
-	return world.NewGame(config, room.Tick)
-})
+// ForPeople returns the shooter for rooms that open in a way. Those of smoke tests still open at once.
+// Best, if set, returns the team score to beat. It must not block.
+func ForPeople(opening world.Opening, best func(world.Config) int32) *snapshot.Schema {
+	return With(func(room snapshot.Room) World {
+		config := ConfigOf(room.Setup)
+		if !room.Trial {
+			config.Opening = opening
+		}
+		if !room.Trial && best != nil {
+			config.Best = best(config)
+		}
+		return world.NewGame(config, room.Tick)
+	})
+}
 
 // With returns the shooter's schema for rooms that step another world, such as a trace.
 func With(newWorld func(snapshot.Room) World) *snapshot.Schema {
 	return snapshot.MustDefine(snapshot.Game{
-		Version:  1, // raise it when a coder here or a rule of prediction changes
+		Version:  2, // raise it when a coder here or a rule of prediction changes
 		TickRate: world.TickRate,
 		Seats:    world.Seats,
 		Avatar: snapshot.Avatar[world.Input, world.Ship]{
@@ -31,7 +39,7 @@ func With(newWorld func(snapshot.Room) World) *snapshot.Schema {
 				ship.Step(tick, in)
 				return ship
 			},
-			Place:  func(ship world.Ship) (world.Point, world.Angle) { return ship.Pos.Point(), ship.Heading.Angle() },
+			Place:  func(ship world.Ship) (world.Point, world.Angle) { return ship.Pos.Point(), ship.Aim.Angle() },
 			Resets: func(ship world.Ship) int { return int(ship.Resets) },
 			Adopt: func(ship world.Ship, held world.Input) world.Input {
 				held.Presses = ship.Presses
@@ -46,6 +54,7 @@ func With(newWorld func(snapshot.Room) World) *snapshot.Schema {
 		Settled:   func(f *snapshot.Fields) bool { return KindOf(f).Settled() },
 		Events:    events,
 		Scenarios: scenarios,
+		Twists:    world.Twists,
 		NewSource: func(room snapshot.Room) snapshot.Source { return newSource(newWorld(room), room.Settings.SafeVolleys) },
 		NewHooks:  newHooks,
 		NewBot:    newBot,
@@ -54,24 +63,33 @@ func With(newWorld func(snapshot.Room) World) *snapshot.Schema {
 
 var scenarios = func() (all []snapshot.Scenario) {
 	for s := range world.ScenarioCount {
+		var difficulties []string
+		for d := world.Difficulty(0); s.IsGame() && d < world.DifficultyCount; d++ {
+			difficulties = append(difficulties, d.String())
+		}
 		all = append(all, snapshot.Scenario{
-			Name: s.String(), Counted: s == world.Swarm, Drill: s == world.Tour,
+			Difficulties: difficulties,
+			Name:         s.String(), Counted: s == world.Swarm, Drill: s == world.Tour,
 			Crowd: func(entities int) int { return world.Config{Scenario: s, Entities: entities}.Crowd() },
 		})
 	}
 	return all
 }()
 
-func configOf(room snapshot.Room) world.Config {
-	scenario, _ := world.ParseScenario(room.Scenario) // the host has checked it
-	return world.Config{Scenario: scenario, Entities: room.Entities, Seed: room.Seed}
+// ConfigOf returns the game of a setup that the schema has passed.
+func ConfigOf(setup snapshot.Setup) world.Config {
+	scenario, _ := world.ParseScenario(setup.Scenario)
+	return world.Config{Scenario: scenario, Difficulty: world.ParseDifficulty(setup.Difficulty), Entities: setup.Entities, Seed: setup.Seed}
 }
 
 func newBot() func(*snapshot.View) any {
 	var pilot bot.Bot
 	return func(view *snapshot.View) any {
 		picture := Picture(view)
-		return picture.Controls.With(pilot.Steer(picture))
+		if input := pilot.Play(picture, picture.Controls); input != picture.Controls {
+			return input
+		}
+		return view.Controls // which spares an allocation
 	}
 }
 

@@ -71,7 +71,7 @@ func newPair(tb testing.TB, profile string) *pair {
 	p.hostObserver = func(snapshot.Event) {}
 	p.clientObserver = p.hostObserver
 	p.frame = world.Frame{Tick: 100, Round: world.Round{Number: 1}}
-	p.frame.Ships[0] = world.Ship{Pos: world.Vec{X: 40000, Y: 50000}, Heading: world.Up}
+	p.frame.Ships[0] = world.Ship{Pos: world.Vec{X: 40000, Y: 50000}, Aim: 77}
 	p.spawn(world.KindShip).Seat = 0
 	p.source = newSource(edited{&p.frame}, settings.SafeVolleys)
 	p.sender = snapshot.NewSender(Schema, snapshot.Welcome{Host: "h", Settings: settings}, &p.down, func(e snapshot.Event) { p.hostObserver(e) })
@@ -341,7 +341,6 @@ func TestEachWorkloadDecodesExactlyUnderLossReorderingAndDuplication(t *testing.
 				arriving := map[world.Tick][][]byte{}
 				for player := source.Play(); world.Clock.Time(player.Frame().Tick) <= source.Duration(); player.Step([world.Seats]world.Input{}) {
 					p.frame = *player.Frame()
-					p.frame.Ships[0].Heading = world.Up // a trace has no ships, and the wire holds no zero heading
 					p.send()
 					for _, b := range take(&p.down.datagrams) {
 						for range random.IntN(3) {

@@ -128,7 +128,7 @@ func (s *scene) view(now time.Duration, from *snapshot.View) {
 		setTraits(&to.Traits, &sprite.Fields)
 		to.Hurt = sprite.HurtAt > 0 && now < sprite.HurtAt+hurtTime
 		if sprite.ID == from.Own && s.replica.Welcome().Settings.Prediction {
-			v.Ship.Heading = world.DirectionAt(sprite.Angle) // a key turns it before the next tick
+			v.Ship.Aim = world.AimOf(sprite.Angle) // it turns before the next tick
 		}
 	}
 	for volley := range s.shots.volleys {

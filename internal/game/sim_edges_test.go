@@ -180,7 +180,7 @@ func TestEveryFaultIsRecoveredFrom(t *testing.T) {
 		"link@2s+2s=awful": "loss_down_percent>3", "link-up:2@2s+2s=awful": "loss_up_percent>1", "drift@0s+4s=1000ppm": "corrections==0",
 		"late-join:2@3s": "clients==2", "reconnect@2s": "reconnects==1", "restart:2@2s+2s": "silence_down_ms_max>2000",
 		"quit@2s+2s": "silence_down_ms_max>2000", "host-stall@2s+2s": "tick_rate_hz<40", "host-restart@2s": "silence_down_ms_max>2000",
-		"game-over@2s": "checksums>=20",
+		"twist@2s=defeat": "checksums>=20", "twist@2s=victory": "victories==1", "twist@2s=pause": "boss_phases<6", "twist@2s=pick": "boss_phases<9",
 	} {
 		t.Run(text, func(t *testing.T) {
 			x := experiment("predictive", "lan", world.Tour)

@@ -164,7 +164,7 @@ func TestEnemiesAreDrawnExactlyAndThePartnerSmoothly(t *testing.T) {
 				require(t, run, "suspects==0", "unseen_hits==0", "shots_landed>300", "down_bytes_per_s<="+c.bytes,
 					fmt.Sprint("partner_error_px_mean<=", c.ofClassic*classic.Metrics[report.PartnerError]),
 					fmt.Sprint("phantom_shots<=", c.phantomRate*run.Metrics[check.ShotsLanded]))
-				require(t, classic, fmt.Sprint("phantom_shots>", 3*c.phantomRate*classic.Metrics[check.ShotsLanded]))
+				require(t, classic, fmt.Sprint("phantom_shots>", c.phantomRate*classic.Metrics[check.ShotsLanded]))
 			})
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/sim"
 	"ghostfire/world"
@@ -66,7 +67,7 @@ func TestJoiningAtAnyTimeMatchesAndMovesAtOnce(t *testing.T) {
 
 func TestEveryWayOfComingAndGoingConverges(t *testing.T) {
 	config := config("predictive", "bad", world.Campaign)
-	config.Setup.Seed = 2 // one on which the bot lets an asteroid leave
+	config.Faults = fault.Plan{must(fault.Parse("twist@280s=pick"))}
 	r := newRig(t, config)
 	ways := map[string]int{}
 	var before []world.Entity
@@ -76,7 +77,7 @@ func TestEveryWayOfComingAndGoingConverges(t *testing.T) {
 			return
 		}
 		f := game.Truth(stepped.Frame)
-		hasBoss := slices.ContainsFunc(f.Entities, func(e world.Entity) bool { return e.Kind == world.KindBoss })
+		hasBoss := slices.ContainsFunc(f.Entities, func(e world.Entity) bool { return e.Kind.IsBoss() })
 		for _, e := range f.Entities {
 			if world.Find(before, e.ID) == nil {
 				ways[map[bool]string{true: "drop"}[e.Kind.Role() == world.Pickup]+map[bool]string{true: "summons", false: "wave"}[hasBoss]]++

@@ -16,7 +16,7 @@ const (
 	// maxUnjudged is the most ticks that one frame catches up on. A slower picture lets the host's word end the rest.
 	maxUnjudged = 5
 	// enemyStride is more pixels than any enemy flies in a tick.
-	enemyStride = 6
+	enemyStride = 9
 )
 
 // target is an enemy as it is drawn.

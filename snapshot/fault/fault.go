@@ -32,7 +32,7 @@ const (
 	Quit        Kind = "quit"         // it quits, and comes back as a newcomer
 	HostStall   Kind = "host-stall"   // the host freezes
 	HostRestart Kind = "host-restart" // the host is replaced, and its clients start afresh
-	GameOver    Kind = "game-over"    // the round ends, so that a new one begins
+	Twist       Kind = "twist"        // the game takes one of its turns at once, such as its end
 )
 
 // target is whom a kind strikes unless a client is named.
@@ -67,7 +67,7 @@ var rules = [...]rule{
 	{kind: Quit, lasts: true},
 	{kind: HostStall, target: theHost, lasts: true},
 	{kind: HostRestart, target: theHost},
-	{kind: GameOver, target: theHost},
+	{kind: Twist, target: theHost, value: "defeat"},
 }
 
 func (k Kind) rule() *rule {
@@ -90,7 +90,7 @@ type Fault struct {
 	Kind       Kind
 	Client     int // from 1, or 0 for whom the kind strikes by itself
 	At, Length time.Duration
-	Words      string    // of a link
+	Words      string    // of a link, or the name of a twist
 	Spec       link.Spec // what they say
 	PPM        int       // of a drift
 }
@@ -143,7 +143,9 @@ func Parse(text string) (Fault, error) {
 func (f *Fault) setValue(value string) (err error) {
 	if f.Kind != Drift {
 		f.Words = value
-		f.Spec, err = link.Parse(value)
+		if f.Kind != Twist {
+			f.Spec, err = link.Parse(value)
+		}
 		return err
 	}
 	f.PPM, err = strconv.Atoi(strings.TrimSuffix(value, "ppm"))

@@ -173,7 +173,7 @@ func (r *Room) pilot(at unit.Seat, frame *snapshot.Frame) snapshot.Pilot {
 	if s.peer == nil {
 		pilot.Input = r.host.config.Schema.IdleInput(frame.Avatars[at])
 	} else {
-		pilot.Input = s.peer.sender.Input(frame)
+		pilot.Input, pilot.Said = s.peer.sender.Input(frame), s.peer.sender.Said()
 	}
 	return pilot
 }

@@ -21,8 +21,8 @@ func (s *Sim) scheduleHostFaults() {
 			s.when(f.At, func() { s.SuspendHost(f.Length) })
 		case fault.HostRestart:
 			s.when(f.At, s.restartAll)
-		case fault.GameOver:
-			s.when(f.At, s.endRounds)
+		case fault.Twist:
+			s.when(f.At, func() { s.twist(f.Words) })
 		default:
 		}
 	}
@@ -41,10 +41,10 @@ func (s *Sim) restartAll() {
 	}
 }
 
-func (s *Sim) endRounds() {
+func (s *Sim) twist(name string) {
 	for source := range s.server.host.Sources {
-		if game, ok := source.(snapshot.RoundEnder); ok {
-			game.EndRound()
+		if game, ok := source.(snapshot.Twister); ok {
+			game.Twist(name)
 		}
 	}
 }

@@ -4,7 +4,10 @@ package sim
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"time"
 
 	"ghostfire/snapshot"
@@ -55,6 +58,11 @@ func New(config Config) (*Sim, error) {
 	}
 	if config.Client == nil {
 		config.Client = func(client.Who, snapshot.Event) {}
+	}
+	for _, f := range config.Faults {
+		if f.Kind == fault.Twist && !slices.Contains(config.Schema.Twists, f.Words) {
+			return nil, fmt.Errorf("unknown twist %q: choose from %s", f.Words, strings.Join(config.Schema.Twists, ", "))
+		}
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, client.DefaultTimeout)
 	config.PeerTimeout = cmp.Or(config.PeerTimeout, client.DefaultTimeout)

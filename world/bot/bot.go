@@ -1,4 +1,4 @@
-// Package bot plays Ghostfire from a view, with the intents that a person has.
+// Package bot plays Ghostfire from a view, with the controls that a person has.
 package bot
 
 import (
@@ -10,118 +10,75 @@ import (
 const (
 	// reaction is the time between decisions, in ticks: about that of a quick person.
 	reaction = 9
-	// stride is a ship's movement in a tick, in pixels.
-	stride = float64(world.ShipSpeed) / world.TickRate
-	// lookahead is how many ticks of a move are checked for danger.
-	lookahead = 18
-	// sight is the distance beyond which nothing can reach the ship within the lookahead.
-	sight = 260
+	// dithering is the cost of changing course, in pixels of the other costs.
+	dithering = 4
+	// A burst is worth it with so many enemies close, or one within burstRange; a laser with one within laserRange.
+	burstCrowd, burstRange, laserRange = 3, 170, 360
 )
 
-// Bot dodges, aims, collects and revives. Its zero value is ready.
+// Bot dodges, collects, revives and keeps to its partner. A [world.Gunner] aims for it, as for a person. Its zero value is ready.
 type Bot struct {
-	intent    world.Intent
+	gunner    world.Gunner
 	decidedAt world.Moment
 	threats   []threat
 }
 
-// threat is a circle that moves in a straight line, relative to the ship.
-type threat struct {
-	offset, step world.Point
-	radius       float64
+// Due reports whether Play would do anything at a moment, which spares making a view on most ticks.
+func (b *Bot) Due(ship *world.Ship, held world.Input, at world.Moment) bool {
+	return b.decisionDue(at) || ship.Active() && b.gunner.Due(ship, held.Move, at)
 }
 
-// Steer returns what the bot wants, given what it sees.
-func (b *Bot) Steer(view *world.View) world.Intent {
-	if view.Moment >= b.decidedAt && view.Moment < b.decidedAt+reaction {
-		return world.Intent{Move: b.intent.Move, Lock: b.intent.Lock}
+func (b *Bot) decisionDue(at world.Moment) bool {
+	return at < b.decidedAt || at >= b.decidedAt+reaction
+}
+
+// Play returns the controls that the bot holds after seeing a view.
+func (b *Bot) Play(view *world.View, held world.Input) world.Input {
+	if b.decisionDue(view.Moment) {
+		b.decidedAt = view.Moment
+		held = held.With(b.Decide(view, held.Move))
 	}
-	b.decidedAt = view.Moment
+	return b.gunner.Aim(view, held)
+}
+
+// Decide returns what the bot wants, given what it sees and how it is moving.
+func (b *Bot) Decide(view *world.View, moving world.Direction) world.Intent {
 	ship := view.ShipSprite(view.Seat)
-	if ship == nil || !view.Ship.Flying {
-		b.intent = world.Intent{Start: view.Round.State == world.Over}
-		return b.intent
+	if ship == nil || !view.Ship.Active() {
+		return answer(view)
 	}
 	s := survey(view, ship)
 	b.noteThreats(view, ship.Pos)
 
-	best, choice := math.Inf(1), world.Intent{}
+	var intent world.Intent
+	best, stride := math.Inf(1), view.Ship.Speed().Pixels()
 	for move := world.Still; move <= world.UpRight; move++ {
-		for _, lock := range [...]bool{false, true} {
-			heading := view.Ship.Heading
-			if !lock && move != world.Still {
-				heading = move
-			}
-			cost := s.cost(ship.Pos.Add(move.Unit().Scale(stride*reaction)), heading.Unit())
-			if move != b.intent.Move {
-				cost += 4 // against dithering
-			}
-			if cost < best {
-				cost += b.danger(view, ship.Pos, move.Unit().Scale(stride))
-			}
-			if cost < best {
-				best, choice = cost, world.Intent{Move: move, Lock: lock}
-			}
+		step := move.Unit().Scale(stride)
+		cost := s.cost(ship.Pos.Add(step.Scale(reaction)))
+		if move != moving {
+			cost += dithering
+		}
+		if cost < best && view.Ship.Flying {
+			cost += b.danger(view, ship.Pos, step)
+		}
+		if cost < best {
+			best, intent.Move = cost, move
 		}
 	}
-	b.intent = choice
-	b.intent.Burst = view.Ship.BurstWait == 0 && (s.close >= 3 || s.target != nil && s.distance < 170)
-	b.intent.Laser = view.Ship.LaserWait == 0 && s.target != nil && s.distance < 360
-	return b.intent
+	intent.Burst = view.Ship.Flying && view.Ship.BurstWait == 0 && (s.close >= burstCrowd || s.distance < burstRange)
+	intent.Laser = view.Ship.Flying && view.Ship.LaserWait == 0 && s.distance < laserRange
+	return intent
 }
 
-func (b *Bot) noteThreats(view *world.View, ship world.Point) {
-	b.threats = b.threats[:0]
-	note := func(pos, step world.Point, radius float64) {
-		if offset := pos.Sub(ship); offset.Dot(offset) < (sight+radius)*(sight+radius) {
-			b.threats = append(b.threats, threat{offset, step, radius})
-		}
+// answer keeps nobody waiting while the fight is stopped. It ends no pause but its own seat's.
+func answer(view *world.View) world.Intent {
+	round := &view.Round
+	if view.Seat == world.NoSeat {
+		return world.Intent{}
 	}
-	for i := range view.Bullets {
-		if bullet := &view.Bullets[i]; bullet.Seat == world.NoSeat {
-			note(bullet.Pos, bullet.Step, 24)
-		}
+	crew := &round.Crew[view.Seat]
+	if round.State == world.Picking && crew.Picked == world.NoPerk && crew.Offers[0] != world.NoPerk {
+		return world.Intent{Number: 1}
 	}
-	// In a crush there is no way out anyway, and the search stays cheap.
-	const maxThreats = 96
-	for i := 0; i < len(view.Sprites) && len(b.threats) < maxThreats; i++ {
-		if s := &view.Sprites[i]; s.Kind.Role() == world.Enemy {
-			note(s.Pos, world.Point{}, s.Kind.Radius().Pixels()+35)
-		}
-	}
-}
-
-// danger returns the cost of flying on by step on each tick.
-func (b *Bot) danger(view *world.View, ship, step world.Point) (cost float64) {
-	for _, t := range b.threats {
-		closing := t.step.Sub(step)
-		when := max(2, min(lookahead, -t.offset.Dot(closing)/(closing.Dot(closing)+1e-9)))
-		if miss := t.offset.Add(closing.Scale(when)); miss.Dot(miss) < t.radius*t.radius {
-			cost += 4000 * (1.2 - miss.Len()/t.radius) / (when + 6)
-		}
-	}
-	ahead := ship.Add(step.Scale(lookahead / 2))
-	for _, w := range view.WindUps {
-		if w.Pattern == world.BossBeam {
-			sin, cos := math.Sincos(w.Angle.Radians())
-			cost += beamDanger(ahead.Sub(w.Origin), world.Point{X: cos, Y: sin})
-		}
-	}
-	for _, beam := range view.Beams {
-		along := beam.To.Sub(beam.From)
-		cost += 2 * beamDanger(ahead.Sub(beam.From), along.Scale(1/along.Len()))
-	}
-	return cost
-}
-
-func beamDanger(offset, along world.Point) float64 {
-	if offset.Dot(along) < 0 {
-		return 0
-	}
-	return 6 * max(0, 3*world.BeamRadius.Pixels()-across(offset, along))
-}
-
-// across returns how far offset lies from the line along a unit vector.
-func across(offset, along world.Point) float64 {
-	return math.Abs(offset.X*along.Y - offset.Y*along.X)
+	return world.Intent{Start: round.State.AwaitsReady() && !crew.Ready || round.State == world.Paused && round.PausedBy == view.Seat}
 }

@@ -6,58 +6,83 @@ import (
 	"ghostfire/world"
 )
 
+// Distances are in pixels. Each weight is the cost of a pixel.
+const (
+	closeRange  = 250 // of a burst
+	errandRange = 450 // for a drop; a weapon or a partner is worth any way
+	wallBerth   = 70
+	standoff    = 260 // from the nearest enemy's edge
+	// linkShare of the link's reach leaves room to dodge without breaking it.
+	linkShare = 0.7
+
+	errandWeight, standoffWeight, linkWeight, flankWeight = 2, 0.15, 0.25, 0.4
+)
+
 // surroundings is what a bot has picked out of a view to act on.
 type surroundings struct {
-	target   *world.Sprite // the enemy to shoot at
-	distance float64       // to the target's edge
-	errand   *world.Sprite // a downed partner or a pickup
+	nearest  *world.Sprite // enemy
+	distance float64       // to its edge
 	close    int           // enemies that a burst would reach
+	errand   *world.Sprite // the partner if one of them is down, or a pickup
+	partner  *world.Sprite // if it flies
+	link     float64
 }
 
 func survey(view *world.View, ship *world.Sprite) surroundings {
-	s := surroundings{distance: math.Inf(1)}
-	nearestErrand := 450.0
+	s := surroundings{distance: math.Inf(1), link: linkShare * view.Round.LinkReach().Pixels()}
+	partner := view.ShipSprite(1 - view.Seat)
+	nearestErrand := math.Inf(1)
 	for i := range view.Sprites {
 		sprite := &view.Sprites[i]
 		distance := sprite.Pos.Sub(ship.Pos).Len()
 		switch {
 		case sprite.Hostile(world.Tick(view.Moment)):
-			if distance < 250 {
+			if distance < closeRange {
 				s.close++
 			}
-			distance -= 2 * sprite.Kind.Radius().Pixels()
-			if distance < s.distance {
-				s.target, s.distance = sprite, distance
+			if distance -= sprite.Kind.Radius().Pixels(); distance < s.distance {
+				s.nearest, s.distance = sprite, distance
 			}
-		case sprite.Status == world.Downed:
-			s.errand, nearestErrand = sprite, 0
-		case sprite.Kind.Role() == world.Pickup && distance < nearestErrand && !nearerPartner(view, sprite, distance):
+		case sprite.Kind.Role() == world.Pickup && distance < nearestErrand && worthFetching(sprite, distance, partner):
 			s.errand, nearestErrand = sprite, distance
 		}
+	}
+	switch {
+	case partner == nil:
+	case partner.Status == world.Downed || ship.Status == world.Downed:
+		s.errand = partner
+	case partner.Status.Flies():
+		s.partner = partner
 	}
 	return s
 }
 
-// nearerPartner reports whether the partner is closer to a pickup, and so should have it.
-func nearerPartner(view *world.View, pickup *world.Sprite, distance float64) bool {
-	partner := view.ShipSprite(1 - view.Seat)
-	return partner != nil && partner.Status != world.Parked && partner.Pos.Sub(pickup.Pos).Len() < distance
+// worthFetching leaves a drop to a partner who is nearer.
+func worthFetching(pickup *world.Sprite, distance float64, partner *world.Sprite) bool {
+	if pickup.Kind != world.KindHeal && pickup.Kind != world.KindBomb {
+		return true
+	}
+	partnerIsNearer := partner != nil && partner.Status.Flies() && partner.Pos.Sub(pickup.Pos).Len() < distance
+	return distance < errandRange && !partnerIsNearer
 }
 
-// cost says how bad it is to be at pos with a heading, danger aside.
-func (s *surroundings) cost(pos, heading world.Point) float64 {
-	const wall, standoff = 70, 260
+// cost says how bad it is to be at pos, danger aside.
+func (s *surroundings) cost(pos world.Point) float64 {
 	width, height := world.ArenaWidth.Pixels(), world.ArenaHeight.Pixels()
-	cost := max(0, wall-min(pos.X, width-pos.X)) + max(0, wall-min(pos.Y, height-pos.Y))
+	cost := max(0, wallBerth-min(pos.X, width-pos.X)) + max(0, wallBerth-min(pos.Y, height-pos.Y))
 	if s.errand != nil {
-		cost += 2 * s.errand.Pos.Sub(pos).Len()
+		cost += errandWeight * s.errand.Pos.Sub(pos).Len()
 	}
-	if s.target == nil {
+	if s.partner != nil {
+		cost += linkWeight * max(0, s.partner.Pos.Sub(pos).Len()-s.link)
+	}
+	if s.nearest == nil {
 		return cost
 	}
-	offset := s.target.Pos.Sub(pos)
-	distance := offset.Len() + 1
-	// The first term turns the ship to the target, the second lines it up.
-	cost += 90*(1-offset.Dot(heading)/distance) + 0.3*across(offset, heading)
-	return cost + 0.15*math.Abs(distance-standoff-s.target.Kind.Radius().Pixels())
+	offset := pos.Sub(s.nearest.Pos)
+	if s.nearest.Blocks(pos) {
+		sin, cos := math.Sincos(s.nearest.Angle.Radians())
+		cost += flankWeight * offset.Dot(world.Point{X: cos, Y: sin})
+	}
+	return cost + standoffWeight*math.Abs(offset.Len()-standoff-s.nearest.Kind.Radius().Pixels())
 }

@@ -25,16 +25,17 @@ type Room struct {
 func NewRoom(history *truth.History) *Room {
 	history.HostPart = func(avatar any) any {
 		s := avatar.(world.Ship)
-		return hostPart{s.Flying, s.Resets, [...]uint8{s.Spread, s.Rate, s.Power}}
+		return hostPart{s.Flying, s.Crawling, s.Resets, [...]uint8{s.Spread, s.Rate, s.Power}, s.Perks}
 	}
 	return &Room{history: history}
 }
 
 // hostPart is what no input changes of a ship.
 type hostPart struct {
-	flying   bool
-	resets   world.Counter
-	upgrades [3]uint8
+	flying, crawling bool
+	resets           world.Counter
+	upgrades         [3]uint8
+	perks            world.Perks
 }
 
 // Step takes the host's next frame.

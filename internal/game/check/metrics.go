@@ -25,6 +25,8 @@ const (
 	UnexplainedHits report.Metric = "unexplained_hits"
 	Misfires        report.Metric = "misfires"
 	ShieldUpdates   report.Metric = "shield_updates"
+	Sector          report.Metric = "sector"
+	Victories       report.Metric = "victories"
 	BossPhases      report.Metric = "boss_phases"
 )
 
@@ -37,6 +39,7 @@ var Extras = report.Extras{
 		{Name: ShotsLanded, After: UnseenHits}, {Name: PhantomShots, After: ShotsLanded},
 		{Name: UnexplainedHits, After: report.UnexplainedCorrections}, {Name: Misfires, After: report.UnexplainedSnapshots},
 		{Name: ShieldUpdates, After: report.Silence}, {Name: BossPhases, After: ShieldUpdates},
+		{Name: Sector, After: BossPhases}, {Name: Victories, After: Sector},
 	},
 	Checks: []report.AuditCheck{
 		{Class: UnexplainedHit, Metric: UnexplainedHits, Advice: "a ship was hit by something that was not drawn there, and the link was not to blame"},
@@ -98,6 +101,12 @@ func (x *extension) Report(metrics report.Metrics) {
 	metrics[BossPhases] = float64(x.changes[game.PhaseGroup])
 	x.inputDelay.Report(metrics, InputDelay)
 	x.bullets.Report(metrics, Bullets)
+	for _, p := range x.probes {
+		if p.sector > 0 || p.victories > 0 {
+			metrics[Sector] = max(metrics[Sector], float64(p.sector))
+			metrics[Victories] = max(metrics[Victories], float64(p.victories))
+		}
+	}
 	if !x.warm {
 		return
 	}
@@ -115,6 +124,9 @@ func (x *extension) Report(metrics report.Metrics) {
 type probe struct {
 	run       *extension
 	seat      world.Seat
+	sector    int32 // the furthest
+	victories int
+	state     world.RoundState
 	room      *audit.Room
 	answers   answers
 	sightings sightings
@@ -136,6 +148,7 @@ func (p *probe) Take(event snapshot.Event, room *audit.Room, warm bool) {
 		p.sightings.stepped(game.Truth(e.Frame), p.seat)
 		p.shots.stepped(game.Truth(e.Frame), p.seat, room.History)
 	case *snapshot.Drawn:
+		p.follow(&game.Picture(e.View).Round)
 		if room != nil {
 			p.sightings.drawn(game.Picture(e.View), room.Rules.(*Room))
 		}
@@ -146,6 +159,15 @@ func (p *probe) Take(event snapshot.Event, room *audit.Room, warm bool) {
 			p.answers.see(e, &p.run.inputDelay)
 		}
 	}
+}
+
+// follow goes by the client's picture, so that it works with a host elsewhere too.
+func (p *probe) follow(round *world.Round) {
+	p.sector = max(p.sector, round.Sector)
+	if round.State == world.Won && p.state != world.Won {
+		p.victories++
+	}
+	p.state = round.State
 }
 
 func (p *probe) Landed(moment world.Moment) { p.sightings.landed(moment) }

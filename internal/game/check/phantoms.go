@@ -42,7 +42,7 @@ func (s *ownShots) counts(shot world.Shot, seat world.Seat) bool {
 
 // identify gives the bullets of one press one name, though an input that is late makes the host fire them later.
 func (s *ownShots) identify(shot world.Shot) world.Shot {
-	if !shot.Burst {
+	if shot.Weapon != world.Burst {
 		return shot
 	}
 	if apart := shot.Fired - s.burst; max(apart, -apart) > world.BurstCooldown/2 {

@@ -177,7 +177,7 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 		"a path's angle":       {trial{scenario: world.Swarm, tamper: sprites(world.KindChaser, func(s *snapshot.Sprite) { s.Angle += 512 })}, "angle", "chaser"},
 		"a stale path":         {trial{tamper: sprites(world.KindBoss, func(s *snapshot.Sprite) { s.Sampled = min(s.Sampled, 90) })}, "sample", "its path is due"},
 		"a pixel off its path": {trial{scenario: world.Swarm, tamper: sprites(world.KindAsteroid, func(s *snapshot.Sprite) { s.Pos.X++ })}, "position", "settled path"},
-		"a partner":            {trial{link: "lan", tamper: views(func(v *snapshot.View) { v.Sprites[1-v.Seat].Pos.X += 40 })}, "position", "ship"},
+		"a partner":            {trial{link: "lan", tamper: views(func(v *snapshot.View) { v.Sprites[1-max(0, v.Seat)].Pos.X += 40 })}, "position", "ship"},
 		"a played angle":       {trial{profile: "buffered", tamper: sprites(world.KindBoss, func(s *snapshot.Sprite) { s.Angle += 4096 })}, "angle", "boss"},
 
 		"a forecast":     {trial{link: "lan", settings: guessing, tamper: nudged}, "position", "forecast"},

@@ -224,7 +224,7 @@ func (c *checker) checkWindUp(w *world.WindUp) {
 	}
 	const why = "a wind-up shows where and when its volley will be fired"
 	at := c.view.Moment
-	progress := max(0, 1-float64(world.Moment(v.Fired)-at)/float64(v.Fired-v.Announced))
+	progress := max(0, 1-float64(world.Moment(v.Fired)-at)/float64(v.Pattern.WindUp()))
 	v.windUp = true
 	switch {
 	case c.History.Sketchy && v.Owner == 0: // it was fired before the recording's first frame
@@ -309,7 +309,8 @@ func (c *checker) toldOfVolley(v *trueVolley) bool {
 	}
 	if !c.Settings.SafeVolleys {
 		// It is sent once, when it is fired, and dropped if it is late.
-		return v.Fired <= d.Snapshot || v.Fired <= c.Newest && d.Carried(v.Fired) && !d.Overtaken(v.Fired)
+		sent := max(v.Fired, v.Announced)
+		return sent <= d.Snapshot || sent <= c.Newest && d.Carried(sent) && !d.Overtaken(sent)
 	}
 	if v.Announced > c.Newest {
 		return false

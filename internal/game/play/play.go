@@ -24,6 +24,8 @@ type Game struct {
 
 	client *live.Client
 	invite []string
+	bot    bool
+	gunner world.Gunner
 	view   snapshot.View // of which the scene has the shooter's part
 
 	corrections, resyncs int
@@ -34,7 +36,7 @@ type Game struct {
 
 // New returns a game whose client has yet to start. Invite is the lines that a host shows.
 func New(config live.ClientConfig, invite []string) *Game {
-	g := &Game{invite: invite}
+	g := &Game{invite: invite, bot: config.Client.Bot}
 	observe := config.Client.Observe
 	config.Client.Observe = func(event snapshot.Event) {
 		g.count(event)
@@ -92,6 +94,7 @@ func (g *Game) Scene(scene *render.Scene) {
 		if silence := core.Silence(now); silence > 0 {
 			scene.Notice = fmt.Sprintf("No word from the host for %d s: trying to get back in", int(silence.Seconds()))
 		}
+		g.aim(core, scene)
 		g.updateRates(now)
 		n := replica.Network()
 		scene.Network = render.Network{
@@ -101,6 +104,23 @@ func (g *Game) Scene(scene *render.Scene) {
 			Carrier: string(g.client.Traffic.Carrier()),
 		}
 	})
+}
+
+// aim turns the gun for a person. A bot turns its own.
+func (g *Game) aim(core *client.Client, scene *render.Scene) {
+	held, _ := core.Controls().(world.Input)
+	if aimed := g.gunner.Aim(&scene.View, held); aimed != held && !g.bot {
+		core.Steer(aimed)
+	}
+	scene.Target = g.gunner.Target
+}
+
+// Say passes a typed line on.
+func (g *Game) Say(line string) (sent bool) {
+	g.client.With(func(now time.Duration, core *client.Client) {
+		sent = core.Replica() != nil && core.Replica().Say(now, line)
+	})
+	return sent
 }
 
 func (g *Game) count(event snapshot.Event) {

@@ -82,8 +82,11 @@ func (e *encoder) encode(c *capture) (key bool, news frameNews) {
 
 func roundOf(r *world.Round) Round {
 	round := Round{Number: r.Number, State: stateNames.of(r.State), Wave: r.Wave, Scores: r.Scores}
+	round.Sector, round.Stage = r.Sector, r.Stage
+	round.Spares, round.Difficulty = r.Spares, r.Difficulty.String()
 	for seat, pilot := range r.Pilots {
 		round.Pilots[seat], round.Presences[seat] = pilot.Name, presenceNames.of(pilot.Presence)
+		round.Perks[seat] = r.Crew[seat].Perks
 	}
 	return round
 }

@@ -115,6 +115,12 @@ type Round struct {
 	Scores    [world.Seats]int32  `json:"scores"`
 	Pilots    [world.Seats]string `json:"pilots"`
 	Presences [world.Seats]string `json:"presences"`
+	// What players have typed is left out.
+	Sector     int32                    `json:"sector,omitempty"`
+	Stage      int32                    `json:"stage,omitempty"`
+	Spares     int32                    `json:"spares,omitempty"`
+	Difficulty string                   `json:"difficulty,omitempty"`
+	Perks      [world.Seats]world.Perks `json:"perks,omitzero"`
 }
 
 // Weapons is a ship's upgrades, and the ticks on which its skills will be ready, or 0 if they are.

@@ -86,7 +86,10 @@ func (f *Frame) View(seat world.Seat, v *world.View) {
 	v.Reset()
 	v.Moment, v.Seat = world.Moment(f.Tick), validSeat(seat)
 	v.Round = world.Round{Number: f.Round.Number, State: stateNames.parse(f.Round.State, world.Playing), Wave: f.Round.Wave, Scores: f.Round.Scores}
+	v.Round.Sector, v.Round.Stage = f.Round.Sector, f.Round.Stage
+	v.Round.Spares, v.Round.Difficulty = f.Round.Spares, world.ParseDifficulty(f.Round.Difficulty)
 	for i := range v.Round.Pilots {
+		v.Round.Crew[i].Perks = f.Round.Perks[i]
 		v.Round.Pilots[i] = world.Pilot{Name: f.Round.Pilots[i], Presence: presenceNames.parse(f.Round.Presences[i], world.Present)}
 	}
 	if f.Viewer != nil {

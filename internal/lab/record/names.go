@@ -14,7 +14,7 @@ type names[T ~int32 | ~uint8] []string
 var (
 	kindNames      = spell(world.KindCount)
 	patternNames   = spell(world.PatternCount)
-	stateNames     = spell(world.Over + 1)
+	stateNames     = spell(world.StateCount)
 	presenceNames  = spell(world.Away + 1)
 	statusNames    = spell(world.Exposed + 1)
 	directionNames = names[world.Direction]{"", "right", "down right", "down", "down left", "left", "up left", "up", "up right"}

@@ -106,7 +106,7 @@ func (q *inquiry) feedHost(from, until world.Tick) error {
 func (q *inquiry) addHost(f *record.Frame) {
 	var timely [world.Seats]bool
 	for seat := range world.Seat(world.Seats) {
-		q.frame.Ships[seat] = headless(f.Ship(seat))
+		q.frame.Ships[seat] = f.Ship(seat)
 		timely[seat] = f.Timely(seat) && sameCondition(q.hostLast, f, seat)
 	}
 	f.View(world.NoSeat, &q.view)
@@ -120,12 +120,6 @@ func (q *inquiry) addHost(f *record.Frame) {
 	q.history.Add(&q.synced, timely[:])
 	q.rules.StepDrawn(&q.view)
 	q.hostLast = f
-}
-
-// headless leaves out a ship's heading. A client records that as it is drawn, a key ahead of the tick.
-func headless(ship world.Ship) world.Ship {
-	ship.Heading = world.Right
-	return ship
 }
 
 // sameCondition reports whether the host has neither stopped nor started a ship, which a recording shows only by its status.
@@ -154,7 +148,6 @@ func (q *inquiry) judge(f *record.Frame) {
 
 	p := &q.picture
 	f.Picture(p)
-	p.View.Avatar = headless(game.Picture(&p.View).Ship)
 	// The frames just before a step back were predicted from inputs that it takes back.
 	if next, err := q.client.At(f.Tick + takenBack); err == nil && next.Viewer != nil {
 		p.Reissued = max(p.Reissued, next.Viewer.Reissued)

@@ -43,10 +43,11 @@ func (l *Life) Has(from, until, newest unit.Tick) bool {
 // Pos returns where it was on a tick of its life that the history has, or where its settled path will have it.
 func (l *Life) Pos(tick unit.Tick) unit.Point { return l.path[ring(tick-l.Born)].Pos }
 
-// Between returns where it was a share of the way from a tick to the next, and that step. On its last tick it stands still.
+// Between returns where it was a share of the way from a tick to the next, and that step. On its last tick
+// it stands still, unless its path was settled beyond that.
 func (l *Life) Between(tick unit.Tick, share float64) (pos, step unit.Point) {
 	pos = l.Pos(tick)
-	if tick+1 < l.Died {
+	if tick+1 < l.Died || l.Ahead > 0 {
 		step = l.Pos(tick + 1).Sub(pos)
 	}
 	return pos.Add(step.Scale(share)), step

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/internal/testgame"
@@ -15,7 +16,9 @@ import (
 var schema = testgame.Schema(45, 2)
 
 func TestSeedsDrawEveryKindOfFaultAndEndThemBeforeTheCalm(t *testing.T) {
-	kinds := map[fault.Kind]bool{}
+	kinds, game := map[fault.Kind]bool{}, testgame.Game(45, 2)
+	game.Twists = []string{"end"}
+	schema := snapshot.MustDefine(game)
 	for seed := range uint64(500) {
 		c := NewDice(seed, Given{Schema: schema}).Draw()
 		if !slices.Equal(c.Args(), NewDice(seed, Given{Schema: schema}).Draw().Args()) || c.Faults.End() > c.Duration-RecoveryLimit {

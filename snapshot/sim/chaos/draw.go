@@ -152,7 +152,10 @@ func (d Dice) settings() map[string]string {
 func (d Dice) faults(storm time.Duration, clients int) (plan fault.Plan) {
 	kinds := []fault.Kind{fault.Outage, fault.Stall, fault.LoseSpawn, fault.Drift, fault.HostStall, fault.Reconnect, fault.Restart, fault.Quit}
 	if !d.given.Trace {
-		kinds = append(kinds, fault.LateJoin, fault.GameOver, pick(d, fault.HostRestart, fault.GameOver))
+		kinds = append(kinds, fault.LateJoin, pick(d, fault.HostRestart, fault.LateJoin))
+	}
+	if !d.given.Trace && len(d.given.Schema.Twists) > 0 {
+		kinds = append(kinds, fault.Twist, fault.Twist, fault.Twist)
 	}
 	kinds = slices.DeleteFunc(kinds, func(fault.Kind) bool { return d.oneIn(2) })
 	if !d.given.Link {
@@ -175,6 +178,8 @@ func (d Dice) fault(kind fault.Kind, storm time.Duration, clients int) fault.Fau
 		f.Length = max(grain, pick(d, storm-f.At, d.between(0, storm-f.At)))
 		f.Words = d.link()
 		f.Spec, _ = link.Parse(f.Words) // a test reads all that are drawn
+	case fault.Twist:
+		f.Words = pick(d, d.given.Schema.Twists...)
 	case fault.Drift:
 		f.At = 0
 		f.Length = storm

@@ -1,0 +1,38 @@
+package world
+
+// Difficulty says how hard the campaign and the boss fights are.
+type Difficulty int32
+
+// The difficulties. The first is the default.
+const (
+	NormalDifficulty Difficulty = iota
+	Easy
+	Hard
+	DifficultyCount
+)
+
+// Each share is in percent. They are tuned on the model players of package bot's tests.
+var difficulties = [DifficultyCount]struct {
+	name   string
+	spares int32
+	damage int32 // to ships
+	health int32 // of enemies
+	reload Tick  // the time between an enemy's volleys
+	level  int32 // added to the sector's, for the speed of shots
+}{
+	NormalDifficulty: {"normal", 4, 100, 100, 100, 0},
+	Easy:             {"easy", 6, 75, 90, 120, -1},
+	Hard:             {"hard", 3, 115, 110, 85, 1},
+}
+
+func (d Difficulty) String() string { return difficulties[d].name }
+
+// ParseDifficulty returns the one with a name, or the default.
+func ParseDifficulty(name string) Difficulty {
+	for d := range DifficultyCount {
+		if d.String() == name {
+			return d
+		}
+	}
+	return NormalDifficulty
+}

@@ -1,0 +1,171 @@
+package world
+
+// This file moves a round from one state to the next.
+
+const (
+	// startCountdown is long enough to read the keys, and resumeCountdown to find them again.
+	startCountdown, resumeCountdown = 3 * Second, 2 * Second
+	// restartDelay keeps a key that was pressed in the fight from skipping the score.
+	restartDelay = Second
+	callLife     = 2 * Second
+	// A victory scores, and so does each spare that is left.
+	victoryScore, spareScore = 20_000, 2_000
+)
+
+// Opening says how a game's first round begins.
+type Opening uint8
+
+// The openings.
+const (
+	AtOnce Opening = iota
+	AfterCountdown
+	FromLobby
+)
+
+// press is what a seat's player has pressed since the last tick.
+type press struct {
+	start, pause bool
+	number       int // of a key, from 1, or 0
+}
+
+func (g *Game) pressOf(seat Seat, in Input) press {
+	before := g.frame.Ships[seat].Presses
+	p := press{start: in.Presses.Start != before.Start, pause: in.Presses.Pause != before.Pause}
+	if in.Presses.Number != before.Number {
+		p.number = int(in.Number) + 1
+	}
+	return p
+}
+
+func (g *Game) advanceRound(inputs [Seats]Input) {
+	round, tick := &g.frame.Round, g.frame.Tick
+	for seat := range Seat(Seats) {
+		g.hear(seat, g.pressOf(seat, inputs[seat]))
+	}
+	switch round.State {
+	case Lobby, Over, Won:
+		if g.allReady() || round.State == Lobby && g.needsNoWarning() {
+			g.goOn()
+		}
+	case Countdown:
+		if tick == round.Until-Ahead {
+			g.releaseVolleys()
+		}
+		if tick >= round.Until {
+			g.fight()
+		}
+	case Playing:
+		if g.lost || g.actors[0].Health == 0 && g.actors[1].Health == 0 {
+			g.finish(Over)
+		}
+	case Picking:
+		g.stepPicking()
+	default:
+	}
+}
+
+func (g *Game) hear(seat Seat, p press) {
+	round, tick := &g.frame.Round, g.frame.Tick
+	crew := &round.Crew[seat]
+	if tick >= g.calledAt[seat]+callLife {
+		crew.Call = NoCall
+	}
+	switch {
+	case p.number > 0 && round.State == Picking && crew.Picked == NoPerk:
+		g.pick(seat, p.number-1)
+	case p.number > 0:
+		crew.Call, g.calledAt[seat] = Call(p.number), tick
+	}
+	switch {
+	case p.pause && (round.State == Playing || round.State == Countdown):
+		g.pause(seat)
+	case p.start && round.State == Paused:
+		g.countDown(resumeCountdown)
+	case p.start && round.State.AwaitsReady() && (round.State == Lobby || tick >= g.stoppedAt+restartDelay):
+		crew.Ready = true
+	}
+}
+
+// allReady reports whether somebody is there, and nobody who is there is not ready.
+func (g *Game) allReady() bool {
+	round, anyone := &g.frame.Round, false
+	for seat, pilot := range round.Pilots {
+		if pilot.Presence == Present && !round.Crew[seat].Ready {
+			return false
+		}
+		anyone = anyone || pilot.Presence == Present
+	}
+	return anyone
+}
+
+// needsNoWarning reports whether both players are there, for a scenario in which they have nothing to lose.
+func (g *Game) needsNoWarning() bool {
+	pilots := &g.frame.Round.Pilots
+	return !g.config.Scenario.IsGame() && pilots[0].Presence == Present && pilots[1].Presence == Present
+}
+
+func (g *Game) goOn() {
+	round := &g.frame.Round
+	for seat := range round.Crew {
+		round.Crew[seat].Ready = false
+	}
+	switch round.State {
+	case Won:
+		g.beginPicking()
+	case Over:
+		g.beginRound()
+		g.countDown(startCountdown)
+	default:
+		g.countDown(startCountdown)
+	}
+}
+
+func (g *Game) countDown(length Tick) {
+	g.frame.Round.State, g.frame.Round.Until = Countdown, g.frame.Tick+length
+}
+
+func (g *Game) fight() {
+	round := &g.frame.Round
+	round.State, round.Until = Playing, 0
+	round.Result = Result{}
+	for seat := range round.Crew {
+		round.Crew[seat].Line = ""
+	}
+}
+
+// stop ends the fight. The ships' bullets go, or clients would see them strike what can no longer be hurt.
+func (g *Game) stop(state RoundState) {
+	g.frame.Round.State, g.stoppedAt = state, g.frame.Tick
+	for i := range g.frame.Volleys {
+		if v := &g.frame.Volleys[i]; v.Pattern.Friendly() {
+			g.removeBullets(v, v.Pattern.All())
+		}
+	}
+}
+
+// finish ends a run, in victory or not.
+func (g *Game) finish(state RoundState) {
+	round := &g.frame.Round
+	if state == Won {
+		g.result.Won, g.result.Cause = true, Cause{}
+		g.share(victoryScore + spareScore*round.Spares)
+		g.clearArena()
+	}
+	g.stop(state)
+	round.Result = g.Result()
+	g.config.Best = max(g.config.Best, round.TeamScore())
+}
+
+// Result sums up the run so far.
+func (g *Game) Result() Result {
+	result := g.result
+	result.Time = g.now
+	return result
+}
+
+// Say shows a line of a player's. Only while the fight is stopped has anyone time to read it.
+func (g *Game) Say(seat Seat, line string) {
+	if g.frame.Round.State != Playing {
+		g.frame.Round.Crew[seat].Line = line
+	}
+}

@@ -1,0 +1,109 @@
+package world
+
+// Round is the scoreboard, and all else about a run that belongs to no entity.
+type Round struct {
+	Number     int32 // rises with each restart
+	State      RoundState
+	Until      Tick // when a countdown or the picking ends
+	PausedBy   Seat // while it is paused
+	Difficulty Difficulty
+	Sector     int32 // from 1; beyond Sectors once the crew has gone on after a victory. It is 0 outside the campaign
+	Stage      int32 // the sector's wave, from 1, or after the last its boss
+	Wave       int32 // counts all of the round's
+	Spares     int32 // how many more times a ship may go down, and the run go on
+	Best       int32 // the team score to beat
+	Scores     [Seats]int32
+	Pilots     [Seats]Pilot
+	Crew       [Seats]Crew
+	Result     Result // of a round that is won or over
+}
+
+// TeamScore returns the sum of both players' scores.
+func (r Round) TeamScore() int32 { return r.Scores[0] + r.Scores[1] }
+
+// RoundState says whether the fight is on, and if not why. In every state but Playing, nothing can be hurt.
+type RoundState int32
+
+// The states of a round.
+const (
+	Playing   RoundState = iota
+	Lobby                // until every player is ready
+	Over                 // the same, and then a new round begins
+	Countdown            // until Round.Until
+	Paused               // until any player goes on
+	Picking              // until every player has picked a perk, or Round.Until
+	Won                  // until every player is ready to go on for ever
+	StateCount
+)
+
+func (s RoundState) String() string {
+	return nameOf(s, "playing", "lobby", "over", "countdown", "paused", "picking", "won")
+}
+
+// AwaitsReady reports whether the state lasts until every player is ready.
+func (s RoundState) AwaitsReady() bool { return s == Lobby || s == Over || s == Won }
+
+// Pilot is who flies a ship. Name is text from a user.
+type Pilot struct {
+	Name     string
+	Presence Presence
+}
+
+// Presence says whether a seat's player is there.
+type Presence int32
+
+// The presences.
+const (
+	Vacant  Presence = iota // the host's bot flies the ship
+	Present                 // a client does
+	Away                    // the seat is held for a client that lost its connection
+)
+
+func (p Presence) String() string { return nameOf(p, "vacant", "present", "away") }
+
+// Crew is what a seat has said and chosen.
+type Crew struct {
+	Ready  bool
+	Call   Call
+	Line   string // text from a user, typed since the fight last stopped
+	Perks  Perks
+	Offers [Offers]Perk // while picking; NoPerk where too few are left
+	Picked Perk         // from those
+}
+
+// Call is a short word over a ship.
+type Call int32
+
+// Calls is how many there are. Each has the number of its key.
+const Calls = 4
+
+// NoCall is silence.
+const NoCall Call = 0
+
+func (c Call) String() string { return nameOf(c, "", "Help!", "On me!", "Flank it!", "Nice!") }
+
+// Result sums a run up.
+type Result struct {
+	Won      bool // the last sector was cleared, whatever came after
+	Time     Tick // of fighting
+	Kills    [Seats]int32
+	Revivals [Seats]int32 // of the partner
+	Cause    Cause        // of the last ship's going down
+}
+
+// Cause is what has hurt a ship.
+type Cause struct {
+	Kind    Kind // KindShip if nothing has
+	Touched bool // as opposed to shot
+}
+
+func (c Cause) String() string {
+	switch {
+	case c.Kind == KindShip:
+		return ""
+	case c.Touched:
+		return "crashed into " + c.Kind.WithArticle()
+	default:
+		return "shot down by " + c.Kind.WithArticle()
+	}
+}
