@@ -12,14 +12,14 @@ const (
 	// maxCrowd holds squads back while the arena is that full, and maxSquad is the largest.
 	maxCrowd, maxSquad = 69, 21
 	// lapToughness is added each time that the sectors come round again.
-	lapToughness, maxToughness = 3, 100
+	lapToughness, maxToughness = 8, 100
 )
 
 func (g *Game) beginSector(number int32) {
 	round := &g.frame.Round
 	round.Sector, round.Stage = number, 0
 	laps := (number - 1) / Sectors
-	g.script = script{toughness: min(maxToughness, laps*lapToughness), summons: true}
+	g.script = script{toughness: min(maxToughness, round.sector().toughness+laps*lapToughness), eager: true, summons: true}
 	g.setLevel(round.sector().level + 2*laps)
 }
 

@@ -38,7 +38,8 @@ func (g *Game) stepShip(seat Seat, in Input) {
 	if fired.Laser {
 		g.fireLaser(seat)
 	}
-	if ship.Flying {
+	// The engine charges the shield, so that sitting still is no way to win.
+	if ship.Flying && in.Move != Still {
 		g.recharge(a)
 	}
 }
@@ -102,7 +103,7 @@ func (g *Game) vulnerable(seat Seat) bool {
 
 func (g *Game) hurtShip(seat Seat, damage int32, cause Cause) {
 	round, a := &g.frame.Round, &g.actors[seat]
-	a.absorb(damage * difficulties[round.Difficulty].damage / 100)
+	a.absorb(damage)
 	switch {
 	case a.Health > 0:
 	case !g.config.Scenario.IsGame():

@@ -15,14 +15,13 @@ const (
 var difficulties = [DifficultyCount]struct {
 	name   string
 	spares int32
-	damage int32 // to ships
 	health int32 // of enemies
 	reload Tick  // the time between an enemy's volleys
-	level  int32 // added to the sector's, for the speed of shots
+	level  int32 // added to the sector's, for the speed and the damage of shots
 }{
-	NormalDifficulty: {"normal", 4, 100, 100, 100, 0},
-	Easy:             {"easy", 6, 75, 90, 120, -1},
-	Hard:             {"hard", 3, 115, 110, 85, 1},
+	NormalDifficulty: {"normal", 4, 100, 100, 0},
+	Easy:             {"easy", 4, 95, 108, -1},
+	Hard:             {"hard", 3, 100, 100, 1},
 }
 
 func (d Difficulty) String() string { return difficulties[d].name }

@@ -22,12 +22,19 @@ func (g *Game) spawnEnemy(kind Kind, from, to Vec) *actor {
 		speed: perSecond(between(g, rule.slowest, rule.fastest)), spin: Angle(between(g, 3*int(degree), 7*int(degree))),
 	}
 	a.Entry = entryOn(g.frame.Tick + Ahead)
-	a.attackAt = g.now + between(g, Second, Second+rule.reload)
+	a.attackAt = g.now + between(g, Second, Second+g.script.eagerly(rule.reload))
 	return a
 }
 
 func (g *Game) toughen(points int32) int32 {
 	return (points + points*g.script.toughness/2) * difficulties[g.frame.Round.Difficulty].health / 100
+}
+
+func (s *script) eagerly(reload Tick) Tick {
+	if s.eager {
+		return reload / 2
+	}
+	return reload
 }
 
 func (g *Game) reloadOf(usual Tick) Tick {
@@ -68,7 +75,7 @@ func (g *Game) act(a *actor) {
 	case rule.reload > 0 && g.now >= a.attackAt:
 		// Each step of toughness takes about a sixth off, down to a second.
 		const toughReload = 5
-		reload := max(Second, g.reloadOf(rule.reload)*toughReload/Tick(toughReload+g.script.toughness))
+		reload := max(Second, g.reloadOf(g.script.eagerly(rule.reload))*toughReload/Tick(toughReload+g.script.toughness))
 		a.attackAt = g.now + between(g, reload*3/4, reload*5/4)
 		if len(g.frame.Volleys) < maxVolleys {
 			g.announce(a, rule.weapon, a.flight.aim())

@@ -140,7 +140,13 @@ func TestAHitLeavesThePartnersShieldAlone(t *testing.T) {
 	if hit, other := g.frame.Entities[0], g.frame.Entities[1]; hit.Shield >= full || hit.Status != Safe || other.Shield != full {
 		t.Errorf("shields %d and %d of %d, status %d", hit.Shield, other.Shield, full, hit.Status)
 	}
-	g.idle(rechargeDelay + 2*rechargeEvery)
+	hurt := g.actors[0].Shield
+	if g.idle(rechargeDelay + 2*rechargeEvery); g.actors[0].Shield != hurt {
+		t.Errorf("the shield of a ship that sits still went from %d to %d", hurt, g.actors[0].Shield)
+	}
+	for range 2 * rechargeEvery {
+		g.press(0, Intent{Move: Down})
+	}
 	if g.actors[0].Shield != full {
 		t.Errorf("the shield refilled to %d of %d", g.actors[0].Shield, full)
 	}

@@ -51,6 +51,7 @@ type script struct {
 
 	level     uint8 // of enemy volleys
 	toughness int32 // enemies have this many halves more health and shield, and reload faster
+	eager     bool  // enemies fire twice as often as in a swarm, as they are far fewer
 	summons   bool  // the boss calls escorts
 }
 
@@ -84,7 +85,7 @@ func (g *Game) directBossFight() {
 }
 
 // swarmToughness lets a swarm's enemies live to fire several volleys.
-const swarmToughness = 4
+const swarmToughness = 3
 
 func (g *Game) directSwarm() {
 	s := &g.script

@@ -67,7 +67,7 @@ func TestJoiningAtAnyTimeMatchesAndMovesAtOnce(t *testing.T) {
 
 func TestEveryWayOfComingAndGoingConverges(t *testing.T) {
 	config := config("predictive", "bad", world.Campaign)
-	config.Faults = fault.Plan{must(fault.Parse("twist@280s=pick"))}
+	config.Faults = fault.Plan{must(fault.Parse("twist@200s=skip"))}
 	r := newRig(t, config)
 	ways := map[string]int{}
 	var before []world.Entity
@@ -99,7 +99,7 @@ func TestEveryWayOfComingAndGoingConverges(t *testing.T) {
 		before = append(before[:0], f.Entities...)
 	}
 	r.join("bot", true)
-	r.join("idle", false)
+	r.join("other", true)
 	r.Run(5 * time.Minute)
 	for _, way := range []string{"wave", "summons", "dropwave", "kill", "expiry", "exit", "clearing"} {
 		if ways[way] == 0 {

@@ -38,7 +38,7 @@ func (b *Bot) noteThreats(view *world.View, ship world.Point) {
 		}
 	}
 	for i := range view.Bullets {
-		if bullet := &view.Bullets[i]; bullet.Seat == world.NoSeat {
+		if bullet := &view.Bullets[i]; bullet.Seat == world.NoSeat && !overlooks(view.Seat, bullet.Volley) {
 			note(bullet.Pos, bullet.Step, bulletBerth)
 		}
 	}
@@ -47,6 +47,12 @@ func (b *Bot) noteThreats(view *world.View, ship world.Point) {
 			note(s.Pos, world.Point{}, s.Kind.Radius().Pixels()+bodyBerth)
 		}
 	}
+}
+
+// overlooks makes the bot a fair partner, who needs reviving now and then. Each seat misses other volleys.
+func overlooks(seat world.Seat, volley world.VolleyID) bool {
+	const odds = 7
+	return (volley+world.VolleyID(seat))%odds == 0
 }
 
 // danger returns the cost of flying on by step on each tick.

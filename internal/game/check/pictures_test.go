@@ -213,9 +213,12 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 		"a stray explosion": {trial{tamper: scenes(func(v *world.View) { v.Effects = append(v.Effects, world.Effect{Kind: world.Explosion}) })}, "exists", "no such kill"},
 		"no flash":          {trial{tamper: flashing(world.KindBoss, false)}, "hurt", "does not flash"},
 		"an endless flash":  {trial{tamper: flashing(world.KindShip, true)}, "hurt", "lost nothing"},
-		"a stray ghost": {trial{scenario: world.Swarm, link: "delay 20ms", tamper: bullets(func(b *world.Bullet) {
-			if b.Volley == 0 {
-				b.Pos.Y += 30
+		"a stray ghost": {trial{scenario: world.Swarm, link: "delay 20ms", tamper: scenes(func(v *world.View) {
+			for _, b := range v.Bullets {
+				if b.Volley == 0 {
+					b.Pos.Y += 30
+					v.Bullets = append(v.Bullets, b)
+				}
 			}
 		})}, "exists", "fired no shot"},
 		"a wind-up's aim": {trial{tamper: scenes(func(v *world.View) {
