@@ -93,6 +93,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, command.CommandPath())
 	})
+	root.SetUsageFunc(printUsage)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	// The bare command takes play's flags, which would crowd out the commands in its help.

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"ghostfire/snapshot"
+)
+
+// flagGroup is a heading in --help, and the names of the flags beneath it.
+type flagGroup struct{ title, names string }
+
+// commonFlags has, for each command, the few that its help shows first.
+var commonFlags = map[string]string{
+	"play":   "name difficulty scenario bot",
+	"host":   "name difficulty scenario listen advertise ssh",
+	"join":   "name room watch address via",
+	"serve":  "listen advertise ssh difficulty metrics invite-file",
+	"smoke":  "invite-file remote link duration clients require json",
+	"sim":    "scenario sync link duration seeds trace require json",
+	"replay": "check at client json",
+}
+
+// flagGroups has every flag of every command, in the order of the help.
+var flagGroups = []flagGroup{
+	{"Player", "name bot headless fps"},
+	{"Game", "scenario difficulty entities seed room watch clients"},
+	{"Access", "listen tcp advertise web-url ssh authorized-keys invite-file print-invite rotate remote address carrier via ssh-command"},
+	{"Limits and timeouts", "max-rooms max-clients max-guests max-test-load drain connect-timeout peer-timeout"},
+	{"Runs and checks", "duration seeds chaos twice require best baseline check"},
+	{"Traces", "trace trace-rate trace-columns trace-scale"},
+	{"Emulated link", "link link-up link-down fault"},
+	{"Sync", "sync config " + settingFlags()},
+	{"Output", "json plot at client metrics log-file log-level entity record overwrite"},
+	{"Help", "help version"},
+}
+
+// ungrouped heads the flags that no group names, such as those of cobra's own commands.
+const ungrouped = "Other flags"
+
+func settingFlags() string {
+	var names []string
+	for _, setting := range snapshot.SettingTable() {
+		names = append(names, flagFor(setting.Name))
+	}
+	return strings.Join(names, " ")
+}
+
+// printUsage is the part of --help that follows a command's description.
+func printUsage(command *cobra.Command) error {
+	var page strings.Builder
+	fmt.Fprintf(&page, "Usage:\n  %s\n", command.UseLine())
+	if command.HasAvailableSubCommands() {
+		fmt.Fprintf(&page, "  %s [command]\n", command.CommandPath())
+	}
+	if command.HasExample() {
+		fmt.Fprintf(&page, "\nExamples:\n%s\n", command.Example)
+	}
+	writeCommands(&page, command)
+	writeFlags(&page, command)
+	if command.HasAvailableSubCommands() {
+		fmt.Fprintf(&page, "\nUse \"%s [command] --help\" for more information about a command.\n", command.CommandPath())
+	}
+	_, err := io.WriteString(command.OutOrStderr(), page.String())
+	return err
+}
+
+func writeCommands(page io.Writer, command *cobra.Command) {
+	if command.HasAvailableSubCommands() {
+		fmt.Fprintln(page, "\nAvailable Commands:")
+	}
+	for _, sub := range command.Commands() {
+		if sub.IsAvailableCommand() || sub.Name() == "help" {
+			fmt.Fprintf(page, "  %-*s %s\n", sub.NamePadding(), sub.Name(), sub.Short)
+		}
+	}
+}
+
+// writeFlags shows each flag in the first group that names it.
+func writeFlags(page io.Writer, command *cobra.Command) {
+	var left []string
+	command.Flags().VisitAll(func(f *pflag.Flag) { left = append(left, f.Name) })
+	groups := slices.Concat(
+		[]flagGroup{{"Common flags", commonFlags[command.Name()]}}, flagGroups, []flagGroup{{ungrouped, strings.Join(left, " ")}})
+	for _, group := range groups {
+		shown := pflag.NewFlagSet(group.title, pflag.ContinueOnError)
+		shown.SortFlags = false
+		for name := range strings.FieldsSeq(group.names) {
+			if i := slices.Index(left, name); i >= 0 {
+				shown.AddFlag(command.Flags().Lookup(name))
+				left = slices.Delete(left, i, i+1)
+			}
+		}
+		if shown.HasAvailableFlags() {
+			fmt.Fprintf(page, "\n%s:\n%s", group.title, shown.FlagUsages())
+		}
+	}
+}
