@@ -10,9 +10,10 @@ import (
 
 // RoomOpened is the first client arriving in a room.
 type RoomOpened struct {
-	Name     string
-	Trial    bool
-	Scenario *Scenario
+	Name       string
+	Trial      bool
+	Scenario   *Scenario
+	Difficulty string // empty if the scenario has none
 }
 
 // RoomClosed is the last one leaving it.

@@ -31,10 +31,13 @@ func (f *simFlags) given() chaos.Given {
 	given := chaos.Given{
 		Schema: game.Schema, Scenarios: chaosScenarios,
 		Sync: changed("sync"), Settings: changed("config"), Link: changed("link") || changed("link-up") || changed("link-down"),
-		Scenario: changed("scenario"), Entities: changed("entities"), Watch: changed("watch"), Faults: changed("fault"), Trace: changed("trace"),
+		Difficulty: changed("difficulty"), Entities: changed("entities"), Watch: changed("watch"), Faults: changed("fault"), Trace: changed("trace"),
 	}
 	for _, setting := range snapshot.SettingTable() {
 		given.Settings = given.Settings || changed(flagFor(setting.Name))
+	}
+	if changed("scenario") {
+		given.Scenario = f.game.scenario
 	}
 	if changed("clients") {
 		given.Clients = f.clients

@@ -51,10 +51,11 @@ func (s *setupFlags) register(flags *pflag.FlagSet, defaults setup) {
 
 // gameFlags choose a game.
 type gameFlags struct {
-	flags    *pflag.FlagSet
-	scenario string
-	entities int
-	seed     uint64
+	flags      *pflag.FlagSet
+	scenario   string
+	difficulty string
+	entities   int
+	seed       uint64
 }
 
 func scenarioNames() (names []string) {
@@ -64,10 +65,14 @@ func scenarioNames() (names []string) {
 	return names
 }
 
+// difficultyNames has the easiest first.
+var difficultyNames = []string{world.Easy.String(), world.NormalDifficulty.String(), world.Hard.String()}
+
 // register takes the default seed, or 0 for a random one.
 func (g *gameFlags) register(flags *pflag.FlagSet, scenario world.Scenario, seed uint64) {
 	g.flags = flags
 	flags.StringVar(&g.scenario, "scenario", scenario.String(), "`NAME` of the game: "+strings.Join(scenarioNames(), ", "))
+	flags.StringVar(&g.difficulty, "difficulty", world.NormalDifficulty.String(), "`LEVEL` of campaign and boss: "+strings.Join(difficultyNames, ", "))
 	flags.IntVar(&g.entities, "entities", 50, "`N` enemies in a swarm")
 	help := "`N` that decides everything random"
 	if seed == 0 {
@@ -81,18 +86,46 @@ func (g *gameFlags) setup() (snapshot.Setup, error) {
 	if g.seed == 0 && !g.flags.Changed("seed") {
 		setup.Seed = uint64(rand.Uint32())
 	}
-	scenario, err := world.ParseScenario(g.scenario)
+	scenario, err := g.chooseScenario()
 	if err != nil {
 		return setup, err
 	}
-	if g.flags.Changed("entities") && scenario != world.Swarm {
-		if g.flags.Changed("scenario") {
-			return setup, fmt.Errorf("--entities has no effect on the scenario %s: only swarm has a set number", g.scenario)
-		}
-		setup.Scenario = world.Swarm.String()
+	setup.Scenario = scenario.String()
+	if scenario.IsGame() {
+		setup.Difficulty = g.difficulty
 	}
 	_, err = game.Schema.Scenario(setup)
-	return setup, err
+	return setup, cmp.Or(checkDifficulty(g.difficulty), err)
+}
+
+// chooseScenario lets --entities or --difficulty imply a scenario that has it, unless one is given.
+func (g *gameFlags) chooseScenario() (world.Scenario, error) {
+	scenario, err := world.ParseScenario(g.scenario)
+	if err != nil {
+		return scenario, err
+	}
+	given := g.flags.Changed
+	switch {
+	case given("scenario"):
+	case given("entities"):
+		scenario = world.Swarm
+	case given("difficulty") && !scenario.IsGame():
+		scenario = world.Campaign
+	}
+	switch {
+	case given("entities") && scenario != world.Swarm:
+		return scenario, fmt.Errorf("--entities has no effect on the scenario %s: only swarm has a set number", scenario)
+	case given("difficulty") && !scenario.IsGame():
+		return scenario, fmt.Errorf("--difficulty has no effect on the scenario %s: only campaign and boss have one", scenario)
+	}
+	return scenario, nil
+}
+
+func checkDifficulty(name string) error {
+	if !slices.Contains(difficultyNames, name) {
+		return fmt.Errorf("--difficulty is %q: choose from %s", name, strings.Join(difficultyNames, ", "))
+	}
+	return nil
 }
 
 // linkFlags describe an emulated link, and what goes wrong on it.
@@ -230,7 +263,7 @@ func completeChoices(command *cobra.Command) {
 	links := []string{"lan", "4g", "bad", "awful"}
 	choices := map[string][]string{
 		"scenario": scenarioNames(), "sync": snapshot.Profiles(), "log-level": logLevels, "link": links, "link-up": links, "link-down": links,
-		"carrier": carriers,
+		"carrier": carriers, "difficulty": difficultyNames,
 	}
 	for _, setting := range snapshot.SettingTable() {
 		if setting.Choices != nil {

@@ -104,7 +104,10 @@ func (o *observers) begin() {
 }
 
 func header(command string, setup snapshot.Setup, settings snapshot.Settings, link string) record.Header {
-	return record.Header{Command: command, Scenario: setup.Scenario, Seed: setup.Seed, Sync: settings.Profile, Settings: settings.Values(), Link: link}
+	return record.Header{
+		Command: command, Scenario: setup.Scenario, Difficulty: setup.Difficulty, Seed: setup.Seed,
+		Sync: settings.Profile, Settings: settings.Values(), Link: link,
+	}
 }
 
 func (o *observers) host(who *host.Who, event snapshot.Event) {

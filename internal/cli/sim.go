@@ -272,7 +272,7 @@ func (s *study) base() (x sim.Experiment, err error) {
 // useTrace puts a trace in the place of the game, with one watcher to receive it.
 func (s *study) useTrace(x *sim.Experiment) error {
 	f := s.flags
-	for _, flag := range []string{"scenario", "entities", "clients"} {
+	for _, flag := range []string{"scenario", "difficulty", "entities", "clients"} {
 		if f.flags.Changed(flag) {
 			return fmt.Errorf("--%s has no effect with --trace, which takes the place of the game", flag)
 		}

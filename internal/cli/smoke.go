@@ -107,7 +107,7 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	if a.json {
 		a.log.Info().Msg(target)
 	} else {
-		fmt.Fprintf(a.stdout.queue, "%s: %d bots, %s, %v\n", target, f.clients, setup.Scenario, f.run.duration)
+		fmt.Fprintf(a.stdout.queue, "%s: %d bots, %s, %v\n", target, f.clients, gameTitle(setup.Scenario, setup.Difficulty), f.run.duration)
 	}
 	if a.stderr.terminal {
 		test.Progress = func(elapsed time.Duration, so report.Metrics) {

@@ -167,9 +167,16 @@ func (a *app) printStudy(s *study) {
 }
 
 func (a *app) printHeading(s *study, which string) {
-	fmt.Fprintf(a.stdout, "%s, %v, %s%s\n", a.runs[0].Scenario, s.runs[0].Duration.Round(time.Millisecond), which, s.changes)
+	fmt.Fprintf(a.stdout, "%s, %v, %s%s\n", gameTitle(a.runs[0].Scenario, a.runs[0].Difficulty), s.runs[0].Duration.Round(time.Millisecond), which, s.changes)
 	a.printInputs(s)
 	fmt.Fprintln(a.stdout)
+}
+
+func gameTitle(scenario, difficulty string) string {
+	if difficulty == "" {
+		return scenario
+	}
+	return scenario + " on " + difficulty
 }
 
 // printInputs tells how the trace and the lists were understood.

@@ -185,6 +185,9 @@ func (h *Host) planRoom(hello *admission.Hello) (r *Room, err error) {
 		return nil, err
 	}
 	r.game.Scenario = r.scenario.Name
+	if r.game.Difficulty == "" && len(r.scenario.Difficulties) > 0 {
+		r.game.Difficulty = r.scenario.Difficulties[0]
+	}
 	r.crowd = schema.Seats + r.game.Entities
 	if r.scenario.Crowd != nil {
 		r.crowd = r.scenario.Crowd(r.game.Entities)

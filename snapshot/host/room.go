@@ -94,7 +94,7 @@ func (r *Room) observe(event snapshot.Event) { r.host.config.Observe(&r.who, eve
 // start makes the game.
 func (r *Room) start() {
 	schema := r.host.config.Schema
-	r.observe(&snapshot.RoomOpened{Name: r.name, Trial: r.game.Trial, Scenario: r.scenario})
+	r.observe(&snapshot.RoomOpened{Name: r.name, Trial: r.game.Trial, Scenario: r.scenario, Difficulty: r.game.Difficulty})
 	r.seats = make([]seat, schema.Seats)
 	r.pilots = make([]snapshot.Pilot, schema.Seats)
 	r.source = schema.NewSource(r.game)

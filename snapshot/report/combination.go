@@ -24,7 +24,8 @@ func Combine(runs []*Run) (all []Combination) {
 
 func (r *Run) isLike(other *Run) bool {
 	same := func(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) }
-	return r.Sync == other.Sync && r.Link == other.Link && r.Scenario == other.Scenario && maps.EqualFunc(r.Settings, other.Settings, same)
+	sameGame := r.Scenario == other.Scenario && r.Difficulty == other.Difficulty
+	return sameGame && r.Sync == other.Sync && r.Link == other.Link && maps.EqualFunc(r.Settings, other.Settings, same)
 }
 
 // Name tells a run's combination from the others of its sweep.

@@ -53,6 +53,8 @@ type Run struct {
 	Metrics  Metrics        `json:"metrics"`
 	Checks   []Check        `json:"checks"`
 
+	// Difficulty is empty for a scenario that has none.
+	Difficulty string `json:"difficulty,omitempty"`
 	// Carrier is what the clients played over at the end: udp, tcp, or tcp+udp. A simulated run has none.
 	Carrier string `json:"carrier,omitempty"`
 	// Seconds is how long a simulated run was.
@@ -91,6 +93,7 @@ func NewRun(metrics Metrics, rate unit.Rate, extras Extras) *Run {
 // Describe says what was run, and where. The settings are zero if they were never learnt.
 func (r *Run) Describe(setup snapshot.Setup, settings snapshot.Settings, link, target string) {
 	r.Scenario, r.Seed = setup.Scenario, setup.Seed
+	r.Difficulty = setup.Difficulty
 	r.Link, r.Target = link, target
 	if settings != (snapshot.Settings{}) {
 		r.Sync, r.Settings = settings.Profile, settings.Values()

@@ -20,6 +20,7 @@ type aspect struct {
 func aspects() []aspect {
 	all := []aspect{
 		{"scenario", func(r *report.Run) string { return r.Scenario }},
+		{"difficulty", func(r *report.Run) string { return cmp.Or(r.Difficulty, "-") }},
 		{"link", func(r *report.Run) string { return r.Link }},
 		{"sync", func(r *report.Run) string { return r.Sync }},
 	}

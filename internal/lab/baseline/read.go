@@ -27,11 +27,11 @@ type Baseline struct {
 
 // storedRun is what is needed of a run. The first version wrote no duration and no carrier.
 type storedRun struct {
-	Sync, Link, Scenario, Target, Carrier string
-	Seed                                  json.Number // a filter may have rounded it
-	Seconds                               float64     `json:"duration_s"`
-	Settings                              map[string]any
-	Metrics                               map[report.Metric]*float64
+	Sync, Link, Scenario, Difficulty, Target, Carrier string
+	Seed                                              json.Number // a filter may have rounded it
+	Seconds                                           float64     `json:"duration_s"`
+	Settings                                          map[string]any
+	Metrics                                           map[report.Metric]*float64
 }
 
 // Parse reads what --json printed. Several reports may follow each other, which gives real runs a spread.
@@ -53,7 +53,7 @@ func Parse(text []byte) (*Baseline, error) {
 		for _, s := range stored.Runs {
 			run := s.run()
 			// A simulated seed gives the same figures again, which would pass for a spread of 0.
-			key := fmt.Sprint(s.Sync, s.Link, s.Scenario, s.Settings, " ", s.Seed)
+			key := fmt.Sprint(s.Sync, s.Link, s.Scenario, s.Difficulty, s.Settings, " ", s.Seed)
 			if len(run.Metrics) > 0 && !simulated[key] {
 				runs = append(runs, run)
 			}
@@ -68,7 +68,7 @@ func Parse(text []byte) (*Baseline, error) {
 
 func (s storedRun) run() *report.Run {
 	run := &report.Run{
-		Sync: s.Sync, Link: s.Link, Scenario: s.Scenario, Target: s.Target, Carrier: s.Carrier,
+		Sync: s.Sync, Link: s.Link, Scenario: s.Scenario, Difficulty: s.Difficulty, Target: s.Target, Carrier: s.Carrier,
 		Seconds: s.Seconds, Settings: s.Settings, Metrics: report.Metrics{},
 	}
 	for name, value := range s.Metrics {

@@ -104,7 +104,11 @@ func Host(who *host.Who, event snapshot.Event, wants Filter) *Story {
 		return &Story{Topic: Topic{"", zerolog.WarnLevel, "refused a client"}, Details: Details{"cause": string(e.Cause), "reason": e.Reason, "address": e.Address}}
 	case *snapshot.RoomOpened:
 		topic := Topic{"room_opened", zerolog.DebugLevel, "room opened"}
-		return topic.tell(0, Details{"name": e.Name, "scenario": e.Scenario.Name, "smoke": e.Trial}, "the room opened")
+		details := Details{"name": e.Name, "scenario": e.Scenario.Name, "smoke": e.Trial}
+		if e.Difficulty != "" {
+			details["difficulty"] = e.Difficulty
+		}
+		return topic.tell(0, details, "the room opened")
 	case *snapshot.RoomClosed:
 		return Topic{RoomClosed, zerolog.DebugLevel, "room closed"}.tell(0, nil, "the room closed")
 	case *snapshot.RoomFailed:

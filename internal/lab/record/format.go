@@ -21,12 +21,13 @@ type Header struct {
 	Command string `json:"command"`
 	Program string `json:"program"` // its version
 	// Host is the host's public name, if this process is one. It tells whether a client's file belongs with this one.
-	Host     string         `json:"host,omitempty"`
-	Scenario string         `json:"scenario,omitempty"`
-	Sync     string         `json:"sync,omitempty"`
-	Link     string         `json:"link,omitempty"`
-	Seed     uint64         `json:"-"` // seedFields has its form
-	Settings map[string]any `json:"settings,omitempty"`
+	Host       string         `json:"host,omitempty"`
+	Scenario   string         `json:"scenario,omitempty"`
+	Difficulty string         `json:"difficulty,omitempty"`
+	Sync       string         `json:"sync,omitempty"`
+	Link       string         `json:"link,omitempty"`
+	Seed       uint64         `json:"-"` // seedFields has its form
+	Settings   map[string]any `json:"settings,omitempty"`
 }
 
 type versionLine struct {

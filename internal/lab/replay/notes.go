@@ -47,7 +47,7 @@ func visibleLines(lines []string) string {
 func (p *pair) title() string {
 	header := p.tracks()[0].Recording.Header
 	words := []string{header.Command}
-	for _, word := range [][2]string{{"scenario", header.Scenario}, {"sync", header.Sync}, {"link", header.Link}} {
+	for _, word := range [][2]string{{"scenario", header.Scenario}, {"difficulty", header.Difficulty}, {"sync", header.Sync}, {"link", header.Link}} {
 		if word[1] != "" {
 			words = append(words, word[0]+" "+word[1])
 		}

@@ -23,15 +23,16 @@ const TwiceEvery = 16
 
 // Case is the flags that a seed has drawn. One that is empty is left to the user, or to its default.
 type Case struct {
-	Sync     string
-	Settings map[string]string
-	Link     string
-	Scenario string
-	Entities int
-	Clients  int
-	Watch    bool
-	Duration time.Duration
-	Faults   fault.Plan
+	Sync       string
+	Settings   map[string]string
+	Link       string
+	Scenario   string
+	Difficulty string
+	Entities   int
+	Clients    int
+	Watch      bool
+	Duration   time.Duration
+	Faults     fault.Plan
 	// Recover requires every client to be whole again within RecoveryLimit.
 	Recover bool
 	Twice   bool
@@ -50,6 +51,7 @@ func (c Case) Args() (args []string) {
 	}
 	add(c.Link != "", "link", c.Link)
 	add(c.Scenario != "", "scenario", c.Scenario)
+	add(c.Difficulty != "", "difficulty", c.Difficulty)
 	add(c.Entities > 0, "entities", c.Entities)
 	add(c.Clients > 0, "clients", c.Clients)
 	if c.Watch {

@@ -38,7 +38,7 @@ func TestSeedsDrawEveryKindOfFaultAndEndThemBeforeTheCalm(t *testing.T) {
 }
 
 func TestWhatIsGivenIsNotDrawn(t *testing.T) {
-	given := Given{Schema: schema, Sync: true, Settings: true, Link: true, Scenario: true, Watch: true, Clients: 2, Duration: time.Minute}
+	given := Given{Schema: schema, Sync: true, Settings: true, Link: true, Scenario: "swarm", Watch: true, Clients: 2, Duration: time.Minute}
 	for seed := range uint64(100) {
 		for _, arg := range NewDice(seed, given).Draw().Args() {
 			if strings.HasPrefix(arg, "--") && arg != "--fault" && arg != "--require" || strings.HasPrefix(arg, "link") {

@@ -36,10 +36,11 @@ type Given struct {
 	// Scenarios is those to draw from, each as often as it is listed; all of the game's if it is empty.
 	Scenarios []string
 
-	Sync, Settings, Link, Scenario, Entities, Watch, Faults bool
-	Clients                                                 int           // 0 if not given, as with Duration
-	Duration                                                time.Duration // of the whole run
-	FaultsEnd                                               time.Duration // of those given
+	Sync, Settings, Link, Difficulty, Entities, Watch, Faults bool
+	Scenario                                                  string        // empty if not given
+	Clients                                                   int           // 0 if not given, as with Duration
+	Duration                                                  time.Duration // of the whole run
+	FaultsEnd                                                 time.Duration // of those given
 	// Trace says that there is no game, but one watcher of a trace.
 	Trace bool
 }
@@ -98,11 +99,23 @@ func (d Dice) Draw() Case {
 		c.Faults = d.faults(storm, cmp.Or(d.given.Clients, c.Clients, 1))
 		c.Recover = c.Recover && len(c.Faults) > 0
 	}
+	if !d.given.Difficulty {
+		c.Difficulty = d.difficulty(cmp.Or(d.given.Scenario, c.Scenario))
+	}
 	return c
 }
 
+// difficulty is empty unless a scenario is named that has some.
+func (d Dice) difficulty(name string) string {
+	scenario, err := d.given.Schema.Scenario(snapshot.Setup{Scenario: name})
+	if name == "" || err != nil || len(scenario.Difficulties) == 0 {
+		return ""
+	}
+	return pick(d, scenario.Difficulties...)
+}
+
 func (d Dice) drawRoom(c *Case) {
-	if !d.given.Scenario && !d.given.Entities {
+	if d.given.Scenario == "" && !d.given.Entities {
 		c.Scenario = pick(d, d.given.Scenarios...)
 		if scenario, err := d.given.Schema.Scenario(snapshot.Setup{Scenario: c.Scenario}); err == nil && scenario.Counted {
 			c.Entities = pick(d, 3, 10, 20, 20, 50, 50, pick(d, 100, 150, 300))

@@ -64,6 +64,7 @@ func (c Case) Run(ctx context.Context, x sim.Experiment) (*report.Run, error) {
 	x.Settings, x.Faults = settings, c.Faults
 	x.Up, x.Down = spec, spec
 	x.Setup.Scenario, x.Setup.Entities = c.Scenario, c.Entities
+	x.Setup.Difficulty = c.Difficulty
 	x.Duration = c.Duration
 	x.Players = min(c.Clients, x.Schema.Seats)
 	if c.Watch {

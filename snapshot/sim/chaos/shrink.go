@@ -120,6 +120,7 @@ func (s *shrinker) simplify() {
 		s.attempt(func(c *Case) { delete(c.Settings, name) })
 	}
 	s.attempt(func(c *Case) { c.Watch = false })
+	s.attempt(func(c *Case) { c.Difficulty = "" })
 	if s.best.Sync != "" {
 		s.attempt(func(c *Case) { c.Sync = "" })
 	}
