@@ -37,6 +37,7 @@ type app struct {
 	reports   bool
 	failed    bool                          // a check that is in no report
 	unwritten error                         // why a result, such as a recording, is not whole
+	seat      *seat                         // once this process has a player
 	screen    atomic.Pointer[term.Terminal] // once the game is on it
 }
 
@@ -58,6 +59,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...))
 	err := root.ExecuteContext(ctx)
+	a.sumUpRun()
 	err = cmp.Or(err, a.unwritten)
 	err = cmp.Or(err, a.closeLog(err == nil))
 
@@ -107,7 +109,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.reports = command.Annotations[printsReport] != ""
 		return a.openLog(command)
 	}
-	root.AddCommand(a.playCommand(), a.hostCommand(), a.joinCommand(), a.serveCommand(), a.smokeCommand(), a.simCommand(), a.replayCommand())
+	root.AddCommand(a.playCommand(), a.hostCommand(), a.joinCommand(), a.serveCommand(), a.smokeCommand(), a.simCommand(), a.replayCommand(), a.scoresCommand())
 	for _, command := range append(root.Commands(), root) {
 		command.Flags().SortFlags = false
 		completeChoices(command)

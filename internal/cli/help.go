@@ -24,6 +24,7 @@ var commonFlags = map[string]string{
 	"smoke":  "invite-file remote link duration clients require json",
 	"sim":    "scenario sync link duration seeds trace require json",
 	"replay": "check at client json",
+	"scores": "difficulty json",
 }
 
 // flagGroups has every flag of every command, in the order of the help.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ghostfire/internal/game"
 	"ghostfire/internal/server"
 	"ghostfire/internal/server/statefile"
 	"ghostfire/snapshot/live"
@@ -61,15 +60,14 @@ func (a *app) hostAndPlay(ctx context.Context, command string, h *hosting, playe
 	}
 	h.config.Folder = folder
 	h.config.Host.OneRoom = true
-	opening := world.AfterCountdown
+	h.config.Opening = world.AfterCountdown
 	if command == "host" {
-		opening = world.FromLobby
+		h.config.Opening = world.FromLobby
 	}
-	h.config.Host.Schema = game.ForPeople(opening, nil)
 	h.config.SSH.FPS = player.fps
 	return h.withServer(ctx, a, command, func(ctx context.Context, s *server.Server) error {
 		run, _, err := a.sit(ctx, &seat{
-			seatFlags: player, inviteLines: inviteLines(command, s, h.config.Advertise != ""), duration: h.run.duration, observers: h.observers,
+			seatFlags: player, inviteLines: inviteLines(command, s, h.config.Advertise != ""), duration: h.run.duration, observers: h.observers, keeper: s.Scores,
 			config: live.ClientConfig{Client: h.timeouts.client("", rand.Text()), Invite: s.LocalInvite(), Clock: h.config.Clock, Faults: h.network.faults},
 		})
 		if run != nil {

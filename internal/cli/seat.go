@@ -13,6 +13,7 @@ import (
 	"ghostfire/internal/game"
 	"ghostfire/internal/game/check"
 	"ghostfire/internal/game/play"
+	"ghostfire/internal/server/scores"
 	"ghostfire/render/term"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
@@ -73,6 +74,8 @@ type seat struct {
 	away        func(bool) // if set, hears whether the terminal has stopped answering
 	duration    time.Duration
 	observers   *observers
+	keeper      *scores.Keeper  // the host's, if that is in this process
+	witness     *scores.Witness // sit sets it
 }
 
 // client starts the config of a player's client.
@@ -90,9 +93,13 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	s.config.Crashing = a.beforeCrash
 	s.config.Client.Hello.Name = s.name
 	s.config.Client.Hello.Watch = s.watch
+	s.config.Client.Hello.Bot = s.bot || s.headless
 	s.config.Client.Bot = s.bot
+	s.witness = scores.NewWitness(s.keeper)
+	a.seat = s
 	s.config.Client.Observe = func(event snapshot.Event) {
 		gauge(event)
+		s.witness.Observe(event)
 		s.observers.client(client.Who{Number: 1, Name: s.name}, event)
 	}
 	session = play.New(s.config, s.inviteLines)
@@ -129,7 +136,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	run.Carrier = string(c.Traffic.Carrier())
 	c.With(func(_ time.Duration, core *client.Client) {
 		welcome := core.Replica().Welcome()
-		run.Describe(snapshot.Setup{Scenario: welcome.Scenario.Name}, welcome.Settings, s.link, s.config.Invite.Address)
+		run.Describe(snapshot.Setup{Scenario: welcome.Scenario.Name, Difficulty: s.witness.Board().Difficulty}, welcome.Settings, s.link, s.config.Invite.Address)
 		if core.Err() != nil {
 			err = networkError{core.Err()}
 		}

@@ -66,7 +66,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	if f.drain < 0 {
 		return fmt.Errorf("--drain is %v: it must not be negative", f.drain)
 	}
-	f.config.Host.Schema = game.ForPeople(world.FromLobby, nil)
+	f.config.Opening = world.FromLobby
 	f.limits.apply(&f.config)
 	a.signals.drains.Store(f.drain > 0)
 	f.config.KeepKeys = true

@@ -32,7 +32,7 @@ func wantExamplesParse(t *testing.T, text string) {
 
 func TestEveryCommandsHelpHasExamplesThatParse(t *testing.T) {
 	t.Parallel()
-	for _, command := range []string{"", "play", "host", "join", "serve", "smoke", "sim", "replay"} {
+	for _, command := range []string{"", "play", "host", "join", "serve", "smoke", "sim", "replay", "scores"} {
 		help := call(strings.Fields(command + " --help")...)
 		help.wantOK(t, "Usage:", "Examples:")
 		_, examples, _ := strings.Cut(help.stdout, "Examples:")

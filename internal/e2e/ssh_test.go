@@ -70,6 +70,7 @@ func TestAGuestPlaysWithOnlySSH(t *testing.T) {
 	bob.drain()
 	must(t, session.Wait())
 	bob.wantRestored()
+	wantText(t, bob.Text(), "Stopped: score ")
 	ada.await("bob left")
 }
 

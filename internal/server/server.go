@@ -12,7 +12,9 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"ghostfire/internal/game"
 	"ghostfire/internal/server/monitor"
+	"ghostfire/internal/server/scores"
 	"ghostfire/internal/server/sshgate"
 	"ghostfire/internal/server/statefile"
 	"ghostfire/snapshot"
@@ -20,15 +22,17 @@ import (
 	"ghostfire/snapshot/live"
 	"ghostfire/snapshot/report"
 	"ghostfire/transport"
+	"ghostfire/world"
 )
 
 // Config describes a server. Without a metrics address or an SSH address, that part is left out.
 type Config struct {
-	live.HostConfig        // but for the listener's Identity
-	Advertise       string // HOST[:PORT] for the invite, in place of this machine's own
-	WebURL          string // of a reverse proxy in front of the TCP port, as ParseWebURL returns it; or ""
-	InviteFile      string // if empty there is none, or with KeepKeys one in the Folder
-	Metrics         string // a TCP address, for /metrics and the probes
+	live.HostConfig               // but for the listener's Identity; the host's Schema is replaced by one with the Opening and the scores
+	Opening         world.Opening // of the players' rooms
+	Advertise       string        // HOST[:PORT] for the invite, in place of this machine's own
+	WebURL          string        // of a reverse proxy in front of the TCP port, as ParseWebURL returns it; or ""
+	InviteFile      string        // if empty there is none, or with KeepKeys one in the Folder
+	Metrics         string        // a TCP address, for /metrics and the probes
 	SSH             SSHConfig
 	Folder          statefile.Folder
 	KeepKeys        bool // in the Folder; otherwise the invite and the SSH password die with the server
@@ -60,6 +64,7 @@ type (
 type Server struct {
 	*live.Host
 	Monitor    *monitor.Monitor
+	Scores     *scores.Keeper
 	Invite     transport.Invite
 	InviteFile string    // "" if there is none
 	Private    bool      // the invite's address is out of reach from the internet
@@ -85,7 +90,7 @@ func Start(config Config) (*Server, error) {
 	s := &Server{Monitor: monitor.New(config.Host.Program), WebURL: config.WebURL, config: config, failure: make(chan error, 1)}
 	steps := []func() error{
 		s.loadIdentity, s.loadPassword,
-		s.listen, s.makeInvite, s.listenSSH, s.serveMetrics,
+		s.keepScores, s.listen, s.makeInvite, s.listenSSH, s.serveMetrics,
 		s.draftKeys, s.draftInvite,
 		s.announce, s.update.Commit, s.shareKeys,
 	}
@@ -128,11 +133,19 @@ func (s *Server) fail(err error) {
 	}
 }
 
+func (s *Server) keepScores() error {
+	s.Scores = scores.Open(s.config.Folder, s.config.Log)
+	s.closers = append(s.closers, s.Scores.Close)
+	s.config.Host.Schema = game.ForPeople(s.config.Opening, s.Scores.Best)
+	return nil
+}
+
 func (s *Server) listen() (err error) {
 	config := s.config.HostConfig
 	config.Host.Observe = func(who *host.Who, event snapshot.Event) {
 		s.config.Host.Observe(who, event)
 		s.Monitor.Host(who, event)
+		s.Scores.Host(who, event)
 	}
 	lent := config.Listen.TCP && (samePort(config.Listen.Address, s.config.SSH.Address) || samePort(config.Listen.Address, s.config.Metrics))
 	config.Listen.TCP = config.Listen.TCP && !lent

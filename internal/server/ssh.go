@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"ghostfire/internal/game/play"
+	"ghostfire/internal/server/scores"
 	"ghostfire/internal/server/sshgate"
 	"ghostfire/render/term"
 	"ghostfire/snapshot"
@@ -111,7 +112,9 @@ func (s *Server) playAsGuest(ctx context.Context, guest sshgate.Guest) error {
 	if err != nil {
 		return err
 	}
-	game := s.gameFor(stay, wayBack)
+	witness := scores.NewWitness(s.Scores)
+	defer func() { guest.SetLastWords(witness.Summary()) }()
+	game := s.gameFor(stay, wayBack, witness)
 	game.Client().Start()
 	dropped := false
 	defer func() { game.Client().Close(!dropped) }()
@@ -124,11 +127,14 @@ func (s *Server) playAsGuest(ctx context.Context, guest sshgate.Guest) error {
 	return cmp.Or(lost, game.Client().Err(), ctx.Err()) // the gate tells a guest that the host has stopped
 }
 
-func (s *Server) gameFor(stay *stay, wayBack []string) *play.Game {
+func (s *Server) gameFor(stay *stay, wayBack []string, witness *scores.Witness) *play.Game {
 	config := s.config.SSH.Client
 	config.Hello = stay.hello
 	who := client.Who{Number: firstGuest + int(s.guests.Add(1)) - 1, Name: stay.hello.Name}
-	config.Observe = func(event snapshot.Event) { s.config.SSH.Observe(who, event) }
+	config.Observe = func(event snapshot.Event) {
+		witness.Observe(event)
+		s.config.SSH.Observe(who, event)
+	}
 	game := play.New(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, Crashing: s.config.Crashing}, wayBack)
 	game.Turn = s.SpareTurn
 	game.Away = stay.setAway

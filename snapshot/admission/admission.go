@@ -16,6 +16,8 @@ type Hello struct {
 	Name  string `json:"name"`
 	Room  string `json:"room,omitempty"`
 	Watch bool   `json:"watch,omitempty"`
+	// Bot says that no person steers. The host takes the client's word for it.
+	Bot bool `json:"bot,omitempty"`
 	// Token is the client's own secret. Whoever shows it again gets the same seat.
 	Token string `json:"token"`
 	// Host is set when coming back, to the host's name in the welcome. It turns

@@ -102,7 +102,7 @@ func (h *Host) newPeer(r *Room, given *place, hello *admission.Hello, resumed bo
 	h.peers++
 	given.entering++
 	given.process, given.dial = hello.Process, hello.Dial
-	p := &Peer{room: r, place: given, who: Who{r.who.Room, h.peers, hello.Name, given.seat, r.game.Trial}}
+	p := &Peer{room: r, place: given, who: Who{r.who.Room, h.peers, hello.Name, given.seat, r.game.Trial, hello.Bot}}
 	p.joined.Resumed = resumed
 	return p
 }

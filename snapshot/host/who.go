@@ -12,4 +12,5 @@ type Who struct {
 	Name  string
 	Seat  unit.Seat
 	Trial bool // it is part of a smoke test
+	Bot   bool // the client says that no person steers it
 }

@@ -43,6 +43,8 @@ type Guest struct {
 	Name string // the SSH user, as one short printable line; anyone may claim any name
 	Proof
 	Terminal term.Remote
+	// SetLastWords leaves a line for the guest to read once the game has returned, so a guest who reads nothing holds no game up.
+	SetLastWords func(line string)
 }
 
 // Proof is what sets a guest apart from others. It is empty for one who knew only Config.Password.

@@ -18,6 +18,7 @@ type session struct {
 	terms       terms // of the guest's key
 	hasTerminal bool
 	resizes     chan term.Size // holds the newest size that the game has not taken
+	lastWords   string
 }
 
 // The payloads of requests.
@@ -123,17 +124,26 @@ func boundedSize(columns, rows uint32) term.Size {
 	return term.Size{Columns: int(min(columns, maxColumns)), Rows: int(min(rows, maxRows))}
 }
 
+func (s *session) setLastWords(line string) { s.lastWords = oneLine(line, maxMessageBytes) }
+
 // exit tells the guest how things ended, if the guest is still there, and closes the channel.
 func (s *session) exit(err error) {
+	if s.lastWords != "" {
+		s.tell(s.lastWords)
+	}
 	var request exitRequest
 	if err != nil {
 		request.Status = 1
-		lineEnd := "\n"
-		if s.hasTerminal {
-			lineEnd = "\r\n" // the guest's terminal is raw
-		}
-		_, _ = io.WriteString(s.channel.Stderr(), notice(err)+lineEnd)
+		s.tell(notice(err))
 	}
 	_, _ = s.channel.SendRequest("exit-status", false, gossh.Marshal(request))
 	_ = s.channel.Close()
+}
+
+func (s *session) tell(line string) {
+	lineEnd := "\n"
+	if s.hasTerminal {
+		lineEnd = "\r\n" // the guest's terminal is raw
+	}
+	_, _ = io.WriteString(s.channel.Stderr(), line+lineEnd)
 }

@@ -112,7 +112,7 @@ func (v *visit) run(ctx context.Context) {
 			v.gate.guestsEver.Add(1)
 			entry.Stop()
 			v.gate.lobby.leave(v.conn)
-			err = v.play(ctx, Guest{Name: oneLine(o.peer.User(), maxNameBytes), Proof: o.proof, Terminal: s.terminal})
+			err = v.play(ctx, Guest{Name: oneLine(o.peer.User(), maxNameBytes), Proof: o.proof, Terminal: s.terminal, SetLastWords: s.setLastWords})
 		default:
 			err = errFull
 		}

@@ -1,5 +1,5 @@
 // Package statefile holds what outlives a process, in files that only their owner can read:
-// a server's keys, the invites of running hosts, and the tokens of seats.
+// a server's keys and scores, the invites of running hosts, and the tokens of seats.
 package statefile
 
 import (

@@ -1,0 +1,179 @@
+package scores
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/rs/zerolog"
+
+	"ghostfire/internal/server/statefile"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/host"
+	"ghostfire/world"
+)
+
+// rig plays one room's events to a keeper, and its rounds to a witness. Use it in a synctest bubble.
+type rig struct {
+	*Keeper
+	log     strings.Builder
+	player  host.Who
+	witness *Witness
+	frame   world.Frame
+	round   *world.Round
+}
+
+var ada = host.Who{Room: 1, Peer: 1, Name: "ada"}
+
+func newRig(folder statefile.Folder, board Board, player host.Who) *rig {
+	r := &rig{player: player}
+	r.Keeper = Open(folder, zerolog.New(&r.log))
+	r.round = &r.frame.Round
+	*r.round = world.Round{Number: 1, Sector: 1, Difficulty: world.ParseDifficulty(board.Difficulty)}
+	r.round.Pilots = [world.Seats]world.Pilot{{Name: player.Name, Presence: world.Present}, {Name: "bot"}}
+	scenario := &snapshot.Scenario{Name: board.Scenario}
+	r.Host(&player, &snapshot.RoomOpened{Scenario: scenario, Difficulty: board.Difficulty})
+	r.Host(&player, &snapshot.Joined{})
+	r.witness = NewWitness(r.Keeper)
+	r.witness.Observe(&snapshot.Welcomed{Welcome: snapshot.Welcome{Peer: player.Peer, Scenario: scenario}})
+	r.pass(world.Countdown, 0)
+	return r
+}
+
+// pass spends a second in a state, and scores.
+func (r *rig) pass(state world.RoundState, points int32) {
+	r.round.State = state
+	r.round.Scores[1] += points
+	for range world.Second {
+		r.frame.Tick++
+		r.Host(&r.player, &snapshot.Stepped{Frame: &snapshot.Frame{Tick: r.frame.Tick, World: &r.frame}})
+		r.witness.see(r.frame.Tick, r.round)
+	}
+}
+
+func (r *rig) stopHost() {
+	r.Host(&r.player, &snapshot.Left{})
+	r.Host(&r.player, &snapshot.RoomClosed{})
+	r.Close()
+}
+
+func (r *rig) wantSummary(t *testing.T, want string) {
+	t.Helper()
+	if got := r.witness.Summary(); got != want {
+		t.Errorf("the summary is %q, not %q", got, want)
+	}
+}
+
+func TestAWonRunThatGoesOnIsEnteredOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(folderWith(t, firstVersion), normal, ada)
+		r.pass(world.Playing, 100)
+		r.round.Sector = world.Sectors
+		r.round.Result = world.Result{Won: true, Time: 61 * world.Second}
+		r.pass(world.Won, 20_000)
+		synctest.Wait()
+		if saved := load(t, r.folder); len(saved) != 2 || !saved[1].Won {
+			t.Errorf("a crash now would leave %v", saved)
+		}
+		r.wantSummary(t, "Victory on normal: score 20100, time 1:01, rank 2 on the host")
+
+		r.round.Sector++
+		r.round.Result = world.Result{}
+		r.pass(world.Playing, 80_000)
+		r.stopHost()
+		saved := load(t, r.folder)
+		want := Progress{Score: 100_100, Sector: 6, Won: true, Seconds: 62}
+		if len(saved) != 2 || saved[0].Progress != want || !slices.Equal(saved[0].Pilots, []Pilot{{"ada", false}, {"bot", true}}) {
+			t.Errorf("the table is %v", saved)
+		}
+		r.wantSummary(t, "Victory on normal, and on to sector 6: score 100100, time 1:02, rank 1 on the host")
+	})
+}
+
+func TestEachRoundIsARunAndOneWithNoScoreIsNone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(statefile.Folder(t.TempDir()), hard, ada)
+		for _, points := range []int32{300, 200} {
+			r.pass(world.Playing, points)
+			r.pass(world.Paused, 0)
+			r.pass(world.Over, 0)
+			r.round.Number++
+			r.round.Scores = [world.Seats]int32{}
+			r.pass(world.Countdown, 0)
+		}
+		r.pass(world.Playing, 0)
+		r.stopHost()
+		if saved := load(t, r.folder); len(saved) != 2 {
+			t.Errorf("the table is %v", saved)
+		}
+		r.wantSummary(t, "Game over at sector 1 on hard: score 200, time 0:01, rank 2 on the host")
+	})
+}
+
+func TestWhatBotsScoreAloneDoesNotCount(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(statefile.Folder(t.TempDir()), normal, ada)
+		r.pass(world.Playing, 300)
+		r.round.Pilots[0] = world.Pilot{Name: "bot"}
+		r.pass(world.Playing, 5000)
+		r.stopHost()
+		if saved := load(t, r.folder); len(saved) != 1 || saved[0].Score != 300 || saved[0].Pilots[0].Name != "ada" {
+			t.Errorf("the table is %v", saved)
+		}
+	})
+}
+
+func TestSomeRunsAreNeverEntered(t *testing.T) {
+	for name, c := range map[string]struct {
+		board  Board
+		player host.Who
+	}{
+		"a smoke test": {normal, host.Who{Room: 1, Trial: true}},
+		"a bot":        {normal, host.Who{Room: 1, Bot: true}},
+		"a swarm":      {Board{Scenario: "swarm"}, ada},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(statefile.Folder(t.TempDir()), c.board, c.player)
+			r.pass(world.Playing, 300)
+			r.stopHost()
+			if files, _ := os.ReadDir(r.folder.Path()); len(files) > 0 || strings.Contains(r.witness.Summary(), "host") {
+				t.Errorf("%s left %v, and %q", name, files, r.witness.Summary())
+			}
+		})
+	}
+}
+
+func TestTheScoreToBeatIsThatOfTheSameBoard(t *testing.T) {
+	keeper := Open(folderWith(t, firstVersion), zerolog.Nop())
+	defer keeper.Close()
+	for config, want := range map[world.Config]int32{{}: 91500, {Difficulty: world.Hard}: 0, {Scenario: world.BossFight}: 0} {
+		if got := keeper.Best(config); got != want {
+			t.Errorf("%+v: got %d, want %d", config, got, want)
+		}
+	}
+}
+
+func TestAHeldLockDelaysNoTickAndLosesNoRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(statefile.Folder(t.TempDir()), normal, ada)
+		lock := flock.New(r.folder.Path("." + FileName + ".lock"))
+		must(t, lock.Lock())
+		began := time.Now()
+		r.pass(world.Playing, 300)
+		r.pass(world.Over, 0)
+		if waited := time.Since(began); waited > 0 {
+			t.Errorf("the room waited for %v", waited)
+		}
+		time.Sleep(time.Minute)
+		r.wantSummary(t, "Game over at sector 1 on normal: score 300, time 0:01, not saved: the host's log says why")
+		must(t, lock.Close())
+		r.stopHost()
+		if saved := load(t, r.folder); len(saved) != 1 || strings.Count(r.log.String(), "another process has held") != 1 {
+			t.Errorf("the table is %v, and the log %s", saved, &r.log)
+		}
+	})
+}
