@@ -19,7 +19,7 @@ func (r *rig) stranger() (*quic.Conn, error) {
 	socket := r.network.ClientSocket()
 	r.t.Cleanup(func() { _ = socket.Close() })
 	host := net.UDPAddrFromAddrPort(r.Addr())
-	conn, err := quic.Dial(ctx, socket, host, clientTLS(r.invite.pin), clientQUIC())
+	conn, err := quic.Dial(ctx, socket, host, clientTLS(r.invite.pin), clientQUIC(Tap{}))
 	if err == nil {
 		context.AfterFunc(conn.Context(), func() { _ = socket.Close() })
 	}

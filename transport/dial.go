@@ -27,6 +27,7 @@ type DialConfig struct {
 	Hello     []byte // what the host's Accept returns; MaxClientMessage at most
 	Route     Route
 	Emulation *Emulation
+	Tap       Tap
 	// Socket, if set, is used instead of a new UDP socket, for the host's first address and
 	// whatever the route. It is closed with the connection, or when Dial fails.
 	Socket net.PacketConn
@@ -112,7 +113,9 @@ func (d *dialer) connect(ctx context.Context, socket net.PacketConn, host net.Ad
 func (d *dialer) handshake(ctx context.Context, socket net.PacketConn, host net.Addr) (*Conn, error) {
 	ctx, m := withMeter(ctx)
 	endpoint := &quic.Transport{Conn: socket, ConnectionIDGenerator: noConnectionIDs{}}
-	conn, err := endpoint.Dial(ctx, host, clientTLS(d.invite.pin), clientQUIC())
+	tlsConfig := clientTLS(d.invite.pin)
+	tlsConfig.KeyLogWriter = d.config.Tap.KeyLog
+	conn, err := endpoint.Dial(ctx, host, tlsConfig, clientQUIC(d.config.Tap))
 	if err != nil {
 		_ = endpoint.Close() // leaves the socket open for the next attempt
 		return nil, err

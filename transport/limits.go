@@ -31,7 +31,7 @@ const (
 	handshakeSilence = 2500 * time.Millisecond
 )
 
-func baseQUIC() *quic.Config {
+func baseQUIC(tap Tap) *quic.Config {
 	return &quic.Config{
 		EnableDatagrams: true,
 		// Larger packets would fail on a path with an MTU of 1,280, and probing
@@ -41,15 +41,15 @@ func baseQUIC() *quic.Config {
 		HandshakeIdleTimeout:    handshakeSilence,
 		MaxIdleTimeout:          idleTimeout,
 		MaxIncomingStreams:      -1, // every stream runs one way
-		Tracer:                  meterOf,
+		Tracer:                  tap.trace,
 	}
 }
 
 // hostQUIC gives a client one stream and room for one greeting. The window
 // grows only as the host reads on, which it does only after admission.
-func hostQUIC() *quic.Config {
+func hostQUIC(tap Tap) *quic.Config {
 	const window = maxGreeting + maxLengthPrefix
-	config := baseQUIC()
+	config := baseQUIC(tap)
 	config.MaxIncomingUniStreams = 1
 	config.RequireStreamCreditRelease = true // never released, so there is no second stream
 	config.InitialStreamReceiveWindow, config.MaxStreamReceiveWindow = window, 4*window
@@ -58,9 +58,9 @@ func hostQUIC() *quic.Config {
 }
 
 // clientQUIC leaves room for cancelled streams to linger beside the newest.
-func clientQUIC() *quic.Config {
+func clientQUIC(tap Tap) *quic.Config {
 	const window = 256 << 10
-	config := baseQUIC()
+	config := baseQUIC(tap)
 	config.MaxIncomingUniStreams = 8
 	config.InitialStreamReceiveWindow, config.MaxStreamReceiveWindow = window, window
 	config.InitialConnectionReceiveWindow, config.MaxConnectionReceiveWindow = 2*window, 2*window

@@ -22,6 +22,7 @@ type ListenConfig struct {
 	Version        int // of the application's protocol; a client's must be equal
 	MaxConnections int // admitted at one time; 0 means 1,024
 	Emulation      *Emulation
+	Tap            Tap
 	// TCP opens the same port number on TCP too, for WebSockets at /tunnel. See [Listener.NoTCP].
 	TCP bool
 	// Pages, if set, answers that port's other paths, to anyone. Without it they are not found.
@@ -108,11 +109,12 @@ func (l *Listener) start(endpoint *quic.Transport) error {
 	if err != nil {
 		return err
 	}
+	tlsConfig.KeyLogWriter = l.config.Tap.KeyLog
 	endpoint.StatelessResetKey, err = l.config.Identity.resetKey()
 	if err != nil {
 		return err
 	}
-	handshakes, err := endpoint.Listen(tlsConfig, hostQUIC())
+	handshakes, err := endpoint.Listen(tlsConfig, hostQUIC(l.config.Tap))
 	if err != nil {
 		return err
 	}

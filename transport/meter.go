@@ -33,9 +33,7 @@ func withMeter(ctx context.Context) (context.Context, *meter) {
 	return context.WithValue(ctx, meterKey{}, m), m
 }
 
-func meterOf(ctx context.Context, _ bool, _ quic.ConnectionID) qlogwriter.Trace {
-	return ctx.Value(meterKey{}).(*meter)
-}
+func meterOf(ctx context.Context) *meter { return ctx.Value(meterKey{}).(*meter) }
 
 // AddProducer implements qlogwriter.Trace.
 func (m *meter) AddProducer() qlogwriter.Recorder { return m }

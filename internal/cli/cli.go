@@ -16,6 +16,7 @@ import (
 
 	"ghostfire/internal/game"
 	"ghostfire/internal/lab/logs"
+	"ghostfire/internal/lab/wiretap"
 	"ghostfire/render/term"
 	"ghostfire/snapshot/report"
 )
@@ -30,6 +31,7 @@ type app struct {
 	signals        *signals
 	logFlags       logFlags
 	log            *logs.Log // once the flags are read
+	tap            wiretap.Files
 	json           bool
 	runs           []*report.Run
 	summary        report.Summary
@@ -60,7 +62,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetArgs(append([]string{}, args...))
 	err := root.ExecuteContext(ctx)
 	a.sumUpRun()
-	err = cmp.Or(err, a.unwritten)
+	err = cmp.Or(err, a.unwritten, a.tap.Close())
 	err = cmp.Or(err, a.closeLog(err == nil))
 
 	// A bad flag can stop the parser before it reaches --json.

@@ -72,8 +72,8 @@ func checkSpelling(root *cobra.Command) error {
 func variablesOf(root *cobra.Command) []string {
 	variables := []string{inviteVariable}
 	add := func(f *pflag.Flag) {
-		// A script's own GHOSTFIRE_TEST or GHOSTFIRE_DEST is no slip for that of --best.
-		if hasVariable(f) && f.Name != "best" {
+		// A script's own GHOSTFIRE_TEST or GHOSTFIRE_DEST is no slip for that of --best, nor its GHOSTFIRE_LOG for that of --qlog.
+		if hasVariable(f) && f.Name != "best" && f.Name != "qlog" {
 			variables = append(variables, variableFor(f.Name))
 		}
 	}

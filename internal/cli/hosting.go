@@ -47,6 +47,7 @@ func (h *hosting) registerReachable(flags *pflag.FlagSet) {
 func (h *hosting) register(flags *pflag.FlagSet, inviteHelp string) {
 	flags.StringVar(&h.config.InviteFile, "invite-file", "", inviteHelp)
 	flags.BoolVar(&h.config.Listen.TCP, "tcp", true, "also listen on TCP, for players whom UDP does not reach")
+	h.observe.tap.register(flags)
 	h.setupFlags.register(flags, setup{scenario: world.Campaign, connect: connectTimeout})
 }
 
@@ -100,6 +101,7 @@ func (h *hosting) withServer(ctx context.Context, a *app, command string, run fu
 	config.Host.Observe = h.observers.host
 	config.SSH.Observe = h.observers.logs.Client
 	config.Losses = h.observers.losses
+	config.Listen.Tap = a.tap.Tap
 	config.Log = a.log.Logger
 	config.Crashing = a.beforeCrash
 	s, err := server.Start(config)

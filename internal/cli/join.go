@@ -54,6 +54,7 @@ func (a *app) joinCommand() *cobra.Command {
 	j.link.register(flags, "")
 	j.run.register(flags, 0)
 	j.observe.register(flags)
+	j.observe.tap.register(flags)
 	j.timeouts.register(flags, connectTimeout)
 	return reporting(command)
 }

@@ -23,6 +23,7 @@ type observeFlags struct {
 	record    string
 	overwrite bool
 	entity    string
+	tap       tapFlags // only the commands that speak QUIC register these
 }
 
 func (o *observeFlags) register(flags *pflag.FlagSet) {
@@ -65,6 +66,9 @@ func (a *app) observe(ctx context.Context, flags *observeFlags, how observation)
 		if how.entity, err = flags.entityID(); err != nil {
 			return nil, err
 		}
+	}
+	if err := a.openTap(flags.tap); err != nil {
+		return nil, err
 	}
 	o = &observers{app: a, logs: &logs.Events{Log: a.log.Logger, Now: how.now, Entity: how.entity, Routine: how.routine}}
 	if flags.record == "" {

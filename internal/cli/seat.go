@@ -90,6 +90,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	var session *play.Game
 	gauge := meter.Client(s.name, func() measure.Wire { return session.Client().Wire() }, s.config.Clock)
 	s.config.Headless = s.headless
+	s.config.Tap = a.tap.Tap
 	s.config.Crashing = a.beforeCrash
 	s.config.Client.Hello.Name = s.name
 	s.config.Client.Hello.Watch = s.watch

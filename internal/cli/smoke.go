@@ -55,6 +55,7 @@ func (a *app) smokeCommand() *cobra.Command {
 	f.invite.register(flags)
 	f.route.register(flags, transport.UDP)
 	f.baseline.register(flags)
+	f.observe.tap.register(flags)
 	f.register(flags, setup{scenario: world.Tour, seed: 1, duration: 6 * time.Second, connect: connectTimeout})
 	return reporting(command)
 }
@@ -94,6 +95,7 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	}
 	defer observers.close()
 	a.log.Begin() // it tells why a bot does not get in
+	test.Tap = a.tap.Tap
 	test.Host = observers.host
 	test.Client = observers.clientThatBegins
 	test.Found = observers.found

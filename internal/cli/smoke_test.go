@@ -41,7 +41,7 @@ func TestVariablesOfOtherCommandsAndOfScriptsAreLeftAlone(t *testing.T) {
 	t.Parallel()
 	// SEEDS is sim's, and one slip from SEED.
 	code, output := newServerHome(t).outcome("serve --listen 127.0.0.1:0 --duration 10ms",
-		"GHOSTFIRE_SEEDS=3", "GHOSTFIRE_INVITE=x", "GHOSTFIRE_REMOTE=true", "GHOSTFIRE_VERSION=1", "GHOSTFIRE_PORT=7777", "GHOSTFIRE_DEPLOY_KEY=x")
+		"GHOSTFIRE_SEEDS=3", "GHOSTFIRE_INVITE=x", "GHOSTFIRE_REMOTE=true", "GHOSTFIRE_VERSION=1", "GHOSTFIRE_LOG=x", "GHOSTFIRE_PORT=7777", "GHOSTFIRE_DEPLOY_KEY=x")
 	if code != 0 {
 		t.Errorf("the exit code is %d:\n%s", code, output)
 	}

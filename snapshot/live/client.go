@@ -33,6 +33,7 @@ type ClientConfig struct {
 	Client client.Config // but for Dial
 	Invite transport.Invite
 	Route  transport.Route
+	Tap    transport.Tap
 	Clock  Clock // a new one if nil
 	// Emulation, if set, is put beneath each connection.
 	Emulation *transport.Emulation
@@ -248,7 +249,7 @@ func (c *Client) connect(ctx context.Context, a *client.Attempt) error {
 
 // dialConfig gives each dial, by its number, an emulated fate of its own.
 func (c *Client) dialConfig(number int) transport.DialConfig {
-	config := transport.DialConfig{Version: c.config.Client.Schema.WireVersion(), Route: c.config.Route}
+	config := transport.DialConfig{Version: c.config.Client.Schema.WireVersion(), Route: c.config.Route, Tap: c.config.Tap}
 	if c.config.Emulation != nil {
 		emulation := *c.config.Emulation
 		emulation.Seed += uint64(number) << 32

@@ -40,6 +40,7 @@ type Test struct {
 	// Invite is the host's. If it is nil, the test starts its own on loopback, and can then measure errors too.
 	Invite  *transport.Invite
 	Route   transport.Route
+	Tap     transport.Tap // on the bots, and on a host of its own
 	Trial   admission.Trial
 	Clients int
 	// Duration runs from when all clients are in.
@@ -121,7 +122,7 @@ func (r *run) findHost() (transport.Invite, error) {
 	r.host, err = live.StartHost(live.HostConfig{
 		Clock: r.Clock,
 		Listen: transport.ListenConfig{
-			Address: "127.0.0.1:0", Socket: r.HostSocket, Streams: r.HostStreams,
+			Address: "127.0.0.1:0", Socket: r.HostSocket, Streams: r.HostStreams, Tap: r.Tap,
 			Identity: transport.NewIdentity(), TCP: r.Route.Tries(transport.TCP, transport.Invite{}),
 		},
 		Host: host.Config{
@@ -160,7 +161,7 @@ func (r *run) makeClients(invite transport.Invite) {
 			return wire
 		}, func() time.Duration { return c.EventTime() })
 		config := live.ClientConfig{
-			Invite: invite, Route: r.Route, Clock: r.Clock, Headless: true, Socket: r.ClientSocket, Lagged: r.lagged,
+			Invite: invite, Route: r.Route, Tap: r.Tap, Clock: r.Clock, Headless: true, Socket: r.ClientSocket, Lagged: r.lagged,
 			Client: client.Config{
 				Schema: game.Schema,
 				Hello:  admission.Hello{Name: who.Name, Room: fmt.Sprint(rooms, i/world.Seats), Token: r.tokens[i], Trial: &trial},
