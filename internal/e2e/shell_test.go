@@ -55,7 +55,7 @@ func TestEveryEndingLeavesTheShellUsable(t *testing.T) {
 			t.Parallel()
 			s := newUser(t, "ada").playFromShell(binary, "--scenario swarm")
 			end(s)
-			s.await(`\$\?"\s+status 0\s+ready>`) // and nothing between
+			s.await(`\$\?"\s+Stopped: score \d+, time \d+:\d\d\s+status 0\s+ready>`) // and nothing else between
 			s.wantUsable()
 		})
 	}
