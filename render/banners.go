@@ -15,10 +15,17 @@ const (
 
 // banners announces what changed between one view and the next. Its zero value is ready.
 type banners struct {
-	showing   []banner
-	round     world.Round
-	bossPhase int32 // 0 without a boss
-	downed    [world.Seats]bool
+	showing []banner
+	round   world.Round
+	told    told
+	downed  [world.Seats]bool
+}
+
+// told is what the banners have said of this round's fight.
+type told struct {
+	sector, wave int32
+	boss         world.Traits // zero without one
+	met          [world.KindCount]bool
 }
 
 type banner struct {
@@ -46,22 +53,64 @@ func (b *banners) observe(view *world.View, now time.Time) {
 	b.round = view.Round
 }
 
+// observeFight waits while the fight is stopped, as a page then has the player's eye.
 func (b *banners) observeFight(view *world.View, now time.Time) {
-	round, phase := view.Round, int32(0)
-	if boss := findBoss(view); boss != nil {
-		phase = boss.Phase
+	round := &view.Round
+	if round.Number != b.round.Number {
+		b.told = told{}
 	}
-	switch {
-	case phase > 0 && b.bossPhase == 0:
-		b.add("BOSS: break its shield", inkAlarm, now)
-	case phase > b.bossPhase:
-		b.add(fmt.Sprintf("BOSS PHASE %d", phase), inkAlarm, now)
-	case phase == 0 && b.bossPhase > 0 && round.Number == b.round.Number:
-		b.add("BOSS DESTROYED", inkPickup, now)
-	case round.Wave > 0 && (round.Wave != b.round.Wave || round.Number != b.round.Number):
-		b.add(fmt.Sprintf("WAVE %d", round.Wave), inkBanner, now)
+	if round.State != world.Playing {
+		return
 	}
-	b.bossPhase = phase
+	if round.Sector != b.told.sector && round.Sector > 0 {
+		b.add(fmt.Sprintf("SECTOR %d: %s. Beware the %s", round.Sector, round.SectorName(), round.SectorNews()), inkBanner, now)
+	}
+	b.told.sector = round.Sector
+	if !b.observeBoss(findBoss(view), now) && round.Wave != b.told.wave && round.Wave > 0 {
+		b.add(waveTitle(round), inkBright, now)
+	}
+	b.told.wave = round.Wave
+	if round.Sector > 0 {
+		b.observeEnemies(view, now)
+	}
+}
+
+func waveTitle(round *world.Round) string {
+	if name := round.WaveName(); name != "" {
+		return fmt.Sprintf("WAVE %d: %s", round.Stage, name)
+	}
+	return fmt.Sprintf("WAVE %d", round.Wave)
+}
+
+// observeBoss reports whether there was news of it.
+func (b *banners) observeBoss(boss *world.Sprite, now time.Time) bool {
+	before := b.told.boss
+	b.told.boss = world.Traits{}
+	if boss != nil {
+		b.told.boss = boss.Traits
+	}
+	switch after := b.told.boss; {
+	case boss != nil && after.Kind != before.Kind:
+		b.add(bossNames[after.Kind]+": "+bossLooks[after.Kind].advice, inkAlarm, now)
+	case after.Phase > before.Phase:
+		b.add(fmt.Sprintf("BOSS PHASE %d", after.Phase), inkAlarm, now)
+	case boss == nil && before.Kind.IsBoss():
+		b.add(bossNames[before.Kind]+" IS DESTROYED", inkPickup, now)
+	default:
+		return false
+	}
+	return true
+}
+
+// observeEnemies introduces each kind when the run first sends it.
+func (b *banners) observeEnemies(view *world.View, now time.Time) {
+	for i := range view.Sprites {
+		kind := view.Sprites[i].Kind
+		if look := &looks[kind]; !b.told.met[kind] && kind.Role() == world.Enemy && !kind.IsBoss() {
+			b.told.met[kind] = true
+			b.add("NEW  "+look.small+" "+look.about, look.ink, now)
+		}
+	}
 }
 
 func (b *banners) observePilot(before, after world.Pilot, seat world.Seat, now time.Time) {
@@ -85,7 +134,7 @@ func (b *banners) observeShip(view *world.View, seat world.Seat, now time.Time) 
 	switch {
 	case !downed || b.downed[seat] || view.Seat == world.NoSeat || view.Round.State != world.Playing:
 	case seat == view.Seat:
-		b.add("You are down: your partner can revive you", inkAlarm, now)
+		b.add("You are down: crawl to your partner", inkAlarm, now)
 	default:
 		b.add("Your partner is down: fly close to revive", inkAlarm, now)
 	}

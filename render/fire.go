@@ -1,65 +1,57 @@
 package render
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"ghostfire/world"
 )
 
-func (a arena) bullets(friendly bool) {
-	for i := range a.view.Bullets {
-		bullet := &a.view.Bullets[i]
-		if bullet.Pattern.Friendly() != friendly {
-			continue
-		}
-		ink := inkDanger
-		if friendly {
-			ink = crewLookOf(a.view, bullet.Seat).shot
-		}
-		a.plot(bullet.Pos, bulletGlyph(bullet.Pattern), ink)
+const (
+	// imminent is the share of a wind-up after which its marks grow louder.
+	imminent = 0.6
+	// aimReach is how far from its shooter, or from a boss's edge, a volley is marked. At 80x24 it parts a fan's marks.
+	aimReach = 70
+)
+
+// aim shows where a wind-up will fire: the whole line of a beam or a sniper, and the first stretch of other shots.
+func (a *arena) aim(w world.WindUp) {
+	end := towards(w.Origin, w.Angle, (world.ArenaWidth + world.ArenaHeight).Pixels())
+	switch {
+	case w.Pattern == world.BossBeam && w.Progress > imminent:
+		a.line(w.Origin, end, '░', inkDanger)
+	case w.Pattern == world.BossBeam:
+		a.line(w.Origin, end, ':', inkDanger)
+	case w.Pattern == world.Snipe && w.Progress > imminent:
+		a.line(w.Origin, end, strokes[octant(w.Angle)], inkDanger)
+	case w.Pattern == world.Snipe:
+		a.dotted(w.Origin, end, 2, '·', inkDanger)
+	case a.detailed(w.Origin):
+		a.firstStretch(w)
 	}
 }
 
-// aim shows where a wind-up will fire: the whole line of a beam, and the first stretch of bullets.
-func (a arena) aim(w world.WindUp) {
-	switch w.Pattern {
-	case world.BossBeam:
-		glyph, ink := ':', inkWarning
-		if w.Progress > 0.6 {
-			glyph, ink = '░', inkDanger
-		}
-		a.line(w.Origin, towards(w.Origin, w.Angle, (world.ArenaWidth+world.ArenaHeight).Pixels()), glyph, ink)
-	default:
-		reach := 70.0
-		if w.Pattern >= world.BossFan {
-			reach += world.KindBoss.Radius().Pixels()
-		}
-		volley := world.Volley{Pattern: w.Pattern, Angle: w.Angle}
-		for i := range w.Pattern.Count() {
-			_, step := volley.Bullet(i, 0)
-			a.plot(w.Origin.Add(step.Scale(reach/step.Len())), ':', inkWarning)
-		}
+func (a *arena) firstStretch(w world.WindUp) {
+	reach := float64(aimReach)
+	if owner := a.view.Sprite(w.Owner); owner != nil && owner.Kind.IsBoss() {
+		reach += owner.Kind.Radius().Pixels()
+	}
+	volley := world.Volley{Pattern: w.Pattern, Angle: w.Angle}
+	for i := range w.Pattern.Count() {
+		_, step := volley.Bullet(i, 0)
+		a.plot(w.Origin.Add(step.Scale(reach/step.Len())), ':', inkDanger)
 	}
 }
 
-// alert marks the enemy that winds up.
-func (a arena) alert(w world.WindUp) {
-	ink := inkWarning
-	if w.Progress > 0.5 {
-		ink = inkBanner
+// alert marks the enemy that winds up. A boss always does, so it has no mark.
+func (a *arena) alert(w world.WindUp) {
+	owner := a.view.Sprite(w.Owner)
+	if owner != nil && !owner.Kind.IsBoss() {
+		a.plot(owner.Pos, '!', inkWarning)
 	}
-	at := w.Origin
-	byID := func(s world.Sprite, id world.EntityID) int { return cmp.Compare(s.ID, id) }
-	if i, found := slices.BinarySearchFunc(a.view.Sprites, w.Owner, byID); found {
-		at = a.view.Sprites[i].Pos
-	}
-	a.plot(at, '!', ink)
 }
 
 // beam fills each cell whose middle it burns, and its centre line however coarse the cells are.
-func (a arena) beam(b world.Beam) {
+func (a *arena) beam(b world.Beam) {
 	way := b.To.Sub(b.From)
 	along := way.Scale(1 / way.Len())
 	across := world.Point{X: -along.Y, Y: along.X}
@@ -73,11 +65,11 @@ func (a arena) beam(b world.Beam) {
 			}
 		}
 	}
-	a.line(b.From, b.To, '█', inkDanger)
+	a.line(b.From, b.To, '█', inkEnemyShot)
 }
 
 // columnsNear bounds the cells of a row that lie within reach of a line, given by a point and its unit normal.
-func (a arena) columnsNear(on, across world.Point, reach float64, y int) (first, last int) {
+func (a *arena) columnsNear(on, across world.Point, reach float64, y int) (first, last int) {
 	distance := a.middle(a.area.x, y).Sub(on).Dot(across) // of the row's first cell
 	perColumn := a.cell.X * across.X
 	enters, leaves := (-reach-distance)/perColumn, (reach-distance)/perColumn
@@ -89,35 +81,14 @@ func (a arena) columnsNear(on, across world.Point, reach float64, y int) (first,
 	return a.area.x + int(left), a.area.x + int(right)
 }
 
-func (a arena) laser(l world.LaserTrail) {
+func (a *arena) laser(l world.LaserTrail) {
+	const fading = 0.4
 	ink := inkBright
-	if l.Progress > 0.4 {
+	if l.Progress > fading {
 		ink = crewLookOf(a.view, l.Seat).shot
 	}
 	for i := 1; i < len(l.Points); i++ {
-		way := l.Points[i].Sub(l.Points[i-1])
-		angle := world.Angle(int(math.Atan2(way.Y, way.X) / math.Pi * float64(world.HalfTurn)))
-		a.line(l.Points[i-1], l.Points[i], strokes[octant(angle)], ink)
-	}
-}
-
-// effect keeps clear of the enemy bullets' shapes and colour, so that nobody dodges a decoration.
-func (a arena) effect(e world.Effect) {
-	switch e.Kind {
-	case world.Spark:
-		a.plot(e.Pos, '×', inkBright)
-	case world.Explosion:
-		radius, count := e.Radius*(0.5+1.5*e.Progress), min(32, max(8, int(e.Radius/3)))
-		switch {
-		case e.Progress < 0.35:
-			a.ring(e.Pos, radius/2, count/2, '*', inkBright)
-			a.ring(e.Pos, radius, count, '*', inkWarning)
-		case e.Progress < 0.7:
-			a.ring(e.Pos, radius, count, '*', inkFlame)
-		default:
-			a.ring(e.Pos, radius, count, '·', inkFaint)
-		}
-	case world.Collected:
-		a.ring(e.Pos, 30+40*e.Progress, 6, '+', inkPartner)
+		from, to := l.Points[i-1], l.Points[i]
+		a.line(from, to, strokes[octantOf(to.Sub(from))], ink)
 	}
 }

@@ -8,25 +8,36 @@ import (
 
 const maxNameCells = 16 // two names, with their gauges, fit in 80 columns
 
+// The rows of gauges are as wide as the arena within these bounds. Any wider, the eye would have far to go.
+const minHUDWidth, maxHUDWidth = 80, 120
+
 // drawView draws the arena between two rules, under a row for the crew. The
-// upper rule holds the wave or the boss, and the lower the player's weapons.
+// upper rule holds the run's progress, and the lower the player's weapons.
 func drawView(c *canvas, area rect, view *world.View, banners ...span) {
 	field := fitArena(rect{area.x, area.y + 2, area.width, area.height - 3})
-	walls := rect{field.x - 1, field.y - 1, field.width + 2, field.height + 2}
-	if field.width+2 <= area.width {
-		c.outline(walls, inkFaint)
-	} else {
-		c.fill(rect{field.x, walls.y, field.width, 1}, '─', inkFaint)
-		c.fill(rect{field.x, field.bottom(), field.width, 1}, '─', inkFaint)
-	}
+	drawWalls(c, area, field, view)
 	newArena(c, field, view).draw(banners...)
 
-	hud := area.centred(max(field.width, 80), area.height)
-	drawCrew(c, hud, walls.y-1, view)
-	c.writeCentred(hud, walls.y, progressLine(make(line, 0, lineSpans), view, field.width)...)
+	hud := area.centred(max(minHUDWidth, min(maxHUDWidth, field.width)), area.height)
+	drawCrew(c, hud, field.y-2, view)
+	drawProgress(c, hud, field.y-1, view)
 	if view.Seat != world.NoSeat {
 		c.writeCentred(hud, field.bottom(), weaponLine(make(line, 0, lineSpans), view, hud.width)...)
 	}
+}
+
+// drawWalls frames the field, at its sides only if there is room. They flash when the player is hit.
+func drawWalls(c *canvas, area, field rect, view *world.View) {
+	ink := inkFaint
+	if ship := view.ShipSprite(view.Seat); ship != nil && ship.Hurt {
+		ink = inkAlarm
+	}
+	if field.width+2 <= area.width {
+		c.outline(rect{field.x - 1, field.y - 1, field.width + 2, field.height + 2}, ink)
+		return
+	}
+	c.fill(rect{field.x, field.y - 1, field.width, 1}, '─', ink)
+	c.fill(rect{field.x, field.bottom(), field.width, 1}, '─', ink)
 }
 
 // fitArena fills the area, unless that would stretch circles by more than a third.
@@ -63,13 +74,20 @@ func pilotLine(l line, view *world.View, seat world.Seat, width int) line {
 		l = l.padded(" DOWN", healthCells, inkAlarm)
 	case ship.Status == world.Parked:
 		l = l.padded(" AWAY", healthCells, inkBanner)
-	case ship.Health*10 <= ship.MaxHealth*3:
-		l = l.bar(int64(ship.Health), int64(ship.MaxHealth), healthCells, squares, inkDanger)
 	default:
-		l = l.bar(int64(ship.Health), int64(ship.MaxHealth), healthCells, squares, look.trim)
+		l = l.bar(int64(ship.Health), int64(ship.MaxHealth), healthCells, squares, healthInk(ship, look.trim))
 	}
 	l = l.text(" ", inkText).bar(int64(ship.Shield), int64(ship.MaxShield), shieldCells, arcs, inkShield)
 	return append(l, score...)
+}
+
+// healthInk warns when two more hits could down the ship.
+func healthInk(ship *world.Sprite, healthy ink) ink {
+	const lowPercent = 30
+	if ship.Hurt || ship.Health*100 <= ship.MaxHealth*lowPercent {
+		return inkDanger
+	}
+	return healthy
 }
 
 var unnamedPilots = [world.Seats]string{"player 1", "player 2"}
@@ -79,26 +97,6 @@ func pilotName(pilot world.Pilot, seat world.Seat) string {
 		return "bot"
 	}
 	return cmp.Or(pilot.Name, unnamedPilots[seat])
-}
-
-func progressLine(l line, view *world.View, width int) line {
-	boss := findBoss(view)
-	if boss == nil || width >= 76 {
-		l = l.text(" WAVE ", inkText).number(view.Round.Wave, 0, inkBright)
-		l = l.text("  SCORE ", inkText).number(view.Round.TeamScore(), 0, inkBright).text(" ", inkBright)
-	}
-	if boss == nil {
-		return l
-	}
-	ink := bossLookOf(boss).ink
-	l = l.text(" BOSS ", ink).number(boss.Phase, 0, ink).text("/", ink).number(world.BossPhases, 0, ink).text(" ", ink)
-	l = l.bar(int64(boss.Health), int64(boss.MaxHealth), width/3, squares, ink).text(" ", inkText)
-	if boss.Status == world.Exposed {
-		l = l.text(" EXPOSED ", inkBanner)
-	} else {
-		l = l.bar(int64(boss.Shield), int64(boss.MaxShield), 9, arcs, inkShield)
-	}
-	return l.text(" ", inkText)
 }
 
 func findBoss(view *world.View) *world.Sprite {
@@ -114,7 +112,7 @@ func weaponLine(l line, view *world.View, width int) line {
 	ship := &view.Ship
 	l = l.text(" E burst ", inkText).skill(ship.BurstWait, world.BurstCooldown)
 	l = l.text("  R laser ", inkText).skill(ship.LaserWait, world.LaserCooldown)
-	if width < 80 {
+	if width < minHUDWidth {
 		return l.text(" ", inkText)
 	}
 	lock := span{"off", inkFaint}
@@ -122,19 +120,44 @@ func weaponLine(l line, view *world.View, width int) line {
 		lock = span{"ON ", inkWarning}
 	}
 	l = l.text("  F lock ", inkText).text(lock.text, lock.ink)
-	l = l.text("   spread ", inkText).level(ship.Spread, world.MaxSpread)
-	l = l.text(" rate ", inkText).level(ship.Rate, world.MaxLevel)
-	l = l.text(" power ", inkText).level(ship.Power, world.MaxLevel)
-	return l.text(" ", inkText)
+	names := [...]string{"  S", " R", " P"}
+	perks := view.Round.Crew[view.Seat].Perks
+	if perks == 0 || width >= maxHUDWidth {
+		names = [...]string{"   spread ", " rate ", " power "}
+	}
+	l = l.text(names[0], inkText).level(ship.Spread, world.MaxSpread)
+	l = l.text(names[1], inkText).level(ship.Rate, world.MaxLevel)
+	l = l.text(names[2], inkText).level(ship.Power, world.MaxLevel)
+	l = l.text(" ", inkText)
+	return l.perks(perks, width-spansWidth(l), crewLookOf(view, view.Seat).trim)
+}
+
+// perks names them in so many cells, and cuts the longest names short if it must.
+func (l line) perks(perks world.Perks, cells int, ink ink) line {
+	if perks == 0 {
+		return l
+	}
+	for longest := maxNameCells; longest > 0; longest-- {
+		named := l
+		for perk := range world.PerkCount {
+			if perks.Has(perk) {
+				named = named.text(" ", ink).shortened(perk.String(), longest, ink)
+			}
+		}
+		if spansWidth(named[len(l):]) < cells {
+			return named.text(" ", ink)
+		}
+	}
+	return l
 }
 
 func (l line) level(level, most uint8) line {
-	return l.bar(int64(level), int64(most), int(most), squares, inkPartner)
+	return l.bar(int64(level), int64(most), int(most), squares, inkWarning)
 }
 
 func (l line) skill(wait, cooldown world.Tick) line {
 	if wait <= 0 {
-		return l.text("READY", inkMine)
+		return l.text("READY", inkBright)
 	}
 	return l.bar(int64(cooldown-wait), int64(cooldown), len("READY"), squares, inkFaint)
 }

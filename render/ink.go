@@ -9,45 +9,67 @@ type ink = term.Ink
 const (
 	inkText ink = iota
 	inkFaint
+	inkBeltSky
+	inkNebulaSky
+	inkBastionSky
+	inkGraveyardSky
+	inkHeartSky
 	inkBright
-	inkMine
+	inkMine // the first seat's, on every screen
 	inkMyShot
-	inkPartner
+	inkPartner // the second seat's
 	inkPartnerShot
 	inkShield
 	inkFlame
+	inkEmber
 	inkWeaver
 	inkRock
 	inkBoss
+	inkHive
+	inkLancer
+	inkCore
 	inkWarning
 	inkDanger
+	inkEnemyShot
 	inkPickup
 	inkFlash
 	inkBanner
 	inkAlarm
 	inkMyShip
+	inkPartnerShip
 )
 
-// palette holds each ink's style. A terminal of eight
-// colours most likely has the bright ones too, and otherwise ignores them.
+// palette holds each ink's style. A terminal of eight colours most likely has the bright
+// ones too, and otherwise ignores them. Nothing may be as bright as an enemy's shot.
 var palette = []term.Style{
-	inkText:        {Monochrome: "", Colours8: "37", Colours256: "38;5;250"},
-	inkFaint:       {Monochrome: "", Colours8: "2;37", Colours256: "38;5;242"},
-	inkBright:      {Monochrome: "1", Colours8: "1;37;97", Colours256: "1;38;5;231"},
-	inkMine:        {Monochrome: "1", Colours8: "1;36;96", Colours256: "1;38;5;51"},
-	inkMyShot:      {Monochrome: "", Colours8: "36", Colours256: "38;5;38"},
-	inkPartner:     {Monochrome: "1", Colours8: "1;32;92", Colours256: "1;38;5;83"},
-	inkPartnerShot: {Monochrome: "", Colours8: "32", Colours256: "38;5;35"},
-	inkShield:      {Monochrome: "", Colours8: "36", Colours256: "38;5;75"},
-	inkFlame:       {Monochrome: "", Colours8: "33", Colours256: "38;5;214"},
-	inkWeaver:      {Monochrome: "", Colours8: "35;95", Colours256: "38;5;141"},
-	inkRock:        {Monochrome: "", Colours8: "37", Colours256: "38;5;138"},
-	inkBoss:        {Monochrome: "", Colours8: "1;35;95", Colours256: "38;5;171"},
-	inkWarning:     {Monochrome: "1", Colours8: "1;33;93", Colours256: "1;38;5;226"},
-	inkDanger:      {Monochrome: "1", Colours8: "1;31;91", Colours256: "1;38;5;197"},
-	inkPickup:      {Monochrome: "7", Colours8: "7;32;92", Colours256: "1;7;38;5;78", FillsCell: true},
-	inkFlash:       {Monochrome: "7", Colours8: "7;37", Colours256: "7;38;5;252", FillsCell: true},
-	inkBanner:      {Monochrome: "7", Colours8: "7;33;93", Colours256: "1;7;38;5;220", FillsCell: true},
-	inkAlarm:       {Monochrome: "7", Colours8: "1;37;97;41", Colours256: "1;38;5;231;48;5;160", FillsCell: true},
-	inkMyShip:      {Monochrome: "7", Colours8: "7;36;96", Colours256: "1;7;38;5;51", FillsCell: true},
+	inkText:         {Monochrome: "", Colours8: "37", Colours256: "38;5;250"},
+	inkFaint:        {Monochrome: "", Colours8: "2;37", Colours256: "38;5;242"},
+	inkBeltSky:      {Monochrome: "", Colours8: "2;33", Colours256: "38;5;95"},
+	inkNebulaSky:    {Monochrome: "", Colours8: "2;35", Colours256: "38;5;60"},
+	inkBastionSky:   {Monochrome: "", Colours8: "2;34", Colours256: "38;5;24"},
+	inkGraveyardSky: {Monochrome: "", Colours8: "2;32", Colours256: "38;5;239"},
+	inkHeartSky:     {Monochrome: "", Colours8: "2;31", Colours256: "38;5;88"},
+	inkBright:       {Monochrome: "1", Colours8: "1;37", Colours256: "1;38;5;253"},
+	inkMine:         {Monochrome: "1", Colours8: "1;36;96", Colours256: "1;38;5;45"},
+	inkMyShot:       {Monochrome: "", Colours8: "36", Colours256: "38;5;38"},
+	inkPartner:      {Monochrome: "1", Colours8: "1;32;92", Colours256: "1;38;5;77"},
+	inkPartnerShot:  {Monochrome: "", Colours8: "32", Colours256: "38;5;35"},
+	inkShield:       {Monochrome: "", Colours8: "36", Colours256: "38;5;75"},
+	inkFlame:        {Monochrome: "", Colours8: "33", Colours256: "38;5;208"},
+	inkEmber:        {Monochrome: "", Colours8: "2;33", Colours256: "38;5;94"},
+	inkWeaver:       {Monochrome: "", Colours8: "35;95", Colours256: "38;5;141"},
+	inkRock:         {Monochrome: "", Colours8: "37", Colours256: "38;5;138"},
+	inkBoss:         {Monochrome: "", Colours8: "1;35;95", Colours256: "38;5;170"},
+	inkHive:         {Monochrome: "", Colours8: "33", Colours256: "38;5;172"},
+	inkLancer:       {Monochrome: "", Colours8: "34;94", Colours256: "38;5;69"},
+	inkCore:         {Monochrome: "", Colours8: "31", Colours256: "38;5;161"},
+	inkWarning:      {Monochrome: "1", Colours8: "1;33;93", Colours256: "1;38;5;220"},
+	inkDanger:       {Monochrome: "1", Colours8: "1;31;91", Colours256: "1;38;5;203"},
+	inkEnemyShot:    {Monochrome: "1", Colours8: "1;37;97", Colours256: "38;5;229"},
+	inkPickup:       {Monochrome: "7", Colours8: "7;32;92", Colours256: "1;7;38;5;115", FillsCell: true},
+	inkFlash:        {Monochrome: "7", Colours8: "7;37", Colours256: "7;38;5;248", FillsCell: true},
+	inkBanner:       {Monochrome: "7", Colours8: "7;33;93", Colours256: "1;7;38;5;214", FillsCell: true},
+	inkAlarm:        {Monochrome: "7", Colours8: "1;37;41", Colours256: "1;38;5;224;48;5;160", FillsCell: true},
+	inkMyShip:       {Monochrome: "7", Colours8: "7;36;96", Colours256: "1;7;38;5;45", FillsCell: true},
+	inkPartnerShip:  {Monochrome: "7", Colours8: "7;32;92", Colours256: "1;7;38;5;77", FillsCell: true},
 }

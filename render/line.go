@@ -12,7 +12,7 @@ import (
 type line []span
 
 // lineSpans is room for the longest row of gauges. A line made with it stays on the stack.
-const lineSpans = 40
+const lineSpans = 64
 
 // strip is one glyph, repeated across the widest grid.
 type strip string
@@ -25,6 +25,7 @@ var (
 	blanks  = newStrip(" ")
 	dots    = newStrip("·")
 	squares = newStrip("■")
+	rules   = newStrip("━")
 	crosses = newStrip("+")
 	arcs    = newStrip(")")
 )

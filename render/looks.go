@@ -1,52 +1,82 @@
 package render
 
-import "ghostfire/world"
+import (
+	"math"
+
+	"ghostfire/world"
+)
 
 // look is how a kind of entity is drawn. Its shape alone must tell it from the others.
 type look struct {
-	small string   // at 80x24; the legend shows this one
-	large []string // where cells are half that size or less; nil keeps the small one
+	small string // at 80x24, of an odd width; the legend shows this one
+	large bitmap // in a roomy arena
+	word  string // a pickup's, in a roomy arena and when it is taken
 	ink   ink
 	about string // for the legend; empty keeps it out
-
-	// draw replaces the art for a kind that needs more than a fixed shape.
-	draw func(arena, *world.Sprite)
 }
 
+// Ships are in ships.go, and bosses in bosses.go.
 var looks = [world.KindCount]look{
-	world.KindShip: {small: "▲", ink: inkMine}, // see ships.go
-	world.KindChaser: {small: `\V/`, ink: inkFlame, about: "chaser: aimed shots", large: []string{
-		`\\ //`,
-		` \V/ `}},
-	world.KindWeaver: {small: "~W~", ink: inkWeaver, about: "weaver: fans", large: []string{
-		`/\_/\`,
-		`~\W/~`}},
-	world.KindOrbiter: {small: "<H>", ink: inkShield, about: "orbiter: rings", large: []string{
-		` /─\ `,
-		`<═H═>`,
-		` \─/ `}},
-	world.KindAsteroid: {small: "▒▓▒", ink: inkRock, about: "asteroid", large: []string{
-		` ▒▓▒░ `,
-		`▒▓▓▒▓▒`,
-		` ░▒▓▒ `}},
-	world.KindElite: {small: "╲═M═╱", ink: inkBoss, about: "elite: wide fans", large: []string{
-		`╲ ▄▄▄ ╱`,
-		`═██M██═`,
-		`╱ ▀▀▀ ╲`}},
-	world.KindMite:    {small: "%", ink: inkFlame, about: "mite: rams"},
-	world.KindBulwark: {small: "[#]", ink: inkRock, about: "bulwark: hit its back"},
-	world.KindSniper:  {small: "-+-", ink: inkWeaver, about: "sniper: fast shots"},
-	world.KindHive:    {small: "=H=", ink: inkBoss, draw: arena.boss},
-	world.KindLancer:  {small: "▄L▄", ink: inkBoss, draw: arena.boss},
-	world.KindCore:    {small: "█C█", ink: inkBoss, draw: arena.boss},
-	world.KindBoss:    {small: "▄█▄", ink: inkBoss, draw: arena.boss},
-	world.KindSpread:  {small: "[S]", ink: inkPickup, about: "spread: more barrels", large: []string{"[SPREAD]"}},
-	world.KindRate:    {small: "[R]", ink: inkPickup, about: "rate: faster fire", large: []string{"[RATE]"}},
-	world.KindPower:   {small: "[P]", ink: inkPickup, about: "power: more damage", large: []string{"[POWER]"}},
-	world.KindHeal:    {small: "[+]", ink: inkPickup, about: "heal", large: []string{"[+HEAL]"}},
-	world.KindBomb:    {small: "[B]", ink: inkPickup, about: "bomb: hits them all", large: []string{"[BOMB]"}},
+	world.KindChaser: {small: `\V/`, ink: inkFlame, about: "chaser: aimed shots", large: bitmap{
+		"#     #",
+		"## # ##",
+		" ##### ",
+		"  ###  ",
+		"   #   "}},
+	world.KindWeaver: {small: "~W~", ink: inkWeaver, about: "weaver: fans", large: bitmap{
+		" ##### ",
+		"## # ##",
+		"#######",
+		" # # # ",
+		"#  #  #"}},
+	world.KindOrbiter: {small: "<H>", ink: inkLancer, about: "orbiter: rings", large: bitmap{
+		"  ###  ",
+		" #   # ",
+		"## # ##",
+		" #   # ",
+		"  ###  "}},
+	world.KindAsteroid: {small: "▒▓▒", ink: inkRock, about: "asteroid", large: bitmap{
+		"  ###  ",
+		" ######",
+		"## ####",
+		"##### #",
+		" ##### ",
+		"  ##   "}},
+	world.KindElite: {small: `\═M═/`, ink: inkBoss, about: "elite: wide fans", large: bitmap{
+		"#  ###  #",
+		"# ##### #",
+		"### # ###",
+		"#########",
+		"#  # #  #",
+		"  #   #  "}},
+	world.KindMite: {small: "ж", ink: inkDanger, about: "mite: rams", large: bitmap{
+		"# # #",
+		" ### ",
+		"#   #"}},
+	world.KindBulwark: {small: "[#]", ink: inkRock, about: "bulwark: hit its back", large: bitmap{
+		" ##### ",
+		"##   ##",
+		"## # ##",
+		"## # ##",
+		"##   ##",
+		" ##### "}},
+	world.KindSniper: {small: "-¤-", ink: inkDanger, about: "sniper: leave its line", large: bitmap{
+		"   #   ",
+		"  ###  ",
+		"### ###",
+		"  ###  ",
+		"   #   "}},
+	world.KindBoss:    {ink: inkBoss},
+	world.KindHive:    {ink: inkHive},
+	world.KindLancer:  {ink: inkLancer},
+	world.KindCore:    {ink: inkCore},
+	world.KindSpread:  {small: "[S]", word: "[SPREAD]", ink: inkPickup, about: "spread: more barrels"},
+	world.KindRate:    {small: "[R]", word: "[RATE]", ink: inkPickup, about: "rate: faster fire"},
+	world.KindPower:   {small: "[P]", word: "[POWER]", ink: inkPickup, about: "power: more damage"},
+	world.KindHeal:    {small: "[+]", word: "[+HEAL]", ink: inkPickup, about: "heal"},
+	world.KindBomb:    {small: "[B]", word: "[BOMB]", ink: inkPickup, about: "bomb: hits them all"},
 	world.KindMarker:  {small: "■", ink: inkBright},
-	world.KindPointer: {small: "↑", ink: inkBright, draw: arena.pointer},
+	world.KindPointer: {ink: inkBright},
 }
 
 // Glyphs for the eight directions, clockwise from the right.
@@ -56,7 +86,8 @@ var (
 	myHull      = compass{'►', '◢', '▼', '◣', '◄', '◤', '▲', '◥'}
 	partnerHull = compass{'▻', '◿', '▽', '◺', '◅', '◸', '△', '◹'}
 	arrows      = compass{'→', '↘', '↓', '↙', '←', '↖', '↑', '↗'}
-	strokes     = compass{'─', '╲', '│', '╱', '─', '╲', '│', '╱'}
+	strokes     = compass{'-', '\\', '|', '/', '-', '\\', '|', '/'}
+	nextCells   = [8]step{{1, 0}, {1, 1}, {0, 1}, {-1, 1}, {-1, 0}, {-1, -1}, {0, -1}, {1, -1}}
 	neighbours  = [8]step{{2, 0}, {2, 1}, {0, 1}, {-2, 1}, {-2, 0}, {-2, -1}, {0, -1}, {2, -1}} // cells are twice as tall as wide
 )
 
@@ -66,16 +97,21 @@ func octant(angle world.Angle) int {
 	return int((angle + eighth/2) / eighth)
 }
 
-// bulletGlyph is round and heavy for what hurts the players, and slight for their own fire.
-func bulletGlyph(pattern world.Pattern) rune {
-	switch {
-	case pattern == world.BossLance:
-		return '◆'
-	case pattern == world.Burst:
-		return '°'
-	case pattern.Friendly():
-		return '•'
-	default:
-		return '●'
+// octantOf is octant for a step. It runs for each bullet, so it takes no arc tangent.
+func octantOf(way world.Point) int {
+	const tanSixteenth = math.Sqrt2 - 1
+	var nearest int // as if the step went right and down
+	switch x, y := math.Abs(way.X), math.Abs(way.Y); {
+	case x < tanSixteenth*y:
+		nearest = 2
+	case y > tanSixteenth*x:
+		nearest = 1
 	}
+	if way.X < 0 {
+		nearest = 4 - nearest
+	}
+	if way.Y < 0 {
+		nearest = (8 - nearest) % 8
+	}
+	return nearest
 }

@@ -12,12 +12,31 @@ import (
 
 var middle = world.Point{X: 648, Y: 378}
 
-// shape draws the arena alone, so that bars and labels cannot tell views apart.
-func shape(view *world.View, size term.Size, unicode bool) string {
+// The arenas of 80x24 and of about 200x56.
+var smallArena, largeArena = term.Size{Columns: 80, Rows: 20}, term.Size{Columns: 200, Rows: 50}
+
+// drawn draws the arena alone, so that bars and labels cannot tell views apart.
+func drawn(view *world.View, size term.Size, unicode bool, banners ...span) *arena {
 	c := canvas{&term.Grid{Unicode: unicode}}
 	c.Reset(size)
-	newArena(&c, c.bounds(), view).draw()
-	return strings.Join(c.lines(), "\n")
+	a := newArena(&c, c.bounds(), view)
+	a.draw(banners...)
+	return a
+}
+
+func shape(view *world.View, size term.Size, unicode bool) string {
+	return strings.Join(drawn(view, size, unicode).canvas.lines(), "\n")
+}
+
+// cellsIn returns the cells that have a glyph in an ink.
+func (a *arena) cellsIn(ink ink) (cells []step) {
+	for i := range a.area.width * a.area.height {
+		x, y := i%a.area.width, i/a.area.width
+		if cell := a.canvas.At(x, y); cell.Glyph != term.Empty && cell.Ink == ink {
+			cells = append(cells, step{x, y})
+		}
+	}
+	return cells
 }
 
 // specimens has a view of each thing that a player must recognise.
@@ -41,21 +60,37 @@ func specimens() map[string]*world.View {
 	sprite("locked ship", world.Traits{}).Controls.Lock = true
 	sprite("flying ship", world.Traits{}).Controls.Move = world.Right
 	sprite("shielded elite", world.Traits{Kind: world.KindElite, Shield: 1})
-	sprite("shielded boss", world.Traits{Kind: world.KindBoss, Shield: 1})
-	sprite("exposed boss", world.Traits{Kind: world.KindBoss, Status: world.Exposed})
-	sprite("second boss", world.Traits{Kind: world.KindBoss, Phase: 2})
-	sprite("third boss", world.Traits{Kind: world.KindBoss, Phase: 3})
-	sprite("turned boss", world.Traits{Kind: world.KindBoss}).Sprites[0].Angle = world.HalfTurn
+	sprite("crawling ship", world.Traits{Status: world.Downed}).Controls.Move = world.Right
+	sprite("calling ship", world.Traits{}).Round.Crew[0].Call = 1
+	sprite("target", world.Traits{Kind: world.KindChaser}).Target = 1
+	sprite("turned lancer", world.Traits{Kind: world.KindLancer}).Sprites[0].Angle = world.HalfTurn
+	for kind := range world.KindCount {
+		if kind.IsBoss() {
+			sprite("shielded "+kind.String(), world.Traits{Kind: kind, Shield: 1})
+			sprite("exposed "+kind.String(), world.Traits{Kind: kind, Status: world.Exposed})
+			sprite("second "+kind.String(), world.Traits{Kind: kind, Phase: 2})
+			sprite("third "+kind.String(), world.Traits{Kind: kind, Phase: 3})
+		}
+	}
+	pair := func(name string) *world.View {
+		view := sprite(name, world.Traits{})
+		view.Sprites = append(view.Sprites, world.Sprite{ID: 2, Pos: middle.Add(world.Point{X: 200}), Traits: world.Traits{Seat: 1}})
+		return view
+	}
+	pair("linked ships")
+	pair("a blade").Round.Crew[0].Perks = 1 << world.Blade
+	pair("paused ships").Round.State = world.Paused
 
-	for _, pattern := range []world.Pattern{world.Gun, world.Burst, world.Aimed, world.BossLance} {
+	for _, pattern := range []world.Pattern{world.Gun, world.Burst, world.Aimed} {
 		views[pattern.String()] = &world.View{Bullets: []world.Bullet{{Pattern: pattern, Pos: middle}}}
 	}
-	for _, pattern := range []world.Pattern{world.Aimed, world.Fan, world.Ring, world.BossBeam} {
-		views[pattern.String()+" wind-up"] = &world.View{WindUps: []world.WindUp{{Pattern: pattern, Origin: middle}}}
+	for _, pattern := range []world.Pattern{world.Aimed, world.Fan, world.Ring, world.Snipe, world.BossBeam} {
+		sprite(pattern.String()+" wind-up", world.Traits{}).WindUps = []world.WindUp{{Pattern: pattern, Origin: middle}}
 	}
 	for name, kind := range map[string]world.EffectKind{"spark": world.Spark, "explosion": world.Explosion, "collected": world.Collected} {
 		views[name] = &world.View{Effects: []world.Effect{{Kind: kind, Pos: middle, Radius: 24}}}
 	}
+	views["boss's death"] = &world.View{Effects: []world.Effect{{Kind: world.Explosion, Of: world.KindCore, Pos: middle, Radius: 24}}}
 	views["beam"] = &world.View{Beams: []world.Beam{{From: middle}}}
 	views["laser"] = &world.View{Lasers: []world.LaserTrail{{Points: []world.Point{middle, {}}}}}
 	return views
@@ -63,7 +98,7 @@ func specimens() map[string]*world.View {
 
 // A kind with no look draws the same as "nothing", and fails here.
 func TestEverythingHasAShapeOfItsOwn(t *testing.T) {
-	for _, size := range []term.Size{{Columns: 80, Rows: 20}, {Columns: 200, Rows: 50}} {
+	for _, size := range []term.Size{smallArena, largeArena} {
 		for _, unicode := range []bool{false, true} {
 			names := map[string]string{}
 			for name, view := range specimens() {
@@ -81,7 +116,8 @@ func TestEverythingHasAShapeOfItsOwn(t *testing.T) {
 func TestOnlyMyShipCoversEnemyBullets(t *testing.T) {
 	for name, view := range specimens() {
 		view.Bullets = append(view.Bullets, world.Bullet{Pattern: world.Aimed, Pos: middle})
-		covered := !strings.Contains(shape(view, standard, true), "●")
+		a := drawn(view, standard, true)
+		covered := a.canvas.At(a.locate(middle)).Ink != inkEnemyShot
 		if mine := view.ShipSprite(view.Seat) != nil; covered != mine {
 			t.Errorf("%s covers a bullet: %v", name, covered)
 		}
@@ -96,17 +132,117 @@ func TestMyShieldDoesNotHideMyPartner(t *testing.T) {
 	wantText(t, shape(view, standard, true), "(►▻")
 }
 
+func TestAShotMovesByHalfCells(t *testing.T) {
+	for _, size := range []term.Size{smallArena, largeArena} {
+		const rows = 3
+		pictures := map[string]bool{}
+		for half := range 2 * rows {
+			pos := world.Point{X: middle.X, Y: float64(10+half)*world.ArenaHeight.Pixels()/float64(2*size.Rows) + 1}
+			pictures[shape(&world.View{Bullets: []world.Bullet{{Pattern: world.Aimed, Pos: pos}}}, size, true)] = true
+		}
+		if len(pictures) != 2*rows {
+			t.Errorf("at %v a shot has %d places in %d rows", size, len(pictures), rows)
+		}
+	}
+}
+
+func TestAShotShowsItsDirection(t *testing.T) {
+	for _, size := range []term.Size{smallArena, largeArena} {
+		for _, unicode := range []bool{false, true} {
+			pictures := map[string]bool{}
+			for way := range arrows {
+				step := towards(world.Point{}, partOfTurn(way, len(arrows)), 4)
+				if got := octantOf(step); got != way {
+					t.Errorf("%v lies in octant %d, want %d", step, got, way)
+				}
+				pictures[shape(&world.View{
+					Sprites: []world.Sprite{{ID: 1, Pos: middle.Add(world.Point{X: 150})}},
+					Bullets: []world.Bullet{{Pattern: world.Aimed, Pos: middle, Step: step}},
+				}, size, unicode)] = true
+			}
+			if len(pictures) != len(arrows) {
+				t.Errorf("at %v, Unicode %v: only %d directions differ", size, unicode, len(pictures))
+			}
+		}
+	}
+}
+
+func TestABulwarksWallStandsWhereItBlocks(t *testing.T) {
+	for _, size := range []term.Size{smallArena, largeArena} {
+		for way := range arrows {
+			facing := partOfTurn(way, len(arrows))
+			view := &world.View{Sprites: []world.Sprite{{ID: 1, Pos: middle, Angle: facing, Traits: world.Traits{Kind: world.KindBulwark}}}}
+			a := drawn(view, size, true)
+			wall := a.cellsIn(inkShield)
+			if len(wall) < 3 {
+				t.Errorf("at %v, facing %d: a wall of %d cells", size, way, len(wall))
+			}
+			for _, cell := range wall {
+				if a.middle(cell.x, cell.y).Sub(middle).Dot(towards(world.Point{}, facing, 1)) < 0 {
+					t.Errorf("at %v, facing %d: a wall behind it:\n%s", size, way, shape(view, size, true))
+				}
+			}
+		}
+	}
+}
+
+func TestASeatHasOneColourOnEveryScreen(t *testing.T) {
+	colour := func(viewer, seat world.Seat) string {
+		view := quietView()
+		view.Seat = viewer
+		a := drawn(&view, smallArena, true)
+		style := palette[a.canvas.At(a.locate(view.ShipSprite(seat).Pos)).Ink].Colours256
+		return style[strings.LastIndex(style, ";"):]
+	}
+	for seat := range world.Seat(world.Seats) {
+		own := colour(seat, seat)
+		if colour(1-seat, seat) != own || colour(world.NoSeat, seat) != own || colour(seat, 1-seat) == own {
+			t.Errorf("seat %d has no colour of its own", seat)
+		}
+	}
+}
+
+func TestABannerHidesNoThreat(t *testing.T) {
+	top := world.Point{X: middle.X, Y: 1}
+	view := &world.View{
+		Sprites: []world.Sprite{{ID: 1, Pos: top, Traits: world.Traits{Kind: world.KindChaser}}},
+		Bullets: []world.Bullet{{Pattern: world.Aimed, Pos: top.Add(world.Point{X: 48})}},
+	}
+	a := drawn(view, smallArena, true, span{strings.Repeat("x", 40), inkBanner})
+	wantText(t, a.canvas.lines()[0], `x\V/x▀x`)
+}
+
+func TestEachSectorHasAStillSkyOfItsOwn(t *testing.T) {
+	pictures := map[string]bool{}
+	for sector := range int32(2 * world.Sectors) {
+		view := world.View{Moment: world.Moment(sector * 7), Round: world.Round{Sector: 1 + sector}}
+		pictures[shape(&view, largeArena, true)] = true
+	}
+	if len(pictures) != world.Sectors {
+		t.Errorf("%d skies in two laps", len(pictures))
+	}
+}
+
+func TestBitmapsAreRectangles(t *testing.T) {
+	for kind := range world.KindCount {
+		for _, art := range []bitmap{looks[kind].large, bossLooks[kind].small, bossLooks[kind].large} {
+			for _, row := range art {
+				if len(row) != len(art[0]) {
+					t.Errorf("%v has a ragged row: %q", kind, row)
+				}
+			}
+		}
+	}
+}
+
 func TestEverySizeShowsTheWholeArena(t *testing.T) {
-	view := quietView()
+	view, empty := quietView(), quietView()
 	right, bottom := world.ArenaWidth.Pixels()-1, world.ArenaHeight.Pixels()-1
 	for _, corner := range []world.Point{{}, {X: right}, {Y: bottom}, {X: right, Y: bottom}} {
 		view.Bullets = append(view.Bullets, world.Bullet{Pattern: world.BossLance, Pos: corner})
 	}
 	for _, size := range []term.Size{{Columns: term.MinColumns, Rows: term.MinRows}, standard, {Columns: 81, Rows: 25}, {Columns: 300, Rows: 100}, {Columns: 300, Rows: 14}, {Columns: 45, Rows: 100}} {
-		c := canvas{&term.Grid{Unicode: true}}
-		c.Reset(size)
-		drawView(&c, c.bounds(), &view)
-		if picture := strings.Join(c.lines(), "\n"); strings.Count(picture, "◆") != 4 {
+		if picture := strings.Join(Text(&view, size), "\n"); strings.Count(picture, "o")-strings.Count(strings.Join(Text(&empty, size), ""), "o") != 4 {
 			t.Errorf("a corner is missing at %v:\n%s", size, picture)
 		}
 	}

@@ -45,7 +45,7 @@ func TestAKeyShowsBeforeTheShipMoves(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, _ *fakeGame) {
 		pass(2 * idleAfter)
 		g.press("d")
-		wantText(t, g.screen(), "≈(►)→")
+		wantText(t, g.screen(), "≈(▲)")
 		g.press("f")
 		wantText(t, g.screen(), "lock ON")
 	})
@@ -112,7 +112,7 @@ func TestTheInviteStandsStillDuringAFight(t *testing.T) {
 		}
 		g.press("\x1b")
 		pass(escapePatience)
-		wantText(t, g.screen(), "BOSS")
+		wantText(t, g.screen(), "THE WARDEN")
 	})
 }
 
@@ -130,6 +130,7 @@ func TestBanners(t *testing.T) {
 		partner := func(presence world.Presence) func(*world.View) {
 			return func(v *world.View) { v.Round.Pilots[1] = world.Pilot{Name: "ada", Presence: presence} }
 		}
+		mite := world.Sprite{ID: 8, Traits: world.Traits{Kind: world.KindMite}}
 		boss := world.Sprite{ID: 9, Traits: world.Traits{Kind: world.KindBoss, Phase: 1}}
 		for _, c := range []struct {
 			edit func(*world.View)
@@ -139,10 +140,12 @@ func TestBanners(t *testing.T) {
 			{partner(world.Away), "ada lost the connection"},
 			{partner(world.Present), "ada is back"},
 			{partner(world.Vacant), "ada left: the bot takes over"},
-			{func(v *world.View) { v.Round.Wave = 2 }, "   WAVE 2"},
-			{func(v *world.View) { v.Sprites = append(v.Sprites, boss) }, "break its shield"},
+			{func(v *world.View) { v.Round.Wave, v.Round.Stage = 2, 2 }, "WAVE 2: Scouts"},
+			{func(v *world.View) { v.Round.Sector = 2 }, "SECTOR 2: The Nebula. Beware the weaver"},
+			{func(v *world.View) { v.Sprites = append(v.Sprites, mite) }, "mite: rams"},
+			{func(v *world.View) { v.Sprites[2] = boss }, "break its shield"},
 			{func(v *world.View) { v.Sprites[2].Phase = 2 }, "BOSS PHASE 2"},
-			{func(v *world.View) { v.Sprites = v.Sprites[:2] }, "BOSS DESTROYED"},
+			{func(v *world.View) { v.Sprites = v.Sprites[:2] }, "THE WARDEN IS DESTROYED"},
 			{func(v *world.View) { v.Sprites[1].Status = world.Downed }, "fly close to revive"},
 		} {
 			game.change(func(s *Scene) { c.edit(&s.View) })

@@ -19,10 +19,9 @@ type Game interface {
 
 // Scene is everything that one frame shows. Its text may come from anyone.
 type Scene struct {
-	View    world.View     // while its Round.Number is 0, the title shows instead
-	Target  world.EntityID // that the player's gun aims at, or 0
-	Notice  string         // shown prominently while it is not empty
-	Invite  []string       // shown in the lobby and on a key; nil for a guest
+	View    world.View // while its Round.Number is 0, the title shows instead
+	Notice  string     // shown prominently while it is not empty
+	Invite  []string   // shown in the lobby and on a key; nil for a guest
 	Network Network
 }
 

@@ -89,7 +89,7 @@ func swarmBytes(tb testing.TB, length time.Duration) (ours, redrawn float64) {
 }
 
 func TestSwarmWritesFewBytes(t *testing.T) {
-	if ours, redrawn := swarmBytes(t, 2*time.Second); ours > 45_000 || ours > redrawn/3 {
+	if ours, redrawn := swarmBytes(t, 2*time.Second); ours > 30_000 || ours > redrawn/3 {
 		t.Errorf("%.0f B/s, against %.0f for clearing and redrawing", ours, redrawn)
 	}
 }

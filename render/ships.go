@@ -1,42 +1,96 @@
 package render
 
-import (
-	"strings"
+import "ghostfire/world"
 
-	"ghostfire/world"
-)
+// seatInk is a seat's colour, which is the same on every screen.
+type seatInk struct{ filled, trim, shot ink }
+
+var seatInks = [world.Seats]seatInk{
+	{inkMyShip, inkMine, inkMyShot},
+	{inkPartnerShip, inkPartner, inkPartnerShot},
+}
+
+// inksOf takes any seat that a recording may hold.
+func inksOf(seat world.Seat) seatInk { return seatInks[seat&1] }
 
 // crewLook is how everything of one seat is drawn.
 type crewLook struct {
-	hull             *compass
-	icon             string // the hull that points up
-	core, trim, shot ink
+	hull *compass
+	icon string // the hull that points up
+	core ink
+	seatInk
 }
 
-// crewLookOf gives the first look to the player, or for a watcher to the first seat.
+// crewLookOf gives the solid hull to the player, or for a watcher to the first seat.
 func crewLookOf(view *world.View, seat world.Seat) crewLook {
+	inks := inksOf(seat)
 	switch {
 	case seat == view.Seat:
-		return crewLook{&myHull, "▲", inkMyShip, inkMine, inkMyShot}
+		return crewLook{&myHull, "▲", inks.filled, inks}
 	case seat == 0 && view.Seat == world.NoSeat:
-		return crewLook{&myHull, "▲", inkMine, inkMine, inkMyShot}
+		return crewLook{&myHull, "▲", inks.trim, inks}
 	default:
-		return crewLook{&partnerHull, "△", inkPartner, inkPartner, inkPartnerShot}
+		return crewLook{&partnerHull, "△", inks.trim, inks}
 	}
 }
 
-// heading takes the player's from the keys, which are ahead of the ship.
-func (a arena) heading(s *world.Sprite) int {
-	if keys := a.view.Controls; s.Seat == a.view.Seat && keys.Move != world.Still && !keys.Lock {
-		return octant(keys.Move.Angle())
+// wings has a ship's large look for each octant.
+var wings = func() (all [8]bitmap) {
+	all[0] = bitmap{
+		"##     ",
+		" ###   ",
+		" ##### ",
+		"  #####",
+		" ##### ",
+		" ###   ",
+		"##     "}
+	all[1] = bitmap{
+		"   #   ",
+		"   ##  ",
+		"   ##  ",
+		"###### ",
+		" ##### ",
+		"   ####",
+		"     ##"}
+	for i := 2; i < len(all); i++ {
+		all[i] = all[i-2].turned()
 	}
-	return octant(s.Angle)
+	return all
+}()
+
+// shipReach returns how many columns from a hull its shield stands, and how many rows up and down it runs.
+func (a *arena) shipReach() step {
+	if a.roomy() {
+		return step{6, 1}
+	}
+	return step{1, 0}
 }
 
-// shipHull draws the one cell in which a ship can be hit.
-func (a arena) shipHull(s *world.Sprite) {
+// ships draws both in layers, and in each the player's own above the partner's.
+func (a *arena) ships() {
+	own := max(0, a.view.Seat)
+	ships := make([]*world.Sprite, 0, world.Seats)
+	for _, seat := range [...]world.Seat{1 - own, own} {
+		if ship := a.view.ShipSprite(seat); ship != nil {
+			ships = append(ships, ship)
+		}
+	}
+	for _, ship := range ships {
+		a.shipHalo(ship)
+		a.shipCaptions(ship)
+	}
+	for _, ship := range ships {
+		a.shipTrim(ship)
+	}
+	for _, ship := range ships {
+		a.shipHull(ship)
+	}
+}
+
+// shipHull draws the one cell in which a ship can be hit. It points along the aim.
+func (a *arena) shipHull(s *world.Sprite) {
 	look := crewLookOf(a.view, s.Seat)
-	glyph, ink := look.hull[a.heading(s)], look.core
+	glyph, ink := look.hull[octant(s.Angle)], look.core
 	switch {
 	case s.Status == world.Downed:
 		glyph = 'X'
@@ -49,55 +103,130 @@ func (a arena) shipHull(s *world.Sprite) {
 }
 
 // shipTrim draws what surrounds the hull. Enemy fire covers it.
-func (a arena) shipTrim(s *world.Sprite) {
-	look := crewLookOf(a.view, s.Seat)
-	x, y := a.locate(s.Pos)
-	switch {
-	case s.Status == world.Downed:
-		a.distress(s)
-		return
-	case s.Status == world.Parked:
-		a.label(x-1, y, "z z", inkFaint)
-		return
-	case s.Hurt:
-		a.label(x-1, y, "* *", inkAlarm)
-	case s.Status == world.Safe && a.blink():
-		a.label(x-1, y, "{ }", inkBright)
-	case s.Status == world.Safe:
-		a.label(x-1, y, "{ }", look.trim)
-	case s.Shield > 0:
-		a.label(x-1, y, "( )", look.core)
-	default:
-		a.label(x-1, y, "- -", look.core)
+func (a *arena) shipTrim(s *world.Sprite) {
+	if a.roomy() {
+		a.shipWings(s)
 	}
-
-	heading := a.heading(s)
-	sight := arrows[heading]
-	if keys := a.view.Controls; s.Seat == a.view.Seat {
-		if keys.Lock {
-			sight = '+'
-		}
-		if keys.Move != world.Still {
-			ahead := neighbours[octant(keys.Move.Angle())]
-			a.set(x-ahead.x, y-ahead.y, '≈', inkFlame)
-		}
+	a.shipShield(s)
+	if s.Status.Flies() {
+		a.sight(s)
 	}
-	a.set(x+neighbours[heading].x, y+neighbours[heading].y, sight, look.trim)
+	if s.Seat == a.view.Seat && s.Status != world.Parked {
+		a.exhaust(s)
+	}
 }
 
-// distress shows how near the partner must fly to a downed ship, and how far the revival has come.
-func (a arena) distress(s *world.Sprite) {
-	ink := crewLookOf(a.view, s.Seat).trim
-	a.ring(s.Pos, world.RevivalReach.Pixels(), 12, '+', ink)
-	text := "SOS"
-	if done := min(int(s.Revival), world.RevivalSteps); done > 0 {
-		text = "[" + strings.Repeat("■", done) + strings.Repeat("·", world.RevivalSteps-done) + "]"
-	} else if a.blink() {
-		ink = inkWarning
+// shipHalo shows a hit, and how near a downed ship its partner must fly.
+func (a *arena) shipHalo(s *world.Sprite) {
+	if s.Hurt {
+		a.impact(s.Pos)
+	}
+	if s.Status == world.Downed {
+		const marks = 12
+		a.ring(s.Pos, world.RevivalReach.Pixels(), marks, '+', inksOf(s.Seat).trim)
+	}
+}
+
+// impact bursts out around a ship that is hit.
+func (a *arena) impact(p world.Point) {
+	const inner, outer = 50, 76 // pixels
+	for way, glyph := range strokes {
+		angle := partOfTurn(way, len(strokes))
+		a.line(towards(p, angle, inner), towards(p, angle, outer), glyph, inkDanger)
+	}
+}
+
+func (a *arena) shipWings(s *world.Sprite) {
+	look := crewLookOf(a.view, s.Seat)
+	brush := brush{blocks: &solid, body: look.shot}
+	switch {
+	case !s.Status.Flies():
+		brush.blocks = &shaded
+	case s.Hurt:
+		brush.body = inkDanger
+	case s.Seat == a.view.Seat:
+		brush.body = look.trim
+	}
+	art := wings[octant(s.Angle)]
+	a.stamp(art, a.dotAt(s.Pos), art.size(), brush)
+}
+
+func (a *arena) shipShield(s *world.Sprite) {
+	look := crewLookOf(a.view, s.Seat)
+	pair, ink := shieldPair, look.core
+	if a.roomy() {
+		ink = look.shot
+	}
+	switch {
+	case s.Status == world.Downed:
+		return
+	case s.Status == world.Parked:
+		pair, ink = [2]rune{'z', 'z'}, inkFaint
+	case s.Hurt:
+		pair, ink = [2]rune{'*', '*'}, inkAlarm
+	case s.Status == world.Safe && a.blink():
+		pair, ink = [2]rune{'{', '}'}, inkBright
+	case s.Status == world.Safe:
+		pair = [2]rune{'{', '}'}
+	case s.Shield > 0:
+	case a.roomy():
+		return
+	default:
+		pair = [2]rune{'-', '-'}
 	}
 	x, y := a.locate(s.Pos)
-	if y == a.area.y {
-		y += 2
+	a.brackets(x, y, a.shipReach(), pair, ink)
+}
+
+// beside returns the first cell clear of a ship in a direction.
+func (a *arena) beside(s *world.Sprite, octant int) (x, y int) {
+	x, y = a.locate(s.Pos)
+	way := neighbours[octant]
+	if a.roomy() {
+		way = step{way.x * 5 / 2, way.y * 3}
 	}
-	a.label(x-textWidth(text)/2, y-1, text, ink)
+	return x + way.x, y + way.y
+}
+
+func (a *arena) sight(s *world.Sprite) {
+	aim := octant(s.Angle)
+	glyph := arrows[aim]
+	switch {
+	case s.Seat == a.view.Seat && a.view.Controls.Lock:
+		glyph = '+'
+	case a.roomy():
+		return // the wings show it
+	}
+	x, y := a.beside(s, aim)
+	a.set(x, y, glyph, crewLookOf(a.view, s.Seat).trim)
+}
+
+// exhaust follows the keys, which are ahead of the ship.
+func (a *arena) exhaust(s *world.Sprite) {
+	move := a.view.Controls.Move
+	if move == world.Still {
+		return
+	}
+	glyph := '≈'
+	if s.Status == world.Downed {
+		glyph = '~'
+	}
+	x, y := a.beside(s, octant(move.Angle()+world.HalfTurn))
+	a.set(x, y, glyph, inkFlame)
+}
+
+// tether joins linked ships with beads in both their colours, or with a blade.
+func (a *arena) tether() {
+	if !a.view.Linked() {
+		return
+	}
+	ends := [world.Seats]world.Point{a.view.ShipSprite(0).Pos, a.view.ShipSprite(1).Pos}
+	middle := ends[0].Lerp(ends[1], 0.5)
+	for seat, end := range ends {
+		if a.view.Round.HasBlade() {
+			a.line(end, middle, '≡', inksOf(world.Seat(seat)).trim)
+		} else {
+			a.dotted(end, middle, 2, '•', inksOf(world.Seat(seat)).trim)
+		}
+	}
 }

@@ -3,6 +3,7 @@ package world
 import (
 	"math/bits"
 	"slices"
+	"sort"
 )
 
 // View is a picture of the world: what one player, watcher or bot can see.
@@ -20,6 +21,7 @@ type View struct {
 	Effects  []Effect
 	Strikes  []Strike // as the picture has judged them since the last frame
 	Controls Input    // what the player holds now
+	Target   EntityID // that the player's gun aims at, or 0
 }
 
 // Sprite is an entity as it is drawn.
@@ -68,6 +70,7 @@ type LaserTrail struct {
 // Effect is a decoration that plays once.
 type Effect struct {
 	Kind     EffectKind
+	Of       Kind // the thing that was destroyed or claimed
 	Pos      Point
 	Radius   float64 // of the thing that it happened to, in pixels
 	Progress float64 // from 0 to 1
@@ -108,6 +111,15 @@ func (v *View) CopyTo(to *View) {
 	to.Lasers = own.Lasers
 	to.Effects = own.Effects
 	to.Strikes = nil
+}
+
+// Sprite returns the one with an id, or nil.
+func (v *View) Sprite(id EntityID) *Sprite {
+	i := sort.Search(len(v.Sprites), func(i int) bool { return v.Sprites[i].ID >= id })
+	if i == len(v.Sprites) || v.Sprites[i].ID != id {
+		return nil
+	}
+	return &v.Sprites[i]
 }
 
 // ShipSprite returns the ship of a seat, or nil.

@@ -4,8 +4,8 @@ package e2e
 
 import (
 	"math/rand/v2"
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -35,9 +35,12 @@ func BenchmarkFirstFrame(b *testing.B) {
 	reportTimes(b, "start", times)
 }
 
-// BenchmarkKeyToScreen runs from a key to the frame in which the ship has turned.
+// BenchmarkKeyToScreen runs from a key to the frame in which the ship's exhaust has turned.
 func BenchmarkKeyToScreen(b *testing.B) {
-	turns := [...]struct{ key, hull string }{{"h", "◄"}, {"l", "►"}}
+	turns := [...]struct {
+		key     string
+		exhaust *regexp.Regexp
+	}{{"h", regexp.MustCompile("[►◢▼◣◄◤▲◥].≈")}, {"l", regexp.MustCompile("≈.[►◢▼◣◄◤▲◥]")}}
 	for _, link := range []string{"lan", "bad"} {
 		b.Run(link, func(b *testing.B) {
 			w := newUser(b, "ada").play("--scenario", "swarm", "--link", link)
@@ -48,7 +51,7 @@ func BenchmarkKeyToScreen(b *testing.B) {
 					time.Sleep(20*time.Millisecond + rand.N(67*time.Millisecond)) // keys fall anywhere between two frames
 					turn, start := turns[i%len(turns)], time.Now()
 					w.Type(turn.key)
-					w.until(turn.hull, func(s *vterm.Screen) bool { return strings.Contains(s.String(), turn.hull) })
+					w.until("the exhaust", func(s *vterm.Screen) bool { return turn.exhaust.MatchString(s.String()) })
 					times = append(times, time.Since(start))
 				}
 			}

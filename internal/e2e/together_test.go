@@ -31,7 +31,7 @@ func TestTwoUsersPlayTogether(t *testing.T) {
 	ada.await("▲ ada .* △ bob ")
 	bob.await("△ ada .* ▲ bob ")
 	for _, w := range []*window{ada, bob} {
-		w.await("BOSS [123]/3")
+		w.await("THE WARDEN [123]/3")
 	}
 
 	// Each flies to a wall, and is seen there by both.

@@ -10,13 +10,16 @@ import (
 )
 
 const (
-	hurtTime = 120 * time.Millisecond
+	// An enemy only flickers when it is hit. A ship shows it for long enough that its player cannot miss it.
+	hurtTime, shipHurtTime = 120 * time.Millisecond, 350 * time.Millisecond
+	// bossDeathTime fills most of the quiet after a boss.
+	bossDeathTime = 2 * time.Second
 	// MaxEffects is the most that play at one time.
 	MaxEffects = 128
 )
 
 var effectTimes = [...]time.Duration{
-	world.Spark: 120 * time.Millisecond, world.Explosion: 450 * time.Millisecond, world.Collected: 350 * time.Millisecond,
+	world.Spark: 120 * time.Millisecond, world.Explosion: 450 * time.Millisecond, world.Collected: 900 * time.Millisecond,
 }
 
 // scene is what a client keeps beside one replica.
@@ -33,6 +36,13 @@ type scene struct {
 type effect struct {
 	world.Effect
 	since time.Duration
+}
+
+func (e *effect) length() time.Duration {
+	if e.Of.IsBoss() {
+		return bossDeathTime
+	}
+	return effectTimes[e.Kind]
 }
 
 func newHooks(replica *snapshot.Replica) snapshot.Hooks {
@@ -94,9 +104,9 @@ func (s *scene) enemies(tick world.Tick) iter.Seq2[world.EntityID, world.Vec] {
 	}
 }
 
-func (s *scene) addEffect(kind world.EffectKind, pos world.Point, radius float64, now time.Duration) {
+func (s *scene) addEffect(e world.Effect, now time.Duration) {
 	if len(s.effects) < MaxEffects {
-		s.effects = append(s.effects, effect{world.Effect{Kind: kind, Pos: pos, Radius: radius}, now})
+		s.effects = append(s.effects, effect{e, now})
 	}
 }
 
@@ -105,11 +115,11 @@ func (s *scene) addDeath(now time.Duration, sprite *snapshot.Sprite) {
 	if kind.Role() == world.Pickup {
 		effect = world.Collected
 	}
-	s.addEffect(effect, sprite.Pos, kind.Radius().Pixels(), now)
+	s.addEffect(world.Effect{Kind: effect, Of: kind, Pos: sprite.Pos, Radius: kind.Radius().Pixels()}, now)
 }
 
 func (s *scene) animate(now time.Duration) {
-	s.effects = slices.DeleteFunc(s.effects, func(e effect) bool { return now >= e.since+effectTimes[e.Kind] })
+	s.effects = slices.DeleteFunc(s.effects, func(e effect) bool { return now >= e.since+e.length() })
 	s.judgeShots(now)
 }
 
@@ -126,7 +136,7 @@ func (s *scene) view(now time.Duration, from *snapshot.View) {
 		to.Pos, to.Angle = sprite.Pos, sprite.Angle
 		to.Health = sprite.Health
 		setTraits(&to.Traits, &sprite.Fields)
-		to.Hurt = sprite.HurtAt > 0 && now < sprite.HurtAt+hurtTime
+		to.Hurt = sprite.HurtAt > 0 && now < sprite.HurtAt+hurtTimeOf(to.Kind)
 		if sprite.ID == from.Own && s.replica.Welcome().Settings.Prediction {
 			v.Ship.Aim = world.AimOf(sprite.Angle) // it turns before the next tick
 		}
@@ -141,9 +151,16 @@ func (s *scene) view(now time.Duration, from *snapshot.View) {
 	}
 	v.Strikes = append(v.Strikes, s.strikes...)
 	for _, e := range s.effects {
-		e.Progress = max(0, min(1, float64(now-e.since)/float64(effectTimes[e.Kind])))
+		e.Progress = max(0, min(1, float64(now-e.since)/float64(e.length())))
 		v.Effects = append(v.Effects, e.Effect)
 	}
+}
+
+func hurtTimeOf(kind world.Kind) time.Duration {
+	if kind == world.KindShip {
+		return shipHurtTime
+	}
+	return hurtTime
 }
 
 // ConvertView is the reverse, for a picture from a recording.

@@ -59,7 +59,7 @@ func (s *scene) judgeVolley(now time.Duration, v *world.Volley, tick world.Tick,
 		if struck := s.struckAt(pos, ago); struck != nil {
 			v.Gone |= 1 << i
 			s.strikes = append(s.strikes, world.Strike{Shot: v.Shot(i), Tick: tick, Target: struck.ID})
-			s.addEffect(world.Spark, pos, 0, now)
+			s.addEffect(world.Effect{Kind: world.Spark, Pos: pos}, now)
 		}
 	}
 }

@@ -1,5 +1,7 @@
 package term
 
+import "strings"
+
 // Grid is a picture in cells. It notes which are drawn on, so that emptying
 // and showing it cost those and not its area.
 type Grid struct {
@@ -77,7 +79,7 @@ type Ink uint8
 // Style is the colour and weight of a glyph, as SGR parameters for each depth of colour.
 type Style struct {
 	Monochrome, Colours8, Colours256 string
-	FillsCell                        bool // so a blank in this style shows. Any other sets only a colour and a weight
+	FillsCell                        bool // so a blank in this style shows. Any other sets only a weight, which comes first, and a colour
 }
 
 // sequence returns what selects the style, whichever was selected before.
@@ -97,13 +99,24 @@ func (s Style) sequence(depth colourDepth) string {
 }
 
 // recolouring returns what selects the style after one that does not fill its cell.
-func (s Style) recolouring(depth colourDepth) string {
-	const normalWeight = "\x1b[22;"
-	switch {
-	case depth == colours8 && s.Colours8 != "":
-		return normalWeight + s.Colours8 + "m"
-	case depth == colours256 && s.Colours256 != "":
-		return normalWeight + s.Colours256 + "m"
+func (s Style) recolouring(depth colourDepth) recolouring {
+	var parameters string
+	switch depth {
+	case colours8:
+		parameters = s.Colours8
+	case colours256:
+		parameters = s.Colours256
 	}
-	return s.sequence(depth)
+	if parameters == "" {
+		return recolouring{afterPlain: s.sequence(depth), afterWeighted: s.sequence(depth)}
+	}
+	const normalWeight = "22;"
+	weighted := strings.HasPrefix(parameters, "1;") || strings.HasPrefix(parameters, "2;")
+	return recolouring{"\x1b[" + parameters + "m", "\x1b[" + normalWeight + parameters + "m", weighted}
+}
+
+// recolouring selects a style and leaves the background as it is.
+type recolouring struct {
+	afterPlain, afterWeighted string
+	weighted                  bool // the style is bold or dim
 }

@@ -17,11 +17,12 @@ type Screen struct {
 	capabilities Capabilities
 	window, size Size // of the terminal, and of the picture in its middle
 	shown        shown
-	stale        cellSet  // the cells that may differ from the next frame's
-	inks         []string // the sequences that select them
-	recolourings []string // shorter ones, for while onBlack
-	selected     string   // the one of inks that is in force
-	onBlack      bool     // the selected ink differs from the background's only in colour and weight
+	stale        cellSet       // the cells that may differ from the next frame's
+	inks         []string      // the sequences that select them
+	recolourings []recolouring // shorter ones, for while onBlack
+	selected     string        // the one of inks that is in force
+	onBlack      bool          // the selected ink differs from the background's only in colour and weight
+	weighted     bool          // it is bold or dim
 	changed      [][]place
 	out          encoder
 }
@@ -130,13 +131,16 @@ func (s *Screen) showInk(grid *Grid, ink Ink) {
 func (s *Screen) selectInk(palette []Style, ink Ink) {
 	switch {
 	case s.inks[ink] == s.selected: // with few colours, many inks look alike
+	case s.onBlack && s.weighted:
+		s.out.write(s.recolourings[ink].afterWeighted)
 	case s.onBlack:
-		s.out.write(s.recolourings[ink])
+		s.out.write(s.recolourings[ink].afterPlain)
 	default:
 		s.out.write(s.inks[ink])
 	}
 	s.selected = s.inks[ink]
 	s.onBlack = !palette[ink].FillsCell
+	s.weighted = s.recolourings[ink].weighted
 }
 
 func (s *Screen) moveTo(x, y int) {

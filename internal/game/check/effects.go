@@ -15,6 +15,8 @@ const (
 	// longestFlash and longestBlast are longer than a hurt entity flashes and an explosion plays.
 	longestFlash = 250 * time.Millisecond
 	longestBlast = 600 * time.Millisecond
+	// The same for a ship's hurt, a pickup's name and a boss's death, which last longer.
+	longestShipFlash, longestClaim, longestBossBlast = 500 * time.Millisecond, 1100 * time.Millisecond, 2200 * time.Millisecond
 	// frameGap is the longest between two pictures for which nothing brief can have come and gone.
 	frameGap = 60 * time.Millisecond
 )
@@ -39,7 +41,7 @@ type target struct {
 type death struct {
 	kind   world.EffectKind
 	radius float64
-	at     time.Duration
+	until  time.Duration // its effect is over by then
 }
 
 // continuous reports whether this picture follows closely on the last, with no snapshot between: that fires no effects.
@@ -73,9 +75,13 @@ func (c *checker) checkLook(f *audit.Figure, s *world.Sprite) {
 	if !drawn || s.Health != was.health || f.Life.Fields.Changed(c.Before.Stream, c.Stream) || f.Life.Health.Changed(f.EarlierHealthFrom, c.Known()) {
 		was.changedAt = c.Animated
 	}
+	longest := longestFlash
+	if s.Kind == world.KindShip {
+		longest = longestShipFlash
+	}
 	switch {
-	case s.Hurt && c.Animated > was.changedAt+longestFlash:
-		c.Found(audit.Differs(c.ThingOf(f.Life), "hurt", false, true, "it flashes, and has lost nothing for %v", longestFlash).In(snapshot.KindHealth))
+	case s.Hurt && c.Animated > was.changedAt+longest:
+		c.Found(audit.Differs(c.ThingOf(f.Life), "hurt", false, true, "it flashes, and has lost nothing for %v", longest).In(snapshot.KindHealth))
 	case !s.Hurt && drawn && (s.Health < was.health || s.Shield < was.shield) && c.continuous():
 		c.Found(audit.Differs(c.ThingOf(f.Life), "hurt", true, false, "it has lost health or shield, and does not flash").In(snapshot.KindHealth))
 	}
@@ -106,10 +112,14 @@ func (c *checker) maySpark(pos, step world.Point) bool {
 
 func deathOf(life *truth.Life, at time.Duration) death {
 	kind := game.KindOf(&life.Fields[0].Value)
-	if kind.Role() == world.Pickup {
-		return death{world.Collected, kind.Radius().Pixels(), at}
+	switch radius := kind.Radius().Pixels(); {
+	case kind.Role() == world.Pickup:
+		return death{world.Collected, radius, at + longestClaim}
+	case kind.IsBoss():
+		return death{world.Explosion, radius, at + longestBossBlast}
+	default:
+		return death{world.Explosion, radius, at + longestBlast}
 	}
-	return death{world.Explosion, kind.Radius().Pixels(), at}
 }
 
 func (d death) shownBy(e world.Effect) bool { return e.Kind == d.kind && e.Radius == d.radius }
@@ -131,10 +141,10 @@ func (c *checker) checkFarewell(f *audit.Figure) {
 // checkEffects requires a kill for each explosion.
 func (c *checker) checkEffects() {
 	c.targets[0], c.targets[1] = c.targets[1][:0], c.targets[0]
-	c.deaths = slices.DeleteFunc(c.deaths, func(d death) bool { return c.Animated > d.at+longestBlast })
+	c.deaths = slices.DeleteFunc(c.deaths, func(d death) bool { return c.Animated > d.until })
 	if c.Stream > c.Before.Stream && c.Before.Judged {
 		if !c.History.Has(c.Before.Stream) {
-			c.deaths = append(c.deaths, death{at: c.Animated}) // it stands for any
+			c.deaths = append(c.deaths, death{until: c.Animated + longestBossBlast}) // it stands for any
 		}
 		for _, life := range c.History.Lives {
 			if life.Killed && c.Before.Stream < life.Died && life.Died <= c.Stream {
@@ -149,10 +159,10 @@ func (c *checker) checkEffects() {
 		}
 		blasts++
 		if blasts > len(c.deaths) || !slices.ContainsFunc(c.deaths, func(d death) bool { return d.shownBy(e) }) {
-			c.Found(audit.Differs(audit.Thing{Kind: "effect"}, "exists", false, e.Pos, "the stream has told of no such kill within %v", longestBlast))
+			c.Found(audit.Differs(audit.Thing{Kind: "effect"}, "exists", false, e.Pos, "the stream has told of no such kill so lately"))
 		}
 	}
 	if !c.Before.Judged && len(c.view.Effects) > 0 {
-		c.deaths = append(c.deaths, death{at: c.Animated})
+		c.deaths = append(c.deaths, death{until: c.Animated + longestBossBlast})
 	}
 }

@@ -112,7 +112,7 @@ func (g *Game) aim(core *client.Client, scene *render.Scene) {
 	if aimed := g.gunner.Aim(&scene.View, held); aimed != held && !g.bot {
 		core.Steer(aimed)
 	}
-	scene.Target = g.gunner.Target
+	scene.View.Target = g.gunner.Target
 }
 
 // Say passes a typed line on.
