@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	columns, rows = 80, 24
+	columns, rows = 160, 46
 	endOfFrame    = "\x1b[6n"
 )
 
@@ -46,7 +46,7 @@ func shoot(program string) (image.Image, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(home)
-	game := exec.Command(program, "play", "--bot", "--name", "you", "--scenario", "swarm", "--entities", "16", "--seed", "3", "--duration", "30s")
+	game := exec.Command(program, "play", "--bot", "--name", "you", "--scenario", "swarm", "--entities", "14", "--seed", "3", "--duration", "30s")
 	game.Env = []string{"HOME=" + home, "TERM=xterm-256color", "LANG=C.UTF-8"}
 	terminal, master, err := vterm.Start(game, columns, rows)
 	if err != nil {
@@ -57,7 +57,10 @@ func shoot(program string) (image.Image, error) {
 	var best [][]cell
 	record := 0
 	_ = terminal.Await(context.Background(), func(s *vterm.Screen) bool { // until the game ends
-		if action := actionIn(s.String()); action > record && bytes.HasSuffix(s.Output, []byte(endOfFrame)) {
+		if !bytes.HasSuffix(s.Output, []byte(endOfFrame)) {
+			return false
+		}
+		if action := actionIn(s.String()); action > record {
 			best, record = cellsOf(s), action
 		}
 		return false
@@ -71,19 +74,23 @@ func shoot(program string) (image.Image, error) {
 	return paint(best)
 }
 
-// inTheClear matches the two ships, and the boss's eyes, where nothing covers them.
+// inTheClear matches the boss's bar, and the two ships with their shields up and room between them.
 var inTheClear = []*regexp.Regexp{
-	regexp.MustCompile(` [(-][►◢▼◣◄◤▲◥][)-] `),
-	regexp.MustCompile(` [(-][▻◿▽◺◅◸△◹][)-] `),
-	regexp.MustCompile(`█[ →↘↓↙←↖↑↗]{3}█[ →↘↓↙←↖↑↗]{3}█`),
+	regexp.MustCompile(`THE WARDEN ./3 [■·]+ \)`),
+	regexp.MustCompile(`\([^()\n]{4}[▀▄█ ][►◢▼◣◄◤▲◥][▀▄█ ][^()\n]{4}\)`),
+	regexp.MustCompile(`\([^()\n]{4}[▀▄█ ][▻◿▽◺◅◸△◹][▀▄█ ][^()\n]{4}\)`),
 }
 
-// actionIn rates a frame by its shots and by how much of the boss shows. One that is hard to read rates 0.
-func actionIn(text string) int {
-	hasBanner := strings.Count(text, "BOSS") != 1 || strings.Count(text, "WAVE") != 1
-	if hasBanner || slices.ContainsFunc(inTheClear, func(r *regexp.Regexp) bool { return !r.MatchString(text) }) {
+// clutter matches a banner, and a beam, whose cells would count as action.
+var clutter = regexp.MustCompile(`WARDEN:|PHASE|DESTROYED|WAVE|▒▒`)
+
+// actionIn rates a frame by its blocks, of which shots and enemies are made, and by the ships' fire. One that is hard to read rates 0.
+func actionIn(text string) (action int) {
+	if clutter.MatchString(text) || slices.ContainsFunc(inTheClear, func(r *regexp.Regexp) bool { return !r.MatchString(text) }) {
 		return 0
 	}
-	const wholeBoss = 34 // full cells; a beam has more
-	return strings.Count(text, "●") + strings.Count(text, "◆") + 2*strings.Count(text, "•") + 5*min(wholeBoss, strings.Count(text, "█"))
+	for glyph, worth := range map[string]int{"▀": 1, "▄": 1, "█": 2, "•": 3, "*": 1} {
+		action += worth * strings.Count(text, glyph)
+	}
+	return action
 }

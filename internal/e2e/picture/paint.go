@@ -17,8 +17,8 @@ import (
 
 // In pixels.
 const (
-	cellWidth, cellHeight = 16.0, 32.0
-	fontSize, baseline    = 26, 25
+	cellWidth, cellHeight = 10.0, 20.0
+	fontSize, baseline    = 16, 15
 	margin                = 20
 )
 
@@ -55,7 +55,7 @@ func paint(cells [][]cell) (image.Image, error) {
 	canvas.SetColor(color.Black)
 	canvas.Clear()
 	canvas.SetFontFace(face)
-	canvas.SetLineWidth(2)
+	canvas.SetLineWidth(1)
 	for y, row := range cells {
 		for x, c := range row {
 			canvas.Push()
@@ -87,15 +87,8 @@ func paintShape(canvas *gg.Context, c cell) bool {
 		fillRows(canvas, 0, 0.5)
 	case '▄':
 		fillRows(canvas, 0.5, 1)
-	case '╲':
-		canvas.DrawLine(0, 0, cellWidth, cellHeight)
-		canvas.Stroke()
-	case '╱':
-		canvas.DrawLine(cellWidth, 0, 0, cellHeight)
-		canvas.Stroke()
-	case '◆':
-		canvas.DrawRegularPolygon(4, cellWidth/2, cellHeight/2, cellWidth/2, math.Pi/4)
-		canvas.Fill()
+	case '━':
+		fillRows(canvas, 0.4, 0.6)
 	default:
 		return paintPointer(canvas, c.glyph)
 	}
@@ -110,10 +103,10 @@ var pointers = []struct {
 }{
 	{[]rune("►◢▼◣◄◤▲◥"), hull, true},
 	{[]rune("▻◿▽◺◅◸△◹"), hull, false},
-	{[]rune("→↘↓↙←↖↑↗"), []gg.Point{{X: -7}, {X: 7}, {X: 2, Y: -4}, {X: 7}, {X: 2, Y: 4}, {X: 7}}, false},
+	{[]rune("→↘↓↙←↖↑↗"), []gg.Point{{X: -4}, {X: 4}, {X: 1, Y: -3}, {X: 4}, {X: 1, Y: 3}, {X: 4}}, false},
 }
 
-var hull = []gg.Point{{X: 8}, {X: -6, Y: -6}, {X: -6, Y: 6}}
+var hull = []gg.Point{{X: 5}, {X: -4, Y: -4}, {X: -4, Y: 4}}
 
 func paintPointer(canvas *gg.Context, glyph rune) bool {
 	for _, pointer := range pointers {
