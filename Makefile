@@ -8,11 +8,19 @@ BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags '-s -w -X ghostfire/interna
 LINT_VERSION = v2.15.0
 LINT = .tools/$(LINT_VERSION)/golangci-lint
 
+# Those with code that only js/wasm builds.
+BROWSER_PACKAGES = ./internal/web/wasm ./render/term ./transport
+
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build run test race lint smoke sweep chaos bench fuzz docs picture dist clean
+.PHONY: module build run test race lint smoke sweep chaos bench fuzz docs picture dist clean
 
-build:
+# The browser's client, which a build embeds if it is there. Its packer runs on this machine, whatever the target.
+PAGE = internal/web/page
+module:
+	GOOS= GOARCH= $(GO) run ./internal/web/pack $(PAGE)
+
+build: module
 	$(BUILD) -o ghostfire .
 
 run: build
@@ -20,6 +28,7 @@ run: build
 
 test:
 	$(GO) test ./...
+	@command -v chromium >/dev/null || echo 'SKIPPED: the browser tests, as there is no chromium on the PATH'
 
 race:
 	$(GO) test -race -timeout 30m ./...
@@ -27,6 +36,8 @@ race:
 lint: $(LINT)
 	$(GO) vet ./...
 	$(LINT) run
+	GOOS=js GOARCH=wasm $(GO) vet $(BROWSER_PACKAGES)
+	GOOS=js GOARCH=wasm $(LINT) run $(BROWSER_PACKAGES)
 
 $(LINT):
 	GOBIN=$(CURDIR)/$(dir $(LINT)) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
@@ -65,7 +76,7 @@ picture: build
 docs:
 	$(GO) test ./internal/game ./internal/e2e/manual -run 'ProtocolPage|Docs' -update
 
-dist:
+dist: module
 	rm -rf dist
 	for platform in $(PLATFORMS); do \
 	  os=$${platform%/*}; arch=$${platform#*/}; name=ghostfire-$(VERSION)-$$os-$$arch; \
@@ -76,4 +87,4 @@ dist:
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
 
 clean:
-	rm -rf ghostfire dist .tools
+	rm -rf ghostfire dist .tools $(PAGE)/ghostfire.wasm.gz $(PAGE)/wasm_exec.js

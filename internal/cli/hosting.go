@@ -36,7 +36,7 @@ type hosting struct {
 // registerReachable adds the flags of a host that other machines can reach.
 func (h *hosting) registerReachable(flags *pflag.FlagSet) {
 	flags.StringVar(&h.config.Listen.Address, "listen", ":7777", "listen on this `ADDR`, on UDP and TCP")
-	flags.StringVar(&h.config.WebURL, "web-url", "", "the https `URL` of a reverse proxy in front of the TCP port")
+	flags.StringVar(&h.config.WebURL, "web-url", "", "the https `URL` of a reverse proxy in front of the TCP port, for the browser's link")
 	flags.StringVar(&h.config.Advertise, "advertise", "", "put this `HOST[:PORT]` in the invite")
 	flags.StringVar(&h.config.SSH.Address, "ssh", "", "also let guests play with plain ssh, on this TCP `ADDR`, as in :2222")
 	flags.StringVar(&h.config.SSH.AuthorizedKeys, "authorized-keys", "", "admit the SSH keys in this `FILE`, and no password")

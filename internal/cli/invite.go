@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"ghostfire/internal/server"
 	"ghostfire/internal/server/statefile"
 	"ghostfire/transport"
 )
@@ -19,6 +20,18 @@ const (
 	inviteHint     = "give one as an argument, with --invite-file or in " + inviteVariable
 	maxInviteBytes = 4 << 10
 )
+
+// browserLines is the lobby's link for a browser, or why there is none.
+func browserLines(s *server.Server) []string {
+	link, advice := s.Link()
+	switch {
+	case link != "":
+		return []string{"", "Or in a browser:", link}
+	case advice != "":
+		return []string{"", advice}
+	}
+	return nil
+}
 
 // inviteFlags say which host to reach.
 type inviteFlags struct {

@@ -80,7 +80,7 @@ func (a *app) hostAndPlay(ctx context.Context, command string, h *hosting, playe
 
 // inviteLines is what the lobby shows.
 func inviteLines(command string, s *server.Server, advertised bool) []string {
-	lines := []string{joinCommand + s.Invite.Reveal()}
+	lines := append([]string{joinCommand + s.Invite.Reveal()}, browserLines(s)...)
 	switch {
 	case command == "play":
 		reach := "That works on this machine only."

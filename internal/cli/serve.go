@@ -103,6 +103,10 @@ func (a *app) printAccess(s *server.Server, showSecrets bool) {
 			lines = append(lines, "password file: "+s.SSH.PasswordFile)
 		}
 	}
+	link, advice := s.Link()
+	if link != "" && showSecrets {
+		lines = append(lines, "browser: "+link)
+	}
 	if !a.json {
 		fmt.Fprintln(a.stdout.queue, strings.Join(lines, "\n"))
 		a.stdout.queue.Flush()
@@ -112,6 +116,9 @@ func (a *app) printAccess(s *server.Server, showSecrets bool) {
 	}
 	a.log.Info().Str("version", programVersion()).Stringer("listen", s.Addr()).Bool("tcp", s.TCP).Str("web_url", s.WebURL).
 		Str("advertised", s.Invite.Address).Str("invite_file", s.InviteFile).Msg("serving")
+	if advice != "" {
+		a.log.Info().Msg(advice)
+	}
 	if s.Private && !s.Addr().Addr().IsLoopback() {
 		a.log.Warn().Msg("the invite's address is private: for guests on other networks, use --advertise, or have them use --address")
 	}

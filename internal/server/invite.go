@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ghostfire/internal/server/statefile"
+	"ghostfire/internal/web"
 	"ghostfire/transport"
 )
 
@@ -22,6 +23,32 @@ func (s *Server) makeInvite() error {
 	s.Invite = s.config.Listen.Identity.Invite(address)
 	s.Private = private
 	return nil
+}
+
+const needsHTTPS = "A browser link to a public address needs --web-url https://..."
+
+// Link returns what a browser opens, which is as secret as the invite. If there is
+// none it returns a sentence that says how to get one, or nothing for a host without TCP.
+func (s *Server) Link() (link, advice string) {
+	switch {
+	case !s.TCP:
+		return "", ""
+	case !s.page.HasModule():
+		return "", web.NoModule
+	}
+	return linkTo(s.Invite, s.WebURL)
+}
+
+// linkTo puts the code in the fragment, which a browser sends to nobody.
+func linkTo(invite transport.Invite, webURL string) (link, advice string) {
+	_, code, _ := strings.Cut(invite.Reveal(), "/")
+	switch {
+	case webURL != "":
+		return webURL + "#" + code, ""
+	case transport.IsPrivate(invite.Address):
+		return "http://" + invite.Address + "/#" + code, ""
+	}
+	return "", needsHTTPS
 }
 
 // ParseWebURL reads the public address of a reverse proxy. It must be https, since

@@ -17,6 +17,7 @@ import (
 	"ghostfire/internal/server/scores"
 	"ghostfire/internal/server/sshgate"
 	"ghostfire/internal/server/statefile"
+	"ghostfire/internal/web"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/live"
@@ -77,6 +78,7 @@ type Server struct {
 	config  Config
 	keys    keys
 	update  statefile.Update
+	page    *web.Page
 	gate    *sshgate.Gate // nil without an SSH port
 	tickets tickets
 	guests  atomic.Int64 // ever
@@ -147,6 +149,8 @@ func (s *Server) listen() (err error) {
 		s.Monitor.Host(who, event)
 		s.Scores.Host(who, event)
 	}
+	s.page = web.New()
+	config.Listen.Pages = s.page
 	lent := config.Listen.TCP && (samePort(config.Listen.Address, s.config.SSH.Address) || samePort(config.Listen.Address, s.config.Metrics))
 	config.Listen.TCP = config.Listen.TCP && !lent
 	s.Host, err = live.StartHost(config)

@@ -13,4 +13,7 @@
 // A key comes the other way: the pump reads it, the decoder tells it from pastes
 // and replies, and the page handles it. No stage but the pump waits for
 // the terminal, so a slow one costs frames and never input.
+//
+// [OpenBrowser] puts a web page in a terminal's place. It gets the changed cells
+// themselves, and its keys need no decoder.
 package term

@@ -17,6 +17,8 @@ const (
 	muteAfter = time.Second
 	// readerPatience is ample for an interrupted read to return, and too short to notice.
 	readerPatience = 100 * time.Millisecond
+	// eventQueue holds more keys than fingers make during one frame.
+	eventQueue = 64
 )
 
 // pump carries bytes to and from a terminal on two goroutines, so that nothing else waits for it.
@@ -38,7 +40,7 @@ type pump struct {
 
 func newPump(terminal io.ReadWriter) *pump {
 	p := &pump{
-		events: make(chan Event, 64), written: make(chan struct{}, 1), failed: make(chan error, 2),
+		events: make(chan Event, eventQueue), written: make(chan struct{}, 1), failed: make(chan error, 2),
 		queue: make(chan []byte, 3), opened: time.Now(), decoding: make(chan struct{}, 1),
 		hungUp: make(chan struct{}), readerDone: make(chan struct{}), writerDone: make(chan struct{}),
 	}

@@ -38,6 +38,7 @@ type Terminal struct {
 	device       tcell.Tty
 	capabilities Capabilities
 	jobs         jobControl // nil unless a shell can suspend the program
+	painter      *painter   // nil unless it is a browser, which takes cells and no bytes
 	resized      chan struct{}
 	closed       chan struct{}
 
@@ -96,7 +97,7 @@ func (t *Terminal) enter() error {
 func (t *Terminal) leave(collectReplies bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.pump == nil {
+	if t.pump == nil || t.painter != nil {
 		return
 	}
 	t.pump.hangUp(t.capabilities.farewell(), collectReplies)
@@ -155,6 +156,9 @@ func (t *Terminal) show(grid *Grid, window Size, repaint bool, stamp func(frame 
 	defer t.mu.Unlock()
 	if t.pump == nil {
 		return 0
+	}
+	if t.painter != nil {
+		return t.painter.show(grid, repaint)
 	}
 	frame := t.screen.Show(grid, window, repaint)
 	if len(frame) == 0 {

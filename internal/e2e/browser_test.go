@@ -1,0 +1,113 @@
+//go:build unix
+
+package e2e
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"testing"
+
+	"ghostfire/transport"
+)
+
+// The partner's hull, as a terminal of 80 columns shows it.
+const (
+	partnerAtLeftWall  = "^[△▻▽◅◸◹◺◿]"
+	partnerAtRightWall = "^.{79}[△▻▽◅◸◹◺◿]"
+)
+
+// hostForBrowsers starts a game with little to die of. No timeout can give a seat away.
+func hostForBrowsers(t *testing.T) (ada *window, link, address, code string) {
+	t.Helper()
+	ada = newUser(t, "ada").playWithPage(80, 24, "host", "--scenario", "swarm", "--entities", "1", "--peer-timeout", "1h")
+	match := ada.await(linkPattern)
+	start(ada)
+	return ada, match[0], match[1], match[2]
+}
+
+func TestABrowserPlaysWithATerminal(t *testing.T) {
+	browser := newUser(t, "bob").chromium()
+	ada, link, address, _ := hostForBrowsers(t)
+	bob := browser.open(desktop, link)
+	bob.joinAs("<b>bob")
+	bob.await("▲ <b>bob")
+	ada.await("△ <b>bob")
+	if !evaluate[bool](bob, "probe.hasPixels()") {
+		t.Error("the canvas is black")
+	}
+	if shown := evaluate[string](bob, "location.href"); shown != "http://"+address+"/" {
+		t.Errorf("the address bar has %s", shown)
+	}
+
+	bob.hold("ArrowLeft")
+	ada.await(partnerAtLeftWall)
+	bob.release("ArrowLeft")
+	bob.press("Tab")
+	bob.await(`(?s)QUIC over TCP.*resyncs +0 `)
+	bob.wantNoFaults()
+
+	// A newcomer would find the room full.
+	bob.reload()
+	bob.await("▲ <b>bob")
+	bob.hold("ArrowRight")
+	ada.await(partnerAtRightWall)
+
+	bob.become(device{800, 480, 2, false})
+	bob.await(`\A.{80}\n(.*\n){22}.*quit`)
+
+	eve := browser.open(desktop, link)
+	eve.joinAs("eve")
+	eve.await("The room is full.*You can watch")
+	eve.click("Watch")
+	eve.await("WATCHING")
+
+	ada.Type("qy")
+	bob.await("The host has stopped")
+	bob.wantNoFaults()
+}
+
+func TestAPhonePlaysUnderAProxysPath(t *testing.T) {
+	browser := newUser(t, "bob").chromium()
+	ada, _, address, code := hostForBrowsers(t)
+	proxy := httptest.NewServer(http.StripPrefix("/game", httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})))
+	defer proxy.Close()
+	bob := browser.open(phone, proxy.URL+"/game/#"+code)
+	bob.tap("Play")
+	bob.await("▲ guest")
+
+	bob.touch("touchStart", point{200, 600})
+	bob.touch("touchMove", point{120, 600})
+	ada.await(partnerAtLeftWall)
+	bob.touch("touchMove", point{240, 600})
+	ada.await(partnerAtRightWall)
+	bob.touch("touchEnd")
+
+	bob.become(phoneSideways)
+	bob.await(`\A.{81,}\n`)
+	bob.tap("Help")
+	bob.await("LEGEND")
+	bob.wantNoFaults()
+}
+
+func TestThePageSaysWhatIsWrongWithALink(t *testing.T) {
+	browser := newUser(t, "bob").chromium()
+	_, link, address, code := hostForBrowsers(t)
+	page := "http://" + address + "/"
+	bob := browser.open(desktop, page)
+	bob.await("This link has no code")
+
+	bob.visit(page + "#" + code[:20])
+	bob.joinAs("bob")
+	bob.await("code is cut short")
+
+	stranger := transport.NewIdentity().Invite(address).Reveal()
+	bob.visit(page + "#" + stranger[len(address+"/"):])
+	bob.joinAs("bob")
+	bob.await("key does not match the link")
+
+	bob.visit(link)
+	bob.joinAs("bob")
+	bob.await("▲ bob")
+}
