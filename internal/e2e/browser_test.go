@@ -28,6 +28,7 @@ func hostForBrowsers(t *testing.T) (ada *window, link, address, code string) {
 }
 
 func TestABrowserPlaysWithATerminal(t *testing.T) {
+	t.Parallel()
 	browser := newUser(t, "bob").chromium()
 	ada, link, address, _ := hostForBrowsers(t)
 	bob := browser.open(desktop, link)
@@ -54,8 +55,13 @@ func TestABrowserPlaysWithATerminal(t *testing.T) {
 	bob.hold("ArrowRight")
 	ada.await(partnerAtRightWall)
 
-	bob.become(device{800, 480, 2, false})
+	bob.become(device{812, 492, 2, false})
 	bob.await(`\A.{80}\n(.*\n){22}.*quit`)
+
+	bob.setHidden(true)
+	ada.await("bob +AWAY")
+	bob.setHidden(false)
+	ada.await("bob [■·]")
 
 	eve := browser.open(desktop, link)
 	eve.joinAs("eve")
@@ -69,6 +75,7 @@ func TestABrowserPlaysWithATerminal(t *testing.T) {
 }
 
 func TestAPhonePlaysUnderAProxysPath(t *testing.T) {
+	t.Parallel()
 	browser := newUser(t, "bob").chromium()
 	ada, _, address, code := hostForBrowsers(t)
 	proxy := httptest.NewServer(http.StripPrefix("/game", httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})))
@@ -84,14 +91,19 @@ func TestAPhonePlaysUnderAProxysPath(t *testing.T) {
 	ada.await(partnerAtRightWall)
 	bob.touch("touchEnd")
 
+	bob.await("burst READY")
+	bob.tap("Burst")
+	bob.await("burst [^R]")
+
 	bob.become(phoneSideways)
-	bob.await(`\A.{81,}\n`)
+	bob.await(`\A.{90,}\n`)
 	bob.tap("Help")
 	bob.await("LEGEND")
 	bob.wantNoFaults()
 }
 
 func TestThePageSaysWhatIsWrongWithALink(t *testing.T) {
+	t.Parallel()
 	browser := newUser(t, "bob").chromium()
 	_, link, address, code := hostForBrowsers(t)
 	page := "http://" + address + "/"

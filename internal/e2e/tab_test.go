@@ -151,6 +151,12 @@ func (p *tab) reload() {
 	evaluate[any](p, "probe.text = () => ''; location.reload()")
 }
 
+// setHidden stands in for a switch of tabs, which a headless browser does not have.
+func (p *tab) setHidden(hidden bool) {
+	evaluate[any](p, fmt.Sprintf(`Object.defineProperty(document, "hidden", {value: %t, configurable: true});
+		document.dispatchEvent(new Event("visibilitychange"))`, hidden))
+}
+
 func (p *tab) middleOf(button string) point {
 	p.t.Helper()
 	p.await(`\b` + button + `\b`)

@@ -33,7 +33,7 @@ func (k BrowserKey) event() Event {
 	}
 	e := press(named)
 	e.Place = cmp.Or(k.place(), e.Place)
-	numberRow := '0' <= e.Place && e.Place <= '9' && e.Char != '?' // AZERTY has its digits on Shift
+	numberRow := '0' <= e.Place && e.Place <= '9' // AZERTY has its digits on Shift
 	if numberRow || e.Char > unicode.MaxASCII || e.Key == 0 {
 		e.Key = e.Place
 	}

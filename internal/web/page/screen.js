@@ -5,7 +5,7 @@ const cellShape = 2; // height to width, as in a terminal
 const fewest = {columns: 80, rows: 24}; // what the game's pages are made for
 const mostColumns = 132; // a larger window gets larger cells
 const readableWidth = 10; // of a cell, in CSS pixels
-const columnsPerRow = {min: 2.5, max: 4.2}; // the arena fills the grid, and would look stretched beyond these
+const columnsPerRow = {min: 2.7, max: 4.2}; // the arena fills the grid, and would look stretched beyond these
 const advance = 0.6; // of a monospace glyph, in ems
 
 // Fonts leave seams between blocks, so those are filled: [left, top, width, height, opacity], in shares of a cell.

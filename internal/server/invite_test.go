@@ -1,0 +1,28 @@
+package server
+
+import (
+	"strings"
+	"testing"
+
+	"ghostfire/transport"
+)
+
+func TestAPlainLinkIsOnlyForAPrivateAddress(t *testing.T) {
+	for _, c := range []struct{ address, webURL, want string }{
+		{"127.0.0.1:7777", "", "http://127.0.0.1:7777/#"},
+		{"192.168.1.5:7777", "", "http://192.168.1.5:7777/#"},
+		{"[fd00::1]:7777", "", "http://[fd00::1]:7777/#"},
+		{"203.0.113.7:7777", "", ""},
+		{"game.example.org:7777", "", ""},
+		{"203.0.113.7:7777", "https://example.org/game/", "https://example.org/game/#"},
+		{"192.168.1.5:7777", "https://example.org/", "https://example.org/#"},
+	} {
+		invite := transport.NewIdentity().Invite(c.address)
+		_, code, _ := strings.Cut(invite.Reveal(), "/")
+		link, advice := linkTo(invite, c.webURL)
+		refused := link == "" && strings.Contains(advice, "--web-url")
+		if c.want == "" && !refused || c.want != "" && link != c.want+code {
+			t.Errorf("%s with %q got %q and %q", c.address, c.webURL, link, advice)
+		}
+	}
+}

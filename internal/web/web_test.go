@@ -1,0 +1,78 @@
+package web
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+func ask(page *Page, method, target string, header ...string) *httptest.ResponseRecorder {
+	request := httptest.NewRequest(method, target, nil)
+	if len(header) > 0 {
+		request.Header.Set(header[0], header[1])
+	}
+	answer := httptest.NewRecorder()
+	page.ServeHTTP(answer, request)
+	return answer
+}
+
+func TestOnlyThePagesOwnFilesAreServed(t *testing.T) {
+	page := newPage(fstest.MapFS{"index.html": {Data: []byte("page")}, "notes.txt": {Data: []byte("stray")}})
+	for _, target := range []string{"/notes.txt", "/page/", "/../web.go", "/%2e%2e/web.go", "//", "/index.html/"} {
+		if answer := ask(page, http.MethodGet, target); answer.Code != http.StatusNotFound {
+			t.Errorf("%s got %d", target, answer.Code)
+		}
+	}
+	if answer := ask(page, http.MethodDelete, "/"); answer.Code != http.StatusMethodNotAllowed {
+		t.Errorf("DELETE got %d", answer.Code)
+	}
+	answer := ask(page, http.MethodGet, "/", "Range", "bytes=0-0,1-1")
+	if answer.Body.String() != "page" || !strings.HasPrefix(answer.Header().Get("Content-Security-Policy"), "default-src 'none'") {
+		t.Errorf("got %q with %v", answer.Body, answer.Header())
+	}
+}
+
+func TestEveryFileOfThePageHasARouteAndNamesNoOtherSite(t *testing.T) {
+	page := New()
+	names, _ := fs.Glob(page.files, "*")
+	ownFile := regexp.MustCompile(`^[a-z]+\.(js|css)$`)
+	for _, name := range names {
+		if !ownFile.MatchString(name) {
+			continue
+		}
+		answer := ask(page, http.MethodGet, "/"+name)
+		if answer.Code != http.StatusOK || strings.Contains(answer.Body.String(), "://") {
+			t.Errorf("%s got %d, or has an address in it", name, answer.Code)
+		}
+	}
+}
+
+func TestTheModuleIsSentPackedAndOnlyOnce(t *testing.T) {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, _ = writer.Write(make([]byte, 70000))
+	_ = writer.Close()
+	page := newPage(fstest.MapFS{ModuleFile: {Data: packed.Bytes()}})
+	answer := ask(page, http.MethodGet, "/ghostfire.wasm")
+	header := answer.Header()
+	if !page.HasModule() || answer.Body.Len() != packed.Len() || header.Get("Content-Encoding") != "gzip" || header.Get("Unpacked-Length") != "70000" {
+		t.Errorf("got %d bytes with %v", answer.Body.Len(), header)
+	}
+	if again := ask(page, http.MethodGet, "/ghostfire.wasm", "If-None-Match", header.Get("ETag")); again.Code != http.StatusNotModified {
+		t.Errorf("a browser that has it got %d", again.Code)
+	}
+}
+
+func TestABuildWithoutTheModuleSaysHowToMakeIt(t *testing.T) {
+	page := newPage(fstest.MapFS{})
+	answer := ask(page, http.MethodGet, "/ghostfire.wasm")
+	if page.HasModule() || answer.Code != http.StatusNotImplemented || !strings.Contains(answer.Body.String(), "make build") {
+		t.Errorf("got %d and %q", answer.Code, answer.Body)
+	}
+}
