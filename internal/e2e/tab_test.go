@@ -131,19 +131,18 @@ func evaluate[T any](p *tab, script string) (value T) {
 	return value
 }
 
-// await waits for what a visitor can read to match a pattern, and returns the match and its groups.
-func (p *tab) await(pattern string) []string {
+// await waits for what a visitor can read to match a pattern.
+func (p *tab) await(pattern string) {
 	p.t.Helper()
 	wanted := regexp.MustCompile("(?m)" + pattern)
 	var text, complaint string
 	for giveUp := time.Now().Add(patience); time.Now().Before(giveUp); time.Sleep(pollGap) {
 		complaint = p.tryScript("probe.text()", &text)
-		if match := wanted.FindStringSubmatch(text); match != nil {
-			return match
+		if wanted.MatchString(text) {
+			return
 		}
 	}
 	p.t.Fatalf("waiting for %s: %s\n%s", pattern, complaint, text)
-	return nil
 }
 
 // reload returns once the old page is gone.
