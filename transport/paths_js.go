@@ -13,7 +13,7 @@ func (d *dialer) tcpPaths(context.Context) []path {
 		return deadEnd("at "+d.invite.Address+" over TCP", errors.New("a browser needs the host's URL"))
 	}
 	open := func(ctx context.Context) (*websocket.Conn, error) {
-		socket, _, err := websocket.Dial(ctx, d.invite.URL+TunnelPath, nil)
+		socket, _, err := websocket.Dial(ctx, d.invite.URL+TunnelPath, nil) //nolint:bodyclose // a browser gives no response
 		if err != nil {
 			return nil, errors.New("the WebSocket did not open") // a browser does not tell a page why
 		}
