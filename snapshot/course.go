@@ -87,20 +87,21 @@ func (s *Sender) Foretell(f *Frame) {
 	f.courses[seat] = foretold{f.Tick, next}
 }
 
-// addCourses puts the other seats' steps in the update.
+// addCourses puts the other seats' steps in the update, if any are known.
 func (s *Sender) addCourses(f *Frame) {
 	if !s.settings.LookAhead {
 		return
 	}
-	courses := s.message.courses.value[:0]
+	courses, known := s.message.courses.value[:0], false
 	for seat := range s.schema.Seats {
 		var next steps
 		if seat < len(f.courses) && f.courses[seat].tick == f.Tick {
 			next = f.courses[seat].steps
 		}
 		courses = append(courses, next)
+		known = known || len(next) > 0 && unit.Seat(seat) != s.welcome.Seat
 	}
-	s.message.courses = some(courses)
+	s.message.courses.value, s.message.courses.present = courses, known
 }
 
 // knowsCourse reports whether there are steps for a partner's avatar that start from its newest fix.

@@ -73,7 +73,8 @@ func (s *Sender) weighStrays(candidates []motion.Candidate) {
 	for i := range weights {
 		switch {
 		case candidates[i].Sampling == motion.Watched:
-			weights[i] = avatarWeight
+			// Among a few entities that weight would leave the others next to nothing.
+			weights[i] = max(1, min(avatarWeight, float64(len(candidates))/2))
 		case mean == 0 || candidates[i].Sampling == motion.Dense:
 			weights[i] = 1
 		default:

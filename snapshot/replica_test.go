@@ -112,6 +112,17 @@ func TestADuplicateDatagramIsDropped(t *testing.T) {
 	}
 }
 
+func TestADatagramThatHasQueuedForSecondsIsNotTakenForOneToCome(t *testing.T) {
+	p := newPair(t, "predictive")
+	p.run(5)
+	p.step()
+	queued := take(&p.down.datagrams)
+	p.run(600)
+	if p.deliverDatagrams(queued); p.fates[len(p.fates)-1] != TooLate || len(p.requests) > 0 {
+		t.Errorf("its fate is %v, and the requests %v", p.fates[len(p.fates)-1], p.requests)
+	}
+}
+
 func TestDatagramsOfEarlierRoundsAreIgnored(t *testing.T) {
 	p := newPair(t, "predictive")
 	p.spawn(chaserKind)

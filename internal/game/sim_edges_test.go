@@ -163,6 +163,25 @@ func TestDuplicatesOnANarrowLinkLeaveNoQueueStanding(t *testing.T) {
 	require(t, judged(t, x), "rtt_ms<600")
 }
 
+func TestAClockThatStepsBackAfterAJoinPressesNothing(t *testing.T) {
+	x := experiment("predictive", "bad", world.Swarm)
+	x.Settings = must(x.Settings.With(map[string]string{"smoothing": "none"}))
+	x.Setup.Seed, x.Setup.Entities, x.Duration = 28216, 3, 7*time.Second
+	require(t, judged(t, x, "link-up:1@0s+3.88s=delay 1ms 1ms loss gemodel 2% 5% rate 64kbit", "quit:2@2.36s+1.59s", "host-stall@4.33s+1.73s"), "misfires==0")
+}
+
+func TestTheRefusalOfAnOldDialLeavesThePlayerIn(t *testing.T) {
+	x := experiment("predictive", "lan", world.Swarm)
+	x.Setup.Seed, x.Setup.Entities = 29211, 1
+	require(t, judged(t, x, "link@0s+13s=delay 200ms 148ms loss gemodel 10% 5% reorder 25% rate 128kbit limit 10"), "clients==2")
+}
+
+func TestAvatarsLeaveOthersRoomInATinyUpdate(t *testing.T) {
+	x := experiment("naive", "lan", world.BossFight)
+	x.Settings.SnapshotSize = 64
+	require(t, judged(t, x), "suspects==0")
+}
+
 func TestAClientThatGivesUpSaysWhy(t *testing.T) {
 	x := experiment("predictive", "lan", world.Swarm)
 	x.PeerTimeout, x.Duration, x.Faults = 2*time.Second, 5*time.Second, fault.Plan{must(fault.Parse("outage:2@1s+9s"))}

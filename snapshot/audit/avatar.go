@@ -49,7 +49,7 @@ func (c *Checker) checkAvatar() {
 	*state = OwnAvatar{confirmed: confirmed, Earlier: was.confirmed, issued: was.issued, stride: was.stride, wokeAt: was.wokeAt}
 	tick := Floor(c.View.Moment)
 	// After a stall or a step of the clock, prediction catches up when the next input is made.
-	if !c.Before.Judged || c.View.Moment > c.Before.Moment+2 {
+	if !c.Before.Judged || tick > Floor(c.Before.Moment)+1 {
 		state.wokeAt = c.View.Moment
 	}
 	woke := c.View.Moment >= state.wokeAt && c.View.Moment < state.wokeAt+1

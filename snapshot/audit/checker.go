@@ -29,6 +29,8 @@ type Checker struct {
 	rate   unit.Rate
 	spare  []*Figure
 	checks Checks
+	// planted is the spawns that the user had the client forget.
+	planted []unit.EntityID
 }
 
 // Before is what the checks remember of the last picture.

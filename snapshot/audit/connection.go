@@ -31,7 +31,6 @@ type connection struct {
 
 	requested *snapshot.Requested // and not yet answered
 	drilled   bool
-	planted   []unit.EntityID     // the spawns that the user had it forget
 	unjudged  *snapshot.Requested // made since its last picture
 	troubles  int                 // things found or planted since its last request
 	misreadIn snapshot.Epoch
@@ -61,7 +60,7 @@ func (c *connection) File(f *Finding) {
 func (c *connection) found(f *Finding) {
 	f.Tick, f.Picture = c.judging.present, Floor(c.judging.View.Moment)
 	f.Seconds = c.judging.at.Seconds()
-	if (f.Lost || f.Absent) && slices.Contains(c.planted, f.Entity) {
+	if (f.Lost || f.Absent) && slices.Contains(c.checker.planted, f.Entity) {
 		f.Class, f.Why = PlantedLoss, "the client was told to forget it"
 	}
 	c.auditor.file(c, f)
@@ -133,7 +132,7 @@ func (c *connection) take(event snapshot.Event) {
 		c.unjudged = c.requested
 	case *snapshot.Planted:
 		c.troubles++
-		c.planted = append(c.planted, e.Forgotten)
+		c.checker.planted = append(c.checker.planted, e.Forgotten)
 	case *snapshot.Steered:
 		c.inputs.held = e.Input
 	case *snapshot.Drawn:

@@ -51,7 +51,7 @@ func (m *motionCheck) checkPath(f *Figure, s *snapshot.Sprite) {
 	// By the last picture's samples it would be a guess by now, so it may be that, or easing away from it.
 	guessed := unit.Moment(t.sampled) < m.Sprites
 	t.eased = eased
-	if guessed || unexplained {
+	if guessed || unexplained || m.inHole(t) {
 		t.eased = t.off
 	}
 	if !guessed {
@@ -72,6 +72,12 @@ func (m *motionCheck) checkPath(f *Figure, s *snapshot.Sprite) {
 		why = "beyond its samples it is off only as far as it swerves"
 	}
 	m.checkPlace(life, s, want, allowed, why)
+}
+
+// inHole reports whether samples are missing around the picture. One that comes late then bends the curve, and that is eased.
+func (m *motionCheck) inHole(t *trail) bool {
+	from, until, found := t.atOrBefore(Floor(m.Sprites))
+	return found && until-from > m.Delivery.pathTime
 }
 
 // checkTurning holds the angle to those between the samples on either side.

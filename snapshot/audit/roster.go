@@ -2,6 +2,7 @@ package audit
 
 import (
 	"math"
+	"slices"
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit/truth"
@@ -39,7 +40,7 @@ func (c *Checker) checkRoster() {
 		if len(old) > 0 && old[0].Life.ID == life.ID {
 			f, old = old[0], old[1:]
 		}
-		if f == nil || f.Life != life {
+		if f == nil || f.Life != life || c.relearnt(f) {
 			f = c.newFigure(life, c.Stream)
 		}
 		figures = append(figures, f)
@@ -53,6 +54,11 @@ func (c *Checker) checkRoster() {
 	}
 	passBelow(math.MaxUint64)
 	c.Figures, c.spare = figures, c.Figures
+}
+
+// relearnt reports whether a snapshot has brought back an entity that the client was made to forget, perhaps between two pictures.
+func (c *Checker) relearnt(f *Figure) bool {
+	return f.drawn && f.listedAt < c.Delivery.Snapshot && slices.Contains(c.planted, f.Life.ID)
 }
 
 func (c *Checker) newFigure(life *truth.Life, listedAt unit.Tick) *Figure {

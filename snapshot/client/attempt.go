@@ -129,7 +129,8 @@ func (a *Attempt) Failed(now time.Duration, err error, final bool) {
 	hangup, hungUp := errors.AsType[*Hangup](err)
 	if hungUp {
 		// A seat that timed out is worth one more dial, which learns its fate.
-		ownDial := hangup.Code == admission.Superseded && c.dials > 1 && now < c.dialledAt+strayTime
+		outrun := c.current != nil && a != c.current
+		ownDial := hangup.Code == admission.Superseded && (outrun || c.dials > 1 && now < c.dialledAt+strayTime)
 		final = !ownDial && hangup.Code != admission.Silent
 	}
 	stranded := c.current == nil && len(c.attempts) == 0

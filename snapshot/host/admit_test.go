@@ -72,8 +72,10 @@ func TestALateHelloOfAnAbandonedDialLeavesTheSeatAlone(t *testing.T) {
 	live := r.join(hello{Name: "a", Process: 7, Dial: 3})
 	r.join(hello{Name: "a", Process: 7, Dial: 2}).wantClosed(admission.Superseded, "a later connection")
 	live.wantPlace(1, 0)
-	r.join(hello{Name: "a", Process: 8, Dial: 1}).wantPlace(1, 0)
+	successor := r.join(hello{Name: "a", Process: 8, Dial: 1})
 	live.wantClosed(admission.Superseded, "taken over")
+	r.join(hello{Name: "a", Process: 7, Dial: 4, Host: "this host"}).wantClosed(admission.SeatGone, "taken over")
+	successor.wantPlace(1, 0)
 }
 
 func TestAWatcherComesBackToItsOwnPlace(t *testing.T) {

@@ -11,6 +11,8 @@ import (
 	"ghostfire/snapshot/unit"
 )
 
+const takenOver = "another connection has taken over this seat"
+
 // joinGrace keeps a player who is still loading the snapshot from showing as away.
 const joinGrace = 2 * time.Second
 
@@ -51,7 +53,7 @@ func (p *Peer) Enter() {
 		r.guard(r.start)
 	}
 	if old := slices.IndexFunc(r.peers, func(other *Peer) bool { return other.place == p.place }); old >= 0 {
-		r.peers[old].close(admission.Superseded, "another connection has taken over this seat")
+		r.peers[old].close(admission.Superseded, takenOver)
 	}
 	r.arrive(p.place)
 	if r.ending != nil {

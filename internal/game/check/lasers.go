@@ -79,7 +79,8 @@ func (c *checker) checkTrail(trail *world.LaserTrail, state *shownLaser) {
 		state.settled = max(state.settled, fired.Fired)
 	case guesses && (fired == nil || !c.Foreseeable(state.basis, start)):
 		state.guessed = start
-		if c.Foreseeable(state.basis, start) {
+		// Beyond its reach a prediction is of an earlier tick than the picture.
+		if c.Foreseeable(state.basis, start) && start <= c.Delivery.Avatar+c.Settings.PredictionReach() {
 			c.checkGuessedTrail(trail, start)
 		}
 	case fired != nil:

@@ -29,7 +29,6 @@ var skills = [...]skill{
 type play struct {
 	// presses has, for each skill, the stamp of the input that first holds each press that the host has yet to act on.
 	presses [len(skills)][]world.Tick
-	waits   [len(skills)]world.Tick // on the last tick. They stand still while the fight does
 	issuing bool
 	used    snapshot.InputUsed
 	hits    []hit // until the picture before each is judged
@@ -88,8 +87,8 @@ func (c *checker) checkPresses(f *world.Frame, witness audit.Witness) {
 	}
 	for i := range skills {
 		s, presses := &skills[i], c.play.presses[i]
-		thing, fired := audit.Thing{Kind: s.name}, s.wait(ship) == s.cooldown && c.play.waits[i] <= 1
-		c.play.waits[i] = s.wait(ship)
+		// The wait of a ship that does not fly may stand still.
+		thing, fired := audit.Thing{Kind: s.name}, ship.Flying && s.wait(ship) == s.cooldown
 		if fired && len(presses) == 0 {
 			witness.File(audit.Differs(thing, "fired", true, "no press", "the host fired it by the input stamped %d", used.Stamp).As(Misfire))
 		}
