@@ -17,8 +17,14 @@ const (
 	commandLock
 	commandBurst
 	commandLaser
+	commandStart
+	commandPause
+	commandTalk
 	commandHelp
 	commandNetwork
+	commandLink
+	commandProfile
+	commandTruth
 	commandInvite
 	commandClose
 	commandQuit
@@ -37,23 +43,33 @@ var commands = map[term.Key]command{
 	'f': commandLock, 'z': commandLock,
 	'e': commandBurst, 'x': commandBurst,
 	'r': commandLaser, 'c': commandLaser,
+	term.KeyEnter: commandStart, 'p': commandPause, 't': commandTalk,
+	'g': commandLink, 'o': commandProfile, 'm': commandTruth,
 	'?': commandHelp, '/': commandHelp, term.KeyF1: commandHelp,
 	term.KeyTab: commandNetwork, 'i': commandInvite, term.KeyEscape: commandClose, 'q': commandQuit,
+}
+
+// numberOf returns the number of a key for a call or a pick, or 0.
+func numberOf(k term.Key) int {
+	if k < '1' || k > '0'+world.Calls {
+		return 0
+	}
+	return int(k - '0')
 }
 
 // step is -1, 0 or 1 on each axis; y grows downward.
 type step struct{ x, y int }
 
 var steps = map[term.Key]step{
-	term.KeyUp: {0, -1}, 'w': {0, -1}, 'k': {0, -1}, '8': {0, -1},
-	term.KeyDown: {0, 1}, 's': {0, 1}, 'j': {0, 1}, '2': {0, 1},
-	term.KeyLeft: {-1, 0}, 'a': {-1, 0}, 'h': {-1, 0}, '4': {-1, 0},
-	term.KeyRight: {1, 0}, 'd': {1, 0}, 'l': {1, 0}, '6': {1, 0},
-	term.KeyHome: {-1, -1}, 'y': {-1, -1}, '7': {-1, -1},
-	term.KeyPageUp: {1, -1}, 'u': {1, -1}, '9': {1, -1},
-	term.KeyEnd: {-1, 1}, 'b': {-1, 1}, '1': {-1, 1},
-	term.KeyPageDown: {1, 1}, 'n': {1, 1}, '3': {1, 1},
-	term.KeyCentre: {}, ' ': {}, '5': {},
+	term.KeyUp: {0, -1}, 'w': {0, -1}, 'k': {0, -1},
+	term.KeyDown: {0, 1}, 's': {0, 1}, 'j': {0, 1},
+	term.KeyLeft: {-1, 0}, 'a': {-1, 0}, 'h': {-1, 0},
+	term.KeyRight: {1, 0}, 'd': {1, 0}, 'l': {1, 0},
+	term.KeyHome: {-1, -1}, 'y': {-1, -1},
+	term.KeyPageUp: {1, -1}, 'u': {1, -1},
+	term.KeyEnd: {-1, 1}, 'b': {-1, 1},
+	term.KeyPageDown: {1, 1}, 'n': {1, 1},
+	term.KeyCentre: {}, ' ': {},
 }
 
 func (s step) straight() bool { return (s.x == 0) != (s.y == 0) }
@@ -84,6 +100,21 @@ type stick struct {
 }
 
 func (s *stick) direction() world.Direction { return world.DirectionOf(s.course.x, s.course.y) }
+
+// take heeds whichever events bear on the course.
+func (s *stick) take(e term.Event, now time.Time) {
+	_, moves := steps[placeOf(e)]
+	switch {
+	case e.Kind == term.ReleasesReported, e.Kind == term.ReleasesStopped:
+		*s = stick{releases: e.Kind == term.ReleasesReported}
+	case e.Kind == term.Woken && !s.turnAt.IsZero():
+		s.turn()
+	case e.Kind == term.FocusLost:
+		s.centre() // the releases go to another window
+	case moves:
+		s.move(e, now)
+	}
+}
 
 // move takes an event of a key in steps.
 func (s *stick) move(e term.Event, now time.Time) {

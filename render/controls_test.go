@@ -36,7 +36,7 @@ func TestStick(t *testing.T) {
 			{400 * ms, term.KeyPress, 'd', world.Right}, {400 * ms, term.KeyPress, 'd', world.Right}, {33 * ms, term.KeyPress, 'd', world.Right},
 		}},
 		{"diagonals have keys of their own", false, []stroke{
-			{0, term.KeyPress, 'y', world.UpLeft}, {20 * ms, term.KeyPress, '3', world.DownRight}, {20 * ms, term.KeyPress, 'w', world.Up},
+			{0, term.KeyPress, 'y', world.UpLeft}, {20 * ms, term.KeyPress, term.KeyPageDown, world.DownRight}, {20 * ms, term.KeyPress, 'w', world.Up},
 		}},
 		{"held keys add up", true, []stroke{
 			{0, term.KeyPress, 'w', world.Up}, {time.Second, term.KeyPress, 'd', world.UpRight},
@@ -62,8 +62,8 @@ func TestStick(t *testing.T) {
 
 func TestNoKeyHasTwoJobs(t *testing.T) {
 	for k := range commands {
-		if _, moves := steps[k]; moves {
-			t.Errorf("%q both moves and commands", k)
+		if _, moves := steps[k]; moves || numberOf(k) > 0 {
+			t.Errorf("%q is a command, and more", k)
 		}
 	}
 }

@@ -14,7 +14,7 @@ const minHUDWidth, maxHUDWidth = 80, 120
 // drawView draws the arena between two rules, under a row for the crew. The
 // upper rule holds the run's progress, and the lower the player's weapons.
 func drawView(c *canvas, area rect, view *world.View, banners ...span) {
-	field := fitArena(rect{area.x, area.y + 2, area.width, area.height - 3})
+	field := fieldIn(area)
 	drawWalls(c, area, field, view)
 	newArena(c, field, view).draw(banners...)
 
@@ -25,6 +25,9 @@ func drawView(c *canvas, area rect, view *world.View, banners ...span) {
 		c.writeCentred(hud, field.bottom(), weaponLine(make(line, 0, lineSpans), view, hud.width)...)
 	}
 }
+
+// fieldIn returns the part of an area that drawView gives the arena.
+func fieldIn(area rect) rect { return fitArena(rect{area.x, area.y + 2, area.width, area.height - 3}) }
 
 // drawWalls frames the field, at its sides only if there is room. They flash when the player is hit.
 func drawWalls(c *canvas, area, field rect, view *world.View) {
@@ -160,38 +163,4 @@ func (l line) skill(wait, cooldown world.Tick) line {
 		return l.text("READY", inkBright)
 	}
 	return l.bar(int64(cooldown-wait), int64(cooldown), len("READY"), squares, inkFaint)
-}
-
-// maxHints is the most that a game shows.
-const maxHints = 6
-
-func appendGameHints(hints []hint, scene *Scene, held bool) []hint {
-	switch {
-	case scene.View.Round.Number == 0:
-	case scene.View.Seat == world.NoSeat:
-		hints = append(hints, hint{"WATCHING", ""})
-	case held:
-		hints = append(hints, hint{"Arrows/WASD", " move (held)"})
-	default:
-		hints = append(hints, hint{"Arrows/WASD", " move (latched)"}, hint{"Space", " stop"})
-	}
-	if len(scene.Invite) > 0 {
-		hints = append(hints, hint{"I", " invite"})
-	}
-	return append(hints, hint{"Tab", " network"}, hint{"?", " help"}, hint{"Q", " quit"})
-}
-
-// hint is a key, and what it does.
-type hint struct{ key, action string }
-
-// drawHints names the keys. Where they do not all fit, the first go.
-func drawHints(c *canvas, row rect, hints []hint) {
-	spans := make([]span, 0, lineSpans)
-	for _, hint := range hints {
-		spans = append(spans, span{"  ", inkText}, span{hint.key, inkBright}, span{hint.action, inkText})
-	}
-	for spansWidth(spans[1:]) > row.width {
-		spans = spans[3:]
-	}
-	c.writeCentred(row, row.y, spans[1:]...)
 }

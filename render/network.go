@@ -15,6 +15,26 @@ const (
 	graphSamples   = 20
 )
 
+// panelSize says how much of the network panel shows.
+type panelSize uint8
+
+const (
+	noPanel panelSize = iota
+	wholePanel
+	foldedPanel // only the row that tunes the host, which hides nothing
+)
+
+func (p panelSize) next(tunable bool) panelSize {
+	switch {
+	case p == noPanel:
+		return wholePanel
+	case p == wholePanel && tunable:
+		return foldedPanel
+	default:
+		return noPanel
+	}
+}
+
 // history holds what the network panel shows. It fills while the panel is closed too.
 type history struct {
 	sampled  time.Time

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"ghostfire/render/term"
-	"ghostfire/world"
 )
 
 var logo = [...]span{
@@ -40,58 +39,6 @@ func drawRows(c *canvas, area rect, rows []span) {
 	for i, row := range rows {
 		c.writeCentred(block, block.y+i, row)
 	}
-}
-
-func drawLobby(c *canvas, area rect, scene *Scene) {
-	prompt := "Waiting for a partner. Press any key to start with a bot."
-	if scene.View.Seat == world.NoSeat {
-		prompt = "Waiting for the players."
-	}
-	rows := append(inviteRows(scene.Invite, area.width), span{})
-	rows = append(rows, wrapRows(prompt, area.width, inkWarning)...)
-	if len(rows)+2 <= area.height {
-		rows = append(append(titleRows(c, area, len(rows)+1), span{}), rows...)
-	}
-	drawRows(c, area, rows)
-}
-
-// drawInvite hides the game: a line can be copied only while nothing moves beside it.
-func drawInvite(c *canvas, area rect, invite []string) {
-	rows := inviteRows(invite, area.width)
-	drawRows(c, area, append(rows, span{}, span{"The game goes on. Press I to return.", inkWarning}))
-}
-
-// inviteRows pads the lines to one width, so that they are centred as a block.
-func inviteRows(invite []string, width int) (rows []span) {
-	widest := 0
-	for _, text := range invite {
-		for _, row := range wrapRows(text, width, inkBright) {
-			rows = append(rows, row)
-			widest = max(widest, textWidth(row.text))
-		}
-	}
-	for i := range rows {
-		rows[i].text += fmt.Sprintf("%*s", widest-textWidth(rows[i].text), "")
-	}
-	return rows
-}
-
-func drawGameOver(c *canvas, area rect, view *world.View) {
-	round := &view.Round
-	rows := []span{
-		{"GAME OVER", inkDanger}, {},
-		{fmt.Sprintf("Wave %d, team score %d", round.Wave, round.TeamScore()), inkBright},
-	}
-	for seat := range world.Seat(world.Seats) {
-		name := shorten(pilotName(round.Pilots[seat], seat), maxNameCells)
-		rows = append(rows, span{fmt.Sprintf("%s %*d", name, 23-textWidth(name), round.Scores[seat]), crewLookOf(view, seat).trim})
-	}
-	if view.Seat != world.NoSeat {
-		rows = append(rows, span{}, span{"Press Enter to play again", inkWarning})
-	}
-	frame := area.centred(38, len(rows)+4)
-	c.box(frame, inkText)
-	drawRows(c, frame, rows)
 }
 
 // drawNotice stands near the bottom, clear of the banners, the title and the invite.

@@ -93,35 +93,8 @@ func TestLobby(t *testing.T) {
 
 		g.press("??\t\t")
 		wantIntents(t, game)
-		g.press("x") // and no burst
+		g.press("\r")
 		wantIntents(t, game, world.Intent{Start: true})
-	})
-}
-
-func TestTheInviteStandsStillDuringAFight(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		g, game := newGuest(t, link{}, standard), swarmGame()
-		game.scene.Invite = []string{strings.Repeat("k", 80)}
-		g.play(t, game)
-		g.press("i")
-		wantText(t, g.screen(), "\n"+game.scene.Invite[0]+"\n")
-		output := g.output()
-		pass(time.Second)
-		if g.output() != output {
-			t.Error("the invite was redrawn")
-		}
-		g.press("\x1b")
-		pass(escapePatience)
-		wantText(t, g.screen(), "THE WARDEN")
-	})
-}
-
-func TestGameOver(t *testing.T) {
-	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
-		game.change(func(s *Scene) { s.View.Round.State, s.View.Round.Scores = world.Over, [2]int32{1200, 34} })
-		wantText(t, g.screen(), "GAME OVER", "team score 1234")
-		g.press("w\r")
-		wantIntents(t, game, world.Intent{Move: world.Up}, world.Intent{Start: true})
 	})
 }
 
@@ -161,15 +134,6 @@ func TestAWatcherHasNoWeapons(t *testing.T) {
 		game.change(func(s *Scene) { s.View.Seat = world.NoSeat })
 		wantText(t, g.screen(), "WATCHING", "(▲)", "(△)")
 		wantNoText(t, g.screen(), "burst", "move")
-	})
-}
-
-func TestHelpFitsWhole(t *testing.T) {
-	playing(t, func(t *testing.T, g *guest, _ *fakeGame) {
-		g.press("?")
-		for _, row := range append(keyRows(false), legendRows()...) {
-			wantText(t, g.screen(), row.sample.text, row.about)
-		}
 	})
 }
 

@@ -173,6 +173,7 @@ func (r *replayPage) drawStatus(c *canvas, row rect) {
 
 func (r *replayPage) drawHelp(c *canvas, area rect) {
 	rows := []helpRow{
+		heading("KEYS (any key returns)"),
 		keyRow("Space  B", "pause or play; play backward"),
 		keyRow("Left Right", "one tick"),
 		keyRow(", .  [ ]", "one second; one minute"),
@@ -192,5 +193,5 @@ func (r *replayPage) drawHelp(c *canvas, area rect) {
 		keyRow("unknown", "the frames that would tell are missing"),
 		{span{"suspect", inkDanger}, "time does not explain it"},
 	}
-	drawHelpColumn(c, area.centred(70, len(rows)+1), "KEYS (any key returns)", 12, rows)
+	drawHelpRows(c, area.centred(70, len(rows)), 12, rows)
 }

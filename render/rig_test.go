@@ -70,6 +70,7 @@ type fakeGame struct {
 	scenes  int
 	intents []world.Intent
 	lines   []string
+	tooSoon bool // to say a line
 }
 
 func quietGame() *fakeGame { return &fakeGame{scene: Scene{View: quietView()}} }
@@ -99,8 +100,10 @@ func (g *fakeGame) Steer(intent world.Intent) {
 func (g *fakeGame) Say(line string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.lines = append(g.lines, line)
-	return true
+	if !g.tooSoon {
+		g.lines = append(g.lines, line)
+	}
+	return !g.tooSoon
 }
 
 // sceneCount returns how often a scene was asked for.

@@ -17,12 +17,51 @@ type Game interface {
 	Say(line string) bool
 }
 
+// Tuner is a game whose host is at hand, so that the network panel can change it. Its methods are like a Game's.
+type Tuner interface {
+	NextLink()
+	NextProfile()
+	ToggleTruth()
+}
+
+// Tuning is how a Tuner has set its host.
+type Tuning struct {
+	Link, Profile string // Profile is empty if it cannot be changed
+	ShowsTruth    bool
+	Truth         world.View // the host's present, while it shows
+}
+
 // Scene is everything that one frame shows. Its text may come from anyone.
 type Scene struct {
 	View    world.View // while its Round.Number is 0, the title shows instead
 	Notice  string     // shown prominently while it is not empty
 	Invite  []string   // shown in the lobby and on a key; nil for a guest
+	WayBack []string   // how a guest gets the seat back, shown like an invite
+	Bot     bool       // flies the player's ship, and would end a pause at once
 	Network Network
+	Tuner   Tuner // nil unless the host is at hand
+	Tuning  Tuning
+}
+
+// seated reports whether the scene is a player's, with the game in it.
+func (s *Scene) seated() bool { return s.View.Round.Number != 0 && s.View.Seat != world.NoSeat }
+
+// fighting reports whether the fight is on, or about to be.
+func (s *Scene) fighting() bool {
+	round := &s.View.Round
+	return round.Number != 0 && (round.State == world.Playing || round.State == world.Countdown)
+}
+
+func (s *Scene) canPause() bool { return s.seated() && !s.Bot }
+
+func (s *Scene) canTalk() bool { return s.seated() && s.View.Round.State != world.Playing }
+
+// access returns the lines that get somebody in, if there are any, and what they are.
+func (s *Scene) access() (lines []string, label string) {
+	if len(s.WayBack) > 0 {
+		return s.WayBack, "way back"
+	}
+	return s.Invite, "invite"
 }
 
 // Network holds the figures of the connection to the host.

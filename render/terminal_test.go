@@ -55,7 +55,7 @@ func TestEachTerminalGetsWhatItUnderstands(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				g := newGuest(t, link{}, standard)
 				start(t.Context(), g.open(t, c.term, c.env...), quietGame(), Options{})
-				wantText(t, g.screen(), "WAVE", "move (latched)", map[bool]string{true: "(▲)", false: "(@)"}[c.unicode])
+				wantText(t, g.screen(), "WAVE", "(latched)", map[bool]string{true: "(▲)", false: "(@)"}[c.unicode])
 
 				output, depth := g.output(), monochrome
 				if strings.Contains(output, "38;5;") {

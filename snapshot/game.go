@@ -168,5 +168,8 @@ const (
 	Away             // the seat is held for a client that has lost its connection
 )
 
+// Retuner is a source that heeds its room's settings, and so must hear when they change.
+type Retuner interface{ Retune(Settings) }
+
 // Twister is a source in which a simulation can bring about [Game.Twists], as faults.
 type Twister interface{ Twist(name string) }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -9,7 +10,16 @@ import (
 	"ghostfire/snapshot/wire"
 )
 
-// ReceiveMessage applies a delta or a snapshot. After an error, close the connection.
+// ErrRetuned says that a snapshot has other settings than the replica. Give it to a new one, on the same connection.
+var ErrRetuned = errors.New("snapshot with other settings")
+
+// samePlace reports whether two welcomes differ in their settings at most.
+func (w Welcome) samePlace(other Welcome) bool {
+	w.Settings = other.Settings
+	return w == other
+}
+
+// ReceiveMessage applies a delta or a snapshot. After an error other than [ErrRetuned], close the connection.
 func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 	m, stream := &r.message, r.stream
 	m.reset(Envelope{Carrier: Stream})
@@ -17,7 +27,7 @@ func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 	m.codeStream(r.coder.Read(b), &stream)
 	if m.IsSnapshot() {
 		r.coder.Require(m.Epoch > 0 && m.global.present && m.avatar.present == (m.welcome.value.Seat != unit.NoSeat))
-		r.coder.Require(!r.Ready() || m.welcome.value == r.welcome)
+		r.coder.Require(!r.Ready() || m.welcome.value.samePlace(r.welcome))
 	}
 	r.coder.Require(r.Ready() || m.IsSnapshot())
 	if err := r.coder.End(); err != nil {
@@ -26,6 +36,9 @@ func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 	if m.IsSnapshot() && m.Epoch <= r.near.epoch {
 		r.tellFate(Duplicate, 0)
 		return nil
+	}
+	if m.IsSnapshot() && r.Ready() && m.welcome.value.Settings != r.welcome.Settings {
+		return ErrRetuned
 	}
 	r.clock.advance(now)
 	r.stream = stream

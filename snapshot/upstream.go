@@ -11,6 +11,7 @@ import (
 	"math"
 
 	"ghostfire/snapshot/motion"
+	"ghostfire/snapshot/text"
 	"ghostfire/snapshot/unit"
 	"ghostfire/snapshot/wire"
 )
@@ -90,7 +91,7 @@ func (c Cause) String() string {
 func (c Cause) IsDesync() bool { return c >= RosterMismatch && c <= SubjectMismatch }
 
 // MaxLine is the most bytes in a line that a player says.
-const MaxLine = 120
+const MaxLine = text.MaxLine
 
 // request is a client's stream message. It asks for a snapshot to end an epoch, unless it has a line.
 type request struct {

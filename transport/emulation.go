@@ -31,6 +31,9 @@ type Emulation struct {
 	// Cut, if set, reports an outage, in which nothing passes. It is called for
 	// each packet, from several goroutines.
 	Cut func() bool
+	// Instead, if set, returns a link that replaces both Up and Down, or nil while
+	// those hold. It is called like Cut. Packets that are on their way keep their fate.
+	Instead func() *link.Spec
 }
 
 // emulatedSocket passes each packet through a link and then a delay line.
@@ -39,19 +42,21 @@ type emulatedSocket struct {
 	beneath         net.PacketConn
 	outSpec, inSpec link.Spec
 	cut             func() bool
+	instead         func() *link.Spec
 	started         time.Time
 	out, in         *delayLine
 
-	mu    sync.Mutex
-	seed  uint64
-	peers map[netip.AddrPort]linkPair
+	mu          sync.Mutex
+	seed        uint64
+	replacement *link.Spec // as instead last had it
+	peers       map[netip.AddrPort]linkPair
 }
 
 type linkPair struct{ out, in *link.Link }
 
 func emulate(socket net.PacketConn, out, in link.Spec, e *Emulation) *emulatedSocket {
 	s := &emulatedSocket{
-		readQueue: newReadQueue(), beneath: socket, outSpec: out, inSpec: in, cut: e.Cut, started: time.Now(),
+		readQueue: newReadQueue(), beneath: socket, outSpec: out, inSpec: in, cut: e.Cut, instead: e.Instead, started: time.Now(),
 		seed: e.Seed << 20, peers: map[netip.AddrPort]linkPair{},
 	}
 	s.out = newDelayLine(func(p packet) {
@@ -96,6 +101,7 @@ func (s *emulatedSocket) carry(line *delayLine, b []byte, peer net.Addr) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.followReplacement()
 	links := s.linksTo(addrPortOf(peer))
 	model := links.in
 	if line == s.out {
@@ -104,6 +110,17 @@ func (s *emulatedSocket) carry(line *delayLine, b []byte, peer net.Addr) {
 	arrivals, copies := model.Send(time.Since(s.started), len(b))
 	for _, at := range arrivals[:copies] {
 		line.add(packet{bytes: bytes.Clone(b), peer: peer, due: s.started.Add(at)})
+	}
+}
+
+// followReplacement forgets the peers' links when others are wanted.
+func (s *emulatedSocket) followReplacement() {
+	if s.instead == nil {
+		return
+	}
+	if wanted := s.instead(); wanted != s.replacement {
+		s.replacement = wanted
+		clear(s.peers)
 	}
 }
 
@@ -118,7 +135,11 @@ func (s *emulatedSocket) linksTo(peer netip.AddrPort) linkPair {
 		}
 		delete(s.peers, other)
 	}
-	links = linkPair{out: link.New(s.outSpec, s.seed), in: link.New(s.inSpec, s.seed+1)}
+	out, in := s.outSpec, s.inSpec
+	if s.replacement != nil {
+		out, in = *s.replacement, *s.replacement
+	}
+	links = linkPair{out: link.New(out, s.seed), in: link.New(in, s.seed+1)}
 	s.seed += 2
 	s.peers[peer] = links
 	return links

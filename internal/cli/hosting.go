@@ -16,6 +16,7 @@ import (
 	"ghostfire/internal/game"
 	"ghostfire/internal/server"
 	"ghostfire/internal/server/sshgate"
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/live"
 	"ghostfire/snapshot/report"
@@ -98,7 +99,12 @@ func (h *hosting) withServer(ctx context.Context, a *app, command string, run fu
 		return err
 	}
 	defer h.observers.close()
-	config.Host.Observe = h.observers.host
+	config.Host.Observe = func(who *host.Who, event snapshot.Event) {
+		h.observers.host(who, event)
+		if own := h.config.Host.Observe; own != nil {
+			own(who, event)
+		}
+	}
 	config.SSH.Observe = h.observers.logs.Client
 	config.Losses = h.observers.losses
 	config.Listen.Tap = a.tap.Tap

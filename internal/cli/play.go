@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"ghostfire/internal/game/play"
 	"ghostfire/internal/server"
 	"ghostfire/internal/server/statefile"
 	"ghostfire/snapshot/live"
@@ -65,9 +66,17 @@ func (a *app) hostAndPlay(ctx context.Context, command string, h *hosting, playe
 		h.config.Opening = world.FromLobby
 	}
 	h.config.SSH.FPS = player.fps
+	var tuner *play.Tuner
+	if command == "play" {
+		tuner = play.NewTuner(&h.config.HostConfig, h.network.name)
+	}
 	return h.withServer(ctx, a, command, func(ctx context.Context, s *server.Server) error {
+		// A recording is judged by the one profile in its header.
+		if tuner != nil && h.observe.record == "" {
+			tuner.Retune = s.Retune
+		}
 		run, _, err := a.sit(ctx, &seat{
-			seatFlags: player, inviteLines: inviteLines(command, s, h.config.Advertise != ""), duration: h.run.duration, observers: h.observers, keeper: s.Scores,
+			seatFlags: player, tuner: tuner, inviteLines: inviteLines(command, s, h.config.Advertise != ""), duration: h.run.duration, observers: h.observers, keeper: s.Scores,
 			config: live.ClientConfig{Client: h.timeouts.client("", rand.Text()), Invite: s.LocalInvite(), Clock: h.config.Clock, Faults: h.network.faults},
 		})
 		if run != nil {

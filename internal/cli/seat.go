@@ -71,7 +71,8 @@ type seat struct {
 	config      live.ClientConfig // sit adds what the flags say of the player
 	link        string            // its name
 	inviteLines []string
-	away        func(bool) // if set, hears whether the terminal has stopped answering
+	away        func(bool)  // if set, hears whether the terminal has stopped answering
+	tuner       *play.Tuner // nil unless the network panel may change the host
 	duration    time.Duration
 	observers   *observers
 	keeper      *scores.Keeper  // the host's, if that is in this process
@@ -105,6 +106,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	}
 	session = play.New(s.config, s.inviteLines)
 	session.Away = s.away
+	session.Tuner = s.tuner
 	if !s.headless {
 		a.log.KeepOffScreen()
 	}

@@ -78,7 +78,7 @@ func TestAnSSHGuestIsToldWhenTheHostQuits(t *testing.T) {
 	t.Parallel()
 	ada, _ := newUser(t, "ada").host("--ssh", "127.0.0.1:0")
 	bob, _ := openShell(t, dialFromLobby(ada, "bob"))
-	bob.await("Waiting for a partner")
+	bob.await("Press Enter")
 	ada.Type("qy")
 	ada.wantExit(0)
 	bob.drain()

@@ -15,7 +15,7 @@ import (
 // start has each player of a lobby say that they are ready.
 func start(players ...*window) {
 	for _, w := range players {
-		w.await("Waiting for a partner")
+		w.await("Press Enter")
 	}
 	for _, w := range players {
 		w.Type("\r")

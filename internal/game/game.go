@@ -93,6 +93,22 @@ func newBot() func(*snapshot.View) any {
 	}
 }
 
+// NewBystander returns an autopilot for a player with no keys. It flies nowhere, and keeps nobody waiting.
+func NewBystander() func(*snapshot.View) any {
+	// An answer takes a round trip to show, and a second pick would be a call.
+	const answerGap = world.Moment(world.Second)
+	var answerAt world.Moment
+	return func(view *snapshot.View) any {
+		picture := Picture(view)
+		answer := bot.Answer(picture)
+		if answer == (world.Intent{}) || picture.Moment < answerAt {
+			return view.Controls
+		}
+		answerAt = picture.Moment + answerGap
+		return picture.Controls.With(answer)
+	}
+}
+
 // Steer passes a key's intent to a client.
 func Steer(c *client.Client, intent world.Intent) {
 	held, _ := c.Controls().(world.Input)

@@ -135,7 +135,8 @@ func (s *Server) gameFor(stay *stay, wayBack []string, witness *scores.Witness) 
 		witness.Observe(event)
 		s.config.SSH.Observe(who, event)
 	}
-	game := play.New(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, Crashing: s.config.Crashing}, wayBack)
+	game := play.New(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, Crashing: s.config.Crashing}, nil)
+	game.WayBack = wayBack
 	game.Turn = s.SpareTurn
 	game.Away = stay.setAway
 	return game

@@ -37,7 +37,7 @@ var decodings = []struct {
 	{"arrows in every mode", "\x1b[A\x1bOB\x9bC", named(KeyUp, KeyDown, KeyRight)},
 	{"keys with Shift", "\x1b[1;2D\x1b[a\x1b[Z", named(KeyLeft, KeyUp, KeyTab)},
 	{"the keypad", "\x1b[1~\x1b[5~\x1b[F\x1b[E", named(KeyHome, KeyPageUp, KeyEnd, KeyCentre)},
-	{"the application keypad", "\x1bOr\x1bOp\x1bOu\x1bOk\x1bOM", append(typed("205+"), named(KeyEnter)...)},
+	{"the application keypad", "\x1bOr\x1bOp\x1bOu\x1bOk\x1bOM", slices.Concat(one('2', KeyDown, '2'), typed("0"), one('5', KeyCentre, '5'), typed("+"), named(KeyEnter))},
 	{"function keys", "\x1bOP\x1b[[A\x1b[[B\x1b[1;2R", named(KeyF1, KeyF1)},
 	{"Escape", "\x1b", named(KeyEscape)},
 	{"Escape before a reply", "\x1b\x1b[0n", append(named(KeyEscape), Event{Kind: statusReply})},

@@ -9,7 +9,7 @@ type Event struct {
 	// another script goes by its place, and so does the number row without Shift.
 	Key Key
 	// Place is the key that lies there on a US keyboard, for keys that are found by touch.
-	// It equals Key where the terminal does not tell.
+	// It equals Key where the terminal does not tell. A digit of the keypad has the place of its arrow.
 	Place Key
 	// Char is what a press or a repeat types, in its own case and script, or 0.
 	Char rune

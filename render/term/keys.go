@@ -21,6 +21,9 @@ var (
 		57417: KeyLeft, 57418: KeyRight, 57419: KeyUp, 57420: KeyDown,
 		57421: KeyPageUp, 57422: KeyPageDown, 57423: KeyHome, 57424: KeyEnd, 57427: KeyCentre,
 	}
+	keypadPlaces = map[Key]Key{
+		'7': KeyHome, '8': KeyUp, '9': KeyPageUp, '4': KeyLeft, '5': KeyCentre, '6': KeyRight, '1': KeyEnd, '2': KeyDown, '3': KeyPageDown,
+	}
 	// cyrillicPlaces serves terminals that name no places. It has the Russian layout, and Ukrainian's own letters.
 	cyrillicPlaces = pairKeys("йцукенгшщзхъфывапролджэячсмитьбюіїє", "qwertyuiop[]asdfghjkl;'zxcvbnm,.s]'")
 )
@@ -59,11 +62,18 @@ func press(k Key) Event {
 	return e
 }
 
+// pressOnKeypad gives a digit the place that it has without Num Lock, which tells it from the number row's.
+func pressOnKeypad(k Key) Event {
+	e := press(k)
+	e.Place = cmp.Or(keypadPlaces[k], e.Place)
+	return e
+}
+
 // kittyKey reads `code:shifted:base;modifiers:event;text`. Its Key is 0 for a key such as Shift.
 func kittyKey(p parameters) Event {
 	code := rune(p.number(0, 0))
 	if k := kittyKeypad[code]; k != 0 {
-		return press(k)
+		return pressOnKeypad(k)
 	}
 	if unicode.Is(unicode.Co, code) {
 		return Event{}

@@ -47,7 +47,7 @@ func (s sequence) key() Event {
 	case strings.Trim(string(p), "0123456789:;") != "": // only reports have other bytes
 		return Event{}
 	case s.introducer == 'O' && applicationKeypad[rune(s.final)] != 0:
-		return press(applicationKeypad[rune(s.final)])
+		return pressOnKeypad(applicationKeypad[rune(s.final)])
 	case s.final == 'u':
 		return modified(kittyKey(p), p)
 	case s.isMark(otherKeyMark):

@@ -55,8 +55,13 @@ func (a *Attempt) Connected(now time.Duration, conn Conn) {
 		return
 	}
 	a.conn, a.heardAt = conn, now
-	a.replica = snapshot.NewReplica(a.client.config.Schema, conn, a.client.config.Observe)
+	a.startReplica()
 	a.client.cancelDials()
+}
+
+func (a *Attempt) startReplica() {
+	a.replica = snapshot.NewReplica(a.client.config.Schema, a.conn, a.client.config.Observe)
+	a.applied, a.sums = 0, 0
 }
 
 // ReceiveDatagram takes a datagram from the host.
@@ -73,6 +78,11 @@ func (a *Attempt) ReceiveMessage(now time.Duration, b []byte) {
 	}
 	wasReady := a.replica.Ready()
 	err := a.replica.ReceiveMessage(now, b)
+	if errors.Is(err, snapshot.ErrRetuned) {
+		a.startReplica()
+		wasReady = false
+		err = a.replica.ReceiveMessage(now, b)
+	}
 	if err == nil && !wasReady {
 		a.joinedAt = now
 		a.client.adopt(a)

@@ -58,6 +58,7 @@ type Host struct {
 	opened   int             // rooms, ever
 	peers    snapshot.PeerID // the newest
 	draining bool
+	retuned  *snapshot.Settings // replaces the config's; nil until Retune
 }
 
 // New returns a host whose tick 0 is at the driver's time 0. It gives what the config leaves out a default.
@@ -82,6 +83,24 @@ func New(config Config) (*Host, error) {
 
 // Config returns the host's, with its defaults filled in.
 func (h *Host) Config() Config { return h.config }
+
+// Retune gives players' rooms another profile, from their next tick. Their games go on, and each client gets a new welcome.
+func (h *Host) Retune(profile string) error {
+	settings, err := h.config.Schema.Profile(profile)
+	if err != nil {
+		return err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.retuned = &settings
+	return nil
+}
+
+func (h *Host) retunedSettings() *snapshot.Settings {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.retuned
+}
 
 // Drain turns away all newcomers from now on. Whoever has a place can still come back to it.
 func (h *Host) Drain() {

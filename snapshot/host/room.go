@@ -17,7 +17,7 @@ const maxCatchUp = 5
 
 // Room is one game and its clients, on a clock of its own.
 type Room struct {
-	// These do not change once it is open.
+	// These do not change once it is open, but for the game's settings, which only the room's goroutine then uses.
 	host     *Host
 	who      Who
 	name     string
@@ -114,6 +114,7 @@ func (r *Room) step() {
 		r.end(admission.RoomEnded, fmt.Sprintf("a smoke test may last %v on this host", life))
 		return
 	}
+	r.retune()
 	for _, p := range slices.Backward(r.peers) {
 		p.step()
 	}
@@ -122,6 +123,21 @@ func (r *Room) step() {
 		return
 	}
 	r.count()
+}
+
+// retune follows the host's settings, once those have been changed.
+func (r *Room) retune() {
+	settings := r.host.retunedSettings()
+	if settings == nil || r.game.Trial {
+		return
+	}
+	if source, heeds := r.source.(snapshot.Retuner); heeds && *settings != r.game.Settings {
+		source.Retune(*settings)
+	}
+	r.game.Settings = *settings
+	for _, p := range r.peers {
+		p.sender = p.sender.Retuned(*settings)
+	}
 }
 
 // stepSource makes the next frame, and sends it.

@@ -105,6 +105,9 @@ func (h *Host) LocalInvite() transport.Invite {
 // Failed delivers the cause if the host's socket fails for good. Nobody can get in after that.
 func (h *Host) Failed() <-chan error { return h.failed }
 
+// Retune gives players' rooms another profile, in mid-game.
+func (h *Host) Retune(profile string) error { return h.core.Retune(profile) }
+
 // Drain turns away all newcomers from now on, and returns a channel that is closed once the last room has.
 func (h *Host) Drain() <-chan struct{} {
 	h.core.Drain()

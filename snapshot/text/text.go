@@ -7,6 +7,9 @@ import (
 	"unicode"
 )
 
+// MaxLine is the most bytes in a line that a player says.
+const MaxLine = 120
+
 // joiner is part of some emoji.
 const joiner = '\u200d'
 

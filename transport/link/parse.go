@@ -21,15 +21,30 @@ const (
 
 const wordHelp = "want a preset (lan, 4g, bad, awful) or the words delay, distribution, loss, duplicate, reorder, rate, limit"
 
+// presets runs from the best link to the worst.
+var presets = [...]struct{ name, words string }{
+	{"lan", "delay 500us"},
+	{"4g", "delay 50ms 20ms loss 2%"},
+	{"bad", "delay 100ms 40ms loss 10%"},
+	{"awful", "delay 250ms 100ms loss 25% duplicate 25%"},
+}
+
+// Presets lists the presets' names, from the best link to the worst.
+func Presets() (names []string) {
+	for _, p := range presets {
+		names = append(names, p.name)
+	}
+	return names
+}
+
 // preset returns the words that a preset's name stands for.
 func preset(name string) (words string, ok bool) {
-	words, ok = map[string]string{
-		"lan":   "delay 500us",
-		"4g":    "delay 50ms 20ms loss 2%",
-		"bad":   "delay 100ms 40ms loss 10%",
-		"awful": "delay 250ms 100ms loss 25% duplicate 25%",
-	}[name]
-	return words, ok
+	for _, p := range presets {
+		if p.name == name {
+			return p.words, true
+		}
+	}
+	return "", false
 }
 
 // Parse reads a preset (lan, 4g, bad or awful), netem's words, or a preset

@@ -45,7 +45,7 @@ func (b *Bot) Play(view *world.View, held world.Input) world.Input {
 func (b *Bot) Decide(view *world.View, moving world.Direction) world.Intent {
 	ship := view.ShipSprite(view.Seat)
 	if ship == nil || !view.Ship.Active() {
-		return answer(view)
+		return Answer(view)
 	}
 	s := survey(view, ship)
 	b.noteThreats(view, ship.Pos)
@@ -70,8 +70,8 @@ func (b *Bot) Decide(view *world.View, moving world.Direction) world.Intent {
 	return intent
 }
 
-// answer keeps nobody waiting while the fight is stopped. It ends no pause but its own seat's.
-func answer(view *world.View) world.Intent {
+// Answer keeps nobody waiting while the fight is stopped. It ends no pause but its own seat's.
+func Answer(view *world.View) world.Intent {
 	round := &view.Round
 	if view.Seat == world.NoSeat {
 		return world.Intent{}

@@ -21,6 +21,10 @@ type Game struct {
 	Turn term.Turn
 	// Away, if set before Show, hears when the terminal stops answering, and when it is back.
 	Away func(away bool)
+	// WayBack, if set before Show, tells a guest how to get the seat back.
+	WayBack []string
+	// Tuner, if set before Show, lets the network panel change the player's own host.
+	Tuner *Tuner
 
 	client *live.Client
 	invite []string
@@ -41,6 +45,9 @@ func New(config live.ClientConfig, invite []string) *Game {
 	config.Client.Observe = func(event snapshot.Event) {
 		g.count(event)
 		observe(event)
+	}
+	if config.Headless {
+		config.Client.Autopilot = game.NewBystander()
 	}
 	g.client = live.NewClient(config)
 	return g
@@ -81,6 +88,10 @@ func (g *Game) Steer(intent world.Intent) {
 // Scene draws a frame.
 func (g *Game) Scene(scene *render.Scene) {
 	traffic := g.client.Traffic.Stats()
+	scene.WayBack, scene.Bot = g.WayBack, g.bot
+	if g.Tuner != nil {
+		g.Tuner.describe(scene)
+	}
 	g.client.With(func(now time.Duration, core *client.Client) {
 		g.view.Scene = &scene.View
 		core.Draw(now, &g.view)

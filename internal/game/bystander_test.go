@@ -1,0 +1,43 @@
+package game_test
+
+import (
+	"testing"
+
+	"ghostfire/internal/game"
+	"ghostfire/snapshot"
+	"ghostfire/world"
+)
+
+func TestABystanderAnswersEveryStopAndFliesNowhere(t *testing.T) {
+	for _, twist := range []string{"defeat", "victory", "pick"} {
+		fight := world.NewGame(world.Config{Scenario: world.Campaign, Opening: world.FromLobby}, 0)
+		fight.SetPilot(0, world.Pilot{Name: "ada", Presence: world.Present})
+		fight.SetPilot(1, world.Pilot{Name: "bob", Presence: world.Away})
+		answer := game.NewBystander()
+		var held world.Input
+		var view snapshot.View
+		awaitFight := func() {
+			for range 7 * world.Second {
+				picture := game.Picture(&view)
+				fight.Frame().View(0, picture)
+				picture.Controls, view.Controls = held, held
+				held = answer(&view).(world.Input)
+				fight.Step([world.Seats]world.Input{held})
+				if fight.Frame().Round.State == world.Playing {
+					return
+				}
+			}
+			t.Fatalf("%s: the state is still %v", twist, fight.Frame().Round.State)
+		}
+		awaitFight()
+		fight.Twist(twist)
+		fight.Step([world.Seats]world.Input{held})
+		if fight.Frame().Round.State == world.Playing {
+			t.Fatalf("%s stops nothing", twist)
+		}
+		awaitFight()
+		if held.Move != world.Still {
+			t.Errorf("%s: it flies", twist)
+		}
+	}
+}

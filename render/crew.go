@@ -1,0 +1,70 @@
+package render
+
+import (
+	"cmp"
+	"math"
+
+	"ghostfire/world"
+)
+
+// This file has what every page says of the two players.
+
+// crewName returns a seat's name, in its colour.
+func crewName(view *world.View, seat world.Seat) span {
+	return span{shorten(pilotName(view.Round.Pilots[seat], seat), maxNameCells), crewLookOf(view, seat).trim}
+}
+
+// crewLabel starts a row of a table with a seat's ship and name, in so many cells.
+func crewLabel(view *world.View, seat world.Seat, cells int) line {
+	look, name := crewLookOf(view, seat), crewName(view, seat)
+	return line{{look.icon + " ", look.trim}}.padded(shorten(name.text, cells-3), cells-2, name.ink)
+}
+
+// labelCells is room for a ship, the longest name, and a blank after each.
+const labelCells = maxNameCells + 3
+
+// readiness says whether a seat keeps the other waiting.
+func readiness(round *world.Round, seat world.Seat) span {
+	switch presence := round.Pilots[seat].Presence; {
+	case presence == world.Away:
+		return span{"away", inkText}
+	case presence == world.Vacant, round.Crew[seat].Ready:
+		return span{"READY", inkBright}
+	default:
+		return span{"not ready", inkText}
+	}
+}
+
+// addTalk adds what each player has just called, or else typed.
+func (k *card) addTalk(view *world.View) {
+	for seat := range world.Seat(world.Seats) {
+		crew, name := &view.Round.Crew[seat], crewName(view, seat)
+		said := cmp.Or(crew.Call.String(), crew.Line)
+		if said == "" {
+			continue
+		}
+		need := useful
+		for _, row := range wrapRows(name.text+": "+said, k.width, name.ink) {
+			k.add(need, row)
+			need = detail
+		}
+	}
+}
+
+// addReadyPrompt says what Enter does, or who is waited for. A watcher is told what the players are deciding.
+func (k *card) addReadyPrompt(view *world.View, toPlayer, toWatcher string) {
+	prompt := toPlayer
+	switch {
+	case view.Seat == world.NoSeat:
+		prompt = toWatcher
+	case view.Round.Crew[view.Seat].Ready:
+		prompt = "Waiting for " + crewName(view, 1-view.Seat).text
+	}
+	k.gap()
+	k.addWrapped(essential, prompt, inkWarning)
+}
+
+// secondsLeft rounds up the time until a countdown or the picking ends. The picture may reach that before the news does.
+func secondsLeft(view *world.View) int {
+	return max(1, int(math.Ceil(float64(world.Moment(view.Round.Until)-view.Moment)/world.TickRate)))
+}

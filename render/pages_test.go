@@ -1,0 +1,153 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"ghostfire/render/term"
+	"ghostfire/world"
+)
+
+var (
+	smallest  = term.Size{Columns: term.MinColumns, Rows: term.MinRows}
+	pageSizes = []term.Size{smallest, {Columns: 60, Rows: 18}, standard, {Columns: 200, Rows: 56}}
+)
+
+// stoppedScene has ada look at a run of hers and bob's, in a state.
+func stoppedScene(state world.RoundState) Scene {
+	view := quietView()
+	round := &view.Round
+	round.State, round.Until = state, world.Tick(view.Moment)+3*world.Second
+	round.Pilots = [2]world.Pilot{{Name: "ada", Presence: world.Present}, {Name: "bob", Presence: world.Present}}
+	round.Difficulty, round.PausedBy = world.Hard, 1
+	round.Sector, round.Best = 2, 90000
+	round.Scores = [2]int32{41200, 38034}
+	round.Result = world.Result{Time: 754 * world.Second, Kills: [2]int32{311, 287}, Revivals: [2]int32{6, 9}}
+	round.Crew[0].Offers = [3]world.Perk{world.Nova, world.Blade, world.Afterburner}
+	round.Crew[1] = world.Crew{Ready: true, Offers: [3]world.Perk{world.Medic}, Picked: world.Medic, Line: "stay close"}
+	switch state {
+	case world.Over:
+		round.Result.Cause = world.Cause{Kind: world.KindWeaver}
+	case world.Won:
+		round.Sector, round.Best = world.Sectors, 70000
+	default:
+	}
+	return Scene{View: view, Invite: []string{"ghostfire join 127.0.0.1:7777/" + strings.Repeat("k", 43)}}
+}
+
+// frameOf draws one frame of a page, in ASCII.
+func frameOf(page *gamePage, size term.Size) string {
+	c := canvas{new(term.Grid)}
+	c.Reset(size)
+	page.Draw(c.Grid, time.Unix(0, 0), term.Stats{})
+	return strings.Join(c.lines(), "\n")
+}
+
+func pictureOf(scene Scene, size term.Size) string {
+	return frameOf(&gamePage{game: &fakeGame{scene: scene}}, size)
+}
+
+func TestEachPageSaysAllAtEverySize(t *testing.T) {
+	for state, want := range map[world.RoundState][]string{
+		world.Lobby:     {"ghostfire join", "hard", "not ready", "READY", "bob: stay close", "Press Enter"},
+		world.Countdown: {"GET READY  3", "Arrows fly", "E burst", "P pause"},
+		world.Paused:    {"PAUSED", "bob paused the game", "bob: stay close", "Press P or Enter"},
+		world.Picking:   {"SECTOR 2 CLEARED", "Nova", "crosses", "Afterburner", "bob picked Medic", "bob: stay close", "number (3 s left)"},
+		world.Won:       {"VICTORY", "Sector 5", "12:34", "79234", "NEW BEST", "go on for ever"},
+		world.Over:      {"GAME OVER", "Shot down by a weaver", "Sector 2", "best 90000", "41200", "311", "  6 ", "not ready", "READY", "play again"},
+	} {
+		for _, size := range pageSizes {
+			t.Run(fmt.Sprint(state, size), func(t *testing.T) { wantText(t, pictureOf(stoppedScene(state), size), want...) })
+		}
+	}
+	wantText(t, pictureOf(stoppedScene(world.Picking), standard), "sector 3, The Bastion", "bulwark", world.Blade.About())
+}
+
+func TestAWatcherIsToldOfNoKeys(t *testing.T) {
+	for state := range world.StateCount {
+		scene := stoppedScene(state)
+		scene.View.Seat = world.NoSeat
+		picture := pictureOf(scene, standard)
+		wantText(t, picture, "WATCHING")
+		wantNoText(t, picture, "Enter", "Press", "Arrows", "T talk", "P pause", "You")
+	}
+}
+
+func TestWhoeverIsReadySeesWhoIsNot(t *testing.T) {
+	for _, state := range []world.RoundState{world.Lobby, world.Over, world.Won} {
+		scene := stoppedScene(state)
+		scene.View.Seat = 1
+		wantText(t, pictureOf(scene, standard), "Waiting for ada")
+	}
+}
+
+func TestTheCountdownLeavesTheShipInSight(t *testing.T) {
+	for _, size := range pageSizes {
+		for y := 0.0; y < world.ArenaHeight.Pixels(); y += 20 {
+			scene := stoppedScene(world.Countdown)
+			ship := scene.View.ShipSprite(0)
+			ship.Pos, ship.Status = world.Point{X: world.ArenaWidth.Pixels() / 2, Y: y}, world.Parked
+			wantText(t, pictureOf(scene, size), "Z")
+		}
+	}
+}
+
+func TestHelpShowsEveryRowAtEverySize(t *testing.T) {
+	for _, size := range pageSizes {
+		page, shown, pages := &gamePage{game: &fakeGame{scene: stoppedScene(world.Paused)}}, "", 0
+		frameOf(page, size)
+		for page.turnSheet(commandHelp); page.sheet.isOpen(); page.turnSheet(commandHelp) {
+			shown += frameOf(page, size)
+			pages++
+		}
+		for _, rows := range [][]helpRow{keyRows(false), ruleRows(), legendRows(&canvas{new(term.Grid)}, 0)} {
+			for _, row := range rows {
+				wantText(t, shown, row.about)
+			}
+		}
+		if size.Columns >= standard.Columns && pages != 1 {
+			t.Errorf("%d pages at %v", pages, size)
+		}
+	}
+}
+
+func TestTheWayBackIsNoInvite(t *testing.T) {
+	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
+		game.change(func(s *Scene) { s.View.Round.State, s.WayBack = world.Paused, []string{"k3vqa"} })
+		g.press("i")
+		wantText(t, g.screen(), "k3vqa", "I way back")
+		wantNoText(t, g.screen(), "invite")
+	})
+}
+
+func TestNamesAndLinesStayTextOnEveryPage(t *testing.T) {
+	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
+		for state := world.Lobby; state < world.StateCount; state++ {
+			for _, text := range []string{"\x1b]0;title\a\x1b[2J", "\u009b2J\r\n\b\xff", "a\u202eb\u200dc\u0301", strings.Repeat("世界", 20)} {
+				before := len(g.output())
+				game.change(func(s *Scene) {
+					*s = stoppedScene(state)
+					s.View.Round.Pilots[1].Name, s.View.Round.Crew[1].Line = text, text
+				})
+				wantNoText(t, g.output()[before:], "\x1b]", "\x1b[2J", "\a", "\u009b", "\r", "\n", "\xff", "\u202e", "\u200d", "\u0301")
+				wantStraightFrame(t, g.screen())
+			}
+		}
+	})
+}
+
+// wantStraightFrame expects a card's right edge in one column, if there is a card.
+func wantStraightFrame(t *testing.T, screen string) {
+	t.Helper()
+	edges := map[int]bool{}
+	for row := range strings.Lines(screen) {
+		if edge := strings.LastIndexAny(row, "┐│┘"); edge >= 0 {
+			edges[textWidth(row[:edge])] = true
+		}
+	}
+	if len(edges) > 1 {
+		t.Errorf("the frame is bent:\n%s", screen)
+	}
+}
