@@ -87,12 +87,15 @@ func (l line) stakes(round *world.Round, cells int) line {
 		ink   ink
 		shown bool
 	}{
-		{" SPARES ", round.Spares, sparesInk, true},
+		{" SPARES ", round.Spares, sparesInk, round.Sector > 0 || round.Spares > 0}, // a swarm has none to lose,
 		{" SCORE ", round.TeamScore(), scoreInk, true},
 		{" BEST ", round.Best, inkText, round.Best > 0},
 	} {
+		if !figure.shown {
+			continue
+		}
 		longer := l.text(figure.name, inkText).number(figure.value, 0, figure.ink)
-		if !figure.shown || spansWidth(longer) >= cells {
+		if spansWidth(longer) >= cells {
 			break
 		}
 		l = longer

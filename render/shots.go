@@ -59,7 +59,7 @@ func (a *arena) enemyShotTails() {
 		b := &a.view.Bullets[i]
 		switch {
 		case b.Pattern.Friendly():
-		case a.roomy():
+		case a.roomy() && a.canvas.Unicode:
 			a.largeTail(b)
 		case a.detailed(b.Pos):
 			a.smallTail(b)

@@ -28,7 +28,7 @@ const (
 )
 
 var skies = [world.Sectors]sky{
-	newSky(inkBeltSky, "····:°", func(x, y float64) float64 { return nearness(y+x/2, 0.3) }),
+	newSky(inkBeltSky, "·····°", func(x, y float64) float64 { return nearness(y+x/2, 0.3) }),
 	newSky(inkNebulaSky, "···~~≈", func(x, y float64) float64 { return nearness(1-math.Sin(4*x+1)*math.Cos(3*y+2*x), 0.5) }),
 	newSky(inkBastionSky, "···+", func(x, y float64) float64 { return nearness(math.Cos(5*x)*math.Cos(3*y), 0.04) }),
 	newSky(inkGraveyardSky, "·····†", func(_, y float64) float64 { return nearness(1-y, 1.2) }),

@@ -78,16 +78,16 @@ func (a *arena) clearOf(s *world.Sprite) step {
 func (a *arena) frontShield(s *world.Sprite) {
 	// The wall is clear of the body at 80x24, and has no gap at 300x100.
 	const radius, pieces = 50, 96
-	centre := a.dotAt(s.Pos)
-	// It is measured from the middle of the body's dot, so that it does not crawl.
-	from := a.middle(centre.x, centre.row())
-	if a.roomy() {
-		from.Y += (float64(centre.half()) - 0.5) * a.cell.Y / 2
-	}
+	// It is measured from the middle of a cell, so that it does not crawl.
+	from := a.middle(a.locate(s.Pos))
 	for i := range pieces {
 		offset := towards(world.Point{}, partOfTurn(i, pieces), radius)
-		if s.Kind.Blocks(s.Angle, world.VecOf(offset)) {
+		switch {
+		case !s.Kind.Blocks(s.Angle, world.VecOf(offset)):
+		case a.roomy():
 			a.light(a.dotAt(from.Add(offset)), inkShield)
+		default:
+			a.plot(from.Add(offset), '▓', inkShield) // in monochrome a dot would pass for a shot
 		}
 	}
 }
@@ -114,5 +114,12 @@ func (a *arena) targetMark(s *world.Sprite) {
 // entryMark shows where an enemy is about to enter: on the edge, for one that comes from outside.
 func (a *arena) entryMark(pos world.Point, ink ink) {
 	x, y := a.locate(pos)
-	a.set(max(a.area.x, min(a.area.right()-1, x)), max(a.area.y, min(a.area.bottom()-1, y)), '+', ink)
+	x = max(a.area.x, min(a.area.right()-1, x))
+	y = max(a.area.y, min(a.area.bottom()-1, y))
+	if a.roomy() {
+		a.label(x-2, y, "── ──", ink)
+		a.set(x, y-1, '│', ink)
+		a.set(x, y+1, '│', ink)
+	}
+	a.set(x, y, '+', ink)
 }
