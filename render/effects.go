@@ -84,7 +84,8 @@ func (a *arena) fireRing(centre world.Point, front, depth, cooled float64) {
 
 // collected names the pickup, in a ring that widens.
 func (a *arena) collected(e world.Effect) {
-	const sparks, rise = 12, 3 // rows
-	a.ring(e.Pos, e.Radius*(1+2*e.Progress), sparks, '+', inkPartner)
-	a.caption(e.Pos, a.shipReach().y+2+int(rise*e.Progress/2), span{looks[e.Of].word, inkPickup})
+	const sparks = 12
+	const rise = 2 // rows
+	a.ring(e.Pos, e.Radius*(1+2*e.Progress), sparks, '+', inkSecondSeat)
+	a.caption(e.Pos, a.shipReach().y+2+int(rise*e.Progress), span{looks[e.Of].word, inkPickup})
 }

@@ -15,10 +15,10 @@ const (
 	inkGraveyardSky
 	inkHeartSky
 	inkBright
-	inkMine // the first seat's, on every screen
-	inkMyShot
-	inkPartner // the second seat's
-	inkPartnerShot
+	inkFirstSeat
+	inkFirstShot
+	inkSecondSeat
+	inkSecondShot
 	inkShield
 	inkFlame
 	inkEmber
@@ -32,11 +32,10 @@ const (
 	inkDanger
 	inkEnemyShot
 	inkPickup
-	inkFlash
 	inkBanner
 	inkAlarm
-	inkMyShip
-	inkPartnerShip
+	inkFirstHull
+	inkSecondHull
 )
 
 // palette holds each ink's style. A terminal of eight colours most likely has the bright
@@ -50,10 +49,10 @@ var palette = []term.Style{
 	inkGraveyardSky: {Monochrome: "", Colours8: "2;32", Colours256: "38;5;239"},
 	inkHeartSky:     {Monochrome: "", Colours8: "2;31", Colours256: "38;5;88"},
 	inkBright:       {Monochrome: "1", Colours8: "1;37", Colours256: "1;38;5;253"},
-	inkMine:         {Monochrome: "1", Colours8: "1;36;96", Colours256: "1;38;5;45"},
-	inkMyShot:       {Monochrome: "", Colours8: "36", Colours256: "38;5;38"},
-	inkPartner:      {Monochrome: "1", Colours8: "1;32;92", Colours256: "1;38;5;77"},
-	inkPartnerShot:  {Monochrome: "", Colours8: "32", Colours256: "38;5;35"},
+	inkFirstSeat:    {Monochrome: "1", Colours8: "1;36;96", Colours256: "1;38;5;45"},
+	inkFirstShot:    {Monochrome: "", Colours8: "36", Colours256: "38;5;38"},
+	inkSecondSeat:   {Monochrome: "1", Colours8: "1;32;92", Colours256: "1;38;5;77"},
+	inkSecondShot:   {Monochrome: "", Colours8: "32", Colours256: "38;5;35"},
 	inkShield:       {Monochrome: "", Colours8: "36", Colours256: "38;5;75"},
 	inkFlame:        {Monochrome: "", Colours8: "33", Colours256: "38;5;208"},
 	inkEmber:        {Monochrome: "", Colours8: "2;33", Colours256: "38;5;94"},
@@ -67,9 +66,8 @@ var palette = []term.Style{
 	inkDanger:       {Monochrome: "1", Colours8: "1;31;91", Colours256: "1;38;5;203"},
 	inkEnemyShot:    {Monochrome: "1", Colours8: "1;37;97", Colours256: "38;5;229"},
 	inkPickup:       {Monochrome: "7", Colours8: "7;32;92", Colours256: "1;7;38;5;115", FillsCell: true},
-	inkFlash:        {Monochrome: "7", Colours8: "7;37", Colours256: "7;38;5;248", FillsCell: true},
 	inkBanner:       {Monochrome: "7", Colours8: "7;33;93", Colours256: "1;7;38;5;214", FillsCell: true},
 	inkAlarm:        {Monochrome: "7", Colours8: "1;37;41", Colours256: "1;38;5;224;48;5;160", FillsCell: true},
-	inkMyShip:       {Monochrome: "7", Colours8: "7;36;96", Colours256: "1;7;38;5;45", FillsCell: true},
-	inkPartnerShip:  {Monochrome: "7", Colours8: "7;32;92", Colours256: "1;7;38;5;77", FillsCell: true},
+	inkFirstHull:    {Monochrome: "7", Colours8: "7;36;96", Colours256: "1;7;38;5;45", FillsCell: true},
+	inkSecondHull:   {Monochrome: "7", Colours8: "7;32;92", Colours256: "1;7;38;5;77", FillsCell: true},
 }

@@ -114,7 +114,7 @@ func networkRows(h *history) [][]span {
 		return []span{{fmt.Sprintf("%-11s", shorten(name, 11)), inkText}, {fmt.Sprintf("%9s  ", value), inkBright}}
 	}
 	graphed := func(name, value string, s series) []span {
-		return append(figure(name, value), span{s.graph(), inkMine})
+		return append(figure(name, value), span{s.graph(), inkFirstSeat})
 	}
 	terminalTrip := "no reply"
 	if h.terminal.RoundTrip > 0 {

@@ -140,13 +140,13 @@ func (r *replayPage) drawTimeline(c *canvas, y int) {
 		}
 	}
 	c.fill(rect{0, y, width, 1}, '─', inkFaint)
-	c.fill(rect{0, y, column(r.tick()), 1}, '═', inkMyShot)
+	c.fill(rect{0, y, column(r.tick()), 1}, '═', inkFirstShot)
 	for x, mark := range r.bar {
 		if mark.Glyph != term.Empty {
 			c.set(x, y, mark.Glyph, mark.Ink)
 		}
 	}
-	c.set(column(r.tick()), y, '█', inkMine)
+	c.set(column(r.tick()), y, '█', inkFirstSeat)
 }
 
 func (r *replayPage) drawStatus(c *canvas, row rect) {
@@ -157,7 +157,7 @@ func (r *replayPage) drawStatus(c *canvas, row rect) {
 		state = "PLAYING"
 	}
 	spans := []span{
-		{fmt.Sprintf("%s %gx", state, replaySpeeds[r.speed]), inkMine}, {"  tick ", inkText}, {fmt.Sprint(r.tick()), inkBright},
+		{fmt.Sprintf("%s %gx", state, replaySpeeds[r.speed]), inkFirstSeat}, {"  tick ", inkText}, {fmt.Sprint(r.tick()), inkBright},
 		{fmt.Sprintf(" of %d  %.2f s  ", r.outline.Last, float64(r.tick())/world.TickRate), inkText},
 	}
 	switch {

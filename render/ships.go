@@ -6,8 +6,8 @@ import "ghostfire/world"
 type seatInk struct{ filled, trim, shot ink }
 
 var seatInks = [world.Seats]seatInk{
-	{inkMyShip, inkMine, inkMyShot},
-	{inkPartnerShip, inkPartner, inkPartnerShot},
+	{inkFirstHull, inkFirstSeat, inkFirstShot},
+	{inkSecondHull, inkSecondSeat, inkSecondShot},
 }
 
 // inksOf takes any seat that a recording may hold.
@@ -132,7 +132,11 @@ func (a *arena) impact(p world.Point) {
 	const inner, outer = 50, 76 // pixels
 	for way, glyph := range strokes {
 		angle := partOfTurn(way, len(strokes))
-		a.line(towards(p, angle, inner), towards(p, angle, outer), glyph, inkDanger)
+		if a.roomy() {
+			a.line(towards(p, angle, inner), towards(p, angle, outer), glyph, inkDanger)
+		} else {
+			a.plot(towards(p, angle, inner), glyph, inkDanger)
+		}
 	}
 }
 

@@ -50,7 +50,7 @@ func (a *arena) body(s *world.Sprite, look *look) {
 	case a.roomy() && look.word != "":
 		a.label(centre.x-len(look.word)/2, centre.row(), look.word, look.ink)
 	case s.Hurt:
-		a.label(centre.x-look.halfWidth(), centre.row(), look.small, inkFlash)
+		a.label(centre.x-look.halfWidth(), centre.row(), look.small, inkBright)
 	default:
 		a.label(centre.x-look.halfWidth(), centre.row(), look.small, look.ink)
 	}
