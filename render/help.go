@@ -77,7 +77,7 @@ func keyRows(held bool) []helpRow {
 		keyRow("F or Z", "lock the aim; again to unlock"),
 		keyRow("1 2 3 4", "Help! On me! Flank it! Nice!"),
 		keyRow("P", "pause, for both players"),
-		keyRow("T", "type a line, between fights"),
+		keyRow("T", "talk, when the fight is stopped"),
 		keyRow("Ctrl-K", "held keys on or off (kitty)"),
 	}
 }
