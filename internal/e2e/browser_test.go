@@ -42,8 +42,10 @@ func TestABrowserPlaysWithATerminal(t *testing.T) {
 		t.Errorf("the address bar has %s", shown)
 	}
 
+	// If this key stayed held, the ship would be at the top before it reached the wall.
+	evaluate[any](bob, `dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowUp"})); dispatchEvent(new Event("blur"))`)
 	bob.hold("ArrowLeft")
-	ada.await(partnerAtLeftWall)
+	ada.await(`\A(.*\n){8,}` + partnerAtLeftWall)
 	bob.release("ArrowLeft")
 	bob.press("Tab")
 	bob.await(`(?s)QUIC over TCP.*resyncs +0 `)
