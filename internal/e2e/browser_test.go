@@ -18,12 +18,11 @@ const (
 	partnerAtRightWall = "^.{79}[△▻▽◅◸◹◺◿]"
 )
 
-// hostForBrowsers starts a game with little to die of. No timeout can give a seat away.
+// hostForBrowsers opens the lobby of a game with little to die of. No timeout can give a seat away.
 func hostForBrowsers(t *testing.T) (ada *window, link, address, code string) {
 	t.Helper()
-	ada = newUser(t, "ada").playWithPage(80, 24, "host", "--scenario", "swarm", "--entities", "1", "--peer-timeout", "1h")
+	ada = newUser(t, "ada").playWithPage(80, 24, "host", "--difficulty", "easy", "--seed", "1", "--peer-timeout", "1h")
 	match := ada.await(linkPattern)
-	start(ada)
 	return ada, match[0], match[1], match[2]
 }
 
@@ -35,6 +34,13 @@ func TestABrowserPlaysWithATerminal(t *testing.T) {
 	bob.joinAs("<b>bob")
 	bob.await("▲ <b>bob")
 	ada.await("△ <b>bob")
+	for _, key := range []string{"t", "H", "é", "Enter"} {
+		bob.press(key)
+	}
+	ada.await("bob: Hé")
+	bob.press("Enter")
+	start(ada)
+	bob.await("burst READY")
 	if !evaluate[bool](bob, "probe.hasPixels()") {
 		t.Error("the canvas is black")
 	}
@@ -57,7 +63,7 @@ func TestABrowserPlaysWithATerminal(t *testing.T) {
 	bob.hold("ArrowRight")
 	ada.await(partnerAtRightWall)
 
-	bob.become(device{812, 492, 2, false})
+	bob.become(device{652, 396, 2, false})
 	bob.await(`\A.{80}\n(.*\n){22}.*quit`)
 
 	bob.setHidden(true)
@@ -85,6 +91,13 @@ func TestAPhonePlaysUnderAProxysPath(t *testing.T) {
 	bob := browser.open(phone, proxy.URL+"/game/#"+code)
 	bob.tap("Play")
 	bob.await("▲ guest")
+	bob.tap("Talk")
+	bob.do("Input.insertText", fields{"text": "on my phone"})
+	bob.tap("Send")
+	ada.await("guest: on my phone")
+	bob.tap("Enter")
+	start(ada)
+	bob.await("burst READY")
 
 	bob.touch("touchStart", point{200, 600})
 	bob.touch("touchMove", point{120, 600})
@@ -93,9 +106,10 @@ func TestAPhonePlaysUnderAProxysPath(t *testing.T) {
 	ada.await(partnerAtRightWall)
 	bob.touch("touchEnd")
 
-	bob.await("burst READY")
 	bob.tap("Burst")
 	bob.await("burst [^R]")
+	bob.tap("Pause")
+	ada.await("PAUSED")
 
 	bob.become(phoneSideways)
 	bob.await(`\A.{90,}\n`)

@@ -180,13 +180,13 @@ func (p *tab) tap(button string) {
 	p.touch("touchEnd")
 }
 
-// hold takes a key whose label is its place too, such as ArrowUp.
+// hold takes a key's label, such as ArrowUp.
 func (p *tab) hold(key string) {
-	p.do("Input.dispatchKeyEvent", fields{"type": "rawKeyDown", "key": key, "code": key})
+	p.do("Input.dispatchKeyEvent", fields{"type": "rawKeyDown", "key": key})
 }
 
 func (p *tab) release(key string) {
-	p.do("Input.dispatchKeyEvent", fields{"type": "keyUp", "key": key, "code": key})
+	p.do("Input.dispatchKeyEvent", fields{"type": "keyUp", "key": key})
 }
 
 func (p *tab) press(key string) {

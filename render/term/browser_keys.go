@@ -32,6 +32,9 @@ func (k BrowserKey) event() Event {
 		named = Key(label[0])
 	}
 	e := press(named)
+	if strings.HasPrefix(k.Code, "Numpad") {
+		e = pressOnKeypad(named)
+	}
 	e.Place = cmp.Or(k.place(), e.Place)
 	numberRow := '0' <= e.Place && e.Place <= '9' // AZERTY has its digits on Shift
 	if numberRow || e.Char > unicode.MaxASCII || e.Key == 0 {

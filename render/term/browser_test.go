@@ -61,6 +61,7 @@ func TestABrowsersKeys(t *testing.T) {
 		{"p", "", KeyRelease}:            {Kind: KeyRelease, Key: 'p', Place: 'p'},
 		{"Home", "Numpad7", KeyPress}:    {Key: KeyHome, Place: KeyHome},
 		{"Shift", "ShiftLeft", KeyPress}: {},
+		{"2", "Numpad2", KeyPress}:       {Key: '2', Place: KeyDown, Char: '2'},
 		{"F5", "F5", KeyPress}:           {},
 	} {
 		if got := key.event(); got != want {

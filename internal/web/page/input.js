@@ -106,6 +106,7 @@ function listenToLines(controls, on) {
     form.hidden = false;
     line.focus();
   });
+  on(form.querySelector("button"), "pointerdown", event => event.preventDefault()); // the line keeps the focus
   on(line, "blur", () => form.hidden = true);
   on(form, "submit", event => {
     event.preventDefault();

@@ -3,8 +3,8 @@
 const cellBytes = 10; // term.CellBytes has the layout
 const cellShape = 2; // height to width, as in a terminal
 const fewest = {columns: 80, rows: 24}; // what the game's pages are made for
-const mostColumns = 132; // a larger window gets larger cells
-const readableWidth = 10; // of a cell, in CSS pixels
+const mostColumns = 160; // enough for the game's large shapes; a larger window gets larger cells
+const readableWidth = 8; // of a cell, in CSS pixels
 const columnsPerRow = {min: 2.7, max: 4.2}; // the arena fills the grid, and would look stretched beyond these
 const advance = 0.6; // of a monospace glyph, in ems
 
@@ -14,6 +14,9 @@ const blocks = new Map([
   ...[..."▁▂▃▄▅▆▇█"].map((glyph, i) => [glyph, [0, (7 - i) / 8, 1, (i + 1) / 8, 1]]),
   ...[..."░▒▓"].map((glyph, i) => [glyph, [0, 0, 1, 1, (i + 1) / 4]]),
 ]);
+
+// A phone would draw these as emoji, unless a variation selector asks for text.
+const textForms = new Map([..."↖↗↘↙"].map(glyph => [glyph, `${glyph}\ufe0e`]));
 
 export class Screen {
   columns = 0;
@@ -98,7 +101,7 @@ export class Screen {
       pen.beginPath();
       pen.rect(x, y, width, height);
       pen.clip(); // nothing would wipe what a glyph leaves on its neighbours
-      pen.fillText(glyph, x + width / 2, y + height / 2, width);
+      pen.fillText(textForms.get(glyph) ?? glyph, x + width / 2, y + height / 2, width);
     }
     pen.restore();
   }
