@@ -10,7 +10,7 @@ const advance = 0.6; // of a monospace glyph, in ems
 
 // Fonts leave seams between blocks, so those are filled: [left, top, width, height, opacity], in shares of a cell.
 const blocks = new Map([
-  ["▀", [0, 0, 1, 0.5, 1]], ["▌", [0, 0, 0.5, 1, 1]], ["▐", [0.5, 0, 0.5, 1, 1]],
+  ["▀", [0, 0, 1, 0.5, 1]],
   ...[..."▁▂▃▄▅▆▇█"].map((glyph, i) => [glyph, [0, (7 - i) / 8, 1, (i + 1) / 8, 1]]),
   ...[..."░▒▓"].map((glyph, i) => [glyph, [0, 0, 1, 1, (i + 1) / 4]]),
 ]);
@@ -27,6 +27,7 @@ export class Screen {
   #pen;
   #width; // of a cell
   #height;
+  #baseline; // from a cell's top
   #fonts;
 
   // resized is called when the screen needs a whole frame.
@@ -85,7 +86,9 @@ export class Screen {
     const plain = `${this.#width / advance}px ${getComputedStyle(canvas).fontFamily}`;
     this.#fonts = {plain, bold: `bold ${plain}`};
     this.#pen.textAlign = "center";
-    this.#pen.textBaseline = "middle";
+    this.#pen.font = plain;
+    const metrics = this.#pen.measureText("│");
+    this.#baseline = Math.round((this.#height + metrics.fontBoundingBoxAscent - metrics.fontBoundingBoxDescent) / 2);
   }
 
   #draw(glyph, x, y, width) {
@@ -101,7 +104,7 @@ export class Screen {
       pen.beginPath();
       pen.rect(x, y, width, height);
       pen.clip(); // nothing would wipe what a glyph leaves on its neighbours
-      pen.fillText(textForms.get(glyph) ?? glyph, x + width / 2, y + height / 2, width);
+      pen.fillText(textForms.get(glyph) ?? glyph, x + width / 2, y + this.#baseline, width);
     }
     pen.restore();
   }
