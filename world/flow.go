@@ -7,6 +7,8 @@ const (
 	startCountdown, resumeCountdown = 3 * Second, 2 * Second
 	// restartDelay keeps a key that was pressed in the fight from skipping the score.
 	restartDelay = Second
+	// pickDelay does the same for a call, which has the key of a pick.
+	pickDelay = Second / 2
 	callLife     = 2 * Second
 	// A victory scores, and so does each spare that is left.
 	victoryScore, spareScore = 20_000, 2_000
@@ -71,7 +73,7 @@ func (g *Game) hear(seat Seat, p press) {
 		crew.Call = NoCall
 	}
 	switch {
-	case p.number > 0 && round.State == Picking && crew.Picked == NoPerk:
+	case p.number > 0 && round.State == Picking && crew.Picked == NoPerk && tick >= g.stoppedAt+pickDelay:
 		g.pick(seat, p.number-1)
 	case p.number > 0:
 		crew.Call, g.calledAt[seat] = Call(p.number), tick

@@ -128,6 +128,8 @@ func TestAPlayerWhoDoesNotPickHoldsNobodyUpForLong(t *testing.T) {
 	g := pair()
 	g.beginPicking()
 	offers := [Seats][Offers]Perk{g.frame.Round.Crew[0].Offers, g.frame.Round.Crew[1].Offers}
+	g.press(0, Intent{Number: 2}) // meant as a call
+	g.idle(pickDelay)
 	g.press(0, Intent{Number: 3})
 	g.idle(pickPatience - 1)
 	g.wantState(t, "while the other may pick", Picking)

@@ -83,7 +83,7 @@ var kinds = [KindCount]kindRule{
 		fly: pace, boss: &hive, score: 7000},
 	KindLancer: {name: "lancer", title: "the Lancer", role: Enemy, radius: 60 * Px, turns: true, health: 11_000, shield: 1000, slowest: 110, fastest: 110,
 		fly: surge, boss: &lancer, score: 9000},
-	KindCore: {name: "core", title: "the Core", role: Enemy, radius: 90 * Px, turns: true, health: 20_000, shield: 1500, slowest: 150, fastest: 150,
+	KindCore: {name: "core", title: "the Core", role: Enemy, radius: 90 * Px, turns: true, health: 21_000, shield: 1500, slowest: 150, fastest: 150,
 		fly: perch, boss: &core, score: 15_000},
 	KindSpread:  {name: "spread", role: Pickup, radius: pickupRadius},
 	KindRate:    {name: "rate", role: Pickup, radius: pickupRadius},
