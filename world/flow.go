@@ -9,7 +9,7 @@ const (
 	restartDelay = Second
 	// pickDelay does the same for a call, which has the key of a pick.
 	pickDelay = Second / 2
-	callLife     = 2 * Second
+	callLife  = 2 * Second
 	// A victory scores, and so does each spare that is left.
 	victoryScore, spareScore = 20_000, 2_000
 )

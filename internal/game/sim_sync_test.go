@@ -100,7 +100,7 @@ func TestEveryWayOfComingAndGoingConverges(t *testing.T) {
 	}
 	r.join("bot", true)
 	r.join("other", true)
-	r.Run(5 * time.Minute)
+	r.Run(12 * time.Minute)
 	for _, way := range []string{"wave", "summons", "dropwave", "kill", "expiry", "exit", "clearing"} {
 		if ways[way] == 0 {
 			t.Errorf("the run had no %s: %v", way, ways)

@@ -4,8 +4,8 @@ import "time"
 
 const (
 	// queueTarget is the queueing delay to settle at: enough to keep a slow link
-	// busy, and about one full packet's time at 256 kbit/s.
-	queueTarget = 35 * time.Millisecond
+	// busy, and nearly one full packet's time at 256 kbit/s.
+	queueTarget = 30 * time.Millisecond
 	// jitterAllowance is how many times the jitter a round trip may exceed the
 	// fastest ever seen before it counts as queueing.
 	jitterAllowance = 2
