@@ -63,7 +63,7 @@ func (a *arena) roomy() bool { return a.cell.X <= 10 && a.cell.Y <= 22 }
 // detailed reports whether shots at a point show their tails and their aim. In a small arena only
 // those do that are a second or so from the player: all of them would crowd the picture and a slow link.
 func (a *arena) detailed(p world.Point) bool {
-	const reach = 220 // pixels
+	const reach = 190 // pixels
 	return a.roomy() || a.own != nil && p.Sub(a.own.Pos).Len() <= reach
 }
 

@@ -2,6 +2,7 @@ package render
 
 import (
 	"math"
+	"strings"
 
 	"ghostfire/world"
 )
@@ -87,5 +88,6 @@ func (a *arena) collected(e world.Effect) {
 	const sparks = 12
 	const rise = 2 // rows
 	a.ring(e.Pos, e.Radius*(1+2*e.Progress), sparks, '+', inkSecondSeat)
-	a.caption(e.Pos, a.shipReach().y+2+int(rise*e.Progress), span{looks[e.Of].word, inkPickup})
+	name := strings.Trim(looks[e.Of].word, "[]") // or it would pass for another pickup
+	a.caption(e.Pos, a.shipReach().y+2+int(rise*e.Progress), span{name, inkBright})
 }

@@ -146,6 +146,16 @@ func TestAShotMovesByHalfCells(t *testing.T) {
 	}
 }
 
+func TestInACrowdOnlyNearShotsKeepTheirHalfCells(t *testing.T) {
+	view := &world.View{Sprites: []world.Sprite{{ID: 1, Pos: middle}}}
+	for range crowdOfShots {
+		view.Bullets = append(view.Bullets, world.Bullet{Pattern: world.Aimed})
+	}
+	wantNoText(t, shape(view, smallArena, true), "■")
+	view.Bullets = append(view.Bullets, world.Bullet{Pattern: world.Aimed, Pos: middle.Add(world.Point{X: 100})})
+	wantText(t, shape(view, smallArena, true), "■", "▄")
+}
+
 func TestAShotShowsItsDirection(t *testing.T) {
 	for _, size := range []term.Size{smallArena, largeArena} {
 		for _, unicode := range []bool{false, true} {

@@ -2,8 +2,12 @@ package render
 
 import "ghostfire/world"
 
-// fastShot, in pixels a tick, parts lances and snipers' shots from the rest. Their tails are longer.
-const fastShot = 5.6
+const (
+	// fastShot, in pixels a tick, parts lances and snipers' shots from the rest. Their tails are longer.
+	fastShot = 5.6
+	// With more shots than crowdOfShots, half cells for all would fill a link of 256 kbit/s at 80x24.
+	crowdOfShots = 80
+)
 
 // friendlyShots are slight strokes along their way, so that nobody dodges them.
 func (a *arena) friendlyShots() {
@@ -27,7 +31,7 @@ func (a *arena) friendlyShots() {
 	}
 }
 
-// enemyShots are solid, and move by half cells.
+// enemyShots are solid, and move by half cells. In a crowd the far ones move by whole cells.
 func (a *arena) enemyShots() {
 	for i := range a.view.Bullets {
 		b := &a.view.Bullets[i]
@@ -39,6 +43,8 @@ func (a *arena) enemyShots() {
 			a.plot(b.Pos, 'o', inkEnemyShot)
 		case a.roomy():
 			a.largeShot(b.Pos)
+		case len(a.view.Bullets) > crowdOfShots && !a.detailed(b.Pos):
+			a.plot(b.Pos, '■', inkEnemyShot)
 		default:
 			a.light(a.dotAt(b.Pos), inkEnemyShot)
 		}

@@ -10,7 +10,7 @@ import (
 // sky is a sector's backdrop. It stands still, so a star is sent only when something has passed over it.
 type sky struct {
 	ink   ink
-	stars []star // a small window has the first few
+	stars []star // a smaller window has only the first
 }
 
 type star struct {
@@ -19,8 +19,8 @@ type star struct {
 }
 
 const (
-	// A small window has fewer stars for its cells, as the fight leaves little of it free.
-	cellsPerStar, roomyCellsPerStar = 70, 40
+	// cellsPerStar is dense enough to show a pattern, and too sparse to distract.
+	cellsPerStar = 40
 	// maxStars fills 200x56, and bounds what the sky adds to a frame's time.
 	maxStars = 260
 	// strayStars is the density of stars away from a sky's pattern.
@@ -53,20 +53,13 @@ func newSky(ink ink, glyphs string, density func(x, y float64) float64) sky {
 	return s
 }
 
-// sky draws nothing in ASCII, which has no glyph to spare for it.
+// sky needs a roomy arena, and Unicode: a small one has no cell to spare for it, and ASCII no glyph.
 func (a *arena) sky() {
-	if !a.canvas.Unicode {
+	if !a.roomy() || !a.canvas.Unicode {
 		return
 	}
 	s := &skies[max(0, a.view.Round.Sector-1)%world.Sectors]
-	cells := a.area.width * a.area.height
-	if !a.roomy() {
-		for _, star := range s.stars[:min(maxStars, cells/cellsPerStar)] {
-			a.plot(star.pos, '·', s.ink)
-		}
-		return
-	}
-	for _, star := range s.stars[:min(maxStars, cells/roomyCellsPerStar)] {
+	for _, star := range s.stars[:min(maxStars, a.area.width*a.area.height/cellsPerStar)] {
 		a.plot(star.pos, star.glyph, s.ink)
 	}
 }
