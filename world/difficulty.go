@@ -20,7 +20,7 @@ var difficulties = [DifficultyCount]struct {
 	level  int32 // added to the sector's, for the speed and the damage of shots
 }{
 	NormalDifficulty: {"normal", 4, 102, 100, 0},
-	Easy:             {"easy", 4, 95, 108, -1},
+	Easy:             {"easy", 4, 99, 108, -1},
 	Hard:             {"hard", 3, 102, 100, 1},
 }
 

@@ -36,6 +36,7 @@ func startGuestGame(t testing.TB) (g guestGame) {
 	g.bob = logInAsBob(t, g.wall.address, g.password)
 	g.bob.await("▲ bob ")
 	g.bob.Type("l")
+	g.bob.await("^.{79}[▲►▼◄◤◥◣◢]") // a partner's picture gets there first, and a pause would then stop it short
 	g.ada.await("^.{79}[△▻▽◅◸◹◺◿]")
 	return g
 }

@@ -110,8 +110,8 @@ func TestEachDifficultyIsWonAsOftenAsItPromises(t *testing.T) {
 		player             func(uint64) player
 		count, least, most int
 	}{
-		"people on easy":   {world.Easy, person, 40, 32, 39},
-		"people on normal": {world.NormalDifficulty, person, 96, 32, 48},
+		"people on easy":   {world.Easy, person, 80, 66, 77},
+		"people on normal": {world.NormalDifficulty, person, 240, 80, 120},
 		"people on hard":   {world.Hard, person, 20, 0, 3},
 		"bots on normal":   {world.NormalDifficulty, stockBot, 10, 7, 10},
 	} {

@@ -12,10 +12,11 @@ const (
 	errandRange = 450 // for a drop; a weapon or a partner is worth any way
 	wallBerth   = 70
 	standoff    = 260 // from the nearest enemy's edge
+	elbowRoom   = 90  // so that it does not hide its partner's ship
 	// linkShare of the link's reach leaves room to dodge without breaking it.
 	linkShare = 0.7
 
-	errandWeight, standoffWeight, linkWeight, flankWeight = 2, 0.15, 0.25, 0.4
+	errandWeight, standoffWeight, linkWeight, flankWeight, elbowWeight = 2, 0.15, 0.25, 0.4, 0.4
 )
 
 // surroundings is what a bot has picked out of a view to act on.
@@ -74,7 +75,8 @@ func (s *surroundings) cost(pos world.Point) float64 {
 		cost += errandWeight * s.errand.Pos.Sub(pos).Len()
 	}
 	if s.partner != nil {
-		cost += linkWeight * max(0, s.partner.Pos.Sub(pos).Len()-s.link)
+		apart := s.partner.Pos.Sub(pos).Len()
+		cost += linkWeight*max(0, apart-s.link) + elbowWeight*max(0, elbowRoom-apart)
 	}
 	if s.nearest == nil {
 		return cost
