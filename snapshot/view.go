@@ -194,10 +194,15 @@ func (r *Replica) classify(e *entity) {
 	}
 }
 
-// PosAt returns where a sprite of [Replica.Drawn] is shown at another of the picture's moments, so many ticks before the last frame's.
-func (r *Replica) PosAt(sprite *Sprite, before unit.Moment) unit.Point {
-	pos, _ := r.place(r.entities.byID[sprite.ID], r.animation.moment-before)
-	return pos
+// PosAt returns where an entity is shown at another of the picture's moments, so many ticks before the last frame's.
+// It reports false for one that is not among [Replica.Drawn].
+func (r *Replica) PosAt(id unit.EntityID, before unit.Moment) (unit.Point, bool) {
+	e := r.entities.byID[id]
+	if e == nil || !e.spawned || e.track.count == 0 {
+		return unit.Point{}, false
+	}
+	pos, _ := r.place(e, r.animation.moment-before)
+	return pos, true
 }
 
 // Drawn yields each entity as the last frame had it, by rising id.

@@ -29,8 +29,10 @@ type scene struct {
 	round   int32
 	effects []effect
 	targets []target
+	drawnAt world.Moment
 	judged  world.Tick     // the last on which bullets were held against the enemies
 	strikes []world.Strike // since the frame before
+	told    []world.Strike // by the host, for the next frame
 }
 
 type effect struct {
@@ -62,6 +64,7 @@ func (s *scene) hear(now time.Duration, e snapshot.GameEvent) {
 		value.ID = id
 		s.shots.addVolley(&value, e.Tick)
 	case bullets:
+		s.showStrikes(now, id, uint32(value), e.Tick)
 		s.shots.remove(world.Removal{Volley: id, Gone: uint32(value)}, e.Tick)
 	case world.Laser:
 		s.shots.addLaser(&value, now)

@@ -142,6 +142,13 @@ func TestTheByteCapHoldsAndNothingStarves(t *testing.T) {
 	}
 }
 
+func TestShotsStrikeOnScreenThoughTheHostsWordComesFirst(t *testing.T) {
+	for _, words := range []string{"lan", "delay 5ms"} {
+		run := carryOut(t, experiment("predictive", words, world.Swarm))
+		require(t, run, "shots_landed>100", fmt.Sprint("phantom_shots<=", run.Metrics[check.ShotsLanded]/100))
+	}
+}
+
 func TestEnemiesAreDrawnExactlyAndThePartnerSmoothly(t *testing.T) {
 	for words, c := range map[string]struct {
 		requirements           []string
