@@ -52,13 +52,17 @@ var defaultPorts = map[string]string{"http": "80", "https": "443"}
 // It takes ws and wss for http and https. Its errors repeat nothing of text, which may hold a secret.
 func ParseURL(text string) (*url.URL, error) {
 	address, err := url.Parse(strings.TrimSpace(text))
-	if err != nil || !slices.Contains([]string{"http", "https", "ws", "wss"}, address.Scheme) {
+	if err == nil && strings.HasPrefix(address.Scheme, "ws") {
+		// Parse checks the host more strictly for http.
+		address.Scheme = strings.Replace(address.Scheme, "ws", "http", 1)
+		address, err = url.Parse(address.String())
+	}
+	if err != nil || !slices.Contains([]string{"http", "https"}, address.Scheme) {
 		return nil, errors.New("should look like https://HOST[:PORT][/PATH]")
 	}
 	if address.User != nil || strings.ContainsAny(text, "?#") {
 		return nil, errors.New("must have no user, query or fragment")
 	}
-	address.Scheme = strings.Replace(address.Scheme, "ws", "http", 1)
 	if _, err := addressOf(address); err != nil {
 		return nil, fmt.Errorf("is wrong: its %w", err)
 	}

@@ -114,6 +114,7 @@ func TestAnAddressMayBeAURL(t *testing.T) {
 func FuzzParseURL(f *testing.F) {
 	f.Add("wss://example.org:8443/a%2Fb")
 	f.Add("http://[::1]")
+	f.Add("ws://:::")
 	f.Fuzz(func(t *testing.T, text string) {
 		address, err := ParseURL(text)
 		if err != nil {

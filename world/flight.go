@@ -14,6 +14,7 @@ const (
 	loomTurn    = degree
 	surgeTurn   = 4 * degree
 	surgeSway   = 2 * degree // a surge every 4 s
+	surgeMargin = 220 * Px   // from the walls, or a surge would overshoot the arena
 	paceSway    = degree / 2 // to and fro in 16 s
 	paceWidth   = 300 * Px
 	glideTicks  = 30
@@ -98,7 +99,8 @@ func surge(f *flight) {
 	f.sway += surgeSway
 	swell := (sineScale - sine(f.sway+QuarterTurn)) / 2
 	swell = swell * swell / sineScale // from 0 to sineScale, and short at the top
-	f.course = turnToward(f.course, f.aim(), Angle(int64(surgeTurn)*(sineScale-swell)/sineScale))
+	goal := f.target.clamped(surgeMargin)
+	f.course = turnToward(f.course, goal.Sub(f.Pos).angle(), Angle(int64(surgeTurn)*(sineScale-swell)/sineScale))
 	f.Pos = f.Pos.Add(polar(f.course, f.speed/4+Length(3*int64(f.speed)*swell/sineScale)))
 	f.Angle = f.course
 }

@@ -73,16 +73,17 @@ func (g *Game) hear(seat Seat, p press) {
 		crew.Call = NoCall
 	}
 	switch {
-	case p.number > 0 && round.State == Picking && crew.Picked == NoPerk && tick >= g.stoppedAt+pickDelay:
-		g.pick(seat, p.number-1)
-	case p.number > 0:
+	case p.number == 0:
+	case round.State != Picking:
 		crew.Call, g.calledAt[seat] = Call(p.number), tick
+	case tick >= g.stoppedAt+pickDelay:
+		g.pick(seat, p.number-1)
 	}
 	switch {
-	case p.pause && (round.State == Playing || round.State == Countdown):
+	case p.pause && (round.State == Playing || round.State == Countdown || round.State == Picking):
 		g.pause(seat)
 	case p.start && round.State == Paused:
-		g.countDown(resumeCountdown)
+		g.resume()
 	case p.start && round.State.AwaitsReady() && (round.State == Lobby || tick >= g.stoppedAt+restartDelay):
 		crew.Ready = true
 	}

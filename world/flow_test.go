@@ -130,8 +130,15 @@ func TestAPlayerWhoDoesNotPickHoldsNobodyUpForLong(t *testing.T) {
 	offers := [Seats][Offers]Perk{g.frame.Round.Crew[0].Offers, g.frame.Round.Crew[1].Offers}
 	g.press(0, Intent{Number: 2}) // meant as a call
 	g.idle(pickDelay)
-	g.press(0, Intent{Number: 3})
-	g.idle(pickPatience - 1)
+	if crew := g.frame.Round.Crew[0]; crew.Picked != NoPerk || crew.Call != NoCall {
+		t.Errorf("a key as the page appears: %+v", crew)
+	}
+	g.press(0, Intent{Number: 1})
+	g.press(1, Intent{Pause: true})
+	g.idle(2 * pickTime)
+	g.press(1, Intent{Start: true})
+	g.press(0, Intent{Number: 3}) // on second thoughts
+	g.idle(pickPatience - 2)
 	g.wantState(t, "while the other may pick", Picking)
 	g.idle(1)
 	g.wantState(t, "after that", Countdown)

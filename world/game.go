@@ -44,12 +44,13 @@ type Game struct {
 // run is what each round starts afresh.
 type run struct {
 	// now counts the ticks of fighting. Every timer of an actor or a script is on it, so that all stand still in a pause.
-	now    Tick
-	script script
-	result Result
-	held   []Volley // through a pause, with Fired counted from its end
-	linked bool
-	lost   bool // a ship has gone down with no spare left
+	now     Tick
+	script  script
+	result  Result
+	held    []Volley // through a pause, with Fired counted from its end
+	linked  bool
+	picking bool // also through a pause
+	lost    bool // a ship has gone down with no spare left
 }
 
 // actor is an entity with the state that only the host has.

@@ -41,7 +41,7 @@ type Intent struct {
 	Laser bool
 	Start bool // be ready, or go on after a pause
 	Pause bool
-	// Number is a key from 1 to Calls, or 0. It picks that perk while one is to be picked, and otherwise makes that call.
+	// Number is a key from 1 to Calls, or 0. It picks that perk while perks are on offer, and otherwise makes that call.
 	Number int
 }
 

@@ -17,6 +17,16 @@ func (g *Game) pause(by Seat) {
 	round.PausedBy, round.Until = by, 0
 }
 
+// resume goes back to the fight, or to the picking if perks are on offer.
+func (g *Game) resume() {
+	round := &g.frame.Round
+	if !g.picking {
+		g.countDown(resumeCountdown)
+		return
+	}
+	round.State, round.Until = Picking, g.frame.Tick+pickPatience
+}
+
 func (g *Game) releaseVolleys() {
 	for _, v := range g.held {
 		v.ID = g.nextVolleyID()

@@ -47,8 +47,8 @@ const Offers = 3
 const (
 	// pickTime is enough to read three offers. Once another player has picked, pickPatience is what is left.
 	pickTime, pickPatience = 20 * Second, 8 * Second
-	// pickLinger lets both see what was picked.
-	pickLinger = Second
+	// pickLinger lets both see what was picked, and think again.
+	pickLinger = 2 * Second
 	// sectorRepair is the health that each ship gets between sectors.
 	sectorRepair = 50
 )
@@ -57,6 +57,7 @@ func (g *Game) beginPicking() {
 	round := &g.frame.Round
 	g.clearArena()
 	g.stop(Picking)
+	g.picking = true
 	round.Until = g.frame.Tick + pickTime
 	round.Spares = min(round.Spares+1, difficulties[round.Difficulty].spares)
 	for seat := range Seat(Seats) {
@@ -84,6 +85,7 @@ func (g *Game) pick(seat Seat, offer int) {
 	if offer >= Offers || crew.Offers[offer] == NoPerk {
 		return
 	}
+	crew.Perks &^= 1 << crew.Picked // a player may think again
 	crew.Picked = crew.Offers[offer]
 	crew.Perks |= 1 << crew.Picked
 	g.frame.Ships[seat].Perks = crew.Perks
@@ -112,6 +114,7 @@ func (g *Game) stepPicking() {
 		}
 		crew.Offers, crew.Picked = [Offers]Perk{}, NoPerk
 	}
+	g.picking = false
 	if g.config.Scenario == Campaign {
 		g.beginSector(round.Sector + 1)
 	}
