@@ -184,7 +184,7 @@ func (s *Server) serveMetrics() error {
 	s.addMetrics()
 	failed := func(err error) { s.fail(fmt.Errorf("stopped serving metrics: %w", err)) }
 	s.closers = append(s.closers, monitor.Serve(listener, s.Monitor.Handler(s.Stats), failed))
-	s.config.Log.Info().Stringer("address", listener.Addr()).Msg("serving /metrics and /healthz")
+	s.config.Log.Info().Stringer("address", listener.Addr()).Msg("serving /metrics, /healthz and /readyz")
 	return nil
 }
 

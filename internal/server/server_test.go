@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/live"
+	"ghostfire/transport"
 )
 
 func check(t *testing.T, err error) {
@@ -130,5 +132,29 @@ func TestASocketThatDiesIsLoggedAndReported(t *testing.T) {
 	s.Close()
 	if !errors.Is(err, net.ErrClosed) || !strings.Contains(log.String(), "stopped listening on UDP") {
 		t.Errorf("got %v, and the log %s", err, &log)
+	}
+}
+
+func TestTheInviteOfAHostWithoutALeaseStaysWhileItsPortIsHeld(t *testing.T) {
+	config := newConfig(t)
+	older, err := net.ListenPacket("udp", "127.0.0.1:0")
+	check(t, err)
+	path := config.Folder.Path("invite")
+	invite := transport.NewIdentity().Invite(older.LocalAddr().String()).Reveal()
+	check(t, os.WriteFile(path, []byte(invite), 0o600))
+
+	s, err := server.Start(config)
+	check(t, err)
+	s.Close()
+	if kept, _ := os.ReadFile(path); string(kept) != invite || s.InviteFile != fmt.Sprint(path, "-", s.Addr().Port()) {
+		t.Errorf("beside the older host it wrote %s", s.InviteFile)
+	}
+
+	check(t, older.Close())
+	s, err = server.Start(config)
+	check(t, err)
+	s.Close()
+	if s.InviteFile != path {
+		t.Errorf("after the older host it wrote %s", s.InviteFile)
 	}
 }
