@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ghostfire/internal/game"
+	"ghostfire/internal/lab/sweep"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/live"
@@ -231,6 +232,9 @@ func (r *runFlags) requirements() (requirements []report.Requirement, err error)
 		requirement, err := report.ParseRequirement(text)
 		if err != nil {
 			return nil, err
+		}
+		if err := sweep.CheckMetric(requirement.Metric); err != nil {
+			return nil, fmt.Errorf("--require: %w", err)
 		}
 		requirements = append(requirements, requirement)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -59,7 +60,7 @@ func (i *inviteFlags) find(args []string, fallback func() (string, error)) (*tra
 		text, source = args[0], "the command line"
 	case i.flags.Changed("invite-file"):
 		text, err = readInviteFile(i.file)
-		source = "--invite-file"
+		source = "--invite-file " + i.file
 	case given:
 	case fileSet && file == "":
 		return nil, fmt.Errorf("%s is empty: give it the invite's file, or unset it", variableFor("invite-file"))
@@ -80,10 +81,20 @@ func (i *inviteFlags) find(args []string, fallback func() (string, error)) (*tra
 		return nil, fmt.Errorf("the invite from %s is empty", source)
 	}
 	invite, err := transport.ParseInvite(text)
-	if err == nil && i.address != "" {
+	switch {
+	case err != nil && len(args) > 0 && isPath(args[0]):
+		return nil, errors.New("the argument looks like a file, and not an invite: give it with --invite-file")
+	case err != nil && len(args) == 0 && i.flags.Changed("invite-file"):
+		return nil, fmt.Errorf("%s: %w", source, err)
+	case err == nil && i.address != "":
 		invite, err = invite.WithAddress(i.address)
 	}
 	return &invite, err
+}
+
+func isPath(text string) bool {
+	_, err := os.Stat(text)
+	return err == nil || filepath.IsAbs(text)
 }
 
 func readInviteFile(path string) (string, error) {

@@ -15,6 +15,7 @@ import (
 	"ghostfire/snapshot/audit"
 	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/report"
 	"ghostfire/world"
 )
 
@@ -55,9 +56,10 @@ type observation struct {
 	header   record.Header
 	now      func() time.Duration
 	entity   world.EntityID
-	routine  zerolog.Level // of joins and leaves
-	virtual  bool          // the run can wait for the disk
-	restarts bool          // a supervisor may start the same command again
+	traceID  func(world.EntityID) string // nil without a trace
+	routine  zerolog.Level               // of joins and leaves
+	virtual  bool                        // the run can wait for the disk
+	restarts bool                        // a supervisor may start the same command again
 }
 
 // observe checks that the recording can be made, and leaves the disk alone until begin.
@@ -76,7 +78,7 @@ func (a *app) observe(ctx context.Context, flags *observeFlags, how observation)
 	}
 	how.header.Program = programVersion()
 	o.recorder, err = record.Create(ctx, flags.record, how.header, record.Options{
-		Existing: flags.existing(how.restarts), Wait: how.virtual,
+		Existing: flags.existing(how.restarts), Wait: how.virtual, TraceID: how.traceID,
 		Began: func(earlier string) {
 			if earlier != "" {
 				a.log.Info().Str("file", earlier).Msg("set the earlier recording aside")
@@ -134,6 +136,16 @@ func (o *observers) clientThatBegins(who client.Who, event snapshot.Event) {
 		o.begin()
 	}
 	o.client(who, event)
+}
+
+// concluded has the recording say how a run's findings have ended.
+func (o *observers) concluded(run *report.Run) {
+	if o.recorder == nil {
+		return
+	}
+	for i := range run.Findings {
+		o.recorder.Concluded(&run.Findings[i])
+	}
 }
 
 func (o *observers) losses() server.Losses {

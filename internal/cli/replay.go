@@ -7,12 +7,11 @@ import (
 
 	"ghostfire/internal/lab/replay"
 	"ghostfire/render/term"
-	"ghostfire/world"
 )
 
 func (a *app) replayCommand() *cobra.Command {
 	var options replay.Options
-	var at int64
+	var at string
 	command := &cobra.Command{
 		Use:   "replay FILE [FILE]",
 		Short: "Step through a recording, with the host's truth beside a client's view",
@@ -25,7 +24,11 @@ func (a *app) replayCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, files []string) error {
 			options.Files, options.JSON = files, a.json
 			if command.Flags().Changed("at") {
-				options.At = new(world.Tick(at))
+				tick, err := replay.ParseTick(at)
+				if err != nil {
+					return err
+				}
+				options.At = &tick
 			} else if !options.Check {
 				a.log.KeepOffScreen()
 			}
@@ -44,7 +47,7 @@ func (a *app) replayCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.Int64Var(&at, "at", 0, "print the frame of this `TICK` and its differences, and exit")
+	flags.StringVar(&at, "at", "", "print the frame of this `TICK`, or of a time such as 5s, and its differences, and exit")
 	flags.BoolVar(&options.Check, "check", false, "list every suspect, and exit 1 if there is one")
 	flags.StringVar(&options.Client, "client", "", "show the client with this `NAME` (default: one that had a desync, or the first)")
 	flags.IntVar(&options.Room, "room", 0, "show the room with this `NUMBER` (default: the client's)")

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/pflag"
@@ -44,38 +45,39 @@ func (s *syncFlags) register(flags *pflag.FlagSet) {
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { return pflag.NormalizedName(flagFor(name)) })
 }
 
-// lists returns the settings that the file gives, and over them those of the flags.
-func (s *syncFlags) lists() (sweep.Lists, error) {
-	lists := sweep.Lists{}
+func (s *syncFlags) layers() (sweep.Layers, error) {
+	layers := sweep.Layers{Path: s.config, Flags: sweep.Lists{}}
 	if s.config != "" {
 		var err error
-		if lists, err = readConfig(s.config); err != nil {
-			return nil, fmt.Errorf("--config %s: %w", s.config, err)
+		if layers.File, err = readConfig(s.config); err != nil {
+			return layers, fmt.Errorf("--config %s: %w", s.config, err)
 		}
 	}
 	for _, setting := range snapshot.SettingTable() {
 		if f := s.flags.Lookup(flagFor(setting.Name)); f.Changed {
-			lists[setting.Name] = commaList(f.Value.String())
+			layers.Flags[setting.Name] = commaList(f.Value.String())
 		}
 	}
-	return lists, nil
+	return layers, nil
 }
 
 // resolve returns the settings of each profile, with the changes, for a command that takes one value for each.
 func (s *syncFlags) resolve(profiles ...string) (all []snapshot.Settings, changes map[string]string, err error) {
-	lists, err := s.lists()
+	layers, err := s.layers()
 	if err != nil {
 		return nil, nil, err
 	}
-	changes = map[string]string{}
+	lists := layers.Lists()
+	given := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(lists)) {
 		if len(lists[name]) != 1 {
 			return nil, nil, fmt.Errorf("%s is %q: only sim takes a list, and decimals take a point", name, strings.Join(lists[name], ","))
 		}
-		changes[name] = lists[name][0]
+		given[name] = lists[name][0]
 	}
 	for _, name := range profiles {
-		settings, err := game.Schema.ProfileWith(name, changes)
+		var settings snapshot.Settings
+		settings, changes, err = layers.Apply(game.Schema, name, given)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -97,8 +99,7 @@ func readConfig(path string) (sweep.Lists, error) {
 	var tables map[string]any
 	if err := toml.NewDecoder(bytes.NewReader(text)).Decode(&tables); err != nil {
 		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, column := syntax.Position()
-			return nil, fmt.Errorf("line %d, column %d: %w", line, column, err)
+			return nil, explainSyntax(text, syntax)
 		}
 		return nil, err
 	}
@@ -113,6 +114,18 @@ func readConfig(path string) (sweep.Lists, error) {
 		}
 	}
 	return lists, nil
+}
+
+// explainSyntax names a character beyond ASCII itself, since the decoder names only its first byte.
+func explainSyntax(text []byte, syntax *toml.DecodeError) error {
+	line, column := syntax.Position()
+	lines := bytes.Split(text, []byte("\n"))
+	if line <= len(lines) && column <= len(lines[line-1]) {
+		if r, size := utf8.DecodeRune(lines[line-1][column-1:]); size > 1 {
+			return fmt.Errorf("line %d, column %d: the character %U does not belong here: type the line again, in plain ASCII", line, column, r)
+		}
+	}
+	return fmt.Errorf("line %d, column %d: %w", line, column, syntax)
 }
 
 // listOf returns the items of a file's array, or its one value.

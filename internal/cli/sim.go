@@ -128,6 +128,9 @@ func (a *app) sim(ctx context.Context, f *simFlags) error {
 	}
 	switch {
 	case a.json:
+		if why := s.runs[0].TooShort(a.runs[0]); why != "" {
+			a.log.Warn().Msg(why)
+		}
 	case f.chaos:
 		a.printChaos(s)
 	default:
@@ -157,6 +160,10 @@ func (s *study) plan() error {
 	base, err := s.base()
 	if err != nil {
 		return err
+	}
+	// One value may stand: the table of --best has every setting, and --chaos draws this one.
+	if base.Players == 0 && slices.Contains(s.grid.Swept, sweep.FarRate) {
+		return errors.New("a list for far_rate has no effect with --trace or --watch: nothing is far from a watcher")
 	}
 	job := sweep.Job{Experiment: base, Requirements: requirements, Trace: s.trace, Swept: s.grid.Swept}
 	for _, settings := range s.grid.Settings {
@@ -198,14 +205,15 @@ func (s *study) checkPlot() (err error) {
 }
 
 func (s *study) planGrid() error {
-	lists, err := s.flags.sync.lists()
+	layers, err := s.flags.sync.layers()
 	if err != nil {
 		return err
 	}
+	lists := layers.Lists()
 	for _, name := range slices.Sorted(maps.Keys(lists)) {
 		s.changes += ", " + name + " " + strings.Join(lists[name], "|")
 	}
-	s.grid, err = sweep.NewGrid(game.Schema, commaList(s.flags.sync.profile), lists)
+	s.grid, err = sweep.NewGrid(game.Schema, commaList(s.flags.sync.profile), layers)
 	return err
 }
 

@@ -22,6 +22,25 @@ func command(t *testing.T, line string, wantCode int) string {
 	return stdout.String()
 }
 
+// refusal returns the error of a command line that is bad input.
+func refusal(t *testing.T, line string) string {
+	t.Helper()
+	var result struct{ Error string }
+	if err := json.Unmarshal([]byte(command(t, line+" --json", 2)), &result); err != nil {
+		t.Fatal(err)
+	}
+	return result.Error
+}
+
+func wantText(t *testing.T, got string, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(got, text) {
+			t.Errorf("no %q in:\n%s", text, got)
+		}
+	}
+}
+
 func runsOf(t *testing.T, line string) []*report.Run {
 	t.Helper()
 	var result struct{ Runs []*report.Run }

@@ -120,6 +120,7 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	run, err := test.Run(ctx)
 	a.stderr.queue.Flush() // progress and logs come before the report
 	if run != nil {
+		observers.concluded(run)
 		run.Judge(requirements...)
 		a.runs = append(a.runs, run)
 		a.compareWith(&f.baseline)

@@ -63,3 +63,20 @@ func TestSmokeSaysWhichHostItTested(t *testing.T) {
 		}
 	}
 }
+
+func TestSmokeSuggestsTheFlagThatHelps(t *testing.T) {
+	t.Parallel()
+	h := newServerHome(t)
+	server := h.serve("--tcp=false")
+	defer server.terminate()
+	for arguments, says := range map[string]string{
+		"smoke --carrier tcp --connect-timeout 1s --invite-file " + servedInvite: "not with --tcp=false",
+		"smoke " + servedInvite:                        "give it with --invite-file",
+		"smoke --invite-file state/ghostfire/identity": "--invite-file state/ghostfire/identity: the invite",
+		"smoke --duration 1h --require 'rtt<80'":       `there is no metric "rtt": try rtt_ms;`,
+	} {
+		if _, output := h.outcome(arguments); !strings.Contains(output, says) || strings.Contains(output, "--advertise") {
+			t.Errorf("%s printed:\n%s", arguments, output)
+		}
+	}
+}

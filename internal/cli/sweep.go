@@ -26,6 +26,7 @@ func (s *study) jobs() (jobs []*sweep.Job) {
 // runStudy gives the runs their log and their progress line, and each that fails the command that repeats it.
 func (a *app) runStudy(ctx context.Context, s *study) ([]*report.Run, error) {
 	progress := func(int) {}
+	concluded := func(*report.Run) {}
 	// The lines of several runs would be mixed up, so only a single run logs.
 	if len(s.runs) == 1 {
 		observers, err := a.observeSim(ctx, s, s.runs[0])
@@ -35,6 +36,7 @@ func (a *app) runStudy(ctx context.Context, s *study) ([]*report.Run, error) {
 		defer observers.close()
 		a.log.Begin()
 		observers.begin()
+		concluded = observers.concluded
 	} else if a.stderr.terminal {
 		progress = func(done int) { fmt.Fprintf(a.stderr, "\r%d of %d runs", done, len(s.runs)) }
 		defer a.stderr.queue.Flush()
@@ -42,6 +44,7 @@ func (a *app) runStudy(ctx context.Context, s *study) ([]*report.Run, error) {
 	}
 	runs, err := sweep.CarryOut(ctx, s.jobs(), progress)
 	for i, run := range runs {
+		concluded(run)
 		if !run.OK() {
 			run.Repeat = simCommandLine(s.repeatArgs(s.runs[i], run))
 		}
@@ -66,6 +69,9 @@ func (a *app) sumUp(s *study) (err error) {
 func (a *app) observeSim(ctx context.Context, s *study, run *plannedRun) (*observers, error) {
 	how := observation{header: header("sim", run.Setup, run.Settings, run.Link), entity: s.entity, routine: zerolog.DebugLevel, virtual: true}
 	how.header.Scenario = run.Scenario()
+	if s.trace != nil {
+		how.traceID = s.trace.Name
+	}
 	observers, err := a.observe(ctx, &s.flags.observe, how)
 	if err != nil {
 		return nil, err
@@ -183,6 +189,9 @@ func gameTitle(scenario, difficulty string) string {
 func (a *app) printInputs(s *study) {
 	if s.trace != nil {
 		fmt.Fprintln(a.stdout, s.trace.Reading())
+	}
+	if why := s.runs[0].TooShort(a.runs[0]); why != "" {
+		fmt.Fprintln(a.stdout, why)
 	}
 	if s.grid.Skipped > 0 {
 		fmt.Fprintf(a.stdout, "combinations left out: %d, as when %v\n", s.grid.Skipped, s.grid.Clash)

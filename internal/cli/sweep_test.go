@@ -115,3 +115,38 @@ func TestAScriptsOwnVariableIsNoSlipForBest(t *testing.T) {
 	t.Setenv("GHOSTFIRE_TEST", "1")
 	command(t, sampleTrace, 0)
 }
+
+func TestFlagsOverrideTheWinnersTable(t *testing.T) {
+	var result report.Report
+	if err := json.Unmarshal([]byte(command(t, sampleTrace+" --update-rate 15 --best view_error_px_mean --json", 0)), &result); err != nil {
+		t.Fatal(err)
+	}
+	config := saved(t, "best.toml", result.Best.Config)
+	winner := sampleTrace + " --config " + config
+	for _, run := range runsOf(t, winner+" --sync buffered --update-rate 5,30") {
+		if run.Settings["far_rate"] != run.Settings["update_rate"] {
+			t.Errorf("far_rate does not follow in %v", run.Settings)
+		}
+	}
+	if got := runsOf(t, winner+" --smoothing interpolate --prediction=false")[0].Settings; got["look_ahead"] != false || got["update_rate"] != 15.0 {
+		t.Errorf("got %v", got)
+	}
+	wantText(t, refusal(t, winner+" --far-rate 30"), "(update_rate is set in ", "best.toml)")
+	wantText(t, refusal(t, sampleTrace+" --far-rate 1,5,15"), "nothing is far from a watcher")
+}
+
+func TestANoBreakSpaceInAFileIsNamed(t *testing.T) {
+	for _, line := range []string{"update_rate\u00a0= 15", "\u00a0update_rate = 15", "update_rate =\u00a015"} {
+		wantText(t, refusal(t, "sim --config "+saved(t, "pasted.toml", "[network]\n"+line+"\n")), "line 2, ", "U+00A0")
+	}
+}
+
+func TestARunWithoutFiguresSaysWhy(t *testing.T) {
+	const why = "first second is left out"
+	short := "sim --trace " + lineTrace(t, 31)
+	wantText(t, command(t, short, 0), why)
+	wantText(t, command(t, short+" --best view_error_px_mean", 1), why)
+	if text := command(t, "sim --trace "+lineTrace(t, 80), 0); strings.Contains(text, why) {
+		t.Errorf("got\n%s", text)
+	}
+}

@@ -80,11 +80,11 @@ func TestLimitsAreSetByFlagsAndShownAsGauges(t *testing.T) {
 	host := newUser(t, "host").serve("--metrics", "127.0.0.1:0", "--ssh", "127.0.0.1:0",
 		"--max-rooms", "1", "--max-clients", "2000", "--max-guests", "3", "--max-test-load", "0")
 	host.seatBot("ann")
-	newUser(t, "bob").run("join", host.invite(), "--headless").wantError(t, 3, "limit of 1 rooms")
+	newUser(t, "bob").run("join", host.invite(), "--headless").wantError(t, 3, "limit of 1 room")
 	if o := newUser(t, "bob").run("smoke", host.invite()); o.code != 3 || !strings.Contains(o.stdout+o.stderr, "takes no smoke tests") {
 		t.Errorf("got %+v", o)
 	}
-	host.wantProbe("/readyz", http.StatusServiceUnavailable, "limit of 1 rooms")
+	host.wantProbe("/readyz", http.StatusServiceUnavailable, "limit of 1 room")
 	host.wantProbe("/metrics", http.StatusOK, "ghostfire_build_info{version=",
 		`ghostfire_limit{limit="rooms"} 1`, `ghostfire_limit_used{limit="rooms"} 1`, `ghostfire_limit{limit="clients"} 2000`,
 		`ghostfire_limit{limit="guests"} 3`, `ghostfire_limit{limit="test_load"} 0`, "ghostfire_ssh_guests 0",

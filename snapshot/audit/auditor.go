@@ -17,6 +17,9 @@ const maxExplained = 20
 
 // Auditor watches a host and its clients, all in one process. It is not safe for concurrent use.
 type Auditor struct {
+	// Zero is the driver's time from which the seconds of findings count.
+	Zero time.Duration
+
 	schema   *snapshot.Schema
 	rate     unit.Rate
 	newRules func(*truth.History) Rules

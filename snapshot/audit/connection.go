@@ -52,14 +52,15 @@ func (c *connection) Reissued() unit.Tick { return c.receipts.reissued }
 
 // File reports something that is wrong now.
 func (c *connection) File(f *Finding) {
-	f.Tick, f.Seconds = c.room.History.Newest, c.auditor.now().Seconds()
+	f.Tick = c.room.History.Newest
+	f.Seconds = (c.auditor.now() - c.auditor.Zero).Seconds()
 	c.auditor.file(c, f)
 }
 
 // found reports something that is wrong with the picture being judged.
 func (c *connection) found(f *Finding) {
 	f.Tick, f.Picture = c.judging.present, Floor(c.judging.View.Moment)
-	f.Seconds = c.judging.at.Seconds()
+	f.Seconds = (c.judging.at - c.auditor.Zero).Seconds()
 	if (f.Lost || f.Absent) && slices.Contains(c.checker.planted, f.Entity) {
 		f.Class, f.Why = PlantedLoss, "the client was told to forget it"
 	}

@@ -38,7 +38,7 @@ func (d *Docket) File(f *Finding) (isNew bool) {
 		d.open[key] = f
 		known = f
 	}
-	known.seenAt = max(known.seenAt, f.Tick)
+	known.LastSeen = max(known.LastSeen, f.Tick)
 	known.HealedAt, known.Healing = 0, ""
 	known.snapshot = ""
 	return known == f
@@ -49,7 +49,7 @@ func (d *Docket) Pass(tick unit.Tick, snapshot string) {
 	maps.DeleteFunc(d.open, func(_ docketKey, f *Finding) bool {
 		// Several pictures may share a tick, so the one with the snapshot may not be the first to show a cure.
 		f.snapshot = cmp.Or(snapshot, f.snapshot)
-		if f.seenAt >= tick {
+		if f.LastSeen >= tick {
 			return false
 		}
 		// Decoding goes wrong only now and then, and stays wrong until a snapshot empties the baselines.

@@ -64,6 +64,10 @@ type Finding struct {
 	Picture unit.Tick `json:"picture,omitempty"` // of the first picture that had it; a player's run ahead
 	Seconds float64   `json:"seconds"`           // into the run, as faults count; ticks leave out the host's stalls
 	Client  string    `json:"client"`
+	// Frame is the first of a recording's frames that has it, if that is not the Picture. Whoever has the recording sets it.
+	Frame unit.Tick `json:"frame,omitempty"`
+	// PictureTicks says that Tick, LastSeen and HealedAt are the picture's, for want of the host's.
+	PictureTicks bool `json:"picture_ticks,omitempty"`
 	Thing
 	// TraceID is what a trace calls the entity. Whoever has the trace sets it.
 	TraceID string `json:"trace_id,omitempty"`
@@ -75,10 +79,10 @@ type Finding struct {
 	Desync   bool      `json:"desync"`
 	Lost     bool      `json:"lost_spawn"`
 	Before   []Note    `json:"messages_before"`
+	LastSeen unit.Tick `json:"last_seen"`
 	HealedAt unit.Tick `json:"healed_at"` // 0 if it never was
 	Healing  string    `json:"healed_by"`
 
-	seenAt   unit.Tick
 	snapshot string        // that has come since
 	kind     snapshot.Kind // of the messages that tell of an entity's field
 	// Absent says that it is about an entity that is no longer drawn, so a planted loss explains it.
@@ -117,8 +121,13 @@ func (f *Finding) Explain(rate unit.Rate) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s at tick %d (%.2f s), client %s, %v\n", f.title(), f.Tick, cmp.Or(f.Seconds, rate.Time(f.Tick).Seconds()), f.Client, f)
 	fmt.Fprintf(&b, "  %s\n", f.Why)
-	if f.Picture != 0 && f.Picture != f.Tick {
-		fmt.Fprintf(&b, "  it shows in the picture of tick %d\n", f.Picture)
+	if f.PictureTicks {
+		b.WriteString("  its start and end are in the picture's ticks: the recording does not have the host's\n")
+	} else if f.Picture != 0 {
+		fmt.Fprintf(&b, "  its start and end are in the host's ticks; it shows in the picture of tick %d\n", f.Picture)
+	}
+	if f.Frame != 0 {
+		fmt.Fprintf(&b, "  the first recorded frame that has it is that of tick %d\n", f.Frame)
 	}
 	if f.TraceID != "" {
 		fmt.Fprintf(&b, "  in the trace, its id is %q\n", f.TraceID)
@@ -135,7 +144,7 @@ func (f *Finding) Explain(rate unit.Rate) string {
 	case f.HealedAt == 0:
 		b.WriteString("  not healed when the run ended\n")
 	case f.Healing == "":
-		fmt.Fprintf(&b, "  last seen %d ms later; no snapshot healed it\n", rate.Time(f.seenAt-f.Tick).Milliseconds())
+		fmt.Fprintf(&b, "  last seen %d ms later; no snapshot healed it\n", rate.Time(f.LastSeen-f.Tick).Milliseconds())
 	default:
 		fmt.Fprintf(&b, "  healed at tick %d, %d ms later, by %s\n", f.HealedAt, rate.Time(f.HealedAt-f.Tick).Milliseconds(), f.Healing)
 	}

@@ -44,6 +44,16 @@ func (h *Host) Place(now time.Duration, arrival Arrival) *Peer {
 	return p
 }
 
+// DrainingReason is what a newcomer is told after [Host.Drain].
+const DrainingReason = "the host is shutting down: its games go on, but it takes nobody new"
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
 func refuse(cause snapshot.Refusal, format string, args ...any) *snapshot.Refused {
 	return &snapshot.Refused{Cause: cause, Reason: fmt.Sprintf(format, args...)}
 }
@@ -128,7 +138,7 @@ func (h *Host) findVacancy(hello *admission.Hello) (*Room, *snapshot.Refused) {
 		quota, class = limits.Trials, "smoke tests"
 	}
 	if h.draining {
-		return nil, refuse(snapshot.RefusedDraining, "the host is shutting down: its games go on, but it takes nobody new")
+		return nil, refuse(snapshot.RefusedDraining, DrainingReason)
 	}
 	if trial && quota.Load == 0 {
 		return nil, refuse(snapshot.RefusedTest, "the host takes no smoke tests")
@@ -143,15 +153,15 @@ func (h *Host) findVacancy(hello *admission.Hello) (*Room, *snapshot.Refused) {
 	}
 	switch used := h.used(trial); {
 	case found < 0 && used.Rooms >= quota.Rooms:
-		return nil, refuse(snapshot.RefusedRooms, "the host is full: it has its limit of %d rooms for %s", quota.Rooms, class)
+		return nil, refuse(snapshot.RefusedRooms, "the host is full: it has its limit of %s for %s", count(quota.Rooms, "room"), class)
 	case used.Clients >= quota.Clients:
-		return nil, refuse(snapshot.RefusedClients, "the host is full: it has its limit of %d clients for %s", quota.Clients, class)
+		return nil, refuse(snapshot.RefusedClients, "the host is full: it has its limit of %s for %s", count(quota.Clients, "client"), class)
 	case used.Load+r.crowd > quota.Load:
 		return nil, refuse(snapshot.RefusedLoad, "the host is full: entities times clients would pass its limit of %d for %s", quota.Load, class)
 	case found < 0:
 		// A new room has space for anyone.
 	case hello.Watch && r.places.watchers() >= limits.Watchers:
-		return nil, refuse(snapshot.RefusedRoomFull, "the room is full: it has its limit of %d watchers", limits.Watchers)
+		return nil, refuse(snapshot.RefusedRoomFull, "the room is full: it has its limit of %s", count(limits.Watchers, "watcher"))
 	case !hello.Watch && !r.hasFreeSeat():
 		return nil, refuse(snapshot.RefusedRoomFull, "the room is full: its seats are taken, but you can join with --watch, or over SSH as the user watch")
 	}

@@ -92,10 +92,10 @@ func TestEachLimitIsRefusedByName(t *testing.T) {
 		quota host.Quota
 		last  hello
 	}{
-		"limit of 1 rooms for players":          {host.Quota{Rooms: 1, Clients: 9, Load: 999}, hello{}},
+		"limit of 1 room for players":           {host.Quota{Rooms: 1, Clients: 9, Load: 999}, hello{}},
 		"limit of 3 clients for players":        {host.Quota{Rooms: 9, Clients: 3, Load: 999}, hello{}},
 		"entities times clients would pass its": {host.Quota{Rooms: 9, Clients: 9, Load: 3 * (seats + 5)}, hello{}},
-		"limit of 1 watchers":                   {host.DefaultLimits().Players, hello{Room: "den", Watch: true}},
+		"limit of 1 watcher":                    {host.DefaultLimits().Players, hello{Room: "den", Watch: true}},
 		"you can join with --watch":             {host.DefaultLimits().Players, hello{Room: "den"}},
 		`unknown scenario "maze"`:               {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Setup: snapshot.Setup{Scenario: "maze"}}}},
 		"entities":                              {host.DefaultLimits().Players, hello{Trial: trial(snapshot.MaxEntities + 1)}},
@@ -119,7 +119,7 @@ func TestSmokeTestsHaveTheirOwnRoomsQuotaAndLifetime(t *testing.T) {
 	})
 	bot := r.join(hello{Name: "bot", Room: "den", Trial: trial(5)})
 	player := r.join(hello{Name: "a", Room: "den"})
-	r.join(hello{Name: "another bot", Room: "attic", Trial: trial(5)}).wantClosed(admission.Refused, "limit of 1 rooms for smoke tests")
+	r.join(hello{Name: "another bot", Room: "attic", Trial: trial(5)}).wantClosed(admission.Refused, "limit of 1 room for smoke tests")
 	r.run(time.Second)
 	bot.wantPlace(1, 0)
 	r.run(30 * time.Second) // the grace for getting in
@@ -152,7 +152,7 @@ func TestOnlyASmokeTestIsToldThatAPlayerWouldBeRefused(t *testing.T) {
 		}
 	}
 	told := welcome(hello{Name: "third bot", Trial: trial(5)}).Refusal
-	if !strings.Contains(told, "limit of 1 rooms for players") {
+	if !strings.Contains(told, "limit of 1 room for players") {
 		t.Errorf("with no seat left, a test was told %q", told)
 	}
 	r.join(hello{Name: "c"}).wantClosed(admission.Refused, told)

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"sync"
+	"syscall"
 	"time"
 
 	"ghostfire/snapshot"
@@ -273,9 +274,12 @@ func classify(err error, hasPlayed bool) (final bool, named error) {
 	return final, err
 }
 
-// WithAddressHint adds, to the error of a dial that had no answer, what to do if the address is a private one.
+// WithAddressHint adds, to the error of a dial that reached no host, what to do if its TCP port is closed or its address private.
 func WithAddressHint(err error, invite transport.Invite, route transport.Route) error {
 	direct := invite.URL == "" && route.Via == nil
+	if errors.Is(err, syscall.ECONNREFUSED) && direct && !route.Tries(transport.UDP, invite) {
+		return fmt.Errorf("%w (check that the host is running, and not with --tcp=false; --carrier udp needs no TCP port)", err)
+	}
 	if errors.Is(err, transport.ErrUnreachable) && direct && transport.IsPrivate(invite.Address) {
 		return fmt.Errorf("%w (it is a private address: from another network, start the host with --advertise, or give its public one with --address)", err)
 	}

@@ -69,6 +69,14 @@ func New(config Config) *Meter {
 // Auditor returns the one that the meter feeds.
 func (m *Meter) Auditor() *audit.Auditor { return m.auditor }
 
+// CountFrom makes a time of the driver's the 0 of findings and of the timeline.
+func (m *Meter) CountFrom(zero time.Duration) {
+	m.auditor.Zero = zero
+	if m.Timeline != nil {
+		m.Timeline.zero = zero
+	}
+}
+
 // Gauge adds a client. Its name is only for findings.
 func (m *Meter) Gauge(name string) *Gauge {
 	g := &Gauge{meter: m, probe: m.extension.NewProbe(), audit: m.auditor.Client(name)}

@@ -15,6 +15,7 @@ type Timeline struct {
 	// Entity, unless 0, is the one whose true and drawn positions are kept.
 	Entity unit.EntityID
 
+	zero  time.Duration // the driver's time at which the first bin starts
 	width time.Duration
 	bins  []bin
 	now   time.Duration
@@ -49,7 +50,9 @@ func NewTimeline(length time.Duration, entity unit.EntityID) *Timeline {
 	return &Timeline{Entity: entity, width: width, bins: make([]bin, length/width+1)}
 }
 
-func (t *Timeline) bin(at time.Duration) *bin { return &t.bins[min(len(t.bins)-1, int(at/t.width))] }
+func (t *Timeline) bin(at time.Duration) *bin {
+	return &t.bins[min(len(t.bins)-1, int((at-t.zero)/t.width))]
+}
 
 func (t *Timeline) frame(now time.Duration, age float64, down uint64) {
 	elapsed := now - t.now

@@ -12,7 +12,23 @@ import (
 const rejoinPause = 2 * time.Second
 
 // when runs f at a time from the start of the run.
-func (s *Sim) when(at time.Duration, f func()) { s.loop.at(s.config.Start+at, f) }
+func (s *Sim) when(at time.Duration, f func()) {
+	if s.begun {
+		s.loop.at(s.zero+at, f)
+	} else {
+		s.held = append(s.held, event{at, f})
+	}
+}
+
+// begin sets the start of a run that has waited for its first client.
+func (s *Sim) begin(zero time.Duration) {
+	s.zero = zero
+	s.begun = true
+	for _, e := range s.held {
+		s.when(e.at, e.run)
+	}
+	s.held = nil
+}
 
 func (s *Sim) scheduleHostFaults() {
 	for _, f := range s.config.Faults {
@@ -70,8 +86,8 @@ func (p *Player) schedule(number int) {
 			s.when(f.At, func() { p.plant(f) })
 		}
 	}
-	// A fault at 0s comes before the first packet.
-	s.when(joinAt, p.start)
+	// A fault at 0s comes before the first packet, unless the run waits for this client.
+	s.loop.at(s.zero+joinAt, p.start)
 }
 
 // adapt sets the links and the clock's pace. Of the faults that are going on, the last in the plan counts.
@@ -81,7 +97,7 @@ func (p *Player) adapt(plan fault.Plan) {
 	up := s.config.Up
 	ppm := 0
 	for _, f := range plan {
-		if !f.Active(s.loop.now - s.config.Start) {
+		if !f.Active(s.loop.now - s.zero) {
 			continue
 		}
 		switch f.Kind {

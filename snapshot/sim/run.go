@@ -30,12 +30,10 @@ const (
 type Experiment struct {
 	Config
 	Players, Watchers int
-	Duration          time.Duration
-	Link              string // what the report calls Down and Up
+	Duration          time.Duration // with FromFirstClient, from when that is in
+	Link              string        // what the report calls Down and Up
 	// Repeat is how much of it is run again, to see that it goes the same way.
 	Repeat time.Duration
-	// FromFirstClient starts the duration when the first client is in, for a source that plays only so long.
-	FromFirstClient bool
 	// NewExtension, if set, adds the game's own checks and metrics.
 	NewExtension func() measure.Extension
 	Timeline     *measure.Timeline // filled, if set
@@ -127,6 +125,9 @@ func (x Experiment) try(ctx context.Context, again bool) (*pass, error) {
 	}
 	t.meter = measure.New(metering)
 	t.meter.Timeline = x.Timeline
+	if x.FromFirstClient {
+		t.sim.when(0, func() { t.meter.CountFrom(t.sim.zero) })
+	}
 	if x.Clock != nil {
 		x.Clock(t.sim.Now)
 	}
@@ -147,6 +148,14 @@ func (x Experiment) try(ctx context.Context, again bool) (*pass, error) {
 		}
 	}
 	return t, nil
+}
+
+// TooShort says why a run has no rates or errors, if that is for its length, and otherwise returns nothing.
+func (x Experiment) TooShort(run *report.Run) string {
+	if _, measured := run.Metrics[report.DownBytes]; measured || x.Duration >= leastMeasured {
+		return ""
+	}
+	return fmt.Sprintf("too short for figures: a client's first second is left out of them, so a run or a trace should last %v or more", leastMeasured)
 }
 
 // roomy reports whether a link gives the send budget no reason to hold anything back.
@@ -191,7 +200,7 @@ func (t *pass) result() (*report.Run, []report.Requirement) {
 	run, outcome := t.meter.Finish()
 	absences := t.absences()
 	run.Metrics[report.Clients] = float64(len(t.names) - len(absences))
-	if len(t.Faults) > 0 && t.Start+t.Faults.End() < t.sim.Now() {
+	if len(t.Faults) > 0 && t.sim.zero+t.Faults.End() < t.sim.Now() {
 		took, why := t.meter.Auditor().Recovery()
 		run.Causes = map[report.Metric]string{report.Recovery: why}
 		run.Metrics[report.Recovery] = float64(took.Milliseconds())

@@ -28,6 +28,9 @@ type Config struct {
 	ConnectTimeout, PeerTimeout time.Duration
 	// Start is the host's time when the simulation begins.
 	Start time.Duration
+	// FromFirstClient is for a source that plays only so long. Its tick 0, which waits for
+	// the first client, is then the time from which faults, findings and timelines count.
+	FromFirstClient bool
 
 	// Host and Client, if set, hear of every event.
 	Host   func(*host.Who, snapshot.Event)
@@ -41,6 +44,10 @@ type Sim struct {
 	random  *rand.Rand
 	server  *server
 	players []*Player
+
+	zero  time.Duration // from which faults count
+	begun bool          // zero is known
+	held  []event       // until then, by their times from zero
 }
 
 // server is one run of the host's process.
@@ -67,6 +74,8 @@ func New(config Config) (*Sim, error) {
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, client.DefaultTimeout)
 	config.PeerTimeout = cmp.Or(config.PeerTimeout, client.DefaultTimeout)
 	s := &Sim{config: config, loop: loop{now: config.Start}, random: rand.New(rand.NewPCG(config.Setup.Seed, 1))}
+	s.zero = config.Start
+	s.begun = !config.FromFirstClient
 	if err := s.startHost(); err != nil {
 		return nil, err
 	}
@@ -86,9 +95,16 @@ func (s *Sim) startHost() (err error) {
 	s.server = &server{process: process{loop: &s.loop}}
 	s.server.host, err = host.New(host.Config{
 		Name: s.loop.now.String(), Schema: s.config.Schema, Setup: s.config.Setup, Settings: s.config.Settings,
-		OneRoom: true, SeatHold: s.config.PeerTimeout, Observe: s.config.Host,
+		OneRoom: true, SeatHold: s.config.PeerTimeout, Observe: s.observe,
 	})
 	return err
+}
+
+func (s *Sim) observe(who *host.Who, event snapshot.Event) {
+	if e, stepped := event.(*snapshot.Stepped); stepped && !s.begun {
+		s.begin(e.Due - s.config.Schema.TickRate.Time(e.Frame.Tick))
+	}
+	s.config.Host(who, event)
 }
 
 // Now returns the virtual time.

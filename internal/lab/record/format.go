@@ -147,6 +147,7 @@ type Entity struct {
 	Status    string         `json:"status"`
 	Revival   int32          `json:"revival,omitempty"`
 	Entry     world.Entry    `json:"entry,omitempty"`
+	TraceID   string         `json:"trace_id,omitempty"`
 }
 
 // Volley is a wind-up, a beam, or bullets that fly straight on until it is
@@ -181,6 +182,8 @@ const (
 	TypeDesync  = "desync"
 	TypeFinding = "finding"
 	TypeGap     = "gap"
+	// typeOutcome repeats a finding when the run is over, with how it ended.
+	typeOutcome = "outcome"
 )
 
 // eventLine is any line that is neither the header nor a frame.

@@ -182,3 +182,11 @@ func validSeat(seat world.Seat) world.Seat {
 	}
 	return seat
 }
+
+// TraceID returns what a trace calls an entity of the frame, or "".
+func (f *Frame) TraceID(id world.EntityID) string {
+	if s := f.Sprite(id); s != nil {
+		return s.TraceID
+	}
+	return ""
+}

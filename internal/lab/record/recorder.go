@@ -46,6 +46,8 @@ type Options struct {
 	Existing Existing
 	// Wait makes the game wait for a slow disk, where otherwise frames are dropped. It is for virtual time.
 	Wait bool
+	// TraceID, if set, returns what a trace calls an entity.
+	TraceID func(world.EntityID) string
 	// Began is called once the file has its header, with the new name of a file that was set aside, or "".
 	Began func(earlier string)
 	// Failed is called once if the recording stops by itself.
@@ -185,7 +187,7 @@ func (r *Recorder) record(to destination, header []byte) (err error) {
 	if out.err == nil && r.options.Began != nil {
 		r.options.Began(earlier)
 	}
-	r.drain(newWriter(out))
+	r.drain(newWriter(out, r.options.TraceID))
 	return out.close()
 }
 
@@ -255,6 +257,14 @@ func (r *Recorder) Found(f *audit.Finding) {
 		line.Picture = f.Picture + 1 // the frame that is recorded of a tick comes before those that are drawn in it
 	}
 	r.enqueue(entry{event: line})
+}
+
+// Concluded takes a finding again, once the run knows how it has ended.
+func (r *Recorder) Concluded(f *audit.Finding) {
+	r.enqueue(entry{event: &eventLine{
+		lineHead: lineHead{Type: typeOutcome, Side: ClientSide, Client: f.Client, Tick: f.Tick}, Text: fmt.Sprint(f),
+		Picture: f.Picture, Details: narrate.Details{"finding": new(f.Clone())},
+	}})
 }
 
 func (r *Recorder) follow(who client.Who) *follower {

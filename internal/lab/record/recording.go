@@ -95,16 +95,27 @@ func (r *Recording) Path() string { return r.path }
 type indexer struct {
 	*Recording
 	tracks map[trackID]*Track
+	begun  map[findingID]*audit.Finding
 	bytes  int
 	read   stretch
 }
+
+// findingID ties an outcome to the finding that it concludes.
+type findingID struct {
+	client, field string
+	class         audit.Class
+	tick          world.Tick
+	thing         audit.Thing
+}
+
+func idOf(f *audit.Finding) findingID { return findingID{f.Client, f.Field, f.Class, f.Tick, f.Thing} }
 
 func (r *Recording) index(ctx context.Context) error {
 	in := newInput(r.file, r.size)
 	if err := r.readHeader(in); err != nil {
 		return err
 	}
-	x := indexer{Recording: r, tracks: map[trackID]*Track{}}
+	x := indexer{Recording: r, tracks: map[trackID]*Track{}, begun: map[findingID]*audit.Finding{}}
 	for ctx.Err() == nil {
 		line, at, err := in.next()
 		r.CutShort = errors.Is(err, io.ErrUnexpectedEOF)
@@ -237,7 +248,7 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 		Finding  *audit.Finding  `json:"finding"`
 	}
 	err := decode(line, &body)
-	if err == nil && body.Details != nil && slices.Contains([]string{narrate.Welcomed, narrate.Requested, TypeDesync, TypeFinding}, head.Type) {
+	if err == nil && body.Details != nil && slices.Contains([]string{narrate.Welcomed, narrate.Requested, TypeDesync, TypeFinding, typeOutcome}, head.Type) {
 		err = decode(body.Details, &details)
 	}
 	if err != nil {
@@ -250,6 +261,14 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 	}
 	if details.Finding != nil || details.Settings != nil {
 		x.bytes += len(body.Details)
+	}
+	if head.Type == typeOutcome {
+		x.conclude(details.Finding)
+		return nil
+	}
+	if f := details.Finding; f != nil {
+		f.Healing = audit.EndUnknown
+		x.begun[idOf(f)] = f
 	}
 	x.bytes += indexEntryBytes + len(event.Type) + len(event.Side) + len(event.Client) + len(event.Text)
 	if head.Side != ClientSide && head.Room == 0 {
@@ -265,6 +284,16 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 	}
 	t.Events, t.Host = append(t.Events, event), cmp.Or(t.Host, clip(details.Host))
 	return nil
+}
+
+// conclude puts an outcome, which may be nil, in the place of its finding.
+func (x *indexer) conclude(outcome *audit.Finding) {
+	if outcome == nil {
+		return
+	}
+	if begun := x.begun[idOf(outcome)]; begun != nil {
+		*begun = *outcome
+	}
 }
 
 func clip(s string) string { return text.Cut(s, maxText) }

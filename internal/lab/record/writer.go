@@ -35,9 +35,12 @@ type writer struct {
 	hostTick world.Tick // all rooms share one clock
 	latest   world.Tick // of either side
 	line     []byte
+	traceID  func(world.EntityID) string // or nil
 }
 
-func newWriter(out *output) *writer { return &writer{out: out, encoders: map[trackID]*encoder{}} }
+func newWriter(out *output, traceID func(world.EntityID) string) *writer {
+	return &writer{out: out, encoders: map[trackID]*encoder{}, traceID: traceID}
+}
 
 func (w *writer) frame(c *capture) {
 	id := c.head.track()
@@ -52,6 +55,11 @@ func (w *writer) frame(c *capture) {
 	}
 	key, news := e.encode(c)
 	c.head.Key = key
+	if w.traceID != nil {
+		for i := range news.Entities {
+			news.Entities[i].TraceID = w.traceID(news.Entities[i].ID)
+		}
+	}
 
 	// Motion is most of a file, and is written several times faster by hand.
 	head, rest := w.marshal(&c.head), w.marshal(&news)

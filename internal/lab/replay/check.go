@@ -1,11 +1,14 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"ghostfire/internal/game"
 	"ghostfire/internal/game/check"
+	"ghostfire/internal/lab/narrate"
 	"ghostfire/internal/lab/record"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
@@ -161,7 +164,9 @@ func (q *inquiry) judge(f *record.Frame) {
 
 func (q *inquiry) report(f *audit.Finding) {
 	f.Tick, f.Picture = q.clientLast.Tick, q.clientLast.Tick
+	f.PictureTicks = true
 	f.Client = q.client.Client
+	f.TraceID = cmp.Or(q.clientLast.TraceID(f.Entity), q.hostLast.TraceID(f.Entity))
 	q.found(f)
 }
 
@@ -178,10 +183,13 @@ func (p *pair) suspects(ctx context.Context, found func(*audit.Finding)) error {
 		}
 	}
 	judged := false
+	resyncs := resyncPictures(p.client)
 	q.passed = func(tick world.Tick) {
 		judged = true
 		healing := ""
-		if len(q.picture.Arrived.Snapshots) > 0 {
+		shown, _ := slices.BinarySearch(resyncs, tick+1)
+		resyncs = resyncs[shown:]
+		if shown > 0 || len(q.picture.Arrived.Snapshots) > 0 {
 			healing = "a snapshot"
 		}
 		docket.Pass(tick, healing)
@@ -191,6 +199,17 @@ func (p *pair) suspects(ctx context.Context, found func(*audit.Finding)) error {
 		return err
 	}
 	return errors.New("the host's recording has no frame of the time of its pictures")
+}
+
+// resyncPictures returns the rising ticks of the first pictures after a snapshot. The first release's frames do not tell.
+func resyncPictures(client *record.Track) (ticks []world.Tick) {
+	for i := range client.Events {
+		if e := &client.Events[i]; e.Type == narrate.Resynced {
+			ticks = append(ticks, e.Picture)
+		}
+	}
+	slices.Sort(ticks)
+	return ticks
 }
 
 // suspectsAt returns all that is wrong with one picture, and whether it could be judged.

@@ -46,6 +46,7 @@ type difference struct {
 	snapshot.Difference
 	Volley  world.VolleyID `json:"volley,omitempty"` // in place of the entity
 	Kind    string         `json:"kind,omitempty"`   // of the entity, or the volley's pattern
+	TraceID string         `json:"trace_id,omitempty"`
 	Verdict verdict        `json:"verdict"`
 	HeldAt  world.Tick     `json:"host_had_it_at,omitempty"`
 	Why     string         `json:"why,omitempty"` // of a suspect
@@ -54,6 +55,7 @@ type difference struct {
 type position struct {
 	Entity    world.EntityID `json:"entity"`
 	Kind      string         `json:"kind"`
+	TraceID   string         `json:"trace_id,omitempty"`
 	Host      [2]float64     `json:"host"`
 	Client    [2]float64     `json:"client"`
 	Error     float64        `json:"error_px"`
@@ -117,6 +119,10 @@ func compare(host, client *record.Frame, past past, findings []*audit.Finding, j
 	for _, f := range findings {
 		c.accuse(f)
 	}
+	for i := range c.Differences {
+		d := &c.Differences[i]
+		d.TraceID = cmp.Or(host.TraceID(d.Entity), client.TraceID(d.Entity))
+	}
 
 	slices.SortStableFunc(c.Differences, func(a, b difference) int {
 		return cmp.Or(cmp.Compare(a.Verdict.rank(), b.Verdict.rank()), cmp.Compare(a.HeldAt, b.HeldAt))
@@ -134,7 +140,7 @@ func agree[T comparable](a, b T, field string) bool {
 
 func (c *comparison) addPosition(truth, shown *record.Sprite, tick world.Tick, past past) {
 	p := position{
-		Entity: truth.ID, Kind: truth.Kind, Host: [2]float64{truth.X, truth.Y}, Client: [2]float64{shown.X, shown.Y},
+		Entity: truth.ID, Kind: truth.Kind, TraceID: truth.TraceID, Host: [2]float64{truth.X, truth.Y}, Client: [2]float64{shown.X, shown.Y},
 		Error: tenths(shown.Pos().Sub(truth.Pos()).Len()), SampleAge: shown.Age,
 	}
 	c.Compared++
@@ -175,3 +181,9 @@ func (d *difference) subject() string {
 }
 
 func tenths(value float64) float64 { return math.Round(value*10) / 10 }
+
+func (c *comparison) suspects() int {
+	differences := slices.DeleteFunc(slices.Clone(c.Differences), func(d difference) bool { return d.Verdict != suspect })
+	positions := slices.DeleteFunc(slices.Clone(c.Positions), func(p position) bool { return p.Verdict != suspect })
+	return len(differences) + len(positions)
+}

@@ -79,16 +79,28 @@ func (l *listing) add(ctx context.Context, p *pair) error {
 			return r.Thing == f.Thing && r.Field == f.Field && max(r.Picture-f.Picture, f.Picture-r.Picture) <= sameFinding
 		})
 		if i >= 0 {
-			f.Class, f.Before = recorded[i].Class, recorded[i].Before
+			f = reconcile(f, recorded[i])
 			recorded = slices.Delete(recorded, i, i+1)
 		}
 		keep(f)
 	})
 	for _, f := range recorded {
-		f.Healing = audit.EndUnknown
 		keep(f)
 	}
 	return err
+}
+
+// reconcile tells a finding as the run did, which knew the host's ticks. Only the replay knows the end of one whose run was killed.
+func reconcile(replayed, own *audit.Finding) *audit.Finding {
+	if own.Healing == audit.EndUnknown {
+		replayed.Class = own.Class
+		replayed.Before = own.Before
+		return replayed
+	}
+	if replayed.Picture != own.Picture {
+		own.Frame = replayed.Picture
+	}
+	return own
 }
 
 func (l *listing) text() string {

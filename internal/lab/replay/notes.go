@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -104,9 +105,9 @@ func (in *instant) notes() []render.Note {
 	for i := range in.Events {
 		switch e := &in.Events[i]; {
 		case e.Desync || e.Finding != nil || e.Tick == in.Tick || bestTick(e) == in.Tick:
-			present = append(present, render.Note{Text: eventText(e, in.Tick), Tone: render.Notable})
+			present = append(present, render.Note{Text: in.eventText(e), Tone: render.Notable})
 		default:
-			nearby = append(nearby, render.Note{Text: eventText(e, in.Tick), Tone: render.Quiet})
+			nearby = append(nearby, render.Note{Text: in.eventText(e), Tone: render.Quiet})
 		}
 	}
 	if in.Client != nil && in.Client.Viewer != nil {
@@ -115,7 +116,7 @@ func (in *instant) notes() []render.Note {
 	if in.CutShort {
 		nearby = append(nearby, render.Note{Text: "the recording was cut short: its writer did not close it", Tone: render.Quiet})
 	}
-	return slices.Concat([]render.Note{{Text: in.summary(len(suspects))}}, suspects, present, explained, nearby)
+	return slices.Concat([]render.Note{{Text: in.summary()}}, suspects, present, explained, nearby)
 }
 
 func viewerText(picture *record.Frame) string {
@@ -127,7 +128,7 @@ func viewerText(picture *record.Frame) string {
 	return text
 }
 
-func (in *instant) summary(suspects int) string {
+func (in *instant) summary() string {
 	switch c := in.Comparison; {
 	case in.pair.room == nil || in.pair.client == nil:
 		return in.pair.lacks()
@@ -135,12 +136,12 @@ func (in *instant) summary(suspects int) string {
 		return "nothing to compare: one side has no frame of this very tick"
 	default:
 		return fmt.Sprintf("%d suspect; values that differ: %d; positions off by %.1f px, %.1f at most",
-			suspects, len(c.Differences), c.MeanError, c.MaxError)
+			c.suspects(), len(c.Differences), c.MeanError, c.MaxError)
 	}
 }
 
 func (d *difference) text(tick world.Tick) string {
-	text := fmt.Sprintf("%-9s %s %s: host %s, client %s", d.Verdict, d.subject(), d.Field, d.Host, d.Client)
+	text := fmt.Sprintf("%-9s %s %s: host %s, client %s", d.Verdict, d.subject()+traceID(d.TraceID), d.Field, d.Host, d.Client)
 	if d.Verdict == lag {
 		text += "; " + ticks(tick-d.HeldAt) + " old"
 	}
@@ -148,17 +149,34 @@ func (d *difference) text(tick world.Tick) string {
 }
 
 func (p *position) text() string {
-	text := fmt.Sprintf("%-9s entity %d (%s) position: %.1f px off", p.Verdict, p.Entity, p.Kind, p.Error)
+	text := fmt.Sprintf("%-9s entity %d (%s)%s position: %.1f px off", p.Verdict, p.Entity, p.Kind, traceID(p.TraceID), p.Error)
 	if p.Verdict == lag {
 		return text + fmt.Sprintf("; %.1f ticks behind", p.Behind)
 	}
 	return text + "; its sample is " + ticks(p.SampleAge) + " old"
 }
 
-func eventText(e *record.Event, now world.Tick) string {
+// traceID follows the name of an entity that comes from a trace.
+func traceID(id string) string {
+	if id == "" {
+		return ""
+	}
+	return fmt.Sprintf(" [trace id %q]", id)
+}
+
+func (in *instant) eventText(e *record.Event) string {
 	text := fmt.Sprintf("%-9s tick %d: %s", strings.TrimPrefix(e.Type, "room_"), e.Tick, e.Text)
-	if (e.Type == record.TypeDesync || e.Type == record.TypeFinding || e.Type == narrate.Resynced) && e.Picture > now {
-		text += fmt.Sprintf(" (in the picture from tick %d)", e.Picture)
+	picture := e.Picture
+	if e.Finding != nil {
+		text += traceID(e.Finding.TraceID)
+		picture = cmp.Or(e.Finding.Picture, picture)
+	}
+	switch {
+	case e.Type != record.TypeDesync && e.Type != record.TypeFinding && e.Type != narrate.Resynced:
+	case picture > in.Tick:
+		text += fmt.Sprintf(" (the host's tick; in the picture from tick %d)", picture)
+	case e.Picture > in.Tick && in.Comparison != nil && in.Comparison.suspects() == 0:
+		text += fmt.Sprintf(" (drawn after this frame was recorded: see tick %d)", e.Picture)
 	}
 	return text
 }

@@ -13,6 +13,8 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
+	"time"
 
 	"ghostfire/internal/lab/record"
 	"ghostfire/render"
@@ -77,6 +79,18 @@ func Run(ctx context.Context, options Options, stdout io.Writer) error {
 	defer reel.running.Wait()
 	defer stop()
 	return render.Replay(ctx, terminal, reel, render.Options{FPS: options.FPS})
+}
+
+// ParseTick reads a tick, or a time that falls on one.
+func ParseTick(text string) (world.Tick, error) {
+	if tick, err := strconv.ParseInt(text, 0, 64); err == nil {
+		return world.Tick(tick), nil
+	}
+	at, err := time.ParseDuration(text)
+	if err != nil {
+		return 0, fmt.Errorf("--at is %q: give a tick, as in 225, or a time, as in 5s", text)
+	}
+	return world.Clock.TickAt(at), nil
 }
 
 func printTick(out io.Writer, p *pair, tick world.Tick, asJSON bool) error {

@@ -256,6 +256,18 @@ func TestACheckListsEverySuspectAndFailsOnlyThen(t *testing.T) {
 	}
 }
 
+// The first release's frames do not say what has arrived, and its events hold no finding.
+func TestASnapshotHealsInARecordingOfTheFirstRelease(t *testing.T) {
+	path := staging{profile: "predictive", link: "4g", faults: []string{"corrupt@3s"}}.record(t)[0]
+	newer := regexp.MustCompile(`,"frame_ms":[\d.]+|,"arrived":\{[^}]*\}|(?m)^\{"type":"(desync|outcome)".*\n`)
+	must(0, os.WriteFile(path, newer.ReplaceAll(must(os.ReadFile(path)), nil), 0o600))
+	var out strings.Builder
+	if err := Run(t.Context(), Options{Files: []string{path}, Check: true}, &out); !errors.Is(err, ErrSuspects) {
+		t.Fatal(err)
+	}
+	wantText(t, out.String(), "in the picture's ticks", "by a snapshot")
+}
+
 // The frames are changed after the run, so only the replay's own check can find it.
 func TestTheSearchMarksWhereASuspectBegins(t *testing.T) {
 	path := staging{profile: "predictive", link: "lan"}.record(t)[0]
@@ -296,10 +308,4 @@ func TestTwoClientsWithOneNameEachHaveTheirOwnEvents(t *testing.T) {
 		t.Errorf("the healthy client has its partner's failure:\n%s", text)
 	}
 	wantText(t, without("bot-1"), "a snapshot went to bot-1, since the roster's checksum failed")
-}
-
-func (c *comparison) suspects() int {
-	differences := slices.DeleteFunc(slices.Clone(c.Differences), func(d difference) bool { return d.Verdict != suspect })
-	positions := slices.DeleteFunc(slices.Clone(c.Positions), func(p position) bool { return p.Verdict != suspect })
-	return len(differences) + len(positions)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/live"
 	"ghostfire/transport"
 )
@@ -28,6 +29,8 @@ func (f *Failure) Unwrap() error { return f.Err }
 // diagnose names the stage at which a client failed to get in. The transport's errors bring their own advice.
 func (t *Test) diagnose(err error) *Failure {
 	switch {
+	case draining(err):
+		return &Failure{"admission", err, "test the host that replaces it, or this one after its restart"}
 	case refused(err):
 		return &Failure{"admission", err, "check --clients, --entities and --duration against the host's limits"}
 	case errors.Is(err, transport.ErrWrongSecret), errors.Is(err, transport.ErrVersion), errors.Is(err, transport.ErrBusy):
@@ -45,4 +48,9 @@ func (t *Test) diagnose(err error) *Failure {
 func refused(err error) bool {
 	_, ok := errors.AsType[*client.Hangup](err)
 	return ok
+}
+
+func draining(err error) bool {
+	hangup, ok := errors.AsType[*client.Hangup](err)
+	return ok && hangup.Reason == host.DrainingReason
 }

@@ -6,11 +6,13 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"ghostfire/internal/game/check"
 	"ghostfire/snapshot/report"
+	"ghostfire/snapshot/text"
 )
 
 // Verdict is the outcome of a search for the lowest value of a metric.
@@ -22,12 +24,25 @@ type Verdict struct {
 	chosen        report.Combination // the winner, or else the one that came nearest to passing
 }
 
+// mostSuggested keeps an error to one line.
+const mostSuggested = 4
+
 // CheckMetric refuses a name that no run can have, before any time is spent.
 func CheckMetric(metric report.Metric) error {
-	if known := (&report.Run{Extras: check.Extras}).Catalogue(); !slices.Contains(known, metric) {
-		return fmt.Errorf("there is no metric %q: try %s or %s; --json lists them all", metric, report.ViewError, report.DownBytes)
+	known := (&report.Run{Extras: check.Extras}).Catalogue()
+	if slices.Contains(known, metric) {
+		return nil
 	}
-	return nil
+	var similar []string
+	for _, name := range known {
+		if strings.Contains(string(name), strings.ToLower(string(metric))) {
+			similar = append(similar, string(name))
+		}
+	}
+	if similar == nil {
+		similar = []string{string(report.ViewError), string(report.DownBytes)}
+	}
+	return fmt.Errorf("there is no metric %q: try %s; --json lists them all", metric, text.List(similar, mostSuggested))
 }
 
 // Choose picks, of the combinations whose seeds all pass, that with the lowest mean. Fewer bytes settle a tie.

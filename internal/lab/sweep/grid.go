@@ -25,7 +25,8 @@ type ingredient struct{ setting, value string }
 
 // NewGrid leaves out the combinations that cannot be, such as a far_rate above the update_rate.
 // A profile or a value that is then in none is an error.
-func NewGrid(schema *snapshot.Schema, profiles []string, lists Lists) (*Grid, error) {
+func NewGrid(schema *snapshot.Schema, profiles []string, layers Layers) (*Grid, error) {
+	lists := layers.Lists()
 	g := &Grid{}
 	for _, setting := range snapshot.SettingTable() {
 		if len(lists[setting.Name]) > 1 {
@@ -41,7 +42,7 @@ func NewGrid(schema *snapshot.Schema, profiles []string, lists Lists) (*Grid, er
 	known := map[snapshot.Settings]bool{}
 	for _, profile := range profiles {
 		for _, changes := range combinations {
-			settings, err := schema.ProfileWith(profile, changes)
+			settings, _, err := layers.Apply(schema, profile, changes)
 			for _, used := range g.ingredients(profile, changes) {
 				_, seen := refusals[used]
 				if !seen {

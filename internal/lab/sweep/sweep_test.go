@@ -10,7 +10,7 @@ import (
 
 func TestAGridLeavesOutClashesAndRefusesWhatFitsNothing(t *testing.T) {
 	both := []string{"classic", "predictive"}
-	g, err := NewGrid(game.Schema, both, Lists{"update_rate": {"10", "20", "20.0"}, "far_rate": {"5", "15"}, "threshold": {"1"}})
+	g, err := NewGrid(game.Schema, both, Layers{Flags: Lists{"update_rate": {"10", "20", "20.0"}, "far_rate": {"5", "15"}, "threshold": {"1"}}})
 	if err != nil || len(g.Settings) != 6 || g.Skipped != 2 || strings.Join(g.Swept, " ") != "update_rate far_rate" {
 		t.Errorf("got %+v, %v", g, err)
 	}
@@ -23,7 +23,7 @@ func TestAGridLeavesOutClashesAndRefusesWhatFitsNothing(t *testing.T) {
 		"empty list":         {"threshold": {}},
 		"more than 100000":   {"update_rate": many, "threshold": many},
 	} {
-		if _, err := NewGrid(game.Schema, both, lists); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := NewGrid(game.Schema, both, Layers{Flags: lists}); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %s", err, cause)
 		}
 	}

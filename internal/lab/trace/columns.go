@@ -51,6 +51,9 @@ func (c *Columns) add(pair string) error {
 	name, title, _ := strings.Cut(pair, "=")
 	title = strings.TrimSpace(title)
 	i := slices.IndexFunc(roles, func(r role) bool { return strings.EqualFold(r.name, strings.TrimSpace(name)) })
+	if strings.EqualFold(strings.TrimSpace(name), "time") && title != "" {
+		return fmt.Errorf("%s does not say the unit; write %s for seconds, or %s for milliseconds", quote(pair), quote("time_s="+title), quote("time_ms="+title))
+	}
 	if i < 0 || title == "" {
 		var names []string
 		for _, r := range roles {

@@ -46,6 +46,8 @@ func TestAnExportIsReadRightOrRefusedWithItsFlag(t *testing.T) {
 	}{
 		{text: export("time,id,x,y", inSeconds)},
 		{text: export("Timestamp (ms),Track ID,Position.X,Position.Y", inMillis)},
+		{text: export("Time.time,InstanceID,PosX,PosY", inSeconds)},
+		{text: export("ticks_msec,node,global_position.x,global_position.y", inMillis)},
 		{text: export("tick,entity,x,z", inPixels)},
 		{text: export("frame,time,name,x,y", withBothClocks)},
 		{text: export("tick,id,x,y,z,name,time", func(i int, x, y float64) string { return inPixels(i, x, y) + ",7,b,12:00" })},
@@ -57,7 +59,7 @@ func TestAnExportIsReadRightOrRefusedWithItsFlag(t *testing.T) {
 		{export("tick,id,x,y,z", onGround), "--trace-columns", Options{Columns: columns(t, "y=z")}},
 		{export("time_ms,id,x,y", inSeconds), "--trace-columns", Options{Columns: columns(t, "time_s=time_ms")}},
 		{export("time,id,x,y", inMillis), "--trace-columns", Options{Columns: columns(t, "time_ms=time")}},
-		{export(`n,wer,"Ost, px",Nord`, inPixels), "--trace-columns", Options{Columns: columns(t, `tick=n, ID=Wer,"x=Ost, px",y=nord`)}},
+		{export(`n,wer,"Ost, px",Nord`, inPixels), "--trace-columns", Options{Rate: 45, Columns: columns(t, `tick=n, ID=Wer,"x=Ost, px",y=nord`)}},
 	} {
 		header, _, _ := strings.Cut(c.text, "\n")
 		if _, err := Read(strings.NewReader(c.text), Options{}); c.flag != "" && (err == nil || !strings.Contains(err.Error(), c.flag)) {
@@ -115,5 +117,34 @@ func TestWrongColumnsAreRefused(t *testing.T) {
 	}
 	if _, err := Read(strings.NewReader(clean), Options{Columns: columns(t, "y=north")}); err == nil || !strings.Contains(err.Error(), `lacks "north"`) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestARefusalSaysWhatWouldWork(t *testing.T) {
+	metres := func(tick int, x, y float64) string { return inPixels(tick, 500+x/20, 500+y/20) }
+	vector := func(tick int, x, y float64) string { return fmt.Sprintf(`%d,a,"(%v, %v)"`, tick, x, y) }
+	for _, c := range []struct{ text, pairs, says string }{
+		{export("tick,id,x,y", metres), "", "--trace-scale"},
+		{export("tick,id,position", vector), "", "export x and y as a column each"},
+		{export("n,id,x,y", inPixels), "tick=n", "--trace-rate"},
+		{export("ticks_msec,id,x,y", inPixels), "tick=ticks_msec", "--trace-rate"},
+	} {
+		if _, err := Read(strings.NewReader(c.text), Options{Columns: columns(t, c.pairs)}); !strings.Contains(fmt.Sprint(err), c.says) {
+			t.Errorf("no %q in %v", c.says, err)
+		}
+	}
+	if _, err := Read(strings.NewReader(export("tick,id,x,y", metres)), Options{Scale: 1, Columns: columns(t, "tick=tick")}); err != nil {
+		t.Errorf("one slow entity, said to be in pixels: %v", err)
+	}
+	if _, err := ParseColumns("time=clock"); !strings.Contains(fmt.Sprint(err), `"time_s=clock" for seconds, or "time_ms=clock"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestGodotsRotationIsRead(t *testing.T) {
+	turned := func(tick int, x, y float64) string { return inPixels(tick, x, y) + ",1.5" }
+	want := playAll(mustRead(t, export("tick,id,x,y,rotation", turned), 0))
+	if got := playAll(mustRead(t, export("tick,id,x,y,global_rotation", turned), 0)); !reflect.DeepEqual(got, want) {
+		t.Error("it differs from a column named rotation")
 	}
 }

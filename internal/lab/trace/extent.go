@@ -11,6 +11,8 @@ const (
 	smallestScreen = 128
 	// leastExtent is in px. Less is degrees of latitude, or the like, wherever it lies.
 	leastExtent = 2
+	// slowestPixels is in px/s. What stays within less than a screen and is slower too is in metres, wherever it lies.
+	slowestPixels = 50
 	// A world may be wide, and bullets fast. Both at once, in px and px/s, are millimetres or the like.
 	widestWorld, fastestCrowd = 20_000, 2000
 	// leastHeightChange is in px: what positions are kept to.
@@ -41,7 +43,8 @@ func (t *table) checkPixels(r Reading) error {
 	}
 	side := max(r.Width, r.Height)
 	reach := max(-t.extent.low.X, -t.extent.low.Y, t.extent.high.X, t.extent.high.Y)
-	tooSmall := side > 0 && (reach < smallestScreen || side < leastExtent)
+	crawls := side < smallestScreen && r.Speed < slowestPixels
+	tooSmall := side > 0 && (reach < smallestScreen || side < leastExtent || crawls)
 	tooLarge := side > widestWorld && r.Speed > fastestCrowd
 	if h.columns[fieldX].unit != pixels && (tooSmall || tooLarge) {
 		return lineFault(0, "all motion lies within %.6g x %.6g units, which is no screen's size in pixels; %s", r.Width, r.Height, advice)

@@ -110,6 +110,9 @@ func (h *header) settle(rateGiven bool) {
 	case tick.rank == chosen && time.rank != chosen, time.rank < own && (rateGiven || time.rival != 0):
 		h.columns[fieldTime] = column{}
 	}
+	if h.columns[fieldTick].rank == chosen && !h.has(fieldTime) && meaningOf(h.title(fieldTick)) != ownTick {
+		h.columns[fieldTick].unit = frames
+	}
 	if rateGiven {
 		h.columns[fieldTick].unit = unstated
 	}
@@ -186,6 +189,11 @@ func (h *header) missing() []string {
 }
 
 func (h *header) check() error {
+	vector := slices.IndexFunc(h.titles, func(title string) bool { return vectorTitle.MatchString(titleKey(title)) })
+	if vector >= 0 && (!h.has(fieldX) || !h.has(fieldY)) {
+		const cause = "a position in one column, such as (x, y), cannot be read; export x and y as a column each, or if the file has those, name them with --trace-columns"
+		return &Error{h.line, vector + 1, h.titles[vector], cause}
+	}
 	if missing := h.missing(); len(missing) > 0 {
 		return lineFault(h.line, "the header must name the columns tick,id,x,y, but %s lacks %s; say which is which with --trace-columns, as in 'id=player,x=east'",
 			quote(strings.Join(h.titles, string(h.separator))), strings.Join(missing, ", "))
@@ -197,7 +205,7 @@ func (h *header) check() error {
 		}
 	}
 	if h.columns[fieldTick].unit == frames {
-		return h.fault(h.line, fieldTick, "the file does not say how many of these make a second; give --trace-rate, as in --trace-rate 60")
+		return h.fault(h.line, fieldTick, "the file does not say how many of these make a second; give --trace-rate, as in --trace-rate 60, or 1000 for milliseconds")
 	}
 	return nil
 }

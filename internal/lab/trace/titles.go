@@ -68,6 +68,9 @@ type meaning struct {
 	rank  rank
 }
 
+// ownTick is the only tick that has a default rate.
+var ownTick = meaning{fieldTick, unstated, own}
+
 type titleRule struct {
 	pattern *regexp.Regexp
 	meaning
@@ -92,26 +95,32 @@ func axisRules(axis string, f field) []titleRule {
 const (
 	timeWords  = "(t|time|timestamp|elapsed|elapsedtime|gametime|simtime)"
 	thingWords = "(entity|object|obj|track|tracker|player|actor|agent|unit|ped|person|vehicle|particle|node|body|instance|net|network)"
-	angleWords = "(rot|angle|heading|yaw|orientation)"
+	angleWords = "(rot|globalrotation|angle|heading|yaw|orientation)"
 )
 
 // titleRules match a title's letters and digits in lower case, so "Time (ms)" is "timems". The first that fits counts.
 var titleRules = slices.Concat(axisRules("x", fieldX), axisRules("y", fieldY), axisRules("z", fieldZ), []titleRule{
-	rule("tick", fieldTick, unstated, own),
+	rule("tick", ownTick.field, ownTick.unit, ownTick.rank),
 	rule("(physics)?(frame|step|tick)(s|id|idx|index|no|nr|num|number|count)?", fieldTick, frames, usual),
 	rule("timems", fieldTime, milliseconds, own),
 	rule(timeWords+"|ts", fieldTime, unstated, loose),
 	rule(timeWords+"?(ms|msec|millis|milliseconds)", fieldTime, milliseconds, usual),
 	rule(timeWords+"s|"+timeWords+"?(sec|secs|seconds)", fieldTime, seconds, usual),
+	rule("time(time|fixedtime|unscaledtime|realtimesincestartup)", fieldTime, seconds, usual), // Unity's
+	rule("(timeget|get)?ticksmsec", fieldTime, milliseconds, usual),                           // Godot's
 	rule("id", fieldID, unstated, own),
 	rule(thingWords+"id|entity", fieldID, unstated, usual),
 	rule(thingWords+"(name)?|name", fieldID, unstated, loose),
 	rule("rotation", fieldRotation, unstated, own),
 	rule("rotation(rad|radians)", fieldRotation, radians, own),
 	rule("rotation(deg|degrees)", fieldRotation, degrees, own),
+	rule("globalrotation", fieldRotation, unstated, usual),
 	rule(angleWords+"(rad|radians)", fieldRotation, radians, usual),
 	rule(angleWords+"(deg|degrees)", fieldRotation, degrees, usual),
 })
+
+// vectorTitle is the key of a column that holds all of a position.
+var vectorTitle = regexp.MustCompile("^(global|world|transform)?(pos|position|loc|location)$")
 
 // longestTitle is above that of any rule, and spares them the cells of a file that is no trace.
 const longestTitle = 40

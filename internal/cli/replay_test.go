@@ -1,0 +1,41 @@
+package cli_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// lineTrace is one entity, "a", that flies straight.
+func lineTrace(t *testing.T, ticks int) string {
+	var csv strings.Builder
+	csv.WriteString("tick,id,x,y\n")
+	for tick := range ticks + 1 {
+		fmt.Fprintf(&csv, "%d,a,%d,300\n", tick, 200+8*tick)
+	}
+	return saved(t, "line.csv", csv.String())
+}
+
+var firstStory = regexp.MustCompile(`(?s)\ndesync at tick .*?\n\n`)
+
+func TestSimAndReplayTellAFindingInTheSameTicks(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "run.jsonl")
+	story := firstStory.FindString(command(t, "sim --fault corrupt@5s --duration 8s --record "+path, 1))
+	wantText(t, story, "in the host's ticks; it shows in the picture of tick 229", "healed at tick 232,")
+	wantText(t, "\n"+command(t, "replay --check "+path, 1), story)
+	wantText(t, command(t, "replay --at 5s "+path, 0), "tick 225 (5.00 s)", "desync    tick 226: ", "(the host's tick; in the picture from tick 229)")
+	wantText(t, refusal(t, "replay --at soon "+path), "give a tick, as in 225, or a time")
+}
+
+func TestATraceKeepsItsOwnTimesAndIDs(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "run.jsonl")
+	// On this link it takes a second to get in.
+	simulated := command(t, "sim --link bad --fault corrupt@2s --trace "+lineTrace(t, 180)+" --record "+path, 1)
+	for _, text := range []string{simulated, command(t, "replay --check "+path, 1)} {
+		wantText(t, text, "desync at tick 90 (2.0", `in the trace, its id is "a"`)
+	}
+	wantText(t, command(t, "replay --at 91 "+path, 0), `suspect   entity 1 (marker) [trace id "a"] max_health`)
+	wantText(t, command(t, "replay --at 90 "+path, 0), "see tick 91")
+}
