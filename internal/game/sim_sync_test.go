@@ -66,10 +66,24 @@ func TestJoiningAtAnyTimeMatchesAndMovesAtOnce(t *testing.T) {
 }
 
 func TestEveryWayOfComingAndGoingConverges(t *testing.T) {
+	ways := map[string]int{}
+	unseen := []string{"wave", "summons", "dropwave", "kill", "expiry", "exit", "clearing"}
+	// Bots seldom let a pickup expire.
+	for seed := uint64(1); seed <= 10 && len(unseen) > 0; seed++ {
+		countComingsAndGoings(t, seed, ways)
+		unseen = slices.DeleteFunc(unseen, func(way string) bool { return ways[way] > 0 })
+	}
+	if len(unseen) > 0 {
+		t.Errorf("the runs had no %v: %v", unseen, ways)
+	}
+}
+
+func countComingsAndGoings(t *testing.T, seed uint64, ways map[string]int) {
+	t.Helper()
 	config := config("predictive", "bad", world.Campaign)
+	config.Setup.Seed = seed
 	config.Faults = fault.Plan{must(fault.Parse("twist@200s=skip"))}
 	r := newRig(t, config)
-	ways := map[string]int{}
 	var before []world.Entity
 	r.onHost = func(_ *host.Who, event snapshot.Event) {
 		stepped, ok := event.(*snapshot.Stepped)
@@ -100,12 +114,7 @@ func TestEveryWayOfComingAndGoingConverges(t *testing.T) {
 	}
 	r.join("bot", true)
 	r.join("other", true)
-	r.Run(12 * time.Minute)
-	for _, way := range []string{"wave", "summons", "dropwave", "kill", "expiry", "exit", "clearing"} {
-		if ways[way] == 0 {
-			t.Errorf("the run had no %s: %v", way, ways)
-		}
-	}
+	r.Run(6 * time.Minute)
 	r.requireInStep()
 }
 
