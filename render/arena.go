@@ -17,15 +17,18 @@ type arena struct {
 }
 
 func newArena(c *canvas, area rect, view *world.View) *arena {
-	return &arena{*c, area, view, world.Point{
-		X: world.ArenaWidth.Pixels() / float64(area.width),
-		Y: world.ArenaHeight.Pixels() / float64(area.height),
-	}, view.ShipSprite(max(0, view.Seat))}
+	return &arena{*c, area, view, cellOf(area), view.ShipSprite(max(0, view.Seat))}
 }
 
-// draw works from the bottom up. The banners lie under all that a player must
-// see, and what can hurt lies above all but the player's own hull.
-func (a *arena) draw(banners ...span) {
+func cellOf(field rect) world.Point {
+	return world.Point{
+		X: world.ArenaWidth.Pixels() / float64(field.width),
+		Y: world.ArenaHeight.Pixels() / float64(field.height),
+	}
+}
+
+// draw works from the bottom up. What can hurt lies above all but the player's own hull.
+func (a *arena) draw() {
 	view := a.view
 	a.sky()
 	a.tether()
@@ -35,9 +38,6 @@ func (a *arena) draw(banners ...span) {
 	}
 	for _, laser := range view.Lasers {
 		a.laser(laser)
-	}
-	for i, banner := range banners {
-		a.canvas.writeCentred(a.area, a.area.y+i, banner)
 	}
 	for _, windUp := range view.WindUps {
 		a.aim(windUp)
@@ -57,8 +57,13 @@ func (a *arena) draw(banners ...span) {
 	}
 }
 
-// roomy reports whether the large looks are about the size of their hit circles, or smaller.
-func (a *arena) roomy() bool { return a.cell.X <= 10 && a.cell.Y <= 22 }
+// suitsLargeLooks reports whether those are about the size of their hit circles, or smaller.
+func suitsLargeLooks(cell world.Point) bool { return cell.X <= 10 && cell.Y <= 22 }
+
+func (a *arena) roomy() bool { return suitsLargeLooks(a.cell) }
+
+// roomyIn reports whether drawView would use the large looks in an area.
+func roomyIn(area rect) bool { return suitsLargeLooks(cellOf(fieldIn(area))) }
 
 // detailed reports whether shots at a point show their tails and their aim. In a small arena only
 // those do that are a second or so from the player: all of them would crowd the picture and a slow link.

@@ -15,6 +15,9 @@ func (a *arena) shipCaptions(s *world.Sprite) {
 	case a.roomy() && s.Status.Flies():
 		a.caption(s.Pos, -above, a.gauges(make(line, 0, lineSpans), s)...)
 	}
+	if s.Seat == a.view.Seat && a.view.Round.State == world.Countdown {
+		a.caption(s.Pos, above, span{" YOU ", look.filled})
+	}
 	if call := a.view.Round.Crew[s.Seat].Call; call != world.NoCall {
 		a.caption(s.Pos, above+1, span{" ", look.filled}, span{call.String(), look.filled}, span{" ", look.filled})
 	}

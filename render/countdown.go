@@ -13,14 +13,13 @@ var (
 )
 
 // drawCountdown keeps clear of the player's ship, so that its place can be found before the fight is on.
-func drawCountdown(c *canvas, area rect, view *world.View) {
-	k := newCard(area, narrowCard)
+func drawCountdown(c *canvas, area rect, scene *Scene, held bool) {
+	view, k := &scene.View, newCard(area, narrowCard)
 	if view.Seat == world.NoSeat {
 		k.add(essential, span{fmt.Sprintf(" The fight is on in %d ", secondsLeft(view)), inkBanner})
 	} else {
 		k.add(essential, span{fmt.Sprintf(" GET READY  %d ", secondsLeft(view)), inkBanner})
-		k.add(essential, appendHints(nil, flyingKeys, k.width)...)
-		k.add(useful, appendHints(nil, otherKeys, k.width)...)
+		k.addControls(scene.Device, held)
 		k.add(detail, span{"Your gun aims and fires by itself", inkText})
 	}
 	k.addTalk(view)
@@ -40,4 +39,16 @@ func drawCountdown(c *canvas, area rect, view *world.View) {
 		c.fill(half.centred(k.width+2, len(k.rows)), term.Empty, inkText)
 	}
 	k.drawBare(c, half)
+}
+
+func (k *card) addControls(device Device, held bool) {
+	if device == Touchscreen {
+		k.add(essential, span{"Drag anywhere to fly", inkBright})
+		return
+	}
+	k.add(essential, appendHints(nil, flyingKeys, k.width)...)
+	k.add(useful, appendHints(nil, otherKeys, k.width)...)
+	if !held {
+		k.add(useful, span{"The ship flies on until ", inkText}, span{"Space", inkBright})
+	}
 }

@@ -3,21 +3,48 @@ package render
 import (
 	"cmp"
 	"math"
+	"strings"
 
 	"ghostfire/world"
 )
 
 // This file has what every page says of the two players.
 
+const botName = "bot"
+
+var (
+	unnamedPilots = [world.Seats]string{"player 1", "player 2"}
+	seatTags      = [world.Seats]string{" #1", " #2"}
+)
+
+// pilotName has a tag for a player who could be taken for the bot, or for the other.
+func pilotName(round *world.Round, seat world.Seat) (name, tag string) {
+	pilot, other := round.Pilots[seat], round.Pilots[1-seat]
+	if pilot.Presence == world.Vacant {
+		return botName, ""
+	}
+	name = cmp.Or(pilot.Name, unnamedPilots[seat])
+	if strings.EqualFold(name, botName) || other.Presence != world.Vacant && strings.EqualFold(name, other.Name) {
+		return name, seatTags[seat]
+	}
+	return name, ""
+}
+
+// shortName is a pilot's name and tag in so many cells.
+func shortName(round *world.Round, seat world.Seat, cells int) string {
+	name, tag := pilotName(round, seat)
+	return shorten(name, min(cells, maxNameCells)-len(tag)) + tag
+}
+
 // crewName returns a seat's name, in its colour.
 func crewName(view *world.View, seat world.Seat) span {
-	return span{shorten(pilotName(view.Round.Pilots[seat], seat), maxNameCells), crewLookOf(view, seat).trim}
+	return span{shortName(&view.Round, seat, maxNameCells), crewLookOf(view, seat).trim}
 }
 
 // crewLabel starts a row of a table with a seat's ship and name, in so many cells.
 func crewLabel(view *world.View, seat world.Seat, cells int) line {
-	look, name := crewLookOf(view, seat), crewName(view, seat)
-	return line{{look.icon + " ", look.trim}}.padded(shorten(name.text, cells-3), cells-2, name.ink)
+	look := crewLookOf(view, seat)
+	return line{{look.icon + " ", look.trim}}.padded(shortName(&view.Round, seat, cells-3), cells-2, look.trim)
 }
 
 // labelCells is room for a ship, the longest name, and a blank after each.

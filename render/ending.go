@@ -8,7 +8,8 @@ import (
 )
 
 // endCard sums up a run that is won or over.
-func endCard(view *world.View, area rect) card {
+func endCard(scene *Scene, area rect) card {
+	view := &scene.View
 	k, round := newCard(area, narrowCard), &view.Round
 	won := round.State == world.Won
 	if won {
@@ -23,7 +24,7 @@ func endCard(view *world.View, area rect) card {
 	k.gap()
 	seconds := int(round.Result.Time / world.Second)
 	k.addWrapped(useful, fmt.Sprintf("%s in %d:%02d on %s", reach(round), seconds/60, seconds%60, round.Difficulty), inkBright)
-	k.add(essential, teamScore(round)...)
+	k.add(essential, teamScore(round, scene.hasPerson())...)
 	k.gap()
 	k.addResults(view)
 	k.gap()
@@ -36,15 +37,20 @@ func endCard(view *world.View, area rect) card {
 	return k
 }
 
+// reach counts bosses outside the campaign, as no other scenario ends.
 func reach(round *world.Round) string {
 	if round.Sector == 0 {
-		return fmt.Sprintf("Wave %d", round.Wave)
+		return fmt.Sprintf("Boss %d", max(1, round.Wave))
 	}
 	return fmt.Sprintf("Sector %d, %s,", round.Sector, round.SectorName())
 }
 
-func teamScore(round *world.Round) line {
+// teamScore calls only a run that counts a new best.
+func teamScore(round *world.Round, counts bool) line {
 	l := line{{"Team score ", inkText}}.number(round.TeamScore(), 0, inkBright)
+	if !counts {
+		return l.text(" (bots set no record)", inkText)
+	}
 	if round.TeamScore() <= round.Best || round.TeamScore() == 0 {
 		return l.text(", best ", inkText).number(round.Best, 0, inkText)
 	}

@@ -35,6 +35,9 @@ func (f *field) take(e term.Event, now time.Time, say func(string) bool) bool {
 	switch {
 	case e.Kind == term.Paste:
 		f.add(e.Text)
+		if e.Entered {
+			f.send(say)
+		}
 	case e.Key == term.KeyEnter && e.Kind == term.KeyPress:
 		f.send(say)
 	case e.Key == term.KeyEscape:

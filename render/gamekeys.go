@@ -72,30 +72,38 @@ func (g *gamePage) press(k term.Key, now time.Time) world.Intent {
 	case commandStart:
 		intent.Start = state.AwaitsReady() || state == world.Paused
 	case commandPause:
-		intent.Pause = scene.fighting() && scene.canPause()
+		intent.Pause = scene.pausable()
 		intent.Start = state == world.Paused
 	case commandTalk:
 		g.openField(now)
 	case commandHelp, commandInvite, commandClose:
 		intent.Pause, intent.Start = g.turnSheet(command)
 	case commandNetwork:
-		g.panel = g.panel.next(scene.Tuner != nil)
+		g.panel = g.panel.next()
 	case commandLink, commandProfile, commandTruth:
 		g.tune(command)
 	case commandQuit:
 		g.askingUntil = now.Add(questionLife)
 	}
+	if intent.Start {
+		g.sheet = sheet{} // or it would pause again
+	}
 	return intent
 }
 
 func (g *gamePage) openField(now time.Time) {
-	if g.scene.canTalk() {
+	switch {
+	case g.scene.canTalk():
 		g.field = field{open: true, typedAt: now}
 		g.sheet = sheet{}
+	case g.scene.canPause():
+		g.banners.addFirst("To talk, pause first: P, then T", inkBanner)
+	case g.scene.seated():
+		g.banners.addFirst("You can talk between fights", inkBanner)
 	}
 }
 
-// turnSheet opens, turns or closes help or the invite. The fight is paused for them, and goes on after them.
+// turnSheet opens, turns or closes help or the invite. The game is paused for them, and goes on after them.
 func (g *gamePage) turnSheet(key command) (pause, goOn bool) {
 	scene, before := &g.scene, g.sheet
 	if key == commandClose && !before.isOpen() {
@@ -110,7 +118,7 @@ func (g *gamePage) turnSheet(key command) (pause, goOn bool) {
 		return false, before.paused && round.State == world.Paused && round.PausedBy == scene.View.Seat
 	}
 	g.panel = noPanel
-	pause = scene.fighting() && scene.canPause()
+	pause = scene.pausable()
 	g.sheet.paused = before.paused || pause
 	return pause, false
 }

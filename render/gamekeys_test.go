@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"ghostfire/render/term"
 	"ghostfire/snapshot/text"
 	"ghostfire/world"
 )
@@ -76,10 +77,20 @@ func TestHelpAndTheInviteWaitForAPause(t *testing.T) {
 			g.escape()
 			wantIntents(t, game, world.Intent{Start: true})
 
-			// In a pause that it did not make, it ends none, and gives way when the partner does.
+			// In a pause that it did not make, it ends none. If the partner does, it makes its own.
 			g.press(key + key + key)
 			wantIntents(t, game)
+			for _, resumed := range []world.RoundState{world.Countdown, world.Picking} {
+				game.enter(resumed)
+				wantIntents(t, game, world.Intent{Pause: true})
+				wantText(t, g.screen(), want)
+				game.enter(world.Paused)
+			}
+
+			// The reader's own Enter goes on for good.
+			g.press("\r")
 			game.enter(world.Countdown)
+			wantIntents(t, game, world.Intent{Start: true})
 			wantNoText(t, g.screen(), want)
 		})
 	}
@@ -105,6 +116,7 @@ func TestWhoeverCannotPauseReadsBesideTheFight(t *testing.T) {
 func TestTheFieldTakesEveryKey(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
 		g.press("t")
+		wantText(t, g.screen(), "pause first")
 		wantNoText(t, g.screen(), "Say:")
 		game.enter(world.Picking)
 		g.press("tQy 1p?\te\u0301\x7f世")
@@ -181,11 +193,49 @@ func TestThePanelTunesTheHostOnlyWhileItShows(t *testing.T) {
 			s.Tuner, s.Tuning = fakeTuner{game}, Tuning{Link: "4g", Profile: "naive"}
 			s.Tuning.Truth.Sprites = []world.Sprite{{Pos: world.Point{X: 100, Y: 100}}}
 		})
-		g.press("gom\tg\too")
+		g.press("gom\tgoo")
 		pass(time.Second)
 		wantText(t, g.screen(), "link: 4g+ ", "sync: naive++", "marks: off")
 		wantNoText(t, g.screen(), "TERMINAL", "×")
-		g.press("m\t")
-		wantText(t, g.screen(), "×", "Q quit")
+		g.press("m")
+		wantText(t, g.screen(), "×", "marks: on", "(▲)")
+		g.press("\t")
+		wantText(t, g.screen(), "TERMINAL")
+		g.press("\t")
+		wantNoText(t, g.screen(), "×", "TERMINAL")
+	})
+}
+
+func TestThePickPagePauses(t *testing.T) {
+	for _, key := range []string{"p", "?", "i"} {
+		playing(t, func(t *testing.T, g *guest, game *fakeGame) {
+			game.change(func(s *Scene) { *s = stoppedScene(world.Picking) })
+			g.press(key)
+			wantIntents(t, game, world.Intent{Pause: true})
+		})
+	}
+}
+
+func TestHelpThatIsTypedAheadShows(t *testing.T) {
+	for _, first := range []Scene{{}, stoppedScene(world.Countdown)} {
+		game := &fakeGame{scene: stoppedScene(world.Countdown)}
+		page := &gamePage{game: game, scene: first}
+		page.Handle(term.Event{Key: '?', Char: '?'}, time.Unix(0, 0))
+		wantText(t, frameOf(page, standard), "RULES")
+		if !slices.Contains(game.takeIntents(), world.Intent{Pause: true}) {
+			t.Error("the countdown runs on behind help")
+		}
+	}
+}
+
+func TestALineInOneReadIsSentUnlessItIsInBrackets(t *testing.T) {
+	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
+		game.enter(world.Paused)
+		for _, chunk := range []string{"no field\r", "t", "hi there\r", "t", "\x1b[200~pasted\r\x1b[201~"} {
+			g.send(chunk)
+			pass(idleInterval)
+		}
+		wantLines(t, game, "hi there")
+		wantIntents(t, game)
 	})
 }

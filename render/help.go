@@ -13,25 +13,30 @@ type helpRow struct {
 	about  string
 }
 
-// The columns of help: their widths, and where the meanings start. Each fits the narrowest window.
+// helpColumn is rows, whose meanings start at an indent.
+type helpColumn struct {
+	width, indent int
+	rows          []helpRow
+}
+
+// Each column of help fits the narrowest window.
 const (
-	keysWidth, keysIndent     = term.MinColumns, 9
-	legendWidth, legendIndent = 34, 7
-	helpGutter                = 4
+	keysWidth, keysIndent = term.MinColumns, 9
+	helpGutter            = 4
 )
 
 // drawHelp puts the legend beside the keys and the rules. A window too small for that gets pages, which it counts.
-func drawHelp(c *canvas, area rect, seat world.Seat, held bool, page int) (pages int) {
-	keys, rules, legend := keyRows(held), ruleRows(), legendRows(c, seat)
-	left := slices.Concat(keys, []helpRow{{}}, rules)
-	width, height := keysWidth+helpGutter+legendWidth, max(len(left), len(legend))
-	if whole := area.centred(width, height); whole.width == width && whole.height == height {
-		drawHelpRows(c, whole, keysIndent, left)
-		drawHelpRows(c, rect{whole.right() - legendWidth, whole.y, legendWidth, height}, legendIndent, legend)
+func drawHelp(c *canvas, area rect, keys []helpRow, legend []helpColumn, page int) (pages int) {
+	left := helpColumn{keysWidth, keysIndent, slices.Concat(keys, []helpRow{{}}, ruleRows())}
+	if drawSideBySide(c, area, append([]helpColumn{left}, legend...)) {
 		return 1
 	}
+	parts := [][]helpRow{keys, ruleRows()}
+	for _, column := range legend {
+		parts = append(parts, column.rows)
+	}
 	var all [][]helpRow
-	for _, rows := range [][]helpRow{keys, rules, legend} {
+	for _, rows := range parts {
 		all = slices.AppendSeq(all, slices.Chunk(rows, area.height))
 	}
 	rows := all[min(page, len(all)-1)]
@@ -39,18 +44,42 @@ func drawHelp(c *canvas, area rect, seat world.Seat, held bool, page int) (pages
 	return len(all)
 }
 
-// drawLegendBeside takes the right of an area, and returns the rest. A narrow one has no room to spare.
-func drawLegendBeside(c *canvas, area rect, seat world.Seat) rect {
-	if area.width-legendWidth-1 < term.MinColumns {
+// drawSideBySide draws nothing unless all columns fit.
+func drawSideBySide(c *canvas, area rect, columns []helpColumn) (fits bool) {
+	width, height := -helpGutter, 0
+	for _, column := range columns {
+		width += helpGutter + column.width
+		height = max(height, len(column.rows))
+	}
+	if width > area.width || height > area.height {
+		return false
+	}
+	place := area.centred(width, height)
+	for _, column := range columns {
+		place.width = column.width
+		drawHelpRows(c, place, column.indent, column.rows)
+		place.x += column.width + helpGutter
+	}
+	return true
+}
+
+// drawLegendBeside takes the right of an area for one column, and returns the rest. A narrow one has no room to spare.
+func drawLegendBeside(c *canvas, area rect, seat world.Seat, page int) (rest rect, pages int) {
+	rest = area
+	rest.width -= legendWidth + 1
+	if rest.width < term.MinColumns {
 		area.height--
 		c.writeCentred(rect{area.x, area.bottom(), area.width, 1}, area.bottom(), span{"The legend needs a wider window", inkWarning})
-		return area
+		return area, 1
 	}
-	legend := legendRows(c, seat)
+	columns := legendColumns(c, seat, roomyIn(rest))
+	column := columns[min(page, len(columns)-1)]
+	if page+1 < len(columns) {
+		column.rows = append(column.rows, helpRow{}, keyRow("?", "more"))
+	}
 	side := rect{area.right() - legendWidth, area.y, legendWidth, area.height}
-	drawHelpRows(c, side.centred(legendWidth, len(legend)), legendIndent, legend)
-	area.width -= legendWidth + 1
-	return area
+	drawHelpRows(c, side.centred(legendWidth, len(column.rows)), column.indent, column.rows)
+	return rest, len(columns)
 }
 
 func drawHelpRows(c *canvas, area rect, indent int, rows []helpRow) {
@@ -64,12 +93,28 @@ func heading(text string) helpRow { return helpRow{sample: span{text, inkWarning
 
 func keyRow(keys, about string) helpRow { return helpRow{span{keys, inkBright}, about} }
 
-func keyRows(held bool) []helpRow {
+func touchRows() []helpRow {
+	return []helpRow{
+		heading("CONTROLS"),
+		keyRow("Drag", "fly; lift the finger to stop"),
+		keyRow("Burst", "a ring of shots"),
+		keyRow("Laser", "leaps between enemies"),
+		keyRow("Lock", "the aim; again to unlock"),
+		keyRow("1 2 3 4", "call out, or pick a perk"),
+		keyRow("Pause", "for both players"),
+		keyRow("Talk", "when the fight is stopped"),
+	}
+}
+
+func keyRows(device Device, held bool) []helpRow {
+	if device == Touchscreen {
+		return touchRows()
+	}
 	movement := "fly on; Space stops. Also WASD"
 	if held {
 		movement = "fly while held. Also WASD"
 	}
-	return []helpRow{
+	rows := []helpRow{
 		heading("KEYS"),
 		keyRow("Arrows", movement),
 		keyRow("E or X", "burst: a ring of shots"),
@@ -78,8 +123,11 @@ func keyRows(held bool) []helpRow {
 		keyRow("1 2 3 4", "Help! On me! Flank it! Nice!"),
 		keyRow("P", "pause, for both players"),
 		keyRow("T", "talk, when the fight is stopped"),
-		keyRow("Ctrl-K", "held keys on or off (kitty)"),
 	}
+	if device == Terminal {
+		rows = append(rows, keyRow("Ctrl-K", "held keys on or off (kitty)"))
+	}
+	return rows
 }
 
 func ruleRows() []helpRow {
@@ -97,39 +145,4 @@ func ruleRows() []helpRow {
 		keyRow("Boss", "break its shield, and it takes"),
 		keyRow("", "double damage."),
 	}
-}
-
-// legendRows shows the ships in the colours of a seat and its partner's.
-func legendRows(c *canvas, seat world.Seat) []helpRow {
-	own, partner := inksOf(max(0, seat)), inksOf(1-max(0, seat))
-	you, other := "you, hit in the middle only", "your partner, no shield"
-	if seat == world.NoSeat {
-		you, other = "a ship with its shield", "the other, without"
-	}
-	shots := "▀ ▄"
-	if !c.Unicode {
-		shots = "o o"
-	}
-	rows := []helpRow{
-		heading("LEGEND"),
-		{span{"(▲)", own.filled}, you},
-		{span{"-△-", partner.trim}, other},
-		{span{"X Z", partner.trim}, "down, disconnected"},
-		{span{"• •", own.trim}, "the link"},
-		{span{"» «", own.trim}, "the gun's target"},
-		{span{shots, inkEnemyShot}, "enemy shots: dodge"},
-		{span{"!", inkWarning}, "about to fire"},
-		{span{":░█", inkDanger}, "a beam: leave its line"},
-	}
-	for kind := range world.KindCount {
-		if looks[kind].about != "" {
-			rows = append(rows, legendRow(kind))
-		}
-	}
-	return rows
-}
-
-func legendRow(kind world.Kind) helpRow {
-	look := &looks[kind]
-	return helpRow{span{look.small, look.ink}, look.about}
 }

@@ -14,14 +14,19 @@ func appendGameHints(hints []hint, scene *Scene, held bool) []hint {
 	case scene.View.Round.Number == 0:
 	case !scene.seated():
 		hints = append(hints, hint{"WATCHING", ""})
+	case scene.Device == Touchscreen:
+		hints = append(hints, hint{"Drag", " to fly"}, hint{"Lift", " to stop"})
 	case scene.View.Round.State != world.Playing:
 		hints = append(hints, hint{"T", " talk"})
 	case held:
-		hints = append(hints, hint{"Arrows/WASD", " move (held)"})
+		hints = append(hints, hint{"Arrows/WASD", " fly while held"})
 	default:
-		hints = append(hints, hint{"Arrows", " (latched)"}, hint{"Space", " stop"})
+		hints = append(hints, hint{"Arrows", " steer"}, hint{"Space", " stop"})
 	}
-	if scene.fighting() && scene.canPause() {
+	if scene.Device == Touchscreen {
+		return hints // the buttons say the rest
+	}
+	if scene.pausable() {
 		hints = append(hints, hint{"P", " pause"})
 	}
 	if len(access) > 0 {
@@ -30,14 +35,21 @@ func appendGameHints(hints []hint, scene *Scene, held bool) []hint {
 	return append(hints, hint{"Tab", " net"}, hint{"?", " help"}, hint{"Q", " quit"})
 }
 
-// appendTuningHints shows how the host is set, and what that comes to.
-func appendTuningHints(hints []hint, tuning *Tuning, panel panelSize, h *history) []hint {
-	const linkCells = 12 // a link may be a line of netem's words
+// appendPanelHints sums the network up while the panel is folded, and shows how a host at hand is set.
+func appendPanelHints(hints []hint, scene *Scene, panel panelSize, h *history) []hint {
 	if panel == wholePanel {
-		hints = append(hints, hint{"Tab", " fold the panel"})
+		hints = append(hints, hint{"Tab", " close"})
 	} else {
-		hints = append(hints, hint{"", byteRate(totalRate(h.network.Rates))}, hint{"", "ping " + milliseconds(h.network.Ping)})
+		hints = append(hints, hint{"", byteRate(totalRate(h.network.Rates))}, hint{"", "ping " + milliseconds(h.network.Ping)}, hint{"Tab", " more"})
 	}
+	if scene.Tuner == nil {
+		return hints
+	}
+	return appendTuningHints(hints, &scene.Tuning)
+}
+
+func appendTuningHints(hints []hint, tuning *Tuning) []hint {
+	const linkCells = 12 // a link may be a line of netem's words
 	marks := " marks: off"
 	if tuning.ShowsTruth {
 		marks = " marks: on"
@@ -58,7 +70,7 @@ func appendHints(l line, hints []hint, width int) line {
 	for len(l) > spansEach && spansWidth(l[1:]) > width {
 		l = l[spansEach:]
 	}
-	return l[1:]
+	return l[min(1, len(l)):]
 }
 
 func drawHints(c *canvas, row rect, hints []hint) {

@@ -1,10 +1,6 @@
 package render
 
-import (
-	"cmp"
-
-	"ghostfire/world"
-)
+import "ghostfire/world"
 
 const maxNameCells = 16 // two names, with their gauges, fit in 80 columns
 
@@ -13,10 +9,10 @@ const minHUDWidth, maxHUDWidth = 80, 120
 
 // drawView draws the arena between two rules, under a row for the crew. The
 // upper rule holds the run's progress, and the lower the player's weapons.
-func drawView(c *canvas, area rect, view *world.View, banners ...span) {
+func drawView(c *canvas, area rect, view *world.View) {
 	field := fieldIn(area)
 	drawWalls(c, area, field, view)
-	newArena(c, field, view).draw(banners...)
+	newArena(c, field, view).draw()
 
 	hud := area.centred(max(minHUDWidth, min(maxHUDWidth, field.width)), area.height)
 	drawCrew(c, hud, field.y-2, view)
@@ -69,7 +65,8 @@ func pilotLine(l line, view *world.View, seat world.Seat, width int) line {
 	}
 	nameCells := min(maxNameCells, width-healthCells-shieldCells-spansWidth(score)-4)
 	l = l.text(look.icon, look.core).text(" ", look.trim)
-	l = l.shortened(pilotName(view.Round.Pilots[seat], seat), nameCells, look.trim).text(" ", look.trim)
+	name, tag := pilotName(&view.Round, seat)
+	l = l.shortened(name, nameCells-len(tag), look.trim).text(tag, look.trim).text(" ", look.trim)
 	switch {
 	case ship.Status == world.Downed && ship.Revival > 0:
 		l = l.bar(int64(ship.Revival), world.RevivalSteps, healthCells, crosses, inkBanner)
@@ -91,15 +88,6 @@ func healthInk(ship *world.Sprite, healthy ink) ink {
 		return inkDanger
 	}
 	return healthy
-}
-
-var unnamedPilots = [world.Seats]string{"player 1", "player 2"}
-
-func pilotName(pilot world.Pilot, seat world.Seat) string {
-	if pilot.Presence == world.Vacant {
-		return "bot"
-	}
-	return cmp.Or(pilot.Name, unnamedPilots[seat])
 }
 
 func findBoss(view *world.View) *world.Sprite {

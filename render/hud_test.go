@@ -42,3 +42,11 @@ func TestAHitFlashesTheWallsOfItsPlayerOnly(t *testing.T) {
 		}
 	}
 }
+
+func TestTheWaveStaysWithinItsBounds(t *testing.T) {
+	view := lateView()
+	view.Round.Stage = view.Round.Stages() + 1
+	wantText(t, Text(&view, standard)[1], "WAVE 6/6")
+	view.Round.Sector, view.Round.Wave = 0, 0
+	wantText(t, Text(&view, standard)[1], "WAVE 1 ")
+}

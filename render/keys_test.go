@@ -96,16 +96,17 @@ func TestADiagonalOutlastsTheFirstOfTwoReleases(t *testing.T) {
 
 func TestAGuestTurnsHeldKeysOnAndOff(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, _ *fakeGame) {
+		outlastBanners()
 		g.press("\x0b")
 		pass(idleInterval)
 		wantText(t, g.output(), "\x1b[<u\x1b[>31u\x1b[?u")
 		g.send(releasesOn)
 		pass(idleInterval)
-		wantText(t, g.screen(), "(held)")
+		wantText(t, g.screen(), "while held")
 		g.send("\x1b[107;5u")
 		pass(idleInterval)
 		wantText(t, g.output(), "\x1b[<u\x1b[>0u")
-		wantText(t, g.screen(), "(latched)")
+		wantText(t, g.screen(), "Space stop")
 	})
 }
 

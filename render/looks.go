@@ -8,11 +8,19 @@ import (
 
 // look is how a kind of entity is drawn. Its shape alone must tell it from the others.
 type look struct {
-	small string // at 80x24, of an odd width; the legend shows this one
+	small string // at 80x24, of an odd width
 	large bitmap // in a roomy arena
 	word  string // a pickup's, in a roomy arena and when it is taken
 	ink   ink
 	about string // for the legend; empty keeps it out
+}
+
+// inOneRow introduces an enemy. Its large look does not fit, and its small one would mislead.
+func (l *look) inOneRow(roomy bool) string {
+	if roomy {
+		return l.about
+	}
+	return l.small + " " + l.about
 }
 
 // Ships are in ships.go, and bosses in bosses.go.

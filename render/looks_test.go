@@ -16,11 +16,11 @@ var middle = world.Point{X: 648, Y: 378}
 var smallArena, largeArena = term.Size{Columns: 80, Rows: 20}, term.Size{Columns: 200, Rows: 50}
 
 // drawn draws the arena alone, so that bars and labels cannot tell views apart.
-func drawn(view *world.View, size term.Size, unicode bool, banners ...span) *arena {
+func drawn(view *world.View, size term.Size, unicode bool) *arena {
 	c := canvas{&term.Grid{Unicode: unicode}}
 	c.Reset(size)
 	a := newArena(&c, c.bounds(), view)
-	a.draw(banners...)
+	a.draw()
 	return a
 }
 
@@ -212,14 +212,18 @@ func TestASeatHasOneColourOnEveryScreen(t *testing.T) {
 	}
 }
 
-func TestABannerHidesNoThreat(t *testing.T) {
-	top := world.Point{X: middle.X, Y: 1}
-	view := &world.View{
-		Sprites: []world.Sprite{{ID: 1, Pos: top, Traits: world.Traits{Kind: world.KindChaser}}},
-		Bullets: []world.Bullet{{Pattern: world.Aimed, Pos: top.Add(world.Point{X: 48})}},
+func TestThePartnersLargeShipIsHollow(t *testing.T) {
+	for way := range arrows {
+		filled := func(seat world.Seat) int {
+			ship := world.Sprite{ID: 1, Pos: middle, Angle: partOfTurn(way, len(arrows)), Traits: world.Traits{Seat: seat}}
+			a := drawn(&world.View{Sprites: []world.Sprite{ship}}, largeArena, true)
+			x, y := a.locate(middle)
+			return strings.Count(string([]rune{a.canvas.At(x-1, y).Glyph, a.canvas.At(x+1, y).Glyph}), "█")
+		}
+		if filled(1) > 0 || way%2 == 0 && filled(0) == 0 {
+			t.Errorf("in octant %d, %d blocks flank my hull and %d my partner's", way, filled(0), filled(1))
+		}
 	}
-	a := drawn(view, smallArena, true, span{strings.Repeat("x", 40), inkBanner})
-	wantText(t, a.canvas.lines()[0], `x\V/x▀x`)
 }
 
 func TestEachSectorHasAStillSkyOfItsOwn(t *testing.T) {

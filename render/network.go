@@ -19,21 +19,13 @@ const (
 type panelSize uint8
 
 const (
-	noPanel panelSize = iota
+	noPanel     panelSize = iota
+	foldedPanel           // one row, which hides nothing, and so comes first
 	wholePanel
-	foldedPanel // only the row that tunes the host, which hides nothing
+	panelSizes
 )
 
-func (p panelSize) next(tunable bool) panelSize {
-	switch {
-	case p == noPanel:
-		return wholePanel
-	case p == wholePanel && tunable:
-		return foldedPanel
-	default:
-		return noPanel
-	}
-}
+func (p panelSize) next() panelSize { return (p + 1) % panelSizes }
 
 // history holds what the network panel shows. It fills while the panel is closed too.
 type history struct {
@@ -97,7 +89,7 @@ func totalRate(rates []Rate) (total float64) {
 	return total
 }
 
-// drawNetwork keeps to the right, so that the game can be played beside it.
+// drawNetwork keeps to the right, so that a large window has room to play beside it.
 func drawNetwork(c *canvas, area rect, rows [][]span) {
 	const width = 46
 	frame := rect{max(area.x, area.right()-width), area.y + 1, min(width, area.width), min(len(rows)+2, area.height-1)}

@@ -12,7 +12,8 @@ import (
 
 var (
 	smallest  = term.Size{Columns: term.MinColumns, Rows: term.MinRows}
-	pageSizes = []term.Size{smallest, {Columns: 60, Rows: 18}, standard, {Columns: 200, Rows: 56}}
+	large     = term.Size{Columns: 200, Rows: 56}
+	pageSizes = []term.Size{smallest, {Columns: 60, Rows: 18}, standard, large}
 )
 
 // stoppedScene has ada look at a run of hers and bob's, in a state.
@@ -102,7 +103,7 @@ func TestHelpShowsEveryRowAtEverySize(t *testing.T) {
 			shown += frameOf(page, size)
 			pages++
 		}
-		for _, rows := range [][]helpRow{keyRows(false), ruleRows(), legendRows(&canvas{new(term.Grid)}, 0)} {
+		for _, rows := range [][]helpRow{keyRows(Terminal, false), ruleRows(), smallKindRows()} {
 			for _, row := range rows {
 				wantText(t, shown, row.about)
 			}
@@ -149,5 +150,63 @@ func wantStraightFrame(t *testing.T, screen string) {
 	}
 	if len(edges) > 1 {
 		t.Errorf("the frame is bent:\n%s", screen)
+	}
+}
+
+func TestTheCountdownSaysWhichShipIsYours(t *testing.T) {
+	for _, size := range []term.Size{standard, large} {
+		wantText(t, pictureOf(stoppedScene(world.Countdown), size), "YOU", "flies on until Space")
+		wantNoText(t, pictureOf(stoppedScene(world.Playing), size), "YOU")
+	}
+}
+
+func TestAPickCanBeChanged(t *testing.T) {
+	scene := stoppedScene(world.Picking)
+	scene.View.Round.Crew[0].Picked = world.Blade
+	wantText(t, pictureOf(scene, standard), " 1  Nova", ">>> Blade", "Another number changes it")
+}
+
+func TestALargeWindowShowsNoSmallLooks(t *testing.T) {
+	for _, size := range []term.Size{{Columns: 128, Rows: 37}, large} {
+		page := &gamePage{game: &fakeGame{scene: stoppedScene(world.Paused)}, sheet: sheet{key: commandHelp}}
+		c := canvas{&term.Grid{Unicode: true}}
+		c.Reset(size)
+		page.Draw(c.Grid, time.Time{}, term.Stats{})
+		help := strings.Join(c.lines(), "\n")
+		wantText(t, help, "KEYS", "[RATE]", "█▄ ▄ ▄█", "sniper")
+		wantNoText(t, help, `\V/`, "[R]")
+		wantNoText(t, pictureOf(stoppedScene(world.Picking), size), "[#]")
+	}
+}
+
+func TestTheEndPageAgreesWithTheScores(t *testing.T) {
+	scene := stoppedScene(world.Over)
+	round := &scene.View.Round
+	round.Sector, round.Wave, round.Best = 0, 2, 0
+	round.Pilots[1].Presence = world.Vacant
+	wantText(t, pictureOf(scene, standard), "Boss 2 in", "NEW BEST")
+	scene.Bot = true
+	wantNoText(t, pictureOf(scene, standard), "NEW BEST")
+}
+
+func TestNamesThatCouldBeMistakenHaveTheirSeats(t *testing.T) {
+	scene := stoppedScene(world.Paused)
+	scene.View.Round.Pilots[1].Name = "ada"
+	wantText(t, pictureOf(scene, standard), "@ ada #1", "ada #2 paused")
+	scene.View.Round.Pilots[1].Name = "bot"
+	wantText(t, pictureOf(scene, standard), "bot #2 paused")
+	wantNoText(t, pictureOf(scene, standard), "#1")
+}
+
+func TestPagesNameOnlyTheControlsOfTheDevice(t *testing.T) {
+	for device, absent := range map[Device][]string{Browser: {"Ctrl-K"}, Touchscreen: {"Ctrl-K", "Arrows", "Esc", "Tab", "Q quit", "P or"}} {
+		for state := range world.StateCount {
+			scene := stoppedScene(state)
+			scene.Device = device
+			page := &gamePage{game: &fakeGame{scene: scene}}
+			wantNoText(t, frameOf(page, standard), absent...)
+			page.turnSheet(commandHelp)
+			wantNoText(t, frameOf(page, standard), absent...)
+		}
 	}
 }

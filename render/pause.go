@@ -1,8 +1,7 @@
 package render
 
-import "ghostfire/world"
-
-func pauseCard(view *world.View, area rect) card {
+func pauseCard(scene *Scene, area rect) card {
+	view := &scene.View
 	k, by := newCard(area, narrowCard), view.Round.PausedBy
 	k.add(essential, span{" PAUSED ", inkBanner})
 	k.gap()
@@ -13,6 +12,10 @@ func pauseCard(view *world.View, area rect) card {
 	}
 	k.gap()
 	k.addTalk(view)
-	k.addReadyPrompt(view, "Press P or Enter to go on", "Either player can go on")
+	prompt := "Press P or Enter to go on"
+	if scene.Device == Touchscreen {
+		prompt = "Press Enter to go on"
+	}
+	k.addReadyPrompt(view, prompt, "Either player can go on")
 	return k
 }

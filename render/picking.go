@@ -23,7 +23,7 @@ func pickingCard(view *world.View, area rect) card {
 			k.add(useful, pickOf(view, seat, k.width)...)
 		}
 	}
-	k.addNextSector(*round)
+	k.addNextSector(*round, roomyIn(area))
 	k.gap()
 	k.addTalk(view)
 	k.add(essential, span{pickingPrompt(view), inkWarning})
@@ -38,19 +38,18 @@ func (k *card) addOffers(crew *world.Crew) {
 			continue
 		}
 		key := span{fmt.Sprintf(" %d ", i+1), inkBanner}
-		ink, aboutInk := inkBright, inkText
+		ink := inkBright
 		switch crew.Picked {
 		case world.NoPerk:
 		case perk:
 			key = span{">>>", inkPickup}
 		default:
-			key = span{"   ", inkText}
-			ink, aboutInk = inkFaint, inkFaint
+			key.ink, ink = inkBright, inkText
 		}
 		k.gap()
 		name := line{key, {" ", ink}}
 		if k.width == wideCard {
-			k.addLeft(essential, name.padded(perk.String(), nameCells-spansWidth(name), ink).text(perk.About(), aboutInk)...)
+			k.addLeft(essential, name.padded(perk.String(), nameCells-spansWidth(name), ink).text(perk.About(), inkText)...)
 			continue
 		}
 		need := essential
@@ -77,15 +76,15 @@ func pickOf(view *world.View, seat world.Seat, width int) line {
 	return l
 }
 
-func (k *card) addNextSector(round world.Round) {
+func (k *card) addNextSector(round world.Round, roomy bool) {
 	if round.Sector == 0 {
 		return
 	}
 	round.Sector++
 	k.gap()
 	k.add(detail, span{fmt.Sprintf("Next: sector %d, ", round.Sector), inkText}, span{round.SectorName(), inkBright})
-	news := legendRow(round.SectorNews())
-	row := line{{"Look out for ", inkText}, news.sample, {" " + news.about, inkText}}
+	news := &looks[round.SectorNews()]
+	row := line{{"Look out for ", inkText}, {news.inOneRow(roomy), news.ink}}
 	if spansWidth(row) > k.width {
 		row = row[1:]
 	}
@@ -96,8 +95,12 @@ func pickingPrompt(view *world.View) string {
 	if view.Seat == world.NoSeat {
 		return fmt.Sprintf("The players pick perks (%d s left)", secondsLeft(view))
 	}
-	if crew := &view.Round.Crew[view.Seat]; crew.Picked != world.NoPerk || crew.Offers[0] == world.NoPerk {
+	switch crew := &view.Round.Crew[view.Seat]; {
+	case crew.Offers[0] == world.NoPerk:
 		return fmt.Sprintf("Going on in %d s", secondsLeft(view))
+	case crew.Picked != world.NoPerk:
+		return fmt.Sprintf("Another number changes it (%d s left)", secondsLeft(view))
+	default:
+		return fmt.Sprintf("Press a perk's number (%d s left)", secondsLeft(view))
 	}
-	return fmt.Sprintf("Press a perk's number (%d s left)", secondsLeft(view))
 }

@@ -12,6 +12,8 @@ type Options struct {
 	FPS  int             // the most frames a second, or 0 for 30. A key brings the next frame forward.
 	Turn term.Turn       // nil draws each frame when it is due
 	Away func(away bool) // if set, hears when the terminal stops answering, and when it is back
+	// Typing, if set, hears when the player begins a line, and when that is over.
+	Typing func(typing bool)
 }
 
 func (o Options) config() term.Config {
@@ -23,7 +25,7 @@ func (o Options) config() term.Config {
 // error if the terminal went away. After an error or a panic it has closed the
 // terminal. On a local terminal it handles Ctrl-Z, SIGTSTP and SIGCONT.
 func Play(ctx context.Context, t *term.Terminal, game Game, options Options) error {
-	page := &gamePage{game: game}
+	page := &gamePage{game: game, typing: options.Typing}
 	game.Scene(&page.scene) // a key may come before the first frame
 	return term.Run(ctx, t, page, options.config())
 }

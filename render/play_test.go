@@ -53,10 +53,11 @@ func TestAKeyShowsBeforeTheShipMoves(t *testing.T) {
 
 func TestReleasesMakeMovementHeld(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
-		wantText(t, g.screen(), "(latched)")
+		outlastBanners()
+		wantText(t, g.screen(), "Space stop")
 		g.press("\x1b[?15u")
 		pass(idleInterval)
-		wantText(t, g.screen(), "(held)")
+		wantText(t, g.screen(), "while held")
 
 		g.press("\x1b[97u\x1b[97;1:2u\x1b[97;1:3u")
 		wantIntents(t, game, world.Intent{Move: world.Left}, world.Intent{})
@@ -91,7 +92,7 @@ func TestLobby(t *testing.T) {
 			t.Errorf("10 idle seconds cost %d bytes and %d scenes", bytes, looks)
 		}
 
-		g.press("??\t\t")
+		g.press("??\t\t\t")
 		wantIntents(t, game)
 		g.press("\r")
 		wantIntents(t, game, world.Intent{Start: true})
@@ -133,7 +134,7 @@ func TestAWatcherHasNoWeapons(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
 		game.change(func(s *Scene) { s.View.Seat = world.NoSeat })
 		wantText(t, g.screen(), "WATCHING", "(▲)", "(△)")
-		wantNoText(t, g.screen(), "burst", "move")
+		wantNoText(t, g.screen(), "burst", "Arrows")
 	})
 }
 
@@ -145,7 +146,7 @@ func TestNetworkPanelShowsBothLegs(t *testing.T) {
 			game.scene.Network.Rates = append(game.scene.Network.Rates, Rate{fmt.Sprint("kind ", i), 100})
 		}
 		g.play(t, game)
-		g.press("\t")
+		g.press("\t\t")
 		pass(3 * time.Second)
 		wantText(t, g.screen(), "mobile", "123 ms", "7 lost", "2.5%", "kind 15", "1.6 kB/s", "80 ms", "▇▇▇")
 	})

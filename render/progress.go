@@ -36,9 +36,10 @@ func (l line) sector(round *world.Round) line {
 func (l line) wave(round *world.Round) line {
 	l = l.text(" WAVE ", inkText)
 	if round.Sector <= 0 {
-		return l.number(round.Wave, 0, inkBright).text(" ", inkText)
+		return l.number(max(1, round.Wave), 0, inkBright).text(" ", inkText)
 	}
-	return l.number(max(1, round.Stage), 0, inkBright).text("/", inkText).number(round.Stages(), 0, inkText).text(" ", inkText)
+	stage := max(1, min(round.Stage, round.Stages())) // a cleared sector is beyond its last
+	return l.number(stage, 0, inkBright).text("/", inkText).number(round.Stages(), 0, inkText).text(" ", inkText)
 }
 
 func (l line) waveName(round *world.Round) line {

@@ -316,6 +316,9 @@ func start(ctx context.Context, terminal *term.Terminal, game Game, options Opti
 	return result
 }
 
+// outlastBanners waits until the hints have their row back.
+func outlastBanners() { pass(maxBanners * bannerLife) }
+
 func wantText(t *testing.T, screen string, texts ...string) {
 	t.Helper()
 	for _, text := range texts {

@@ -38,10 +38,21 @@ type Scene struct {
 	Invite  []string   // shown in the lobby and on a key; nil for a guest
 	WayBack []string   // how a guest gets the seat back, shown like an invite
 	Bot     bool       // flies the player's ship, and would end a pause at once
+	Device  Device
 	Network Network
 	Tuner   Tuner // nil unless the host is at hand
 	Tuning  Tuning
 }
+
+// Device is what a player has in hand. The pages name only the controls that it has.
+type Device uint8
+
+// The devices.
+const (
+	Terminal Device = iota
+	Browser
+	Touchscreen
+)
 
 // seated reports whether the scene is a player's, with the game in it.
 func (s *Scene) seated() bool { return s.View.Round.Number != 0 && s.View.Seat != world.NoSeat }
@@ -53,6 +64,22 @@ func (s *Scene) fighting() bool {
 }
 
 func (s *Scene) canPause() bool { return s.seated() && !s.Bot }
+
+// pausable reports whether a clock runs that this player can stop.
+func (s *Scene) pausable() bool {
+	return s.canPause() && (s.fighting() || s.View.Round.State == world.Picking)
+}
+
+// hasPerson reports whether a seat is a person's, as far as this client can tell.
+func (s *Scene) hasPerson() bool {
+	for seat := range world.Seat(world.Seats) {
+		ownBot := s.Bot && seat == s.View.Seat
+		if s.View.Round.Pilots[seat].Presence != world.Vacant && !ownBot {
+			return true
+		}
+	}
+	return false
+}
 
 func (s *Scene) canTalk() bool { return s.seated() && s.View.Round.State != world.Playing }
 

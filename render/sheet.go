@@ -24,25 +24,39 @@ func (s *sheet) turn(key command) {
 }
 
 func (s *sheet) draw(c *canvas, area rect, scene *Scene, held bool) {
+	roomy := roomyIn(area)
 	footer := rect{area.x, area.bottom() - 1, area.width, 1}
 	area.height--
-	hints := []hint{{"Esc", " close"}}
-	if scene.View.Round.State == world.Paused {
-		hints = []hint{{"PAUSED", ""}, {"Esc", " close"}}
-	}
 	if s.key == commandInvite {
 		accessCard(scene, area).drawBare(c, area)
-	} else if s.pages = drawHelp(c, area, scene.View.Seat, held, s.page); s.page+1 < s.pages {
-		hints = append(hints, hint{"?", " more"})
+	} else {
+		s.pages = drawHelp(c, area, keyRows(scene.Device, held), legendColumns(c, scene.View.Seat, roomy), s.page)
 	}
-	drawHints(c, footer, hints)
+	drawHints(c, footer, s.hints(scene))
+}
+
+func (s *sheet) hints(scene *Scene) (hints []hint) {
+	if scene.View.Round.State == world.Paused {
+		hints = append(hints, hint{"PAUSED", ""})
+	}
+	more := s.page+1 < s.pages
+	switch {
+	case scene.Device == Touchscreen && more:
+		return append(hints, hint{"Help", " more"})
+	case scene.Device == Touchscreen:
+		return append(hints, hint{"Help", " close"})
+	case more:
+		return append(hints, hint{"Esc", " close"}, hint{"?", " more"})
+	default:
+		return append(hints, hint{"Esc", " close"})
+	}
 }
 
 // drawBeside is for whoever cannot pause. It returns the area that is left for the fight.
 func (s *sheet) drawBeside(c *canvas, area rect, scene *Scene) rect {
-	s.pages = 0
 	if s.key == commandHelp {
-		return drawLegendBeside(c, area, scene.View.Seat)
+		area, s.pages = drawLegendBeside(c, area, scene.View.Seat, s.page)
+		return area
 	}
 	k := accessCard(scene, area)
 	k.fit(area.height / 2)

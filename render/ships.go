@@ -15,48 +15,71 @@ func inksOf(seat world.Seat) seatInk { return seatInks[seat&1] }
 
 // crewLook is how everything of one seat is drawn.
 type crewLook struct {
-	hull *compass
-	icon string // the hull that points up
-	core ink
+	hull  *compass
+	wings *[8]bitmap
+	icon  string // the hull that points up
+	core  ink
 	seatInk
 }
 
-// crewLookOf gives the solid hull to the player, or for a watcher to the first seat.
+// crewLookOf gives the solid ship to the player, or for a watcher to the first seat.
 func crewLookOf(view *world.View, seat world.Seat) crewLook {
 	inks := inksOf(seat)
 	switch {
 	case seat == view.Seat:
-		return crewLook{&myHull, "▲", inks.filled, inks}
+		return crewLook{&myHull, &myWings, "▲", inks.filled, inks}
 	case seat == 0 && view.Seat == world.NoSeat:
-		return crewLook{&myHull, "▲", inks.trim, inks}
+		return crewLook{&myHull, &myWings, "▲", inks.trim, inks}
 	default:
-		return crewLook{&partnerHull, "△", inks.trim, inks}
+		return crewLook{&partnerHull, &partnerWings, "△", inks.trim, inks}
 	}
 }
 
-// wings has a ship's large look for each octant.
-var wings = func() (all [8]bitmap) {
-	all[0] = bitmap{
+// A ship's large look, for each octant. Like the hulls, they are solid and hollow, which needs no colour.
+var (
+	myWings = allOctants(bitmap{
 		"##     ",
 		" ###   ",
 		" ##### ",
 		"  #####",
 		" ##### ",
 		" ###   ",
-		"##     "}
-	all[1] = bitmap{
+		"##     ",
+	}, bitmap{
 		"   #   ",
 		"   ##  ",
 		"   ##  ",
 		"###### ",
 		" ##### ",
 		"   ####",
-		"     ##"}
+		"     ##",
+	})
+	partnerWings = allOctants(bitmap{
+		"##     ",
+		"# ##   ",
+		"#   ## ",
+		"#     #",
+		"#   ## ",
+		"# ##   ",
+		"##     ",
+	}, bitmap{
+		"   #   ",
+		"  # #  ",
+		" #  #  ",
+		"#    # ",
+		" ##  # ",
+		"   ## #",
+		"     ##",
+	})
+)
+
+func allOctants(right, downRight bitmap) [8]bitmap {
+	all := [8]bitmap{right, downRight}
 	for i := 2; i < len(all); i++ {
 		all[i] = all[i-2].turned()
 	}
 	return all
-}()
+}
 
 // shipReach returns how many columns from a hull its shield stands, and how many rows up and down it runs.
 func (a *arena) shipReach() step {
@@ -151,7 +174,7 @@ func (a *arena) shipWings(s *world.Sprite) {
 	case s.Seat == a.view.Seat:
 		brush.body = look.trim
 	}
-	art := wings[octant(s.Angle)]
+	art := look.wings[octant(s.Angle)]
 	a.stamp(art, a.dotAt(s.Pos), art.size(), brush)
 }
 

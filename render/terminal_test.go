@@ -55,7 +55,7 @@ func TestEachTerminalGetsWhatItUnderstands(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				g := newGuest(t, link{}, standard)
 				start(t.Context(), g.open(t, c.term, c.env...), quietGame(), Options{})
-				wantText(t, g.screen(), "WAVE", "(latched)", map[bool]string{true: "(▲)", false: "(@)"}[c.unicode])
+				wantText(t, g.screen(), "WAVE", "Beware", map[bool]string{true: "(▲)", false: "(@)"}[c.unicode])
 
 				output, depth := g.output(), monochrome
 				if strings.Contains(output, "38;5;") {
@@ -92,6 +92,7 @@ func TestResizingInAFight(t *testing.T) {
 		g, game := newGuest(t, link{}, standard), swarmGame()
 		terminal := g.open(t, "xterm")
 		start(t.Context(), terminal, game, Options{})
+		outlastBanners()
 		for _, size := range []term.Size{{Columns: 1, Rows: 1}, {Columns: 39, Rows: 30}, {Columns: 130, Rows: 40}, {Columns: term.MinColumns, Rows: term.MinRows}, {Columns: 200, Rows: 11}, standard} {
 			g.resize(size)
 			game.mu.Lock()
@@ -216,7 +217,7 @@ func TestAMuteTerminalPlaysAndClosesAtOnce(t *testing.T) {
 		terminal := g.open(t, "xterm")
 		start(t.Context(), terminal, game, Options{})
 		pass(muteAfter)
-		g.press("\t")
+		g.press("\t\t")
 		wantText(t, g.screen(), "no reply")
 		began := time.Now()
 		terminal.Close()

@@ -25,7 +25,7 @@ func TestAJoinTakesTCPAndMovesToUDPWithItsSeat(t *testing.T) {
 	wall := newFirewall(t, addressOf(invite))
 	bob := newUser(t, "bob").play("join", invite, "--address", wall.address)
 	bob.await("▲ bob ")
-	bob.Type("\t")
+	bob.Type("\t\t")
 	bob.await("QUIC over TCP")
 	wall.passUDP.Store(true)
 	bob.await("QUIC over UDP")

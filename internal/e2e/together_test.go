@@ -158,10 +158,10 @@ func TestEverySizeShowsTheSameGame(t *testing.T) {
 	t.Parallel()
 	ada, invite := newUser(t, "ada").host("--scenario", "tour")
 	bob := newUser(t, "bob").open(160, 50, binary, "join", invite)
-	// A wrapped row would push the crew off the top, or the hints off the bottom.
+	// A wrapped row would push the crew off the top, or the row of hints and banners off the bottom.
 	wantWhole := func(w *window, rows int) {
 		t.Helper()
-		w.await(fmt.Sprintf(`\A.*ada.*bob.*\n(.*\n){%d}.*Q quit *\z`, rows-2))
+		w.await(fmt.Sprintf(`\A.*ada.*bob.*\n(.*\n){%d}.*(Q quit|WARDEN|PHASE).*\z`, rows-2))
 	}
 	wantWhole(ada, 24)
 	wantWhole(bob, 50)

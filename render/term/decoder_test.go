@@ -60,7 +60,7 @@ var decodings = []struct {
 	{"a reply in a paste", "\x1b[200~q\x1b[0ny\x1b[201~", append([]Event{{Kind: statusReply}}, pasted("qy")...)},
 	{"a long paste", "\x1b[200~" + strings.Repeat("q", 5000) + "\x1b[201~", pasted(strings.Repeat("q", MaxPasteBytes))},
 	{"a paste that is never closed", "\x1b[200~q", pasted("q")},
-	{"a paste without brackets", "quickly\r", pasted("quickly ")},
+	{"a paste without brackets", "quickly\r", []Event{{Kind: Paste, Text: "quickly ", Entered: true}}},
 	{"keys that a link held back", "wwwwddddssse", typed("wwwwddddssse")},
 
 	{"kitty's flags", "\x1b[?31u", []Event{{Kind: ReleasesReported}}},

@@ -15,6 +15,8 @@ type Event struct {
 	Char rune
 	// Text is that of a Paste: printable characters on one line, at most MaxPasteBytes.
 	Text string
+	// Entered says that a Paste without brackets ended in Enter. It may be a typed line that a link held back.
+	Entered bool
 
 	value int
 }

@@ -24,6 +24,7 @@ type paste struct {
 	patience time.Duration // for its next character
 	lastAt   time.Time
 	text     []byte
+	endsLine bool
 }
 
 func (p *paste) isOpen() bool      { return p.patience > 0 }
@@ -36,6 +37,7 @@ func (p *paste) open(patience time.Duration, now time.Time) {
 
 func (p *paste) add(r rune, now time.Time) {
 	p.lastAt = now
+	p.endsLine = r == '\r' || r == '\n'
 	if unicode.IsSpace(r) {
 		r = ' '
 	}
@@ -45,7 +47,7 @@ func (p *paste) add(r rune, now time.Time) {
 }
 
 func (p *paste) close() Event {
-	e := Event{Kind: Paste, Text: string(p.text)}
+	e := Event{Kind: Paste, Text: string(p.text), Entered: p.endsLine && p.patience == burstGap}
 	*p = paste{text: p.text[:0]}
 	return e
 }
