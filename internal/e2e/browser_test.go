@@ -34,10 +34,14 @@ func TestABrowserPlaysWithATerminal(t *testing.T) {
 	bob.joinAs("<b>bob")
 	bob.await("▲ <b>bob")
 	ada.await("△ <b>bob")
-	for _, key := range []string{"t", "H", "é", "Enter"} {
+	for _, key := range []string{"t", "H", "é"} {
 		bob.press(key)
 	}
-	ada.await("bob: Hé")
+	bob.await("Say: Hé")
+	bob.do("Input.imeSetComposition", fields{"text": "せかい", "selectionStart": 3, "selectionEnd": 3})
+	bob.do("Input.insertText", fields{"text": "世界"})
+	bob.press("Enter")
+	ada.await("bob: Hé世界( |$)")
 	bob.press("Enter")
 	start(ada)
 	bob.await("burst READY")
@@ -53,6 +57,7 @@ func TestABrowserPlaysWithATerminal(t *testing.T) {
 	bob.hold("ArrowLeft")
 	ada.await(`\A(.*\n){8,}` + partnerAtLeftWall)
 	bob.release("ArrowLeft")
+	bob.press("Tab")
 	bob.press("Tab")
 	bob.await(`(?s)QUIC over TCP.*resyncs +0 `)
 	bob.wantNoFaults()
@@ -114,7 +119,7 @@ func TestAPhonePlaysUnderAProxysPath(t *testing.T) {
 	bob.become(phoneSideways)
 	bob.await(`\A.{90,}\n`)
 	bob.tap("Help")
-	bob.await("LEGEND")
+	bob.await("(?s)CONTROLS.*Help (close|more)")
 	bob.wantNoFaults()
 }
 
@@ -138,4 +143,21 @@ func TestThePageSaysWhatIsWrongWithALink(t *testing.T) {
 	bob.visit(link)
 	bob.joinAs("bob")
 	bob.await("▲ bob")
+}
+
+func TestAVisitTakesOnlyKeysAndEndsWithItsScore(t *testing.T) {
+	t.Parallel()
+	browser := newUser(t, "bob").chromium()
+	ada, link, _, _ := hostForBrowsers(t)
+	bob := browser.open(desktop, link)
+	bob.await(`Your name\s+Play`) // and no room to name
+	bob.do("Input.insertText", fields{"text": "bob"})
+	bob.do("Input.dispatchKeyEvent", fields{"type": "keyDown", "key": "Enter", "text": "\r"})
+	bob.await("▲ bob")
+	bob.press("Enter")
+	start(ada)
+	bob.await("SCORE [1-9]")
+	bob.press("q")
+	bob.press("y")
+	bob.await(`You have left the game. Team score [1-9]\d* in sector 1 on easy`)
 }

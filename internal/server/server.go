@@ -149,7 +149,7 @@ func (s *Server) listen() (err error) {
 		s.Monitor.Host(who, event)
 		s.Scores.Host(who, event)
 	}
-	s.page = web.New()
+	s.page = web.New(config.Host.OneRoom)
 	config.Listen.Pages = s.page
 	lent := config.Listen.TCP && (samePort(config.Listen.Address, s.config.SSH.Address) || samePort(config.Listen.Address, s.config.Metrics))
 	config.Listen.TCP = config.Listen.TCP && !lent

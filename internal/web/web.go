@@ -33,11 +33,13 @@ const policy = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-
 //go:embed page
 var embedded embed.FS
 
+const indexFile = "index.html"
+
 const script = "text/javascript; charset=utf-8"
 
 // routes is all that is served, by path.
 var routes = map[string]struct{ file, contentType string }{
-	"/":               {"index.html", "text/html; charset=utf-8"},
+	"/":               {indexFile, "text/html; charset=utf-8"},
 	"/page.css":       {"page.css", "text/css; charset=utf-8"},
 	"/icon.svg":       {"icon.svg", "image/svg+xml"},
 	"/page.js":        {"page.js", script},
@@ -51,6 +53,7 @@ var routes = map[string]struct{ file, contentType string }{
 // Page is an HTTP handler for the page's files. It is safe for concurrent use.
 type Page struct {
 	files   fs.FS
+	oneRoom bool
 	answers map[string]func() (answer, error) // by path; each is read when it is first asked for
 }
 
@@ -59,10 +62,12 @@ type answer struct {
 	body   []byte
 }
 
-// New returns the page that this program was built with.
-func New() *Page {
+// New returns the page that this program was built with. On a host with one room it offers no other.
+func New(oneRoom bool) *Page {
 	files, _ := fs.Sub(embedded, "page") // the name is valid
-	return newPage(files)
+	p := newPage(files)
+	p.oneRoom = oneRoom
+	return p
 }
 
 func newPage(files fs.FS) *Page {
@@ -83,6 +88,9 @@ func (p *Page) read(file, contentType string) (answer, error) {
 	body, err := fs.ReadFile(p.files, file)
 	if err != nil {
 		return answer{}, err
+	}
+	if p.oneRoom && file == indexFile {
+		body = bytes.Replace(body, []byte(`id="rooms"`), []byte(`id="rooms" hidden`), 1)
 	}
 	header := http.Header{}
 	header.Set("Content-Type", contentType)

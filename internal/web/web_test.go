@@ -39,7 +39,7 @@ func TestOnlyThePagesOwnFilesAreServed(t *testing.T) {
 }
 
 func TestEveryFileOfThePageHasARouteAndNamesNoOtherSite(t *testing.T) {
-	page := New()
+	page := New(false)
 	names, _ := fs.Glob(page.files, "*")
 	ownFile := regexp.MustCompile(`^[a-z]+\.(js|css)$`)
 	for _, name := range names {
@@ -74,5 +74,14 @@ func TestABuildWithoutTheModuleSaysHowToMakeIt(t *testing.T) {
 	answer := ask(page, http.MethodGet, "/ghostfire.wasm")
 	if page.HasModule() || answer.Code != http.StatusNotImplemented || !strings.Contains(answer.Body.String(), "make build") {
 		t.Errorf("got %d and %q", answer.Code, answer.Body)
+	}
+}
+
+func TestOnlyAHostWithRoomsOffersThem(t *testing.T) {
+	for _, oneRoom := range []bool{false, true} {
+		page := ask(New(oneRoom), http.MethodGet, "/").Body.String()
+		if hidden := strings.Contains(page, `id="rooms" hidden`); hidden != oneRoom {
+			t.Errorf("one room: %v; the offer is hidden: %v", oneRoom, hidden)
+		}
 	}
 }

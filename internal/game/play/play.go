@@ -25,12 +25,17 @@ type Game struct {
 	WayBack []string
 	// Tuner, if set before Show, lets the network panel change the player's own host.
 	Tuner *Tuner
+	// Device, if set before Show, is what the player has in place of a terminal.
+	Device render.Device
+	// Typing, if set before Show, hears when the player begins a line, and when that is over.
+	Typing func(typing bool)
 
 	client *live.Client
 	invite []string
 	bot    bool
 	gunner world.Gunner
 	view   snapshot.View // of which the scene has the shooter's part
+	scored world.Round   // the last that was drawn with a score
 
 	corrections, resyncs int
 	bits                 [snapshot.KindCount]int // since countedAt
@@ -69,8 +74,11 @@ func (g *Game) Show(ctx context.Context, terminal *term.Terminal, fps int) error
 		case <-ctx.Done():
 		}
 	}()
-	return render.Play(ctx, terminal, g, render.Options{FPS: fps, Turn: g.Turn, Away: g.setAway})
+	return render.Play(ctx, terminal, g, render.Options{FPS: fps, Turn: g.Turn, Away: g.setAway, Typing: g.Typing})
 }
+
+// LastRun returns the last round that showed a score, or a zero one. Call it once Show has returned.
+func (g *Game) LastRun() world.Round { return g.scored }
 
 // setAway has the ship parked while nobody can see it.
 func (g *Game) setAway(away bool) {
@@ -89,6 +97,7 @@ func (g *Game) Steer(intent world.Intent) {
 func (g *Game) Scene(scene *render.Scene) {
 	traffic := g.client.Traffic.Stats()
 	scene.WayBack, scene.Bot = g.WayBack, g.bot
+	scene.Device = g.Device
 	if g.Tuner != nil {
 		g.Tuner.describe(scene)
 	}
@@ -104,6 +113,9 @@ func (g *Game) Scene(scene *render.Scene) {
 		}
 		if silence := core.Silence(now); silence > 0 {
 			scene.Notice = fmt.Sprintf("No word from the host for %d s: trying to get back in", int(silence.Seconds()))
+		}
+		if scene.View.Round.TeamScore() > 0 {
+			g.scored = scene.View.Round
 		}
 		g.aim(core, scene)
 		g.updateRates(now)

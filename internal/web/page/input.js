@@ -3,6 +3,7 @@
 const deadZone = 10; // CSS pixels that a resting thumb may wander
 const reach = 36; // the stick's centre trails the finger by this much at most, so that a turn is short
 const sector = Math.sin(Math.PI / 8); // gives each of the eight directions an equal angle
+const processKey = 229; // the keyCode of a key that an input method has taken
 
 const byId = id => document.getElementById(id);
 
@@ -11,6 +12,7 @@ export function listen(controls, signal) {
   const on = (target, type, handle) => target.addEventListener(type, handle, {signal});
   const send = (type, key) => controls.key({type, key, code: ""});
   listenToKeyboard(controls, on);
+  listenToComposer(controls, on);
   listenToButtons(controls, on, send);
   listenToDrags(on, send, signal);
   listenToLines(controls, on);
@@ -24,12 +26,41 @@ function listenToKeyboard(controls, on) {
   on(window, "keydown", event => {
     if (event.key === "Meta") controls.blur(); // macOS reports no releases while it is held
     const shortcut = event.metaKey || (event.ctrlKey || event.altKey) && !typesWithAlt(event);
-    if (!shortcut && !isTyping(event) && controls.key(event)) event.preventDefault();
+    if (!shortcut && !isTyping(event) && !composes(event) && controls.key(event)) event.preventDefault();
   });
   on(window, "keyup", event => controls.key(event));
   on(window, "paste", event => {
-    if (!isTyping(event)) controls.paste(event.clipboardData.getData("text"));
+    if (isTyping(event)) return;
+    event.preventDefault(); // or the composer would pass it on again
+    controls.paste(event.clipboardData.getData("text"));
   });
+}
+
+// setTyping gives an input method a field to work in, but only during a line: it would take the keys that fly.
+export function setTyping(typing) {
+  const composer = byId("composer");
+  composer.hidden = !typing;
+  if (typing) composer.focus();
+  else composer.blur();
+}
+
+// composes tells a key that is an input method's, or the first of an accented letter.
+function composes(event) {
+  return event.target === byId("composer") && (event.isComposing || event.keyCode === processKey || event.key === "Dead");
+}
+
+function listenToComposer(controls, on) {
+  const composer = byId("composer");
+  const passOn = () => {
+    composer.classList.remove("composing");
+    controls.paste(composer.value);
+    composer.value = "";
+  };
+  setTyping(false);
+  on(composer, "compositionstart", () => composer.classList.add("composing"));
+  on(composer, "compositionend", passOn);
+  on(composer, "input", event => event.isComposing || passOn());
+  on(byId("stage"), "mousedown", event => composer.hidden || event.preventDefault()); // it keeps the focus
 }
 
 // typesWithAlt tells AltGr, and the Option key of a Mac, from a shortcut.

@@ -1,12 +1,13 @@
 // Leads a visitor from the link into the game, and back out. Command wasm describes the object ghostfire.
 
-import {listen} from "./input.js";
+import {listen, setTyping} from "./input.js";
 import {run} from "./load.js";
 import {Screen} from "./screen.js";
 
 const tokenBytes = 16;
 const url = new URL(".", location).href;
 const byId = id => document.getElementById(id);
+const hasTouch = () => matchMedia("(pointer: coarse)").matches; // as in page.css, which then shows the buttons
 
 // The tab keeps the visit, so that a reload finds the seat: {code, token, name, room, watch, seated}.
 const visit = takeVisit();
@@ -56,14 +57,14 @@ function showDoor(message, offer) {
   byId("play").classList.toggle("first", offer === "join");
   byId("watch").classList.toggle("first", offer === "watch");
   if (offer === "watch") byId("watch").focus();
-  else if (matchMedia("(pointer: fine)").matches) byId("name").focus(); // a phone's keyboard would cover the buttons
+  else if (!hasTouch()) byId("name").focus(); // a phone's keyboard would cover the buttons
 }
 
 async function join() {
   showDoor("Loading the game…", "nothing");
   const begin = await loaded;
   showDoor("Connecting…", "nothing");
-  begin({...visit, url, name: visit.name || byId("name").placeholder});
+  begin({...visit, url, touch: hasTouch(), name: visit.name || byId("name").placeholder});
 }
 
 globalThis.ghostfire = {
@@ -80,6 +81,9 @@ globalThis.ghostfire = {
     this.screen.fit();
     playing = {controls, listening: new AbortController()};
     listen(controls, playing.listening.signal);
+  },
+  typing(typing) {
+    queueMicrotask(() => setTyping(typing)); // a change of focus may call the module back
   },
   ended(message, offer) {
     note({seated: false});

@@ -4,6 +4,7 @@ package visit
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/live"
 	"ghostfire/transport"
+	"ghostfire/world"
 )
 
 // connectTimeout is short, since the host has just served the page.
@@ -82,6 +84,18 @@ func Explain(err error) (string, Offer) {
 		return "The room is full: both seats are taken. You can watch.", OfferWatch
 	}
 	return sentence(err.Error()), OfferJoin
+}
+
+// Score sums up a visit's last run, in a sentence to follow Explain's. It is empty without a score.
+func Score(run *world.Round) string {
+	switch {
+	case run.TeamScore() == 0:
+		return ""
+	case run.Sector == 0:
+		return fmt.Sprintf(" Team score %d.", run.TeamScore())
+	default:
+		return fmt.Sprintf(" Team score %d in sector %d on %s.", run.TeamScore(), run.Sector, run.Difficulty)
+	}
 }
 
 func sentence(text string) string {

@@ -4,6 +4,7 @@
 //
 //	ready(join)         at the start; join(request) begins a visit
 //	entered(controls)   the client is in; controls_js.go lists what the page may then call
+//	typing(on)          the player has begun a line on the screen, or that is over
 //	ended(text, offer)  the visit is over, or has failed
 //	screen              is drawn on, as surface_js.go does
 package main
@@ -14,14 +15,16 @@ import (
 
 	"ghostfire/internal/game/play"
 	"ghostfire/internal/web/visit"
+	"ghostfire/render"
 	"ghostfire/render/term"
 	"ghostfire/snapshot/admission"
+	"ghostfire/world"
 )
 
 func main() {
 	page := js.Global().Get("ghostfire")
 	page.Call("ready", js.FuncOf(func(_ js.Value, args []js.Value) any {
-		go join(page, readRequest(args[0]))
+		go join(page, readRequest(args[0]), readDevice(args[0]))
 		return nil
 	}))
 	select {}
@@ -40,16 +43,27 @@ func readRequest(from js.Value) visit.Request {
 	}
 }
 
-func join(page js.Value, request visit.Request) {
+func readDevice(from js.Value) render.Device {
+	if from.Get("touch").Truthy() {
+		return render.Touchscreen
+	}
+	return render.Browser
+}
+
+func join(page js.Value, request visit.Request, device render.Device) {
+	var lastRun world.Round
 	config, err := request.Config()
 	if err == nil {
 		game := play.New(config, nil)
+		game.Device = device
+		game.Typing = func(typing bool) { page.Call("typing", typing) }
 		// Closing waits for the WebSocket's handshake, so the page is told first.
 		defer game.Client().Close(true)
 		err = sit(page, game)
+		lastRun = game.LastRun()
 	}
 	text, offer := visit.Explain(err)
-	page.Call("ended", text, string(offer))
+	page.Call("ended", text+visit.Score(&lastRun), string(offer))
 }
 
 // sit plays until the player leaves or the client fails.
