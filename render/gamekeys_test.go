@@ -85,6 +85,13 @@ func TestHelpAndTheInviteWaitForAPause(t *testing.T) {
 				wantIntents(t, game, world.Intent{Pause: true})
 				wantText(t, g.screen(), want)
 				game.enter(world.Paused)
+
+				// A partner who insists has their way.
+				game.enter(resumed)
+				wantIntents(t, game)
+				wantNoText(t, g.screen(), want)
+				game.enter(world.Paused)
+				g.press(key)
 			}
 
 			// The reader's own Enter goes on for good.

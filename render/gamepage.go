@@ -78,19 +78,19 @@ func (g *gamePage) follow(round *world.Round) {
 	}
 	switch {
 	case !g.sheet.isOpen(), state == world.Paused, state == noRound:
-	case g.scene.pausable():
+	case g.scene.pausable() && !g.sheet.insisted:
 		g.pauseForSheet()
 	case state != world.Playing:
 		g.sheet = sheet{}
 	}
 }
 
-// pauseForSheet keeps the game from going on while this player reads.
+// pauseForSheet keeps the game from going on while this player reads. It does so once, as the player may have walked away.
 func (g *gamePage) pauseForSheet() {
 	intent := g.held()
 	intent.Pause = true
 	g.game.Steer(intent)
-	g.sheet.paused = true
+	g.sheet.paused, g.sheet.insisted = true, true
 }
 
 func (g *gamePage) reportTyping() {

@@ -7,6 +7,7 @@ type sheet struct {
 	key         command // that opened it
 	page, pages int     // of help in a small window; the frames count them
 	paused      bool    // opening it paused the fight
+	insisted    bool    // it has paused the game again since
 }
 
 func (s *sheet) isOpen() bool { return s.key != noCommand }
