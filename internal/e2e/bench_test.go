@@ -43,8 +43,8 @@ func BenchmarkKeyToScreen(b *testing.B) {
 	}{{"h", regexp.MustCompile("[►◢▼◣◄◤▲◥].≈")}, {"l", regexp.MustCompile("≈.[►◢▼◣◄◤▲◥]")}}
 	for _, link := range []string{"lan", "bad"} {
 		b.Run(link, func(b *testing.B) {
-			w := newUser(b, "ada").play("--scenario", "swarm", "--link", link)
-			w.await("Q quit")
+			w := newUser(b, "ada").play("--link", link)
+			w.await("Loose rocks") // a wave with no shots to hide the exhaust
 			var times []time.Duration
 			for b.Loop() {
 				for i := range 300 {

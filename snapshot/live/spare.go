@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync/atomic"
+	"time"
 )
 
 // spareCores rations the CPU among work that can wait. Goroutines have no priorities,
@@ -11,6 +12,7 @@ import (
 type spareCores struct {
 	turns       chan struct{}
 	playerRooms atomic.Int64
+	taken       atomic.Int64 // turns, so far
 }
 
 func newSpareCores() *spareCores {
@@ -29,6 +31,16 @@ func (s *spareCores) roomClosed(trial bool) {
 	}
 }
 
+// giveWay lets other goroutines run first. Go looks at the network only when it has none left to run, so now and then it sleeps.
+func (s *spareCores) giveWay() {
+	const turnsBetweenNaps, nap = 8, 20 * time.Microsecond
+	if s.taken.Add(1)%turnsBetweenNaps == 0 {
+		time.Sleep(nap)
+	} else {
+		runtime.Gosched()
+	}
+}
+
 // SpareTurn waits until the caller may do a piece of work that gives way to players' ticks, as
 // the ticks of smoke tests do. The work must not block, and ends with done. It fails once ctx has ended.
 func (h *Host) SpareTurn(ctx context.Context) (done func(), ok bool) {
@@ -38,7 +50,7 @@ func (h *Host) SpareTurn(ctx context.Context) (done func(), ok bool) {
 	}
 	select {
 	case s.turns <- struct{}{}:
-		runtime.Gosched() // a goroutine that has just been woken would otherwise run before those that wait
+		s.giveWay()
 		return func() { <-s.turns }, true
 	case <-ctx.Done():
 		return nil, false
