@@ -14,7 +14,7 @@ func lateView() world.View {
 	round := &view.Round
 	round.Sector, round.Stage, round.Spares = 4, 3, 2
 	round.Scores, round.Best = [world.Seats]int32{100_000, 23_456}, 234_567
-	round.Crew[0].Perks = 1<<world.TailGunner | 1<<world.Afterburner | 1<<world.Medic | 1<<world.Blade
+	round.Crew[0].Perks = 1<<world.TailGunner | 1<<world.Reprisal | 1<<world.Medic | 1<<world.Blade
 	return view
 }
 
@@ -23,7 +23,7 @@ func TestTheGaugesTellTheWholeRun(t *testing.T) {
 	small := strings.Join(Text(&view, standard), "\n")
 	wantText(t, small, "4 The Graveyard", "WAVE 3/6 Scavengers", "SPARES 2", "SCORE 123456", "BEST 234567", "Tai", "Aft", "Med", "Bla")
 	large := strings.Join(Text(&view, term.Size{Columns: 200, Rows: 56}), "\n")
-	wantText(t, large, "Tail gun Afterburner Medic Blade")
+	wantText(t, large, "Tail gun Reprisal Medic Blade")
 
 	view.Sprites = append(view.Sprites, world.Sprite{ID: 9, Traits: world.Traits{Kind: world.KindLancer, Phase: 2, Status: world.Exposed}})
 	wantText(t, Text(&view, standard)[1], "THE LANCER 2/3", "EXPOSED", "SPARES 2", "SCORE 123456")

@@ -26,7 +26,7 @@ func stoppedScene(state world.RoundState) Scene {
 	round.Sector, round.Best = 2, 90000
 	round.Scores = [2]int32{41200, 38034}
 	round.Result = world.Result{Time: 754 * world.Second, Kills: [2]int32{311, 287}, Revivals: [2]int32{6, 9}}
-	round.Crew[0].Offers = [3]world.Perk{world.Nova, world.Blade, world.Afterburner}
+	round.Crew[0].Offers = [3]world.Perk{world.Nova, world.Blade, world.Reprisal}
 	round.Crew[1] = world.Crew{Ready: true, Offers: [3]world.Perk{world.Medic}, Picked: world.Medic, Line: "stay close"}
 	switch state {
 	case world.Over:
@@ -55,7 +55,7 @@ func TestEachPageSaysAllAtEverySize(t *testing.T) {
 		world.Lobby:     {"ghostfire join", "hard", "not ready", "READY", "bob: stay close", "Press Enter"},
 		world.Countdown: {"GET READY  3", "Arrows fly", "E burst", "P pause"},
 		world.Paused:    {"PAUSED", "bob paused the game", "bob: stay close", "Press P or Enter"},
-		world.Picking:   {"SECTOR 2 CLEARED", "Nova", "crosses", "Afterburner", "bob picked Medic", "bob: stay close", "number (3 s left)"},
+		world.Picking:   {"SECTOR 2 CLEARED", "Nova", "crosses", "Reprisal", "bob picked Medic", "bob: stay close", "number (3 s left)"},
 		world.Won:       {"VICTORY", "Sector 5", "12:34", "79234", "NEW BEST", "go on for ever"},
 		world.Over:      {"GAME OVER", "Shot down by a weaver", "Sector 2", "best 90000", "41200", "311", "  6 ", "not ready", "READY", "play again"},
 	} {

@@ -32,7 +32,7 @@ func pickingCard(view *world.View, area rect) card {
 
 // addOffers lists them as a table, or on a narrow card as paragraphs.
 func (k *card) addOffers(crew *world.Crew) {
-	const nameCells = len(" 1  Afterburner  ")
+	const nameCells = len(" 1  Tail gun  ")
 	for i, perk := range crew.Offers {
 		if perk == world.NoPerk {
 			continue

@@ -17,6 +17,8 @@ const (
 	rechargeStep                       = 10
 	// novaReach is how far around a burst that perk clears.
 	novaReach = 300 * Px
+	// A reprisal kills what is light.
+	reprisalReach, reprisalDamage = 200 * Px, 120
 )
 
 func (g *Game) stepShip(seat Seat, in Input) {
@@ -35,12 +37,24 @@ func (g *Game) stepShip(seat Seat, in Input) {
 	if fired.Burst && ship.Perks.Has(Nova) {
 		g.clearFireAround(ship.Pos, novaReach)
 	}
+	if ship.Flying && ship.Perks.Has(Reprisal) && g.now == a.hitAt+1 {
+		g.retaliate(seat)
+	}
 	if fired.Laser {
 		g.fireLaser(seat)
 	}
 	// The engine charges the shield, so that sitting still is no way to win.
 	if ship.Flying && in.Move != Still {
 		g.recharge(a)
+	}
+}
+
+func (g *Game) retaliate(seat Seat) {
+	centre := g.frame.Ships[seat].Pos
+	for enemy := range g.targets {
+		if enemy.Pos.within(reprisalReach, centre) {
+			g.hurtEnemy(enemy, reprisalDamage, seat)
+		}
 	}
 }
 

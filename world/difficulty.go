@@ -19,9 +19,9 @@ var difficulties = [DifficultyCount]struct {
 	reload Tick  // the time between an enemy's volleys
 	level  int32 // added to the sector's, for the speed and the damage of shots
 }{
-	NormalDifficulty: {"normal", 4, 103, 100, 0},
+	NormalDifficulty: {"normal", 4, 105, 100, 0},
 	Easy:             {"easy", 4, 99, 108, -1},
-	Hard:             {"hard", 3, 104, 100, 1},
+	Hard:             {"hard", 3, 105, 100, 1},
 }
 
 func (d Difficulty) String() string { return difficulties[d].name }

@@ -8,7 +8,7 @@ const (
 	NoPerk Perk = iota
 	TailGunner
 	Anchor
-	Afterburner
+	Reprisal
 	Nova
 	Arc
 	Leech
@@ -19,15 +19,15 @@ const (
 )
 
 var perks = [PerkCount]struct{ name, about string }{
-	TailGunner:  {"Tail gun", "a second gun fires behind you"},
-	Anchor:      {"Anchor", "stand still to fire twice as fast"},
-	Afterburner: {"Afterburner", "fly a third faster"},
-	Nova:        {"Nova", "your burst wipes out the shots around you"},
-	Arc:         {"Arc", "your laser leaps further and hits twice as hard"},
-	Leech:       {"Leech", "each kill heals you a little"},
-	Rammer:      {"Ram", "fly through all but bosses, and wreck them"},
-	Medic:       {"Medic", "revive your partner at a touch, to full health"},
-	Blade:       {"Blade", "the link reaches twice as far, and cuts what it crosses"},
+	TailGunner: {"Tail gun", "a second gun fires behind you"},
+	Anchor:     {"Anchor", "stand still to fire twice as fast"},
+	Reprisal:   {"Reprisal", "a hit on you blasts the enemies around you"},
+	Nova:       {"Nova", "your burst wipes out the shots around you"},
+	Arc:        {"Arc", "your laser leaps further and hits twice as hard"},
+	Leech:      {"Leech", "each kill heals you a little"},
+	Rammer:     {"Ram", "fly through all but bosses, and wreck them"},
+	Medic:      {"Medic", "revive your partner at a touch, to full health"},
+	Blade:      {"Blade", "the link reaches twice as far, and cuts what it crosses"},
 }
 
 func (p Perk) String() string { return perks[p].name }

@@ -53,9 +53,12 @@ func TestEveryPerkDoesWhatItSays(t *testing.T) {
 		Anchor:     withElite(Vec{Y: -100 * Px}, Intent{}),
 		Arc:        withElite(Vec{X: -450 * Px}, Intent{Laser: true}),
 		Blade:      withElite(Vec{X: 70 * Px}, Intent{}),
-		Afterburner: func(g *Game) int32 {
-			g.press(0, Intent{Move: Right})
-			return int32(g.frame.Ships[0].Pos.X)
+		Reprisal: func(g *Game) int32 {
+			g.place(KindElite, g.frame.Ships[0].Pos.Add(Vec{X: -150 * Px}))
+			g.idle(Ahead + 1)
+			g.hurtShip(0, 1, Cause{})
+			g.idle(1)
+			return harm(g)
 		},
 		Nova: func(g *Game) int32 {
 			origin := g.frame.Ships[0].Pos.Add(Vec{X: -200 * Px})

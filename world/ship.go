@@ -8,9 +8,8 @@ const (
 
 // Speeds, in pixels a second.
 const (
-	ShipSpeed        = 260
-	afterburnerSpeed = 345
-	crawlSpeed       = 80
+	ShipSpeed  = 260
+	crawlSpeed = 80
 )
 
 const shipMargin = 10 * Px
@@ -40,14 +39,10 @@ func (s *Ship) Active() bool { return s.Flying || s.Crawling }
 
 // Speed returns the ship's movement in a tick.
 func (s *Ship) Speed() Length {
-	switch {
-	case s.Crawling:
+	if s.Crawling {
 		return perSecond(crawlSpeed)
-	case s.Perks.Has(Afterburner):
-		return perSecond(afterburnerSpeed)
-	default:
-		return perSecond(ShipSpeed)
 	}
+	return perSecond(ShipSpeed)
 }
 
 // GunPeriod returns the ticks between its shots while it moves so.

@@ -20,7 +20,7 @@ const (
 	muteRate    = 24_000
 	firstWindow = 4000 // bytes: about four frames of a fight at 80x24
 	// queueAllowance is how long frames may wait in the link, on top of an eighth of its round trip.
-	queueAllowance = 20 * time.Millisecond
+	queueAllowance = 27 * time.Millisecond
 	// replyPatience, beyond twice the round trip, is when a reply counts as lost.
 	replyPatience = time.Second
 )
