@@ -21,7 +21,7 @@ func lateView() world.View {
 func TestTheGaugesTellTheWholeRun(t *testing.T) {
 	view := lateView()
 	small := strings.Join(Text(&view, standard), "\n")
-	wantText(t, small, "4 The Graveyard", "WAVE 3/6 Scavengers", "SPARES 2", "SCORE 123456", "BEST 234567", "Tai", "Aft", "Med", "Bla")
+	wantText(t, small, "4 The Graveyard", "WAVE 3/6 Scavengers", "SPARES 2", "SCORE 123456", "BEST 234567", "Tai", "Rep", "Med", "Bla")
 	large := strings.Join(Text(&view, term.Size{Columns: 200, Rows: 56}), "\n")
 	wantText(t, large, "Tail gun Reprisal Medic Blade")
 

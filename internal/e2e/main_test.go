@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -57,6 +58,11 @@ func buildAndRun(m *testing.M) error {
 		return err
 	}
 	xdg.Reload()
+	// These tests mostly wait for a game to go on, so more than one to a core fit. A -parallel that is given is parsed later.
+	const atOnce = "6"
+	if err := flag.Set("test.parallel", atOnce); err != nil {
+		return err
+	}
 	m.Run()
 	return nil
 }

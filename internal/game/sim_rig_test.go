@@ -41,7 +41,7 @@ func experiment(profile, words string, scenario world.Scenario) sim.Experiment {
 
 // watching is an experiment in which one watcher receives a trace.
 func watching(profile, words string, csv []byte) sim.Experiment {
-	motion := must(trace.Read(bytes.NewReader(csv), trace.Options{}))
+	motion := must(trace.Read(bytes.NewReader(csv), trace.Options{Scale: 1}))
 	x := experiment(profile, words, world.Swarm)
 	x.Schema = game.With(func(snapshot.Room) game.World { return motion.Play() })
 	x.Players, x.Watchers = 0, 1
