@@ -68,7 +68,7 @@ type opener func(context.Context) (*websocket.Conn, error)
 
 func (d *dialer) connectTunnel(ctx context.Context, open opener) (*Conn, error) {
 	socket, err := open(ctx)
-	if err != nil && ctx.Err() != nil {
+	if err != nil && timeIsUp(ctx) {
 		return nil, errNoAnswer
 	}
 	if err != nil {
@@ -76,6 +76,12 @@ func (d *dialer) connectTunnel(ctx context.Context, open opener) (*Conn, error) 
 	}
 	c := newClientTunnel(socket)
 	return d.connect(ctx, c, c.tunnel)
+}
+
+// timeIsUp asks the clock too, as a socket may meet the deadline before the context has ended.
+func timeIsUp(ctx context.Context) bool {
+	deadline, has := ctx.Deadline()
+	return ctx.Err() != nil || has && !time.Now().Before(deadline)
 }
 
 // keepConnecting opens tunnels until one gets through or the time is up, and returns the most telling error.

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -63,6 +64,26 @@ func TestAnErrorNamesAllThatWasTried(t *testing.T) {
 		if !errors.Is(err, ErrUnreachable) || !strings.Contains(err.Error(), want) {
 			t.Errorf("no %q in %v", want, err)
 		}
+	}
+}
+
+// lateContext ends some time after its deadline, as any may on a busy machine.
+type lateContext struct {
+	context.Context
+	deadline time.Time
+}
+
+func (c lateContext) Deadline() (time.Time, bool) { return c.deadline, true }
+
+func TestATryAtTheDeadlineDoesNotHideARefusal(t *testing.T) {
+	t.Parallel()
+	_, invite := onLoopback(t, ListenConfig{Address: "127.0.0.1:0", TCP: true})
+	ctx, cancel := context.WithTimeout(t.Context(), 4*reopenPause)
+	defer cancel()
+	late := lateContext{ctx, time.Now().Add(2 * reopenPause)}
+	_, err := Dial(late, must(invite.WithAddress("localhost")), named(t, TCP, "127.0.0.3"))
+	if !errors.Is(err, syscall.ECONNREFUSED) {
+		t.Errorf("got %v", err)
 	}
 }
 
