@@ -36,7 +36,6 @@ func startGuestGame(t testing.TB) (g guestGame) {
 	g.bob = logInAsBob(t, g.wall.address, g.password)
 	g.bob.await("▲ bob ")
 	g.bob.Type("l")
-	g.bob.await("^.{79}[▲►▼◄◤◥◣◢]") // a partner's picture gets there first, and a pause would then stop it short
 	g.ada.await("^.{79}[△▻▽◅◸◹◺◿]")
 	return g
 }
@@ -47,6 +46,8 @@ func TestAFrozenGuestIsParkedAndOnlyThatGuestGetsTheSeat(t *testing.T) {
 	g.bob.Type("i")
 	own := g.bob.await(`seat back: (\S{17})`)[1]
 	g.bob.Type("i")
+	g.bob.await("YOU") // the countdown
+	g.bob.Type("l")    // pictures run ahead of the host, so the pause may have stopped the ship short
 	g.bob.await("^.{79}[▲►▼◄◤◥◣◢]")
 	g.wall.freeze(t)
 	g.ada.await("AWAY")

@@ -7,8 +7,10 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -58,6 +60,10 @@ func buildAndRun(m *testing.M) error {
 		return err
 	}
 	xdg.Reload()
+	// Under nohup the programs would inherit an ignored SIGHUP. A handler is not inherited.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	// These tests mostly wait for a game to go on, so more than one to a core fit. A -parallel that is given is parsed later.
 	const atOnce = "6"
 	if err := flag.Set("test.parallel", atOnce); err != nil {

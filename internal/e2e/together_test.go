@@ -140,6 +140,7 @@ func TestARestartedJoinHasItsSeatAndScoreBack(t *testing.T) {
 			before := first.score("bob", first.score("bob", 0)+1) // it plays on
 
 			must(t, first.process.Process.Signal(signal))
+			first.drain()
 			_ = first.process.Wait()
 			ada.await("bob +AWAY")
 			newUser(t, "eve").run("join", invite, "--headless").wantError(t, 3, "the room is full")
