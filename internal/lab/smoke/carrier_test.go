@@ -38,8 +38,10 @@ func overCarrier(t *testing.T, carrier transport.Carrier, words string, seeds in
 func TestWithoutLossTCPIsWithinAFifthOfUDP(t *testing.T) {
 	t.Parallel()
 	const words = "4g loss 0%"
-	udpError, udpAge := overCarrier(t, transport.UDP, words, 3, 10*time.Second)
-	tcpError, tcpAge := overCarrier(t, transport.TCP, words, 3, 10*time.Second)
+	// Real QUIC does not repeat exactly. With this much play the ratio varies by 2.5% from run to run.
+	const seeds, length = 8, 20 * time.Second
+	udpError, udpAge := overCarrier(t, transport.UDP, words, seeds, length)
+	tcpError, tcpAge := overCarrier(t, transport.TCP, words, seeds, length)
 	if tcpError > 1.2*udpError || tcpAge > 1.2*udpAge {
 		t.Errorf("TCP has %.3f px and %.0f ms, and UDP %.3f px and %.0f ms", tcpError, tcpAge, udpError, udpAge)
 	}
