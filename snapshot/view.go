@@ -118,13 +118,15 @@ func (r *Replica) Animate(now time.Duration) {
 	keepPartner := left(min(MaxPartnerEase, leastPartnerEase+time.Duration(partnerEaseShare*float64(r.clock.roundTrip()))))
 	chase := min(1, r.settings.ChaseRate*elapsed.Seconds())
 	moment := r.SpriteMoment(now)
+	// An ease makes up for a guess at one moment. At an earlier one it would put the entity where it has never been.
+	steppedBack := r.settings.ClockSync && moment < a.moment
 	a.moment, a.applied = moment, r.counts.applied
 	for _, e := range r.entities.roster {
 		if e.track.count == 0 {
 			continue
 		}
 		switch {
-		case e.ease.Dot(e.ease) < leastEase:
+		case steppedBack, e.ease.Dot(e.ease) < leastEase:
 			e.ease = unit.Point{}
 		case e.ahead > 0:
 			e.ease = e.ease.Scale(keepPath)
@@ -175,6 +177,9 @@ func (r *Replica) guess(e *entity, moment unit.Moment) unit.Point {
 	switch {
 	case e.ahead > 0:
 		pos, _ := r.follow(e, moment)
+		return pos
+	case e.knowsCourse() && moment < unit.Moment(e.course.tick):
+		pos, _ := e.track.interpolate(moment, r.settings.interval()) // steps do not lead back
 		return pos
 	case e.knowsCourse():
 		return e.track.back(0).pos.Add(e.course.steps.after(min(r.maxAhead, float64(moment-unit.Moment(e.course.tick)))))

@@ -273,3 +273,22 @@ func TestWhatChaosHasFound(t *testing.T) {
 	drifting.Setup.Seed, drifting.Players = 6259, 1
 	judged(t, drifting, "drift@0s+4s=-1000ppm", "stall@260ms+2.74s")
 }
+
+func TestAnEventThatMissesADatagramRidesInTheNext(t *testing.T) {
+	x := experiment("predictive", "lan", world.Swarm)
+	x.Settings = must(x.Settings.With(map[string]string{"update_rate": "2"}))
+	x.Setup.Seed, x.Duration = 59981, 7*time.Second
+	judged(t, x, "twist@3.95s=pause")
+}
+
+func TestAPartnerIsNotEasedFromBeforeTheClockSteppedBack(t *testing.T) {
+	x := experiment("predictive", "lan", world.Swarm)
+	x.Setup.Seed, x.Setup.Entities, x.Watchers, x.Duration = 54658, 100, 2, 17*time.Second
+	judged(t, x, "link-up@0s+12s=delay 400ms 96ms duplicate 5% reorder 25%")
+}
+
+func TestAPartnersComingStepsDoNotLeadBack(t *testing.T) {
+	x := experiment("predictive", "lan", world.Tour)
+	x.Setup.Seed, x.Watchers, x.Duration = 52101, 1, 14*time.Second
+	judged(t, x, "link-down@5.8s+7.2s=delay 100ms loss 1% duplicate 50% rate 128kbit", "link@6.58s+750ms=bad")
+}
