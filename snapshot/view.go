@@ -178,8 +178,9 @@ func (r *Replica) guess(e *entity, moment unit.Moment) unit.Point {
 	case e.ahead > 0:
 		pos, _ := r.follow(e, moment)
 		return pos
-	case e.knowsCourse() && moment < unit.Moment(e.course.tick):
-		pos, _ := e.track.interpolate(moment, r.settings.interval()) // steps do not lead back
+	case e.knowsCourse() && moment < unit.Moment(e.course.tick-1):
+		// The first step is a fair guess at the tick before it, and no further back.
+		pos, _ := e.track.interpolate(moment, r.settings.interval())
 		return pos
 	case e.knowsCourse():
 		return e.track.back(0).pos.Add(e.course.steps.after(min(r.maxAhead, float64(moment-unit.Moment(e.course.tick)))))
