@@ -24,7 +24,8 @@ const (
 
 // queue tells the part of a round trip that is spent waiting from the path's length.
 type queue struct {
-	baseRTT time.Duration // with no queue
+	baseRTT  time.Duration // with no queue
+	levelRTT time.Duration // the least while it has been empty
 
 	emptyFor   time.Duration // how long there has been none at all
 	clearFor   time.Duration // how long none past the target
@@ -49,11 +50,20 @@ func (q *queue) needsPause(path Path) bool { return q.notOursFor > rebaseAfter &
 func (q *queue) observe(elapsed time.Duration, path Path) {
 	q.rebase(path)
 	excess := path.RecentRTT - q.targetRTT(path)
-	q.emptyFor = lasted(path.RecentRTT <= q.baseRTT+emptyQueue, q.emptyFor+elapsed)
+	q.watchLevel(elapsed, path)
 	q.clearFor = lasted(excess <= 0, q.clearFor+elapsed)
 	q.calmFor = lasted(excess <= longQueue, q.calmFor+elapsed)
 	q.stoodFor = lasted(excess > 0, q.stoodFor+elapsed)
 	q.notOursFor = lasted(excess > 0 && path.InFlight <= littleFlight, q.notOursFor+elapsed)
+}
+
+// watchLevel takes a round trip that does not grow for an empty path. The base will not do:
+// it does not follow a path that has become longer by less than the target.
+func (q *queue) watchLevel(elapsed time.Duration, path Path) {
+	q.emptyFor = lasted(path.RecentRTT <= q.levelRTT+emptyQueue, q.emptyFor+elapsed)
+	if q.emptyFor == 0 || path.RecentRTT < q.levelRTT {
+		q.levelRTT = path.RecentRTT
+	}
 }
 
 // lasted is the length of a state that goes on, and 0 for one that does not.
