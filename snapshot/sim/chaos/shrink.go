@@ -62,9 +62,10 @@ func (s *shrinker) attempt(change func(*Case)) bool {
 	if run == nil || Symptom(run) != Symptom(s.run) {
 		return false
 	}
-	// A run that is cut short may fail for that alone.
+	// A run that is cut short, or has lost its faults, may fail for that alone.
+	measured := func(check report.Check) bool { return check.Observed != nil }
 	for _, check := range run.Failed() {
-		if !slices.ContainsFunc(s.run.Failed(), func(old report.Check) bool { return old.Metric == check.Metric }) {
+		if !slices.ContainsFunc(s.run.Failed(), func(old report.Check) bool { return old.Metric == check.Metric && measured(old) == measured(check) }) {
 			return false
 		}
 	}
