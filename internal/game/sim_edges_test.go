@@ -292,3 +292,30 @@ func TestAPartnersComingStepsDoNotLeadBack(t *testing.T) {
 	x.Setup.Seed, x.Watchers, x.Duration = 52101, 1, 14*time.Second
 	judged(t, x, "link-down@5.8s+7.2s=delay 100ms loss 1% duplicate 50% rate 128kbit", "link@6.58s+750ms=bad")
 }
+
+func TestTheLateHelloOfAKilledProcessLeavesItsSuccessorIn(t *testing.T) {
+	x := experiment("predictive", "lan", world.Tour)
+	x.Setup.Seed, x.Watchers, x.Duration = 77463, 1, 8*time.Second
+	judged(t, x, "link:3@0s+1.43s=delay 1ms 1ms loss gemodel 2% 5% duplicate 50% rate 24kbit", "restart:3@1.02s+230ms")
+}
+
+func TestAClientOutlivesItsOwnDialHoweverLateThatGetsIn(t *testing.T) {
+	x := experiment("predictive", "lan", world.Tour)
+	x.Settings = must(x.Settings.With(map[string]string{"smoothing": "interpolate"}))
+	x.Setup.Seed, x.Players, x.Duration = 78426, 1, 20*time.Second
+	judged(t, x, "link-up@0s+13s=delay 200ms loss 60% duplicate 5% rate 48kbit", "link-down@0s+13s=delay 200ms loss 15% reorder 25%",
+		"link-down@4.61s+3.5s=4g", "link-down@7.48s+930ms=delay 400ms loss 15%")
+}
+
+func TestTheBudgetGrowsOnAPathThatHasBecomeALittleLonger(t *testing.T) {
+	x := experiment("classic", "delay 10ms", world.Swarm)
+	x.Settings = must(x.Settings.With(map[string]string{"max_rewind": "1", "threshold": "0"}))
+	x.Setup.Seed, x.Setup.Entities, x.Watchers, x.Duration = 71681, 20, 1, 14*time.Second
+	require(t, judged(t, x, "link-down@0s+7s=delay 200ms loss gemodel 1% 10% reorder 2%", "stall@3.56s+2.86s"), "recovery_ms<=6000")
+}
+
+func TestAPauseMayOvertakeThePartnersFirstSteps(t *testing.T) {
+	x := experiment("predictive", "bad", world.Swarm)
+	x.Setup.Seed, x.Watchers, x.Duration = 78444, 1, time.Second
+	judged(t, x, "twist@920ms=pause")
+}

@@ -23,7 +23,7 @@ type Hello struct {
 	// Host is set when coming back, to the host's name in the welcome. It turns
 	// a seat that is gone into a refusal, where a newcomer would get another.
 	Host string `json:"host,omitempty"`
-	// Process tells one run of a client from the next, and Dial counts its attempts. So the host
+	// Process is when this run of a client began, on its own clock, and Dial counts its attempts. So the host
 	// can tell when the hello of one that has been given up arrives after that of its successor.
 	Process int64  `json:"process,omitempty"`
 	Dial    int    `json:"dial,omitempty"`

@@ -78,7 +78,7 @@ func (m *motionCheck) checkForecast(f *Figure, s *snapshot.Sprite) {
 	}
 	keep := m.keep
 	if f.partner != unit.NoSeat {
-		if m.mayHaveBeenMisled(f) {
+		if m.mayHaveBeenMisled(f, t.sampled) || m.mayHaveBeenMisled(f, s.Sampled) {
 			return
 		}
 		keep = m.keepPartner
@@ -131,9 +131,9 @@ func (m *motionCheck) courseError(f *Figure) float64 {
 	return noiseAhead(lead) + motion.bend*lead*lead + motion.speed*max(0, lead-m.maxAhead)
 }
 
-// mayHaveBeenMisled reports whether the host may have told of a partner's coming steps, and then stopped the avatar or lost its player.
-func (m *motionCheck) mayHaveBeenMisled(f *Figure) bool {
-	told, h := f.trail.sampled, m.History
+// mayHaveBeenMisled reports whether the host may have told of a partner's coming steps on a tick, and then stopped the avatar or lost its player.
+func (m *motionCheck) mayHaveBeenMisled(f *Figure, told unit.Tick) bool {
+	h := m.History
 	if !m.Settings.LookAhead || !h.Has(told) {
 		return false
 	}

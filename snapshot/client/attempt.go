@@ -138,10 +138,9 @@ func (a *Attempt) Failed(now time.Duration, err error, final bool) {
 	a.drop()
 	hangup, hungUp := errors.AsType[*Hangup](err)
 	if hungUp {
-		// A seat that timed out is worth one more dial, which learns its fate.
-		outrun := c.current != nil && a != c.current
-		ownDial := hangup.Code == admission.Superseded && (outrun || c.dials > 1 && now < c.dialledAt+strayTime)
-		final = !ownDial && hangup.Code != admission.Silent
+		// A seat that timed out, or that one of the client's own dials may have taken, is worth one more dial to learn its fate.
+		mayBeOwnDial := hangup.Code == admission.Superseded && c.dials > 1
+		final = !mayBeOwnDial && hangup.Code != admission.Silent
 	}
 	stranded := c.current == nil && len(c.attempts) == 0
 	switch {

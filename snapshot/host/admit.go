@@ -86,8 +86,8 @@ func (h *Host) claim(now time.Duration, hello *admission.Hello) (*Peer, *snapsho
 		case held == nil:
 		case held.process == hello.Process && held.dial > hello.Dial:
 			return nil, refuse(snapshot.RefusedStale, "a later connection has this seat")
-		case held.process != hello.Process && hello.Host != "":
-			// Its player has started another since, which a redial by itself must not throw out.
+		case held.process > hello.Process:
+			// Its player has started another since, which a redial or a late hello must not throw out.
 			return nil, refuse(snapshot.RefusedSeatGone, takenOver)
 		default:
 			return h.newPeer(r, held, hello, true), nil

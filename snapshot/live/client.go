@@ -75,6 +75,7 @@ func NewClient(config ClientConfig) *Client {
 	}
 	config.Client.ConnectTimeout = cmp.Or(config.Client.ConnectTimeout, client.DefaultTimeout)
 	config.Client.Hello.Token = cmp.Or(config.Client.Hello.Token, crand.Text())
+	config.Client.Hello.Process = time.Now().UnixNano() // Clock starts afresh in each process
 	c := &Client{config: config, joined: make(chan struct{}), done: make(chan struct{}), wake: make(chan struct{}, 1)}
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	config.Client.Dial = c.dial
