@@ -109,6 +109,14 @@ func (e *entity) knowsCourse() bool {
 	return len(e.course.steps) > 0 && e.track.back(0).tick <= e.course.tick
 }
 
+// fixesKnowBetter reports whether a moment before the steps is for the fixes to place. Only across
+// a gap in those is the first step the better guess, and then only at the tick before it.
+func (e *entity) fixesKnowBetter(moment unit.Moment) bool {
+	t, before := &e.track, unit.Moment(e.course.tick)-moment
+	noGap := t.resting(0) || t.count > 1 && t.back(1).tick == t.back(0).tick-1
+	return before > 1 || before > 0 && noGap
+}
+
 // applyCourses takes those of an update, and eases each partner over to its new one.
 // Steps are of no use without the place that they start from, so one whose sample was held back keeps the old.
 func (r *Replica) applyCourses(now time.Duration) {

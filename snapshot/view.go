@@ -178,8 +178,7 @@ func (r *Replica) guess(e *entity, moment unit.Moment) unit.Point {
 	case e.ahead > 0:
 		pos, _ := r.follow(e, moment)
 		return pos
-	case e.knowsCourse() && moment < unit.Moment(e.course.tick-1):
-		// The first step is a fair guess at the tick before it, and no further back.
+	case e.knowsCourse() && e.fixesKnowBetter(moment):
 		pos, _ := e.track.interpolate(moment, r.settings.interval())
 		return pos
 	case e.knowsCourse():

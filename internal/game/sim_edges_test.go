@@ -319,3 +319,16 @@ func TestAPauseMayOvertakeThePartnersFirstSteps(t *testing.T) {
 	x.Setup.Seed, x.Watchers, x.Duration = 78444, 1, time.Second
 	judged(t, x, "twist@920ms=pause")
 }
+
+func TestAPartnerWhoSetsOffIsNotDrawnBehindTheirPlace(t *testing.T) {
+	x := experiment("predictive", "lan", world.Tour)
+	x.Setup.Seed, x.Watchers, x.Duration = 73097, 1, time.Second
+	judged(t, x, "host-stall@460ms+240ms", "stall:2@630ms+220ms")
+}
+
+func TestASnapshotBetweenUpdatesTellsOfNoSteps(t *testing.T) {
+	x := experiment("predictive", "lan", world.Tour)
+	x.Settings = must(x.Settings.With(map[string]string{"update_rate": "30"}))
+	x.Setup.Seed, x.Duration = 89970, 3*time.Second
+	judged(t, x)
+}

@@ -108,6 +108,9 @@ func (m *motionCheck) followsCourse(f *Figure) bool {
 	if !m.Settings.LookAhead || m.History.Sketchy || f.partner == unit.NoSeat || told != m.Before.Newest || f.trail.back(0) != m.Newest {
 		return false
 	}
+	if len(m.Arrived.Snapshots) > 0 {
+		return false // its samples come with no steps
+	}
 	if min(m.Sprites, m.Before.Moment) < unit.Moment(m.Newest)-1 {
 		return false // the steps do not lead back
 	}
