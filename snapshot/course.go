@@ -109,12 +109,12 @@ func (e *entity) knowsCourse() bool {
 	return len(e.course.steps) > 0 && e.track.back(0).tick <= e.course.tick
 }
 
-// fixesKnowBetter reports whether a moment before the steps is for the fixes to place. Only across
-// a gap in those is the first step the better guess, and then only at the tick before it.
+// fixesKnowBetter reports whether a moment lies before the steps, and the fixes show how the avatar got there.
+// Across a gap in those, the first step run backwards is the better guess.
 func (e *entity) fixesKnowBetter(moment unit.Moment) bool {
-	t, before := &e.track, unit.Moment(e.course.tick)-moment
-	noGap := t.resting(0) || t.count > 1 && t.back(1).tick == t.back(0).tick-1
-	return before > 1 || before > 0 && noGap
+	t := &e.track
+	adjacent := t.count > 1 && t.back(1).tick == t.back(0).tick-1
+	return moment < unit.Moment(e.course.tick) && (adjacent || t.resting(0))
 }
 
 // applyCourses takes those of an update, and eases each partner over to its new one.
