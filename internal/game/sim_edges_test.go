@@ -332,3 +332,9 @@ func TestASnapshotBetweenUpdatesTellsOfNoSteps(t *testing.T) {
 	x.Setup.Seed, x.Duration = 89970, 3*time.Second
 	judged(t, x)
 }
+
+func TestAHeavySenderSoonTakesALongerPathForWhatItIs(t *testing.T) {
+	x := experiment("classic", "delay 40ms", world.Swarm)
+	x.Setup.Seed, x.Setup.Entities, x.Watchers, x.Duration = 108999, 300, 1, 11*time.Second
+	require(t, judged(t, x, "link:3@670ms+1.62s=delay 10ms", "restart:2@3.49s+10ms"), "recovery_ms<=6000")
+}

@@ -14,8 +14,8 @@ const (
 	// longQueue is further past the target than steering for it ever strays.
 	longQueue = 50 * time.Millisecond
 
-	// rebaseAfter is how long a queue may stand with no more than littleFlight of ours. Then
-	// the sender all but pauses, and what remains is taken for a longer path.
+	// rebaseAfter is how long a queue may stand with no more than littleFlight of ours, or half of the most
+	// that it has had. Then the sender all but pauses, and what remains is taken for a longer path.
 	rebaseAfter  = time.Second
 	littleFlight = 2 * MaxDatagram
 	// fallingShare is what is left of a round trip that is still falling in that pause: the queue was ours after all.
@@ -31,8 +31,9 @@ type queue struct {
 	clearFor   time.Duration // how long none past the target
 	calmFor    time.Duration // how long there has been no long one
 	stoodFor   time.Duration // how long one has stood
-	notOursFor time.Duration // and how long with next to nothing in flight
+	notOursFor time.Duration // and how long with little in flight
 	peakRTT    time.Duration // in the pause that follows
+	peakFlight int           // while it has stood
 }
 
 // targetRTT is the longest round trip that does not count as queueing.
@@ -54,7 +55,12 @@ func (q *queue) observe(elapsed time.Duration, path Path) {
 	q.clearFor = lasted(excess <= 0, q.clearFor+elapsed)
 	q.calmFor = lasted(excess <= longQueue, q.calmFor+elapsed)
 	q.stoodFor = lasted(excess > 0, q.stoodFor+elapsed)
-	q.notOursFor = lasted(excess > 0 && path.InFlight <= littleFlight, q.notOursFor+elapsed)
+	q.peakFlight = max(q.peakFlight, path.InFlight)
+	if !q.stands() {
+		q.peakFlight = 0
+	}
+	little := path.InFlight <= max(littleFlight, q.peakFlight/2)
+	q.notOursFor = lasted(q.stands() && little, q.notOursFor+elapsed)
 }
 
 // watchLevel takes a round trip that does not grow for an empty path. The base will not do:
