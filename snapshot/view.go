@@ -118,15 +118,15 @@ func (r *Replica) Animate(now time.Duration) {
 	keepPartner := left(min(MaxPartnerEase, leastPartnerEase+time.Duration(partnerEaseShare*float64(r.clock.roundTrip()))))
 	chase := min(1, r.settings.ChaseRate*elapsed.Seconds())
 	moment := r.SpriteMoment(now)
-	// An ease makes up for a guess at one moment. At an earlier one it would put the entity where it has never been.
-	steppedBack := r.settings.ClockSync && moment < a.moment
+	// An ease makes up for a guess at one moment. Once the clock has stepped, it would only put the entity off its path.
+	stepped := r.settings.ClockSync && (moment < a.moment || moment > a.moment+r.rate.MomentAt(elapsed+stepLimit))
 	a.moment, a.applied = moment, r.counts.applied
 	for _, e := range r.entities.roster {
 		if e.track.count == 0 {
 			continue
 		}
 		switch {
-		case steppedBack, e.ease.Dot(e.ease) < leastEase:
+		case stepped, e.ease.Dot(e.ease) < leastEase:
 			e.ease = unit.Point{}
 		case e.ahead > 0:
 			e.ease = e.ease.Scale(keepPath)

@@ -338,3 +338,9 @@ func TestAHeavySenderSoonTakesALongerPathForWhatItIs(t *testing.T) {
 	x.Setup.Seed, x.Setup.Entities, x.Watchers, x.Duration = 108999, 300, 1, 11*time.Second
 	require(t, judged(t, x, "link:3@670ms+1.62s=delay 10ms", "restart:2@3.49s+10ms"), "recovery_ms<=6000")
 }
+
+func TestAnEnemyIsNotEasedFromBeforeTheClockSteppedOn(t *testing.T) {
+	x := experiment("predictive", "bad", world.Swarm)
+	x.Setup.Seed, x.Setup.Entities, x.Watchers, x.Duration = 101633, 20, 2, 10*time.Second
+	judged(t, x, "link-down:1@0s+1.5s=awful", "link:4@0s+3.19s=delay 400ms loss 5%", "late-join:2@9.28s")
+}

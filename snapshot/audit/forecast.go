@@ -111,8 +111,8 @@ func (m *motionCheck) followsCourse(f *Figure) bool {
 	if len(m.Arrived.Snapshots) > 0 {
 		return false // its samples come with no steps
 	}
-	if min(m.Sprites, m.Before.Moment) < unit.Moment(m.Newest)-1 {
-		return false // the steps do not lead back
+	if min(m.Sprites, m.Before.Moment) < unit.Moment(m.Newest) {
+		return false // before the steps, the samples place it
 	}
 	for tick := told; tick <= m.Newest; tick = m.Delivery.nextUpdate(tick + 1) {
 		if !m.Delivery.has(tick, allMotion) {
