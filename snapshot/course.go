@@ -120,7 +120,7 @@ func (e *entity) fixesKnowBetter(moment unit.Moment) bool {
 // applyCourses takes those of an update, and eases each partner over to its new one.
 // Steps are of no use without the place that they start from, so one whose sample was held back keeps the old.
 func (r *Replica) applyCourses(now time.Duration) {
-	m, moment := &r.message, r.Moment(now)
+	m, moment := &r.message, r.easeMoment(now)
 	for _, e := range r.entities.roster {
 		if e.partner == unit.NoSeat || e.track.count == 0 || m.Tick <= e.course.tick {
 			continue

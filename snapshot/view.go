@@ -89,6 +89,12 @@ func (r *Replica) Moment(now time.Duration) unit.Moment {
 	return unit.Moment(r.near.tick) + r.rate.MomentAt(now-r.newestAt)
 }
 
+// easeMoment returns the moment at which a new guess takes over from an old one. Without a
+// synchronised clock, the old updates of a backlog would set it before the last picture.
+func (r *Replica) easeMoment(now time.Duration) unit.Moment {
+	return max(r.Moment(now), r.animation.moment)
+}
+
 // SpriteMoment returns the time at which entities are shown, which interpolation holds back.
 func (r *Replica) SpriteMoment(now time.Duration) unit.Moment {
 	moment := r.Moment(now)

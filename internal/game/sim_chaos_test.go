@@ -110,3 +110,11 @@ func TestAnEnemyIsNotEasedFromBeforeTheClockSteppedOn(t *testing.T) {
 	x.Setup.Seed, x.Setup.Entities, x.Watchers, x.Duration = 101633, 20, 2, 10*time.Second
 	judged(t, x, "link-down:1@0s+1.5s=awful", "link:4@0s+3.19s=delay 400ms loss 5%", "late-join:2@9.28s")
 }
+
+func TestWithoutAClockABacklogIsEasedAtThePicturesMoment(t *testing.T) {
+	x := experiment("predictive", "lan", world.Swarm)
+	x.Settings = must(x.Settings.With(map[string]string{"clock_sync": "false", "update_rate": "20"}))
+	x.Setup.Seed, x.Setup.Entities, x.Duration = 118008, 10, 8*time.Second
+	x.Players, x.Watchers = 0, 4
+	judged(t, x, "link@0s+11s=delay 50ms loss gemodel 10% 10%", "stall@6.29s+1.11s")
+}
