@@ -118,17 +118,25 @@ func (l *Listener) start(endpoint *quic.Transport) error {
 	if err != nil {
 		return err
 	}
-	l.admitting.Go(func() {
-		for {
-			conn, err := handshakes.Accept(l.open)
-			if err != nil {
-				l.stop(fmt.Errorf("stopped listening on %s: %w", nameOf(endpoint), err))
-				return
-			}
-			l.admitting.Go(func() { l.admit(conn) })
-		}
-	})
+	// quic-go refuses a finished handshake if 32 wait to be accepted, and one goroutine can fall
+	// that far behind a crowd. With one for each stranger, none has to wait.
+	for range maxStrangers {
+		l.admitting.Go(func() {
+			err := l.admitAll(handshakes)
+			l.stop(fmt.Errorf("stopped listening on %s: %w", nameOf(endpoint), err))
+		})
+	}
 	return nil
+}
+
+func (l *Listener) admitAll(handshakes *quic.Listener) error {
+	for {
+		conn, err := handshakes.Accept(l.open)
+		if err != nil {
+			return err
+		}
+		l.admitting.Go(func() { l.admit(conn) })
+	}
 }
 
 // Accept returns the next admitted client and its hello. After Close it returns

@@ -20,7 +20,7 @@ import (
 	"ghostfire/transport"
 )
 
-// When a crowd arrives at once, QUIC may turn a client away just after its handshake has succeeded.
+// A full host turns a client away only after its handshake, and may have a place a moment later.
 const (
 	busyTries = 4
 	busyPause = 200 * time.Millisecond // at most
