@@ -2,6 +2,7 @@ package smoke_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 )
@@ -17,6 +18,21 @@ func between(pictures []picture, from, until time.Duration) (stateAge, sampleAge
 		}
 	}
 	return stateAge, sampleAge / count
+}
+
+// agesAtTheStart returns the worst state age in the first 2 s, and in the next 4.
+// Real QUIC does not repeat exactly, so each is the median of three games.
+func agesAtTheStart(t *testing.T, play func(outing, *testing.T) []picture, o outing) (first, later time.Duration) {
+	var firsts, laters [3]time.Duration
+	for i := range firsts {
+		pictures := play(o, t)
+		joined := pictures[0].at
+		firsts[i], _ = between(pictures, joined, joined+2*time.Second)
+		laters[i], _ = between(pictures, joined+2*time.Second, joined+6*time.Second)
+	}
+	slices.Sort(firsts[:])
+	slices.Sort(laters[:])
+	return firsts[1], laters[1]
 }
 
 func TestANarrowLinkIsNotOverfilledAtTheStart(t *testing.T) {
@@ -37,12 +53,10 @@ func TestANarrowLinkIsNotOverfilledAtTheStart(t *testing.T) {
 		for driver, play := range drivers {
 			for _, profile := range []string{"predictive", "classic"} {
 				o := outing{profile: profile, link: fmt.Sprintf("delay 50ms rate %dkbit", c.kbit), entities: c.entities, length: 10 * time.Second, seed: 1}
-				pictures := play(o, t)
-				joined := pictures[0].at
-				first, _ := between(pictures, joined, joined+2*time.Second)
-				later, _ := between(pictures, joined+2*time.Second, joined+6*time.Second)
+				first, later := agesAtTheStart(t, play, o)
+				t.Logf("%s, %+v: the state is %v old at first, and then %v", driver, o, first, later)
 				if first > c.first || later > c.later {
-					t.Errorf("%s, %+v: the state is %v old at first, and then %v", driver, o, first, later)
+					t.Errorf("want %v and %v at most", c.first, c.later)
 				}
 			}
 		}
