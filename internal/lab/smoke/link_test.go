@@ -34,6 +34,20 @@ func bothWays(t *testing.T, profile, words string, length time.Duration, seed ui
 	})
 }
 
+func meansBothWays(t *testing.T, profile, words string, seeds int) (modelled, measured map[report.Metric]float64) {
+	// A buffer follows each burst of loss, and a budget takes seconds to learn a path, so the figures settle slowly.
+	const length = 2 * time.Minute
+	modelled, measured = map[report.Metric]float64{}, map[report.Metric]float64{}
+	for seed := range uint64(seeds) {
+		inSim, overQUIC := bothWays(t, profile, words, length, 1+seed)
+		for metric := range inSim.Metrics {
+			modelled[metric] += inSim.Metrics[metric] / float64(seeds)
+			measured[metric] += overQUIC.Metrics[metric] / float64(seeds)
+		}
+	}
+	return modelled, measured
+}
+
 func TestSimAgreesWithRealQUIC(t *testing.T) {
 	skipUnderRace(t)
 	for _, name := range []string{
@@ -43,13 +57,16 @@ func TestSimAgreesWithRealQUIC(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			profile, words, _ := strings.Cut(name, " ")
-			// A buffer follows each burst of loss, and a budget takes seconds to learn a path, so the figures settle slowly.
-			modelled, measured := bothWays(t, profile, words, 2*time.Minute, 1)
+			seeds := 1
+			if name == "classic delay 50ms rate 64kbit" {
+				seeds = 4 // the link cannot carry it, and its error then varies by 8% from game to game
+			}
+			modelled, measured := meansBothWays(t, profile, words, seeds)
 			for metric, tolerance := range map[report.Metric]float64{report.DownBytes: 0.1, report.UpBytes: 0.1, report.ViewError: 0.25, report.StateAge: 0.25} {
 				if metric == report.UpBytes && strings.Contains(words, "rate") {
 					continue // whether the client's budget takes the queue down for its own is a matter of chance, in both
 				}
-				got, want := modelled.Metrics[metric], measured.Metrics[metric]
+				got, want := modelled[metric], measured[metric]
 				if t.Logf("%s: %.2f in sim, %.2f over QUIC", metric, got, want); !(math.Abs(got/want-1) <= tolerance) {
 					t.Errorf("%s differs by more than %.0f%%", metric, 100*tolerance)
 				}
