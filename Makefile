@@ -13,7 +13,7 @@ BROWSER_PACKAGES = ./internal/web/wasm ./render/term
 
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: module build run test race lint smoke sweep chaos bench fuzz docs picture dist clean
+.PHONY: module build run test test-all race lint smoke sweep chaos bench fuzz golden docs picture dist clean
 
 # The browser's client, which a build embeds if it is there. Its packer runs on this machine, whatever the target.
 PAGE = internal/web/page
@@ -26,7 +26,11 @@ build: module
 run: build
 	./ghostfire
 
+# The quick tests. A slow test skips itself under -short.
 test:
+	$(GO) test -short ./...
+
+test-all:
 	$(GO) test ./...
 	@command -v chromium >/dev/null || echo 'SKIPPED: the browser tests, as there is no chromium on the PATH'
 
@@ -71,6 +75,10 @@ fuzz:
 
 picture: build
 	$(GO) run ./internal/e2e/picture ./ghostfire docs/screenshot.png
+
+# Rewrites the saved figures of sim, after a change that is meant to move them.
+golden:
+	$(GO) test ./internal/e2e/golden -update
 
 # The docs show output that tests compare with the code's.
 docs:

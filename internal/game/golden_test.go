@@ -1,8 +1,10 @@
 package game
 
 import (
+	"crypto/sha256"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"regexp"
 	"strings"
@@ -62,5 +64,33 @@ func TestTheProtocolPageHasTheBytesThatAreSent(t *testing.T) {
 		}
 	case string(block.Find(page)) != got:
 		t.Errorf("the wire has changed: raise the engine's or the game's Version, and run make docs. It is now\n%s", got)
+	}
+}
+
+func TestTheClientSendsTheSavedBytesInASeededSession(t *testing.T) {
+	const want = "178247ebb2b9a300"
+	digest := sha256.New()
+	for _, profile := range []string{"naive", "classic", "buffered", "mobile", "predictive"} {
+		random := rand.New(rand.NewPCG(1, 1))
+		p := newPair(t, profile)
+		p.spawn(world.KindChaser)
+		p.run(5)
+		for range 300 {
+			p.step()
+			p.deliverMessages(take(&p.down.messages))
+			if datagrams := take(&p.down.datagrams); random.IntN(5) > 0 { // the acks must report some loss
+				p.deliverDatagrams(datagrams)
+			}
+			if random.IntN(4) == 0 {
+				p.steer(world.Intent{Move: world.Direction(random.IntN(9)), Burst: random.IntN(5) == 0, Laser: random.IntN(5) == 0})
+			}
+			p.advance(world.Clock.Time(1) / 2)
+			fmt.Fprintln(digest, p.up.datagrams, p.up.messages)
+			p.each(take(&p.up.messages), p.sender.ReceiveMessage)
+			p.each(take(&p.up.datagrams), func(b []byte) error { return p.sender.ReceiveDatagram(p.now()+world.Clock.Time(1)/2, b) })
+		}
+	}
+	if got := fmt.Sprintf("%.8x", digest.Sum(nil)); got != want {
+		t.Errorf("the digest of the client's messages is %s, want %s", got, want)
 	}
 }

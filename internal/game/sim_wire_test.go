@@ -1,0 +1,40 @@
+package game_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"runtime"
+	"testing"
+	"time"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/host"
+	"ghostfire/world"
+)
+
+// The tour sends every kind of message, and the bad link makes the host repeat some.
+func TestTheHostSendsTheSavedBytesInASeededSession(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("the digests were saved on amd64, and other CPUs round floating point differently")
+	}
+	for profile, want := range map[string]string{
+		"naive":      "41f2bb15294e1181",
+		"classic":    "a362b6a94fd342b9",
+		"buffered":   "b8ceb8bbb75c6356",
+		"mobile":     "776e07c153977ef9",
+		"predictive": "2901101cac1c63b5",
+	} {
+		digest := sha256.New()
+		x := experiment(profile, "bad", world.Tour)
+		x.Watchers, x.Duration = 1, 10*time.Second
+		x.Host = func(_ *host.Who, event snapshot.Event) {
+			if sent, ok := event.(*snapshot.Sent); ok {
+				fmt.Fprintln(digest, sent.Bytes, sent.Digest) // the message's length and CRC
+			}
+		}
+		carryOut(t, x)
+		if got := fmt.Sprintf("%.8x", digest.Sum(nil)); got != want {
+			t.Errorf("%s: the digest of the host's messages is %s, want %s", profile, got, want)
+		}
+	}
+}

@@ -1,0 +1,59 @@
+// Package testkit has helpers that the tests of several packages share. The program does not link it.
+package testkit
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// BuildProgram builds ghostfire, copies it into dir and returns the path of the copy.
+// The flags are passed to "go tool", which caches the linked program, so that test
+// packages share one build.
+func BuildProgram(dir string, flags ...string) (string, error) {
+	if err := dependOnSources(); err != nil {
+		return "", err
+	}
+	args := append([]string{"tool", "-n"}, flags...)
+	cached, err := goOutput(append(args, "ghostfire")...)
+	if err != nil {
+		return "", err
+	}
+	content, err := os.ReadFile(cached)
+	if err != nil {
+		return "", err
+	}
+	program := filepath.Join(dir, filepath.Base(cached))
+	return program, os.WriteFile(program, content, 0o700)
+}
+
+// dependOnSources lists every directory of the module. "go test" records the files that a test
+// reads, so a cached result is then discarded when a source of the program changes.
+func dependOnSources() error {
+	goMod, err := goOutput("env", "GOMOD")
+	if err != nil {
+		return err
+	}
+	root := filepath.Dir(goMod)
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), ".") {
+			return filepath.SkipDir
+		}
+		return err
+	})
+}
+
+// goOutput runs the go command and returns its stdout, trimmed.
+func goOutput(args ...string) (string, error) {
+	var stderr strings.Builder
+	command := exec.Command("go", args...)
+	command.Stderr = &stderr
+	output, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("go %s: %w\n%s", strings.Join(args, " "), err, &stderr)
+	}
+	return strings.TrimSpace(string(output)), nil
+}
