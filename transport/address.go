@@ -17,7 +17,7 @@ func Advertise(flag, sshConnection string, bound netip.AddrPort) (address string
 	if flag == "" {
 		address = netip.AddrPortFrom(ownAddress(bound.Addr().Unmap(), sshConnection, interfaceAddresses), bound.Port()).String()
 	} else if address, err = completeAddress(flag, strconv.Itoa(int(bound.Port()))); err != nil {
-		return "", false, fmt.Errorf("cannot advertise %q: its %w", flag, err)
+		return "", false, fmt.Errorf("cannot advertise that address: its %w", err)
 	}
 	return address, IsPrivate(address), nil
 }
@@ -105,7 +105,7 @@ func joinAddress(host, port string) (string, error) {
 	if strings.HasPrefix(host, "[") && strings.HasSuffix(host, "]") {
 		host = host[1 : len(host)-1]
 	}
-	if !isHost(host) {
+	if !isHost(host) || containsCode(host) {
 		return "", errors.New("host is not a name or an IP address")
 	}
 	number, err := strconv.ParseUint(port, 10, 16)

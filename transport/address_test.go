@@ -23,7 +23,7 @@ func TestAdvertise(t *testing.T) {
 			t.Errorf("%+v: got %s, %v, %v", c, got, private, err)
 		}
 	}
-	if _, _, err := Advertise("host:http", "", netip.AddrPort{}); err == nil || !strings.Contains(err.Error(), `"host:http"`) {
+	if _, _, err := Advertise("host:http", "", netip.AddrPort{}); err == nil || !strings.Contains(err.Error(), "its port is not") {
 		t.Errorf("a bad flag: %v", err)
 	}
 }

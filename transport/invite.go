@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"unicode"
 )
 
 // A code is the pin, the secret and a 7-bit check, in Crockford's base 32. At 43
@@ -116,6 +117,17 @@ func decodeCode(code string) ([]byte, error) {
 		return nil, errors.New("the invite's code has a typo: copy it again")
 	}
 	return decoded[:contentSize], nil
+}
+
+// containsCode reports whether any word of text is an invite's code. Such text must
+// not be used as an address, because addresses are printed and looked up in DNS.
+func containsCode(text string) bool {
+	for word := range strings.FieldsFuncSeq(text, unicode.IsPunct) {
+		if _, err := decodeCode(word); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // crc7 is CRC-7/MMC, in the top seven bits. Unlike a truncated hash it detects

@@ -2,8 +2,12 @@ package transport
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net"
+	"net/netip"
 	"strings"
 	"testing"
 )
@@ -112,4 +116,25 @@ func FuzzParseInvite(f *testing.F) {
 			t.Fatalf("%q needs quoting", invite.Reveal())
 		}
 	})
+}
+
+// An address is printed in errors and sent to DNS servers, and a URL is sent to proxies.
+func TestCodeIsNeverAcceptedAsPartOfAnAddress(t *testing.T) {
+	invite := fixedIdentity().Invite(hostAddress)
+	original := net.DefaultResolver
+	defer func() { net.DefaultResolver = original }()
+	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
+		t.Error("a name was looked up")
+		return nil, errors.ErrUnsupported
+	}}
+	for _, text := range []string{fixedCode, strings.ToUpper(fixedCode) + ":7777", invite.Reveal(), "https://" + invite.Reveal()} {
+		_, addressErr := invite.WithAddress(text)
+		_, _, advertiseErr := Advertise(text, "", netip.MustParseAddrPort(hostAddress))
+		_, listenErr := Listen(ListenConfig{Address: text, Identity: fixedIdentity()})
+		for name, err := range map[string]error{"WithAddress": addressErr, "Advertise": advertiseErr, "Listen": listenErr} {
+			if err == nil || strings.Contains(strings.ToLower(err.Error()), fixedCode) {
+				t.Errorf("%s(%q) returned %v", name, text, err)
+			}
+		}
+	}
 }

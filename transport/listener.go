@@ -63,6 +63,9 @@ func Listen(config ListenConfig) (*Listener, error) {
 	if config.Identity == (Identity{}) {
 		return nil, errors.New("cannot listen without an identity")
 	}
+	if containsCode(config.Address) {
+		return nil, errors.New("cannot listen on an invite: the address should look like HOST:PORT")
+	}
 	if config.MaxConnections <= 0 {
 		config.MaxConnections = defaultMaxConnections
 	}

@@ -25,7 +25,7 @@ func (d *dialer) tcpPaths(ctx context.Context) []path {
 		connect := func(ctx context.Context) (*Conn, error) { return d.connectTunnel(ctx, open) }
 		return []path{{name: name + " through " + via.String(), connect: connect}}
 	}
-	proxy, err := http.ProxyFromEnvironment(&http.Request{URL: &url.URL{Scheme: "https", Host: address}})
+	proxy, err := proxyFor(address)
 	if err != nil {
 		return deadEnd(name, err)
 	}

@@ -63,6 +63,9 @@ func ParseURL(text string) (*url.URL, error) {
 	if address.User != nil || strings.ContainsAny(text, "?#") {
 		return nil, errors.New("must have no user, query or fragment")
 	}
+	if containsCode(text) {
+		return nil, errors.New("must not contain an invite's code")
+	}
 	if _, err := addressOf(address); err != nil {
 		return nil, fmt.Errorf("is wrong: its %w", err)
 	}

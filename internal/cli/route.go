@@ -38,8 +38,10 @@ func (a *app) route(r *routeFlags, invite *transport.Invite, clients int, timeou
 		return route, fmt.Errorf("--carrier is %q: it must be auto, udp or tcp", r.carrier)
 	case udpAlone && (r.via != "" || invite != nil && invite.URL != ""):
 		return route, errors.New("--carrier udp cannot go through --via, or to a URL")
-	case r.via == "":
+	case r.via == "" && invite == nil:
 		return route, nil
+	case r.via == "":
+		return route, route.Validate(*invite)
 	case invite == nil:
 		return route, fmt.Errorf("--via needs an invite: %s", inviteHint)
 	case invite.URL != "":

@@ -11,11 +11,14 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 	"unicode"
+
+	"ghostfire/transport"
 )
 
 // LoginTimeout is time enough for a person to compare a fingerprint and type a password.
@@ -56,7 +59,10 @@ type SSH struct {
 // New checks the config, and runs nothing.
 func New(config Config) (*SSH, error) {
 	odd := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }
+	_, inviteErr := transport.ParseInvite(config.Destination)
 	switch {
+	case inviteErr == nil:
+		return nil, errors.New("the destination should be [USER@]SERVER, not an invite")
 	case len(config.Command) == 0:
 		return nil, errors.New("there is no ssh command")
 	case config.Destination == "", config.Destination[0] == '-', strings.ContainsFunc(config.Destination, odd):
@@ -65,7 +71,13 @@ func New(config Config) (*SSH, error) {
 	return &SSH{config: config, terminal: make(chan struct{}, 1), queue: make(chan struct{}, 1)}, nil
 }
 
-func (s *SSH) String() string { return "ssh to " + s.config.Destination }
+func (s *SSH) String() string { return "ssh to " + hidePassword(s.config.Destination) }
+
+// passwordPattern matches the :PASSWORD@ of USER:PASSWORD@SERVER.
+var passwordPattern = regexp.MustCompile(`:[^/\s]\S*@`)
+
+// hidePassword removes a password that was typed as part of the destination.
+func hidePassword(text string) string { return passwordPattern.ReplaceAllString(text, ":(hidden)@") }
 
 // Open logs in, and returns a stream to the address once the host has answered on it.
 func (s *SSH) Open(ctx context.Context, address string) (net.Conn, error) {

@@ -4,12 +4,15 @@ package via
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"ghostfire/transport"
 )
 
 func newSSH(t *testing.T, config Config) *SSH {
@@ -30,7 +33,7 @@ func FuzzDestination(f *testing.F) {
 		if _, err := New(config); err != nil {
 			return
 		}
-		want := []string{"-o", "BatchMode=yes", "-W", "localhost:7777", "--", destination}
+		want := []string{"-o", "ControlMaster=no", "-o", "ControlPersist=1", "-o", "BatchMode=yes", "-W", "localhost:7777", "--", destination}
 		if got := arguments(config, "localhost:7777", false); !slices.Equal(got, want) || destination[0] == '-' || strings.ContainsAny(destination, " \n\x1b") {
 			t.Errorf("ran %q", got)
 		}
@@ -80,4 +83,21 @@ func TestFailingLoginsComeEverMoreRarely(t *testing.T) {
 			t.Errorf("got %v, want %v", seconds, want)
 		}
 	})
+}
+
+func TestErrorsHideSecretsInTheDestination(t *testing.T) {
+	invite := transport.NewIdentity().Invite("game.test:7777").Reveal()
+	if s, err := New(Config{Command: []string{"ssh"}, Destination: invite}); err == nil {
+		t.Errorf("an invite was accepted, and is shown as %s", s)
+	}
+	// Like ssh, the script repeats its last argument when a login fails.
+	const script = `for last; do :; done; echo "$last: Permission denied" >&2; exit 255`
+	s, err := New(Config{Command: []string{"sh", "-c", script, "ssh"}, Destination: "me:sesame@server"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = s.Open(t.Context(), "game.test:7777")
+	if shown := fmt.Sprint(s, err); strings.Contains(shown, "sesame") || !strings.Contains(shown, "@server: Permission denied") {
+		t.Errorf("got %s", shown)
+	}
 }

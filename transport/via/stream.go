@@ -63,11 +63,14 @@ func forward(ctx context.Context, config Config, target string, mayAsk bool) (ne
 }
 
 func arguments(config Config, target string, mayAsk bool) []string {
-	var batch []string
+	// Other logins must not depend on this process, which ends with the stream. ControlMaster=no
+	// still uses an existing master. If the user's own arguments override that option,
+	// ControlPersist moves the master to the background, where it lasts as long as its logins.
+	options := []string{"-o", "ControlMaster=no", "-o", "ControlPersist=1"}
 	if !mayAsk {
-		batch = []string{"-o", "BatchMode=yes"}
+		options = append(options, "-o", "BatchMode=yes")
 	}
-	return slices.Concat(config.Command[1:], batch, []string{"-W", target, "--", config.Destination})
+	return slices.Concat(config.Command[1:], options, []string{"-W", target, "--", config.Destination})
 }
 
 func explain(readErr error, target, said string) error {
@@ -152,5 +155,5 @@ func (r *remarks) String() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	lines := strings.FieldsFunc(string(r.tail), func(c rune) bool { return c == '\r' || c == '\n' })
-	return strings.Join(lines, "; ")
+	return hidePassword(strings.Join(lines, "; "))
 }
