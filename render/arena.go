@@ -73,7 +73,7 @@ func (a *arena) detailed(p world.Point) bool {
 }
 
 // blink alternates about four times a second.
-func (a *arena) blink() bool { return int64(a.view.Moment)/6%2 == 0 }
+func (a *arena) blink() bool { return int64(a.view.Time)/6%2 == 0 }
 
 // locate returns the cell of a point, which may lie outside the area.
 func (a *arena) locate(p world.Point) (x, y int) {

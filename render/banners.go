@@ -105,7 +105,7 @@ func (b *banners) observeFight(view *world.View, roomy bool) {
 		return
 	}
 	if round.Sector != b.told.sector && round.Sector > 0 {
-		b.add(fmt.Sprintf("SECTOR %d: %s. Beware the %s", round.Sector, round.SectorName(), round.SectorNews()), inkBanner)
+		b.add(fmt.Sprintf("SECTOR %d: %s. Beware the %s", round.Sector, round.SectorName(), round.SectorEnemy()), inkBanner)
 	}
 	b.told.sector = round.Sector
 	if !b.observeBoss(findBoss(view)) && round.Wave != b.told.wave && round.Wave > 0 {
@@ -156,7 +156,7 @@ func (b *banners) observeEnemies(view *world.View, roomy bool) {
 }
 
 func (b *banners) observePilot(round *world.Round, seat world.Seat) {
-	before, after := b.round.Pilots[seat], round.Pilots[seat]
+	before, after := b.round.Players[seat], round.Players[seat]
 	name := func(in *world.Round) string { return shortName(in, seat, maxNameCells) }
 	switch {
 	case before == after:

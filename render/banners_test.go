@@ -11,7 +11,7 @@ import (
 
 func TestBannersAndTheFightKeepClearOfEachOther(t *testing.T) {
 	scene := Scene{View: quietView()}
-	boss := world.Sprite{ID: 9, Pos: world.Point{X: middle.X, Y: 20}, Traits: world.Traits{Kind: world.KindBoss, Phase: 1}}
+	boss := world.Sprite{ID: 9, Pos: world.Point{X: middle.X, Y: 20}, Traits: world.Traits{Kind: world.KindWarden, Phase: 1}}
 	scene.View.Sprites = append(scene.View.Sprites, boss)
 	for _, size := range pageSizes {
 		picture := pictureOf(scene, size)
@@ -44,7 +44,7 @@ func TestANewEnemysBannerHasNoWrongShape(t *testing.T) {
 
 func TestAFrameWithABannerAllocatesNothing(t *testing.T) {
 	scene := stoppedScene(world.Playing)
-	scene.View.Round.Pilots[1].Name = "ada"
+	scene.View.Round.Players[1].Name = "ada"
 	page, grid := &gamePage{game: &fakeGame{scene: scene}}, new(term.Grid)
 	frame := func() {
 		grid.Reset(standard)

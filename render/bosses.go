@@ -10,7 +10,7 @@ type bossLook struct {
 }
 
 var bossLooks = [world.KindCount]bossLook{
-	world.KindBoss: {glow: inkWarning, advice: "break its shield", small: mirrored(
+	world.KindWarden: {glow: inkWarning, advice: "break its shield", small: mirrored(
 		"2  ###",
 		"2#####",
 		" #####",

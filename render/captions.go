@@ -12,13 +12,13 @@ func (a *arena) shipCaptions(s *world.Sprite) {
 	switch {
 	case s.Status == world.Downed:
 		a.caption(s.Pos, above, a.distress(make(line, 0, lineSpans), s)...)
-	case a.roomy() && s.Status.Flies():
+	case a.roomy() && s.Status.Flying():
 		a.caption(s.Pos, -above, a.gauges(make(line, 0, lineSpans), s)...)
 	}
 	if s.Seat == a.view.Seat && a.view.Round.State == world.Countdown {
 		a.caption(s.Pos, above, span{" YOU ", look.filled})
 	}
-	if call := a.view.Round.Crew[s.Seat].Call; call != world.NoCall {
+	if call := a.view.Round.Seats[s.Seat].Callout; call != world.NoCallout {
 		a.caption(s.Pos, above+1, span{" ", look.filled}, span{call.String(), look.filled}, span{" ", look.filled})
 	}
 }

@@ -51,7 +51,7 @@ var commands = map[term.Key]command{
 
 // numberOf returns the number of a key for a call or a pick, or 0.
 func numberOf(k term.Key) int {
-	if k < '1' || k > '0'+world.Calls {
+	if k < '1' || k > '0'+world.CalloutCount {
 		return 0
 	}
 	return int(k - '0')

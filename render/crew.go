@@ -19,7 +19,7 @@ var (
 
 // pilotName has a tag for a player who could be taken for the bot, or for the other.
 func pilotName(round *world.Round, seat world.Seat) (name, tag string) {
-	pilot, other := round.Pilots[seat], round.Pilots[1-seat]
+	pilot, other := round.Players[seat], round.Players[1-seat]
 	if pilot.Presence == world.Vacant {
 		return botName, ""
 	}
@@ -52,10 +52,10 @@ const labelCells = maxNameCells + 3
 
 // readiness says whether a seat keeps the other waiting.
 func readiness(round *world.Round, seat world.Seat) span {
-	switch presence := round.Pilots[seat].Presence; {
+	switch presence := round.Players[seat].Presence; {
 	case presence == world.Away:
 		return span{"away", inkText}
-	case presence == world.Vacant, round.Crew[seat].Ready:
+	case presence == world.Vacant, round.Seats[seat].Ready:
 		return span{"READY", inkBright}
 	default:
 		return span{"not ready", inkText}
@@ -65,8 +65,8 @@ func readiness(round *world.Round, seat world.Seat) span {
 // addTalk adds what each player has just called, or else typed.
 func (k *card) addTalk(view *world.View) {
 	for seat := range world.Seat(world.Seats) {
-		crew, name := &view.Round.Crew[seat], crewName(view, seat)
-		said := cmp.Or(crew.Call.String(), crew.Line)
+		crew, name := &view.Round.Seats[seat], crewName(view, seat)
+		said := cmp.Or(crew.Callout.String(), crew.Chat)
 		if said == "" {
 			continue
 		}
@@ -84,7 +84,7 @@ func (k *card) addReadyPrompt(view *world.View, toPlayer, toWatcher string) {
 	switch {
 	case view.Seat == world.NoSeat:
 		prompt = toWatcher
-	case view.Round.Crew[view.Seat].Ready:
+	case view.Round.Seats[view.Seat].Ready:
 		prompt = "Waiting for " + crewName(view, 1-view.Seat).text
 	}
 	k.gap()
@@ -93,5 +93,5 @@ func (k *card) addReadyPrompt(view *world.View, toPlayer, toWatcher string) {
 
 // secondsLeft rounds up the time until a countdown or the picking ends. The picture may reach that before the news does.
 func secondsLeft(view *world.View) int {
-	return max(1, int(math.Ceil(float64(world.Moment(view.Round.Until)-view.Moment)/world.TickRate)))
+	return max(1, int(math.Ceil(float64(world.FracTick(view.Round.Deadline)-view.Time)/world.TickRate)))
 }

@@ -14,7 +14,7 @@ func (a *arena) effect(e world.Effect) {
 		a.plot(e.Pos, '×', inkText)
 	case e.Kind == world.Collected:
 		a.collected(e)
-	case e.Of.IsBoss():
+	case e.EntityKind.IsBoss():
 		a.bossDeath(e)
 	default:
 		a.explosion(e.Pos, e.Radius, e.Progress)
@@ -88,6 +88,6 @@ func (a *arena) collected(e world.Effect) {
 	const sparks = 12
 	const rise = 2 // rows
 	a.ring(e.Pos, e.Radius*(1+2*e.Progress), sparks, '+', inkSecondSeat)
-	name := strings.Trim(looks[e.Of].word, "[]") // or it would pass for another pickup
+	name := strings.Trim(looks[e.EntityKind].word, "[]") // or it would pass for another pickup
 	a.caption(e.Pos, a.shipReach().y+2+int(rise*e.Progress), span{name, inkBright})
 }

@@ -112,7 +112,7 @@ func weaponLine(l line, view *world.View, width int) line {
 	}
 	l = l.text("  F lock ", inkText).text(lock.text, lock.ink)
 	names := [...]string{"  S", " R", " P"}
-	perks := view.Round.Crew[view.Seat].Perks
+	perks := view.Round.Seats[view.Seat].Perks
 	if perks == 0 || width >= maxHUDWidth {
 		names = [...]string{"   spread ", " rate ", " power "}
 	}

@@ -12,9 +12,9 @@ import (
 func lateView() world.View {
 	view := quietView()
 	round := &view.Round
-	round.Sector, round.Stage, round.Spares = 4, 3, 2
+	round.Sector, round.Stage, round.SpareLives = 4, 3, 2
 	round.Scores, round.Best = [world.Seats]int32{100_000, 23_456}, 234_567
-	round.Crew[0].Perks = 1<<world.TailGunner | 1<<world.Reprisal | 1<<world.Medic | 1<<world.Blade
+	round.Seats[0].Perks = 1<<world.TailGunner | 1<<world.Reprisal | 1<<world.Medic | 1<<world.Blade
 	return view
 }
 

@@ -12,7 +12,7 @@ func drawLobby(c *canvas, area rect, scene *Scene) {
 	k.add(detail, span{"Difficulty: ", inkText}, span{view.Round.Difficulty.String(), inkBright})
 	for seat := range world.Seat(world.Seats) {
 		state := readiness(&view.Round, seat)
-		if view.Round.Pilots[seat].Presence == world.Vacant {
+		if view.Round.Players[seat].Presence == world.Vacant {
 			state = span{"seat open", inkText}
 		}
 		k.add(useful, crewLabel(view, seat, labelCells).padded(state.text, len("not ready"), state.ink)...)
@@ -23,7 +23,7 @@ func drawLobby(c *canvas, area rect, scene *Scene) {
 	k.gap()
 	k.addTalk(view)
 	prompt := "Press Enter when you are ready."
-	if view.Seat != world.NoSeat && view.Round.Pilots[1-view.Seat].Presence == world.Vacant {
+	if view.Seat != world.NoSeat && view.Round.Players[1-view.Seat].Presence == world.Vacant {
 		prompt = "Waiting for a partner. Press Enter to start with a bot."
 	}
 	k.addReadyPrompt(view, prompt, "Waiting for the players to be ready.")

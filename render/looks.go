@@ -74,7 +74,7 @@ var looks = [world.KindCount]look{
 		"### ###",
 		"  ###  ",
 		"   #   "}},
-	world.KindBoss:    {ink: inkBoss},
+	world.KindWarden:  {ink: inkBoss},
 	world.KindHive:    {ink: inkHive},
 	world.KindLancer:  {ink: inkLancer},
 	world.KindCore:    {ink: inkCore},

@@ -51,7 +51,7 @@ func specimens() map[string]*world.View {
 	}
 	sprite("partner", world.Traits{Seat: 1})
 	sprite("shielded ship", world.Traits{Shield: 1})
-	sprite("safe ship", world.Traits{Status: world.Safe})
+	sprite("safe ship", world.Traits{Status: world.Invulnerable})
 	sprite("parked ship", world.Traits{Status: world.Parked})
 	sprite("downed ship", world.Traits{Status: world.Downed})
 	sprite("reviving ship", world.Traits{Status: world.Downed, Revival: 2})
@@ -61,7 +61,7 @@ func specimens() map[string]*world.View {
 	sprite("flying ship", world.Traits{}).Controls.Move = world.Right
 	sprite("shielded elite", world.Traits{Kind: world.KindElite, Shield: 1})
 	sprite("crawling ship", world.Traits{Status: world.Downed}).Controls.Move = world.Right
-	sprite("calling ship", world.Traits{}).Round.Crew[0].Call = 1
+	sprite("calling ship", world.Traits{}).Round.Seats[0].Callout = 1
 	sprite("target", world.Traits{Kind: world.KindChaser}).Target = 1
 	sprite("turned lancer", world.Traits{Kind: world.KindLancer}).Sprites[0].Angle = world.HalfTurn
 	for kind := range world.KindCount {
@@ -78,7 +78,7 @@ func specimens() map[string]*world.View {
 		return view
 	}
 	pair("linked ships")
-	pair("a blade").Round.Crew[0].Perks = 1 << world.Blade
+	pair("a blade").Round.Seats[0].Perks = 1 << world.Blade
 	pair("paused ships").Round.State = world.Paused
 
 	for _, pattern := range []world.Pattern{world.Gun, world.Burst, world.Aimed} {
@@ -90,7 +90,7 @@ func specimens() map[string]*world.View {
 	for name, kind := range map[string]world.EffectKind{"spark": world.Spark, "explosion": world.Explosion, "collected": world.Collected} {
 		views[name] = &world.View{Effects: []world.Effect{{Kind: kind, Pos: middle, Radius: 24}}}
 	}
-	views["boss's death"] = &world.View{Effects: []world.Effect{{Kind: world.Explosion, Of: world.KindCore, Pos: middle, Radius: 24}}}
+	views["boss's death"] = &world.View{Effects: []world.Effect{{Kind: world.Explosion, EntityKind: world.KindCore, Pos: middle, Radius: 24}}}
 	views["beam"] = &world.View{Beams: []world.Beam{{From: middle}}}
 	views["laser"] = &world.View{Lasers: []world.LaserTrail{{Points: []world.Point{middle, {}}}}}
 	return views
@@ -167,7 +167,7 @@ func TestAShotShowsItsDirection(t *testing.T) {
 				}
 				pictures[shape(&world.View{
 					Sprites: []world.Sprite{{ID: 1, Pos: middle.Add(world.Point{X: 150})}},
-					Bullets: []world.Bullet{{Pattern: world.Aimed, Pos: middle, Step: step}},
+					Bullets: []world.Bullet{{Pattern: world.Aimed, Pos: middle, Velocity: step}},
 				}, size, unicode)] = true
 			}
 			if len(pictures) != len(arrows) {
@@ -229,7 +229,7 @@ func TestThePartnersLargeShipIsHollow(t *testing.T) {
 func TestEachSectorHasAStillSkyOfItsOwn(t *testing.T) {
 	pictures := map[string]bool{}
 	for sector := range int32(2 * world.Sectors) {
-		view := world.View{Moment: world.Moment(sector * 7), Round: world.Round{Sector: 1 + sector}}
+		view := world.View{Time: world.FracTick(sector * 7), Round: world.Round{Sector: 1 + sector}}
 		pictures[shape(&view, largeArena, true)] = true
 	}
 	if len(pictures) != world.Sectors {
@@ -265,10 +265,10 @@ func TestEverySizeShowsTheWholeArena(t *testing.T) {
 func TestTextIsASCIIAndFits(t *testing.T) {
 	var view world.View
 	newSwarm(50).viewAt(3*time.Second, &view)
-	view.Round.Pilots[0] = world.Pilot{Name: "Zoë 世界", Presence: world.Present}
+	view.Round.Players[0] = world.Player{Name: "Zoë 世界", Presence: world.Present}
 	for _, far := range []float64{-1e12, 1e300, math.Inf(1), math.NaN()} {
 		at := world.Point{X: far, Y: far}
-		view.Sprites = append(view.Sprites, world.Sprite{Pos: at, Traits: world.Traits{Kind: world.KindBoss, Phase: 99, Shield: 5}})
+		view.Sprites = append(view.Sprites, world.Sprite{Pos: at, Traits: world.Traits{Kind: world.KindWarden, Phase: 99, Shield: 5}})
 		view.Lasers = append(view.Lasers, world.LaserTrail{Points: []world.Point{middle, at}})
 	}
 	for _, size := range []term.Size{{}, {Columns: 1, Rows: 1}, {Columns: 0, Rows: 9}, {Columns: 39, Rows: 11}, {Columns: 40, Rows: 12}, standard, {Columns: 300, Rows: 100}} {

@@ -20,14 +20,14 @@ var (
 func stoppedScene(state world.RoundState) Scene {
 	view := quietView()
 	round := &view.Round
-	round.State, round.Until = state, world.Tick(view.Moment)+3*world.Second
-	round.Pilots = [2]world.Pilot{{Name: "ada", Presence: world.Present}, {Name: "bob", Presence: world.Present}}
+	round.State, round.Deadline = state, world.Tick(view.Time)+3*world.Second
+	round.Players = [2]world.Player{{Name: "ada", Presence: world.Present}, {Name: "bob", Presence: world.Present}}
 	round.Difficulty, round.PausedBy = world.Hard, 1
 	round.Sector, round.Best = 2, 90000
 	round.Scores = [2]int32{41200, 38034}
 	round.Result = world.Result{Time: 754 * world.Second, Kills: [2]int32{311, 287}, Revivals: [2]int32{6, 9}}
-	round.Crew[0].Offers = [3]world.Perk{world.Nova, world.Blade, world.Reprisal}
-	round.Crew[1] = world.Crew{Ready: true, Offers: [3]world.Perk{world.Medic}, Picked: world.Medic, Line: "stay close"}
+	round.Seats[0].Offers = [3]world.Perk{world.Nova, world.Blade, world.Reprisal}
+	round.Seats[1] = world.SeatState{Ready: true, Offers: [3]world.Perk{world.Medic}, Picked: world.Medic, Chat: "stay close"}
 	switch state {
 	case world.Over:
 		round.Result.Cause = world.Cause{Kind: world.KindWeaver}
@@ -63,7 +63,7 @@ func TestEachPageSaysAllAtEverySize(t *testing.T) {
 			t.Run(fmt.Sprint(state, size), func(t *testing.T) { wantText(t, pictureOf(stoppedScene(state), size), want...) })
 		}
 	}
-	wantText(t, pictureOf(stoppedScene(world.Picking), standard), "sector 3, The Bastion", "bulwark", world.Blade.About())
+	wantText(t, pictureOf(stoppedScene(world.Picking), standard), "sector 3, The Bastion", "bulwark", world.Blade.Description())
 }
 
 func TestAWatcherIsToldOfNoKeys(t *testing.T) {
@@ -130,7 +130,7 @@ func TestNamesAndLinesStayTextOnEveryPage(t *testing.T) {
 				before := len(g.output())
 				game.change(func(s *Scene) {
 					*s = stoppedScene(state)
-					s.View.Round.Pilots[1].Name, s.View.Round.Crew[1].Line = text, text
+					s.View.Round.Players[1].Name, s.View.Round.Seats[1].Chat = text, text
 				})
 				wantNoText(t, g.output()[before:], "\x1b]", "\x1b[2J", "\a", "\u009b", "\r", "\n", "\xff", "\u202e", "\u200d", "\u0301")
 				wantStraightFrame(t, g.screen())
@@ -162,7 +162,7 @@ func TestTheCountdownSaysWhichShipIsYours(t *testing.T) {
 
 func TestAPickCanBeChanged(t *testing.T) {
 	scene := stoppedScene(world.Picking)
-	scene.View.Round.Crew[0].Picked = world.Blade
+	scene.View.Round.Seats[0].Picked = world.Blade
 	wantText(t, pictureOf(scene, standard), " 1  Nova", ">>> Blade", "Another number changes it")
 }
 
@@ -183,7 +183,7 @@ func TestTheEndPageAgreesWithTheScores(t *testing.T) {
 	scene := stoppedScene(world.Over)
 	round := &scene.View.Round
 	round.Sector, round.Wave, round.Best = 0, 2, 0
-	round.Pilots[1].Presence = world.Vacant
+	round.Players[1].Presence = world.Vacant
 	wantText(t, pictureOf(scene, standard), "Boss 2 in", "NEW BEST")
 	scene.Bot = true
 	wantNoText(t, pictureOf(scene, standard), "NEW BEST")
@@ -191,9 +191,9 @@ func TestTheEndPageAgreesWithTheScores(t *testing.T) {
 
 func TestNamesThatCouldBeMistakenHaveTheirSeats(t *testing.T) {
 	scene := stoppedScene(world.Paused)
-	scene.View.Round.Pilots[1].Name = "ada"
+	scene.View.Round.Players[1].Name = "ada"
 	wantText(t, pictureOf(scene, standard), "@ ada #1", "ada #2 paused")
-	scene.View.Round.Pilots[1].Name = "bot"
+	scene.View.Round.Players[1].Name = "bot"
 	wantText(t, pictureOf(scene, standard), "bot #2 paused")
 	wantNoText(t, pictureOf(scene, standard), "#1")
 }

@@ -15,7 +15,7 @@ func pickingCard(view *world.View, area rect) card {
 	k.add(useful, span{title, inkPickup})
 	k.gap()
 	if view.Seat != world.NoSeat {
-		k.addOffers(&round.Crew[view.Seat])
+		k.addOffers(&round.Seats[view.Seat])
 		k.gap()
 	}
 	for seat := range world.Seat(world.Seats) {
@@ -31,7 +31,7 @@ func pickingCard(view *world.View, area rect) card {
 }
 
 // addOffers lists them as a table, or on a narrow card as paragraphs.
-func (k *card) addOffers(crew *world.Crew) {
+func (k *card) addOffers(crew *world.SeatState) {
 	const nameCells = len(" 1  Tail gun  ")
 	for i, perk := range crew.Offers {
 		if perk == world.NoPerk {
@@ -49,11 +49,11 @@ func (k *card) addOffers(crew *world.Crew) {
 		k.gap()
 		name := line{key, {" ", ink}}
 		if k.width == wideCard {
-			k.addLeft(essential, name.padded(perk.String(), nameCells-spansWidth(name), ink).text(perk.About(), inkText)...)
+			k.addLeft(essential, name.padded(perk.String(), nameCells-spansWidth(name), ink).text(perk.Description(), inkText)...)
 			continue
 		}
 		need := essential
-		for _, row := range wrapRows(perk.String()+": "+perk.About(), k.width-spansWidth(name), ink) {
+		for _, row := range wrapRows(perk.String()+": "+perk.Description(), k.width-spansWidth(name), ink) {
 			k.addLeft(need, name.text(row.text, ink)...)
 			name, need = line{{blanks.take(spansWidth(name)), inkText}}, useful
 		}
@@ -62,7 +62,7 @@ func (k *card) addOffers(crew *world.Crew) {
 
 // pickOf says what another player has picked, and if there is room what that does.
 func pickOf(view *world.View, seat world.Seat, width int) line {
-	l, crew := line{crewName(view, seat)}, &view.Round.Crew[seat]
+	l, crew := line{crewName(view, seat)}, &view.Round.Seats[seat]
 	switch {
 	case crew.Offers[0] == world.NoPerk:
 		return l.text(" has every perk", inkText)
@@ -70,7 +70,7 @@ func pickOf(view *world.View, seat world.Seat, width int) line {
 		return l.text(" is picking", inkText)
 	}
 	l = l.text(" picked ", inkText).text(crew.Picked.String(), inkBright)
-	if about := ": " + crew.Picked.About(); view.Seat == world.NoSeat && spansWidth(l)+textWidth(about) <= width {
+	if about := ": " + crew.Picked.Description(); view.Seat == world.NoSeat && spansWidth(l)+textWidth(about) <= width {
 		return l.text(about, inkText)
 	}
 	return l
@@ -83,7 +83,7 @@ func (k *card) addNextSector(round world.Round, roomy bool) {
 	round.Sector++
 	k.gap()
 	k.add(detail, span{fmt.Sprintf("Next: sector %d, ", round.Sector), inkText}, span{round.SectorName(), inkBright})
-	news := &looks[round.SectorNews()]
+	news := &looks[round.SectorEnemy()]
 	row := line{{"Look out for ", inkText}, {news.inOneRow(roomy), news.ink}}
 	if spansWidth(row) > k.width {
 		row = row[1:]
@@ -95,7 +95,7 @@ func pickingPrompt(view *world.View) string {
 	if view.Seat == world.NoSeat {
 		return fmt.Sprintf("The players pick perks (%d s left)", secondsLeft(view))
 	}
-	switch crew := &view.Round.Crew[view.Seat]; {
+	switch crew := &view.Round.Seats[view.Seat]; {
 	case crew.Offers[0] == world.NoPerk:
 		return fmt.Sprintf("Going on in %d s", secondsLeft(view))
 	case crew.Picked != world.NoPerk:

@@ -102,10 +102,10 @@ func TestLobby(t *testing.T) {
 func TestBanners(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
 		partner := func(presence world.Presence) func(*world.View) {
-			return func(v *world.View) { v.Round.Pilots[1] = world.Pilot{Name: "ada", Presence: presence} }
+			return func(v *world.View) { v.Round.Players[1] = world.Player{Name: "ada", Presence: presence} }
 		}
 		mite := world.Sprite{ID: 8, Traits: world.Traits{Kind: world.KindMite}}
-		boss := world.Sprite{ID: 9, Traits: world.Traits{Kind: world.KindBoss, Phase: 1}}
+		boss := world.Sprite{ID: 9, Traits: world.Traits{Kind: world.KindWarden, Phase: 1}}
 		for _, c := range []struct {
 			edit func(*world.View)
 			want string
@@ -160,7 +160,7 @@ func TestTextFromOthersIsOnlyText(t *testing.T) {
 		} {
 			before := len(g.output())
 			game.change(func(s *Scene) {
-				s.View.Round.Pilots[0] = world.Pilot{Name: text, Presence: world.Present}
+				s.View.Round.Players[0] = world.Player{Name: text, Presence: world.Present}
 				s.Notice = text
 			})
 			wantNoText(t, g.output()[before:], "\x1b]", "\x1b[2J", "\a", "\u009b", "\r", "\n", "\xff", "\u202e", "\u200d")

@@ -76,7 +76,7 @@ func (l line) boss(boss *world.Sprite, healthCells int) line {
 // stakes has the spares, the score and the best one. The last go where they do not fit in the cells.
 func (l line) stakes(round *world.Round, cells int) line {
 	sparesInk, scoreInk := inkBright, inkBright
-	if round.Spares == 0 {
+	if round.SpareLives == 0 {
 		sparesInk = inkDanger
 	}
 	if round.Best > 0 && round.TeamScore() > round.Best {
@@ -88,7 +88,7 @@ func (l line) stakes(round *world.Round, cells int) line {
 		ink   ink
 		shown bool
 	}{
-		{" SPARES ", round.Spares, sparesInk, round.Sector > 0 || round.Spares > 0}, // a swarm has none to lose,
+		{" SPARES ", round.SpareLives, sparesInk, round.Sector > 0 || round.SpareLives > 0}, // a swarm has none to lose,
 		{" SCORE ", round.TeamScore(), scoreInk, true},
 		{" BEST ", round.Best, inkText, round.Best > 0},
 	} {

@@ -28,7 +28,7 @@ type replayPage struct {
 	suspects  int  // that are among its marks
 	searched  bool // for them, to the end
 
-	at       world.Moment
+	at       world.FracTick
 	playing  bool
 	backward bool
 	speed    int       // an index of replaySpeeds
@@ -48,7 +48,7 @@ type replayPage struct {
 
 func newReplayPage(recording Recording) *replayPage {
 	outline := recording.Outline()
-	return &replayPage{recording: recording, outline: outline, at: world.Moment(outline.First), playing: true, speed: slices.Index(replaySpeeds[:], 1)}
+	return &replayPage{recording: recording, outline: outline, at: world.FracTick(outline.First), playing: true, speed: slices.Index(replaySpeeds[:], 1)}
 }
 
 func (r *replayPage) tick() world.Tick { return world.Tick(r.at) }
@@ -71,12 +71,12 @@ func (r *replayPage) takeSuspects() {
 func (r *replayPage) advance(now time.Time) {
 	if r.playing && !r.movedAt.IsZero() {
 		// A process that was suspended carries on where it was.
-		step := world.Clock.MomentAt(min(now.Sub(r.movedAt), time.Second)) * world.Moment(replaySpeeds[r.speed])
+		step := world.Clock.MomentAt(min(now.Sub(r.movedAt), time.Second)) * world.FracTick(replaySpeeds[r.speed])
 		if r.backward {
 			step = -step
 		}
 		r.at += step
-		if r.at < world.Moment(r.outline.First) || r.at > world.Moment(r.outline.Last) {
+		if r.at < world.FracTick(r.outline.First) || r.at > world.FracTick(r.outline.Last) {
 			r.pauseAt(r.tick())
 		}
 	}
@@ -84,7 +84,7 @@ func (r *replayPage) advance(now time.Time) {
 }
 
 func (r *replayPage) pauseAt(tick world.Tick) {
-	r.at, r.playing = world.Moment(max(r.outline.First, min(tick, r.outline.Last))), false
+	r.at, r.playing = world.FracTick(max(r.outline.First, min(tick, r.outline.Last))), false
 }
 
 func (r *replayPage) Handle(e term.Event, now time.Time) term.Reaction {
@@ -180,7 +180,7 @@ func (r *replayPage) adjust(k term.Key) {
 	case ' ':
 		r.playing, r.backward = !r.playing, false
 		if r.playing && r.tick() == r.outline.Last {
-			r.at = world.Moment(r.outline.First)
+			r.at = world.FracTick(r.outline.First)
 		}
 	case 'b':
 		r.playing, r.backward = true, true
@@ -213,5 +213,5 @@ func (r *replayPage) nextClient() {
 	r.outline = r.recording.Outline()
 	r.still, r.bar = nil, nil
 	r.suspects = 0
-	r.at = max(world.Moment(r.outline.First), min(r.at, world.Moment(r.outline.Last)))
+	r.at = max(world.FracTick(r.outline.First), min(r.at, world.FracTick(r.outline.Last)))
 }

@@ -74,7 +74,7 @@ func (s *Scene) pausable() bool {
 func (s *Scene) hasPerson() bool {
 	for seat := range world.Seat(world.Seats) {
 		ownBot := s.Bot && seat == s.View.Seat
-		if s.View.Round.Pilots[seat].Presence != world.Vacant && !ownBot {
+		if s.View.Round.Players[seat].Presence != world.Vacant && !ownBot {
 			return true
 		}
 	}

@@ -131,7 +131,7 @@ func (a *arena) shipTrim(s *world.Sprite) {
 		a.shipWings(s)
 	}
 	a.shipShield(s)
-	if s.Status.Flies() {
+	if s.Status.Flying() {
 		a.sight(s)
 	}
 	if s.Seat == a.view.Seat && s.Status != world.Parked {
@@ -146,7 +146,7 @@ func (a *arena) shipHalo(s *world.Sprite) {
 	}
 	if s.Status == world.Downed {
 		const marks = 12
-		a.ring(s.Pos, world.RevivalReach.Pixels(), marks, '+', inksOf(s.Seat).trim)
+		a.ring(s.Pos, world.RevivalRange.Pixels(), marks, '+', inksOf(s.Seat).trim)
 	}
 }
 
@@ -167,7 +167,7 @@ func (a *arena) shipWings(s *world.Sprite) {
 	look := crewLookOf(a.view, s.Seat)
 	brush := brush{blocks: &solid, body: look.shot}
 	switch {
-	case !s.Status.Flies():
+	case !s.Status.Flying():
 		brush.blocks = &shaded
 	case s.Hurt:
 		brush.body = inkDanger
@@ -191,9 +191,9 @@ func (a *arena) shipShield(s *world.Sprite) {
 		pair, ink = [2]rune{'z', 'z'}, inkFaint
 	case s.Hurt:
 		pair, ink = [2]rune{'*', '*'}, inkAlarm
-	case s.Status == world.Safe && a.blink():
+	case s.Status == world.Invulnerable && a.blink():
 		pair, ink = [2]rune{'{', '}'}, inkBright
-	case s.Status == world.Safe:
+	case s.Status == world.Invulnerable:
 		pair = [2]rune{'{', '}'}
 	case s.Shield > 0:
 	case a.roomy():
@@ -244,7 +244,7 @@ func (a *arena) exhaust(s *world.Sprite) {
 
 // tether joins linked ships with beads in both their colours, or with a blade.
 func (a *arena) tether() {
-	if !a.view.Linked() {
+	if !a.view.Tethered() {
 		return
 	}
 	ends := [world.Seats]world.Point{a.view.ShipSprite(0).Pos, a.view.ShipSprite(1).Pos}

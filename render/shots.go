@@ -18,7 +18,7 @@ func (a *arena) friendlyShots() {
 		}
 		ink := inksOf(b.Seat).shot
 		x, y := a.locate(b.Pos)
-		way := octantOf(b.Step)
+		way := octantOf(b.Velocity)
 		glyph := strokes[way]
 		if b.Pattern == world.Burst {
 			glyph = '°'
@@ -74,7 +74,7 @@ func (a *arena) enemyShotTails() {
 }
 
 func tailLength(b *world.Bullet) int {
-	if b.Step.Dot(b.Step) > fastShot*fastShot {
+	if b.Velocity.Dot(b.Velocity) > fastShot*fastShot {
 		return 2
 	}
 	return 1
@@ -83,7 +83,7 @@ func tailLength(b *world.Bullet) int {
 // smallTail has the shot's ink, so that the two share a move of the cursor.
 func (a *arena) smallTail(b *world.Bullet) {
 	x, y := a.locate(b.Pos)
-	way := octantOf(b.Step)
+	way := octantOf(b.Velocity)
 	for range tailLength(b) {
 		x -= nextCells[way].x
 		y -= nextCells[way].y
@@ -93,7 +93,7 @@ func (a *arena) smallTail(b *world.Bullet) {
 
 func (a *arena) largeTail(b *world.Bullet) {
 	const gap = 1.5 // in dots, which just clears the shot itself
-	back := b.Step.Scale(-a.cell.Y / 2 / b.Step.Len())
+	back := b.Velocity.Scale(-a.cell.Y / 2 / b.Velocity.Len())
 	for i := range tailLength(b) + 1 {
 		a.light(a.dotAt(b.Pos.Add(back.Scale(gap+float64(i)))), inkEmber)
 	}

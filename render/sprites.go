@@ -24,7 +24,7 @@ func (a *arena) sprites() {
 func (a *arena) sprite(s *world.Sprite) {
 	look := &looks[s.Kind]
 	switch {
-	case s.Entry.Pending(world.Tick(a.view.Moment)):
+	case s.Entry.Pending(world.Tick(a.view.Time)):
 		a.entryMark(s.Pos, look.ink)
 	case s.Kind.IsBoss():
 		a.boss(s)

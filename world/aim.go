@@ -20,40 +20,40 @@ const (
 	blockedPenalty = 2000
 )
 
-// Gunner aims a player's gun at the nearest threat. It works from the player's own picture and puts the
+// AutoAim aims a player's gun at the nearest threat. It works from the player's own picture and puts the
 // aim in the input, so the host needs no rule for it and prediction stays exact. Its zero value is ready.
-type Gunner struct {
+type AutoAim struct {
 	// Target is the enemy that it aims at, or 0.
 	Target EntityID
 
 	aimedFor Tick // the last shot
-	seenAt   Moment
+	seenAt   FracTick
 	seenPos  Point
 }
 
 // nextShot returns the tick of the first shot that an input made at a moment is in time for.
-func nextShot(ship *Ship, move Direction, at Moment) Tick {
+func nextShot(ship *Ship, move Direction, at FracTick) Tick {
 	period := ship.GunPeriod(move)
 	return (Tick(at)/period + 1) * period
 }
 
 // Due reports whether Aim would do anything at a moment.
-func (g *Gunner) Due(ship *Ship, move Direction, at Moment) bool {
+func (g *AutoAim) Due(ship *Ship, move Direction, at FracTick) bool {
 	shot := nextShot(ship, move, at)
 	return shot != g.aimedFor && shot-Tick(at) <= aimLead
 }
 
 // Aim returns the input with the gun turned, if a shot is due and the aim is not locked. With no threat it points where the ship flies.
-func (g *Gunner) Aim(view *View, in Input) Input {
+func (g *AutoAim) Aim(view *View, in Input) Input {
 	ship := view.ShipSprite(view.Seat)
 	if ship == nil || in.Lock || !view.Ship.Active() {
 		g.Target = 0
 		return in
 	}
-	if !g.Due(&view.Ship, in.Move, view.Moment) {
+	if !g.Due(&view.Ship, in.Move, view.Time) {
 		return in
 	}
-	g.aimedFor = nextShot(&view.Ship, in.Move, view.Moment)
+	g.aimedFor = nextShot(&view.Ship, in.Move, view.Time)
 	target := g.choose(view, ship.Pos)
 	if target == nil {
 		g.Target = 0
@@ -62,19 +62,19 @@ func (g *Gunner) Aim(view *View, in Input) Input {
 		}
 		return in
 	}
-	wait := float64(Moment(g.aimedFor) - view.Moment)
+	wait := float64(FracTick(g.aimedFor) - view.Time)
 	muzzle := ship.Pos.Add(in.Move.Unit().Scale(view.Ship.Speed().Pixels() * wait))
 	flight := target.Pos.Sub(muzzle).Len() / patterns[Gun].speed.Pixels()
-	way := target.Pos.Add(g.track(target, view.Moment).Scale(wait + flight)).Sub(muzzle)
+	way := target.Pos.Add(g.track(target, view.Time).Scale(wait + flight)).Sub(muzzle)
 	in.Aim = AimOf(VecOf(way).angle())
 	return in
 }
 
-func (g *Gunner) choose(view *View, from Point) (chosen *Sprite) {
+func (g *AutoAim) choose(view *View, from Point) (chosen *Sprite) {
 	nearest := math.Inf(1)
 	for i := range view.Sprites {
 		s := &view.Sprites[i]
-		if !s.Hostile(Tick(view.Moment)) || !inArena(s.Pos) {
+		if !s.Hostile(Tick(view.Time)) || !inArena(s.Pos) {
 			continue
 		}
 		distance := s.Pos.Sub(from).Len() - s.Kind.Radius().Pixels()
@@ -92,7 +92,7 @@ func (g *Gunner) choose(view *View, from Point) (chosen *Sprite) {
 }
 
 // track makes an enemy the target, and returns its movement in a tick since the last shot. A new one has none.
-func (g *Gunner) track(target *Sprite, at Moment) (step Point) {
+func (g *AutoAim) track(target *Sprite, at FracTick) (step Point) {
 	if target.ID == g.Target && at > g.seenAt {
 		step = target.Pos.Sub(g.seenPos).Scale(1 / float64(at-g.seenAt))
 	}

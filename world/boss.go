@@ -131,7 +131,7 @@ func (g *Game) fireAttack(a *actor, next *attack) {
 
 func (g *Game) summon(boss *actor, escort group) {
 	for i := range escort.count {
-		from := boss.Ahead.Pos.Add(polar(Angle(i*2*int(HalfTurn)/escort.count), boss.Kind.Radius()+escort.kind.Radius()))
+		from := boss.Future.Pos.Add(polar(Angle(i*2*int(HalfTurn)/escort.count), boss.Kind.Radius()+escort.kind.Radius()))
 		g.spawnEnemy(escort.kind, from, g.innerPoint())
 	}
 }

@@ -3,8 +3,8 @@ package world
 // RevivalSteps is the value of Traits.Revival at which a ship flies again.
 const RevivalSteps = 5
 
-// RevivalReach is how close a ship must fly to revive its partner.
-const RevivalReach = 90 * Px
+// RevivalRange is how close a ship must fly to revive its partner.
+const RevivalRange = 90 * Px
 
 const (
 	revivalStep   = Second / 4
@@ -70,19 +70,19 @@ func (g *Game) recharge(a *actor) {
 
 func (g *Game) updateStatus(a *actor) {
 	f := &g.frame
-	away := f.Round.Pilots[a.Seat].Presence == Away
+	away := f.Round.Players[a.Seat].Presence == Away
 	switch {
 	case a.Health == 0:
 		a.Status = Downed
 	case away:
 		a.Status, a.statusUntil = Parked, g.now+returnSafety
 	case g.now < a.statusUntil:
-		a.Status = Safe
+		a.Status = Invulnerable
 	default:
 		a.Status = Normal
 	}
 	fighting := f.Round.State == Playing && !away
-	flying, crawling := fighting && a.Status.Flies(), fighting && a.Status == Downed
+	flying, crawling := fighting && a.Status.Flying(), fighting && a.Status == Downed
 	if ship := &f.Ships[a.Seat]; ship.Flying != flying || ship.Crawling != crawling {
 		ship.Flying, ship.Crawling = flying, crawling
 		ship.Resets = ship.Resets.pressed(true)
@@ -91,7 +91,7 @@ func (g *Game) updateStatus(a *actor) {
 
 func (g *Game) revive(a *actor, by Seat) {
 	helper := &g.frame.Ships[by]
-	if a.Health > 0 || g.lost || g.frame.Round.State != Playing || !helper.Flying || !a.Pos.within(RevivalReach, helper.Pos) {
+	if a.Health > 0 || g.lost || g.frame.Round.State != Playing || !helper.Flying || !a.Pos.within(RevivalRange, helper.Pos) {
 		return
 	}
 	// Progress keeps while the partner is off dodging: staying put is hard with latched keys.
@@ -120,12 +120,12 @@ func (g *Game) hurtShip(seat Seat, damage int32, cause Cause) {
 	a.absorb(damage)
 	switch {
 	case a.Health > 0:
-	case !g.config.Scenario.IsGame():
+	case !g.config.Scenario.CanBeLost():
 		a.Health = a.MaxHealth
 	default:
 		g.result.Cause = cause
-		g.lost = g.lost || round.Spares == 0
-		round.Spares = max(0, round.Spares-1)
+		g.lost = g.lost || round.SpareLives == 0
+		round.SpareLives = max(0, round.SpareLives-1)
 	}
 	a.statusUntil, a.hitAt = g.now+hitSafety, g.now
 	g.updateStatus(a)

@@ -16,12 +16,12 @@ func (g *Game) spawnEnemy(kind Kind, from, to Vec) *actor {
 	a.MaxHealth, a.MaxShield = g.toughen(a.MaxHealth), g.toughen(a.MaxShield)
 	a.Health, a.Shield = a.MaxHealth, a.MaxShield
 	a.Angle = to.Sub(from).angle()
-	a.Ahead = Place{from, a.Angle}
+	a.Future = Pose{from, a.Angle}
 	a.flight = flight{
-		Place: a.Ahead, course: a.Angle, anchor: to, target: to,
+		Pose: a.Future, course: a.Angle, anchor: to, target: to,
 		speed: perSecond(between(g, rule.slowest, rule.fastest)), spin: Angle(between(g, 3*int(degree), 7*int(degree))),
 	}
-	a.Entry = entryOn(g.frame.Tick + Ahead)
+	a.Entry = entryOn(g.frame.Tick + LookAhead)
 	a.attackAt = g.now + between(g, Second, Second+g.script.eagerly(rule.reload))
 	return a
 }
@@ -46,7 +46,7 @@ func (g *Game) stepEnemies() {
 	now := g.paths.row(g.frame.Tick)
 	for i := Seats; i < len(g.actors); i++ {
 		a := &g.actors[i]
-		if a.gone || !a.Kind.Settled() {
+		if a.gone || !a.Kind.HasPrecomputedPath() {
 			continue
 		}
 		if steering && g.now >= a.rootedUntil {
@@ -55,8 +55,8 @@ func (g *Game) stepEnemies() {
 		}
 		// The row's turn has come round: it gives the place of now, and takes that of Ahead ticks later.
 		a.Pos, a.Angle = now[i].Pos, now[i].Angle
-		a.Ahead = a.flight.Place
-		now[i] = a.Ahead
+		a.Future = a.flight.Pose
+		now[i] = a.Future
 		if !a.Entry.Pending(g.frame.Tick) {
 			a.Entry = 0
 		}
@@ -111,7 +111,7 @@ func (g *Game) announce(a *actor, pattern Pattern, aim Angle) {
 	volley.Origin = shooter.Pos.wholePixels()
 	volley.Angle = Angle(aim.Coarse()) << 8
 	if rule.hole > 0 {
-		volley.Gone = (1<<rule.hole - 1) << between(g, 1, rule.count-rule.hole-1)
+		volley.Removed = (1<<rule.hole - 1) << between(g, 1, rule.count-rule.hole-1)
 	}
 	g.frame.Volleys = append(g.frame.Volleys, volley)
 	a.lockedUntil = g.now + rule.windUp
@@ -119,8 +119,8 @@ func (g *Game) announce(a *actor, pattern Pattern, aim Angle) {
 		a.lockedUntil += rule.life
 	}
 	// A longer wind-up outlasts the settled path, so the shooter waits at its end.
-	if rule.windUp > Ahead {
-		a.rootedUntil = a.lockedUntil - Ahead + 1
+	if rule.windUp > LookAhead {
+		a.rootedUntil = a.lockedUntil - LookAhead + 1
 		shooter.Angle = volley.Angle
 	}
 }
@@ -191,7 +191,7 @@ func (g *Game) destroy(a *actor) {
 	}
 	for i := range g.frame.Volleys {
 		if v := &g.frame.Volleys[i]; v.Owner == a.ID && (v.Fired >= g.frame.Tick || v.Pattern == BossBeam) {
-			g.removeBullets(v, v.Pattern.All())
+			g.removeBullets(v, v.Pattern.FullMask())
 		}
 	}
 }

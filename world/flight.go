@@ -1,9 +1,9 @@
 package world
 
-// Ahead is how far ahead of the present an enemy steers: 0.44 s. So it reacts with that delay, and its
+// LookAhead is how far ahead of the present an enemy steers: 0.44 s. So it reacts with that delay, and its
 // path until then is settled. What is told this early is on screen in time, while the round trip plus
 // twice the jitter stays under 400 ms.
-const Ahead Tick = 20
+const LookAhead Tick = 20
 
 const (
 	chaseTurn   = 3 * degree // a tick
@@ -20,15 +20,15 @@ const (
 	glideTicks  = 30
 )
 
-// Place is where something is, and how it is turned.
-type Place struct {
+// Pose is where something is, and how it is turned.
+type Pose struct {
 	Pos   Vec
 	Angle Angle
 }
 
 // flight is an enemy at the far end of its settled path. Each function below moves it by one tick.
 type flight struct {
-	Place
+	Pose
 	course Angle  // where it flies, which is not always where it faces
 	speed  Length // a tick
 	sway   Angle  // its place in a weave

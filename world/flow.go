@@ -14,14 +14,14 @@ const (
 	victoryScore, spareScore = 20_000, 2_000
 )
 
-// Opening says how a game's first round begins.
-type Opening uint8
+// StartMode says how a game's first round begins.
+type StartMode uint8
 
 // The openings.
 const (
-	AtOnce Opening = iota
-	AfterCountdown
-	FromLobby
+	StartAtOnce StartMode = iota
+	StartAfterCountdown
+	StartInLobby
 )
 
 // press is what a seat's player has pressed since the last tick.
@@ -50,10 +50,10 @@ func (g *Game) advanceRound(inputs [Seats]Input) {
 			g.goOn()
 		}
 	case Countdown:
-		if tick == round.Until-Ahead {
+		if tick == round.Deadline-LookAhead {
 			g.releaseVolleys()
 		}
-		if tick >= round.Until {
+		if tick >= round.Deadline {
 			g.fight()
 		}
 	case Playing:
@@ -68,14 +68,14 @@ func (g *Game) advanceRound(inputs [Seats]Input) {
 
 func (g *Game) hear(seat Seat, p press) {
 	round, tick := &g.frame.Round, g.frame.Tick
-	crew := &round.Crew[seat]
+	crew := &round.Seats[seat]
 	if tick >= g.calledAt[seat]+callLife {
-		crew.Call = NoCall
+		crew.Callout = NoCallout
 	}
 	switch {
 	case p.number == 0:
 	case round.State != Picking:
-		crew.Call, g.calledAt[seat] = Call(p.number), tick
+		crew.Callout, g.calledAt[seat] = Callout(p.number), tick
 	case tick >= g.stoppedAt+pickDelay:
 		g.pick(seat, p.number-1)
 	}
@@ -92,8 +92,8 @@ func (g *Game) hear(seat Seat, p press) {
 // allReady reports whether somebody is there, and nobody who is there is not ready.
 func (g *Game) allReady() bool {
 	round, anyone := &g.frame.Round, false
-	for seat, pilot := range round.Pilots {
-		if pilot.Presence == Present && !round.Crew[seat].Ready {
+	for seat, pilot := range round.Players {
+		if pilot.Presence == Present && !round.Seats[seat].Ready {
 			return false
 		}
 		anyone = anyone || pilot.Presence == Present
@@ -103,14 +103,14 @@ func (g *Game) allReady() bool {
 
 // needsNoWarning reports whether both players are there, for a scenario in which they have nothing to lose.
 func (g *Game) needsNoWarning() bool {
-	pilots := &g.frame.Round.Pilots
-	return !g.config.Scenario.IsGame() && pilots[0].Presence == Present && pilots[1].Presence == Present
+	pilots := &g.frame.Round.Players
+	return !g.config.Scenario.CanBeLost() && pilots[0].Presence == Present && pilots[1].Presence == Present
 }
 
 func (g *Game) goOn() {
 	round := &g.frame.Round
-	for seat := range round.Crew {
-		round.Crew[seat].Ready = false
+	for seat := range round.Seats {
+		round.Seats[seat].Ready = false
 	}
 	switch round.State {
 	case Won:
@@ -124,15 +124,15 @@ func (g *Game) goOn() {
 }
 
 func (g *Game) countDown(length Tick) {
-	g.frame.Round.State, g.frame.Round.Until = Countdown, g.frame.Tick+length
+	g.frame.Round.State, g.frame.Round.Deadline = Countdown, g.frame.Tick+length
 }
 
 func (g *Game) fight() {
 	round := &g.frame.Round
-	round.State, round.Until = Playing, 0
+	round.State, round.Deadline = Playing, 0
 	round.Result = Result{}
-	for seat := range round.Crew {
-		round.Crew[seat].Line = ""
+	for seat := range round.Seats {
+		round.Seats[seat].Chat = ""
 	}
 }
 
@@ -141,7 +141,7 @@ func (g *Game) stop(state RoundState) {
 	g.frame.Round.State, g.stoppedAt = state, g.frame.Tick
 	for i := range g.frame.Volleys {
 		if v := &g.frame.Volleys[i]; v.Pattern.Friendly() {
-			g.removeBullets(v, v.Pattern.All())
+			g.removeBullets(v, v.Pattern.FullMask())
 		}
 	}
 }
@@ -151,7 +151,7 @@ func (g *Game) finish(state RoundState) {
 	round := &g.frame.Round
 	if state == Won {
 		g.result.Won, g.result.Cause = true, Cause{}
-		g.share(victoryScore + spareScore*round.Spares)
+		g.share(victoryScore + spareScore*round.SpareLives)
 		g.clearArena()
 	}
 	g.stop(state)
@@ -169,6 +169,6 @@ func (g *Game) Result() Result {
 // Say shows a line of a player's. Only while the fight is stopped has anyone time to read it.
 func (g *Game) Say(seat Seat, line string) {
 	if g.frame.Round.State != Playing {
-		g.frame.Round.Crew[seat].Line = line
+		g.frame.Round.Seats[seat].Chat = line
 	}
 }

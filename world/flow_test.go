@@ -8,7 +8,7 @@ import (
 // pair is quiet with two players.
 func pair() *Game {
 	g := quiet()
-	g.SetPilot(1, Pilot{"b", Present})
+	g.SetPlayer(1, Player{"b", Present})
 	g.idle(returnSafety + 1)
 	return g
 }
@@ -21,9 +21,9 @@ func (g *Game) wantState(t *testing.T, when string, want RoundState) {
 }
 
 func TestTwoPlayersStartWhenBothAreReady(t *testing.T) {
-	g := NewGame(Config{Opening: FromLobby}, 0)
-	g.SetPilot(0, Pilot{"a", Present})
-	g.SetPilot(1, Pilot{"b", Present})
+	g := NewGame(Config{Start: StartInLobby}, 0)
+	g.SetPlayer(0, Player{"a", Present})
+	g.SetPlayer(1, Player{"b", Present})
 	g.press(0, Intent{Start: true})
 	g.idle(Second)
 	g.wantState(t, "with one ready", Lobby)
@@ -56,7 +56,7 @@ func TestARoundEndsWithBothShipsAndRestartsOnAKey(t *testing.T) {
 func TestARunEndsWhenAShipGoesDownWithNoSpareLeft(t *testing.T) {
 	g := pair()
 	g.frame.Ships[1].Pos = g.frame.Ships[0].Pos
-	spares := g.frame.Round.Spares
+	spares := g.frame.Round.SpareLives
 	for range spares {
 		g.down(0)
 		g.idle(2 * Second)
@@ -113,7 +113,7 @@ func TestAPauseHoldsTheFightAndPutsEveryBulletBack(t *testing.T) {
 		t.Fatalf("a minute into a pause: %+v", round)
 	}
 	g.press(0, Intent{Start: true})
-	g.idle(resumeCountdown - Ahead/2)
+	g.idle(resumeCountdown - LookAhead/2)
 	g.press(0, Intent{Pause: true}) // with the volleys announced anew, and not yet flying
 	g.press(0, Intent{Start: true})
 	g.idle(resumeCountdown)
@@ -127,10 +127,10 @@ func TestAPauseHoldsTheFightAndPutsEveryBulletBack(t *testing.T) {
 func TestAPlayerWhoDoesNotPickHoldsNobodyUpForLong(t *testing.T) {
 	g := pair()
 	g.beginPicking()
-	offers := [Seats][Offers]Perk{g.frame.Round.Crew[0].Offers, g.frame.Round.Crew[1].Offers}
+	offers := [Seats][OfferCount]Perk{g.frame.Round.Seats[0].Offers, g.frame.Round.Seats[1].Offers}
 	g.press(0, Intent{Number: 2}) // meant as a call
 	g.idle(pickDelay)
-	if crew := g.frame.Round.Crew[0]; crew.Picked != NoPerk || crew.Call != NoCall {
+	if crew := g.frame.Round.Seats[0]; crew.Picked != NoPerk || crew.Callout != NoCallout {
 		t.Errorf("a key as the page appears: %+v", crew)
 	}
 	g.press(0, Intent{Number: 1})
@@ -160,25 +160,25 @@ func TestAVictoryOffersToGoOnForEver(t *testing.T) {
 			t.Fatalf("sector %d: %+v", sector, round)
 		}
 		g.down(0)
-		g.frame.Round.Spares = 1
+		g.frame.Round.SpareLives = 1
 		g.endSector()
 	}
 }
 
 func TestACallFadesAndALineLastsUntilTheFight(t *testing.T) {
 	g := pair()
-	crew := &g.frame.Round.Crew[1]
+	crew := &g.frame.Round.Seats[1]
 	g.Say(1, "lost in the noise")
-	if g.press(1, Intent{Number: 2}); crew.Call.String() != "On me!" || crew.Line != "" {
+	if g.press(1, Intent{Number: 2}); crew.Callout.String() != "On me!" || crew.Chat != "" {
 		t.Errorf("in the fight: %+v", crew)
 	}
 	g.press(1, Intent{Pause: true})
 	g.Say(1, "tea")
-	if g.idle(callLife); crew.Call != NoCall || crew.Line != "tea" {
+	if g.idle(callLife); crew.Callout != NoCallout || crew.Chat != "tea" {
 		t.Errorf("in a pause: %+v", crew)
 	}
 	g.press(1, Intent{Start: true})
-	if g.idle(resumeCountdown); crew.Line != "" {
+	if g.idle(resumeCountdown); crew.Chat != "" {
 		t.Errorf("in the fight again: %+v", crew)
 	}
 }

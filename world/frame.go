@@ -16,11 +16,11 @@ type Frame struct {
 	LastVolley VolleyID // the newest id given out
 
 	// What happened on this tick.
-	Kills    []EntityID // destroyed or collected, as opposed to gone quietly
-	Removals []Removal
-	Lasers   []Laser
-	Hits     []Hit
-	Strikes  []Strike
+	Kills     []EntityID // destroyed or collected, as opposed to gone quietly
+	Removals  []Removal
+	Lasers    []Laser
+	ShipHits  []ShipHit
+	EnemyHits []EnemyHit
 }
 
 // Entity is anything that has an id and a position.
@@ -28,7 +28,7 @@ type Entity struct {
 	ID     EntityID
 	Pos    Vec
 	Angle  Angle
-	Ahead  Place // of an enemy, on the tick that is Ahead from now
+	Future Pose // of an enemy, on the tick that is Ahead from now
 	Health int32
 	Traits
 }
@@ -44,7 +44,7 @@ type Traits struct {
 	Phase     int32 // of a boss, from 1
 	Status    Status
 	Revival   int32 // of a downed ship, up to RevivalSteps
-	Entry     Entry
+	Entry     EntryTick
 }
 
 // Hostile reports whether it is an enemy that can hit and be hit on a tick.
@@ -55,17 +55,17 @@ type Status int32
 
 // The conditions.
 const (
-	Normal  Status = iota
-	Safe           // a ship that cannot be hurt for the moment
-	Downed         // a ship that waits for its partner
-	Parked         // a ship whose player has lost the connection
-	Exposed        // a boss whose shield is broken: it takes double damage
+	Normal       Status = iota
+	Invulnerable        // a ship that cannot be hurt for the moment
+	Downed              // a ship that waits for its partner
+	Parked              // a ship whose player has lost the connection
+	Exposed             // a boss whose shield is broken: it takes double damage
 )
 
 func (s Status) String() string { return nameOf(s, "normal", "safe", "downed", "parked", "exposed") }
 
-// Flies reports whether a ship in the condition is in the fight.
-func (s Status) Flies() bool { return s == Normal || s == Safe }
+// Flying reports whether a ship in the condition is in the fight.
+func (s Status) Flying() bool { return s == Normal || s == Invulnerable }
 
 // nameOf gives the number of a value that has no name.
 func nameOf[T ~int32](value T, names ...string) string {
@@ -75,8 +75,8 @@ func nameOf[T ~int32](value T, names ...string) string {
 	return names[value]
 }
 
-// Find returns the entity with the given id from a list sorted by id, or nil.
-func Find(entities []Entity, id EntityID) *Entity {
+// FindEntity returns the entity with the given id from a list sorted by id, or nil.
+func FindEntity(entities []Entity, id EntityID) *Entity {
 	i, found := slices.BinarySearchFunc(entities, id, func(e Entity, id EntityID) int { return cmp.Compare(e.ID, id) })
 	if !found {
 		return nil
@@ -84,15 +84,15 @@ func Find(entities []Entity, id EntityID) *Entity {
 	return &entities[i]
 }
 
-// Hit is a bullet or a beam striking a ship.
-type Hit struct {
+// ShipHit is a bullet or a beam striking a ship.
+type ShipHit struct {
 	Seat   Seat
 	Volley VolleyID
 }
 
-// Strike is a ship's bullet striking an enemy.
-type Strike struct {
-	Shot   Shot
+// EnemyHit is a ship's bullet striking an enemy.
+type EnemyHit struct {
+	Shot   ShotID
 	Tick   Tick
 	Target EntityID
 }

@@ -13,12 +13,12 @@ type Config struct {
 	Difficulty Difficulty
 	Entities   int // the number of enemies in Swarm
 	Seed       uint64
-	Opening    Opening
+	Start      StartMode
 	Best       int32 // the team score to beat
 }
 
-// Crowd returns about how many entities the game holds at its fullest.
-func (c Config) Crowd() int {
+// MaxEntities returns about how many entities the game holds at its fullest.
+func (c Config) MaxEntities() int {
 	const shipsAndBoss = Seats + 1
 	return shipsAndBoss + [ScenarioCount]int{Campaign: maxCrowd + maxSquad, BossFight: maxEscorts, Swarm: c.Entities, Tour: fewEscorts}[c.Scenario]
 }
@@ -78,10 +78,10 @@ func NewGame(config Config, tick Tick) *Game {
 	g.random = rand.New(g.seed)
 	g.frame.Tick = tick
 	g.beginRound()
-	switch config.Opening {
-	case FromLobby:
+	switch config.Start {
+	case StartInLobby:
 		g.frame.Round.State = Lobby
-	case AfterCountdown:
+	case StartAfterCountdown:
 		g.countDown(startCountdown)
 	default:
 	}
@@ -92,15 +92,15 @@ func NewGame(config Config, tick Tick) *Game {
 // Frame returns the current frame.
 func (g *Game) Frame() *Frame { return &g.frame }
 
-// SetPilot says who flies a ship from the next step on.
-func (g *Game) SetPilot(seat Seat, pilot Pilot) {
-	if g.frame.Round.Pilots[seat].Presence == Vacant && pilot.Presence == Present {
+// SetPlayer says who flies a ship from the next step on.
+func (g *Game) SetPlayer(seat Seat, pilot Player) {
+	if g.frame.Round.Players[seat].Presence == Vacant && pilot.Presence == Present {
 		g.actors[seat].statusUntil = g.now + returnSafety // the player has yet to see what is coming
 	}
-	if crew := &g.frame.Round.Crew[seat]; pilot.Presence == Vacant {
-		crew.Ready, crew.Line = false, "" // they were the last player's
+	if crew := &g.frame.Round.Seats[seat]; pilot.Presence == Vacant {
+		crew.Ready, crew.Chat = false, "" // they were the last player's
 	}
-	g.frame.Round.Pilots[seat] = pilot
+	g.frame.Round.Players[seat] = pilot
 }
 
 // Step advances the game by one tick.
@@ -110,9 +110,9 @@ func (g *Game) Step(inputs [Seats]Input) {
 	f.Kills = f.Kills[:0]
 	f.Removals = f.Removals[:0]
 	f.Lasers = f.Lasers[:0]
-	f.Hits = f.Hits[:0]
-	f.Strikes = f.Strikes[:0]
-	f.Volleys = slices.DeleteFunc(f.Volleys, func(v Volley) bool { return v.Spent() || v.End() < f.Tick })
+	f.ShipHits = f.ShipHits[:0]
+	f.EnemyHits = f.EnemyHits[:0]
+	f.Volleys = slices.DeleteFunc(f.Volleys, func(v Volley) bool { return v.Spent() || v.LastTick() < f.Tick })
 
 	g.takeTwist()
 	g.advanceRound(inputs)
@@ -142,12 +142,12 @@ func (g *Game) Hash() uint64 {
 
 func (g *Game) beginRound() {
 	f, difficulty := &g.frame, g.config.Difficulty
-	f.Round = Round{Number: f.Round.Number + 1, Pilots: f.Round.Pilots, Difficulty: difficulty, Best: g.config.Best}
+	f.Round = Round{Number: f.Round.Number + 1, Players: f.Round.Players, Difficulty: difficulty, Best: g.config.Best}
 	f.Volleys = f.Volleys[:0]
 	g.actors, g.paths = g.actors[:0], paths{}
 	g.run = run{}
-	if g.config.Scenario.IsGame() {
-		f.Round.Spares = difficulties[difficulty].spares
+	if g.config.Scenario.CanBeLost() {
+		f.Round.SpareLives = difficulties[difficulty].spares
 	}
 	if g.config.Scenario == Campaign {
 		g.beginSector(1)
@@ -174,7 +174,7 @@ func (g *Game) spawn(kind Kind, pos Vec) *actor {
 
 func (g *Game) admitArrivals() {
 	for i := range g.arrivals {
-		g.paths.add(g.arrivals[i].Ahead)
+		g.paths.add(g.arrivals[i].Future)
 	}
 	g.actors, g.arrivals = append(g.actors, g.arrivals...), g.arrivals[:0]
 }

@@ -16,7 +16,7 @@ func mash(seed uint64) func() [Seats]Input {
 		for seat := range inputs {
 			if random.IntN(10) == 0 {
 				inputs[seat] = inputs[seat].With(Intent{
-					Move: Direction(random.IntN(9)), Burst: random.IntN(4) == 0, Laser: random.IntN(4) == 0, Start: true, Number: random.IntN(Calls),
+					Move: Direction(random.IntN(9)), Burst: random.IntN(4) == 0, Laser: random.IntN(4) == 0, Start: true, Number: random.IntN(CalloutCount),
 				})
 				inputs[seat].Aim = Aim(random.Uint32())
 			}
@@ -91,7 +91,7 @@ func TestIdleShipsLose(t *testing.T) {
 // quiet returns a game in which nothing spawns by itself, with both ships flying.
 func quiet() *Game {
 	g := NewGame(Config{}, 0)
-	g.SetPilot(0, Pilot{"a", Present})
+	g.SetPlayer(0, Player{"a", Present})
 	g.idle(1)
 	g.script.clock = -1 << 30
 	g.idle(returnSafety)
@@ -137,7 +137,7 @@ func TestAHitLeavesThePartnersShieldAlone(t *testing.T) {
 	full := g.actors[0].Shield
 	g.frame.Volleys = append(g.frame.Volleys, Volley{ID: 1, Pattern: Aimed, Seat: NoSeat, Fired: g.frame.Tick, Origin: g.frame.Ships[0].Pos})
 	g.idle(1)
-	if hit, other := g.frame.Entities[0], g.frame.Entities[1]; hit.Shield >= full || hit.Status != Safe || other.Shield != full {
+	if hit, other := g.frame.Entities[0], g.frame.Entities[1]; hit.Shield >= full || hit.Status != Invulnerable || other.Shield != full {
 		t.Errorf("shields %d and %d of %d, status %d", hit.Shield, other.Shield, full, hit.Status)
 	}
 	hurt := g.actors[0].Shield
@@ -154,7 +154,7 @@ func TestAHitLeavesThePartnersShieldAlone(t *testing.T) {
 
 func TestAPartnerRevivesADownedShip(t *testing.T) {
 	g := quiet()
-	g.frame.Ships[1].Pos.X += 2 * RevivalReach
+	g.frame.Ships[1].Pos.X += 2 * RevivalRange
 	g.down(0)
 	if g.idle(3 * Second); g.frame.Ships[0].Flying || g.frame.Round.State != Playing {
 		t.Fatal("one ship down should stay down, and not end the round")
@@ -167,7 +167,7 @@ func TestAPartnerRevivesADownedShip(t *testing.T) {
 
 func TestAPlayerWhoJoinsIsSafeAtFirst(t *testing.T) {
 	g := quiet()
-	g.SetPilot(1, Pilot{"b", Present})
+	g.SetPlayer(1, Player{"b", Present})
 	if g.idle(Second); !g.vulnerable(0) || g.vulnerable(1) {
 		t.Errorf("statuses %d and %d", g.actors[0].Status, g.actors[1].Status)
 	}
@@ -175,7 +175,7 @@ func TestAPlayerWhoJoinsIsSafeAtFirst(t *testing.T) {
 
 func TestAnAwayShipIsOutOfHarmsWay(t *testing.T) {
 	g := NewGame(Config{Scenario: BossFight}, 0)
-	g.SetPilot(0, Pilot{Presence: Away})
+	g.SetPlayer(0, Player{Presence: Away})
 	if g.idle(60 * Second); g.actors[0].Health != g.actors[0].MaxHealth || g.actors[1].Health == g.actors[1].MaxHealth {
 		t.Errorf("health: away %d, idle %d", g.actors[0].Health, g.actors[1].Health)
 	}
@@ -183,7 +183,7 @@ func TestAnAwayShipIsOutOfHarmsWay(t *testing.T) {
 
 func TestTheBossChangesPhaseAndIsExposed(t *testing.T) {
 	g := quiet()
-	g.spawnBoss(KindBoss)
+	g.spawnBoss(KindWarden)
 	g.idle(1)
 	boss := g.boss()
 	if g.hurtEnemy(boss, boss.Shield, 0); boss.Status != Exposed || boss.Health != boss.MaxHealth {
@@ -211,7 +211,7 @@ func TestAnnouncedVolleysStartWhereTheShooterIsOrAreCancelled(t *testing.T) {
 			if _, known := announced[v.ID]; !known {
 				announced[v.ID] = g.frame.Tick
 			}
-			shooter := Find(g.frame.Entities, v.Owner)
+			shooter := FindEntity(g.frame.Entities, v.Owner)
 			switch {
 			case v.Pattern.Friendly() || v.Fired < g.frame.Tick:
 			case shooter == nil && v.Spent():
@@ -237,19 +237,19 @@ func TestAnEnemyKeepsToThePathThatItHasSettled(t *testing.T) {
 			id   EntityID
 			tick Tick
 		}
-		settled, kept := map[when]Place{}, 0
+		settled, kept := map[when]Pose{}, 0
 		for range 40 * Second {
 			g.Step(next())
 			for _, e := range g.frame.Entities {
 				now := when{e.ID, g.frame.Tick}
-				if want, known := settled[now]; known && want != (Place{e.Pos, e.Angle}) {
+				if want, known := settled[now]; known && want != (Pose{e.Pos, e.Angle}) {
 					t.Fatalf("%v: %+v was settled to be at %+v", scenario, e, want)
 				} else if known {
 					kept++
 				}
 				delete(settled, now)
-				if e.Kind.Settled() {
-					settled[when{e.ID, now.tick + Ahead}] = e.Ahead
+				if e.Kind.HasPrecomputedPath() {
+					settled[when{e.ID, now.tick + LookAhead}] = e.Future
 				}
 			}
 		}
@@ -266,7 +266,7 @@ func TestANewEnemyNeitherHitsNorIsHitUntilItEnters(t *testing.T) {
 	unhurt := func() (ship, enemy bool) {
 		return g.actors[0].Shield == g.actors[0].MaxShield, g.actors[Seats].Shield == g.actors[Seats].MaxShield
 	}
-	for range Ahead - 1 {
+	for range LookAhead - 1 {
 		g.Step([Seats]Input{Input{}.With(Intent{Laser: true, Burst: true})})
 	}
 	if ship, enemy := unhurt(); !ship || !enemy || !g.actors[Seats].Entry.Pending(g.frame.Tick) {
@@ -279,8 +279,8 @@ func TestANewEnemyNeitherHitsNorIsHitUntilItEnters(t *testing.T) {
 }
 
 func TestAnEntryIsPendingUntilItsTickWhereverThatWraps(t *testing.T) {
-	for enters := Ahead; enters < 3*MaxEntry; enters++ {
-		if e := entryOn(enters); !e.Pending(enters-Ahead) || !e.Pending(enters-1) || e.Pending(enters) || e.Pending(enters+10*Second) {
+	for enters := LookAhead; enters < 3*MaxEntryTick; enters++ {
+		if e := entryOn(enters); !e.Pending(enters-LookAhead) || !e.Pending(enters-1) || e.Pending(enters) || e.Pending(enters+10*Second) {
 			t.Fatalf("tick %d", enters)
 		}
 	}
@@ -292,7 +292,7 @@ func TestTheLaserChains(t *testing.T) {
 	for _, x := range []Length{300, 500, 790} {
 		g.place(KindElite, at.Add(Vec{X: x * Px}))
 	}
-	g.idle(Ahead)
+	g.idle(LookAhead)
 	g.Step([Seats]Input{Input{}.With(Intent{Laser: true})})
 	var shields []bool
 	for a := range g.enemies {

@@ -74,7 +74,7 @@ type Input struct {
 // With returns the input that follows from an intent.
 func (in Input) With(intent Intent) Input {
 	in.Move, in.Lock = intent.Move, intent.Lock
-	numbered := intent.Number >= 1 && intent.Number <= Calls
+	numbered := intent.Number >= 1 && intent.Number <= CalloutCount
 	if numbered {
 		in.Number = uint8(intent.Number - 1)
 	}

@@ -16,7 +16,7 @@ const (
 	KindMite
 	KindBulwark
 	KindSniper
-	KindBoss // the warden
+	KindWarden // the warden
 	KindHive
 	KindLancer
 	KindCore
@@ -77,7 +77,7 @@ var kinds = [KindCount]kindRule{
 		fly: loom, weapon: Fan, reload: 5 * Second, score: 500, dropPercent: 20},
 	KindSniper: {name: "sniper", role: Enemy, radius: 24 * Px, turns: true, health: 70, slowest: 150, fastest: 180,
 		fly: perch, weapon: Snipe, reload: 3 * Second, score: 300, dropPercent: 5},
-	KindBoss: {name: "boss", title: "the Warden", role: Enemy, radius: 80 * Px, turns: true, health: 10_000, shield: 1000, slowest: 60, fastest: 60,
+	KindWarden: {name: "boss", title: "the Warden", role: Enemy, radius: 80 * Px, turns: true, health: 10_000, shield: 1000, slowest: 60, fastest: 60,
 		fly: patrol, boss: &warden, score: 5000},
 	KindHive: {name: "hive", title: "the Hive", role: Enemy, radius: 90 * Px, turns: true, health: 10_000, shield: 800, slowest: 110, fastest: 110,
 		fly: pace, boss: &hive, score: 7000},
@@ -117,14 +117,14 @@ func (k Kind) IsBoss() bool { return kinds[k].boss != nil }
 // Radius returns the size of the kind's hit circle.
 func (k Kind) Radius() Length { return kinds[k].radius }
 
-// Reach returns how close a bullet must come to strike the kind.
-func (k Kind) Reach() Length { return BulletRadius + kinds[k].radius }
+// HitRadius returns how close a bullet must come to strike the kind.
+func (k Kind) HitRadius() Length { return BulletRadius + kinds[k].radius }
 
-// Settled reports whether the kind's path is settled Ahead.
-func (k Kind) Settled() bool { return kinds[k].fly != nil }
+// HasPrecomputedPath reports whether the kind's path is settled Ahead.
+func (k Kind) HasPrecomputedPath() bool { return kinds[k].fly != nil }
 
-// Turns reports whether the kind has a rotation.
-func (k Kind) Turns() bool { return kinds[k].turns }
+// Rotates reports whether the kind has a rotation.
+func (k Kind) Rotates() bool { return kinds[k].turns }
 
 // shieldArc is how far round from its front, to each side, a shield covers. The flanks are open, to a partner who is still linked.
 const shieldArc = 65 * degree

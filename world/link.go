@@ -12,8 +12,8 @@ const (
 	bladeDamage int32 = 14
 )
 
-// LinkReach returns how close the ships must fly to be linked.
-func (r *Round) LinkReach() Length {
+// TetherRange returns how close the ships must fly to be linked.
+func (r *Round) TetherRange() Length {
 	if r.HasBlade() {
 		return 2 * linkReach
 	}
@@ -21,20 +21,20 @@ func (r *Round) LinkReach() Length {
 }
 
 // HasBlade reports whether the link cuts.
-func (r *Round) HasBlade() bool { return (r.Crew[0].Perks | r.Crew[1].Perks).Has(Blade) }
+func (r *Round) HasBlade() bool { return (r.Seats[0].Perks | r.Seats[1].Perks).Has(Blade) }
 
-// Linked reports whether a picture shows the ships linked.
-func (v *View) Linked() bool {
+// Tethered reports whether a picture shows the ships linked.
+func (v *View) Tethered() bool {
 	a, b := v.ShipSprite(0), v.ShipSprite(1)
 	if a == nil || b == nil || v.Round.State != Playing {
 		return false
 	}
-	return a.Status.Flies() && b.Status.Flies() && a.Pos.Sub(b.Pos).Len() <= v.Round.LinkReach().Pixels()
+	return a.Status.Flying() && b.Status.Flying() && a.Pos.Sub(b.Pos).Len() <= v.Round.TetherRange().Pixels()
 }
 
 func (g *Game) updateLink() {
 	ships := &g.frame.Ships
-	g.linked = ships[0].Flying && ships[1].Flying && ships[0].Pos.within(g.frame.Round.LinkReach(), ships[1].Pos)
+	g.linked = ships[0].Flying && ships[1].Flying && ships[0].Pos.within(g.frame.Round.TetherRange(), ships[1].Pos)
 }
 
 func (g *Game) cutWithBlade() {
@@ -43,7 +43,7 @@ func (g *Game) cutWithBlade() {
 		return
 	}
 	owner := Seat(1)
-	if round.Crew[0].Perks.Has(Blade) {
+	if round.Seats[0].Perks.Has(Blade) {
 		owner = 0
 	}
 	for a := range g.targets {

@@ -2,12 +2,12 @@ package world
 
 // paths holds the settled places of the coming ticks: a row for each, round and round, with a place for each actor.
 // A tick reads and writes one row, so a host of many rooms takes few cache misses for it.
-type paths [Ahead][]Place
+type paths [LookAhead][]Pose
 
-func (p *paths) row(tick Tick) []Place { return p[tick%Ahead] }
+func (p *paths) row(tick Tick) []Pose { return p[tick%LookAhead] }
 
 // add gives a new actor its path, on which it stands still.
-func (p *paths) add(at Place) {
+func (p *paths) add(at Pose) {
 	for i := range p {
 		p[i] = append(p[i], at)
 	}

@@ -5,16 +5,16 @@ package world
 
 func (g *Game) pause(by Seat) {
 	round := &g.frame.Round
-	resumesFrom := max(g.frame.Tick, round.Until)
+	resumesFrom := max(g.frame.Tick, round.Deadline)
 	for _, v := range g.frame.Volleys {
-		if !v.Pattern.Friendly() && v.Live(resumesFrom) != 0 {
+		if !v.Pattern.Friendly() && v.LiveMask(resumesFrom) != 0 {
 			v.Fired -= resumesFrom
 			g.held = append(g.held, v)
 		}
 	}
 	g.clearEnemyFire()
 	g.stop(Paused)
-	round.PausedBy, round.Until = by, 0
+	round.PausedBy, round.Deadline = by, 0
 }
 
 // resume goes back to the fight, or to the picking if perks are on offer.
@@ -24,13 +24,13 @@ func (g *Game) resume() {
 		g.countDown(resumeCountdown)
 		return
 	}
-	round.State, round.Until = Picking, g.frame.Tick+pickPatience
+	round.State, round.Deadline = Picking, g.frame.Tick+pickPatience
 }
 
 func (g *Game) releaseVolleys() {
 	for _, v := range g.held {
 		v.ID = g.nextVolleyID()
-		v.Fired += g.frame.Round.Until
+		v.Fired += g.frame.Round.Deadline
 		g.frame.Volleys = append(g.frame.Volleys, v)
 	}
 	g.held = g.held[:0]
@@ -39,5 +39,5 @@ func (g *Game) releaseVolleys() {
 // steering reports whether the far ends of the enemies' paths move. They set off early, so that the enemies do as a countdown ends.
 func (g *Game) steering() bool {
 	round := &g.frame.Round
-	return round.State == Playing || round.State == Over || round.State == Countdown && g.frame.Tick >= round.Until-Ahead
+	return round.State == Playing || round.State == Over || round.State == Countdown && g.frame.Tick >= round.Deadline-LookAhead
 }

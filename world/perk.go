@@ -32,8 +32,8 @@ var perks = [PerkCount]struct{ name, about string }{
 
 func (p Perk) String() string { return perks[p].name }
 
-// About says what the perk does, to its owner.
-func (p Perk) About() string { return perks[p].about }
+// Description says what the perk does, to its owner.
+func (p Perk) Description() string { return perks[p].about }
 
 // Perks is a set of them.
 type Perks uint16
@@ -41,8 +41,8 @@ type Perks uint16
 // Has reports whether the set holds a perk.
 func (ps Perks) Has(p Perk) bool { return ps&(1<<p) != 0 }
 
-// Offers is how many perks a player picks from.
-const Offers = 3
+// OfferCount is how many perks a player picks from.
+const OfferCount = 3
 
 const (
 	// pickTime is enough to read three offers. Once another player has picked, pickPatience is what is left.
@@ -58,20 +58,20 @@ func (g *Game) beginPicking() {
 	g.clearArena()
 	g.stop(Picking)
 	g.picking = true
-	round.Until = g.frame.Tick + pickTime
-	round.Spares = min(round.Spares+1, difficulties[round.Difficulty].spares)
+	round.Deadline = g.frame.Tick + pickTime
+	round.SpareLives = min(round.SpareLives+1, difficulties[round.Difficulty].spares)
 	for seat := range Seat(Seats) {
 		a := &g.actors[seat]
 		a.Health, a.Shield = min(a.MaxHealth, a.Health+sectorRepair), a.MaxShield
 		a.reviving, a.Revival = 0, 0
-		round.Crew[seat].Offers = g.drawOffers(round.Crew[seat].Perks)
+		round.Seats[seat].Offers = g.drawOffers(round.Seats[seat].Perks)
 	}
 }
 
-func (g *Game) drawOffers(owned Perks) (offers [Offers]Perk) {
+func (g *Game) drawOffers(owned Perks) (offers [OfferCount]Perk) {
 	n := 0
 	for _, i := range g.random.Perm(int(PerkCount)) {
-		if perk := Perk(i); perk != NoPerk && !owned.Has(perk) && n < Offers {
+		if perk := Perk(i); perk != NoPerk && !owned.Has(perk) && n < OfferCount {
 			offers[n] = perk
 			n++
 		}
@@ -81,38 +81,38 @@ func (g *Game) drawOffers(owned Perks) (offers [Offers]Perk) {
 
 func (g *Game) pick(seat Seat, offer int) {
 	round := &g.frame.Round
-	crew := &round.Crew[seat]
-	if offer >= Offers || crew.Offers[offer] == NoPerk {
+	crew := &round.Seats[seat]
+	if offer >= OfferCount || crew.Offers[offer] == NoPerk {
 		return
 	}
 	crew.Perks &^= 1 << crew.Picked // a player may think again
 	crew.Picked = crew.Offers[offer]
 	crew.Perks |= 1 << crew.Picked
 	g.frame.Ships[seat].Perks = crew.Perks
-	if round.Pilots[seat].Presence == Present {
-		round.Until = min(round.Until, g.frame.Tick+pickPatience)
+	if round.Players[seat].Presence == Present {
+		round.Deadline = min(round.Deadline, g.frame.Tick+pickPatience)
 	}
 }
 
 // stepPicking gives the first offer to whoever has not picked in time.
 func (g *Game) stepPicking() {
 	round, waiting := &g.frame.Round, false
-	for seat := range round.Crew {
-		crew := &round.Crew[seat]
-		waiting = waiting || crew.Picked == NoPerk && crew.Offers[0] != NoPerk && round.Pilots[seat].Presence != Away
+	for seat := range round.Seats {
+		crew := &round.Seats[seat]
+		waiting = waiting || crew.Picked == NoPerk && crew.Offers[0] != NoPerk && round.Players[seat].Presence != Away
 	}
 	if !waiting {
-		round.Until = min(round.Until, g.frame.Tick+pickLinger)
+		round.Deadline = min(round.Deadline, g.frame.Tick+pickLinger)
 	}
-	if g.frame.Tick < round.Until {
+	if g.frame.Tick < round.Deadline {
 		return
 	}
 	for seat := range Seat(Seats) {
-		crew := &round.Crew[seat]
+		crew := &round.Seats[seat]
 		if crew.Picked == NoPerk {
 			g.pick(seat, 0)
 		}
-		crew.Offers, crew.Picked = [Offers]Perk{}, NoPerk
+		crew.Offers, crew.Picked = [OfferCount]Perk{}, NoPerk
 	}
 	g.picking = false
 	if g.config.Scenario == Campaign {

@@ -16,7 +16,7 @@ func TestABulwarkIsHurtOnlyFromBehind(t *testing.T) {
 
 func TestLinkedShipsHitHarderAndShareABossesScore(t *testing.T) {
 	g := pair()
-	g.spawnBoss(KindBoss)
+	g.spawnBoss(KindWarden)
 	g.idle(1)
 	boss := g.boss()
 	dealt := func() int32 {
@@ -42,7 +42,7 @@ func TestEveryPerkDoesWhatItSays(t *testing.T) {
 	withElite := func(offset Vec, intent Intent) func(*Game) int32 {
 		return func(g *Game) int32 {
 			g.place(KindElite, g.frame.Ships[0].Pos.Add(offset))
-			g.idle(Ahead)
+			g.idle(LookAhead)
 			g.press(0, intent)
 			g.idle(Second / 2)
 			return harm(g)
@@ -55,7 +55,7 @@ func TestEveryPerkDoesWhatItSays(t *testing.T) {
 		Blade:      withElite(Vec{X: 70 * Px}, Intent{}),
 		Reprisal: func(g *Game) int32 {
 			g.place(KindElite, g.frame.Ships[0].Pos.Add(Vec{X: -150 * Px}))
-			g.idle(Ahead + 1)
+			g.idle(LookAhead + 1)
 			g.hurtShip(0, 1, Cause{})
 			g.idle(1)
 			return harm(g)
@@ -74,7 +74,7 @@ func TestEveryPerkDoesWhatItSays(t *testing.T) {
 		},
 		Rammer: func(g *Game) int32 {
 			g.place(KindChaser, g.frame.Ships[0].Pos)
-			g.idle(Ahead + 1)
+			g.idle(LookAhead + 1)
 			return g.actors[0].Shield
 		},
 		Medic: func(g *Game) int32 {
@@ -86,7 +86,7 @@ func TestEveryPerkDoesWhatItSays(t *testing.T) {
 	}
 	for perk := NoPerk + 1; perk < PerkCount; perk++ {
 		without, with := pair(), pair()
-		with.frame.Round.Crew[0].Offers[0] = perk
+		with.frame.Round.Seats[0].Offers[0] = perk
 		with.pick(0, 0)
 		if a, b := trials[perk](without), trials[perk](with); b <= a {
 			t.Errorf("%v: %d with it, and %d without", perk, b, a)

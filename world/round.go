@@ -4,17 +4,17 @@ package world
 type Round struct {
 	Number     int32 // rises with each restart
 	State      RoundState
-	Until      Tick // when a countdown or the picking ends
+	Deadline   Tick // when a countdown or the picking ends
 	PausedBy   Seat // while it is paused
 	Difficulty Difficulty
 	Sector     int32 // from 1; beyond Sectors once the crew has gone on after a victory. It is 0 outside the campaign
 	Stage      int32 // the sector's wave, from 1, or after the last its boss
 	Wave       int32 // counts all of the round's
-	Spares     int32 // how many more times a ship may go down, and the run go on
+	SpareLives int32 // how many more times a ship may go down, and the run go on
 	Best       int32 // the team score to beat
 	Scores     [Seats]int32
-	Pilots     [Seats]Pilot
-	Crew       [Seats]Crew
+	Players    [Seats]Player
+	Seats      [Seats]SeatState
 	Result     Result // of a round that is won or over
 }
 
@@ -43,8 +43,8 @@ func (s RoundState) String() string {
 // AwaitsReady reports whether the state lasts until every player is ready.
 func (s RoundState) AwaitsReady() bool { return s == Lobby || s == Over || s == Won }
 
-// Pilot is who flies a ship. Name is text from a user.
-type Pilot struct {
+// Player is who flies a ship. Name is text from a user.
+type Player struct {
 	Name     string
 	Presence Presence
 }
@@ -61,26 +61,26 @@ const (
 
 func (p Presence) String() string { return nameOf(p, "vacant", "present", "away") }
 
-// Crew is what a seat has said and chosen.
-type Crew struct {
-	Ready  bool
-	Call   Call
-	Line   string // text from a user, typed since the fight last stopped
-	Perks  Perks
-	Offers [Offers]Perk // while picking; NoPerk where too few are left
-	Picked Perk         // from those
+// SeatState is what a seat has said and chosen.
+type SeatState struct {
+	Ready   bool
+	Callout Callout
+	Chat    string // text from a user, typed since the fight last stopped
+	Perks   Perks
+	Offers  [OfferCount]Perk // while picking; NoPerk where too few are left
+	Picked  Perk             // from those
 }
 
-// Call is a short word over a ship.
-type Call int32
+// Callout is a short word over a ship.
+type Callout int32
 
-// Calls is how many there are. Each has the number of its key.
-const Calls = 4
+// CalloutCount is how many there are. Each has the number of its key.
+const CalloutCount = 4
 
-// NoCall is silence.
-const NoCall Call = 0
+// NoCallout is silence.
+const NoCallout Callout = 0
 
-func (c Call) String() string { return nameOf(c, "", "Help!", "On me!", "Flank it!", "Nice!") }
+func (c Callout) String() string { return nameOf(c, "", "Help!", "On me!", "Flank it!", "Nice!") }
 
 // Result sums a run up.
 type Result struct {
@@ -93,15 +93,15 @@ type Result struct {
 
 // Cause is what has hurt a ship.
 type Cause struct {
-	Kind    Kind // KindShip if nothing has
-	Touched bool // as opposed to shot
+	Kind      Kind // KindShip if nothing has
+	Collision bool // as opposed to shot
 }
 
 func (c Cause) String() string {
 	switch {
 	case c.Kind == KindShip:
 		return ""
-	case c.Touched:
+	case c.Collision:
 		return "crashed into " + c.Kind.WithArticle()
 	default:
 		return "shot down by " + c.Kind.WithArticle()

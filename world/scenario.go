@@ -29,8 +29,8 @@ var scenarios = [ScenarioCount]struct {
 
 func (s Scenario) String() string { return scenarios[s].name }
 
-// IsGame reports whether the scenario can be lost, and so has a difficulty and a score worth keeping.
-func (s Scenario) IsGame() bool { return s == Campaign || s == BossFight }
+// CanBeLost reports whether the scenario can be lost, and so has a difficulty and a score worth keeping.
+func (s Scenario) CanBeLost() bool { return s == Campaign || s == BossFight }
 
 // ParseScenario finds a scenario by its name.
 func ParseScenario(name string) (Scenario, error) {
@@ -60,7 +60,7 @@ var bossOrder = [...]struct {
 	boss   Kind
 	prizes []Kind
 }{
-	{KindBoss, []Kind{KindSpread, KindRate, KindPower, KindHeal}},
+	{KindWarden, []Kind{KindSpread, KindRate, KindPower, KindHeal}},
 	{KindHive, []Kind{KindSpread, KindRate, KindPower, KindHeal}},
 	{KindLancer, []Kind{KindRate, KindPower, KindHeal}},
 	{KindCore, []Kind{KindHeal, KindHeal}},
@@ -101,7 +101,7 @@ func (g *Game) directSwarm() {
 		}
 	}
 	if !hasBoss {
-		g.spawnBoss(KindBoss)
+		g.spawnBoss(KindWarden)
 	}
 	for ; crowd < g.config.Entities; crowd++ {
 		from, to := scattered(g, 0, 0, 0)
@@ -143,7 +143,7 @@ func (g *Game) directTour() {
 	switch {
 	case at == 0:
 		g.frame.Round.Wave++
-		g.beginBossFight(KindBoss)
+		g.beginBossFight(KindWarden)
 		for kind := range KindCount {
 			if kinds[kind].share > 0 {
 				g.spawnEnemy(kind, g.innerPoint(), g.innerPoint()).attackAt = g.now + between(g, 1, Second)

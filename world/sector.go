@@ -28,7 +28,7 @@ type group struct {
 }
 
 var sectors = [Sectors]sector{
-	{name: "The Belt", news: KindChaser, toughness: 1, boss: KindBoss, waves: []wave{
+	{name: "The Belt", news: KindChaser, toughness: 1, boss: KindWarden, waves: []wave{
 		{name: "Loose rocks", formation: rain, squad: []group{{KindAsteroid, 4}}},
 		{name: "Scouts", formation: scattered, squad: []group{{KindChaser, 4}}, prize: KindRate},
 		{name: "Crossfire", formation: pincer, squad: []group{{KindChaser, 6}}},
@@ -76,8 +76,8 @@ func (r *Round) SectorName() string {
 	return r.sector().name
 }
 
-// SectorNews returns the enemy that the sector brings.
-func (r *Round) SectorNews() Kind { return r.sector().news }
+// SectorEnemy returns the enemy that the sector brings.
+func (r *Round) SectorEnemy() Kind { return r.sector().news }
 
 // Stages returns how many waves the sector has, with its boss.
 func (r *Round) Stages() int32 {

@@ -31,8 +31,8 @@ type Ship struct {
 	Presses              Presses // the counters of the last input
 }
 
-// Triggers says which weapons fired on a tick.
-type Triggers struct{ Gun, Burst, Laser bool }
+// FiredWeapons says which weapons fired on a tick.
+type FiredWeapons struct{ Gun, Burst, Laser bool }
 
 // Active reports whether the ship moves and fires.
 func (s *Ship) Active() bool { return s.Flying || s.Crawling }
@@ -59,18 +59,18 @@ func (s *Ship) GunPeriod(move Direction) Tick {
 
 // Step advances the ship to the given tick. The host and the client's
 // prediction both call it, which is why they agree.
-func (s *Ship) Step(tick Tick, in Input) Triggers {
+func (s *Ship) Step(tick Tick, in Input) FiredWeapons {
 	before := s.Presses
 	s.Presses = in.Presses
 	if !s.Active() {
-		return Triggers{}
+		return FiredWeapons{}
 	}
 	s.BurstWait, s.LaserWait = max(0, s.BurstWait-1), max(0, s.LaserWait-1)
 	s.Aim = in.Aim
 	if in.Move != Still {
 		s.Pos = s.Pos.Add(polar(in.Move.Angle(), s.Speed())).clamped(shipMargin)
 	}
-	fired := Triggers{
+	fired := FiredWeapons{
 		// The gun keeps the tick's rhythm, so no correction can shift a shot in time.
 		Gun:   tick%s.GunPeriod(in.Move) == 0,
 		Burst: s.Flying && in.Presses.Burst != before.Burst && s.BurstWait == 0,
@@ -86,7 +86,7 @@ func (s *Ship) Step(tick Tick, in Input) Triggers {
 }
 
 // AppendVolleys appends the volleys that a step's triggers fire. They have no id yet.
-func (s *Ship) AppendVolleys(volleys []Volley, seat Seat, tick Tick, fired Triggers) []Volley {
+func (s *Ship) AppendVolleys(volleys []Volley, seat Seat, tick Tick, fired FiredWeapons) []Volley {
 	fire := func(pattern Pattern, angle Angle) {
 		volleys = append(volleys, Volley{Pattern: pattern, Level: s.Power, Seat: seat, Fired: tick, Origin: s.Pos.wholePixels(), Angle: angle})
 	}

@@ -1,10 +1,10 @@
 package world
 
-// Twists are turns that a game takes only after minutes, or at a key that no bot presses. A test can bring each about at once.
-var Twists = []string{"defeat", "victory", "pause", "pick", "skip"}
+// DebugCommands are turns that a game takes only after minutes, or at a key that no bot presses. A test can bring each about at once.
+var DebugCommands = []string{"defeat", "victory", "pause", "pick", "skip"}
 
-// Twist brings one about on the next step, if the fight is on by then.
-func (g *Game) Twist(name string) { g.twist = name }
+// QueueDebugCommand brings one about on the next step, if the fight is on by then.
+func (g *Game) QueueDebugCommand(name string) { g.twist = name }
 
 func (g *Game) takeTwist() {
 	round, twist := &g.frame.Round, g.twist
@@ -19,7 +19,7 @@ func (g *Game) takeTwist() {
 		g.finish(Won)
 	case "pause":
 		by := Seat(0)
-		if round.Pilots[0].Presence != Present {
+		if round.Players[0].Presence != Present {
 			by = 1
 		}
 		g.pause(by)

@@ -14,8 +14,8 @@ const Second Tick = TickRate
 // Tick counts steps.
 type Tick = unit.Tick
 
-// Moment is a time in ticks, with a fraction.
-type Moment = unit.Moment
+// FracTick is a time in ticks, with a fraction.
+type FracTick = unit.Moment
 
 // Point is a position or a step in a picture, in pixels.
 type Point = unit.Point

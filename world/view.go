@@ -9,39 +9,39 @@ import (
 // View is a picture of the world: what one player, watcher or bot can see.
 // Whoever fills it reuses its slices.
 type View struct {
-	Moment   Moment // where the player's ship and all bullets stand
-	Seat     Seat   // NoSeat for a watcher
-	Round    Round
-	Ship     Ship     // the player's own, for its cooldowns and upgrades
-	Sprites  []Sprite // by rising id, both ships included
-	Bullets  []Bullet
-	WindUps  []WindUp
-	Beams    []Beam
-	Lasers   []LaserTrail
-	Effects  []Effect
-	Strikes  []Strike // as the picture has judged them since the last frame
-	Controls Input    // what the player holds now
-	Target   EntityID // that the player's gun aims at, or 0
+	Time      FracTick // where the player's ship and all bullets stand
+	Seat      Seat     // NoSeat for a watcher
+	Round     Round
+	Ship      Ship     // the player's own, for its cooldowns and upgrades
+	Sprites   []Sprite // by rising id, both ships included
+	Bullets   []Bullet
+	WindUps   []WindUp
+	Beams     []Beam
+	Lasers    []LaserTrail
+	Effects   []Effect
+	EnemyHits []EnemyHit // as the picture has judged them since the last frame
+	Controls  Input      // what the player holds now
+	Target    EntityID   // that the player's gun aims at, or 0
 }
 
 // Sprite is an entity as it is drawn.
 type Sprite struct {
-	ID      EntityID
-	Pos     Point
-	Angle   Angle
-	Health  int32
-	Sampled Tick // of its newest sample
-	Hurt    bool // it lost health or shield a moment ago
+	ID         EntityID
+	Pos        Point
+	Angle      Angle
+	Health     int32
+	SampleTick Tick // of its newest sample
+	Hurt       bool // it lost health or shield a moment ago
 	Traits
 }
 
 // Bullet is one shot in flight.
 type Bullet struct {
-	Volley  VolleyID // 0 for the player's own shot that the host has yet to confirm
-	Pattern Pattern
-	Seat    Seat // NoSeat for an enemy's
-	Pos     Point
-	Step    Point // its movement in a tick
+	Volley   VolleyID // 0 for the player's own shot that the host has yet to confirm
+	Pattern  Pattern
+	Seat     Seat // NoSeat for an enemy's
+	Pos      Point
+	Velocity Point // its movement in a tick
 }
 
 // WindUp is a volley or a beam that an enemy is about to fire.
@@ -69,11 +69,11 @@ type LaserTrail struct {
 
 // Effect is a decoration that plays once.
 type Effect struct {
-	Kind     EffectKind
-	Of       Kind // the thing that was destroyed or claimed
-	Pos      Point
-	Radius   float64 // of the thing that it happened to, in pixels
-	Progress float64 // from 0 to 1
+	Kind       EffectKind
+	EntityKind Kind // the thing that was destroyed or claimed
+	Pos        Point
+	Radius     float64 // of the thing that it happened to, in pixels
+	Progress   float64 // from 0 to 1
 }
 
 // EffectKind says what an effect shows.
@@ -90,7 +90,7 @@ const (
 func (v *View) Reset() {
 	*v = View{
 		Seat: NoSeat, Sprites: v.Sprites[:0], Bullets: v.Bullets[:0], WindUps: v.WindUps[:0],
-		Beams: v.Beams[:0], Lasers: v.Lasers[:0], Effects: v.Effects[:0], Strikes: v.Strikes[:0],
+		Beams: v.Beams[:0], Lasers: v.Lasers[:0], Effects: v.Effects[:0], EnemyHits: v.EnemyHits[:0],
 	}
 }
 
@@ -110,7 +110,7 @@ func (v *View) CopyTo(to *View) {
 	to.Beams = own.Beams
 	to.Lasers = own.Lasers
 	to.Effects = own.Effects
-	to.Strikes = nil
+	to.EnemyHits = nil
 }
 
 // Sprite returns the one with an id, or nil.
@@ -135,7 +135,7 @@ func (v *View) ShipSprite(seat Seat) *Sprite {
 // AddVolley adds whatever the volley is at the view's moment: a wind-up, a beam or bullets.
 func (v *View) AddVolley(volley *Volley) {
 	rule := &patterns[volley.Pattern]
-	age := float64(v.Moment - Moment(volley.Fired))
+	age := float64(v.Time - FracTick(volley.Fired))
 	origin := volley.Origin.Point()
 	switch {
 	case volley.Spent() || age > float64(rule.life):
@@ -154,7 +154,7 @@ func (v *View) AddVolley(volley *Volley) {
 func (v *View) addBullets(volley *Volley, origin Point, age float64) {
 	n, spread := len(v.Bullets), volley.spread()
 	bullets := slices.Grow(v.Bullets, volley.Pattern.Count())[:n+volley.Pattern.Count()]
-	for left := volley.Pattern.All() &^ volley.Gone; left != 0; left &= left - 1 {
+	for left := volley.Pattern.FullMask() &^ volley.Removed; left != 0; left &= left - 1 {
 		step := spread.step(bits.TrailingZeros32(left)).Point()
 		pos := origin.Add(step.Scale(age))
 		if !inArena(pos) {
@@ -164,14 +164,14 @@ func (v *View) addBullets(volley *Volley, origin Point, age float64) {
 		b.Volley = volley.ID
 		b.Pattern = volley.Pattern
 		b.Seat = volley.Seat
-		b.Pos, b.Step = pos, step
+		b.Pos, b.Velocity = pos, step
 		n++
 	}
 	v.Bullets = bullets[:n]
 }
 
 // AddLaser adds a laser that was fired age ticks ago, unless it has faded.
-func (v *View) AddLaser(laser *Laser, age Moment) {
+func (v *View) AddLaser(laser *Laser, age FracTick) {
 	if age < 0 || age >= LaserFade {
 		return
 	}
@@ -185,7 +185,7 @@ func (v *View) AddLaser(laser *Laser, age Moment) {
 // View fills v with the frame as it is, seen from a seat.
 func (f *Frame) View(seat Seat, v *View) {
 	v.Reset()
-	v.Moment = Moment(f.Tick)
+	v.Time = FracTick(f.Tick)
 	v.Seat = seat
 	v.Round = f.Round
 	if seat != NoSeat {
@@ -193,7 +193,7 @@ func (f *Frame) View(seat Seat, v *View) {
 	}
 	for i := range f.Entities {
 		e := &f.Entities[i]
-		v.Sprites = append(v.Sprites, Sprite{ID: e.ID, Pos: e.Pos.Point(), Angle: e.Angle, Health: e.Health, Sampled: f.Tick, Traits: e.Traits})
+		v.Sprites = append(v.Sprites, Sprite{ID: e.ID, Pos: e.Pos.Point(), Angle: e.Angle, Health: e.Health, SampleTick: f.Tick, Traits: e.Traits})
 	}
 	for i := range f.Volleys {
 		v.AddVolley(&f.Volleys[i])

@@ -39,7 +39,7 @@ type patternRule struct {
 
 const (
 	// WindUpTicks makes a volley start from the far end of its shooter's settled path.
-	WindUpTicks = Ahead
+	WindUpTicks = LookAhead
 
 	// BeamRadius is half the width of a beam.
 	BeamRadius = 22 * Px
@@ -93,8 +93,8 @@ func (p Pattern) WindUp() Tick { return patterns[p].windUp }
 // Count returns the number of bullets in the pattern.
 func (p Pattern) Count() int { return patterns[p].count }
 
-// All returns a mask with a bit for each of the pattern's bullets.
-func (p Pattern) All() uint32 { return 1<<patterns[p].count - 1 }
+// FullMask returns a mask with a bit for each of the pattern's bullets.
+func (p Pattern) FullMask() uint32 { return 1<<patterns[p].count - 1 }
 
 // VolleyID names a volley. Ids rise from 1, and a game never uses one twice.
 type VolleyID uint64
@@ -110,28 +110,28 @@ type Volley struct {
 	Fired   Tick     // in the future during the wind-up
 	Origin  Vec      // in whole pixels
 	Angle   Angle    // in 256ths of a turn
-	Gone    uint32   // a bit for each bullet that has been removed
+	Removed uint32   // a bit for each bullet that has been removed
 }
 
 // Removal takes bullets out of a volley. Before it is fired, that cancels it.
 type Removal struct {
-	Volley VolleyID
-	Gone   uint32
+	Volley  VolleyID
+	Bullets uint32
 }
 
-// Shot names a ship's bullet in a way that its player knows before the host has given the volley an id.
-type Shot struct {
+// ShotID names a ship's bullet in a way that its player knows before the host has given the volley an id.
+type ShotID struct {
 	Seat   Seat
 	Fired  Tick
 	Weapon Pattern
 	Bullet int
 }
 
-// Shot returns the name of bullet i.
-func (v *Volley) Shot(i int) Shot { return Shot{v.Seat, v.Fired, v.Pattern.Weapon(), i} }
+// ShotID returns the name of bullet i.
+func (v *Volley) ShotID(i int) ShotID { return ShotID{v.Seat, v.Fired, v.Pattern.Weapon(), i} }
 
-// End returns the last tick on which the volley can matter.
-func (v *Volley) End() Tick { return v.Fired + patterns[v.Pattern].life }
+// LastTick returns the last tick on which the volley can matter.
+func (v *Volley) LastTick() Tick { return v.Fired + patterns[v.Pattern].life }
 
 // Armed reports whether the volley can strike on a tick. A ship's waits until its bullets
 // have parted, or one enemy that grazes the ship would take a whole burst.
@@ -140,28 +140,28 @@ func (v *Volley) Armed(tick Tick) bool {
 }
 
 // Spent reports whether every bullet has been removed.
-func (v *Volley) Spent() bool { return v.Gone&v.Pattern.All() == v.Pattern.All() }
+func (v *Volley) Spent() bool { return v.Removed&v.Pattern.FullMask() == v.Pattern.FullMask() }
 
 // Bullet returns where bullet i is at a moment, and its movement in a tick.
-func (v *Volley) Bullet(i int, at Moment) (pos, step Point) {
+func (v *Volley) Bullet(i int, at FracTick) (pos, step Point) {
 	step = v.spread().step(i).Point()
-	return v.Origin.Point().Add(step.Scale(float64(at - Moment(v.Fired)))), step
+	return v.Origin.Point().Add(step.Scale(float64(at - FracTick(v.Fired)))), step
 }
 
-// Left yields the number of each bullet that has not been removed.
-func (v *Volley) Left(yield func(int) bool) {
-	for left := v.Pattern.All() &^ v.Gone; left != 0 && yield(bits.TrailingZeros32(left)); {
+// Remaining yields the number of each bullet that has not been removed.
+func (v *Volley) Remaining(yield func(int) bool) {
+	for left := v.Pattern.FullMask() &^ v.Removed; left != 0 && yield(bits.TrailingZeros32(left)); {
 		left &= left - 1
 	}
 }
 
-// Live returns a mask of the bullets that can still strike on a tick. Before they are fired, and for a beam, that is all that are left.
-func (v *Volley) Live(tick Tick) (mask uint32) {
-	if tick > v.End() {
+// LiveMask returns a mask of the bullets that can still strike on a tick. Before they are fired, and for a beam, that is all that are left.
+func (v *Volley) LiveMask(tick Tick) (mask uint32) {
+	if tick > v.LastTick() {
 		return 0
 	}
 	age, spread := max(0, tick-v.Fired), v.spread()
-	for i := range v.Left {
+	for i := range v.Remaining {
 		if spread.pos(v.Origin, i, age).inArena(0) {
 			mask |= 1 << i
 		}

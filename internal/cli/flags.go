@@ -92,7 +92,7 @@ func (g *gameFlags) setup() (snapshot.Setup, error) {
 		return setup, err
 	}
 	setup.Scenario = scenario.String()
-	if scenario.IsGame() {
+	if scenario.CanBeLost() {
 		setup.Difficulty = g.difficulty
 	}
 	_, err = game.Schema.Scenario(setup)
@@ -110,13 +110,13 @@ func (g *gameFlags) chooseScenario() (world.Scenario, error) {
 	case given("scenario"):
 	case given("entities"):
 		scenario = world.Swarm
-	case given("difficulty") && !scenario.IsGame():
+	case given("difficulty") && !scenario.CanBeLost():
 		scenario = world.Campaign
 	}
 	switch {
 	case given("entities") && scenario != world.Swarm:
 		return scenario, fmt.Errorf("--entities has no effect on the scenario %s: only swarm has a set number", scenario)
-	case given("difficulty") && !scenario.IsGame():
+	case given("difficulty") && !scenario.CanBeLost():
 		return scenario, fmt.Errorf("--difficulty has no effect on the scenario %s: only campaign and boss have one", scenario)
 	}
 	return scenario, nil

@@ -174,7 +174,7 @@ func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.Sh
 			}
 		})
 		fmt.Fprintf(a.stdout.queue, "%s  tick %d  wave %d  score %d  entities %d  bullets %d  %s\n",
-			state, int64(view.Moment), view.Round.Wave, view.Round.TeamScore(), len(view.Sprites), len(view.Bullets), meter.Metrics().Brief())
+			state, int64(view.Time), view.Round.Wave, view.Round.TeamScore(), len(view.Sprites), len(view.Bullets), meter.Metrics().Brief())
 	}
 }
 

@@ -66,7 +66,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	if f.drain < 0 {
 		return fmt.Errorf("--drain is %v: it must not be negative", f.drain)
 	}
-	f.config.Opening = world.FromLobby
+	f.config.Opening = world.StartInLobby
 	f.limits.apply(&f.config)
 	a.signals.drains.Store(f.drain > 0)
 	f.config.KeepKeys = true

@@ -10,9 +10,9 @@ import (
 
 func TestABystanderAnswersEveryStopAndFliesNowhere(t *testing.T) {
 	for _, twist := range []string{"defeat", "victory", "pick"} {
-		fight := world.NewGame(world.Config{Scenario: world.Campaign, Opening: world.FromLobby}, 0)
-		fight.SetPilot(0, world.Pilot{Name: "ada", Presence: world.Present})
-		fight.SetPilot(1, world.Pilot{Name: "bob", Presence: world.Away})
+		fight := world.NewGame(world.Config{Scenario: world.Campaign, Start: world.StartInLobby}, 0)
+		fight.SetPlayer(0, world.Player{Name: "ada", Presence: world.Present})
+		fight.SetPlayer(1, world.Player{Name: "bob", Presence: world.Away})
 		answer := game.NewBystander()
 		var held world.Input
 		var view snapshot.View
@@ -30,7 +30,7 @@ func TestABystanderAnswersEveryStopAndFliesNowhere(t *testing.T) {
 			t.Fatalf("%s: the state is still %v", twist, fight.Frame().Round.State)
 		}
 		awaitFight()
-		fight.Twist(twist)
+		fight.QueueDebugCommand(twist)
 		fight.Step([world.Seats]world.Input{held})
 		if fight.Frame().Round.State == world.Playing {
 			t.Fatalf("%s stops nothing", twist)

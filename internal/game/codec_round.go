@@ -21,8 +21,8 @@ func codeRound(c *wire.Coder, r, before *world.Round) {
 	codeIfChanged(c, r, &scored, func(c *wire.Coder, r *world.Round) {
 		codeProgress(c, r, before)
 		for seat := range world.Seats {
-			codeIfChanged(c, &r.Pilots[seat], &before.Pilots[seat], codePilot)
-			codeIfChanged(c, &r.Crew[seat], &before.Crew[seat], codeCrew)
+			codeIfChanged(c, &r.Players[seat], &before.Players[seat], codePilot)
+			codeIfChanged(c, &r.Seats[seat], &before.Seats[seat], codeCrew)
 		}
 		codeIfChanged(c, &r.Result, &before.Result, codeResult)
 	})
@@ -40,25 +40,25 @@ func codeProgress(c *wire.Coder, r, before *world.Round) {
 	wire.Range(c, "the round's state", &r.State, 0, world.StateCount-1)
 	wire.Range(c, "the difficulty", &r.Difficulty, 0, world.DifficultyCount-1)
 	wire.Range(c, "who paused", &r.PausedBy, 0, world.Seats-1)
-	wire.Uint(c, &r.Until, 0, maxTick)
+	wire.Uint(c, &r.Deadline, 0, maxTick)
 	wire.Near(c, &r.Number, before.Number, 0)
 	wire.Near(c, &r.Sector, before.Sector, 0)
 	wire.Near(c, &r.Stage, before.Stage, 0)
 	wire.Near(c, &r.Wave, before.Wave, 0)
-	wire.Near(c, &r.Spares, before.Spares, 0)
+	wire.Near(c, &r.SpareLives, before.SpareLives, 0)
 	wire.Near(c, &r.Best, before.Best, 0)
 }
 
-func codePilot(c *wire.Coder, pilot *world.Pilot) {
+func codePilot(c *wire.Coder, pilot *world.Player) {
 	c.Text(&pilot.Name, snapshot.MaxName)
 	wire.Enum(c, &pilot.Presence, world.Away+1)
 	c.Name("a pilot's name or presence")
 }
 
-func codeCrew(c *wire.Coder, crew *world.Crew) {
+func codeCrew(c *wire.Coder, crew *world.SeatState) {
 	crew.Ready = c.Flag(crew.Ready)
-	wire.Enum(c, &crew.Call, world.Calls+1)
-	c.Text(&crew.Line, snapshot.MaxLine)
+	wire.Enum(c, &crew.Callout, world.CalloutCount+1)
+	c.Text(&crew.Chat, snapshot.MaxLine)
 	codePerks(c, &crew.Perks)
 	for i := range crew.Offers {
 		wire.Enum(c, &crew.Offers[i], world.PerkCount)
@@ -75,6 +75,6 @@ func codeResult(c *wire.Coder, result *world.Result) {
 		wire.Uint(c, &result.Revivals[seat], 0, math.MaxInt32)
 	}
 	wire.Enum(c, &result.Cause.Kind, world.KindCount)
-	result.Cause.Touched = c.Flag(result.Cause.Touched)
+	result.Cause.Collision = c.Flag(result.Cause.Collision)
 	c.Name("the result")
 }

@@ -14,10 +14,10 @@ func busyPair(tb testing.TB, float bool) *pair {
 	p.frame.Ships[0].Flying = true
 	p.spawn(world.KindChaser)
 	p.run(12)
-	p.spawn(world.KindBoss).Phase = 1
+	p.spawn(world.KindWarden).Phase = 1
 	p.frame.Entities[1].Health, p.frame.Entities[1].Shield, p.frame.Round.Wave = 30, 3, 2
 	p.frame.Volleys = []world.Volley{{ID: 1, Pattern: world.Fan, Seat: world.NoSeat, Fired: p.frame.Tick + 1}}
-	p.frame.Removals = []world.Removal{{Volley: 1, Gone: 2}}
+	p.frame.Removals = []world.Removal{{Volley: 1, Bullets: 2}}
 	p.frame.Lasers = []world.Laser{{Fired: p.frame.Tick, Points: []world.Vec{{}, {X: 900}}}}
 	p.step()
 	p.advance(0)

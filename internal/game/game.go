@@ -10,15 +10,15 @@ import (
 )
 
 // Schema is the shooter, in rooms whose fight is on from the first tick.
-var Schema = ForPeople(world.AtOnce, nil)
+var Schema = ForPeople(world.StartAtOnce, nil)
 
 // ForPeople returns the shooter for rooms that open in a way. Those of smoke tests still open at once.
 // Best, if set, returns the team score to beat. It must not block.
-func ForPeople(opening world.Opening, best func(world.Config) int32) *snapshot.Schema {
+func ForPeople(opening world.StartMode, best func(world.Config) int32) *snapshot.Schema {
 	return With(func(room snapshot.Room) World {
 		config := ConfigOf(room.Setup)
 		if !room.Trial {
-			config.Opening = opening
+			config.Start = opening
 		}
 		if !room.Trial && best != nil {
 			config.Best = best(config)
@@ -49,12 +49,12 @@ func With(newWorld func(snapshot.Room) World) *snapshot.Schema {
 		Global:    snapshot.Global[world.Round]{Name: "round", Code: codeRound},
 		Fields:    fields,
 		SeatOf:    func(f *snapshot.Fields) world.Seat { return world.Seat(f[seatField]) },
-		Turns:     func(f *snapshot.Fields) bool { return world.Kind(f[kindField]).Turns() },
-		LookAhead: world.Ahead,
-		Settled:   func(f *snapshot.Fields) bool { return KindOf(f).Settled() },
+		Turns:     func(f *snapshot.Fields) bool { return world.Kind(f[kindField]).Rotates() },
+		LookAhead: world.LookAhead,
+		Settled:   func(f *snapshot.Fields) bool { return KindOf(f).HasPrecomputedPath() },
 		Events:    events,
 		Scenarios: scenarios,
-		Twists:    world.Twists,
+		Twists:    world.DebugCommands,
 		NewSource: func(room snapshot.Room) snapshot.Source { return newSource(newWorld(room), room.Settings.SafeVolleys) },
 		NewHooks:  newHooks,
 		NewBot:    newBot,
@@ -64,13 +64,13 @@ func With(newWorld func(snapshot.Room) World) *snapshot.Schema {
 var scenarios = func() (all []snapshot.Scenario) {
 	for s := range world.ScenarioCount {
 		var difficulties []string
-		for d := world.Difficulty(0); s.IsGame() && d < world.DifficultyCount; d++ {
+		for d := world.Difficulty(0); s.CanBeLost() && d < world.DifficultyCount; d++ {
 			difficulties = append(difficulties, d.String())
 		}
 		all = append(all, snapshot.Scenario{
 			Difficulties: difficulties,
 			Name:         s.String(), Counted: s == world.Swarm, Drill: s == world.Tour,
-			Crowd: func(entities int) int { return world.Config{Scenario: s, Entities: entities}.Crowd() },
+			Crowd: func(entities int) int { return world.Config{Scenario: s, Entities: entities}.MaxEntities() },
 		})
 	}
 	return all
@@ -96,15 +96,15 @@ func newBot() func(*snapshot.View) any {
 // NewBystander returns an autopilot for a player with no keys. It flies nowhere, and keeps nobody waiting.
 func NewBystander() func(*snapshot.View) any {
 	// An answer takes a round trip to show, and a second pick would be a call.
-	const answerGap = world.Moment(world.Second)
-	var answerAt world.Moment
+	const answerGap = world.FracTick(world.Second)
+	var answerAt world.FracTick
 	return func(view *snapshot.View) any {
 		picture := Picture(view)
-		answer := bot.Answer(picture)
-		if answer == (world.Intent{}) || picture.Moment < answerAt {
+		answer := bot.MenuIntent(picture)
+		if answer == (world.Intent{}) || picture.Time < answerAt {
 			return view.Controls
 		}
-		answerAt = picture.Moment + answerGap
+		answerAt = picture.Time + answerGap
 		return picture.Controls.With(answer)
 	}
 }

@@ -58,9 +58,9 @@ type pair struct {
 // edited is a world that only its test changes.
 type edited struct{ frame *world.Frame }
 
-func (e edited) Frame() *world.Frame            { return e.frame }
-func (edited) Step([world.Seats]world.Input)    {}
-func (edited) SetPilot(world.Seat, world.Pilot) {}
+func (e edited) Frame() *world.Frame              { return e.frame }
+func (edited) Step([world.Seats]world.Input)      {}
+func (edited) SetPlayer(world.Seat, world.Player) {}
 
 func newPair(tb testing.TB, profile string) *pair {
 	settings, err := Schema.Profile(profile)
@@ -304,11 +304,11 @@ func TestABotFliesAVacantSeatAndAHeldShipKeepsWhatItHas(t *testing.T) {
 	last := world.Input{Move: world.Up}
 	away, awayRound := fly(1, snapshot.Away, last)
 	held, heldRound := fly(10*world.Second, snapshot.Away, last)
-	if held.Pos != away.Pos || held.Flying || heldRound.Pilots[1].Presence != world.Away || heldRound.Scores[1] < awayRound.Scores[1] {
+	if held.Pos != away.Pos || held.Flying || heldRound.Players[1].Presence != world.Away || heldRound.Scores[1] < awayRound.Scores[1] {
 		t.Errorf("the held ship went from %+v to %+v, and the round from %+v to %+v", away, held, awayRound, heldRound)
 	}
 	back, round := fly(1, snapshot.Present, last)
-	if back.Spread != held.Spread || back.Rate != held.Rate || back.Power != held.Power || round.Scores[1] < heldRound.Scores[1] || round.Pilots[1].Presence != world.Present {
+	if back.Spread != held.Spread || back.Rate != held.Rate || back.Power != held.Power || round.Scores[1] < heldRound.Scores[1] || round.Players[1].Presence != world.Present {
 		t.Errorf("came back as %+v with %+v, from %+v with %+v", back, round, held, heldRound)
 	}
 }
@@ -389,7 +389,7 @@ func samplesOf(tb testing.TB, csv []byte) (frames [][]motion.Sample) {
 	for player := source.Play(); world.Clock.Time(player.Frame().Tick) <= source.Duration(); player.Step([world.Seats]world.Input{}) {
 		var samples []motion.Sample
 		for _, e := range player.Frame().Entities {
-			s := motion.Sample{ID: uint64(e.ID), X: tenths(e.Pos.X), Y: tenths(e.Pos.Y), Turns: e.Kind.Turns()}
+			s := motion.Sample{ID: uint64(e.ID), X: tenths(e.Pos.X), Y: tenths(e.Pos.Y), Turns: e.Kind.Rotates()}
 			if s.Turns {
 				s.Angle = e.Angle.Coarse()
 			}

@@ -29,10 +29,10 @@ type scene struct {
 	round   int32
 	effects []effect
 	targets []target
-	drawnAt world.Moment
-	judged  world.Tick     // the last on which bullets were held against the enemies
-	strikes []world.Strike // since the frame before
-	told    []world.Strike // by the host, for the next frame
+	drawnAt world.FracTick
+	judged  world.Tick       // the last on which bullets were held against the enemies
+	strikes []world.EnemyHit // since the frame before
+	told    []world.EnemyHit // by the host, for the next frame
 }
 
 type effect struct {
@@ -41,7 +41,7 @@ type effect struct {
 }
 
 func (e *effect) length() time.Duration {
-	if e.Of.IsBoss() {
+	if e.EntityKind.IsBoss() {
 		return bossDeathTime
 	}
 	return effectTimes[e.Kind]
@@ -65,7 +65,7 @@ func (s *scene) hear(now time.Duration, e snapshot.GameEvent) {
 		s.shots.addVolley(&value, e.Tick)
 	case bullets:
 		s.showStrikes(now, id, uint32(value), e.Tick)
-		s.shots.remove(world.Removal{Volley: id, Gone: uint32(value)}, e.Tick)
+		s.shots.remove(world.Removal{Volley: id, Bullets: uint32(value)}, e.Tick)
 	case world.Laser:
 		s.shots.addLaser(&value, now)
 	}
@@ -84,7 +84,7 @@ func (s *scene) reset(global any) {
 func (s *scene) fireGhosts(now time.Duration, tick world.Tick, before, input any) {
 	welcome, ship := s.replica.Welcome(), before.(world.Ship)
 	fired := ship.Step(tick, input.(world.Input))
-	if fired == (world.Triggers{}) || !welcome.Settings.ClockSync {
+	if fired == (world.FiredWeapons{}) || !welcome.Settings.ClockSync {
 		return
 	}
 	s.shots.addGhosts(welcome.Seat, tick, &ship, fired)
@@ -118,7 +118,7 @@ func (s *scene) addDeath(now time.Duration, sprite *snapshot.Sprite) {
 	if kind.Role() == world.Pickup {
 		effect = world.Collected
 	}
-	s.addEffect(world.Effect{Kind: effect, Of: kind, Pos: sprite.Pos, Radius: kind.Radius().Pixels()}, now)
+	s.addEffect(world.Effect{Kind: effect, EntityKind: kind, Pos: sprite.Pos, Radius: kind.Radius().Pixels()}, now)
 }
 
 func (s *scene) animate(now time.Duration) {
@@ -129,13 +129,13 @@ func (s *scene) animate(now time.Duration) {
 func (s *scene) view(now time.Duration, from *snapshot.View) {
 	v := Picture(from)
 	v.Reset()
-	v.Moment, v.Seat = from.Moment, from.Seat
+	v.Time, v.Seat = from.Moment, from.Seat
 	v.Round, v.Controls = from.Global.(world.Round), from.Controls.(world.Input)
 	v.Ship, _ = from.Avatar.(world.Ship)
 	v.Sprites = slices.Grow(v.Sprites, len(from.Sprites))[:len(from.Sprites)]
 	for i := range from.Sprites {
 		sprite, to := &from.Sprites[i], &v.Sprites[i]
-		to.ID, to.Sampled = sprite.ID, sprite.Sampled
+		to.ID, to.SampleTick = sprite.ID, sprite.Sampled
 		to.Pos, to.Angle = sprite.Pos, sprite.Angle
 		to.Health = sprite.Health
 		setTraits(&to.Traits, &sprite.Fields)
@@ -152,7 +152,7 @@ func (s *scene) view(now time.Duration, from *snapshot.View) {
 			v.AddLaser(&shown.Laser, world.Clock.MomentAt(max(0, now-shown.since)))
 		}
 	}
-	v.Strikes = append(v.Strikes, s.strikes...)
+	v.EnemyHits = append(v.EnemyHits, s.strikes...)
 	for _, e := range s.effects {
 		e.Progress = max(0, min(1, float64(now-e.since)/float64(e.length())))
 		v.Effects = append(v.Effects, e.Effect)
@@ -168,9 +168,9 @@ func hurtTimeOf(kind world.Kind) time.Duration {
 
 // ConvertView is the reverse, for a picture from a recording.
 func ConvertView(v *world.View, to *snapshot.View) {
-	*to = snapshot.View{Moment: v.Moment, Seat: v.Seat, Sprites: to.Sprites[:0], Global: v.Round, Avatar: v.Ship, Controls: v.Controls, Scene: v}
+	*to = snapshot.View{Moment: v.Time, Seat: v.Seat, Sprites: to.Sprites[:0], Global: v.Round, Avatar: v.Ship, Controls: v.Controls, Scene: v}
 	for i := range v.Sprites {
 		s := &v.Sprites[i]
-		to.Sprites = append(to.Sprites, snapshot.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: FieldsOf(&s.Traits), Sampled: s.Sampled})
+		to.Sprites = append(to.Sprites, snapshot.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: FieldsOf(&s.Traits), Sampled: s.SampleTick})
 	}
 }

@@ -17,7 +17,7 @@ func TestASnapshotPlaysNoEffectAndIsAppliedOnce(t *testing.T) {
 	p.answer()
 	p.frame.Kills, p.frame.Entities = []world.EntityID{2}, slices.Delete(p.frame.Entities, 1, 2)
 	p.frame.Entities[1].Shield, p.frame.Entities[1].Health = 5, 9
-	p.frame.Volleys = []world.Volley{{ID: 7, Pattern: world.Ring, Seat: world.NoSeat, Fired: p.frame.Tick - 9, Origin: world.Vec{X: 50000, Y: 30000}, Gone: 3}}
+	p.frame.Volleys = []world.Volley{{ID: 7, Pattern: world.Ring, Seat: world.NoSeat, Fired: p.frame.Tick - 9, Origin: world.Vec{X: 50000, Y: 30000}, Removed: 3}}
 	p.step()
 	messages := take(&p.down.messages)
 	p.deliverMessages(messages)
@@ -72,7 +72,7 @@ func TestSafeVolleysAreAnnouncedAheadAndRepeated(t *testing.T) {
 		if p.run(15); len(p.view().Bullets) != 1 {
 			t.Errorf("%s: %d bullets", profile, len(p.view().Bullets))
 		}
-		p.frame.Removals = []world.Removal{{Volley: 1, Gone: 1}}
+		p.frame.Removals = []world.Removal{{Volley: 1, Bullets: 1}}
 		if p.run(1); len(p.view().Bullets) != 0 {
 			t.Errorf("%s: the bullet outlived its removal", profile)
 		}
@@ -111,7 +111,7 @@ func TestTheChecksumCoversVolleys(t *testing.T) {
 	for name, spoil := range map[string]func(*pair){
 		"a volley's angle": func(p *pair) { p.frame.Volleys[0].Angle += 256 },
 		"a volley":         func(p *pair) { p.hooks.Snapshot(p.frame.Round) },
-		"a removal":        func(p *pair) { p.frame.Volleys[0].Gone = 1 },
+		"a removal":        func(p *pair) { p.frame.Volleys[0].Removed = 1 },
 	} {
 		p := newPair(t, "predictive")
 		p.spawn(world.KindChaser)

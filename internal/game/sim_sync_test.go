@@ -25,7 +25,7 @@ func (r *rig) requirePicture(p *sim.Player) {
 	r.t.Helper()
 	near := 0
 	for _, s := range shown(p).Sprites {
-		if e := world.Find(r.frame.Entities, s.ID); e != nil && e.Kind == s.Kind && e.Pos.Point().Sub(s.Pos).Len() < 60 {
+		if e := world.FindEntity(r.frame.Entities, s.ID); e != nil && e.Kind == s.Kind && e.Pos.Point().Sub(s.Pos).Len() < 60 {
 			near++
 		}
 	}
@@ -49,14 +49,14 @@ func TestJoiningAtAnyTimeMatchesAndMovesAtOnce(t *testing.T) {
 			}
 			late := r.join("late", true)
 			boss := func() world.Sprite {
-				return shown(late).Sprites[slices.IndexFunc(shown(late).Sprites, func(s world.Sprite) bool { return s.Kind == world.KindBoss })]
+				return shown(late).Sprites[slices.IndexFunc(shown(late).Sprites, func(s world.Sprite) bool { return s.Kind == world.KindWarden })]
 			}
-			first, truth := boss(), *world.Find(r.frame.Entities, boss().ID)
+			first, truth := boss(), *world.FindEntity(r.frame.Entities, boss().ID)
 			if first.Phase != truth.Phase || math.Abs(float64(first.Health-truth.Health)) > 100 {
 				t.Errorf("the boss is %+v, and on the host %+v", first, truth)
 			}
-			if r.Run(100 * time.Millisecond); boss().Sampled < first.Sampled+3 {
-				t.Errorf("100 ms on, the boss's newest sample went from tick %d to %d", first.Sampled, boss().Sampled)
+			if r.Run(100 * time.Millisecond); boss().SampleTick < first.SampleTick+3 {
+				t.Errorf("100 ms on, the boss's newest sample went from tick %d to %d", first.SampleTick, boss().SampleTick)
 			}
 			r.Run(time.Second)
 			r.requirePicture(late)
@@ -93,13 +93,13 @@ func countComingsAndGoings(t *testing.T, seed uint64, ways map[string]int) {
 		f := game.Truth(stepped.Frame)
 		hasBoss := slices.ContainsFunc(f.Entities, func(e world.Entity) bool { return e.Kind.IsBoss() })
 		for _, e := range f.Entities {
-			if world.Find(before, e.ID) == nil {
+			if world.FindEntity(before, e.ID) == nil {
 				ways[map[bool]string{true: "drop"}[e.Kind.Role() == world.Pickup]+map[bool]string{true: "summons", false: "wave"}[hasBoss]]++
 			}
 		}
 		for _, e := range before {
 			switch {
-			case world.Find(f.Entities, e.ID) != nil:
+			case world.FindEntity(f.Entities, e.ID) != nil:
 			case slices.Contains(f.Kills, e.ID):
 				ways["kill"]++
 			case e.Kind.Role() == world.Pickup:
@@ -150,7 +150,7 @@ func TestUnderReorderingHealthNeverRisesAndNothingPlaysTwice(t *testing.T) {
 			progress = now
 			for i, a := range view.Bullets {
 				for _, b := range view.Bullets[:i] {
-					if a.Volley == 0 && b.Seat == a.Seat && b.Step == a.Step && b.Pos.Sub(a.Pos).Len() < 40 {
+					if a.Volley == 0 && b.Seat == a.Seat && b.Velocity == a.Velocity && b.Pos.Sub(a.Pos).Len() < 40 {
 						t.Fatalf("%s: a ghost doubles the shot %d", profile, b.Volley)
 					}
 				}
@@ -271,10 +271,10 @@ func TestTheGameGoesOnWhenTheHostingPlayerIsDown(t *testing.T) {
 	r.join("host", false)
 	guest := r.join("guest", true)
 	r.await(10*time.Minute, "the idle ship to go down", func() bool { return r.frame.Entities[0].Status == world.Downed })
-	downAt := shown(guest).Moment
+	downAt := shown(guest).Time
 	r.Run(500 * time.Millisecond)
-	if shown(guest).Moment < downAt+20 || !shown(guest).Ship.Flying || shown(guest).Round.State != world.Playing {
-		t.Errorf("the guest went from moment %v to %v, round %+v", downAt, shown(guest).Moment, shown(guest).Round)
+	if shown(guest).Time < downAt+20 || !shown(guest).Ship.Flying || shown(guest).Round.State != world.Playing {
+		t.Errorf("the guest went from moment %v to %v, round %+v", downAt, shown(guest).Time, shown(guest).Round)
 	}
 }
 
@@ -294,7 +294,7 @@ func TestASuspendedHostRunsNoPlayUnseen(t *testing.T) {
 		start := r.frame.Ships[0].Pos
 		game.Steer(p.Client, world.Intent{Move: world.Up})
 		r.Run(200 * time.Millisecond)
-		if lead := shown(p).Moment - world.Moment(r.frame.Tick); p.Err() != nil || r.frame.Ships[0].Pos == start || lead < 2 || lead > 7 {
+		if lead := shown(p).Time - world.FracTick(r.frame.Tick); p.Err() != nil || r.frame.Ships[0].Pos == start || lead < 2 || lead > 7 {
 			t.Errorf("%v: afterwards the lead is %.1f ticks, the ship at %v, the error %v", length, lead, r.frame.Ships[0].Pos, p.Err())
 		}
 		r.requireInStep()
@@ -305,12 +305,12 @@ func TestAPartnerIsToldAtOnceOfAQuit(t *testing.T) {
 	r := newRig(t, config("predictive", "delay 20ms", world.Campaign))
 	stays, quits := r.join("stays", true), r.join("quits", true)
 	r.Run(time.Second)
-	if pilot := shown(stays).Round.Pilots[1]; pilot.Name != "quits" {
+	if pilot := shown(stays).Round.Players[1]; pilot.Name != "quits" {
 		t.Fatalf("the partner is %+v", pilot)
 	}
 	quits.Leave(true)
-	if r.Run(100 * time.Millisecond); shown(stays).Round.Pilots[1].Presence != world.Vacant {
-		t.Errorf("100 ms on, the partner is %+v", shown(stays).Round.Pilots[1])
+	if r.Run(100 * time.Millisecond); shown(stays).Round.Players[1].Presence != world.Vacant {
+		t.Errorf("100 ms on, the partner is %+v", shown(stays).Round.Players[1])
 	}
 }
 
@@ -331,7 +331,7 @@ func TestAClientThatStopsAckingCostsTheOtherNothing(t *testing.T) {
 	if ticks := int(r.frame.Tick - before); ticks != 40*world.TickRate || sent["good"] != ticks || sent["mute"] > 3*world.TickRate {
 		t.Errorf("%d ticks, datagrams %v", ticks, sent)
 	}
-	if presence := r.frame.Round.Pilots[1].Presence; presence != world.Vacant {
+	if presence := r.frame.Round.Players[1].Presence; presence != world.Vacant {
 		t.Errorf("after 40 s the seat is still held: %v", presence)
 	}
 	r.requireInStep()
@@ -415,11 +415,11 @@ func TestTheShootersSpritesAreTheEngines(t *testing.T) {
 				return
 			}
 			engine, view := drawn.View, game.Picture(drawn.View)
-			if len(view.Sprites) != len(engine.Sprites) || view.Moment != engine.Moment || view.Seat != engine.Seat || view.Round != engine.Global {
+			if len(view.Sprites) != len(engine.Sprites) || view.Time != engine.Moment || view.Seat != engine.Seat || view.Round != engine.Global {
 				t.Fatalf("%s: %s draws %+v, and its engine has %+v", profile, who.Name, view, engine)
 			}
 			for i, s := range view.Sprites {
-				got := snapshot.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: game.FieldsOf(&s.Traits), Sampled: s.Sampled}
+				got := snapshot.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: game.FieldsOf(&s.Traits), Sampled: s.SampleTick}
 				got.HurtAt = engine.Sprites[i].HurtAt
 				if want := engine.Sprites[i]; got != want {
 					t.Fatalf("%s: %s draws %+v, and its engine has %+v", profile, who.Name, s, want)

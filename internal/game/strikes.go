@@ -35,7 +35,7 @@ func (s *scene) judgeShots(now time.Duration) {
 	s.judged, s.drawnAt = last, moment
 	s.strikes, s.told = s.told, s.strikes[:0]
 	for tick := first; tick <= last; tick++ {
-		ago := moment - world.Moment(tick)
+		ago := moment - world.FracTick(tick)
 		s.listTargets(tick, ago)
 		for v := range s.shots.volleys {
 			if v.Pattern.Friendly() && v.Armed(tick) {
@@ -45,31 +45,31 @@ func (s *scene) judgeShots(now time.Duration) {
 	}
 }
 
-func (s *scene) listTargets(tick world.Tick, ago world.Moment) {
+func (s *scene) listTargets(tick world.Tick, ago world.FracTick) {
 	s.targets = s.targets[:0]
 	for sprite := range s.replica.Drawn {
 		if hostile(&sprite.Fields, tick) {
-			reach := KindOf(&sprite.Fields).Reach().Pixels()
+			reach := KindOf(&sprite.Fields).HitRadius().Pixels()
 			around := reach + enemyStride*float64(ago)
 			s.targets = append(s.targets, target{sprite.ID, sprite.Pos, reach, around * around})
 		}
 	}
 }
 
-func (s *scene) judgeVolley(now time.Duration, v *world.Volley, tick world.Tick, ago world.Moment) {
-	for live := v.Live(tick); live != 0; live &= live - 1 {
+func (s *scene) judgeVolley(now time.Duration, v *world.Volley, tick world.Tick, ago world.FracTick) {
+	for live := v.LiveMask(tick); live != 0; live &= live - 1 {
 		i := bits.TrailingZeros32(live)
-		pos, _ := v.Bullet(i, world.Moment(tick))
+		pos, _ := v.Bullet(i, world.FracTick(tick))
 		if struck := s.struckAt(pos, ago); struck != 0 {
-			v.Gone |= 1 << i
-			s.strikes = append(s.strikes, world.Strike{Shot: v.Shot(i), Tick: tick, Target: struck})
+			v.Removed |= 1 << i
+			s.strikes = append(s.strikes, world.EnemyHit{Shot: v.ShotID(i), Tick: tick, Target: struck})
 			s.addEffect(world.Effect{Kind: world.Spark, Pos: pos}, now)
 		}
 	}
 }
 
 // struckAt returns the first enemy that a bullet touched so many ticks ago, or 0.
-func (s *scene) struckAt(pos world.Point, ago world.Moment) world.EntityID {
+func (s *scene) struckAt(pos world.Point, ago world.FracTick) world.EntityID {
 	for i := range s.targets {
 		t := &s.targets[i]
 		if off := pos.Sub(t.pos); off.Dot(off) > t.around {
@@ -88,11 +88,11 @@ func (s *scene) showStrikes(now time.Duration, id world.VolleyID, gone uint32, t
 	if tick <= s.judged || sh == nil || !sh.known || !sh.Pattern.Friendly() {
 		return
 	}
-	for ended := gone &^ sh.Gone & sh.Pattern.All(); ended != 0; ended &= ended - 1 {
+	for ended := gone &^ sh.Removed & sh.Pattern.FullMask(); ended != 0; ended &= ended - 1 {
 		i := bits.TrailingZeros32(ended)
-		pos, _ := sh.Bullet(i, world.Moment(tick))
+		pos, _ := sh.Bullet(i, world.FracTick(tick))
 		if struck := s.toldTarget(pos, tick); struck != 0 && len(s.told) < MaxEffects {
-			s.told = append(s.told, world.Strike{Shot: sh.Shot(i), Tick: tick, Target: struck})
+			s.told = append(s.told, world.EnemyHit{Shot: sh.ShotID(i), Tick: tick, Target: struck})
 			s.addEffect(world.Effect{Kind: world.Spark, Pos: pos}, now)
 		}
 	}
@@ -100,7 +100,7 @@ func (s *scene) showStrikes(now time.Duration, id world.VolleyID, gone uint32, t
 
 // toldTarget returns the enemy that a bullet touches on a tick after the last frame, or 0.
 func (s *scene) toldTarget(pos world.Point, tick world.Tick) world.EntityID {
-	ahead := world.Moment(tick) - s.drawnAt
+	ahead := world.FracTick(tick) - s.drawnAt
 	for i := range s.targets {
 		t := &s.targets[i]
 		if off := pos.Sub(t.pos).Len(); off > t.reach+enemyStride*float64(tick-s.judged) {

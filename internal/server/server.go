@@ -28,12 +28,12 @@ import (
 
 // Config describes a server. Without a metrics address or an SSH address, that part is left out.
 type Config struct {
-	live.HostConfig               // but for the listener's Identity; the host's Schema is replaced by one with the Opening and the scores
-	Opening         world.Opening // of the players' rooms
-	Advertise       string        // HOST[:PORT] for the invite, in place of this machine's own
-	WebURL          string        // of a reverse proxy in front of the TCP port, as ParseWebURL returns it; or ""
-	InviteFile      string        // if empty there is none, or with KeepKeys one in the Folder
-	Metrics         string        // a TCP address, for /metrics and the probes
+	live.HostConfig                 // but for the listener's Identity; the host's Schema is replaced by one with the Opening and the scores
+	Opening         world.StartMode // of the players' rooms
+	Advertise       string          // HOST[:PORT] for the invite, in place of this machine's own
+	WebURL          string          // of a reverse proxy in front of the TCP port, as ParseWebURL returns it; or ""
+	InviteFile      string          // if empty there is none, or with KeepKeys one in the Folder
+	Metrics         string          // a TCP address, for /metrics and the probes
 	SSH             SSHConfig
 	Folder          statefile.Folder
 	KeepKeys        bool // in the Folder; otherwise the invite and the SSH password die with the server

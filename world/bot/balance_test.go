@@ -24,7 +24,7 @@ const (
 func person(seed uint64) player {
 	random := rand.New(rand.NewPCG(seed, 9))
 	var mind bot.Bot
-	var gunner world.Gunner
+	var gunner world.AutoAim
 	var view world.View
 	var decided world.Intent
 	return func(f *world.Frame, seat world.Seat, held world.Input) world.Input {
@@ -37,7 +37,7 @@ func person(seed uint64) player {
 				decided.Move = (decided.Move+world.Direction(6+2*random.IntN(2)))%8 + 1
 			}
 		}
-		if gunner.Due(&f.Ships[seat], held.Move, world.Moment(f.Tick)) {
+		if gunner.Due(&f.Ships[seat], held.Move, world.FracTick(f.Tick)) {
 			f.View(seat, &view)
 			held = gunner.Aim(&view, held)
 		}
@@ -56,16 +56,16 @@ func foresee(view *world.View, moving world.Direction, seed uint64, random *rand
 	})
 	for i := range view.Bullets {
 		b := &view.Bullets[i]
-		b.Pos = b.Pos.Add(b.Step.Scale(reactionTime)).Add(world.Point{X: random.NormFloat64(), Y: random.NormFloat64()}.Scale(misjudgement))
+		b.Pos = b.Pos.Add(b.Velocity.Scale(reactionTime)).Add(world.Point{X: random.NormFloat64(), Y: random.NormFloat64()}.Scale(misjudgement))
 	}
 }
 
 // idler has left the keys alone, and the gun to itself.
 func idler(uint64) player {
-	var gunner world.Gunner
+	var gunner world.AutoAim
 	var view world.View
 	return func(f *world.Frame, seat world.Seat, held world.Input) world.Input {
-		if !gunner.Due(&f.Ships[seat], held.Move, world.Moment(f.Tick)) {
+		if !gunner.Due(&f.Ships[seat], held.Move, world.FracTick(f.Tick)) {
 			return held
 		}
 		f.View(seat, &view)

@@ -18,24 +18,24 @@ const (
 
 // Bot dodges, collects, revives and keeps to its partner. A [world.Gunner] aims for it, as for a person. Its zero value is ready.
 type Bot struct {
-	gunner    world.Gunner
-	decidedAt world.Moment
+	gunner    world.AutoAim
+	decidedAt world.FracTick
 	threats   []threat
 }
 
 // Due reports whether Play would do anything at a moment, which spares making a view on most ticks.
-func (b *Bot) Due(ship *world.Ship, held world.Input, at world.Moment) bool {
+func (b *Bot) Due(ship *world.Ship, held world.Input, at world.FracTick) bool {
 	return b.decisionDue(at) || ship.Active() && b.gunner.Due(ship, held.Move, at)
 }
 
-func (b *Bot) decisionDue(at world.Moment) bool {
+func (b *Bot) decisionDue(at world.FracTick) bool {
 	return at < b.decidedAt || at >= b.decidedAt+reaction
 }
 
 // Play returns the controls that the bot holds after seeing a view.
 func (b *Bot) Play(view *world.View, held world.Input) world.Input {
-	if b.decisionDue(view.Moment) {
-		b.decidedAt = view.Moment
+	if b.decisionDue(view.Time) {
+		b.decidedAt = view.Time
 		held = held.With(b.Decide(view, held.Move))
 	}
 	return b.gunner.Aim(view, held)
@@ -45,7 +45,7 @@ func (b *Bot) Play(view *world.View, held world.Input) world.Input {
 func (b *Bot) Decide(view *world.View, moving world.Direction) world.Intent {
 	ship := view.ShipSprite(view.Seat)
 	if ship == nil || !view.Ship.Active() {
-		return Answer(view)
+		return MenuIntent(view)
 	}
 	s := survey(view, ship)
 	b.noteThreats(view, ship.Pos)
@@ -70,13 +70,13 @@ func (b *Bot) Decide(view *world.View, moving world.Direction) world.Intent {
 	return intent
 }
 
-// Answer keeps nobody waiting while the fight is stopped. It ends no pause but its own seat's.
-func Answer(view *world.View) world.Intent {
+// MenuIntent keeps nobody waiting while the fight is stopped. It ends no pause but its own seat's.
+func MenuIntent(view *world.View) world.Intent {
 	round := &view.Round
 	if view.Seat == world.NoSeat {
 		return world.Intent{}
 	}
-	crew := &round.Crew[view.Seat]
+	crew := &round.Seats[view.Seat]
 	if round.State == world.Picking && crew.Picked == world.NoPerk && crew.Offers[0] != world.NoPerk {
 		return world.Intent{Number: 1}
 	}

@@ -14,7 +14,7 @@ func stockBot(uint64) player {
 	var b bot.Bot
 	var view world.View
 	return func(f *world.Frame, seat world.Seat, held world.Input) world.Input {
-		if !b.Due(&f.Ships[seat], held, world.Moment(f.Tick)) {
+		if !b.Due(&f.Ships[seat], held, world.FracTick(f.Tick)) {
 			return held
 		}
 		f.View(seat, &view)

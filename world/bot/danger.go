@@ -39,7 +39,7 @@ func (b *Bot) noteThreats(view *world.View, ship world.Point) {
 	}
 	for i := range view.Bullets {
 		if bullet := &view.Bullets[i]; bullet.Seat == world.NoSeat && !overlooks(view.Seat, bullet.Volley) {
-			note(bullet.Pos, bullet.Step, bulletBerth)
+			note(bullet.Pos, bullet.Velocity, bulletBerth)
 		}
 	}
 	for i := 0; i < len(view.Sprites) && len(b.threats) < maxThreats; i++ {

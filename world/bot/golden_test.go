@@ -60,13 +60,13 @@ func digestOfRun(config world.Config, ticks, commandGap world.Tick) digest {
 	var inputs [world.Seats]world.Input
 	var bots [world.Seats]bot.Bot
 	game := world.NewGame(config, 0)
-	game.SetPilot(0, world.Pilot{Name: "ada", Presence: world.Present})
+	game.SetPlayer(0, world.Player{Name: "ada", Presence: world.Present})
 	commands := []string{"skip", "pick", "skip", "pause", "pick", "skip", "victory", "skip", "pick", "skip", "pick", "skip", "defeat"}
 	for tick := range ticks {
 		frame := game.Frame()
 		d.addValue(reflect.ValueOf(frame).Elem())
 		for seat := range world.Seat(world.Seats) {
-			if bots[seat].Due(&frame.Ships[seat], inputs[seat], world.Moment(tick)) {
+			if bots[seat].Due(&frame.Ships[seat], inputs[seat], world.FracTick(tick)) {
 				frame.View(seat, &view)
 				inputs[seat] = bots[seat].Play(&view, inputs[seat])
 			}
@@ -79,7 +79,7 @@ func digestOfRun(config world.Config, ticks, commandGap world.Tick) digest {
 			d.addValue(reflect.ValueOf(view))
 		}
 		if commandGap > 0 && tick%commandGap == commandGap-1 {
-			game.Twist(commands[int(tick/commandGap)%len(commands)])
+			game.QueueDebugCommand(commands[int(tick/commandGap)%len(commands)])
 		}
 		game.Step(inputs)
 	}
@@ -98,8 +98,8 @@ func TestSeededRunsMatchTheirGoldenDigests(t *testing.T) {
 		want              digest
 	}{
 		{world.Config{Scenario: world.Campaign, Seed: 1}, 15 * minute, 0, 0xe9e05629beb20566},
-		{world.Config{Scenario: world.Campaign, Seed: 2, Difficulty: world.Hard, Opening: world.FromLobby}, 8 * minute, 12 * world.Second, 0xf1c8728afa045929},
-		{world.Config{Scenario: world.BossFight, Seed: 3, Difficulty: world.Easy, Opening: world.AfterCountdown}, 6 * minute, 0, 0x3904fdf6d07b5871},
+		{world.Config{Scenario: world.Campaign, Seed: 2, Difficulty: world.Hard, Start: world.StartInLobby}, 8 * minute, 12 * world.Second, 0xf1c8728afa045929},
+		{world.Config{Scenario: world.BossFight, Seed: 3, Difficulty: world.Easy, Start: world.StartAfterCountdown}, 6 * minute, 0, 0x3904fdf6d07b5871},
 		{world.Config{Scenario: world.Swarm, Seed: 4, Entities: 50}, minute, 0, 0xf3ce2aa9261adcb5},
 		{world.Config{Scenario: world.Swarm, Seed: 5, Entities: 50}, 2 * minute, 8 * world.Second, 0x33695651741d8363},
 		{world.Config{Scenario: world.Tour, Seed: 6}, minute / 2, 0, 0x38a99d14954ea23a},

@@ -30,14 +30,14 @@ type surroundings struct {
 }
 
 func survey(view *world.View, ship *world.Sprite) surroundings {
-	s := surroundings{distance: math.Inf(1), link: linkShare * view.Round.LinkReach().Pixels()}
+	s := surroundings{distance: math.Inf(1), link: linkShare * view.Round.TetherRange().Pixels()}
 	partner := view.ShipSprite(1 - view.Seat)
 	nearestErrand := math.Inf(1)
 	for i := range view.Sprites {
 		sprite := &view.Sprites[i]
 		distance := sprite.Pos.Sub(ship.Pos).Len()
 		switch {
-		case sprite.Hostile(world.Tick(view.Moment)):
+		case sprite.Hostile(world.Tick(view.Time)):
 			if distance < closeRange {
 				s.close++
 			}
@@ -52,7 +52,7 @@ func survey(view *world.View, ship *world.Sprite) surroundings {
 	case partner == nil:
 	case partner.Status == world.Downed || ship.Status == world.Downed:
 		s.errand = partner
-	case partner.Status.Flies():
+	case partner.Status.Flying():
 		s.partner = partner
 	}
 	return s
@@ -63,7 +63,7 @@ func worthFetching(pickup *world.Sprite, distance float64, partner *world.Sprite
 	if pickup.Kind != world.KindHeal && pickup.Kind != world.KindBomb {
 		return true
 	}
-	partnerIsNearer := partner != nil && partner.Status.Flies() && partner.Pos.Sub(pickup.Pos).Len() < distance
+	partnerIsNearer := partner != nil && partner.Status.Flying() && partner.Pos.Sub(pickup.Pos).Len() < distance
 	return distance < errandRange && !partnerIsNearer
 }
 

@@ -37,9 +37,9 @@ func (s *shots) addDrawnShots(tick world.Tick, view *world.View) {
 		v := volley(b.Volley, b.Pattern, b.Seat)
 		v.Fired = min(v.Fired, tick)
 		if v.Fired == tick && len(v.Bullets) < world.MaxBullets {
-			v.Bullets = append(v.Bullets, trueBullet{b.Pos, b.Step, world.Moment(math.Inf(1)), truth.Never})
+			v.Bullets = append(v.Bullets, trueBullet{b.Pos, b.Velocity, world.FracTick(math.Inf(1)), truth.Never})
 		}
-		if i := v.find(b.Step, 0); i >= 0 {
+		if i := v.find(b.Velocity, 0); i >= 0 {
 			drawn[v] |= 1 << i
 		}
 	}

@@ -95,7 +95,7 @@ func (c *checker) maySpark(pos, step world.Point) bool {
 		return true
 	}
 	// The frames between the two pictures may have stood anywhere between their moments, and a little outside.
-	elapsed := max(c.view.Moment-c.Before.Moment, c.Before.Moment-c.view.Moment)
+	elapsed := max(c.view.Time-c.Before.Moment, c.Before.Moment-c.view.Time)
 	flown := step.Len() * float64(elapsed+1)
 	touches := func(t target) bool {
 		off, reach := pos.Sub(t.pos), t.reach+flown

@@ -137,7 +137,7 @@ func TestRecoveryNamesWhatAClientLacks(t *testing.T) {
 	if took, why := auditor.Recovery(); took < 50*time.Millisecond || took > 2*time.Second || !strings.Contains(why, "was the last to be whole again: until then its") {
 		t.Errorf("it took %v: %s", took, why)
 	}
-	g.tamper = traits(world.KindBoss, func(s *world.Traits) { s.Shield = -1 })
+	g.tamper = traits(world.KindWarden, func(s *world.Traits) { s.Shield = -1 })
 	auditor, _ = g.audit()
 	if took, why := auditor.Recovery(); took != 4*time.Second || !strings.Contains(why, "not whole again: its picture is wrong") {
 		t.Errorf("it took %v: %s", took, why)

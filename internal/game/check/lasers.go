@@ -34,7 +34,7 @@ func laserThing(seat world.Seat) audit.Thing {
 // checkLasers requires each laser that the client has been told of to play once, through the host's points.
 func (c *checker) checkLasers() {
 	// A laser may have come and gone while nothing was drawn.
-	skipped := !c.Before.Judged || world.Clock.MomentAt(c.Animated-c.Before.Animated) > world.LaserFade/2 || c.view.Moment > c.Before.Moment+world.LaserFade/2
+	skipped := !c.Before.Judged || world.Clock.MomentAt(c.Animated-c.Before.Animated) > world.LaserFade/2 || c.view.Time > c.Before.Moment+world.LaserFade/2
 	for seat := range world.Seat(world.Seats) {
 		state := &c.lasers[seat]
 		i := slices.IndexFunc(c.view.Lasers, func(l world.LaserTrail) bool { return l.Seat == seat })
@@ -44,10 +44,10 @@ func (c *checker) checkLasers() {
 			state.progress = math.Inf(1)
 		}
 		if !c.Before.Judged && c.History.Sketchy {
-			state.guessed = audit.Floor(c.view.Moment) + snapshot.InputRing // it may have, in frames that are not on hand
+			state.guessed = audit.Floor(c.view.Time) + snapshot.InputRing // it may have, in frames that are not on hand
 		}
 		if skipped {
-			state.settled = max(state.settled, c.Known(), audit.Floor(c.view.Moment))
+			state.settled = max(state.settled, c.Known(), audit.Floor(c.view.Time))
 		}
 		c.checkUnplayed(seat, state)
 	}
@@ -63,7 +63,7 @@ func (c *checker) checkTrail(trail *world.LaserTrail, state *shownLaser) {
 	restarted := c.Before.Judged && trail.Progress < state.progress+faded*(1-fadeRounding)
 	state.progress = trail.Progress
 	if restarted || !c.Before.Judged {
-		state.start = audit.Floor(c.view.Moment) + 1
+		state.start = audit.Floor(c.view.Time) + 1
 		state.basis = min(c.Avatar.Earlier, state.start-sameLaser)
 	}
 	start := state.start
@@ -121,7 +121,7 @@ func (c *checker) checkUnplayed(seat world.Seat, state *shownLaser) {
 		if l.Seat != seat || l.Fired <= state.settled {
 			continue
 		}
-		predicted := seat == c.Seat && c.Avatar.Steady && c.Newest < l.Fired && l.Fired < audit.Floor(c.view.Moment)
+		predicted := seat == c.Seat && c.Avatar.Steady && c.Newest < l.Fired && l.Fired < audit.Floor(c.view.Time)
 		if !predicted && (l.Fired > c.Newest || !c.toldBriefly(l.Fired)) {
 			continue
 		}

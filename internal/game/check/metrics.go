@@ -82,7 +82,7 @@ func (x *extension) NewProbe() measure.Probe {
 
 func (x *extension) Stepped(frame *snapshot.Frame, warm bool) {
 	f := game.Truth(frame)
-	x.hits += len(f.Hits)
+	x.hits += len(f.ShipHits)
 	x.warm = x.warm || warm
 	if !warm || f.Tick%bulletCensusGap != 0 {
 		return
@@ -90,7 +90,7 @@ func (x *extension) Stepped(frame *snapshot.Frame, warm bool) {
 	bullets := 0
 	for i := range f.Volleys {
 		if v := &f.Volleys[i]; v.Fired <= f.Tick && v.Pattern != world.BossBeam {
-			bullets += bits.OnesCount32(v.Live(f.Tick))
+			bullets += bits.OnesCount32(v.LiveMask(f.Tick))
 		}
 	}
 	x.bullets.Add(float64(bullets))
@@ -170,4 +170,4 @@ func (p *probe) follow(round *world.Round) {
 	p.state = round.State
 }
 
-func (p *probe) Landed(moment world.Moment) { p.sightings.landed(moment) }
+func (p *probe) Landed(moment world.FracTick) { p.sightings.landed(moment) }

@@ -48,7 +48,7 @@ func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
 		now = world.Clock.Time(tick)
 		at := world.Vec{X: world.Length(tick) * 4 * world.Px}
 		frame := world.Frame{Tick: tick, Entities: []world.Entity{{ID: 5, Pos: at}, {ID: 6, Pos: at}}}
-		view := world.View{Sprites: []world.Sprite{{ID: 5, Pos: at.Point().Add(world.Point{X: 2, Y: 5}), Sampled: tick - 9, Traits: world.Traits{Seat: world.NoSeat}}}}
+		view := world.View{Sprites: []world.Sprite{{ID: 5, Pos: at.Point().Add(world.Point{X: 2, Y: 5}), SampleTick: tick - 9, Traits: world.Traits{Seat: world.NoSeat}}}}
 		if tick > 180 && tick <= 200 {
 			frame.Volleys = []world.Volley{aimed(2), aimed(3), aimed(volleyRing)}
 		}
@@ -58,7 +58,7 @@ func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
 		case 200 - lateBy:
 			view.WindUps = []world.WindUp{{Volley: 2}}
 		case 200:
-			frame.Hits = []world.Hit{{Volley: volleyRing}, {Volley: 2}, {Volley: 3}}
+			frame.ShipHits = []world.ShipHit{{Volley: volleyRing}, {Volley: 2}, {Volley: 3}}
 		}
 		var stepped snapshot.Frame
 		game.Convert(&frame, &stepped)
@@ -66,7 +66,7 @@ func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
 		game.ConvertView(&view, &drawn)
 		meter.Host(who, &snapshot.InputUsed{Tick: tick, Stamp: max(0, tick-lateBy), Input: world.Input{}})
 		meter.Host(who, &snapshot.Stepped{Frame: &stepped, Due: now})
-		now += world.Clock.MomentTime(world.Moment(0.5))
+		now += world.Clock.MomentTime(world.FracTick(0.5))
 		gauge.Client(&snapshot.Drawn{Now: now, View: &drawn, Replica: replica, Controls: world.Input{}})
 	}
 	got := meter.Metrics()

@@ -16,17 +16,17 @@ type ownShots struct {
 
 	since world.Tick // shots count that were fired after the first frame that does
 	burst world.Tick // when the last was fired, by the side that told of it first
-	open  map[world.Shot]verdicts
+	open  map[world.ShotID]verdicts
 }
 
 // verdicts is what a bullet struck on each side. A zero strike is a miss.
-type verdicts struct{ host, picture world.Strike }
+type verdicts struct{ host, picture world.EnemyHit }
 
 func (s *ownShots) drawn(view *world.View) {
 	if s.open == nil {
-		s.open, s.since = map[world.Shot]verdicts{}, world.Tick(view.Moment)
+		s.open, s.since = map[world.ShotID]verdicts{}, world.Tick(view.Time)
 	}
-	for _, strike := range view.Strikes {
+	for _, strike := range view.EnemyHits {
 		if s.counts(strike.Shot, view.Seat) {
 			shot := s.identify(strike.Shot)
 			v := s.open[shot]
@@ -36,12 +36,12 @@ func (s *ownShots) drawn(view *world.View) {
 	}
 }
 
-func (s *ownShots) counts(shot world.Shot, seat world.Seat) bool {
+func (s *ownShots) counts(shot world.ShotID, seat world.Seat) bool {
 	return s.open != nil && shot.Seat == seat && shot.Fired > s.since
 }
 
 // identify gives the bullets of one press one name, though an input that is late makes the host fire them later.
-func (s *ownShots) identify(shot world.Shot) world.Shot {
+func (s *ownShots) identify(shot world.ShotID) world.ShotID {
 	if shot.Weapon != world.Burst {
 		return shot
 	}
@@ -53,7 +53,7 @@ func (s *ownShots) identify(shot world.Shot) world.Shot {
 }
 
 func (s *ownShots) stepped(f *world.Frame, seat world.Seat, history *truth.History) {
-	for _, strike := range f.Strikes {
+	for _, strike := range f.EnemyHits {
 		if s.counts(strike.Shot, seat) {
 			shot := s.identify(strike.Shot)
 			v := s.open[shot]

@@ -116,8 +116,8 @@ func undying() func(snapshot.Event) []snapshot.Event {
 			return
 		}
 		for _, b := range last.Bullets {
-			b.Pos = b.Pos.Add(b.Step.Scale(float64(v.Moment - last.Moment)))
-			gone := !slices.ContainsFunc(v.Bullets, func(now world.Bullet) bool { return now.Volley == b.Volley && now.Step == b.Step })
+			b.Pos = b.Pos.Add(b.Velocity.Scale(float64(v.Time - last.Time)))
+			gone := !slices.ContainsFunc(v.Bullets, func(now world.Bullet) bool { return now.Volley == b.Volley && now.Velocity == b.Velocity })
 			if b.Seat == world.NoSeat && gone && b.Pos.X > 0 && b.Pos.Y > 0 && b.Pos.X < 1280 && b.Pos.Y < 720 {
 				v.Bullets = append(v.Bullets, b)
 			}
@@ -129,18 +129,18 @@ func undying() func(snapshot.Event) []snapshot.Event {
 // overshooting goes on drawing each bullet that has left the arena.
 func overshooting() func(snapshot.Event) []snapshot.Event {
 	var last []world.Bullet
-	var lastAt world.Moment
+	var lastAt world.FracTick
 	return scenes(func(v *world.View) {
 		if v.Seat != 0 {
 			return
 		}
 		for _, b := range last {
-			b.Pos = b.Pos.Add(b.Step.Scale(float64(v.Moment - lastAt)))
+			b.Pos = b.Pos.Add(b.Velocity.Scale(float64(v.Time - lastAt)))
 			if min(b.Pos.X, b.Pos.Y, world.ArenaWidth.Pixels()-b.Pos.X, world.ArenaHeight.Pixels()-b.Pos.Y) < 0 {
 				v.Bullets = append(v.Bullets, b)
 			}
 		}
-		last, lastAt = slices.Clone(v.Bullets), v.Moment
+		last, lastAt = slices.Clone(v.Bullets), v.Time
 	})
 }
 
@@ -172,13 +172,13 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 			v.Sprites = append(v.Sprites, snapshot.Sprite{ID: 9999})
 		})}, "exists", "entity 9999"},
 		"a stale sample":       {trial{tamper: frozen(func(s *snapshot.Sprite) *world.Tick { return &s.Sampled })}, "sample", "it has moved"},
-		"a sample to come":     {trial{tamper: sprites(world.KindBoss, func(s *snapshot.Sprite) { s.Sampled += 99 })}, "sample", "sent nothing"},
+		"a sample to come":     {trial{tamper: sprites(world.KindWarden, func(s *snapshot.Sprite) { s.Sampled += 99 })}, "sample", "sent nothing"},
 		"an angle":             {trial{settings: guessing, tamper: sprites(world.KindChaser, func(s *snapshot.Sprite) { s.Angle += 256 })}, "angle", "chaser"},
 		"a path's angle":       {trial{scenario: world.Swarm, tamper: sprites(world.KindChaser, func(s *snapshot.Sprite) { s.Angle += 512 })}, "angle", "chaser"},
-		"a stale path":         {trial{tamper: sprites(world.KindBoss, func(s *snapshot.Sprite) { s.Sampled = min(s.Sampled, 90) })}, "sample", "its path is due"},
+		"a stale path":         {trial{tamper: sprites(world.KindWarden, func(s *snapshot.Sprite) { s.Sampled = min(s.Sampled, 90) })}, "sample", "its path is due"},
 		"a pixel off its path": {trial{scenario: world.Swarm, tamper: sprites(world.KindAsteroid, func(s *snapshot.Sprite) { s.Pos.X++ })}, "position", "settled path"},
 		"a partner":            {trial{link: "lan", tamper: views(func(v *snapshot.View) { v.Sprites[1-max(0, v.Seat)].Pos.X += 40 })}, "position", "ship"},
-		"a played angle":       {trial{profile: "buffered", tamper: sprites(world.KindBoss, func(s *snapshot.Sprite) { s.Angle += 4096 })}, "angle", "boss"},
+		"a played angle":       {trial{profile: "buffered", tamper: sprites(world.KindWarden, func(s *snapshot.Sprite) { s.Angle += 4096 })}, "angle", "boss"},
 
 		"a forecast":     {trial{link: "lan", settings: guessing, tamper: nudged}, "position", "forecast"},
 		"no number":      {trial{tamper: sprites(world.KindChaser, func(s *snapshot.Sprite) { s.Pos.X = math.NaN() })}, "position", "NaN"},
@@ -197,7 +197,7 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 		"an unpredicted one":   {trial{profile: "naive", tamper: ownShip(func(s *world.Ship) { s.Power = 9 })}, "power", "own ship"},
 
 		"a bullet's place":  {trial{tamper: bullets(func(b *world.Bullet) { b.Pos.X++ })}, "position", "exact function"},
-		"its course":        {trial{tamper: bullets(func(b *world.Bullet) { b.Step.Y = -b.Step.Y })}, "course", "degrees"},
+		"its course":        {trial{tamper: bullets(func(b *world.Bullet) { b.Velocity.Y = -b.Velocity.Y })}, "course", "degrees"},
 		"its side":          {trial{tamper: bullets(func(b *world.Bullet) { b.Seat = 1 })}, "seat", "volley"},
 		"its pattern":       {trial{tamper: bullets(func(b *world.Bullet) { b.Pattern = world.Ring })}, "pattern", "ring"},
 		"its volley":        {trial{tamper: bullets(func(b *world.Bullet) { b.Volley += 1000 })}, "exists", "no such volley"},
@@ -211,7 +211,7 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 		"no laser":          {trial{tamper: scenes(func(v *world.View) { v.Lasers = nil })}, "exists", "laser of seat"},
 		"no explosion":      {trial{tamper: scenes(func(v *world.View) { v.Effects = nil })}, "effect", "killed on tick"},
 		"a stray explosion": {trial{tamper: scenes(func(v *world.View) { v.Effects = append(v.Effects, world.Effect{Kind: world.Explosion}) })}, "exists", "no such kill"},
-		"no flash":          {trial{tamper: flashing(world.KindBoss, false)}, "hurt", "does not flash"},
+		"no flash":          {trial{tamper: flashing(world.KindWarden, false)}, "hurt", "does not flash"},
 		"an endless flash":  {trial{tamper: flashing(world.KindShip, true)}, "hurt", "lost nothing"},
 		"a stray ghost": {trial{scenario: world.Swarm, link: "delay 20ms", tamper: scenes(func(v *world.View) {
 			for _, b := range v.Bullets {
@@ -310,7 +310,7 @@ func TestABeamsWindUpThatIsDrawnAsSomethingElseIsASuspect(t *testing.T) {
 			v.Bullets = append(v.Bullets, world.Bullet{Volley: w.Volley, Pattern: w.Pattern, Seat: world.NoSeat})
 		}, "bullets", "exact function"},
 		"as burning": {func(v *world.View, w world.WindUp) {
-			v.AddVolley(&world.Volley{ID: w.Volley, Pattern: w.Pattern, Fired: audit.Floor(v.Moment), Origin: world.VecOf(w.Origin), Angle: w.Angle})
+			v.AddVolley(&world.Volley{ID: w.Volley, Pattern: w.Pattern, Fired: audit.Floor(v.Time), Origin: world.VecOf(w.Origin), Angle: w.Angle})
 		}, "exists", "it burns from tick"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -108,7 +108,7 @@ func (c *checker) checkPresses(f *world.Frame, witness audit.Witness) {
 }
 
 func appendHits(hits []hit, f *world.Frame, seat world.Seat) []hit {
-	for _, h := range f.Hits {
+	for _, h := range f.ShipHits {
 		if h.Seat == seat {
 			hits = append(hits, hit{f.Tick, h.Volley, f.Ships[seat].Pos.Point()})
 		}
@@ -119,7 +119,7 @@ func appendHits(hits []hit, f *world.Frame, seat world.Seat) []hit {
 // checkHits holds the picture against the hits of the tick that follows it. Unlike the check of
 // volleys it goes by the host's collision, and by the promise of the wind-up.
 func (c *checker) checkHits() {
-	tick := audit.Floor(c.view.Moment) + 1
+	tick := audit.Floor(c.view.Time) + 1
 	for ; len(c.play.hits) > 0 && c.play.hits[0].tick <= tick; c.play.hits = c.play.hits[1:] {
 		h := c.play.hits[0]
 		v := c.room.volley(h.volley)
@@ -138,14 +138,14 @@ func (c *checker) checkHits() {
 // showsHit reports whether a view has a part of the volley about to touch the ship.
 func showsHit(view *world.View, h hit) bool {
 	reach := world.BulletRadius.Pixels() + world.KindShip.Radius().Pixels() + samePlace
-	ahead := float64(world.Moment(h.tick) - view.Moment)
+	ahead := float64(world.FracTick(h.tick) - view.Time)
 	burns := func(from world.Point, radians float64) bool {
 		sin, cos := math.Sincos(radians)
 		off := h.at.Sub(from)
 		return math.Abs(off.X*sin-off.Y*cos) <= world.BeamRadius.Pixels()+reach
 	}
 	return slices.ContainsFunc(view.Bullets, func(b world.Bullet) bool {
-		return b.Volley == h.volley && b.Pos.Add(b.Step.Scale(ahead)).Sub(h.at).Len() <= reach
+		return b.Volley == h.volley && b.Pos.Add(b.Velocity.Scale(ahead)).Sub(h.at).Len() <= reach
 	}) || slices.ContainsFunc(view.WindUps, func(w world.WindUp) bool {
 		return w.Volley == h.volley && (w.Origin.Sub(h.at).Len() <= reach || w.Pattern == world.BossBeam && burns(w.Origin, w.Angle.Radians()))
 	}) || slices.ContainsFunc(view.Beams, func(b world.Beam) bool {

@@ -24,7 +24,7 @@ type sightings struct {
 
 type sighting struct {
 	volley world.VolleyID
-	at     world.Moment
+	at     world.FracTick
 }
 
 // drawn takes a frame. A volley is seen only once it is drawn where the host has it.
@@ -54,7 +54,7 @@ func (s *sightings) drawn(view *world.View, room *Room) {
 	s.waiting = append(s.waiting, news)
 }
 
-func (s *sightings) landed(moment world.Moment) {
+func (s *sightings) landed(moment world.FracTick) {
 	for _, id := range s.waiting[0] {
 		s.seen[id%sightingRing] = sighting{id, moment}
 	}
@@ -70,7 +70,7 @@ func (s *sightings) stepped(f *world.Frame, seat world.Seat) {
 
 func (s *sightings) countUnseen(hits []hit) (unseen int) {
 	for _, h := range hits {
-		if seen := s.seen[h.volley%sightingRing]; seen.volley != h.volley || seen.at >= world.Moment(h.tick) {
+		if seen := s.seen[h.volley%sightingRing]; seen.volley != h.volley || seen.at >= world.FracTick(h.tick) {
 			unseen++
 		}
 	}

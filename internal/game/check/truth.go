@@ -46,8 +46,8 @@ type trueVolley struct {
 // trueBullet flies straight on from where it is when its volley is fired.
 type trueBullet struct {
 	From, Step world.Point
-	Leaves     world.Moment // the arena, or its life ends
-	Removed    world.Tick   // or Never
+	Leaves     world.FracTick // the arena, or its life ends
+	Removed    world.Tick     // or Never
 }
 
 // trueLaser is a ship's laser.
@@ -66,9 +66,9 @@ func (s *shots) volley(id world.VolleyID) *trueVolley {
 }
 
 // Pos returns where bullet i is at a moment.
-func (v *trueVolley) Pos(i int, at world.Moment) world.Point {
+func (v *trueVolley) Pos(i int, at world.FracTick) world.Point {
 	b := &v.Bullets[i]
-	return b.From.Add(b.Step.Scale(float64(at - world.Moment(v.Fired))))
+	return b.From.Add(b.Step.Scale(float64(at - world.FracTick(v.Fired))))
 }
 
 // samePlace is how far apart two points may be, in pixels, and still be one: a recording rounds both, and lets bullets drift.
@@ -90,8 +90,8 @@ func (v *trueVolley) find(step world.Point, hint int) int {
 }
 
 // match returns the number of the bullet that is drawn at a moment, or -1 if it is none of the volley's.
-func (v *trueVolley) match(b *world.Bullet, at world.Moment, hint int) int {
-	i := v.find(b.Step, hint)
+func (v *trueVolley) match(b *world.Bullet, at world.FracTick, hint int) int {
+	i := v.find(b.Velocity, hint)
 	if i < 0 || b.Pattern != v.Pattern || b.Seat != v.Seat || !near(b.Pos, v.Pos(i, at)) {
 		return -1
 	}
@@ -102,7 +102,7 @@ func (v *trueVolley) match(b *world.Bullet, at world.Moment, hint int) int {
 func (v *trueVolley) shows(view *world.View) bool {
 	return slices.ContainsFunc(view.WindUps, func(w world.WindUp) bool { return w.Volley == v.ID && v.aims(w.Origin, w.Angle.Radians()) }) ||
 		slices.ContainsFunc(view.Beams, func(b world.Beam) bool { return b.Volley == v.ID && v.aims(b.From, heading(&b)) }) ||
-		slices.ContainsFunc(view.Bullets, func(b world.Bullet) bool { return b.Volley == v.ID && v.match(&b, view.Moment, 0) >= 0 })
+		slices.ContainsFunc(view.Bullets, func(b world.Bullet) bool { return b.Volley == v.ID && v.match(&b, view.Time, 0) >= 0 })
 }
 
 // aims reports whether a wind-up or a beam starts and points as the volley does.
@@ -120,7 +120,7 @@ func near(a, b world.Point) bool { return a.Sub(b).Dot(a.Sub(b)) <= samePlace*sa
 func (s *shots) addVolleys(f *world.Frame) {
 	for _, r := range f.Removals {
 		if v := s.volley(r.Volley); v != nil {
-			v.announceRemoval(r.Gone, f.Tick)
+			v.announceRemoval(r.Bullets, f.Tick)
 		}
 	}
 	before, now := s.flying, s.spare[:0]
@@ -135,8 +135,8 @@ func (s *shots) addVolleys(f *world.Frame) {
 		} else {
 			v = s.keep(newVolley(live, f.Tick))
 		}
-		if live.Gone != v.gone {
-			v.remove(live.Gone, f.Tick)
+		if live.Removed != v.gone {
+			v.remove(live.Removed, f.Tick)
 		}
 		now = append(now, v)
 	}
@@ -163,28 +163,28 @@ func (s *shots) keep(v *trueVolley) *trueVolley {
 func newVolley(live *world.Volley, tick world.Tick) *trueVolley {
 	v := &trueVolley{
 		ID: live.ID, Pattern: live.Pattern, Seat: live.Seat, Owner: live.Owner, Origin: live.Origin.Point(), Angle: live.Angle,
-		Announced: tick, Fired: live.Fired, Ends: live.End(), Removed: truth.Never,
+		Announced: tick, Fired: live.Fired, Ends: live.LastTick(), Removed: truth.Never,
 	}
 	if live.Pattern == world.BossBeam {
 		return v
 	}
 	v.Bullets = make([]trueBullet, live.Pattern.Count())
 	for i := range v.Bullets {
-		from, step := live.Bullet(i, world.Moment(live.Fired))
+		from, step := live.Bullet(i, world.FracTick(live.Fired))
 		flight := min(ticksToEdge(from.X, step.X, world.ArenaWidth), ticksToEdge(from.Y, step.Y, world.ArenaHeight))
-		v.Bullets[i] = trueBullet{from, step, min(world.Moment(v.Ends), world.Moment(v.Fired)+flight), truth.Never}
+		v.Bullets[i] = trueBullet{from, step, min(world.FracTick(v.Ends), world.FracTick(v.Fired)+flight), truth.Never}
 	}
 	return v
 }
 
-func ticksToEdge(from, step float64, size world.Length) world.Moment {
+func ticksToEdge(from, step float64, size world.Length) world.FracTick {
 	switch {
 	case step > 0:
-		return world.Moment((size.Pixels() - from) / step)
+		return world.FracTick((size.Pixels() - from) / step)
 	case step < 0:
-		return world.Moment(from / -step)
+		return world.FracTick(from / -step)
 	default:
-		return world.Moment(math.Inf(1))
+		return world.FracTick(math.Inf(1))
 	}
 }
 
@@ -200,12 +200,12 @@ func (v *trueVolley) announceRemoval(gone uint32, tick world.Tick) {
 // remove notes the bullets that the host has taken out. One that has left anyway is no news.
 func (v *trueVolley) remove(gone uint32, tick world.Tick) {
 	for i := range v.Bullets {
-		if b := &v.Bullets[i]; gone&^v.gone&(1<<i) != 0 && world.Moment(tick) <= b.Leaves {
+		if b := &v.Bullets[i]; gone&^v.gone&(1<<i) != 0 && world.FracTick(tick) <= b.Leaves {
 			b.Removed = tick
 		}
 	}
 	v.gone |= gone
-	if all := v.Pattern.All(); v.gone&all == all && tick <= v.Ends {
+	if all := v.Pattern.FullMask(); v.gone&all == all && tick <= v.Ends {
 		v.Removed = min(v.Removed, tick)
 	}
 }

@@ -13,9 +13,9 @@ func TestABulletThatLeavesTheArenaIsNotRemoved(t *testing.T) {
 	for tick := world.Tick(1); tick <= 20; tick++ {
 		switch tick {
 		case 8:
-			fan.Gone = 1
+			fan.Removed = 1
 		case 19:
-			fan.Gone = fan.Pattern.All()
+			fan.Removed = fan.Pattern.FullMask()
 		}
 		s.addVolleys(&world.Frame{Tick: tick, Volleys: []world.Volley{fan}})
 	}

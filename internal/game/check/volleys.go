@@ -56,7 +56,7 @@ func (v *shownVolley) thing() audit.Thing { return volleyThing(v.ID, v.Pattern) 
 
 // checkVolleys requires each part that is drawn to be the host's, and each of the host's that the client must know to be drawn.
 func (c *checker) checkVolleys() {
-	at := c.view.Moment
+	at := c.view.Time
 	if audit.Floor(at) < c.History.Oldest {
 		return
 	}
@@ -108,7 +108,7 @@ func (c *checker) openVolleys() {
 		}
 	}
 	check.picture++
-	tick := audit.Floor(c.view.Moment)
+	tick := audit.Floor(c.view.Time)
 	check.open = slices.DeleteFunc(check.open, func(v *shownVolley) bool {
 		check.touch(v)
 		// A ghost may outlive the host's word that its volley is spent.
@@ -132,7 +132,7 @@ func (c *checker) volleyDrawn(id world.VolleyID, pattern world.Pattern) *shownVo
 
 // checkBullet returns the bullet's number, or -1.
 func (c *checker) checkBullet(v *shownVolley, b *world.Bullet, hint int) int {
-	at := c.view.Moment
+	at := c.view.Time
 	i := v.match(b, at, hint)
 	if i < 0 {
 		c.reportStray(v, b)
@@ -140,7 +140,7 @@ func (c *checker) checkBullet(v *shownVolley, b *world.Bullet, hint int) int {
 	}
 	bullet := &v.Bullets[i]
 	switch {
-	case at < world.Moment(v.Fired)-blink || at > bullet.Leaves+blink:
+	case at < world.FracTick(v.Fired)-blink || at > bullet.Leaves+blink:
 		c.Found(audit.Differs(v.thing(), "exists", false, b.Pos, "its bullets fly from tick %d until they leave the arena, or tick %d", v.Fired, v.Ends))
 	case c.mustBeGone(bullet.Removed):
 		c.reportRemoved(v, bullet.Removed, b.Pos)
@@ -160,8 +160,8 @@ func (c *checker) markDrawn(v *shownVolley, i int) {
 // reportStray names the way in which a bullet is none of its volley's.
 func (c *checker) reportStray(v *shownVolley, b *world.Bullet) {
 	const why = "a bullet is an exact function of its volley and the tick"
-	at := c.view.Moment
-	i := v.find(b.Step, 0)
+	at := c.view.Time
+	i := v.find(b.Velocity, 0)
 	switch {
 	case b.Pattern != v.Pattern:
 		c.Found(audit.Differs(v.thing(), "pattern", v.Pattern, b.Pattern, why))
@@ -175,7 +175,7 @@ func (c *checker) reportStray(v *shownVolley, b *world.Bullet) {
 		c.Found(audit.Differs(v.thing(), "bullets", "none", b.Pos, why))
 	default:
 		middle := len(v.Bullets) / 2
-		c.Found(audit.Differs(v.thing(), "course", course(v.Bullets[middle].Step), course(b.Step), why+"; the host's is its middle bullet's"))
+		c.Found(audit.Differs(v.thing(), "course", course(v.Bullets[middle].Step), course(b.Velocity), why+"; the host's is its middle bullet's"))
 	}
 }
 
@@ -190,9 +190,9 @@ func (c *checker) reportRemoved(v *shownVolley, tick world.Tick, where world.Poi
 
 // checkGhost looks for the host's volley of a shot that the client has fired by itself. It tries the last one first.
 func (c *checker) checkGhost(b *world.Bullet, last *shownVolley, hint int) (*shownVolley, int) {
-	at := c.view.Moment
+	at := c.view.Time
 	match := func(v *shownVolley, hint int) int {
-		if v == nil || v.Seat != c.Seat || at < world.Moment(v.Fired)-blink {
+		if v == nil || v.Seat != c.Seat || at < world.FracTick(v.Fired)-blink {
 			return -1
 		}
 		return v.match(b, at, hint)
@@ -223,8 +223,8 @@ func (c *checker) checkWindUp(w *world.WindUp) {
 		return
 	}
 	const why = "a wind-up shows where and when its volley will be fired"
-	at := c.view.Moment
-	progress := max(0, 1-float64(world.Moment(v.Fired)-at)/float64(v.Pattern.WindUp()))
+	at := c.view.Time
+	progress := max(0, 1-float64(world.FracTick(v.Fired)-at)/float64(v.Pattern.WindUp()))
 	v.windUp = true
 	switch {
 	case c.History.Sketchy && v.Owner == 0: // it was fired before the recording's first frame
@@ -232,7 +232,7 @@ func (c *checker) checkWindUp(w *world.WindUp) {
 		c.Found(audit.Differs(v.thing(), "shooter", fmt.Sprint(v.Pattern, " of ", v.Owner), fmt.Sprint(w.Pattern, " of ", w.Owner), why))
 	case !v.aims(w.Origin, w.Angle.Radians()):
 		c.Found(audit.Differs(v.thing(), "aim", audit.Show(v.Angle)+" from "+audit.Show(v.Origin), audit.Show(w.Angle)+" from "+audit.Show(w.Origin), why))
-	case at > world.Moment(v.Fired)+blink || !c.History.Sketchy && v.Announced > c.History.Oldest && math.Abs(w.Progress-progress) > blink:
+	case at > world.FracTick(v.Fired)+blink || !c.History.Sketchy && v.Announced > c.History.Oldest && math.Abs(w.Progress-progress) > blink:
 		c.Found(audit.Differs(v.thing(), "progress", fmt.Sprintf("%.2f", progress), fmt.Sprintf("%.2f", w.Progress), why))
 	case c.mustBeGone(v.Removed):
 		c.reportRemoved(v, v.Removed, w.Origin)
@@ -244,7 +244,7 @@ func (c *checker) checkBeam(b *world.Beam) {
 	if v == nil {
 		return
 	}
-	at := c.view.Moment
+	at := c.view.Time
 	arena := world.Vec{X: world.ArenaWidth, Y: world.ArenaHeight}.Point()
 	v.beam = true
 	switch {
@@ -252,7 +252,7 @@ func (c *checker) checkBeam(b *world.Beam) {
 		c.Found(audit.Differs(v.thing(), "pattern", v.Pattern, world.BossBeam, "it is drawn as a beam"))
 	case !v.aims(b.From, heading(b)) || b.To.Sub(b.From).Len() < arena.Len():
 		c.Found(audit.Differs(v.thing(), "aim", audit.Show(v.Angle)+" from "+audit.Show(v.Origin), []world.Point{b.From, b.To}, "a beam burns across the whole arena"))
-	case v.Fired != truth.Never && at < world.Moment(v.Fired)-blink || at > world.Moment(v.Ends)+blink:
+	case v.Fired != truth.Never && at < world.FracTick(v.Fired)-blink || at > world.FracTick(v.Ends)+blink:
 		c.Found(audit.Differs(v.thing(), "exists", false, true, "it burns from tick %d to %d", v.Fired, v.Ends))
 	case c.mustBeGone(v.Removed):
 		c.reportRemoved(v, v.Removed, b.From)
@@ -261,7 +261,7 @@ func (c *checker) checkBeam(b *world.Beam) {
 
 // checkUndrawn requires a cause for each part of a volley that the picture lacks.
 func (c *checker) checkUndrawn(v *shownVolley) {
-	at := c.view.Moment
+	at := c.view.Time
 	v.told = v.told || c.toldOfVolley(v.trueVolley)
 	// A removal may be known before the picture reaches its tick, and a recording's may be the end of a life.
 	removed := max(c.Known(), audit.Floor(at)+1)
@@ -269,12 +269,12 @@ func (c *checker) checkUndrawn(v *shownVolley) {
 	expected := (v.told || c.predictsVolley(v.trueVolley)) && min(v.Removed, v.Ends) > c.Delivery.Snapshot
 	switch {
 	case math.Abs(float64(at)-float64(v.Fired)) <= blink:
-	case at < world.Moment(v.Fired):
+	case at < world.FracTick(v.Fired):
 		if expected && !v.windUp && v.Removed > removed && !v.Pattern.Friendly() {
 			c.reportUndrawn(v, "wind-up", v.Origin)
 		}
 	case v.Pattern == world.BossBeam:
-		if expected && !v.beam && v.Removed > removed && at < world.Moment(v.Ends)-blink {
+		if expected && !v.beam && v.Removed > removed && at < world.FracTick(v.Ends)-blink {
 			c.reportUndrawn(v, "beam", v.Origin)
 		}
 	default:
@@ -330,7 +330,7 @@ func (c *checker) toldBriefly(event world.Tick) bool {
 
 // mustBeGone reports whether the picture has reached a removal that the link has delivered.
 func (c *checker) mustBeGone(removed world.Tick) bool {
-	return world.Moment(removed) <= c.view.Moment && c.toldOfRemoval(removed)
+	return world.FracTick(removed) <= c.view.Time && c.toldOfRemoval(removed)
 }
 
 func (c *checker) toldOfRemoval(tick world.Tick) bool {
@@ -349,5 +349,5 @@ func (c *checker) predictsVolley(v *trueVolley) bool {
 	if c.Seat == world.NoSeat || v.Seat != c.Seat || !c.Settings.Prediction || !c.Avatar.Steady {
 		return false
 	}
-	return c.Newest < v.Fired && v.Fired < audit.Floor(c.view.Moment)
+	return c.Newest < v.Fired && v.Fired < audit.Floor(c.view.Time)
 }

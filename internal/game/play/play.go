@@ -33,7 +33,7 @@ type Game struct {
 	client *live.Client
 	invite []string
 	bot    bool
-	gunner world.Gunner
+	gunner world.AutoAim
 	view   snapshot.View // of which the scene has the shooter's part
 	scored world.Round   // the last that was drawn with a score
 

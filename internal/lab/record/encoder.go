@@ -83,10 +83,10 @@ func (e *encoder) encode(c *capture) (key bool, news frameNews) {
 func roundOf(r *world.Round) Round {
 	round := Round{Number: r.Number, State: stateNames.of(r.State), Wave: r.Wave, Scores: r.Scores}
 	round.Sector, round.Stage = r.Sector, r.Stage
-	round.Spares, round.Difficulty = r.Spares, r.Difficulty.String()
-	for seat, pilot := range r.Pilots {
+	round.Spares, round.Difficulty = r.SpareLives, r.Difficulty.String()
+	for seat, pilot := range r.Players {
 		round.Pilots[seat], round.Presences[seat] = pilot.Name, presenceNames.of(pilot.Presence)
-		round.Perks[seat] = r.Crew[seat].Perks
+		round.Perks[seat] = r.Seats[seat].Perks
 	}
 	return round
 }
@@ -153,7 +153,7 @@ func (e *encoder) volleysOf(view *world.View) []Volley {
 	slices.SortStableFunc(view.Bullets, order)
 	first := 0
 	for i, b := range view.Bullets {
-		e.bullets = append(e.bullets, [4]float64{tenths(b.Pos.X), tenths(b.Pos.Y), rounded(b.Step.X, 100), rounded(b.Step.Y, 100)})
+		e.bullets = append(e.bullets, [4]float64{tenths(b.Pos.X), tenths(b.Pos.Y), rounded(b.Velocity.X, 100), rounded(b.Velocity.Y, 100)})
 		if i+1 == len(view.Bullets) || order(b, view.Bullets[i+1]) != 0 {
 			e.seen = append(e.seen, Volley{ID: b.Volley, Pattern: patternNames.of(b.Pattern), Seat: b.Seat, Bullets: e.bullets[first:]})
 			first = i + 1

@@ -136,18 +136,18 @@ type Weapons struct {
 
 // Entity is all of an entity but its motion.
 type Entity struct {
-	ID        world.EntityID `json:"id"`
-	Kind      string         `json:"kind"`
-	Seat      world.Seat     `json:"seat"`
-	Health    int32          `json:"health"`
-	MaxHealth int32          `json:"max_health,omitempty"`
-	Shield    int32          `json:"shield,omitempty"`
-	MaxShield int32          `json:"max_shield,omitempty"`
-	Phase     int32          `json:"phase,omitempty"`
-	Status    string         `json:"status"`
-	Revival   int32          `json:"revival,omitempty"`
-	Entry     world.Entry    `json:"entry,omitempty"`
-	TraceID   string         `json:"trace_id,omitempty"`
+	ID        world.EntityID  `json:"id"`
+	Kind      string          `json:"kind"`
+	Seat      world.Seat      `json:"seat"`
+	Health    int32           `json:"health"`
+	MaxHealth int32           `json:"max_health,omitempty"`
+	Shield    int32           `json:"shield,omitempty"`
+	MaxShield int32           `json:"max_shield,omitempty"`
+	Phase     int32           `json:"phase,omitempty"`
+	Status    string          `json:"status"`
+	Revival   int32           `json:"revival,omitempty"`
+	Entry     world.EntryTick `json:"entry,omitempty"`
+	TraceID   string          `json:"trace_id,omitempty"`
 }
 
 // Volley is a wind-up, a beam, or bullets that fly straight on until it is

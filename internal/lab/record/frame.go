@@ -84,13 +84,13 @@ func (f *Frame) MarshalJSON() ([]byte, error) {
 // name for is drawn as a marker, or as a plain shot.
 func (f *Frame) View(seat world.Seat, v *world.View) {
 	v.Reset()
-	v.Moment, v.Seat = world.Moment(f.Tick), validSeat(seat)
+	v.Time, v.Seat = world.FracTick(f.Tick), validSeat(seat)
 	v.Round = world.Round{Number: f.Round.Number, State: stateNames.parse(f.Round.State, world.Playing), Wave: f.Round.Wave, Scores: f.Round.Scores}
 	v.Round.Sector, v.Round.Stage = f.Round.Sector, f.Round.Stage
-	v.Round.Spares, v.Round.Difficulty = f.Round.Spares, world.ParseDifficulty(f.Round.Difficulty)
-	for i := range v.Round.Pilots {
-		v.Round.Crew[i].Perks = f.Round.Perks[i]
-		v.Round.Pilots[i] = world.Pilot{Name: f.Round.Pilots[i], Presence: presenceNames.parse(f.Round.Presences[i], world.Present)}
+	v.Round.SpareLives, v.Round.Difficulty = f.Round.Spares, world.ParseDifficulty(f.Round.Difficulty)
+	for i := range v.Round.Players {
+		v.Round.Seats[i].Perks = f.Round.Perks[i]
+		v.Round.Players[i] = world.Player{Name: f.Round.Pilots[i], Presence: presenceNames.parse(f.Round.Presences[i], world.Present)}
 	}
 	if f.Viewer != nil {
 		v.Controls = world.Input{Move: directionNames.parse(f.Viewer.Move, world.Still), Lock: f.Viewer.Lock}
@@ -98,7 +98,7 @@ func (f *Frame) View(seat world.Seat, v *world.View) {
 	v.Ship = f.Ship(seat)
 	for _, s := range f.Sprites {
 		v.Sprites = append(v.Sprites, world.Sprite{
-			ID: s.ID, Pos: s.Pos(), Angle: angleOf(s.Angle), Health: s.Health, Sampled: f.Tick - s.Age, Traits: s.traits(),
+			ID: s.ID, Pos: s.Pos(), Angle: angleOf(s.Angle), Health: s.Health, SampleTick: f.Tick - s.Age, Traits: s.traits(),
 		})
 	}
 	for _, flight := range f.Volleys {
@@ -140,7 +140,7 @@ func (f *Frame) Picture(p *audit.Picture) {
 	picture := game.Picture(&p.View)
 	f.View(f.Seat(), picture)
 	game.ConvertView(picture, &p.View)
-	p.Sprites = world.Moment(f.Tick) - world.Moment(v.Delay)
+	p.Sprites = world.FracTick(f.Tick) - world.FracTick(v.Delay)
 	p.Stream, p.Newest = v.Stream, v.Newest
 	p.Reissued = v.Reissued
 	p.Animated = time.Duration(v.FrameMS * float64(time.Millisecond))
@@ -171,7 +171,7 @@ func (f Flight) addTo(v *world.View, tick world.Tick) {
 	for _, b := range f.Bullets {
 		b = f.advance(b, tick)
 		v.Bullets = append(v.Bullets, world.Bullet{
-			Volley: f.ID, Pattern: pattern, Seat: seat, Pos: world.Point{X: b[0], Y: b[1]}, Step: world.Point{X: b[2], Y: b[3]},
+			Volley: f.ID, Pattern: pattern, Seat: seat, Pos: world.Point{X: b[0], Y: b[1]}, Velocity: world.Point{X: b[2], Y: b[3]},
 		})
 	}
 }

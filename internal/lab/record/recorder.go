@@ -278,16 +278,16 @@ func (r *Recorder) follow(who client.Who) *follower {
 
 func (c *capture) takePicture(e *snapshot.Ticked, signed *audit.Picture, drawnAt time.Duration) {
 	replica, a := e.Replica, &signed.Arrived
-	onTick := e.Now - world.Clock.MomentTime(replica.Moment(e.Now)-world.Moment(e.Tick))
+	onTick := e.Now - world.Clock.MomentTime(replica.Moment(e.Now)-world.FracTick(e.Tick))
 	c.synced.Scene = &c.view
 	replica.View(onTick, &c.synced)
 	if own := c.view.ShipSprite(c.view.Seat); own != nil && replica.Welcome().Settings.Prediction {
-		own.Sampled = signed.Newest // it is confirmed by each update, and not by samples
+		own.SampleTick = signed.Newest // it is confirmed by each update, and not by samples
 	}
 	c.timely = [world.Seats]bool{}
 	c.viewer = Viewer{
 		Seat: c.view.Seat, Newest: signed.Newest, Stream: signed.Stream,
-		Delay:       rounded(float64(c.view.Moment-replica.SpriteMoment(onTick)), 100),
+		Delay:       rounded(float64(c.view.Time-replica.SpriteMoment(onTick)), 100),
 		RoundTripMS: tenths(replica.Network().RoundTrip.Seconds() * 1000),
 		Move:        directionNames.of(c.view.Controls.Move), Lock: c.view.Controls.Lock,
 		FrameMS: tenths(drawnAt.Seconds() * 1000), Reissued: signed.Reissued,

@@ -44,7 +44,7 @@ func TestEveryTickComesBackAsTheHostHadIt(t *testing.T) {
 			}
 			for _, want := range slices.Backward(truths) {
 				var got world.View
-				must(room.At(world.Tick(want.Moment))).View(world.NoSeat, &got)
+				must(room.At(world.Tick(want.Time))).View(world.NoSeat, &got)
 				wantAlike(t, &got, want)
 			}
 			if bytes.Contains(must(os.ReadFile(path)), []byte("token")) {
@@ -57,7 +57,7 @@ func TestEveryTickComesBackAsTheHostHadIt(t *testing.T) {
 func wantAlike(t *testing.T, got, want *world.View) {
 	t.Helper()
 	for what, alike := range map[string]bool{
-		"round": got.Moment == want.Moment && got.Round == want.Round,
+		"round": got.Time == want.Time && got.Round == want.Round,
 		"sprites": slices.EqualFunc(got.Sprites, want.Sprites, func(a, b world.Sprite) bool {
 			turn := int16(a.Angle - b.Angle)
 			return a.ID == b.ID && a.Traits == b.Traits && a.Health == b.Health && a.Pos.Sub(b.Pos).Len() < 0.08 && max(turn, -turn) < 100
@@ -71,7 +71,7 @@ func wantAlike(t *testing.T, got, want *world.View) {
 		"beams and lasers": len(got.Beams) == len(want.Beams) && len(got.Lasers) == len(want.Lasers),
 	} {
 		if !alike {
-			t.Fatalf("tick %v: the %s differ", want.Moment, what)
+			t.Fatalf("tick %v: the %s differ", want.Time, what)
 		}
 	}
 }

@@ -127,7 +127,7 @@ func appendMotion(b []byte, c *capture) []byte {
 		b = appendTenths(append(b, ','), s.Pos.Y)
 		b = strconv.AppendInt(append(b, ','), int64(degrees(s.Angle)), 10)
 		if c.head.Side == ClientSide {
-			b = strconv.AppendInt(append(b, ','), int64(c.head.Tick-s.Sampled), 10)
+			b = strconv.AppendInt(append(b, ','), int64(c.head.Tick-s.SampleTick), 10)
 		}
 		b = append(b, ']')
 	}

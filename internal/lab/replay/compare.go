@@ -150,7 +150,7 @@ func (c *comparison) addPosition(truth, shown *record.Sprite, tick world.Tick, p
 		return
 	}
 	way, found := past.path(truth.ID, shown.Pos())
-	behind := float64(world.Moment(tick) - way.at)
+	behind := float64(world.FracTick(tick) - way.at)
 	p.Verdict = forecast
 	// A picture can trail no less than its newest sample does. Nearer than that, it was put there by a forecast.
 	if found && way.distance <= onPath && behind >= max(0.1, float64(shown.Age)-1) {

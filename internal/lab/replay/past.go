@@ -63,8 +63,8 @@ func (p past) lastHad(had func(*record.Frame) bool) (world.Tick, bool) {
 
 // path is how a point relates to the way that an entity took on the host.
 type path struct {
-	distance float64      // to its nearest part
-	at       world.Moment // when the entity was there
+	distance float64        // to its nearest part
+	at       world.FracTick // when the entity was there
 }
 
 // path reports false if the entity is in none of the frames.
@@ -88,7 +88,7 @@ func (p past) path(id world.EntityID, point world.Point) (way path, found bool) 
 		}
 		if distance := point.Sub(s.Pos().Add(step.Scale(share))).Len(); !found || distance < way.distance-precision {
 			way.distance, found = distance, true
-			way.at = world.Moment(frame.Tick) + world.Moment(share*float64(laterTick-frame.Tick))
+			way.at = world.FracTick(frame.Tick) + world.FracTick(share*float64(laterTick-frame.Tick))
 		}
 		later, laterTick = s, frame.Tick
 	}

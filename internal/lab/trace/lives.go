@@ -12,8 +12,8 @@ import (
 
 // An entity is gone during a gap in its samples that is longer than both of these.
 const (
-	hitch          = world.Moment(world.Second) / 4 // the exporting game may have stalled this long
-	usualIntervals = 3.5                            // two samples in a row may have been dropped
+	hitch          = world.FracTick(world.Second) / 4 // the exporting game may have stalled this long
+	usualIntervals = 3.5                              // two samples in a row may have been dropped
 )
 
 // life is a span of ticks in which an entity exists without a break.
@@ -62,15 +62,15 @@ func (t *track) order(h *header) error {
 }
 
 // usualInterval returns the median time between two samples of an id, over all ids.
-func (t *table) usualInterval() world.Moment {
-	var intervals []world.Moment
+func (t *table) usualInterval() world.FracTick {
+	var intervals []world.FracTick
 	for _, track := range t.tracks {
 		intervals = track.appendIntervals(intervals)
 	}
 	return median(intervals)
 }
 
-func (t *track) appendIntervals(intervals []world.Moment) []world.Moment {
+func (t *track) appendIntervals(intervals []world.FracTick) []world.FracTick {
 	for i, s := range t.samples[1:] {
 		intervals = append(intervals, s.at-t.samples[i].at)
 	}
@@ -88,7 +88,7 @@ func median[T ~float64](values []T) T {
 
 // appendLives cuts the track at its long gaps. Each id is judged by its own rate, since games
 // export far or slow things less often; two samples show no rate, so there the file's stands in.
-func (t *track) appendLives(lives []life, id world.EntityID, fileInterval world.Moment) []life {
+func (t *track) appendLives(lives []life, id world.EntityID, fileInterval world.FracTick) []life {
 	interval := fileInterval
 	if len(t.samples) > 2 {
 		interval = median(t.appendIntervals(nil))
@@ -105,7 +105,7 @@ func (t *track) appendLives(lives []life, id world.EntityID, fileInterval world.
 }
 
 // nearestTick rounds, so that what exists only between two ticks still shows on one.
-func nearestTick(m world.Moment) world.Tick { return world.Tick(math.Round(float64(m))) }
+func nearestTick(m world.FracTick) world.Tick { return world.Tick(math.Round(float64(m))) }
 
 // checkLoad bounds the work of playing the lives, which are sorted by their first tick.
 func checkLoad(lives []life, h *header) error {

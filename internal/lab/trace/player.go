@@ -33,8 +33,8 @@ func (t *Trace) Play() *Player {
 // Frame returns the current frame, which the next step overwrites.
 func (p *Player) Frame() *world.Frame { return &p.frame }
 
-// SetPilot does nothing: a trace has no ships.
-func (p *Player) SetPilot(world.Seat, world.Pilot) {}
+// SetPlayer does nothing: a trace has no ships.
+func (p *Player) SetPlayer(world.Seat, world.Player) {}
 
 // Step moves on by one tick. After the end of the trace, the entities of its last frame stand still.
 func (p *Player) Step([world.Seats]world.Input) {
@@ -48,7 +48,7 @@ func (p *Player) fillFrame() {
 	p.updateLive()
 	p.frame.Entities = p.frame.Entities[:0]
 	for i := range p.live {
-		p.frame.Entities = append(p.frame.Entities, p.live[i].advance(world.Moment(p.frame.Tick)))
+		p.frame.Entities = append(p.frame.Entities, p.live[i].advance(world.FracTick(p.frame.Tick)))
 	}
 }
 
@@ -75,7 +75,7 @@ func (p *Player) updateLive() {
 }
 
 // advance moves the cursor to now, and returns the entity as it is then.
-func (c *cursor) advance(now world.Moment) world.Entity {
+func (c *cursor) advance(now world.FracTick) world.Entity {
 	// Without this margin, rounding could delay a jump that falls on a tick to the next one.
 	const margin = 1e-6
 	for c.index+1 < len(c.samples) && c.samples[c.index+1].at <= now+margin {

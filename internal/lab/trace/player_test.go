@@ -37,7 +37,7 @@ func TestResampling(t *testing.T) {
 			frames := playAll(mustRead(t, "tick,id,x,y\n"+c.rows, c.rate))
 			for tick, want := range c.want {
 				got := float64(gone)
-				if e := world.Find(frames[tick], 1); e != nil {
+				if e := world.FindEntity(frames[tick], 1); e != nil {
 					got = e.Pos.X.Pixels()
 				}
 				if got != want {

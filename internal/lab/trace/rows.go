@@ -14,7 +14,7 @@ import (
 
 // sample is one row.
 type sample struct {
-	at    world.Moment // in the file's own unit until convertTimes
+	at    world.FracTick // in the file's own unit until convertTimes
 	pos   world.Vec
 	turns float64 // the rotation, not wrapped
 	line  int
@@ -49,8 +49,8 @@ type table struct {
 	cutLine          int // or 0
 
 	// convertTimes sets these.
-	tickRate float64      // 0 if the file has times
-	interval world.Moment // the usual one between two samples of an id
+	tickRate float64        // 0 if the file has times
+	interval world.FracTick // the usual one between two samples of an id
 }
 
 func readRows(text io.Reader, budget *rowBudget, h *header, scale float64) (*table, error) {
@@ -164,17 +164,17 @@ func (h *header) holdsNoSample(row []string) bool {
 	return true
 }
 
-func (t *table) parseTime(row []string, line int) (world.Moment, error) {
+func (t *table) parseTime(row []string, line int) (world.FracTick, error) {
 	h := t.header
 	at, err := t.numbers.read(row, line, h.clock(), maxTime)
 	if err == nil && h.has(fieldTick) && at != math.Trunc(at) {
 		err = h.fault(line, fieldTick, "%s is not a whole number; for times, give --trace-columns %s or %s",
 			quote(h.cell(row, fieldTick)), h.pair("time_s", fieldTick), h.pair("time_ms", fieldTick))
 	}
-	return world.Moment(at), err
+	return world.FracTick(at), err
 }
 
-func (t *table) parseSample(row []string, line int, at world.Moment) (sample, world.Kind, error) {
+func (t *table) parseSample(row []string, line int, at world.FracTick) (sample, world.Kind, error) {
 	h := t.header
 	x, xErr := t.numbers.read(row, line, fieldX, maxCoordinate/t.scale)
 	y, yErr := t.numbers.read(row, line, fieldY, maxCoordinate/t.scale)

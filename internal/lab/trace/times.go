@@ -25,7 +25,7 @@ var likelyIntervals = map[unit]struct{ least, below float64 }{
 
 // stamp is the time of a row as the file gives it.
 type stamp struct {
-	at     world.Moment
+	at     world.FracTick
 	beside float64 // from a time column beside the tick; NaN without one
 	line   int
 }
@@ -64,13 +64,13 @@ func (t *table) convertTimes(givenRate float64) error {
 	if err := t.checkSpan(rate); err != nil {
 		return err
 	}
-	t.interval = interval * world.TickRate / world.Moment(rate)
+	t.interval = interval * world.TickRate / world.FracTick(rate)
 	inSeconds := t.tickRate == 0 && rate == 1
 	for _, track := range t.tracks {
 		for i := range track.samples {
 			s := &track.samples[i]
-			s.at = (s.at - t.earliest.at) * world.TickRate / world.Moment(rate)
-			if tick := world.Moment(nearestTick(s.at)); inSeconds && math.Abs(float64(s.at-tick)) < roundedTime {
+			s.at = (s.at - t.earliest.at) * world.TickRate / world.FracTick(rate)
+			if tick := world.FracTick(nearestTick(s.at)); inSeconds && math.Abs(float64(s.at-tick)) < roundedTime {
 				s.at = tick
 			}
 		}

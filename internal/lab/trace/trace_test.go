@@ -171,7 +171,7 @@ func TestTheSampleIsAsDocumented(t *testing.T) {
 	trace := mustRead(t, string(text), 0)
 	grenade, _ := trace.EntityID("grenade")
 	frames := playAll(trace)
-	if trace.Duration() != 6*time.Second || len(frames[44]) != 2 || len(frames[181]) != 2 || world.Find(frames[45], grenade).Kind != world.KindMarker {
+	if trace.Duration() != 6*time.Second || len(frames[44]) != 2 || len(frames[181]) != 2 || world.FindEntity(frames[45], grenade).Kind != world.KindMarker {
 		t.Errorf("%v long, with %v at one second", trace.Duration(), frames[45])
 	}
 }

@@ -34,7 +34,7 @@ func newRig(folder statefile.Folder, board Board, player host.Who) *rig {
 	r.Keeper = Open(folder, zerolog.New(&r.log))
 	r.round = &r.frame.Round
 	*r.round = world.Round{Number: 1, Sector: 1, Difficulty: world.ParseDifficulty(board.Difficulty)}
-	r.round.Pilots = [world.Seats]world.Pilot{{Name: player.Name, Presence: world.Present}, {Name: "bot"}}
+	r.round.Players = [world.Seats]world.Player{{Name: player.Name, Presence: world.Present}, {Name: "bot"}}
 	scenario := &snapshot.Scenario{Name: board.Scenario}
 	r.Host(&player, &snapshot.RoomOpened{Scenario: scenario, Difficulty: board.Difficulty})
 	r.Host(&player, &snapshot.Joined{})
@@ -118,7 +118,7 @@ func TestWhatBotsScoreAloneDoesNotCount(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(statefile.Folder(t.TempDir()), normal, ada)
 		r.pass(world.Playing, 300)
-		r.round.Pilots[0] = world.Pilot{Name: "bot"}
+		r.round.Players[0] = world.Player{Name: "bot"}
 		r.pass(world.Playing, 5000)
 		r.stopHost()
 		if saved := load(t, r.folder); len(saved) != 1 || saved[0].Score != 300 || saved[0].Pilots[0].Name != "ada" {

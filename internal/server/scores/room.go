@@ -45,7 +45,7 @@ func (r *room) step(tick world.Tick, round *world.Round) (changed bool) {
 }
 
 func (r *room) isPerson(round *world.Round, seat int) bool {
-	return round.Pilots[seat].Presence == world.Present && !r.bots[seat]
+	return round.Players[seat].Presence == world.Present && !r.bots[seat]
 }
 
 func (r *room) hasPerson(round *world.Round) bool {
@@ -59,7 +59,7 @@ func (r *room) fly(round *world.Round) {
 		r.began = time.Now().UTC().Truncate(time.Second)
 	}
 	for seat, credited := range r.crew {
-		pilot := round.Pilots[seat]
+		pilot := round.Players[seat]
 		bot := pilot.Presence == world.Vacant || r.bots[seat]
 		if !bot || credited.Bot || credited == (Pilot{}) {
 			r.crew[seat] = Pilot{Name: pilot.Name, Bot: bot}

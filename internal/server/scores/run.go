@@ -36,7 +36,7 @@ func (r *run) follow(tick world.Tick, round *world.Round) {
 
 // boardIn has no difficulty for a scenario whose scores are not kept.
 func (r *run) boardIn(scenario string) Board {
-	if s, err := world.ParseScenario(scenario); err != nil || !s.IsGame() {
+	if s, err := world.ParseScenario(scenario); err != nil || !s.CanBeLost() {
 		return Board{Scenario: scenario}
 	}
 	return Board{Scenario: scenario, Difficulty: r.difficulty.String()}
