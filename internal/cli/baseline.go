@@ -16,7 +16,6 @@ type baselineFlag struct {
 
 func (b *baselineFlag) register(flags *pflag.FlagSet) {
 	flags.StringVar(&b.path, "baseline", "", "show each metric beside that of the earlier --json report in this `FILE`")
-	refuseEmpty(flags, "baseline")
 }
 
 // read comes before the runs, so that a wrong file wastes no time.

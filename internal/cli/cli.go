@@ -9,7 +9,9 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -49,6 +51,21 @@ func (a *app) beforeCrash() {
 		terminal.Close()
 	}
 	a.log.Flush()
+}
+
+// Run is Main with the process's own arguments and streams. It first erases any invite from the
+// process's command line, which other users of the machine can read with ps.
+func Run() int {
+	var args []string
+	for _, arg := range os.Args[1:] {
+		args = append(args, strings.Clone(arg))
+		// On Linux and macOS, the strings of os.Args share their bytes with the command line that ps shows.
+		shown := unsafe.Slice(unsafe.StringData(arg), len(arg))
+		if codePattern.MatchString(arg) {
+			copy(shown, strings.Repeat("*", len(arg)))
+		}
+	}
+	return Main(args, os.Stdin, os.Stdout, os.Stderr)
 }
 
 // Main runs a command and returns its exit code.
@@ -104,8 +121,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = true })
 	a.logFlags.register(root.PersistentFlags())
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON object")
-	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
-		if err := cmp.Or(checkSpelling(root), readEnvironment(command.Flags()), checkEmpty(command.Flags())); err != nil {
+	root.PersistentPreRunE = func(command *cobra.Command, args []string) error {
+		if err := cmp.Or(checkSpelling(command), readEnvironment(command), checkFiles(command, args)); err != nil {
 			return err
 		}
 		a.reports = command.Annotations[printsReport] != ""

@@ -10,82 +10,70 @@ import (
 	"github.com/spf13/pflag"
 )
 
+// variableFor returns the name of the environment variable that sets a flag.
 func variableFor(flag string) string {
 	return "GHOSTFIRE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-// readEnvironment sets each flag that was not given from its variable.
-func readEnvironment(flags *pflag.FlagSet) (err error) {
-	flags.VisitAll(func(f *pflag.Flag) {
-		if value := os.Getenv(variableFor(f.Name)); value != "" && !f.Changed && err == nil && hasVariable(f) {
-			if err = flags.Set(f.Name, value); err != nil {
-				err = fmt.Errorf("%s: %w", variableFor(f.Name), err)
-			}
-		}
-	})
-	return err
+// noVariable lists, by command, the flags that ignore their variable because other commands give
+// it another meaning: an invite file that they read, or the name of a room instead of its number.
+var noVariable = map[string]string{"ghostfire": "invite-file", "play": "invite-file", "host": "invite-file", "replay": "room"}
+
+// neverEmpty lists the flags whose default is less safe than any value, such as a password in place
+// of keys, or a test of something else. A script whose value is missing must not get that default.
+const neverEmpty = "authorized-keys listen advertise room remote address carrier via ssh-command require config trace best baseline"
+
+// spellChecked lists, by command, the flags whose variable must not be misspelt
+// unnoticed, since smoke would then test the wrong host, or a host would be more open than intended.
+var spellChecked = map[string]string{
+	"smoke": "invite invite-file remote address",
+	"host":  "listen authorized-keys",
+	"serve": "listen authorized-keys",
 }
 
-// neverEmpty annotates a flag whose default is less safe than any value, such as a password in place of keys.
-const neverEmpty = "never-empty"
+// listed reports whether name is one of the words in list.
+func listed(list, name string) bool { return slices.Contains(strings.Fields(list), name) }
 
-func refuseEmpty(flags *pflag.FlagSet, names ...string) {
-	for _, name := range names {
-		flags.Lookup(name).Annotations = map[string][]string{neverEmpty: nil}
-	}
-}
-
-// checkEmpty keeps a script whose value is missing from going on with such a default.
-func checkEmpty(flags *pflag.FlagSet) (err error) {
+// readEnvironment sets each flag that was not given from its variable, and refuses empty values where they are unsafe.
+func readEnvironment(command *cobra.Command) (err error) {
+	flags := command.Flags()
 	flags.VisitAll(func(f *pflag.Flag) {
-		if _, guarded := f.Annotations[neverEmpty]; !guarded || err != nil {
+		if err != nil || listed("help version "+noVariable[command.Name()], f.Name) {
 			return
 		}
-		value, set := os.LookupEnv(variableFor(f.Name))
-		if f.Changed && f.Value.String() == "" {
+		variable := variableFor(f.Name)
+		value, set := os.LookupEnv(variable)
+		guarded := listed(neverEmpty, f.Name) || f.Name == "invite-file" && command.Name() == "serve"
+		switch {
+		case f.Changed && guarded && f.Value.String() == "":
 			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", f.Name)
-		} else if !f.Changed && set && value == "" {
-			err = fmt.Errorf("%s is empty: give it a value, or unset it", variableFor(f.Name))
+		case f.Changed || !set:
+		case value != "":
+			if err = flags.Set(f.Name, value); err != nil {
+				err = fmt.Errorf("%s: %w", variable, err)
+			}
+		case guarded:
+			err = fmt.Errorf("%s is empty: give it a value, or unset it", variable)
 		}
 	})
 	return err
 }
 
-// hasVariable leaves out the flags that do something instead of the command.
-func hasVariable(f *pflag.Flag) bool { return f.Name != "version" && f.Name != "help" }
-
-// checkSpelling refuses a variable that is one slip from a real one, which would otherwise
-// be ignored in silence. Others may be a script's own. It never shows a value: that may be a secret.
-func checkSpelling(root *cobra.Command) error {
-	known := variablesOf(root)
-	for _, entry := range os.Environ() {
-		name, _, _ := strings.Cut(entry, "=")
-		meant := slices.IndexFunc(known, func(variable string) bool { return oneSlipApart(name, variable) })
-		if meant >= 0 && !slices.Contains(known, name) {
-			return fmt.Errorf("unknown variable %s: did you mean %s?", name, known[meant])
+// checkSpelling refuses a variable whose name is one typo away from a spellChecked one.
+// The error never shows the value, which may be a secret.
+func checkSpelling(command *cobra.Command) error {
+	for flag := range strings.FieldsSeq(spellChecked[command.Name()]) {
+		for _, entry := range os.Environ() {
+			if name, _, _ := strings.Cut(entry, "="); oneTypoApart(name, variableFor(flag)) {
+				return fmt.Errorf("unknown variable %s: did you mean %s?", name, variableFor(flag))
+			}
 		}
 	}
 	return nil
 }
 
-// variablesOf lists those of every command, since one environment may serve several.
-func variablesOf(root *cobra.Command) []string {
-	variables := []string{inviteVariable}
-	add := func(f *pflag.Flag) {
-		// A script's own GHOSTFIRE_TEST or GHOSTFIRE_DEST is no slip for that of --best, nor its GHOSTFIRE_LOG for that of --qlog.
-		if hasVariable(f) && f.Name != "best" && f.Name != "qlog" {
-			variables = append(variables, variableFor(f.Name))
-		}
-	}
-	root.PersistentFlags().VisitAll(add)
-	for _, command := range root.Commands() {
-		command.Flags().VisitAll(add)
-	}
-	return variables
-}
-
-// oneSlipApart reports whether one character was dropped, added, changed, or swapped with the next.
-func oneSlipApart(a, b string) bool {
+// oneTypoApart reports whether a and b differ by one character that was dropped, added, changed, or swapped with the next.
+func oneTypoApart(a, b string) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}

@@ -24,8 +24,9 @@ type networkError struct{ error }
 
 func (e networkError) Unwrap() error { return e.error }
 
-// codePattern matches an invite's code: most of one after a port, or all of one anywhere.
-var codePattern = regexp.MustCompile(`(:\d+/)[0-9A-Za-z]{20,}|\b[0-9A-Za-z]{42,44}\b`)
+// codePattern matches an invite's code, even a damaged one: any long word after
+// a port or after the # of a browser URL, or a word of about the right length anywhere.
+var codePattern = regexp.MustCompile(`(:\d+/|/#)[^\s"]{20,}|\b[0-9A-Za-z]{41,45}\b`)
 
 // finish prints the error and the JSON report, and returns the exit code.
 func (a *app) finish(err error) int {

@@ -221,7 +221,6 @@ func (r *runFlags) register(flags *pflag.FlagSet, duration time.Duration) {
 	r.mustEnd = duration > 0
 	flags.DurationVar(&r.duration, "duration", duration, "stop after this `TIME`, as in 30s")
 	flags.StringArrayVar(&r.requiring, "require", nil, "fail unless this `CHECK` holds, as in 'rtt_ms<80' (repeatable)")
-	refuseEmpty(flags, "require")
 }
 
 func (r *runFlags) requirements() (requirements []report.Requirement, err error) {

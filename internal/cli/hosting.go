@@ -41,7 +41,6 @@ func (h *hosting) registerReachable(flags *pflag.FlagSet) {
 	flags.StringVar(&h.config.Advertise, "advertise", "", "put this `HOST[:PORT]` in the invite")
 	flags.StringVar(&h.config.SSH.Address, "ssh", "", "also let guests play with plain ssh, on this TCP `ADDR`, as in :2222")
 	flags.StringVar(&h.config.SSH.AuthorizedKeys, "authorized-keys", "", "admit the SSH keys in this `FILE`, and no password")
-	refuseEmpty(flags, "listen", "advertise", "authorized-keys")
 	h.config.SSH.MaxGuests = sshgate.DefaultMaxGuests
 }
 

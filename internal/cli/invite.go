@@ -44,7 +44,6 @@ func (i *inviteFlags) register(flags *pflag.FlagSet) {
 	i.flags = flags
 	flags.StringVar(&i.file, "invite-file", "", "read the invite from this `FILE`; or set "+inviteVariable)
 	flags.StringVar(&i.address, "address", "", "reach the host at this `HOST[:PORT]` or https URL, not at the invite's")
-	refuseEmpty(flags, "address")
 }
 
 // find returns the invite of the argument, the file or the variable, or else of

@@ -46,7 +46,6 @@ func (a *app) joinCommand() *cobra.Command {
 	flags := command.Flags()
 	j.seat.register(flags)
 	flags.StringVar(&j.room, "room", "", "on a dedicated host, meet a friend in the room with this `NAME`")
-	refuseEmpty(flags, "room")
 	flags.BoolVar(&j.seat.watch, "watch", false, "watch, and take no seat")
 	flags.BoolVar(&j.seat.headless, "headless", false, "draw nothing, and print a status line a second")
 	j.invite.register(flags)

@@ -29,7 +29,7 @@ type observeFlags struct {
 
 func (o *observeFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.record, "record", "", "record the run to this `FILE`, for replay; gzipped if it ends in .gz")
-	flags.BoolVar(&o.overwrite, "overwrite", false, "let --record replace a file")
+	flags.BoolVar(&o.overwrite, "overwrite", false, "let --record replace an earlier recording")
 	flags.StringVar(&o.entity, "entity", "", "trace only the messages about the entity with this `ID`")
 }
 

@@ -25,7 +25,6 @@ func (r *routeFlags) register(flags *pflag.FlagSet, carrier transport.Carrier) {
 	flags.StringVar(&r.carrier, "carrier", string(carrier), "reach the host over this `CARRIER`: udp, tcp, or auto for both, preferring udp")
 	flags.StringVar(&r.via, "via", "", "reach the host through your own ssh to this `DESTINATION`, as in user@server")
 	flags.StringVar(&r.sshCommand, "ssh-command", "ssh", "the `COMMAND` that --via runs, with arguments")
-	refuseEmpty(flags, "carrier", "via", "ssh-command")
 }
 
 // route is for a number of clients. The invite is nil for a host of the command's own.

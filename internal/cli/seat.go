@@ -137,11 +137,14 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 
 	run, _ = meter.Finish()
 	run.Carrier = string(c.Traffic.Carrier())
-	c.With(func(_ time.Duration, core *client.Client) {
+	c.With(func(now time.Duration, core *client.Client) {
 		welcome := core.Replica().Welcome()
 		run.Describe(snapshot.Setup{Scenario: welcome.Scenario.Name, Difficulty: s.witness.Board().Difficulty}, welcome.Settings, s.link, s.config.Invite.Address)
 		if core.Err() != nil {
 			err = networkError{core.Err()}
+		} else if silence := core.Silence(now); silence > 0 && s.headless {
+			// A player sees that the host is silent. A script has only the exit code.
+			err = networkError{fmt.Errorf("lost the host: it had been silent for %v when the run ended", silence.Round(time.Second))}
 		}
 	})
 	// A player whose SSH connection has dropped will want the seat back.

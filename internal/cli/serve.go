@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -48,7 +49,6 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.DurationVar(&f.drain, "drain", 0, "on SIGTERM, admit no new players, and exit when the rooms are empty or this `TIME` is up")
 	f.limits.register(flags)
 	f.register(flags, "write the invite to this `FILE` (default: ghostfire/invite under XDG_STATE_HOME)")
-	refuseEmpty(flags, "invite-file")
 	return reporting(command, daemon)
 }
 
@@ -65,6 +65,11 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	}
 	if f.drain < 0 {
 		return fmt.Errorf("--drain is %v: it must not be negative", f.drain)
+	}
+	// The variable also tells join and smoke where a saved invite is.
+	if path := f.config.InviteFile; path == os.Getenv(variableFor("invite-file")) && server.HoldsOtherInvite(folder, path) {
+		a.log.Warn().Str("file", path).Msg("GHOSTFIRE_INVITE_FILE holds another host's invite, so this host's invite goes to the state folder")
+		f.config.InviteFile = ""
 	}
 	f.config.Opening = world.StartInLobby
 	f.limits.apply(&f.config)

@@ -26,7 +26,7 @@ import (
 // These tests need real processes, for signals and for a shell. Under the program's name, this binary is the program.
 func init() {
 	if filepath.Base(os.Args[0]) == "ghostfire" {
-		os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+		os.Exit(cli.Run())
 	}
 }
 

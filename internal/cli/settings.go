@@ -30,7 +30,6 @@ func (s *syncFlags) register(flags *pflag.FlagSet) {
 	s.flags = flags
 	flags.StringVar(&s.profile, "sync", snapshot.DefaultProfile, "sync `PROFILE`: "+strings.Join(snapshot.Profiles(), ", "))
 	flags.StringVar(&s.config, "config", "", "TOML `FILE` whose [network] table changes the profile's settings")
-	refuseEmpty(flags, "config")
 	for _, setting := range snapshot.SettingTable() {
 		switch name := flagFor(setting.Name); {
 		case setting.IsSwitch():

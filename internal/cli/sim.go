@@ -77,7 +77,6 @@ func newSimFlags(flags *pflag.FlagSet) *simFlags {
 	flags.StringVar(&f.best, "best", "", "of the runs that pass every check, name the one with the lowest `METRIC`, and print its settings")
 	f.baseline.register(flags)
 	flags.StringVar(&f.plot, "plot", "", "draw the runs over time to this SVG or PNG `FILE`; with lists of settings or --best, error against bytes")
-	refuseEmpty(flags, "best")
 	f.register(flags, setup{scenario: world.Swarm, seed: 1, link: "4g", duration: time.Minute, connect: client.DefaultTimeout})
 	flags.Lookup("fault").Usage = "plant a `FAULT`, as in outage@10s+5s, stall:2@10s+3s, link@5s+10s=bad or corrupt@5s (repeatable)"
 	return f
@@ -184,6 +183,9 @@ func (s *study) plan() error {
 func (f *simFlags) checkVerdict() error {
 	if f.chaos && (f.best != "" || f.baseline.path != "") {
 		return errors.New("--best and --baseline compare like with like, and under --chaos each seed is another test")
+	}
+	if f.best != "" && strings.Contains(f.link.both, ",") {
+		return errors.New("--best takes one link, since the better link would always win")
 	}
 	if f.best != "" {
 		if err := sweep.CheckMetric(report.Metric(f.best)); err != nil {

@@ -51,7 +51,6 @@ func (a *app) smokeCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.IntVar(&f.clients, "clients", 2, "`N` bots, two to a room")
 	flags.BoolVar(&f.remote, "remote", false, "exit 2 if there is no invite, instead of testing a host of its own")
-	refuseEmpty(flags, "remote")
 	f.invite.register(flags)
 	f.route.register(flags, transport.UDP)
 	f.baseline.register(flags)

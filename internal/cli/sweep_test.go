@@ -52,6 +52,7 @@ func TestASearchWithNoWinner(t *testing.T) {
 	command(t, sampleTrace+" --update-rate 10,20 --require down_bytes_per_s<9 --best view_error_px_mean", 1)
 	command(t, sampleTrace+" --best input_delay_ms", 1)
 	command(t, sampleTrace+" --best error", 2)
+	wantText(t, refusal(t, sampleTrace+" --link lan,bad --best view_error_px_mean"), "one link")
 	command(t, "smoke --update-rate 10,20", 2)
 }
 
@@ -144,7 +145,7 @@ func TestANoBreakSpaceInAFileIsNamed(t *testing.T) {
 func TestARunWithoutFiguresSaysWhy(t *testing.T) {
 	const why = "first second is left out"
 	short := "sim --trace " + lineTrace(t, 31)
-	wantText(t, command(t, short, 0), why)
+	wantText(t, command(t, short, 1), why)
 	wantText(t, command(t, short+" --best view_error_px_mean", 1), why)
 	if text := command(t, "sim --trace "+lineTrace(t, 80), 0); strings.Contains(text, why) {
 		t.Errorf("got\n%s", text)

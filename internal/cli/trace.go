@@ -22,7 +22,6 @@ func (t *traceFlags) register(flags *pflag.FlagSet) {
 	flags.Float64Var(&t.rate, "trace-rate", 0, "the trace's ticks or frames a second, in `HZ` (45 for a column named tick)")
 	flags.StringVar(&t.columns, "trace-columns", "", "`PAIRS` that say which column is which, as in 'tick=frame,id=player,x=pos_x,y=pos_z'")
 	flags.Float64Var(&t.scale, "trace-scale", 0, "`N` pixels to one unit of the trace, as in 100 for metres")
-	refuseEmpty(flags, "trace")
 }
 
 // checkUnused refuses the flags that describe a trace, for a run that has none.

@@ -91,12 +91,13 @@ func TestARunThatNeverBeginsLeavesTheOldRecording(t *testing.T) {
 	t.Parallel()
 	ada := newUser(t, "ada")
 	ada.serve().terminate()
-	must(t, os.WriteFile(ada.path("game.jsonl"), []byte("old"), 0o600))
+	const old = `{"type":"header","format":"ghostfire-recording"}`
+	must(t, os.WriteFile(ada.path("game.jsonl"), []byte(old), 0o600))
 	for command, code := range map[string]int{
 		"join --headless --invite-file " + kept + "invite": 3, "smoke --invite-file " + kept + "invite": 3, "sim --plot missing/a.svg": 2,
 	} {
 		got := ada.run(strings.Fields(command + " --connect-timeout 100ms --record game.jsonl --overwrite")...)
-		if got.code != code || ada.read("game.jsonl") != "old" {
+		if got.code != code || ada.read("game.jsonl") != old {
 			t.Errorf("%s: got %+v, and the file holds %.40q", command, got, ada.read("game.jsonl"))
 		}
 	}

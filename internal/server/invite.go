@@ -27,6 +27,20 @@ func (s *Server) makeInvite() error {
 	return nil
 }
 
+// HoldsOtherInvite reports whether the file at path holds anything but an invite to the host whose keys are in folder.
+func HoldsOtherInvite(folder statefile.Folder, path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false // reading a pipe would block
+	}
+	text, _ := os.ReadFile(path) // a file that cannot be read holds no invite
+	saved, err := transport.ParseInvite(string(text))
+	if err != nil {
+		return len(text) > 0
+	}
+	identity, err := transport.LoadIdentity(folder.Path(identityFile))
+	return err != nil || identity.Invite(saved.Address).Reveal() != saved.Reveal()
+}
+
 const needsHTTPS = "A browser link to a public address needs --web-url https://..."
 
 // Link returns what a browser opens, which is as secret as the invite. If there is

@@ -53,6 +53,10 @@ func (j *Job) CarryOut(ctx context.Context) (*report.Run, error) {
 		}
 	}
 	run.Metrics[report.Speedup] = math.Floor(10*j.Duration.Seconds()/took.Seconds()) / 10
+	// A game too short for rates is still compared frame by frame, but a trace is only run for its figures.
+	if _, measured := run.Metrics[report.UpdateRate]; !measured && run.OK() && (j.Trace != nil || j.TooShort(run) == "") {
+		run.Judge(report.Requirement{Metric: report.UpdateRate, Operator: ">"})
+	}
 	run.JudgeWithout(j.meaningless(), j.Requirements...)
 	return run, nil
 }
