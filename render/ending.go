@@ -48,7 +48,7 @@ func reach(round *world.Round) string {
 // teamScore calls only a run that counts a new best.
 func teamScore(round *world.Round, counts bool) line {
 	l := line{{"Team score ", inkText}}.number(round.TeamScore(), 0, inkBright)
-	if !counts {
+	if !counts || round.Best == world.NoRecord {
 		return l.text(" (bots set no record)", inkText)
 	}
 	if round.TeamScore() <= round.Best || round.TeamScore() == 0 {

@@ -185,6 +185,9 @@ func TestTheEndPageAgreesWithTheScores(t *testing.T) {
 	round.Sector, round.Wave, round.Best = 0, 2, 0
 	round.Players[1].Presence = world.Vacant
 	wantText(t, pictureOf(scene, standard), "Boss 2 in", "NEW BEST")
+	round.Best = world.NoRecord
+	wantText(t, pictureOf(scene, standard), "bots set no record")
+	round.Best = 0
 	scene.Bot = true
 	wantNoText(t, pictureOf(scene, standard), "NEW BEST")
 }

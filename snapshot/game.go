@@ -140,6 +140,7 @@ type Room struct {
 	Settings Settings
 	Tick     unit.Tick // of its first frame, before any step
 	Trial    bool      // it is a smoke test's
+	Number   int       // counts the host's rooms from 1
 }
 
 // Source is a room's world. Only the host has one.

@@ -156,7 +156,22 @@ func (g *Game) finish(state RoundState) {
 	}
 	g.stop(state)
 	round.Result = g.Result()
-	g.config.Best = max(g.config.Best, round.TeamScore())
+	g.best = max(g.best, round.TeamScore())
+	if g.config.Best == nil {
+		return
+	}
+	if _, recorded := g.config.Best(); !recorded && round.TeamScore() > 0 {
+		round.Best = NoRecord
+	}
+}
+
+// refreshBest updates the score to beat, which other rooms may have raised.
+// It leaves the score alone once the run has ended, so that the end page does not change.
+func (g *Game) refreshBest() {
+	round := &g.frame.Round
+	if g.config.Best != nil && round.State != Over && round.State != Won {
+		round.Best, _ = g.config.Best()
+	}
 }
 
 // Result sums up the run so far.

@@ -182,3 +182,23 @@ func TestACallFadesAndALineLastsUntilTheFight(t *testing.T) {
 		t.Errorf("in the fight again: %+v", crew)
 	}
 }
+
+func TestTheScoreToBeatFollowsTheHostUntilTheRunEnds(t *testing.T) {
+	for recorded, want := range map[bool]int32{true: 7000, false: NoRecord} {
+		best := int32(100)
+		g := quiet()
+		g.config.Best = func() (int32, bool) { return best, recorded }
+		g.idle(1)
+		best = 7000
+		g.frame.Round.Scores[0] = 2800
+		g.down(0)
+		g.down(1)
+		g.idle(2)
+		g.wantState(t, "with both ships down", Over)
+		best = 9000
+		g.idle(1)
+		if got := g.frame.Round.Best; got != want {
+			t.Errorf("recorded %v: the end page's best is %d, want %d", recorded, got, want)
+		}
+	}
+}

@@ -14,7 +14,9 @@ type Config struct {
 	Entities   int // the number of enemies in Swarm
 	Seed       uint64
 	Start      StartMode
-	Best       int32 // the team score to beat
+	// Best, if set, returns the team score to beat and whether the current run can set a record.
+	// It is called on every tick and must not block. Without it, a run competes with the game's earlier runs.
+	Best func() (score int32, recorded bool)
 }
 
 // MaxEntities returns about how many entities the game holds at its fullest.
@@ -38,6 +40,7 @@ type Game struct {
 	calledAt   [Seats]Tick
 	stoppedAt  Tick // when the fight last did
 	twist      string
+	best       int32 // the highest team score of this game's finished runs
 	run
 }
 
@@ -115,6 +118,7 @@ func (g *Game) Step(inputs [Seats]Input) {
 	f.Volleys = slices.DeleteFunc(f.Volleys, func(v Volley) bool { return v.Spent() || v.LastTick() < f.Tick })
 
 	g.takeTwist()
+	g.refreshBest()
 	g.advanceRound(inputs)
 	if f.Round.State == Playing {
 		g.now++
@@ -142,7 +146,8 @@ func (g *Game) Hash() uint64 {
 
 func (g *Game) beginRound() {
 	f, difficulty := &g.frame, g.config.Difficulty
-	f.Round = Round{Number: f.Round.Number + 1, Players: f.Round.Players, Difficulty: difficulty, Best: g.config.Best}
+	f.Round = Round{Number: f.Round.Number + 1, Players: f.Round.Players, Difficulty: difficulty, Best: g.best}
+	g.refreshBest()
 	f.Volleys = f.Volleys[:0]
 	g.actors, g.paths = g.actors[:0], paths{}
 	g.run = run{}

@@ -11,12 +11,15 @@ type Round struct {
 	Stage      int32 // the sector's wave, from 1, or after the last its boss
 	Wave       int32 // counts all of the round's
 	SpareLives int32 // how many more times a ship may go down, and the run go on
-	Best       int32 // the team score to beat
+	Best       int32 // the team score to beat, or NoRecord
 	Scores     [Seats]int32
 	Players    [Seats]Player
 	Seats      [Seats]SeatState
 	Result     Result // of a round that is won or over
 }
+
+// NoRecord is Round.Best after a run that sets no record, because bots flew most of it.
+const NoRecord = -1
 
 // TeamScore returns the sum of both players' scores.
 func (r Round) TeamScore() int32 { return r.Scores[0] + r.Scores[1] }

@@ -13,15 +13,15 @@ import (
 var Schema = ForPeople(world.StartAtOnce, nil)
 
 // ForPeople returns the shooter for rooms that open in a way. Those of smoke tests still open at once.
-// Best, if set, returns the team score to beat. It must not block.
-func ForPeople(opening world.StartMode, best func(world.Config) int32) *snapshot.Schema {
+// Best, if set, is world.Config.Best for the room with a given number.
+func ForPeople(opening world.StartMode, best func(room int) (int32, bool)) *snapshot.Schema {
 	return With(func(room snapshot.Room) World {
 		config := ConfigOf(room.Setup)
 		if !room.Trial {
 			config.Start = opening
 		}
-		if !room.Trial && best != nil {
-			config.Best = best(config)
+		if !room.Trial && best != nil && config.Scenario.CanBeLost() {
+			config.Best = func() (int32, bool) { return best(room.Number) }
 		}
 		return world.NewGame(config, room.Tick)
 	})

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"strings"
-	"syscall"
 
 	"ghostfire/internal/server/statefile"
 	"ghostfire/internal/web"
@@ -84,13 +82,17 @@ func (s *Server) draftInvite() error {
 	if s.config.InviteFile == "" && !s.config.KeepKeys {
 		return nil
 	}
-	if err := s.chooseInviteFile(); err != nil {
+	err := s.chooseInviteFile()
+	if err == nil {
+		err = s.update.Write(s.InviteFile, []byte(s.Invite.Reveal()+"\n"))
+	}
+	switch {
+	case err == nil:
+		return nil
+	case s.config.InviteFile != "":
 		return InviteFileError{err}
 	}
-	if err := s.update.Write(s.InviteFile, []byte(s.Invite.Reveal()+"\n")); err != nil {
-		return InviteFileError{err}
-	}
-	return nil
+	return fmt.Errorf("cannot save the invite: %w", err)
 }
 
 // chooseInviteFile never takes a running host's. A second host that was given none has its port in the file's name.
@@ -103,7 +105,7 @@ func (s *Server) chooseInviteFile() error {
 		}
 	}
 	lease := folder.LeaseFile(s.InviteFile)
-	if s.config.InviteFile == "" && (!lease.Alone || s.leadsToAnotherHost(s.InviteFile)) {
+	if s.config.InviteFile == "" && !lease.Alone {
 		lease.Release()
 		s.InviteFile = folder.Path(fmt.Sprintf("%s-%d", inviteFile, s.Addr().Port()))
 		lease = folder.LeaseFile(s.InviteFile)
@@ -113,27 +115,6 @@ func (s *Server) chooseInviteFile() error {
 	}
 	s.closers = append(s.closers, lease.Release)
 	return nil
-}
-
-// leadsToAnotherHost reports whether the invite in a file names a port that another program holds here.
-// The first release takes no lease, so this is the only sign that it runs.
-func (s *Server) leadsToAnotherHost(path string) bool {
-	// Reading a pipe would block.
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	text, _ := os.ReadFile(path) // what cannot be read is no invite
-	invite, err := transport.ParseInvite(string(text))
-	if err != nil || samePort(invite.Address, s.Addr().String()) || samePort(invite.Address, s.Invite.Address) {
-		return false
-	}
-	_, port, _ := net.SplitHostPort(invite.Address)
-	address := net.JoinHostPort(s.Addr().Addr().String(), port)
-	probe, err := net.ListenPacket(transport.ListenNetwork("udp", address), address)
-	if err == nil {
-		_ = probe.Close() // it was never used
-	}
-	return errors.Is(err, syscall.EADDRINUSE)
 }
 
 // announce leaves an invite in the state folder for this user's own joins. A host can do without.

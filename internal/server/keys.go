@@ -1,10 +1,8 @@
 package server
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
+	"slices"
 	"strings"
 
 	"ghostfire/internal/server/sshgate"
@@ -25,8 +23,15 @@ const stateHint = "point XDG_STATE_HOME at a folder that can be written"
 type keys struct {
 	lease       *statefile.Lease // nil unless they are kept
 	newIdentity bool
-	newPassword bool
 	newHostKey  []byte
+	unsaved     []keyFile // in the order of saving
+}
+
+// keyFile is a key that the start has made and must save.
+type keyFile struct {
+	path     string
+	content  []byte
+	replaces bool // whether the file holds an older key
 }
 
 // loadIdentity makes a new one unless there is a kept one to use.
@@ -40,33 +45,48 @@ func (s *Server) loadIdentity() (err error) {
 	if err != nil {
 		return err
 	}
-	kept, err := transport.LoadIdentity(s.config.Folder.Path(identityFile))
-	if s.config.Rotate || errors.Is(err, fs.ErrNotExist) {
+	path := s.config.Folder.Path(identityFile)
+	text, err := statefile.Read(path)
+	if err != nil {
+		return fmt.Errorf("cannot read the host's identity: %w", err)
+	}
+	if s.config.Rotate || text == nil {
 		s.keys.newIdentity = true
+		s.keys.unsaved = append(s.keys.unsaved, keyFile{path, s.config.Listen.Identity.Reveal(), text != nil})
 		return nil
 	}
-	s.config.Listen.Identity = kept
+	s.config.Listen.Identity, err = transport.LoadIdentity(path)
 	return err
 }
 
-// loadPassword makes one unless there is a kept one to use. A kept one ends with its identity.
+// loadPassword reads the saved SSH password, or makes a new password. A new identity
+// replaces the saved password even if this run has no SSH port, since both admit players.
 func (s *Server) loadPassword() error {
-	if s.config.SSH.Address == "" || s.config.SSH.AuthorizedKeys != "" {
+	wanted := s.config.SSH.Address != "" && s.config.SSH.AuthorizedKeys == ""
+	password := sshgate.NewPassword()
+	if wanted {
+		s.SSH.Password = password
+	}
+	if !s.config.KeepKeys || !wanted && !s.keys.newIdentity {
 		return nil
 	}
-	s.SSH.Password = sshgate.NewPassword()
-	if !s.config.KeepKeys {
-		return nil
-	}
-	s.SSH.PasswordFile = s.config.Folder.Path(passwordFile)
-	kept, err := os.ReadFile(s.SSH.PasswordFile)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	path := s.config.Folder.Path(passwordFile)
+	text, err := statefile.Read(path)
+	if err != nil {
 		return fmt.Errorf("cannot read the SSH password: %w", err)
 	}
-	password := strings.TrimSpace(string(kept))
-	s.keys.newPassword = password == "" || s.keys.newIdentity
-	if !s.keys.newPassword {
-		s.SSH.Password = password
+	if !wanted && text == nil {
+		return nil
+	}
+	s.SSH.PasswordFile = path
+	if s.keys.newIdentity || text == nil {
+		// The password is saved first, so that a crash cannot leave the old password beside a new identity.
+		s.keys.unsaved = slices.Insert(s.keys.unsaved, 0, keyFile{path, []byte(password + "\n"), text != nil})
+		return nil
+	}
+	s.SSH.Password = strings.TrimSpace(string(text))
+	if s.SSH.Password == "" {
+		return fmt.Errorf("%s is empty: delete it to get a new password", path)
 	}
 	return nil
 }
@@ -75,37 +95,26 @@ func (s *Server) draftKeys() error {
 	if s.keys.newIdentity && !s.keys.lease.Alone {
 		return fmt.Errorf("another host is running on %s, and would go on with the old key: stop it first, or give this one an XDG_STATE_HOME of its own", s.config.Folder)
 	}
-	for _, draft := range []func() error{s.draftIdentity, s.draftPassword, s.draftHostKey} {
-		if err := draft(); err != nil {
+	if s.keys.newHostKey != nil {
+		s.keys.unsaved = append(s.keys.unsaved, keyFile{path: s.config.Folder.Path(hostKeyFile), content: s.keys.newHostKey})
+	}
+	for _, key := range s.keys.unsaved {
+		if err := s.update.Write(key.path, key.content); err != nil {
 			return fmt.Errorf("cannot keep the host's keys: %w; %s", err, stateHint)
 		}
 	}
 	return nil
 }
 
-// draftIdentity deletes the old password first, even if this run needs none, so that no crash leaves it beside the new identity.
-func (s *Server) draftIdentity() error {
-	if !s.keys.newIdentity {
-		return nil
+// logNewKeys logs each key file that the start has written.
+func (s *Server) logNewKeys() {
+	for _, key := range s.keys.unsaved {
+		if key.replaces {
+			s.config.Log.Warn().Str("file", key.path).Msg("replaced a key; the old key no longer works")
+		} else {
+			s.config.Log.Info().Str("file", key.path).Msg("created a key")
+		}
 	}
-	if err := s.update.Delete(s.config.Folder.Path(passwordFile)); err != nil {
-		return err
-	}
-	return s.update.Write(s.config.Folder.Path(identityFile), s.config.Listen.Identity.Reveal())
-}
-
-func (s *Server) draftPassword() error {
-	if !s.keys.newPassword {
-		return nil
-	}
-	return s.update.Write(s.SSH.PasswordFile, []byte(s.SSH.Password+"\n"))
-}
-
-func (s *Server) draftHostKey() error {
-	if s.keys.newHostKey == nil {
-		return nil
-	}
-	return s.update.Write(s.config.Folder.Path(hostKeyFile), s.keys.newHostKey)
 }
 
 func (s *Server) shareKeys() error {

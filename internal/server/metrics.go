@@ -18,11 +18,12 @@ func (s *Server) addMetrics() {
 			func() int64 { return s.SSHStats().Refusals[reason] })
 	}
 
+	const dropped, failed = "Lines dropped because an output was too slow.", "Writes to an output that failed."
+	m.CountOf("output_failures", failed, prometheus.Labels{"output": "scores"}, s.Scores.Failures)
 	losses := s.config.Losses
 	if losses == nil {
 		return
 	}
-	const dropped, failed = "Lines dropped because an output was too slow.", "Writes to an output that failed."
 	log, recording := prometheus.Labels{"output": "log"}, prometheus.Labels{"output": "recording"}
 	m.CountOf("output_dropped_lines", dropped, log, func() int64 { return losses().DroppedLogLines })
 	m.CountOf("output_dropped_lines", dropped, recording, func() int64 { return losses().DroppedRecordingLines })

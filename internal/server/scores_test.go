@@ -10,6 +10,7 @@ import (
 	"ghostfire/internal/server/scores"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/live"
 	"ghostfire/world"
 )
@@ -21,17 +22,48 @@ func TestAPlayerIsGivenTheScoreToBeat(t *testing.T) {
 	s, err := server.Start(config)
 	check(t, err)
 	defer s.Close()
+	if best := scoreToBeat(join(t, s)); best != 700 {
+		t.Errorf("the score to beat is %d, want 700", best)
+	}
+}
+
+// join connects a player to a server and waits until the player is in a room.
+func join(t *testing.T, s *server.Server) *live.Client {
 	player := live.NewClient(live.ClientConfig{Invite: s.LocalInvite(), Client: client.Config{Schema: game.Schema, Observe: func(snapshot.Event) {}}})
 	player.Start()
-	defer player.Close(true)
+	t.Cleanup(func() { player.Close(true) })
 	select {
 	case <-player.Joined():
 	case <-player.Done():
 		t.Fatal(player.Err())
 	}
-	player.With(func(_ time.Duration, core *client.Client) {
-		if best := core.Replica().Global().(world.Round).Best; best != 700 {
-			t.Errorf("the score to beat is %d", best)
+	return player
+}
+
+func scoreToBeat(player *live.Client) (best int32) {
+	player.With(func(_ time.Duration, core *client.Client) { best = core.Replica().Global().(world.Round).Best })
+	return best
+}
+
+func TestTheScoreToBeatFollowsOtherRooms(t *testing.T) {
+	config := newConfig(t)
+	config.Opening = world.StartInLobby
+	s, err := server.Start(config)
+	check(t, err)
+	defer s.Close()
+	player := join(t, s)
+
+	// Another room scores 7,000 and ends while the player waits in the lobby.
+	other := &host.Who{Room: 99, Peer: 99}
+	frame := &world.Frame{Round: world.Round{Number: 1, Sector: 1, Scores: [world.Seats]int32{7000}}}
+	frame.Round.Players[0] = world.Player{Name: "bob", Presence: world.Present}
+	s.Scores.Host(other, &snapshot.RoomOpened{Scenario: &snapshot.Scenario{Name: "campaign"}, Difficulty: "normal"})
+	for _, frame.Round.State = range []world.RoundState{world.Playing, world.Over} {
+		s.Scores.Host(other, &snapshot.Stepped{Frame: &snapshot.Frame{World: frame}})
+	}
+	for deadline := time.Now().Add(5 * time.Second); scoreToBeat(player) != 7000; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("the score to beat is %d, want 7000", scoreToBeat(player))
 		}
-	})
+	}
 }

@@ -4,6 +4,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -61,6 +62,9 @@ type (
 	InviteFileError struct{ error }
 )
 
+// pageFiles is a variable so that tests can stand in for a build without the browser client.
+var pageFiles = web.Files()
+
 // Server is a running host. Its fields do not change once Start has returned.
 type Server struct {
 	*live.Host
@@ -92,7 +96,7 @@ func Start(config Config) (*Server, error) {
 	s := &Server{Monitor: monitor.New(config.Host.Program), WebURL: config.WebURL, config: config, failure: make(chan error, 1)}
 	steps := []func() error{
 		s.loadIdentity, s.loadPassword,
-		s.keepScores, s.listen, s.makeInvite, s.listenSSH, s.serveMetrics,
+		s.keepScores, s.listen, s.checkWebURL, s.makeInvite, s.listenSSH, s.serveMetrics,
 		s.draftKeys, s.draftInvite,
 		s.announce, s.update.Commit, s.shareKeys,
 	}
@@ -103,6 +107,7 @@ func Start(config Config) (*Server, error) {
 			return nil, err
 		}
 	}
+	s.logNewKeys()
 	if s.NoTCP != nil {
 		s.config.Log.Warn().Err(s.NoTCP).Msg("the host runs on UDP alone")
 	}
@@ -149,7 +154,7 @@ func (s *Server) listen() (err error) {
 		s.Monitor.Host(who, event)
 		s.Scores.Host(who, event)
 	}
-	s.page = web.New(config.Host.OneRoom)
+	s.page = web.New(pageFiles, config.Host.OneRoom)
 	config.Listen.Pages = s.page
 	lent := config.Listen.TCP && (samePort(config.Listen.Address, s.config.SSH.Address) || samePort(config.Listen.Address, s.config.Metrics))
 	config.Listen.TCP = config.Listen.TCP && !lent
@@ -163,6 +168,19 @@ func (s *Server) listen() (err error) {
 		s.NoTCP = fmt.Errorf("TCP port %d is given to SSH or to the metrics", s.Addr().Port())
 	}
 	s.TCP = config.Listen.TCP && s.NoTCP == nil
+	return nil
+}
+
+// checkWebURL fails the start if Config.WebURL promises a browser game that the host cannot serve.
+func (s *Server) checkWebURL() error {
+	switch {
+	case s.WebURL == "":
+		return nil
+	case s.NoTCP != nil:
+		return PortError{fmt.Errorf("--web-url needs the TCP port: %w", s.NoTCP)}
+	case !s.page.HasModule():
+		return errors.New("--web-url needs the browser client, which this build lacks: build with `make build`")
+	}
 	return nil
 }
 

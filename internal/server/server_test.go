@@ -2,9 +2,10 @@ package server_test
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,7 +18,6 @@ import (
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/live"
-	"ghostfire/transport"
 )
 
 func check(t *testing.T, err error) {
@@ -135,26 +135,71 @@ func TestASocketThatDiesIsLoggedAndReported(t *testing.T) {
 	}
 }
 
-func TestTheInviteOfAHostWithoutALeaseStaysWhileItsPortIsHeld(t *testing.T) {
+var keyFiles = []string{"identity", "ssh_password", "ssh_host_key"}
+
+func TestWebURLNeedsTheTCPPort(t *testing.T) {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	defer taken.Close()
 	config := newConfig(t)
-	older, err := net.ListenPacket("udp", "127.0.0.1:0")
-	check(t, err)
-	path := config.Folder.Path("invite")
-	invite := transport.NewIdentity().Invite(older.LocalAddr().String()).Reveal()
-	check(t, os.WriteFile(path, []byte(invite), 0o600))
+	config.Listen.Address = taken.Addr().String()
+	config.Listen.TCP = true
+	config.WebURL = "https://example.org/"
+	if err := startError(config); !errors.As(err, &server.PortError{}) || !strings.Contains(err.Error(), "TCP") {
+		t.Errorf("got %v, want an error about the TCP port", err)
+	}
+}
 
+func TestWebURLNeedsTheBrowserClient(t *testing.T) {
+	config := newConfig(t)
+	config.Listen.TCP = true
+	config.WebURL = "https://example.org/"
+	server.RemoveBrowserClient(t)
+	if err := startError(config); err == nil || !strings.Contains(err.Error(), "make build") {
+		t.Errorf("got %v, want an error that says how to build the client", err)
+	}
+}
+
+// startError starts a server, closes it, and returns the error from starting it.
+func startError(config server.Config) error {
 	s, err := server.Start(config)
-	check(t, err)
-	s.Close()
-	if kept, _ := os.ReadFile(path); string(kept) != invite || s.InviteFile != fmt.Sprint(path, "-", s.Addr().Port()) {
-		t.Errorf("beside the older host it wrote %s", s.InviteFile)
+	if err == nil {
+		s.Close()
 	}
+	return err
+}
 
-	check(t, older.Close())
-	s, err = server.Start(config)
-	check(t, err)
-	s.Close()
-	if s.InviteFile != path {
-		t.Errorf("after the older host it wrote %s", s.InviteFile)
+func TestAnEmptyKeyFileIsNotReplaced(t *testing.T) {
+	for _, name := range keyFiles {
+		config := newConfig(t)
+		secretsOf(t, config)
+		check(t, os.Truncate(config.Folder.Path(name), 0))
+		if err := startError(config); err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("%s: got %v, want an error that names the file", name, err)
+		}
 	}
+}
+
+func TestCreatingOrReplacingAKeyIsLogged(t *testing.T) {
+	config := newConfig(t)
+	wantLog := func(when string, want ...string) {
+		t.Helper()
+		var log strings.Builder
+		config.Log = zerolog.New(zerolog.SyncWriter(&log))
+		secretsOf(t, config)
+		var got []string
+		for _, match := range regexp.MustCompile(`(\w+)","message":"(created|replaced) a key`).FindAllStringSubmatch(log.String(), -1) {
+			got = append(got, match[2]+" "+match[1])
+		}
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: logged %q, want %q", when, got, want)
+		}
+	}
+	wantLog("first start", "created identity", "created ssh_host_key", "created ssh_password")
+	wantLog("restart")
+	check(t, os.Remove(config.Folder.Path("identity")))
+	wantLog("identity deleted", "created identity", "replaced ssh_password")
+	config.Rotate = true
+	wantLog("rotation", "replaced identity", "replaced ssh_password")
 }

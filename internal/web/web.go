@@ -62,16 +62,15 @@ type answer struct {
 	body   []byte
 }
 
-// New returns the page that this program was built with. On a host with one room it offers no other.
-func New(oneRoom bool) *Page {
+// Files returns the page's files that are embedded in this program.
+func Files() fs.FS {
 	files, _ := fs.Sub(embedded, "page") // the name is valid
-	p := newPage(files)
-	p.oneRoom = oneRoom
-	return p
+	return files
 }
 
-func newPage(files fs.FS) *Page {
-	p := &Page{files: files, answers: map[string]func() (answer, error){}}
+// New returns a handler for the page's files. With oneRoom, the page hides its field for a room name.
+func New(files fs.FS, oneRoom bool) *Page {
+	p := &Page{files: files, oneRoom: oneRoom, answers: map[string]func() (answer, error){}}
 	for path, route := range routes {
 		p.answers[path] = sync.OnceValues(func() (answer, error) { return p.read(route.file, route.contentType) })
 	}

@@ -23,7 +23,7 @@ func ask(page *Page, method, target string, header ...string) *httptest.Response
 }
 
 func TestOnlyThePagesOwnFilesAreServed(t *testing.T) {
-	page := newPage(fstest.MapFS{"index.html": {Data: []byte("page")}, "notes.txt": {Data: []byte("stray")}})
+	page := New(fstest.MapFS{"index.html": {Data: []byte("page")}, "notes.txt": {Data: []byte("stray")}}, false)
 	for _, target := range []string{"/notes.txt", "/page/", "/../web.go", "/%2e%2e/web.go", "//", "/index.html/"} {
 		if answer := ask(page, http.MethodGet, target); answer.Code != http.StatusNotFound {
 			t.Errorf("%s got %d", target, answer.Code)
@@ -39,7 +39,7 @@ func TestOnlyThePagesOwnFilesAreServed(t *testing.T) {
 }
 
 func TestEveryFileOfThePageHasARouteAndNamesNoOtherSite(t *testing.T) {
-	page := New(false)
+	page := New(Files(), false)
 	names, _ := fs.Glob(page.files, "*")
 	ownFile := regexp.MustCompile(`^[a-z]+\.(js|css)$`)
 	for _, name := range names {
@@ -58,7 +58,7 @@ func TestTheModuleIsSentPackedAndOnlyOnce(t *testing.T) {
 	writer := gzip.NewWriter(&packed)
 	_, _ = writer.Write(make([]byte, 70000))
 	_ = writer.Close()
-	page := newPage(fstest.MapFS{ModuleFile: {Data: packed.Bytes()}})
+	page := New(fstest.MapFS{ModuleFile: {Data: packed.Bytes()}}, false)
 	answer := ask(page, http.MethodGet, "/ghostfire.wasm")
 	header := answer.Header()
 	if !page.HasModule() || answer.Body.Len() != packed.Len() || header.Get("Content-Encoding") != "gzip" || header.Get("Unpacked-Length") != "70000" {
@@ -70,7 +70,7 @@ func TestTheModuleIsSentPackedAndOnlyOnce(t *testing.T) {
 }
 
 func TestABuildWithoutTheModuleSaysHowToMakeIt(t *testing.T) {
-	page := newPage(fstest.MapFS{})
+	page := New(fstest.MapFS{}, false)
 	answer := ask(page, http.MethodGet, "/ghostfire.wasm")
 	if page.HasModule() || answer.Code != http.StatusNotImplemented || !strings.Contains(answer.Body.String(), "make build") {
 		t.Errorf("got %d and %q", answer.Code, answer.Body)
@@ -79,7 +79,7 @@ func TestABuildWithoutTheModuleSaysHowToMakeIt(t *testing.T) {
 
 func TestOnlyAHostWithRoomsOffersThem(t *testing.T) {
 	for _, oneRoom := range []bool{false, true} {
-		page := ask(New(oneRoom), http.MethodGet, "/").Body.String()
+		page := ask(New(Files(), oneRoom), http.MethodGet, "/").Body.String()
 		if hidden := strings.Contains(page, `id="rooms" hidden`); hidden != oneRoom {
 			t.Errorf("one room: %v; the offer is hidden: %v", oneRoom, hidden)
 		}

@@ -224,6 +224,7 @@ func (h *Host) settingsFor(trial *admission.Trial) (settings snapshot.Settings, 
 // open lists a planned room. Its game is made when the first peer enters, as that can take long.
 func (h *Host) open(r *Room, now time.Duration) {
 	h.opened++
+	r.game.Number = h.opened
 	r.who = Who{Room: h.opened, Seat: unit.NoSeat, Trial: r.game.Trial}
 	r.rate = h.config.Schema.TickRate
 	r.tick = r.rate.TickAt(max(0, now))

@@ -3,6 +3,7 @@ package scores
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -14,13 +15,17 @@ import (
 	"ghostfire/world"
 )
 
-// closeWait is how long a stalled disk may delay an exit. It outlasts the wait for the file's lock.
-const closeWait = 3 * time.Second
+const (
+	// saveInterval bounds how much play a crash can lose.
+	saveInterval = 5 * time.Second
+	// closeWait is how long a stalled disk may delay an exit. It is longer than the wait for the file's lock.
+	closeWait = 3 * time.Second
+)
 
 var errStalled = errors.New("the disk does not answer")
 
-// Keeper enters a host's runs in its table. A run is written whenever its fight stops or a player
-// leaves, so a crash loses little. Only its own goroutine waits for the disk. It is safe for concurrent use.
+// Keeper enters a host's runs in its table. A run is written every few seconds, and whenever its
+// fight stops or a player leaves. Only its own goroutine waits for the disk. It is safe for concurrent use.
 type Keeper struct {
 	folder statefile.Folder
 	log    zerolog.Logger
@@ -28,19 +33,28 @@ type Keeper struct {
 	stop   chan struct{}
 	done   chan struct{}
 
+	failures atomic.Int64
+
 	mu      sync.Mutex
 	rooms   map[int]*room
-	peers   map[snapshot.PeerID]*room
+	peers   map[snapshot.PeerID]member
 	table   Table // the file as it was last read, with what is unsaved
 	unsaved Table // which bounds it, and is tried again with the next run
 	trouble error // of the last read or write
+}
+
+// member is a client in a room whose scores are kept.
+type member struct {
+	room *room
+	seat world.Seat // world.NoSeat for a watcher
+	name string
 }
 
 // Open reads a folder's table, and writes nothing until there is a run. A table that cannot be read is logged, and stops no game.
 func Open(folder statefile.Folder, log zerolog.Logger) *Keeper {
 	k := &Keeper{
 		folder: folder, log: log, wake: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{}),
-		rooms: map[int]*room{}, peers: map[snapshot.PeerID]*room{},
+		rooms: map[int]*room{}, peers: map[snapshot.PeerID]member{},
 	}
 	var err error
 	k.table, err = Load(folder)
@@ -49,15 +63,24 @@ func Open(folder statefile.Folder, log zerolog.Logger) *Keeper {
 	return k
 }
 
-// Best returns the score to beat in a game. It never waits for the disk.
-func (k *Keeper) Best(config world.Config) int32 {
+// Best returns the score that a room's current run has to beat, which is the
+// highest on its board apart from the run's own. It also reports whether the
+// run is being recorded. It never waits for the disk.
+func (k *Keeper) Best(number int) (best int32, recorded bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	board := k.table.of(Board{Scenario: config.Scenario.String(), Difficulty: config.Difficulty.String()})
-	if len(board) == 0 {
-		return 0
+	r := k.rooms[number]
+	if r == nil {
+		return 0, false
 	}
-	return board[0].Score
+	for i := range k.table {
+		entry := &k.table[i]
+		own := entry.ID == r.entry.ID && r.recorded.number == r.run.number
+		if entry.Board == r.board && !own {
+			return entry.Score, r.counting
+		}
+	}
+	return 0, r.counting
 }
 
 // Host takes one of a host's events. It never waits for the disk.
@@ -70,7 +93,7 @@ func (k *Keeper) Host(who *host.Who, event snapshot.Event) {
 		k.open(who.Room, e)
 	case *snapshot.Joined:
 		k.inRoom(who, func(r *room) {
-			k.peers[who.Peer] = r
+			k.peers[who.Peer] = member{room: r, seat: who.Seat, name: who.Name}
 			if who.Seat != world.NoSeat {
 				r.bots[who.Seat] = who.Bot
 			}
@@ -79,12 +102,16 @@ func (k *Keeper) Host(who *host.Who, event snapshot.Event) {
 		k.inRoom(who, func(r *room) {
 			if r.step(e.Frame.Tick, &game.Truth(e.Frame).Round) {
 				k.enter(r)
+				k.saveSoon()
+			} else if e.Frame.Tick%world.Second == 0 {
+				k.enter(r) // other rooms compare their scores with the table
 			}
 		})
 	case *snapshot.Left:
 		k.inRoom(who, func(r *room) {
 			delete(k.peers, who.Peer)
 			k.enter(r)
+			k.saveSoon()
 		})
 	case *snapshot.RoomClosed:
 		k.inRoom(who, func(*room) { delete(k.rooms, who.Room) })
@@ -95,7 +122,7 @@ func (k *Keeper) open(number int, opened *snapshot.RoomOpened) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if opened.Difficulty != "" {
-		k.rooms[number] = &room{scenario: opened.Scenario.Name}
+		k.rooms[number] = &room{board: Board{Scenario: opened.Scenario.Name, Difficulty: opened.Difficulty}}
 	}
 }
 
@@ -110,12 +137,16 @@ func (k *Keeper) inRoom(who *host.Who, f func(*room)) {
 
 // enter needs the lock.
 func (k *Keeper) enter(r *room) {
-	if !r.fresh {
+	if !r.dirty {
 		return
 	}
-	r.fresh = false
+	r.dirty = false
 	k.table = k.table.With(r.entry)
 	k.unsaved = k.unsaved.With(r.entry)
+}
+
+// saveSoon asks the writing goroutine to save without waiting for saveInterval.
+func (k *Keeper) saveSoon() {
 	select {
 	case k.wake <- struct{}{}:
 	default:
@@ -124,8 +155,12 @@ func (k *Keeper) enter(r *room) {
 
 func (k *Keeper) write() {
 	defer close(k.done)
+	ticker := time.NewTicker(saveInterval)
+	defer ticker.Stop()
 	for {
 		select {
+		case <-ticker.C:
+			k.save()
 		case <-k.wake:
 			k.save()
 		case <-k.stop:
@@ -148,6 +183,7 @@ func (k *Keeper) save() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if err != nil {
+		k.failures.Add(1)
 		k.unsaved = entries.With(k.unsaved...)
 		return
 	}
@@ -164,6 +200,9 @@ func (k *Keeper) report(err error) {
 		k.log.Error().Err(err).Msg("scores cannot be saved, and the game goes on")
 	}
 }
+
+// Failures returns how many writes of the score file have failed.
+func (k *Keeper) Failures() int64 { return k.failures.Load() }
 
 // Close saves what is left. Call it once, after the host has stopped.
 func (k *Keeper) Close() {

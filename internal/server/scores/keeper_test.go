@@ -1,6 +1,7 @@
 package scores
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -148,13 +149,32 @@ func TestSomeRunsAreNeverEntered(t *testing.T) {
 }
 
 func TestTheScoreToBeatIsThatOfTheSameBoard(t *testing.T) {
-	keeper := Open(folderWith(t, firstVersion), zerolog.Nop())
-	defer keeper.Close()
-	for config, want := range map[world.Config]int32{{}: 91500, {Difficulty: world.Hard}: 0, {Scenario: world.BossFight}: 0} {
-		if got := keeper.Best(config); got != want {
-			t.Errorf("%+v: got %d, want %d", config, got, want)
+	for board, want := range map[Board]int32{normal: 91500, hard: 0, bosses: 0} {
+		r := newRig(folderWith(t, firstVersion), board, ada)
+		if got, _ := r.Best(ada.Room); got != want {
+			t.Errorf("%+v: got %d, want %d", board, got, want)
 		}
+		r.stopHost()
 	}
+}
+
+func TestARunDoesNotHaveToBeatItself(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(statefile.Folder(t.TempDir()), normal, ada)
+		defer r.stopHost()
+		r.play(20)
+		if best, recorded := r.Best(ada.Room); best != 0 || !recorded {
+			t.Errorf("during the run: got %d, %v; want 0, true", best, recorded)
+		}
+		r.pass(world.Over, 0)
+		r.round.Number++
+		r.round.Scores = [world.Seats]int32{}
+		r.seat(0, "")
+		r.play(1)
+		if best, recorded := r.Best(ada.Room); best != 200 || recorded {
+			t.Errorf("in the bots' next run: got %d, %v; want 200, false", best, recorded)
+		}
+	})
 }
 
 func TestAHeldLockDelaysNoTickAndLosesNoRun(t *testing.T) {
@@ -170,10 +190,84 @@ func TestAHeldLockDelaysNoTickAndLosesNoRun(t *testing.T) {
 		}
 		time.Sleep(time.Minute)
 		r.wantSummary(t, "Game over at sector 1 on normal: score 300, time 0:01, not saved: the host's log says why")
+		if r.Failures() == 0 {
+			t.Error("no failure was counted")
+		}
 		must(t, lock.Close())
 		r.stopHost()
 		if saved := load(t, r.folder); len(saved) != 1 || strings.Count(r.log.String(), "another process has held") != 1 {
 			t.Errorf("the table is %v, and the log %s", saved, &r.log)
+		}
+	})
+}
+
+// seat gives a seat to a person, or to the host's bot if the name is empty.
+func (r *rig) seat(seat int, name string) {
+	r.round.Players[seat] = world.Player{Name: name, Presence: world.Present}
+	if name == "" {
+		r.round.Players[seat] = world.Player{Name: "bot"}
+	}
+}
+
+// play fights for some seconds, and scores 10 points in each.
+func (r *rig) play(seconds int) {
+	for range seconds {
+		r.pass(world.Playing, 10)
+		time.Sleep(time.Second)
+	}
+}
+
+func TestEntriesStayWithThePlayersWhoEarnedThem(t *testing.T) {
+	type stretch struct {
+		first, second string // "" is the bot
+		seconds       int
+	}
+	for name, c := range map[string]struct {
+		run  []stretch
+		want []string
+	}{
+		"a newcomer stays briefly":        {[]stretch{{"ada", "", 60}, {"", "", 5}, {"eve", "", 2}}, []string{"600 ada, bot [bot]"}},
+		"a newcomer takes the other seat": {[]stretch{{"ada", "", 60}, {"", "eve", 2}}, []string{"600 ada, bot [bot]"}},
+		"a newcomer plays most of the run": {
+			[]stretch{{"ada", "", 10}, {"eve", "", 60}}, []string{"700 eve, bot [bot]", "100 ada, bot [bot]"},
+		},
+		"a person joins the end of a bot's run": {[]stretch{{"", "", 60}, {"eve", "", 10}}, nil},
+		"a player returns after a long bot run": {[]stretch{{"ada", "", 5}, {"", "", 60}, {"ada", "", 10}}, []string{"50 ada, bot [bot]"}},
+		"a player returns soon":                 {[]stretch{{"ada", "", 20}, {"", "", 5}, {"ada", "", 10}}, []string{"350 ada, bot [bot]"}},
+		"a partner joins and plays on alone":    {[]stretch{{"ada", "", 100}, {"ada", "bob", 40}, {"", "bob", 10}}, []string{"1500 ada, bob"}},
+		"a partner stays briefly":               {[]stretch{{"ada", "", 60}, {"ada", "eve", 2}}, []string{"620 ada, bot [bot]"}},
+		"a partner is replaced":                 {[]stretch{{"ada", "bob", 10}, {"ada", "eve", 60}}, []string{"700 ada, bob"}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(statefile.Folder(t.TempDir()), normal, ada)
+			for _, s := range c.run {
+				r.seat(0, s.first)
+				r.seat(1, s.second)
+				r.play(s.seconds)
+			}
+			r.stopHost()
+			var got []string
+			for _, entry := range load(t, r.folder) {
+				got = append(got, fmt.Sprint(entry.Score, " ", entry.names()))
+			}
+			if !slices.Equal(got, c.want) {
+				t.Errorf("%s: got %q, want %q", name, got, c.want)
+			}
+		})
+	}
+}
+
+func TestACrashLosesAtMostTenSeconds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(statefile.Folder(t.TempDir()), normal, ada)
+		defer r.stopHost()
+		r.pass(world.Playing, 0)
+		r.play(10)
+		for played := int64(11); played <= 30; played++ {
+			if saved := load(t, r.folder); len(saved) != 1 || saved[0].Seconds < played-10 {
+				t.Fatalf("after %d s the file holds %v", played, saved)
+			}
+			r.play(1)
 		}
 	})
 }

@@ -8,70 +8,129 @@ import (
 	"ghostfire/world"
 )
 
-// room decides which of a room's runs count, and how far. The keeper's lock guards it.
+// partnerTime is how long a partner who joins a recorded run must fly to be
+// named in its entry. Half of the run is enough too, if that is shorter.
+const partnerTime = 30 * world.Second
+
+// hostBot is the name under which the host's own bot is recorded.
+const hostBot = "bot"
+
+// room decides which of a room's runs are recorded, and under whose names.
+//
+// A person gets an entry by flying at least half of a run. The entry then
+// follows the run while a person named in it is playing and bots have not flown
+// most of the run alone. A person's name is never removed from an entry.
+//
+// Keeper.mu guards a room.
 type room struct {
-	scenario string
-	bots     [world.Seats]bool // the seat's client is one
+	board Board
+	bots  [world.Seats]bool // whether the client in each seat is a bot
 
-	run   run
-	id    string // of the run, once a person has fought in it
-	began time.Time
-	crew  [world.Seats]Pilot
+	run        run
+	attendance attendance
 
-	// counted is the newest run with a score, as it stood when a person was last there: what bots add alone is nobody's.
-	counted run
-	entry   Entry // the same, for the table
-	fresh   bool  // it has changed since the keeper took it
+	entry    Entry // the newest entry, which may be from an earlier run
+	recorded run   // the run as it stood when entry was last updated
+	counting bool  // whether the latest frame counted toward entry
+	dirty    bool  // whether entry has changed since it was put in the table
 }
 
-// step takes a frame's round, and reports whether its state has changed.
-func (r *room) step(tick world.Tick, round *world.Round) (changed bool) {
+// attendance counts how much of a run people have flown, in ticks of fighting.
+type attendance struct {
+	began      time.Time
+	total      world.Tick
+	withPeople world.Tick
+	names      [world.Seats]string // the last person in each seat
+	flown      [world.Seats]world.Tick
+}
+
+// step takes the round of one frame. It reports whether the entry should be
+// saved at once, because the fight has started or stopped.
+func (r *room) step(tick world.Tick, round *world.Round) (stateChanged bool) {
 	if round.Number != r.run.number {
-		r.id = ""
-		r.crew = [world.Seats]Pilot{}
+		r.attendance = attendance{}
 	}
-	changed = round.State != r.run.state
+	stateChanged = round.State != r.run.state
 	r.run.follow(tick, round)
-	if !r.hasPerson(round) {
-		return changed
-	}
 	if round.State == world.Playing {
-		r.fly(round)
+		r.countTick(round)
 	}
-	if r.id != "" && r.run.Score > 0 {
-		r.count()
+	r.counting = r.run.Score > 0 && r.claimEntry(round)
+	if r.counting {
+		r.updateEntry(round)
 	}
-	return changed
+	return stateChanged
 }
 
+// isPerson reports whether a connected person is flying a seat.
 func (r *room) isPerson(round *world.Round, seat int) bool {
 	return round.Players[seat].Presence == world.Present && !r.bots[seat]
 }
 
-func (r *room) hasPerson(round *world.Round) bool {
-	return r.isPerson(round, 0) || r.isPerson(round, 1)
+// countTick adds one tick of fighting to the attendance.
+func (r *room) countTick(round *world.Round) {
+	a := &r.attendance
+	if a.total == 0 {
+		a.began = time.Now().UTC().Truncate(time.Second)
+	}
+	a.total++
+	if r.isPerson(round, 0) || r.isPerson(round, 1) {
+		a.withPeople++
+	}
+	for seat, pilot := range round.Players {
+		if !r.isPerson(round, seat) {
+			continue
+		}
+		if a.names[seat] != pilot.Name {
+			a.names[seat] = pilot.Name
+			a.flown[seat] = 0
+		}
+		a.flown[seat]++
+	}
 }
 
-// fly notes a tick of fighting with a person in it. A seat is credited to the last person who flew it, or else to its bot.
-func (r *room) fly(round *world.Round) {
-	if r.id == "" {
-		r.id = rand.Text()
-		r.began = time.Now().UTC().Truncate(time.Second)
-	}
-	for seat, credited := range r.crew {
-		pilot := round.Players[seat]
-		bot := pilot.Presence == world.Vacant || r.bots[seat]
-		if !bot || credited.Bot || credited == (Pilot{}) {
-			r.crew[seat] = Pilot{Name: pilot.Name, Bot: bot}
+// hasFlown reports whether the person now in a seat has flown it for some ticks of this run.
+func (r *room) hasFlown(round *world.Round, seat int, ticks world.Tick) bool {
+	a := &r.attendance
+	return r.isPerson(round, seat) && a.names[seat] == round.Players[seat].Name && a.flown[seat] >= ticks
+}
+
+// claimEntry reports whether the run counts for anyone who is playing now.
+// If it counts only for someone whom the entry does not name, it starts a new entry.
+func (r *room) claimEntry(round *world.Round) bool {
+	half := r.attendance.total / 2
+	for seat, named := range r.entry.Pilots {
+		if r.recorded.number == round.Number && r.isPerson(round, seat) && named == (Pilot{Name: round.Players[seat].Name}) {
+			return r.attendance.withPeople >= half
 		}
 	}
+	if !r.hasFlown(round, 0, half) && !r.hasFlown(round, 1, half) {
+		return false
+	}
+	r.entry = Entry{ID: rand.Text(), Board: r.board, Date: r.attendance.began}
+	for seat, pilot := range round.Players {
+		name := hostBot
+		if r.bots[seat] {
+			name = pilot.Name
+		}
+		r.entry.Pilots = append(r.entry.Pilots, Pilot{Name: name, Bot: true})
+	}
+	return true
 }
 
-func (r *room) count() {
-	r.counted = r.run
-	if r.entry.ID == r.id && r.entry.Progress == r.run.Progress {
-		return
+// updateEntry copies the run's progress to the entry, and replaces a bot's name
+// with that of a person who has flown its seat for long enough.
+func (r *room) updateEntry(round *world.Round) {
+	r.recorded = r.run
+	if r.entry.Progress != r.run.Progress {
+		r.entry.Progress = r.run.Progress
+		r.dirty = true
 	}
-	r.entry = Entry{ID: r.id, Board: r.run.boardIn(r.scenario), Progress: r.run.Progress, Pilots: slices.Clone(r.crew[:]), Date: r.began}
-	r.fresh = true
+	for seat, named := range r.entry.Pilots {
+		if named.Bot && r.hasFlown(round, seat, min(r.attendance.total/2, partnerTime)) {
+			r.entry.Pilots = slices.Clone(r.entry.Pilots) // the table shares the old slice
+			r.entry.Pilots[seat] = Pilot{Name: round.Players[seat].Name}
+			r.dirty = true
+		}
+	}
 }

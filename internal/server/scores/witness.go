@@ -10,7 +10,7 @@ import (
 // Witness follows the runs that one client sees. The client's lock guards it.
 type Witness struct {
 	keeper   *Keeper
-	room     *room // the keeper's, if it counts this client's runs
+	member   member // zero unless the keeper records this client's runs
 	scenario string
 	current  run
 	latest   run // the one before, until the current one has a score
@@ -25,7 +25,7 @@ func (w *Witness) Observe(event snapshot.Event) {
 	case *snapshot.Welcomed:
 		w.scenario = e.Scenario.Name
 		if w.keeper != nil {
-			w.room = w.keeper.roomOf(e.Peer)
+			w.member = w.keeper.memberOf(e.Peer)
 		}
 	case *snapshot.Ticked:
 		if round, ok := e.Replica.Global().(world.Round); ok {
@@ -50,31 +50,32 @@ func (w *Witness) Summary() string {
 		return ""
 	}
 	run, standing := w.latest, ""
-	if w.room != nil {
-		run, standing = w.keeper.standing(w.room, run)
+	if w.member.room != nil {
+		run, standing = w.keeper.standing(w.member, run)
 	}
 	return fmt.Sprintf("%s: score %d, time %s%s", run.outcome(w.Board()), run.Score, run.clock(), standing)
 }
 
-func (k *Keeper) roomOf(peer snapshot.PeerID) *room {
+func (k *Keeper) memberOf(peer snapshot.PeerID) member {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return k.peers[peer]
 }
 
 // standing returns a run that a client has seen as the host has counted it, and words for its rank.
-func (k *Keeper) standing(r *room, seen run) (run, string) {
+func (k *Keeper) standing(m member, seen run) (run, string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	r := m.room
 	rank := k.table.With(r.entry).Rank(r.entry)
 	switch {
-	case r.counted.number != seen.number:
+	case r.recorded.number != seen.number, m.seat != world.NoSeat && r.entry.Pilots[m.seat].Name != m.name:
 		return seen, ""
 	case k.trouble != nil:
-		return r.counted, ", not saved: the host's log says why"
+		return r.recorded, ", not saved: the host's log says why"
 	case rank == 0:
-		return r.counted, fmt.Sprintf(", outside the host's top %d", Places)
+		return r.recorded, fmt.Sprintf(", outside the host's top %d", Places)
 	default:
-		return r.counted, fmt.Sprintf(", rank %d on the host", rank)
+		return r.recorded, fmt.Sprintf(", rank %d on the host", rank)
 	}
 }

@@ -1,16 +1,13 @@
 package sshgate
 
 import (
-	"cmp"
 	"crypto/ed25519"
 	"encoding/pem"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"runtime"
 
 	gossh "golang.org/x/crypto/ssh"
+
+	"ghostfire/internal/server/statefile"
 )
 
 // hostKey is what a gate proves itself with.
@@ -22,15 +19,14 @@ type hostKey struct {
 // loadHostKey makes a key if the file does not exist. It never replaces a file that it cannot
 // use, since a changed key looks like an attack to every guest who has been here.
 func loadHostKey(path string) (*hostKey, error) {
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return newHostKey()
-	}
-	info, statErr := os.Stat(path)
-	if err := cmp.Or(err, statErr); err != nil {
+	text, err := statefile.Read(path)
+	if err != nil {
 		return nil, err
 	}
-	if runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
+	if text == nil {
+		return newHostKey()
+	}
+	if !statefile.IsPrivate(path) {
 		return nil, fmt.Errorf("%s is open to other users; run chmod 600 on it, or delete it to get a new key", path)
 	}
 	key, err := gossh.ParsePrivateKey(text)

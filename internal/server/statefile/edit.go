@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -22,10 +23,19 @@ const (
 
 // Read returns a file's content, or nil if there is no such file. It waits for no lock, since files are replaced in one step.
 func (f Folder) Read(name string) ([]byte, error) {
-	path := f.Path(name)
+	return Read(f.Path(name))
+}
+
+// Read returns the content of the regular file at path, or nil if nothing is
+// there. A symlink to a missing file is an error: the file may be on a volume
+// that is not mounted, and the caller must not make a new one.
+func Read(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		if target, err := os.Readlink(path); err == nil {
+			return nil, fmt.Errorf("%s is a symlink to %s, which does not exist: restore that file, or delete the symlink", path, target)
+		}
 		return nil, nil
 	case err != nil:
 		return nil, err
@@ -35,6 +45,13 @@ func (f Folder) Read(name string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxFile>>20)
 	}
 	return os.ReadFile(path)
+}
+
+// IsPrivate reports whether only its owner has access to the file at path.
+// On Windows, where mode bits do not tell, any file that exists counts as private.
+func IsPrivate(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && (runtime.GOOS == "windows" || info.Mode().Perm()&0o077 == 0)
 }
 
 // Edit replaces a file with what change makes of it, while no other process can. Change is given
@@ -63,5 +80,5 @@ func (f Folder) Edit(name string, change func(before []byte) ([]byte, error)) er
 	if err != nil {
 		return err
 	}
-	return secretfile.WriteDurably(f.Path(name), after)
+	return secretfile.WriteDurably(Resolve(f.Path(name)), after)
 }

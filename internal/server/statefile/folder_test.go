@@ -138,10 +138,8 @@ func TestAFolderThatCannotBeWrittenStillGivesAToken(t *testing.T) {
 
 func TestAnUpdateThatFailsHalfWayIsTakenBack(t *testing.T) {
 	f := Folder(t.TempDir())
-	must(t, writeSecret(f.Path("deleted"), "old"))
 	must(t, writeSecret(f.Path("replaced"), "old"))
 	var u Update
-	must(t, u.Delete(f.Path("deleted")))
 	for _, name := range []string{"replaced", "deep/made", "blocked"} {
 		must(t, u.Write(f.Path(name), []byte("new")))
 	}
@@ -150,10 +148,8 @@ func TestAnUpdateThatFailsHalfWayIsTakenBack(t *testing.T) {
 		t.Fatal("a folder was replaced")
 	}
 	u.Discard()
-	for _, name := range []string{"deleted", "replaced"} {
-		if text, err := os.ReadFile(f.Path(name)); string(text) != "old\n" {
-			t.Errorf("%s holds %q, %v", name, text, err)
-		}
+	if text, err := os.ReadFile(f.Path("replaced")); string(text) != "old\n" {
+		t.Errorf("the replaced file holds %q, %v", text, err)
 	}
-	f.wantFiles(t, "", 3)
+	f.wantFiles(t, "", 2)
 }

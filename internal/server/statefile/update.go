@@ -1,9 +1,8 @@
 package statefile
 
 import (
+	"bytes"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 
@@ -14,50 +13,31 @@ import (
 type Update struct{ steps []step }
 
 type step struct {
-	path    string
-	draft   *secretfile.Draft // nil deletes the file
-	before  []byte
-	existed bool
+	path   string
+	draft  *secretfile.Draft
+	before []byte // nil if there was no file
 }
 
-// Write prepares to replace a file with one that only its owner can read.
+// Write prepares to replace a file, or a symlink's target, with a file that only its owner can read.
+// It does nothing if the file is right already, so that a restart works on a full disk.
 func (u *Update) Write(path string, content []byte) error {
-	s, err := newStep(path)
+	before, err := Read(path)
+	if err != nil || bytes.Equal(before, content) && IsPrivate(path) {
+		return err
+	}
+	path = Resolve(path)
+	draft, err := secretfile.NewDraft(path, content)
 	if err != nil {
 		return err
 	}
-	s.draft, err = secretfile.NewDraft(path, content)
-	if err != nil {
-		return err
-	}
-	u.steps = append(u.steps, s)
+	u.steps = append(u.steps, step{path, draft, before})
 	return nil
-}
-
-// Delete prepares to delete a file, if it is there.
-func (u *Update) Delete(path string) error {
-	s, err := newStep(path)
-	if s.existed {
-		u.steps = append(u.steps, s)
-	}
-	return err
-}
-
-func newStep(path string) (step, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return step{}, fmt.Errorf("%s is not a regular file", path)
-	}
-	before, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return step{path: path}, nil
-	}
-	return step{path: path, before: before, existed: err == nil}, err
 }
 
 // Commit makes the changes in their order. If one fails, it takes back those before it.
 func (u *Update) Commit() error {
 	for i, s := range u.steps {
-		if err := s.apply(); err != nil {
+		if err := s.draft.Commit(); err != nil {
 			for _, done := range slices.Backward(u.steps[:i]) {
 				err = errors.Join(err, done.revert())
 			}
@@ -67,15 +47,8 @@ func (u *Update) Commit() error {
 	return nil
 }
 
-func (s step) apply() error {
-	if s.draft == nil {
-		return os.Remove(s.path)
-	}
-	return s.draft.Commit()
-}
-
 func (s step) revert() error {
-	if s.existed {
+	if s.before != nil {
 		return secretfile.WriteDurably(s.path, s.before)
 	}
 	return os.Remove(s.path)
@@ -84,8 +57,6 @@ func (s step) revert() error {
 // Discard deletes whatever was prepared and not committed.
 func (u *Update) Discard() {
 	for _, s := range slices.Backward(u.steps) {
-		if s.draft != nil {
-			s.draft.Discard()
-		}
+		s.draft.Discard()
 	}
 }
