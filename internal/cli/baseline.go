@@ -5,13 +5,13 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/lab/baseline"
+	"ghostfire/internal/lab"
 )
 
 // baselineFlag names an earlier report to compare with.
 type baselineFlag struct {
 	path    string
-	earlier *baseline.Baseline // once it is read
+	earlier *lab.Baseline // once it is read
 }
 
 func (b *baselineFlag) register(flags *pflag.FlagSet) {
@@ -23,11 +23,11 @@ func (b *baselineFlag) read() error {
 	if b.path == "" {
 		return nil
 	}
-	text, err := readText(b.path, baseline.MaxBytes+1)
+	text, err := readText(b.path, lab.MaxBaselineBytes+1)
 	if err != nil {
 		return fmt.Errorf("--baseline: %w", err)
 	}
-	if b.earlier, err = baseline.Parse(text); err != nil {
+	if b.earlier, err = lab.ParseBaseline(text); err != nil {
 		return fmt.Errorf("--baseline %s: %w", b.path, err)
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ghostfire/internal/game"
-	"ghostfire/internal/lab/sweep"
+	"ghostfire/internal/lab"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/live"
@@ -232,7 +232,7 @@ func (r *runFlags) requirements() (requirements []report.Requirement, err error)
 		if err != nil {
 			return nil, err
 		}
-		if err := sweep.CheckMetric(requirement.Metric); err != nil {
+		if err := lab.CheckMetric(requirement.Metric); err != nil {
 			return nil, fmt.Errorf("--require: %w", err)
 		}
 		requirements = append(requirements, requirement)

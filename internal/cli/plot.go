@@ -4,8 +4,7 @@ import (
 	"bytes"
 	"os"
 
-	"ghostfire/internal/lab/chart"
-	"ghostfire/internal/lab/sweep"
+	"ghostfire/internal/lab"
 	"ghostfire/snapshot/report"
 )
 
@@ -15,20 +14,20 @@ func (s *study) plotsOverTime() bool {
 }
 
 func (s *study) plot(runs []*report.Run) (err error) {
-	var panels []chart.Panel
+	var panels []lab.Panel
 	switch {
 	case s.entity != 0:
-		panels, err = sweep.EntityOverTime(s.jobs(), runs, s.flags.observe.entity)
+		panels, err = lab.EntityOverTime(s.jobs(), runs, s.flags.observe.entity)
 	case s.plotsOverTime():
-		panels = sweep.OverTime(s.jobs(), runs)
+		panels = lab.OverTime(s.jobs(), runs)
 	default:
-		panels, err = sweep.ErrorAgainstBytes(s.jobs(), runs, s.verdict)
+		panels, err = lab.ErrorAgainstBytes(s.jobs(), runs, s.verdict)
 	}
 	if err != nil {
 		return err
 	}
 	var picture bytes.Buffer
-	if err := chart.Write(&picture, s.format, panels); err != nil {
+	if err := lab.WriteChart(&picture, s.format, panels); err != nil {
 		return err
 	}
 	return os.WriteFile(s.flags.plot, picture.Bytes(), 0o666)

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ghostfire/internal/game"
-	"ghostfire/internal/lab/sweep"
+	"ghostfire/internal/lab"
 	"ghostfire/snapshot"
 )
 
@@ -44,8 +44,8 @@ func (s *syncFlags) register(flags *pflag.FlagSet) {
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { return pflag.NormalizedName(flagFor(name)) })
 }
 
-func (s *syncFlags) layers() (sweep.Layers, error) {
-	layers := sweep.Layers{Path: s.config, Flags: sweep.Lists{}}
+func (s *syncFlags) layers() (lab.Layers, error) {
+	layers := lab.Layers{Path: s.config, Flags: lab.Lists{}}
 	if s.config != "" {
 		var err error
 		if layers.File, err = readConfig(s.config); err != nil {
@@ -87,7 +87,7 @@ func (s *syncFlags) resolve(profiles ...string) (all []snapshot.Settings, change
 
 const maxConfigBytes = 1 << 20
 
-func readConfig(path string) (sweep.Lists, error) {
+func readConfig(path string) (lab.Lists, error) {
 	text, err := readText(path, maxConfigBytes+1)
 	if err != nil {
 		return nil, cmp.Or(errors.Unwrap(err), err) // without the path, which the caller names
@@ -102,7 +102,7 @@ func readConfig(path string) (sweep.Lists, error) {
 		}
 		return nil, err
 	}
-	lists := sweep.Lists{}
+	lists := lab.Lists{}
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		network, isTable := tables[name].(map[string]any)
 		if name != "network" || !isTable {

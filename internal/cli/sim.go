@@ -15,9 +15,8 @@ import (
 
 	"ghostfire/internal/game"
 	"ghostfire/internal/game/check"
-	"ghostfire/internal/lab/chart"
+	"ghostfire/internal/lab"
 	"ghostfire/internal/lab/outlet"
-	"ghostfire/internal/lab/sweep"
 	"ghostfire/internal/lab/trace"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/client"
@@ -85,17 +84,17 @@ func newSimFlags(flags *pflag.FlagSet) *simFlags {
 // study is the runs that the flags of sim ask for.
 type study struct {
 	flags   *simFlags
-	grid    *sweep.Grid
+	grid    *lab.Grid
 	runs    []*plannedRun // by settings, link and seed
 	changes string        // to the profiles, for a heading
 	trace   *trace.Trace  // or nil
 	entity  world.EntityID
-	format  string         // of the plot
-	verdict *sweep.Verdict // with --best, once the runs are done
+	format  string       // of the plot
+	verdict *lab.Verdict // with --best, once the runs are done
 }
 
 type plannedRun struct {
-	sweep.Job
+	lab.Job
 	linkWords string
 	drawn     *drawn // nil without --chaos
 }
@@ -153,18 +152,18 @@ func (s *study) plan() error {
 		return err
 	}
 	links := commaList(f.link.both)
-	if f.seeds < 1 || f.seeds > sweep.MaxRuns/len(s.grid.Settings)/len(links) {
-		return fmt.Errorf("--seeds is %d: it must be 1 or more, and make %d runs at most", f.seeds, sweep.MaxRuns)
+	if f.seeds < 1 || f.seeds > lab.MaxRuns/len(s.grid.Settings)/len(links) {
+		return fmt.Errorf("--seeds is %d: it must be 1 or more, and make %d runs at most", f.seeds, lab.MaxRuns)
 	}
 	base, err := s.base()
 	if err != nil {
 		return err
 	}
 	// One value may stand: the table of --best has every setting, and --chaos draws this one.
-	if base.Players == 0 && slices.Contains(s.grid.Swept, sweep.FarRate) {
+	if base.Players == 0 && slices.Contains(s.grid.Swept, lab.FarRate) {
 		return errors.New("a list for far_rate has no effect with --trace or --watch: nothing is far from a watcher")
 	}
-	job := sweep.Job{Experiment: base, Requirements: requirements, Trace: s.trace, Swept: s.grid.Swept}
+	job := lab.Job{Experiment: base, Requirements: requirements, Trace: s.trace, Swept: s.grid.Swept}
 	for _, settings := range s.grid.Settings {
 		job.Settings = settings
 		for _, words := range links {
@@ -188,7 +187,7 @@ func (f *simFlags) checkVerdict() error {
 		return errors.New("--best takes one link, since the better link would always win")
 	}
 	if f.best != "" {
-		if err := sweep.CheckMetric(report.Metric(f.best)); err != nil {
+		if err := lab.CheckMetric(report.Metric(f.best)); err != nil {
 			return fmt.Errorf("--best: %w", err)
 		}
 	}
@@ -199,7 +198,7 @@ func (s *study) checkPlot() (err error) {
 	if s.flags.plot == "" {
 		return nil
 	}
-	s.format, err = chart.Format(s.flags.plot)
+	s.format, err = lab.ChartFormat(s.flags.plot)
 	if err := cmp.Or(err, outlet.CheckFile(s.flags.plot)); err != nil {
 		return fmt.Errorf("--plot: %w", err)
 	}
@@ -215,12 +214,12 @@ func (s *study) planGrid() error {
 	for _, name := range slices.Sorted(maps.Keys(lists)) {
 		s.changes += ", " + name + " " + strings.Join(lists[name], "|")
 	}
-	s.grid, err = sweep.NewGrid(game.Schema, commaList(s.flags.sync.profile), layers)
+	s.grid, err = lab.NewGrid(game.Schema, commaList(s.flags.sync.profile), layers)
 	return err
 }
 
 // planSeeds adds a run for each seed of a job, on a link.
-func (s *study) planSeeds(job sweep.Job, linkWords string) error {
+func (s *study) planSeeds(job lab.Job, linkWords string) error {
 	f := s.flags
 	path, err := f.link.path(linkWords)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"ghostfire/internal/lab/smoke"
+	"ghostfire/internal/lab"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/live"
 	"ghostfire/snapshot/report"
@@ -71,8 +71,8 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 		return err
 	case f.remote && invite == nil:
 		return fmt.Errorf("--remote needs an invite: %s", inviteHint)
-	case f.clients < 1 || f.clients > smoke.MaxClients:
-		return fmt.Errorf("--clients is %d: it must be from 1 to %d", f.clients, smoke.MaxClients)
+	case f.clients < 1 || f.clients > lab.MaxClients:
+		return fmt.Errorf("--clients is %d: it must be from 1 to %d", f.clients, lab.MaxClients)
 	case f.run.duration < minSmoke:
 		return fmt.Errorf("--duration is %v: the first second is left out of the rates, so it must be %v or more", f.run.duration, minSmoke)
 	}
@@ -80,7 +80,7 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	test := smoke.Test{
+	test := lab.Smoke{
 		Invite: invite, Route: route, Clients: f.clients, Duration: f.run.duration, ConnectTimeout: f.timeouts.connect, PeerTimeout: f.timeouts.peer,
 		Trial:     admission.Trial{Setup: setup, Settings: changes},
 		Emulation: network.emulation, Link: network.name, Faults: network.faults, Clock: clock, Program: programVersion(),
@@ -124,7 +124,7 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 		a.runs = append(a.runs, run)
 		a.compareWith(&f.baseline)
 	}
-	if _, failed := errors.AsType[*smoke.Failure](err); failed {
+	if _, failed := errors.AsType[*lab.Failure](err); failed {
 		return networkError{err}
 	}
 	if err == nil && !a.json {

@@ -11,12 +11,12 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/lab/sweep"
+	"ghostfire/internal/lab"
 	"ghostfire/snapshot/report"
 	"ghostfire/snapshot/text"
 )
 
-func (s *study) jobs() (jobs []*sweep.Job) {
+func (s *study) jobs() (jobs []*lab.Job) {
 	for _, planned := range s.runs {
 		jobs = append(jobs, &planned.Job)
 	}
@@ -42,7 +42,7 @@ func (a *app) runStudy(ctx context.Context, s *study) ([]*report.Run, error) {
 		defer a.stderr.queue.Flush()
 		defer fmt.Fprint(a.stderr, "\r\x1b[K")
 	}
-	runs, err := sweep.CarryOut(ctx, s.jobs(), progress)
+	runs, err := lab.CarryOut(ctx, s.jobs(), progress)
 	for i, run := range runs {
 		concluded(run)
 		if !run.OK() {
@@ -60,7 +60,7 @@ func (a *app) sumUp(s *study) (err error) {
 	a.compareWith(&s.flags.baseline)
 	if s.flags.best != "" {
 		a.summary.Ranked = report.Metric(s.flags.best)
-		s.verdict, err = sweep.Choose(a.runs, a.summary.Ranked)
+		s.verdict, err = lab.Choose(a.runs, a.summary.Ranked)
 		a.summary.Best = s.verdict.Winner
 	}
 	return err

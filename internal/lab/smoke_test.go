@@ -1,0 +1,165 @@
+package lab_test
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ghostfire/internal/game"
+	"ghostfire/internal/lab"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/report"
+	"ghostfire/transport"
+	"ghostfire/transport/link"
+)
+
+func TestTheTourPasses(t *testing.T) {
+	for name, prepare := range map[string]func(*rig){
+		"no link":          func(*rig) {},
+		"4g":               func(r *rig) { emulate(r.Smoke, "4g") },
+		"a remote host":    func(r *rig) { r.remoteHost(func(*host.Config) {}) },
+		"an odd client":    func(r *rig) { r.Clients = 3 },
+		"a planted stall":  func(r *rig) { emulate(r.Smoke, "lan", "stall@3s+2s") },
+		"a planted outage": func(r *rig) { r.Duration = 10 * time.Second; emulate(r.Smoke, "4g", "outage@3s+2s") },
+		"a planted loss":   func(r *rig) { emulate(r.Smoke, "lan", "lose-spawn@4s") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			require(t, carryOut(t, "tour", prepare), "missing_message_kinds==0", "boss_phases>=4", "snapshot_requests>=2")
+		})
+	}
+}
+
+func TestTheReportDescribesTheLink(t *testing.T) {
+	run := carryOut(t, "tour", func(r *rig) {
+		r.remoteHost(func(*host.Config) {})
+		r.Clients = 4
+		emulate(r.Smoke, "delay 40ms loss 10%")
+		r.Emulation.Up = must(link.Parse("delay 40ms"))
+	})
+	require(t, run, "rtt_ms>=78", "rtt_ms<=82", "handshake_ms>=80", "jitter_ms<3", "loss_down_percent>6", "loss_down_percent<14", "loss_up_percent<1")
+	if spread := run.Spread[report.RoundTrip]; spread.Min < 78 || spread.Max > 82 || run.Target != hostAddress {
+		t.Errorf("the round trips to %s were %+v", run.Target, spread)
+	}
+}
+
+// slowHost needs the given time for each tick.
+func slowHost(work time.Duration) func(*host.Config) {
+	return func(config *host.Config) {
+		config.Observe = func(_ *host.Who, event snapshot.Event) {
+			if _, ok := event.(*snapshot.Stepped); ok {
+				time.Sleep(work)
+			}
+		}
+	}
+}
+
+func sluggish(r *rig) { r.remoteHost(slowHost(45 * time.Millisecond)) }
+
+// forgetSpawn strikes a replica without the test's knowing, as a bug would.
+func forgetSpawn(r *rig) {
+	struck := false
+	r.Client = func(who client.Who, event snapshot.Event) {
+		if e, ok := event.(*snapshot.Drawn); ok && who.Name == "bot-1" && !struck && r.Clock() > 4*time.Second {
+			struck = true
+			e.Replica.ForgetSpawn()
+		}
+	}
+}
+
+func TestEachDefaultCheckCanFail(t *testing.T) {
+	ways := map[report.Metric]func(*rig){
+		report.Clients:        func(r *rig) { emulate(r.Smoke, "lan", "outage@4s+9s") },
+		report.Desyncs:        func(r *rig) { emulate(r.Smoke, "lan", "corrupt@3s") },
+		report.Suspects:       func(r *rig) { emulate(r.Smoke, "lan", "corrupt@3s") },
+		report.LostSpawns:     forgetSpawn,
+		report.Checksums:      func(r *rig) { emulate(r.Smoke, "lan", "outage@500ms+9s") },
+		report.UpdateRate:     sluggish,
+		report.TickRate:       sluggish,
+		report.PlayerRefusals: noRoomForPlayers,
+		report.RoundTrip:      hiddenLink("delay 250ms"),
+		report.LossDown:       hiddenLoss(0, 0.35),
+		report.LossUp:         hiddenLoss(0.35, 0),
+		report.LateInputs:     hiddenLoss(0.6, 0),
+		report.SilenceDown:    stoppedHost(900 * time.Millisecond),
+		report.SilenceUp:      deadAtTheEnd(true),
+		report.StateAge:       stoppedHost(1500 * time.Millisecond),
+		report.Reconnects:     twoOfTwentyCutOff,
+		report.MissingKinds:   func(r *rig) { emulate(r.Smoke, "lan", "outage@500ms+9s") },
+	}
+	healthy := carryOut(t, "tour", func(*rig) {})
+	for _, passed := range healthy.Checks {
+		metric := must(report.ParseRequirement(passed.Check)).Metric
+		if ways[metric] == nil && slices.ContainsFunc(healthy.AuditRequirements(), func(r report.Requirement) bool { return r.Metric == metric }) {
+			continue // only a bug can fail it, and the tests of package audit plant those
+		}
+		t.Run(string(metric), func(t *testing.T) {
+			if ways[metric] == nil {
+				t.Fatal("nothing shows that this check can fail")
+			}
+			failed(t, carryOut(t, "tour", ways[metric]), metric)
+		})
+	}
+}
+
+func TestAFailureNamesItsStage(t *testing.T) {
+	listen := func(r *rig, version int) {
+		identity := transport.NewIdentity()
+		listener := must(transport.Listen(transport.ListenConfig{Socket: r.network.Socket(hostAddress), Identity: identity, Version: version}))
+		r.t.Cleanup(func() { _ = listener.Close() })
+		r.Invite = new(identity.Invite(hostAddress))
+	}
+	stranger := new(transport.NewIdentity().Invite(hostAddress))
+	for _, c := range []struct {
+		stage, says string
+		prepare     func(*rig)
+	}{
+		{"handshake", hostAddress + " over UDP", func(r *rig) { r.Invite = stranger }},
+		{"handshake", "ask for a new invite", func(r *rig) { listen(r, game.Schema.WireVersion()); r.Invite = stranger }},
+		{"admission", "protocol versions differ", func(r *rig) { listen(r, game.Schema.WireVersion()+1) }},
+		{"admission", "limit of 1 client", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.Trials.Clients = 1 }) }},
+		{"admission", "nobody new; test the host that replaces it", func(r *rig) { r.remoteHost(func(*host.Config) {}).Drain() }},
+		{"snapshot", "check that the host is ticking", func(r *rig) { listen(r, game.Schema.WireVersion()) }},
+		{"admission", "may last 2s", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.TrialLife = 2 * time.Second }) }},
+		{"play", "the host has stopped", func(r *rig) { time.AfterFunc(2*time.Second, r.remoteHost(func(*host.Config) {}).Close) }},
+	} {
+		t.Run(c.says, func(t *testing.T) {
+			run, err := inRig(t, "tour", func(r *rig) {
+				c.prepare(r)
+				r.t.Cleanup(func() {
+					if r.Clock() > 5*time.Second {
+						t.Errorf("the verdict took %v", r.Clock())
+					}
+				})
+			})
+			if failure, ok := errors.AsType[*lab.Failure](err); !ok || failure.Stage != c.stage || !strings.Contains(err.Error(), c.says) || run == nil {
+				t.Errorf("got %v, want the stage %q", err, c.stage)
+			}
+		})
+	}
+}
+
+func TestTheReportSaysWhenItsOwnClientsFellBehind(t *testing.T) {
+	run := carryOut(t, "tour", func(r *rig) {
+		r.remoteHost(func(*host.Config) {})
+		// A clock that jumps is what a process sees when it gets no CPU.
+		steady := r.Clock
+		r.Clock = func() time.Duration { return steady() + steady().Truncate(200*time.Millisecond)/2 }
+	})
+	if !run.GeneratorLimited {
+		t.Errorf("not marked, with a lag of %v ms", run.Metrics[report.GeneratorLag])
+	}
+}
+
+func TestACorruptionFailsTheRunWheneverItComes(t *testing.T) {
+	for _, at := range []string{"0s", "1500ms", "2s", "2300ms", "3900ms", "5900ms"} {
+		t.Run(at, func(t *testing.T) {
+			if run := carryOut(t, "tour", func(r *rig) { emulate(r.Smoke, "4g", "corrupt@"+at) }); run.OK() {
+				t.Errorf("it passed with %v", run.Metrics)
+			}
+		})
+	}
+}

@@ -1,0 +1,214 @@
+package lab_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/report"
+)
+
+// failed returns the check of a metric, which must have failed on a figure that was measured.
+func failed(t *testing.T, run *report.Run, metric report.Metric) report.Check {
+	t.Helper()
+	i := slices.IndexFunc(run.Checks, func(c report.Check) bool { return must(report.ParseRequirement(c.Check)).Metric == metric })
+	if i < 0 {
+		t.Fatalf("%s was not checked", metric)
+	}
+	check := run.Checks[i]
+	if check.OK || check.Observed == nil || check.Advice == "" {
+		t.Fatalf("%s did not fail with a figure and advice: %+v, in %v", metric, check, run.Metrics)
+	}
+	return check
+}
+
+func TestAnUnplayableGameFails(t *testing.T) {
+	type metrics = []report.Metric
+	for _, c := range []struct {
+		name    string
+		prepare func(*rig)
+		fails   metrics
+	}{
+		{"60% loss down", hiddenLoss(0, 0.6), metrics{report.LossDown, report.UpdateRate}},
+		{"60% loss each way", hiddenLoss(0.6, 0.6), metrics{report.LossDown, report.LossUp}},
+		{"90% loss up", hiddenLoss(0.9, 0), metrics{report.LossUp, report.LateInputs}},
+		{"a round trip of 1.8 s", hiddenLink("delay 900ms"), metrics{report.RoundTrip}},
+		{"the way up dies at the end", deadAtTheEnd(true), metrics{report.SilenceUp}},
+		{"the way down dies at the end", deadAtTheEnd(false), metrics{report.SilenceDown, report.StateAge}},
+		{"the host stops for 5 s of a minute", func(r *rig) {
+			r.Duration = time.Minute
+			stoppedHost(5 * time.Second)(r)
+		}, metrics{report.SilenceDown}},
+		{"the host runs at three quarters of its speed", func(r *rig) { r.remoteHost(slowHost(30 * time.Millisecond)) }, metrics{report.TickRate}},
+		{"two of twenty come back", twoOfTwentyCutOff, metrics{report.Reconnects, report.SilenceDown}},
+		{"more loss than was planted", func(r *rig) {
+			emulate(r.Smoke, "4g")
+			hiddenLoss(0, 0.4)(r)
+		}, metrics{report.LossDown}},
+		{"a longer break than was planted", func(r *rig) {
+			emulate(r.Smoke, "lan", "outage@1s+200ms")
+			stoppedHost(2 * time.Second)(r)
+		}, metrics{report.SilenceDown}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			run := carryOut(t, "tour", c.prepare)
+			for _, metric := range c.fails {
+				check := failed(t, run, metric)
+				if !strings.HasPrefix(check.Advice, check.Client+": ") {
+					t.Errorf("it names no bot: %+v", check)
+				}
+			}
+		})
+	}
+}
+
+func TestOnePoorPathAmongManyFailsAndIsNamed(t *testing.T) {
+	run := carryOut(t, "tour", func(r *rig) {
+		r.Clients = 8
+		r.relay(func(c crossing) bool { return c.socket == 5 && !c.up && c.at > time.Second && c.luck < 0.5 })
+	})
+	check := failed(t, run, report.LossDown)
+	if mean := run.Metrics[report.LossDown]; check.Client != "bot-5" || mean > 10 {
+		t.Errorf("got %+v, and a mean of %v", check, mean)
+	}
+}
+
+func TestAPlantedStallExcusesOnlyTheFirstBot(t *testing.T) {
+	run := carryOut(t, "tour", func(r *rig) {
+		emulate(r.Smoke, "lan", "stall@2s+2s")
+		r.relay(func(c crossing) bool { return c.socket == 2 && c.at > 2*time.Second })
+	})
+	if check := failed(t, run, report.SilenceDown); check.Client != "bot-2" {
+		t.Errorf("got %+v", check)
+	}
+}
+
+func TestALoneBotThatIsFrozenAtTheEndFails(t *testing.T) {
+	run := carryOut(t, "tour", func(r *rig) {
+		r.Clients = 1
+		emulate(r.Smoke, "lan", "stall@5s+5s")
+	})
+	check := failed(t, run, report.Clients)
+	if !strings.HasPrefix(check.Advice, "bot-1: ") {
+		t.Errorf("got %+v", check)
+	}
+}
+
+func TestAWayUpThatDiesAtTheEndShowsAsLoss(t *testing.T) {
+	for _, profile := range snapshot.Profiles() {
+		t.Run(profile, func(t *testing.T) {
+			run := carryOut(t, "swarm", func(r *rig) {
+				r.Trial.Profile = profile
+				deadAtTheEnd(true)(r)
+			})
+			// A quarter of the datagrams were lost. The host can tell of them only until its own window is full.
+			if loss := run.Metrics[report.LossUp]; loss < 5 || loss > 26 || run.OK() {
+				t.Errorf("the loss is %v%%, and the verdict %v", loss, run.OK())
+			}
+		})
+	}
+}
+
+func TestLateInputsAreThoseThatTheHostCounted(t *testing.T) {
+	var late, used float64
+	run := carryOut(t, "tour", func(r *rig) {
+		r.Duration = 20 * time.Second
+		emulate(r.Smoke, "delay 30ms loss 15%")
+		r.Host = func(_ *host.Who, event snapshot.Event) {
+			if e, ok := event.(*snapshot.InputUsed); ok {
+				used++
+				late += float64(min(1, e.Behind))
+			}
+		}
+	})
+	want := 100 * late / used
+	if got := run.Metrics[report.LateInputs]; want < 5 || got < want-1.5 || got > want+1.5 {
+		t.Errorf("the clients report %.1f%%, and the host counted %.1f%%", got, want)
+	}
+}
+
+func TestWhatWasPlantedIsAllowedFor(t *testing.T) {
+	for _, c := range []struct {
+		scenario, profile, link string
+		faults                  []string
+	}{
+		{"tour", "predictive", "bad", nil},
+		{"tour", "predictive", "delay 900ms", nil},
+		{"tour", "predictive", "delay 50ms rate 64kbit", nil},
+		{"tour", "predictive", "lan", []string{"outage@2s+900ms"}},
+		{"tour", "predictive", "delay 400ms", []string{"stall@2s+1s"}},
+		{"tour", "naive", "4g", nil},
+		{"tour", "mobile", "bad", nil},
+		{"swarm", "classic", "lan", nil},
+		{"swarm", "classic", "delay 50ms rate 256kbit", nil},
+	} {
+		t.Run(strings.Join(append([]string{c.scenario, c.profile, c.link}, c.faults...), " "), func(t *testing.T) {
+			require(t, carryOut(t, c.scenario, func(r *rig) {
+				r.Trial.Profile = c.profile
+				emulate(r.Smoke, c.link, c.faults...)
+			}))
+		})
+	}
+}
+
+func TestTheSlowestUpdateRateIsAllowedFor(t *testing.T) {
+	require(t, carryOut(t, "swarm", func(r *rig) { r.Trial.Settings = map[string]string{"update_rate": "2"} }), "silence_down_ms_max>450")
+}
+
+func TestAPoorPathThatNobodyPlantedPasses(t *testing.T) {
+	require(t, carryOut(t, "tour", hiddenLink("bad")), "loss_down_percent>5", "rtt_ms>180")
+}
+
+func TestAHostWithNoRoomForPlayersFails(t *testing.T) {
+	check := failed(t, carryOut(t, "tour", noRoomForPlayers), report.PlayerRefusals)
+	if !strings.Contains(check.Advice, "limit of 0 rooms for players") {
+		t.Errorf("it lacks the host's reason: %q", check.Advice)
+	}
+}
+
+func TestTheReportNamesTheHost(t *testing.T) {
+	own := carryOut(t, "tour", func(r *rig) { r.Program = "v1" })
+	if own.HostVersion != "v1" || !own.OwnHost {
+		t.Errorf("its own host is %q, %v", own.HostVersion, own.OwnHost)
+	}
+	remote := carryOut(t, "tour", func(r *rig) {
+		r.Program = "v1"
+		r.remoteHost(func(c *host.Config) { c.Program = "v2\x1b[2J\nPASS" })
+	})
+	if remote.HostVersion != "v2\ufffd[2J\ufffdPASS" || remote.OwnHost {
+		t.Errorf("a remote host is %q, %v", remote.HostVersion, remote.OwnHost)
+	}
+}
+
+func TestTheLongestTestThatAHostAllowsPasses(t *testing.T) {
+	skipUnderRace(t)
+	require(t, carryOut(t, "tour", func(r *rig) {
+		r.Duration = host.DefaultLimits().TrialLife
+		hiddenLink("4g")(r)
+	}))
+}
+
+func TestARemoteRunComparesHealthThoughItIsAllRepeated(t *testing.T) {
+	crowd := func(words string, faults ...string) func(*rig) {
+		return func(r *rig) {
+			r.remoteHost(func(*host.Config) {})
+			r.Trial.Profile, r.Trial.Entities = "classic", 150
+			emulate(r.Smoke, words, faults...)
+		}
+	}
+	require(t, carryOut(t, "swarm", crowd("4g")), "health_checksums>=10")
+	failed(t, carryOut(t, "swarm", crowd("lan", "outage@100ms+9s")), report.HealthChecksums)
+}
+
+func TestFaultsThatExcuseTheWholeRunAreRefused(t *testing.T) {
+	for text, refused := range map[string]bool{"stall@1s+5s": true, "outage@1s+3s": false} {
+		test := newTest("tour")
+		emulate(test, "lan", text)
+		if err := test.CheckFaults(); (err != nil) != refused {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}

@@ -1,0 +1,85 @@
+// Package lab runs many simulations and judges them together.
+//
+// grid.go turns lists of values into settings, this file carries the runs out,
+// best.go picks the winner, and plot.go draws them.
+package lab
+
+import (
+	"context"
+	"math"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"ghostfire/internal/lab/trace"
+	"ghostfire/snapshot/report"
+	"ghostfire/snapshot/sim"
+)
+
+// MaxRuns keeps the reports of a sweep within a few hundred megabytes.
+const MaxRuns = 100_000
+
+// Job is one run of a sweep.
+type Job struct {
+	sim.Experiment
+	Requirements []report.Requirement
+	Trace        *trace.Trace // that is played in place of the game, or nil
+	Swept        []string     // the settings that differ from job to job
+}
+
+// Scenario returns what reports call the job's game.
+func (j *Job) Scenario() string {
+	if j.Trace != nil {
+		return "trace"
+	}
+	return j.Setup.Scenario
+}
+
+// CarryOut runs the job, and judges it.
+func (j *Job) CarryOut(ctx context.Context) (*report.Run, error) {
+	started := time.Now()
+	run, err := j.Run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	took := max(time.Since(started), time.Microsecond)
+	run.Scenario = j.Scenario()
+	run.Swept = j.Swept
+	for i := range run.Findings {
+		if f := &run.Findings[i]; j.Trace != nil && f.Entity != 0 {
+			f.TraceID = j.Trace.Name(f.Entity)
+		}
+	}
+	run.Metrics[report.Speedup] = math.Floor(10*j.Duration.Seconds()/took.Seconds()) / 10
+	// A game too short for rates is still compared frame by frame, but a trace is only run for its figures.
+	if _, measured := run.Metrics[report.UpdateRate]; !measured && run.OK() && (j.Trace != nil || j.TooShort(run) == "") {
+		run.Judge(report.Requirement{Metric: report.UpdateRate, Operator: ">"})
+	}
+	run.JudgeWithout(j.meaningless(), j.Requirements...)
+	return run, nil
+}
+
+// CarryOut runs jobs on all cores. Each has its own seed, so the order makes no difference.
+// Progress hears how many are done, from any goroutine.
+func CarryOut(ctx context.Context, jobs []*Job, progress func(done int)) ([]*report.Run, error) {
+	runs := make([]*report.Run, len(jobs))
+	var done atomic.Int64
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, job := range jobs {
+		group.Go(func() (err error) {
+			if running.Err() != nil {
+				return context.Cause(running)
+			}
+			runs[i], err = job.CarryOut(running)
+			progress(int(done.Add(1)))
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return runs, nil
+}
