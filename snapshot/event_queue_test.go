@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"ghostfire/snapshot/unit"
+	"ghostfire/snapshot/wire"
 )
 
 func TestNumberedEventsAreHeardOnceUnderLossDuplicationAndReordering(t *testing.T) {
@@ -67,5 +68,25 @@ func TestAnEventIsRepeatedUntilItExpires(t *testing.T) {
 		if len(p.scene.heard) != want {
 			t.Errorf("after %d losses it was heard %d times", lost, len(p.scene.heard))
 		}
+	}
+}
+
+func TestEventsThatOverflowADatagramGoInTheNextOfTheSameUpdate(t *testing.T) {
+	// The events are large, so that a datagram with no room for another is far from full.
+	const events, eventBytes = 30, 50
+	game := testGame()
+	game.Events[chimeEvent] = EventOf[tone]{Name: "chime", Identity: Numbered, Code: func(c *wire.Coder, v *tone, _ unit.Tick) {
+		for range eventBytes {
+			wire.Enum(c, v, 256)
+		}
+	}}
+	p := newCustomPair(t, game, "predictive", nil)
+	p.run(5)
+	for i := range tone(events) {
+		p.frame.Events = append(p.frame.Events, GameEvent{Type: chimeEvent, Value: i})
+	}
+	p.run(1)
+	if len(p.scene.heard) != events {
+		t.Errorf("one update brought %d of %d events", len(p.scene.heard), events)
 	}
 }

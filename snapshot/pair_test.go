@@ -43,12 +43,19 @@ type pair struct {
 }
 
 func newPair(tb testing.TB, profile string) *pair {
+	return newCustomPair(tb, testGame(), profile, nil)
+}
+
+// newCustomPair is like newPair, for a changed game or changed settings.
+func newCustomPair(tb testing.TB, game Game, profile string, changes map[string]string) *pair {
 	settings, err := Profile(profile, tickRate)
 	if err != nil {
 		tb.Fatal(err)
 	}
+	if settings, err = settings.With(changes); err != nil {
+		tb.Fatal(err)
+	}
 	p := &pair{tb: tb, down: tray{budget: 30_000}, up: tray{budget: 100}}
-	game := testGame()
 	game.NewHooks = p.scene.hooks
 	p.schema, p.flares = MustDefine(game), flares{}
 	p.frame = Frame{Tick: 100, Avatars: []any{pawn{400, 500}, pawn{}}, Global: score{}, Subjects: p.flares}

@@ -141,3 +141,94 @@ func TestPredictionHoldsAtTheRewindLimit(t *testing.T) {
 		t.Errorf("held at %v; after a correction at tick %d and %v", held, p.predicted, p.avatar())
 	}
 }
+
+// When the clock steps back soon after a join, the client repeats inputs of ticks that it never issued.
+func TestInputsThatWereNeverIssuedPressNothing(t *testing.T) {
+	game := testGame()
+	avatar := game.Avatar.(Avatar[push, pawn])
+	// As with an input that counts key presses, the idle input depends on the avatar.
+	const idle push = 1
+	avatar.Adopt = func(pawn, push) push { return idle }
+	game.Avatar = avatar
+
+	p := predictor{schema: MustDefine(game), reach: 5, stepping: func(unit.Tick, any, any) {}, rewound: func(unit.Tick, any) {}}
+	p.start(&ownAvatar{100, pawn{100, 100}})
+	for tick := unit.Tick(100 - MaxRepeats); tick <= 100+MaxRepeats; tick++ {
+		if got := p.input(tick); got != idle {
+			t.Fatalf("the input of tick %d is %v, want %v", tick, got, idle)
+		}
+	}
+}
+
+func TestErrorSmoothingIsDroppedWhenTheClockSteps(t *testing.T) {
+	for _, clockStep := range []time.Duration{-time.Second, 0, time.Second} {
+		p := newPair(t, "predictive")
+		id := p.spawn(chaserKind).ID
+		p.run(second)
+		p.view()
+		e := p.replica.entities.byID[id]
+		e.ease = unit.Point{Y: 100}
+
+		lead := p.replica.clock.lead.value + clockStep
+		p.replica.clock.lead = slewed{lead, lead}
+		p.replica.Animate(p.now() + time.Millisecond)
+		offset := e.Pos.Y - p.frame.Entities[1].Pos.Y
+		if clockStep == 0 && offset < 90 || clockStep != 0 && offset != 0 {
+			t.Errorf("after a clock step of %v, %.1f px are left of an offset of 100", clockStep, offset)
+		}
+	}
+}
+
+func TestBeforeItsRelayedInputsAPartnerIsPlacedByItsSamples(t *testing.T) {
+	settings, err := Profile("predictive", tickRate)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &Replica{settings: &settings, maxAhead: float64(MaxAhead(tickRate))}
+	// In each case the partner is at (100, 0) on tick 100, and then flies down at 5 px a tick.
+	for name, c := range map[string]struct {
+		samples map[unit.Tick]float64 // x by tick
+		want    map[unit.Moment]unit.Point
+	}{
+		"after a turn": {
+			map[unit.Tick]float64{97: 85, 98: 90, 99: 95, 100: 100},
+			map[unit.Moment]unit.Point{97: {X: 85}, 99.5: {X: 97.5}, 102: {X: 100, Y: 10}},
+		},
+		"after a rest": {
+			map[unit.Tick]float64{80: 100, 100: 100},
+			map[unit.Moment]unit.Point{97: {X: 100}, 99.5: {X: 100}, 102: {X: 100, Y: 10}},
+		},
+		"after lost samples, where the first step is run backwards": {
+			map[unit.Tick]float64{90: 50, 100: 100},
+			map[unit.Moment]unit.Point{98: {X: 100, Y: -10}, 99.5: {X: 100, Y: -2.5}},
+		},
+	} {
+		e := &entity{partner: 1, course: foretold{100, steps{{0, 50}}}}
+		for tick, x := range c.samples {
+			e.addSample(tick, sampleAt(unit.Point{X: x}))
+		}
+		for at, want := range c.want {
+			if got := r.guess(e, at); got.Sub(want).Len() > 1e-9 {
+				t.Errorf("%s: at tick %v it is at %v, want %v", name, at, got, want)
+			}
+		}
+	}
+}
+
+func TestWithoutClockSyncABacklogOfUpdatesCausesNoJump(t *testing.T) {
+	p := newCustomPair(t, testGame(), "predictive", map[string]string{"clock_sync": "false"})
+	id := p.spawn(chaserKind).ID
+	p.run(second)
+
+	// The entity turns while the updates are held up.
+	for range 20 {
+		p.frame.Entities[1].Pos.Y += 3
+		p.step()
+	}
+	before := p.view().Sprite(id)
+	p.deliverDatagrams(take(&p.down.datagrams))
+	after := p.view().Sprite(id)
+	if jump := after.Pos.Sub(before.Pos).Len(); jump > 0.1 || after.Sampled != p.frame.Tick {
+		t.Errorf("it jumped by %.1f px, and its newest sample is of tick %d, want %d", jump, after.Sampled, p.frame.Tick)
+	}
+}

@@ -1,0 +1,22 @@
+package host_test
+
+import (
+	"testing"
+
+	"ghostfire/snapshot/admission"
+)
+
+// A client that has started afresh on a restarted host keeps its token, and a dial from its old game may still arrive.
+func TestADialFromThePreviousHostsGameLeavesTheSeatAlone(t *testing.T) {
+	r := newRig(t, nil)
+	current := r.join(hello{Name: "a"})
+	r.join(hello{Name: "a", Host: "an earlier host"}).wantClosed(admission.SeatGone, "restarted")
+	current.wantPlace(1, 0)
+}
+
+func TestALateFirstHelloOfAKilledProcessLeavesItsSuccessorTheSeat(t *testing.T) {
+	r := newRig(t, nil)
+	successor := r.join(hello{Name: "a", Process: 8, Dial: 1})
+	r.join(hello{Name: "a", Process: 7, Dial: 1}).wantClosed(admission.SeatGone, "taken over")
+	successor.wantPlace(1, 0)
+}
