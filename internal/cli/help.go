@@ -37,7 +37,7 @@ var flagGroups = []flagGroup{
 	{"Traces", "trace trace-rate trace-columns trace-scale"},
 	{"Emulated link", "link link-up link-down fault"},
 	{"Sync", "sync config " + settingFlags()},
-	{"Output", "json plot at client metrics log-file log-level entity record overwrite qlog key-log"},
+	{"Output", "json plot at client metrics log-file log-level entity record record-limit overwrite qlog key-log"},
 	{"Help", "help version"},
 }
 

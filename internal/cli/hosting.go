@@ -47,6 +47,8 @@ func (h *hosting) registerReachable(flags *pflag.FlagSet) {
 func (h *hosting) register(flags *pflag.FlagSet, inviteHelp string) {
 	flags.StringVar(&h.config.InviteFile, "invite-file", "", inviteHelp)
 	flags.BoolVar(&h.config.Listen.TCP, "tcp", true, "also listen on TCP, for players whom UDP does not reach")
+	h.observe.recordLimit = defaultRecordLimit
+	flags.Var(&h.observe.recordLimit, "record-limit", "stop recording when this host's recordings together reach this `SIZE`")
 	h.observe.tap.register(flags)
 	h.setupFlags.register(flags, setup{scenario: world.Campaign, connect: connectTimeout})
 }
@@ -92,6 +94,7 @@ func (h *hosting) withServer(ctx context.Context, a *app, command string, run fu
 	}
 	how := observation{header: header(command, config.Host.Setup, config.Host.Settings, h.network.name), now: config.Clock, routine: zerolog.InfoLevel}
 	how.header.Host = config.Host.Name
+	how.hosting = true
 	how.restarts = config.KeepKeys
 	h.observers, err = a.observe(ctx, &h.observe, how)
 	if err != nil {

@@ -2,9 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
 
@@ -21,15 +24,16 @@ import (
 
 // observeFlags say what to keep of a run's events.
 type observeFlags struct {
-	record    string
-	overwrite bool
-	entity    string
-	tap       tapFlags // only the commands that speak QUIC register these
+	record      string
+	overwrite   bool
+	recordLimit byteSize // 0 for no limit; only the commands that host register it
+	entity      string
+	tap         tapFlags // only the commands that speak QUIC register these
 }
 
 func (o *observeFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.record, "record", "", "record the run to this `FILE`, for replay; gzipped if it ends in .gz")
-	flags.BoolVar(&o.overwrite, "overwrite", false, "let --record replace an earlier recording")
+	flags.BoolVar(&o.overwrite, "overwrite", false, "let --record replace an earlier recording, or write to a pipe")
 	flags.StringVar(&o.entity, "entity", "", "trace only the messages about the entity with this `ID`")
 }
 
@@ -41,6 +45,24 @@ func (o *observeFlags) entityID() (id world.EntityID, err error) {
 		return 0, fmt.Errorf("--entity is %q: an id is a whole number from 1", o.entity)
 	}
 	return id, nil
+}
+
+// defaultRecordLimit leaves room on the smallest server disks that are commonly rented.
+const defaultRecordLimit = 2 * humanize.GByte
+
+// byteSize is a flag's value such as 2GB or 500MiB.
+type byteSize int64
+
+func (s *byteSize) String() string { return humanize.Bytes(uint64(*s)) }
+func (s *byteSize) Type() string   { return "size" }
+
+func (s *byteSize) Set(text string) error {
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size == 0 || size > math.MaxInt64 {
+		return errors.New("give a size above 0, such as 500MB or 2GB")
+	}
+	*s = byteSize(size)
+	return nil
 }
 
 // observers passes events to the log, and to a recording if there is one.
@@ -59,6 +81,7 @@ type observation struct {
 	traceID  func(world.EntityID) string // nil without a trace
 	routine  zerolog.Level               // of joins and leaves
 	virtual  bool                        // the run can wait for the disk
+	hosting  bool                        // the run hosts for people, so only their play is recorded
 	restarts bool                        // a supervisor may start the same command again
 }
 
@@ -78,28 +101,23 @@ func (a *app) observe(ctx context.Context, flags *observeFlags, how observation)
 	}
 	how.header.Program = programVersion()
 	o.recorder, err = record.Create(ctx, flags.record, how.header, record.Options{
-		Existing: flags.existing(how.restarts), Wait: how.virtual, TraceID: how.traceID,
+		Overwrite: flags.overwrite, Rotate: how.restarts, Limit: int64(flags.recordLimit), PlayOnly: how.hosting,
+		Wait: how.virtual, TraceID: how.traceID,
 		Began: func(earlier string) {
 			if earlier != "" {
 				a.log.Info().Str("file", earlier).Msg("set the earlier recording aside")
 			}
 			a.log.WithLevel(how.routine).Str("file", flags.record).Msg("recording")
 		},
-		Failed: func(err error) { a.log.Error().Err(err).Msg("the recording has stopped, and the game goes on") },
+		Failed: func(err error) {
+			if errors.Is(err, record.ErrLimit) {
+				err = fmt.Errorf("%w of %v: remove old recordings or raise --record-limit, and restart", err, &flags.recordLimit)
+			}
+			a.log.Error().Err(err).Msg("the recording has stopped, and the game goes on")
+		},
 	})
 	o.found = o.recorder.Found
 	return o, err
-}
-
-func (o *observeFlags) existing(restarts bool) record.Existing {
-	switch {
-	case o.overwrite:
-		return record.Replace
-	case restarts:
-		return record.SetAside
-	default:
-		return record.Refuse
-	}
 }
 
 // begin says that the run has started, so the recording's file may be made.

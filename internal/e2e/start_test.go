@@ -91,7 +91,7 @@ func TestARunThatNeverBeginsLeavesTheOldRecording(t *testing.T) {
 	t.Parallel()
 	ada := newUser(t, "ada")
 	ada.serve().terminate()
-	const old = `{"type":"header","format":"ghostfire-recording"}`
+	const old = `{"type":"header","format":"ghostfire-recording","version":1}`
 	must(t, os.WriteFile(ada.path("game.jsonl"), []byte(old), 0o600))
 	for command, code := range map[string]int{
 		"join --headless --invite-file " + kept + "invite": 3, "smoke --invite-file " + kept + "invite": 3, "sim --plot missing/a.svg": 2,

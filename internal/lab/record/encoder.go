@@ -16,6 +16,9 @@ type encoder struct {
 	tick          world.Tick
 	frames, bytes int // in this chapter
 
+	recordUntil world.Tick // see skipIdle
+	idle        bool       // the last frame was skipped
+
 	round    Round
 	weapons  []Weapons
 	entities []Entity // by rising id
@@ -42,6 +45,24 @@ func compareVolleys(a, b *Volley) int {
 
 func (v *Volley) ended() bool {
 	return len(v.Bullets) == 0 && v.WindUp == WindUp{} && v.Beam == [4]float64{}
+}
+
+// idleTail is how long recording goes on after play stops, so that the file shows how it stopped.
+const idleTail = world.Second
+
+// skipIdle reports whether a frame is left out because nobody is playing. The next frame to be encoded is then a key frame.
+func (e *encoder) skipIdle(c *capture) bool {
+	round := &c.view.Round
+	waiting := round.State.AwaitsReady() || round.State == world.Paused
+	hasPlayer := slices.ContainsFunc(round.Pilots[:], func(p world.Pilot) bool { return p.Presence != world.Vacant })
+	if hasPlayer && !waiting {
+		e.recordUntil = c.head.Tick + idleTail
+	}
+	e.idle = c.head.Tick >= e.recordUntil
+	if e.idle {
+		e.tick, e.frames = c.head.Tick, 0
+	}
+	return e.idle
 }
 
 // encode returns the news of a frame, which is everything if it is a key.

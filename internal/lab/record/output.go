@@ -14,6 +14,8 @@ const (
 	bufferBytes = 64 << 10
 	// gzipLevel is low, since the default takes three times as long from the game's cores to save a tenth.
 	gzipLevel = 4
+	// gzipOverhead is more than gzip adds to text: a member's header and trailer, and the marker of a flush.
+	gzipOverhead = 64
 )
 
 // output buffers lines, and may compress them. After its first error it does nothing.
@@ -21,12 +23,26 @@ type output struct {
 	buffer   *bufio.Writer
 	gzip     *gzip.Writer // nil for a plain file
 	inMember int
-	waiting  bool // there are lines since the last flush
+	file     countingWriter
+	space    int64 // the most that the file may hold
+	pending  int64 // bytes of lines since the last flush
 	err      error
 }
 
-func newOutput(file io.Writer, compress bool) *output {
-	o := &output{buffer: bufio.NewWriterSize(file, bufferBytes)}
+// countingWriter counts the bytes that are written through it.
+type countingWriter struct {
+	io.Writer
+	count int64
+}
+
+func (w *countingWriter) Write(p []byte) (int, error) {
+	w.count += int64(len(p))
+	return w.Writer.Write(p)
+}
+
+func newOutput(file io.Writer, space int64, compress bool) *output {
+	o := &output{file: countingWriter{Writer: file}, space: space}
+	o.buffer = bufio.NewWriterSize(&o.file, bufferBytes)
 	if compress {
 		o.gzip, o.err = gzip.NewWriterLevel(o.buffer, gzipLevel)
 	}
@@ -34,10 +50,17 @@ func newOutput(file io.Writer, compress bool) *output {
 }
 
 func (o *output) writeLine(line []byte) {
+	line = append(line, '\n')
+	if !o.fits(line) {
+		o.flush() // to learn what the pending lines really take
+		if !o.fits(line) {
+			o.err = cmp.Or(o.err, ErrLimit)
+		}
+	}
 	if o.err != nil {
 		return
 	}
-	line, o.waiting = append(line, '\n'), true
+	o.pending += int64(len(line))
 	if o.gzip == nil {
 		_, o.err = o.buffer.Write(line)
 		return
@@ -50,12 +73,17 @@ func (o *output) writeLine(line []byte) {
 	o.inMember, o.err = o.inMember+n, cmp.Or(o.err, err)
 }
 
+// fits reports whether a line is sure to fit in the file, even if nothing that is pending compresses.
+func (o *output) fits(line []byte) bool {
+	return o.file.count+o.pending+int64(len(line))+gzipOverhead <= o.space
+}
+
 // flush hands every line so far to the system, where it outlives the process.
 func (o *output) flush() {
-	if o.err != nil || !o.waiting {
+	if o.err != nil || o.pending == 0 {
 		return
 	}
-	o.waiting = false
+	o.pending = 0
 	if o.gzip != nil {
 		o.err = o.gzip.Flush()
 	}
@@ -63,8 +91,9 @@ func (o *output) flush() {
 }
 
 func (o *output) close() error {
-	if o.err == nil && o.gzip != nil {
-		o.err = o.gzip.Close()
+	var err error
+	if o.gzip != nil && o.file.count > 0 {
+		err = o.gzip.Close()
 	}
-	return cmp.Or(o.err, o.buffer.Flush())
+	return cmp.Or(err, o.buffer.Flush(), o.err)
 }

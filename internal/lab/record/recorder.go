@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"runtime/debug"
 	"sync"
@@ -39,11 +38,22 @@ const (
 	stallLimit = 2 * time.Second
 )
 
+// ErrLimit is passed to Options.Failed when the recording stops at Options.Limit. The file is complete up to there.
+var ErrLimit = errors.New("the recordings have reached their size limit")
+
 var errStalled = errors.New("the disk, or the pipe's reader, has stalled")
 
 // Options says how to record. Its functions are called on another goroutine, and must not call Close.
 type Options struct {
-	Existing Existing
+	// Overwrite allows an earlier recording to be replaced, and a pipe or a device to be written to.
+	// A regular file that is not a recording is never replaced.
+	Overwrite bool
+	// Rotate keeps an earlier recording under a numbered name, even with Overwrite.
+	Rotate bool
+	// Limit, unless 0, is the most bytes that this recording and the rotated ones may take together.
+	Limit int64
+	// PlayOnly leaves out smoke tests, and the frames of a game that nobody is playing.
+	PlayOnly bool
 	// Wait makes the game wait for a slow disk, where otherwise frames are dropped. It is for virtual time.
 	Wait bool
 	// TraceID, if set, returns what a trace calls an entity.
@@ -112,7 +122,7 @@ func Create(ctx context.Context, path string, header Header, options Options) (*
 	if err != nil {
 		return nil, fmt.Errorf("cannot record these settings: %w", err)
 	}
-	to := target{path, options.Existing}
+	to := target{path, options}
 	if err := to.check(); err != nil {
 		return nil, err
 	}
@@ -121,7 +131,7 @@ func Create(ctx context.Context, path string, header Header, options Options) (*
 
 // destination is a target, or a test's disk.
 type destination interface {
-	open() (file io.WriteCloser, earlier string, err error)
+	open() (openedFile, error)
 	compressed() bool
 }
 
@@ -171,7 +181,7 @@ func (r *Recorder) awaitBegin() bool {
 
 // record turns a panic into an error, so that it costs the recording and not the game.
 func (r *Recorder) record(to destination, header []byte) (err error) {
-	file, earlier, err := to.open()
+	file, err := to.open()
 	if err != nil {
 		return err
 	}
@@ -181,13 +191,13 @@ func (r *Recorder) record(to destination, header []byte) (err error) {
 		}
 		err = cmp.Or(err, file.Close())
 	}()
-	out := newOutput(file, to.compressed())
+	out := newOutput(file, file.space, to.compressed())
 	out.writeLine(header)
 	out.flush()
 	if out.err == nil && r.options.Began != nil {
-		r.options.Began(earlier)
+		r.options.Began(file.earlier)
 	}
-	r.drain(newWriter(out, r.options.TraceID))
+	r.drain(newWriter(out, r.options))
 	return out.close()
 }
 
@@ -199,6 +209,9 @@ func (r *Recorder) Failed() bool { return r.failed.Load() }
 
 // Host takes one of the host's events.
 func (r *Recorder) Host(who *host.Who, event snapshot.Event) {
+	if who.Trial && r.options.PlayOnly {
+		return
+	}
 	head := lineHead{Side: HostSide, Room: who.Room, Client: who.Name, Peer: who.Peer}
 	switch e := event.(type) {
 	case *snapshot.InputUsed:
@@ -303,6 +316,9 @@ func (r *Recorder) Close() error {
 		written := r.written.Load()
 		select {
 		case <-r.done:
+			if errors.Is(r.err, ErrLimit) {
+				return nil
+			}
 			return r.err
 		case <-time.After(stallLimit):
 		}

@@ -135,7 +135,7 @@ func TestAFileIsNotOverwrittenUnasked(t *testing.T) {
 	if !bytes.Equal(before, must(os.ReadFile(path))) {
 		t.Error("the file has changed")
 	}
-	if tracks := finish(t, begun(must(Create(t.Context(), path, Header{}, Options{Existing: Replace}))), path).Tracks; len(tracks) != 0 {
+	if tracks := finish(t, begun(must(Create(t.Context(), path, Header{}, Options{Overwrite: true}))), path).Tracks; len(tracks) != 0 {
 		t.Errorf("%d old tracks are left", len(tracks))
 	}
 }
@@ -234,13 +234,13 @@ func TestOnlyARecordingIsSetAside(t *testing.T) {
 	finish(t, r, path)
 	for _, name := range []string{"game.1.jsonl.gz", "game.2.jsonl.gz"} {
 		before := must(os.ReadFile(path))
-		finish(t, begun(must(Create(t.Context(), path, Header{Command: name}, Options{Existing: SetAside}))), path)
+		finish(t, begun(must(Create(t.Context(), path, Header{Command: name}, Options{Rotate: true}))), path)
 		if !bytes.Equal(must(os.ReadFile(filepath.Join(filepath.Dir(path), name))), before) {
 			t.Errorf("%s is not the earlier recording", name)
 		}
 	}
 	must(0, os.WriteFile(path, []byte("notes"), 0o600))
-	if _, err := Create(t.Context(), path, Header{}, Options{Existing: SetAside}); err == nil {
+	if _, err := Create(t.Context(), path, Header{}, Options{Rotate: true}); err == nil {
 		t.Error("another kind of file would be renamed")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -94,7 +95,9 @@ func (d *disk) Write(p []byte) (int, error) {
 
 func (*disk) Close() error { return nil }
 
-func (d *disk) open() (io.WriteCloser, string, error) { return d, "", nil }
+func (d *disk) open() (openedFile, error) {
+	return openedFile{WriteCloser: d, space: math.MaxInt64}, nil
+}
 
 func (d *disk) compressed() bool { return d.gzip }
 

@@ -4,60 +4,48 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"ghostfire/internal/lab/outlet"
 )
 
-// Existing says what becomes of a file that has a new recording's name. One that is being recorded is never touched.
-type Existing int
+// fileMode keeps recordings private, because they hold room names, and a room's name lets a guest into it.
+const fileMode = 0o600
 
-// What may become of it.
-const (
-	Refuse   Existing = iota
-	Replace           // whatever it holds
-	SetAside          // under a numbered name, if it is a recording
-)
-
-// target is where a recording will go.
+// target is the path of a new recording, with the options that say what happens to a file that is already there.
 type target struct {
-	path     string
-	existing Existing
+	path string
+	Options
 }
 
 func (t target) compressed() bool { return strings.HasSuffix(strings.ToLower(t.path), ".gz") }
 
-// check finds what would make open fail, and changes nothing.
+// check reports what would make open fail, without changing anything on disk.
 func (t target) check() error {
 	info, err := os.Stat(t.path)
-	if err == nil && info.Mode().IsRegular() {
-		return t.checkRegular(info.Size())
+	regular := err == nil && info.Mode().IsRegular()
+	if err == nil && !t.Overwrite && (!t.Rotate || !regular) {
+		return fmt.Errorf("%s exists: choose another name, or give --overwrite to replace an earlier recording", t.path)
 	}
-	if err == nil && t.existing != Replace {
-		return t.errExists()
-	}
-	return cannotRecord(outlet.CheckFile(t.path))
-}
-
-func (t target) checkRegular(size int64) error {
-	if t.existing == Refuse {
-		return t.errExists()
+	if !regular {
+		return cannotRecord(outlet.CheckFile(t.path))
 	}
 	file, err := t.openLocked(0)
 	if err != nil {
 		return err
 	}
 	_ = file.Close() // nothing was written
-	if t.existing == Replace {
-		return nil
+	if info.Size() > 0 && !isRecording(t.path, info.Size()) {
+		return fmt.Errorf("%s exists and is not a recording: choose another name", t.path)
 	}
-	if size > 0 && !isRecording(t.path, size) {
-		return t.errExists()
+	if t.Rotate {
+		return cannotRecord(outlet.CheckFolderOf(t.path))
 	}
-	return cannotRecord(outlet.CheckFolderOf(t.path))
+	return nil
 }
 
 func isRecording(path string, size int64) bool {
@@ -70,10 +58,6 @@ func isRecording(path string, size int64) bool {
 	return !errors.Is(r.readHeader(newInput(file, size)), errNotARecording)
 }
 
-func (t target) errExists() error {
-	return fmt.Errorf("%s exists: choose another name, or give --overwrite to replace it", t.path)
-}
-
 func cannotRecord(err error) error {
 	if err == nil {
 		return nil
@@ -81,57 +65,98 @@ func cannotRecord(err error) error {
 	return fmt.Errorf("cannot record: %w", err)
 }
 
-// open returns the empty file, and the new name of the one that it has set aside, if any.
-func (t target) open() (file io.WriteCloser, earlier string, err error) {
-	if t.existing == Replace {
-		file, err = t.replace()
-		return file, "", err
+// openedFile is the empty file of a new recording.
+type openedFile struct {
+	io.WriteCloser
+	space   int64  // how many bytes may be written before Options.Limit is reached
+	earlier string // the new name of the recording that was rotated, or ""
+}
+
+// open creates or empties the file, after rotating an earlier recording if Options.Rotate is set.
+func (t target) open() (opened openedFile, err error) {
+	opened.space = math.MaxInt64
+	if t.Limit > 0 {
+		opened.space = t.Limit
 	}
-	if t.existing == SetAside {
-		earlier, err = t.setAside()
-		if err != nil {
-			return nil, "", err
+	if t.Rotate {
+		opened.space -= t.earlierBytes()
+		if opened.space <= 0 {
+			return opened, ErrLimit
+		}
+		if opened.earlier, err = t.rotate(); err != nil {
+			return opened, err
 		}
 	}
-	file, err = t.openLocked(os.O_CREATE | os.O_EXCL)
-	return file, earlier, err
-}
-
-func (t target) replace() (*os.File, error) {
-	file, err := t.openLocked(os.O_CREATE)
-	if err != nil || !isRegular(file) {
-		return file, err
+	flags := os.O_CREATE
+	if !t.Overwrite && !t.Rotate {
+		flags |= os.O_EXCL
 	}
+	file, err := t.openLocked(flags)
+	if err != nil {
+		return opened, err
+	}
+	opened.WriteCloser = file
+	if !isRegular(file) {
+		return opened, nil
+	}
+	_ = file.Chmod(fileMode) // some file systems have no modes
 	if err := file.Truncate(0); err != nil {
 		_ = file.Close()
-		return nil, cannotRecord(err)
+		return opened, cannotRecord(err)
 	}
-	return file, nil
+	return opened, nil
 }
 
-// setAside renames game.jsonl.gz to game.1.jsonl.gz, or to the first such name that is free.
-func (t target) setAside() (string, error) {
-	old, err := t.openLocked(0)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
+// splitPath splits "logs/game.jsonl.gz" into "logs/", "game" and ".jsonl.gz".
+func (t target) splitPath() (folder, stem, extension string) {
+	folder, name := filepath.Split(t.path)
+	stem, _, _ = strings.Cut(name, ".")
+	return folder, stem, name[len(stem):]
+}
+
+// earlierBytes returns the total size of the file at the path and of the files that rotate has renamed.
+func (t target) earlierBytes() (total int64) {
+	folder, stem, extension := t.splitPath()
+	entries, _ := os.ReadDir(folder + ".") // check has reported a folder that is unusable
+	for _, entry := range entries {
+		number, hasStem := strings.CutPrefix(entry.Name(), stem)
+		number, hasExtension := strings.CutSuffix(number, extension)
+		if !hasStem || !hasExtension || !rotationNumber.MatchString(number) {
+			continue
+		}
+		if info, err := os.Stat(folder + entry.Name()); err == nil {
+			total += info.Size()
+		}
 	}
+	return total
+}
+
+var rotationNumber = regexp.MustCompile(`^(\.\d+)?$`)
+
+// rotate renames game.jsonl.gz to game.1.jsonl.gz, or to the first such name that is free, and returns that name.
+// It returns "" if there is no recording to keep.
+func (t target) rotate() (string, error) {
+	if info, err := os.Stat(t.path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return "", nil //nolint:nilerr // opening the path reports the error
+	}
+	old, err := t.openLocked(0)
 	if err != nil {
 		return "", err
 	}
-	_ = old.Close() // Windows renames no open file
-	folder, name := filepath.Split(t.path)
-	stem, _, _ := strings.Cut(name, ".")
+	_ = old.Chmod(fileMode) // earlier versions made recordings readable by all
+	_ = old.Close()         // Windows cannot rename an open file
+	folder, stem, extension := t.splitPath()
 	for n := 1; ; n++ {
-		free := fmt.Sprintf("%s%s.%d%s", folder, stem, n, name[len(stem):])
-		if _, err := os.Lstat(free); err != nil {
-			return free, cannotRecord(os.Rename(t.path, free))
+		name := fmt.Sprintf("%s%s.%d%s", folder, stem, n, extension)
+		if _, err := os.Lstat(name); err != nil {
+			return name, cannotRecord(os.Rename(t.path, name))
 		}
 	}
 }
 
-// openLocked keeps other recorders out for as long as the file is open, however the process ends.
+// openLocked opens the file for writing, and keeps other recorders out until the file is closed or the process ends.
 func (t target) openLocked(flags int) (*os.File, error) {
-	file, err := os.OpenFile(t.path, os.O_WRONLY|flags, 0o666)
+	file, err := os.OpenFile(t.path, os.O_WRONLY|flags, fileMode)
 	if err != nil {
 		return nil, cannotRecord(err)
 	}

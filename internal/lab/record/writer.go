@@ -35,11 +35,11 @@ type writer struct {
 	hostTick world.Tick // all rooms share one clock
 	latest   world.Tick // of either side
 	line     []byte
-	traceID  func(world.EntityID) string // or nil
+	options  Options
 }
 
-func newWriter(out *output, traceID func(world.EntityID) string) *writer {
-	return &writer{out: out, encoders: map[trackID]*encoder{}, traceID: traceID}
+func newWriter(out *output, options Options) *writer {
+	return &writer{out: out, encoders: map[trackID]*encoder{}, options: options}
 }
 
 func (w *writer) frame(c *capture) {
@@ -53,11 +53,14 @@ func (w *writer) frame(c *capture) {
 	if id.side == HostSide {
 		w.hostTick = c.head.Tick
 	}
+	if w.options.PlayOnly && e.skipIdle(c) {
+		return
+	}
 	key, news := e.encode(c)
 	c.head.Key = key
-	if w.traceID != nil {
+	if w.options.TraceID != nil {
 		for i := range news.Entities {
-			news.Entities[i].TraceID = w.traceID(news.Entities[i].ID)
+			news.Entities[i].TraceID = w.options.TraceID(news.Entities[i].ID)
 		}
 	}
 
@@ -78,6 +81,9 @@ func (w *writer) frame(c *capture) {
 
 func (w *writer) event(line *eventLine) {
 	id := line.track()
+	if e := w.encoders[id]; e != nil && e.idle && (line.Type == narrate.Lost || line.Type == narrate.Dropped) {
+		return
+	}
 	if id.side == HostSide {
 		line.Tick = cmp.Or(line.Tick, w.hostTick)
 	} else if e := w.encoders[id]; e != nil {

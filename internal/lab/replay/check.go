@@ -33,9 +33,11 @@ type inquiry struct {
 	history  *truth.History
 	rules    *check.Room
 	hostLast *record.Frame
-	frame    world.Frame
-	view     world.View
-	synced   snapshot.Frame
+	// reportFrom is the oldest update that a client must have for its findings to count. See feedHost.
+	reportFrom world.Tick
+	frame      world.Frame
+	view       world.View
+	synced     snapshot.Frame
 
 	checker     *audit.Checker
 	picture     audit.Picture
@@ -100,6 +102,11 @@ func (q *inquiry) feedHost(from, until world.Tick) error {
 			q.history.Sketchy = true
 			q.rules = check.NewRoom(q.history)
 			q.checker, q.hostLast = nil, f
+			// After frames that the host left out, the client may still show values that the history lacks.
+			clientFirst, _ := q.client.Span()
+			if clientFirst < f.Tick && f.Tick > after+1 {
+				q.reportFrom = f.Tick + lagLimit
+			}
 		}
 		q.addHost(f)
 	}
@@ -163,6 +170,9 @@ func (q *inquiry) judge(f *record.Frame) {
 }
 
 func (q *inquiry) report(f *audit.Finding) {
+	if q.clientLast.Viewer.Newest < q.reportFrom {
+		return
+	}
 	f.Tick, f.Picture = q.clientLast.Tick, q.clientLast.Tick
 	f.PictureTicks = true
 	f.Client = q.client.Client

@@ -309,3 +309,27 @@ func TestTwoClientsWithOneNameEachHaveTheirOwnEvents(t *testing.T) {
 	}
 	wantText(t, without("bot-1"), "a snapshot went to bot-1, since the roster's checksum failed")
 }
+
+// A host does not record idle time, so its frames have holes where a client's have none.
+func TestAHoleInTheHostsFramesIsNotTakenForAFault(t *testing.T) {
+	path := staging{profile: "predictive", link: "bad"}.record(t)[0]
+	whole := must(os.ReadFile(path))
+	for _, hole := range []int{1, 2} {
+		var kept []byte
+		keyFrames := 0
+		for line := range bytes.Lines(whole) {
+			hostFrame := bytes.HasPrefix(line, []byte(`{"type":"frame","side":"host"`))
+			if hostFrame && bytes.Contains(line, []byte(`"key":true`)) {
+				keyFrames++
+			}
+			if !hostFrame || keyFrames != hole {
+				kept = append(kept, line...)
+			}
+		}
+		must(0, os.WriteFile(path, kept, 0o600))
+		var out strings.Builder
+		if err := Run(t.Context(), Options{Files: []string{path}, Check: true}, &out); err != nil {
+			t.Errorf("without the frames that follow key frame %d: %v\n%s", hole, err, &out)
+		}
+	}
+}
