@@ -21,6 +21,8 @@ import (
 // MaxRuns keeps the reports of a sweep within a few hundred megabytes.
 const MaxRuns = 100_000
 
+const nothingMeasured = "no position was compared: the watcher's first second is left out, so the trace needs entities that move after it"
+
 // Job is one run of a sweep.
 type Job struct {
 	sim.Experiment
@@ -53,8 +55,14 @@ func (j *Job) CarryOut(ctx context.Context) (*report.Run, error) {
 		}
 	}
 	run.Metrics[report.Speedup] = math.Floor(10*j.Duration.Seconds()/took.Seconds()) / 10
-	// A game too short for rates is still compared frame by frame, but a trace is only run for its figures.
-	if _, measured := run.Metrics[report.UpdateRate]; !measured && run.OK() && (j.Trace != nil || j.TooShort(run) == "") {
+	// A trace is only run for its figures, so a run without an error figure fails.
+	compared := report.Requirement{Metric: report.ViewError, Operator: ">="}
+	if check := compared.Check(run.Metrics); j.Trace != nil && !check.OK {
+		check.Advice = nothingMeasured
+		run.Checks = append(run.Checks, check)
+	}
+	// A game too short for rates is still compared frame by frame.
+	if _, measured := run.Metrics[report.UpdateRate]; !measured && run.OK() && j.TooShort(run) == "" {
 		run.Judge(report.Requirement{Metric: report.UpdateRate, Operator: ">"})
 	}
 	run.JudgeWithout(j.meaningless(), j.Requirements...)

@@ -42,7 +42,7 @@ func assemble(t *table, rate float64) (*Trace, error) {
 	for _, l := range trace.lives {
 		trace.end = max(trace.end, l.last)
 	}
-	if err := cmp.Or(checkLoad(trace.lives, t.header), checkRadians(trace.lives, t.header)); err != nil {
+	if err := cmp.Or(checkMotion(trace.lives, t.header), checkLoad(trace.lives, t.header), checkRadians(trace.lives, t.header)); err != nil {
 		return nil, err
 	}
 	trace.reading = t.reading(trace)
@@ -106,6 +106,14 @@ func (t *track) appendLives(lives []life, id world.EntityID, fileInterval world.
 
 // nearestTick rounds, so that what exists only between two ticks still shows on one.
 func nearestTick(m world.FracTick) world.Tick { return world.Tick(math.Round(float64(m))) }
+
+// checkMotion refuses a trace in which no entity has a second sample, as happens when the id column numbers the rows.
+func checkMotion(lives []life, h *header) error {
+	if slices.ContainsFunc(lives, func(l life) bool { return len(l.samples) > 1 }) {
+		return nil
+	}
+	return h.fault(h.line, fieldID, "no id has two samples, so there is no motion to measure; name the column that identifies an entity with --trace-columns id=TITLE")
+}
 
 // checkLoad bounds the work of playing the lives, which are sorted by their first tick.
 func checkLoad(lives []life, h *header) error {

@@ -151,7 +151,7 @@ func TestAFailedReadIsNotTheEndOfTheFile(t *testing.T) {
 func TestIDsDoNotDependOnRowOrder(t *testing.T) {
 	names := []string{"0", "9", "-1", "10", "#12", "boss", "18446744073709551616"}
 	for _, order := range [][]int{{0, 1, 2, 3, 4, 5, 6}, {6, 3, 5, 0, 4, 2, 1}} {
-		trace := mustRead(t, "id,tick,x,y\n"+rows(len(order), func(i int) string { return fmt.Sprintf("%s,%d,0,0\n", names[order[i]], i) }), 0)
+		trace := mustRead(t, "id,tick,x,y\n"+rows(len(order), func(i int) string { return fmt.Sprintf("%s,%d,0,0\n%[1]s,9,0,0\n", names[order[i]], i) }), 0)
 		for i, name := range names {
 			if id, ok := trace.EntityID(name); !ok || id != world.EntityID(i+1) || trace.Name(id) != name {
 				t.Errorf("%q has id %d, named %q", name, id, trace.Name(id))
