@@ -85,14 +85,6 @@ func TestServeKeepsTheLastRecordingEvenWithOverwrite(t *testing.T) {
 	}
 }
 
-func TestOverwriteReplacesOnlyARecording(t *testing.T) {
-	notes := saved(t, "notes.txt", "buy milk")
-	wantText(t, refusal(t, "sim --duration 2s --overwrite --record "+notes), "is not a recording")
-	if content, err := os.ReadFile(notes); err != nil || string(content) != "buy milk" {
-		t.Errorf("the file holds %.40q, %v", content, err)
-	}
-}
-
 func TestATraceWithNothingToMeasureNeverPasses(t *testing.T) {
 	numberedRows := "ID,TRACK_ID,POSITION_X,POSITION_Y,FRAME\n"
 	for row := range 120 {

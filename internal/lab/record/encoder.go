@@ -54,7 +54,7 @@ const idleTail = world.Second
 func (e *encoder) skipIdle(c *capture) bool {
 	round := &c.view.Round
 	waiting := round.State.AwaitsReady() || round.State == world.Paused
-	hasPlayer := slices.ContainsFunc(round.Pilots[:], func(p world.Pilot) bool { return p.Presence != world.Vacant })
+	hasPlayer := slices.ContainsFunc(round.Players[:], func(p world.Player) bool { return p.Presence != world.Vacant })
 	if hasPlayer && !waiting {
 		e.recordUntil = c.head.Tick + idleTail
 	}

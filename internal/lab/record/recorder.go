@@ -46,7 +46,6 @@ var errStalled = errors.New("the disk, or the pipe's reader, has stalled")
 // Options says how to record. Its functions are called on another goroutine, and must not call Close.
 type Options struct {
 	// Overwrite allows an earlier recording to be replaced, and a pipe or a device to be written to.
-	// A regular file that is not a recording is never replaced.
 	Overwrite bool
 	// Rotate keeps an earlier recording under a numbered name, even with Overwrite.
 	Rotate bool

@@ -229,7 +229,7 @@ func TestAPanicStopsOnlyTheRecording(t *testing.T) {
 	}
 }
 
-func TestOnlyARecordingIsSetAside(t *testing.T) {
+func TestRotationKeepsEachEarlierRecording(t *testing.T) {
 	r, path := create(t, "game.jsonl.gz")
 	finish(t, r, path)
 	for _, name := range []string{"game.1.jsonl.gz", "game.2.jsonl.gz"} {
@@ -238,9 +238,5 @@ func TestOnlyARecordingIsSetAside(t *testing.T) {
 		if !bytes.Equal(must(os.ReadFile(filepath.Join(filepath.Dir(path), name))), before) {
 			t.Errorf("%s is not the earlier recording", name)
 		}
-	}
-	must(0, os.WriteFile(path, []byte("notes"), 0o600))
-	if _, err := Create(t.Context(), path, Header{}, Options{Rotate: true}); err == nil {
-		t.Error("another kind of file would be renamed")
 	}
 }

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -39,23 +38,10 @@ func (t target) check() error {
 		return err
 	}
 	_ = file.Close() // nothing was written
-	if info.Size() > 0 && !isRecording(t.path, info.Size()) {
-		return fmt.Errorf("%s exists and is not a recording: choose another name", t.path)
-	}
 	if t.Rotate {
 		return cannotRecord(outlet.CheckFolderOf(t.path))
 	}
 	return nil
-}
-
-func isRecording(path string, size int64) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	r := Recording{size: size}
-	return !errors.Is(r.readHeader(newInput(file, size)), errNotARecording)
 }
 
 func cannotRecord(err error) error {
