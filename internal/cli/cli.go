@@ -17,8 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ghostfire/internal/game"
-	"ghostfire/internal/lab/logs"
-	"ghostfire/internal/lab/wiretap"
+	"ghostfire/internal/logging"
 	"ghostfire/render/term"
 	"ghostfire/snapshot/report"
 )
@@ -32,8 +31,8 @@ type app struct {
 	stdout, stderr stream
 	signals        *signals
 	logFlags       logFlags
-	log            *logs.Log // once the flags are read
-	tap            wiretap.Files
+	log            *logging.Log // once the flags are read
+	tap            logging.TapFiles
 	json           bool
 	runs           []*report.Run
 	summary        report.Summary

@@ -10,7 +10,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"ghostfire/internal/lab/record"
+	"ghostfire/internal/record"
 	"ghostfire/internal/server/statefile"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/live"

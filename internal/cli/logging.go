@@ -9,7 +9,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/lab/logs"
+	"ghostfire/internal/logging"
 )
 
 // logFlags say what to log, and where.
@@ -22,16 +22,16 @@ func (l *logFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&l.level, "log-level", "info", "`LEVEL` of logs: "+strings.Join(logLevels, ", "))
 }
 
-func (l *logFlags) open(ctx context.Context, stderr stream, wait bool) (*logs.Log, error) {
+func (l *logFlags) open(ctx context.Context, stderr stream, wait bool) (*logging.Log, error) {
 	level, err := zerolog.ParseLevel(l.level)
 	if err != nil || level == zerolog.NoLevel {
 		return nil, fmt.Errorf("unknown log level %q: choose from %s", l.level, strings.Join(logLevels, ", "))
 	}
-	opened, err := logs.Open(ctx, logs.Config{Level: level, Path: l.path, Stderr: stderr.queue, Terminal: stderr.terminal, Wait: wait})
+	opened, err := logging.Open(ctx, logging.Config{Level: level, Path: l.path, Stderr: stderr.queue, Terminal: stderr.terminal, Wait: wait})
 	if err != nil {
 		return nil, fmt.Errorf("--log-file: %w", err)
 	}
 	log.SetFlags(0)
-	log.SetOutput(opened.Library())
+	log.SetOutput(opened.StandardLogWriter())
 	return opened, nil
 }

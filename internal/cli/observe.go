@@ -11,8 +11,8 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/lab/logs"
-	"ghostfire/internal/lab/record"
+	"ghostfire/internal/logging"
+	"ghostfire/internal/record"
 	"ghostfire/internal/server"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/audit"
@@ -68,7 +68,7 @@ func (s *byteSize) Set(text string) error {
 // observers passes events to the log, and to a recording if there is one.
 type observers struct {
 	app      *app
-	logs     *logs.Events
+	logs     *logging.EventLogger
 	recorder *record.Recorder
 	found    func(*audit.Finding) // nil without a recording
 }
@@ -95,7 +95,7 @@ func (a *app) observe(ctx context.Context, flags *observeFlags, how observation)
 	if err := a.openTap(flags.tap); err != nil {
 		return nil, err
 	}
-	o = &observers{app: a, logs: &logs.Events{Log: a.log.Logger, Now: how.now, Entity: how.entity, Routine: how.routine}}
+	o = &observers{app: a, logs: &logging.EventLogger{Log: a.log.Logger, Now: how.now, Entity: how.entity, Routine: how.routine}}
 	if flags.record == "" {
 		return o, nil
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ghostfire/internal/lab/replay"
+	"ghostfire/internal/replay"
 	"ghostfire/render/term"
 )
 

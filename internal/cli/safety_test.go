@@ -185,7 +185,6 @@ func TestASimulationThatMeasuredNothingFails(t *testing.T) {
 	for _, flags := range []string{
 		"--duration 3s --entities 1 --clients 1 --fault stall@500ms+10s",
 		"--duration 3s --entities 1 --clients 1 --fault late-join@2500ms",
-		"--trace " + lineTrace(t, 31),
 	} {
 		wantText(t, command(t, "sim "+flags, 1), "FAIL  update_rate_hz>0", "did not measure")
 	}

@@ -16,8 +16,8 @@ import (
 	"ghostfire/internal/game"
 	"ghostfire/internal/game/check"
 	"ghostfire/internal/lab"
-	"ghostfire/internal/lab/outlet"
-	"ghostfire/internal/lab/trace"
+	"ghostfire/internal/logging"
+	"ghostfire/internal/trace"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/client"
 	"ghostfire/snapshot/host"
@@ -199,7 +199,7 @@ func (s *study) checkPlot() (err error) {
 		return nil
 	}
 	s.format, err = lab.ChartFormat(s.flags.plot)
-	if err := cmp.Or(err, outlet.CheckFile(s.flags.plot)); err != nil {
+	if err := cmp.Or(err, logging.CheckWritable(s.flags.plot)); err != nil {
 		return fmt.Errorf("--plot: %w", err)
 	}
 	return nil

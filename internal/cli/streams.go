@@ -7,24 +7,24 @@ import (
 
 	xterm "golang.org/x/term"
 
-	"ghostfire/internal/lab/outlet"
+	"ghostfire/internal/logging"
 )
 
 // stream is stdout or stderr. What is printed while a game runs goes to its queue, which never waits.
 type stream struct {
 	io.Writer
-	queue    *outlet.Queue
+	queue    *logging.AsyncWriter
 	terminal bool
 }
 
 // newStdout waits for its reader until a signal comes, since it carries results.
 func newStdout(ctx context.Context, out io.Writer) stream {
-	queue := outlet.NewQueue(out)
-	return stream{Writer: queue.Patient(ctx), queue: queue, terminal: isTerminal(out)}
+	queue := logging.NewAsyncWriter(out)
+	return stream{Writer: queue.Blocking(ctx), queue: queue, terminal: isTerminal(out)}
 }
 
 func newStderr(out io.Writer) stream {
-	queue := outlet.NewQueue(out)
+	queue := logging.NewAsyncWriter(out)
 	return stream{Writer: queue, queue: queue, terminal: isTerminal(out)}
 }
 

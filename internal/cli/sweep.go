@@ -55,7 +55,7 @@ func (a *app) runStudy(ctx context.Context, s *study) ([]*report.Run, error) {
 // sumUp adds to the report what the flags ask of the runs together.
 func (a *app) sumUp(s *study) (err error) {
 	if s.trace != nil {
-		a.summary.Trace = s.trace.Reading()
+		a.summary.Trace = s.trace.Summary()
 	}
 	a.compareWith(&s.flags.baseline)
 	if s.flags.best != "" {
@@ -188,7 +188,7 @@ func gameTitle(scenario, difficulty string) string {
 // printInputs tells how the trace and the lists were understood.
 func (a *app) printInputs(s *study) {
 	if s.trace != nil {
-		fmt.Fprintln(a.stdout, s.trace.Reading())
+		fmt.Fprintln(a.stdout, s.trace.Summary())
 	}
 	if why := s.runs[0].TooShort(a.runs[0]); why != "" {
 		fmt.Fprintln(a.stdout, why)

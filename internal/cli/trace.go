@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/lab/trace"
+	"ghostfire/internal/trace"
 )
 
 // traceFlags name a trace, and say what the file cannot.

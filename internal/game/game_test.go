@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/internal/lab/trace"
-	"ghostfire/internal/lab/trace/synthetic"
+	"ghostfire/internal/trace"
+	"ghostfire/internal/trace/synthetic"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/motion"
 	"ghostfire/snapshot/wire"

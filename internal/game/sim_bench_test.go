@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/internal/lab/trace/synthetic"
+	"ghostfire/internal/trace/synthetic"
 	"ghostfire/snapshot/report"
 	"ghostfire/world"
 )

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"ghostfire/internal/game/check"
-	"ghostfire/internal/lab/trace/synthetic"
+	"ghostfire/internal/trace/synthetic"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/host"

@@ -7,7 +7,7 @@ import (
 
 	"ghostfire/internal/game"
 	"ghostfire/internal/game/check"
-	"ghostfire/internal/lab/trace"
+	"ghostfire/internal/trace"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/audit"

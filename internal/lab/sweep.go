@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"ghostfire/internal/lab/trace"
+	"ghostfire/internal/trace"
 	"ghostfire/snapshot/report"
 	"ghostfire/snapshot/sim"
 )

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"ghostfire/internal/game"
-	"ghostfire/internal/lab/trace"
+	"ghostfire/internal/trace"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/measure"
 	"ghostfire/transport/link"

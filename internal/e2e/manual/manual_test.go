@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"ghostfire/internal/cli"
-	"ghostfire/internal/lab/trace/synthetic"
+	"ghostfire/internal/trace/synthetic"
 )
 
 var update = flag.Bool("update", false, "rewrite the output that the docs show")

@@ -1,0 +1,335 @@
+package replay
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"ghostfire/internal/game"
+	"ghostfire/internal/game/check"
+	"ghostfire/internal/record"
+	"ghostfire/render"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/fault"
+	"ghostfire/snapshot/sim"
+	"ghostfire/transport/link"
+	"ghostfire/world"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// staging describes a simulated run with two players and a watcher.
+type staging struct {
+	profile, link string
+	faults        []string
+	start         time.Duration
+	apart         bool // the host has one file, and the clients another
+}
+
+func (g staging) record(t *testing.T) (files []string) {
+	t.Helper()
+	var recorders []*record.Recorder
+	for _, name := range []string{"host.jsonl", "clients.jsonl.gz"} {
+		if g.apart || len(files) == 0 {
+			files = append(files, filepath.Join(t.TempDir(), name))
+			header := record.Header{Command: "sim", Host: g.start.String()}
+			recorder := must(record.Create(t.Context(), files[len(files)-1], header, record.Options{Wait: true}))
+			recorder.Begin()
+			recorders = append(recorders, recorder)
+		}
+	}
+	spec := must(link.Parse(g.link))
+	x := sim.Experiment{Players: 2, Watchers: 1, NewExtension: check.NewExtension, Duration: 6 * time.Second, Config: sim.Config{
+		Schema: game.Schema, Setup: snapshot.Setup{Scenario: "swarm", Entities: 12, Seed: 1}, Settings: must(game.Schema.Profile(g.profile)),
+		Down: spec, Up: spec, Start: g.start, Host: recorders[0].Host, Client: recorders[len(recorders)-1].Client,
+	}}
+	x.Found = recorders[len(recorders)-1].Found
+	for _, text := range g.faults {
+		x.Faults = append(x.Faults, must(fault.Parse(text)))
+	}
+	must(x.Run(t.Context()))
+	for _, r := range recorders {
+		must(0, r.Close())
+	}
+	return files
+}
+
+func (g staging) reel(t *testing.T) *reel {
+	t.Helper()
+	recording := must(record.Open(t.Context(), g.record(t)[0]))
+	t.Cleanup(recording.Close)
+	return newReel(t.Context(), must(choosePairs([]*record.Recording{recording}, Options{})))
+}
+
+func run(t *testing.T, tick world.Tick, options Options) (string, error) {
+	t.Helper()
+	var out strings.Builder
+	options.At = &tick
+	err := Run(t.Context(), options, &out)
+	return out.String(), err
+}
+
+func wantText(t *testing.T, got string, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(got, text) {
+			t.Errorf("no %q in:\n%s", text, got)
+		}
+	}
+}
+
+func TestLagIsNotTakenForAFault(t *testing.T) {
+	for _, profile := range snapshot.Profiles() {
+		t.Run(profile, func(t *testing.T) {
+			explained := map[verdict]int{}
+			for _, p := range (staging{profile: profile, link: "delay 100ms"}).reel(t).pairs {
+				for tick, last := p.span(); tick <= last; tick += 7 {
+					in := must(p.instant(tick))
+					if in.Comparison == nil {
+						continue
+					}
+					if in.Comparison.suspects() > 0 {
+						t.Fatal(in.text())
+					}
+					for _, d := range in.Comparison.Differences {
+						explained[d.Verdict]++
+					}
+				}
+			}
+			if explained[lag] == 0 || explained[unknown] > 0 {
+				t.Errorf("the verdicts were %v", explained)
+			}
+		})
+	}
+}
+
+func TestCatchingUpAfterAnOutageIsNotTakenForAFault(t *testing.T) {
+	p := staging{profile: "buffered", link: "4g", faults: []string{"outage@1s+4s"}}.reel(t).pairs[0]
+	_, last := p.span()
+	compared := 0
+	for tick := 5 * world.Second; tick <= last; tick++ {
+		if in := must(p.instant(tick)); in.Comparison != nil {
+			if compared++; in.Comparison.suspects() > 0 {
+				t.Fatal(in.text())
+			}
+		}
+	}
+	if compared < 30 {
+		t.Errorf("only %d ticks were compared", compared)
+	}
+}
+
+func TestAPlantedFaultIsSuspectAtItsMarkAndHealedAtTheNext(t *testing.T) {
+	for planted, want := range map[string]string{
+		"corrupt@3s": "(ship) max_health: host ", "lose-spawn@3s": "(boss) exists: host true, client false",
+	} {
+		t.Run(planted, func(t *testing.T) {
+			r := staging{profile: "predictive", link: "4g", faults: []string{planted}}.reel(t)
+			marks := r.Outline().Marks
+			found := marks[slices.IndexFunc(marks, func(m render.Mark) bool { return m.Kind == render.MarkDesync })]
+			in := must(r.pairs[0].instant(found.Tick))
+			if wantText(t, in.text(), want, "1 suspect"); in.Comparison.Differences[0].Verdict != suspect {
+				t.Error("the suspect does not come first")
+			}
+			slices.Reverse(marks)
+			healed := marks[slices.IndexFunc(marks, func(m render.Mark) bool { return m.Kind == render.MarkResync })]
+			wantText(t, must(r.pairs[0].instant(healed.Tick)).text(), "resynced", "0 suspect")
+
+			r.NextClient()
+			if still := r.Still(found.Tick); still.Panes[1].Title != "CLIENT bot-2" || !strings.HasPrefix(still.Notes[0].Text, "0 suspect") {
+				t.Errorf("the other client has %+v", still)
+			}
+		})
+	}
+}
+
+func TestInterpolationShowsAsLagAlongTheHostsPath(t *testing.T) {
+	in := must(staging{profile: "buffered", link: "4g"}.reel(t).pairs[0].instant(200))
+	boss := in.Comparison.Positions[slices.IndexFunc(in.Comparison.Positions, func(p position) bool { return p.Kind == "boss" })]
+	if gap := boss.Behind - in.Client.Viewer.Delay; boss.Verdict != lag || gap < -1 || gap > 1 {
+		t.Errorf("got %+v, with a delay of %v", boss, in.Client.Viewer.Delay)
+	}
+}
+
+func TestTwoFilesShowWhatOneDoes(t *testing.T) {
+	g := staging{profile: "predictive", link: "4g", start: time.Hour}
+	tick := world.Clock.TickAt(time.Hour) + 100
+	want := must(run(t, tick, Options{Files: g.record(t), JSON: true, Client: "bot-2"}))
+	var printed struct {
+		OK           bool
+		Host, Client struct{ Tick world.Tick }
+	}
+	if must(0, json.Unmarshal([]byte(want), &printed)); !printed.OK || printed.Host.Tick != tick || printed.Client.Tick != tick {
+		t.Errorf("got %+v", printed)
+	}
+	g.apart = true
+	files := g.record(t)
+	for _, order := range [][]string{files, {files[1], files[0]}} {
+		if got := must(run(t, tick, Options{Files: order, JSON: true, Client: "bot-2"})); got != want {
+			t.Errorf("got %s\nwant %s", got, want)
+		}
+	}
+	wantText(t, must(run(t, tick, Options{Files: files[:1]})), "HOST, room 1", "give a client's recording too")
+	wantText(t, must(run(t, tick, Options{Files: files[1:]})), "CLIENT ", "give the host's recording too")
+}
+
+func TestWrongChoicesAreExplained(t *testing.T) {
+	files := staging{profile: "naive", link: "lan", apart: true}.record(t)
+	other := staging{profile: "naive", link: "lan", apart: true, start: time.Second}.record(t)
+	for want, options := range map[string]Options{
+		"give one recording, or two":             {},
+		"missing.jsonl: ":                        {Files: []string{"missing.jsonl"}},
+		"tick 9999 is not in the recording":      {Files: files},
+		`no client "ann": choose from "bot-1", `: {Files: files, Client: "ann"},
+		"no room 2: choose from 1":               {Files: files, Room: 2},
+		"of different hosts":                     {Files: []string{files[0], other[1]}},
+		"both files have a host's side":          {Files: []string{files[0], other[0]}},
+		"neither file has a host's side":         {Files: []string{files[1], other[1]}},
+	} {
+		_, err := run(t, 9999, options)
+		wantText(t, fmt.Sprint(err), want)
+	}
+	wantText(t, fmt.Sprint(Run(t.Context(), Options{Files: files, JSON: true}, nil)), "--at")
+}
+
+func TestAClientIsShownBesideItsOwnRoom(t *testing.T) {
+	lines := []string{`{"type":"header","format":"ghostfire-recording","version":1}`}
+	for room, tick := range []int{5, 40} {
+		lines = append(lines,
+			fmt.Sprintf(`{"type":"joined","side":"host","room":%d,"client":"ann","tick":%d}`, room+1, tick),
+			fmt.Sprintf(`{"type":"frame","side":"host","room":%d,"tick":%d,"key":true}`, room+1, tick),
+			fmt.Sprintf(`{"type":"frame","side":"host","room":%d,"tick":99}`, room+1))
+	}
+	lines = append(lines, `{"type":"frame","side":"client","client":"ann","tick":44,"key":true}`)
+	path := filepath.Join(t.TempDir(), "rooms.jsonl")
+	must(0, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600))
+	wantText(t, must(run(t, 44, Options{Files: []string{path}})), "HOST, room 2, as of tick 40", "CLIENT ann\n")
+}
+
+func TestNamesCannotSteerTheTerminal(t *testing.T) {
+	hostile := bytes.ReplaceAll(must(os.ReadFile("../record/testdata/v1.jsonl")), []byte("bot-1"), []byte(`\u001b[2J\u009b\n`))
+	path := filepath.Join(t.TempDir(), "hostile.jsonl")
+	must(0, os.WriteFile(path, hostile, 0o600))
+	for _, asJSON := range []bool{false, true} {
+		if got := must(run(t, 20, Options{Files: []string{path}, JSON: asJSON})); strings.ContainsAny(got, "\x1b\u009b") || !strings.Contains(got, "[2J") {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestACheckListsEverySuspectAndFailsOnlyThen(t *testing.T) {
+	check := func(files []string) (string, error) {
+		var out strings.Builder
+		err := Run(t.Context(), Options{Files: files, Check: true}, &out)
+		return out.String(), err
+	}
+	for _, profile := range snapshot.Profiles() {
+		g := staging{profile: profile, link: "bad", faults: []string{"outage:2@2s+1500ms"}, apart: true}
+		if text, err := check(g.record(t)); err != nil || text != "PASS: no suspect in the pictures of bot-1, bot-2, watcher-1\n" {
+			t.Errorf("%s: %v\n%s", profile, err, text)
+		}
+	}
+	if text, err := check([]string{"../record/testdata/v1.jsonl"}); !strings.Contains(text, "in the pictures of bot-1") {
+		t.Errorf("a recording of the first release: %v\n%s", err, text)
+	}
+
+	files := staging{profile: "predictive", link: "4g", faults: []string{"corrupt:2@3s"}}.record(t)
+	text, err := check(files)
+	wantText(t, text, "client bot-2, entity 1 (ship), field max_health: host 100, client 107", "stream   #1     snapshot", "by a snapshot", "watcher-1: 1\n")
+	if !errors.Is(err, ErrSuspects) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// The first release's frames do not say what has arrived, and its events hold no finding.
+func TestASnapshotHealsInARecordingOfTheFirstRelease(t *testing.T) {
+	path := staging{profile: "predictive", link: "4g", faults: []string{"corrupt@3s"}}.record(t)[0]
+	newer := regexp.MustCompile(`,"frame_ms":[\d.]+|,"arrived":\{[^}]*\}|(?m)^\{"type":"(desync|outcome)".*\n`)
+	must(0, os.WriteFile(path, newer.ReplaceAll(must(os.ReadFile(path)), nil), 0o600))
+	var out strings.Builder
+	if err := Run(t.Context(), Options{Files: []string{path}, Check: true}, &out); !errors.Is(err, ErrSuspects) {
+		t.Fatal(err)
+	}
+	wantText(t, out.String(), "in the picture's ticks", "by a snapshot")
+}
+
+// The frames are changed after the run, so only the replay's own check can find it.
+func TestTheSearchMarksWhereASuspectBegins(t *testing.T) {
+	path := staging{profile: "predictive", link: "lan"}.record(t)[0]
+	lines := strings.Split(string(must(os.ReadFile(path))), "\n")
+	boss := regexp.MustCompile(`\[3,[\d.-]+,`)
+	for i, line := range lines {
+		if strings.Contains(line, `"client":"bot-1","tick":200,"motion"`) {
+			lines[i] = boss.ReplaceAllString(line, "[3,5,")
+		}
+	}
+	must(0, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600))
+	recording := must(record.Open(t.Context(), path))
+	defer recording.Close()
+	r := newReel(t.Context(), must(choosePairs([]*record.Recording{recording}, Options{})))
+	r.Suspects()
+	r.running.Wait()
+	if ticks, done := r.Suspects(); !done || !slices.Equal(ticks, []world.Tick{200}) {
+		t.Errorf("got %v, done %v", ticks, done)
+	}
+	wantText(t, must(r.pairs[0].instant(200)).text(), "suspect   entity 3 (boss) position")
+}
+
+func TestTwoClientsWithOneNameEachHaveTheirOwnEvents(t *testing.T) {
+	files := staging{profile: "predictive", link: "4g", faults: []string{"corrupt:2@3s"}, apart: true}.record(t)
+	rename := func(file []byte) string {
+		path := filepath.Join(t.TempDir(), "renamed.jsonl")
+		must(0, os.WriteFile(path, bytes.ReplaceAll(file, []byte("bot-2"), []byte("bot-1")), 0o600))
+		return path
+	}
+	host := rename(must(os.ReadFile(files[0])))
+	clients := must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(files[1])))))))
+	without := func(name string) string {
+		lines := regexp.MustCompile(`(?m)^.*"client":"` + name + `".*\n`)
+		files := []string{host, rename(lines.ReplaceAll(clients, nil))}
+		return must(run(t, 150, Options{Files: files, Client: "bot-1"}))
+	}
+	if text := without("bot-2"); strings.Contains(text, "checksum failed") {
+		t.Errorf("the healthy client has its partner's failure:\n%s", text)
+	}
+	wantText(t, without("bot-1"), "a snapshot went to bot-1, since the roster's checksum failed")
+}
+
+// A host does not record idle time, so its frames have holes where a client's have none.
+func TestAHoleInTheHostsFramesIsNotTakenForAFault(t *testing.T) {
+	path := staging{profile: "predictive", link: "bad"}.record(t)[0]
+	whole := must(os.ReadFile(path))
+	for _, hole := range []int{1, 2} {
+		var kept []byte
+		keyFrames := 0
+		for line := range bytes.Lines(whole) {
+			hostFrame := bytes.HasPrefix(line, []byte(`{"type":"frame","side":"host"`))
+			if hostFrame && bytes.Contains(line, []byte(`"key":true`)) {
+				keyFrames++
+			}
+			if !hostFrame || keyFrames != hole {
+				kept = append(kept, line...)
+			}
+		}
+		must(0, os.WriteFile(path, kept, 0o600))
+		var out strings.Builder
+		if err := Run(t.Context(), Options{Files: []string{path}, Check: true}, &out); err != nil {
+			t.Errorf("without the frames that follow key frame %d: %v\n%s", hole, err, &out)
+		}
+	}
+}

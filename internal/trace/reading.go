@@ -1,0 +1,92 @@
+package trace
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"ghostfire/snapshot/text"
+	"ghostfire/world"
+)
+
+// Summary says how a file was understood, so that a user can see a wrong column, rate or unit.
+type Summary struct {
+	Columns    map[string]string `json:"columns"` // titles, by role
+	Unread     []string          `json:"unread_columns,omitempty"`
+	TickRate   float64           `json:"tick_rate_hz,omitempty"` // 0 if the file has times
+	SampleRate float64           `json:"sample_rate_hz"`         // by the median interval of an id
+	Scale      float64           `json:"scale"`
+	Seconds    float64           `json:"duration_s"`
+	IDs        int               `json:"ids"`
+	Width      float64           `json:"width_px"`
+	Height     float64           `json:"height_px"`
+	Speed      float64           `json:"speed_px_per_s"` // the median, of what moves
+	Dropped    int               `json:"dropped_samples"`
+	CutLine    int               `json:"cut_line,omitempty"`
+}
+
+const (
+	// speedSamples is enough steps for a median.
+	speedSamples = 100_000
+	// shownTitles and shownTitleBytes keep a heading short.
+	shownTitles, shownTitleBytes = 8, 40
+)
+
+func (t *table) reading(trace *Trace) Summary {
+	size := t.extent.size()
+	r := Summary{
+		TickRate: t.tickRate, Scale: t.scale, Seconds: trace.Duration().Seconds(), IDs: len(trace.names),
+		Width: size.X, Height: size.Y, Speed: typicalSpeed(trace.lives, t.rows),
+		Dropped: t.dropped, CutLine: t.cutLine,
+	}
+	r.Columns, r.Unread = t.header.roles()
+	if t.interval > 0 {
+		r.SampleRate = world.TickRate / float64(t.interval)
+	}
+	return r
+}
+
+func typicalSpeed(lives []life, rows int) float64 {
+	var speeds []float64
+	stride := rows/speedSamples + 1
+	for _, l := range lives {
+		for i := 0; i+1 < len(l.samples); i += stride {
+			if speed := l.velocityAfter(i).Len() * world.TickRate; speed > 0 && !math.IsInf(speed, 0) {
+				speeds = append(speeds, speed)
+			}
+		}
+	}
+	return median(speeds)
+}
+
+// String gives the lines of a report's heading.
+func (r Summary) String() string {
+	var pairs, unread []string
+	for _, role := range roles {
+		if title, read := r.Columns[role.name]; read {
+			pairs = append(pairs, role.name+"="+text.Cut(title, shownTitleBytes))
+		}
+	}
+	for _, title := range r.Unread {
+		unread = append(unread, text.Cut(title, shownTitleBytes))
+	}
+	columns := "columns " + strings.Join(pairs, ",")
+	if r.TickRate > 0 {
+		columns += fmt.Sprintf("; %.6g ticks a second", r.TickRate)
+	}
+	if r.Scale != 1 {
+		columns += fmt.Sprintf("; %.6g px a unit", r.Scale)
+	}
+	if len(unread) > 0 {
+		columns += "; not read: " + text.List(unread, shownTitles)
+	}
+	lines := []string{text.Plain(columns), fmt.Sprintf("%d ids sampled at %.4g Hz for %.5g s, within %.0f x %.0f px, typically at %.0f px/s",
+		r.IDs, r.SampleRate, r.Seconds, r.Width, r.Height, r.Speed)}
+	if r.Dropped > 0 {
+		lines = append(lines, fmt.Sprintf("dropped samples, in rows without a position: %d", r.Dropped))
+	}
+	if r.CutLine > 0 {
+		lines = append(lines, fmt.Sprintf("the last line, %d, is cut short, and was left out", r.CutLine))
+	}
+	return strings.Join(lines, "\n")
+}
