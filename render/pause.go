@@ -1,13 +1,18 @@
 package render
 
+import "ghostfire/world"
+
 func pauseCard(scene *Scene, area rect) card {
 	view := &scene.View
 	k, by := newCard(area, narrowCard), view.Round.PausedBy
 	k.add(essential, span{" PAUSED ", inkBanner})
 	k.gap()
-	if by == view.Seat {
+	switch by {
+	case world.NoSeat:
+		k.add(essential, span{"The game paused while everyone was away", inkText})
+	case view.Seat:
 		k.add(essential, span{"You paused the game", inkText})
-	} else {
+	default:
 		k.add(essential, crewName(view, by), span{" paused the game", inkText})
 	}
 	k.gap()

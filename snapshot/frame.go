@@ -20,6 +20,8 @@ type Frame struct {
 	Global   any
 	// Round changes when the world starts afresh. Every client then gets a snapshot.
 	Round int
+	// Paused says that the game is waiting for its players. Meanwhile an absent player does not lose their seat to the peer timeout.
+	Paused bool
 
 	// What happened on this tick. The host empties both before each step.
 	Kills  []unit.EntityID // destroyed, as opposed to gone quietly

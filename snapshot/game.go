@@ -155,8 +155,21 @@ type Source interface {
 type Pilot struct {
 	Name     string // text from a user
 	Presence Presence
+	Bot      bool   // the client says that no person steers it
 	Input    any    // an idle one if nobody is there
 	Said     string // text from a user: a line of [Replica.Say] that has arrived since the last tick
+}
+
+// Unattended reports whether a room has people in its seats and all of them are away. A game should then pause.
+func Unattended(pilots []Pilot) bool {
+	away := false
+	for _, p := range pilots {
+		if p.Presence == Present && !p.Bot {
+			return false
+		}
+		away = away || p.Presence == Away && !p.Bot
+	}
+	return away
 }
 
 // Presence says whether a seat's player is there.

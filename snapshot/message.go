@@ -11,7 +11,7 @@ import (
 )
 
 // Version names the engine's wire protocol.
-const Version = 3
+const Version = 4
 
 // MaxDatagram is the most bytes that every QUIC path carries in one datagram.
 const MaxDatagram = 1163

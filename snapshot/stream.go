@@ -34,6 +34,7 @@ const (
 type Welcome struct {
 	Seat     unit.Seat
 	Host     string // differs each time that the host starts
+	Room     int    // counts the host's rooms from 1
 	Peer     PeerID
 	Scenario *Scenario // one of the schema's
 	Settings Settings
@@ -202,6 +203,7 @@ func codeFloat(c *wire.Coder, v *int32) {
 func (s *Schema) codeWelcome(c *wire.Coder, w *Welcome) {
 	wire.Range(c, "the seat", &w.Seat, unit.NoSeat, unit.Seat(s.Seats-1))
 	c.Text(&w.Host, MaxName)
+	wire.Uint(c, &w.Room, 0, math.MaxInt32)
 	wire.Uint(c, &w.Peer, 4, PeerID(maxID))
 	c.Text(&w.Program, MaxRemark)
 	c.Text(&w.Refusal, MaxRemark)

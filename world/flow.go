@@ -44,9 +44,12 @@ func (g *Game) advanceRound(inputs [Seats]Input) {
 	for seat := range Seat(Seats) {
 		g.hear(seat, g.pressOf(seat, inputs[seat]))
 	}
+	if g.unattended && round.State.canPause() {
+		g.pause(NoSeat)
+	}
 	switch round.State {
 	case Lobby, Over, Won:
-		if g.allReady() || round.State == Lobby && g.needsNoWarning() {
+		if g.allReady() && !g.unattended || round.State == Lobby && g.needsNoWarning() {
 			g.goOn()
 		}
 	case Countdown:
@@ -80,9 +83,9 @@ func (g *Game) hear(seat Seat, p press) {
 		g.pick(seat, p.number-1)
 	}
 	switch {
-	case p.pause && (round.State == Playing || round.State == Countdown || round.State == Picking):
+	case p.pause && round.State.canPause():
 		g.pause(seat)
-	case p.start && round.State == Paused:
+	case p.start && round.State == Paused && !g.unattended:
 		g.resume()
 	case p.start && round.State.AwaitsReady() && (round.State == Lobby || tick >= g.stoppedAt+restartDelay):
 		crew.Ready = true

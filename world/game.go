@@ -41,6 +41,7 @@ type Game struct {
 	stoppedAt  Tick // when the fight last did
 	twist      string
 	best       int32 // the highest team score of this game's finished runs
+	unattended bool
 	run
 }
 

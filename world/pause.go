@@ -17,6 +17,13 @@ func (g *Game) pause(by Seat) {
 	round.PausedBy, round.Deadline = by, 0
 }
 
+// SetUnattended says whether every person in the game is away. A game with something to lose pauses while they are.
+func (g *Game) SetUnattended(unattended bool) {
+	g.unattended = unattended && g.config.Scenario.CanBeLost()
+}
+
+func (s RoundState) canPause() bool { return s == Playing || s == Countdown || s == Picking }
+
 // resume goes back to the fight, or to the picking if perks are on offer.
 func (g *Game) resume() {
 	round := &g.frame.Round

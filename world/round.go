@@ -5,7 +5,7 @@ type Round struct {
 	Number     int32 // rises with each restart
 	State      RoundState
 	Deadline   Tick // when a countdown or the picking ends
-	PausedBy   Seat // while it is paused
+	PausedBy   Seat // while it is paused; NoSeat if the game paused because its players were away
 	Difficulty Difficulty
 	Sector     int32 // from 1; beyond Sectors once the crew has gone on after a victory. It is 0 outside the campaign
 	Stage      int32 // the sector's wave, from 1, or after the last its boss

@@ -248,7 +248,7 @@ const connectTimeout = 4500 * time.Millisecond
 
 func (t *timeoutFlags) register(flags *pflag.FlagSet, connect time.Duration) {
 	flags.DurationVar(&t.connect, "connect-timeout", connect, "give up on getting in after this `TIME`")
-	flags.DurationVar(&t.peer, "peer-timeout", 30*time.Second, "hold a silent player's seat, or try for a silent host, for this `TIME`")
+	flags.DurationVar(&t.peer, "peer-timeout", 30*time.Second, "hold an absent player's seat while a partner plays on, or keep trying a silent host, for this `TIME`")
 }
 
 func (t *timeoutFlags) check() error {

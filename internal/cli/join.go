@@ -89,13 +89,15 @@ func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
 
 	// The address is left out, so that the seat can be reached by another.
 	_, code, _ := strings.Cut(invite.Reveal(), "/")
-	token, claim, err := folder.Token(code, j.room, j.seat.name, strconv.FormatBool(j.seat.watch))
+	key, claim, err := folder.SeatKey(code, j.room, j.seat.name, strconv.FormatBool(j.seat.watch))
 	if err != nil {
 		a.log.Debug().Err(err).Msg("the seat's token is not kept, so another process could not take it over")
 	}
+	player := j.timeouts.client(j.room, key.Token)
+	player.Hello.Generation = key.Generation
 	run, quit, err := a.sit(ctx, &seat{
 		seatFlags: &j.seat, link: network.name, duration: j.run.duration, observers: observers, away: claim.Lend,
-		config: live.ClientConfig{Client: j.timeouts.client(j.room, token), Invite: *invite, Route: route, Clock: clock, Emulation: network.emulation, Faults: network.faults},
+		config: live.ClientConfig{Client: player, Invite: *invite, Route: route, Clock: clock, Emulation: network.emulation, Faults: network.faults},
 	})
 	// A token that never had a seat must not be handed to the next join in place of one that has.
 	neverSat := run == nil && claim != nil && !claim.Inherited

@@ -39,7 +39,7 @@ func codeIfChanged[T comparable](c *wire.Coder, value, before *T, code func(*wir
 func codeProgress(c *wire.Coder, r, before *world.Round) {
 	wire.Range(c, "the round's state", &r.State, 0, world.StateCount-1)
 	wire.Range(c, "the difficulty", &r.Difficulty, 0, world.DifficultyCount-1)
-	wire.Range(c, "who paused", &r.PausedBy, 0, world.Seats-1)
+	wire.Range(c, "who paused", &r.PausedBy, world.NoSeat, world.Seats-1)
 	wire.Uint(c, &r.Deadline, 0, maxTick)
 	wire.Near(c, &r.Number, before.Number, 0)
 	wire.Near(c, &r.Sector, before.Sector, 0)

@@ -18,6 +18,7 @@ import (
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/live"
 )
 
@@ -121,7 +122,7 @@ func (s *Server) playAsGuest(ctx context.Context, guest sshgate.Guest) error {
 	lost := game.Show(ctx, terminal, s.config.SSH.FPS)
 	dropped = lost != nil || ctx.Err() != nil
 	if dropped {
-		hold = s.config.Host.SeatHold
+		hold = max(s.config.Host.SeatHold, host.RoomHold)
 		stay.setAway(true)
 	}
 	return cmp.Or(lost, game.Client().Err(), ctx.Err()) // the gate tells a guest that the host has stopped
@@ -130,6 +131,10 @@ func (s *Server) playAsGuest(ctx context.Context, guest sshgate.Guest) error {
 func (s *Server) gameFor(stay *stay, wayBack []string, witness *scores.Witness) *play.Game {
 	config := s.config.SSH.Client
 	config.Hello = stay.hello
+	config.Hello.Generation = stay.login
+	if stay.resumeOnly {
+		config.Hello.Resume = &admission.Resume{}
+	}
 	who := client.Who{Number: firstGuest + int(s.guests.Add(1)) - 1, Name: stay.hello.Name}
 	config.Observe = func(event snapshot.Event) {
 		witness.Observe(event)

@@ -35,6 +35,8 @@ type stay struct {
 	*ticket
 	tickets *tickets
 	login   int
+	// resumeOnly is set for a guest who showed the ticket's password, which admits to no other seat.
+	resumeOnly bool
 }
 
 // admits reports whether a password is a ticket's.
@@ -80,7 +82,7 @@ func (ts *tickets) enter(guest sshgate.Guest, hello admission.Hello) *stay {
 	t.logins++
 	t.away = false
 	t.expires = time.Time{}
-	return &stay{t, ts, t.logins}
+	return &stay{t, ts, t.logins, guest.OwnPassword != ""}
 }
 
 func (s *stay) setAway(away bool) {
@@ -91,7 +93,7 @@ func (s *stay) setAway(away bool) {
 	}
 }
 
-// end leaves the ticket good for as long as the seat is held.
+// end leaves the ticket good for as long as the seat may be held.
 func (s *stay) end(hold time.Duration) {
 	s.tickets.mu.Lock()
 	defer s.tickets.mu.Unlock()

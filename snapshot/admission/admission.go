@@ -9,6 +9,7 @@ import (
 
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/text"
+	"ghostfire/snapshot/unit"
 )
 
 // Hello is a client's first message.
@@ -20,14 +21,21 @@ type Hello struct {
 	Bot bool `json:"bot,omitempty"`
 	// Token is the client's own secret. Whoever shows it again gets the same seat.
 	Token string `json:"token"`
-	// Host is set when coming back, to the host's name in the welcome. It turns
-	// a seat that is gone into a refusal, where a newcomer would get another.
-	Host string `json:"host,omitempty"`
-	// Process is when this run of a client began, on its own clock, and Dial counts its attempts. So the host
-	// can tell when the hello of one that has been given up arrives after that of its successor.
-	Process int64  `json:"process,omitempty"`
-	Dial    int    `json:"dial,omitempty"`
-	Trial   *Trial `json:"trial,omitempty"`
+	// Resume is set when the client reconnects. The host then gives the client its former seat or refuses it.
+	Resume *Resume `json:"resume,omitempty"`
+	// Generation counts the clients that have used the token, and Dial counts this client's connection attempts.
+	// The host orders hellos by the pair, so that a delayed hello cannot take the seat from a newer connection.
+	Generation int    `json:"generation,omitempty"`
+	Dial       int    `json:"dial,omitempty"`
+	Trial      *Trial `json:"trial,omitempty"`
+}
+
+// Resume identifies a reconnecting client's former seat, with values from its last welcome.
+// A new process that knows only the token leaves the fields empty.
+type Resume struct {
+	Host string    `json:"host,omitempty"`
+	Room int       `json:"room,omitempty"`
+	Seat unit.Seat `json:"seat,omitempty"`
 }
 
 // Trial asks for a room of a smoke test, which no player can enter.

@@ -41,7 +41,7 @@ func TestNamesMayBeInAnyScript(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	f.Add((&Hello{Name: "ada", Room: "den", Token: token, Host: "h", Watch: true}).Encode())
+	f.Add((&Hello{Name: "ada", Room: "den", Token: token, Resume: &Resume{Host: "h"}, Watch: true}).Encode())
 	f.Add((&Hello{Token: token, Trial: &Trial{Setup: snapshot.Setup{Scenario: "swarm", Entities: 50}, Settings: map[string]string{"update_rate": "10"}}}).Encode())
 	f.Add([]byte(`{"token":"` + token + `","name":"\ud800\n"}`))
 	f.Fuzz(func(t *testing.T, b []byte) {

@@ -76,7 +76,7 @@ func (h *Host) turnAway(arrival *Arrival, who *Who, refused *snapshot.Refused) {
 // claim gives a client the place that its token holds, or else a new one.
 func (h *Host) claim(now time.Duration, hello *admission.Hello) (*Peer, *snapshot.Refused) {
 	// Before the token: a dial from the last host's game must not take the seat of a client that has started afresh.
-	if hello.Host != "" && hello.Host != h.config.Name {
+	if hello.Resume != nil && hello.Resume.Host != "" && hello.Resume.Host != h.config.Name {
 		return nil, refuse(snapshot.RefusedSeatGone, "the host has restarted, and the game that you were in is gone")
 	}
 	h.mu.Lock()
@@ -84,17 +84,14 @@ func (h *Host) claim(now time.Duration, hello *admission.Hello) (*Peer, *snapsho
 	for _, r := range h.rooms {
 		switch held := r.places.of(hello.Token, hello.Watch); {
 		case held == nil:
-		case held.process == hello.Process && held.dial > hello.Dial:
+		case held.generation == hello.Generation && held.dial > hello.Dial:
 			return nil, refuse(snapshot.RefusedStale, "a later connection has this seat")
-		case held.process > hello.Process:
+		case held.generation > hello.Generation:
 			// Its player has started another since, which a redial or a late hello must not throw out.
 			return nil, refuse(snapshot.RefusedSeatGone, takenOver)
 		default:
 			return h.newPeer(r, held, hello, true), nil
 		}
-	}
-	if hello.Host != "" && !hello.Watch {
-		return nil, refuse(snapshot.RefusedSeatGone, "your seat was given up after %v away", h.config.SeatHold)
 	}
 	r, refused := h.findVacancy(hello)
 	if refused != nil {
@@ -104,7 +101,11 @@ func (h *Host) claim(now time.Duration, hello *admission.Hello) (*Peer, *snapsho
 		h.open(r, now)
 	}
 	given := &place{token: hello.Token, seat: unit.NoSeat}
-	if !hello.Watch {
+	switch {
+	case hello.Watch:
+	case hello.Resume != nil:
+		given.seat = hello.Resume.Seat
+	default:
 		given.seat = r.places.freeSeat(h.config.Schema.Seats)
 	}
 	r.places = append(r.places, given)
@@ -114,7 +115,7 @@ func (h *Host) claim(now time.Duration, hello *admission.Hello) (*Peer, *snapsho
 func (h *Host) newPeer(r *Room, given *place, hello *admission.Hello, resumed bool) *Peer {
 	h.peers++
 	given.entering++
-	given.process, given.dial = hello.Process, hello.Dial
+	given.generation, given.dial = hello.Generation, hello.Dial
 	p := &Peer{room: r, place: given, who: Who{r.who.Room, h.peers, hello.Name, given.seat, r.game.Trial, hello.Bot}}
 	p.joined.Resumed = resumed
 	return p
@@ -147,11 +148,15 @@ func (h *Host) findVacancy(hello *admission.Hello) (*Room, *snapshot.Refused) {
 	if err != nil {
 		return nil, refuse(snapshot.RefusedTest, "%v", err)
 	}
-	found := slices.IndexFunc(h.rooms, func(open *Room) bool { return h.suits(open, r, hello.Watch) })
+	found := slices.IndexFunc(h.rooms, func(open *Room) bool { return h.suits(open, r, hello) })
 	if found >= 0 {
 		r = h.rooms[found]
 	}
 	switch used := h.used(trial); {
+	case found < 0 && hello.Resume != nil && !hello.Watch:
+		return nil, refuse(snapshot.RefusedSeatGone, "you were away for too long, and have lost your seat")
+	case found < 0 && h.needsFormerRoom(hello):
+		return nil, refuse(snapshot.RefusedSeatGone, "the game that you were watching has ended")
 	case found < 0 && used.Rooms >= quota.Rooms:
 		return nil, refuse(snapshot.RefusedRooms, "the host is full: it has its limit of %s for %s", count(quota.Rooms, "room"), class)
 	case used.Clients >= quota.Clients:
@@ -168,13 +173,28 @@ func (h *Host) findVacancy(hello *admission.Hello) (*Room, *snapshot.Refused) {
 	return r, nil
 }
 
-// suits reports whether an open room stands for the one that a newcomer asks for.
-// Those who name none are paired in the oldest that has a seat.
-func (h *Host) suits(open, asked *Room, watching bool) bool {
-	if open.ending != nil || open.game.Trial != asked.game.Trial || open.name != asked.name {
+// suits reports whether an open room is the room that a hello asks for.
+// Players who name no room are paired in the oldest room that has a free seat and whose players are not all away.
+func (h *Host) suits(open, asked *Room, hello *admission.Hello) bool {
+	switch resume := hello.Resume; {
+	case open.ending != nil || open.game.Trial != asked.game.Trial || open.name != asked.name:
 		return false
+	case resume != nil && !hello.Watch:
+		exists := resume.Seat >= 0 && int(resume.Seat) < h.config.Schema.Seats
+		return open.who.Room == resume.Room && exists && !open.places.taken(resume.Seat)
+	case h.needsFormerRoom(hello):
+		return open.who.Room == resume.Room
+	case asked.name != "" || h.config.OneRoom || hello.Watch:
+		return true
+	default:
+		allAway := open.census.Players == 0 && open.census.HeldSeats > 0
+		return open.hasFreeSeat() && !allAway
 	}
-	return asked.name != "" || h.config.OneRoom || watching || open.hasFreeSeat()
+}
+
+// needsFormerRoom reports whether a reconnecting client's room can be told from other rooms only by its number.
+func (h *Host) needsFormerRoom(hello *admission.Hello) bool {
+	return hello.Resume != nil && hello.Room == "" && !h.config.OneRoom
 }
 
 func (r *Room) hasFreeSeat() bool {

@@ -38,19 +38,62 @@ func TestAHostOfOneRoomIgnoresRoomNames(t *testing.T) {
 	r.join(hello{Name: "c", Room: "attic"}).wantClosed(admission.Refused, "its seats are taken")
 }
 
-func TestEmptyRoomsGoAway(t *testing.T) {
+func TestARoomWhosePlayersAreAllAwayIsKeptForFifteenMinutes(t *testing.T) {
 	r := newRig(t, nil)
 	quitter, dropped, silent := r.join(hello{Name: "a", Room: "1"}), r.join(hello{Name: "b", Room: "2"}), r.join(hello{Name: "c", Room: "3"})
+	bot := r.join(hello{Name: "d", Room: "4", Bot: true})
 	r.run(3 * time.Second)
 	quitter.peer.Closed(true, "")
 	dropped.peer.Closed(false, "")
-	silent.silent = true
-	r.run(seatHold - time.Second)
+	silent.silent, bot.silent = true, true
+	r.run(seatHold + time.Second)
+	silent.wantClosed(admission.Silent, "nothing was heard for 3s")
+	r.wantCensus(host.Census{Rooms: 2, HeldSeats: 2})
+	r.run(15*time.Minute - seatHold - 2*time.Second)
 	r.wantCensus(host.Census{Rooms: 2, HeldSeats: 2})
 	r.run(2 * time.Second)
-	if silent.wantClosed(admission.Silent, "nothing was heard for 3s"); !r.Idle() {
-		t.Errorf("the host still holds %+v", r.Census())
-	}
+	r.wantCensus(host.Census{})
+}
+
+func TestThePeerTimeoutRunsOnlyWhileAPartnerPlaysOn(t *testing.T) {
+	r := newRig(t, nil)
+	r.join(hello{Name: "a"})
+	r.join(hello{Name: "b"}).silent = true
+	r.run(time.Second)
+	r.frames[1].Paused = true
+	r.run(3 * seatHold)
+	r.wantCensus(host.Census{Rooms: 1, Players: 1, HeldSeats: 1})
+	r.frames[1].Paused = false
+	r.run(seatHold)
+	r.wantCensus(host.Census{Rooms: 1, Players: 1})
+}
+
+func TestANewcomerIsNotPairedWithAnAbsentPlayer(t *testing.T) {
+	r := newRig(t, nil)
+	r.join(hello{Name: "a"}).silent = true
+	r.run(2 * seatHold)
+	r.join(hello{Name: "b"}).wantPlace(2, 0)
+	r.join(hello{Name: "a"}).wantPlace(1, 0)
+}
+
+func TestAReconnectingClientGetsItsOwnSeatOrNone(t *testing.T) {
+	r := newRig(t, nil)
+	r.join(hello{Name: "a"})
+	r.join(hello{Name: "b"}).silent = true
+	r.run(2 * seatHold)
+	resume := hello{Name: "b", Resume: &admission.Resume{Room: 1, Seat: 1}}
+	back := r.join(resume)
+	back.wantPlace(1, 1)
+
+	back.silent = true
+	r.run(2 * seatHold)
+	r.join(hello{Name: "c"}).wantPlace(1, 1)
+	r.join(hello{Name: "d"}).wantPlace(2, 0)
+	r.join(resume).wantClosed(admission.SeatGone, "have lost your seat")
+	r.join(hello{Name: "b", Resume: &admission.Resume{Room: 2, Seat: seats}}).wantClosed(admission.SeatGone, "have lost your seat")
+
+	r.join(hello{Name: "w", Watch: true, Resume: &admission.Resume{Room: 2}}).wantPlace(2, unit.NoSeat)
+	r.join(hello{Name: "x", Watch: true, Resume: &admission.Resume{Room: 9}}).wantClosed(admission.SeatGone, "watching has ended")
 }
 
 func TestOnlyItsTokenTakesAHeldSeat(t *testing.T) {
@@ -59,7 +102,7 @@ func TestOnlyItsTokenTakesAHeldSeat(t *testing.T) {
 	r.join(hello{Name: "b", Room: "den"}).peer.Closed(false, "")
 	r.run(time.Second)
 	r.join(hello{Name: "b", Room: "den", Token: tokenOf("x")}).wantClosed(admission.Refused, "its seats are taken")
-	r.join(hello{Name: "b", Room: "den", Token: tokenOf("x"), Host: "this host"}).wantClosed(admission.SeatGone, "given up after 3s")
+	r.join(hello{Name: "b", Room: "den", Token: tokenOf("x"), Resume: &admission.Resume{Host: "this host"}}).wantClosed(admission.SeatGone, "have lost your seat")
 	back := r.join(hello{Name: "b"})
 	back.wantPlace(1, 1)
 	r.join(hello{Name: "b"}).wantPlace(1, 1)
@@ -69,12 +112,12 @@ func TestOnlyItsTokenTakesAHeldSeat(t *testing.T) {
 
 func TestALateHelloOfAnAbandonedDialLeavesTheSeatAlone(t *testing.T) {
 	r := newRig(t, nil)
-	live := r.join(hello{Name: "a", Process: 7, Dial: 3})
-	r.join(hello{Name: "a", Process: 7, Dial: 2}).wantClosed(admission.Superseded, "a later connection")
+	live := r.join(hello{Name: "a", Generation: 7, Dial: 3})
+	r.join(hello{Name: "a", Generation: 7, Dial: 2}).wantClosed(admission.Superseded, "a later connection")
 	live.wantPlace(1, 0)
-	successor := r.join(hello{Name: "a", Process: 8, Dial: 1})
+	successor := r.join(hello{Name: "a", Generation: 8, Dial: 1})
 	live.wantClosed(admission.Superseded, "taken over")
-	r.join(hello{Name: "a", Process: 7, Dial: 4, Host: "this host"}).wantClosed(admission.SeatGone, "taken over")
+	r.join(hello{Name: "a", Generation: 7, Dial: 4, Resume: &admission.Resume{Host: "this host"}}).wantClosed(admission.SeatGone, "taken over")
 	successor.wantPlace(1, 0)
 }
 
@@ -171,7 +214,7 @@ func TestALongVersionIsCutToFitTheWelcome(t *testing.T) {
 func FuzzJoin(f *testing.F) {
 	f.Add([]byte(`{}`))
 	f.Add((&hello{Name: "a", Room: "den", Token: tokenOf("a"), Watch: true}).Encode())
-	f.Add((&hello{Token: tokenOf("a"), Host: "an earlier host"}).Encode())
+	f.Add((&hello{Token: tokenOf("a"), Resume: &admission.Resume{Host: "an earlier host"}}).Encode())
 	f.Add((&hello{Token: tokenOf("a"), Trial: &admission.Trial{
 		Setup: snapshot.Setup{Scenario: "swarm", Entities: 9, Seed: 3}, Profile: "mobile", Settings: map[string]string{"update_rate": "20", "threshold": "1.5", "snapshot_size": "99"},
 	}}).Encode())

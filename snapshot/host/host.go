@@ -23,6 +23,9 @@ import (
 // DefaultSeatHold is long enough for a network to change under a player.
 const DefaultSeatHold = 30 * time.Second
 
+// RoomHold is how long a seat is kept while nobody is playing on without its player. It outlasts a phone call.
+const RoomHold = 15 * time.Minute
+
 // Config describes a host.
 type Config struct {
 	// Name differs each time that the host starts, so that clients notice a restart.
@@ -35,7 +38,7 @@ type Config struct {
 	Settings snapshot.Settings
 	// OneRoom puts all players in one room, whichever they ask for.
 	OneRoom bool
-	// SeatHold is how long a silent player's seat is kept.
+	// SeatHold is how long a silent player's seat is kept while a partner plays on.
 	SeatHold time.Duration
 	Limits   Limits
 	// Observe hears each room's events in order. Those of different rooms may come at the same time.

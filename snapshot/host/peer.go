@@ -68,7 +68,7 @@ func (p *Peer) Enter() {
 	p.joined.Welcome = p.welcome()
 	p.sender = snapshot.NewSender(config.Schema, p.joined.Welcome, p.conn, func(e snapshot.Event) { config.Observe(&p.who, e) })
 	if s := p.seat(); s != nil {
-		*s = seat{place: p.place, name: p.who.Name, peer: p, heardAt: r.tick + r.rate.TickAt(joinGrace)}
+		*s = seat{place: p.place, name: p.who.Name, bot: p.who.Bot || p.who.Trial, peer: p, heardAt: r.tick + r.rate.TickAt(joinGrace)}
 	}
 	r.peers = append(r.peers, p)
 	r.guard(r.count)
@@ -77,7 +77,7 @@ func (p *Peer) Enter() {
 
 func (p *Peer) welcome() snapshot.Welcome {
 	r, config := p.room, &p.room.host.config
-	welcome := snapshot.Welcome{Seat: p.who.Seat, Host: config.Name, Peer: p.who.Peer, Scenario: r.scenario, Settings: r.game.Settings}
+	welcome := snapshot.Welcome{Seat: p.who.Seat, Host: config.Name, Room: r.who.Room, Peer: p.who.Peer, Scenario: r.scenario, Settings: r.game.Settings}
 	welcome.Program = text.Cut(config.Program, snapshot.MaxRemark)
 	if r.game.Trial {
 		welcome.Refusal = text.Cut(r.host.Refusal(), snapshot.MaxRemark)
@@ -114,6 +114,7 @@ func (p *Peer) receive(apply func() error) {
 	p.heardAt = p.room.tick
 	if s := p.seat(); s != nil {
 		s.heardAt = p.heardAt
+		s.missed = 0
 	}
 	p.room.guard(func() {
 		if err := apply(); err != nil {
@@ -151,7 +152,7 @@ func (p *Peer) refill() { p.datagrams, p.requests = datagramBurst, requestBurst 
 func (p *Peer) close(code admission.Code, reason string) {
 	if !p.left {
 		p.conn.Close(uint8(code), reason)
-		p.leave(snapshot.Left{Reason: reason, SeatHeld: code == admission.Superseded, Misbehaved: code == admission.Misbehaved})
+		p.leave(snapshot.Left{Reason: reason, SeatHeld: code == admission.Superseded || code == admission.Silent, Misbehaved: code == admission.Misbehaved})
 	}
 }
 

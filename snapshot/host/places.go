@@ -14,8 +14,8 @@ type place struct {
 	// entering counts the connections that have been given the place, and that the room has yet to take in.
 	entering int
 	// The last hello that it was given to.
-	process int64
-	dial    int
+	generation int
+	dial       int
 }
 
 // places is a room's. The host's lock guards it.
@@ -40,10 +40,14 @@ func (ps places) watchers() (n int) {
 	return n
 }
 
+func (ps places) taken(seat unit.Seat) bool {
+	return slices.ContainsFunc(ps, func(p *place) bool { return p.seat == seat })
+}
+
 // freeSeat returns the lowest of so many seats that nobody has, or NoSeat.
 func (ps places) freeSeat(seats int) unit.Seat {
 	for at := range unit.Seat(seats) {
-		if !slices.ContainsFunc(ps, func(p *place) bool { return p.seat == at }) {
+		if !ps.taken(at) {
 			return at
 		}
 	}

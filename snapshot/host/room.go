@@ -46,8 +46,10 @@ type Room struct {
 type seat struct {
 	place   *place // nil while it is vacant
 	name    string
+	bot     bool
 	peer    *Peer
 	heardAt unit.Tick
+	missed  unit.Tick // ticks that the game has gone on without the player, since heardAt
 }
 
 // ending is what the clients of a room that has ended are told.
@@ -152,6 +154,7 @@ func (r *Room) stepSource() error {
 	for at := range r.pilots {
 		r.pilots[at] = r.pilot(unit.Seat(at), before)
 	}
+	r.expireSeats(before.Paused || snapshot.Unattended(r.pilots))
 	before.Kills, before.Events = before.Kills[:0], before.Events[:0]
 	r.source.Step(r.pilots)
 	frame := r.source.Frame()
@@ -179,13 +182,27 @@ func (r *Room) clock(now time.Duration) time.Duration {
 	return now - r.origin - r.rate.Time(r.tick-r.source.Frame().Tick)
 }
 
+// expireSeats frees the seats of players who have been away for too long.
+// While the game is waiting, a person's absence counts only toward RoomHold.
+func (r *Room) expireSeats(waiting bool) {
+	hold := r.host.config.SeatHold
+	for at := range r.seats {
+		s := &r.seats[at]
+		expired := r.rate.Time(r.tick-s.heardAt) > max(hold, RoomHold)
+		if s.bot || !waiting {
+			s.missed++
+			expired = expired || r.rate.Time(s.missed) > hold
+		}
+		if expired && s.peer == nil {
+			r.free(s)
+		}
+	}
+}
+
 // pilot returns who has a seat for the step after a frame.
 func (r *Room) pilot(at unit.Seat, frame *snapshot.Frame) snapshot.Pilot {
 	s := &r.seats[at]
-	if s.peer == nil && r.rate.Time(r.tick-s.heardAt) > r.host.config.SeatHold {
-		r.free(s)
-	}
-	pilot := snapshot.Pilot{Name: s.name, Presence: r.presence(s)}
+	pilot := snapshot.Pilot{Name: s.name, Presence: r.presence(s), Bot: s.bot}
 	if s.peer == nil {
 		pilot.Input = r.host.config.Schema.IdleInput(frame.Avatars[at])
 	} else {

@@ -75,7 +75,6 @@ func NewClient(config ClientConfig) *Client {
 	}
 	config.Client.ConnectTimeout = cmp.Or(config.Client.ConnectTimeout, client.DefaultTimeout)
 	config.Client.Hello.Token = cmp.Or(config.Client.Hello.Token, crand.Text())
-	config.Client.Hello.Process = time.Now().UnixNano() // Clock starts afresh in each process
 	c := &Client{config: config, joined: make(chan struct{}), done: make(chan struct{}), wake: make(chan struct{}, 1)}
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	config.Client.Dial = c.dial
@@ -120,12 +119,7 @@ func (c *Client) With(f func(now time.Duration, core *client.Client)) {
 // SetAway says whether the player has stopped answering. Meanwhile the client sends
 // nothing and dials nobody, so the host treats the seat as it does after any silence.
 func (c *Client) SetAway(away bool) {
-	c.With(func(_ time.Duration, core *client.Client) {
-		if c.away && !away {
-			core.Return()
-		}
-		c.away = away
-	})
+	c.With(func(time.Duration, *client.Client) { c.away = away })
 }
 
 // EventTime returns the time that the state machine was last given. Only its observer may call it.

@@ -76,6 +76,7 @@ func (p *Player) newClient() *client.Client {
 func (p *Player) start() {
 	p.Kill()
 	loop := &p.sim.loop
+	p.hello.Generation++
 	p.program = &program{process: process{loop: loop}}
 	p.Client = p.newClient()
 	p.repeat(loop.now, func() time.Duration {

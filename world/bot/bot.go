@@ -70,7 +70,7 @@ func (b *Bot) Decide(view *world.View, moving world.Direction) world.Intent {
 	return intent
 }
 
-// MenuIntent keeps nobody waiting while the fight is stopped. It ends no pause but its own seat's.
+// MenuIntent keeps nobody waiting while the fight is stopped. It does not end another player's pause.
 func MenuIntent(view *world.View) world.Intent {
 	round := &view.Round
 	if view.Seat == world.NoSeat {
@@ -80,5 +80,6 @@ func MenuIntent(view *world.View) world.Intent {
 	if round.State == world.Picking && crew.Picked == world.NoPerk && crew.Offers[0] != world.NoPerk {
 		return world.Intent{Number: 1}
 	}
-	return world.Intent{Start: round.State.AwaitsReady() && !crew.Ready || round.State == world.Paused && round.PausedBy == view.Seat}
+	mayResume := round.State == world.Paused && (round.PausedBy == view.Seat || round.PausedBy == world.NoSeat)
+	return world.Intent{Start: round.State.AwaitsReady() && !crew.Ready || mayResume}
 }

@@ -77,8 +77,11 @@ func (g *Game) Show(ctx context.Context, terminal *term.Terminal, fps int) error
 	return render.Play(ctx, terminal, g, render.Options{FPS: fps, Turn: g.Turn, Away: g.setAway, Typing: g.Typing})
 }
 
-// LastRun returns the last round that showed a score, or a zero one. Call it once Show has returned.
-func (g *Game) LastRun() world.Round { return g.scored }
+// LastRun returns the last round that showed a score, or a zero round.
+func (g *Game) LastRun() (round world.Round) {
+	g.client.With(func(time.Duration, *client.Client) { round = g.scored })
+	return round
+}
 
 // setAway has the ship parked while nobody can see it.
 func (g *Game) setAway(away bool) {

@@ -152,14 +152,18 @@ func (f Folder) NewestHost() string {
 	return ""
 }
 
-// Token returns the token for a seat, which the words describe. If processes
-// that sat there have died, it is the newest one's; otherwise it is new. Where
-// nothing can be written, the token is new and the error says why it is not kept.
-func (f Folder) Token(words ...string) (string, *Claim, error) {
+// SeatKey is what a client needs to take its seat over from an earlier process.
+type SeatKey struct {
+	Token      string
+	Generation int // counts the processes that have used the token
+}
+
+// SeatKey returns the key for the seat that the words describe. If a process that sat there has died, the key
+// has that process's token and the next generation. If the key cannot be saved, it is still valid and the error says why.
+func (f Folder) SeatKey(words ...string) (SeatKey, *Claim, error) {
 	defer f.sweep("seats", tokenLife) // last, or a game that long would lose its token
 	digest := sha256.Sum256([]byte(strings.Join(words, "\n")))
 	prefix := fmt.Sprintf("%x-", digest[:8])
-	token := rand.Text()
 	for _, entry := range slices.Backward(f.list("seats")) {
 		if !strings.HasPrefix(entry.Name(), prefix) {
 			continue
@@ -168,15 +172,23 @@ func (f Folder) Token(words ...string) (string, *Claim, error) {
 		if c == nil {
 			continue
 		}
-		if kept, err := os.ReadFile(c.path); err == nil && len(kept) == len(token)+1 {
+		var key SeatKey
+		saved, _ := os.ReadFile(c.path) // an unreadable file fails to scan
+		if _, err := fmt.Sscan(string(saved), &key.Token, &key.Generation); err == nil {
 			c.Inherited = true
-			return strings.TrimSpace(string(kept)), c, nil
+			key.Generation++
+			return key, c, key.save(c)
 		}
 		c.Release()
 	}
+	key := SeatKey{Token: rand.Text(), Generation: 1}
 	c, err := claim(f.Path("seats", prefix+newestName()))
 	if c == nil {
-		return token, nil, err
+		return key, nil, err
 	}
-	return token, c, writeSecret(c.path, token)
+	return key, c, key.save(c)
+}
+
+func (k SeatKey) save(c *Claim) error {
+	return writeSecret(c.path, fmt.Sprintf("%s %d", k.Token, k.Generation))
 }

@@ -1,6 +1,7 @@
 package statefile
 
 import (
+	"cmp"
 	"os"
 	"runtime"
 	"testing"
@@ -73,7 +74,8 @@ func TestNewestHostPassesOverTheStoppedAndTheDead(t *testing.T) {
 
 func (f Folder) sit(t *testing.T, words ...string) (string, *Claim) {
 	t.Helper()
-	token, c, err := f.Token(words...)
+	key, c, err := f.SeatKey(words...)
+	token := key.Token
 	must(t, err)
 	t.Cleanup(c.Release)
 	return token, c
@@ -126,7 +128,8 @@ func TestADamagedTokenIsReplaced(t *testing.T) {
 func TestAFolderThatCannotBeWrittenStillGivesAToken(t *testing.T) {
 	f := Folder(Folder(t.TempDir()).Path("file"))
 	must(t, os.WriteFile(f.Path(), nil, 0o600))
-	token, c, err := f.Token("seat")
+	key, c, err := f.SeatKey("seat")
+	token := key.Token
 	if token == "" || c != nil || err == nil {
 		t.Errorf("got %q, %v, %v", token, c, err)
 	}
@@ -152,4 +155,17 @@ func TestAnUpdateThatFailsHalfWayIsTakenBack(t *testing.T) {
 		t.Errorf("the replaced file holds %q, %v", text, err)
 	}
 	f.wantFiles(t, "", 2)
+}
+
+func TestEachProcessThatInheritsATokenHasTheNextGeneration(t *testing.T) {
+	f := Folder(t.TempDir())
+	var first SeatKey
+	for generation := 1; generation <= 3; generation++ {
+		key, c, err := f.SeatKey("seat")
+		first = cmp.Or(first, key)
+		if err != nil || key != (SeatKey{first.Token, generation}) {
+			t.Fatalf("got %+v and %v, want generation %d of %s", key, err, generation, first.Token)
+		}
+		c.Lend(true)
+	}
 }

@@ -9,7 +9,7 @@ const url = new URL(".", location).href;
 const byId = id => document.getElementById(id);
 const hasTouch = () => matchMedia("(pointer: coarse)").matches; // as in page.css, which then shows the buttons
 
-// The tab keeps the visit, so that a reload finds the seat: {code, token, name, room, watch, seated}.
+// The tab keeps the visit, so that a reload finds the seat: {code, token, name, room, watch, seated, generation, score}.
 const visit = takeVisit();
 let playing = null; // {controls, listening}
 let setJoin;
@@ -64,6 +64,9 @@ async function join() {
   showDoor("Loading the game…", "nothing");
   const begin = await loaded;
   showDoor("Connecting…", "nothing");
+  // The host gives the seat to the highest generation. Copies of a tab share a token, so all tabs share the count.
+  note({generation: Math.max(visit.generation ?? 0, recall("localStorage", "generation") ?? 0) + 1});
+  keep("localStorage", "generation", visit.generation);
   begin({...visit, url, touch: hasTouch(), name: visit.name || byId("name").placeholder});
 }
 
@@ -85,9 +88,9 @@ globalThis.ghostfire = {
   typing(typing) {
     queueMicrotask(() => setTyping(typing)); // a change of focus may call the module back
   },
-  ended(message, offer) {
-    note({seated: false});
-    showDoor(message, offer);
+  ended(message, offer, score) {
+    showDoor(message + (score || visit.score || ""), offer);
+    note({seated: false, score: ""});
   },
 };
 
@@ -97,6 +100,8 @@ byId("join").addEventListener("submit", event => {
   keep("localStorage", "name", visit.name);
   join();
 });
+// A phone may discard a hidden tab. If the seat is gone when the page loads again, the player still sees the score.
+document.addEventListener("visibilitychange", () => playing && note({score: playing.controls.score()}));
 byId("reload").addEventListener("click", () => location.reload());
 // A link that differs only in its code does not load the page again.
 addEventListener("hashchange", () => location.reload());

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -37,15 +36,7 @@ func (r Request) Config() (live.ClientConfig, error) {
 	invite, err = invite.WithAddress(r.URL)
 	err = cmp.Or(err, admission.CheckName("name", r.Hello.Name), admission.CheckName("room", r.Hello.Room))
 	config := client.Config{Schema: game.Schema, Hello: r.Hello, ConnectTimeout: connectTimeout, Observe: func(snapshot.Event) {}}
-	return live.ClientConfig{Client: config, Invite: invite, Clock: newClock()}, err
-}
-
-// newClock starts at a random nanosecond. The host tells one run of a client from the next by
-// its first reading, which a browser's coarse timer would make 0 after every reload.
-func newClock() live.Clock {
-	clock := live.NewClock()
-	start := rand.N(time.Millisecond)
-	return func() time.Duration { return start + clock() }
+	return live.ClientConfig{Client: config, Invite: invite}, err
 }
 
 type codeError struct{ error }

@@ -4,6 +4,7 @@ import (
 	"syscall/js"
 
 	"ghostfire/internal/game/play"
+	"ghostfire/internal/web/visit"
 	"ghostfire/render/term"
 )
 
@@ -12,8 +13,12 @@ type control func(args []js.Value) any
 
 func controlsOf(game *play.Game, browser *term.Browser) map[string]control {
 	return map[string]control{
-		"key":    func(args []js.Value) any { return browser.Key(readKey(args[0])) },
-		"say":    func(args []js.Value) any { return game.Say(args[0].String()) },
+		"key": func(args []js.Value) any { return browser.Key(readKey(args[0])) },
+		"say": func(args []js.Value) any { return game.Say(args[0].String()) },
+		"score": func([]js.Value) any {
+			run := game.LastRun()
+			return visit.Score(&run)
+		},
 		"paste":  silent(func(args []js.Value) { browser.Paste(args[0].String()) }),
 		"away":   silent(func(args []js.Value) { game.Client().SetAway(args[0].Bool()) }),
 		"blur":   silent(func([]js.Value) { browser.Blur() }),

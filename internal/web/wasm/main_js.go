@@ -5,7 +5,7 @@
 //	ready(join)         at the start; join(request) begins a visit
 //	entered(controls)   the client is in; controls_js.go lists what the page may then call
 //	typing(on)          the player has begun a line on the screen, or that is over
-//	ended(text, offer)  the visit is over, or has failed
+//	ended(text, offer, score)  the visit is over, or has failed
 //	screen              is drawn on, as surface_js.go does
 package main
 
@@ -31,7 +31,7 @@ func main() {
 }
 
 func readRequest(from js.Value) visit.Request {
-	return visit.Request{
+	request := visit.Request{
 		URL:  from.Get("url").String(),
 		Code: from.Get("code").String(),
 		Hello: admission.Hello{
@@ -39,8 +39,14 @@ func readRequest(from js.Value) visit.Request {
 			Room:  from.Get("room").String(),
 			Token: from.Get("token").String(),
 			Watch: from.Get("watch").Truthy(),
+
+			Generation: from.Get("generation").Int(),
 		},
 	}
+	if from.Get("seated").Truthy() && !request.Hello.Watch {
+		request.Hello.Resume = &admission.Resume{}
+	}
+	return request
 }
 
 func readDevice(from js.Value) render.Device {
@@ -63,7 +69,7 @@ func join(page js.Value, request visit.Request, device render.Device) {
 		lastRun = game.LastRun()
 	}
 	text, offer := visit.Explain(err)
-	page.Call("ended", text+visit.Score(&lastRun), string(offer))
+	page.Call("ended", text, string(offer), visit.Score(&lastRun))
 }
 
 // sit plays until the player leaves or the client fails.
