@@ -15,6 +15,9 @@ func serveForBrowsers(t *testing.T) (host *window, link string) {
 }
 
 func TestAHiddenTabPausesASoloRunAndKeepsIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	t.Parallel()
 	browser := newUser(t, "bob").chromium()
 	_, link := serveForBrowsers(t)
@@ -30,6 +33,9 @@ func TestAHiddenTabPausesASoloRunAndKeepsIt(t *testing.T) {
 }
 
 func TestAReloadWithTheClockSetBackKeepsTheSeat(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	t.Parallel()
 	browser := newUser(t, "bob").chromium()
 	_, link, _, _ := hostForBrowsers(t)

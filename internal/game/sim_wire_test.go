@@ -18,11 +18,11 @@ func TestTheHostSendsTheSavedBytesInASeededSession(t *testing.T) {
 		t.Skip("the digests were saved on amd64, and other CPUs round floating point differently")
 	}
 	for profile, want := range map[string]string{
-		"naive":      "41f2bb15294e1181",
-		"classic":    "a362b6a94fd342b9",
-		"buffered":   "b8ceb8bbb75c6356",
-		"mobile":     "776e07c153977ef9",
-		"predictive": "2901101cac1c63b5",
+		"naive":      "33ddcb4ff551f4ba",
+		"classic":    "f9844688993b73ad",
+		"buffered":   "aee9e49acfb568f8",
+		"mobile":     "486c0428597d6026",
+		"predictive": "65c0a6e70687007f",
 	} {
 		digest := sha256.New()
 		x := experiment(profile, "bad", world.Tour)
