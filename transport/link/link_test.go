@@ -1,6 +1,8 @@
 package link
 
 import (
+	"fmt"
+	"hash/fnv"
 	"math"
 	"slices"
 	"testing"
@@ -140,5 +142,21 @@ func TestSendDoesNotAllocate(t *testing.T) {
 	l := New(parsed(t, "awful rate 1mbit"), 1)
 	if n := testing.AllocsPerRun(100, func() { l.Send(0, 100) }); n != 0 {
 		t.Errorf("%v allocations", n)
+	}
+}
+
+// Seeded simulations depend on the exact arrival times, and so on the order of the random draws.
+func TestArrivalsGolden(t *testing.T) {
+	const want = 0x53cd33d69ddabb87
+	hash := fnv.New64a()
+	for _, words := range append(Presets(),
+		"delay 100ms 20ms 25% distribution normal loss 2% 9% duplicate 5% 5% reorder 5% 10% rate 2mbit limit 50",
+		"4g loss gemodel 1% 10% 70% 2%",
+	) {
+		taken, _ := delays(parsed(t, words), 3)
+		fmt.Fprintln(hash, taken)
+	}
+	if got := hash.Sum64(); got != want {
+		t.Errorf("the hash is %#x, want %#x", got, uint64(want))
 	}
 }
