@@ -82,7 +82,7 @@ linters:
             - { pkg: github.com/spf13/cobra, desc: only cli has commands }
             - { pkg: github.com/spf13/pflag, desc: only cli has flags }
         core:
-          files: ["**/world/**", "**/snapshot/**", "**/transport/link/**", "**/transport/budget/**", "!**/snapshot/live/**", "!**/snapshot/example/**", "!**/snapshot/measure/shared.go", "!$test"]
+          files: ["**/world/**", "**/snapshot/**", "**/transport/link/**", "**/transport/budget.go", "**/transport/estimators.go", "!**/snapshot/live/**", "!**/snapshot/example/**", "!**/snapshot/measure/shared.go", "!$test"]
           deny:
             - { pkg: net, desc: the core does no I/O }
             - { pkg: os, desc: the core does no I/O }

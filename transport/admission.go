@@ -47,7 +47,8 @@ func (l *Listener) meet(ctx context.Context, client *quic.ClientInfo) (context.C
 		return nil, ErrBusy
 	}
 	context.AfterFunc(ctx, leave)
-	ctx, m := withMeter(ctx)
+	ctx = withMeter(ctx)
+	m := meterOf(ctx)
 	return context.WithValue(ctx, strangerKey{}, stranger{met: time.Now(), meter: m, leave: leave}), nil
 }
 
@@ -83,7 +84,7 @@ func (l *Listener) hear(peer *quic.Conn) (stream *bufio.Reader, hello []byte, re
 		return nil, nil, &refusal{code: codeTimeout, why: ErrTimeout}
 	case !complete:
 		const reason = "the greeting is malformed"
-		return nil, nil, &refusal{code: codeProtocol, reason: reason, why: fmt.Errorf("%w: %s", ErrProtocol, reason)}
+		return nil, nil, &refusal{code: codeProtocol, reason: reason, why: fmt.Errorf("%w: %s", errProtocol, reason)}
 	case g.version != l.config.Version:
 		return nil, nil, &refusal{code: codeVersion, reason: strconv.Itoa(l.config.Version), why: versionError(l.config.Version, g.version)}
 	case subtle.ConstantTimeCompare(g.secret, l.config.Identity.secret.bytes()) != 1:
@@ -130,7 +131,7 @@ func (l *Listener) enrol(peer *quic.Conn, stream *bufio.Reader) (*Conn, *refusal
 }
 
 func (l *Listener) report(remote net.Addr, why error) {
-	if l.config.Refused != nil {
-		l.config.Refused(remote, why)
+	if l.config.OnRefused != nil {
+		l.config.OnRefused(remote, why)
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 // stranger completes a handshake and says nothing.
 func (r *rig) stranger() (*quic.Conn, error) {
-	ctx, _ := withMeter(context.Background())
+	ctx := withMeter(context.Background())
 	socket := r.network.ClientSocket()
 	r.t.Cleanup(func() { _ = socket.Close() })
 	host := net.UDPAddrFromAddrPort(r.Addr())
@@ -59,8 +59,8 @@ func TestMalformedInputClosesThatPeerOnly(t *testing.T) {
 			bytes []byte
 			want  error
 		}{
-			{quicvarint.Append(nil, maxGreeting+1), ErrProtocol},
-			{appendMessage(nil, []byte{0}), ErrProtocol},
+			{quicvarint.Append(nil, maxGreeting+1), errProtocol},
+			{appendMessage(nil, []byte{0}), errProtocol},
 			{appendMessage(nil, greeting{}.encode()), ErrWrongSecret},
 		} {
 			conn := must(r.stranger())
@@ -76,7 +76,7 @@ func TestMalformedInputClosesThatPeerOnly(t *testing.T) {
 		} {
 			otherHost, other := r.connect(nil)
 			misuse(other.outbox.stream)
-			wantError(t, otherHost.Serve(handlers{}), ErrProtocol)
+			wantError(t, otherHost.Serve(handlers{}), errProtocol)
 		}
 
 		client.Send([]byte("still here"))

@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/quic-go/quic-go"
-
-	"ghostfire/transport/budget"
 )
 
 // maxLinger bounds the wait between a close and the release of its socket.
@@ -27,9 +25,6 @@ type Conn struct {
 	// fromClient is the client's stream, after its greeting. Only a host has it.
 	fromClient *bufio.Reader
 	outbox     outbox
-
-	budgetMu sync.Mutex
-	budget   budget.Budget
 
 	closing sync.Once
 	done    chan struct{}
@@ -80,8 +75,8 @@ func (c *Conn) SendDatagram(b []byte) {
 // that are handed over back to back usually share a packet.
 //
 // A message over [MaxClientMessage] or [MaxHostMessage] ends the connection with
-// [ErrProtocol]. A backlog of 256 kB besides the stream's largest message ends
-// it with [ErrBacklog].
+// [errProtocol]. A backlog of 256 kB besides the stream's largest message ends
+// it with [errBacklog].
 func (c *Conn) Send(message []byte) { c.send(message, false) }
 
 // SendOnNewStream is Send on a new stream, which later messages follow. The old
@@ -108,9 +103,7 @@ func (c *Conn) send(message []byte, fresh bool) {
 // sender that keeps to it sends less on a poor link, but not later. Datagrams
 // outrank messages: leave some of it unused while there is a [Conn.Backlog].
 func (c *Conn) Budget(interval time.Duration) int {
-	c.budgetMu.Lock()
-	defer c.budgetMu.Unlock()
-	return c.budget.Next(time.Since(c.started), interval, c.meter.path(c.quic.ConnectionStats()))
+	return c.meter.nextBudget(time.Since(c.started), interval, c.quic.ConnectionStats())
 }
 
 // Backlog returns how many bytes of messages, length prefixes included, have

@@ -75,7 +75,7 @@ func TestANewStreamSupersedesTheOld(t *testing.T) {
 func TestADeadPeerNeverBlocksTheSender(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var cut atomic.Bool
-		host, client := newRig(t, ListenConfig{}).connect(&Emulation{Cut: cut.Load})
+		host, client := newRig(t, ListenConfig{}).connect(&Emulation{Outage: cut.Load})
 		cut.Store(true)
 		start := time.Now()
 		for range 200 {
@@ -98,15 +98,15 @@ func TestAPeerThatStopsReadingIsClosed(t *testing.T) {
 			host.Send(make([]byte, 10_000))
 			time.Sleep(tick)
 		}
-		wantError(t, host.Serve(handlers{}), ErrBacklog)
-		wantError(t, client.Serve(handlers{}), ErrBacklog)
+		wantError(t, host.Serve(handlers{}), errBacklog)
+		wantError(t, client.Serve(handlers{}), errBacklog)
 	})
 }
 
 func TestBudgetReturnsAfterAnOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		emulation, start := bothWays("4g", 1), time.Now()
-		emulation.Cut = func() bool { return time.Since(start) > 2*time.Second && time.Since(start) < 4*time.Second }
+		emulation.Outage = func() bool { return time.Since(start) > 2*time.Second && time.Since(start) < 4*time.Second }
 		host, _ := newRig(t, ListenConfig{}).connect(emulation)
 		budget := 0
 		for time.Since(start) < 8*time.Second {
@@ -131,7 +131,7 @@ func TestOversizeSends(t *testing.T) {
 			t.Errorf("got %d bytes", len(got))
 		}
 		client.Send(make([]byte, MaxClientMessage+1))
-		wantError(t, client.Serve(handlers{}), ErrProtocol, "too long")
+		wantError(t, client.Serve(handlers{}), errProtocol, "too long")
 	})
 }
 

@@ -52,7 +52,7 @@ func Dial(ctx context.Context, invite Invite, config DialConfig) (*Conn, error) 
 	if err != nil {
 		return nil, err
 	}
-	conn.Greet(invite, config.Hello)
+	conn.SendGreeting(invite, config.Hello)
 	return conn, nil
 }
 
@@ -68,8 +68,8 @@ func Probe(ctx context.Context, invite Invite, config DialConfig) (*Conn, error)
 	return d.race(ctx)
 }
 
-// Greet sends the secret and the hello on a connection that [Probe] made with the same invite.
-func (c *Conn) Greet(invite Invite, hello []byte) {
+// SendGreeting sends the secret and the hello on a connection that [Probe] made with the same invite.
+func (c *Conn) SendGreeting(invite Invite, hello []byte) {
 	c.outbox.send(greeting{version: c.version, secret: invite.secret.bytes(), hello: hello}.encode(), false)
 }
 
@@ -111,7 +111,8 @@ func (d *dialer) connect(ctx context.Context, socket net.PacketConn, host net.Ad
 }
 
 func (d *dialer) handshake(ctx context.Context, socket net.PacketConn, host net.Addr) (*Conn, error) {
-	ctx, m := withMeter(ctx)
+	ctx = withMeter(ctx)
+	m := meterOf(ctx)
 	endpoint := &quic.Transport{Conn: socket, ConnectionIDGenerator: noConnectionIDs{}}
 	tlsConfig := clientTLS(d.invite.pin)
 	tlsConfig.KeyLogWriter = d.config.Tap.KeyLog

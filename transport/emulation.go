@@ -28,12 +28,12 @@ type Emulation struct {
 	// Seed decides which packets are lost. Give each Dial its own, or all will
 	// lose the same packets of their handshakes.
 	Seed uint64
-	// Cut, if set, reports an outage, in which nothing passes. It is called for
+	// Outage, if set, reports an outage, in which nothing passes. It is called for
 	// each packet, from several goroutines.
-	Cut func() bool
-	// Instead, if set, returns a link that replaces both Up and Down, or nil while
+	Outage func() bool
+	// Override, if set, returns a link that replaces both Up and Down, or nil while
 	// those hold. It is called like Cut. Packets that are on their way keep their fate.
-	Instead func() *link.Spec
+	Override func() *link.Spec
 }
 
 // emulatedSocket passes each packet through a link and then a delay line.
@@ -56,7 +56,7 @@ type linkPair struct{ out, in *link.Link }
 
 func emulate(socket net.PacketConn, out, in link.Spec, e *Emulation) *emulatedSocket {
 	s := &emulatedSocket{
-		readQueue: newReadQueue(), beneath: socket, outSpec: out, inSpec: in, cut: e.Cut, instead: e.Instead, started: time.Now(),
+		readQueue: newReadQueue(), beneath: socket, outSpec: out, inSpec: in, cut: e.Outage, instead: e.Override, started: time.Now(),
 		seed: e.Seed << 20, peers: map[netip.AddrPort]linkPair{},
 	}
 	s.out = newDelayLine(func(p packet) {

@@ -18,13 +18,13 @@ var (
 	ErrUnreachable = errors.New("cannot reach the host")
 	ErrBusy        = errors.New("the host has too many connections: try again later")
 	ErrTimeout     = errors.New("timed out waiting for the other side")
-	ErrProtocol    = errors.New("the protocol was broken")
-	ErrBacklog     = errors.New("messages piled up faster than the link could carry them")
-	// ErrTunnelClosed is the end of the TCP connection beneath.
-	ErrTunnelClosed = errors.New("the TCP connection was closed")
-	// ErrRestarted is a stateless reset. A host also sends one for a connection
+	errProtocol    = errors.New("the protocol was broken")
+	errBacklog     = errors.New("messages piled up faster than the link could carry them")
+	// errTunnelClosed is the end of the TCP connection beneath.
+	errTunnelClosed = errors.New("the TCP connection was closed")
+	// errRestarted is a stateless reset. A host also sends one for a connection
 	// that it closed while the client could not hear it.
-	ErrRestarted = errors.New("the host has restarted, or has dropped this connection")
+	errRestarted = errors.New("the host has restarted, or has dropped this connection")
 )
 
 // ClosedError says that the peer called [Conn.Close].
@@ -58,17 +58,17 @@ func explain(err error, version int) error {
 	if closed, ok := errors.AsType[*quic.ApplicationError](err); ok {
 		return explainClose(closed, version)
 	}
-	if errors.Is(err, ErrTunnelClosed) {
-		return ErrTunnelClosed
+	if errors.Is(err, errTunnelClosed) {
+		return errTunnelClosed
 	}
 	if _, ok := errors.AsType[*quic.StatelessResetError](err); ok {
-		return ErrRestarted
+		return errRestarted
 	}
 	if failed, ok := errors.AsType[*quic.TransportError](err); ok {
 		if failed.ErrorCode == quic.ConnectionRefused {
 			return ErrBusy
 		}
-		return fmt.Errorf("%w: QUIC error %#x, %.200q", ErrProtocol, uint64(failed.ErrorCode), failed.ErrorMessage)
+		return fmt.Errorf("%w: QUIC error %#x, %.200q", errProtocol, uint64(failed.ErrorCode), failed.ErrorMessage)
 	}
 	if failed, ok := errors.AsType[net.Error](err); ok && failed.Timeout() {
 		return ErrTimeout
@@ -90,13 +90,13 @@ func explainClose(closed *quic.ApplicationError, version int) error {
 	case codeTimeout:
 		return ErrTimeout
 	case codeBacklog:
-		return ErrBacklog
+		return errBacklog
 	case codeTunnelClosed:
-		return ErrTunnelClosed
+		return errTunnelClosed
 	}
 	switch {
 	case closed.ErrorCode > 255:
-		return fmt.Errorf("%w: %.200q", ErrProtocol, closed.ErrorMessage)
+		return fmt.Errorf("%w: %.200q", errProtocol, closed.ErrorMessage)
 	case closed.Remote:
 		return &ClosedError{Code: uint8(closed.ErrorCode), Reason: closed.ErrorMessage}
 	}

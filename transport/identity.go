@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -58,13 +59,22 @@ func LoadIdentity(path string) (Identity, error) {
 	if err != nil {
 		return Identity{}, fmt.Errorf("cannot read the host's identity: %w", err)
 	}
+	id, err := ParseIdentity(text)
+	if err != nil {
+		return Identity{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return id, nil
+}
+
+// ParseIdentity decodes the output of [Identity.Reveal]. Its errors never quote the data.
+func ParseIdentity(data []byte) (Identity, error) {
 	var file identityFile
-	err = json.Unmarshal(text, &file) // its error may quote the key, so it is not shown
+	err := json.Unmarshal(data, &file) // its error may quote the key, so it is not shown
 	if file.Format > identityFormat {
-		return Identity{}, fmt.Errorf("identity file %s has format %d, and this program reads format %d", path, file.Format, identityFormat)
+		return Identity{}, fmt.Errorf("the identity has format %d, and this program reads format %d", file.Format, identityFormat)
 	}
 	if err != nil || file.Format != identityFormat || len(file.Key) != ed25519.SeedSize || len(file.Secret) != secretSize {
-		return Identity{}, fmt.Errorf("identity file %s is damaged: delete it to get a new key and invite", path)
+		return Identity{}, errors.New("the identity is damaged: delete it to get a new key and invite")
 	}
 	return Identity{seed: hide(file.Key), secret: hide(file.Secret)}, nil
 }

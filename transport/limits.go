@@ -4,14 +4,15 @@ import (
 	"time"
 
 	"github.com/quic-go/quic-go"
-
-	"ghostfire/transport/budget"
 )
 
 // Sizes, in bytes.
 const (
 	// MaxDatagram always fits a 1,200-byte packet, which every QUIC path carries.
-	MaxDatagram = budget.MaxDatagram
+	MaxDatagram = 1163
+	// MaxQueuedDatagrams is the length of the send queue.
+	MaxQueuedDatagrams = 32
+	packetSize         = 1200
 	// MaxClientMessage bounds a message from a client, and its hello.
 	MaxClientMessage = 4 << 10
 	// MaxHostMessage bounds a message from a host.

@@ -23,16 +23,16 @@ type ListenConfig struct {
 	MaxConnections int // admitted at one time; 0 means 1,024
 	Emulation      *Emulation
 	Tap            Tap
-	// TCP opens the same port number on TCP too, for WebSockets at /tunnel. See [Listener.NoTCP].
+	// TCP opens the same port number on TCP too, for WebSockets at /tunnel. See [Listener.TCPError].
 	TCP bool
-	// Pages, if set, answers that port's other paths, to anyone. Without it they are not found.
-	Pages http.Handler
+	// HTTPHandler, if set, answers that port's other paths, to anyone. Without it they are not found.
+	HTTPHandler http.Handler
 	// Socket, if set, is used instead of Address, and Streams with it instead of TCP. They are closed with the listener.
-	Socket  net.PacketConn
-	Streams net.Listener
-	// Refused, if set, hears of each peer that is turned away. It is called from
+	Socket      net.PacketConn
+	TCPListener net.Listener
+	// OnRefused, if set, hears of each peer that is turned away. It is called from
 	// many goroutines, as often as strangers like, and must not block.
-	Refused func(remote net.Addr, why error)
+	OnRefused func(remote net.Addr, why error)
 }
 
 // Listener admits the clients that hold its invite.
@@ -78,7 +78,7 @@ func Listen(config ListenConfig) (*Listener, error) {
 	l.addEndpoint(opened.udp)
 	if opened.tcp != nil {
 		failed := func(err error) { l.stop(fmt.Errorf("stopped listening on TCP %s: %w", opened.tcp.Addr(), err)) }
-		l.tcp = serveTCP(opened.tcp, config.Pages, l.report, failed)
+		l.tcp = serveTCP(opened.tcp, config.HTTPHandler, l.report, failed)
 		l.addEndpoint(l.tcp)
 	}
 	for _, endpoint := range l.endpoints {
@@ -158,8 +158,8 @@ func (l *Listener) Accept(ctx context.Context) (conn *Conn, hello []byte, err er
 // Addr returns the address that the listener is bound to.
 func (l *Listener) Addr() netip.AddrPort { return addrPortOf(l.endpoints[0].Conn.LocalAddr()) }
 
-// NoTCP returns why the TCP port that was asked for could not be opened, or nil. The listener then has UDP alone.
-func (l *Listener) NoTCP() error { return l.noTCP }
+// TCPError returns why the TCP port that was asked for could not be opened, or nil. The listener then has UDP alone.
+func (l *Listener) TCPError() error { return l.noTCP }
 
 // Close closes the connections that are still open, with code 0. It waits for
 // their closes and any earlier ones to get out, then releases the ports.

@@ -132,7 +132,7 @@ func TestUnreachableHostIsNamedWithinFiveSeconds(t *testing.T) {
 func TestDialKeepsTryingUntilItsContextEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, start := newRig(t, ListenConfig{}), time.Now()
-		outage := &Emulation{Cut: func() bool { return time.Since(start) < 12*time.Second }}
+		outage := &Emulation{Outage: func() bool { return time.Since(start) < 12*time.Second }}
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Second, cancel)
 		_, err := Dial(ctx, r.invite, DialConfig{Socket: r.network.ClientSocket(), Emulation: outage})
@@ -148,7 +148,7 @@ func TestRestartedHostIsNamed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var cut atomic.Bool
 		r := newRig(t, ListenConfig{})
-		_, client := r.connect(&Emulation{Cut: cut.Load})
+		_, client := r.connect(&Emulation{Outage: cut.Load})
 		time.Sleep(time.Second)
 		cut.Store(true)
 		_ = r.Close()
@@ -156,7 +156,7 @@ func TestRestartedHostIsNamed(t *testing.T) {
 		r.listen(r.config)
 		cut.Store(false)
 		client.SendDatagram(make([]byte, 25))
-		wantError(t, client.Serve(handlers{}), ErrRestarted)
+		wantError(t, client.Serve(handlers{}), errRestarted)
 	})
 }
 

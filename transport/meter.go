@@ -2,35 +2,45 @@ package transport
 
 import (
 	"context"
+	"io"
 	"sync"
 	"time"
 
 	"github.com/quic-go/quic-go"
 	"github.com/quic-go/quic-go/qlog"
 	"github.com/quic-go/quic-go/qlogwriter"
-
-	"ghostfire/transport/budget"
 )
 
-// meter learns from a connection's trace what quic-go has no method for: which
-// bytes have left its queues, how many are in flight, and each round trip.
+// Tap gives debugging tools a view of connections. The zero value records nothing.
+// Its writer and functions are called on the connections' own goroutines, and must not block.
+type Tap struct {
+	// KeyLog receives the TLS secrets, in the format of SSLKEYLOGFILE.
+	// Together with a packet capture they reveal the invite's secret.
+	KeyLog io.Writer
+	// Qlog is called for each new connection with the conventional name of its qlog file. It returns a function
+	// that appends to the file, or nil to skip the connection. That function gets whole records, so it may drop
+	// some, and must not keep the slice. Qlog is ignored under js/wasm.
+	Qlog func(fileName string) (appendRecords func([]byte))
+}
+
+// meter follows a connection's qlog events to learn what quic-go has no method for: which bytes
+// have left its queues, how many are in flight, and each RTT sample. It runs the send budget on them.
 type meter struct {
 	mu                     sync.Mutex
+	budget                 Budget
 	queuedDatagrams        int
-	stream                 quic.StreamID // the newest that has sent anything
-	streamSent             int64
+	stream                 quic.StreamID // the newest stream that has sent anything
+	streamSent             int64         // how many bytes of that stream have been put in packets
 	inFlight               int
-	sent                   int64 // all that has been in flight
-	trips                  budget.RoundTrips
-	latestRTT, smoothedRTT time.Duration // as the last event had them
+	sent                   int64         // all bytes that have ever been in flight
+	latestRTT, smoothedRTT time.Duration // in the last event
 }
 
 type meterKey struct{}
 
-// withMeter returns the context for a new QUIC connection, and its meter.
-func withMeter(ctx context.Context) (context.Context, *meter) {
-	m := &meter{}
-	return context.WithValue(ctx, meterKey{}, m), m
+// withMeter returns the context for a new QUIC connection, which holds a new meter.
+func withMeter(ctx context.Context) context.Context {
+	return context.WithValue(ctx, meterKey{}, &meter{})
 }
 
 func meterOf(ctx context.Context) *meter { return ctx.Value(meterKey{}).(*meter) }
@@ -43,21 +53,22 @@ func (*meter) Close() error { return nil }
 
 // RecordEvent implements qlogwriter.Recorder.
 func (m *meter) RecordEvent(event qlogwriter.Event) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	switch event := event.(type) {
 	case qlog.PacketSent:
-		m.recordFrames(event.Frames)
+		m.recordSentFrames(event.Frames)
 	case qlog.MetricsUpdated:
 		m.recordMetrics(event)
 	case qlog.DatagramDropped:
 		if event.Direction == qlog.DirectionSending {
-			m.releaseDatagram()
+			m.queuedDatagrams--
 		}
 	}
 }
 
-func (m *meter) recordFrames(frames []qlog.Frame) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+// recordSentFrames notes the datagrams and stream bytes that have left quic-go's queues in one packet.
+func (m *meter) recordSentFrames(frames []qlog.Frame) {
 	for _, frame := range frames {
 		switch frame := frame.Frame.(type) {
 		case *qlog.DatagramFrame:
@@ -73,37 +84,36 @@ func (m *meter) recordFrames(frames []qlog.Frame) {
 	}
 }
 
-// recordMetrics reads an event that repeats every figure whenever one has changed.
-// So a round trip is a new sample only if it, or the mean that it feeds, has moved.
+// recordMetrics notes the bytes in flight and any new RTT sample. The event repeats every figure
+// when any figure changes, so its RTT is a new sample only if the latest or the smoothed RTT has changed.
 func (m *meter) recordMetrics(event qlog.MetricsUpdated) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
 	m.sent += int64(max(0, event.BytesInFlight-m.inFlight))
 	m.inFlight = event.BytesInFlight
 	if event.LatestRTT != m.latestRTT || event.SmoothedRTT != m.smoothedRTT {
 		m.latestRTT, m.smoothedRTT = event.LatestRTT, event.SmoothedRTT
-		m.trips.Add(event.LatestRTT)
+		m.budget.AddRTT(event.LatestRTT)
 	}
 }
 
-// reserveDatagram claims a place in quic-go's queue, if one is free.
+// reserveDatagram counts one more datagram in quic-go's send queue. It returns false if the queue is full.
 func (m *meter) reserveDatagram() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.queuedDatagrams >= budget.MaxQueuedDatagrams {
+	if m.queuedDatagrams >= MaxQueuedDatagrams {
 		return false
 	}
 	m.queuedDatagrams++
 	return true
 }
 
+// releaseDatagram undoes reserveDatagram for a datagram that quic-go did not accept.
 func (m *meter) releaseDatagram() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.queuedDatagrams--
 }
 
-// sentOn returns how much of the newest stream has been put in packets.
+// sentOn returns how many bytes of a stream have been put in packets. The stream must be the newest.
 func (m *meter) sentOn(stream quic.StreamID) int64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -113,17 +123,15 @@ func (m *meter) sentOn(stream quic.StreamID) int64 {
 	return m.streamSent
 }
 
-// path completes quic-go's own figures.
-func (m *meter) path(stats quic.ConnectionStats) budget.Path {
+// nextBudget runs the send budget on the meter's figures and quic-go's statistics.
+func (m *meter) nextBudget(now, interval time.Duration, stats quic.ConnectionStats) int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return budget.Path{
+	return m.budget.Next(now, interval, CongestionState{
 		Window:         int(stats.CongestionWindow),
 		InFlight:       m.inFlight,
 		Sent:           m.sent,
 		DatagramQueued: m.queuedDatagrams > 0,
 		SmoothedRTT:    stats.SmoothedRTT,
-		RecentRTT:      m.trips.Fastest(),
-		Jitter:         m.trips.Jitter(),
-	}
+	})
 }

@@ -5,28 +5,25 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/quic-go/quic-go"
 	"github.com/quic-go/quic-go/qlog"
-
-	"ghostfire/transport/budget"
 )
 
 // quic-go repeats the last round trip in the event for each packet that it sends.
 func TestTheMeterReadsEachRoundTripOnce(t *testing.T) {
 	var m meter
-	var want budget.RoundTrips
+	var want rttFilter
 	for i, trip := range []time.Duration{100 * ms, 140 * ms, 140 * ms, 90 * ms, 130 * ms} {
-		want.Add(trip)
+		want.add(trip)
 		smoothed := 100*ms + time.Duration(i)*ms
 		for _, inFlight := range []int{0, 100, 200} {
 			m.RecordEvent(qlog.MetricsUpdated{LatestRTT: trip, SmoothedRTT: smoothed, BytesInFlight: inFlight})
 		}
 	}
-	if m.trips != want {
-		t.Errorf("got %+v, want %+v", m.trips, want)
+	if m.budget.rtts != want {
+		t.Errorf("got %+v, want %+v", m.budget.rtts, want)
 	}
-	if sent := m.path(quic.ConnectionStats{}).Sent; sent != 5*200 {
-		t.Errorf("%d bytes have been in flight", sent)
+	if m.sent != 5*200 {
+		t.Errorf("%d bytes have been in flight", m.sent)
 	}
 }
 
@@ -38,7 +35,11 @@ func TestTheMeterFindsALinksJitter(t *testing.T) {
 		done := make(chan struct{})
 		go func() {
 			defer close(done)
-			l.every(time.Second, func() { mean += host.meter.path(quic.ConnectionStats{}).Jitter / (l.duration / time.Second) })
+			l.every(time.Second, func() {
+				host.meter.mu.Lock()
+				defer host.meter.mu.Unlock()
+				mean += host.meter.budget.rtts.jitter / (l.duration / time.Second)
+			})
 		}()
 		l.measure(host, client)
 		<-done

@@ -63,7 +63,7 @@ func (d *dialer) opener(dial func(context.Context) (net.Conn, error)) opener {
 				MaxResponseHeaderBytes: maxHeaderBytes,
 			},
 		}
-		socket, response, err := websocket.Dial(ctx, base+TunnelPath, &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial has
+		socket, response, err := websocket.Dial(ctx, base+tunnelPath, &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial has
 		if err == nil {
 			return socket, nil
 		}

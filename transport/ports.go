@@ -24,7 +24,7 @@ func openPorts(config ListenConfig) (ports, error) {
 	for try := 1; ; try++ {
 		udp, err := hostSocket(config)
 		if err != nil || !config.TCP || config.Socket != nil {
-			return ports{udp: udp, tcp: config.Streams}, err
+			return ports{udp: udp, tcp: config.TCPListener}, err
 		}
 		bound := addrPortOf(udp.LocalAddr())
 		address := bound.String()

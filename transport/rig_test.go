@@ -48,7 +48,7 @@ type rig struct {
 func newRig(t testing.TB, config ListenConfig) *rig {
 	r := &rig{t: t}
 	config.Identity = NewIdentity()
-	config.Refused = func(_ net.Addr, why error) {
+	config.OnRefused = func(_ net.Addr, why error) {
 		r.refusedMu.Lock()
 		defer r.refusedMu.Unlock()
 		r.refused = append(r.refused, why)

@@ -91,8 +91,8 @@ func TestATakenTCPPortLeavesUDP(t *testing.T) {
 	first, _ := onLoopback(t, ListenConfig{Address: "127.0.0.1:0", TCP: true})
 	_ = first.endpoints[0].Conn.Close() // frees the number on UDP alone
 	second, invite := onLoopback(t, ListenConfig{Address: first.Addr().String(), TCP: true})
-	if first.NoTCP() != nil || second.NoTCP() == nil {
-		t.Errorf("got %v and %v", first.NoTCP(), second.NoTCP())
+	if first.TCPError() != nil || second.TCPError() == nil {
+		t.Errorf("got %v and %v", first.TCPError(), second.TCPError())
 	}
 	closeAtEnd(t, must(Dial(t.Context(), invite, DialConfig{Route: Route{Carrier: Auto}})))
 }

@@ -67,7 +67,7 @@ func (p *tcpPort) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.ContentLength != 0:
 		w.Header().Set("Connection", "close")
 		http.Error(w, "this port takes no request body", http.StatusRequestEntityTooLarge)
-	case r.URL.Path == "/"+TunnelPath:
+	case r.URL.Path == "/"+tunnelPath:
 		p.serveTunnel(w, r)
 	default:
 		p.pages.ServeHTTP(w, r)

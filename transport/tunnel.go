@@ -11,8 +11,8 @@ import (
 	"github.com/coder/websocket"
 )
 
-// TunnelPath is where a host's TCP port takes WebSockets. Each binary message is one QUIC packet.
-const TunnelPath = "tunnel"
+// tunnelPath is where a host's TCP port takes WebSockets. Each binary message is one QUIC packet.
+const tunnelPath = "tunnel"
 
 const (
 	// maxUnwritten holds a snapshot's burst. Later packets are dropped, which QUIC takes for loss.
@@ -130,7 +130,7 @@ func newClientTunnel(socket *websocket.Conn) *clientTunnel {
 	c.carrier.Go(func() {
 		c.tunnel.carry(c.readQueue)
 		pause(c.closed, lastPacketsTime)
-		c.fail(ErrTunnelClosed)
+		c.fail(errTunnelClosed)
 	})
 	return c
 }

@@ -21,14 +21,14 @@ import (
 // tcpRig is a rig with a TCP port.
 type tcpRig struct {
 	*rig
-	streams *transporttest.Streams
+	streams *transporttest.TCPListener
 	last    net.Conn // the client's end of the newest stream
 }
 
 func inTCPRig(t *testing.T, config ListenConfig, test func(*testing.T, *tcpRig)) {
 	synctest.Test(t, func(t *testing.T) {
-		streams := transporttest.NewStreams(link.Spec{Delay: ms}, 1)
-		config.Streams = streams
+		streams := transporttest.NewTCPListener(link.Spec{Delay: ms}, 1)
+		config.TCPListener = streams
 		test(t, &tcpRig{rig: newRig(t, config), streams: streams})
 	})
 }
@@ -121,7 +121,7 @@ func TestBothEndsLearnThatATunnelWasCut(t *testing.T) {
 		cut := time.Now()
 		_ = r.last.Close()
 		for _, conn := range []*Conn{host, client} {
-			if err := <-serve(conn).ended; !errors.Is(err, ErrTunnelClosed) || time.Since(cut) > 2*lastPacketsTime {
+			if err := <-serve(conn).ended; !errors.Is(err, errTunnelClosed) || time.Since(cut) > 2*lastPacketsTime {
 				t.Errorf("got %v after %v", err, time.Since(cut))
 			}
 		}
@@ -210,7 +210,7 @@ func TestIdleSocketsAreCappedAndLeaveUDPAlone(t *testing.T) {
 func TestOtherPathsGoToThePages(t *testing.T) {
 	teapot := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTeapot) })
 	for want, pages := range map[int]http.Handler{http.StatusNotFound: nil, http.StatusTeapot: teapot} {
-		inTCPRig(t, ListenConfig{Pages: pages}, func(t *testing.T, r *tcpRig) {
+		inTCPRig(t, ListenConfig{HTTPHandler: pages}, func(t *testing.T, r *tcpRig) {
 			stream := r.stream()
 			must(io.WriteString(stream, "GET /identity HTTP/1.1\r\nHost: h\r\n\r\n"))
 			response, err := http.ReadResponse(bufio.NewReader(stream), nil)

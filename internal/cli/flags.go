@@ -201,7 +201,7 @@ func (l *linkFlags) network(clock live.Clock, length time.Duration, seed uint64)
 	}
 	n.name = p.name
 	if p.up != (link.Spec{}) || p.down != (link.Spec{}) || n.faults.Count(fault.Outage) > 0 {
-		n.emulation = &transport.Emulation{Up: p.up, Down: p.down, Seed: seed, Cut: func() bool { return n.faults.Active(fault.Outage, clock()) }}
+		n.emulation = &transport.Emulation{Up: p.up, Down: p.down, Seed: seed, Outage: func() bool { return n.faults.Active(fault.Outage, clock()) }}
 	}
 	return n, nil
 }

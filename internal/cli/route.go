@@ -8,8 +8,8 @@ import (
 	"github.com/anmitsu/go-shlex"
 	"github.com/spf13/pflag"
 
+	"ghostfire/internal/via"
 	"ghostfire/transport"
-	"ghostfire/transport/via"
 )
 
 var carriers = []string{string(transport.Auto), string(transport.UDP), string(transport.TCP)}
@@ -50,9 +50,9 @@ func (a *app) route(r *routeFlags, invite *transport.Invite, clients int, timeou
 	if err != nil {
 		return route, fmt.Errorf("--ssh-command: %w", err)
 	}
-	config := via.Config{Command: command, Destination: r.via, Prompts: clients, Exact: r.flags.Changed("address")}
+	config := via.Config{Command: command, Destination: r.via, InteractiveLogins: clients, AddressOnly: r.flags.Changed("address")}
 	if a.stderr.terminal {
-		config.Notices = a.stderr
+		config.Stderr = a.stderr
 	}
 	route.Via, err = via.New(config)
 	if err != nil {

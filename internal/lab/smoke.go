@@ -121,7 +121,7 @@ func (r *run) findHost() (transport.Invite, error) {
 	r.host, err = live.StartHost(live.HostConfig{
 		Clock: r.Clock,
 		Listen: transport.ListenConfig{
-			Address: "127.0.0.1:0", Socket: r.HostSocket, Streams: r.HostStreams, Tap: r.Tap,
+			Address: "127.0.0.1:0", Socket: r.HostSocket, TCPListener: r.HostStreams, Tap: r.Tap,
 			Identity: transport.NewIdentity(), TCP: r.Route.Tries(transport.TCP, transport.Invite{}),
 		},
 		Host: host.Config{

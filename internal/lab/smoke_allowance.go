@@ -105,11 +105,11 @@ func (a *allowance) addFaults(faults fault.Plan, roundTrip, duration time.Durati
 // legOf works out what a link can do to a run that sends so many packets over it.
 func legOf(spec link.Spec, packets float64) leg {
 	queue := carry(spec, queueBytes)
-	l := leg{delay: spec.Delay + spec.JitterReach() + queue, swing: 2*spec.JitterReach() + queue, loss: spec.MeanLoss()}
+	l := leg{delay: spec.Delay + spec.MaxJitter() + queue, swing: 2*spec.MaxJitter() + queue, loss: spec.MeanLoss()}
 	if l.loss == 0 {
 		return l
 	}
-	again := lossAfterLoss(spec)
+	again := spec.LossAfterLoss()
 	if again >= 1 {
 		l.loss = 1
 		l.streak = packets
@@ -121,13 +121,6 @@ func legOf(spec link.Spec, packets float64) leg {
 	l.loss += deviations * math.Sqrt(l.loss*(1-l.loss)/independent)
 	l.streak = min(packets, math.Log(badLuck)/math.Log(again))
 	return l
-}
-
-// lossAfterLoss is the chance that the packet after a lost one is lost too.
-func lossAfterLoss(spec link.Spec) float64 {
-	mean := spec.MeanLoss()
-	inBurst := (1 - spec.Bursts.Leave) * spec.Bursts.LossInside
-	return max(inBurst, mean+spec.Loss.Correlation*(1-mean))
 }
 
 // carry returns how long a link's rate takes over some bytes.

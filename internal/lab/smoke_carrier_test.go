@@ -21,7 +21,7 @@ func overCarrier(t *testing.T, carrier transport.Carrier, words string, seeds in
 				emulate(r.Smoke, words)
 				return
 			}
-			streams := transporttest.NewStreams(must(link.Parse(words)), r.Trial.Seed)
+			streams := transporttest.NewTCPListener(must(link.Parse(words)), r.Trial.Seed)
 			r.HostStreams = streams
 			r.Route.Via = streams
 			r.ClientSocket = nil

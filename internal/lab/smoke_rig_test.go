@@ -56,7 +56,7 @@ func emulate(test *lab.Smoke, words string, faults ...string) {
 		test.Faults = append(test.Faults, must(fault.Parse(text)))
 	}
 	spec := must(link.Parse(words))
-	test.Emulation = &transport.Emulation{Up: spec, Down: spec, Seed: test.Trial.Seed, Cut: func() bool { return test.Faults.Active(fault.Outage, test.Clock()) }}
+	test.Emulation = &transport.Emulation{Up: spec, Down: spec, Seed: test.Trial.Seed, Outage: func() bool { return test.Faults.Active(fault.Outage, test.Clock()) }}
 }
 
 // rig is a smoke test over real QUIC, on an in-memory network in virtual time.

@@ -7,9 +7,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"ghostfire/transport"
-	"ghostfire/transport/qlogfile"
 )
 
 // MaxQlogs is far more connections than a load test makes. It keeps strangers' handshakes from making files without end.
@@ -44,7 +44,13 @@ func (f *TapFiles) OpenQlogs(path string) error {
 		return err
 	}
 	f.qlogs = NewAsyncWriter(folder(path))
-	f.Tap.Qlog = qlogfile.New(MaxQlogs, func(name string, records []byte) { fmt.Fprintf(f.qlogs, "%s\n%s", name, records) })
+	var opened atomic.Int64
+	f.Tap.Qlog = func(name string) func([]byte) {
+		if opened.Add(1) > MaxQlogs {
+			return nil
+		}
+		return func(records []byte) { fmt.Fprintf(f.qlogs, "%s\n%s", name, records) }
+	}
 	return nil
 }
 

@@ -155,7 +155,7 @@ func (s *Server) listen() (err error) {
 		s.Scores.Host(who, event)
 	}
 	s.page = web.New(pageFiles, config.Host.OneRoom)
-	config.Listen.Pages = s.page
+	config.Listen.HTTPHandler = s.page
 	lent := config.Listen.TCP && (samePort(config.Listen.Address, s.config.SSH.Address) || samePort(config.Listen.Address, s.config.Metrics))
 	config.Listen.TCP = config.Listen.TCP && !lent
 	s.Host, err = live.StartHost(config)

@@ -30,7 +30,7 @@ func TestABadFaultIsRefusedWithItsCause(t *testing.T) {
 		"": "unknown fault", "fire@1s": "choose from outage@TIME+LENGTH", "outage": "needs a time", "stall@-1s+1s": "needs a time",
 		"corrupt@5": "needs a time", "outage@10s": "needs a length", "outage@10s+0s": "needs a length", "corrupt@5s+1s": "takes no length",
 		"stall:0@1s+1s": "a number from 1", "host-stall:1@1s+1s": "it strikes the host", "stall@1s+1s=2": "takes no value",
-		"link@1s+1s": "needs a value", "link@1s+1s=fast": `link word "fast"`, "drift@0s+1s=5000ppm": "from -1000ppm to 1000ppm",
+		"link@1s+1s": "needs a value", "link@1s+1s=fast": `link option "fast"`, "drift@0s+1s=5000ppm": "from -1000ppm to 1000ppm",
 	} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)

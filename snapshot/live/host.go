@@ -77,7 +77,7 @@ func StartHost(config HostConfig) (*Host, error) {
 	listen, limits := config.Listen, config.Host.Limits
 	listen.Version = config.Host.Schema.WireVersion()
 	listen.MaxConnections = cmp.Or(listen.MaxConnections, limits.Players.Clients+limits.Trials.Clients+spareConnections)
-	listen.Refused = h.refused
+	listen.OnRefused = h.refused
 	if h.listener, err = transport.Listen(listen); err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func StartHost(config HostConfig) (*Host, error) {
 func (h *Host) Addr() netip.AddrPort { return h.listener.Addr() }
 
 // NoTCP returns why the host has no TCP port although it asked for one, or nil.
-func (h *Host) NoTCP() error { return h.listener.NoTCP() }
+func (h *Host) NoTCP() error { return h.listener.TCPError() }
 
 // LocalInvite returns an invite for clients on this machine.
 func (h *Host) LocalInvite() transport.Invite {

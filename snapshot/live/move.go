@@ -45,7 +45,7 @@ func (c *Client) moveTo(conn *transport.Conn) {
 			return
 		}
 		if a = core.Move(now); a != nil {
-			conn.Greet(c.config.Invite, a.Hello)
+			conn.SendGreeting(c.config.Invite, a.Hello)
 			a.Connected(now, conn)
 		}
 	})

@@ -52,7 +52,7 @@ func TestARoomChangesItsProfileInMidGame(t *testing.T) {
 func TestAnEmulatedLinkChangesInMidGame(t *testing.T) {
 	inRig(t, func(t *testing.T, r *rig) {
 		var instead atomic.Pointer[link.Spec]
-		ada := r.join(helloOf("ada", ""), botOn("delay 10ms", 1), func(_ *player, c *live.ClientConfig) { c.Emulation.Instead = instead.Load })
+		ada := r.join(helloOf("ada", ""), botOn("delay 10ms", 1), func(_ *player, c *live.ClientConfig) { c.Emulation.Override = instead.Load })
 		for want, spec := range map[time.Duration]*link.Spec{200 * time.Millisecond: {Delay: 100 * time.Millisecond}, 20 * time.Millisecond: nil} {
 			instead.Store(spec)
 			time.Sleep(15 * time.Second)

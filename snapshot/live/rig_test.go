@@ -188,7 +188,7 @@ func (r *rig) join(hello admission.Hello, amend ...func(*player, *live.ClientCon
 func botOn(words string, seed uint64) func(*player, *live.ClientConfig) {
 	spec := must(link.Parse(words))
 	return func(p *player, c *live.ClientConfig) {
-		c.Emulation, c.Headless, c.Client.Bot = &transport.Emulation{Up: spec, Down: spec, Seed: seed, Cut: p.cut.Load}, true, true
+		c.Emulation, c.Headless, c.Client.Bot = &transport.Emulation{Up: spec, Down: spec, Seed: seed, Outage: p.cut.Load}, true, true
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"ghostfire/transport/budget"
+	"ghostfire/transport"
 )
 
 // Sizes in QUIC as the transport sets it up, in bytes.
@@ -56,7 +56,6 @@ type end struct {
 
 	recovery            recovery
 	acker               acker
-	budget              budget.Budget
 	lossAlarm, ackAlarm alarm
 	number              packetNumber // of the last packet sent
 	sentBytes           int64        // in packets that want an ack
@@ -93,9 +92,9 @@ func (e *end) now() time.Duration { return e.out.loop.now }
 
 func (e *end) Budget(interval time.Duration) int {
 	r := &e.recovery
-	return e.budget.Next(e.now(), interval, budget.Path{
+	return r.budget.Next(e.now(), interval, transport.CongestionState{
 		Window: r.reno.window, InFlight: r.inFlight, Sent: e.sentBytes, DatagramQueued: len(e.datagrams) > 0,
-		SmoothedRTT: r.smoothed, RecentRTT: r.trips.Fastest(), Jitter: r.trips.Jitter(),
+		SmoothedRTT: r.smoothed,
 	})
 }
 
@@ -103,7 +102,7 @@ func (e *end) Backlog() int { return e.backlog }
 
 // SendDatagram wakes QUIC at once, so the first of a burst leaves ahead of the rest, which share packets.
 func (e *end) SendDatagram(b []byte) {
-	if len(b) > budget.MaxDatagram || len(e.datagrams) >= budget.MaxQueuedDatagrams {
+	if len(b) > transport.MaxDatagram || len(e.datagrams) >= transport.MaxQueuedDatagrams {
 		return
 	}
 	e.datagrams = append(e.datagrams, bytes.Clone(b))

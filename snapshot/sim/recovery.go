@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"ghostfire/transport/budget"
+	"ghostfire/transport"
 )
 
 // These are RFC 9002's, as quic-go sets them.
@@ -34,12 +34,12 @@ type recovery struct {
 	patientSince packetNumber
 
 	least, latest, smoothed, deviation time.Duration // of the round trip
-	trips                              budget.RoundTrips
+	budget                             transport.Budget
 }
 
 func newRecovery(handshake time.Duration) recovery {
 	r := recovery{reno: newReno(), patience: 1, least: handshake, latest: handshake, smoothed: handshake, deviation: handshake / 2}
-	r.trips.Add(handshake)
+	r.budget.AddRTT(handshake)
 	return r
 }
 
@@ -83,7 +83,7 @@ func (r *recovery) measure(trip, ackDelay time.Duration) {
 	r.latest = trip
 	r.deviation += ((r.smoothed - trip).Abs() - r.deviation) / 4
 	r.smoothed += (trip - r.smoothed) / 8
-	r.trips.Add(trip)
+	r.budget.AddRTT(trip)
 }
 
 // forgive looks for packets that were taken for lost, and have arrived after all.

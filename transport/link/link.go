@@ -1,9 +1,9 @@
-// Package link models one direction of a network path after Linux's netem:
-// delay, jitter, loss, duplication, reordering and a rate limit.
+// Package link models one direction of a network link in the way that Linux's netem
+// does: delay, jitter, loss, duplication, reordering and a rate limit.
 //
-// It is pure. The caller supplies the time and carries the packets, so the
-// same model serves a simulation in virtual time and an emulator beneath a
-// real socket, and the same seed always gives the same arrivals.
+// It does no I/O. The caller supplies the time and delivers the packets, so the same
+// model serves a simulation in virtual time and an emulator under a real socket.
+// The same seed always gives the same arrival times.
 package link
 
 import (
@@ -13,70 +13,141 @@ import (
 	"time"
 )
 
-// headerBytes is what IPv4 and UDP add to a packet. A rate limit pays for it.
-const headerBytes = 28
+const (
+	headerBytes   = 28   // what IPv4 and UDP add to a packet; it counts toward the rate
+	defaultLimit  = 1000 // netem's queue length, in packets
+	maxDeviations = 4    // normal jitter is clamped to this many standard deviations, so that delay is bounded
+)
 
-// Link decides the fate of each packet in one direction. It is not safe for
-// concurrent use.
-type Link struct {
-	spec       Spec
-	random     *rand.Rand
-	loss       chance
-	duplicate  chance
-	reorder    chance
-	inBurst    bool
-	lastJitter float64       // in units of the spec's Jitter
-	busyUntil  time.Duration // when the last packet that the rate held arrives
-	held       queue
+// Spec describes one direction of a link. The zero value is a perfect link.
+// Use [Parse] to get a Spec with loss, duplication or reordering.
+type Spec struct {
+	// Each packet takes Delay, plus or minus a random Jitter. Without a Rate,
+	// jitter reorders packets that are sent close together.
+	Delay, Jitter time.Duration
+	// Rate is in bits per second, including IP and UDP headers. Zero is unlimited.
+	Rate int64
+
+	normalJitter      bool    // Jitter is the standard deviation of a normal distribution, not the bound of a uniform one
+	jitterCorrelation float64 // the share of a packet's jitter that comes from the previous packet
+	loss              odds
+	bursts            bursts // replaces loss, unless it is zero
+	duplicate         odds
+	reorder           odds // of skipping the delay
+	limit             int  // packets that may be in transit; zero means defaultLimit with a Rate, and no limit without
 }
+
+// odds says how often something happens to a packet. Both fields are from 0 to 1.
+type odds struct {
+	probability float64
+	correlation float64 // the chance of repeating the previous packet's outcome
+}
+
+// bursts is the Gilbert-Elliott loss model: the link switches between a good
+// state and a burst, and each state has its own probability of loss.
+type bursts struct {
+	enter, leave            float64 // the chance, per packet, of entering and of leaving a burst
+	lossInside, lossOutside float64
+}
+
+// MeanLoss returns the share of packets that are lost in the long run, from 0 to 1.
+// It leaves out packets that a full queue drops, because those depend on the traffic.
+func (s Spec) MeanLoss() float64 {
+	b := s.bursts
+	switch {
+	case b == bursts{}:
+		return s.loss.probability
+	case b.enter == 0:
+		return b.lossOutside
+	}
+	return (b.enter*b.lossInside + b.leave*b.lossOutside) / (b.enter + b.leave)
+}
+
+// LossAfterLoss returns the probability that the packet after a lost packet is lost too.
+func (s Spec) LossAfterLoss() float64 {
+	mean := s.MeanLoss()
+	inBurst := (1 - s.bursts.leave) * s.bursts.lossInside
+	return max(inBurst, mean+s.loss.correlation*(1-mean))
+}
+
+// MaxJitter returns the most by which a packet's delay can differ from Delay.
+func (s Spec) MaxJitter() time.Duration {
+	if s.normalJitter {
+		return maxDeviations * s.Jitter
+	}
+	return s.Jitter
+}
+
+// Link decides whether and when each packet arrives. It is not safe for concurrent use.
+type Link struct {
+	spec   Spec
+	random *rand.Rand
+
+	loss, duplicate, reorder lastOutcome
+	inBurst                  bool
+	lastJitter               float64       // as a multiple of the spec's Jitter
+	busyUntil                time.Duration // when the last rate-limited packet arrives
+	// inTransit has the sorted arrival times of the packets that have not arrived yet.
+	// Its capacity is the limit. It is nil if there is no limit.
+	inTransit []time.Duration
+}
+
+// lastOutcome remembers the previous draw of a correlated event.
+type lastOutcome struct{ drawn, happened bool }
 
 // New returns a link that behaves as spec says.
 func New(spec Spec, seed uint64) *Link {
-	l := &Link{
-		spec:      spec,
-		random:    rand.New(rand.NewPCG(seed, ^seed)),
-		loss:      chance{odds: spec.Loss},
-		duplicate: chance{odds: spec.Duplicate},
-		reorder:   chance{odds: spec.Reorder},
-	}
-	if spec.Rate > 0 || spec.Limit > 0 {
-		l.held.arrivals = make([]time.Duration, 0, cmp.Or(spec.Limit, defaultLimit))
+	l := &Link{spec: spec, random: rand.New(rand.NewPCG(seed, ^seed))}
+	if spec.Rate > 0 || spec.limit > 0 {
+		l.inTransit = make([]time.Duration, 0, cmp.Or(spec.limit, defaultLimit))
 	}
 	return l
 }
 
-// Send offers the link a packet with size bytes of UDP payload. It returns how
-// many copies arrive, none if the packet is lost, and when, earliest first, on
-// the clock of now. Now must not go backwards. Send does not allocate.
+// Send sends a packet with size bytes of UDP payload. It returns how many copies arrive, which is zero
+// if the packet is lost, and their arrival times in order. The time now must not go backwards between
+// calls. Send does not allocate.
 func (l *Link) Send(now time.Duration, size int) (arrivals [2]time.Duration, copies int) {
-	if l.loses() {
+	if l.drawLoss() {
 		return arrivals, 0
 	}
-	offered := 1
-	if l.duplicate.happens(l.random) {
-		offered = 2
+	sent := 1
+	if l.draw(l.spec.duplicate, &l.duplicate) {
+		sent = 2
 	}
-	for range offered {
-		if l.held.hasRoom(now) {
-			arrivals[copies] = l.arrival(now, size+headerBytes)
-			l.held.add(arrivals[copies])
+	for range sent {
+		if arrival, ok := l.enqueue(now, size+headerBytes); ok {
+			arrivals[copies] = arrival
 			copies++
 		}
 	}
-	if copies == 2 && arrivals[1] < arrivals[0] {
-		arrivals[0], arrivals[1] = arrivals[1], arrivals[0]
-	}
+	slices.Sort(arrivals[:copies])
 	return arrivals, copies
 }
 
-func (l *Link) loses() bool {
-	bursts := l.spec.Bursts
-	if bursts == (Bursts{}) {
-		return l.loss.happens(l.random)
+// draw decides whether an event happens to the next packet. It creates correlation by sometimes
+// repeating the last outcome. Unlike netem's blending of random numbers, that keeps the mean as stated.
+func (l *Link) draw(event odds, last *lastOutcome) bool {
+	if event.probability == 0 {
+		return false
 	}
-	loss, change := bursts.LossOutside, bursts.Enter
+	repeat := last.drawn && event.correlation > 0 && l.random.Float64() < event.correlation
+	if !repeat {
+		last.drawn = true
+		last.happened = l.random.Float64() < event.probability
+	}
+	return last.happened
+}
+
+// drawLoss decides whether the next packet is lost.
+func (l *Link) drawLoss() bool {
+	b := l.spec.bursts
+	if b == (bursts{}) {
+		return l.draw(l.spec.loss, &l.loss)
+	}
+	loss, change := b.lossOutside, b.enter
 	if l.inBurst {
-		loss, change = bursts.LossInside, bursts.Leave
+		loss, change = b.lossInside, b.leave
 	}
 	if l.random.Float64() < change {
 		l.inBurst = !l.inBurst
@@ -84,73 +155,51 @@ func (l *Link) loses() bool {
 	return l.random.Float64() < loss
 }
 
-// arrival follows netem: a reordered packet waits for nothing, and under a rate no other passes the one before it.
-func (l *Link) arrival(now time.Duration, size int) time.Duration {
-	if l.reorder.happens(l.random) {
+// enqueue returns a packet's arrival time, or false if the limit drops the packet.
+// As in netem, packets that are only being delayed count toward the limit.
+func (l *Link) enqueue(now time.Duration, size int) (arrival time.Duration, ok bool) {
+	if l.inTransit == nil {
+		return l.arrivalTime(now, size), true
+	}
+	arrived, _ := slices.BinarySearch(l.inTransit, now+1)
+	l.inTransit = slices.Delete(l.inTransit, 0, arrived)
+	if len(l.inTransit) == cap(l.inTransit) {
+		return 0, false
+	}
+	arrival = l.arrivalTime(now, size)
+	i, _ := slices.BinarySearch(l.inTransit, arrival)
+	l.inTransit = slices.Insert(l.inTransit, i, arrival)
+	return arrival, true
+}
+
+// arrivalTime applies reordering, delay and the rate to a packet. As in netem, a reordered
+// packet arrives at once, and under a rate limit all other packets stay in order.
+func (l *Link) arrivalTime(now time.Duration, size int) time.Duration {
+	if l.draw(l.spec.reorder, &l.reorder) {
 		return now
 	}
-	delayed := now + l.delay()
+	delayed := now + l.drawDelay()
 	if l.spec.Rate == 0 {
 		return delayed
 	}
-	sending := time.Duration(int64(size) * 8 * int64(time.Second) / l.spec.Rate)
-	l.busyUntil = max(l.busyUntil, delayed) + sending
+	transmitTime := time.Duration(int64(size) * 8 * int64(time.Second) / l.spec.Rate)
+	l.busyUntil = max(l.busyUntil, delayed) + transmitTime
 	return l.busyUntil
 }
 
-func (l *Link) delay() time.Duration {
+// drawDelay returns the next packet's delay, including jitter.
+// The float64 conversions prevent fused multiply-adds, so that every CPU gets the same result.
+func (l *Link) drawDelay() time.Duration {
 	if l.spec.Jitter == 0 {
 		return l.spec.Delay
 	}
-	// The conversions forbid fused multiply-adds, so every CPU agrees.
-	kept := l.spec.JitterCorrelation
-	l.lastJitter = float64(kept*l.lastJitter) + float64((1-kept)*l.drawJitter())
+	var jitter float64
+	if l.spec.normalJitter {
+		jitter = max(-maxDeviations, min(l.random.NormFloat64(), maxDeviations))
+	} else {
+		jitter = float64(2*l.random.Float64()) - 1
+	}
+	correlation := l.spec.jitterCorrelation
+	l.lastJitter = float64(correlation*l.lastJitter) + float64((1-correlation)*jitter)
 	return max(0, l.spec.Delay+time.Duration(l.lastJitter*float64(l.spec.Jitter)))
-}
-
-func (l *Link) drawJitter() float64 {
-	if l.spec.NormalJitter {
-		return max(-normalReach, min(l.random.NormFloat64(), normalReach))
-	}
-	return float64(2*l.random.Float64()) - 1
-}
-
-// chance draws correlated events by sometimes repeating the last outcome.
-// Unlike netem's blend of random numbers, that keeps the mean as stated.
-type chance struct {
-	odds        Odds
-	drawn, last bool
-}
-
-func (c *chance) happens(random *rand.Rand) bool {
-	if c.odds.Probability == 0 {
-		return false
-	}
-	repeats := c.drawn && c.odds.Correlation > 0 && random.Float64() < c.odds.Correlation
-	if !repeats {
-		c.drawn, c.last = true, random.Float64() < c.odds.Probability
-	}
-	return c.last
-}
-
-// queue counts the packets on their way, delayed ones too, as netem's limit does.
-// Its capacity is the limit, and its zero value has none.
-type queue struct {
-	arrivals []time.Duration // earliest first
-}
-
-func (q *queue) hasRoom(now time.Duration) bool {
-	if q.arrivals == nil {
-		return true
-	}
-	arrived, _ := slices.BinarySearch(q.arrivals, now+1)
-	q.arrivals = slices.Delete(q.arrivals, 0, arrived)
-	return len(q.arrivals) < cap(q.arrivals)
-}
-
-func (q *queue) add(arrival time.Duration) {
-	if q.arrivals != nil {
-		place, _ := slices.BinarySearch(q.arrivals, arrival)
-		q.arrivals = slices.Insert(q.arrivals, place, arrival)
-	}
 }

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// Bounds wide enough for any real path, and narrow enough to catch a wrong
-// unit and to keep the model's arithmetic and memory small.
+// These bounds are wide enough for any real link. They catch a wrong unit,
+// and they keep the model's arithmetic and memory small.
 const (
 	maxDelay = time.Minute
 	minRate  = 1e3
@@ -19,37 +20,39 @@ const (
 	maxLimit = 100_000
 )
 
-const wordHelp = "want a preset (lan, 4g, bad, awful) or the words delay, distribution, loss, duplicate, reorder, rate, limit"
-
-// presets runs from the best link to the worst.
-var presets = [...]struct{ name, words string }{
-	{"lan", "delay 500us"},
-	{"4g", "delay 50ms 20ms loss 2%"},
-	{"bad", "delay 100ms 40ms loss 10%"},
-	{"awful", "delay 250ms 100ms loss 25% duplicate 25%"},
+var presets = map[string]string{
+	"lan":   "delay 500us",
+	"4g":    "delay 50ms 20ms loss 2%",
+	"bad":   "delay 100ms 40ms loss 10%",
+	"awful": "delay 250ms 100ms loss 25% duplicate 25%",
 }
 
-// Presets lists the presets' names, from the best link to the worst.
-func Presets() (names []string) {
-	for _, p := range presets {
-		names = append(names, p.name)
-	}
-	return names
+// Presets returns the names of the presets, from the best link to the worst.
+func Presets() []string { return []string{"lan", "4g", "bad", "awful"} }
+
+// tcPrefix matches the text before netem's options in a tc command, or in a line of "tc qdisc show".
+var tcPrefix = regexp.MustCompile(`^((sudo )?([\w/]*/)?(tc|qdisc)( [\w.:@-]+)*? )?netem( [0-9a-f]+:( dev [\w.@-]+)? (root|parent [\w:]+)( refcnt \d+)?)?( |$)`)
+
+// valuePattern matches a field that is the value of an option, not the name of the next option.
+var valuePattern = regexp.MustCompile(`^[\d.+-]|^(random|gemodel|state|uniform|normal|pareto|paretonormal)$`)
+
+// synonyms has tc's other names for options.
+var synonyms = map[string]string{"latency": "delay", "drop": "loss"}
+
+// unsupported has the netem options that are not modelled, and advice for each.
+var unsupported = map[string]string{
+	"corrupt":      "QUIC drops a damaged packet, so add its share to loss",
+	"ecn":          "leave it out",
+	"gap":          "leave it out, and reorder picks packets at random",
+	"pareto":       "use uniform or normal",
+	"paretonormal": "use uniform or normal",
+	"seed":         "leave it out; the run's own seed is used",
+	"slot":         "leave it out",
+	"state":        "for bursts, use loss gemodel",
 }
 
-// preset returns the words that a preset's name stands for.
-func preset(name string) (words string, ok bool) {
-	for _, p := range presets {
-		if p.name == name {
-			return p.words, true
-		}
-	}
-	return "", false
-}
-
-// Parse reads a preset (lan, 4g, bad or awful), netem's words, or a preset
-// followed by words that amend it. No words at all are a perfect link.
-// The words may come with the rest of a tc command.
+// Parse parses a preset (lan, 4g, bad or awful), a list of netem options, or a preset followed by options
+// that override it. Empty text is a perfect link. A whole tc command is accepted too. The options are:
 //
 //	delay TIME [JITTER [CORRELATION%]]
 //	distribution uniform|normal
@@ -59,122 +62,125 @@ func preset(name string) (words string, ok bool) {
 //	reorder PERCENT% [CORRELATION%]
 //	rate RATE
 //	limit PACKETS
-func Parse(words string) (Spec, error) {
+func Parse(text string) (Spec, error) {
 	var spec Spec
-	fields := netemWords(words)
-	if len(fields) > 0 {
-		if base, ok := preset(fields[0]); ok {
-			spec, _ = Parse(base) // a test reads every preset
-			fields = fields[1:]
-		}
+	fields := optionFields(text)
+	if len(fields) > 0 && presets[fields[0]] != "" {
+		spec, _ = Parse(presets[fields[0]]) // a test parses every preset
+		fields = fields[1:]
 	}
 	var seen []string
 	for len(fields) > 0 {
-		word := cmp.Or(synonyms[fields[0]], fields[0])
+		option := cmp.Or(synonyms[fields[0]], fields[0])
 		end := 1
-		for end < len(fields) && isValue(fields[end]) {
+		for end < len(fields) && valuePattern.MatchString(fields[end]) {
 			end++
 		}
-		if slices.Contains(seen, word) {
-			return Spec{}, fmt.Errorf("link word %q: given twice", word)
+		if slices.Contains(seen, option) {
+			return Spec{}, fmt.Errorf("link option %q: given twice", option)
 		}
-		if err := spec.set(word, fields[1:end]); err != nil {
-			return Spec{}, fmt.Errorf("link word %q: %w", word, err)
+		if err := spec.set(option, fields[1:end]); err != nil {
+			return Spec{}, fmt.Errorf("link option %q: %w", option, err)
 		}
-		seen, fields = append(seen, word), fields[end:]
+		seen = append(seen, option)
+		fields = fields[end:]
 	}
-	if spec.Reorder.Probability > 0 && spec.Delay == 0 {
-		return Spec{}, errors.New(`link word "reorder": needs a delay to skip, as in "delay 10ms reorder 5%"`)
+	if spec.reorder.probability > 0 && spec.Delay == 0 {
+		return Spec{}, errors.New(`link option "reorder": needs a delay, as in "delay 10ms reorder 5%"`)
 	}
-	if spec.NormalJitter && spec.Jitter == 0 {
-		return Spec{}, errors.New(`link word "distribution": needs jitter to shape, as in "delay 100ms 20ms distribution normal"`)
+	if spec.normalJitter && spec.Jitter == 0 {
+		return Spec{}, errors.New(`link option "distribution": needs jitter, as in "delay 100ms 20ms distribution normal"`)
 	}
 	return spec, nil
 }
 
-// isValue tells a word's values from the next word.
-func isValue(field string) bool {
-	return strings.ContainsAny(field[:1], "0123456789.+-") || slices.Contains(namedValues, field)
+// optionFields splits text into lower-case fields, without line continuations or the start of a tc command.
+func optionFields(text string) []string {
+	unwrapped := strings.ReplaceAll(text, "\\\n", " ")
+	line := strings.Join(strings.Fields(strings.ToLower(unwrapped)), " ")
+	return strings.Fields(tcPrefix.ReplaceAllString(line, ""))
 }
 
-func (s *Spec) set(word string, values []string) error {
-	for _, field := range append([]string{word}, values...) {
-		if instead, known := notModelled[field]; known {
-			return fmt.Errorf("netem's %q is not modelled; %s", field, instead)
+// set applies one option with its values. It resets any optional value that is left out.
+func (s *Spec) set(option string, values []string) error {
+	for _, field := range append([]string{option}, values...) {
+		if advice, ok := unsupported[field]; ok {
+			return fmt.Errorf("netem's %q is not modelled; %s", field, advice)
 		}
 	}
-	switch word {
+	switch option {
 	case "delay":
-		s.Jitter, s.JitterCorrelation = 0, 0
-		return read(values, "100ms 20ms 25%", duration(&s.Delay), duration(&s.Jitter), percent(&s.JitterCorrelation))
+		s.Jitter, s.jitterCorrelation = 0, 0
+		return parseValues(values, "100ms 20ms 25%", duration(&s.Delay), duration(&s.Jitter), percent(&s.jitterCorrelation))
 	case "distribution":
-		return read(values, "normal", distribution(&s.NormalJitter))
+		return parseValues(values, "normal", s.parseDistribution)
 	case "loss":
 		return s.setLoss(values)
 	case "duplicate":
-		return s.Duplicate.set(values)
+		return s.duplicate.set(values)
 	case "reorder":
-		return s.Reorder.set(values)
+		return s.reorder.set(values)
 	case "rate":
 		if len(values) > 1 {
 			return fmt.Errorf("netem's overheads and cells are not modelled; each packet counts %d bytes for IP and UDP", headerBytes)
 		}
-		return read(values, "256kbit", rate(&s.Rate))
+		return parseValues(values, "256kbit", s.parseRate)
 	case "limit":
-		return read(values, "1000", packets(&s.Limit))
+		return parseValues(values, "1000", s.parseLimit)
+	case "tc", "sudo":
+		return errors.New("only a single tc command with netem is supported")
 	}
-	if word == "tc" || word == "sudo" {
-		return errors.New("of tc's commands, only a single one with netem can be read")
-	}
-	return errors.New("unknown; " + wordHelp)
+	return errors.New("unknown; use a preset (lan, 4g, bad, awful) or the options delay, distribution, loss, duplicate, reorder, rate, limit")
 }
 
+// setLoss applies the loss option, for random loss or for the Gilbert-Elliott model.
 func (s *Spec) setLoss(values []string) error {
-	s.Loss, s.Bursts = Odds{}, Bursts{}
+	s.loss, s.bursts = odds{}, bursts{}
 	model := "random"
 	if len(values) > 0 && (values[0] == "random" || values[0] == "gemodel") {
 		model, values = values[0], values[1:]
 	}
 	if model == "random" {
-		return s.Loss.set(values)
+		return s.loss.set(values)
 	}
-	b := &s.Bursts
-	b.LossInside = 1
-	err := read(values, "gemodel 1% 25% 100% 0%",
-		percent(&b.Enter), percent(&b.Leave), percent(&b.LossInside), percent(&b.LossOutside))
+	b := &s.bursts
+	b.lossInside = 1
+	err := parseValues(values, "gemodel 1% 25% 100% 0%",
+		percent(&b.enter), percent(&b.leave), percent(&b.lossInside), percent(&b.lossOutside))
 	if len(values) == 1 {
-		b.Leave = 1 - b.Enter // netem's default
+		b.leave = 1 - b.enter // netem's default
 	}
 	return err
 }
 
-func (o *Odds) set(values []string) error {
-	*o = Odds{}
-	return read(values, "2% 25%", percent(&o.Probability), percent(&o.Correlation))
+// set parses a probability and an optional correlation.
+func (o *odds) set(values []string) error {
+	*o = odds{}
+	return parseValues(values, "2% 25%", percent(&o.probability), percent(&o.correlation))
 }
 
-// A reader parses one value into its place in a Spec.
-type reader func(value string) error
+// A valueParser parses one value of an option and stores it in a Spec.
+type valueParser func(value string) error
 
-// read gives each value to its reader. Only the first value is required.
-func read(values []string, example string, readers ...reader) error {
+// parseValues passes each value to the parser in the same position. Only the first value is required.
+func parseValues(values []string, example string, parsers ...valueParser) error {
 	if len(values) == 0 {
 		return fmt.Errorf("needs a value, such as %s", example)
 	}
-	if len(values) > len(readers) {
-		return fmt.Errorf("%q is one value too many", values[len(readers)])
+	if len(values) > len(parsers) {
+		return fmt.Errorf("%q is one value too many", values[len(parsers)])
 	}
 	for i, value := range values {
-		if err := readers[i](value); err != nil {
+		if err := parsers[i](value); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func duration(into *time.Duration) reader {
+// duration returns a parser for a time such as 100ms. It also accepts netem's units sec, msec and usec.
+func duration(into *time.Duration) valueParser {
 	return func(value string) error {
-		// netem also spells the units sec, msec and usec.
 		d, err := time.ParseDuration(strings.TrimSuffix(value, "ec"))
 		if err != nil || d < 0 || d > maxDelay {
 			return fmt.Errorf("%q is not a time from 0ms to 60s, such as 100ms", value)
@@ -184,17 +190,8 @@ func duration(into *time.Duration) reader {
 	}
 }
 
-func distribution(normal *bool) reader {
-	return func(value string) error {
-		if value != "normal" && value != "uniform" {
-			return fmt.Errorf("%q is neither uniform nor normal", value)
-		}
-		*normal = value == "normal"
-		return nil
-	}
-}
-
-func percent(into *float64) reader {
+// percent returns a parser that stores a percentage as a fraction from 0 to 1.
+func percent(into *float64) valueParser {
 	return func(value string) error {
 		n, err := strconv.ParseFloat(strings.TrimSuffix(value, "%"), 64)
 		if inRange := n >= 0 && n <= 100; err != nil || !inRange {
@@ -205,27 +202,47 @@ func percent(into *float64) reader {
 	}
 }
 
-func rate(into *int64) reader {
-	return func(value string) error {
-		number := strings.TrimRight(value, "abcdefghijklmnopqrstuvwxyz")
-		bits := bitsPerSecond(value[len(number):])
-		n, err := strconv.ParseFloat(number, 64)
-		bits *= n
-		if inRange := bits >= minRate && bits <= maxRate; err != nil || !inRange {
-			return fmt.Errorf("%q is not a rate from 1kbit to 1000gbit, such as 256kbit", value)
-		}
-		*into = int64(bits)
-		return nil
+func (s *Spec) parseDistribution(value string) error {
+	if value != "normal" && value != "uniform" {
+		return fmt.Errorf("%q is neither uniform nor normal", value)
 	}
+	s.normalJitter = value == "normal"
+	return nil
 }
 
-func packets(into *int) reader {
-	return func(value string) error {
-		n, err := strconv.Atoi(value)
-		if err != nil || n < 1 || n > maxLimit {
-			return fmt.Errorf("%q is not a number of packets from 1 to %d", value, maxLimit)
-		}
-		*into = n
-		return nil
+func (s *Spec) parseLimit(value string) error {
+	n, err := strconv.Atoi(value)
+	if err != nil || n < 1 || n > maxLimit {
+		return fmt.Errorf("%q is not a number of packets from 1 to %d", value, maxLimit)
 	}
+	s.limit = n
+	return nil
+}
+
+// parseRate parses a number followed by one of tc's units, such as 256kbit.
+func (s *Spec) parseRate(value string) error {
+	number := strings.TrimRight(value, "abcdefghijklmnopqrstuvwxyz")
+	n, err := strconv.ParseFloat(number, 64)
+	bits := n * bitsPerSecond(value[len(number):])
+	if inRange := bits >= minRate && bits <= maxRate; err != nil || !inRange {
+		return fmt.Errorf("%q is not a rate from 1kbit to 1000gbit, such as 256kbit", value)
+	}
+	s.Rate = int64(bits)
+	return nil
+}
+
+var ratePrefixes = map[string]float64{
+	"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12,
+	"ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30, "ti": 1 << 40,
+}
+
+// bitsPerSecond returns the size of one of tc's rate units, or 0 for an unknown unit.
+func bitsPerSecond(unit string) float64 {
+	if prefix, found := strings.CutSuffix(unit, "bit"); found {
+		return ratePrefixes[prefix]
+	}
+	if prefix, found := strings.CutSuffix(unit, "bps"); found {
+		return 8 * ratePrefixes[prefix] // in tc, bps means bytes per second
+	}
+	return 0
 }

@@ -17,12 +17,12 @@ const (
 	maxSegments = 256
 )
 
-// Streams stands for a TCP port in memory. It is a net.Listener for ListenConfig.Streams, and a
+// TCPListener stands for a TCP port in memory. It is a net.Listener for ListenConfig.Streams, and a
 // transport.Via for a client's route. Inside a testing/synctest bubble it runs in virtual time.
 //
 // Bytes arrive in order. A segment that the link loses is sent again after a round trip and a quarter, as
 // RFC 8985 has it, and holds up those behind it. TCP's own handshake and congestion window are not modelled.
-type Streams struct {
+type TCPListener struct {
 	spec     link.Spec
 	seed     atomic.Uint64
 	arrivals chan net.Conn
@@ -30,15 +30,15 @@ type Streams struct {
 	closing  sync.Once
 }
 
-// NewStreams returns a port whose streams cross a link each way.
-func NewStreams(spec link.Spec, seed uint64) *Streams {
-	s := &Streams{spec: spec, arrivals: make(chan net.Conn), closed: make(chan struct{})}
+// NewTCPListener returns a port whose streams cross a link each way.
+func NewTCPListener(spec link.Spec, seed uint64) *TCPListener {
+	s := &TCPListener{spec: spec, arrivals: make(chan net.Conn), closed: make(chan struct{})}
 	s.seed.Store(seed << 20)
 	return s
 }
 
 // Open returns a new stream to the port, whatever the address.
-func (s *Streams) Open(ctx context.Context, _ string) (net.Conn, error) {
+func (s *TCPListener) Open(ctx context.Context, _ string) (net.Conn, error) {
 	client, near := net.Pipe()
 	host, far := net.Pipe()
 	select {
@@ -58,7 +58,7 @@ type segment struct {
 	due   time.Time
 }
 
-func (s *Streams) relay(from, to net.Conn, model *link.Link) {
+func (s *TCPListener) relay(from, to net.Conn, model *link.Link) {
 	segments := make(chan segment, maxSegments)
 	defer close(segments)
 	go s.deliver(segments, to)
@@ -79,7 +79,7 @@ func (s *Streams) relay(from, to net.Conn, model *link.Link) {
 	}
 }
 
-func (s *Streams) deliver(segments <-chan segment, to net.Conn) {
+func (s *TCPListener) deliver(segments <-chan segment, to net.Conn) {
 	for next := range segments {
 		select {
 		case <-time.After(time.Until(next.due)):
@@ -91,7 +91,7 @@ func (s *Streams) deliver(segments <-chan segment, to net.Conn) {
 }
 
 // Accept returns the host's end of the next stream.
-func (s *Streams) Accept() (net.Conn, error) {
+func (s *TCPListener) Accept() (net.Conn, error) {
 	select {
 	case conn := <-s.arrivals:
 		return conn, nil
@@ -101,12 +101,12 @@ func (s *Streams) Accept() (net.Conn, error) {
 }
 
 // Close drops what is on its way.
-func (s *Streams) Close() error {
+func (s *TCPListener) Close() error {
 	s.closing.Do(func() { close(s.closed) })
 	return nil
 }
 
 // Addr is no real address.
-func (s *Streams) Addr() net.Addr { return &net.TCPAddr{} }
+func (s *TCPListener) Addr() net.Addr { return &net.TCPAddr{} }
 
-func (s *Streams) String() string { return "memory" }
+func (s *TCPListener) String() string { return "memory" }

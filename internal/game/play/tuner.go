@@ -37,7 +37,7 @@ func NewTuner(config *live.HostConfig, linkName string) *Tuner {
 	others := slices.DeleteFunc(link.Presets(), func(name string) bool { return name == linkName })
 	t := &Tuner{links: append([]string{linkName}, others...), profile: config.Host.Settings.Profile}
 	config.Listen.Emulation = cmp.Or(config.Listen.Emulation, &transport.Emulation{Seed: config.Host.Setup.Seed})
-	config.Listen.Emulation.Instead = t.link.Load
+	config.Listen.Emulation.Override = t.link.Load
 	config.Host.Observe = t.observe
 	return t
 }

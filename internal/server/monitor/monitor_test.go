@@ -144,7 +144,7 @@ func TestAPlayerWhoVanishesWithoutAWordIsAHeldSeat(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
 		var cut atomic.Bool
-		r.join("a", func(c *live.ClientConfig) { c.Emulation = &transport.Emulation{Cut: cut.Load} })
+		r.join("a", func(c *live.ClientConfig) { c.Emulation = &transport.Emulation{Outage: cut.Load} })
 		r.want("/metrics", http.StatusOK, "ghostfire_players 1\n", "ghostfire_held_seats 0\n")
 		cut.Store(true)
 		time.Sleep(2 * snapshot.Silence)

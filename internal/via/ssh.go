@@ -34,13 +34,13 @@ const (
 type Config struct {
 	Command     []string // the program and its first arguments
 	Destination string   // as ssh takes it
-	// Prompts is how many streams, from the first, may ask at the terminal. They log in one at a time.
+	// InteractiveLogins is how many streams, from the first, may ask at the terminal. They log in one at a time.
 	// Later ones cannot ask, so that nothing is written onto a game.
-	Prompts int
-	// Notices, if set, gets what ssh says during those logins.
-	Notices io.Writer
-	// Exact goes to the address alone. Otherwise the server's own port of that number comes first.
-	Exact bool
+	InteractiveLogins int
+	// Stderr, if set, gets what ssh says during those logins.
+	Stderr io.Writer
+	// AddressOnly goes to the address alone. Otherwise the server's own port of that number comes first.
+	AddressOnly bool
 }
 
 // SSH is a transport.Via. It is safe for concurrent use.
@@ -100,7 +100,7 @@ func (s *SSH) takePrompt() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.opened++
-	return s.opened <= s.config.Prompts
+	return s.opened <= s.config.InteractiveLogins
 }
 
 // awaitTurn serves the oldest dial first, since a client gives up its later ones too soon for a slow login.
@@ -149,7 +149,7 @@ func (s *SSH) targets(address string) []string {
 	switch {
 	case s.target != "":
 		return []string{s.target}
-	case s.config.Exact, ip.IsLoopback():
+	case s.config.AddressOnly, ip.IsLoopback():
 		return []string{address}
 	}
 	return slices.Compact([]string{net.JoinHostPort("localhost", port), address})

@@ -45,7 +45,7 @@ func TestTheServersOwnPortComesBeforeTheInvitesAddress(t *testing.T) {
 	const script = `case "$*" in *localhost*) echo stdio forwarding failed >&2; exit 255;; esac
 		read a; read b; read c; printf 'HTTP/1.1 200 OK\r\n\r\n'; exec cat`
 	var notices strings.Builder
-	s := newSSH(t, Config{Command: []string{"sh", "-c", script, "ssh"}, Prompts: 1, Notices: &notices})
+	s := newSSH(t, Config{Command: []string{"sh", "-c", script, "ssh"}, InteractiveLogins: 1, Stderr: &notices})
 	for range 2 {
 		stream, err := s.Open(t.Context(), "game.test:7777")
 		if err != nil {
@@ -62,7 +62,7 @@ func TestTheServersOwnPortComesBeforeTheInvitesAddress(t *testing.T) {
 
 func TestARefusedLoginIsNotRepeatedForAnotherTarget(t *testing.T) {
 	var notices strings.Builder
-	s := newSSH(t, Config{Command: []string{"sh", "-c", "echo Permission denied >&2; exit 255"}, Prompts: 1, Notices: &notices})
+	s := newSSH(t, Config{Command: []string{"sh", "-c", "echo Permission denied >&2; exit 255"}, InteractiveLogins: 1, Stderr: &notices})
 	for range 2 { // the second may show nothing
 		if _, err := s.Open(t.Context(), "game.test:7777"); err == nil || err.Error() != "Permission denied" || notices.String() != "Permission denied\n" {
 			t.Errorf("got %v, and showed %q", err, notices.String())

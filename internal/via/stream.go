@@ -44,7 +44,7 @@ type stream struct {
 func forward(ctx context.Context, config Config, target string, mayAsk bool) (net.Conn, error) {
 	said := &remarks{}
 	if mayAsk {
-		said.echo = config.Notices
+		said.echo = config.Stderr
 	}
 	defer said.stopEcho()
 	s, err := start(config.Command[0], arguments(config, target, mayAsk), mayAsk, said)
