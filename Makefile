@@ -78,7 +78,7 @@ picture: build
 
 # Rewrites the saved figures of sim, after a change that is meant to move them.
 golden:
-	$(GO) test ./internal/e2e/golden -update
+	$(GO) test ./internal/e2e/golden ./internal/replay -update
 
 # The docs show output that tests compare with the code's.
 docs:

@@ -207,3 +207,28 @@ func FuzzOpen(f *testing.F) {
 		}
 	})
 }
+
+// The expected counts are those of the lines in each file.
+func TestReleasedRecordingsOpenWhole(t *testing.T) {
+	for name, want := range map[string]struct {
+		frames, events int
+		cutShort       bool
+	}{
+		"v1-sim.jsonl.gz":         {1679, 15, false},
+		"v1-killed-host.jsonl.gz": {227, 5, true},
+		"v1-guest.jsonl":          {226, 1, false},
+	} {
+		recording := must(Open(t.Context(), filepath.Join("testdata", name)))
+		defer recording.Close()
+		frames, events := 0, 0
+		for _, track := range recording.Tracks {
+			events += len(track.Events)
+			for frame := must(track.After(-1)); frame != nil; frame = must(track.After(frame.Tick)) {
+				frames++
+			}
+		}
+		if frames != want.frames || events != want.events || recording.CutShort != want.cutShort {
+			t.Errorf("%s: got %d frames and %d events, cut short %v; want %+v", name, frames, events, recording.CutShort, want)
+		}
+	}
+}
