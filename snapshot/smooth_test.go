@@ -217,18 +217,23 @@ func TestBeforeItsRelayedInputsAPartnerIsPlacedByItsSamples(t *testing.T) {
 
 func TestWithoutClockSyncABacklogOfUpdatesCausesNoJump(t *testing.T) {
 	p := newCustomPair(t, testGame(), "predictive", map[string]string{"clock_sync": "false"})
-	id := p.spawn(chaserKind).ID
+	partner, enemy := p.spawn(pawnKind).ID, p.spawn(chaserKind).ID
 	p.run(second)
 
-	// The entity turns while the updates are held up.
+	// While the updates are held up, both entities turn, and the partner's relayed inputs announce another turn.
 	for range 20 {
 		p.frame.Entities[1].Pos.Y += 3
+		p.frame.Entities[2].Pos.Y += 3
+		p.frame.courses = []foretold{1: {p.frame.Tick + 1, steps{{-25, 30}}}}
 		p.step()
 	}
-	before := p.view().Sprite(id)
+	before := p.view()
 	p.deliverDatagrams(take(&p.down.datagrams))
-	after := p.view().Sprite(id)
-	if jump := after.Pos.Sub(before.Pos).Len(); jump > 0.1 || after.Sampled != p.frame.Tick {
-		t.Errorf("it jumped by %.1f px, and its newest sample is of tick %d, want %d", jump, after.Sampled, p.frame.Tick)
+	after := p.view()
+	for _, id := range []unit.EntityID{partner, enemy} {
+		was, is := before.Sprite(id), after.Sprite(id)
+		if jump := is.Pos.Sub(was.Pos).Len(); jump > 0.1 || is.Sampled != p.frame.Tick {
+			t.Errorf("entity %d jumped by %.1f px, and its newest sample is of tick %d, want %d", id, jump, is.Sampled, p.frame.Tick)
+		}
 	}
 }

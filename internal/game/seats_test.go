@@ -20,8 +20,10 @@ func TestARunPausesWhileItsOnlyPlayerIsAway(t *testing.T) {
 	if paused.State != world.Paused || r.frame.Round != paused {
 		t.Fatalf("after 2 s away the round was %+v, and after 69 s %+v", paused, r.frame.Round)
 	}
-	r.await(10*time.Second, "the run to go on", func() bool { return shown(player).Round.State == world.Playing && r.frame.Round.State == world.Playing })
-	if score := shown(player).Round.TeamScore(); player.Err() != nil || score < paused.TeamScore() {
+	r.await(10*time.Second, "the run to go on", func() bool {
+		return viewOf(player).Round.State == world.Playing && r.frame.Round.State == world.Playing
+	})
+	if score := viewOf(player).Round.TeamScore(); player.Err() != nil || score < paused.TeamScore() {
 		t.Errorf("the score went from %d to %d, and the client's error is %v", paused.TeamScore(), score, player.Err())
 	}
 }

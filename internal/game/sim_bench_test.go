@@ -10,7 +10,7 @@ import (
 	"ghostfire/world"
 )
 
-// BenchmarkSpeedup reports virtual over real time, with two bots, the meter and the auditors.
+// BenchmarkSpeedup reports virtual over real time, with two bots, the metrics and the checker.
 func BenchmarkSpeedup(b *testing.B) {
 	for _, entities := range []int{50, 500, 5000} {
 		b.Run(fmt.Sprint("entities=", entities), func(b *testing.B) {
@@ -18,7 +18,7 @@ func BenchmarkSpeedup(b *testing.B) {
 			x.Setup.Entities, x.Duration = entities, max(5*time.Second, 3000*time.Second/time.Duration(entities))
 			var run *report.Run
 			for b.Loop() {
-				run = carryOut(b, x)
+				run = simulate(b, x)
 			}
 			b.ReportMetric(float64(b.N)*x.Duration.Seconds()/b.Elapsed().Seconds(), "speedup")
 			b.ReportMetric(run.Metrics[report.DownBytes], "down-B/s")
@@ -40,9 +40,9 @@ func BenchmarkMotion(b *testing.B) {
 			csv := workload.Generate(50, 21)
 			var run *report.Run
 			for b.Loop() {
-				run = carryOut(b, watching("predictive", "4g", csv))
+				run = simulate(b, traceExperiment("predictive", "4g", csv))
 			}
-			classic := carryOut(b, watching("classic", "4g", csv))
+			classic := simulate(b, traceExperiment("classic", "4g", csv))
 			b.ReportMetric(run.Metrics[report.MotionBits], "bits/entity")
 			b.ReportMetric(run.Metrics[report.ViewError], "error-px")
 			b.ReportMetric(run.Metrics[report.Stutter], "stutter-px")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"ghostfire/internal/game/check"
+	"ghostfire/internal/testkit"
 	"ghostfire/internal/trace/synthetic"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/fault"
@@ -21,23 +22,24 @@ import (
 func TestTheSameSeedGivesTheSameRun(t *testing.T) {
 	x := experiment("predictive", "awful", world.Swarm)
 	x.Faults = fault.Plan{must(fault.Parse("corrupt@5s")), must(fault.Parse("outage@8s+3s"))}
-	first := carryOut(t, x)
-	if !reflect.DeepEqual(first, carryOut(t, x)) {
+	first := simulateUnchecked(t, x)
+	if !reflect.DeepEqual(first, simulateUnchecked(t, x)) {
 		t.Error("two runs differ")
 	}
-	if x.Setup.Seed++; reflect.DeepEqual(first.Metrics, carryOut(t, x).Metrics) {
+	if x.Setup.Seed++; reflect.DeepEqual(first.Metrics, simulateUnchecked(t, x).Metrics) {
 		t.Error("another seed gives the same figures")
 	}
 }
 
 func TestNoProfileDesyncsOnAnyLink(t *testing.T) {
+	testkit.Slow(t)
 	for _, profile := range snapshot.Profiles() {
-		for i, words := range []string{"lan", "4g", "bad", "awful", "delay 30ms loss gemodel 2% 10% reorder 10%"} {
-			t.Run(profile+"/"+words, func(t *testing.T) {
+		for i, linkSpec := range []string{"lan", "4g", "bad", "awful", "delay 30ms loss gemodel 2% 10% reorder 10%"} {
+			t.Run(profile+"/"+linkSpec, func(t *testing.T) {
 				t.Parallel()
-				x := experiment(profile, words, world.Scenario(i)%world.ScenarioCount)
+				x := experiment(profile, linkSpec, world.Scenario(i)%world.ScenarioCount)
 				x.Watchers, x.Duration = 1, 15*time.Second
-				require(t, carryOut(t, x), "desyncs==0", "lost_spawns==0", "clients==3")
+				require(t, simulate(t, x), "desyncs==0", "lost_spawns==0", "clients==3")
 			})
 		}
 	}
@@ -45,13 +47,12 @@ func TestNoProfileDesyncsOnAnyLink(t *testing.T) {
 
 func TestACorruptFieldIsNamedAndHealed(t *testing.T) {
 	x := experiment("predictive", "4g", world.Swarm)
-	x.Faults = fault.Plan{must(fault.Parse("corrupt@5s"))}
-	run := carryOut(t, x)
+	run := simulateUnchecked(t, x, "corrupt@5s")
 	require(t, run, "desyncs==1", "snapshot_requests==1", "lost_spawns==0")
-	story := run.Desyncs[0].Explain(world.Clock)
+	explanation := run.Desyncs[0].Explain(world.Clock)
 	for _, want := range []string{"(5.0", "bot-1", "entity 1", "max_health", "host 100, client 107", "snapshot", "applied", "checksum failed"} {
-		if !strings.Contains(story, want) {
-			t.Errorf("the explanation lacks %q:\n%s", want, story)
+		if !strings.Contains(explanation, want) {
+			t.Errorf("the explanation lacks %q:\n%s", want, explanation)
 		}
 	}
 }
@@ -59,8 +60,8 @@ func TestACorruptFieldIsNamedAndHealed(t *testing.T) {
 func TestALostSpawnHealsWithOneRequest(t *testing.T) {
 	for _, profile := range snapshot.Profiles() {
 		x := experiment(profile, "4g", world.Swarm)
-		x.Faults, x.Duration = fault.Plan{must(fault.Parse("lose-spawn@5s"))}, 8*time.Second
-		run := carryOut(t, x)
+		x.Duration = 8 * time.Second
+		run := simulate(t, x, "lose-spawn@5s")
 		require(t, run, "desyncs==0", "snapshot_requests==1", "lost_spawns==1", "missing_entities_percent>0")
 		if d := run.Desyncs[0]; d.HealedAt == 0 || d.HealedAt > d.Tick+2*world.Second {
 			t.Errorf("%s: %s", profile, d.Explain(world.Clock))
@@ -69,52 +70,56 @@ func TestALostSpawnHealsWithOneRequest(t *testing.T) {
 }
 
 func TestTheTourCausesEveryKindOfMessageWithinFiveSeconds(t *testing.T) {
+	testkit.Slow(t)
 	for _, profile := range snapshot.Profiles() {
 		for seed := range uint64(10) {
 			x := experiment(profile, "4g", world.Tour)
 			x.Duration, x.Setup.Seed = 5*time.Second, seed
-			require(t, carryOut(t, x), "missing_message_kinds==0", "boss_phases>=2", "snapshot_requests==2", "desyncs==0")
+			require(t, simulate(t, x), "missing_message_kinds==0", "boss_phases>=2", "snapshot_requests==2", "desyncs==0")
 		}
 	}
 }
 
-func TestSlowerRatesCarryTheirRemainder(t *testing.T) {
+func TestUpdateRatesThatDoNotDivideTheTickRateAreMet(t *testing.T) {
 	for _, rate := range []int{2, 10, 20, 44} {
 		x := experiment("predictive", "lan", world.Campaign)
 		x.Settings = must(x.Settings.With(map[string]string{"update_rate": fmt.Sprint(rate)}))
-		require(t, carryOut(t, x), fmt.Sprint("update_rate_hz>", float64(rate)-0.1), fmt.Sprint("update_rate_hz<", float64(rate)+0.1), "reconnects==0")
+		require(t, simulate(t, x), fmt.Sprint("update_rate_hz>", float64(rate)-0.1), fmt.Sprint("update_rate_hz<", float64(rate)+0.1), "reconnects==0")
 	}
 }
 
 // The bounds are the goals that docs/performance.md reports on.
 func TestPredictiveMeetsItsGoalsOnMixedMotion(t *testing.T) {
+	testkit.Slow(t)
 	csv := synthetic.Mixed(50, 11)
-	for words, bits := range map[string]string{"4g": "11", "bad": "14.5"} {
-		classic := carryOut(t, watching("classic", words, csv)).Metrics
-		require(t, carryOut(t, watching("predictive", words, csv)), "motion_bits_per_entity<="+bits, "missing_entities_percent==0",
+	for linkSpec, bits := range map[string]string{"4g": "11", "bad": "14.5"} {
+		classic := simulate(t, traceExperiment("classic", linkSpec, csv)).Metrics
+		require(t, simulate(t, traceExperiment("predictive", linkSpec, csv)), "motion_bits_per_entity<="+bits, "missing_entities_percent==0",
 			fmt.Sprint("view_error_px_mean<=", classic[report.ViewError]/10), fmt.Sprint("view_error_px_p99<", classic[report.ViewErrorTail]))
 	}
-	require(t, carryOut(t, watching("buffered", "4g", synthetic.Mixed(2, 11))), "down_payload_bytes_per_s<=250")
+	require(t, simulate(t, traceExperiment("buffered", "4g", synthetic.Mixed(2, 11))), "down_payload_bytes_per_s<=250")
 }
 
 func TestPredictiveBeatsClassicOnEveryKindOfMotion(t *testing.T) {
+	testkit.Slow(t)
 	for _, workload := range synthetic.All {
 		t.Run(workload.Name, func(t *testing.T) {
 			t.Parallel()
 			csv := workload.Generate(30, 12)
-			classic := carryOut(t, watching("classic", "4g", csv)).Metrics
-			require(t, carryOut(t, watching("predictive", "4g", csv)), "desyncs==0", "lost_spawns==0", "missing_entities_percent==0",
+			classic := simulate(t, traceExperiment("classic", "4g", csv)).Metrics
+			require(t, simulate(t, traceExperiment("predictive", "4g", csv)), "desyncs==0", "lost_spawns==0", "missing_entities_percent==0",
 				fmt.Sprint("view_error_px_mean<", classic[report.ViewError]/2), fmt.Sprint("motion_bits_per_entity<", classic[report.MotionBits]/5))
 		})
 	}
 }
 
 func TestPredictiveMeetsItsGoalsInASwarm(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
-	long := func(profile, words string, length time.Duration) *report.Run {
-		x := experiment(profile, words, world.Swarm)
+	long := func(profile, linkSpec string, length time.Duration) *report.Run {
+		x := experiment(profile, linkSpec, world.Swarm)
 		x.Duration = length
-		return carryOut(t, x)
+		return simulate(t, x)
 	}
 	classic := long("classic", "4g", 2*time.Minute)
 	require(t, classic, "unseen_hits>0", "entities_mean>=50", "bullets_mean>=80")
@@ -124,6 +129,7 @@ func TestPredictiveMeetsItsGoalsInASwarm(t *testing.T) {
 }
 
 func TestTheByteCapHoldsAndNothingStarves(t *testing.T) {
+	testkit.Slow(t)
 	x := experiment("buffered", "lan", world.Swarm)
 	x.Setup.Entities = 500
 	sizes := map[[2]int]int{}
@@ -132,7 +138,7 @@ func TestTheByteCapHoldsAndNothingStarves(t *testing.T) {
 			sizes[[2]int{int(who.Peer), int(e.Tick)}] += e.Bytes - int(e.Bits[snapshot.KindAvatar]/8)
 		}
 	}
-	require(t, carryOut(t, x), "entity_age_ms_p99<1800", "missing_entities_percent<0.5")
+	require(t, simulate(t, x), "entity_age_ms_p99<1800", "missing_entities_percent<0.5")
 	largest := 0
 	for _, size := range sizes {
 		largest = max(largest, size)
@@ -142,15 +148,16 @@ func TestTheByteCapHoldsAndNothingStarves(t *testing.T) {
 	}
 }
 
-func TestShotsStrikeOnScreenThoughTheHostsWordComesFirst(t *testing.T) {
-	for _, words := range []string{"lan", "delay 5ms"} {
-		run := carryOut(t, experiment("predictive", words, world.Swarm))
+func TestShotsHitOnScreenEvenIfTheHostReportsTheHitFirst(t *testing.T) {
+	for _, linkSpec := range []string{"lan", "delay 5ms"} {
+		run := simulate(t, experiment("predictive", linkSpec, world.Swarm))
 		require(t, run, "shots_landed>100", fmt.Sprint("phantom_shots<=", run.Metrics[check.ShotsLanded]/100))
 	}
 }
 
 func TestEnemiesAreDrawnExactlyAndThePartnerSmoothly(t *testing.T) {
-	for words, c := range map[string]struct {
+	testkit.Slow(t)
+	for linkSpec, c := range map[string]struct {
 		requirements           []string
 		ofClassic, phantomRate float64
 		bytes                  string
@@ -159,12 +166,12 @@ func TestEnemiesAreDrawnExactlyAndThePartnerSmoothly(t *testing.T) {
 		"bad": {[]string{"enemy_error_px_mean<=0.3", "enemy_stutter_px_p99<=1", "partner_stutter_px_p99<=18"}, 1, 0.03, "5000"},
 	} {
 		for _, scenario := range []world.Scenario{world.Swarm, world.Campaign} {
-			t.Run(words+"/"+scenario.String(), func(t *testing.T) {
+			t.Run(linkSpec+"/"+scenario.String(), func(t *testing.T) {
 				t.Parallel()
 				play := func(profile string) *report.Run {
-					x := experiment(profile, words, scenario)
+					x := experiment(profile, linkSpec, scenario)
 					x.Duration = 2 * time.Minute
-					return carryOut(t, x)
+					return simulate(t, x)
 				}
 				run, classic := play("predictive"), play("classic")
 				require(t, run, c.requirements...)
@@ -177,8 +184,8 @@ func TestEnemiesAreDrawnExactlyAndThePartnerSmoothly(t *testing.T) {
 	}
 }
 
-func TestAGameThatLeavesASettledPathIsToldSo(t *testing.T) {
-	run := carryOut(t, changed(func(f *world.Frame) {
+func TestAnEntityThatLeavesItsPrecomputedPathIsReported(t *testing.T) {
+	run := simulateUnchecked(t, editedExperiment(func(f *world.Frame) {
 		if f.Tick == 70 {
 			f.Entities[2].Pos.X++
 		}
@@ -188,23 +195,24 @@ func TestAGameThatLeavesASettledPathIsToldSo(t *testing.T) {
 	}
 }
 
-func TestOnAShortBudgetThePartnerComesFirst(t *testing.T) {
+func TestOnASmallBudgetThePartnerHasPriority(t *testing.T) {
+	testkit.Slow(t)
 	x := experiment("predictive", "4g", world.Swarm)
 	x.Setup.Entities, x.Duration = 500, 10*time.Second
 	x.Settings = must(x.Settings.With(map[string]string{"snapshot_size": "100"}))
-	require(t, carryOut(t, x), "enemy_error_px_mean>3", "partner_error_px_mean<25", "suspects==0")
+	require(t, simulate(t, x), "enemy_error_px_mean>3", "partner_error_px_mean<25", "suspects==0")
 }
 
 func TestRunsThatQUICCouldNotCarryAreMarked(t *testing.T) {
 	for profile, want := range map[string]bool{"classic": true, "predictive": false} {
 		x := experiment(profile, "bad", world.Swarm)
-		if x.Duration = 5 * time.Second; carryOut(t, x).OverCapacity != want {
+		if x.Duration = 5 * time.Second; simulate(t, x).OverCapacity != want {
 			t.Errorf("%s: want the mark to be %v", profile, want)
 		}
 	}
 }
 
-// heapGrowth returns how many bytes more are live at the end of a run than a tenth of the way in.
+// heapGrowth returns how many bytes the live heap grows between a tenth of a run and its end.
 func heapGrowth(tb testing.TB, length time.Duration) int64 {
 	x := experiment("predictive", "4g", world.Swarm)
 	x.Duration = length
@@ -217,17 +225,20 @@ func heapGrowth(tb testing.TB, length time.Duration) int64 {
 			heap = append(heap, int64(stats.HeapAlloc))
 		}
 	}
-	carryOut(tb, x)
+	simulate(tb, x)
 	return heap[1] - heap[0]
 }
 
 func TestMemoryStaysFlat(t *testing.T) {
+	testkit.Slow(t)
 	if growth := heapGrowth(t, 4*time.Minute); growth > 1<<20 {
 		t.Errorf("the heap grew by %d bytes", growth)
 	}
 }
 
+// The runs must be long: under the smallest byte cap, the share of missing entities varies widely over a few seconds.
 func TestAnyMixOfSettingsPlays(t *testing.T) {
+	testkit.Slow(t)
 	choices := []struct {
 		name   string
 		values []string
@@ -244,10 +255,10 @@ func TestAnyMixOfSettingsPlays(t *testing.T) {
 			changes[choice.name] = choice.values[random.IntN(len(choice.values))]
 		}
 		x := experiment("predictive", []string{"", "lan", "4g", "bad"}[i%4], world.Swarm)
-		x.Settings, x.Duration, x.Setup.Entities = must(x.Settings.With(changes)), 6*time.Second, 15
-		x.Setup.Seed = 13
+		x.Settings = must(x.Settings.With(changes))
+		x.Setup.Seed, x.Setup.Entities = uint64(i), 15
 		t.Run(fmt.Sprint(i, changes), func(t *testing.T) {
-			require(t, carryOut(t, x), "desyncs==0", "lost_spawns==0", "snapshot_requests==0", "reconnects==0", "input_delay_ms<1500", "missing_entities_percent<10")
+			require(t, simulate(t, x), "desyncs==0", "lost_spawns==0", "snapshot_requests==0", "reconnects==0", "input_delay_ms<1500", "missing_entities_percent<10")
 		})
 	}
 }

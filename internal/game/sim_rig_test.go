@@ -2,6 +2,7 @@ package game_test
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"ghostfire/snapshot/audit"
 	"ghostfire/snapshot/audit/truth"
 	"ghostfire/snapshot/client"
+	"ghostfire/snapshot/fault"
 	"ghostfire/snapshot/host"
 	"ghostfire/snapshot/report"
 	"ghostfire/snapshot/sim"
@@ -27,30 +29,47 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func config(profile, words string, scenario world.Scenario) sim.Config {
-	spec := must(link.Parse(words))
+func config(profile, linkSpec string, scenario world.Scenario) sim.Config {
+	spec := must(link.Parse(linkSpec))
 	return sim.Config{
 		Schema: game.Schema, Setup: snapshot.Setup{Scenario: scenario.String(), Entities: 50, Seed: 1},
 		Settings: must(game.Schema.Profile(profile)), Down: spec, Up: spec,
 	}
 }
 
-func experiment(profile, words string, scenario world.Scenario) sim.Experiment {
-	return sim.Experiment{Config: config(profile, words, scenario), Players: 2, Duration: 20 * time.Second, NewExtension: check.NewExtension}
+// experiment returns a 20 s run of two bots, with the same link in both directions.
+func experiment(profile, linkSpec string, scenario world.Scenario) sim.Experiment {
+	return sim.Experiment{Config: config(profile, linkSpec, scenario), Players: 2, Duration: 20 * time.Second, NewExtension: check.NewExtension}
 }
 
-// watching is an experiment in which one watcher receives a trace.
-func watching(profile, words string, csv []byte) sim.Experiment {
+// traceExperiment is an experiment in which one watcher receives a trace.
+func traceExperiment(profile, linkSpec string, csv []byte) sim.Experiment {
 	motion := must(trace.Read(bytes.NewReader(csv), trace.Options{Scale: 1}))
-	x := experiment(profile, words, world.Swarm)
+	x := experiment(profile, linkSpec, world.Swarm)
 	x.Schema = game.With(func(snapshot.Room) game.World { return motion.Play() })
 	x.Players, x.Watchers = 0, 1
 	x.Duration, x.FromFirstClient = motion.Duration(), true
 	return x
 }
 
-func carryOut(tb testing.TB, x sim.Experiment) *report.Run {
+// simulate runs an experiment with faults, written as for --fault. It fails the test unless the run passes its own checks.
+func simulate(tb testing.TB, x sim.Experiment, faults ...string) *report.Run {
 	tb.Helper()
+	run := simulateUnchecked(tb, x, faults...)
+	if !run.OK() {
+		var failures strings.Builder
+		run.WriteFailures(&failures, 1)
+		tb.Errorf("seed %d fails:\n%s", x.Setup.Seed, &failures)
+	}
+	return run
+}
+
+// simulateUnchecked is like simulate, for a run that is meant to fail.
+func simulateUnchecked(tb testing.TB, x sim.Experiment, faults ...string) *report.Run {
+	tb.Helper()
+	for _, text := range faults {
+		x.Faults = append(x.Faults, must(fault.Parse(text)))
+	}
 	run, err := x.Run(tb.Context())
 	if err != nil {
 		tb.Fatal(err)
@@ -69,7 +88,7 @@ func require(t *testing.T, run *report.Run, requirements ...string) {
 	}
 }
 
-// rig is a simulation that a test steers, audited throughout.
+// rig is a simulation that a test drives step by step, with the checker attached.
 type rig struct {
 	*sim.Sim
 	t           *testing.T
@@ -111,18 +130,19 @@ func newRig(t *testing.T, config sim.Config) *rig {
 	return r
 }
 
-// join adds a player and waits until it is in.
+// join adds a player and waits until the player has a view of the game.
 func (r *rig) join(name string, bot bool) *sim.Player {
 	r.t.Helper()
 	r.audits[name] = r.auditor.Client(name)
 	p := r.Join(admission.Hello{Name: name}, bot)
-	r.await(10*time.Second, name+" to get in", func() bool { return len(p.View.Sprites) > 0 })
+	r.await(10*time.Second, name+" to join", func() bool { return len(p.View.Sprites) > 0 })
 	return p
 }
 
-// shown returns a player's last frame.
-func shown(p *sim.Player) *world.View { return game.Picture(&p.View) }
+// viewOf returns the view that a player last rendered.
+func viewOf(p *sim.Player) *world.View { return game.Picture(&p.View) }
 
+// await runs the simulation until done is true, and fails the test if that takes longer than limit.
 func (r *rig) await(limit time.Duration, what string, done func() bool) {
 	r.t.Helper()
 	for end := r.Now() + limit; !done(); r.Run(5 * time.Millisecond) {
@@ -132,8 +152,8 @@ func (r *rig) await(limit time.Duration, what string, done func() bool) {
 	}
 }
 
-// requireInStep fails the test if the audit has found anything, or a client has had to ask for a snapshot.
-func (r *rig) requireInStep() {
+// requireInSync fails the test if the checker has found anything, or a client has had to ask for a snapshot.
+func (r *rig) requireInSync() {
 	r.t.Helper()
 	for _, finding := range r.auditor.Finish().Findings {
 		r.t.Error(finding.Explain(world.Clock))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"ghostfire/internal/game"
+	"ghostfire/internal/testkit"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/admission"
 	"ghostfire/snapshot/client"
@@ -20,22 +21,22 @@ import (
 	"ghostfire/world"
 )
 
-// requirePicture fails the test unless a player draws what the host has, near where it has it.
-func (r *rig) requirePicture(p *sim.Player) {
+// requireViewMatchesHost fails the test unless a player draws the host's entities near their true positions.
+func (r *rig) requireViewMatchesHost(p *sim.Player) {
 	r.t.Helper()
 	near := 0
-	for _, s := range shown(p).Sprites {
+	for _, s := range viewOf(p).Sprites {
 		if e := world.FindEntity(r.frame.Entities, s.ID); e != nil && e.Kind == s.Kind && e.Pos.Point().Sub(s.Pos).Len() < 60 {
 			near++
 		}
 	}
-	// What has come or gone within the last trip may differ.
-	if all := len(r.frame.Entities); near < all-2-all/10 || len(shown(p).Sprites) > all+2+all/10 {
-		r.t.Errorf("%d of the host's %d entities are drawn in place, among %d", near, all, len(shown(p).Sprites))
+	// Entities that spawned or despawned within the last round trip may differ.
+	if all := len(r.frame.Entities); near < all-2-all/10 || len(viewOf(p).Sprites) > all+2+all/10 {
+		r.t.Errorf("%d of the host's %d entities are drawn in place, among %d", near, all, len(viewOf(p).Sprites))
 	}
 }
 
-func TestJoiningAtAnyTimeMatchesAndMovesAtOnce(t *testing.T) {
+func TestAClientThatJoinsAtAnyTimeIsInSyncAtOnce(t *testing.T) {
 	for name, when := range map[string]struct{ start, play time.Duration }{
 		"on the first tick": {0, 0}, "in a boss fight": {0, 12 * time.Second}, "years in": {5 * 365 * 24 * time.Hour, 12 * time.Second},
 	} {
@@ -49,7 +50,7 @@ func TestJoiningAtAnyTimeMatchesAndMovesAtOnce(t *testing.T) {
 			}
 			late := r.join("late", true)
 			boss := func() world.Sprite {
-				return shown(late).Sprites[slices.IndexFunc(shown(late).Sprites, func(s world.Sprite) bool { return s.Kind == world.KindWarden })]
+				return viewOf(late).Sprites[slices.IndexFunc(viewOf(late).Sprites, func(s world.Sprite) bool { return s.Kind == world.KindWarden })]
 			}
 			first, truth := boss(), *world.FindEntity(r.frame.Entities, boss().ID)
 			if first.Phase != truth.Phase || math.Abs(float64(first.Health-truth.Health)) > 100 {
@@ -59,18 +60,19 @@ func TestJoiningAtAnyTimeMatchesAndMovesAtOnce(t *testing.T) {
 				t.Errorf("100 ms on, the boss's newest sample went from tick %d to %d", first.SampleTick, boss().SampleTick)
 			}
 			r.Run(time.Second)
-			r.requirePicture(late)
-			r.requireInStep()
+			r.requireViewMatchesHost(late)
+			r.requireInSync()
 		})
 	}
 }
 
-func TestEveryWayOfComingAndGoingConverges(t *testing.T) {
+func TestEveryKindOfSpawnAndDespawnStaysInSync(t *testing.T) {
+	testkit.Slow(t)
 	ways := map[string]int{}
 	unseen := []string{"wave", "summons", "dropwave", "kill", "expiry", "exit", "clearing"}
 	// Bots seldom let a pickup expire.
 	for seed := uint64(1); seed <= 10 && len(unseen) > 0; seed++ {
-		countComingsAndGoings(t, seed, ways)
+		countSpawnsAndDespawns(t, seed, ways)
 		unseen = slices.DeleteFunc(unseen, func(way string) bool { return ways[way] > 0 })
 	}
 	if len(unseen) > 0 {
@@ -78,7 +80,8 @@ func TestEveryWayOfComingAndGoingConverges(t *testing.T) {
 	}
 }
 
-func countComingsAndGoings(t *testing.T, seed uint64, ways map[string]int) {
+// countSpawnsAndDespawns plays a campaign, checks that it stays in sync, and counts in ways why entities spawned and despawned.
+func countSpawnsAndDespawns(t *testing.T, seed uint64, ways map[string]int) {
 	t.Helper()
 	config := config("predictive", "bad", world.Campaign)
 	config.Setup.Seed = seed
@@ -115,7 +118,7 @@ func countComingsAndGoings(t *testing.T, seed uint64, ways map[string]int) {
 	r.join("bot", true)
 	r.join("other", true)
 	r.Run(6 * time.Minute)
-	r.requireInStep()
+	r.requireInSync()
 }
 
 func TestUnderReorderingHealthNeverRisesAndNothingPlaysTwice(t *testing.T) {
@@ -151,7 +154,7 @@ func TestUnderReorderingHealthNeverRisesAndNothingPlaysTwice(t *testing.T) {
 			for i, a := range view.Bullets {
 				for _, b := range view.Bullets[:i] {
 					if a.Volley == 0 && b.Seat == a.Seat && b.Velocity == a.Velocity && b.Pos.Sub(a.Pos).Len() < 40 {
-						t.Fatalf("%s: a ghost doubles the shot %d", profile, b.Volley)
+						t.Fatalf("%s: a predicted shot duplicates the confirmed shot %d", profile, b.Volley)
 					}
 				}
 			}
@@ -161,7 +164,7 @@ func TestUnderReorderingHealthNeverRisesAndNothingPlaysTwice(t *testing.T) {
 		if played > fired+1 || played < fired/2 {
 			t.Errorf("%s: %d lasers were fired and %d played", profile, fired, played)
 		}
-		r.requireInStep()
+		r.requireInSync()
 	}
 }
 
@@ -171,26 +174,27 @@ func TestACooldownDoesNotFlickerAndOwnShotsShowAtOnce(t *testing.T) {
 	r.Run(2 * time.Second)
 	game.Steer(p.Client, world.Intent{Burst: true, Laser: true})
 	r.Run(40 * time.Millisecond)
-	if !slices.ContainsFunc(shown(p).Bullets, func(b world.Bullet) bool { return b.Pattern == world.Burst && b.Seat == shown(p).Seat }) ||
-		!slices.ContainsFunc(shown(p).Lasers, func(l world.LaserTrail) bool { return l.Seat == shown(p).Seat }) {
+	if !slices.ContainsFunc(viewOf(p).Bullets, func(b world.Bullet) bool { return b.Pattern == world.Burst && b.Seat == viewOf(p).Seat }) ||
+		!slices.ContainsFunc(viewOf(p).Lasers, func(l world.LaserTrail) bool { return l.Seat == viewOf(p).Seat }) {
 		t.Error("the burst and the laser are not on screen 40 ms after the key")
 	}
 	for range 100 {
-		if shown(p).Ship.BurstWait < world.BurstCooldown-2*world.Second || shown(p).Ship.LaserWait < world.LaserCooldown-2*world.Second {
-			t.Fatalf("a cooldown fell back: %+v", shown(p).Ship)
+		if viewOf(p).Ship.BurstWait < world.BurstCooldown-2*world.Second || viewOf(p).Ship.LaserWait < world.LaserCooldown-2*world.Second {
+			t.Fatalf("a cooldown fell back: %+v", viewOf(p).Ship)
 		}
 		r.Run(16 * time.Millisecond)
 	}
 }
 
 func TestASteadyLinkNeedsNoCorrections(t *testing.T) {
+	testkit.Slow(t)
 	for _, profile := range snapshot.Profiles()[1:] {
-		for _, words := range []string{"", "lan", "delay 100ms"} {
+		for _, linkSpec := range []string{"", "lan", "delay 100ms"} {
 			for _, scenario := range []world.Scenario{world.Swarm, world.Campaign} {
-				t.Run(fmt.Sprint(profile, "/", words, "/", scenario), func(t *testing.T) {
-					x := experiment(profile, words, scenario)
+				t.Run(fmt.Sprint(profile, "/", linkSpec, "/", scenario), func(t *testing.T) {
+					x := experiment(profile, linkSpec, scenario)
 					x.Duration = 10 * time.Second
-					require(t, carryOut(t, x), "corrections==0", "input_delay_ms<40")
+					require(t, simulate(t, x), "corrections==0", "input_delay_ms<40")
 				})
 			}
 		}
@@ -209,7 +213,7 @@ func TestAStoppedShipEndsUpExactlyWhereTheHostHasIt(t *testing.T) {
 		r.Run(4 * time.Second)
 		truth := r.frame.Ships[0].Pos
 		// Motion travels in tenths of a pixel.
-		if off := shown(partner).ShipSprite(0).Pos.Sub(truth.Point()); truth == start || math.Abs(off.X) > 0.0501 || math.Abs(off.Y) > 0.0501 {
+		if off := viewOf(partner).ShipSprite(0).Pos.Sub(truth.Point()); truth == start || math.Abs(off.X) > 0.0501 || math.Abs(off.Y) > 0.0501 {
 			t.Errorf("%s: the partner draws it %v off", profile, off)
 		}
 	}
@@ -222,14 +226,14 @@ func TestAnEntityThatRestsWhileEveryCounterWrapsStillMoves(t *testing.T) {
 	for tick := range rest + 90 {
 		csv += fmt.Sprintf("%d,a,%d,50\n", tick, 100+max(0, min(45, tick-rest)))
 	}
-	x := watching("predictive", "bad", []byte(csv))
+	x := traceExperiment("predictive", "bad", []byte(csv))
 	var last world.Point
 	x.Client = func(_ client.Who, event snapshot.Event) {
 		if drawn, ok := event.(*snapshot.Drawn); ok {
 			last = drawn.View.Sprites[0].Pos
 		}
 	}
-	require(t, carryOut(t, x), "desyncs==0", "snapshot_requests==0", "reconnects==0", "view_error_px_mean<0.1", "rtt_ms<220", "rtt_ms>180")
+	require(t, simulate(t, x), "desyncs==0", "snapshot_requests==0", "reconnects==0", "view_error_px_mean<0.1", "rtt_ms<220", "rtt_ms>180")
 	if last != (world.Point{X: 145, Y: 50}) {
 		t.Errorf("it ended up at %v", last)
 	}
@@ -253,8 +257,8 @@ func TestAClientSuspendedBeyondTheHistoryResyncsAndDoesNotOvershoot(t *testing.T
 	parkedAt := r.frame.Ships[0].Pos.Point()
 	game.Steer(p.Client, world.Intent{})
 	for range 200 {
-		if r.Run(10 * time.Millisecond); shown(p).ShipSprite(0).Pos.X > parkedAt.X+12 {
-			t.Fatalf("the ship is drawn at %v, past the host's %v", shown(p).ShipSprite(0).Pos, parkedAt)
+		if r.Run(10 * time.Millisecond); viewOf(p).ShipSprite(0).Pos.X > parkedAt.X+12 {
+			t.Fatalf("the ship is drawn at %v, past the host's %v", viewOf(p).ShipSprite(0).Pos, parkedAt)
 		}
 	}
 	game.Steer(p.Client, world.Intent{Move: world.Up})
@@ -262,8 +266,8 @@ func TestAClientSuspendedBeyondTheHistoryResyncsAndDoesNotOvershoot(t *testing.T
 	if flown := parkedAt.Y - r.frame.Ships[0].Pos.Y.Pixels(); opened != 1 || flown < 200 || flown > 260 {
 		t.Errorf("%d snapshots; a second of flying went %.0f px", opened, flown)
 	}
-	r.requirePicture(p)
-	r.requireInStep()
+	r.requireViewMatchesHost(p)
+	r.requireInSync()
 }
 
 func TestTheGameGoesOnWhenTheHostingPlayerIsDown(t *testing.T) {
@@ -271,14 +275,14 @@ func TestTheGameGoesOnWhenTheHostingPlayerIsDown(t *testing.T) {
 	r.join("host", false)
 	guest := r.join("guest", true)
 	r.await(10*time.Minute, "the idle ship to go down", func() bool { return r.frame.Entities[0].Status == world.Downed })
-	downAt := shown(guest).Time
+	downAt := viewOf(guest).Time
 	r.Run(500 * time.Millisecond)
-	if shown(guest).Time < downAt+20 || !shown(guest).Ship.Flying || shown(guest).Round.State != world.Playing {
-		t.Errorf("the guest went from moment %v to %v, round %+v", downAt, shown(guest).Time, shown(guest).Round)
+	if viewOf(guest).Time < downAt+20 || !viewOf(guest).Ship.Flying || viewOf(guest).Round.State != world.Playing {
+		t.Errorf("the guest went from moment %v to %v, round %+v", downAt, viewOf(guest).Time, viewOf(guest).Round)
 	}
 }
 
-func TestASuspendedHostRunsNoPlayUnseen(t *testing.T) {
+func TestASuspendedHostDoesNotCatchUpTheMissedTicks(t *testing.T) {
 	for _, length := range []time.Duration{300 * time.Millisecond, 20 * time.Second, time.Minute} {
 		r := newRig(t, config("predictive", "4g", world.Swarm))
 		p := r.join("a", false)
@@ -294,10 +298,10 @@ func TestASuspendedHostRunsNoPlayUnseen(t *testing.T) {
 		start := r.frame.Ships[0].Pos
 		game.Steer(p.Client, world.Intent{Move: world.Up})
 		r.Run(200 * time.Millisecond)
-		if lead := shown(p).Time - world.FracTick(r.frame.Tick); p.Err() != nil || r.frame.Ships[0].Pos == start || lead < 2 || lead > 7 {
+		if lead := viewOf(p).Time - world.FracTick(r.frame.Tick); p.Err() != nil || r.frame.Ships[0].Pos == start || lead < 2 || lead > 7 {
 			t.Errorf("%v: afterwards the lead is %.1f ticks, the ship at %v, the error %v", length, lead, r.frame.Ships[0].Pos, p.Err())
 		}
-		r.requireInStep()
+		r.requireInSync()
 	}
 }
 
@@ -305,12 +309,12 @@ func TestAPartnerIsToldAtOnceOfAQuit(t *testing.T) {
 	r := newRig(t, config("predictive", "delay 20ms", world.Campaign))
 	stays, quits := r.join("stays", true), r.join("quits", true)
 	r.Run(time.Second)
-	if pilot := shown(stays).Round.Players[1]; pilot.Name != "quits" {
+	if pilot := viewOf(stays).Round.Players[1]; pilot.Name != "quits" {
 		t.Fatalf("the partner is %+v", pilot)
 	}
 	quits.Leave(true)
-	if r.Run(100 * time.Millisecond); shown(stays).Round.Players[1].Presence != world.Vacant {
-		t.Errorf("100 ms on, the partner is %+v", shown(stays).Round.Players[1])
+	if r.Run(100 * time.Millisecond); viewOf(stays).Round.Players[1].Presence != world.Vacant {
+		t.Errorf("100 ms on, the partner is %+v", viewOf(stays).Round.Players[1])
 	}
 }
 
@@ -334,18 +338,19 @@ func TestAClientThatStopsAckingCostsTheOtherNothing(t *testing.T) {
 	if presence := r.frame.Round.Players[1].Presence; presence != world.Vacant {
 		t.Errorf("after 40 s the seat is still held: %v", presence)
 	}
-	r.requireInStep()
+	r.requireInSync()
 }
 
-func TestOnANarrowLinkUpdatesGetThinnerNotOlder(t *testing.T) {
+func TestOnANarrowLinkUpdatesGetSmallerNotOlder(t *testing.T) {
+	testkit.Slow(t)
 	for _, profile := range []string{"classic", "predictive"} {
 		x := experiment(profile, "delay 50ms rate 128kbit", world.Swarm)
 		x.Setup.Entities = 500
 		x.Duration = 90 * time.Second
-		require(t, judged(t, x), "state_age_ms_p99<200", "down_bytes_per_s<16000", "shield_updates>60", "missing_entities_percent<1")
+		require(t, simulate(t, x), "state_age_ms_p99<200", "down_bytes_per_s<16000", "shield_updates>60", "missing_entities_percent<1")
 		x = experiment(profile, "delay 50ms rate 48kbit", world.Tour)
 		x.Duration = time.Minute
-		require(t, judged(t, x), "state_age_ms_p99<200", "boss_phases>=36", "missing_message_kinds==0")
+		require(t, simulate(t, x), "state_age_ms_p99<200", "boss_phases>=36", "missing_message_kinds==0")
 	}
 }
 
@@ -354,39 +359,39 @@ func TestASeatOutlivesItsConnection(t *testing.T) {
 		r := newRig(t, config("predictive", "4g", world.Swarm))
 		p := r.join("a", true)
 		r.Run(5 * time.Second)
-		ship := shown(p).ShipSprite(0).ID
+		ship := viewOf(p).ShipSprite(0).ID
 		p.Cut(outage)
 		r.Run(outage - time.Millisecond)
 		if p.Silence(p.Now()) == 0 || r.frame.Entities[0].Status != world.Parked {
 			t.Errorf("%v: the client is silent for %v, the ship %+v", outage, p.Silence(p.Now()), r.frame.Entities[0])
 		}
 		r.await(2*time.Second, "play to resume", func() bool {
-			return p.Silence(p.Now()) == 0 && r.frame.Ships[0].Flying && shown(p).Ship.Flying && p.Replica().Network().NewestTick > r.frame.Tick-9
+			return p.Silence(p.Now()) == 0 && r.frame.Ships[0].Flying && viewOf(p).Ship.Flying && p.Replica().Network().NewestTick > r.frame.Tick-9
 		})
 		r.Run(3 * time.Second)
-		if score := shown(p).Round.Scores[0]; shown(p).ShipSprite(shown(p).Seat).ID != ship || score == 0 || score > r.frame.Round.Scores[0] {
-			t.Errorf("%v: back in seat %d with %d points", outage, shown(p).Seat, score)
+		if score := viewOf(p).Round.Scores[0]; viewOf(p).ShipSprite(viewOf(p).Seat).ID != ship || score == 0 || score > r.frame.Round.Scores[0] {
+			t.Errorf("%v: back in seat %d with %d points", outage, viewOf(p).Seat, score)
 		}
-		r.requireInStep()
+		r.requireInSync()
 	}
 }
 
-func TestANewProcessTakesItsSeatBeforeTheHostNoticesAndAStrangerCannot(t *testing.T) {
+func TestARestartedClientTakesItsSeatBackAndAnotherClientCannot(t *testing.T) {
 	r := newRig(t, config("predictive", "4g", world.Swarm))
 	r.join("a", true)
 	old := r.join("b", true)
 	r.Run(3 * time.Second)
 	old.Kill()
-	r.audits["stranger"] = r.auditor.Client("stranger")
-	stranger := r.Join(admission.Hello{Name: "stranger"}, true)
+	r.audits["outsider"] = r.auditor.Client("outsider")
+	outsider := r.Join(admission.Hello{Name: "outsider"}, true)
 	again := r.join("b", true)
 	r.Run(time.Second)
-	if shown(again).Seat != 1 || shown(again).Round.Scores[1] == 0 || stranger.Err() == nil || !strings.Contains(stranger.Err().Error(), "full") {
-		t.Errorf("back in seat %d with %v; the stranger had %v", shown(again).Seat, shown(again).Round.Scores, stranger.Err())
+	if viewOf(again).Seat != 1 || viewOf(again).Round.Scores[1] == 0 || outsider.Err() == nil || !strings.Contains(outsider.Err().Error(), "full") {
+		t.Errorf("back in seat %d with %v; the outsider had %v", viewOf(again).Seat, viewOf(again).Round.Scores, outsider.Err())
 	}
 }
 
-func TestALostHostIsNamed(t *testing.T) {
+func TestAClientReportsARestartedOrUnreachableHost(t *testing.T) {
 	r := newRig(t, config("predictive", "delay 20ms", world.Swarm))
 	p := r.join("a", true)
 	r.RestartHost()
@@ -403,8 +408,8 @@ func TestALostHostIsNamed(t *testing.T) {
 	}
 }
 
-// The general checker reads only the engine's sprites, so those that are drawn must be the same.
-func TestTheShootersSpritesAreTheEngines(t *testing.T) {
+// The engine's checker sees only the engine's view, so the shooter must draw exactly that view.
+func TestTheShooterDrawsTheEntitiesOfTheEnginesView(t *testing.T) {
 	for _, profile := range snapshot.Profiles() {
 		x := experiment(profile, "4g", world.Tour)
 		x.Watchers, x.Duration = 1, 8*time.Second
@@ -427,14 +432,14 @@ func TestTheShootersSpritesAreTheEngines(t *testing.T) {
 				compared++
 			}
 		}
-		carryOut(t, x)
+		simulate(t, x)
 		if compared == 0 {
 			t.Errorf("%s: nothing was drawn", profile)
 		}
 	}
 }
 
-// A trait that both conversions forgot would pass the test above, and the audit.
+// A trait that both conversions forgot would pass the test above, and the checker.
 func TestEveryTraitSurvivesTheEnginesFields(t *testing.T) {
 	var traits world.Traits
 	value := reflect.ValueOf(&traits).Elem()

@@ -32,7 +32,7 @@ func TestTheHostSendsTheSavedBytesInASeededSession(t *testing.T) {
 				fmt.Fprintln(digest, sent.Bytes, sent.Digest) // the message's length and CRC
 			}
 		}
-		carryOut(t, x)
+		simulate(t, x)
 		if got := fmt.Sprintf("%.8x", digest.Sum(nil)); got != want {
 			t.Errorf("%s: the digest of the host's messages is %s, want %s", profile, got, want)
 		}

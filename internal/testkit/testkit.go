@@ -8,7 +8,16 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"testing"
 )
+
+// Slow skips a test under -short, which is how "make test" runs.
+func Slow(tb testing.TB) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("slow: run make test-all")
+	}
+}
 
 // BuildProgram builds ghostfire, copies it into dir and returns the path of the copy.
 // The flags are passed to "go tool", which caches the linked program, so that test
