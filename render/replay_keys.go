@@ -71,7 +71,7 @@ func (r *replayPage) takeSuspects() {
 func (r *replayPage) advance(now time.Time) {
 	if r.playing && !r.movedAt.IsZero() {
 		// A process that was suspended carries on where it was.
-		step := world.Clock.MomentAt(min(now.Sub(r.movedAt), time.Second)) * world.FracTick(replaySpeeds[r.speed])
+		step := world.Clock.FracTickAt(min(now.Sub(r.movedAt), time.Second)) * world.FracTick(replaySpeeds[r.speed])
 		if r.backward {
 			step = -step
 		}

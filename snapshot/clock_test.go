@@ -20,19 +20,19 @@ func TestTheClockFindsTheOffsetAndLeadsTheSlowestInputs(t *testing.T) {
 			return host - link.offset + time.Duration(link.drift*float64(host-2000*time.Hour))
 		}
 		c := clock{rate: tickRate}
-		var meter echoBuilder
+		var meter timeSyncBuilder
 		var now, host, shown time.Duration
 		first := tickRate.TickAt(2000 * time.Hour)
 		for tick := first; tick < first+200*second; tick++ {
 			host = tickRate.Time(tick)
-			meter.add(host, stampOf(client(host-trip()))&(1<<stampBits-1), int64(tick))
+			meter.add(host, timestampOf(client(host-trip()))&(1<<timestampBits-1), int64(tick))
 			arrival := client(host + trip())
 			now = max(now, arrival)
 			c.advance(now)
 			c.hear(arrival, tick)
 			if report := meter.report(tick); report.present {
 				var coder wire.Coder
-				var e echo
+				var e timeSync
 				report.value.code(coder.Write())
 				e.code(coder.Read(coder.Writer.Bytes()))
 				c.hearEcho(arrival, tick, &e)

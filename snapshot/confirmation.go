@@ -16,8 +16,8 @@ type confirmation struct {
 // who predicts far enough has the avatar exactly, unless an input is late or the host changes it.
 func (c *confirmation) due(s *Sender, own *ownAvatar) bool {
 	settings, second := s.settings, s.schema.TickRate.Second()
-	foreseen := settings.Codec == Packed && settings.ClockSync && settings.PredictionReach() >= second/2
-	resets := s.schema.Resets(own.state)
+	foreseen := settings.Codec == Packed && settings.ClockSync && settings.MaxPrediction() >= second/2
+	resets := s.schema.Teleports(own.state)
 	if foreseen && !c.urgent && resets == c.resets && own.stamp < c.sentAt+second/confirmRate {
 		return false
 	}

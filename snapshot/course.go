@@ -12,8 +12,8 @@ import (
 // them, and tells the other clients those steps. They then need no two samples to see a turn.
 
 const (
-	// MaxSteps is more inputs than the host holds on a poor link.
-	MaxSteps = 8
+	// MaxRelayedSteps is more inputs than the host holds on a poor link.
+	MaxRelayedSteps = 8
 	// stepOrder suits a few pixels a tick.
 	stepOrder = 7
 )
@@ -26,8 +26,8 @@ func stepOf(p unit.Point) step { return step{tenths(p.X), tenths(p.Y)} }
 // steps is an avatar's next ones, of which the last goes on for ever. It is empty if they are unknown.
 type steps []step
 
-// foretold is the steps after a tick.
-type foretold struct {
+// relayedSteps is the steps after a tick.
+type relayedSteps struct {
 	tick  unit.Tick
 	steps steps
 }
@@ -53,7 +53,7 @@ func codeCourses(c *wire.Coder, courses *[]steps, own unit.Seat, seats int) {
 			continue
 		}
 		var last step
-		wire.List(c, (*[]step)(&(*courses)[seat]), MaxSteps, func(next *step) {
+		wire.List(c, (*[]step)(&(*courses)[seat]), MaxRelayedSteps, func(next *step) {
 			if c.Flag(*next == last) {
 				*next = last
 				return
@@ -65,18 +65,18 @@ func codeCourses(c *wire.Coder, courses *[]steps, own unit.Seat, seats int) {
 	}
 }
 
-// Foretell notes in a frame what is known of the next steps of this client's avatar, for the other
+// RelayInputs notes in a frame what is known of the next steps of this client's avatar, for the other
 // senders to pass on. Call it for each sender of a room, before the Step of any.
-func (s *Sender) Foretell(f *Frame) {
+func (s *Sender) RelayInputs(f *Frame) {
 	seat := s.welcome.Seat
 	if seat == unit.NoSeat || !s.settings.LookAhead || !s.settings.UpdateDue(f.Tick) {
 		return
 	}
-	if f.courses == nil {
-		f.courses = make([]foretold, s.schema.Seats)
+	if f.relayed == nil {
+		f.relayed = make([]relayedSteps, s.schema.Seats)
 	}
-	s.coming = s.inputs.coming(s.coming[:0], MaxSteps)
-	next := s.schema.Avatar.fly(f.courses[seat].steps[:0], f.Avatars[seat], f.Tick, s.coming)
+	s.coming = s.inputs.coming(s.coming[:0], MaxRelayedSteps)
+	next := s.schema.Avatar.appendSteps(f.relayed[seat].steps[:0], f.Avatars[seat], f.Tick, s.coming)
 	for len(next) > 1 && next[len(next)-1] == next[len(next)-2] {
 		next = next[:len(next)-1]
 	}
@@ -84,7 +84,7 @@ func (s *Sender) Foretell(f *Frame) {
 	if slices.ContainsFunc(next, func(s step) bool { return pointOf(s.x, s.y).Len() > JumpPixels }) {
 		next = next[:0]
 	}
-	f.courses[seat] = foretold{f.Tick, next}
+	f.relayed[seat] = relayedSteps{f.Tick, next}
 }
 
 // addCourses puts the other seats' steps in the update, if any are known.
@@ -92,16 +92,16 @@ func (s *Sender) addCourses(f *Frame) {
 	if !s.settings.LookAhead {
 		return
 	}
-	courses, known := s.message.courses.value[:0], false
+	courses, known := s.message.relayed.value[:0], false
 	for seat := range s.schema.Seats {
 		var next steps
-		if seat < len(f.courses) && f.courses[seat].tick == f.Tick {
-			next = f.courses[seat].steps
+		if seat < len(f.relayed) && f.relayed[seat].tick == f.Tick {
+			next = f.relayed[seat].steps
 		}
 		courses = append(courses, next)
 		known = known || len(next) > 0 && unit.Seat(seat) != s.welcome.Seat
 	}
-	s.message.courses.value, s.message.courses.present = courses, known
+	s.message.relayed.value, s.message.relayed.present = courses, known
 }
 
 // knowsCourse reports whether there are steps for a partner's avatar that start from its newest fix.
@@ -111,10 +111,10 @@ func (e *entity) knowsCourse() bool {
 
 // fixesKnowBetter reports whether a moment lies before the steps, and the fixes show how the avatar got there.
 // Across a gap in those, the first step run backwards is the better guess.
-func (e *entity) fixesKnowBetter(moment unit.Moment) bool {
+func (e *entity) fixesKnowBetter(moment unit.FracTick) bool {
 	t := &e.track
 	adjacent := t.count > 1 && t.back(1).tick == t.back(0).tick-1
-	return moment < unit.Moment(e.course.tick) && (adjacent || t.resting(0))
+	return moment < unit.FracTick(e.course.tick) && (adjacent || t.resting(0))
 }
 
 // applyCourses takes those of an update, and eases each partner over to its new one.
@@ -129,7 +129,7 @@ func (r *Replica) applyCourses(now time.Duration) {
 			continue
 		}
 		before := r.guess(e, moment)
-		e.course = foretold{m.Tick, append(e.course.steps[:0], m.courses.value[e.partner]...)}
+		e.course = relayedSteps{m.Tick, append(e.course.steps[:0], m.relayed.value[e.partner]...)}
 		e.ease = e.ease.Add(before.Sub(r.guess(e, moment)))
 	}
 }

@@ -26,8 +26,8 @@ func (d Difference) String() string {
 	return fmt.Sprintf("%s, field %s: host %s, client %s", subject, d.Field, d.Host, d.Client)
 }
 
-// Existence is the difference about an entity that only one side has.
-func Existence(id unit.EntityID, onHost bool) Difference {
+// ExistenceDifference is the difference about an entity that only one side has.
+func ExistenceDifference(id unit.EntityID, onHost bool) Difference {
 	return Difference{id, "exists", fmt.Sprint(onHost), fmt.Sprint(!onHost)}
 }
 

@@ -19,10 +19,10 @@ type entity struct {
 	ahead    unit.Tick
 	partner  unit.Seat  // whose avatar it is, or NoSeat if it is nobody's or the player's own
 	ease     unit.Point // what is left of the corrections to where it is guessed to be
-	arc      arc
-	course   foretold // of a partner
+	arc      segment
+	course   relayedSteps // of a partner
 	track    track
-	forecast forecast
+	forecast extrapolator
 }
 
 // addSample reports whether the sample is the newest.
@@ -32,9 +32,9 @@ func (e *entity) addSample(tick unit.Tick, s *motion.Sample) bool {
 	if newest && e.ahead > 0 && e.track.count > 1 && tick-e.track.back(1).tick > e.ahead {
 		e.track.back(0).jump = false
 	}
-	e.Sampled = e.track.back(0).tick + e.ahead
+	e.SampleTick = e.track.back(0).tick + e.ahead
 	if tick <= e.arc.reach {
-		e.arc = arc{}
+		e.arc = segment{}
 	}
 	return newest
 }

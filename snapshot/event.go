@@ -16,8 +16,8 @@ type Observer func(Event)
 // Sent is the host sending a message.
 type Sent struct{ *Message }
 
-// Settled is the host learning what became of a datagram.
-type Settled struct {
+// AckedOrLost is the host learning what became of a datagram.
+type AckedOrLost struct {
 	*Envelope
 	Acked bool // or else it is taken for lost
 }
@@ -29,89 +29,89 @@ type InputUsed struct {
 	Input       any
 }
 
-// Offered is either end asking the link how much it may send, on a tick when something is due.
-type Offered struct {
+// BudgetOffered is either end asking the link how much it may send, on a tick when something is due.
+type BudgetOffered struct {
 	Tick       unit.Tick
 	Bytes      int
 	Backlogged bool // stream bytes are still waiting to leave
 }
 
-// Heard is a client's datagram reaching the host.
-type Heard struct {
+// InputsReceived is a client's datagram reaching the host.
+type InputsReceived struct {
 	Number int64 // as in [Uplinked]
 }
 
-// Issued is a client making its controls the input of a tick.
-type Issued struct {
+// InputIssued is a client making its controls the input of a tick.
+type InputIssued struct {
 	Stamp unit.Tick
 	Input any
 	Late  time.Duration // after the tick's time
 }
 
-// Planted is a fault being planted in a replica.
-type Planted struct {
+// FaultInjected is a fault being planted in a replica.
+type FaultInjected struct {
 	Forgotten unit.EntityID // 0 unless the fault is a lost spawn
 }
 
-// Opened is the host starting an epoch.
-type Opened struct {
+// EpochStarted is the host starting an epoch.
+type EpochStarted struct {
 	Epoch Epoch
 	Tick  unit.Tick
-	Cause Cause
+	Cause ResyncCause
 }
 
 // Received is a client dealing with a message.
 type Received struct {
 	*Message
 	Replica *Replica // with the message applied
-	Fate    Fate
+	Result  ReceiveResult
 	Late    time.Duration // how much longer it took than the fastest do
 }
 
-// Fate is what a client did with a message.
-type Fate uint8
+// ReceiveResult is what a client did with a message.
+type ReceiveResult uint8
 
 // The fates.
 const (
-	Applied    Fate = iota
-	Overtaken       // applied, though a newer update came first
-	Duplicate       // dropped, as are all that follow
-	TooLate         // its baselines are gone
-	WrongEpoch      // it belongs to an earlier snapshot, or to one still on its way
-	Corrupt         // its checksum failed
+	Applied     ReceiveResult = iota
+	AppliedLate               // applied, though a newer update came first
+	Duplicate                 // dropped, as are all that follow
+	TooLate                   // its baselines are gone
+	WrongEpoch                // it belongs to an earlier snapshot, or to one still on its way
+	Corrupt                   // its checksum failed
 )
 
-func (f Fate) String() string {
+func (f ReceiveResult) String() string {
 	return [...]string{"applied", "applied late", "duplicate", "too late", "wrong epoch", "failed its checksum"}[f]
 }
 
 // Used reports whether the message was applied.
-func (f Fate) Used() bool { return f <= Overtaken }
+func (f ReceiveResult) Used() bool { return f <= AppliedLate }
 
-// Uplinked is a client sending inputs and acks, or a request.
-type Uplinked struct {
+// SentToHost is a client sending inputs and acks, or a request.
+type SentToHost struct {
 	Kind   Kind
 	Tick   unit.Tick
 	Bytes  int
 	Number int64 // counts the connection's datagrams from 1
 }
 
-// Requested is a client asking for a snapshot.
-type Requested struct {
+// ResyncRequested is a client asking for a snapshot.
+type ResyncRequested struct {
 	Tick   unit.Tick
-	Cause  Cause
+	Cause  ResyncCause
 	Entity unit.EntityID // the unknown one, if it can be named
 }
 
 // Resynced is a client applying a snapshot that it asked for.
 type Resynced struct {
-	Requested
+	ResyncRequested
 	AppliedAt   unit.Tick
 	Differences []Difference // what the snapshot changed, which includes the news of its own tick
 }
 
-// Healed is the check that made a client ask for a snapshot passing again, a second or more after it came.
-type Healed struct{ Resynced }
+// ResyncConfirmed is the check that made a client ask for a snapshot passing again, a second or more after it came.
+type ResyncConfirmed struct{ Resynced }
 
 // Corrected is a client finding its own avatar elsewhere than it predicted.
 type Corrected struct {
@@ -119,24 +119,24 @@ type Corrected struct {
 	Predicted, Confirmed unit.Point
 }
 
-// Changed is a client learning new values for a group of an entity's fields.
-type Changed struct {
+// FieldsChanged is a client learning new values for a group of an entity's fields.
+type FieldsChanged struct {
 	Tick unit.Tick
 	*Change
 }
 
-func (*Sent) event()      {}
-func (*Settled) event()   {}
-func (*InputUsed) event() {}
-func (*Offered) event()   {}
-func (*Heard) event()     {}
-func (*Issued) event()    {}
-func (*Planted) event()   {}
-func (*Opened) event()    {}
-func (*Received) event()  {}
-func (*Uplinked) event()  {}
-func (*Requested) event() {}
-func (*Resynced) event()  {}
-func (*Healed) event()    {}
-func (*Corrected) event() {}
-func (*Changed) event()   {}
+func (*Sent) event()            {}
+func (*AckedOrLost) event()     {}
+func (*InputUsed) event()       {}
+func (*BudgetOffered) event()   {}
+func (*InputsReceived) event()  {}
+func (*InputIssued) event()     {}
+func (*FaultInjected) event()   {}
+func (*EpochStarted) event()    {}
+func (*Received) event()        {}
+func (*SentToHost) event()      {}
+func (*ResyncRequested) event() {}
+func (*Resynced) event()        {}
+func (*ResyncConfirmed) event() {}
+func (*Corrected) event()       {}
+func (*FieldsChanged) event()   {}

@@ -49,7 +49,7 @@ func TestNumberedEventsAreHeardOnceUnderLossDuplicationAndReordering(t *testing.
 		if i := slices.IndexFunc(chimes[:], func(n int) bool { return n != 2 }); i >= 0 {
 			t.Errorf("seed %d: the two chimes of value %d were heard %d times", seed, i, chimes[i])
 		}
-		if puffs <= ticks || !slices.Contains(p.fates, Duplicate) || !slices.Contains(p.fates, Overtaken) {
+		if puffs <= ticks || !slices.Contains(p.fates, Duplicate) || !slices.Contains(p.fates, AppliedLate) {
 			t.Errorf("seed %d: the link was too kind: %d anonymous events, and the fates %v", seed, puffs, p.fates)
 		}
 	}
@@ -75,7 +75,7 @@ func TestEventsThatOverflowADatagramGoInTheNextOfTheSameUpdate(t *testing.T) {
 	// The events are large, so that a datagram with no room for another is far from full.
 	const events, eventBytes = 30, 50
 	game := testGame()
-	game.Events[chimeEvent] = EventOf[tone]{Name: "chime", Identity: Numbered, Code: func(c *wire.Coder, v *tone, _ unit.Tick) {
+	game.Events[chimeEvent] = EventOf[tone]{Name: "chime", Mode: Deduplicated, Code: func(c *wire.Coder, v *tone, _ unit.Tick) {
 		for range eventBytes {
 			wire.Enum(c, v, 256)
 		}

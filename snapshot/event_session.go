@@ -11,7 +11,7 @@ import (
 // RoomOpened is the first client arriving in a room.
 type RoomOpened struct {
 	Name       string
-	Trial      bool
+	SmokeTest  bool
 	Scenario   *Scenario
 	Difficulty string // empty if the scenario has none
 }
@@ -38,54 +38,54 @@ type Joined struct {
 	Address string // if the driver knows one
 }
 
-// Arrived is a datagram that a peer's sender is about to be given.
-type Arrived struct {
+// DatagramArrived is a datagram that a peer's sender is about to be given.
+type DatagramArrived struct {
 	At time.Duration // on the driver's clock
 }
 
 // Refused is a client getting no place.
 type Refused struct {
-	Cause   Refusal
+	Cause   RefusalCause
 	Reason  string // as the client is told
 	Address string // if the driver knows one
 }
 
-// Refusal is a kind of cause for turning a client away.
-type Refusal string
+// RefusalCause is a kind of cause for turning a client away.
+type RefusalCause string
 
 // The refusals.
 const (
-	RefusedSecret    Refusal = "wrong_secret"
-	RefusedVersion   Refusal = "version"
-	RefusedMalformed Refusal = "malformed"
-	RefusedTimeout   Refusal = "timeout"
-	RefusedBusy      Refusal = "busy" // too many connections or handshakes
-	RefusedRooms     Refusal = "rooms"
-	RefusedClients   Refusal = "clients"
-	RefusedLoad      Refusal = "load"
-	RefusedRoomFull  Refusal = "room_full"
-	RefusedSeatGone  Refusal = "seat_gone"
-	RefusedStale     Refusal = "stale" // its client has since got in on another connection
-	RefusedTest      Refusal = "test"  // it asks for what the host does not offer
-	RefusedDraining  Refusal = "draining"
+	RefusedSecret    RefusalCause = "wrong_secret"
+	RefusedVersion   RefusalCause = "version"
+	RefusedMalformed RefusalCause = "malformed"
+	RefusedTimeout   RefusalCause = "timeout"
+	RefusedBusy      RefusalCause = "busy" // too many connections or handshakes
+	RefusedRooms     RefusalCause = "rooms"
+	RefusedClients   RefusalCause = "clients"
+	RefusedLoad      RefusalCause = "load"
+	RefusedRoomFull  RefusalCause = "room_full"
+	RefusedSeatGone  RefusalCause = "seat_gone"
+	RefusedStale     RefusalCause = "stale" // its client has since got in on another connection
+	RefusedTest      RefusalCause = "test"  // it asks for what the host does not offer
+	RefusedDraining  RefusalCause = "draining"
 )
 
-// Refusals lists them all.
-func Refusals() []Refusal {
-	return []Refusal{
+// RefusalCauses lists them all.
+func RefusalCauses() []RefusalCause {
+	return []RefusalCause{
 		RefusedSecret, RefusedVersion, RefusedMalformed, RefusedTimeout, RefusedBusy, RefusedRooms,
 		RefusedClients, RefusedLoad, RefusedRoomFull, RefusedSeatGone, RefusedStale, RefusedTest, RefusedDraining,
 	}
 }
 
-// Timed is a real driver having run a room's ticks.
-type Timed struct {
+// TickTimed is a real driver having run a room's ticks.
+type TickTimed struct {
 	Work time.Duration // for each of them
 	Late int           // how many ended after the next was due
 }
 
-// Pinged is a real driver reading a connection's smoothed round trip, once a second.
-type Pinged struct{ RoundTrip time.Duration }
+// RTTSampled is a real driver reading a connection's smoothed round trip, once a second.
+type RTTSampled struct{ RoundTrip time.Duration }
 
 // Left is a connection ending. Reason may hold a peer's text.
 type Left struct {
@@ -94,8 +94,8 @@ type Left struct {
 	Misbehaved bool
 }
 
-// Rebased is a room giving up on the time that it lost in a stall.
-type Rebased struct{ Skipped time.Duration }
+// ClockRebased is a room giving up on the time that it lost in a stall.
+type ClockRebased struct{ Skipped time.Duration }
 
 // Welcomed is a connection's first snapshot arriving.
 type Welcomed struct {
@@ -106,11 +106,11 @@ type Welcomed struct {
 // WentSilent is the client no longer hearing the host.
 type WentSilent struct{}
 
-// CameBack is the client hearing it again.
-type CameBack struct{ After time.Duration }
+// HeardAgain is the client hearing it again.
+type HeardAgain struct{ After time.Duration }
 
-// Steered is the player, or the bot, changing the controls or holding them.
-type Steered struct{ Before, Input any }
+// InputChanged is the player, or the bot, changing the controls or holding them.
+type InputChanged struct{ Before, Input any }
 
 // Ticked is the picture passing into another tick.
 type Ticked struct {
@@ -119,28 +119,28 @@ type Ticked struct {
 	Replica *Replica
 }
 
-// Drawn is a frame.
-type Drawn struct {
-	Now      time.Duration // on the client's clock
-	View     *View
-	Replica  *Replica
-	Controls any // what the player holds after seeing it
+// Rendered is a frame.
+type Rendered struct {
+	Now     time.Duration // on the client's clock
+	View    *View
+	Replica *Replica
+	Input   any // what the player holds after seeing it
 }
 
-func (*RoomOpened) event() {}
-func (*RoomClosed) event() {}
-func (*RoomFailed) event() {}
-func (*Stepped) event()    {}
-func (*Joined) event()     {}
-func (*Arrived) event()    {}
-func (*Refused) event()    {}
-func (*Timed) event()      {}
-func (*Pinged) event()     {}
-func (*Left) event()       {}
-func (*Rebased) event()    {}
-func (*Welcomed) event()   {}
-func (*WentSilent) event() {}
-func (*CameBack) event()   {}
-func (*Steered) event()    {}
-func (*Ticked) event()     {}
-func (*Drawn) event()      {}
+func (*RoomOpened) event()      {}
+func (*RoomClosed) event()      {}
+func (*RoomFailed) event()      {}
+func (*Stepped) event()         {}
+func (*Joined) event()          {}
+func (*DatagramArrived) event() {}
+func (*Refused) event()         {}
+func (*TickTimed) event()       {}
+func (*RTTSampled) event()      {}
+func (*Left) event()            {}
+func (*ClockRebased) event()    {}
+func (*Welcomed) event()        {}
+func (*WentSilent) event()      {}
+func (*HeardAgain) event()      {}
+func (*InputChanged) event()    {}
+func (*Ticked) event()          {}
+func (*Rendered) event()        {}

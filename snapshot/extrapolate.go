@@ -23,18 +23,18 @@ const (
 	missSpan = 5
 )
 
-// MaxAhead bounds extrapolation, in ticks. Its 0.8 s cover a player's lead on a 600 ms round trip.
-func MaxAhead(rate unit.Rate) unit.Tick { return rate.Second() * 4 / 5 }
+// MaxExtrapolation bounds extrapolation, in ticks. Its 0.8 s cover a player's lead on a 600 ms round trip.
+func MaxExtrapolation(rate unit.Rate) unit.Tick { return rate.Second() * 4 / 5 }
 
-// course is a guess at how an entity goes on from a fix.
-type course struct {
+// trajectory is a guess at how an entity goes on from a fix.
+type trajectory struct {
 	tick                unit.Tick
 	pos, velocity, bend unit.Point
 }
 
 // at flies the course for so many ticks at most.
-func (c *course) at(moment unit.Moment, reach float64) unit.Point {
-	t := min(reach, float64(moment-unit.Moment(c.tick)))
+func (c *trajectory) at(moment unit.FracTick, reach float64) unit.Point {
+	t := min(reach, float64(moment-unit.FracTick(c.tick)))
 	straight := c.pos.Add(c.velocity.Scale(t))
 	if c.bend == (unit.Point{}) {
 		return straight
@@ -49,10 +49,10 @@ var styles = [...]struct {
 	bends bool
 }{{2, false}, {2, true}, {5, true}, {8, false}, {0, false}}
 
-// forecast extrapolates one entity.
-type forecast struct {
-	course course
-	trials [len(styles)]course // made a few ticks ago, to be judged by a later fix
+// extrapolator extrapolates one entity.
+type extrapolator struct {
+	course trajectory
+	trials [len(styles)]trajectory // made a few ticks ago, to be judged by a later fix
 	misses [len(styles)]float64
 	best   int
 
@@ -64,7 +64,7 @@ type forecast struct {
 }
 
 // update fits a course to a track that has a new fix.
-func (f *forecast) update(t *track, reach float64) {
+func (f *extrapolator) update(t *track, reach float64) {
 	newest := t.back(0)
 	switch {
 	case newest.jump:
@@ -89,7 +89,7 @@ func (f *forecast) update(t *track, reach float64) {
 }
 
 // judge ends a trial. One that a bounce has spoilt does not count, nor one that a gap has stretched beyond any course.
-func (f *forecast) judge(newest *fix, reach float64) {
+func (f *extrapolator) judge(newest *sample, reach float64) {
 	fair := f.trialAt >= f.since && float64(newest.tick-f.trialAt) <= reach
 	f.trialAt = 0
 	if !fair {
@@ -97,7 +97,7 @@ func (f *forecast) judge(newest *fix, reach float64) {
 	}
 	for i := range styles {
 		// The root keeps one large miss from outweighing many small ones.
-		miss := math.Sqrt(f.trials[i].at(unit.Moment(newest.tick), reach).Sub(newest.pos).Len())
+		miss := math.Sqrt(f.trials[i].at(unit.FracTick(newest.tick), reach).Sub(newest.pos).Len())
 		f.misses[i] += (miss - f.misses[i]) / missSpan
 	}
 	f.rest = min(f.rest+1, maxRest)
@@ -109,9 +109,9 @@ func (f *forecast) judge(newest *fix, reach float64) {
 	}
 }
 
-func (f *forecast) fit(t *track, style int) course {
+func (f *extrapolator) fit(t *track, style int) trajectory {
 	newest := t.back(0)
-	c := course{tick: newest.tick, pos: newest.pos}
+	c := trajectory{tick: newest.tick, pos: newest.pos}
 	if t.resting(0) {
 		return c
 	}
@@ -132,7 +132,7 @@ func (f *forecast) fit(t *track, style int) course {
 }
 
 // reachBack returns the first fix that lies span ticks before the one n back, or the oldest on the same course.
-func (f *forecast) reachBack(t *track, n int, span unit.Tick) int {
+func (f *extrapolator) reachBack(t *track, n int, span unit.Tick) int {
 	goal := t.back(n).tick - span
 	for n+1 < t.count && t.back(n).tick > goal && t.back(n+1).tick >= f.since {
 		n++

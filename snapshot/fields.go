@@ -12,8 +12,8 @@ func (s *Schema) ridesIn(field int, kind Kind) bool {
 	return kind == KindSpawn || kind == s.fieldKinds[field]
 }
 
-// differ reports whether a change of the given kind would make a into b.
-func (s *Schema) differ(a, b *Fields, kind Kind) bool {
+// fieldsDiffer reports whether a change of the given kind would make a into b.
+func (s *Schema) fieldsDiffer(a, b *Fields, kind Kind) bool {
 	for i := range s.Fields {
 		if s.ridesIn(i, kind) && a[i] != b[i] {
 			return true
@@ -22,7 +22,7 @@ func (s *Schema) differ(a, b *Fields, kind Kind) bool {
 	return false
 }
 
-func (s *Schema) apply(change *Change, to *Fields) {
+func (s *Schema) applyChange(change *Change, to *Fields) {
 	for i := range s.Fields {
 		if s.ridesIn(i, change.Kind) {
 			to[i] = change.Fields[i]
@@ -30,8 +30,8 @@ func (s *Schema) apply(change *Change, to *Fields) {
 	}
 }
 
-// valueOf returns the field with a role, or 0 if the game has none.
-func (s *Schema) valueOf(role Role, fields *Fields) int32 {
+// roleValue returns the field with a role, or 0 if the game has none.
+func (s *Schema) roleValue(role Role, fields *Fields) int32 {
 	if s.roles[role] < 0 {
 		return 0
 	}
@@ -45,7 +45,7 @@ func (s *Schema) carriesShield(kind Kind) bool {
 
 // shielded reports whether an entity has anything in the shield's group.
 func (s *Schema) shielded(fields *Fields) bool {
-	return s.roles[ShieldField] >= 0 && s.differ(fields, &Fields{}, s.fieldKinds[s.roles[ShieldField]])
+	return s.roles[ShieldField] >= 0 && s.fieldsDiffer(fields, &Fields{}, s.fieldKinds[s.roles[ShieldField]])
 }
 
 // KindOf says what an entity is, or nothing if the game has no field for that.
@@ -73,21 +73,21 @@ func (s *Schema) FieldDifferences(id unit.EntityID, host, client *Fields) (found
 	return found
 }
 
-// rosterSum is the checksum of all that the stream has said.
-type rosterSum struct {
+// tableChecksum is the checksum of all that the stream has said.
+type tableChecksum struct {
 	entities int
 	digest   uint32
 }
 
-// startSum returns the sum of a roster with no entities.
-func (s *Schema) startSum(global any) rosterSum {
+// newTableChecksum returns the sum of a roster with no entities.
+func (s *Schema) newTableChecksum(global any) tableChecksum {
 	var c wire.Coder
 	s.Global.code(c.Write(), &global, nil)
-	return rosterSum{digest: uint32(c.Digest.Top(32))}
+	return tableChecksum{digest: uint32(c.Digest.Top(32))}
 }
 
-// addToSum counts an entity in. The order does not matter.
-func (s *Schema) addToSum(sum *rosterSum, id unit.EntityID, fields *Fields) {
+// addToChecksum counts an entity in. The order does not matter.
+func (s *Schema) addToChecksum(sum *tableChecksum, id unit.EntityID, fields *Fields) {
 	d := wire.Digest(0).Add(uint64(id))
 	for _, value := range fields[:len(s.Fields)] {
 		d = d.Add(uint64(value))

@@ -27,12 +27,12 @@ type Frame struct {
 	Kills  []unit.EntityID // destroyed, as opposed to gone quietly
 	Events []GameEvent
 
-	// Subjects is needed only with events that open them.
-	Subjects Subjects
-	// World is whatever the game wants its own observers and checks to have. The engine does not look at it.
-	World any
+	// Projectiles is needed only with events that open them.
+	Projectiles Projectiles
+	// GameFrame is whatever the game wants its own observers and checks to have. The engine does not look at it.
+	GameFrame any
 
-	courses []foretold // by seat
+	relayed []relayedSteps // by seat
 }
 
 // Entity is anything that has an id and a position.
@@ -44,11 +44,11 @@ type Entity struct {
 	Health int32
 	Fields Fields
 	// Ahead is where an entity with a settled path will be on the tick that is [Game.LookAhead] from now, if it lives.
-	Ahead Place
+	Ahead Pose
 }
 
-// Place is a position and an angle.
-type Place struct {
+// Pose is a position and an angle.
+type Pose struct {
 	Pos   unit.Point
 	Angle unit.Angle
 }
@@ -62,8 +62,8 @@ type GameEvent struct {
 	Value any
 	// Tick is set by the engine: when a numbered event happened, or for another the tick of its message.
 	Tick unit.Tick
-	// Subject is needed if the type opens or amends one.
-	Subject SubjectID
+	// Projectile is needed if the type opens or amends one.
+	Projectile ProjectileID
 	// Expires is the last tick on which it is worth sending; a second on if it is 0.
 	Expires unit.Tick
 	// Urgent events go first, and the checksum of subjects covers them.
@@ -72,17 +72,17 @@ type GameEvent struct {
 	ordinal int // among the events of its tick
 }
 
-// SubjectID names what an event has opened. Ids rise from 1.
-type SubjectID uint64
+// ProjectileID names what an event has opened. Ids rise from 1.
+type ProjectileID uint64
 
-// Subjects is what events have opened, as of a frame.
-type Subjects interface {
-	// Lasting appends an event that opens each subject that lasts, as it is now, by rising id.
-	Lasting([]GameEvent) []GameEvent
-	// Newest returns the last id that has been given out.
-	Newest() SubjectID
-	// Sum is a checksum of the urgent ones, which [Hooks.Sum] must match.
-	Sum() uint16
+// Projectiles is what events have opened, as of a frame.
+type Projectiles interface {
+	// Live appends an event that opens each subject that lasts, as it is now, by rising id.
+	Live([]GameEvent) []GameEvent
+	// NewestID returns the last id that has been given out.
+	NewestID() ProjectileID
+	// Checksum is a checksum of the urgent ones, which [Hooks.Sum] must match.
+	Checksum() uint16
 }
 
 // CheckFrame names the first thing in a frame that the schema does not allow. What a coder cannot hold shows only when it is sent.
@@ -110,17 +110,17 @@ func (s *Schema) checkEvent(e *GameEvent, f *Frame) error {
 	if e.Type < 0 || e.Type >= len(s.Events) {
 		return fmt.Errorf("an event has the type %d, and the game has %d types", e.Type, len(s.Events))
 	}
-	if t := s.eventTraits[e.Type]; t.hasSubject() && (e.Subject == 0 || f.Subjects == nil) {
+	if t := s.eventTraits[e.Type]; t.hasSubject() && (e.Projectile == 0 || f.Projectiles == nil) {
 		return fmt.Errorf("the event %s needs a Subject, and its frame needs Subjects", t.name)
 	}
 	return s.Events[e.Type].check(e.Value)
 }
 
-func (s *Schema) checkLasting(e *GameEvent, f *Frame) error {
+func (s *Schema) checkLiveProjectile(e *GameEvent, f *Frame) error {
 	if err := s.checkEvent(e, f); err != nil {
 		return err
 	}
-	if t := s.eventTraits[e.Type]; t.identity != Opens {
+	if t := s.eventTraits[e.Type]; t.mode != CreatesProjectile {
 		return fmt.Errorf("the event %s is listed as lasting, and opens no subject", t.name)
 	}
 	return nil
@@ -161,7 +161,7 @@ func onTheWire(p unit.Point) bool {
 }
 
 // setSample rounds a place to what the motion codec carries. It fills a zero sample in place, which is much quicker than to return one.
-func setSample(s *motion.Sample, id unit.EntityID, at Place, turns bool) {
+func setSample(s *motion.Sample, id unit.EntityID, at Pose, turns bool) {
 	s.ID, s.Turns = uint64(id), turns
 	s.X, s.Y = tenths(at.Pos.X), tenths(at.Pos.Y)
 	if turns {
@@ -169,7 +169,7 @@ func setSample(s *motion.Sample, id unit.EntityID, at Place, turns bool) {
 	}
 }
 
-func (e *Entity) place() Place { return Place{e.Pos, e.Angle} }
+func (e *Entity) pose() Pose { return Pose{e.Pos, e.Angle} }
 
 // tenths rounds half away from zero, so that both sides of an axis round alike.
 func tenths(pixels float64) int32 {

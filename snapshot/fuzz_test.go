@@ -12,7 +12,7 @@ func busyPair(tb testing.TB, float bool) *pair {
 	p.spawn(bossKind).Fields[phaseField] = 1
 	p.frame.Entities[1].Health, p.frame.Entities[1].Fields[shieldField] = 30, 3
 	p.frame.Global = score{Points: 2}
-	p.frame.Events = []GameEvent{{Type: chimeEvent, Value: tone(1)}, {Type: puffEvent, Value: tone(2)}, {Type: dimEvent, Subject: 1, Value: tone(3)}}
+	p.frame.Events = []GameEvent{{Type: chimeEvent, Value: tone(1)}, {Type: puffEvent, Value: tone(2)}, {Type: dimEvent, Projectile: 1, Value: tone(3)}}
 	p.light(1, 3)
 	p.step()
 	p.advance(0)
@@ -24,7 +24,7 @@ func FuzzHostMessages(f *testing.F) {
 	for _, float := range []bool{false, true} {
 		p := busyPair(f, float)
 		f.Add(p.down.messages[0], p.down.datagrams[0], float, false)
-		p.sender.reopen = some(NewRound)
+		p.sender.reopen = present(CauseNewRound)
 		p.step()
 		f.Add(p.down.messages[0], p.down.datagrams[0], float, false)
 		f.Add(p.down.messages[0], p.down.datagrams[0], float, true)

@@ -15,28 +15,28 @@ type Game struct {
 	TickRate unit.Rate
 	Seats    int
 	Avatar   AvatarType // an [Avatar]
-	// NewSource starts a room's world on the host.
-	NewSource func(Room) Source
+	// NewWorld starts a room's world on the host.
+	NewWorld func(Room) World
 
 	// The rest is optional.
 	Global GlobalType // a [Global]
 	Fields []Field    // of every entity, in the order of [Entity.Fields]
 	// SeatOf says whose avatar an entity is, or NoSeat. Without it, the avatars have the first ids: 1 for seat 0, and so on.
 	SeatOf func(*Fields) unit.Seat
-	// Turns says whether an entity has an angle. Without it none has.
-	Turns func(*Fields) bool
-	// LookAhead is for how many ticks the paths of some entities are settled, up to [MaxAhead], and Settled says
+	// Rotates says whether an entity has an angle. Without it none has.
+	Rotates func(*Fields) bool
+	// LookAhead is for how many ticks the paths of some entities are settled, up to [MaxExtrapolation], and Settled says
 	// which those are, the same for all of an entity's life. Frames must give their [Entity.Ahead].
-	LookAhead unit.Tick
-	Settled   func(*Fields) bool
-	Events    []EventType // each an [EventOf]; an event names its own by the index here
+	LookAhead   unit.Tick
+	Precomputed func(*Fields) bool
+	Events      []EventType // each an [EventOf]; an event names its own by the index here
 	// NewHooks gives a replica what only this game keeps and draws.
 	NewHooks func(*Replica) Hooks
 	// NewBot returns a player for tests, which answers each frame with an input.
 	NewBot    func() func(*View) any
 	Scenarios []Scenario
-	// Twists names turns of the game that bots seldom reach, such as its end, for chaos to bring about. The source must be a [Twister].
-	Twists []string
+	// DebugCommands names turns of the game that bots seldom reach, such as its end, for chaos to bring about. The source must be a [Twister].
+	DebugCommands []string
 }
 
 // Avatar is what a player steers, as an A, with inputs of type I.
@@ -45,11 +45,11 @@ type Avatar[I, A comparable] struct {
 	CodeInput func(*wire.Coder, *I)
 	Code      func(*wire.Coder, *A)
 	// Step returns the avatar on a tick. Clients predict with it, so the host must move avatars by it alone.
-	Step  func(before A, tick unit.Tick, input I) A
-	Place func(A) (unit.Point, unit.Angle)
+	Step func(before A, tick unit.Tick, input I) A
+	Pose func(A) (unit.Point, unit.Angle)
 
-	// Resets, if set, returns a count that changes whenever the host changes the avatar by itself.
-	Resets func(A) int
+	// Teleports, if set, returns a count that changes whenever the host changes the avatar by itself.
+	Teleports func(A) int
 	// Adopt, if set, returns the input of a player who takes the avatar over while holding some controls.
 	// An input that counts presses needs it, to go on from the counts of the last player.
 	Adopt func(avatar A, held I) I
@@ -88,42 +88,42 @@ const (
 )
 
 // EventOf is a type of event, with values of type E. Events travel in datagrams, again and again until
-// they are acked or expire; without [Settings.SafeVolleys], only once.
+// they are acked or expire; without [Settings.ReliableEvents], only once.
 type EventOf[E any] struct {
 	Name string
 	// Code is given the tick of the message, to code other ticks against.
-	Code     func(c *wire.Coder, event *E, tick unit.Tick)
-	Identity Identity
+	Code func(c *wire.Coder, event *E, tick unit.Tick)
+	Mode EventMode
 	// Bytes, if set, is a bound on an event's size, which spares measuring each.
 	Bytes int
 }
 
-// Identity says how a client tells an event from its repeats.
-type Identity uint8
+// EventMode says how a client tells an event from its repeats.
+type EventMode uint8
 
 // The identities. With all but the first, the game's hook hears the repeats too.
 const (
-	// Numbered events are heard once at most: a snapshot drops those that are on their way.
-	Numbered Identity = iota
-	// Anonymous events spare the bits of a number.
-	Anonymous
-	// Opens announces a subject: a thing that then goes its way unsynced, as a bullet does. Snapshots list those that last.
-	Opens
-	// Amends is news of a subject.
-	Amends
+	// Deduplicated events are heard once at most: a snapshot drops those that are on their way.
+	Deduplicated EventMode = iota
+	// Repeating events spare the bits of a number.
+	Repeating
+	// CreatesProjectile announces a subject: a thing that then goes its way unsynced, as a bullet does. Snapshots list those that last.
+	CreatesProjectile
+	// UpdatesProjectile is news of a subject.
+	UpdatesProjectile
 )
 
 // Scenario is one of the ways in which a game can be played.
 type Scenario struct {
 	Name string
-	// Crowd, if set, returns about how many entities a room holds at its fullest, given [Setup.Entities].
-	Crowd func(entities int) int
+	// MaxEntities, if set, returns about how many entities a room holds at its fullest, given [Setup.Entities].
+	MaxEntities func(entities int) int
 	// Difficulties names those that it has, the default first.
 	Difficulties []string
-	// Counted says that it takes a number of entities.
-	Counted bool
-	// Drill makes each client ask for one snapshot, so that a test sees that work.
-	Drill bool
+	// TakesEntityCount says that it takes a number of entities.
+	TakesEntityCount bool
+	// ForcesResync makes each client ask for one snapshot, so that a test sees that work.
+	ForcesResync bool
 }
 
 // Setup is what a room is to play.
@@ -137,31 +137,31 @@ type Setup struct {
 // Room is what a source is made for.
 type Room struct {
 	Setup
-	Settings Settings
-	Tick     unit.Tick // of its first frame, before any step
-	Trial    bool      // it is a smoke test's
-	Number   int       // counts the host's rooms from 1
+	Settings  Settings
+	Tick      unit.Tick // of its first frame, before any step
+	SmokeTest bool      // it is a smoke test's
+	Number    int       // counts the host's rooms from 1
 }
 
-// Source is a room's world. Only the host has one.
-type Source interface {
+// World is a room's world. Only the host has one.
+type World interface {
 	// Step moves on by one tick, with a pilot for each seat.
-	Step([]Pilot)
+	Step([]Player)
 	// Frame returns the current tick's. The source may reuse it on the next step.
 	Frame() *Frame
 }
 
-// Pilot is who has a seat on a tick, and what they hold.
-type Pilot struct {
+// Player is who has a seat on a tick, and what they hold.
+type Player struct {
 	Name     string // text from a user
 	Presence Presence
 	Bot      bool   // the client says that no person steers it
 	Input    any    // an idle one if nobody is there
-	Said     string // text from a user: a line of [Replica.Say] that has arrived since the last tick
+	Chat     string // text from a user: a line of [Replica.Say] that has arrived since the last tick
 }
 
 // Unattended reports whether a room has people in its seats and all of them are away. A game should then pause.
-func Unattended(pilots []Pilot) bool {
+func Unattended(pilots []Player) bool {
 	away := false
 	for _, p := range pilots {
 		if p.Presence == Present && !p.Bot {
@@ -182,8 +182,8 @@ const (
 	Away             // the seat is held for a client that has lost its connection
 )
 
-// Retuner is a source that heeds its room's settings, and so must hear when they change.
-type Retuner interface{ Retune(Settings) }
+// SettingsListener is a source that heeds its room's settings, and so must hear when they change.
+type SettingsListener interface{ SettingsChanged(Settings) }
 
-// Twister is a source in which a simulation can bring about [Game.Twists], as faults.
-type Twister interface{ Twist(name string) }
+// Debugger is a source in which a simulation can bring about [Game.Twists], as faults.
+type Debugger interface{ RunDebugCommand(name string) }

@@ -49,8 +49,8 @@ const (
 )
 
 func testGame() Game {
-	event := func(name string, identity Identity) EventType {
-		return EventOf[tone]{Name: name, Identity: identity, Code: func(c *wire.Coder, v *tone, _ unit.Tick) { wire.Enum(c, v, 1000) }}
+	event := func(name string, identity EventMode) EventType {
+		return EventOf[tone]{Name: name, Mode: identity, Code: func(c *wire.Coder, v *tone, _ unit.Tick) { wire.Enum(c, v, 1000) }}
 	}
 	return Game{
 		TickRate: tickRate, Seats: 2,
@@ -61,8 +61,8 @@ func testGame() Game {
 				wire.Near(c, &p.X, 0, 8)
 				wire.Enum(c, &p.Y, 1000)
 			},
-			Step:  func(p pawn, _ unit.Tick, in push) pawn { return pawn{p.X + int(in), p.Y} },
-			Place: func(p pawn) (unit.Point, unit.Angle) { return unit.Point{X: float64(p.X), Y: float64(p.Y)}, 0 },
+			Step: func(p pawn, _ unit.Tick, in push) pawn { return pawn{p.X + int(in), p.Y} },
+			Pose: func(p pawn) (unit.Point, unit.Angle) { return unit.Point{X: float64(p.X), Y: float64(p.Y)}, 0 },
 		},
 		Global: Global[score]{Name: "score", Code: func(c *wire.Coder, s, before *score) {
 			wire.Near(c, &s.Round, before.Round, 0)
@@ -75,37 +75,37 @@ func testGame() Game {
 			maxHealthField: {Name: "max_health", Max: 1000, Role: MaxHealthField},
 			teamField:      {Name: "team", Min: -1, Max: 1},
 		},
-		Turns: func(f *Fields) bool { return f[kindField] != bossKind },
+		Rotates: func(f *Fields) bool { return f[kindField] != bossKind },
 		Events: []EventType{
-			chimeEvent: event("chime", Numbered), puffEvent: event("puff", Anonymous),
-			flareEvent: event("flare", Opens), dimEvent: event("dim", Amends),
+			chimeEvent: event("chime", Deduplicated), puffEvent: event("puff", Repeating),
+			flareEvent: event("flare", CreatesProjectile), dimEvent: event("dim", UpdatesProjectile),
 		},
-		NewSource: func(Room) Source { return nil }, // tests edit a frame instead
+		NewWorld: func(Room) World { return nil }, // tests edit a frame instead
 	}
 }
 
 // flares is the subjects that last, at either end.
-type flares map[SubjectID]tone
+type flares map[ProjectileID]tone
 
-func flare(id SubjectID, value tone) GameEvent {
-	return GameEvent{Type: flareEvent, Subject: id, Value: value, Urgent: true}
+func flare(id ProjectileID, value tone) GameEvent {
+	return GameEvent{Type: flareEvent, Projectile: id, Value: value, Urgent: true}
 }
 
-func (f flares) Lasting(events []GameEvent) []GameEvent {
+func (f flares) Live(events []GameEvent) []GameEvent {
 	for _, id := range slices.Sorted(maps.Keys(f)) {
 		events = append(events, flare(id, f[id]))
 	}
 	return events
 }
 
-func (f flares) Newest() (newest SubjectID) {
+func (f flares) NewestID() (newest ProjectileID) {
 	for id := range f {
 		newest = max(newest, id)
 	}
 	return newest
 }
 
-func (f flares) Sum() (sum uint16) {
+func (f flares) Checksum() (sum uint16) {
 	for id, value := range f {
 		sum += uint16(id) * uint16(value+1)
 	}
@@ -124,13 +124,13 @@ func (s *scene) hooks(*Replica) Hooks {
 		Event:    s.hear,
 		Killed:   func(_ time.Duration, sprite *Sprite) { s.killed = append(s.killed, sprite.ID) },
 		Snapshot: func(any) { s.flares = flares{} },
-		Sum:      func(unit.Tick) uint16 { return s.flares.Sum() },
+		Checksum: func(unit.Tick) uint16 { return s.flares.Checksum() },
 	}
 }
 
 func (s *scene) hear(_ time.Duration, e GameEvent) {
 	s.heard = append(s.heard, e)
-	if e.Subject != 0 {
-		s.flares[e.Subject] = max(s.flares[e.Subject], e.Value.(tone))
+	if e.Projectile != 0 {
+		s.flares[e.Projectile] = max(s.flares[e.Projectile], e.Value.(tone))
 	}
 }

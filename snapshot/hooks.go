@@ -23,8 +23,8 @@ type Hooks struct {
 	// Rewound hears that prediction starts again from the host's avatar of a tick.
 	Rewound func(tick unit.Tick, avatar any)
 
-	// Sum returns what [Subjects.Sum] must be on a tick.
-	Sum func(tick unit.Tick) uint16
+	// Checksum returns what [Subjects.Sum] must be on a tick.
+	Checksum func(tick unit.Tick) uint16
 	// Animate comes once for each frame, after the entities have moved.
 	Animate func(now time.Duration)
 	// View adds the game's own part to a view, as its Scene. It must change nothing that a later view would show.

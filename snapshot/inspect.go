@@ -13,23 +13,23 @@ func (r *Replica) Differences(host iter.Seq2[unit.EntityID, *Fields]) (found []D
 	rest := r.entities.roster
 	for id, fields := range host {
 		for ; len(rest) > 0 && rest[0].ID < id; rest = rest[1:] {
-			found = append(found, Existence(rest[0].ID, false))
+			found = append(found, ExistenceDifference(rest[0].ID, false))
 		}
 		if len(rest) == 0 || rest[0].ID != id {
-			found = append(found, Existence(id, true))
+			found = append(found, ExistenceDifference(id, true))
 			continue
 		}
 		found = append(found, r.schema.FieldDifferences(id, fields, &rest[0].Fields)...)
 		rest = rest[1:]
 	}
 	for _, e := range rest {
-		found = append(found, Existence(e.ID, false))
+		found = append(found, ExistenceDifference(e.ID, false))
 	}
 	return found
 }
 
-// Misread compares an update as it was sent with how it was decoded. It returns the first difference.
-func (e *Received) Misread(sent *Message) (Difference, bool) {
+// FirstDifference compares an update as it was sent with how it was decoded. It returns the first difference.
+func (e *Received) FirstDifference(sent *Message) (Difference, bool) {
 	header := func(m *Message) datagramHeader { return datagramHeader{m.Epoch, m.Seq, m.Tick, m.Acked} }
 	var found []Difference
 	if header(sent) != header(e.Message) {
@@ -41,7 +41,7 @@ func (e *Received) Misread(sent *Message) (Difference, bool) {
 		found = append(found, eventDifferences(eventType, sent.Events[i], e.Events[i])...)
 	}
 	if sent.avatar.present && sent.avatar.value.state != e.avatar.value.state {
-		found = append(found, named(sent.Schema.Avatar.name(), Differences(0, sent.avatar.value.state, e.avatar.value.state))...)
+		found = append(found, named(sent.Schema.Avatar.displayName(), Differences(0, sent.avatar.value.state, e.avatar.value.state))...)
 	}
 	if len(found) == 0 {
 		return Difference{}, false
@@ -58,8 +58,8 @@ func eventDifferences(eventType EventType, sent, got []GameEvent) []Difference {
 		return []Difference{{0, name + "_count", fmt.Sprint(len(sent)), fmt.Sprint(len(got))}}
 	}
 	for i := range sent {
-		if sent[i].Subject != got[i].Subject {
-			return []Difference{{0, name + "_id", fmt.Sprint(sent[i].Subject), fmt.Sprint(got[i].Subject)}}
+		if sent[i].Projectile != got[i].Projectile {
+			return []Difference{{0, name + "_id", fmt.Sprint(sent[i].Projectile), fmt.Sprint(got[i].Projectile)}}
 		}
 		if eventType.equal(sent[i].Value, got[i].Value) {
 			continue
@@ -112,7 +112,7 @@ func (r *Replica) ForgetSpawn() {
 		e.spawned, r.entities.unsettled = false, true
 		delete(r.entities.byID, e.ID)
 		r.entities.settle()
-		r.observe(&Planted{e.ID})
+		r.observe(&FaultInjected{e.ID})
 	}
 }
 
@@ -133,5 +133,5 @@ func (r *Replica) Corrupt() {
 		above := int64(e.Fields[i]) - int64(f.Min)
 		e.Fields[i] = f.Min + int32((above+min(wrongBy, span-1))%span)
 	}
-	r.observe(&Planted{})
+	r.observe(&FaultInjected{})
 }

@@ -22,13 +22,13 @@ const (
 )
 
 // interpolate returns where a track was at a moment, given the ticks between updates.
-func (t *track) interpolate(at, interval unit.Moment) (unit.Point, unit.Angle) {
+func (t *track) interpolate(at, interval unit.FracTick) (unit.Point, unit.Angle) {
 	n := 0
-	for n < t.count-1 && unit.Moment(t.back(n).tick) > at {
+	for n < t.count-1 && unit.FracTick(t.back(n).tick) > at {
 		n++
 	}
 	from := t.back(n)
-	elapsed := float64(at - unit.Moment(from.tick))
+	elapsed := float64(at - unit.FracTick(from.tick))
 	switch {
 	case elapsed <= 0, n == 0 && from.jump, n > 0 && t.back(n-1).jump:
 		return from.pos, from.angle

@@ -36,8 +36,8 @@ var fixedKindNames = [KindCount]string{
 
 func eventKind(eventType int) Kind { return firstEventKind + Kind(eventType) }
 
-// Carrier returns what the kind travels on.
-func (k Kind) Carrier() Carrier {
+// Channel returns what the kind travels on.
+func (k Kind) Channel() Channel {
 	if k < KindSnapshot {
 		return Datagram
 	}
@@ -66,13 +66,13 @@ func (s *Schema) KindNames(kinds []Kind) []string {
 	return names
 }
 
-// Carrier says how a message travels.
-type Carrier uint8
+// Channel says how a message travels.
+type Channel uint8
 
 // The carriers.
 const (
-	Datagram Carrier = iota // unreliable
+	Datagram Channel = iota // unreliable
 	Stream                  // reliable
 )
 
-func (c Carrier) String() string { return [...]string{"datagram", "stream"}[c] }
+func (c Channel) String() string { return [...]string{"datagram", "stream"}[c] }

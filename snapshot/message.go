@@ -16,8 +16,8 @@ const Version = 4
 // MaxDatagram is the most bytes that every QUIC path carries in one datagram.
 const MaxDatagram = 1163
 
-// Silence is how long either end hears nothing before it takes the other to be away.
-const Silence = time.Second
+// SilenceLimit is how long either end hears nothing before it takes the other to be away.
+const SilenceLimit = time.Second
 
 // Conn is one end of a connection. No method blocks, and none keeps the bytes that it is given.
 type Conn interface {
@@ -46,7 +46,7 @@ type Seq int64
 // Envelope identifies a message and gives its size.
 type Envelope struct {
 	Schema  *Schema
-	Carrier Carrier
+	Channel Channel
 	Epoch   Epoch
 	Seq     Seq
 	Tick    unit.Tick
@@ -75,23 +75,23 @@ type Message struct {
 	Envelope
 
 	// An update. A snapshot has samples, an avatar and events too, and a delta the samples of its settled spawns.
-	Bare     bool // it says only that the host is there
-	Samples  []motion.Sample
-	Healths  []Health
-	Events   [MaxEventTypes][]GameEvent // by type
-	avatar   optional[ownAvatar]
-	courses  optional[[]steps] // of the other seats, in order
-	echo     optional[echo]
-	worldSum optional[worldSum]
-	Acked    Seq // the last arrival that the sender knew of, which names the baselines; 0 for none
-	Coverage Coverage
+	Keepalive     bool // it says only that the host is there
+	Samples       []motion.Sample
+	Healths       []Health
+	Events        [MaxEventTypes][]GameEvent // by type
+	avatar        optional[ownAvatar]
+	relayed       optional[[]steps] // of the other seats, in order
+	timeSync      optional[timeSync]
+	stateChecksum optional[stateChecksum]
+	Acked         Seq // the last arrival that the sender knew of, which names the baselines; 0 for none
+	Coverage      Coverage
 
 	// A delta. A snapshot is a delta to an empty roster.
-	Changes     []Change
-	global      optional[any]
-	checksum    optional[rosterSum]
-	welcome     optional[Welcome]
-	lastSubject SubjectID // of a snapshot: what the short ids of updates are near
+	Changes        []Change
+	global         optional[any]
+	tableChecksum  optional[tableChecksum]
+	welcome        optional[Welcome]
+	lastProjectile ProjectileID // of a snapshot: what the short ids of updates are near
 
 	counted int // bits that have been put down to a kind
 }
@@ -101,7 +101,7 @@ type optional[T any] struct {
 	value   T
 }
 
-func some[T any](value T) optional[T] { return optional[T]{true, value} }
+func present[T any](value T) optional[T] { return optional[T]{true, value} }
 
 // Coverage says how much of an update a datagram completes. With it a receiver
 // can tell what the link has withheld from what the sender should have sent.
@@ -132,8 +132,8 @@ func (m *Message) IsSnapshot() bool { return m.welcome.present }
 // HasAvatar reports whether the message has the player's own avatar.
 func (m *Message) HasAvatar() bool { return m.avatar.present }
 
-// HasTrips reports whether the message has an echo that tells of trips up.
-func (m *Message) HasTrips() bool { return m.echo.present && !m.echo.value.silent }
+// HasTimeSync reports whether the message has an echo that tells of trips up.
+func (m *Message) HasTimeSync() bool { return m.timeSync.present && !m.timeSync.value.silent }
 
 // About lists the kinds in which the message speaks of an entity, or of the global state if id is 0.
 func (m *Message) About(id unit.EntityID) (kinds []Kind) {
@@ -144,7 +144,7 @@ func (m *Message) About(id unit.EntityID) (kinds []Kind) {
 		if m.IsSnapshot() {
 			return []Kind{KindSnapshot}
 		}
-		if m.Carrier == Datagram {
+		if m.Channel == Datagram {
 			kinds = append(kinds, KindMotion)
 		}
 	}
@@ -159,10 +159,10 @@ func (m *Message) About(id unit.EntityID) (kinds []Kind) {
 	return kinds
 }
 
-// AboutSubject lists the kinds of event in which an update speaks of a subject.
-func (m *Message) AboutSubject(id SubjectID) (kinds []Kind) {
+// AboutProjectile lists the kinds of event in which an update speaks of a subject.
+func (m *Message) AboutProjectile(id ProjectileID) (kinds []Kind) {
 	for eventType, events := range m.Events {
-		if slices.ContainsFunc(events, func(e GameEvent) bool { return e.Subject == id }) {
+		if slices.ContainsFunc(events, func(e GameEvent) bool { return e.Projectile == id }) {
 			kinds = append(kinds, eventKind(eventType))
 		}
 	}
@@ -188,16 +188,16 @@ func (m *Message) reset(envelope Envelope) {
 	envelope.Schema = m.Schema
 	m.Envelope = envelope
 	m.counted = 0
-	m.Bare = false
+	m.Keepalive = false
 	m.Acked, m.Coverage = 0, Coverage{}
 	m.Samples, m.Healths = m.Samples[:0], m.Healths[:0]
 	m.Changes = m.Changes[:0]
 	for i := range m.Schema.Events {
 		m.Events[i] = m.Events[i][:0]
 	}
-	m.avatar.present, m.echo.present = false, false
-	m.courses.present = false
-	m.worldSum.present, m.checksum.present = false, false
+	m.avatar.present, m.timeSync.present = false, false
+	m.relayed.present = false
+	m.stateChecksum.present, m.tableChecksum.present = false, false
 	m.global.present, m.welcome.present = false, false
 }
 

@@ -18,8 +18,8 @@ type Network struct {
 	SilenceUp         time.Duration // the longest that the host has gone without a datagram
 	TickTime          time.Duration // the host's work for one tick
 	StreamTick        unit.Tick     // of the newest stream message
-	RosterSums        int64         // checksums of the roster that have been compared
-	HealthSums        int64         // checksums of health that have been compared
+	TableChecksums    int64         // checksums of the roster that have been compared
+	HealthChecksums   int64         // checksums of health that have been compared
 	NewestTick        unit.Tick
 }
 
@@ -43,7 +43,7 @@ type echoed struct {
 }
 
 // hear takes an echo of the given tick, which arrived when the client had sent so many datagrams.
-func (u *echoed) hear(tick unit.Tick, e *echo, sent int64) {
+func (u *echoed) hear(tick unit.Tick, e *timeSync, sent int64) {
 	if tick < u.tick {
 		return
 	}
@@ -90,6 +90,6 @@ func (r *Replica) Network() Network {
 		Measured: r.clock.ready(), RoundTrip: r.clock.roundTrip(), Jitter: r.clock.jitter,
 		ClockOffset: r.clock.offset.value, Lead: r.inputOffset() - r.clock.offset.value,
 		LossDown: r.lossSoFar(), LossUp: r.counts.echoed.loss, NewestTick: r.counts.stateTick, StreamTick: r.stream.tick,
-		RosterSums: r.counts.rosterSums, HealthSums: r.counts.healthSums, TickTime: r.counts.tickTime, LateInputs: r.counts.echoed.lateInputs, SilenceUp: r.rate.Time(r.counts.echoed.longestSilence),
+		TableChecksums: r.counts.rosterSums, HealthChecksums: r.counts.healthSums, TickTime: r.counts.tickTime, LateInputs: r.counts.echoed.lateInputs, SilenceUp: r.rate.Time(r.counts.echoed.longestSilence),
 	}
 }

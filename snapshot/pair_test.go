@@ -36,8 +36,8 @@ type pair struct {
 	down, up tray
 	sender   *Sender
 	replica  *Replica
-	fates    []Fate
-	requests []Cause
+	fates    []ReceiveResult
+	requests []ResyncCause
 	changes  int
 	healed   int
 }
@@ -58,18 +58,18 @@ func newCustomPair(tb testing.TB, game Game, profile string, changes map[string]
 	p := &pair{tb: tb, down: tray{budget: 30_000}, up: tray{budget: 100}}
 	game.NewHooks = p.scene.hooks
 	p.schema, p.flares = MustDefine(game), flares{}
-	p.frame = Frame{Tick: 100, Avatars: []any{pawn{400, 500}, pawn{}}, Global: score{}, Subjects: p.flares}
+	p.frame = Frame{Tick: 100, Avatars: []any{pawn{400, 500}, pawn{}}, Global: score{}, Projectiles: p.flares}
 	p.spawn(pawnKind)
 	p.sender = NewSender(p.schema, Welcome{Host: "h", Settings: settings}, &p.down, func(Event) {})
 	p.replica = NewReplica(p.schema, &p.up, func(event Event) {
 		switch e := event.(type) {
 		case *Received:
-			p.fates = append(p.fates, e.Fate)
-		case *Requested:
+			p.fates = append(p.fates, e.Result)
+		case *ResyncRequested:
 			p.requests = append(p.requests, e.Cause)
-		case *Healed:
+		case *ResyncConfirmed:
 			p.healed++
-		case *Changed:
+		case *FieldsChanged:
 			p.changes++
 		}
 	})
@@ -90,7 +90,7 @@ func (p *pair) spawn(kind int32) *Entity {
 }
 
 // light opens a subject on the next step.
-func (p *pair) light(id SubjectID, value tone) {
+func (p *pair) light(id ProjectileID, value tone) {
 	p.flares[id] = value
 	p.frame.Events = append(p.frame.Events, flare(id, value))
 }

@@ -27,11 +27,11 @@ func PathPace(rate unit.Rate) motion.Pace {
 	return motion.Pace{Beat: beat, MaxGap: beat * pathBeats}
 }
 
-// arc is the piece of an entity's path that is being shown. Its zero value spans nothing.
-type arc struct {
-	from, until unit.Moment
+// segment is the piece of an entity's path that is being shown. Its zero value spans nothing.
+type segment struct {
+	from, until unit.FracTick
 	reach       unit.Tick // a new fix up to this tick changes it
-	start       unit.Moment
+	start       unit.FracTick
 	// The position is a polynomial in the ticks since the start, and the angle a line.
 	pos, velocity, bend, jerk unit.Point
 	angle                     unit.Angle
@@ -40,36 +40,36 @@ type arc struct {
 }
 
 // follow returns where an entity's settled path has it, and where that has run out, a guess.
-func (r *Replica) follow(e *entity, moment unit.Moment) (unit.Point, unit.Angle) {
+func (r *Replica) follow(e *entity, moment unit.FracTick) (unit.Point, unit.Angle) {
 	a := &e.arc
-	moment -= unit.Moment(e.ahead)
+	moment -= unit.FracTick(e.ahead)
 	if moment < a.from || moment >= a.until {
 		*a = e.track.arcAt(moment)
 	}
 	t := float64(moment - a.start)
 	if a.guessed {
-		guess := course{pos: a.pos, velocity: a.velocity, bend: a.bend}
-		return guess.at(unit.Moment(t), r.maxAhead), a.angle
+		guess := trajectory{pos: a.pos, velocity: a.velocity, bend: a.bend}
+		return guess.at(unit.FracTick(t), r.maxAhead), a.angle
 	}
 	pos := a.jerk.Scale(t).Add(a.bend).Scale(t).Add(a.velocity).Scale(t).Add(a.pos)
 	return pos, a.angle + unit.Angle(int32(a.spin*t))
 }
 
 // arcAt fits the arc that a moment lies in.
-func (t *track) arcAt(moment unit.Moment) arc {
+func (t *track) arcAt(moment unit.FracTick) segment {
 	n := 0
-	for n < t.count && unit.Moment(t.back(n).tick) > moment {
+	for n < t.count && unit.FracTick(t.back(n).tick) > moment {
 		n++
 	}
 	if n == t.count {
 		first := t.back(n - 1)
-		return arc{from: unit.Moment(math.Inf(-1)), until: unit.Moment(first.tick), reach: first.tick, pos: first.pos, angle: first.angle}
+		return segment{from: unit.FracTick(math.Inf(-1)), until: unit.FracTick(first.tick), reach: first.tick, pos: first.pos, angle: first.angle}
 	}
 	from := t.back(n)
-	a := arc{from: unit.Moment(from.tick), until: unit.Moment(math.Inf(1)), reach: math.MaxInt64, pos: from.pos, angle: from.angle}
+	a := segment{from: unit.FracTick(from.tick), until: unit.FracTick(math.Inf(1)), reach: math.MaxInt64, pos: from.pos, angle: from.angle}
 	a.start = a.from
 	if n > 0 {
-		a.until = unit.Moment(t.back(n - 1).tick)
+		a.until = unit.FracTick(t.back(n - 1).tick)
 	}
 	if n > 1 {
 		a.reach = t.back(n - 2).tick

@@ -41,7 +41,7 @@ func (s *Sender) dropFar(candidates []motion.Candidate) []motion.Candidate {
 	}
 	return slices.DeleteFunc(candidates, func(c motion.Candidate) bool {
 		wait := float64(s.schema.TickRate) / (near + (far-near)*s.farness(&c))
-		return float64(c.Age)+float64(s.settings.interval())/2 < wait
+		return float64(c.Age)+float64(s.settings.updateInterval())/2 < wait
 	})
 }
 

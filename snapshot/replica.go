@@ -45,8 +45,8 @@ type Replica struct {
 
 // NewReplica returns a replica that waits for its first snapshot.
 func NewReplica(schema *Schema, conn Conn, observe Observer) *Replica {
-	r := &Replica{schema: schema, rate: schema.TickRate, conn: conn, observe: observe, controls: schema.idleInput}
-	r.maxAhead = float64(MaxAhead(r.rate))
+	r := &Replica{schema: schema, rate: schema.TickRate, conn: conn, observe: observe, controls: schema.zeroInput}
+	r.maxAhead = float64(MaxExtrapolation(r.rate))
 	r.welcome.Seat = unit.NoSeat
 	r.settings = &r.welcome.Settings
 	r.clock.rate = r.rate
@@ -71,12 +71,12 @@ func (r *Replica) Global() any { return r.stream.global }
 // Applied counts the messages that have brought news.
 func (r *Replica) Applied() int64 { return r.counts.applied }
 
-// Controls returns the input that the player holds.
-func (r *Replica) Controls() any { return r.controls }
+// Input returns the input that the player holds.
+func (r *Replica) Input() any { return r.controls }
 
-// Steer changes the controls. They show in the next view, and go out with the next input.
+// SetInput changes the controls. They show in the next view, and go out with the next input.
 // An input of another type than the game's makes Advance fail.
-func (r *Replica) Steer(input any) {
+func (r *Replica) SetInput(input any) {
 	if err := r.schema.Avatar.checkInput(input); err != nil {
 		r.uplink.err = err
 		return
@@ -86,9 +86,9 @@ func (r *Replica) Steer(input any) {
 
 // Resume is Steer for controls that were held before this replica's first snapshot.
 func (r *Replica) Resume(held any) {
-	r.Steer(held)
+	r.SetInput(held)
 	if r.isPlayer() {
-		r.controls = r.schema.Avatar.adopt(r.predictor.avatar(), r.controls)
+		r.controls = r.schema.Avatar.takeOver(r.predictor.avatar(), r.controls)
 	}
 }
 
@@ -107,10 +107,10 @@ func (r *Replica) tellRewound(tick unit.Tick, avatar any) {
 }
 
 // tellFate says what became of the message just received.
-func (r *Replica) tellFate(fate Fate, late time.Duration) {
-	if fate.Used() && !r.message.Bare {
+func (r *Replica) tellFate(fate ReceiveResult, late time.Duration) {
+	if fate.Used() && !r.message.Keepalive {
 		r.counts.applied++
 	}
-	r.report.Fate, r.report.Late = fate, late
+	r.report.Result, r.report.Late = fate, late
 	r.observe(&r.report)
 }

@@ -10,8 +10,8 @@ import (
 	"ghostfire/snapshot/wire"
 )
 
-// ErrRetuned says that a snapshot has other settings than the replica. Give it to a new one, on the same connection.
-var ErrRetuned = errors.New("snapshot with other settings")
+// ErrSettingsChanged says that a snapshot has other settings than the replica. Give it to a new one, on the same connection.
+var ErrSettingsChanged = errors.New("snapshot with other settings")
 
 // samePlace reports whether two welcomes differ in their settings at most.
 func (w Welcome) samePlace(other Welcome) bool {
@@ -19,10 +19,10 @@ func (w Welcome) samePlace(other Welcome) bool {
 	return w == other
 }
 
-// ReceiveMessage applies a delta or a snapshot. After an error other than [ErrRetuned], close the connection.
+// ReceiveMessage applies a delta or a snapshot. After an error other than [ErrSettingsChanged], close the connection.
 func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 	m, stream := &r.message, r.stream
-	m.reset(Envelope{Carrier: Stream})
+	m.reset(Envelope{Channel: Stream})
 	m.measure(b)
 	m.codeStream(r.coder.Read(b), &stream)
 	if m.IsSnapshot() {
@@ -38,7 +38,7 @@ func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 		return nil
 	}
 	if m.IsSnapshot() && r.Ready() && m.welcome.value.Settings != r.welcome.Settings {
-		return ErrRetuned
+		return ErrSettingsChanged
 	}
 	r.clock.advance(now)
 	r.stream = stream
@@ -72,14 +72,14 @@ func (r *Replica) applyDelta(now time.Duration) {
 			r.entities.despawn(change.ID, m.Tick, r.rate)
 		case !known:
 			r.need(UnknownID, change.ID)
-		case r.schema.differ(&e.Fields, &change.Fields, change.Kind):
-			shield := r.schema.valueOf(ShieldField, &e.Fields)
-			r.schema.apply(change, &e.Fields)
+		case r.schema.fieldsDiffer(&e.Fields, &change.Fields, change.Kind):
+			shield := r.schema.roleValue(ShieldField, &e.Fields)
+			r.schema.applyChange(change, &e.Fields)
 			r.classify(e)
-			if r.schema.valueOf(ShieldField, &e.Fields) < shield {
+			if r.schema.roleValue(ShieldField, &e.Fields) < shield {
 				e.HurtAt = now
 			}
-			r.observe(&Changed{m.Tick, change})
+			r.observe(&FieldsChanged{m.Tick, change})
 		}
 	}
 	r.entities.settle()
@@ -95,22 +95,22 @@ func (r *Replica) checkRoster() {
 	if id := r.entities.overdue(m.Tick); id != 0 {
 		r.need(UnknownID, id)
 	}
-	if !m.checksum.present {
+	if !m.tableChecksum.present {
 		return
 	}
 	r.counts.rosterSums++
-	sum := r.schema.startSum(r.stream.global)
+	sum := r.schema.newTableChecksum(r.stream.global)
 	for _, e := range r.entities.roster {
-		r.schema.addToSum(&sum, e.ID, &e.Fields)
+		r.schema.addToChecksum(&sum, e.ID, &e.Fields)
 	}
 	switch {
-	case sum.entities < m.checksum.value.entities:
+	case sum.entities < m.tableChecksum.value.entities:
 		r.need(UnknownID, 0)
-	case sum != m.checksum.value:
-		r.need(RosterMismatch, 0)
+	case sum != m.tableChecksum.value:
+		r.need(EntityTableMismatch, 0)
 	default:
 		r.passed(UnknownID)
-		r.passed(RosterMismatch)
+		r.passed(EntityTableMismatch)
 	}
 }
 
@@ -124,7 +124,7 @@ func (r *Replica) applySnapshot(now time.Duration) {
 		r.counts.lossDown = r.lossSoFar()
 	}
 	r.answered()
-	r.near = references{epoch: m.Epoch, epochTick: m.Tick, tick: m.Tick, subject: m.lastSubject}
+	r.near = references{epoch: m.Epoch, epochTick: m.Tick, tick: m.Tick, projectile: m.lastProjectile}
 	r.received = &receivedDatagrams{}
 	r.decoder = motion.NewDecoder(r.settings.Codec.format())
 	r.heard = heardEvents{}
@@ -162,7 +162,7 @@ func (r *Replica) join(now time.Duration) {
 		return
 	}
 	r.predictor.start(&m.avatar.value)
-	r.predictor.reach = r.settings.PredictionReach()
+	r.predictor.reach = r.settings.MaxPrediction()
 	r.avatarTick = m.Tick
 	r.Resume(r.controls)
 }

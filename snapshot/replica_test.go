@@ -19,7 +19,7 @@ func TestDatagramsMayOvertakeTheSnapshotAndTheSpawn(t *testing.T) {
 				p.answer()
 			}
 		}
-		if overtake(); p.replica.Ready() || slices.ContainsFunc(p.fates, Fate.Used) {
+		if overtake(); p.replica.Ready() || slices.ContainsFunc(p.fates, ReceiveResult.Used) {
 			t.Fatalf("%s: a datagram was used before the snapshot", profile)
 		}
 		p.run(10)
@@ -42,15 +42,15 @@ func TestALateDatagramAboutADespawnedIDIsNoReasonToAsk(t *testing.T) {
 	p.frame.Entities = p.frame.Entities[:1]
 	p.run(5)
 	p.deliverDatagrams(late)
-	if p.run(2 * second); len(p.requests) > 0 || len(p.view().Sprites) != 1 || !slices.Contains(p.fates, Overtaken) {
+	if p.run(2 * second); len(p.requests) > 0 || len(p.view().Sprites) != 1 || !slices.Contains(p.fates, AppliedLate) {
 		t.Errorf("requests %v, %d sprites", p.requests, len(p.view().Sprites))
 	}
 }
 
 func TestALostSpawnOrDespawnHealsWithOneRequest(t *testing.T) {
-	for want, change := range map[Cause]func(*pair){
-		UnknownID:      func(p *pair) { p.spawn(bossKind) },
-		RosterMismatch: func(p *pair) { p.frame.Entities = p.frame.Entities[:1] },
+	for want, change := range map[ResyncCause]func(*pair){
+		UnknownID:           func(p *pair) { p.spawn(bossKind) },
+		EntityTableMismatch: func(p *pair) { p.frame.Entities = p.frame.Entities[:1] },
 	} {
 		p := newPair(t, "predictive")
 		p.spawn(chaserKind)
@@ -58,7 +58,7 @@ func TestALostSpawnOrDespawnHealsWithOneRequest(t *testing.T) {
 		// The sender's roster takes the change, and the stream never does.
 		change(p)
 		p.sender.roster.catchUp(&p.frame, nil, false)
-		if p.run(4 * second); !slices.Equal(p.requests, []Cause{want}) || len(p.view().Sprites) != len(p.frame.Entities) {
+		if p.run(4 * second); !slices.Equal(p.requests, []ResyncCause{want}) || len(p.view().Sprites) != len(p.frame.Entities) {
 			t.Errorf("requests %v, want one because %v; %d sprites for %d entities", p.requests, want, len(p.view().Sprites), len(p.frame.Entities))
 		}
 	}
@@ -75,7 +75,7 @@ func TestDivergedBaselinesFailTheChecksumAndHeal(t *testing.T) {
 	p.sender.encoder.Ack(&p.sender.datagrams.records[len(p.sender.datagrams.records)-1].batch)
 	p.run(2 * second)
 	off := p.view().Sprites[1].Pos.Sub(p.frame.Entities[1].Pos).Len()
-	if !slices.Equal(p.requests, []Cause{DatagramMismatch}) || off > 3 {
+	if !slices.Equal(p.requests, []ResyncCause{DatagramMismatch}) || off > 3 {
 		t.Errorf("requests %v; drawn %.1f px off", p.requests, off)
 	}
 }
@@ -88,7 +88,7 @@ func TestASnapshotFiresNoEventAndIsAppliedOnce(t *testing.T) {
 	p.frame.Kills, p.frame.Entities = []unit.EntityID{2}, slices.Delete(p.frame.Entities, 1, 2)
 	p.frame.Entities[1].Fields[shieldField], p.frame.Entities[1].Health = 5, 9
 	p.light(7, 6)
-	p.sender.reopen = some(Drill)
+	p.sender.reopen = present(ForcedResync)
 	p.step()
 	snapshot := take(&p.down.messages)
 	p.deliverMessages(snapshot)
@@ -107,7 +107,7 @@ func TestADuplicateDatagramIsDropped(t *testing.T) {
 	p := newPair(t, "predictive")
 	p.run(5)
 	p.step()
-	if p.deliverDatagrams(slices.Repeat(take(&p.down.datagrams), 2)); !slices.Equal(p.fates[len(p.fates)-2:], []Fate{Applied, Duplicate}) {
+	if p.deliverDatagrams(slices.Repeat(take(&p.down.datagrams), 2)); !slices.Equal(p.fates[len(p.fates)-2:], []ReceiveResult{Applied, Duplicate}) {
 		t.Errorf("fates %v", p.fates)
 	}
 }
@@ -141,7 +141,7 @@ func TestDatagramsOfEarlierRoundsAreIgnored(t *testing.T) {
 		p.frame.Global = score{Round: p.frame.Round}
 		p.run(3)
 		p.deliverDatagrams(stale)
-		if view := p.view(); len(p.scene.flares) > 0 || view.Global != p.frame.Global || !slices.Equal(p.fates[len(p.fates)-2:], []Fate{WrongEpoch, WrongEpoch}) {
+		if view := p.view(); len(p.scene.flares) > 0 || view.Global != p.frame.Global || !slices.Equal(p.fates[len(p.fates)-2:], []ReceiveResult{WrongEpoch, WrongEpoch}) {
 			t.Fatalf("round %d: fates %v, view %+v", p.frame.Round, p.fates[len(p.fates)-2:], view)
 		}
 	}
@@ -203,7 +203,7 @@ func TestANewerShieldReplacesAnUnsentOne(t *testing.T) {
 }
 
 func TestAnAckOfSomethingNeverSentIsAnError(t *testing.T) {
-	for _, u := range []upstream{{epoch: 2}, {epoch: 1, ack: ack{arrivals: 1, last: 50, newest: 50, arrived: []bool{true}}}} {
+	for _, u := range []clientDatagram{{epoch: 2}, {epoch: 1, ack: ack{arrivals: 1, last: 50, newest: 50, arrived: []bool{true}}}} {
 		p := newPair(t, "predictive")
 		p.run(5)
 		var c wire.Coder
@@ -218,12 +218,12 @@ func TestAnAckOfSomethingNeverSentIsAnError(t *testing.T) {
 func TestTheChecksumsCoverHealthAndSubjects(t *testing.T) {
 	for name, c := range map[string]struct {
 		spoil func(*pair)
-		want  Cause
+		want  ResyncCause
 	}{
 		"health":            {func(p *pair) { p.replica.entities.roster[1].Health-- }, HealthMismatch},
-		"a subject's value": {func(p *pair) { p.scene.flares[1]++ }, SubjectMismatch},
-		"a subject":         {func(p *pair) { clear(p.scene.flares) }, SubjectMismatch},
-		"an amendment":      {func(p *pair) { p.flares[1]++ }, SubjectMismatch},
+		"a subject's value": {func(p *pair) { p.scene.flares[1]++ }, ProjectileMismatch},
+		"a subject":         {func(p *pair) { clear(p.scene.flares) }, ProjectileMismatch},
+		"an amendment":      {func(p *pair) { p.flares[1]++ }, ProjectileMismatch},
 	} {
 		p := newPair(t, "predictive")
 		p.spawn(chaserKind)
@@ -231,7 +231,7 @@ func TestTheChecksumsCoverHealthAndSubjects(t *testing.T) {
 		p.run(second)
 		c.spoil(p)
 		p.run(3 * second)
-		if !slices.Equal(p.requests, []Cause{c.want}) || p.healed != 1 {
+		if !slices.Equal(p.requests, []ResyncCause{c.want}) || p.healed != 1 {
 			t.Errorf("%s: the requests were %v, and %d healed", name, p.requests, p.healed)
 		}
 	}
@@ -253,7 +253,7 @@ func TestAWildStampClosesItsSenderAndSparesTheRoom(t *testing.T) {
 	p := newPair(t, "naive")
 	p.run(3)
 	var c wire.Coder
-	(&upstream{number: 1, newest: 1 << 33, inputs: []any{push(0)}}).code(c.Write(), p.schema)
+	(&clientDatagram{number: 1, newest: 1 << 33, inputs: []any{push(0)}}).code(c.Write(), p.schema)
 	if err := p.sender.ReceiveDatagram(p.now(), c.Writer.Bytes()); !errors.Is(err, wire.ErrMalformed) {
 		t.Errorf("got %v", err)
 	}

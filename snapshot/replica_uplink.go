@@ -25,11 +25,11 @@ type uplink struct {
 	issuing  bool // the first input has been made
 	err      error
 
-	datagram upstream
+	datagram clientDatagram
 	// The events, for reuse.
-	offered  Offered
-	issued   Issued
-	uplinked Uplinked
+	offered  BudgetOffered
+	issued   InputIssued
+	uplinked SentToHost
 }
 
 // Blocked returns how long the link has refused the client's datagrams, or 0.
@@ -52,10 +52,10 @@ func (r *Replica) inputOffset() time.Duration {
 	}
 }
 
-// InputMoment returns the stamp, with a fraction, of an input made now.
-func (r *Replica) InputMoment(now time.Duration) unit.Moment {
+// InputTime returns the stamp, with a fraction, of an input made now.
+func (r *Replica) InputTime(now time.Duration) unit.FracTick {
 	r.clock.advance(now)
-	return r.rate.MomentAt(now + r.inputOffset())
+	return r.rate.FracTickAt(now + r.inputOffset())
 }
 
 // Deadline returns when to call Advance next.
@@ -90,7 +90,7 @@ func (r *Replica) advanceTick(now time.Duration) {
 	} else if !up.ackOwed && r.clock.ready() && now < up.sentAt+ackGap {
 		return
 	}
-	up.offered = Offered{Tick: tick, Bytes: r.conn.Budget(r.rate.Time(1))}
+	up.offered = BudgetOffered{Tick: tick, Bytes: r.conn.Budget(r.rate.Time(1))}
 	r.observe(&up.offered)
 	if up.offered.Bytes == 0 {
 		// The next datagram repeats this input, and the lead grows to cover its wait.
@@ -119,7 +119,7 @@ func (r *Replica) issueInput(tick unit.Tick, late time.Duration) {
 
 func (r *Replica) issue(stamp unit.Tick, input any, late time.Duration) {
 	r.clock.woke(late)
-	r.uplink.issued = Issued{stamp, input, late}
+	r.uplink.issued = InputIssued{stamp, input, late}
 	r.observe(&r.uplink.issued)
 	r.predictor.issue(stamp, input)
 }
@@ -127,7 +127,7 @@ func (r *Replica) issue(stamp unit.Tick, input any, late time.Duration) {
 func (r *Replica) sendDatagram(now time.Duration, withInputs bool) {
 	d, p := &r.uplink.datagram, &r.predictor
 	d.number++
-	d.stamp, d.epoch = stampOf(now), r.near.epoch
+	d.stamp, d.epoch = timestampOf(now), r.near.epoch
 	d.inputs = d.inputs[:0]
 	for tick := max(p.confirmed, p.issued-MaxRepeats) + 1; withInputs && tick <= p.issued; tick++ {
 		d.inputs = append(d.inputs, p.input(tick))
@@ -142,7 +142,7 @@ func (r *Replica) sendDatagram(now time.Duration, withInputs bool) {
 // Say sends the game a line of the player's, reliably. It cuts one that is over [MaxLine].
 // It refuses while the last is less than a second old, which keeps within what a host allows.
 func (r *Replica) Say(now time.Duration, line string) bool {
-	say := request{line: text.Cut(text.Plain(line), MaxLine)}
+	say := clientMessage{line: text.Cut(text.Plain(line), MaxLine)}
 	if !r.isPlayer() || say.line == "" || now < r.uplink.maySayAt {
 		return false
 	}
@@ -155,12 +155,12 @@ func (r *Replica) Say(now time.Duration, line string) bool {
 // send passes on the message just coded, and tells the observer.
 func (r *Replica) send(kind Kind, tick unit.Tick, carry func([]byte)) {
 	up := &r.uplink
-	b, err := sealed(&r.coder, kind.Carrier())
+	b, err := finishMessage(&r.coder, kind.Channel())
 	if err != nil {
 		up.err = fmt.Errorf("the input of tick %d cannot be sent: %w", tick, err)
 		return
 	}
-	up.uplinked = Uplinked{kind, tick, len(b), up.datagram.number}
+	up.uplinked = SentToHost{kind, tick, len(b), up.datagram.number}
 	r.observe(&up.uplinked)
 	carry(b)
 }

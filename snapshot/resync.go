@@ -11,36 +11,36 @@ const requestGap = time.Second
 
 // resync is how far a client has come with a snapshot that it needs. Its zero value is ready.
 type resync struct {
-	wanted   optional[Requested]
+	wanted   optional[ResyncRequested]
 	asked    bool
 	mayAskAt time.Duration
-	unproven optional[Resynced] // the last snapshot, until it is known to have helped
-	awaited  optional[worldSum] // its health is compared once the stream has caught up
+	unproven optional[Resynced]      // the last snapshot, until it is known to have helped
+	awaited  optional[stateChecksum] // its health is compared once the stream has caught up
 }
 
-// Drill asks for a snapshot though nothing is wrong, unless one is needed anyway. It reports whether it will.
-func (r *Replica) Drill() bool {
+// ForceResync asks for a snapshot though nothing is wrong, unless one is needed anyway. It reports whether it will.
+func (r *Replica) ForceResync() bool {
 	if r.resync.wanted.present {
 		return false
 	}
-	r.need(Drill, 0)
+	r.need(ForcedResync, 0)
 	return true
 }
 
 // need notes that only a snapshot will do. One request is outstanding at a time.
-func (r *Replica) need(cause Cause, entity unit.EntityID) {
+func (r *Replica) need(cause ResyncCause, entity unit.EntityID) {
 	r.resync.unproven.present = false
 	if !r.resync.wanted.present {
-		r.resync.wanted = some(Requested{r.message.Tick, cause, entity})
+		r.resync.wanted = present(ResyncRequested{r.message.Tick, cause, entity})
 	}
 }
 
 // passed notes that a check has held. A fault that a snapshot did not cure shows again within a second.
-func (r *Replica) passed(check Cause) {
+func (r *Replica) passed(check ResyncCause) {
 	last := &r.resync.unproven
 	if last.present && last.value.Cause == check && r.message.Tick >= last.value.AppliedAt+r.rate.Second() {
 		last.present = false
-		r.observe(&Healed{last.value})
+		r.observe(&ResyncConfirmed{last.value})
 	}
 }
 
@@ -51,7 +51,7 @@ func (r *Replica) sendRequest(now time.Duration) {
 	}
 	s.asked, s.mayAskAt = true, now+requestGap
 	r.observe(&s.wanted.value)
-	ask := request{epoch: r.near.epoch, cause: s.wanted.value.Cause}
+	ask := clientMessage{epoch: r.near.epoch, cause: s.wanted.value.Cause}
 	ask.code(r.coder.Write())
 	r.send(KindRequest, r.near.tick, r.conn.Send)
 }
@@ -62,7 +62,7 @@ func (r *Replica) answered() {
 	if s.asked {
 		resynced := Resynced{s.wanted.value, m.Tick, r.Differences(m.spawns)}
 		r.observe(&resynced)
-		s.unproven = some(resynced)
+		s.unproven = present(resynced)
 	}
 	s.wanted.present, s.asked = false, false
 	s.awaited.present = false

@@ -43,7 +43,7 @@ type Schema struct {
 	changeKinds []Kind
 	roles       [roleCount]int // the index of the field with each, or -1
 	eventTraits []eventTraits
-	idleInput   any
+	zeroInput   any
 	avatarBits  int // of a zero avatar, to plan with
 }
 
@@ -59,16 +59,16 @@ func Define(game Game) (*Schema, error) {
 	if err := cmp.Or(s.checkBasics(), s.defineFields(), s.defineEvents()); err != nil {
 		return nil, fmt.Errorf("the game cannot be synced: %w", err)
 	}
-	s.kindNames[KindAvatar] = s.Avatar.name()
+	s.kindNames[KindAvatar] = s.Avatar.displayName()
 	if game.Global != nil {
 		s.kindNames[KindGlobal] = s.Global.name()
 	}
 	var avatar any
-	s.idleInput, avatar = s.Avatar.zero()
+	s.zeroInput, avatar = s.Avatar.zero()
 	var c wire.Coder
 	s.Avatar.code(c.Write(), &avatar)
 	s.avatarBits = c.Offset()
-	s.Avatar.codeInput(c.Write(), &s.idleInput)
+	s.Avatar.codeInput(c.Write(), &s.zeroInput)
 	if c.Offset() > 8*MaxInputBytes || s.avatarBits > 8*MaxAvatarBytes {
 		return nil, fmt.Errorf("the game cannot be synced: its input takes %d bytes and its avatar %d, and they may take %d and %d",
 			(c.Offset()+7)/8, (s.avatarBits+7)/8, MaxInputBytes, MaxAvatarBytes)
@@ -99,11 +99,11 @@ func (g *Game) checkBasics() error {
 		return fmt.Errorf("its Avatar.%s is missing", g.Avatar.missing())
 	case !g.Global.complete():
 		return errors.New("its Global.Code is missing")
-	case (g.LookAhead != 0) != (g.Settled != nil):
+	case (g.LookAhead != 0) != (g.Precomputed != nil):
 		return errors.New("it has one of LookAhead and Settled, which need each other")
-	case g.LookAhead < 0 || g.LookAhead > MaxAhead(g.TickRate):
-		return fmt.Errorf("its LookAhead is %d: it must be from 1 to %d", g.LookAhead, MaxAhead(g.TickRate))
-	case g.NewSource == nil:
+	case g.LookAhead < 0 || g.LookAhead > MaxExtrapolation(g.TickRate):
+		return fmt.Errorf("its LookAhead is %d: it must be from 1 to %d", g.LookAhead, MaxExtrapolation(g.TickRate))
+	case g.NewWorld == nil:
 		return errors.New("its NewSource is missing")
 	default:
 		return nil
@@ -156,7 +156,7 @@ func (s *Schema) defineEvents() error {
 		if event == nil || event.traits().name == "" || !event.traits().complete {
 			return fmt.Errorf("its Events[%d] needs a Name and a Code", i)
 		}
-		if t := event.traits(); t.identity > Amends || t.bytes < 0 || t.bytes > MaxEventBytes {
+		if t := event.traits(); t.mode > UpdatesProjectile || t.bytes < 0 || t.bytes > MaxEventBytes {
 			return fmt.Errorf("the event %s has an unknown Identity, or Bytes beyond %d", t.name, MaxEventBytes)
 		}
 		s.eventTraits = append(s.eventTraits, event.traits())
@@ -207,27 +207,29 @@ func (s *Scenario) checkDifficulty(name string) error {
 }
 
 // IdleInput returns the input of a player who holds nothing.
-func (s *Schema) IdleInput(avatar any) any { return s.Avatar.adopt(avatar, s.idleInput) }
+func (s *Schema) IdleInput(avatar any) any { return s.Avatar.takeOver(avatar, s.zeroInput) }
 
-// Place returns where an avatar stands.
-func (s *Schema) Place(avatar any) (unit.Point, unit.Angle) { return s.Avatar.place(avatar) }
+// Pose returns where an avatar stands.
+func (s *Schema) Pose(avatar any) (unit.Point, unit.Angle) { return s.Avatar.poseOf(avatar) }
 
-// PlaceAfter returns where an avatar would stand after one more step.
-func (s *Schema) PlaceAfter(avatar any, tick unit.Tick, input any) (unit.Point, unit.Angle) {
-	return s.Avatar.placeAfter(avatar, tick, input)
+// PoseAfter returns where an avatar would stand after one more step.
+func (s *Schema) PoseAfter(avatar any, tick unit.Tick, input any) (unit.Point, unit.Angle) {
+	return s.Avatar.poseAfter(avatar, tick, input)
 }
 
-// Resets returns the count that changes whenever the host changes an avatar by itself.
-func (s *Schema) Resets(avatar any) int { return s.Avatar.resets(avatar) }
+// Teleports returns the count that changes whenever the host changes an avatar by itself.
+func (s *Schema) Teleports(avatar any) int { return s.Avatar.teleportCount(avatar) }
 
 // HasAngle reports whether an entity's angle is synced.
-func (s *Schema) HasAngle(fields *Fields) bool { return s.Turns != nil && s.Turns(fields) }
+func (s *Schema) HasAngle(fields *Fields) bool { return s.Rotates != nil && s.Rotates(fields) }
 
-// IsSettled reports whether an entity's path is settled for the game's LookAhead.
-func (s *Schema) IsSettled(fields *Fields) bool { return s.Settled != nil && s.Settled(fields) }
+// IsPrecomputed reports whether an entity's path is settled for the game's LookAhead.
+func (s *Schema) IsPrecomputed(fields *Fields) bool {
+	return s.Precomputed != nil && s.Precomputed(fields)
+}
 
-// Pilot returns the seat whose avatar an entity is, or NoSeat.
-func (s *Schema) Pilot(id unit.EntityID, fields *Fields) unit.Seat {
+// AvatarSeat returns the seat whose avatar an entity is, or NoSeat.
+func (s *Schema) AvatarSeat(id unit.EntityID, fields *Fields) unit.Seat {
 	switch {
 	case s.SeatOf != nil:
 		return s.SeatOf(fields)
@@ -240,5 +242,5 @@ func (s *Schema) Pilot(id unit.EntityID, fields *Fields) unit.Seat {
 
 // IsAvatar reports whether an entity is the one that a seat's player steers. A watcher has none.
 func (s *Schema) IsAvatar(seat unit.Seat, id unit.EntityID, fields *Fields) bool {
-	return seat != unit.NoSeat && s.Pilot(id, fields) == seat
+	return seat != unit.NoSeat && s.AvatarSeat(id, fields) == seat
 }

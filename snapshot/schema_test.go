@@ -38,16 +38,16 @@ func TestDefineNamesWhatAGameLacks(t *testing.T) {
 		"Avatar.CodeInput is missing":         avatar(func(a *Avatar[push, pawn]) { a.CodeInput = nil }),
 		"Avatar.Code is missing":              avatar(func(a *Avatar[push, pawn]) { a.Code = nil }),
 		"Avatar.Step is missing":              avatar(func(a *Avatar[push, pawn]) { a.Step = nil }),
-		"Avatar.Place is missing":             avatar(func(a *Avatar[push, pawn]) { a.Place = nil }),
+		"Avatar.Place is missing":             avatar(func(a *Avatar[push, pawn]) { a.Pose = nil }),
 		"Global.Code is missing":              func(g *Game) { g.Global = Global[score]{} },
 		"Version is -1":                       func(g *Game) { g.Version = -1 },
 		"its input takes 41 bytes": avatar(func(a *Avatar[push, pawn]) {
 			a.CodeInput = func(c *wire.Coder, _ *push) { c.Text(new(strings.Repeat("x", 39)), 39) }
 		}),
 		"puff has an unknown Identity": func(g *Game) {
-			g.Events[1] = EventOf[tone]{Name: "puff", Code: func(*wire.Coder, *tone, unit.Tick) {}, Identity: 9}
+			g.Events[1] = EventOf[tone]{Name: "puff", Code: func(*wire.Coder, *tone, unit.Tick) {}, Mode: 9}
 		},
-		"NewSource is missing": func(g *Game) { g.NewSource = nil },
+		"NewSource is missing": func(g *Game) { g.NewWorld = nil },
 
 		"Fields has 13, and may have 12":           func(g *Game) { g.Fields = slices.Repeat(g.Fields[teamField:], MaxFields+1) },
 		"Fields[1] has no Name":                    func(g *Game) { g.Fields[phaseField].Name = "" },
@@ -76,7 +76,7 @@ func TestDefineTakesAGameAtEachLimit(t *testing.T) {
 		game.Fields[i].Group = strings.Repeat("g", i%MaxGroups)
 	}
 	game.Events = slices.Repeat(game.Events[:1], MaxEventTypes)
-	for _, game := range []Game{game, {TickRate: MinTickRate, Seats: 1, Avatar: game.Avatar, NewSource: game.NewSource}} {
+	for _, game := range []Game{game, {TickRate: MinTickRate, Seats: 1, Avatar: game.Avatar, NewWorld: game.NewWorld}} {
 		if _, err := Define(game); err != nil {
 			t.Error(err)
 		}
@@ -94,7 +94,7 @@ func TestCheckFrameNamesWhatIsWrong(t *testing.T) {
 		"an event has the type -1":                                      event(GameEvent{Type: -1}),
 		"chime has the type int, and must have snapshot.tone":           event(GameEvent{Type: chimeEvent, Value: 1}),
 		"the event dim needs a Subject":                                 event(GameEvent{Type: dimEvent, Value: tone(1)}),
-		"the event flare needs a Subject, and its frame needs Subjects": func(f *Frame) { f.Events, f.Subjects = []GameEvent{flare(1, 1)}, nil },
+		"the event flare needs a Subject, and its frame needs Subjects": func(f *Frame) { f.Events, f.Projectiles = []GameEvent{flare(1, 1)}, nil },
 
 		fmt.Sprint("entities, and may have ", motion.MaxSlots): func(f *Frame) { f.Entities = make([]Entity, motion.MaxSlots+1) },
 		"the id 0: ids start at 1":                             func(f *Frame) { f.Entities[0].ID = 0 },
@@ -176,7 +176,7 @@ func TestAnInputThatTheWireCannotHoldIsTheClientsErrorAndIsNamed(t *testing.T) {
 	} {
 		p := newPair(t, "naive")
 		p.run(3)
-		p.replica.Steer(input)
+		p.replica.SetInput(input)
 		wantError(t, p.replica.Advance(p.now()+time.Second), want)
 		if len(p.up.datagrams) > 0 {
 			t.Errorf("%d datagrams were sent with the input %v", len(p.up.datagrams), input)
@@ -190,16 +190,16 @@ type listing struct {
 	event GameEvent
 }
 
-func (l listing) Lasting(events []GameEvent) []GameEvent { return append(events, l.event) }
+func (l listing) Live(events []GameEvent) []GameEvent { return append(events, l.event) }
 
 func TestALastingEventIsCheckedToo(t *testing.T) {
 	for want, event := range map[string]GameEvent{
-		"has the type int": {Type: flareEvent, Subject: 1, Value: 3},
-		"has the type 9":   {Type: 9, Subject: 1, Value: tone(1)},
-		"opens no subject": {Type: chimeEvent, Subject: 1, Value: tone(1)},
+		"has the type int": {Type: flareEvent, Projectile: 1, Value: 3},
+		"has the type 9":   {Type: 9, Projectile: 1, Value: tone(1)},
+		"opens no subject": {Type: chimeEvent, Projectile: 1, Value: tone(1)},
 	} {
 		p := newPair(t, DefaultProfile)
-		p.frame.Subjects = listing{p.flares, event}
+		p.frame.Projectiles = listing{p.flares, event}
 		wantError(t, p.sender.Step(&p.frame), want)
 	}
 }

@@ -51,7 +51,7 @@ var settingTable = [...]Setting{
 		field: func(s *Settings) any { return &s.MaxRewind },
 		needs: "prediction is on", applies: func(s *Settings) bool { return s.Prediction }},
 	{Name: "safe_volleys", Help: "announce volleys ahead, and repeat them until acked",
-		field: func(s *Settings) any { return &s.SafeVolleys }},
+		field: func(s *Settings) any { return &s.ReliableEvents }},
 	{Name: "look_ahead", Help: "send settled positions ahead",
 		field: func(s *Settings) any { return &s.LookAhead },
 		needs: "smoothing is extrapolate", applies: func(s *Settings) bool { return s.Smoothing == Extrapolate || !s.LookAhead }},

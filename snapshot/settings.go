@@ -11,21 +11,21 @@ import (
 
 // Settings says how a room is synchronised. The table in setting.go describes each field.
 type Settings struct {
-	Profile      string
-	TickRate     unit.Rate // the game's, which is no setting
-	UpdateRate   int
-	Codec        Codec
-	Smoothing    Smoothing
-	Prediction   bool
-	ClockSync    bool
-	InterpBuffer int
-	ChaseRate    float64
-	Threshold    float64
-	SnapshotSize int // 0 is no cap
-	FarRate      int
-	MaxRewind    int
-	SafeVolleys  bool // events are repeated until they are acked, and a game announces its subjects ahead
-	LookAhead    bool // updates carry settled paths, and the courses of other players; only with Extrapolate
+	Profile        string
+	TickRate       unit.Rate // the game's, which is no setting
+	UpdateRate     int
+	Codec          Codec
+	Smoothing      Smoothing
+	Prediction     bool
+	ClockSync      bool
+	InterpBuffer   int
+	ChaseRate      float64
+	Threshold      float64
+	SnapshotSize   int // 0 is no cap
+	FarRate        int
+	MaxRewind      int
+	ReliableEvents bool // events are repeated until they are acked, and a game announces its subjects ahead
+	LookAhead      bool // updates carry settled paths, and the courses of other players; only with Extrapolate
 }
 
 // Codec says how motion, health and shields are written.
@@ -92,19 +92,21 @@ func Profile(name string, rate unit.Rate) (Settings, error) {
 	return Settings{}, fmt.Errorf("unknown sync profile %q: choose from %s", name, strings.Join(Profiles(), ", "))
 }
 
-// interval returns the mean number of ticks between updates.
-func (s *Settings) interval() unit.Moment { return unit.Moment(s.TickRate) / unit.Moment(s.UpdateRate) }
+// updateInterval returns the mean number of ticks between updates.
+func (s *Settings) updateInterval() unit.FracTick {
+	return unit.FracTick(s.TickRate) / unit.FracTick(s.UpdateRate)
+}
 
-// PredictionReach returns how many ticks beyond the host's newest word a player's avatar is predicted at most.
-func (s *Settings) PredictionReach() unit.Tick {
+// MaxPrediction returns how many ticks beyond the host's newest word a player's avatar is predicted at most.
+func (s *Settings) MaxPrediction() unit.Tick {
 	if !s.Prediction {
 		return 0
 	}
-	return min(InputRing-1, unit.Tick(unit.Moment(s.MaxRewind)*s.interval()))
+	return min(InputRing-1, unit.Tick(unit.FracTick(s.MaxRewind)*s.updateInterval()))
 }
 
-// Predicted returns the seat of a player who predicts, and otherwise NoSeat.
-func (s *Settings) Predicted(seat unit.Seat) unit.Seat {
+// PredictedSeat returns the seat of a player who predicts, and otherwise NoSeat.
+func (s *Settings) PredictedSeat(seat unit.Seat) unit.Seat {
 	if !s.Prediction {
 		return unit.NoSeat
 	}

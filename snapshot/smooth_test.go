@@ -17,7 +17,7 @@ func sampleAt(p unit.Point) *motion.Sample {
 
 func TestForecastsFollowEachKindOfMotion(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	reach := float64(MaxAhead(tickRate))
+	reach := float64(MaxExtrapolation(tickRate))
 	for name, c := range map[string]struct {
 		path         func(t float64) unit.Point
 		noise, bound float64
@@ -29,13 +29,13 @@ func TestForecastsFollowEachKindOfMotion(t *testing.T) {
 		"a very fast one": {func(t float64) unit.Point { return unit.Point{X: 300 * t} }, 0, 0.15},
 	} {
 		var history track
-		var f forecast
+		var f extrapolator
 		total := 0.0
 		for tick := unit.Tick(1); tick <= 400; tick++ {
 			noise := unit.Point{X: random.NormFloat64(), Y: random.NormFloat64()}.Scale(c.noise)
 			history.add(tick, sampleAt(c.path(float64(tick)).Add(noise)))
 			if f.update(&history, reach); tick > 100 {
-				total += f.course.at(unit.Moment(tick+6), reach).Sub(c.path(float64(tick + 6))).Len()
+				total += f.course.at(unit.FracTick(tick+6), reach).Sub(c.path(float64(tick + 6))).Len()
 			}
 		}
 		if total/300 > c.bound {
@@ -54,7 +54,7 @@ func TestASettledPathIsFollowedBetweenItsSamplesAndRunsOnBeyondThem(t *testing.T
 		"a weave":  {func(t float64) unit.Point { return unit.Point{X: 3 * t, Y: 23 * math.Sin(t/10)} }, 0.3, 4},
 		"a start":  {func(t float64) unit.Point { return unit.Point{X: 3 * max(0, t-20)} }, 1.2, 0.1},
 	} {
-		r, e := &Replica{maxAhead: float64(MaxAhead(tickRate))}, &entity{ahead: 20}
+		r, e := &Replica{maxAhead: float64(MaxExtrapolation(tickRate))}, &entity{ahead: 20}
 		// Out of order, and with one lost.
 		for _, tick := range []unit.Tick{0, 5, 15, 10, 20, 25, 30, 40, 45, 50} {
 			e.addSample(tick, sampleAt(c.path(float64(tick))))
@@ -66,7 +66,7 @@ func TestASettledPathIsFollowedBetweenItsSamplesAndRunsOnBeyondThem(t *testing.T
 			} else if at > 30 && at < 40 {
 				bound *= 3
 			}
-			if got, _ := r.follow(e, unit.Moment(at+20)); got.Sub(c.path(at)).Len() > bound {
+			if got, _ := r.follow(e, unit.FracTick(at+20)); got.Sub(c.path(at)).Len() > bound {
 				t.Errorf("%s at %v: %v, want %v", name, at, got, c.path(at))
 			}
 		}
@@ -74,11 +74,11 @@ func TestASettledPathIsFollowedBetweenItsSamplesAndRunsOnBeyondThem(t *testing.T
 }
 
 func TestASettledPathStandsStillBetweenEqualSamplesAndDoesNotSlideThroughAJump(t *testing.T) {
-	r, e := &Replica{maxAhead: float64(MaxAhead(tickRate))}, &entity{ahead: 20}
+	r, e := &Replica{maxAhead: float64(MaxExtrapolation(tickRate))}, &entity{ahead: 20}
 	for _, f := range [][2]int{{0, 7}, {20, 7}, {25, 22}, {30, 37}, {35, 900}, {40, 915}} {
 		e.addSample(unit.Tick(f[0]), sampleAt(unit.Point{X: float64(f[1])}))
 	}
-	for at, want := range map[unit.Moment]float64{-5: 7, 10: 7, 19: 7, 34: 49, 35: 900, 37: 906} {
+	for at, want := range map[unit.FracTick]float64{-5: 7, 10: 7, 19: 7, 34: 49, 35: 900, 37: 906} {
 		if got, _ := r.follow(e, at+20); math.Abs(got.X-want) > 1e-9 {
 			t.Errorf("at %v: %v, want %v", at, got.X, want)
 		}
@@ -96,7 +96,7 @@ func TestOnlyInputsThatStillHoldAreForetold(t *testing.T) {
 	// The client's clock has stepped back.
 	q.file(12, []any{"x"}, true)
 	q.newest = 12
-	if got := q.coming(nil, MaxSteps); !slices.Equal(got, []any{"x"}) {
+	if got := q.coming(nil, MaxRelayedSteps); !slices.Equal(got, []any{"x"}) {
 		t.Errorf("got %v", got)
 	}
 	if got := (steps{{10, 0}, {0, 20}}).after(3.5); got != (unit.Point{X: 1, Y: 5}) {
@@ -110,7 +110,7 @@ func TestInterpolation(t *testing.T) {
 	for _, f := range [][2]int{{10, 0}, {16, 6}, {13, 3}, {19, 6}, {100, 9}, {103, 900}, {106, 903}, {13, 77}} {
 		history.add(unit.Tick(f[0]), sampleAt(unit.Point{X: float64(f[1])}))
 	}
-	for at, want := range map[unit.Moment]float64{5: 0, 11.5: 1.5, 14: 4, 60: 6, 98: 7, 102: 9, 104: 901, 108: 905, 500: 903 + MaxCoast} {
+	for at, want := range map[unit.FracTick]float64{5: 0, 11.5: 1.5, 14: 4, 60: 6, 98: 7, 102: 9, 104: 901, 108: 905, 500: 903 + MaxCoast} {
 		if got, _ := history.interpolate(at, 3); math.Abs(got.X-want) > 1e-9 {
 			t.Errorf("at %v: %v, want %v", at, got.X, want)
 		}
@@ -184,26 +184,26 @@ func TestBeforeItsRelayedInputsAPartnerIsPlacedByItsSamples(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &Replica{settings: &settings, maxAhead: float64(MaxAhead(tickRate))}
+	r := &Replica{settings: &settings, maxAhead: float64(MaxExtrapolation(tickRate))}
 	// In each case the partner is at (100, 0) on tick 100, and then flies down at 5 px a tick.
 	for name, c := range map[string]struct {
 		samples map[unit.Tick]float64 // x by tick
-		want    map[unit.Moment]unit.Point
+		want    map[unit.FracTick]unit.Point
 	}{
 		"after a turn": {
 			map[unit.Tick]float64{97: 85, 98: 90, 99: 95, 100: 100},
-			map[unit.Moment]unit.Point{97: {X: 85}, 99.5: {X: 97.5}, 102: {X: 100, Y: 10}},
+			map[unit.FracTick]unit.Point{97: {X: 85}, 99.5: {X: 97.5}, 102: {X: 100, Y: 10}},
 		},
 		"after a rest": {
 			map[unit.Tick]float64{80: 100, 100: 100},
-			map[unit.Moment]unit.Point{97: {X: 100}, 99.5: {X: 100}, 102: {X: 100, Y: 10}},
+			map[unit.FracTick]unit.Point{97: {X: 100}, 99.5: {X: 100}, 102: {X: 100, Y: 10}},
 		},
 		"after lost samples, where the first step is run backwards": {
 			map[unit.Tick]float64{90: 50, 100: 100},
-			map[unit.Moment]unit.Point{98: {X: 100, Y: -10}, 99.5: {X: 100, Y: -2.5}},
+			map[unit.FracTick]unit.Point{98: {X: 100, Y: -10}, 99.5: {X: 100, Y: -2.5}},
 		},
 	} {
-		e := &entity{partner: 1, course: foretold{100, steps{{0, 50}}}}
+		e := &entity{partner: 1, course: relayedSteps{100, steps{{0, 50}}}}
 		for tick, x := range c.samples {
 			e.addSample(tick, sampleAt(unit.Point{X: x}))
 		}
@@ -224,7 +224,7 @@ func TestWithoutClockSyncABacklogOfUpdatesCausesNoJump(t *testing.T) {
 	for range 20 {
 		p.frame.Entities[1].Pos.Y += 3
 		p.frame.Entities[2].Pos.Y += 3
-		p.frame.courses = []foretold{1: {p.frame.Tick + 1, steps{{-25, 30}}}}
+		p.frame.relayed = []relayedSteps{1: {p.frame.Tick + 1, steps{{-25, 30}}}}
 		p.step()
 	}
 	before := p.view()
@@ -232,8 +232,8 @@ func TestWithoutClockSyncABacklogOfUpdatesCausesNoJump(t *testing.T) {
 	after := p.view()
 	for _, id := range []unit.EntityID{partner, enemy} {
 		was, is := before.Sprite(id), after.Sprite(id)
-		if jump := is.Pos.Sub(was.Pos).Len(); jump > 0.1 || is.Sampled != p.frame.Tick {
-			t.Errorf("entity %d jumped by %.1f px, and its newest sample is of tick %d, want %d", id, jump, is.Sampled, p.frame.Tick)
+		if jump := is.Pos.Sub(was.Pos).Len(); jump > 0.1 || is.SampleTick != p.frame.Tick {
+			t.Errorf("entity %d jumped by %.1f px, and its newest sample is of tick %d, want %d", id, jump, is.SampleTick, p.frame.Tick)
 		}
 	}
 }

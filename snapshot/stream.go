@@ -18,11 +18,11 @@ import (
 // MaxName is the most bytes in the name of a player or a room.
 const MaxName = 48
 
-// MaxRemark is the most bytes in a welcome's program or refusal.
-const MaxRemark = 200
+// MaxWelcomeText is the most bytes in a welcome's program or refusal.
+const MaxWelcomeText = 200
 
-// MaxSubjects is the most that may last at one time.
-const MaxSubjects = 1024
+// MaxProjectiles is the most that may last at one time.
+const MaxProjectiles = 1024
 
 const (
 	maxTick    unit.Tick     = 1 << 37 // decades at any rate, which a time.Duration still holds
@@ -71,7 +71,7 @@ func (m *Message) codeStream(c *wire.Coder, state *streamState) {
 		state.global = m.global.value
 		m.count(c, KindGlobal, !m.IsSnapshot())
 	}
-	hasSum := codeOptional(c, &m.checksum, func(sum *rosterSum) {
+	hasSum := codeOptional(c, &m.tableChecksum, func(sum *tableChecksum) {
 		wire.Uint(c, &sum.entities, 5, motion.MaxSlots)
 		wire.Fixed(c, &sum.digest, 32)
 	})
@@ -105,7 +105,7 @@ func (m *Message) codePlaces(c *wire.Coder, lookAhead bool) {
 	for i := range m.Changes {
 		spawn := &m.Changes[i]
 		c.Require(spawn.Kind == KindSpawn || !m.IsSnapshot())
-		if spawn.Kind != KindSpawn || !m.IsSnapshot() && (!lookAhead || !m.Schema.IsSettled(&spawn.Fields)) {
+		if spawn.Kind != KindSpawn || !m.IsSnapshot() && (!lookAhead || !m.Schema.IsPrecomputed(&spawn.Fields)) {
 			continue
 		}
 		if c.Reading() {
@@ -124,14 +124,14 @@ func (m *Message) codePlaces(c *wire.Coder, lookAhead bool) {
 
 func (m *Message) codeSnapshotRest(c *wire.Coder) {
 	codeOptional(c, &m.avatar, func(own *ownAvatar) { m.codeAvatar(c, own) })
-	wire.Uint(c, &m.lastSubject, 8, SubjectID(maxID))
+	wire.Uint(c, &m.lastProjectile, 8, ProjectileID(maxID))
 	for i, traits := range m.Schema.eventTraits {
-		if traits.identity != Opens {
+		if traits.mode != CreatesProjectile {
 			continue
 		}
-		var previous SubjectID
-		wire.List(c, &m.Events[i], MaxSubjects, func(e *GameEvent) {
-			codeRising(c, &e.Subject, &previous, 2)
+		var previous ProjectileID
+		wire.List(c, &m.Events[i], MaxProjectiles, func(e *GameEvent) {
+			codeRising(c, &e.Projectile, &previous, 2)
 			m.codeEvent(c, e, i)
 		})
 	}
@@ -165,7 +165,7 @@ func (s *Schema) codeChange(c *wire.Coder, change *Change, previous unit.EntityI
 	}
 	switch change.Kind {
 	case KindSpawn:
-		wire.Near(c, &change.Health, s.valueOf(MaxHealthField, &change.Fields), 0)
+		wire.Near(c, &change.Health, s.roleValue(MaxHealthField, &change.Fields), 0)
 	case KindDespawn:
 		change.Killed = c.Flag(change.Killed)
 	default:
@@ -205,8 +205,8 @@ func (s *Schema) codeWelcome(c *wire.Coder, w *Welcome) {
 	c.Text(&w.Host, MaxName)
 	wire.Uint(c, &w.Room, 0, math.MaxInt32)
 	wire.Uint(c, &w.Peer, 4, PeerID(maxID))
-	c.Text(&w.Program, MaxRemark)
-	c.Text(&w.Refusal, MaxRemark)
+	c.Text(&w.Program, MaxWelcomeText)
+	c.Text(&w.Refusal, MaxWelcomeText)
 	scenario := 0
 	for i := range s.Scenarios {
 		if w.Scenario == &s.Scenarios[i] {

@@ -12,8 +12,8 @@ const (
 	JumpPixels = 200
 )
 
-// fix is one sample of an entity on the client.
-type fix struct {
+// sample is one sample of an entity on the client.
+type sample struct {
 	tick  unit.Tick
 	pos   unit.Point
 	angle unit.Angle
@@ -22,13 +22,13 @@ type fix struct {
 
 // track is an entity's newest fixes. Its zero value is ready.
 type track struct {
-	ring  [TrackLength]fix
+	ring  [TrackLength]sample
 	head  uint // counts the fixes added
 	count int
 }
 
 // back returns the nth newest fix, from 0.
-func (t *track) back(n int) *fix { return &t.ring[(t.head-1-uint(n))%TrackLength] }
+func (t *track) back(n int) *sample { return &t.ring[(t.head-1-uint(n))%TrackLength] }
 
 // add files a sample by its tick, and reports whether it is the newest: older state never overwrites newer.
 func (t *track) add(tick unit.Tick, s *motion.Sample) bool {
@@ -44,7 +44,7 @@ func (t *track) add(tick unit.Tick, s *motion.Sample) bool {
 		*t.back(i) = *t.back(i + 1)
 	}
 	f := t.back(newer)
-	*f = fix{tick: tick, pos: pointOf(s.X, s.Y), angle: unit.Angle(s.Angle) << 8}
+	*f = sample{tick: tick, pos: pointOf(s.X, s.Y), angle: unit.Angle(s.Angle) << 8}
 	f.jump = t.jumped(newer)
 	if newer > 0 {
 		t.back(newer - 1).jump = t.jumped(newer - 1)

@@ -13,23 +13,23 @@ import (
 
 // AvatarType is an [Avatar] of any types.
 type AvatarType interface {
-	name() string
+	displayName() string
 	missing() string // a function that must be given and is not, if any
 	zero() (input, avatar any)
 	checkInput(any) error
 	checkAvatar(any) error
 	codeInput(*wire.Coder, *any)
 	code(*wire.Coder, *any)
-	step(avatar any, tick unit.Tick, input any) any
-	place(avatar any) (unit.Point, unit.Angle)
-	placeAfter(avatar any, tick unit.Tick, input any) (unit.Point, unit.Angle)
-	// fly appends the step that each input makes in turn, from the avatar of a tick.
-	fly(to steps, avatar any, tick unit.Tick, inputs []any) steps
-	resets(avatar any) int
-	adopt(avatar, held any) any
+	move(avatar any, tick unit.Tick, input any) any
+	poseOf(avatar any) (unit.Point, unit.Angle)
+	poseAfter(avatar any, tick unit.Tick, input any) (unit.Point, unit.Angle)
+	// appendSteps appends the step that each input makes in turn, from the avatar of a tick.
+	appendSteps(to steps, avatar any, tick unit.Tick, inputs []any) steps
+	teleportCount(avatar any) int
+	takeOver(avatar, held any) any
 }
 
-func (t Avatar[I, A]) name() string { return cmp.Or(t.Name, "avatar") }
+func (t Avatar[I, A]) displayName() string { return cmp.Or(t.Name, "avatar") }
 
 func (t Avatar[I, A]) missing() string {
 	switch {
@@ -39,7 +39,7 @@ func (t Avatar[I, A]) missing() string {
 		return "Code"
 	case t.Step == nil:
 		return "Step"
-	case t.Place == nil:
+	case t.Pose == nil:
 		return "Place"
 	default:
 		return ""
@@ -52,37 +52,37 @@ func (Avatar[I, A]) checkAvatar(v any) error           { return checkType[A]("th
 func (t Avatar[I, A]) codeInput(c *wire.Coder, v *any) { codeBoxed(c, v, t.CodeInput) }
 func (t Avatar[I, A]) code(c *wire.Coder, v *any)      { codeBoxed(c, v, t.Code) }
 
-func (t Avatar[I, A]) step(avatar any, tick unit.Tick, input any) any {
+func (t Avatar[I, A]) move(avatar any, tick unit.Tick, input any) any {
 	return t.Step(avatar.(A), tick, input.(I))
 }
 
-func (t Avatar[I, A]) place(avatar any) (unit.Point, unit.Angle) { return t.Place(avatar.(A)) }
+func (t Avatar[I, A]) poseOf(avatar any) (unit.Point, unit.Angle) { return t.Pose(avatar.(A)) }
 
-func (t Avatar[I, A]) placeAfter(avatar any, tick unit.Tick, input any) (unit.Point, unit.Angle) {
-	return t.Place(t.Step(avatar.(A), tick, input.(I)))
+func (t Avatar[I, A]) poseAfter(avatar any, tick unit.Tick, input any) (unit.Point, unit.Angle) {
+	return t.Pose(t.Step(avatar.(A), tick, input.(I)))
 }
 
-func (t Avatar[I, A]) fly(to steps, avatar any, tick unit.Tick, inputs []any) steps {
+func (t Avatar[I, A]) appendSteps(to steps, avatar any, tick unit.Tick, inputs []any) steps {
 	state := avatar.(A)
-	from, _ := t.Place(state)
+	from, _ := t.Pose(state)
 	for _, input := range inputs {
 		tick++
 		state = t.Step(state, tick, input.(I))
-		pos, _ := t.Place(state)
+		pos, _ := t.Pose(state)
 		to = append(to, stepOf(pos.Sub(from)))
 		from = pos
 	}
 	return to
 }
 
-func (t Avatar[I, A]) resets(avatar any) int {
-	if t.Resets == nil {
+func (t Avatar[I, A]) teleportCount(avatar any) int {
+	if t.Teleports == nil {
 		return 0
 	}
-	return t.Resets(avatar.(A))
+	return t.Teleports(avatar.(A))
 }
 
-func (t Avatar[I, A]) adopt(avatar, held any) any {
+func (t Avatar[I, A]) takeOver(avatar, held any) any {
 	if t.Adopt == nil {
 		return held
 	}
@@ -130,15 +130,17 @@ type EventType interface {
 
 type eventTraits struct {
 	name     string
-	identity Identity
+	mode     EventMode
 	bytes    int
 	complete bool
 }
 
-func (t eventTraits) hasSubject() bool { return t.identity == Opens || t.identity == Amends }
+func (t eventTraits) hasSubject() bool {
+	return t.mode == CreatesProjectile || t.mode == UpdatesProjectile
+}
 
 func (t EventOf[E]) traits() eventTraits {
-	return eventTraits{t.Name, t.Identity, t.Bytes, t.Code != nil}
+	return eventTraits{t.Name, t.Mode, t.Bytes, t.Code != nil}
 }
 func (t EventOf[E]) check(v any) error { return checkType[E](t.Name, v) }
 

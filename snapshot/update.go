@@ -45,11 +45,11 @@ const (
 
 // references are the newest values that the reader knows, to widen short forms against.
 type references struct {
-	epoch     Epoch
-	epochTick unit.Tick
-	seq       Seq
-	tick      unit.Tick
-	subject   SubjectID
+	epoch      Epoch
+	epochTick  unit.Tick
+	seq        Seq
+	tick       unit.Tick
+	projectile ProjectileID
 }
 
 func (m *Message) codeHeader(c *wire.Coder, near *references) {
@@ -73,23 +73,23 @@ func (m *Message) codeHeader(c *wire.Coder, near *references) {
 			m.Epoch = 0
 		}
 		m.Tick = near.epochTick + elapsed
-		m.Bare = c.Flag(m.Bare)
+		m.Keepalive = c.Flag(m.Keepalive)
 	}
 	m.count(c, KindMotion, true)
 }
 
 func (m *Message) codeParts(c *wire.Coder, near *references, welcome *Welcome) {
 	codec := welcome.Settings.Codec
-	m.count(c, KindClock, codeOptional(c, &m.echo, func(e *echo) { e.code(c) }))
+	m.count(c, KindClock, codeOptional(c, &m.timeSync, func(e *timeSync) { e.code(c) }))
 	m.count(c, KindAvatar, codeOptional(c, &m.avatar, func(own *ownAvatar) { m.codeAvatar(c, own) }))
 	if welcome.Settings.LookAhead {
-		m.count(c, KindMotion, codeOptional(c, &m.courses, func(courses *[]steps) { codeCourses(c, courses, welcome.Seat, m.Schema.Seats) }))
+		m.count(c, KindMotion, codeOptional(c, &m.relayed, func(courses *[]steps) { codeCourses(c, courses, welcome.Seat, m.Schema.Seats) }))
 	}
 	hasEvents := slices.ContainsFunc(m.Events[:], func(events []GameEvent) bool { return len(events) > 0 })
-	if !c.Flag(hasEvents || len(m.Healths) > 0 || m.worldSum.present) {
+	if !c.Flag(hasEvents || len(m.Healths) > 0 || m.stateChecksum.present) {
 		return
 	}
-	m.codeEvents(c, near.subject)
+	m.codeEvents(c, near.projectile)
 	var id unit.EntityID
 	wire.List(c, &m.Healths, maxListed, func(h *Health) {
 		if codec == Float {
@@ -102,24 +102,24 @@ func (m *Message) codeParts(c *wire.Coder, near *references, welcome *Welcome) {
 	})
 	m.count(c, KindHealth, len(m.Healths) > 0)
 	// It is counted with the datagram's own checksum: KindChecksum is the stream's.
-	codeOptional(c, &m.worldSum, func(sum *worldSum) { sum.code(c, m.Tick) })
+	codeOptional(c, &m.stateChecksum, func(sum *stateChecksum) { sum.code(c, m.Tick) })
 }
 
-func (m *Message) codeEvents(c *wire.Coder, near SubjectID) {
+func (m *Message) codeEvents(c *wire.Coder, near ProjectileID) {
 	first := true // of the subjects, only that one's id is given in full
 	for i, traits := range m.Schema.eventTraits {
 		wire.List(c, &m.Events[i], maxListed, func(e *GameEvent) {
 			switch {
-			case traits.identity == Numbered:
+			case traits.mode == Deduplicated:
 				wire.Near(c, &e.Tick, m.Tick, 1)
 				c.Require(m.Tick-maxEventLife*m.Schema.TickRate.Second() <= e.Tick && e.Tick <= m.Tick)
 				wire.Uint(c, &e.ordinal, 0, math.MaxInt32)
 			case traits.hasSubject() && first:
-				wire.Short(c, &e.Subject, near, subjectBits)
-				near, first = e.Subject, false
+				wire.Short(c, &e.Projectile, near, subjectBits)
+				near, first = e.Projectile, false
 			case traits.hasSubject():
-				wire.Near(c, &e.Subject, near, 2)
-				near = e.Subject
+				wire.Near(c, &e.Projectile, near, 2)
+				near = e.Projectile
 			}
 			m.codeEvent(c, e, i)
 		})
@@ -130,7 +130,7 @@ func (m *Message) codeEvents(c *wire.Coder, near SubjectID) {
 func (m *Message) codeEvent(c *wire.Coder, e *GameEvent, eventType int) {
 	traits := &m.Schema.eventTraits[eventType]
 	e.Type = eventType
-	if traits.identity != Numbered {
+	if traits.mode != Deduplicated {
 		e.Tick = m.Tick
 	}
 	m.Schema.Events[eventType].code(c, &e.Value, m.Tick)
@@ -149,8 +149,8 @@ func (v *Coverage) code(c *wire.Coder) {
 	v.Ordinal = before + 1
 }
 
-// codeSum ends a datagram, and reports whether the reader decoded the values that the writer meant.
-func (m *Message) codeSum(c *wire.Coder) bool {
+// codeTrailer ends a datagram, and reports whether the reader decoded the values that the writer meant.
+func (m *Message) codeTrailer(c *wire.Coder) bool {
 	m.Coverage.code(c)
 	want := c.Digest.Top(sumBits)
 	sum := want
@@ -173,8 +173,8 @@ func (m *Message) codeAvatar(c *wire.Coder, own *ownAvatar) {
 	c.Name(m.Schema.kindNames[KindAvatar])
 }
 
-// sealed returns the message just written, or why it must not be sent.
-func sealed(c *wire.Coder, carrier Carrier) ([]byte, error) {
+// finishMessage returns the message just written, or why it must not be sent.
+func finishMessage(c *wire.Coder, carrier Channel) ([]byte, error) {
 	b := c.Writer.Bytes()
 	if carrier == Datagram && len(b) > MaxDatagram {
 		return nil, fmt.Errorf("a datagram takes %d bytes, and may take %d: the input or the avatar is too large", len(b), MaxDatagram)

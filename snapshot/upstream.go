@@ -19,10 +19,10 @@ import (
 // MaxRepeats is the most inputs in a datagram. Older ones would come too late to be used.
 const MaxRepeats = 32
 
-// upstream is a client's datagram.
-type upstream struct {
+// clientDatagram is a client's datagram.
+type clientDatagram struct {
 	number int64 // counts the connection's datagrams, to measure loss
-	stamp  stamp
+	stamp  timestamp
 	epoch  Epoch
 	ack    ack
 	newest unit.Tick
@@ -37,9 +37,9 @@ type ack struct {
 	arrived  []bool         // for newest, newest-1, ...
 }
 
-func (u *upstream) code(c *wire.Coder, schema *Schema) {
+func (u *clientDatagram) code(c *wire.Coder, schema *Schema) {
 	wire.Uint(c, &u.number, 12, int64(maxTick))
-	wire.Fixed(c, &u.stamp, stampBits)
+	wire.Fixed(c, &u.stamp, timestampBits)
 	wire.Uint(c, &u.epoch, 2, math.MaxInt32)
 
 	a := &u.ack
@@ -51,7 +51,7 @@ func (u *upstream) code(c *wire.Coder, schema *Schema) {
 	wire.List(c, &a.arrived, int(min(AckWindow, a.newest)), func(arrived *bool) { *arrived = c.Flag(*arrived) })
 
 	wire.Uint(c, &u.newest, 16, maxTick)
-	previous := schema.idleInput
+	previous := schema.zeroInput
 	wire.List(c, &u.inputs, MaxRepeats, func(input *any) {
 		if c.Flag(*input == previous) {
 			*input = previous
@@ -63,23 +63,23 @@ func (u *upstream) code(c *wire.Coder, schema *Schema) {
 	})
 }
 
-// Cause says why an epoch ended.
-type Cause uint8
+// ResyncCause says why an epoch ended.
+type ResyncCause uint8
 
 // The causes. A client gives those up to Drill in its requests.
 const (
-	UnknownID Cause = iota
-	RosterMismatch
+	UnknownID ResyncCause = iota
+	EntityTableMismatch
 	DatagramMismatch
 	HealthMismatch
-	SubjectMismatch
-	Drill
-	Join
-	NewRound
-	AcksLapsed
+	ProjectileMismatch
+	ForcedResync
+	CauseJoin
+	CauseNewRound
+	AcksStopped
 )
 
-func (c Cause) String() string {
+func (c ResyncCause) String() string {
 	return [...]string{
 		"an id is unknown", "the roster's checksum failed", "a datagram's checksum failed",
 		"the checksum of health failed", "the checksum of events failed", "the tour asks for one",
@@ -88,24 +88,24 @@ func (c Cause) String() string {
 }
 
 // IsDesync reports whether the client held something other than what the host had.
-func (c Cause) IsDesync() bool { return c >= RosterMismatch && c <= SubjectMismatch }
+func (c ResyncCause) IsDesync() bool { return c >= EntityTableMismatch && c <= ProjectileMismatch }
 
 // MaxLine is the most bytes in a line that a player says.
 const MaxLine = text.MaxLine
 
-// request is a client's stream message. It asks for a snapshot to end an epoch, unless it has a line.
-type request struct {
+// clientMessage is a client's stream message. It asks for a snapshot to end an epoch, unless it has a line.
+type clientMessage struct {
 	line  string
 	epoch Epoch
-	cause Cause
+	cause ResyncCause
 }
 
-func (r *request) code(c *wire.Coder) {
+func (r *clientMessage) code(c *wire.Coder) {
 	if c.Flag(r.line != "") {
 		c.Text(&r.line, MaxLine)
 		c.Require(r.line != "")
 		return
 	}
 	wire.Uint(c, &r.epoch, 2, math.MaxInt32)
-	wire.Enum(c, &r.cause, Drill+1)
+	wire.Enum(c, &r.cause, ForcedResync+1)
 }

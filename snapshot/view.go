@@ -10,17 +10,17 @@ import (
 )
 
 const (
-	// ForecastEase is short, because easing trades error for smoothness.
-	ForecastEase = 15 * time.Millisecond
-	// PathEase is longer, as a settled path is seldom guessed, and its player is used to seeing it smooth.
-	PathEase = 50 * time.Millisecond
-	// MaxPartnerEase is longer still: another player turns at will, and all eyes are on them.
-	MaxPartnerEase = 140 * time.Millisecond
+	// ExtrapolationSmoothing is short, because easing trades error for smoothness.
+	ExtrapolationSmoothing = 15 * time.Millisecond
+	// PrecomputedSmoothing is longer, as a settled path is seldom guessed, and its player is used to seeing it smooth.
+	PrecomputedSmoothing = 50 * time.Millisecond
+	// MaxPartnerSmoothing is longer still: another player turns at will, and all eyes are on them.
+	MaxPartnerSmoothing = 140 * time.Millisecond
 	// That ease starts at leastPartnerEase, and grows by a share of the round trip, as the corrections do.
 	leastPartnerEase = 70 * time.Millisecond
 	partnerEaseShare = 0.33
-	// AvatarEase is for the player's own avatar, which is corrected rarely and watched closely.
-	AvatarEase = 80 * time.Millisecond
+	// AvatarSmoothing is for the player's own avatar, which is corrected rarely and watched closely.
+	AvatarSmoothing = 80 * time.Millisecond
 	// leastEase is the square of an ease that is dropped. Tiny floats are slow to compute with.
 	leastEase = 1e-12
 	// lossPeriod is how often the count of recent losses starts afresh.
@@ -29,25 +29,25 @@ const (
 
 // View is what a client can draw. Whoever fills it reuses its memory.
 type View struct {
-	Moment   unit.Moment   // where the player's avatar stands
-	Seat     unit.Seat     // NoSeat for a watcher
-	Sprites  []Sprite      // by rising id. The player's own is where prediction has it
-	Own      unit.EntityID // the player's own, or 0
-	Global   any
-	Avatar   any // the player's own, as predicted; nil for a watcher
-	Controls any // the input that the player holds
-	Scene    any // what [Hooks.View] has put there
+	Time    unit.FracTick // where the player's avatar stands
+	Seat    unit.Seat     // NoSeat for a watcher
+	Sprites []Sprite      // by rising id. The player's own is where prediction has it
+	Own     unit.EntityID // the player's own, or 0
+	Global  any
+	Avatar  any // the player's own, as predicted; nil for a watcher
+	Input   any // the input that the player holds
+	Scene   any // what [Hooks.View] has put there
 }
 
 // Sprite is an entity as it is drawn.
 type Sprite struct {
-	ID      unit.EntityID
-	Pos     unit.Point
-	Angle   unit.Angle
-	Health  int32
-	Fields  Fields
-	Sampled unit.Tick     // that its newest sample is of; for a settled path that may be still to come
-	HurtAt  time.Duration // when it last lost health or shield, or 0
+	ID         unit.EntityID
+	Pos        unit.Point
+	Angle      unit.Angle
+	Health     int32
+	Fields     Fields
+	SampleTick unit.Tick     // that its newest sample is of; for a settled path that may be still to come
+	HurtAt     time.Duration // when it last lost health or shield, or 0
 }
 
 // Sprite returns the one with an id, or nil.
@@ -62,10 +62,10 @@ func (v *View) Sprite(id unit.EntityID) *Sprite {
 // animation is the state that only drawing has.
 type animation struct {
 	at         time.Duration
-	moment     unit.Moment // of the entities then
-	applied    int64       // and the messages that they were placed by
-	buffer     float64     // updates that interpolation runs behind
-	lossMarks  [2]Loss     // the count one and two periods ago
+	moment     unit.FracTick // of the entities then
+	applied    int64         // and the messages that they were placed by
+	buffer     float64       // updates that interpolation runs behind
+	lossMarks  [2]Loss       // the count one and two periods ago
 	markedAt   time.Duration
 	avatarEase unit.Point
 }
@@ -79,32 +79,32 @@ func (a *animation) recentLoss(now time.Duration, total Loss) float64 {
 	return total.Since(a.lossMarks[1]).Share()
 }
 
-// Moment returns where the picture stands now: at the tick of the player's
+// ViewTime returns where the picture stands now: at the tick of the player's
 // input, or for a watcher at the host's present. Without a synchronised clock
 // it can only run on from the newest update.
-func (r *Replica) Moment(now time.Duration) unit.Moment {
+func (r *Replica) ViewTime(now time.Duration) unit.FracTick {
 	if r.settings.ClockSync {
-		return r.InputMoment(now)
+		return r.InputTime(now)
 	}
-	return unit.Moment(r.near.tick) + r.rate.MomentAt(now-r.newestAt)
+	return unit.FracTick(r.near.tick) + r.rate.FracTickAt(now-r.newestAt)
 }
 
 // easeMoment returns the moment at which a new guess takes over from an old one. Without a
 // synchronised clock, the old updates of a backlog would set it before the last picture.
-func (r *Replica) easeMoment(now time.Duration) unit.Moment {
-	return max(r.Moment(now), r.animation.moment)
+func (r *Replica) easeMoment(now time.Duration) unit.FracTick {
+	return max(r.ViewTime(now), r.animation.moment)
 }
 
-// SpriteMoment returns the time at which entities are shown, which interpolation holds back.
-func (r *Replica) SpriteMoment(now time.Duration) unit.Moment {
-	moment := r.Moment(now)
+// SpriteTime returns the time at which entities are shown, which interpolation holds back.
+func (r *Replica) SpriteTime(now time.Duration) unit.FracTick {
+	moment := r.ViewTime(now)
 	if r.settings.Smoothing != Interpolate {
 		return moment
 	}
 	if r.settings.ClockSync {
-		moment = r.rate.MomentAt(now + r.clock.offset.value)
+		moment = r.rate.FracTickAt(now + r.clock.offset.value)
 	}
-	return moment - unit.Moment(r.animation.buffer)*r.settings.interval()
+	return moment - unit.FracTick(r.animation.buffer)*r.settings.updateInterval()
 }
 
 // Animate moves the picture on to a new frame. Call it once before each frame's View.
@@ -119,13 +119,13 @@ func (r *Replica) Animate(now time.Duration) {
 		r.adaptBuffer(now, elapsed)
 	}
 	left := func(ease time.Duration) float64 { return math.Exp(-float64(elapsed) / float64(ease)) }
-	a.avatarEase = a.avatarEase.Scale(left(AvatarEase))
-	keepForecast, keepPath := left(ForecastEase), left(PathEase)
-	keepPartner := left(min(MaxPartnerEase, leastPartnerEase+time.Duration(partnerEaseShare*float64(r.clock.roundTrip()))))
+	a.avatarEase = a.avatarEase.Scale(left(AvatarSmoothing))
+	keepForecast, keepPath := left(ExtrapolationSmoothing), left(PrecomputedSmoothing)
+	keepPartner := left(min(MaxPartnerSmoothing, leastPartnerEase+time.Duration(partnerEaseShare*float64(r.clock.roundTrip()))))
 	chase := min(1, r.settings.ChaseRate*elapsed.Seconds())
-	moment := r.SpriteMoment(now)
+	moment := r.SpriteTime(now)
 	// An ease makes up for a guess at one moment. Once the clock has stepped, it would only put the entity off its path.
-	stepped := r.settings.ClockSync && (moment < a.moment || moment > a.moment+r.rate.MomentAt(elapsed+stepLimit))
+	stepped := r.settings.ClockSync && (moment < a.moment || moment > a.moment+r.rate.FracTickAt(elapsed+stepLimit))
 	a.moment, a.applied = moment, r.counts.applied
 	for _, e := range r.entities.roster {
 		if e.track.count == 0 {
@@ -153,14 +153,14 @@ func (r *Replica) Animate(now time.Duration) {
 
 func (r *Replica) adaptBuffer(now, elapsed time.Duration) {
 	a := &r.animation
-	interval := r.rate.MomentTime(r.settings.interval())
+	interval := r.rate.FracTime(r.settings.updateInterval())
 	wanted := wantedBuffer(r.clock.roundTrip()/2, r.clock.jitter, interval, a.recentLoss(now, r.lossSoFar()))
 	step := bufferSlew * float64(elapsed) / float64(interval)
 	a.buffer += max(-step, min(step, wanted-a.buffer))
 }
 
 // place returns where the room's smoothing has an entity.
-func (r *Replica) place(e *entity, moment unit.Moment) (unit.Point, unit.Angle) {
+func (r *Replica) place(e *entity, moment unit.FracTick) (unit.Point, unit.Angle) {
 	if e.ahead > 0 {
 		pos, angle := r.follow(e, moment)
 		return pos.Add(e.ease), angle
@@ -170,7 +170,7 @@ func (r *Replica) place(e *entity, moment unit.Moment) (unit.Point, unit.Angle) 
 	case Extrapolate:
 		return r.guess(e, moment).Add(e.ease), newest.angle
 	case Interpolate:
-		return e.track.interpolate(moment, r.settings.interval())
+		return e.track.interpolate(moment, r.settings.updateInterval())
 	case Chase:
 		return e.Pos, newest.angle
 	default:
@@ -179,16 +179,16 @@ func (r *Replica) place(e *entity, moment unit.Moment) (unit.Point, unit.Angle) 
 }
 
 // guess returns where extrapolation has an entity, but for its ease.
-func (r *Replica) guess(e *entity, moment unit.Moment) unit.Point {
+func (r *Replica) guess(e *entity, moment unit.FracTick) unit.Point {
 	switch {
 	case e.ahead > 0:
 		pos, _ := r.follow(e, moment)
 		return pos
 	case e.knowsCourse() && e.fixesKnowBetter(moment):
-		pos, _ := e.track.interpolate(moment, r.settings.interval())
+		pos, _ := e.track.interpolate(moment, r.settings.updateInterval())
 		return pos
 	case e.knowsCourse():
-		return e.track.back(0).pos.Add(e.course.steps.after(min(r.maxAhead, float64(moment-unit.Moment(e.course.tick)))))
+		return e.track.back(0).pos.Add(e.course.steps.after(min(r.maxAhead, float64(moment-unit.FracTick(e.course.tick)))))
 	default:
 		return e.forecast.course.at(moment, r.maxAhead)
 	}
@@ -196,10 +196,10 @@ func (r *Replica) guess(e *entity, moment unit.Moment) unit.Point {
 
 // classify works out from an entity's fields how it is to be drawn.
 func (r *Replica) classify(e *entity) {
-	if r.settings.LookAhead && r.schema.IsSettled(&e.Fields) {
+	if r.settings.LookAhead && r.schema.IsPrecomputed(&e.Fields) {
 		e.ahead = r.schema.LookAhead
 	}
-	e.partner = r.schema.Pilot(e.ID, &e.Fields)
+	e.partner = r.schema.AvatarSeat(e.ID, &e.Fields)
 	if e.partner == r.welcome.Seat || e.partner < 0 || int(e.partner) >= r.schema.Seats {
 		e.partner = unit.NoSeat
 	}
@@ -207,7 +207,7 @@ func (r *Replica) classify(e *entity) {
 
 // PosAt returns where an entity is shown at another of the picture's moments, so many ticks before the last frame's.
 // It reports false for one that is not among [Replica.Drawn].
-func (r *Replica) PosAt(id unit.EntityID, before unit.Moment) (unit.Point, bool) {
+func (r *Replica) PosAt(id unit.EntityID, before unit.FracTick) (unit.Point, bool) {
 	e := r.entities.byID[id]
 	if e == nil || !e.spawned || e.track.count == 0 {
 		return unit.Point{}, false
@@ -216,8 +216,8 @@ func (r *Replica) PosAt(id unit.EntityID, before unit.Moment) (unit.Point, bool)
 	return pos, true
 }
 
-// Drawn yields each entity as the last frame had it, by rising id.
-func (r *Replica) Drawn(yield func(*Sprite) bool) {
+// Sprites yields each entity as the last frame had it, by rising id.
+func (r *Replica) Sprites(yield func(*Sprite) bool) {
 	for _, e := range r.entities.roster {
 		if e.track.count > 0 && !yield(&e.Sprite) {
 			return
@@ -232,10 +232,10 @@ func (r *Replica) View(now time.Duration, v *View) {
 		return
 	}
 	*v = View{
-		Moment: r.Moment(now), Seat: r.welcome.Seat, Sprites: slices.Grow(v.Sprites[:0], len(r.entities.roster)),
-		Global: r.stream.global, Avatar: r.predictor.avatar(), Controls: r.controls, Scene: v.Scene,
+		Time: r.ViewTime(now), Seat: r.welcome.Seat, Sprites: slices.Grow(v.Sprites[:0], len(r.entities.roster)),
+		Global: r.stream.global, Avatar: r.predictor.avatar(), Input: r.controls, Scene: v.Scene,
 	}
-	moment := r.SpriteMoment(now)
+	moment := r.SpriteTime(now)
 	placed := moment == r.animation.moment && r.counts.applied == r.animation.applied
 	for _, e := range r.entities.roster {
 		if e.track.count == 0 {
@@ -249,7 +249,7 @@ func (r *Replica) View(now time.Duration, v *View) {
 			v.Own = e.ID
 		}
 		if own && r.settings.Prediction {
-			s.Pos, s.Angle = r.predictor.at(r.InputMoment(now), r.controls)
+			s.Pos, s.Angle = r.predictor.at(r.InputTime(now), r.controls)
 			s.Pos = s.Pos.Add(r.animation.avatarEase)
 		} else if !placed {
 			s.Pos, s.Angle = r.place(e, moment)

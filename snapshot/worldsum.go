@@ -13,32 +13,32 @@ const (
 	worldSumBits = 16
 )
 
-// worldSum is the checksum of what travels in datagrams until it is acked: health, and the urgent subjects.
+// stateChecksum is the checksum of what travels in datagrams until it is acked: health, and the urgent subjects.
 //
 // It is taken from the frame and not from what was sent, so it also shows what the sender has forgotten.
 // It rides in a datagram that repeats all of those facts that have yet to be acked. So whoever
 // applies that datagram as its newest has the frame's values, whatever the link has lost before.
-type worldSum struct {
-	stream   unit.Tick // of the last stream message, which leaves a roster with the frame's entities
-	entities int
-	healths  uint16
-	subjects optional[uint16] // only if events are repeated
+type stateChecksum struct {
+	stream      unit.Tick // of the last stream message, which leaves a roster with the frame's entities
+	entities    int
+	healths     uint16
+	projectiles optional[uint16] // only if events are repeated
 }
 
-func (sum *worldSum) code(c *wire.Coder, tick unit.Tick) {
+func (sum *stateChecksum) code(c *wire.Coder, tick unit.Tick) {
 	wire.Near(c, &sum.stream, tick, 3)
 	wire.Uint(c, &sum.entities, 5, motion.MaxSlots)
 	wire.Fixed(c, &sum.healths, worldSumBits)
-	codeOptional(c, &sum.subjects, func(digest *uint16) { wire.Fixed(c, digest, worldSumBits) })
+	codeOptional(c, &sum.projectiles, func(digest *uint16) { wire.Fixed(c, digest, worldSumBits) })
 }
 
-func sumWorld(f *Frame, stream unit.Tick, repeating bool) worldSum {
-	sum := worldSum{stream: stream, entities: len(f.Entities)}
+func sumWorld(f *Frame, stream unit.Tick, repeating bool) stateChecksum {
+	sum := stateChecksum{stream: stream, entities: len(f.Entities)}
 	for i := range f.Entities {
 		sum.healths += healthDigest(f.Entities[i].ID, f.Entities[i].Health)
 	}
-	if repeating && f.Subjects != nil {
-		sum.subjects = some(f.Subjects.Sum())
+	if repeating && f.Projectiles != nil {
+		sum.projectiles = present(f.Projectiles.Checksum())
 	}
 	return sum
 }
@@ -48,11 +48,11 @@ func healthDigest(id unit.EntityID, health int32) uint16 {
 }
 
 // checkWorld compares the sum in the datagram just applied.
-func (r *Replica) checkWorld(sum *worldSum) {
-	r.resync.awaited = some(*sum)
+func (r *Replica) checkWorld(sum *stateChecksum) {
+	r.resync.awaited = present(*sum)
 	r.checkHealth()
-	if sum.subjects.present && r.hooks.Sum != nil {
-		r.judgeSum(r.hooks.Sum(r.message.Tick) == sum.subjects.value, SubjectMismatch)
+	if sum.projectiles.present && r.hooks.Checksum != nil {
+		r.judgeSum(r.hooks.Checksum(r.message.Tick) == sum.projectiles.value, ProjectileMismatch)
 	}
 }
 
@@ -75,7 +75,7 @@ func (r *Replica) checkHealth() {
 	r.judgeSum(held == sum.healths, HealthMismatch)
 }
 
-func (r *Replica) judgeSum(matches bool, check Cause) {
+func (r *Replica) judgeSum(matches bool, check ResyncCause) {
 	if matches {
 		r.passed(check)
 	} else {

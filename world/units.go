@@ -15,7 +15,7 @@ const Second Tick = TickRate
 type Tick = unit.Tick
 
 // FracTick is a time in ticks, with a fraction.
-type FracTick = unit.Moment
+type FracTick = unit.FracTick
 
 // Point is a position or a step in a picture, in pixels.
 type Point = unit.Point

@@ -26,9 +26,9 @@ type drawn struct {
 
 func (d drawn) args() []string { return slices.Concat(d.given, d.Args()) }
 
-func (f *simFlags) given() chaos.Given {
+func (f *simFlags) given() chaos.Constraints {
 	changed := f.flags.Changed
-	given := chaos.Given{
+	given := chaos.Constraints{
 		Schema: game.Schema, Scenarios: chaosScenarios,
 		Sync: changed("sync"), Settings: changed("config"), Link: changed("link") || changed("link-up") || changed("link-down"),
 		Difficulty: changed("difficulty"), Entities: changed("entities"), Watch: changed("watch"), Faults: changed("fault"), Trace: changed("trace"),
@@ -59,7 +59,7 @@ func (s *study) draw() error {
 	given.FaultsEnd = s.runs[0].Faults.End()
 	for i, plain := range s.runs {
 		from := drawn{given: s.givenArgs(plain, given.Sync, s.flags.flags.Changed("link"))}
-		dice := chaos.NewDice(plain.Setup.Seed, given)
+		dice := chaos.NewGenerator(plain.Setup.Seed, given)
 		var run *plannedRun
 		var err error
 		for n := 0; run == nil && n < chaos.MaxDraws; n++ {

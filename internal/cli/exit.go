@@ -42,7 +42,7 @@ func (a *app) finish(err error) int {
 		err = errors.New(text.Plain(line))
 		fmt.Fprintln(a.stderr, "ghostfire:", err)
 	}
-	result := report.New(a.runs, a.summary, err)
+	result := report.NewReport(a.runs, a.summary, err)
 	writeErr := a.stdout.queue.Err()
 	if a.json && (err != nil || a.reports) {
 		writeErr = cmp.Or(writeErr, result.WriteJSON(a.stdout))

@@ -255,8 +255,8 @@ func (t *timeoutFlags) check() error {
 	switch {
 	case t.connect <= 0 || t.connect > maxDuration:
 		return errors.New("--connect-timeout must be above 0, and ten years at most")
-	case t.peer < snapshot.Silence || t.peer > maxDuration:
-		return fmt.Errorf("--peer-timeout must be from %v to ten years", snapshot.Silence)
+	case t.peer < snapshot.SilenceLimit || t.peer > maxDuration:
+		return fmt.Errorf("--peer-timeout must be from %v to ten years", snapshot.SilenceLimit)
 	}
 	return nil
 }

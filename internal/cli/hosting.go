@@ -101,7 +101,7 @@ func (h *hosting) withServer(ctx context.Context, a *app, command string, run fu
 		return err
 	}
 	defer h.observers.close()
-	config.Host.Observe = func(who *host.Who, event snapshot.Event) {
+	config.Host.Observe = func(who *host.Source, event snapshot.Event) {
 		h.observers.host(who, event)
 		if own := h.config.Host.Observe; own != nil {
 			own(who, event)

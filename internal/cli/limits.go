@@ -24,7 +24,7 @@ func (l *limitFlags) register(flags *pflag.FlagSet) {
 	flags.IntVar(&l.rooms, "max-rooms", usual.Players.Rooms, "admit at most `N` rooms of players, and as many of smoke tests")
 	flags.IntVar(&l.clients, "max-clients", 0, fmt.Sprintf("admit at most `N` players and watchers, and as many bots of smoke tests (default %d, or fewer in crowded rooms)", usual.Players.Clients))
 	flags.IntVar(&l.guests, "max-guests", sshgate.DefaultMaxGuests, "admit at most `N` SSH guests; 0 admits none")
-	flags.IntVar(&l.testLoad, "max-test-load", usual.Trials.Load, "admit smoke tests up to `N` entities times clients; 0 admits none")
+	flags.IntVar(&l.testLoad, "max-test-load", usual.SmokeTests.Load, "admit smoke tests up to `N` entities times clients; 0 admits none")
 	l.flags = flags
 }
 
@@ -42,13 +42,13 @@ func (l *limitFlags) check() error {
 
 func (l *limitFlags) apply(config *server.Config) {
 	limits := host.DefaultLimits()
-	limits.Players.Rooms, limits.Trials.Rooms = l.rooms, l.rooms
-	limits.Trials.Load = l.testLoad
+	limits.Players.Rooms, limits.SmokeTests.Rooms = l.rooms, l.rooms
+	limits.SmokeTests.Load = l.testLoad
 	if l.clients > 0 {
-		limits.Players.Clients, limits.Trials.Clients = l.clients, l.clients
+		limits.Players.Clients, limits.SmokeTests.Clients = l.clients, l.clients
 		// The operator has chosen the players' game too, so that many must fit.
 		scenario, _ := config.Host.Schema.Scenario(config.Host.Setup) // prepare has checked it
-		limits.Players.Load = l.clients * scenario.Crowd(config.Host.Setup.Entities)
+		limits.Players.Load = l.clients * scenario.MaxEntities(config.Host.Setup.Entities)
 	}
 	config.Host.Limits = limits
 	config.SSH.MaxGuests = l.guests

@@ -134,14 +134,14 @@ func header(command string, setup snapshot.Setup, settings snapshot.Settings, li
 	}
 }
 
-func (o *observers) host(who *host.Who, event snapshot.Event) {
+func (o *observers) host(who *host.Source, event snapshot.Event) {
 	o.logs.Host(who, event)
 	if o.recorder != nil {
 		o.recorder.Host(who, event)
 	}
 }
 
-func (o *observers) client(who client.Who, event snapshot.Event) {
+func (o *observers) client(who client.Source, event snapshot.Event) {
 	o.logs.Client(who, event)
 	if o.recorder != nil {
 		o.recorder.Client(who, event)
@@ -149,7 +149,7 @@ func (o *observers) client(who client.Who, event snapshot.Event) {
 }
 
 // clientThatBegins is client, for a run that has started once any of its clients is in the game.
-func (o *observers) clientThatBegins(who client.Who, event snapshot.Event) {
+func (o *observers) clientThatBegins(who client.Source, event snapshot.Event) {
 	if _, playing := event.(*snapshot.Ticked); playing {
 		o.begin()
 	}

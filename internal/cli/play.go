@@ -73,7 +73,7 @@ func (a *app) hostAndPlay(ctx context.Context, command string, h *hosting, playe
 	return h.withServer(ctx, a, command, func(ctx context.Context, s *server.Server) error {
 		// A recording is judged by the one profile in its header.
 		if tuner != nil && h.observe.record == "" {
-			tuner.Retune = s.Retune
+			tuner.Retune = s.SetProfile
 		}
 		run, _, err := a.sit(ctx, &seat{
 			seatFlags: player, tuner: tuner, inviteLines: inviteLines(command, s, h.config.Advertise != ""), duration: h.run.duration, observers: h.observers, keeper: s.Scores,

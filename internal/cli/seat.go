@@ -87,9 +87,9 @@ func (t timeoutFlags) client(room, token string) client.Config {
 // sit plays until the player quits, the time is up or the host is lost. It returns
 // the measurements, if the client got in, and whether the seat was given up.
 func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err error) {
-	meter := measure.NewShared(measure.Config{Schema: game.Schema, Now: s.config.Clock, Extension: check.NewExtension()})
+	meter := measure.NewSharedMeter(measure.MeterConfig{Schema: game.Schema, Now: s.config.Clock, Extension: check.NewExtension()})
 	var session *play.Game
-	gauge := meter.Client(s.name, func() measure.Wire { return session.Client().Wire() }, s.config.Clock)
+	gauge := meter.Client(s.name, func() measure.WireStats { return session.Client().Wire() }, s.config.Clock)
 	s.config.Headless = s.headless
 	s.config.Tap = a.tap.Tap
 	s.config.Crashing = a.beforeCrash
@@ -102,7 +102,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	s.config.Client.Observe = func(event snapshot.Event) {
 		gauge(event)
 		s.witness.Observe(event)
-		s.observers.client(client.Who{Number: 1, Name: s.name}, event)
+		s.observers.client(client.Source{Number: 1, Name: s.name}, event)
 	}
 	session = play.New(s.config, s.inviteLines)
 	session.Away = s.away
@@ -152,7 +152,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 }
 
 // printStatus prints a line a second, until the context ends or the client stops.
-func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.Shared) {
+func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.SharedMeter) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	var view world.View
@@ -183,7 +183,7 @@ func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.Sh
 
 // conclude judges a run that has no checks but the user's, and prints those.
 func (a *app) conclude(run *report.Run, requirements []report.Requirement, err error) {
-	run.Judge(requirements...)
+	run.Require(requirements...)
 	a.runs = append(a.runs, run)
 	if len(requirements) > 0 && !a.json && err == nil {
 		a.printVerdict(run)

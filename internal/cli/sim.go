@@ -263,7 +263,7 @@ func (s *study) base() (x sim.Experiment, err error) {
 		err = cmp.Or(f.trace.checkUnused(), err)
 	}
 	scenario, _ := x.Schema.Scenario(x.Setup)
-	if limit := host.DefaultLimits().Players.Load; err == nil && f.clients*scenario.Crowd(x.Setup.Entities) > limit {
+	if limit := host.DefaultLimits().Players.Load; err == nil && f.clients*scenario.MaxEntities(x.Setup.Entities) > limit {
 		err = fmt.Errorf("--entities times --clients is above a host's limit of %d", limit)
 	}
 	if err != nil {

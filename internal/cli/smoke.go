@@ -82,7 +82,7 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	}
 	test := lab.Smoke{
 		Invite: invite, Route: route, Clients: f.clients, Duration: f.run.duration, ConnectTimeout: f.timeouts.connect, PeerTimeout: f.timeouts.peer,
-		Trial:     admission.Trial{Setup: setup, Settings: changes},
+		Trial:     admission.SmokeTest{Setup: setup, Settings: changes},
 		Emulation: network.emulation, Link: network.name, Faults: network.faults, Clock: clock, Program: programVersion(),
 	}
 	if err := test.CheckFaults(); err != nil {
@@ -120,7 +120,7 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	a.stderr.queue.Flush() // progress and logs come before the report
 	if run != nil {
 		observers.concluded(run)
-		run.Judge(requirements...)
+		run.Require(requirements...)
 		a.runs = append(a.runs, run)
 		a.compareWith(&f.baseline)
 	}

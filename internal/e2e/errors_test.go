@@ -31,7 +31,7 @@ func startHost(t testing.TB, setup snapshot.Setup, limits host.Limits) transport
 		Listen: transport.ListenConfig{Address: "127.0.0.1:0", Identity: transport.NewIdentity()},
 		Host: host.Config{
 			Name: "test", Schema: game.Schema, Setup: setup, Settings: settings, SeatHold: time.Hour, Limits: limits, OneRoom: true,
-			Observe: func(*host.Who, snapshot.Event) {},
+			Observe: func(*host.Source, snapshot.Event) {},
 		},
 	})
 	must(t, err)
@@ -167,7 +167,7 @@ func TestNotGettingInGetsOneLineAndExitCode3(t *testing.T) {
 		"wrong key":       {transport.NewIdentity().Invite(open.Address).Reveal(), patience, []string{"key does not match"}},
 		"wrong secret":    {withAnotherSecret(t, open.Reveal()), patience, []string{"secret is wrong"}},
 		"another version": {hostOfAnotherVersion(t), patience, []string{"versions differ"}},
-		"full":            {startHost(t, snapshot.Setup{Entities: 1}, host.Limits{Trials: host.Quota{Load: 1}}).Reveal(), patience, []string{"full"}},
+		"full":            {startHost(t, snapshot.Setup{Entities: 1}, host.Limits{SmokeTests: host.Quota{Load: 1}}).Reveal(), patience, []string{"full"}},
 		"unreachable":     {transport.NewIdentity().Invite(silent).Reveal(), 100 * time.Millisecond, []string{silent, "UDP", "--advertise", "--address"}},
 	} {
 		t.Run(name, func(t *testing.T) {

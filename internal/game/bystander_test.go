@@ -20,7 +20,7 @@ func TestABystanderAnswersEveryStopAndFliesNowhere(t *testing.T) {
 			for range 7 * world.Second {
 				picture := game.Picture(&view)
 				fight.Frame().View(0, picture)
-				picture.Controls, view.Controls = held, held
+				picture.Controls, view.Input = held, held
 				held = answer(&view).(world.Input)
 				fight.Step([world.Seats]world.Input{held})
 				if fight.Frame().Round.State == world.Playing {

@@ -104,7 +104,7 @@ func FuzzEvents(f *testing.F) {
 			return
 		}
 		for _, value := range []any{volley, gone, laser} {
-			p.hooks.Event(p.now(), snapshot.GameEvent{Value: value, Subject: 1, Tick: p.frame.Tick})
+			p.hooks.Event(p.now(), snapshot.GameEvent{Value: value, Projectile: 1, Tick: p.frame.Tick})
 		}
 		p.frame.Tick += 2
 		p.advance(0)

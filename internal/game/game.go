@@ -17,10 +17,10 @@ var Schema = ForPeople(world.StartAtOnce, nil)
 func ForPeople(opening world.StartMode, best func(room int) (int32, bool)) *snapshot.Schema {
 	return With(func(room snapshot.Room) World {
 		config := ConfigOf(room.Setup)
-		if !room.Trial {
+		if !room.SmokeTest {
 			config.Start = opening
 		}
-		if !room.Trial && best != nil && config.Scenario.CanBeLost() {
+		if !room.SmokeTest && best != nil && config.Scenario.CanBeLost() {
 			config.Best = func() (int32, bool) { return best(room.Number) }
 		}
 		return world.NewGame(config, room.Tick)
@@ -39,25 +39,27 @@ func With(newWorld func(snapshot.Room) World) *snapshot.Schema {
 				ship.Step(tick, in)
 				return ship
 			},
-			Place:  func(ship world.Ship) (world.Point, world.Angle) { return ship.Pos.Point(), ship.Aim.Angle() },
-			Resets: func(ship world.Ship) int { return int(ship.Resets) },
+			Pose:      func(ship world.Ship) (world.Point, world.Angle) { return ship.Pos.Point(), ship.Aim.Angle() },
+			Teleports: func(ship world.Ship) int { return int(ship.Resets) },
 			Adopt: func(ship world.Ship, held world.Input) world.Input {
 				held.Presses = ship.Presses
 				return held
 			},
 		},
-		Global:    snapshot.Global[world.Round]{Name: "round", Code: codeRound},
-		Fields:    fields,
-		SeatOf:    func(f *snapshot.Fields) world.Seat { return world.Seat(f[seatField]) },
-		Turns:     func(f *snapshot.Fields) bool { return world.Kind(f[kindField]).Rotates() },
-		LookAhead: world.LookAhead,
-		Settled:   func(f *snapshot.Fields) bool { return KindOf(f).HasPrecomputedPath() },
-		Events:    events,
-		Scenarios: scenarios,
-		Twists:    world.DebugCommands,
-		NewSource: func(room snapshot.Room) snapshot.Source { return newSource(newWorld(room), room.Settings.SafeVolleys) },
-		NewHooks:  newHooks,
-		NewBot:    newBot,
+		Global:        snapshot.Global[world.Round]{Name: "round", Code: codeRound},
+		Fields:        fields,
+		SeatOf:        func(f *snapshot.Fields) world.Seat { return world.Seat(f[seatField]) },
+		Rotates:       func(f *snapshot.Fields) bool { return world.Kind(f[kindField]).Rotates() },
+		LookAhead:     world.LookAhead,
+		Precomputed:   func(f *snapshot.Fields) bool { return KindOf(f).HasPrecomputedPath() },
+		Events:        events,
+		Scenarios:     scenarios,
+		DebugCommands: world.DebugCommands,
+		NewWorld: func(room snapshot.Room) snapshot.World {
+			return newSource(newWorld(room), room.Settings.ReliableEvents)
+		},
+		NewHooks: newHooks,
+		NewBot:   newBot,
 	})
 }
 
@@ -69,8 +71,8 @@ var scenarios = func() (all []snapshot.Scenario) {
 		}
 		all = append(all, snapshot.Scenario{
 			Difficulties: difficulties,
-			Name:         s.String(), Counted: s == world.Swarm, Drill: s == world.Tour,
-			Crowd: func(entities int) int { return world.Config{Scenario: s, Entities: entities}.MaxEntities() },
+			Name:         s.String(), TakesEntityCount: s == world.Swarm, ForcesResync: s == world.Tour,
+			MaxEntities: func(entities int) int { return world.Config{Scenario: s, Entities: entities}.MaxEntities() },
 		})
 	}
 	return all
@@ -89,7 +91,7 @@ func newBot() func(*snapshot.View) any {
 		if input := pilot.Play(picture, picture.Controls); input != picture.Controls {
 			return input
 		}
-		return view.Controls // which spares an allocation
+		return view.Input // which spares an allocation
 	}
 }
 
@@ -102,7 +104,7 @@ func NewBystander() func(*snapshot.View) any {
 		picture := Picture(view)
 		answer := bot.MenuIntent(picture)
 		if answer == (world.Intent{}) || picture.Time < answerAt {
-			return view.Controls
+			return view.Input
 		}
 		answerAt = picture.Time + answerGap
 		return picture.Controls.With(answer)
@@ -111,8 +113,8 @@ func NewBystander() func(*snapshot.View) any {
 
 // Steer passes a key's intent to a client.
 func Steer(c *client.Client, intent world.Intent) {
-	held, _ := c.Controls().(world.Input)
-	c.Steer(held.With(intent))
+	held, _ := c.Input().(world.Input)
+	c.SetInput(held.With(intent))
 }
 
 // Picture returns the shooter's view, of which the engine's is a part. It is empty until the client is in.
@@ -126,4 +128,4 @@ func Picture(view *snapshot.View) *world.View {
 }
 
 // Truth returns the shooter's frame, of which the engine's is a part.
-func Truth(f *snapshot.Frame) *world.Frame { return f.World.(*world.Frame) }
+func Truth(f *snapshot.Frame) *world.Frame { return f.GameFrame.(*world.Frame) }

@@ -47,8 +47,8 @@ type pair struct {
 	down, up tray
 	sender   *snapshot.Sender
 	replica  *snapshot.Replica
-	fates    []snapshot.Fate
-	requests []snapshot.Cause
+	fates    []snapshot.ReceiveResult
+	requests []snapshot.ResyncCause
 	changes  int
 	healed   int
 
@@ -73,7 +73,7 @@ func newPair(tb testing.TB, profile string) *pair {
 	p.frame = world.Frame{Tick: 100, Round: world.Round{Number: 1}}
 	p.frame.Ships[0] = world.Ship{Pos: world.Vec{X: 40000, Y: 50000}, Aim: 77}
 	p.spawn(world.KindShip).Seat = 0
-	p.source = newSource(edited{&p.frame}, settings.SafeVolleys)
+	p.source = newSource(edited{&p.frame}, settings.ReliableEvents)
 	p.sender = snapshot.NewSender(Schema, snapshot.Welcome{Host: "h", Settings: settings}, &p.down, func(e snapshot.Event) { p.hostObserver(e) })
 	game := Schema.Game
 	game.NewHooks = func(r *snapshot.Replica) snapshot.Hooks {
@@ -84,12 +84,12 @@ func newPair(tb testing.TB, profile string) *pair {
 		p.clientObserver(event)
 		switch e := event.(type) {
 		case *snapshot.Received:
-			p.fates = append(p.fates, e.Fate)
-		case *snapshot.Requested:
+			p.fates = append(p.fates, e.Result)
+		case *snapshot.ResyncRequested:
 			p.requests = append(p.requests, e.Cause)
-		case *snapshot.Healed:
+		case *snapshot.ResyncConfirmed:
 			p.healed++
-		case *snapshot.Changed:
+		case *snapshot.FieldsChanged:
 			p.changes++
 		}
 	})
@@ -180,7 +180,7 @@ func (p *pair) deliver() {
 
 // steer does to the replica what Steer does to a client.
 func (p *pair) steer(intent world.Intent) {
-	p.replica.Steer(p.replica.Controls().(world.Input).With(intent))
+	p.replica.SetInput(p.replica.Input().(world.Input).With(intent))
 }
 
 func (p *pair) view() *world.View {
@@ -192,12 +192,12 @@ func (p *pair) view() *world.View {
 func TestEachKindTravelsOnItsCarrier(t *testing.T) {
 	game := world.NewGame(world.Config{Scenario: world.Tour}, 0)
 	p := newPair(t, "classic")
-	carriers := map[string][]snapshot.Carrier{}
+	carriers := map[string][]snapshot.Channel{}
 	healthTicks := map[world.Tick]bool{}
 	p.hostObserver = func(event snapshot.Event) {
 		if sent, ok := event.(*snapshot.Sent); ok {
 			for _, kind := range Schema.KindNames(sent.Kinds()) {
-				carriers[kind] = append(carriers[kind], sent.Carrier)
+				carriers[kind] = append(carriers[kind], sent.Channel)
 			}
 			if len(sent.Healths) > 0 {
 				healthTicks[sent.Tick] = true
@@ -210,11 +210,11 @@ func TestEachKindTravelsOnItsCarrier(t *testing.T) {
 		p.send()
 		p.deliver()
 	}
-	for kind, want := range map[string]snapshot.Carrier{
+	for kind, want := range map[string]snapshot.Channel{
 		"motion": snapshot.Datagram, "health": snapshot.Datagram, "volley": snapshot.Datagram, "removal": snapshot.Datagram,
 		ShieldGroup: snapshot.Stream, PhaseGroup: snapshot.Stream, "spawn": snapshot.Stream, "despawn": snapshot.Stream, "round": snapshot.Stream, "snapshot": snapshot.Stream,
 	} {
-		if got := slices.Compact(carriers[kind]); !slices.Equal(got, []snapshot.Carrier{want}) {
+		if got := slices.Compact(carriers[kind]); !slices.Equal(got, []snapshot.Channel{want}) {
 			t.Errorf("%v went by %v", kind, got)
 		}
 	}
@@ -284,11 +284,11 @@ func TestAnInputThatTheWireCannotHoldIsTheClientsError(t *testing.T) {
 
 func TestABotFliesAVacantSeatAndAHeldShipKeepsWhatItHas(t *testing.T) {
 	settings, _ := Schema.Profile(snapshot.DefaultProfile)
-	source := Schema.NewSource(snapshot.Room{Setup: snapshot.Setup{Scenario: "swarm", Entities: 10, Seed: 1}, Settings: settings})
+	source := Schema.NewWorld(snapshot.Room{Setup: snapshot.Setup{Scenario: "swarm", Entities: 10, Seed: 1}, Settings: settings})
 	fly := func(ticks world.Tick, presence snapshot.Presence, input world.Input) (world.Ship, world.Round) {
 		for range ticks {
 			before := Truth(source.Frame()).Round.Scores
-			source.Step([]snapshot.Pilot{{Presence: snapshot.Present, Input: world.Input{}}, {Presence: presence, Input: input}})
+			source.Step([]snapshot.Player{{Presence: snapshot.Present, Input: world.Input{}}, {Presence: presence, Input: input}})
 			if f := Truth(source.Frame()); f.Round.Scores != before && len(f.Kills) == 0 {
 				t.Errorf("the scores went from %v to %v on a tick with no kill", before, f.Round.Scores)
 			}
@@ -331,9 +331,9 @@ func TestEachWorkloadDecodesExactlyUnderLossReorderingAndDuplication(t *testing.
 					}
 				}
 				p.clientObserver = func(event snapshot.Event) {
-					if e, ok := event.(*snapshot.Received); ok && e.Carrier == snapshot.Datagram && e.Fate.Used() {
+					if e, ok := event.(*snapshot.Received); ok && e.Channel == snapshot.Datagram && e.Result.Used() {
 						checked += len(e.Samples)
-						if difference, found := e.Misread(sent[e.Digest]); found {
+						if difference, found := e.FirstDifference(sent[e.Digest]); found {
 							t.Fatalf("tick %d: %v", e.Tick, difference)
 						}
 					}

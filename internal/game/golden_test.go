@@ -42,7 +42,7 @@ func goldenBytes(t *testing.T) string {
 	p.deliverDatagrams(take(&p.down.datagrams))
 
 	p.steer(world.Intent{Move: world.Left, Laser: true})
-	p.replica.Drill()
+	p.replica.ForceResync()
 	p.advance(world.Clock.Time(1))
 	show("inputs and an ack", p.up.datagrams)
 	show("a request", p.up.messages)

@@ -51,14 +51,14 @@ func newHooks(replica *snapshot.Replica) snapshot.Hooks {
 	s := &scene{replica: replica}
 	return snapshot.Hooks{
 		Event: s.hear, Killed: s.addDeath, Snapshot: s.reset, Predicted: s.fireGhosts, Animate: s.animate, View: s.view,
-		Updated: func(tick world.Tick) { s.shots.expire(tick - snapshot.MaxLateness) },
-		Rewound: func(tick world.Tick, ship any) { s.shots.rewind(tick, ship.(world.Ship)) },
-		Sum:     s.shots.sum,
+		Updated:  func(tick world.Tick) { s.shots.expire(tick - snapshot.MaxLateness) },
+		Rewound:  func(tick world.Tick, ship any) { s.shots.rewind(tick, ship.(world.Ship)) },
+		Checksum: s.shots.sum,
 	}
 }
 
 func (s *scene) hear(now time.Duration, e snapshot.GameEvent) {
-	id := world.VolleyID(e.Subject)
+	id := world.VolleyID(e.Projectile)
 	switch value := e.Value.(type) {
 	case world.Volley:
 		value.ID = id
@@ -99,7 +99,7 @@ func (s *scene) fireGhosts(now time.Duration, tick world.Tick, before, input any
 // enemies yields those that can be hit on a tick, as the last frame had them.
 func (s *scene) enemies(tick world.Tick) iter.Seq2[world.EntityID, world.Vec] {
 	return func(yield func(world.EntityID, world.Vec) bool) {
-		for sprite := range s.replica.Drawn {
+		for sprite := range s.replica.Sprites {
 			if hostile(&sprite.Fields, tick) && !yield(sprite.ID, world.VecOf(sprite.Pos)) {
 				return
 			}
@@ -129,13 +129,13 @@ func (s *scene) animate(now time.Duration) {
 func (s *scene) view(now time.Duration, from *snapshot.View) {
 	v := Picture(from)
 	v.Reset()
-	v.Time, v.Seat = from.Moment, from.Seat
-	v.Round, v.Controls = from.Global.(world.Round), from.Controls.(world.Input)
+	v.Time, v.Seat = from.Time, from.Seat
+	v.Round, v.Controls = from.Global.(world.Round), from.Input.(world.Input)
 	v.Ship, _ = from.Avatar.(world.Ship)
 	v.Sprites = slices.Grow(v.Sprites, len(from.Sprites))[:len(from.Sprites)]
 	for i := range from.Sprites {
 		sprite, to := &from.Sprites[i], &v.Sprites[i]
-		to.ID, to.SampleTick = sprite.ID, sprite.Sampled
+		to.ID, to.SampleTick = sprite.ID, sprite.SampleTick
 		to.Pos, to.Angle = sprite.Pos, sprite.Angle
 		to.Health = sprite.Health
 		setTraits(&to.Traits, &sprite.Fields)
@@ -149,7 +149,7 @@ func (s *scene) view(now time.Duration, from *snapshot.View) {
 	}
 	for i := range s.shots.lasers {
 		if shown := &s.shots.lasers[i]; shown.Points != nil {
-			v.AddLaser(&shown.Laser, world.Clock.MomentAt(max(0, now-shown.since)))
+			v.AddLaser(&shown.Laser, world.Clock.FracTickAt(max(0, now-shown.since)))
 		}
 	}
 	v.EnemyHits = append(v.EnemyHits, s.strikes...)
@@ -168,9 +168,9 @@ func hurtTimeOf(kind world.Kind) time.Duration {
 
 // ConvertView is the reverse, for a picture from a recording.
 func ConvertView(v *world.View, to *snapshot.View) {
-	*to = snapshot.View{Moment: v.Time, Seat: v.Seat, Sprites: to.Sprites[:0], Global: v.Round, Avatar: v.Ship, Controls: v.Controls, Scene: v}
+	*to = snapshot.View{Time: v.Time, Seat: v.Seat, Sprites: to.Sprites[:0], Global: v.Round, Avatar: v.Ship, Input: v.Controls, Scene: v}
 	for i := range v.Sprites {
 		s := &v.Sprites[i]
-		to.Sprites = append(to.Sprites, snapshot.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: FieldsOf(&s.Traits), Sampled: s.SampleTick})
+		to.Sprites = append(to.Sprites, snapshot.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: FieldsOf(&s.Traits), SampleTick: s.SampleTick})
 	}
 }

@@ -13,7 +13,7 @@ func TestASnapshotPlaysNoEffectAndIsAppliedOnce(t *testing.T) {
 	p.spawn(world.KindChaser)
 	p.spawn(world.KindElite).Shield = 30
 	p.run(world.Second)
-	p.replica.Drill()
+	p.replica.ForceResync()
 	p.answer()
 	p.frame.Kills, p.frame.Entities = []world.EntityID{2}, slices.Delete(p.frame.Entities, 1, 2)
 	p.frame.Entities[1].Shield, p.frame.Entities[1].Health = 5, 9
@@ -48,7 +48,7 @@ func TestVolleysOfEarlierRoundsAreIgnored(t *testing.T) {
 		p.frame.Round.Number++
 		p.run(3)
 		p.deliverDatagrams(stale)
-		if view := p.view(); len(view.WindUps) > 0 || view.Round.Number != p.frame.Round.Number || !slices.Equal(p.fates[len(p.fates)-2:], []snapshot.Fate{snapshot.WrongEpoch, snapshot.WrongEpoch}) {
+		if view := p.view(); len(view.WindUps) > 0 || view.Round.Number != p.frame.Round.Number || !slices.Equal(p.fates[len(p.fates)-2:], []snapshot.ReceiveResult{snapshot.WrongEpoch, snapshot.WrongEpoch}) {
 			t.Fatalf("round %d: fates %v, view %+v", p.frame.Round.Number, p.fates[len(p.fates)-2:], view)
 		}
 	}
@@ -119,7 +119,7 @@ func TestTheChecksumCoversVolleys(t *testing.T) {
 		p.run(world.Second)
 		spoil(p)
 		p.run(3 * world.Second)
-		if !slices.Equal(p.requests, []snapshot.Cause{snapshot.SubjectMismatch}) || p.healed != 1 {
+		if !slices.Equal(p.requests, []snapshot.ResyncCause{snapshot.ProjectileMismatch}) || p.healed != 1 {
 			t.Errorf("%s: the requests were %v, and %d healed", name, p.requests, p.healed)
 		}
 	}

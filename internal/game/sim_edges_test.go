@@ -51,14 +51,14 @@ func measureSteadyState(t *testing.T, x sim.Experiment, warmUp time.Duration) (s
 	x.Duration += warmUp
 	var ages []time.Duration
 	var present world.Tick // rounded up
-	x.Host = func(_ *host.Who, event snapshot.Event) {
+	x.Host = func(_ *host.Source, event snapshot.Event) {
 		if e, ok := event.(*snapshot.Stepped); ok {
 			present = e.Frame.Tick + 1
 		}
 	}
-	x.Client = func(_ client.Who, event snapshot.Event) {
+	x.Client = func(_ client.Source, event snapshot.Event) {
 		switch e := event.(type) {
-		case *snapshot.Drawn:
+		case *snapshot.Rendered:
 			if network := e.Replica.Network(); world.Clock.Time(present) > warmUp {
 				s.roundTrip += network.RoundTrip
 				ages = append(ages, world.Clock.Time(present-network.NewestTick))
@@ -108,7 +108,7 @@ func TestHealthUpdatesFitTheSmallestByteCap(t *testing.T) {
 	x := experiment("mobile", "delay 100ms", world.Swarm)
 	x.Settings = must(x.Settings.With(map[string]string{"snapshot_size": "64"}))
 	healths := 0
-	x.Host = func(_ *host.Who, event snapshot.Event) {
+	x.Host = func(_ *host.Source, event snapshot.Event) {
 		if e, ok := event.(*snapshot.Sent); ok {
 			healths += len(e.Healths)
 		}

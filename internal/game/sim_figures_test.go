@@ -133,8 +133,8 @@ func TestTheByteCapHoldsAndNothingStarves(t *testing.T) {
 	x := experiment("buffered", "lan", world.Swarm)
 	x.Setup.Entities = 500
 	sizes := map[[2]int]int{}
-	x.Host = func(who *host.Who, event snapshot.Event) {
-		if e, ok := event.(*snapshot.Sent); ok && e.Carrier == snapshot.Datagram {
+	x.Host = func(who *host.Source, event snapshot.Event) {
+		if e, ok := event.(*snapshot.Sent); ok && e.Channel == snapshot.Datagram {
 			sizes[[2]int{int(who.Peer), int(e.Tick)}] += e.Bytes - int(e.Bits[snapshot.KindAvatar]/8)
 		}
 	}
@@ -217,7 +217,7 @@ func heapGrowth(tb testing.TB, length time.Duration) int64 {
 	x := experiment("predictive", "4g", world.Swarm)
 	x.Duration = length
 	var heap []int64
-	x.Host = func(_ *host.Who, event snapshot.Event) {
+	x.Host = func(_ *host.Source, event snapshot.Event) {
 		if e, ok := event.(*snapshot.Stepped); ok && (e.Frame.Tick == world.Clock.TickAt(length/10) || e.Frame.Tick == world.Clock.TickAt(length)) {
 			var stats runtime.MemStats
 			runtime.GC()

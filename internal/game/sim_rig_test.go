@@ -93,10 +93,10 @@ type rig struct {
 	*sim.Sim
 	t           *testing.T
 	frame       *world.Frame
-	auditor     *audit.Auditor
+	auditor     *audit.Monitor
 	audits      map[string]*audit.Client
-	onHost      func(*host.Who, snapshot.Event)
-	onClient    func(client.Who, snapshot.Event)
+	onHost      func(*host.Source, snapshot.Event)
+	onClient    func(client.Source, snapshot.Event)
 	beforeAudit func(snapshot.Event)
 	requests    int
 }
@@ -104,8 +104,8 @@ type rig struct {
 func newRig(t *testing.T, config sim.Config) *rig {
 	r := &rig{t: t, audits: map[string]*audit.Client{}}
 	newRules := func(history *truth.History) audit.Rules { return check.NewRoom(history) }
-	r.auditor = audit.New(config.Schema, newRules, func() time.Duration { return r.Now() }, nil)
-	config.Host = func(who *host.Who, event snapshot.Event) {
+	r.auditor = audit.NewMonitor(config.Schema, newRules, func() time.Duration { return r.Now() }, nil)
+	config.Host = func(who *host.Source, event snapshot.Event) {
 		if stepped, ok := event.(*snapshot.Stepped); ok {
 			r.frame = game.Truth(stepped.Frame)
 		}
@@ -114,14 +114,14 @@ func newRig(t *testing.T, config sim.Config) *rig {
 			r.onHost(who, event)
 		}
 	}
-	config.Client = func(who client.Who, event snapshot.Event) {
-		if _, ok := event.(*snapshot.Requested); ok {
+	config.Client = func(who client.Source, event snapshot.Event) {
+		if _, ok := event.(*snapshot.ResyncRequested); ok {
 			r.requests++
 		}
 		if r.beforeAudit != nil {
 			r.beforeAudit(event)
 		}
-		r.audits[who.Name].Take(event)
+		r.audits[who.Name].Observe(event)
 		if r.onClient != nil {
 			r.onClient(who, event)
 		}

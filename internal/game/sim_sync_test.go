@@ -88,7 +88,7 @@ func countSpawnsAndDespawns(t *testing.T, seed uint64, ways map[string]int) {
 	config.Faults = fault.Plan{must(fault.Parse("twist@200s=skip"))}
 	r := newRig(t, config)
 	var before []world.Entity
-	r.onHost = func(_ *host.Who, event snapshot.Event) {
+	r.onHost = func(_ *host.Source, event snapshot.Event) {
 		stepped, ok := event.(*snapshot.Stepped)
 		if !ok {
 			return
@@ -127,13 +127,13 @@ func TestUnderReorderingHealthNeverRisesAndNothingPlaysTwice(t *testing.T) {
 		health := map[world.EntityID]int32{}
 		var fired, played int
 		var progress [world.Seats]float64
-		r.onHost = func(_ *host.Who, event snapshot.Event) {
+		r.onHost = func(_ *host.Source, event snapshot.Event) {
 			if stepped, ok := event.(*snapshot.Stepped); ok {
 				fired += len(game.Truth(stepped.Frame).Lasers)
 			}
 		}
-		r.onClient = func(_ client.Who, event snapshot.Event) {
-			drawn, ok := event.(*snapshot.Drawn)
+		r.onClient = func(_ client.Source, event snapshot.Event) {
+			drawn, ok := event.(*snapshot.Rendered)
 			if !ok {
 				return
 			}
@@ -228,8 +228,8 @@ func TestAnEntityThatRestsWhileEveryCounterWrapsStillMoves(t *testing.T) {
 	}
 	x := traceExperiment("predictive", "bad", []byte(csv))
 	var last world.Point
-	x.Client = func(_ client.Who, event snapshot.Event) {
-		if drawn, ok := event.(*snapshot.Drawn); ok {
+	x.Client = func(_ client.Source, event snapshot.Event) {
+		if drawn, ok := event.(*snapshot.Rendered); ok {
 			last = drawn.View.Sprites[0].Pos
 		}
 	}
@@ -245,8 +245,8 @@ func TestAClientSuspendedBeyondTheHistoryResyncsAndDoesNotOvershoot(t *testing.T
 	r.Run(4 * time.Second) // past the tour's own request
 	r.requests = 0
 	opened := 0
-	r.onHost = func(_ *host.Who, event snapshot.Event) {
-		if _, ok := event.(*snapshot.Opened); ok {
+	r.onHost = func(_ *host.Source, event snapshot.Event) {
+		if _, ok := event.(*snapshot.EpochStarted); ok {
 			opened++
 		}
 	}
@@ -325,8 +325,8 @@ func TestAClientThatStopsAckingCostsTheOtherNothing(t *testing.T) {
 	r.Run(time.Second)
 	mute.Kill()
 	sent := map[string]int{}
-	r.onHost = func(who *host.Who, event snapshot.Event) {
-		if e, ok := event.(*snapshot.Sent); ok && e.Carrier == snapshot.Datagram {
+	r.onHost = func(who *host.Source, event snapshot.Event) {
+		if e, ok := event.(*snapshot.Sent); ok && e.Channel == snapshot.Datagram {
 			sent[who.Name]++
 		}
 	}
@@ -414,17 +414,17 @@ func TestTheShooterDrawsTheEntitiesOfTheEnginesView(t *testing.T) {
 		x := experiment(profile, "4g", world.Tour)
 		x.Watchers, x.Duration = 1, 8*time.Second
 		compared := 0
-		x.Client = func(who client.Who, event snapshot.Event) {
-			drawn, ok := event.(*snapshot.Drawn)
+		x.Client = func(who client.Source, event snapshot.Event) {
+			drawn, ok := event.(*snapshot.Rendered)
 			if !ok {
 				return
 			}
 			engine, view := drawn.View, game.Picture(drawn.View)
-			if len(view.Sprites) != len(engine.Sprites) || view.Time != engine.Moment || view.Seat != engine.Seat || view.Round != engine.Global {
+			if len(view.Sprites) != len(engine.Sprites) || view.Time != engine.Time || view.Seat != engine.Seat || view.Round != engine.Global {
 				t.Fatalf("%s: %s draws %+v, and its engine has %+v", profile, who.Name, view, engine)
 			}
 			for i, s := range view.Sprites {
-				got := snapshot.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: game.FieldsOf(&s.Traits), Sampled: s.SampleTick}
+				got := snapshot.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: game.FieldsOf(&s.Traits), SampleTick: s.SampleTick}
 				got.HurtAt = engine.Sprites[i].HurtAt
 				if want := engine.Sprites[i]; got != want {
 					t.Fatalf("%s: %s draws %+v, and its engine has %+v", profile, who.Name, s, want)

@@ -27,7 +27,7 @@ func TestTheHostSendsTheSavedBytesInASeededSession(t *testing.T) {
 		digest := sha256.New()
 		x := experiment(profile, "bad", world.Tour)
 		x.Watchers, x.Duration = 1, 10*time.Second
-		x.Host = func(_ *host.Who, event snapshot.Event) {
+		x.Host = func(_ *host.Source, event snapshot.Event) {
 			if sent, ok := event.(*snapshot.Sent); ok {
 				fmt.Fprintln(digest, sent.Bytes, sent.Digest) // the message's length and CRC
 			}

@@ -29,7 +29,7 @@ type target struct {
 }
 
 func (s *scene) judgeShots(now time.Duration) {
-	moment := s.replica.Moment(now)
+	moment := s.replica.ViewTime(now)
 	last := world.Tick(math.Floor(float64(moment)))
 	first := max(s.judged+1, last-maxUnjudged+1)
 	s.judged, s.drawnAt = last, moment
@@ -47,7 +47,7 @@ func (s *scene) judgeShots(now time.Duration) {
 
 func (s *scene) listTargets(tick world.Tick, ago world.FracTick) {
 	s.targets = s.targets[:0]
-	for sprite := range s.replica.Drawn {
+	for sprite := range s.replica.Sprites {
 		if hostile(&sprite.Fields, tick) {
 			reach := KindOf(&sprite.Fields).HitRadius().Pixels()
 			around := reach + enemyStride*float64(ago)

@@ -59,7 +59,7 @@ func differences(before, now *report.Run) (words []string) {
 }
 
 func changes(before, now report.Combination) (all []report.Change) {
-	for _, metric := range now[0].Catalogue() {
+	for _, metric := range now[0].MetricNames() {
 		c := report.Change{Metric: metric, Before: mean(before, metric), Now: mean(now, metric)}
 		if metric == report.Speedup || c.Before == nil && c.Now == nil { // speedup tells of the machine
 			continue

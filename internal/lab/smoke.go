@@ -40,7 +40,7 @@ type Smoke struct {
 	Invite  *transport.Invite
 	Route   transport.Route
 	Tap     transport.Tap // on the bots, and on a host of its own
-	Trial   admission.Trial
+	Trial   admission.SmokeTest
 	Clients int
 	// Duration runs from when all clients are in.
 	Duration, ConnectTimeout, PeerTimeout time.Duration
@@ -51,8 +51,8 @@ type Smoke struct {
 	// Program is this program's version, which a host of its own gives as any other does.
 	Program string
 
-	Host   func(*host.Who, snapshot.Event)
-	Client func(client.Who, snapshot.Event)
+	Host   func(*host.Source, snapshot.Event)
+	Client func(client.Source, snapshot.Event)
 	Found  func(*audit.Finding)
 	// Progress, if set, is called each second.
 	Progress func(elapsed time.Duration, so report.Metrics)
@@ -66,7 +66,7 @@ type Smoke struct {
 // run is a test under way.
 type run struct {
 	*Smoke
-	meter   *measure.Shared
+	meter   *measure.SharedMeter
 	host    *live.Host
 	clients []*live.Client
 	tokens  []string       // by client, as are those below
@@ -82,7 +82,7 @@ type run struct {
 // plus the duration, plus a few milliseconds for each client.
 func (t *Smoke) Run(ctx context.Context) (*report.Run, error) {
 	r := &run{Smoke: t, sent: make([]live.Traffic, t.Clients), welcomes: make([]*snapshot.Welcome, t.Clients)}
-	r.meter = measure.NewShared(measure.Config{Schema: game.Schema, Now: t.Clock, Extension: check.NewExtension(), Found: t.Found})
+	r.meter = measure.NewSharedMeter(measure.MeterConfig{Schema: game.Schema, Now: t.Clock, Extension: check.NewExtension(), Found: t.Found})
 	for range t.Clients {
 		r.tokens = append(r.tokens, rand.Text())
 	}
@@ -116,7 +116,7 @@ func (r *run) findHost() (transport.Invite, error) {
 		return *r.Invite, nil
 	}
 	limits := host.DefaultLimits()
-	limits.TrialLife = 0
+	limits.MaxSmokeTest = 0
 	var err error
 	r.host, err = live.StartHost(live.HostConfig{
 		Clock: r.Clock,
@@ -126,13 +126,13 @@ func (r *run) findHost() (transport.Invite, error) {
 		},
 		Host: host.Config{
 			Schema: game.Schema, Program: r.Program, SeatHold: r.PeerTimeout, Limits: limits,
-			Observe: func(who *host.Who, e snapshot.Event) {
+			Observe: func(who *host.Source, e snapshot.Event) {
 				r.meter.Host(who, e)
 				r.Host(who, e)
 			},
 		},
 		Accepted: func(conn *transport.Conn, greeting []byte) {
-			if hello, err := admission.Decode(greeting); err == nil {
+			if hello, err := admission.DecodeHello(greeting); err == nil {
 				if i := slices.Index(r.tokens, hello.Token); i >= 0 {
 					r.sent[i].Add(conn)
 				}
@@ -148,11 +148,11 @@ func (r *run) findHost() (transport.Invite, error) {
 func (r *run) makeClients(invite transport.Invite) {
 	rooms := rand.Text() // tests that run at the same time do not meet
 	for i := range r.Clients {
-		who, trial := client.Who{Number: i + 1, Name: botName(i)}, r.Trial
+		who, trial := client.Source{Number: i + 1, Name: botName(i)}, r.Trial
 		trial.Seed += uint64(i / world.Seats)
 		trial.Duration = r.Duration
 		var c *live.Client
-		gauge := r.meter.Client(who.Name, func() measure.Wire {
+		gauge := r.meter.Client(who.Name, func() measure.WireStats {
 			wire := c.Wire()
 			if r.host != nil {
 				wire.Down = r.sent[i].Stats().BytesSent // the lost ones too
@@ -163,7 +163,7 @@ func (r *run) makeClients(invite transport.Invite) {
 			Invite: invite, Route: r.Route, Tap: r.Tap, Clock: r.Clock, Headless: true, Socket: r.ClientSocket, Lagged: r.lagged,
 			Client: client.Config{
 				Schema: game.Schema,
-				Hello:  admission.Hello{Name: who.Name, Room: fmt.Sprint(rooms, i/world.Seats), Token: r.tokens[i], Trial: &trial},
+				Hello:  admission.Hello{Name: who.Name, Room: fmt.Sprint(rooms, i/world.Seats), Token: r.tokens[i], SmokeTest: &trial},
 				Bot:    true, ConnectTimeout: r.ConnectTimeout, PeerTimeout: r.PeerTimeout,
 				Observe: func(e snapshot.Event) {
 					gauge(e)

@@ -72,7 +72,7 @@ func (t *Smoke) allowance(faults fault.Plan, settings *snapshot.Settings) *allow
 	a.addFaults(faults, roundTrip, t.Duration)
 	if a.silence > maxSilence {
 		// A connection is given up only after a second of silence.
-		a.reconnects = int(math.Ceil(a.silence.Seconds() / snapshot.Silence.Seconds()))
+		a.reconnects = int(math.Ceil(a.silence.Seconds() / snapshot.SilenceLimit.Seconds()))
 	}
 	return a
 }

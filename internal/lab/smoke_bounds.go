@@ -14,9 +14,9 @@ const (
 	// maxRoundTrip is twice that of the link `bad`, the poorest that the game is meant for.
 	maxRoundTrip = 400 * time.Millisecond
 	// maxStateAge is as long as the client waits before it calls the host silent.
-	maxStateAge = snapshot.Silence
+	maxStateAge = snapshot.SilenceLimit
 	// maxSilence is short of the second after which the host parks a ship and a client dials again.
-	maxSilence = snapshot.Silence * 3 / 4
+	maxSilence = snapshot.SilenceLimit * 3 / 4
 	// maxLoss is for each way. It leaves a path that loses a tenth its bad luck over a few seconds.
 	maxLoss = 0.25
 	// maxLateInputs is maxLoss, since on a steady path each lost datagram makes one input late.

@@ -46,11 +46,11 @@ func (t *Smoke) diagnose(err error) *Failure {
 
 // refused reports whether the host has hung up, with a reason of its own.
 func refused(err error) bool {
-	_, ok := errors.AsType[*client.Hangup](err)
+	_, ok := errors.AsType[*client.ClosedError](err)
 	return ok
 }
 
 func draining(err error) bool {
-	hangup, ok := errors.AsType[*client.Hangup](err)
+	hangup, ok := errors.AsType[*client.ClosedError](err)
 	return ok && hangup.Reason == host.DrainingReason
 }

@@ -47,7 +47,7 @@ type camera struct {
 	pictures []picture
 }
 
-func (c *camera) host(_ *host.Who, event snapshot.Event) {
+func (c *camera) host(_ *host.Source, event snapshot.Event) {
 	if e, ok := event.(*snapshot.Stepped); ok {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -55,8 +55,8 @@ func (c *camera) host(_ *host.Who, event snapshot.Event) {
 	}
 }
 
-func (c *camera) client(_ client.Who, event snapshot.Event) {
-	e, ok := event.(*snapshot.Drawn)
+func (c *camera) client(_ client.Source, event snapshot.Event) {
+	e, ok := event.(*snapshot.Rendered)
 	if !ok {
 		return
 	}
@@ -66,7 +66,7 @@ func (c *camera) client(_ client.Who, event snapshot.Event) {
 	age := func(tick world.Tick) time.Duration { return now - c.origin - world.Clock.Time(tick) }
 	var ages []time.Duration
 	for _, sprite := range e.View.Sprites {
-		ages = append(ages, age(sprite.Sampled))
+		ages = append(ages, age(sprite.SampleTick))
 	}
 	slices.Sort(ages)
 	c.pictures = append(c.pictures, picture{now, age(e.Replica.Network().NewestTick), ages[len(ages)*9/10]})

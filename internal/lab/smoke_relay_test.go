@@ -96,7 +96,7 @@ func stoppedHost(length time.Duration) func(*rig) {
 	return func(r *rig) {
 		var once sync.Once
 		r.remoteHost(func(c *host.Config) {
-			c.Observe = func(*host.Who, snapshot.Event) {
+			c.Observe = func(*host.Source, snapshot.Event) {
 				if r.Clock() > 2*time.Second {
 					once.Do(func() { time.Sleep(length) })
 				}

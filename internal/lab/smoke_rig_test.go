@@ -45,9 +45,9 @@ func must[T any](value T, err error) T {
 // newTest has the command's defaults.
 func newTest(scenario string) *lab.Smoke {
 	return &lab.Smoke{
-		Trial: admission.Trial{Setup: snapshot.Setup{Scenario: scenario, Entities: 50, Seed: 1}}, Clients: 2, Clock: live.NewClock(),
+		Trial: admission.SmokeTest{Setup: snapshot.Setup{Scenario: scenario, Entities: 50, Seed: 1}}, Clients: 2, Clock: live.NewClock(),
 		Duration: 6 * time.Second, ConnectTimeout: 4500 * time.Millisecond, PeerTimeout: 30 * time.Second,
-		Host: func(*host.Who, snapshot.Event) {}, Client: func(client.Who, snapshot.Event) {},
+		Host: func(*host.Source, snapshot.Event) {}, Client: func(client.Source, snapshot.Event) {},
 	}
 }
 
@@ -96,7 +96,7 @@ func (r *rig) remoteHost(amend func(*host.Config)) *live.Host {
 		Listen: transport.ListenConfig{Socket: r.network.Socket(hostAddress), Identity: transport.NewIdentity(), Emulation: r.hidden},
 		Host: host.Config{
 			Schema: game.Schema, Name: "remote", Settings: must(game.Schema.Profile(snapshot.DefaultProfile)), SeatHold: r.PeerTimeout,
-			Limits: host.DefaultLimits(), Observe: func(*host.Who, snapshot.Event) {},
+			Limits: host.DefaultLimits(), Observe: func(*host.Source, snapshot.Event) {},
 		},
 	}
 	amend(&config.Host)
@@ -110,7 +110,7 @@ func (r *rig) remoteHost(amend func(*host.Config)) *live.Host {
 func require(tb testing.TB, run *report.Run, requirements ...string) {
 	tb.Helper()
 	for _, text := range requirements {
-		run.Judge(must(report.ParseRequirement(text)))
+		run.Require(must(report.ParseRequirement(text)))
 	}
 	for _, check := range run.Checks {
 		if !check.OK && check.Observed != nil {

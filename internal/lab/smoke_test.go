@@ -49,7 +49,7 @@ func TestTheReportDescribesTheLink(t *testing.T) {
 // slowHost needs the given time for each tick.
 func slowHost(work time.Duration) func(*host.Config) {
 	return func(config *host.Config) {
-		config.Observe = func(_ *host.Who, event snapshot.Event) {
+		config.Observe = func(_ *host.Source, event snapshot.Event) {
 			if _, ok := event.(*snapshot.Stepped); ok {
 				time.Sleep(work)
 			}
@@ -62,8 +62,8 @@ func sluggish(r *rig) { r.remoteHost(slowHost(45 * time.Millisecond)) }
 // forgetSpawn strikes a replica without the test's knowing, as a bug would.
 func forgetSpawn(r *rig) {
 	struck := false
-	r.Client = func(who client.Who, event snapshot.Event) {
-		if e, ok := event.(*snapshot.Drawn); ok && who.Name == "bot-1" && !struck && r.Clock() > 4*time.Second {
+	r.Client = func(who client.Source, event snapshot.Event) {
+		if e, ok := event.(*snapshot.Rendered); ok && who.Name == "bot-1" && !struck && r.Clock() > 4*time.Second {
 			struck = true
 			e.Replica.ForgetSpawn()
 		}
@@ -120,10 +120,10 @@ func TestAFailureNamesItsStage(t *testing.T) {
 		{"handshake", hostAddress + " over UDP", func(r *rig) { r.Invite = stranger }},
 		{"handshake", "ask for a new invite", func(r *rig) { listen(r, game.Schema.WireVersion()); r.Invite = stranger }},
 		{"admission", "protocol versions differ", func(r *rig) { listen(r, game.Schema.WireVersion()+1) }},
-		{"admission", "limit of 1 client", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.Trials.Clients = 1 }) }},
+		{"admission", "limit of 1 client", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.SmokeTests.Clients = 1 }) }},
 		{"admission", "nobody new; test the host that replaces it", func(r *rig) { r.remoteHost(func(*host.Config) {}).Drain() }},
 		{"snapshot", "check that the host is ticking", func(r *rig) { listen(r, game.Schema.WireVersion()) }},
-		{"admission", "may last 2s", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.TrialLife = 2 * time.Second }) }},
+		{"admission", "may last 2s", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.MaxSmokeTest = 2 * time.Second }) }},
 		{"play", "the host has stopped", func(r *rig) { time.AfterFunc(2*time.Second, r.remoteHost(func(*host.Config) {}).Close) }},
 	} {
 		t.Run(c.says, func(t *testing.T) {

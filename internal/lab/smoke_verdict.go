@@ -30,28 +30,28 @@ const (
 func (r *run) judge(result *report.Run, bots []bot, settings *snapshot.Settings, missing []string) {
 	for _, requirement := range report.SyncRequirements(r.Clients, r.Faults.Count(fault.LoseSpawn)) {
 		requirement.Advice = culprits(bots, requirement.Metric) + ": " + requirement.Advice
-		result.Judge(requirement)
+		result.Require(requirement)
 	}
 	if result.OwnHost {
-		result.Judge(result.AuditRequirements()...)
+		result.Require(result.AuditRequirements()...)
 	} else {
-		result.Judge(report.Requirement{
+		result.Require(report.Requirement{
 			Metric: report.HealthChecksums, Operator: ">=", Limit: float64(r.Clients),
 			Advice: "updates were too thin to carry them, so health and volleys were not compared: use fewer --entities",
 		})
 	}
-	result.Judge(report.Requirement{
+	result.Require(report.Requirement{
 		Metric: report.Checksums, Operator: ">=", Limit: float64(leastChecksums * r.Clients),
 		Advice: "the stream is stuck, so the replicas were not compared",
 	})
 	if r.Faults.Count(fault.Corrupt) > 0 {
-		result.Judge(report.Requirement{
+		result.Require(report.Requirement{
 			Metric: report.Desyncs, Operator: ">",
 			Advice: "no checksum saw the planted fault: a later change, a snapshot or the end of the run came first",
 		})
 	}
 	if r.Trial.Scenario == world.Tour.String() && r.Duration >= tourTime {
-		result.Judge(report.Requirement{Metric: report.MissingKinds, Operator: "==", Advice: fmt.Sprintf("none arrived of %v", missing)})
+		result.Require(report.Requirement{Metric: report.MissingKinds, Operator: "==", Advice: fmt.Sprintf("none arrived of %v", missing)})
 	}
 	judgeAdmission(result, bots)
 	r.judgePlay(result, bots, settings)
@@ -68,7 +68,7 @@ func judgeAdmission(result *report.Run, bots []bot) {
 		}
 	}
 	result.Metrics[report.PlayerRefusals] = refusals
-	result.Judge(report.Requirement{Metric: report.PlayerRefusals, Operator: "==", Advice: "a player would be refused: " + why})
+	result.Require(report.Requirement{Metric: report.PlayerRefusals, Operator: "==", Advice: "a player would be refused: " + why})
 }
 
 // judgePlay holds each bot to each bound, and keeps the check of the one that did worst.

@@ -117,7 +117,7 @@ func TestLateInputsAreThoseThatTheHostCounted(t *testing.T) {
 	run := carryOut(t, "tour", func(r *rig) {
 		r.Duration = 20 * time.Second
 		emulate(r.Smoke, "delay 30ms loss 15%")
-		r.Host = func(_ *host.Who, event snapshot.Event) {
+		r.Host = func(_ *host.Source, event snapshot.Event) {
 			if e, ok := event.(*snapshot.InputUsed); ok {
 				used++
 				late += float64(min(1, e.Behind))
@@ -186,7 +186,7 @@ func TestTheReportNamesTheHost(t *testing.T) {
 func TestTheLongestTestThatAHostAllowsPasses(t *testing.T) {
 	skipUnderRace(t)
 	require(t, carryOut(t, "tour", func(r *rig) {
-		r.Duration = host.DefaultLimits().TrialLife
+		r.Duration = host.DefaultLimits().MaxSmokeTest
 		hiddenLink("4g")(r)
 	}))
 }

@@ -63,9 +63,9 @@ func (j *Job) CarryOut(ctx context.Context) (*report.Run, error) {
 	}
 	// A game too short for rates is still compared frame by frame.
 	if _, measured := run.Metrics[report.UpdateRate]; !measured && run.OK() && j.TooShort(run) == "" {
-		run.Judge(report.Requirement{Metric: report.UpdateRate, Operator: ">"})
+		run.Require(report.Requirement{Metric: report.UpdateRate, Operator: ">"})
 	}
-	run.JudgeWithout(j.meaningless(), j.Requirements...)
+	run.RequireWithout(j.meaningless(), j.Requirements...)
 	return run, nil
 }
 

@@ -29,7 +29,7 @@ const mostSuggested = 4
 
 // CheckMetric refuses a name that no run can have, before any time is spent.
 func CheckMetric(metric report.Metric) error {
-	known := (&report.Run{Extras: check.Extras}).Catalogue()
+	known := (&report.Run{Extras: check.Extras}).MetricNames()
 	if slices.Contains(known, metric) {
 		return nil
 	}

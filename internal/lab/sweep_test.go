@@ -39,7 +39,7 @@ func TestTheWinnerPassesOnEverySeed(t *testing.T) {
 				Settings: map[string]any{"update_rate": int(seed.rate)}, Swept: []string{"update_rate"},
 				Metrics: report.Metrics{report.DownBytes: seed.bytes, report.ViewError: seed.error},
 			}
-			run.Judge(report.Requirement{Metric: report.DownBytes, Operator: "<=", Limit: budget})
+			run.Require(report.Requirement{Metric: report.DownBytes, Operator: "<=", Limit: budget})
 			runs = append(runs, run)
 		}
 		verdict, err := Choose(runs, report.ViewError)

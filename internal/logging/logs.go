@@ -36,12 +36,12 @@ type repeats struct {
 }
 
 // Host logs one of a host's events.
-func (l *EventLogger) Host(who *host.Who, event snapshot.Event) {
+func (l *EventLogger) Host(who *host.Source, event snapshot.Event) {
 	l.write(who.Room, who.Name, DescribeHostEvent(who, event, l.wants))
 }
 
 // Client logs one of a client's events.
-func (l *EventLogger) Client(who client.Who, event snapshot.Event) {
+func (l *EventLogger) Client(who client.Source, event snapshot.Event) {
 	l.write(0, who.Name, DescribeClientEvent(event, l.wants))
 }
 

@@ -107,16 +107,16 @@ func TestTraceGivesEachMessagesFateAndFiltersByEntity(t *testing.T) {
 func TestMessagesAllocateNothingUnlessTheyAreTraced(t *testing.T) {
 	events := &logging.EventLogger{Log: zerolog.New(io.Discard).Level(zerolog.DebugLevel), Now: func() time.Duration { return 0 }}
 	m := &snapshot.Message{Envelope: snapshot.Envelope{Schema: game.Schema}}
-	who := &host.Who{Room: 1, Name: "ann"}
+	who := &host.Source{Room: 1, Name: "ann"}
 	// The run that warms up gives the two warnings, and the rest are held back.
 	all := []snapshot.Event{
-		&snapshot.Sent{Message: m}, &snapshot.Settled{Envelope: &m.Envelope}, &snapshot.InputUsed{Behind: time.Second},
-		&snapshot.Received{Message: m}, &snapshot.Received{Message: m, Fate: snapshot.TooLate, Late: time.Second}, &snapshot.Uplinked{},
+		&snapshot.Sent{Message: m}, &snapshot.AckedOrLost{Envelope: &m.Envelope}, &snapshot.InputUsed{Behind: time.Second},
+		&snapshot.Received{Message: m}, &snapshot.Received{Message: m, Result: snapshot.TooLate, Late: time.Second}, &snapshot.SentToHost{},
 	}
 	allocations := testing.AllocsPerRun(10, func() {
 		for _, event := range all {
 			events.Host(who, event)
-			events.Client(client.Who{Number: 1, Name: who.Name}, event)
+			events.Client(client.Source{Number: 1, Name: who.Name}, event)
 		}
 	})
 	if allocations > 0 {

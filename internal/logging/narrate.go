@@ -68,13 +68,13 @@ var (
 )
 
 // DescribeHostEvent returns the story of a host's event, or nil if it has none.
-func DescribeHostEvent(who *host.Who, event snapshot.Event, wants Filter) *Entry {
+func DescribeHostEvent(who *host.Source, event snapshot.Event, wants Filter) *Entry {
 	switch e := event.(type) {
 	case *snapshot.Sent:
 		if wants(traced, e.Message) {
 			return fate(traced, &e.Envelope, "sent")
 		}
-	case *snapshot.Settled:
+	case *snapshot.AckedOrLost:
 		if !e.Acked && wants(lost, nil) {
 			return fate(lost, e.Envelope, "never acked")
 		}
@@ -82,7 +82,7 @@ func DescribeHostEvent(who *host.Who, event snapshot.Event, wants Filter) *Entry
 		if e.Behind > lateLimit && wants(lateInput, nil) {
 			return &Entry{Topic: lateInput, Tick: e.Tick, Details: Details{"behind_ms": e.Behind.Milliseconds()}}
 		}
-	case *snapshot.Opened:
+	case *snapshot.EpochStarted:
 		topic := Topic{TypeEpoch, warnIf(e.Cause.IsDesync()), "sending a snapshot"}
 		return topic.tell(e.Tick, Details{"epoch": e.Epoch, "cause": e.Cause.String()}, "a snapshot went to %s, since %v", who.Name, e.Cause)
 	case *snapshot.Joined:
@@ -102,7 +102,7 @@ func DescribeHostEvent(who *host.Who, event snapshot.Event, wants Filter) *Entry
 		return &Entry{Topic: Topic{"", zerolog.WarnLevel, "refused a client"}, Details: Details{"cause": string(e.Cause), "reason": e.Reason, "address": e.Address}}
 	case *snapshot.RoomOpened:
 		topic := Topic{"room_opened", zerolog.DebugLevel, "room opened"}
-		details := Details{"name": e.Name, "scenario": e.Scenario.Name, "smoke": e.Trial}
+		details := Details{"name": e.Name, "scenario": e.Scenario.Name, "smoke": e.SmokeTest}
 		if e.Difficulty != "" {
 			details["difficulty"] = e.Difficulty
 		}
@@ -113,7 +113,7 @@ func DescribeHostEvent(who *host.Who, event snapshot.Event, wants Filter) *Entry
 		story := Topic{"room_failed", zerolog.ErrorLevel, "room failed"}.tell(0, nil, "the room failed: %v", e.Cause)
 		story.Logged = Details{"panic": fmt.Sprint(e.Cause), "stack": string(e.Stack)}
 		return story
-	case *snapshot.Rebased:
+	case *snapshot.ClockRebased:
 		topic := Topic{"rebased", zerolog.WarnLevel, "the host stalled, and has rebased its clock"}
 		ms := e.Skipped.Milliseconds()
 		return topic.tell(0, Details{"skipped_ms": ms}, "the host stalled, and skipped %d ms", ms)
@@ -126,23 +126,23 @@ func DescribeClientEvent(event snapshot.Event, wants Filter) *Entry {
 	switch e := event.(type) {
 	case *snapshot.Received:
 		return received(e, wants)
-	case *snapshot.Uplinked:
+	case *snapshot.SentToHost:
 		if wants(traced, nil) {
 			kinds := []string{game.Schema.KindName(e.Kind)}
-			return &Entry{Topic: traced, Tick: e.Tick, Details: Details{"kind": kinds, "carrier": e.Kind.Carrier().String(), "bytes": e.Bytes, "fate": "sent"}}
+			return &Entry{Topic: traced, Tick: e.Tick, Details: Details{"kind": kinds, "carrier": e.Kind.Channel().String(), "bytes": e.Bytes, "fate": "sent"}}
 		}
 	case *snapshot.Corrected:
 		off := e.Predicted.Sub(e.Confirmed).Len()
 		topic := Topic{TypeCorrected, warnIf(off > offLimit), "client out of sync: its ship was corrected"}
 		details := Details{"predicted": pair(e.Predicted), "confirmed": pair(e.Confirmed), "off_px": tenths(off)}
 		return topic.tell(e.Tick, details, "the ship was %.1f px from where it was predicted", off)
-	case *snapshot.Requested:
-		topic := Topic{TypeRequested, warnIf(e.Cause != snapshot.Drill), "asking for a snapshot"}
+	case *snapshot.ResyncRequested:
+		topic := Topic{TypeRequested, warnIf(e.Cause != snapshot.ForcedResync), "asking for a snapshot"}
 		details := Details{"cause": e.Cause.String(), "desync": e.Cause.IsDesync(), "entity": e.Entity}
 		return topic.tell(e.Tick, details, "asked for a snapshot, since %v", e.Cause)
 	case *snapshot.Resynced:
-		return resync(Topic{TypeResynced, warnIf(e.Cause != snapshot.Drill), "applied a snapshot"}, e)
-	case *snapshot.Healed:
+		return resync(Topic{TypeResynced, warnIf(e.Cause != snapshot.ForcedResync), "applied a snapshot"}, e)
+	case *snapshot.ResyncConfirmed:
 		return resync(Topic{"", zerolog.WarnLevel, "healed by a snapshot"}, &e.Resynced)
 	case *snapshot.Welcomed:
 		topic := Topic{TypeWelcomed, zerolog.InfoLevel, "in the game"}
@@ -152,7 +152,7 @@ func DescribeClientEvent(event snapshot.Event, wants Filter) *Entry {
 		return story
 	case *snapshot.WentSilent:
 		return Topic{"silent", zerolog.WarnLevel, "the host has gone silent: trying to get back in"}.tell(0, nil, "the host went silent")
-	case *snapshot.CameBack:
+	case *snapshot.HeardAgain:
 		ms := e.After.Milliseconds()
 		return Topic{"came_back", zerolog.InfoLevel, "the host is back"}.tell(0, Details{"after_ms": ms}, "the host came back after %d ms", ms)
 	}
@@ -172,18 +172,18 @@ func warnIf(alarming bool) zerolog.Level {
 
 func received(e *snapshot.Received, wants Filter) *Entry {
 	if e.Late > lateLimit && wants(lateMessage, e.Message) {
-		story := fate(lateMessage, &e.Envelope, e.Fate.String())
+		story := fate(lateMessage, &e.Envelope, e.Result.String())
 		story.Logged["late_ms"] = e.Late.Milliseconds()
 		return story
 	}
 	topic := traced
-	if !e.Fate.Used() {
+	if !e.Result.Used() {
 		topic = dropped
 	}
 	if !wants(topic, e.Message) {
 		return nil
 	}
-	return fate(topic, &e.Envelope, e.Fate.String())
+	return fate(topic, &e.Envelope, e.Result.String())
 }
 
 // fate tells what became of a message.
@@ -192,7 +192,7 @@ func fate(topic Topic, e *snapshot.Envelope, text string) *Entry {
 	return &Entry{
 		Topic: topic, Tick: e.Tick, Text: text,
 		Details:  Details{"epoch": e.Epoch, "seq": e.Seq, "bytes": e.Bytes},
-		Logged:   Details{"kind": kinds, "carrier": e.Carrier.String(), "fate": text},
+		Logged:   Details{"kind": kinds, "carrier": e.Channel.String(), "fate": text},
 		Recorded: Details{"kinds": kinds},
 	}
 }

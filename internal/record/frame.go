@@ -135,7 +135,7 @@ func (f *Frame) Seat() world.Seat {
 }
 
 // Picture fills p with a client's frame, for the checker.
-func (f *Frame) Picture(p *audit.Picture) {
+func (f *Frame) Picture(p *audit.RenderedFrame) {
 	v, a := f.Viewer, &f.Viewer.Arrived
 	picture := game.Picture(&p.View)
 	f.View(f.Seat(), picture)

@@ -77,7 +77,7 @@ type Recorder struct {
 
 	mu        sync.Mutex
 	timely    map[int][world.Seats]bool // by room, for its next frame
-	followers map[client.Who]*follower
+	followers map[client.Source]*follower
 
 	begun    chan struct{}
 	begin    func()
@@ -90,7 +90,7 @@ type Recorder struct {
 
 // follower keeps what a client's next frame needs from its events.
 type follower struct {
-	receipts audit.Receipts
+	receipts audit.ArrivalTracker
 	drawnAt  time.Duration
 }
 
@@ -138,7 +138,7 @@ func start(ctx context.Context, to destination, header []byte, options Options) 
 	r := &Recorder{
 		options: options, queue: make(chan entry, queueLength), room: semaphore.NewWeighted(queueBytes),
 		spare: sync.Pool{New: func() any { return new(capture) }}, begun: make(chan struct{}), done: make(chan struct{}),
-		timely: map[int][world.Seats]bool{}, followers: map[client.Who]*follower{}, patience: ctx,
+		timely: map[int][world.Seats]bool{}, followers: map[client.Source]*follower{}, patience: ctx,
 	}
 	r.begin = sync.OnceFunc(func() { close(r.begun) })
 	if !options.Wait {
@@ -207,8 +207,8 @@ func (r *Recorder) Dropped() int64 { return r.dropped.Load() }
 func (r *Recorder) Failed() bool { return r.failed.Load() }
 
 // Host takes one of the host's events.
-func (r *Recorder) Host(who *host.Who, event snapshot.Event) {
-	if who.Trial && r.options.PlayOnly {
+func (r *Recorder) Host(who *host.Source, event snapshot.Event) {
+	if who.SmokeTest && r.options.PlayOnly {
 		return
 	}
 	head := lineHead{Side: HostSide, Room: who.Room, Client: who.Name, Peer: who.Peer}
@@ -236,16 +236,16 @@ func (r *Recorder) Host(who *host.Who, event snapshot.Event) {
 }
 
 // Client takes an event of a client. One client's must not come at the same time.
-func (r *Recorder) Client(who client.Who, event snapshot.Event) {
+func (r *Recorder) Client(who client.Source, event snapshot.Event) {
 	head := lineHead{Side: ClientSide, Client: who.Name}
 	f := r.follow(who)
-	f.receipts.Take(event)
+	f.receipts.Observe(event)
 	switch e := event.(type) {
-	case *snapshot.Drawn:
+	case *snapshot.Rendered:
 		f.drawnAt = e.Now
 	case *snapshot.Ticked:
-		var signed audit.Picture
-		f.receipts.Sign(&signed)
+		var signed audit.RenderedFrame
+		f.receipts.Fill(&signed)
 		if c := r.newCapture(head, e.Tick); c != nil {
 			c.takePicture(e, &signed, cmp.Or(f.drawnAt, e.Now))
 			r.addFrame(c)
@@ -265,8 +265,8 @@ func (r *Recorder) Found(f *audit.Finding) {
 	if f.Desync || f.Lost {
 		line.Type = TypeDesync
 	}
-	if f.Picture != 0 {
-		line.Picture = f.Picture + 1 // the frame that is recorded of a tick comes before those that are drawn in it
+	if f.ViewTick != 0 {
+		line.Picture = f.ViewTick + 1 // the frame that is recorded of a tick comes before those that are drawn in it
 	}
 	r.enqueue(entry{event: line})
 }
@@ -275,11 +275,11 @@ func (r *Recorder) Found(f *audit.Finding) {
 func (r *Recorder) Concluded(f *audit.Finding) {
 	r.enqueue(entry{event: &eventLine{
 		lineHead: lineHead{Type: typeOutcome, Side: ClientSide, Client: f.Client, Tick: f.Tick}, Text: fmt.Sprint(f),
-		Picture: f.Picture, Details: logging.Details{"finding": new(f.Clone())},
+		Picture: f.ViewTick, Details: logging.Details{"finding": new(f.Clone())},
 	}})
 }
 
-func (r *Recorder) follow(who client.Who) *follower {
+func (r *Recorder) follow(who client.Source) *follower {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.followers[who] == nil {
@@ -288,9 +288,9 @@ func (r *Recorder) follow(who client.Who) *follower {
 	return r.followers[who]
 }
 
-func (c *capture) takePicture(e *snapshot.Ticked, signed *audit.Picture, drawnAt time.Duration) {
+func (c *capture) takePicture(e *snapshot.Ticked, signed *audit.RenderedFrame, drawnAt time.Duration) {
 	replica, a := e.Replica, &signed.Arrived
-	onTick := e.Now - world.Clock.MomentTime(replica.Moment(e.Now)-world.FracTick(e.Tick))
+	onTick := e.Now - world.Clock.FracTime(replica.ViewTime(e.Now)-world.FracTick(e.Tick))
 	c.synced.Scene = &c.view
 	replica.View(onTick, &c.synced)
 	if own := c.view.ShipSprite(c.view.Seat); own != nil && replica.Welcome().Settings.Prediction {
@@ -299,7 +299,7 @@ func (c *capture) takePicture(e *snapshot.Ticked, signed *audit.Picture, drawnAt
 	c.timely = [world.Seats]bool{}
 	c.viewer = Viewer{
 		Seat: c.view.Seat, Newest: signed.Newest, Stream: signed.Stream,
-		Delay:       rounded(float64(c.view.Time-replica.SpriteMoment(onTick)), 100),
+		Delay:       rounded(float64(c.view.Time-replica.SpriteTime(onTick)), 100),
 		RoundTripMS: tenths(replica.Network().RoundTrip.Seconds() * 1000),
 		Move:        directionNames.of(c.view.Controls.Move), Lock: c.view.Controls.Lock,
 		FrameMS: tenths(drawnAt.Seconds() * 1000), Reissued: signed.Reissued,

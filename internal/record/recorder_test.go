@@ -27,7 +27,7 @@ func TestEveryTickComesBackAsTheHostHadIt(t *testing.T) {
 			r, path := create(t, name)
 			var truths []*world.View
 			x := experiment(r, 7*time.Second)
-			x.Host = func(who *host.Who, event snapshot.Event) {
+			x.Host = func(who *host.Source, event snapshot.Event) {
 				if r.Host(who, event); reflect.TypeOf(event) == reflect.TypeFor[*snapshot.Stepped]() {
 					truths = append(truths, new(world.View))
 					game.Truth(event.(*snapshot.Stepped).Frame).View(world.NoSeat, truths[len(truths)-1])
@@ -184,7 +184,7 @@ func TestAStalledDiskCostsFramesAndNotTheGame(t *testing.T) {
 	for tick := range world.Tick(queueLength) {
 		step(r, 1, tick, 0)
 	}
-	r.Host(&host.Who{Room: 1, Name: "ann"}, &snapshot.Left{Reason: "quit"})
+	r.Host(&host.Source{Room: 1, Name: "ann"}, &snapshot.Left{Reason: "quit"})
 	close(d.stall)
 	if err := r.Close(); err != nil {
 		t.Fatal(err)

@@ -105,10 +105,12 @@ type findingID struct {
 	client, field string
 	class         audit.Class
 	tick          world.Tick
-	thing         audit.Thing
+	thing         audit.Subject
 }
 
-func idOf(f *audit.Finding) findingID { return findingID{f.Client, f.Field, f.Class, f.Tick, f.Thing} }
+func idOf(f *audit.Finding) findingID {
+	return findingID{f.Client, f.Field, f.Class, f.Tick, f.Subject}
+}
 
 func (r *Recording) index(ctx context.Context) error {
 	in := newInput(r.file, r.size)

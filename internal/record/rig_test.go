@@ -70,7 +70,7 @@ func file(lines ...string) []byte {
 // step records a frame with one entity, whose health tells frames of one tick apart.
 func step(r *Recorder, room int, tick world.Tick, health int32) {
 	truth := &world.Frame{Tick: tick, Entities: []world.Entity{{ID: 1, Health: health}}}
-	r.Host(&host.Who{Room: room}, &snapshot.Stepped{Frame: &snapshot.Frame{Tick: tick, World: truth}})
+	r.Host(&host.Source{Room: room}, &snapshot.Stepped{Frame: &snapshot.Frame{Tick: tick, GameFrame: truth}})
 }
 
 func golden() []byte { return must(os.ReadFile("testdata/v1.jsonl")) }

@@ -40,7 +40,7 @@ type inquiry struct {
 	synced     snapshot.Frame
 
 	checker     *audit.Checker
-	picture     audit.Picture
+	picture     audit.RenderedFrame
 	clientLast  *record.Frame
 	steadySince world.Tick // of the updates, for a recording that does not say which arrived
 }
@@ -89,8 +89,8 @@ func (q *inquiry) lookAhead() world.Tick {
 // feedHost takes the host's frames up to a tick. It need not start before another.
 func (q *inquiry) feedHost(from, until world.Tick) error {
 	for q.hostLast == nil || q.hostLast.Tick < until {
-		after := max(from, until-truth.Length) - 1
-		if q.hostLast != nil && q.hostLast.Tick > until-truth.Length {
+		after := max(from, until-truth.HistoryLength) - 1
+		if q.hostLast != nil && q.hostLast.Tick > until-truth.HistoryLength {
 			after = q.hostLast.Tick
 		}
 		f, err := q.room.After(after)
@@ -99,7 +99,7 @@ func (q *inquiry) feedHost(from, until world.Tick) error {
 		}
 		if q.hostLast == nil || f.Tick != q.hostLast.Tick+1 {
 			q.history = truth.NewHistory(game.Schema)
-			q.history.Sketchy = true
+			q.history.FromRecording = true
 			q.rules = check.NewRoom(q.history)
 			q.checker, q.hostLast = nil, f
 			// After frames that the host left out, the client may still show values that the history lacks.
@@ -165,7 +165,7 @@ func (q *inquiry) judge(f *record.Frame) {
 	if v.FrameMS == 0 && v.Newest-lagLimit > q.steadySince {
 		p.Arrived.Presumed = v.Newest - lagLimit
 	}
-	q.checker.Judge(p)
+	q.checker.Check(p)
 	q.passed(f.Tick)
 }
 
@@ -173,8 +173,8 @@ func (q *inquiry) report(f *audit.Finding) {
 	if q.clientLast.Viewer.Newest < q.reportFrom {
 		return
 	}
-	f.Tick, f.Picture = q.clientLast.Tick, q.clientLast.Tick
-	f.PictureTicks = true
+	f.Tick, f.ViewTick = q.clientLast.Tick, q.clientLast.Tick
+	f.InViewTicks = true
 	f.Client = q.client.Client
 	f.TraceID = cmp.Or(q.clientLast.TraceID(f.Entity), q.hostLast.TraceID(f.Entity))
 	q.found(f)
@@ -186,9 +186,9 @@ func (p *pair) suspects(ctx context.Context, found func(*audit.Finding)) error {
 	if err != nil {
 		return err
 	}
-	var docket audit.Docket
+	var docket audit.OpenFindings
 	q.found = func(f *audit.Finding) {
-		if docket.File(f) {
+		if docket.Add(f) {
 			found(f)
 		}
 	}
@@ -202,7 +202,7 @@ func (p *pair) suspects(ctx context.Context, found func(*audit.Finding)) error {
 		if shown > 0 || len(q.picture.Arrived.Snapshots) > 0 {
 			healing = "a snapshot"
 		}
-		docket.Pass(tick, healing)
+		docket.Advance(tick, healing)
 	}
 	first, last := p.client.Span()
 	if err := q.run(ctx, first, last); err != nil || judged {

@@ -85,14 +85,14 @@ func compare(host, client *record.Frame, past past, findings []*audit.Finding, j
 	}
 	for _, truth := range host.Sprites {
 		if client.Sprite(truth.ID) == nil {
-			add(difference{Difference: snapshot.Existence(truth.ID, true), Kind: truth.Kind},
+			add(difference{Difference: snapshot.ExistenceDifference(truth.ID, true), Kind: truth.Kind},
 				func(f *record.Frame) bool { return f.Sprite(truth.ID) == nil })
 		}
 	}
 	for _, shown := range client.Sprites {
 		truth := host.Sprite(shown.ID)
 		if truth == nil {
-			add(difference{Difference: snapshot.Existence(shown.ID, false), Kind: shown.Kind},
+			add(difference{Difference: snapshot.ExistenceDifference(shown.ID, false), Kind: shown.Kind},
 				func(f *record.Frame) bool { return f.Sprite(shown.ID) != nil })
 			continue
 		}
@@ -111,7 +111,7 @@ func compare(host, client *record.Frame, past past, findings []*audit.Finding, j
 			// A picture stands a nanosecond off its tick, which is enough to end a volley on its last.
 			ending := onHost && past.next != nil && !past.next.HasVolley(v.ID)
 			if v.Seat == world.NoSeat && !ending && host.HasVolley(v.ID) != client.HasVolley(v.ID) {
-				add(difference{Difference: snapshot.Existence(0, onHost), Volley: v.ID, Kind: v.Pattern},
+				add(difference{Difference: snapshot.ExistenceDifference(0, onHost), Volley: v.ID, Kind: v.Pattern},
 					func(f *record.Frame) bool { return f.HasVolley(v.ID) != onHost })
 			}
 		}
@@ -167,7 +167,7 @@ func (c *comparison) accuse(f *audit.Finding) {
 	}
 	accused := difference{
 		Difference: snapshot.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown},
-		Volley:     world.VolleyID(f.Subject), Kind: f.Kind, Verdict: suspect, Why: f.Why,
+		Volley:     world.VolleyID(f.Projectile), Kind: f.Kind, Verdict: suspect, Why: f.Why,
 	}
 	c.Differences = slices.DeleteFunc(c.Differences, func(d difference) bool { return d.subject() == accused.subject() && d.Field == f.Field })
 	c.Differences = append(c.Differences, accused)
@@ -177,7 +177,7 @@ func (d *difference) subject() string {
 	if d.Entity == 0 && d.Kind == "" {
 		return "round"
 	}
-	return audit.Thing{Entity: d.Entity, Subject: snapshot.SubjectID(d.Volley), Carrier: "volley", Kind: d.Kind}.String()
+	return audit.Subject{Entity: d.Entity, Projectile: snapshot.ProjectileID(d.Volley), MessageKind: "volley", Kind: d.Kind}.String()
 }
 
 func tenths(value float64) float64 { return math.Round(value*10) / 10 }

@@ -67,7 +67,7 @@ func (l *listing) add(ctx context.Context, p *pair) error {
 		}
 	}
 	keep := func(f *audit.Finding) {
-		if f.Class != audit.PlantedLoss {
+		if f.Class != audit.InjectedLoss {
 			l.Count++
 		}
 		if len(l.Suspects) < maxSuspects {
@@ -76,7 +76,7 @@ func (l *listing) add(ctx context.Context, p *pair) error {
 	}
 	err := p.suspects(ctx, func(f *audit.Finding) {
 		i := slices.IndexFunc(recorded, func(r *audit.Finding) bool {
-			return r.Thing == f.Thing && r.Field == f.Field && max(r.Picture-f.Picture, f.Picture-r.Picture) <= sameFinding
+			return r.Subject == f.Subject && r.Field == f.Field && max(r.ViewTick-f.ViewTick, f.ViewTick-r.ViewTick) <= sameFinding
 		})
 		if i >= 0 {
 			f = reconcile(f, recorded[i])
@@ -97,8 +97,8 @@ func reconcile(replayed, own *audit.Finding) *audit.Finding {
 		replayed.Before = own.Before
 		return replayed
 	}
-	if replayed.Picture != own.Picture {
-		own.Frame = replayed.Picture
+	if replayed.ViewTick != own.ViewTick {
+		own.Frame = replayed.ViewTick
 	}
 	return own
 }

@@ -169,7 +169,7 @@ func (in *instant) eventText(e *record.Event) string {
 	picture := e.Picture
 	if e.Finding != nil {
 		text += traceID(e.Finding.TraceID)
-		picture = cmp.Or(e.Finding.Picture, picture)
+		picture = cmp.Or(e.Finding.ViewTick, picture)
 	}
 	switch {
 	case e.Type != record.TypeDesync && e.Type != record.TypeFinding && e.Type != logging.TypeResynced:

@@ -10,7 +10,7 @@ func (s *Server) DrainFor(hurry <-chan struct{}, limit time.Duration) error {
 	}
 	drained, log := s.Drain(), &s.config.Log
 	stats := s.Stats()
-	log.Info().Int("rooms", stats.Rooms+stats.TrialRooms).Stringer("at_most", limit).Msg("draining")
+	log.Info().Int("rooms", stats.Rooms+stats.SmokeTestRooms).Stringer("at_most", limit).Msg("draining")
 	select {
 	case <-drained:
 		return nil
@@ -20,6 +20,6 @@ func (s *Server) DrainFor(hurry <-chan struct{}, limit time.Duration) error {
 		return err
 	}
 	stats = s.Stats()
-	log.Warn().Int("rooms", stats.Rooms+stats.TrialRooms).Msg("the drain is over, and ends the games that are left")
+	log.Warn().Int("rooms", stats.Rooms+stats.SmokeTestRooms).Msg("the drain is over, and ends the games that are left")
 	return nil
 }

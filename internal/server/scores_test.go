@@ -54,12 +54,12 @@ func TestTheScoreToBeatFollowsOtherRooms(t *testing.T) {
 	player := join(t, s)
 
 	// Another room scores 7,000 and ends while the player waits in the lobby.
-	other := &host.Who{Room: 99, Peer: 99}
+	other := &host.Source{Room: 99, Peer: 99}
 	frame := &world.Frame{Round: world.Round{Number: 1, Sector: 1, Scores: [world.Seats]int32{7000}}}
 	frame.Round.Players[0] = world.Player{Name: "bob", Presence: world.Present}
 	s.Scores.Host(other, &snapshot.RoomOpened{Scenario: &snapshot.Scenario{Name: "campaign"}, Difficulty: "normal"})
 	for _, frame.Round.State = range []world.RoundState{world.Playing, world.Over} {
-		s.Scores.Host(other, &snapshot.Stepped{Frame: &snapshot.Frame{World: frame}})
+		s.Scores.Host(other, &snapshot.Stepped{Frame: &snapshot.Frame{GameFrame: frame}})
 	}
 	for deadline := time.Now().Add(5 * time.Second); scoreToBeat(player) != 7000; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {

@@ -149,7 +149,7 @@ func (s *Server) keepScores() error {
 
 func (s *Server) listen() (err error) {
 	config := s.config.HostConfig
-	config.Host.Observe = func(who *host.Who, event snapshot.Event) {
+	config.Host.Observe = func(who *host.Source, event snapshot.Event) {
 		s.config.Host.Observe(who, event)
 		s.Monitor.Host(who, event)
 		s.Scores.Host(who, event)

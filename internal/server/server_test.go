@@ -32,7 +32,7 @@ func newConfig(t *testing.T) server.Config {
 	check(t, err)
 	config := server.Config{Folder: statefile.Folder(t.TempDir()), KeepKeys: true}
 	config.Host = host.Config{
-		Schema: game.Schema, Name: "test", Settings: settings, SeatHold: time.Minute, Limits: host.DefaultLimits(), Observe: func(*host.Who, snapshot.Event) {},
+		Schema: game.Schema, Name: "test", Settings: settings, SeatHold: time.Minute, Limits: host.DefaultLimits(), Observe: func(*host.Source, snapshot.Event) {},
 	}
 	config.Clock = live.NewClock()
 	config.Listen.Address = "127.0.0.1:0"

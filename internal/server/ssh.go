@@ -29,7 +29,7 @@ type SSHConfig struct {
 	MaxGuests      int    // playing at one time; 0 admits none
 	FPS            int
 	Client         client.Config // for every guest, but for Hello and Observe
-	Observe        func(client.Who, snapshot.Event)
+	Observe        func(client.Source, snapshot.Event)
 }
 
 // SSHAccess is how a guest gets in. It has no password if only keys admit.
@@ -135,7 +135,7 @@ func (s *Server) gameFor(stay *stay, wayBack []string, witness *scores.Witness) 
 	if stay.resumeOnly {
 		config.Hello.Resume = &admission.Resume{}
 	}
-	who := client.Who{Number: firstGuest + int(s.guests.Add(1)) - 1, Name: stay.hello.Name}
+	who := client.Source{Number: firstGuest + int(s.guests.Add(1)) - 1, Name: stay.hello.Name}
 	config.Observe = func(event snapshot.Event) {
 		witness.Observe(event)
 		s.config.SSH.Observe(who, event)

@@ -25,9 +25,9 @@ type Hello struct {
 	Resume *Resume `json:"resume,omitempty"`
 	// Generation counts the clients that have used the token, and Dial counts this client's connection attempts.
 	// The host orders hellos by the pair, so that a delayed hello cannot take the seat from a newer connection.
-	Generation int    `json:"generation,omitempty"`
-	Dial       int    `json:"dial,omitempty"`
-	Trial      *Trial `json:"trial,omitempty"`
+	Generation int        `json:"generation,omitempty"`
+	Dial       int        `json:"dial,omitempty"`
+	SmokeTest  *SmokeTest `json:"trial,omitempty"`
 }
 
 // Resume identifies a reconnecting client's former seat, with values from its last welcome.
@@ -38,8 +38,8 @@ type Resume struct {
 	Seat unit.Seat `json:"seat,omitempty"`
 }
 
-// Trial asks for a room of a smoke test, which no player can enter.
-type Trial struct {
+// SmokeTest asks for a room of a smoke test, which no player can enter.
+type SmokeTest struct {
 	snapshot.Setup
 	Profile  string            `json:"profile,omitempty"` // the host's own if empty
 	Settings map[string]string `json:"settings,omitempty"`
@@ -56,8 +56,8 @@ func (h *Hello) Encode() []byte {
 	return b
 }
 
-// Decode reads a hello from an untrusted peer.
-func Decode(b []byte) (Hello, error) {
+// DecodeHello reads a hello from an untrusted peer.
+func DecodeHello(b []byte) (Hello, error) {
 	var h Hello
 	if json.Unmarshal(b, &h) != nil || len(h.Token) < minToken || len(h.Token) > snapshot.MaxName {
 		return h, errors.New("the hello is malformed")
@@ -76,17 +76,17 @@ func CheckName(what, name string) error {
 	return nil
 }
 
-// Code says why a connection was closed.
-type Code uint8
+// CloseCode says why a connection was closed.
+type CloseCode uint8
 
 // The codes.
 const (
-	Stopped    Code = iota // the host is shutting down
-	Quit                   // the player has left, and gives up the seat
-	Superseded             // a newer connection has the seat
-	Silent                 // the other side was not heard for too long
-	Refused                // there is no room, or the hello asks for too much
-	SeatGone               // the host restarted, or held the seat for as long as it would
-	Misbehaved             // a malformed message, or too many
-	RoomEnded              // the room failed, or a smoke test's time is up
+	CloseStopped    CloseCode = iota // the host is shutting down
+	CloseQuit                        // the player has left, and gives up the seat
+	CloseSuperseded                  // a newer connection has the seat
+	CloseSilent                      // the other side was not heard for too long
+	CloseRefused                     // there is no room, or the hello asks for too much
+	CloseSeatGone                    // the host restarted, or held the seat for as long as it would
+	CloseMisbehaved                  // a malformed message, or too many
+	CloseRoomEnded                   // the room failed, or a smoke test's time is up
 )

@@ -26,7 +26,7 @@ func TestDecodeSaysWhatIsWrongWithAHello(t *testing.T) {
 		{(&Hello{Token: token, Room: "a\x1b[2J"}).Encode(), `the room "a\x1b[2J" holds something that is not text`},
 		{(&Hello{Token: token, Name: "a\u202eb"}).Encode(), "not text"},
 	} {
-		if _, err := Decode(c.hello); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := DecodeHello(c.hello); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.hello, err, c.want)
 		}
 	}
@@ -34,7 +34,7 @@ func TestDecodeSaysWhatIsWrongWithAHello(t *testing.T) {
 
 func TestNamesMayBeInAnyScript(t *testing.T) {
 	for _, name := range []string{"", "Zoë Smith", "玩家", "👩\u200d🚀"} {
-		if hello, err := Decode((&Hello{Token: token, Name: name}).Encode()); err != nil || hello.Name != name {
+		if hello, err := DecodeHello((&Hello{Token: token, Name: name}).Encode()); err != nil || hello.Name != name {
 			t.Errorf("%q came back as %q: %v", name, hello.Name, err)
 		}
 	}
@@ -42,17 +42,17 @@ func TestNamesMayBeInAnyScript(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	f.Add((&Hello{Name: "ada", Room: "den", Token: token, Resume: &Resume{Host: "h"}, Watch: true}).Encode())
-	f.Add((&Hello{Token: token, Trial: &Trial{Setup: snapshot.Setup{Scenario: "swarm", Entities: 50}, Settings: map[string]string{"update_rate": "10"}}}).Encode())
+	f.Add((&Hello{Token: token, SmokeTest: &SmokeTest{Setup: snapshot.Setup{Scenario: "swarm", Entities: 50}, Settings: map[string]string{"update_rate": "10"}}}).Encode())
 	f.Add([]byte(`{"token":"` + token + `","name":"\ud800\n"}`))
 	f.Fuzz(func(t *testing.T, b []byte) {
-		hello, err := Decode(b)
+		hello, err := DecodeHello(b)
 		if err != nil {
 			return
 		}
 		if text := hello.Name + hello.Room; !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
 			t.Errorf("%q was let through", text)
 		}
-		if again, err := Decode(hello.Encode()); err != nil || !bytes.Equal(again.Encode(), hello.Encode()) {
+		if again, err := DecodeHello(hello.Encode()); err != nil || !bytes.Equal(again.Encode(), hello.Encode()) {
 			t.Errorf("%+v came back as %+v: %v", hello, again, err)
 		}
 	})

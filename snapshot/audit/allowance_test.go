@@ -67,12 +67,12 @@ func (p partnerCase) reported(t *testing.T) (found bool) {
 	c := &Checker{History: history, Settings: settings, rate: 45, Found: func(*Finding) { found = true }}
 	c.Delivery = newDelivery(&c.Settings, 0)
 	c.Delivery.take(&Arrivals{Motion: []unit.Tick{p.earlierSample, p.sample}})
-	c.Before = Before{Judged: true, Moment: unit.Moment(drawn), Newest: p.earlierSample}
-	c.Picture = &Picture{Sprites: unit.Moment(drawn), Newest: p.sample}
+	c.Before = Before{Judged: true, Moment: unit.FracTick(drawn), Newest: p.earlierSample}
+	c.RenderedFrame = &RenderedFrame{Sprites: unit.FracTick(drawn), Newest: p.sample}
 	if p.bySnapshot {
 		c.Arrived.Snapshots = []unit.Tick{p.sample}
 	}
-	f := &Figure{Life: history.Life(partner), partner: 1}
+	f := &TrackedEntity{Life: history.Life(partner), partner: 1}
 	for tick := unit.Tick(1); tick <= p.sample; tick++ {
 		f.trail.ticks[f.trail.count%snapshot.TrackLength] = tick
 		f.trail.count++
@@ -80,7 +80,7 @@ func (p partnerCase) reported(t *testing.T) (found bool) {
 	f.trail.sampled = p.earlierSample
 
 	m := c.newMotionCheck()
-	m.checkForecast(f, &snapshot.Sprite{ID: partner, Pos: unit.Point{X: p.x(drawn) + p.offset}, Sampled: p.sample})
+	m.checkForecast(f, &snapshot.Sprite{ID: partner, Pos: unit.Point{X: p.x(drawn) + p.offset}, SampleTick: p.sample})
 	return found
 }
 

@@ -15,8 +15,8 @@ import (
 // maxExplained bounds the memory of a run that goes wrong all the time. Later findings of a class are only counted.
 const maxExplained = 20
 
-// Auditor watches a host and its clients, all in one process. It is not safe for concurrent use.
-type Auditor struct {
+// Monitor watches a host and its clients, all in one process. It is not safe for concurrent use.
+type Monitor struct {
 	// Zero is the driver's time from which the seconds of findings count.
 	Zero time.Duration
 
@@ -67,10 +67,10 @@ type Outcome struct {
 	Updates, Thinned int
 }
 
-// New returns an auditor that reads the host's driver's clock. It passes each finding to found as it begins.
+// NewMonitor returns an auditor that reads the host's driver's clock. It passes each finding to found as it begins.
 // NewRules may return nil, and found may be nil.
-func New(schema *snapshot.Schema, newRules func(*truth.History) Rules, now func() time.Duration, found func(*Finding)) *Auditor {
-	return &Auditor{
+func NewMonitor(schema *snapshot.Schema, newRules func(*truth.History) Rules, now func() time.Duration, found func(*Finding)) *Monitor {
+	return &Monitor{
 		schema: schema, rate: schema.TickRate, newRules: newRules,
 		now: now, found: found, rooms: map[int]*Room{}, connections: map[snapshot.PeerID]*connection{},
 		outcome: Outcome{Counts: map[Class]int{}}, explained: map[Class]int{},
@@ -78,7 +78,7 @@ func New(schema *snapshot.Schema, newRules func(*truth.History) Rules, now func(
 }
 
 // Host takes one of the host's events.
-func (a *Auditor) Host(who *host.Who, event snapshot.Event) {
+func (a *Monitor) Host(who *host.Source, event snapshot.Event) {
 	switch e := event.(type) {
 	case *snapshot.RoomOpened:
 		a.rooms[who.Room] = a.newRoom()
@@ -86,7 +86,7 @@ func (a *Auditor) Host(who *host.Who, event snapshot.Event) {
 		delete(a.rooms, who.Room)
 	case *snapshot.Stepped:
 		a.rooms[who.Room].stepped(e)
-	case *snapshot.Rebased:
+	case *snapshot.ClockRebased:
 		a.rooms[who.Room].rebased = true
 	case *snapshot.Joined:
 		a.join(a.rooms[who.Room], who, e)
@@ -100,16 +100,16 @@ func (a *Auditor) Host(who *host.Who, event snapshot.Event) {
 	}
 }
 
-func (a *Auditor) newRoom() *Room {
+func (a *Monitor) newRoom() *Room {
 	r := &Room{History: truth.NewHistory(a.schema), timely: make([]bool, a.schema.Seats)}
 	r.Rules = cmp.Or(a.newRules(r.History), Rules(noRules{}))
 	return r
 }
 
 // Room returns the open room with a number.
-func (a *Auditor) Room(number int) *Room { return a.rooms[number] }
+func (a *Monitor) Room(number int) *Room { return a.rooms[number] }
 
-func (a *Auditor) join(r *Room, who *host.Who, e *snapshot.Joined) {
+func (a *Monitor) join(r *Room, who *host.Source, e *snapshot.Joined) {
 	c := &connection{auditor: a, room: r, welcome: e.Welcome, name: who.Name}
 	c.clock.player = e.Seat != unit.NoSeat
 	c.checker = NewChecker(r.History, r.Rules, e.Settings, e.Seat, c.found)
@@ -145,16 +145,16 @@ func (r *Room) stepped(e *snapshot.Stepped) {
 	r.connections = slices.DeleteFunc(r.connections, func(c *connection) bool { return c.left && len(c.waiting) == 0 })
 }
 
-func (a *Auditor) file(c *connection, f *Finding) {
+func (a *Monitor) file(c *connection, f *Finding) {
 	f.Client = c.name
 	docket := &c.docket
 	if c.client != nil {
 		docket = &c.client.docket
 	}
-	if f.Class == Suspect || f.Class == PlantedLoss {
+	if f.Class == Suspect || f.Class == InjectedLoss {
 		c.troubles++
 	}
-	if !docket.File(f) {
+	if !docket.Add(f) {
 		return
 	}
 	a.outcome.Counts[f.Class]++
@@ -177,15 +177,15 @@ func (a *Auditor) file(c *connection, f *Finding) {
 }
 
 // settleNotes says what became of the messages that were on their way, while the ledgers still know.
-func (a *Auditor) settleNotes() {
+func (a *Monitor) settleNotes() {
 	a.unsettled = slices.DeleteFunc(a.unsettled, func(u unsettled) bool {
 		u.ledger.refresh(u.Before)
-		return !slices.ContainsFunc(u.Before, func(n Note) bool { return n.Fate == inFlight })
+		return !slices.ContainsFunc(u.Before, func(n Note) bool { return n.Result == inFlight })
 	})
 }
 
 // Finish judges the pictures that are still waiting, and returns all that was found.
-func (a *Auditor) Finish() *Outcome {
+func (a *Monitor) Finish() *Outcome {
 	for _, client := range a.clients {
 		client.finish()
 	}
@@ -195,7 +195,7 @@ func (a *Auditor) Finish() *Outcome {
 }
 
 // Calm says that the last fault is over. With roomy, the link can carry every update whole from now on.
-func (a *Auditor) Calm(roomy bool) {
+func (a *Monitor) Calm(roomy bool) {
 	a.calm = true
 	a.calmAt = a.now()
 	a.roomy = roomy
@@ -205,7 +205,7 @@ func (a *Auditor) Calm(roomy bool) {
 }
 
 // Recovery returns how long after Calm the last client was whole again. For one that is not yet, it is the time so far, and why.
-func (a *Auditor) Recovery() (longest time.Duration, why string) {
+func (a *Monitor) Recovery() (longest time.Duration, why string) {
 	for _, c := range a.clients {
 		if c.wholeAt == 0 {
 			return a.now() - a.calmAt, fmt.Sprintf("%s is not whole again: %s", c.name, cmp.Or(c.lacks, "it has drawn nothing since"))

@@ -17,7 +17,7 @@ type OwnAvatar struct {
 	judged    bool // in the last picture
 	confirmed unit.Tick
 	issued    unit.Tick // the furthest that its inputs can have got before its clock last stepped back
-	wokeAt    unit.Moment
+	wokeAt    unit.FracTick
 	off       float64
 	stride    float64 // the longest step that it is known to take, in pixels
 }
@@ -36,7 +36,7 @@ func (c *Checker) Foreseeable(after, until unit.Tick) bool {
 
 // furthestPredicted returns the tick at which prediction holds.
 func (c *Checker) furthestPredicted() unit.Tick {
-	return c.Delivery.Avatar + c.Settings.PredictionReach()
+	return c.Delivery.Avatar + c.Settings.MaxPrediction()
 }
 
 // checkAvatar holds the player's own avatar to the host's exactly, unless an input came late or the host stepped in.
@@ -47,12 +47,12 @@ func (c *Checker) checkAvatar() {
 	state, confirmed := &c.Avatar, c.Delivery.Avatar
 	was := *state
 	*state = OwnAvatar{confirmed: confirmed, Earlier: was.confirmed, issued: was.issued, stride: was.stride, wokeAt: was.wokeAt}
-	tick := Floor(c.View.Moment)
+	tick := Floor(c.View.Time)
 	// After a stall or a step of the clock, prediction catches up when the next input is made.
 	if !c.Before.Judged || tick > Floor(c.Before.Moment)+1 {
-		state.wokeAt = c.View.Moment
+		state.wokeAt = c.View.Time
 	}
-	woke := c.View.Moment >= state.wokeAt && c.View.Moment < state.wokeAt+1
+	woke := c.View.Time >= state.wokeAt && c.View.Time < state.wokeAt+1
 	first, last, known := c.predictedTicks(woke)
 	if !known || c.own == nil {
 		return
@@ -69,8 +69,8 @@ func (c *Checker) checkAvatar() {
 	state.judged = c.Foreseeable(confirmed-easeDelay, last)
 	state.off = sprite.Pos.Sub(place).Len()
 	state.Steady = !woke && confirmed < tick && tick+1 < c.furthestPredicted()
-	allowed := was.off*c.faded(snapshot.AvatarEase) + 2*rounding
-	heldBetween := tick+1 >= was.confirmed+c.Settings.PredictionReach()
+	allowed := was.off*c.faded(snapshot.AvatarSmoothing) + 2*rounding
+	heldBetween := tick+1 >= was.confirmed+c.Settings.MaxPrediction()
 	if !was.Steady || !state.Steady || heldBetween {
 		allowed += c.stride(was.confirmed, last) * float64(confirmed-was.confirmed+2)
 	}
@@ -84,11 +84,11 @@ func (c *Checker) checkAvatar() {
 func (c *Checker) predictedTicks(woke bool) (first, last unit.Tick, known bool) {
 	state, confirmed := &c.Avatar, c.Delivery.Avatar
 	// The input of the picture's tick may be a moment from being made, or one further if the clock is behind.
-	tick := Floor(c.View.Moment)
-	expected := c.Before.Moment + c.rate.MomentAt(c.Animated-c.Before.Animated)
+	tick := Floor(c.View.Time)
+	expected := c.Before.Moment + c.rate.FracTickAt(c.Animated-c.Before.Animated)
 	if !c.Before.Judged {
 		state.issued = tick + 2 // a smaller step back takes no input back
-	} else if c.View.Moment < expected-leastClockStep && !c.History.Sketchy {
+	} else if c.View.Time < expected-leastClockStep && !c.History.FromRecording {
 		state.issued = Floor(expected)
 	}
 	last = min(max(tick, confirmed+1, state.issued), c.furthestPredicted())
@@ -97,7 +97,7 @@ func (c *Checker) predictedTicks(woke bool) (first, last unit.Tick, known bool) 
 		first = confirmed
 	}
 	// A recording has too little of the avatar to tell its tick by, so only a picture that leaves no doubt counts.
-	if c.History.Sketchy {
+	if c.History.FromRecording {
 		first = last
 		if last > tick && c.Settings.Prediction || confirmed < c.Newest {
 			return 0, 0, false
@@ -128,16 +128,16 @@ func (c *Checker) nearestPrediction(sprite *snapshot.Sprite, first, last unit.Ti
 			continue
 		}
 		// Between two inputs the avatar moves on by the controls as they are now.
-		pos, angle := schema.Place(avatar)
+		pos, angle := schema.Pose(avatar)
 		next := pos
 		if tick < c.furthestPredicted() {
-			next, angle = schema.PlaceAfter(avatar, tick+1, c.View.Controls)
+			next, angle = schema.PoseAfter(avatar, tick+1, c.View.Input)
 		}
 		step := next.Sub(pos)
 		c.Avatar.stride = max(c.Avatar.stride, step.Len())
-		share := max(0, min(1, float64(c.View.Moment)-float64(tick)))
+		share := max(0, min(1, float64(c.View.Time)-float64(tick)))
 		at := life.Pos(tick).Add(step.Scale(share))
-		turned := sprite.Angle == angle || !c.Settings.Prediction || c.History.Sketchy
+		turned := sprite.Angle == angle || !c.Settings.Prediction || c.History.FromRecording
 		if off := sprite.Pos.Sub(at).Len(); turned && (!agrees || off < nearest) {
 			place, nearest = at, off
 			agrees = true
@@ -150,8 +150,8 @@ func (c *Checker) reportAvatar(sprite *snapshot.Sprite, tick unit.Tick) {
 	const why = "it is the player's own %s on tick %d: the client has had the host's word on tick %d, and no input since was late"
 	name, host := c.named(snapshot.KindAvatar).Kind, c.History.Avatar(c.Seat, tick)
 	differences := snapshot.Differences(0, host, c.View.Avatar)
-	hostPos, hostAngle := c.History.Schema.Place(host)
-	if pos, _ := c.History.Schema.Place(c.View.Avatar); pos != hostPos {
+	hostPos, hostAngle := c.History.Schema.Pose(host)
+	if pos, _ := c.History.Schema.Pose(c.View.Avatar); pos != hostPos {
 		c.foundInAvatar("position", hostPos, pos, why, name, tick, c.Delivery.Avatar)
 	}
 	for _, d := range differences {
@@ -163,15 +163,15 @@ func (c *Checker) reportAvatar(sprite *snapshot.Sprite, tick unit.Tick) {
 }
 
 func (c *Checker) foundInAvatar(field string, host, shown any, why string, args ...any) {
-	thing := Thing{Entity: c.own.Life.ID, Kind: c.named(snapshot.KindAvatar).Kind}
-	c.Found(Differs(thing, field, host, shown, why, args...).In(snapshot.KindAvatar))
+	thing := Subject{Entity: c.own.Life.ID, Kind: c.named(snapshot.KindAvatar).Kind}
+	c.Found(NewFinding(thing, field, host, shown, why, args...).In(snapshot.KindAvatar))
 }
 
 // checkCorrection requires a late input, or the host's own doing, behind each correction of the player's avatar.
 func (c *connection) checkCorrection(e *snapshot.Corrected) {
 	if c.welcome.Settings.ClockSync && c.receipts.reissued <= c.confirmed && c.room.History.Foreseeable(c.welcome.Seat, c.confirmed, e.Tick) {
-		thing := Thing{Kind: "own " + c.checker.named(snapshot.KindAvatar).Kind}
-		c.File(Differs(thing, "position", e.Confirmed, e.Predicted,
+		thing := Subject{Kind: "own " + c.checker.named(snapshot.KindAvatar).Kind}
+		c.File(NewFinding(thing, "position", e.Confirmed, e.Predicted,
 			"on tick %d, though the host had every input since its word on tick %d in time", e.Tick, c.confirmed).As(UnexplainedCorrection))
 	}
 }

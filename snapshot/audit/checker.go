@@ -19,15 +19,15 @@ type Checker struct {
 	Found    func(*Finding)
 	Delivery Delivery
 
-	*Picture // being judged
-	Before   Before
-	Avatar   OwnAvatar
-	// Figures is the client's roster by rising id, and Departed what has left it since the last picture.
-	Figures, Departed []*Figure
+	*RenderedFrame // being judged
+	Before         Before
+	Avatar         OwnAvatar
+	// Entities is the client's roster by rising id, and Departed what has left it since the last picture.
+	Entities, Departed []*TrackedEntity
 
-	own    *Figure // the player's, if it is drawn
+	own    *TrackedEntity // the player's, if it is drawn
 	rate   unit.Rate
-	spare  []*Figure
+	spare  []*TrackedEntity
 	checks Checks
 	// planted is the spawns that the user had the client forget.
 	planted []unit.EntityID
@@ -36,14 +36,14 @@ type Checker struct {
 // Before is what the checks remember of the last picture.
 type Before struct {
 	Judged         bool
-	Moment         unit.Moment
+	Moment         unit.FracTick
 	Stream, Newest unit.Tick
 	Animated       time.Duration
 }
 
-// Figure is what they remember of one entity of the client's roster.
-type Figure struct {
-	Life *truth.Life
+// TrackedEntity is what they remember of one entity of the client's roster.
+type TrackedEntity struct {
+	Life *truth.Lifetime
 	// Sprite is its index in the view, or -1 while it is not drawn.
 	Sprite int
 	// HealthFrom is the first tick of which the health shown can be, and EarlierHealthFrom the same for the last picture.
@@ -66,17 +66,17 @@ func NewChecker(history *truth.History, rules Rules, settings snapshot.Settings,
 	return c
 }
 
-// Ripe reports whether the host has passed everything that a picture shows. An unripe one is judged as far as it can be.
-func (c *Checker) Ripe(p *Picture) bool {
-	return c.History.Newest > Floor(max(p.View.Moment, p.Sprites))+1
+// CanCheck reports whether the host has passed everything that a picture shows. An unripe one is judged as far as it can be.
+func (c *Checker) CanCheck(p *RenderedFrame) bool {
+	return c.History.Newest > Floor(max(p.View.Time, p.Sprites))+1
 }
 
-// Judge checks the connection's next picture.
-func (c *Checker) Judge(p *Picture) {
-	c.Picture = p
+// Check checks the connection's next picture.
+func (c *Checker) Check(p *RenderedFrame) {
+	c.RenderedFrame = p
 	c.Delivery.take(&p.Arrived)
 	if p.View.Seat != c.Seat {
-		c.Found(Differs(theWelcome, "seat", c.Seat, p.View.Seat, "the host gave it another"))
+		c.Found(NewFinding(theWelcome, "seat", c.Seat, p.View.Seat, "the host gave it another"))
 		return
 	}
 	c.Departed, c.own = c.Departed[:0], nil
@@ -85,14 +85,14 @@ func (c *Checker) Judge(p *Picture) {
 		c.checkGlobal()
 		c.checkRoster()
 	} else {
-		c.Figures = c.Figures[:0]
+		c.Entities = c.Entities[:0]
 	}
 	// A recorded client may have been in another room by then.
-	if !c.History.Sketchy || c.History.Has(p.Stream) {
+	if !c.History.FromRecording || c.History.Has(p.Stream) {
 		c.checkAvatar()
 		c.checks.Check()
 	}
-	c.Before = Before{true, p.View.Moment, p.Stream, p.Newest, p.Animated}
+	c.Before = Before{true, p.View.Time, p.Stream, p.Newest, p.Animated}
 }
 
 // Known returns the newest tick that the client has heard of at all.
@@ -104,15 +104,15 @@ func (c *Checker) faded(constant time.Duration) float64 {
 }
 
 // Floor returns the tick that a moment lies in.
-func Floor(m unit.Moment) unit.Tick { return unit.Tick(math.Floor(float64(m))) }
+func Floor(m unit.FracTick) unit.Tick { return unit.Tick(math.Floor(float64(m))) }
 
-// ThingOf names an entity in a finding.
-func (c *Checker) ThingOf(life *truth.Life) Thing {
-	return Thing{Entity: life.ID, Kind: c.History.Schema.KindOf(&life.Fields[0].Value)}
+// SubjectOf names an entity in a finding.
+func (c *Checker) SubjectOf(life *truth.Lifetime) Subject {
+	return Subject{Entity: life.ID, Kind: c.History.Schema.KindOf(&life.Fields[0].Value)}
 }
 
 // named returns the thing that travels in a kind of message, such as the global state.
-func (c *Checker) named(kind snapshot.Kind) Thing {
+func (c *Checker) named(kind snapshot.Kind) Subject {
 	name := c.History.Schema.KindName(kind)
-	return Thing{Kind: name, Carrier: name}
+	return Subject{Kind: name, MessageKind: name}
 }

@@ -10,11 +10,11 @@ import (
 
 // Client audits one client, through all of its connections.
 type Client struct {
-	auditor *Auditor
+	auditor *Monitor
 	name    string
 	replica *snapshot.Replica
 	current *connection
-	docket  Docket
+	docket  OpenFindings
 	// The frames that it has drawn, and those of them on a connection that the host is not known to have.
 	frames, strayFrames int
 
@@ -23,14 +23,14 @@ type Client struct {
 }
 
 // Client adds a client.
-func (a *Auditor) Client(name string) *Client {
+func (a *Monitor) Client(name string) *Client {
 	c := &Client{auditor: a, name: name}
 	a.clients = append(a.clients, c)
 	return c
 }
 
-// Take takes one of the client's events.
-func (c *Client) Take(event snapshot.Event) {
+// Observe takes one of the client's events.
+func (c *Client) Observe(event snapshot.Event) {
 	switch e := event.(type) {
 	case *snapshot.Received:
 		if e.Replica != c.replica && e.IsSnapshot() {
@@ -39,7 +39,7 @@ func (c *Client) Take(event snapshot.Event) {
 		if e.Replica != c.replica {
 			return
 		}
-	case *snapshot.Drawn:
+	case *snapshot.Rendered:
 		c.frames++
 		if c.current == nil {
 			c.strayFrames++
@@ -56,7 +56,7 @@ func (c *Client) finish() {
 		c.current.judge(0)
 	}
 	if 2*c.strayFrames > c.frames {
-		f := Differs(theWelcome, "peer", "one of its connections", "another", "%d of its %d frames could not be judged", c.strayFrames, c.frames)
+		f := NewFinding(theWelcome, "peer", "one of its connections", "another", "%d of its %d frames could not be judged", c.strayFrames, c.frames)
 		c.auditor.file(&connection{name: c.name, client: c}, f)
 	}
 }
@@ -86,14 +86,14 @@ func (c *Client) adopt(replica *snapshot.Replica) {
 	given, taken := c.current.welcome.Settings.Values(), welcome.Settings.Values()
 	for _, row := range snapshot.SettingTable() {
 		if given[row.Name] != taken[row.Name] {
-			c.current.File(Differs(theWelcome, row.Name, given[row.Name], taken[row.Name], "the client plays with other settings than its room's"))
+			c.current.File(NewFinding(theWelcome, row.Name, given[row.Name], taken[row.Name], "the client plays with other settings than its room's"))
 		}
 	}
 }
 
 // judged closes the books on one picture.
 func (c *Client) judged(from *connection, d *drawing) {
-	c.docket.Pass(d.present, d.snapshot)
+	c.docket.Advance(d.present, d.snapshot)
 	a := c.auditor
 	if len(a.unsettled) > 0 {
 		a.settleNotes()

@@ -76,7 +76,7 @@ func (b *bounds) check(field string, ahead, slack time.Duration, why string) *Fi
 	if ahead >= b.least-slack && ahead <= b.most+slack {
 		return nil
 	}
-	return Differs(theClock, field, fmt.Sprintf("explains %.1f to %.1f ms", milliseconds(b.least), milliseconds(b.most)),
+	return NewFinding(theClock, field, fmt.Sprintf("explains %.1f to %.1f ms", milliseconds(b.least), milliseconds(b.most)),
 		fmt.Sprintf("%.1f ms", milliseconds(ahead)), "that is how far it stands ahead of the host's present; %s", why)
 }
 

@@ -41,7 +41,7 @@ type conduct struct {
 
 // update is what the sender has done on one tick.
 type update struct {
-	offer       snapshot.Offered
+	offer       snapshot.BudgetOffered
 	yields      bool // to a snapshot that is still on its way
 	delta, sent int  // bytes
 	coverage    snapshot.Coverage
@@ -58,16 +58,16 @@ type wait struct {
 	samples int // sent by then
 }
 
-func (d *conduct) offered(e *snapshot.Offered) {
+func (d *conduct) offered(e *snapshot.BudgetOffered) {
 	d.update.offer = *e
 	d.update.yields = e.Backlogged && d.ackedSeq == 0
 }
 
 func (d *conduct) sent(m *snapshot.Message) {
 	switch {
-	case m.Carrier == snapshot.Stream:
+	case m.Channel == snapshot.Stream:
 		d.streamed, d.update.delta = m.Tick, m.Bytes
-	case m.Bare:
+	case m.Keepalive:
 		d.seq = m.Seq
 	default:
 		d.seq, d.update.coverage = m.Seq, m.Coverage
@@ -88,22 +88,22 @@ func (d *conduct) heard(u *uplink) {
 }
 
 // opened requires a cause for each snapshot that the host sends.
-func (c *connection) opened(e *snapshot.Opened) {
+func (c *connection) opened(e *snapshot.EpochStarted) {
 	d := &c.conduct
 	round := c.room.History.Round(e.Tick)
 	var caused bool
 	switch e.Cause {
-	case snapshot.Join:
+	case snapshot.CauseJoin:
 		caused = d.epoch == 0
-	case snapshot.NewRound:
+	case snapshot.CauseNewRound:
 		caused = round != d.round
-	case snapshot.AcksLapsed:
+	case snapshot.AcksStopped:
 		caused = d.mayLapse
 	default:
 		caused = c.requested != nil
 	}
 	if !caused {
-		c.File(Differs(theSnapshot, "cause", e.Cause, "gave none", "nothing of the kind happened: the last ack was of tick %d", d.ackedTick).As(UnexplainedSnapshot))
+		c.File(NewFinding(theSnapshot, "cause", e.Cause, "gave none", "nothing of the kind happened: the last ack was of tick %d", d.ackedTick).As(UnexplainedSnapshot))
 	}
 	*d = conduct{epoch: e.Epoch, epochTick: e.Tick, round: round, ackedTick: e.Tick}
 }
@@ -118,14 +118,14 @@ func (c *connection) checkUpdate(tick unit.Tick) {
 		return
 	}
 	if u.offer.Tick != tick {
-		c.File(Differs(theUpdate, "sent", "nothing", "was due one", "update_rate makes tick %d an update's", tick))
+		c.File(NewFinding(theUpdate, "sent", "nothing", "was due one", "update_rate makes tick %d an update's", tick))
 		return
 	}
 	room := u.offer.Bytes - u.delta
 	if u.offer.Backlogged {
 		room = u.offer.Bytes / 2
 	} else if d.streamed != tick && !sameRoster(c.room.History, d.streamed, tick) {
-		c.File(Differs(theUpdate, "delta", "nothing", "was due one", "the roster or the global state has changed since tick %d, and the stream is free", d.streamed))
+		c.File(NewFinding(theUpdate, "delta", "nothing", "was due one", "the roster or the global state has changed since tick %d, and the stream is free", d.streamed))
 	}
 	capped := settings.SnapshotSize > 0 && settings.SnapshotSize < room
 	if capped {
@@ -162,7 +162,7 @@ func (c *connection) checkFill(u *update, room int) {
 	default:
 		return
 	}
-	c.File(Differs(theUpdate, "bytes", u.sent, fmt.Sprint("had room for ", room), "on tick %d; %s", u.offer.Tick, why))
+	c.File(NewFinding(theUpdate, "bytes", u.sent, fmt.Sprint("had room for ", room), "on tick %d; %s", u.offer.Tick, why))
 }
 
 func sameRoster(h *truth.History, before, now unit.Tick) bool {
@@ -184,7 +184,7 @@ func (c *connection) checkStarvation(tick unit.Tick) {
 	settings, second := &c.welcome.Settings, c.auditor.rate.Second()
 	waiting := map[unit.EntityID]wait{}
 	for _, life := range history.Lives {
-		own := history.Schema.IsAvatar(settings.Predicted(c.welcome.Seat), life.ID, &life.Fields[0].Value)
+		own := history.Schema.IsAvatar(settings.PredictedSeat(c.welcome.Seat), life.ID, &life.Fields[0].Value)
 		if own || life.Died != truth.Never || life.Born > min(c.conduct.streamed, tick-second) ||
 			life.Pos(tick).Sub(life.Pos(tick-second)).Len() <= 2*settings.Threshold+leastMove {
 			continue
@@ -195,7 +195,7 @@ func (c *connection) checkStarvation(tick unit.Tick) {
 		}
 		waiting[life.ID] = w
 		if c.auditor.rate.Time(tick-w.since) >= starvationTime && starved.samples-w.samples > starvationRounds*len(history.Lives) {
-			c.File(Differs(c.checker.ThingOf(life), "sample", fmt.Sprint("none since tick ", w.since), "was due one",
+			c.File(NewFinding(c.checker.SubjectOf(life), "sample", fmt.Sprint("none since tick ", w.since), "was due one",
 				"it moves, and %d samples of the others have been sent meanwhile", starved.samples-w.samples))
 		}
 	}

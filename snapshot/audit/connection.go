@@ -11,7 +11,7 @@ import (
 
 // connection is one of the host's connections, and the client at its other end.
 type connection struct {
-	auditor *Auditor
+	auditor *Monitor
 	room    *Room
 	welcome snapshot.Welcome
 	name    string
@@ -25,18 +25,18 @@ type connection struct {
 	inputs  inputCheck
 
 	// What the client has applied.
-	receipts  Receipts
+	receipts  ArrivalTracker
 	applied   uplink    // as its next ack will say
 	confirmed unit.Tick // the player's avatar
 
-	requested *snapshot.Requested // and not yet answered
+	requested *snapshot.ResyncRequested // and not yet answered
 	drilled   bool
-	unjudged  *snapshot.Requested // made since its last picture
-	troubles  int                 // things found or planted since its last request
+	unjudged  *snapshot.ResyncRequested // made since its last picture
+	troubles  int                       // things found or planted since its last request
 	misreadIn snapshot.Epoch
-	docket    Docket    // until a client claims it
-	steeredAt unit.Tick // when the host last used a new input
-	healing   string    // the snapshot that it has had since its last picture
+	docket    OpenFindings // until a client claims it
+	steeredAt unit.Tick    // when the host last used a new input
+	healing   string       // the snapshot that it has had since its last picture
 
 	checker               *Checker
 	waiting, spare        []*drawing
@@ -59,10 +59,10 @@ func (c *connection) File(f *Finding) {
 
 // found reports something that is wrong with the picture being judged.
 func (c *connection) found(f *Finding) {
-	f.Tick, f.Picture = c.judging.present, Floor(c.judging.View.Moment)
+	f.Tick, f.ViewTick = c.judging.present, Floor(c.judging.View.Time)
 	f.Seconds = (c.judging.at - c.auditor.Zero).Seconds()
 	if (f.Lost || f.Absent) && slices.Contains(c.checker.planted, f.Entity) {
-		f.Class, f.Why = PlantedLoss, "the client was told to forget it"
+		f.Class, f.Why = InjectedLoss, "the client was told to forget it"
 	}
 	c.auditor.file(c, f)
 }
@@ -73,19 +73,19 @@ func (c *connection) host(event snapshot.Event) {
 	switch e := event.(type) {
 	case *snapshot.Sent:
 		sent := c.ledger.add(e.Message, c.room.Origin+c.auditor.rate.Time(e.Tick))
-		if e.HasTrips() {
+		if e.HasTimeSync() {
 			sent.echo = c.clock.sendEcho()
 		}
 		c.conduct.sent(e.Message)
-	case *snapshot.Offered:
+	case *snapshot.BudgetOffered:
 		c.conduct.offered(e)
-	case *snapshot.Settled:
+	case *snapshot.AckedOrLost:
 		if sent := c.ledger.find(e.Envelope); e.Acked && sent != nil {
 			sent.ackedAt = c.room.History.Newest
 		}
-	case *snapshot.Arrived:
+	case *snapshot.DatagramArrived:
 		c.arrivedAt = e.At
-	case *snapshot.Heard:
+	case *snapshot.InputsReceived:
 		if u := &c.uplinks[e.Number%inputMemory]; u.number == e.Number {
 			c.clock.lastUp = c.arrivedAt - u.sentAt
 			c.clock.up.add(c.clock.lastUp)
@@ -96,29 +96,29 @@ func (c *connection) host(event snapshot.Event) {
 		}
 	case *snapshot.InputUsed:
 		c.usedInput(e)
-	case *snapshot.Opened:
+	case *snapshot.EpochStarted:
 		c.opened(e)
 	}
 }
 
 // take takes one of the client's events.
 func (c *connection) take(event snapshot.Event) {
-	c.receipts.Take(event)
+	c.receipts.Observe(event)
 	c.checker.checks.Take(event, c)
 	switch e := event.(type) {
 	case *snapshot.Received:
 		c.received(e)
-	case *snapshot.Issued:
+	case *snapshot.InputIssued:
 		c.issuedInput(e)
 		for _, d := range c.waiting {
 			d.Reissued = c.receipts.reissued // they were predicted from inputs that are now taken back
 		}
-	case *snapshot.Offered:
+	case *snapshot.BudgetOffered:
 		c.inputs.unsent = c.inputs.unsent && e.Bytes > 0
 		if e.Bytes == 0 {
 			c.clock.waited(c.auditor.now() - c.uplinkedAt)
 		}
-	case *snapshot.Uplinked:
+	case *snapshot.SentToHost:
 		if e.Kind == snapshot.KindInput {
 			c.uplinkedAt, c.inputs.unsent = c.auditor.now(), false
 			u := c.applied
@@ -128,31 +128,31 @@ func (c *connection) take(event snapshot.Event) {
 		}
 	case *snapshot.Corrected:
 		c.checkCorrection(e)
-	case *snapshot.Requested:
+	case *snapshot.ResyncRequested:
 		c.requested = new(*e)
 		c.unjudged = c.requested
-	case *snapshot.Planted:
+	case *snapshot.FaultInjected:
 		c.troubles++
 		c.checker.planted = append(c.checker.planted, e.Forgotten)
-	case *snapshot.Steered:
+	case *snapshot.InputChanged:
 		c.inputs.held = e.Input
-	case *snapshot.Drawn:
+	case *snapshot.Rendered:
 		c.drawn(e)
 	}
 }
 
 func (c *connection) received(e *snapshot.Received) {
 	now, sent := c.auditor.now(), c.ledger.find(&e.Envelope)
-	if e.Carrier == snapshot.Datagram {
+	if e.Channel == snapshot.Datagram {
 		c.checkDecoding(sent, e)
 	}
 	if sent != nil && !sent.arrived {
-		sent.arrived, sent.fate = true, e.Fate
+		sent.arrived, sent.fate = true, e.Result
 	}
-	if e.Fate.Used() || e.Fate == snapshot.TooLate {
+	if e.Result.Used() || e.Result == snapshot.TooLate {
 		c.timeTrip(now, sent, e)
 	}
-	if !e.Fate.Used() {
+	if !e.Result.Used() {
 		return
 	}
 	if e.HasAvatar() {
@@ -166,7 +166,7 @@ func (c *connection) received(e *snapshot.Received) {
 			c.healing = fmt.Sprintf("a snapshot, asked for because %v on tick %d", r.Cause, r.Tick)
 		}
 		c.requested = nil
-	case e.Carrier == snapshot.Datagram:
+	case e.Channel == snapshot.Datagram:
 		c.applied.tick, c.applied.seq = max(c.applied.tick, e.Tick), max(c.applied.seq, e.Seq)
 	}
 }
@@ -176,10 +176,10 @@ func (c *connection) timeTrip(now time.Duration, sent *entry, e *snapshot.Receiv
 	if sent != nil {
 		trip = now - sent.due
 	}
-	if e.Carrier == snapshot.Datagram || e.IsSnapshot() {
+	if e.Channel == snapshot.Datagram || e.IsSnapshot() {
 		c.clock.down.add(trip)
 	}
-	if !e.Fate.Used() || !e.HasTrips() {
+	if !e.Result.Used() || !e.HasTimeSync() {
 		return
 	}
 	if sent == nil {
@@ -187,7 +187,7 @@ func (c *connection) timeTrip(now time.Duration, sent *entry, e *snapshot.Receiv
 		return
 	}
 	// An echo that is late may be from before a rebase, for all that the client knows.
-	if e.Fate == snapshot.Overtaken && len(c.clock.echoes) == 0 && c.clock.rebasedAt > 0 {
+	if e.Result == snapshot.AppliedLate && len(c.clock.echoes) == 0 && c.clock.rebasedAt > 0 {
 		return
 	}
 	c.clock.hearEcho(now, e.Tick, sent.echo, trip)

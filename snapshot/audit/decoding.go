@@ -15,26 +15,26 @@ func (f *Finding) isDecoding() bool { return strings.HasPrefix(f.Field, decodedP
 func (c *connection) checkDecoding(sent *entry, got *snapshot.Received) {
 	var f *Finding
 	switch {
-	case sent == nil && got.Fate == snapshot.Corrupt:
-		f = Differs(theUpdate, decodedPrefix+"checksum", "right", "wrong", "a datagram failed its checksum")
+	case sent == nil && got.Result == snapshot.Corrupt:
+		f = NewFinding(theUpdate, decodedPrefix+"checksum", "right", "wrong", "a datagram failed its checksum")
 	case sent == nil:
-	case got.Fate.Used() || got.Fate == snapshot.Corrupt:
+	case got.Result.Used() || got.Result == snapshot.Corrupt:
 		f = c.misread(sent, got)
 	case sent.Epoch == c.applied.epoch && !sent.arrived && sent.Tick >= c.applied.tick-snapshot.MaxLateness && sent.Seq > c.applied.seq-snapshot.AckWindow:
-		f = Differs(theUpdate, "fate", "sent it once", got.Fate, "datagram #%d of tick %d is new, in time and of the client's epoch", sent.Seq, sent.Tick)
+		f = NewFinding(theUpdate, "fate", "sent it once", got.Result, "datagram #%d of tick %d is new, in time and of the client's epoch", sent.Seq, sent.Tick)
 	}
 	if f != nil {
 		f.Desync = f.isDecoding()
 		if sent != nil {
-			sent.arrived, sent.fate = true, got.Fate
+			sent.arrived, sent.fate = true, got.Result
 		}
 		c.File(f)
 	}
 }
 
 func (c *connection) misread(sent *entry, got *snapshot.Received) *Finding {
-	d, found := got.Misread(&sent.Message)
-	if !found && got.Fate != snapshot.Corrupt {
+	d, found := got.FirstDifference(&sent.Message)
+	if !found && got.Result != snapshot.Corrupt {
 		return nil
 	}
 	// One wrong baseline spoils all that is coded against it, so the first of an epoch stands for the rest.
@@ -47,8 +47,8 @@ func (c *connection) misread(sent *entry, got *snapshot.Received) *Finding {
 	}
 	thing := theUpdate
 	if life := c.room.History.Life(d.Entity); life != nil {
-		thing = c.checker.ThingOf(life)
+		thing = c.checker.SubjectOf(life)
 	}
-	return Differs(thing, decodedPrefix+d.Field, d.Host, d.Client,
+	return NewFinding(thing, decodedPrefix+d.Field, d.Host, d.Client,
 		"datagram #%d of tick %d came out other than it went in; the client's newest arrival was #%d", sent.Seq, sent.Tick, c.applied.seq)
 }

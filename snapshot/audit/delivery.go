@@ -23,7 +23,7 @@ type Delivery struct {
 	settings *snapshot.Settings
 	// motionTime is the ticks within which every entity that moves is due a sample.
 	motionTime, pathTime unit.Tick
-	updates              [truth.Length]deliveredUpdate
+	updates              [truth.HistoryLength]deliveredUpdate
 }
 
 type deliveredUpdate struct {
@@ -85,7 +85,7 @@ func (d *Delivery) take(a *Arrivals) {
 }
 
 func (d *Delivery) mark(tick unit.Tick, part parts) {
-	u := &d.updates[tick&(truth.Length-1)]
+	u := &d.updates[tick&(truth.HistoryLength-1)]
 	if u.tick != tick {
 		*u = deliveredUpdate{tick: tick}
 	}
@@ -93,7 +93,7 @@ func (d *Delivery) mark(tick unit.Tick, part parts) {
 }
 
 func (d *Delivery) has(tick unit.Tick, part parts) bool {
-	u := &d.updates[tick&(truth.Length-1)]
+	u := &d.updates[tick&(truth.HistoryLength-1)]
 	return u.tick == tick && u.parts&part != 0
 }
 

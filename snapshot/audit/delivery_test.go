@@ -36,11 +36,11 @@ func TestWhatAClientMustKnowFollowsFromWhatArrived(t *testing.T) {
 }
 
 func TestAnUpdateHasArrivedOnlyWithAllOfItsDatagrams(t *testing.T) {
-	var r Receipts
+	var r ArrivalTracker
 	arrive := func(coverage snapshot.Coverage) (events, motion int) {
-		r.Take(&snapshot.Received{Message: &snapshot.Message{Envelope: snapshot.Envelope{Tick: 7}, Coverage: coverage}})
-		var p Picture
-		r.Sign(&p)
+		r.Observe(&snapshot.Received{Message: &snapshot.Message{Envelope: snapshot.Envelope{Tick: 7}, Coverage: coverage}})
+		var p RenderedFrame
+		r.Fill(&p)
 		return len(p.Arrived.Events), len(p.Arrived.Motion)
 	}
 	for i, step := range []struct {
@@ -58,20 +58,20 @@ func TestAnUpdateHasArrivedOnlyWithAllOfItsDatagrams(t *testing.T) {
 }
 
 func TestAFindingIsOneUntilItHasStayedAway(t *testing.T) {
-	var d Docket
+	var d OpenFindings
 	file := func(tick unit.Tick) (*Finding, bool) {
-		f := &Finding{Tick: tick, Thing: Thing{Entity: 5}, Field: "shield"}
-		isNew := d.File(f)
-		d.Pass(tick, "")
+		f := &Finding{Tick: tick, Subject: Subject{Entity: 5}, Field: "shield"}
+		isNew := d.Add(f)
+		d.Advance(tick, "")
 		return f, isNew
 	}
 	first, _ := file(100)
-	d.Pass(101, "a snapshot")
+	d.Advance(101, "a snapshot")
 	if _, isNew := file(100 + relapseTime); isNew || first.HealedAt != 0 || d.Clear() {
 		t.Errorf("a relapse is new: %v, or has healed: %+v", isNew, first)
 	}
-	d.Pass(200, "another")
-	d.Pass(201+relapseTime, "")
+	d.Advance(200, "another")
+	d.Advance(201+relapseTime, "")
 	if _, isNew := file(400); !isNew || first.HealedAt != 200 || first.Healing != "another" {
 		t.Errorf("a later one is new: %v; the first is %+v", isNew, first)
 	}

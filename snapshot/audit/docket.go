@@ -11,23 +11,23 @@ import (
 // relapseTime is the ticks that a finding must stay away to be over. A fault that a snapshot has not cured is back within a second at any rate.
 const relapseTime = snapshot.MaxTickRate
 
-// Docket gathers what is found on each tick into findings that have a start and an end. Its zero value is ready.
-type Docket struct {
+// OpenFindings gathers what is found on each tick into findings that have a start and an end. Its zero value is ready.
+type OpenFindings struct {
 	open map[docketKey]*Finding
 }
 
 type docketKey struct {
 	class   Class
 	entity  unit.EntityID
-	subject snapshot.SubjectID
+	subject snapshot.ProjectileID
 	name    string // of a thing with no id
 	field   string
 }
 
-// File takes something that is wrong on f.Tick, and reports whether that is news.
-func (d *Docket) File(f *Finding) (isNew bool) {
-	key := docketKey{class: f.Class, entity: f.Entity, subject: f.Subject, field: f.Field}
-	if f.Entity == 0 && f.Subject == 0 {
+// Add takes something that is wrong on f.Tick, and reports whether that is news.
+func (d *OpenFindings) Add(f *Finding) (isNew bool) {
+	key := docketKey{class: f.Class, entity: f.Entity, subject: f.Projectile, field: f.Field}
+	if f.Entity == 0 && f.Projectile == 0 {
 		key.name = f.Kind
 	}
 	known := d.open[key]
@@ -44,8 +44,8 @@ func (d *Docket) File(f *Finding) (isNew bool) {
 	return known == f
 }
 
-// Pass says that everything up to a tick has been filed. Snapshot, unless it is empty, names one that has just come.
-func (d *Docket) Pass(tick unit.Tick, snapshot string) {
+// Advance says that everything up to a tick has been filed. Snapshot, unless it is empty, names one that has just come.
+func (d *OpenFindings) Advance(tick unit.Tick, snapshot string) {
 	maps.DeleteFunc(d.open, func(_ docketKey, f *Finding) bool {
 		// Several pictures may share a tick, so the one with the snapshot may not be the first to show a cure.
 		f.snapshot = cmp.Or(snapshot, f.snapshot)
@@ -61,7 +61,7 @@ func (d *Docket) Pass(tick unit.Tick, snapshot string) {
 }
 
 // Clear reports whether every finding has been healed.
-func (d *Docket) Clear() bool {
+func (d *OpenFindings) Clear() bool {
 	for _, f := range d.open {
 		if f.HealedAt == 0 {
 			return false

@@ -18,36 +18,36 @@ const (
 	Suspect               Class = "suspect"
 	UnexplainedCorrection Class = "unexplained correction"
 	UnexplainedSnapshot   Class = "unexplained snapshot"
-	// PlantedLoss is a spawn that the user told the client to forget. It fails no check.
-	PlantedLoss Class = "planted loss"
+	// InjectedLoss is a spawn that the user told the client to forget. It fails no check.
+	InjectedLoss Class = "planted loss"
 )
 
-// Thing is what a finding is about.
-type Thing struct {
-	Entity  unit.EntityID      `json:"entity"`
-	Subject snapshot.SubjectID `json:"subject,omitempty"`
-	// Carrier is the name of the kind of message that tells of it, unless it is an entity.
-	Carrier string `json:"carrier,omitempty"`
+// Subject is what a finding is about.
+type Subject struct {
+	Entity     unit.EntityID         `json:"entity"`
+	Projectile snapshot.ProjectileID `json:"subject,omitempty"`
+	// MessageKind is the name of the kind of message that tells of it, unless it is an entity.
+	MessageKind string `json:"carrier,omitempty"`
 	// Kind is the entity's kind or the subject's. With neither id it names the thing, such as the clock.
 	Kind string `json:"kind,omitempty"`
 }
 
 // The things that there is one of.
 var (
-	theClock    = Thing{Kind: "clock", Carrier: "clock"}
-	theInput    = Thing{Kind: "input"}
-	theUpdate   = Thing{Kind: "update"}
-	theWelcome  = Thing{Kind: "welcome", Carrier: "snapshot"}
-	theSnapshot = Thing{Kind: "snapshot", Carrier: "snapshot"}
+	theClock    = Subject{Kind: "clock", MessageKind: "clock"}
+	theInput    = Subject{Kind: "input"}
+	theUpdate   = Subject{Kind: "update"}
+	theWelcome  = Subject{Kind: "welcome", MessageKind: "snapshot"}
+	theSnapshot = Subject{Kind: "snapshot", MessageKind: "snapshot"}
 )
 
-func (t Thing) String() string {
+func (t Subject) String() string {
 	var name string
 	switch {
 	case t.Entity != 0:
 		name = fmt.Sprint("entity ", t.Entity)
-	case t.Subject != 0:
-		name = fmt.Sprint(t.Carrier, " ", t.Subject)
+	case t.Projectile != 0:
+		name = fmt.Sprint(t.MessageKind, " ", t.Projectile)
 	default:
 		return t.Kind
 	}
@@ -59,16 +59,16 @@ func (t Thing) String() string {
 
 // Finding is one thing that was wrong for one client, for as long as it stayed so.
 type Finding struct {
-	Class   Class     `json:"class"`
-	Tick    unit.Tick `json:"tick"`              // the host's, when it was first there
-	Picture unit.Tick `json:"picture,omitempty"` // of the first picture that had it; a player's run ahead
-	Seconds float64   `json:"seconds"`           // into the run, as faults count; ticks leave out the host's stalls
-	Client  string    `json:"client"`
+	Class    Class     `json:"class"`
+	Tick     unit.Tick `json:"tick"`              // the host's, when it was first there
+	ViewTick unit.Tick `json:"picture,omitempty"` // of the first picture that had it; a player's run ahead
+	Seconds  float64   `json:"seconds"`           // into the run, as faults count; ticks leave out the host's stalls
+	Client   string    `json:"client"`
 	// Frame is the first of a recording's frames that has it, if that is not the Picture. Whoever has the recording sets it.
 	Frame unit.Tick `json:"frame,omitempty"`
-	// PictureTicks says that Tick, LastSeen and HealedAt are the picture's, for want of the host's.
-	PictureTicks bool `json:"picture_ticks,omitempty"`
-	Thing
+	// InViewTicks says that Tick, LastSeen and HealedAt are the picture's, for want of the host's.
+	InViewTicks bool `json:"picture_ticks,omitempty"`
+	Subject
 	// TraceID is what a trace calls the entity. Whoever has the trace sets it.
 	TraceID string `json:"trace_id,omitempty"`
 	Field   string `json:"field"`
@@ -95,10 +95,10 @@ const EndUnknown = "not recorded"
 // Note is a message about the thing, and what became of it.
 type Note struct {
 	Tick    unit.Tick    `json:"tick"`
-	Carrier string       `json:"carrier"`
+	Channel string       `json:"carrier"`
 	Seq     snapshot.Seq `json:"seq"`
 	Kinds   string       `json:"kinds"`
-	Fate    string       `json:"fate"`
+	Result  string       `json:"fate"`
 	// Acks is given where decoding went wrong: what the datagram was coded against, and when the host had its ack.
 	Acks string `json:"acks,omitempty"`
 
@@ -113,7 +113,7 @@ func (f *Finding) Clone() Finding {
 }
 
 func (f *Finding) String() string {
-	return fmt.Sprintf("%v, field %s: host %s, client %s", f.Thing, f.Field, f.Host, f.Shown)
+	return fmt.Sprintf("%v, field %s: host %s, client %s", f.Subject, f.Field, f.Host, f.Shown)
 }
 
 // Explain tells the whole story, in lines.
@@ -121,10 +121,10 @@ func (f *Finding) Explain(rate unit.Rate) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s at tick %d (%.2f s), client %s, %v\n", f.title(), f.Tick, cmp.Or(f.Seconds, rate.Time(f.Tick).Seconds()), f.Client, f)
 	fmt.Fprintf(&b, "  %s\n", f.Why)
-	if f.PictureTicks {
+	if f.InViewTicks {
 		b.WriteString("  its start and end are in the picture's ticks: the recording does not have the host's\n")
-	} else if f.Picture != 0 {
-		fmt.Fprintf(&b, "  its start and end are in the host's ticks; it shows in the picture of tick %d\n", f.Picture)
+	} else if f.ViewTick != 0 {
+		fmt.Fprintf(&b, "  its start and end are in the host's ticks; it shows in the picture of tick %d\n", f.ViewTick)
 	}
 	if f.Frame != 0 {
 		fmt.Fprintf(&b, "  the first recorded frame that has it is that of tick %d\n", f.Frame)
@@ -136,11 +136,11 @@ func (f *Finding) Explain(rate unit.Rate) string {
 		b.WriteString("  the last messages about it:\n")
 	}
 	for _, n := range f.Before {
-		line := fmt.Sprintf("    tick %-6d %-8s #%-5d %-16s %-9s %s", n.Tick, n.Carrier, n.Seq, n.Kinds, n.Fate, n.Acks)
+		line := fmt.Sprintf("    tick %-6d %-8s #%-5d %-16s %-9s %s", n.Tick, n.Channel, n.Seq, n.Kinds, n.Result, n.Acks)
 		b.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	switch {
-	case f.Class != Suspect && f.Class != PlantedLoss, f.Healing == EndUnknown:
+	case f.Class != Suspect && f.Class != InjectedLoss, f.Healing == EndUnknown:
 	case f.HealedAt == 0:
 		b.WriteString("  not healed when the run ended\n")
 	case f.Healing == "":
@@ -162,9 +162,9 @@ func (f *Finding) title() string {
 	}
 }
 
-// Differs starts a suspect. The values may be anything that prints.
-func Differs(thing Thing, field string, host, shown any, why string, args ...any) *Finding {
-	return &Finding{Class: Suspect, Thing: thing, Field: field, Host: Show(host), Shown: Show(shown), Why: fmt.Sprintf(why, args...)}
+// NewFinding starts a suspect. The values may be anything that prints.
+func NewFinding(thing Subject, field string, host, shown any, why string, args ...any) *Finding {
+	return &Finding{Class: Suspect, Subject: thing, Field: field, Host: Show(host), Shown: Show(shown), Why: fmt.Sprintf(why, args...)}
 }
 
 // In says which kind of message carries the field of an entity, if not motion.

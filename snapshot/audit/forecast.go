@@ -28,7 +28,7 @@ type motionRange struct {
 }
 
 // rangeOf leaves out the ticks that are not on hand.
-func (c *Checker) rangeOf(life *truth.Life, from, until unit.Tick) motionRange {
+func (c *Checker) rangeOf(life *truth.Lifetime, from, until unit.Tick) motionRange {
 	from, until = max(from, life.Born, c.History.Oldest), min(until, life.Last)
 	var speed, bend float64 // squared
 	var last unit.Point
@@ -48,7 +48,7 @@ func (c *Checker) rangeOf(life *truth.Life, from, until unit.Tick) motionRange {
 }
 
 // truthAt returns where an entity was at a moment between two ticks, if that is on hand.
-func (c *Checker) truthAt(life *truth.Life, at unit.Moment) (unit.Point, bool) {
+func (c *Checker) truthAt(life *truth.Lifetime, at unit.FracTick) (unit.Point, bool) {
 	tick := Floor(at)
 	if tick < max(life.Born, c.History.Oldest) || tick >= min(life.Died-1, c.History.Newest) {
 		return unit.Point{}, false
@@ -62,7 +62,7 @@ func noiseAhead(lead float64) float64 { return rounding + lead*(speedNoise+lead*
 
 // checkForecast allows a guess to be off only by as much as the entity has really swerved.
 // So one that flies straight is held to about a pixel, and a partner who dodges is not.
-func (m *motionCheck) checkForecast(f *Figure, s *snapshot.Sprite) {
+func (m *motionCheck) checkForecast(f *TrackedEntity, s *snapshot.Sprite) {
 	life, t := f.Life, &f.trail
 	offBefore, byBefore := t.off, t.by
 	want, known := m.truthAt(life, m.Sprites)
@@ -73,18 +73,18 @@ func (m *motionCheck) checkForecast(f *Figure, s *snapshot.Sprite) {
 	t.by = s.Pos.Sub(want)
 	t.off = t.by.Len()
 	// Most guesses pass here, which spares the look back.
-	if t.off <= noiseAhead(min(m.maxAhead, math.Abs(float64(m.Sprites)-float64(s.Sampled)))) || t.sampled == 0 || math.IsInf(offBefore, 1) {
+	if t.off <= noiseAhead(min(m.maxAhead, math.Abs(float64(m.Sprites)-float64(s.SampleTick)))) || t.sampled == 0 || math.IsInf(offBefore, 1) {
 		return
 	}
 	keep := m.keep
 	if f.partner != unit.NoSeat {
-		if m.mayHaveBeenMisled(f, t.sampled) || m.mayHaveBeenMisled(f, s.Sampled) {
+		if m.mayHaveBeenMisled(f, t.sampled) || m.mayHaveBeenMisled(f, s.SampleTick) {
 			return
 		}
 		keep = m.keepPartner
 	}
 	if m.Frames == 1 && offBefore > easeWorthChecking && f.partner == unit.NoSeat {
-		m.checkEase(f, s, want.Add(byBefore.Scale(keep)), m.guessError(f, s.Sampled, m.maxAhead, true))
+		m.checkEase(f, s, want.Add(byBefore.Scale(keep)), m.guessError(f, s.SampleTick, m.maxAhead, true))
 	}
 	// The course of the last picture may still be easing into this one.
 	eased := offBefore * keep
@@ -102,16 +102,16 @@ func (m *motionCheck) checkForecast(f *Figure, s *snapshot.Sprite) {
 }
 
 // followsCourse reports whether each update since the last picture's has come whole, with a partner's place and its next steps.
-func (m *motionCheck) followsCourse(f *Figure) bool {
+func (m *motionCheck) followsCourse(f *TrackedEntity) bool {
 	told := f.trail.sampled
 	// A recording does not show which inputs the partner took back after the host had told of them.
-	if !m.Settings.LookAhead || m.History.Sketchy || f.partner == unit.NoSeat || told != m.Before.Newest || f.trail.back(0) != m.Newest {
+	if !m.Settings.LookAhead || m.History.FromRecording || f.partner == unit.NoSeat || told != m.Before.Newest || f.trail.back(0) != m.Newest {
 		return false
 	}
 	if len(m.Arrived.Snapshots) > 0 {
 		return false // its samples come with no steps
 	}
-	if min(m.Sprites, m.Before.Moment) < unit.Moment(m.Newest) {
+	if min(m.Sprites, m.Before.Moment) < unit.FracTick(m.Newest) {
 		return false // before the steps, the samples place it
 	}
 	for tick := told; tick <= m.Newest; tick = m.Delivery.nextUpdate(tick + 1) {
@@ -123,9 +123,9 @@ func (m *motionCheck) followsCourse(f *Figure) bool {
 }
 
 // courseError returns how far off the last of those steps may take it.
-func (m *motionCheck) courseError(f *Figure) float64 {
+func (m *motionCheck) courseError(f *TrackedEntity) float64 {
 	// Before a step back of the clock, the frames since the last picture ran on.
-	furthest := max(m.Sprites, m.Before.Moment+m.rate.MomentAt(m.Animated-m.Before.Animated))
+	furthest := max(m.Sprites, m.Before.Moment+m.rate.FracTickAt(m.Animated-m.Before.Animated))
 	told, until := f.trail.sampled, max(Floor(furthest), m.Newest)+1
 	if until > f.Life.Last {
 		return math.Inf(1)
@@ -135,31 +135,31 @@ func (m *motionCheck) courseError(f *Figure) float64 {
 }
 
 // mayHaveBeenMisled reports whether the host may have told of a partner's coming steps on a tick, and then stopped the avatar or lost its player.
-func (m *motionCheck) mayHaveBeenMisled(f *Figure, told unit.Tick) bool {
+func (m *motionCheck) mayHaveBeenMisled(f *TrackedEntity, told unit.Tick) bool {
 	h := m.History
 	if !m.Settings.LookAhead || !h.Has(told) {
 		return false
 	}
-	return h.Foreseeable(f.partner, told-1, told) && !h.Foreseeable(f.partner, told, min(Floor(m.Sprites)+1, told+snapshot.MaxSteps))
+	return h.Foreseeable(f.partner, told-1, told) && !h.Foreseeable(f.partner, told, min(Floor(m.Sprites)+1, told+snapshot.MaxRelayedSteps))
 }
 
 // checkEase requires what is left of a large error to lie on the side that it was on, from one frame to the next.
 // The new guess may itself be off by so much.
-func (m *motionCheck) checkEase(f *Figure, s *snapshot.Sprite, want unit.Point, guess float64) {
+func (m *motionCheck) checkEase(f *TrackedEntity, s *snapshot.Sprite, want unit.Point, guess float64) {
 	// A course may point the other way, and bend further still.
 	const wrongCourse = 4
 	t := &f.trail
 	if t.off <= guess {
 		return
 	}
-	elapsed := math.Abs(float64(m.View.Moment-m.Before.Moment)) + 1
+	elapsed := math.Abs(float64(m.View.Time-m.Before.Moment)) + 1
 	speed := m.rangeOf(f.Life, t.sampled-fitReach, Floor(m.Sprites)).speed
 	m.checkPlace(f.Life, s, want, guess+wrongCourse*speed*elapsed, "a correction eases from where the entity was drawn")
 }
 
 // guessError returns how far off a course that is fitted at a sample, or a later one, may be now.
 // The client flies a course for so many ticks at most. With still, it may have guessed that the entity stands.
-func (m *motionCheck) guessError(f *Figure, sampled unit.Tick, reach float64, still bool) float64 {
+func (m *motionCheck) guessError(f *TrackedEntity, sampled unit.Tick, reach float64, still bool) float64 {
 	life, t := f.Life, &f.trail
 	oldest, _, found := t.atOrBefore(sampled - fitReach)
 	if found {

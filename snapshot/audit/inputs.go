@@ -13,10 +13,10 @@ const inputMemory = 512
 // inputCheck follows a player's controls into inputs, and those to the host's step.
 type inputCheck struct {
 	held    any
-	issued  [inputMemory]snapshot.Issued // by stamp
-	newest  unit.Tick                    // the stamp of the last one issued
-	unsent  bool                         // it has not been put in a datagram, and the link has not refused one
-	arrived unit.Tick                    // the newest stamp that has reached the host within the repeats' reach
+	issued  [inputMemory]snapshot.InputIssued // by stamp
+	newest  unit.Tick                         // the stamp of the last one issued
+	unsent  bool                              // it has not been put in a datagram, and the link has not refused one
+	arrived unit.Tick                         // the newest stamp that has reached the host within the repeats' reach
 	used    snapshot.InputUsed
 }
 
@@ -31,14 +31,14 @@ type uplink struct {
 	seq   snapshot.Seq
 }
 
-func (c *connection) issuedInput(e *snapshot.Issued) {
+func (c *connection) issuedInput(e *snapshot.InputIssued) {
 	in := &c.inputs
 	// The first input is made when the clock becomes ready, too late for anything new.
 	if in.newest != 0 && e.Input != in.held {
-		c.File(Differs(theInput, "controls", "none", e.Input, "the input stamped %d is not what the player holds, which is %+v", e.Stamp, in.held))
+		c.File(NewFinding(theInput, "controls", "none", e.Input, "the input stamped %d is not what the player holds, which is %+v", e.Stamp, in.held))
 	}
 	if in.unsent {
-		c.File(Differs(theInput, "sent", "none", in.newest, "the input with that stamp was not sent, though the link had room"))
+		c.File(NewFinding(theInput, "sent", "none", in.newest, "the input with that stamp was not sent, though the link had room"))
 	}
 	in.issued[e.Stamp%inputMemory] = *e
 	in.newest, in.unsent = e.Stamp, true
@@ -68,8 +68,8 @@ func (c *connection) usedInput(e *snapshot.InputUsed) {
 	issued := &in.issued[e.Stamp%inputMemory]
 	switch {
 	case e.Stamp < due || c.welcome.Settings.ClockSync && e.Stamp > e.Tick:
-		c.File(Differs(theInput, "stamp", e.Stamp, due, "on tick %d the host used another input than the newest that was due and had arrived", e.Tick))
+		c.File(NewFinding(theInput, "stamp", e.Stamp, due, "on tick %d the host used another input than the newest that was due and had arrived", e.Tick))
 	case e.Stamp > c.receipts.reissued && issued.Stamp == e.Stamp && issued.Input != e.Input:
-		c.File(Differs(theInput, "controls", e.Input, issued.Input, "on tick %d the host used something else as the input stamped %d", e.Tick, e.Stamp))
+		c.File(NewFinding(theInput, "controls", e.Input, issued.Input, "on tick %d the host used something else as the input stamped %d", e.Tick, e.Stamp))
 	}
 }

@@ -34,7 +34,7 @@ type entry struct {
 	due     time.Duration // when its tick was
 	echo    echo          // if it has one
 	arrived bool
-	fate    snapshot.Fate
+	fate    snapshot.ReceiveResult
 	ackedAt unit.Tick // when the host took it for acked, or 0
 }
 
@@ -71,8 +71,8 @@ func (l *ledger) fitList(list []motion.Sample, needed int) []motion.Sample {
 
 // mayArrive reports whether a message can still be used: no datagram that is far newer has come.
 func (l *ledger) mayArrive(e *entry) bool {
-	return e.Carrier == snapshot.Stream || !slices.ContainsFunc(l.entries, func(other *entry) bool {
-		return other.arrived && other.Carrier == snapshot.Datagram && other.Tick > e.Tick+snapshot.MaxLateness
+	return e.Channel == snapshot.Stream || !slices.ContainsFunc(l.entries, func(other *entry) bool {
+		return other.arrived && other.Channel == snapshot.Datagram && other.Tick > e.Tick+snapshot.MaxLateness
 	})
 }
 
@@ -80,12 +80,12 @@ func (l *ledger) mayArrive(e *entry) bool {
 func (l *ledger) find(e *snapshot.Envelope) *entry {
 	var found *entry
 	for _, sent := range slices.Backward(l.entries) {
-		if sent.Digest != e.Digest || sent.Carrier != e.Carrier {
+		if sent.Digest != e.Digest || sent.Channel != e.Channel {
 			continue
 		}
 		// Two deltas may be alike, and no two datagrams are.
 		found = sent
-		if sent.Carrier == snapshot.Datagram || sent.Tick == e.Tick {
+		if sent.Channel == snapshot.Datagram || sent.Tick == e.Tick {
 			break
 		}
 	}
@@ -96,16 +96,16 @@ func (l *ledger) find(e *snapshot.Envelope) *entry {
 func (l *ledger) about(f *Finding) (notes []Note) {
 	var listed [2]int
 	for _, sent := range slices.Backward(l.entries) {
-		if sent.Tick > f.Tick || listed[sent.Carrier] == maxNotes {
+		if sent.Tick > f.Tick || listed[sent.Channel] == maxNotes {
 			continue
 		}
 		kinds := sent.kindsAbout(f)
 		if len(kinds) == 0 {
 			continue
 		}
-		listed[sent.Carrier]++
-		note := Note{Tick: sent.Tick, Carrier: sent.Carrier.String(), Seq: sent.Seq, Kinds: strings.Join(sent.Schema.KindNames(kinds), "+"), Fate: l.fateOf(sent), digest: sent.Digest}
-		if f.isDecoding() && sent.Carrier == snapshot.Datagram {
+		listed[sent.Channel]++
+		note := Note{Tick: sent.Tick, Channel: sent.Channel.String(), Seq: sent.Seq, Kinds: strings.Join(sent.Schema.KindNames(kinds), "+"), Result: l.fateOf(sent), digest: sent.Digest}
+		if f.isDecoding() && sent.Channel == snapshot.Datagram {
 			note.Acks = sent.acks()
 		}
 		notes = append(notes, note)
@@ -119,11 +119,11 @@ func (e *entry) kindsAbout(f *Finding) []snapshot.Kind {
 		return slices.DeleteFunc(kinds, func(k snapshot.Kind) bool { return !slices.Contains(wanted, k) })
 	}
 	switch {
-	case f.Subject != 0 && e.IsSnapshot():
+	case f.Projectile != 0 && e.IsSnapshot():
 		return []snapshot.Kind{snapshot.KindSnapshot} // also by leaving it out
-	case f.Subject != 0:
-		return e.AboutSubject(f.Subject)
-	case f.Desync && !f.isDecoding() && e.Carrier != snapshot.Stream:
+	case f.Projectile != 0:
+		return e.AboutProjectile(f.Projectile)
+	case f.Desync && !f.isDecoding() && e.Channel != snapshot.Stream:
 		return nil
 	case f.kind == snapshot.KindAvatar:
 		return only(e.Kinds(), f.kind)
@@ -131,10 +131,10 @@ func (e *entry) kindsAbout(f *Finding) []snapshot.Kind {
 		return e.About(f.Entity)
 	case f.Entity != 0:
 		return only(e.About(f.Entity), f.kind, snapshot.KindSpawn, snapshot.KindDespawn, snapshot.KindSnapshot)
-	case f.Thing == theUpdate:
+	case f.Subject == theUpdate:
 		return e.Kinds()
-	case f.Carrier != "":
-		return slices.DeleteFunc(e.Kinds(), func(k snapshot.Kind) bool { return e.Schema.KindName(k) != f.Carrier })
+	case f.MessageKind != "":
+		return slices.DeleteFunc(e.Kinds(), func(k snapshot.Kind) bool { return e.Schema.KindName(k) != f.MessageKind })
 	default:
 		return only(e.Kinds(), snapshot.KindAvatar)
 	}
@@ -166,11 +166,11 @@ func (e *entry) acks() string {
 func (l *ledger) refresh(notes []Note) {
 	for i := range notes {
 		n := &notes[i]
-		if n.Fate != inFlight {
+		if n.Result != inFlight {
 			continue
 		}
 		if at := slices.IndexFunc(l.entries, func(e *entry) bool { return e.Digest == n.digest && e.Tick == n.Tick }); at >= 0 {
-			n.Fate = l.fateOf(l.entries[at])
+			n.Result = l.fateOf(l.entries[at])
 		}
 	}
 }

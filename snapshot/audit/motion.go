@@ -27,7 +27,7 @@ const frameRounding = 100 * time.Microsecond
 // angleRounding returns half of the wire's step. A recording adds half a degree on each side.
 func (c *Checker) angleRounding() int {
 	const wire, recording = 128, 2 * 92
-	if c.History.Sketchy {
+	if c.History.FromRecording {
 		return wire + recording
 	}
 	return wire
@@ -61,7 +61,7 @@ func (t *trail) atOrBefore(tick unit.Tick) (sample, next unit.Tick, found bool) 
 }
 
 // Unsteady reports whether an entity may be drawn far from its last picture, as when a long wait for its samples has just ended.
-func (c *Checker) Unsteady(f *Figure) bool {
+func (c *Checker) Unsteady(f *TrackedEntity) bool {
 	gap := max(f.trail.widestGap(0), float64(c.Known()-f.trail.sampled))
 	return gap > fitReach || f.trail.count < 2 || f.trail.off > unsteadyError
 }
@@ -75,15 +75,15 @@ type motionCheck struct {
 }
 
 func (c *Checker) newMotionCheck() motionCheck {
-	m := motionCheck{Checker: c, maxAhead: float64(snapshot.MaxAhead(c.rate))}
+	m := motionCheck{Checker: c, maxAhead: float64(snapshot.MaxExtrapolation(c.rate))}
 	switch c.Settings.Smoothing {
 	case snapshot.Extrapolate:
-		m.keep = c.faded(snapshot.ForecastEase)
-		m.keepPath = c.faded(snapshot.PathEase)
-		m.keepPartner = c.faded(snapshot.MaxPartnerEase)
+		m.keep = c.faded(snapshot.ExtrapolationSmoothing)
+		m.keepPath = c.faded(snapshot.PrecomputedSmoothing)
+		m.keepPartner = c.faded(snapshot.MaxPartnerSmoothing)
 	case snapshot.Chase:
 		elapsed := c.Animated - c.Before.Animated
-		if c.History.Sketchy {
+		if c.History.FromRecording {
 			elapsed = max(0, elapsed-frameRounding)
 		}
 		m.keep = math.Exp(-c.Settings.ChaseRate * elapsed.Seconds())
@@ -94,26 +94,26 @@ func (c *Checker) newMotionCheck() motionCheck {
 	return m
 }
 
-func (m *motionCheck) check(f *Figure, s *snapshot.Sprite) {
+func (m *motionCheck) check(f *TrackedEntity, s *snapshot.Sprite) {
 	if f.settled {
 		m.checkSettled(f, s)
 		return
 	}
 	life, t := f.Life, &f.trail
-	if !m.History.Has(s.Sampled) || s.Sampled < life.Born || s.Sampled >= life.Died {
+	if !m.History.Has(s.SampleTick) || s.SampleTick < life.Born || s.SampleTick >= life.Died {
 		// A game may bring an id back, and the two lives' samples are then mixed.
-		if s.Sampled > m.Known() || m.History.Has(s.Sampled) && m.History.Life(s.ID).On(s.Sampled) == nil {
-			m.Found(Differs(m.ThingOf(life), "sample", "none", s.Sampled, "the host has sent nothing of it from that tick"))
+		if s.SampleTick > m.Known() || m.History.Has(s.SampleTick) && m.History.Life(s.ID).On(s.SampleTick) == nil {
+			m.Found(NewFinding(m.SubjectOf(life), "sample", "none", s.SampleTick, "the host has sent nothing of it from that tick"))
 		}
 		*t = trail{}
 		return
 	}
 	m.noteSample(f, s)
-	if s.Sampled < m.Delivery.motion {
+	if s.SampleTick < m.Delivery.motion {
 		m.checkFreshness(life, s)
 	}
 	if m.Settings.Smoothing != snapshot.Interpolate {
-		m.checkAngle(life, s, s.Sampled, s.Sampled)
+		m.checkAngle(life, s, s.SampleTick, s.SampleTick)
 	}
 	switch m.Settings.Smoothing {
 	case snapshot.Extrapolate:
@@ -123,29 +123,29 @@ func (m *motionCheck) check(f *Figure, s *snapshot.Sprite) {
 	case snapshot.Chase:
 		m.checkChase(f, s)
 	default:
-		m.checkPlace(life, s, life.Pos(s.Sampled), rounding, "with no smoothing it stands on its newest sample")
+		m.checkPlace(life, s, life.Pos(s.SampleTick), rounding, "with no smoothing it stands on its newest sample")
 	}
-	t.sampled = s.Sampled
+	t.sampled = s.SampleTick
 }
 
 // noteSample adds a picture's newest sample to the trail.
-func (m *motionCheck) noteSample(f *Figure, s *snapshot.Sprite) {
+func (m *motionCheck) noteSample(f *TrackedEntity, s *snapshot.Sprite) {
 	t := &f.trail
-	if t.count > 0 && s.Sampled < t.sampled {
+	if t.count > 0 && s.SampleTick < t.sampled {
 		// A client that has lost an entity starts its settled path afresh, from the present.
-		if !f.settled || !slices.Contains(m.Arrived.Snapshots, s.Sampled) {
-			m.Found(Differs(m.ThingOf(f.Life), "sample", t.sampled, s.Sampled, "an older sample has replaced a newer"))
+		if !f.settled || !slices.Contains(m.Arrived.Snapshots, s.SampleTick) {
+			m.Found(NewFinding(m.SubjectOf(f.Life), "sample", t.sampled, s.SampleTick, "an older sample has replaced a newer"))
 		}
 		*t = trail{}
 	}
-	if t.count == 0 || s.Sampled > t.sampled {
-		t.ticks[t.count%snapshot.TrackLength] = s.Sampled
+	if t.count == 0 || s.SampleTick > t.sampled {
+		t.ticks[t.count%snapshot.TrackLength] = s.SampleTick
 		t.count++
 	}
 }
 
 // checkFreshness allows an old sample only of an entity that had not moved from it when a newer was due.
-func (m *motionCheck) checkFreshness(life *truth.Life, s *snapshot.Sprite) {
+func (m *motionCheck) checkFreshness(life *truth.Lifetime, s *snapshot.Sprite) {
 	first := m.Delivery.motion
 	last := first + m.Delivery.motionTime - 1
 	if last >= life.Died || !m.History.Has(last) {
@@ -154,25 +154,25 @@ func (m *motionCheck) checkFreshness(life *truth.Life, s *snapshot.Sprite) {
 	// The host holds the move to the samples that it has sent and had acked, and the client's may lie between those.
 	reach := 2*m.Settings.Threshold + 2*rounding
 	for tick := first; tick <= last; tick++ {
-		turned := m.History.Schema.HasAngle(&s.Fields) && angleBetween(life.Angle(tick), life.Angle(s.Sampled)) > 2*m.angleRounding()
-		if life.Pos(tick).Sub(life.Pos(s.Sampled)).Len() <= reach && !turned {
+		turned := m.History.Schema.HasAngle(&s.Fields) && angleBetween(life.Angle(tick), life.Angle(s.SampleTick)) > 2*m.angleRounding()
+		if life.Pos(tick).Sub(life.Pos(s.SampleTick)).Len() <= reach && !turned {
 			return
 		}
 	}
 	// One that has come back to where the host last had it acked may be held back until the next ack.
-	for tick := max(life.Born, m.History.Oldest, s.Sampled-snapshot.AckHistory); m.Settings.Threshold > 0 && tick < s.Sampled; tick++ {
+	for tick := max(life.Born, m.History.Oldest, s.SampleTick-snapshot.AckHistory); m.Settings.Threshold > 0 && tick < s.SampleTick; tick++ {
 		if life.Pos(tick).Sub(life.Pos(first)).Len() <= m.Settings.Threshold+2*rounding {
 			return
 		}
 	}
-	m.Found(Differs(m.ThingOf(life), "sample", last, s.Sampled,
-		"it has moved from %s to %s, and all motion up to tick %d has arrived", Show(life.Pos(s.Sampled)), Show(life.Pos(last)), last))
+	m.Found(NewFinding(m.SubjectOf(life), "sample", last, s.SampleTick,
+		"it has moved from %s to %s, and all motion up to tick %d has arrived", Show(life.Pos(s.SampleTick)), Show(life.Pos(last)), last))
 }
 
 func angleBetween(a, b unit.Angle) int { return max(int(int16(a-b)), int(int16(b-a))) }
 
 // checkAngle takes any angle that the entity has turned through from one tick to another.
-func (m *motionCheck) checkAngle(life *truth.Life, s *snapshot.Sprite, from, until unit.Tick) {
+func (m *motionCheck) checkAngle(life *truth.Lifetime, s *snapshot.Sprite, from, until unit.Tick) {
 	// Nearly all are their sample's.
 	if from == until && angleBetween(s.Angle, life.Angle(from)) <= m.angleRounding() || !m.History.Schema.HasAngle(&s.Fields) {
 		return
@@ -188,24 +188,24 @@ func (m *motionCheck) checkAngle(life *truth.Life, s *snapshot.Sprite, from, unt
 	}
 	middle := life.Angle(from) + unit.Angle((least+most)/2)
 	if angleBetween(s.Angle, middle) > (most-least+1)/2+m.angleRounding() {
-		m.Found(Differs(m.ThingOf(life), "angle", life.Angle(until), s.Angle, "the host's is of tick %d, as the client's sample is", until))
+		m.Found(NewFinding(m.SubjectOf(life), "angle", life.Angle(until), s.Angle, "the host's is of tick %d, as the client's sample is", until))
 	}
 }
 
-func (m *motionCheck) checkPlace(life *truth.Life, s *snapshot.Sprite, want unit.Point, allowed float64, why string) {
+func (m *motionCheck) checkPlace(life *truth.Lifetime, s *snapshot.Sprite, want unit.Point, allowed float64, why string) {
 	// Written so that a position that is not a number fails.
 	if off := s.Pos.Sub(want).Len(); !(off <= allowed) {
-		m.Found(Differs(m.ThingOf(life), "position", want, s.Pos,
-			"it is %.1f px off where %.1f are explained, with a sample of tick %d: %s", off, allowed, s.Sampled, why))
+		m.Found(NewFinding(m.SubjectOf(life), "position", want, s.Pos,
+			"it is %.1f px off where %.1f are explained, with a sample of tick %d: %s", off, allowed, s.SampleTick, why))
 	}
 }
 
 // checkChase requires the gap to the newest sample to close at the profile's rate.
-func (m *motionCheck) checkChase(f *Figure, s *snapshot.Sprite) {
-	t, target := &f.trail, f.Life.Pos(s.Sampled)
+func (m *motionCheck) checkChase(f *TrackedEntity, s *snapshot.Sprite) {
+	t, target := &f.trail, f.Life.Pos(s.SampleTick)
 	if f.drawn && t.sampled > 0 && m.History.Has(t.sampled) {
 		allowed := t.off*m.keep + 2*rounding
-		for tick := t.sampled; tick < s.Sampled; tick++ {
+		for tick := t.sampled; tick < s.SampleTick; tick++ {
 			allowed += f.Life.Pos(tick + 1).Sub(f.Life.Pos(tick)).Len()
 		}
 		m.checkPlace(f.Life, s, target, allowed, "a chase closes in on the newest sample at chase_rate")

@@ -15,27 +15,27 @@ const onPath = 2 * rounding
 func (c *connection) checkPromises() {
 	history := c.room.History
 	for _, stray := range history.Strays {
-		c.File(Differs(c.checker.ThingOf(stray.Life), "path", stray.Pos(history.Newest), stray.Settled,
+		c.File(NewFinding(c.checker.SubjectOf(stray.Lifetime), "path", stray.Pos(history.Newest), stray.Settled,
 			"its place or its angle is not what the frame of tick %d gave as Ahead", history.Newest-stray.Ahead))
 	}
 }
 
 // checkSettled holds an entity whose path is sent ahead to the truth itself, unless the link has left it to guess.
-func (m *motionCheck) checkSettled(f *Figure, s *snapshot.Sprite) {
+func (m *motionCheck) checkSettled(f *TrackedEntity, s *snapshot.Sprite) {
 	life, t, ahead := f.Life, &f.trail, m.History.Schema.LookAhead
-	if s.Sampled > m.Known()+ahead {
-		m.Found(Differs(m.ThingOf(life), "sample", "none", s.Sampled, "the host has sent nothing of it from that tick"))
+	if s.SampleTick > m.Known()+ahead {
+		m.Found(NewFinding(m.SubjectOf(life), "sample", "none", s.SampleTick, "the host has sent nothing of it from that tick"))
 	}
 	m.noteSample(f, s)
-	if due := m.Delivery.paths; s.Sampled < due+ahead && due > max(f.listedAt, m.Delivery.Snapshot) && due+m.Delivery.pathTime <= life.Died {
-		m.Found(Differs(m.ThingOf(life), "sample", due+ahead, s.Sampled,
+	if due := m.Delivery.paths; s.SampleTick < due+ahead && due > max(f.listedAt, m.Delivery.Snapshot) && due+m.Delivery.pathTime <= life.Died {
+		m.Found(NewFinding(m.SubjectOf(life), "sample", due+ahead, s.SampleTick,
 			"its path is due a sample within %d ticks, and all motion of those from tick %d has arrived", m.Delivery.pathTime, due))
 	}
 	m.checkPath(f, s)
-	t.sampled = s.Sampled
+	t.sampled = s.SampleTick
 }
 
-func (m *motionCheck) checkPath(f *Figure, s *snapshot.Sprite) {
+func (m *motionCheck) checkPath(f *TrackedEntity, s *snapshot.Sprite) {
 	life, t := f.Life, &f.trail
 	want, known := m.truthAt(life, m.Sprites)
 	if !known {
@@ -46,10 +46,10 @@ func (m *motionCheck) checkPath(f *Figure, s *snapshot.Sprite) {
 	t.by = s.Pos.Sub(want)
 	t.off = t.by.Len()
 	// A first picture, or one whose clock has stepped, may hold an ease that no other has shown.
-	unexplained := t.sampled == 0 || math.IsInf(t.eased, 1) || m.View.Moment < m.Before.Moment
+	unexplained := t.sampled == 0 || math.IsInf(t.eased, 1) || m.View.Time < m.Before.Moment
 	eased := t.eased * m.keepPath
 	// By the last picture's samples it would be a guess by now, so it may be that, or easing away from it.
-	guessed := unit.Moment(t.sampled) < m.Sprites
+	guessed := unit.FracTick(t.sampled) < m.Sprites
 	t.eased = eased
 	if guessed || unexplained || m.inHole(t) {
 		t.eased = t.off
@@ -60,7 +60,7 @@ func (m *motionCheck) checkPath(f *Figure, s *snapshot.Sprite) {
 	if unexplained {
 		return
 	}
-	if m.Frames == 1 && offBefore > easeWorthChecking && t.sampled < s.Sampled && m.Sprites < unit.Moment(s.Sampled) {
+	if m.Frames == 1 && offBefore > easeWorthChecking && t.sampled < s.SampleTick && m.Sprites < unit.FracTick(s.SampleTick) {
 		m.checkEase(f, s, want.Add(byBefore.Scale(m.keepPath)), m.curveError(f))
 	}
 	if t.off <= onPath+eased {
@@ -81,7 +81,7 @@ func (m *motionCheck) inHole(t *trail) bool {
 }
 
 // checkTurning holds the angle to those between the samples on either side.
-func (m *motionCheck) checkTurning(f *Figure, s *snapshot.Sprite) {
+func (m *motionCheck) checkTurning(f *TrackedEntity, s *snapshot.Sprite) {
 	tick := Floor(m.Sprites)
 	before, after := f.Life.Angle(tick), f.Life.Angle(tick+1)
 	if angleBetween(s.Angle, before) <= angleBetween(after, before)+m.angleRounding() {
@@ -92,13 +92,13 @@ func (m *motionCheck) checkTurning(f *Figure, s *snapshot.Sprite) {
 	}
 }
 
-func (m *motionCheck) knows(life *truth.Life, from, until unit.Tick) bool {
+func (m *motionCheck) knows(life *truth.Lifetime, from, until unit.Tick) bool {
 	return from >= m.History.Oldest && life.Has(from, until, m.History.Newest) && !life.Jumped(from, until)
 }
 
 // curveError returns how far from the path a cubic through its samples may lie, with the ease of its last refit.
 // The path and the cubic each stay within bend·gap²/8 of the chord, if bend is the most around those samples.
-func (m *motionCheck) curveError(f *Figure) float64 {
+func (m *motionCheck) curveError(f *TrackedEntity) float64 {
 	t := &f.trail
 	// The piece before may still be easing into this one.
 	from, _, found := t.atOrBefore(Floor(m.Before.Moment) - 1)
@@ -122,7 +122,7 @@ func (m *motionCheck) mayJump(motion motionRange, gap float64) bool {
 }
 
 // runOnError returns how far off a parabola through the last picture's three newest samples may be by now.
-func (m *motionCheck) runOnError(f *Figure) float64 {
+func (m *motionCheck) runOnError(f *TrackedEntity) float64 {
 	t := &f.trail
 	second, _, _ := t.atOrBefore(t.sampled - 1)
 	third, _, found := t.atOrBefore(second - 1)

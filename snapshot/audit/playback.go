@@ -16,35 +16,35 @@ const momentRounding = 0.1
 func (c *Checker) checkBuffer() {
 	const slack = 0.2 // ticks, for a recording's rounding
 	interval := float64(c.rate) / float64(c.Settings.UpdateRate)
-	behind := float64(c.View.Moment - c.Sprites)
+	behind := float64(c.View.Time - c.Sprites)
 	if c.Seat != unit.NoSeat && c.Settings.ClockSync {
 		return
 	}
 	if behind < snapshot.MinBuffer*interval-slack || behind > snapshot.MaxBuffer*interval+slack {
-		c.Found(Differs(theClock, "buffer", fmt.Sprintf("%d to %d updates", snapshot.MinBuffer, snapshot.MaxBuffer),
+		c.Found(NewFinding(theClock, "buffer", fmt.Sprintf("%d to %d updates", snapshot.MinBuffer, snapshot.MaxBuffer),
 			fmt.Sprintf("%.1f", behind/interval), "playback must stay within that range"))
 	}
 }
 
 // checkPlayback holds an interpolated entity to the host's path, but for the corners that lie between two samples.
-func (m *motionCheck) checkPlayback(f *Figure, s *snapshot.Sprite) {
+func (m *motionCheck) checkPlayback(f *TrackedEntity, s *snapshot.Sprite) {
 	life, t := f.Life, &f.trail
 	want, known := m.truthAt(life, m.Sprites)
 	// A recording rounds the moment, which may then lie on the other side of a sample.
-	onTheEdge := m.History.Sketchy && math.Abs(math.Remainder(float64(m.Sprites), 1)) < momentRounding
+	onTheEdge := m.History.FromRecording && math.Abs(math.Remainder(float64(m.Sprites), 1)) < momentRounding
 	if !known || onTheEdge {
 		return
 	}
-	if m.Sprites >= unit.Moment(s.Sampled) {
-		m.checkAngle(life, s, s.Sampled, s.Sampled)
+	if m.Sprites >= unit.FracTick(s.SampleTick) {
+		m.checkAngle(life, s, s.SampleTick, s.SampleTick)
 		if s.Pos.Sub(want).Len() > 2*rounding {
-			m.checkPlace(life, s, want, m.guessError(f, s.Sampled, snapshot.MaxCoast, false), "with the buffer dry it coasts on its last speed")
+			m.checkPlace(life, s, want, m.guessError(f, s.SampleTick, snapshot.MaxCoast, false), "with the buffer dry it coasts on its last speed")
 		}
 		return
 	}
 	from, until, found := t.atOrBefore(Floor(m.Sprites))
 	// A client that runs far behind has dropped the samples that it would need.
-	tooOld := float64(s.Sampled)-float64(m.Sprites) >= (snapshot.TrackLength-2)*math.Floor(float64(m.rate)/float64(m.Settings.UpdateRate))
+	tooOld := float64(s.SampleTick)-float64(m.Sprites) >= (snapshot.TrackLength-2)*math.Floor(float64(m.rate)/float64(m.Settings.UpdateRate))
 	if !found || tooOld || from < m.History.Oldest || life.Jumped(from, until) {
 		return
 	}
@@ -56,7 +56,7 @@ func (m *motionCheck) checkPlayback(f *Figure, s *snapshot.Sprite) {
 
 // cornerError returns how far from an entity's path a straight line between any two of its samples may lie.
 // It looks no further once that explains the error that there is.
-func (m *motionCheck) cornerError(life *truth.Life, from, until unit.Tick, off float64) float64 {
+func (m *motionCheck) cornerError(life *truth.Lifetime, from, until unit.Tick, off float64) float64 {
 	start, end := life.Pos(from), life.Pos(until)
 	var bulge float64
 	for tick := from + 1; tick < until; tick++ {
@@ -76,7 +76,7 @@ func (m *motionCheck) cornerError(life *truth.Life, from, until unit.Tick, off f
 }
 
 // mayHaveRested reports whether two samples in a row can have been equal, up to a tick.
-func (m *motionCheck) mayHaveRested(life *truth.Life, from, until unit.Tick) bool {
+func (m *motionCheck) mayHaveRested(life *truth.Lifetime, from, until unit.Tick) bool {
 	for tick := from; tick < until; tick++ {
 		for earlier := tick - 1; earlier >= max(life.Born, m.History.Oldest, from-2*m.rate.Second()); earlier-- {
 			if life.Pos(tick).Sub(life.Pos(earlier)).Len() <= 2*rounding {

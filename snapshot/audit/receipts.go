@@ -7,10 +7,10 @@ import (
 	"ghostfire/snapshot/unit"
 )
 
-// Picture is what a client showed, and what it had been told by then.
-type Picture struct {
+// RenderedFrame is what a client showed, and what it had been told by then.
+type RenderedFrame struct {
 	View    snapshot.View
-	Sprites unit.Moment // where the entities stand, which interpolation holds back
+	Sprites unit.FracTick // where the entities stand, which interpolation holds back
 	// Stream and Newest are the ticks of the newest stream message and the newest update that it had applied.
 	Stream, Newest unit.Tick
 	Arrived        Arrivals // since the picture before
@@ -33,8 +33,8 @@ type Arrivals struct {
 	Presumed unit.Tick
 }
 
-// Receipts follows which of the host's messages a client's newest connection has applied. Its zero value is ready.
-type Receipts struct {
+// ArrivalTracker follows which of the host's messages a client's newest connection has applied. Its zero value is ready.
+type ArrivalTracker struct {
 	replica          *snapshot.Replica
 	stream, newest   unit.Tick
 	issued, reissued unit.Tick
@@ -51,30 +51,30 @@ type partialUpdate struct {
 	arrived, events, motion uint64
 }
 
-// Take follows one of the client's events.
-func (r *Receipts) Take(event snapshot.Event) {
+// Observe follows one of the client's events.
+func (r *ArrivalTracker) Observe(event snapshot.Event) {
 	switch e := event.(type) {
-	case *snapshot.Issued:
+	case *snapshot.InputIssued:
 		if e.Stamp <= r.issued {
 			r.reissued = r.issued
 		}
 		r.issued = max(r.issued, e.Stamp)
 	case *snapshot.Received:
 		if e.IsSnapshot() && e.Replica != r.replica {
-			*r = Receipts{replica: e.Replica}
+			*r = ArrivalTracker{replica: e.Replica}
 		}
-		if e.Fate.Used() && !e.Bare {
+		if e.Result.Used() && !e.Keepalive {
 			r.received(e)
 		}
 	}
 }
 
-func (r *Receipts) received(e *snapshot.Received) {
+func (r *ArrivalTracker) received(e *snapshot.Received) {
 	a := &r.arrived
 	if e.HasAvatar() {
 		a.Avatars = append(a.Avatars, e.Tick)
 	}
-	if e.Carrier == snapshot.Stream {
+	if e.Channel == snapshot.Stream {
 		r.stream = e.Tick
 		if !e.IsSnapshot() {
 			return
@@ -86,12 +86,12 @@ func (r *Receipts) received(e *snapshot.Received) {
 	r.newest = max(r.newest, e.Tick)
 }
 
-func (r *Receipts) addDatagram(e *snapshot.Received) {
+func (r *ArrivalTracker) addDatagram(e *snapshot.Received) {
 	a, u := &r.arrived, &r.updates[e.Tick%updateRing]
 	if u.tick != e.Tick {
 		*u = partialUpdate{tick: e.Tick}
 	}
-	if e.Fate == snapshot.Overtaken {
+	if e.Result == snapshot.AppliedLate {
 		a.Overtaken = append(a.Overtaken, e.Tick)
 	}
 	upToThis := uint64(1)<<e.Coverage.Ordinal - 1
@@ -110,8 +110,8 @@ func (r *Receipts) addDatagram(e *snapshot.Received) {
 	}
 }
 
-// Sign fills in what a picture's client had been told, and starts on the next picture's arrivals.
-func (r *Receipts) Sign(p *Picture) {
+// Fill fills in what a picture's client had been told, and starts on the next picture's arrivals.
+func (r *ArrivalTracker) Fill(p *RenderedFrame) {
 	p.Stream = r.stream
 	p.Newest = r.newest
 	p.Reissued = r.reissued

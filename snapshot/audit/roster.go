@@ -19,12 +19,12 @@ func (c *Checker) checkGlobal() {
 // nothing, so what it carries is held to the very tick of the newest stream message.
 func (c *Checker) checkRoster() {
 	sprites, next := c.View.Sprites, 0
-	old, figures := c.Figures, c.spare[:0]
+	old, figures := c.Entities, c.spare[:0]
 	motion := c.newMotionCheck()
 	passBelow := func(id unit.EntityID) {
 		for ; next < len(sprites) && sprites[next].ID < id; next++ {
-			stray := Thing{Entity: sprites[next].ID, Kind: c.History.Schema.KindOf(&sprites[next].Fields)}
-			c.checkStreamed(stray, []snapshot.Difference{snapshot.Existence(0, false)})
+			stray := Subject{Entity: sprites[next].ID, Kind: c.History.Schema.KindOf(&sprites[next].Fields)}
+			c.checkStreamed(stray, []snapshot.Difference{snapshot.ExistenceDifference(0, false)})
 		}
 		for ; len(old) > 0 && old[0].Life.ID < id; old = old[1:] {
 			c.Departed = append(c.Departed, old[0])
@@ -36,7 +36,7 @@ func (c *Checker) checkRoster() {
 			continue
 		}
 		passBelow(life.ID)
-		var f *Figure
+		var f *TrackedEntity
 		if len(old) > 0 && old[0].Life.ID == life.ID {
 			f, old = old[0], old[1:]
 		}
@@ -53,28 +53,28 @@ func (c *Checker) checkRoster() {
 		next++
 	}
 	passBelow(math.MaxUint64)
-	c.Figures, c.spare = figures, c.Figures
+	c.Entities, c.spare = figures, c.Entities
 }
 
 // relearnt reports whether a snapshot has brought back an entity that the client was made to forget, perhaps between two pictures.
-func (c *Checker) relearnt(f *Figure) bool {
+func (c *Checker) relearnt(f *TrackedEntity) bool {
 	return f.drawn && f.listedAt < c.Delivery.Snapshot && slices.Contains(c.planted, f.Life.ID)
 }
 
-func (c *Checker) newFigure(life *truth.Life, listedAt unit.Tick) *Figure {
+func (c *Checker) newFigure(life *truth.Lifetime, listedAt unit.Tick) *TrackedEntity {
 	schema, fields := c.History.Schema, life.Fields.At(c.Stream)
-	f := &Figure{Life: life, Sprite: -1, listedAt: listedAt, partner: schema.Pilot(life.ID, fields)}
-	f.settled = c.Settings.LookAhead && schema.IsSettled(fields)
+	f := &TrackedEntity{Life: life, Sprite: -1, listedAt: listedAt, partner: schema.AvatarSeat(life.ID, fields)}
+	f.settled = c.Settings.LookAhead && schema.IsPrecomputed(fields)
 	if f.partner == c.Seat || int(f.partner) >= schema.Seats {
 		f.partner = unit.NoSeat
 	}
 	return f
 }
 
-func (c *Checker) checkSprite(f *Figure, s *snapshot.Sprite, motion *motionCheck) {
+func (c *Checker) checkSprite(f *TrackedEntity, s *snapshot.Sprite, motion *motionCheck) {
 	fields := f.Life.Fields.At(c.Stream)
 	if *fields != s.Fields {
-		c.checkStreamed(c.ThingOf(f.Life), c.History.Schema.FieldDifferences(s.ID, fields, &s.Fields))
+		c.checkStreamed(c.SubjectOf(f.Life), c.History.Schema.FieldDifferences(s.ID, fields, &s.Fields))
 	}
 	c.checkHealth(f, s)
 	own := c.own == nil && c.History.Schema.IsAvatar(c.Seat, s.ID, fields)
@@ -87,16 +87,16 @@ func (c *Checker) checkSprite(f *Figure, s *snapshot.Sprite, motion *motionCheck
 	f.drawn = true
 }
 
-func (c *Checker) checkStreamed(thing Thing, differences []snapshot.Difference) {
+func (c *Checker) checkStreamed(thing Subject, differences []snapshot.Difference) {
 	for _, d := range differences {
-		f := Differs(thing, d.Field, d.Host, d.Client, "the client has had the whole stream up to tick %d, and the host's value is of that tick", c.Stream)
+		f := NewFinding(thing, d.Field, d.Host, d.Client, "the client has had the whole stream up to tick %d, and the host's value is of that tick", c.Stream)
 		f.Desync = true
 		c.Found(f)
 	}
 }
 
 // checkAbsence allows a spawned entity not to be drawn while its first sample is on the way.
-func (c *Checker) checkAbsence(f *Figure) {
+func (c *Checker) checkAbsence(f *TrackedEntity) {
 	if f.drawn {
 		f.listedAt = 0
 	}
@@ -105,13 +105,13 @@ func (c *Checker) checkAbsence(f *Figure) {
 	if f.listedAt > 0 && (!sampled || c.Known() >= f.Life.Died) {
 		return
 	}
-	finding := Differs(c.ThingOf(f.Life), "exists", true, false, "the stream has spawned it, and a sample of it has arrived")
+	finding := NewFinding(c.SubjectOf(f.Life), "exists", true, false, "the stream has spawned it, and a sample of it has arrived")
 	finding.Lost = true
 	c.Found(finding)
 }
 
 // checkHealth takes any health that the host has had, from the newest tick that the client must know to the newest that it can.
-func (c *Checker) checkHealth(f *Figure, s *snapshot.Sprite) {
+func (c *Checker) checkHealth(f *TrackedEntity, s *snapshot.Sprite) {
 	// Nothing more is sent of an entity that has gone, while the stream has yet to say so.
 	from := f.HealthFrom
 	f.EarlierHealthFrom = from
@@ -121,7 +121,7 @@ func (c *Checker) checkHealth(f *Figure, s *snapshot.Sprite) {
 	if since, had := f.Life.Health.Had(s.Health, from, c.Known()); had {
 		f.HealthFrom = since
 	} else if c.History.Has(max(from, f.Life.Born)) && c.History.Has(c.Known()) {
-		c.Found(Differs(c.ThingOf(f.Life), "health", *f.Life.Health.At(max(from, c.Newest)), s.Health,
+		c.Found(NewFinding(c.SubjectOf(f.Life), "health", *f.Life.Health.At(max(from, c.Newest)), s.Health,
 			"the client has been told all health as of tick %d, and the host has not had this value since", max(from, f.Life.Born)).In(snapshot.KindHealth))
 	}
 }

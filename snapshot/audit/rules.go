@@ -20,11 +20,11 @@ type Checks interface {
 	// Check follows the general checks of a picture.
 	Check()
 	// Take hears the events of both ends as they happen, and the room's [snapshot.Stepped]. A recording has none.
-	Take(snapshot.Event, Witness)
+	Take(snapshot.Event, Connection)
 }
 
-// Witness is a connection whose two ends are both in this process.
-type Witness interface {
+// Connection is a connection whose two ends are both in this process.
+type Connection interface {
 	// File reports something that is wrong now, and not in a picture.
 	File(*Finding)
 	// Reissued is as in a [Picture].
@@ -33,8 +33,8 @@ type Witness interface {
 
 type noRules struct{}
 
-func (noRules) Step(*snapshot.Frame)         {}
-func (noRules) NewChecks(*Checker) Checks    { return noRules{} }
-func (noRules) Keep(_, _ any) any            { return nil }
-func (noRules) Check()                       {}
-func (noRules) Take(snapshot.Event, Witness) {}
+func (noRules) Step(*snapshot.Frame)            {}
+func (noRules) NewChecks(*Checker) Checks       { return noRules{} }
+func (noRules) Keep(_, _ any) any               { return nil }
+func (noRules) Check()                          {}
+func (noRules) Take(snapshot.Event, Connection) {}

@@ -18,18 +18,18 @@ const stuckFor = 100 * time.Millisecond
 
 // drawing is a picture that waits for the host, and what happened around it.
 type drawing struct {
-	Picture
+	RenderedFrame
 	present   unit.Tick
 	at        time.Duration
 	snapshot  string
-	request   *snapshot.Requested
+	request   *snapshot.ResyncRequested
 	steering  unit.Tick // when the host last used a new input
 	unthinned bool
 }
 
 // drawn takes a frame. The first of each tick is kept as a picture.
-func (c *connection) drawn(e *snapshot.Drawn) {
-	tick := Floor(e.View.Moment)
+func (c *connection) drawn(e *snapshot.Rendered) {
+	tick := Floor(e.View.Time)
 	now := c.auditor.now()
 	c.frames++
 	if tick == c.drawnTick && now < c.drawnAt+stuckFor {
@@ -48,9 +48,9 @@ func (c *connection) drawn(e *snapshot.Drawn) {
 	d.View = *e.View
 	d.View.Sprites = old.Sprites
 	d.View.Scene = c.checker.checks.Keep(e.View.Scene, old.Scene)
-	d.Sprites, d.Animated = e.Replica.SpriteMoment(e.Now), e.Now
+	d.Sprites, d.Animated = e.Replica.SpriteTime(e.Now), e.Now
 	d.Frames, c.frames = c.frames, 0
-	c.receipts.Sign(&d.Picture)
+	c.receipts.Fill(&d.RenderedFrame)
 	d.present, d.at = c.room.History.Newest, now
 	d.snapshot, c.healing = c.healing, ""
 	d.request, c.unjudged = c.unjudged, nil
@@ -59,12 +59,12 @@ func (c *connection) drawn(e *snapshot.Drawn) {
 	c.judge(maxWaiting)
 }
 
-func (c *connection) checkClock(now time.Duration, e *snapshot.Drawn) {
+func (c *connection) checkClock(now time.Duration, e *snapshot.Rendered) {
 	if c.left {
 		return // the host may have rebased its clock, and cannot say so
 	}
 	present := now - c.room.Origin
-	reading := clockReading{own: e.Now, picture: c.auditor.rate.MomentTime(e.View.Moment) - present, estimate: e.Now + e.Replica.Network().ClockOffset - present}
+	reading := clockReading{own: e.Now, picture: c.auditor.rate.FracTime(e.View.Time) - present, estimate: e.Now + e.Replica.Network().ClockOffset - present}
 	synchronised := c.welcome.Settings.ClockSync
 	if !synchronised {
 		// Its moment is its newest update's, plus the time since that came.
@@ -79,12 +79,12 @@ func (c *connection) checkClock(now time.Duration, e *snapshot.Drawn) {
 func (c *connection) judge(keep int) {
 	judged := 0
 	for _, d := range c.waiting {
-		if len(c.waiting)-judged <= keep && !c.checker.Ripe(&d.Picture) {
+		if len(c.waiting)-judged <= keep && !c.checker.CanCheck(&d.RenderedFrame) {
 			break
 		}
 		judged++
 		c.judging = d
-		c.checker.Judge(&d.Picture)
+		c.checker.Check(&d.RenderedFrame)
 		if d.request != nil {
 			c.checkRequest(d.request)
 		}
@@ -95,11 +95,11 @@ func (c *connection) judge(keep int) {
 }
 
 // checkRequest requires a cause for each snapshot that the client asks for. It runs once the pictures up to then are judged.
-func (c *connection) checkRequest(r *snapshot.Requested) {
-	if r.Cause == snapshot.Drill && c.welcome.Scenario.Drill && !c.drilled {
+func (c *connection) checkRequest(r *snapshot.ResyncRequested) {
+	if r.Cause == snapshot.ForcedResync && c.welcome.Scenario.ForcesResync && !c.drilled {
 		c.drilled = true
 	} else if c.troubles == 0 {
-		c.found(Differs(theSnapshot, "cause", "has none", r.Cause,
+		c.found(NewFinding(theSnapshot, "cause", "has none", r.Cause,
 			"the client asked for one on tick %d, and no picture or datagram of its was wrong", r.Tick).As(UnexplainedSnapshot))
 	}
 	c.troubles = 0

@@ -51,7 +51,7 @@ func (a *Attempt) loading(now time.Duration) bool {
 // Connected says that the dial has succeeded.
 func (a *Attempt) Connected(now time.Duration, conn Conn) {
 	if a.ended {
-		conn.Close(uint8(admission.Superseded), "")
+		conn.Close(uint8(admission.CloseSuperseded), "")
 		return
 	}
 	a.conn, a.heardAt = conn, now
@@ -78,7 +78,7 @@ func (a *Attempt) ReceiveMessage(now time.Duration, b []byte) {
 	}
 	wasReady := a.replica.Ready()
 	err := a.replica.ReceiveMessage(now, b)
-	if errors.Is(err, snapshot.ErrRetuned) {
+	if errors.Is(err, snapshot.ErrSettingsChanged) {
 		a.startReplica()
 		wasReady = false
 		err = a.replica.ReceiveMessage(now, b)
@@ -87,7 +87,7 @@ func (a *Attempt) ReceiveMessage(now time.Duration, b []byte) {
 		a.joinedAt = now
 		a.client.adopt(a)
 	}
-	if err == nil && a.replica.Welcome().Scenario.Drill && !a.drilled {
+	if err == nil && a.replica.Welcome().Scenario.ForcesResync && !a.drilled {
 		a.drill(now)
 	}
 	a.received(now, err)
@@ -95,8 +95,8 @@ func (a *Attempt) ReceiveMessage(now time.Duration, b []byte) {
 
 // drill asks for a snapshot just after a checksum. Otherwise the snapshot could heal a desync that none has seen.
 func (a *Attempt) drill(now time.Duration) {
-	sums := a.replica.Network().RosterSums
-	a.drilled = sums > a.sums && now >= a.joinedAt+drillAfter && a.replica.Drill()
+	sums := a.replica.Network().TableChecksums
+	a.drilled = sums > a.sums && now >= a.joinedAt+drillAfter && a.replica.ForceResync()
 	a.sums = sums
 }
 
@@ -104,7 +104,7 @@ func (a *Attempt) received(now time.Duration, err error) {
 	c := a.client
 	switch {
 	case err != nil:
-		a.close(admission.Misbehaved, err.Error())
+		a.close(admission.CloseMisbehaved, err.Error())
 		c.fail(fmt.Errorf("the host sent a %w", err))
 	case a == c.current || c.current == nil:
 		c.heard(now)
@@ -115,13 +115,13 @@ func (a *Attempt) received(now time.Duration, err error) {
 	}
 }
 
-// Hangup is the host closing a connection, with its code and its text.
-type Hangup struct {
-	Code   admission.Code
+// ClosedError is the host closing a connection, with its code and its text.
+type ClosedError struct {
+	Code   admission.CloseCode
 	Reason string // untrusted
 }
 
-func (h *Hangup) Error() string {
+func (h *ClosedError) Error() string {
 	if h.Reason == "" {
 		return "the host has stopped"
 	}
@@ -136,11 +136,11 @@ func (a *Attempt) Failed(now time.Duration, err error, final bool) {
 	}
 	c := a.client
 	a.drop()
-	hangup, hungUp := errors.AsType[*Hangup](err)
+	hangup, hungUp := errors.AsType[*ClosedError](err)
 	if hungUp {
 		// A seat that timed out, or that one of the client's own dials may have taken, is worth one more dial to learn its fate.
-		mayBeOwnDial := hangup.Code == admission.Superseded && c.dials > 1
-		final = !mayBeOwnDial && hangup.Code != admission.Silent
+		mayBeOwnDial := hangup.Code == admission.CloseSuperseded && c.dials > 1
+		final = !mayBeOwnDial && hangup.Code != admission.CloseSilent
 	}
 	stranded := c.current == nil && len(c.attempts) == 0
 	switch {
@@ -151,7 +151,7 @@ func (a *Attempt) Failed(now time.Duration, err error, final bool) {
 	}
 }
 
-func (a *Attempt) close(code admission.Code, reason string) {
+func (a *Attempt) close(code admission.CloseCode, reason string) {
 	switch {
 	case a.ended:
 		return

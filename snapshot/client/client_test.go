@@ -60,7 +60,7 @@ func TestAFirstConnectionThatAStrayDialSupersedesIsDialledAgain(t *testing.T) {
 	}
 	attempts[1].Connected(now, deafLine{})
 	for _, a := range attempts[:2] {
-		a.Failed(now, &client.Hangup{Code: admission.Superseded}, true)
+		a.Failed(now, &client.ClosedError{Code: admission.CloseSuperseded}, true)
 	}
 	if c.Err() != nil || len(attempts) != 3 {
 		t.Errorf("%d dials, and the error %v", len(attempts), c.Err())

@@ -49,7 +49,7 @@ func (d *dialer) admit(a *client.Attempt) {
 	}
 	a.Connected(d.now, deafLine{})
 	sender := snapshot.NewSender(d.schema, snapshot.Welcome{Host: "h", Settings: settings}, downlink{d: d, attempt: a}, func(snapshot.Event) {})
-	if err := sender.Step(d.schema.NewSource(snapshot.Room{Tick: 100}).Frame()); err != nil || d.Replica() == nil {
+	if err := sender.Step(d.schema.NewWorld(snapshot.Room{Tick: 100}).Frame()); err != nil || d.Replica() == nil {
 		d.t.Fatalf("the client took no snapshot: %v, %v", err, d.Err())
 	}
 }
@@ -66,7 +66,7 @@ func (l downlink) SendOnNewStream(b []byte) { l.attempt.ReceiveMessage(l.d.now, 
 
 // Either refusal may be caused by one of the client's own dials, however long ago it dialled.
 func TestAClientIsNotThrownOutByItsOwnDials(t *testing.T) {
-	superseded := &client.Hangup{Code: admission.Superseded}
+	superseded := &client.ClosedError{Code: admission.CloseSuperseded}
 	for _, delay := range []time.Duration{0, time.Minute} {
 		t.Run("an old dial is refused after "+delay.String(), func(t *testing.T) {
 			d := newDialer(t)

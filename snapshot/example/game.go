@@ -46,8 +46,8 @@ var pondGame = snapshot.Game{
 	TickRate: 60,
 	Seats:    seats,
 	Avatar: snapshot.Avatar[Stick, Boat]{
-		Name: "boat", CodeInput: codeStick, Code: codeBoat, Step: stepBoat, Place: placeBoat,
-		Resets: func(b Boat) int { return b.Sunk },
+		Name: "boat", CodeInput: codeStick, Code: codeBoat, Step: stepBoat, Pose: placeBoat,
+		Teleports: func(b Boat) int { return b.Sunk },
 	},
 	Global: snapshot.Global[Scores]{Name: "scores", Code: func(c *wire.Coder, scores, before *Scores) {
 		for seat := range scores {
@@ -58,14 +58,14 @@ var pondGame = snapshot.Game{
 		kindField:  {Name: "kind", Max: mine, Role: snapshot.KindField, Show: showKind},
 		worthField: {Name: "worth", Max: maxWorth},
 	},
-	Turns: func(fields *snapshot.Fields) bool { return fields[kindField] == boat },
+	Rotates: func(fields *snapshot.Fields) bool { return fields[kindField] == boat },
 	Events: []snapshot.EventType{catchEvent: snapshot.EventOf[Catch]{Name: "catch", Code: func(c *wire.Coder, e *Catch, _ unit.Tick) {
 		wire.Range(c, "the catch's seat", &e.Seat, 0, seats-1)
 		wire.Range(c, "the catch's worth", &e.Worth, 1, maxWorth)
 	}}},
-	NewSource: newPond,
-	NewHooks:  newHooks,
-	NewBot:    func() func(*snapshot.View) any { return chaseBuoy },
+	NewWorld: newPond,
+	NewHooks: newHooks,
+	NewBot:   func() func(*snapshot.View) any { return chaseBuoy },
 }
 
 // newHooks counts the catches that a client has heard of, as its views' scene.

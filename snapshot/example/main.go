@@ -52,8 +52,8 @@ func play(out io.Writer, seconds int) error {
 	var view snapshot.View
 	for range seconds {
 		time.Sleep(time.Second)
-		bots[0].With(func(now time.Duration, c *client.Client) { c.Draw(now, &view) })
-		fmt.Fprintf(out, "tick %.0f: %d entities, %d catches, scores %v\n", view.Moment, len(view.Sprites), view.Scene, view.Global)
+		bots[0].With(func(now time.Duration, c *client.Client) { c.Render(now, &view) })
+		fmt.Fprintf(out, "tick %.0f: %d entities, %d catches, scores %v\n", view.Time, len(view.Sprites), view.Scene, view.Global)
 	}
 	return bots[0].Err()
 }

@@ -30,7 +30,7 @@ type pond struct {
 	lastID unit.EntityID
 }
 
-func newPond(room snapshot.Room) snapshot.Source {
+func newPond(room snapshot.Room) snapshot.World {
 	p := &pond{random: rand.New(rand.NewPCG(room.Seed, 0))}
 	p.frame.Tick = room.Tick
 	for range seats {
@@ -53,7 +53,7 @@ func (p *pond) EndRound() {
 	}
 }
 
-func (p *pond) Step(pilots []snapshot.Pilot) {
+func (p *pond) Step(pilots []snapshot.Player) {
 	f := &p.frame
 	f.Tick++
 	if slices.Max(p.scores[:]) >= maxScore {

@@ -55,7 +55,7 @@ func TestEachCatchIsHeardOnceOnALinkThatLosesAndRepeats(t *testing.T) {
 	counts := func(tick unit.Tick) bool {
 		return tick > 2*pondGame.TickRate.Second() && tick < 8*pondGame.TickRate.Second()
 	}
-	x.Host = func(_ *host.Who, event snapshot.Event) {
+	x.Host = func(_ *host.Source, event snapshot.Event) {
 		if stepped, ok := event.(*snapshot.Stepped); ok {
 			for _, e := range stepped.Frame.Events {
 				heard[catch{stepped.Frame.Tick, e.Value.(Catch)}]++

@@ -22,17 +22,17 @@ const (
 	LoseSpawn Kind = "lose-spawn" // the client forgets one spawn
 	Corrupt   Kind = "corrupt"    // one field of the client's replica is changed
 
-	Link        Kind = "link" // the link is another for a while
-	LinkUp      Kind = "link-up"
-	LinkDown    Kind = "link-down"
-	Drift       Kind = "drift"        // the client's clock runs fast or slow
-	LateJoin    Kind = "late-join"    // the client starts only then
-	Reconnect   Kind = "reconnect"    // its connection breaks
-	Restart     Kind = "restart"      // its process is killed, and started again with the same token
-	Quit        Kind = "quit"         // it quits, and comes back as a newcomer
-	HostStall   Kind = "host-stall"   // the host freezes
-	HostRestart Kind = "host-restart" // the host is replaced, and its clients start afresh
-	Twist       Kind = "twist"        // the game takes one of its turns at once, such as its end
+	Link         Kind = "link" // the link is another for a while
+	LinkUp       Kind = "link-up"
+	LinkDown     Kind = "link-down"
+	Drift        Kind = "drift"        // the client's clock runs fast or slow
+	LateJoin     Kind = "late-join"    // the client starts only then
+	Reconnect    Kind = "reconnect"    // its connection breaks
+	Restart      Kind = "restart"      // its process is killed, and started again with the same token
+	Quit         Kind = "quit"         // it quits, and comes back as a newcomer
+	HostStall    Kind = "host-stall"   // the host freezes
+	HostRestart  Kind = "host-restart" // the host is replaced, and its clients start afresh
+	DebugCommand Kind = "twist"        // the game takes one of its turns at once, such as its end
 )
 
 // target is whom a kind strikes unless a client is named.
@@ -67,7 +67,7 @@ var rules = [...]rule{
 	{kind: Quit, lasts: true},
 	{kind: HostStall, target: theHost, lasts: true},
 	{kind: HostRestart, target: theHost},
-	{kind: Twist, target: theHost, value: "defeat"},
+	{kind: DebugCommand, target: theHost, value: "defeat"},
 }
 
 func (k Kind) rule() *rule {
@@ -79,8 +79,8 @@ func (k Kind) rule() *rule {
 	return nil
 }
 
-// StrikesClients reports whether a fault of the kind can name a client.
-func (k Kind) StrikesClients() bool { return k.rule().target != theHost }
+// AffectsClients reports whether a fault of the kind can name a client.
+func (k Kind) AffectsClients() bool { return k.rule().target != theHost }
 
 // MaxDrift is in parts per million. NTP gives up on a clock that is off by half as much.
 const MaxDrift = 1000
@@ -90,7 +90,7 @@ type Fault struct {
 	Kind       Kind
 	Client     int // from 1, or 0 for whom the kind strikes by itself
 	At, Length time.Duration
-	Words      string    // of a link, or the name of a twist
+	Value      string    // of a link, or the name of a twist
 	Spec       link.Spec // what they say
 	PPM        int       // of a drift
 }
@@ -113,7 +113,7 @@ func Parse(text string) (Fault, error) {
 	if f.At, err = time.ParseDuration(at); err != nil || f.At < 0 {
 		return f, fmt.Errorf("the fault %q needs a time with its unit, as in %s@5s", text, kind)
 	}
-	if hasClient && !f.Kind.StrikesClients() {
+	if hasClient && !f.Kind.AffectsClients() {
 		return f, fmt.Errorf("the fault %q cannot strike %q: it strikes the host", text, client)
 	}
 	if hasClient {
@@ -142,8 +142,8 @@ func Parse(text string) (Fault, error) {
 
 func (f *Fault) setValue(value string) (err error) {
 	if f.Kind != Drift {
-		f.Words = value
-		if f.Kind != Twist {
+		f.Value = value
+		if f.Kind != DebugCommand {
 			f.Spec, err = link.Parse(value)
 		}
 		return err
@@ -184,7 +184,7 @@ func (f Fault) String() string {
 	case f.Kind == Drift:
 		text += fmt.Sprintf("=%dppm", f.PPM)
 	case f.Kind.rule().value != "":
-		text += "=" + f.Words
+		text += "=" + f.Value
 	}
 	return text
 }
@@ -192,8 +192,8 @@ func (f Fault) String() string {
 // NeedsSim reports whether only the simulator can plant the fault.
 func (f Fault) NeedsSim() bool { return !f.Kind.rule().live || f.Client > 0 }
 
-// Strikes reports whether the fault strikes a client, counted from 1.
-func (f Fault) Strikes(client int) bool {
+// Affects reports whether the fault strikes a client, counted from 1.
+func (f Fault) Affects(client int) bool {
 	if f.Client > 0 {
 		return f.Client == client
 	}
@@ -207,8 +207,8 @@ func (f Fault) End() time.Duration { return f.At + f.Length }
 // Active reports whether the fault is going on at a time.
 func (f Fault) Active(now time.Duration) bool { return now >= f.At && now-f.At < f.Length }
 
-// Plant strikes a replica with a fault that takes no time.
-func (f Fault) Plant(replica *snapshot.Replica) {
+// Inject strikes a replica with a fault that takes no time.
+func (f Fault) Inject(replica *snapshot.Replica) {
 	switch f.Kind {
 	case LoseSpawn:
 		replica.ForgetSpawn()

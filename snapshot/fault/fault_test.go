@@ -16,7 +16,7 @@ func TestAFaultIsReadAndWrittenBack(t *testing.T) {
 		"lose-spawn@5s":            {Kind: LoseSpawn, At: 5 * s},
 		"corrupt@0s":               {Kind: Corrupt},
 		"drift@0s+9s=-200ppm":      {Kind: Drift, Length: 9 * s, PPM: -200},
-		"link-up:1@1s+2s=delay 1s": {Kind: LinkUp, Client: 1, At: s, Length: 2 * s, Words: "delay 1s", Spec: link.Spec{Delay: s}},
+		"link-up:1@1s+2s=delay 1s": {Kind: LinkUp, Client: 1, At: s, Length: 2 * s, Value: "delay 1s", Spec: link.Spec{Delay: s}},
 		"host-restart@3s":          {Kind: HostRestart, At: 3 * s},
 	} {
 		if got, err := Parse(text); got != want || err != nil || got.String() != text {
@@ -42,7 +42,7 @@ func TestWhomAFaultStrikes(t *testing.T) {
 	for text, want := range map[string][2]bool{
 		"outage@1s+1s": {true, true}, "outage:2@1s+1s": {false, true}, "stall@1s+1s": {true, false}, "host-stall@1s+1s": {false, false},
 	} {
-		if f, _ := Parse(text); f.Strikes(1) != want[0] || f.Strikes(2) != want[1] {
+		if f, _ := Parse(text); f.Affects(1) != want[0] || f.Affects(2) != want[1] {
 			t.Errorf("%q: want %v", text, want)
 		}
 	}

@@ -19,24 +19,24 @@ type Arrival struct {
 
 // Join places a connection and has it enter its room. It returns nil if it has refused and closed it.
 func (h *Host) Join(now time.Duration, conn Conn, hello []byte) *Peer {
-	p := h.Place(now, Arrival{Conn: conn, Hello: hello})
+	p := h.Admit(now, Arrival{Conn: conn, Hello: hello})
 	if p != nil {
 		p.Enter()
 	}
 	return p
 }
 
-// Place finds a connection its place, and opens a room if need be. It returns nil if it has
+// Admit finds a connection its place, and opens a room if need be. It returns nil if it has
 // refused and closed it. Otherwise the goroutine of the peer's room must call [Peer.Enter].
-func (h *Host) Place(now time.Duration, arrival Arrival) *Peer {
-	hello, err := admission.Decode(arrival.Hello)
+func (h *Host) Admit(now time.Duration, arrival Arrival) *Peer {
+	hello, err := admission.DecodeHello(arrival.Hello)
 	if err != nil {
-		h.turnAway(&arrival, &Who{}, refuse(snapshot.RefusedMalformed, "%v", err))
+		h.turnAway(&arrival, &Source{}, refuse(snapshot.RefusedMalformed, "%v", err))
 		return nil
 	}
 	p, refused := h.claim(now, &hello)
 	if refused != nil {
-		h.turnAway(&arrival, &Who{Trial: hello.Trial != nil}, refused)
+		h.turnAway(&arrival, &Source{SmokeTest: hello.SmokeTest != nil}, refused)
 		return nil
 	}
 	p.conn = arrival.Conn
@@ -54,19 +54,19 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-func refuse(cause snapshot.Refusal, format string, args ...any) *snapshot.Refused {
+func refuse(cause snapshot.RefusalCause, format string, args ...any) *snapshot.Refused {
 	return &snapshot.Refused{Cause: cause, Reason: fmt.Sprintf(format, args...)}
 }
 
-func (h *Host) turnAway(arrival *Arrival, who *Who, refused *snapshot.Refused) {
-	code := admission.Refused
+func (h *Host) turnAway(arrival *Arrival, who *Source, refused *snapshot.Refused) {
+	code := admission.CloseRefused
 	switch refused.Cause {
 	case snapshot.RefusedMalformed:
-		code = admission.Misbehaved
+		code = admission.CloseMisbehaved
 	case snapshot.RefusedSeatGone:
-		code = admission.SeatGone
+		code = admission.CloseSeatGone
 	case snapshot.RefusedStale:
-		code = admission.Superseded
+		code = admission.CloseSuperseded
 	}
 	arrival.Conn.Close(uint8(code), refused.Reason)
 	refused.Address = arrival.Address
@@ -116,7 +116,7 @@ func (h *Host) newPeer(r *Room, given *place, hello *admission.Hello, resumed bo
 	h.peers++
 	given.entering++
 	given.generation, given.dial = hello.Generation, hello.Dial
-	p := &Peer{room: r, place: given, who: Who{r.who.Room, h.peers, hello.Name, given.seat, r.game.Trial, hello.Bot}}
+	p := &Peer{room: r, place: given, who: Source{r.who.Room, h.peers, hello.Name, given.seat, r.game.SmokeTest, hello.Bot}}
 	p.joined.Resumed = resumed
 	return p
 }
@@ -133,10 +133,10 @@ func (h *Host) Refusal() string {
 
 // findVacancy holds a newcomer to the limits, and changes nothing. It may return a room that is not open yet.
 func (h *Host) findVacancy(hello *admission.Hello) (*Room, *snapshot.Refused) {
-	trial, limits := hello.Trial != nil, &h.config.Limits
+	trial, limits := hello.SmokeTest != nil, &h.config.Limits
 	quota, class := limits.Players, "players"
 	if trial {
-		quota, class = limits.Trials, "smoke tests"
+		quota, class = limits.SmokeTests, "smoke tests"
 	}
 	if h.draining {
 		return nil, refuse(snapshot.RefusedDraining, DrainingReason)
@@ -177,7 +177,7 @@ func (h *Host) findVacancy(hello *admission.Hello) (*Room, *snapshot.Refused) {
 // Players who name no room are paired in the oldest room that has a free seat and whose players are not all away.
 func (h *Host) suits(open, asked *Room, hello *admission.Hello) bool {
 	switch resume := hello.Resume; {
-	case open.ending != nil || open.game.Trial != asked.game.Trial || open.name != asked.name:
+	case open.ending != nil || open.game.SmokeTest != asked.game.SmokeTest || open.name != asked.name:
 		return false
 	case resume != nil && !hello.Watch:
 		exists := resume.Seat >= 0 && int(resume.Seat) < h.config.Schema.Seats
@@ -206,8 +206,8 @@ func (h *Host) planRoom(hello *admission.Hello) (r *Room, err error) {
 	schema := h.config.Schema
 	r = &Room{host: h, name: hello.Room, game: snapshot.Room{Setup: h.config.Setup, Settings: h.config.Settings}}
 	r.game.Seed += uint64(h.opened)
-	if trial := hello.Trial; trial != nil {
-		r.game.Setup, r.game.Trial = trial.Setup, true
+	if trial := hello.SmokeTest; trial != nil {
+		r.game.Setup, r.game.SmokeTest = trial.Setup, true
 		if r.game.Settings, err = h.settingsFor(trial); err != nil {
 			return nil, err
 		}
@@ -222,14 +222,14 @@ func (h *Host) planRoom(hello *admission.Hello) (r *Room, err error) {
 		r.game.Difficulty = r.scenario.Difficulties[0]
 	}
 	r.crowd = schema.Seats + r.game.Entities
-	if r.scenario.Crowd != nil {
-		r.crowd = r.scenario.Crowd(r.game.Entities)
+	if r.scenario.MaxEntities != nil {
+		r.crowd = r.scenario.MaxEntities(r.game.Entities)
 	}
 	return r, nil
 }
 
-func (h *Host) settingsFor(trial *admission.Trial) (settings snapshot.Settings, err error) {
-	if life := h.config.Limits.TrialLife; life > 0 && trial.Duration > life {
+func (h *Host) settingsFor(trial *admission.SmokeTest) (settings snapshot.Settings, err error) {
+	if life := h.config.Limits.MaxSmokeTest; life > 0 && trial.Duration > life {
 		return settings, fmt.Errorf("a smoke test may last %v on this host, and this one asks for %v", life, trial.Duration)
 	}
 	settings = h.config.Settings
@@ -245,7 +245,7 @@ func (h *Host) settingsFor(trial *admission.Trial) (settings snapshot.Settings, 
 func (h *Host) open(r *Room, now time.Duration) {
 	h.opened++
 	r.game.Number = h.opened
-	r.who = Who{Room: h.opened, Seat: unit.NoSeat, Trial: r.game.Trial}
+	r.who = Source{Room: h.opened, Seat: unit.NoSeat, SmokeTest: r.game.SmokeTest}
 	r.rate = h.config.Schema.TickRate
 	r.tick = r.rate.TickAt(max(0, now))
 	r.game.Tick = r.tick

@@ -13,8 +13,8 @@ import (
 
 type hello = admission.Hello
 
-func trial(entities int) *admission.Trial {
-	return &admission.Trial{Setup: snapshot.Setup{Scenario: "swarm", Entities: entities}}
+func trial(entities int) *admission.SmokeTest {
+	return &admission.SmokeTest{Setup: snapshot.Setup{Scenario: "swarm", Entities: entities}}
 }
 
 func TestArrivalsArePairedButNeverIntoANamedRoom(t *testing.T) {
@@ -28,14 +28,14 @@ func TestArrivalsArePairedButNeverIntoANamedRoom(t *testing.T) {
 	r.join(hello{Name: "f", Watch: true}).wantPlace(2, unit.NoSeat)
 	c.peer.Closed(true, "")
 	r.join(hello{Name: "g"}).wantPlace(2, 1)
-	r.wantCensus(host.Census{Rooms: 3, Players: 5, Watchers: 1})
+	r.wantCensus(host.Counts{Rooms: 3, Players: 5, Watchers: 1})
 }
 
 func TestAHostOfOneRoomIgnoresRoomNames(t *testing.T) {
 	r := newRig(t, func(c *host.Config) { c.OneRoom = true })
 	r.join(hello{Name: "a", Room: "den"}).wantPlace(1, 0)
 	r.join(hello{Name: "b"}).wantPlace(1, 1)
-	r.join(hello{Name: "c", Room: "attic"}).wantClosed(admission.Refused, "its seats are taken")
+	r.join(hello{Name: "c", Room: "attic"}).wantClosed(admission.CloseRefused, "its seats are taken")
 }
 
 func TestARoomWhosePlayersAreAllAwayIsKeptForFifteenMinutes(t *testing.T) {
@@ -47,12 +47,12 @@ func TestARoomWhosePlayersAreAllAwayIsKeptForFifteenMinutes(t *testing.T) {
 	dropped.peer.Closed(false, "")
 	silent.silent, bot.silent = true, true
 	r.run(seatHold + time.Second)
-	silent.wantClosed(admission.Silent, "nothing was heard for 3s")
-	r.wantCensus(host.Census{Rooms: 2, HeldSeats: 2})
+	silent.wantClosed(admission.CloseSilent, "nothing was heard for 3s")
+	r.wantCensus(host.Counts{Rooms: 2, HeldSeats: 2})
 	r.run(15*time.Minute - seatHold - 2*time.Second)
-	r.wantCensus(host.Census{Rooms: 2, HeldSeats: 2})
+	r.wantCensus(host.Counts{Rooms: 2, HeldSeats: 2})
 	r.run(2 * time.Second)
-	r.wantCensus(host.Census{})
+	r.wantCensus(host.Counts{})
 }
 
 func TestThePeerTimeoutRunsOnlyWhileAPartnerPlaysOn(t *testing.T) {
@@ -62,10 +62,10 @@ func TestThePeerTimeoutRunsOnlyWhileAPartnerPlaysOn(t *testing.T) {
 	r.run(time.Second)
 	r.frames[1].Paused = true
 	r.run(3 * seatHold)
-	r.wantCensus(host.Census{Rooms: 1, Players: 1, HeldSeats: 1})
+	r.wantCensus(host.Counts{Rooms: 1, Players: 1, HeldSeats: 1})
 	r.frames[1].Paused = false
 	r.run(seatHold)
-	r.wantCensus(host.Census{Rooms: 1, Players: 1})
+	r.wantCensus(host.Counts{Rooms: 1, Players: 1})
 }
 
 func TestANewcomerIsNotPairedWithAnAbsentPlayer(t *testing.T) {
@@ -89,11 +89,11 @@ func TestAReconnectingClientGetsItsOwnSeatOrNone(t *testing.T) {
 	r.run(2 * seatHold)
 	r.join(hello{Name: "c"}).wantPlace(1, 1)
 	r.join(hello{Name: "d"}).wantPlace(2, 0)
-	r.join(resume).wantClosed(admission.SeatGone, "have lost your seat")
-	r.join(hello{Name: "b", Resume: &admission.Resume{Room: 2, Seat: seats}}).wantClosed(admission.SeatGone, "have lost your seat")
+	r.join(resume).wantClosed(admission.CloseSeatGone, "have lost your seat")
+	r.join(hello{Name: "b", Resume: &admission.Resume{Room: 2, Seat: seats}}).wantClosed(admission.CloseSeatGone, "have lost your seat")
 
 	r.join(hello{Name: "w", Watch: true, Resume: &admission.Resume{Room: 2}}).wantPlace(2, unit.NoSeat)
-	r.join(hello{Name: "x", Watch: true, Resume: &admission.Resume{Room: 9}}).wantClosed(admission.SeatGone, "watching has ended")
+	r.join(hello{Name: "x", Watch: true, Resume: &admission.Resume{Room: 9}}).wantClosed(admission.CloseSeatGone, "watching has ended")
 }
 
 func TestOnlyItsTokenTakesAHeldSeat(t *testing.T) {
@@ -101,23 +101,23 @@ func TestOnlyItsTokenTakesAHeldSeat(t *testing.T) {
 	r.join(hello{Name: "a", Room: "den"})
 	r.join(hello{Name: "b", Room: "den"}).peer.Closed(false, "")
 	r.run(time.Second)
-	r.join(hello{Name: "b", Room: "den", Token: tokenOf("x")}).wantClosed(admission.Refused, "its seats are taken")
-	r.join(hello{Name: "b", Room: "den", Token: tokenOf("x"), Resume: &admission.Resume{Host: "this host"}}).wantClosed(admission.SeatGone, "have lost your seat")
+	r.join(hello{Name: "b", Room: "den", Token: tokenOf("x")}).wantClosed(admission.CloseRefused, "its seats are taken")
+	r.join(hello{Name: "b", Room: "den", Token: tokenOf("x"), Resume: &admission.Resume{Host: "this host"}}).wantClosed(admission.CloseSeatGone, "have lost your seat")
 	back := r.join(hello{Name: "b"})
 	back.wantPlace(1, 1)
 	r.join(hello{Name: "b"}).wantPlace(1, 1)
-	back.wantClosed(admission.Superseded, "taken over")
-	r.wantCensus(host.Census{Rooms: 1, Players: 2})
+	back.wantClosed(admission.CloseSuperseded, "taken over")
+	r.wantCensus(host.Counts{Rooms: 1, Players: 2})
 }
 
 func TestALateHelloOfAnAbandonedDialLeavesTheSeatAlone(t *testing.T) {
 	r := newRig(t, nil)
 	live := r.join(hello{Name: "a", Generation: 7, Dial: 3})
-	r.join(hello{Name: "a", Generation: 7, Dial: 2}).wantClosed(admission.Superseded, "a later connection")
+	r.join(hello{Name: "a", Generation: 7, Dial: 2}).wantClosed(admission.CloseSuperseded, "a later connection")
 	live.wantPlace(1, 0)
 	successor := r.join(hello{Name: "a", Generation: 8, Dial: 1})
-	live.wantClosed(admission.Superseded, "taken over")
-	r.join(hello{Name: "a", Generation: 7, Dial: 4, Resume: &admission.Resume{Host: "this host"}}).wantClosed(admission.SeatGone, "taken over")
+	live.wantClosed(admission.CloseSuperseded, "taken over")
+	r.join(hello{Name: "a", Generation: 7, Dial: 4, Resume: &admission.Resume{Host: "this host"}}).wantClosed(admission.CloseSeatGone, "taken over")
 	successor.wantPlace(1, 0)
 }
 
@@ -126,8 +126,8 @@ func TestAWatcherComesBackToItsOwnPlace(t *testing.T) {
 	watcher := hello{Name: "w", Watch: true}
 	old := r.join(watcher)
 	r.join(watcher).wantPlace(1, unit.NoSeat)
-	old.wantClosed(admission.Superseded, "")
-	r.wantCensus(host.Census{Rooms: 1, Watchers: 1})
+	old.wantClosed(admission.CloseSuperseded, "")
+	r.wantCensus(host.Counts{Rooms: 1, Watchers: 1})
 }
 
 func TestEachLimitIsRefusedByName(t *testing.T) {
@@ -140,46 +140,46 @@ func TestEachLimitIsRefusedByName(t *testing.T) {
 		"entities times clients would pass its": {host.Quota{Rooms: 9, Clients: 9, Load: 3 * (seats + 5)}, hello{}},
 		"limit of 1 watcher":                    {host.DefaultLimits().Players, hello{Room: "den", Watch: true}},
 		"you can join with --watch":             {host.DefaultLimits().Players, hello{Room: "den"}},
-		`unknown scenario "maze"`:               {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Setup: snapshot.Setup{Scenario: "maze"}}}},
-		"entities":                              {host.DefaultLimits().Players, hello{Trial: trial(snapshot.MaxEntities + 1)}},
-		"turbo":                                 {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Profile: "turbo"}}},
-		"update_rate":                           {host.DefaultLimits().Players, hello{Trial: &admission.Trial{Settings: map[string]string{"update_rate": "0"}}}},
+		`unknown scenario "maze"`:               {host.DefaultLimits().Players, hello{SmokeTest: &admission.SmokeTest{Setup: snapshot.Setup{Scenario: "maze"}}}},
+		"entities":                              {host.DefaultLimits().Players, hello{SmokeTest: trial(snapshot.MaxEntities + 1)}},
+		"turbo":                                 {host.DefaultLimits().Players, hello{SmokeTest: &admission.SmokeTest{Profile: "turbo"}}},
+		"update_rate":                           {host.DefaultLimits().Players, hello{SmokeTest: &admission.SmokeTest{Settings: map[string]string{"update_rate": "0"}}}},
 	} {
 		t.Run(want, func(t *testing.T) {
 			r := newRig(t, func(config *host.Config) { config.Limits.Players, config.Limits.Watchers = c.quota, 1 })
 			r.join(hello{Name: "a", Room: "den"})
 			r.join(hello{Name: "b", Room: "den"})
 			r.join(hello{Name: "w", Room: "den", Watch: true})
-			r.join(c.last).wantClosed(admission.Refused, want)
-			r.wantCensus(host.Census{Rooms: 1, Players: 2, Watchers: 1})
+			r.join(c.last).wantClosed(admission.CloseRefused, want)
+			r.wantCensus(host.Counts{Rooms: 1, Players: 2, Watchers: 1})
 		})
 	}
 }
 
 func TestSmokeTestsHaveTheirOwnRoomsQuotaAndLifetime(t *testing.T) {
 	r := newRig(t, func(c *host.Config) {
-		c.Limits.Players.Rooms, c.Limits.Trials.Rooms, c.Limits.TrialLife = 1, 1, 2*time.Second
+		c.Limits.Players.Rooms, c.Limits.SmokeTests.Rooms, c.Limits.MaxSmokeTest = 1, 1, 2*time.Second
 	})
-	bot := r.join(hello{Name: "bot", Room: "den", Trial: trial(5)})
+	bot := r.join(hello{Name: "bot", Room: "den", SmokeTest: trial(5)})
 	player := r.join(hello{Name: "a", Room: "den"})
-	r.join(hello{Name: "another bot", Room: "attic", Trial: trial(5)}).wantClosed(admission.Refused, "limit of 1 room for smoke tests")
+	r.join(hello{Name: "another bot", Room: "attic", SmokeTest: trial(5)}).wantClosed(admission.CloseRefused, "limit of 1 room for smoke tests")
 	r.run(time.Second)
 	bot.wantPlace(1, 0)
 	r.run(30 * time.Second) // the grace for getting in
 	bot.wantPlace(1, 0)
 	r.run(2 * time.Second)
-	bot.wantClosed(admission.RoomEnded, "a smoke test may last 2s")
+	bot.wantClosed(admission.CloseRoomEnded, "a smoke test may last 2s")
 	player.wantPlace(2, 0)
-	r.wantCensus(host.Census{Rooms: 1, Players: 1})
+	r.wantCensus(host.Counts{Rooms: 1, Players: 1})
 }
 
 func TestASmokeTestThatWouldBeCutShortIsRefused(t *testing.T) {
 	r := newRig(t, nil)
 	longest := trial(5)
-	longest.Duration = host.DefaultLimits().TrialLife
-	r.join(hello{Name: "a", Trial: longest}).wantPlace(1, 0)
+	longest.Duration = host.DefaultLimits().MaxSmokeTest
+	r.join(hello{Name: "a", SmokeTest: longest}).wantPlace(1, 0)
 	longest.Duration += time.Second
-	r.join(hello{Name: "b", Trial: longest}).wantClosed(admission.Refused, "may last 10m0s on this host, and this one asks for 10m1s")
+	r.join(hello{Name: "b", SmokeTest: longest}).wantClosed(admission.CloseRefused, "may last 10m0s on this host, and this one asks for 10m1s")
 }
 
 func TestOnlyASmokeTestIsToldThatAPlayerWouldBeRefused(t *testing.T) {
@@ -189,24 +189,24 @@ func TestOnlyASmokeTestIsToldThatAPlayerWouldBeRefused(t *testing.T) {
 		r.run(100 * time.Millisecond)
 		return *g.replica.Welcome()
 	}
-	for _, h := range []hello{{Name: "first bot", Trial: trial(5)}, {Name: "a"}, {Name: "second bot", Trial: trial(5)}, {Name: "b"}, {Name: "w", Watch: true}} {
+	for _, h := range []hello{{Name: "first bot", SmokeTest: trial(5)}, {Name: "a"}, {Name: "second bot", SmokeTest: trial(5)}, {Name: "b"}, {Name: "w", Watch: true}} {
 		if refusal := welcome(h).Refusal; refusal != "" {
 			t.Errorf("%s was told %q", h.Name, refusal)
 		}
 	}
-	told := welcome(hello{Name: "third bot", Trial: trial(5)}).Refusal
+	told := welcome(hello{Name: "third bot", SmokeTest: trial(5)}).Refusal
 	if !strings.Contains(told, "limit of 1 room for players") {
 		t.Errorf("with no seat left, a test was told %q", told)
 	}
-	r.join(hello{Name: "c"}).wantClosed(admission.Refused, told)
-	r.wantCensus(host.Census{Rooms: 1, TrialRooms: 2, Players: 5, Watchers: 1})
+	r.join(hello{Name: "c"}).wantClosed(admission.CloseRefused, told)
+	r.wantCensus(host.Counts{Rooms: 1, SmokeTestRooms: 2, Players: 5, Watchers: 1})
 }
 
 func TestALongVersionIsCutToFitTheWelcome(t *testing.T) {
-	r := newRig(t, func(c *host.Config) { c.Program = "v" + strings.Repeat("é", snapshot.MaxRemark) })
+	r := newRig(t, func(c *host.Config) { c.Program = "v" + strings.Repeat("é", snapshot.MaxWelcomeText) })
 	g := r.join(hello{Name: "a"})
 	r.run(100 * time.Millisecond)
-	if got := g.replica.Welcome().Program; got != "v"+strings.Repeat("é", snapshot.MaxRemark/2-1) {
+	if got := g.replica.Welcome().Program; got != "v"+strings.Repeat("é", snapshot.MaxWelcomeText/2-1) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -215,11 +215,11 @@ func FuzzJoin(f *testing.F) {
 	f.Add([]byte(`{}`))
 	f.Add((&hello{Name: "a", Room: "den", Token: tokenOf("a"), Watch: true}).Encode())
 	f.Add((&hello{Token: tokenOf("a"), Resume: &admission.Resume{Host: "an earlier host"}}).Encode())
-	f.Add((&hello{Token: tokenOf("a"), Trial: &admission.Trial{
+	f.Add((&hello{Token: tokenOf("a"), SmokeTest: &admission.SmokeTest{
 		Setup: snapshot.Setup{Scenario: "swarm", Entities: 9, Seed: 3}, Profile: "mobile", Settings: map[string]string{"update_rate": "20", "threshold": "1.5", "snapshot_size": "99"},
 	}}).Encode())
 	f.Fuzz(func(t *testing.T, greeting []byte) {
-		r := newRig(t, func(c *host.Config) { c.Limits.Trials.Load = 500 })
+		r := newRig(t, func(c *host.Config) { c.Limits.SmokeTests.Load = 500 })
 		g := r.greet(greeting)
 		r.run(100 * time.Millisecond)
 		if refused := g.closed && g.reason != "" && r.Idle(); len(r.failed) > 0 || refused == g.replica.Ready() {

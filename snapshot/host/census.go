@@ -5,16 +5,16 @@ import (
 	"ghostfire/snapshot/unit"
 )
 
-// Census counts what a host holds. A player who is not heard counts as a held seat.
-type Census struct{ Rooms, TrialRooms, Players, Watchers, HeldSeats, Entities int }
+// Counts counts what a host holds. A player who is not heard counts as a held seat.
+type Counts struct{ Rooms, SmokeTestRooms, Players, Watchers, HeldSeats, Entities int }
 
-// Census adds up the rooms, each as it last counted itself.
-func (h *Host) Census() (total Census) {
+// Counts adds up the rooms, each as it last counted itself.
+func (h *Host) Counts() (total Counts) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, r := range h.rooms {
-		if r.game.Trial {
-			total.TrialRooms++
+		if r.game.SmokeTest {
+			total.SmokeTestRooms++
 		} else {
 			total.Rooms++
 		}
@@ -28,7 +28,7 @@ func (h *Host) Census() (total Census) {
 
 // count leaves the room's figures where other goroutines may read them.
 func (r *Room) count() {
-	var c Census
+	var c Counts
 	if r.source != nil {
 		c.Entities = len(r.source.Frame().Entities)
 	}

@@ -42,7 +42,7 @@ type Config struct {
 	SeatHold time.Duration
 	Limits   Limits
 	// Observe hears each room's events in order. Those of different rooms may come at the same time.
-	Observe func(*Who, snapshot.Event)
+	Observe func(*Source, snapshot.Event)
 }
 
 // Conn is the host's end of a connection.
@@ -78,7 +78,7 @@ func New(config Config) (*Host, error) {
 	config.SeatHold = cmp.Or(config.SeatHold, DefaultSeatHold)
 	config.Limits = cmp.Or(config.Limits, DefaultLimits())
 	if config.Observe == nil {
-		config.Observe = func(*Who, snapshot.Event) {}
+		config.Observe = func(*Source, snapshot.Event) {}
 	}
 	_, err := config.Schema.Scenario(config.Setup)
 	return &Host{config: config}, err
@@ -87,8 +87,8 @@ func New(config Config) (*Host, error) {
 // Config returns the host's, with its defaults filled in.
 func (h *Host) Config() Config { return h.config }
 
-// Retune gives players' rooms another profile, from their next tick. Their games go on, and each client gets a new welcome.
-func (h *Host) Retune(profile string) error {
+// SetProfile gives players' rooms another profile, from their next tick. Their games go on, and each client gets a new welcome.
+func (h *Host) SetProfile(profile string) error {
 	settings, err := h.config.Schema.Profile(profile)
 	if err != nil {
 		return err
@@ -144,8 +144,8 @@ func (h *Host) Advance(now time.Duration) {
 	}
 }
 
-// Sources yields what each room steps.
-func (h *Host) Sources(yield func(snapshot.Source) bool) {
+// Worlds yields what each room steps.
+func (h *Host) Worlds(yield func(snapshot.World) bool) {
 	for _, r := range h.openRooms() {
 		if r.source != nil && !yield(r.source) {
 			return

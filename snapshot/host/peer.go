@@ -33,12 +33,12 @@ type Peer struct {
 	room    *Room
 	place   *place
 	conn    Conn
-	who     Who
+	who     Source
 	joined  snapshot.Joined
 	sender  *snapshot.Sender
 	heardAt unit.Tick
 	left    bool
-	arrived snapshot.Arrived
+	arrived snapshot.DatagramArrived
 
 	datagrams, requests int // allowances
 }
@@ -53,7 +53,7 @@ func (p *Peer) Enter() {
 		r.guard(r.start)
 	}
 	if old := slices.IndexFunc(r.peers, func(other *Peer) bool { return other.place == p.place }); old >= 0 {
-		r.peers[old].close(admission.Superseded, takenOver)
+		r.peers[old].close(admission.CloseSuperseded, takenOver)
 	}
 	r.arrive(p.place)
 	if r.ending != nil {
@@ -68,7 +68,7 @@ func (p *Peer) Enter() {
 	p.joined.Welcome = p.welcome()
 	p.sender = snapshot.NewSender(config.Schema, p.joined.Welcome, p.conn, func(e snapshot.Event) { config.Observe(&p.who, e) })
 	if s := p.seat(); s != nil {
-		*s = seat{place: p.place, name: p.who.Name, bot: p.who.Bot || p.who.Trial, peer: p, heardAt: r.tick + r.rate.TickAt(joinGrace)}
+		*s = seat{place: p.place, name: p.who.Name, bot: p.who.Bot || p.who.SmokeTest, peer: p, heardAt: r.tick + r.rate.TickAt(joinGrace)}
 	}
 	r.peers = append(r.peers, p)
 	r.guard(r.count)
@@ -78,9 +78,9 @@ func (p *Peer) Enter() {
 func (p *Peer) welcome() snapshot.Welcome {
 	r, config := p.room, &p.room.host.config
 	welcome := snapshot.Welcome{Seat: p.who.Seat, Host: config.Name, Room: r.who.Room, Peer: p.who.Peer, Scenario: r.scenario, Settings: r.game.Settings}
-	welcome.Program = text.Cut(config.Program, snapshot.MaxRemark)
-	if r.game.Trial {
-		welcome.Refusal = text.Cut(r.host.Refusal(), snapshot.MaxRemark)
+	welcome.Program = text.Cut(config.Program, snapshot.MaxWelcomeText)
+	if r.game.SmokeTest {
+		welcome.Refusal = text.Cut(r.host.Refusal(), snapshot.MaxWelcomeText)
 	}
 	return welcome
 }
@@ -89,10 +89,10 @@ func (p *Peer) welcome() snapshot.Welcome {
 func (p *Peer) ReceiveDatagram(now time.Duration, b []byte) {
 	p.datagrams--
 	if p.datagrams < -floodLimit {
-		p.close(admission.Misbehaved, fmt.Sprintf("more than %d datagrams a second", datagramsPerTick*p.room.rate))
+		p.close(admission.CloseMisbehaved, fmt.Sprintf("more than %d datagrams a second", datagramsPerTick*p.room.rate))
 	}
 	if p.datagrams >= 0 && !p.left {
-		p.arrived = snapshot.Arrived{At: now}
+		p.arrived = snapshot.DatagramArrived{At: now}
 		p.room.host.config.Observe(&p.who, &p.arrived)
 		p.receive(func() error { return p.sender.ReceiveDatagram(p.room.clock(now), b) })
 	}
@@ -102,7 +102,7 @@ func (p *Peer) ReceiveDatagram(now time.Duration, b []byte) {
 func (p *Peer) ReceiveMessage(b []byte) {
 	p.requests--
 	if p.requests < 0 {
-		p.close(admission.Misbehaved, "more than 2 snapshot requests a second")
+		p.close(admission.CloseMisbehaved, "more than 2 snapshot requests a second")
 	}
 	p.receive(func() error { return p.sender.ReceiveMessage(b) })
 }
@@ -118,7 +118,7 @@ func (p *Peer) receive(apply func() error) {
 	}
 	p.room.guard(func() {
 		if err := apply(); err != nil {
-			p.close(admission.Misbehaved, err.Error())
+			p.close(admission.CloseMisbehaved, err.Error())
 		}
 	})
 }
@@ -143,16 +143,16 @@ func (p *Peer) step() {
 		p.requests = min(requestBurst, p.requests+1)
 	}
 	if r.rate.Time(r.tick-p.heardAt) > hold {
-		p.close(admission.Silent, fmt.Sprintf("nothing was heard for %v", hold))
+		p.close(admission.CloseSilent, fmt.Sprintf("nothing was heard for %v", hold))
 	}
 }
 
 func (p *Peer) refill() { p.datagrams, p.requests = datagramBurst, requestBurst }
 
-func (p *Peer) close(code admission.Code, reason string) {
+func (p *Peer) close(code admission.CloseCode, reason string) {
 	if !p.left {
 		p.conn.Close(uint8(code), reason)
-		p.leave(snapshot.Left{Reason: reason, SeatHeld: code == admission.Superseded || code == admission.Silent, Misbehaved: code == admission.Misbehaved})
+		p.leave(snapshot.Left{Reason: reason, SeatHeld: code == admission.CloseSuperseded || code == admission.CloseSilent, Misbehaved: code == admission.CloseMisbehaved})
 	}
 }
 

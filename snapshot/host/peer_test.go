@@ -21,14 +21,14 @@ func TestFloodingGainsNoSpeedAndEndsTheConnection(t *testing.T) {
 	}
 	r.run(100 * time.Millisecond)
 	start := honest.walker()
-	honest.replica.Steer(testgame.Input(1))
-	flooder.replica.Steer(testgame.Input(1))
+	honest.replica.SetInput(testgame.Input(1))
+	flooder.replica.SetInput(testgame.Input(1))
 	r.run(time.Second)
 	if at := flooder.walker(); at == start || at > honest.walker() {
 		t.Errorf("from %v the flooder got to %v, and the other player to %v", start, at, honest.walker())
 	}
 	r.run(3 * time.Second)
-	flooder.wantClosed(admission.Misbehaved, "more than 135 datagrams a second")
+	flooder.wantClosed(admission.CloseMisbehaved, "more than 135 datagrams a second")
 	honest.wantPlace(1, 0)
 }
 
@@ -41,7 +41,7 @@ func TestAWatchersInputsDoNothing(t *testing.T) {
 	watcher.silent, elsewhere.echo = true, func(b []byte) { watcher.peer.ReceiveDatagram(r.now, b) }
 	r.run(100 * time.Millisecond)
 	before, start := slices.Clone(r.frames[1].Avatars), elsewhere.walker()
-	elsewhere.replica.Steer(testgame.Input(1))
+	elsewhere.replica.SetInput(testgame.Input(1))
 	r.run(time.Second)
 	if watcher.wantPlace(1, unit.NoSeat); elsewhere.walker() == start {
 		t.Fatal("the inputs moved no avatar even for a player")
@@ -60,6 +60,6 @@ func TestAnAckOfSomethingNeverSentClosesThatPeer(t *testing.T) {
 	late := r.join(hello{Name: "b"})
 	r.run(100 * time.Millisecond)
 	late.peer.ReceiveDatagram(r.now, ack)
-	late.wantClosed(admission.Misbehaved, "an ack of something never sent")
+	late.wantClosed(admission.CloseMisbehaved, "an ack of something never sent")
 	early.wantPlace(1, 0)
 }

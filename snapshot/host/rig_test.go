@@ -26,7 +26,7 @@ type rig struct {
 	schema *snapshot.Schema
 	now    time.Duration
 	guests []*guest
-	joined host.Who
+	joined host.Source
 	frames map[int]*snapshot.Frame // by room
 	failed []any
 }
@@ -48,7 +48,7 @@ func newRig(t *testing.T, amend func(*host.Config)) *rig {
 	return r
 }
 
-func (r *rig) observe(who *host.Who, event snapshot.Event) {
+func (r *rig) observe(who *host.Source, event snapshot.Event) {
 	switch e := event.(type) {
 	case *snapshot.Joined:
 		r.joined = *who
@@ -73,7 +73,7 @@ func (r *rig) greet(hello []byte) *guest {
 	g := &guest{rig: r}
 	g.replica = snapshot.NewReplica(r.schema, uplink{g}, func(snapshot.Event) {})
 	if g.peer = r.Join(r.now, g, hello); g.peer != nil {
-		g.Who, r.guests = r.joined, append(r.guests, g)
+		g.Source, r.guests = r.joined, append(r.guests, g)
 	}
 	return g
 }
@@ -92,9 +92,9 @@ func (r *rig) run(length time.Duration) {
 	}
 }
 
-func (r *rig) wantCensus(want host.Census) {
+func (r *rig) wantCensus(want host.Counts) {
 	r.t.Helper()
-	got := r.Census()
+	got := r.Counts()
 	if got.Entities = 0; got != want {
 		r.t.Errorf("the host holds %+v, want %+v", got, want)
 	}
@@ -102,7 +102,7 @@ func (r *rig) wantCensus(want host.Census) {
 
 // guest is a client, and the host's line to it.
 type guest struct {
-	host.Who
+	host.Source
 	rig     *rig
 	peer    *host.Peer
 	replica *snapshot.Replica
@@ -112,7 +112,7 @@ type guest struct {
 
 	datagrams int
 	closed    bool
-	code      admission.Code
+	code      admission.CloseCode
 	reason    string
 }
 
@@ -134,7 +134,7 @@ func (g *guest) SendDatagram(b []byte) {
 }
 
 func (g *guest) Close(code uint8, reason string) {
-	g.closed, g.code, g.reason = true, admission.Code(code), reason
+	g.closed, g.code, g.reason = true, admission.CloseCode(code), reason
 }
 
 func (g *guest) walker() testgame.Walker {
@@ -148,7 +148,7 @@ func (g *guest) wantPlace(room int, seat unit.Seat) {
 	}
 }
 
-func (g *guest) wantClosed(code admission.Code, reason string) {
+func (g *guest) wantClosed(code admission.CloseCode, reason string) {
 	g.rig.t.Helper()
 	if !g.closed || g.code != code || !strings.Contains(g.reason, reason) {
 		g.rig.t.Errorf("closed is %v, with code %d and %q; want code %d and %q", g.closed, g.code, g.reason, code, reason)

@@ -19,7 +19,7 @@ const maxCatchUp = 5
 type Room struct {
 	// These do not change once it is open, but for the game's settings, which only the room's goroutine then uses.
 	host     *Host
-	who      Who
+	who      Source
 	name     string
 	game     snapshot.Room
 	scenario *snapshot.Scenario
@@ -28,15 +28,15 @@ type Room struct {
 
 	// The host's lock guards these. Only the room's goroutine sets the last two.
 	places places
-	census Census
+	census Counts
 	ending *ending
 
 	origin  time.Duration // the driver's time at tick 0
 	tick    unit.Tick
 	work    time.Duration
-	source  snapshot.Source // nil until the first peer enters
+	source  snapshot.World // nil until the first peer enters
 	seats   []seat
-	pilots  []snapshot.Pilot
+	pilots  []snapshot.Player
 	peers   []*Peer
 	stepped snapshot.Stepped
 	closed  bool
@@ -54,12 +54,12 @@ type seat struct {
 
 // ending is what the clients of a room that has ended are told.
 type ending struct {
-	code   admission.Code
+	code   admission.CloseCode
 	reason string
 }
 
-// Who returns the subject of the room's own events.
-func (r *Room) Who() *Who { return &r.who }
+// Source returns the subject of the room's own events.
+func (r *Room) Source() *Source { return &r.who }
 
 // Closed reports whether the last client has left, so that the room needs no more calls.
 func (r *Room) Closed() bool { return r.closed }
@@ -87,7 +87,7 @@ func (r *Room) Advance(now time.Duration) (ticks int) {
 
 // Stop tells the clients that the host is going away.
 func (r *Room) Stop() {
-	r.end(admission.Stopped, "the host has stopped")
+	r.end(admission.CloseStopped, "the host has stopped")
 	r.closeIfEmpty()
 }
 
@@ -96,15 +96,15 @@ func (r *Room) observe(event snapshot.Event) { r.host.config.Observe(&r.who, eve
 // start makes the game.
 func (r *Room) start() {
 	schema := r.host.config.Schema
-	r.observe(&snapshot.RoomOpened{Name: r.name, Trial: r.game.Trial, Scenario: r.scenario, Difficulty: r.game.Difficulty})
+	r.observe(&snapshot.RoomOpened{Name: r.name, SmokeTest: r.game.SmokeTest, Scenario: r.scenario, Difficulty: r.game.Difficulty})
 	r.seats = make([]seat, schema.Seats)
-	r.pilots = make([]snapshot.Pilot, schema.Seats)
-	r.source = schema.NewSource(r.game)
+	r.pilots = make([]snapshot.Player, schema.Seats)
+	r.source = schema.NewWorld(r.game)
 }
 
 func (r *Room) rebase(skipped time.Duration) {
 	r.origin += skipped
-	r.observe(&snapshot.Rebased{Skipped: skipped})
+	r.observe(&snapshot.ClockRebased{Skipped: skipped})
 	for _, p := range r.peers {
 		p.refill() // what piled up in the stall was no flood
 		p.sender.Rebase(skipped)
@@ -112,8 +112,8 @@ func (r *Room) rebase(skipped time.Duration) {
 }
 
 func (r *Room) step() {
-	if life := r.host.config.Limits.TrialLife; r.game.Trial && life > 0 && r.rate.Time(r.tick-r.game.Tick) > life+trialGrace {
-		r.end(admission.RoomEnded, fmt.Sprintf("a smoke test may last %v on this host", life))
+	if life := r.host.config.Limits.MaxSmokeTest; r.game.SmokeTest && life > 0 && r.rate.Time(r.tick-r.game.Tick) > life+trialGrace {
+		r.end(admission.CloseRoomEnded, fmt.Sprintf("a smoke test may last %v on this host", life))
 		return
 	}
 	r.retune()
@@ -130,15 +130,15 @@ func (r *Room) step() {
 // retune follows the host's settings, once those have been changed.
 func (r *Room) retune() {
 	settings := r.host.retunedSettings()
-	if settings == nil || r.game.Trial {
+	if settings == nil || r.game.SmokeTest {
 		return
 	}
-	if source, heeds := r.source.(snapshot.Retuner); heeds && *settings != r.game.Settings {
-		source.Retune(*settings)
+	if source, heeds := r.source.(snapshot.SettingsListener); heeds && *settings != r.game.Settings {
+		source.SettingsChanged(*settings)
 	}
 	r.game.Settings = *settings
 	for _, p := range r.peers {
-		p.sender = p.sender.Retuned(*settings)
+		p.sender = p.sender.WithSettings(*settings)
 	}
 }
 
@@ -167,7 +167,7 @@ func (r *Room) stepSource() error {
 	r.stepped = snapshot.Stepped{Frame: frame, Due: r.origin + r.rate.Time(r.tick)}
 	r.observe(&r.stepped)
 	for _, p := range r.peers {
-		p.sender.Foretell(frame)
+		p.sender.RelayInputs(frame)
 	}
 	for _, p := range r.peers {
 		if err := p.sender.Step(frame); err != nil {
@@ -200,13 +200,13 @@ func (r *Room) expireSeats(waiting bool) {
 }
 
 // pilot returns who has a seat for the step after a frame.
-func (r *Room) pilot(at unit.Seat, frame *snapshot.Frame) snapshot.Pilot {
+func (r *Room) pilot(at unit.Seat, frame *snapshot.Frame) snapshot.Player {
 	s := &r.seats[at]
-	pilot := snapshot.Pilot{Name: s.name, Presence: r.presence(s), Bot: s.bot}
+	pilot := snapshot.Player{Name: s.name, Presence: r.presence(s), Bot: s.bot}
 	if s.peer == nil {
 		pilot.Input = r.host.config.Schema.IdleInput(frame.Avatars[at])
 	} else {
-		pilot.Input, pilot.Said = s.peer.sender.Input(frame), s.peer.sender.Said()
+		pilot.Input, pilot.Chat = s.peer.sender.Input(frame), s.peer.sender.TakeChat()
 	}
 	return pilot
 }
@@ -215,7 +215,7 @@ func (r *Room) presence(s *seat) snapshot.Presence {
 	switch {
 	case s.place == nil:
 		return snapshot.Vacant
-	case s.peer == nil, r.rate.Time(r.tick-s.heardAt) > snapshot.Silence:
+	case s.peer == nil, r.rate.Time(r.tick-s.heardAt) > snapshot.SilenceLimit:
 		return snapshot.Away
 	default:
 		return snapshot.Present
@@ -241,10 +241,10 @@ func (r *Room) guard(f func()) {
 
 func (r *Room) fail(event *snapshot.RoomFailed) {
 	r.observe(event)
-	r.end(admission.RoomEnded, "the room has failed: the host's log says why")
+	r.end(admission.CloseRoomEnded, "the room has failed: the host's log says why")
 }
 
-func (r *Room) end(code admission.Code, reason string) {
+func (r *Room) end(code admission.CloseCode, reason string) {
 	r.host.mu.Lock()
 	r.ending = &ending{code, reason}
 	r.host.mu.Unlock()

@@ -15,23 +15,23 @@ import (
 
 // doomed is a source that spoils its tenth frame.
 type doomed struct {
-	snapshot.Source
+	snapshot.World
 	spoil func(*snapshot.Frame)
 }
 
-func (d doomed) Step(pilots []snapshot.Pilot) {
-	d.Source.Step(pilots)
+func (d doomed) Step(pilots []snapshot.Player) {
+	d.World.Step(pilots)
 	if d.Frame().Tick == 10 {
 		d.spoil(d.Frame())
 	}
 }
 
 // withFirstSource changes the source of a host's first room only.
-func withFirstSource(change func(snapshot.Source) snapshot.Source) func(*host.Config) {
+func withFirstSource(change func(snapshot.World) snapshot.World) func(*host.Config) {
 	return func(c *host.Config) {
 		game := testgame.Game(tickRate, seats)
-		sound, firstSeed := game.NewSource, c.Setup.Seed
-		game.NewSource = func(room snapshot.Room) snapshot.Source {
+		sound, firstSeed := game.NewWorld, c.Setup.Seed
+		game.NewWorld = func(room snapshot.Room) snapshot.World {
 			if room.Seed == firstSeed {
 				return change(sound(room))
 			}
@@ -50,13 +50,13 @@ func TestAFaultOfTheGameEndsItsRoomOnlyAndIsNamed(t *testing.T) {
 		"tick 10 cannot be sent: the presence is 9":          func(f *snapshot.Frame) { f.Global = testgame.Board{{Presence: 9}} },
 	} {
 		t.Run(want, func(t *testing.T) {
-			r := newRig(t, withFirstSource(func(s snapshot.Source) snapshot.Source { return doomed{s, spoil} }))
+			r := newRig(t, withFirstSource(func(s snapshot.World) snapshot.World { return doomed{s, spoil} }))
 			a, b := r.join(hello{Name: "a"}), r.join(hello{Name: "b"})
 			other := r.join(hello{Name: "c"})
 			r.run(time.Second)
-			a.wantClosed(admission.RoomEnded, "the room has failed")
-			b.wantClosed(admission.RoomEnded, "the room has failed")
-			r.wantCensus(host.Census{Rooms: 1, Players: 1})
+			a.wantClosed(admission.CloseRoomEnded, "the room has failed")
+			b.wantClosed(admission.CloseRoomEnded, "the room has failed")
+			r.wantCensus(host.Counts{Rooms: 1, Players: 1})
 			if len(r.failed) != 1 || !strings.Contains(fmt.Sprint(r.failed), want) || other.datagrams < tickRate-1 {
 				t.Errorf("the failures were %v, and the other room sent %d updates", r.failed, other.datagrams)
 			}
@@ -65,13 +65,13 @@ func TestAFaultOfTheGameEndsItsRoomOnlyAndIsNamed(t *testing.T) {
 }
 
 func TestABadFirstFrameIsNamedBeforeItIsUsed(t *testing.T) {
-	r := newRig(t, withFirstSource(func(s snapshot.Source) snapshot.Source {
+	r := newRig(t, withFirstSource(func(s snapshot.World) snapshot.World {
 		s.Frame().Avatars = nil
 		return s
 	}))
 	a := r.join(hello{Name: "a"})
 	r.run(time.Second)
-	a.wantClosed(admission.RoomEnded, "the room has failed")
+	a.wantClosed(admission.CloseRoomEnded, "the room has failed")
 	if !strings.Contains(fmt.Sprint(r.failed), "the first frame: the frame has 0 avatars") {
 		t.Errorf("the failures were %v", r.failed)
 	}
@@ -100,9 +100,9 @@ func TestARoomHasItsGamesRateAndSeats(t *testing.T) {
 			last = r.join(hello{Name: fmt.Sprint(seat), Room: "den"})
 			last.wantPlace(1, seat)
 		}
-		r.join(hello{Name: "late", Room: "den"}).wantClosed(admission.Refused, "its seats are taken")
+		r.join(hello{Name: "late", Room: "den"}).wantClosed(admission.CloseRefused, "its seats are taken")
 		r.run(time.Second)
-		last.replica.Steer(testgame.Input(1))
+		last.replica.SetInput(testgame.Input(1))
 		r.run(time.Second)
 		if tick, walked := r.frames[1].Tick, int(last.walker()); tick != 2*rate.Second() || walked < int(rate)-2 || walked > int(rate) {
 			t.Errorf("%d Hz: tick %d after two seconds, and %d steps in the second one", rate, tick, walked)

@@ -10,13 +10,13 @@ import (
 func TestADialFromThePreviousHostsGameLeavesTheSeatAlone(t *testing.T) {
 	r := newRig(t, nil)
 	current := r.join(hello{Name: "a"})
-	r.join(hello{Name: "a", Resume: &admission.Resume{Host: "an earlier host"}}).wantClosed(admission.SeatGone, "restarted")
+	r.join(hello{Name: "a", Resume: &admission.Resume{Host: "an earlier host"}}).wantClosed(admission.CloseSeatGone, "restarted")
 	current.wantPlace(1, 0)
 }
 
 func TestALateFirstHelloOfAKilledProcessLeavesItsSuccessorTheSeat(t *testing.T) {
 	r := newRig(t, nil)
 	successor := r.join(hello{Name: "a", Generation: 8, Dial: 1})
-	r.join(hello{Name: "a", Generation: 7, Dial: 1}).wantClosed(admission.SeatGone, "taken over")
+	r.join(hello{Name: "a", Generation: 7, Dial: 1}).wantClosed(admission.CloseSeatGone, "taken over")
 	successor.wantPlace(1, 0)
 }

@@ -133,9 +133,9 @@ func (c *Client) Close(quit bool) {
 }
 
 // Wire returns the client's own count of its bytes.
-func (c *Client) Wire() measure.Wire {
+func (c *Client) Wire() measure.WireStats {
 	stats := c.Traffic.Stats()
-	return measure.Wire{Down: stats.BytesReceived, Up: stats.BytesSent, Handshake: stats.Handshake}
+	return measure.WireStats{Down: stats.BytesReceived, Up: stats.BytesSent, Handshake: stats.Handshake}
 }
 
 func (c *Client) run() {
@@ -166,7 +166,7 @@ func (c *Client) run() {
 				return
 			}
 			if now >= frameAt {
-				core.Draw(now, &view)
+				core.Render(now, &view)
 				frameAt += ((now-frameAt)/measure.FrameGap + 1) * measure.FrameGap
 			}
 			wakeAt = min(wakeAt, frameAt)
@@ -179,7 +179,7 @@ func (c *Client) plant(f fault.Fault) {
 	select {
 	case <-c.joined:
 		if c.sleepUntil(f.At) {
-			c.With(func(_ time.Duration, core *client.Client) { f.Plant(core.Replica()) })
+			c.With(func(_ time.Duration, core *client.Client) { f.Inject(core.Replica()) })
 		}
 	case <-c.ctx.Done():
 	}
@@ -260,7 +260,7 @@ func (c *Client) dialConfig(number int) transport.DialConfig {
 // classify says whether dialling again is of no use, and puts the error in the client's terms.
 func classify(err error, hasPlayed bool) (final bool, named error) {
 	if closed, ok := errors.AsType[*transport.ClosedError](err); ok {
-		return true, &client.Hangup{Code: admission.Code(closed.Code), Reason: closed.Reason}
+		return true, &client.ClosedError{Code: admission.CloseCode(closed.Code), Reason: closed.Reason}
 	}
 	final = errors.Is(err, transport.ErrWrongKey) || errors.Is(err, transport.ErrWrongSecret) || errors.Is(err, transport.ErrVersion)
 	if final && hasPlayed {

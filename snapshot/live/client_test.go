@@ -129,7 +129,7 @@ func TestAClientOfAnotherVersionOfTheGameIsRefused(t *testing.T) {
 		p := r.join(helloOf("a", ""), func(_ *player, c *live.ClientConfig) { c.Client.Schema = newer })
 		wantError(t, p, fmt.Sprintf("the host speaks version %d and the client version %d", schema.WireVersion(), newer.WireVersion()))
 		if !errors.Is(p.Err(), transport.ErrVersion) || r.Stats().Rooms > 0 {
-			t.Errorf("got %v, and the host holds %+v", p.Err(), r.Stats().Census)
+			t.Errorf("got %v, and the host holds %+v", p.Err(), r.Stats().Counts)
 		}
 	})
 }

@@ -35,7 +35,7 @@ func (g *guest) Datagram(b []byte) { g.post(letter{g.clock(), b, true}, mailboxS
 
 func (g *guest) Message(b []byte) {
 	if !g.post(letter{bytes: b}, 2*mailboxSize) {
-		g.conn.Close(uint8(admission.Misbehaved), "too many messages")
+		g.conn.Close(uint8(admission.CloseMisbehaved), "too many messages")
 	}
 }
 
@@ -69,7 +69,7 @@ func (g *guest) deliver() bool {
 		}
 	}
 	if closed, ok := errors.AsType[*transport.ClosedError](ended); ok {
-		g.peer.Closed(admission.Code(closed.Code) == admission.Quit, closed.Reason)
+		g.peer.Closed(admission.CloseCode(closed.Code) == admission.CloseQuit, closed.Reason)
 	} else if ended != nil {
 		g.peer.Closed(false, ended.Error())
 	}

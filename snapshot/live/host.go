@@ -76,7 +76,7 @@ func StartHost(config HostConfig) (*Host, error) {
 	}
 	listen, limits := config.Listen, config.Host.Limits
 	listen.Version = config.Host.Schema.WireVersion()
-	listen.MaxConnections = cmp.Or(listen.MaxConnections, limits.Players.Clients+limits.Trials.Clients+spareConnections)
+	listen.MaxConnections = cmp.Or(listen.MaxConnections, limits.Players.Clients+limits.SmokeTests.Clients+spareConnections)
 	listen.OnRefused = h.refused
 	if h.listener, err = transport.Listen(listen); err != nil {
 		return nil, err
@@ -105,8 +105,8 @@ func (h *Host) LocalInvite() transport.Invite {
 // Failed delivers the cause if the host's socket fails for good. Nobody can get in after that.
 func (h *Host) Failed() <-chan error { return h.failed }
 
-// Retune gives players' rooms another profile, in mid-game.
-func (h *Host) Retune(profile string) error { return h.core.Retune(profile) }
+// SetProfile gives players' rooms another profile, in mid-game.
+func (h *Host) SetProfile(profile string) error { return h.core.SetProfile(profile) }
 
 // Drain turns away all newcomers from now on, and returns a channel that is closed once the last room has.
 func (h *Host) Drain() <-chan struct{} {
@@ -149,7 +149,7 @@ func (h *Host) accept(ctx context.Context) {
 
 // place hands a guest to the goroutine of its room, which it starts if the room is new.
 func (h *Host) place(ctx context.Context, g *guest, hello []byte) {
-	g.peer = h.core.Place(h.config.Clock(), host.Arrival{Conn: g.conn, Hello: hello, Address: g.conn.RemoteAddr().String()})
+	g.peer = h.core.Admit(h.config.Clock(), host.Arrival{Conn: g.conn, Hello: hello, Address: g.conn.RemoteAddr().String()})
 	if g.peer == nil {
 		return
 	}
@@ -160,7 +160,7 @@ func (h *Host) place(ctx context.Context, g *guest, hello []byte) {
 	if r == nil {
 		r = &room{host: h, core: core, nextTick: core.Deadline()}
 		h.rooms[core] = r
-		h.spare.roomOpened(core.Who().Trial)
+		h.spare.roomOpened(core.Source().SmokeTest)
 		h.stepping.Go(func() { beforeCrash(h.config.Crashing, func() { r.run(ctx) }) })
 	}
 	r.arrivals = append(r.arrivals, g)
@@ -170,7 +170,7 @@ func (h *Host) forget(r *room) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.rooms, r.core)
-	h.spare.roomClosed(r.core.Who().Trial)
+	h.spare.roomClosed(r.core.Source().SmokeTest)
 	h.noteDrained()
 }
 
@@ -187,5 +187,5 @@ func (h *Host) refused(remote net.Addr, why error) {
 	case errors.Is(why, transport.ErrBusy):
 		cause = snapshot.RefusedBusy
 	}
-	h.config.Host.Observe(&host.Who{}, &snapshot.Refused{Cause: cause, Reason: why.Error(), Address: remote.String()})
+	h.config.Host.Observe(&host.Source{}, &snapshot.Refused{Cause: cause, Reason: why.Error(), Address: remote.String()})
 }

@@ -209,8 +209,8 @@ func TestAThousandJoinsAndLeavesLeaveNothingBehind(t *testing.T) {
 		}
 		goroutinesBefore, heapBefore := churn(2)
 		goroutines, heap := churn(50)
-		if stats := r.Stats(); goroutines > goroutinesBefore || heap-heapBefore > 500<<10 || stats.Census != (host.Census{}) || stats.PlayersUsed != (host.Quota{}) {
-			t.Errorf("%d more goroutines, %d more bytes, and %+v", goroutines-goroutinesBefore, heap-heapBefore, stats.Census)
+		if stats := r.Stats(); goroutines > goroutinesBefore || heap-heapBefore > 500<<10 || stats.Counts != (host.Counts{}) || stats.PlayersUsed != (host.Quota{}) {
+			t.Errorf("%d more goroutines, %d more bytes, and %+v", goroutines-goroutinesBefore, heap-heapBefore, stats.Counts)
 		}
 	})
 }

@@ -50,7 +50,7 @@ func (c *Client) moveTo(conn *transport.Conn) {
 		}
 	})
 	if a == nil {
-		conn.Close(uint8(admission.Superseded), "")
+		conn.Close(uint8(admission.CloseSuperseded), "")
 		<-conn.Done()
 		return
 	}

@@ -25,7 +25,7 @@ func TestARoomChangesItsProfileInMidGame(t *testing.T) {
 		for _, profile := range snapshot.Profiles() {
 			// As a held key does, faster than a snapshot arrives.
 			for _, passing := range append(snapshot.Profiles(), profile) {
-				if err := r.Retune(passing); err != nil {
+				if err := r.SetProfile(passing); err != nil {
 					t.Fatal(err)
 				}
 				time.Sleep(30 * time.Millisecond)
@@ -43,7 +43,7 @@ func TestARoomChangesItsProfileInMidGame(t *testing.T) {
 				t.Errorf("%s left: %s", name, left.Reason)
 			}
 		}
-		if r.Retune("no such profile") == nil {
+		if r.SetProfile("no such profile") == nil {
 			t.Error("an unknown profile was taken")
 		}
 	})

@@ -106,7 +106,7 @@ func (r *rig) killHost() {
 	r.hostCut.Store(false)
 }
 
-func (r *rig) observe(who *host.Who, event snapshot.Event) {
+func (r *rig) observe(who *host.Source, event snapshot.Event) {
 	var work time.Duration
 	r.mu.Lock()
 	switch e := event.(type) {
@@ -202,10 +202,10 @@ func (p *player) await() {
 func (p *player) observe(event snapshot.Event) {
 	switch e := event.(type) {
 	case *snapshot.Received:
-		if e.Carrier == snapshot.Datagram && e.Fate.Used() {
+		if e.Channel == snapshot.Datagram && e.Result.Used() {
 			p.updates.Add(1)
 		}
-	case *snapshot.Requested:
+	case *snapshot.ResyncRequested:
 		p.desyncs.Add(1)
 	}
 }

@@ -18,7 +18,7 @@ type room struct {
 	core     *host.Room
 	guests   []*guest
 	pingedAt time.Duration
-	timed    snapshot.Timed
+	timed    snapshot.TickTimed
 
 	// The host's lock guards these.
 	arrivals []*guest
@@ -35,7 +35,7 @@ func (r *room) run(ctx context.Context) {
 			r.core.Stop()
 			return
 		}
-		if !r.core.Who().Trial {
+		if !r.core.Source().SmokeTest {
 			r.tick()
 		} else if done, ok := r.host.SpareTurn(ctx); ok {
 			r.tick()
@@ -61,11 +61,11 @@ func (r *room) tick() {
 	r.timed.Late = min(ticks, int(config.Host.Schema.TickRate.TickAt(end-due)))
 	r.core.SetTickTime(r.timed.Work)
 	r.publish()
-	config.Host.Observe(r.core.Who(), &r.timed)
+	config.Host.Observe(r.core.Source(), &r.timed)
 	if end >= r.pingedAt+pingGap {
 		r.pingedAt = end
 		for _, g := range r.guests {
-			config.Host.Observe(r.core.Who(), &snapshot.Pinged{RoundTrip: g.conn.Stats().RTT})
+			config.Host.Observe(r.core.Source(), &snapshot.RTTSampled{RoundTrip: g.conn.Stats().RTT})
 		}
 	}
 }

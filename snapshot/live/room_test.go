@@ -17,7 +17,7 @@ import (
 
 func trialOf(name string) admission.Hello {
 	hello := helloOf(name, name)
-	hello.Trial = &admission.Trial{Setup: snapshot.Setup{Entities: 10}}
+	hello.SmokeTest = &admission.SmokeTest{Setup: snapshot.Setup{Entities: 10}}
 	return hello
 }
 

@@ -22,10 +22,10 @@ func (s *TickStats) Report(metrics report.Metrics) {
 
 // HostStats is how a host is doing.
 type HostStats struct {
-	host.Census
+	host.Counts
 	TickStats
-	Limits                  host.Limits
-	PlayersUsed, TrialsUsed host.Quota
+	Limits                      host.Limits
+	PlayersUsed, SmokeTestsUsed host.Quota
 	// Overdue is how long ago the slowest room of players should have ticked, or 0. Tests give way, so they do not count.
 	Overdue time.Duration
 	// Refusal says why a new player would be turned away. It is empty if there is a seat.
@@ -35,14 +35,14 @@ type HostStats struct {
 
 // Stats returns the figures so far.
 func (h *Host) Stats() *HostStats {
-	stats := &HostStats{Census: h.core.Census(), Limits: h.config.Host.Limits, Refusal: h.core.Refusal(), Draining: h.core.Draining()}
-	stats.PlayersUsed, stats.TrialsUsed = h.core.Usage()
+	stats := &HostStats{Counts: h.core.Counts(), Limits: h.config.Host.Limits, Refusal: h.core.Refusal(), Draining: h.core.Draining()}
+	stats.PlayersUsed, stats.SmokeTestsUsed = h.core.Usage()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	stats.TickStats = h.ticks
 	now := h.config.Clock()
 	for core, r := range h.rooms {
-		if !core.Who().Trial {
+		if !core.Source().SmokeTest {
 			stats.Overdue = max(stats.Overdue, now-r.nextTick)
 		}
 	}

@@ -32,7 +32,7 @@ type Probe interface {
 	// Take hears the client's events, and its room's [snapshot.Stepped]. The room is nil if the host is elsewhere.
 	Take(event snapshot.Event, room *audit.Room, warm bool)
 	// Landed gives the host's moment at which the input of a frame took effect: that of the oldest frame in this room that has not had one.
-	Landed(unit.Moment)
+	Landed(unit.FracTick)
 }
 
 type noExtension struct{}
@@ -44,4 +44,4 @@ func (noExtension) Featured() *Featured                    { return nil }
 func (noExtension) Stepped(*snapshot.Frame, bool)          {}
 func (noExtension) Report(report.Metrics)                  {}
 func (noExtension) Take(snapshot.Event, *audit.Room, bool) {}
-func (noExtension) Landed(unit.Moment)                     {}
+func (noExtension) Landed(unit.FracTick)                   {}

@@ -8,10 +8,10 @@ import (
 	"ghostfire/snapshot/unit"
 )
 
-// Gauge measures one client.
-type Gauge struct {
+// ClientMeter measures one client.
+type ClientMeter struct {
 	// Wire reads the client's connections. The driver sets it.
-	Wire func() Wire
+	Wire func() WireStats
 
 	meter *Meter
 	audit *audit.Client
@@ -28,7 +28,7 @@ type Gauge struct {
 	// These start after the warm-up.
 	measuring   bool
 	since       time.Duration
-	wireBefore  Wire
+	wireBefore  WireStats
 	payload     int
 	down, up    flow
 	updates     int
@@ -40,21 +40,21 @@ type Gauge struct {
 }
 
 // Client takes one of the client's events.
-func (g *Gauge) Client(event snapshot.Event) {
-	g.audit.Take(event)
+func (g *ClientMeter) Client(event snapshot.Event) {
+	g.audit.Observe(event)
 	counts := &g.tally.counts
 	switch e := event.(type) {
 	case *snapshot.Received:
 		g.received(e)
-	case *snapshot.Drawn:
+	case *snapshot.Rendered:
 		g.drawn(e)
-	case *snapshot.Uplinked:
+	case *snapshot.SentToHost:
 		if g.measuring {
 			g.up[e.Kind] += 8 * int64(e.Bytes)
 		}
 	case *snapshot.Corrected:
 		counts[corrections]++
-	case *snapshot.Requested:
+	case *snapshot.ResyncRequested:
 		counts[requests]++
 		if e.Cause.IsDesync() {
 			counts[desyncs]++
@@ -63,7 +63,7 @@ func (g *Gauge) Client(event snapshot.Event) {
 		}
 	case *snapshot.Resynced:
 		g.kinds[snapshot.KindRequest] = true
-	case *snapshot.CameBack:
+	case *snapshot.HeardAgain:
 		g.longestSilence = max(g.longestSilence, e.After)
 	case *snapshot.Welcomed:
 		g.meter.seat(g, &e.Welcome)
@@ -81,19 +81,19 @@ func (g *Gauge) Client(event snapshot.Event) {
 	g.probe.Take(event, g.room, g.measuring)
 }
 
-func (g *Gauge) received(e *snapshot.Received) {
+func (g *ClientMeter) received(e *snapshot.Received) {
 	g.path.hear(g.meter.now(), e)
 	if g.measuring && g.room == nil {
 		g.countDown(&e.Envelope)
 	}
-	isUpdate := e.Carrier == snapshot.Datagram && !e.Bare && (e.Fate.Used() || e.Fate == snapshot.TooLate)
+	isUpdate := e.Channel == snapshot.Datagram && !e.Keepalive && (e.Result.Used() || e.Result == snapshot.TooLate)
 	if seen := &g.updateTicks[uint8(e.Tick)]; isUpdate && *seen != e.Tick {
 		*seen = e.Tick
 		if g.measuring {
 			g.updates++
 		}
 	}
-	if !e.Fate.Used() {
+	if !e.Result.Used() {
 		return
 	}
 	for kind, bits := range e.Bits {
@@ -107,7 +107,7 @@ func (g *Gauge) received(e *snapshot.Received) {
 	}
 }
 
-func (g *Gauge) drawn(e *snapshot.Drawn) {
+func (g *ClientMeter) drawn(e *snapshot.Rendered) {
 	now := g.meter.now()
 	if !g.measuring && now >= g.joinedAt+warmUp {
 		g.measuring = true
@@ -116,17 +116,17 @@ func (g *Gauge) drawn(e *snapshot.Drawn) {
 	}
 	network := e.Replica.Network()
 	// Each connection counts from 0.
-	g.tally.counts[healthSums] += int(max(0, network.HealthSums-g.path.network.HealthSums))
+	g.tally.counts[healthSums] += int(max(0, network.HealthChecksums-g.path.network.HealthChecksums))
 	g.path.network = network
-	present := g.meter.rate.MomentAt(e.Now + network.ClockOffset)
+	present := g.meter.rate.FracTickAt(e.Now + network.ClockOffset)
 	if g.room != nil {
-		present = g.meter.rate.MomentAt(now - g.room.Origin)
+		present = g.meter.rate.FracTickAt(now - g.room.Origin)
 		g.pictures.add(e, present, g.measuring)
 	}
 	if !g.measuring {
 		return
 	}
-	age := max(0, milliseconds(g.meter.rate.MomentTime(present-unit.Moment(network.NewestTick))))
+	age := max(0, milliseconds(g.meter.rate.FracTime(present-unit.FracTick(network.NewestTick))))
 	g.tally.stateAge.Add(age)
 	if network.Measured {
 		g.tally.means[roundTrip].Add(milliseconds(network.RoundTrip))
@@ -137,7 +137,7 @@ func (g *Gauge) drawn(e *snapshot.Drawn) {
 	}
 }
 
-func (g *Gauge) timeline() *Timeline {
+func (g *ClientMeter) timeline() *Timeline {
 	if g != g.meter.gauges[0] {
 		return nil
 	}
@@ -145,7 +145,7 @@ func (g *Gauge) timeline() *Timeline {
 }
 
 // host takes one of the host's events about this client.
-func (g *Gauge) host(event snapshot.Event) {
+func (g *ClientMeter) host(event snapshot.Event) {
 	switch e := event.(type) {
 	case *snapshot.InputUsed:
 		g.pictures.used(e)
@@ -154,7 +154,7 @@ func (g *Gauge) host(event snapshot.Event) {
 			return
 		}
 		g.countDown(&e.Envelope)
-		if e.Carrier == snapshot.Datagram {
+		if e.Channel == snapshot.Datagram {
 			bits := &g.tally.means[motionBits]
 			bits.sum += float64(e.Bits[snapshot.KindMotion])
 			if e.Tick != g.motionTick {
@@ -165,12 +165,12 @@ func (g *Gauge) host(event snapshot.Event) {
 	}
 }
 
-func (g *Gauge) countDown(message *snapshot.Envelope) {
+func (g *ClientMeter) countDown(message *snapshot.Envelope) {
 	g.payload += message.Bytes
 	g.down.add(message)
 }
 
-func (g *Gauge) measuredSeconds() float64 {
+func (g *ClientMeter) measuredSeconds() float64 {
 	if !g.measuring {
 		return 0
 	}
@@ -178,7 +178,7 @@ func (g *Gauge) measuredSeconds() float64 {
 }
 
 // finish returns the tally with the rates worked out.
-func (g *Gauge) finish() *tally {
+func (g *ClientMeter) finish() *tally {
 	t := &g.tally
 	if !g.joined {
 		return t

@@ -23,14 +23,14 @@ const warmUp = time.Second
 // FrameGap is the time between the frames that metrics are sampled on.
 const FrameGap = time.Second / 60
 
-// Wire is what a driver knows of a client's connections.
-type Wire struct {
+// WireStats is what a driver knows of a client's connections.
+type WireStats struct {
 	Down, Up  uint64 // bytes of UDP payload so far
 	Handshake time.Duration
 }
 
-// Config describes a meter.
-type Config struct {
+// MeterConfig describes a meter.
+type MeterConfig struct {
 	Schema    *snapshot.Schema
 	Now       func() time.Duration // the clock of the host's driver
 	Extension Extension            // or nil
@@ -45,10 +45,10 @@ type Meter struct {
 	now       func() time.Duration
 	extension Extension
 	featured  *Featured
-	auditor   *audit.Auditor
-	rooms     map[*audit.Room][]*Gauge // that are open
-	gauges    []*Gauge
-	byPeer    map[snapshot.PeerID]*Gauge
+	auditor   *audit.Monitor
+	rooms     map[*audit.Room][]*ClientMeter // that are open
+	gauges    []*ClientMeter
+	byPeer    map[snapshot.PeerID]*ClientMeter
 	opened    map[int]unit.Tick // each room's first tick
 	hosted    bool
 	entities  Mean
@@ -56,18 +56,18 @@ type Meter struct {
 	Timeline *Timeline
 }
 
-// New returns a meter with no clients yet.
-func New(config Config) *Meter {
+// NewMeter returns a meter with no clients yet.
+func NewMeter(config MeterConfig) *Meter {
 	extension := cmp.Or(config.Extension, Extension(noExtension{}))
 	return &Meter{
 		schema: config.Schema, rate: config.Schema.TickRate, now: config.Now, extension: extension, featured: extension.Featured(),
-		auditor: audit.New(config.Schema, extension.NewRules, config.Now, config.Found),
-		rooms:   map[*audit.Room][]*Gauge{}, opened: map[int]unit.Tick{}, byPeer: map[snapshot.PeerID]*Gauge{},
+		auditor: audit.NewMonitor(config.Schema, extension.NewRules, config.Now, config.Found),
+		rooms:   map[*audit.Room][]*ClientMeter{}, opened: map[int]unit.Tick{}, byPeer: map[snapshot.PeerID]*ClientMeter{},
 	}
 }
 
-// Auditor returns the one that the meter feeds.
-func (m *Meter) Auditor() *audit.Auditor { return m.auditor }
+// Monitor returns the one that the meter feeds.
+func (m *Meter) Monitor() *audit.Monitor { return m.auditor }
 
 // CountFrom makes a time of the driver's the 0 of findings and of the timeline.
 func (m *Meter) CountFrom(zero time.Duration) {
@@ -77,15 +77,15 @@ func (m *Meter) CountFrom(zero time.Duration) {
 	}
 }
 
-// Gauge adds a client. Its name is only for findings.
-func (m *Meter) Gauge(name string) *Gauge {
-	g := &Gauge{meter: m, probe: m.extension.NewProbe(), audit: m.auditor.Client(name)}
+// AddClient adds a client. Its name is only for findings.
+func (m *Meter) AddClient(name string) *ClientMeter {
+	g := &ClientMeter{meter: m, probe: m.extension.NewProbe(), audit: m.auditor.Client(name)}
 	m.gauges = append(m.gauges, g)
 	return g
 }
 
 // Host takes one of the host's events.
-func (m *Meter) Host(who *host.Who, event snapshot.Event) {
+func (m *Meter) Host(who *host.Source, event snapshot.Event) {
 	if _, closed := event.(*snapshot.RoomClosed); closed {
 		delete(m.rooms, m.auditor.Room(who.Room))
 	}
@@ -106,7 +106,7 @@ func (m *Meter) Host(who *host.Who, event snapshot.Event) {
 }
 
 // seat follows a client to the room and the connection that it has just been welcomed to.
-func (m *Meter) seat(g *Gauge, welcome *snapshot.Welcome) {
+func (m *Meter) seat(g *ClientMeter, welcome *snapshot.Welcome) {
 	room := g.audit.Room()
 	if room == nil {
 		return
@@ -116,7 +116,7 @@ func (m *Meter) seat(g *Gauge, welcome *snapshot.Welcome) {
 		return
 	}
 	if g.room != nil {
-		m.rooms[g.room] = slices.DeleteFunc(m.rooms[g.room], func(other *Gauge) bool { return other == g })
+		m.rooms[g.room] = slices.DeleteFunc(m.rooms[g.room], func(other *ClientMeter) bool { return other == g })
 		g.pictures = pictures{}
 	}
 	g.room = room
@@ -141,11 +141,11 @@ func (m *Meter) stepped(room int, e *snapshot.Stepped) {
 	}
 }
 
-func (m *Meter) sortOf(life *truth.Life) sort {
+func (m *Meter) sortOf(life *truth.Lifetime) sort {
 	switch fields := &life.Fields[0].Value; {
 	case m.featured != nil && m.featured.Is(fields):
 		return featured
-	case m.schema.Pilot(life.ID, fields) != unit.NoSeat:
+	case m.schema.AvatarSeat(life.ID, fields) != unit.NoSeat:
 		return partners
 	default:
 		return others

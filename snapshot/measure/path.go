@@ -55,9 +55,9 @@ func (p *path) hear(now time.Duration, e *snapshot.Received) {
 	if p.heard {
 		p.silenceDown = max(p.silenceDown, now-p.heardAt)
 	}
-	p.heard = p.heard || e.Fate.Used()
+	p.heard = p.heard || e.Result.Used()
 	p.heardAt = now
-	if e.Carrier != snapshot.Datagram || !e.Fate.Used() || e.Tick <= p.fresh.tick {
+	if e.Channel != snapshot.Datagram || !e.Result.Used() || e.Tick <= p.fresh.tick {
 		return
 	}
 	p.fresh = arrival{now, e.Tick}

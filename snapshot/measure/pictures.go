@@ -29,7 +29,7 @@ type pictures struct {
 }
 
 type picture struct {
-	input, present, sprites unit.Moment
+	input, present, sprites unit.FracTick
 	own                     unit.EntityID
 	player, counts          bool
 	dots                    []dot
@@ -49,19 +49,19 @@ type offset struct {
 
 type inputEffect struct{ stamp, tick unit.Tick }
 
-func (ps *pictures) add(e *snapshot.Drawn, present unit.Moment, counts bool) {
+func (ps *pictures) add(e *snapshot.Rendered, present unit.FracTick, counts bool) {
 	if len(ps.spare) == 0 {
 		ps.spare = append(ps.spare, &picture{})
 	}
 	p := ps.spare[len(ps.spare)-1]
 	ps.spare = ps.spare[:len(ps.spare)-1]
 	*p = picture{
-		input: e.Replica.InputMoment(e.Now), present: present, sprites: e.Replica.SpriteMoment(e.Now),
+		input: e.Replica.InputTime(e.Now), present: present, sprites: e.Replica.SpriteTime(e.Now),
 		own: e.View.Own, player: e.View.Seat != unit.NoSeat, counts: counts, dots: p.dots[:0],
 	}
 	for i := range e.View.Sprites {
 		s := &e.View.Sprites[i]
-		p.dots = append(p.dots, dot{s.ID, s.Pos, s.Sampled})
+		p.dots = append(p.dots, dot{s.ID, s.Pos, s.SampleTick})
 	}
 	ps.waiting = append(ps.waiting, p)
 }
@@ -75,22 +75,22 @@ func (ps *pictures) used(e *snapshot.InputUsed) {
 }
 
 // takesEffect returns the host's moment that a frame is to be held against, once the host has passed it.
-func (ps *pictures) takesEffect(p *picture, newest, patience unit.Tick) (unit.Moment, bool) {
+func (ps *pictures) takesEffect(p *picture, newest, patience unit.Tick) (unit.FracTick, bool) {
 	moment := p.present
 	if p.player {
 		stamp := unit.Tick(math.Floor(float64(p.input))) + 1
 		moment = max(p.input, p.present)
 		if effect := ps.effects[stamp%inputRing]; effect.stamp == stamp {
-			moment = p.input + unit.Moment(effect.tick-stamp)
+			moment = p.input + unit.FracTick(effect.tick-stamp)
 		} else if newest < unit.Tick(p.present)+patience {
 			return 0, false
 		}
 	}
-	return moment, max(moment, p.sprites) < unit.Moment(newest) || newest > unit.Tick(p.present)+2*patience
+	return moment, max(moment, p.sprites) < unit.FracTick(newest) || newest > unit.Tick(p.present)+2*patience
 }
 
 // stepped judges the frames that a new tick makes ripe.
-func (g *Gauge) stepped(f *snapshot.Frame) {
+func (g *ClientMeter) stepped(f *snapshot.Frame) {
 	ps := &g.pictures
 	g.entities = len(f.Entities)
 	ripe := 0
@@ -117,22 +117,22 @@ type instant struct {
 	shadow unit.Tick // the first on which a jump still counts
 }
 
-func instantOf(history *truth.History, moment unit.Moment) instant {
+func instantOf(history *truth.History, moment unit.FracTick) instant {
 	tick := unit.Tick(math.Floor(float64(moment)))
 	return instant{tick, float64(moment) - float64(tick), history.Has(tick) && history.Has(tick+1), tick - history.Schema.TickRate.TickAt(jumpShadow)}
 }
 
-func (in instant) afterJump(life *truth.Life) bool { return life.Jumped(in.shadow, in.tick+1) }
+func (in instant) afterJump(life *truth.Lifetime) bool { return life.Jumped(in.shadow, in.tick+1) }
 
 // judge holds one frame against the truth.
-func (g *Gauge) judge(p *picture, moment unit.Moment) {
+func (g *ClientMeter) judge(p *picture, moment unit.FracTick) {
 	history := g.room.History
 	ps, t := &g.pictures, &g.tally
 	timeline := g.timeline()
 	aimed, shown := instantOf(history, moment), instantOf(history, p.sprites)
 	dots := p.dots
 	lastOffsets, offsets := ps.offsets, ps.spareOffsets[:0]
-	at := g.room.Origin + g.meter.rate.MomentTime(p.present)
+	at := g.room.Origin + g.meter.rate.FracTime(p.present)
 	var missing, inFrame Mean
 	for _, newest := range history.Lives {
 		life := newest.On(aimed.tick)
@@ -161,7 +161,7 @@ func (g *Gauge) judge(p *picture, moment unit.Moment) {
 			continue
 		}
 		if step != (unit.Point{}) {
-			t.entityAge.Add(max(0, float64(p.present-unit.Moment(d.sampled))*(1000/float64(g.meter.rate))))
+			t.entityAge.Add(max(0, float64(p.present-unit.FracTick(d.sampled))*(1000/float64(g.meter.rate))))
 		}
 		if aimed.afterJump(life) {
 			continue

@@ -20,12 +20,12 @@ func (m *Meter) traffic(metrics report.Metrics) *report.Traffic {
 		return nil
 	}
 	return &report.Traffic{
-		Down: m.divide(metrics[report.DownBytes], func(g *Gauge) *flow { return &g.down }),
-		Up:   m.divide(metrics[report.UpBytes], func(g *Gauge) *flow { return &g.up }),
+		Down: m.divide(metrics[report.DownBytes], func(g *ClientMeter) *flow { return &g.down }),
+		Up:   m.divide(metrics[report.UpBytes], func(g *ClientMeter) *flow { return &g.up }),
 	}
 }
 
-func (m *Meter) divide(total float64, flowOf func(*Gauge) *flow) map[string]float64 {
+func (m *Meter) divide(total float64, flowOf func(*ClientMeter) *flow) map[string]float64 {
 	rates := map[string]float64{}
 	for _, kind := range m.schema.Kinds() {
 		var rate Mean

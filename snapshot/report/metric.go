@@ -75,8 +75,8 @@ type Extras struct {
 // Extra is a game's own metric, and the one that it follows in a report.
 type Extra struct{ Name, After Metric }
 
-// Catalogue lists every metric that the run can have, in the order of reports.
-func (r *Run) Catalogue() []Metric {
+// MetricNames lists every metric that the run can have, in the order of reports.
+func (r *Run) MetricNames() []Metric {
 	all := slices.Clone(allMetrics[:])
 	for _, extra := range r.Extras.Metrics {
 		all = slices.Insert(all, slices.Index(all, extra.After)+1, extra.Name)

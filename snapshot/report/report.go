@@ -116,23 +116,23 @@ func SpreadOf(values []float64) Spread {
 	return Spread{values[0], at(0.5), at(0.9), at(0.99), at(1)}
 }
 
-// Judge checks the run against requirements.
-func (r *Run) Judge(requirements ...Requirement) {
+// Require checks the run against requirements.
+func (r *Run) Require(requirements ...Requirement) {
 	for _, requirement := range requirements {
 		requirement.Advice = cmp.Or(requirement.Advice, r.Causes[requirement.Metric])
 		check := requirement.Check(r.Metrics)
-		if !check.OK && !slices.Contains(r.Catalogue(), requirement.Metric) {
+		if !check.OK && !slices.Contains(r.MetricNames(), requirement.Metric) {
 			check.Advice = "there is no such metric: --json lists them all"
 		}
 		r.Checks = append(r.Checks, check)
 	}
 }
 
-// JudgeWithout is Judge for a run in which some metrics mean nothing. It leaves them out, with the checks on them that
+// RequireWithout is Judge for a run in which some metrics mean nothing. It leaves them out, with the checks on them that
 // have passed so far. The requirements still see them, so that one list can serve every sort of run.
-func (r *Run) JudgeWithout(meaningless []Metric, requirements ...Requirement) {
+func (r *Run) RequireWithout(meaningless []Metric, requirements ...Requirement) {
 	r.Checks = slices.DeleteFunc(r.Checks, func(c Check) bool { return c.OK && slices.Contains(meaningless, c.Metric) })
-	r.Judge(requirements...)
+	r.Require(requirements...)
 	for _, metric := range meaningless {
 		delete(r.Metrics, metric)
 	}
@@ -146,8 +146,8 @@ func (r *Run) Failed() []Check {
 // OK reports whether every check passed.
 func (r *Run) OK() bool { return !slices.ContainsFunc(r.Checks, func(c Check) bool { return !c.OK }) }
 
-// New gathers runs, and the error that cut them short if there was one.
-func New(runs []*Run, summary Summary, err error) *Report {
+// NewReport gathers runs, and the error that cut them short if there was one.
+func NewReport(runs []*Run, summary Summary, err error) *Report {
 	r := &Report{Summary: summary, Runs: append([]*Run{}, runs...)}
 	if summary.Ranked != "" {
 		r.OK = summary.Best != nil
@@ -173,7 +173,7 @@ func (r *Report) WriteJSON(w io.Writer) error {
 // MarshalJSON gives every metric, with null for those that were not measured.
 func (r *Run) MarshalJSON() ([]byte, error) {
 	all := map[Metric]*float64{}
-	for _, name := range r.Catalogue() {
+	for _, name := range r.MetricNames() {
 		all[name] = nil
 	}
 	for name, value := range r.Metrics {

@@ -28,7 +28,7 @@ func TestRequirements(t *testing.T) {
 
 func TestJSONHasEveryMetricAndTheError(t *testing.T) {
 	var out bytes.Buffer
-	if err := New([]*Run{{Metrics: Metrics{Desyncs: 0}}}, Summary{}, errors.New("gone")).WriteJSON(&out); err != nil {
+	if err := NewReport([]*Run{{Metrics: Metrics{Desyncs: 0}}}, Summary{}, errors.New("gone")).WriteJSON(&out); err != nil {
 		t.Fatal(err)
 	}
 	var got struct {

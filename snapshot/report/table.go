@@ -56,7 +56,7 @@ func (m Metrics) Brief() string {
 // WriteMetrics prints the given metrics that were measured, or all of them, in two columns.
 func (r *Run) WriteMetrics(w io.Writer, names ...Metric) {
 	if len(names) == 0 {
-		names = r.Catalogue()
+		names = r.MetricNames()
 	}
 	var cells [][]string
 	for _, name := range names {
@@ -107,7 +107,7 @@ func (r *Run) writeFindings(w io.Writer, most int) {
 	told := map[sort]bool{}
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		if key := (sort{f.Class, f.Field}); !told[key] && len(told) < most && (f.Class != audit.PlantedLoss || r.OK()) {
+		if key := (sort{f.Class, f.Field}); !told[key] && len(told) < most && (f.Class != audit.InjectedLoss || r.OK()) {
 			told[key] = true
 			fmt.Fprint(w, "\n", f.Explain(r.TickRate))
 		}

@@ -48,7 +48,7 @@ func (c *course) take(event snapshot.Event) {
 		stages[worldStage] = digestFrame(e.Frame).Add(c.digestGlobal(e.Frame.Global))
 	case *snapshot.Sent:
 		stages[messageStage] = stages[messageStage].Add(uint64(e.Digest))
-	case *snapshot.Drawn:
+	case *snapshot.Rendered:
 		stages[pictureStage] = digestView(stages[pictureStage], e.View)
 	}
 }
@@ -56,13 +56,13 @@ func (c *course) take(event snapshot.Event) {
 func digestFrame(f *snapshot.Frame) (d wire.Digest) {
 	for i := range f.Entities {
 		e := &f.Entities[i]
-		d = digestEntity(d, e.ID, snapshot.Place{Pos: e.Pos, Angle: e.Angle}, e.Health)
+		d = digestEntity(d, e.ID, snapshot.Pose{Pos: e.Pos, Angle: e.Angle}, e.Health)
 		for _, value := range f.Entities[i].Fields {
 			d = d.Add(uint64(value))
 		}
 	}
 	for i := range f.Events {
-		d = d.Add(uint64(f.Events[i].Type)).Add(uint64(f.Events[i].Subject))
+		d = d.Add(uint64(f.Events[i].Type)).Add(uint64(f.Events[i].Projectile))
 	}
 	return d
 }
@@ -79,12 +79,12 @@ func (c *course) digestGlobal(global any) uint64 {
 func digestView(d wire.Digest, v *snapshot.View) wire.Digest {
 	for i := range v.Sprites {
 		s := &v.Sprites[i]
-		d = digestEntity(d, s.ID, snapshot.Place{Pos: s.Pos, Angle: s.Angle}, s.Health)
+		d = digestEntity(d, s.ID, snapshot.Pose{Pos: s.Pos, Angle: s.Angle}, s.Health)
 	}
-	return d.Add(math.Float64bits(float64(v.Moment)))
+	return d.Add(math.Float64bits(float64(v.Time)))
 }
 
-func digestEntity(d wire.Digest, id unit.EntityID, at snapshot.Place, health int32) wire.Digest {
+func digestEntity(d wire.Digest, id unit.EntityID, at snapshot.Pose, health int32) wire.Digest {
 	return d.Add(uint64(id)).Add(math.Float64bits(at.Pos.X)).Add(math.Float64bits(at.Pos.Y)).Add(uint64(at.Angle)).Add(uint64(health))
 }
 

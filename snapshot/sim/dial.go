@@ -69,7 +69,7 @@ func (p *Player) establish(a *client.Attempt, roundTrip time.Duration) {
 	})
 	clientEnd.onMessage = func(b []byte) { running.run(func() { a.ReceiveMessage(p.Now(), b) }) }
 	clientEnd.onClose = func(code uint8, reason string) {
-		running.run(func() { a.Failed(p.Now(), &client.Hangup{Code: admission.Code(code), Reason: reason}, true) })
+		running.run(func() { a.Failed(p.Now(), &client.ClosedError{Code: admission.CloseCode(code), Reason: reason}, true) })
 	}
 	clientEnd.Send(a.Hello)
 	running.run(func() { a.Connected(p.Now(), clientEnd) })
@@ -102,7 +102,7 @@ func (s *Sim) serve(e *end) {
 	e.onClose = func(code uint8, reason string) {
 		server.do(func() {
 			if peer != nil && server == s.server {
-				peer.Closed(admission.Code(code) == admission.Quit, reason)
+				peer.Closed(admission.CloseCode(code) == admission.CloseQuit, reason)
 			}
 		})
 	}

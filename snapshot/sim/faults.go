@@ -37,8 +37,8 @@ func (s *Sim) scheduleHostFaults() {
 			s.when(f.At, func() { s.SuspendHost(f.Length) })
 		case fault.HostRestart:
 			s.when(f.At, s.restartAll)
-		case fault.Twist:
-			s.when(f.At, func() { s.twist(f.Words) })
+		case fault.DebugCommand:
+			s.when(f.At, func() { s.twist(f.Value) })
 		default:
 		}
 	}
@@ -58,9 +58,9 @@ func (s *Sim) restartAll() {
 }
 
 func (s *Sim) twist(name string) {
-	for source := range s.server.host.Sources {
-		if game, ok := source.(snapshot.Twister); ok {
-			game.Twist(name)
+	for source := range s.server.host.Worlds {
+		if game, ok := source.(snapshot.Debugger); ok {
+			game.RunDebugCommand(name)
 		}
 	}
 }
@@ -71,7 +71,7 @@ func (p *Player) schedule(number int) {
 	var plan fault.Plan
 	var joinAt time.Duration
 	for _, f := range s.config.Faults {
-		if f.Strikes(number) {
+		if f.Affects(number) {
 			plan = append(plan, f)
 		}
 	}
@@ -149,6 +149,6 @@ func (p *Player) plant(f fault.Fault) {
 			loop.at(loop.now+p.sim.config.Schema.TickRate.Time(1), func() { p.plant(f) })
 			return
 		}
-		f.Plant(p.Replica())
+		f.Inject(p.Replica())
 	}
 }

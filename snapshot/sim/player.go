@@ -18,7 +18,7 @@ type Player struct {
 	View snapshot.View
 
 	sim       *Sim
-	who       client.Who
+	who       client.Source
 	hello     admission.Hello
 	bot       bool
 	down, up  *path
@@ -51,7 +51,7 @@ func (c *clock) drift(now time.Duration, ppm int) { *c = clock{now, c.read(now),
 // Join adds a client, which a bot steers if bot is set.
 func (s *Sim) Join(hello admission.Hello, bot bool) *Player {
 	hello.Token = cmp.Or(hello.Token, "the token of the client "+hello.Name)
-	p := &Player{sim: s, who: client.Who{Number: len(s.players) + 1, Name: hello.Name}, hello: hello, bot: bot}
+	p := &Player{sim: s, who: client.Source{Number: len(s.players) + 1, Name: hello.Name}, hello: hello, bot: bot}
 	p.clock.reading = time.Duration(s.random.Int64N(int64(time.Hour)))
 	cut := func() bool { return s.loop.now < p.cutUntil }
 	p.down = &path{loop: &s.loop, overhead: packetOverhead, cut: cut}
@@ -84,7 +84,7 @@ func (p *Player) start() {
 		return p.Deadline() - p.Now()
 	})
 	p.repeat(loop.now+time.Duration(p.sim.random.Int64N(int64(measure.FrameGap))), func() time.Duration {
-		p.Draw(p.Now(), &p.View)
+		p.Render(p.Now(), &p.View)
 		return measure.FrameGap
 	})
 }
@@ -93,8 +93,8 @@ func (p *Player) start() {
 func (p *Player) Now() time.Duration { return p.clock.read(p.sim.loop.now) }
 
 // Wire returns what has been sent each way.
-func (p *Player) Wire() measure.Wire {
-	return measure.Wire{Down: p.down.bytes, Up: p.up.bytes, Handshake: p.handshake}
+func (p *Player) Wire() measure.WireStats {
+	return measure.WireStats{Down: p.down.bytes, Up: p.up.bytes, Handshake: p.handshake}
 }
 
 // Stall freezes the client for a while.

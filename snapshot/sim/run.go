@@ -49,7 +49,7 @@ type pass struct {
 	sim     *Sim
 	meter   *measure.Meter
 	names   []string
-	gauges  []*measure.Gauge
+	gauges  []*measure.ClientMeter
 	course  *course // nil unless some of it is repeated
 	failure string  // of the room
 }
@@ -69,7 +69,7 @@ func (x Experiment) Run(ctx context.Context) (run *report.Run, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			run = report.NewRun(report.Metrics{report.Panics: 1}, x.Schema.TickRate, report.Extras{})
-			run.Judge(report.Requirement{Metric: report.Panics, Operator: "==", Advice: fmt.Sprintf("%v\n%s", cause, debug.Stack())})
+			run.Require(report.Requirement{Metric: report.Panics, Operator: "==", Advice: fmt.Sprintf("%v\n%s", cause, debug.Stack())})
 		}
 		if run != nil {
 			run.Describe(x.Setup, x.Settings, x.Link, "sim")
@@ -99,7 +99,7 @@ func (x Experiment) run(ctx context.Context) (*report.Run, error) {
 		}
 		requirements = append(requirements, report.Requirement{Metric: report.Divergences, Operator: "==", Advice: where})
 	}
-	run.Judge(requirements...)
+	run.Require(requirements...)
 	return run, nil
 }
 
@@ -112,18 +112,18 @@ func (x Experiment) try(ctx context.Context, again bool) (*pass, error) {
 	config := x.Config
 	config.Host, config.Client = t.host, t.client
 	if again {
-		config.Host = func(_ *host.Who, event snapshot.Event) { t.course.take(event) }
-		config.Client = func(_ client.Who, event snapshot.Event) { t.course.take(event) }
+		config.Host = func(_ *host.Source, event snapshot.Event) { t.course.take(event) }
+		config.Client = func(_ client.Source, event snapshot.Event) { t.course.take(event) }
 	}
 	var err error
 	if t.sim, err = New(config); err != nil {
 		return nil, err
 	}
-	metering := measure.Config{Schema: x.Schema, Now: t.sim.Now, Found: x.Found}
+	metering := measure.MeterConfig{Schema: x.Schema, Now: t.sim.Now, Found: x.Found}
 	if x.NewExtension != nil {
 		metering.Extension = x.NewExtension()
 	}
-	t.meter = measure.New(metering)
+	t.meter = measure.NewMeter(metering)
 	t.meter.Timeline = x.Timeline
 	if x.FromFirstClient {
 		t.sim.when(0, func() { t.meter.CountFrom(t.sim.zero) })
@@ -135,7 +135,7 @@ func (x Experiment) try(ctx context.Context, again bool) (*pass, error) {
 		t.join(i)
 	}
 	if len(x.Faults) > 0 {
-		t.sim.when(x.Faults.End(), func() { t.meter.Auditor().Calm(roomy(x.Down) && roomy(x.Up)) })
+		t.sim.when(x.Faults.End(), func() { t.meter.Monitor().Calm(roomy(x.Down) && roomy(x.Up)) })
 	}
 	giveUp := x.Start + x.Faults.End() + 2*t.sim.config.ConnectTimeout
 	for x.FromFirstClient && t.sim.server.host.Idle() && t.sim.players[0].Err() == nil && t.sim.Now() < giveUp {
@@ -166,13 +166,13 @@ func (t *pass) join(i int) {
 	if i >= t.Players {
 		hello = admission.Hello{Name: fmt.Sprint("watcher-", i-t.Players+1), Watch: true}
 	}
-	gauge := t.meter.Gauge(hello.Name)
+	gauge := t.meter.AddClient(hello.Name)
 	gauge.Wire = t.sim.Join(hello, true).Wire
 	t.names = append(t.names, hello.Name)
 	t.gauges = append(t.gauges, gauge)
 }
 
-func (t *pass) host(who *host.Who, event snapshot.Event) {
+func (t *pass) host(who *host.Source, event snapshot.Event) {
 	t.meter.Host(who, event)
 	if failed, ok := event.(*snapshot.RoomFailed); ok {
 		t.failure = strings.TrimSpace(fmt.Sprintf("the room failed: %v\n%s", failed.Cause, failed.Stack))
@@ -185,7 +185,7 @@ func (t *pass) host(who *host.Who, event snapshot.Event) {
 	}
 }
 
-func (t *pass) client(who client.Who, event snapshot.Event) {
+func (t *pass) client(who client.Source, event snapshot.Event) {
 	t.gauges[who.Number-1].Client(event)
 	if t.course != nil {
 		t.course.take(event)
@@ -201,7 +201,7 @@ func (t *pass) result() (*report.Run, []report.Requirement) {
 	absences := t.absences()
 	run.Metrics[report.Clients] = float64(len(t.names) - len(absences))
 	if len(t.Faults) > 0 && t.sim.zero+t.Faults.End() < t.sim.Now() {
-		took, why := t.meter.Auditor().Recovery()
+		took, why := t.meter.Monitor().Recovery()
 		run.Causes = map[report.Metric]string{report.Recovery: why}
 		run.Metrics[report.Recovery] = float64(took.Milliseconds())
 	}

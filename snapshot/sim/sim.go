@@ -33,8 +33,8 @@ type Config struct {
 	FromFirstClient bool
 
 	// Host and Client, if set, hear of every event.
-	Host   func(*host.Who, snapshot.Event)
-	Client func(client.Who, snapshot.Event)
+	Host   func(*host.Source, snapshot.Event)
+	Client func(client.Source, snapshot.Event)
 }
 
 // Sim is a host, its clients and the links between them.
@@ -61,14 +61,14 @@ type server struct {
 // New returns a simulation with no clients yet.
 func New(config Config) (*Sim, error) {
 	if config.Host == nil {
-		config.Host = func(*host.Who, snapshot.Event) {}
+		config.Host = func(*host.Source, snapshot.Event) {}
 	}
 	if config.Client == nil {
-		config.Client = func(client.Who, snapshot.Event) {}
+		config.Client = func(client.Source, snapshot.Event) {}
 	}
 	for _, f := range config.Faults {
-		if f.Kind == fault.Twist && !slices.Contains(config.Schema.Twists, f.Words) {
-			return nil, fmt.Errorf("unknown twist %q: choose from %s", f.Words, strings.Join(config.Schema.Twists, ", "))
+		if f.Kind == fault.DebugCommand && !slices.Contains(config.Schema.DebugCommands, f.Value) {
+			return nil, fmt.Errorf("unknown twist %q: choose from %s", f.Value, strings.Join(config.Schema.DebugCommands, ", "))
 		}
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, client.DefaultTimeout)
@@ -100,7 +100,7 @@ func (s *Sim) startHost() (err error) {
 	return err
 }
 
-func (s *Sim) observe(who *host.Who, event snapshot.Event) {
+func (s *Sim) observe(who *host.Source, event snapshot.Event) {
 	if e, stepped := event.(*snapshot.Stepped); stepped && !s.begun {
 		s.begin(e.Due - s.config.Schema.TickRate.Time(e.Frame.Tick))
 	}

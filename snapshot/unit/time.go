@@ -6,8 +6,8 @@ import "time"
 // Tick counts steps. It does not wrap.
 type Tick int64
 
-// Moment is a time in ticks, with a fraction. Pictures stand at moments.
-type Moment float64
+// FracTick is a time in ticks, with a fraction. Pictures stand at moments.
+type FracTick float64
 
 // Rate is a game's ticks a second.
 type Rate int
@@ -28,10 +28,10 @@ func (r Rate) TickAt(d time.Duration) Tick {
 	return Tick(whole)*Tick(r) + Tick(((rest+1)*time.Duration(r)-1)/time.Second)
 }
 
-// MomentAt converts a time to ticks.
-func (r Rate) MomentAt(d time.Duration) Moment { return Moment(d.Seconds() * float64(r)) }
+// FracTickAt converts a time to ticks.
+func (r Rate) FracTickAt(d time.Duration) FracTick { return FracTick(d.Seconds() * float64(r)) }
 
-// MomentTime converts a moment to a time.
-func (r Rate) MomentTime(m Moment) time.Duration {
+// FracTime converts a moment to a time.
+func (r Rate) FracTime(m FracTick) time.Duration {
 	return time.Duration(float64(m) * float64(time.Second) / float64(r))
 }

@@ -26,11 +26,11 @@ func TestTicksAndTimesRoundTripAtEachRate(t *testing.T) {
 
 func TestMomentsAndTimesRoundTripAtEachRate(t *testing.T) {
 	for _, rate := range []Rate{20, 45, 60, 90} {
-		if got := rate.MomentAt(1500 * time.Millisecond); got != 1.5*Moment(rate) {
+		if got := rate.FracTickAt(1500 * time.Millisecond); got != 1.5*FracTick(rate) {
 			t.Errorf("%d Hz: a second and a half is %v ticks", rate, got)
 		}
-		for _, moment := range []Moment{0, 0.25, 1, 44.5, -3.75, 1e6 + 0.125} {
-			if got := rate.MomentAt(rate.MomentTime(moment)); math.Abs(float64(got-moment)) > 1e-6 {
+		for _, moment := range []FracTick{0, 0.25, 1, 44.5, -3.75, 1e6 + 0.125} {
+			if got := rate.FracTickAt(rate.FracTime(moment)); math.Abs(float64(got-moment)) > 1e-6 {
 				t.Errorf("%d Hz: %v came back as %v", rate, moment, got)
 			}
 		}

@@ -29,8 +29,8 @@ type order struct {
 	step world.Point
 }
 
-func (a *answers) see(e *snapshot.Drawn, delays *measure.Mean) {
-	view, move := game.Picture(e.View), e.Controls.(world.Input).Move
+func (a *answers) see(e *snapshot.Rendered, delays *measure.Mean) {
+	view, move := game.Picture(e.View), e.Input.(world.Input).Move
 	ship := view.ShipSprite(view.Seat)
 	if ship == nil || !view.Ship.Flying || nearWall(ship.Pos) {
 		*a = answers{waiting: a.waiting[:0], held: move}

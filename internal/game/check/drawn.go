@@ -60,7 +60,7 @@ func (s *shots) endUndrawn(tick world.Tick, drawn map[*trueVolley]uint32) {
 		}
 		if !stays {
 			v.Removed = tick
-			v.Ends = tick + truth.Length // a client that has not been told may draw it on
+			v.Ends = tick + truth.HistoryLength // a client that has not been told may draw it on
 		}
 	}
 	s.flying = s.flying[:0]

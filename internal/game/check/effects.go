@@ -46,11 +46,11 @@ type death struct {
 
 // continuous reports whether this picture follows closely on the last, with no snapshot between: that fires no effects.
 func (c *checker) continuous() bool {
-	return c.Before.Judged && !c.History.Sketchy && len(c.Arrived.Snapshots) == 0 && c.Animated <= c.Before.Animated+frameGap
+	return c.Before.Judged && !c.History.FromRecording && len(c.Arrived.Snapshots) == 0 && c.Animated <= c.Before.Animated+frameGap
 }
 
 func (c *checker) checkLooks() {
-	for _, f := range c.Figures {
+	for _, f := range c.Entities {
 		if f.Sprite >= 0 && f.Sprite < len(c.view.Sprites) {
 			c.checkLook(f, &c.view.Sprites[f.Sprite])
 		}
@@ -61,7 +61,7 @@ func (c *checker) checkLooks() {
 }
 
 // checkLook requires an entity to flash when it is hurt, and only then.
-func (c *checker) checkLook(f *audit.Figure, s *world.Sprite) {
+func (c *checker) checkLook(f *audit.TrackedEntity, s *world.Sprite) {
 	was, drawn := f.Own.(*look)
 	if !drawn {
 		was = &look{pos: s.Pos}
@@ -81,9 +81,9 @@ func (c *checker) checkLook(f *audit.Figure, s *world.Sprite) {
 	}
 	switch {
 	case s.Hurt && c.Animated > was.changedAt+longest:
-		c.Found(audit.Differs(c.ThingOf(f.Life), "hurt", false, true, "it flashes, and has lost nothing for %v", longest).In(snapshot.KindHealth))
+		c.Found(audit.NewFinding(c.SubjectOf(f.Life), "hurt", false, true, "it flashes, and has lost nothing for %v", longest).In(snapshot.KindHealth))
 	case !s.Hurt && drawn && (s.Health < was.health || s.Shield < was.shield) && c.continuous():
-		c.Found(audit.Differs(c.ThingOf(f.Life), "hurt", true, false, "it has lost health or shield, and does not flash").In(snapshot.KindHealth))
+		c.Found(audit.NewFinding(c.SubjectOf(f.Life), "hurt", true, false, "it has lost health or shield, and does not flash").In(snapshot.KindHealth))
 	}
 	was.pos = s.Pos
 	was.health, was.shield = s.Health, s.Shield
@@ -105,12 +105,12 @@ func (c *checker) maySpark(pos, step world.Point) bool {
 		return true
 	}
 	// An enemy that the stream has taken away since may have been drawn elsewhere, or only then.
-	return c.Stream > c.Before.Stream && (c.History.Sketchy || slices.ContainsFunc(c.view.Effects, func(e world.Effect) bool {
+	return c.Stream > c.Before.Stream && (c.History.FromRecording || slices.ContainsFunc(c.view.Effects, func(e world.Effect) bool {
 		return e.Kind == world.Spark && touches(target{pos: e.Pos})
 	}))
 }
 
-func deathOf(life *truth.Life, at time.Duration) death {
+func deathOf(life *truth.Lifetime, at time.Duration) death {
 	kind := game.KindOf(&life.Fields[0].Value)
 	switch radius := kind.Radius().Pixels(); {
 	case kind.Role() == world.Pickup:
@@ -125,14 +125,14 @@ func deathOf(life *truth.Life, at time.Duration) death {
 func (d death) shownBy(e world.Effect) bool { return e.Kind == d.kind && e.Radius == d.radius }
 
 // checkFarewell requires an entity that was killed to go with an effect, about where it was drawn.
-func (c *checker) checkFarewell(f *audit.Figure) {
+func (c *checker) checkFarewell(f *audit.TrackedEntity) {
 	was, drawn := f.Own.(*look)
 	if !drawn || !f.Life.Killed || !c.continuous() || len(c.view.Effects) >= game.MaxEffects {
 		return
 	}
 	d, anywhere := deathOf(f.Life, c.Animated), c.Unsteady(f)
 	if !slices.ContainsFunc(c.view.Effects, func(e world.Effect) bool { return d.shownBy(e) && (anywhere || e.Pos.Sub(was.pos).Len() <= nearby) }) {
-		finding := audit.Differs(c.ThingOf(f.Life), "effect", "killed on tick "+audit.Show(f.Life.Died), "gone without one", "what is killed explodes where it was drawn")
+		finding := audit.NewFinding(c.SubjectOf(f.Life), "effect", "killed on tick "+audit.Show(f.Life.Died), "gone without one", "what is killed explodes where it was drawn")
 		finding.Absent = true
 		c.Found(finding)
 	}
@@ -159,7 +159,7 @@ func (c *checker) checkEffects() {
 		}
 		blasts++
 		if blasts > len(c.deaths) || !slices.ContainsFunc(c.deaths, func(d death) bool { return d.shownBy(e) }) {
-			c.Found(audit.Differs(audit.Thing{Kind: "effect"}, "exists", false, e.Pos, "the stream has told of no such kill so lately"))
+			c.Found(audit.NewFinding(audit.Subject{Kind: "effect"}, "exists", false, e.Pos, "the stream has told of no such kill so lately"))
 		}
 	}
 	if !c.Before.Judged && len(c.view.Effects) > 0 {

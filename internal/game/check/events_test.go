@@ -29,7 +29,7 @@ func sent(change func(*snapshot.Message)) func(snapshot.Event) events {
 
 // steering changes what the auditor hears that the player holds.
 func steering(change func(before world.Input, now *world.Input)) func(snapshot.Event) events {
-	return changing(func(e *snapshot.Steered) {
+	return changing(func(e *snapshot.InputChanged) {
 		edit(&e.Input, func(now *world.Input) { change(e.Before.(world.Input), now) })
 	})
 }
@@ -50,25 +50,25 @@ func TestAnEventWithNoCauseIsFound(t *testing.T) {
 		"a hit that is drawn elsewhere": {
 			trial{length: time.Minute, tamper: bullets(func(b *world.Bullet) { b.Pos.X += 40 })}, check.UnexplainedHit, "hit", "drew nothing there",
 		},
-		"a request": {trial{tamper: replacing(func(e *snapshot.Changed) events {
-			return events{&snapshot.Requested{Tick: e.Tick, Cause: snapshot.RosterMismatch}}
+		"a request": {trial{tamper: replacing(func(e *snapshot.FieldsChanged) events {
+			return events{&snapshot.ResyncRequested{Tick: e.Tick, Cause: snapshot.EntityTableMismatch}}
 		})}, audit.UnexplainedSnapshot, "cause", "no picture or datagram"},
-		"a snapshot of the host's": {trial{tamper: replacing(func(e *snapshot.Offered) events {
-			return events{&snapshot.Opened{Epoch: 1, Tick: e.Tick, Cause: snapshot.AcksLapsed}, e}
+		"a snapshot of the host's": {trial{tamper: replacing(func(e *snapshot.BudgetOffered) events {
+			return events{&snapshot.EpochStarted{Epoch: 1, Tick: e.Tick, Cause: snapshot.AcksStopped}, e}
 		})}, audit.UnexplainedSnapshot, "cause", "nothing of the kind"},
 		"a press that is lost": {trial{tamper: steering(func(before world.Input, now *world.Input) { now.Presses.Burst = before.Presses.Burst + 1 })}, check.Misfire, "fired", "the ship was ready"},
 		"a skill unpressed":    {trial{tamper: steering(func(before world.Input, now *world.Input) { now.Presses.Laser = before.Presses.Laser })}, check.Misfire, "fired", "no press"},
 
 		"other controls":      {trial{tamper: steering(func(_ world.Input, now *world.Input) { now.Move = world.Still })}, suspect, "controls", "what the player holds"},
-		"an input not sent":   {trial{tamper: replacing(without[snapshot.Uplinked])}, suspect, "sent", "link had room"},
+		"an input not sent":   {trial{tamper: replacing(without[snapshot.SentToHost])}, suspect, "sent", "link had room"},
 		"an old input":        {trial{tamper: changing(func(e *snapshot.InputUsed) { e.Stamp-- })}, suspect, "stamp", "newest that was due"},
 		"an input that bends": {trial{tamper: changing(func(e *snapshot.InputUsed) { edit(&e.Input, func(in *world.Input) { in.Lock = !in.Lock }) })}, suspect, "controls", "something else"},
 
-		"no update": {trial{tamper: replacing(without[snapshot.Offered])}, suspect, "sent", "update_rate"},
+		"no update": {trial{tamper: replacing(without[snapshot.BudgetOffered])}, suspect, "sent", "update_rate"},
 		"no delta": {trial{tamper: replacing(func(e *snapshot.Sent) events {
-			return slices.DeleteFunc(events{e}, func(snapshot.Event) bool { return e.Carrier == snapshot.Stream })
+			return slices.DeleteFunc(events{e}, func(snapshot.Event) bool { return e.Channel == snapshot.Stream })
 		})}, suspect, "delta", "stream is free"},
-		"a bare update":       {trial{tamper: sent(func(m *snapshot.Message) { m.Bare = true })}, suspect, "bytes", "had room for it"},
+		"a bare update":       {trial{tamper: sent(func(m *snapshot.Message) { m.Keepalive = true })}, suspect, "bytes", "had room for it"},
 		"motion held back":    {trial{tamper: sent(func(m *snapshot.Message) { m.Coverage.Motion = false })}, suspect, "bytes", "left entities out"},
 		"events held back":    {trial{link: "lan", tamper: sent(func(m *snapshot.Message) { m.Coverage.Events = false })}, suspect, "bytes", "left events"},
 		"an update too large": {trial{profile: "buffered", tamper: sent(func(m *snapshot.Message) { m.Bytes += 400 })}, suspect, "bytes", "snapshot_size"},
@@ -79,17 +79,17 @@ func TestAnEventWithNoCauseIsFound(t *testing.T) {
 			}
 		})}, suspect, "decoded_x", "coded against the acks up to #"},
 		"a corrupt datagram that was never sent": {trial{tamper: replacing(func(e *snapshot.Received) events {
-			if e.Carrier != snapshot.Datagram {
+			if e.Channel != snapshot.Datagram {
 				return events{e}
 			}
 			stray := *e.Message
 			stray.Digest++
-			return events{e, &snapshot.Received{Message: &stray, Replica: e.Replica, Fate: snapshot.Corrupt}}
+			return events{e, &snapshot.Received{Message: &stray, Replica: e.Replica, Result: snapshot.Corrupt}}
 		})}, suspect, "decoded_checksum", "failed its checksum"},
 		"a datagram thrown away": {trial{tamper: replacing(func(e *snapshot.Received) events {
 			dropped := *e
-			if e.Carrier == snapshot.Datagram {
-				dropped.Fate = snapshot.Duplicate
+			if e.Channel == snapshot.Datagram {
+				dropped.Result = snapshot.Duplicate
 			}
 			return events{&dropped}
 		})}, suspect, "fate", "is new, in time"},
@@ -114,7 +114,7 @@ func TestAnEntityThatIsAlwaysLeftOutStarves(t *testing.T) {
 
 func TestAPlantedLossIsToldAndFailsNothing(t *testing.T) {
 	_, outcome := trial{scenario: world.Swarm, faults: []string{"lose-spawn@3s"}}.audit()
-	requireFinding(t, outcome, audit.PlantedLoss, "exists", "lost spawn", "boss", "healed at tick", "an id is unknown")
+	requireFinding(t, outcome, audit.InjectedLoss, "exists", "lost spawn", "boss", "healed at tick", "an id is unknown")
 	if len(outcome.Findings) != 1 || outcome.LostSpawns != 1 || outcome.Desyncs != 0 {
 		t.Errorf("got %+v", outcome)
 	}

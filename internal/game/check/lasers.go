@@ -27,14 +27,14 @@ type shownLaser struct {
 	guessed  world.Tick // the last tick on which the client fired one by itself
 }
 
-func laserThing(seat world.Seat) audit.Thing {
-	return audit.Thing{Kind: "laser of seat " + audit.Show(seat), Carrier: "laser"}
+func laserThing(seat world.Seat) audit.Subject {
+	return audit.Subject{Kind: "laser of seat " + audit.Show(seat), MessageKind: "laser"}
 }
 
 // checkLasers requires each laser that the client has been told of to play once, through the host's points.
 func (c *checker) checkLasers() {
 	// A laser may have come and gone while nothing was drawn.
-	skipped := !c.Before.Judged || world.Clock.MomentAt(c.Animated-c.Before.Animated) > world.LaserFade/2 || c.view.Time > c.Before.Moment+world.LaserFade/2
+	skipped := !c.Before.Judged || world.Clock.FracTickAt(c.Animated-c.Before.Animated) > world.LaserFade/2 || c.view.Time > c.Before.Moment+world.LaserFade/2
 	for seat := range world.Seat(world.Seats) {
 		state := &c.lasers[seat]
 		i := slices.IndexFunc(c.view.Lasers, func(l world.LaserTrail) bool { return l.Seat == seat })
@@ -43,7 +43,7 @@ func (c *checker) checkLasers() {
 		} else {
 			state.progress = math.Inf(1)
 		}
-		if !c.Before.Judged && c.History.Sketchy {
+		if !c.Before.Judged && c.History.FromRecording {
 			state.guessed = audit.Floor(c.view.Time) + snapshot.InputRing // it may have, in frames that are not on hand
 		}
 		if skipped {
@@ -56,8 +56,8 @@ func (c *checker) checkLasers() {
 func (c *checker) checkTrail(trail *world.LaserTrail, state *shownLaser) {
 	thing := laserThing(trail.Seat)
 	// One that fades too slowly counts as played again.
-	faded := float64(world.Clock.MomentAt(c.Animated-c.Before.Animated)) / world.LaserFade
-	if c.History.Sketchy {
+	faded := float64(world.Clock.FracTickAt(c.Animated-c.Before.Animated)) / world.LaserFade
+	if c.History.FromRecording {
 		faded = 0
 	}
 	restarted := c.Before.Judged && trail.Progress < state.progress+faded*(1-fadeRounding)
@@ -80,17 +80,17 @@ func (c *checker) checkTrail(trail *world.LaserTrail, state *shownLaser) {
 	case guesses && (fired == nil || !c.Foreseeable(state.basis, start)):
 		state.guessed = start
 		// Beyond its reach a prediction is of an earlier tick than the picture.
-		if c.Foreseeable(state.basis, start) && start <= c.Delivery.Avatar+c.Settings.PredictionReach() {
+		if c.Foreseeable(state.basis, start) && start <= c.Delivery.Avatar+c.Settings.MaxPrediction() {
 			c.checkGuessedTrail(trail, start)
 		}
 	case fired != nil:
-		c.Found(audit.Differs(thing, "progress", "played", trail.Progress, "the one of tick %d is drawn again: a laser plays once, and fades in %d ticks", fired.Fired, world.LaserFade))
-	case c.History.Has(min(start, c.Newest)-2*game.CosmeticLife) || !c.History.Sketchy && c.History.Oldest == c.History.First:
+		c.Found(audit.NewFinding(thing, "progress", "played", trail.Progress, "the one of tick %d is drawn again: a laser plays once, and fades in %d ticks", fired.Fired, world.LaserFade))
+	case c.History.Has(min(start, c.Newest)-2*game.CosmeticLife) || !c.History.FromRecording && c.History.Oldest == c.History.First:
 		var points any = "none"
 		if last := c.lastLaser(trail.Seat, until, func(*trueLaser) bool { return true }); last != nil {
 			points = last.Points
 		}
-		c.Found(audit.Differs(thing, "points", points, trail.Points, "the host has fired no laser through those points"))
+		c.Found(audit.NewFinding(thing, "points", points, trail.Points, "the host has fired no laser through those points"))
 	}
 }
 
@@ -99,9 +99,9 @@ func (c *checker) checkGuessedTrail(trail *world.LaserTrail, start world.Tick) {
 	fired := c.lastLaser(c.Seat, start, func(l *trueLaser) bool { return l.Fired > start-sameLaser })
 	switch {
 	case fired == nil || !near(fired.Points[0], trail.Points[0]):
-		c.Found(audit.Differs(laserThing(c.Seat), "exists", false, trail.Points, "the host fired none from there by tick %d, though every input reached it in time", start))
+		c.Found(audit.NewFinding(laserThing(c.Seat), "exists", false, trail.Points, "the host fired none from there by tick %d, though every input reached it in time", start))
 	case c.toldBriefly(fired.Fired):
-		c.Found(audit.Differs(laserThing(c.Seat), "points", fired.Points, trail.Points, "the host's word on it has arrived"))
+		c.Found(audit.NewFinding(laserThing(c.Seat), "points", fired.Points, trail.Points, "the host's word on it has arrived"))
 	}
 }
 
@@ -129,7 +129,7 @@ func (c *checker) checkUnplayed(seat world.Seat, state *shownLaser) {
 		// One that the client has guessed at plays in its place, and a new round ends it.
 		replaced := state.guessed > 0 && l.Fired <= state.guessed+sameLaser
 		if !replaced && len(c.Arrived.Snapshots) == 0 {
-			c.Found(audit.Differs(laserThing(seat), "exists", l.Points, "none", "it was fired on tick %d, and the client knows of it", l.Fired))
+			c.Found(audit.NewFinding(laserThing(seat), "exists", l.Points, "none", "it was fired on tick %d, and the client knows of it", l.Fired))
 		}
 	}
 }

@@ -142,12 +142,12 @@ func (p *probe) Take(event snapshot.Event, room *audit.Room, warm bool) {
 	switch e := event.(type) {
 	case *snapshot.Welcomed:
 		p.seat = e.Seat
-	case *snapshot.Changed:
+	case *snapshot.FieldsChanged:
 		p.run.changes[game.Schema.KindName(e.Kind)]++
 	case *snapshot.Stepped:
 		p.sightings.stepped(game.Truth(e.Frame), p.seat)
 		p.shots.stepped(game.Truth(e.Frame), p.seat, room.History)
-	case *snapshot.Drawn:
+	case *snapshot.Rendered:
 		p.follow(&game.Picture(e.View).Round)
 		if room != nil {
 			p.sightings.drawn(game.Picture(e.View), room.Rules.(*Room))

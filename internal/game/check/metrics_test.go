@@ -23,10 +23,10 @@ func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
 	const lateBy = 3
 	const volleyRing = 1024 // an id that wraps to the first place among the sightings
 	var now time.Duration
-	meter := measure.New(measure.Config{Schema: game.Schema, Now: func() time.Duration { return now }, Extension: check.NewExtension()})
-	gauge := meter.Gauge("a")
-	gauge.Wire = func() measure.Wire { return measure.Wire{Down: uint64(now / time.Millisecond)} }
-	who := &host.Who{Room: 1, Peer: 1, Name: "a"}
+	meter := measure.NewMeter(measure.MeterConfig{Schema: game.Schema, Now: func() time.Duration { return now }, Extension: check.NewExtension()})
+	gauge := meter.AddClient("a")
+	gauge.Wire = func() measure.WireStats { return measure.WireStats{Down: uint64(now / time.Millisecond)} }
+	who := &host.Source{Room: 1, Peer: 1, Name: "a"}
 	meter.Host(who, &snapshot.RoomOpened{})
 	settings, err := game.Schema.Profile("naive")
 	if err != nil {
@@ -36,7 +36,7 @@ func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
 	welcome := snapshot.Welcome{Peer: who.Peer, Scenario: &game.Schema.Scenarios[0], Settings: settings}
 	meter.Host(who, &snapshot.Joined{Welcome: welcome})
 	replica := snapshot.NewReplica(game.Schema, nil, gauge.Client)
-	source := game.Schema.NewSource(snapshot.Room{Setup: snapshot.Setup{Scenario: welcome.Scenario.Name}, Settings: settings})
+	source := game.Schema.NewWorld(snapshot.Room{Setup: snapshot.Setup{Scenario: welcome.Scenario.Name}, Settings: settings})
 	if err := snapshot.NewSender(game.Schema, welcome, firstSnapshot{t: t, replica: replica}, func(snapshot.Event) {}).Step(source.Frame()); err != nil {
 		t.Fatal(err)
 	}
@@ -66,8 +66,8 @@ func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
 		game.ConvertView(&view, &drawn)
 		meter.Host(who, &snapshot.InputUsed{Tick: tick, Stamp: max(0, tick-lateBy), Input: world.Input{}})
 		meter.Host(who, &snapshot.Stepped{Frame: &stepped, Due: now})
-		now += world.Clock.MomentTime(world.FracTick(0.5))
-		gauge.Client(&snapshot.Drawn{Now: now, View: &drawn, Replica: replica, Controls: world.Input{}})
+		now += world.Clock.FracTime(world.FracTick(0.5))
+		gauge.Client(&snapshot.Rendered{Now: now, View: &drawn, Replica: replica, Input: world.Input{}})
 	}
 	got := meter.Metrics()
 	for name, want := range map[report.Metric]float64{
@@ -98,7 +98,7 @@ func TestEveryMetricIsDocumented(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range (&report.Run{Extras: check.Extras}).Catalogue() {
+	for _, name := range (&report.Run{Extras: check.Extras}).MetricNames() {
 		if !strings.Contains(string(page), "`"+string(name)+"`") {
 			t.Errorf("docs/sync.md lacks %s", name)
 		}

@@ -22,7 +22,7 @@ func edit[T any](held *any, change func(*T)) {
 
 // views changes the engine's view, which the general checks read.
 func views(change func(*snapshot.View)) func(snapshot.Event) []snapshot.Event {
-	return changing(func(e *snapshot.Drawn) { change(e.View) })
+	return changing(func(e *snapshot.Rendered) { change(e.View) })
 }
 
 // scenes changes the shooter's view, which its own checks read.
@@ -171,11 +171,11 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 		"an extra entity": {trial{tamper: views(func(v *snapshot.View) {
 			v.Sprites = append(v.Sprites, snapshot.Sprite{ID: 9999})
 		})}, "exists", "entity 9999"},
-		"a stale sample":       {trial{tamper: frozen(func(s *snapshot.Sprite) *world.Tick { return &s.Sampled })}, "sample", "it has moved"},
-		"a sample to come":     {trial{tamper: sprites(world.KindWarden, func(s *snapshot.Sprite) { s.Sampled += 99 })}, "sample", "sent nothing"},
+		"a stale sample":       {trial{tamper: frozen(func(s *snapshot.Sprite) *world.Tick { return &s.SampleTick })}, "sample", "it has moved"},
+		"a sample to come":     {trial{tamper: sprites(world.KindWarden, func(s *snapshot.Sprite) { s.SampleTick += 99 })}, "sample", "sent nothing"},
 		"an angle":             {trial{settings: guessing, tamper: sprites(world.KindChaser, func(s *snapshot.Sprite) { s.Angle += 256 })}, "angle", "chaser"},
 		"a path's angle":       {trial{scenario: world.Swarm, tamper: sprites(world.KindChaser, func(s *snapshot.Sprite) { s.Angle += 512 })}, "angle", "chaser"},
-		"a stale path":         {trial{tamper: sprites(world.KindWarden, func(s *snapshot.Sprite) { s.Sampled = min(s.Sampled, 90) })}, "sample", "its path is due"},
+		"a stale path":         {trial{tamper: sprites(world.KindWarden, func(s *snapshot.Sprite) { s.SampleTick = min(s.SampleTick, 90) })}, "sample", "its path is due"},
 		"a pixel off its path": {trial{scenario: world.Swarm, tamper: sprites(world.KindAsteroid, func(s *snapshot.Sprite) { s.Pos.X++ })}, "position", "settled path"},
 		"a partner":            {trial{link: "lan", tamper: views(func(v *snapshot.View) { v.Sprites[1-max(0, v.Seat)].Pos.X += 40 })}, "position", "ship"},
 		"a played angle":       {trial{profile: "buffered", tamper: sprites(world.KindWarden, func(s *snapshot.Sprite) { s.Angle += 4096 })}, "angle", "boss"},
@@ -185,11 +185,11 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 		"a raw position": {trial{profile: "naive", tamper: nudged}, "position", "no smoothing"},
 		"a chase":        {trial{profile: "classic", tamper: sprites(world.KindAsteroid, func(s *snapshot.Sprite) { s.Pos.X += 20 })}, "position", "chase_rate"},
 		"playback":       {trial{profile: "buffered", tamper: nudged}, "position", "playback"},
-		"the buffer":     {trial{profile: "buffered", tamper: views(func(v *snapshot.View) { v.Moment += 40 })}, "buffer", "2 to 10 updates"},
-		"the clock":      {trial{tamper: views(func(v *snapshot.View) { v.Moment-- })}, "lead", "true trips"},
-		"a frozen one":   {trial{tamper: views(func(v *snapshot.View) { v.Moment = min(v.Moment, 90) })}, "lead", "true trips"},
-		"its estimate":   {trial{settings: guessing, tamper: changing(func(e *snapshot.Drawn) { e.Now += 100 * time.Millisecond })}, "estimate", "true trips"},
-		"a free clock":   {trial{profile: "naive", tamper: views(func(v *snapshot.View) { v.Moment += 9 })}, "lead", "no estimate"},
+		"the buffer":     {trial{profile: "buffered", tamper: views(func(v *snapshot.View) { v.Time += 40 })}, "buffer", "2 to 10 updates"},
+		"the clock":      {trial{tamper: views(func(v *snapshot.View) { v.Time-- })}, "lead", "true trips"},
+		"a frozen one":   {trial{tamper: views(func(v *snapshot.View) { v.Time = min(v.Time, 90) })}, "lead", "true trips"},
+		"its estimate":   {trial{settings: guessing, tamper: changing(func(e *snapshot.Rendered) { e.Now += 100 * time.Millisecond })}, "estimate", "true trips"},
+		"a free clock":   {trial{profile: "naive", tamper: views(func(v *snapshot.View) { v.Time += 9 })}, "lead", "no estimate"},
 
 		"the own ship's place": {trial{tamper: ownSprite(func(s *snapshot.Sprite) { s.Pos.Y += 3 })}, "position", "player's own"},
 		"its angle":            {trial{tamper: ownSprite(func(s *snapshot.Sprite) { s.Angle += world.HalfTurn })}, "angle", "own ship"},
@@ -278,7 +278,7 @@ func requireOvershootFound(t *testing.T, settings map[string]string, overshoot f
 			s := &v.Sprites[i]
 			before := last[s.ID]
 			last[s.ID] = *s
-			if game.KindOf(&s.Fields) == world.KindAsteroid && before.ID != 0 && s.Sampled > before.Sampled+world.Second {
+			if game.KindOf(&s.Fields) == world.KindAsteroid && before.ID != 0 && s.SampleTick > before.SampleTick+world.Second {
 				s.Pos = before.Pos.Lerp(s.Pos, overshoot)
 			}
 		}

@@ -40,14 +40,14 @@ type hit struct {
 	at     world.Point
 }
 
-func (c *checker) Take(event snapshot.Event, witness audit.Witness) {
+func (c *checker) Take(event snapshot.Event, witness audit.Connection) {
 	if c.Seat == world.NoSeat {
 		return
 	}
 	switch e := event.(type) {
-	case *snapshot.Steered:
+	case *snapshot.InputChanged:
 		c.play.steered(e.Before.(world.Input), e.Input.(world.Input))
-	case *snapshot.Issued:
+	case *snapshot.InputIssued:
 		c.play.issued(e.Stamp)
 	case *snapshot.InputUsed:
 		c.play.used = *e
@@ -80,7 +80,7 @@ func (p *play) issued(stamp world.Tick) {
 }
 
 // checkPresses requires a skill to fire when a press reaches a ship that is ready, and at no other time.
-func (c *checker) checkPresses(f *world.Frame, witness audit.Witness) {
+func (c *checker) checkPresses(f *world.Frame, witness audit.Connection) {
 	used, ship := c.play.used, &f.Ships[c.Seat]
 	if used.Tick != f.Tick {
 		return
@@ -88,9 +88,9 @@ func (c *checker) checkPresses(f *world.Frame, witness audit.Witness) {
 	for i := range skills {
 		s, presses := &skills[i], c.play.presses[i]
 		// The wait of a ship that does not fly may stand still.
-		thing, fired := audit.Thing{Kind: s.name}, ship.Flying && s.wait(ship) == s.cooldown
+		thing, fired := audit.Subject{Kind: s.name}, ship.Flying && s.wait(ship) == s.cooldown
 		if fired && len(presses) == 0 {
-			witness.File(audit.Differs(thing, "fired", true, "no press", "the host fired it by the input stamped %d", used.Stamp).As(Misfire))
+			witness.File(audit.NewFinding(thing, "fired", true, "no press", "the host fired it by the input stamped %d", used.Stamp).As(Misfire))
 		}
 		// Where the clock has stepped back, the host may be using the input that the stamp had first.
 		if !fired && used.Stamp <= witness.Reissued() {
@@ -101,7 +101,7 @@ func (c *checker) checkPresses(f *world.Frame, witness audit.Witness) {
 		// The counter wraps, so that many presses in one gap are none.
 		arrived := len(presses) - len(left)
 		if !fired && !doubtful && arrived%(1<<world.CounterBits) > 0 && ship.Flying && s.wait(ship) == 0 {
-			witness.File(audit.Differs(thing, "fired", false, "pressed", "the ship was ready, and the host has used the input stamped %d, which follows the press", used.Stamp).As(Misfire))
+			witness.File(audit.NewFinding(thing, "fired", false, "pressed", "the ship was ready, and the host has used the input stamped %d, which follows the press", used.Stamp).As(Misfire))
 		}
 		c.play.presses[i] = left
 	}
@@ -123,13 +123,13 @@ func (c *checker) checkHits() {
 	for ; len(c.play.hits) > 0 && c.play.hits[0].tick <= tick; c.play.hits = c.play.hits[1:] {
 		h := c.play.hits[0]
 		v := c.room.volley(h.volley)
-		if h.tick < tick || v == nil || !c.Settings.SafeVolleys || !c.Settings.ClockSync || showsHit(c.view, h) {
+		if h.tick < tick || v == nil || !c.Settings.ReliableEvents || !c.Settings.ClockSync || showsHit(c.view, h) {
 			continue
 		}
 		withinPromise := tick-c.Newest < world.WindUpTicks-c.Delivery.UpdateGap()
 		// A removal that is known already has taken the bullet off the screen: the picture is behind the host.
 		if c.Newest < h.tick && (c.toldOfVolley(v) || withinPromise && v.Announced > c.Newest) {
-			c.Found(audit.Differs(volleyThing(v.ID, v.Pattern), "hit", fmt.Sprintf("at %s on tick %d", audit.Show(h.at), h.tick), "drew nothing there",
+			c.Found(audit.NewFinding(volleyThing(v.ID, v.Pattern), "hit", fmt.Sprintf("at %s on tick %d", audit.Show(h.at), h.tick), "drew nothing there",
 				"the picture before it was %d ticks ahead of its newest update, and the link had lost nothing of the volley", tick-c.Newest).As(UnexplainedHit))
 		}
 	}

@@ -41,10 +41,10 @@ type trial struct {
 	tamper func(snapshot.Event) []snapshot.Event
 }
 
-func (g trial) audit() (*audit.Auditor, *audit.Outcome) {
+func (g trial) audit() (*audit.Monitor, *audit.Outcome) {
 	var s *sim.Sim
 	newRules := func(history *truth.History) audit.Rules { return check.NewRoom(history) }
-	auditor := audit.New(game.Schema, newRules, func() time.Duration { return s.Now() }, nil)
+	auditor := audit.NewMonitor(game.Schema, newRules, func() time.Duration { return s.Now() }, nil)
 	clients := map[string]*audit.Client{}
 	tampered := func(event snapshot.Event) []snapshot.Event {
 		if g.tamper == nil || s.Now() < time.Second {
@@ -56,14 +56,14 @@ func (g trial) audit() (*audit.Auditor, *audit.Outcome) {
 	config := sim.Config{
 		Schema: game.Schema, Setup: snapshot.Setup{Scenario: g.scenario.String(), Entities: 20, Seed: 1}, Down: spec, Up: spec,
 		Settings: must(must(game.Schema.Profile(cmp.Or(g.profile, snapshot.DefaultProfile))).With(g.settings)),
-		Host: func(who *host.Who, event snapshot.Event) {
+		Host: func(who *host.Source, event snapshot.Event) {
 			for _, e := range tampered(event) {
 				auditor.Host(who, e)
 			}
 		},
-		Client: func(who client.Who, event snapshot.Event) {
+		Client: func(who client.Source, event snapshot.Event) {
 			for _, e := range tampered(event) {
-				clients[who.Name].Take(e)
+				clients[who.Name].Observe(e)
 			}
 		},
 	}

@@ -45,14 +45,14 @@ func (check *volleyCheck) touch(v *shownVolley) {
 	}
 }
 
-func volleyThing(id world.VolleyID, pattern world.Pattern) audit.Thing {
+func volleyThing(id world.VolleyID, pattern world.Pattern) audit.Subject {
 	if id == 0 {
-		return audit.Thing{Kind: "own " + pattern.String()}
+		return audit.Subject{Kind: "own " + pattern.String()}
 	}
-	return audit.Thing{Subject: snapshot.SubjectID(id), Carrier: "volley", Kind: pattern.String()}
+	return audit.Subject{Projectile: snapshot.ProjectileID(id), MessageKind: "volley", Kind: pattern.String()}
 }
 
-func (v *shownVolley) thing() audit.Thing { return volleyThing(v.ID, v.Pattern) }
+func (v *shownVolley) thing() audit.Subject { return volleyThing(v.ID, v.Pattern) }
 
 // checkVolleys requires each part that is drawn to be the host's, and each of the host's that the client must know to be drawn.
 func (c *checker) checkVolleys() {
@@ -83,7 +83,7 @@ func (c *checker) checkVolleys() {
 		c.checkBeam(&c.view.Beams[i])
 	}
 	// A recording does not say when a part will end before it has.
-	if c.History.Sketchy && !c.Ripe(c.Picture) {
+	if c.History.FromRecording && !c.CanCheck(c.RenderedFrame) {
 		return
 	}
 	for _, v := range c.volleys.open {
@@ -124,8 +124,8 @@ func (c *checker) volleyDrawn(id world.VolleyID, pattern world.Pattern) *shownVo
 		return v
 	}
 	// A recording lacks what ended before its first frame, or struck as it was fired.
-	if !c.History.Sketchy || id > c.room.LastVolley && !pattern.Friendly() && c.History.Has(c.Known()) && c.room.LastVolley > 0 {
-		c.Found(audit.Differs(volleyThing(id, pattern), "exists", false, true, "the host has announced no such volley"))
+	if !c.History.FromRecording || id > c.room.LastVolley && !pattern.Friendly() && c.History.Has(c.Known()) && c.room.LastVolley > 0 {
+		c.Found(audit.NewFinding(volleyThing(id, pattern), "exists", false, true, "the host has announced no such volley"))
 	}
 	return nil
 }
@@ -141,7 +141,7 @@ func (c *checker) checkBullet(v *shownVolley, b *world.Bullet, hint int) int {
 	bullet := &v.Bullets[i]
 	switch {
 	case at < world.FracTick(v.Fired)-blink || at > bullet.Leaves+blink:
-		c.Found(audit.Differs(v.thing(), "exists", false, b.Pos, "its bullets fly from tick %d until they leave the arena, or tick %d", v.Fired, v.Ends))
+		c.Found(audit.NewFinding(v.thing(), "exists", false, b.Pos, "its bullets fly from tick %d until they leave the arena, or tick %d", v.Fired, v.Ends))
 	case c.mustBeGone(bullet.Removed):
 		c.reportRemoved(v, bullet.Removed, b.Pos)
 	default:
@@ -152,7 +152,7 @@ func (c *checker) checkBullet(v *shownVolley, b *world.Bullet, hint int) int {
 
 func (c *checker) markDrawn(v *shownVolley, i int) {
 	if v.bullets&(1<<i) != 0 {
-		c.Found(audit.Differs(v.thing(), "count", 1, 2, "bullet %d is drawn twice", i))
+		c.Found(audit.NewFinding(v.thing(), "count", 1, 2, "bullet %d is drawn twice", i))
 	}
 	v.bullets |= 1 << i
 }
@@ -164,18 +164,18 @@ func (c *checker) reportStray(v *shownVolley, b *world.Bullet) {
 	i := v.find(b.Velocity, 0)
 	switch {
 	case b.Pattern != v.Pattern:
-		c.Found(audit.Differs(v.thing(), "pattern", v.Pattern, b.Pattern, why))
+		c.Found(audit.NewFinding(v.thing(), "pattern", v.Pattern, b.Pattern, why))
 	case b.Seat != v.Seat:
-		c.Found(audit.Differs(v.thing(), "seat", v.Seat, b.Seat, why))
+		c.Found(audit.NewFinding(v.thing(), "seat", v.Seat, b.Seat, why))
 	case i >= 0:
-		c.Found(audit.Differs(v.thing(), "position", v.Pos(i, at), b.Pos, why))
-	case c.History.Sketchy && (len(v.Bullets) < v.Pattern.Count() || v.Pattern == world.BossBeam):
+		c.Found(audit.NewFinding(v.thing(), "position", v.Pos(i, at), b.Pos, why))
+	case c.History.FromRecording && (len(v.Bullets) < v.Pattern.Count() || v.Pattern == world.BossBeam):
 		// The recording has not got every bullet: some were removed before they were ever drawn.
 	case len(v.Bullets) == 0:
-		c.Found(audit.Differs(v.thing(), "bullets", "none", b.Pos, why))
+		c.Found(audit.NewFinding(v.thing(), "bullets", "none", b.Pos, why))
 	default:
 		middle := len(v.Bullets) / 2
-		c.Found(audit.Differs(v.thing(), "course", course(v.Bullets[middle].Step), course(b.Velocity), why+"; the host's is its middle bullet's"))
+		c.Found(audit.NewFinding(v.thing(), "course", course(v.Bullets[middle].Step), course(b.Velocity), why+"; the host's is its middle bullet's"))
 	}
 }
 
@@ -184,7 +184,7 @@ func course(step world.Point) string {
 }
 
 func (c *checker) reportRemoved(v *shownVolley, tick world.Tick, where world.Point) {
-	c.Found(audit.Differs(v.thing(), "removed", fmt.Sprint("on tick ", tick), "still draws it at "+audit.Show(where),
+	c.Found(audit.NewFinding(v.thing(), "removed", fmt.Sprint("on tick ", tick), "still draws it at "+audit.Show(where),
 		"the updates that had to carry the removal have arrived whole"))
 }
 
@@ -205,14 +205,14 @@ func (c *checker) checkGhost(b *world.Bullet, last *shownVolley, hint int) (*sho
 	// It was predicted from an earlier word of the host's than the newest.
 	const longestShot = 2 * world.Second
 	tick := audit.Floor(at)
-	foreseen := c.Seat == world.NoSeat || c.Foreseeable(min(tick, c.Delivery.Avatar)-longestShot-c.Settings.PredictionReach(), tick)
+	foreseen := c.Seat == world.NoSeat || c.Foreseeable(min(tick, c.Delivery.Avatar)-longestShot-c.Settings.MaxPrediction(), tick)
 	switch {
 	case i >= 0 && foreseen:
 		c.markDrawn(v, i)
 	case i >= 0:
 		v.bullets |= 1 << i
-	case foreseen && !c.History.Sketchy:
-		c.Found(audit.Differs(volleyThing(0, b.Pattern), "exists", false, b.Pos, "the host fired no shot that flies there, though every input reached it in time"))
+	case foreseen && !c.History.FromRecording:
+		c.Found(audit.NewFinding(volleyThing(0, b.Pattern), "exists", false, b.Pos, "the host fired no shot that flies there, though every input reached it in time"))
 	}
 	return v, i + 1
 }
@@ -227,13 +227,13 @@ func (c *checker) checkWindUp(w *world.WindUp) {
 	progress := max(0, 1-float64(world.FracTick(v.Fired)-at)/float64(v.Pattern.WindUp()))
 	v.windUp = true
 	switch {
-	case c.History.Sketchy && v.Owner == 0: // it was fired before the recording's first frame
+	case c.History.FromRecording && v.Owner == 0: // it was fired before the recording's first frame
 	case w.Pattern != v.Pattern || w.Owner != v.Owner:
-		c.Found(audit.Differs(v.thing(), "shooter", fmt.Sprint(v.Pattern, " of ", v.Owner), fmt.Sprint(w.Pattern, " of ", w.Owner), why))
+		c.Found(audit.NewFinding(v.thing(), "shooter", fmt.Sprint(v.Pattern, " of ", v.Owner), fmt.Sprint(w.Pattern, " of ", w.Owner), why))
 	case !v.aims(w.Origin, w.Angle.Radians()):
-		c.Found(audit.Differs(v.thing(), "aim", audit.Show(v.Angle)+" from "+audit.Show(v.Origin), audit.Show(w.Angle)+" from "+audit.Show(w.Origin), why))
-	case at > world.FracTick(v.Fired)+blink || !c.History.Sketchy && v.Announced > c.History.Oldest && math.Abs(w.Progress-progress) > blink:
-		c.Found(audit.Differs(v.thing(), "progress", fmt.Sprintf("%.2f", progress), fmt.Sprintf("%.2f", w.Progress), why))
+		c.Found(audit.NewFinding(v.thing(), "aim", audit.Show(v.Angle)+" from "+audit.Show(v.Origin), audit.Show(w.Angle)+" from "+audit.Show(w.Origin), why))
+	case at > world.FracTick(v.Fired)+blink || !c.History.FromRecording && v.Announced > c.History.Oldest && math.Abs(w.Progress-progress) > blink:
+		c.Found(audit.NewFinding(v.thing(), "progress", fmt.Sprintf("%.2f", progress), fmt.Sprintf("%.2f", w.Progress), why))
 	case c.mustBeGone(v.Removed):
 		c.reportRemoved(v, v.Removed, w.Origin)
 	}
@@ -249,11 +249,11 @@ func (c *checker) checkBeam(b *world.Beam) {
 	v.beam = true
 	switch {
 	case v.Pattern != world.BossBeam:
-		c.Found(audit.Differs(v.thing(), "pattern", v.Pattern, world.BossBeam, "it is drawn as a beam"))
+		c.Found(audit.NewFinding(v.thing(), "pattern", v.Pattern, world.BossBeam, "it is drawn as a beam"))
 	case !v.aims(b.From, heading(b)) || b.To.Sub(b.From).Len() < arena.Len():
-		c.Found(audit.Differs(v.thing(), "aim", audit.Show(v.Angle)+" from "+audit.Show(v.Origin), []world.Point{b.From, b.To}, "a beam burns across the whole arena"))
+		c.Found(audit.NewFinding(v.thing(), "aim", audit.Show(v.Angle)+" from "+audit.Show(v.Origin), []world.Point{b.From, b.To}, "a beam burns across the whole arena"))
 	case v.Fired != truth.Never && at < world.FracTick(v.Fired)-blink || at > world.FracTick(v.Ends)+blink:
-		c.Found(audit.Differs(v.thing(), "exists", false, true, "it burns from tick %d to %d", v.Fired, v.Ends))
+		c.Found(audit.NewFinding(v.thing(), "exists", false, true, "it burns from tick %d to %d", v.Fired, v.Ends))
 	case c.mustBeGone(v.Removed):
 		c.reportRemoved(v, v.Removed, b.From)
 	}
@@ -298,16 +298,16 @@ func (c *checker) reportUndrawn(v *shownVolley, part string, where world.Point) 
 	if !v.told {
 		why = "it is the player's own, and every input reached the host in time"
 	}
-	c.Found(audit.Differs(v.thing(), "exists", "a "+part+" at "+audit.Show(where), "none", "%s", why))
+	c.Found(audit.NewFinding(v.thing(), "exists", "a "+part+" at "+audit.Show(where), "none", "%s", why))
 }
 
 // toldOfVolley reports whether the link has delivered a volley.
 func (c *checker) toldOfVolley(v *trueVolley) bool {
 	d := &c.Delivery
-	if v.Announced == c.History.First && c.History.Sketchy {
+	if v.Announced == c.History.First && c.History.FromRecording {
 		return false // it may be far older
 	}
-	if !c.Settings.SafeVolleys {
+	if !c.Settings.ReliableEvents {
 		// It is sent once, when it is fired, and dropped if it is late.
 		sent := max(v.Fired, v.Announced)
 		return sent <= d.Snapshot || sent <= c.Newest && d.Carried(sent) && !d.Overtaken(sent)
@@ -324,7 +324,7 @@ func (c *checker) toldOfVolley(v *trueVolley) bool {
 // toldBriefly is for what is worth repeating for a second only. It must be asked of every picture, and its answer kept.
 func (c *checker) toldBriefly(event world.Tick) bool {
 	d := &c.Delivery
-	repeated := c.Settings.SafeVolleys && !d.Presumed && event <= d.Repeated && d.Repeated+d.RepeatTime <= event+game.CosmeticLife
+	repeated := c.Settings.ReliableEvents && !d.Presumed && event <= d.Repeated && d.Repeated+d.RepeatTime <= event+game.CosmeticLife
 	return event > d.Snapshot && (repeated || d.Carried(event))
 }
 
@@ -335,13 +335,13 @@ func (c *checker) mustBeGone(removed world.Tick) bool {
 
 func (c *checker) toldOfRemoval(tick world.Tick) bool {
 	d := &c.Delivery
-	return tick <= d.Snapshot || c.Settings.SafeVolleys && tick <= d.Repeated || d.Carried(tick)
+	return tick <= d.Snapshot || c.Settings.ReliableEvents && tick <= d.Repeated || d.Carried(tick)
 }
 
 // mayHaveStrayed reports whether the ghost of one of the player's own volleys may have flown elsewhere, and struck there.
 func (c *checker) mayHaveStrayed(v *trueVolley) bool {
 	predicted := v.Seat == c.Seat && c.Settings.Prediction && c.Settings.ClockSync
-	return predicted && !c.Foreseeable(v.Fired-c.Settings.PredictionReach(), v.Fired)
+	return predicted && !c.Foreseeable(v.Fired-c.Settings.MaxPrediction(), v.Fired)
 }
 
 // predictsVolley reports whether the client must have fired one of the player's own volleys by itself.

@@ -106,7 +106,7 @@ func (g *Game) Scene(scene *render.Scene) {
 	}
 	g.client.With(func(now time.Duration, core *client.Client) {
 		g.view.Scene = &scene.View
-		core.Draw(now, &g.view)
+		core.Render(now, &g.view)
 		scene.Invite, scene.Notice = g.invite, ""
 		replica := core.Replica()
 		if replica == nil {
@@ -134,9 +134,9 @@ func (g *Game) Scene(scene *render.Scene) {
 
 // aim turns the gun for a person. A bot turns its own.
 func (g *Game) aim(core *client.Client, scene *render.Scene) {
-	held, _ := core.Controls().(world.Input)
+	held, _ := core.Input().(world.Input)
 	if aimed := g.gunner.Aim(&scene.View, held); aimed != held && !g.bot {
-		core.Steer(aimed)
+		core.SetInput(aimed)
 	}
 	scene.View.Target = g.gunner.Target
 }
@@ -155,7 +155,7 @@ func (g *Game) count(event snapshot.Event) {
 		for kind, bits := range e.Bits {
 			g.bits[kind] += int(bits)
 		}
-	case *snapshot.Uplinked:
+	case *snapshot.SentToHost:
 		g.bits[e.Kind] += 8 * e.Bytes
 	case *snapshot.Corrected:
 		g.corrections++

@@ -74,9 +74,9 @@ func (t *Tuner) ToggleTruth() {
 	t.truth.Reset()
 }
 
-func (t *Tuner) observe(who *host.Who, event snapshot.Event) {
+func (t *Tuner) observe(who *host.Source, event snapshot.Event) {
 	stepped, ok := event.(*snapshot.Stepped)
-	if !ok || who.Trial {
+	if !ok || who.SmokeTest {
 		return
 	}
 	t.mu.Lock()

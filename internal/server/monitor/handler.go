@@ -35,7 +35,7 @@ func (m *Monitor) Handler(stats func() *live.HostStats) http.Handler {
 
 func (m *Monitor) addGauges(stats func() *live.HostStats) {
 	m.Gauge("rooms", "Rooms of players.", nil, func() int { return stats().Rooms })
-	m.Gauge("smoke_rooms", "Rooms of smoke tests.", nil, func() int { return stats().TrialRooms })
+	m.Gauge("smoke_rooms", "Rooms of smoke tests.", nil, func() int { return stats().SmokeTestRooms })
 	m.Gauge("players", "Players who are heard, bots of smoke tests included.", nil, func() int { return stats().Players })
 	m.Gauge("watchers", "Connected watchers.", nil, func() int { return stats().Watchers })
 	m.Gauge("held_seats", "Seats kept for players who are not heard.", nil, func() int { return stats().HeldSeats })
@@ -50,9 +50,9 @@ func (m *Monitor) addGauges(stats func() *live.HostStats) {
 	m.Limit("rooms", limits.Players.Rooms, func() int { return stats().PlayersUsed.Rooms })
 	m.Limit("clients", limits.Players.Clients, func() int { return stats().PlayersUsed.Clients })
 	m.Limit("load", limits.Players.Load, func() int { return stats().PlayersUsed.Load })
-	m.Limit("test_rooms", limits.Trials.Rooms, func() int { return stats().TrialsUsed.Rooms })
-	m.Limit("test_clients", limits.Trials.Clients, func() int { return stats().TrialsUsed.Clients })
-	m.Limit("test_load", limits.Trials.Load, func() int { return stats().TrialsUsed.Load })
+	m.Limit("test_rooms", limits.SmokeTests.Rooms, func() int { return stats().SmokeTestsUsed.Rooms })
+	m.Limit("test_clients", limits.SmokeTests.Clients, func() int { return stats().SmokeTestsUsed.Clients })
+	m.Limit("test_load", limits.SmokeTests.Load, func() int { return stats().SmokeTestsUsed.Load })
 }
 
 // illness says what is wrong with a host. It is empty if nothing is.

@@ -44,9 +44,9 @@ func newRig(t *testing.T) *rig {
 		Clock: r.clock, Listen: transport.ListenConfig{Socket: r.network.Socket("127.0.0.1:7777"), Identity: transport.NewIdentity()},
 		Host: host.Config{
 			Schema: game.Schema, Name: "host", Settings: settings, SeatHold: time.Minute, Limits: limits,
-			Observe: func(who *host.Who, event snapshot.Event) {
+			Observe: func(who *host.Source, event snapshot.Event) {
 				m.Host(who, event)
-				if _, ok := event.(*snapshot.Timed); ok {
+				if _, ok := event.(*snapshot.TickTimed); ok {
 					time.Sleep(time.Duration(r.stall.Swap(0)))
 				}
 			},
@@ -147,17 +147,17 @@ func TestAPlayerWhoVanishesWithoutAWordIsAHeldSeat(t *testing.T) {
 		r.join("a", func(c *live.ClientConfig) { c.Emulation = &transport.Emulation{Outage: cut.Load} })
 		r.want("/metrics", http.StatusOK, "ghostfire_players 1\n", "ghostfire_held_seats 0\n")
 		cut.Store(true)
-		time.Sleep(2 * snapshot.Silence)
+		time.Sleep(2 * snapshot.SilenceLimit)
 		r.want("/metrics", http.StatusOK, "ghostfire_players 0\n", "ghostfire_held_seats 1\n")
 	})
 }
 
 func TestTheTroublesOfSmokeTestsAreCountedApart(t *testing.T) {
-	for prefix, trial := range map[string]*admission.Trial{"": nil, "smoke_": {Setup: snapshot.Setup{Scenario: "swarm", Entities: 20}}} {
+	for prefix, trial := range map[string]*admission.SmokeTest{"": nil, "smoke_": {Setup: snapshot.Setup{Scenario: "swarm", Entities: 20}}} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t)
 			r.join("a", func(c *live.ClientConfig) {
-				c.Client.Hello.Trial = trial
+				c.Client.Hello.SmokeTest = trial
 				c.Faults = fault.Plan{{Kind: fault.Corrupt, At: 3 * time.Second}}
 				c.Emulation = &transport.Emulation{Down: link.Spec{Delay: 30 * time.Millisecond}}
 			})

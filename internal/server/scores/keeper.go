@@ -84,8 +84,8 @@ func (k *Keeper) Best(number int) (best int32, recorded bool) {
 }
 
 // Host takes one of a host's events. It never waits for the disk.
-func (k *Keeper) Host(who *host.Who, event snapshot.Event) {
-	if who.Trial {
+func (k *Keeper) Host(who *host.Source, event snapshot.Event) {
+	if who.SmokeTest {
 		return
 	}
 	switch e := event.(type) {
@@ -127,7 +127,7 @@ func (k *Keeper) open(number int, opened *snapshot.RoomOpened) {
 }
 
 // inRoom calls f with the lock held, if the room's scores are kept.
-func (k *Keeper) inRoom(who *host.Who, f func(*room)) {
+func (k *Keeper) inRoom(who *host.Source, f func(*room)) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if r := k.rooms[who.Room]; r != nil {

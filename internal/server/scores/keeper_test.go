@@ -22,15 +22,15 @@ import (
 type rig struct {
 	*Keeper
 	log     strings.Builder
-	player  host.Who
+	player  host.Source
 	witness *Witness
 	frame   world.Frame
 	round   *world.Round
 }
 
-var ada = host.Who{Room: 1, Peer: 1, Name: "ada"}
+var ada = host.Source{Room: 1, Peer: 1, Name: "ada"}
 
-func newRig(folder statefile.Folder, board Board, player host.Who) *rig {
+func newRig(folder statefile.Folder, board Board, player host.Source) *rig {
 	r := &rig{player: player}
 	r.Keeper = Open(folder, zerolog.New(&r.log))
 	r.round = &r.frame.Round
@@ -51,7 +51,7 @@ func (r *rig) pass(state world.RoundState, points int32) {
 	r.round.Scores[1] += points
 	for range world.Second {
 		r.frame.Tick++
-		r.Host(&r.player, &snapshot.Stepped{Frame: &snapshot.Frame{Tick: r.frame.Tick, World: &r.frame}})
+		r.Host(&r.player, &snapshot.Stepped{Frame: &snapshot.Frame{Tick: r.frame.Tick, GameFrame: &r.frame}})
 		r.witness.see(r.frame.Tick, r.round)
 	}
 }
@@ -131,10 +131,10 @@ func TestWhatBotsScoreAloneDoesNotCount(t *testing.T) {
 func TestSomeRunsAreNeverEntered(t *testing.T) {
 	for name, c := range map[string]struct {
 		board  Board
-		player host.Who
+		player host.Source
 	}{
-		"a smoke test": {normal, host.Who{Room: 1, Trial: true}},
-		"a bot":        {normal, host.Who{Room: 1, Bot: true}},
+		"a smoke test": {normal, host.Source{Room: 1, SmokeTest: true}},
+		"a bot":        {normal, host.Source{Room: 1, Bot: true}},
 		"a swarm":      {Board{Scenario: "swarm"}, ada},
 	} {
 		synctest.Test(t, func(t *testing.T) {

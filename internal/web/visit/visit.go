@@ -57,7 +57,7 @@ const seatsTaken = "the room is full: its seats are taken"
 
 // Explain says why a visit has ended. The error is nil if the player left.
 func Explain(err error) (string, Offer) {
-	hangup, hungUp := errors.AsType[*client.Hangup](err)
+	hangup, hungUp := errors.AsType[*client.ClosedError](err)
 	switch {
 	case err == nil:
 		return "You have left the game.", OfferJoin

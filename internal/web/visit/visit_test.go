@@ -36,8 +36,8 @@ func TestEachFailureHasItsWordsAndOffer(t *testing.T) {
 		{transport.ErrVersion, "another version", OfferReload},
 		{transport.ErrUnreachable, "does not answer", OfferJoin},
 		{client.ErrHostLost, "Lost the host.", OfferJoin},
-		{&client.Hangup{Code: admission.Refused, Reason: "the room is full: it has its limit of 8 watchers"}, "8 watchers", OfferJoin},
-		{&client.Hangup{Reason: "\x1b"}, ".", OfferJoin},
+		{&client.ClosedError{Code: admission.CloseRefused, Reason: "the room is full: it has its limit of 8 watchers"}, "8 watchers", OfferJoin},
+		{&client.ClosedError{Reason: "\x1b"}, ".", OfferJoin},
 	} {
 		if text, offer := Explain(c.err); !strings.Contains(text, c.words) || offer != c.offer {
 			t.Errorf("%v got %q and %s", c.err, text, offer)

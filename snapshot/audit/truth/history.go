@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// Length is the ticks that a history reaches back: the longest interpolation
+	// HistoryLength is the ticks that a history reaches back: the longest interpolation
 	// buffer, at 2 updates a second, and as much again for a picture's wait.
-	Length unit.Tick = 512
+	HistoryLength unit.Tick = 512
 	// Never is the tick of what has not happened.
 	Never unit.Tick = math.MaxInt64
 	// usualLife is the ticks of a path that are allocated at once. Most entities live longer, and growing in steps is slow.
@@ -30,7 +30,7 @@ const (
 type History struct {
 	Schema *snapshot.Schema
 	// Lives has the newest life of each id, by rising id. Some have ended.
-	Lives []*Life
+	Lives []*Lifetime
 	// Oldest and Newest are the ticks on hand. Both are 0 until the first frame.
 	Oldest, Newest unit.Tick
 	// First is the tick of the first frame.
@@ -39,21 +39,21 @@ type History struct {
 	ChangedAt unit.Tick
 	// Strays are the entities of the newest frame that have left their settled paths.
 	Strays []Stray
-	// Sketchy says that the history is from a recording, which lacks what the host did not draw.
-	Sketchy bool
+	// FromRecording says that the history is from a recording, which lacks what the host did not draw.
+	FromRecording bool
 	// HostPart returns what no input changes of an avatar. At first that is its count of resets.
 	HostPart func(avatar any) any
 
 	started bool
-	spare   []*Life
+	spare   []*Lifetime
 	globals Versions[any]
 	rounds  Versions[int]
-	avatars [][Length]avatarState // by seat
+	avatars [][HistoryLength]avatarState // by seat
 }
 
 // Stray is an entity that is not where its path was settled to have it.
 type Stray struct {
-	*Life
+	*Lifetime
 	Settled unit.Point
 }
 
@@ -66,8 +66,8 @@ type avatarState struct {
 // NewHistory returns one that has no frame yet.
 func NewHistory(schema *snapshot.Schema) *History {
 	return &History{
-		Schema: schema, avatars: make([][Length]avatarState, schema.Seats),
-		HostPart: func(avatar any) any { return schema.Resets(avatar) },
+		Schema: schema, avatars: make([][HistoryLength]avatarState, schema.Seats),
+		HostPart: func(avatar any) any { return schema.Teleports(avatar) },
 	}
 }
 
@@ -92,15 +92,15 @@ func (h *History) Foreseeable(seat unit.Seat, after, until unit.Tick) bool {
 }
 
 // Life returns the newest life of an id, or nil.
-func (h *History) Life(id unit.EntityID) *Life {
-	i, found := slices.BinarySearchFunc(h.Lives, id, func(l *Life, id unit.EntityID) int { return cmp.Compare(l.ID, id) })
+func (h *History) Life(id unit.EntityID) *Lifetime {
+	i, found := slices.BinarySearchFunc(h.Lives, id, func(l *Lifetime, id unit.EntityID) int { return cmp.Compare(l.ID, id) })
 	if !found {
 		return nil
 	}
 	return h.Lives[i]
 }
 
-func ring(tick unit.Tick) unit.Tick { return tick & (Length - 1) }
+func ring(tick unit.Tick) unit.Tick { return tick & (HistoryLength - 1) }
 
 // Add takes the host's next frame. Timely says for each seat whether its input was the one stamped for this tick.
 func (h *History) Add(f *snapshot.Frame, timely []bool) {
@@ -108,7 +108,7 @@ func (h *History) Add(f *snapshot.Frame, timely []bool) {
 		h.First, h.Oldest = f.Tick, f.Tick
 	}
 	h.Newest = f.Tick
-	h.Oldest = max(h.Oldest, f.Tick+h.Schema.LookAhead-Length+1)
+	h.Oldest = max(h.Oldest, f.Tick+h.Schema.LookAhead-HistoryLength+1)
 	h.rounds.note(f.Tick, &f.Round)
 	if h.globals.note(f.Tick, &f.Global) {
 		h.ChangedAt = f.Tick
@@ -146,13 +146,13 @@ func (h *History) mergeLives(f *snapshot.Frame) {
 	for i := range f.Entities {
 		e := &f.Entities[i]
 		passBelow(e.ID)
-		var life *Life
+		var life *Lifetime
 		if len(old) > 0 && old[0].ID == e.ID {
 			life, old = old[0], old[1:]
 		}
 		if life == nil || life.Died != Never {
-			life = &Life{ID: e.ID, Born: f.Tick, Died: Never, Earlier: life, path: make([]snapshot.Place, 0, usualLife)}
-			if !h.Sketchy && h.Schema.IsSettled(&e.Fields) {
+			life = &Lifetime{ID: e.ID, Born: f.Tick, Died: Never, Earlier: life, path: make([]snapshot.Pose, 0, usualLife)}
+			if !h.FromRecording && h.Schema.IsPrecomputed(&e.Fields) {
 				life.Ahead = h.Schema.LookAhead
 			}
 		}
@@ -171,7 +171,7 @@ func (h *History) mergeLives(f *snapshot.Frame) {
 func (h *History) prune() {
 	h.globals.prune(h.Oldest)
 	h.rounds.prune(h.Oldest)
-	h.Lives = slices.DeleteFunc(h.Lives, func(l *Life) bool { return l.Died < h.Oldest })
+	h.Lives = slices.DeleteFunc(h.Lives, func(l *Lifetime) bool { return l.Died < h.Oldest })
 	for _, l := range h.Lives {
 		l.prune(h.Oldest)
 	}

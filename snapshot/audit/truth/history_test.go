@@ -10,7 +10,7 @@ import (
 func TestAHistoryKeepsLivesAndForgetsOldOnes(t *testing.T) {
 	h := NewHistory(&snapshot.Schema{Game: snapshot.Game{Seats: 2, Avatar: snapshot.Avatar[int, int]{}}})
 	const gone, back = 10, 20
-	for tick := unit.Tick(1); tick <= 3*Length; tick++ {
+	for tick := unit.Tick(1); tick <= 3*HistoryLength; tick++ {
 		f := snapshot.Frame{Tick: tick, Avatars: []any{0, 0}}
 		if tick < gone || tick >= back {
 			f.Entities = []snapshot.Entity{{ID: 7, Pos: unit.Point{X: float64(tick)}, Health: int32(100 - tick/100)}}
@@ -31,7 +31,7 @@ func TestAHistoryKeepsLivesAndForgetsOldOnes(t *testing.T) {
 		}
 	}
 	life := h.Life(7)
-	if h.Has(2*Length) || !h.Has(2*Length+1) || life.Pos(2*Length+1).X != float64(2*Length+1) || life.Earlier != nil || len(life.Health) > 7 {
+	if h.Has(2*HistoryLength) || !h.Has(2*HistoryLength+1) || life.Pos(2*HistoryLength+1).X != float64(2*HistoryLength+1) || life.Earlier != nil || len(life.Health) > 7 {
 		t.Errorf("at the end it has the ticks from %d, and %d healths", h.Oldest, len(life.Health))
 	}
 	if since, had := life.Health.Had(87, 1250, 1400); !had || since != 1300 {

@@ -7,23 +7,23 @@ import (
 	"ghostfire/snapshot/unit"
 )
 
-// Life is an entity from its spawn to its despawn.
-type Life struct {
+// Lifetime is an entity from its spawn to its despawn.
+type Lifetime struct {
 	ID         unit.EntityID
 	Born, Died unit.Tick // it is there from the first, and gone on the second
 	Killed     bool      // as opposed to gone quietly
-	Earlier    *Life     // under the same id, which a game may give out again
+	Earlier    *Lifetime // under the same id, which a game may give out again
 	Fields     Versions[snapshot.Fields]
 	Health     Versions[int32]
 	// Ahead is for how many ticks its path is settled, and Last the newest tick that its place is known for.
 	Ahead, Last unit.Tick
 
-	path  []snapshot.Place // by tick since it was born, round and round
-	jumps []unit.Tick      // on which it stood further than JumpPixels from the tick before
+	path  []snapshot.Pose // by tick since it was born, round and round
+	jumps []unit.Tick     // on which it stood further than JumpPixels from the tick before
 }
 
 // On returns the life that the id had on a tick, or nil.
-func (l *Life) On(tick unit.Tick) *Life {
+func (l *Lifetime) On(tick unit.Tick) *Lifetime {
 	for l != nil && tick < l.Born {
 		l = l.Earlier
 	}
@@ -34,18 +34,18 @@ func (l *Life) On(tick unit.Tick) *Life {
 }
 
 // Has reports whether its place is known on every tick from one to another, given the history's newest.
-func (l *Life) Has(from, until, newest unit.Tick) bool {
+func (l *Lifetime) Has(from, until, newest unit.Tick) bool {
 	// What it does in its first ticks shows only as they come.
 	told := until <= newest || max(from, newest+1) >= l.Born+l.Ahead
-	return l.Born <= from && until <= l.Last && from > l.Last-Length && told
+	return l.Born <= from && until <= l.Last && from > l.Last-HistoryLength && told
 }
 
 // Pos returns where it was on a tick of its life that the history has, or where its settled path will have it.
-func (l *Life) Pos(tick unit.Tick) unit.Point { return l.path[ring(tick-l.Born)].Pos }
+func (l *Lifetime) Pos(tick unit.Tick) unit.Point { return l.path[ring(tick-l.Born)].Pos }
 
 // Between returns where it was a share of the way from a tick to the next, and that step. On its last tick
 // it stands still, unless its path was settled beyond that.
-func (l *Life) Between(tick unit.Tick, share float64) (pos, step unit.Point) {
+func (l *Lifetime) Between(tick unit.Tick, share float64) (pos, step unit.Point) {
 	pos = l.Pos(tick)
 	if tick+1 < l.Died || l.Ahead > 0 {
 		step = l.Pos(tick + 1).Sub(pos)
@@ -54,19 +54,19 @@ func (l *Life) Between(tick unit.Tick, share float64) (pos, step unit.Point) {
 }
 
 // Angle is like Pos.
-func (l *Life) Angle(tick unit.Tick) unit.Angle { return l.path[ring(tick-l.Born)].Angle }
+func (l *Lifetime) Angle(tick unit.Tick) unit.Angle { return l.path[ring(tick-l.Born)].Angle }
 
 // Jumped reports whether it has jumped after one tick and up to another.
-func (l *Life) Jumped(after, until unit.Tick) bool {
+func (l *Lifetime) Jumped(after, until unit.Tick) bool {
 	return len(l.jumps) > 0 && slices.ContainsFunc(l.jumps, func(tick unit.Tick) bool { return after < tick && tick <= until })
 }
 
 // add takes the entity's next tick, and reports whether its fields are new.
-func (l *Life) add(tick unit.Tick, e *snapshot.Entity) bool {
+func (l *Lifetime) add(tick unit.Tick, e *snapshot.Entity) bool {
 	if tick > l.Born {
 		l.noteJump(tick, e.Pos)
 	}
-	l.put(tick, snapshot.Place{Pos: e.Pos, Angle: e.Angle})
+	l.put(tick, snapshot.Pose{Pos: e.Pos, Angle: e.Angle})
 	if l.Ahead > 0 {
 		if tick > l.Born {
 			l.noteJump(tick+l.Ahead, e.Ahead.Pos)
@@ -79,27 +79,27 @@ func (l *Life) add(tick unit.Tick, e *snapshot.Entity) bool {
 }
 
 // strays reports whether an entity's next tick is not as its path was settled.
-func (l *Life) strays(tick unit.Tick, e *snapshot.Entity) bool {
-	return l.Ahead > 0 && tick >= l.Born+l.Ahead && l.path[ring(tick-l.Born)] != snapshot.Place{Pos: e.Pos, Angle: e.Angle}
+func (l *Lifetime) strays(tick unit.Tick, e *snapshot.Entity) bool {
+	return l.Ahead > 0 && tick >= l.Born+l.Ahead && l.path[ring(tick-l.Born)] != snapshot.Pose{Pos: e.Pos, Angle: e.Angle}
 }
 
-func (l *Life) noteJump(tick unit.Tick, pos unit.Point) {
+func (l *Lifetime) noteJump(tick unit.Tick, pos unit.Point) {
 	if step := pos.Sub(l.Pos(tick - 1)); step.Dot(step) > snapshot.JumpPixels*snapshot.JumpPixels {
 		l.jumps = append(l.jumps, tick)
 	}
 }
 
-func (l *Life) put(tick unit.Tick, at snapshot.Place) {
+func (l *Lifetime) put(tick unit.Tick, at snapshot.Pose) {
 	if tick-l.Born == usualLife {
-		l.path = slices.Grow(l.path, int(Length)-len(l.path))
+		l.path = slices.Grow(l.path, int(HistoryLength)-len(l.path))
 	}
-	for unit.Tick(len(l.path)) <= min(tick-l.Born, Length-1) {
+	for unit.Tick(len(l.path)) <= min(tick-l.Born, HistoryLength-1) {
 		l.path = append(l.path, at)
 	}
 	l.path[ring(tick-l.Born)] = at
 }
 
-func (l *Life) prune(oldest unit.Tick) {
+func (l *Lifetime) prune(oldest unit.Tick) {
 	l.Fields.prune(oldest)
 	l.Health.prune(oldest)
 	l.jumps = slices.DeleteFunc(l.jumps, func(tick unit.Tick) bool { return tick < oldest })

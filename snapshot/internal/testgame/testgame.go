@@ -29,7 +29,7 @@ func Game(rate unit.Rate, seats int) snapshot.Game {
 		Avatar: snapshot.Avatar[Input, Walker]{
 			CodeInput: func(c *wire.Coder, in *Input) { wire.Range(c, "the step", in, -1, 1) },
 			Code:      func(c *wire.Coder, w *Walker) { wire.Near(c, w, 0, 8) },
-			Step:      walk, Place: place,
+			Step:      walk, Pose: place,
 		},
 		Global: snapshot.Global[Board]{Code: func(c *wire.Coder, board, before *Board) {
 			for seat := range seats {
@@ -37,8 +37,8 @@ func Game(rate unit.Rate, seats int) snapshot.Game {
 				wire.Near(c, &board[seat].Score, before[seat].Score, 0)
 			}
 		}},
-		Scenarios: []snapshot.Scenario{{Name: "swarm", Counted: true}},
-		NewSource: func(room snapshot.Room) snapshot.Source { return newSource(room, seats) },
+		Scenarios: []snapshot.Scenario{{Name: "swarm", TakesEntityCount: true}},
+		NewWorld:  func(room snapshot.Room) snapshot.World { return newSource(room, seats) },
 		NewBot:    func() func(*snapshot.View) any { return func(*snapshot.View) any { return Input(1) } },
 	}
 }
@@ -67,7 +67,7 @@ func newSource(room snapshot.Room, seats int) *source {
 
 func (s *source) Frame() *snapshot.Frame { return &s.frame }
 
-func (s *source) Step(pilots []snapshot.Pilot) {
+func (s *source) Step(pilots []snapshot.Player) {
 	f, board := &s.frame, s.frame.Global.(Board)
 	f.Tick++
 	for seat, pilot := range pilots {

@@ -17,11 +17,11 @@ var schema = testgame.Schema(45, 2)
 
 func TestSeedsDrawEveryKindOfFaultAndEndThemBeforeTheCalm(t *testing.T) {
 	kinds, game := map[fault.Kind]bool{}, testgame.Game(45, 2)
-	game.Twists = []string{"end"}
+	game.DebugCommands = []string{"end"}
 	schema := snapshot.MustDefine(game)
 	for seed := range uint64(500) {
-		c := NewDice(seed, Given{Schema: schema}).Draw()
-		if !slices.Equal(c.Args(), NewDice(seed, Given{Schema: schema}).Draw().Args()) || c.Faults.End() > c.Duration-RecoveryLimit {
+		c := NewGenerator(seed, Constraints{Schema: schema}).Draw()
+		if !slices.Equal(c.Args(), NewGenerator(seed, Constraints{Schema: schema}).Draw().Args()) || c.Faults.End() > c.Duration-RecoveryLimit {
 			t.Fatalf("seed %d: %v", seed, c.Args())
 		}
 		for _, f := range c.Faults {
@@ -38,9 +38,9 @@ func TestSeedsDrawEveryKindOfFaultAndEndThemBeforeTheCalm(t *testing.T) {
 }
 
 func TestWhatIsGivenIsNotDrawn(t *testing.T) {
-	given := Given{Schema: schema, Sync: true, Settings: true, Link: true, Scenario: "swarm", Watch: true, Clients: 2, Duration: time.Minute}
+	given := Constraints{Schema: schema, Sync: true, Settings: true, Link: true, Scenario: "swarm", Watch: true, Clients: 2, Duration: time.Minute}
 	for seed := range uint64(100) {
-		for _, arg := range NewDice(seed, given).Draw().Args() {
+		for _, arg := range NewGenerator(seed, given).Draw().Args() {
 			if strings.HasPrefix(arg, "--") && arg != "--fault" && arg != "--require" || strings.HasPrefix(arg, "link") {
 				t.Fatalf("seed %d drew %s", seed, arg)
 			}

@@ -30,8 +30,8 @@ const (
 	grain = 10 * time.Millisecond
 )
 
-// Given says what the user has chosen, which is then not drawn.
-type Given struct {
+// Constraints says what the user has chosen, which is then not drawn.
+type Constraints struct {
 	Schema *snapshot.Schema
 	// Scenarios is those to draw from, each as often as it is listed; all of the game's if it is empty.
 	Scenarios []string
@@ -45,33 +45,33 @@ type Given struct {
 	Trace bool
 }
 
-// Dice draws cases for one seed. Later ones are for when the first does not go with what the user has given.
-type Dice struct {
+// Generator draws cases for one seed. Later ones are for when the first does not go with what the user has given.
+type Generator struct {
 	*rand.Rand
-	given Given
+	given Constraints
 }
 
-// NewDice returns the dice of a seed.
-func NewDice(seed uint64, given Given) Dice {
+// NewGenerator returns the dice of a seed.
+func NewGenerator(seed uint64, given Constraints) Generator {
 	const stream = 0xc4a05 // apart from the game's and the links'
 	if len(given.Scenarios) == 0 {
 		for _, scenario := range given.Schema.Scenarios {
 			given.Scenarios = append(given.Scenarios, scenario.Name)
 		}
 	}
-	return Dice{rand.New(rand.NewPCG(seed, stream)), given}
+	return Generator{rand.New(rand.NewPCG(seed, stream)), given}
 }
 
-func (d Dice) oneIn(n int) bool { return d.IntN(n) == 0 }
+func (d Generator) oneIn(n int) bool { return d.IntN(n) == 0 }
 
-func pick[T any](d Dice, choices ...T) T { return choices[d.IntN(len(choices))] }
+func pick[T any](d Generator, choices ...T) T { return choices[d.IntN(len(choices))] }
 
-func (d Dice) between(least, most time.Duration) time.Duration {
+func (d Generator) between(least, most time.Duration) time.Duration {
 	return (least + time.Duration(d.Int64N(int64(max(1, most-least))))).Truncate(grain)
 }
 
 // Draw returns the next case.
-func (d Dice) Draw() Case {
+func (d Generator) Draw() Case {
 	c := Case{Recover: true}
 	if !d.given.Sync {
 		// Half are the default, which is what people play.
@@ -106,7 +106,7 @@ func (d Dice) Draw() Case {
 }
 
 // difficulty is empty unless a scenario is named that has some.
-func (d Dice) difficulty(name string) string {
+func (d Generator) difficulty(name string) string {
 	scenario, err := d.given.Schema.Scenario(snapshot.Setup{Scenario: name})
 	if name == "" || err != nil || len(scenario.Difficulties) == 0 {
 		return ""
@@ -114,10 +114,10 @@ func (d Dice) difficulty(name string) string {
 	return pick(d, scenario.Difficulties...)
 }
 
-func (d Dice) drawRoom(c *Case) {
+func (d Generator) drawRoom(c *Case) {
 	if d.given.Scenario == "" && !d.given.Entities {
 		c.Scenario = pick(d, d.given.Scenarios...)
-		if scenario, err := d.given.Schema.Scenario(snapshot.Setup{Scenario: c.Scenario}); err == nil && scenario.Counted {
+		if scenario, err := d.given.Schema.Scenario(snapshot.Setup{Scenario: c.Scenario}); err == nil && scenario.TakesEntityCount {
 			c.Entities = pick(d, 3, 10, 20, 20, 50, 50, pick(d, 100, 150, 300))
 		}
 	}
@@ -151,7 +151,7 @@ func settingChoices(rate unit.Rate) []settingChoice {
 	}
 }
 
-func (d Dice) settings() map[string]string {
+func (d Generator) settings() map[string]string {
 	choices := settingChoices(d.given.Schema.TickRate)
 	settings := map[string]string{}
 	for range 1 + d.IntN(4) {
@@ -162,13 +162,13 @@ func (d Dice) settings() map[string]string {
 }
 
 // faults draws a storm. As in swarm testing, each run has only some of the kinds, so that it has more of each.
-func (d Dice) faults(storm time.Duration, clients int) (plan fault.Plan) {
+func (d Generator) faults(storm time.Duration, clients int) (plan fault.Plan) {
 	kinds := []fault.Kind{fault.Outage, fault.Stall, fault.LoseSpawn, fault.Drift, fault.HostStall, fault.Reconnect, fault.Restart, fault.Quit}
 	if !d.given.Trace {
 		kinds = append(kinds, fault.LateJoin, pick(d, fault.HostRestart, fault.LateJoin))
 	}
-	if !d.given.Trace && len(d.given.Schema.Twists) > 0 {
-		kinds = append(kinds, fault.Twist, fault.Twist, fault.Twist)
+	if !d.given.Trace && len(d.given.Schema.DebugCommands) > 0 {
+		kinds = append(kinds, fault.DebugCommand, fault.DebugCommand, fault.DebugCommand)
 	}
 	kinds = slices.DeleteFunc(kinds, func(fault.Kind) bool { return d.oneIn(2) })
 	if !d.given.Link {
@@ -181,7 +181,7 @@ func (d Dice) faults(storm time.Duration, clients int) (plan fault.Plan) {
 	return plan
 }
 
-func (d Dice) fault(kind fault.Kind, storm time.Duration, clients int) fault.Fault {
+func (d Generator) fault(kind fault.Kind, storm time.Duration, clients int) fault.Fault {
 	f := fault.Fault{Kind: kind, At: d.between(0, storm)}
 	longest := storm - f.At
 	switch kind {
@@ -189,10 +189,10 @@ func (d Dice) fault(kind fault.Kind, storm time.Duration, clients int) fault.Fau
 		// Many last from the first packet, or to the end of the storm.
 		f.At = pick(d, 0, f.At, f.At)
 		f.Length = max(grain, pick(d, storm-f.At, d.between(0, storm-f.At)))
-		f.Words = d.link()
-		f.Spec, _ = link.Parse(f.Words) // a test reads all that are drawn
-	case fault.Twist:
-		f.Words = pick(d, d.given.Schema.Twists...)
+		f.Value = d.link()
+		f.Spec, _ = link.Parse(f.Value) // a test reads all that are drawn
+	case fault.DebugCommand:
+		f.Value = pick(d, d.given.Schema.DebugCommands...)
 	case fault.Drift:
 		f.At = 0
 		f.Length = storm
@@ -202,14 +202,14 @@ func (d Dice) fault(kind fault.Kind, storm time.Duration, clients int) fault.Fau
 		f.Length = max(grain, d.between(0, min(longest, pick(d, 200*time.Millisecond, 1500*time.Millisecond, 4*time.Second, storm))))
 	default:
 	}
-	if kind.StrikesClients() && clients > 1 && !d.oneIn(3) {
+	if kind.AffectsClients() && clients > 1 && !d.oneIn(3) {
 		f.Client = 1 + d.IntN(clients)
 	}
 	return f
 }
 
 // link draws one that is narrow, slow, lossy, bursty or out of order, or several of those.
-func (d Dice) link() string {
+func (d Generator) link() string {
 	if d.oneIn(4) {
 		return pick(d, "4g", "bad", "awful")
 	}

@@ -38,7 +38,7 @@ func Hunt(ctx context.Context, schema *snapshot.Schema, first, last uint64) erro
 }
 
 func drawAndRun(ctx context.Context, base sim.Experiment) (c Case, run *report.Run, err error) {
-	dice := NewDice(base.Setup.Seed, Given{Schema: base.Schema})
+	dice := NewGenerator(base.Setup.Seed, Constraints{Schema: base.Schema})
 	for range MaxDraws {
 		c = dice.Draw()
 		c.Twice = base.Setup.Seed%TwiceEvery == 1
@@ -76,7 +76,7 @@ func (c Case) Run(ctx context.Context, x sim.Experiment) (*report.Run, error) {
 	}
 	run, err := x.Run(ctx)
 	if err == nil && c.Recover {
-		run.Judge(report.Requirement{Metric: report.Recovery, Operator: "<=", Limit: float64(RecoveryLimit.Milliseconds())})
+		run.Require(report.Requirement{Metric: report.Recovery, Operator: "<=", Limit: float64(RecoveryLimit.Milliseconds())})
 	}
 	return run, err
 }

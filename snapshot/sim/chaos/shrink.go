@@ -80,7 +80,7 @@ func Symptom(run *report.Run) string {
 		return ""
 	}
 	for i := range run.Findings {
-		if f := &run.Findings[i]; f.Class != audit.PlantedLoss {
+		if f := &run.Findings[i]; f.Class != audit.InjectedLoss {
 			return string(f.Class) + " " + f.Field
 		}
 	}
