@@ -37,7 +37,7 @@ func (c *canvas) cell(glyph rune, ink ink) term.Cell {
 	if !c.Unicode && glyph > unicode.MaxASCII {
 		glyph = cmp.Or(standIns[glyph], '?')
 	}
-	return term.Cell{Glyph: glyph, Ink: ink}
+	return term.Cell{Glyph: glyph, Style: ink}
 }
 
 func (c *canvas) fill(area rect, glyph rune, ink ink) {

@@ -35,7 +35,7 @@ func placeOf(e term.Event) term.Key {
 	if e.Char == '?' {
 		return '?'
 	}
-	return e.Place
+	return e.Physical
 }
 
 // Each skill has a key beside WASD, and one for the left hand of those who steer with the right.
@@ -105,9 +105,9 @@ func (s *stick) direction() world.Direction { return world.DirectionOf(s.course.
 func (s *stick) take(e term.Event, now time.Time) {
 	_, moves := steps[placeOf(e)]
 	switch {
-	case e.Kind == term.ReleasesReported, e.Kind == term.ReleasesStopped:
-		*s = stick{releases: e.Kind == term.ReleasesReported}
-	case e.Kind == term.Woken && !s.turnAt.IsZero():
+	case e.Kind == term.ReleasesEnabled, e.Kind == term.ReleasesDisabled:
+		*s = stick{releases: e.Kind == term.ReleasesEnabled}
+	case e.Kind == term.Wakeup && !s.turnAt.IsZero():
 		s.turn()
 	case e.Kind == term.FocusLost:
 		s.centre() // the releases go to another window
@@ -121,24 +121,24 @@ func (s *stick) move(e term.Event, now time.Time) {
 	if s.releases {
 		s.hold(e, now)
 	} else if e.Kind == term.KeyPress {
-		s.latch(steps[e.Place], now)
+		s.latch(steps[e.Physical], now)
 	}
 }
 
 func (s *stick) centre() { *s = stick{releases: s.releases} }
 
 func (s *stick) hold(e term.Event, now time.Time) {
-	held := slices.Contains(s.held, e.Place)
+	held := slices.Contains(s.held, e.Physical)
 	if e.Kind == term.KeyRepeat && held || e.Kind == term.KeyRelease && !held {
 		return
 	}
-	s.held = slices.DeleteFunc(s.held, func(k term.Key) bool { return k == e.Place })
+	s.held = slices.DeleteFunc(s.held, func(k term.Key) bool { return k == e.Physical })
 	switch {
 	case e.Kind == term.KeyRelease:
-	case steps[e.Place] == step{}:
+	case steps[e.Physical] == step{}:
 		s.held = s.held[:0]
 	default:
-		s.held = append(s.held, e.Place)
+		s.held = append(s.held, e.Physical)
 	}
 	if e.Kind == term.KeyRelease && s.course.diagonal() && s.heldCourse().straight() {
 		s.turnAt = now.Add(liftGap)

@@ -53,7 +53,7 @@ func TestStick(t *testing.T) {
 		s, now := stick{releases: c.releases}, time.Unix(0, 0)
 		for i, stroke := range c.strokes {
 			now = now.Add(stroke.after)
-			if s.move(term.Event{Kind: stroke.kind, Place: stroke.key}, now); s.direction() != stroke.want {
+			if s.move(term.Event{Kind: stroke.kind, Physical: stroke.key}, now); s.direction() != stroke.want {
 				t.Errorf("%s: stroke %d gives direction %d, want %d", c.name, i, s.direction(), stroke.want)
 			}
 		}

@@ -37,7 +37,7 @@ func (a *arena) light(d dot, ink ink) {
 		return
 	}
 	halves := 1 << d.half()
-	if old := a.canvas.At(d.x, d.row()); old.Ink == ink {
+	if old := a.canvas.At(d.x, d.row()); old.Style == ink {
 		halves |= max(0, slices.Index(solid[:], old.Glyph))
 	}
 	a.canvas.set(d.x, d.row(), solid[halves], ink)

@@ -35,7 +35,7 @@ func (f *field) take(e term.Event, now time.Time, say func(string) bool) bool {
 	switch {
 	case e.Kind == term.Paste:
 		f.add(e.Text)
-		if e.Entered {
+		if e.EndsInEnter {
 			f.send(say)
 		}
 	case e.Key == term.KeyEnter && e.Kind == term.KeyPress:
@@ -77,7 +77,7 @@ func (f *field) trailing(now time.Time) bool { return now.Sub(f.typedAt) < typin
 
 // swallow takes the rest of an interrupted line, but for the letters that fly, since the ship must be able to dodge.
 func (f *field) swallow(e term.Event, now time.Time) bool {
-	_, flies := steps[e.Place]
+	_, flies := steps[e.Physical]
 	switch {
 	case e.Kind == term.Paste, e.Key == term.KeyBackspace:
 	case e.Char == 0:

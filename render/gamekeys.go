@@ -22,11 +22,11 @@ func (g *gamePage) Handle(e term.Event, now time.Time) term.Reaction {
 	if e.Kind != term.KeyPress || !now.Before(g.askingUntil) {
 		return g.handle(e, now)
 	}
-	if e.Key == 'y' || e.Place == 'y' {
+	if e.Key == 'y' || e.Physical == 'y' {
 		return term.Quit
 	}
 	g.askingUntil = time.Time{}
-	if g.scene.View.Round.State == world.Playing || commands[e.Place] == commandQuit {
+	if g.scene.View.Round.State == world.Playing || commands[e.Physical] == commandQuit {
 		g.handle(e, now) // a slip must not cost the next key too
 	}
 	return term.Redraw
@@ -47,7 +47,7 @@ func (g *gamePage) handle(e term.Event, now time.Time) term.Reaction {
 	if intent != before || e.Kind == term.KeyPress && commands[placeOf(e)] != noCommand {
 		return term.Redraw
 	}
-	return term.CarryOn
+	return term.Continue
 }
 
 // held returns the part of an intent that lasts.

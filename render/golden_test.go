@@ -60,7 +60,7 @@ func writeCells(w io.Writer, grid *term.Grid) {
 	for y := range grid.Size.Rows {
 		for x := range grid.Size.Columns {
 			if cell := grid.At(x, y); cell.Glyph != term.Empty {
-				style := palette[cell.Ink]
+				style := palette[cell.Style]
 				fmt.Fprintln(w, x, y, cell.Glyph, cell.Wide, style.Monochrome, style.Colours8, style.Colours256)
 			}
 		}
@@ -218,7 +218,7 @@ func (g goldenPage) draw(size term.Size, unicode bool) *term.Grid {
 }
 
 func pressOf(key rune) term.Event {
-	e := term.Event{Key: term.Key(key), Place: term.Key(key)}
+	e := term.Event{Key: term.Key(key), Physical: term.Key(key)}
 	if key >= ' ' && e.Key < term.KeyUp {
 		e.Char = key
 	}
@@ -259,7 +259,7 @@ func TestGoldenKeys(t *testing.T) {
 		}
 		grid, now := new(term.Grid), time.Unix(1, 0)
 		if seed%2 == 1 {
-			page.Handle(term.Event{Kind: term.ReleasesReported}, now)
+			page.Handle(term.Event{Kind: term.ReleasesEnabled}, now)
 		}
 		fmt.Fprintln(&digests, "seed", seed, digest(func(w io.Writer) {
 			for range 400 {

@@ -143,11 +143,11 @@ func BenchmarkGuests(b *testing.B) {
 			var frames [guests]func()
 			for i := range frames {
 				own := f
-				screen, grid, page := xtermScreen(), &term.Grid{Palette: palette, Unicode: true}, &gamePage{game: &own}
+				screen, grid, page := xtermScreen(), &term.Grid{Unicode: true}, &gamePage{game: &own}
 				frames[i] = func() {
 					grid.Reset(size)
 					page.Draw(grid, time.Time{}, term.Stats{})
-					screen.Show(grid, largest, false)
+					screen.Encode(grid, largest, false)
 				}
 				for range f.views {
 					frames[i]()

@@ -37,7 +37,7 @@ func TestAHitFlashesTheWallsOfItsPlayerOnly(t *testing.T) {
 		c := canvas{new(term.Grid)}
 		c.Reset(standard)
 		drawView(&c, c.bounds(), &view)
-		if got := c.At(standard.Columns/2, 1).Ink; got != want {
+		if got := c.At(standard.Columns/2, 1).Style; got != want {
 			t.Errorf("seat %d sees ink %d, want %d", seat, got, want)
 		}
 	}

@@ -4,7 +4,7 @@ import "ghostfire/render/term"
 
 // ink is the colour and weight of a glyph, named for what it is used for.
 // A frame is sent in this order.
-type ink = term.Ink
+type ink = term.StyleID
 
 const (
 	inkText ink = iota

@@ -32,7 +32,7 @@ func shape(view *world.View, size term.Size, unicode bool) string {
 func (a *arena) cellsIn(ink ink) (cells []step) {
 	for i := range a.area.width * a.area.height {
 		x, y := i%a.area.width, i/a.area.width
-		if cell := a.canvas.At(x, y); cell.Glyph != term.Empty && cell.Ink == ink {
+		if cell := a.canvas.At(x, y); cell.Glyph != term.Empty && cell.Style == ink {
 			cells = append(cells, step{x, y})
 		}
 	}
@@ -117,7 +117,7 @@ func TestOnlyMyShipCoversEnemyBullets(t *testing.T) {
 	for name, view := range specimens() {
 		view.Bullets = append(view.Bullets, world.Bullet{Pattern: world.Aimed, Pos: middle})
 		a := drawn(view, standard, true)
-		covered := a.canvas.At(a.locate(middle)).Ink != inkEnemyShot
+		covered := a.canvas.At(a.locate(middle)).Style != inkEnemyShot
 		if mine := view.ShipSprite(view.Seat) != nil; covered != mine {
 			t.Errorf("%s covers a bullet: %v", name, covered)
 		}
@@ -201,7 +201,7 @@ func TestASeatHasOneColourOnEveryScreen(t *testing.T) {
 		view := quietView()
 		view.Seat = viewer
 		a := drawn(&view, smallArena, true)
-		style := palette[a.canvas.At(a.locate(view.ShipSprite(seat).Pos)).Ink].Colours256
+		style := palette[a.canvas.At(a.locate(view.ShipSprite(seat).Pos)).Style].Colours256
 		return style[strings.LastIndex(style, ";"):]
 	}
 	for seat := range world.Seat(world.Seats) {

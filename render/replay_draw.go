@@ -134,7 +134,7 @@ func (r *replayPage) drawTimeline(c *canvas, y int) {
 		for kind, look := range markLooks {
 			for _, mark := range r.outline.Marks {
 				if mark.Kind == MarkKind(kind) {
-					r.bar[column(mark.Tick)] = term.Cell{Glyph: look.glyph, Ink: look.ink}
+					r.bar[column(mark.Tick)] = term.Cell{Glyph: look.glyph, Style: look.ink}
 				}
 			}
 		}
@@ -143,7 +143,7 @@ func (r *replayPage) drawTimeline(c *canvas, y int) {
 	c.fill(rect{0, y, column(r.tick()), 1}, '═', inkFirstShot)
 	for x, mark := range r.bar {
 		if mark.Glyph != term.Empty {
-			c.set(x, y, mark.Glyph, mark.Ink)
+			c.set(x, y, mark.Glyph, mark.Style)
 		}
 	}
 	c.set(column(r.tick()), y, '█', inkFirstSeat)

@@ -51,6 +51,8 @@ func newReplayPage(recording Recording) *replayPage {
 	return &replayPage{recording: recording, outline: outline, at: world.FracTick(outline.First), playing: true, speed: slices.Index(replaySpeeds[:], 1)}
 }
 
+func (*replayPage) WakeAt() time.Time { return time.Time{} }
+
 func (r *replayPage) tick() world.Tick { return world.Tick(r.at) }
 
 // takeSuspects marks those that have been found since the last call.
@@ -89,7 +91,7 @@ func (r *replayPage) pauseAt(tick world.Tick) {
 
 func (r *replayPage) Handle(e term.Event, now time.Time) term.Reaction {
 	if e.Kind != term.KeyPress && e.Kind != term.KeyRepeat {
-		return term.CarryOn
+		return term.Continue
 	}
 	if e.Key == 'q' {
 		return term.Quit

@@ -15,7 +15,7 @@ import (
 )
 
 func xtermScreen() *term.Screen {
-	return term.NewScreen(term.Detect("xterm-256color", []string{"LANG=C.UTF-8"}))
+	return term.NewScreen(term.Detect("xterm-256color", []string{"LANG=C.UTF-8"}), palette)
 }
 
 // bufferTty is a terminal of the standard size that keeps what is written to it.
@@ -68,18 +68,18 @@ func swarmBytes(tb testing.TB, length time.Duration) (ours, redrawn float64) {
 
 	const queryBytes = 2 * len("\x1b[999;1H\x1b[6n") // what the pacer adds to a frame, at most
 	const warmUp = 5 * time.Second
-	s, c, fight, game := xtermScreen(), canvas{&term.Grid{Palette: palette, Unicode: true}}, newSwarm(50), &fakeGame{}
+	s, c, fight, game := xtermScreen(), canvas{&term.Grid{Unicode: true}}, newSwarm(50), &fakeGame{}
 	page := gamePage{game: game}
 	for at := time.Duration(0); at < length; at += time.Second / term.DefaultFPS {
 		fight.viewAt(warmUp+at, &game.scene.View)
 		c.Reset(standard)
 		page.Draw(c.Grid, time.Time{}.Add(at), term.Stats{})
-		ours += float64(len(s.Show(c.Grid, standard, false)) + queryBytes)
+		ours += float64(len(s.Encode(c.Grid, standard, false)) + queryBytes)
 
 		plain.Clear()
 		for i := range standard.Columns * standard.Rows {
 			if cell := c.At(i%standard.Columns, i/standard.Columns); cell.Glyph != term.Empty {
-				colour := tcell.NewRGBColor(255, 64+8*int32(cell.Ink), 96)
+				colour := tcell.NewRGBColor(255, 64+8*int32(cell.Style), 96)
 				plain.Put(i%standard.Columns, i/standard.Columns, string(cell.Glyph), tcell.StyleDefault.Foreground(colour))
 			}
 		}
@@ -112,11 +112,11 @@ func BenchmarkFrame(b *testing.B) {
 		fight.viewAt(2*time.Second+time.Second/term.DefaultFPS, &views[1])
 		for _, size := range []term.Size{standard, {Columns: 300, Rows: 100}} {
 			b.Run(fmt.Sprintf("%d/%dx%d", entities, size.Columns, size.Rows), func(b *testing.B) {
-				s, c := xtermScreen(), canvas{&term.Grid{Palette: palette, Unicode: true}}
+				s, c := xtermScreen(), canvas{&term.Grid{Unicode: true}}
 				frame := func(view *world.View) int {
 					c.Reset(size)
 					drawView(&c, c.bounds(), view)
-					return len(s.Show(c.Grid, size, false))
+					return len(s.Encode(c.Grid, size, false))
 				}
 				frame(&views[1]) // the first paints the background
 				written := 0

@@ -105,7 +105,7 @@ func (c *canvas) write(area rect, y int, spans ...span) {
 			case x+width > limit:
 				return
 			case width == 2 && c.Unicode:
-				c.Put(x, y, term.Cell{Glyph: glyph, Ink: s.ink, Wide: true})
+				c.Put(x, y, term.Cell{Glyph: glyph, Style: s.ink, Wide: true})
 			default:
 				c.fill(rect{x, y, width, 1}, glyph, s.ink)
 			}

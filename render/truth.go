@@ -21,7 +21,7 @@ func (a *arena) markTruth(pos world.Point, glyph rune, ink ink) {
 	if !a.area.contains(x, y) {
 		return
 	}
-	if under := a.canvas.At(x, y).Ink; under != inkEnemyShot && under != inksOf(a.view.Seat).filled {
+	if under := a.canvas.At(x, y).Style; under != inkEnemyShot && under != inksOf(a.view.Seat).filled {
 		a.set(x, y, glyph, ink)
 	}
 }

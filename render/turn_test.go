@@ -8,20 +8,16 @@ import (
 	"time"
 )
 
-// turnstile gives a turn, or refuses one, for each answer that a test sends.
+// turnstile grants one turn for each value that a test sends on grants.
 type turnstile struct {
-	answers chan bool
-	held    atomic.Int32
+	grants chan struct{}
+	held   atomic.Int32
 }
 
 func (s *turnstile) turn(ctx context.Context) (done func(), ok bool) {
 	select {
-	case ok = <-s.answers:
-	case <-ctx.Done():
-		ok = true // a turn may come just as the page ends
-	}
-	if !ok {
-		return nil, false
+	case <-s.grants:
+	case <-ctx.Done(): // a turn may be granted just as the page ends
 	}
 	s.held.Add(1)
 	return func() { s.held.Add(-1) }, true
@@ -30,18 +26,17 @@ func (s *turnstile) turn(ctx context.Context) (done func(), ok bool) {
 func TestFramesWaitForTheirTurnAndKeysDoNot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, game := newGuest(t, link{}, standard), quietGame()
-		turns := &turnstile{answers: make(chan bool)}
+		turns := &turnstile{grants: make(chan struct{})}
 		result := start(t.Context(), g.open(t, "xterm"), game, Options{Turn: turns.turn})
 		before := game.sceneCount()
 		g.press("x")
 		if keys := len(game.takeIntents()); keys != 1 {
 			t.Errorf("%d keys reached the game during the wait, want 1", keys)
 		}
-		turns.answers <- false
 		pass(time.Second)
 		wantNoText(t, g.screen(), "WAVE")
 
-		turns.answers <- true
+		turns.grants <- struct{}{}
 		pass(time.Second)
 		wantText(t, g.screen(), "WAVE")
 		if frames := game.sceneCount() - before; frames != 1 {
@@ -59,10 +54,10 @@ func TestAStuckTerminalHoldsNoTurn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newGuest(t, link{}, standard)
 		g.stall = make(chan struct{})
-		turns := &turnstile{answers: make(chan bool)}
+		turns := &turnstile{grants: make(chan struct{})}
 		start(t.Context(), g.open(t, "xterm"), quietGame(), Options{Turn: turns.turn})
 		g.stall <- struct{}{} // the greeting passes, and the first frame sticks
-		turns.answers <- true
+		turns.grants <- struct{}{}
 		pass(time.Second)
 		if held := turns.held.Load(); held != 0 {
 			t.Errorf("%d turns are held during a write", held)

@@ -1,81 +1,170 @@
 package term
 
 import (
-	"time"
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"strings"
+	"unicode"
 
 	"github.com/gdamore/tcell/v2"
 )
 
-// Surface is what a browser draws cells on.
+// Surface is what a web page draws cells on.
 type Surface interface {
 	Size() Size
-	// SetInks comes once, before the first frame.
-	SetInks(inks []Colours)
-	// Paint takes the cells that changed, as [CellBytes] describes. With whole, all others are empty.
-	Paint(cells []byte, whole bool)
+	// SetStyles is called once, before the first frame.
+	SetStyles(styles []CSSStyle)
+	// Paint draws the cells that have changed, in the format of [CellBytes]. If cleared is set, all other cells are empty.
+	Paint(cells []byte, cleared bool)
 }
 
-// Browser is a terminal in a web page. Its methods report what the user does, and wait while the page is behind.
-type Browser struct {
-	*Terminal
-	events chan Event
+// CellBytes is the length of an encoded cell for a [Surface]. The fields are little-endian:
+//
+//	column (2), row (2), glyph or 0 for none (4), style (1), width in cells (1)
+const CellBytes = 10
+
+// CSSStyle is a [Style] for a web page. The colours are in CSS notation.
+type CSSStyle struct {
+	Glyph, Background string
+	Bold              bool
 }
 
-// OpenBrowser returns a terminal that draws on a surface, and has key releases.
+// Browser is a terminal in a web page. The web page calls its methods to report what the user does.
+// They block while the event queue is full.
+type Browser struct{ *Terminal }
+
+// OpenBrowser returns a terminal that draws on a surface and reports key releases.
 func OpenBrowser(surface Surface) *Browser {
-	events := make(chan Event, eventQueue)
-	events <- Event{Kind: ReleasesReported}
-	return &Browser{events: events, Terminal: &Terminal{
-		device:       surfaceDevice{surface: surface},
-		capabilities: Capabilities{unicode: true},
-		painter:      &painter{surface: surface},
-		pump:         &pump{events: events}, // with no bytes to carry
-		resized:      make(chan struct{}, 1),
-		closed:       make(chan struct{}),
-	}}
+	t := newTerminal()
+	t.capabilities.unicode = true
+	t.surface = surface
+	t.windowSize = surface.Size
+	t.conn = &conn{events: make(chan Event, eventQueueLength)} // there are no bytes to read or write
+	t.conn.events <- Event{Kind: ReleasesEnabled}
+	return &Browser{t}
 }
 
-// Key passes a key on, and reports false if it is none that a page could know.
+// Key reports a keyboard event. It returns false for a key that no [Page] can use, such as Shift.
 func (b *Browser) Key(key BrowserKey) bool {
 	e := key.event()
 	if e.Key == 0 {
 		return false
 	}
-	b.send(e)
+	b.report(e)
 	return true
 }
 
-// Paste passes text on, within the limits of any paste.
+// Paste reports pasted text, which is filtered and truncated like a terminal's paste.
 func (b *Browser) Paste(text string) {
 	var pasted paste
 	for _, r := range text {
-		pasted.add(r, time.Time{})
+		pasted.add(r)
 	}
-	b.send(pasted.close())
+	b.report(pasted.finish())
 }
 
-// Blur says that keys, and so their releases, now go elsewhere.
-func (b *Browser) Blur() { b.send(Event{Kind: FocusLost}) }
+// Blur reports that the web page has lost the focus, and so will miss key releases.
+func (b *Browser) Blur() { b.report(Event{Kind: FocusLost}) }
 
-// Resize says that the surface needs a whole frame, perhaps of a new size.
+// Resize requests a complete frame, at the surface's current size.
 func (b *Browser) Resize() { notify(b.resized) }
 
-func (b *Browser) send(e Event) {
+// report queues an event for the page, unless the terminal is closed.
+func (b *Browser) report(e Event) {
 	select {
-	case b.events <- e:
+	case b.conn.events <- e:
 	case <-b.closed:
 	}
 }
 
-// surfaceDevice is as much of a tcell.Tty as a terminal with a painter uses.
-type surfaceDevice struct {
-	tcell.Tty
-	surface Surface
+// paint is Encode for a web page: it passes the changed cells to a surface, and returns their size in bytes.
+func (s *Screen) paint(surface Surface, grid *Grid, repaint bool) int {
+	if s.dirty == nil {
+		var styles []CSSStyle
+		for _, style := range s.palette {
+			styles = append(styles, style.css())
+		}
+		surface.SetStyles(styles)
+	}
+	changed, cleared := s.diff(grid, grid.Size, repaint)
+	if !changed {
+		return 0
+	}
+	cells := s.out.bytes[:0]
+	for _, positions := range s.changed {
+		for _, p := range positions {
+			cell, width := grid.At(int(p.x), int(p.y)), byte(1)
+			if cell.Wide {
+				width = 2
+			}
+			cells = binary.LittleEndian.AppendUint16(cells, p.x)
+			cells = binary.LittleEndian.AppendUint16(cells, p.y)
+			cells = binary.LittleEndian.AppendUint32(cells, uint32(cell.Glyph))
+			cells = append(cells, byte(cell.Style), width)
+		}
+	}
+	s.out.bytes = cells
+	surface.Paint(cells, cleared)
+	return len(cells)
 }
 
-func (d surfaceDevice) WindowSize() (tcell.WindowSize, error) {
-	size := d.surface.Size()
-	return tcell.WindowSize{Width: size.Columns, Height: size.Rows}, nil
+// css converts the style's parameters for 256 colours.
+func (s Style) css() CSSStyle {
+	attributes, colours, _ := strings.Cut(s.Colours256, "38;5;")
+	foreground, background := 7, 0                                     // silver on black
+	_, _ = fmt.Sscanf(colours, "%d;48;5;%d", &foreground, &background) // the background is optional
+	if strings.Contains(attributes, "7;") {
+		foreground, background = background, foreground
+	}
+	return CSSStyle{tcell.PaletteColor(foreground).CSS(), tcell.PaletteColor(background).CSS(), strings.Contains(attributes, "1;")}
 }
 
-func (surfaceDevice) Close() error { return nil }
+// BrowserKey holds the fields of a DOM KeyboardEvent.
+type BrowserKey struct {
+	Label string // the event's key, such as "a" or "ArrowUp"
+	Code  string // the event's code, which names the physical key, such as "KeyA"; may be empty
+	Kind  EventKind
+}
+
+var (
+	keysByLabel = map[string]Key{
+		"ArrowUp": KeyUp, "ArrowDown": KeyDown, "ArrowLeft": KeyLeft, "ArrowRight": KeyRight,
+		"Home": KeyHome, "End": KeyEnd, "PageUp": KeyPageUp, "PageDown": KeyPageDown, "Clear": KeyCentre,
+		"Enter": KeyEnter, "Tab": KeyTab, "Escape": KeyEscape, "Backspace": KeyBackspace, "F1": KeyF1,
+	}
+	punctuationByCode = map[string]Key{
+		"Backquote": '`', "Minus": '-', "Equal": '=', "BracketLeft": '[', "BracketRight": ']', "Backslash": '\\',
+		"Semicolon": ';', "Quote": '\'', "Comma": ',', "Period": '.', "Slash": '/',
+	}
+)
+
+// event converts the browser's key to an Event. The event's Key is 0 for a key such as Shift.
+func (k BrowserKey) event() Event {
+	key := keysByLabel[k.Label]
+	if label := []rune(k.Label); len(label) == 1 && unicode.IsGraphic(label[0]) {
+		key = Key(label[0])
+	}
+	e := press(key)
+	if strings.HasPrefix(k.Code, "Numpad") {
+		e = keypadPress(key)
+	}
+	e.Physical = cmp.Or(k.physical(), e.Physical)
+	if e.Physical.IsDigit() || e.Char > unicode.MaxASCII || e.Key == 0 { // AZERTY types digits only with Shift
+		e.Key = e.Physical
+	}
+	e.Kind = k.Kind
+	if e.Kind == KeyRelease {
+		e.Char = 0
+	}
+	return e
+}
+
+// physical returns the key at this position on a US keyboard, or 0 for a key that is the same in every layout.
+func (k BrowserKey) physical() Key {
+	name := strings.TrimPrefix(strings.TrimPrefix(k.Code, "Key"), "Digit")
+	if len(name) == 1 {
+		return Key(strings.ToLower(name)[0])
+	}
+	return punctuationByCode[k.Code]
+}

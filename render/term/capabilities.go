@@ -10,16 +10,15 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// tcell sets this from the process's RUNEWIDTH_EASTASIAN, which says nothing about a guest's terminal.
+// tcell sets this width from the process's RUNEWIDTH_EASTASIAN, which says nothing about a guest's terminal.
 func init() { uniseg.EastAsianAmbiguousWidth = 1 }
 
-// Capabilities is what a terminal can do, judged by its TERM and environment alone.
+// Capabilities is what a terminal can do, as far as its TERM and environment tell.
 type Capabilities struct {
 	depth      colourDepth
 	unicode    bool
-	extended   bool // it ignores the private sequences that it does not know
-	wrapsEarly bool // on writing a row's last cell and not the one after, so the last row would scroll
-	overSSH    bool // by its environment
+	extended   bool // the terminal ignores private sequences that it does not know
+	wrapsEarly bool // the terminal wraps as soon as a row's last cell is written, so the last row would scroll
 	entry      terminfo.Terminfo
 }
 
@@ -31,60 +30,118 @@ const (
 	colours256
 )
 
-// Detect judges a terminal. The environment is a list of KEY=value.
+// Detect works out a terminal's capabilities from its TERM and its environment, a list of KEY=value.
 func Detect(term string, env []string) Capabilities {
-	lookup := func(name string) string {
-		for _, pair := range slices.Backward(env) {
-			if value, ok := strings.CutPrefix(pair, name+"="); ok {
-				return value
-			}
-		}
-		return ""
+	vars := map[string]string{}
+	for _, pair := range env {
+		name, value, _ := strings.Cut(pair, "=")
+		vars[name] = value
 	}
 	c := Capabilities{entry: findEntry(term)}
 	c.extended = !hasAnyPrefix(c.entry.Name, "vt", "linux", "ansi", "sun")
 	c.wrapsEarly = hasAnyPrefix(c.entry.Name, "ansi", "pcansi", "sun", "cygwin")
-	c.overSSH = lookup("SSH_CONNECTION") != ""
 
 	switch {
-	case lookup("NO_COLOR") != "" || c.entry.Colors < 8:
+	case vars["NO_COLOR"] != "" || c.entry.Colors < 8:
 		c.depth = monochrome
-	case c.entry.Colors >= 256 || strings.Contains(term, "256color") || c.extended && lookup("COLORTERM") != "":
+	case c.entry.Colors >= 256 || strings.Contains(term, "256color") || c.extended && vars["COLORTERM"] != "":
 		c.depth = colours256
 	default:
 		c.depth = colours8
 	}
 
-	// Consoles lack the shapes, and East Asian locales may draw them two cells wide.
-	locale := strings.ToLower(cmp.Or(lookup("LC_ALL"), lookup("LC_CTYPE"), lookup("LANG")))
-	eastAsian := hasAnyPrefix(locale, "ja", "ko_", "zh") || lookup("RUNEWIDTH_EASTASIAN") == "1"
+	// Console fonts lack the game's glyphs, and East Asian locales may draw them two cells wide.
+	locale := strings.ToLower(cmp.Or(vars["LC_ALL"], vars["LC_CTYPE"], vars["LANG"]))
+	eastAsian := hasAnyPrefix(locale, "ja", "ko_", "zh") || vars["RUNEWIDTH_EASTASIAN"] == "1"
 	c.unicode = c.extended && strings.Contains(strings.ReplaceAll(locale, "-", ""), "utf8") && !eastAsian
 	return c
 }
 
-// terminfoLock is needed because a look-up writes to the entry that it finds.
+// terminfoLock is needed because LookupTerminfo writes to the entry that it finds.
 var terminfoLock sync.Mutex
 
-// findEntry searches tcell's built-in entries only: a guest's TERM must not start infocmp.
-// A terminal with an unknown name is newer than those entries, and so emulates xterm.
+// findEntry returns the terminfo entry for a TERM, or for its family. It searches only tcell's
+// built-in entries, because a guest's TERM must not start infocmp. A terminal with an unknown name
+// is newer than those entries, so it is assumed to emulate xterm.
 func findEntry(term string) terminfo.Terminfo {
 	if term == "" || term == "dumb" || term == "unknown" {
 		term = "vt100"
 	}
 	terminfoLock.Lock()
 	defer terminfoLock.Unlock()
-	known := terminfo.TerminfoNames()
 	family, _, _ := strings.Cut(strings.ReplaceAll(term, ".", "-"), "-")
 	name := "xterm"
-	if slices.Contains(known, term) {
-		name = term
-	} else if slices.Contains(known, family) {
-		name = family
+	for _, candidate := range []string{family, term} {
+		if slices.Contains(terminfo.TerminfoNames(), candidate) {
+			name = candidate
+		}
 	}
-	entry, _ := terminfo.LookupTerminfo(name) // the name is known
+	entry, _ := terminfo.LookupTerminfo(name) // cannot fail for a known name
 	return *entry
 }
 
 func hasAnyPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+}
+
+// A link can drop at any byte and leave these modes on in the user's shell, so none of them may get in a
+// shell's way. The exception is kitty's keyboard protocol, which needs a guard process or the user's Ctrl-K.
+const (
+	// startKittyKeys enables all of kitty's keyboard protocol, asks whether that worked, and enables focus reports.
+	startKittyKeys = "\x1b[>31u\x1b[?u\x1b[?1004h"
+	// startPlainKeys overrides any keyboard flags that an earlier program has left set.
+	startPlainKeys = "\x1b[>0u"
+	stopKeys       = "\x1b[?1004l\x1b[<u"
+
+	startBracketedPaste = "\x1b[?2004h"
+	stopBracketedPaste  = "\x1b[?2004l"
+
+	hideCursor    = "\x1b[?25l"
+	showCursor    = "\x1b[?25h"
+	stopWrapping  = "\x1b[?7l"
+	startWrapping = "\x1b[?7h"
+	resetStyle    = "\x1b[m"
+)
+
+// setupSequence returns the bytes that switch to the alternate screen and set the program's modes.
+func (c *Capabilities) setupSequence(kittyKeys bool) []byte {
+	modes := hideCursor + c.ifExtended(startKeys(kittyKeys)+startBracketedPaste)
+	if c.wrapsEarly {
+		modes += stopWrapping
+	}
+	return []byte(stripPadding(c.entry.EnterCA + modes + c.entry.Clear))
+}
+
+// startKeys returns the sequence that selects kitty's keyboard protocol or plain keys.
+func startKeys(kittyKeys bool) string {
+	if kittyKeys {
+		return startKittyKeys
+	}
+	return startPlainKeys
+}
+
+// resetModes returns the sequence that undoes the modes of setupSequence without touching the screen.
+func (c *Capabilities) resetModes() string {
+	return showCursor + resetStyle + c.ifExtended(stopKeys+stopBracketedPaste) + startWrapping
+}
+
+// restoreSequence returns the bytes that undo setupSequence. It also clears the screen, for
+// terminals that have no alternate screen.
+func (c *Capabilities) restoreSequence() []byte {
+	return []byte(stripPadding(c.resetModes() + c.entry.Clear + c.entry.ExitCA))
+}
+
+// ifExtended returns a private sequence if the terminal can safely receive it, and "" otherwise.
+func (c *Capabilities) ifExtended(sequence string) string {
+	if c.extended {
+		return sequence
+	}
+	return ""
+}
+
+// stripPadding removes terminfo's delays, which only a real serial terminal needs.
+func stripPadding(sequence string) string {
+	var stripped strings.Builder
+	new(terminfo.Terminfo).TPuts(&stripped, sequence)
+	return stripped.String()
 }

@@ -1,62 +1,87 @@
 package term
 
 import (
+	"bytes"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 )
 
-// decoder splits a terminal's bytes into events, wherever the reads cut them.
-// tcell's own takes a release for a press and drops replies. It reads no clock,
-// and its zero value is ready.
+// decoder splits a terminal's input into events, however the input is divided among reads. It replaces
+// tcell's decoder, which mistakes key releases for presses and drops replies. The caller supplies the
+// time. The zero value is ready to use.
 type decoder struct {
 	state      decoderState
-	introducer byte   // of the sequence
-	pending    []byte // a sequence's parameters, or the start of a character
-	mouseBytes int    // still to come
-	previous   byte
-	now        time.Time // of the last read
-	paste      paste
+	introducer byte   // the byte after ESC in the current sequence
+	pending    []byte // a sequence's parameters, or the first bytes of a UTF-8 character
+	mouseBytes int    // how many bytes of a mouse report are still to come
+	previous   byte   // the last byte decoded
+	lastReadAt time.Time
 	events     []Event
+
+	paste       paste
+	lastPasteAt time.Time // when the paste began or last grew
 }
 
 type decoderState uint8
 
 const (
 	betweenKeys decoderState = iota
-	inCharacter              // after the first byte of several
+	inCharacter              // after the first byte of a multi-byte character
 	afterEscape
 	inSequence    // after ESC [ or ESC O
-	inConsoleKey  // after ESC [ [, a function key of the Linux console
-	inMouseReport // after ESC [ M, which raw bytes follow
-	inString      // a reply that begins with OSC, DCS, APC, PM or SOS
+	inConsoleKey  // after ESC [ [, which starts a function key of the Linux console
+	inMouseReport // after ESC [ M, which is followed by raw bytes
+	inString      // in a reply that begins with OSC, DCS, APC, PM or SOS
 )
 
 const (
-	// maxParameters is longer than any key or reply. Longer sequences are skipped.
-	maxParameters = 256
-	// escapePatience tells the Escape key from the start of a sequence, which a terminal writes in one piece.
-	escapePatience = 50 * time.Millisecond
-	// sequencePatience drops what never ends, such as Alt-[, before it swallows the keys that follow.
-	sequencePatience = 500 * time.Millisecond
+	// maxParameterBytes is longer than any key or reply. Longer sequences are skipped.
+	maxParameterBytes = 256
+	// escapeTimeout distinguishes the Escape key from the start of a sequence, which a terminal writes all at once.
+	escapeTimeout = 50 * time.Millisecond
+	// sequenceTimeout drops an unfinished sequence, such as Alt-[, before it swallows the keys that follow.
+	sequenceTimeout = 500 * time.Millisecond
+
+	// maxPasteBytes is more than a line of chat needs. The rest of a paste is dropped.
+	maxPasteBytes = 1024
+	// minPasteVariety is how many different characters one read needs to count as an unbracketed paste.
+	// Fewer may be keys that a slow link has delivered together.
+	minPasteVariety = 5
+	// unbracketedPasteTimeout is longer than the pauses within a paste, and shorter than a user needs to start typing again.
+	unbracketedPasteTimeout = 100 * time.Millisecond
+	// bracketedPasteTimeout ends a paste whose closing bracket is lost. It outlasts a few TCP retransmissions.
+	bracketedPasteTimeout = 2 * time.Second
 )
 
-// decode returns the events that the bytes complete. They hold until the next call.
+// decode returns the events that are completed by the data, or by the time that has passed since the
+// last read. The data may be empty. The events are valid until the next call.
 func (d *decoder) decode(data []byte, now time.Time) []Event {
-	d.expire(now)
-	if len(data) == 0 {
-		return d.events
+	d.events = d.events[:0]
+	for due := d.deadline(); !due.IsZero() && !now.Before(due); due = d.deadline() {
+		if d.paste.active() {
+			d.finishPaste()
+		} else {
+			d.abandonSequence()
+		}
 	}
-	d.now = now
-	if len(data) == 1 && Key(data[0]) == KeyCtrlC {
-		d.closePaste() // this one was typed
+	if len(data) > 0 {
+		d.lastReadAt = now
 	}
-	judged := false // whether the text up to the next sequence is a paste
+	if len(data) == 1 && Key(data[0]) == keyCtrlC {
+		d.finishPaste() // a Ctrl-C on its own was typed, not pasted
+	}
+	checked := false // whether the text up to the next ESC has been checked for a paste
 	for i, b := range data {
-		if Key(b) == KeyEscape {
-			judged = false
-		} else if !judged && d.state == betweenKeys && !isEightBitControl(b) {
-			judged = true
-			d.judge(data[i:])
+		if b == escape {
+			checked = false
+		} else if !checked && d.state == betweenKeys && !isC1Control(b) {
+			checked = true
+			if !d.paste.active() && looksPasted(data[i:]) {
+				d.startPaste(unbracketedPasteTimeout)
+			}
 		}
 		d.step(b)
 		d.previous = b
@@ -64,34 +89,21 @@ func (d *decoder) decode(data []byte, now time.Time) []Event {
 	return d.events
 }
 
-// deadline returns when expire has something to end, or zero.
+// deadline returns when the unfinished paste or sequence times out, or zero if there is none.
 func (d *decoder) deadline() time.Time {
 	switch {
-	case d.paste.isOpen():
-		return d.paste.endsAt()
+	case d.paste.active():
+		return d.lastPasteAt.Add(d.paste.timeout)
 	case d.state == betweenKeys:
 		return time.Time{}
 	case d.state == afterEscape:
-		return d.now.Add(escapePatience)
+		return d.lastReadAt.Add(escapeTimeout)
 	}
-	return d.now.Add(sequencePatience)
+	return d.lastReadAt.Add(sequenceTimeout)
 }
 
-// expire returns the events that silence completes. They hold until the next call.
-func (d *decoder) expire(now time.Time) []Event {
-	d.events = d.events[:0]
-	for due := d.deadline(); !due.IsZero() && !now.Before(due); due = d.deadline() {
-		if d.paste.isOpen() {
-			d.closePaste()
-		} else {
-			d.abandon()
-		}
-	}
-	return d.events
-}
-
-// abandon ends what has begun. An ESC that began nothing was the key.
-func (d *decoder) abandon() {
+// abandonSequence drops an unfinished sequence. An ESC with nothing after it was the Escape key.
+func (d *decoder) abandonSequence() {
 	if d.state == afterEscape {
 		d.emitKey(press(KeyEscape))
 	}
@@ -100,40 +112,50 @@ func (d *decoder) abandon() {
 
 func (d *decoder) emit(e Event) { d.events = append(d.events, e) }
 
+// emitKey emits a key event, unless the key is unknown or is part of a paste.
 func (d *decoder) emitKey(e Event) {
-	pasted := d.paste.isOpen() && e.Kind != KeyRelease
-	if e.Key != 0 && !pasted {
+	if e.Key != 0 && (!d.paste.active() || e.Kind == KeyRelease) {
 		d.emit(e)
 	}
 }
 
-func (d *decoder) judge(text []byte) {
-	if !d.paste.isOpen() && isBurst(text) {
-		d.paste.open(burstGap, d.now)
+// emitCharacter adds a character to the current paste, or emits it as a key press if there is no paste.
+func (d *decoder) emitCharacter(r rune) {
+	if d.paste.active() {
+		d.paste.add(r)
+		d.lastPasteAt = d.lastReadAt
 	}
+	d.emitKey(press(Key(r)))
 }
 
-func (d *decoder) closePaste() {
-	if d.paste.isOpen() {
-		d.emit(d.paste.close())
-	}
-}
-
+// step advances the state machine by one byte.
 func (d *decoder) step(b byte) {
+	const stringTerminator = 0x9c // the 8-bit form of ESC \, unless it continues a UTF-8 character
+	const firstLeadByte = 0xc2    // of a multi-byte UTF-8 character
 	switch {
-	case Key(b) == KeyEscape:
-		d.abandon()
+	case b == escape:
+		d.abandonSequence()
 		d.state = afterEscape
-	case d.state == inString && Key(b) != KeyCtrlC:
-		d.stepString(b)
-	case d.state == betweenKeys, b < ' ':
-		d.begin(b)
+	case d.state == inString && Key(b) != keyCtrlC:
+		if b == '\a' || b == stringTerminator && d.previous < utf8.RuneSelf {
+			d.state = betweenKeys
+		}
+	case d.state == betweenKeys, b < ' ', d.state == inCharacter && utf8.RuneStart(b):
+		d.startKey(b) // drops whatever was unfinished
 	case d.state == inCharacter:
 		d.stepCharacter(b)
 	case d.state == afterEscape:
-		d.introduce(b)
+		if !d.startSequence(b) {
+			d.startKey(b) // a key pressed with Alt
+		}
 	case d.state == inMouseReport:
-		d.stepMouseReport(b)
+		// In xterm's mode 1005, a large coordinate takes two bytes of UTF-8.
+		if utf8.RuneStart(b) || d.previous < firstLeadByte {
+			d.mouseBytes--
+		}
+		if d.mouseBytes == 0 {
+			d.state = betweenKeys
+		}
 	case d.state == inConsoleKey:
 		d.state = betweenKeys
 		if b == 'A' {
@@ -144,55 +166,39 @@ func (d *decoder) step(b byte) {
 	}
 }
 
-// isEightBitControl reports whether a byte outside a character stands for ESC and a letter.
-func isEightBitControl(b byte) bool { return 0x80 <= b && b < 0xa0 }
+// isC1Control reports whether a byte outside a UTF-8 character is an 8-bit control, which is short for ESC and a letter.
+func isC1Control(b byte) bool { return 0x80 <= b && b < 0xa0 }
 
-func (d *decoder) begin(b byte) {
-	const eightBitOffset = 0x40
+// startKey handles the first byte of a character or of an 8-bit control.
+func (d *decoder) startKey(b byte) {
+	const c1Offset = 0x40 // from the letter that would follow ESC
 	d.state = betweenKeys
 	switch {
-	case b == '\n' && d.previous == '\r': // one Enter, in newline mode
+	case b == '\n' && d.previous == '\r': // in newline mode, Enter sends both
 	case b < utf8.RuneSelf:
-		d.character(rune(b))
-	case isEightBitControl(b):
-		d.open(b - eightBitOffset)
+		d.emitCharacter(rune(b))
+	case isC1Control(b):
+		d.startSequence(b - c1Offset)
 	default:
 		d.state = inCharacter
 		d.pending = append(d.pending[:0], b)
 	}
 }
 
+// stepCharacter handles a continuation byte of a UTF-8 character. An invalid character is dropped.
 func (d *decoder) stepCharacter(b byte) {
-	if utf8.RuneStart(b) {
-		d.begin(b) // the character before it was no UTF-8
-		return
-	}
 	d.pending = append(d.pending, b)
 	if !utf8.FullRune(d.pending) {
 		return
 	}
 	d.state = betweenKeys
 	if r, _ := utf8.DecodeRune(d.pending); r != utf8.RuneError {
-		d.character(r)
+		d.emitCharacter(r)
 	}
 }
 
-func (d *decoder) character(r rune) {
-	if d.paste.isOpen() {
-		d.paste.add(r, d.now)
-	}
-	d.emitKey(press(Key(r)))
-}
-
-// introduce takes the byte after an ESC. If it opens nothing, it is a key with Alt.
-func (d *decoder) introduce(b byte) {
-	if !d.open(b) {
-		d.begin(b)
-	}
-}
-
-// open reports whether ESC and this byte are a control.
-func (d *decoder) open(introducer byte) bool {
+// startSequence handles the byte after ESC. It returns false if the two bytes are not a control.
+func (d *decoder) startSequence(introducer byte) bool {
 	switch introducer {
 	case '[', 'O':
 		d.state = inSequence
@@ -208,64 +214,106 @@ func (d *decoder) open(introducer byte) bool {
 	return true
 }
 
-func (d *decoder) stepString(b byte) {
-	const eightBitEnd = 0x9c // unless it is part of a character
-	if b == '\a' || b == eightBitEnd && d.previous < utf8.RuneSelf {
-		d.state = betweenKeys
-	}
-}
-
-func (d *decoder) stepMouseReport(b byte) {
-	const firstOfTwoBytes = 0xc2 // in UTF-8, which xterm's mode 1005 uses for far cells
-	if utf8.RuneStart(b) || d.previous < firstOfTwoBytes {
-		d.mouseBytes--
-	}
-	if d.mouseBytes == 0 {
-		d.state = betweenKeys
-	}
-}
-
+// stepSequence handles a byte after ESC [ or ESC O. It collects parameters until the final byte.
 func (d *decoder) stepSequence(b byte) {
-	bare := d.introducer == '[' && len(d.pending) == 0
+	justAfterCSI := d.introducer == '[' && len(d.pending) == 0
+	hasRoom := len(d.pending) < maxParameterBytes
 	switch {
 	case b < '@':
-		if len(d.pending) < maxParameters {
+		if hasRoom {
 			d.pending = append(d.pending, b)
 		}
-	case bare && b == '[':
+	case justAfterCSI && b == '[':
 		d.state = inConsoleKey
-	case bare && b == 'M':
+	case justAfterCSI && b == 'M':
 		d.state = inMouseReport
-		d.mouseBytes = len("bxy")
+		d.mouseBytes = 3 // the button, column and row
 	default:
 		d.state = betweenKeys
-		if len(d.pending) < maxParameters {
-			d.finish(sequence{d.introducer, parameters(d.pending), b})
+		if hasRoom {
+			d.finishSequence(parameters(d.pending), b)
 		}
 	}
 }
 
-func (d *decoder) finish(s sequence) {
-	report, reported := s.report()
+// finishSequence handles a complete sequence: a report from the terminal, a paste bracket or a key.
+func (d *decoder) finishSequence(p parameters, final byte) {
+	const pasteStart, pasteEnd = 200, 201
+	const kittyReleasesFlag = 2
+	csi, first := d.introducer == '[', p.number(0, 0)
 	switch {
-	case reported:
-		d.emit(report)
-	case s.isMark(pasteStartMark):
-		d.paste.open(bracketPatience, d.now)
-	case s.isMark(pasteEndMark):
-		d.closePaste()
-	case s.final == 'u' && s.parameters.number(2, 1) != 0:
-		d.finishWord(s.parameters)
+	case csi && final == 'n':
+		d.emit(Event{Kind: statusReply})
+	case csi && final == 'R' && first > 1: // with row 1, it is the F3 key
+		d.emit(Event{Kind: positionReply, column: p.number(1, 0)})
+	case csi && final == 'O' && p == "":
+		d.emit(Event{Kind: FocusLost})
+	case csi && final == 'u' && strings.HasPrefix(string(p), "?") && p[1:].number(0, 0)&kittyReleasesFlag != 0:
+		d.emit(Event{Kind: ReleasesEnabled})
+	case final == '~' && first == pasteStart:
+		d.startPaste(bracketedPasteTimeout)
+	case final == '~' && first == pasteEnd:
+		d.finishPaste()
+	case final == 'u' && p.number(2, 1) != 0:
+		// One kitty key event has typed several characters, as an input method does.
+		var word paste
+		for part := 0; p.number(2, part) != 0; part++ {
+			word.add(rune(p.number(2, part)))
+		}
+		d.emit(word.finish())
 	default:
-		d.emitKey(s.key())
+		d.emitKey(sequenceKey(csi, p, final))
 	}
 }
 
-// finishWord takes a key of kitty's that types several characters, as an input method's does.
-func (d *decoder) finishWord(p parameters) {
-	var word paste
-	for part := 0; p.number(2, part) != 0; part++ {
-		word.add(rune(p.number(2, part)), d.now)
+// startPaste treats the characters that follow as a paste, until there is a pause as long as the timeout.
+func (d *decoder) startPaste(timeout time.Duration) {
+	d.paste.timeout = timeout
+	d.lastPasteAt = d.lastReadAt
+}
+
+// finishPaste emits the current paste, if there is one.
+func (d *decoder) finishPaste() {
+	if d.paste.active() {
+		d.emit(d.paste.finish())
 	}
-	d.emit(word.close())
+}
+
+// looksPasted reports whether the text up to the next ESC has more different characters than a user types at once.
+func looksPasted(data []byte) bool {
+	text, _, _ := bytes.Cut(data, []byte{escape})
+	seen := make([]rune, 0, minPasteVariety)
+	for _, r := range string(text) {
+		if r >= ' ' && len(seen) < minPasteVariety && !slices.Contains(seen, r) {
+			seen = append(seen, r)
+		}
+	}
+	return len(seen) == minPasteVariety
+}
+
+// paste collects pasted text.
+type paste struct {
+	timeout     time.Duration // the pause that ends the paste; 0 if no paste is active
+	text        []byte
+	endsInEnter bool
+}
+
+func (p *paste) active() bool { return p.timeout > 0 }
+
+// add appends a character. White space becomes a space, and control characters are dropped.
+func (p *paste) add(r rune) {
+	p.endsInEnter = r == '\r' || r == '\n'
+	if unicode.IsSpace(r) {
+		r = ' '
+	}
+	if unicode.IsGraphic(r) && len(p.text)+utf8.RuneLen(r) <= maxPasteBytes {
+		p.text = utf8.AppendRune(p.text, r)
+	}
+}
+
+// finish returns the Paste event and resets the paste.
+func (p *paste) finish() Event {
+	e := Event{Kind: Paste, Text: string(p.text), EndsInEnter: p.endsInEnter && p.timeout == unbracketedPasteTimeout}
+	*p = paste{}
+	return e
 }

@@ -1,19 +1,18 @@
-// Package term drives a terminal, local or remote, and knows no game.
+// Package term drives a local terminal, a remote terminal or a web page. It knows nothing of the game.
 //
-// [OpenLocal] or [OpenRemote] takes over a terminal, [Run] shows a [Page] on
-// it, and [Terminal.Close] gives it back.
+// [OpenLocal], [OpenRemote] or [OpenBrowser] takes over a terminal, [Run] shows a [Page] on it,
+// and [Terminal.Close] restores it.
 //
 // A frame passes through four stages:
 //
-//  1. The pacer waits until the terminal has shown enough of the earlier frames.
-//  2. The page draws on a grid of glyphs and inks.
-//  3. The screen compares it with tcell's grid, and encodes the cells that changed.
-//  4. The pump writes those bytes, on a goroutine of its own.
+//  1. The pacer waits until the terminal has displayed enough of the earlier frames (pacer.go).
+//  2. The page draws on a [Grid] of glyphs and styles (grid.go).
+//  3. The [Screen] compares the grid with the last frame and encodes the changed cells (screen.go).
+//  4. The conn writes those bytes on its own goroutine (conn.go).
 //
-// A key comes the other way: the pump reads it, the decoder tells it from pastes
-// and replies, and the page handles it. No stage but the pump waits for
-// the terminal, so a slow one costs frames and never input.
+// Input travels the other way: the conn reads bytes, the decoder splits them into keys, pastes and
+// replies (decoder.go, keys.go), and the page handles the events. Only the conn ever waits for the
+// terminal, so a slow terminal lowers the frame rate but never delays input.
 //
-// [OpenBrowser] puts a web page in a terminal's place. It gets the changed cells
-// themselves, and its keys need no decoder.
+// A web page receives the changed cells instead of bytes, and its keys need no decoder (browser.go).
 package term

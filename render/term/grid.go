@@ -1,35 +1,89 @@
 package term
 
-import "strings"
+import (
+	"iter"
+	"math/bits"
+)
 
-// Grid is a picture in cells. It notes which are drawn on, so that emptying
-// and showing it cost those and not its area.
-type Grid struct {
-	Size    Size    // set by Reset
-	Palette []Style // by ink; the first also paints the background. A screen reads it once.
-	Unicode bool    // otherwise the terminal shows only ASCII
+// Size is the size of a terminal in cells.
+type Size struct{ Columns, Rows int }
 
-	cells []Cell  // row by row
-	drawn cellSet // all others are empty
+// The limits of a page's size. The pacer's tags need MinColumns. The maximums
+// bound the memory of tcell's cell buffer, which takes 192 bytes a cell.
+const (
+	MinColumns = 40
+	MinRows    = 12
+	MaxColumns = 500
+	MaxRows    = 200
+)
+
+var maxSize = Size{MaxColumns, MaxRows}
+
+// FitsPage reports whether a terminal of this size is large enough for a page.
+func (s Size) FitsPage() bool { return s.Columns >= MinColumns && s.Rows >= MinRows }
+
+// Clamped returns the nearest size that a grid may have.
+func (s Size) Clamped() Size { return s.within(maxSize) }
+
+// within clamps each dimension between zero and the limit.
+func (s Size) within(limit Size) Size {
+	return Size{max(0, min(s.Columns, limit.Columns)), max(0, min(s.Rows, limit.Rows))}
 }
 
-// Reset empties the grid and keeps its memory.
+// Cell is the content of one position in a grid.
+type Cell struct {
+	Glyph rune
+	Style StyleID
+	Wide  bool // the glyph also covers the next cell
+}
+
+// The values of Cell.Glyph that are not characters.
+const (
+	Empty      rune = 0
+	SecondHalf rune = -1 // covered by the wide glyph to its left
+)
+
+// StyleID is an index into a palette. Style 0 also paints the background.
+type StyleID uint8
+
+// Style is the colour and weight of a glyph, as SGR parameters for each colour depth.
+type Style struct {
+	Monochrome, Colours8 string
+	// Colours256 has the form [1;][7;]38;5;FOREGROUND[;48;5;BACKGROUND], where 1 is bold and 7 is reverse video.
+	Colours256 string
+	// FillsCell marks a style that changes the background, so that even a blank is visible. Any
+	// other style may set only a weight, which must come first, and a foreground colour.
+	FillsCell bool
+}
+
+// Grid is a frame being drawn. It tracks which cells have been drawn on, so that
+// the cost of clearing and encoding it depends on those cells and not on its area.
+type Grid struct {
+	Size    Size // set by Reset
+	Unicode bool // if false, the terminal can show only ASCII
+
+	cells []Cell  // row by row
+	drawn cellSet // all other cells are empty
+}
+
+// Reset empties the grid and sets its size, reusing its memory.
 func (g *Grid) Reset(size Size) {
 	if size == g.Size {
 		for i := range g.drawn.all() {
 			g.cells[i] = Cell{}
 		}
-	} else {
-		g.cells = zeroed(g.cells, size.Columns*size.Rows)
+		clear(g.drawn)
+		return
 	}
 	g.Size = size
-	g.drawn = g.drawn.emptied(len(g.cells))
+	g.cells = append(g.cells[:0], make([]Cell, size.Columns*size.Rows)...)
+	g.drawn = make(cellSet, len(g.cells)/cellsPerWord+1)
 }
 
-// At returns a cell that lies inside the grid.
+// At returns the cell at a position, which must be inside the grid.
 func (g *Grid) At(x, y int) Cell { return g.cells[y*g.Size.Columns+x] }
 
-// Put replaces a cell, and for a wide glyph also the next. What does not fit is dropped.
+// Put replaces a cell, and for a wide glyph also the next cell. A glyph that does not fit in the grid is dropped.
 func (g *Grid) Put(x, y int, cell Cell) {
 	last := x
 	if cell.Wide {
@@ -39,84 +93,40 @@ func (g *Grid) Put(x, y int, cell Cell) {
 		return
 	}
 	i := y*g.Size.Columns + x
-	g.vacate(i)
-	if cell.Wide {
-		g.vacate(i + 1)
-		g.cells[i+1] = Cell{Glyph: SecondHalf}
-	}
 	if cell.Glyph == Empty {
-		cell = Cell{} // it has no ink
+		cell = Cell{} // all empty cells must compare equal
 	}
-	g.cells[i] = cell
+	g.replace(i, cell)
+	if cell.Wide {
+		g.replace(i+1, Cell{Glyph: SecondHalf})
+	}
 }
 
-// vacate readies a cell for a new glyph. If it holds half of a wide one, the other half goes too.
-func (g *Grid) vacate(i int) {
-	g.drawn.add(i)
+// replace stores a cell at an index. If the old cell was half of a wide glyph, the other half is erased.
+func (g *Grid) replace(i int, cell Cell) {
+	g.drawn[i/cellsPerWord] |= 1 << (i % cellsPerWord)
 	if g.cells[i].Wide {
 		g.cells[i+1] = Cell{}
 	} else if g.cells[i].Glyph == SecondHalf {
 		g.cells[i-1] = Cell{}
 	}
+	g.cells[i] = cell
 }
 
-// Cell is one place in a grid.
-type Cell struct {
-	Glyph rune
-	Ink   Ink
-	Wide  bool
-}
+// cellSet is a bit set of indexes into a grid's cells.
+type cellSet []uint64
 
-// Glyphs that are no characters.
-const (
-	Empty      rune = 0
-	SecondHalf rune = -1 // of the wide glyph to its left
-)
+const cellsPerWord = 64
 
-// Ink is an index of a palette. A frame is sent in the order of its inks.
-type Ink uint8
-
-// Style is the colour and weight of a glyph, as SGR parameters for each depth of colour.
-type Style struct {
-	Monochrome, Colours8, Colours256 string
-	FillsCell                        bool // so a blank in this style shows. Any other sets only a weight, which comes first, and a colour
-}
-
-// sequence returns what selects the style, whichever was selected before.
-// It paints on black, so that the colours also read on a light terminal.
-func (s Style) sequence(depth colourDepth) string {
-	background, parameters := "0", s.Monochrome
-	switch depth {
-	case colours8:
-		background, parameters = "0;40", s.Colours8
-	case colours256:
-		background, parameters = "0;48;5;16", s.Colours256
+// all yields the indexes in increasing order.
+func (s cellSet) all() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, word := range s {
+			for ; word != 0; word &= word - 1 {
+				if !yield(i*cellsPerWord + bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+		}
 	}
-	if parameters == "" {
-		return plainStyle
-	}
-	return "\x1b[" + background + ";" + parameters + "m"
-}
-
-// recolouring returns what selects the style after one that does not fill its cell.
-func (s Style) recolouring(depth colourDepth) recolouring {
-	var parameters string
-	switch depth {
-	case colours8:
-		parameters = s.Colours8
-	case colours256:
-		parameters = s.Colours256
-	}
-	if parameters == "" {
-		return recolouring{afterPlain: s.sequence(depth), afterWeighted: s.sequence(depth)}
-	}
-	const normalWeight = "22;"
-	weighted := strings.HasPrefix(parameters, "1;") || strings.HasPrefix(parameters, "2;")
-	return recolouring{"\x1b[" + parameters + "m", "\x1b[" + normalWeight + parameters + "m", weighted}
-}
-
-// recolouring selects a style and leaves the background as it is.
-type recolouring struct {
-	afterPlain, afterWeighted string
-	weighted                  bool // the style is bold or dim
 }

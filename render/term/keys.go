@@ -2,135 +2,244 @@ package term
 
 import (
 	"cmp"
+	"strconv"
+	"strings"
 	"unicode"
 )
 
-// The keys by the ways in which terminals name them.
-var (
-	keysByLetter = map[byte]Key{
-		'A': KeyUp, 'B': KeyDown, 'C': KeyRight, 'D': KeyLeft,
-		'a': KeyUp, 'b': KeyDown, 'd': KeyLeft, 'c': KeyRight, // rxvt's, with Shift
-		'E': KeyCentre, 'G': KeyCentre, 'F': KeyEnd, 'H': KeyHome, 'P': KeyF1, 'Z': KeyTab,
-	}
-	keysByNumber = map[int]Key{1: KeyHome, 4: KeyEnd, 5: KeyPageUp, 6: KeyPageDown, 7: KeyHome, 8: KeyEnd, 11: KeyF1, 57427: KeyCentre}
-	// applicationKeypad has the letters that follow ESC O.
-	applicationKeypad = pairKeys("pqrstuvwxyjklmnoXM", "0123456789*+,-./=\r")
-	kittyKeypad       = map[rune]Key{
-		57399: '0', 57400: '1', 57401: '2', 57402: '3', 57403: '4', 57404: '5', 57405: '6', 57406: '7', 57407: '8', 57408: '9',
-		57409: '.', 57410: '/', 57411: '*', 57412: '-', 57413: '+', 57414: KeyEnter, 57415: '=', 57416: ',',
-		57417: KeyLeft, 57418: KeyRight, 57419: KeyUp, 57420: KeyDown,
-		57421: KeyPageUp, 57422: KeyPageDown, 57423: KeyHome, 57424: KeyEnd, 57427: KeyCentre,
-	}
-	keypadPlaces = map[Key]Key{
-		'7': KeyHome, '8': KeyUp, '9': KeyPageUp, '4': KeyLeft, '5': KeyCentre, '6': KeyRight, '1': KeyEnd, '2': KeyDown, '3': KeyPageDown,
-	}
-	// cyrillicPlaces serves terminals that name no places. It has the Russian layout, and Ukrainian's own letters.
-	cyrillicPlaces = pairKeys("йцукенгшщзхъфывапролджэячсмитьбюіїє", "qwertyuiop[]asdfghjkl;'zxcvbnm,.s]'")
+// Event is a key, a paste or another input from a terminal.
+type Event struct {
+	Kind EventKind
+	// Key identifies the key by its label. Use it for bindings that users remember by letter. For
+	// a non-Latin key, and for the number row without Shift, it equals Physical.
+	Key Key
+	// Physical is the key at the same position on a US keyboard. Use it for bindings that users find by
+	// touch. It equals Key if the terminal does not report positions. For a keypad digit it is the arrow on that key.
+	Physical Key
+	// Char is the character that a press or a repeat types, in its own case and script, or 0.
+	Char rune
+	// Text is the content of a Paste: one line of printable characters, truncated to about a kilobyte.
+	Text string
+	// EndsInEnter is set for an unbracketed Paste that ended in Enter. Such a paste may be
+	// a typed line that a slow link has delivered in one piece.
+	EndsInEnter bool
+
+	column int // of a positionReply
+}
+
+func (e Event) isPress(k Key) bool { return e.Kind == KeyPress && e.Key == k }
+
+// EventKind is the type of an event.
+type EventKind uint8
+
+// The kinds of event. A page should ignore the kinds that it does not know.
+const (
+	KeyPress EventKind = iota
+	KeyRepeat
+	KeyRelease
+	Paste // also a word from an input method
+	FocusLost
+	ReleasesEnabled // the terminal now reports key releases
+	ReleasesDisabled
+	Wakeup // the time that Page.WakeAt asked for has come
+	positionReply
+	statusReply
 )
 
-func pairKeys(names, keys string) map[rune]Key {
-	pairs := map[rune]Key{}
-	for i, name := range []rune(names) {
-		pairs[name] = Key(keys[i])
+// Key is a lower-case character, a control character, or one of the special keys below.
+type Key rune
+
+// IsDigit reports whether the key is one of 0 to 9.
+func (k Key) IsDigit() bool { return '0' <= k && k <= '9' }
+
+const escape = 0x1b
+
+// The control characters that have names.
+const (
+	KeyBackspace Key = '\b'
+	KeyTab       Key = '\t'
+	KeyEnter     Key = '\r'
+	KeyEscape    Key = escape
+	keyCtrlC     Key = 0x03
+	keyCtrlK     Key = 0x0b
+	keyCtrlL     Key = 0x0c
+	keyCtrlZ     Key = 0x1a
+)
+
+// The special keys, which are not characters.
+const (
+	KeyUp Key = unicode.MaxRune + 1 + iota
+	KeyDown
+	KeyLeft
+	KeyRight
+	KeyHome
+	KeyEnd
+	KeyPageUp
+	KeyPageDown
+	KeyCentre // 5 on the keypad
+	KeyF1
+)
+
+// firstKittyKeypadCode is kitty's code for 0 on the keypad.
+const firstKittyKeypadCode = 57399
+
+var (
+	// keysByFinal maps the final byte of a sequence to its key.
+	keysByFinal = map[byte]Key{
+		'A': KeyUp, 'B': KeyDown, 'C': KeyRight, 'D': KeyLeft,
+		'a': KeyUp, 'b': KeyDown, 'd': KeyLeft, 'c': KeyRight, // rxvt, with Shift
+		'E': KeyCentre, 'G': KeyCentre, 'F': KeyEnd, 'H': KeyHome, 'P': KeyF1, 'Z': KeyTab,
 	}
-	return pairs
+	// keysByNumber maps the first parameter of a sequence that ends in a tilde to its key.
+	keysByNumber = map[int]Key{1: KeyHome, 4: KeyEnd, 5: KeyPageUp, 6: KeyPageDown, 7: KeyHome, 8: KeyEnd, 11: KeyF1, 57427: KeyCentre}
+	// applicationKeypad maps the letter after ESC O to its key.
+	applicationKeypad = zipKeys("pqrstuvwxyjklmnoXM", "0123456789*+,-./=\r")
+	// kittyKeypad lists the keypad's keys in the order of kitty's codes, from firstKittyKeypadCode. Insert and Delete are unused.
+	kittyKeypad = append([]Key("0123456789./*-+\r=,"), KeyLeft, KeyRight, KeyUp, KeyDown, KeyPageUp, KeyPageDown, KeyHome, KeyEnd, 0, 0, KeyCentre)
+	// keypadArrows lists what the keypad's digits, from 0, mean without Num Lock.
+	keypadArrows = [...]Key{'0', KeyEnd, KeyDown, KeyPageDown, KeyLeft, KeyCentre, KeyRight, KeyHome, KeyUp, KeyPageUp}
+	// cyrillicKeys maps Russian and Ukrainian letters to their physical keys, for terminals that do not report positions.
+	cyrillicKeys = zipKeys("йцукенгшщзхъфывапролджэячсмитьбюіїє", "qwertyuiop[]asdfghjkl;'zxcvbnm,.s]'")
+)
+
+// zipKeys maps each character of from to the ASCII key at the same index in to.
+func zipKeys(from, to string) map[rune]Key {
+	keys := map[rune]Key{}
+	for i, r := range []rune(from) {
+		keys[r] = Key(to[i])
+	}
+	return keys
+}
+
+// press returns the press event for a character or a special key whose physical position was not reported.
+func press(k Key) Event {
+	const del = 0x7f
+	r := unicode.ToLower(rune(k))
+	key := cmp.Or(cyrillicKeys[r], Key(r))
+	switch key {
+	case del:
+		key = KeyBackspace
+	case '\n':
+		key = KeyEnter
+	}
+	e := Event{Key: key, Physical: key}
+	if unicode.IsGraphic(r) {
+		e.Char = rune(k)
+	}
+	return e
+}
+
+// keypadPress is press for a key on the keypad. A digit gets its arrow as the physical key,
+// which distinguishes it from the same digit on the number row.
+func keypadPress(k Key) Event {
+	e := press(k)
+	if k.IsDigit() {
+		e.Physical = keypadArrows[k-'0']
+	}
+	return e
+}
+
+// sequenceKey decodes the key in a sequence that began with ESC [ if csi is set, or else with
+// ESC O. The event's Key is 0 if the sequence is not a key.
+func sequenceKey(csi bool, p parameters, final byte) Event {
+	const modifyOtherKeys = 27 // xterm sends `27;modifiers;code~`
+	keypadKey, first := applicationKeypad[rune(final)], p.number(0, 0)
+	var e Event
+	switch {
+	case strings.Trim(string(p), "0123456789:;") != "": // only reports contain other bytes
+	case !csi && keypadKey != 0:
+		return keypadPress(keypadKey)
+	case final == 'u':
+		e = kittyKey(p)
+	case final == '~' && first == modifyOtherKeys:
+		e = press(Key(p.number(2, 0)))
+	case final == '~':
+		e = press(keysByNumber[first])
+	case !csi || first <= 1:
+		e = press(keysByFinal[final])
+	}
+	return applyModifiers(e, p)
 }
 
 // The bits of a sequence's modifiers, as xterm and kitty number them.
 const (
-	shiftHeld   = 1
-	controlHeld = 4
-	superHeld   = 8
-	capsLockOn  = 64
+	modShift    = 1
+	modCtrl     = 4
+	modSuper    = 8
+	modCapsLock = 64
 )
 
-// press returns the event of a character, or of a named key, of which nothing more is known.
-func press(k Key) Event {
-	const del = 0x7f
-	e := Event{Key: Key(unicode.ToLower(rune(k)))}
-	if unicode.IsGraphic(rune(k)) {
-		e.Char = rune(k)
-	}
-	switch e.Key {
-	case del:
-		e.Key = KeyBackspace
-	case '\n':
-		e.Key = KeyEnter
-	}
-	e.Key = cmp.Or(cyrillicPlaces[rune(e.Key)], e.Key)
-	e.Place = e.Key
-	return e
-}
-
-// pressOnKeypad gives a digit the place that it has without Num Lock, which tells it from the number row's.
-func pressOnKeypad(k Key) Event {
-	e := press(k)
-	e.Place = cmp.Or(keypadPlaces[k], e.Place)
-	return e
-}
-
-// kittyKey reads `code:shifted:base;modifiers:event;text`. Its Key is 0 for a key such as Shift.
+// kittyKey decodes kitty's parameters, `code:shifted:base;modifiers:event;text`. The event's Key is 0 for a key such as Shift.
 func kittyKey(p parameters) Event {
-	code := rune(p.number(0, 0))
-	if k := kittyKeypad[code]; k != 0 {
-		return pressOnKeypad(k)
+	code := p.number(0, 0)
+	if i := code - firstKittyKeypadCode; i >= 0 && i < len(kittyKeypad) {
+		return keypadPress(kittyKeypad[i])
 	}
-	if unicode.Is(unicode.Co, code) {
+	if unicode.Is(unicode.Co, rune(code)) { // kitty's other special keys are in the private use area
 		return Event{}
 	}
-	typed := kittyCharacter(p)
+	// If the terminal sends neither the text nor the shifted key, work out what the key types.
+	guess := rune(code)
+	if p.modifiers()&(modShift|modCapsLock) != 0 {
+		guess = unicode.ToUpper(guess)
+	}
+	typed := cmp.Or(p.number(2, 0), p.number(0, 1), int(guess))
 	e := press(Key(typed))
-	e.Place = cmp.Or(Key(p.number(0, 2)), press(Key(code)).Place)
-	numberRow := '0' <= e.Place && e.Place <= '9' && typed == code // AZERTY has its digits on Shift
-	if e.Place != 0 && (numberRow || typed > unicode.MaxASCII) {
-		e.Key = e.Place
+	e.Physical = cmp.Or(Key(p.number(0, 2)), press(Key(code)).Physical)
+	unshiftedDigit := e.Physical.IsDigit() && typed == code // AZERTY types digits only with Shift
+	if e.Physical != 0 && (unshiftedDigit || typed > unicode.MaxASCII) {
+		e.Key = e.Physical
 	}
 	return e
 }
 
-// kittyCharacter works out what a key types, if the terminal does not say.
-func kittyCharacter(p parameters) rune {
-	code := rune(p.number(0, 0))
-	shifted := rune(p.number(0, 1))
-	switch text := rune(p.number(2, 0)); {
-	case text != 0:
-		return text
-	case shifted != 0:
-		return shifted
-	case p.modifiers()&(shiftHeld|capsLockOn) != 0:
-		return unicode.ToUpper(code)
-	}
-	return code
-}
-
-// modified applies the second parameter, `modifiers:event`. Its Key is 0 for what is not ours to take.
-func modified(e Event, p parameters) Event {
+// applyModifiers applies a sequence's second parameter, `modifiers:event`, to a key press. It
+// returns a zero event for the terminal's own shortcuts, such as Ctrl-Shift-C.
+func applyModifiers(e Event, p parameters) Event {
 	const repeated, released = 2, 3
+	const controlMask = 0x1f // turns a letter into its control character
 	switch p.number(1, 1) {
 	case repeated:
 		e.Kind = KeyRepeat
-	case released:
+	case released: // a release counts whatever modifiers are held by now
 		e.Kind = KeyRelease
-	}
-	modifiers := p.modifiers()
-	switch {
-	case e.Kind == KeyRelease: // lets go, whatever else is held by now
 		e.Char = 0
-	case modifiers&superHeld != 0, modifiers&(shiftHeld|controlHeld) == shiftHeld|controlHeld:
-		return Event{} // a shortcut of the terminal's, such as copy
-	case modifiers&controlHeld != 0:
-		return withControl(e)
+		return e
+	}
+	switch modifiers := p.modifiers(); {
+	case modifiers&modSuper != 0, modifiers&(modShift|modCtrl) == modShift|modCtrl:
+		return Event{}
+	case modifiers&modCtrl != 0:
+		e.Char = 0
+		if 'a' <= e.Key && e.Key <= 'z' || e.Key == '[' {
+			e.Key &= controlMask
+			e.Physical = e.Key
+		}
 	}
 	return e
 }
 
-// withControl gives a key the meaning that it has with Ctrl in a plain terminal.
-func withControl(e Event) Event {
-	const controlBits = 0x1f
-	e.Char = 0
-	if 'a' <= e.Key && e.Key <= 'z' || e.Key == '[' {
-		e.Key &= controlBits
-		e.Place = e.Key
+// parameters is the parameter text of a control sequence. Semicolons separate its fields, and colons the parts of a field.
+type parameters string
+
+// modifiers returns the modifier bits in the second field.
+func (p parameters) modifiers() int { return max(0, p.number(1, 0)-1) }
+
+// number returns one part of one field, both counted from 0. It returns 0 if the part is missing or not a number.
+func (p parameters) number(field, part int) int {
+	digits := nth(nth(string(p), ";", field), ":", part)
+	n, err := strconv.ParseUint(cmp.Or(digits, "0"), 10, 24) // missing parts are common, and an error would allocate
+	if err != nil {
+		return 0
 	}
-	return e
+	return int(n)
+}
+
+// nth returns item n of a separated list, counted from 0, or "" if the list is shorter.
+func nth(list, separator string, n int) string {
+	for range n {
+		_, list, _ = strings.Cut(list, separator)
+	}
+	item, _, _ := strings.Cut(list, separator)
+	return item
 }

@@ -1,7 +1,6 @@
 package term
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -14,21 +13,27 @@ var ErrNoTerminal = errors.New("standard input or output is not a terminal")
 
 // OpenLocal takes over this process's terminal.
 func OpenLocal() (*Terminal, error) {
-	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
+	stdout := int(os.Stdout.Fd())
+	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(stdout) {
 		return nil, ErrNoTerminal
 	}
-	device, capabilities, err := localDevice()
-	if err != nil {
+	t := newTerminal()
+	if err := t.openTty(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoTerminal, err)
 	}
-	return open(device, capabilities, localJobControl())
-}
-
-// jobControl is a shell's Ctrl-Z and fg.
-type jobControl interface {
-	// watch reports requests to stop, and continuations, until cancel is called.
-	watch() (stops, continues <-chan os.Signal, cancel func())
-	// stop suspends the process, or its whole job, and returns when that has
-	// the terminal again or the context ends.
-	stop(ctx context.Context, wholeJob bool)
+	t.stream = t.tty
+	// A shell is unusable while key releases are reported, and nothing can turn them off once an SSH link has dropped.
+	t.kittyKeys = os.Getenv("SSH_CONNECTION") == ""
+	t.windowSize = func() Size {
+		size, _ := t.tty.WindowSize() // if the terminal is gone, the conn reports why
+		if _, rows, err := term.GetSize(stdout); err == nil && rows == 0 && os.Getenv("LINES") == "" {
+			size.Height = 24 // tcell guesses 25 rows, one more than most terminals have
+		}
+		return Size{size.Width, size.Height}
+	}
+	t.tty.NotifyResize(func() { notify(t.resized) })
+	if err := t.acquire(); err != nil {
+		return nil, fmt.Errorf("open the terminal: %w", err)
+	}
+	return t, nil
 }

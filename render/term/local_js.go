@@ -1,15 +1,9 @@
 package term
 
-import (
-	"errors"
+import "errors"
 
-	"github.com/gdamore/tcell/v2"
-)
+// openTty fails, because a web page has no terminal device.
+func (*Terminal) openTty() error { return errors.ErrUnsupported }
 
-func localDevice() (tcell.Tty, Capabilities, error) {
-	return nil, Capabilities{}, errors.ErrUnsupported
-}
-
-func localJobControl() jobControl { return nil }
-
-func startGuard(string) (dismiss func()) { return nil }
+// startGuard returns nil: only Unix has a guard process.
+func startGuard(string) (stop func()) { return nil }

@@ -4,80 +4,87 @@ package term
 
 import (
 	"context"
+	"io"
 	"os"
+	"os/exec"
 	"os/signal"
 	"time"
 
 	"github.com/gdamore/tcell/v2"
 	"golang.org/x/sys/unix"
-	"golang.org/x/term"
 )
 
-func localDevice() (tcell.Tty, Capabilities, error) {
-	device, err := tcell.NewDevTty()
+// openTty opens the process's terminal device, detects its capabilities, and sets up job control.
+func (t *Terminal) openTty() (err error) {
+	t.capabilities = Detect(os.Getenv("TERM"), os.Environ())
+	t.tty, err = tcell.NewDevTty()
 	if err != nil {
-		device, err = tcell.NewStdIoTty() // `su -c` leaves a process without /dev/tty
+		t.tty, err = tcell.NewStdIoTty() // `su -c` leaves a process without /dev/tty
 	}
-	return localTty{device}, Detect(os.Getenv("TERM"), os.Environ()), err
+	if err == nil {
+		t.job.watch()
+	}
+	return err
 }
 
-// localTty takes a terminal that reports no size for 80x24. tcell guesses 25 rows, one more than most have.
-type localTty struct{ tcell.Tty }
-
-func (t localTty) WindowSize() (tcell.WindowSize, error) {
-	size, err := t.Tty.WindowSize()
-	if _, rows, sizeErr := term.GetSize(unix.Stdout); sizeErr == nil && rows == 0 && os.Getenv("LINES") == "" {
-		size.Height = 24
-	}
-	return size, err
-}
-
-// localJobControl returns nil if no shell started this process as a job, as
-// under `ssh -t HOST ghostfire`: nobody would be there to continue it.
-func localJobControl() jobControl {
+// watch subscribes to the job control signals for the life of the process. It leaves the job zero if no shell
+// started the process, as under `ssh -t HOST ghostfire`: nobody could continue a stopped process there.
+func (j *shellJob) watch() {
 	session, _ := unix.Getsid(0)
 	group, _ := unix.Getpgid(0)
 	if session == group {
-		return nil
-	}
-	return shellJob{group, make(chan os.Signal, 1)}
-}
-
-type shellJob struct {
-	group     int
-	continues chan os.Signal
-}
-
-func (j shellJob) watch() (stops, continues <-chan os.Signal, cancel func()) {
-	requests := make(chan os.Signal, 1)
-	signal.Notify(requests, unix.SIGTSTP)
-	signal.Notify(j.continues, unix.SIGCONT)
-	return requests, j.continues, func() {
-		signal.Stop(requests)
-		signal.Stop(j.continues)
-	}
-}
-
-func (j shellJob) stop(ctx context.Context, wholeJob bool) {
-	target := os.Getpid()
-	if wholeJob {
-		target = -j.group // under `go run`, the shell waits for the parent
-	}
-	// Go cannot give SIGTSTP its default action back.
-	if unix.Kill(target, unix.SIGSTOP) != nil {
 		return
 	}
-	select {
-	case <-j.continues:
-	case <-ctx.Done():
-	}
-	const foregroundPoll = 100 * time.Millisecond // after bg, a shell need not signal the fg that follows
-	for ctx.Err() == nil && j.inBackground() {
-		time.Sleep(foregroundPoll)
+	j.stops = make(chan os.Signal, 1)
+	j.continues = make(chan os.Signal, 1)
+	signal.Notify(j.stops, unix.SIGTSTP)
+	signal.Notify(j.continues, unix.SIGCONT)
+	j.suspend = func(ctx context.Context, wholeJob bool) {
+		target := os.Getpid()
+		if wholeJob {
+			target = -group // under `go run`, the shell waits for the parent process
+		}
+		// Go cannot restore the default action of SIGTSTP, so send SIGSTOP.
+		if unix.Kill(target, unix.SIGSTOP) != nil {
+			return
+		}
+		select {
+		case <-j.continues:
+		case <-ctx.Done():
+		}
+		const pollInterval = 100 * time.Millisecond // after bg, a shell may send no signal for fg
+		for ctx.Err() == nil && inBackground(group) {
+			time.Sleep(pollInterval)
+		}
 	}
 }
 
-func (j shellJob) inBackground() bool {
+// inBackground reports whether another process group owns the terminal.
+func inBackground(group int) bool {
 	foreground, err := unix.IoctlGetInt(unix.Stdin, unix.TIOCGPGRP)
-	return err == nil && foreground != j.group
+	return err == nil && foreground != group
+}
+
+// guardScript exits when it reads a line. If its input ends first, the program has died, and the script writes
+// its argument to the terminal. It also turns raw mode off, unless the user's shell has already changed the mode.
+const guardScript = `trap '' TTOU
+raw=$(stty -g <&3)
+read -r line && exit
+[ "$(stty -g <&3)" = "$raw" ] && stty sane <&3
+printf %s "$1" >&3`
+
+// startGuard starts a shell process that writes the restore sequence to the terminal if this
+// process is killed. It returns a function that stops the guard, or nil if the guard did not start.
+func startGuard(restore string) (stop func()) {
+	guard := exec.Command("/bin/sh", "-c", guardScript, "terminal-guard", restore)
+	guard.ExtraFiles = []*os.File{os.Stdout}
+	guard.SysProcAttr = &unix.SysProcAttr{Setpgid: true} // so that signals to the job miss the guard
+	stdin, err := guard.StdinPipe()
+	if err != nil || guard.Start() != nil {
+		return nil
+	}
+	return func() {
+		_, _ = io.WriteString(stdin, "\n") // fails only if the guard has already exited
+		go func() { _ = guard.Wait() }()
+	}
 }

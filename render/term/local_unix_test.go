@@ -19,7 +19,7 @@ import (
 	"github.com/creack/pty"
 )
 
-// asGame makes the test binary show a pidPage on its terminal.
+// asGame is the environment variable that makes the test binary show a pidPage on its terminal.
 const asGame = "TERM_TEST_AS_GAME"
 
 // pidPage shows the process id and the last key, and quits on Q.
@@ -30,6 +30,8 @@ func (p *pidPage) Draw(grid *Grid, _ time.Time, _ Stats) {
 		grid.Put(i, 0, Cell{Glyph: glyph})
 	}
 }
+
+func (*pidPage) WakeAt() time.Time { return time.Time{} }
 
 func (p *pidPage) Handle(e Event, _ time.Time) Reaction {
 	if e.Key == 'q' {
@@ -94,7 +96,7 @@ func newShell(t *testing.T) *shell {
 	return s
 }
 
-// await returns the rest of the screen once the text shows.
+// await waits for text to appear, and returns the screen after that text.
 func (s *shell) await(text string) string {
 	s.t.Helper()
 	for giveUp := time.After(30 * time.Second); ; {
@@ -122,7 +124,7 @@ func (s *shell) startGame() (pid int) {
 	return pid
 }
 
-// wantUsable fails if the modes have changed, or if stray bytes spoil the command.
+// wantUsable fails if the terminal's modes have changed, or if stray bytes corrupt the next command.
 func (s *shell) wantUsable() {
 	s.t.Helper()
 	s.enter(`test $modes = $(stty -g) && printf '\033[2J%s\n' usable | tr u U` + "\r")

@@ -7,13 +7,13 @@ import (
 	"github.com/gdamore/tcell/v2"
 )
 
-// localDevice takes the console for an xterm with Unicode, since Windows sets neither TERM nor LANG.
-func localDevice() (tcell.Tty, Capabilities, error) {
-	device, err := tcell.NewDevTty()
+// openTty opens the console. It assumes an xterm with Unicode, because Windows sets neither TERM nor LANG.
+func (t *Terminal) openTty() (err error) {
 	env := append([]string{"LANG=C.UTF-8"}, os.Environ()...)
-	return device, Detect(cmp.Or(os.Getenv("TERM"), "xterm-256color"), env), err
+	t.capabilities = Detect(cmp.Or(os.Getenv("TERM"), "xterm-256color"), env)
+	t.tty, err = tcell.NewDevTty()
+	return err
 }
 
-func localJobControl() jobControl { return nil }
-
-func startGuard(string) (dismiss func()) { return nil }
+// startGuard returns nil: only Unix has a guard process.
+func startGuard(string) (stop func()) { return nil }

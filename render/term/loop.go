@@ -1,262 +1,325 @@
 package term
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"time"
 )
 
-// Page is something that a terminal shows and its keys operate.
+// Page is something that a terminal shows and that its keys operate.
 type Page interface {
-	// Draw paints an empty grid that is at least MinColumns by MinRows.
+	// Draw paints an empty grid of at least MinColumns by MinRows.
 	Draw(grid *Grid, now time.Time, stats Stats)
-	// Handle takes a key or another event, and never blocks.
+	// Handle processes a key or another event. It must not block.
 	Handle(e Event, now time.Time) Reaction
-}
-
-// Sleeper is a page that acts at a time of its own, however slow its frames are.
-type Sleeper interface {
-	// WakeAt is asked after each event. It returns when the page wants a Woken, or zero.
+	// WakeAt returns when the page wants a Wakeup event, or zero for never. The event
+	// is on time however low the frame rate is.
 	WakeAt() time.Time
 }
 
-// Config says how a page is shown.
-type Config struct {
-	FPS          int // the most frames a second, or 0 for DefaultFPS. A key brings the next frame forward.
-	Palette      []Style
-	DrawTooSmall func(grid *Grid, window Size) // stands in for the page on a terminal that it does not fit
-	Turn         Turn                          // nil draws each frame when it is due
-	Away         func(away bool)               // if set, hears when the terminal stops answering, and when it is back
-}
-
-// Reaction is what a page wants after an event.
+// Reaction is what a page asks for after an event.
 type Reaction uint8
 
 // The reactions.
 const (
-	CarryOn Reaction = iota
-	Redraw
+	Continue Reaction = iota
+	Redraw            // draw the next frame early
 	Quit
 )
 
+// Config says how a page is shown.
+type Config struct {
+	FPS          int // the maximum frame rate, or 0 for DefaultFPS
+	Palette      []Style
+	DrawTooSmall func(grid *Grid, window Size) // replaces Page.Draw while the window is too small
+	Turn         Turn                          // if nil, each frame is drawn as soon as it is due
+	Away         func(away bool)               // if set, called when the terminal stops replying and when it replies again
+}
+
+// Turn lets a host share its CPU among many terminals. It blocks until a frame may be drawn, and
+// returns false only if the context ends first. The loop then draws and encodes one frame, without
+// waiting for the terminal, and calls done. Keys are still handled while Turn blocks.
+type Turn func(ctx context.Context) (done func(), ok bool)
+
+// Stats describes the link from this process to the terminal over the last second.
+type Stats struct {
+	RoundTrip       time.Duration // 0 if the terminal has never replied
+	FramesPerSecond float64
+	BytesPerSecond  float64
+}
+
 const (
-	// DefaultFPS looks smooth in cells, and suits a slow link.
+	// DefaultFPS looks smooth in character cells, and suits a slow link.
 	DefaultFPS = 30
-	// A picture that has stood still for idleAfter is checked only every idleInterval.
+	// A page that has not changed for idleAfter is drawn only once every idleInterval.
 	idleAfter    = time.Second
 	idleInterval = 200 * time.Millisecond
-	// keyInterval keeps a flood of keys or resizes from becoming a flood of frames.
-	keyInterval = 10 * time.Millisecond
+	// minFrameInterval keeps a flood of keys or resizes from causing a flood of frames.
+	minFrameInterval = 10 * time.Millisecond
 )
 
 // loop shows a page on a terminal, as often as the frame rate and the pacer allow.
 type loop struct {
-	terminal     *Terminal
-	page         Page
-	drawTooSmall func(*Grid, Size)
-	interval     time.Duration
-	grid         Grid
-	pacer        pacer
-	presence     presence
-	counter      counter
-	turns        turnWaiter  // zero without a Turn
-	alarm        *time.Timer // for a Sleeper
+	Config
+	*Terminal
+	page     Page
+	interval time.Duration // between frames at the full rate
+	grid     Grid
+	screen   *Screen
+	pacer    pacer
 
-	due     time.Time // of the next frame
-	drawn   time.Time
-	active  time.Time // when a key came or the picture changed
-	repaint bool
-	waiting bool // for a turn
+	nextFrameAt  time.Time
+	lastFrameAt  time.Time
+	lastChangeAt time.Time // when the page last changed or asked for a redraw
+	lastEventAt  time.Time // when the last key or reply arrived
+	repaint      bool      // the next frame must send every cell
+	modeChange   string    // a sequence to send with the next frame
+	away         bool      // the value last passed to Config.Away
+
+	turnRequests chan struct{}
+	turns        chan func() // receives each turn's done function; unbuffered, so that no turn is left unfinished
+	awaitingTurn bool
+
+	stats         Stats
+	statsSince    time.Time
+	frames, bytes float64 // sent since statsSince
 }
 
-// Run shows a page. It returns nil when the page quits, the context ends or the
-// terminal is closed. After an error or a panic, it has closed the terminal.
+// Run shows a page. It returns nil when the page quits, the context ends or the terminal is
+// closed. If Run returns an error or panics, it closes the terminal first.
 func Run(ctx context.Context, t *Terminal, page Page, config Config) error {
-	if config.FPS <= 0 {
-		config.FPS = DefaultFPS
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	l := &loop{
+		Config: config, Terminal: t, page: page,
+		interval: time.Second / time.Duration(cmp.Or(max(0, config.FPS), DefaultFPS)),
+		grid:     Grid{Unicode: t.capabilities.unicode}, screen: NewScreen(t.capabilities, config.Palette),
+		turnRequests: make(chan struct{}, 1), turns: make(chan func()),
 	}
-	l := &loop{terminal: t, page: page, drawTooSmall: config.DrawTooSmall, interval: time.Second / time.Duration(config.FPS)}
-	l.presence.tell = config.Away
-	l.grid = Grid{Palette: config.Palette, Unicode: t.capabilities.unicode}
-	if config.Turn != nil {
-		showing, cancel := context.WithCancel(ctx)
-		defer cancel()
-		l.turns = waitForTurns(showing, config.Turn)
-	}
+	go l.forwardTurns(ctx)
+	defer close(l.turnRequests)
 	failed := true
 	defer func() {
 		if failed {
 			t.Close()
 		}
 	}()
-	if err := l.run(ctx); err != nil {
+	if err := l.run(ctx); err != nil && ctx.Err() == nil && !isClosed(t.closed) {
 		return fmt.Errorf("lost the terminal: %w", err)
 	}
 	failed = false
 	return nil
 }
 
-func (l *loop) run(ctx context.Context) error {
-	t := l.terminal
-	var stops, continues <-chan os.Signal
-	if t.jobs != nil {
-		var cancel func()
-		stops, continues, cancel = t.jobs.watch()
-		defer cancel()
-	}
-	timer := time.NewTimer(0)
-	defer timer.Stop()
-	l.alarm = time.NewTimer(0)
-	l.alarm.Stop()
-	defer l.alarm.Stop()
-	l.presence.timer = time.NewTimer(0)
-	defer l.presence.timer.Stop()
-
-	var err error
-	for pump := t.currentPump(); pump != nil && err == nil; pump = t.currentPump() {
-		timer.Stop()
-		if !pump.busy() && !l.waiting {
-			timer.Reset(max(time.Until(l.due), time.Until(l.pacer.readyAt())))
+// run draws frames and handles events until the page quits or something fails.
+func (l *loop) run(ctx context.Context) (err error) {
+	frameTimer, wakeTimer, awayTimer := time.NewTimer(0), time.NewTimer(0), time.NewTimer(0)
+	for reaction := Continue; reaction != Quit && err == nil; {
+		frameTimer.Stop()
+		if !l.conn.busy() && !l.awaitingTurn {
+			frameTimer.Reset(max(time.Until(l.nextFrameAt), time.Until(l.pacer.readyAt())))
 		}
-		l.presence.update(&l.pacer, time.Now())
+		resetTimer(wakeTimer, l.page.WakeAt())
+		resetTimer(awayTimer, l.updateAway())
 		select {
-		case <-l.presence.timer.C:
-		case <-timer.C:
+		case <-frameTimer.C:
 			l.requestFrame()
-		case turn := <-l.turns.grants:
-			l.takeTurn(turn)
-		case e := <-pump.events:
-			l.presence.heard = time.Now()
-			if e.Kind == KeyPress && e.Key == KeyCtrlZ && t.jobs != nil {
+		case done := <-l.turns:
+			l.awaitingTurn = false
+			l.drawFrame(done)
+		case e := <-l.conn.events:
+			l.lastEventAt = time.Now()
+			if e.isPress(keyCtrlZ) && l.job.suspend != nil {
 				err = l.suspend(ctx, true)
-			} else if l.handle(e, time.Now()) == Quit {
-				return nil
+			} else {
+				reaction = l.handle(e)
 			}
-		case <-l.alarm.C:
-			if l.handle(Event{Kind: Woken}, time.Now()) == Quit {
-				return nil
+		case <-wakeTimer.C:
+			reaction = l.handle(Event{Kind: Wakeup})
+		case <-awayTimer.C:
+		case <-l.conn.written:
+		case <-l.resized:
+			l.repaintSoon()
+		case size, ok := <-l.remoteResizes:
+			if ok {
+				l.remoteSize = size
+				l.repaintSoon()
+			} else {
+				l.remoteResizes = nil
 			}
-		case <-pump.written:
-		case <-t.resized:
-			l.repaint = true
-			l.hurry(time.Now())
-		case <-stops:
+		case <-l.job.stops:
 			err = l.suspend(ctx, false)
-		case <-continues:
-			// SIGSTOP gave no warning, and a shell may have used the terminal since.
-			t.leave(false)
-			err = l.reenter()
-		case err = <-pump.failed:
-		case <-t.closed:
+		case <-l.job.continues:
+			// The process was stopped by SIGSTOP without warning, and a shell may have used the terminal since.
+			l.release(false)
+			err = l.resume()
+		case err = <-l.conn.failed:
+		case <-l.closed:
 			return nil
 		case <-ctx.Done():
 			return nil
 		}
 	}
-	if ctx.Err() != nil || isClosed(t.closed) {
-		return nil
-	}
 	return err
 }
 
-func (l *loop) handle(e Event, now time.Time) Reaction {
+// resetTimer makes a timer fire at the deadline, or never if the deadline is zero.
+func resetTimer(timer *time.Timer, deadline time.Time) {
+	timer.Stop()
+	if !deadline.IsZero() {
+		timer.Reset(time.Until(deadline))
+	}
+}
+
+// handle processes replies and the control keys that work on every page, and passes other events to the page.
+func (l *loop) handle(e Event) Reaction {
 	switch {
 	case e.Kind == positionReply:
-		l.pacer.answered(now, e.value)
-		return CarryOn
-	case e.Kind == KeyPress && e.Key == KeyCtrlC:
+		l.pacer.onReply(time.Now(), e.column)
+		return Continue
+	case e.isPress(keyCtrlC):
 		return Quit
-	case e.Kind == KeyPress && e.Key == KeyCtrlL:
-		l.repaint = true
-		l.hurry(now)
-		return CarryOn
-	case e.Kind == KeyPress && e.Key == KeyCtrlK:
-		l.terminal.switchKeyReports()
-		l.repaint = true
-		l.hurry(now)
-		e = Event{Kind: ReleasesStopped} // until the terminal says otherwise
+	case e.isPress(keyCtrlL):
+		l.repaintSoon()
+		return Continue
+	case e.isPress(keyCtrlK):
+		l.kittyKeys = !l.kittyKeys
+		l.modeChange = l.capabilities.ifExtended(stopKeys + startKeys(l.kittyKeys))
+		l.repaintSoon()
+		e = Event{Kind: ReleasesDisabled} // until the terminal reports otherwise
 	}
-	wish := l.page.Handle(e, now)
-	if wish == Redraw {
-		l.hurry(now)
+	reaction := l.page.Handle(e, time.Now())
+	if reaction == Redraw {
+		l.drawSoon()
 	}
-	l.setAlarm(now)
-	return wish
+	return reaction
 }
 
-func (l *loop) setAlarm(now time.Time) {
-	sleeper, sleeps := l.page.(Sleeper)
-	if sleeps && !sleeper.WakeAt().IsZero() {
-		l.alarm.Reset(sleeper.WakeAt().Sub(now))
-	} else {
-		l.alarm.Stop()
+// updateAway calls Config.Away if the terminal has stopped or resumed replying. It returns when
+// to check again, or zero if only an event can change the answer.
+func (l *loop) updateAway() time.Time {
+	deadline := l.pacer.awayDeadline(l.lastEventAt)
+	away := !deadline.IsZero() && time.Until(deadline) <= 0
+	if away != l.away && l.Away != nil {
+		l.Away(away)
 	}
+	l.away = away
+	if away {
+		return time.Time{}
+	}
+	return deadline
 }
 
-// hurry brings the next frame forward.
-func (l *loop) hurry(now time.Time) {
-	l.due, l.active = l.drawn.Add(min(l.interval, keyInterval)), now
+// drawSoon schedules the next frame as early as minFrameInterval allows.
+func (l *loop) drawSoon() {
+	l.nextFrameAt = l.lastFrameAt.Add(min(l.interval, minFrameInterval))
+	l.lastChangeAt = time.Now()
 }
 
+// repaintSoon is drawSoon for a frame that sends every cell.
+func (l *loop) repaintSoon() {
+	l.repaint = true
+	l.drawSoon()
+}
+
+// requestFrame draws a frame at once, or asks for a turn to draw it if there is a Config.Turn.
 func (l *loop) requestFrame() {
-	if l.turns.requests == nil {
-		l.frame(time.Now())
+	if l.Turn == nil {
+		l.drawFrame(func() {})
 		return
 	}
-	l.waiting = true
-	notify(l.turns.requests)
+	l.awaitingTurn = true
+	notify(l.turnRequests)
 }
 
-func (l *loop) takeTurn(turn grant) {
-	l.waiting = false
-	now := time.Now()
-	if !turn.ok {
-		l.due = now.Add(l.interval)
-		return
+// forwardTurns answers each turn request until Run returns. It runs on its own goroutine,
+// so that the loop can handle keys and replies while Config.Turn blocks.
+func (l *loop) forwardTurns(ctx context.Context) {
+	for range l.turnRequests {
+		done, ok := l.Turn(ctx)
+		if !ok {
+			return
+		}
+		select {
+		case l.turns <- done:
+		case <-ctx.Done():
+			done()
+		}
 	}
-	defer turn.done()
-	l.frame(now)
 }
 
-func (l *loop) frame(now time.Time) {
-	window := l.terminal.size()
-	l.grid.Reset(l.terminal.pictureSize(window))
-	stamp := func(frame []byte) []byte { return l.pacer.stamp(now, frame) }
-	if l.grid.Size.FitsPage() {
-		l.page.Draw(&l.grid, now, l.counter.stats(now, l.pacer.roundTrip))
+// drawFrame draws the page, sends what has changed, and schedules the next frame. It calls done even after a panic.
+func (l *loop) drawFrame(done func()) {
+	defer done()
+	now, window := time.Now(), l.windowSize().Clamped()
+	l.grid.Reset(window.within(l.maxFrame))
+	if window.FitsPage() {
+		l.updateStats(now)
+		l.page.Draw(&l.grid, now, l.stats)
 	} else {
-		l.drawTooSmall(&l.grid, window)
-		stamp = func(frame []byte) []byte { return frame } // no query: this picture stands still, and has no room for a tag
+		l.DrawTooSmall(&l.grid, window)
 	}
-	if bytes := l.terminal.show(&l.grid, window, l.repaint, stamp); bytes > 0 {
-		l.counter.count(bytes)
-		l.active = now
+	if bytes := l.show(now, window); bytes > 0 {
+		l.frames++
+		l.bytes += float64(bytes)
+		l.lastChangeAt = now
 	}
-	l.drawn, l.repaint = now, false
+	l.lastFrameAt = now
+	l.repaint = false
 
-	// A timer's lateness must not lower the rate, but a frame that was held back is not made up for.
-	if now.Sub(l.due) > l.interval/4 {
-		l.due = now
+	// A slightly late timer must not lower the frame rate, but do not catch up after a longer delay.
+	if now.Sub(l.nextFrameAt) > l.interval/4 {
+		l.nextFrameAt = now
 	}
-	l.due = l.due.Add(l.interval)
-	if now.Sub(l.active) > idleAfter {
-		l.due = now.Add(max(l.interval, idleInterval))
+	l.nextFrameAt = l.nextFrameAt.Add(l.interval)
+	if now.Sub(l.lastChangeAt) > idleAfter {
+		l.nextFrameAt = now.Add(max(l.interval, idleInterval))
 	}
 }
 
+// show sends the grid's changed cells to the terminal, and returns the number of bytes sent.
+func (l *loop) show(now time.Time, window Size) int {
+	if l.surface != nil {
+		return l.screen.paint(l.surface, &l.grid, l.repaint)
+	}
+	frame := l.screen.Encode(&l.grid, window, l.repaint)
+	if len(frame) == 0 {
+		return 0
+	}
+	frame = append(frame, l.modeChange...)
+	l.modeChange = ""
+	if window.FitsPage() { // a smaller window may have too few columns for the pacer's tags
+		frame = l.pacer.addQueries(now, frame)
+	}
+	l.send(frame)
+	return len(frame)
+}
+
+// updateStats turns the frame and byte counts into rates once a second.
+func (l *loop) updateStats(now time.Time) {
+	if seconds := now.Sub(l.statsSince).Seconds(); seconds >= 1 {
+		l.stats = Stats{l.pacer.rtt, l.frames / seconds, l.bytes / seconds}
+		l.statsSince = now
+		l.frames, l.bytes = 0, 0
+	}
+}
+
+// suspend hands the terminal back to the shell and stops the process until the user types fg.
 func (l *loop) suspend(ctx context.Context, wholeJob bool) error {
 	l.page.Handle(Event{Kind: FocusLost}, time.Now())
-	l.terminal.leave(true)
-	l.terminal.jobs.stop(ctx, wholeJob)
-	if isClosed(ctx.Done()) {
-		return nil
+	l.release(true)
+	l.job.suspend(ctx, wholeJob)
+	if ctx.Err() != nil {
+		return ctx.Err()
 	}
-	return l.reenter()
+	return l.resume()
 }
 
-func (l *loop) reenter() error {
+// resume takes the terminal over again after a shell has used it.
+func (l *loop) resume() error {
 	l.pacer = pacer{}
-	l.hurry(time.Now())
-	return l.terminal.enter()
+	l.screen = NewScreen(l.capabilities, l.Palette)
+	l.drawSoon()
+	return l.acquire()
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -14,11 +15,11 @@ const (
 	slowLink = 256_000 / 8 // bytes a second
 )
 
-// showing is a frame on its way to the screen.
-type showing struct{ drawn, shown time.Time }
+// frameTimes records when a frame was drawn and when the terminal displayed it.
+type frameTimes struct{ drawn, shown time.Time }
 
-// freshness returns the frame rate, and the age that 99% of the pictures have when the next replaces them.
-func freshness(frames []showing) (fps float64, age time.Duration) {
+// freshness returns the frame rate, and the 99th percentile of a frame's age when the next frame replaces it.
+func freshness(frames []frameTimes) (fps float64, age time.Duration) {
 	var ages []time.Duration
 	for i, next := range frames[1:] {
 		ages = append(ages, next.shown.Sub(frames[i].drawn))
@@ -27,16 +28,16 @@ func freshness(frames []showing) (fps float64, age time.Duration) {
 	return float64(len(ages)) / frames[len(ages)].shown.Sub(frames[0].shown).Seconds(), ages[len(ages)*99/100]
 }
 
-// route is a link at one moment.
+// route describes a simulated link.
 type route struct {
 	rate              int
 	roundTrip, jitter time.Duration
 	lostReplies       float64
 }
 
-// pace sends frames of about the given size for 70 s, and returns those of the last minute.
-// The route changes after 5 s.
-func pace(first, then route, frameBytes int) (frames []showing) {
+// pace sends frames of about the given size for 70 s, and returns the frames of the last minute.
+// The route changes from first to then after 5 s.
+func pace(first, then route, frameBytes int) (frames []frameTimes) {
 	type reply struct {
 		at  time.Time
 		tag int
@@ -54,14 +55,14 @@ func pace(first, then route, frameBytes int) (frames []showing) {
 			r = first
 		}
 		for ; len(replies) > 0 && !replies[0].at.After(now); replies = replies[1:] {
-			p.answered(now, replies[0].tag)
+			p.onReply(now, replies[0].tag)
 		}
 		if now.Before(due) || now.Before(p.readyAt()) {
 			continue
 		}
 		due = now.Add(33 * ms)
-		stamped := p.stamp(now, make([]byte, frameBytes*3/4+random.IntN(frameBytes/2)))
-		for part := range bytes.SplitAfterSeq(stamped, []byte("n")) {
+		frame := p.addQueries(now, make([]byte, frameBytes*3/4+random.IntN(frameBytes/2)))
+		for part := range bytes.SplitAfterSeq(frame, []byte("n")) {
 			var row, tag int
 			if _, err := fmt.Sscanf(string(bytes.TrimLeft(part, "\x00")), "\x1b[%d;%dH", &row, &tag); err != nil {
 				continue
@@ -73,17 +74,17 @@ func pace(first, then route, frameBytes int) (frames []showing) {
 			}
 		}
 		if elapsed >= 10*time.Second {
-			frames = append(frames, showing{now, shown})
+			frames = append(frames, frameTimes{now, shown})
 		}
 	}
 	return frames
 }
 
-func TestPacerKeepsThePictureFresh(t *testing.T) {
+func TestPacerKeepsFramesFresh(t *testing.T) {
 	fast, slow := route{rate: 10_000_000, roundTrip: 2 * ms}, route{rate: slowLink, roundTrip: 100 * ms}
 	for _, c := range []struct {
 		name       string
-		first      route // if it differs from the route
+		first      route // for the first 5 s; zero means the same as route
 		route      route
 		frameBytes int
 		fps        float64
@@ -92,7 +93,7 @@ func TestPacerKeepsThePictureFresh(t *testing.T) {
 		{name: "fast", route: fast, frameBytes: 20_000, fps: 29, age: 40 * ms},
 		{name: "slow", route: slow, frameBytes: 900, fps: 27, age: 200 * ms},
 		{name: "slow, and frames too large for it", route: slow, frameBytes: 1600, fps: 15, age: 250 * ms},
-		{name: "slow, and frames that each take longer than the allowance", route: slow, frameBytes: 2000, fps: 14, age: 270 * ms},
+		{name: "slow, and frames that each take longer than the target delay", route: slow, frameBytes: 2000, fps: 14, age: 270 * ms},
 		{name: "slow, and a huge window", route: slow, frameBytes: 3000, fps: 9, age: 350 * ms},
 		{name: "slow and near", route: route{rate: slowLink, roundTrip: 5 * ms}, frameBytes: 1600, fps: 15, age: 200 * ms},
 		{name: "a modem", route: route{rate: 3600, roundTrip: 150 * ms}, frameBytes: 900, fps: 2, age: 1100 * ms},
@@ -117,11 +118,36 @@ func TestPacerKeepsThePictureFresh(t *testing.T) {
 	}
 }
 
-func TestPacerTricklesToATerminalThatStopsAnswering(t *testing.T) {
+func TestPacerProbesATerminalThatStopsReplying(t *testing.T) {
 	slow := route{rate: slowLink, roundTrip: 100 * ms}
 	silent := slow
 	silent.lostReplies = 1
 	if fps, _ := freshness(pace(slow, silent, 900)); fps < 0.5 || fps > 1 {
 		t.Errorf("%.1f frames a second, want about one", fps)
 	}
+}
+
+func TestTerminalIsAwayWhileAReplyIsOverdue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var reports []bool
+		l := loop{Config: Config{Away: func(away bool) { reports = append(reports, away) }}}
+		reply := func() {
+			l.lastEventAt = time.Now()
+			l.pacer.onReply(l.lastEventAt, l.pacer.last.tag)
+			l.updateAway()
+		}
+		l.pacer.addQueries(time.Now(), nil)
+		if deadline := l.updateAway(); !deadline.IsZero() {
+			t.Errorf("a terminal that has never replied counts as away at %v", deadline)
+		}
+		reply()
+		l.pacer.addQueries(time.Now(), nil)
+		timeout := time.Until(l.updateAway())
+		time.Sleep(timeout)
+		l.updateAway()
+		reply()
+		if timeout.Round(ms) != awayTimeout || !slices.Equal(reports, []bool{true, false}) {
+			t.Errorf("Away was called with %v after %v", reports, timeout)
+		}
+	})
 }

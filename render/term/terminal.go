@@ -1,179 +1,144 @@
 package term
 
 import (
-	"fmt"
+	"cmp"
+	"context"
+	"io"
+	"os"
 	"sync"
 	"time"
 
 	"github.com/gdamore/tcell/v2"
 )
 
-// Size is the size of a terminal, in cells.
-type Size struct{ Columns, Rows int }
+// readerExitTimeout is long enough for an interrupted read to return, and too short for a user to notice.
+const readerExitTimeout = 100 * time.Millisecond
 
-// The sizes of a page. The pacer's tags need the fewest columns, and the most
-// bound the memory of tcell's grid, which takes 192 bytes a cell.
-const (
-	MinColumns = 40
-	MinRows    = 12
-	MaxColumns = 500
-	MaxRows    = 200
-)
+// maxRemoteFrame has room for a game's large sprites, and keeps each of a host's many guests under 2 MB.
+var maxRemoteFrame = Size{160, 50}
 
-// maxRemotePicture has room for a game's large shapes, and keeps each of a host's many guests under 2 MB.
-var maxRemotePicture = Size{160, 50}
-
-// FitsPage reports whether a terminal of this size is large enough for a page.
-func (s Size) FitsPage() bool { return s.Columns >= MinColumns && s.Rows >= MinRows }
-
-// Clamped returns the nearest size that a grid may have.
-func (s Size) Clamped() Size { return s.within(Size{MaxColumns, MaxRows}) }
-
-func (s Size) within(limit Size) Size {
-	return Size{max(0, min(s.Columns, limit.Columns)), max(0, min(s.Rows, limit.Rows))}
-}
-
-// Terminal is a terminal that a program has taken over.
+// Terminal is a terminal that the program has taken over.
 type Terminal struct {
-	device       tcell.Tty
 	capabilities Capabilities
-	jobs         jobControl // nil unless a shell can suspend the program
-	painter      *painter   // nil unless it is a browser, which takes cells and no bytes
-	resized      chan struct{}
-	closed       chan struct{}
+	windowSize   func() Size
+	maxFrame     Size          // a larger window has a blank margin around the frame
+	stream       io.ReadWriter // nil for a browser
+	surface      Surface       // nil except for a browser
+	tty          tcell.Tty     // nil except for a local terminal
+	job          shellJob      // zero unless a shell can suspend the program
+	kittyKeys    bool          // whether to request kitty's keyboard protocol, which reports key releases
 
-	mu           sync.Mutex // lets Close come in the middle of a frame
-	screen       *Screen    // nil, like pump, while the terminal is given back
-	pump         *pump
-	dismissGuard func() // nil without a guard
-	closing      sync.Once
+	remoteSize    Size // the last size received from remoteResizes
+	remoteResizes <-chan Size
 
-	keyReports   bool // kitty's are asked for
-	keysSwitched bool // and the next frame must say so
+	resized   chan struct{} // signalled when a local or browser window changes size
+	closed    chan struct{}
+	closeOnce sync.Once
+
+	// mu lets Close run in the middle of a frame. Only the goroutine that calls Run
+	// replaces conn, so that goroutine may read the field without the lock.
+	mu        sync.Mutex
+	conn      *conn
+	stopGuard func() // nil without a guard process
 }
 
-func open(device tcell.Tty, capabilities Capabilities, jobs jobControl) (*Terminal, error) {
-	t := &Terminal{device: device, capabilities: capabilities, jobs: jobs, resized: make(chan struct{}, 1), closed: make(chan struct{})}
-	// A shell cannot be typed into under key reports, and beyond a cut link nothing can turn them off.
-	t.keyReports = !t.isRemote() && !capabilities.overSSH
-	device.NotifyResize(func() { notify(t.resized) })
-	if err := t.enter(); err != nil {
-		return nil, fmt.Errorf("open the terminal: %w", err)
-	}
-	return t, nil
+// shellJob is the job control of a shell: Ctrl-Z and fg.
+type shellJob struct {
+	stops, continues chan os.Signal // receive SIGTSTP and SIGCONT
+	// suspend stops the process, or its whole job. It returns when the job is in the
+	// foreground again or the context ends.
+	suspend func(ctx context.Context, wholeJob bool)
 }
 
-// Close restores the terminal. It first collects the replies that are still on
-// their way, so that none reaches the shell, but waits about two seconds at
-// most. It may be called again, and from any goroutine.
+func newTerminal() *Terminal {
+	return &Terminal{maxFrame: maxSize, resized: make(chan struct{}, 1), closed: make(chan struct{})}
+}
+
+// Remote is a terminal at the far end of a stream, such as an SSH guest's. The far end sets raw mode.
+type Remote struct {
+	Stream  io.ReadWriter
+	Term    string      // the guest's TERM
+	Env     []string    // the guest's environment, as KEY=value
+	Size    Size        // zero means 80x24
+	Resizes <-chan Size // read during Run; may be nil or closed
+}
+
+// OpenRemote takes over a guest's terminal. Colours and glyphs depend on the guest's Term and Env,
+// never on this process's environment. Close the terminal first and then the stream: a read or a
+// write may stay blocked until the stream is closed.
+func OpenRemote(remote Remote) (*Terminal, error) {
+	t := newTerminal()
+	t.capabilities = Detect(remote.Term, remote.Env)
+	t.stream = remote.Stream
+	t.maxFrame = maxRemoteFrame
+	t.remoteSize, t.remoteResizes = remote.Size, remote.Resizes
+	t.windowSize = func() Size { return Size{cmp.Or(t.remoteSize.Columns, 80), cmp.Or(t.remoteSize.Rows, 24)} }
+	return t, t.acquire()
+}
+
+// Close restores the terminal. It first waits up to about two seconds for outstanding replies, so
+// that none reaches the shell. It may be called more than once, and from any goroutine.
 func (t *Terminal) Close() {
-	t.closing.Do(func() {
+	t.closeOnce.Do(func() {
 		close(t.closed)
-		t.leave(true)
-		_ = t.device.Close()
+		t.release(true)
+		if t.tty != nil {
+			_ = t.tty.Close()
+		}
 	})
 }
 
-// enter takes the terminal over, unless it is closed.
-func (t *Terminal) enter() error {
+// acquire switches the terminal to the program's modes and starts a new conn, unless the terminal is closed.
+func (t *Terminal) acquire() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if isClosed(t.closed) {
 		return nil
 	}
-	if err := t.device.Start(); err != nil {
-		return err
+	if t.tty != nil {
+		if err := t.tty.Start(); err != nil {
+			return err
+		}
+		t.stopGuard = startGuard(t.capabilities.ifExtended(endUpdate) + t.capabilities.resetModes())
 	}
-	if !t.isRemote() {
-		t.dismissGuard = startGuard(t.capabilities.ifExtended(endUpdate) + t.capabilities.shellModes())
-	}
-	t.screen = NewScreen(t.capabilities)
-	t.pump = newPump(t.device)
-	t.pump.send(t.capabilities.greeting(t.keyReports))
+	t.conn = newConn(t.stream)
+	t.conn.send(t.capabilities.setupSequence(t.kittyKeys))
 	return nil
 }
 
-// leave gives the terminal back.
-func (t *Terminal) leave(collectReplies bool) {
+// release undoes acquire, so that the shell can use the terminal. With awaitReplies, it first
+// consumes the replies that the terminal has yet to send.
+func (t *Terminal) release(awaitReplies bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.pump == nil || t.painter != nil {
+	if t.stream == nil || isClosed(t.conn.closing) {
 		return
 	}
-	t.pump.hangUp(t.capabilities.farewell(), collectReplies)
-	_ = t.device.Drain()
-	if !t.isRemote() {
-		// A reader that stayed would take the shell's input. A guest's stream cannot be interrupted.
-		select {
-		case <-t.pump.readerDone:
-		case <-time.After(readerPatience):
-		}
+	t.conn.close(t.capabilities.restoreSequence(), awaitReplies)
+	if t.tty == nil {
+		return // a read from a remote stream cannot be interrupted
 	}
-	_ = t.device.Stop()
-	if t.dismissGuard != nil {
-		t.dismissGuard()
+	// Interrupt the reader and wait for it, or it would steal the shell's input.
+	_ = t.tty.Drain()
+	waitFor(t.conn.readerDone, readerExitTimeout)
+	_ = t.tty.Stop()
+	if t.stopGuard != nil {
+		t.stopGuard()
 	}
-	t.screen, t.pump = nil, nil
 }
 
-// currentPump returns nil once the terminal is closed.
-func (t *Terminal) currentPump() *pump {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.pump
-}
-
-func (t *Terminal) size() Size {
-	size, _ := t.device.WindowSize() // a terminal that is gone has no size, and its pump says why
-	return Size{size.Width, size.Height}.Clamped()
-}
-
-func (t *Terminal) isRemote() bool {
-	_, remote := t.device.(*remoteDevice)
-	return remote
-}
-
-// pictureSize returns how much of a window is drawn on.
-func (t *Terminal) pictureSize(window Size) Size {
-	if t.isRemote() {
-		return window.within(maxRemotePicture)
-	}
-	return window
-}
-
-// switchKeyReports turns them on or off with the next frame. Only the loop calls it.
-func (t *Terminal) switchKeyReports() {
-	t.keyReports = !t.keyReports
-	t.keysSwitched = true
-}
-
-// show sends what changed on the grid, if anything, and returns the number of bytes.
-// The pump must be idle, since a frame reuses the memory of the last.
-func (t *Terminal) show(grid *Grid, window Size, repaint bool, stamp func(frame []byte) []byte) int {
+// send queues a frame for writing. It drops the frame if the terminal is being closed, and never waits.
+func (t *Terminal) send(frame []byte) {
 	if !t.mu.TryLock() {
-		return 0 // Close has it, and may wait for the terminal
+		return // Close holds the lock, and may be waiting for the terminal
 	}
 	defer t.mu.Unlock()
-	if t.pump == nil {
-		return 0
+	if !isClosed(t.conn.closing) {
+		t.conn.send(frame)
 	}
-	if t.painter != nil {
-		return t.painter.show(grid, repaint)
-	}
-	frame := t.screen.Show(grid, window, repaint)
-	if len(frame) == 0 {
-		return 0
-	}
-	if t.keysSwitched {
-		t.keysSwitched = false
-		frame = append(frame, t.capabilities.ifExtended(stopKeys+startKeys(t.keyReports))...)
-	}
-	frame = stamp(frame)
-	t.pump.send(frame)
-	return len(frame)
 }
 
-// notify leaves a signal in a channel with room for one, and never blocks.
+// notify signals a channel that has a buffer of one. It never blocks.
 func notify(signal chan<- struct{}) {
 	select {
 	case signal <- struct{}{}:
@@ -187,5 +152,13 @@ func isClosed(done <-chan struct{}) bool {
 		return true
 	default:
 		return false
+	}
+}
+
+// waitFor blocks until done is closed or the timeout has passed.
+func waitFor(done <-chan struct{}, timeout time.Duration) {
+	select {
+	case <-done:
+	case <-time.After(timeout):
 	}
 }

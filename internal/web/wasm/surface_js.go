@@ -17,10 +17,10 @@ func (s *surface) Size() term.Size {
 	return term.Size{Columns: s.screen.Get("columns").Int(), Rows: s.screen.Get("rows").Int()}
 }
 
-func (s *surface) SetInks(inks []term.Colours) {
+func (s *surface) SetStyles(styles []term.CSSStyle) {
 	var list []any
-	for _, ink := range inks {
-		list = append(list, map[string]any{"glyph": ink.Glyph, "background": ink.Background, "bold": ink.Bold})
+	for _, style := range styles {
+		list = append(list, map[string]any{"glyph": style.Glyph, "background": style.Background, "bold": style.Bold})
 	}
 	s.screen.Set("inks", list)
 }

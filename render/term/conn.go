@@ -1,0 +1,146 @@
+package term
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// statusQuery is the last thing written to a terminal. Replies come in order, so its reply is the last to be read.
+	statusQuery = "\x1b[5n"
+	// closeTimeout limits the wait for a slow terminal to accept its last bytes and reply.
+	closeTimeout = 2 * time.Second
+	// firstReplyTimeout is how long to wait for a first reply before assuming that the terminal never replies.
+	firstReplyTimeout = time.Second
+	// eventQueueLength is more keys than a user can type during one frame.
+	eventQueueLength = 64
+)
+
+// conn reads from and writes to a terminal on two goroutines, so that nothing else has to wait for the terminal.
+type conn struct {
+	stream  io.ReadWriter
+	events  chan Event    // keys and replies; when it is full, the reader waits rather than drop any
+	written chan struct{} // signalled after each write
+	failed  chan error    // receives the error that ended the reader or the writer
+
+	writes        chan []byte // holds at most the setup sequence, one frame and the restore sequence
+	pendingWrites atomic.Int32
+	openedAt      time.Time
+	hasReplied    atomic.Bool
+
+	// decoderLock guards the next two fields. It is a channel because its holder may block on events.
+	decoderLock chan struct{}
+	decoder     decoder
+	idleTimer   *time.Timer // fires at the decoder's deadline
+
+	closing, readerDone, writerDone chan struct{}
+}
+
+func newConn(stream io.ReadWriter) *conn {
+	c := &conn{
+		stream: stream, events: make(chan Event, eventQueueLength), written: make(chan struct{}, 1), failed: make(chan error, 2),
+		writes: make(chan []byte, 3), openedAt: time.Now(), decoderLock: make(chan struct{}, 1), closing: make(chan struct{}),
+	}
+	c.idleTimer = time.AfterFunc(math.MaxInt64, func() { c.deliver(nil) }) // deliver sets the real deadline
+	c.readerDone = c.spawn(c.readLoop)
+	c.writerDone = c.spawn(c.writeLoop)
+	return c
+}
+
+// spawn runs a loop on a new goroutine, and returns a channel that is closed when the loop ends.
+// A panic is reported as a failure, because a crash would leave the terminal in raw mode.
+func (c *conn) spawn(loop func() error) chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer func() {
+			if cause := recover(); cause != nil {
+				c.failed <- fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		if err := loop(); err != nil {
+			c.failed <- err
+		}
+	}()
+	return done
+}
+
+// busy reports whether earlier bytes are still being written. No frame may be encoded until
+// they have been, because each frame reuses the buffer of the frame before.
+func (c *conn) busy() bool { return c.pendingWrites.Load() > 0 }
+
+// send queues data for the writer.
+func (c *conn) send(data []byte) {
+	c.pendingWrites.Add(1)
+	c.writes <- data
+}
+
+func (c *conn) writeLoop() error {
+	for data := range c.writes {
+		if _, err := c.stream.Write(data); err != nil {
+			return err
+		}
+		c.pendingWrites.Add(-1)
+		notify(c.written)
+	}
+	return nil
+}
+
+// readLoop delivers the terminal's input. It stops at the reply to statusQuery, and leaves later input to the shell.
+func (c *conn) readLoop() error {
+	buffer := make([]byte, 1024)
+	for {
+		n, err := c.stream.Read(buffer)
+		if c.deliver(buffer[:n]) {
+			return nil
+		}
+		if err != nil || n == 0 && isClosed(c.closing) {
+			return err
+		}
+	}
+}
+
+// deliver decodes data and sends the events to the events channel. Empty data delivers the events
+// that a timeout has completed. It reports whether it has seen the reply to statusQuery.
+func (c *conn) deliver(data []byte) (finished bool) {
+	c.decoderLock <- struct{}{}
+	defer func() { <-c.decoderLock }()
+	for _, e := range c.decoder.decode(data, time.Now()) {
+		if e.Kind == statusReply && isClosed(c.closing) {
+			return true
+		}
+		if e.Kind == positionReply {
+			c.hasReplied.Store(true)
+		}
+		select {
+		case c.events <- e:
+		case <-c.closing:
+		}
+	}
+	resetTimer(c.idleTimer, c.decoder.deadline())
+	return false
+}
+
+// close sends the last bytes and waits for them to be written. With awaitReplies, it also waits
+// until the reader has consumed every outstanding reply, unless the terminal never replies.
+func (c *conn) close(last []byte, awaitReplies bool) {
+	close(c.closing)
+	replyDeadline := c.openedAt.Add(firstReplyTimeout)
+	if c.hasReplied.Load() {
+		replyDeadline = time.Now().Add(closeTimeout)
+	}
+	awaitReplies = awaitReplies && time.Until(replyDeadline) > 0
+	if awaitReplies {
+		last = append(last, statusQuery...)
+	}
+	c.send(last)
+	close(c.writes)
+	waitFor(c.writerDone, closeTimeout)
+	if awaitReplies {
+		waitFor(c.readerDone, time.Until(replyDeadline))
+	}
+}
