@@ -108,7 +108,7 @@ func TestAPanicBehindTheGameLeavesTheShellUsable(t *testing.T) {
 func TestALibrarysWarningsStayOffTheScreen(t *testing.T) {
 	t.Parallel()
 	// With this, quic-go writes about every packet through the standard log package.
-	const chatty, warning = "QUIC_GO_LOG_LEVEL=debug", "a library warns"
+	const chatty, warning = "QUIC_GO_LOG_LEVEL=debug", "warning from a library"
 	playBriefly := func(u *user, args ...string) (sinceTheGameBegan []byte) {
 		w := u.play(args...)
 		w.await("Q quit")

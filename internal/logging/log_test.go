@@ -17,7 +17,7 @@ import (
 // manyLines is more than a queue holds.
 const manyLines = 20_000
 
-// reader takes nothing until it is resumed, and fails while it is broken.
+// reader is a stderr whose writes block until resumed is closed, and fail while broken is set.
 type reader struct {
 	text    bytes.Buffer
 	resumed chan struct{}
@@ -32,7 +32,8 @@ func (r *reader) Write(line []byte) (int, error) {
 	return r.text.Write(line)
 }
 
-func openOn(t *testing.T, r *reader, config logging.Config) *logging.Log {
+// openLog opens a log whose stderr is r.
+func openLog(t *testing.T, r *reader, config logging.Config) *logging.Log {
 	config.Stderr = logging.NewAsyncWriter(r)
 	t.Cleanup(config.Stderr.Close)
 	log, err := logging.Open(t.Context(), config)
@@ -42,10 +43,10 @@ func openOn(t *testing.T, r *reader, config logging.Config) *logging.Log {
 	return log
 }
 
-func TestLostLinesAreCountedAtOnceAndToldOfLater(t *testing.T) {
+func TestLostLinesAreCountedAtOnceAndReportedLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &reader{resumed: make(chan struct{}), broken: true}
-		log := openOn(t, r, logging.Config{})
+		log := openLog(t, r, logging.Config{})
 		for range manyLines {
 			log.Info().Msg("line")
 		}
@@ -66,11 +67,11 @@ func TestLostLinesAreCountedAtOnceAndToldOfLater(t *testing.T) {
 	})
 }
 
-func TestALogThatWaitsLosesNothing(t *testing.T) {
+func TestABlockingLogLosesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &reader{resumed: make(chan struct{})}
 		time.AfterFunc(time.Hour, func() { close(r.resumed) })
-		log := openOn(t, r, logging.Config{Wait: true})
+		log := openLog(t, r, logging.Config{Wait: true})
 		for range manyLines {
 			log.Info().Msg("line")
 		}
@@ -85,7 +86,7 @@ func TestALogThatNeverBeginsGoesToStderr(t *testing.T) {
 	close(r.resumed)
 	path := filepath.Join(t.TempDir(), "log")
 	synctest.Test(t, func(t *testing.T) {
-		log := openOn(t, r, logging.Config{Path: path})
+		log := openLog(t, r, logging.Config{Path: path})
 		log.Warn().Msg("early")
 		_ = log.Close()
 	})

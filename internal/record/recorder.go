@@ -360,7 +360,7 @@ func (r *Recorder) addStory(head lineHead, story *logging.Entry) {
 	head.Type, head.Tick = story.Type, story.Tick
 	details := logging.Details{}
 	maps.Copy(details, story.Details)
-	maps.Copy(details, story.Recorded)
+	maps.Copy(details, story.RecordOnly)
 	r.enqueue(entry{event: &eventLine{lineHead: head, Text: story.Text, Details: details}})
 }
 

@@ -8,9 +8,10 @@ import (
 	"syscall"
 )
 
-// noSurprises keeps a link or a pipe that appears after the check from being followed or waited for.
-const noSurprises = syscall.O_NOFOLLOW | syscall.O_NONBLOCK
+// noFollowFlags guard against a link or a pipe that appears between the check of a path and its opening.
+const noFollowFlags = syscall.O_NOFOLLOW | syscall.O_NONBLOCK
 
+// makePrivate sets mode 0600, unless another user owns the file or it has a second hard link.
 func makePrivate(file *os.File) error {
 	info, err := file.Stat()
 	if err != nil {
@@ -20,7 +21,7 @@ func makePrivate(file *os.File) error {
 	case int(stat.Uid) != os.Geteuid():
 		return fmt.Errorf("%s belongs to another user", file.Name())
 	case stat.Nlink > 1:
-		return fmt.Errorf("%s has a second name, as a hard link", file.Name())
+		return fmt.Errorf("%s has more than one hard link", file.Name())
 	}
 	return file.Chmod(0o600)
 }

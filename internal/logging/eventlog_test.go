@@ -31,11 +31,12 @@ type line struct {
 	HeldBack                            int `json:"held_back"`
 }
 
-func logOf(t *testing.T, level zerolog.Level, entity world.EntityID, words string, faults ...fault.Fault) (lines []line) {
+// logOf simulates a short game on a link, and returns its log.
+func logOf(t *testing.T, level zerolog.Level, entity world.EntityID, linkSpec string, faults ...fault.Fault) (lines []line) {
 	var out bytes.Buffer
 	events := &logging.EventLogger{Log: zerolog.New(&out).Level(level), Entity: entity}
 	settings, _ := game.Schema.Profile(snapshot.DefaultProfile)
-	spec, _ := link.Parse(words)
+	spec, _ := link.Parse(linkSpec)
 	_, err := sim.Experiment{
 		Config: sim.Config{
 			Schema: game.Schema, Setup: snapshot.Setup{Scenario: "swarm", Entities: 5}, Settings: settings, Down: spec, Up: spec, Faults: faults,
@@ -55,7 +56,8 @@ func logOf(t *testing.T, level zerolog.Level, entity world.EntityID, words strin
 	return lines
 }
 
-func only(lines []line, message string) []line {
+// withMessage returns the lines whose message contains the text.
+func withMessage(lines []line, message string) []line {
 	return slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return !strings.Contains(l.Message, message) })
 }
 
@@ -67,24 +69,24 @@ func TestAHealthyGameLogsNoWarning(t *testing.T) {
 
 func TestWarningsDiagnoseAndAreRateLimited(t *testing.T) {
 	lines := logOf(t, zerolog.WarnLevel, 0, "delay 200ms loss 25%", fault.Fault{Kind: fault.Stall, At: 4 * time.Second, Length: 700 * time.Millisecond})
-	late := only(lines, "late message")
+	late := withMessage(lines, "late message")
 	if len(late) < 2 || len(late) > 3 || late[0].Late <= 250 || late[0].Peer != "bot-1" || len(late[0].Kind) == 0 || late[1].HeldBack == 0 {
 		t.Errorf("late messages: %+v", late)
 	}
-	if behind := only(lines, "out of sync: its inputs"); len(behind) == 0 || behind[0].Behind <= 250 {
+	if behind := withMessage(lines, "out of sync: its inputs"); len(behind) == 0 || behind[0].Behind <= 250 {
 		t.Errorf("late inputs: %+v", behind)
 	}
 }
 
 func TestTheLogSaysWhatAHealingSnapshotChanged(t *testing.T) {
-	healed := only(logOf(t, zerolog.WarnLevel, 0, "lan", fault.Fault{Kind: fault.Corrupt, At: 3 * time.Second}), "healed")
+	healed := withMessage(logOf(t, zerolog.WarnLevel, 0, "lan", fault.Fault{Kind: fault.Corrupt, At: 3 * time.Second}), "healed")
 	if len(healed) != 1 || !slices.Contains(healed[0].Changed, "entity 1, field max_health: host 100, client 107") {
 		t.Errorf("got %+v", healed)
 	}
 }
 
-func TestTraceGivesEachMessagesFateAndFiltersByEntity(t *testing.T) {
-	all := only(logOf(t, zerolog.TraceLevel, 0, "bad"), "message")
+func TestTraceLevelLogsEachMessagesResultAndFiltersByEntity(t *testing.T) {
+	all := withMessage(logOf(t, zerolog.TraceLevel, 0, "bad"), "message")
 	fates := map[string]int{}
 	for _, l := range all {
 		if fates[l.Fate]++; l.Level == "trace" && l.Fate != "wrong epoch" && (l.Tick == 0 || l.Bytes == 0 || l.Carrier == "" || len(l.Kind) == 0) {
@@ -108,7 +110,7 @@ func TestMessagesAllocateNothingUnlessTheyAreTraced(t *testing.T) {
 	events := &logging.EventLogger{Log: zerolog.New(io.Discard).Level(zerolog.DebugLevel), Now: func() time.Duration { return 0 }}
 	m := &snapshot.Message{Envelope: snapshot.Envelope{Schema: game.Schema}}
 	who := &host.Source{Room: 1, Name: "ann"}
-	// The run that warms up gives the two warnings, and the rest are held back.
+	// AllocsPerRun's warm-up call logs the two warnings, and later ones are suppressed.
 	all := []snapshot.Event{
 		&snapshot.Sent{Message: m}, &snapshot.AckedOrLost{Envelope: &m.Envelope}, &snapshot.InputUsed{Behind: time.Second},
 		&snapshot.Received{Message: m}, &snapshot.Received{Message: m, Result: snapshot.TooLate, Late: time.Second}, &snapshot.SentToHost{},

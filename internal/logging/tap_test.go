@@ -29,7 +29,7 @@ func wantFile(t *testing.T, path, content string, mode os.FileMode) {
 	}
 }
 
-func openToAll(t *testing.T) string {
+func worldWritableFile(t *testing.T) string {
 	path := filepath.Join(t.TempDir(), "keys")
 	must(t, os.WriteFile(path, []byte("old\n"), 0o600))
 	must(t, os.Chmod(path, 0o666))
@@ -37,7 +37,7 @@ func openToAll(t *testing.T) string {
 }
 
 func TestAnExistingKeyLogIsKeptAndMadePrivate(t *testing.T) {
-	path := openToAll(t)
+	path := worldWritableFile(t)
 	var files TapFiles
 	must(t, files.OpenKeyLog(path))
 	fmt.Fprintln(files.Tap.KeyLog, "new")
@@ -45,14 +45,14 @@ func TestAnExistingKeyLogIsKeptAndMadePrivate(t *testing.T) {
 	wantFile(t, path, "old\nnew\n", 0o600)
 }
 
-func TestAKeyLogIsNotWrittenThroughWhatWasPlanted(t *testing.T) {
+func TestAKeyLogRefusesLinksAndPipes(t *testing.T) {
 	for name, plant := range map[string]func(target, path string) error{
 		"a symbolic link": os.Symlink,
 		"a hard link":     os.Link,
 		"a dangling link": func(target, path string) error { return os.Symlink(target+".new", path) },
 		"a pipe":          func(_, path string) error { return syscall.Mkfifo(path, 0o600) },
 	} {
-		target := openToAll(t)
+		target := worldWritableFile(t)
 		must(t, plant(target, target+".planted"))
 		if err := new(TapFiles).OpenKeyLog(target + ".planted"); err == nil {
 			t.Errorf("%s was accepted", name)
@@ -66,8 +66,8 @@ func TestAQlogThatCannotBeWrittenIsReportedAtTheEnd(t *testing.T) {
 	var files TapFiles
 	must(t, files.OpenQlogs(path))
 	must(t, os.Remove(path))
-	fmt.Fprint(files.qlogs, "name\nrecords")
-	if err := files.Close(); err == nil || !strings.Contains(err.Error(), "the qlog is incomplete") {
+	files.Tap.Qlog("name")([]byte("records"))
+	if err := files.Close(); err == nil || !strings.Contains(err.Error(), "is incomplete") {
 		t.Errorf("got %v", err)
 	}
 }

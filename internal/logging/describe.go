@@ -1,0 +1,239 @@
+package logging
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"ghostfire/internal/game"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/host"
+	"ghostfire/world"
+)
+
+const (
+	// lateLimit is the extra delay, beyond the fastest delivery, at which a message or an input causes a warning.
+	// It exceeds the jitter of a poor link, and one retransmission on a mobile link.
+	lateLimit = 250 * time.Millisecond
+	// visibleCorrection is the size of correction, in pixels, that a player starts to notice.
+	visibleCorrection = 30
+	// A snapshot after a long outage changes everything, so an entry lists only the first changes.
+	maxLoggedChanges, maxRecordedChanges = 8, 100
+)
+
+// The event types that readers of recordings handle specially. They show an event of any other type by its text.
+const (
+	TypeCorrected  = "corrected"
+	TypeRequested  = "requested"
+	TypeResynced   = "resynced"
+	TypeEpoch      = "epoch"
+	TypeJoined     = "joined"
+	TypeWelcomed   = "welcomed"
+	TypeRoomClosed = "room_closed"
+	TypeLost       = "lost"
+	TypeDropped    = "dropped"
+)
+
+// Topic is what all entries about one kind of event have in common.
+type Topic struct {
+	Type    string        // the type of line in a recording, or "" if the event is not recorded
+	Level   zerolog.Level // InfoLevel stands for EventLogger.Routine
+	Message string        // the message in a log
+}
+
+// Details are the named values of an entry.
+type Details = map[string]any
+
+// Entry describes one event for logs and recordings. This file picks every value by name, so a
+// new field of an event cannot leak a secret. The recorded names are part of the recording format.
+type Entry struct {
+	Topic
+	Tick world.Tick // 0 if the event has none
+	Text string     // the sentence in a recording
+	// Details go to both logs and recordings.
+	Details, LogOnly, RecordOnly Details
+}
+
+// Filter decides whether a frequent event is described, so that an unwanted event allocates nothing.
+// The message is nil unless the event carries a decoded message.
+type Filter func(Topic, *snapshot.Message) bool
+
+// The topics of the events that can occur on every tick.
+var (
+	messageTopic     = Topic{"", zerolog.TraceLevel, "message"}
+	lostTopic        = Topic{TypeLost, zerolog.TraceLevel, "message"}
+	droppedTopic     = Topic{TypeDropped, zerolog.TraceLevel, "message"}
+	lateMessageTopic = Topic{"", zerolog.WarnLevel, "late message"}
+	lateInputTopic   = Topic{"", zerolog.WarnLevel, "client out of sync: its inputs are late"}
+)
+
+// DescribeHostEvent returns the entry for an event of the host, or nil if the event is neither logged nor recorded.
+func DescribeHostEvent(who *host.Source, event snapshot.Event, wants Filter) *Entry {
+	switch e := event.(type) {
+	case *snapshot.Sent:
+		if wants(messageTopic, e.Message) {
+			return describeMessage(messageTopic, &e.Envelope, "sent")
+		}
+	case *snapshot.AckedOrLost:
+		if !e.Acked && wants(lostTopic, nil) {
+			return describeMessage(lostTopic, e.Envelope, "never acked")
+		}
+	case *snapshot.InputUsed:
+		if e.Behind > lateLimit && wants(lateInputTopic, nil) {
+			return &Entry{Topic: lateInputTopic, Tick: e.Tick, Details: Details{"behind_ms": e.Behind.Milliseconds()}}
+		}
+	case *snapshot.EpochStarted:
+		topic := Topic{TypeEpoch, warnIf(e.Cause.IsDesync()), "sending a snapshot"}
+		return topic.entry(e.Tick, Details{"epoch": e.Epoch, "cause": e.Cause.String()}, "sent a snapshot to %s because %v", who.Name, e.Cause)
+	case *snapshot.Joined:
+		topic := Topic{TypeJoined, zerolog.InfoLevel, "joined"}
+		entry := topic.entry(0, Details{"seat": who.Seat, "resumed": e.Resumed}, "%s %s", who.Name, joinText(who.Seat, e.Resumed))
+		if e.Address != "" {
+			entry.LogOnly = Details{"address": e.Address} // people share recordings, so addresses stay out of them
+		}
+		return entry
+	case *snapshot.Left:
+		topic := Topic{"left", zerolog.InfoLevel, "left"}
+		if e.Misbehaved {
+			topic.Level = zerolog.WarnLevel
+		}
+		return topic.entry(0, Details{"reason": e.Reason, "seat_held": e.SeatHeld}, "%s left: %s", who.Name, e.Reason)
+	case *snapshot.Refused:
+		return &Entry{Topic: Topic{"", zerolog.WarnLevel, "refused a client"}, Details: Details{"cause": string(e.Cause), "reason": e.Reason, "address": e.Address}}
+	case *snapshot.RoomOpened:
+		topic := Topic{"room_opened", zerolog.DebugLevel, "room opened"}
+		details := Details{"name": e.Name, "scenario": e.Scenario.Name, "smoke": e.SmokeTest}
+		if e.Difficulty != "" {
+			details["difficulty"] = e.Difficulty
+		}
+		return topic.entry(0, details, "the room opened")
+	case *snapshot.RoomClosed:
+		return Topic{TypeRoomClosed, zerolog.DebugLevel, "room closed"}.entry(0, nil, "the room closed")
+	case *snapshot.RoomFailed:
+		entry := Topic{"room_failed", zerolog.ErrorLevel, "room failed"}.entry(0, nil, "the room failed: %v", e.Cause)
+		entry.LogOnly = Details{"panic": fmt.Sprint(e.Cause), "stack": string(e.Stack)}
+		return entry
+	case *snapshot.ClockRebased:
+		topic := Topic{"rebased", zerolog.WarnLevel, "the host stalled and skipped ahead"}
+		ms := e.Skipped.Milliseconds()
+		return topic.entry(0, Details{"skipped_ms": ms}, "the host stalled and skipped %d ms", ms)
+	}
+	return nil
+}
+
+// DescribeClientEvent returns the entry for an event of a client, or nil if the event is neither logged nor recorded.
+func DescribeClientEvent(event snapshot.Event, wants Filter) *Entry {
+	switch e := event.(type) {
+	case *snapshot.Received:
+		return describeReceived(e, wants)
+	case *snapshot.SentToHost:
+		if wants(messageTopic, nil) {
+			kinds := []string{game.Schema.KindName(e.Kind)}
+			return &Entry{Topic: messageTopic, Tick: e.Tick, Details: Details{"kind": kinds, "carrier": e.Kind.Channel().String(), "bytes": e.Bytes, "fate": "sent"}}
+		}
+	case *snapshot.Corrected:
+		distance := e.Predicted.Sub(e.Confirmed).Len()
+		topic := Topic{TypeCorrected, warnIf(distance > visibleCorrection), "client out of sync: its ship was corrected"}
+		details := Details{"predicted": roundPoint(e.Predicted), "confirmed": roundPoint(e.Confirmed), "off_px": roundToTenths(distance)}
+		return topic.entry(e.Tick, details, "the ship was %.1f px from where it was predicted", distance)
+	case *snapshot.ResyncRequested:
+		topic := Topic{TypeRequested, warnIf(e.Cause != snapshot.ForcedResync), "asking for a snapshot"}
+		details := Details{"cause": e.Cause.String(), "desync": e.Cause.IsDesync(), "entity": e.Entity}
+		return topic.entry(e.Tick, details, "asked for a snapshot because %v", e.Cause)
+	case *snapshot.Resynced:
+		return describeResync(Topic{TypeResynced, warnIf(e.Cause != snapshot.ForcedResync), "applied a snapshot"}, e)
+	case *snapshot.ResyncConfirmed:
+		return describeResync(Topic{"", zerolog.WarnLevel, "healed by a snapshot"}, &e.Resynced)
+	case *snapshot.Welcomed:
+		topic := Topic{TypeWelcomed, zerolog.InfoLevel, "in the game"}
+		details := Details{"seat": e.Seat, "resumed": e.Resumed, "sync": e.Settings.Profile}
+		entry := topic.entry(0, details, "%s, with the profile %s", joinText(e.Seat, e.Resumed), e.Settings.Profile)
+		entry.RecordOnly = Details{"host": e.Host, "peer": e.Peer, "scenario": e.Scenario.Name, "settings": e.Settings.Values()}
+		return entry
+	case *snapshot.WentSilent:
+		return Topic{"silent", zerolog.WarnLevel, "the host is silent: reconnecting"}.entry(0, nil, "the host went silent")
+	case *snapshot.HeardAgain:
+		ms := e.After.Milliseconds()
+		return Topic{"came_back", zerolog.InfoLevel, "the host is back"}.entry(0, Details{"after_ms": ms}, "the host came back after %d ms", ms)
+	}
+	return nil
+}
+
+// entry returns an entry on the topic, with its Text formatted as by fmt.Sprintf.
+func (t Topic) entry(tick world.Tick, details Details, format string, args ...any) *Entry {
+	return &Entry{Topic: t, Tick: tick, Text: fmt.Sprintf(format, args...), Details: details}
+}
+
+// warnIf returns the warning level if the condition holds, and otherwise the debug level.
+func warnIf(condition bool) zerolog.Level {
+	if condition {
+		return zerolog.WarnLevel
+	}
+	return zerolog.DebugLevel
+}
+
+// describeReceived describes a message that a client received, as a warning if the message was late.
+func describeReceived(e *snapshot.Received, wants Filter) *Entry {
+	if e.Late > lateLimit && wants(lateMessageTopic, e.Message) {
+		entry := describeMessage(lateMessageTopic, &e.Envelope, e.Result.String())
+		entry.LogOnly["late_ms"] = e.Late.Milliseconds()
+		return entry
+	}
+	topic := messageTopic
+	if !e.Result.Used() {
+		topic = droppedTopic
+	}
+	if !wants(topic, e.Message) {
+		return nil
+	}
+	return describeMessage(topic, &e.Envelope, e.Result.String())
+}
+
+// describeMessage describes a message and its result, such as "sent" or "never acked".
+func describeMessage(topic Topic, e *snapshot.Envelope, result string) *Entry {
+	kinds := e.Schema.KindNames(e.Kinds())
+	return &Entry{
+		Topic: topic, Tick: e.Tick, Text: result,
+		Details:    Details{"epoch": e.Epoch, "seq": e.Seq, "bytes": e.Bytes},
+		LogOnly:    Details{"kind": kinds, "carrier": e.Channel.String(), "fate": result},
+		RecordOnly: Details{"kinds": kinds},
+	}
+}
+
+// describeResync describes a snapshot that a client applied, with the values that it changed.
+func describeResync(topic Topic, e *snapshot.Resynced) *Entry {
+	count := len(e.Differences)
+	changes := []string{}
+	for _, difference := range e.Differences[:min(count, maxLoggedChanges)] {
+		changes = append(changes, difference.String())
+	}
+	changed := "nothing"
+	if count > 0 {
+		changed = changes[0]
+	}
+	if count > 1 {
+		changed += fmt.Sprintf(", and %d more", count-1)
+	}
+	entry := topic.entry(e.AppliedAt, Details{"cause": e.Cause.String()}, "the snapshot changed %s", changed)
+	entry.LogOnly = Details{"changes": count, "changed": changes}
+	entry.RecordOnly = Details{"requested": e.Tick, "differences": append([]snapshot.Difference{}, e.Differences[:min(count, maxRecordedChanges)]...)}
+	return entry
+}
+
+// joinText returns a phrase such as "joined in seat 0" or "resumed as a watcher".
+func joinText(seat world.Seat, resumed bool) string {
+	verb := "joined"
+	if resumed {
+		verb = "resumed"
+	}
+	if seat == world.NoSeat {
+		return verb + " as a watcher"
+	}
+	return fmt.Sprintf("%s in seat %d", verb, seat)
+}
+
+func roundToTenths(value float64) float64 { return math.Round(value*10) / 10 }
+
+func roundPoint(p world.Point) [2]float64 { return [2]float64{roundToTenths(p.X), roundToTenths(p.Y)} }
