@@ -27,7 +27,7 @@ func scrape(b *testing.B, address, metric string) float64 {
 	return value
 }
 
-// megabytes is the module's memory, which never shrinks, and what the page's scripts keep.
+// megabytes returns the size of the WebAssembly memory, which never shrinks, plus the live JavaScript heap.
 func (p *tab) megabytes() float64 {
 	var heap struct{ UsedSize float64 }
 	p.do("HeapProfiler.collectGarbage", fields{})
@@ -40,16 +40,16 @@ func BenchmarkBrowser(b *testing.B) {
 	const (
 		players   = 2
 		datagrams = `sent_messages_total\{carrier="datagram"\}`
-		leg       = time.Second // of the browser's flight
-		legs      = 60
+		keyHold   = time.Second // for each direction
+		turns     = 60
 	)
 	for b.Loop() {
 		browser := newUser(b, "bob").chromium()
-		host := newUser(b, "host").playWithPage(240, 24, "serve", "--scenario", "swarm", "--metrics", "127.0.0.1:0")
-		link := host.await(linkPattern)
+		host := newUser(b, "host").playWithBrowserClient(240, 24, "serve", "--scenario", "swarm", "--metrics", "127.0.0.1:0")
+		pageURL := host.await(urlPattern)
 		metrics := host.await(`/healthz.*?(127\.0\.0\.1:\d+)`)[1]
-		newUser(b, "ada").play("join", link[1]+"/"+link[2], "--bot").await("▲ ada")
-		bob := browser.open(desktop, link[0])
+		newUser(b, "ada").play("join", pageURL[1]+"/"+pageURL[2], "--bot").await("▲ ada")
+		bob := browser.open(desktop, pageURL[0])
 		bob.joinAs("bob")
 		bob.await("▲ bob")
 		b.ReportMetric(evaluate[float64](bob, "probe.firstFrameAt"), "first-frame-ms")
@@ -59,11 +59,11 @@ func BenchmarkBrowser(b *testing.B) {
 		frames := evaluate[float64](bob, "probe.frames")
 		sent := scrape(b, metrics, datagrams)
 		keys := []string{"ArrowLeft", "ArrowUp", "ArrowRight", "ArrowDown"}
-		for i := range legs {
+		for i := range turns {
 			bob.hold(keys[i%len(keys)])
-			time.Sleep(leg)
+			time.Sleep(keyHold)
 			bob.release(keys[i%len(keys)])
-			if i == legs/3 {
+			if i == turns/3 {
 				b.ReportMetric(bob.megabytes(), "MB-at-20s")
 			}
 		}
@@ -74,7 +74,7 @@ func BenchmarkBrowser(b *testing.B) {
 		b.ReportMetric(0, "ns/op")
 
 		bob.press("Tab")
-		bob.await(`(?s)loss down +0\.0%.*resyncs +0 `) // so every update came
+		bob.await(`(?s)loss down +0\.0%.*resyncs +0 `) // every update arrived
 		if desyncs := scrape(b, metrics, "desyncs_total"); desyncs > 0 {
 			b.Errorf("%v desyncs", desyncs)
 		}

@@ -16,13 +16,13 @@ import (
 )
 
 const (
-	// lowestPriority is the generators': on one machine they would otherwise take the host's cores.
+	// lowestPriority is the nice value of the load generators, which would otherwise take the host's cores.
 	lowestPriority = 19
-	loadSettles    = 5 * time.Second
+	loadWarmUp     = 5 * time.Second
 	playTime       = 10 * time.Second
 )
 
-// BenchmarkPlayerBesideLoad reports how a player's room fares on a host that is idle, and on one that is as full as its limits let it be.
+// BenchmarkPlayerBesideLoad measures one player's connection on an idle host, and on hosts that are loaded to their limits.
 func BenchmarkPlayerBesideLoad(b *testing.B) {
 	smoke := func(args string) func(*daemon) {
 		return func(host *daemon) {
@@ -38,27 +38,28 @@ func BenchmarkPlayerBesideLoad(b *testing.B) {
 		{"idle", func(*daemon) {}},
 		{"3 bots among 9950", smoke("--entities=9950 --clients=3 --sync=classic")},
 		{"512 bots", smoke("--clients=512")},
-		{"64 guests", func(host *daemon) { seatGuests(host, 64) }},
+		{"64 guests", func(host *daemon) { joinGuests(host, 64) }},
 	} {
 		b.Run(load.name, func(b *testing.B) {
 			for b.Loop() {
 				host := newUser(b, "host").serve("--metrics", "127.0.0.1:0", "--ssh", "127.0.0.1:0", "--scenario", "swarm", "--log-level", "info")
-				host.probe("/healthz")
+				host.get("/healthz")
 				load.start(host)
-				go host.discard()
-				time.Sleep(loadSettles)
+				go host.discardOutput()
+				time.Sleep(loadWarmUp)
 				reportPlayer(b, host)
 			}
 		})
 	}
 }
 
-// discard reads the rest of the output, which nothing may await after that.
-func (d *daemon) discard() {
+// discardOutput reads and drops the rest of the output. Do not call await for new lines afterwards.
+func (d *daemon) discardOutput() {
 	for d.lines.Scan() {
 	}
 }
 
+// reportPlayer plays one headless game, and reports its network figures and the host's memory.
 func reportPlayer(b *testing.B, host *daemon) {
 	played := newUser(b, "ann").run("join", host.invite(), "--headless", "--bot", "--room", "den", "--json", "--duration", playTime.String())
 	var report struct {
@@ -69,7 +70,7 @@ func reportPlayer(b *testing.B, host *daemon) {
 	for _, name := range []string{"update_rate_hz", "rtt_ms", "state_age_ms_p99"} {
 		b.ReportMetric(report.Runs[0].Metrics[name], name)
 	}
-	_, metrics := host.probe("/metrics")
+	_, metrics := host.get("/metrics")
 	read := func(name string) float64 {
 		value, err := strconv.ParseFloat(regexp.MustCompile(`(?m)^` + name + ` (.*)`).FindStringSubmatch(metrics)[1], 64)
 		must(b, err)
@@ -79,9 +80,9 @@ func reportPlayer(b *testing.B, host *daemon) {
 	b.ReportMetric(read("ghostfire_players"), "others")
 }
 
-// seatGuests opens SSH sessions with the largest windows. They read all that comes, and draw nothing.
-func seatGuests(host *daemon, count int) {
-	address, password := "127.0.0.1:"+host.await(`ssh -p (\d+)`)[1], strings.TrimSpace(host.read(kept+"ssh_password"))
+// joinGuests opens SSH sessions with the largest window size, and discards their output.
+func joinGuests(host *daemon, count int) {
+	address, password := "127.0.0.1:"+host.await(`ssh -p (\d+)`)[1], strings.TrimSpace(host.read(stateDir+"ssh_password"))
 	for i := range count {
 		client, err := ssh.Dial("tcp", address, &ssh.ClientConfig{
 			User: fmt.Sprint("guest", i), Auth: []ssh.AuthMethod{ssh.Password(password)}, HostKeyCallback: ssh.InsecureIgnoreHostKey(),

@@ -33,7 +33,7 @@ import (
 )
 
 // BenchmarkSlowSSH plays swarm through OpenSSH's client, over 256 kbit/s with a round trip of 100 ms.
-// A picture's age runs from when it is drawn until the next replaces it on the screen.
+// A frame's age runs from when the host draws it until the next frame replaces it on the screen.
 func BenchmarkSlowSSH(b *testing.B) {
 	if _, err := exec.LookPath("ssh"); err != nil {
 		b.Skip("OpenSSH's ssh is not installed")
@@ -68,6 +68,7 @@ func BenchmarkSlowSSH(b *testing.B) {
 	b.ReportMetric(float64(len(ages))/b.Elapsed().Seconds(), "frames/s")
 }
 
+// newSSHKey writes a new private key, and an authorized_keys file that accepts it.
 func newSSHKey(b *testing.B) (keyFile, authorizedFile string) {
 	public, private, err := ed25519.GenerateKey(nil)
 	must(b, err)
@@ -78,7 +79,7 @@ func newSSHKey(b *testing.B) (keyFile, authorizedFile string) {
 	return writeFile(b, string(pem.EncodeToMemory(block))), writeFile(b, string(ssh.MarshalAuthorizedKey(key)))
 }
 
-// stampedGame writes on each frame when it was drawn. A notice's ink is among the last to be sent.
+// stampedGame writes the time on each frame. It uses the notice, whose cells are among the last to be sent.
 type stampedGame struct {
 	*play.Game
 	clock live.Clock
@@ -89,7 +90,7 @@ func (g stampedGame) Scene(scene *render.Scene) {
 	scene.Notice = fmt.Sprintf("@%06d@", g.clock().Milliseconds())
 }
 
-// startStampedGate does what host --ssh does, but for the stamps, and returns its address.
+// startStampedGate starts an SSH server like that of host --ssh, but with stamped frames, and returns its address.
 func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) string {
 	invite := startHost(b, snapshot.Setup{Scenario: "swarm", Entities: 50, Seed: 1}, host.DefaultLimits())
 	gate, err := sshgate.Listen(sshgate.Config{
@@ -102,7 +103,7 @@ func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) str
 			defer terminal.Close()
 			session := play.New(live.ClientConfig{Invite: invite, Clock: clock, Client: client.Config{
 				Schema: game.Schema, Hello: admission.Hello{Name: guest.Name, Token: rand.Text()}, Bot: true,
-				ConnectTimeout: patience, PeerTimeout: patience, Observe: func(snapshot.Event) {},
+				ConnectTimeout: waitTimeout, PeerTimeout: waitTimeout, Observe: func(snapshot.Event) {},
 			}}, nil)
 			session.Client().Start()
 			defer session.Client().Close(true)
@@ -116,7 +117,7 @@ func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) str
 	return gate.Addr().String()
 }
 
-// startRelay passes one TCP connection on to a target, over a slow link, and returns its own address.
+// startRelay forwards one TCP connection to a target over a slow link, and returns its own address.
 func startRelay(b *testing.B, target string, bitsPerSecond int, delay time.Duration) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(b, err)
@@ -132,7 +133,7 @@ func startRelay(b *testing.B, target string, bitsPerSecond int, delay time.Durat
 	return listener.Addr().String()
 }
 
-// relay queues for minutes before it pushes back, as the buffers of a real path do for seconds.
+// relay copies one direction at a limited rate and with a delay. Its queue is long, like a bloated buffer on a real path.
 func relay(from, to net.Conn, bitsPerSecond int, delay time.Duration) {
 	const segment, headers = 1448, 52 // of TCP and IP
 	type packet struct {

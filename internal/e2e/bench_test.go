@@ -12,6 +12,7 @@ import (
 	"ghostfire/internal/e2e/vterm"
 )
 
+// reportTimes reports the median and the 99th percentile of the times, in place of ns/op.
 func reportTimes(b *testing.B, name string, times []time.Duration) {
 	slices.Sort(times)
 	b.ReportMetric(0, "ns/op")
@@ -19,7 +20,7 @@ func reportTimes(b *testing.B, name string, times []time.Duration) {
 	b.ReportMetric(times[(len(times)-1)*99/100].Seconds()*1000, name+"-ms-p99")
 }
 
-// BenchmarkFirstFrame runs from starting the process to the first whole frame of the game.
+// BenchmarkFirstFrame measures the time from starting the process to the first complete frame.
 func BenchmarkFirstFrame(b *testing.B) {
 	var times []time.Duration
 	for b.Loop() {
@@ -35,7 +36,7 @@ func BenchmarkFirstFrame(b *testing.B) {
 	reportTimes(b, "start", times)
 }
 
-// BenchmarkKeyToScreen runs from a key to the frame in which the ship's exhaust has turned.
+// BenchmarkKeyToScreen measures the time from a key press to the frame in which the ship's exhaust has turned.
 func BenchmarkKeyToScreen(b *testing.B) {
 	turns := [...]struct {
 		key     string

@@ -8,29 +8,31 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"testing"
+	"time"
 
 	"ghostfire/transport"
 )
 
-// The partner's hull, as a terminal of 80 columns shows it.
+// Patterns for the partner's ship at each edge of a terminal of 80 columns.
 const (
 	partnerAtLeftWall  = "^[△▻▽◅◸◹◺◿]"
 	partnerAtRightWall = "^.{79}[△▻▽◅◸◹◺◿]"
 )
 
-// hostForBrowsers opens the lobby of a game with little to die of. No timeout can give a seat away.
-func hostForBrowsers(t *testing.T) (ada *window, link, address, code string) {
+// hostForBrowsers starts a host in the lobby of an easy game, so that no ship dies during a test and no seat
+// times out. It returns the URL for browsers, and the address and the invite code in that URL.
+func hostForBrowsers(t *testing.T) (ada *window, pageURL, address, code string) {
 	t.Helper()
-	ada = newUser(t, "ada").playWithPage(80, 24, "host", "--difficulty", "easy", "--seed", "1", "--peer-timeout", "1h")
-	match := ada.await(linkPattern)
+	ada = newUser(t, "ada").playWithBrowserClient(80, 24, "host", "--difficulty", "easy", "--seed", "1", "--peer-timeout", "1h")
+	match := ada.await(urlPattern)
 	return ada, match[0], match[1], match[2]
 }
 
 func TestABrowserPlaysWithATerminal(t *testing.T) {
 	t.Parallel()
 	browser := newUser(t, "bob").chromium()
-	ada, link, address, _ := hostForBrowsers(t)
-	bob := browser.open(desktop, link)
+	ada, pageURL, address, _ := hostForBrowsers(t)
+	bob := browser.open(desktop, pageURL)
 	bob.joinAs("<b>bob")
 	bob.await("▲ <b>bob")
 	ada.await("△ <b>bob")
@@ -43,7 +45,7 @@ func TestABrowserPlaysWithATerminal(t *testing.T) {
 	bob.press("Enter")
 	ada.await("bob: Hé世界( |$)")
 	bob.press("Enter")
-	start(ada)
+	startGame(ada)
 	bob.await("burst READY")
 	if !evaluate[bool](bob, "probe.hasPixels()") {
 		t.Error("the canvas is black")
@@ -52,7 +54,7 @@ func TestABrowserPlaysWithATerminal(t *testing.T) {
 		t.Errorf("the address bar has %s", shown)
 	}
 
-	// If this key stayed held, the ship would be at the top before it reached the wall.
+	// Losing focus must release this key. Otherwise the ship would be at the top when it reaches the left edge.
 	evaluate[any](bob, `dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowUp"})); dispatchEvent(new Event("blur"))`)
 	bob.hold("ArrowLeft")
 	ada.await(`\A(.*\n){8,}` + partnerAtLeftWall)
@@ -60,15 +62,15 @@ func TestABrowserPlaysWithATerminal(t *testing.T) {
 	bob.press("Tab")
 	bob.press("Tab")
 	bob.await(`(?s)QUIC over TCP.*resyncs +0 `)
-	bob.wantNoFaults()
+	bob.wantNoErrors()
 
-	// A newcomer would find the room full.
+	// The room is full, so only the same player can get back in.
 	bob.reload()
 	bob.await("▲ <b>bob")
 	bob.hold("ArrowRight")
 	ada.await(partnerAtRightWall)
 
-	bob.become(device{652, 396, 2, false})
+	bob.emulate(device{652, 396, 2, false})
 	bob.await(`\A.{80}\n(.*\n){22}.*quit`)
 
 	bob.setHidden(true)
@@ -76,7 +78,7 @@ func TestABrowserPlaysWithATerminal(t *testing.T) {
 	bob.setHidden(false)
 	ada.await("bob [■·]")
 
-	eve := browser.open(desktop, link)
+	eve := browser.open(desktop, pageURL)
 	eve.joinAs("eve")
 	eve.await("The room is full.*You can watch")
 	eve.click("Watch")
@@ -84,7 +86,7 @@ func TestABrowserPlaysWithATerminal(t *testing.T) {
 
 	ada.Type("qy")
 	bob.await("The host has stopped")
-	bob.wantNoFaults()
+	bob.wantNoErrors()
 }
 
 func TestAPhonePlaysUnderAProxysPath(t *testing.T) {
@@ -101,7 +103,7 @@ func TestAPhonePlaysUnderAProxysPath(t *testing.T) {
 	bob.tap("Send")
 	ada.await("guest: on my phone")
 	bob.tap("Enter")
-	start(ada)
+	startGame(ada)
 	bob.await("burst READY")
 
 	bob.touch("touchStart", point{200, 600})
@@ -116,17 +118,17 @@ func TestAPhonePlaysUnderAProxysPath(t *testing.T) {
 	bob.tap("Pause")
 	ada.await("PAUSED")
 
-	bob.become(phoneSideways)
+	bob.emulate(phoneSideways)
 	bob.await(`\A.{90,}\n`)
 	bob.tap("Help")
 	bob.await("(?s)CONTROLS.*Help (close|more)")
-	bob.wantNoFaults()
+	bob.wantNoErrors()
 }
 
-func TestThePageSaysWhatIsWrongWithALink(t *testing.T) {
+func TestThePageSaysWhatIsWrongWithAURL(t *testing.T) {
 	t.Parallel()
 	browser := newUser(t, "bob").chromium()
-	_, link, address, code := hostForBrowsers(t)
+	_, pageURL, address, code := hostForBrowsers(t)
 	page := "http://" + address + "/"
 	bob := browser.open(desktop, page)
 	bob.await("This link has no code")
@@ -135,29 +137,65 @@ func TestThePageSaysWhatIsWrongWithALink(t *testing.T) {
 	bob.joinAs("bob")
 	bob.await("code is cut short")
 
-	stranger := transport.NewIdentity().Invite(address).Reveal()
-	bob.visit(page + "#" + stranger[len(address+"/"):])
+	otherInvite := transport.NewIdentity().Invite(address).Reveal()
+	bob.visit(page + "#" + otherInvite[len(address+"/"):])
 	bob.joinAs("bob")
 	bob.await("key does not match the link")
 
-	bob.visit(link)
+	bob.visit(pageURL)
 	bob.joinAs("bob")
 	bob.await("▲ bob")
 }
 
-func TestAVisitTakesOnlyKeysAndEndsWithItsScore(t *testing.T) {
+func TestABrowserNeedsOnlyAKeyboardAndShowsTheFinalScore(t *testing.T) {
 	t.Parallel()
 	browser := newUser(t, "bob").chromium()
-	ada, link, _, _ := hostForBrowsers(t)
-	bob := browser.open(desktop, link)
-	bob.await(`Your name\s+Play`) // and no room to name
+	ada, pageURL, _, _ := hostForBrowsers(t)
+	bob := browser.open(desktop, pageURL)
+	bob.await(`Your name\s+Play`) // there is no field for a room
 	bob.do("Input.insertText", fields{"text": "bob"})
 	bob.do("Input.dispatchKeyEvent", fields{"type": "keyDown", "key": "Enter", "text": "\r"})
 	bob.await("▲ bob")
 	bob.press("Enter")
-	start(ada)
+	startGame(ada)
 	bob.await("SCORE [1-9]")
 	bob.press("q")
 	bob.press("y")
 	bob.await(`You have left the game. Team score [1-9]\d* in sector 1 on easy`)
+}
+
+// serveForBrowsers starts a server whose peer timeout is a second.
+func serveForBrowsers(t *testing.T) (host *window, pageURL string) {
+	t.Helper()
+	host = newUser(t, "operator").playWithBrowserClient(200, 50, "serve", "--difficulty", "easy", "--peer-timeout", "1s")
+	return host, host.await(urlPattern)[0]
+}
+
+func TestAHiddenTabPausesASoloRunAndKeepsIt(t *testing.T) {
+	t.Parallel()
+	browser := newUser(t, "bob").chromium()
+	_, pageURL := serveForBrowsers(t)
+	bob := browser.open(desktop, pageURL)
+	bob.joinAs("bob")
+	bob.await("▲ bob")
+	bob.press("Enter")
+	bob.await("SCORE [1-9]")
+	bob.setHidden(true)
+	time.Sleep(3 * time.Second)
+	bob.setHidden(false)
+	bob.await("(?s)SCORE [1-9].*paused while everyone was away")
+}
+
+func TestAReloadWithTheClockSetBackKeepsTheSeat(t *testing.T) {
+	t.Parallel()
+	browser := newUser(t, "bob").chromium()
+	_, pageURL, _, _ := hostForBrowsers(t)
+	bob := browser.open(desktop, pageURL)
+	bob.joinAs("bob")
+	bob.await("▲ bob")
+	bob.do("Page.addScriptToEvaluateOnNewDocument", fields{"source": `
+		const RealDate = Date;
+		globalThis.Date = class extends RealDate { getTime() { return super.getTime() - 120000; } };`})
+	bob.reload()
+	bob.await("▲ bob")
 }

@@ -12,22 +12,26 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"ghostfire/internal/testkit"
 )
 
-func (u *user) served(args ...string) (d *daemon, invite string) {
+// serveWithInvite starts a server and reads its invite file.
+func (u *user) serveWithInvite(args ...string) (d *daemon, invite string) {
 	d = u.serve(args...)
-	return d, strings.TrimSpace(u.read(kept + "invite"))
+	return d, strings.TrimSpace(u.read(stateDir + "invite"))
 }
 
-func TestAJoinTakesTCPAndMovesToUDPWithItsSeat(t *testing.T) {
+func TestAJoinFallsBackToTCPAndKeepsItsSeatOnMovingToUDP(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	ada, invite := newUser(t, "ada").host("--scenario", "tour")
-	wall := newFirewall(t, addressOf(invite))
-	bob := newUser(t, "bob").play("join", invite, "--address", wall.address)
+	filter := newFirewall(t, addressOf(invite))
+	bob := newUser(t, "bob").play("join", invite, "--address", filter.address)
 	bob.await("▲ bob ")
 	bob.Type("\t\t")
 	bob.await("QUIC over TCP")
-	wall.passUDP.Store(true)
+	filter.passUDP.Store(true)
 	bob.await("QUIC over UDP")
 	bob.Type("\tl")
 	ada.await("^.{79}[△▻▽◅◸◹◺◿]")
@@ -36,17 +40,19 @@ func TestAJoinTakesTCPAndMovesToUDPWithItsSeat(t *testing.T) {
 }
 
 func TestWithUDPDroppedOnlyASmokeTestOfTCPPasses(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	ada := newUser(t, "ada")
-	_, invite := ada.served()
+	_, invite := ada.serveWithInvite()
 	smoke := []string{"smoke", invite, "--address", newFirewall(t, addressOf(invite)).address, "--duration", "2s"}
 	ada.run(append(smoke, "--carrier", "tcp", "--json")...).wantOK(t, `"tcp"`)
 	ada.run(append(smoke, "--connect-timeout", "2s")...).wantError(t, 3, "over UDP: no answer", "TCP would work")
 }
 
 func TestAJoinGoesThroughProxies(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
-	_, invite := newUser(t, "ada").served()
+	_, invite := newUser(t, "ada").serveWithInvite()
 	join := []string{"join", invite, "--headless", "--duration", "100ms", "--carrier", "tcp", "--address"}
 
 	bob := newUser(t, "bob", "HTTPS_PROXY="+connectProxy(t, "game.test:7777", addressOf(invite)))
@@ -65,20 +71,20 @@ func TestAJoinGoesThroughProxies(t *testing.T) {
 func TestAHostRunsWithoutItsTCPPort(t *testing.T) {
 	t.Parallel()
 	ada := newUser(t, "ada")
-	first, invite := ada.served("--tcp=false")
+	first, invite := ada.serveWithInvite("--tcp=false")
 	address := addressOf(invite)
 	first.await(`"tcp":false`)
 	first.terminate()
 
-	// The same number for the game and for SSH leaves TCP to SSH.
-	second, _ := ada.served("--listen", address, "--ssh", address)
+	// If the game and SSH share a port number, SSH gets the TCP port.
+	second, _ := ada.serveWithInvite("--listen", address, "--ssh", address)
 	second.await("runs on UDP alone")
 	second.terminate()
 
 	taken, err := net.Listen("tcp", address)
 	must(t, err)
 	defer taken.Close()
-	third, _ := ada.served("--listen", address)
+	third, _ := ada.serveWithInvite("--listen", address)
 	third.await("in use.*runs on UDP alone")
 	ada.playBriefly(invite)
 }
@@ -86,8 +92,8 @@ func TestAHostRunsWithoutItsTCPPort(t *testing.T) {
 func TestRoutesThatCannotWorkAreBadInput(t *testing.T) {
 	t.Parallel()
 	ada := newUser(t, "ada")
-	_, invite := ada.served()
-	join := func(args ...string) outcome {
+	_, invite := ada.serveWithInvite()
+	join := func(args ...string) result {
 		return ada.run(append([]string{"join", invite, "--headless"}, args...)...)
 	}
 	join("--carrier", "quic").wantError(t, 2, "auto, udp or tcp")
@@ -95,17 +101,17 @@ func TestRoutesThatCannotWorkAreBadInput(t *testing.T) {
 	join("--via", "server", "--carrier", "udp").wantError(t, 2, "cannot go through")
 	join("--via", "server", "--ssh-command", "ssh '").wantError(t, 2, "--ssh-command")
 	ada.run("smoke", "--via", "server").wantError(t, 2, "needs an invite")
-	ada.run(onLoopback("--web-url", "http://example.org")...).wantError(t, 2, "https://")
-	ada.run(onLoopback("--web-url", "https://example.org", "--tcp=false")...).wantError(t, 2, "no effect")
+	ada.run(serveArgs("--web-url", "http://example.org")...).wantError(t, 2, "https://")
+	ada.run(serveArgs("--web-url", "https://example.org", "--tcp=false")...).wantError(t, 2, "no effect")
 }
 
 // BenchmarkJoinWithUDPDropped fails if a join takes more than 2 s, from its start to its exit.
 func BenchmarkJoinWithUDPDropped(b *testing.B) {
 	ada := newUser(b, "ada")
-	_, invite := ada.served()
-	wall := newFirewall(b, addressOf(invite))
+	_, invite := ada.serveWithInvite()
+	filter := newFirewall(b, addressOf(invite))
 	for b.Loop() {
-		ada.run("join", invite, "--address", wall.address, "--headless", "--duration", "1ms").wantOK(b)
+		ada.run("join", invite, "--address", filter.address, "--headless", "--duration", "1ms").wantOK(b)
 	}
 	if each := b.Elapsed() / time.Duration(b.N); each > 2*time.Second {
 		b.Errorf("a join took %v", each)

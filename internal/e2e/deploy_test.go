@@ -10,8 +10,8 @@ import (
 	"testing"
 )
 
-// probe returns the status and the body of a path on the metrics port.
-func (d *daemon) probe(path string) (status int, body string) {
+// get requests a path from the metrics port, and returns the status and the body.
+func (d *daemon) get(path string) (status int, body string) {
 	d.t.Helper()
 	response, err := http.Get("http://" + d.await(`"address":"([^"]+)"[^\n]*serving /metrics`)[1] + path)
 	must(d.t, err)
@@ -21,19 +21,20 @@ func (d *daemon) probe(path string) (status int, body string) {
 	return response.StatusCode, string(text)
 }
 
-func (d *daemon) wantProbe(path string, status int, phrases ...string) {
+// wantResponse expects a path on the metrics port to answer with a status and all of the phrases.
+func (d *daemon) wantResponse(path string, status int, phrases ...string) {
 	d.t.Helper()
-	got, body := d.probe(path)
+	got, body := d.get(path)
 	if got != status {
 		d.t.Errorf("%s answers %d, want %d: %s", path, got, status, body)
 	}
 	wantText(d.t, body, phrases...)
 }
 
-func (d *daemon) invite() string { return strings.TrimSpace(d.read(kept + "invite")) }
+func (d *daemon) invite() string { return strings.TrimSpace(d.read(stateDir + "invite")) }
 
-// seatBot returns a bot that plays until it is told to stop.
-func (d *daemon) seatBot(name string) *daemon {
+// joinBot starts a bot in a room of its own, and waits until the host has logged the join.
+func (d *daemon) joinBot(name string) *daemon {
 	bot := newUser(d.t, name).start("join", d.invite(), "--headless", "--bot", "--room", name)
 	d.await(`"peer":"` + name + `"[^\n]*"address":"127\.0\.0\.1:\d+"[^\n]*"joined"`)
 	return bot
@@ -43,16 +44,16 @@ func TestADrainEndsNoGameAndExitsWithTheLastRoom(t *testing.T) {
 	t.Parallel()
 	host := newUser(t, "host").serve("--metrics", "127.0.0.1:0", "--drain", "1h")
 	host.await(`"version":"[^"]+"[^\n]*"message":"serving"`)
-	player := host.seatBot("ann")
-	host.wantProbe("/readyz", http.StatusOK, "ok")
+	player := host.joinBot("ann")
+	host.wantResponse("/readyz", http.StatusOK, "ok")
 
 	host.signal(syscall.SIGTERM)
 	host.await(`"rooms":1[^\n]*"draining"`)
-	host.wantProbe("/readyz", http.StatusServiceUnavailable, "shutting down")
-	host.wantProbe("/healthz", http.StatusOK, "ok")
+	host.wantResponse("/readyz", http.StatusServiceUnavailable, "shutting down")
+	host.wantResponse("/healthz", http.StatusOK, "ok")
 	newUser(t, "bob").run("join", host.invite(), "--headless").wantError(t, 3, "shutting down")
 	host.await(`"address":"127\.0\.0\.1:\d+","cause":"draining"`)
-	host.wantProbe("/metrics", http.StatusOK, "ghostfire_players 1\n", "ghostfire_draining 1\n", `ghostfire_refusals_by_reason_total{reason="draining"} 1`)
+	host.wantResponse("/metrics", http.StatusOK, "ghostfire_players 1\n", "ghostfire_draining 1\n", `ghostfire_refusals_by_reason_total{reason="draining"} 1`)
 
 	player.terminate()
 	host.wantExit(0)
@@ -62,7 +63,7 @@ func TestADrainIsCutShortByItsTimeOrByASecondSignal(t *testing.T) {
 	t.Parallel()
 	for limit, again := range map[string]bool{"50ms": false, "1h": true} {
 		host := newUser(t, "host").serve("--drain", limit)
-		player := host.seatBot("ann")
+		player := host.joinBot("ann")
 		host.signal(syscall.SIGTERM)
 		host.await(`"draining"`)
 		if again {
@@ -79,18 +80,18 @@ func TestLimitsAreSetByFlagsAndShownAsGauges(t *testing.T) {
 	t.Parallel()
 	host := newUser(t, "host").serve("--metrics", "127.0.0.1:0", "--ssh", "127.0.0.1:0",
 		"--max-rooms", "1", "--max-clients", "2000", "--max-guests", "3", "--max-test-load", "0")
-	host.seatBot("ann")
+	host.joinBot("ann")
 	newUser(t, "bob").run("join", host.invite(), "--headless").wantError(t, 3, "limit of 1 room")
 	if o := newUser(t, "bob").run("smoke", host.invite()); o.code != 3 || !strings.Contains(o.stdout+o.stderr, "takes no smoke tests") {
 		t.Errorf("got %+v", o)
 	}
-	host.wantProbe("/readyz", http.StatusServiceUnavailable, "limit of 1 room")
-	host.wantProbe("/metrics", http.StatusOK, "ghostfire_build_info{version=",
+	host.wantResponse("/readyz", http.StatusServiceUnavailable, "limit of 1 room")
+	host.wantResponse("/metrics", http.StatusOK, "ghostfire_build_info{version=",
 		`ghostfire_limit{limit="rooms"} 1`, `ghostfire_limit_used{limit="rooms"} 1`, `ghostfire_limit{limit="clients"} 2000`,
 		`ghostfire_limit{limit="guests"} 3`, `ghostfire_limit{limit="test_load"} 0`, "ghostfire_ssh_guests 0",
 		`ghostfire_output_dropped_lines_total{output="log"} 0`, `ghostfire_smoke_refusals_by_reason_total{reason="test"}`)
 
 	for _, bad := range [][]string{{"--max-rooms", "0"}, {"--max-clients", "0"}, {"--max-guests", "-1"}, {"--drain", "-1s"}} {
-		newUser(t, "host").run(onLoopback(bad...)...).wantError(t, 2, bad[0])
+		newUser(t, "host").run(serveArgs(bad...)...).wantError(t, 2, bad[0])
 	}
 }

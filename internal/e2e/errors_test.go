@@ -39,6 +39,7 @@ func startHost(t testing.TB, setup snapshot.Setup, limits host.Limits) transport
 	return h.LocalInvite()
 }
 
+// hostOfAnotherVersion returns the invite of a listener that speaks a newer protocol.
 func hostOfAnotherVersion(t *testing.T) string {
 	identity := transport.NewIdentity()
 	listener, err := transport.Listen(transport.ListenConfig{Address: "127.0.0.1:0", Identity: identity, Version: game.Schema.WireVersion() + 1})
@@ -56,7 +57,8 @@ func mistyped(invite string) string {
 	return invite[:at] + other + invite[at+1:]
 }
 
-// withAnotherSecret mistypes the secret, and finds the check characters that hide it.
+// withAnotherSecret returns a well-formed invite with the wrong secret. It mistypes the secret,
+// and searches for the check characters that match.
 func withAnotherSecret(t *testing.T, invite string) string {
 	const alphabet = "0123456789abcdefghjkmnpqrstvwxyz"
 	for _, a := range alphabet {
@@ -71,10 +73,11 @@ func withAnotherSecret(t *testing.T, invite string) string {
 	return ""
 }
 
-// wantFailure expects one clear line, the same in a JSON report, and no invite's code in either.
+// wantFailure runs a command with and without --json. It expects the exit code and a one-line error
+// with the phrases, the same error in the JSON report, and no invite's secret in any output.
 func wantFailure(t *testing.T, args []string, code int, phrases ...string) {
 	t.Helper()
-	plain, asJSON := call(append(args, "--log-level=error")...), call(append(args, "--log-level=error", "--json")...)
+	plain, asJSON := runInProcess(append(args, "--log-level=error")...), runInProcess(append(args, "--log-level=error", "--json")...)
 	plain.wantError(t, code, phrases...)
 	asJSON.wantError(t, code, phrases...)
 	var report struct {
@@ -156,7 +159,7 @@ func TestWithNoTerminalTheErrorNamesTheHeadlessCommands(t *testing.T) {
 	}
 }
 
-func TestNotGettingInGetsOneLineAndExitCode3(t *testing.T) {
+func TestAFailedConnectionGetsOneLineAndExitCode3(t *testing.T) {
 	t.Parallel()
 	open, silent := startHost(t, snapshot.Setup{Entities: 1}, host.DefaultLimits()), silentSocket(t)
 	for name, c := range map[string]struct {
@@ -164,13 +167,14 @@ func TestNotGettingInGetsOneLineAndExitCode3(t *testing.T) {
 		timeout time.Duration
 		phrases []string
 	}{
-		"wrong key":       {transport.NewIdentity().Invite(open.Address).Reveal(), patience, []string{"key does not match"}},
-		"wrong secret":    {withAnotherSecret(t, open.Reveal()), patience, []string{"secret is wrong"}},
-		"another version": {hostOfAnotherVersion(t), patience, []string{"versions differ"}},
-		"full":            {startHost(t, snapshot.Setup{Entities: 1}, host.Limits{SmokeTests: host.Quota{Load: 1}}).Reveal(), patience, []string{"full"}},
+		"wrong key":       {transport.NewIdentity().Invite(open.Address).Reveal(), waitTimeout, []string{"key does not match"}},
+		"wrong secret":    {withAnotherSecret(t, open.Reveal()), waitTimeout, []string{"secret is wrong"}},
+		"another version": {hostOfAnotherVersion(t), waitTimeout, []string{"versions differ"}},
+		"full":            {startHost(t, snapshot.Setup{Entities: 1}, host.Limits{SmokeTests: host.Quota{Load: 1}}).Reveal(), waitTimeout, []string{"full"}},
 		"unreachable":     {transport.NewIdentity().Invite(silent).Reveal(), 100 * time.Millisecond, []string{silent, "UDP", "--advertise", "--address"}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			timeout := "--connect-timeout=" + c.timeout.String()
 			wantFailure(t, []string{"join", "--headless", c.invite, timeout}, 3, c.phrases...)
 			wantFailure(t, []string{"smoke", c.invite, timeout}, 3, c.phrases...)
@@ -187,14 +191,14 @@ func TestAPortInUseIsExitCode3(t *testing.T) {
 func TestTheDefaultWaitForAHostIsUnderFiveSeconds(t *testing.T) {
 	t.Parallel()
 	for _, command := range []string{"join", "smoke"} {
-		call(command, "--help").wantOK(t, "give up on getting in after this TIME (default 4.5s)")
+		runInProcess(command, "--help").wantOK(t, "give up on getting in after this TIME (default 4.5s)")
 	}
 }
 
 func TestAFailedRequirementIsExitCode1(t *testing.T) {
 	t.Parallel()
 	invite := startHost(t, snapshot.Setup{Entities: 1}, host.DefaultLimits()).Reveal()
-	join := func(require string) outcome {
+	join := func(require string) result {
 		return newUser(t, "ada").run("join", invite, "--headless", "--duration", "100ms", "--require", require)
 	}
 	join("desyncs==0").wantOK(t, "PASS")

@@ -10,13 +10,13 @@ import (
 func TestVersionIsOneLine(t *testing.T) {
 	t.Parallel()
 	for _, args := range [][]string{{"--version"}, {"--version", "--json"}} {
-		if got := call(args...); got.code != 0 || !regexp.MustCompile(`^ghostfire version \S+ \(protocol \d+\)\n$`).MatchString(got.stdout) {
+		if got := runInProcess(args...); got.code != 0 || !regexp.MustCompile(`^ghostfire version \S+ \(protocol \d+\)\n$`).MatchString(got.stdout) {
 			t.Errorf("%v: got %+v", args, got)
 		}
 	}
 }
 
-// wantExamplesParse has the parser read each indented command in a text. With --help, it runs none.
+// wantExamplesParse checks that each indented ghostfire command in a text parses. It adds --help, so none of them runs.
 func wantExamplesParse(t *testing.T, text string) {
 	t.Helper()
 	examples := regexp.MustCompile(`(?m)^ +ghostfire((?: [^\s#]+)*)`).FindAllStringSubmatch(text, -1)
@@ -24,7 +24,7 @@ func wantExamplesParse(t *testing.T, text string) {
 		t.Errorf("no examples in:\n%s", text)
 	}
 	for _, example := range examples {
-		if got := call(append(strings.Fields(example[1]), "--help")...); got.code != 0 {
+		if got := runInProcess(append(strings.Fields(example[1]), "--help")...); got.code != 0 {
 			t.Errorf("%s: %s", example[0], got.stderr)
 		}
 	}
@@ -33,7 +33,7 @@ func wantExamplesParse(t *testing.T, text string) {
 func TestEveryCommandsHelpHasExamplesThatParse(t *testing.T) {
 	t.Parallel()
 	for _, command := range []string{"", "play", "host", "join", "serve", "smoke", "sim", "replay", "scores"} {
-		help := call(strings.Fields(command + " --help")...)
+		help := runInProcess(strings.Fields(command + " --help")...)
 		help.wantOK(t, "Usage:", "Examples:")
 		_, examples, _ := strings.Cut(help.stdout, "Examples:")
 		wantExamplesParse(t, examples)
@@ -50,11 +50,11 @@ func TestTheManualsCommandsParse(t *testing.T) {
 func TestShellCompletion(t *testing.T) {
 	t.Parallel()
 	for _, shell := range []string{"bash", "zsh", "fish", "powershell"} {
-		call("completion", shell).wantOK(t, "ghostfire", "__complete")
+		runInProcess("completion", shell).wantOK(t, "ghostfire", "__complete")
 	}
-	call("__complete", "jo").wantOK(t, "join")
-	call("__complete", "join", "--wa").wantOK(t, "--watch")
-	call("__complete", "play", "--scenario", "").wantOK(t, "campaign", "swarm")
-	call("__complete", "sim", "--sync", "").wantOK(t, "predictive")
-	call("__complete", "smoke", "--smoothing", "").wantOK(t, "interpolate")
+	runInProcess("__complete", "jo").wantOK(t, "join")
+	runInProcess("__complete", "join", "--wa").wantOK(t, "--watch")
+	runInProcess("__complete", "play", "--scenario", "").wantOK(t, "campaign", "swarm")
+	runInProcess("__complete", "sim", "--sync", "").wantOK(t, "predictive")
+	runInProcess("__complete", "smoke", "--smoothing", "").wantOK(t, "interpolate")
 }

@@ -18,12 +18,14 @@ import (
 	"github.com/rs/zerolog"
 
 	"ghostfire/internal/cli"
+	"ghostfire/internal/testkit"
 )
 
-// patience bounds every wait. Only a failing test uses it up.
-const patience = 40 * time.Second
+// waitTimeout bounds every wait. Only a failing test waits that long.
+const waitTimeout = 40 * time.Second
 
-// crashVariable makes the test binary the program, in which logging panics once the file that it names exists.
+// crashVariable names an environment variable. When it is set, the test binary acts as the program,
+// and panics on the first log message after the file that the variable names has been created.
 const crashVariable = "E2E_CRASH_ON"
 
 // binary is the path of the real program.
@@ -40,15 +42,15 @@ func TestMain(m *testing.M) {
 	}
 }
 
+// buildAndRun builds the program, isolates the environment and runs the tests.
 func buildAndRun(m *testing.M) error {
 	folder, err := os.MkdirTemp("", "ghostfire-e2e-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	binary = filepath.Join(folder, "ghostfire.exe") // Windows needs the suffix, and the others do not mind it
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "ghostfire").CombinedOutput(); err != nil {
-		return fmt.Errorf("go build: %w\n%s", err, output)
+	if binary, err = testkit.BuildProgram(folder); err != nil {
+		return err
 	}
 	// Commands that run in this process must not see the developer's settings, proxy or hosts.
 	for _, variable := range os.Environ() {
@@ -64,16 +66,17 @@ func buildAndRun(m *testing.M) error {
 	if signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
-	// These tests mostly wait for a game to go on, so more than one to a core fit. A -parallel that is given is parsed later.
-	const atOnce = "6"
-	if err := flag.Set("test.parallel", atOnce); err != nil {
+	// These tests mostly wait, so several can share a core. A -parallel flag is parsed later and overrides this.
+	const parallel = "6"
+	if err := flag.Set("test.parallel", parallel); err != nil {
 		return err
 	}
 	m.Run()
 	return nil
 }
 
-// crashOnLogging plants the panic in the timestamp, which the goroutine that logs asks for.
+// crashOnLogging makes logging panic once the trigger file exists. The panic is in the
+// timestamp function, so it happens on the goroutine that logs.
 func crashOnLogging(trigger string) {
 	zerolog.TimestampFunc = func() time.Time {
 		if _, err := os.Stat(trigger); err == nil {
@@ -83,18 +86,19 @@ func crashOnLogging(trigger string) {
 	}
 }
 
-// user is someone with a home of their own.
+// user runs programs with their own home directory and environment.
 type user struct {
 	t    testing.TB
 	home string
 	env  []string
 }
 
+// newUser returns a user with an empty home directory. The env entries are added to a minimal environment.
 func newUser(t testing.TB, name string, env ...string) *user {
 	home := t.TempDir()
 	return &user{t, home, append([]string{
 		"USER=" + name, "HOME=" + home, "XDG_STATE_HOME=" + filepath.Join(home, "state"), "PATH=" + os.Getenv("PATH"),
-		"TERM=xterm-256color", "LANG=C.UTF-8", "GHOSTFIRE_CONNECT_TIMEOUT=" + patience.String(),
+		"TERM=xterm-256color", "LANG=C.UTF-8", "GHOSTFIRE_CONNECT_TIMEOUT=" + waitTimeout.String(),
 	}, env...)}
 }
 
@@ -105,14 +109,14 @@ func (u *user) command(program string, args ...string) *exec.Cmd {
 	return command
 }
 
-// outcome is what a command that has ended has left.
-type outcome struct {
+// result is the exit code and the output of a finished command.
+type result struct {
 	code           int
 	stdout, stderr string
 }
 
-// run runs the real binary to its end, with no terminal.
-func (u *user) run(args ...string) outcome {
+// run runs the real binary without a terminal, and waits for it to exit.
+func (u *user) run(args ...string) result {
 	u.t.Helper()
 	var stdout, stderr strings.Builder
 	command := u.command(binary, args...)
@@ -120,20 +124,20 @@ func (u *user) run(args ...string) outcome {
 	if err := command.Start(); err != nil {
 		u.t.Fatal(err)
 	}
-	defer time.AfterFunc(patience, func() { _ = command.Process.Kill() }).Stop()
-	_ = command.Wait() // the exit code tells
-	return outcome{command.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+	defer time.AfterFunc(waitTimeout, func() { _ = command.Process.Kill() }).Stop()
+	_ = command.Wait() // the exit code is checked instead
+	return result{command.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 }
 
-// call runs a command in this process, with no terminal.
-func call(args ...string) outcome {
+// runInProcess runs a command in this process, with no terminal.
+func runInProcess(args ...string) result {
 	var stdout, stderr strings.Builder
 	code := cli.Main(args, strings.NewReader(""), &stdout, &stderr)
-	return outcome{code, stdout.String(), stderr.String()}
+	return result{code, stdout.String(), stderr.String()}
 }
 
 // wantError expects an exit code, and one line on stderr that has all of the phrases.
-func (o outcome) wantError(t testing.TB, code int, phrases ...string) {
+func (o result) wantError(t testing.TB, code int, phrases ...string) {
 	t.Helper()
 	if o.code != code || !strings.HasPrefix(o.stderr, "ghostfire: ") || strings.Count(o.stderr, "\n") != 1 {
 		t.Errorf("exit code %d and %q; want %d and one line", o.code, o.stderr, code)
@@ -142,7 +146,7 @@ func (o outcome) wantError(t testing.TB, code int, phrases ...string) {
 }
 
 // wantOK expects success, and all of the phrases on stdout.
-func (o outcome) wantOK(t testing.TB, phrases ...string) {
+func (o result) wantOK(t testing.TB, phrases ...string) {
 	t.Helper()
 	if o.code != 0 {
 		t.Fatalf("exit code %d: %s", o.code, o.stderr)
@@ -150,6 +154,7 @@ func (o outcome) wantOK(t testing.TB, phrases ...string) {
 	wantText(t, o.stdout, phrases...)
 }
 
+// wantText expects text to contain all of the phrases.
 func wantText(t testing.TB, text string, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
@@ -166,12 +171,14 @@ func must(t testing.TB, err error) {
 	}
 }
 
+// writeFile writes text to a temporary file and returns its path.
 func writeFile(t testing.TB, text string) string {
 	path := filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
-func patiently(t testing.TB) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(t.Context(), patience)
+// waitContext returns a context that ends after waitTimeout.
+func waitContext(t testing.TB) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(t.Context(), waitTimeout)
 }

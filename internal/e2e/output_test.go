@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"ghostfire/internal/testkit"
 )
 
 // stalledPipe returns the writing end of a pipe that is full, and whose reader never reads.
@@ -25,13 +27,14 @@ func (u *user) stalledPipe() *os.File {
 	return writer
 }
 
+// closedPipe returns the writing end of a pipe whose reader has closed.
 func (u *user) closedPipe() *os.File {
 	reader, writer := u.pipe()
 	must(u.t, reader.Close())
 	return writer
 }
 
-// withStdout lets the test await stderr.
+// withStdout starts the real binary with the given stdout. The test can await lines of its stderr.
 func (u *user) withStdout(stdout *os.File, args ...string) *daemon {
 	reader, writer := u.pipe()
 	d := u.launch(stdout, writer, args...)
@@ -39,16 +42,18 @@ func (u *user) withStdout(stdout *os.File, args ...string) *daemon {
 	return d
 }
 
+// fifo creates a named pipe in the user's home and returns its name.
 func (u *user) fifo(name string) string {
 	must(u.t, syscall.Mkfifo(u.path(name), 0o600))
 	return name
 }
 
-func TestGamesGoOnWhateverBecomesOfAnOutput(t *testing.T) {
+func TestAStalledOrClosedOutputStopsNoGame(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	withStderr := func(u *user, stderr *os.File, args ...string) *daemon {
 		reader, writer := u.pipe()
-		d := u.launch(writer, stderr, onLoopback(append(args, "--log-level", "trace")...)...)
+		d := u.launch(writer, stderr, serveArgs(append(args, "--log-level", "trace")...)...)
 		d.lines = bufio.NewScanner(reader)
 		return d
 	}
@@ -58,12 +63,12 @@ func TestGamesGoOnWhateverBecomesOfAnOutput(t *testing.T) {
 	}{
 		"a stalled log":      {func(u *user) *daemon { return withStderr(u, u.stalledPipe()) }, 0},
 		"a closed log":       {func(u *user) *daemon { return withStderr(u, u.closedPipe()) }, 0},
-		"a stalled log file": {func(u *user) *daemon { return u.start(onLoopback("--log-file", u.fifo("log"))...) }, 0},
-		"a stalled stdout":   {func(u *user) *daemon { return u.withStdout(u.stalledPipe(), onLoopback()...) }, 0},
-		"a closed stdout":    {func(u *user) *daemon { return u.withStdout(u.closedPipe(), onLoopback()...) }, 2},
-		"a stalled report":   {func(u *user) *daemon { return u.withStdout(u.stalledPipe(), onLoopback("--json")...) }, 2},
+		"a stalled log file": {func(u *user) *daemon { return u.start(serveArgs("--log-file", u.fifo("log"))...) }, 0},
+		"a stalled stdout":   {func(u *user) *daemon { return u.withStdout(u.stalledPipe(), serveArgs()...) }, 0},
+		"a closed stdout":    {func(u *user) *daemon { return u.withStdout(u.closedPipe(), serveArgs()...) }, 2},
+		"a stalled report":   {func(u *user) *daemon { return u.withStdout(u.stalledPipe(), serveArgs("--json")...) }, 2},
 		"a stalled recording": {func(u *user) *daemon {
-			return u.start(onLoopback("--record", u.fifo("game"), "--overwrite")...)
+			return u.start(serveArgs("--record", u.fifo("game"), "--overwrite")...)
 		}, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -71,14 +76,15 @@ func TestGamesGoOnWhateverBecomesOfAnOutput(t *testing.T) {
 			ada := newUser(t, "ada")
 			host := c.start(ada)
 			host.await("ghostfire/invite")
-			ada.playBriefly(ada.read(kept + "invite"))
+			ada.playBriefly(ada.read(stateDir + "invite"))
 			host.signal(syscall.SIGTERM)
 			host.wantExit(c.code)
 		})
 	}
 }
 
-func TestAStalledStdoutDoesNotHoldAHeadlessPlayer(t *testing.T) {
+func TestAStalledStdoutDoesNotBlockAHeadlessPlayer(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	ada := newUser(t, "ada")
 	ada.serve()
@@ -90,8 +96,8 @@ func TestAStalledStdoutDoesNotHoldAHeadlessPlayer(t *testing.T) {
 func TestAResultThatCannotBeWrittenIsAnError(t *testing.T) {
 	t.Parallel()
 	ada := newUser(t, "ada")
-	ada.run(briefSim("--record", "run.jsonl")...).wantOK(t)
-	for _, args := range [][]string{briefSim(), briefSim("--json"), {"replay", "run.jsonl", "--check"}, {"--version"}, {"--help"}} {
+	ada.run(shortSimArgs("--record", "run.jsonl")...).wantOK(t)
+	for _, args := range [][]string{shortSimArgs(), shortSimArgs("--json"), {"replay", "run.jsonl", "--check"}, {"--version"}, {"--help"}} {
 		d := ada.withStdout(ada.closedPipe(), args...)
 		d.await("ghostfire: .*broken pipe")
 		d.wantExit(2)
@@ -101,7 +107,7 @@ func TestAResultThatCannotBeWrittenIsAnError(t *testing.T) {
 	}
 	must(t, os.Symlink("/dev/full", ada.path("full.svg")))
 	for flag, what := range map[string]string{"--plot": "--plot", "--record": "the recording is incomplete", "--log-file": "cannot write the log"} {
-		got := ada.run(briefSim(flag, "full.svg", "--overwrite", "--log-level", "debug", "--json")...)
+		got := ada.run(shortSimArgs(flag, "full.svg", "--overwrite", "--log-level", "debug", "--json")...)
 		if got.code != 2 {
 			t.Errorf("%s: the exit code is %d", flag, got.code)
 		}
@@ -111,6 +117,7 @@ func TestAResultThatCannotBeWrittenIsAnError(t *testing.T) {
 }
 
 func TestSimWaitsForItsLogUntilASignalComes(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	ada := newUser(t, "ada")
 	d := ada.launch(ada.closedPipe(), ada.stalledPipe(), "sim", "--duration", "1h", "--log-level", "trace", "--record", ada.fifo("game"), "--overwrite")
@@ -126,20 +133,20 @@ func TestSimWaitsForItsLogUntilASignalComes(t *testing.T) {
 func TestSIGHUPReopensTheLog(t *testing.T) {
 	t.Parallel()
 	ada := newUser(t, "ada")
-	follow := func(d *daemon) {
-		file, err := os.OpenFile(ada.path("host.log"), os.O_RDONLY, 0) // it waits for the host to open its end
+	readLog := func(d *daemon) {
+		file, err := os.OpenFile(ada.path("host.log"), os.O_RDONLY, 0) // blocks until the host opens the pipe
 		must(t, err)
 		t.Cleanup(func() { _ = file.Close() })
 		d.lines = bufio.NewScanner(file)
 	}
-	host := ada.start(onLoopback("--log-file", ada.fifo("host.log"))...)
-	follow(host)
+	host := ada.start(serveArgs("--log-file", ada.fifo("host.log"))...)
+	readLog(host)
 	host.await(`"message":"serving"`)
 	must(t, os.Rename(ada.path("host.log"), ada.path("host.log.1")))
 	host.signal(syscall.SIGHUP)
-	for host.lines.Scan() { // until the host lets go of the old one
+	for host.lines.Scan() { // until the host closes the old log
 	}
-	ada.playBriefly(ada.read(kept + "invite"))
+	ada.playBriefly(ada.read(stateDir + "invite"))
 	host.terminate()
 	if log := ada.read("host.log"); strings.Contains(log, "serving") || !strings.Contains(log, "joined") {
 		t.Errorf("the new log is %s", log)

@@ -14,10 +14,12 @@ import (
 
 const exampleConfig = "[network]\nupdate_rate = 15\nsnapshot_size = 256\ninterp_buffer = 3\nmax_rewind = 5\n"
 
-func briefSim(args ...string) []string { return append([]string{"sim", "--duration", "1s"}, args...) }
+func shortSimArgs(args ...string) []string {
+	return append([]string{"sim", "--duration", "1s"}, args...)
+}
 
-// wantSettings expects the report of one run that had these settings, among others.
-func (o outcome) wantSettings(t *testing.T, want map[string]any) {
+// wantSettings expects a JSON report whose run has at least these settings.
+func (o result) wantSettings(t *testing.T, want map[string]any) {
 	t.Helper()
 	o.wantOK(t)
 	var report struct {
@@ -42,14 +44,14 @@ func TestAConfigIsReadHoweverItWasSaved(t *testing.T) {
 		"no final newline": strings.TrimSpace(exampleConfig),
 	} {
 		t.Run(name, func(t *testing.T) {
-			call(briefSim("--json", "--config", writeFile(t, text))...).wantSettings(t, map[string]any{
+			runInProcess(shortSimArgs("--json", "--config", writeFile(t, text))...).wantSettings(t, map[string]any{
 				"update_rate": 15.0, "snapshot_size": 256.0, "interp_buffer": 3.0, "max_rewind": 5.0, "smoothing": "interpolate",
 			})
 		})
 	}
 }
 
-func TestABadConfigNamesItsFault(t *testing.T) {
+func TestAConfigErrorNamesItsCause(t *testing.T) {
 	t.Parallel()
 	for text, phrase := range map[string]string{
 		"[network]\nupdate_rat = 15":                    `unknown setting "update_rat"`,
@@ -62,15 +64,15 @@ func TestABadConfigNamesItsFault(t *testing.T) {
 		"[netwrk]\nupdate_rate = 15":                    "netwrk",
 		"update_rate = 15":                              "[network]",
 	} {
-		wantFailure(t, briefSim("--config", writeFile(t, text)), 2, phrase)
+		wantFailure(t, shortSimArgs("--config", writeFile(t, text)), 2, phrase)
 	}
-	wantFailure(t, briefSim("--config", "missing.toml"), 2, "missing.toml")
+	wantFailure(t, shortSimArgs("--config", "missing.toml"), 2, "missing.toml")
 }
 
 func TestAFlagBeatsTheEnvironmentWhichBeatsTheConfig(t *testing.T) {
 	t.Parallel()
 	ada := newUser(t, "ada", "GHOSTFIRE_JSON=1", "GHOSTFIRE_CONFIG="+writeFile(t, exampleConfig), "GHOSTFIRE_UPDATE_RATE=20", "GHOSTFIRE_MAX_REWIND=6")
-	ada.run(briefSim("--max-rewind", "7")...).wantSettings(t, map[string]any{"snapshot_size": 256.0, "update_rate": 20.0, "max_rewind": 7.0})
+	ada.run(shortSimArgs("--max-rewind", "7")...).wantSettings(t, map[string]any{"snapshot_size": 256.0, "update_rate": 20.0, "max_rewind": 7.0})
 }
 
 func TestABadVariableIsNamed(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"ghostfire/internal/e2e/vterm"
+	"ghostfire/internal/testkit"
 )
 
 // shell is an interactive sh, from which a game has been started.
@@ -20,10 +21,12 @@ type shell struct {
 	game int // its process id
 }
 
+// playFromShell opens a shell, starts a game from it and waits for the first frame. The shell saves
+// its terminal modes in $modes, and prints the exit status when the game ends.
 func (u *user) playFromShell(program, args string) *shell {
 	u.t.Helper()
 	u.env = append(u.env, "PS1=ready> ", "GAME="+program)
-	w := u.open(80, 200, "sh", "-i") // tall enough for a stack
+	w := u.open(80, 200, "sh", "-i") // tall enough for a stack trace
 	w.await("ready>")
 	w.Type(`modes=$(stty -g); sh -c 'echo $$ >pid; exec "$GAME" ` + args + `'; echo "status $?"` + "\r")
 	w.await("Q quit")
@@ -34,7 +37,7 @@ func (u *user) playFromShell(program, args string) *shell {
 	return &shell{w, pid}
 }
 
-// wantUsable fails if a mode has changed, or if stray bytes spoil the next command.
+// wantUsable expects that the terminal modes are restored, and that no stray input breaks the next command.
 func (s *shell) wantUsable() {
 	s.t.Helper()
 	s.wantRestored()
@@ -62,6 +65,7 @@ func TestEveryEndingLeavesTheShellUsable(t *testing.T) {
 }
 
 func TestCtrlZAndFg(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	s := newUser(t, "ada").playFromShell(binary, "--scenario swarm")
 	s.Type("\x1a")
@@ -76,7 +80,8 @@ func TestCtrlZAndFg(t *testing.T) {
 	s.wantUsable()
 }
 
-func TestAPanicBehindTheGameLeavesTheShellUsable(t *testing.T) {
+func TestAPanicOnABackgroundGoroutineLeavesTheShellUsable(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	self, err := os.Executable()
 	must(t, err)
@@ -94,7 +99,7 @@ func TestAPanicBehindTheGameLeavesTheShellUsable(t *testing.T) {
 		ada.play("join", "--name", "bob")
 		wantCrash(s)
 	})
-	t.Run("on the client's", func(t *testing.T) {
+	t.Run("on the client's goroutine", func(t *testing.T) {
 		t.Parallel()
 		ada, invite := newUser(t, "ada").host()
 		bob := newUser(t, "bob", crashVariable+"=crash")
@@ -106,9 +111,10 @@ func TestAPanicBehindTheGameLeavesTheShellUsable(t *testing.T) {
 }
 
 func TestALibrarysWarningsStayOffTheScreen(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	// With this, quic-go writes about every packet through the standard log package.
-	const chatty, warning = "QUIC_GO_LOG_LEVEL=debug", "warning from a library"
+	const verboseQUIC, warning = "QUIC_GO_LOG_LEVEL=debug", "warning from a library"
 	playBriefly := func(u *user, args ...string) (sinceTheGameBegan []byte) {
 		w := u.play(args...)
 		w.await("Q quit")
@@ -119,11 +125,11 @@ func TestALibrarysWarningsStayOffTheScreen(t *testing.T) {
 		w.With(func(s *vterm.Screen) { _, sinceTheGameBegan, _ = bytes.Cut(s.Output, []byte("\x1b[?1049h")) })
 		return sinceTheGameBegan
 	}
-	if shown := playBriefly(newUser(t, "ada", chatty)); len(shown) == 0 || bytes.Contains(shown, []byte(warning)) {
+	if shown := playBriefly(newUser(t, "ada", verboseQUIC)); len(shown) == 0 || bytes.Contains(shown, []byte(warning)) {
 		t.Errorf("the terminal got %.2000q", shown)
 	}
 	path := writeFile(t, "")
-	playBriefly(newUser(t, "bob", chatty), "--log-file", path)
+	playBriefly(newUser(t, "bob", verboseQUIC), "--log-file", path)
 	if log, err := os.ReadFile(path); !bytes.Contains(log, []byte(warning)) {
 		t.Errorf("the log file has no warning of the library's (%v)", err)
 	}

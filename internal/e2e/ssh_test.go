@@ -11,13 +11,14 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"ghostfire/internal/e2e/vterm"
+	"ghostfire/internal/testkit"
 )
 
-// dialFromLobby does what the lobby tells a guest to do, and checks the host key that it shows.
+// dialFromLobby connects with the SSH address and password that the lobby shows, and checks the host key against the lobby too.
 func dialFromLobby(lobby *window, name string) *ssh.Client {
 	shown := lobby.await(`ssh -p (\d+) NAME@(\S+) +password: (\S{17})\s+Host key: (SHA256:\S{43})`)
 	client, err := ssh.Dial("tcp", net.JoinHostPort(shown[2], shown[1]), &ssh.ClientConfig{
-		User: name, Auth: []ssh.AuthMethod{ssh.Password(shown[3])}, Timeout: patience,
+		User: name, Auth: []ssh.AuthMethod{ssh.Password(shown[3])}, Timeout: waitTimeout,
 		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
 			if got := ssh.FingerprintSHA256(key); got != shown[4] {
 				return fmt.Errorf("the host key is %s, and the lobby shows %s", got, shown[4])
@@ -30,6 +31,7 @@ func dialFromLobby(lobby *window, name string) *ssh.Client {
 	return client
 }
 
+// openShell starts an SSH shell on a terminal of 80x24.
 func openShell(t testing.TB, client *ssh.Client) (*window, *ssh.Session) {
 	session, err := client.NewSession()
 	must(t, err)
@@ -37,7 +39,7 @@ func openShell(t testing.TB, client *ssh.Client) (*window, *ssh.Session) {
 	must(t, err)
 	output, err := session.StdoutPipe()
 	must(t, err)
-	// The gate's notices come after the game's last byte.
+	// The server's notices come on stderr, after the game's last byte.
 	notices, err := session.StderrPipe()
 	must(t, err)
 	must(t, session.Setenv("LANG", "C.UTF-8"))
@@ -47,6 +49,7 @@ func openShell(t testing.TB, client *ssh.Client) (*window, *ssh.Session) {
 }
 
 func TestAGuestPlaysWithOnlySSH(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	ada, _ := newUser(t, "ada").host("--ssh", "127.0.0.1:0", "--scenario", "tour")
 	bobs, eves := dialFromLobby(ada, "bob"), dialFromLobby(ada, "eve")
@@ -67,7 +70,7 @@ func TestAGuestPlaysWithOnlySSH(t *testing.T) {
 	bob.await("^.{99}[▲►▼◄◤◥◣◢]")
 
 	bob.Type("qy")
-	bob.drain()
+	bob.awaitEnd()
 	must(t, session.Wait())
 	bob.wantRestored()
 	wantText(t, bob.Text(), "Stopped: score ")
@@ -75,13 +78,14 @@ func TestAGuestPlaysWithOnlySSH(t *testing.T) {
 }
 
 func TestAnSSHGuestIsToldWhenTheHostQuits(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	ada, _ := newUser(t, "ada").host("--ssh", "127.0.0.1:0")
 	bob, _ := openShell(t, dialFromLobby(ada, "bob"))
 	bob.await("Press Enter")
 	ada.Type("qy")
 	ada.wantExit(0)
-	bob.drain()
+	bob.awaitEnd()
 	bob.wantRestored()
 	wantText(t, bob.Text(), "stopped")
 }

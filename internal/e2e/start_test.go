@@ -14,8 +14,8 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// admits reports whether a password opens the host's SSH port.
-func (d *daemon) admits(password string) bool {
+// acceptsPassword reports whether the host's SSH port accepts a password.
+func (d *daemon) acceptsPassword(password string) bool {
 	client, err := ssh.Dial("tcp", "127.0.0.1:"+d.await(`ssh -p (\d+)`)[1], &ssh.ClientConfig{
 		User: "bob", Auth: []ssh.AuthMethod{ssh.Password(strings.TrimSpace(password))}, HostKeyCallback: ssh.InsecureIgnoreHostKey(),
 	})
@@ -25,6 +25,7 @@ func (d *daemon) admits(password string) bool {
 	return err == nil
 }
 
+// wantFiles expects the user's home to hold exactly the wanted files. After names the action for the error message.
 func (u *user) wantFiles(want map[string]string, after any) {
 	u.t.Helper()
 	if got := u.files(); !maps.Equal(got, want) {
@@ -32,7 +33,7 @@ func (u *user) wantFiles(want map[string]string, after any) {
 	}
 }
 
-func TestDeletingTheIdentityEndsTheSSHPassword(t *testing.T) {
+func TestDeletingTheIdentityReplacesTheSSHPassword(t *testing.T) {
 	t.Parallel()
 	for name, between := range map[string]func(*user){
 		"at once":                   func(*user) {},
@@ -40,11 +41,11 @@ func TestDeletingTheIdentityEndsTheSSHPassword(t *testing.T) {
 	} {
 		ada := newUser(t, "ada")
 		ada.serve("--ssh", "127.0.0.1:0").terminate()
-		old := ada.read(kept + "ssh_password")
-		must(t, os.Remove(ada.path(kept+"identity")))
+		old := ada.read(stateDir + "ssh_password")
+		must(t, os.Remove(ada.path(stateDir+"identity")))
 		between(ada)
 		host := ada.serve("--ssh", "127.0.0.1:0")
-		if host.admits(old) || !host.admits(ada.read(kept+"ssh_password")) {
+		if host.acceptsPassword(old) || !host.acceptsPassword(ada.read(stateDir+"ssh_password")) {
 			t.Errorf("%s: the old password gets in, or the new one does not", name)
 		}
 	}
@@ -55,10 +56,10 @@ func TestTheKeysOfTheFirstVersionKeepWorking(t *testing.T) {
 	const password = "k3vqa-7mzde-wy2tb\n"
 	identity := `{"format":1,"key":"` + strings.Repeat("A", 43) + `=","secret":"` + strings.Repeat("A", 14) + `=="}` + "\n"
 	ada := newUser(t, "ada")
-	must(t, os.MkdirAll(ada.path(kept), 0o700))
-	must(t, os.WriteFile(ada.path(kept+"identity"), []byte(identity), 0o600))
-	must(t, os.WriteFile(ada.path(kept+"ssh_password"), []byte(password), 0o600))
-	if !ada.serve("--ssh", "127.0.0.1:0").admits(password) || ada.read(kept+"identity") != identity {
+	must(t, os.MkdirAll(ada.path(stateDir), 0o700))
+	must(t, os.WriteFile(ada.path(stateDir+"identity"), []byte(identity), 0o600))
+	must(t, os.WriteFile(ada.path(stateDir+"ssh_password"), []byte(password), 0o600))
+	if !ada.serve("--ssh", "127.0.0.1:0").acceptsPassword(password) || ada.read(stateDir+"identity") != identity {
 		t.Error("a key was replaced")
 	}
 }
@@ -68,21 +69,21 @@ func TestAStartThatFailsChangesNothing(t *testing.T) {
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	defer taken.Close()
-	everything := onLoopback("--rotate", "--ssh", "127.0.0.1:0", "--record", "game.jsonl", "--overwrite", "--log-file", "host.log")
-	newcomer := newUser(t, "ada")
-	veteran := newUser(t, "bob")
-	veteran.run(append(everything, "--duration", "1ms")...).wantOK(t)
-	for _, u := range []*user{newcomer, veteran} {
+	everything := serveArgs("--rotate", "--ssh", "127.0.0.1:0", "--record", "game.jsonl", "--overwrite", "--log-file", "host.log")
+	firstStart := newUser(t, "ada")
+	startedBefore := newUser(t, "bob")
+	startedBefore.run(append(everything, "--duration", "1ms")...).wantOK(t)
+	for _, u := range []*user{firstStart, startedBefore} {
 		before := u.files()
-		for _, spoiler := range [][]string{
+		for _, badFlags := range [][]string{
 			{"--listen", silentSocket(t)}, {"--ssh", taken.Addr().String()}, {"--metrics", taken.Addr().String()}, {"--advertise", "a b"},
-			{"--invite-file", "."}, {"--invite-file", os.DevNull + "/invite"}, {"--invite-file", kept + "identity"},
+			{"--invite-file", "."}, {"--invite-file", os.DevNull + "/invite"}, {"--invite-file", stateDir + "identity"},
 			{"--authorized-keys", "missing"}, {"--record", "missing/game.jsonl"}, {"--log-file", "missing/host.log"},
 		} {
-			if got := u.run(slices.Concat(everything, spoiler, []string{"--duration", "1ms"})...); got.code < 2 {
-				t.Errorf("%v: got %+v", spoiler, got)
+			if got := u.run(slices.Concat(everything, badFlags, []string{"--duration", "1ms"})...); got.code < 2 {
+				t.Errorf("%v: got %+v", badFlags, got)
 			}
-			u.wantFiles(before, spoiler)
+			u.wantFiles(before, badFlags)
 		}
 	}
 }
@@ -94,7 +95,7 @@ func TestARunThatNeverBeginsLeavesTheOldRecording(t *testing.T) {
 	const old = `{"type":"header","format":"ghostfire-recording","version":1}`
 	must(t, os.WriteFile(ada.path("game.jsonl"), []byte(old), 0o600))
 	for command, code := range map[string]int{
-		"join --headless --invite-file " + kept + "invite": 3, "smoke --invite-file " + kept + "invite": 3, "sim --plot missing/a.svg": 2,
+		"join --headless --invite-file " + stateDir + "invite": 3, "smoke --invite-file " + stateDir + "invite": 3, "sim --plot missing/a.svg": 2,
 	} {
 		got := ada.run(strings.Fields(command + " --connect-timeout 100ms --record game.jsonl --overwrite")...)
 		if got.code != code || ada.read("game.jsonl") != old {
@@ -103,16 +104,16 @@ func TestARunThatNeverBeginsLeavesTheOldRecording(t *testing.T) {
 	}
 }
 
-func TestAnUnusableStateFolderIsNotTheDefaultOne(t *testing.T) {
+func TestAnUnusableStateFolderIsAnErrorAndNotAFallback(t *testing.T) {
 	t.Parallel()
 	ada := newUser(t, "ada")
 	for _, value := range []string{"b", ""} {
 		ada.env = append(ada.env, "XDG_STATE_HOME="+value)
-		ada.run(onLoopback("--rotate", "--duration", "1ms")...).wantError(t, 2, "XDG_STATE_HOME", "absolute")
+		ada.run(serveArgs("--rotate", "--duration", "1ms")...).wantError(t, 2, "XDG_STATE_HOME", "absolute")
 		ada.wantFiles(map[string]string{"": ""}, value)
 	}
 	newUser(t, "bob", "XDG_STATE_HOME=b").run("join", "--headless").wantError(t, 2, "XDG_STATE_HOME")
-	newUser(t, "bob", "XDG_STATE_HOME=~/b").run(onLoopback("--duration", "1ms")...).wantOK(t, "/b/ghostfire/invite")
+	newUser(t, "bob", "XDG_STATE_HOME=~/b").run(serveArgs("--duration", "1ms")...).wantOK(t, "/b/ghostfire/invite")
 }
 
 func TestASecondHostLeavesTheFirstOnesFilesAlone(t *testing.T) {
@@ -120,20 +121,20 @@ func TestASecondHostLeavesTheFirstOnesFilesAlone(t *testing.T) {
 	ada := newUser(t, "ada")
 	first := ada.serve()
 	before := ada.files()
-	ada.run(onLoopback("--duration", "1ms", "--rotate")...).wantError(t, 2, "another host is running")
-	ada.run(onLoopback("--duration", "1ms", "--invite-file", kept+"invite")...).wantError(t, 2, "a host that is running")
+	ada.run(serveArgs("--duration", "1ms", "--rotate")...).wantError(t, 2, "another host is running")
+	ada.run(serveArgs("--duration", "1ms", "--invite-file", stateDir+"invite")...).wantError(t, 2, "a host that is running")
 	ada.wantFiles(before, "a host that was refused")
 
 	own := ada.serve().await(`(?m)^/.*/(invite.*)$`)[1]
-	if own == "invite" || ada.read(kept+"invite") != before["/"+kept+"invite"] {
+	if own == "invite" || ada.read(stateDir+"invite") != before["/"+stateDir+"invite"] {
 		t.Fatal("the first host's invite was replaced")
 	}
-	ada.playBriefly(ada.read(kept + own))
+	ada.playBriefly(ada.read(stateDir + own))
 	first.terminate()
-	ada.run(onLoopback("--duration", "1ms", "--rotate")...).wantError(t, 2, "another host is running")
+	ada.run(serveArgs("--duration", "1ms", "--rotate")...).wantError(t, 2, "another host is running")
 }
 
-func TestAnEmptyValueIsNotALessSafeDefault(t *testing.T) {
+func TestAnEmptyValueIsAnErrorAndNotTheDefault(t *testing.T) {
 	t.Parallel()
 	const serve = "serve --duration 1ms --ssh 127.0.0.1:0"
 	for flag, command := range map[string]string{
@@ -154,9 +155,9 @@ func TestALiveRecordingIsNeverTouched(t *testing.T) {
 	t.Parallel()
 	ada := newUser(t, "ada")
 	first := ada.serve("--record", "b.jsonl", "--overwrite")
-	ada.playBriefly(ada.read(kept + "invite"))
+	ada.playBriefly(ada.read(stateDir + "invite"))
 	for _, overwrite := range []string{"--overwrite", "--overwrite=false"} {
-		newUser(t, "bob").run(onLoopback("--duration", "1ms", "--record", ada.path("b.jsonl"), overwrite)...).wantError(t, 2, "another process is recording")
+		newUser(t, "bob").run(serveArgs("--duration", "1ms", "--record", ada.path("b.jsonl"), overwrite)...).wantError(t, 2, "another process is recording")
 	}
 	first.terminate()
 	wantText(t, ada.read("b.jsonl"), `"type":"header"`, `"type":"joined"`, `"type":"frame"`)

@@ -10,10 +10,11 @@ import (
 	"testing"
 
 	"ghostfire/internal/e2e/vterm"
+	"ghostfire/internal/testkit"
 )
 
-// start has each player of a lobby say that they are ready.
-func start(players ...*window) {
+// startGame presses Enter for each player in a lobby, and waits for the game to begin.
+func startGame(players ...*window) {
 	for _, w := range players {
 		w.await("Press Enter")
 	}
@@ -24,6 +25,7 @@ func start(players ...*window) {
 }
 
 func TestTwoUsersPlayTogether(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	ada, invite := newUser(t, "ada").host("--scenario", "tour")
 	ada.await("Waiting for a partner")
@@ -34,7 +36,7 @@ func TestTwoUsersPlayTogether(t *testing.T) {
 		w.await("THE WARDEN [123]/3")
 	}
 
-	// Each flies to a wall, and is seen there by both.
+	// Each player flies to an edge, and both screens show the ship there.
 	ada.Type("h")
 	ada.await("^[▲►▼◄◤◥◣◢]")
 	bob.await("^[△▻▽◅◸◹◺◿]")
@@ -48,9 +50,9 @@ func TestTwoUsersPlayTogether(t *testing.T) {
 	ada.await(invite)
 }
 
-func TestAPlayerWhoQuitsIsMissedAtOnce(t *testing.T) {
+func TestThePartnerIsToldAtOnceOfAQuit(t *testing.T) {
 	t.Parallel()
-	// No timeout can pass for the news.
+	// The timeouts are long, so only a quit message can explain what the partner sees.
 	ada, invite := newUser(t, "ada").host("--scenario", "swarm", "--entities", "1", "--peer-timeout", "1h")
 	join := func(name string) *window {
 		w := newUser(t, name).play("join", invite, "--peer-timeout", "1h")
@@ -89,7 +91,7 @@ func TestAPlainJoinFindsTheNewestLiveHostOfTheSameUser(t *testing.T) {
 func TestJoinAsksForAnInviteAndTakesTheLobbysWholeLine(t *testing.T) {
 	t.Parallel()
 	ada, invite := newUser(t, "ada").host()
-	start(ada)
+	startGame(ada)
 	bob := newUser(t, "bob").play("join")
 	bob.await("Paste an invite:")
 	bob.Type("  ghostfire join " + invite + " \r")
@@ -99,15 +101,15 @@ func TestJoinAsksForAnInviteAndTakesTheLobbysWholeLine(t *testing.T) {
 func TestAWatcherSeesAFullRoom(t *testing.T) {
 	t.Parallel()
 	ada, invite := newUser(t, "ada").host()
-	start(ada)
+	startGame(ada)
 	newUser(t, "bob").play("join", invite).await("▲ bob")
 	eve := newUser(t, "eve")
 	eve.play("join", invite).wantExit(3, "the room is full", "--watch")
 	eve.play("join", invite, "--watch").await(`(?s)ada .* bob .*WATCHING`)
 }
 
-// score waits until the top row gives a pilot at least so many points.
-func (w *window) score(name string, atLeast int) (points int) {
+// awaitScore waits until the top row shows at least so many points for the second player, and returns them.
+func (w *window) awaitScore(name string, atLeast int) (points int) {
 	w.t.Helper()
 	w.until(fmt.Sprint(name, " to have ", atLeast), func(s *vterm.Screen) bool {
 		points = scoreOf(s, name)
@@ -116,7 +118,7 @@ func (w *window) score(name string, atLeast int) (points int) {
 	return points
 }
 
-// scoreOf reads the score of the second seat, which ends the top row. It is -1 if another has the seat.
+// scoreOf reads the second player's score from the end of the top row. It returns -1 if that player has another name.
 func scoreOf(s *vterm.Screen, name string) int {
 	row, _, _ := strings.Cut(s.String(), "\n")
 	_, rest, _ := strings.Cut(strings.TrimSpace(row), " "+name+" ")
@@ -128,6 +130,7 @@ func scoreOf(s *vterm.Screen, name string) int {
 }
 
 func TestARestartedJoinHasItsSeatAndScoreBack(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGHUP} {
 		t.Run(signal.String(), func(t *testing.T) {
@@ -137,17 +140,17 @@ func TestARestartedJoinHasItsSeatAndScoreBack(t *testing.T) {
 			first := bob.play("join", invite, "--bot")
 			first.await("▲ bob")
 			bob.run("join", invite, "--headless").wantError(t, 3, "the room is full")
-			before := first.score("bob", first.score("bob", 0)+1) // it plays on
+			before := first.awaitScore("bob", first.awaitScore("bob", 0)+1) // the first client is still playing
 
 			must(t, first.process.Process.Signal(signal))
-			first.drain()
+			first.awaitEnd()
 			_ = first.process.Wait()
 			ada.await("bob +AWAY")
 			newUser(t, "eve").run("join", invite, "--headless").wantError(t, 3, "the room is full")
 
 			second := bob.play("join", invite)
 			second.await("(?s)▲ bob.*Q quit")
-			if after := second.score("bob", 0); after < before {
+			if after := second.awaitScore("bob", 0); after < before {
 				t.Errorf("the score fell from %d to %d", before, after)
 			}
 			ada.await("bob [■·]")
@@ -156,10 +159,11 @@ func TestARestartedJoinHasItsSeatAndScoreBack(t *testing.T) {
 }
 
 func TestEverySizeShowsTheSameGame(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	ada, invite := newUser(t, "ada").host("--scenario", "tour")
 	bob := newUser(t, "bob").open(160, 50, binary, "join", invite)
-	// A wrapped row would push the crew off the top, or the row of hints and banners off the bottom.
+	// A wrapped row would push the players' names off the top, or the hints off the bottom.
 	wantWhole := func(w *window, rows int) {
 		t.Helper()
 		w.await(fmt.Sprintf(`\A.*ada.*bob.*\n(.*\n){%d}.*(Q quit|WARDEN|PHASE).*\z`, rows-2))

@@ -14,20 +14,21 @@ import (
 	"testing"
 	"time"
 
-	gate "github.com/gliderlabs/ssh"
+	gliderssh "github.com/gliderlabs/ssh"
 	"golang.org/x/crypto/ssh"
 
 	"ghostfire/internal/e2e/vterm"
+	"ghostfire/internal/testkit"
 )
 
-// bastion is an SSH server that only forwards, to one address. The real ssh logs in to it.
+// bastion is an SSH server that only forwards ports, and only to one address. The real ssh client logs in to it.
 type bastion struct {
-	*firewall // in front of it
-	command   string
-	pidFile   string // of the newest ssh
+	*firewall        // in front of the SSH server
+	command   string // for --ssh-command
+	pidFile   string // holds the process id of the newest ssh client
 }
 
-// newBastion admits a key that has a passphrase, unless that is empty.
+// newBastion starts a bastion for target, and creates a client key with the passphrase, which may be empty.
 func (u *user) newBastion(target, passphrase string) *bastion {
 	if _, err := exec.LookPath("ssh"); err != nil {
 		u.t.Skip("ssh is not installed")
@@ -39,10 +40,10 @@ func (u *user) newBastion(target, passphrase string) *bastion {
 		block, err = ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte(passphrase))
 	}
 	must(u.t, err)
-	server := &gate.Server{
-		PublicKeyHandler:            func(gate.Context, gate.PublicKey) bool { return true },
-		ChannelHandlers:             map[string]gate.ChannelHandler{"direct-tcpip": gate.DirectTCPIPHandler},
-		LocalPortForwardingCallback: func(_ gate.Context, host string, port uint32) bool { return fmt.Sprint(host, ":", port) == target },
+	server := &gliderssh.Server{
+		PublicKeyHandler:            func(gliderssh.Context, gliderssh.PublicKey) bool { return true },
+		ChannelHandlers:             map[string]gliderssh.ChannelHandler{"direct-tcpip": gliderssh.DirectTCPIPHandler},
+		LocalPortForwardingCallback: func(_ gliderssh.Context, host string, port uint32) bool { return fmt.Sprint(host, ":", port) == target },
 	}
 	listener := listenTCP(u.t)
 	go func() { _ = server.Serve(listener) }() // until the listener is closed
@@ -53,6 +54,7 @@ func (u *user) newBastion(target, passphrase string) *bastion {
 	return b
 }
 
+// killSSH kills the ssh client that last connected to the bastion.
 func (u *user) killSSH(b *bastion) {
 	pid, err := strconv.Atoi(strings.TrimSpace(u.read(b.pidFile)))
 	must(u.t, err)
@@ -60,8 +62,9 @@ func (u *user) killSSH(b *bastion) {
 }
 
 func TestViaResumesAfterItsSSHIsKilled(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
-	host, invite := newUser(t, "ada").served()
+	host, invite := newUser(t, "ada").serveWithInvite()
 	bob := newUser(t, "bob")
 	server := bob.newBastion(addressOf(invite), "")
 	game := bob.start("join", invite, "--headless", "--via", "bob@127.0.0.1", "--ssh-command", server.command)
@@ -70,9 +73,10 @@ func TestViaResumesAfterItsSSHIsKilled(t *testing.T) {
 	host.await(`"resumed":true`)
 }
 
-func TestViaAsksBeforeTheGameAndNeverOnIt(t *testing.T) {
+func TestViaPromptsForAPassphraseOnlyBeforeTheGame(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
-	_, invite := newUser(t, "ada").served()
+	_, invite := newUser(t, "ada").serveWithInvite()
 	bob := newUser(t, "bob")
 	server := bob.newBastion(addressOf(invite), "sesame")
 	game := bob.play("join", invite, "--via", "bob@127.0.0.1", "--ssh-command", server.command)
@@ -90,29 +94,30 @@ func TestViaAsksBeforeTheGameAndNeverOnIt(t *testing.T) {
 	})
 }
 
-// BenchmarkVia fails unless a player behind --via takes a third of an SSH guest's bytes or less, and is back within 3 s.
+// BenchmarkVia fails unless a player behind --via receives at most a third of an SSH guest's bytes,
+// and resumes within 3 s of losing ssh.
 func BenchmarkVia(b *testing.B) {
 	const length = 10 * time.Second
 	ada := newUser(b, "ada")
-	host, invite := ada.served("--scenario", "swarm", "--ssh", "127.0.0.1:0")
-	guestWall := newFirewall(b, "127.0.0.1:"+host.await(`ssh -p (\d+)`)[1])
+	host, invite := ada.serveWithInvite("--scenario", "swarm", "--ssh", "127.0.0.1:0")
+	guestFirewall := newFirewall(b, "127.0.0.1:"+host.await(`ssh -p (\d+)`)[1])
 	server := ada.newBastion(addressOf(invite), "")
 	player := ada.play("join", invite, "--via", "ada@127.0.0.1", "--ssh-command", server.command)
-	guest := logInAsBob(b, guestWall.address, strings.TrimSpace(ada.read(kept+"ssh_password")))
+	guest := logInAsBob(b, guestFirewall.address, strings.TrimSpace(ada.read(stateDir+"ssh_password")))
 	player.await("▲ ada ")
 	guest.await("▲ bob ")
-	server.down.Store(0)
-	guestWall.down.Store(0)
+	server.bytesDown.Store(0)
+	guestFirewall.bytesDown.Store(0)
 	time.Sleep(length) // the measurement itself
-	through, drawn := server.down.Load(), guestWall.down.Load()
+	viaBytes, guestBytes := server.bytesDown.Load(), guestFirewall.bytesDown.Load()
 	killed := time.Now()
 	ada.killSSH(server)
 	host.await(`"resumed":true`)
 	back := time.Since(killed)
-	b.ReportMetric(float64(through)/length.Seconds(), "via-B/s")
-	b.ReportMetric(float64(drawn)/length.Seconds(), "guest-B/s")
+	b.ReportMetric(float64(viaBytes)/length.Seconds(), "via-B/s")
+	b.ReportMetric(float64(guestBytes)/length.Seconds(), "guest-B/s")
 	b.ReportMetric(back.Seconds(), "s-to-resume")
-	if 3*through > drawn || back > 3*time.Second {
-		b.Errorf("%d bytes against %d, and back after %v", through, drawn, back)
+	if 3*viaBytes > guestBytes || back > 3*time.Second {
+		b.Errorf("%d bytes against %d, and back after %v", viaBytes, guestBytes, back)
 	}
 }

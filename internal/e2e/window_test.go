@@ -15,7 +15,7 @@ import (
 	"ghostfire/internal/e2e/vterm"
 )
 
-// window is a terminal that a test looks at, and the process on it if that is a local one.
+// window is an emulated terminal. Its process and master are nil if it shows an SSH session.
 type window struct {
 	*vterm.Terminal
 	t       testing.TB
@@ -23,6 +23,7 @@ type window struct {
 	master  *os.File
 }
 
+// open starts a program on a new terminal of the given size.
 func (u *user) open(columns, rows int, program string, args ...string) *window {
 	u.t.Helper()
 	process := u.command(program, args...)
@@ -45,9 +46,10 @@ func (u *user) host(args ...string) (w *window, invite string) {
 	return w, w.await(`ghostfire join (127\.0\.0\.1:\d+/\w{43})`)[1]
 }
 
+// until waits for the screen to meet a condition. What describes the condition for the error message.
 func (w *window) until(what string, holds func(*vterm.Screen) bool) {
 	w.t.Helper()
-	ctx, cancel := patiently(w.t)
+	ctx, cancel := waitContext(w.t)
 	defer cancel()
 	if err := w.Await(ctx, holds); err != nil {
 		w.t.Fatalf("waiting for %s: %v\n%s", what, err, w.Text())
@@ -70,21 +72,21 @@ func (w *window) resize(columns, rows int) {
 	must(w.t, pty.Setsize(w.master, &pty.Winsize{Cols: uint16(columns), Rows: uint16(rows)}))
 }
 
-// drain waits for the last of the output.
-func (w *window) drain() {
+// awaitEnd waits until the program has closed the terminal.
+func (w *window) awaitEnd() {
 	w.t.Helper()
-	ctx, cancel := patiently(w.t)
+	ctx, cancel := waitContext(w.t)
 	defer cancel()
 	if err := w.Await(ctx, func(*vterm.Screen) bool { return false }); !errors.Is(err, vterm.ErrEnded) {
 		w.t.Fatalf("it has not ended:\n%s", w.Text())
 	}
 }
 
-// wantExit expects the process to end with a code, and to leave the terminal as it found it but for the phrases.
+// wantExit expects the process to exit with a code, restore the terminal, and end its output with the phrases.
 func (w *window) wantExit(code int, phrases ...string) {
 	w.t.Helper()
-	w.drain()
-	_ = w.process.Wait() // the exit code tells
+	w.awaitEnd()
+	_ = w.process.Wait() // the exit code is checked instead
 	if got := w.process.ProcessState.ExitCode(); got != code {
 		w.t.Errorf("exit code %d, want %d:\n%s", got, code, w.Text())
 	}
@@ -92,6 +94,7 @@ func (w *window) wantExit(code int, phrases ...string) {
 	w.With(func(s *vterm.Screen) { wantText(w.t, string(s.Output[max(0, len(s.Output)-1000):]), phrases...) })
 }
 
+// wantRestored expects the normal screen, the default terminal modes, and key reporting turned off.
 func (w *window) wantRestored() {
 	w.t.Helper()
 	w.With(func(s *vterm.Screen) {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -36,6 +37,9 @@ func BuildProgram(dir string, flags ...string) (string, error) {
 		return "", err
 	}
 	program := filepath.Join(dir, filepath.Base(cached))
+	// A process that is forked while the file is open for writing would keep it busy.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	return program, os.WriteFile(program, content, 0o700)
 }
 

@@ -1,4 +1,4 @@
-//go:build unix && !race
+//go:build unix
 
 package manual
 
@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"ghostfire/internal/testkit"
 )
 
 const enginePage = "../../../docs/engine.md"
@@ -22,6 +24,7 @@ func read(t *testing.T, path string) string {
 	return string(content)
 }
 
+// blocks returns the content of each fenced code block of a language.
 func blocks(page, language string) (texts []string) {
 	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(page, -1) {
 		texts = append(texts, match[1])
@@ -43,6 +46,7 @@ func TestTheEngineDocsQuoteTheExample(t *testing.T) {
 }
 
 func TestTheEngineDocsLeadFromAnEmptyModuleToAnExplanation(t *testing.T) {
+	testkit.Slow(t)
 	checkout, err := filepath.Abs("../../..")
 	if err != nil {
 		t.Fatal(err)
@@ -60,18 +64,18 @@ func TestTheEngineDocsLeadFromAnEmptyModuleToAnExplanation(t *testing.T) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	output, _ := run(scripts[1])
-	story := regexp.MustCompile(`(?s)seed \d+ fails.*?\n( *\n)?FAIL\n`).FindString(output)
-	story = regexp.MustCompile(`(?m)^ {8}`).ReplaceAllString(strings.TrimSuffix(story, "FAIL\n"), "")
-	story = strings.TrimSpace(story) + "\n"
+	explanation := regexp.MustCompile(`(?s)seed \d+ fails.*?\n( *\n)?FAIL\n`).FindString(output)
+	explanation = regexp.MustCompile(`(?m)^ {8}`).ReplaceAllString(strings.TrimSuffix(explanation, "FAIL\n"), "")
+	explanation = strings.TrimSpace(explanation) + "\n"
 	shown := blocks(page, "text")[0]
 	switch {
-	case !strings.Contains(story, "boat_speed_y"):
+	case !strings.Contains(explanation, "boat_speed_y"):
 		t.Errorf("the bug is not explained:\n%s", output)
 	case *update:
-		if err := os.WriteFile(enginePage, []byte(strings.Replace(page, "```text\n"+shown, "```text\n"+story, 1)), 0o644); err != nil {
+		if err := os.WriteFile(enginePage, []byte(strings.Replace(page, "```text\n"+shown, "```text\n"+explanation, 1)), 0o644); err != nil {
 			t.Fatal(err)
 		}
-	case shown != story:
-		t.Errorf("the docs are out of date: run make docs. They should show\n%s", story)
+	case shown != explanation:
+		t.Errorf("the docs are out of date: run make docs. They should show\n%s", explanation)
 	}
 }

@@ -1,19 +1,18 @@
-//go:build !race
-
-// Package manual tests the commands that the docs print. They are long, and other tests take their paths under the race detector.
+// Package manual runs the commands in the docs, and compares their output with what the docs show.
 package manual
 
 import (
 	"bytes"
 	"flag"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
 	"testing"
 
-	"ghostfire/internal/cli"
+	"ghostfire/internal/testkit"
 	"ghostfire/internal/trace/synthetic"
 )
 
@@ -26,14 +25,18 @@ var (
 	speedupPattern = regexp.MustCompile(` *speedup +[\d.]+`)
 )
 
-// run carries out a command line and returns its stdout, but for the speed.
-func run(t *testing.T, line string) string {
+// run runs a command line of the docs and returns its stdout, without the wall-clock speedup.
+func run(t *testing.T, program, line string) string {
 	var args []string
 	for _, word := range wordPattern.FindAllString(line, -1)[1:] {
 		args = append(args, strings.Trim(word, "'"))
 	}
 	var stdout, stderr bytes.Buffer
-	code := cli.Main(args, strings.NewReader(""), &stdout, &stderr)
+	command := exec.CommandContext(t.Context(), program, args...)
+	command.Env = []string{"HOME=" + t.TempDir()}
+	command.Stdout, command.Stderr = &stdout, &stderr
+	_ = command.Run() // the exit code is checked instead
+	code := command.ProcessState.ExitCode()
 	if failed := strings.Contains(stdout.String(), "\nFAIL"); stdout.Len() == 0 || failed && code != 1 || !failed && code != 0 {
 		t.Errorf("%s: exit code %d\n%s%s", line, code, &stdout, &stderr)
 	}
@@ -41,7 +44,12 @@ func run(t *testing.T, line string) string {
 }
 
 func TestTheDocsShowWhatTheirCommandsPrint(t *testing.T) {
+	testkit.Slow(t)
 	docs, err := filepath.Abs("../../../docs")
+	if err != nil {
+		t.Fatal(err)
+	}
+	program, err := testkit.BuildProgram(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +68,7 @@ func TestTheDocsShowWhatTheirCommandsPrint(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		fresh := blockPattern.ReplaceAllStringFunc(string(page), func(block string) string { return rerun(t, block) })
+		fresh := blockPattern.ReplaceAllStringFunc(string(page), func(block string) string { return rerun(t, program, block) })
 		if *update {
 			if err := os.WriteFile(filepath.Join(docs, name), []byte(fresh), 0o644); err != nil {
 				t.Fatal(err)
@@ -69,19 +77,20 @@ func TestTheDocsShowWhatTheirCommandsPrint(t *testing.T) {
 	}
 }
 
-func rerun(t *testing.T, block string) string {
+// rerun runs the commands of a code block, and returns the block with their current output.
+func rerun(t *testing.T, program, block string) string {
 	parts := blockPattern.FindStringSubmatch(block)
 	if parts[1] == "sh" {
 		for line := range strings.Lines(parts[2]) {
 			if strings.HasPrefix(line, "ghostfire sim ") || strings.HasPrefix(line, "ghostfire replay ") {
-				run(t, line)
+				run(t, program, line)
 			}
 		}
 		return block
 	}
 	command, _, _ := strings.Cut(parts[2], "\n")
-	fresh := "```console\n" + command + "\n" + run(t, strings.TrimPrefix(command, "$ ")) + "```"
-	// Bots steer by floats, which other CPUs round differently. Their games are as good, but not the same.
+	fresh := "```console\n" + command + "\n" + run(t, program, strings.TrimPrefix(command, "$ ")) + "```"
+	// The docs show output from amd64. Other CPUs round floating point differently, so their bots play other games.
 	if fresh != block && !*update && runtime.GOARCH == "amd64" {
 		t.Errorf("the docs are out of date: run make docs. They should show\n%s", fresh)
 	}

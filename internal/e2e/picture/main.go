@@ -30,7 +30,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, "usage: picture PROGRAM FILE")
 		os.Exit(2)
 	}
-	picture, err := shoot(os.Args[1])
+	picture, err := capture(os.Args[1])
 	if err == nil {
 		err = gg.SavePNG(os.Args[2], picture)
 	}
@@ -40,7 +40,8 @@ func main() {
 	}
 }
 
-func shoot(program string) (image.Image, error) {
+// capture lets a bot play for 30 s and returns an image of the best frame.
+func capture(program string) (image.Image, error) {
 	home, err := os.MkdirTemp("", "ghostfire-picture-")
 	if err != nil {
 		return nil, err
@@ -55,13 +56,13 @@ func shoot(program string) (image.Image, error) {
 	defer master.Close()
 
 	var best [][]cell
-	record := 0
+	bestRating := 0
 	_ = terminal.Await(context.Background(), func(s *vterm.Screen) bool { // until the game ends
 		if !bytes.HasSuffix(s.Output, []byte(endOfFrame)) {
 			return false
 		}
-		if action := actionIn(s.String()); action > record {
-			best, record = cellsOf(s), action
+		if rating := rateFrame(s.String()); rating > bestRating {
+			best, bestRating = cellsOf(s), rating
 		}
 		return false
 	})
@@ -69,28 +70,28 @@ func shoot(program string) (image.Image, error) {
 		return nil, fmt.Errorf("%w: %s", err, strings.TrimSpace(terminal.Text()))
 	}
 	if best == nil {
-		return nil, errors.New("no frame showed the boss and both ships in the clear")
+		return nil, errors.New("no frame showed the boss and both ships clearly")
 	}
 	return paint(best)
 }
 
-// inTheClear matches the boss's bar, and the two ships with their shields up and room between them.
-var inTheClear = []*regexp.Regexp{
+// required matches what a frame must show: the boss's health bar, and both ships with their shields up and apart.
+var required = []*regexp.Regexp{
 	regexp.MustCompile(`THE WARDEN ./3 [■·]+ \)`),
 	regexp.MustCompile(`\([^()\n]{4}[▀▄█ ][►◢▼◣◄◤▲◥][▀▄█ ][^()\n]{4}\)`),
 	regexp.MustCompile(`\([^()\n]{4}[▀▄█ ][▻◿▽◺◅◸△◹][▀▄█ ][^()\n]{4}\)`),
 }
 
-// clutter matches a banner, and a beam, whose cells would count as action.
+// clutter matches banners and laser beams, whose cells would inflate a rating.
 var clutter = regexp.MustCompile(`WARDEN:|PHASE|DESTROYED|WAVE|▒▒`)
 
-// actionIn rates a frame by its blocks, of which shots and enemies are made, and by the ships' fire. One that is hard to read rates 0.
-func actionIn(text string) (action int) {
-	if clutter.MatchString(text) || slices.ContainsFunc(inTheClear, func(r *regexp.Regexp) bool { return !r.MatchString(text) }) {
+// rateFrame rates a frame by how many cells show enemies and shots. A frame that is hard to read rates 0.
+func rateFrame(text string) (rating int) {
+	if clutter.MatchString(text) || slices.ContainsFunc(required, func(r *regexp.Regexp) bool { return !r.MatchString(text) }) {
 		return 0
 	}
-	for glyph, worth := range map[string]int{"▀": 1, "▄": 1, "█": 2, "•": 3, "*": 1} {
-		action += worth * strings.Count(text, glyph)
+	for glyph, weight := range map[string]int{"▀": 1, "▄": 1, "█": 2, "•": 3, "*": 1} {
+		rating += weight * strings.Count(text, glyph)
 	}
-	return action
+	return rating
 }

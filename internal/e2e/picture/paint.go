@@ -23,10 +23,11 @@ const (
 )
 
 type cell struct {
-	glyph      rune
-	ink, paper color.Color
+	glyph                  rune
+	foreground, background color.Color
 }
 
+// cellsOf copies the screen's cells, with reverse video resolved to colours.
 func cellsOf(s *vterm.Screen) [][]cell {
 	cells := make([][]cell, s.Height())
 	for y := range cells {
@@ -34,7 +35,7 @@ func cellsOf(s *vterm.Screen) [][]cell {
 			shown := s.CellAt(x, y)
 			c := cell{[]rune(shown.Content + " ")[0], cmp.Or[color.Color](shown.Style.Fg, color.White), cmp.Or[color.Color](shown.Style.Bg, color.Black)}
 			if shown.Style.Attrs&uv.AttrReverse != 0 {
-				c.ink, c.paper = c.paper, c.ink
+				c.foreground, c.background = c.background, c.foreground
 			}
 			cells[y] = append(cells[y], c)
 		}
@@ -42,6 +43,7 @@ func cellsOf(s *vterm.Screen) [][]cell {
 	return cells
 }
 
+// paint draws the cells as a terminal would.
 func paint(cells [][]cell) (image.Image, error) {
 	font, err := opentype.Parse(gomonobold.TTF)
 	if err != nil {
@@ -60,9 +62,9 @@ func paint(cells [][]cell) (image.Image, error) {
 		for x, c := range row {
 			canvas.Push()
 			canvas.Translate(margin+float64(x)*cellWidth, margin+float64(y)*cellHeight)
-			canvas.SetColor(c.paper)
+			canvas.SetColor(c.background)
 			fillRows(canvas, 0, 1)
-			canvas.SetColor(c.ink)
+			canvas.SetColor(c.foreground)
 			if !paintShape(canvas, c) {
 				canvas.DrawString(string(c.glyph), 0, baseline)
 			}
@@ -72,13 +74,13 @@ func paint(cells [][]cell) (image.Image, error) {
 	return canvas.Image(), nil
 }
 
-// fillRows fills a cell between two shares of its height.
+// fillRows fills a cell between two fractions of its height.
 func fillRows(canvas *gg.Context, from, to float64) {
 	canvas.DrawRectangle(0, from*cellHeight, cellWidth, (to-from)*cellHeight)
 	canvas.Fill()
 }
 
-// paintShape draws the glyphs that must fill their cells, and those that the font lacks.
+// paintShape draws the glyphs that must fill their cells or that the font lacks. It reports whether it drew the glyph.
 func paintShape(canvas *gg.Context, c cell) bool {
 	switch c.glyph {
 	case '█':
@@ -90,13 +92,13 @@ func paintShape(canvas *gg.Context, c cell) bool {
 	case '━':
 		fillRows(canvas, 0.4, 0.6)
 	default:
-		return paintPointer(canvas, c.glyph)
+		return paintRotatedShape(canvas, c.glyph)
 	}
 	return true
 }
 
-// pointers lists hulls and arrows clockwise from the right, with the outline of the first.
-var pointers = []struct {
+// rotatedShapes lists the glyphs of ships and arrows, clockwise from the one that points right, with the outline of that first glyph.
+var rotatedShapes = []struct {
 	glyphs  []rune
 	outline []gg.Point
 	solid   bool
@@ -108,18 +110,19 @@ var pointers = []struct {
 
 var hull = []gg.Point{{X: 5}, {X: -4, Y: -4}, {X: -4, Y: 4}}
 
-func paintPointer(canvas *gg.Context, glyph rune) bool {
-	for _, pointer := range pointers {
-		octant := slices.Index(pointer.glyphs, glyph)
+// paintRotatedShape draws a glyph of rotatedShapes, and reports false for any other glyph.
+func paintRotatedShape(canvas *gg.Context, glyph rune) bool {
+	for _, shape := range rotatedShapes {
+		octant := slices.Index(shape.glyphs, glyph)
 		if octant < 0 {
 			continue
 		}
 		canvas.Translate(cellWidth/2, cellHeight/2)
 		canvas.Rotate(float64(octant) * math.Pi / 4)
-		for _, corner := range pointer.outline {
+		for _, corner := range shape.outline {
 			canvas.LineTo(corner.X, corner.Y)
 		}
-		if canvas.ClosePath(); pointer.solid {
+		if canvas.ClosePath(); shape.solid {
 			canvas.FillPreserve()
 		}
 		canvas.Stroke()

@@ -1,10 +1,10 @@
-// Runs before the page's own scripts, and notes what the tests ask about.
+// Runs before the page's own scripts, and records what the tests check.
 
-const probe = globalThis.probe = {rows: [], frames: 0, firstFrameAt: 0, faults: []};
+const probe = globalThis.probe = {rows: [], frames: 0, firstFrameAt: 0, errors: []};
 
-addEventListener("error", event => probe.faults.push(event.message));
-addEventListener("unhandledrejection", event => probe.faults.push(String(event.reason)));
-addEventListener("securitypolicyviolation", event => probe.faults.push(`${event.violatedDirective} ${event.blockedURI}`));
+addEventListener("error", event => probe.errors.push(event.message));
+addEventListener("unhandledrejection", event => probe.errors.push(String(event.reason)));
+addEventListener("securitypolicyviolation", event => probe.errors.push(`${event.violatedDirective} ${event.blockedURI}`));
 
 const instantiate = WebAssembly.instantiate;
 WebAssembly.instantiate = async (...args) => probe.instance = await instantiate(...args);
@@ -24,6 +24,7 @@ Object.defineProperty(globalThis, "ghostfire", {
   },
 });
 
+// copy applies a list of changed cells to probe.rows.
 function copy(cells, whole) {
   if (whole) probe.rows = Array.from({length: page.screen.rows}, () => Array(page.screen.columns).fill(" "));
   for (let at = 0; at < cells.byteLength; at += 10) {
@@ -31,7 +32,7 @@ function copy(cells, whole) {
   }
 }
 
-// text is what a visitor can read: the game's cells while they show, and the page's own words.
+// text returns the visible text: the game's cells if the canvas is shown, and the text of the page.
 probe.text = () => {
   const cells = document.querySelector("canvas").checkVisibility() ? probe.rows.map(row => row.join("")) : [];
   return [...cells, document.body.innerText].join("\n");
@@ -43,8 +44,8 @@ probe.hasPixels = () => {
   return pixels.some((value, i) => i % 4 < 3 && value > 0);
 };
 
-// middleOf finds a button by its label.
-probe.middleOf = label => {
+// centerOf returns the center of the visible button with a label.
+probe.centerOf = label => {
   const button = [...document.querySelectorAll("button")].find(button => button.innerText === label && button.checkVisibility());
   const box = button.getBoundingClientRect();
   return {x: box.x + box.width / 2, y: box.y + box.height / 2};

@@ -15,17 +15,17 @@ import (
 	"github.com/creack/pty"
 )
 
-// ErrEnded says that the program has closed the terminal.
+// ErrEnded is returned by Await when the program has closed the terminal.
 var ErrEnded = errors.New("the output has ended")
 
-// Screen is what a terminal has been told so far.
+// Screen is the state of a terminal, with all the bytes that it has received.
 type Screen struct {
 	*vt.Emulator
 	Output []byte
 	modes  map[ansi.Mode]bool
 }
 
-// ChangedModes returns the modes that differ from those of a shell's terminal, with their state.
+// ChangedModes returns the terminal modes that differ from their defaults, with their current values.
 func (s *Screen) ChangedModes() map[ansi.Mode]bool {
 	changed := maps.Clone(s.modes)
 	maps.DeleteFunc(changed, func(mode ansi.Mode, on bool) bool {
@@ -44,7 +44,7 @@ type Terminal struct {
 	ended   bool
 }
 
-// Attach emulates a terminal at the end of two streams, until the output ends.
+// Attach emulates a terminal that reads a program's output and writes its input to keys, until the output ends.
 func Attach(output io.Reader, keys io.Writer, columns, rows int) *Terminal {
 	emulator, modes := vt.NewEmulator(max(1, columns), max(1, rows)), map[ansi.Mode]bool{}
 	emulator.SetCallbacks(vt.Callbacks{
@@ -68,7 +68,7 @@ func Attach(output io.Reader, keys io.Writer, columns, rows int) *Terminal {
 	return t
 }
 
-// Start runs a command on a new pseudo-terminal, whose master it returns too.
+// Start runs a command on a new pseudo-terminal. The caller must close the returned master.
 func Start(command *exec.Cmd, columns, rows int) (*Terminal, *os.File, error) {
 	master, err := pty.StartWithSize(command, &pty.Winsize{Cols: uint16(columns), Rows: uint16(rows)})
 	if err != nil {
@@ -80,6 +80,7 @@ func Start(command *exec.Cmd, columns, rows int) (*Terminal, *os.File, error) {
 	return Attach(master, master, columns, rows), master, nil
 }
 
+// show feeds the output to the emulator, and wakes the callers of Await after each read.
 func (t *Terminal) show(output io.Reader) {
 	buffer := make([]byte, 64<<10)
 	for ended := false; !ended; {
@@ -95,10 +96,10 @@ func (t *Terminal) show(output io.Reader) {
 	_ = t.screen.InputPipe().(io.Closer).Close()
 }
 
-// Type presses keys. Those that nobody is left to read are lost.
+// Type sends keys to the program. They are dropped if the program has exited.
 func (t *Terminal) Type(keys string) { _, _ = io.WriteString(t.keys, keys) }
 
-// With runs f while the screen stands still.
+// With calls f with the screen. The terminal reads no output until f returns.
 func (t *Terminal) With(f func(*Screen)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -111,7 +112,7 @@ func (t *Terminal) Text() (text string) {
 	return text
 }
 
-// Await tries a condition now and after each change, until it holds or the output or the context ends.
+// Await tests a condition now and after each change, until it holds, the output ends or the context is done.
 func (t *Terminal) Await(ctx context.Context, holds func(*Screen) bool) error {
 	for {
 		t.mu.Lock()

@@ -13,12 +13,12 @@ import (
 	"testing"
 )
 
-// firewall is a port on loopback in front of another. It passes TCP, and drops UDP until told otherwise.
+// firewall is a loopback port that forwards to another. It forwards TCP, and drops UDP until passUDP is set.
 type firewall struct {
-	address string
-	passUDP atomic.Bool
-	frozen  sync.RWMutex // TCP stands still while it is locked
-	down    atomic.Int64 // bytes of TCP, towards the clients
+	address   string
+	passUDP   atomic.Bool
+	frozen    sync.RWMutex // locked to stop TCP
+	bytesDown atomic.Int64 // TCP bytes sent to the clients
 }
 
 func newFirewall(t testing.TB, target string) *firewall {
@@ -42,6 +42,7 @@ func listenTCP(t testing.TB) net.Listener {
 	return listener
 }
 
+// acceptAll serves each connection on its own goroutine, until the listener is closed.
 func acceptAll(listener net.Listener, serve func(net.Conn)) {
 	for {
 		conn, err := listener.Accept()
@@ -60,11 +61,12 @@ func (f *firewall) relayTCP(client net.Conn, target string) {
 	if err != nil {
 		return
 	}
-	go f.pass(client, host, new(atomic.Int64))
-	f.pass(host, client, &f.down)
+	go f.copyTCP(client, host, new(atomic.Int64))
+	f.copyTCP(host, client, &f.bytesDown)
 }
 
-func (f *firewall) pass(from, to net.Conn, count *atomic.Int64) {
+// copyTCP copies one direction of a connection, adds its bytes to count, and waits while the firewall is frozen.
+func (f *firewall) copyTCP(from, to net.Conn, count *atomic.Int64) {
 	defer to.Close()
 	buffer := make([]byte, 32<<10)
 	for {
@@ -78,7 +80,7 @@ func (f *firewall) pass(from, to net.Conn, count *atomic.Int64) {
 	}
 }
 
-// freeze stops TCP both ways, and closes nothing.
+// freeze stops TCP in both directions without closing any connection.
 func (f *firewall) freeze(t testing.TB) (thaw func()) {
 	f.frozen.Lock()
 	thaw = sync.OnceFunc(f.frozen.Unlock)
@@ -86,6 +88,7 @@ func (f *firewall) freeze(t testing.TB) (thaw func()) {
 	return thaw
 }
 
+// relayUDP forwards each client's packets from a socket of its own, so that replies can be routed back.
 func (f *firewall) relayUDP(t testing.TB, socket net.PacketConn, target string) {
 	hosts := map[string]net.Conn{}
 	buffer := make([]byte, 2048)
@@ -111,6 +114,7 @@ func (f *firewall) relayUDP(t testing.TB, socket net.PacketConn, target string) 
 	}
 }
 
+// replyTo is a writer that sends each write to one UDP client.
 type replyTo struct {
 	socket net.PacketConn
 	client net.Addr
@@ -118,7 +122,7 @@ type replyTo struct {
 
 func (r replyTo) Write(b []byte) (int, error) { return r.socket.WriteTo(b, r.client) }
 
-// connectProxy knows one name, and only CONNECT.
+// connectProxy starts an HTTP proxy that accepts only CONNECT to name, and forwards that to target.
 func connectProxy(t testing.TB, name, target string) (url string) {
 	listener := listenTCP(t)
 	go acceptAll(listener, func(client net.Conn) {
@@ -133,6 +137,7 @@ func connectProxy(t testing.TB, name, target string) (url string) {
 	return "http://" + listener.Addr().String()
 }
 
+// addressOf returns the HOST:PORT part of an invite.
 func addressOf(invite string) string {
 	address, _, _ := strings.Cut(invite, "/")
 	return address
