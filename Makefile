@@ -2,20 +2,32 @@
 
 GO ?= go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags '-s -w -X ghostfire/internal/cli.version=$(VERSION)'
+
+# Every target compiles with the same settings, so the build, the tests and the linter share one build cache.
+export CGO_ENABLED = 0
+export GOFLAGS += -trimpath
+BUILD = $(GO) build -ldflags '-s -w -X ghostfire/internal/cli.version=$(VERSION)'
 
 # The linter is pinned here, and kept out of go.mod.
 LINT_VERSION = v2.15.0
 LINT = .tools/$(LINT_VERSION)/golangci-lint
 
-# Those with code that only js/wasm builds. The linter, which has vet's checks too, can leave out transport's tests.
-BROWSER_PACKAGES = ./internal/web/wasm ./render/term
+# $(call packages_with,FILES,PATTERN) lists the packages in which a file of that name matches a regular expression.
+packages_with = $(sort $(dir $(shell grep -rlE --include='$(1)' '$(2)' .)))
+
+BROWSER_PACKAGES = $(call packages_with,*_js.go,^package )
+GOLDEN_PACKAGES = $(call packages_with,golden_test.go,flag\.Bool."update")
+
+# Code starts a goroutine with a go statement, a group's Go method or an AfterFunc.
+STARTS_GOROUTINE = (^|[{;])[[:space:]]*go [[:alpha:]]|\.Go\(|AfterFunc\(
+# Of those packages, "go list" drops the ones that build only for the browser.
+RACE_PACKAGES = $(filter $(addprefix ghostfire/,$(patsubst ./%/,%,$(call packages_with,*.go,$(STARTS_GOROUTINE)))),$(shell $(GO) list ./...))
 
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: module build run test test-all race lint smoke sweep chaos bench fuzz golden docs picture dist clean
+.PHONY: module build run test test-all race lint cross smoke sweep chaos bench fuzz golden docs picture dist clean
 
-# The browser's client, which a build embeds if it is there. Its packer runs on this machine, whatever the target.
+# The browser client, which a build embeds if it exists. The packer runs on this machine, whatever the target system.
 PAGE = internal/web/page
 module:
 	GOOS= GOARCH= $(GO) run ./internal/web/pack $(PAGE)
@@ -34,14 +46,21 @@ test-all:
 	$(GO) test ./...
 	@command -v chromium >/dev/null || echo 'SKIPPED: the browser tests, as there is no chromium on the PATH'
 
+# The slow end-to-end tests only drive the built program, which the race detector cannot see into.
+race: export CGO_ENABLED = 1
 race:
-	$(GO) test -race -timeout 30m ./...
+	$(GO) test -race -vet=off $(filter-out ghostfire/internal/e2e%,$(RACE_PACKAGES))
+	$(GO) test -race -vet=off -short $(filter ghostfire/internal/e2e%,$(RACE_PACKAGES))
 
+# The linter includes the checks of go vet.
 lint: $(LINT)
-	$(GO) vet ./...
 	$(LINT) run
-	GOOS=js GOARCH=wasm $(GO) vet $(BROWSER_PACKAGES)
-	GOOS=js GOARCH=wasm $(LINT) run --tests=false $(BROWSER_PACKAGES) ./transport
+	GOOS=js GOARCH=wasm $(LINT) run --tests=false $(BROWSER_PACKAGES)
+
+# Checks the code and tests that only other systems build.
+cross:
+	GOOS=darwin $(GO) vet ./...
+	GOOS=windows $(GO) vet ./...
 
 $(LINT):
 	GOBIN=$(CURDIR)/$(dir $(LINT)) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
@@ -76,11 +95,11 @@ fuzz:
 picture: build
 	$(GO) run ./internal/e2e/picture ./ghostfire docs/screenshot.png
 
-# Rewrites the saved figures of sim, after a change that is meant to move them.
+# Rewrites the saved outputs, after a change that is meant to alter them.
 golden:
-	$(GO) test ./internal/e2e/golden ./internal/replay -update
+	$(GO) test $(GOLDEN_PACKAGES) -update
 
-# The docs show output that tests compare with the code's.
+# Rewrites the output that the docs show, which tests compare with the program's.
 docs:
 	$(GO) test ./internal/game ./internal/e2e/manual -run 'ProtocolPage|Docs' -update
 

@@ -58,7 +58,7 @@ func buildAndRun(m *testing.M) error {
 			_ = os.Unsetenv(name)
 		}
 	}
-	if err := os.Setenv("XDG_STATE_HOME", folder); err != nil {
+	if err := os.Setenv("XDG_STATE_HOME", filepath.Join(folder, "state")); err != nil {
 		return err
 	}
 	xdg.Reload()

@@ -25,6 +25,7 @@ var update = flag.Bool("update", false, "rewrite the saved figures")
 const allProfiles = "--sync naive,classic,buffered,mobile,predictive"
 
 // studies are the commands whose figures are saved, each in testdata/NAME.csv.
+// The runs of "failing" must fail a check, and all others must pass.
 var studies = []struct {
 	name string
 	args string
@@ -62,6 +63,12 @@ func TestSimPrintsTheSavedFigures(t *testing.T) {
 				args += " " + study.quick
 			}
 			got := simulate(t, program, args)
+			// Saving new figures must not hide a run that has begun to fail.
+			for _, run := range got {
+				if failed := run["failed_checks"]; (failed != "") != (study.name == "failing") {
+					t.Errorf("%s: the failed checks are %q", run[runColumn], failed)
+				}
+			}
 			path := filepath.Join("testdata", study.name+".csv")
 			if *update {
 				writeRows(t, path, got)
