@@ -26,26 +26,34 @@ linters:
         world:
           files: ["**/world/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, ghostfire/world, ghostfire/snapshot/unit]
+          allow: [$gostd, ghostfire/world, ghostfire/snapshot/model]
         snapshot:
-          files: ["**/snapshot/**"]
+          files: ["**/snapshot/**", "**/internal/engine/**"]
           list-mode: strict
-          allow: [$gostd, ghostfire/snapshot, ghostfire/transport, go.uber.org/goleak]
-        unit:
-          files: ["**/snapshot/unit/**", "!$test"]
+          allow: [$gostd, ghostfire/snapshot, ghostfire/transport, ghostfire/internal/engine, ghostfire/internal/text, go.uber.org/goleak]
+        model:
+          files: ["**/snapshot/model/**", "!$test"]
           list-mode: strict
           allow: [$gostd]
         example:
           files: ["**/snapshot/example/**"]
           deny:
-            - { pkg: ghostfire/snapshot/internal, desc: the example uses only what another module can }
+            - { pkg: ghostfire/internal, desc: the example uses only what another module can }
         game:
-          files: ["**/internal/game/**", "!$test"]
+          files: ["**/internal/shooter/**", "!$test"]
           deny:
             - { pkg: ghostfire/internal/lab, desc: the lab uses the game }
             - { pkg: ghostfire/internal/server, desc: the server uses the game }
+        host:
+          files: ["**/internal/engine/host/**", "!$test"]
+          deny:
+            - { pkg: ghostfire/internal/engine/client, desc: the host and the client share only the protocol }
+        client:
+          files: ["**/internal/engine/client/**", "!$test"]
+          deny:
+            - { pkg: ghostfire/internal/engine/host, desc: the host and the client share only the protocol }
         motion:
-          files: ["**/snapshot/motion/**", "**/snapshot/wire/**", "!$test"]
+          files: ["**/internal/engine/motion/**", "**/snapshot/wire/**", "!$test"]
           list-mode: strict
           allow: [$gostd, ghostfire/snapshot/wire]
         transport:
@@ -55,7 +63,7 @@ linters:
         render:
           files: ["**/render/**", "!$test"]
           list-mode: lax
-          allow: [ghostfire/snapshot/text]
+          allow: [ghostfire/internal/text]
           deny:
             - { pkg: ghostfire/snapshot, desc: render knows only views }
             - { pkg: ghostfire/transport, desc: render knows only views }
@@ -82,7 +90,7 @@ linters:
             - { pkg: github.com/spf13/cobra, desc: only cli has commands }
             - { pkg: github.com/spf13/pflag, desc: only cli has flags }
         core:
-          files: ["**/world/**", "**/snapshot/**", "**/transport/link/**", "**/transport/budget.go", "**/transport/estimators.go", "!**/snapshot/live/**", "!**/snapshot/example/**", "!**/snapshot/measure/shared.go", "!$test"]
+          files: ["**/world/**", "**/internal/engine/**", "**/snapshot/model/**", "**/snapshot/wire/**", "**/transport/link/**", "**/transport/budget.go", "**/transport/estimators.go", "!**/engine/live/**", "!**/engine/measure/shared.go", "!$test"]
           deny:
             - { pkg: net, desc: the core does no I/O }
             - { pkg: os, desc: the core does no I/O }
@@ -93,7 +101,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [depguard] # a driver may step rooms side by side, so their one shared list has a lock
-        path: snapshot/host/host.go
+        path: internal/engine/host/host.go
         text: "import 'sync' is not allowed"
       - linters: [revive]
         text: "exported method .*\\.(String|Error|Unwrap) should have comment"

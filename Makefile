@@ -101,7 +101,7 @@ golden:
 
 # Rewrites the output that the docs show, which tests compare with the program's.
 docs:
-	$(GO) test ./internal/game ./internal/e2e/manual -run 'ProtocolPage|Docs' -update
+	$(GO) test ./internal/shooter ./internal/e2e/manual -run 'ProtocolPage|Docs' -update
 
 dist: module
 	rm -rf dist

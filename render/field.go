@@ -5,8 +5,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"ghostfire/internal/text"
 	"ghostfire/render/term"
-	"ghostfire/snapshot/text"
 )
 
 // typingGap is longer than a typist takes to find the next letter.

@@ -7,8 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"ghostfire/internal/text"
 	"ghostfire/render/term"
-	"ghostfire/snapshot/text"
 	"ghostfire/world"
 )
 

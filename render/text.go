@@ -6,8 +6,8 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"ghostfire/internal/text"
 	"ghostfire/render/term"
-	"ghostfire/snapshot/text"
 )
 
 // span is text in one ink. Any text is safe to draw: what is not a visible

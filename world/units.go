@@ -1,33 +1,33 @@
 package world
 
-import "ghostfire/snapshot/unit"
+import "ghostfire/snapshot/model"
 
 // TickRate is the number of steps in a second.
 const TickRate = 45
 
 // Clock converts between the game's ticks and times.
-const Clock unit.Rate = TickRate
+const Clock model.Rate = TickRate
 
 // Second is one second of ticks.
 const Second Tick = TickRate
 
 // Tick counts steps.
-type Tick = unit.Tick
+type Tick = model.Tick
 
 // FracTick is a time in ticks, with a fraction.
-type FracTick = unit.FracTick
+type FracTick = model.FracTick
 
 // Point is a position or a step in a picture, in pixels.
-type Point = unit.Point
+type Point = model.Point
 
 // Angle is a direction: 0 points right, and a quarter turn down.
-type Angle = unit.Angle
+type Angle = model.Angle
 
 // EntityID names an entity. Ids rise, and a game never uses one twice.
-type EntityID = unit.EntityID
+type EntityID = model.EntityID
 
 // Seat names one of the two ships.
-type Seat = unit.Seat
+type Seat = model.Seat
 
 // Length is a distance in hundredths of a pixel.
 type Length int32
@@ -49,8 +49,8 @@ func perSecond(pixels int) Length { return (Length(pixels)*Px + TickRate/2) / Ti
 
 // Parts of a turn.
 const (
-	HalfTurn          = unit.HalfTurn
-	QuarterTurn       = unit.QuarterTurn
+	HalfTurn          = model.HalfTurn
+	QuarterTurn       = model.QuarterTurn
 	degree      Angle = 182
 )
 
@@ -58,4 +58,4 @@ const (
 const Seats = 2
 
 // NoSeat stands for a watcher, or for the enemy's side.
-const NoSeat = unit.NoSeat
+const NoSeat = model.NoSeat

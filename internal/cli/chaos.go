@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/game"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/report"
-	"ghostfire/snapshot/sim/chaos"
-	"ghostfire/snapshot/text"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/engine/sim"
+	"ghostfire/internal/shooter"
+	"ghostfire/internal/text"
 )
 
 // chaosScenarios lists twice those that have the most going on.
@@ -20,20 +20,20 @@ var chaosScenarios = []string{"swarm", "swarm", "tour", "tour", "campaign", "bos
 
 // drawn is what a run of --chaos is made from.
 type drawn struct {
-	chaos.Case
+	sim.Case
 	given []string // the user's flags, with the seed
 }
 
 func (d drawn) args() []string { return slices.Concat(d.given, d.Args()) }
 
-func (f *simFlags) given() chaos.Constraints {
+func (f *simFlags) given() sim.Constraints {
 	changed := f.flags.Changed
-	given := chaos.Constraints{
-		Schema: game.Schema, Scenarios: chaosScenarios,
+	given := sim.Constraints{
+		Schema: shooter.Schema, Scenarios: chaosScenarios,
 		Sync: changed("sync"), Settings: changed("config"), Link: changed("link") || changed("link-up") || changed("link-down"),
 		Difficulty: changed("difficulty"), Entities: changed("entities"), Watch: changed("watch"), Faults: changed("fault"), Trace: changed("trace"),
 	}
-	for _, setting := range snapshot.SettingTable() {
+	for _, setting := range protocol.SettingTable() {
 		given.Settings = given.Settings || changed(flagFor(setting.Name))
 	}
 	if changed("scenario") {
@@ -53,16 +53,16 @@ func (s *study) draw() error {
 	given := s.flags.given()
 	if given.Trace {
 		given.Duration = s.runs[0].Duration
-	} else if given.Duration > 0 && given.Duration < chaos.LeastDuration {
-		return fmt.Errorf("--duration is %v: --chaos needs %v or more, for clients to get over its faults", given.Duration, chaos.LeastDuration)
+	} else if given.Duration > 0 && given.Duration < sim.LeastDuration {
+		return fmt.Errorf("--duration is %v: --chaos needs %v or more, for clients to get over its faults", given.Duration, sim.LeastDuration)
 	}
 	given.FaultsEnd = s.runs[0].Faults.End()
 	for i, plain := range s.runs {
 		from := drawn{given: s.givenArgs(plain, given.Sync, s.flags.flags.Changed("link"))}
-		dice := chaos.NewGenerator(plain.Setup.Seed, given)
+		dice := sim.NewGenerator(plain.Setup.Seed, given)
 		var run *plannedRun
 		var err error
-		for n := 0; run == nil && n < chaos.MaxDraws; n++ {
+		for n := 0; run == nil && n < sim.MaxDraws; n++ {
 			from.Case = dice.Draw()
 			from.Twice = plain.Repeat == plain.Duration && !s.flags.twice
 			run, err = s.planDrawn(from)
@@ -99,9 +99,9 @@ func (s *study) planDrawn(from drawn) (*plannedRun, error) {
 
 // shrinkFailures puts the simplest run that fails alike in the place of the first failure with each symptom.
 func (a *app) shrinkFailures(ctx context.Context, s *study) error {
-	for _, i := range chaos.WorthShrinking(a.runs) {
+	for _, i := range sim.WorthShrinking(a.runs) {
 		from := *s.runs[i].drawn
-		from.Case, a.runs[i].Shrunk = chaos.Shrink(from.Case, a.runs[i], func(c chaos.Case) *report.Run {
+		from.Case, a.runs[i].Shrunk = sim.Shrink(from.Case, a.runs[i], func(c sim.Case) *measure.Run {
 			planned, err := s.planDrawn(drawn{c, from.given})
 			if err != nil {
 				return nil
@@ -122,14 +122,14 @@ func (a *app) printChaos(s *study) {
 		faults += len(s.runs[i].Faults)
 		if s.runs[i].drawn.Recover {
 			recovering++
-			slowest = max(slowest, int(run.Metrics[report.Recovery]))
+			slowest = max(slowest, int(run.Metrics[measure.Recovery]))
 		}
 	}
 	fmt.Fprintf(a.stdout, "chaos, %s; faults planted: %d\n", s.seeds(), faults)
 	a.printInputs(s)
 	if recovering > 0 {
 		fmt.Fprintf(a.stdout, "runs whose clients had to be whole again within %d ms: %d; the slowest took %d ms\n",
-			chaos.RecoveryLimit.Milliseconds(), recovering, slowest)
+			sim.RecoveryLimit.Milliseconds(), recovering, slowest)
 	}
 	if len(a.runs) == 1 {
 		fmt.Fprintf(a.stdout, "\nit drew this run, which is also what --record and --plot show:\n%s\n", simCommandLine(s.runs[0].drawn.args()))

@@ -16,10 +16,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/game"
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/logging"
+	"ghostfire/internal/shooter"
 	"ghostfire/render/term"
-	"ghostfire/snapshot/report"
 )
 
 // version is stamped in by the linker in a release.
@@ -34,8 +34,8 @@ type app struct {
 	log            *logging.Log // once the flags are read
 	tap            logging.TapFiles
 	json           bool
-	runs           []*report.Run
-	summary        report.Summary
+	runs           []*measure.Run
+	summary        measure.Summary
 	// reports says that a command has run whose --json prints a report.
 	reports   bool
 	failed    bool                          // a check that is in no report
@@ -89,7 +89,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 
 func (a *app) rootCommand() *cobra.Command {
 	root := a.playCommand()
-	root.Use, root.Version = "ghostfire", programVersion()+fmt.Sprintf(" (protocol %d)", game.Schema.WireVersion())
+	root.Use, root.Version = "ghostfire", programVersion()+fmt.Sprintf(" (protocol %d)", shooter.Schema.WireVersion())
 	root.Short = "A two-player co-op shooter in the terminal, synchronised over QUIC"
 	root.Long = root.Short + ".\n\nWith no command it plays at once. Every flag can come from the environment too:\n--log-level is GHOSTFIRE_LOG_LEVEL."
 	root.Example = `  ghostfire          play now, with a bot for a partner

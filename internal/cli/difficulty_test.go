@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"ghostfire/internal/game/check"
+	"ghostfire/internal/shooter/checks"
 )
 
 func TestAReportNamesItsDifficulty(t *testing.T) {
@@ -20,8 +20,8 @@ func TestAReportNamesItsDifficulty(t *testing.T) {
 		if got := run.Scenario + " " + run.Difficulty; got != want {
 			t.Errorf("%q ran %q, not %q", flags, got, want)
 		}
-		if run.Scenario == "campaign" && run.Metrics[check.Sector] != 1 {
-			t.Errorf("%q reached sector %v", flags, run.Metrics[check.Sector])
+		if run.Scenario == "campaign" && run.Metrics[checks.Sector] != 1 {
+			t.Errorf("%q reached sector %v", flags, run.Metrics[checks.Sector])
 		}
 	}
 }

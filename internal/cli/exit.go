@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"ghostfire/snapshot/report"
-	"ghostfire/snapshot/text"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/text"
 )
 
 // The exit codes.
@@ -42,7 +42,7 @@ func (a *app) finish(err error) int {
 		err = errors.New(text.Plain(line))
 		fmt.Fprintln(a.stderr, "ghostfire:", err)
 	}
-	result := report.NewReport(a.runs, a.summary, err)
+	result := measure.NewReport(a.runs, a.summary, err)
 	writeErr := a.stdout.queue.Err()
 	if a.json && (err != nil || a.reports) {
 		writeErr = cmp.Or(writeErr, result.WriteJSON(a.stdout))
@@ -62,7 +62,7 @@ func (a *app) finish(err error) int {
 }
 
 // printVerdict ends the text of a run that has checks.
-func (a *app) printVerdict(run *report.Run) {
+func (a *app) printVerdict(run *measure.Run) {
 	run.WriteChecks(a.stdout)
 	verdict := "FAIL"
 	if run.OK() {

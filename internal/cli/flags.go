@@ -12,12 +12,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/game"
+	"ghostfire/internal/engine/fault"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/lab"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/fault"
-	"ghostfire/snapshot/live"
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/shooter"
+	"ghostfire/snapshot/model"
 	"ghostfire/transport"
 	"ghostfire/transport/link"
 	"ghostfire/world"
@@ -82,8 +83,8 @@ func (g *gameFlags) register(flags *pflag.FlagSet, scenario world.Scenario, seed
 	flags.Uint64Var(&g.seed, "seed", seed, help)
 }
 
-func (g *gameFlags) setup() (snapshot.Setup, error) {
-	setup := snapshot.Setup{Scenario: g.scenario, Entities: g.entities, Seed: g.seed}
+func (g *gameFlags) setup() (model.Setup, error) {
+	setup := model.Setup{Scenario: g.scenario, Entities: g.entities, Seed: g.seed}
 	if g.seed == 0 && !g.flags.Changed("seed") {
 		setup.Seed = uint64(rand.Uint32())
 	}
@@ -95,7 +96,7 @@ func (g *gameFlags) setup() (snapshot.Setup, error) {
 	if scenario.CanBeLost() {
 		setup.Difficulty = g.difficulty
 	}
-	_, err = game.Schema.Scenario(setup)
+	_, err = shooter.Schema.Scenario(setup)
 	return setup, cmp.Or(checkDifficulty(g.difficulty), err)
 }
 
@@ -223,12 +224,12 @@ func (r *runFlags) register(flags *pflag.FlagSet, duration time.Duration) {
 	flags.StringArrayVar(&r.requiring, "require", nil, "fail unless this `CHECK` holds, as in 'rtt_ms<80' (repeatable)")
 }
 
-func (r *runFlags) requirements() (requirements []report.Requirement, err error) {
+func (r *runFlags) requirements() (requirements []measure.Requirement, err error) {
 	if r.duration < 0 || r.duration == 0 && r.mustEnd || r.duration > maxDuration {
 		return nil, fmt.Errorf("--duration is %v: it must be above 0, and ten years at most", r.duration)
 	}
 	for _, text := range r.requiring {
-		requirement, err := report.ParseRequirement(text)
+		requirement, err := measure.ParseRequirement(text)
 		if err != nil {
 			return nil, err
 		}
@@ -255,8 +256,8 @@ func (t *timeoutFlags) check() error {
 	switch {
 	case t.connect <= 0 || t.connect > maxDuration:
 		return errors.New("--connect-timeout must be above 0, and ten years at most")
-	case t.peer < snapshot.SilenceLimit || t.peer > maxDuration:
-		return fmt.Errorf("--peer-timeout must be from %v to ten years", snapshot.SilenceLimit)
+	case t.peer < protocol.SilenceLimit || t.peer > maxDuration:
+		return fmt.Errorf("--peer-timeout must be from %v to ten years", protocol.SilenceLimit)
 	}
 	return nil
 }
@@ -265,10 +266,10 @@ func (t *timeoutFlags) check() error {
 func completeChoices(command *cobra.Command) {
 	links := []string{"lan", "4g", "bad", "awful"}
 	choices := map[string][]string{
-		"scenario": scenarioNames(), "sync": snapshot.Profiles(), "log-level": logLevels, "link": links, "link-up": links, "link-down": links,
+		"scenario": scenarioNames(), "sync": protocol.Profiles(), "log-level": logLevels, "link": links, "link-up": links, "link-down": links,
 		"carrier": carriers, "difficulty": difficultyNames,
 	}
-	for _, setting := range snapshot.SettingTable() {
+	for _, setting := range protocol.SettingTable() {
 		if setting.Choices != nil {
 			choices[flagFor(setting.Name)] = setting.Choices
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ghostfire/snapshot"
+	"ghostfire/internal/engine/protocol"
 )
 
 // flagGroup is a heading in --help, and the names of the flags beneath it.
@@ -46,7 +46,7 @@ const ungrouped = "Other flags"
 
 func settingFlags() string {
 	var names []string
-	for _, setting := range snapshot.SettingTable() {
+	for _, setting := range protocol.SettingTable() {
 		names = append(names, flagFor(setting.Name))
 	}
 	return strings.Join(names, " ")

@@ -13,13 +13,13 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/game"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/server"
 	"ghostfire/internal/server/sshgate"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/live"
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/shooter"
 	"ghostfire/world"
 )
 
@@ -30,7 +30,7 @@ type hosting struct {
 	setupFlags
 	config       server.Config // flags set some of it, and prepare adds the game
 	network      network
-	requirements []report.Requirement
+	requirements []measure.Requirement
 	observers    *observers
 }
 
@@ -65,7 +65,7 @@ func (h *hosting) prepare() error {
 		return err
 	}
 	h.config.Host = host.Config{
-		Name: rand.Text(), Program: programVersion(), Schema: game.Schema, Setup: setup, Settings: settings[0], SeatHold: h.timeouts.peer,
+		Name: rand.Text(), Program: programVersion(), Schema: shooter.Schema, Setup: setup, Settings: settings[0], SeatHold: h.timeouts.peer,
 	}
 	h.config.Listen.Emulation = h.network.emulation
 	h.config.SSH.Client = h.timeouts.client("", "")
@@ -101,7 +101,7 @@ func (h *hosting) withServer(ctx context.Context, a *app, command string, run fu
 		return err
 	}
 	defer h.observers.close()
-	config.Host.Observe = func(who *host.Source, event snapshot.Event) {
+	config.Host.Observe = func(who *host.Source, event protocol.Event) {
 		h.observers.host(who, event)
 		if own := h.config.Host.Observe; own != nil {
 			own(who, event)

@@ -10,10 +10,10 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/record"
 	"ghostfire/internal/server/statefile"
-	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/live"
 	"ghostfire/transport"
 )
 
@@ -63,7 +63,7 @@ func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
 	requirements, runErr := j.run.requirements()
 	network, linkErr := j.link.network(clock, j.run.duration, rand.Uint64())
 	folder, folderErr := statefile.DefaultFolder()
-	if err := cmp.Or(runErr, linkErr, folderErr, j.timeouts.check(), admission.CheckName("room", j.room)); err != nil {
+	if err := cmp.Or(runErr, linkErr, folderErr, j.timeouts.check(), protocol.CheckName("room", j.room)); err != nil {
 		return err
 	}
 	seatErr := a.checkSeat(&j.seat)

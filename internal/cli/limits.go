@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"ghostfire/internal/engine/host"
 	"ghostfire/internal/server"
 	"ghostfire/internal/server/sshgate"
-	"ghostfire/snapshot/host"
 )
 
 // mostOfALimit is far beyond any machine, and keeps the products of limits from overflowing.

@@ -11,14 +11,15 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
 
+	"ghostfire/internal/engine/check"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/logging"
 	"ghostfire/internal/record"
 	"ghostfire/internal/server"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/audit"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/report"
+	"ghostfire/snapshot/model"
 	"ghostfire/world"
 )
 
@@ -70,7 +71,7 @@ type observers struct {
 	app      *app
 	logs     *logging.EventLogger
 	recorder *record.Recorder
-	found    func(*audit.Finding) // nil without a recording
+	found    func(*check.Finding) // nil without a recording
 }
 
 // observation says how to observe a run.
@@ -127,21 +128,21 @@ func (o *observers) begin() {
 	}
 }
 
-func header(command string, setup snapshot.Setup, settings snapshot.Settings, link string) record.Header {
+func header(command string, setup model.Setup, settings protocol.Settings, link string) record.Header {
 	return record.Header{
 		Command: command, Scenario: setup.Scenario, Difficulty: setup.Difficulty, Seed: setup.Seed,
 		Sync: settings.Profile, Settings: settings.Values(), Link: link,
 	}
 }
 
-func (o *observers) host(who *host.Source, event snapshot.Event) {
+func (o *observers) host(who *host.Source, event protocol.Event) {
 	o.logs.Host(who, event)
 	if o.recorder != nil {
 		o.recorder.Host(who, event)
 	}
 }
 
-func (o *observers) client(who client.Source, event snapshot.Event) {
+func (o *observers) client(who client.Source, event protocol.Event) {
 	o.logs.Client(who, event)
 	if o.recorder != nil {
 		o.recorder.Client(who, event)
@@ -149,15 +150,15 @@ func (o *observers) client(who client.Source, event snapshot.Event) {
 }
 
 // clientThatBegins is client, for a run that has started once any of its clients is in the game.
-func (o *observers) clientThatBegins(who client.Source, event snapshot.Event) {
-	if _, playing := event.(*snapshot.Ticked); playing {
+func (o *observers) clientThatBegins(who client.Source, event protocol.Event) {
+	if _, playing := event.(*client.Ticked); playing {
 		o.begin()
 	}
 	o.client(who, event)
 }
 
 // concluded has the recording say how a run's findings have ended.
-func (o *observers) concluded(run *report.Run) {
+func (o *observers) concluded(run *measure.Run) {
 	if o.recorder == nil {
 		return
 	}

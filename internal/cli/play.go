@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ghostfire/internal/game/play"
+	"ghostfire/internal/engine/live"
 	"ghostfire/internal/server"
 	"ghostfire/internal/server/statefile"
-	"ghostfire/snapshot/live"
+	"ghostfire/internal/shooter"
 	"ghostfire/world"
 )
 
@@ -66,9 +66,9 @@ func (a *app) hostAndPlay(ctx context.Context, command string, h *hosting, playe
 		h.config.Opening = world.StartInLobby
 	}
 	h.config.SSH.FPS = player.fps
-	var tuner *play.Tuner
+	var tuner *shooter.Tuner
 	if command == "play" {
-		tuner = play.NewTuner(&h.config.HostConfig, h.network.name)
+		tuner = shooter.NewTuner(&h.config.HostConfig, h.network.name)
 	}
 	return h.withServer(ctx, a, command, func(ctx context.Context, s *server.Server) error {
 		// A recording is judged by the one profile in its header.

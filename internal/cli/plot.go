@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"os"
 
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/lab"
-	"ghostfire/snapshot/report"
 )
 
 // plotsOverTime reports whether a plot would follow the first seed of each combination, as its first client had it.
@@ -13,7 +13,7 @@ func (s *study) plotsOverTime() bool {
 	return s.entity != 0 || len(s.grid.Swept) == 0 && s.flags.best == ""
 }
 
-func (s *study) plot(runs []*report.Run) (err error) {
+func (s *study) plot(runs []*measure.Run) (err error) {
 	var panels []lab.Panel
 	switch {
 	case s.entity != 0:

@@ -10,17 +10,15 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/game"
-	"ghostfire/internal/game/check"
-	"ghostfire/internal/game/play"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/server/scores"
+	"ghostfire/internal/shooter"
+	"ghostfire/internal/shooter/checks"
 	"ghostfire/render/term"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/live"
-	"ghostfire/snapshot/measure"
-	"ghostfire/snapshot/report"
+	"ghostfire/snapshot/model"
 	"ghostfire/world"
 )
 
@@ -49,11 +47,11 @@ func checkFPS(fps int) error {
 func (a *app) checkSeat(s *seatFlags) error {
 	if s.name == "" {
 		s.name = cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"))
-		if s.name == "" || admission.CheckName("name", s.name) != nil {
+		if s.name == "" || protocol.CheckName("name", s.name) != nil {
 			s.name = "player"
 		}
 	}
-	err := cmp.Or(checkFPS(s.fps), admission.CheckName("name", s.name))
+	err := cmp.Or(checkFPS(s.fps), protocol.CheckName("name", s.name))
 	switch {
 	case err != nil:
 		return err
@@ -71,8 +69,8 @@ type seat struct {
 	config      live.ClientConfig // sit adds what the flags say of the player
 	link        string            // its name
 	inviteLines []string
-	away        func(bool)  // if set, hears whether the terminal has stopped answering
-	tuner       *play.Tuner // nil unless the network panel may change the host
+	away        func(bool)     // if set, hears whether the terminal has stopped answering
+	tuner       *shooter.Tuner // nil unless the network panel may change the host
 	duration    time.Duration
 	observers   *observers
 	keeper      *scores.Keeper  // the host's, if that is in this process
@@ -81,14 +79,14 @@ type seat struct {
 
 // client starts the config of a player's client.
 func (t timeoutFlags) client(room, token string) client.Config {
-	return client.Config{Schema: game.Schema, Hello: admission.Hello{Room: room, Token: token}, ConnectTimeout: t.connect, PeerTimeout: t.peer}
+	return client.Config{Schema: shooter.Schema, Hello: protocol.Hello{Room: room, Token: token}, ConnectTimeout: t.connect, PeerTimeout: t.peer}
 }
 
 // sit plays until the player quits, the time is up or the host is lost. It returns
 // the measurements, if the client got in, and whether the seat was given up.
-func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err error) {
-	meter := measure.NewSharedMeter(measure.MeterConfig{Schema: game.Schema, Now: s.config.Clock, Extension: check.NewExtension()})
-	var session *play.Game
+func (a *app) sit(ctx context.Context, s *seat) (run *measure.Run, quit bool, err error) {
+	meter := measure.NewSharedMeter(measure.MeterConfig{Schema: shooter.Schema, Now: s.config.Clock, Extension: checks.NewExtension()})
+	var session *shooter.Game
 	gauge := meter.Client(s.name, func() measure.WireStats { return session.Client().Wire() }, s.config.Clock)
 	s.config.Headless = s.headless
 	s.config.Tap = a.tap.Tap
@@ -99,12 +97,12 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	s.config.Client.Bot = s.bot
 	s.witness = scores.NewWitness(s.keeper)
 	a.seat = s
-	s.config.Client.Observe = func(event snapshot.Event) {
+	s.config.Client.Observe = func(event protocol.Event) {
 		gauge(event)
 		s.witness.Observe(event)
 		s.observers.client(client.Source{Number: 1, Name: s.name}, event)
 	}
-	session = play.New(s.config, s.inviteLines)
+	session = shooter.New(s.config, s.inviteLines)
 	session.Away = s.away
 	session.Tuner = s.tuner
 	if !s.headless {
@@ -139,7 +137,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *report.Run, quit bool, err
 	run.Carrier = string(c.Traffic.Carrier())
 	c.With(func(now time.Duration, core *client.Client) {
 		welcome := core.Replica().Welcome()
-		run.Describe(snapshot.Setup{Scenario: welcome.Scenario.Name, Difficulty: s.witness.Board().Difficulty}, welcome.Settings, s.link, s.config.Invite.Address)
+		run.Describe(model.Setup{Scenario: welcome.Scenario.Name, Difficulty: s.witness.Board().Difficulty}, welcome.Settings, s.link, s.config.Invite.Address)
 		if core.Err() != nil {
 			err = networkError{core.Err()}
 		} else if silence := core.Silence(now); silence > 0 && s.headless {
@@ -156,7 +154,7 @@ func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.Sh
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	var view world.View
-	synced := snapshot.View{Scene: &view}
+	synced := protocol.View{Scene: &view}
 	for {
 		select {
 		case <-ctx.Done():
@@ -182,7 +180,7 @@ func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.Sh
 }
 
 // conclude judges a run that has no checks but the user's, and prints those.
-func (a *app) conclude(run *report.Run, requirements []report.Requirement, err error) {
+func (a *app) conclude(run *measure.Run, requirements []measure.Requirement, err error) {
 	run.Require(requirements...)
 	a.runs = append(a.runs, run)
 	if len(requirements) > 0 && !a.json && err == nil {

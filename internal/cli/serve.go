@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ghostfire/internal/game"
-	"ghostfire/internal/game/check"
+	"ghostfire/internal/engine/fault"
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/server"
 	"ghostfire/internal/server/statefile"
-	"ghostfire/snapshot/fault"
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/shooter"
+	"ghostfire/internal/shooter/checks"
 	"ghostfire/world"
 )
 
@@ -87,7 +87,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 			}
 		}
 		a.log.Info().Msg("stopping")
-		run := report.NewRun(report.Metrics{report.Desyncs: float64(s.Monitor.Desyncs.Load())}, game.Schema.TickRate, check.Extras)
+		run := measure.NewRun(measure.Metrics{measure.Desyncs: float64(s.Monitor.Desyncs.Load())}, shooter.Schema.TickRate, checks.Extras)
 		s.Describe(run, f.network.name)
 		a.conclude(run, f.requirements, nil)
 		return nil

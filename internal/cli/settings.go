@@ -13,9 +13,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/game"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/lab"
-	"ghostfire/snapshot"
+	"ghostfire/internal/shooter"
 )
 
 // syncFlags choose a profile and change its settings.
@@ -28,9 +28,9 @@ func flagFor(setting string) string { return strings.ReplaceAll(setting, "_", "-
 
 func (s *syncFlags) register(flags *pflag.FlagSet) {
 	s.flags = flags
-	flags.StringVar(&s.profile, "sync", snapshot.DefaultProfile, "sync `PROFILE`: "+strings.Join(snapshot.Profiles(), ", "))
+	flags.StringVar(&s.profile, "sync", protocol.DefaultProfile, "sync `PROFILE`: "+strings.Join(protocol.Profiles(), ", "))
 	flags.StringVar(&s.config, "config", "", "TOML `FILE` whose [network] table changes the profile's settings")
-	for _, setting := range snapshot.SettingTable() {
+	for _, setting := range protocol.SettingTable() {
 		switch name := flagFor(setting.Name); {
 		case setting.IsSwitch():
 			flags.Bool(name, false, "setting: "+setting.Help+" (=true or =false)")
@@ -52,7 +52,7 @@ func (s *syncFlags) layers() (lab.Layers, error) {
 			return layers, fmt.Errorf("--config %s: %w", s.config, err)
 		}
 	}
-	for _, setting := range snapshot.SettingTable() {
+	for _, setting := range protocol.SettingTable() {
 		if f := s.flags.Lookup(flagFor(setting.Name)); f.Changed {
 			layers.Flags[setting.Name] = commaList(f.Value.String())
 		}
@@ -61,7 +61,7 @@ func (s *syncFlags) layers() (lab.Layers, error) {
 }
 
 // resolve returns the settings of each profile, with the changes, for a command that takes one value for each.
-func (s *syncFlags) resolve(profiles ...string) (all []snapshot.Settings, changes map[string]string, err error) {
+func (s *syncFlags) resolve(profiles ...string) (all []protocol.Settings, changes map[string]string, err error) {
 	layers, err := s.layers()
 	if err != nil {
 		return nil, nil, err
@@ -75,8 +75,8 @@ func (s *syncFlags) resolve(profiles ...string) (all []snapshot.Settings, change
 		given[name] = lists[name][0]
 	}
 	for _, name := range profiles {
-		var settings snapshot.Settings
-		settings, changes, err = layers.Apply(game.Schema, name, given)
+		var settings protocol.Settings
+		settings, changes, err = layers.Apply(shooter.Schema, name, given)
 		if err != nil {
 			return nil, nil, err
 		}

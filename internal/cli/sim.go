@@ -13,18 +13,16 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/game"
-	"ghostfire/internal/game/check"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/engine/sim"
 	"ghostfire/internal/lab"
 	"ghostfire/internal/logging"
+	"ghostfire/internal/shooter"
+	"ghostfire/internal/shooter/checks"
 	"ghostfire/internal/trace"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/measure"
-	"ghostfire/snapshot/report"
-	"ghostfire/snapshot/sim"
-	"ghostfire/snapshot/sim/chaos"
 	"ghostfire/world"
 )
 
@@ -187,7 +185,7 @@ func (f *simFlags) checkVerdict() error {
 		return errors.New("--best takes one link, since the better link would always win")
 	}
 	if f.best != "" {
-		if err := lab.CheckMetric(report.Metric(f.best)); err != nil {
+		if err := lab.CheckMetric(measure.Metric(f.best)); err != nil {
 			return fmt.Errorf("--best: %w", err)
 		}
 	}
@@ -214,7 +212,7 @@ func (s *study) planGrid() error {
 	for _, name := range slices.Sorted(maps.Keys(lists)) {
 		s.changes += ", " + name + " " + strings.Join(lists[name], "|")
 	}
-	s.grid, err = lab.NewGrid(game.Schema, commaList(s.flags.sync.profile), layers)
+	s.grid, err = lab.NewGrid(shooter.Schema, commaList(s.flags.sync.profile), layers)
 	return err
 }
 
@@ -242,7 +240,7 @@ func (s *study) planSeeds(job lab.Job, linkWords string) error {
 // base returns what all of the study's runs have in common.
 func (s *study) base() (x sim.Experiment, err error) {
 	f := s.flags
-	x.Schema, x.NewExtension = game.Schema, check.NewExtension
+	x.Schema, x.NewExtension = shooter.Schema, checks.NewExtension
 	if x.Setup, err = f.game.setup(); err != nil {
 		return x, err
 	}
@@ -293,7 +291,7 @@ func (s *study) useTrace(x *sim.Experiment) error {
 		}
 	}
 	motion := s.trace
-	x.Schema = game.With(func(snapshot.Room) game.World { return motion.Play() })
+	x.Schema = shooter.With(func(protocol.RoomConfig) shooter.World { return motion.Play() })
 	x.FromFirstClient = true
 	x.Players, x.Watchers = 0, 1
 	x.Duration = cmp.Or(motion.Duration(), time.Nanosecond)
@@ -313,7 +311,7 @@ func (s *study) useTrace(x *sim.Experiment) error {
 // repeat returns how much of a study's nth run is run a second time.
 func (f *simFlags) repeat(n int, length time.Duration) time.Duration {
 	switch {
-	case f.twice, (f.seeds > 1 || f.chaos) && n%chaos.TwiceEvery == 0:
+	case f.twice, (f.seeds > 1 || f.chaos) && n%sim.TwiceEvery == 0:
 		return length
 	case f.seeds == 1:
 		return min(length/openingShare, maxOpening)

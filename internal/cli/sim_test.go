@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"ghostfire/internal/cli"
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/engine/measure"
 )
 
 // command runs a command line in this process. No argument has a space in it.
@@ -41,9 +41,9 @@ func wantText(t *testing.T, got string, texts ...string) {
 	}
 }
 
-func runsOf(t *testing.T, line string) []*report.Run {
+func runsOf(t *testing.T, line string) []*measure.Run {
 	t.Helper()
-	var result struct{ Runs []*report.Run }
+	var result struct{ Runs []*measure.Run }
 	if err := json.Unmarshal([]byte(command(t, line+" --json", 0)), &result); err != nil {
 		t.Fatal(err)
 	}
@@ -54,8 +54,8 @@ func TestChaosDrawsOnlyWhatIsNotGiven(t *testing.T) {
 	scenarios := map[string]bool{}
 	for _, run := range runsOf(t, "sim --chaos --seeds 6 --sync mobile --clients 1") {
 		scenarios[run.Scenario] = true
-		if run.Sync != "mobile" || run.Metrics[report.Clients] != 1 {
-			t.Errorf("seed %d ran %s with %v clients", run.Seed, run.Sync, run.Metrics[report.Clients])
+		if run.Sync != "mobile" || run.Metrics[measure.Clients] != 1 {
+			t.Errorf("seed %d ran %s with %v clients", run.Seed, run.Sync, run.Metrics[measure.Clients])
 		}
 	}
 	if len(scenarios) < 2 {
@@ -79,7 +79,7 @@ func TestWhichRunsAreRepeated(t *testing.T) {
 	for flags, want := range map[string]int{"": 1, "--seeds 17": 2, "--seeds 3 --twice": 3} {
 		repeated := 0
 		for _, run := range runsOf(t, "sim --duration 2s --entities 3 "+flags) {
-			if slices.ContainsFunc(run.Checks, func(c report.Check) bool { return c.Check == "divergences==0" }) {
+			if slices.ContainsFunc(run.Checks, func(c measure.Check) bool { return c.Check == "divergences==0" }) {
 				repeated++
 			}
 		}

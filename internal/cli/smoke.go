@@ -11,10 +11,10 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/lab"
-	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/live"
-	"ghostfire/snapshot/report"
 	"ghostfire/transport"
 	"ghostfire/world"
 )
@@ -82,7 +82,7 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	}
 	test := lab.Smoke{
 		Invite: invite, Route: route, Clients: f.clients, Duration: f.run.duration, ConnectTimeout: f.timeouts.connect, PeerTimeout: f.timeouts.peer,
-		Trial:     admission.SmokeTest{Setup: setup, Settings: changes},
+		Trial:     protocol.SmokeTest{Setup: setup, Settings: changes},
 		Emulation: network.emulation, Link: network.name, Faults: network.faults, Clock: clock, Program: programVersion(),
 	}
 	if err := test.CheckFaults(); err != nil {
@@ -111,7 +111,7 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 		fmt.Fprintf(a.stdout.queue, "%s: %d bots, %s, %v\n", target, f.clients, gameTitle(setup.Scenario, setup.Difficulty), f.run.duration)
 	}
 	if a.stderr.terminal {
-		test.Progress = func(elapsed time.Duration, so report.Metrics) {
+		test.Progress = func(elapsed time.Duration, so measure.Metrics) {
 			fmt.Fprintf(a.stderr, "%5v  %s\n", elapsed, so.Brief())
 		}
 	}
@@ -133,11 +133,11 @@ func (a *app) smoke(ctx context.Context, f *smokeFlags, args []string) error {
 	return err
 }
 
-func (a *app) printSmoke(run *report.Run) {
+func (a *app) printSmoke(run *measure.Run) {
 	fmt.Fprintf(a.stdout, "The host runs ghostfire %s\n", cmp.Or(run.HostVersion, "of no stated version"))
 	fmt.Fprintf(a.stdout, "The bots played over %s\n\n", strings.ToUpper(run.Carrier))
-	run.WriteMetrics(a.stdout, report.Handshake, report.RoundTrip, report.Jitter, report.LossDown, report.LossUp,
-		report.LateInputs, report.UpdateRate, report.StateAge, report.DownBytes, report.TickTime, report.Reconnects)
+	run.WriteMetrics(a.stdout, measure.Handshake, measure.RoundTrip, measure.Jitter, measure.LossDown, measure.LossUp,
+		measure.LateInputs, measure.UpdateRate, measure.StateAge, measure.DownBytes, measure.TickTime, measure.Reconnects)
 	fmt.Fprintln(a.stdout)
 	run.WriteTraffic(a.stdout)
 	a.printBaseline()
@@ -146,7 +146,7 @@ func (a *app) printSmoke(run *report.Run) {
 		fmt.Fprintln(a.stdout)
 	}
 	if run.GeneratorLimited {
-		fmt.Fprintf(a.stdout, "The load generator itself was the limit: its timers fired %.0f ms late at p99.\n\n", run.Metrics[report.GeneratorLag])
+		fmt.Fprintf(a.stdout, "The load generator itself was the limit: its timers fired %.0f ms late at p99.\n\n", run.Metrics[measure.GeneratorLag])
 	}
 	fmt.Fprintln(a.stdout, "Checks of the path and the pace show the worst bot's figure.")
 	a.printVerdict(run)

@@ -11,9 +11,9 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
 
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/lab"
-	"ghostfire/snapshot/report"
-	"ghostfire/snapshot/text"
+	"ghostfire/internal/text"
 )
 
 func (s *study) jobs() (jobs []*lab.Job) {
@@ -24,9 +24,9 @@ func (s *study) jobs() (jobs []*lab.Job) {
 }
 
 // runStudy gives the runs their log and their progress line, and each that fails the command that repeats it.
-func (a *app) runStudy(ctx context.Context, s *study) ([]*report.Run, error) {
+func (a *app) runStudy(ctx context.Context, s *study) ([]*measure.Run, error) {
 	progress := func(int) {}
-	concluded := func(*report.Run) {}
+	concluded := func(*measure.Run) {}
 	// The lines of several runs would be mixed up, so only a single run logs.
 	if len(s.runs) == 1 {
 		observers, err := a.observeSim(ctx, s, s.runs[0])
@@ -59,7 +59,7 @@ func (a *app) sumUp(s *study) (err error) {
 	}
 	a.compareWith(&s.flags.baseline)
 	if s.flags.best != "" {
-		a.summary.Ranked = report.Metric(s.flags.best)
+		a.summary.Ranked = measure.Metric(s.flags.best)
 		s.verdict, err = lab.Choose(a.runs, a.summary.Ranked)
 		a.summary.Best = s.verdict.Winner
 	}
@@ -83,12 +83,12 @@ func (a *app) observeSim(ctx context.Context, s *study, run *plannedRun) (*obser
 }
 
 // repeatArgs returns the arguments that give one of the study's runs by itself.
-func (s *study) repeatArgs(planned *plannedRun, run *report.Run) []string {
+func (s *study) repeatArgs(planned *plannedRun, run *measure.Run) []string {
 	if planned.drawn != nil {
 		return planned.drawn.args()
 	}
 	args := s.givenArgs(planned, true, true)
-	if run.Metrics[report.Divergences] > 0 && !s.flags.twice {
+	if run.Metrics[measure.Divergences] > 0 && !s.flags.twice {
 		args = append(args, "--twice")
 	}
 	return args
@@ -153,7 +153,7 @@ func (a *app) printStudy(s *study) {
 		return
 	}
 	a.printHeading(s, s.seeds())
-	report.WriteComparison(a.stdout, a.runs, a.summary.Ranked)
+	measure.WriteComparison(a.stdout, a.runs, a.summary.Ranked)
 	explain := 1 // the first failure's first finding
 	for i, run := range a.runs {
 		// In a search, a run that misses only a requirement has done nothing wrong.
@@ -207,7 +207,7 @@ func (s *study) seeds() string {
 }
 
 func (a *app) printTally() {
-	failed := len(slices.DeleteFunc(slices.Clone(a.runs), (*report.Run).OK))
+	failed := len(slices.DeleteFunc(slices.Clone(a.runs), (*measure.Run).OK))
 	if failed == 0 {
 		fmt.Fprintf(a.stdout, "PASS: all %d runs\n", len(a.runs))
 	} else {

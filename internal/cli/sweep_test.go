@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/engine/measure"
 )
 
 const sampleTrace = "sim --trace ../../docs/sample-trace.csv"
@@ -24,9 +24,9 @@ func saved(t *testing.T, name, text string) string {
 	return path
 }
 
-func sameFigures(a, b *report.Run) bool {
-	delete(a.Metrics, report.Speedup)
-	delete(b.Metrics, report.Speedup)
+func sameFigures(a, b *measure.Run) bool {
+	delete(a.Metrics, measure.Speedup)
+	delete(b.Metrics, measure.Speedup)
 	return maps.Equal(a.Metrics, b.Metrics)
 }
 
@@ -34,7 +34,7 @@ func TestTheWinnersTableGivesItsFiguresAgain(t *testing.T) {
 	const game = "sim --duration 3s --entities 5"
 	for _, profile := range []string{"naive", "classic", "buffered", "mobile", "predictive"} {
 		search := game + " --sync " + profile + " --update-rate 10,20,45 --threshold 0,0.5 --require update_rate_hz<30 --best view_error_px_mean"
-		var result report.Report
+		var result measure.Report
 		if err := json.Unmarshal([]byte(command(t, search+" --json", 0)), &result); err != nil {
 			t.Fatal(err)
 		}
@@ -77,7 +77,7 @@ func TestPlotsShowFaultsOrTheTradeOff(t *testing.T) {
 
 func TestTheKindsOfMessageAddUpToTheBytes(t *testing.T) {
 	run := runsOf(t, "sim --scenario tour --duration 6s")[0]
-	for metric, kinds := range map[report.Metric]map[string]float64{report.DownBytes: run.Traffic.Down, report.UpBytes: run.Traffic.Up} {
+	for metric, kinds := range map[measure.Metric]map[string]float64{measure.DownBytes: run.Traffic.Down, measure.UpBytes: run.Traffic.Up} {
 		total := 0.0
 		for _, rate := range kinds {
 			total += rate
@@ -87,7 +87,7 @@ func TestTheKindsOfMessageAddUpToTheBytes(t *testing.T) {
 		}
 	}
 	// Each message is padded to a whole byte, and a second has fewer than 60 of them.
-	padding := run.Traffic.Down[report.Overhead] - (run.Metrics[report.DownBytes] - run.Metrics[report.DownPayload])
+	padding := run.Traffic.Down[measure.Overhead] - (run.Metrics[measure.DownBytes] - run.Metrics[measure.DownPayload])
 	if padding < -0.01 || padding > 60 {
 		t.Errorf("%v B/s of the payload are of no kind", padding)
 	}
@@ -118,7 +118,7 @@ func TestAScriptsOwnVariableIsNoSlipForBest(t *testing.T) {
 }
 
 func TestFlagsOverrideTheWinnersTable(t *testing.T) {
-	var result report.Report
+	var result measure.Report
 	if err := json.Unmarshal([]byte(command(t, sampleTrace+" --update-rate 15 --best view_error_px_mean --json", 0)), &result); err != nil {
 		t.Fatal(err)
 	}

@@ -20,16 +20,15 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"ghostfire/internal/e2e/vterm"
-	"ghostfire/internal/game"
-	"ghostfire/internal/game/play"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/server/sshgate"
+	"ghostfire/internal/shooter"
 	"ghostfire/render"
 	"ghostfire/render/term"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/live"
+	"ghostfire/snapshot/model"
 )
 
 // BenchmarkSlowSSH plays swarm through OpenSSH's client, over 256 kbit/s with a round trip of 100 ms.
@@ -81,7 +80,7 @@ func newSSHKey(b *testing.B) (keyFile, authorizedFile string) {
 
 // stampedGame writes the time on each frame. It uses the notice, whose cells are among the last to be sent.
 type stampedGame struct {
-	*play.Game
+	*shooter.Game
 	clock live.Clock
 }
 
@@ -92,7 +91,7 @@ func (g stampedGame) Scene(scene *render.Scene) {
 
 // startStampedGate starts an SSH server like that of host --ssh, but with stamped frames, and returns its address.
 func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) string {
-	invite := startHost(b, snapshot.Setup{Scenario: "swarm", Entities: 50, Seed: 1}, host.DefaultLimits())
+	invite := startHost(b, model.Setup{Scenario: "swarm", Entities: 50, Seed: 1}, host.DefaultLimits())
 	gate, err := sshgate.Listen(sshgate.Config{
 		Address: "127.0.0.1:0", AuthorizedKeysFile: authorizedFile, HostKeyFile: filepath.Join(b.TempDir(), "key"), MaxGuests: sshgate.DefaultMaxGuests,
 		Play: func(ctx context.Context, guest sshgate.Guest) error {
@@ -101,9 +100,9 @@ func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) str
 				return err
 			}
 			defer terminal.Close()
-			session := play.New(live.ClientConfig{Invite: invite, Clock: clock, Client: client.Config{
-				Schema: game.Schema, Hello: admission.Hello{Name: guest.Name, Token: rand.Text()}, Bot: true,
-				ConnectTimeout: waitTimeout, PeerTimeout: waitTimeout, Observe: func(snapshot.Event) {},
+			session := shooter.New(live.ClientConfig{Invite: invite, Clock: clock, Client: client.Config{
+				Schema: shooter.Schema, Hello: protocol.Hello{Name: guest.Name, Token: rand.Text()}, Bot: true,
+				ConnectTimeout: waitTimeout, PeerTimeout: waitTimeout, Observe: func(protocol.Event) {},
 			}}, nil)
 			session.Client().Start()
 			defer session.Client().Close(true)

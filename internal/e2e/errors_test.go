@@ -7,10 +7,11 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/internal/game"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/live"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/shooter"
+	"ghostfire/snapshot/model"
 	"ghostfire/transport"
 )
 
@@ -23,15 +24,15 @@ func silentSocket(t testing.TB) string {
 }
 
 // startHost runs a host with one room in this process.
-func startHost(t testing.TB, setup snapshot.Setup, limits host.Limits) transport.Invite {
-	settings, err := game.Schema.Profile(snapshot.DefaultProfile)
+func startHost(t testing.TB, setup model.Setup, limits host.Limits) transport.Invite {
+	settings, err := shooter.Schema.Profile(protocol.DefaultProfile)
 	must(t, err)
 	h, err := live.StartHost(live.HostConfig{
 		Clock:  live.NewClock(),
 		Listen: transport.ListenConfig{Address: "127.0.0.1:0", Identity: transport.NewIdentity()},
 		Host: host.Config{
-			Name: "test", Schema: game.Schema, Setup: setup, Settings: settings, SeatHold: time.Hour, Limits: limits, OneRoom: true,
-			Observe: func(*host.Source, snapshot.Event) {},
+			Name: "test", Schema: shooter.Schema, Setup: setup, Settings: settings, SeatHold: time.Hour, Limits: limits, OneRoom: true,
+			Observe: func(*host.Source, protocol.Event) {},
 		},
 	})
 	must(t, err)
@@ -42,7 +43,7 @@ func startHost(t testing.TB, setup snapshot.Setup, limits host.Limits) transport
 // hostOfAnotherVersion returns the invite of a listener that speaks a newer protocol.
 func hostOfAnotherVersion(t *testing.T) string {
 	identity := transport.NewIdentity()
-	listener, err := transport.Listen(transport.ListenConfig{Address: "127.0.0.1:0", Identity: identity, Version: game.Schema.WireVersion() + 1})
+	listener, err := transport.Listen(transport.ListenConfig{Address: "127.0.0.1:0", Identity: identity, Version: shooter.Schema.WireVersion() + 1})
 	must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	return identity.Invite(listener.Addr().String()).Reveal()
@@ -161,7 +162,7 @@ func TestWithNoTerminalTheErrorNamesTheHeadlessCommands(t *testing.T) {
 
 func TestAFailedConnectionGetsOneLineAndExitCode3(t *testing.T) {
 	t.Parallel()
-	open, silent := startHost(t, snapshot.Setup{Entities: 1}, host.DefaultLimits()), silentSocket(t)
+	open, silent := startHost(t, model.Setup{Entities: 1}, host.DefaultLimits()), silentSocket(t)
 	for name, c := range map[string]struct {
 		invite  string
 		timeout time.Duration
@@ -170,7 +171,7 @@ func TestAFailedConnectionGetsOneLineAndExitCode3(t *testing.T) {
 		"wrong key":       {transport.NewIdentity().Invite(open.Address).Reveal(), waitTimeout, []string{"key does not match"}},
 		"wrong secret":    {withAnotherSecret(t, open.Reveal()), waitTimeout, []string{"secret is wrong"}},
 		"another version": {hostOfAnotherVersion(t), waitTimeout, []string{"versions differ"}},
-		"full":            {startHost(t, snapshot.Setup{Entities: 1}, host.Limits{SmokeTests: host.Quota{Load: 1}}).Reveal(), waitTimeout, []string{"full"}},
+		"full":            {startHost(t, model.Setup{Entities: 1}, host.Limits{SmokeTests: host.Quota{Load: 1}}).Reveal(), waitTimeout, []string{"full"}},
 		"unreachable":     {transport.NewIdentity().Invite(silent).Reveal(), 100 * time.Millisecond, []string{silent, "UDP", "--advertise", "--address"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -197,7 +198,7 @@ func TestTheDefaultWaitForAHostIsUnderFiveSeconds(t *testing.T) {
 
 func TestAFailedRequirementIsExitCode1(t *testing.T) {
 	t.Parallel()
-	invite := startHost(t, snapshot.Setup{Entities: 1}, host.DefaultLimits()).Reveal()
+	invite := startHost(t, model.Setup{Entities: 1}, host.DefaultLimits()).Reveal()
 	join := func(require string) result {
 		return newUser(t, "ada").run("join", invite, "--headless", "--duration", "100ms", "--require", require)
 	}

@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
+	"ghostfire/internal/engine/host"
+	"ghostfire/snapshot/model"
 	"ghostfire/transport"
 )
 
@@ -84,7 +84,7 @@ func TestABadVariableIsNamed(t *testing.T) {
 
 func TestAnInviteComesFromAFileOrTheEnvironment(t *testing.T) {
 	t.Parallel()
-	invite := startHost(t, snapshot.Setup{Entities: 1}, host.DefaultLimits())
+	invite := startHost(t, model.Setup{Entities: 1}, host.DefaultLimits())
 	moved, err := invite.WithAddress(silentSocket(t))
 	must(t, err)
 	stale := "GHOSTFIRE_INVITE=" + transport.NewIdentity().Invite(invite.Address).Reveal()

@@ -6,35 +6,35 @@ import (
 	"math"
 	"slices"
 
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/report"
-	"ghostfire/snapshot/text"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/text"
 )
 
 // aspect is one way in which two runs can have been set up differently. It is "-" where a run does not say.
 type aspect struct {
 	name string
-	of   func(*report.Run) string
+	of   func(*measure.Run) string
 }
 
 func aspects() []aspect {
 	all := []aspect{
-		{"scenario", func(r *report.Run) string { return r.Scenario }},
-		{"difficulty", func(r *report.Run) string { return cmp.Or(r.Difficulty, "-") }},
-		{"link", func(r *report.Run) string { return r.Link }},
-		{"sync", func(r *report.Run) string { return r.Sync }},
+		{"scenario", func(r *measure.Run) string { return r.Scenario }},
+		{"difficulty", func(r *measure.Run) string { return cmp.Or(r.Difficulty, "-") }},
+		{"link", func(r *measure.Run) string { return r.Link }},
+		{"sync", func(r *measure.Run) string { return r.Sync }},
 	}
-	for _, setting := range snapshot.SettingTable() {
-		all = append(all, aspect{setting.Name, func(r *report.Run) string { return r.Setting(setting.Name) }})
+	for _, setting := range protocol.SettingTable() {
+		all = append(all, aspect{setting.Name, func(r *measure.Run) string { return r.Setting(setting.Name) }})
 	}
 	return all
 }
 
 // Compare holds each combination of the runs against its counterpart.
-func (b *Baseline) Compare(runs []*report.Run) (all []report.Comparison) {
-	for _, now := range report.Combine(runs) {
+func (b *Baseline) Compare(runs []*measure.Run) (all []measure.Comparison) {
+	for _, now := range measure.Combine(runs) {
 		before := b.counterpart(now[0])
-		c := report.Comparison{Name: now[0].Name(), RunsBefore: len(before), RunsNow: len(now)}
+		c := measure.Comparison{Name: now[0].Name(), RunsBefore: len(before), RunsNow: len(now)}
 		if before != nil {
 			c.Differences = differences(before[0], now[0])
 			c.Changes = changes(before, now)
@@ -44,9 +44,9 @@ func (b *Baseline) Compare(runs []*report.Run) (all []report.Comparison) {
 	return all
 }
 
-func differences(before, now *report.Run) (words []string) {
-	target := aspect{"target", func(r *report.Run) string { return r.Target }}
-	carrier := aspect{"carrier", func(r *report.Run) string { return cmp.Or(r.Carrier, "-") }}
+func differences(before, now *measure.Run) (words []string) {
+	target := aspect{"target", func(r *measure.Run) string { return r.Target }}
+	carrier := aspect{"carrier", func(r *measure.Run) string { return cmp.Or(r.Carrier, "-") }}
 	for _, a := range append(aspects(), target, carrier) {
 		if was, is := a.of(before), a.of(now); was != is && was != "-" && is != "-" {
 			words = append(words, text.Plain(fmt.Sprintf("%s was %s, is %s", a.name, was, is)))
@@ -58,10 +58,10 @@ func differences(before, now *report.Run) (words []string) {
 	return words
 }
 
-func changes(before, now report.Combination) (all []report.Change) {
+func changes(before, now measure.Combination) (all []measure.Change) {
 	for _, metric := range now[0].MetricNames() {
-		c := report.Change{Metric: metric, Before: mean(before, metric), Now: mean(now, metric)}
-		if metric == report.Speedup || c.Before == nil && c.Now == nil { // speedup tells of the machine
+		c := measure.Change{Metric: metric, Before: mean(before, metric), Now: mean(now, metric)}
+		if metric == measure.Speedup || c.Before == nil && c.Now == nil { // speedup tells of the machine
 			continue
 		}
 		c.Spread = spread(before.Values(metric), now.Values(metric))
@@ -71,7 +71,7 @@ func changes(before, now report.Combination) (all []report.Change) {
 	return all
 }
 
-func mean(c report.Combination, metric report.Metric) *float64 {
+func mean(c measure.Combination, metric measure.Metric) *float64 {
 	if value, measured := c.Mean(metric); measured {
 		return new(tidy(value))
 	}

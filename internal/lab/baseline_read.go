@@ -9,7 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/engine/measure"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 
 // Baseline is the runs of an earlier report.
 type Baseline struct {
-	combinations []report.Combination
+	combinations []measure.Combination
 }
 
 // storedRun is what is needed of a run. The first version wrote no duration and no carrier.
@@ -30,7 +30,7 @@ type storedRun struct {
 	Seed                                              json.Number // a filter may have rounded it
 	Seconds                                           float64     `json:"duration_s"`
 	Settings                                          map[string]any
-	Metrics                                           map[report.Metric]*float64
+	Metrics                                           map[measure.Metric]*float64
 }
 
 // ParseBaseline reads what --json printed. Several reports may follow each other, which gives real runs a spread.
@@ -38,7 +38,7 @@ func ParseBaseline(text []byte) (*Baseline, error) {
 	if len(text) > MaxBaselineBytes {
 		return nil, fmt.Errorf("it is larger than %d MiB", MaxBaselineBytes>>20)
 	}
-	var runs []*report.Run
+	var runs []*measure.Run
 	simulated := map[string]bool{}
 	for reports := json.NewDecoder(bytes.NewReader(text)); ; {
 		var stored struct{ Runs []storedRun }
@@ -62,13 +62,13 @@ func ParseBaseline(text []byte) (*Baseline, error) {
 	if len(runs) == 0 {
 		return nil, errors.New("it has no measured runs: write it with --json, and not to the file that is being read")
 	}
-	return &Baseline{report.Combine(runs)}, nil
+	return &Baseline{measure.Combine(runs)}, nil
 }
 
-func (s storedRun) run() *report.Run {
-	run := &report.Run{
+func (s storedRun) run() *measure.Run {
+	run := &measure.Run{
 		Sync: s.Sync, Link: s.Link, Scenario: s.Scenario, Difficulty: s.Difficulty, Target: s.Target, Carrier: s.Carrier,
-		Seconds: s.Seconds, Settings: s.Settings, Metrics: report.Metrics{},
+		Seconds: s.Seconds, Settings: s.Settings, Metrics: measure.Metrics{},
 	}
 	for name, value := range s.Metrics {
 		if value != nil && math.Abs(*value) < maxFigure {
@@ -80,14 +80,14 @@ func (s storedRun) run() *report.Run {
 
 // counterpart returns the earlier combination to hold a run against, or nil. Only what
 // tells the earlier ones apart must be the same: the rest is the change that is being tried.
-func (b *Baseline) counterpart(run *report.Run) report.Combination {
+func (b *Baseline) counterpart(run *measure.Run) measure.Combination {
 	candidates := slices.Clone(b.combinations)
 	for _, a := range aspects() {
 		first := a.of(candidates[0][0])
-		if !slices.ContainsFunc(candidates, func(c report.Combination) bool { return a.of(c[0]) != first }) {
+		if !slices.ContainsFunc(candidates, func(c measure.Combination) bool { return a.of(c[0]) != first }) {
 			continue
 		}
-		candidates = slices.DeleteFunc(candidates, func(c report.Combination) bool { return a.of(c[0]) != a.of(run) })
+		candidates = slices.DeleteFunc(candidates, func(c measure.Combination) bool { return a.of(c[0]) != a.of(run) })
 		if len(candidates) == 0 {
 			return nil
 		}

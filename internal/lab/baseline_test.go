@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/engine/measure"
 )
 
 // stored is a report of one run, as the first version wrote it.
@@ -16,20 +16,20 @@ func stored(link string, seed int, bytes, rtt float64) string {
 		link, seed, bytes, rtt)
 }
 
-func runOn(link string) *report.Run {
-	return &report.Run{
+func runOn(link string) *measure.Run {
+	return &measure.Run{
 		Sync: "mobile", Link: link, Scenario: "swarm", Target: "sim", Settings: map[string]any{"update_rate": 15},
-		Metrics: report.Metrics{report.DownBytes: 2000, report.RoundTrip: 104, report.Speedup: 99},
+		Metrics: measure.Metrics{measure.DownBytes: 2000, measure.RoundTrip: 104, measure.Speedup: 99},
 	}
 }
 
-func compared(t *testing.T, earlier string, run *report.Run) (report.Comparison, string) {
+func compared(t *testing.T, earlier string, run *measure.Run) (measure.Comparison, string) {
 	t.Helper()
 	b, err := ParseBaseline([]byte(earlier))
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := b.Compare([]*report.Run{run})[0]
+	c := b.Compare([]*measure.Run{run})[0]
 	var text strings.Builder
 	c.Write(&text)
 	return c, text.String()

@@ -3,10 +3,10 @@ package lab
 import (
 	"image/color"
 
-	"ghostfire/snapshot/text"
-
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"ghostfire/internal/text"
 )
 
 // colours is Okabe and Ito's palette for colour-blind readers, without its faint yellow.

@@ -12,18 +12,16 @@ import (
 	"sync"
 	"time"
 
-	"ghostfire/internal/game"
-	"ghostfire/internal/game/check"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/audit"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/fault"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/live"
-	"ghostfire/snapshot/measure"
-	"ghostfire/snapshot/report"
-	"ghostfire/snapshot/text"
+	"ghostfire/internal/engine/check"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/fault"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/shooter"
+	"ghostfire/internal/shooter/checks"
+	"ghostfire/internal/text"
 	"ghostfire/transport"
 	"ghostfire/world"
 )
@@ -40,7 +38,7 @@ type Smoke struct {
 	Invite  *transport.Invite
 	Route   transport.Route
 	Tap     transport.Tap // on the bots, and on a host of its own
-	Trial   admission.SmokeTest
+	Trial   protocol.SmokeTest
 	Clients int
 	// Duration runs from when all clients are in.
 	Duration, ConnectTimeout, PeerTimeout time.Duration
@@ -51,11 +49,11 @@ type Smoke struct {
 	// Program is this program's version, which a host of its own gives as any other does.
 	Program string
 
-	Host   func(*host.Source, snapshot.Event)
-	Client func(client.Source, snapshot.Event)
-	Found  func(*audit.Finding)
+	Host   func(*host.Source, protocol.Event)
+	Client func(client.Source, protocol.Event)
+	Found  func(*check.Finding)
 	// Progress, if set, is called each second.
-	Progress func(elapsed time.Duration, so report.Metrics)
+	Progress func(elapsed time.Duration, so measure.Metrics)
 	// HostSocket and ClientSocket, if set, replace UDP.
 	HostSocket   net.PacketConn
 	ClientSocket func() net.PacketConn
@@ -74,15 +72,15 @@ type run struct {
 
 	mu       sync.Mutex
 	lag      measure.Histogram
-	welcomes []*snapshot.Welcome // each client's first
+	welcomes []*protocol.Welcome // each client's first
 }
 
 // Run carries the test out. It returns what was measured, even with an error.
 // Every stage has a deadline, so it returns within the connect timeout twice over,
 // plus the duration, plus a few milliseconds for each client.
-func (t *Smoke) Run(ctx context.Context) (*report.Run, error) {
-	r := &run{Smoke: t, sent: make([]live.Traffic, t.Clients), welcomes: make([]*snapshot.Welcome, t.Clients)}
-	r.meter = measure.NewSharedMeter(measure.MeterConfig{Schema: game.Schema, Now: t.Clock, Extension: check.NewExtension(), Found: t.Found})
+func (t *Smoke) Run(ctx context.Context) (*measure.Run, error) {
+	r := &run{Smoke: t, sent: make([]live.Traffic, t.Clients), welcomes: make([]*protocol.Welcome, t.Clients)}
+	r.meter = measure.NewSharedMeter(measure.MeterConfig{Schema: shooter.Schema, Now: t.Clock, Extension: checks.NewExtension(), Found: t.Found})
 	for range t.Clients {
 		r.tokens = append(r.tokens, rand.Text())
 	}
@@ -125,14 +123,14 @@ func (r *run) findHost() (transport.Invite, error) {
 			Identity: transport.NewIdentity(), TCP: r.Route.Tries(transport.TCP, transport.Invite{}),
 		},
 		Host: host.Config{
-			Schema: game.Schema, Program: r.Program, SeatHold: r.PeerTimeout, Limits: limits,
-			Observe: func(who *host.Source, e snapshot.Event) {
+			Schema: shooter.Schema, Program: r.Program, SeatHold: r.PeerTimeout, Limits: limits,
+			Observe: func(who *host.Source, e protocol.Event) {
 				r.meter.Host(who, e)
 				r.Host(who, e)
 			},
 		},
 		Accepted: func(conn *transport.Conn, greeting []byte) {
-			if hello, err := admission.DecodeHello(greeting); err == nil {
+			if hello, err := protocol.DecodeHello(greeting); err == nil {
 				if i := slices.Index(r.tokens, hello.Token); i >= 0 {
 					r.sent[i].Add(conn)
 				}
@@ -162,10 +160,10 @@ func (r *run) makeClients(invite transport.Invite) {
 		config := live.ClientConfig{
 			Invite: invite, Route: r.Route, Tap: r.Tap, Clock: r.Clock, Headless: true, Socket: r.ClientSocket, Lagged: r.lagged,
 			Client: client.Config{
-				Schema: game.Schema,
-				Hello:  admission.Hello{Name: who.Name, Room: fmt.Sprint(rooms, i/world.Seats), Token: r.tokens[i], SmokeTest: &trial},
+				Schema: shooter.Schema,
+				Hello:  protocol.Hello{Name: who.Name, Room: fmt.Sprint(rooms, i/world.Seats), Token: r.tokens[i], SmokeTest: &trial},
 				Bot:    true, ConnectTimeout: r.ConnectTimeout, PeerTimeout: r.PeerTimeout,
-				Observe: func(e snapshot.Event) {
+				Observe: func(e protocol.Event) {
 					gauge(e)
 					r.keepWelcome(i, e)
 					r.Client(who, e)
@@ -185,8 +183,8 @@ func (r *run) makeClients(invite transport.Invite) {
 	}
 }
 
-func (r *run) keepWelcome(i int, event snapshot.Event) {
-	welcomed, ok := event.(*snapshot.Welcomed)
+func (r *run) keepWelcome(i int, event protocol.Event) {
+	welcomed, ok := event.(*client.Welcomed)
 	if !ok || welcomed.Resumed {
 		return
 	}
@@ -251,19 +249,19 @@ func (r *run) play(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) result() *report.Run {
+func (r *run) result() *measure.Run {
 	result, missing := r.meter.Finish()
 	if r.host != nil {
 		r.host.Stats().Report(result.Metrics)
 	}
 	r.mu.Lock()
-	r.lag.ReportTail(result.Metrics, report.GeneratorLag)
+	r.lag.ReportTail(result.Metrics, measure.GeneratorLag)
 	r.mu.Unlock()
-	result.GeneratorLimited = result.Metrics[report.GeneratorLag] > world.Clock.Time(1).Seconds()*1000 && r.Faults.Count(fault.Stall) == 0
+	result.GeneratorLimited = result.Metrics[measure.GeneratorLag] > world.Clock.Time(1).Seconds()*1000 && r.Faults.Count(fault.Stall) == 0
 
 	bots := r.debrief()
 	playing := slices.DeleteFunc(slices.Clone(bots), func(b bot) bool { return !b.playing })
-	result.Metrics[report.Clients] = float64(len(playing))
+	result.Metrics[measure.Clients] = float64(len(playing))
 	result.Carrier = r.carriers()
 	result.OwnHost = r.host != nil
 	first := slices.IndexFunc(bots, func(b bot) bool { return b.welcome != nil })
@@ -272,8 +270,8 @@ func (r *run) result() *report.Run {
 		target = r.Invite.Address
 	}
 	if first < 0 {
-		result.Describe(r.Trial.Setup, snapshot.Settings{}, r.Link, target)
-		result.Sync = cmp.Or(r.Trial.Profile, snapshot.DefaultProfile)
+		result.Describe(r.Trial.Setup, protocol.Settings{}, r.Link, target)
+		result.Sync = cmp.Or(r.Trial.Profile, protocol.DefaultProfile)
 		return result
 	}
 	welcome := bots[first].welcome
@@ -298,9 +296,9 @@ func (r *run) carriers() string {
 // bot is how one client has fared.
 type bot struct {
 	name    string
-	metrics report.Metrics
+	metrics measure.Metrics
 	faults  fault.Plan        // those planted that strike it
-	welcome *snapshot.Welcome // nil if it never got in
+	welcome *protocol.Welcome // nil if it never got in
 	playing bool
 }
 

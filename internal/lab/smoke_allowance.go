@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/fault"
+	"ghostfire/internal/engine/fault"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/transport"
 	"ghostfire/transport/link"
 	"ghostfire/world"
@@ -48,7 +48,7 @@ type leg struct {
 	streak float64       // packets lost in a row, in an unlucky run
 }
 
-func (t *Smoke) allowance(faults fault.Plan, settings *snapshot.Settings) *allowance {
+func (t *Smoke) allowance(faults fault.Plan, settings *protocol.Settings) *allowance {
 	var planted transport.Emulation
 	if t.Emulation != nil {
 		planted = *t.Emulation
@@ -72,7 +72,7 @@ func (t *Smoke) allowance(faults fault.Plan, settings *snapshot.Settings) *allow
 	a.addFaults(faults, roundTrip, t.Duration)
 	if a.silence > maxSilence {
 		// A connection is given up only after a second of silence.
-		a.reconnects = int(math.Ceil(a.silence.Seconds() / snapshot.SilenceLimit.Seconds()))
+		a.reconnects = int(math.Ceil(a.silence.Seconds() / protocol.SilenceLimit.Seconds()))
 	}
 	return a
 }

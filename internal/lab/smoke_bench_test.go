@@ -20,8 +20,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/server/monitor"
-	"ghostfire/snapshot/report"
 	"ghostfire/transport"
 	"ghostfire/transport/transporttest"
 	"ghostfire/world"
@@ -86,10 +86,10 @@ func (r reading) microsecondsPer(counter string, before reading) float64 {
 }
 
 // load runs a swarm against the program, and reads its metrics once the load has settled and at its end.
-func (c child) load(b *testing.B, clients, entities int) (run *report.Run, first, last reading) {
+func (c child) load(b *testing.B, clients, entities int) (run *measure.Run, first, last reading) {
 	test := newTest("swarm")
 	test.Invite, test.Clients, test.Trial.Entities, test.Duration = new(must(transport.ParseInvite(c.address))), clients, entities, loadTime
-	test.Progress = func(elapsed time.Duration, _ report.Metrics) {
+	test.Progress = func(elapsed time.Duration, _ measure.Metrics) {
 		switch elapsed {
 		case settleTime:
 			first = c.read()
@@ -101,13 +101,13 @@ func (c child) load(b *testing.B, clients, entities int) (run *report.Run, first
 	if err != nil {
 		b.Fatal(err)
 	}
-	if run.Metrics[report.Desyncs] > 0 {
+	if run.Metrics[measure.Desyncs] > 0 {
 		b.Error("a replica differed from the host")
 	}
 	return run, first, last
 }
 
-func reportMetrics(b *testing.B, run *report.Run, metrics ...report.Metric) {
+func reportMetrics(b *testing.B, run *measure.Run, metrics ...measure.Metric) {
 	b.ReportMetric(0, "ns/op")
 	for _, metric := range metrics {
 		b.ReportMetric(run.Metrics[metric], string(metric))
@@ -161,9 +161,9 @@ func BenchmarkServe200ClientsBesideBareQUIC(b *testing.B) {
 		run, first, last := c.load(b, loadClients, 50)
 		// What QUIC adds to a client's datagram, and its share of the packets that are only acks.
 		const upOverhead = 25 + 37/2
-		down, up := run.Metrics[report.DownPayload]/run.Metrics[report.UpdateRate], run.Metrics[report.UpBytes]/world.TickRate-upOverhead
+		down, up := run.Metrics[measure.DownPayload]/run.Metrics[measure.UpdateRate], run.Metrics[measure.UpBytes]/world.TickRate-upOverhead
 		ours, bare := last.microsecondsPer(datagramsSent, first), bareCost(b, int(down), max(1, int(up)))
-		reportMetrics(b, run, report.UpdateRate, report.Desyncs, report.GeneratorLag)
+		reportMetrics(b, run, measure.UpdateRate, measure.Desyncs, measure.GeneratorLag)
 		b.ReportMetric(ours, "µs/client/tick")
 		b.ReportMetric(bare, "bare-µs/client/tick")
 		b.ReportMetric(ours/bare, "times-bare")
@@ -189,7 +189,7 @@ func BenchmarkServeCrowd(b *testing.B) {
 		b.Run(strconv.Itoa(entities), func(b *testing.B) {
 			for b.Loop() {
 				run, first, last := startServe(b).load(b, world.Seats, entities)
-				reportMetrics(b, run, report.UpdateRate, report.StateAge, report.DownBytes)
+				reportMetrics(b, run, measure.UpdateRate, measure.StateAge, measure.DownBytes)
 				perEntity := 1 / (last["ghostfire_entities"] * world.Seats)
 				const ticks, work = "ghostfire_tick_seconds_count", "ghostfire_tick_seconds_sum"
 				b.ReportMetric(1e3*last.microsecondsPer(ticks, first)*perEntity, "cpu-ns/entity/client")
@@ -209,7 +209,7 @@ func BenchmarkPoorLink(b *testing.B) {
 				test := newTest("swarm")
 				test.Trial.Entities = c.entities
 				emulate(test, c.words)
-				reportMetrics(b, must(test.Run(b.Context())), report.DownBytes, report.UpdateRate, report.StateAge, report.EntityAge)
+				reportMetrics(b, must(test.Run(b.Context())), measure.DownBytes, measure.UpdateRate, measure.StateAge, measure.EntityAge)
 			}
 		})
 	}

@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/world"
 )
 
@@ -14,9 +14,9 @@ const (
 	// maxRoundTrip is twice that of the link `bad`, the poorest that the game is meant for.
 	maxRoundTrip = 400 * time.Millisecond
 	// maxStateAge is as long as the client waits before it calls the host silent.
-	maxStateAge = snapshot.SilenceLimit
+	maxStateAge = protocol.SilenceLimit
 	// maxSilence is short of the second after which the host parks a ship and a client dials again.
-	maxSilence = snapshot.SilenceLimit * 3 / 4
+	maxSilence = protocol.SilenceLimit * 3 / 4
 	// maxLoss is for each way. It leaves a path that loses a tenth its bad luck over a few seconds.
 	maxLoss = 0.25
 	// maxLateInputs is maxLoss, since on a steady path each lost datagram makes one input late.
@@ -32,7 +32,7 @@ const (
 
 // bound is a check that each client must pass by itself.
 type bound struct {
-	metric   report.Metric
+	metric   measure.Metric
 	operator string
 	limit    func(*allowance) float64
 	advice   string
@@ -40,56 +40,56 @@ type bound struct {
 
 var bounds = [...]bound{
 	{
-		report.RoundTrip, atMost,
+		measure.RoundTrip, atMost,
 		func(a *allowance) float64 { return milliseconds(maxRoundTrip + a.up.delay + a.down.delay + a.backlog) },
 		"the host is too far away, or a queue stands on the path: ping it, with and without the test",
 	},
 	{
-		report.LossDown, atMost,
+		measure.LossDown, atMost,
 		func(a *allowance) float64 { return 100 * either(maxLoss, a.down.loss, a.downtimeShare) },
 		"packets from the host are lost: look at the path, and at the host's outgoing bandwidth",
 	},
 	{
-		report.LossUp, atMost,
+		measure.LossUp, atMost,
 		func(a *allowance) float64 { return 100 * either(maxLoss, a.up.loss, a.downtimeShare) },
 		"packets to the host are lost: look at the path, and at the host's log for a small UDP buffer",
 	},
 	{
-		report.SilenceDown, atMost,
+		measure.SilenceDown, atMost,
 		func(a *allowance) float64 { return milliseconds(maxSilence + a.updateGap + a.silence) },
 		"nothing came from the host: look for stalls in its log, and for an outage on the path",
 	},
 	{
-		report.SilenceUp, atMost,
+		measure.SilenceUp, atMost,
 		func(a *allowance) float64 { return milliseconds(maxSilence + a.silence) },
 		"nothing reached the host: look for an outage on the way up, or a firewall that forgets UDP flows",
 	},
 	{
-		report.StateAge, atMost,
+		measure.StateAge, atMost,
 		func(a *allowance) float64 { return milliseconds(maxStateAge + a.updateGap + a.silence + a.resend) },
 		"the picture was stale: look for stalls in the host's log, and for a queue or an outage on the way down",
 	},
 	{
-		report.LateInputs, atMost,
+		measure.LateInputs, atMost,
 		func(a *allowance) float64 {
 			return 100 * either(maxLateInputs, a.up.loss, a.downtimeShare, a.unsteadyShare)
 		},
 		"the ship was flown without its pilot's input: look at loss and changing delay on the way up",
 	},
 	{
-		report.Reconnects, atMost,
+		measure.Reconnects, atMost,
 		func(a *allowance) float64 { return float64(a.reconnects) },
 		"it lost its connection and dialled again: look at the host's log, and at NATs and firewalls on the path",
 	},
 	{
-		report.TickRate, atLeast,
+		measure.TickRate, atLeast,
 		func(a *allowance) float64 {
 			return minPace * world.TickRate * (1 - either(a.downtimeShare, a.unsteadyShare))
 		},
 		"the game ran slow, as the host is overloaded: see its log for stalls, and its tick_seconds",
 	},
 	{
-		report.UpdateRate, atLeast,
+		measure.UpdateRate, atLeast,
 		func(a *allowance) float64 {
 			return minPace * a.updateRate * (1 - either(maxLoss, a.down.loss, a.downtimeShare))
 		},
@@ -97,10 +97,10 @@ var bounds = [...]bound{
 	},
 }
 
-func (b *bound) requirement(a *allowance) report.Requirement {
+func (b *bound) requirement(a *allowance) measure.Requirement {
 	const tenths = 10 // further digits would only clutter the report
 	limit := math.Round(b.limit(a)*tenths) / tenths
-	return report.Requirement{Metric: b.metric, Operator: b.operator, Limit: limit, Advice: b.advice}
+	return measure.Requirement{Metric: b.metric, Operator: b.operator, Limit: limit, Advice: b.advice}
 }
 
 // either returns the share that is lost to at least one of some independent causes.

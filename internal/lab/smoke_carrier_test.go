@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/engine/measure"
 	"ghostfire/transport"
 	"ghostfire/transport/link"
 	"ghostfire/transport/transporttest"
@@ -29,8 +29,8 @@ func overCarrier(t *testing.T, carrier transport.Carrier, words string, seeds in
 		if run.Carrier != string(carrier) {
 			t.Errorf("the report names %q, want %q", run.Carrier, carrier)
 		}
-		viewError += run.Metrics[report.ViewError] / float64(seeds)
-		age += run.Metrics[report.StateAge] / float64(seeds)
+		viewError += run.Metrics[measure.ViewError] / float64(seeds)
+		age += run.Metrics[measure.StateAge] / float64(seeds)
 	}
 	return viewError, age
 }

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/live"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/live"
 	"ghostfire/transport"
 )
 

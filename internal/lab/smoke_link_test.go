@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/internal/game"
-	"ghostfire/internal/game/check"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/report"
-	"ghostfire/snapshot/sim"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/sim"
+	"ghostfire/internal/shooter"
+	"ghostfire/internal/shooter/checks"
+	"ghostfire/snapshot/model"
 	"ghostfire/transport/link"
 )
 
@@ -23,10 +23,10 @@ func skipUnderRace(t *testing.T) {
 	}
 }
 
-func bothWays(t *testing.T, profile, words string, length time.Duration, seed uint64) (modelled, measured *report.Run) {
+func bothWays(t *testing.T, profile, words string, length time.Duration, seed uint64) (modelled, measured *measure.Run) {
 	spec := must(link.Parse(words))
 	modelled = must(sim.Experiment{Players: 2, Duration: length, Config: sim.Config{
-		Schema: game.Schema, Setup: snapshot.Setup{Scenario: "swarm", Entities: 50, Seed: seed}, Settings: must(game.Schema.Profile(profile)), Down: spec, Up: spec,
+		Schema: shooter.Schema, Setup: model.Setup{Scenario: "swarm", Entities: 50, Seed: seed}, Settings: must(shooter.Schema.Profile(profile)), Down: spec, Up: spec,
 	}}.Run(t.Context()))
 	return modelled, carryOut(t, "swarm", func(r *rig) {
 		r.Trial.Profile, r.Trial.Seed, r.Duration = profile, seed, length
@@ -34,10 +34,10 @@ func bothWays(t *testing.T, profile, words string, length time.Duration, seed ui
 	})
 }
 
-func meansBothWays(t *testing.T, profile, words string, seeds int) (modelled, measured map[report.Metric]float64) {
+func meansBothWays(t *testing.T, profile, words string, seeds int) (modelled, measured map[measure.Metric]float64) {
 	// A buffer follows each burst of loss, and a budget takes seconds to learn a path, so the figures settle slowly.
 	const length = 2 * time.Minute
-	modelled, measured = map[report.Metric]float64{}, map[report.Metric]float64{}
+	modelled, measured = map[measure.Metric]float64{}, map[measure.Metric]float64{}
 	for seed := range uint64(seeds) {
 		inSim, overQUIC := bothWays(t, profile, words, length, 1+seed)
 		for metric := range inSim.Metrics {
@@ -62,8 +62,8 @@ func TestSimAgreesWithRealQUIC(t *testing.T) {
 				seeds = 4 // the link cannot carry it, and its error then varies by 8% from game to game
 			}
 			modelled, measured := meansBothWays(t, profile, words, seeds)
-			for metric, tolerance := range map[report.Metric]float64{report.DownBytes: 0.1, report.UpBytes: 0.1, report.ViewError: 0.25, report.StateAge: 0.25} {
-				if metric == report.UpBytes && strings.Contains(words, "rate") {
+			for metric, tolerance := range map[measure.Metric]float64{measure.DownBytes: 0.1, measure.UpBytes: 0.1, measure.ViewError: 0.25, measure.StateAge: 0.25} {
+				if metric == measure.UpBytes && strings.Contains(words, "rate") {
 					continue // whether the client's budget takes the queue down for its own is a matter of chance, in both
 				}
 				got, want := modelled[metric], measured[metric]
@@ -94,17 +94,17 @@ func TestANarrowLinkMakesUpdatesThinnerNotOlder(t *testing.T) {
 }
 
 func TestShieldsAndBossPhasesArriveOnALinkThatCannotCarryTheGame(t *testing.T) {
-	run := func(words string) report.Metrics {
+	run := func(words string) measure.Metrics {
 		return carryOut(t, "tour", func(r *rig) {
 			r.Trial.Profile, r.Duration = "classic", 10*time.Second
 			emulate(r.Smoke, words)
 		}).Metrics
 	}
 	wide, narrow := run("delay 20ms"), run("delay 20ms rate 64kbit")
-	if wide[report.DownBytes] < 1.2*narrow[report.DownBytes] {
-		t.Fatalf("the link carries %.0f bytes a second, and the game wants only %.0f", narrow[report.DownBytes], wide[report.DownBytes])
+	if wide[measure.DownBytes] < 1.2*narrow[measure.DownBytes] {
+		t.Fatalf("the link carries %.0f bytes a second, and the game wants only %.0f", narrow[measure.DownBytes], wide[measure.DownBytes])
 	}
-	if narrow[check.BossPhases] < 4 || narrow[check.ShieldUpdates] == 0 || narrow[report.Desyncs] > 0 || narrow[report.RoundTrip] > 300 {
+	if narrow[checks.BossPhases] < 4 || narrow[checks.ShieldUpdates] == 0 || narrow[measure.Desyncs] > 0 || narrow[measure.RoundTrip] > 300 {
 		t.Errorf("got %v", narrow)
 	}
 }

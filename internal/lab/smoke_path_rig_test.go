@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/internal/game"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/sim"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/engine/sim"
+	"ghostfire/internal/shooter"
+	"ghostfire/snapshot/model"
 	"ghostfire/transport"
 	"ghostfire/transport/link"
 	"ghostfire/world"
@@ -47,16 +47,16 @@ type camera struct {
 	pictures []picture
 }
 
-func (c *camera) host(_ *host.Source, event snapshot.Event) {
-	if e, ok := event.(*snapshot.Stepped); ok {
+func (c *camera) host(_ *host.Source, event protocol.Event) {
+	if e, ok := event.(*host.Stepped); ok {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.origin = e.Due - world.Clock.Time(e.Frame.Tick)
 	}
 }
 
-func (c *camera) client(_ client.Source, event snapshot.Event) {
-	e, ok := event.(*snapshot.Rendered)
+func (c *camera) client(_ client.Source, event protocol.Event) {
+	e, ok := event.(*client.Rendered)
 	if !ok {
 		return
 	}
@@ -76,11 +76,11 @@ func (o outing) inSim(*testing.T) []picture {
 	spec := must(link.Parse(o.link))
 	var c camera
 	s := must(sim.New(sim.Config{
-		Schema: game.Schema, Setup: snapshot.Setup{Scenario: "swarm", Entities: o.entities, Seed: o.seed},
-		Settings: must(game.Schema.Profile(o.profile)), Down: spec, Up: spec, Host: c.host, Client: c.client,
+		Schema: shooter.Schema, Setup: model.Setup{Scenario: "swarm", Entities: o.entities, Seed: o.seed},
+		Settings: must(shooter.Schema.Profile(o.profile)), Down: spec, Up: spec, Host: c.host, Client: c.client,
 	}))
 	c.now = s.Now
-	s.Join(admission.Hello{Name: "bot"}, true).Hold(o.hold)
+	s.Join(protocol.Hello{Name: "bot"}, true).Hold(o.hold)
 	s.Run(o.length)
 	return c.pictures
 }

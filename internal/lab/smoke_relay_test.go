@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/transport"
 	"ghostfire/transport/link"
 )
@@ -96,7 +96,7 @@ func stoppedHost(length time.Duration) func(*rig) {
 	return func(r *rig) {
 		var once sync.Once
 		r.remoteHost(func(c *host.Config) {
-			c.Observe = func(*host.Source, snapshot.Event) {
+			c.Observe = func(*host.Source, protocol.Event) {
 				if r.Clock() > 2*time.Second {
 					once.Do(func() { time.Sleep(length) })
 				}

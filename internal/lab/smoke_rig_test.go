@@ -7,15 +7,15 @@ import (
 	"time"
 
 	"ghostfire/internal/cli"
-	"ghostfire/internal/game"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/fault"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/lab"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/fault"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/live"
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/shooter"
+	"ghostfire/snapshot/model"
 	"ghostfire/transport"
 	"ghostfire/transport/link"
 	"ghostfire/transport/transporttest"
@@ -45,9 +45,9 @@ func must[T any](value T, err error) T {
 // newTest has the command's defaults.
 func newTest(scenario string) *lab.Smoke {
 	return &lab.Smoke{
-		Trial: admission.SmokeTest{Setup: snapshot.Setup{Scenario: scenario, Entities: 50, Seed: 1}}, Clients: 2, Clock: live.NewClock(),
+		Trial: protocol.SmokeTest{Setup: model.Setup{Scenario: scenario, Entities: 50, Seed: 1}}, Clients: 2, Clock: live.NewClock(),
 		Duration: 6 * time.Second, ConnectTimeout: 4500 * time.Millisecond, PeerTimeout: 30 * time.Second,
-		Host: func(*host.Source, snapshot.Event) {}, Client: func(client.Source, snapshot.Event) {},
+		Host: func(*host.Source, protocol.Event) {}, Client: func(client.Source, protocol.Event) {},
 	}
 }
 
@@ -68,7 +68,7 @@ type rig struct {
 	hidden *transport.Emulation
 }
 
-func inRig(t *testing.T, scenario string, prepare func(*rig)) (run *report.Run, err error) {
+func inRig(t *testing.T, scenario string, prepare func(*rig)) (run *measure.Run, err error) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{Smoke: newTest(scenario), t: t}
 		r.ClientSocket = r.network.ClientSocket
@@ -80,7 +80,7 @@ func inRig(t *testing.T, scenario string, prepare func(*rig)) (run *report.Run, 
 	return run, err
 }
 
-func carryOut(t *testing.T, scenario string, prepare func(*rig)) *report.Run {
+func carryOut(t *testing.T, scenario string, prepare func(*rig)) *measure.Run {
 	t.Helper()
 	run, err := inRig(t, scenario, prepare)
 	if err != nil {
@@ -95,8 +95,8 @@ func (r *rig) remoteHost(amend func(*host.Config)) *live.Host {
 		Clock:  live.NewClock(),
 		Listen: transport.ListenConfig{Socket: r.network.Socket(hostAddress), Identity: transport.NewIdentity(), Emulation: r.hidden},
 		Host: host.Config{
-			Schema: game.Schema, Name: "remote", Settings: must(game.Schema.Profile(snapshot.DefaultProfile)), SeatHold: r.PeerTimeout,
-			Limits: host.DefaultLimits(), Observe: func(*host.Source, snapshot.Event) {},
+			Schema: shooter.Schema, Name: "remote", Settings: must(shooter.Schema.Profile(protocol.DefaultProfile)), SeatHold: r.PeerTimeout,
+			Limits: host.DefaultLimits(), Observe: func(*host.Source, protocol.Event) {},
 		},
 	}
 	amend(&config.Host)
@@ -107,10 +107,10 @@ func (r *rig) remoteHost(amend func(*host.Config)) *live.Host {
 }
 
 // require fails the test for each default check, and each further one written as for --require, that a run does not meet.
-func require(tb testing.TB, run *report.Run, requirements ...string) {
+func require(tb testing.TB, run *measure.Run, requirements ...string) {
 	tb.Helper()
 	for _, text := range requirements {
-		run.Require(must(report.ParseRequirement(text)))
+		run.Require(must(measure.ParseRequirement(text)))
 	}
 	for _, check := range run.Checks {
 		if !check.OK && check.Observed != nil {

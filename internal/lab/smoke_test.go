@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/internal/game"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/lab"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/shooter"
 	"ghostfire/transport"
 	"ghostfire/transport/link"
 )
@@ -41,7 +41,7 @@ func TestTheReportDescribesTheLink(t *testing.T) {
 		r.Emulation.Up = must(link.Parse("delay 40ms"))
 	})
 	require(t, run, "rtt_ms>=78", "rtt_ms<=82", "handshake_ms>=80", "jitter_ms<3", "loss_down_percent>6", "loss_down_percent<14", "loss_up_percent<1")
-	if spread := run.Spread[report.RoundTrip]; spread.Min < 78 || spread.Max > 82 || run.Target != hostAddress {
+	if spread := run.Spread[measure.RoundTrip]; spread.Min < 78 || spread.Max > 82 || run.Target != hostAddress {
 		t.Errorf("the round trips to %s were %+v", run.Target, spread)
 	}
 }
@@ -49,8 +49,8 @@ func TestTheReportDescribesTheLink(t *testing.T) {
 // slowHost needs the given time for each tick.
 func slowHost(work time.Duration) func(*host.Config) {
 	return func(config *host.Config) {
-		config.Observe = func(_ *host.Source, event snapshot.Event) {
-			if _, ok := event.(*snapshot.Stepped); ok {
+		config.Observe = func(_ *host.Source, event protocol.Event) {
+			if _, ok := event.(*host.Stepped); ok {
 				time.Sleep(work)
 			}
 		}
@@ -62,8 +62,8 @@ func sluggish(r *rig) { r.remoteHost(slowHost(45 * time.Millisecond)) }
 // forgetSpawn strikes a replica without the test's knowing, as a bug would.
 func forgetSpawn(r *rig) {
 	struck := false
-	r.Client = func(who client.Source, event snapshot.Event) {
-		if e, ok := event.(*snapshot.Rendered); ok && who.Name == "bot-1" && !struck && r.Clock() > 4*time.Second {
+	r.Client = func(who client.Source, event protocol.Event) {
+		if e, ok := event.(*client.Rendered); ok && who.Name == "bot-1" && !struck && r.Clock() > 4*time.Second {
 			struck = true
 			e.Replica.ForgetSpawn()
 		}
@@ -71,29 +71,29 @@ func forgetSpawn(r *rig) {
 }
 
 func TestEachDefaultCheckCanFail(t *testing.T) {
-	ways := map[report.Metric]func(*rig){
-		report.Clients:        func(r *rig) { emulate(r.Smoke, "lan", "outage@4s+9s") },
-		report.Desyncs:        func(r *rig) { emulate(r.Smoke, "lan", "corrupt@3s") },
-		report.Suspects:       func(r *rig) { emulate(r.Smoke, "lan", "corrupt@3s") },
-		report.LostSpawns:     forgetSpawn,
-		report.Checksums:      func(r *rig) { emulate(r.Smoke, "lan", "outage@500ms+9s") },
-		report.UpdateRate:     sluggish,
-		report.TickRate:       sluggish,
-		report.PlayerRefusals: noRoomForPlayers,
-		report.RoundTrip:      hiddenLink("delay 250ms"),
-		report.LossDown:       hiddenLoss(0, 0.35),
-		report.LossUp:         hiddenLoss(0.35, 0),
-		report.LateInputs:     hiddenLoss(0.6, 0),
-		report.SilenceDown:    stoppedHost(900 * time.Millisecond),
-		report.SilenceUp:      deadAtTheEnd(true),
-		report.StateAge:       stoppedHost(1500 * time.Millisecond),
-		report.Reconnects:     twoOfTwentyCutOff,
-		report.MissingKinds:   func(r *rig) { emulate(r.Smoke, "lan", "outage@500ms+9s") },
+	ways := map[measure.Metric]func(*rig){
+		measure.Clients:        func(r *rig) { emulate(r.Smoke, "lan", "outage@4s+9s") },
+		measure.Desyncs:        func(r *rig) { emulate(r.Smoke, "lan", "corrupt@3s") },
+		measure.Suspects:       func(r *rig) { emulate(r.Smoke, "lan", "corrupt@3s") },
+		measure.LostSpawns:     forgetSpawn,
+		measure.Checksums:      func(r *rig) { emulate(r.Smoke, "lan", "outage@500ms+9s") },
+		measure.UpdateRate:     sluggish,
+		measure.TickRate:       sluggish,
+		measure.PlayerRefusals: noRoomForPlayers,
+		measure.RoundTrip:      hiddenLink("delay 250ms"),
+		measure.LossDown:       hiddenLoss(0, 0.35),
+		measure.LossUp:         hiddenLoss(0.35, 0),
+		measure.LateInputs:     hiddenLoss(0.6, 0),
+		measure.SilenceDown:    stoppedHost(900 * time.Millisecond),
+		measure.SilenceUp:      deadAtTheEnd(true),
+		measure.StateAge:       stoppedHost(1500 * time.Millisecond),
+		measure.Reconnects:     twoOfTwentyCutOff,
+		measure.MissingKinds:   func(r *rig) { emulate(r.Smoke, "lan", "outage@500ms+9s") },
 	}
 	healthy := carryOut(t, "tour", func(*rig) {})
 	for _, passed := range healthy.Checks {
-		metric := must(report.ParseRequirement(passed.Check)).Metric
-		if ways[metric] == nil && slices.ContainsFunc(healthy.AuditRequirements(), func(r report.Requirement) bool { return r.Metric == metric }) {
+		metric := must(measure.ParseRequirement(passed.Check)).Metric
+		if ways[metric] == nil && slices.ContainsFunc(healthy.AuditRequirements(), func(r measure.Requirement) bool { return r.Metric == metric }) {
 			continue // only a bug can fail it, and the tests of package audit plant those
 		}
 		t.Run(string(metric), func(t *testing.T) {
@@ -118,11 +118,11 @@ func TestAFailureNamesItsStage(t *testing.T) {
 		prepare     func(*rig)
 	}{
 		{"handshake", hostAddress + " over UDP", func(r *rig) { r.Invite = stranger }},
-		{"handshake", "ask for a new invite", func(r *rig) { listen(r, game.Schema.WireVersion()); r.Invite = stranger }},
-		{"admission", "protocol versions differ", func(r *rig) { listen(r, game.Schema.WireVersion()+1) }},
+		{"handshake", "ask for a new invite", func(r *rig) { listen(r, shooter.Schema.WireVersion()); r.Invite = stranger }},
+		{"admission", "protocol versions differ", func(r *rig) { listen(r, shooter.Schema.WireVersion()+1) }},
 		{"admission", "limit of 1 client", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.SmokeTests.Clients = 1 }) }},
 		{"admission", "nobody new; test the host that replaces it", func(r *rig) { r.remoteHost(func(*host.Config) {}).Drain() }},
-		{"snapshot", "check that the host is ticking", func(r *rig) { listen(r, game.Schema.WireVersion()) }},
+		{"snapshot", "check that the host is ticking", func(r *rig) { listen(r, shooter.Schema.WireVersion()) }},
 		{"admission", "may last 2s", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.MaxSmokeTest = 2 * time.Second }) }},
 		{"play", "the host has stopped", func(r *rig) { time.AfterFunc(2*time.Second, r.remoteHost(func(*host.Config) {}).Close) }},
 	} {
@@ -150,7 +150,7 @@ func TestTheReportSaysWhenItsOwnClientsFellBehind(t *testing.T) {
 		r.Clock = func() time.Duration { return steady() + steady().Truncate(200*time.Millisecond)/2 }
 	})
 	if !run.GeneratorLimited {
-		t.Errorf("not marked, with a lag of %v ms", run.Metrics[report.GeneratorLag])
+		t.Errorf("not marked, with a lag of %v ms", run.Metrics[measure.GeneratorLag])
 	}
 }
 

@@ -5,10 +5,10 @@ import (
 	"math"
 	"time"
 
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/fault"
-	"ghostfire/snapshot/report"
-	"ghostfire/snapshot/text"
+	"ghostfire/internal/engine/fault"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/text"
 	"ghostfire/world"
 )
 
@@ -27,38 +27,38 @@ const (
 )
 
 // judge makes a smoke test's default checks.
-func (r *run) judge(result *report.Run, bots []bot, settings *snapshot.Settings, missing []string) {
-	for _, requirement := range report.SyncRequirements(r.Clients, r.Faults.Count(fault.LoseSpawn)) {
+func (r *run) judge(result *measure.Run, bots []bot, settings *protocol.Settings, missing []string) {
+	for _, requirement := range measure.SyncRequirements(r.Clients, r.Faults.Count(fault.LoseSpawn)) {
 		requirement.Advice = culprits(bots, requirement.Metric) + ": " + requirement.Advice
 		result.Require(requirement)
 	}
 	if result.OwnHost {
 		result.Require(result.AuditRequirements()...)
 	} else {
-		result.Require(report.Requirement{
-			Metric: report.HealthChecksums, Operator: ">=", Limit: float64(r.Clients),
+		result.Require(measure.Requirement{
+			Metric: measure.HealthChecksums, Operator: ">=", Limit: float64(r.Clients),
 			Advice: "updates were too thin to carry them, so health and volleys were not compared: use fewer --entities",
 		})
 	}
-	result.Require(report.Requirement{
-		Metric: report.Checksums, Operator: ">=", Limit: float64(leastChecksums * r.Clients),
+	result.Require(measure.Requirement{
+		Metric: measure.Checksums, Operator: ">=", Limit: float64(leastChecksums * r.Clients),
 		Advice: "the stream is stuck, so the replicas were not compared",
 	})
 	if r.Faults.Count(fault.Corrupt) > 0 {
-		result.Require(report.Requirement{
-			Metric: report.Desyncs, Operator: ">",
+		result.Require(measure.Requirement{
+			Metric: measure.Desyncs, Operator: ">",
 			Advice: "no checksum saw the planted fault: a later change, a snapshot or the end of the run came first",
 		})
 	}
 	if r.Trial.Scenario == world.Tour.String() && r.Duration >= tourTime {
-		result.Require(report.Requirement{Metric: report.MissingKinds, Operator: "==", Advice: fmt.Sprintf("none arrived of %v", missing)})
+		result.Require(measure.Requirement{Metric: measure.MissingKinds, Operator: "==", Advice: fmt.Sprintf("none arrived of %v", missing)})
 	}
 	judgeAdmission(result, bots)
 	r.judgePlay(result, bots, settings)
 }
 
 // judgeAdmission fails a host that has room for tests and none for players.
-func judgeAdmission(result *report.Run, bots []bot) {
+func judgeAdmission(result *measure.Run, bots []bot) {
 	var refusals float64
 	var why string
 	for _, b := range bots {
@@ -67,17 +67,17 @@ func judgeAdmission(result *report.Run, bots []bot) {
 			why = text.Plain(b.welcome.Refusal)
 		}
 	}
-	result.Metrics[report.PlayerRefusals] = refusals
-	result.Require(report.Requirement{Metric: report.PlayerRefusals, Operator: "==", Advice: "a player would be refused: " + why})
+	result.Metrics[measure.PlayerRefusals] = refusals
+	result.Require(measure.Requirement{Metric: measure.PlayerRefusals, Operator: "==", Advice: "a player would be refused: " + why})
 }
 
 // judgePlay holds each bot to each bound, and keeps the check of the one that did worst.
-func (r *run) judgePlay(result *report.Run, bots []bot, settings *snapshot.Settings) {
+func (r *run) judgePlay(result *measure.Run, bots []bot, settings *protocol.Settings) {
 	for _, bound := range bounds {
-		if bound.metric == report.LateInputs && !settings.ClockSync {
+		if bound.metric == measure.LateInputs && !settings.ClockSync {
 			continue // inputs are for no tick in particular
 		}
-		var worst report.Check
+		var worst measure.Check
 		least := math.Inf(1)
 		for _, b := range bots {
 			requirement := bound.requirement(r.allowance(b.faults, settings))
@@ -92,7 +92,7 @@ func (r *run) judgePlay(result *report.Run, bots []bot, settings *snapshot.Setti
 }
 
 // margin is how far a figure is inside its bound. One that was not measured is the worst of all.
-func margin(requirement report.Requirement, metrics report.Metrics) float64 {
+func margin(requirement measure.Requirement, metrics measure.Metrics) float64 {
 	value, measured := metrics[requirement.Metric]
 	switch {
 	case !measured:
@@ -104,7 +104,7 @@ func margin(requirement report.Requirement, metrics report.Metrics) float64 {
 	}
 }
 
-func checkBot(requirement report.Requirement, b bot, generatorLimited bool) report.Check {
+func checkBot(requirement measure.Requirement, b bot, generatorLimited bool) measure.Check {
 	check := requirement.Check(b.metrics)
 	check.Client = b.name
 	switch {
@@ -112,7 +112,7 @@ func checkBot(requirement report.Requirement, b bot, generatorLimited bool) repo
 		return check
 	case check.Observed == nil:
 		check.Advice = "too little got through to measure it: check that the path carries UDP both ways"
-	case b.metrics[report.Desyncs] > 0:
+	case b.metrics[measure.Desyncs] > 0:
 		check.Advice = desyncAdvice
 	case generatorLimited:
 		check.Advice += "; or " + generatorAdvice
@@ -122,10 +122,10 @@ func checkBot(requirement report.Requirement, b bot, generatorLimited bool) repo
 }
 
 // culprits names the bots that a total is owed to.
-func culprits(bots []bot, metric report.Metric) string {
+func culprits(bots []bot, metric measure.Metric) string {
 	var names []string
 	for _, b := range bots {
-		if metric == report.Clients && !b.playing || b.metrics[metric] > 0 {
+		if metric == measure.Clients && !b.playing || b.metrics[metric] > 0 {
 			names = append(names, b.name)
 		}
 	}

@@ -6,15 +6,15 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
 )
 
 // failed returns the check of a metric, which must have failed on a figure that was measured.
-func failed(t *testing.T, run *report.Run, metric report.Metric) report.Check {
+func failed(t *testing.T, run *measure.Run, metric measure.Metric) measure.Check {
 	t.Helper()
-	i := slices.IndexFunc(run.Checks, func(c report.Check) bool { return must(report.ParseRequirement(c.Check)).Metric == metric })
+	i := slices.IndexFunc(run.Checks, func(c measure.Check) bool { return must(measure.ParseRequirement(c.Check)).Metric == metric })
 	if i < 0 {
 		t.Fatalf("%s was not checked", metric)
 	}
@@ -26,32 +26,32 @@ func failed(t *testing.T, run *report.Run, metric report.Metric) report.Check {
 }
 
 func TestAnUnplayableGameFails(t *testing.T) {
-	type metrics = []report.Metric
+	type metrics = []measure.Metric
 	for _, c := range []struct {
 		name    string
 		prepare func(*rig)
 		fails   metrics
 	}{
-		{"60% loss down", hiddenLoss(0, 0.6), metrics{report.LossDown, report.UpdateRate}},
-		{"60% loss each way", hiddenLoss(0.6, 0.6), metrics{report.LossDown, report.LossUp}},
-		{"90% loss up", hiddenLoss(0.9, 0), metrics{report.LossUp, report.LateInputs}},
-		{"a round trip of 1.8 s", hiddenLink("delay 900ms"), metrics{report.RoundTrip}},
-		{"the way up dies at the end", deadAtTheEnd(true), metrics{report.SilenceUp}},
-		{"the way down dies at the end", deadAtTheEnd(false), metrics{report.SilenceDown, report.StateAge}},
+		{"60% loss down", hiddenLoss(0, 0.6), metrics{measure.LossDown, measure.UpdateRate}},
+		{"60% loss each way", hiddenLoss(0.6, 0.6), metrics{measure.LossDown, measure.LossUp}},
+		{"90% loss up", hiddenLoss(0.9, 0), metrics{measure.LossUp, measure.LateInputs}},
+		{"a round trip of 1.8 s", hiddenLink("delay 900ms"), metrics{measure.RoundTrip}},
+		{"the way up dies at the end", deadAtTheEnd(true), metrics{measure.SilenceUp}},
+		{"the way down dies at the end", deadAtTheEnd(false), metrics{measure.SilenceDown, measure.StateAge}},
 		{"the host stops for 5 s of a minute", func(r *rig) {
 			r.Duration = time.Minute
 			stoppedHost(5 * time.Second)(r)
-		}, metrics{report.SilenceDown}},
-		{"the host runs at three quarters of its speed", func(r *rig) { r.remoteHost(slowHost(30 * time.Millisecond)) }, metrics{report.TickRate}},
-		{"two of twenty come back", twoOfTwentyCutOff, metrics{report.Reconnects, report.SilenceDown}},
+		}, metrics{measure.SilenceDown}},
+		{"the host runs at three quarters of its speed", func(r *rig) { r.remoteHost(slowHost(30 * time.Millisecond)) }, metrics{measure.TickRate}},
+		{"two of twenty come back", twoOfTwentyCutOff, metrics{measure.Reconnects, measure.SilenceDown}},
 		{"more loss than was planted", func(r *rig) {
 			emulate(r.Smoke, "4g")
 			hiddenLoss(0, 0.4)(r)
-		}, metrics{report.LossDown}},
+		}, metrics{measure.LossDown}},
 		{"a longer break than was planted", func(r *rig) {
 			emulate(r.Smoke, "lan", "outage@1s+200ms")
 			stoppedHost(2 * time.Second)(r)
-		}, metrics{report.SilenceDown}},
+		}, metrics{measure.SilenceDown}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			run := carryOut(t, "tour", c.prepare)
@@ -70,8 +70,8 @@ func TestOnePoorPathAmongManyFailsAndIsNamed(t *testing.T) {
 		r.Clients = 8
 		r.relay(func(c crossing) bool { return c.socket == 5 && !c.up && c.at > time.Second && c.luck < 0.5 })
 	})
-	check := failed(t, run, report.LossDown)
-	if mean := run.Metrics[report.LossDown]; check.Client != "bot-5" || mean > 10 {
+	check := failed(t, run, measure.LossDown)
+	if mean := run.Metrics[measure.LossDown]; check.Client != "bot-5" || mean > 10 {
 		t.Errorf("got %+v, and a mean of %v", check, mean)
 	}
 }
@@ -81,7 +81,7 @@ func TestAPlantedStallExcusesOnlyTheFirstBot(t *testing.T) {
 		emulate(r.Smoke, "lan", "stall@2s+2s")
 		r.relay(func(c crossing) bool { return c.socket == 2 && c.at > 2*time.Second })
 	})
-	if check := failed(t, run, report.SilenceDown); check.Client != "bot-2" {
+	if check := failed(t, run, measure.SilenceDown); check.Client != "bot-2" {
 		t.Errorf("got %+v", check)
 	}
 }
@@ -91,21 +91,21 @@ func TestALoneBotThatIsFrozenAtTheEndFails(t *testing.T) {
 		r.Clients = 1
 		emulate(r.Smoke, "lan", "stall@5s+5s")
 	})
-	check := failed(t, run, report.Clients)
+	check := failed(t, run, measure.Clients)
 	if !strings.HasPrefix(check.Advice, "bot-1: ") {
 		t.Errorf("got %+v", check)
 	}
 }
 
 func TestAWayUpThatDiesAtTheEndShowsAsLoss(t *testing.T) {
-	for _, profile := range snapshot.Profiles() {
+	for _, profile := range protocol.Profiles() {
 		t.Run(profile, func(t *testing.T) {
 			run := carryOut(t, "swarm", func(r *rig) {
 				r.Trial.Profile = profile
 				deadAtTheEnd(true)(r)
 			})
 			// A quarter of the datagrams were lost. The host can tell of them only until its own window is full.
-			if loss := run.Metrics[report.LossUp]; loss < 5 || loss > 26 || run.OK() {
+			if loss := run.Metrics[measure.LossUp]; loss < 5 || loss > 26 || run.OK() {
 				t.Errorf("the loss is %v%%, and the verdict %v", loss, run.OK())
 			}
 		})
@@ -117,15 +117,15 @@ func TestLateInputsAreThoseThatTheHostCounted(t *testing.T) {
 	run := carryOut(t, "tour", func(r *rig) {
 		r.Duration = 20 * time.Second
 		emulate(r.Smoke, "delay 30ms loss 15%")
-		r.Host = func(_ *host.Source, event snapshot.Event) {
-			if e, ok := event.(*snapshot.InputUsed); ok {
+		r.Host = func(_ *host.Source, event protocol.Event) {
+			if e, ok := event.(*host.InputUsed); ok {
 				used++
 				late += float64(min(1, e.Behind))
 			}
 		}
 	})
 	want := 100 * late / used
-	if got := run.Metrics[report.LateInputs]; want < 5 || got < want-1.5 || got > want+1.5 {
+	if got := run.Metrics[measure.LateInputs]; want < 5 || got < want-1.5 || got > want+1.5 {
 		t.Errorf("the clients report %.1f%%, and the host counted %.1f%%", got, want)
 	}
 }
@@ -163,7 +163,7 @@ func TestAPoorPathThatNobodyPlantedPasses(t *testing.T) {
 }
 
 func TestAHostWithNoRoomForPlayersFails(t *testing.T) {
-	check := failed(t, carryOut(t, "tour", noRoomForPlayers), report.PlayerRefusals)
+	check := failed(t, carryOut(t, "tour", noRoomForPlayers), measure.PlayerRefusals)
 	if !strings.Contains(check.Advice, "limit of 0 rooms for players") {
 		t.Errorf("it lacks the host's reason: %q", check.Advice)
 	}
@@ -200,7 +200,7 @@ func TestARemoteRunComparesHealthThoughItIsAllRepeated(t *testing.T) {
 		}
 	}
 	require(t, carryOut(t, "swarm", crowd("4g")), "health_checksums>=10")
-	failed(t, carryOut(t, "swarm", crowd("lan", "outage@100ms+9s")), report.HealthChecksums)
+	failed(t, carryOut(t, "swarm", crowd("lan", "outage@100ms+9s")), measure.HealthChecksums)
 }
 
 func TestFaultsThatExcuseTheWholeRunAreRefused(t *testing.T) {

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/sim"
 	"ghostfire/internal/trace"
-	"ghostfire/snapshot/report"
-	"ghostfire/snapshot/sim"
 )
 
 // MaxRuns keeps the reports of a sweep within a few hundred megabytes.
@@ -26,7 +26,7 @@ const nothingMeasured = "no position was compared: the watcher's first second is
 // Job is one run of a sweep.
 type Job struct {
 	sim.Experiment
-	Requirements []report.Requirement
+	Requirements []measure.Requirement
 	Trace        *trace.Trace // that is played in place of the game, or nil
 	Swept        []string     // the settings that differ from job to job
 }
@@ -40,7 +40,7 @@ func (j *Job) Scenario() string {
 }
 
 // CarryOut runs the job, and judges it.
-func (j *Job) CarryOut(ctx context.Context) (*report.Run, error) {
+func (j *Job) CarryOut(ctx context.Context) (*measure.Run, error) {
 	started := time.Now()
 	run, err := j.Run(ctx)
 	if err != nil {
@@ -54,16 +54,16 @@ func (j *Job) CarryOut(ctx context.Context) (*report.Run, error) {
 			f.TraceID = j.Trace.Name(f.Entity)
 		}
 	}
-	run.Metrics[report.Speedup] = math.Floor(10*j.Duration.Seconds()/took.Seconds()) / 10
+	run.Metrics[measure.Speedup] = math.Floor(10*j.Duration.Seconds()/took.Seconds()) / 10
 	// A trace is only run for its figures, so a run without an error figure fails.
-	compared := report.Requirement{Metric: report.ViewError, Operator: ">="}
+	compared := measure.Requirement{Metric: measure.ViewError, Operator: ">="}
 	if check := compared.Check(run.Metrics); j.Trace != nil && !check.OK {
 		check.Advice = nothingMeasured
 		run.Checks = append(run.Checks, check)
 	}
 	// A game too short for rates is still compared frame by frame.
-	if _, measured := run.Metrics[report.UpdateRate]; !measured && run.OK() && j.TooShort(run) == "" {
-		run.Require(report.Requirement{Metric: report.UpdateRate, Operator: ">"})
+	if _, measured := run.Metrics[measure.UpdateRate]; !measured && run.OK() && j.TooShort(run) == "" {
+		run.Require(measure.Requirement{Metric: measure.UpdateRate, Operator: ">"})
 	}
 	run.RequireWithout(j.meaningless(), j.Requirements...)
 	return run, nil
@@ -71,8 +71,8 @@ func (j *Job) CarryOut(ctx context.Context) (*report.Run, error) {
 
 // CarryOut runs jobs on all cores. Each has its own seed, so the order makes no difference.
 // Progress hears how many are done, from any goroutine.
-func CarryOut(ctx context.Context, jobs []*Job, progress func(done int)) ([]*report.Run, error) {
-	runs := make([]*report.Run, len(jobs))
+func CarryOut(ctx context.Context, jobs []*Job, progress func(done int)) ([]*measure.Run, error) {
+	runs := make([]*measure.Run, len(jobs))
 	var done atomic.Int64
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))

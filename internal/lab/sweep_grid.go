@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"ghostfire/snapshot"
+	"ghostfire/internal/engine/protocol"
 )
 
 // Lists holds the values to try for some settings, by name.
@@ -13,7 +13,7 @@ type Lists map[string][]string
 
 // Grid is every profile with every combination of the values.
 type Grid struct {
-	Settings []snapshot.Settings
+	Settings []protocol.Settings
 	Swept    []string // the names that have several values, in the order of the settings' table
 	// Skipped counts the combinations whose values do not go together, and Clash is why the first does not.
 	Skipped int
@@ -25,10 +25,10 @@ type ingredient struct{ setting, value string }
 
 // NewGrid leaves out the combinations that cannot be, such as a far_rate above the update_rate.
 // A profile or a value that is then in none is an error.
-func NewGrid(schema *snapshot.Schema, profiles []string, layers Layers) (*Grid, error) {
+func NewGrid(schema *protocol.Schema, profiles []string, layers Layers) (*Grid, error) {
 	lists := layers.Lists()
 	g := &Grid{}
-	for _, setting := range snapshot.SettingTable() {
+	for _, setting := range protocol.SettingTable() {
 		if len(lists[setting.Name]) > 1 {
 			g.Swept = append(g.Swept, setting.Name)
 		}
@@ -39,7 +39,7 @@ func NewGrid(schema *snapshot.Schema, profiles []string, layers Layers) (*Grid, 
 	}
 	var order []ingredient
 	refusals := map[ingredient]error{} // nil once it has been used
-	known := map[snapshot.Settings]bool{}
+	known := map[protocol.Settings]bool{}
 	for _, profile := range profiles {
 		for _, changes := range combinations {
 			settings, _, err := layers.Apply(schema, profile, changes)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"ghostfire/snapshot"
+	"ghostfire/internal/engine/protocol"
 )
 
 // FarRate and updateRate name the two settings of which one may follow the other.
@@ -30,7 +30,7 @@ func (l Layers) Lists() Lists {
 }
 
 // Apply changes a profile by one combination of the lists. It returns the changes that hold once the file has given way to the flags.
-func (l Layers) Apply(schema *snapshot.Schema, profile string, combination map[string]string) (snapshot.Settings, map[string]string, error) {
+func (l Layers) Apply(schema *protocol.Schema, profile string, combination map[string]string) (protocol.Settings, map[string]string, error) {
 	changes := maps.Clone(combination)
 	maps.DeleteFunc(changes, func(name, _ string) bool { return l.displaced(schema, profile, name, combination) })
 	if l.farFollows() {
@@ -50,7 +50,7 @@ func (l Layers) farFollows() bool {
 }
 
 // displaced reports whether a setting of the file went with another of the file's, and not with the flag that replaces that.
-func (l Layers) displaced(schema *snapshot.Schema, profile, name string, combination map[string]string) bool {
+func (l Layers) displaced(schema *protocol.Schema, profile, name string, combination map[string]string) bool {
 	if !l.fromFile(name) {
 		return false
 	}

@@ -3,18 +3,18 @@ package lab
 import (
 	"slices"
 
-	"ghostfire/internal/game/check"
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/shooter/checks"
 )
 
 // playersMetrics are about a client's own ship.
-var playersMetrics = []report.Metric{
-	report.Corrections, report.UnexplainedCorrections,
-	check.UnseenHits, check.UnexplainedHits, check.Misfires, check.ShotsLanded, check.PhantomShots,
+var playersMetrics = []measure.Metric{
+	measure.Corrections, measure.UnexplainedCorrections,
+	checks.UnseenHits, checks.UnexplainedHits, checks.Misfires, checks.ShotsLanded, checks.PhantomShots,
 }
 
 // meaningless lists the metrics that would have the same value whatever the sync code did in this job.
-func (j *Job) meaningless() []report.Metric {
+func (j *Job) meaningless() []measure.Metric {
 	if j.Players > 0 {
 		return nil
 	}
@@ -22,8 +22,8 @@ func (j *Job) meaningless() []report.Metric {
 		return playersMetrics
 	}
 	// A trace has motion, and none of the game's other messages.
-	metrics := slices.Concat(playersMetrics, []report.Metric{report.MissingKinds, report.HealthChecksums})
-	for _, extra := range check.Extras.Metrics {
+	metrics := slices.Concat(playersMetrics, []measure.Metric{measure.MissingKinds, measure.HealthChecksums})
+	for _, extra := range checks.Extras.Metrics {
 		metrics = append(metrics, extra.Name)
 	}
 	return metrics

@@ -5,8 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"ghostfire/snapshot/measure"
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/engine/measure"
 )
 
 // curve is one of a timeline's, and what stands before its run's name.
@@ -16,7 +15,7 @@ type curve struct {
 }
 
 // OverTime draws error, bandwidth and state age, of the jobs that have a timeline.
-func OverTime(jobs []*Job, runs []*report.Run) []Panel {
+func OverTime(jobs []*Job, runs []*measure.Run) []Panel {
 	return []Panel{
 		timePanel(jobs, runs, "Mean view error", "px", curve{Curve: measure.ErrorPixels}),
 		timePanel(jobs, runs, "Bandwidth to the client", "bytes a second", curve{Curve: measure.BytesPerSecond}),
@@ -25,7 +24,7 @@ func OverTime(jobs []*Job, runs []*report.Run) []Panel {
 }
 
 // EntityOverTime draws the true and the drawn position of the entity that the timelines followed.
-func EntityOverTime(jobs []*Job, runs []*report.Run, name string) ([]Panel, error) {
+func EntityOverTime(jobs []*Job, runs []*measure.Run, name string) ([]Panel, error) {
 	panels := []Panel{
 		timePanel(jobs, runs, "Entity "+name+": x", "px", curve{measure.TrueX, "true: "}, curve{measure.DrawnX, "drawn: "}),
 		timePanel(jobs, runs, "Entity "+name+": y", "px", curve{measure.TrueY, "true: "}, curve{measure.DrawnY, "drawn: "}),
@@ -39,7 +38,7 @@ func EntityOverTime(jobs []*Job, runs []*report.Run, name string) ([]Panel, erro
 	return panels, nil
 }
 
-func timePanel(jobs []*Job, runs []*report.Run, title, unit string, curves ...curve) Panel {
+func timePanel(jobs []*Job, runs []*measure.Run, title, unit string, curves ...curve) Panel {
 	p := Panel{Title: title, XLabel: "seconds", YLabel: unit}
 	for i, job := range jobs {
 		if job.Timeline == nil {
@@ -62,14 +61,14 @@ func timePanel(jobs []*Job, runs []*report.Run, title, unit string, curves ...cu
 const mostSeries = 14
 
 // ErrorAgainstBytes draws a point for each combination, with the bounds on bytes and the winner. The verdict may be nil.
-func ErrorAgainstBytes(jobs []*Job, runs []*report.Run, verdict *Verdict) ([]Panel, error) {
-	metric := report.ViewError
-	if verdict != nil && verdict.Metric != report.DownBytes {
+func ErrorAgainstBytes(jobs []*Job, runs []*measure.Run, verdict *Verdict) ([]Panel, error) {
+	metric := measure.ViewError
+	if verdict != nil && verdict.Metric != measure.DownBytes {
 		metric = verdict.Metric
 	}
-	p := Panel{Title: "Error against bytes", XLabel: string(report.DownBytes), YLabel: string(metric), Scatter: true}
-	measured := slices.DeleteFunc(report.Combine(runs), func(c report.Combination) bool {
-		return c.Values(metric) == nil || c.Values(report.DownBytes) == nil
+	p := Panel{Title: "Error against bytes", XLabel: string(measure.DownBytes), YLabel: string(metric), Scatter: true}
+	measured := slices.DeleteFunc(measure.Combine(runs), func(c measure.Combination) bool {
+		return c.Values(metric) == nil || c.Values(measure.DownBytes) == nil
 	})
 	if len(measured) == 0 {
 		return nil, fmt.Errorf("no run measured %s, so there is nothing to plot", metric)
@@ -84,18 +83,18 @@ func ErrorAgainstBytes(jobs []*Job, runs []*report.Run, verdict *Verdict) ([]Pan
 		p.Title = "Error against bytes"
 	}
 	for _, r := range jobs[0].Requirements {
-		if r.Metric == report.DownBytes && !math.IsInf(r.Limit, 0) {
+		if r.Metric == measure.DownBytes && !math.IsInf(r.Limit, 0) {
 			p.Spans = append(p.Spans, Span{Name: r.String(), From: r.Limit, To: r.Limit})
 		}
 	}
 	if verdict != nil && verdict.Winner != nil && verdict.chosen.Values(metric) != nil {
-		p.Ring = &Ring{Name: "best: " + verdict.chosen[0].Name(), X: cost(verdict.chosen, report.DownBytes), Y: cost(verdict.chosen, metric)}
+		p.Ring = &Ring{Name: "best: " + verdict.chosen[0].Name(), X: cost(verdict.chosen, measure.DownBytes), Y: cost(verdict.chosen, metric)}
 	}
 	return []Panel{p}, nil
 }
 
 // series gathers the points that share a profile, a link and some settings. With a setting to follow, they are joined and labelled.
-func series(all []report.Combination, metric report.Metric, shared []string, followed string) (lines []Line) {
+func series(all []measure.Combination, metric measure.Metric, shared []string, followed string) (lines []Line) {
 	places := map[string]int{}
 	for _, c := range all {
 		name := c[0].NameBy(shared)
@@ -104,7 +103,7 @@ func series(all []report.Combination, metric report.Metric, shared []string, fol
 			lines = append(lines, Line{Name: name})
 		}
 		line := &lines[places[name]]
-		line.X = append(line.X, cost(c, report.DownBytes))
+		line.X = append(line.X, cost(c, measure.DownBytes))
 		line.Y = append(line.Y, cost(c, metric))
 		if followed != "" {
 			line.Labels = append(line.Labels, c[0].Setting(followed))

@@ -5,10 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"ghostfire/internal/game"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/shooter"
 	"ghostfire/internal/trace"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/measure"
+	"ghostfire/snapshot/model"
 	"ghostfire/transport/link"
 )
 
@@ -19,8 +20,8 @@ func TestATraceIsPlottedInItsOwnTime(t *testing.T) {
 		t.Fatal(err)
 	}
 	job := &Job{Trace: motion}
-	job.Schema = game.With(func(snapshot.Room) game.World { return motion.Play() })
-	job.Setup = snapshot.Setup{Scenario: "swarm", Seed: 1}
+	job.Schema = shooter.With(func(protocol.RoomConfig) shooter.World { return motion.Play() })
+	job.Setup = model.Setup{Scenario: "swarm", Seed: 1}
 	job.Down, _ = link.Parse("bad")
 	job.Up = job.Down
 	job.Watchers = 1

@@ -4,13 +4,13 @@ import (
 	"strings"
 	"testing"
 
-	"ghostfire/internal/game"
-	"ghostfire/snapshot/report"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/shooter"
 )
 
 func TestAGridLeavesOutClashesAndRefusesWhatFitsNothing(t *testing.T) {
 	both := []string{"classic", "predictive"}
-	g, err := NewGrid(game.Schema, both, Layers{Flags: Lists{"update_rate": {"10", "20", "20.0"}, "far_rate": {"5", "15"}, "threshold": {"1"}}})
+	g, err := NewGrid(shooter.Schema, both, Layers{Flags: Lists{"update_rate": {"10", "20", "20.0"}, "far_rate": {"5", "15"}, "threshold": {"1"}}})
 	if err != nil || len(g.Settings) != 6 || g.Skipped != 2 || strings.Join(g.Swept, " ") != "update_rate far_rate" {
 		t.Errorf("got %+v, %v", g, err)
 	}
@@ -23,26 +23,26 @@ func TestAGridLeavesOutClashesAndRefusesWhatFitsNothing(t *testing.T) {
 		"empty list":         {"threshold": {}},
 		"more than 100000":   {"update_rate": many, "threshold": many},
 	} {
-		if _, err := NewGrid(game.Schema, both, Layers{Flags: lists}); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := NewGrid(shooter.Schema, both, Layers{Flags: lists}); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %s", err, cause)
 		}
 	}
 }
 
 func TestTheWinnerPassesOnEverySeed(t *testing.T) {
-	choose := func(budget float64) (*report.Best, string) {
-		var runs []*report.Run
+	choose := func(budget float64) (*measure.Best, string) {
+		var runs []*measure.Run
 		for _, seed := range []struct{ rate, bytes, error float64 }{
 			{45, 2900, 1}, {45, 3100, 1}, {30, 2800, 2}, {30, 2800, 4}, {20, 2500, 3}, {20, 2500, 3}, {10, 2000, 1}, {10, 2000, 9},
 		} {
-			run := &report.Run{
+			run := &measure.Run{
 				Settings: map[string]any{"update_rate": int(seed.rate)}, Swept: []string{"update_rate"},
-				Metrics: report.Metrics{report.DownBytes: seed.bytes, report.ViewError: seed.error},
+				Metrics: measure.Metrics{measure.DownBytes: seed.bytes, measure.ViewError: seed.error},
 			}
-			run.Require(report.Requirement{Metric: report.DownBytes, Operator: "<=", Limit: budget})
+			run.Require(measure.Requirement{Metric: measure.DownBytes, Operator: "<=", Limit: budget})
 			runs = append(runs, run)
 		}
-		verdict, err := Choose(runs, report.ViewError)
+		verdict, err := Choose(runs, measure.ViewError)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,9 +7,10 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"ghostfire/internal/game"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/shooter"
 	"ghostfire/world"
 )
 
@@ -58,7 +59,7 @@ type Entry struct {
 
 // Filter decides whether a frequent event is described, so that an unwanted event allocates nothing.
 // The message is nil unless the event carries a decoded message.
-type Filter func(Topic, *snapshot.Message) bool
+type Filter func(Topic, *protocol.Message) bool
 
 // The topics of the events that can occur on every tick.
 var (
@@ -70,52 +71,52 @@ var (
 )
 
 // DescribeHostEvent returns the entry for an event of the host, or nil if the event is neither logged nor recorded.
-func DescribeHostEvent(who *host.Source, event snapshot.Event, wants Filter) *Entry {
+func DescribeHostEvent(who *host.Source, event protocol.Event, wants Filter) *Entry {
 	switch e := event.(type) {
-	case *snapshot.Sent:
+	case *host.Sent:
 		if wants(messageTopic, e.Message) {
 			return describeMessage(messageTopic, &e.Envelope, "sent")
 		}
-	case *snapshot.AckedOrLost:
+	case *host.AckedOrLost:
 		if !e.Acked && wants(lostTopic, nil) {
 			return describeMessage(lostTopic, e.Envelope, "never acked")
 		}
-	case *snapshot.InputUsed:
+	case *host.InputUsed:
 		if e.Behind > lateLimit && wants(lateInputTopic, nil) {
 			return &Entry{Topic: lateInputTopic, Tick: e.Tick, Details: Details{"behind_ms": e.Behind.Milliseconds()}}
 		}
-	case *snapshot.EpochStarted:
+	case *host.EpochStarted:
 		topic := Topic{TypeEpoch, warnIf(e.Cause.IsDesync()), "sending a snapshot"}
 		return topic.entry(e.Tick, Details{"epoch": e.Epoch, "cause": e.Cause.String()}, "sent a snapshot to %s because %v", who.Name, e.Cause)
-	case *snapshot.Joined:
+	case *host.Joined:
 		topic := Topic{TypeJoined, zerolog.InfoLevel, "joined"}
 		entry := topic.entry(0, Details{"seat": who.Seat, "resumed": e.Resumed}, "%s %s", who.Name, joinText(who.Seat, e.Resumed))
 		if e.Address != "" {
 			entry.LogOnly = Details{"address": e.Address} // people share recordings, so addresses stay out of them
 		}
 		return entry
-	case *snapshot.Left:
+	case *host.Left:
 		topic := Topic{"left", zerolog.InfoLevel, "left"}
 		if e.Misbehaved {
 			topic.Level = zerolog.WarnLevel
 		}
 		return topic.entry(0, Details{"reason": e.Reason, "seat_held": e.SeatHeld}, "%s left: %s", who.Name, e.Reason)
-	case *snapshot.Refused:
+	case *host.Refused:
 		return &Entry{Topic: Topic{"", zerolog.WarnLevel, "refused a client"}, Details: Details{"cause": string(e.Cause), "reason": e.Reason, "address": e.Address}}
-	case *snapshot.RoomOpened:
+	case *host.RoomOpened:
 		topic := Topic{"room_opened", zerolog.DebugLevel, "room opened"}
 		details := Details{"name": e.Name, "scenario": e.Scenario.Name, "smoke": e.SmokeTest}
 		if e.Difficulty != "" {
 			details["difficulty"] = e.Difficulty
 		}
 		return topic.entry(0, details, "the room opened")
-	case *snapshot.RoomClosed:
+	case *host.RoomClosed:
 		return Topic{TypeRoomClosed, zerolog.DebugLevel, "room closed"}.entry(0, nil, "the room closed")
-	case *snapshot.RoomFailed:
+	case *host.RoomFailed:
 		entry := Topic{"room_failed", zerolog.ErrorLevel, "room failed"}.entry(0, nil, "the room failed: %v", e.Cause)
 		entry.LogOnly = Details{"panic": fmt.Sprint(e.Cause), "stack": string(e.Stack)}
 		return entry
-	case *snapshot.ClockRebased:
+	case *host.ClockRebased:
 		topic := Topic{"rebased", zerolog.WarnLevel, "the host stalled and skipped ahead"}
 		ms := e.Skipped.Milliseconds()
 		return topic.entry(0, Details{"skipped_ms": ms}, "the host stalled and skipped %d ms", ms)
@@ -124,37 +125,37 @@ func DescribeHostEvent(who *host.Source, event snapshot.Event, wants Filter) *En
 }
 
 // DescribeClientEvent returns the entry for an event of a client, or nil if the event is neither logged nor recorded.
-func DescribeClientEvent(event snapshot.Event, wants Filter) *Entry {
+func DescribeClientEvent(event protocol.Event, wants Filter) *Entry {
 	switch e := event.(type) {
-	case *snapshot.Received:
+	case *client.Received:
 		return describeReceived(e, wants)
-	case *snapshot.SentToHost:
+	case *client.SentToHost:
 		if wants(messageTopic, nil) {
-			kinds := []string{game.Schema.KindName(e.Kind)}
+			kinds := []string{shooter.Schema.KindName(e.Kind)}
 			return &Entry{Topic: messageTopic, Tick: e.Tick, Details: Details{"kind": kinds, "carrier": e.Kind.Channel().String(), "bytes": e.Bytes, "fate": "sent"}}
 		}
-	case *snapshot.Corrected:
+	case *client.Corrected:
 		distance := e.Predicted.Sub(e.Confirmed).Len()
 		topic := Topic{TypeCorrected, warnIf(distance > visibleCorrection), "client out of sync: its ship was corrected"}
 		details := Details{"predicted": roundPoint(e.Predicted), "confirmed": roundPoint(e.Confirmed), "off_px": roundToTenths(distance)}
 		return topic.entry(e.Tick, details, "the ship was %.1f px from where it was predicted", distance)
-	case *snapshot.ResyncRequested:
-		topic := Topic{TypeRequested, warnIf(e.Cause != snapshot.ForcedResync), "asking for a snapshot"}
+	case *client.ResyncRequested:
+		topic := Topic{TypeRequested, warnIf(e.Cause != protocol.ForcedResync), "asking for a snapshot"}
 		details := Details{"cause": e.Cause.String(), "desync": e.Cause.IsDesync(), "entity": e.Entity}
 		return topic.entry(e.Tick, details, "asked for a snapshot because %v", e.Cause)
-	case *snapshot.Resynced:
-		return describeResync(Topic{TypeResynced, warnIf(e.Cause != snapshot.ForcedResync), "applied a snapshot"}, e)
-	case *snapshot.ResyncConfirmed:
+	case *client.Resynced:
+		return describeResync(Topic{TypeResynced, warnIf(e.Cause != protocol.ForcedResync), "applied a snapshot"}, e)
+	case *client.ResyncConfirmed:
 		return describeResync(Topic{"", zerolog.WarnLevel, "healed by a snapshot"}, &e.Resynced)
-	case *snapshot.Welcomed:
+	case *client.Welcomed:
 		topic := Topic{TypeWelcomed, zerolog.InfoLevel, "in the game"}
 		details := Details{"seat": e.Seat, "resumed": e.Resumed, "sync": e.Settings.Profile}
 		entry := topic.entry(0, details, "%s, with the profile %s", joinText(e.Seat, e.Resumed), e.Settings.Profile)
 		entry.RecordOnly = Details{"host": e.Host, "peer": e.Peer, "scenario": e.Scenario.Name, "settings": e.Settings.Values()}
 		return entry
-	case *snapshot.WentSilent:
+	case *client.WentSilent:
 		return Topic{"silent", zerolog.WarnLevel, "the host is silent: reconnecting"}.entry(0, nil, "the host went silent")
-	case *snapshot.HeardAgain:
+	case *client.HeardAgain:
 		ms := e.After.Milliseconds()
 		return Topic{"came_back", zerolog.InfoLevel, "the host is back"}.entry(0, Details{"after_ms": ms}, "the host came back after %d ms", ms)
 	}
@@ -175,7 +176,7 @@ func warnIf(condition bool) zerolog.Level {
 }
 
 // describeReceived describes a message that a client received, as a warning if the message was late.
-func describeReceived(e *snapshot.Received, wants Filter) *Entry {
+func describeReceived(e *client.Received, wants Filter) *Entry {
 	if e.Late > lateLimit && wants(lateMessageTopic, e.Message) {
 		entry := describeMessage(lateMessageTopic, &e.Envelope, e.Result.String())
 		entry.LogOnly["late_ms"] = e.Late.Milliseconds()
@@ -192,7 +193,7 @@ func describeReceived(e *snapshot.Received, wants Filter) *Entry {
 }
 
 // describeMessage describes a message and its result, such as "sent" or "never acked".
-func describeMessage(topic Topic, e *snapshot.Envelope, result string) *Entry {
+func describeMessage(topic Topic, e *protocol.Envelope, result string) *Entry {
 	kinds := e.Schema.KindNames(e.Kinds())
 	return &Entry{
 		Topic: topic, Tick: e.Tick, Text: result,
@@ -203,7 +204,7 @@ func describeMessage(topic Topic, e *snapshot.Envelope, result string) *Entry {
 }
 
 // describeResync describes a snapshot that a client applied, with the values that it changed.
-func describeResync(topic Topic, e *snapshot.Resynced) *Entry {
+func describeResync(topic Topic, e *client.Resynced) *Entry {
 	count := len(e.Differences)
 	changes := []string{}
 	for _, difference := range e.Differences[:min(count, maxLoggedChanges)] {
@@ -218,7 +219,7 @@ func describeResync(topic Topic, e *snapshot.Resynced) *Entry {
 	}
 	entry := topic.entry(e.AppliedAt, Details{"cause": e.Cause.String()}, "the snapshot changed %s", changed)
 	entry.LogOnly = Details{"changes": count, "changed": changes}
-	entry.RecordOnly = Details{"requested": e.Tick, "differences": append([]snapshot.Difference{}, e.Differences[:min(count, maxRecordedChanges)]...)}
+	entry.RecordOnly = Details{"requested": e.Tick, "differences": append([]protocol.Difference{}, e.Differences[:min(count, maxRecordedChanges)]...)}
 	return entry
 }
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/host"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/world"
 )
 
@@ -35,17 +35,17 @@ type warningLimit struct {
 }
 
 // Host logs an event of the host.
-func (l *EventLogger) Host(who *host.Source, event snapshot.Event) {
+func (l *EventLogger) Host(who *host.Source, event protocol.Event) {
 	l.write(who.Room, who.Name, DescribeHostEvent(who, event, l.wants))
 }
 
 // Client logs an event of a client.
-func (l *EventLogger) Client(who client.Source, event snapshot.Event) {
+func (l *EventLogger) Client(who client.Source, event protocol.Event) {
 	l.write(0, who.Name, DescribeClientEvent(event, l.wants))
 }
 
 // wants is the logger's Filter. It applies the log level, the rate limit on warnings, and Entity.
-func (l *EventLogger) wants(topic Topic, m *snapshot.Message) bool {
+func (l *EventLogger) wants(topic Topic, m *protocol.Message) bool {
 	switch {
 	case topic.Level < l.Log.GetLevel():
 		return false

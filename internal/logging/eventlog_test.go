@@ -11,13 +11,14 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"ghostfire/internal/game"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/fault"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/engine/sim"
 	"ghostfire/internal/logging"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/fault"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/sim"
+	"ghostfire/internal/shooter"
+	"ghostfire/snapshot/model"
 	"ghostfire/transport/link"
 	"ghostfire/world"
 )
@@ -35,11 +36,11 @@ type line struct {
 func logOf(t *testing.T, level zerolog.Level, entity world.EntityID, linkSpec string, faults ...fault.Fault) (lines []line) {
 	var out bytes.Buffer
 	events := &logging.EventLogger{Log: zerolog.New(&out).Level(level), Entity: entity}
-	settings, _ := game.Schema.Profile(snapshot.DefaultProfile)
+	settings, _ := shooter.Schema.Profile(protocol.DefaultProfile)
 	spec, _ := link.Parse(linkSpec)
 	_, err := sim.Experiment{
 		Config: sim.Config{
-			Schema: game.Schema, Setup: snapshot.Setup{Scenario: "swarm", Entities: 5}, Settings: settings, Down: spec, Up: spec, Faults: faults,
+			Schema: shooter.Schema, Setup: model.Setup{Scenario: "swarm", Entities: 5}, Settings: settings, Down: spec, Up: spec, Faults: faults,
 			Host: events.Host, Client: events.Client,
 		},
 		Players: 1, Duration: 12 * time.Second, Clock: func(now func() time.Duration) { events.Now = now },
@@ -108,12 +109,12 @@ func TestTraceLevelLogsEachMessagesResultAndFiltersByEntity(t *testing.T) {
 
 func TestMessagesAllocateNothingUnlessTheyAreTraced(t *testing.T) {
 	events := &logging.EventLogger{Log: zerolog.New(io.Discard).Level(zerolog.DebugLevel), Now: func() time.Duration { return 0 }}
-	m := &snapshot.Message{Envelope: snapshot.Envelope{Schema: game.Schema}}
+	m := &protocol.Message{Envelope: protocol.Envelope{Schema: shooter.Schema}}
 	who := &host.Source{Room: 1, Name: "ann"}
 	// AllocsPerRun's warm-up call logs the two warnings, and later ones are suppressed.
-	all := []snapshot.Event{
-		&snapshot.Sent{Message: m}, &snapshot.AckedOrLost{Envelope: &m.Envelope}, &snapshot.InputUsed{Behind: time.Second},
-		&snapshot.Received{Message: m}, &snapshot.Received{Message: m, Result: snapshot.TooLate, Late: time.Second}, &snapshot.SentToHost{},
+	all := []protocol.Event{
+		&host.Sent{Message: m}, &host.AckedOrLost{Envelope: &m.Envelope}, &host.InputUsed{Behind: time.Second},
+		&client.Received{Message: m}, &client.Received{Message: m, Result: client.TooLate, Late: time.Second}, &client.SentToHost{},
 	}
 	allocations := testing.AllocsPerRun(10, func() {
 		for _, event := range all {

@@ -1,7 +1,7 @@
 package record
 
 import (
-	"ghostfire/snapshot"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/world"
 )
 
@@ -58,7 +58,7 @@ type lineHead struct {
 	Side   Side            `json:"side,omitempty"`
 	Room   int             `json:"room,omitempty"`
 	Client string          `json:"client,omitempty"` // on the host's side, whom an event is about
-	Peer   snapshot.PeerID `json:"peer,omitempty"`   // and which connection
+	Peer   protocol.PeerID `json:"peer,omitempty"`   // and which connection
 	Tick   world.Tick      `json:"tick"`
 	Key    bool            `json:"key,omitempty"` // the frame builds on no earlier one
 }

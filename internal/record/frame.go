@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"ghostfire/internal/game"
-	"ghostfire/snapshot/audit"
+	"ghostfire/internal/engine/check"
+	"ghostfire/internal/shooter"
 	"ghostfire/world"
 )
 
@@ -135,16 +135,16 @@ func (f *Frame) Seat() world.Seat {
 }
 
 // Picture fills p with a client's frame, for the checker.
-func (f *Frame) Picture(p *audit.RenderedFrame) {
+func (f *Frame) Picture(p *check.RenderedFrame) {
 	v, a := f.Viewer, &f.Viewer.Arrived
-	picture := game.Picture(&p.View)
+	picture := shooter.Picture(&p.View)
 	f.View(f.Seat(), picture)
-	game.ConvertView(picture, &p.View)
+	shooter.ConvertView(picture, &p.View)
 	p.Sprites = world.FracTick(f.Tick) - world.FracTick(v.Delay)
 	p.Stream, p.Newest = v.Stream, v.Newest
 	p.Reissued = v.Reissued
 	p.Animated = time.Duration(v.FrameMS * float64(time.Millisecond))
-	p.Arrived = audit.Arrivals{Snapshots: a.Snapshots, Avatars: a.Ships, Events: a.Events, Motion: a.Motion, Overtaken: a.Overtaken}
+	p.Arrived = check.Arrivals{Snapshots: a.Snapshots, Avatars: a.Ships, Events: a.Events, Motion: a.Motion, Overtaken: a.Overtaken}
 }
 
 func (e *Entity) traits() world.Traits {

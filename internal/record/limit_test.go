@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/world"
 )
 
@@ -68,7 +68,7 @@ func TestPlayOnlySkipsIdleFramesAndResumesWithAKeyFrame(t *testing.T) {
 			frame := &world.Frame{Tick: world.Tick(i+1)*length + n, Entities: []world.Entity{{ID: 1}}}
 			frame.Round.State = phase.state
 			frame.Round.Players[0].Presence = phase.presence
-			r.Host(&host.Source{Room: 1}, &snapshot.Stepped{Frame: &snapshot.Frame{Tick: frame.Tick, GameFrame: frame}})
+			r.Host(&host.Source{Room: 1}, &host.Stepped{Frame: &protocol.Frame{Tick: frame.Tick, GameFrame: frame}})
 			if n < phase.recorded {
 				want = append(want, frame.Tick)
 			}

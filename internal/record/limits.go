@@ -1,7 +1,7 @@
 package record
 
 import (
-	"ghostfire/snapshot"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/world"
 )
 
@@ -11,8 +11,8 @@ const (
 	maxIndexBytes = 128 << 20
 	maxTracks     = 100_000
 	maxTick       = 1 << 50 // a world.Moment holds it exactly
-	maxEntities   = 3 * snapshot.MaxEntities
-	maxVolleys    = 5 * snapshot.MaxEntities
+	maxEntities   = 3 * protocol.MaxEntities
+	maxVolleys    = 5 * protocol.MaxEntities
 
 	// In a gzipped file each stretch of text must take its share of bytes, or a small file could keep a reader busy for minutes.
 	stretchBytes = 16 << 20

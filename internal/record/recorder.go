@@ -14,12 +14,12 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"ghostfire/internal/game"
+	"ghostfire/internal/engine/check"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/logging"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/audit"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/host"
+	"ghostfire/internal/shooter"
 	"ghostfire/world"
 )
 
@@ -90,7 +90,7 @@ type Recorder struct {
 
 // follower keeps what a client's next frame needs from its events.
 type follower struct {
-	receipts audit.ArrivalTracker
+	receipts check.ArrivalTracker
 	drawnAt  time.Duration
 }
 
@@ -104,7 +104,7 @@ type entry struct {
 type capture struct {
 	head   lineHead
 	view   world.View
-	synced snapshot.View           // on a client, the engine's part of that
+	synced protocol.View           // on a client, the engine's part of that
 	ships  [world.Seats]world.Ship // on the host
 	timely [world.Seats]bool       // on the host
 	viewer Viewer                  // on a client
@@ -207,25 +207,25 @@ func (r *Recorder) Dropped() int64 { return r.dropped.Load() }
 func (r *Recorder) Failed() bool { return r.failed.Load() }
 
 // Host takes one of the host's events.
-func (r *Recorder) Host(who *host.Source, event snapshot.Event) {
+func (r *Recorder) Host(who *host.Source, event protocol.Event) {
 	if who.SmokeTest && r.options.PlayOnly {
 		return
 	}
 	head := lineHead{Side: HostSide, Room: who.Room, Client: who.Name, Peer: who.Peer}
 	switch e := event.(type) {
-	case *snapshot.InputUsed:
+	case *host.InputUsed:
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		timely := r.timely[who.Room]
 		timely[who.Seat] = e.Stamp == e.Tick
 		r.timely[who.Room] = timely
-	case *snapshot.Stepped:
+	case *host.Stepped:
 		r.mu.Lock()
 		timely := r.timely[who.Room]
 		delete(r.timely, who.Room)
 		r.mu.Unlock()
 		if c := r.newCapture(head, e.Frame.Tick); c != nil {
-			frame := game.Truth(e.Frame)
+			frame := shooter.Truth(e.Frame)
 			frame.View(world.NoSeat, &c.view)
 			c.ships, c.timely = frame.Ships, timely
 			r.addFrame(c)
@@ -236,15 +236,15 @@ func (r *Recorder) Host(who *host.Source, event snapshot.Event) {
 }
 
 // Client takes an event of a client. One client's must not come at the same time.
-func (r *Recorder) Client(who client.Source, event snapshot.Event) {
+func (r *Recorder) Client(who client.Source, event protocol.Event) {
 	head := lineHead{Side: ClientSide, Client: who.Name}
 	f := r.follow(who)
 	f.receipts.Observe(event)
 	switch e := event.(type) {
-	case *snapshot.Rendered:
+	case *client.Rendered:
 		f.drawnAt = e.Now
-	case *snapshot.Ticked:
-		var signed audit.RenderedFrame
+	case *client.Ticked:
+		var signed check.RenderedFrame
 		f.receipts.Fill(&signed)
 		if c := r.newCapture(head, e.Tick); c != nil {
 			c.takePicture(e, &signed, cmp.Or(f.drawnAt, e.Now))
@@ -256,8 +256,8 @@ func (r *Recorder) Client(who client.Source, event snapshot.Event) {
 }
 
 // Found takes one of the run's own findings.
-func (r *Recorder) Found(f *audit.Finding) {
-	difference := snapshot.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown}
+func (r *Recorder) Found(f *check.Finding) {
+	difference := protocol.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown}
 	line := &eventLine{
 		lineHead: lineHead{Type: TypeFinding, Side: ClientSide, Client: f.Client, Tick: f.Tick}, Text: fmt.Sprint(f),
 		Details: logging.Details{"difference": difference, "lost_spawn": f.Lost, "finding": new(f.Clone())},
@@ -272,7 +272,7 @@ func (r *Recorder) Found(f *audit.Finding) {
 }
 
 // Concluded takes a finding again, once the run knows how it has ended.
-func (r *Recorder) Concluded(f *audit.Finding) {
+func (r *Recorder) Concluded(f *check.Finding) {
 	r.enqueue(entry{event: &eventLine{
 		lineHead: lineHead{Type: typeOutcome, Side: ClientSide, Client: f.Client, Tick: f.Tick}, Text: fmt.Sprint(f),
 		Picture: f.ViewTick, Details: logging.Details{"finding": new(f.Clone())},
@@ -288,7 +288,7 @@ func (r *Recorder) follow(who client.Source) *follower {
 	return r.followers[who]
 }
 
-func (c *capture) takePicture(e *snapshot.Ticked, signed *audit.RenderedFrame, drawnAt time.Duration) {
+func (c *capture) takePicture(e *client.Ticked, signed *check.RenderedFrame, drawnAt time.Duration) {
 	replica, a := e.Replica, &signed.Arrived
 	onTick := e.Now - world.Clock.FracTime(replica.ViewTime(e.Now)-world.FracTick(e.Tick))
 	c.synced.Scene = &c.view
@@ -350,7 +350,7 @@ func (r *Recorder) addFrame(c *capture) {
 	}
 }
 
-func recorded(topic logging.Topic, _ *snapshot.Message) bool { return topic.Type != "" }
+func recorded(topic logging.Topic, _ *protocol.Message) bool { return topic.Type != "" }
 
 // addStory leaves a tick of 0 for the writer, which gives it the latest.
 func (r *Recorder) addStory(head lineHead, story *logging.Entry) {

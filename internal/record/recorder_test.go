@@ -15,9 +15,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"ghostfire/internal/game"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/shooter"
 	"ghostfire/world"
 )
 
@@ -27,10 +27,10 @@ func TestEveryTickComesBackAsTheHostHadIt(t *testing.T) {
 			r, path := create(t, name)
 			var truths []*world.View
 			x := experiment(r, 7*time.Second)
-			x.Host = func(who *host.Source, event snapshot.Event) {
-				if r.Host(who, event); reflect.TypeOf(event) == reflect.TypeFor[*snapshot.Stepped]() {
+			x.Host = func(who *host.Source, event protocol.Event) {
+				if r.Host(who, event); reflect.TypeOf(event) == reflect.TypeFor[*host.Stepped]() {
 					truths = append(truths, new(world.View))
-					game.Truth(event.(*snapshot.Stepped).Frame).View(world.NoSeat, truths[len(truths)-1])
+					shooter.Truth(event.(*host.Stepped).Frame).View(world.NoSeat, truths[len(truths)-1])
 				}
 			}
 			must(x.Run(t.Context()))
@@ -184,7 +184,7 @@ func TestAStalledDiskCostsFramesAndNotTheGame(t *testing.T) {
 	for tick := range world.Tick(queueLength) {
 		step(r, 1, tick, 0)
 	}
-	r.Host(&host.Source{Room: 1, Name: "ann"}, &snapshot.Left{Reason: "quit"})
+	r.Host(&host.Source{Room: 1, Name: "ann"}, &host.Left{Reason: "quit"})
 	close(d.stall)
 	if err := r.Close(); err != nil {
 		t.Fatal(err)

@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
+	"ghostfire/internal/engine/check"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/logging"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/audit"
-	"ghostfire/snapshot/text"
+	"ghostfire/internal/text"
 	"ghostfire/world"
 )
 
@@ -54,8 +54,8 @@ type Event struct {
 	Desync  bool       `json:"desync,omitempty"` // the simulator or a checksum found a difference
 
 	// Peer is the connection that a host's event is about, or that a client was welcomed on. The first release gave none.
-	Peer    snapshot.PeerID `json:"peer,omitempty"`
-	Finding *audit.Finding  `json:"-"`
+	Peer    protocol.PeerID `json:"peer,omitempty"`
+	Finding *check.Finding  `json:"-"`
 }
 
 // Open indexes a recording, plain or gzipped whatever its name. Each error is one line that names the file.
@@ -95,7 +95,7 @@ func (r *Recording) Path() string { return r.path }
 type indexer struct {
 	*Recording
 	tracks map[trackID]*Track
-	begun  map[findingID]*audit.Finding
+	begun  map[findingID]*check.Finding
 	bytes  int
 	read   stretch
 }
@@ -103,12 +103,12 @@ type indexer struct {
 // findingID ties an outcome to the finding that it concludes.
 type findingID struct {
 	client, field string
-	class         audit.Class
+	class         check.Class
 	tick          world.Tick
-	thing         audit.Subject
+	thing         check.Subject
 }
 
-func idOf(f *audit.Finding) findingID {
+func idOf(f *check.Finding) findingID {
 	return findingID{f.Client, f.Field, f.Class, f.Tick, f.Subject}
 }
 
@@ -117,7 +117,7 @@ func (r *Recording) index(ctx context.Context) error {
 	if err := r.readHeader(in); err != nil {
 		return err
 	}
-	x := indexer{Recording: r, tracks: map[trackID]*Track{}, begun: map[findingID]*audit.Finding{}}
+	x := indexer{Recording: r, tracks: map[trackID]*Track{}, begun: map[findingID]*check.Finding{}}
 	for ctx.Err() == nil {
 		line, at, err := in.next()
 		r.CutShort = errors.Is(err, io.ErrUnexpectedEOF)
@@ -244,10 +244,10 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 	var details struct {
 		Host     string          `json:"host"`
 		Desync   bool            `json:"desync"`
-		Peer     snapshot.PeerID `json:"peer"`
+		Peer     protocol.PeerID `json:"peer"`
 		Sync     string          `json:"sync"`
 		Settings map[string]any  `json:"settings"`
-		Finding  *audit.Finding  `json:"finding"`
+		Finding  *check.Finding  `json:"finding"`
 	}
 	err := decode(line, &body)
 	if err == nil && body.Details != nil && slices.Contains([]string{logging.TypeWelcomed, logging.TypeRequested, TypeDesync, TypeFinding, typeOutcome}, head.Type) {
@@ -269,7 +269,7 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 		return nil
 	}
 	if f := details.Finding; f != nil {
-		f.Healing = audit.EndUnknown
+		f.Healing = check.EndUnknown
 		x.begun[idOf(f)] = f
 	}
 	x.bytes += indexEntryBytes + len(event.Type) + len(event.Side) + len(event.Client) + len(event.Text)
@@ -289,7 +289,7 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 }
 
 // conclude puts an outcome, which may be nil, in the place of its finding.
-func (x *indexer) conclude(outcome *audit.Finding) {
+func (x *indexer) conclude(outcome *check.Finding) {
 	if outcome == nil {
 		return
 	}

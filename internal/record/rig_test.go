@@ -11,10 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/internal/game"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/sim"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/engine/sim"
+	"ghostfire/internal/shooter"
+	"ghostfire/snapshot/model"
 	"ghostfire/transport/link"
 	"ghostfire/world"
 )
@@ -32,7 +33,7 @@ func must[T any](value T, err error) T {
 func experiment(r *Recorder, length time.Duration) sim.Experiment {
 	bad := must(link.Parse("bad"))
 	return sim.Experiment{Players: 2, Duration: length, Found: r.Found, Config: sim.Config{
-		Schema: game.Schema, Setup: snapshot.Setup{Scenario: "swarm", Entities: 50, Seed: 1}, Settings: must(game.Schema.Profile("predictive")),
+		Schema: shooter.Schema, Setup: model.Setup{Scenario: "swarm", Entities: 50, Seed: 1}, Settings: must(shooter.Schema.Profile("predictive")),
 		Down: bad, Up: bad, Start: 1000 * time.Hour, Host: r.Host, Client: r.Client,
 	}}
 }
@@ -70,7 +71,7 @@ func file(lines ...string) []byte {
 // step records a frame with one entity, whose health tells frames of one tick apart.
 func step(r *Recorder, room int, tick world.Tick, health int32) {
 	truth := &world.Frame{Tick: tick, Entities: []world.Entity{{ID: 1, Health: health}}}
-	r.Host(&host.Source{Room: room}, &snapshot.Stepped{Frame: &snapshot.Frame{Tick: tick, GameFrame: truth}})
+	r.Host(&host.Source{Room: room}, &host.Stepped{Frame: &protocol.Frame{Tick: tick, GameFrame: truth}})
 }
 
 func golden() []byte { return must(os.ReadFile("testdata/v1.jsonl")) }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sort"
 
-	"ghostfire/internal/game"
-	"ghostfire/snapshot"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/shooter"
 	"ghostfire/world"
 )
 
@@ -125,7 +125,7 @@ func (t *Track) Breaks(tick world.Tick) bool {
 }
 
 // Settings returns those of a client's room, as its welcome or else the header has them.
-func (t *Track) Settings() (settings snapshot.Settings, known bool) {
+func (t *Track) Settings() (settings protocol.Settings, known bool) {
 	profile, values := t.sync, t.settings
 	if profile == "" {
 		profile, values = t.Recording.Header.Sync, t.Recording.Header.Settings
@@ -134,7 +134,7 @@ func (t *Track) Settings() (settings snapshot.Settings, known bool) {
 	for name, value := range values {
 		changes[name] = fmt.Sprint(value)
 	}
-	settings, err := game.Schema.ProfileWith(profile, changes)
+	settings, err := shooter.Schema.ProfileWith(profile, changes)
 	return settings, err == nil
 }
 

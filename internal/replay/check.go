@@ -6,13 +6,12 @@ import (
 	"errors"
 	"slices"
 
-	"ghostfire/internal/game"
-	"ghostfire/internal/game/check"
+	"ghostfire/internal/engine/check"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/logging"
 	"ghostfire/internal/record"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/audit"
-	"ghostfire/snapshot/audit/truth"
+	"ghostfire/internal/shooter"
+	"ghostfire/internal/shooter/checks"
 	"ghostfire/world"
 )
 
@@ -25,22 +24,22 @@ const takenBack = 2
 // inquiry feeds the checker a room's frames and a client's, tick by tick.
 type inquiry struct {
 	room, client *record.Track
-	settings     snapshot.Settings
+	settings     protocol.Settings
 	// found hears of all that is wrong with each picture, and passed then that the picture has been judged.
-	found  func(*audit.Finding)
+	found  func(*check.Finding)
 	passed func(tick world.Tick)
 
-	history  *truth.History
-	rules    *check.Room
+	history  *check.History
+	rules    *checks.Room
 	hostLast *record.Frame
 	// reportFrom is the oldest update that a client must have for its findings to count. See feedHost.
 	reportFrom world.Tick
 	frame      world.Frame
 	view       world.View
-	synced     snapshot.Frame
+	synced     protocol.Frame
 
-	checker     *audit.Checker
-	picture     audit.RenderedFrame
+	checker     *check.Checker
+	picture     check.RenderedFrame
 	clientLast  *record.Frame
 	steadySince world.Tick // of the updates, for a recording that does not say which arrived
 }
@@ -83,14 +82,14 @@ func (q *inquiry) lookAhead() world.Tick {
 	if !q.settings.LookAhead {
 		return 0
 	}
-	return game.Schema.LookAhead
+	return shooter.Schema.LookAhead
 }
 
 // feedHost takes the host's frames up to a tick. It need not start before another.
 func (q *inquiry) feedHost(from, until world.Tick) error {
 	for q.hostLast == nil || q.hostLast.Tick < until {
-		after := max(from, until-truth.HistoryLength) - 1
-		if q.hostLast != nil && q.hostLast.Tick > until-truth.HistoryLength {
+		after := max(from, until-check.HistoryLength) - 1
+		if q.hostLast != nil && q.hostLast.Tick > until-check.HistoryLength {
 			after = q.hostLast.Tick
 		}
 		f, err := q.room.After(after)
@@ -98,9 +97,9 @@ func (q *inquiry) feedHost(from, until world.Tick) error {
 			return err
 		}
 		if q.hostLast == nil || f.Tick != q.hostLast.Tick+1 {
-			q.history = truth.NewHistory(game.Schema)
+			q.history = check.NewHistory(shooter.Schema)
 			q.history.FromRecording = true
-			q.rules = check.NewRoom(q.history)
+			q.rules = checks.NewRoom(q.history)
 			q.checker, q.hostLast = nil, f
 			// After frames that the host left out, the client may still show values that the history lacks.
 			clientFirst, _ := q.client.Span()
@@ -126,7 +125,7 @@ func (q *inquiry) addHost(f *record.Frame) {
 		s := &q.view.Sprites[i]
 		q.frame.Entities = append(q.frame.Entities, world.Entity{ID: s.ID, Pos: world.VecOf(s.Pos), Angle: s.Angle, Health: s.Health, Traits: s.Traits})
 	}
-	game.Convert(&q.frame, &q.synced)
+	shooter.Convert(&q.frame, &q.synced)
 	q.history.Add(&q.synced, timely[:])
 	q.rules.StepDrawn(&q.view)
 	q.hostLast = f
@@ -149,7 +148,7 @@ func (q *inquiry) judge(f *record.Frame) {
 	v, last := f.Viewer, q.clientLast
 	// What the checker remembers of one picture holds only for the next of the same connection.
 	if q.checker == nil || f.Tick != last.Tick+1 || q.client.Breaks(f.Tick) {
-		q.checker = audit.NewChecker(q.history, q.rules, q.settings, f.Seat(), q.report)
+		q.checker = check.NewChecker(q.history, q.rules, q.settings, f.Seat(), q.report)
 		q.steadySince = v.Newest
 	} else if v.Newest > last.Viewer.Newest+steadyGap {
 		q.steadySince = v.Newest
@@ -169,7 +168,7 @@ func (q *inquiry) judge(f *record.Frame) {
 	q.passed(f.Tick)
 }
 
-func (q *inquiry) report(f *audit.Finding) {
+func (q *inquiry) report(f *check.Finding) {
 	if q.clientLast.Viewer.Newest < q.reportFrom {
 		return
 	}
@@ -181,13 +180,13 @@ func (q *inquiry) report(f *audit.Finding) {
 }
 
 // suspects passes each of a pair's suspects to found, as it begins.
-func (p *pair) suspects(ctx context.Context, found func(*audit.Finding)) error {
+func (p *pair) suspects(ctx context.Context, found func(*check.Finding)) error {
 	q, err := newInquiry(p.room, p.client)
 	if err != nil {
 		return err
 	}
-	var docket audit.OpenFindings
-	q.found = func(f *audit.Finding) {
+	var docket check.OpenFindings
+	q.found = func(f *check.Finding) {
 		if docket.Add(f) {
 			found(f)
 		}
@@ -223,12 +222,12 @@ func resyncPictures(client *record.Track) (ticks []world.Tick) {
 }
 
 // suspectsAt returns all that is wrong with one picture, and whether it could be judged.
-func (p *pair) suspectsAt(picture *record.Frame) (findings []*audit.Finding, judged bool) {
+func (p *pair) suspectsAt(picture *record.Frame) (findings []*check.Finding, judged bool) {
 	q, err := newInquiry(p.room, p.client)
 	if err != nil {
 		return nil, false
 	}
-	q.found = func(f *audit.Finding) {
+	q.found = func(f *check.Finding) {
 		if f.Tick == picture.Tick {
 			findings = append(findings, f)
 		}

@@ -8,7 +8,7 @@ import (
 
 	"ghostfire/internal/logging"
 	"ghostfire/internal/record"
-	"ghostfire/snapshot/text"
+	"ghostfire/internal/text"
 )
 
 // maxListed bounds a list of choices in an error.

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"ghostfire/internal/engine/check"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/record"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/audit"
 	"ghostfire/world"
 )
 
@@ -43,7 +43,7 @@ type comparison struct {
 }
 
 type difference struct {
-	snapshot.Difference
+	protocol.Difference
 	Volley  world.VolleyID `json:"volley,omitempty"` // in place of the entity
 	Kind    string         `json:"kind,omitempty"`   // of the entity, or the volley's pattern
 	TraceID string         `json:"trace_id,omitempty"`
@@ -65,7 +65,7 @@ type position struct {
 }
 
 // compare lists the differences, and takes the checker's findings for the suspects. Judged says that it could tell.
-func compare(host, client *record.Frame, past past, findings []*audit.Finding, judged bool) *comparison {
+func compare(host, client *record.Frame, past past, findings []*check.Finding, judged bool) *comparison {
 	c := &comparison{Differences: []difference{}, Positions: []position{}}
 	add := func(d difference, had func(*record.Frame) bool) {
 		var lately bool
@@ -80,23 +80,23 @@ func compare(host, client *record.Frame, past past, findings []*audit.Finding, j
 		}
 		c.Differences = append(c.Differences, d)
 	}
-	for _, d := range snapshot.Differences(0, host.Round, client.Round) {
+	for _, d := range protocol.Differences(0, host.Round, client.Round) {
 		add(difference{Difference: d}, func(f *record.Frame) bool { return agree(f.Round, client.Round, d.Field) })
 	}
 	for _, truth := range host.Sprites {
 		if client.Sprite(truth.ID) == nil {
-			add(difference{Difference: snapshot.ExistenceDifference(truth.ID, true), Kind: truth.Kind},
+			add(difference{Difference: protocol.ExistenceDifference(truth.ID, true), Kind: truth.Kind},
 				func(f *record.Frame) bool { return f.Sprite(truth.ID) == nil })
 		}
 	}
 	for _, shown := range client.Sprites {
 		truth := host.Sprite(shown.ID)
 		if truth == nil {
-			add(difference{Difference: snapshot.ExistenceDifference(shown.ID, false), Kind: shown.Kind},
+			add(difference{Difference: protocol.ExistenceDifference(shown.ID, false), Kind: shown.Kind},
 				func(f *record.Frame) bool { return f.Sprite(shown.ID) != nil })
 			continue
 		}
-		for _, d := range snapshot.Differences(shown.ID, *truth.Entity, *shown.Entity) {
+		for _, d := range protocol.Differences(shown.ID, *truth.Entity, *shown.Entity) {
 			add(difference{Difference: d, Kind: truth.Kind}, func(f *record.Frame) bool {
 				then := f.Sprite(shown.ID)
 				return then != nil && agree(*then.Entity, *shown.Entity, d.Field)
@@ -111,7 +111,7 @@ func compare(host, client *record.Frame, past past, findings []*audit.Finding, j
 			// A picture stands a nanosecond off its tick, which is enough to end a volley on its last.
 			ending := onHost && past.next != nil && !past.next.HasVolley(v.ID)
 			if v.Seat == world.NoSeat && !ending && host.HasVolley(v.ID) != client.HasVolley(v.ID) {
-				add(difference{Difference: snapshot.ExistenceDifference(0, onHost), Volley: v.ID, Kind: v.Pattern},
+				add(difference{Difference: protocol.ExistenceDifference(0, onHost), Volley: v.ID, Kind: v.Pattern},
 					func(f *record.Frame) bool { return f.HasVolley(v.ID) != onHost })
 			}
 		}
@@ -135,7 +135,7 @@ func compare(host, client *record.Frame, past past, findings []*audit.Finding, j
 }
 
 func agree[T comparable](a, b T, field string) bool {
-	return !slices.ContainsFunc(snapshot.Differences(0, a, b), func(d snapshot.Difference) bool { return d.Field == field })
+	return !slices.ContainsFunc(protocol.Differences(0, a, b), func(d protocol.Difference) bool { return d.Field == field })
 }
 
 func (c *comparison) addPosition(truth, shown *record.Sprite, tick world.Tick, past past) {
@@ -160,13 +160,13 @@ func (c *comparison) addPosition(truth, shown *record.Sprite, tick world.Tick, p
 }
 
 // accuse puts a finding in the place of the difference that it is about.
-func (c *comparison) accuse(f *audit.Finding) {
+func (c *comparison) accuse(f *check.Finding) {
 	if i := slices.IndexFunc(c.Positions, func(p position) bool { return p.Entity == f.Entity }); i >= 0 && f.Field == "position" {
 		c.Positions[i].Verdict, c.Positions[i].Behind = suspect, 0
 		return
 	}
 	accused := difference{
-		Difference: snapshot.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown},
+		Difference: protocol.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown},
 		Volley:     world.VolleyID(f.Projectile), Kind: f.Kind, Verdict: suspect, Why: f.Why,
 	}
 	c.Differences = slices.DeleteFunc(c.Differences, func(d difference) bool { return d.subject() == accused.subject() && d.Field == f.Field })
@@ -177,7 +177,7 @@ func (d *difference) subject() string {
 	if d.Entity == 0 && d.Kind == "" {
 		return "round"
 	}
-	return audit.Subject{Entity: d.Entity, Projectile: snapshot.ProjectileID(d.Volley), MessageKind: "volley", Kind: d.Kind}.String()
+	return check.Subject{Entity: d.Entity, Projectile: protocol.ProjectileID(d.Volley), MessageKind: "volley", Kind: d.Kind}.String()
 }
 
 func tenths(value float64) float64 { return math.Round(value*10) / 10 }

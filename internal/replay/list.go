@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"ghostfire/internal/engine/check"
 	"ghostfire/internal/record"
-	"ghostfire/snapshot/audit"
 	"ghostfire/world"
 )
 
@@ -30,13 +30,13 @@ type listing struct {
 	Error    *string          `json:"error"`
 	Clients  []string         `json:"clients"`
 	Count    int              `json:"count"`
-	Suspects []*audit.Finding `json:"suspects"`
+	Suspects []*check.Finding `json:"suspects"`
 
 	tracks []*record.Track // of the clients
 }
 
 func listSuspects(ctx context.Context, out io.Writer, pairs []*pair, asJSON bool) error {
-	l := &listing{Suspects: []*audit.Finding{}}
+	l := &listing{Suspects: []*check.Finding{}}
 	for _, p := range pairs {
 		if p.room == nil || p.client == nil {
 			return errors.New(p.lacks())
@@ -45,7 +45,7 @@ func listSuspects(ctx context.Context, out io.Writer, pairs []*pair, asJSON bool
 			return fmt.Errorf("cannot check %q: %w", p.client.Client, err)
 		}
 	}
-	slices.SortStableFunc(l.Suspects, func(a, b *audit.Finding) int { return cmp.Compare(a.Tick, b.Tick) })
+	slices.SortStableFunc(l.Suspects, func(a, b *check.Finding) int { return cmp.Compare(a.Tick, b.Tick) })
 	l.OK = l.Count == 0
 	err := write(out, l, asJSON)
 	if err == nil && !l.OK {
@@ -56,7 +56,7 @@ func listSuspects(ctx context.Context, out io.Writer, pairs []*pair, asJSON bool
 
 // add lists what the checker finds in a pair's frames, and what the run itself found with its messages and clocks.
 func (l *listing) add(ctx context.Context, p *pair) error {
-	var recorded []*audit.Finding
+	var recorded []*check.Finding
 	if !slices.Contains(l.tracks, p.client) {
 		l.tracks = append(l.tracks, p.client)
 		l.Clients = append(l.Clients, p.client.Client)
@@ -66,16 +66,16 @@ func (l *listing) add(ctx context.Context, p *pair) error {
 			}
 		}
 	}
-	keep := func(f *audit.Finding) {
-		if f.Class != audit.InjectedLoss {
+	keep := func(f *check.Finding) {
+		if f.Class != check.InjectedLoss {
 			l.Count++
 		}
 		if len(l.Suspects) < maxSuspects {
 			l.Suspects = append(l.Suspects, f)
 		}
 	}
-	err := p.suspects(ctx, func(f *audit.Finding) {
-		i := slices.IndexFunc(recorded, func(r *audit.Finding) bool {
+	err := p.suspects(ctx, func(f *check.Finding) {
+		i := slices.IndexFunc(recorded, func(r *check.Finding) bool {
 			return r.Subject == f.Subject && r.Field == f.Field && max(r.ViewTick-f.ViewTick, f.ViewTick-r.ViewTick) <= sameFinding
 		})
 		if i >= 0 {
@@ -91,8 +91,8 @@ func (l *listing) add(ctx context.Context, p *pair) error {
 }
 
 // reconcile tells a finding as the run did, which knew the host's ticks. Only the replay knows the end of one whose run was killed.
-func reconcile(replayed, own *audit.Finding) *audit.Finding {
-	if own.Healing == audit.EndUnknown {
+func reconcile(replayed, own *check.Finding) *check.Finding {
+	if own.Healing == check.EndUnknown {
 		replayed.Class = own.Class
 		replayed.Before = own.Before
 		return replayed

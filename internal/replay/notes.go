@@ -8,9 +8,9 @@ import (
 
 	"ghostfire/internal/logging"
 	"ghostfire/internal/record"
+	"ghostfire/internal/text"
 	"ghostfire/render"
 	"ghostfire/render/term"
-	"ghostfire/snapshot/text"
 	"ghostfire/world"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sort"
 
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/logging"
 	"ghostfire/internal/record"
-	"ghostfire/snapshot"
 	"ghostfire/world"
 )
 
@@ -21,7 +21,7 @@ const (
 type pair struct {
 	room, client *record.Track
 	marks        []mark                   // see timeline
-	peers        map[snapshot.PeerID]bool // see concerns
+	peers        map[protocol.PeerID]bool // see concerns
 }
 
 // mark is an event, and the tick on which it is best seen.
@@ -100,8 +100,8 @@ func (p *pair) concerns(e *record.Event) bool {
 }
 
 // peersOf returns the connections that a client was welcomed on.
-func peersOf(client *record.Track) map[snapshot.PeerID]bool {
-	peers := map[snapshot.PeerID]bool{}
+func peersOf(client *record.Track) map[protocol.PeerID]bool {
+	peers := map[protocol.PeerID]bool{}
 	for i := range client.Events {
 		if e := &client.Events[i]; e.Type == logging.TypeWelcomed && e.Peer != 0 {
 			peers[e.Peer] = true

@@ -4,10 +4,10 @@ import (
 	"context"
 	"sync"
 
+	"ghostfire/internal/engine/check"
 	"ghostfire/internal/logging"
 	"ghostfire/internal/record"
 	"ghostfire/render"
-	"ghostfire/snapshot/audit"
 	"ghostfire/world"
 )
 
@@ -62,7 +62,7 @@ func (r *reel) Suspects() (ticks []world.Tick, done bool) {
 
 func (s *search) run(ctx context.Context, p *pair) {
 	// A damaged line ends the search, and shows as a note when its tick is reached.
-	_ = p.suspects(ctx, func(f *audit.Finding) {
+	_ = p.suspects(ctx, func(f *check.Finding) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if n := len(s.ticks); n == 0 || s.ticks[n-1] < f.Tick && n < maxSuspects {

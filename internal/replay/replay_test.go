@@ -15,13 +15,14 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/internal/game"
-	"ghostfire/internal/game/check"
+	"ghostfire/internal/engine/fault"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/engine/sim"
 	"ghostfire/internal/record"
+	"ghostfire/internal/shooter"
+	"ghostfire/internal/shooter/checks"
 	"ghostfire/render"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/fault"
-	"ghostfire/snapshot/sim"
+	"ghostfire/snapshot/model"
 	"ghostfire/transport/link"
 	"ghostfire/world"
 )
@@ -54,8 +55,8 @@ func (g staging) record(t *testing.T) (files []string) {
 		}
 	}
 	spec := must(link.Parse(g.link))
-	x := sim.Experiment{Players: 2, Watchers: 1, NewExtension: check.NewExtension, Duration: 6 * time.Second, Config: sim.Config{
-		Schema: game.Schema, Setup: snapshot.Setup{Scenario: "swarm", Entities: 12, Seed: 1}, Settings: must(game.Schema.Profile(g.profile)),
+	x := sim.Experiment{Players: 2, Watchers: 1, NewExtension: checks.NewExtension, Duration: 6 * time.Second, Config: sim.Config{
+		Schema: shooter.Schema, Setup: model.Setup{Scenario: "swarm", Entities: 12, Seed: 1}, Settings: must(shooter.Schema.Profile(g.profile)),
 		Down: spec, Up: spec, Start: g.start, Host: recorders[0].Host, Client: recorders[len(recorders)-1].Client,
 	}}
 	x.Found = recorders[len(recorders)-1].Found
@@ -94,7 +95,7 @@ func wantText(t *testing.T, got string, texts ...string) {
 }
 
 func TestLagIsNotTakenForAFault(t *testing.T) {
-	for _, profile := range snapshot.Profiles() {
+	for _, profile := range protocol.Profiles() {
 		t.Run(profile, func(t *testing.T) {
 			explained := map[verdict]int{}
 			for _, p := range (staging{profile: profile, link: "delay 100ms"}).reel(t).pairs {
@@ -238,7 +239,7 @@ func TestACheckListsEverySuspectAndFailsOnlyThen(t *testing.T) {
 		err := Run(t.Context(), Options{Files: files, Check: true}, &out)
 		return out.String(), err
 	}
-	for _, profile := range snapshot.Profiles() {
+	for _, profile := range protocol.Profiles() {
 		g := staging{profile: profile, link: "bad", faults: []string{"outage:2@2s+1500ms"}, apart: true}
 		if text, err := check(g.record(t)); err != nil || text != "PASS: no suspect in the pictures of bot-1, bot-2, watcher-1\n" {
 			t.Errorf("%s: %v\n%s", profile, err, text)

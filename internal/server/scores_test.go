@@ -5,13 +5,14 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/internal/game"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/server"
 	"ghostfire/internal/server/scores"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/live"
+	"ghostfire/internal/shooter"
+	"ghostfire/snapshot/model"
 	"ghostfire/world"
 )
 
@@ -29,7 +30,7 @@ func TestAPlayerIsGivenTheScoreToBeat(t *testing.T) {
 
 // join connects a player to a server and waits until the player is in a room.
 func join(t *testing.T, s *server.Server) *live.Client {
-	player := live.NewClient(live.ClientConfig{Invite: s.LocalInvite(), Client: client.Config{Schema: game.Schema, Observe: func(snapshot.Event) {}}})
+	player := live.NewClient(live.ClientConfig{Invite: s.LocalInvite(), Client: client.Config{Schema: shooter.Schema, Observe: func(protocol.Event) {}}})
 	player.Start()
 	t.Cleanup(func() { player.Close(true) })
 	select {
@@ -57,9 +58,9 @@ func TestTheScoreToBeatFollowsOtherRooms(t *testing.T) {
 	other := &host.Source{Room: 99, Peer: 99}
 	frame := &world.Frame{Round: world.Round{Number: 1, Sector: 1, Scores: [world.Seats]int32{7000}}}
 	frame.Round.Players[0] = world.Player{Name: "bob", Presence: world.Present}
-	s.Scores.Host(other, &snapshot.RoomOpened{Scenario: &snapshot.Scenario{Name: "campaign"}, Difficulty: "normal"})
+	s.Scores.Host(other, &host.RoomOpened{Scenario: &model.Scenario{Name: "campaign"}, Difficulty: "normal"})
 	for _, frame.Round.State = range []world.RoundState{world.Playing, world.Over} {
-		s.Scores.Host(other, &snapshot.Stepped{Frame: &snapshot.Frame{GameFrame: frame}})
+		s.Scores.Host(other, &host.Stepped{Frame: &protocol.Frame{GameFrame: frame}})
 	}
 	for deadline := time.Now().Add(5 * time.Second); scoreToBeat(player) != 7000; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {

@@ -13,16 +13,16 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"ghostfire/internal/game"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/server/monitor"
 	"ghostfire/internal/server/scores"
 	"ghostfire/internal/server/sshgate"
 	"ghostfire/internal/server/statefile"
+	"ghostfire/internal/shooter"
 	"ghostfire/internal/web"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/live"
-	"ghostfire/snapshot/report"
 	"ghostfire/transport"
 	"ghostfire/world"
 )
@@ -143,13 +143,13 @@ func (s *Server) fail(err error) {
 func (s *Server) keepScores() error {
 	s.Scores = scores.Open(s.config.Folder, s.config.Log)
 	s.closers = append(s.closers, s.Scores.Close)
-	s.config.Host.Schema = game.ForPeople(s.config.Opening, s.Scores.Best)
+	s.config.Host.Schema = shooter.ForPeople(s.config.Opening, s.Scores.Best)
 	return nil
 }
 
 func (s *Server) listen() (err error) {
 	config := s.config.HostConfig
-	config.Host.Observe = func(who *host.Source, event snapshot.Event) {
+	config.Host.Observe = func(who *host.Source, event protocol.Event) {
 		s.config.Host.Observe(who, event)
 		s.Monitor.Host(who, event)
 		s.Scores.Host(who, event)
@@ -207,7 +207,7 @@ func (s *Server) serveMetrics() error {
 }
 
 // Describe makes a run's report that of this host.
-func (s *Server) Describe(run *report.Run, link string) {
+func (s *Server) Describe(run *measure.Run, link string) {
 	run.Describe(s.config.Host.Setup, s.config.Host.Settings, link, s.Addr().String())
 	s.Stats().Report(run.Metrics)
 }

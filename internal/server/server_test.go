@@ -12,12 +12,12 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"ghostfire/internal/game"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/server"
 	"ghostfire/internal/server/statefile"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/live"
+	"ghostfire/internal/shooter"
 )
 
 func check(t *testing.T, err error) {
@@ -28,11 +28,11 @@ func check(t *testing.T, err error) {
 }
 
 func newConfig(t *testing.T) server.Config {
-	settings, err := game.Schema.Profile(snapshot.DefaultProfile)
+	settings, err := shooter.Schema.Profile(protocol.DefaultProfile)
 	check(t, err)
 	config := server.Config{Folder: statefile.Folder(t.TempDir()), KeepKeys: true}
 	config.Host = host.Config{
-		Schema: game.Schema, Name: "test", Settings: settings, SeatHold: time.Minute, Limits: host.DefaultLimits(), Observe: func(*host.Source, snapshot.Event) {},
+		Schema: shooter.Schema, Name: "test", Settings: settings, SeatHold: time.Minute, Limits: host.DefaultLimits(), Observe: func(*host.Source, protocol.Event) {},
 	}
 	config.Clock = live.NewClock()
 	config.Listen.Address = "127.0.0.1:0"

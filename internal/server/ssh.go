@@ -11,15 +11,14 @@ import (
 	"sync"
 	"time"
 
-	"ghostfire/internal/game/play"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/server/scores"
 	"ghostfire/internal/server/sshgate"
+	"ghostfire/internal/shooter"
 	"ghostfire/render/term"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/live"
 )
 
 // SSHConfig lets guests in with nothing installed.
@@ -29,7 +28,7 @@ type SSHConfig struct {
 	MaxGuests      int    // playing at one time; 0 admits none
 	FPS            int
 	Client         client.Config // for every guest, but for Hello and Observe
-	Observe        func(client.Source, snapshot.Event)
+	Observe        func(client.Source, protocol.Event)
 }
 
 // SSHAccess is how a guest gets in. It has no password if only keys admit.
@@ -95,10 +94,10 @@ func (s *Server) playAsGuest(ctx context.Context, guest sshgate.Guest) error {
 	if namesRoom && room == "" {
 		return errors.New("the room after the + is empty: name one, or leave out the + to be paired with anyone")
 	}
-	if err := errors.Join(admission.CheckName("name", name), admission.CheckName("room", room)); err != nil {
+	if err := errors.Join(protocol.CheckName("name", name), protocol.CheckName("room", room)); err != nil {
 		return err
 	}
-	stay := s.tickets.enter(guest, admission.Hello{Name: name, Room: room, Watch: name == "watch"})
+	stay := s.tickets.enter(guest, protocol.Hello{Name: name, Room: room, Watch: name == "watch"})
 	if stay == nil {
 		return errors.New("your seat is no longer held: log in with the host's password")
 	}
@@ -128,19 +127,19 @@ func (s *Server) playAsGuest(ctx context.Context, guest sshgate.Guest) error {
 	return cmp.Or(lost, game.Client().Err(), ctx.Err()) // the gate tells a guest that the host has stopped
 }
 
-func (s *Server) gameFor(stay *stay, wayBack []string, witness *scores.Witness) *play.Game {
+func (s *Server) gameFor(stay *stay, wayBack []string, witness *scores.Witness) *shooter.Game {
 	config := s.config.SSH.Client
 	config.Hello = stay.hello
 	config.Hello.Generation = stay.login
 	if stay.resumeOnly {
-		config.Hello.Resume = &admission.Resume{}
+		config.Hello.Resume = &protocol.Resume{}
 	}
 	who := client.Source{Number: firstGuest + int(s.guests.Add(1)) - 1, Name: stay.hello.Name}
-	config.Observe = func(event snapshot.Event) {
+	config.Observe = func(event protocol.Event) {
 		witness.Observe(event)
 		s.config.SSH.Observe(who, event)
 	}
-	game := play.New(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, Crashing: s.config.Crashing}, nil)
+	game := shooter.New(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, Crashing: s.config.Crashing}, nil)
 	game.WayBack = wayBack
 	game.Turn = s.SpareTurn
 	game.Away = stay.setAway

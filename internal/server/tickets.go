@@ -7,16 +7,16 @@ import (
 	"sync"
 	"time"
 
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/server/sshgate"
-	"ghostfire/snapshot/admission"
 )
 
 // ticket leads an SSH guest back to a seat. Its holder proves either the key that the guest came in
 // with, or a password that only that guest was shown. A name proves nothing, nor does the host's password.
 type ticket struct {
-	hello    admission.Hello // with the seat's token
-	key      string          // a fingerprint, or ""
-	password string          // "" if there is a key
+	hello    protocol.Hello // with the seat's token
+	key      string         // a fingerprint, or ""
+	password string         // "" if there is a key
 
 	// The tickets' lock guards these.
 	logins  int // so far; the last has the seat
@@ -61,7 +61,7 @@ func (ts *tickets) find(matches func(*ticket) bool) *ticket {
 
 // enter gives a guest the ticket that it has proved, or else a new one for the hello. A key finds
 // only a seat whose guest is away, since two people may share a key. It is nil if the password has expired meanwhile.
-func (ts *tickets) enter(guest sshgate.Guest, hello admission.Hello) *stay {
+func (ts *tickets) enter(guest sshgate.Guest, hello protocol.Hello) *stay {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	t := ts.find(func(t *ticket) bool {

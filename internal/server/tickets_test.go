@@ -5,12 +5,12 @@ import (
 	"testing/synctest"
 	"time"
 
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/server/sshgate"
-	"ghostfire/snapshot/admission"
 )
 
 func (ts *tickets) logIn(name string, proof sshgate.Proof) *stay {
-	return ts.enter(sshgate.Guest{Proof: proof}, admission.Hello{Name: name})
+	return ts.enter(sshgate.Guest{Proof: proof}, protocol.Hello{Name: name})
 }
 
 func TestAKeyGetsItsSeatBackOnlyWhileThatIsAway(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"ghostfire/snapshot"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/world"
 )
 
@@ -127,8 +127,8 @@ func checkLoad(lives []life, h *header) error {
 		for lasts[ended] < l.first {
 			ended++
 		}
-		if i+1-ended > snapshot.MaxEntities {
-			return h.fault(l.samples[0].line, fieldID, "a trace may have at most %d entities at one time", snapshot.MaxEntities)
+		if i+1-ended > protocol.MaxEntities {
+			return h.fault(l.samples[0].line, fieldID, "a trace may have at most %d entities at one time", protocol.MaxEntities)
 		}
 		entityTicks += l.last - l.first + 1
 		if entityTicks > maxEntityTicks {

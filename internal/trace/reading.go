@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"ghostfire/snapshot/text"
+	"ghostfire/internal/text"
 	"ghostfire/world"
 )
 

@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/trace/synthetic"
-	"ghostfire/snapshot"
 	"ghostfire/world"
 )
 
@@ -119,8 +119,8 @@ func TestFaultsNameLineColumnAndCause(t *testing.T) {
 		{"tick,id,x,y,rotation\n0,1,2,3,358\n1,1,2,3,2\n", 0, 3, 5, "degrees"},
 		{"time_ms,id,x,y\n0,1,2,3\n100,1,2,3\n", 60, 1, 1, "no effect"},
 		{"tick,time_ms,id,x,y\n0,0,1,2,3\n60,1000,1,2,3\n", 45, 3, 2, "60 ticks a second"},
-		{head + rows(snapshot.MaxEntities+1, func(i int) string { return fmt.Sprintf("0,%d,0,0\n", i) }) + "1,0,0,0\n", 0,
-			snapshot.MaxEntities + 2, 2, "at one time"},
+		{head + rows(protocol.MaxEntities+1, func(i int) string { return fmt.Sprintf("0,%d,0,0\n", i) }) + "1,0,0,0\n", 0,
+			protocol.MaxEntities + 2, 2, "at one time"},
 		{head + rows(200, func(i int) string { return fmt.Sprintf("0,%d,0,0\n2999999,%d,0,0\n", i, i) }), 0, 335, 1, "positions"},
 	} {
 		t.Run(c.cause, func(t *testing.T) {

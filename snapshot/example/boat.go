@@ -3,7 +3,7 @@ package main
 import (
 	"math"
 
-	"ghostfire/snapshot/unit"
+	"ghostfire/snapshot/model"
 	"ghostfire/snapshot/wire"
 )
 
@@ -44,7 +44,7 @@ func codeBoat(c *wire.Coder, b *Boat) {
 }
 
 // stepBoat is what both the host and a client's prediction move a boat by.
-func stepBoat(b Boat, _ unit.Tick, stick Stick) Boat {
+func stepBoat(b Boat, _ model.Tick, stick Stick) Boat {
 	b.X, b.SpeedX = sail(b.X, b.SpeedX, stick.X)
 	b.Y, b.SpeedY = sail(b.Y, b.SpeedY, stick.Y)
 	return b
@@ -60,8 +60,8 @@ func sail(pos, speed, tilt int) (newPos, newSpeed int) {
 	return pos, speed
 }
 
-func placeBoat(b Boat) (unit.Point, unit.Angle) {
-	pos := unit.Point{X: float64(b.X) / subpixels, Y: float64(b.Y) / subpixels}
-	heading := math.Atan2(float64(b.SpeedY), float64(b.SpeedX)) / math.Pi * float64(unit.HalfTurn)
-	return pos, unit.Angle(int(heading))
+func placeBoat(b Boat) (model.Point, model.Angle) {
+	pos := model.Point{X: float64(b.X) / subpixels, Y: float64(b.Y) / subpixels}
+	heading := math.Atan2(float64(b.SpeedY), float64(b.SpeedX)) / math.Pi * float64(model.HalfTurn)
+	return pos, model.Angle(int(heading))
 }

@@ -9,15 +9,14 @@ import (
 	"os"
 	"time"
 
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/live"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/transport"
 )
 
-var schema = snapshot.MustDefine(pondGame)
+var schema = protocol.MustDefine(pondGame)
 
 func main() {
 	if err := play(os.Stdout, 10); err != nil {
@@ -38,7 +37,7 @@ func play(out io.Writer, seconds int) error {
 
 	var bots [seats]*live.Client
 	for i := range bots {
-		config := client.Config{Schema: schema, Bot: true, Hello: admission.Hello{Name: fmt.Sprint("bot-", i+1)}}
+		config := client.Config{Schema: schema, Bot: true, Hello: protocol.Hello{Name: fmt.Sprint("bot-", i+1)}}
 		bots[i] = live.NewClient(live.ClientConfig{Client: config, Invite: server.LocalInvite(), Headless: true})
 		bots[i].Start()
 		defer bots[i].Close(true)
@@ -49,7 +48,7 @@ func play(out io.Writer, seconds int) error {
 		}
 	}
 
-	var view snapshot.View
+	var view protocol.View
 	for range seconds {
 		time.Sleep(time.Second)
 		bots[0].With(func(now time.Duration, c *client.Client) { c.Render(now, &view) })

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/unit"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot/model"
 )
 
 const (
@@ -23,14 +23,14 @@ const (
 
 // pond is the host's world. The first entities are the boats, by seat.
 type pond struct {
-	frame  snapshot.Frame
+	frame  protocol.Frame
 	boats  [seats]Boat
 	scores Scores
 	random *rand.Rand
-	lastID unit.EntityID
+	lastID model.EntityID
 }
 
-func newPond(room snapshot.Room) snapshot.World {
+func newPond(room protocol.RoomConfig) protocol.World {
 	p := &pond{random: rand.New(rand.NewPCG(room.Seed, 0))}
 	p.frame.Tick = room.Tick
 	for range seats {
@@ -41,7 +41,7 @@ func newPond(room snapshot.Room) snapshot.World {
 	return p
 }
 
-func (p *pond) Frame() *snapshot.Frame { return &p.frame }
+func (p *pond) Frame() *protocol.Frame { return &p.frame }
 
 // EndRound starts the next one.
 func (p *pond) EndRound() {
@@ -53,7 +53,7 @@ func (p *pond) EndRound() {
 	}
 }
 
-func (p *pond) Step(pilots []snapshot.Player) {
+func (p *pond) Step(pilots []protocol.Player) {
 	f := &p.frame
 	f.Tick++
 	if slices.Max(p.scores[:]) >= maxScore {
@@ -66,25 +66,25 @@ func (p *pond) Step(pilots []snapshot.Player) {
 		p.drift(&f.Entities[i])
 		p.touch(&f.Entities[i])
 	}
-	f.Entities = slices.DeleteFunc(f.Entities, func(e snapshot.Entity) bool { return slices.Contains(f.Kills, e.ID) })
+	f.Entities = slices.DeleteFunc(f.Entities, func(e model.Entity) bool { return slices.Contains(f.Kills, e.ID) })
 	for len(f.Entities) < seats+floats {
 		p.spawnFloat()
 	}
 	p.publish()
 }
 
-func (p *pond) drift(e *snapshot.Entity) {
-	middle := unit.Point{X: pondSize / 2, Y: pondSize / 2}
+func (p *pond) drift(e *model.Entity) {
+	middle := model.Point{X: pondSize / 2, Y: pondSize / 2}
 	arm := e.Pos.Sub(middle)
 	sin, cos := math.Sincos(current)
-	e.Pos = middle.Add(unit.Point{X: arm.X*cos - arm.Y*sin, Y: arm.X*sin + arm.Y*cos})
+	e.Pos = middle.Add(model.Point{X: arm.X*cos - arm.Y*sin, Y: arm.X*sin + arm.Y*cos})
 	if e.Fields[kindField] == buoy && p.frame.Tick%ripenTicks == 0 {
 		e.Fields[worthField] = min(maxWorth, e.Fields[worthField]+1)
 	}
 }
 
 // touch gives a float to the first boat that is within reach of it.
-func (p *pond) touch(e *snapshot.Entity) {
+func (p *pond) touch(e *model.Entity) {
 	seat := slices.IndexFunc(p.boats[:], func(b Boat) bool {
 		pos, _ := placeBoat(b)
 		return pos.Sub(e.Pos).Len() <= reach
@@ -95,7 +95,7 @@ func (p *pond) touch(e *snapshot.Entity) {
 	p.frame.Kills = append(p.frame.Kills, e.ID)
 	if e.Fields[kindField] == buoy {
 		p.scores[seat] += int(e.Fields[worthField])
-		p.frame.Events = append(p.frame.Events, snapshot.GameEvent{Type: catchEvent, Value: Catch{unit.Seat(seat), e.Fields[worthField]}})
+		p.frame.Events = append(p.frame.Events, protocol.GameEvent{Type: catchEvent, Value: Catch{model.Seat(seat), e.Fields[worthField]}})
 		return
 	}
 	hull := &p.frame.Entities[seat].Health
@@ -112,9 +112,9 @@ func (p *pond) launch(seat int) {
 	p.frame.Entities[seat].Health = fullHull
 }
 
-func (p *pond) spawn(kind int32) *snapshot.Entity {
+func (p *pond) spawn(kind int32) *model.Entity {
 	p.lastID++
-	p.frame.Entities = append(p.frame.Entities, snapshot.Entity{ID: p.lastID, Fields: snapshot.Fields{kindField: kind}})
+	p.frame.Entities = append(p.frame.Entities, model.Entity{ID: p.lastID, Fields: model.Fields{kindField: kind}})
 	return &p.frame.Entities[len(p.frame.Entities)-1]
 }
 
@@ -127,7 +127,7 @@ func (p *pond) spawnFloat() {
 	sin, cos := math.Sincos(2 * math.Pi * p.random.Float64())
 	radius := pondSize / 2 * math.Sqrt(p.random.Float64())
 	e := p.spawn(kind)
-	e.Pos = unit.Point{X: pondSize/2 + radius*cos, Y: pondSize/2 + radius*sin}
+	e.Pos = model.Point{X: pondSize/2 + radius*cos, Y: pondSize/2 + radius*sin}
 	e.Fields[worthField] = worth
 }
 

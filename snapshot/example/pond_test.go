@@ -7,30 +7,29 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/sim"
-	"ghostfire/snapshot/sim/chaos"
-	"ghostfire/snapshot/unit"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/engine/sim"
+	"ghostfire/snapshot/model"
 	"ghostfire/snapshot/wire"
 	"ghostfire/transport/link"
 )
 
 func TestChaos(t *testing.T) {
-	if err := chaos.Hunt(t.Context(), schema, 1, 30); err != nil {
+	if err := sim.Hunt(t.Context(), schema, 1, 30); err != nil {
 		t.Fatal(err)
 	}
 }
 
 func TestChaosExplainsACoderThatForgetsAField(t *testing.T) {
 	buggy := pondGame
-	avatar := buggy.Avatar.(snapshot.Avatar[Stick, Boat])
+	avatar := buggy.Avatar.(protocol.Avatar[Stick, Boat])
 	avatar.Code = func(c *wire.Coder, b *Boat) {
 		b.SpeedY = 0
 		codeBoat(c, b)
 	}
 	buggy.Avatar = avatar
-	err := chaos.Hunt(t.Context(), snapshot.MustDefine(buggy), 1, 5)
+	err := sim.Hunt(t.Context(), protocol.MustDefine(buggy), 1, 5)
 	if err == nil || !strings.Contains(err.Error(), "boat_speed_y") {
 		t.Errorf("got %v", err)
 	}
@@ -38,25 +37,25 @@ func TestChaosExplainsACoderThatForgetsAField(t *testing.T) {
 
 func TestEachCatchIsHeardOnceOnALinkThatLosesAndRepeats(t *testing.T) {
 	type catch struct {
-		tick unit.Tick
+		tick model.Tick
 		Catch
 	}
 	heard := map[catch]int{} // less than it happened
 	counting := pondGame
-	counting.NewHooks = func(*snapshot.Replica) snapshot.Hooks {
-		return snapshot.Hooks{Event: func(_ time.Duration, e snapshot.GameEvent) { heard[catch{e.Tick, e.Value.(Catch)}]-- }}
+	counting.NewHooks = func(protocol.HookedReplica) protocol.Hooks {
+		return protocol.Hooks{Event: func(_ time.Duration, e protocol.GameEvent) { heard[catch{e.Tick, e.Value.(Catch)}]-- }}
 	}
 	spec, err := link.Parse("delay 30ms 10ms loss 20% duplicate 20%")
 	if err != nil {
 		t.Fatal(err)
 	}
-	x := sim.Experiment{Config: sim.Config{Schema: snapshot.MustDefine(counting), Down: spec, Up: spec}, Players: 1, Duration: 10 * time.Second}
+	x := sim.Experiment{Config: sim.Config{Schema: protocol.MustDefine(counting), Down: spec, Up: spec}, Players: 1, Duration: 10 * time.Second}
 	// Those of the first seconds may come before the snapshot, and those of the last be on their way.
-	counts := func(tick unit.Tick) bool {
+	counts := func(tick model.Tick) bool {
 		return tick > 2*pondGame.TickRate.Second() && tick < 8*pondGame.TickRate.Second()
 	}
-	x.Host = func(_ *host.Source, event snapshot.Event) {
-		if stepped, ok := event.(*snapshot.Stepped); ok {
+	x.Host = func(_ *host.Source, event protocol.Event) {
+		if stepped, ok := event.(*host.Stepped); ok {
 			for _, e := range stepped.Frame.Events {
 				heard[catch{stepped.Frame.Tick, e.Value.(Catch)}]++
 			}

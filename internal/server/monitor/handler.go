@@ -10,7 +10,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"ghostfire/snapshot/live"
+	"ghostfire/internal/engine/live"
 )
 
 const (

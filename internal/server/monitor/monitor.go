@@ -8,8 +8,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
 )
 
 // Each bucket of a histogram is twice the last.
@@ -40,7 +40,7 @@ type Monitor struct {
 type troubles struct {
 	roundTrip                          prometheus.Histogram
 	resumes, refusals, misbehaved      prometheus.Counter
-	refusalsBy                         map[snapshot.RefusalCause]prometheus.Counter
+	refusalsBy                         map[host.RefusalCause]prometheus.Counter
 	lost, desyncs, late, stalls, fails prometheus.Counter
 }
 
@@ -51,7 +51,7 @@ func New(version string) *Monitor {
 	m.factory = promauto.With(prometheus.WrapRegistererWithPrefix("ghostfire_", m.registry))
 	m.Gauge("build_info", "Always 1.", prometheus.Labels{"version": version}, func() int { return 1 })
 	m.tickTime = m.histogram("tick_seconds", "A room's work for one tick.", firstTickBucket, tickBuckets)
-	for _, carrier := range []snapshot.Channel{snapshot.Datagram, snapshot.Stream} {
+	for _, carrier := range []protocol.Channel{protocol.Datagram, protocol.Stream} {
 		labels := prometheus.Labels{"carrier": carrier.String()}
 		m.messages[carrier] = m.Counter("sent_messages", "Messages sent to clients.", labels)
 		m.bytes[carrier] = m.Counter("sent_bytes", "Bytes of those messages, without QUIC's.", labels)
@@ -68,7 +68,7 @@ func (m *Monitor) newTroubles(prefix string) troubles {
 		roundTrip:  m.histogram(prefix+"round_trip_seconds", "Each client's round trip, once a second.", firstTripBucket, tripBuckets),
 		resumes:    m.Counter(prefix+"resumes", "Clients that got their place back.", nil),
 		refusals:   m.Counter(prefix+"refusals", "Peers turned away.", nil),
-		refusalsBy: map[snapshot.RefusalCause]prometheus.Counter{},
+		refusalsBy: map[host.RefusalCause]prometheus.Counter{},
 		misbehaved: m.Counter(prefix+"misbehaved_peers", "Peers closed for malformed or too many messages.", nil),
 		lost:       m.Counter(prefix+"lost_datagrams", "Datagrams that were never acked.", nil),
 		desyncs:    m.Counter(prefix+"desyncs", "Snapshots that clients asked for because a checksum failed.", nil),
@@ -76,7 +76,7 @@ func (m *Monitor) newTroubles(prefix string) troubles {
 		stalls:     m.Counter(prefix+"stalls", "Times that a room fell so far behind that it rebased its clock.", nil),
 		fails:      m.Counter(prefix+"room_failures", "Rooms ended by a panic.", nil),
 	}
-	for _, cause := range snapshot.RefusalCauses() {
+	for _, cause := range host.RefusalCauses() {
 		t.refusalsBy[cause] = m.Counter(prefix+"refusals_by_reason", "Peers turned away.", prometheus.Labels{"reason": string(cause)})
 	}
 	return t
@@ -110,39 +110,39 @@ func (m *Monitor) histogram(name, help string, first float64, buckets int) prome
 }
 
 // Host takes one of the host's events.
-func (m *Monitor) Host(who *host.Source, event snapshot.Event) {
+func (m *Monitor) Host(who *host.Source, event protocol.Event) {
 	t := &m.players
 	if who.SmokeTest {
 		t = &m.tests
 	}
 	switch e := event.(type) {
-	case *snapshot.Sent:
+	case *host.Sent:
 		m.messages[e.Channel].Inc()
 		m.bytes[e.Channel].Add(float64(e.Bytes))
-	case *snapshot.AckedOrLost:
+	case *host.AckedOrLost:
 		countIf(t.lost, !e.Acked)
-	case *snapshot.TickTimed:
+	case *host.TickTimed:
 		m.tickTime.Observe(e.Work.Seconds())
 		t.late.Add(float64(e.Late))
-	case *snapshot.RTTSampled:
+	case *host.RTTSampled:
 		t.roundTrip.Observe(e.RoundTrip.Seconds())
-	case *snapshot.EpochStarted:
+	case *host.EpochStarted:
 		m.snapshots.Inc()
 		countIf(t.desyncs, e.Cause.IsDesync())
 		if e.Cause.IsDesync() && !who.SmokeTest {
 			m.Desyncs.Add(1)
 		}
-	case *snapshot.Joined:
+	case *host.Joined:
 		countIf(m.joins, !e.Resumed)
 		countIf(t.resumes, e.Resumed)
-	case *snapshot.Left:
+	case *host.Left:
 		countIf(t.misbehaved, e.Misbehaved)
-	case *snapshot.Refused:
+	case *host.Refused:
 		t.refusals.Inc()
 		t.refusalsBy[e.Cause].Inc()
-	case *snapshot.ClockRebased:
+	case *host.ClockRebased:
 		t.stalls.Inc()
-	case *snapshot.RoomFailed:
+	case *host.RoomFailed:
 		t.fails.Inc()
 	}
 }

@@ -9,14 +9,14 @@ import (
 	"testing/synctest"
 	"time"
 
-	"ghostfire/internal/game"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/fault"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/server/monitor"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/fault"
-	"ghostfire/snapshot/host"
-	"ghostfire/snapshot/live"
+	"ghostfire/internal/shooter"
+	"ghostfire/snapshot/model"
 	"ghostfire/transport"
 	"ghostfire/transport/link"
 	"ghostfire/transport/transporttest"
@@ -34,7 +34,7 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	r, m := &rig{t: t, clock: live.NewClock()}, monitor.New("v1.2.3")
-	settings, err := game.Schema.Profile(snapshot.DefaultProfile)
+	settings, err := shooter.Schema.Profile(protocol.DefaultProfile)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,10 +43,10 @@ func newRig(t *testing.T) *rig {
 	r.host, err = live.StartHost(live.HostConfig{
 		Clock: r.clock, Listen: transport.ListenConfig{Socket: r.network.Socket("127.0.0.1:7777"), Identity: transport.NewIdentity()},
 		Host: host.Config{
-			Schema: game.Schema, Name: "host", Settings: settings, SeatHold: time.Minute, Limits: limits,
-			Observe: func(who *host.Source, event snapshot.Event) {
+			Schema: shooter.Schema, Name: "host", Settings: settings, SeatHold: time.Minute, Limits: limits,
+			Observe: func(who *host.Source, event protocol.Event) {
 				m.Host(who, event)
-				if _, ok := event.(*snapshot.TickTimed); ok {
+				if _, ok := event.(*host.TickTimed); ok {
 					time.Sleep(time.Duration(r.stall.Swap(0)))
 				}
 			},
@@ -64,9 +64,9 @@ func (r *rig) join(name string, amend ...func(*live.ClientConfig)) *live.Client 
 	config := live.ClientConfig{
 		Invite: r.host.LocalInvite(), Clock: r.clock, Socket: r.network.ClientSocket,
 		Client: client.Config{
-			Schema:         game.Schema,
-			Hello:          admission.Hello{Name: name, Room: "den", Token: "the secret token of " + name},
-			ConnectTimeout: time.Minute, PeerTimeout: time.Minute, Observe: func(snapshot.Event) {},
+			Schema:         shooter.Schema,
+			Hello:          protocol.Hello{Name: name, Room: "den", Token: "the secret token of " + name},
+			ConnectTimeout: time.Minute, PeerTimeout: time.Minute, Observe: func(protocol.Event) {},
 		},
 	}
 	for _, f := range amend {
@@ -147,13 +147,13 @@ func TestAPlayerWhoVanishesWithoutAWordIsAHeldSeat(t *testing.T) {
 		r.join("a", func(c *live.ClientConfig) { c.Emulation = &transport.Emulation{Outage: cut.Load} })
 		r.want("/metrics", http.StatusOK, "ghostfire_players 1\n", "ghostfire_held_seats 0\n")
 		cut.Store(true)
-		time.Sleep(2 * snapshot.SilenceLimit)
+		time.Sleep(2 * protocol.SilenceLimit)
 		r.want("/metrics", http.StatusOK, "ghostfire_players 0\n", "ghostfire_held_seats 1\n")
 	})
 }
 
 func TestTheTroublesOfSmokeTestsAreCountedApart(t *testing.T) {
-	for prefix, trial := range map[string]*admission.SmokeTest{"": nil, "smoke_": {Setup: snapshot.Setup{Scenario: "swarm", Entities: 20}}} {
+	for prefix, trial := range map[string]*protocol.SmokeTest{"": nil, "smoke_": {Setup: model.Setup{Scenario: "swarm", Entities: 20}}} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t)
 			r.join("a", func(c *live.ClientConfig) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"ghostfire/internal/server/statefile"
-	"ghostfire/snapshot/text"
+	"ghostfire/internal/text"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"ghostfire/internal/server/statefile"
-	"ghostfire/snapshot/text"
+	"ghostfire/internal/text"
 )
 
 var (

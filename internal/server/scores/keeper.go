@@ -8,10 +8,10 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"ghostfire/internal/game"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/server/statefile"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
+	"ghostfire/internal/shooter"
 	"ghostfire/world"
 )
 
@@ -37,7 +37,7 @@ type Keeper struct {
 
 	mu      sync.Mutex
 	rooms   map[int]*room
-	peers   map[snapshot.PeerID]member
+	peers   map[protocol.PeerID]member
 	table   Table // the file as it was last read, with what is unsaved
 	unsaved Table // which bounds it, and is tried again with the next run
 	trouble error // of the last read or write
@@ -54,7 +54,7 @@ type member struct {
 func Open(folder statefile.Folder, log zerolog.Logger) *Keeper {
 	k := &Keeper{
 		folder: folder, log: log, wake: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{}),
-		rooms: map[int]*room{}, peers: map[snapshot.PeerID]member{},
+		rooms: map[int]*room{}, peers: map[protocol.PeerID]member{},
 	}
 	var err error
 	k.table, err = Load(folder)
@@ -84,41 +84,41 @@ func (k *Keeper) Best(number int) (best int32, recorded bool) {
 }
 
 // Host takes one of a host's events. It never waits for the disk.
-func (k *Keeper) Host(who *host.Source, event snapshot.Event) {
+func (k *Keeper) Host(who *host.Source, event protocol.Event) {
 	if who.SmokeTest {
 		return
 	}
 	switch e := event.(type) {
-	case *snapshot.RoomOpened:
+	case *host.RoomOpened:
 		k.open(who.Room, e)
-	case *snapshot.Joined:
+	case *host.Joined:
 		k.inRoom(who, func(r *room) {
 			k.peers[who.Peer] = member{room: r, seat: who.Seat, name: who.Name}
 			if who.Seat != world.NoSeat {
 				r.bots[who.Seat] = who.Bot
 			}
 		})
-	case *snapshot.Stepped:
+	case *host.Stepped:
 		k.inRoom(who, func(r *room) {
-			if r.step(e.Frame.Tick, &game.Truth(e.Frame).Round) {
+			if r.step(e.Frame.Tick, &shooter.Truth(e.Frame).Round) {
 				k.enter(r)
 				k.saveSoon()
 			} else if e.Frame.Tick%world.Second == 0 {
 				k.enter(r) // other rooms compare their scores with the table
 			}
 		})
-	case *snapshot.Left:
+	case *host.Left:
 		k.inRoom(who, func(r *room) {
 			delete(k.peers, who.Peer)
 			k.enter(r)
 			k.saveSoon()
 		})
-	case *snapshot.RoomClosed:
+	case *host.RoomClosed:
 		k.inRoom(who, func(*room) { delete(k.rooms, who.Room) })
 	}
 }
 
-func (k *Keeper) open(number int, opened *snapshot.RoomOpened) {
+func (k *Keeper) open(number int, opened *host.RoomOpened) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if opened.Difficulty != "" {

@@ -12,9 +12,11 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/rs/zerolog"
 
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/server/statefile"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/host"
+	"ghostfire/snapshot/model"
 	"ghostfire/world"
 )
 
@@ -36,11 +38,11 @@ func newRig(folder statefile.Folder, board Board, player host.Source) *rig {
 	r.round = &r.frame.Round
 	*r.round = world.Round{Number: 1, Sector: 1, Difficulty: world.ParseDifficulty(board.Difficulty)}
 	r.round.Players = [world.Seats]world.Player{{Name: player.Name, Presence: world.Present}, {Name: "bot"}}
-	scenario := &snapshot.Scenario{Name: board.Scenario}
-	r.Host(&player, &snapshot.RoomOpened{Scenario: scenario, Difficulty: board.Difficulty})
-	r.Host(&player, &snapshot.Joined{})
+	scenario := &model.Scenario{Name: board.Scenario}
+	r.Host(&player, &host.RoomOpened{Scenario: scenario, Difficulty: board.Difficulty})
+	r.Host(&player, &host.Joined{})
 	r.witness = NewWitness(r.Keeper)
-	r.witness.Observe(&snapshot.Welcomed{Welcome: snapshot.Welcome{Peer: player.Peer, Scenario: scenario}})
+	r.witness.Observe(&client.Welcomed{Welcome: protocol.Welcome{Peer: player.Peer, Scenario: scenario}})
 	r.pass(world.Countdown, 0)
 	return r
 }
@@ -51,14 +53,14 @@ func (r *rig) pass(state world.RoundState, points int32) {
 	r.round.Scores[1] += points
 	for range world.Second {
 		r.frame.Tick++
-		r.Host(&r.player, &snapshot.Stepped{Frame: &snapshot.Frame{Tick: r.frame.Tick, GameFrame: &r.frame}})
+		r.Host(&r.player, &host.Stepped{Frame: &protocol.Frame{Tick: r.frame.Tick, GameFrame: &r.frame}})
 		r.witness.see(r.frame.Tick, r.round)
 	}
 }
 
 func (r *rig) stopHost() {
-	r.Host(&r.player, &snapshot.Left{})
-	r.Host(&r.player, &snapshot.RoomClosed{})
+	r.Host(&r.player, &host.Left{})
+	r.Host(&r.player, &host.RoomClosed{})
 	r.Close()
 }
 

@@ -3,7 +3,8 @@ package scores
 import (
 	"fmt"
 
-	"ghostfire/snapshot"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/world"
 )
 
@@ -20,14 +21,14 @@ type Witness struct {
 func NewWitness(keeper *Keeper) *Witness { return &Witness{keeper: keeper} }
 
 // Observe takes one of the client's events.
-func (w *Witness) Observe(event snapshot.Event) {
+func (w *Witness) Observe(event protocol.Event) {
 	switch e := event.(type) {
-	case *snapshot.Welcomed:
+	case *client.Welcomed:
 		w.scenario = e.Scenario.Name
 		if w.keeper != nil {
 			w.member = w.keeper.memberOf(e.Peer)
 		}
-	case *snapshot.Ticked:
+	case *client.Ticked:
 		if round, ok := e.Replica.Global().(world.Round); ok {
 			w.see(e.Tick, &round)
 		}
@@ -56,7 +57,7 @@ func (w *Witness) Summary() string {
 	return fmt.Sprintf("%s: score %d, time %s%s", run.outcome(w.Board()), run.Score, run.clock(), standing)
 }
 
-func (k *Keeper) memberOf(peer snapshot.PeerID) member {
+func (k *Keeper) memberOf(peer protocol.PeerID) member {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return k.peers[peer]

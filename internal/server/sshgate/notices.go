@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"ghostfire/snapshot/text"
+	"ghostfire/internal/text"
 )
 
 // What a guest may be told.

@@ -8,11 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"ghostfire/internal/game"
-	"ghostfire/snapshot"
-	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/client"
-	"ghostfire/snapshot/live"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/shooter"
 	"ghostfire/transport"
 	"ghostfire/world"
 )
@@ -24,7 +23,7 @@ const connectTimeout = 10 * time.Second
 type Request struct {
 	URL   string // of the page, without query or fragment
 	Code  string // from the link's fragment
-	Hello admission.Hello
+	Hello protocol.Hello
 }
 
 // Config returns the client that the request asks for.
@@ -34,8 +33,8 @@ func (r Request) Config() (live.ClientConfig, error) {
 		return live.ClientConfig{}, codeError{err}
 	}
 	invite, err = invite.WithAddress(r.URL)
-	err = cmp.Or(err, admission.CheckName("name", r.Hello.Name), admission.CheckName("room", r.Hello.Room))
-	config := client.Config{Schema: game.Schema, Hello: r.Hello, ConnectTimeout: connectTimeout, Observe: func(snapshot.Event) {}}
+	err = cmp.Or(err, protocol.CheckName("name", r.Hello.Name), protocol.CheckName("room", r.Hello.Room))
+	config := client.Config{Schema: shooter.Schema, Hello: r.Hello, ConnectTimeout: connectTimeout, Observe: func(protocol.Event) {}}
 	return live.ClientConfig{Client: config, Invite: invite}, err
 }
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"ghostfire/snapshot/admission"
-	"ghostfire/snapshot/client"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/transport"
 )
 
@@ -36,7 +36,7 @@ func TestEachFailureHasItsWordsAndOffer(t *testing.T) {
 		{transport.ErrVersion, "another version", OfferReload},
 		{transport.ErrUnreachable, "does not answer", OfferJoin},
 		{client.ErrHostLost, "Lost the host.", OfferJoin},
-		{&client.ClosedError{Code: admission.CloseRefused, Reason: "the room is full: it has its limit of 8 watchers"}, "8 watchers", OfferJoin},
+		{&client.ClosedError{Code: protocol.CloseRefused, Reason: "the room is full: it has its limit of 8 watchers"}, "8 watchers", OfferJoin},
 		{&client.ClosedError{Reason: "\x1b"}, ".", OfferJoin},
 	} {
 		if text, offer := Explain(c.err); !strings.Contains(text, c.words) || offer != c.offer {

@@ -3,7 +3,7 @@ package main
 import (
 	"syscall/js"
 
-	"ghostfire/internal/game/play"
+	"ghostfire/internal/shooter"
 	"ghostfire/internal/web/visit"
 	"ghostfire/render/term"
 )
@@ -11,7 +11,7 @@ import (
 // control is something that the page calls.
 type control func(args []js.Value) any
 
-func controlsOf(game *play.Game, browser *term.Browser) map[string]control {
+func controlsOf(game *shooter.Game, browser *term.Browser) map[string]control {
 	return map[string]control{
 		"key": func(args []js.Value) any { return browser.Key(readKey(args[0])) },
 		"say": func(args []js.Value) any { return game.Say(args[0].String()) },

@@ -13,11 +13,11 @@ import (
 	"context"
 	"syscall/js"
 
-	"ghostfire/internal/game/play"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/shooter"
 	"ghostfire/internal/web/visit"
 	"ghostfire/render"
 	"ghostfire/render/term"
-	"ghostfire/snapshot/admission"
 	"ghostfire/world"
 )
 
@@ -34,7 +34,7 @@ func readRequest(from js.Value) visit.Request {
 	request := visit.Request{
 		URL:  from.Get("url").String(),
 		Code: from.Get("code").String(),
-		Hello: admission.Hello{
+		Hello: protocol.Hello{
 			Name:  from.Get("name").String(),
 			Room:  from.Get("room").String(),
 			Token: from.Get("token").String(),
@@ -44,7 +44,7 @@ func readRequest(from js.Value) visit.Request {
 		},
 	}
 	if from.Get("seated").Truthy() && !request.Hello.Watch {
-		request.Hello.Resume = &admission.Resume{}
+		request.Hello.Resume = &protocol.Resume{}
 	}
 	return request
 }
@@ -60,7 +60,7 @@ func join(page js.Value, request visit.Request, device render.Device) {
 	var lastRun world.Round
 	config, err := request.Config()
 	if err == nil {
-		game := play.New(config, nil)
+		game := shooter.New(config, nil)
 		game.Device = device
 		game.Typing = func(typing bool) { page.Call("typing", typing) }
 		// Closing waits for the WebSocket's handshake, so the page is told first.
@@ -73,7 +73,7 @@ func join(page js.Value, request visit.Request, device render.Device) {
 }
 
 // sit plays until the player leaves or the client fails.
-func sit(page js.Value, game *play.Game) error {
+func sit(page js.Value, game *shooter.Game) error {
 	client := game.Client()
 	client.Start()
 	select {

@@ -1,0 +1,43 @@
+package check
+
+import (
+	"testing"
+
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot/model"
+)
+
+func TestAHistoryKeepsLivesAndForgetsOldOnes(t *testing.T) {
+	h := NewHistory(&protocol.Schema{Game: protocol.Game{Seats: 2, Avatar: protocol.Avatar[int, int]{}}})
+	const gone, back = 10, 20
+	for tick := model.Tick(1); tick <= 3*HistoryLength; tick++ {
+		f := protocol.Frame{Tick: tick, Avatars: []any{0, 0}}
+		if tick < gone || tick >= back {
+			f.Entities = []model.Entity{{ID: 7, Pos: model.Point{X: float64(tick)}, Health: int32(100 - tick/100)}}
+		}
+		if tick == gone {
+			f.Kills = []model.EntityID{7}
+		}
+		h.Add(&f, []bool{tick != 30, true})
+		if tick != 40 {
+			continue
+		}
+		life := h.Life(7)
+		if first := life.On(gone - 1); first == life || !first.Killed || first.Pos(5).X != 5 || life.On(gone) != nil || life.On(back) != life {
+			t.Errorf("the two lives are %+v and %+v", first, life)
+		}
+		if h.Foreseeable(0, 29, 35) || !h.Foreseeable(0, 30, 35) || !h.Foreseeable(1, 29, 35) {
+			t.Error("one late input makes only its own avatar and its own tick a surprise")
+		}
+	}
+	life := h.Life(7)
+	if h.Has(2*HistoryLength) || !h.Has(2*HistoryLength+1) || life.Pos(2*HistoryLength+1).X != float64(2*HistoryLength+1) || life.Earlier != nil || len(life.Health) > 7 {
+		t.Errorf("at the end it has the ticks from %d, and %d healths", h.Oldest, len(life.Health))
+	}
+	if since, had := life.Health.Had(87, 1250, 1400); !had || since != 1300 {
+		t.Errorf("it had 87 from tick %d: %v", since, had)
+	}
+	if _, had := life.Health.Had(88, 1300, 1400); had {
+		t.Error("a value from before the first tick asked for counts")
+	}
+}

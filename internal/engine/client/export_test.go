@@ -1,0 +1,33 @@
+package client
+
+import (
+	"time"
+
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot/model"
+)
+
+// SpriteAt returns the replica's own copy of its nth entity, for a test to corrupt.
+func (r *Replica) SpriteAt(n int) *model.Sprite { return &r.entities.roster[n].Sprite }
+
+// ApplyUnchecked applies a datagram even if its checksum fails. It reports false if the datagram cannot be decoded.
+func (r *Replica) ApplyUnchecked(now time.Duration, datagram []byte) bool {
+	r.message.Reset(protocol.Envelope{})
+	r.message.CodeHeader(r.coder.Read(datagram), &r.near)
+	if result, err := r.decodeUpdate(); err != nil || result != Corrupt && !result.Used() {
+		return false
+	}
+	r.applyUpdate(now, Applied)
+	return true
+}
+
+// SetErrorOffset sets the error that an entity has yet to smooth out.
+func (r *Replica) SetErrorOffset(id model.EntityID, offset model.Point) {
+	r.entities.byID[id].ease = offset
+}
+
+// StepClock makes the estimate of the host's clock jump.
+func (r *Replica) StepClock(by time.Duration) {
+	lead := r.clock.lead.value + by
+	r.clock.lead = slewed{lead, lead}
+}

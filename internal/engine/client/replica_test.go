@@ -1,0 +1,242 @@
+package client_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/enginetest"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/engine/testgame"
+	"ghostfire/snapshot/model"
+)
+
+func TestDatagramsMayOvertakeTheSnapshotAndTheSpawn(t *testing.T) {
+	for _, profile := range protocol.Profiles() {
+		p := enginetest.NewPair(t, profile)
+		overtake := func() {
+			for range 2 * testgame.OneSecond {
+				p.Step()
+				p.DeliverDatagrams(enginetest.Take(&p.Down.Datagrams))
+				p.Answer()
+			}
+		}
+		if overtake(); p.Replica.Ready() || slices.ContainsFunc(p.Fates, client.ReceiveResult.Used) {
+			t.Fatalf("%s: a datagram was used before the snapshot", profile)
+		}
+		p.Run(10)
+		p.Spawn(testgame.ChaserKind)
+		if overtake(); len(p.View().Sprites) != 1 {
+			t.Errorf("%s: an unknown id is drawn", profile)
+		}
+		if p.Run(1); len(p.View().Sprites) != 2 || len(p.Requests) > 0 {
+			t.Errorf("%s: once the spawn is in, %d sprites and the requests %v", profile, len(p.View().Sprites), p.Requests)
+		}
+	}
+}
+
+func TestALateDatagramAboutADespawnedIDIsNoReasonToAsk(t *testing.T) {
+	p := enginetest.NewPair(t, "predictive")
+	p.Spawn(testgame.ChaserKind)
+	p.Run(10)
+	p.Step()
+	late := enginetest.Take(&p.Down.Datagrams)
+	p.Frame.Entities = p.Frame.Entities[:1]
+	p.Run(5)
+	p.DeliverDatagrams(late)
+	if p.Run(2 * testgame.OneSecond); len(p.Requests) > 0 || len(p.View().Sprites) != 1 || !slices.Contains(p.Fates, client.AppliedLate) {
+		t.Errorf("requests %v, %d sprites", p.Requests, len(p.View().Sprites))
+	}
+}
+
+func TestADuplicateDatagramIsDropped(t *testing.T) {
+	p := enginetest.NewPair(t, "predictive")
+	p.Run(5)
+	p.Step()
+	if p.DeliverDatagrams(slices.Repeat(enginetest.Take(&p.Down.Datagrams), 2)); !slices.Equal(p.Fates[len(p.Fates)-2:], []client.ReceiveResult{client.Applied, client.Duplicate}) {
+		t.Errorf("fates %v", p.Fates)
+	}
+}
+
+func TestADatagramThatHasQueuedForSecondsIsNotTakenForOneToCome(t *testing.T) {
+	p := enginetest.NewPair(t, "predictive")
+	p.Run(5)
+	p.Step()
+	queued := enginetest.Take(&p.Down.Datagrams)
+	p.Run(600)
+	if p.DeliverDatagrams(queued); p.Fates[len(p.Fates)-1] != client.TooLate || len(p.Requests) > 0 {
+		t.Errorf("its fate is %v, and the requests %v", p.Fates[len(p.Fates)-1], p.Requests)
+	}
+}
+
+func TestDatagramsOfEarlierRoundsAreIgnored(t *testing.T) {
+	p := enginetest.NewPair(t, "predictive")
+	p.Spawn(testgame.ChaserKind)
+	p.Run(1)
+	p.Light(1, 6)
+	p.Step()
+	stale := enginetest.Take(&p.Down.Datagrams)
+	p.Run(1)
+	p.Step()
+	stale = append(stale, enginetest.Take(&p.Down.Datagrams)...)
+	clear(p.Flares)
+	p.Frame.Entities = p.Frame.Entities[:1]
+	// More rounds than the epoch has values on the wire.
+	for range 2 << protocol.EpochBits {
+		p.Frame.Round++
+		p.Frame.Global = testgame.Score{Round: p.Frame.Round}
+		p.Run(3)
+		p.DeliverDatagrams(stale)
+		if view := p.View(); len(p.Scene.Flares) > 0 || view.Global != p.Frame.Global || !slices.Equal(p.Fates[len(p.Fates)-2:], []client.ReceiveResult{client.WrongEpoch, client.WrongEpoch}) {
+			t.Fatalf("round %d: fates %v, view %+v", p.Frame.Round, p.Fates[len(p.Fates)-2:], view)
+		}
+	}
+	if p.Run(2 * testgame.OneSecond); len(p.Requests) > 0 {
+		t.Errorf("requests %v", p.Requests)
+	}
+}
+
+func TestAnUplinkThatIsDeadFromTheSnapshotOnCausesNoDesync(t *testing.T) {
+	p := enginetest.NewPair(t, "predictive")
+	p.Spawn(testgame.ChaserKind)
+	for range 20 * testgame.OneSecond {
+		p.Step()
+		p.DeliverMessages(enginetest.Take(&p.Down.Messages))
+		p.DeliverDatagrams(enginetest.Take(&p.Down.Datagrams))
+	}
+	p.Run(testgame.OneSecond)
+	if off := p.View().Sprites[1].Pos.Sub(p.Frame.Entities[1].Pos).Len(); len(p.Requests) > 0 || slices.Contains(p.Fates, client.Corrupt) || off > 3 {
+		t.Errorf("requests %v; drawn %.1f px off", p.Requests, off)
+	}
+}
+
+func TestAHostThatStallsAllTheTimeStillSetsTheClock(t *testing.T) {
+	p := enginetest.NewPair(t, "predictive")
+	for range 20 {
+		p.Sender.Rebase(0)
+		p.Run(1)
+	}
+	if !p.Replica.Network().Measured {
+		t.Error("no echo came")
+	}
+}
+
+// Each of these makes the replica differ from the frame in a way that the sender does not know of.
+func TestTheChecksumsCoverHealthAndSubjects(t *testing.T) {
+	for name, c := range map[string]struct {
+		spoil func(*enginetest.Pair)
+		want  protocol.ResyncCause
+	}{
+		"health":            {func(p *enginetest.Pair) { p.Replica.SpriteAt(1).Health-- }, protocol.HealthMismatch},
+		"a subject's value": {func(p *enginetest.Pair) { p.Scene.Flares[1]++ }, protocol.ProjectileMismatch},
+		"a subject":         {func(p *enginetest.Pair) { clear(p.Scene.Flares) }, protocol.ProjectileMismatch},
+		"an amendment":      {func(p *enginetest.Pair) { p.Flares[1]++ }, protocol.ProjectileMismatch},
+	} {
+		p := enginetest.NewPair(t, "predictive")
+		p.Spawn(testgame.ChaserKind)
+		p.Light(1, 6)
+		p.Run(testgame.OneSecond)
+		c.spoil(p)
+		p.Run(3 * testgame.OneSecond)
+		if !slices.Equal(p.Requests, []protocol.ResyncCause{c.want}) || p.Healed != 1 {
+			t.Errorf("%s: the requests were %v, and %d healed", name, p.Requests, p.Healed)
+		}
+	}
+}
+
+func TestASnapshotThatCuresNothingHealsNothing(t *testing.T) {
+	p := enginetest.NewPair(t, "predictive")
+	p.Run(5)
+	for range 5 * testgame.OneSecond {
+		p.Replica.SpriteAt(0).Fields[testgame.MaxHealthField] = 1
+		p.Run(1)
+	}
+	if len(p.Requests) < 3 || p.Healed > 0 {
+		t.Errorf("%d requests, and %d healed", len(p.Requests), p.Healed)
+	}
+}
+
+func TestEachFieldAndTheGlobalStateArrive(t *testing.T) {
+	for _, profile := range protocol.Profiles() {
+		p := enginetest.NewPair(t, profile)
+		e := p.Spawn(testgame.ChaserKind)
+		p.Run(10)
+		for i, field := range p.Schema.Fields {
+			for _, value := range []int32{min(field.Max, 1000), field.Min} {
+				e.Fields[i], p.Frame.Global = value, testgame.Score{Points: i}
+				p.Run(10)
+				if view := p.View(); view.Sprites[1].Fields != e.Fields || view.Global != p.Frame.Global || len(p.Requests) > 0 {
+					t.Errorf("%s: with %s at %d, the view is %+v and the requests %v", profile, field.Name, value, view, p.Requests)
+				}
+			}
+		}
+	}
+}
+
+func TestOnlyAKillIsToldAsOne(t *testing.T) {
+	p := enginetest.NewPair(t, "predictive")
+	p.Spawn(testgame.ChaserKind)
+	p.Spawn(testgame.ChaserKind)
+	p.Run(5)
+	p.Frame.Kills, p.Frame.Entities = []model.EntityID{3}, p.Frame.Entities[:1]
+	p.Run(5)
+	if !slices.Equal(p.Scene.Killed, []model.EntityID{3}) {
+		t.Errorf("the kills were %v", p.Scene.Killed)
+	}
+}
+
+func TestAnInputThatTheWireCannotHoldIsTheClientsErrorAndIsNamed(t *testing.T) {
+	for want, input := range map[string]any{
+		"the push is 99, and the wire holds from -1 to 1":         testgame.Push(99),
+		"the input has the type int, and must have testgame.Push": 1,
+		"the input has the type <nil>":                            nil,
+	} {
+		p := enginetest.NewPair(t, "naive")
+		p.Run(3)
+		p.Replica.SetInput(input)
+		enginetest.WantError(t, p.Replica.Advance(p.Now()+time.Second), want)
+		if len(p.Up.Datagrams) > 0 {
+			t.Errorf("%d datagrams were sent with the input %v", len(p.Up.Datagrams), input)
+		}
+	}
+}
+
+func TestErrorSmoothingIsDroppedWhenTheClockSteps(t *testing.T) {
+	for _, clockStep := range []time.Duration{-time.Second, 0, time.Second} {
+		p := enginetest.NewPair(t, "predictive")
+		id := p.Spawn(testgame.ChaserKind).ID
+		p.Run(testgame.OneSecond)
+		p.View()
+		p.Replica.SetErrorOffset(id, model.Point{Y: 100})
+		p.Replica.StepClock(clockStep)
+		p.Replica.Animate(p.Now() + time.Millisecond)
+		offset := p.Replica.SpriteAt(1).Pos.Y - p.Frame.Entities[1].Pos.Y
+		if clockStep == 0 && offset < 90 || clockStep != 0 && offset != 0 {
+			t.Errorf("after a clock step of %v, %.1f px are left of an offset of 100", clockStep, offset)
+		}
+	}
+}
+
+func TestWithoutClockSyncABacklogOfUpdatesCausesNoJump(t *testing.T) {
+	p := enginetest.NewCustomPair(t, testgame.NewTestGame(), "predictive", map[string]string{"clock_sync": "false"})
+	partner, enemy := p.Spawn(testgame.PawnKind).ID, p.Spawn(testgame.ChaserKind).ID
+	p.Run(testgame.OneSecond)
+
+	// While the updates are held up, both entities turn, and the partner's relayed inputs announce another turn.
+	for range 20 {
+		p.Frame.Entities[1].Pos.Y += 3
+		p.Frame.Entities[2].Pos.Y += 3
+		p.Frame.Relayed = []protocol.RelayedSteps{1: {p.Frame.Tick + 1, protocol.Steps{{-25, 30}}}}
+		p.Step()
+	}
+	before := p.View()
+	p.DeliverDatagrams(enginetest.Take(&p.Down.Datagrams))
+	after := p.View()
+	for _, id := range []model.EntityID{partner, enemy} {
+		was, is := before.Sprite(id), after.Sprite(id)
+		if jump := is.Pos.Sub(was.Pos).Len(); jump > 0.1 || is.SampleTick != p.Frame.Tick {
+			t.Errorf("entity %d jumped by %.1f px, and its newest sample is of tick %d, want %d", id, jump, is.SampleTick, p.Frame.Tick)
+		}
+	}
+}

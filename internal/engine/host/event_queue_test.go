@@ -1,0 +1,96 @@
+package host_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/enginetest"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/engine/testgame"
+	"ghostfire/snapshot/model"
+	"ghostfire/snapshot/wire"
+)
+
+func TestNumberedEventsAreHeardOnceUnderLossDuplicationAndReordering(t *testing.T) {
+	const ticks, maxDelay = 300, 8
+	for seed := range uint64(10) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		p := enginetest.NewPair(t, "predictive")
+		p.Run(5)
+		first := p.Frame.Tick + 1
+		arriving := map[model.Tick][][]byte{}
+		for i := range testgame.Tone(ticks + 2*testgame.OneSecond) {
+			if i < ticks {
+				// Two that are alike, so that only their numbers tell them apart.
+				chime := protocol.GameEvent{Type: testgame.ChimeEvent, Value: i, Expires: p.Frame.Tick + 2*testgame.OneSecond}
+				p.Frame.Events = []protocol.GameEvent{chime, {Type: testgame.PuffEvent, Value: i}, chime}
+			}
+			p.Step()
+			for _, b := range enginetest.Take(&p.Down.Datagrams) {
+				for range random.IntN(3) {
+					due := p.Frame.Tick + model.Tick(random.IntN(maxDelay))
+					arriving[due] = append(arriving[due], b)
+				}
+			}
+			p.Down.Datagrams = arriving[p.Frame.Tick]
+			p.Deliver()
+		}
+		var chimes [ticks]int
+		puffs := 0
+		for _, e := range p.Scene.Heard {
+			if e.Type == testgame.PuffEvent {
+				puffs++
+				continue
+			}
+			value := e.Value.(testgame.Tone)
+			chimes[value]++
+			if e.Tick != first+model.Tick(value) {
+				t.Fatalf("seed %d: the chime of tick %d has the tick %d", seed, first+model.Tick(value), e.Tick)
+			}
+		}
+		if i := slices.IndexFunc(chimes[:], func(n int) bool { return n != 2 }); i >= 0 {
+			t.Errorf("seed %d: the two chimes of value %d were heard %d times", seed, i, chimes[i])
+		}
+		if puffs <= ticks || !slices.Contains(p.Fates, client.Duplicate) || !slices.Contains(p.Fates, client.AppliedLate) {
+			t.Errorf("seed %d: the link was too kind: %d anonymous events, and the fates %v", seed, puffs, p.Fates)
+		}
+	}
+}
+
+func TestAnEventIsRepeatedUntilItExpires(t *testing.T) {
+	for lost, want := range map[int]int{5: 1, 11: 0} {
+		p := enginetest.NewPair(t, "predictive")
+		p.Run(5)
+		p.Frame.Events = []protocol.GameEvent{{Type: testgame.ChimeEvent, Value: testgame.Tone(1), Expires: p.Frame.Tick + 11}}
+		for range lost {
+			p.Step()
+			enginetest.Take(&p.Down.Datagrams)
+		}
+		p.Run(testgame.OneSecond)
+		if len(p.Scene.Heard) != want {
+			t.Errorf("after %d losses it was heard %d times", lost, len(p.Scene.Heard))
+		}
+	}
+}
+
+func TestEventsThatOverflowADatagramGoInTheNextOfTheSameUpdate(t *testing.T) {
+	// The events are large, so that a datagram with no room for another is far from full.
+	const events, eventBytes = 30, 50
+	game := testgame.NewTestGame()
+	game.Events[testgame.ChimeEvent] = protocol.EventOf[testgame.Tone]{Name: "chime", Mode: protocol.Deduplicated, Code: func(c *wire.Coder, v *testgame.Tone, _ model.Tick) {
+		for range eventBytes {
+			wire.Enum(c, v, 256)
+		}
+	}}
+	p := enginetest.NewCustomPair(t, game, "predictive", nil)
+	p.Run(5)
+	for i := range testgame.Tone(events) {
+		p.Frame.Events = append(p.Frame.Events, protocol.GameEvent{Type: testgame.ChimeEvent, Value: i})
+	}
+	p.Run(1)
+	if len(p.Scene.Heard) != events {
+		t.Errorf("one update brought %d of %d events", len(p.Scene.Heard), events)
+	}
+}

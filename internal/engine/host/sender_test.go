@@ -1,0 +1,196 @@
+package host_test
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/enginetest"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/engine/testgame"
+	"ghostfire/snapshot/model"
+	"ghostfire/snapshot/wire"
+)
+
+func TestALostSpawnOrDespawnHealsWithOneRequest(t *testing.T) {
+	for want, change := range map[protocol.ResyncCause]func(*enginetest.Pair){
+		protocol.UnknownID:           func(p *enginetest.Pair) { p.Spawn(testgame.BossKind) },
+		protocol.EntityTableMismatch: func(p *enginetest.Pair) { p.Frame.Entities = p.Frame.Entities[:1] },
+	} {
+		p := enginetest.NewPair(t, "predictive")
+		p.Spawn(testgame.ChaserKind)
+		p.Run(10)
+		// The sender's roster takes the change, and the stream never does.
+		change(p)
+		p.Sender.SkipChanges(&p.Frame)
+		if p.Run(4 * testgame.OneSecond); !slices.Equal(p.Requests, []protocol.ResyncCause{want}) || len(p.View().Sprites) != len(p.Frame.Entities) {
+			t.Errorf("requests %v, want one because %v; %d sprites for %d entities", p.Requests, want, len(p.View().Sprites), len(p.Frame.Entities))
+		}
+	}
+}
+
+func TestDivergedBaselinesFailTheChecksumAndHeal(t *testing.T) {
+	p := enginetest.NewPair(t, "predictive")
+	p.Spawn(testgame.ChaserKind)
+	p.Run(testgame.OneSecond)
+	// The host takes a datagram for acked that the client has never had.
+	p.Frame.Entities[1].Pos.Y += 50
+	p.Step()
+	enginetest.Take(&p.Down.Datagrams)
+	p.Sender.AckLastDatagram()
+	p.Run(2 * testgame.OneSecond)
+	off := p.View().Sprites[1].Pos.Sub(p.Frame.Entities[1].Pos).Len()
+	if !slices.Equal(p.Requests, []protocol.ResyncCause{protocol.DatagramMismatch}) || off > 3 {
+		t.Errorf("requests %v; drawn %.1f px off", p.Requests, off)
+	}
+}
+
+func TestASnapshotFiresNoEventAndIsAppliedOnce(t *testing.T) {
+	p := enginetest.NewPair(t, "predictive")
+	p.Spawn(testgame.ChaserKind)
+	p.Spawn(testgame.BossKind).Fields[testgame.ShieldField] = 30
+	p.Run(testgame.OneSecond)
+	p.Frame.Kills, p.Frame.Entities = []model.EntityID{2}, slices.Delete(p.Frame.Entities, 1, 2)
+	p.Frame.Entities[1].Fields[testgame.ShieldField], p.Frame.Entities[1].Health = 5, 9
+	p.Light(7, 6)
+	p.Sender.OweSnapshot(protocol.ForcedResync)
+	p.Step()
+	snapshot := enginetest.Take(&p.Down.Messages)
+	p.DeliverMessages(snapshot)
+	view := p.View()
+	if boss := view.Sprites[1]; len(p.Scene.Killed) > 0 || p.Changes > 0 || boss.HurtAt > 0 || boss.Fields[testgame.ShieldField] != 5 || boss.Health != 9 || p.Scene.Flares[7] != 6 {
+		t.Errorf("%d changes, and the view %+v", p.Changes, view)
+	}
+	p.Frame.Entities[1].Health = 4
+	p.Run(10)
+	if p.DeliverMessages(snapshot); p.Fates[len(p.Fates)-1] != client.Duplicate || p.View().Sprites[1].Health != 4 {
+		t.Errorf("the second time it was %v, and left %+v", p.Fates[len(p.Fates)-1], p.View().Sprites[1])
+	}
+}
+
+func TestANewerShieldReplacesAnUnsentOne(t *testing.T) {
+	p := enginetest.NewPair(t, "predictive")
+	p.Run(5)
+	p.Down.Queued = 100
+	for shield := range int32(20) {
+		p.Frame.Entities[0].Fields[testgame.ShieldField] = shield
+		p.Run(1)
+	}
+	p.Down.Queued = 0
+	if p.Run(1); p.Changes != 1 || p.View().Sprites[0].Fields[testgame.ShieldField] != 19 {
+		t.Errorf("%d changes, to %d", p.Changes, p.View().Sprites[0].Fields[testgame.ShieldField])
+	}
+}
+
+func TestAnAckOfSomethingNeverSentIsAnError(t *testing.T) {
+	for _, u := range []protocol.ClientDatagram{{Epoch: 2}, {Epoch: 1, Ack: protocol.Ack{Arrivals: 1, Last: 50, Newest: 50, Arrived: []bool{true}}}} {
+		p := enginetest.NewPair(t, "predictive")
+		p.Run(5)
+		var c wire.Coder
+		u.Code(c.Write(), p.Schema)
+		if err := p.Sender.ReceiveDatagram(p.Now(), c.Writer.Bytes()); !errors.Is(err, wire.ErrMalformed) {
+			t.Errorf("%+v gave %v", u, err)
+		}
+	}
+}
+
+func TestAWildStampClosesItsSenderAndSparesTheRoom(t *testing.T) {
+	p := enginetest.NewPair(t, "naive")
+	p.Run(3)
+	var c wire.Coder
+	(&protocol.ClientDatagram{Number: 1, Newest: 1 << 33, Inputs: []any{testgame.Push(0)}}).Code(c.Write(), p.Schema)
+	if err := p.Sender.ReceiveDatagram(p.Now(), c.Writer.Bytes()); !errors.Is(err, wire.ErrMalformed) {
+		t.Errorf("got %v", err)
+	}
+	p.Run(10)
+}
+
+func TestAValueThatTheWireCannotHoldIsTheHostsErrorAndIsNamed(t *testing.T) {
+	for want, spoil := range map[string]func(*enginetest.Pair){
+		"phase is 4, and the wire holds from 0 to 3":  func(p *enginetest.Pair) { p.Frame.Entities[1].Fields[testgame.PhaseField] = 4 },
+		"team is -2, and the wire holds from -1 to 1": func(p *enginetest.Pair) { p.Spawn(testgame.BossKind).Fields[testgame.TeamField] = -2 },
+		"shield is -1": func(p *enginetest.Pair) { p.Frame.Entities[1].Fields[testgame.ShieldField] = -1 },
+		"pawn is 1000, and the wire holds from 0 to 999": func(p *enginetest.Pair) { p.Frame.Avatars[0] = testgame.Pawn{Y: 1000} },
+		"score is -1":   func(p *enginetest.Pair) { p.Frame.Global = testgame.Score{Points: -1} },
+		"flare is 1000": func(p *enginetest.Pair) { p.Light(1, 1000) },
+	} {
+		for _, profile := range protocol.Profiles() {
+			// With no ticks before it, the value is in the snapshot.
+			for _, before := range []model.Tick{0, 10} {
+				p := enginetest.NewPair(t, profile)
+				p.Spawn(testgame.ChaserKind)
+				p.Run(before)
+				spoil(p)
+				var err error
+				for range testgame.OneSecond {
+					p.Frame.Tick++
+					err = p.Sender.Step(&p.Frame)
+					p.Frame.Events = nil
+					p.Deliver() // which fails the test if a spoilt message was sent
+				}
+				enginetest.WantError(t, err, want)
+			}
+		}
+	}
+}
+
+func TestAHealthThatTheWireCannotHoldIsNamed(t *testing.T) {
+	for _, profile := range protocol.Profiles() {
+		p := enginetest.NewPair(t, profile)
+		p.Run(10)
+		p.Frame.Entities[0].Health = -1
+		var err error
+		for range testgame.OneSecond {
+			p.Frame.Tick++
+			err = p.Sender.Step(&p.Frame)
+		}
+		enginetest.WantError(t, err, "health is -1")
+	}
+}
+
+func TestAnEventThatIsTooLargeIsNamed(t *testing.T) {
+	game := testgame.NewTestGame()
+	game.Events[testgame.ChimeEvent] = protocol.EventOf[string]{Name: "chat", Code: func(c *wire.Coder, text *string, _ model.Tick) { c.Text(text, 200) }}
+	p := enginetest.NewPair(t, "predictive")
+	p.Sender = host.NewSender(protocol.MustDefine(game), p.Sender.Welcome(), &p.Down, func(protocol.Event) {})
+	p.Step()
+	p.Frame.Tick++
+	p.Frame.Events = []protocol.GameEvent{{Type: testgame.ChimeEvent, Value: strings.Repeat("a", protocol.MaxEventBytes)}}
+	enginetest.WantError(t, p.Sender.Step(&p.Frame), "the event chat takes 70 bytes, and may take 64")
+}
+
+// listing gives a snapshot one event, whatever it is.
+type listing struct {
+	testgame.Flares
+	event protocol.GameEvent
+}
+
+func (l listing) Live(events []protocol.GameEvent) []protocol.GameEvent {
+	return append(events, l.event)
+}
+
+func TestALastingEventIsCheckedToo(t *testing.T) {
+	for want, event := range map[string]protocol.GameEvent{
+		"has the type int": {Type: testgame.FlareEvent, Projectile: 1, Value: 3},
+		"has the type 9":   {Type: 9, Projectile: 1, Value: testgame.Tone(1)},
+		"opens no subject": {Type: testgame.ChimeEvent, Projectile: 1, Value: testgame.Tone(1)},
+	} {
+		p := enginetest.NewPair(t, protocol.DefaultProfile)
+		p.Frame.Projectiles = listing{p.Flares, event}
+		enginetest.WantError(t, p.Sender.Step(&p.Frame), want)
+	}
+}
+
+func TestANumberedEventFromTheFutureIsMalformed(t *testing.T) {
+	p := enginetest.NewPair(t, protocol.DefaultProfile)
+	p.Run(5)
+	never := p.Frame.Tick + 1<<20
+	p.Sender.QueueEvent(protocol.GameEvent{Type: testgame.ChimeEvent, Value: testgame.Tone(1), Tick: never, Expires: never})
+	p.Step()
+	if err := p.Replica.ReceiveDatagram(p.Now(), p.Down.Datagrams[0]); !errors.Is(err, wire.ErrMalformed) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,150 @@
+package live_test
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"regexp"
+	"runtime"
+	"testing"
+	"time"
+
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/engine/testgame"
+	"ghostfire/snapshot/model"
+)
+
+func trialOf(name string) protocol.Hello {
+	hello := helloOf(name, name)
+	hello.SmokeTest = &protocol.SmokeTest{Setup: model.Setup{Entities: 10}}
+	return hello
+}
+
+func TestAHeavyRoomDelaysOnlyItself(t *testing.T) {
+	for name, hello := range map[string]protocol.Hello{"players": helloOf("heavy", "cellar"), "a test": trialOf("heavy")} {
+		t.Run(name, func(t *testing.T) {
+			inRig(t, func(t *testing.T, r *rig) {
+				r.slowRoom(1, 500*time.Millisecond)
+				r.join(hello)
+				began := r.clock()
+				neighbour := r.join(helloOf("a", "den"))
+				if took := r.clock() - began; took > tickRate.Time(2) {
+					t.Errorf("getting in took %v", took)
+				}
+				r.wantRate(5*time.Second, 0.99, neighbour)
+			})
+		})
+	}
+}
+
+func TestSpareWorkLeavesACoreToPlayersWhileThereAreAny(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		const workers = 100
+		mostAtOnce := func() int {
+			turns := make(chan func(), workers)
+			for range workers {
+				go func() {
+					done, _ := r.SpareTurn(t.Context())
+					turns <- done
+				}()
+			}
+			time.Sleep(time.Second)
+			given := len(turns)
+			for range workers {
+				(<-turns)()
+			}
+			return given
+		}
+		if got := mostAtOnce(); got != workers {
+			t.Errorf("%d of %d ran with no player to wait for", got, workers)
+		}
+		r.join(helloOf("a", ""))
+		if got, want := mostAtOnce(), min(workers, max(1, runtime.GOMAXPROCS(0)-1)); got != want {
+			t.Errorf("%d ran beside a player, want %d", got, want)
+		}
+	})
+}
+
+func TestTestsWaitForASpareTurnAndPlayersDoNot(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		player, bot := r.join(helloOf("a", "")), r.join(trialOf("bot"))
+		for range max(1, runtime.GOMAXPROCS(0)-1) {
+			done, _ := r.SpareTurn(t.Context())
+			defer done()
+		}
+		time.Sleep(100 * time.Millisecond)
+		bot.updates.Store(0)
+		r.wantRate(2*time.Second, 0.99, player)
+		if got := bot.updates.Load(); got > 0 || r.Stats().Overdue > 0 {
+			t.Errorf("the test had %d updates, and the host is %v overdue", got, r.Stats().Overdue)
+		}
+	})
+}
+
+func TestADrainEndsNoGameAndIsOverWhenTheLastRoomIs(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		first, second := r.join(helloOf("a", "den")), r.join(helloOf("b", "attic"))
+		drained := r.Drain()
+		wantError(t, r.join(helloOf("c", "den")), "shutting down")
+		wantError(t, r.join(trialOf("d")), "shutting down")
+		r.wantRate(time.Minute, 0.99, first, second)
+
+		first.Close(true)
+		second.Close(false)
+		time.Sleep(seatHold / 2)
+		second = r.join(helloOf("b", "attic"))
+		r.wantRate(time.Second, 0.95, second)
+		select {
+		case <-drained:
+			t.Fatal("drained with a game running")
+		default:
+		}
+		left := r.clock()
+		go second.Close(true)
+		<-drained
+		if took := r.clock() - left; took > tickRate.Time(2) {
+			t.Errorf("drained %v after the last player left", took)
+		}
+	})
+}
+
+func TestAnEmptyHostIsDrainedAtOnce(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		select {
+		case <-r.Drain():
+		default:
+			t.Error("not drained")
+		}
+	})
+}
+
+func TestASocketThatDiesIsReported(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		if err := r.socket.Close(); err != nil {
+			t.Fatal(err)
+		}
+		if err := <-r.Failed(); !errors.Is(err, net.ErrClosed) {
+			t.Errorf("the cause is %v", err)
+		}
+	})
+}
+
+func TestJoinsAndRefusalsHaveTheirAddressAndCause(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		for _, name := range []string{"a", "b", "one too many"} {
+			r.join(helloOf(name, "den"))
+		}
+		r.join(helloOf("stranger", ""), func(_ *player, c *live.ClientConfig) {
+			game := testgame.Game(tickRate, 2)
+			game.Version++
+			c.Client.Schema = protocol.MustDefine(game)
+		})
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		got := regexp.MustCompile(`:\d+`).ReplaceAllString(fmt.Sprint(r.door), "")
+		if want := "[127.0.0.2 joined 127.0.0.2 joined 127.0.0.2 room_full 127.0.0.2 version]"; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	})
+}

@@ -1,0 +1,251 @@
+package motion_test
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"ghostfire/internal/engine/motion"
+	"ghostfire/snapshot/wire"
+)
+
+// wild returns motion that no guess fits: extreme values, jumps, and a few ids that keep coming and going.
+func wild(random *rand.Rand) (frames [][]motion.Sample) {
+	values := []int32{0, 1, -1, math.MaxInt32, math.MinInt32, 1 << 20, -1 << 27}
+	for range 400 {
+		var samples []motion.Sample
+		for _, id := range []uint64{1, 2, 3, 4, 5, 1<<23 + 1, 1 << 40} {
+			if random.IntN(8) > 0 {
+				s := motion.Sample{ID: id, X: values[random.IntN(len(values))], Y: int32(random.Uint32()) >> random.IntN(32)}
+				if s.Turns = id%2 == 1 || random.IntN(50) == 0; s.Turns {
+					s.Angle = uint8(random.Uint32())
+				}
+				samples = append(samples, s)
+			}
+		}
+		frames = append(frames, samples)
+	}
+	return frames
+}
+
+// datagram is a batch on its way.
+type datagram struct {
+	tick, due int
+	acked     motion.Arrival
+	bytes     []byte
+	digest    wire.Digest
+	batch     motion.Batch
+}
+
+// exchange sends frames over a link that loses, reorders and duplicates both
+// ways, in several batches a tick and with some entities left out, and checks every batch that arrives.
+func exchange(t *testing.T, format motion.Format, frames [][]motion.Sample, random *rand.Rand) {
+	const maxDelay = 12
+	encoder, decoder := motion.NewEncoder(format, 0, motion.Pace{Beat: 1, MaxGap: 1}), motion.NewDecoder(format)
+	var down, arrived []*datagram
+	acks := map[int][]motion.Arrival{} // by the tick on which they reach the sender
+	var known motion.Arrival
+	knownAt := make([]motion.Arrival, len(frames))
+	var c wire.Coder
+	checked := 0
+	for tick, frame := range frames {
+		for _, ack := range acks[tick] {
+			// The sender hears of them in any order.
+			news := slices.Clone(arrived[min(known, ack):ack])
+			random.Shuffle(len(news), func(i, j int) { news[i], news[j] = news[j], news[i] })
+			for _, d := range news {
+				encoder.Ack(&d.batch)
+			}
+			known = max(known, ack)
+		}
+		knownAt[tick] = known
+
+		thin := random.IntN(3) == 0
+		candidates := slices.DeleteFunc(encoder.Stage(int64(tick), frame), func(motion.Candidate) bool { return thin && random.IntN(2) == 0 })
+		for len(candidates) > 0 {
+			limit := 400 + random.IntN(600)
+			n, bits := encoder.Fit(candidates, limit)
+			d := &datagram{tick: tick, acked: known}
+			encoder.Write(c.Write(), candidates[:n], &d.batch)
+			if c.Writer.Len() > bits || bits > limit {
+				t.Fatalf("tick %d: wrote %d bits, Fit said %d, the limit was %d", tick, c.Writer.Len(), bits, limit)
+			}
+			d.bytes, d.digest, candidates = bytes.Clone(c.Writer.Bytes()), c.Digest, candidates[n:]
+			if d.due = tick + random.IntN(maxDelay); random.IntN(4) > 0 {
+				down = append(down, d)
+			}
+		}
+
+		for _, d := range down {
+			// A duplicate is read again, a tick later, and not accepted.
+			if d.due != tick && d.due != tick-1 {
+				continue
+			}
+			got, err := decoder.Read(c.Read(d.bytes), int64(d.tick), d.acked)
+			if err != nil || c.End() != nil || c.Digest != d.digest || !slices.Equal(got, d.batch.Samples(nil)) {
+				t.Fatalf("tick %d: got %v, %v; want %v", d.tick, got, err, d.batch.Samples(nil))
+			}
+			for _, s := range got {
+				if checked++; format == motion.Packed && !slices.Contains(frames[d.tick], s) {
+					t.Fatalf("tick %d: %v is not what was staged", d.tick, s)
+				}
+			}
+			if d.due == tick {
+				arrived = append(arrived, d)
+				if err := decoder.Accept(motion.Arrival(len(arrived)), knownAt[max(0, tick-maxDelay)]); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+		down = slices.DeleteFunc(down, func(d *datagram) bool { return d.due < tick })
+		if due := tick + 1 + random.IntN(maxDelay); random.IntN(4) > 0 {
+			acks[due] = append(acks[due], motion.Arrival(len(arrived)))
+		}
+	}
+	if checked < 100 {
+		t.Fatalf("only %d samples arrived", checked)
+	}
+}
+
+func TestBatchesDecodeExactlyUnderLossReorderingAndDuplication(t *testing.T) {
+	for seed := range uint64(3) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		for _, workload := range workloads {
+			t.Run(fmt.Sprint(workload.name, seed), func(t *testing.T) {
+				frames := workload.frames(12, seed)
+				exchange(t, motion.Packed, frames, random)
+				exchange(t, motion.Float, frames[:200], random)
+			})
+		}
+	}
+	for seed := range uint64(30) {
+		t.Run(fmt.Sprint("wild", seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 1))
+			exchange(t, motion.Packed, wild(random), random)
+		})
+	}
+}
+
+// loopback acks each batch some ticks after it was written.
+type loopback struct {
+	encoder *motion.Encoder
+	coder   wire.Coder
+	flight  [6]motion.Batch // a 4g link's round trip
+	tick    int
+}
+
+// send returns the bits of the next batch.
+func (l *loopback) send(samples []motion.Sample) int {
+	l.tick++
+	batch := &l.flight[l.tick%len(l.flight)]
+	l.encoder.Ack(batch)
+	batch.Reset()
+	candidates := l.encoder.Stage(int64(l.tick), samples)
+	l.encoder.Write(l.coder.Write(), candidates, batch)
+	return l.coder.Writer.Len()
+}
+
+func TestEntitiesAtRestCostNothingUntilTheyMove(t *testing.T) {
+	samples := make([]motion.Sample, 1000)
+	for i := range samples {
+		samples[i] = motion.Sample{ID: uint64(i + 1), X: int32(i), Y: 5}
+	}
+	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.Pace{Beat: 1, MaxGap: 1})}
+	for range 20 {
+		l.send(samples)
+	}
+	if bits := l.send(samples); bits != 1 {
+		t.Errorf("a thousand entities at rest take %d bits", bits)
+	}
+	samples[500].X++
+	if bits := l.send(samples); bits < 8 || bits > 40 {
+		t.Errorf("one of them moving takes %d bits", bits)
+	}
+}
+
+func TestAThresholdHoldsBackSmallMovesButNotTheRestingPlace(t *testing.T) {
+	l := loopback{encoder: motion.NewEncoder(motion.Packed, 20, motion.Pace{Beat: 1, MaxGap: 1})}
+	var sent []motion.Sample
+	for tick := range int32(130) {
+		l.send([]motion.Sample{{ID: 1, X: min(tick, 103)}})
+		sent = l.flight[l.tick%len(l.flight)].Samples(sent)
+	}
+	if last := sent[len(sent)-1]; len(sent) > 60 || last.X != 103 {
+		t.Errorf("%d samples were sent, the last at %d", len(sent), last.X)
+	}
+}
+
+func TestASparseEntityIsSentOnlyAsOftenAsItsPathNeeds(t *testing.T) {
+	for name, c := range map[string]struct {
+		at   func(tick int32) (x, y int32, angle uint8)
+		want []int32
+	}{
+		"straight":   {func(t int32) (int32, int32, uint8) { return 33 * t, -17 * t, uint8(3 * t) }, []int32{2, 5, 15, 25, 35}},
+		"curved":     {func(t int32) (int32, int32, uint8) { return 33 * t, t * t / 2, 0 }, []int32{2, 5, 10, 15, 20, 25, 30, 35}},
+		"one corner": {func(t int32) (int32, int32, uint8) { return 33 * t, 20 * max(0, t-17), 0 }, []int32{2, 5, 15, 20, 25, 35}},
+		"turning":    {func(t int32) (int32, int32, uint8) { return 0, 0, uint8(t * t / 4) }, []int32{2, 5, 10, 15, 20, 25, 30, 35}},
+	} {
+		encoder := motion.NewEncoder(motion.Packed, 0, motion.Pace{Beat: 5, MaxGap: 10})
+		var sent []int32
+		for tick := int32(2); tick < 40; tick++ {
+			sample := motion.Sample{ID: 1, Turns: true, Sampling: motion.Skipped}
+			if tick == 2 || tick%5 == 0 {
+				sample.Sampling = motion.Sparse
+			}
+			sample.X, sample.Y, sample.Angle = c.at(tick)
+			if candidates := encoder.Stage(int64(tick), []motion.Sample{sample}); len(candidates) > 0 {
+				encoder.Write(new(wire.Coder).Write(), candidates, new(motion.Batch))
+				sent = append(sent, tick)
+			}
+		}
+		if !slices.Equal(sent, c.want) {
+			t.Errorf("%s: sent on the ticks %v, want %v", name, sent, c.want)
+		}
+	}
+}
+
+func TestEncodingDoesNotAllocate(t *testing.T) {
+	frames := churn.frames(50, 1)
+	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.Pace{Beat: 1, MaxGap: 1})}
+	if allocations := testing.AllocsPerRun(1, func() {
+		for _, frame := range frames {
+			l.send(frame)
+		}
+	}); allocations > 2 {
+		t.Errorf("%v allocations in %d updates", allocations, len(frames))
+	}
+}
+
+func FuzzBatch(f *testing.F) {
+	frames := weaving.frames(4, 1)
+	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.Pace{Beat: 1, MaxGap: 1})}
+	var batches [][]byte
+	for _, frame := range frames[:8] {
+		l.send(frame)
+		batches = append(batches, bytes.Clone(l.coder.Writer.Bytes()))
+	}
+	f.Add(batches[0], batches[7], false)
+	f.Add([]byte{1, 0, 0, 0, 0}, []byte{}, true)
+	f.Fuzz(func(t *testing.T, first, second []byte, float bool) {
+		decoder := motion.NewDecoder(motion.Packed)
+		if float {
+			decoder = motion.NewDecoder(motion.Float)
+		}
+		var c wire.Coder
+		for i, b := range [][]byte{first, second, second, second} {
+			samples, err := decoder.Read(c.Read(b), int64(3*i), motion.Arrival(i))
+			if err != nil {
+				return
+			}
+			if len(samples) > 4*len(b) {
+				t.Fatalf("%d samples from %d bytes", len(samples), len(b))
+			}
+			if err := decoder.Accept(motion.Arrival(i+1), 0); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+}

@@ -1,0 +1,251 @@
+package protocol
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ghostfire/snapshot/model"
+	"ghostfire/snapshot/wire"
+)
+
+// What a game may have.
+const (
+	// MinTickRate and MaxTickRate are those between which the protocol's windows, counted in ticks, suit a link.
+	MinTickRate = 20
+	MaxTickRate = 90
+
+	MaxSeats      = 16
+	MaxGroups     = 4
+	MaxEventTypes = 6
+	// MaxInputBytes lets a datagram hold all of an input's repeats, and the longest ack.
+	MaxInputBytes = 24
+	// MaxAvatarBytes fits what a datagram's events leave free.
+	MaxAvatarBytes = 200
+	// MaxEventBytes lets an event through the thinnest update.
+	MaxEventBytes = 64
+	// MaxEntities is the most that a setup may ask for. A frame has room for some more.
+	MaxEntities = 10_000
+)
+
+// versionStep keeps a game's version apart from the engine's, in the one number that peers compare.
+const versionStep = 1000
+
+// Schema is a game that has been checked. It is safe for concurrent use, and must not be changed.
+type Schema struct {
+	Game
+	kindNames  [KindCount]string
+	fieldKinds [model.MaxFields]Kind // of the message that carries each field when it changes
+	// ChangeKinds are those that a Change may have: a spawn, a despawn, and each group.
+	ChangeKinds []Kind
+	Roles       [RoleCount]int // the index of the field with each, or -1
+	EventTypes  []eventTraits
+	ZeroInput   any
+	AvatarBits  int // of a zero avatar, to plan with
+}
+
+// Define returns a game's schema, or says what the game lacks.
+func Define(game Game) (*Schema, error) {
+	s := &Schema{Game: game, kindNames: fixedKindNames, ChangeKinds: []Kind{KindSpawn, KindDespawn}}
+	if s.Global == nil {
+		s.Global = noGlobal{}
+	}
+	if len(s.Scenarios) == 0 {
+		s.Scenarios = []model.Scenario{{}}
+	}
+	if err := cmp.Or(s.checkBasics(), s.defineFields(), s.defineEvents()); err != nil {
+		return nil, fmt.Errorf("the game cannot be synced: %w", err)
+	}
+	s.kindNames[KindAvatar] = s.Avatar.DisplayName()
+	if game.Global != nil {
+		s.kindNames[KindGlobal] = s.Global.name()
+	}
+	var avatar any
+	s.ZeroInput, avatar = s.Avatar.zero()
+	var c wire.Coder
+	s.Avatar.code(c.Write(), &avatar)
+	s.AvatarBits = c.Offset()
+	s.Avatar.codeInput(c.Write(), &s.ZeroInput)
+	if c.Offset() > 8*MaxInputBytes || s.AvatarBits > 8*MaxAvatarBytes {
+		return nil, fmt.Errorf("the game cannot be synced: its input takes %d bytes and its avatar %d, and they may take %d and %d",
+			(c.Offset()+7)/8, (s.AvatarBits+7)/8, MaxInputBytes, MaxAvatarBytes)
+	}
+	return s, nil
+}
+
+// MustDefine is Define for a package's variable. It panics on an error.
+func MustDefine(game Game) *Schema {
+	s, err := Define(game)
+	if err != nil {
+		panic(err)
+	}
+	return s
+}
+
+func (g *Game) checkBasics() error {
+	switch {
+	case g.Version < 0:
+		return fmt.Errorf("its Version is %d: it must not be negative", g.Version)
+	case g.TickRate < MinTickRate || g.TickRate > MaxTickRate:
+		return fmt.Errorf("its TickRate is %d: it must be from %d to %d", g.TickRate, MinTickRate, MaxTickRate)
+	case g.Seats < 1 || g.Seats > MaxSeats:
+		return fmt.Errorf("its Seats is %d: it must be from 1 to %d", g.Seats, MaxSeats)
+	case g.Avatar == nil:
+		return errors.New("its Avatar is missing")
+	case g.Avatar.missing() != "":
+		return fmt.Errorf("its Avatar.%s is missing", g.Avatar.missing())
+	case !g.Global.complete():
+		return errors.New("its Global.Code is missing")
+	case (g.LookAhead != 0) != (g.Precomputed != nil):
+		return errors.New("it has one of LookAhead and Settled, which need each other")
+	case g.LookAhead < 0 || g.LookAhead > MaxExtrapolation(g.TickRate):
+		return fmt.Errorf("its LookAhead is %d: it must be from 1 to %d", g.LookAhead, MaxExtrapolation(g.TickRate))
+	case g.NewWorld == nil:
+		return errors.New("its NewSource is missing")
+	default:
+		return nil
+	}
+}
+
+func (s *Schema) defineFields() error {
+	if len(s.Fields) > model.MaxFields {
+		return fmt.Errorf("its Fields has %d, and may have %d", len(s.Fields), model.MaxFields)
+	}
+	for role := range s.Roles {
+		s.Roles[role] = slices.IndexFunc(s.Fields, func(f model.Field) bool { return f.Role == model.Role(role) })
+	}
+	var groups []string
+	for i, f := range s.Fields {
+		switch {
+		case f.Name == "":
+			return fmt.Errorf("its Fields[%d] has no Name", i)
+		case f.Max <= f.Min:
+			return fmt.Errorf("the field %s needs a Max above its Min, which is %d", f.Name, f.Min)
+		case f.Role >= RoleCount || f.Role != model.PlainField && s.Roles[f.Role] != i:
+			return fmt.Errorf("the field %s has a Role that is unknown, or taken", f.Name)
+		}
+		if f.Constant {
+			s.fieldKinds[i] = KindSpawn
+			continue
+		}
+		group := cmp.Or(f.Group, "fields")
+		if !slices.Contains(groups, group) {
+			groups = append(groups, group)
+		}
+		s.fieldKinds[i] = FirstGroupKind + Kind(slices.Index(groups, group))
+	}
+	if len(groups) > MaxGroups {
+		return fmt.Errorf("the fields have %d groups, and may have %d", len(groups), MaxGroups)
+	}
+	for i, group := range groups {
+		kind := FirstGroupKind + Kind(i)
+		s.kindNames[kind] = group
+		s.ChangeKinds = append(s.ChangeKinds, kind)
+	}
+	return nil
+}
+
+func (s *Schema) defineEvents() error {
+	if len(s.Events) > MaxEventTypes {
+		return fmt.Errorf("its Events has %d, and may have %d", len(s.Events), MaxEventTypes)
+	}
+	for i, event := range s.Events {
+		if event == nil || event.Traits().Name == "" || !event.Traits().complete {
+			return fmt.Errorf("its Events[%d] needs a Name and a Code", i)
+		}
+		if t := event.Traits(); t.Mode > UpdatesProjectile || t.Bytes < 0 || t.Bytes > MaxEventBytes {
+			return fmt.Errorf("the event %s has an unknown Identity, or Bytes beyond %d", t.Name, MaxEventBytes)
+		}
+		s.EventTypes = append(s.EventTypes, event.Traits())
+		s.kindNames[eventKind(i)] = event.Traits().Name
+	}
+	return nil
+}
+
+// WireVersion returns the number that peers must agree on: the engine's version and the game's.
+func (s *Schema) WireVersion() int { return s.Version*versionStep + Version }
+
+// Profile returns a profile's settings at the game's tick rate.
+func (s *Schema) Profile(name string) (Settings, error) { return Profile(name, s.TickRate) }
+
+// ProfileWith is Profile with some settings changed, as by [Settings.With].
+func (s *Schema) ProfileWith(name string, changes map[string]string) (Settings, error) {
+	profile, err := s.Profile(name)
+	if err != nil {
+		return profile, err
+	}
+	return profile.With(changes)
+}
+
+// Scenario returns the one that a setup asks for, or says what is wrong with the setup.
+func (s *Schema) Scenario(setup model.Setup) (*model.Scenario, error) {
+	if setup.Entities < 0 || setup.Entities > MaxEntities {
+		return nil, fmt.Errorf("entities is %d: it must be from 0 to %d", setup.Entities, MaxEntities)
+	}
+	var names []string
+	for i := range s.Scenarios {
+		if setup.Scenario == "" || setup.Scenario == s.Scenarios[i].Name {
+			return &s.Scenarios[i], checkDifficulty(&s.Scenarios[i], setup.Difficulty)
+		}
+		names = append(names, s.Scenarios[i].Name)
+	}
+	return nil, fmt.Errorf("unknown scenario %q: choose from %s", setup.Scenario, strings.Join(names, ", "))
+}
+
+func checkDifficulty(s *model.Scenario, name string) error {
+	switch {
+	case name == "" || slices.Contains(s.Difficulties, name):
+		return nil
+	case len(s.Difficulties) == 0:
+		return fmt.Errorf("difficulty has no effect on the scenario %s", s.Name)
+	default:
+		return fmt.Errorf("unknown difficulty %q: choose from %s", name, strings.Join(s.Difficulties, ", "))
+	}
+}
+
+// IdleInput returns the input of a player who holds nothing.
+func (s *Schema) IdleInput(avatar any) any { return s.Avatar.TakeOver(avatar, s.ZeroInput) }
+
+// Pose returns where an avatar stands.
+func (s *Schema) Pose(avatar any) (model.Point, model.Angle) { return s.Avatar.poseOf(avatar) }
+
+// PoseAfter returns where an avatar would stand after one more step.
+func (s *Schema) PoseAfter(avatar any, tick model.Tick, input any) (model.Point, model.Angle) {
+	return s.Avatar.poseAfter(avatar, tick, input)
+}
+
+// Teleports returns the count that changes whenever the host changes an avatar by itself.
+func (s *Schema) Teleports(avatar any) int { return s.Avatar.teleportCount(avatar) }
+
+// HasAngle reports whether an entity's angle is synced.
+func (s *Schema) HasAngle(fields *model.Fields) bool { return s.Rotates != nil && s.Rotates(fields) }
+
+// IsPrecomputed reports whether an entity's path is settled for the game's LookAhead.
+func (s *Schema) IsPrecomputed(fields *model.Fields) bool {
+	return s.Precomputed != nil && s.Precomputed(fields)
+}
+
+// AvatarSeat returns the seat whose avatar an entity is, or NoSeat.
+func (s *Schema) AvatarSeat(id model.EntityID, fields *model.Fields) model.Seat {
+	switch {
+	case s.SeatOf != nil:
+		return s.SeatOf(fields)
+	case id <= model.EntityID(s.Seats):
+		return model.Seat(id) - 1
+	default:
+		return model.NoSeat
+	}
+}
+
+// IsAvatar reports whether an entity is the one that a seat's player steers. A watcher has none.
+func (s *Schema) IsAvatar(seat model.Seat, id model.EntityID, fields *model.Fields) bool {
+	return seat != model.NoSeat && s.AvatarSeat(id, fields) == seat
+}
+
+func (s *Schema) MeasureEvent(e GameEvent) int {
+	var c wire.Coder
+	s.Events[e.Type].code(c.Write(), &e.Value, e.Tick)
+	return (c.Offset()+7)/8 + numberBytes
+}

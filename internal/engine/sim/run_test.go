@@ -1,0 +1,28 @@
+package sim_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"ghostfire/internal/engine/sim"
+	"ghostfire/internal/engine/testgame"
+)
+
+func TestAnExperimentNeedsASchema(t *testing.T) {
+	run, err := sim.Experiment{Players: 1, Duration: time.Second}.Run(t.Context())
+	if run != nil || err == nil || !strings.Contains(err.Error(), "no Schema") {
+		t.Errorf("got %+v, %v", run, err)
+	}
+}
+
+func TestAnExperimentNeedsASeatForEachPlayer(t *testing.T) {
+	x := sim.Experiment{Config: sim.Config{Schema: testgame.Schema(30, 3)}, Players: 3, Duration: 2 * time.Second}
+	if run, err := x.Run(t.Context()); err != nil || !run.OK() {
+		t.Errorf("with every seat taken: %+v, %v", run, err)
+	}
+	x.Players++
+	if run, err := x.Run(t.Context()); run != nil || err == nil || !strings.Contains(err.Error(), "4 players, and the game 3 seats") {
+		t.Errorf("with one more: %+v, %v", run, err)
+	}
+}

@@ -1,0 +1,137 @@
+package testgame
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot/model"
+	"ghostfire/snapshot/wire"
+)
+
+// The game that this package's tests play.
+
+const (
+	TickRate  model.Rate = 45
+	OneSecond            = model.Tick(TickRate)
+)
+
+type (
+	Push  int                         // the input
+	Pawn  struct{ X, Y int }          // the avatar
+	Score struct{ Round, Points int } // the global state
+	Tone  int                         // the value of every event
+)
+
+// The fields.
+const (
+	ShieldField = iota
+	PhaseField
+	KindField
+	MaxHealthField
+	TeamField
+)
+
+// The kinds of entity.
+const (
+	PawnKind int32 = iota
+	ChaserKind
+	BossKind
+)
+
+// The types of event, one of each identity.
+const (
+	ChimeEvent = iota
+	PuffEvent
+	FlareEvent
+	DimEvent
+)
+
+func NewTestGame() protocol.Game {
+	event := func(name string, identity protocol.EventMode) protocol.EventType {
+		return protocol.EventOf[Tone]{Name: name, Mode: identity, Code: func(c *wire.Coder, v *Tone, _ model.Tick) { wire.Enum(c, v, 1000) }}
+	}
+	return protocol.Game{
+		TickRate: TickRate, Seats: 2,
+		Avatar: protocol.Avatar[Push, Pawn]{
+			Name:      "pawn",
+			CodeInput: func(c *wire.Coder, in *Push) { wire.Range(c, "the push", in, -1, 1) },
+			Code: func(c *wire.Coder, p *Pawn) {
+				wire.Near(c, &p.X, 0, 8)
+				wire.Enum(c, &p.Y, 1000)
+			},
+			Step: func(p Pawn, _ model.Tick, in Push) Pawn { return Pawn{p.X + int(in), p.Y} },
+			Pose: func(p Pawn) (model.Point, model.Angle) { return model.Point{X: float64(p.X), Y: float64(p.Y)}, 0 },
+		},
+		Global: protocol.Global[Score]{Name: "score", Code: func(c *wire.Coder, s, before *Score) {
+			wire.Near(c, &s.Round, before.Round, 0)
+			wire.Enum(c, &s.Points, 1000)
+		}},
+		Fields: []model.Field{
+			ShieldField:    {Name: "shield", Max: math.MaxInt32, Group: "shield", Role: model.ShieldField},
+			PhaseField:     {Name: "phase", Max: 3, Group: "phase"},
+			KindField:      {Name: "kind", Max: BossKind, Role: model.KindField},
+			MaxHealthField: {Name: "max_health", Max: 1000, Role: model.MaxHealthField},
+			TeamField:      {Name: "team", Min: -1, Max: 1},
+		},
+		Rotates: func(f *model.Fields) bool { return f[KindField] != BossKind },
+		Events: []protocol.EventType{
+			ChimeEvent: event("chime", protocol.Deduplicated), PuffEvent: event("puff", protocol.Repeating),
+			FlareEvent: event("flare", protocol.CreatesProjectile), DimEvent: event("dim", protocol.UpdatesProjectile),
+		},
+		NewWorld: func(protocol.RoomConfig) protocol.World { return nil }, // tests edit a frame instead
+	}
+}
+
+// Flares is the subjects that last, at either end.
+type Flares map[protocol.ProjectileID]Tone
+
+func Flare(id protocol.ProjectileID, value Tone) protocol.GameEvent {
+	return protocol.GameEvent{Type: FlareEvent, Projectile: id, Value: value, Urgent: true}
+}
+
+func (f Flares) Live(events []protocol.GameEvent) []protocol.GameEvent {
+	for _, id := range slices.Sorted(maps.Keys(f)) {
+		events = append(events, Flare(id, f[id]))
+	}
+	return events
+}
+
+func (f Flares) NewestID() (newest protocol.ProjectileID) {
+	for id := range f {
+		newest = max(newest, id)
+	}
+	return newest
+}
+
+func (f Flares) Checksum() (sum uint16) {
+	for id, value := range f {
+		sum += uint16(id) * uint16(value+1)
+	}
+	return sum
+}
+
+// HookLog is what the client's hooks have been told.
+type HookLog struct {
+	Flares Flares
+	Heard  []protocol.GameEvent
+	Killed []model.EntityID
+}
+
+func (s *HookLog) Hooks(protocol.HookedReplica) protocol.Hooks {
+	return protocol.Hooks{
+		Event:    s.hear,
+		Killed:   func(_ time.Duration, sprite *model.Sprite) { s.Killed = append(s.Killed, sprite.ID) },
+		Snapshot: func(any) { s.Flares = Flares{} },
+		Checksum: func(model.Tick) uint16 { return s.Flares.Checksum() },
+	}
+}
+
+func (s *HookLog) hear(_ time.Duration, e protocol.GameEvent) {
+	s.Heard = append(s.Heard, e)
+	if e.Projectile != 0 {
+		s.Flares[e.Projectile] = max(s.Flares[e.Projectile], e.Value.(Tone))
+	}
+}

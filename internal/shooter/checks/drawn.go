@@ -1,0 +1,70 @@
+package checks
+
+import (
+	"math"
+
+	"ghostfire/internal/engine/check"
+	"ghostfire/world"
+)
+
+// addDrawnShots rebuilds volleys from what a recording has of them: where each part was drawn on each tick.
+// Whatever stops being drawn counts as removed.
+func (s *shots) addDrawnShots(tick world.Tick, view *world.View) {
+	drawn := map[*trueVolley]uint32{} // with a bit for each bullet
+	volley := func(id world.VolleyID, pattern world.Pattern, seat world.Seat) *trueVolley {
+		v := s.volley(id)
+		if v == nil {
+			v = s.keep(&trueVolley{ID: id, Pattern: pattern, Seat: seat, Announced: tick, Fired: check.Never, Ends: check.Never, Removed: check.Never})
+		}
+		if _, listed := drawn[v]; !listed {
+			drawn[v] = 0
+		}
+		return v
+	}
+	for _, w := range view.WindUps {
+		v := volley(w.Volley, w.Pattern, world.NoSeat)
+		v.Owner = w.Owner
+		v.Origin = w.Origin
+		v.Angle = w.Angle
+	}
+	for _, b := range view.Beams {
+		v := volley(b.Volley, world.BossBeam, world.NoSeat)
+		v.Fired = min(v.Fired, tick)
+		v.Origin = b.From
+		v.Angle = world.Angle(int64(math.Round(heading(&b) / math.Pi * float64(world.HalfTurn))))
+	}
+	for _, b := range view.Bullets {
+		v := volley(b.Volley, b.Pattern, b.Seat)
+		v.Fired = min(v.Fired, tick)
+		if v.Fired == tick && len(v.Bullets) < world.MaxBullets {
+			v.Bullets = append(v.Bullets, trueBullet{b.Pos, b.Velocity, world.FracTick(math.Inf(1)), check.Never})
+		}
+		if i := v.find(b.Velocity, 0); i >= 0 {
+			drawn[v] |= 1 << i
+		}
+	}
+	s.endUndrawn(tick, drawn)
+
+	for _, trail := range view.Lasers {
+		s.Lasers = append(s.Lasers, trueLaser{trail.Seat, tick, trail.Points})
+	}
+}
+
+func (s *shots) endUndrawn(tick world.Tick, drawn map[*trueVolley]uint32) {
+	for _, v := range s.flying {
+		bullets, stays := drawn[v]
+		for i := range v.Bullets {
+			if b := &v.Bullets[i]; bullets&(1<<i) == 0 {
+				b.Removed = min(b.Removed, tick)
+			}
+		}
+		if !stays {
+			v.Removed = tick
+			v.Ends = tick + check.HistoryLength // a client that has not been told may draw it on
+		}
+	}
+	s.flying = s.flying[:0]
+	for v := range drawn {
+		s.flying = append(s.flying, v)
+	}
+}

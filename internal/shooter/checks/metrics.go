@@ -1,0 +1,174 @@
+package checks
+
+import (
+	"math/bits"
+
+	"ghostfire/internal/engine/check"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/shooter"
+	"ghostfire/snapshot/model"
+	"ghostfire/world"
+)
+
+// The shooter's own metrics.
+const (
+	Bullets         measure.Metric = "bullets_mean"
+	EnemyError      measure.Metric = "enemy_error_px_mean"
+	EnemyStutter    measure.Metric = "enemy_stutter_px_p99"
+	ShotsLanded     measure.Metric = "shots_landed"
+	PhantomShots    measure.Metric = "phantom_shots"
+	InputDelay      measure.Metric = "input_delay_ms"
+	Hits            measure.Metric = "hits"
+	UnseenHits      measure.Metric = "unseen_hits"
+	UnexplainedHits measure.Metric = "unexplained_hits"
+	Misfires        measure.Metric = "misfires"
+	ShieldUpdates   measure.Metric = "shield_updates"
+	Sector          measure.Metric = "sector"
+	Victories       measure.Metric = "victories"
+	BossPhases      measure.Metric = "boss_phases"
+)
+
+// Extras is what the shooter adds to reports.
+var Extras = measure.Extras{
+	Metrics: []measure.Extra{
+		{Name: Bullets, After: measure.Entities}, {Name: InputDelay, After: measure.PartnerStutter},
+		{Name: EnemyError, After: measure.Stutter}, {Name: EnemyStutter, After: EnemyError},
+		{Name: Hits, After: measure.Corrections}, {Name: UnseenHits, After: Hits},
+		{Name: ShotsLanded, After: UnseenHits}, {Name: PhantomShots, After: ShotsLanded},
+		{Name: UnexplainedHits, After: measure.UnexplainedCorrections}, {Name: Misfires, After: measure.UnexplainedSnapshots},
+		{Name: ShieldUpdates, After: measure.Silence}, {Name: BossPhases, After: ShieldUpdates},
+		{Name: Sector, After: BossPhases}, {Name: Victories, After: Sector},
+	},
+	Checks: []measure.AuditCheck{
+		{Class: UnexplainedHit, Metric: UnexplainedHits, Advice: "a ship was hit by something that was not drawn there, and the link was not to blame"},
+		{Class: Misfire, Metric: Misfires, Advice: "a skill did not fire when it was pressed and ready, or fired unpressed"},
+	},
+	Columns: []measure.Column{
+		{Title: "enemy px", Metric: EnemyError}, {Title: "e. stutter", Metric: EnemyStutter}, {Title: "input ms", Metric: InputDelay},
+		{Title: "hits", Metric: Hits, Total: true}, {Title: "unseen", Metric: UnseenHits, Total: true},
+		{Title: "landed", Metric: ShotsLanded, Total: true}, {Title: "phantom", Metric: PhantomShots, Total: true},
+	},
+}
+
+// bulletCensusGap is the ticks between counts of the bullets, which live for seconds.
+const bulletCensusGap = 5
+
+// extension is the shooter's checks and metrics for one run.
+type extension struct {
+	probes              []*probe
+	bullets, inputDelay measure.Mean
+	hits                int
+	warm                bool // a room has been, so its hits have been counted
+	changes             map[string]int
+}
+
+// NewExtension returns the shooter's part of a meter.
+func NewExtension() measure.Extension { return &extension{changes: map[string]int{}} }
+
+func (*extension) Extras() measure.Extras                      { return Extras }
+func (*extension) NewRules(history *check.History) check.Rules { return NewRoom(history) }
+
+func (*extension) Featured() *measure.Featured {
+	isEnemy := func(f *model.Fields) bool { return shooter.KindOf(f).Role() == world.Enemy }
+	return &measure.Featured{Is: isEnemy, Error: EnemyError, Stutter: EnemyStutter}
+}
+
+func (x *extension) NewProbe() measure.Probe {
+	x.probes = append(x.probes, &probe{run: x})
+	return x.probes[len(x.probes)-1]
+}
+
+func (x *extension) Stepped(frame *protocol.Frame, warm bool) {
+	f := shooter.Truth(frame)
+	x.hits += len(f.ShipHits)
+	x.warm = x.warm || warm
+	if !warm || f.Tick%bulletCensusGap != 0 {
+		return
+	}
+	bullets := 0
+	for i := range f.Volleys {
+		if v := &f.Volleys[i]; v.Fired <= f.Tick && v.Pattern != world.BossBeam {
+			bullets += bits.OnesCount32(v.LiveMask(f.Tick))
+		}
+	}
+	x.bullets.Add(float64(bullets))
+}
+
+func (x *extension) Report(metrics measure.Metrics) {
+	metrics[ShieldUpdates] = float64(x.changes[shooter.ShieldGroup])
+	metrics[BossPhases] = float64(x.changes[shooter.PhaseGroup])
+	x.inputDelay.Report(metrics, InputDelay)
+	x.bullets.Report(metrics, Bullets)
+	for _, p := range x.probes {
+		if p.sector > 0 || p.victories > 0 {
+			metrics[Sector] = max(metrics[Sector], float64(p.sector))
+			metrics[Victories] = max(metrics[Victories], float64(p.victories))
+		}
+	}
+	if !x.warm {
+		return
+	}
+	var unseen, landed, phantoms int
+	for _, p := range x.probes {
+		unseen += p.sightings.total()
+		landed += p.shots.landed
+		phantoms += p.shots.phantoms
+	}
+	metrics[Hits], metrics[UnseenHits] = float64(x.hits), float64(unseen)
+	metrics[ShotsLanded], metrics[PhantomShots] = float64(landed), float64(phantoms)
+}
+
+// probe measures one client.
+type probe struct {
+	run       *extension
+	seat      world.Seat
+	sector    int32 // the furthest
+	victories int
+	state     world.RoundState
+	room      *check.Room
+	answers   answers
+	sightings sightings
+	shots     ownShots
+}
+
+func (p *probe) Take(event protocol.Event, room *check.Room, warm bool) {
+	if room != p.room {
+		p.room = room
+		p.sightings = sightings{unseen: p.sightings.total()}
+		p.shots.open = nil
+	}
+	switch e := event.(type) {
+	case *client.Welcomed:
+		p.seat = e.Seat
+	case *client.FieldsChanged:
+		p.run.changes[shooter.Schema.KindName(e.Kind)]++
+	case *host.Stepped:
+		p.sightings.stepped(shooter.Truth(e.Frame), p.seat)
+		p.shots.stepped(shooter.Truth(e.Frame), p.seat, room.History)
+	case *client.Rendered:
+		p.follow(&shooter.Picture(e.View).Round)
+		if room != nil {
+			p.sightings.drawn(shooter.Picture(e.View), room.Rules.(*Room))
+		}
+		if warm && room != nil {
+			p.shots.drawn(shooter.Picture(e.View))
+		}
+		if warm {
+			p.answers.see(e, &p.run.inputDelay)
+		}
+	}
+}
+
+// follow goes by the client's picture, so that it works with a host elsewhere too.
+func (p *probe) follow(round *world.Round) {
+	p.sector = max(p.sector, round.Sector)
+	if round.State == world.Won && p.state != world.Won {
+		p.victories++
+	}
+	p.state = round.State
+}
+
+func (p *probe) Landed(moment world.FracTick) { p.sightings.landed(moment) }

@@ -1,0 +1,354 @@
+package checks_test
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"ghostfire/internal/engine/check"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/shooter"
+	"ghostfire/snapshot/model"
+	"ghostfire/world"
+)
+
+// edit changes one of the shooter's values, which the engine holds as any.
+func edit[T any](held *any, change func(*T)) {
+	value := (*held).(T)
+	change(&value)
+	*held = value
+}
+
+// views changes the engine's view, which the general checks read.
+func views(change func(*protocol.View)) func(protocol.Event) []protocol.Event {
+	return changing(func(e *client.Rendered) { change(e.View) })
+}
+
+// scenes changes the shooter's view, which its own checks read.
+func scenes(change func(*world.View)) func(protocol.Event) []protocol.Event {
+	return views(func(v *protocol.View) { change(shooter.Picture(v)) })
+}
+
+func sprites(kind world.Kind, change func(*model.Sprite)) func(protocol.Event) []protocol.Event {
+	return views(func(v *protocol.View) {
+		for i := range v.Sprites {
+			if shooter.KindOf(&v.Sprites[i].Fields) == kind {
+				change(&v.Sprites[i])
+			}
+		}
+	})
+}
+
+func traits(kind world.Kind, change func(*world.Traits)) func(protocol.Event) []protocol.Event {
+	return sprites(kind, func(s *model.Sprite) {
+		changed := shooter.TraitsOf(&s.Fields)
+		change(&changed)
+		s.Fields = shooter.FieldsOf(&changed)
+	})
+}
+
+func flashing(kind world.Kind, hurt bool) func(protocol.Event) []protocol.Event {
+	return scenes(func(v *world.View) {
+		for i := range v.Sprites {
+			if v.Sprites[i].Kind == kind {
+				v.Sprites[i].Hurt = hurt
+			}
+		}
+	})
+}
+
+func ownSprite(change func(*model.Sprite)) func(protocol.Event) []protocol.Event {
+	return views(func(v *protocol.View) {
+		if v.Seat != world.NoSeat {
+			change(v.Sprite(v.Own))
+		}
+	})
+}
+
+func ownShip(change func(*world.Ship)) func(protocol.Event) []protocol.Event {
+	return views(func(v *protocol.View) {
+		if v.Seat != world.NoSeat {
+			edit(&v.Avatar, change)
+		}
+	})
+}
+
+func bullets(change func(*world.Bullet)) func(protocol.Event) []protocol.Event {
+	return scenes(func(v *world.View) {
+		for i := range v.Bullets {
+			change(&v.Bullets[i])
+		}
+	})
+}
+
+func dropping(test func(*world.View, world.Bullet) bool) func(protocol.Event) []protocol.Event {
+	return scenes(func(v *world.View) {
+		v.Bullets = slices.DeleteFunc(v.Bullets, func(b world.Bullet) bool { return test(v, b) })
+	})
+}
+
+// frozen keeps a field of each entity as it was first drawn.
+func frozen[T any](field func(*model.Sprite) *T) func(protocol.Event) []protocol.Event {
+	first := map[world.EntityID]T{}
+	return views(func(v *protocol.View) {
+		for i := range v.Sprites {
+			s := &v.Sprites[i]
+			if _, seen := first[s.ID]; !seen {
+				first[s.ID] = *field(s)
+			}
+			*field(s) = first[s.ID]
+		}
+	})
+}
+
+// frozenTrait is frozen for one of the shooter's fields, by its name in the schema.
+func frozenTrait(name string) func(protocol.Event) []protocol.Event {
+	i := slices.IndexFunc(shooter.Schema.Fields, func(f model.Field) bool { return f.Name == name })
+	return frozen(func(s *model.Sprite) *int32 { return &s.Fields[i] })
+}
+
+// undying goes on drawing each enemy's bullet that has been drawn, wherever it flies.
+func undying() func(protocol.Event) []protocol.Event {
+	var last world.View
+	return scenes(func(v *world.View) {
+		if v.Seat != 0 {
+			return
+		}
+		for _, b := range last.Bullets {
+			b.Pos = b.Pos.Add(b.Velocity.Scale(float64(v.Time - last.Time)))
+			gone := !slices.ContainsFunc(v.Bullets, func(now world.Bullet) bool { return now.Volley == b.Volley && now.Velocity == b.Velocity })
+			if b.Seat == world.NoSeat && gone && b.Pos.X > 0 && b.Pos.Y > 0 && b.Pos.X < 1280 && b.Pos.Y < 720 {
+				v.Bullets = append(v.Bullets, b)
+			}
+		}
+		v.CopyTo(&last)
+	})
+}
+
+// overshooting goes on drawing each bullet that has left the arena.
+func overshooting() func(protocol.Event) []protocol.Event {
+	var last []world.Bullet
+	var lastAt world.FracTick
+	return scenes(func(v *world.View) {
+		if v.Seat != 0 {
+			return
+		}
+		for _, b := range last {
+			b.Pos = b.Pos.Add(b.Velocity.Scale(float64(v.Time - lastAt)))
+			if min(b.Pos.X, b.Pos.Y, world.ArenaWidth.Pixels()-b.Pos.X, world.ArenaHeight.Pixels()-b.Pos.Y) < 0 {
+				v.Bullets = append(v.Bullets, b)
+			}
+		}
+		last, lastAt = slices.Clone(v.Bullets), v.Time
+	})
+}
+
+// ownLaser moves one point of the player's own laser.
+func ownLaser(point int) func(protocol.Event) []protocol.Event {
+	return scenes(func(v *world.View) {
+		for _, laser := range v.Lasers {
+			if laser.Seat == v.Seat {
+				laser.Points[point].X += 5
+			}
+		}
+	})
+}
+
+func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
+	nudged := sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X += 6 })
+	guessing := map[string]string{"look_ahead": "false"}
+	for name, c := range map[string]struct {
+		trial
+		field, says string
+	}{
+		"a score":         {trial{tamper: views(func(v *protocol.View) { edit(&v.Global, func(r *world.Round) { r.Scores[1]++ }) })}, "scores", "round"},
+		"a seat":          {trial{tamper: views(func(v *protocol.View) { v.Seat = 1 })}, "seat", "welcome"},
+		"a shield":        {trial{tamper: frozenTrait("shield")}, "shield", "whole stream up to tick"},
+		"a boss's phase":  {trial{tamper: frozenTrait("phase")}, "phase", "boss_phase"},
+		"stale health":    {trial{tamper: frozen(func(s *model.Sprite) *int32 { return &s.Health })}, "health", "told all health"},
+		"an entity lacks": {trial{tamper: views(func(v *protocol.View) { v.Sprites = v.Sprites[:len(v.Sprites)-1] })}, "exists", "lost spawn"},
+		"an extra entity": {trial{tamper: views(func(v *protocol.View) {
+			v.Sprites = append(v.Sprites, model.Sprite{ID: 9999})
+		})}, "exists", "entity 9999"},
+		"a stale sample":       {trial{tamper: frozen(func(s *model.Sprite) *world.Tick { return &s.SampleTick })}, "sample", "it has moved"},
+		"a sample to come":     {trial{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick += 99 })}, "sample", "sent nothing"},
+		"an angle":             {trial{settings: guessing, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Angle += 256 })}, "angle", "chaser"},
+		"a path's angle":       {trial{scenario: world.Swarm, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Angle += 512 })}, "angle", "chaser"},
+		"a stale path":         {trial{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick = min(s.SampleTick, 90) })}, "sample", "its path is due"},
+		"a pixel off its path": {trial{scenario: world.Swarm, tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X++ })}, "position", "settled path"},
+		"a partner":            {trial{link: "lan", tamper: views(func(v *protocol.View) { v.Sprites[1-max(0, v.Seat)].Pos.X += 40 })}, "position", "ship"},
+		"a played angle":       {trial{profile: "buffered", tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.Angle += 4096 })}, "angle", "boss"},
+
+		"a forecast":     {trial{link: "lan", settings: guessing, tamper: nudged}, "position", "forecast"},
+		"no number":      {trial{tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Pos.X = math.NaN() })}, "position", "NaN"},
+		"a raw position": {trial{profile: "naive", tamper: nudged}, "position", "no smoothing"},
+		"a chase":        {trial{profile: "classic", tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X += 20 })}, "position", "chase_rate"},
+		"playback":       {trial{profile: "buffered", tamper: nudged}, "position", "playback"},
+		"the buffer":     {trial{profile: "buffered", tamper: views(func(v *protocol.View) { v.Time += 40 })}, "buffer", "2 to 10 updates"},
+		"the clock":      {trial{tamper: views(func(v *protocol.View) { v.Time-- })}, "lead", "true trips"},
+		"a frozen one":   {trial{tamper: views(func(v *protocol.View) { v.Time = min(v.Time, 90) })}, "lead", "true trips"},
+		"its estimate":   {trial{settings: guessing, tamper: changing(func(e *client.Rendered) { e.Now += 100 * time.Millisecond })}, "estimate", "true trips"},
+		"a free clock":   {trial{profile: "naive", tamper: views(func(v *protocol.View) { v.Time += 9 })}, "lead", "no estimate"},
+
+		"the own ship's place": {trial{tamper: ownSprite(func(s *model.Sprite) { s.Pos.Y += 3 })}, "position", "player's own"},
+		"its angle":            {trial{tamper: ownSprite(func(s *model.Sprite) { s.Angle += world.HalfTurn })}, "angle", "own ship"},
+		"its cooldown":         {trial{tamper: ownShip(func(s *world.Ship) { s.BurstWait += 5 })}, "burst_wait", "own ship"},
+		"an unpredicted one":   {trial{profile: "naive", tamper: ownShip(func(s *world.Ship) { s.Power = 9 })}, "power", "own ship"},
+
+		"a bullet's place":  {trial{tamper: bullets(func(b *world.Bullet) { b.Pos.X++ })}, "position", "exact function"},
+		"its course":        {trial{tamper: bullets(func(b *world.Bullet) { b.Velocity.Y = -b.Velocity.Y })}, "course", "degrees"},
+		"its side":          {trial{tamper: bullets(func(b *world.Bullet) { b.Seat = 1 })}, "seat", "volley"},
+		"its pattern":       {trial{tamper: bullets(func(b *world.Bullet) { b.Pattern = world.Ring })}, "pattern", "ring"},
+		"its volley":        {trial{tamper: bullets(func(b *world.Bullet) { b.Volley += 1000 })}, "exists", "no such volley"},
+		"one that lacks":    {trial{tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Seat == world.NoSeat })}, "exists", "a bullet at"},
+		"one sent once":     {trial{profile: "classic", tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Seat == world.NoSeat })}, "exists", "a bullet at"},
+		"the partner's":     {trial{tamper: dropping(func(v *world.View, b world.Bullet) bool { return b.Seat == 1-v.Seat })}, "exists", "gun"},
+		"no ghost":          {trial{tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Volley == 0 })}, "exists", "player's own"},
+		"one that stays":    {trial{tamper: undying()}, "removed", "still draws it"},
+		"one drawn twice":   {trial{tamper: scenes(func(v *world.View) { v.Bullets = slices.Repeat(v.Bullets, 2) })}, "count", "twice"},
+		"no wind-up":        {trial{tamper: scenes(func(v *world.View) { v.WindUps = nil })}, "exists", "a wind-up at"},
+		"no laser":          {trial{tamper: scenes(func(v *world.View) { v.Lasers = nil })}, "exists", "laser of seat"},
+		"no explosion":      {trial{tamper: scenes(func(v *world.View) { v.Effects = nil })}, "effect", "killed on tick"},
+		"a stray explosion": {trial{tamper: scenes(func(v *world.View) { v.Effects = append(v.Effects, world.Effect{Kind: world.Explosion}) })}, "exists", "no such kill"},
+		"no flash":          {trial{tamper: flashing(world.KindWarden, false)}, "hurt", "does not flash"},
+		"an endless flash":  {trial{tamper: flashing(world.KindShip, true)}, "hurt", "lost nothing"},
+		"a stray ghost": {trial{scenario: world.Swarm, link: "delay 20ms", tamper: scenes(func(v *world.View) {
+			for _, b := range v.Bullets {
+				if b.Volley == 0 {
+					b.Pos.Y += 30
+					v.Bullets = append(v.Bullets, b)
+				}
+			}
+		})}, "exists", "fired no shot"},
+		"a wind-up's aim": {trial{tamper: scenes(func(v *world.View) {
+			for i := range v.WindUps {
+				v.WindUps[i].Angle += 256
+			}
+		})}, "aim", "where and when"},
+		"its progress": {trial{tamper: scenes(func(v *world.View) {
+			for i := range v.WindUps {
+				v.WindUps[i].Progress /= 2
+			}
+		})}, "progress", "where and when"},
+		"its shooter": {trial{tamper: scenes(func(v *world.View) {
+			for i := range v.WindUps {
+				v.WindUps[i].Owner++
+			}
+		})}, "shooter", "where and when"},
+		"a bullet past the edge": {trial{tamper: overshooting()}, "exists", "until they leave the arena"},
+		"a wind-up as a beam": {trial{tamper: scenes(func(v *world.View) {
+			for _, w := range v.WindUps {
+				v.Beams = append(v.Beams, world.Beam{Volley: w.Volley})
+			}
+		})}, "pattern", "drawn as a beam"},
+		"the own laser's start": {trial{link: "lan", tamper: ownLaser(0)}, "exists", "fired none from there"},
+		"its leap":              {trial{link: "lan", tamper: ownLaser(1)}, "points", "word on it has arrived"},
+		"a laser's points": {trial{tamper: scenes(func(v *world.View) {
+			for i := range v.Lasers {
+				v.Lasers[i].Points[1].X += 5
+			}
+		})}, "points", "laser of seat"},
+		"a laser that stands": {trial{tamper: scenes(func(v *world.View) {
+			for i := range v.Lasers {
+				v.Lasers[i].Progress = 0
+			}
+		})}, "progress", "plays once"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.scenario = cmp.Or(c.scenario, world.Tour)
+			_, outcome := c.audit()
+			requireFinding(t, outcome, check.Suspect, c.field, c.says)
+		})
+	}
+}
+
+func TestACorrectionThatOvershootsIsASuspect(t *testing.T) {
+	// A frame makes a third of a settled path's correction, and two thirds of a forecast's.
+	for ahead, overshoot := range map[string]float64{"true": 4.4, "false": 2.2} {
+		t.Run("look_ahead "+ahead, func(t *testing.T) { requireOvershootFound(t, map[string]string{"look_ahead": ahead}, overshoot) })
+	}
+}
+
+func requireOvershootFound(t *testing.T, settings map[string]string, overshoot float64) {
+	last := map[world.EntityID]model.Sprite{}
+	g := trial{scenario: world.Swarm, link: "lan", settings: settings, faults: []string{"link-down:1@2s+2130ms=loss 100%", "link-up:1@2s+2130ms=loss 100%"}}
+	g.tamper = views(func(v *protocol.View) {
+		for i := 0; v.Seat == 0 && i < len(v.Sprites); i++ {
+			s := &v.Sprites[i]
+			before := last[s.ID]
+			last[s.ID] = *s
+			if shooter.KindOf(&s.Fields) == world.KindAsteroid && before.ID != 0 && s.SampleTick > before.SampleTick+world.Second {
+				s.Pos = before.Pos.Lerp(s.Pos, overshoot)
+			}
+		}
+	})
+	_, outcome := g.audit()
+	requireFinding(t, outcome, check.Suspect, "position", "eases from where")
+}
+
+func TestABeamThatIsWrongIsASuspect(t *testing.T) {
+	for field, change := range map[string]func(*world.View){
+		"exists": func(v *world.View) { v.Beams = nil },
+		"aim": func(v *world.View) {
+			for i := range v.Beams {
+				v.Beams[i].To = v.Beams[i].From.Lerp(v.Beams[i].To, 0.5)
+			}
+		},
+	} {
+		_, outcome := trial{scenario: world.BossFight, length: 12 * time.Second, tamper: scenes(change)}.audit()
+		requireFinding(t, outcome, check.Suspect, field, "beam")
+	}
+}
+
+func TestABeamsWindUpThatIsDrawnAsSomethingElseIsASuspect(t *testing.T) {
+	for name, c := range map[string]struct {
+		draw        func(*world.View, world.WindUp)
+		field, says string
+	}{
+		"as a bullet": {func(v *world.View, w world.WindUp) {
+			v.Bullets = append(v.Bullets, world.Bullet{Volley: w.Volley, Pattern: w.Pattern, Seat: world.NoSeat})
+		}, "bullets", "exact function"},
+		"as burning": {func(v *world.View, w world.WindUp) {
+			v.AddVolley(&world.Volley{ID: w.Volley, Pattern: w.Pattern, Fired: check.Floor(v.Time), Origin: world.VecOf(w.Origin), Angle: w.Angle})
+		}, "exists", "it burns from tick"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tamper := scenes(func(v *world.View) {
+				for _, w := range v.WindUps {
+					if w.Pattern == world.BossBeam {
+						c.draw(v, w)
+					}
+				}
+			})
+			_, outcome := trial{scenario: world.BossFight, length: 12 * time.Second, tamper: tamper}.audit()
+			requireFinding(t, outcome, check.Suspect, c.field, c.says)
+		})
+	}
+}
+
+func TestAClientWithOtherSettingsThanItsRoomsIsASuspect(t *testing.T) {
+	g := trial{faults: []string{"reconnect@2s"}, tamper: changing(func(e *client.Received) { e.Replica.Welcome().Settings.MaxRewind = 77 })}
+	_, outcome := g.audit()
+	requireFinding(t, outcome, check.Suspect, "max_rewind", "other settings")
+}
+
+func TestWhatTheLinkOrTheProfileExplainsIsNoFinding(t *testing.T) {
+	for _, profile := range protocol.Profiles() {
+		for _, words := range []string{"lan", "awful", "delay 50ms rate 48kbit"} {
+			g := trial{profile: profile, link: words, scenario: world.Tour, faults: []string{"outage:2@2s+1500ms", "host-stall@5s+400ms"}}
+			if _, outcome := g.audit(); len(outcome.Findings) > 0 {
+				t.Errorf("%s on %s: %s", profile, words, outcome.Findings[0].Explain(world.Clock))
+			}
+		}
+	}
+}
+
+func TestAClientThatCannotBeJudgedDoesNotPass(t *testing.T) {
+	g := trial{faults: []string{"reconnect@2s"}, tamper: changing(func(e *host.Joined) { e.Peer += 100 })}
+	_, outcome := g.audit()
+	requireFinding(t, outcome, check.Suspect, "peer", "could not be judged")
+}

@@ -1,0 +1,226 @@
+package checks
+
+import (
+	"math"
+	"slices"
+
+	"ghostfire/internal/engine/check"
+	"ghostfire/world"
+)
+
+// volleyRing is far more volleys than are announced within a history's length and one volley's life.
+const volleyRing = 4096
+
+// shots is the volleys and lasers of a history's ticks.
+type shots struct {
+	// Lasers are those of the history's ticks, oldest first.
+	Lasers []trueLaser
+	// LastVolley is the newest id.
+	LastVolley world.VolleyID
+
+	// Forgotten is the id up to which the volleys ended too long ago to be kept.
+	Forgotten world.VolleyID
+	volleys   [volleyRing]*trueVolley
+	flying    []*trueVolley // in the last frame, by rising id
+	spare     []*trueVolley
+}
+
+// trueVolley is a volley from its announcement to its end.
+type trueVolley struct {
+	ID        world.VolleyID
+	Pattern   world.Pattern
+	Seat      world.Seat
+	Owner     world.EntityID
+	Announced world.Tick
+	Fired     world.Tick // Never while a sketchy history has seen only its wind-up
+	Ends      world.Tick // the last tick on which it can be drawn
+	Origin    world.Point
+	Angle     world.Angle
+	// Removed is the tick on which the host ended the whole of it early, or Never.
+	Removed world.Tick
+	Bullets []trueBullet // none for a beam
+
+	gone uint32
+}
+
+// trueBullet flies straight on from where it is when its volley is fired.
+type trueBullet struct {
+	From, Step world.Point
+	Leaves     world.FracTick // the arena, or its life ends
+	Removed    world.Tick     // or Never
+}
+
+// trueLaser is a ship's laser.
+type trueLaser struct {
+	Seat   world.Seat
+	Fired  world.Tick
+	Points []world.Point
+}
+
+// volley returns the one with an id, or nil.
+func (s *shots) volley(id world.VolleyID) *trueVolley {
+	if v := s.volleys[id%volleyRing]; v != nil && v.ID == id {
+		return v
+	}
+	return nil
+}
+
+// Pos returns where bullet i is at a moment.
+func (v *trueVolley) Pos(i int, at world.FracTick) world.Point {
+	b := &v.Bullets[i]
+	return b.From.Add(b.Step.Scale(float64(at - world.FracTick(v.Fired))))
+}
+
+// samePlace is how far apart two points may be, in pixels, and still be one: a recording rounds both, and lets bullets drift.
+const samePlace = 0.6
+
+// find returns the number of the bullet that flies with a step, or -1. It tries the hint first.
+func (v *trueVolley) find(step world.Point, hint int) int {
+	const sameStep = 0.005 // half of the world's unit
+	for n := range v.Bullets {
+		i := hint + n
+		if i >= len(v.Bullets) {
+			i -= len(v.Bullets)
+		}
+		if off := v.Bullets[i].Step.Sub(step); off.Dot(off) < sameStep*sameStep {
+			return i
+		}
+	}
+	return -1
+}
+
+// match returns the number of the bullet that is drawn at a moment, or -1 if it is none of the volley's.
+func (v *trueVolley) match(b *world.Bullet, at world.FracTick, hint int) int {
+	i := v.find(b.Velocity, hint)
+	if i < 0 || b.Pattern != v.Pattern || b.Seat != v.Seat || !near(b.Pos, v.Pos(i, at)) {
+		return -1
+	}
+	return i
+}
+
+// shows reports whether a view has a part of the volley where the host has it.
+func (v *trueVolley) shows(view *world.View) bool {
+	return slices.ContainsFunc(view.WindUps, func(w world.WindUp) bool { return w.Volley == v.ID && v.aims(w.Origin, w.Angle.Radians()) }) ||
+		slices.ContainsFunc(view.Beams, func(b world.Beam) bool { return b.Volley == v.ID && v.aims(b.From, heading(&b)) }) ||
+		slices.ContainsFunc(view.Bullets, func(b world.Bullet) bool { return b.Volley == v.ID && v.match(&b, view.Time, 0) >= 0 })
+}
+
+// aims reports whether a wind-up or a beam starts and points as the volley does.
+func (v *trueVolley) aims(origin world.Point, radians float64) bool {
+	const sameAngle = math.Pi / 180 // a recording keeps whole degrees
+	return near(origin, v.Origin) && math.Abs(math.Remainder(radians-v.Angle.Radians(), 2*math.Pi)) <= sameAngle
+}
+
+// heading returns where a beam points, in radians.
+func heading(b *world.Beam) float64 { return math.Atan2(b.To.Y-b.From.Y, b.To.X-b.From.X) }
+
+// near reports whether two points are the same place.
+func near(a, b world.Point) bool { return a.Sub(b).Dot(a.Sub(b)) <= samePlace*samePlace }
+
+func (s *shots) addVolleys(f *world.Frame) {
+	for _, r := range f.Removals {
+		if v := s.volley(r.Volley); v != nil {
+			v.announceRemoval(r.Bullets, f.Tick)
+		}
+	}
+	before, now := s.flying, s.spare[:0]
+	for i := range f.Volleys {
+		live := &f.Volleys[i]
+		for ; len(before) > 0 && before[0].ID < live.ID; before = before[1:] {
+			before[0].remove(math.MaxUint32, f.Tick)
+		}
+		var v *trueVolley
+		if len(before) > 0 && before[0].ID == live.ID {
+			v, before = before[0], before[1:]
+		} else {
+			v = s.keep(newVolley(live, f.Tick))
+		}
+		if live.Removed != v.gone {
+			v.remove(live.Removed, f.Tick)
+		}
+		now = append(now, v)
+	}
+	for _, v := range before {
+		v.remove(math.MaxUint32, f.Tick)
+	}
+	s.flying, s.spare = now, s.flying
+
+	for _, laser := range f.Lasers {
+		kept := trueLaser{Seat: laser.Seat, Fired: laser.Fired}
+		for _, p := range laser.Points {
+			kept.Points = append(kept.Points, p.Point())
+		}
+		s.Lasers = append(s.Lasers, kept)
+	}
+}
+
+func (s *shots) keep(v *trueVolley) *trueVolley {
+	s.volleys[v.ID%volleyRing] = v
+	s.LastVolley = max(s.LastVolley, v.ID)
+	return v
+}
+
+func newVolley(live *world.Volley, tick world.Tick) *trueVolley {
+	v := &trueVolley{
+		ID: live.ID, Pattern: live.Pattern, Seat: live.Seat, Owner: live.Owner, Origin: live.Origin.Point(), Angle: live.Angle,
+		Announced: tick, Fired: live.Fired, Ends: live.LastTick(), Removed: check.Never,
+	}
+	if live.Pattern == world.BossBeam {
+		return v
+	}
+	v.Bullets = make([]trueBullet, live.Pattern.Count())
+	for i := range v.Bullets {
+		from, step := live.Bullet(i, world.FracTick(live.Fired))
+		flight := min(ticksToEdge(from.X, step.X, world.ArenaWidth), ticksToEdge(from.Y, step.Y, world.ArenaHeight))
+		v.Bullets[i] = trueBullet{from, step, min(world.FracTick(v.Ends), world.FracTick(v.Fired)+flight), check.Never}
+	}
+	return v
+}
+
+func ticksToEdge(from, step float64, size world.Length) world.FracTick {
+	switch {
+	case step > 0:
+		return world.FracTick((size.Pixels() - from) / step)
+	case step < 0:
+		return world.FracTick(from / -step)
+	default:
+		return world.FracTick(math.Inf(1))
+	}
+}
+
+// announceRemoval notes bullets that clients are told to take out. A picture that runs behind may lose one that has since left anyway.
+func (v *trueVolley) announceRemoval(gone uint32, tick world.Tick) {
+	for i := range v.Bullets {
+		if b := &v.Bullets[i]; gone&(1<<i) != 0 {
+			b.Removed = min(b.Removed, tick)
+		}
+	}
+}
+
+// remove notes the bullets that the host has taken out. One that has left anyway is no news.
+func (v *trueVolley) remove(gone uint32, tick world.Tick) {
+	for i := range v.Bullets {
+		if b := &v.Bullets[i]; gone&^v.gone&(1<<i) != 0 && world.FracTick(tick) <= b.Leaves {
+			b.Removed = tick
+		}
+	}
+	v.gone |= gone
+	if all := v.Pattern.FullMask(); v.gone&all == all && tick <= v.Ends {
+		v.Removed = min(v.Removed, tick)
+	}
+}
+
+func (s *shots) prune(oldest world.Tick) {
+	s.Lasers = slices.DeleteFunc(s.Lasers, func(l trueLaser) bool { return l.Fired < oldest })
+	s.Forgotten = max(s.Forgotten, s.LastVolley-min(s.LastVolley, volleyRing))
+	for ; s.Forgotten < s.LastVolley; s.Forgotten++ {
+		v := s.volley(s.Forgotten + 1)
+		if v == nil {
+			continue
+		}
+		if v.Ends >= oldest {
+			return
+		}
+		s.volleys[v.ID%volleyRing] = nil
+	}
+}

@@ -1,0 +1,132 @@
+// Package game binds the shooter to the engine: its schema and coders, its source of
+// frames on the host, and the shots and effects that a client keeps beside its replica.
+package shooter
+
+import (
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot/model"
+	"ghostfire/world"
+	"ghostfire/world/bot"
+)
+
+// Schema is the shooter, in rooms whose fight is on from the first tick.
+var Schema = ForPeople(world.StartAtOnce, nil)
+
+// ForPeople returns the shooter for rooms that open in a way. Those of smoke tests still open at once.
+// Best, if set, is world.Config.Best for the room with a given number.
+func ForPeople(opening world.StartMode, best func(room int) (int32, bool)) *protocol.Schema {
+	return With(func(room protocol.RoomConfig) World {
+		config := ConfigOf(room.Setup)
+		if !room.SmokeTest {
+			config.Start = opening
+		}
+		if !room.SmokeTest && best != nil && config.Scenario.CanBeLost() {
+			config.Best = func() (int32, bool) { return best(room.Number) }
+		}
+		return world.NewGame(config, room.Tick)
+	})
+}
+
+// With returns the shooter's schema for rooms that step another world, such as a trace.
+func With(newWorld func(protocol.RoomConfig) World) *protocol.Schema {
+	return protocol.MustDefine(protocol.Game{
+		Version:  2, // raise it when a coder here or a rule of prediction changes
+		TickRate: world.TickRate,
+		Seats:    world.Seats,
+		Avatar: protocol.Avatar[world.Input, world.Ship]{
+			Name: "ship", CodeInput: codeInput, Code: codeShip,
+			Step: func(ship world.Ship, tick world.Tick, in world.Input) world.Ship {
+				ship.Step(tick, in)
+				return ship
+			},
+			Pose:      func(ship world.Ship) (world.Point, world.Angle) { return ship.Pos.Point(), ship.Aim.Angle() },
+			Teleports: func(ship world.Ship) int { return int(ship.Resets) },
+			Adopt: func(ship world.Ship, held world.Input) world.Input {
+				held.Presses = ship.Presses
+				return held
+			},
+		},
+		Global:        protocol.Global[world.Round]{Name: "round", Code: codeRound},
+		Fields:        fields,
+		SeatOf:        func(f *model.Fields) world.Seat { return world.Seat(f[seatField]) },
+		Rotates:       func(f *model.Fields) bool { return world.Kind(f[kindField]).Rotates() },
+		LookAhead:     world.LookAhead,
+		Precomputed:   func(f *model.Fields) bool { return KindOf(f).HasPrecomputedPath() },
+		Events:        events,
+		Scenarios:     scenarios,
+		DebugCommands: world.DebugCommands,
+		NewWorld: func(room protocol.RoomConfig) protocol.World {
+			return newSource(newWorld(room), room.Settings.ReliableEvents)
+		},
+		NewHooks: newHooks,
+		NewBot:   newBot,
+	})
+}
+
+var scenarios = func() (all []model.Scenario) {
+	for s := range world.ScenarioCount {
+		var difficulties []string
+		for d := world.Difficulty(0); s.CanBeLost() && d < world.DifficultyCount; d++ {
+			difficulties = append(difficulties, d.String())
+		}
+		all = append(all, model.Scenario{
+			Difficulties: difficulties,
+			Name:         s.String(), TakesEntityCount: s == world.Swarm, ForcesResync: s == world.Tour,
+			MaxEntities: func(entities int) int { return world.Config{Scenario: s, Entities: entities}.MaxEntities() },
+		})
+	}
+	return all
+}()
+
+// ConfigOf returns the game of a setup that the schema has passed.
+func ConfigOf(setup model.Setup) world.Config {
+	scenario, _ := world.ParseScenario(setup.Scenario)
+	return world.Config{Scenario: scenario, Difficulty: world.ParseDifficulty(setup.Difficulty), Entities: setup.Entities, Seed: setup.Seed}
+}
+
+func newBot() func(*protocol.View) any {
+	var pilot bot.Bot
+	return func(view *protocol.View) any {
+		picture := Picture(view)
+		if input := pilot.Play(picture, picture.Controls); input != picture.Controls {
+			return input
+		}
+		return view.Input // which spares an allocation
+	}
+}
+
+// NewBystander returns an autopilot for a player with no keys. It flies nowhere, and keeps nobody waiting.
+func NewBystander() func(*protocol.View) any {
+	// An answer takes a round trip to show, and a second pick would be a call.
+	const answerGap = world.FracTick(world.Second)
+	var answerAt world.FracTick
+	return func(view *protocol.View) any {
+		picture := Picture(view)
+		answer := bot.MenuIntent(picture)
+		if answer == (world.Intent{}) || picture.Time < answerAt {
+			return view.Input
+		}
+		answerAt = picture.Time + answerGap
+		return picture.Controls.With(answer)
+	}
+}
+
+// Steer passes a key's intent to a client.
+func Steer(c *client.Client, intent world.Intent) {
+	held, _ := c.Input().(world.Input)
+	c.SetInput(held.With(intent))
+}
+
+// Picture returns the shooter's view, of which the engine's is a part. It is empty until the client is in.
+func Picture(view *protocol.View) *world.View {
+	picture, ok := view.Scene.(*world.View)
+	if !ok {
+		picture = &world.View{Seat: world.NoSeat}
+		view.Scene = picture
+	}
+	return picture
+}
+
+// Truth returns the shooter's frame, of which the engine's is a part.
+func Truth(f *protocol.Frame) *world.Frame { return f.GameFrame.(*world.Frame) }

@@ -1,0 +1,193 @@
+package shooter
+
+import (
+	"slices"
+
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot/model"
+	"ghostfire/snapshot/wire"
+	"ghostfire/world"
+	"ghostfire/world/bot"
+)
+
+const (
+	// shotLife is the longest that a volley can matter.
+	shotLife = 8 * world.Second
+	// CosmeticLife is how long a laser or a ship's shot is worth showing.
+	CosmeticLife = world.Second
+)
+
+// World is what a room steps: a game or a trace.
+type World interface {
+	Frame() *world.Frame
+	Step([world.Seats]world.Input)
+	SetPlayer(world.Seat, world.Player)
+}
+
+// source gives the engine a world's frames. While nobody has a seat, a bot flies the ship.
+type source struct {
+	world World
+	// ahead says that volleys are announced when their wind-up starts, and not when they are fired.
+	ahead     bool
+	announced world.VolleyID
+	bots      [world.Seats]bot.Bot
+	held      [world.Seats]world.Input // by the bots
+	view      world.View               // for the bots
+	frame     protocol.Frame
+}
+
+func newSource(w World, ahead bool) *source {
+	s := &source{world: w, ahead: ahead}
+	s.frame.Projectiles = s
+	s.publish()
+	return s
+}
+
+func (s *source) Frame() *protocol.Frame { return &s.frame }
+
+func (s *source) Step(pilots []protocol.Player) {
+	var inputs [world.Seats]world.Input
+	for seat := range world.Seat(world.Seats) {
+		inputs[seat] = s.input(seat, &pilots[seat])
+	}
+	if game, ok := s.world.(*world.Game); ok {
+		game.SetUnattended(protocol.Unattended(pilots))
+	}
+	s.world.Step(inputs)
+	s.publish()
+}
+
+func (s *source) input(seat world.Seat, pilot *protocol.Player) world.Input {
+	input := pilot.Input.(world.Input)
+	if pilot.Presence != model.Vacant {
+		presence := world.Present
+		if pilot.Presence == model.Away {
+			presence = world.Away
+		}
+		s.world.SetPlayer(seat, world.Player{Name: pilot.Name, Presence: presence})
+		if game, ok := s.world.(*world.Game); ok && pilot.Chat != "" {
+			game.Say(seat, pilot.Chat)
+		}
+		return input
+	}
+	s.world.SetPlayer(seat, world.Player{Name: "bot", Presence: world.Vacant})
+	return s.standIn(seat, input)
+}
+
+// standIn lets the host's bot fly a seat. It is always ready without saying so, and leaves a pause to the players.
+func (s *source) standIn(seat world.Seat, idle world.Input) world.Input {
+	frame, held := s.world.Frame(), &s.held[seat]
+	held.Presses = idle.Presses
+	ship := &frame.Ships[seat]
+	if (ship.Active() || frame.Round.State == world.Picking) && s.bots[seat].Due(ship, *held, world.FracTick(frame.Tick)) {
+		frame.View(seat, &s.view)
+		*held = s.bots[seat].Play(&s.view, *held)
+	}
+	return *held
+}
+
+func (s *source) SettingsChanged(settings protocol.Settings) { s.ahead = settings.ReliableEvents }
+
+// RunDebugCommand passes one on, if the world is a game.
+func (s *source) RunDebugCommand(name string) {
+	if game, ok := s.world.(*world.Game); ok {
+		game.QueueDebugCommand(name)
+	}
+}
+
+func (s *source) publish() {
+	f := s.world.Frame()
+	Convert(f, &s.frame)
+	events := s.frame.Events[:0]
+	for i := range f.Volleys {
+		if v := &f.Volleys[i]; s.announcesNow(v, f.Tick) {
+			events = append(events, announcement(v, f.Tick))
+		}
+	}
+	s.announced = f.LastVolley
+	for _, r := range f.Removals {
+		v := f.Volley(r.Volley)
+		events = append(events, protocol.GameEvent{
+			Type: removalEvent, Value: bullets(r.Bullets), Projectile: protocol.ProjectileID(r.Volley),
+			Expires: f.Tick + shotLife, Urgent: v != nil && !v.Pattern.Friendly(),
+		})
+	}
+	for _, laser := range f.Lasers {
+		events = append(events, protocol.GameEvent{Type: laserEvent, Value: laser, Expires: f.Tick + CosmeticLife})
+	}
+	s.frame.Events = events
+}
+
+func (s *source) announcesNow(v *world.Volley, now world.Tick) bool {
+	if s.ahead {
+		return v.ID > s.announced
+	}
+	return v.Fired == now || v.Fired < now && v.ID > s.announced // one that a pause has held
+}
+
+// Convert fills the engine's frame from the shooter's, but for the events.
+func Convert(f *world.Frame, to *protocol.Frame) {
+	to.Tick, to.GameFrame = f.Tick, f
+	to.Round, to.Kills = int(f.Round.Number), f.Kills
+	to.Paused = f.Round.State == world.Paused
+	if round, ok := to.Global.(world.Round); !ok || round != f.Round {
+		to.Global = f.Round
+	}
+	to.Avatars = to.Avatars[:0]
+	for _, ship := range f.Ships {
+		to.Avatars = append(to.Avatars, ship)
+	}
+	to.Entities = slices.Grow(to.Entities[:0], len(f.Entities))[:len(f.Entities)]
+	for i := range f.Entities {
+		from, e := &f.Entities[i], &to.Entities[i]
+		e.ID, e.Health = from.ID, from.Health
+		e.Pos, e.Angle = from.Pos.Point(), from.Angle
+		e.Ahead = model.EntityPose{Pos: from.Future.Pos.Point(), Angle: from.Future.Angle}
+		setFields(&e.Fields, &from.Traits)
+	}
+}
+
+func announcement(v *world.Volley, now world.Tick) protocol.GameEvent {
+	e := protocol.GameEvent{Type: volleyEvent, Projectile: protocol.ProjectileID(v.ID), Expires: v.LastTick(), Urgent: true}
+	if v.Pattern.Friendly() {
+		e.Expires, e.Urgent = now+CosmeticLife, false
+	}
+	unnamed := *v
+	unnamed.ID = 0 // the subject carries it
+	e.Value = unnamed
+	return e
+}
+
+func (s *source) Live(events []protocol.GameEvent) []protocol.GameEvent {
+	f := s.world.Frame()
+	for i := range f.Volleys {
+		if v := &f.Volleys[i]; s.ahead || v.Fired <= f.Tick {
+			events = append(events, announcement(v, f.Tick))
+		}
+	}
+	return events
+}
+
+func (s *source) NewestID() protocol.ProjectileID { return protocol.ProjectileID(s.announced) }
+
+func (s *source) Checksum() (sum uint16) {
+	f := s.world.Frame()
+	for i := range f.Volleys {
+		sum += threatDigest(&f.Volleys[i], f.Tick)
+	}
+	return sum
+}
+
+// threatDigest is 0 for a volley that can hurt no ship, since the two ends forget those at different times.
+func threatDigest(v *world.Volley, tick world.Tick) uint16 {
+	if v.Pattern.Friendly() {
+		return 0
+	}
+	live := v.LiveMask(tick)
+	if live == 0 {
+		return 0
+	}
+	d := wire.Digest(0).Add(uint64(v.ID)).Add(uint64(v.Pattern)).Add(uint64(v.Level)).Add(uint64(v.Owner)).Add(uint64(v.Fired))
+	d = d.Add(uint64(v.Origin.X)).Add(uint64(v.Origin.Y)).Add(uint64(v.Angle)).Add(uint64(live))
+	return uint16(d.Top(16))
+}
