@@ -3,88 +3,94 @@ package world
 // BossPhases is the number of phases in a boss fight.
 const BossPhases int32 = 3
 
-// phasePercents is the health at which each phase starts.
-var phasePercents = [BossPhases]int32{100, 70, 35}
+// phasePercents holds the percentage of its health at which a boss starts each phase.
+var phasePercents = [BossPhases]int64{100, 70, 35}
 
-// bossRule is how a boss fights.
+const (
+	// repeatGap is the time between the repeats of one attack.
+	repeatGap Tick = 7
+	// exposedTime is how long a boss takes double damage after its shield breaks.
+	exposedTime = 6 * Second
+	// A boss summons escorts only while there are fewer than minEscorts enemies, so it never has more than maxEscorts.
+	minEscorts, maxEscorts = 8, 18
+)
+
+// bossRule says how a boss fights.
 type bossRule struct {
-	station Vec // that it circles or keeps to
-	phases  [BossPhases]bossPhase
+	title  string
+	anchor Vec // the position that it circles or stays near
+	phases [BossPhases]bossPhase
 }
 
 type bossPhase struct {
-	attacks []attack // in turn
-	rest    Tick     // between one attack's end and the next wind-up
-	escort  group    // summoned after each run of attacks
+	attacks []attack // used in order, and then again from the start
+	rest    Tick     // from the end of one attack to the next wind-up
+	escort  group    // summoned after the last of the attacks
 }
 
-// attack is one or more volleys. The first is aimed at a ship.
+// attack is one or more volleys. The first volley is aimed at a ship.
 type attack struct {
 	pattern Pattern
-	ways    int   // volleys at once, evenly around; 0 is one
-	repeats int   // so many more follow, repeatGap apart
-	turn    Angle // each that much further round; with 0 each is aimed anew
+	ways    int   // the number of volleys fired at once, evenly spaced around the boss; 0 means 1
+	repeats int   // how many more times it fires, repeatGap apart
+	turn    Angle // added to the aim for each repeat; 0 means that each repeat aims at a ship again
 }
 
-const repeatGap Tick = 7
-
 var (
-	fan    = attack{pattern: BossFan}
-	ring   = attack{pattern: BossRing}
-	lance  = attack{pattern: BossLance}
-	beam   = attack{pattern: BossBeam}
-	wall   = attack{pattern: Wall}
-	salvo  = attack{pattern: BossLance, repeats: 2}
-	spiral = attack{pattern: Spiral, repeats: 9, turn: 11 * degree}
-	unwind = attack{pattern: Spiral, repeats: 13, turn: 349 * degree}
-	cross  = attack{pattern: BossBeam, ways: 4}
-	star   = attack{pattern: BossBeam, ways: 6}
+	fan           = attack{pattern: BossFan}
+	ring          = attack{pattern: BossRing}
+	lance         = attack{pattern: BossLance}
+	beam          = attack{pattern: BossBeam}
+	wall          = attack{pattern: Wall}
+	salvo         = attack{pattern: BossLance, repeats: 2}
+	spiral        = attack{pattern: Spiral, repeats: 9, turn: 11 * degree}
+	reverseSpiral = attack{pattern: Spiral, repeats: 13, turn: 349 * degree}
+	fourBeams     = attack{pattern: BossBeam, ways: 4}
+	sixBeams      = attack{pattern: BossBeam, ways: 6}
 
-	// The warden circles, and mixes all its weapons.
-	warden = bossRule{Vec{ArenaWidth / 2, ArenaHeight * 2 / 5}, [...]bossPhase{
+	arenaCentre = Vec{ArenaWidth / 2, ArenaHeight / 2}
+
+	// The Warden circles, and alternates between several weapons.
+	warden = bossRule{"the Warden", Vec{ArenaWidth / 2, ArenaHeight * 2 / 5}, [...]bossPhase{
 		{[]attack{fan, lance, fan, beam}, Second, group{KindChaser, 2}},
 		{[]attack{ring, lance, ring, beam, lance}, Second * 2 / 3, group{KindWeaver, 2}},
 		{[]attack{beam, ring, fan, lance, ring, fan}, Second / 3, group{KindOrbiter, 2}},
 	}}
-	// The hive keeps to the top, behind walls of shots and clouds of mites.
-	hive = bossRule{Vec{ArenaWidth / 2, ArenaHeight / 6}, [...]bossPhase{
+	// The Hive stays at the top, fires walls of bullets and summons many mites.
+	hive = bossRule{"the Hive", Vec{ArenaWidth / 2, ArenaHeight / 6}, [...]bossPhase{
 		{[]attack{wall, fan}, Second * 3 / 2, group{KindMite, 5}},
 		{[]attack{wall, spiral}, Second, group{KindMite, 7}},
-		{[]attack{wall, wall, unwind}, Second, group{KindMite, 10}},
+		{[]attack{wall, wall, reverseSpiral}, Second, group{KindMite, 10}},
 	}}
-	// The lancer hunts the ships down, in surges.
-	lancer = bossRule{Vec{ArenaWidth / 2, ArenaHeight / 2}, [...]bossPhase{
+	// The Lancer lunges at the ships.
+	lancer = bossRule{"the Lancer", arenaCentre, [...]bossPhase{
 		{[]attack{lance, lance, ring}, Second * 3 / 2, group{}},
 		{[]attack{salvo, ring}, Second, group{}},
 		{[]attack{salvo, ring, salvo, fan}, Second * 2 / 3, group{KindMite, 4}},
 	}}
-	// The core sits in the middle, and parts the arena with beams.
-	core = bossRule{Vec{ArenaWidth / 2, ArenaHeight / 2}, [...]bossPhase{
-		{[]attack{cross, spiral, ring}, Second, group{KindBulwark, 1}},
-		{[]attack{cross, unwind, salvo, wall}, Second * 2 / 3, group{KindSniper, 2}},
-		{[]attack{star, spiral, salvo, cross, unwind}, Second / 3, group{KindElite, 1}},
+	// The Core stays in the middle, and divides the arena with beams.
+	core = bossRule{"the Core", arenaCentre, [...]bossPhase{
+		{[]attack{fourBeams, spiral, ring}, Second, group{KindBulwark, 1}},
+		{[]attack{fourBeams, reverseSpiral, salvo, wall}, Second * 2 / 3, group{KindSniper, 2}},
+		{[]attack{sixBeams, spiral, salvo, fourBeams, reverseSpiral}, Second / 3, group{KindElite, 1}},
 	}}
 )
 
-const (
-	exposure = 6 * Second
-	// A boss summons while it has fewer escorts than fewEscorts, so that it has maxEscorts at most.
-	fewEscorts, maxEscorts = 8, 18
-)
-
-// beginBossFight clears the arena for a boss.
+// beginBossFight clears the arena and spawns a boss.
 func (g *Game) beginBossFight(kind Kind) {
 	g.clearArena()
 	g.spawnBoss(kind)
-	g.script.bossFight, g.script.summons = true, true
+	g.inBossFight = true
 }
 
+// spawnBoss creates a boss just above the arena. It first attacks after two seconds.
 func (g *Game) spawnBoss(kind Kind) {
-	a := g.spawnEnemy(kind, Vec{ArenaWidth / 2, -kind.Radius()}, kinds[kind].boss.station)
-	a.Phase, a.attackAt = 1, g.now+2*Second
+	a := g.spawnEnemy(kind, Vec{ArenaWidth / 2, -kind.Radius()}, kinds[kind].boss.anchor)
+	a.Phase, a.attackAt = 1, g.fightTime+2*Second
 }
 
-func (g *Game) awaitBossDefeat() {
+// endBossFightIfWon destroys the escorts and starts a short break, once the boss is dead.
+func (g *Game) endBossFightIfWon() {
 	if g.boss() != nil {
 		return
 	}
@@ -92,62 +98,68 @@ func (g *Game) awaitBossDefeat() {
 		g.destroy(a)
 	}
 	g.clearArena()
-	g.script.bossFight, g.script.clock = false, -afterBoss
+	g.inBossFight, g.stageTime = false, -bossBreak
 }
 
+// stepBoss restores a boss's shield when its exposed time ends, and fires its next attack when that is due.
+// After the last attack of the phase's list, the boss summons escorts, except in Swarm.
 func (g *Game) stepBoss(a *actor) {
-	if a.Status == Exposed && g.now >= a.statusUntil {
+	if a.Status == Exposed && g.fightTime >= a.statusUntil {
 		a.Status, a.Shield = Normal, a.MaxShield
 	}
-	if g.now < a.attackAt {
+	if g.fightTime < a.attackAt {
 		return
 	}
 	phase := &kinds[a.Kind].boss.phases[a.Phase-1]
-	next := &phase.attacks[a.attacks%len(phase.attacks)]
+	next := &phase.attacks[a.nextAttack]
 	g.fireAttack(a, next)
-	if a.repeated < next.repeats {
-		a.repeated++
-		a.attackAt = g.now + repeatGap
+	if a.repeatsDone < next.repeats {
+		a.repeatsDone++
+		a.attackAt = g.fightTime + repeatGap
 		return
 	}
-	a.attacks, a.repeated = a.attacks+1, 0
-	a.attackAt = max(g.now, a.lockedUntil) + g.reloadOf(phase.rest)
-	if a.attacks%len(phase.attacks) == 0 && g.script.summons && g.countEnemies() < fewEscorts {
+	a.nextAttack, a.repeatsDone = (a.nextAttack+1)%len(phase.attacks), 0
+	a.attackAt = max(g.fightTime, a.firingUntil) + g.scaleReload(phase.rest)
+	if a.nextAttack == 0 && g.config.Scenario != Swarm && g.countEnemies() < minEscorts {
 		g.summon(a, phase.escort)
 	}
 }
 
+// fireAttack aims one repeat of a boss's attack, and starts the wind-up of its volleys.
 func (g *Game) fireAttack(a *actor, next *attack) {
-	if a.repeated == 0 || next.turn == 0 {
-		a.aim = a.flight.aim()
+	if a.repeatsDone == 0 || next.turn == 0 {
+		a.lastAim = a.flight.angleToTarget()
 	} else {
-		a.aim += next.turn
+		a.lastAim += next.turn
 	}
 	ways := max(1, next.ways)
+	// The aimed volley goes last, because the boss turns to face its last volley.
 	for way := ways - 1; way >= 0; way-- {
-		g.announce(a, next.pattern, a.aim+Angle(way*2*int(HalfTurn)/ways))
+		g.windUp(a, next.pattern, a.lastAim+turnFraction(way, ways))
 	}
 }
 
+// summon spawns escorts in a circle around a boss.
 func (g *Game) summon(boss *actor, escort group) {
 	for i := range escort.count {
-		from := boss.Future.Pos.Add(polar(Angle(i*2*int(HalfTurn)/escort.count), boss.Kind.Radius()+escort.kind.Radius()))
-		g.spawnEnemy(escort.kind, from, g.innerPoint())
+		offset := polar(turnFraction(i, escort.count), boss.Kind.Radius()+escort.kind.Radius())
+		g.spawnEnemy(escort.kind, boss.Future.Pos.Add(offset), g.randomPos(innerMargin))
 	}
 }
 
-func (g *Game) hurtBoss(a *actor, damage int32) {
+// damageBoss damages a boss. Breaking its shield exposes the boss, and each phase change drops a pickup.
+func (g *Game) damageBoss(a *actor, damage int32) {
 	if a.Status == Exposed {
 		damage *= 2
 	}
-	a.absorb(damage)
+	a.takeDamage(damage)
 	if a.Shield == 0 && a.Status != Exposed {
-		a.Status, a.statusUntil = Exposed, g.now+exposure
+		a.Status, a.statusUntil = Exposed, g.fightTime+exposedTime
 	}
-	for a.Phase < BossPhases && int64(a.Health)*100 <= int64(a.MaxHealth)*int64(phasePercents[a.Phase]) {
+	for a.Phase < BossPhases && int64(a.Health)*100 <= int64(a.MaxHealth)*phasePercents[a.Phase] {
 		a.Phase++
-		a.attacks, a.repeated = 0, 0
-		g.dropPickup(g.innerPoint())
+		a.nextAttack, a.repeatsDone = 0, 0
+		g.dropPickup(g.randomPos(innerMargin))
 	}
 }
 
@@ -159,11 +171,4 @@ func (g *Game) boss() *actor {
 		}
 	}
 	return nil
-}
-
-func (g *Game) countEnemies() (n int) {
-	for range g.enemies {
-		n++
-	}
-	return n
 }

@@ -1,90 +1,269 @@
 package world
 
-const (
-	// A wave is so many squads, so far apart. That, and not the crew's skill, makes a run 12 to 15 minutes.
-	squads        = 4
-	squadGap Tick = 5 * Second
-	// waveLimit brings the next wave on whoever is left.
-	waveLimit = squads*squadGap + 8*Second
-	// breather is the quiet before a wave, and afterBoss that in which to watch a boss die.
-	breather, afterBoss = 3 * Second / 2, 3 * Second
+// Sectors is the number of sectors in the campaign.
+const Sectors = 5
 
-	// maxCrowd holds squads back while the arena is that full, and maxSquad is the largest.
-	maxCrowd, maxSquad = 69, 21
-	// lapToughness is added each time that the sectors come round again.
+const (
+	// A wave spawns squadsPerWave squads, squadGap apart. This timing, more than the players' skill, makes a run last 12 to 15 minutes.
+	squadsPerWave      = 4
+	squadGap      Tick = 5 * Second
+	// waveTimeLimit starts the next wave even if enemies remain.
+	waveTimeLimit = squadsPerWave*squadGap + 8*Second
+	// waveBreak is the wait before each wave. bossBreak follows a boss's death, so that the players can watch it explode.
+	waveBreak, bossBreak = 3 * Second / 2, 3 * Second
+
+	// No squad spawns while there are maxEnemies or more. maxSquadSize is the size of the largest squad.
+	maxEnemies, maxSquadSize = 69, 21
+	// In endless mode the sectors repeat, and each lap adds lapToughness.
 	lapToughness, maxToughness = 8, 100
 )
 
+// sector is one part of the campaign: several waves, and then a boss.
+type sector struct {
+	name     string
+	newEnemy Kind  // the kind that first appears in this sector
+	level    int32 // of the enemies' volleys
+	// toughness grows with the players' upgrades, so that an enemy lives long enough to fire a few times.
+	toughness int32
+	waves     []wave
+	boss      Kind // or noKind
+}
+
+// wave spawns the same squad several times.
+type wave struct {
+	name      string
+	formation formation
+	reward    Kind // the upgrade that appears when the wave ends, or noKind
+	squad     squad
+}
+
+// squad is a set of enemies that spawn together.
+type squad []group
+
+// group is a number of enemies of one kind.
+type group struct {
+	kind  Kind
+	count int
+}
+
+var sectors = [Sectors]sector{
+	{name: "The Belt", newEnemy: KindChaser, toughness: 1, boss: KindWarden, waves: []wave{
+		{"Loose rocks", fromTop, noKind, squad{{KindAsteroid, 4}}},
+		{"Scouts", scattered, KindRate, squad{{KindChaser, 4}}},
+		{"Crossfire", fromSides, noKind, squad{{KindChaser, 6}}},
+		{"Rockfall", fromTop, KindSpread, squad{{KindAsteroid, 6}, {KindChaser, 2}}},
+		{"Ambush", aroundShips, noKind, squad{{KindChaser, 8}}},
+	}},
+	{name: "The Nebula", newEnemy: KindWeaver, toughness: 3, boss: KindHive, waves: []wave{
+		{"Weavers", inLine, noKind, squad{{KindWeaver, 5}}},
+		{"Gnats", fromSides, noKind, squad{{KindMite, 12}}},
+		{"The loom", fromSides, KindPower, squad{{KindWeaver, 8}}},
+		{"Cloudburst", fromTop, noKind, squad{{KindMite, 8}, {KindWeaver, 4}}},
+		{"The nest", aroundShips, KindRate, squad{{KindWeaver, 4}, {KindMite, 8}, {KindChaser, 2}}},
+	}},
+	{name: "The Bastion", newEnemy: KindBulwark, level: 2, toughness: 6, boss: KindLancer, waves: []wave{
+		{"Shield wall", scattered, noKind, squad{{KindBulwark, 1}, {KindChaser, 3}}},
+		{"Sentries", scattered, noKind, squad{{KindOrbiter, 6}}},
+		{"Phalanx", inLine, KindSpread, squad{{KindBulwark, 2}, {KindWeaver, 4}}},
+		{"Carousel", aroundShips, noKind, squad{{KindOrbiter, 7}, {KindChaser, 3}}},
+		{"The gate", fromSides, KindPower, squad{{KindBulwark, 2}, {KindOrbiter, 4}, {KindMite, 6}}},
+	}},
+	{name: "The Graveyard", newEnemy: KindSniper, level: 2, toughness: 8, waves: []wave{
+		{"Marksmen", scattered, noKind, squad{{KindSniper, 5}}},
+		{"Cover", inLine, noKind, squad{{KindAsteroid, 7}, {KindSniper, 4}}},
+		{"Scavengers", aroundShips, KindRate, squad{{KindMite, 18}, {KindSniper, 2}}},
+		{"Overwatch", fromSides, noKind, squad{{KindSniper, 4}, {KindBulwark, 2}, {KindChaser, 4}}},
+		{"The storm", fromTop, noKind, squad{{KindAsteroid, 16}, {KindWeaver, 3}}},
+		{"Its eye", scattered, noKind, squad{{KindAsteroid, 14}, {KindSniper, 4}, {KindOrbiter, 3}}},
+	}},
+	{name: "The Heart", newEnemy: KindElite, level: 2, toughness: 6, boss: KindCore, waves: []wave{
+		{"The guard", inLine, noKind, squad{{KindElite, 2}, {KindChaser, 6}}},
+		{"Hunters", aroundShips, KindPower, squad{{KindElite, 2}, {KindMite, 14}}},
+		{"Iron ring", fromSides, noKind, squad{{KindElite, 2}, {KindBulwark, 2}, {KindOrbiter, 4}}},
+		{"Last stand", scattered, noKind, squad{{KindElite, 2}, {KindSniper, 3}, {KindWeaver, 4}, {KindChaser, 4}}},
+	}},
+}
+
+// sector returns the current sector's row in the table. In endless mode the rows repeat.
+func (r *Round) sector() *sector { return &sectors[max(0, r.Sector-1)%Sectors] }
+
+// wave returns the current wave's row in the table, or nil if the current stage is not a wave of the campaign.
+func (r *Round) wave() *wave {
+	if waves := r.sector().waves; r.Sector > 0 && r.Stage > 0 && int(r.Stage) <= len(waves) {
+		return &waves[r.Stage-1]
+	}
+	return nil
+}
+
+// SectorName returns the name of the current sector, or "" outside the campaign.
+func (r *Round) SectorName() string {
+	if r.Sector <= 0 {
+		return ""
+	}
+	return r.sector().name
+}
+
+// SectorEnemy returns the kind of enemy that first appears in the current sector.
+func (r *Round) SectorEnemy() Kind { return r.sector().newEnemy }
+
+// Stages returns the number of waves in the current sector, plus 1 if the sector has a boss.
+func (r *Round) Stages() int32 {
+	stages := int32(len(r.sector().waves))
+	if r.sector().boss != noKind {
+		stages++
+	}
+	return stages
+}
+
+// WaveName returns the name of the current wave, or "" if the current stage is not a wave of the campaign.
+func (r *Round) WaveName() string {
+	if w := r.wave(); w != nil {
+		return w.name
+	}
+	return ""
+}
+
+// beginSector moves to the start of a sector, counted from 1, and sets the strength of its enemies.
 func (g *Game) beginSector(number int32) {
-	round := &g.frame.Round
-	round.Sector, round.Stage = number, 0
-	laps := (number - 1) / Sectors
-	g.script = script{toughness: min(maxToughness, round.sector().toughness+laps*lapToughness), eager: true, summons: true}
-	g.setLevel(round.sector().level + 2*laps)
+	g.Round.Sector, g.Round.Stage = number, 0
+	sector, laps := g.Round.sector(), (number-1)/Sectors
+	g.script = script{toughness: min(maxToughness, sector.toughness+laps*lapToughness), rapidFire: true}
+	g.setVolleyLevel(sector.level + 2*laps)
 }
 
-func (g *Game) setLevel(level int32) {
-	g.script.level = uint8(max(0, min(MaxLevel, level+difficulties[g.frame.Round.Difficulty].level)))
-}
-
-func (g *Game) directCampaign() {
-	s, round := &g.script, &g.frame.Round
-	waves := round.sector().waves
-	s.clock++
-	switch {
-	case round.Stage == 0:
+// stepCampaign runs one tick of the campaign: it advances the current wave or boss fight, and ends the sector after its last stage.
+func (g *Game) stepCampaign() {
+	g.stageTime++
+	switch wave := g.Round.wave(); {
+	case g.Round.Stage == 0:
 		g.beginStage(1)
-	case s.bossFight:
-		g.awaitBossDefeat()
-	case s.clock < 0:
-	case int(round.Stage) <= len(waves):
-		g.directWave(&waves[round.Stage-1])
+	case g.inBossFight:
+		g.endBossFightIfWon()
+	case g.stageTime < 0: // a break
+	case wave != nil:
+		g.stepWave(wave)
 	default:
 		g.endSector()
 	}
 }
 
+// beginStage starts the sector's wave with the given number. The stage after the last wave is the boss fight, if the sector has one.
 func (g *Game) beginStage(stage int32) {
-	round := &g.frame.Round
-	round.Stage = stage
-	g.script.clock = -breather
-	switch sector := round.sector(); {
-	case int(stage) <= len(sector.waves):
-		round.Wave++
-	case sector.boss != KindShip:
-		g.beginBossFight(sector.boss)
+	g.Round.Stage = stage
+	g.stageTime = -waveBreak
+	switch boss := g.Round.sector().boss; {
+	case g.Round.wave() != nil:
+		g.Round.Wave++
+	case boss != noKind:
+		g.beginBossFight(boss)
 	default:
 		g.clearArena()
 	}
 }
 
-func (g *Game) directWave(w *wave) {
-	clock := g.script.clock
-	switch {
-	case clock < squads*squadGap && clock%squadGap == 0 && g.countEnemies() < maxCrowd:
+// stepWave spawns a wave's squads on schedule. It starts the next stage when the last squad is destroyed or time runs out.
+func (g *Game) stepWave(w *wave) {
+	switch t := g.stageTime; {
+	case t < squadsPerWave*squadGap && t%squadGap == 0 && g.countEnemies() < maxEnemies:
 		g.spawnSquad(w)
-	case clock > (squads-1)*squadGap && g.countEnemies() == 0, clock >= waveLimit:
-		if w.prize != KindShip {
-			g.spawn(w.prize, g.innerPoint())
+	case t > (squadsPerWave-1)*squadGap && g.countEnemies() == 0, t >= waveTimeLimit:
+		if w.reward != noKind {
+			g.spawn(w.reward, g.randomPos(innerMargin))
 		}
-		g.beginStage(g.frame.Round.Stage + 1)
+		g.beginStage(g.Round.Stage + 1)
 	}
 }
 
+// endSector offers perks, or ends the run in victory after the last sector.
 func (g *Game) endSector() {
-	if g.frame.Round.Sector == Sectors {
-		g.finish(Won)
+	if g.Round.Sector == Sectors {
+		g.endRun(Won)
 	} else {
 		g.beginPicking()
 	}
 }
 
-// clearArena takes away the enemies and their fire.
-func (g *Game) clearArena() {
-	g.admitArrivals()
-	for a := range g.enemies {
-		a.gone = true
+// spawnSquad spawns one squad of a wave in the wave's formation, with its members in random order.
+func (g *Game) spawnSquad(w *wave) {
+	var members []Kind
+	for _, group := range w.squad {
+		for range group.count {
+			members = append(members, group.kind)
+		}
 	}
-	g.clearEnemyFire()
-	g.held = g.held[:0]
+	g.random.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
+	side := randomIn(g, 0, edgeCount-1)
+	for i, kind := range members {
+		from, to := w.formation(g, i, len(members), side)
+		g.spawnEnemy(kind, from, to)
+	}
+}
+
+const (
+	// spawnMargin is how far outside the arena an enemy starts, so that it cannot appear on top of a ship.
+	spawnMargin = 30 * Px
+	// innerMargin leaves room to orbit a position without leaving the arena.
+	innerMargin = orbitRadius + 40*Px
+	// edgeSteps is the number of random positions along an edge: enough to look continuous.
+	edgeSteps = 1000
+)
+
+// edge is one of the four edges of the arena.
+type edge uint8
+
+const (
+	leftEdge edge = iota
+	rightEdge
+	bottomEdge
+	topEdge
+	edgeCount
+)
+
+// at returns the spawn position just outside the edge, at the fraction part/whole of its length.
+func (e edge) at(part, whole int) Vec {
+	x, y := ArenaWidth/Length(whole)*Length(part), ArenaHeight/Length(whole)*Length(part)
+	return [edgeCount]Vec{
+		leftEdge: {-spawnMargin, y}, rightEdge: {ArenaWidth + spawnMargin, y},
+		bottomEdge: {x, ArenaHeight + spawnMargin}, topEdge: {x, -spawnMargin},
+	}[e]
+}
+
+// A formation returns where member i of a squad of n spawns, and where it heads.
+// The side is chosen at random once for the whole squad.
+type formation func(g *Game, i, n int, side edge) (from, to Vec)
+
+// scattered is the formation that spawns each enemy on a random edge. The top edge is twice as likely as each other edge.
+func scattered(g *Game, _, _ int, _ edge) (from, to Vec) {
+	side := min(topEdge, randomIn(g, 0, edgeCount))
+	return side.at(randomIn(g, 0, edgeSteps), edgeSteps), g.randomPos(innerMargin)
+}
+
+// inLine is the formation that spreads the squad evenly along one edge.
+func inLine(_ *Game, i, n int, side edge) (from, to Vec) {
+	from = side.at(i+1, n+1)
+	return from, from.clamped(innerMargin)
+}
+
+// fromSides is the formation that splits the squad into two lines, on the left and the right edge.
+func fromSides(g *Game, i, n int, _ edge) (from, to Vec) { return inLine(g, i/2, (n+1)/2, edge(i%2)) }
+
+// fromTop is the formation that spawns each enemy at random on the top edge, heading down.
+func fromTop(g *Game, _, _ int, _ edge) (from, to Vec) {
+	from = topEdge.at(randomIn(g, 0, edgeSteps), edgeSteps)
+	return from, Vec{from.X, ArenaHeight / 2}.clamped(innerMargin)
+}
+
+// aroundShips is the formation that spawns the squad in a circle around the midpoint of the ships.
+// The warning markers give the players time to react.
+func aroundShips(g *Game, i, n int, side edge) (from, to Vec) {
+	const radius = 400 * Px
+	sum := g.Ships[0].Pos.Add(g.Ships[1].Pos)
+	centre := Vec{sum.X / 2, sum.Y / 2}
+	from = centre.Add(polar(turnFraction(i, n)+Angle(side)*QuarterTurn, radius))
+	return from.clamped(-spawnMargin), centre.clamped(innerMargin)
+}
+
+// randomPos returns a random position that is at least margin inside the arena.
+func (g *Game) randomPos(margin Length) Vec {
+	return Vec{randomIn(g, margin, ArenaWidth-margin), randomIn(g, margin, ArenaHeight-margin)}
 }

@@ -1,197 +1,269 @@
 package world
 
+// LookAhead is how far in advance the host computes each enemy's path: 0.44 s. Enemies therefore react with
+// that delay. Paths and volleys that are sent this early reach the screen in time, as long as the round trip
+// plus twice the jitter is under 400 ms.
+const LookAhead Tick = 20
+
 const (
-	// exitMargin is how far out of the arena an asteroid flies before it is gone.
-	exitMargin = 4 * entryMargin
-	// maxVolleys keeps the screen dodgeable: above it, all enemies but a boss hold their fire.
+	// exitMargin is how far outside the arena an asteroid flies before it is removed.
+	exitMargin = 4 * spawnMargin
+	// maxVolleys keeps the screen dodgeable. While there are this many volleys, only bosses fire.
 	maxVolleys = 80
-	// leechHealth is what a kill gives a ship with that perk.
-	leechHealth = 1
+	// reloadScale sets how toughness shortens reloading: the time is scaled by reloadScale/(reloadScale+toughness).
+	reloadScale = 5
 )
 
-// spawnEnemy adds one that enters at a place and heads for another. The pointer holds until the next spawn.
+// paths holds every actor's precomputed poses for the next LookAhead ticks. It is a ring buffer with a row for each
+// tick, and each actor has a slot in every row. A tick touches only one row, which saves cache misses on a host with many rooms.
+type paths struct {
+	rows [LookAhead][]Pose
+	free []int // the slots that no actor uses
+}
+
+// add allocates a slot for a new actor, fills its path with one pose, and returns the slot.
+func (p *paths) add(pose Pose) int {
+	if len(p.free) == 0 {
+		for i, row := range p.rows {
+			p.rows[i] = append(row, pose)
+		}
+		return len(p.rows[0]) - 1
+	}
+	slot := p.free[len(p.free)-1]
+	p.free = p.free[:len(p.free)-1]
+	for _, row := range p.rows {
+		row[slot] = pose
+	}
+	return slot
+}
+
+// spawnEnemy creates an enemy at from that heads for to. It enters play after LookAhead ticks.
+// The pointer is valid until the next spawn.
 func (g *Game) spawnEnemy(kind Kind, from, to Vec) *actor {
 	rule := &kinds[kind]
 	a := g.spawn(kind, from)
-	a.MaxHealth, a.MaxShield = g.toughen(a.MaxHealth), g.toughen(a.MaxShield)
+	a.MaxHealth, a.MaxShield = g.scaleHealth(a.MaxHealth), g.scaleHealth(a.MaxShield)
 	a.Health, a.Shield = a.MaxHealth, a.MaxShield
 	a.Angle = to.Sub(from).angle()
 	a.Future = Pose{from, a.Angle}
 	a.flight = flight{
-		Pose: a.Future, course: a.Angle, anchor: to, target: to,
-		speed: perSecond(between(g, rule.slowest, rule.fastest)), spin: Angle(between(g, 3*int(degree), 7*int(degree))),
+		Pose: a.Future, heading: a.Angle, anchor: to, target: to,
+		speed: perSecond(randomIn(g, rule.minSpeed, rule.maxSpeed)), spin: randomIn(g, 3*degree, 7*degree),
 	}
-	a.Entry = entryOn(g.frame.Tick + LookAhead)
-	a.attackAt = g.now + between(g, Second, Second+g.script.eagerly(rule.reload))
+	a.Entry = entryTickOf(g.Tick + LookAhead)
+	a.attackAt = g.fightTime + randomIn(g, Second, Second+g.baseReload(rule))
 	return a
 }
 
-func (g *Game) toughen(points int32) int32 {
-	return (points + points*g.script.toughness/2) * difficulties[g.frame.Round.Difficulty].health / 100
+// scaleHealth adjusts an enemy's base health or shield for the scenario's toughness and the difficulty.
+func (g *Game) scaleHealth(points int32) int32 {
+	return (points + points*g.toughness/2) * g.difficulty().healthPercent / 100
 }
 
-func (s *script) eagerly(reload Tick) Tick {
-	if s.eager {
-		return reload / 2
+// baseReload returns a kind's mean time between volleys in the current scenario.
+func (g *Game) baseReload(rule *kindRule) Tick {
+	if g.rapidFire {
+		return rule.reload / 2
 	}
-	return reload
+	return rule.reload
 }
 
-func (g *Game) reloadOf(usual Tick) Tick {
-	return usual * difficulties[g.frame.Round.Difficulty].reload / 100
-}
+// scaleReload adjusts the time between an enemy's volleys for the difficulty.
+func (g *Game) scaleReload(ticks Tick) Tick { return ticks * g.difficulty().reloadPercent / 100 }
 
+// stepEnemies moves each enemy one tick along its precomputed path, extends the path by one tick, and lets the enemy attack.
 func (g *Game) stepEnemies() {
-	steering, fighting := g.steering(), g.frame.Round.State == Playing
-	now := g.paths.row(g.frame.Tick)
-	for i := Seats; i < len(g.actors); i++ {
-		a := &g.actors[i]
-		if a.gone || !a.Kind.HasPrecomputedPath() {
-			continue
+	// The paths start to move LookAhead ticks before a countdown ends, so that the enemies move as soon as it ends.
+	moving := g.playing() || g.Round.State == Over || g.Round.State == Countdown && g.Tick >= g.Round.Deadline-LookAhead
+	row := g.paths.rows[g.Tick%LookAhead]
+	for a := range g.enemies {
+		if moving && g.fightTime >= a.stillUntil {
+			a.flight.target = g.targetOf(a)
+			kinds[a.Kind].move(&a.flight)
 		}
-		if steering && g.now >= a.rootedUntil {
-			a.flight.target = g.preyOf(a)
-			kinds[a.Kind].fly(&a.flight)
-		}
-		// The row's turn has come round: it gives the place of now, and takes that of Ahead ticks later.
-		a.Pos, a.Angle = now[i].Pos, now[i].Angle
+		// The slot holds the pose for this tick. Replace it with the pose for LookAhead ticks later.
+		slot := &row[a.pathSlot]
+		a.Pos, a.Angle = slot.Pos, slot.Angle
 		a.Future = a.flight.Pose
-		now[i] = a.Future
-		if !a.Entry.Pending(g.frame.Tick) {
+		*slot = a.Future
+		if !a.Entry.Pending(g.Tick) {
 			a.Entry = 0
 		}
-		if fighting {
-			g.act(a)
+		if g.playing() {
+			g.stepEnemyAction(a)
 		}
 	}
 }
 
-func (g *Game) act(a *actor) {
+// stepEnemyAction starts an enemy's next volley when it has reloaded, and removes an asteroid that has left the arena.
+func (g *Game) stepEnemyAction(a *actor) {
 	switch rule := &kinds[a.Kind]; {
 	case rule.boss != nil:
 		g.stepBoss(a)
 	case a.Kind == KindAsteroid:
-		a.gone = !a.Pos.inArena(exitMargin)
-	case rule.reload > 0 && g.now >= a.attackAt:
-		// Each step of toughness takes about a sixth off, down to a second.
-		const toughReload = 5
-		reload := max(Second, g.reloadOf(g.script.eagerly(rule.reload))*toughReload/Tick(toughReload+g.script.toughness))
-		a.attackAt = g.now + between(g, reload*3/4, reload*5/4)
-		if len(g.frame.Volleys) < maxVolleys {
-			g.announce(a, rule.weapon, a.flight.aim())
+		a.removed = !a.Pos.inArena(exitMargin)
+	case rule.reload > 0 && g.fightTime >= a.attackAt:
+		reload := max(Second, g.scaleReload(g.baseReload(rule))*reloadScale/Tick(reloadScale+g.toughness))
+		a.attackAt = g.fightTime + randomIn(g, reload*3/4, reload*5/4)
+		if len(g.Volleys) < maxVolleys {
+			g.windUp(a, rule.weapon, a.flight.angleToTarget())
 		}
 	}
 }
 
-// preyOf returns where the nearest flying ship is, or else the enemy's anchor.
-// One with a shield in front keeps to one ship, or the other could never get behind it.
-func (g *Game) preyOf(a *actor) Vec {
-	ships := &g.frame.Ships
-	if chosen := &ships[a.ID%Seats]; kinds[a.Kind].frontShield && chosen.Flying {
-		return chosen.Pos
+// targetOf returns the position of the flying ship that is nearest to an enemy, or the enemy's anchor if no ship is flying.
+// An enemy with a front shield always follows the same ship, so that the other ship can get behind it.
+func (g *Game) targetOf(a *actor) Vec {
+	if assigned := &g.Ships[a.ID%Seats]; kinds[a.Kind].frontShield && assigned.Flying {
+		return assigned.Pos
 	}
-	target, nearest := a.flight.anchor, int64(-1)
-	for seat := range ships {
-		ship := &ships[seat]
-		if d := a.flight.Pos.distanceSquared(ship.Pos); ship.Flying && (nearest < 0 || d < nearest) {
-			target, nearest = ship.Pos, d
-		}
+	first, second := &g.Ships[0], &g.Ships[1]
+	switch f := &a.flight; {
+	case first.Flying && (!second.Flying || f.Pos.distanceSquared(first.Pos) <= f.Pos.distanceSquared(second.Pos)):
+		return first.Pos
+	case second.Flying:
+		return second.Pos
+	default:
+		return f.anchor
 	}
-	return target
 }
 
-// announce starts a wind-up. The enemy's path is settled until it ends, so the volley can be told to the clients in full.
-func (g *Game) announce(a *actor, pattern Pattern, aim Angle) {
-	shooter, rule := &a.flight, &patterns[pattern]
-	if !shooter.Pos.inArena(0) {
+// windUp adds a volley that an enemy will fire after the pattern's wind-up, unless the enemy will be outside the arena.
+// The enemy's path is already known, so the volley is complete and clients can receive it before it is fired.
+func (g *Game) windUp(a *actor, pattern Pattern, aim Angle) {
+	future, rule := &a.flight, &patterns[pattern]
+	if !future.Pos.inArena(0) {
 		return
 	}
-	volley := Volley{ID: g.nextVolleyID(), Pattern: pattern, Level: g.script.level, Seat: NoSeat, Owner: a.ID}
-	volley.Fired = g.frame.Tick + rule.windUp
-	volley.Origin = shooter.Pos.wholePixels()
-	volley.Angle = Angle(aim.Coarse()) << 8
-	if rule.hole > 0 {
-		volley.Removed = (1<<rule.hole - 1) << between(g, 1, rule.count-rule.hole-1)
+	volley := Volley{
+		Pattern: pattern, Level: g.volleyLevel, Seat: NoSeat, Owner: a.ID,
+		Fired: g.Tick + rule.windUp, Origin: future.Pos.wholePixels(), Angle: Angle(aim.Coarse()) << 8,
 	}
-	g.frame.Volleys = append(g.frame.Volleys, volley)
-	a.lockedUntil = g.now + rule.windUp
+	if pattern == Wall {
+		volley.Removed = (1<<wallHole - 1) << randomIn(g, 1, rule.count-wallHole-1)
+	}
+	g.addVolley(volley)
+	a.firingUntil = g.fightTime + rule.windUp
 	if pattern == BossBeam {
-		a.lockedUntil += rule.life
+		a.firingUntil += rule.lifetime
 	}
-	// A longer wind-up outlasts the settled path, so the shooter waits at its end.
+	// If the wind-up is longer than the precomputed path, the enemy waits at the end of the path.
 	if rule.windUp > LookAhead {
-		a.rootedUntil = a.lockedUntil - LookAhead + 1
-		shooter.Angle = volley.Angle
+		a.stillUntil = a.firingUntil - LookAhead + 1
+		future.Angle = volley.Angle
 	}
 }
 
-func (g *Game) nextVolleyID() VolleyID {
-	g.frame.LastVolley++
-	return g.frame.LastVolley
+// Turn rates are the most that an enemy turns in one tick.
+const (
+	chaseTurnRate = 3 * degree
+	wideTurnRate  = degree
+	orbitTurnRate = 4 * degree
+	lungeTurnRate = 4 * degree
+	bossTurnRate  = 2 * degree
+
+	weaveAmplitude  = 45 * degree
+	orbitRadius     = 150 * Px
+	lungePhaseRate  = 2 * degree // one lunge every 4 s
+	lungeMargin     = 220 * Px   // keeps the goal away from the walls, so that a lunge ends inside the arena
+	patrolPhaseRate = degree / 2 // one round trip every 16 s
+	patrolAmplitude = 300 * Px
+	approachTicks   = 30 // near its goal, an enemy covers 1/approachTicks of the remaining distance per tick
+)
+
+// flight is an enemy's movement state at the end of its precomputed path, LookAhead ticks in the future.
+// Each of the move functions below advances a flight by one tick.
+type flight struct {
+	Pose
+	heading Angle  // the direction of travel, which can differ from the direction it faces
+	speed   Length // per tick
+	phase   Angle  // of its periodic motion
+	spin    Angle  // per tick: how fast it weaves or tumbles
+	anchor  Vec    // the position that it circles or flies to
+	target  Vec    // the position that it chases and aims at
 }
 
-// hitEnemy is hurtEnemy for a ship's weapon, which strikes from a point.
-func (g *Game) hitEnemy(a *actor, damage int32, by Seat, from Vec) {
-	if a.Kind.Blocks(a.Angle, from.Sub(a.Pos)) {
-		return
-	}
-	if g.linked {
-		damage = damage * linkDamage / 100
-	}
-	g.hurtEnemy(a, damage, by)
-}
+// chase steers toward the target.
+func chase(f *flight) { f.steer(f.angleToTarget(), chaseTurnRate) }
 
-// hurtEnemy deals damage on behalf of a seat, which scores if it kills.
-func (g *Game) hurtEnemy(a *actor, damage int32, by Seat) {
-	rule := &kinds[a.Kind]
-	if rule.boss != nil {
-		g.hurtBoss(a, damage)
-	} else {
-		a.absorb(damage)
-	}
-	if a.Health > 0 {
-		return
-	}
-	if rule.boss != nil {
-		g.share(rule.score)
-	} else {
-		g.score(by, rule.score)
-	}
-	g.result.Kills[by] = min(maxScore, g.result.Kills[by]+1)
-	if g.frame.Ships[by].Perks.Has(Leech) {
-		g.actors[by].heal(leechHealth)
-	}
-	g.destroy(a)
-	if between(g, 0, 99) < rule.dropPercent {
-		g.dropPickup(a.Pos)
-	}
-}
+// chaseWide steers toward the target, but turns so slowly that a ship can get behind the enemy.
+func chaseWide(f *flight) { f.steer(f.angleToTarget(), wideTurnRate) }
 
-// maxScore keeps the sum of both scores inside an int32 in a swarm that runs for weeks.
-const maxScore = 999_999_999
-
-func (g *Game) score(seat Seat, points int32) {
-	score := &g.frame.Round.Scores[seat]
-	*score = min(maxScore, *score+points)
-}
-
-// share splits points between the players.
-func (g *Game) share(points int32) {
-	for seat := range Seat(Seats) {
-		g.score(seat, points/Seats)
+// weave flies in a sine wave around its heading, and bounces off the edges of the arena.
+func weave(f *flight) {
+	f.phase += f.spin
+	f.advance(f.heading + Angle(int64(weaveAmplitude)*sine(f.phase)/sineScale))
+	// A bounce mirrors the phase along with the heading, so that the path is a clean reflection.
+	ahead := polar(f.heading, sineScale)
+	if f.Pos.X < 0 && ahead.X < 0 || f.Pos.X > ArenaWidth && ahead.X > 0 {
+		f.heading, f.phase = HalfTurn-f.heading, f.phase+HalfTurn
+	}
+	if f.Pos.Y < 0 && ahead.Y < 0 || f.Pos.Y > ArenaHeight && ahead.Y > 0 {
+		f.heading, f.phase = -f.heading, f.phase+HalfTurn
 	}
 }
 
-// destroy removes an enemy, with its beams and whatever it has yet to fire.
-func (g *Game) destroy(a *actor) {
-	a.gone = true
-	g.frame.Kills = append(g.frame.Kills, a.ID)
-	if a.lockedUntil < g.now {
-		return
-	}
-	for i := range g.frame.Volleys {
-		if v := &g.frame.Volleys[i]; v.Owner == a.ID && (v.Fired >= g.frame.Tick || v.Pattern == BossBeam) {
-			g.removeBullets(v, v.Pattern.FullMask())
-		}
-	}
+// orbit circles the anchor. From far away it steers at the anchor, and at orbitRadius it steers at right angles to the anchor.
+func orbit(f *flight) {
+	const radiusSquared = int64(orbitRadius) * int64(orbitRadius)
+	offset := int64(HalfTurn) * radiusSquared / (radiusSquared + f.Pos.distanceSquared(f.anchor))
+	f.steer(f.anchor.Sub(f.Pos).angle()+Angle(offset), orbitTurnRate)
 }
+
+// tumble flies in a straight line while it spins.
+func tumble(f *flight) {
+	f.Pos = f.Pos.Add(polar(f.heading, f.speed))
+	f.Angle += f.spin
+}
+
+// circleStrafe circles the anchor while it faces the target.
+func circleStrafe(f *flight) {
+	facing := f.Angle
+	orbit(f)
+	f.Angle = turnToward(facing, f.angleToTarget(), bossTurnRate)
+}
+
+// hover flies to the anchor and stops there, facing the target.
+func hover(f *flight) { f.approach(f.anchor, chaseTurnRate) }
+
+// patrol moves left and right of the anchor, facing the target.
+func patrol(f *flight) {
+	f.phase += patrolPhaseRate
+	f.approach(f.anchor.Add(Vec{X: polar(f.phase, patrolAmplitude).Y}), bossTurnRate)
+}
+
+// lunge chases the target at a speed that cycles from a quarter of f.speed to about three times f.speed.
+// The faster it moves, the less it turns.
+func lunge(f *flight) {
+	f.phase += lungePhaseRate
+	boost := (sineScale - sine(f.phase+QuarterTurn)) / 2
+	boost = boost * boost / sineScale // from 0 to sineScale; squaring makes the peak brief
+	goal := f.target.clamped(lungeMargin)
+	f.heading = turnToward(f.heading, goal.Sub(f.Pos).angle(), Angle(int64(lungeTurnRate)*(sineScale-boost)/sineScale))
+	f.Pos = f.Pos.Add(polar(f.heading, f.speed/4+Length(3*int64(f.speed)*boost/sineScale)))
+	f.Angle = f.heading
+}
+
+// approach moves toward goal and slows down near it. It also turns to face the target, by at most turnRate.
+func (f *flight) approach(goal Vec, turnRate Angle) {
+	offset := goal.Sub(f.Pos)
+	step := Vec{offset.X / approachTicks, offset.Y / approachTicks}
+	if !goal.within(approachTicks*f.speed, f.Pos) {
+		step = polar(offset.angle(), f.speed)
+	}
+	f.Pos = f.Pos.Add(step)
+	f.Angle = turnToward(f.Angle, f.angleToTarget(), turnRate)
+}
+
+// steer turns the heading toward goal by at most turnRate, and then moves one tick along the heading.
+func (f *flight) steer(goal, turnRate Angle) {
+	f.heading = turnToward(f.heading, goal, turnRate)
+	f.advance(f.heading)
+}
+
+// advance faces the given direction and moves one tick that way.
+func (f *flight) advance(direction Angle) {
+	f.Pos, f.Angle = f.Pos.Add(polar(direction, f.speed)), direction
+}
+
+func (f *flight) angleToTarget() Angle { return f.target.Sub(f.Pos).angle() }

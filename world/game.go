@@ -1,13 +1,25 @@
+// Package world holds the rules of Ghostfire.
+//
+// A [Game] turns one [Input] per seat into the next [Frame], the authoritative
+// state of one tick. All game state is integer and all randomness is seeded, so
+// the same seed and inputs give the same frames on every CPU.
+//
+// A [View] is the world as one player sees it: in pixels, and at a fractional
+// tick. The renderer and the bots read views and answer with an [Intent].
+//
+// The host and the clients share three pure functions, which lets a client
+// predict the host exactly: [Ship.Step] moves a ship, [Volley.Bullet] places a
+// bullet, and [ChainLaser] chooses a laser's targets.
+//
+// Enemy kinds, bullet patterns, boss phases and scenarios are rows in tables.
 package world
 
 import (
-	"fmt"
-	"hash/fnv"
 	"math/rand/v2"
 	"slices"
 )
 
-// Config chooses a game.
+// Config holds the options of a game.
 type Config struct {
 	Scenario   Scenario
 	Difficulty Difficulty
@@ -19,207 +31,234 @@ type Config struct {
 	Best func() (score int32, recorded bool)
 }
 
-// MaxEntities returns about how many entities the game holds at its fullest.
+// StartMode says how a game's first round begins.
+type StartMode uint8
+
+// The start modes.
+const (
+	StartAtOnce StartMode = iota
+	StartAfterCountdown
+	StartInLobby
+)
+
+// MaxEntities estimates the most entities that the game holds at one time.
 func (c Config) MaxEntities() int {
 	const shipsAndBoss = Seats + 1
-	return shipsAndBoss + [ScenarioCount]int{Campaign: maxCrowd + maxSquad, BossFight: maxEscorts, Swarm: c.Entities, Tour: fewEscorts}[c.Scenario]
+	enemies := [ScenarioCount]int{Campaign: maxEnemies + maxSquadSize, BossFight: maxEscorts, Swarm: c.Entities, Tour: minEscorts}
+	return shipsAndBoss + enemies[c.Scenario]
 }
 
-// Game is the host's world.
+// Game simulates the world on the host.
 type Game struct {
+	frame
+	runState
 	config Config
-	frame  Frame
-	// actors is sorted by id. The ships come first, so a seat indexes its own.
-	actors     []actor
-	paths      paths   // of the actors
-	arrivals   []actor // spawned on this tick; kept apart so that pointers into actors hold
-	departures []int   // memory for publish
-	seed       *rand.PCG
-	random     *rand.Rand
-	lastEntity EntityID
-	calledAt   [Seats]Tick
-	stoppedAt  Tick // when the fight last did
-	twist      string
-	best       int32 // the highest team score of this game's finished runs
-	unattended bool
-	run
+	// actors is sorted by id. The ships come first, so a ship's index is its seat.
+	actors []actor
+	// spawned holds this tick's new actors. Appending them to actors at once would invalidate pointers into actors.
+	spawned      []actor
+	random       *rand.Rand
+	lastEntity   EntityID
+	calloutAt    [Seats]Tick // when each seat last made a callout
+	stoppedAt    Tick        // when the fight last stopped
+	debugCommand string      // to run on the next step
+	best         int32       // the highest team score of this game's finished runs
+	unattended   bool        // every person is away, so the game must stay paused
 }
 
-// run is what each round starts afresh.
-type run struct {
-	// now counts the ticks of fighting. Every timer of an actor or a script is on it, so that all stand still in a pause.
-	now     Tick
-	script  script
-	result  Result
-	held    []Volley // through a pause, with Fired counted from its end
-	linked  bool
-	picking bool // also through a pause
-	lost    bool // a ship has gone down with no spare left
+// frame lets Game embed its current Frame and also have a method of that name.
+type frame = Frame
+
+// runState is the host-only state that each new round resets.
+type runState struct {
+	script
+	// fightTime counts the ticks spent fighting. The actors' timers use it, so they stop during a pause.
+	fightTime     Tick
+	paths         paths
+	result        Result
+	pausedVolleys []Volley // withdrawn by a pause; Fired is relative to the tick on which the fight resumes
+	tethered      bool
+	picking       bool // perks are on offer; stays true during a pause
+	outOfLives    bool // a ship went down with no spare life left
 }
 
-// actor is an entity with the state that only the host has.
+// actor is an entity with its host-only state. The times are in Game.fightTime.
 type actor struct {
 	Entity
-	gone bool
+	removed     bool // it is dropped at the end of this tick
+	statusUntil Tick // when a ship stops being invulnerable, or a boss stops being exposed
 
+	// For an enemy.
 	flight      flight
-	lockedUntil Tick // the end of its last wind-up, or of its beam
-	rootedUntil Tick // its flight stands still until then
-	attackAt    Tick
-	statusUntil Tick
+	pathSlot    int  // its index in each row of Game.paths
+	attackAt    Tick // when it starts its next wind-up
+	firingUntil Tick // when its last wind-up or beam ends
+	stillUntil  Tick // its flight does not move before this time
 
-	// Of a boss: the attacks of this phase so far, the repeats of this one, and where the last was aimed.
-	attacks, repeated int
-	aim               Angle
+	// For a boss.
+	nextAttack  int   // an index into the attacks of its phase
+	repeatsDone int   // of the current attack
+	lastAim     Angle // the direction of its last volley
 
-	hitAt, rechargedAt, reviving Tick // of a ship
-	age                          Tick // of a pickup
+	// For a ship.
+	hitAt, rechargedAt Tick
+	revivalTicks       Tick // how long its partner has been reviving it
+
+	// For a pickup.
+	age Tick
 }
 
 // NewGame returns a game whose first frame has the given tick.
 func NewGame(config Config, tick Tick) *Game {
-	g := &Game{config: config, seed: rand.NewPCG(config.Seed, 0)}
-	g.random = rand.New(g.seed)
-	g.frame.Tick = tick
+	g := &Game{config: config, random: rand.New(rand.NewPCG(config.Seed, 0))}
+	g.Tick = tick
 	g.beginRound()
 	switch config.Start {
 	case StartInLobby:
-		g.frame.Round.State = Lobby
+		g.Round.State = Lobby
 	case StartAfterCountdown:
-		g.countDown(startCountdown)
+		g.beginCountdown(startCountdown)
 	default:
 	}
-	g.publish()
+	g.updateEntities()
 	return g
 }
 
-// Frame returns the current frame.
+// Frame returns the current frame. The next Step overwrites it.
 func (g *Game) Frame() *Frame { return &g.frame }
 
-// SetPlayer says who flies a ship from the next step on.
-func (g *Game) SetPlayer(seat Seat, pilot Player) {
-	if g.frame.Round.Players[seat].Presence == Vacant && pilot.Presence == Present {
-		g.actors[seat].statusUntil = g.now + returnSafety // the player has yet to see what is coming
+// SetPlayer sets who controls a seat's ship from the next step on.
+func (g *Game) SetPlayer(seat Seat, player Player) {
+	// A player who joins a fight needs time to see what is coming.
+	if g.Round.Players[seat].Presence == Vacant && player.Presence == Present {
+		g.actors[seat].statusUntil = g.fightTime + joinGrace
 	}
-	if crew := &g.frame.Round.Seats[seat]; pilot.Presence == Vacant {
-		crew.Ready, crew.Chat = false, "" // they were the last player's
+	// The next player must not inherit the previous player's ready flag or chat line.
+	if state := &g.Round.Seats[seat]; player.Presence == Vacant {
+		state.Ready, state.Chat = false, ""
 	}
-	g.frame.Round.Players[seat] = pilot
+	g.Round.Players[seat] = player
+}
+
+// SetUnattended says whether every person in the game is away. A scenario that can be lost pauses while they are.
+func (g *Game) SetUnattended(unattended bool) {
+	g.unattended = unattended && g.config.Scenario.CanBeLost()
 }
 
 // Step advances the game by one tick.
 func (g *Game) Step(inputs [Seats]Input) {
-	f := &g.frame
-	f.Tick++
-	f.Kills = f.Kills[:0]
-	f.Removals = f.Removals[:0]
-	f.Lasers = f.Lasers[:0]
-	f.ShipHits = f.ShipHits[:0]
-	f.EnemyHits = f.EnemyHits[:0]
-	f.Volleys = slices.DeleteFunc(f.Volleys, func(v Volley) bool { return v.Spent() || v.LastTick() < f.Tick })
+	g.Tick++
+	g.Kills = g.Kills[:0]
+	g.Removals = g.Removals[:0]
+	g.Lasers = g.Lasers[:0]
+	g.ShipHits = g.ShipHits[:0]
+	g.EnemyHits = g.EnemyHits[:0]
+	g.Volleys = slices.DeleteFunc(g.Volleys, func(v Volley) bool { return v.spent() || v.LastTick() < g.Tick })
 
-	g.takeTwist()
+	g.runDebugCommand()
 	g.refreshBest()
-	g.advanceRound(inputs)
-	if f.Round.State == Playing {
-		g.now++
-		scenarios[g.config.Scenario].direct(g)
+	g.stepRound(inputs)
+	if g.playing() {
+		g.fightTime++
+		scenarios[g.config.Scenario].step(g)
 	}
-	for seat := range Seat(Seats) {
-		g.stepShip(seat, inputs[seat])
+	for seat, in := range inputs {
+		g.stepShip(Seat(seat), in)
 	}
-	g.updateLink()
+	g.updateTether()
 	g.stepEnemies()
-	if f.Round.State == Playing {
-		g.stepVolleys()
-		g.cutWithBlade()
-		g.touchShips()
+	if g.playing() {
+		g.collideVolleys()
+		g.collideBlade()
+		g.collideShips()
 	}
-	g.publish()
+	g.updateEntities()
 }
 
-// Hash digests the whole state, to tell whether two runs went the same way.
-func (g *Game) Hash() uint64 {
-	h := fnv.New64a()
-	_, _ = fmt.Fprint(h, g.frame, g.actors, g.paths, *g.seed, g.lastEntity, g.run)
-	return h.Sum64()
-}
+// playing reports whether the fight is in progress.
+func (g *Game) playing() bool { return g.Round.State == Playing }
 
+// beginRound starts a new round with an empty arena and two new ships. The players keep their seats.
 func (g *Game) beginRound() {
-	f, difficulty := &g.frame, g.config.Difficulty
-	f.Round = Round{Number: f.Round.Number + 1, Players: f.Round.Players, Difficulty: difficulty, Best: g.best}
+	g.Round = Round{Number: g.Round.Number + 1, Players: g.Round.Players, Difficulty: g.config.Difficulty, Best: g.best}
 	g.refreshBest()
-	f.Volleys = f.Volleys[:0]
-	g.actors, g.paths = g.actors[:0], paths{}
-	g.run = run{}
+	g.Volleys = nil
+	g.actors = nil
+	g.runState = runState{}
 	if g.config.Scenario.CanBeLost() {
-		f.Round.SpareLives = difficulties[difficulty].spares
+		g.Round.SpareLives = g.difficulty().spareLives
 	}
 	if g.config.Scenario == Campaign {
 		g.beginSector(1)
 	}
 	for seat := range Seat(Seats) {
-		ship := &f.Ships[seat]
-		// Side by side, so that they start linked.
-		start := Vec{ArenaWidth/2 + linkReach*Length(2*seat-1)/3, ArenaHeight * 3 / 4}
-		*ship = Ship{Pos: start, Resets: ship.Resets.pressed(true), Presses: ship.Presses}
+		ship := &g.Ships[seat]
+		// The ships start side by side, within tether range.
+		start := Vec{ArenaWidth/2 + tetherRange*Length(2*seat-1)/3, ArenaHeight * 3 / 4}
+		*ship = Ship{Pos: start, Resets: ship.Resets, Presses: ship.Presses}
+		ship.Resets.incrementIf(true)
 		a := g.spawn(KindShip, start)
 		a.Seat, a.Angle = seat, ship.Aim.Angle()
 	}
-	g.admitArrivals()
+	g.addSpawned()
 }
 
-// spawn adds an entity, which acts from the next tick on. The pointer holds until the next spawn.
+// spawn creates an entity, which acts from the next tick on. The pointer is valid until the next spawn.
 func (g *Game) spawn(kind Kind, pos Vec) *actor {
 	rule := &kinds[kind]
 	g.lastEntity++
 	traits := Traits{Kind: kind, Seat: NoSeat, MaxHealth: rule.health, Shield: rule.shield, MaxShield: rule.shield}
-	g.arrivals = append(g.arrivals, actor{Entity: Entity{ID: g.lastEntity, Pos: pos, Health: rule.health, Traits: traits}})
-	return &g.arrivals[len(g.arrivals)-1]
+	g.spawned = append(g.spawned, actor{Entity: Entity{ID: g.lastEntity, Pos: pos, Health: rule.health, Traits: traits}})
+	return &g.spawned[len(g.spawned)-1]
 }
 
-func (g *Game) admitArrivals() {
-	for i := range g.arrivals {
-		g.paths.add(g.arrivals[i].Future)
+// addSpawned moves this tick's new actors to the main list.
+func (g *Game) addSpawned() {
+	for _, a := range g.spawned {
+		a.pathSlot = g.paths.add(a.Future)
+		g.actors = append(g.actors, a)
 	}
-	g.actors, g.arrivals = append(g.actors, g.arrivals...), g.arrivals[:0]
+	g.spawned = g.spawned[:0]
 }
 
-// publish drops what left on this tick and copies the rest into the frame.
-func (g *Game) publish() {
-	g.admitArrivals()
-	g.frame.Entities = g.frame.Entities[:0]
-	kept, departures := 0, g.departures[:0]
+// updateEntities ends a tick: it adds the new actors, drops the removed actors, and copies the rest into the frame.
+func (g *Game) updateEntities() {
+	g.addSpawned()
+	g.Entities = g.Entities[:0]
 	for i := range g.actors {
-		if g.actors[i].gone {
-			departures = append(departures, i)
-			continue
+		if a := &g.actors[i]; a.removed {
+			g.paths.free = append(g.paths.free, a.pathSlot)
+		} else {
+			g.Entities = append(g.Entities, a.Entity)
 		}
-		if kept != i {
-			g.actors[kept] = g.actors[i]
-		}
-		g.frame.Entities = append(g.frame.Entities, g.actors[i].Entity)
-		kept++
 	}
-	g.actors, g.departures = g.actors[:kept], departures
-	g.paths.drop(departures)
+	if len(g.Entities) < len(g.actors) {
+		g.actors = slices.DeleteFunc(g.actors, func(a actor) bool { return a.removed })
+	}
 }
 
 // enemies yields the live enemies.
 func (g *Game) enemies(yield func(*actor) bool) {
-	for i := Seats; i < len(g.actors); i++ {
-		if a := &g.actors[i]; !a.gone && a.Kind.Role() == Enemy && !yield(a) {
+	for i := range g.actors {
+		if a := &g.actors[i]; !a.removed && a.Kind.Role() == Enemy && !yield(a) {
 			return
 		}
 	}
 }
 
-// targets yields those of them that have entered.
+// targets yields the live enemies that have entered play, and so can be hit.
 func (g *Game) targets(yield func(*actor) bool) {
 	g.enemies(func(a *actor) bool { return a.Entry != 0 || yield(a) })
 }
 
-// between returns a random number from low to high, both included.
-func between[N Tick | Length | int](g *Game, low, high N) N {
+func (g *Game) countEnemies() (n int) {
+	for range g.enemies {
+		n++
+	}
+	return n
+}
+
+// randomIn returns a random number from low to high, inclusive.
+func randomIn[N ~int | ~int32 | ~int64 | ~uint8 | ~uint16](g *Game, low, high N) N {
 	return low + N(g.random.Int64N(int64(high-low)+1))
 }

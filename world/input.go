@@ -2,10 +2,10 @@ package world
 
 import "math"
 
-// Direction is one of the eight ways to fly, or Still.
+// Direction is one of the eight directions of flight, or Still.
 type Direction uint8
 
-// The directions run clockwise on the screen.
+// The directions, clockwise on the screen.
 const (
 	Still Direction = iota
 	Right
@@ -18,72 +18,172 @@ const (
 	UpRight
 )
 
-// DirectionOf returns the direction for a step of -1, 0 or 1 on each axis; y grows downward.
+// DirectionOf returns the direction of a step of -1, 0 or 1 on each axis. Positive y is down.
 func DirectionOf(x, y int) Direction {
 	return [3][3]Direction{{UpLeft, Up, UpRight}, {Left, Still, Right}, {DownLeft, Down, DownRight}}[y+1][x+1]
 }
 
-// Angle returns where the direction points. Still has no angle.
+// Angle returns the direction as an angle. The result is meaningless for Still.
 func (d Direction) Angle() Angle { return Angle(d-Right) * (QuarterTurn / 2) }
 
-// Unit returns a step of one pixel in the direction, or none for Still.
+// Unit returns the direction as a unit vector, or the zero vector for Still.
 func (d Direction) Unit() Point {
 	const k = math.Sqrt2 / 2
 	return [...]Point{{}, {X: 1}, {X: k, Y: k}, {Y: 1}, {X: -k, Y: k}, {X: -1}, {X: -k, Y: -k}, {Y: -1}, {X: k, Y: -k}}[d]
 }
 
-// Intent is what a player or a bot wants now. Move and Lock hold until the
-// next intent; each of the others is a single press.
+// Intent is what a player or a bot wants to do now. Move and Lock stay in
+// effect until the next intent. Each of the other fields is a single key press.
 type Intent struct {
 	Move  Direction
-	Lock  bool // keep the aim as it is
+	Lock  bool // keep the current aim
 	Burst bool
 	Laser bool
-	Start bool // be ready, or go on after a pause
+	Start bool // signal ready, or resume after a pause
 	Pause bool
-	// Number is a key from 1 to Calls, or 0. It picks that perk while perks are on offer, and otherwise makes that call.
+	// Number is a key from 1 to CalloutCount, or 0 for none. It picks a perk while perks are on offer, and otherwise sends a callout.
 	Number int
 }
 
-// Counter counts presses of one key, so that a repeated input presses nothing
-// and a lost one is made up by the next. It wraps after CounterBits bits.
+// Counter counts the presses of one key, modulo 2^CounterBits. Inputs carry counts,
+// so a duplicated input presses nothing, and the next input makes up for a lost input.
 type Counter uint8
 
-// CounterBits leaves room for more presses than fit between two inputs that arrive.
+// CounterBits is wide enough that a counter cannot wrap all the way round between two inputs that arrive.
 const CounterBits = 4
 
-func (c Counter) pressed(press bool) Counter {
-	if press {
-		return (c + 1) % (1 << CounterBits)
+func (c *Counter) incrementIf(condition bool) {
+	if condition {
+		*c = (*c + 1) % (1 << CounterBits)
 	}
-	return c
 }
 
-// Presses holds a counter for each key that acts once.
+// Presses holds a counter for each key that acts once per press.
 type Presses struct{ Burst, Laser, Start, Pause, Number Counter }
 
-// Input is the absolute state of a player's controls on one tick.
+// Input is the full state of a player's controls on one tick.
 type Input struct {
 	Move    Direction
 	Aim     Aim
 	Lock    bool
-	Number  uint8 // the last one pressed, from 0
+	Number  uint8 // the number key that was pressed last, minus 1
 	Presses Presses
 }
 
-// With returns the input that follows from an intent.
+// With returns the input after an intent is applied to it.
 func (in Input) With(intent Intent) Input {
 	in.Move, in.Lock = intent.Move, intent.Lock
-	numbered := intent.Number >= 1 && intent.Number <= CalloutCount
-	if numbered {
+	hasNumber := intent.Number >= 1 && intent.Number <= CalloutCount
+	if hasNumber {
 		in.Number = uint8(intent.Number - 1)
 	}
-	in.Presses = Presses{
-		Burst:  in.Presses.Burst.pressed(intent.Burst),
-		Laser:  in.Presses.Laser.pressed(intent.Laser),
-		Start:  in.Presses.Start.pressed(intent.Start),
-		Pause:  in.Presses.Pause.pressed(intent.Pause),
-		Number: in.Presses.Number.pressed(numbered),
-	}
+	in.Presses.Burst.incrementIf(intent.Burst)
+	in.Presses.Laser.incrementIf(intent.Laser)
+	in.Presses.Start.incrementIf(intent.Start)
+	in.Presses.Pause.incrementIf(intent.Pause)
+	in.Presses.Number.incrementIf(hasNumber)
 	return in
+}
+
+// Aim is the direction of a ship's gun, in 256ths of a turn from straight up.
+type Aim uint8
+
+// Angle returns the aim as an angle.
+func (a Aim) Angle() Angle { return Up.Angle() + Angle(a)<<8 }
+
+// AimOf rounds an angle to the nearest aim.
+func AimOf(angle Angle) Aim { return Aim((angle - Up.Angle()).Coarse()) }
+
+const (
+	// aimLead is how many ticks before a shot the gun is aimed, so that the aim reaches the host in time even if an input is a little late.
+	aimLead = 4
+	// switchMargin is how many pixels nearer than the current target an enemy must be to replace it. Without it the gun would flick between two enemies.
+	switchMargin = 60
+	// blockedPenalty is added to the distance of an enemy whose shield faces the ship, so that it is chosen last.
+	blockedPenalty = 2000
+)
+
+// AutoAim aims a player's gun at the nearest enemy. It works from the player's own view and puts the aim
+// in the input, so the host needs no aiming rule and prediction stays exact. The zero value is ready to use.
+type AutoAim struct {
+	// Target is the enemy that the gun is aimed at, or 0.
+	Target EntityID
+
+	aimedShot Tick // the tick of the last shot that was aimed
+	// When and where the target was last seen, to estimate its velocity.
+	seenAt  FracTick
+	seenPos Point
+}
+
+// nextShot returns the first tick after now on which the ship's gun fires.
+func nextShot(ship *Ship, move Direction, now FracTick) Tick {
+	period := ship.gunPeriod(move)
+	return (Tick(now)/period + 1) * period
+}
+
+// Due reports whether the next shot is at most aimLead ticks away and has not been aimed yet.
+func (a *AutoAim) Due(ship *Ship, move Direction, now FracTick) bool {
+	shot := nextShot(ship, move, now)
+	return shot != a.aimedShot && shot-Tick(now) <= aimLead
+}
+
+// Aim returns the input with its aim set to lead the target, if a shot is due and the aim is not locked.
+// With no enemy to shoot, it aims in the direction of flight.
+func (a *AutoAim) Aim(view *View, in Input) Input {
+	ship := view.ShipSprite(view.Seat)
+	if ship == nil || in.Lock || !view.Ship.Active() {
+		a.Target = 0
+		return in
+	}
+	if !a.Due(&view.Ship, in.Move, view.Time) {
+		return in
+	}
+	a.aimedShot = nextShot(&view.Ship, in.Move, view.Time)
+	target := a.chooseTarget(view, ship.Pos)
+	if target == nil {
+		a.Target = 0
+		if in.Move != Still {
+			in.Aim = AimOf(in.Move.Angle())
+		}
+		return in
+	}
+	wait := float64(FracTick(a.aimedShot) - view.Time)
+	muzzle := ship.Pos.Add(in.Move.Unit().Scale(view.Ship.Speed().Pixels() * wait))
+	flightTime := target.Pos.Sub(muzzle).Len() / patterns[Gun].speed.Pixels()
+	impact := target.Pos.Add(a.track(target, view.Time).Scale(wait + flightTime))
+	in.Aim = AimOf(VecOf(impact.Sub(muzzle)).angle())
+	return in
+}
+
+// chooseTarget returns the nearest enemy in the arena, or nil. It prefers the current target, and avoids enemies whose shield is in the way.
+func (a *AutoAim) chooseTarget(view *View, from Point) (chosen *Sprite) {
+	nearest := math.Inf(1)
+	for i := range view.Sprites {
+		s := &view.Sprites[i]
+		if !s.Hostile(Tick(view.Time)) || !pointInArena(s.Pos) {
+			continue
+		}
+		distance := s.Pos.Sub(from).Len() - s.Kind.Radius().Pixels()
+		if s.ID == a.Target {
+			distance -= switchMargin
+		}
+		if s.Blocks(from) {
+			distance += blockedPenalty
+		}
+		if distance < nearest {
+			chosen, nearest = s, distance
+		}
+	}
+	return chosen
+}
+
+// track makes an enemy the target and returns its mean movement per tick since the previous call.
+// The velocity of a new target is unknown, and is returned as zero.
+func (a *AutoAim) track(target *Sprite, now FracTick) (velocity Point) {
+	if target.ID == a.Target && now > a.seenAt {
+		velocity = target.Pos.Sub(a.seenPos).Scale(1 / float64(now-a.seenAt))
+	}
+	a.Target = target.ID
+	a.seenAt, a.seenPos = now, target.Pos
+	return velocity
 }

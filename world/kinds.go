@@ -2,10 +2,10 @@ package world
 
 import "strings"
 
-// Kind says what an entity is.
+// Kind is the type of an entity.
 type Kind int32
 
-// The kinds. Each has a row in the table below, and a look in package render.
+// The kinds. Each has a row in the table below, and a sprite in package render.
 const (
 	KindShip Kind = iota
 	KindChaser
@@ -16,7 +16,7 @@ const (
 	KindMite
 	KindBulwark
 	KindSniper
-	KindWarden // the warden
+	KindWarden
 	KindHive
 	KindLancer
 	KindCore
@@ -25,12 +25,15 @@ const (
 	KindPower
 	KindHeal
 	KindBomb
-	KindMarker  // from a trace, without rotation
-	KindPointer // from a trace, with rotation
+	KindMarker  // an entity from a trace, without rotation
+	KindPointer // an entity from a trace, with rotation
 	KindCount
 )
 
-// Role groups the kinds by what touching one does.
+// noKind marks an unset Kind in a table whose rows never name a ship.
+const noKind = KindShip
+
+// Role says what happens when a ship touches an entity.
 type Role uint8
 
 // The roles.
@@ -40,67 +43,68 @@ const (
 	Pickup
 )
 
+// kindRule holds the properties of a kind.
 type kindRule struct {
-	name             string
-	title            string // of a boss
-	role             Role
-	radius           Length
-	turns            bool // it has a rotation
-	frontShield      bool // it can be hurt only from behind
-	health, shield   int32
-	slowest, fastest int // px/s
-	fly              func(*flight)
-	weapon           Pattern
-	reload           Tick // mean time between volleys; 0 for the unarmed
-	boss             *bossRule
-	score            int32
-	dropPercent      int
-	share            int // its weight in a swarm; 0 keeps it out
+	name           string
+	radius         Length
+	health, shield int32
+	pickup         bool
+
+	// The rest is for enemies, which are the kinds that have a move function.
+	move               func(*flight)
+	minSpeed, maxSpeed int  // in pixels per second
+	frontShield        bool // it blocks attacks from the front
+	weapon             Pattern
+	reload             Tick // the mean time between volleys; 0 if it has no weapon
+	boss               *bossRule
+	score              int32
+	dropPercent        int // the chance that it drops a pickup
+	swarmWeight        int // its relative frequency in Swarm; 0 leaves it out
 }
 
-// Enemies are larger than they look and ships smaller, since a terminal cell is about 16 by 34 px.
+// A terminal cell is about 16 by 34 px, so hit circles favour the player: enemies are larger than they look, and ships are smaller.
 var kinds = [KindCount]kindRule{
-	KindShip: {name: "ship", radius: 8 * Px, turns: true, health: 100, shield: 30},
-	KindChaser: {name: "chaser", role: Enemy, radius: 24 * Px, turns: true, health: 40, slowest: 90, fastest: 160,
-		fly: chase, weapon: Aimed, reload: 4 * Second, score: 100, dropPercent: 3, share: 6},
-	KindWeaver: {name: "weaver", role: Enemy, radius: 24 * Px, turns: true, health: 60, slowest: 80, fastest: 150,
-		fly: weave, weapon: Fan, reload: 6 * Second, score: 150, dropPercent: 4, share: 5},
-	KindOrbiter: {name: "orbiter", role: Enemy, radius: 24 * Px, turns: true, health: 80, slowest: 110, fastest: 200,
-		fly: orbit, weapon: Ring, reload: 8 * Second, score: 200, dropPercent: 5, share: 3},
-	KindAsteroid: {name: "asteroid", role: Enemy, radius: 28 * Px, turns: true, health: 80, slowest: 60, fastest: 130,
-		fly: tumble, score: 50, dropPercent: 2, share: 4},
-	KindElite: {name: "elite", role: Enemy, radius: 34 * Px, turns: true, health: 240, shield: 160, slowest: 60, fastest: 80,
-		fly: chase, weapon: WideFan, reload: 4 * Second, score: 600, dropPercent: 15, share: 1},
-	KindMite: {name: "mite", role: Enemy, radius: 18 * Px, turns: true, health: 14, slowest: 150, fastest: 190,
-		fly: chase, score: 40, dropPercent: 1},
-	KindBulwark: {name: "bulwark", role: Enemy, radius: 34 * Px, turns: true, frontShield: true, health: 90, slowest: 45, fastest: 60,
-		fly: loom, weapon: Fan, reload: 5 * Second, score: 500, dropPercent: 20},
-	KindSniper: {name: "sniper", role: Enemy, radius: 24 * Px, turns: true, health: 70, slowest: 150, fastest: 180,
-		fly: perch, weapon: Snipe, reload: 3 * Second, score: 300, dropPercent: 5},
-	KindWarden: {name: "boss", title: "the Warden", role: Enemy, radius: 80 * Px, turns: true, health: 10_000, shield: 1000, slowest: 60, fastest: 60,
-		fly: patrol, boss: &warden, score: 5000},
-	KindHive: {name: "hive", title: "the Hive", role: Enemy, radius: 90 * Px, turns: true, health: 10_000, shield: 800, slowest: 110, fastest: 110,
-		fly: pace, boss: &hive, score: 7000},
-	KindLancer: {name: "lancer", title: "the Lancer", role: Enemy, radius: 60 * Px, turns: true, health: 11_000, shield: 1000, slowest: 110, fastest: 110,
-		fly: surge, boss: &lancer, score: 9000},
-	KindCore: {name: "core", title: "the Core", role: Enemy, radius: 90 * Px, turns: true, health: 21_000, shield: 1500, slowest: 150, fastest: 150,
-		fly: perch, boss: &core, score: 15_000},
-	KindSpread:  {name: "spread", role: Pickup, radius: pickupRadius},
-	KindRate:    {name: "rate", role: Pickup, radius: pickupRadius},
-	KindPower:   {name: "power", role: Pickup, radius: pickupRadius},
-	KindHeal:    {name: "heal", role: Pickup, radius: pickupRadius},
-	KindBomb:    {name: "bomb", role: Pickup, radius: pickupRadius},
+	KindShip: {name: "ship", radius: 8 * Px, health: 100, shield: 30},
+	KindChaser: {name: "chaser", radius: 24 * Px, health: 40, move: chase, minSpeed: 90, maxSpeed: 160,
+		weapon: Aimed, reload: 4 * Second, score: 100, dropPercent: 3, swarmWeight: 6},
+	KindWeaver: {name: "weaver", radius: 24 * Px, health: 60, move: weave, minSpeed: 80, maxSpeed: 150,
+		weapon: Fan, reload: 6 * Second, score: 150, dropPercent: 4, swarmWeight: 5},
+	KindOrbiter: {name: "orbiter", radius: 24 * Px, health: 80, move: orbit, minSpeed: 110, maxSpeed: 200,
+		weapon: Ring, reload: 8 * Second, score: 200, dropPercent: 5, swarmWeight: 3},
+	KindAsteroid: {name: "asteroid", radius: 28 * Px, health: 80, move: tumble, minSpeed: 60, maxSpeed: 130,
+		score: 50, dropPercent: 2, swarmWeight: 4},
+	KindElite: {name: "elite", radius: 34 * Px, health: 240, shield: 160, move: chase, minSpeed: 60, maxSpeed: 80,
+		weapon: WideFan, reload: 4 * Second, score: 600, dropPercent: 15, swarmWeight: 1},
+	KindMite: {name: "mite", radius: 18 * Px, health: 14, move: chase, minSpeed: 150, maxSpeed: 190,
+		score: 40, dropPercent: 1},
+	KindBulwark: {name: "bulwark", radius: 34 * Px, health: 90, move: chaseWide, minSpeed: 45, maxSpeed: 60,
+		frontShield: true, weapon: Fan, reload: 5 * Second, score: 500, dropPercent: 20},
+	KindSniper: {name: "sniper", radius: 24 * Px, health: 70, move: hover, minSpeed: 150, maxSpeed: 180,
+		weapon: Snipe, reload: 3 * Second, score: 300, dropPercent: 5},
+	KindWarden: {name: "boss", radius: 80 * Px, health: 10_000, shield: 1000, move: circleStrafe, minSpeed: 60, maxSpeed: 60,
+		boss: &warden, score: 5000},
+	KindHive: {name: "hive", radius: 90 * Px, health: 10_000, shield: 800, move: patrol, minSpeed: 110, maxSpeed: 110,
+		boss: &hive, score: 7000},
+	KindLancer: {name: "lancer", radius: 60 * Px, health: 11_000, shield: 1000, move: lunge, minSpeed: 110, maxSpeed: 110,
+		boss: &lancer, score: 9000},
+	KindCore: {name: "core", radius: 90 * Px, health: 21_000, shield: 1500, move: hover, minSpeed: 150, maxSpeed: 150,
+		boss: &core, score: 15_000},
+	KindSpread:  {name: "spread", radius: pickupRadius, pickup: true},
+	KindRate:    {name: "rate", radius: pickupRadius, pickup: true},
+	KindPower:   {name: "power", radius: pickupRadius, pickup: true},
+	KindHeal:    {name: "heal", radius: pickupRadius, pickup: true},
+	KindBomb:    {name: "bomb", radius: pickupRadius, pickup: true},
 	KindMarker:  {name: "marker"},
-	KindPointer: {name: "pointer", turns: true},
+	KindPointer: {name: "pointer"},
 }
 
 func (k Kind) String() string { return kinds[k].name }
 
-// WithArticle names the kind in a sentence.
+// WithArticle returns the kind's name for use in a sentence, such as "an elite" or "the Hive".
 func (k Kind) WithArticle() string {
 	switch rule := &kinds[k]; {
-	case rule.title != "":
-		return rule.title
+	case rule.boss != nil:
+		return rule.boss.title
 	case strings.ContainsAny(rule.name[:1], "aeiou"):
 		return "an " + rule.name
 	default:
@@ -108,32 +112,39 @@ func (k Kind) WithArticle() string {
 	}
 }
 
-// Role returns what touching the kind does.
-func (k Kind) Role() Role { return kinds[k].role }
+// Role returns the kind's role.
+func (k Kind) Role() Role {
+	switch {
+	case kinds[k].move != nil:
+		return Enemy
+	case kinds[k].pickup:
+		return Pickup
+	default:
+		return Neutral
+	}
+}
 
-// IsBoss reports whether the kind has phases.
+// IsBoss reports whether the kind is a boss.
 func (k Kind) IsBoss() bool { return kinds[k].boss != nil }
 
-// Radius returns the size of the kind's hit circle.
+// Radius returns the radius of the kind's hit circle.
 func (k Kind) Radius() Length { return kinds[k].radius }
 
-// HitRadius returns how close a bullet must come to strike the kind.
-func (k Kind) HitRadius() Length { return BulletRadius + kinds[k].radius }
+// HitRadius returns how close the centre of a bullet must come to hit an entity of this kind.
+func (k Kind) HitRadius() Length { return BulletRadius + k.Radius() }
 
-// HasPrecomputedPath reports whether the kind's path is settled Ahead.
-func (k Kind) HasPrecomputedPath() bool { return kinds[k].fly != nil }
+// HasPrecomputedPath reports whether the host computes the kind's path LookAhead ticks in advance. It does so for every enemy.
+func (k Kind) HasPrecomputedPath() bool { return k.Role() == Enemy }
 
-// Rotates reports whether the kind has a rotation.
-func (k Kind) Rotates() bool { return kinds[k].turns }
+// Rotates reports whether entities of this kind have an angle.
+func (k Kind) Rotates() bool { return k.Role() == Enemy || k == KindShip || k == KindPointer }
 
-// shieldArc is how far round from its front, to each side, a shield covers. The flanks are open, to a partner who is still linked.
+// shieldArc is the angle that a front shield covers on each side of the enemy's heading.
+// It leaves the flanks open, so that a partner can attack them without breaking the tether.
 const shieldArc = 65 * degree
 
-// Blocks reports whether one of the kind that faces a way takes no harm from what comes from an offset.
+// Blocks reports whether an entity of this kind, facing the given way, has a front shield
+// that stops an attack. The offset points from the entity to the attacker.
 func (k Kind) Blocks(facing Angle, offset Vec) bool {
-	if !kinds[k].frontShield {
-		return false
-	}
-	off := int(int16(offset.angle() - facing))
-	return max(off, -off) < int(shieldArc)
+	return kinds[k].frontShield && abs(int64(int16(offset.angle()-facing))) < int64(shieldArc)
 }

@@ -1,112 +1,313 @@
 package world
 
-// Round is the scoreboard, and all else about a run that belongs to no entity.
-type Round struct {
-	Number     int32 // rises with each restart
-	State      RoundState
-	Deadline   Tick // when a countdown or the picking ends
-	PausedBy   Seat // while it is paused; NoSeat if the game paused because its players were away
-	Difficulty Difficulty
-	Sector     int32 // from 1; beyond Sectors once the crew has gone on after a victory. It is 0 outside the campaign
-	Stage      int32 // the sector's wave, from 1, or after the last its boss
-	Wave       int32 // counts all of the round's
-	SpareLives int32 // how many more times a ship may go down, and the run go on
-	Best       int32 // the team score to beat, or NoRecord
-	Scores     [Seats]int32
-	Players    [Seats]Player
-	Seats      [Seats]SeatState
-	Result     Result // of a round that is won or over
-}
+// This file moves a round between its states: lobby, countdown, fight, pause, perk selection and the end.
 
-// NoRecord is Round.Best after a run that sets no record, because bots flew most of it.
-const NoRecord = -1
-
-// TeamScore returns the sum of both players' scores.
-func (r Round) TeamScore() int32 { return r.Scores[0] + r.Scores[1] }
-
-// RoundState says whether the fight is on, and if not why. In every state but Playing, nothing can be hurt.
-type RoundState int32
-
-// The states of a round.
 const (
-	Playing   RoundState = iota
-	Lobby                // until every player is ready
-	Over                 // the same, and then a new round begins
-	Countdown            // until Round.Until
-	Paused               // until any player goes on
-	Picking              // until every player has picked a perk, or Round.Until
-	Won                  // until every player is ready to go on for ever
-	StateCount
+	// The first countdown leaves time to read the controls. Later countdowns only leave time to reach the keys.
+	startCountdown, resumeCountdown = 3 * Second, 2 * Second
+	// restartDelay ignores the start key just after a run ends, so that a late key press does not skip the score.
+	restartDelay = Second
+	// pickDelay ignores number keys just after the perks appear, so that a late callout does not pick a perk.
+	pickDelay       = Second / 2
+	calloutDuration = 2 * Second
+	// A victory scores victoryScore, plus spareLifeScore for each unused life.
+	victoryScore, spareLifeScore = 20_000, 2_000
+
+	// pickTime is long enough to read three perks. It shrinks to shortPickTime once a player has picked.
+	pickTime, shortPickTime = 20 * Second, 8 * Second
+	// pickReviewTime lets the players see both choices and change their minds.
+	pickReviewTime = 2 * Second
+	// sectorRepair is the health that each ship regains between sectors.
+	sectorRepair = 50
 )
 
-func (s RoundState) String() string {
-	return nameOf(s, "playing", "lobby", "over", "countdown", "paused", "picking", "won")
-}
-
-// AwaitsReady reports whether the state lasts until every player is ready.
-func (s RoundState) AwaitsReady() bool { return s == Lobby || s == Over || s == Won }
-
-// Player is who flies a ship. Name is text from a user.
-type Player struct {
-	Name     string
-	Presence Presence
-}
-
-// Presence says whether a seat's player is there.
-type Presence int32
-
-// The presences.
-const (
-	Vacant  Presence = iota // the host's bot flies the ship
-	Present                 // a client does
-	Away                    // the seat is held for a client that lost its connection
-)
-
-func (p Presence) String() string { return nameOf(p, "vacant", "present", "away") }
-
-// SeatState is what a seat has said and chosen.
-type SeatState struct {
-	Ready   bool
-	Callout Callout
-	Chat    string // text from a user, typed since the fight last stopped
-	Perks   Perks
-	Offers  [OfferCount]Perk // while picking; NoPerk where too few are left
-	Picked  Perk             // from those
-}
-
-// Callout is a short word over a ship.
-type Callout int32
-
-// CalloutCount is how many there are. Each has the number of its key.
-const CalloutCount = 4
-
-// NoCallout is silence.
-const NoCallout Callout = 0
-
-func (c Callout) String() string { return nameOf(c, "", "Help!", "On me!", "Flank it!", "Nice!") }
-
-// Result sums a run up.
-type Result struct {
-	Won      bool // the last sector was cleared, whatever came after
-	Time     Tick // of fighting
-	Kills    [Seats]int32
-	Revivals [Seats]int32 // of the partner
-	Cause    Cause        // of the last ship's going down
-}
-
-// Cause is what has hurt a ship.
-type Cause struct {
-	Kind      Kind // KindShip if nothing has
-	Collision bool // as opposed to shot
-}
-
-func (c Cause) String() string {
-	switch {
-	case c.Kind == KindShip:
-		return ""
-	case c.Collision:
-		return "crashed into " + c.Kind.WithArticle()
+// stepRound handles the players' menu keys, and changes the round's state if a change is due.
+func (g *Game) stepRound(inputs [Seats]Input) {
+	for seat, in := range inputs {
+		g.handleKeys(Seat(seat), in)
+	}
+	if g.unattended && g.Round.State.canPause() {
+		g.pause(NoSeat)
+	}
+	switch round := &g.Round; round.State {
+	case Lobby, Over, Won:
+		if g.allReady() && !g.unattended || round.State == Lobby && g.startsWithoutReady() {
+			g.proceed()
+		}
+	case Countdown:
+		if g.Tick == round.Deadline-LookAhead {
+			g.restoreVolleys()
+		}
+		if g.Tick >= round.Deadline {
+			g.beginFight()
+		}
+	case Playing:
+		if g.outOfLives || g.actors[0].Health == 0 && g.actors[1].Health == 0 {
+			g.endRun(Over)
+		}
+	case Picking:
+		g.stepPicking()
 	default:
-		return "shot down by " + c.Kind.WithArticle()
+	}
+}
+
+// handleKeys acts on the number, pause and start keys that a player has pressed since the last tick.
+// A key was pressed if its counter differs from the counter in the ship's last input.
+func (g *Game) handleKeys(seat Seat, in Input) {
+	state, player := g.Round.State, &g.Round.Seats[seat]
+	before := g.Ships[seat].Presses
+	if g.Tick >= g.calloutAt[seat]+calloutDuration {
+		player.Callout = NoCallout
+	}
+	switch {
+	case in.Presses.Number == before.Number:
+	case state != Picking:
+		player.Callout, g.calloutAt[seat] = Callout(in.Number)+1, g.Tick
+	case g.Tick >= g.stoppedAt+pickDelay:
+		g.pickPerk(seat, in.Number)
+	}
+	switch {
+	case in.Presses.Pause != before.Pause && state.canPause():
+		g.pause(seat)
+	case in.Presses.Start == before.Start:
+	case state == Paused && !g.unattended:
+		g.resume()
+	case state == Lobby, state.AwaitsReady() && g.Tick >= g.stoppedAt+restartDelay:
+		player.Ready = true
+	}
+}
+
+// Say shows a player's chat line. It drops the line during the fight, when nobody has time to read it.
+func (g *Game) Say(seat Seat, line string) {
+	if !g.playing() {
+		g.Round.Seats[seat].Chat = line
+	}
+}
+
+// present reports whether a seat has a connected player.
+func (g *Game) present(seat Seat) bool { return g.Round.Players[seat].Presence == Present }
+
+// allReady reports whether at least one player is connected, and every connected player is ready.
+func (g *Game) allReady() bool {
+	for seat := range Seat(Seats) {
+		if g.present(seat) && !g.Round.Seats[seat].Ready {
+			return false
+		}
+	}
+	return g.present(0) || g.present(1)
+}
+
+// startsWithoutReady reports whether the lobby ends without a key press:
+// both players are connected, and the scenario cannot be lost.
+func (g *Game) startsWithoutReady() bool {
+	return !g.config.Scenario.CanBeLost() && g.present(0) && g.present(1)
+}
+
+// proceed leaves the lobby, the game over screen or the victory screen.
+func (g *Game) proceed() {
+	for seat := range Seats {
+		g.Round.Seats[seat].Ready = false
+	}
+	if g.Round.State == Won {
+		g.beginPicking()
+		return
+	}
+	if g.Round.State == Over {
+		g.beginRound()
+	}
+	g.beginCountdown(startCountdown)
+}
+
+func (g *Game) beginCountdown(length Tick) {
+	g.Round.State, g.Round.Deadline = Countdown, g.Tick+length
+}
+
+// beginFight starts or resumes play after a countdown, and clears the last result and the chat lines.
+func (g *Game) beginFight() {
+	g.Round.State, g.Round.Deadline = Playing, 0
+	g.Round.Result = Result{}
+	for seat := range Seats {
+		g.Round.Seats[seat].Chat = ""
+	}
+}
+
+// stopFight changes to a state without fighting. It removes the ships' bullets,
+// because clients would otherwise predict hits on enemies that can no longer be damaged.
+func (g *Game) stopFight(state RoundState) {
+	g.Round.State, g.stoppedAt = state, g.Tick
+	g.removeVolleys(func(v *Volley) bool { return v.Pattern.Friendly() })
+}
+
+// endRun ends the run and publishes its result. The state is Won or Over.
+func (g *Game) endRun(state RoundState) {
+	if state == Won {
+		g.result.Won, g.result.Cause = true, Cause{}
+		g.addTeamScore(victoryScore + spareLifeScore*g.Round.SpareLives)
+		g.clearArena()
+	}
+	g.stopFight(state)
+	g.result.Time = g.fightTime
+	g.Round.Result = g.result
+	g.best = max(g.best, g.Round.TeamScore())
+	if g.config.Best == nil {
+		return
+	}
+	if _, recorded := g.config.Best(); !recorded && g.Round.TeamScore() > 0 {
+		g.Round.Best = NoRecord
+	}
+}
+
+// refreshBest updates the score to beat, which other rooms may have raised.
+// It leaves the score alone once the run has ended, so that the end page does not change.
+func (g *Game) refreshBest() {
+	if g.config.Best != nil && g.Round.State != Over && g.Round.State != Won {
+		g.Round.Best, _ = g.config.Best()
+	}
+}
+
+// pause stops the fight. Bullet positions are a function of the tick, which keeps running,
+// so pause withdraws the enemies' volleys and saves them for restoreVolleys.
+func (g *Game) pause(by Seat) {
+	// During a countdown, the volleys are already timed for the end of the countdown.
+	frozenAt := max(g.Tick, g.Round.Deadline)
+	for _, v := range g.Volleys {
+		if !v.Pattern.Friendly() && v.LiveMask(frozenAt) != 0 {
+			v.Fired -= frozenAt
+			g.pausedVolleys = append(g.pausedVolleys, v)
+		}
+	}
+	g.clearEnemyFire()
+	g.stopFight(Paused)
+	g.Round.PausedBy, g.Round.Deadline = by, 0
+}
+
+// resume ends a pause. It returns to the perk selection if perks are on offer, and otherwise counts down to the fight.
+func (g *Game) resume() {
+	if g.picking {
+		g.Round.State, g.Round.Deadline = Picking, g.Tick+shortPickTime
+	} else {
+		g.beginCountdown(resumeCountdown)
+	}
+}
+
+// restoreVolleys adds back the volleys that a pause withdrew. It shifts their
+// times so that each bullet is at its old position when the countdown ends.
+func (g *Game) restoreVolleys() {
+	for _, v := range g.pausedVolleys {
+		v.Fired += g.Round.Deadline
+		g.addVolley(v)
+	}
+	g.pausedVolleys = nil
+}
+
+// beginPicking starts the break between sectors: it repairs the ships, gives back a spare life and offers perks.
+func (g *Game) beginPicking() {
+	g.clearArena()
+	g.stopFight(Picking)
+	g.picking = true
+	g.Round.Deadline = g.Tick + pickTime
+	g.Round.SpareLives = min(g.Round.SpareLives+1, g.difficulty().spareLives)
+	for seat := range Seats {
+		a, player := &g.actors[seat], &g.Round.Seats[seat]
+		a.Health, a.Shield = min(a.MaxHealth, a.Health+sectorRepair), a.MaxShield
+		a.revivalTicks, a.Revival = 0, 0
+		player.Offers = g.randomOffers(player.Perks)
+	}
+}
+
+// randomOffers chooses perks at random from those that a player does not own.
+func (g *Game) randomOffers(owned Perks) (offers [OfferCount]Perk) {
+	n := 0
+	for _, i := range g.random.Perm(int(PerkCount)) {
+		if perk := Perk(i); perk != NoPerk && !owned.Has(perk) && n < OfferCount {
+			offers[n] = perk
+			n++
+		}
+	}
+	return offers
+}
+
+// pickPerk gives a player the offered perk with the given index, in place of any earlier pick from the same offers.
+func (g *Game) pickPerk(seat Seat, offer uint8) {
+	player := &g.Round.Seats[seat]
+	if offer >= OfferCount || player.Offers[offer] == NoPerk {
+		return
+	}
+	player.Perks &^= 1 << player.Picked
+	player.Picked = player.Offers[offer]
+	player.Perks |= 1 << player.Picked
+	g.Ships[seat].Perks = player.Perks
+	if g.present(seat) {
+		g.Round.Deadline = min(g.Round.Deadline, g.Tick+shortPickTime)
+	}
+}
+
+// stepPicking shortens the deadline once everyone has picked a perk, and ends the selection at the deadline.
+// A player who has not picked by then gets the first offer.
+func (g *Game) stepPicking() {
+	round := &g.Round
+	waitsFor := func(seat Seat) bool { return round.Seats[seat].MustPick() && round.Players[seat].Presence != Away }
+	if !waitsFor(0) && !waitsFor(1) {
+		round.Deadline = min(round.Deadline, g.Tick+pickReviewTime)
+	}
+	if g.Tick < round.Deadline {
+		return
+	}
+	for seat := range Seat(Seats) {
+		player := &round.Seats[seat]
+		if player.MustPick() {
+			g.pickPerk(seat, 0)
+		}
+		player.Offers, player.Picked = [OfferCount]Perk{}, NoPerk
+	}
+	g.picking = false
+	if g.config.Scenario == Campaign {
+		g.beginSector(round.Sector + 1)
+	}
+	g.beginCountdown(resumeCountdown)
+}
+
+// MustPick reports whether the player has been offered perks and has not yet picked one.
+func (s *SeatState) MustPick() bool { return s.Picked == NoPerk && s.Offers[0] != NoPerk }
+
+// DebugCommands lists the names that QueueDebugCommand accepts. Each command causes an event
+// that normal play reaches only after minutes, or only through a key that bots never press.
+var DebugCommands = []string{"defeat", "victory", "pause", "pick", "skip"}
+
+// QueueDebugCommand makes the next step run one of DebugCommands. The command is dropped unless the fight is in progress then.
+func (g *Game) QueueDebugCommand(name string) { g.debugCommand = name }
+
+// runDebugCommand runs the queued debug command, if there is one.
+func (g *Game) runDebugCommand() {
+	command := g.debugCommand
+	g.debugCommand = ""
+	if !g.playing() {
+		return
+	}
+	switch command {
+	case "defeat":
+		g.outOfLives = true
+	case "victory":
+		g.endRun(Won)
+	case "pause":
+		if g.present(0) {
+			g.pause(0)
+		} else {
+			g.pause(1)
+		}
+	case "pick":
+		g.beginPicking()
+	case "skip":
+		g.skipToRandomStage()
+	}
+}
+
+// skipToRandomStage jumps to a random stage of the campaign, or to a random boss in BossFight.
+func (g *Game) skipToRandomStage() {
+	g.clearArena()
+	g.Round.Wave += randomIn(g, 0, bossCount)
+	if g.config.Scenario == Campaign {
+		g.beginSector(randomIn[int32](g, 1, Sectors))
+		g.beginStage(randomIn(g, 1, g.Round.Stages()))
 	}
 }

@@ -5,34 +5,34 @@ import (
 	"strings"
 )
 
-// Scenario says what a game sends at the players.
+// Scenario says which enemies a game spawns, and when.
 type Scenario uint8
 
 // The scenarios.
 const (
-	Campaign  Scenario = iota // five sectors of waves and bosses, and then for ever
-	BossFight                 // bosses, one after another
-	Swarm                     // the benchmark load: a steady crowd
-	Tour                      // every kind of message within five seconds
+	Campaign  Scenario = iota // five sectors of waves and bosses, and then endless mode
+	BossFight                 // the bosses, one after another
+	Swarm                     // the benchmark load: a constant number of enemies
+	Tour                      // causes every kind of network message within five seconds
 	ScenarioCount
 )
 
 var scenarios = [ScenarioCount]struct {
-	name   string
-	direct func(*Game) // runs on each tick of play
+	name string
+	step func(*Game) // runs on each tick of the fight
 }{
-	Campaign:  {"campaign", (*Game).directCampaign},
-	BossFight: {"boss", (*Game).directBossFight},
-	Swarm:     {"swarm", (*Game).directSwarm},
-	Tour:      {"tour", (*Game).directTour},
+	Campaign:  {"campaign", (*Game).stepCampaign},
+	BossFight: {"boss", (*Game).stepBossFights},
+	Swarm:     {"swarm", (*Game).stepSwarm},
+	Tour:      {"tour", (*Game).stepTour},
 }
 
 func (s Scenario) String() string { return scenarios[s].name }
 
-// CanBeLost reports whether the scenario can be lost, and so has a difficulty and a score worth keeping.
+// CanBeLost reports whether ships can go down in the scenario. Only then do the difficulty and the score matter.
 func (s Scenario) CanBeLost() bool { return s == Campaign || s == BossFight }
 
-// ParseScenario finds a scenario by its name.
+// ParseScenario returns the scenario with the given name.
 func ParseScenario(name string) (Scenario, error) {
 	var names []string
 	for s := range ScenarioCount {
@@ -44,21 +44,67 @@ func ParseScenario(name string) (Scenario, error) {
 	return 0, fmt.Errorf("unknown scenario %q: choose from %s", name, strings.Join(names, ", "))
 }
 
-// script is how far a scenario has come in this round.
-type script struct {
-	clock     Tick // since the wave or the loop began
-	bossFight bool
+// Difficulty says how hard the campaign and the boss fights are.
+type Difficulty int32
 
-	level     uint8 // of enemy volleys
-	toughness int32 // enemies have this many halves more health and shield, and reload faster
-	eager     bool  // enemies fire twice as often as in a swarm, as they are far fewer
-	summons   bool  // the boss calls escorts
+// The difficulties. The zero value is the default.
+const (
+	NormalDifficulty Difficulty = iota
+	Easy
+	Hard
+	DifficultyCount
+)
+
+type difficultyRule struct {
+	name          string
+	spareLives    int32
+	healthPercent int32 // scales the enemies' health and shields
+	reloadPercent Tick  // scales the time between an enemy's volleys
+	levelBonus    int32 // added to the level of the enemies' volleys
 }
 
-// The boss fights come in this order, and each leaves the weapons that the campaign would have given by the next.
-var bossOrder = [...]struct {
-	boss   Kind
-	prizes []Kind
+// The values were tuned with the model players in package bot's tests.
+var difficulties = [DifficultyCount]difficultyRule{
+	NormalDifficulty: {"normal", 4, 105, 100, 0},
+	Easy:             {"easy", 4, 99, 108, -1},
+	Hard:             {"hard", 3, 105, 100, 1},
+}
+
+func (d Difficulty) String() string { return difficulties[d].name }
+
+// ParseDifficulty returns the difficulty with the given name, or the default if the name is unknown.
+func ParseDifficulty(name string) Difficulty {
+	for d := range DifficultyCount {
+		if d.String() == name {
+			return d
+		}
+	}
+	return NormalDifficulty
+}
+
+func (g *Game) difficulty() *difficultyRule { return &difficulties[g.Round.Difficulty] }
+
+// script holds a scenario's progress and the current strength of its enemies.
+type script struct {
+	stageTime   Tick // since the current stage began; negative during a break
+	inBossFight bool
+
+	volleyLevel uint8 // of the enemies' volleys
+	toughness   int32 // each point adds 50% to the enemies' health and shields, and shortens their reload
+	rapidFire   bool  // enemies fire twice as often, to make up for being far fewer than in Swarm
+}
+
+// setVolleyLevel sets the level of the enemies' volleys, adjusted for the difficulty.
+func (g *Game) setVolleyLevel(level int32) {
+	g.volleyLevel = uint8(max(0, min(MaxLevel, level+g.difficulty().levelBonus)))
+}
+
+const bossCount int32 = 4
+
+// bossOrder lists the fights of BossFight. Each boss drops the upgrades that the campaign would have given before the next boss.
+var bossOrder = [bossCount]struct {
+	boss    Kind
+	rewards []Kind
 }{
 	{KindWarden, []Kind{KindSpread, KindRate, KindPower, KindHeal}},
 	{KindHive, []Kind{KindSpread, KindRate, KindPower, KindHeal}},
@@ -66,96 +112,96 @@ var bossOrder = [...]struct {
 	{KindCore, []Kind{KindHeal, KindHeal}},
 }
 
-func (g *Game) directBossFight() {
-	s, round := &g.script, &g.frame.Round
-	s.clock++
+// stepBossFights runs one tick of BossFight: it drops the rewards when a boss dies, and starts a harder fight after the break.
+func (g *Game) stepBossFights() {
+	wave := g.Round.Wave
+	g.stageTime++
 	switch {
-	case s.bossFight:
-		if g.awaitBossDefeat(); !s.bossFight {
-			for _, prize := range bossOrder[int(round.Wave-1)%len(bossOrder)].prizes {
-				g.spawn(prize, g.innerPoint())
+	case g.inBossFight:
+		g.endBossFightIfWon()
+		if !g.inBossFight {
+			for _, reward := range bossOrder[(wave-1)%bossCount].rewards {
+				g.spawn(reward, g.randomPos(innerMargin))
 			}
 		}
-	case s.clock >= 0:
-		s.toughness = min(maxToughness, round.Wave/int32(len(bossOrder)))
-		g.setLevel(round.Wave / 2)
-		g.beginBossFight(bossOrder[int(round.Wave)%len(bossOrder)].boss)
-		round.Wave++
+	case g.stageTime >= 0:
+		g.toughness = min(maxToughness, wave/bossCount)
+		g.setVolleyLevel(wave / 2)
+		g.beginBossFight(bossOrder[wave%bossCount].boss)
+		g.Round.Wave++
 	}
 }
 
-// swarmToughness lets a swarm's enemies live to fire several volleys.
+// swarmToughness lets the enemies in Swarm live long enough to fire several volleys.
 const swarmToughness = 3
 
-func (g *Game) directSwarm() {
-	s := &g.script
-	s.clock++
-	s.toughness = swarmToughness
-	g.frame.Round.Wave = 1
-	crowd, hasBoss := 0, false
-	for a := range g.enemies {
-		if a.Kind.IsBoss() {
-			hasBoss = true
-		} else {
-			crowd++
-		}
-	}
-	if !hasBoss {
+// stepSwarm runs one tick of Swarm: it spawns enemies until there are one boss and Config.Entities others.
+func (g *Game) stepSwarm() {
+	g.stageTime++
+	g.toughness = swarmToughness
+	g.Round.Wave = 1
+	missing := g.config.Entities - g.countEnemies()
+	if g.boss() == nil {
 		g.spawnBoss(KindWarden)
+	} else {
+		missing++ // the boss does not count
 	}
-	for ; crowd < g.config.Entities; crowd++ {
+	for range missing {
 		from, to := scattered(g, 0, 0, 0)
-		if s.clock > 1 {
-			g.spawnEnemy(g.swarmKind(), from, to)
+		kind := g.randomSwarmKind()
+		if g.stageTime > 1 {
+			g.spawnEnemy(kind, from, to)
 			continue
 		}
-		// The first crowd starts in the arena and ready to fire, so that the load is steady at once.
-		a := g.spawnEnemy(g.swarmKind(), Vec{between(g, 0, ArenaWidth), between(g, 0, ArenaHeight)}, to)
-		a.attackAt = g.now + between(g, 0, Second/2)
+		// The first enemies start inside the arena and fire early, so that the load is steady from the start.
+		a := g.spawnEnemy(kind, g.randomPos(0), to)
+		a.attackAt = g.fightTime + randomIn(g, 0, Second/2)
 	}
 }
 
-// swarmKind draws one by their shares.
-func (g *Game) swarmKind() (chosen Kind) {
-	shares := 0
+// randomSwarmKind chooses a kind at random, in proportion to its swarmWeight.
+func (g *Game) randomSwarmKind() (chosen Kind) {
+	total := 0
 	for kind := range KindCount {
-		if share := kinds[kind].share; share > 0 {
-			shares += share
-			if between(g, 1, shares) <= share {
-				chosen = kind
-			}
+		weight := kinds[kind].swarmWeight
+		total += weight
+		if weight > 0 && randomIn(g, 1, total) <= weight {
+			chosen = kind
 		}
 	}
 	return chosen
 }
 
-// tourLoop repeats, so that a client that joins late still sees all of it.
-const tourLoop = 4 * Second
+const (
+	// Tour repeats every tourPeriod, so that a client that joins late still sees all of it.
+	tourPeriod = 4 * Second
+	// Tour damages the boss every tourBossHitPeriod.
+	tourBossHitPeriod = Second / 3
+	// tourShipHitTime is late enough for the first client to have joined, and is not a tick on which the boss is damaged.
+	tourShipHitTime = 2*tourBossHitPeriod + 1
+)
 
-// tourHurtAt is after a client that came with the first tick is in, and on no tick that hurts the boss.
-const tourHurtAt = Second*2/3 + 1
-
-func (g *Game) directTour() {
-	s := &g.script
-	at := s.clock % tourLoop
-	s.clock++
-	boss := g.boss()
-	switch {
+// stepTour runs one tick of Tour: it spawns a boss and one enemy of each Swarm kind, and then damages the ships and the boss on a schedule.
+func (g *Game) stepTour() {
+	at := g.stageTime % tourPeriod
+	g.stageTime++
+	switch boss := g.boss(); {
 	case at == 0:
-		g.frame.Round.Wave++
+		g.Round.Wave++
 		g.beginBossFight(KindWarden)
 		for kind := range KindCount {
-			if kinds[kind].share > 0 {
-				g.spawnEnemy(kind, g.innerPoint(), g.innerPoint()).attackAt = g.now + between(g, 1, Second)
+			if kinds[kind].swarmWeight > 0 {
+				a := g.spawnEnemy(kind, g.randomPos(innerMargin), g.randomPos(innerMargin))
+				a.attackAt = g.fightTime + randomIn(g, 1, Second)
 			}
 		}
-	case at == tourHurtAt:
-		// Bots dodge too well to be sure of a hit, and a ship's health must be seen to travel.
+	case at == tourShipHitTime:
+		// Bots may dodge every shot, so force a change in each ship's health.
 		for seat := range Seat(Seats) {
-			g.hurtShip(seat, g.actors[seat].Shield+contactDamage, Cause{})
+			g.damageShip(seat, g.actors[seat].Shield+crashDamage, Cause{})
 		}
-	case boss != nil && boss.Entry == 0 && at%(Second/3) == 0:
-		// With the double damage, eight of these break the shield and pass through each phase.
-		g.hurtEnemy(boss, boss.MaxHealth/12, Seat(at%Seats))
+	case boss != nil && boss.Entry == 0 && at%tourBossHitPeriod == 0:
+		// An exposed boss takes double damage, so eight of these hits break the shield and reach every phase.
+		g.damageEnemy(boss, boss.MaxHealth/12, Seat(at%Seats))
 	}
 }

@@ -6,47 +6,46 @@ const (
 	LaserCooldown = 4 * Second
 )
 
-// Speeds, in pixels a second.
 const (
-	ShipSpeed  = 260
-	crawlSpeed = 80
+	// Speeds are in pixels per second.
+	shipSpeed, crawlSpeed = 260, 80
+	// shipMargin is the closest that a ship gets to the edge of the arena.
+	shipMargin = 10 * Px
 )
 
-const shipMargin = 10 * Px
-
-// gunPeriods is the time between automatic shots for each level of Rate.
+// gunPeriods holds the ticks between automatic shots for each level of Ship.Rate.
 var gunPeriods = [MaxLevel + 1]Tick{9, 8, 7, 6}
 
-// Ship is all that a client needs to predict its own ship. Only inputs move
-// it, and it goes to its player without loss.
+// Ship is the state that a client needs to predict its own ship.
+// Only inputs move a ship, and its player receives this state without rounding.
 type Ship struct {
 	Pos                  Vec
 	Aim                  Aim
 	Flying               bool
-	Crawling             bool    // it is down, and can still creep to its partner and fire slowly
-	Resets               Counter // rises when the host changes those two or Pos by itself
-	Spread, Rate, Power  uint8   // upgrades
+	Crawling             bool    // it is downed, but can still move and fire slowly
+	Resets               Counter // incremented when the host, and not an input, changes Pos, Flying or Crawling
+	Spread, Rate, Power  uint8   // weapon upgrade levels
 	Perks                Perks
-	BurstWait, LaserWait Tick
-	Presses              Presses // the counters of the last input
+	BurstWait, LaserWait Tick    // the remaining cooldowns
+	Presses              Presses // from the last input
 }
 
-// FiredWeapons says which weapons fired on a tick.
+// FiredWeapons says which of a ship's weapons fired on a tick.
 type FiredWeapons struct{ Gun, Burst, Laser bool }
 
-// Active reports whether the ship moves and fires.
+// Active reports whether the ship can move and fire.
 func (s *Ship) Active() bool { return s.Flying || s.Crawling }
 
-// Speed returns the ship's movement in a tick.
+// Speed returns the distance that the ship moves in one tick.
 func (s *Ship) Speed() Length {
 	if s.Crawling {
 		return perSecond(crawlSpeed)
 	}
-	return perSecond(ShipSpeed)
+	return perSecond(shipSpeed)
 }
 
-// GunPeriod returns the ticks between its shots while it moves so.
-func (s *Ship) GunPeriod(move Direction) Tick {
+// gunPeriod returns the ticks between the ship's automatic shots while it makes the given move.
+func (s *Ship) gunPeriod(move Direction) Tick {
 	switch period := gunPeriods[s.Rate]; {
 	case s.Crawling:
 		return 2 * period
@@ -57,8 +56,8 @@ func (s *Ship) GunPeriod(move Direction) Tick {
 	}
 }
 
-// Step advances the ship to the given tick. The host and the client's
-// prediction both call it, which is why they agree.
+// Step applies the input for the given tick to the ship. The host and the
+// client's prediction both call it, so they get the same result.
 func (s *Ship) Step(tick Tick, in Input) FiredWeapons {
 	before := s.Presses
 	s.Presses = in.Presses
@@ -71,8 +70,8 @@ func (s *Ship) Step(tick Tick, in Input) FiredWeapons {
 		s.Pos = s.Pos.Add(polar(in.Move.Angle(), s.Speed())).clamped(shipMargin)
 	}
 	fired := FiredWeapons{
-		// The gun keeps the tick's rhythm, so no correction can shift a shot in time.
-		Gun:   tick%s.GunPeriod(in.Move) == 0,
+		// The gun fires on multiples of its period and has no timer, so a correction cannot shift a shot in time.
+		Gun:   tick%s.gunPeriod(in.Move) == 0,
 		Burst: s.Flying && in.Presses.Burst != before.Burst && s.BurstWait == 0,
 		Laser: s.Flying && in.Presses.Laser != before.Laser && s.LaserWait == 0,
 	}
@@ -85,19 +84,198 @@ func (s *Ship) Step(tick Tick, in Input) FiredWeapons {
 	return fired
 }
 
-// AppendVolleys appends the volleys that a step's triggers fire. They have no id yet.
+// AppendVolleys appends a volley for each gun and burst that a step fired. The volleys have no ids yet.
 func (s *Ship) AppendVolleys(volleys []Volley, seat Seat, tick Tick, fired FiredWeapons) []Volley {
-	fire := func(pattern Pattern, angle Angle) {
-		volleys = append(volleys, Volley{Pattern: pattern, Level: s.Power, Seat: seat, Fired: tick, Origin: s.Pos.wholePixels(), Angle: angle})
+	fire := func(pattern Pattern, offset Angle) {
+		volleys = append(volleys, Volley{Pattern: pattern, Level: s.Power, Seat: seat, Fired: tick, Origin: s.Pos.wholePixels(), Angle: s.Aim.Angle() + offset})
 	}
 	if fired.Gun {
-		fire(min(Gun+Pattern(s.Spread), QuintupleGun), s.Aim.Angle())
+		fire(min(Gun+Pattern(s.Spread), QuintupleGun), 0)
 	}
 	if fired.Gun && s.Perks.Has(TailGunner) {
-		fire(TailGun, s.Aim.Angle()+HalfTurn)
+		fire(TailGun, HalfTurn)
 	}
 	if fired.Burst {
-		fire(Burst, s.Aim.Angle())
+		fire(Burst, 0)
 	}
 	return volleys
+}
+
+// Perk is an upgrade that changes how a ship plays. Each player picks one perk between sectors.
+type Perk int32
+
+// The perks.
+const (
+	NoPerk Perk = iota
+	TailGunner
+	Anchor
+	Reprisal
+	Nova
+	Arc
+	Leech
+	Rammer
+	Medic
+	Blade
+	PerkCount
+)
+
+// OfferCount is how many perks a player picks from.
+const OfferCount = 3
+
+var perks = [PerkCount]struct{ name, description string }{
+	TailGunner: {"Tail gun", "a second gun fires behind you"},
+	Anchor:     {"Anchor", "stand still to fire twice as fast"},
+	Reprisal:   {"Reprisal", "when you are hit, blast nearby enemies"},
+	Nova:       {"Nova", "your burst destroys nearby enemy shots"},
+	Arc:        {"Arc", "your laser reaches further and hits twice as hard"},
+	Leech:      {"Leech", "each kill heals you a little"},
+	Rammer:     {"Ram", "ram enemies safely, except bosses"},
+	Medic:      {"Medic", "revive your partner instantly, to full health"},
+	Blade:      {"Blade", "the tether reaches twice as far and cuts enemies"},
+}
+
+func (p Perk) String() string { return perks[p].name }
+
+// Description tells a player what the perk does.
+func (p Perk) Description() string { return perks[p].description }
+
+// Perks is a bit set of perks.
+type Perks uint16
+
+// Has reports whether the set contains a perk.
+func (ps Perks) Has(p Perk) bool { return ps&(1<<p) != 0 }
+
+// The rest of this file has the rules for ships that only the host runs.
+
+const (
+	// RevivalSteps is the value of Traits.Revival at which a downed ship flies again.
+	RevivalSteps = 5
+	// RevivalRange is how close a ship must be to revive its partner.
+	RevivalRange    = 90 * Px
+	revivalStepTime = Second / 4
+	revivedHealth   = 50
+
+	// A ship is invulnerable for hitGrace after a hit, and for joinGrace after its player joins, reconnects or is revived.
+	hitGrace, joinGrace = Second, 2 * Second
+
+	// A shield starts to recharge this long after the last hit. It then gains rechargeAmount every rechargePeriod.
+	rechargeDelay, tetheredRechargeDelay = 4 * Second, 2 * Second
+	rechargePeriod                       = 2 * Second
+	rechargeAmount                       = 10
+
+	// Ships within tetherRange of each other are tethered: they deal more damage, and their shields recharge sooner.
+	tetherRange         = 220 * Px
+	tetherDamagePercent = 150
+
+	// novaRange is the radius in which a burst destroys enemy bullets with the Nova perk.
+	novaRange = 300 * Px
+	// The Reprisal perk's damage is enough to kill light enemies.
+	reprisalRange, reprisalDamage = 200 * Px, 120
+)
+
+// stepShip advances a ship by one tick on the host: its revival, status, movement, weapons and shield.
+func (g *Game) stepShip(seat Seat, in Input) {
+	ship, a := &g.Ships[seat], &g.actors[seat]
+	g.stepRevival(a, 1-seat)
+	g.updateShipStatus(a)
+
+	fired := ship.Step(g.Tick, in)
+	a.Pos, a.Angle = ship.Pos, ship.Aim.Angle()
+	var buffer [3]Volley // a gun, a tail gun and a burst
+	for _, v := range ship.AppendVolleys(buffer[:0], seat, g.Tick, fired) {
+		g.addVolley(v)
+	}
+	if fired.Burst && ship.Perks.Has(Nova) {
+		g.clearEnemyFireNear(ship.Pos, novaRange)
+	}
+	if ship.Flying && ship.Perks.Has(Reprisal) && g.fightTime == a.hitAt+1 {
+		g.fireReprisal(seat)
+	}
+	if fired.Laser {
+		g.fireLaser(seat)
+	}
+	// Only a moving ship recharges, so that a player cannot win by sitting still.
+	if ship.Flying && in.Move != Still {
+		g.rechargeShield(a)
+	}
+}
+
+// fireReprisal damages every enemy near a seat's ship.
+func (g *Game) fireReprisal(seat Seat) {
+	for enemy := range g.targets {
+		if enemy.Pos.within(reprisalRange, g.Ships[seat].Pos) {
+			g.damageEnemy(enemy, reprisalDamage, seat)
+		}
+	}
+}
+
+// rechargeShield adds to a ship's shield, if enough time has passed since the last hit and since the last recharge.
+func (g *Game) rechargeShield(a *actor) {
+	delay := rechargeDelay
+	if g.tethered {
+		delay = tetheredRechargeDelay
+	}
+	if a.Shield < a.MaxShield && g.fightTime >= max(a.hitAt+delay, a.rechargedAt+rechargePeriod) {
+		a.Shield, a.rechargedAt = min(a.MaxShield, a.Shield+rechargeAmount), g.fightTime
+	}
+}
+
+// updateShipStatus derives a ship's status from its health, its player's presence and its grace period.
+// It then sets whether the ship flies or crawls, and counts a reset if that changed.
+func (g *Game) updateShipStatus(a *actor) {
+	away := g.Round.Players[a.Seat].Presence == Away
+	switch {
+	case a.Health == 0:
+		a.Status = Downed
+	case away:
+		a.Status, a.statusUntil = Parked, g.fightTime+joinGrace
+	case g.fightTime < a.statusUntil:
+		a.Status = Invulnerable
+	default:
+		a.Status = Normal
+	}
+	fighting := g.playing() && !away
+	flying, crawling := fighting && a.Status.Flying(), fighting && a.Status == Downed
+	ship := &g.Ships[a.Seat]
+	ship.Resets.incrementIf(ship.Flying != flying || ship.Crawling != crawling)
+	ship.Flying, ship.Crawling = flying, crawling
+}
+
+// stepRevival advances the revival of a downed ship while its partner is in range. The progress is kept
+// when the partner leaves to dodge, because holding still is hard on terminals that report no key releases.
+func (g *Game) stepRevival(a *actor, partnerSeat Seat) {
+	partner := &g.Ships[partnerSeat]
+	if a.Health > 0 || g.outOfLives || !g.playing() || !partner.Flying || !a.Pos.within(RevivalRange, partner.Pos) {
+		return
+	}
+	a.revivalTicks++
+	switch {
+	case partner.Perks.Has(Medic):
+		a.Health = a.MaxHealth
+	case a.revivalTicks == RevivalSteps*revivalStepTime:
+		a.Health = revivedHealth
+	}
+	if a.Health > 0 {
+		a.revivalTicks = 0
+		a.statusUntil = g.fightTime + joinGrace
+		g.result.Revivals[partnerSeat]++
+	}
+	a.Revival = int32(a.revivalTicks / revivalStepTime)
+}
+
+// TetherRange returns how close the ships must be to be tethered.
+func (r *Round) TetherRange() Length {
+	if r.HasBlade() {
+		return 2 * tetherRange
+	}
+	return tetherRange
+}
+
+// HasBlade reports whether either player has the Blade perk, which makes the tether damage enemies.
+func (r *Round) HasBlade() bool { return (r.Seats[0].Perks | r.Seats[1].Perks).Has(Blade) }
+
+// updateTether records whether both ships are flying within tether range of each other.
+func (g *Game) updateTether() {
+	a, b := &g.Ships[0], &g.Ships[1]
+	g.tethered = a.Flying && b.Flying && a.Pos.within(g.Round.TetherRange(), b.Pos)
 }

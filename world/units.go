@@ -1,61 +1,172 @@
 package world
 
-import "ghostfire/snapshot/model"
+import (
+	"math"
 
-// TickRate is the number of steps in a second.
-const TickRate = 45
-
-// Clock converts between the game's ticks and times.
-const Clock model.Rate = TickRate
-
-// Second is one second of ticks.
-const Second Tick = TickRate
-
-// Tick counts steps.
-type Tick = model.Tick
-
-// FracTick is a time in ticks, with a fraction.
-type FracTick = model.FracTick
-
-// Point is a position or a step in a picture, in pixels.
-type Point = model.Point
-
-// Angle is a direction: 0 points right, and a quarter turn down.
-type Angle = model.Angle
-
-// EntityID names an entity. Ids rise, and a game never uses one twice.
-type EntityID = model.EntityID
-
-// Seat names one of the two ships.
-type Seat = model.Seat
-
-// Length is a distance in hundredths of a pixel.
-type Length int32
-
-// Px is one pixel.
-const Px Length = 100
-
-// The arena has this size on every terminal. The origin is its top left corner.
-const (
-	ArenaWidth  = 1280 * Px
-	ArenaHeight = 720 * Px
+	"ghostfire/snapshot/model"
 )
 
-// Pixels converts the length for a picture.
-func (l Length) Pixels() float64 { return float64(l) * (1 / float64(Px)) }
+// Units that the game shares with the engine.
+type (
+	// Tick counts simulation steps.
+	Tick = model.Tick
+	// FracTick is a time in ticks, with a fraction.
+	FracTick = model.FracTick
+	// Point is a position or an offset in a view, in pixels.
+	Point = model.Point
+	// Angle is a direction: 0 points right, and a quarter turn points down.
+	Angle = model.Angle
+	// EntityID identifies an entity. Ids increase, and a game never reuses an id.
+	EntityID = model.EntityID
+	// Seat identifies one of the two ships.
+	Seat = model.Seat
+)
 
-// perSecond converts a speed in pixels a second to a length a tick.
-func perSecond(pixels int) Length { return (Length(pixels)*Px + TickRate/2) / TickRate }
+const (
+	// TickRate is the number of ticks in a second.
+	TickRate = 45
+	// Clock converts between the game's ticks and durations.
+	Clock model.Rate = TickRate
+	// Second is one second, in ticks.
+	Second Tick = TickRate
 
-// Parts of a turn.
+	// Seats is the number of ships.
+	Seats = 2
+	// NoSeat is the seat of a watcher, an enemy or an enemy's bullet.
+	NoSeat = model.NoSeat
+)
+
+// Fractions of a full turn.
 const (
 	HalfTurn          = model.HalfTurn
 	QuarterTurn       = model.QuarterTurn
 	degree      Angle = 182
 )
 
-// Seats is the number of ships.
-const Seats = 2
+// Length is a distance in hundredths of a pixel.
+type Length int32
 
-// NoSeat stands for a watcher, or for the enemy's side.
-const NoSeat = model.NoSeat
+// Px is one pixel. The arena has the same size on every terminal, and its origin is the top left corner.
+const (
+	Px          Length = 100
+	ArenaWidth         = 1280 * Px
+	ArenaHeight        = 720 * Px
+)
+
+// Pixels returns the length in pixels.
+func (l Length) Pixels() float64 { return float64(l) * (1 / float64(Px)) }
+
+// perSecond converts a speed in pixels per second to a length per tick.
+func perSecond(pixels int) Length { return (Length(pixels)*Px + TickRate/2) / TickRate }
+
+// Vec is a position or an offset in the simulation's integer coordinates.
+type Vec struct{ X, Y Length }
+
+// Pose is a position and a rotation.
+type Pose struct {
+	Pos   Vec
+	Angle Angle
+}
+
+// VecOf rounds a point to the simulation's precision.
+func VecOf(p Point) Vec {
+	return Vec{Length(math.Round(p.X * float64(Px))), Length(math.Round(p.Y * float64(Px)))}
+}
+
+// Point converts v to pixels.
+func (v Vec) Point() Point { return Point{X: v.X.Pixels(), Y: v.Y.Pixels()} }
+
+// Add returns v + w.
+func (v Vec) Add(w Vec) Vec { return Vec{v.X + w.X, v.Y + w.Y} }
+
+// Sub returns v - w.
+func (v Vec) Sub(w Vec) Vec { return Vec{v.X - w.X, v.Y - w.Y} }
+
+func (v Vec) dot(w Vec) int64 { return int64(v.X)*int64(w.X) + int64(v.Y)*int64(w.Y) }
+
+func (v Vec) distanceSquared(w Vec) int64 { return v.Sub(w).dot(v.Sub(w)) }
+
+// within reports whether v is at most distance from w. The test on X alone rejects most pairs cheaply.
+func (v Vec) within(distance Length, w Vec) bool {
+	return uint32(v.X-w.X+distance) <= uint32(2*distance) && v.distanceSquared(w) <= int64(distance)*int64(distance)
+}
+
+// inArena reports whether v is inside the arena, or outside it by at most margin.
+func (v Vec) inArena(margin Length) bool {
+	return v.X >= -margin && v.X <= ArenaWidth+margin && v.Y >= -margin && v.Y <= ArenaHeight+margin
+}
+
+// pointInArena reports whether p is inside the arena.
+func pointInArena(p Point) bool {
+	return p.X >= 0 && p.Y >= 0 && p.X <= ArenaWidth.Pixels() && p.Y <= ArenaHeight.Pixels()
+}
+
+// clamped returns the nearest position that is at least margin inside the arena.
+func (v Vec) clamped(margin Length) Vec {
+	return Vec{max(margin, min(ArenaWidth-margin, v.X)), max(margin, min(ArenaHeight-margin, v.Y))}
+}
+
+// nearestOnSegment returns the position on the line segment from a to b that is nearest to v.
+func (v Vec) nearestOnSegment(a, b Vec) Vec {
+	line := b.Sub(a)
+	whole := max(1, line.dot(line))
+	part := max(0, min(whole, v.Sub(a).dot(line)))
+	return a.Add(Vec{Length(int64(line.X) * part / whole), Length(int64(line.Y) * part / whole)})
+}
+
+// wholePixels truncates v to whole pixels, which the wire carries exactly and in fewer bits.
+func (v Vec) wholePixels() Vec { return Vec{v.X / Px * Px, v.Y / Px * Px} }
+
+const (
+	sineSteps = 1024
+	sineBits  = 14
+	sineScale = 1 << sineBits // 1.0 in fixed point
+)
+
+// sines is a table of fixed-point sines. The values are rounded coarsely enough
+// that CPUs which differ in the last bits of math.Sin build the same table.
+var sines = func() (table [sineSteps]int32) {
+	for i := range table {
+		table[i] = int32(math.Round(sineScale * math.Sin(2*math.Pi*float64(i)/sineSteps)))
+	}
+	return table
+}()
+
+// sine returns sin(a) times sineScale, from the nearest table entry.
+func sine(a Angle) int64 { return int64(sines[(a+32)>>6]) }
+
+// polar returns the vector with direction a and length l.
+func polar(a Angle, l Length) Vec {
+	return Vec{Length((sine(a+QuarterTurn)*int64(l) + sineScale/2) >> sineBits), Length((sine(a)*int64(l) + sineScale/2) >> sineBits)}
+}
+
+// angle returns the direction of v, accurate to a quarter of a degree. It is atan2 in integers.
+func (v Vec) angle() Angle {
+	x, y := abs(int64(v.X)), abs(int64(v.Y))
+	if x == 0 && y == 0 {
+		return 0
+	}
+	// In the first octant, atan(r) is close to r·π/4 + 0.273·r·(1−r).
+	r := min(x, y) * sineScale / max(x, y)
+	a := Angle(r/2 + 2847*r*(sineScale-r)/(sineScale*sineScale))
+	if y > x {
+		a = QuarterTurn - a
+	}
+	if v.X < 0 {
+		a = HalfTurn - a
+	}
+	if v.Y < 0 {
+		a = -a
+	}
+	return a
+}
+
+// turnToward rotates a toward goal by the shorter way, by at most limit.
+func turnToward(a, goal, limit Angle) Angle {
+	return a + Angle(max(-int16(limit), min(int16(limit), int16(goal-a))))
+}
+
+// turnFraction returns i/n of a full turn.
+func turnFraction(i, n int) Angle { return Angle(i * 2 * int(HalfTurn) / n) }
+
+func abs(n int64) int64 { return max(n, -n) }

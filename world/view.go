@@ -2,26 +2,24 @@ package world
 
 import (
 	"math/bits"
-	"slices"
 	"sort"
 )
 
-// View is a picture of the world: what one player, watcher or bot can see.
-// Whoever fills it reuses its slices.
+// View is the world as one player, watcher or bot sees it. The code that fills a view reuses its slices.
 type View struct {
-	Time      FracTick // where the player's ship and all bullets stand
+	Time      FracTick // the time at which the player's ship and all bullets are drawn
 	Seat      Seat     // NoSeat for a watcher
 	Round     Round
-	Ship      Ship     // the player's own, for its cooldowns and upgrades
-	Sprites   []Sprite // by rising id, both ships included
+	Ship      Ship     // the player's own ship, for its cooldowns and upgrades
+	Sprites   []Sprite // sorted by id; includes both ships
 	Bullets   []Bullet
 	WindUps   []WindUp
 	Beams     []Beam
 	Lasers    []LaserTrail
 	Effects   []Effect
-	EnemyHits []EnemyHit // as the picture has judged them since the last frame
-	Controls  Input      // what the player holds now
-	Target    EntityID   // that the player's gun aims at, or 0
+	EnemyHits []EnemyHit // the hits that the client has predicted since the previous view
+	Controls  Input      // the player's current input
+	Target    EntityID   // the enemy that the player's gun is aimed at, or 0
 }
 
 // Sprite is an entity as it is drawn.
@@ -30,18 +28,23 @@ type Sprite struct {
 	Pos        Point
 	Angle      Angle
 	Health     int32
-	SampleTick Tick // of its newest sample
-	Hurt       bool // it lost health or shield a moment ago
+	SampleTick Tick // the tick of its newest position sample
+	Hurt       bool // it has just lost health or shield
 	Traits
 }
 
-// Bullet is one shot in flight.
+// Blocks reports whether the sprite has a front shield that stops an attack from the given position.
+func (s *Sprite) Blocks(from Point) bool {
+	return kinds[s.Kind].frontShield && s.Kind.Blocks(s.Angle, VecOf(from.Sub(s.Pos)))
+}
+
+// Bullet is one bullet in flight.
 type Bullet struct {
-	Volley   VolleyID // 0 for the player's own shot that the host has yet to confirm
+	Volley   VolleyID // 0 for the player's own bullet until the host confirms it
 	Pattern  Pattern
-	Seat     Seat // NoSeat for an enemy's
+	Seat     Seat // NoSeat for an enemy's bullet
 	Pos      Point
-	Velocity Point // its movement in a tick
+	Velocity Point // per tick
 }
 
 // WindUp is a volley or a beam that an enemy is about to fire.
@@ -51,69 +54,59 @@ type WindUp struct {
 	Owner    EntityID
 	Origin   Point
 	Angle    Angle
-	Progress float64 // from 0 to 1, when it fires
+	Progress float64 // from 0 to 1; it fires at 1
 }
 
-// Beam is a boss's beam while it burns. It is BeamRadius wide to each side.
+// Beam is a boss's active beam. It extends BeamRadius to each side of its centre line.
 type Beam struct {
 	Volley   VolleyID
 	From, To Point
 }
 
-// LaserTrail is a ship's laser, which starts at Points[0].
+// LaserTrail is a ship's laser as it is drawn. It starts at Points[0].
 type LaserTrail struct {
 	Seat     Seat
 	Points   []Point
-	Progress float64 // from 0 to 1, when it has faded
+	Progress float64 // from 0 to 1; it has faded out at 1
 }
 
-// Effect is a decoration that plays once.
+// Effect is a short animation that does not affect play.
 type Effect struct {
 	Kind       EffectKind
-	EntityKind Kind // the thing that was destroyed or claimed
+	EntityKind Kind // of the entity that was destroyed or collected
 	Pos        Point
-	Radius     float64 // of the thing that it happened to, in pixels
+	Radius     float64 // of that entity, in pixels
 	Progress   float64 // from 0 to 1
 }
 
 // EffectKind says what an effect shows.
 type EffectKind uint8
 
-// The effects.
+// The kinds of effect.
 const (
-	Spark     EffectKind = iota // a bullet struck something
+	Spark     EffectKind = iota // a bullet hit something
 	Explosion                   // an enemy was destroyed
-	Collected                   // a pickup was claimed
+	Collected                   // a pickup was collected
 )
 
 // Reset empties the view and keeps its memory.
-func (v *View) Reset() {
-	*v = View{
-		Seat: NoSeat, Sprites: v.Sprites[:0], Bullets: v.Bullets[:0], WindUps: v.WindUps[:0],
-		Beams: v.Beams[:0], Lasers: v.Lasers[:0], Effects: v.Effects[:0], EnemyHits: v.EnemyHits[:0],
-	}
-}
+func (v *View) Reset() { (&View{Seat: NoSeat}).CopyTo(v) }
 
-// CopyTo copies the view, reusing the memory of the other. They share the points of lasers, which nothing changes. The strikes are left out.
+// CopyTo copies the view into to, reusing the memory of to. It omits EnemyHits.
+// The two views share the points of their lasers, which are never modified.
 func (v *View) CopyTo(to *View) {
-	own := *to
-	own.Sprites = append(own.Sprites[:0], v.Sprites...)
-	own.Bullets = append(own.Bullets[:0], v.Bullets...)
-	own.WindUps = append(own.WindUps[:0], v.WindUps...)
-	own.Beams = append(own.Beams[:0], v.Beams...)
-	own.Lasers = append(own.Lasers[:0], v.Lasers...)
-	own.Effects = append(own.Effects[:0], v.Effects...)
+	old := *to
 	*to = *v
-	to.Sprites = own.Sprites
-	to.Bullets = own.Bullets
-	to.WindUps = own.WindUps
-	to.Beams = own.Beams
-	to.Lasers = own.Lasers
-	to.Effects = own.Effects
-	to.EnemyHits = nil
+	to.Sprites = append(old.Sprites[:0], v.Sprites...)
+	to.Bullets = append(old.Bullets[:0], v.Bullets...)
+	to.WindUps = append(old.WindUps[:0], v.WindUps...)
+	to.Beams = append(old.Beams[:0], v.Beams...)
+	to.Lasers = append(old.Lasers[:0], v.Lasers...)
+	to.Effects = append(old.Effects[:0], v.Effects...)
+	to.EnemyHits = old.EnemyHits[:0]
 }
 
-// Sprite returns the one with an id, or nil.
+// Sprite returns the sprite with the given id, or nil.
 func (v *View) Sprite(id EntityID) *Sprite {
 	i := sort.Search(len(v.Sprites), func(i int) bool { return v.Sprites[i].ID >= id })
 	if i == len(v.Sprites) || v.Sprites[i].ID != id {
@@ -122,7 +115,7 @@ func (v *View) Sprite(id EntityID) *Sprite {
 	return &v.Sprites[i]
 }
 
-// ShipSprite returns the ship of a seat, or nil.
+// ShipSprite returns the sprite of a seat's ship, or nil.
 func (v *View) ShipSprite(seat Seat) *Sprite {
 	for i := range v.Sprites {
 		if s := &v.Sprites[i]; s.Kind == KindShip && s.Seat == seat {
@@ -132,13 +125,22 @@ func (v *View) ShipSprite(seat Seat) *Sprite {
 	return nil
 }
 
-// AddVolley adds whatever the volley is at the view's moment: a wind-up, a beam or bullets.
+// Tethered reports whether the view shows both ships flying within tether range of each other.
+func (v *View) Tethered() bool {
+	a, b := v.ShipSprite(0), v.ShipSprite(1)
+	if a == nil || b == nil || v.Round.State != Playing {
+		return false
+	}
+	return a.Status.Flying() && b.Status.Flying() && a.Pos.Sub(b.Pos).Len() <= v.Round.TetherRange().Pixels()
+}
+
+// AddVolley adds a volley as it appears at the view's time: as a wind-up, a beam or bullets.
 func (v *View) AddVolley(volley *Volley) {
 	rule := &patterns[volley.Pattern]
 	age := float64(v.Time - FracTick(volley.Fired))
 	origin := volley.Origin.Point()
 	switch {
-	case volley.Spent() || age > float64(rule.life):
+	case volley.spent() || age > float64(rule.lifetime):
 	case age < 0:
 		if rule.windUp > 0 {
 			progress := max(0, 1+age/float64(rule.windUp))
@@ -147,30 +149,17 @@ func (v *View) AddVolley(volley *Volley) {
 	case volley.Pattern == BossBeam:
 		v.Beams = append(v.Beams, Beam{volley.ID, origin, origin.Add(polar(volley.Angle, beamLength).Point())})
 	default:
-		v.addBullets(volley, origin, age)
-	}
-}
-
-func (v *View) addBullets(volley *Volley, origin Point, age float64) {
-	n, spread := len(v.Bullets), volley.spread()
-	bullets := slices.Grow(v.Bullets, volley.Pattern.Count())[:n+volley.Pattern.Count()]
-	for left := volley.Pattern.FullMask() &^ volley.Removed; left != 0; left &= left - 1 {
-		step := spread.step(bits.TrailingZeros32(left)).Point()
-		pos := origin.Add(step.Scale(age))
-		if !inArena(pos) {
-			continue
+		spread := volley.spread()
+		for left := volley.remaining(); left != 0; left &= left - 1 {
+			velocity := spread.velocity(bits.TrailingZeros32(left)).Point()
+			if pos := origin.Add(velocity.Scale(age)); pointInArena(pos) {
+				v.Bullets = append(v.Bullets, Bullet{volley.ID, volley.Pattern, volley.Seat, pos, velocity})
+			}
 		}
-		b := &bullets[n]
-		b.Volley = volley.ID
-		b.Pattern = volley.Pattern
-		b.Seat = volley.Seat
-		b.Pos, b.Velocity = pos, step
-		n++
 	}
-	v.Bullets = bullets[:n]
 }
 
-// AddLaser adds a laser that was fired age ticks ago, unless it has faded.
+// AddLaser adds a laser that was fired age ticks ago, unless it has faded out.
 func (v *View) AddLaser(laser *Laser, age FracTick) {
 	if age < 0 || age >= LaserFade {
 		return
@@ -182,7 +171,7 @@ func (v *View) AddLaser(laser *Laser, age FracTick) {
 	v.Lasers = append(v.Lasers, LaserTrail{laser.Seat, points, float64(age / LaserFade)})
 }
 
-// View fills v with the frame as it is, seen from a seat.
+// View fills v with the exact state of the frame, as seen from a seat.
 func (f *Frame) View(seat Seat, v *View) {
 	v.Reset()
 	v.Time = FracTick(f.Tick)

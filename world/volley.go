@@ -1,11 +1,14 @@
 package world
 
-import "math/bits"
+import (
+	"iter"
+	"math/bits"
+)
 
 // Pattern says how many bullets a volley has, and how they fly.
 type Pattern uint8
 
-// The patterns. Those up to Burst are the ships'.
+// The patterns. Ships fire Gun through Burst, and enemies fire the rest.
 const (
 	Gun Pattern = iota
 	TripleGun
@@ -26,60 +29,59 @@ const (
 	PatternCount
 )
 
-type patternRule struct {
-	name   string
-	count  int   // MaxBullets at most
-	gap    Angle // between neighbours
-	speed  Length
-	damage int32
-	life   Tick
-	windUp Tick
-	hole   int // bullets that are left out, side by side
-}
-
 const (
-	// WindUpTicks makes a volley start from the far end of its shooter's settled path.
-	WindUpTicks = LookAhead
-
 	// BeamRadius is half the width of a beam.
 	BeamRadius = 22 * Px
 	beamLength = 1500 * Px
-	// BulletRadius is the size of a bullet's hit circle.
+	// BulletRadius is the radius of a bullet's hit circle.
 	BulletRadius = 5 * Px
 
-	// MaxBullets is the most in a volley: Volley.Gone has a bit for each.
+	// MaxBullets is the most bullets in a volley. Volley.Removed has a bit for each.
 	MaxBullets = 32
-	// MaxLevel is the highest level of a volley, and of each of a ship's upgrades.
+	// MaxLevel is the highest value of Volley.Level, Ship.Rate and Ship.Power.
 	MaxLevel = 3
-	// MaxSpread is the highest of that upgrade.
+	// MaxSpread is the highest value of Ship.Spread.
 	MaxSpread = uint8(QuintupleGun - Gun)
+
+	// wallHole is the number of adjacent bullets that a Wall omits, so that a ship can fly through.
+	wallHole = 4
 )
 
-var patterns = [PatternCount]patternRule{
-	Gun:          {"gun", 1, 0, perSecond(720), 10, 60, 0, 0},
-	TripleGun:    {"triple gun", 3, 8 * degree, perSecond(720), 7, 50, 0, 0},
-	QuintupleGun: {"quintuple gun", 5, 8 * degree, perSecond(720), 6, 45, 0, 0},
-	TailGun:      {"tail gun", 3, 14 * degree, perSecond(720), 8, 45, 0, 0},
-	Burst:        {"burst", 32, HalfTurn / 16, perSecond(520), 20, 30, 0, 0},
-	Aimed:        {"aimed", 1, 0, perSecond(190), 17, 6 * Second, WindUpTicks, 0},
-	Fan:          {"fan", 3, 20 * degree, perSecond(150), 17, 6 * Second, WindUpTicks, 0},
-	WideFan:      {"wide fan", 5, 18 * degree, perSecond(160), 20, 6 * Second, WindUpTicks, 0},
-	Ring:         {"ring", 8, HalfTurn / 4, perSecond(120), 17, 5 * Second, WindUpTicks, 0},
-	BossFan:      {"boss fan", 7, 16 * degree, perSecond(160), 22, 7 * Second, WindUpTicks, 0},
-	BossRing:     {"boss ring", 16, HalfTurn / 8, perSecond(130), 22, 7 * Second, WindUpTicks, 0},
-	BossLance:    {"boss lance", 3, 5 * degree, perSecond(260), 26, 5 * Second, WindUpTicks, 0},
-	BossBeam:     {"beam", 1, 0, 0, 51, Second, 3 * WindUpTicks, 0},
-	Snipe:        {"snipe", 1, 0, perSecond(480), 29, 4 * Second, 2 * WindUpTicks, 0},
-	Spiral:       {"spiral", 5, 72 * degree, perSecond(130), 20, 7 * Second, WindUpTicks, 0},
-	Wall:         {"wall", 25, 5 * degree, perSecond(110), 22, 7 * Second, WindUpTicks, 4},
+var patterns = [PatternCount]struct {
+	name     string
+	count    int    // at most MaxBullets
+	gap      Angle  // between adjacent bullets
+	speed    Length // per tick
+	damage   int32
+	lifetime Tick
+	// windUp is the time from announcing a volley to firing it. An enemy's is at least LookAhead,
+	// so the volley starts from the end of the enemy's precomputed path.
+	windUp Tick
+}{
+	Gun:          {"gun", 1, 0, perSecond(720), 10, 60, 0},
+	TripleGun:    {"triple gun", 3, 8 * degree, perSecond(720), 7, 50, 0},
+	QuintupleGun: {"quintuple gun", 5, 8 * degree, perSecond(720), 6, 45, 0},
+	TailGun:      {"tail gun", 3, 14 * degree, perSecond(720), 8, 45, 0},
+	Burst:        {"burst", 32, HalfTurn / 16, perSecond(520), 20, 30, 0},
+	Aimed:        {"aimed", 1, 0, perSecond(190), 17, 6 * Second, LookAhead},
+	Fan:          {"fan", 3, 20 * degree, perSecond(150), 17, 6 * Second, LookAhead},
+	WideFan:      {"wide fan", 5, 18 * degree, perSecond(160), 20, 6 * Second, LookAhead},
+	Ring:         {"ring", 8, HalfTurn / 4, perSecond(120), 17, 5 * Second, LookAhead},
+	BossFan:      {"boss fan", 7, 16 * degree, perSecond(160), 22, 7 * Second, LookAhead},
+	BossRing:     {"boss ring", 16, HalfTurn / 8, perSecond(130), 22, 7 * Second, LookAhead},
+	BossLance:    {"boss lance", 3, 5 * degree, perSecond(260), 26, 5 * Second, LookAhead},
+	BossBeam:     {"beam", 1, 0, 0, 51, Second, 3 * LookAhead},
+	Snipe:        {"snipe", 1, 0, perSecond(480), 29, 4 * Second, 2 * LookAhead},
+	Spiral:       {"spiral", 5, 72 * degree, perSecond(130), 20, 7 * Second, LookAhead},
+	Wall:         {"wall", 25, 5 * degree, perSecond(110), 22, 7 * Second, LookAhead},
 }
 
 func (p Pattern) String() string { return patterns[p].name }
 
-// Friendly reports whether ships fire the pattern.
+// Friendly reports whether ships, and not enemies, fire the pattern.
 func (p Pattern) Friendly() bool { return p <= Burst }
 
-// Weapon returns the first pattern of the ship's weapon that fires this one.
+// Weapon returns Gun for every spread level of the main gun, and otherwise the pattern itself.
 func (p Pattern) Weapon() Pattern {
 	if p <= QuintupleGun {
 		return Gun
@@ -87,39 +89,39 @@ func (p Pattern) Weapon() Pattern {
 	return p
 }
 
-// WindUp returns for how long the pattern is announced.
+// WindUp returns the ticks from announcing a volley of this pattern to firing it.
 func (p Pattern) WindUp() Tick { return patterns[p].windUp }
 
 // Count returns the number of bullets in the pattern.
 func (p Pattern) Count() int { return patterns[p].count }
 
-// FullMask returns a mask with a bit for each of the pattern's bullets.
-func (p Pattern) FullMask() uint32 { return 1<<patterns[p].count - 1 }
+// FullMask returns a mask with a bit set for each of the pattern's bullets.
+func (p Pattern) FullMask() uint32 { return 1<<p.Count() - 1 }
 
-// VolleyID names a volley. Ids rise from 1, and a game never uses one twice.
+// VolleyID identifies a volley. Ids increase from 1, and a game never reuses an id.
 type VolleyID uint64
 
-// Volley is a group of bullets fired together. Nothing about it changes in
-// flight but Gone, so every bullet is an exact function of the volley and the tick.
+// Volley is a group of bullets that are fired together. Only Removed changes after
+// it is created, so each bullet's position is an exact function of the volley and the tick.
 type Volley struct {
 	ID      VolleyID
-	Pattern Pattern  // gives the side, speed and damage
-	Level   uint8    // adds damage, and for an enemy speed too
+	Pattern Pattern
+	Level   uint8    // increases the damage, and for an enemy's volley also the speed
 	Seat    Seat     // of the ship that fired it, or NoSeat
 	Owner   EntityID // the enemy that fired it
 	Fired   Tick     // in the future during the wind-up
 	Origin  Vec      // in whole pixels
-	Angle   Angle    // in 256ths of a turn
+	Angle   Angle    // a multiple of 1/256 of a turn
 	Removed uint32   // a bit for each bullet that has been removed
 }
 
-// Removal takes bullets out of a volley. Before it is fired, that cancels it.
+// Removal records that bullets were removed from a volley. Removing them all during the wind-up cancels the volley.
 type Removal struct {
 	Volley  VolleyID
-	Bullets uint32
+	Bullets uint32 // a bit for each removed bullet
 }
 
-// ShotID names a ship's bullet in a way that its player knows before the host has given the volley an id.
+// ShotID identifies a ship's bullet by values that the client knows before the host has assigned the volley an id.
 type ShotID struct {
 	Seat   Seat
 	Fired  Tick
@@ -127,54 +129,66 @@ type ShotID struct {
 	Bullet int
 }
 
-// ShotID returns the name of bullet i.
+// ShotID returns the id of bullet i.
 func (v *Volley) ShotID(i int) ShotID { return ShotID{v.Seat, v.Fired, v.Pattern.Weapon(), i} }
 
-// LastTick returns the last tick on which the volley can matter.
-func (v *Volley) LastTick() Tick { return v.Fired + patterns[v.Pattern].life }
+// LastTick returns the last tick of the volley's lifetime.
+func (v *Volley) LastTick() Tick { return v.Fired + patterns[v.Pattern].lifetime }
 
-// Armed reports whether the volley can strike on a tick. A ship's waits until its bullets
-// have parted, or one enemy that grazes the ship would take a whole burst.
+// Armed reports whether the volley can hit on the given tick. A ship's volley arms one tick after it is fired,
+// when its bullets have spread out. Otherwise an enemy that touches the ship would absorb a whole burst.
 func (v *Volley) Armed(tick Tick) bool {
 	return tick > v.Fired || tick == v.Fired && !v.Pattern.Friendly()
 }
 
-// Spent reports whether every bullet has been removed.
-func (v *Volley) Spent() bool { return v.Removed&v.Pattern.FullMask() == v.Pattern.FullMask() }
+// remaining returns a mask of the bullets that have not been removed.
+func (v *Volley) remaining() uint32 { return v.Pattern.FullMask() &^ v.Removed }
 
-// Bullet returns where bullet i is at a moment, and its movement in a tick.
-func (v *Volley) Bullet(i int, at FracTick) (pos, step Point) {
-	step = v.spread().step(i).Point()
-	return v.Origin.Point().Add(step.Scale(float64(at - FracTick(v.Fired)))), step
+// spent reports whether every bullet has been removed.
+func (v *Volley) spent() bool { return v.remaining() == 0 }
+
+// Bullet returns the position of bullet i at the given time, and its movement per tick.
+func (v *Volley) Bullet(i int, at FracTick) (pos, velocity Point) {
+	velocity = v.spread().velocity(i).Point()
+	return v.Origin.Point().Add(velocity.Scale(float64(at - FracTick(v.Fired)))), velocity
 }
 
-// Remaining yields the number of each bullet that has not been removed.
-func (v *Volley) Remaining(yield func(int) bool) {
-	for left := v.Pattern.FullMask() &^ v.Removed; left != 0 && yield(bits.TrailingZeros32(left)); {
-		left &= left - 1
+// positions yields the index of each remaining bullet and its position on the given tick.
+// During the wind-up, every bullet is at the origin.
+func (v *Volley) positions(tick Tick) iter.Seq2[int, Vec] {
+	return func(yield func(int, Vec) bool) {
+		age, spread := Length(max(0, tick-v.Fired)), v.spread()
+		for left := v.remaining(); left != 0; left &= left - 1 {
+			i := bits.TrailingZeros32(left)
+			velocity := spread.velocity(i)
+			if !yield(i, v.Origin.Add(Vec{velocity.X * age, velocity.Y * age})) {
+				return
+			}
+		}
 	}
 }
 
-// LiveMask returns a mask of the bullets that can still strike on a tick. Before they are fired, and for a beam, that is all that are left.
+// LiveMask returns a mask of the bullets that can still hit something on the given tick:
+// they have not been removed, have not expired, and are inside the arena.
 func (v *Volley) LiveMask(tick Tick) (mask uint32) {
 	if tick > v.LastTick() {
 		return 0
 	}
-	age, spread := max(0, tick-v.Fired), v.spread()
-	for i := range v.Remaining {
-		if spread.pos(v.Origin, i, age).inArena(0) {
+	for i, pos := range v.positions(tick) {
+		if pos.inArena(0) {
 			mask |= 1 << i
 		}
 	}
 	return mask
 }
 
-// spread is how a volley's bullets fly apart.
+// spread holds the directions and the speed of a volley's bullets.
 type spread struct {
 	first, gap Angle
 	speed      Length
 }
 
+// spread centres the pattern on the volley's angle. Each level makes an enemy's bullets 10% faster.
 func (v *Volley) spread() spread {
 	rule := &patterns[v.Pattern]
 	s := spread{v.Angle - Angle(int(rule.gap)*(rule.count-1)/2), rule.gap, rule.speed}
@@ -184,24 +198,66 @@ func (v *Volley) spread() spread {
 	return s
 }
 
-// step returns bullet i's movement in a tick.
-func (s spread) step(i int) Vec { return polar(s.first+Angle(i)*s.gap, s.speed) }
+// velocity returns the movement per tick of bullet i.
+func (s spread) velocity(i int) Vec { return polar(s.first+Angle(i)*s.gap, s.speed) }
 
-// pos returns where bullet i is at an age.
-func (s spread) pos(origin Vec, i int, age Tick) Vec {
-	step := s.step(i)
-	return origin.Add(Vec{step.X * Length(age), step.Y * Length(age)})
-}
-
+// damage returns the damage of one bullet. Each level adds a third of the pattern's damage.
 func (v *Volley) damage() int32 {
 	damage := patterns[v.Pattern].damage
 	return damage + damage*int32(v.Level)/3
 }
 
-// beamTouches reports whether a beam's line passes within reach of p.
-func (v *Volley) beamTouches(p Vec, reach Length) bool {
+// beamTouches reports whether the centre line of a beam passes within distance of p.
+func (v *Volley) beamTouches(p Vec, distance Length) bool {
 	offset := p.Sub(v.Origin)
 	along := offset.dot(polar(v.Angle, sineScale)) / sineScale
 	across := offset.dot(polar(v.Angle+QuarterTurn, sineScale)) / sineScale
-	return along >= 0 && max(across, -across) <= int64(reach)
+	return along >= 0 && abs(across) <= int64(distance)
+}
+
+// addVolley assigns the next id to a volley and adds it to the frame.
+func (g *Game) addVolley(v Volley) {
+	g.LastVolley++
+	v.ID = g.LastVolley
+	g.Volleys = append(g.Volleys, v)
+}
+
+// removeBullets removes the bullets in mask from a volley, and records a Removal for the clients.
+func (g *Game) removeBullets(v *Volley, mask uint32) {
+	mask &= v.remaining()
+	if mask != 0 {
+		v.Removed |= mask
+		g.Removals = append(g.Removals, Removal{v.ID, mask})
+	}
+}
+
+// removeVolleys removes all bullets of the volleys that match.
+func (g *Game) removeVolleys(match func(*Volley) bool) {
+	for i := range g.Volleys {
+		if v := &g.Volleys[i]; match(v) {
+			g.removeBullets(v, v.remaining())
+		}
+	}
+}
+
+// clearEnemyFire removes all enemy bullets, beams and wind-ups.
+func (g *Game) clearEnemyFire() {
+	g.removeVolleys(func(v *Volley) bool { return !v.Pattern.Friendly() })
+}
+
+// clearEnemyFireNear removes the enemy bullets in flight within radius of centre. Beams and wind-ups stay.
+func (g *Game) clearEnemyFireNear(centre Vec, radius Length) {
+	for i := range g.Volleys {
+		v := &g.Volleys[i]
+		if v.Pattern.Friendly() || v.Pattern == BossBeam || g.Tick < v.Fired {
+			continue
+		}
+		var near uint32
+		for bullet, pos := range v.positions(g.Tick) {
+			if pos.within(radius, centre) {
+				near |= 1 << bullet
+			}
+		}
+		g.removeBullets(v, near)
+	}
 }

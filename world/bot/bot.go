@@ -1,4 +1,8 @@
-// Package bot plays Ghostfire from a view, with the controls that a person has.
+// Package bot plays Ghostfire from a view, with the same controls as a person.
+//
+// At each decision the bot tries all nine moves and takes the cheapest. A move's cost has two parts:
+// how far it leaves the ship from where the bot wants to be, and how likely the ship is to be hit.
+// Distances are in pixels, and a cost of 1 is as bad as a detour of one pixel.
 package bot
 
 import (
@@ -8,78 +12,255 @@ import (
 )
 
 const (
-	// reaction is the time between decisions, in ticks: about that of a quick person.
-	reaction = 9
-	// dithering is the cost of changing course, in pixels of the other costs.
-	dithering = 4
-	// A burst is worth it with so many enemies close, or one within burstRange; a laser with one within laserRange.
-	burstCrowd, burstRange, laserRange = 3, 170, 360
+	// decisionTicks is the time between decisions: about the reaction time of a quick person.
+	decisionTicks = 9
+	// turnCost is added to every move but the current one, so that the bot does not jitter.
+	turnCost = 4
+	// The bot fires a burst at burstCrowd enemies within crowdRange, or at one enemy within burstRange.
+	burstCrowd, crowdRange, burstRange = 3, 250, 170
+	// The bot fires the laser at an enemy within laserRange.
+	laserRange = 360
 )
 
-// Bot dodges, collects, revives and keeps to its partner. A [world.Gunner] aims for it, as for a person. Its zero value is ready.
+// Bot dodges, collects pickups, revives its partner and stays near its partner.
+// A [world.AutoAim] aims its gun, as for a person. The zero value is ready to use.
 type Bot struct {
-	gunner    world.AutoAim
+	aim       world.AutoAim
 	decidedAt world.FracTick
 	threats   []threat
 }
 
-// Due reports whether Play would do anything at a moment, which spares making a view on most ticks.
-func (b *Bot) Due(ship *world.Ship, held world.Input, at world.FracTick) bool {
-	return b.decisionDue(at) || ship.Active() && b.gunner.Due(ship, held.Move, at)
+// Due reports whether Play may change the input at the given time. If not, the caller can skip building a view.
+func (b *Bot) Due(ship *world.Ship, in world.Input, now world.FracTick) bool {
+	return b.decisionDue(now) || ship.Active() && b.aim.Due(ship, in.Move, now)
 }
 
-func (b *Bot) decisionDue(at world.FracTick) bool {
-	return at < b.decidedAt || at >= b.decidedAt+reaction
+// decisionDue reports whether decisionTicks have passed since the last decision, or the clock has stepped back.
+func (b *Bot) decisionDue(now world.FracTick) bool {
+	return now < b.decidedAt || now >= b.decidedAt+decisionTicks
 }
 
-// Play returns the controls that the bot holds after seeing a view.
-func (b *Bot) Play(view *world.View, held world.Input) world.Input {
+// Play returns the bot's next input, given a view and its current input.
+func (b *Bot) Play(view *world.View, in world.Input) world.Input {
 	if b.decisionDue(view.Time) {
 		b.decidedAt = view.Time
-		held = held.With(b.Decide(view, held.Move))
+		in = in.With(b.Decide(view, in.Move))
 	}
-	return b.gunner.Aim(view, held)
+	return b.aim.Aim(view, in)
 }
 
-// Decide returns what the bot wants, given what it sees and how it is moving.
-func (b *Bot) Decide(view *world.View, moving world.Direction) world.Intent {
-	ship := view.ShipSprite(view.Seat)
-	if ship == nil || !view.Ship.Active() {
+// Decide chooses the cheapest move and the skills to use, given a view and the ship's current move.
+func (b *Bot) Decide(view *world.View, current world.Direction) (intent world.Intent) {
+	ship, sprite := &view.Ship, view.ShipSprite(view.Seat)
+	if sprite == nil || !ship.Active() {
 		return MenuIntent(view)
 	}
-	s := survey(view, ship)
-	b.noteThreats(view, ship.Pos)
+	s := scan(view, sprite)
+	b.findThreats(view, sprite.Pos)
 
-	var intent world.Intent
-	best, stride := math.Inf(1), view.Ship.Speed().Pixels()
-	for move := world.Still; move <= world.UpRight; move++ {
-		step := move.Unit().Scale(stride)
-		cost := s.cost(ship.Pos.Add(step.Scale(reaction)))
-		if move != moving {
-			cost += dithering
+	best := math.Inf(1)
+	for move := range world.UpRight + 1 {
+		velocity := move.Unit().Scale(ship.Speed().Pixels())
+		cost := s.positionCost(sprite.Pos.Add(velocity.Scale(decisionTicks)))
+		if move != current {
+			cost += turnCost
 		}
-		if cost < best && view.Ship.Flying {
-			cost += b.danger(view, ship.Pos, step)
+		if cost < best && ship.Flying {
+			cost += b.dangerCost(view, sprite.Pos, velocity)
 		}
 		if cost < best {
 			best, intent.Move = cost, move
 		}
 	}
-	intent.Burst = view.Ship.Flying && view.Ship.BurstWait == 0 && (s.close >= burstCrowd || s.distance < burstRange)
-	intent.Laser = view.Ship.Flying && view.Ship.LaserWait == 0 && s.distance < laserRange
+	intent.Burst = ship.Flying && ship.BurstWait == 0 && (s.crowd >= burstCrowd || s.enemyDistance < burstRange)
+	intent.Laser = ship.Flying && ship.LaserWait == 0 && s.enemyDistance < laserRange
 	return intent
 }
 
-// MenuIntent keeps nobody waiting while the fight is stopped. It does not end another player's pause.
+// MenuIntent returns the key to press while the fight is stopped, so that nobody waits for the bot.
+// It picks the first perk, signals ready, and resumes unless another player paused.
 func MenuIntent(view *world.View) world.Intent {
-	round := &view.Round
 	if view.Seat == world.NoSeat {
 		return world.Intent{}
 	}
-	crew := &round.Seats[view.Seat]
-	if round.State == world.Picking && crew.Picked == world.NoPerk && crew.Offers[0] != world.NoPerk {
+	round := &view.Round
+	player := &round.Seats[view.Seat]
+	if round.State == world.Picking && player.MustPick() {
 		return world.Intent{Number: 1}
 	}
 	mayResume := round.State == world.Paused && (round.PausedBy == view.Seat || round.PausedBy == world.NoSeat)
-	return world.Intent{Start: round.State.AwaitsReady() && !crew.Ready || mayResume}
+	return world.Intent{Start: round.State.AwaitsReady() && !player.Ready || mayResume}
+}
+
+// Where the bot wants to be. Each weight is the cost of one pixel of deviation.
+const (
+	// The bot fetches a heal or a bomb only within dropRange. It crosses the whole arena for an upgrade or a revival.
+	dropRange, goalWeight = 450, 2
+	// The bot stays wallClearance from the edges of the arena.
+	wallClearance = 70
+	// The bot stays enemyClearance from the edge of the nearest enemy.
+	enemyClearance, enemyWeight = 260, 0.15
+	// The bot stays partnerClearance from its partner, so that it does not hide the partner's ship.
+	partnerClearance, partnerWeight = 90, 0.4
+	// The bot stays within tetherFraction of the tether's range, which leaves room to dodge without breaking the tether.
+	tetherFraction, tetherWeight = 0.7, 0.25
+	// flankWeight pushes the bot around an enemy's front shield.
+	flankWeight = 0.4
+)
+
+// surroundings holds the parts of a view that decide where the bot wants to be.
+type surroundings struct {
+	enemy          *world.Sprite // the nearest enemy, or nil
+	enemyDistance  float64       // to that enemy's edge
+	crowd          int           // the number of enemies within crowdRange
+	goal           *world.Sprite // the partner if either ship is down; otherwise a pickup, or nil
+	partner        *world.Sprite // nil unless both ships are flying
+	tetherDistance float64       // the furthest that the bot wants to be from its partner
+}
+
+// scan finds the nearest enemy, the best pickup and the partner of the given ship.
+func scan(view *world.View, ship *world.Sprite) surroundings {
+	s := surroundings{enemyDistance: math.Inf(1), tetherDistance: tetherFraction * view.Round.TetherRange().Pixels()}
+	partner := view.ShipSprite(1 - view.Seat)
+	pickupDistance := math.Inf(1)
+	for i := range view.Sprites {
+		sprite := &view.Sprites[i]
+		distance := sprite.Pos.Sub(ship.Pos).Len()
+		switch {
+		case sprite.Hostile(world.Tick(view.Time)):
+			if distance < crowdRange {
+				s.crowd++
+			}
+			distance -= sprite.Kind.Radius().Pixels()
+			if distance < s.enemyDistance {
+				s.enemy, s.enemyDistance = sprite, distance
+			}
+		case sprite.Kind.Role() == world.Pickup && distance < pickupDistance && worthFetching(sprite, distance, partner):
+			s.goal, pickupDistance = sprite, distance
+		}
+	}
+	switch {
+	case partner == nil:
+	case partner.Status == world.Downed || ship.Status == world.Downed:
+		s.goal = partner
+	case partner.Status.Flying():
+		s.partner = partner
+	}
+	return s
+}
+
+// worthFetching reports whether the bot should fly to a pickup at the given distance.
+// It always fetches an upgrade. It fetches a heal or a bomb only if that is in range and the partner is not nearer.
+func worthFetching(pickup *world.Sprite, distance float64, partner *world.Sprite) bool {
+	if pickup.Kind != world.KindHeal && pickup.Kind != world.KindBomb {
+		return true
+	}
+	partnerIsNearer := partner != nil && partner.Status.Flying() && partner.Pos.Sub(pickup.Pos).Len() < distance
+	return distance < dropRange && !partnerIsNearer
+}
+
+// positionCost returns the cost of being at pos, relative to the walls, the goal, the partner and the nearest enemy.
+func (s *surroundings) positionCost(pos world.Point) float64 {
+	width, height := world.ArenaWidth.Pixels(), world.ArenaHeight.Pixels()
+	cost := max(0, wallClearance-min(pos.X, width-pos.X)) + max(0, wallClearance-min(pos.Y, height-pos.Y))
+	if s.goal != nil {
+		cost += goalWeight * s.goal.Pos.Sub(pos).Len()
+	}
+	if s.partner != nil {
+		apart := s.partner.Pos.Sub(pos).Len()
+		cost += tetherWeight*max(0, apart-s.tetherDistance) + partnerWeight*max(0, partnerClearance-apart)
+	}
+	if s.enemy == nil {
+		return cost
+	}
+	offset := pos.Sub(s.enemy.Pos)
+	if s.enemy.Blocks(pos) {
+		cost += flankWeight * offset.Dot(unitVector(s.enemy.Angle))
+	}
+	return cost + enemyWeight*math.Abs(offset.Len()-enemyClearance-s.enemy.Kind.Radius().Pixels())
+}
+
+// How the bot dodges.
+const (
+	// A move is checked for danger from firstTick, when it can first make a difference, to lastTick.
+	firstTick, lastTick = 2, 18
+	// Nothing beyond threatRange can reach the ship by lastTick.
+	threatRange = 260
+	// The bot tries to pass this far from a bullet, and from the edge of an enemy.
+	bulletClearance, bodyClearance = 24, 35
+	// maxThreats keeps the search cheap in a dense crowd, where the bot cannot escape anyway.
+	maxThreats = 96
+	// A direct hit costs about hitCost/(ticks until the hit + urgencyTicks). A graze costs grazeFraction of that.
+	hitCost, urgencyTicks, grazeFraction = 4000, 6, 0.2
+	// beamWeight is the cost of each pixel by which the ship is too near a beam.
+	beamWeight = 6
+	// The bot ignores one volley in ignoreOdds, so that it sometimes needs reviving, as a person does.
+	ignoreOdds = 7
+)
+
+// threat is a circle to avoid, which moves in a straight line. The offset is from the ship.
+type threat struct {
+	offset, velocity world.Point
+	radius           float64
+}
+
+// findThreats fills b.threats with the enemies and the enemy bullets near the ship.
+func (b *Bot) findThreats(view *world.View, ship world.Point) {
+	b.threats = b.threats[:0]
+	add := func(pos, velocity world.Point, radius float64) {
+		if offset := pos.Sub(ship); offset.Dot(offset) < (threatRange+radius)*(threatRange+radius) {
+			b.threats = append(b.threats, threat{offset, velocity, radius})
+		}
+	}
+	for i := range view.Bullets {
+		bullet := &view.Bullets[i]
+		// Adding the seat makes two bots ignore different volleys.
+		ignored := (bullet.Volley+world.VolleyID(view.Seat))%ignoreOdds == 0
+		if bullet.Seat == world.NoSeat && !ignored {
+			add(bullet.Pos, bullet.Velocity, bulletClearance)
+		}
+	}
+	for i := 0; i < len(view.Sprites) && len(b.threats) < maxThreats; i++ {
+		if s := &view.Sprites[i]; s.Kind.Role() == world.Enemy {
+			add(s.Pos, world.Point{}, s.Kind.Radius().Pixels()+bodyClearance)
+		}
+	}
+}
+
+// dangerCost returns the cost of the hits that the ship risks if it flies with the given velocity.
+func (b *Bot) dangerCost(view *world.View, ship, velocity world.Point) (cost float64) {
+	for _, t := range b.threats {
+		relative := t.velocity.Sub(velocity)
+		// The time of closest approach. The tiny term avoids dividing by zero.
+		when := max(firstTick, min(lastTick, -t.offset.Dot(relative)/(relative.Dot(relative)+math.SmallestNonzeroFloat32)))
+		if miss := t.offset.Add(relative.Scale(when)); miss.Dot(miss) < t.radius*t.radius {
+			cost += hitCost * (1 + grazeFraction - miss.Len()/t.radius) / (when + urgencyTicks)
+		}
+	}
+	ahead := ship.Add(velocity.Scale(lastTick / 2))
+	for _, w := range view.WindUps {
+		// Beams and sniper shots are too fast to dodge after they are fired.
+		if w.Pattern == world.BossBeam || w.Pattern == world.Snipe {
+			cost += beamCost(ahead.Sub(w.Origin), unitVector(w.Angle))
+		}
+	}
+	for _, beam := range view.Beams {
+		along := beam.To.Sub(beam.From)
+		cost += 2 * beamCost(ahead.Sub(beam.From), along.Scale(1/along.Len()))
+	}
+	return cost
+}
+
+// beamCost returns the cost of being at offset from the start of a beam that points along the unit vector direction.
+func beamCost(offset, direction world.Point) float64 {
+	if offset.Dot(direction) < 0 {
+		return 0
+	}
+	across := math.Abs(offset.X*direction.Y - offset.Y*direction.X)
+	return beamWeight * max(0, 3*world.BeamRadius.Pixels()-across)
+}
+
+func unitVector(a world.Angle) world.Point {
+	sin, cos := math.Sincos(a.Radians())
+	return world.Point{X: cos, Y: sin}
 }

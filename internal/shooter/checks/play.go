@@ -127,7 +127,7 @@ func (c *checker) checkHits() {
 		if h.tick < tick || v == nil || !c.Settings.ReliableEvents || !c.Settings.ClockSync || showsHit(c.view, h) {
 			continue
 		}
-		withinPromise := tick-c.Newest < world.WindUpTicks-c.Delivery.UpdateGap()
+		withinPromise := tick-c.Newest < world.LookAhead-c.Delivery.UpdateGap()
 		// A removal that is known already has taken the bullet off the screen: the picture is behind the host.
 		if c.Newest < h.tick && (c.toldOfVolley(v) || withinPromise && v.Announced > c.Newest) {
 			c.Found(check.NewFinding(volleyThing(v.ID, v.Pattern), "hit", fmt.Sprintf("at %s on tick %d", check.Show(h.at), h.tick), "drew nothing there",
