@@ -66,8 +66,9 @@ func (g *Game) collideBullet(v *Volley, bullet int, pos Vec) bool {
 		}
 		return false
 	}
-	for i := Seats; i < len(g.actors); i++ {
-		if a := &g.actors[i]; pos.within(a.Kind.HitRadius(), a.Pos) && !a.removed && a.Hostile(g.Tick) {
+	others := g.actors[Seats:]
+	for i := range others {
+		if a := &others[i]; pos.within(a.Kind.HitRadius(), a.Pos) && !a.removed && a.Hostile(g.Tick) {
 			g.EnemyHits = append(g.EnemyHits, EnemyHit{v.ShotID(bullet), g.Tick, a.ID})
 			g.hitEnemy(a, v.damage(), v.Seat, v.Origin)
 			return true

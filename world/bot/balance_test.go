@@ -3,6 +3,7 @@ package bot_test
 import (
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -10,130 +11,144 @@ import (
 	"ghostfire/world/bot"
 )
 
-// The model of a person. Its figures are guesses: no person has been measured.
+// The model of a human player. These values are guesses: no person has been measured.
 const (
-	// reactionTime is from a picture to the key that answers it: 250 ms.
-	reactionTime = 11
-	// overlookOdds is one in how many volleys it never notices, besides those that the bot overlooks, and misjudgement the pixels by which it misplaces the rest.
-	overlookOdds, misjudgement = 7, 14
-	// slipOdds is one in how many decisions come out as the key beside the right one.
+	// reactionTicks is the time from seeing a frame to pressing a key: 250 ms.
+	reactionTicks = 11
+	// The model fails to notice one volley in overlookOdds, in addition to the volleys that the bot ignores.
+	overlookOdds = 7
+	// positionError is the standard deviation, in pixels, of its estimate of a bullet's position.
+	positionError = 14
+	// One decision in slipOdds presses the direction next to the intended direction.
 	slipOdds = 8
 )
 
-// person decides as the bot does, but late and on a flawed picture. The gun aims by itself, as it does for anyone.
-func person(seed uint64) player {
+// modelHuman returns a player that decides as the bot does, but late and from an inaccurate view. Its gun aims automatically.
+func modelHuman(seed uint64) player {
 	random := rand.New(rand.NewPCG(seed, 9))
-	var mind bot.Bot
-	var gunner world.AutoAim
+	aim := idlePlayer(seed)
+	var decider bot.Bot
 	var view world.View
 	var decided world.Intent
-	return func(f *world.Frame, seat world.Seat, held world.Input) world.Input {
-		if (f.Tick+world.Tick(seat)*reactionTime/2)%reactionTime == 0 {
-			held = held.With(decided)
+	return func(f *world.Frame, seat world.Seat, in world.Input) world.Input {
+		if (f.Tick+world.Tick(seat)*reactionTicks/2)%reactionTicks == 0 {
+			in = in.With(decided)
 			f.View(seat, &view)
-			foresee(&view, held.Move, seed, random)
-			decided = mind.Decide(&view, held.Move)
+			anticipate(&view, in.Move, seed, random)
+			decided = decider.Decide(&view, in.Move)
 			if decided.Move != world.Still && random.IntN(slipOdds) == 0 {
 				decided.Move = (decided.Move+world.Direction(6+2*random.IntN(2)))%8 + 1
 			}
 		}
-		if gunner.Due(&f.Ships[seat], held.Move, world.FracTick(f.Tick)) {
-			f.View(seat, &view)
-			held = gunner.Aim(&view, held)
-		}
-		return held
+		return aim(f, seat, in)
 	}
 }
 
-// foresee moves the ship and the bullets on to where a person expects them when the key goes down.
-func foresee(view *world.View, moving world.Direction, seed uint64, random *rand.Rand) {
+// anticipate moves the ship and the bullets in a view to where the model human expects them after its reaction time.
+// It drops the bullets that the model overlooks, and adds noise to the rest.
+func anticipate(view *world.View, move world.Direction, seed uint64, random *rand.Rand) {
 	if ship := view.ShipSprite(view.Seat); view.Ship.Active() {
-		ship.Pos = ship.Pos.Add(moving.Unit().Scale(view.Ship.Speed().Pixels() * reactionTime))
+		ship.Pos = ship.Pos.Add(move.Unit().Scale(view.Ship.Speed().Pixels() * reactionTicks))
 	}
 	view.Bullets = slices.DeleteFunc(view.Bullets, func(b world.Bullet) bool {
-		const mixer = 0x9e3779b97f4a7c15
-		return b.Seat != world.NoSeat || (uint64(b.Volley)+seed<<20)*mixer>>32%overlookOdds == 0
+		const hashMultiplier = 0x9e3779b97f4a7c15
+		return b.Seat != world.NoSeat || (uint64(b.Volley)+seed<<20)*hashMultiplier>>32%overlookOdds == 0
 	})
 	for i := range view.Bullets {
 		b := &view.Bullets[i]
-		b.Pos = b.Pos.Add(b.Velocity.Scale(reactionTime)).Add(world.Point{X: random.NormFloat64(), Y: random.NormFloat64()}.Scale(misjudgement))
+		noise := world.Point{X: random.NormFloat64(), Y: random.NormFloat64()}.Scale(positionError)
+		b.Pos = b.Pos.Add(b.Velocity.Scale(reactionTicks)).Add(noise)
 	}
 }
 
-// idler has left the keys alone, and the gun to itself.
-func idler(uint64) player {
-	var gunner world.AutoAim
+// idlePlayer returns a player that presses no keys. Its gun still aims automatically.
+func idlePlayer(uint64) player {
+	var aim world.AutoAim
 	var view world.View
-	return func(f *world.Frame, seat world.Seat, held world.Input) world.Input {
-		if !gunner.Due(&f.Ships[seat], held.Move, world.FracTick(f.Tick)) {
-			return held
+	return func(f *world.Frame, seat world.Seat, in world.Input) world.Input {
+		if !aim.Due(&f.Ships[seat], in.Move, world.FracTick(f.Tick)) {
+			return in
 		}
-		f.View(seat, &view)
-		return gunner.Aim(&view, held)
+		// Aiming ignores bullets, and placing them is most of the cost of a view.
+		withoutBullets := *f
+		withoutBullets.Volleys = nil
+		withoutBullets.View(seat, &view)
+		return aim.Aim(&view, in)
 	}
 }
 
-// outcomes is how some runs of the campaign ended.
+// outcomes summarises several runs of the campaign.
 type outcomes struct {
-	wins              int
-	shortest, longest time.Duration // of those
-	lostIn            [world.Sectors + 1]int
+	wins                    int
+	shortestWin, longestWin time.Duration
+	lossesBySector          [world.Sectors + 1]int
 }
 
-func runs(t *testing.T, count int, difficulty world.Difficulty, first, second func(uint64) player) (o outcomes) {
+// firstSeed is far from the seeds that the difficulties were tuned on.
+const firstSeed = 9000
+
+// playCampaigns plays count campaigns in parallel, each to its end, and summarises them.
+func playCampaigns(t *testing.T, count int, difficulty world.Difficulty, first, second func(uint64) player) outcomes {
 	t.Helper()
-	o.shortest = time.Hour
-	for seed := range uint64(count) {
-		f := playWith(world.Config{Difficulty: difficulty, Seed: firstSeed + seed}, first, second, 3600*world.Second, func(f *world.Frame) bool {
-			return f.Round.State != world.Won && f.Round.State != world.Over
-		}).Frame()
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
+	ends := make([]*world.Frame, count)
+	var runs sync.WaitGroup
+	for i := range ends {
+		runs.Go(func() {
+			config := world.Config{Difficulty: difficulty, Seed: firstSeed + uint64(i)}
+			ends[i] = playWith(config, first, second, 3600*world.Second, func(f *world.Frame) bool {
+				return f.Round.State != world.Won && f.Round.State != world.Over
+			})
+		})
+	}
+	runs.Wait()
+
+	o := outcomes{shortestWin: time.Hour}
+	for i, f := range ends {
 		switch length := world.Clock.Time(f.Tick); f.Round.State {
 		case world.Won:
 			o.wins++
-			o.shortest, o.longest = min(o.shortest, length), max(o.longest, length)
+			o.shortestWin, o.longestWin = min(o.shortestWin, length), max(o.longestWin, length)
 		case world.Over:
-			o.lostIn[f.Round.Sector]++
+			o.lossesBySector[f.Round.Sector]++
 		default:
-			t.Fatalf("seed %d is stuck in %+v", seed, f.Round)
+			t.Fatalf("seed %d did not end within an hour: %+v", firstSeed+i, f.Round)
 		}
 	}
 	t.Logf("%v: %+v of %d", difficulty, o, count)
 	return o
 }
 
-// firstSeed is far from those that the difficulties were tuned on.
-const firstSeed = 9000
-
 func TestEachDifficultyIsWonAsOftenAsItPromises(t *testing.T) {
 	for name, c := range map[string]struct {
-		difficulty         world.Difficulty
-		player             func(uint64) player
-		count, least, most int
+		difficulty              world.Difficulty
+		player                  func(uint64) player
+		count, minWins, maxWins int
 	}{
-		"people on easy":   {world.Easy, person, 80, 66, 77},
-		"people on normal": {world.NormalDifficulty, person, 240, 80, 120},
-		"people on hard":   {world.Hard, person, 20, 0, 3},
-		"bots on normal":   {world.NormalDifficulty, stockBot, 10, 7, 10},
+		"model humans on easy":   {world.Easy, modelHuman, 80, 66, 77},
+		"model humans on normal": {world.NormalDifficulty, modelHuman, 240, 80, 120},
+		"model humans on hard":   {world.Hard, modelHuman, 20, 0, 3},
+		"bots on normal":         {world.NormalDifficulty, botPlayer, 10, 7, 10},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			o := runs(t, c.count, c.difficulty, c.player, c.player)
-			if o.wins < c.least || o.wins > c.most {
-				t.Errorf("%d of %d runs were won, want %d to %d", o.wins, c.count, c.least, c.most)
+			o := playCampaigns(t, c.count, c.difficulty, c.player, c.player)
+			if o.wins < c.minWins || o.wins > c.maxWins {
+				t.Errorf("%d of %d runs were won, want %d to %d", o.wins, c.count, c.minWins, c.maxWins)
 			}
-			if c.difficulty == world.NormalDifficulty && (o.shortest < 12*time.Minute || o.longest > 15*time.Minute) {
-				t.Errorf("a victory took from %v to %v, want 12 to 15 minutes", o.shortest, o.longest)
+			if c.difficulty == world.NormalDifficulty && (o.shortestWin < 12*time.Minute || o.longestWin > 15*time.Minute) {
+				t.Errorf("a victory took from %v to %v, want 12 to 15 minutes", o.shortestWin, o.longestWin)
 			}
 		})
 	}
 }
 
 func TestTheBotDoesNotCarryAnIdlePlayerPastTheSecondSector(t *testing.T) {
-	t.Parallel()
 	const count = 10
 	for difficulty := range world.DifficultyCount {
-		if o := runs(t, count, difficulty, idler, stockBot); o.lostIn[1]+o.lostIn[2] < count {
-			t.Errorf("%v: %+v", difficulty, o)
+		if o := playCampaigns(t, count, difficulty, idlePlayer, botPlayer); o.lossesBySector[1]+o.lossesBySector[2] < count {
+			t.Errorf("%v: some runs got past the second sector: %+v", difficulty, o)
 		}
 	}
 }

@@ -7,23 +7,24 @@ import (
 	"ghostfire/world/bot"
 )
 
-// player flies a seat from the host's frames.
-type player func(f *world.Frame, seat world.Seat, held world.Input) world.Input
+// player returns a seat's next input, given the host's frame and the seat's current input.
+type player func(f *world.Frame, seat world.Seat, in world.Input) world.Input
 
-func stockBot(uint64) player {
+// botPlayer returns the bot as a player.
+func botPlayer(uint64) player {
 	var b bot.Bot
 	var view world.View
-	return func(f *world.Frame, seat world.Seat, held world.Input) world.Input {
-		if !b.Due(&f.Ships[seat], held, world.FracTick(f.Tick)) {
-			return held
+	return func(f *world.Frame, seat world.Seat, in world.Input) world.Input {
+		if !b.Due(&f.Ships[seat], in, world.FracTick(f.Tick)) {
+			return in
 		}
 		f.View(seat, &view)
-		return b.Play(&view, held)
+		return b.Play(&view, in)
 	}
 }
 
-// playWith lets two players play until watch returns false or the time is up.
-func playWith(config world.Config, first, second func(seed uint64) player, ticks world.Tick, watch func(*world.Frame) bool) *world.Game {
+// playWith lets two players play until watch returns false or the ticks have passed, and returns the last frame.
+func playWith(config world.Config, first, second func(seed uint64) player, ticks world.Tick, watch func(*world.Frame) bool) *world.Frame {
 	game := world.NewGame(config, 0)
 	players := [world.Seats]player{first(2 * config.Seed), second(2*config.Seed + 1)}
 	var inputs [world.Seats]world.Input
@@ -33,15 +34,16 @@ func playWith(config world.Config, first, second func(seed uint64) player, ticks
 		}
 		game.Step(inputs)
 	}
-	return game
+	return game.Frame()
 }
 
+// play is playWith for two bots.
 func play(config world.Config, ticks world.Tick, watch func(*world.Frame) bool) {
-	playWith(config, stockBot, stockBot, ticks, watch)
+	playWith(config, botPlayer, botPlayer, ticks, watch)
 }
 
-// The first release's swarm had so many deaths a second, and bullets in flight.
-const releasedDeaths, releasedBullets = 1.97, 189
+// Swarm is the benchmark load, so it must stay within 10% of these deaths per second and bullets in flight.
+const referenceDeaths, referenceBullets = 1.97, 189
 
 func TestSwarmHoldsItsLoad(t *testing.T) {
 	const seeds, length = 8, 120 * world.Second
@@ -68,9 +70,9 @@ func TestSwarmHoldsItsLoad(t *testing.T) {
 	}
 	seconds := float64(seeds * length / world.Second)
 	t.Logf("%.2f deaths a second, %.0f bullets", kills/seconds, bullets/seconds)
-	for _, share := range []float64{kills / seconds / releasedDeaths, bullets / seconds / releasedBullets} {
-		if share < 0.9 || share > 1.1 || lasers == 0 || len(kinds) != 7 {
-			t.Errorf("%.2f of the released load, with %v lasers and the kinds %v", share, lasers, kinds)
+	for _, ratio := range []float64{kills / seconds / referenceDeaths, bullets / seconds / referenceBullets} {
+		if ratio < 0.9 || ratio > 1.1 || lasers == 0 || len(kinds) != 7 {
+			t.Errorf("%.2f of the reference load, with %v lasers and the kinds %v", ratio, lasers, kinds)
 		}
 	}
 }
