@@ -18,8 +18,8 @@ import (
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/server"
-	"ghostfire/internal/server/sshgate"
 	"ghostfire/internal/shooter"
+	"ghostfire/internal/sshd"
 	"ghostfire/world"
 )
 
@@ -41,7 +41,7 @@ func (h *hosting) registerReachable(flags *pflag.FlagSet) {
 	flags.StringVar(&h.config.Advertise, "advertise", "", "put this `HOST[:PORT]` in the invite")
 	flags.StringVar(&h.config.SSH.Address, "ssh", "", "also let guests play with plain ssh, on this TCP `ADDR`, as in :2222")
 	flags.StringVar(&h.config.SSH.AuthorizedKeys, "authorized-keys", "", "admit the SSH keys in this `FILE`, and no password")
-	h.config.SSH.MaxGuests = sshgate.DefaultMaxGuests
+	h.config.SSH.MaxGuests = sshd.DefaultMaxGuests
 }
 
 func (h *hosting) register(flags *pflag.FlagSet, inviteHelp string) {

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"ghostfire/internal/server"
-	"ghostfire/internal/server/statefile"
+	"ghostfire/internal/statefile"
 	"ghostfire/transport"
 )
 
@@ -24,7 +24,7 @@ const (
 
 // browserLines is the lobby's link for a browser, or why there is none.
 func browserLines(s *server.Server) []string {
-	link, advice := s.Link()
+	link, advice := s.BrowserURL()
 	switch {
 	case link != "":
 		return []string{"", "Or in a browser:", link}

@@ -13,7 +13,7 @@ import (
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/record"
-	"ghostfire/internal/server/statefile"
+	"ghostfire/internal/statefile"
 	"ghostfire/transport"
 )
 

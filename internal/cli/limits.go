@@ -7,7 +7,7 @@ import (
 
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/server"
-	"ghostfire/internal/server/sshgate"
+	"ghostfire/internal/sshd"
 )
 
 // mostOfALimit is far beyond any machine, and keeps the products of limits from overflowing.
@@ -23,7 +23,7 @@ func (l *limitFlags) register(flags *pflag.FlagSet) {
 	usual := host.DefaultLimits()
 	flags.IntVar(&l.rooms, "max-rooms", usual.Players.Rooms, "admit at most `N` rooms of players, and as many of smoke tests")
 	flags.IntVar(&l.clients, "max-clients", 0, fmt.Sprintf("admit at most `N` players and watchers, and as many bots of smoke tests (default %d, or fewer in crowded rooms)", usual.Players.Clients))
-	flags.IntVar(&l.guests, "max-guests", sshgate.DefaultMaxGuests, "admit at most `N` SSH guests; 0 admits none")
+	flags.IntVar(&l.guests, "max-guests", sshd.DefaultMaxGuests, "admit at most `N` SSH guests; 0 admits none")
 	flags.IntVar(&l.testLoad, "max-test-load", usual.SmokeTests.Load, "admit smoke tests up to `N` entities times clients; 0 admits none")
 	l.flags = flags
 }

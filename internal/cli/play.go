@@ -10,8 +10,8 @@ import (
 
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/server"
-	"ghostfire/internal/server/statefile"
 	"ghostfire/internal/shooter"
+	"ghostfire/internal/statefile"
 	"ghostfire/world"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"ghostfire/internal/server/scores"
-	"ghostfire/internal/server/statefile"
+	"ghostfire/internal/scores"
+	"ghostfire/internal/statefile"
 )
 
 func (a *app) scoresCommand() *cobra.Command {
@@ -56,7 +56,7 @@ func (a *app) sumUpRun() {
 	if a.seat == nil {
 		return
 	}
-	switch summary := a.seat.witness.Summary(); {
+	switch summary := a.seat.tracker.Summary(); {
 	case summary == "":
 	case a.seat.headless:
 		a.log.Info().Msg(summary)

@@ -14,7 +14,7 @@ import (
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
-	"ghostfire/internal/server/scores"
+	"ghostfire/internal/scores"
 	"ghostfire/internal/shooter"
 	"ghostfire/internal/shooter/checks"
 	"ghostfire/render/term"
@@ -74,7 +74,7 @@ type seat struct {
 	duration    time.Duration
 	observers   *observers
 	keeper      *scores.Keeper  // the host's, if that is in this process
-	witness     *scores.Witness // sit sets it
+	tracker     *scores.Tracker // sit sets it
 }
 
 // client starts the config of a player's client.
@@ -95,11 +95,11 @@ func (a *app) sit(ctx context.Context, s *seat) (run *measure.Run, quit bool, er
 	s.config.Client.Hello.Watch = s.watch
 	s.config.Client.Hello.Bot = s.bot || s.headless
 	s.config.Client.Bot = s.bot
-	s.witness = scores.NewWitness(s.keeper)
+	s.tracker = scores.NewTracker(s.keeper)
 	a.seat = s
 	s.config.Client.Observe = func(event protocol.Event) {
 		gauge(event)
-		s.witness.Observe(event)
+		s.tracker.Observe(event)
 		s.observers.client(client.Source{Number: 1, Name: s.name}, event)
 	}
 	session = shooter.New(s.config, s.inviteLines)
@@ -137,7 +137,7 @@ func (a *app) sit(ctx context.Context, s *seat) (run *measure.Run, quit bool, er
 	run.Carrier = string(c.Traffic.Carrier())
 	c.With(func(now time.Duration, core *client.Client) {
 		welcome := core.Replica().Welcome()
-		run.Describe(model.Setup{Scenario: welcome.Scenario.Name, Difficulty: s.witness.Board().Difficulty}, welcome.Settings, s.link, s.config.Invite.Address)
+		run.Describe(model.Setup{Scenario: welcome.Scenario.Name, Difficulty: s.tracker.Difficulty()}, welcome.Settings, s.link, s.config.Invite.Address)
 		if core.Err() != nil {
 			err = networkError{core.Err()}
 		} else if silence := core.Silence(now); silence > 0 && s.headless {

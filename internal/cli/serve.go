@@ -14,9 +14,9 @@ import (
 	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/server"
-	"ghostfire/internal/server/statefile"
 	"ghostfire/internal/shooter"
 	"ghostfire/internal/shooter/checks"
+	"ghostfire/internal/statefile"
 	"ghostfire/world"
 )
 
@@ -87,7 +87,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 			}
 		}
 		a.log.Info().Msg("stopping")
-		run := measure.NewRun(measure.Metrics{measure.Desyncs: float64(s.Monitor.Desyncs.Load())}, shooter.Schema.TickRate, checks.Extras)
+		run := measure.NewRun(measure.Metrics{measure.Desyncs: float64(s.Desyncs())}, shooter.Schema.TickRate, checks.Extras)
 		s.Describe(run, f.network.name)
 		a.conclude(run, f.requirements, nil)
 		return nil
@@ -108,7 +108,7 @@ func (a *app) printAccess(s *server.Server, showSecrets bool) {
 			lines = append(lines, "password file: "+s.SSH.PasswordFile)
 		}
 	}
-	link, advice := s.Link()
+	link, advice := s.BrowserURL()
 	if link != "" && showSecrets {
 		lines = append(lines, "browser: "+link)
 	}

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"net"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"sync"
@@ -24,8 +23,8 @@ import (
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/engine/protocol"
-	"ghostfire/internal/server/sshgate"
 	"ghostfire/internal/shooter"
+	"ghostfire/internal/sshd"
 	"ghostfire/render"
 	"ghostfire/render/term"
 	"ghostfire/snapshot/model"
@@ -92,12 +91,14 @@ func (g stampedGame) Scene(scene *render.Scene) {
 // startStampedGate starts an SSH server like that of host --ssh, but with stamped frames, and returns its address.
 func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) string {
 	invite := startHost(b, model.Setup{Scenario: "swarm", Entities: 50, Seed: 1}, host.DefaultLimits())
-	gate, err := sshgate.Listen(sshgate.Config{
-		Address: "127.0.0.1:0", AuthorizedKeysFile: authorizedFile, HostKeyFile: filepath.Join(b.TempDir(), "key"), MaxGuests: sshgate.DefaultMaxGuests,
-		Play: func(ctx context.Context, guest sshgate.Guest) error {
+	hostKey, err := ssh.ParsePrivateKey(sshd.NewHostKey())
+	must(b, err)
+	gate, err := sshd.Listen(sshd.Config{
+		Address: "127.0.0.1:0", AuthorizedKeysFile: authorizedFile, HostKey: hostKey, MaxGuests: sshd.DefaultMaxGuests, Refused: func(string) {},
+		Play: func(ctx context.Context, guest sshd.Guest) (string, error) {
 			terminal, err := term.OpenRemote(guest.Terminal)
 			if err != nil {
-				return err
+				return "", err
 			}
 			defer terminal.Close()
 			session := shooter.New(live.ClientConfig{Invite: invite, Clock: clock, Client: client.Config{
@@ -106,7 +107,7 @@ func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) str
 			}}, nil)
 			session.Client().Start()
 			defer session.Client().Close(true)
-			return render.Play(ctx, terminal, stampedGame{session, clock}, render.Options{})
+			return "", render.Play(ctx, terminal, stampedGame{session, clock}, render.Options{})
 		},
 	})
 	must(b, err)

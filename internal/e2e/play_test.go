@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"ghostfire/internal/e2e/vterm"
-	"ghostfire/internal/server/scores"
+	"ghostfire/internal/scores"
 	"ghostfire/internal/testkit"
 )
 
@@ -110,5 +110,5 @@ func TestScoresOfANewerVersionStopNoGame(t *testing.T) {
 	game := ada.play("--duration", "100ms")
 	game.wantExit(0, "Stopped at sector 1 on normal")
 	wantText(t, strings.ReplaceAll(game.Text(), "\n", ""), "scores cannot be saved")
-	ada.run("scores").wantError(t, 2, "is of version 9", "upgrade")
+	ada.run("scores").wantError(t, 2, "has version 9", "upgrade")
 }

@@ -21,7 +21,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"ghostfire/internal/engine/measure"
-	"ghostfire/internal/server/monitor"
 	"ghostfire/transport"
 	"ghostfire/transport/transporttest"
 	"ghostfire/world"
@@ -124,7 +123,8 @@ func serveBare(datagramBytes string) {
 	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		prometheus.NewCounterFunc(prometheus.CounterOpts{Name: "sent"}, func() float64 { return float64(bare.Sent()) }))
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer monitor.Serve(listener, promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), func(err error) { panic(err) })()
+	defer listener.Close()
+	go func() { _ = http.Serve(listener, promhttp.HandlerFor(registry, promhttp.HandlerOpts{})) }()
 	fmt.Println(bare.Addr())
 	fmt.Fprintln(os.Stderr, listener.Addr())
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)

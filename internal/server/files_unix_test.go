@@ -79,3 +79,12 @@ func TestRestartOnAFullDisk(t *testing.T) {
 		t.Errorf("a changed invite got %#v, want an error that does not blame Config.InviteFile", err)
 	}
 }
+
+func TestAnSSHHostKeyThatOthersCanReadIsRefused(t *testing.T) {
+	config := newConfig(t)
+	secretsOf(t, config)
+	check(t, os.Chmod(config.Folder.Path("ssh_host_key"), 0o644))
+	if err := startError(config); err == nil || !strings.Contains(err.Error(), "chmod 600") {
+		t.Errorf("got %v, want advice to run chmod", err)
+	}
+}

@@ -7,7 +7,7 @@ import (
 	"ghostfire/transport"
 )
 
-func TestAPlainLinkIsOnlyForAPrivateAddress(t *testing.T) {
+func TestAnHTTPURLIsOnlyForAPrivateAddress(t *testing.T) {
 	for _, c := range []struct{ address, webURL, want string }{
 		{"127.0.0.1:7777", "", "http://127.0.0.1:7777/#"},
 		{"192.168.1.5:7777", "", "http://192.168.1.5:7777/#"},
@@ -19,10 +19,10 @@ func TestAPlainLinkIsOnlyForAPrivateAddress(t *testing.T) {
 	} {
 		invite := transport.NewIdentity().Invite(c.address)
 		_, code, _ := strings.Cut(invite.Reveal(), "/")
-		link, advice := linkTo(invite, c.webURL)
-		refused := link == "" && strings.Contains(advice, "--web-url")
-		if c.want == "" && !refused || c.want != "" && link != c.want+code {
-			t.Errorf("%s with %q got %q and %q", c.address, c.webURL, link, advice)
+		url, advice := browserURL(invite, c.webURL)
+		refused := url == "" && strings.Contains(advice, "--web-url")
+		if c.want == "" && !refused || c.want != "" && url != c.want+code {
+			t.Errorf("%s with %q got %q and %q", c.address, c.webURL, url, advice)
 		}
 	}
 }

@@ -2,124 +2,143 @@ package server
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
-	"ghostfire/internal/server/sshgate"
-	"ghostfire/internal/server/statefile"
+	"golang.org/x/crypto/ssh"
+
+	"ghostfire/internal/sshd"
+	"ghostfire/internal/statefile"
 	"ghostfire/transport"
 )
 
-// The keys' files, in the state folder.
+// The names of the key files in the state folder.
 const (
 	identityFile = "identity"
 	passwordFile = "ssh_password"
 	hostKeyFile  = "ssh_host_key"
 )
 
-const stateHint = "point XDG_STATE_HOME at a folder that can be written"
-
-// keys is what a start has found of the kept keys, and what it must save.
-type keys struct {
-	lease       *statefile.Lease // nil unless they are kept
-	newIdentity bool
-	newHostKey  []byte
-	unsaved     []keyFile // in the order of saving
-}
-
-// keyFile is a key that the start has made and must save.
+// keyFile is a key that Start has made and must save.
 type keyFile struct {
 	path     string
 	content  []byte
 	replaces bool // whether the file holds an older key
 }
 
-// loadIdentity makes a new one unless there is a kept one to use.
-func (s *Server) loadIdentity() (err error) {
+// loadKey returns the content of a key file. If the file is missing, or if replace
+// is set, it returns fresh instead and queues it for saveFiles. A file that cannot
+// be read is an error, so that a key is never replaced by accident.
+func (s *Server) loadKey(path string, fresh []byte, replace bool) ([]byte, error) {
+	saved, err := statefile.Read(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the host's keys: %w", err)
+	}
+	if saved != nil && !replace {
+		return saved, nil
+	}
+	// The identity is loaded first and saved last, so that a crash cannot leave an old password beside a new identity.
+	s.newKeys = slices.Insert(s.newKeys, 0, keyFile{path, fresh, saved != nil})
+	return fresh, nil
+}
+
+// loadKeys sets the host's identity and the SSH password. With Config.KeepKeys they
+// come from the state folder. Otherwise they are new, and last only for this run.
+func (s *Server) loadKeys() (err error) {
 	s.config.Listen.Identity = transport.NewIdentity()
+	if s.config.SSH.Address != "" && s.config.SSH.AuthorizedKeys == "" {
+		s.SSH.Password = sshd.NewPassword()
+	}
 	if !s.config.KeepKeys {
 		return nil
 	}
-	s.keys.lease, err = s.config.Folder.LeaseKeys()
-	s.closers = append(s.closers, s.keys.lease.Release)
+	s.keyLock, err = s.config.Folder.LockKeys()
+	s.onClose(s.keyLock.Release)
 	if err != nil {
 		return err
 	}
 	path := s.config.Folder.Path(identityFile)
-	text, err := statefile.Read(path)
+	content, err := s.loadKey(path, s.config.Listen.Identity.Reveal(), s.config.Rotate)
 	if err != nil {
-		return fmt.Errorf("cannot read the host's identity: %w", err)
+		return err
 	}
-	if s.config.Rotate || text == nil {
-		s.keys.newIdentity = true
-		s.keys.unsaved = append(s.keys.unsaved, keyFile{path, s.config.Listen.Identity.Reveal(), text != nil})
-		return nil
+	s.config.Listen.Identity, err = transport.ParseIdentity(content)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	s.config.Listen.Identity, err = transport.LoadIdentity(path)
-	return err
+	newIdentity := len(s.newKeys) > 0
+	if newIdentity && !s.keyLock.Exclusive {
+		return fmt.Errorf("another host is running on %s and would keep using the old key: stop it first, or give this host a different XDG_STATE_HOME", s.config.Folder)
+	}
+	return s.loadPassword(newIdentity)
 }
 
-// loadPassword reads the saved SSH password, or makes a new password. A new identity
-// replaces the saved password even if this run has no SSH port, since both admit players.
-func (s *Server) loadPassword() error {
-	wanted := s.config.SSH.Address != "" && s.config.SSH.AuthorizedKeys == ""
-	password := sshgate.NewPassword()
-	if wanted {
-		s.SSH.Password = password
-	}
-	if !s.config.KeepKeys || !wanted && !s.keys.newIdentity {
-		return nil
-	}
+// loadPassword switches to the saved SSH password, if this run uses a password. A new identity
+// replaces a saved password even if this run does not use it, because both admit players.
+func (s *Server) loadPassword(newIdentity bool) error {
 	path := s.config.Folder.Path(passwordFile)
-	text, err := statefile.Read(path)
-	if err != nil {
-		return fmt.Errorf("cannot read the SSH password: %w", err)
-	}
-	if !wanted && text == nil {
+	used := s.SSH.Password != ""
+	if _, err := os.Lstat(path); !used && (!newIdentity || err != nil) {
 		return nil
+	}
+	content, err := s.loadKey(path, []byte(sshd.NewPassword()+"\n"), newIdentity)
+	if err != nil || !used {
+		return err
 	}
 	s.SSH.PasswordFile = path
-	if s.keys.newIdentity || text == nil {
-		// The password is saved first, so that a crash cannot leave the old password beside a new identity.
-		s.keys.unsaved = slices.Insert(s.keys.unsaved, 0, keyFile{path, []byte(password + "\n"), text != nil})
-		return nil
-	}
-	s.SSH.Password = strings.TrimSpace(string(text))
+	s.SSH.Password = strings.TrimSpace(string(content))
 	if s.SSH.Password == "" {
 		return fmt.Errorf("%s is empty: delete it to get a new password", path)
 	}
 	return nil
 }
 
-func (s *Server) draftKeys() error {
-	if s.keys.newIdentity && !s.keys.lease.Alone {
-		return fmt.Errorf("another host is running on %s, and would go on with the old key: stop it first, or give this one an XDG_STATE_HOME of its own", s.config.Folder)
+// loadHostKey returns the SSH host key. The key is saved even without Config.KeepKeys and
+// is never rotated, because ssh reports a changed host key to every earlier guest as an attack.
+func (s *Server) loadHostKey() (ssh.Signer, error) {
+	path := s.config.Folder.Path(hostKeyFile)
+	if _, err := os.Stat(path); err == nil && !statefile.IsPrivate(path) {
+		return nil, fmt.Errorf("%s is open to other users; run chmod 600 on it, or delete it to get a new key", path)
 	}
-	if s.keys.newHostKey != nil {
-		s.keys.unsaved = append(s.keys.unsaved, keyFile{path: s.config.Folder.Path(hostKeyFile), content: s.keys.newHostKey})
+	content, err := s.loadKey(path, sshd.NewHostKey(), false)
+	if err != nil {
+		return nil, err
 	}
-	for _, key := range s.keys.unsaved {
-		if err := s.update.Write(key.path, key.content); err != nil {
-			return fmt.Errorf("cannot keep the host's keys: %w; %s", err, stateHint)
-		}
+	key, err := ssh.ParsePrivateKey(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; delete it to get a new key", path, err)
 	}
-	return nil
+	return key, nil
 }
 
-// logNewKeys logs each key file that the start has written.
-func (s *Server) logNewKeys() {
-	for _, key := range s.keys.unsaved {
+// saveFiles writes the new keys and the invite, either all of them or none, and logs each new key.
+func (s *Server) saveFiles() error {
+	var update statefile.Update
+	defer update.Discard()
+	for _, key := range s.newKeys {
+		if err := update.Add(key.path, key.content); err != nil {
+			return fmt.Errorf("cannot save the host's keys: %w; point XDG_STATE_HOME at a folder that can be written", err)
+		}
+	}
+	if err := s.addInviteFile(&update); err != nil {
+		if s.config.InviteFile != "" {
+			return InviteFileError{err}
+		}
+		return fmt.Errorf("cannot save the invite: %w", err)
+	}
+	if err := update.Commit(); err != nil {
+		return err
+	}
+	for _, key := range s.newKeys {
 		if key.replaces {
 			s.config.Log.Warn().Str("file", key.path).Msg("replaced a key; the old key no longer works")
 		} else {
 			s.config.Log.Info().Str("file", key.path).Msg("created a key")
 		}
 	}
-}
-
-func (s *Server) shareKeys() error {
-	if s.keys.lease == nil {
+	if s.keyLock == nil {
 		return nil
 	}
-	return s.keys.lease.Share()
+	return s.keyLock.Share()
 }

@@ -1,37 +1,293 @@
 package server
 
 import (
-	"github.com/prometheus/client_golang/prometheus"
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
 
-	"ghostfire/internal/server/sshgate"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/sshd"
+	"ghostfire/transport"
 )
 
-// addMetrics gives the monitor the figures that no event of the host tells of.
-func (s *Server) addMetrics() {
-	m := s.Monitor
-	guests := func() int { return s.SSHStats().Guests }
-	m.Gauge("ssh_guests", "SSH guests who are playing or watching.", nil, guests)
-	m.Limit("guests", s.SSHStats().MaxGuests, guests)
-	m.CountOf("ssh_logins", "SSH guests who were let in.", nil, func() int64 { return s.SSHStats().GuestsEver })
-	for _, reason := range sshgate.Refusals() {
-		m.CountOf("ssh_refusals", "SSH connections that got no game.", prometheus.Labels{"reason": string(reason)},
-			func() int64 { return s.SSHStats().Refusals[reason] })
-	}
+const (
+	maxTickDelay   = time.Second      // a host whose tick is later than this is unhealthy
+	maxScrapes     = 4                // at one time, so that scrapers cannot starve the tick
+	httpTimeout    = 10 * time.Second // Prometheus gives up on a scrape by then
+	maxHeaderBytes = 8 << 10          // a scraper sends a few short lines
+)
 
-	const dropped, failed = "Lines dropped because an output was too slow.", "Writes to an output that failed."
-	m.CountOf("output_failures", failed, prometheus.Labels{"output": "scores"}, s.Scores.Failures)
-	losses := s.config.Losses
-	if losses == nil {
+// The histograms' buckets, in seconds.
+var (
+	tickBuckets      = prometheus.ExponentialBuckets(0.0001, 2, 11) // from one quiet room's work to several ticks
+	roundTripBuckets = prometheus.ExponentialBuckets(0.005, 2, 9)   // from a local network to 1.3 s, when a ship is parked
+)
+
+// metrics counts a host's events for Prometheus. No label holds text from a user.
+type metrics struct {
+	gatherer *prometheus.Registry
+	registry registry // adds the prefix "ghostfire_"
+
+	// These measure the host's load, so they include smoke tests.
+	tickTime         prometheus.Histogram
+	messages, bytes  [2]prometheus.Counter // by carrier
+	joins, snapshots prometheus.Counter
+
+	players, smokeTests alertMetrics
+	playerDesyncs       atomic.Int64                  // for the report at the end of a run
+	sshRefusals         map[string]prometheus.Counter // by reason
+}
+
+// alertMetrics are the metrics that an operator sets alerts on. Smoke tests
+// inject faults and overload on purpose, so they are counted separately.
+type alertMetrics struct {
+	roundTrip                     prometheus.Histogram
+	resumes, refusals, misbehaved prometheus.Counter
+	refusalsByReason              map[host.RefusalCause]prometheus.Counter
+	lostDatagrams, desyncs        prometheus.Counter
+	lateTicks, stalls, roomPanics prometheus.Counter
+}
+
+// newMetrics registers the metrics that come from events. Version is the program's version.
+func newMetrics(version string) *metrics {
+	gatherer := prometheus.NewRegistry()
+	gatherer.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	r := registry{gatherer}.withPrefix("ghostfire_")
+	r.withLabel("version", version).gauge("build_info", "Always 1.", func() int { return 1 })
+	m := &metrics{
+		gatherer:    gatherer,
+		registry:    r,
+		tickTime:    r.histogram("tick_seconds", "Time that a room spends on one tick.", tickBuckets),
+		joins:       r.counter("joins", "Clients that joined a room."),
+		snapshots:   r.counter("snapshots", "Full snapshots sent."),
+		players:     newAlertMetrics(r),
+		smokeTests:  newAlertMetrics(r.withPrefix("smoke_")),
+		sshRefusals: countersByReason(r, "ssh_refusals", "SSH connections that were refused.", sshd.RefusalReasons),
+	}
+	for _, carrier := range []protocol.Channel{protocol.Datagram, protocol.Stream} {
+		labeled := r.withLabel("carrier", carrier.String())
+		m.messages[carrier] = labeled.counter("sent_messages", "Messages sent to clients.")
+		m.bytes[carrier] = labeled.counter("sent_bytes", "Bytes of messages sent to clients, without QUIC's overhead.")
+	}
+	return m
+}
+
+func newAlertMetrics(r registry) alertMetrics {
+	return alertMetrics{
+		roundTrip:        r.histogram("round_trip_seconds", "Each client's round-trip time, sampled once a second.", roundTripBuckets),
+		resumes:          r.counter("resumes", "Clients that reconnected to their room."),
+		refusals:         r.counter("refusals", "Peers that were refused."),
+		refusalsByReason: countersByReason(r, "refusals_by_reason", "Peers that were refused.", host.RefusalCauses()),
+		misbehaved:       r.counter("misbehaved_peers", "Peers disconnected for malformed or too many messages."),
+		lostDatagrams:    r.counter("lost_datagrams", "Datagrams that were never acked."),
+		desyncs:          r.counter("desyncs", "Snapshots that clients asked for because a checksum failed."),
+		lateTicks:        r.counter("late_ticks", "Ticks that ended after the room's next tick was due."),
+		stalls:           r.counter("stalls", "Times that a room fell so far behind that it skipped the lost time."),
+		roomPanics:       r.counter("room_failures", "Rooms ended by a panic."),
+	}
+}
+
+// observe counts one of the host's events.
+func (m *metrics) observe(source *host.Source, event protocol.Event) {
+	alerts := &m.players
+	if source.SmokeTest {
+		alerts = &m.smokeTests
+	}
+	switch e := event.(type) {
+	case *host.Sent:
+		m.messages[e.Channel].Inc()
+		m.bytes[e.Channel].Add(float64(e.Bytes))
+	case *host.AckedOrLost:
+		countIf(alerts.lostDatagrams, !e.Acked)
+	case *host.TickTimed:
+		m.tickTime.Observe(e.Work.Seconds())
+		alerts.lateTicks.Add(float64(e.Late))
+	case *host.RTTSampled:
+		alerts.roundTrip.Observe(e.RoundTrip.Seconds())
+	case *host.EpochStarted:
+		m.snapshots.Inc()
+		countIf(alerts.desyncs, e.Cause.IsDesync())
+		if e.Cause.IsDesync() && !source.SmokeTest {
+			m.playerDesyncs.Add(1)
+		}
+	case *host.Joined:
+		countIf(m.joins, !e.Resumed)
+		countIf(alerts.resumes, e.Resumed)
+	case *host.Left:
+		countIf(alerts.misbehaved, e.Misbehaved)
+	case *host.Refused:
+		alerts.refusals.Inc()
+		alerts.refusalsByReason[e.Cause].Inc()
+	case *host.ClockRebased:
+		alerts.stalls.Inc()
+	case *host.RoomFailed:
+		alerts.roomPanics.Inc()
+	}
+}
+
+func countIf(counter prometheus.Counter, happened bool) {
+	if happened {
+		counter.Inc()
+	}
+}
+
+// serveMetrics opens the metrics port, if there is one, and serves it in the background.
+func (s *Server) serveMetrics() error {
+	if s.config.Metrics == "" {
+		return nil
+	}
+	listener, err := net.Listen(transport.ListenNetwork("tcp", s.config.Metrics), s.config.Metrics)
+	if err != nil {
+		return MetricsError{err}
+	}
+	s.metrics.registerHostGauges(s.Stats)
+	s.registerSSHMetrics()
+	s.registerOutputMetrics()
+	server := &http.Server{Handler: s.metrics.handler(s.Stats), ReadTimeout: httpTimeout, WriteTimeout: httpTimeout, MaxHeaderBytes: maxHeaderBytes}
+	s.runInBackground(func(ctx context.Context) error {
+		context.AfterFunc(ctx, func() { _ = server.Close() })
+		return fmt.Errorf("stopped serving metrics: %w", server.Serve(listener))
+	})
+	s.config.Log.Info().Stringer("address", listener.Addr()).Msg("serving /metrics, /healthz and /readyz")
+	return nil
+}
+
+// registerHostGauges adds the gauges that are read from the engine's statistics at each scrape.
+func (m *metrics) registerHostGauges(stats func() *live.HostStats) {
+	r := m.registry
+	r.gauge("rooms", "Rooms of players.", func() int { return stats().Rooms })
+	r.gauge("smoke_rooms", "Rooms of smoke tests.", func() int { return stats().SmokeTestRooms })
+	r.gauge("players", "Connected players, including the bots of smoke tests.", func() int { return stats().Players })
+	r.gauge("watchers", "Connected watchers.", func() int { return stats().Watchers })
+	r.gauge("held_seats", "Seats held for players who are away.", func() int { return stats().HeldSeats })
+	r.gauge("entities", "Entities in all rooms.", func() int { return stats().Entities })
+	r.gauge("draining", "1 while the host refuses new clients before it stops.", func() int { return oneIf(stats().Draining) })
+	limits := stats().Limits
+	r.quotaGauges("", limits.Players, func() host.Quota { return stats().PlayersUsed })
+	r.quotaGauges("test_", limits.SmokeTests, func() host.Quota { return stats().SmokeTestsUsed })
+}
+
+// registerSSHMetrics adds the metrics of SSH guests, which stay at zero without an SSH port.
+func (s *Server) registerSSHMetrics() {
+	limit, guests := 0, func() int { return 0 }
+	if s.sshd != nil {
+		limit, guests = s.config.SSH.MaxGuests, s.sshd.Guests
+	}
+	r := s.metrics.registry
+	r.gauge("ssh_guests", "SSH guests who are playing or watching.", guests)
+	r.limitGauges("guests", limit, guests)
+	r.counterFunc("ssh_logins", "SSH guests who were admitted.", s.logins.Load)
+}
+
+// registerOutputMetrics adds the counters of what the score file, the log and the recording have lost.
+func (s *Server) registerOutputMetrics() {
+	failures := func(output string, read func() int64) {
+		s.metrics.registry.withLabel("output", output).counterFunc("output_failures", "Writes to an output that failed.", read)
+	}
+	dropped := func(output string, read func() int64) {
+		s.metrics.registry.withLabel("output", output).counterFunc("output_dropped_lines", "Lines dropped because an output was too slow.", read)
+	}
+	failures("scores", s.Scores.Failures)
+	if losses := s.config.Losses; losses != nil {
+		failures("log", func() int64 { return losses().FailedLogWrites })
+		failures("recording", func() int64 { return int64(oneIf(losses().RecordingFailed)) })
+		dropped("log", func() int64 { return losses().DroppedLogLines })
+		dropped("recording", func() int64 { return losses().DroppedRecordingLines })
+	}
+}
+
+// oneIf returns 1 for true and 0 for false.
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// handler serves /metrics and the probes. /healthz fails while a tick is
+// overdue, and /readyz also fails while a new player would be refused.
+func (m *metrics) handler(stats func() *live.HostStats) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(m.gatherer, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { answerProbe(w, "", stats().Overdue) })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		now := stats()
+		answerProbe(w, now.Refusal, now.Overdue)
+	})
+	return mux
+}
+
+// answerProbe answers 503 with the reason if refusal is not empty or a tick is too far overdue, and otherwise "ok".
+func answerProbe(w http.ResponseWriter, refusal string, overdue time.Duration) {
+	if refusal == "" && overdue <= maxTickDelay {
+		fmt.Fprintln(w, "ok")
 		return
 	}
-	log, recording := prometheus.Labels{"output": "log"}, prometheus.Labels{"output": "recording"}
-	m.CountOf("output_dropped_lines", dropped, log, func() int64 { return losses().DroppedLogLines })
-	m.CountOf("output_dropped_lines", dropped, recording, func() int64 { return losses().DroppedRecordingLines })
-	m.CountOf("output_failures", failed, log, func() int64 { return losses().FailedLogWrites })
-	m.CountOf("output_failures", failed, recording, func() int64 {
-		if losses().RecordingFailed {
-			return 1
-		}
-		return 0
-	})
+	http.Error(w, cmp.Or(refusal, fmt.Sprintf("a tick is %v overdue", overdue.Round(time.Millisecond))), http.StatusServiceUnavailable)
+}
+
+// registry creates Prometheus metrics and registers them.
+type registry struct{ prometheus.Registerer }
+
+// withPrefix returns a registry that adds a prefix to the name of each metric.
+func (r registry) withPrefix(prefix string) registry {
+	return registry{prometheus.WrapRegistererWithPrefix(prefix, r)}
+}
+
+// withLabel returns a registry that adds a constant label to each metric.
+func (r registry) withLabel(name, value string) registry {
+	return registry{prometheus.WrapRegistererWith(prometheus.Labels{name: value}, r)}
+}
+
+// counter registers a counter called name_total.
+func (r registry) counter(name, help string) prometheus.Counter {
+	return promauto.With(r).NewCounter(prometheus.CounterOpts{Name: name + "_total", Help: help})
+}
+
+// countersByReason registers one counter for each value of the label "reason".
+func countersByReason[Reason ~string](r registry, name, help string, reasons []Reason) map[Reason]prometheus.Counter {
+	counters := map[Reason]prometheus.Counter{}
+	for _, reason := range reasons {
+		counters[reason] = r.withLabel("reason", string(reason)).counter(name, help)
+	}
+	return counters
+}
+
+// counterFunc registers a counter called name_total whose value is read at each scrape.
+func (r registry) counterFunc(name, help string, read func() int64) {
+	promauto.With(r).NewCounterFunc(prometheus.CounterOpts{Name: name + "_total", Help: help}, func() float64 { return float64(read()) })
+}
+
+// gauge registers a gauge whose value is read at each scrape.
+func (r registry) gauge(name, help string, read func() int) {
+	promauto.With(r).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
+}
+
+func (r registry) histogram(name, help string, buckets []float64) prometheus.Histogram {
+	return promauto.With(r).NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets})
+}
+
+// limitGauges registers two gauges for one of the host's limits: its value, and how much of it is in use.
+func (r registry) limitGauges(name string, limit int, used func() int) {
+	r = r.withLabel("limit", name)
+	r.gauge("limit", "The value of a limit.", func() int { return limit })
+	r.gauge("limit_used", "How much of a limit is in use.", used)
+}
+
+// quotaGauges registers the gauges for the three limits of a quota, with a prefix on each limit's name.
+func (r registry) quotaGauges(prefix string, limit host.Quota, used func() host.Quota) {
+	r.limitGauges(prefix+"rooms", limit.Rooms, func() int { return used().Rooms })
+	r.limitGauges(prefix+"clients", limit.Clients, func() int { return used().Clients })
+	r.limitGauges(prefix+"load", limit.Load, func() int { return used().Load })
 }

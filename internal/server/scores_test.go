@@ -9,8 +9,8 @@ import (
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/scores"
 	"ghostfire/internal/server"
-	"ghostfire/internal/server/scores"
 	"ghostfire/internal/shooter"
 	"ghostfire/snapshot/model"
 	"ghostfire/world"
@@ -58,9 +58,9 @@ func TestTheScoreToBeatFollowsOtherRooms(t *testing.T) {
 	other := &host.Source{Room: 99, Peer: 99}
 	frame := &world.Frame{Round: world.Round{Number: 1, Sector: 1, Scores: [world.Seats]int32{7000}}}
 	frame.Round.Players[0] = world.Player{Name: "bob", Presence: world.Present}
-	s.Scores.Host(other, &host.RoomOpened{Scenario: &model.Scenario{Name: "campaign"}, Difficulty: "normal"})
+	s.Scores.Observe(other, &host.RoomOpened{Scenario: &model.Scenario{Name: "campaign"}, Difficulty: "normal"})
 	for _, frame.Round.State = range []world.RoundState{world.Playing, world.Over} {
-		s.Scores.Host(other, &host.Stepped{Frame: &protocol.Frame{GameFrame: frame}})
+		s.Scores.Observe(other, &host.Stepped{Frame: &protocol.Frame{GameFrame: frame}})
 	}
 	for deadline := time.Now().Add(5 * time.Second); scoreToBeat(player) != 7000; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {

@@ -1,15 +1,19 @@
-// Package server is a running host: the QUIC port and its keys (keys.go), the files
-// that lead guests to it (invite.go), its metrics, and the sessions of SSH guests (ssh.go).
+// Package server runs a host for players: the game's port, the keys and the invite,
+// the score table, the browser's page, SSH guests, and Prometheus metrics.
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -17,158 +21,147 @@ import (
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
-	"ghostfire/internal/server/monitor"
-	"ghostfire/internal/server/scores"
-	"ghostfire/internal/server/sshgate"
-	"ghostfire/internal/server/statefile"
+	"ghostfire/internal/scores"
 	"ghostfire/internal/shooter"
+	"ghostfire/internal/sshd"
+	"ghostfire/internal/statefile"
 	"ghostfire/internal/web"
 	"ghostfire/transport"
 	"ghostfire/world"
 )
 
-// Config describes a server. Without a metrics address or an SSH address, that part is left out.
+// Config describes a server.
 type Config struct {
-	live.HostConfig                 // but for the listener's Identity; the host's Schema is replaced by one with the Opening and the scores
-	Opening         world.StartMode // of the players' rooms
-	Advertise       string          // HOST[:PORT] for the invite, in place of this machine's own
-	WebURL          string          // of a reverse proxy in front of the TCP port, as ParseWebURL returns it; or ""
-	InviteFile      string          // if empty there is none, or with KeepKeys one in the Folder
-	Metrics         string          // a TCP address, for /metrics and the probes
-	SSH             SSHConfig
-	Folder          statefile.Folder
-	KeepKeys        bool // in the Folder; otherwise the invite and the SSH password die with the server
-	Rotate          bool // replace the kept ones
-	Log             zerolog.Logger
-	Losses          func() Losses // for the metrics; safe from any goroutine
+	// HostConfig configures the engine. Start sets the listener's Identity and the host's Schema.
+	live.HostConfig
+
+	Opening    world.StartMode // how the first run in a players' room starts
+	Advertise  string          // the HOST[:PORT] to put in the invite; by default this machine's address
+	WebURL     string          // the URL of a reverse proxy in front of the TCP port, from ParseWebURL; optional
+	InviteFile string          // where to save the invite; with KeepKeys it defaults to a file in Folder
+	Metrics    string          // the TCP address for /metrics and the health probes; optional
+	SSH        SSHConfig
+	Folder     statefile.Folder
+	KeepKeys   bool // save the identity and the SSH password in Folder, so that they survive a restart
+	Rotate     bool // replace the saved identity and SSH password
+	Log        zerolog.Logger
+	Losses     func() Losses // feeds the metrics; optional, and must be safe for concurrent use
 }
 
-// Losses counts what a host's outputs have lost so far.
+// Losses counts the lines that a host's log and recording have lost so far.
 type Losses struct {
-	DroppedLogLines       int64 // the reader was too slow
+	DroppedLogLines       int64 // because the reader was too slow
 	FailedLogWrites       int64
-	DroppedRecordingLines int64 // the disk was too slow
-	RecordingFailed       bool  // an error has ended it
+	DroppedRecordingLines int64 // because the disk was too slow
+	RecordingFailed       bool  // whether an error has ended the recording
 }
 
+// These errors from Start say which part of the Config is at fault.
 type (
-	// PortError says that the port for QUIC or for SSH cannot be opened.
+	// PortError means that the game's port or the SSH port cannot be opened.
 	PortError struct{ error }
-	// MetricsError says the same of the metrics port.
+	// MetricsError means that the metrics port cannot be opened.
 	MetricsError struct{ error }
-	// AdvertiseError says that Config.Advertise is no address.
+	// AdvertiseError means that Config.Advertise is not a valid address.
 	AdvertiseError struct{ error }
-	// InviteFileError says that Config.InviteFile cannot be written.
+	// InviteFileError means that Config.InviteFile cannot be written.
 	InviteFileError struct{ error }
 )
 
-// pageFiles is a variable so that tests can stand in for a build without the browser client.
+// pageFiles is a variable so that tests can imitate a build without the browser client.
 var pageFiles = web.Files()
 
-// Server is a running host. Its fields do not change once Start has returned.
+// Server is a running host. Its exported fields do not change after Start returns.
 type Server struct {
 	*live.Host
-	Monitor    *monitor.Monitor
 	Scores     *scores.Keeper
 	Invite     transport.Invite
-	InviteFile string    // "" if there is none
-	Private    bool      // the invite's address is out of reach from the internet
-	Findable   bool      // the state folder leads a join with no invite here
-	TCP        bool      // the port is open on TCP too
-	NoTCP      error     // why it is not, if that was asked for
-	WebURL     string    // Config's
+	InviteFile string    // where the invite is saved, or ""
+	Private    bool      // whether the invite's address is unreachable from the internet
+	Findable   bool      // whether this user's `ghostfire join` finds the host without an invite
+	TCP        bool      // whether the game's port is open on TCP too
+	NoTCP      error     // why the TCP port is not open, if it was asked for
+	WebURL     string    // Config.WebURL
 	SSH        SSHAccess // zero without an SSH port
 
 	config  Config
-	keys    keys
-	update  statefile.Update
+	keyLock *statefile.KeyLock // nil without Config.KeepKeys
+	newKeys []keyFile          // in the order in which they are saved
+	metrics *metrics
 	page    *web.Page
-	gate    *sshgate.Gate // nil without an SSH port
-	tickets tickets
-	guests  atomic.Int64 // ever
-	failure chan error
-	closers []func() // in the order of opening
+	sshd    *sshd.Server // nil without an SSH port
+	tickets ticketTable
+	logins  atomic.Int64 // SSH guests admitted so far
+
+	ctx        context.Context // ends when Close is called
+	stop       context.CancelFunc
+	background sync.WaitGroup
+	failure    chan error
+	closers    []func() // Close calls them in reverse order
 }
 
 // Start returns once every port is open and every file is written.
-// After an error nothing is left open, and no file has changed.
+// After an error, nothing is left open and no file has changed.
 func Start(config Config) (*Server, error) {
-	s := &Server{Monitor: monitor.New(config.Host.Program), WebURL: config.WebURL, config: config, failure: make(chan error, 1)}
-	steps := []func() error{
-		s.loadIdentity, s.loadPassword,
-		s.keepScores, s.listen, s.checkWebURL, s.makeInvite, s.listenSSH, s.serveMetrics,
-		s.draftKeys, s.draftInvite,
-		s.announce, s.update.Commit, s.shareKeys,
-	}
-	for _, step := range steps {
+	s := &Server{WebURL: config.WebURL, config: config, metrics: newMetrics(config.Host.Program), failure: make(chan error, 1)}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	// The files come last, so that a port that is taken leaves them unchanged.
+	for _, step := range []func() error{s.loadKeys, s.listen, s.checkWebURL, s.listenSSH, s.serveMetrics, s.saveFiles} {
 		if err := step(); err != nil {
-			s.update.Discard()
 			s.Close()
 			return nil, err
 		}
 	}
-	s.logNewKeys()
+	s.announce()
 	if s.NoTCP != nil {
 		s.config.Log.Warn().Err(s.NoTCP).Msg("the host runs on UDP alone")
 	}
-	s.watchSocket()
-	s.serveSSH()
+	s.runInBackground(s.waitForSocketFailure)
+	if s.sshd != nil {
+		s.runInBackground(s.sshd.Serve)
+	}
 	return s, nil
 }
 
-// Failed delivers the error of the first part that stops for good. The server should then be closed.
-func (s *Server) Failed() <-chan error { return s.failure }
-
-func (s *Server) watchSocket() {
-	ctx, cancel := context.WithCancel(context.Background())
-	s.closers = append(s.closers, cancel)
-	go func() {
-		select {
-		case err := <-s.Host.Failed():
-			s.fail(err)
-		case <-ctx.Done():
-		}
-	}()
-}
-
-// fail logs the end of a part, and reports it.
-func (s *Server) fail(err error) {
-	s.config.Log.Error().Err(err).Msg("a part of the host has failed")
-	select {
-	case s.failure <- err:
-	default:
-	}
-}
-
-func (s *Server) keepScores() error {
-	s.Scores = scores.Open(s.config.Folder, s.config.Log)
-	s.closers = append(s.closers, s.Scores.Close)
-	s.config.Host.Schema = shooter.ForPeople(s.config.Opening, s.Scores.Best)
-	return nil
-}
-
+// listen opens the score table, starts the engine on the game's port, and makes the invite.
 func (s *Server) listen() (err error) {
+	s.Scores = scores.Open(s.config.Folder, s.config.Log)
+	s.onClose(s.Scores.Close)
 	config := s.config.HostConfig
-	config.Host.Observe = func(who *host.Source, event protocol.Event) {
-		s.config.Host.Observe(who, event)
-		s.Monitor.Host(who, event)
-		s.Scores.Host(who, event)
+	config.Host.Schema = shooter.ForPeople(s.config.Opening, s.Scores.Best)
+	config.Host.Observe = func(source *host.Source, event protocol.Event) {
+		s.config.Host.Observe(source, event)
+		s.metrics.observe(source, event)
+		s.Scores.Observe(source, event)
 	}
 	s.page = web.New(pageFiles, config.Host.OneRoom)
 	config.Listen.HTTPHandler = s.page
-	lent := config.Listen.TCP && (samePort(config.Listen.Address, s.config.SSH.Address) || samePort(config.Listen.Address, s.config.Metrics))
-	config.Listen.TCP = config.Listen.TCP && !lent
+	if address := config.Listen.Address; config.Listen.TCP && (samePort(address, s.config.SSH.Address) || samePort(address, s.config.Metrics)) {
+		config.Listen.TCP = false
+		s.NoTCP = fmt.Errorf("the TCP port of %s is used for SSH or for the metrics", address)
+	}
 	s.Host, err = live.StartHost(config)
 	if err != nil {
 		return PortError{err}
 	}
-	s.closers = append(s.closers, s.Host.Close)
-	s.NoTCP = s.Host.NoTCP()
-	if lent {
-		s.NoTCP = fmt.Errorf("TCP port %d is given to SSH or to the metrics", s.Addr().Port())
-	}
+	s.onClose(s.Host.Close)
+	s.NoTCP = cmp.Or(s.NoTCP, s.Host.NoTCP())
 	s.TCP = config.Listen.TCP && s.NoTCP == nil
+
+	address, private, err := transport.Advertise(s.config.Advertise, os.Getenv("SSH_CONNECTION"), s.Addr())
+	if err != nil {
+		return AdvertiseError{err}
+	}
+	s.Invite = config.Listen.Identity.Invite(address)
+	s.Private = private
 	return nil
+}
+
+// samePort reports whether two HOST:PORT addresses have the same port, other than 0.
+func samePort(a, b string) bool {
+	_, first, _ := net.SplitHostPort(a)
+	_, second, _ := net.SplitHostPort(b)
+	return first == second && strings.Trim(first, "0") != ""
 }
 
 // checkWebURL fails the start if Config.WebURL promises a browser game that the host cannot serve.
@@ -184,36 +177,77 @@ func (s *Server) checkWebURL() error {
 	return nil
 }
 
-// samePort reports whether two addresses name one port number.
-func samePort(a, b string) bool {
-	_, first, _ := net.SplitHostPort(a)
-	_, second, _ := net.SplitHostPort(b)
-	return first == second && strings.Trim(first, "0") != ""
+// onClose registers a function for Close to call.
+func (s *Server) onClose(closer func()) { s.closers = append(s.closers, closer) }
+
+// runInBackground runs one part of the server on a goroutine. The part must return
+// when ctx ends. If it returns earlier, its error is logged and sent on Failed.
+func (s *Server) runInBackground(part func(ctx context.Context) error) {
+	s.background.Go(func() {
+		err := part(s.ctx)
+		if s.ctx.Err() != nil {
+			return
+		}
+		s.config.Log.Error().Err(err).Msg("a part of the host has failed")
+		select {
+		case s.failure <- err:
+		default: // another part failed first
+		}
+	})
 }
 
-func (s *Server) serveMetrics() error {
-	if s.config.Metrics == "" {
+// waitForSocketFailure returns the error that ends the game's port, or nil when ctx ends.
+func (s *Server) waitForSocketFailure(ctx context.Context) error {
+	select {
+	case err := <-s.Host.Failed():
+		return err
+	case <-ctx.Done():
 		return nil
 	}
-	listener, err := net.Listen(transport.ListenNetwork("tcp", s.config.Metrics), s.config.Metrics)
-	if err != nil {
-		return MetricsError{err}
-	}
-	s.addMetrics()
-	failed := func(err error) { s.fail(fmt.Errorf("stopped serving metrics: %w", err)) }
-	s.closers = append(s.closers, monitor.Serve(listener, s.Monitor.Handler(s.Stats), failed))
-	s.config.Log.Info().Stringer("address", listener.Addr()).Msg("serving /metrics, /healthz and /readyz")
-	return nil
 }
 
-// Describe makes a run's report that of this host.
+// Failed delivers an error if one of the server's ports fails permanently. The server should then be closed.
+func (s *Server) Failed() <-chan error { return s.failure }
+
+// Desyncs returns how often a player's checksum has failed. Smoke tests are not counted.
+func (s *Server) Desyncs() int64 { return s.metrics.playerDesyncs.Load() }
+
+// Describe adds the host's setup and statistics to a report. Link is the name of the emulated network.
 func (s *Server) Describe(run *measure.Run, link string) {
 	run.Describe(s.config.Host.Setup, s.config.Host.Settings, link, s.Addr().String())
 	s.Stats().Report(run.Metrics)
 }
 
-// Close tells the guests and the clients, and returns once they are gone. Call it once.
+// DrainFor refuses new clients and waits until the last room has closed, the timeout has passed,
+// or abort is closed. It returns an error if a port fails meanwhile. A timeout of 0 skips the drain.
+func (s *Server) DrainFor(abort <-chan struct{}, timeout time.Duration) error {
+	if timeout == 0 {
+		return nil
+	}
+	drained := s.Drain()
+	s.config.Log.Info().Int("rooms", s.openRooms()).Stringer("at_most", timeout).Msg("draining")
+	select {
+	case <-drained:
+		return nil
+	case err := <-s.Failed():
+		return err
+	case <-time.After(timeout):
+	case <-abort:
+	}
+	s.config.Log.Warn().Int("rooms", s.openRooms()).Msg("the drain is over; ending the remaining games")
+	return nil
+}
+
+// openRooms counts the rooms of players and of smoke tests.
+func (s *Server) openRooms() int {
+	stats := s.Stats()
+	return stats.Rooms + stats.SmokeTestRooms
+}
+
+// Close tells the SSH guests and the clients that the host is stopping, and returns once they are gone. Call it once.
 func (s *Server) Close() {
+	s.stop()
+	s.background.Wait()
 	for _, closer := range slices.Backward(s.closers) {
 		closer()
 	}

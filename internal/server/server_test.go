@@ -16,8 +16,8 @@ import (
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/server"
-	"ghostfire/internal/server/statefile"
 	"ghostfire/internal/shooter"
+	"ghostfire/internal/statefile"
 )
 
 func check(t *testing.T, err error) {
@@ -42,7 +42,7 @@ func newConfig(t *testing.T) server.Config {
 
 type secrets struct{ code, password string }
 
-// secretsOf starts a server and closes it.
+// secretsOf starts a server, closes it, and returns its invite code and SSH password.
 func secretsOf(t *testing.T, config server.Config) secrets {
 	t.Helper()
 	s, err := server.Start(config)
@@ -68,12 +68,12 @@ func TestKeysLastUntilTheyAreRotated(t *testing.T) {
 	}
 }
 
-func TestKeysThatAreNotKeptLeaveTheKeptOnesAlone(t *testing.T) {
+func TestAHostWithTemporaryKeysLeavesTheSavedKeysAlone(t *testing.T) {
 	config := newConfig(t)
 	kept := secretsOf(t, config)
-	brief := config
-	brief.KeepKeys = false
-	own := secretsOf(t, brief)
+	temporary := config
+	temporary.KeepKeys = false
+	own := secretsOf(t, temporary)
 	if own.code == kept.code || own.password == kept.password || secretsOf(t, config) != kept {
 		t.Error("the kept keys were used or replaced")
 	}
@@ -84,8 +84,8 @@ func TestAFailedStartNamesThePartAndKeepsTheInvite(t *testing.T) {
 	check(t, err)
 	defer taken.Close()
 	for name, c := range map[string]struct {
-		spoil func(*server.Config)
-		want  any
+		breakConfig func(*server.Config)
+		want        any
 	}{
 		"ssh":       {func(c *server.Config) { c.SSH.Address = taken.Addr().String() }, &server.PortError{}},
 		"metrics":   {func(c *server.Config) { c.Metrics = taken.Addr().String() }, &server.MetricsError{}},
@@ -96,7 +96,7 @@ func TestAFailedStartNamesThePartAndKeepsTheInvite(t *testing.T) {
 			before := secretsOf(t, config)
 			broken := config
 			broken.Rotate = true
-			c.spoil(&broken)
+			c.breakConfig(&broken)
 			if _, err := server.Start(broken); !errors.As(err, c.want) {
 				t.Fatalf("got %v, want a %T", err, c.want)
 			}
@@ -202,4 +202,21 @@ func TestCreatingOrReplacingAKeyIsLogged(t *testing.T) {
 	wantLog("identity deleted", "created identity", "replaced ssh_password")
 	config.Rotate = true
 	wantLog("rotation", "replaced identity", "replaced ssh_password")
+}
+
+func TestTheSSHHostKeySurvivesRestartsAndRotation(t *testing.T) {
+	fingerprint := func(config server.Config) string {
+		s, err := server.Start(config)
+		check(t, err)
+		defer s.Close()
+		return s.SSH.Fingerprint
+	}
+	config := newConfig(t)
+	config.KeepKeys = false
+	first := fingerprint(config)
+	config.KeepKeys = true
+	config.Rotate = true
+	if fingerprint(config) != first || fingerprint(newConfig(t)) == first {
+		t.Error("the file does not decide the host key")
+	}
 }

@@ -8,97 +8,114 @@ import (
 	"time"
 
 	"ghostfire/internal/engine/protocol"
-	"ghostfire/internal/server/sshgate"
+	"ghostfire/internal/sshd"
 )
 
-// ticket leads an SSH guest back to a seat. Its holder proves either the key that the guest came in
-// with, or a password that only that guest was shown. A name proves nothing, nor does the host's password.
+// ticket lets an SSH guest reconnect to a seat. The guest must log in with the same public
+// key, or with a resume password that only this guest was shown. A name proves nothing, and
+// neither does the host's shared password.
 type ticket struct {
-	hello    protocol.Hello // with the seat's token
-	key      string         // a fingerprint, or ""
-	password string         // "" if there is a key
+	hello       protocol.Hello // includes the seat's token
+	fingerprint string         // of the guest's public key, or ""
+	password    string         // the resume password; "" for a guest with a key, and for a watcher
 
-	// The tickets' lock guards these.
-	logins  int // so far; the last has the seat
-	away    bool
+	// ticketTable.mu guards these fields.
+	logins  int       // how many logins have used the ticket; the newest login has the seat
+	away    bool      // whether the newest login has stopped answering or has ended
 	expires time.Time // zero while a guest is connected
 }
 
-// tickets is those of a host. It is ready at its zero value, and safe for concurrent use.
-type tickets struct {
-	mu   sync.Mutex
-	held []*ticket
-}
-
-// stay is one login on a ticket. Once a later one has the seat, its methods do nothing.
-type stay struct {
-	*ticket
-	tickets *tickets
-	login   int
-	// resumeOnly is set for a guest who showed the ticket's password, which admits to no other seat.
-	resumeOnly bool
-}
-
-// admits reports whether a password is a ticket's.
-func (ts *tickets) admits(password string) bool {
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	return ts.find(func(t *ticket) bool { return t.hasPassword(password) }) != nil
-}
-
+// hasPassword reports, in constant time, whether password is the ticket's resume password.
 func (t *ticket) hasPassword(password string) bool {
 	return t.password != "" && subtle.ConstantTimeCompare([]byte(t.password), []byte(password)) == 1
 }
 
-// find forgets the tickets that have expired.
-func (ts *tickets) find(matches func(*ticket) bool) *ticket {
-	ts.held = slices.DeleteFunc(ts.held, func(t *ticket) bool { return !t.expires.IsZero() && !time.Now().Before(t.expires) })
-	if i := slices.IndexFunc(ts.held, matches); i >= 0 {
-		return ts.held[i]
+// ticketTable holds a host's tickets. The zero value is ready to use, and it is safe for concurrent use.
+type ticketTable struct {
+	mu      sync.Mutex
+	tickets []*ticket
+}
+
+// find deletes the expired tickets, and returns the first ticket that matches or nil. The caller holds mu.
+func (table *ticketTable) find(matches func(*ticket) bool) *ticket {
+	table.tickets = slices.DeleteFunc(table.tickets, func(t *ticket) bool { return !t.expires.IsZero() && time.Until(t.expires) <= 0 })
+	if i := slices.IndexFunc(table.tickets, matches); i >= 0 {
+		return table.tickets[i]
 	}
 	return nil
 }
 
-// enter gives a guest the ticket that it has proved, or else a new one for the hello. A key finds
-// only a seat whose guest is away, since two people may share a key. It is nil if the password has expired meanwhile.
-func (ts *tickets) enter(guest sshgate.Guest, hello protocol.Hello) *stay {
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	t := ts.find(func(t *ticket) bool {
-		sameGuest := t.key != "" && t.key == guest.Key && t.hello.Name == hello.Name && t.hello.Room == hello.Room
-		return sameGuest && t.away || t.hasPassword(guest.OwnPassword)
+// hasPassword reports whether password is the resume password of a ticket that has not expired.
+func (table *ticketTable) hasPassword(password string) bool {
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	return table.find(func(t *ticket) bool { return t.hasPassword(password) }) != nil
+}
+
+// logIn starts a login on the ticket that matches the credential, or else on a new ticket for
+// hello. A public key matches only a ticket whose guest is away, because two people may share
+// a key. logIn returns nil if the credential is a resume password that has expired.
+func (table *ticketTable) logIn(credential sshd.Credential, hello protocol.Hello) *guestLogin {
+	table.mu.Lock()
+	defer table.mu.Unlock()
+	t := table.find(func(t *ticket) bool {
+		sameGuest := t.fingerprint != "" && t.fingerprint == credential.Fingerprint && t.hello.Name == hello.Name && t.hello.Room == hello.Room
+		return sameGuest && t.away || t.hasPassword(credential.ResumePassword)
 	})
-	if t == nil && guest.OwnPassword != "" {
+	resuming := credential.ResumePassword != ""
+	if t == nil && resuming {
 		return nil
 	}
 	if t == nil {
 		hello.Token = rand.Text()
-		t = &ticket{hello: hello, key: guest.Key}
-		if guest.Key == "" && !hello.Watch {
-			t.password = sshgate.NewPassword()
+		t = &ticket{hello: hello, fingerprint: credential.Fingerprint}
+		if t.fingerprint == "" && !hello.Watch {
+			t.password = sshd.NewPassword()
 		}
-		ts.held = append(ts.held, t)
+		table.tickets = append(table.tickets, t)
 	}
 	t.logins++
 	t.away = false
 	t.expires = time.Time{}
-	return &stay{t, ts, t.logins, guest.OwnPassword != ""}
+	login := &guestLogin{table: table, ticket: t, hello: t.hello}
+	login.hello.Generation = t.logins
+	if resuming {
+		login.hello.Resume = &protocol.Resume{} // a resume password must not lead to any other seat
+	}
+	return login
 }
 
-func (s *stay) setAway(away bool) {
-	s.tickets.mu.Lock()
-	defer s.tickets.mu.Unlock()
-	if s.login == s.logins {
-		s.away = away
+// guestLogin is one SSH connection's use of a ticket.
+type guestLogin struct {
+	table  *ticketTable
+	ticket *ticket
+	hello  protocol.Hello // what this login's client sends to the host
+}
+
+// setAway records whether the guest has stopped answering. It does nothing if a newer login has the seat.
+func (l *guestLogin) setAway(away bool) {
+	l.table.mu.Lock()
+	defer l.table.mu.Unlock()
+	if l.hello.Generation == l.ticket.logins {
+		l.ticket.away = away
 	}
 }
 
-// end leaves the ticket good for as long as the seat may be held.
-func (s *stay) end(hold time.Duration) {
-	s.tickets.mu.Lock()
-	defer s.tickets.mu.Unlock()
-	if s.login == s.logins {
-		s.away = true
-		s.expires = time.Now().Add(hold)
+// end marks the guest as away, and makes the ticket expire after
+// seatHold. It does nothing if a newer login has the seat.
+func (l *guestLogin) end(seatHold time.Duration) {
+	l.table.mu.Lock()
+	defer l.table.mu.Unlock()
+	if l.hello.Generation == l.ticket.logins {
+		l.ticket.away = true
+		l.ticket.expires = time.Now().Add(seatHold)
 	}
+}
+
+// resumeHelp returns the lines that show the guest the resume password, or nil if the ticket has none.
+func (l *guestLogin) resumeHelp() []string {
+	if l.ticket.password == "" {
+		return nil
+	}
+	return []string{"If your connection drops, this password gets your seat back: " + l.ticket.password, "Private: don't share it."}
 }

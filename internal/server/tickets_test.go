@@ -6,47 +6,49 @@ import (
 	"time"
 
 	"ghostfire/internal/engine/protocol"
-	"ghostfire/internal/server/sshgate"
+	"ghostfire/internal/sshd"
 )
 
-func (ts *tickets) logIn(name string, proof sshgate.Proof) *stay {
-	return ts.enter(sshgate.Guest{Proof: proof}, protocol.Hello{Name: name})
-}
+var bob = protocol.Hello{Name: "bob"}
 
-func TestAKeyGetsItsSeatBackOnlyWhileThatIsAway(t *testing.T) {
-	var ts tickets
-	bobs := sshgate.Proof{Key: "bob's"}
-	first := ts.logIn("bob", bobs)
-	if ts.logIn("bob", bobs).ticket == first.ticket {
+func TestAKeyGetsItsSeatBackOnlyWhileItsGuestIsAway(t *testing.T) {
+	var table ticketTable
+	bobsKey := sshd.Credential{Fingerprint: "bob's"}
+	first := table.logIn(bobsKey, bob)
+	if table.logIn(bobsKey, bob).ticket == first.ticket {
 		t.Error("a second guest with the key took a seat that was in use")
 	}
 	first.setAway(true)
-	for _, proof := range []sshgate.Proof{{Key: "eve's"}, {}} {
-		if ts.logIn("bob", proof).ticket == first.ticket {
-			t.Errorf("the name and %+v took the seat", proof)
+	for _, credential := range []sshd.Credential{{Fingerprint: "eve's"}, {}} {
+		if table.logIn(credential, bob).ticket == first.ticket {
+			t.Errorf("the name and %+v took the seat", credential)
 		}
 	}
-	if ts.logIn("bob", bobs).ticket != first.ticket {
+	if table.logIn(bobsKey, bob).ticket != first.ticket {
 		t.Error("the key did not get its seat back")
 	}
 }
 
-func TestAGuestsOwnPasswordLastsAsLongAsTheSeat(t *testing.T) {
+func TestAResumePasswordLastsAsLongAsTheSeatIsHeld(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var ts tickets
-		first := ts.logIn("bob", sshgate.Proof{})
-		own := sshgate.Proof{OwnPassword: first.password}
-		second := ts.logIn("any", own)
+		var table ticketTable
+		first := table.logIn(sshd.Credential{}, bob)
+		password := first.ticket.password
+		resume := sshd.Credential{ResumePassword: password}
+		second := table.logIn(resume, protocol.Hello{Name: "any"})
 		first.end(0)
-		if second.hello != first.hello || !ts.admits(first.password) || ts.admits("") {
-			t.Fatal("the password does not lead to the seat, or the earlier login has ended it")
+		if got := second.hello; got.Name != "bob" || got.Token != first.hello.Token || got.Generation != 2 || got.Resume == nil {
+			t.Fatalf("the second login sends %+v, which does not resume the seat", got)
+		}
+		if !table.hasPassword(password) || table.hasPassword("") {
+			t.Fatal("the earlier login ended the ticket, or an empty password is accepted")
 		}
 		second.end(time.Minute)
 		time.Sleep(time.Minute - time.Nanosecond)
-		held := ts.admits(first.password)
+		held := table.hasPassword(password)
 		time.Sleep(time.Nanosecond)
-		if !held || ts.admits(first.password) || ts.logIn("bob", own) != nil {
-			t.Error("the password does not end with the hold")
+		if !held || table.hasPassword(password) || table.logIn(resume, bob) != nil {
+			t.Error("the password does not expire with the seat")
 		}
 	})
 }

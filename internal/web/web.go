@@ -1,7 +1,7 @@
 // Package web serves the page on which a browser plays.
 //
-// The page's own files are in page. Command pack adds the module, which is command wasm
-// compiled, and the toolchain's loader for it. Those two are not committed.
+// The page's source files are in the folder page. Command pack adds two generated files,
+// which are not committed: the WebAssembly module, built from command wasm, and Go's loader for it.
 package web
 
 import (
@@ -11,55 +11,54 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
 )
 
-// The files that pack makes.
+// The names of the files that command pack generates.
 const (
 	ModuleFile = "ghostfire.wasm.gz"
 	LoaderFile = "wasm_exec.js"
 )
 
-// NoModule is what the lobby and the page say in a build without those.
-const NoModule = "This build has no browser client: `make build` makes one that has."
+// NoModule is the message for players in a build without the generated files.
+const NoModule = "This build has no browser client: build with `make build` to include it."
 
-// policy lets the page load and reach its own host, and nothing else.
-const policy = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; img-src 'self'; " +
+// securityPolicy lets the page load from its own host and connect to it, and nothing else.
+const securityPolicy = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; img-src 'self'; " +
 	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
+const (
+	indexFile  = "index.html"
+	scriptType = "text/javascript; charset=utf-8"
+)
 
 //go:embed page
 var embedded embed.FS
 
-const indexFile = "index.html"
+// route is a file that is served.
+type route struct{ file, contentType string }
 
-const script = "text/javascript; charset=utf-8"
-
-// routes is all that is served, by path.
-var routes = map[string]struct{ file, contentType string }{
+// routes lists everything that is served, by URL path.
+var routes = map[string]route{
 	"/":               {indexFile, "text/html; charset=utf-8"},
 	"/page.css":       {"page.css", "text/css; charset=utf-8"},
 	"/icon.svg":       {"icon.svg", "image/svg+xml"},
-	"/page.js":        {"page.js", script},
-	"/input.js":       {"input.js", script},
-	"/load.js":        {"load.js", script},
-	"/screen.js":      {"screen.js", script},
-	"/" + LoaderFile:  {LoaderFile, script},
+	"/page.js":        {"page.js", scriptType},
+	"/input.js":       {"input.js", scriptType},
+	"/load.js":        {"load.js", scriptType},
+	"/screen.js":      {"screen.js", scriptType},
+	"/" + LoaderFile:  {LoaderFile, scriptType},
 	"/ghostfire.wasm": {ModuleFile, "application/wasm"},
 }
 
 // Page is an HTTP handler for the page's files. It is safe for concurrent use.
 type Page struct {
-	files   fs.FS
-	oneRoom bool
-	answers map[string]func() (answer, error) // by path; each is read when it is first asked for
-}
-
-type answer struct {
-	header http.Header
-	body   []byte
+	files fs.FS
+	// responses has a function for each URL path, which reads and hashes the file on its first call.
+	responses map[string]func() (http.Header, []byte)
 }
 
 // Files returns the page's files that are embedded in this program.
@@ -70,46 +69,47 @@ func Files() fs.FS {
 
 // New returns a handler for the page's files. With oneRoom, the page hides its field for a room name.
 func New(files fs.FS, oneRoom bool) *Page {
-	p := &Page{files: files, oneRoom: oneRoom, answers: map[string]func() (answer, error){}}
+	p := &Page{files: files, responses: map[string]func() (http.Header, []byte){}}
 	for path, route := range routes {
-		p.answers[path] = sync.OnceValues(func() (answer, error) { return p.read(route.file, route.contentType) })
+		p.responses[path] = sync.OnceValues(func() (http.Header, []byte) { return route.load(files, oneRoom) })
 	}
 	return p
 }
 
-// HasModule reports whether a browser can play.
+// HasModule reports whether the page has the WebAssembly module, without which a browser cannot play.
 func (p *Page) HasModule() bool {
 	_, err := fs.Stat(p.files, ModuleFile)
 	return err == nil
 }
 
-func (p *Page) read(file, contentType string) (answer, error) {
-	body, err := fs.ReadFile(p.files, file)
+// load returns the headers and the body of the route's response. Both are nil if the file is missing.
+func (r route) load(files fs.FS, oneRoom bool) (http.Header, []byte) {
+	body, err := fs.ReadFile(files, r.file)
 	if err != nil {
-		return answer{}, err
+		return nil, nil
 	}
-	if p.oneRoom && file == indexFile {
+	if oneRoom && r.file == indexFile {
 		body = bytes.Replace(body, []byte(`id="rooms"`), []byte(`id="rooms" hidden`), 1)
 	}
 	header := http.Header{}
-	header.Set("Content-Type", contentType)
+	header.Set("Content-Type", r.contentType)
 	header.Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(body)))
-	if file == ModuleFile {
-		// Every browser takes gzip. The page counts unpacked bytes, and gzip ends with their number.
-		unpacked := binary.LittleEndian.Uint32(body[len(body)-4:])
-		header.Set("Content-Encoding", "gzip")
-		header.Set("Unpacked-Length", strconv.Itoa(int(unpacked)))
+	if r.file == ModuleFile {
+		header.Set("Content-Encoding", "gzip") // every browser accepts it
+		// The page's progress bar counts uncompressed bytes. A gzip file ends with their number.
+		header.Set("Unpacked-Length", fmt.Sprint(binary.LittleEndian.Uint32(body[len(body)-4:])))
 	}
-	return answer{header, body}, nil
+	return header, body
 }
 
+// ServeHTTP answers GET and HEAD requests for the paths in routes.
 func (p *Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
-	header.Set("Content-Security-Policy", policy)
+	header.Set("Content-Security-Policy", securityPolicy)
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "no-referrer")
-	header.Set("Cache-Control", "no-cache") // a kept copy is checked, so an upgraded host's is never stale
-	find, known := p.answers[r.URL.Path]
+	header.Set("Cache-Control", "no-cache") // browsers revalidate, so they never run a stale page after an upgrade
+	response, known := p.responses[r.URL.Path]
 	if !known {
 		http.NotFound(w, r)
 		return
@@ -119,14 +119,12 @@ func (p *Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the page can only be read", http.StatusMethodNotAllowed)
 		return
 	}
-	found, err := find()
-	if err != nil {
-		http.Error(w, NoModule, http.StatusNotImplemented) // only pack's files can be missing
+	fileHeader, body := response()
+	if fileHeader == nil {
+		http.Error(w, NoModule, http.StatusNotImplemented) // only generated files can be missing
 		return
 	}
-	for name := range found.header {
-		header.Set(name, found.header.Get(name))
-	}
-	r.Header.Del("Range") // the page asks for none, and a long list of them is costly
-	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(found.body))
+	maps.Copy(header, fileHeader.Clone())
+	r.Header.Del("Range") // the page asks for no ranges, and a long list of ranges is costly to serve
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
 }

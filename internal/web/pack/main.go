@@ -1,4 +1,4 @@
-// Command pack compiles the browser's module, and writes it and its loader to a folder.
+// Command pack compiles the browser's WebAssembly module, and writes the compressed module and Go's loader to a folder.
 package main
 
 import (
@@ -25,6 +25,7 @@ func main() {
 	}
 }
 
+// pack writes the two generated files to a folder.
 func pack(folder string) error {
 	module, err := compile()
 	if err != nil {
@@ -40,7 +41,8 @@ func pack(folder string) error {
 	)
 }
 
-// runGo runs the toolchain that runs this command, which `go run` puts first on the path.
+// runGo runs the go command for js/wasm. It uses the toolchain that
+// runs this program, because `go run` puts that toolchain first on the PATH.
 func runGo(args ...string) ([]byte, error) {
 	command := exec.Command("go", args...)
 	command.Env = append(os.Environ(), "GOOS=js", "GOARCH=wasm")
@@ -48,6 +50,7 @@ func runGo(args ...string) ([]byte, error) {
 	return command.Output()
 }
 
+// compile builds command wasm and returns the module.
 func compile() ([]byte, error) {
 	scratch, err := os.MkdirTemp("", "ghostfire-pack-")
 	if err != nil {
@@ -61,7 +64,7 @@ func compile() ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// readLoader takes the toolchain's, since a module runs with no other.
+// readLoader returns the toolchain's wasm_exec.js. A module works only with the loader of the toolchain that built it.
 func readLoader() ([]byte, error) {
 	root, err := runGo("env", "GOROOT")
 	if err != nil {

@@ -21,7 +21,7 @@ const textForms = new Map([..."↖↗↘↙"].map(glyph => [glyph, `${glyph}\ufe
 export class Screen {
   columns = 0;
   rows = 0;
-  inks = []; // the module sets them
+  styles = []; // the module sets them
 
   #canvas;
   #pen;
@@ -60,19 +60,19 @@ export class Screen {
   paint(bytes, length, whole) {
     if (whole) this.#clear();
     const cells = new DataView(bytes.buffer);
-    let lastInk;
+    let lastStyle;
     for (let at = 0; at < length; at += cellBytes) {
       const x = cells.getUint16(at, true) * this.#width;
       const y = cells.getUint16(at + 2, true) * this.#height;
       const glyph = cells.getUint32(at + 4, true);
-      const ink = this.inks[cells.getUint8(at + 8)];
+      const style = this.styles[cells.getUint8(at + 8)];
       const width = cells.getUint8(at + 9) * this.#width;
-      this.#pen.fillStyle = ink.background;
+      this.#pen.fillStyle = style.background;
       this.#pen.fillRect(x, y, width, this.#height);
       if (!glyph) continue;
-      if (ink !== lastInk) this.#pen.font = ink.bold ? this.#fonts.bold : this.#fonts.plain;
-      lastInk = ink;
-      this.#pen.fillStyle = ink.glyph;
+      if (style !== lastStyle) this.#pen.font = style.bold ? this.#fonts.bold : this.#fonts.plain;
+      lastStyle = style;
+      this.#pen.fillStyle = style.glyph;
       this.#draw(String.fromCodePoint(glyph), x, y, width);
     }
   }

@@ -1,12 +1,12 @@
 // Command wasm is the game's client in a browser.
 //
-// It talks to the object that the page has left in the global ghostfire:
+// It calls these members of the global object ghostfire, which page.js defines:
 //
-//	ready(join)         at the start; join(request) begins a visit
-//	entered(controls)   the client is in; controls_js.go lists what the page may then call
-//	typing(on)          the player has begun a line on the screen, or that is over
-//	ended(text, offer, score)  the visit is over, or has failed
-//	screen              is drawn on, as surface_js.go does
+//	ready(join)                   the module has started; join(request) connects to the host
+//	entered(controls)             the client is in a room; newControls lists what the page may now call
+//	typing(on)                    the player has started or finished typing a chat line
+//	ended(message, offer, score)  the game has ended, or connecting has failed
+//	screen                        the canvas, as screen.js wraps it
 package main
 
 import (
@@ -15,65 +15,57 @@ import (
 
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/shooter"
-	"ghostfire/internal/web/visit"
 	"ghostfire/render"
 	"ghostfire/render/term"
-	"ghostfire/world"
 )
 
 func main() {
 	page := js.Global().Get("ghostfire")
 	page.Call("ready", js.FuncOf(func(_ js.Value, args []js.Value) any {
-		go join(page, readRequest(args[0]), readDevice(args[0]))
+		go join(page, args[0]) // a callback from JavaScript must not block
 		return nil
 	}))
 	select {}
 }
 
-func readRequest(from js.Value) visit.Request {
-	request := visit.Request{
-		URL:  from.Get("url").String(),
-		Code: from.Get("code").String(),
-		Hello: protocol.Hello{
-			Name:  from.Get("name").String(),
-			Room:  from.Get("room").String(),
-			Token: from.Get("token").String(),
-			Watch: from.Get("watch").Truthy(),
-
-			Generation: from.Get("generation").Int(),
-		},
-	}
-	if from.Get("seated").Truthy() && !request.Hello.Watch {
-		request.Hello.Resume = &protocol.Resume{}
-	}
-	return request
-}
-
-func readDevice(from js.Value) render.Device {
-	if from.Get("touch").Truthy() {
-		return render.Touchscreen
-	}
-	return render.Browser
-}
-
-func join(page js.Value, request visit.Request, device render.Device) {
-	var lastRun world.Round
-	config, err := request.Config()
+// join plays one game as the page's request describes, and tells the page how it ended.
+func join(page, request js.Value) {
+	score := ""
+	config, err := clientConfig(request.Get("url").String(), request.Get("code").String(), readHello(request))
 	if err == nil {
 		game := shooter.New(config, nil)
-		game.Device = device
+		game.Device = render.Browser
+		if request.Get("touch").Truthy() {
+			game.Device = render.Touchscreen
+		}
 		game.Typing = func(typing bool) { page.Call("typing", typing) }
-		// Closing waits for the WebSocket's handshake, so the page is told first.
+		// Closing waits for the WebSocket's closing handshake, so tell the page first.
 		defer game.Client().Close(true)
-		err = sit(page, game)
-		lastRun = game.LastRun()
+		err = connectAndPlay(page, game)
+		score = describeScore(game.LastRun())
 	}
-	text, offer := visit.Explain(err)
-	page.Call("ended", text, string(offer), visit.Score(&lastRun))
+	message, offer := explain(err)
+	page.Call("ended", message, offer, score)
 }
 
-// sit plays until the player leaves or the client fails.
-func sit(page js.Value, game *shooter.Game) error {
+// readHello builds the client's first message from the page's request.
+func readHello(request js.Value) protocol.Hello {
+	hello := protocol.Hello{
+		Name:       request.Get("name").String(),
+		Room:       request.Get("room").String(),
+		Token:      request.Get("token").String(),
+		Watch:      request.Get("watch").Truthy(),
+		Generation: request.Get("generation").Int(),
+	}
+	// After a reload in mid-game, ask for the old seat and accept no other.
+	if request.Get("seated").Truthy() && !hello.Watch {
+		hello.Resume = &protocol.Resume{}
+	}
+	return hello
+}
+
+// connectAndPlay runs the game until the player leaves or the client fails.
+func connectAndPlay(page js.Value, game *shooter.Game) error {
 	client := game.Client()
 	client.Start()
 	select {
@@ -82,11 +74,81 @@ func sit(page js.Value, game *shooter.Game) error {
 		return client.Err()
 	}
 	browser := term.OpenBrowser(&surface{screen: page.Get("screen")})
-	controls, release := export(controlsOf(game, browser))
-	defer release()
+	controls := map[string]any{}
+	for name, control := range newControls(game, browser) {
+		function := js.FuncOf(func(_ js.Value, args []js.Value) any { return control(args) })
+		defer function.Release()
+		controls[name] = function
+	}
 	page.Call("entered", controls)
 	if err := game.Show(context.Background(), browser.Terminal, term.DefaultFPS); err != nil {
 		return err
 	}
 	return client.Err()
+}
+
+// control is a function that the page calls.
+type control func(args []js.Value) any
+
+// newControls returns the functions that the page may call during a game, by name.
+func newControls(game *shooter.Game, browser *term.Browser) map[string]control {
+	return map[string]control{
+		"key":    func(args []js.Value) any { return browser.Key(readKey(args[0])) },
+		"say":    func(args []js.Value) any { return game.Say(args[0].String()) },
+		"score":  func([]js.Value) any { return describeScore(game.LastRun()) },
+		"paste":  noResult(func(args []js.Value) { browser.Paste(args[0].String()) }),
+		"away":   noResult(func(args []js.Value) { game.Client().SetAway(args[0].Bool()) }),
+		"blur":   noResult(func([]js.Value) { browser.Blur() }),
+		"resize": noResult(func([]js.Value) { browser.Resize() }),
+		"leave":  noResult(func([]js.Value) { browser.Close() }),
+	}
+}
+
+// noResult makes a control of a function that returns nothing.
+func noResult(f func(args []js.Value)) control {
+	return func(args []js.Value) any {
+		f(args)
+		return nil
+	}
+}
+
+// readKey converts a JavaScript KeyboardEvent, or an object with the same fields.
+func readKey(event js.Value) term.BrowserKey {
+	key := term.BrowserKey{Label: event.Get("key").String(), Code: event.Get("code").String()}
+	switch {
+	case event.Get("type").String() == "keyup":
+		key.Kind = term.KeyRelease
+	case event.Get("repeat").Truthy():
+		key.Kind = term.KeyRepeat
+	}
+	return key
+}
+
+// surface implements term.Surface by calling the page's Screen, which screen.js defines.
+type surface struct {
+	screen      js.Value
+	buffer      js.Value // a Uint8Array that every frame reuses
+	bufferBytes int
+}
+
+func (s *surface) Size() term.Size {
+	return term.Size{Columns: s.screen.Get("columns").Int(), Rows: s.screen.Get("rows").Int()}
+}
+
+func (s *surface) SetStyles(styles []term.CSSStyle) {
+	var list []any
+	for _, style := range styles {
+		list = append(list, map[string]any{"glyph": style.Glyph, "background": style.Background, "bold": style.Bold})
+	}
+	s.screen.Set("styles", list)
+}
+
+// Paint copies the encoded cells to JavaScript, and has the page draw them.
+func (s *surface) Paint(cells []byte, cleared bool) {
+	if s.bufferBytes <= len(cells) {
+		s.bufferBytes = cap(cells) + term.CellBytes
+		s.buffer = js.Global().Get("Uint8Array").New(s.bufferBytes)
+	}
+	js.CopyBytesToJS(s.buffer, cells)
+	s.screen.Call("paint", s.buffer, len(cells), cleared)
 }
