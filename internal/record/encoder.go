@@ -8,47 +8,35 @@ import (
 	"ghostfire/world"
 )
 
-// maxDrift is how far, in pixels, a bullet may be from the line last written for it.
-const maxDrift = 0.15
+const (
+	// A key frame is written after this many frames or bytes. Longer groups make a smaller file and a slower seek.
+	keyFrameInterval = 2 * int(world.Second)
+	keyFrameBytes    = 2 << 20
+	// maxDrift is how far, in pixels, a bullet may be from where a reader would compute it before its volley is written again.
+	maxDrift = 0.15
+	// idleTail is how long recording goes on after play stops, so that the file shows how it stopped.
+	idleTail = world.Second
+)
 
-// encoder remembers what one track's chapter has said. The decoder mirrors it.
+// encoder works out what has changed between the frames of one track. It keeps the same state as a reader's decoder.
 type encoder struct {
-	tick          world.Tick
-	frames, bytes int // in this chapter
+	traceID                 func(world.EntityID) string // may be nil
+	tick                    world.Tick                  // of the previous frame
+	groupFrames, groupBytes int                         // written since the last key frame
 
-	recordUntil world.Tick // see skipIdle
-	idle        bool       // the last frame was skipped
+	recordUntil world.Tick // idleTail after the last frame of play
+	idle        bool       // the previous frame was skipped
 
+	// What a reader knows from the lines since the last key frame.
 	round    Round
 	weapons  []Weapons
-	entities []Entity // by rising id
-	volleys  []Flight // in the order of compareVolleys
+	entities map[world.EntityID]Entity
+	volleys  []TimedVolley
 
-	spareEntities []Entity
-	spareVolleys  []Flight
-	seen          []Volley
-	bullets       [][4]float64
+	// Memory that collectVolleys reuses.
+	collected []Volley
+	bullets   []bullet
 }
-
-// Flight is a volley as it was on the tick when it was written.
-type Flight struct {
-	*Volley
-	written world.Tick
-}
-
-func compareVolleys(a, b *Volley) int {
-	if a.ID != b.ID {
-		return cmp.Compare(a.ID, b.ID)
-	}
-	return cmp.Compare(a.Pattern, b.Pattern)
-}
-
-func (v *Volley) ended() bool {
-	return len(v.Bullets) == 0 && v.WindUp == WindUp{} && v.Beam == [4]float64{}
-}
-
-// idleTail is how long recording goes on after play stops, so that the file shows how it stopped.
-const idleTail = world.Second
 
 // skipIdle reports whether a frame is left out because nobody is playing. The next frame to be encoded is then a key frame.
 func (e *encoder) skipIdle(c *capture) bool {
@@ -60,60 +48,64 @@ func (e *encoder) skipIdle(c *capture) bool {
 	}
 	e.idle = c.head.Tick >= e.recordUntil
 	if e.idle {
-		e.tick, e.frames = c.head.Tick, 0
+		e.tick, e.groupFrames = c.head.Tick, 0
 	}
 	return e.idle
 }
 
-// encode returns the news of a frame, which is everything if it is a key.
-func (e *encoder) encode(c *capture) (key bool, news frameNews) {
-	// A client's clock may step back. The new chapter then replaces the ticks that it repeats.
-	key = e.frames == 0 || e.frames >= chapterFrames || e.bytes >= chapterBytes || c.head.Tick <= e.tick
-	if key {
-		e.frames, e.bytes = 0, 0
-		e.weapons = nil
-		e.entities, e.volleys = e.entities[:0], e.volleys[:0]
+// encode returns what has changed since the previous frame. For a key frame it sets c.head.Key and returns everything.
+func (e *encoder) encode(c *capture) *frameChanges {
+	// A client's clock may step back. The key frame then replaces the ticks that are repeated.
+	steppedBack := c.head.Tick <= e.tick
+	c.head.Key = steppedBack || e.groupFrames%keyFrameInterval == 0 || e.groupBytes >= keyFrameBytes
+	if c.head.Key {
+		e.groupFrames, e.groupBytes = 0, 0
+		e.weapons, e.volleys = nil, nil
+		e.entities = make(map[world.EntityID]Entity, len(c.view.Sprites))
 	}
-	e.frames, e.tick = e.frames+1, c.head.Tick
+	e.groupFrames++
+	e.tick = c.head.Tick
 
-	if c.head.Side == ClientSide {
-		news.Viewer = &c.viewer
+	slices.Sort(c.onTime)
+	changes := &frameChanges{
+		Viewer: c.viewer, OnTime: c.onTime,
+		Entities: e.changedEntities(c.view.Sprites), Volleys: e.changedVolleys(e.collectVolleys(&c.view)),
 	}
-	for seat, timely := range c.timely {
-		if timely {
-			news.Timely = append(news.Timely, world.Seat(seat))
-		}
-	}
-	if round := roundOf(&c.view.Round); key || round != e.round {
-		e.round, news.Round = round, &e.round
+	if round := roundOf(&c.view.Round); c.head.Key || round != e.round {
+		e.round = round
+		changes.Round = &e.round
 	}
 	if weapons := weaponsOf(c); !slices.Equal(weapons, e.weapons) {
-		e.weapons, news.Weapons = weapons, weapons
+		e.weapons = weapons
+		changes.Weapons = weapons
 	}
-	news.Entities, news.Volleys = e.changedEntities(c.view.Sprites), e.changedVolleys(e.volleysOf(&c.view))
 	for _, trail := range c.view.Lasers {
-		laser := Laser{Seat: trail.Seat, Progress: rounded(trail.Progress, 100)}
+		laser := Laser{Seat: trail.Seat, Progress: roundTo(trail.Progress, 100)}
 		for _, p := range trail.Points {
-			laser.Points = append(laser.Points, [2]float64{tenths(p.X), tenths(p.Y)})
+			laser.Points = append(laser.Points, [2]float64{Tenths(p.X), Tenths(p.Y)})
 		}
-		news.Lasers = append(news.Lasers, laser)
+		changes.Lasers = append(changes.Lasers, laser)
 	}
-	return key, news
+	return changes
 }
 
+// roundOf converts the game's round to its recorded form.
 func roundOf(r *world.Round) Round {
-	round := Round{Number: r.Number, State: stateNames.of(r.State), Wave: r.Wave, Scores: r.Scores}
-	round.Sector, round.Stage = r.Sector, r.Stage
-	round.Spares, round.Difficulty = r.SpareLives, r.Difficulty.String()
-	for seat, pilot := range r.Players {
-		round.Pilots[seat], round.Presences[seat] = pilot.Name, presenceNames.of(pilot.Presence)
+	round := Round{
+		Number: r.Number, State: stateNames.name(r.State), Wave: r.Wave, Scores: r.Scores,
+		Sector: r.Sector, Stage: r.Stage, Spares: r.SpareLives, Difficulty: r.Difficulty.String(),
+	}
+	for seat, player := range r.Players {
+		round.Pilots[seat] = player.Name
+		round.Presences[seat] = presenceNames.name(player.Presence)
 		round.Perks[seat] = r.Seats[seat].Perks
 	}
 	return round
 }
 
-func weaponsOf(c *capture) (all []Weapons) {
-	ready := func(wait world.Tick) world.Tick {
+// weaponsOf returns the weapons of every ship on the host, and of the player's own ship on a client.
+func weaponsOf(c *capture) (weapons []Weapons) {
+	readyTick := func(wait world.Tick) world.Tick {
 		if wait <= 0 {
 			return 0
 		}
@@ -127,101 +119,92 @@ func weaponsOf(c *capture) (all []Weapons) {
 				continue
 			}
 		}
-		all = append(all, Weapons{seat, ship.Spread, ship.Rate, ship.Power, ready(ship.BurstWait), ready(ship.LaserWait)})
+		weapons = append(weapons, Weapons{seat, ship.Spread, ship.Rate, ship.Power, readyTick(ship.BurstWait), readyTick(ship.LaserWait)})
 	}
-	return all
+	return weapons
 }
 
+// entityOf converts a sprite to its recorded form. Entity.traits converts back.
 func entityOf(s *world.Sprite) Entity {
 	return Entity{
-		ID: s.ID, Kind: kindNames.of(s.Kind), Seat: s.Seat, Health: s.Health, MaxHealth: s.MaxHealth,
-		Shield: s.Shield, MaxShield: s.MaxShield, Phase: s.Phase, Status: statusNames.of(s.Status), Revival: s.Revival, Entry: s.Entry,
+		ID: s.ID, Kind: kindNames.name(s.Kind), Seat: s.Seat, Health: s.Health, MaxHealth: s.MaxHealth,
+		Shield: s.Shield, MaxShield: s.MaxShield, Phase: s.Phase, Status: statusNames.name(s.Status), Revival: s.Revival, Entry: s.Entry,
 	}
 }
 
+// changedEntities returns the entities that are new, or that differ from what was last written for them.
 func (e *encoder) changedEntities(sprites []world.Sprite) (changed []Entity) {
-	before, now := e.entities, e.spareEntities[:0]
 	for i := range sprites {
 		entity := entityOf(&sprites[i])
-		for len(before) > 0 && before[0].ID < entity.ID {
-			before = before[1:]
+		if e.entities[entity.ID] == entity {
+			continue
 		}
-		now = append(now, entity)
-		if len(before) == 0 || before[0] != entity {
-			changed = append(changed, entity)
+		e.entities[entity.ID] = entity
+		if e.traceID != nil {
+			entity.TraceID = e.traceID(entity.ID)
 		}
+		changed = append(changed, entity)
 	}
-	e.entities, e.spareEntities = now, e.entities
 	return changed
 }
 
-// volleysOf gathers a view's wind-ups, beams and bullets by volley. The next call reuses their memory.
-func (e *encoder) volleysOf(view *world.View) []Volley {
-	e.seen, e.bullets = e.seen[:0], slices.Grow(e.bullets[:0], len(view.Bullets))
+// collectVolleys groups a view's wind-ups, beams and bullets into sorted volleys. The next call reuses their memory.
+func (e *encoder) collectVolleys(view *world.View) []Volley {
+	volleys := e.collected[:0]
 	for _, w := range view.WindUps {
-		quarters := math.Floor(min(w.Progress, 0.99)*4) + 1
-		e.seen = append(e.seen, Volley{ID: w.Volley, Pattern: patternNames.of(w.Pattern), Seat: world.NoSeat,
-			WindUp: WindUp{w.Owner, tenths(w.Origin.X), tenths(w.Origin.Y), degrees(w.Angle), quarters / 4}})
+		// Progress is rounded up to a quarter, so a wind-up is written only four times.
+		progress := (math.Floor(min(w.Progress, 0.99)*4) + 1) / 4
+		windUp := WindUp{w.Owner, Tenths(w.Origin.X), Tenths(w.Origin.Y), toDegrees(w.Angle), progress}
+		volleys = append(volleys, Volley{ID: w.Volley, Pattern: patternNames.name(w.Pattern), Seat: world.NoSeat, WindUp: windUp})
 	}
 	for _, b := range view.Beams {
-		e.seen = append(e.seen, Volley{ID: b.Volley, Pattern: patternNames.of(world.BossBeam), Seat: world.NoSeat,
-			Beam: [4]float64{tenths(b.From.X), tenths(b.From.Y), tenths(b.To.X), tenths(b.To.Y)}})
+		beam := [4]float64{Tenths(b.From.X), Tenths(b.From.Y), Tenths(b.To.X), Tenths(b.To.Y)}
+		volleys = append(volleys, Volley{ID: b.Volley, Pattern: patternNames.name(world.BossBeam), Seat: world.NoSeat, Beam: beam})
 	}
-	// Unconfirmed shots all have id 0, and need not lie together.
-	order := func(a, b world.Bullet) int {
+	// Unconfirmed shots all have id 0, and may be anywhere in the list.
+	byVolley := func(a, b world.Bullet) int {
 		return cmp.Or(cmp.Compare(a.Volley, b.Volley), cmp.Compare(a.Pattern, b.Pattern))
 	}
-	slices.SortStableFunc(view.Bullets, order)
-	first := 0
+	slices.SortStableFunc(view.Bullets, byVolley)
+	e.bullets = e.bullets[:0]
+	first := 0 // the index of the current volley's first bullet
 	for i, b := range view.Bullets {
-		e.bullets = append(e.bullets, [4]float64{tenths(b.Pos.X), tenths(b.Pos.Y), rounded(b.Velocity.X, 100), rounded(b.Velocity.Y, 100)})
-		if i+1 == len(view.Bullets) || order(b, view.Bullets[i+1]) != 0 {
-			e.seen = append(e.seen, Volley{ID: b.Volley, Pattern: patternNames.of(b.Pattern), Seat: b.Seat, Bullets: e.bullets[first:]})
+		e.bullets = append(e.bullets, bullet{Tenths(b.Pos.X), Tenths(b.Pos.Y), roundTo(b.Velocity.X, 100), roundTo(b.Velocity.Y, 100)})
+		if i+1 == len(view.Bullets) || byVolley(b, view.Bullets[i+1]) != 0 {
+			volleys = append(volleys, Volley{ID: b.Volley, Pattern: patternNames.name(b.Pattern), Seat: b.Seat, Bullets: e.bullets[first:]})
 			first = i + 1
 		}
 	}
-	slices.SortFunc(e.seen, func(a, b Volley) int { return compareVolleys(&a, &b) })
-	return e.seen
+	slices.SortFunc(volleys, compareVolleys)
+	e.collected = volleys
+	return volleys
 }
 
-func (e *encoder) changedVolleys(seen []Volley) (changed []Volley) {
-	before, now := e.volleys, e.spareVolleys[:0]
-	endFirst := func() {
-		changed = append(changed, Volley{ID: before[0].ID, Pattern: before[0].Pattern, Seat: before[0].Seat})
-		before = before[1:]
-	}
-	for i := range seen {
-		for len(before) > 0 && compareVolleys(before[0].Volley, &seen[i]) < 0 {
-			endFirst()
+// changedVolleys returns the current volleys that a reader could not compute from earlier lines,
+// and an empty volley for each volley that has ended.
+func (e *encoder) changedVolleys(current []Volley) (changed []Volley) {
+	unchanged := make([]bool, len(current))
+	for _, known := range e.volleys {
+		if i, found := slices.BinarySearchFunc(current, *known.Volley, compareVolleys); found {
+			unchanged[i] = known.predicts(&current[i], e.tick)
+		} else {
+			changed = append(changed, Volley{ID: known.ID, Pattern: known.Pattern, Seat: known.Seat})
 		}
-		if len(before) > 0 && compareVolleys(before[0].Volley, &seen[i]) == 0 {
-			known := before[0]
-			before = before[1:]
-			if known.foretells(&seen[i], e.tick) {
-				now = append(now, known)
-				continue
-			}
+	}
+	for i, volley := range current {
+		if !unchanged[i] {
+			volley.Bullets = slices.Clone(volley.Bullets)
+			changed = append(changed, volley)
 		}
-		volley := seen[i]
-		volley.Bullets = slices.Clone(volley.Bullets)
-		now, changed = append(now, Flight{&volley, e.tick}), append(changed, volley)
 	}
-	for len(before) > 0 {
-		endFirst()
-	}
-	e.volleys, e.spareVolleys = now, e.volleys
+	e.volleys = applyVolleyChanges(e.volleys, changed, e.tick)
 	return changed
 }
 
-// foretells reports whether a reader would get the volley right without being told.
-func (f Flight) foretells(v *Volley, tick world.Tick) bool {
-	return f.WindUp == v.WindUp && f.Beam == v.Beam && slices.EqualFunc(f.Bullets, v.Bullets, func(old, b [4]float64) bool {
-		old = f.advance(old, tick)
-		return math.Abs(old[0]-b[0]) <= maxDrift && math.Abs(old[1]-b[1]) <= maxDrift && old[2] == b[2] && old[3] == b[3]
+// predicts reports whether moving the volley's bullets forward to a tick gives the actual volley, within maxDrift.
+func (v TimedVolley) predicts(actual *Volley, tick world.Tick) bool {
+	return v.WindUp == actual.WindUp && v.Beam == actual.Beam && slices.EqualFunc(v.Bullets, actual.Bullets, func(written, b bullet) bool {
+		moved := v.bulletAt(written, tick)
+		return math.Abs(moved[0]-b[0]) <= maxDrift && math.Abs(moved[1]-b[1]) <= maxDrift && moved[2] == b[2] && moved[3] == b[3]
 	})
-}
-
-func (f Flight) advance(bullet [4]float64, tick world.Tick) [4]float64 {
-	age := float64(tick - f.written)
-	return [4]float64{bullet[0] + age*bullet[2], bullet[1] + age*bullet[3], bullet[2], bullet[3]}
 }

@@ -1,49 +1,80 @@
+// Package record writes and reads recordings. A recording is a JSON Lines file with the host's state and
+// each client's view on every tick, and the events in between. docs/recordings.md specifies the format.
+//
+// A line is written in three stages:
+//
+//  1. [Recorder.Host] and [Recorder.Client] copy a frame or an event into a bounded queue (recorder.go).
+//  2. The recorder's goroutine encodes a frame as its changes since the previous frame (writer.go, encoder.go).
+//  3. The output buffers and compresses the line, and flushes a few times a second (file.go).
+//
+// [Open] reads a file once to index its key frames (recording.go). [Track.At] then decodes only one
+// key frame and the frames that follow it, so a seek costs the same anywhere in a recording (track.go).
 package record
 
 import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/world"
 )
 
-// The types in this file are the format. A field or a type of line may be added
-// within a version; to change or remove one needs a new version.
+// The types in this file define the format. A field or a type of line may be added within a
+// version. Changing or removing either needs a new version.
 const (
 	formatName = "ghostfire-recording"
-	// Version is the format that is written, and the newest that is read.
-	Version = 1
-
-	typeHeader = "header"
-	typeFrame  = "frame"
+	// formatVersion is the version that is written, and the newest that can be read.
+	formatVersion = 1
 )
 
-// Header says what was recorded.
+// The types of line that this package defines. Package logging defines the types of the engine's events.
+const (
+	typeHeader = "header"
+	typeFrame  = "frame"
+	typeGap    = "gap"
+	// typeOutcome repeats a finding at the end of the run, to say how the finding ended.
+	typeOutcome = "outcome"
+
+	TypeDesync  = "desync"
+	TypeFinding = "finding"
+)
+
+// Header describes the run that was recorded.
 type Header struct {
 	Command string `json:"command"`
-	Program string `json:"program"` // its version
-	// Host is the host's public name, if this process is one. It tells whether a client's file belongs with this one.
+	Program string `json:"program"` // the program's version
+	// Host is the host's random name, if the process hosts. It matches a client's recording to the host's.
 	Host       string         `json:"host,omitempty"`
 	Scenario   string         `json:"scenario,omitempty"`
 	Difficulty string         `json:"difficulty,omitempty"`
 	Sync       string         `json:"sync,omitempty"`
 	Link       string         `json:"link,omitempty"`
-	Seed       uint64         `json:"-"` // seedFields has its form
+	Seed       uint64         `json:"-"` // only written; a reader uses Recording.Seed
 	Settings   map[string]any `json:"settings,omitempty"`
 }
 
-type versionLine struct {
+// versionFields are the part of the header that is the same in every version.
+type versionFields struct {
 	Type    string `json:"type"`
 	Format  string `json:"format"`
 	Version int    `json:"version"`
 }
 
+// headerLine is the first line of a file.
 type headerLine struct {
-	versionLine
+	versionFields
 	Header
-	seedFields
-	TickRate int `json:"tick_rate"`
+	SeedNumber json.Number `json:"seed"`
+	SeedText   string      `json:"seed_text,omitempty"` // repeats a seed above maxExactNumber
+	TickRate   int         `json:"tick_rate"`
 }
 
-// Side says which end a line comes from.
+// maxExactNumber is the largest integer that survives a tool that reads JSON numbers as floats, such as jq 1.6.
+const maxExactNumber = 1 << 53
+
+// Side says whether a line comes from the host or from a client.
 type Side string
 
 // The sides.
@@ -52,31 +83,56 @@ const (
 	ClientSide Side = "client"
 )
 
-// lineHead starts every line but the first.
+// lineHead holds the fields that start every line after the header.
 type lineHead struct {
 	Type   string          `json:"type"`
 	Side   Side            `json:"side,omitempty"`
 	Room   int             `json:"room,omitempty"`
-	Client string          `json:"client,omitempty"` // on the host's side, whom an event is about
-	Peer   protocol.PeerID `json:"peer,omitempty"`   // and which connection
+	Client string          `json:"client,omitempty"` // on the host's side, the client that an event is about
+	Peer   protocol.PeerID `json:"peer,omitempty"`   // on the host's side, that client's connection
 	Tick   world.Tick      `json:"tick"`
-	Key    bool            `json:"key,omitempty"` // the frame builds on no earlier one
+	Key    bool            `json:"key,omitempty"` // a key frame, which does not depend on earlier frames
 }
 
-// frameLine is one tick of a track: a head, the motion of every entity, and the news.
+// trackID identifies a room on the host's side, or a client on the client's side.
+type trackID struct {
+	side   Side
+	room   int
+	client string
+}
+
+// trackID returns the track that the line belongs to.
+func (h *lineHead) trackID() trackID {
+	if h.Side == ClientSide {
+		return trackID{side: ClientSide, client: h.Client}
+	}
+	return trackID{side: HostSide, room: h.Room}
+}
+
+// eventLine is any line that is neither the header nor a frame.
+type eventLine struct {
+	lineHead
+	// ViewTick is the first of a client's frames that can show the event. A player's view runs ahead of the host.
+	ViewTick world.Tick     `json:"picture,omitempty"`
+	Text     string         `json:"text"`
+	Details  map[string]any `json:"details,omitempty"`
+}
+
+// frameLine is one tick of a track.
 type frameLine struct {
 	lineHead
-	Motion []motionRow `json:"motion"`
-	frameNews
+	// Motion has a row for every entity: id, x, y, the angle in degrees, and on a client the age in ticks of the newest sample.
+	Motion [][5]float64 `json:"motion"`
+	frameChanges
 }
 
-// motionRow is an id, x, y, the angle in degrees, and on a client the age in ticks of the newest sample.
-type motionRow [5]float64
+// motionKey ends a frame's head, so a reader can index the frame without parsing the rest of the line.
+const motionKey = `,"motion":`
 
-// frameNews leaves out the round, weapons, entities and volleys that are as they were.
-type frameNews struct {
+// frameChanges is the rest of a frame. The round, weapons, entities and volleys are left out unless they have changed.
+type frameChanges struct {
 	Viewer   *Viewer      `json:"viewer,omitempty"`
-	Timely   []world.Seat `json:"timely,omitempty"` // on the host, the seats that had this very tick's input
+	OnTime   []world.Seat `json:"timely,omitempty"` // on the host, the seats whose input for this tick arrived in time
 	Round    *Round       `json:"round,omitempty"`
 	Weapons  []Weapons    `json:"weapons,omitempty"`
 	Entities []Entity     `json:"entities,omitempty"`
@@ -84,22 +140,22 @@ type frameNews struct {
 	Lasers   []Laser      `json:"lasers,omitempty"`
 }
 
-// Viewer is where a client stands.
+// Viewer is the state of the client that shows a frame.
 type Viewer struct {
 	Seat        world.Seat `json:"seat"`
-	Newest      world.Tick `json:"newest"`           // the tick of the newest update that it has
-	Stream      world.Tick `json:"stream,omitempty"` // the tick of its newest stream message
-	Delay       float64    `json:"delay,omitempty"`  // ticks by which interpolation holds entities back
+	Newest      world.Tick `json:"newest"`           // the tick of the client's newest update
+	Stream      world.Tick `json:"stream,omitempty"` // the tick of the client's newest stream message
+	Delay       float64    `json:"delay,omitempty"`  // the interpolation delay, in ticks
 	RoundTripMS float64    `json:"rtt_ms"`
 	Move        string     `json:"move,omitempty"`
 	Lock        bool       `json:"lock,omitempty"`
-	// What the checker needs besides. Recordings of the first release lack these.
-	FrameMS  float64    `json:"frame_ms,omitempty"` // the client's time at its last frame
-	Reissued world.Tick `json:"reissued,omitempty"` // the newest tick that has had two inputs
+	// Only the checker uses the remaining fields. Recordings of the first release lack them.
+	FrameMS  float64    `json:"frame_ms,omitempty"` // the client's clock when it last rendered
+	Reissued world.Tick `json:"reissued,omitempty"` // the newest tick for which the client sent a second input
 	Arrived  Arrived    `json:"arrived,omitzero"`
 }
 
-// Arrived lists, by their ticks, the parts of updates that a client has applied since its last frame.
+// Arrived lists the ticks of the updates that a client has applied since its previous frame, by part of the update.
 type Arrived struct {
 	Snapshots []world.Tick `json:"snapshots,omitempty"`
 	Ships     []world.Tick `json:"ships,omitempty"`
@@ -108,15 +164,14 @@ type Arrived struct {
 	Overtaken []world.Tick `json:"overtaken,omitempty"`
 }
 
-// Round is the scoreboard.
+// Round is the scoreboard, without the lines that players have typed. Replay prints the Go names of its fields.
 type Round struct {
-	Number    int32               `json:"number"`
-	State     string              `json:"state"`
-	Wave      int32               `json:"wave"`
-	Scores    [world.Seats]int32  `json:"scores"`
-	Pilots    [world.Seats]string `json:"pilots"`
-	Presences [world.Seats]string `json:"presences"`
-	// What players have typed is left out.
+	Number     int32                    `json:"number"`
+	State      string                   `json:"state"`
+	Wave       int32                    `json:"wave"`
+	Scores     [world.Seats]int32       `json:"scores"`
+	Pilots     [world.Seats]string      `json:"pilots"` // the players' names
+	Presences  [world.Seats]string      `json:"presences"`
 	Sector     int32                    `json:"sector,omitempty"`
 	Stage      int32                    `json:"stage,omitempty"`
 	Spares     int32                    `json:"spares,omitempty"`
@@ -124,7 +179,7 @@ type Round struct {
 	Perks      [world.Seats]world.Perks `json:"perks,omitzero"`
 }
 
-// Weapons is a ship's upgrades, and the ticks on which its skills will be ready, or 0 if they are.
+// Weapons holds a ship's upgrades, and the tick on which each skill will be ready, or 0 if the skill is ready.
 type Weapons struct {
 	Seat       world.Seat `json:"seat"`
 	Spread     uint8      `json:"spread,omitempty"`
@@ -134,7 +189,7 @@ type Weapons struct {
 	LaserReady world.Tick `json:"laser_ready,omitempty"`
 }
 
-// Entity is all of an entity but its motion.
+// Entity is an entity's state without its position and angle. Replay prints the Go names of its fields.
 type Entity struct {
 	ID        world.EntityID  `json:"id"`
 	Kind      string          `json:"kind"`
@@ -150,18 +205,21 @@ type Entity struct {
 	TraceID   string          `json:"trace_id,omitempty"`
 }
 
-// Volley is a wind-up, a beam, or bullets that fly straight on until it is
-// written again. With none of the three, it has ended.
+// Volley holds a wind-up, a beam, or bullets that fly straight until the volley is written again.
+// A volley with none of the three has ended.
 type Volley struct {
-	ID      world.VolleyID `json:"id"` // 0 for the player's shots that the host has yet to confirm
+	ID      world.VolleyID `json:"id"` // 0 for the player's shots that the host has not yet confirmed
 	Pattern string         `json:"pattern"`
 	Seat    world.Seat     `json:"seat"`
 	WindUp  WindUp         `json:"wind_up,omitzero"`
-	Beam    [4]float64     `json:"beam,omitzero"`     // x and y of each end
-	Bullets [][4]float64   `json:"bullets,omitempty"` // x, y, and the step of each in a tick
+	Beam    [4]float64     `json:"beam,omitzero"` // x and y of each end
+	Bullets []bullet       `json:"bullets,omitempty"`
 }
 
-// WindUp is a volley before it is fired.
+// bullet holds x, y, and the change of x and y in one tick.
+type bullet [4]float64
+
+// WindUp is the warning that is shown before a volley is fired.
 type WindUp struct {
 	Owner    world.EntityID `json:"owner"`
 	X        float64        `json:"x"`
@@ -170,27 +228,67 @@ type WindUp struct {
 	Progress float64        `json:"progress"` // 0.25, 0.5, 0.75 or 1
 }
 
-// Laser is a ship's laser.
+// Laser is the trail of a ship's laser.
 type Laser struct {
 	Seat     world.Seat   `json:"seat"`
 	Points   [][2]float64 `json:"points"`
 	Progress float64      `json:"progress"`
 }
 
-// The types of event that are no host's or client's. Package narrate has the rest.
-const (
-	TypeDesync  = "desync"
-	TypeFinding = "finding"
-	TypeGap     = "gap"
-	// typeOutcome repeats a finding when the run is over, with how it ended.
-	typeOutcome = "outcome"
+// enumNames lists the names of an enumeration's values. A file holds the names, so it survives a renumbering.
+type enumNames[T ~int32 | ~uint8] []string
+
+var (
+	kindNames      = namesBelow(world.KindCount)
+	patternNames   = namesBelow(world.PatternCount)
+	stateNames     = namesBelow(world.StateCount)
+	presenceNames  = namesBelow(world.Away + 1)
+	statusNames    = namesBelow(world.Exposed + 1)
+	directionNames = enumNames[world.Direction]{"", "right", "down right", "down", "down left", "left", "up left", "up", "up right"}
 )
 
-// eventLine is any line that is neither the header nor a frame.
-type eventLine struct {
-	lineHead
-	// Picture is the first of a client's frames that can show the event. A player's runs ahead of the host's ticks.
-	Picture world.Tick     `json:"picture,omitempty"`
-	Text    string         `json:"text"`
-	Details map[string]any `json:"details,omitempty"`
+// namesBelow returns the printed names of the values from 0 to count-1.
+func namesBelow[T ~int32 | ~uint8](count T) (names enumNames[T]) {
+	for value := T(0); value < count; value++ {
+		names = append(names, fmt.Sprint(value))
+	}
+	return names
+}
+
+// name returns a value's name, or its number if the value is out of range.
+func (n enumNames[T]) name(value T) string {
+	if value >= 0 && int(value) < len(n) {
+		return n[value]
+	}
+	return fmt.Sprint(int(value))
+}
+
+// parse returns the value with a name, or the fallback for a name from another version of the game.
+func (n enumNames[T]) parse(name string, fallback T) T {
+	if i := slices.Index(n, name); i >= 0 {
+		return T(i)
+	}
+	return fallback
+}
+
+// roundTo rounds to a multiple of 1/steps. It returns 0 for NaN, infinities and -0, which JSON cannot hold or should not show.
+func roundTo(value, steps float64) float64 {
+	const largest = 1e15 // tenths of this still fit an int64
+	value = math.Round(value*steps) / steps
+	if value != 0 && math.Abs(value) < largest {
+		return value
+	}
+	return 0
+}
+
+// Tenths rounds to one decimal, which is the precision of lengths in a recording.
+func Tenths(value float64) float64 { return roundTo(value, 10) }
+
+// toDegrees rounds an angle to whole degrees, from 0 to 359.
+func toDegrees(a world.Angle) float64 {
+	return float64((int(a)*180 + int(world.HalfTurn)/2) / int(world.HalfTurn) % 360)
+}
+
+func fromDegrees(degrees float64) world.Angle {
+	return world.Angle(int64(math.Round(math.Mod(degrees, 360) / 180 * float64(world.HalfTurn))))
 }

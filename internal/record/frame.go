@@ -11,39 +11,83 @@ import (
 	"ghostfire/world"
 )
 
-// Drawing a beam or a laser costs a pass over the screen, so a view takes only so many from a file.
+// Drawing a beam or a laser costs a pass over the screen, so a view takes only this many from a file.
 const (
 	maxBeams       = 16
 	maxLasers      = 16
 	maxLaserPoints = 64
 )
 
-// Frame is all that one side had on one tick. Frames share memory, and must not be changed.
+// Frame is the whole state of one side on one tick. Frames share memory, and must not be changed.
 type Frame struct {
 	Tick    world.Tick
 	Viewer  *Viewer // nil on the host
 	Round   Round
-	Sprites []Sprite // by rising id
-	Volleys []Flight // by rising id
+	Sprites []Sprite      // sorted by id
+	Volleys []TimedVolley // sorted by compareVolleys
 
 	weapons []Weapons
 	lasers  []Laser
-	timely  []world.Seat
+	onTime  []world.Seat
 }
 
-// Sprite is an entity, and where it is.
+// Sprite is an entity with its position and angle.
 type Sprite struct {
 	*Entity
-	X     float64    `json:"x"`
-	Y     float64    `json:"y"`
-	Angle float64    `json:"angle"`                // in degrees
-	Age   world.Tick `json:"sample_age,omitempty"` // on a client, of its newest sample
+	X         float64    `json:"x"`
+	Y         float64    `json:"y"`
+	Angle     float64    `json:"angle"`                // in degrees
+	SampleAge world.Tick `json:"sample_age,omitempty"` // on a client, the age of the entity's newest sample
 }
 
-// Pos returns where the sprite is.
+// Pos returns the sprite's position.
 func (s *Sprite) Pos() world.Point { return world.Point{X: s.X, Y: s.Y} }
 
-// Sprite returns the one with an id, or nil.
+// TimedVolley is a volley with the tick on which it was written. Its bullets have flown on since that tick.
+type TimedVolley struct {
+	*Volley
+	writtenAt world.Tick
+}
+
+// bulletAt returns one of the volley's bullets as it is on a later tick.
+func (v TimedVolley) bulletAt(b bullet, tick world.Tick) bullet {
+	age := float64(tick - v.writtenAt)
+	b[0] += age * b[2]
+	b[1] += age * b[3]
+	return b
+}
+
+// compareVolleys orders volleys by id and pattern, which together identify a volley.
+func compareVolleys(a, b Volley) int {
+	if a.ID != b.ID {
+		return cmp.Compare(a.ID, b.ID)
+	}
+	return cmp.Compare(a.Pattern, b.Pattern)
+}
+
+// applyVolleyChanges returns the sorted list in which each changed volley is added, replaced, or removed if it has ended.
+// It sorts changed, and does not modify before.
+func applyVolleyChanges(before []TimedVolley, changed []Volley, tick world.Tick) []TimedVolley {
+	if len(changed) == 0 {
+		return before
+	}
+	slices.SortFunc(changed, compareVolleys)
+	after := make([]TimedVolley, 0, len(before)+len(changed))
+	for i, v := range changed {
+		for len(before) > 0 && compareVolleys(*before[0].Volley, v) <= 0 {
+			if compareVolleys(*before[0].Volley, v) < 0 {
+				after = append(after, before[0])
+			}
+			before = before[1:]
+		}
+		if len(v.Bullets) > 0 || v.WindUp != (WindUp{}) || v.Beam != [4]float64{} {
+			after = append(after, TimedVolley{&changed[i], tick})
+		}
+	}
+	return append(after, before...)
+}
+
+// Sprite returns the sprite with an id, or nil.
 func (f *Frame) Sprite(id world.EntityID) *Sprite {
 	i, found := slices.BinarySearchFunc(f.Sprites, id, func(s Sprite, id world.EntityID) int { return cmp.Compare(s.ID, id) })
 	if !found {
@@ -52,21 +96,58 @@ func (f *Frame) Sprite(id world.EntityID) *Sprite {
 	return &f.Sprites[i]
 }
 
-// HasVolley reports whether any of a volley is in the frame.
+// TraceID returns an entity's id in the trace that was played, or "".
+func (f *Frame) TraceID(id world.EntityID) string {
+	if s := f.Sprite(id); s != nil {
+		return s.TraceID
+	}
+	return ""
+}
+
+// HasVolley reports whether the frame has the wind-up, the beam or any bullet of a volley.
 func (f *Frame) HasVolley(id world.VolleyID) bool {
-	_, found := slices.BinarySearchFunc(f.Volleys, id, func(v Flight, id world.VolleyID) int { return cmp.Compare(v.ID, id) })
+	_, found := slices.BinarySearchFunc(f.Volleys, id, func(v TimedVolley, id world.VolleyID) int { return cmp.Compare(v.ID, id) })
 	return found
 }
 
-// MarshalJSON writes the frame whole, with each bullet where it is on this tick.
+// Ship returns the upgrades and cooldowns of a seat's ship. The other fields are not recorded.
+func (f *Frame) Ship(seat world.Seat) world.Ship {
+	for _, w := range f.weapons {
+		if w.Seat == seat {
+			return world.Ship{Spread: w.Spread, Rate: w.Rate, Power: w.Power, BurstWait: max(0, w.BurstReady-f.Tick), LaserWait: max(0, w.LaserReady-f.Tick)}
+		}
+	}
+	return world.Ship{}
+}
+
+// InputOnTime reports whether a seat's input for this tick reached the host in time.
+func (f *Frame) InputOnTime(seat world.Seat) bool { return slices.Contains(f.onTime, seat) }
+
+// Seat returns the seat of the client that shows the frame. It returns NoSeat for a host's frame, and for a nil frame.
+func (f *Frame) Seat() world.Seat {
+	if f == nil || f.Viewer == nil {
+		return world.NoSeat
+	}
+	return validSeat(f.Viewer.Seat)
+}
+
+// validSeat turns a seat that is out of range into NoSeat.
+func validSeat(seat world.Seat) world.Seat {
+	if seat < 0 || seat >= world.Seats {
+		return world.NoSeat
+	}
+	return seat
+}
+
+// MarshalJSON writes the whole frame, with each bullet at its position on the frame's tick.
 func (f *Frame) MarshalJSON() ([]byte, error) {
 	volleys := make([]Volley, len(f.Volleys))
-	for i, flight := range f.Volleys {
-		volleys[i] = *flight.Volley
+	for i, v := range f.Volleys {
+		volleys[i] = *v.Volley
 		volleys[i].Bullets = nil
-		for _, b := range flight.Bullets {
-			b = flight.advance(b, f.Tick)
-			volleys[i].Bullets = append(volleys[i].Bullets, [4]float64{tenths(b[0]), tenths(b[1]), b[2], b[3]})
+		for _, b := range v.Bullets {
+			b = v.bulletAt(b, f.Tick)
+			volleys[i].Bullets = append(volleys[i].Bullets, bullet{Tenths(b[0]), Tenths(b[1]), b[2], b[3]})
 		}
 	}
 	return json.Marshal(struct {
@@ -80,73 +161,50 @@ func (f *Frame) MarshalJSON() ([]byte, error) {
 	}{f.Tick, f.Viewer, f.Round, append([]Weapons{}, f.weapons...), f.Sprites, volleys, append([]Laser{}, f.lasers...)})
 }
 
-// View fills v with the frame, seen from a seat. What the present rules have no
-// name for is drawn as a marker, or as a plain shot.
+// View fills v with the frame as seen from a seat. An entity of an unknown kind becomes a marker,
+// and a volley of an unknown pattern becomes plain shots.
 func (f *Frame) View(seat world.Seat, v *world.View) {
 	v.Reset()
 	v.Time, v.Seat = world.FracTick(f.Tick), validSeat(seat)
-	v.Round = world.Round{Number: f.Round.Number, State: stateNames.parse(f.Round.State, world.Playing), Wave: f.Round.Wave, Scores: f.Round.Scores}
-	v.Round.Sector, v.Round.Stage = f.Round.Sector, f.Round.Stage
-	v.Round.SpareLives, v.Round.Difficulty = f.Round.Spares, world.ParseDifficulty(f.Round.Difficulty)
-	for i := range v.Round.Players {
-		v.Round.Seats[i].Perks = f.Round.Perks[i]
-		v.Round.Players[i] = world.Player{Name: f.Round.Pilots[i], Presence: presenceNames.parse(f.Round.Presences[i], world.Present)}
-	}
+	v.Round = f.Round.toWorld()
+	v.Ship = f.Ship(seat)
 	if f.Viewer != nil {
 		v.Controls = world.Input{Move: directionNames.parse(f.Viewer.Move, world.Still), Lock: f.Viewer.Lock}
 	}
-	v.Ship = f.Ship(seat)
 	for _, s := range f.Sprites {
 		v.Sprites = append(v.Sprites, world.Sprite{
-			ID: s.ID, Pos: s.Pos(), Angle: angleOf(s.Angle), Health: s.Health, SampleTick: f.Tick - s.Age, Traits: s.traits(),
+			ID: s.ID, Pos: s.Pos(), Angle: fromDegrees(s.Angle), Health: s.Health, SampleTick: f.Tick - s.SampleAge, Traits: s.traits(),
 		})
 	}
-	for _, flight := range f.Volleys {
-		flight.addTo(v, f.Tick)
+	for _, volley := range f.Volleys {
+		volley.addToView(v, f.Tick)
 	}
 	for _, laser := range f.lasers[:min(len(f.lasers), maxLasers)] {
 		trail := world.LaserTrail{Seat: validSeat(laser.Seat), Progress: laser.Progress}
 		for _, p := range laser.Points[:min(len(laser.Points), maxLaserPoints)] {
-			trail.Points = append(trail.Points, world.Point{X: p[0], Y: p[1]})
+			trail.Points = append(trail.Points, point(p[:]))
 		}
 		v.Lasers = append(v.Lasers, trail)
 	}
 }
 
-// Ship returns what a frame has of a seat's ship: its upgrades and cooldowns.
-func (f *Frame) Ship(seat world.Seat) world.Ship {
-	for _, w := range f.weapons {
-		if w.Seat == seat {
-			return world.Ship{Spread: w.Spread, Rate: w.Rate, Power: w.Power, BurstWait: max(0, w.BurstReady-f.Tick), LaserWait: max(0, w.LaserReady-f.Tick)}
-		}
+// point returns the first two numbers as x and y.
+func point(xy []float64) world.Point { return world.Point{X: xy[0], Y: xy[1]} }
+
+// toWorld is the inverse of roundOf.
+func (r *Round) toWorld() world.Round {
+	round := world.Round{
+		Number: r.Number, State: stateNames.parse(r.State, world.Playing), Wave: r.Wave, Scores: r.Scores,
+		Sector: r.Sector, Stage: r.Stage, SpareLives: r.Spares, Difficulty: world.ParseDifficulty(r.Difficulty),
 	}
-	return world.Ship{}
-}
-
-// Timely reports whether the host had a seat's input for this very tick.
-func (f *Frame) Timely(seat world.Seat) bool { return slices.Contains(f.timely, seat) }
-
-// Seat returns that of a client's frame. The host's has none, and nor has a nil frame.
-func (f *Frame) Seat() world.Seat {
-	if f == nil || f.Viewer == nil {
-		return world.NoSeat
+	for seat, name := range r.Pilots {
+		round.Players[seat] = world.Player{Name: name, Presence: presenceNames.parse(r.Presences[seat], world.Present)}
+		round.Seats[seat].Perks = r.Perks[seat]
 	}
-	return validSeat(f.Viewer.Seat)
+	return round
 }
 
-// Picture fills p with a client's frame, for the checker.
-func (f *Frame) Picture(p *check.RenderedFrame) {
-	v, a := f.Viewer, &f.Viewer.Arrived
-	picture := shooter.Picture(&p.View)
-	f.View(f.Seat(), picture)
-	shooter.ConvertView(picture, &p.View)
-	p.Sprites = world.FracTick(f.Tick) - world.FracTick(v.Delay)
-	p.Stream, p.Newest = v.Stream, v.Newest
-	p.Reissued = v.Reissued
-	p.Animated = time.Duration(v.FrameMS * float64(time.Millisecond))
-	p.Arrived = check.Arrivals{Snapshots: a.Snapshots, Avatars: a.Ships, Events: a.Events, Motion: a.Motion, Overtaken: a.Overtaken}
-}
-
+// traits is the inverse of entityOf.
 func (e *Entity) traits() world.Traits {
 	return world.Traits{
 		Kind: kindNames.parse(e.Kind, world.KindMarker), Seat: validSeat(e.Seat), MaxHealth: e.MaxHealth, Shield: e.Shield,
@@ -154,39 +212,36 @@ func (e *Entity) traits() world.Traits {
 	}
 }
 
-func (f Flight) addTo(v *world.View, tick world.Tick) {
-	seat, standIn := validSeat(f.Seat), world.Gun
+// addToView adds the volley's wind-up, beam or bullets to a view, as they are on a tick.
+func (v TimedVolley) addToView(view *world.View, tick world.Tick) {
+	seat, fallback := validSeat(v.Seat), world.Gun
 	if seat == world.NoSeat {
-		standIn = world.Aimed
+		fallback = world.Aimed
 	}
-	pattern := patternNames.parse(f.Pattern, standIn)
-	if w := f.WindUp; w != (WindUp{}) {
-		v.WindUps = append(v.WindUps, world.WindUp{
-			Volley: f.ID, Pattern: pattern, Owner: w.Owner, Origin: world.Point{X: w.X, Y: w.Y}, Angle: angleOf(w.Angle), Progress: w.Progress,
+	pattern := patternNames.parse(v.Pattern, fallback)
+	if w := v.WindUp; w != (WindUp{}) {
+		view.WindUps = append(view.WindUps, world.WindUp{
+			Volley: v.ID, Pattern: pattern, Owner: w.Owner, Origin: world.Point{X: w.X, Y: w.Y}, Angle: fromDegrees(w.Angle), Progress: w.Progress,
 		})
 	}
-	if b := f.Beam; b != [4]float64{} && len(v.Beams) < maxBeams {
-		v.Beams = append(v.Beams, world.Beam{Volley: f.ID, From: world.Point{X: b[0], Y: b[1]}, To: world.Point{X: b[2], Y: b[3]}})
+	if v.Beam != [4]float64{} && len(view.Beams) < maxBeams {
+		view.Beams = append(view.Beams, world.Beam{Volley: v.ID, From: point(v.Beam[:2]), To: point(v.Beam[2:])})
 	}
-	for _, b := range f.Bullets {
-		b = f.advance(b, tick)
-		v.Bullets = append(v.Bullets, world.Bullet{
-			Volley: f.ID, Pattern: pattern, Seat: seat, Pos: world.Point{X: b[0], Y: b[1]}, Velocity: world.Point{X: b[2], Y: b[3]},
-		})
+	for _, b := range v.Bullets {
+		b = v.bulletAt(b, tick)
+		view.Bullets = append(view.Bullets, world.Bullet{Volley: v.ID, Pattern: pattern, Seat: seat, Pos: point(b[:2]), Velocity: point(b[2:])})
 	}
 }
 
-func validSeat(seat world.Seat) world.Seat {
-	if seat < 0 || seat >= world.Seats {
-		return world.NoSeat
-	}
-	return seat
-}
-
-// TraceID returns what a trace calls an entity of the frame, or "".
-func (f *Frame) TraceID(id world.EntityID) string {
-	if s := f.Sprite(id); s != nil {
-		return s.TraceID
-	}
-	return ""
+// FillRendered converts a client's frame to the form that the checker takes.
+func (f *Frame) FillRendered(rendered *check.RenderedFrame) {
+	v, a := f.Viewer, &f.Viewer.Arrived
+	view := shooter.Picture(&rendered.View)
+	f.View(f.Seat(), view)
+	shooter.ConvertView(view, &rendered.View)
+	rendered.Sprites = world.FracTick(f.Tick) - world.FracTick(v.Delay)
+	rendered.Stream, rendered.Newest = v.Stream, v.Newest
+	rendered.Reissued = v.Reissued
+	rendered.Animated = time.Duration(v.FrameMS * float64(time.Millisecond))
+	rendered.Arrived = check.Arrivals{Snapshots: a.Snapshots, Avatars: a.Ships, Events: a.Events, Motion: a.Motion, Overtaken: a.Overtaken}
 }

@@ -29,7 +29,7 @@ func TestTheLimitCoversRotatedRecordingsAndDeletesNothing(t *testing.T) {
 				t.Fatalf("%s: the recording did not stop cleanly at the limit: %v", extension, err)
 			}
 			if restart == 0 {
-				if recording := finish(t, r, stem+extension); recording.CutShort || len(recording.Tracks) != 1 {
+				if recording := finish(t, r, stem+extension); recording.Truncated || len(recording.Tracks) != 1 {
 					t.Errorf("%s: got %+v", extension, recording)
 				}
 			}

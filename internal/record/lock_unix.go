@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// lockedElsewhere tries to lock a file. A file system that has no locks still takes recordings.
-func lockedElsewhere(file *os.File) bool {
-	return errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
+// tryLock locks a file, and returns false only if another process holds the lock. A file system without locks can still take recordings.
+func tryLock(file *os.File) bool {
+	return !errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
 }

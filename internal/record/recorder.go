@@ -24,18 +24,18 @@ import (
 )
 
 const (
-	// The queue holds about queueBytes of frames: 15 s of a swarm with two clients. Beyond
-	// that a new frame is dropped, unless Options.Wait is set, and the file gets a gap.
-	// Frames fill half of its places at most, so events are the last to be dropped.
-	queueBytes     = 32 << 20
-	queueLength    = 1 << 14
-	minFrameBytes  = 2 * queueBytes / queueLength
+	// queueBytes bounds the memory of queued frames: about 15 s of a swarm with two clients.
+	queueBytes  = 32 << 20
+	queueLength = 1 << 14
+	// minFrameBytes lets frames take at most half of queueLength, so events are the last to be dropped.
+	minFrameBytes = 2 * queueBytes / queueLength
+	// bytesPerObject is roughly the size of a queued sprite or bullet.
 	bytesPerObject = 80
 
-	// flushGap leaves most of the second that a killed process may lose to the queue.
-	flushGap = 250 * time.Millisecond
-	// stallLimit is how long Close waits for a disk that takes nothing at all.
-	stallLimit = 2 * time.Second
+	// flushInterval bounds what a killed process loses, unless the queue is backed up.
+	flushInterval = 250 * time.Millisecond
+	// stallTimeout is how long Close waits for a disk that accepts nothing.
+	stallTimeout = 2 * time.Second
 )
 
 // ErrLimit is passed to Options.Failed when the recording stops at Options.Limit. The file is complete up to there.
@@ -43,382 +43,357 @@ var ErrLimit = errors.New("the recordings have reached their size limit")
 
 var errStalled = errors.New("the disk, or the pipe's reader, has stalled")
 
-// Options says how to record. Its functions are called on another goroutine, and must not call Close.
+// Options says how to record. Its functions are called on the recorder's goroutine, and must not call Close.
 type Options struct {
-	// Overwrite allows an earlier recording to be replaced, and a pipe or a device to be written to.
+	// Overwrite allows an existing file to be replaced, and a pipe or a device to be written to.
 	Overwrite bool
 	// Rotate keeps an earlier recording under a numbered name, even with Overwrite.
 	Rotate bool
-	// Limit, unless 0, is the most bytes that this recording and the rotated ones may take together.
+	// Limit, unless 0, is the most bytes that this recording and the rotated recordings may take together.
 	Limit int64
 	// PlayOnly leaves out smoke tests, and the frames of a game that nobody is playing.
 	PlayOnly bool
-	// Wait makes the game wait for a slow disk, where otherwise frames are dropped. It is for virtual time.
+	// Wait blocks the game when the disk is slow, instead of dropping frames. It is for runs in virtual time.
 	Wait bool
-	// TraceID, if set, returns what a trace calls an entity.
+	// TraceID, if set, returns an entity's id in the trace that is being played.
 	TraceID func(world.EntityID) string
-	// Began is called once the file has its header, with the new name of a file that was set aside, or "".
+	// Began is called once the header is written, with the new name of the rotated recording, or "".
 	Began func(earlier string)
-	// Failed is called once if the recording stops by itself.
+	// Failed is called once if the recording stops before Close.
 	Failed func(error)
 }
 
-// Recorder writes one recording. Its methods are safe from any goroutine, and
-// do nothing once it has failed or been closed.
+// Recorder writes one recording. Its methods are safe for concurrent use, and do nothing once it has failed or been closed.
+//
+// It has its own queue, and not a logging.AsyncWriter, so that frames are encoded off the game's goroutine.
 type Recorder struct {
 	options Options
-	queue   chan entry
-	room    *semaphore.Weighted // bytes left in the queue
-	spare   sync.Pool           // of *capture
+	header  []byte
+	open    func() (*output, error)
 
-	dropped, written atomic.Int64 // lines
-	inGaps           int64        // the dropped lines that the file tells of
-	failed           atomic.Bool
+	queue      chan func(*writer)
+	queueSpace *semaphore.Weighted // the part of queueBytes that is free
+	captures   sync.Pool           // of *capture
+	dropped    atomic.Int64        // frames and events that did not fit the queue
+	failed     atomic.Bool
 
-	mu        sync.Mutex
-	timely    map[int][world.Seats]bool // by room, for its next frame
-	followers map[client.Source]*follower
+	mu      sync.Mutex
+	pending map[trackID]*pendingFrame
 
-	begun    chan struct{}
-	begin    func()
-	patience context.Context // while it lasts, Close outwaits a stall
-	running  context.Context
-	stop     context.CancelFunc
-	done     chan struct{}
-	err      error // set before done is closed
+	start   sync.Once
+	ctx     context.Context // the context of Create
+	running context.Context // ends when the recorder fails or is closed
+	stop    context.CancelFunc
+	done    chan struct{}
+	err     error // set before done is closed
 }
 
-// follower keeps what a client's next frame needs from its events.
-type follower struct {
-	receipts check.ArrivalTracker
-	drawnAt  time.Duration
-}
-
-// entry is a frame or an event on its way to the file.
-type entry struct {
-	capture *capture
-	event   *eventLine
+// pendingFrame collects, from the events between two frames of a track, what the next frame needs.
+type pendingFrame struct {
+	onTime     []world.Seat         // on the host
+	arrivals   check.ArrivalTracker // on a client
+	renderedAt time.Duration        // on a client
 }
 
 // capture is a copy of what one side had on one tick.
 type capture struct {
-	head   lineHead
-	view   world.View
-	synced protocol.View           // on a client, the engine's part of that
-	ships  [world.Seats]world.Ship // on the host
-	timely [world.Seats]bool       // on the host
-	viewer Viewer                  // on a client
+	head       lineHead
+	view       world.View
+	engineView protocol.View           // on a client
+	ships      [world.Seats]world.Ship // on the host
+	onTime     []world.Seat            // on the host
+	viewer     *Viewer                 // on a client
 }
 
-func (c *capture) bytes() int64 {
-	return int64(min(queueBytes, max(minFrameBytes, bytesPerObject*(len(c.view.Sprites)+len(c.view.Bullets)))))
-}
-
-// Create checks that a recording can be made, which is gzipped if the path ends in .gz. It queues what
-// it is given, and leaves the disk alone until Begin. The end of ctx ends a recording with Options.Wait.
+// Create checks that a recording can be written to path, and gzips it if path ends in .gz. The recorder queues
+// what it is given, and does not touch the disk until Begin. With Options.Wait, recording stops when ctx ends.
 func Create(ctx context.Context, path string, header Header, options Options) (*Recorder, error) {
-	first, err := json.Marshal(headerLine{versionLine{typeHeader, formatName, Version}, header, seedFieldsOf(header.Seed), world.TickRate})
-	if err != nil {
-		return nil, fmt.Errorf("cannot record these settings: %w", err)
+	seed := fmt.Sprint(header.Seed)
+	line := headerLine{versionFields{typeHeader, formatName, formatVersion}, header, json.Number(seed), "", world.TickRate}
+	if header.Seed > maxExactNumber {
+		line.SeedText = seed
 	}
-	to := target{path, options}
-	if err := to.check(); err != nil {
-		return nil, err
+	encoded, err := json.Marshal(line)
+	file := target{path, options}
+	if err := cmp.Or(err, file.check()); err != nil {
+		return nil, fmt.Errorf("cannot record: %w", err)
 	}
-	return start(ctx, to, first, options), nil
-}
-
-// destination is a target, or a test's disk.
-type destination interface {
-	open() (openedFile, error)
-	compressed() bool
-}
-
-func start(ctx context.Context, to destination, header []byte, options Options) *Recorder {
 	r := &Recorder{
-		options: options, queue: make(chan entry, queueLength), room: semaphore.NewWeighted(queueBytes),
-		spare: sync.Pool{New: func() any { return new(capture) }}, begun: make(chan struct{}), done: make(chan struct{}),
-		timely: map[int][world.Seats]bool{}, followers: map[client.Source]*follower{}, patience: ctx,
+		options: options, header: encoded, open: file.open,
+		queue: make(chan func(*writer), queueLength), queueSpace: semaphore.NewWeighted(queueBytes),
+		pending: map[trackID]*pendingFrame{}, ctx: ctx, done: make(chan struct{}),
 	}
-	r.begin = sync.OnceFunc(func() { close(r.begun) })
 	if !options.Wait {
-		ctx = context.WithoutCancel(ctx) // a host that is stopping still has events to record
+		ctx = context.WithoutCancel(ctx) // a host that is shutting down still has events to record
 	}
 	r.running, r.stop = context.WithCancel(ctx)
-	go func() {
-		defer close(r.done)
-		if !r.awaitBegin() {
-			return
-		}
-		r.err = r.record(to, header)
-		r.failed.Store(r.err != nil)
-		byItself := r.running.Err() == nil
-		r.stop()
-		if byItself && options.Failed != nil {
-			options.Failed(r.err)
-		}
-	}()
-	return r
+	return r, nil
 }
 
-// Begin has the file made, now that the run has started. It does not wait, and may be called again.
-func (r *Recorder) Begin() { r.begin() }
+// Begin creates the file in the background, once the run has started successfully. Later calls do nothing.
+func (r *Recorder) Begin() {
+	r.start.Do(func() { go r.run() })
+}
 
-// awaitBegin returns false if the recorder is closed without having begun.
-func (r *Recorder) awaitBegin() bool {
-	select {
-	case <-r.begun:
-	case <-r.running.Done():
+// run is the recorder's goroutine.
+func (r *Recorder) run() {
+	defer close(r.done)
+	err := r.writeFile()
+	r.failed.Store(err != nil)
+	if !errors.Is(err, ErrLimit) {
+		r.err = err
 	}
-	select {
-	case <-r.begun:
-		return true
-	default:
-		return false
+	stoppedEarly := r.running.Err() == nil
+	r.stop()
+	if stoppedEarly && r.options.Failed != nil {
+		r.options.Failed(err)
 	}
 }
 
-// record turns a panic into an error, so that it costs the recording and not the game.
-func (r *Recorder) record(to destination, header []byte) (err error) {
-	file, err := to.open()
+// writeFile writes queued lines until the output fails, or until the recorder is closed and the queue is empty.
+// It returns a panic as an error, so that a bug here ends the recording and not the game.
+func (r *Recorder) writeFile() (err error) {
+	out, err := r.open()
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot record: %w", err)
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			out.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
-		err = cmp.Or(err, file.Close())
+		err = out.close()
 	}()
-	out := newOutput(file, file.space, to.compressed())
-	out.writeLine(header)
+	out.writeLine(r.header)
 	out.flush()
 	if out.err == nil && r.options.Began != nil {
-		r.options.Began(file.earlier)
+		r.options.Began(out.rotatedTo)
 	}
-	r.drain(newWriter(out, r.options))
-	return out.close()
-}
-
-// Dropped returns how many frames and events were left out because the disk was too slow.
-func (r *Recorder) Dropped() int64 { return r.dropped.Load() }
-
-// Failed reports whether an error has ended the recording.
-func (r *Recorder) Failed() bool { return r.failed.Load() }
-
-// Host takes one of the host's events.
-func (r *Recorder) Host(who *host.Source, event protocol.Event) {
-	if who.SmokeTest && r.options.PlayOnly {
-		return
-	}
-	head := lineHead{Side: HostSide, Room: who.Room, Client: who.Name, Peer: who.Peer}
-	switch e := event.(type) {
-	case *host.InputUsed:
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		timely := r.timely[who.Room]
-		timely[who.Seat] = e.Stamp == e.Tick
-		r.timely[who.Room] = timely
-	case *host.Stepped:
-		r.mu.Lock()
-		timely := r.timely[who.Room]
-		delete(r.timely, who.Room)
-		r.mu.Unlock()
-		if c := r.newCapture(head, e.Frame.Tick); c != nil {
-			frame := shooter.Truth(e.Frame)
-			frame.View(world.NoSeat, &c.view)
-			c.ships, c.timely = frame.Ships, timely
-			r.addFrame(c)
+	w := &writer{out: out, options: r.options, encoders: map[trackID]*encoder{}}
+	flushes := time.Tick(flushInterval)
+	for out.err == nil {
+		select {
+		case write := <-r.queue:
+			write(w)
+		case <-flushes:
+			w.writeGap(r.Dropped())
+			out.flush()
+		case <-r.running.Done():
+			for range len(r.queue) {
+				write := <-r.queue
+				write(w)
+			}
+			w.writeGap(r.Dropped())
+			return nil
 		}
-	default:
-		r.addStory(head, logging.DescribeHostEvent(who, event, recorded))
 	}
+	return nil
 }
 
-// Client takes an event of a client. One client's must not come at the same time.
-func (r *Recorder) Client(who client.Source, event protocol.Event) {
-	head := lineHead{Side: ClientSide, Client: who.Name}
-	f := r.follow(who)
-	f.receipts.Observe(event)
-	switch e := event.(type) {
-	case *client.Rendered:
-		f.drawnAt = e.Now
-	case *client.Ticked:
-		var signed check.RenderedFrame
-		f.receipts.Fill(&signed)
-		if c := r.newCapture(head, e.Tick); c != nil {
-			c.takePicture(e, &signed, cmp.Or(f.drawnAt, e.Now))
-			r.addFrame(c)
-		}
-	default:
-		r.addStory(head, logging.DescribeClientEvent(event, recorded))
-	}
-}
-
-// Found takes one of the run's own findings.
-func (r *Recorder) Found(f *check.Finding) {
-	difference := protocol.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown}
-	line := &eventLine{
-		lineHead: lineHead{Type: TypeFinding, Side: ClientSide, Client: f.Client, Tick: f.Tick}, Text: fmt.Sprint(f),
-		Details: logging.Details{"difference": difference, "lost_spawn": f.Lost, "finding": new(f.Clone())},
-	}
-	if f.Desync || f.Lost {
-		line.Type = TypeDesync
-	}
-	if f.ViewTick != 0 {
-		line.Picture = f.ViewTick + 1 // the frame that is recorded of a tick comes before those that are drawn in it
-	}
-	r.enqueue(entry{event: line})
-}
-
-// Concluded takes a finding again, once the run knows how it has ended.
-func (r *Recorder) Concluded(f *check.Finding) {
-	r.enqueue(entry{event: &eventLine{
-		lineHead: lineHead{Type: typeOutcome, Side: ClientSide, Client: f.Client, Tick: f.Tick}, Text: fmt.Sprint(f),
-		Picture: f.ViewTick, Details: logging.Details{"finding": new(f.Clone())},
-	}})
-}
-
-func (r *Recorder) follow(who client.Source) *follower {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.followers[who] == nil {
-		r.followers[who] = &follower{}
-	}
-	return r.followers[who]
-}
-
-func (c *capture) takePicture(e *client.Ticked, signed *check.RenderedFrame, drawnAt time.Duration) {
-	replica, a := e.Replica, &signed.Arrived
-	onTick := e.Now - world.Clock.FracTime(replica.ViewTime(e.Now)-world.FracTick(e.Tick))
-	c.synced.Scene = &c.view
-	replica.View(onTick, &c.synced)
-	if own := c.view.ShipSprite(c.view.Seat); own != nil && replica.Welcome().Settings.Prediction {
-		own.SampleTick = signed.Newest // it is confirmed by each update, and not by samples
-	}
-	c.timely = [world.Seats]bool{}
-	c.viewer = Viewer{
-		Seat: c.view.Seat, Newest: signed.Newest, Stream: signed.Stream,
-		Delay:       rounded(float64(c.view.Time-replica.SpriteTime(onTick)), 100),
-		RoundTripMS: tenths(replica.Network().RoundTrip.Seconds() * 1000),
-		Move:        directionNames.of(c.view.Controls.Move), Lock: c.view.Controls.Lock,
-		FrameMS: tenths(drawnAt.Seconds() * 1000), Reissued: signed.Reissued,
-		Arrived: Arrived{a.Snapshots, a.Avatars, a.Events, a.Motion, a.Overtaken},
-	}
-}
-
-// Close writes what is queued, closes the file, and returns what kept it from being complete.
-// It gives up on a stalled disk, unless Options.Wait holds. It may be called again.
+// Close writes what is queued, closes the file, and returns an error if the recording is incomplete.
+// It gives up on a stalled disk, unless Options.Wait still applies. It may be called more than once.
 func (r *Recorder) Close() error {
 	r.stop()
+	r.start.Do(func() { close(r.done) })
 	for {
-		written := r.written.Load()
+		queued := len(r.queue)
 		select {
 		case <-r.done:
-			if errors.Is(r.err, ErrLimit) {
-				return nil
-			}
 			return r.err
-		case <-time.After(stallLimit):
+		case <-time.After(stallTimeout):
 		}
-		waits := r.options.Wait && r.patience.Err() == nil
-		if !waits && r.written.Load() == written {
+		waits := r.options.Wait && r.ctx.Err() == nil
+		if !waits && len(r.queue) == queued {
 			return errStalled
 		}
 	}
 }
 
-func (r *Recorder) newCapture(head lineHead, tick world.Tick) *capture {
-	if r.running.Err() != nil {
-		return nil
+// Dropped returns how many frames and events were left out because the disk was too slow.
+func (r *Recorder) Dropped() int64 { return r.dropped.Load() }
+
+// Failed reports whether an error or Options.Limit has stopped the recording.
+func (r *Recorder) Failed() bool { return r.failed.Load() }
+
+// Host records an event of the host. The events of one room must not be passed concurrently.
+func (r *Recorder) Host(source *host.Source, event protocol.Event) {
+	if r.running.Err() != nil || source.SmokeTest && r.options.PlayOnly {
+		return
 	}
-	c, _ := r.spare.Get().(*capture)
+	head := lineHead{Side: HostSide, Room: source.Room, Client: source.Name, Peer: source.Peer}
+	switch e := event.(type) {
+	case *host.InputUsed:
+		if e.Stamp == e.Tick {
+			next := r.pendingFrame(&head)
+			next.onTime = append(next.onTime, source.Seat)
+		}
+	case *host.Stepped:
+		c := r.newCapture(head, e.Frame.Tick)
+		frame := shooter.Truth(e.Frame)
+		frame.View(world.NoSeat, &c.view)
+		c.ships = frame.Ships
+		c.onTime = r.pendingFrame(&head).onTime
+		r.clearPendingFrame(&head)
+		r.enqueueFrame(c)
+	default:
+		r.enqueueEntry(head, logging.DescribeHostEvent(source, event, isRecorded))
+	}
+}
+
+// Client records an event of a client. The events of one client must not be passed concurrently.
+func (r *Recorder) Client(source client.Source, event protocol.Event) {
+	if r.running.Err() != nil {
+		return
+	}
+	head := lineHead{Side: ClientSide, Client: source.Name}
+	next := r.pendingFrame(&head)
+	next.arrivals.Observe(event)
+	switch e := event.(type) {
+	case *client.Rendered:
+		next.renderedAt = e.Now
+	case *client.Ticked:
+		c := r.newCapture(head, e.Tick)
+		c.copyClientView(e, next)
+		r.enqueueFrame(c)
+	default:
+		r.enqueueEntry(head, logging.DescribeClientEvent(event, isRecorded))
+	}
+}
+
+// isRecorded is the logging.Filter of recordings.
+func isRecorded(topic logging.Topic, _ *protocol.Message) bool { return topic.Type != "" }
+
+// Found records a finding of the run's own checker when the finding begins.
+func (r *Recorder) Found(f *check.Finding) {
+	line := findingLine(TypeFinding, f)
+	line.Details["difference"] = protocol.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown}
+	line.Details["lost_spawn"] = f.Lost
+	if f.Desync || f.Lost {
+		line.Type = TypeDesync
+	}
+	if line.ViewTick != 0 {
+		line.ViewTick++ // a tick's frame is recorded before anything is rendered during that tick
+	}
+	r.enqueueEvent(line)
+}
+
+// Concluded records a finding again at the end of the run, when its outcome is known.
+func (r *Recorder) Concluded(f *check.Finding) { r.enqueueEvent(findingLine(typeOutcome, f)) }
+
+func findingLine(lineType string, f *check.Finding) *eventLine {
+	head := lineHead{Type: lineType, Side: ClientSide, Client: f.Client, Tick: f.Tick}
+	return &eventLine{head, f.ViewTick, fmt.Sprint(f), logging.Details{"finding": new(f.Clone())}}
+}
+
+// pendingFrame returns what has been collected for the next frame of a line's track.
+func (r *Recorder) pendingFrame(head *lineHead) *pendingFrame {
+	id := head.trackID()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.pending[id] == nil {
+		r.pending[id] = &pendingFrame{}
+	}
+	return r.pending[id]
+}
+
+// clearPendingFrame forgets what was collected for a track, so that a closed room leaves nothing behind.
+func (r *Recorder) clearPendingFrame(head *lineHead) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.pending, head.trackID())
+}
+
+// newCapture returns a capture for the frame of a tick, reusing the memory of a frame that has been written.
+func (r *Recorder) newCapture(head lineHead, tick world.Tick) *capture {
+	c, reused := r.captures.Get().(*capture)
+	if !reused {
+		c = &capture{}
+	}
 	head.Type, head.Tick = typeFrame, tick
-	c.head = head
+	c.head, c.onTime, c.viewer = head, nil, nil
 	return c
 }
 
-func (r *Recorder) addFrame(c *capture) {
-	bytes := c.bytes()
-	switch {
-	case r.options.Wait && r.room.Acquire(r.running, bytes) != nil:
-	case !r.options.Wait && !r.room.TryAcquire(bytes):
-		r.dropped.Add(1)
-		r.spare.Put(c)
-	case !r.enqueue(entry{capture: c}):
-		r.room.Release(bytes)
+// copyClientView captures what the client would render exactly on the tick, and the client's own state.
+func (c *capture) copyClientView(e *client.Ticked, pending *pendingFrame) {
+	var received check.RenderedFrame
+	pending.arrivals.Fill(&received)
+	replica := e.Replica
+	tickStart := e.Now - world.Clock.FracTime(replica.ViewTime(e.Now)-world.FracTick(e.Tick))
+	c.engineView.Scene = &c.view
+	replica.View(tickStart, &c.engineView)
+	if own := c.view.ShipSprite(c.view.Seat); own != nil && replica.Welcome().Settings.Prediction {
+		own.SampleTick = received.Newest // a predicted ship is confirmed by every update, and has no samples
+	}
+	a := &received.Arrived
+	c.viewer = &Viewer{
+		Seat: c.view.Seat, Newest: received.Newest, Stream: received.Stream,
+		Delay:       roundTo(float64(c.view.Time-replica.SpriteTime(tickStart)), 100),
+		RoundTripMS: milliseconds(replica.Network().RoundTrip),
+		Move:        directionNames.name(c.view.Controls.Move), Lock: c.view.Controls.Lock,
+		FrameMS: milliseconds(cmp.Or(pending.renderedAt, e.Now)), Reissued: received.Reissued,
+		Arrived: Arrived{a.Snapshots, a.Avatars, a.Events, a.Motion, a.Overtaken},
 	}
 }
 
-func recorded(topic logging.Topic, _ *protocol.Message) bool { return topic.Type != "" }
+func milliseconds(d time.Duration) float64 { return Tenths(d.Seconds() * 1000) }
 
-// addStory leaves a tick of 0 for the writer, which gives it the latest.
-func (r *Recorder) addStory(head lineHead, story *logging.Entry) {
-	if story == nil || story.Type == "" {
+// enqueueFrame queues a frame. If the queued frames already take queueBytes, it waits with Options.Wait, and otherwise drops the frame.
+func (r *Recorder) enqueueFrame(c *capture) {
+	objects := len(c.view.Sprites) + len(c.view.Bullets)
+	size := int64(min(queueBytes, max(minFrameBytes, bytesPerObject*objects)))
+	if r.options.Wait {
+		if r.queueSpace.Acquire(r.running, size) != nil {
+			return
+		}
+	} else if !r.queueSpace.TryAcquire(size) {
+		r.dropped.Add(1)
 		return
 	}
-	head.Type, head.Tick = story.Type, story.Tick
-	details := logging.Details{}
-	maps.Copy(details, story.Details)
-	maps.Copy(details, story.RecordOnly)
-	r.enqueue(entry{event: &eventLine{lineHead: head, Text: story.Text, Details: details}})
+	release := func() {
+		r.queueSpace.Release(size)
+		r.captures.Put(c)
+	}
+	queued := r.enqueue(func(w *writer) {
+		w.writeFrame(c)
+		release()
+	})
+	if !queued {
+		release()
+	}
 }
 
-func (r *Recorder) enqueue(e entry) bool {
-	if r.running.Err() != nil {
-		return false
+// enqueueEntry queues the description of an event, unless the entry is nil or only for logs.
+func (r *Recorder) enqueueEntry(head lineHead, entry *logging.Entry) {
+	if entry == nil || entry.Type == "" {
+		return
 	}
+	head.Type, head.Tick = entry.Type, entry.Tick
+	details := logging.Details{}
+	maps.Copy(details, entry.Details)
+	maps.Copy(details, entry.RecordOnly)
+	r.enqueueEvent(&eventLine{lineHead: head, Text: entry.Text, Details: details})
+}
+
+func (r *Recorder) enqueueEvent(line *eventLine) {
+	r.enqueue(func(w *writer) { w.writeEvent(line) })
+}
+
+// enqueue passes a write to the recorder's goroutine, and reports whether it did.
+// If the queue is full, it waits with Options.Wait, and otherwise drops the write.
+func (r *Recorder) enqueue(write func(*writer)) bool {
 	if r.options.Wait {
 		select {
-		case r.queue <- e:
+		case r.queue <- write:
 			return true
 		case <-r.running.Done():
 			return false
 		}
 	}
 	select {
-	case r.queue <- e:
+	case r.queue <- write:
 		return true
 	default:
 		r.dropped.Add(1)
 		return false
 	}
-}
-
-// drain writes until the output fails, or the recorder is closed and its queue is empty.
-func (r *Recorder) drain(w *writer) {
-	flushes := time.NewTicker(flushGap)
-	defer flushes.Stop()
-	for w.out.err == nil {
-		select {
-		case e := <-r.queue:
-			r.write(w, e)
-		case <-flushes.C:
-			r.markGap(w)
-			w.out.flush()
-		case <-r.running.Done():
-			for range len(r.queue) {
-				r.write(w, <-r.queue)
-			}
-			r.markGap(w)
-			return
-		}
-	}
-}
-
-func (r *Recorder) markGap(w *writer) {
-	dropped := r.dropped.Load()
-	w.gap(dropped - r.inGaps)
-	r.inGaps = dropped
-}
-
-func (r *Recorder) write(w *writer, e entry) {
-	defer r.written.Add(1)
-	if e.event != nil {
-		w.event(e.event)
-		return
-	}
-	w.frame(e.capture)
-	r.room.Release(e.capture.bytes())
-	r.spare.Put(e.capture)
 }

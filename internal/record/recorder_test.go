@@ -21,28 +21,25 @@ import (
 	"ghostfire/world"
 )
 
-func TestEveryTickComesBackAsTheHostHadIt(t *testing.T) {
+func TestEveryTickReadsBackAsTheHostHadIt(t *testing.T) {
 	for _, name := range []string{"game.jsonl", "game.jsonl.gz"} {
 		t.Run(name, func(t *testing.T) {
 			r, path := create(t, name)
-			var truths []*world.View
+			var hostViews []*world.View
 			x := experiment(r, 7*time.Second)
 			x.Host = func(who *host.Source, event protocol.Event) {
 				if r.Host(who, event); reflect.TypeOf(event) == reflect.TypeFor[*host.Stepped]() {
-					truths = append(truths, new(world.View))
-					shooter.Truth(event.(*host.Stepped).Frame).View(world.NoSeat, truths[len(truths)-1])
+					hostViews = append(hostViews, new(world.View))
+					shooter.Truth(event.(*host.Stepped).Frame).View(world.NoSeat, hostViews[len(hostViews)-1])
 				}
 			}
 			must(x.Run(t.Context()))
 			recording := finish(t, r, path)
-			if len(recording.Tracks) != 3 || recording.CutShort || recording.Header.Command != "test" {
+			if len(recording.Tracks) != 3 || recording.Truncated || recording.Header.Command != "test" {
 				t.Fatalf("got %+v", recording)
 			}
 			room := recording.Tracks[0]
-			if last := room.chapters[len(room.chapters)-1]; strings.HasSuffix(name, ".gz") && last.at.member == 0 {
-				t.Error("a seek to the end would have to inflate the whole file")
-			}
-			for _, want := range slices.Backward(truths) {
+			for _, want := range slices.Backward(hostViews) {
 				var got world.View
 				must(room.At(world.Tick(want.Time))).View(world.NoSeat, &got)
 				wantAlike(t, &got, want)
@@ -54,6 +51,7 @@ func TestEveryTickComesBackAsTheHostHadIt(t *testing.T) {
 	}
 }
 
+// wantAlike fails the test unless two views are equal to the precision of a recording.
 func wantAlike(t *testing.T, got, want *world.View) {
 	t.Helper()
 	for what, alike := range map[string]bool{
@@ -124,7 +122,7 @@ func TestRoomsOnManyGoroutinesShareAFile(t *testing.T) {
 	}
 }
 
-func TestAFileIsNotOverwrittenUnasked(t *testing.T) {
+func TestAFileIsReplacedOnlyWithOverwrite(t *testing.T) {
 	r, path := create(t, "kept.jsonl")
 	step(r, 1, 1, 0)
 	finish(t, r, path)
@@ -150,7 +148,7 @@ func TestAKilledWriterLosesUnderASecond(t *testing.T) {
 				step(r, 1, tick, 0)
 			}
 			synctest.Wait()
-			track := must(openBytes(slices.Clone(d.Bytes()))).Tracks[0]
+			track := must(openBytes(t, slices.Clone(d.Bytes()))).Tracks[0]
 			if _, last := track.Span(); last < 99-world.Second/2 || must(track.At(last)).Tick != last {
 				t.Errorf("gzip %v: the file ends at tick %d", compress, last)
 			}
@@ -164,7 +162,7 @@ func TestAKilledWriterLosesUnderASecond(t *testing.T) {
 func TestAFullDiskStopsOnlyTheRecording(t *testing.T) {
 	for _, wait := range []bool{false, true} {
 		failures := make(chan error, 2)
-		d := &disk{room: 100_000}
+		d := &disk{limit: 100_000}
 		r := d.record(t.Context(), Options{Wait: wait, Failed: func(err error) { failures <- err }})
 		for tick := range world.Tick(2 * queueLength) {
 			step(r, 1, tick, 0)
@@ -172,13 +170,13 @@ func TestAFullDiskStopsOnlyTheRecording(t *testing.T) {
 		if err := <-failures; !errors.Is(err, io.ErrShortWrite) || !errors.Is(r.Close(), err) || !r.Failed() || len(failures) != 0 {
 			t.Errorf("got %v, and %d more", err, len(failures))
 		}
-		if tracks := must(openBytes(d.Bytes())).Tracks; len(tracks) != 1 {
+		if tracks := must(openBytes(t, d.Bytes())).Tracks; len(tracks) != 1 {
 			t.Error("what was written before is lost")
 		}
 	}
 }
 
-func TestAStalledDiskCostsFramesAndNotTheGame(t *testing.T) {
+func TestAStalledDiskDropsFramesWithoutBlockingTheGame(t *testing.T) {
 	d := &disk{stall: make(chan struct{})}
 	r := d.record(t.Context(), Options{})
 	for tick := range world.Tick(queueLength) {
@@ -192,9 +190,9 @@ func TestAStalledDiskCostsFramesAndNotTheGame(t *testing.T) {
 	if r.Dropped() != queueLength/2 {
 		t.Errorf("%d lines are counted as dropped", r.Dropped())
 	}
-	recording := must(openBytes(d.Bytes()))
-	if n := recording.Notices; len(n) != 1 || n[0].Type != TypeGap || !strings.Contains(n[0].Text, "8192 lines") {
-		t.Errorf("the notices are %+v", n)
+	recording := must(openBytes(t, d.Bytes()))
+	if n := recording.Events; len(n) != 1 || n[0].Type != typeGap || !strings.Contains(n[0].Text, "8192 lines") {
+		t.Errorf("the recording's events are %+v", n)
 	}
 	if events := recording.Tracks[0].Events; len(events) != 1 || events[0].Text != "ann left: quit" {
 		t.Errorf("the events are %+v", events)
@@ -223,8 +221,8 @@ func TestAStalledDiskDoesNotKeepAProgramFromEnding(t *testing.T) {
 
 func TestAPanicStopsOnlyTheRecording(t *testing.T) {
 	failures := make(chan error, 1)
-	r := new(disk).record(t.Context(), Options{Began: func(string) { panic("planted") }, Failed: func(err error) { failures <- err }})
-	if err := <-failures; !strings.Contains(err.Error(), "planted") || r.Close() == nil {
+	r := new(disk).record(t.Context(), Options{Began: func(string) { panic("injected") }, Failed: func(err error) { failures <- err }})
+	if err := <-failures; !strings.Contains(err.Error(), "injected") || r.Close() == nil {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,13 +1,16 @@
 package record
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -19,174 +22,240 @@ import (
 	"ghostfire/world"
 )
 
+// A reader refuses a file beyond these limits. Each is well above what the largest game writes.
 const (
-	// maxText bounds what the index keeps of a name or an event's text.
+	maxLineBytes  = 8 << 20
+	maxIndexBytes = 128 << 20
+	maxTick       = 1 << 50 // a world.FracTick holds it exactly
+	// A gzipped file may unpack to maxUnpackRatio times its size, plus maxUnpackExtra bytes, so that a small file cannot
+	// fill the disk. The ratio is twice that of the most repetitive recording, a trace in which nothing moves.
+	maxUnpackRatio = 200
+	maxUnpackExtra = 16 << 20
+)
+
+const (
+	// maxText bounds what the index keeps of a name, or of an event's text.
 	maxText = 300
-	// indexEntryBytes is the size of a chapter or an event in the index, without its text.
+	// The approximate memory of a key frame or an event in the index, without its text, and of a track.
 	indexEntryBytes = 128
+	trackBytes      = 512
 )
 
 var errNotARecording = errors.New("not a Ghostfire recording: its first line is not a recording's header")
 
-// Recording is an open file. It and its tracks serve one goroutine at a time.
+// Recording is an open file. Neither it nor its tracks are safe for concurrent use; see Track.Clone.
 type Recording struct {
+	Path   string
 	Header Header
-	// Tracks are those that have a frame, in the order of their first lines.
+	// Seed is the run's seed, for display. A tool that filtered the file may have rounded it.
+	Seed string
+	// Tracks are the rooms and clients that have a frame, in the order of their first lines.
 	Tracks []*Track
-	// Notices are the events that belong to no track, such as gaps.
-	Notices []Event
-	// CutShort says that the file ends within a line, as one does whose writer was killed.
-	CutShort bool
+	// Events are the events that belong to no track, such as gaps.
+	Events []Event
+	// Truncated says that the file ends abruptly, as it does when its writer was killed.
+	Truncated bool
 
-	path string
-	file io.ReaderAt
-	size int64
+	text     *os.File // the file itself, or an unpacked temporary copy
+	leftover string   // the copy's name, if Close must remove it
 }
 
-// Event is something that happened between frames. Its text may come from anyone.
+// Event is something that happened between frames. Its strings are untrusted.
 type Event struct {
-	Type    string     `json:"type"`
-	Side    Side       `json:"side,omitempty"`
-	Client  string     `json:"client,omitempty"`
-	Tick    world.Tick `json:"tick"`
-	Picture world.Tick `json:"picture,omitempty"` // the first of a client's frames that can show it
-	Text    string     `json:"text"`
-	Desync  bool       `json:"desync,omitempty"` // the simulator or a checksum found a difference
+	Type     string     `json:"type"`
+	Side     Side       `json:"side,omitempty"`
+	Client   string     `json:"client,omitempty"`
+	Tick     world.Tick `json:"tick"`
+	ViewTick world.Tick `json:"picture,omitempty"` // the first of a client's frames that can show the event
+	Text     string     `json:"text"`
+	Desync   bool       `json:"desync,omitempty"` // the simulator or a checksum found a difference
 
-	// Peer is the connection that a host's event is about, or that a client was welcomed on. The first release gave none.
+	// Peer is the connection that a host's event is about, or on which a client was welcomed. It is 0 in recordings of the first release.
 	Peer    protocol.PeerID `json:"peer,omitempty"`
 	Finding *check.Finding  `json:"-"`
 }
 
-// Open indexes a recording, plain or gzipped whatever its name. Each error is one line that names the file.
+// Open indexes a recording, which may be gzipped whatever its name. Each error is one line that names the file.
 func Open(ctx context.Context, path string) (*Recording, error) {
-	// Opening a pipe would block.
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, cmp.Or(errors.Unwrap(err), err))
-	}
-	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s: not a regular file, which a replay needs in order to seek", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	r := &Recording{path: path, file: file, size: info.Size()}
-	r.unpack(ctx)
-	if err := r.index(ctx); err != nil {
+	r := &Recording{Path: path}
+	if err := r.open(ctx); err != nil {
 		r.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return r, nil
 }
 
+// open opens and indexes the file. A gzipped file cannot seek, so it is unpacked to a temporary file in the same pass.
+func (r *Recording) open(ctx context.Context) error {
+	info, err := os.Stat(r.Path) // first, because opening a pipe would block
+	switch {
+	case err != nil:
+		return cmp.Or(errors.Unwrap(err), err)
+	case !info.Mode().IsRegular():
+		return errors.New("not a regular file, which a replay needs in order to seek")
+	case info.Size() == 0:
+		return errors.New("the file is empty")
+	}
+	if r.text, err = os.Open(r.Path); err != nil {
+		return errors.Unwrap(err)
+	}
+	file := r.text
+	unpacked, err := gzip.NewReader(io.NewSectionReader(file, 0, info.Size()))
+	if err != nil {
+		return r.index(ctx, file, math.MaxInt64) // it is not gzipped
+	}
+	defer file.Close()
+	if r.text, err = os.CreateTemp("", "ghostfire-replay-"); err != nil {
+		return unpackError(err)
+	}
+	// Removing the copy now means that not even a killed process leaves it behind. Windows cannot remove an open file.
+	if os.Remove(r.text.Name()) != nil {
+		r.leftover = r.text.Name()
+	}
+	err = r.index(ctx, io.TeeReader(unpacked, r.text), maxUnpackExtra+maxUnpackRatio*info.Size())
+	if failed, ok := errors.AsType[*os.PathError](err); ok && failed.Path == r.text.Name() {
+		return unpackError(failed)
+	}
+	return err
+}
+
+func unpackError(err error) error {
+	return fmt.Errorf("cannot unpack it: %w; set TMPDIR to a folder with more space, or unpack it with gunzip", err)
+}
+
 // Close releases the file.
 func (r *Recording) Close() {
-	if file, ok := r.file.(io.Closer); ok {
-		_ = file.Close() // it was only read
+	_ = r.text.Close() // nothing in it needs to be kept
+	if r.leftover != "" {
+		_ = os.Remove(r.leftover)
 	}
 }
 
-// Path returns the file's name.
-func (r *Recording) Path() string { return r.path }
-
-// indexer is the state of the one pass over a file.
-type indexer struct {
-	*Recording
-	tracks map[trackID]*Track
-	begun  map[findingID]*check.Finding
-	bytes  int
-	read   stretch
+// position is where a line starts.
+type position struct {
+	offset int64 // in the unpacked text
+	line   int   // from 1
 }
 
-// findingID ties an outcome to the finding that it concludes.
-type findingID struct {
-	client, field string
-	class         check.Class
-	tick          world.Tick
-	thing         check.Subject
+// lineScanner reads lines and tracks their positions.
+type lineScanner struct {
+	*bufio.Scanner
+	current, next position // of the line that was scanned last, and of the line after it
+	terminated    bool     // the current line has a line end
 }
 
-func idOf(f *check.Finding) findingID {
-	return findingID{f.Client, f.Field, f.Class, f.Tick, f.Subject}
+// newLineScanner returns a scanner for text that starts at the given position.
+func newLineScanner(text io.Reader, start position) *lineScanner {
+	s := &lineScanner{Scanner: bufio.NewScanner(text), next: start}
+	s.Buffer(make([]byte, bufferBytes), maxLineBytes)
+	s.Split(func(data []byte, atEOF bool) (size int, line []byte, err error) {
+		size, line, err = bufio.ScanLines(data, atEOF)
+		if size > 0 {
+			s.current = s.next
+			s.next = position{s.next.offset + int64(size), s.next.line + 1}
+			s.terminated = size > len(line)
+		}
+		return size, line, err
+	})
+	return s
 }
 
-func (r *Recording) index(ctx context.Context) error {
-	in := newInput(r.file, r.size)
-	if err := r.readHeader(in); err != nil {
+// index reads all of the text once, and builds the tracks. It fails if the text is longer than maxBytes.
+func (r *Recording) index(ctx context.Context, text io.Reader, maxBytes int64) error {
+	lines := newLineScanner(text, position{line: 1})
+	lines.Scan()
+	if err := r.readHeader(lines.Bytes()); err != nil {
 		return err
 	}
-	x := indexer{Recording: r, tracks: map[trackID]*Track{}, begun: map[findingID]*check.Finding{}}
-	for ctx.Err() == nil {
-		line, at, err := in.next()
-		r.CutShort = errors.Is(err, io.ErrUnexpectedEOF)
-		if r.CutShort || errors.Is(err, io.EOF) {
-			r.Tracks = slices.DeleteFunc(r.Tracks, func(t *Track) bool { return len(t.chapters) == 0 })
-			return nil
+	x := indexer{Recording: r, tracks: map[trackID]*Track{}, findings: map[findingID]*check.Finding{}}
+	for ctx.Err() == nil && lines.Scan() {
+		if lines.next.offset > maxBytes {
+			return fmt.Errorf("it unpacks to more than %d times its size, which no game does: unpack it with gunzip if you trust it", maxUnpackRatio)
 		}
-		if err == nil {
-			err = cmp.Or(x.add(line, at), x.read.add(in, line))
+		if !lines.terminated && !json.Valid(lines.Bytes()) {
+			r.Truncated = true
+			break
 		}
-		if err != nil {
-			return fmt.Errorf("line %d: %w", at.line, err)
+		if err := x.addLine(lines.Bytes(), lines.current); err != nil {
+			return fmt.Errorf("line %d: %w", lines.current.line, err)
 		}
+	}
+	r.Tracks = slices.DeleteFunc(r.Tracks, func(t *Track) bool { return len(t.groups) == 0 })
+	switch err := lines.Err(); {
+	case errors.Is(err, io.ErrUnexpectedEOF): // the gzip stream was not finished
+		r.Truncated = true
+	case errors.Is(err, bufio.ErrTooLong):
+		return fmt.Errorf("line %d: it is longer than %d MiB", lines.next.line, maxLineBytes>>20)
+	case err != nil:
+		return fmt.Errorf("line %d: %w", lines.current.line, err)
 	}
 	return ctx.Err()
 }
 
-func (r *Recording) readHeader(in *input) error {
-	if r.size == 0 {
-		return errors.New("the file is empty")
-	}
-	if in.seek(place{line: 1}) != nil {
-		return errNotARecording
-	}
-	line, _, err := in.next()
+func (r *Recording) readHeader(line []byte) error {
 	var header headerLine
-	// The version comes first, since a newer header may have another shape.
+	// The version is checked first, because a newer header may have other types of field.
 	switch {
-	case err != nil || json.Unmarshal(line, &header.versionLine) != nil || header.Format != formatName || header.Version < 1:
+	case json.Unmarshal(line, &header.versionFields) != nil || header.Format != formatName || header.Version < 1:
 		return errNotARecording
-	case header.Version > Version:
-		return fmt.Errorf("the recording has format version %d, and this program reads up to %d: use a newer ghostfire", header.Version, Version)
+	case header.Version > formatVersion:
+		return fmt.Errorf("the recording has format version %d, and this program reads up to %d: use a newer ghostfire", header.Version, formatVersion)
 	}
-	if err := decode(line, &header); err != nil {
+	if err := unmarshal(line, &header); err != nil {
 		return fmt.Errorf("line 1: %w", err)
 	}
 	r.Header = header.Header
-	r.Header.Seed = header.seed()
+	r.Seed = cmp.Or(header.SeedText, header.SeedNumber.String(), "0")
 	return nil
 }
 
-// decode explains a failure in the file's terms, where encoding/json would name this package's types.
-func decode(line []byte, into any) error {
-	err := json.Unmarshal(line, into)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		if wrong.Field == "" {
-			return errors.New("it is not a JSON object")
-		}
-		return fmt.Errorf("its field %.40q has a value of the wrong type or size", wrong.Field[strings.LastIndex(wrong.Field, ".")+1:])
-	}
-	if err != nil {
+// unmarshal is json.Unmarshal, with errors that name the file's fields instead of this package's types.
+func unmarshal(line []byte, value any) error {
+	err := json.Unmarshal(line, value)
+	typeErr, isTypeErr := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case err == nil:
+		return nil
+	case !isTypeErr:
 		return fmt.Errorf("it is not JSON: %w", err)
+	case typeErr.Field == "":
+		return errors.New("it is not a JSON object")
 	}
-	return nil
+	field := typeErr.Field[strings.LastIndex(typeErr.Field, ".")+1:]
+	return fmt.Errorf("its field %.40q has a value of the wrong type or size", field)
 }
 
-// headOf parses all of a line only if it is an event, or another tool has reordered it.
-func headOf(line []byte) (head lineHead, err error) {
-	if before, _, found := bytes.Cut(line, []byte(motionKey)); found {
-		if json.Unmarshal(append(slices.Clip(before), '}'), &head) == nil && head.Type == typeFrame && head.Tick != 0 {
+// parseHead returns the head of a line. For speed it parses a frame only up to motionKey, unless another tool has reordered the fields.
+func parseHead(line []byte) (head lineHead, err error) {
+	if start, _, found := bytes.Cut(line, []byte(motionKey)); found {
+		if json.Unmarshal(append(slices.Clip(start), '}'), &head) == nil && head.Type == typeFrame && head.Tick != 0 {
 			return head, nil
 		}
 	}
 	head = lineHead{}
-	return head, decode(line, &head)
+	err = unmarshal(line, &head)
+	return head, err
 }
 
-func (x *indexer) add(line []byte, at place) error {
-	head, err := headOf(line)
+// indexer is the state of the first pass over a file.
+type indexer struct {
+	*Recording
+	tracks   map[trackID]*Track
+	findings map[findingID]*check.Finding // so that an outcome can update its finding
+	bytes    int                          // the approximate memory of the index
+}
+
+// findingID matches an outcome to its finding.
+type findingID struct {
+	client, field string
+	class         check.Class
+	tick          world.Tick
+	subject       check.Subject
+}
+
+// addLine checks a line after the header, and adds it to the index.
+func (x *indexer) addLine(line []byte, at position) error {
+	head, err := parseHead(line)
 	switch {
 	case err != nil:
 		return err
@@ -194,108 +263,96 @@ func (x *indexer) add(line []byte, at place) error {
 		return errors.New("it has no type")
 	case head.Type == typeHeader:
 		return errors.New("a second recording starts here: give the two as separate files")
-	case head.Tick < -maxTick || head.Tick > maxTick:
+	case outOfRange(head.Tick):
 		return fmt.Errorf("its tick is beyond %d", int64(maxTick))
 	case len(head.Client) > maxText:
 		return fmt.Errorf("its client's name is longer than %d bytes", maxText)
-	case head.Type == logging.TypeLost || head.Type == logging.TypeDropped: // a bad link makes too many to index
-		x.read.passOver(line)
-		return nil
-	case head.Type == typeFrame:
-		err = x.addFrame(&head, line, at)
-	default:
-		err = x.addEvent(&head, line)
-	}
-	switch {
-	case len(x.tracks) > maxTracks:
-		return fmt.Errorf("the recording has more than %d rooms and clients", maxTracks)
 	case x.bytes > maxIndexBytes:
 		return fmt.Errorf("the index of key frames and events has outgrown %d MiB: filter the file with jq", maxIndexBytes>>20)
+	case isPerMessage(head.Type): // too many to index
+		return nil
+	case head.Type != typeFrame:
+		return x.addEvent(&head, line)
+	case head.Key:
+		x.bytes += indexEntryBytes
 	}
-	return err
+	return x.track(&head).indexFrame(&head, at)
 }
 
+func outOfRange[T world.Tick | float64](value T) bool { return value < -maxTick || value > maxTick }
+
+// track returns the track of a line, and creates the track if the line is its first.
 func (x *indexer) track(head *lineHead) *Track {
-	id := head.track()
+	id := head.trackID()
 	if x.tracks[id] == nil {
-		x.tracks[id] = &Track{Side: id.side, Room: id.room, Client: id.client, Recording: x.Recording, welcomes: map[world.Tick]bool{}}
+		x.bytes += trackBytes
+		x.tracks[id] = &Track{Side: id.side, Room: id.room, Client: id.client, Recording: x.Recording, welcomeTicks: map[world.Tick]bool{}}
 		x.Tracks = append(x.Tracks, x.tracks[id])
 	}
 	return x.tracks[id]
 }
 
-func (x *indexer) addFrame(head *lineHead, line []byte, at place) error {
-	t := x.track(head)
-	if head.Key {
-		x.bytes += indexEntryBytes
-	} else if len(t.chapters) == 0 {
-		x.read.passOver(line) // a filter has cut off the key frame that it builds on
-		return nil
-	}
-	return t.addFrame(head, at)
-}
+// typesWithDetails are the types of event whose details a reader uses. Other types may give the same names other meanings.
+var typesWithDetails = []string{logging.TypeWelcomed, logging.TypeRequested, TypeDesync, TypeFinding, typeOutcome}
 
+// addEvent adds an event to its track, or to the recording if it has no track. An outcome updates its finding instead.
 func (x *indexer) addEvent(head *lineHead, line []byte) error {
 	var body struct {
-		Picture world.Tick      `json:"picture"`
-		Text    string          `json:"text"`
-		Details json.RawMessage `json:"details"`
+		Picture world.Tick
+		Text    string
+		Details json.RawMessage
 	}
 	var details struct {
-		Host     string          `json:"host"`
-		Desync   bool            `json:"desync"`
-		Peer     protocol.PeerID `json:"peer"`
-		Sync     string          `json:"sync"`
-		Settings map[string]any  `json:"settings"`
-		Finding  *check.Finding  `json:"finding"`
+		Host, Sync string
+		Desync     bool
+		Peer       protocol.PeerID
+		Settings   map[string]any
+		Finding    *check.Finding
 	}
-	err := decode(line, &body)
-	if err == nil && body.Details != nil && slices.Contains([]string{logging.TypeWelcomed, logging.TypeRequested, TypeDesync, TypeFinding, typeOutcome}, head.Type) {
-		err = decode(body.Details, &details)
+	err := unmarshal(line, &body)
+	if err == nil && body.Details != nil && slices.Contains(typesWithDetails, head.Type) {
+		x.bytes += len(body.Details)
+		err = unmarshal(body.Details, &details)
 	}
 	if err != nil {
 		return err
 	}
-	event := Event{
-		Type: clip(head.Type), Side: Side(clip(string(head.Side))), Client: head.Client, Tick: head.Tick,
-		Picture: max(-maxTick, min(body.Picture, maxTick)), Text: clip(body.Text), Desync: details.Desync || head.Type == TypeDesync,
-		Peer: cmp.Or(head.Peer, details.Peer), Finding: details.Finding,
-	}
-	if details.Finding != nil || details.Settings != nil {
-		x.bytes += len(body.Details)
+	if details.Finding != nil {
+		x.addFinding(details.Finding, head.Type == typeOutcome)
 	}
 	if head.Type == typeOutcome {
-		x.conclude(details.Finding)
 		return nil
 	}
-	if f := details.Finding; f != nil {
-		f.Healing = check.EndUnknown
-		x.begun[idOf(f)] = f
+	event := Event{
+		Type: shorten(head.Type), Side: Side(shorten(string(head.Side))), Client: head.Client, Tick: head.Tick,
+		ViewTick: max(-maxTick, min(body.Picture, maxTick)), Text: shorten(body.Text), Desync: details.Desync || head.Type == TypeDesync,
+		Peer: cmp.Or(head.Peer, details.Peer), Finding: details.Finding,
 	}
 	x.bytes += indexEntryBytes + len(event.Type) + len(event.Side) + len(event.Client) + len(event.Text)
 	if head.Side != ClientSide && head.Room == 0 {
-		x.Notices = append(x.Notices, event)
+		x.Events = append(x.Events, event)
 		return nil
 	}
 	t := x.track(head)
+	t.Events = append(t.Events, event)
 	if head.Type == logging.TypeWelcomed {
-		t.welcomes[event.Picture] = true
+		t.welcomeTicks[event.ViewTick] = true
+		t.Host = cmp.Or(t.Host, shorten(details.Host))
+		t.profile, t.settings = shorten(details.Sync), details.Settings
 	}
-	if details.Sync != "" {
-		t.sync, t.settings = clip(details.Sync), details.Settings
-	}
-	t.Events, t.Host = append(t.Events, event), cmp.Or(t.Host, clip(details.Host))
 	return nil
 }
 
-// conclude puts an outcome, which may be nil, in the place of its finding.
-func (x *indexer) conclude(outcome *check.Finding) {
-	if outcome == nil {
-		return
-	}
-	if begun := x.begun[idOf(outcome)]; begun != nil {
-		*begun = *outcome
+// addFinding remembers a finding that has begun, whose end is not yet known. An outcome overwrites that finding.
+func (x *indexer) addFinding(f *check.Finding, isOutcome bool) {
+	id := findingID{f.Client, f.Field, f.Class, f.Tick, f.Subject}
+	if !isOutcome {
+		f.Healing = check.EndUnknown
+		x.findings[id] = f
+	} else if begun := x.findings[id]; begun != nil {
+		*begun = *f
 	}
 }
 
-func clip(s string) string { return text.Cut(s, maxText) }
+// shorten cuts a string from the file to maxText.
+func shorten(s string) string { return text.Cut(s, maxText) }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,7 +18,7 @@ import (
 	"ghostfire/world"
 )
 
-// zipped compresses data in members of a size, which end wherever they fall.
+// zipped gzips data as a series of members of the given size, which may end within a line.
 func zipped(data []byte, member int) []byte {
 	var out bytes.Buffer
 	w := must(gzip.NewWriterLevel(&out, gzip.BestSpeed))
@@ -38,7 +39,7 @@ func lastFrames(r *Recording) (lines []byte) {
 	return lines
 }
 
-// The files under testdata are a promise: never write them anew.
+// The files under testdata were written by released programs. Never regenerate them.
 func TestVersion1StaysReadable(t *testing.T) {
 	var sorted []byte
 	for line := range bytes.Lines(golden()) {
@@ -51,70 +52,78 @@ func TestVersion1StaysReadable(t *testing.T) {
 		"as written": golden(), "with its keys sorted and Windows line ends": sorted, "without its last line end": bytes.TrimSpace(golden()),
 		"gzipped whole": zipped(golden(), 1<<30), "gzipped in pieces": zipped(golden(), 333),
 	} {
-		if r := must(openBytes(data)); !bytes.Equal(lastFrames(r), want) || r.CutShort {
+		if r := must(openBytes(t, data)); !bytes.Equal(lastFrames(r), want) || r.Truncated {
 			t.Errorf("%s: got %s", name, lastFrames(r))
 		}
 	}
 }
 
-func TestAFileGzippedInOnePieceIsUnpackedUnlessItIsABomb(t *testing.T) {
-	blank := `{"type":"lost"` + strings.Repeat(" ", memberBytes) + "}\n"
-	data := append(golden(), strings.Repeat(blank, maxLineBytes/memberBytes+2)...)
-	for level, unpacked := range map[int]bool{gzip.NoCompression: true, gzip.BestSpeed: false} {
-		var packed bytes.Buffer
-		w := must(gzip.NewWriterLevel(&packed, level))
-		must(w.Write(data))
-		must(0, w.Close())
-		r := &Recording{file: bytes.NewReader(packed.Bytes()), size: int64(packed.Len())}
-		r.unpack(t.Context())
-		got := must(io.ReadAll(io.NewSectionReader(r.file, 0, r.size)))
-		if r.Close(); bytes.Equal(got, data) != unpacked {
-			t.Errorf("level %d: %d bytes became %d", level, packed.Len(), len(got))
+func TestAGzipBombIsRefusedAndNoTemporaryFileIsLeft(t *testing.T) {
+	temporary := t.TempDir()
+	path := filepath.Join(t.TempDir(), "bomb.gz")
+	t.Setenv("TMPDIR", temporary)
+	must(Open(t.Context(), "testdata/v1-sim.jsonl.gz")).Close()
+
+	var member bytes.Buffer
+	w := gzip.NewWriter(&member)
+	must(io.WriteString(w, `{"type":"lost"`+strings.Repeat(" ", 1<<20)+"}\n"))
+	must(0, w.Close())
+	const members = 40 // 40 MiB of text in 43 kB
+	must(0, os.WriteFile(path, append(zipped([]byte(testHeader+"\n"), 1<<30), bytes.Repeat(member.Bytes(), members)...), 0o600))
+	if _, err := Open(t.Context(), path); !strings.Contains(fmt.Sprint(err), "more than 200 times its size") {
+		t.Errorf("got %v", err)
+	}
+	if left := must(os.ReadDir(temporary)); len(left) > 0 {
+		t.Errorf("%v is left behind", left)
+	}
+}
+
+func TestASeedSurvivesAToolThatRoundsNumbers(t *testing.T) {
+	for _, seed := range []uint64{0, 7, maxExactNumber + 1, math.MaxUint64} {
+		var floats map[string]any
+		r := must(Create(t.Context(), filepath.Join(t.TempDir(), "seed.jsonl"), Header{Seed: seed}, Options{}))
+		must(0, r.Close())
+		must(0, json.Unmarshal(r.header, &floats))
+		if got := must(openBytes(t, must(json.Marshal(floats)))).Seed; got != fmt.Sprint(seed) {
+			t.Errorf("got %s, want %d", got, seed)
 		}
 	}
 }
 
-func packed(text string) []byte {
-	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
-	must(io.WriteString(w, text))
-	must(0, w.Close())
-	return out.Bytes()
+func TestARoundedSeedWithoutItsTextStillOpens(t *testing.T) {
+	for number, want := range map[string]string{"1e+17": "1e+17", "18446744073709552000": "18446744073709552000", "null": "0"} {
+		header := strings.Replace(testHeader, "}", `,"seed":`+number+"}", 1)
+		if got := must(openBytes(t, []byte(header))).Seed; got != want {
+			t.Errorf("%s gives %s", number, got)
+		}
+	}
 }
 
-func TestGzippedFillerIsRefusedEarly(t *testing.T) {
-	for line, padding := range map[string]int{
-		`{"type":"lost"}`: 200, `{"type":"frame","side":"host","room":9,"tick":1,"motion":[]}`: 200, `{"type":"eclipse"}`: 100_000,
-	} {
-		line += strings.Repeat(" ", padding) + "\n"
-		perMember := memberBytes / len(line)
-		member := packed(strings.Repeat(line, perMember))
-		const members = 10_000 // 10 GB of text
-		_, err := openBytes(append(zipped(golden(), memberBytes), bytes.Repeat(member, members)...))
-		var at int
-		_, _ = fmt.Sscanf(fmt.Sprint(err), "line %d", &at)
-		if !errors.Is(err, errFiller) || at > 3*stretchBytes/len(line) {
-			t.Errorf("got %v", err)
-		}
+func TestAFileThatChangesAfterOpeningIsReported(t *testing.T) {
+	r := must(openBytes(t, golden()))
+	must(0, os.Truncate(r.Path, int64(len(golden())/2)))
+	_, last := r.Tracks[0].Span()
+	if _, err := r.Tracks[0].At(last); !errors.Is(err, errChanged) {
+		t.Errorf("got %v", err)
 	}
 }
 
 func TestAFileCutAnywhereOpens(t *testing.T) {
 	for _, data := range [][]byte{golden(), zipped(golden(), 2000)} {
 		for size := len(data) / 2; size < len(data); size += len(data) / 31 {
-			r, err := openBytes(data[:size])
+			r, err := openBytes(t, data[:size])
 			if err != nil || len(lastFrames(r)) == 0 {
 				t.Fatalf("cut at %d of %d: %v", size, len(data), err)
 			}
 		}
 	}
-	if r := must(openBytes(golden()[:len(golden())-5])); !r.CutShort {
+	if r := must(openBytes(t, golden()[:len(golden())-5])); !r.Truncated {
 		t.Error("half a line went unnoticed")
 	}
 }
 
-func TestNamesFromOtherRulesStillOpen(t *testing.T) {
-	r := must(openBytes(file(
+func TestUnknownNamesAndFieldsStillOpen(t *testing.T) {
+	r := must(openBytes(t, file(
 		`{"type":"frame","side":"host","room":1,"tick":5,"key":true,"motion":[[3,10,20,90,0,77]],"weather":"rain",`+
 			`"entities":[{"id":3,"kind":"dragon","seat":9,"status":"asleep","wings":2}],`+
 			`"volleys":[{"id":1,"pattern":"spiral","seat":-1,"bullets":[[1,2,3,4]]}]}`,
@@ -137,7 +146,7 @@ func TestBadFilesAreRefusedInOneLine(t *testing.T) {
 	}
 	key := frame(1, `,"key":true,"motion":[]`)
 	keyless := []string{key}
-	for tick := range maxChapterFrames {
+	for tick := range maxGroupFrames {
 		keyless = append(keyless, frame(tick+2, ""))
 	}
 	flipped := zipped(golden(), 1<<30)
@@ -159,7 +168,7 @@ func TestBadFilesAreRefusedInOneLine(t *testing.T) {
 		"entity 4 moves, but no line":        file(frame(1, `,"key":true,"motion":[[4,0,0,0]]`)),
 		"not in the order of ids":            file(frame(1, `,"key":true,"motion":[[4],[4]],"entities":[{"id":4}]`)),
 		"a number in its motion is out of":   file(frame(1, `,"key":true,"motion":[[4,1e300]],"entities":[{"id":4}]`)),
-		"more than 16 MiB or 2000000 values": file(frame(1, `,"key":true,"motion":[`+strings.Repeat("0,", maxChapterValues)+`0]`)),
+		"more than 16 MiB or 2000000 values": file(frame(1, `,"key":true,"motion":[`+strings.Repeat("0,", maxGroupValues)+`0]`)),
 	} {
 		path := filepath.Join(t.TempDir(), "bad.jsonl")
 		must(0, os.WriteFile(path, data, 0o600))
@@ -186,7 +195,7 @@ func FuzzOpen(f *testing.F) {
 	f.Add(small)
 	f.Add(zipped(small, 200))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		r, err := openBytes(data)
+		r, err := openBytes(t, data)
 		if err != nil {
 			return
 		}
@@ -227,8 +236,8 @@ func TestReleasedRecordingsOpenWhole(t *testing.T) {
 				frames++
 			}
 		}
-		if frames != want.frames || events != want.events || recording.CutShort != want.cutShort {
-			t.Errorf("%s: got %d frames and %d events, cut short %v; want %+v", name, frames, events, recording.CutShort, want)
+		if frames != want.frames || events != want.events || recording.Truncated != want.cutShort {
+			t.Errorf("%s: got %d frames and %d events, cut short %v; want %+v", name, frames, events, recording.Truncated, want)
 		}
 	}
 }

@@ -29,7 +29,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// experiment is a swarm with two players on a bad link, which starts late in its host's life.
+// experiment is a swarm with two players on a bad link, on a host that has been up for a long time.
 func experiment(r *Recorder, length time.Duration) sim.Experiment {
 	bad := must(link.Parse("bad"))
 	return sim.Experiment{Players: 2, Duration: length, Found: r.Found, Config: sim.Config{
@@ -38,6 +38,7 @@ func experiment(r *Recorder, length time.Duration) sim.Experiment {
 	}}
 }
 
+// create returns a recorder that has begun writing a temporary file, and the file's path.
 func create(t *testing.T, name string) (*Recorder, string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
@@ -49,6 +50,7 @@ func begun(r *Recorder) *Recorder {
 	return r
 }
 
+// finish closes a recorder and opens its recording.
 func finish(t *testing.T, r *Recorder, path string) *Recording {
 	t.Helper()
 	if err := r.Close(); err != nil {
@@ -59,16 +61,23 @@ func finish(t *testing.T, r *Recorder, path string) *Recording {
 	return recording
 }
 
-func openBytes(data []byte) (*Recording, error) {
-	r := &Recording{path: "test", file: bytes.NewReader(data), size: int64(len(data))}
-	return r, r.index(context.Background())
+// openBytes opens a recording with the given contents.
+func openBytes(t *testing.T, data []byte) (*Recording, error) {
+	path := filepath.Join(t.TempDir(), "test.jsonl")
+	must(0, os.WriteFile(path, data, 0o600))
+	r, err := Open(t.Context(), path)
+	if err == nil {
+		t.Cleanup(r.Close)
+	}
+	return r, err
 }
 
+// file returns a recording that has a header and the given lines.
 func file(lines ...string) []byte {
 	return []byte(testHeader + "\n" + strings.Join(lines, "\n") + "\n")
 }
 
-// step records a frame with one entity, whose health tells frames of one tick apart.
+// step records a frame with one entity, whose health distinguishes two frames of the same tick.
 func step(r *Recorder, room int, tick world.Tick, health int32) {
 	truth := &world.Frame{Tick: tick, Entities: []world.Entity{{ID: 1, Health: health}}}
 	r.Host(&host.Source{Room: room}, &host.Stepped{Frame: &protocol.Frame{Tick: tick, GameFrame: truth}})
@@ -81,14 +90,14 @@ type disk struct {
 	bytes.Buffer
 	stall chan struct{} // writes block until it is closed; may be nil
 	gzip  bool
-	room  int // in bytes; 0 for no limit
+	limit int // in bytes; 0 for no limit
 }
 
 func (d *disk) Write(p []byte) (int, error) {
 	if d.stall != nil {
 		<-d.stall
 	}
-	if d.room > 0 && d.Len()+len(p) > d.room {
+	if d.limit > 0 && d.Len()+len(p) > d.limit {
 		return 0, io.ErrShortWrite
 	}
 	return d.Buffer.Write(p)
@@ -96,12 +105,10 @@ func (d *disk) Write(p []byte) (int, error) {
 
 func (*disk) Close() error { return nil }
 
-func (d *disk) open() (openedFile, error) {
-	return openedFile{WriteCloser: d, space: math.MaxInt64}, nil
-}
-
-func (d *disk) compressed() bool { return d.gzip }
-
+// record returns a recorder that has begun writing to the disk.
 func (d *disk) record(ctx context.Context, options Options) *Recorder {
-	return begun(start(ctx, d, []byte(testHeader), options))
+	options.Overwrite = true
+	r := must(Create(ctx, os.DevNull, Header{}, options))
+	r.open = func() (*output, error) { return newOutput(d, math.MaxInt64, d.gzip), nil }
+	return begun(r)
 }

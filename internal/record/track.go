@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"slices"
 	"sort"
 
@@ -12,152 +14,176 @@ import (
 	"ghostfire/world"
 )
 
-// A track keeps the chapters that it decoded last: enough to look a few seconds
-// back from a tick, unless they would take more than cachedBytes of the file.
+// A reader refuses frames beyond these limits. Each is well above what the largest game writes.
 const (
-	cachedChapters = 6
-	cachedBytes    = 24 << 20
+	maxEntities    = 3 * protocol.MaxEntities
+	maxVolleys     = 5 * protocol.MaxEntities
+	maxGroupFrames = 128
+	maxGroupBytes  = 16 << 20
+	maxGroupValues = 2_000_000 // one byte of JSON can take many bytes of memory, so maxGroupBytes is not enough
+)
+
+// A track caches enough decoded groups to look a few seconds back from a tick, unless their lines exceed maxCachedBytes.
+const (
+	maxCachedGroups = 6
+	maxCachedBytes  = 24 << 20
 )
 
 var errChanged = errors.New("the file has changed since it was opened")
 
-// Track is the frames and events of one room on a host, or of one client.
+// Track holds the frames and events of one room on a host, or of one client.
 type Track struct {
 	Recording *Recording
 	Side      Side
 	Room      int     // on the host's side
-	Client    string  // on the other
+	Client    string  // on the client's side
 	Host      string  // the name of the host that welcomed the client
-	Events    []Event // in the file's order
+	Events    []Event // in the order of the file
 
-	welcomes map[world.Tick]bool // the first pictures of a client's connections
-	sync     string
-	settings map[string]any
-	chapters []chapter // by rising tick
-	cache    []decoded // the most recently used last
-	input    *input
+	welcomeTicks map[world.Tick]bool // the first frame of each of a client's connections
+	profile      string              // from the client's welcome, as are the settings
+	settings     map[string]any
+	groups       []group         // sorted by tick
+	cache        []*decodedGroup // the most recently used is last
 }
 
-// chapter is a key frame and those that build on it.
-type chapter struct {
-	at          place
+// group is a key frame and the frames that depend on it.
+type group struct {
+	start       position
 	first, last world.Tick
 	frames      int
-	stepsBack   bool // it replaces ticks of those before
+	stepsBack   bool // the group replaces ticks of earlier groups
 }
 
-type decoded struct {
-	chapter int
-	frames  []*Frame
-	bytes   int
-	err     error // in the line after the frames
+// decodedGroup holds the frames of a group, up to any damaged line.
+type decodedGroup struct {
+	index  int // in Track.groups
+	frames []*Frame
+	bytes  int   // of the frames' lines
+	err    error // about the line after the last frame
 }
 
-// Span returns the ticks of the first frame and the last.
+// Span returns the ticks of the first and the last frame.
 func (t *Track) Span() (first, last world.Tick) {
-	return t.chapters[0].first, t.chapters[len(t.chapters)-1].last
+	return t.groups[0].first, t.groups[len(t.groups)-1].last
 }
 
-func (t *Track) addFrame(head *lineHead, at place) error {
+// indexFrame starts a new group with a key frame, or adds any other frame to the last group.
+func (t *Track) indexFrame(head *lineHead, at position) error {
 	if head.Key {
-		// After a step back in time, the later frames of a tick stand for it.
-		stepsBack := len(t.chapters) > 0 && head.Tick <= t.chapters[len(t.chapters)-1].last
-		t.chapters = t.chapters[:t.chapterAt(head.Tick-1)+1]
-		if n := len(t.chapters); n > 0 {
-			t.chapters[n-1].last = min(t.chapters[n-1].last, head.Tick-1)
+		// If the clock has stepped back, the new frames replace the earlier frames of the same and later ticks.
+		stepsBack := len(t.groups) > 0 && head.Tick <= t.groups[len(t.groups)-1].last
+		previous := t.groupAt(head.Tick - 1)
+		if previous >= 0 {
+			t.groups[previous].last = min(t.groups[previous].last, head.Tick-1)
 		}
-		t.chapters = append(t.chapters, chapter{at, head.Tick, head.Tick, 1, stepsBack})
+		t.groups = append(t.groups[:previous+1], group{at, head.Tick, head.Tick, 1, stepsBack})
 		return nil
 	}
-	c := &t.chapters[len(t.chapters)-1]
-	switch {
-	case head.Tick <= c.last:
-		return fmt.Errorf("tick %d follows tick %d, and is not a key frame", head.Tick, c.last)
-	case c.frames == maxChapterFrames:
-		return fmt.Errorf("there has been no key frame for %d frames", maxChapterFrames)
+	if len(t.groups) == 0 {
+		return nil // a filter has removed the key frame that this frame depends on
 	}
-	c.last, c.frames = head.Tick, c.frames+1
+	g := &t.groups[len(t.groups)-1]
+	switch {
+	case head.Tick <= g.last:
+		return fmt.Errorf("tick %d follows tick %d, and is not a key frame", head.Tick, g.last)
+	case g.frames == maxGroupFrames:
+		return fmt.Errorf("there has been no key frame for %d frames", maxGroupFrames)
+	}
+	g.last = head.Tick
+	g.frames++
 	return nil
 }
 
-// chapterAt returns the index of the last chapter that starts by a tick, or -1.
-func (t *Track) chapterAt(tick world.Tick) int {
-	return sort.Search(len(t.chapters), func(i int) bool { return t.chapters[i].first > tick }) - 1
+// groupAt returns the index of the last group that starts at or before a tick, or -1.
+func (t *Track) groupAt(tick world.Tick) int {
+	return sort.Search(len(t.groups), func(i int) bool { return t.groups[i].first > tick }) - 1
 }
 
-// At returns the newest frame that is not after a tick, or nil if there is none.
+// countUpTo returns how many of the frames are at or before a tick.
+func (d *decodedGroup) countUpTo(tick world.Tick) int {
+	return sort.Search(len(d.frames), func(i int) bool { return d.frames[i].Tick > tick })
+}
+
+// At returns the newest frame at or before a tick, or nil if there is none.
 func (t *Track) At(tick world.Tick) (*Frame, error) {
-	i := t.chapterAt(tick)
+	i := t.groupAt(tick)
 	if i < 0 {
 		return nil, nil
 	}
 	d := t.load(i)
-	n := sort.Search(len(d.frames), func(i int) bool { return d.frames[i].Tick > tick })
+	n := d.countUpTo(tick)
+	// A damaged line matters only if it could hold the frame that is asked for.
 	if d.err != nil && n == len(d.frames) && (n == 0 || d.frames[n-1].Tick != tick) {
-		return nil, fmt.Errorf("%s: %w", t.Recording.path, d.err)
+		return nil, d.err
 	}
 	return d.frames[n-1], nil
 }
 
 // After returns the first frame after a tick, or nil if there is none.
 func (t *Track) After(tick world.Tick) (*Frame, error) {
-	i := t.chapterAt(tick)
-	if i >= 0 && tick < t.chapters[i].last {
+	i := t.groupAt(tick)
+	if i >= 0 && tick < t.groups[i].last {
 		d := t.load(i)
-		n := sort.Search(len(d.frames), func(i int) bool { return d.frames[i].Tick > tick })
-		if n == len(d.frames) && d.err != nil {
-			return nil, fmt.Errorf("%s: %w", t.Recording.path, d.err)
+		n := d.countUpTo(tick)
+		if n == len(d.frames) {
+			return nil, d.err
 		}
-		if n < len(d.frames) && d.frames[n].Tick <= t.chapters[i].last {
+		if d.frames[n].Tick <= t.groups[i].last {
 			return d.frames[n], nil
 		}
 	}
-	if i+1 == len(t.chapters) {
+	if i+1 == len(t.groups) {
 		return nil, nil
 	}
-	return t.At(t.chapters[i+1].first)
+	return t.At(t.groups[i+1].first)
 }
 
-// Breaks reports whether a client's frame does not follow from the one before: its clock has stepped back, or it has a new connection.
-func (t *Track) Breaks(tick world.Tick) bool {
-	i := t.chapterAt(tick)
-	return t.welcomes[tick] || i >= 0 && t.chapters[i].first == tick && t.chapters[i].stepsBack
+// RestartsAt reports whether a client's frame does not continue from the previous frame,
+// because the client's clock stepped back or the client reconnected.
+func (t *Track) RestartsAt(tick world.Tick) bool {
+	i := t.groupAt(tick)
+	return t.welcomeTicks[tick] || i >= 0 && t.groups[i].first == tick && t.groups[i].stepsBack
 }
 
-// Settings returns those of a client's room, as its welcome or else the header has them.
-func (t *Track) Settings() (settings protocol.Settings, known bool) {
-	profile, values := t.sync, t.settings
+// Settings returns a client's sync settings, from its welcome event or else from the header.
+func (t *Track) Settings() (protocol.Settings, error) {
+	profile, values := t.profile, t.settings
 	if profile == "" {
 		profile, values = t.Recording.Header.Sync, t.Recording.Header.Settings
 	}
-	changes := map[string]string{"look_ahead": "false"} // which the first release did not have
+	changes := map[string]string{"look_ahead": "false"} // the first release did not have this setting
 	for name, value := range values {
 		changes[name] = fmt.Sprint(value)
 	}
-	settings, err := shooter.Schema.ProfileWith(profile, changes)
-	return settings, err == nil
+	return shooter.Schema.ProfileWith(profile, changes)
 }
 
-// Fork returns the same track, for another goroutine.
-func (t *Track) Fork() *Track {
-	fork := *t
-	fork.cache, fork.input = nil, nil
-	return &fork
+// Clone returns a copy of the track with its own cache, for use by another goroutine.
+func (t *Track) Clone() *Track {
+	clone := *t
+	clone.cache = nil
+	return &clone
 }
 
-func (t *Track) load(chapter int) decoded {
-	d := decoded{chapter: chapter}
-	if i := slices.IndexFunc(t.cache, func(d decoded) bool { return d.chapter == chapter }); i >= 0 {
-		d = t.cache[i]
-		t.cache = slices.Delete(t.cache, i, i+1)
-	} else {
-		d.err = t.read(&d)
+// load returns the frames of a group, from the cache if possible.
+func (t *Track) load(index int) *decodedGroup {
+	if i := slices.IndexFunc(t.cache, func(d *decodedGroup) bool { return d.index == index }); i >= 0 {
+		d := t.cache[i]
+		t.cache = append(slices.Delete(t.cache, i, i+1), d)
+		return d
+	}
+	d := &decodedGroup{index: index}
+	g := t.groups[index]
+	lines := newLineScanner(io.NewSectionReader(t.Recording.text, g.start.offset, math.MaxInt64), g.start)
+	if err := t.readGroup(g, lines, d); err != nil {
+		d.err = fmt.Errorf("%s: line %d: %w", t.Recording.Path, lines.current.line, err)
 	}
 	total := d.bytes
-	for _, other := range t.cache {
-		total += other.bytes
+	for _, cached := range t.cache {
+		total += cached.bytes
 	}
-	for len(t.cache) > 0 && (len(t.cache) >= cachedChapters || total > cachedBytes) {
+	for len(t.cache) > 0 && (len(t.cache) >= maxCachedGroups || total > maxCachedBytes) {
 		total -= t.cache[0].bytes
 		t.cache = slices.Delete(t.cache, 0, 1)
 	}
@@ -165,40 +191,90 @@ func (t *Track) load(chapter int) decoded {
 	return d
 }
 
-func (t *Track) read(d *decoded) error {
-	c := t.chapters[d.chapter]
-	if t.input == nil {
-		t.input = newInput(t.Recording.file, t.Recording.size)
-	}
-	if err := t.input.seek(c.at); err != nil {
-		return fmt.Errorf("line %d: %w", c.at.line, err)
-	}
-	var decoder decoder
+// readGroup decodes a group's frames into d, skipping the events and the other tracks' frames between them.
+func (t *Track) readGroup(g group, lines *lineScanner, d *decodedGroup) error {
+	decoder := decoder{entities: map[world.EntityID]*Entity{}}
 	values := 0
-	for len(d.frames) < c.frames {
-		line, at, err := t.input.next()
-		if err != nil {
-			return fmt.Errorf("line %d: %w: %w", at.line, errChanged, err)
+	for len(d.frames) < g.frames {
+		lines.Scan() // at the end of the file the line is empty, and does not parse
+		line := lines.Bytes()
+		head, err := parseHead(line)
+		if err != nil || len(d.frames) == 0 && head.Tick != g.first {
+			return errChanged
 		}
-		head, err := headOf(line)
-		if err != nil || len(d.frames) == 0 && head.Tick != c.first {
-			return fmt.Errorf("line %d: %w", at.line, errChanged)
-		}
-		if head.Type != typeFrame || head.track() != (trackID{t.Side, t.Room, t.Client}) {
+		if head.Type != typeFrame || head.trackID() != (trackID{t.Side, t.Room, t.Client}) {
 			continue
 		}
-		d.bytes, values = d.bytes+len(line), values+bytes.Count(line, []byte(","))
-		if d.bytes > maxChapterBytes || values > maxChapterValues {
-			return fmt.Errorf("line %d: the frames since the last key frame hold more than %d MiB or %d values", at.line, maxChapterBytes>>20, maxChapterValues)
+		d.bytes += len(line)
+		values += bytes.Count(line, []byte(","))
+		if d.bytes > maxGroupBytes || values > maxGroupValues {
+			return fmt.Errorf("the frames since the last key frame hold more than %d MiB or %d values", maxGroupBytes>>20, maxGroupValues)
 		}
-		frame, err := decoder.decode(line)
-		if err == nil && frame.Tick != head.Tick {
-			err = errors.New("it has two ticks")
-		}
+		frame, err := decoder.decode(line, head.Tick)
 		if err != nil {
-			return fmt.Errorf("line %d: %w", at.line, err)
+			return err
 		}
 		d.frames = append(d.frames, frame)
 	}
 	return nil
+}
+
+// decoder rebuilds whole frames from the lines of one group.
+type decoder struct {
+	previous Frame
+	entities map[world.EntityID]*Entity
+}
+
+// decode returns the frame of a line. The frame shares the memory of its unchanged parts with the previous frame.
+func (d *decoder) decode(text []byte, tick world.Tick) (_ *Frame, err error) {
+	var line frameLine
+	if err := unmarshal(text, &line); err != nil {
+		return nil, err
+	}
+	frame := d.previous
+	frame.Tick, frame.Viewer = tick, line.Viewer
+	frame.lasers, frame.onTime = line.Lasers, line.OnTime
+	if line.Round != nil {
+		frame.Round = *line.Round
+	}
+	if line.Weapons != nil {
+		frame.weapons = line.Weapons
+	}
+	frame.Volleys = applyVolleyChanges(frame.Volleys, line.Volleys, tick)
+	switch {
+	case len(line.Motion) > maxEntities || len(frame.Volleys) > maxVolleys:
+		return nil, fmt.Errorf("it has more than %d entities or %d volleys", maxEntities, maxVolleys)
+	case frame.Viewer != nil && slices.ContainsFunc(frame.Viewer.ticks(), outOfRange):
+		return nil, fmt.Errorf("a tick of its viewer is beyond %d", int64(maxTick))
+	}
+	frame.Sprites, err = d.decodeSprites(&line)
+	d.previous = frame
+	return &frame, err
+}
+
+// ticks returns every tick that the viewer holds.
+func (v *Viewer) ticks() []world.Tick {
+	a := &v.Arrived
+	return slices.Concat([]world.Tick{v.Newest, v.Stream, v.Reissued, world.Tick(v.Delay)}, a.Snapshots, a.Ships, a.Events, a.Motion, a.Overtaken)
+}
+
+// decodeSprites joins each row of a line's motion with the newest state of its entity.
+func (d *decoder) decodeSprites(line *frameLine) ([]Sprite, error) {
+	for i, entity := range line.Entities {
+		d.entities[entity.ID] = &line.Entities[i]
+	}
+	sprites := make([]Sprite, len(line.Motion))
+	for i, row := range line.Motion {
+		entity := d.entities[world.EntityID(row[0])]
+		switch {
+		case row[0] < 0 || slices.ContainsFunc(row[:], outOfRange):
+			return nil, errors.New("a number in its motion is out of range")
+		case entity == nil:
+			return nil, fmt.Errorf("entity %.0f moves, but no line since the last key frame says what it is", row[0])
+		case i > 0 && entity.ID <= sprites[i-1].ID:
+			return nil, errors.New("its motion is not in the order of ids")
+		}
+		sprites[i] = Sprite{entity, row[1], row[2], row[3], world.Tick(row[4])}
+	}
+	return sprites, nil
 }

@@ -11,116 +11,104 @@ import (
 	"ghostfire/world"
 )
 
-// motionKey follows the head of a frame, so a reader can index one without parsing the rest.
-const motionKey = `,"motion":`
-
-// trackID names a room on the host's side, or a client on the other.
-type trackID struct {
-	side   Side
-	room   int
-	client string
-}
-
-func (h *lineHead) track() trackID {
-	if h.Side == ClientSide {
-		return trackID{side: ClientSide, client: h.Client}
-	}
-	return trackID{side: HostSide, room: h.Room}
-}
-
-// writer turns frames and events into lines. Its errors go to its output, which keeps the first.
+// writer turns frames and events into lines. Only the recorder's goroutine uses it. Its first error is kept in out.err.
 type writer struct {
 	out      *output
-	encoders map[trackID]*encoder
-	hostTick world.Tick // all rooms share one clock
-	latest   world.Tick // of either side
-	line     []byte
 	options  Options
+	encoders map[trackID]*encoder
+	hostTick world.Tick // of the host's newest frame; all rooms share one clock
+	lastTick world.Tick // of the newest frame of either side
+	reported int64      // dropped lines that gap events have accounted for
+	line     []byte     // reused for each frame
 }
 
-func newWriter(out *output, options Options) *writer {
-	return &writer{out: out, encoders: map[trackID]*encoder{}, options: options}
-}
-
-func (w *writer) frame(c *capture) {
-	id := c.head.track()
+// writeFrame encodes a frame and writes its line, unless Options.PlayOnly leaves the frame out.
+func (w *writer) writeFrame(c *capture) {
+	id := c.head.trackID()
 	e := w.encoders[id]
 	if e == nil {
-		e = &encoder{}
+		e = &encoder{traceID: w.options.TraceID}
 		w.encoders[id] = e
 	}
-	w.latest = c.head.Tick
+	w.lastTick = c.head.Tick
 	if id.side == HostSide {
 		w.hostTick = c.head.Tick
 	}
 	if w.options.PlayOnly && e.skipIdle(c) {
 		return
 	}
-	key, news := e.encode(c)
-	c.head.Key = key
-	if w.options.TraceID != nil {
-		for i := range news.Entities {
-			news.Entities[i].TraceID = w.options.TraceID(news.Entities[i].ID)
-		}
-	}
-
-	// Motion is most of a file, and is written several times faster by hand.
-	head, rest := w.marshal(&c.head), w.marshal(&news)
+	changes := w.marshal(e.encode(c))
+	head := w.marshal(&c.head)
 	if w.out.err != nil {
 		return
 	}
-	w.line = append(append(w.line[:0], head[:len(head)-1]...), motionKey...)
+
+	// Splice the two JSON objects together, with the motion between them.
+	w.line = append(w.line[:0], head[:len(head)-1]...)
+	w.line = append(w.line, motionKey...)
 	w.line = appendMotion(w.line, c)
-	if len(rest) > len("{}") {
+	if len(changes) > len("{}") {
 		w.line = append(w.line, ',')
 	}
-	w.line = append(w.line, rest[1:]...)
-	e.bytes += len(w.line)
+	w.line = append(w.line, changes[1:]...)
+	e.groupBytes += len(w.line)
 	w.out.writeLine(w.line)
 }
 
-func (w *writer) event(line *eventLine) {
-	id := line.track()
-	if e := w.encoders[id]; e != nil && e.idle && (line.Type == logging.TypeLost || line.Type == logging.TypeDropped) {
+// writeEvent writes an event. An event that has no tick gets the tick of the nearest frame.
+func (w *writer) writeEvent(line *eventLine) {
+	id := line.trackID()
+	e := w.encoders[id]
+	if e != nil && e.idle && isPerMessage(line.Type) {
 		return
 	}
 	if id.side == HostSide {
 		line.Tick = cmp.Or(line.Tick, w.hostTick)
-	} else if e := w.encoders[id]; e != nil {
-		line.Picture = cmp.Or(line.Picture, e.tick+1)
-		line.Tick = cmp.Or(line.Tick, line.Picture)
+	} else if e != nil {
+		line.ViewTick = cmp.Or(line.ViewTick, e.tick+1)
+		line.Tick = cmp.Or(line.Tick, line.ViewTick)
 	}
 	if line.Type == logging.TypeRoomClosed {
-		w.closeRoom(id)
+		w.forgetRoom(id)
 	}
 	w.out.writeLine(w.marshal(line))
 }
 
-func (w *writer) closeRoom(id trackID) {
+// isPerMessage reports whether a type of event is about a single message. A bad link causes very many such events.
+func isPerMessage(eventType string) bool {
+	return eventType == logging.TypeLost || eventType == logging.TypeDropped
+}
+
+// forgetRoom releases the encoder of a closed room. After the last room, the host's tick is unknown until the next frame.
+func (w *writer) forgetRoom(id trackID) {
 	delete(w.encoders, id)
 	for other := range w.encoders {
 		if other.side == HostSide {
 			return
 		}
 	}
-	w.hostTick = 0 // an idle host's clock runs on unseen
+	w.hostTick = 0
 }
 
-func (w *writer) gap(dropped int64) {
-	if dropped > 0 {
+// writeGap writes a gap event if the total of dropped lines has grown since the last call.
+func (w *writer) writeGap(totalDropped int64) {
+	if dropped := totalDropped - w.reported; dropped > 0 {
+		w.reported = totalDropped
 		w.out.writeLine(w.marshal(&eventLine{
-			lineHead: lineHead{Type: TypeGap, Tick: w.latest}, Details: logging.Details{"lines": dropped},
-			Text: fmt.Sprintf("the disk fell behind, and %d lines from about here on were not recorded", dropped),
+			lineHead: lineHead{Type: typeGap, Tick: w.lastTick}, Details: logging.Details{"lines": dropped},
+			Text: fmt.Sprintf("the disk fell behind, so %d lines after about this tick were not recorded", dropped),
 		}))
 	}
 }
 
+// marshal returns a value as JSON. An error stops the output.
 func (w *writer) marshal(value any) []byte {
 	b, err := json.Marshal(value)
 	w.out.err = cmp.Or(w.out.err, err)
 	return b
 }
 
+// appendMotion appends the JSON of frameLine.Motion. Motion is most of a file, and encoding/json is several times slower.
 func appendMotion(b []byte, c *capture) []byte {
 	b = append(b, '[')
 	for i := range c.view.Sprites {
@@ -129,25 +117,28 @@ func appendMotion(b []byte, c *capture) []byte {
 			b = append(b, ',')
 		}
 		b = strconv.AppendUint(append(b, '['), uint64(s.ID), 10)
-		b = appendTenths(append(b, ','), s.Pos.X)
-		b = appendTenths(append(b, ','), s.Pos.Y)
-		b = strconv.AppendInt(append(b, ','), int64(degrees(s.Angle)), 10)
+		b = appendNumber(b, s.Pos.X)
+		b = appendNumber(b, s.Pos.Y)
+		b = appendNumber(b, toDegrees(s.Angle))
 		if c.head.Side == ClientSide {
-			b = strconv.AppendInt(append(b, ','), int64(c.head.Tick-s.SampleTick), 10)
+			b = appendNumber(b, float64(c.head.Tick-s.SampleTick))
 		}
 		b = append(b, ']')
 	}
 	return append(b, ']')
 }
 
-func appendTenths(b []byte, value float64) []byte {
-	n := int64(math.Round(tenths(value) * 10))
-	if n < 0 {
-		b, n = append(b, '-'), -n
+// appendNumber appends a comma and a number with at most one decimal.
+func appendNumber(b []byte, value float64) []byte {
+	b = append(b, ',')
+	tenths := int64(math.Round(Tenths(value) * 10))
+	if tenths < 0 {
+		b = append(b, '-')
+		tenths = -tenths
 	}
-	b = strconv.AppendInt(b, n/10, 10)
-	if n%10 != 0 {
-		b = append(b, '.', '0'+byte(n%10))
+	b = strconv.AppendInt(b, tenths/10, 10)
+	if tenths%10 != 0 {
+		b = append(b, '.', '0'+byte(tenths%10))
 	}
 	return b
 }

@@ -47,8 +47,8 @@ type inquiry struct {
 var errNoSettings = errors.New("the recording does not say which sync settings the client had")
 
 func newInquiry(room, client *record.Track) (*inquiry, error) {
-	settings, known := client.Settings()
-	if !known {
+	settings, err := client.Settings()
+	if err != nil {
 		return nil, errNoSettings
 	}
 	return &inquiry{room: room, client: client, settings: settings, passed: func(world.Tick) {}}, nil
@@ -116,7 +116,7 @@ func (q *inquiry) addHost(f *record.Frame) {
 	var timely [world.Seats]bool
 	for seat := range world.Seat(world.Seats) {
 		q.frame.Ships[seat] = f.Ship(seat)
-		timely[seat] = f.Timely(seat) && sameCondition(q.hostLast, f, seat)
+		timely[seat] = f.InputOnTime(seat) && sameCondition(q.hostLast, f, seat)
 	}
 	f.View(world.NoSeat, &q.view)
 	q.frame.Tick, q.frame.Round = f.Tick, q.view.Round
@@ -147,7 +147,7 @@ func sameCondition(before, now *record.Frame, seat world.Seat) bool {
 func (q *inquiry) judge(f *record.Frame) {
 	v, last := f.Viewer, q.clientLast
 	// What the checker remembers of one picture holds only for the next of the same connection.
-	if q.checker == nil || f.Tick != last.Tick+1 || q.client.Breaks(f.Tick) {
+	if q.checker == nil || f.Tick != last.Tick+1 || q.client.RestartsAt(f.Tick) {
 		q.checker = check.NewChecker(q.history, q.rules, q.settings, f.Seat(), q.report)
 		q.steadySince = v.Newest
 	} else if v.Newest > last.Viewer.Newest+steadyGap {
@@ -156,7 +156,7 @@ func (q *inquiry) judge(f *record.Frame) {
 	q.clientLast = f
 
 	p := &q.picture
-	f.Picture(p)
+	f.FillRendered(p)
 	// The frames just before a step back were predicted from inputs that it takes back.
 	if next, err := q.client.At(f.Tick + takenBack); err == nil && next.Viewer != nil {
 		p.Reissued = max(p.Reissued, next.Viewer.Reissued)
@@ -214,7 +214,7 @@ func (p *pair) suspects(ctx context.Context, found func(*check.Finding)) error {
 func resyncPictures(client *record.Track) (ticks []world.Tick) {
 	for i := range client.Events {
 		if e := &client.Events[i]; e.Type == logging.TypeResynced {
-			ticks = append(ticks, e.Picture)
+			ticks = append(ticks, e.ViewTick)
 		}
 	}
 	slices.Sort(ticks)

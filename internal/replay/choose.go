@@ -19,7 +19,7 @@ func choosePairs(recordings []*record.Recording, options Options) ([]*pair, erro
 	var rooms, clients []*record.Track
 	for _, r := range recordings {
 		if len(r.Tracks) == 0 {
-			return nil, fmt.Errorf("%s holds no frame: no game ran while it was recorded", r.Path())
+			return nil, fmt.Errorf("%s holds no frame: no game ran while it was recorded", r.Path)
 		}
 		for _, t := range r.Tracks {
 			if t.Side == record.HostSide {
@@ -52,7 +52,7 @@ func choosePairs(recordings []*record.Recording, options Options) ([]*pair, erro
 	pairs := match(wanted, clients)
 	if options.Client == "" {
 		if len(recordings) == 2 && options.Room == 0 && (len(pairs) == 0 || pairs[0].client.Recording == rooms[0].Recording) {
-			return nil, fmt.Errorf("the files are not of one game: %q was in no room of %s", clients[0].Client, rooms[0].Recording.Path())
+			return nil, fmt.Errorf("the files are not of one game: %q was in no room of %s", clients[0].Client, rooms[0].Recording.Path)
 		}
 		if len(pairs) == 0 {
 			pairs = []*pair{{room: roomAt(wanted, options)}}
@@ -92,7 +92,7 @@ func checkTwo(recordings []*record.Recording, rooms, clients []*record.Track) er
 	}
 	for _, c := range clients {
 		if name != "" && c.Host != "" && c.Host != name {
-			return fmt.Errorf("%s and %s are of different hosts, or of different runs of one", recordings[0].Path(), recordings[1].Path())
+			return fmt.Errorf("%s and %s are of different hosts, or of different runs of one", recordings[0].Path, recordings[1].Path)
 		}
 	}
 	return nil

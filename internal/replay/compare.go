@@ -141,7 +141,7 @@ func agree[T comparable](a, b T, field string) bool {
 func (c *comparison) addPosition(truth, shown *record.Sprite, tick world.Tick, past past) {
 	p := position{
 		Entity: truth.ID, Kind: truth.Kind, TraceID: truth.TraceID, Host: [2]float64{truth.X, truth.Y}, Client: [2]float64{shown.X, shown.Y},
-		Error: tenths(shown.Pos().Sub(truth.Pos()).Len()), SampleAge: shown.Age,
+		Error: tenths(shown.Pos().Sub(truth.Pos()).Len()), SampleAge: shown.SampleAge,
 	}
 	c.Compared++
 	c.MeanError += p.Error
@@ -153,7 +153,7 @@ func (c *comparison) addPosition(truth, shown *record.Sprite, tick world.Tick, p
 	behind := float64(world.FracTick(tick) - way.at)
 	p.Verdict = forecast
 	// A picture can trail no less than its newest sample does. Nearer than that, it was put there by a forecast.
-	if found && way.distance <= onPath && behind >= max(0.1, float64(shown.Age)-1) {
+	if found && way.distance <= onPath && behind >= max(0.1, float64(shown.SampleAge)-1) {
 		p.Verdict, p.Behind = lag, tenths(behind)
 	}
 	c.Positions = append(c.Positions, p)

@@ -54,7 +54,7 @@ func (p *pair) title() string {
 		}
 	}
 	if p.room != nil {
-		words = append(words, fmt.Sprint("seed ", header.Seed))
+		words = append(words, fmt.Sprint("seed ", p.room.Recording.Seed))
 	}
 	return strings.Join(words, ", ")
 }
@@ -166,7 +166,7 @@ func traceID(id string) string {
 
 func (in *instant) eventText(e *record.Event) string {
 	text := fmt.Sprintf("%-9s tick %d: %s", strings.TrimPrefix(e.Type, "room_"), e.Tick, e.Text)
-	picture := e.Picture
+	picture := e.ViewTick
 	if e.Finding != nil {
 		text += traceID(e.Finding.TraceID)
 		picture = cmp.Or(e.Finding.ViewTick, picture)
@@ -175,8 +175,8 @@ func (in *instant) eventText(e *record.Event) string {
 	case e.Type != record.TypeDesync && e.Type != record.TypeFinding && e.Type != logging.TypeResynced:
 	case picture > in.Tick:
 		text += fmt.Sprintf(" (the host's tick; in the picture from tick %d)", picture)
-	case e.Picture > in.Tick && in.Comparison != nil && in.Comparison.suspects() == 0:
-		text += fmt.Sprintf(" (drawn after this frame was recorded: see tick %d)", e.Picture)
+	case e.ViewTick > in.Tick && in.Comparison != nil && in.Comparison.suspects() == 0:
+		text += fmt.Sprintf(" (drawn after this frame was recorded: see tick %d)", e.ViewTick)
 	}
 	return text
 }

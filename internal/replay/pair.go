@@ -74,8 +74,8 @@ func (p *pair) timeline() []mark {
 				p.marks = append(p.marks, mark{max(opened, min(bestTick(e), last)), e})
 			}
 		}
-		for i := range t.Recording.Notices {
-			if e := &t.Recording.Notices[i]; t.Recording != previous && first <= e.Tick && e.Tick <= last {
+		for i := range t.Recording.Events {
+			if e := &t.Recording.Events[i]; t.Recording != previous && first <= e.Tick && e.Tick <= last {
 				p.marks = append(p.marks, mark{e.Tick, e})
 			}
 		}
@@ -122,12 +122,12 @@ func (p *pair) lacks() string {
 // on the host's tick shows in a later frame.
 func bestTick(e *record.Event) world.Tick {
 	switch {
-	case e.Picture == 0 || e.Type == logging.TypeCorrected: // its own tick has the misprediction
+	case e.ViewTick == 0 || e.Type == logging.TypeCorrected: // its own tick has the misprediction
 		return e.Tick
 	case e.Type == logging.TypeRequested: // on a fast link, the next frame is already healed
-		return e.Picture - 1
+		return e.ViewTick - 1
 	default:
-		return e.Picture
+		return e.ViewTick
 	}
 }
 
@@ -157,7 +157,7 @@ func (p *pair) instant(tick world.Tick) (*instant, error) {
 		if err != nil {
 			return nil, err
 		}
-		in.CutShort = in.CutShort || t.Recording.CutShort
+		in.CutShort = in.CutShort || t.Recording.Truncated
 		if t == p.room {
 			in.Room, in.Host = t.Room, frame
 		} else {

@@ -50,7 +50,7 @@ func (r *reel) Suspects() (ticks []world.Tick, done bool) {
 		return nil, true
 	}
 	if r.searches[p] == nil {
-		s, own := &search{}, &pair{room: p.room.Fork(), client: p.client.Fork()}
+		s, own := &search{}, &pair{room: p.room.Clone(), client: p.client.Clone()}
 		r.searches[p] = s
 		r.running.Go(func() { s.run(r.ctx, own) })
 	}
