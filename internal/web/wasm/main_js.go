@@ -15,6 +15,7 @@ import (
 
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/shooter"
+	"ghostfire/internal/web"
 	"ghostfire/render"
 	"ghostfire/render/term"
 )
@@ -31,7 +32,7 @@ func main() {
 // join plays one game as the page's request describes, and tells the page how it ended.
 func join(page, request js.Value) {
 	score := ""
-	config, err := clientConfig(request.Get("url").String(), request.Get("code").String(), readHello(request))
+	config, err := web.ClientConfig(request.Get("url").String(), request.Get("code").String(), readHello(request))
 	if err == nil {
 		game := shooter.New(config, nil)
 		game.Device = render.Browser
@@ -42,9 +43,9 @@ func join(page, request js.Value) {
 		// Closing waits for the WebSocket's closing handshake, so tell the page first.
 		defer game.Client().Close(true)
 		err = connectAndPlay(page, game)
-		score = describeScore(game.LastRun())
+		score = web.DescribeScore(game.LastRun())
 	}
-	message, offer := explain(err)
+	message, offer := web.Explain(err)
 	page.Call("ended", message, offer, score)
 }
 
@@ -95,7 +96,7 @@ func newControls(game *shooter.Game, browser *term.Browser) map[string]control {
 	return map[string]control{
 		"key":    func(args []js.Value) any { return browser.Key(readKey(args[0])) },
 		"say":    func(args []js.Value) any { return game.Say(args[0].String()) },
-		"score":  func([]js.Value) any { return describeScore(game.LastRun()) },
+		"score":  func([]js.Value) any { return web.DescribeScore(game.LastRun()) },
 		"paste":  noResult(func(args []js.Value) { browser.Paste(args[0].String()) }),
 		"away":   noResult(func(args []js.Value) { game.Client().SetAway(args[0].Bool()) }),
 		"blur":   noResult(func([]js.Value) { browser.Blur() }),

@@ -1,4 +1,4 @@
-package main
+package web
 
 import (
 	"fmt"
@@ -14,12 +14,12 @@ import (
 func TestTheClientConnectsToThePagesOwnHost(t *testing.T) {
 	const url = "https://example.org/game/"
 	_, code, _ := strings.Cut(transport.NewIdentity().Invite("127.0.0.1:1").Reveal(), "/")
-	config, err := clientConfig(url, code, protocol.Hello{})
+	config, err := ClientConfig(url, code, protocol.Hello{})
 	if err != nil || config.Invite.URL != url || config.Invite.Reveal() != "example.org:443/"+code {
 		t.Errorf("got %v at %s, and %v", config.Invite, config.Invite.URL, err)
 	}
-	_, err = clientConfig(url, code, protocol.Hello{Name: strings.Repeat("é", 30)})
-	if text, offer := explain(err); !strings.HasPrefix(text, "The name has 60 bytes") || offer != offerJoin {
+	_, err = ClientConfig(url, code, protocol.Hello{Name: strings.Repeat("é", 30)})
+	if text, offer := Explain(err); !strings.HasPrefix(text, "The name has 60 bytes") || offer != offerJoin {
 		t.Errorf("a long name got %q and %s", text, offer)
 	}
 }
@@ -31,7 +31,7 @@ func TestDescribeScore(t *testing.T) {
 		{Scores: scores}: " Team score 70.",
 		{Scores: scores, Sector: 2, Difficulty: world.Hard}: " Team score 70 in sector 2 on hard.",
 	} {
-		if got := describeScore(run); got != want {
+		if got := DescribeScore(run); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -52,7 +52,7 @@ func TestEachFailureHasAMessageAndAnAction(t *testing.T) {
 		{&client.ClosedError{Code: protocol.CloseRefused, Reason: "the room is full: it has its limit of 8 watchers"}, "8 watchers", offerJoin},
 		{&client.ClosedError{Reason: "\x1b"}, ".", offerJoin},
 	} {
-		if text, offer := explain(c.err); !strings.Contains(text, c.words) || offer != c.offer {
+		if text, offer := Explain(c.err); !strings.Contains(text, c.words) || offer != c.offer {
 			t.Errorf("%v got %q and %s", c.err, text, offer)
 		}
 	}

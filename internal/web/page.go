@@ -1,7 +1,5 @@
-// Package web serves the page on which a browser plays.
-//
-// The page's source files are in the folder page. Command pack adds two generated files,
-// which are not committed: the WebAssembly module, built from command wasm, and Go's loader for it.
+//go:build !js
+
 package web
 
 import (

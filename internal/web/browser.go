@@ -1,4 +1,9 @@
-package main
+// Package web lets a browser play. The host serves the page with a Page (page.go). The client that
+// runs in the page is command wasm; its parts that need no JavaScript are in browser.go.
+//
+// The page's source files are in the folder page. Command pack adds two generated files, which are
+// not committed: the WebAssembly module and Go's loader for it. The module does not include page.go.
+package web
 
 import (
 	"cmp"
@@ -20,9 +25,9 @@ const connectTimeout = 10 * time.Second
 
 var errBadCode = errors.New("the URL's code is not valid")
 
-// clientConfig configures a client for the host that served the page. PageURL
+// ClientConfig configures a client for the host that served the page. PageURL
 // has no query or fragment, and code is the invite's code from the fragment.
-func clientConfig(pageURL, code string, hello protocol.Hello) (live.ClientConfig, error) {
+func ClientConfig(pageURL, code string, hello protocol.Hello) (live.ClientConfig, error) {
 	invite, err := transport.ParseInvite("page:1/" + code) // pageURL replaces this placeholder address
 	if err != nil {
 		return live.ClientConfig{}, errBadCode
@@ -44,9 +49,9 @@ const (
 // seatsTaken is how the host's refusal of a third player starts. The rest of it names command-line flags.
 const seatsTaken = "the room is full: its seats are taken"
 
-// explain returns a message that says why the game has ended, and
+// Explain returns a message that says why the game has ended, and
 // the action that the page should offer. Err is nil if the player left.
-func explain(err error) (message, offer string) {
+func Explain(err error) (message, offer string) {
 	closed, closedByHost := errors.AsType[*client.ClosedError](err)
 	switch {
 	case err == nil:
@@ -69,9 +74,9 @@ func explain(err error) (message, offer string) {
 	return strings.ToUpper(string(letters[0])) + string(letters[1:]), offerJoin
 }
 
-// describeScore returns a sentence about a run's score, with a
+// DescribeScore returns a sentence about a run's score, with a
 // leading space so that it can follow a message. It is empty without a score.
-func describeScore(run world.Round) string {
+func DescribeScore(run world.Round) string {
 	switch {
 	case run.TeamScore() == 0:
 		return ""
