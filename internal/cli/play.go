@@ -61,9 +61,9 @@ func (a *app) hostAndPlay(ctx context.Context, command string, h *hosting, playe
 	}
 	h.config.Folder = folder
 	h.config.Host.OneRoom = true
-	h.config.Opening = world.StartAfterCountdown
+	h.config.StartMode = world.StartAfterCountdown
 	if command == "host" {
-		h.config.Opening = world.StartInLobby
+		h.config.StartMode = world.StartInLobby
 	}
 	h.config.SSH.FPS = player.fps
 	var tuner *shooter.Tuner

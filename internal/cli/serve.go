@@ -71,7 +71,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 		a.log.Warn().Str("file", path).Msg("GHOSTFIRE_INVITE_FILE holds another host's invite, so this host's invite goes to the state folder")
 		f.config.InviteFile = ""
 	}
-	f.config.Opening = world.StartInLobby
+	f.config.StartMode = world.StartInLobby
 	f.limits.apply(&f.config)
 	a.signals.drains.Store(f.drain > 0)
 	f.config.KeepKeys = true

@@ -69,7 +69,7 @@ func TestADrainIsCutShortByItsTimeOrByASecondSignal(t *testing.T) {
 		if again {
 			host.signal(syscall.SIGTERM)
 		}
-		host.await("ends the games that are left")
+		host.await("ending the remaining games")
 		host.wantExit(0)
 		player.await("the host has stopped")
 		player.wantExit(3)

@@ -48,7 +48,7 @@ func scoreToBeat(player *live.Client) (best int32) {
 
 func TestTheScoreToBeatFollowsOtherRooms(t *testing.T) {
 	config := newConfig(t)
-	config.Opening = world.StartInLobby
+	config.StartMode = world.StartInLobby
 	s, err := server.Start(config)
 	check(t, err)
 	defer s.Close()

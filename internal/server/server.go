@@ -35,7 +35,7 @@ type Config struct {
 	// HostConfig configures the engine. Start sets the listener's Identity and the host's Schema.
 	live.HostConfig
 
-	Opening    world.StartMode // how the first run in a players' room starts
+	StartMode  world.StartMode // how the first run in a players' room starts
 	Advertise  string          // the HOST[:PORT] to put in the invite; by default this machine's address
 	WebURL     string          // the URL of a reverse proxy in front of the TCP port, from ParseWebURL; optional
 	InviteFile string          // where to save the invite; with KeepKeys it defaults to a file in Folder
@@ -128,7 +128,7 @@ func (s *Server) listen() (err error) {
 	s.Scores = scores.Open(s.config.Folder, s.config.Log)
 	s.onClose(s.Scores.Close)
 	config := s.config.HostConfig
-	config.Host.Schema = shooter.ForPeople(s.config.Opening, s.Scores.Best)
+	config.Host.Schema = shooter.ForPeople(s.config.StartMode, s.Scores.Best)
 	config.Host.Observe = func(source *host.Source, event protocol.Event) {
 		s.config.Host.Observe(source, event)
 		s.metrics.observe(source, event)

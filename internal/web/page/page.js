@@ -69,7 +69,7 @@ async function join() {
   showJoinPage("Loading the game…", "nothing");
   const connect = await loaded;
   showJoinPage("Connecting…", "nothing");
-  // The host gives the seat to the highest generation. Copies of a tab fraction a token, so all tabs fraction the count.
+  // The host gives the seat to the highest generation. Copies of a tab share a token, so all tabs share the count.
   updateSession({generation: Math.max(session.generation ?? 0, readStorage("localStorage", "generation") ?? 0) + 1});
   writeStorage("localStorage", "generation", session.generation);
   connect({...session, url, touch: hasTouch(), name: session.name || byId("name").placeholder});
