@@ -59,7 +59,7 @@ linters:
         transport:
           files: ["**/transport/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, ghostfire/transport, github.com/quic-go/quic-go, github.com/coder/websocket, golang.org/x/net/http/httpproxy, golang.org/x/net/ipv4, golang.org/x/net/ipv6]
+          allow: [$gostd, ghostfire/transport, github.com/quic-go/quic-go, github.com/coder/websocket, golang.org/x/net/http/httpproxy, golang.org/x/net/ipv4, golang.org/x/net/ipv6, golang.org/x/sync/semaphore]
         render:
           files: ["**/render/**", "!$test"]
           list-mode: lax

@@ -1,47 +1,60 @@
 package transport
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
+	"net/url"
 	"strconv"
 	"strings"
 )
 
-// Advertise chooses the HOST:PORT to put in an invite, without sending a packet.
-// It takes the first of: flag, a HOST or HOST:PORT given by the user; the bound
-// address, unless that is a wildcard; this machine's end of sshConnection, the
-// value of SSH_CONNECTION; the best address of the network interfaces.
-func Advertise(flag, sshConnection string, bound netip.AddrPort) (address string, private bool, err error) {
-	if flag == "" {
-		address = netip.AddrPortFrom(ownAddress(bound.Addr().Unmap(), sshConnection, interfaceAddresses), bound.Port()).String()
-	} else if address, err = completeAddress(flag, strconv.Itoa(int(bound.Port()))); err != nil {
+var (
+	loopback = netip.MustParseAddr("127.0.0.1")
+	// carrierGradeNAT is the shared address space of RFC 6598.
+	carrierGradeNAT = netip.MustParsePrefix("100.64.0.0/10")
+	// defaultPorts has the port for each supported URL scheme.
+	defaultPorts = map[string]string{"http": "80", "https": "443"}
+)
+
+// Advertise chooses the HOST:PORT to put in an invite, without sending a packet, and reports
+// whether that address is private. It takes the first of these that is available:
+//
+//   - preferred, a HOST or HOST:PORT from the user
+//   - the bound address, unless that is a wildcard
+//   - this machine's address in sshConnection, the value of SSH_CONNECTION
+//   - the best address of the network interfaces
+func Advertise(preferred, sshConnection string, bound netip.AddrPort) (address string, private bool, err error) {
+	if preferred == "" {
+		preferred = ownAddress(bound.Addr().Unmap(), sshConnection, interfaceAddresses()).String()
+	}
+	address, err = parseHostPort(preferred, strconv.Itoa(int(bound.Port())))
+	if err != nil {
 		return "", false, fmt.Errorf("cannot advertise that address: its %w", err)
 	}
 	return address, IsPrivate(address), nil
 }
 
-// IsPrivate reports whether a HOST or HOST:PORT is out of reach from the
-// internet. It looks up no names: only localhost and *.local count as private.
+// IsPrivate reports whether a HOST or HOST:PORT cannot be reached from the internet.
+// It resolves no names: only localhost and names that end in .local count as private.
 func IsPrivate(address string) bool {
-	host, _, err := net.SplitHostPort(address)
-	if err != nil {
-		host = address
-	}
+	host, _, _ := net.SplitHostPort(address)
+	host = strings.ToLower(cmp.Or(host, address))
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return isPrivateIP(ip.Unmap())
 	}
-	host = strings.ToLower(host)
 	return host == "localhost" || strings.HasSuffix(host, ".local")
 }
 
 func isPrivateIP(ip netip.Addr) bool {
-	carrierNAT := netip.MustParsePrefix("100.64.0.0/10")
-	return !ip.IsGlobalUnicast() || ip.IsPrivate() || carrierNAT.Contains(ip)
+	return !ip.IsGlobalUnicast() || ip.IsPrivate() || carrierGradeNAT.Contains(ip)
 }
 
-func ownAddress(bound netip.Addr, sshConnection string, interfaces func() []netip.Addr) netip.Addr {
+// ownAddress returns the IP address at which other machines are most likely to reach this machine.
+// The order of preference is that of Advertise, and the last resort is loopback.
+func ownAddress(bound netip.Addr, sshConnection string, interfaces []netip.Addr) netip.Addr {
 	if bound.IsValid() && !bound.IsUnspecified() {
 		return bound
 	}
@@ -52,8 +65,8 @@ func ownAddress(bound netip.Addr, sshConnection string, interfaces func() []neti
 			return ip.Unmap()
 		}
 	}
-	best, bestRank := netip.AddrFrom4([4]byte{127, 0, 0, 1}), 0
-	for _, ip := range interfaces() {
+	best, bestRank := loopback, 0
+	for _, ip := range interfaces {
 		if rank := rankAddress(ip); usable(ip) && rank > bestRank {
 			best, bestRank = ip, rank
 		}
@@ -61,7 +74,8 @@ func ownAddress(bound netip.Addr, sshConnection string, interfaces func() []neti
 	return best
 }
 
-// rankAddress prefers IPv4, which every guest has, and then public addresses.
+// rankAddress returns a higher number for a better address.
+// It prefers IPv4, which every client has, and then public addresses.
 func rankAddress(ip netip.Addr) int {
 	rank := 1
 	if ip.Is4() {
@@ -73,7 +87,7 @@ func rankAddress(ip netip.Addr) int {
 	return rank
 }
 
-// interfaceAddresses skips what it cannot read, as loopback is always left.
+// interfaceAddresses returns the addresses of the running network interfaces. It skips any that it cannot read.
 func interfaceAddresses() (ips []netip.Addr) {
 	interfaces, _ := net.Interfaces()
 	for _, device := range interfaces {
@@ -90,36 +104,94 @@ func interfaceAddresses() (ips []netip.Addr) {
 	return ips
 }
 
-// completeAddress reads HOST:PORT, or a HOST that takes the default port.
-func completeAddress(text, defaultPort string) (string, error) {
-	text = strings.TrimSpace(text)
-	if host, port, err := net.SplitHostPort(text); err == nil {
-		return joinAddress(host, port)
+// ListenNetwork returns the network name for listening on an address with the protocol "udp" or "tcp".
+// For an IPv4 address that is "udp4" or "tcp4", because package net would otherwise open IPv6 too for 0.0.0.0.
+func ListenNetwork(protocol, address string) string {
+	host, _, _ := net.SplitHostPort(address)
+	if ip, _ := netip.ParseAddr(host); ip.Unmap().Is4() {
+		return protocol + "4"
 	}
-	return joinAddress(text, defaultPort)
+	return protocol
 }
 
-// joinAddress checks a host and a port. Its errors quote neither, since a
-// mangled invite may have put the code there.
-func joinAddress(host, port string) (string, error) {
+// ParseURL parses the URL of a host's TCP port, or of a reverse proxy in front of that port. The result
+// ends with a slash. The schemes ws and wss become http and https. Errors never quote the text, which may hold a secret.
+func ParseURL(text string) (*url.URL, error) {
+	address, err := url.Parse(strings.TrimSpace(text))
+	if err == nil && strings.HasPrefix(address.Scheme, "ws") {
+		// Parse again, because url.Parse checks the host more strictly for http.
+		address.Scheme = strings.Replace(address.Scheme, "ws", "http", 1)
+		address, err = url.Parse(address.String())
+	}
+	switch {
+	case err != nil || defaultPorts[address.Scheme] == "":
+		return nil, errors.New("should look like https://HOST[:PORT][/PATH]")
+	case address.User != nil || strings.ContainsAny(text, "?#"):
+		return nil, errors.New("must have no user, query or fragment")
+	case containsCode(text):
+		return nil, errors.New("must not contain an invite's code")
+	}
+	if _, err := hostPortOf(address); err != nil {
+		return nil, fmt.Errorf("is wrong: its %w", err)
+	}
+	return address.JoinPath("/"), nil
+}
+
+// hostPortOf returns a URL's HOST:PORT, with the scheme's default port if the URL has no port.
+func hostPortOf(address *url.URL) (string, error) {
+	return joinHostPort(address.Hostname(), cmp.Or(address.Port(), defaultPorts[address.Scheme]))
+}
+
+// parseHostPort validates a HOST:PORT, or a HOST to which it adds the default port.
+func parseHostPort(text, defaultPort string) (string, error) {
+	text = strings.TrimSpace(text)
+	if host, port, err := net.SplitHostPort(text); err == nil {
+		return joinHostPort(host, port)
+	}
+	return joinHostPort(text, defaultPort)
+}
+
+// joinHostPort validates a host and a port, and returns HOST:PORT. Its errors
+// quote neither, because a mistyped invite may have put the code in them.
+func joinHostPort(host, port string) (string, error) {
 	if strings.HasPrefix(host, "[") && strings.HasSuffix(host, "]") {
 		host = host[1 : len(host)-1]
 	}
-	if !isHost(host) || containsCode(host) {
+	if !isValidHost(host) || containsCode(host) {
 		return "", errors.New("host is not a name or an IP address")
 	}
-	number, err := strconv.ParseUint(port, 10, 16)
-	if err != nil || number == 0 {
-		return "", errors.New("port is not a number from 1 to 65535")
-	}
-	return net.JoinHostPort(host, strconv.FormatUint(number, 10)), nil
+	number, err := parsePort(port)
+	return net.JoinHostPort(host, strconv.Itoa(int(number))), err
 }
 
-func isHost(host string) bool {
+func parsePort(text string) (uint16, error) {
+	port, err := strconv.ParseUint(text, 10, 16)
+	if err != nil || port == 0 {
+		return 0, errors.New("port is not a number from 1 to 65535")
+	}
+	return uint16(port), nil
+}
+
+// isValidHost reports whether host is an IP address or a DNS name, with no character that is special to a shell.
+func isValidHost(host string) bool {
 	const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
+	const maxNameLength = 253 // in DNS
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return strings.Trim(ip.Zone(), nameCharacters) == ""
 	}
 	mistypedIP := strings.Trim(host, "0123456789.") == ""
-	return !mistypedIP && len(host) <= 253 && host[0] != '-' && strings.Trim(host, nameCharacters) == ""
+	return !mistypedIP && len(host) <= maxNameLength && host[0] != '-' && strings.Trim(host, nameCharacters) == ""
+}
+
+// addrPortOf returns the IP address and port of a net.Addr, or the zero value if it has none.
+func addrPortOf(address net.Addr) netip.AddrPort {
+	if ip, ok := address.(interface{ AddrPort() netip.AddrPort }); ok {
+		return unmap(ip.AddrPort())
+	}
+	return netip.AddrPort{}
+}
+
+// unmap converts an IPv4-mapped IPv6 address to IPv4.
+func unmap(address netip.AddrPort) netip.AddrPort {
+	return netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
 }

@@ -9,8 +9,8 @@ import (
 func TestAdvertise(t *testing.T) {
 	const ssh = "198.51.100.9 50000 203.0.113.5 22"
 	for _, c := range []struct {
-		flag, ssh, bound, want string
-		private                bool
+		preferred, ssh, bound, want string
+		private                     bool
 	}{
 		{"example.com", ssh, "[::]:7777", "example.com:7777", false},
 		{"192.168.1.2:9", ssh, "[::]:7777", "192.168.1.2:9", true},
@@ -18,17 +18,17 @@ func TestAdvertise(t *testing.T) {
 		{"", ssh, "[::]:7777", "203.0.113.5:7777", false},
 		{"", ssh, "127.0.0.1:7777", "127.0.0.1:7777", true},
 	} {
-		got, private, err := Advertise(c.flag, c.ssh, netip.MustParseAddrPort(c.bound))
+		got, private, err := Advertise(c.preferred, c.ssh, netip.MustParseAddrPort(c.bound))
 		if got != c.want || private != c.private || err != nil {
 			t.Errorf("%+v: got %s, %v, %v", c, got, private, err)
 		}
 	}
 	if _, _, err := Advertise("host:http", "", netip.AddrPort{}); err == nil || !strings.Contains(err.Error(), "its port is not") {
-		t.Errorf("a bad flag: %v", err)
+		t.Errorf("an invalid port: %v", err)
 	}
 }
 
-func TestOwnAddressFromTheInterfaces(t *testing.T) {
+func TestOwnAddress(t *testing.T) {
 	for _, c := range []struct{ bound, ssh, interfaces, want string }{
 		{"::", "", "127.0.0.1 fe80::1", "127.0.0.1"},
 		{"::", "", "127.0.0.1 10.0.0.2 203.0.113.5", "203.0.113.5"},
@@ -37,12 +37,11 @@ func TestOwnAddressFromTheInterfaces(t *testing.T) {
 		{"::", "::1 50000 ::1 22", "10.0.0.2", "10.0.0.2"},
 		{"0.0.0.0", "2001:db8::2 50000 2001:db8::1 22", "2001:db8::1", "127.0.0.1"},
 	} {
-		got := ownAddress(netip.MustParseAddr(c.bound), c.ssh, func() (ips []netip.Addr) {
-			for ip := range strings.FieldsSeq(c.interfaces) {
-				ips = append(ips, netip.MustParseAddr(ip))
-			}
-			return ips
-		})
+		var interfaces []netip.Addr
+		for ip := range strings.FieldsSeq(c.interfaces) {
+			interfaces = append(interfaces, netip.MustParseAddr(ip))
+		}
+		got := ownAddress(netip.MustParseAddr(c.bound), c.ssh, interfaces)
 		if got.String() != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}

@@ -2,136 +2,195 @@ package transport
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/subtle"
+	"encoding/binary"
 	"errors"
-	"fmt"
+	"io"
 	"net"
+	"net/netip"
+	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/quic-go/quic-go"
 )
 
-// A peer gets in by three steps, in the order of the functions below:
+// A client is admitted in three steps:
 //
-//  1. meet gives its first packet one of the gate's places.
-//  2. After the TLS handshake, hear reads and checks its greeting.
-//  3. enrol finds it room among the admitted, and it leaves the gate.
+//  1. On its first packet, beginHandshake counts it as a pending connection.
+//  2. After the TLS handshake, authenticate reads and checks its greeting.
+//  3. admit gives it a connection slot, and passes it to Accept.
 
-// greetingTimeout runs from the end of the handshake.
-const greetingTimeout = 3 * time.Second
+const (
+	// greetingTimeout starts at the end of the handshake.
+	greetingTimeout = 3 * time.Second
+	// clientReadBuffer is small because a client's messages are few and short.
+	clientReadBuffer = 256
 
-const shutdownReason = "the host has shut down"
+	shutdownReason = "the host has shut down"
+)
 
-// stranger travels in the context of a connection.
-type stranger struct {
-	met   time.Time
-	meter *meter
-	leave func()
-}
+// releasePendingKey is the context key of the function that removes a connection from the pending count.
+type releasePendingKey struct{}
 
-type strangerKey struct{}
-
-// refusal is what a peer is told, and what the host's operator is told.
-type refusal struct {
-	code   quic.ApplicationErrorCode
-	reason string
-	why    error
-}
-
-func (l *Listener) meet(ctx context.Context, client *quic.ClientInfo) (context.Context, error) {
-	leave, ok := l.strangers.enter(addrPortOf(client.RemoteAddr).Addr())
+// beginHandshake is the quic.Transport.ConnContext. It refuses a new connection if too many are pending.
+func (l *Listener) beginHandshake(ctx context.Context, client *quic.ClientInfo) (context.Context, error) {
+	release, ok := l.pending.acquire(client.RemoteAddr)
 	if !ok {
-		l.report(client.RemoteAddr, ErrBusy)
+		l.config.OnRefused(client.RemoteAddr, ErrBusy)
 		return nil, ErrBusy
 	}
-	context.AfterFunc(ctx, leave)
-	ctx = withMeter(ctx)
-	m := meterOf(ctx)
-	return context.WithValue(ctx, strangerKey{}, stranger{met: time.Now(), meter: m, leave: leave}), nil
+	context.AfterFunc(ctx, release)
+	return context.WithValue(withMeter(ctx), releasePendingKey{}, release), nil
 }
 
-func (l *Listener) admit(peer *quic.Conn) {
-	var conn *Conn
-	stream, hello, refused := l.hear(peer)
-	if refused == nil {
-		conn, refused = l.enrol(peer, stream)
+// authenticate reads a client's greeting, and admits the client if the version and the secret
+// are right and a connection slot is free. Otherwise it closes the connection with the reason.
+func (l *Listener) authenticate(peer *quic.Conn) {
+	stream, g, err := readGreeting(l.running, peer)
+	refuse := func(code closeCode, reason string) {
+		l.config.OnRefused(peer.RemoteAddr(), translateClose(&quic.ApplicationError{ErrorCode: code, ErrorMessage: reason}, g.version))
+		_ = peer.CloseWithError(code, reason)
 	}
-	if refused != nil {
-		if refused.why != nil {
-			l.report(peer.RemoteAddr(), refused.why)
-		}
-		_ = peer.CloseWithError(refused.code, refused.reason)
-		return
-	}
-	select {
-	case l.arrivals <- arrival{conn, hello}:
-	case <-conn.Done():
-	case <-l.open.Done():
-	}
-}
-
-func (l *Listener) hear(peer *quic.Conn) (stream *bufio.Reader, hello []byte, refused *refusal) {
-	ctx, cancel := context.WithTimeout(l.open, greetingTimeout)
-	defer cancel()
-	stream, message, err := firstMessage(ctx, peer)
-	g, complete := decodeGreeting(message)
 	switch {
-	case l.open.Err() != nil, errors.Is(err, net.ErrClosed): // the host is leaving, or the peer has left
-		return nil, nil, &refusal{reason: shutdownReason}
-	case err != nil && ctx.Err() != nil:
-		return nil, nil, &refusal{code: codeTimeout, why: ErrTimeout}
-	case !complete:
-		const reason = "the greeting is malformed"
-		return nil, nil, &refusal{code: codeProtocol, reason: reason, why: fmt.Errorf("%w: %s", errProtocol, reason)}
+	case l.running.Err() != nil, errors.Is(err, net.ErrClosed): // the host is stopping, or the client has gone
+		_ = peer.CloseWithError(0, shutdownReason)
+	case errors.Is(err, context.DeadlineExceeded):
+		refuse(codeTimeout, "")
+	case err != nil:
+		refuse(codeProtocol, "the greeting is malformed")
 	case g.version != l.config.Version:
-		return nil, nil, &refusal{code: codeVersion, reason: strconv.Itoa(l.config.Version), why: versionError(l.config.Version, g.version)}
+		refuse(codeVersion, strconv.Itoa(l.config.Version))
 	case subtle.ConstantTimeCompare(g.secret, l.config.Identity.secret.bytes()) != 1:
-		return nil, nil, &refusal{code: codeWrongSecret, why: ErrWrongSecret}
+		refuse(codeWrongSecret, "")
+	case !l.slots.TryAcquire(1):
+		refuse(codeBusy, "")
+	default:
+		l.admit(peer, stream, g.hello)
 	}
-	return stream, g.hello, nil
 }
 
-func firstMessage(ctx context.Context, peer *quic.Conn) (*bufio.Reader, []byte, error) {
-	stream, err := peer.AcceptUniStream(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	keep := context.AfterFunc(ctx, func() { stream.CancelRead(0) })
-	reader := bufio.NewReaderSize(stream, 256) // a client's messages are few and short
-	message, err := readMessage(reader, maxGreeting)
-	if !keep() {
-		return nil, nil, ctx.Err()
-	}
-	return reader, message, err
-}
-
-func (l *Listener) enrol(peer *quic.Conn, stream *bufio.Reader) (*Conn, *refusal) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.admitted) >= l.config.MaxConnections {
-		return nil, &refusal{code: codeBusy, why: ErrBusy}
-	}
-	s := peer.Context().Value(strangerKey{}).(stranger)
-	s.leave()
+// admit passes a client that holds a connection slot to Accept, and returns when the
+// connection has ended. It closes the connection if the listener is closed first.
+func (l *Listener) admit(peer *quic.Conn, stream *bufio.Reader, hello []byte) {
+	releasePending := peer.Context().Value(releasePendingKey{}).(func())
+	releasePending()
 	remote := peer.RemoteAddr()
-	conn := newConn(peer, s.meter, l.config.Version, s.met, func(closedHere bool) {
-		hangUp(remote, closedHere)
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		delete(l.admitted, peer)
+	conn := newConn(peer, l.config.Version, func(closedHere bool) {
+		closeTunnel(remote, closedHere)
+		l.slots.Release(1)
 	})
 	conn.fromClient = stream
-	l.admitted[peer] = conn
 	if t, ok := remote.(*tunnel); ok {
-		l.tcp.bind(t, conn)
+		t.attach(conn)
 	}
-	return conn, nil
+	stop := context.AfterFunc(l.open, func() { conn.Close(0, shutdownReason) })
+	defer stop()
+	select {
+	case l.admitted <- admittedClient{conn, hello}:
+	case <-conn.Done():
+	case <-l.running.Done():
+	}
+	<-conn.Done()
 }
 
-func (l *Listener) report(remote net.Addr, why error) {
-	if l.config.OnRefused != nil {
-		l.config.OnRefused(remote, why)
+// greeting is a client's first message:
+//
+//	version  4 bytes, big-endian; first in every version of the protocol
+//	secret   10 bytes
+//	hello    the rest, for the application
+type greeting struct {
+	version       int
+	secret, hello []byte
+}
+
+const (
+	versionSize = 4
+	maxGreeting = versionSize + secretSize + MaxClientMessage
+)
+
+func (g greeting) encode() []byte {
+	return slices.Concat(binary.BigEndian.AppendUint32(nil, uint32(g.version)), g.secret, g.hello)
+}
+
+// decodeGreeting fails only if the version is missing. A secret that is too short counts as a wrong secret.
+func decodeGreeting(message []byte) (greeting, error) {
+	if len(message) < versionSize {
+		return greeting{}, io.ErrUnexpectedEOF
 	}
+	rest := message[versionSize:]
+	split := min(len(rest), secretSize)
+	return greeting{version: int(binary.BigEndian.Uint32(message)), secret: rest[:split], hello: rest[split:]}, nil
+}
+
+// readGreeting accepts a client's stream and reads the greeting from it.
+// It returns context.DeadlineExceeded if that takes longer than greetingTimeout.
+func readGreeting(ctx context.Context, peer *quic.Conn) (*bufio.Reader, greeting, error) {
+	ctx, cancel := context.WithTimeout(ctx, greetingTimeout)
+	defer cancel()
+	stream, err := peer.AcceptUniStream(ctx)
+	if err != nil {
+		return nil, greeting{}, err
+	}
+	stop := context.AfterFunc(ctx, func() { stream.CancelRead(0) })
+	reader := bufio.NewReaderSize(stream, clientReadBuffer)
+	message, readErr := readMessage(reader, maxGreeting)
+	if !stop() {
+		readErr = ctx.Err()
+	}
+	g, err := decodeGreeting(message)
+	return reader, g, cmp.Or(readErr, err)
+}
+
+const (
+	// maxPending limits the connections that have not been admitted yet.
+	maxPending = 128
+	// maxPendingPerIP leaves part of that limit for other machines.
+	maxPendingPerIP = 96
+	// retryThreshold is the number of pending connections from which new clients must answer
+	// a QUIC Retry. So packets with forged source addresses can hold no more than this many.
+	retryThreshold = 32
+)
+
+// pendingLimiter limits the connections that have not been admitted yet, in total and
+// per IP address. The zero value is ready to use. It is safe for concurrent use.
+type pendingLimiter struct {
+	mu    sync.Mutex
+	total int
+	perIP map[netip.Addr]int
+}
+
+// acquire counts a pending connection, or returns false if a limit has been reached.
+// Calling release removes the connection from the count; further calls do nothing.
+func (p *pendingLimiter) acquire(remote net.Addr) (release func(), ok bool) {
+	ip := addrPortOf(remote).Addr()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.total >= maxPending || p.perIP[ip] >= maxPendingPerIP {
+		return nil, false
+	}
+	if p.perIP == nil {
+		p.perIP = map[netip.Addr]int{}
+	}
+	p.total++
+	p.perIP[ip]++
+	return sync.OnceFunc(func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.total--
+		p.perIP[ip]--
+		if p.perIP[ip] == 0 {
+			delete(p.perIP, ip)
+		}
+	}), true
+}
+
+// needsRetry reports whether so many connections are pending that a new client must prove its source address.
+func (p *pendingLimiter) needsRetry(net.Addr) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.total >= retryThreshold
 }

@@ -13,38 +13,38 @@ import (
 	"github.com/quic-go/quic-go/quicvarint"
 )
 
-// stranger completes a handshake and says nothing.
-func (r *rig) stranger() (*quic.Conn, error) {
+// dialSilently completes a handshake and sends no greeting, so the connection stays pending.
+func (h *testHost) dialSilently() (*quic.Conn, error) {
 	ctx := withMeter(context.Background())
-	socket := r.network.ClientSocket()
-	r.t.Cleanup(func() { _ = socket.Close() })
-	host := net.UDPAddrFromAddrPort(r.Addr())
-	conn, err := quic.Dial(ctx, socket, host, clientTLS(r.invite.pin), clientQUIC(Tap{}))
+	socket := h.network.ClientSocket()
+	h.t.Cleanup(func() { _ = socket.Close() })
+	host := net.UDPAddrFromAddrPort(h.Addr())
+	conn, err := quic.Dial(ctx, socket, host, clientTLS(h.invite.pin, Tap{}), clientQUIC(Tap{}))
 	if err == nil {
 		context.AfterFunc(conn.Context(), func() { _ = socket.Close() })
 	}
 	return conn, err
 }
 
-func endOf(conn *quic.Conn) error {
+func waitForEnd(conn *quic.Conn) error {
 	<-conn.Context().Done()
-	return explain(context.Cause(conn.Context()), 0)
+	return translateError(context.Cause(conn.Context()), 0)
 }
 
-func TestStrangerGetsOneStreamFourKilobytesAndThreeSeconds(t *testing.T) {
+func TestPendingConnectionIsLimitedInStreamsBytesAndTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, start := newRig(t, ListenConfig{}), time.Now()
-		conn := must(r.stranger())
+		h, start := newTestHost(t, ListenConfig{}), time.Now()
+		conn := must(h.dialSilently())
 		stream := must(conn.OpenUniStream())
 		if _, err := conn.OpenUniStream(); err == nil {
 			t.Error("opened a second stream")
 		}
 		if _, err := conn.OpenStream(); err == nil {
-			t.Error("opened a two-way stream")
+			t.Error("opened a bidirectional stream")
 		}
 		wantError(t, stream.TryWriteAll(make([]byte, 4200)), quic.ErrWouldBlock)
 		must(stream.Write([]byte{20, 0})) // a greeting that never ends
-		wantError(t, endOf(conn), ErrTimeout)
+		wantError(t, waitForEnd(conn), ErrTimeout)
 		if took := time.Since(start); took != greetingTimeout {
 			t.Errorf("closed after %v", took)
 		}
@@ -53,8 +53,8 @@ func TestStrangerGetsOneStreamFourKilobytesAndThreeSeconds(t *testing.T) {
 
 func TestMalformedInputClosesThatPeerOnly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, ListenConfig{})
-		host, client := r.connect(nil)
+		h := newTestHost(t, ListenConfig{})
+		host, client := h.connect(nil)
 		for _, c := range []struct {
 			bytes []byte
 			want  error
@@ -63,19 +63,19 @@ func TestMalformedInputClosesThatPeerOnly(t *testing.T) {
 			{appendMessage(nil, []byte{0}), errProtocol},
 			{appendMessage(nil, greeting{}.encode()), ErrWrongSecret},
 		} {
-			conn := must(r.stranger())
+			conn := must(h.dialSilently())
 			must(must(conn.OpenUniStream()).Write(c.bytes))
-			wantError(t, endOf(conn), c.want)
+			wantError(t, waitForEnd(conn), c.want)
 		}
-		r.wantNobodyAdmitted()
+		h.wantNobodyAdmitted()
 
 		for _, misuse := range []func(*quic.SendStream){
 			func(s *quic.SendStream) { must(s.Write(quicvarint.Append(nil, MaxClientMessage+1))) },
 			func(s *quic.SendStream) { _ = s.Close() },
 			func(s *quic.SendStream) { s.CancelWrite(0) },
 		} {
-			otherHost, other := r.connect(nil)
-			misuse(other.outbox.stream)
+			otherHost, other := h.connect(nil)
+			misuse(other.writer.stream)
 			wantError(t, otherHost.Serve(handlers{}), errProtocol)
 		}
 
@@ -86,50 +86,50 @@ func TestMalformedInputClosesThatPeerOnly(t *testing.T) {
 	})
 }
 
-func TestStrangersAreFewAndAGuestWaitsThemOut(t *testing.T) {
+func TestClientRetriesUntilPendingConnectionsTimeOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, ListenConfig{})
-		for range maxStrangersPerIP {
-			must(r.stranger())
+		h := newTestHost(t, ListenConfig{})
+		for range maxPendingPerIP {
+			must(h.dialSilently())
 		}
-		if _, err := r.stranger(); !errors.Is(explain(err, 0), ErrBusy) {
-			t.Fatalf("one stranger too many: %v", err)
+		if _, err := h.dialSilently(); !errors.Is(translateError(err, 0), ErrBusy) {
+			t.Fatalf("one pending connection too many: %v", err)
 		}
-		if _, client := r.connect(nil); client.Stats().Handshake < greetingTimeout {
-			t.Errorf("got in after %v", client.Stats().Handshake)
+		if _, client := h.connect(nil); client.Stats().Handshake < greetingTimeout {
+			t.Errorf("admitted after %v", client.Stats().Handshake)
 		}
 	})
 }
 
-func TestACrowdCostsARetry(t *testing.T) {
+func TestManyPendingConnectionsForceARetry(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, ListenConfig{})
-		_, alone := r.connect(bothWays("delay 40ms", 1))
-		for range retryAbove {
-			must(r.stranger())
+		h := newTestHost(t, ListenConfig{})
+		_, idle := h.connect(bothWays("delay 40ms", 1))
+		for range retryThreshold {
+			must(h.dialSilently())
 		}
-		_, crowded := r.connect(bothWays("delay 40ms", 1))
-		if a, c := alone.Stats().Handshake, crowded.Stats().Handshake; a != 80*ms || c != 160*ms {
-			t.Errorf("handshakes took %v alone and %v in a crowd", a, c)
+		_, busy := h.connect(bothWays("delay 40ms", 1))
+		if a, c := idle.Stats().Handshake, busy.Stats().Handshake; a != 80*ms || c != 160*ms {
+			t.Errorf("handshakes took %v with no pending connections and %v with many", a, c)
 		}
 	})
 }
 
-func TestGateBoundsAllAddressesTogether(t *testing.T) {
-	var g gate
-	var leaves []func()
-	for ip := netip.MustParseAddr("192.0.2.0"); len(leaves) <= maxStrangers; ip = ip.Next() {
-		leave, ok := g.enter(ip)
+func TestPendingLimiterLimitsTheTotal(t *testing.T) {
+	var limiter pendingLimiter
+	var releases []func()
+	for ip := netip.MustParseAddr("192.0.2.0"); len(releases) <= maxPending; ip = ip.Next() {
+		release, ok := limiter.acquire(&net.UDPAddr{IP: ip.AsSlice()})
 		if !ok {
 			break
 		}
-		leaves = append(leaves, leave)
+		releases = append(releases, release)
 	}
-	for _, leave := range leaves {
-		leave()
-		leave()
+	for _, release := range releases {
+		release()
+		release()
 	}
-	if len(leaves) != maxStrangers || g.total != 0 || len(g.byIP) != 0 {
-		t.Errorf("%d entered; %d are left, at %d addresses", len(leaves), g.total, len(g.byIP))
+	if len(releases) != maxPending || limiter.total != 0 || len(limiter.perIP) != 0 {
+		t.Errorf("%d were accepted; %d are still counted, at %d addresses", len(releases), limiter.total, len(limiter.perIP))
 	}
 }

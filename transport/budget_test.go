@@ -10,32 +10,32 @@ import (
 	"time"
 )
 
-// phase is a stretch of time in which a path stays the same.
+// phase is a period in which the congestion state stays the same.
 type phase struct {
 	length, rtt, jitter time.Duration
 	rate, window        int
 	queued              bool
-	obeys               bool // the sender adds only what it is granted
+	limited             bool // the sender sends only what the budget grants
 }
 
 // budgetAfter returns the mean budget over the last ten ticks of the phases.
 func budgetAfter(phases []phase) int {
 	var b Budget
 	var now time.Duration
-	var settled int64
+	var acked int64
 	var budgets []int
 	for _, p := range phases {
 		inFlight := int(float64(p.rate) * p.rtt.Seconds())
 		for range p.length / tick {
 			now += tick
-			if p.obeys {
-				settled += int64(budgets[len(budgets)-1])
+			if p.limited {
+				acked += int64(budgets[len(budgets)-1])
 			} else {
-				settled += int64(p.rate / 45)
+				acked += int64(p.rate / 45)
 			}
 			b.rtts = rttFilter{recent: [4]time.Duration{p.rtt}, count: 1, jitter: p.jitter}
 			budgets = append(budgets, b.Next(now, tick, CongestionState{
-				Window: p.window, InFlight: inFlight, Sent: settled + int64(inFlight),
+				Window: p.window, InFlight: inFlight, Sent: acked + int64(inFlight),
 				DatagramQueued: p.queued, SmoothedRTT: p.rtt,
 			}))
 		}
@@ -48,53 +48,53 @@ func budgetAfter(phases []phase) int {
 }
 
 func TestBudgetPolicy(t *testing.T) {
-	const s, wide = time.Second, 1 << 20
-	steady := phase{length: 2 * s, rtt: 100 * ms, rate: 45_000, window: wide} // 1,000 bytes a tick
-	quiet := phase{length: 2 * s, rtt: 100 * ms, rate: 4500, window: wide}
-	queue := phase{length: 500 * ms, rtt: 150 * ms, rate: 45_000, window: wide}
-	lull := phase{length: s, rtt: 100 * ms, rate: 45_000, window: wide}
-	spike := phase{length: s, rtt: 400 * ms, rate: 9000, window: wide}
+	const s, large = time.Second, 1 << 20
+	steady := phase{length: 2 * s, rtt: 100 * ms, rate: 45_000, window: large} // 1,000 bytes per tick
+	quiet := phase{length: 2 * s, rtt: 100 * ms, rate: 4500, window: large}
+	queue := phase{length: 500 * ms, rtt: 150 * ms, rate: 45_000, window: large}
+	noQueue := phase{length: s, rtt: 100 * ms, rate: 45_000, window: large}
+	spike := phase{length: s, rtt: 400 * ms, rate: 9000, window: large}
 	for name, c := range map[string]struct {
-		phases      []phase
-		least, most int
+		phases    []phase
+		low, high int
 	}{
-		"a clear path is probed":         {[]phase{steady}, 2400, 2800},
-		"no queue leaves room to grow":   {[]phase{steady, queue, lull}, 1300, 1600},
-		"a spike costs nothing after it": {[]phase{steady, spike, {length: 300 * ms, rtt: 100 * ms, rate: 4500, window: wide}}, 2000, 4000},
-		"a narrower path is not retried": {[]phase{steady, {length: 3 * s, rtt: s, rate: 4500, window: wide}, quiet}, 200, 400},
-		"a quiet spell keeps the room":   {[]phase{steady, quiet}, 2000, 4000},
-		"a queued datagram stops all":    {[]phase{steady, {length: s, rtt: 100 * ms, window: wide, queued: true}}, 0, 0},
-		"a small window binds":           {[]phase{{length: s, rtt: 100 * ms, rate: 45_000, window: 3600}}, 500, 700},
-		"the least window passes lean":   {[]phase{{length: s, rtt: 400 * ms, rate: 4500, window: 2400}}, smallUpdate, smallUpdate},
-		"a queue shrinks it":             {[]phase{steady, {length: s, rtt: 190 * ms, rate: 45_000, window: wide}}, 300, 800},
-		"jitter is not a queue":          {[]phase{steady, queue, {length: s, rtt: 190 * ms, jitter: 35 * ms, rate: 45_000, window: wide}}, 1100, 1600},
-		"a long queue leaves a trickle":  {[]phase{steady, {length: 5 * s, rtt: s, rate: 45_000, window: wide, obeys: true}}, 10, 40},
-		"a hiccup passes lean":           {[]phase{quiet, {length: 400 * ms, rtt: 500 * ms, rate: 4500, window: wide}}, smallUpdate, smallUpdate},
-		"a hiccup is forgotten":          {[]phase{quiet, {length: 400 * ms, rtt: 500 * ms, rate: 4500, window: wide}, quiet}, 1200, 1600},
-		"a longer path keeps its rate":   {[]phase{quiet, {length: 4 * s, rtt: 400 * ms, rate: 4500, window: wide}}, 2000, 4000},
-		"the datagram queue caps it":     {[]phase{{length: s, rtt: ms, rate: 1e8, window: wide}}, maxUpdate, maxUpdate},
+		"probes a link with no queue":                  {[]phase{steady}, 2400, 2800},
+		"grows again after a queue ends":               {[]phase{steady, queue, noQueue}, 1300, 1600},
+		"recovers fully after a delay spike":           {[]phase{steady, spike, {length: 300 * ms, rtt: 100 * ms, rate: 4500, window: large}}, 2000, 4000},
+		"stays low after bandwidth drops":              {[]phase{steady, {length: 3 * s, rtt: s, rate: 4500, window: large}, quiet}, 200, 400},
+		"keeps its estimate while the sender is quiet": {[]phase{steady, quiet}, 2000, 4000},
+		"is zero while a datagram is queued":           {[]phase{steady, {length: s, rtt: 100 * ms, window: large, queued: true}}, 0, 0},
+		"is limited by a small window":                 {[]phase{{length: s, rtt: 100 * ms, rate: 45_000, window: 3600}}, 500, 700},
+		"allows small updates at the minimum window":   {[]phase{{length: s, rtt: 400 * ms, rate: 4500, window: 2400}}, smallUpdate, smallUpdate},
+		"shrinks during queueing":                      {[]phase{steady, {length: s, rtt: 190 * ms, rate: 45_000, window: large}}, 300, 800},
+		"does not treat jitter as queueing":            {[]phase{steady, queue, {length: s, rtt: 190 * ms, jitter: 35 * ms, rate: 45_000, window: large}}, 1100, 1600},
+		"falls to the minimum rate in a long queue":    {[]phase{steady, {length: 5 * s, rtt: s, rate: 45_000, window: large, limited: true}}, 10, 40},
+		"allows small updates during a short spike":    {[]phase{quiet, {length: 400 * ms, rtt: 500 * ms, rate: 4500, window: large}}, smallUpdate, smallUpdate},
+		"probes again after a short spike":             {[]phase{quiet, {length: 400 * ms, rtt: 500 * ms, rate: 4500, window: large}, quiet}, 1200, 1600},
+		"keeps its rate when the base RTT rises":       {[]phase{quiet, {length: 4 * s, rtt: 400 * ms, rate: 4500, window: large}}, 2000, 4000},
+		"is limited by the datagram queue":             {[]phase{{length: s, rtt: ms, rate: 1e8, window: large}}, maxUpdate, maxUpdate},
 	} {
-		if got := budgetAfter(c.phases); got < c.least || got > c.most {
-			t.Errorf("%s: %d bytes a tick, want %d to %d", name, got, c.least, c.most)
+		if got := budgetAfter(c.phases); got < c.low || got > c.high {
+			t.Errorf("%s: %d bytes per tick, want %d to %d", name, got, c.low, c.high)
 		}
 	}
 }
 
-func TestRoundTripsTellJitterFromAQueue(t *testing.T) {
+func TestRTTFilterSeparatesJitterFromQueueing(t *testing.T) {
 	for name, c := range map[string]struct {
-		samples                          []int
-		fastest, leastJitter, mostJitter int // ms
+		samples                         []int
+		recentMin, minJitter, maxJitter int // ms
 	}{
-		"a growing queue": {samples: []int{100, 130, 160, 190, 220, 250}, fastest: 160},
-		"jitter":          {samples: []int{100, 140, 100, 140, 100, 140}, fastest: 100, leastJitter: 40, mostJitter: 40},
-		"one stall":       {samples: []int{20, 20, 20, 20, 3000, 20}, fastest: 20, mostJitter: 10},
+		"a growing queue": {samples: []int{100, 130, 160, 190, 220, 250}, recentMin: 160},
+		"jitter":          {samples: []int{100, 140, 100, 140, 100, 140}, recentMin: 100, minJitter: 40, maxJitter: 40},
+		"one stall":       {samples: []int{20, 20, 20, 20, 3000, 20}, recentMin: 20, maxJitter: 10},
 	} {
-		var trips rttFilter
+		var filter rttFilter
 		for _, sample := range c.samples {
-			trips.add(time.Duration(sample) * ms)
+			filter.add(time.Duration(sample) * ms)
 		}
-		if jitter := int(trips.jitter / ms); int(trips.recentMin()/ms) != c.fastest || jitter < c.leastJitter || jitter > c.mostJitter {
-			t.Errorf("%s: fastest %v, jitter %v", name, trips.recentMin(), trips.jitter)
+		if jitter := int(filter.jitter / ms); int(filter.recentMin()/ms) != c.recentMin || jitter < c.minJitter || jitter > c.maxJitter {
+			t.Errorf("%s: recentMin %v, jitter %v", name, filter.recentMin(), filter.jitter)
 		}
 	}
 }

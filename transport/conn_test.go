@@ -12,13 +12,14 @@ import (
 	"time"
 )
 
+// numbered returns n as four bytes, followed by size bytes of padding.
 func numbered(n, size int) []byte {
 	return append(binary.BigEndian.AppendUint32(nil, uint32(n)), bytes.Repeat([]byte{byte(n)}, size)...)
 }
 
 func TestMessagesArriveWholeAndInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		host, client := newRig(t, ListenConfig{}).connect(bothWays("4g duplicate 10%", 1))
+		host, client := newTestHost(t, ListenConfig{}).connect(bothWays("4g duplicate 10%", 1))
 		for _, c := range []struct {
 			from  *Conn
 			to    inbox
@@ -48,16 +49,16 @@ func TestMessagesArriveWholeAndInOrder(t *testing.T) {
 
 // Each stream's messages are numbered from a multiple of 100. A receiver may
 // miss a stream's tail or a whole stream, but nothing else.
-func TestANewStreamSupersedesTheOld(t *testing.T) {
+func TestNewStreamReplacesTheOldStream(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const streams, each = 60, 5
-		host, client := newRig(t, ListenConfig{}).connect(bothWays("bad", 2))
+		host, client := newTestHost(t, ListenConfig{}).connect(bothWays("bad", 2))
 		in, random := serve(client), rand.New(rand.NewPCG(1, 2))
 		for stream := range streams {
 			host.SendOnNewStream(numbered(100*stream, []int{0, 3000, 300_000, 0}[stream%4]))
 			for n := 1; n < each; n++ {
 				host.Send(numbered(100*stream+n, 10))
-				if stream < 40 { // the last ones outrun the limit on streams
+				if stream < 40 { // the last streams are opened faster than the limit on streams allows
 					time.Sleep(time.Duration(random.IntN(200)) * ms)
 				}
 			}
@@ -72,11 +73,11 @@ func TestANewStreamSupersedesTheOld(t *testing.T) {
 	})
 }
 
-func TestADeadPeerNeverBlocksTheSender(t *testing.T) {
+func TestDeadPeerNeverBlocksTheSender(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var cut atomic.Bool
-		host, client := newRig(t, ListenConfig{}).connect(&Emulation{Outage: cut.Load})
-		cut.Store(true)
+		var outage atomic.Bool
+		host, client := newTestHost(t, ListenConfig{}).connect(&Emulation{Outage: outage.Load})
+		outage.Store(true)
 		start := time.Now()
 		for range 200 {
 			host.SendDatagram(make([]byte, MaxDatagram))
@@ -91,9 +92,9 @@ func TestADeadPeerNeverBlocksTheSender(t *testing.T) {
 	})
 }
 
-func TestAPeerThatStopsReadingIsClosed(t *testing.T) {
+func TestPeerThatStopsReadingIsClosed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		host, client := newRig(t, ListenConfig{}).connect(bothWays("lan", 1))
+		host, client := newTestHost(t, ListenConfig{}).connect(bothWays("lan", 1))
 		for range 100 {
 			host.Send(make([]byte, 10_000))
 			time.Sleep(tick)
@@ -103,11 +104,11 @@ func TestAPeerThatStopsReadingIsClosed(t *testing.T) {
 	})
 }
 
-func TestBudgetReturnsAfterAnOutage(t *testing.T) {
+func TestBudgetRecoversAfterAnOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		emulation, start := bothWays("4g", 1), time.Now()
 		emulation.Outage = func() bool { return time.Since(start) > 2*time.Second && time.Since(start) < 4*time.Second }
-		host, _ := newRig(t, ListenConfig{}).connect(emulation)
+		host, _ := newTestHost(t, ListenConfig{}).connect(emulation)
 		budget := 0
 		for time.Since(start) < 8*time.Second {
 			if budget = host.Budget(tick); budget > 0 {
@@ -123,7 +124,7 @@ func TestBudgetReturnsAfterAnOutage(t *testing.T) {
 
 func TestOversizeSends(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		host, client := newRig(t, ListenConfig{}).connect(nil)
+		host, client := newTestHost(t, ListenConfig{}).connect(nil)
 		in := serve(host)
 		client.SendDatagram(make([]byte, MaxDatagram+1))
 		client.SendDatagram([]byte("small"))
@@ -132,13 +133,17 @@ func TestOversizeSends(t *testing.T) {
 		}
 		client.Send(make([]byte, MaxClientMessage+1))
 		wantError(t, client.Serve(handlers{}), errProtocol, "too long")
+
+		h := newTestHost(t, ListenConfig{})
+		client = must(h.dial(h.invite, DialConfig{Hello: make([]byte, MaxClientMessage+1)}))
+		wantError(t, client.Serve(handlers{}), errProtocol, "hello is too long")
 	})
 }
 
-func TestACloseGetsOutThroughDelayAndLoss(t *testing.T) {
+func TestCloseArrivesDespiteDelayAndLoss(t *testing.T) {
 	for seed := range uint64(10) {
 		synctest.Test(t, func(t *testing.T) {
-			host, client := newRig(t, ListenConfig{}).connect(bothWays("bad", seed))
+			host, client := newTestHost(t, ListenConfig{}).connect(bothWays("bad", seed))
 			in := serve(host)
 			for i := range 90 {
 				if i == 45 {
@@ -175,9 +180,9 @@ func (s *countingSocket) ReadFrom(b []byte) (int, net.Addr, error) {
 
 func TestStatsAgreeWithTheSocket(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, ListenConfig{Emulation: bothWays("delay 30ms", 1)})
-		socket := &countingSocket{PacketConn: r.network.ClientSocket()}
-		client := must(Dial(t.Context(), r.invite, DialConfig{Socket: socket}))
+		h := newTestHost(t, ListenConfig{Emulation: bothWays("delay 30ms", 1)})
+		socket := &countingSocket{PacketConn: h.network.ClientSocket()}
+		client := must(Dial(t.Context(), h.invite, DialConfig{Socket: socket}))
 		closeAtEnd(t, client)
 		for range 45 {
 			client.SendDatagram(make([]byte, 100))

@@ -1,23 +1,28 @@
-// Package transport carries bytes between a host and its clients over QUIC. It
-// knows nothing of the game.
+// Package transport carries datagrams and messages between a host and its clients
+// over QUIC. It knows nothing about the game.
 //
-// A host has an [Identity], from which it makes an [Invite]: its address, a pin
-// of its TLS key and a secret. [Dial] checks the pin and only then sends the
-// secret, and [Listener.Accept] returns only peers that knew it. There is no
-// other way in.
+// # Connecting
+//
+// A host has an [Identity], from which it makes an [Invite]. The invite holds the host's
+// address, a hash of its TLS key and a secret. [Dial] checks the key, and only then sends
+// the secret. [Listener.Accept] returns only clients that knew the secret.
+//
+// QUIC's packets travel over UDP, or through a WebSocket on the TCP port with the same
+// number. A [Route] says which of these two carriers a client tries. Under js/wasm only
+// an invite with a URL can be dialled.
+//
+// # Sending and receiving
 //
 // A [Conn] carries unreliable datagrams and reliable, ordered messages in both
-// directions. No sending method ever blocks, so a tick loop can call them for a
-// peer that is slow or dead; every queue has a bound instead. [Conn.Budget] says
-// how much to send so that nothing has to wait in one. [Conn.Serve] hands what
-// arrives to a [Handler].
+// directions. Sending never blocks, so a tick loop can send to a slow or dead peer;
+// every queue has a limit instead. [Conn.Budget] says how much can be sent without
+// queueing. [Conn.Serve] passes what arrives to a [Handler].
 //
-// QUIC's packets travel on UDP, or through a WebSocket on the TCP port of the same
-// number; a [Route] says which a client tries. Under js/wasm only an invite with a URL can be dialled.
+// # Testing
 //
-// An [Emulation] puts a link model beneath QUIC. Package transporttest has
-// in-memory sockets, on which all of this runs in virtual time.
+// An [Emulation] adds delay and loss under QUIC, and a [Tap] records traffic for debugging
+// tools. Package transporttest has in-memory sockets, on which connections run in virtual time.
 //
-// quic-go reports trouble with socket buffers through the standard log package.
-// A program that draws on the terminal should call log.SetOutput first.
+// If the system limits the size of UDP buffers, quic-go says so once through the
+// standard log package. Use log.SetOutput to keep that line off a full-screen display.
 package transport

@@ -2,8 +2,12 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"net"
 	"net/netip"
+	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -11,122 +15,143 @@ import (
 )
 
 const (
-	// maxEmulatedPeers bounds the links kept. Beyond it an arbitrary peer's are
-	// forgotten, and start afresh with its next packet.
+	// maxEmulatedPeers limits the peers whose link state is kept. Beyond it an
+	// arbitrary peer is forgotten, and gets new links with its next packet.
 	maxEmulatedPeers = 4096
-	// maxFlush bounds how long a close waits for a slow link.
+	// maxDelayed limits the packets in transit in an emulation. Further packets are dropped.
+	maxDelayed = 1 << 16
+	// maxFlush limits how long closing a socket waits for a slow emulated link.
 	maxFlush = 2 * time.Second
-	// largestPacket is more than quic-go reads.
-	largestPacket = 2048
+	// udpBufferSize is the size that quic-go gives a UDP socket's buffers when it has direct access to the socket.
+	udpBufferSize = 7 << 20
 )
 
-// Emulation makes a socket behave like a poor network, in both directions and
-// beneath QUIC. Set it at one end only, or the two add up. A listener gives each
-// remote address links of its own.
+// Emulation makes a socket behave like a poor network, in both directions and under QUIC.
+// If both ends have an emulation, their effects add up. A listener emulates separate
+// links for each remote address. The zero value is a perfect network.
 type Emulation struct {
-	Up, Down link.Spec // Up is from client to host
-	// Seed decides which packets are lost. Give each Dial its own, or all will
-	// lose the same packets of their handshakes.
+	// Up is the link from client to host, and Down is the link from host to client.
+	Up, Down link.Spec
+	// Seed decides which packets are lost. Dials with the same seed lose the same handshake packets.
 	Seed uint64
-	// Outage, if set, reports an outage, in which nothing passes. It is called for
-	// each packet, from several goroutines.
+	// Outage, if set, reports whether the network is down, in which case all
+	// packets are dropped. It is called for each packet, from several goroutines.
 	Outage func() bool
-	// Override, if set, returns a link that replaces both Up and Down, or nil while
-	// those hold. It is called like Cut. Packets that are on their way keep their fate.
+	// Override, if set, returns a link that replaces both Up and Down, or nil to keep them.
+	// It is called like Outage. A change does not affect packets that are already in transit.
 	Override func() *link.Spec
 }
 
-// emulatedSocket passes each packet through a link and then a delay line.
+// emulatedSocket wraps a socket. For each packet that is sent or received, a link model
+// decides when it arrives, if at all, and the packet waits in a queue until then.
 type emulatedSocket struct {
-	*readQueue      // drops when it is full
-	beneath         net.PacketConn
-	outSpec, inSpec link.Spec
-	cut             func() bool
-	instead         func() *link.Spec
-	started         time.Time
-	out, in         *delayLine
+	*virtualSocket
+	inner                      net.PacketConn
+	config                     *Emulation
+	outgoingSpec, incomingSpec link.Spec
+	started                    time.Time
+	timer                      *time.Timer // fires when the first delayed packet is due
 
-	mu          sync.Mutex
-	seed        uint64
-	replacement *link.Spec // as instead last had it
-	peers       map[netip.AddrPort]linkPair
+	mu       sync.Mutex
+	seed     uint64     // for the next peer's links
+	override *link.Spec // the last result of config.Override
+	peers    map[netip.AddrPort]linkPair
+	// delayed is sorted by due time. Packets that are due together keep their order,
+	// which a separate timer for each packet would not guarantee.
+	delayed      []delayedPacket
+	lastOutgoing time.Duration // when the last outgoing packet is due
 }
 
-type linkPair struct{ out, in *link.Link }
+type linkPair struct{ outgoing, incoming *link.Link }
 
-func emulate(socket net.PacketConn, out, in link.Spec, e *Emulation) *emulatedSocket {
-	s := &emulatedSocket{
-		readQueue: newReadQueue(), beneath: socket, outSpec: out, inSpec: in, cut: e.Outage, instead: e.Override, started: time.Now(),
-		seed: e.Seed << 20, peers: map[netip.AddrPort]linkPair{},
+type delayedPacket struct {
+	packet
+	outgoing bool
+	due      time.Duration // since the socket started
+}
+
+// newEmulatedSocket wraps inner, which it closes when it is closed.
+func newEmulatedSocket(inner net.PacketConn, config *Emulation, outgoing, incoming link.Spec) *emulatedSocket {
+	if udp, ok := inner.(interface {
+		SetReadBuffer(int) error
+		SetWriteBuffer(int) error
+	}); ok {
+		// Smaller buffers work too, but drop packets sooner under load.
+		_ = udp.SetReadBuffer(udpBufferSize)
+		_ = udp.SetWriteBuffer(udpBufferSize)
 	}
-	s.out = newDelayLine(func(p packet) {
-		if !s.isCut() {
-			_, _ = socket.WriteTo(p.bytes, p.peer) // a failure is one more loss
-		}
-	})
-	s.in = newDelayLine(func(p packet) {
-		if !s.isCut() {
-			select {
-			case s.unread <- p:
-			default:
-			}
-		}
-	})
-	go s.receive()
+	s := &emulatedSocket{
+		virtualSocket: newVirtualSocket(inner.LocalAddr()), inner: inner, config: config,
+		outgoingSpec: outgoing, incomingSpec: incoming, started: time.Now(), timer: time.NewTimer(0),
+		seed:  config.Seed << 20, // keeps the peers of neighbouring seeds apart
+		peers: map[netip.AddrPort]linkPair{},
+	}
+	go s.readLoop()
+	s.goroutines.Go(s.deliverLoop)
 	return s
 }
 
-func (s *emulatedSocket) isCut() bool { return s.cut != nil && s.cut() }
-
-func (s *emulatedSocket) receive() {
-	buffer := make([]byte, largestPacket)
+// readLoop passes each packet that the inner socket receives through the incoming link.
+func (s *emulatedSocket) readLoop() {
+	buffer := make([]byte, maxPacketRead)
 	for {
-		n, peer, err := s.beneath.ReadFrom(buffer)
+		n, peer, err := s.inner.ReadFrom(buffer)
 		if err != nil {
 			s.fail(err)
 			return
 		}
-		s.carry(s.in, buffer[:n], peer)
+		s.schedule(buffer[:n], peer, false)
 	}
 }
 
+// WriteTo passes a packet through the outgoing link. It never blocks.
 func (s *emulatedSocket) WriteTo(b []byte, peer net.Addr) (int, error) {
-	s.carry(s.out, b, peer)
+	s.schedule(b, peer, true)
 	return len(b), nil
 }
 
-func (s *emulatedSocket) carry(line *delayLine, b []byte, peer net.Addr) {
-	if s.isCut() {
+func (s *emulatedSocket) inOutage() bool { return s.config.Outage != nil && s.config.Outage() }
+
+// schedule asks the peer's link when a packet arrives, and queues a copy of the packet for each arrival.
+func (s *emulatedSocket) schedule(data []byte, peer net.Addr, outgoing bool) {
+	if s.inOutage() {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.followReplacement()
-	links := s.linksTo(addrPortOf(peer))
-	model := links.in
-	if line == s.out {
-		model = links.out
+	links := s.linksOf(addrPortOf(peer))
+	model := links.incoming
+	if outgoing {
+		model = links.outgoing
 	}
-	arrivals, copies := model.Send(time.Since(s.started), len(b))
-	for _, at := range arrivals[:copies] {
-		line.add(packet{bytes: bytes.Clone(b), peer: peer, due: s.started.Add(at)})
-	}
-}
-
-// followReplacement forgets the peers' links when others are wanted.
-func (s *emulatedSocket) followReplacement() {
-	if s.instead == nil {
-		return
-	}
-	if wanted := s.instead(); wanted != s.replacement {
-		s.replacement = wanted
-		clear(s.peers)
+	now := time.Since(s.started)
+	arrivals, copies := model.Send(now, len(data))
+	for _, due := range arrivals[:min(copies, maxDelayed-len(s.delayed))] {
+		i := s.countDue(due)
+		s.delayed = slices.Insert(s.delayed, i, delayedPacket{packet{bytes.Clone(data), peer}, outgoing, due})
+		if i == 0 {
+			s.timer.Reset(due - now)
+		}
+		if outgoing {
+			s.lastOutgoing = max(s.lastOutgoing, due)
+		}
 	}
 }
 
-func (s *emulatedSocket) linksTo(peer netip.AddrPort) linkPair {
-	links, ok := s.peers[peer]
-	if ok {
+// countDue returns how many delayed packets are due at or before a time.
+func (s *emulatedSocket) countDue(at time.Duration) int {
+	return sort.Search(len(s.delayed), func(i int) bool { return s.delayed[i].due > at })
+}
+
+// linksOf returns a peer's link models. It creates them for a new peer, and again whenever the override changes.
+func (s *emulatedSocket) linksOf(peer netip.AddrPort) linkPair {
+	if s.config.Override != nil {
+		if override := s.config.Override(); override != s.override {
+			s.override = override
+			clear(s.peers)
+		}
+	}
+	if links, ok := s.peers[peer]; ok {
 		return links
 	}
 	for other := range s.peers {
@@ -135,52 +160,59 @@ func (s *emulatedSocket) linksTo(peer netip.AddrPort) linkPair {
 		}
 		delete(s.peers, other)
 	}
-	out, in := s.outSpec, s.inSpec
-	if s.replacement != nil {
-		out, in = *s.replacement, *s.replacement
+	s.peers[peer] = linkPair{
+		outgoing: link.New(*cmp.Or(s.override, &s.outgoingSpec), s.seed),
+		incoming: link.New(*cmp.Or(s.override, &s.incomingSpec), s.seed+1),
 	}
-	links = linkPair{out: link.New(out, s.seed), in: link.New(in, s.seed+1)}
 	s.seed += 2
-	s.peers[peer] = links
-	return links
+	return s.peers[peer]
 }
 
-// SetReadBuffer lets quic-go size the socket beneath.
-func (s *emulatedSocket) SetReadBuffer(size int) error {
-	if udp, ok := s.beneath.(sizedSocket); ok {
-		return udp.SetReadBuffer(size)
+// deliverLoop delivers packets when they are due. When the socket is closed, it delivers those that are already due and exits.
+func (s *emulatedSocket) deliverLoop() {
+	for open := true; open; {
+		select {
+		case <-s.timer.C:
+		case <-s.ctx.Done():
+			open = false
+		}
+		for _, p := range s.takeDue() {
+			switch {
+			case s.inOutage():
+			case p.outgoing:
+				_, _ = s.inner.WriteTo(p.data, p.peer) // a failed write is one more lost packet
+			default:
+				trySend(s.received, p.packet)
+			}
+		}
 	}
-	return nil
 }
 
-// SetWriteBuffer lets quic-go size the socket beneath.
-func (s *emulatedSocket) SetWriteBuffer(size int) error {
-	if udp, ok := s.beneath.(sizedSocket); ok {
-		return udp.SetWriteBuffer(size)
+// takeDue removes and returns the packets that are due, and sets the timer for the next packet.
+func (s *emulatedSocket) takeDue() []delayedPacket {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := time.Since(s.started)
+	due := s.delayed[:s.countDue(now)]
+	s.delayed = s.delayed[len(due):]
+	if len(s.delayed) > 0 {
+		s.timer.Reset(s.delayed[0].due - now)
 	}
-	return nil
+	return due
 }
 
-type sizedSocket interface {
-	SetReadBuffer(size int) error
-	SetWriteBuffer(size int) error
-}
-
-func (s *emulatedSocket) LocalAddr() net.Addr { return s.beneath.LocalAddr() }
-
-// Close drops the packets that are on their way, and waits for its goroutines.
+// Close drops the packets that are still in transit, and closes the inner socket.
 func (s *emulatedSocket) Close() error {
-	err := s.beneath.Close()
-	<-s.failed
-	s.out.close()
-	s.in.close()
-	return err
+	return errors.Join(s.virtualSocket.Close(), s.inner.Close())
 }
 
-// flush waits for the packets written to an emulated socket to leave it. A real
-// network would carry them on after the socket had closed.
-func flush(socket net.PacketConn) {
+// flushEmulation waits until the packets written to an emulated socket are due, or for maxFlush. Call it before
+// Close: a real network would still deliver them after the socket had closed. It ignores other sockets.
+func flushEmulation(socket net.PacketConn) {
 	if s, ok := socket.(*emulatedSocket); ok {
-		s.out.flush(maxFlush)
+		s.mu.Lock()
+		wait := s.lastOutgoing - time.Since(s.started)
+		s.mu.Unlock()
+		time.Sleep(min(wait, maxFlush))
 	}
 }

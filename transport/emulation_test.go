@@ -11,20 +11,20 @@ import (
 )
 
 func TestUpAndDownMeanTheSameAtEitherEnd(t *testing.T) {
-	lopsided := &Emulation{Up: link.Spec{Delay: 10 * ms}, Down: link.Spec{Delay: 70 * ms}}
-	for _, c := range []struct{ atHost, atClient *Emulation }{{lopsided, nil}, {nil, lopsided}} {
+	asymmetric := &Emulation{Up: link.Spec{Delay: 10 * ms}, Down: link.Spec{Delay: 70 * ms}}
+	for _, c := range []struct{ atHost, atClient *Emulation }{{asymmetric, nil}, {nil, asymmetric}} {
 		synctest.Test(t, func(t *testing.T) {
-			host, client := newRig(t, ListenConfig{Emulation: c.atHost}).connect(c.atClient)
+			host, client := newTestHost(t, ListenConfig{Emulation: c.atHost}).connect(c.atClient)
 			oneWay := func(from, to *Conn) time.Duration {
 				start := time.Now()
 				for n := range 20 {
 					from.SendDatagram(numbered(n, 0))
-					synctest.Wait() // so that each has a packet of its own
+					synctest.Wait() // so that each datagram has its own packet
 				}
 				in := serve(to)
 				for n := range 20 {
 					if got := <-in.datagrams; int(got[3]) != n {
-						t.Fatalf("datagram %d came in place %d", got[3], n)
+						t.Fatalf("datagram %d arrived at position %d", got[3], n)
 					}
 				}
 				return time.Since(start)
@@ -38,7 +38,7 @@ func TestUpAndDownMeanTheSameAtEitherEnd(t *testing.T) {
 
 func TestEmulatedPeersAreBounded(t *testing.T) {
 	var network transporttest.Network
-	socket := emulate(network.ClientSocket(), link.Spec{}, link.Spec{}, &Emulation{})
+	socket := newEmulatedSocket(network.ClientSocket(), &Emulation{}, link.Spec{}, link.Spec{})
 	defer func() { _ = socket.Close() }()
 	for port := range maxEmulatedPeers + 100 {
 		must(socket.WriteTo([]byte{1}, &net.UDPAddr{IP: net.IPv4(127, 0, 0, 3), Port: port}))

@@ -9,8 +9,8 @@ import (
 	"github.com/quic-go/quic-go"
 )
 
-// Why a connection failed or ended, for errors.Is. Each text is one line, fit
-// to show to a user.
+// These errors say why a connection failed or ended. Test for them with errors.Is.
+// Each text is one line that can be shown to a user.
 var (
 	ErrWrongKey    = errors.New("the host's key does not match the invite: ask for a new invite")
 	ErrWrongSecret = errors.New("the invite's secret is wrong: ask for a new invite")
@@ -18,48 +18,59 @@ var (
 	ErrUnreachable = errors.New("cannot reach the host")
 	ErrBusy        = errors.New("the host has too many connections: try again later")
 	ErrTimeout     = errors.New("timed out waiting for the other side")
-	errProtocol    = errors.New("the protocol was broken")
-	errBacklog     = errors.New("messages piled up faster than the link could carry them")
-	// errTunnelClosed is the end of the TCP connection beneath.
+)
+
+var (
+	errProtocol     = errors.New("protocol violation")
+	errBacklog      = errors.New("too many messages are waiting to be sent: the link is too slow")
 	errTunnelClosed = errors.New("the TCP connection was closed")
-	// errRestarted is a stateless reset. A host also sends one for a connection
-	// that it closed while the client could not hear it.
+	// errRestarted reports a stateless reset. A host also sends that for a
+	// connection that it closed while the client could not receive packets.
 	errRestarted = errors.New("the host has restarted, or has dropped this connection")
 )
 
-// ClosedError says that the peer called [Conn.Close].
+// ClosedError reports that the peer called [Conn.Close].
 type ClosedError struct {
 	Code   uint8
-	Reason string // untrusted: it may hold anything, terminal escapes included
+	Reason string // untrusted: it may hold anything, including terminal escapes
 }
 
 func (e *ClosedError) Error() string {
 	return fmt.Sprintf("the other side closed the connection: %.200q (code %d)", e.Reason, e.Code)
 }
 
-// QUIC close codes up to 255 belong to the application, and these to us.
+type closeCode = quic.ApplicationErrorCode
+
+// Close codes up to 255 belong to the application. These belong to the transport.
 const (
-	codeWrongSecret quic.ApplicationErrorCode = 256 + iota
-	codeVersion                               // the reason is the host's version
+	codeWrongSecret closeCode = 256 + iota
+	codeVersion               // the reason is the host's version
 	codeBusy
 	codeTimeout
 	codeProtocol
 	codeBacklog
-	codeTunnelClosed // never sent, as there is nothing left to carry it
+	codeTunnelClosed // local only, since no tunnel is left to send it through
 )
 
-func versionError(host, client int) error {
-	return fmt.Errorf("%w: the host speaks version %d and the client version %d", ErrVersion, host, client)
+var errorOfCode = map[closeCode]error{
+	codeWrongSecret:  ErrWrongSecret,
+	codeVersion:      ErrVersion,
+	codeBusy:         ErrBusy,
+	codeTimeout:      ErrTimeout,
+	codeBacklog:      errBacklog,
+	codeTunnelClosed: errTunnelClosed,
 }
 
-// explain turns the error that ended a QUIC connection into one of ours.
-// Version is this side's protocol version.
-func explain(err error, version int) error {
+// translateError converts the error that ended a QUIC connection to an error of this package.
+// The client's protocol version is needed only to describe a version mismatch.
+func translateError(err error, clientVersion int) error {
 	if closed, ok := errors.AsType[*quic.ApplicationError](err); ok {
-		return explainClose(closed, version)
+		return translateClose(closed, clientVersion)
 	}
-	if errors.Is(err, errTunnelClosed) {
-		return errTunnelClosed
+	for _, own := range []error{ErrWrongKey, errTunnelClosed} { // quic-go wraps these in its own errors
+		if errors.Is(err, own) {
+			return own
+		}
 	}
 	if _, ok := errors.AsType[*quic.StatelessResetError](err); ok {
 		return errRestarted
@@ -76,29 +87,27 @@ func explain(err error, version int) error {
 	return err
 }
 
-func explainClose(closed *quic.ApplicationError, version int) error {
-	switch closed.ErrorCode {
-	case codeWrongSecret:
-		return ErrWrongSecret
-	case codeVersion:
-		if host, err := strconv.Atoi(closed.ErrorMessage); err == nil {
-			return versionError(host, version)
-		}
-		return ErrVersion
-	case codeBusy:
-		return ErrBusy
-	case codeTimeout:
-		return ErrTimeout
-	case codeBacklog:
-		return errBacklog
-	case codeTunnelClosed:
-		return errTunnelClosed
+// translateClose returns the error for a connection that either side closed with a code.
+func translateClose(closed *quic.ApplicationError, clientVersion int) error {
+	code, reason := closed.ErrorCode, closed.ErrorMessage
+	if hostVersion, err := strconv.Atoi(reason); err == nil && code == codeVersion {
+		return fmt.Errorf("%w: the host speaks version %d and the client version %d", ErrVersion, hostVersion, clientVersion)
 	}
 	switch {
-	case closed.ErrorCode > 255:
-		return fmt.Errorf("%w: %.200q", errProtocol, closed.ErrorMessage)
+	case errorOfCode[code] != nil:
+		return errorOfCode[code]
+	case code >= codeWrongSecret:
+		return fmt.Errorf("%w: %.200q", errProtocol, reason)
 	case closed.Remote:
-		return &ClosedError{Code: uint8(closed.ErrorCode), Reason: closed.ErrorMessage}
+		return &ClosedError{Code: uint8(code), Reason: reason}
 	}
 	return net.ErrClosed
+}
+
+// unwrapOpError returns the cause of a *net.OpError, whose own text would repeat the address.
+func unwrapOpError(err error) error {
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
+		return failed.Err
+	}
+	return err
 }

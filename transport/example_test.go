@@ -8,26 +8,25 @@ import (
 	"ghostfire/transport"
 )
 
-// leaver prints the first message and leaves.
-type leaver struct{ conn *transport.Conn }
+// printOnce is a Handler that prints the first message and closes the connection.
+type printOnce struct{ conn *transport.Conn }
 
-func (leaver) Datagram([]byte) {}
+func (printOnce) Datagram([]byte) {}
 
-func (l leaver) Message(b []byte) {
+func (p printOnce) Message(b []byte) {
 	fmt.Printf("%s\n", b)
-	l.conn.Close(1, "good game")
+	p.conn.Close(1, "good game")
 }
 
 func Example() {
 	ctx := context.Background()
-	identity := transport.NewIdentity()
-	listener, err := transport.Listen(transport.ListenConfig{Address: "127.0.0.1:0", Identity: identity, Version: 1})
+	listener, err := transport.Listen(transport.ListenConfig{Version: 1})
 	if err != nil {
 		log.Fatal(err)
 	}
-	text := identity.Invite(listener.Addr().String()).Reveal()
+	text := listener.Invite().Reveal()
 
-	go func() { // the guest, who was given text
+	go func() { // the client, which has been given the invite as text
 		invite, err := transport.ParseInvite(text)
 		if err != nil {
 			log.Fatal(err)
@@ -36,7 +35,7 @@ func Example() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		_ = conn.Serve(leaver{conn})
+		_ = conn.Serve(printOnce{conn})
 	}()
 
 	conn, hello, err := listener.Accept(ctx)
@@ -44,7 +43,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	conn.Send(fmt.Appendf(nil, "welcome, %s", hello))
-	fmt.Println(conn.Serve(leaver{conn}))
+	fmt.Println(conn.Serve(printOnce{conn}))
 	_ = listener.Close()
 	// Output:
 	// welcome, Ada

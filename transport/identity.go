@@ -8,38 +8,22 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"unique"
-
-	"ghostfire/transport/secretfile"
 
 	"github.com/quic-go/quic-go"
 )
 
+// identityFormat is the version of an identity's encoding.
 const identityFormat = 1
 
-// hidden holds secret bytes behind a pointer, so that fmt cannot reach them
-// even inside another struct's unexported field. It still compares by value.
-type hidden struct{ handle unique.Handle[string] }
-
-func hide(b []byte) hidden { return hidden{unique.Make(string(b))} }
-
-// bytes returns a copy, or nil for the zero value.
-func (h hidden) bytes() []byte {
-	if h == (hidden{}) {
-		return nil
-	}
-	return []byte(h.handle.Value())
-}
-
-// Identity is a host's TLS key and the secret that admits its guests. Invites
-// stay valid for as long as it is kept. Printing or marshalling it shows neither.
+// Identity is a host's TLS key and the secret that admits its clients. Invites stay valid for as long as
+// the host uses the same identity. Only [Identity.Reveal] shows its contents; printing or marshalling it does not.
 type Identity struct {
 	seed, secret hidden
 }
 
-type identityFile struct {
+type identityJSON struct {
 	Format int    `json:"format"`
 	Key    []byte `json:"key"` // an Ed25519 seed
 	Secret []byte `json:"secret"`
@@ -52,66 +36,70 @@ func NewIdentity() Identity {
 	return Identity{seed: hide(random[:ed25519.SeedSize]), secret: hide(random[ed25519.SeedSize:])}
 }
 
-// LoadIdentity reads a file written by [Identity.Save]. If there is none, the
-// error matches fs.ErrNotExist.
-func LoadIdentity(path string) (Identity, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return Identity{}, fmt.Errorf("cannot read the host's identity: %w", err)
-	}
-	id, err := ParseIdentity(text)
-	if err != nil {
-		return Identity{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return id, nil
-}
-
 // ParseIdentity decodes the output of [Identity.Reveal]. Its errors never quote the data.
 func ParseIdentity(data []byte) (Identity, error) {
-	var file identityFile
-	err := json.Unmarshal(data, &file) // its error may quote the key, so it is not shown
-	if file.Format > identityFormat {
-		return Identity{}, fmt.Errorf("the identity has format %d, and this program reads format %d", file.Format, identityFormat)
+	var decoded identityJSON
+	err := json.Unmarshal(data, &decoded) // this error may quote the key, so it is not returned
+	if decoded.Format > identityFormat {
+		return Identity{}, fmt.Errorf("the identity has format %d, and this program reads format %d", decoded.Format, identityFormat)
 	}
-	if err != nil || file.Format != identityFormat || len(file.Key) != ed25519.SeedSize || len(file.Secret) != secretSize {
+	if err != nil || decoded.Format != identityFormat || len(decoded.Key) != ed25519.SeedSize || len(decoded.Secret) != secretSize {
 		return Identity{}, errors.New("the identity is damaged: delete it to get a new key and invite")
 	}
-	return Identity{seed: hide(file.Key), secret: hide(file.Secret)}, nil
+	return Identity{seed: hide(decoded.Key), secret: hide(decoded.Secret)}, nil
 }
 
-// Save replaces the file at path in one step. The file, and any folder that has
-// to be made for it, is open to its owner only.
-func (id Identity) Save(path string) error {
-	if err := secretfile.WriteDurably(path, id.Reveal()); err != nil {
-		return fmt.Errorf("cannot save the host's identity: %w", err)
-	}
-	return nil
-}
-
-// Reveal returns the content of the identity's file, secrets and all.
+// Reveal encodes the identity, including its key and secret, for storing in a private file.
 func (id Identity) Reveal() []byte {
-	text, _ := json.Marshal(identityFile{Format: identityFormat, Key: id.seed.bytes(), Secret: id.secret.bytes()}) // bytes and a number cannot fail
-	return append(text, '\n')
+	data, _ := json.Marshal(identityJSON{Format: identityFormat, Key: id.seed.bytes(), Secret: id.secret.bytes()}) // cannot fail for these types
+	return append(data, '\n')
 }
 
-// Invite returns the invite to this host at address, which is HOST:PORT.
+// Invite returns an invite to this host at address, which is HOST:PORT.
 func (id Identity) Invite(address string) Invite {
 	return Invite{Address: address, pin: pinOf(id.key().Public().(ed25519.PublicKey)), secret: id.secret}
 }
 
-func (Identity) String() string { return "identity (hidden)" }
-
-// Format prints [Identity.String] for every verb.
-func (id Identity) Format(out fmt.State, _ rune) { _, _ = io.WriteString(out, id.String()) }
-
 func (id Identity) key() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(id.seed.bytes()) }
 
-// resetKey is the same after a restart, which lets the new process tell the old
-// one's clients that their connections are gone, in reply to a packet of over 42 bytes.
-func (id Identity) resetKey() (*quic.StatelessResetKey, error) {
-	key, err := hkdf.Key(sha256.New, id.seed.bytes(), nil, "ghostfire stateless reset", len(quic.StatelessResetKey{}))
-	if err != nil {
-		return nil, err
+// resetKey derives the key for QUIC's stateless resets. It is the same after a restart, so the new process can
+// tell the old process's clients that their connections are gone, in reply to any packet of over 42 bytes.
+func (id Identity) resetKey() *quic.StatelessResetKey {
+	key, _ := hkdf.Key(sha256.New, id.seed.bytes(), nil, "ghostfire stateless reset", len(quic.StatelessResetKey{})) // cannot fail for these sizes
+	return (*quic.StatelessResetKey)(key)
+}
+
+// A pin is the start of the SHA-256 hash of a host's public key.
+type pin [pinSize]byte
+
+func pinOf(key ed25519.PublicKey) pin {
+	sum := sha256.Sum256(key)
+	return pin(sum[:])
+}
+
+// hidden holds secret bytes behind a pointer, so that fmt cannot print them even when
+// they are inside another struct's unexported field. Equal secrets still compare equal.
+type hidden struct{ handle unique.Handle[string] }
+
+func hide(secret []byte) hidden { return hidden{unique.Make(string(secret))} }
+
+// bytes returns a copy of the secret, or nil for the zero value.
+func (h hidden) bytes() []byte {
+	if h == (hidden{}) {
+		return nil
 	}
-	return (*quic.StatelessResetKey)(key), nil
+	return []byte(h.handle.Value())
+}
+
+// LoadIdentity reads and parses an identity file. If the file does not exist, the error matches fs.ErrNotExist.
+func LoadIdentity(path string) (Identity, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Identity{}, fmt.Errorf("cannot read the host's identity: %w", err)
+	}
+	id, err := ParseIdentity(data)
+	if err != nil {
+		return Identity{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return id, nil
 }

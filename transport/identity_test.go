@@ -1,47 +1,34 @@
 package transport
 
 import (
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
 
-func TestIdentitySurvivesInAPrivateFile(t *testing.T) {
-	folder := filepath.Join(t.TempDir(), "state")
-	path := filepath.Join(folder, "identity")
-	if _, err := LoadIdentity(path); !errors.Is(err, fs.ErrNotExist) {
-		t.Fatalf("a missing file: %v", err)
+// Hosts have this encoding of fixedIdentity on disk, so it must not change.
+const fixedIdentityJSON = `{"format":1,"key":"S0tLS0tLS0tLS0tLS0tLS0tLS0tLS0tLS0tLS0tLS0s=","secret":"U1NTU1NTU1NTUw=="}` + "\n"
+
+func TestIdentityEncoding(t *testing.T) {
+	if got := string(fixedIdentity().Reveal()); got != fixedIdentityJSON {
+		t.Errorf("the encoding is %s", got)
 	}
-	for range 2 {
-		identity := NewIdentity()
-		if err := identity.Save(path); err != nil {
-			t.Fatal(err)
-		}
-		if loaded, err := LoadIdentity(path); err != nil || loaded != identity || loaded == NewIdentity() {
-			t.Fatalf("another identity came back: %v", err)
-		}
+	if parsed, err := ParseIdentity([]byte(fixedIdentityJSON)); err != nil || parsed != fixedIdentity() {
+		t.Errorf("parsing returned a different identity, or the error %v", err)
 	}
-	fileMode, folderMode := must(os.Stat(path)).Mode().Perm(), must(os.Stat(folder)).Mode().Perm()
-	if files := must(os.ReadDir(folder)); fileMode != 0o600 || folderMode != 0o700 || len(files) != 1 {
-		t.Errorf("file %v in folder %v, which holds %v", fileMode, folderMode, files)
+	first, second := NewIdentity(), NewIdentity()
+	if first.seed == second.seed || first.secret == second.secret {
+		t.Error("two new identities share a key or a secret")
 	}
 }
 
-func TestBadIdentityFiles(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "identity")
-	for content, want := range map[string]string{
+func TestParseIdentityErrors(t *testing.T) {
+	for data, want := range map[string]string{
 		"":                          "damaged",
 		`{"format":1,"key":"AAAA"}`: "damaged",
 		`{"format":2,"key":[{}]}`:   "format 2",
 	} {
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := LoadIdentity(path); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: %v, want %q", content, err, want)
+		if _, err := ParseIdentity([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", data, err, want)
 		}
 	}
 }

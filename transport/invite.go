@@ -4,14 +4,13 @@ import (
 	"encoding/base32"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"strings"
 	"unicode"
 )
 
-// A code is the pin, the secret and a 7-bit check, in Crockford's base 32. At 43
-// characters, "ghostfire join " and the longest IPv4 invite fill 80 columns.
+// An invite's code is the pin, the secret and a 7-bit checksum, in Crockford's base 32.
+// With 43 characters, a join command with the longest IPv4 invite fits in 80 columns.
 const (
 	pinSize      = 16
 	secretSize   = 10
@@ -19,22 +18,23 @@ const (
 	codeAlphabet = "0123456789abcdefghjkmnpqrstvwxyz"
 )
 
-// Invite says where a host is, how to recognise it and how to get in. Only
-// [Invite.Reveal] shows the code; printing or marshalling shows the address.
+var codeEncoding = base32.NewEncoding(codeAlphabet).WithPadding(base32.NoPadding)
+
+// Invite holds a host's address, the hash of its key and the secret that admits a client.
+// Only [Invite.Reveal] shows the secret; printing or marshalling an invite does not.
 type Invite struct {
 	// Address is HOST:PORT, with an IPv6 host in brackets. The code does not
-	// depend on it, so it may be changed, for a forwarded port say.
+	// depend on the address, so it may be changed, for example to a forwarded port.
 	Address string
-	// URL, if set, is the web address at which to reach the host, over TCP alone. [Invite.WithAddress] sets it.
+	// URL, if set, is where to reach the host, over TCP only. [Invite.WithAddress] sets it.
 	URL string
 
 	pin    pin
 	secret hidden
 }
 
-// ParseInvite reads HOST:PORT/CODE. It ignores surrounding space and the code's
-// case, and catches any one mistyped character of the code. Its errors repeat
-// nothing of text.
+// ParseInvite parses HOST:PORT/CODE. It ignores surrounding space and the case of the code,
+// and detects any single mistyped character in the code. Its errors never quote the text.
 func ParseInvite(text string) (Invite, error) {
 	text = strings.TrimSpace(text)
 	if text == "" {
@@ -45,7 +45,7 @@ func ParseInvite(text string) (Invite, error) {
 	if !hasCode || colon < 0 {
 		return Invite{}, errors.New("the invite should look like HOST:PORT/CODE")
 	}
-	address, err := joinAddress(address[:colon], address[colon+1:])
+	address, err := joinHostPort(address[:colon], address[colon+1:])
 	if err != nil {
 		return Invite{}, fmt.Errorf("the invite's %w", err)
 	}
@@ -56,21 +56,29 @@ func ParseInvite(text string) (Invite, error) {
 	return Invite{Address: address, pin: pin(content), secret: hide(content[pinSize:])}, nil
 }
 
-// Reveal returns HOST:PORT/CODE, secret included. An IPv6 host has no brackets,
-// which a shell would take for a pattern; the port follows the last colon.
+// Reveal returns HOST:PORT/CODE, which includes the secret. An IPv6 host has no brackets,
+// because a shell would treat them as a pattern. The port follows the last colon.
 func (i Invite) Reveal() string {
 	address := strings.NewReplacer("[", "", "]", "").Replace(i.Address)
-	return address + "/" + encodeCode(append(i.pin[:], i.secret.bytes()...))
+	content := append(i.pin[:], i.secret.bytes()...)
+	code := codeEncoding.EncodeToString(append(content, crc7(content)))
+	return address + "/" + code[:len(code)-1] // the last character holds only the unused bit of the checksum byte
 }
 
-// WithAddress returns the same invite for another HOST:PORT, as a user typed
-// it. A HOST alone keeps the port. It also takes a URL, as [ParseURL] does.
+// WithAddress returns the same invite with another address, as a user typed it. The address
+// is a HOST:PORT, a HOST that keeps the invite's port, or a URL that [ParseURL] accepts.
 func (i Invite) WithAddress(address string) (Invite, error) {
 	if strings.Contains(address, "://") {
-		return i.withURL(address)
+		parsed, err := ParseURL(address)
+		if err != nil {
+			return Invite{}, fmt.Errorf("the address %w", err)
+		}
+		i.URL = parsed.String()
+		i.Address, err = hostPortOf(parsed)
+		return i, err
 	}
-	_, port, _ := net.SplitHostPort(i.Address) // without one, address must have its own
-	address, err := completeAddress(address, port)
+	_, port, _ := net.SplitHostPort(i.Address) // if the invite has no port, the new address must have a port
+	address, err := parseHostPort(address, port)
 	if err != nil {
 		return Invite{}, fmt.Errorf("the address's %w", err)
 	}
@@ -79,30 +87,11 @@ func (i Invite) WithAddress(address string) (Invite, error) {
 	return i, nil
 }
 
-func (i Invite) withURL(text string) (Invite, error) {
-	address, err := ParseURL(text)
-	if err != nil {
-		return Invite{}, fmt.Errorf("the address %w", err)
-	}
-	i.URL = address.String()
-	i.Address, err = addressOf(address)
-	return i, err
-}
-
+// String returns the invite's address, without the code.
 func (i Invite) String() string { return i.Address + "/(hidden)" }
 
-// Format prints [Invite.String] for every verb.
-func (i Invite) Format(out fmt.State, _ rune) { _, _ = io.WriteString(out, i.String()) }
-
-func codeEncoding() *base32.Encoding {
-	return base32.NewEncoding(codeAlphabet).WithPadding(base32.NoPadding)
-}
-
-func encodeCode(content []byte) string {
-	code := codeEncoding().EncodeToString(append(content, crc7(content)))
-	return code[:len(code)-1] // the last character holds only the check byte's unused bit
-}
-
+// decodeCode verifies a code's checksum, and returns the pin followed by the secret.
+// It accepts upper case, and the letters that Crockford's base 32 reads as 0 and 1.
 func decodeCode(code string) ([]byte, error) {
 	code = strings.NewReplacer("o", "0", "i", "1", "l", "1").Replace(strings.ToLower(code))
 	if strings.Trim(code, codeAlphabet) != "" {
@@ -112,7 +101,7 @@ func decodeCode(code string) ([]byte, error) {
 		return nil, fmt.Errorf("the invite's code has %d characters instead of %d: copy it again", len(code), codeLength)
 	}
 	const contentSize = pinSize + secretSize
-	decoded, err := codeEncoding().DecodeString(code + "0")
+	decoded, err := codeEncoding.DecodeString(code + "0")
 	if err != nil || crc7(decoded[:contentSize]) != decoded[contentSize] {
 		return nil, errors.New("the invite's code has a typo: copy it again")
 	}
@@ -130,13 +119,14 @@ func containsCode(text string) bool {
 	return false
 }
 
-// crc7 is CRC-7/MMC, in the top seven bits. Unlike a truncated hash it detects
-// every error within seven bits in a row, and a character is five.
+// crc7 returns the CRC-7/MMC of content in the top seven bits. Unlike a truncated hash, it detects
+// every error within seven consecutive bits, and so every change to one five-bit character.
 func crc7(content []byte) (crc byte) {
+	const polynomial = 0x09 << 1
 	for _, b := range content {
 		crc ^= b
 		for range 8 {
-			crc = crc<<1 ^ (crc>>7)*0x12
+			crc = crc<<1 ^ (crc>>7)*polynomial
 		}
 	}
 	return crc

@@ -1,119 +1,158 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
+	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/quic-go/quic-go"
+	"golang.org/x/sync/semaphore"
 )
 
-const defaultMaxConnections = 1024
+const (
+	defaultMaxConnections = 1024
+	// maxPortTries limits the search for a port number that is free on both UDP and TCP.
+	maxPortTries = 16
+)
 
-// ListenConfig describes a host.
+// ListenConfig configures a host. The zero value listens on a free UDP port on loopback, with a new identity.
 type ListenConfig struct {
-	Address        string // HOST:PORT; without a HOST, every IPv4 and IPv6 address
-	Identity       Identity
-	Version        int // of the application's protocol; a client's must be equal
-	MaxConnections int // admitted at one time; 0 means 1,024
-	Emulation      *Emulation
-	Tap            Tap
-	// TCP opens the same port number on TCP too, for WebSockets at /tunnel. See [Listener.TCPError].
+	// Address is HOST:PORT. With an empty HOST, the host listens on all IPv4 and IPv6 addresses.
+	Address string
+	// Identity is the host's key and secret. The default is a new identity.
+	Identity Identity
+	// Version is the version of the application's protocol. A client must have the same version.
+	Version int
+	// MaxConnections limits the clients that are connected at one time. The default is 1,024.
+	MaxConnections int
+	// TCP also opens the TCP port with the same number, for WebSockets at /tunnel. See [Listener.TCPError].
 	TCP bool
-	// HTTPHandler, if set, answers that port's other paths, to anyone. Without it they are not found.
+	// HTTPHandler answers all other requests on the TCP port, from anyone. The default answers 404.
 	HTTPHandler http.Handler
-	// Socket, if set, is used instead of Address, and Streams with it instead of TCP. They are closed with the listener.
+	// OnRefused, if set, is called for each peer that is refused. It is called
+	// from many goroutines, as often as anyone connects, and must not block.
+	OnRefused func(remote net.Addr, reason error)
+
+	// Emulation, if set, adds delay and loss to all connections.
+	Emulation *Emulation
+	// Tap records traffic for debugging tools.
+	Tap Tap
+	// Socket, if set, is used instead of opening Address, and so is TCPListener if it is also set.
+	// The listener closes both.
 	Socket      net.PacketConn
 	TCPListener net.Listener
-	// OnRefused, if set, hears of each peer that is turned away. It is called from
-	// many goroutines, as often as strangers like, and must not block.
-	OnRefused func(remote net.Addr, why error)
 }
 
-// Listener admits the clients that hold its invite.
+// Listener admits the clients that have the host's invite.
 type Listener struct {
 	config    ListenConfig
-	endpoints []*quic.Transport // UDP's, and then TCP's if there is one
-	tcp       *tcpPort
-	noTCP     error
-	strangers gate
-	arrivals  chan arrival // unbuffered: an admitted peer waits in its own goroutine
+	endpoints []*quic.Transport // for UDP, and then for TCP if that port is open
+	tcpErr    error
+	pending   pendingLimiter
+	slots     *semaphore.Weighted // one for each admitted connection
+	admitted  chan admittedClient // unbuffered: each client waits in its own goroutine
 
-	open      context.Context
-	stop      context.CancelCauseFunc
-	admitting sync.WaitGroup
-	closing   sync.Once
-
-	mu       sync.Mutex
-	admitted map[*quic.Conn]*Conn
+	open       context.Context // ends on Close
+	running    context.Context // ends on Close, or when a socket fails permanently
+	markClosed context.CancelCauseFunc
+	fail       context.CancelCauseFunc
+	goroutines sync.WaitGroup
+	closing    sync.Once
 }
 
-type arrival struct {
+type admittedClient struct {
 	conn  *Conn
 	hello []byte
 }
 
-// Listen starts a host.
+// Listen opens the host's ports and starts admitting clients.
 func Listen(config ListenConfig) (*Listener, error) {
-	if config.Identity == (Identity{}) {
-		return nil, errors.New("cannot listen without an identity")
-	}
 	if containsCode(config.Address) {
 		return nil, errors.New("cannot listen on an invite: the address should look like HOST:PORT")
 	}
+	config.Address = cmp.Or(config.Address, "127.0.0.1:0")
+	config.Identity = cmp.Or(config.Identity, NewIdentity())
+	config.HTTPHandler = cmp.Or(config.HTTPHandler, http.NotFoundHandler())
 	if config.MaxConnections <= 0 {
 		config.MaxConnections = defaultMaxConnections
 	}
-	opened, err := openPorts(config)
-	if err != nil {
+	if config.OnRefused == nil {
+		config.OnRefused = func(net.Addr, error) {}
+	}
+	l := &Listener{config: config, slots: semaphore.NewWeighted(int64(config.MaxConnections)), admitted: make(chan admittedClient)}
+	l.open, l.markClosed = context.WithCancelCause(context.Background())
+	l.running, l.fail = context.WithCancelCause(l.open)
+	if err := l.openPorts(); err != nil {
 		return nil, err
 	}
-	l := &Listener{config: config, noTCP: opened.noTCP, arrivals: make(chan arrival), admitted: map[*quic.Conn]*Conn{}}
-	l.open, l.stop = context.WithCancelCause(context.Background())
-	l.addEndpoint(opened.udp)
-	if opened.tcp != nil {
-		failed := func(err error) { l.stop(fmt.Errorf("stopped listening on TCP %s: %w", opened.tcp.Addr(), err)) }
-		l.tcp = serveTCP(opened.tcp, config.HTTPHandler, l.report, failed)
-		l.addEndpoint(l.tcp)
+	err := l.serveQUIC(l.config.Socket)
+	if l.config.TCPListener != nil {
+		err = errors.Join(err, l.serveQUIC(l.serveHTTP()))
 	}
-	for _, endpoint := range l.endpoints {
-		if err := l.start(endpoint); err != nil {
-			_ = l.Close()
-			return nil, fmt.Errorf("cannot listen on %s: %w", nameOf(endpoint), err)
-		}
+	if err != nil {
+		_ = l.Close()
+		return nil, fmt.Errorf("cannot listen on %s: %w", l.Addr(), err)
 	}
 	return l, nil
 }
 
-func (l *Listener) addEndpoint(socket net.PacketConn) {
+// openPorts sets the config's Socket and TCPListener, unless the caller supplied a socket. If the TCP
+// port is taken and any port number will do, it tries another number. A TCP failure only sets tcpErr.
+func (l *Listener) openPorts() error {
+	config := &l.config
+	host, port, _ := net.SplitHostPort(config.Address)
+	fixedPort, _ := strconv.Atoi(port)
+	for try := 1; config.Socket == nil; try++ {
+		udp, err := listenUDP(config.Address, config.Emulation != nil)
+		if errors.Is(err, syscall.EADDRINUSE) {
+			err = fmt.Errorf("%w; stop the other program or choose another port", syscall.EADDRINUSE)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot listen on UDP %s: %w", config.Address, unwrapOpError(err))
+		}
+		config.Socket = udp
+		if !config.TCP {
+			break
+		}
+		bound := addrPortOf(udp.LocalAddr())
+		address := bound.String()
+		if bound.Addr().IsUnspecified() {
+			address = net.JoinHostPort(host, strconv.Itoa(int(bound.Port())))
+		}
+		config.TCPListener, err = net.Listen(ListenNetwork("tcp", address), address)
+		switch {
+		case err == nil:
+		case fixedPort != 0, try == maxPortTries:
+			l.tcpErr = fmt.Errorf("cannot listen on TCP %s: %w", address, unwrapOpError(err))
+		default:
+			_ = udp.Close()
+			config.Socket = nil
+		}
+	}
+	return nil
+}
+
+// serveQUIC starts a QUIC endpoint on the socket. Close closes the socket, even if serveQUIC fails.
+func (l *Listener) serveQUIC(socket net.PacketConn) error {
 	if e := l.config.Emulation; e != nil {
-		socket = emulate(socket, e.Down, e.Up, e)
+		socket = newEmulatedSocket(socket, e, e.Down, e.Up)
 	}
-	l.endpoints = append(l.endpoints, &quic.Transport{
+	endpoint := &quic.Transport{
 		Conn:                socket,
-		VerifySourceAddress: func(net.Addr) bool { return l.strangers.crowded() },
-		ConnContext:         l.meet,
-	})
-}
-
-// nameOf is as in "UDP 192.0.2.1:7777".
-func nameOf(endpoint *quic.Transport) string {
-	address := endpoint.Conn.LocalAddr()
-	return strings.ToUpper(address.Network()) + " " + address.String()
-}
-
-func (l *Listener) start(endpoint *quic.Transport) error {
-	tlsConfig, err := hostTLS(l.config.Identity)
-	if err != nil {
-		return err
+		StatelessResetKey:   l.config.Identity.resetKey(),
+		VerifySourceAddress: l.pending.needsRetry,
+		ConnContext:         l.beginHandshake,
 	}
-	tlsConfig.KeyLogWriter = l.config.Tap.KeyLog
-	endpoint.StatelessResetKey, err = l.config.Identity.resetKey()
+	l.endpoints = append(l.endpoints, endpoint)
+	tlsConfig, err := hostTLS(l.config.Identity.key(), l.config.Tap)
 	if err != nil {
 		return err
 	}
@@ -121,80 +160,72 @@ func (l *Listener) start(endpoint *quic.Transport) error {
 	if err != nil {
 		return err
 	}
-	// quic-go refuses a finished handshake if 32 wait to be accepted, and one goroutine can fall
-	// that far behind a crowd. With one for each stranger, none has to wait.
-	for range maxStrangers {
-		l.admitting.Go(func() {
-			err := l.admitAll(handshakes)
-			l.stop(fmt.Errorf("stopped listening on %s: %w", nameOf(endpoint), err))
-		})
+	// quic-go refuses a finished handshake if 32 are waiting to be accepted, and a single
+	// goroutine can fall that far behind. With one goroutine per pending connection, none waits.
+	for range maxPending {
+		l.goroutines.Go(func() { l.acceptHandshakes(handshakes) })
 	}
 	return nil
 }
 
-func (l *Listener) admitAll(handshakes *quic.Listener) error {
+// acceptHandshakes authenticates each finished handshake in a new goroutine, until the listener stops.
+func (l *Listener) acceptHandshakes(handshakes *quic.Listener) {
 	for {
-		conn, err := handshakes.Accept(l.open)
+		peer, err := handshakes.Accept(l.running)
 		if err != nil {
-			return err
+			l.socketFailed(handshakes.Addr(), err)
+			return
 		}
-		l.admitting.Go(func() { l.admit(conn) })
+		l.goroutines.Go(func() { l.authenticate(peer) })
 	}
 }
 
-// Accept returns the next admitted client and its hello. After Close it returns
-// net.ErrClosed, and once the socket has failed for good, an error with the cause.
+// socketFailed stops admitting clients and makes Accept return the error. It does nothing if the listener has already stopped.
+func (l *Listener) socketFailed(local net.Addr, err error) {
+	l.fail(fmt.Errorf("stopped listening on %s %s: %w", strings.ToUpper(local.Network()), local, err))
+}
+
+// Accept returns the next admitted client and its hello. After Close it returns net.ErrClosed.
+// If a socket fails permanently, it returns an error that wraps the cause.
 func (l *Listener) Accept(ctx context.Context) (conn *Conn, hello []byte, err error) {
 	select {
-	case next := <-l.arrivals:
-		return next.conn, next.hello, nil
-	case <-l.open.Done():
-		return nil, nil, context.Cause(l.open)
+	case client := <-l.admitted:
+		return client.conn, client.hello, nil
+	case <-l.running.Done():
+		return nil, nil, context.Cause(l.running)
 	case <-ctx.Done():
 		return nil, nil, ctx.Err()
 	}
 }
 
 // Addr returns the address that the listener is bound to.
-func (l *Listener) Addr() netip.AddrPort { return addrPortOf(l.endpoints[0].Conn.LocalAddr()) }
+func (l *Listener) Addr() netip.AddrPort { return addrPortOf(l.config.Socket.LocalAddr()) }
 
-// TCPError returns why the TCP port that was asked for could not be opened, or nil. The listener then has UDP alone.
-func (l *Listener) TCPError() error { return l.noTCP }
+// Invite returns an invite to the listener's address. If that is a wildcard, the invite
+// is to loopback; use [Advertise] and [Invite.WithAddress] for clients on other machines.
+func (l *Listener) Invite() Invite {
+	address := l.Addr()
+	if address.Addr().IsUnspecified() {
+		address = netip.AddrPortFrom(loopback, address.Port())
+	}
+	return l.config.Identity.Invite(address.String())
+}
 
-// Close closes the connections that are still open, with code 0. It waits for
-// their closes and any earlier ones to get out, then releases the ports.
+// TCPError returns why the TCP port could not be opened, in which case the listener
+// uses only UDP. It returns nil if the port is open or was not requested.
+func (l *Listener) TCPError() error { return l.tcpErr }
+
+// Close closes all open connections with code 0. It waits until
+// their close frames have been sent, and then releases the ports.
 func (l *Listener) Close() (err error) {
 	l.closing.Do(func() {
-		l.stop(net.ErrClosed)
-		l.admitting.Wait()
-		for _, conn := range l.closeAdmitted() {
-			<-conn.Done()
-		}
+		l.markClosed(net.ErrClosed)
+		l.goroutines.Wait()
 		for _, endpoint := range l.endpoints {
 			err = errors.Join(err, endpoint.Close())
-			flush(endpoint.Conn)
+			flushEmulation(endpoint.Conn)
 			err = errors.Join(err, endpoint.Conn.Close())
 		}
 	})
 	return err
-}
-
-func (l *Listener) closeAdmitted() (conns []*Conn) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, conn := range l.admitted {
-		conn.Close(0, shutdownReason)
-		conns = append(conns, conn)
-	}
-	return conns
-}
-
-// addrPortOf returns the zero value for an address that has no IP and port.
-func addrPortOf(address net.Addr) netip.AddrPort {
-	ip, ok := address.(interface{ AddrPort() netip.AddrPort })
-	if !ok {
-		return netip.AddrPort{}
-	}
-	mapped := ip.AddrPort()
-	return netip.AddrPortFrom(mapped.Addr().Unmap(), mapped.Port())
 }

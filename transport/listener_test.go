@@ -13,12 +13,12 @@ import (
 	"time"
 )
 
-func wantError(t *testing.T, got, want error, words ...string) {
+func wantError(t *testing.T, got, want error, phrases ...string) {
 	t.Helper()
 	if !errors.Is(got, want) {
 		t.Fatalf("got %v, want %v", got, want)
 	}
-	for _, word := range words {
+	for _, word := range phrases {
 		if !strings.Contains(got.Error(), word) {
 			t.Errorf("%q does not say %q", got, word)
 		}
@@ -47,9 +47,9 @@ func TestRealSockets(t *testing.T) {
 			invite := must(ParseInvite(identity.Invite(listener.Addr().String()).Reveal()))
 			hello := bytes.Repeat([]byte("h"), MaxClientMessage)
 			client := must(Dial(t.Context(), invite, DialConfig{Hello: hello, Emulation: c.emulation}))
-			host, heard, err := listener.Accept(t.Context())
-			if err != nil || !bytes.Equal(heard, hello) {
-				t.Fatalf("heard %d bytes, %v", len(heard), err)
+			host, received, err := listener.Accept(t.Context())
+			if err != nil || !bytes.Equal(received, hello) {
+				t.Fatalf("heard %d bytes, %v", len(received), err)
 			}
 			atHost, atClient := serve(host), serve(client)
 			for conn, in := range map[*Conn]inbox{host: atClient, client: atHost} {
@@ -66,6 +66,18 @@ func TestRealSockets(t *testing.T) {
 	}
 }
 
+func TestZeroConfigsConnectOnLoopback(t *testing.T) {
+	listener := must(Listen(ListenConfig{}))
+	defer func() { _ = listener.Close() }()
+	closeAtEnd(t, must(Dial(t.Context(), listener.Invite(), DialConfig{})))
+	if _, _, err := listener.Accept(t.Context()); err != nil || !listener.Addr().Addr().IsLoopback() {
+		t.Errorf("listening on %v, Accept returned %v", listener.Addr(), err)
+	}
+	if _, err := Dial(t.Context(), listener.Invite(), DialConfig{Route: Route{Carrier: "sctp"}}); err == nil || !strings.Contains(err.Error(), "Route.Carrier") {
+		t.Errorf("an unknown carrier gave %v", err)
+	}
+}
+
 func TestPortInUse(t *testing.T) {
 	first := must(Listen(ListenConfig{Address: "127.0.0.1:0", Identity: NewIdentity()}))
 	defer func() { _ = first.Close() }()
@@ -75,53 +87,53 @@ func TestPortInUse(t *testing.T) {
 	}
 }
 
-func TestWrongKeyIsToldNothing(t *testing.T) {
+func TestWrongKeyFailsBeforeTheGreeting(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, ListenConfig{})
-		invite := r.invite
+		h := newTestHost(t, ListenConfig{})
+		invite := h.invite
 		invite.pin[pinSize-1]++
-		_, err := r.dial(invite, DialConfig{})
+		_, err := h.dial(invite, DialConfig{})
 		wantError(t, err, ErrWrongKey)
-		r.wantNobodyAdmitted()
+		h.wantNobodyAdmitted()
 	})
 }
 
-func (r *rig) wantNobodyAdmitted() {
-	r.t.Helper()
+func (h *testHost) wantNobodyAdmitted() {
+	h.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	if _, _, err := r.Accept(ctx); err == nil {
-		r.t.Error("a peer was admitted")
+	if _, _, err := h.Accept(ctx); err == nil {
+		h.t.Error("a peer was admitted")
 	}
 }
 
 func TestRefusals(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, ListenConfig{MaxConnections: 1})
-		forged := r.invite
+		h := newTestHost(t, ListenConfig{MaxConnections: 1})
+		forged := h.invite
 		forged.secret = NewIdentity().secret
-		verdict := func(invite Invite, version int) error {
-			return must(r.dial(invite, DialConfig{Version: version, Emulation: bothWays("delay 50ms", 1)})).Serve(handlers{})
+		dialAndServe := func(invite Invite, version int) error {
+			return must(h.dial(invite, DialConfig{Version: version, Emulation: bothWays("delay 50ms", 1)})).Serve(handlers{})
 		}
-		wantError(t, verdict(forged, 0), ErrWrongSecret)
-		wantError(t, verdict(r.invite, 12), ErrVersion, "host speaks version 0", "client version 12")
-		r.wantNobodyAdmitted()
+		wantError(t, dialAndServe(forged, 0), ErrWrongSecret)
+		wantError(t, dialAndServe(h.invite, 12), ErrVersion, "host speaks version 0", "client version 12")
+		h.wantNobodyAdmitted()
 
-		host, client := r.connect(nil)
-		wantError(t, verdict(r.invite, 0), ErrBusy)
+		host, client := h.connect(nil)
+		wantError(t, dialAndServe(h.invite, 0), ErrBusy)
 		for i, want := range []error{ErrWrongSecret, ErrVersion, ErrBusy} {
-			wantError(t, r.refusals()[i], want)
+			wantError(t, h.refusals()[i], want)
 		}
 		client.Close(0, "")
 		<-host.Done()
-		r.connect(nil) // the place is free again
+		h.connect(nil) // the connection slot is free again
 	})
 }
 
-func TestUnreachableHostIsNamedWithinFiveSeconds(t *testing.T) {
+func TestUnreachableHostIsReportedWithinFiveSeconds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, start := newRig(t, ListenConfig{}), time.Now()
-		_, err := r.dial(NewIdentity().Invite("127.0.0.1:9"), DialConfig{})
+		h, start := newTestHost(t, ListenConfig{}), time.Now()
+		_, err := h.dial(NewIdentity().Invite("127.0.0.1:9"), DialConfig{})
 		wantError(t, err, ErrUnreachable, "127.0.0.1:9", "UDP")
 		if took := time.Since(start); took >= 5*time.Second {
 			t.Errorf("took %v", took)
@@ -131,30 +143,30 @@ func TestUnreachableHostIsNamedWithinFiveSeconds(t *testing.T) {
 
 func TestDialKeepsTryingUntilItsContextEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, start := newRig(t, ListenConfig{}), time.Now()
+		h, start := newTestHost(t, ListenConfig{}), time.Now()
 		outage := &Emulation{Outage: func() bool { return time.Since(start) < 12*time.Second }}
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(time.Second, cancel)
-		_, err := Dial(ctx, r.invite, DialConfig{Socket: r.network.ClientSocket(), Emulation: outage})
+		_, err := Dial(ctx, h.invite, DialConfig{Socket: h.network.ClientSocket(), Emulation: outage})
 		wantError(t, err, context.Canceled)
 
 		ctx, cancel = context.WithTimeout(t.Context(), 15*time.Second)
 		defer cancel()
-		closeAtEnd(t, must(Dial(ctx, r.invite, DialConfig{Socket: r.network.ClientSocket(), Emulation: outage})))
+		closeAtEnd(t, must(Dial(ctx, h.invite, DialConfig{Socket: h.network.ClientSocket(), Emulation: outage})))
 	})
 }
 
-func TestRestartedHostIsNamed(t *testing.T) {
+func TestHostRestartIsReported(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var cut atomic.Bool
-		r := newRig(t, ListenConfig{})
-		_, client := r.connect(&Emulation{Outage: cut.Load})
+		var outage atomic.Bool
+		h := newTestHost(t, ListenConfig{})
+		_, client := h.connect(&Emulation{Outage: outage.Load})
 		time.Sleep(time.Second)
-		cut.Store(true)
-		_ = r.Close()
+		outage.Store(true)
+		_ = h.Close()
 		synctest.Wait()
-		r.listen(r.config)
-		cut.Store(false)
+		h.listen(h.config)
+		outage.Store(false)
 		client.SendDatagram(make([]byte, 25))
 		wantError(t, client.Serve(handlers{}), errRestarted)
 	})
@@ -162,32 +174,32 @@ func TestRestartedHostIsNamed(t *testing.T) {
 
 func TestClosingTheListenerTellsEveryClient(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, ListenConfig{Emulation: bothWays("delay 400ms", 1)})
-		host, told := r.connect(nil)
-		_, other := r.connect(nil)
+		h := newTestHost(t, ListenConfig{Emulation: bothWays("delay 400ms", 1)})
+		host, told := h.connect(nil)
+		_, other := h.connect(nil)
 		host.Close(3, "maintenance")
-		if err := r.Close(); err != nil {
+		if err := h.Close(); err != nil {
 			t.Fatal(err)
 		}
 		wantClosed(t, told.Serve(handlers{}), ClosedError{3, "maintenance"})
 		wantClosed(t, other.Serve(handlers{}), ClosedError{0, shutdownReason})
-		_, _, err := r.Accept(t.Context())
+		_, _, err := h.Accept(t.Context())
 		wantError(t, err, net.ErrClosed)
 	})
 }
 
-// admittedWithin dials from many clients at once, and counts those that got in.
-func admittedWithin(t *testing.T, limit time.Duration, clients int, words string) (admitted int) {
+// admittedWithin dials from many clients at once, and returns how many were admitted within the limit.
+func admittedWithin(t *testing.T, limit time.Duration, clients int, text string) (admitted int) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, ListenConfig{})
+		h := newTestHost(t, ListenConfig{})
 		var dials sync.WaitGroup
 		for seed := range uint64(clients) {
-			dials.Go(func() { _, _ = r.dial(r.invite, DialConfig{Emulation: bothWays(words, seed)}) })
+			dials.Go(func() { _, _ = h.dial(h.invite, DialConfig{Emulation: bothWays(text, seed)}) })
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), limit)
 		defer cancel()
 		for admitted < clients {
-			if _, _, err := r.Accept(ctx); err != nil {
+			if _, _, err := h.Accept(ctx); err != nil {
 				break
 			}
 			admitted++
@@ -197,19 +209,19 @@ func admittedWithin(t *testing.T, limit time.Duration, clients int, words string
 	return admitted
 }
 
-func TestHandshakesOnPoorLinksAndInCrowds(t *testing.T) {
+func TestManyConcurrentHandshakesOnPoorLinks(t *testing.T) {
 	for _, c := range []struct {
-		link           string
-		clients, least int
-		limit          time.Duration
+		link             string
+		clients, atLeast int
+		limit            time.Duration
 	}{
 		{"lan", 200, 200, 3 * time.Second},
 		{"4g", 200, 200, 3 * time.Second},
 		{"bad", 30, 29, 5 * time.Second},
 		{"awful", 30, 20, 5 * time.Second},
 	} {
-		if admitted := admittedWithin(t, c.limit, c.clients, c.link); admitted < c.least {
-			t.Errorf("%s: %d of %d got in within %v", c.link, admitted, c.clients, c.limit)
+		if admitted := admittedWithin(t, c.limit, c.clients, c.link); admitted < c.atLeast {
+			t.Errorf("%s: %d of %d were admitted within %v", c.link, admitted, c.clients, c.limit)
 		}
 	}
 }

@@ -13,20 +13,21 @@ import (
 	"time"
 )
 
+// greedy is the demand of a sender that uses its whole budget.
 const greedy = math.MaxInt
 
-// load is a 45 Hz sender that keeps to its budget, with a short message every
-// half second and 25-byte datagrams coming back.
+// load is a 45 Hz sender that stays within its budget. It also sends a short message
+// every half second, and the receiver sends 25-byte datagrams back.
 type load struct {
 	link     string
-	want     int // bytes a tick
+	want     int // bytes per tick
 	duration time.Duration
 	seed     uint64
 }
 
-// outcome leaves out the first second.
+// outcome holds the measurements of a load, without its first second.
 type outcome struct {
-	goodput        float64       // bytes a second
+	goodput        float64       // bytes per second
 	ageP99         time.Duration // of the newest update delivered, sampled at 60 Hz
 	messageP99     time.Duration
 	heldBack       float64 // the share of ticks whose budget was less than wanted
@@ -35,14 +36,14 @@ type outcome struct {
 
 func (l load) run(t *testing.T) (o outcome) {
 	synctest.Test(t, func(t *testing.T) {
-		host, client := newRig(t, ListenConfig{}).connect(bothWays(l.link, l.seed))
+		host, client := newTestHost(t, ListenConfig{}).connect(bothWays(l.link, l.seed))
 		o = l.measure(host, client)
 	})
 	return o
 }
 
 func (l load) measure(host, client *Conn) outcome {
-	w := watcher{start: time.Now()}
+	w := loadReceiver{start: time.Now()}
 	go func() { _ = host.Serve(handlers{}) }()
 	go func() { _ = client.Serve(&w) }()
 	var others sync.WaitGroup
@@ -85,6 +86,7 @@ func (l load) measure(host, client *Conn) outcome {
 	}
 }
 
+// every calls step once per period, for the duration of the load.
 func (l load) every(period time.Duration, step func()) {
 	for range l.duration / period {
 		step()
@@ -92,8 +94,8 @@ func (l load) every(period time.Duration, step func()) {
 	}
 }
 
-// watcher is the receiving end of a load. Everything starts with its send time.
-type watcher struct {
+// loadReceiver is the receiving end of a load. Each datagram and message starts with its send time.
+type loadReceiver struct {
 	start time.Time
 
 	mu                  sync.Mutex
@@ -102,7 +104,7 @@ type watcher struct {
 	ages, messageDelays []time.Duration
 }
 
-func (w *watcher) Datagram(b []byte) {
+func (w *loadReceiver) Datagram(b []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.newest = max(w.newest, time.Duration(binary.BigEndian.Uint64(b)))
@@ -111,13 +113,13 @@ func (w *watcher) Datagram(b []byte) {
 	}
 }
 
-func (w *watcher) Message(b []byte) {
+func (w *loadReceiver) Message(b []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.messageDelays = append(w.messageDelays, time.Since(w.start)-time.Duration(binary.BigEndian.Uint64(b)))
 }
 
-func (w *watcher) sample() {
+func (w *loadReceiver) sample() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if now := time.Since(w.start); now > time.Second {
@@ -125,7 +127,7 @@ func (w *watcher) sample() {
 	}
 }
 
-// p99 of nothing is forever: nothing arrived.
+// p99 returns the 99th percentile, or the largest duration if nothing arrived.
 func p99(samples []time.Duration) time.Duration {
 	if len(samples) == 0 {
 		return math.MaxInt64
@@ -135,7 +137,7 @@ func p99(samples []time.Duration) time.Duration {
 }
 
 // The bounds leave a margin, because QUIC does not run the same way twice.
-func TestBudgetThinsUpdatesInsteadOfAgeingThem(t *testing.T) {
+func TestBudgetKeepsUpdatesFreshOnPoorLinks(t *testing.T) {
 	for _, c := range []struct {
 		link         string
 		goodput      float64
@@ -152,19 +154,19 @@ func TestBudgetThinsUpdatesInsteadOfAgeingThem(t *testing.T) {
 	}
 }
 
-// On such a link a mere two packets in flight are a queue, which must not be taken for a longer path.
+// On such a link even two packets in flight are a queue, which must not be mistaken for a higher base RTT.
 func TestDelayDoesNotCreepUpOnAVerySlowLink(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := load{link: "delay 20ms rate 64kbit", want: greedy, duration: time.Minute}
-		host, client := newRig(t, ListenConfig{}).connect(bothWays(l.link, 1))
+		host, client := newTestHost(t, ListenConfig{}).connect(bothWays(l.link, 1))
 		o := l.measure(host, client)
 		if rtt := host.Stats().RTT; rtt > 400*ms || o.goodput < 4000 {
-			t.Errorf("the round trip has come to %v, with %+v", rtt, o)
+			t.Errorf("the RTT has grown to %v, with %+v", rtt, o)
 		}
 	})
 }
 
-func TestBudgetLetsThroughWhatTheLinkCarries(t *testing.T) {
+func TestBudgetAllowsWhatTheLinkCanCarry(t *testing.T) {
 	for _, c := range []struct {
 		load
 		heldBack float64
@@ -182,7 +184,7 @@ func TestBudgetLetsThroughWhatTheLinkCarries(t *testing.T) {
 
 func TestQUICAddsLittleToASmallUpdate(t *testing.T) {
 	if o := (load{link: "4g", want: 110, duration: 10 * time.Second}).run(t); o.overheadPerSec > 1900 {
-		t.Errorf("QUIC added %.0f bytes a second", o.overheadPerSec)
+		t.Errorf("QUIC added %.0f bytes per second", o.overheadPerSec)
 	}
 }
 

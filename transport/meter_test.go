@@ -8,8 +8,8 @@ import (
 	"github.com/quic-go/quic-go/qlog"
 )
 
-// quic-go repeats the last round trip in the event for each packet that it sends.
-func TestTheMeterReadsEachRoundTripOnce(t *testing.T) {
+// quic-go repeats the last RTT sample in the event for each packet that it sends.
+func TestMeterRecordsEachRTTSampleOnce(t *testing.T) {
 	var m meter
 	var want rttFilter
 	for i, trip := range []time.Duration{100 * ms, 140 * ms, 140 * ms, 90 * ms, 130 * ms} {
@@ -27,10 +27,10 @@ func TestTheMeterReadsEachRoundTripOnce(t *testing.T) {
 	}
 }
 
-func TestTheMeterFindsALinksJitter(t *testing.T) {
+func TestMeterMeasuresJitter(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := load{link: "delay 50ms 20ms", want: 100, duration: 20 * time.Second}
-		host, client := newRig(t, ListenConfig{}).connect(bothWays(l.link, 1))
+		host, client := newTestHost(t, ListenConfig{}).connect(bothWays(l.link, 1))
 		var mean time.Duration
 		done := make(chan struct{})
 		go func() {
@@ -43,7 +43,7 @@ func TestTheMeterFindsALinksJitter(t *testing.T) {
 		}()
 		l.measure(host, client)
 		<-done
-		// Two trips of ±20 ms give a mean step of 16 ms.
+		// With ±20 ms in each direction, the mean difference between samples is 16 ms.
 		if mean < 11*ms || mean > 20*ms {
 			t.Errorf("the jitter is %v", mean)
 		}

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/net/ipv4"
 )
 
-func TestAnIPv4AddressOpensOnlyIPv4(t *testing.T) {
+func TestIPv4AddressOpensOnlyIPv4(t *testing.T) {
 	for address, want := range map[string]string{
 		"0.0.0.0:7777": "udp4", "[::ffff:0.0.0.0]:7777": "udp4", ":7777": "udp", "[::]:7777": "udp", "localhost:7777": "udp",
 	} {
@@ -28,7 +28,7 @@ func listenWithErrors(t *testing.T, errno syscall.Errno, times int64) (*Listener
 		t.Skip("quic-go does not read in batches here")
 	}
 	identity := NewIdentity()
-	socket := must(hostSocket(ListenConfig{Address: "127.0.0.1:0"})).(*steadySocket)
+	socket := must(listenUDP("127.0.0.1:0", false))
 	read := socket.readBatch
 	var reads atomic.Int64
 	socket.readBatch = func(messages []ipv4.Message, flags int) (int, error) {
@@ -42,7 +42,7 @@ func listenWithErrors(t *testing.T, errno syscall.Errno, times int64) (*Listener
 	return listener, identity.Invite(listener.Addr().String())
 }
 
-func TestAListenerOutlastsAPassingReadError(t *testing.T) {
+func TestListenerSurvivesATransientReadError(t *testing.T) {
 	listener, invite := listenWithErrors(t, syscall.ENOBUFS, 3)
 	client := must(Dial(t.Context(), invite, DialConfig{}))
 	closeAtEnd(t, client)
@@ -53,7 +53,7 @@ func TestAListenerOutlastsAPassingReadError(t *testing.T) {
 	closeAtEnd(t, host)
 }
 
-func TestAcceptReturnsTheCauseOfALastingReadError(t *testing.T) {
+func TestAcceptReturnsAPermanentReadError(t *testing.T) {
 	for errno, times := range map[syscall.Errno]int64{syscall.EBADF: 1, syscall.ENOBUFS: maxReadTries} {
 		listener, _ := listenWithErrors(t, errno, times)
 		if _, _, err := listener.Accept(t.Context()); !errors.Is(err, errno) {

@@ -18,70 +18,69 @@ import (
 	"ghostfire/transport/transporttest"
 )
 
-// tcpRig is a rig with a TCP port.
-type tcpRig struct {
-	*rig
-	streams *transporttest.TCPListener
-	last    net.Conn // the client's end of the newest stream
+// tcpHost is a testHost with a TCP port.
+type tcpHost struct {
+	*testHost
+	port *transporttest.TCPListener
+	last net.Conn // the client's end of the newest stream
 }
 
-func inTCPRig(t *testing.T, config ListenConfig, test func(*testing.T, *tcpRig)) {
+func withTCPHost(t *testing.T, config ListenConfig, test func(*testing.T, *tcpHost)) {
 	synctest.Test(t, func(t *testing.T) {
-		streams := transporttest.NewTCPListener(link.Spec{Delay: ms}, 1)
-		config.TCPListener = streams
-		test(t, &tcpRig{rig: newRig(t, config), streams: streams})
+		port := transporttest.NewTCPListener(link.Spec{Delay: ms}, 1)
+		config.TCPListener = port
+		test(t, &tcpHost{testHost: newTestHost(t, config), port: port})
 	})
 }
 
-func (r *tcpRig) String() string { return "the rig" }
+func (h *tcpHost) String() string { return "memory" }
 
-func (r *tcpRig) Open(ctx context.Context, address string) (conn net.Conn, err error) {
-	r.last, err = r.streams.Open(ctx, address)
-	return r.last, err
+func (h *tcpHost) Open(ctx context.Context, address string) (conn net.Conn, err error) {
+	h.last, err = h.port.Open(ctx, address)
+	return h.last, err
 }
 
-func (r *tcpRig) dialTCP(invite Invite) (*Conn, error) {
-	conn, err := Dial(context.Background(), invite, DialConfig{Route: Route{Via: r}})
+func (h *tcpHost) dialTCP(invite Invite) (*Conn, error) {
+	conn, err := Dial(context.Background(), invite, DialConfig{Route: Route{Via: h}})
 	if err == nil {
-		closeAtEnd(r.t, conn)
+		closeAtEnd(h.t, conn)
 	}
 	return conn, err
 }
 
-func (r *tcpRig) connectTCP() (host, client *Conn) {
-	client = must(r.dialTCP(r.invite))
-	host, _, err := r.Accept(context.Background())
+func (h *tcpHost) connectTCP() (host, client *Conn) {
+	client = must(h.dialTCP(h.invite))
+	host, _, err := h.Accept(context.Background())
 	if err != nil {
-		r.t.Fatal(err)
+		h.t.Fatal(err)
 	}
 	return host, client
 }
 
-func (r *tcpRig) stream() net.Conn {
-	stream := must(r.Open(context.Background(), ""))
-	r.t.Cleanup(func() { _ = stream.Close() })
+func (h *tcpHost) stream() net.Conn {
+	stream := must(h.Open(context.Background(), ""))
+	h.t.Cleanup(func() { _ = stream.Close() })
 	return stream
 }
 
-func (r *tcpRig) webSocket() *websocket.Conn {
-	d := dialer{invite: r.invite}
-	socket := must(d.opener(func(context.Context) (net.Conn, error) { return r.stream(), nil })(context.Background()))
-	r.t.Cleanup(func() { _ = socket.CloseNow() })
+func (h *tcpHost) webSocket() *websocket.Conn {
+	socket := must(openWebSocket(context.Background(), h.stream(), h.invite))
+	h.t.Cleanup(func() { _ = socket.CloseNow() })
 	return socket
 }
 
-// lifeOf returns how long the host keeps a stream open from now.
-func lifeOf(stream net.Conn) time.Duration {
+// timeUntilClosed returns how long the host keeps a stream open from now.
+func timeUntilClosed(stream net.Conn) time.Duration {
 	started := time.Now()
 	_, _ = io.Copy(io.Discard, stream)
 	return time.Since(started).Round(100 * ms)
 }
 
-func TestATunnelCarriesBothWaysAndOutlivesTheDeadlinesOfStrangers(t *testing.T) {
-	inTCPRig(t, ListenConfig{}, func(t *testing.T, r *tcpRig) {
-		host, client := r.connectTCP()
+func TestAdmittedTunnelWorksBothWaysAndHasNoTimeout(t *testing.T) {
+	withTCPHost(t, ListenConfig{}, func(t *testing.T, h *tcpHost) {
+		host, client := h.connectTCP()
 		atHost, atClient := serve(host), serve(client)
-		for started := time.Now(); time.Since(started) < 2*visitTimeout; time.Sleep(idleTimeout / 2) {
+		for started := time.Now(); time.Since(started) < 2*pendingTCPTimeout; time.Sleep(idleTimeout / 2) {
 			client.SendDatagram([]byte("up"))
 			host.Send(make([]byte, 200<<10))
 			if up, down := <-atHost.datagrams, <-atClient.messages; string(up) != "up" || len(down) != 200<<10 {
@@ -98,120 +97,126 @@ func TestATunnelCarriesBothWaysAndOutlivesTheDeadlinesOfStrangers(t *testing.T) 
 	})
 }
 
-func TestTCPAdmitsNobodyThatUDPWouldNot(t *testing.T) {
-	inTCPRig(t, ListenConfig{MaxConnections: 1}, func(t *testing.T, r *tcpRig) {
-		stranger := NewIdentity().Invite(hostAddress)
-		if _, err := r.dialTCP(stranger); !errors.Is(err, ErrWrongKey) {
+func TestTCPHasTheSameAdmissionChecksAsUDP(t *testing.T) {
+	withTCPHost(t, ListenConfig{MaxConnections: 1}, func(t *testing.T, h *tcpHost) {
+		other := NewIdentity().Invite(hostAddress)
+		if _, err := h.dialTCP(other); !errors.Is(err, ErrWrongKey) {
 			t.Errorf("another key: %v", err)
 		}
-		stranger.pin = r.invite.pin
-		if err := <-serve(must(r.dialTCP(stranger))).ended; !errors.Is(err, ErrWrongSecret) {
+		other.pin = h.invite.pin
+		if err := <-serve(must(h.dialTCP(other))).ended; !errors.Is(err, ErrWrongSecret) {
 			t.Errorf("another secret: %v", err)
 		}
-		r.connect(nil)
-		if err := <-serve(must(r.dialTCP(r.invite))).ended; !errors.Is(err, ErrBusy) {
-			t.Errorf("with the one place taken over UDP: %v", err)
+		h.connect(nil)
+		if err := <-serve(must(h.dialTCP(h.invite))).ended; !errors.Is(err, ErrBusy) {
+			t.Errorf("with the only connection slot taken over UDP: %v", err)
 		}
 	})
 }
 
-func TestBothEndsLearnThatATunnelWasCut(t *testing.T) {
-	inTCPRig(t, ListenConfig{}, func(t *testing.T, r *tcpRig) {
-		host, client := r.connectTCP()
-		cut := time.Now()
-		_ = r.last.Close()
+func TestBothEndsNoticeAClosedTunnel(t *testing.T) {
+	withTCPHost(t, ListenConfig{}, func(t *testing.T, h *tcpHost) {
+		host, client := h.connectTCP()
+		closed := time.Now()
+		_ = h.last.Close()
 		for _, conn := range []*Conn{host, client} {
-			if err := <-serve(conn).ended; !errors.Is(err, errTunnelClosed) || time.Since(cut) > 2*lastPacketsTime {
-				t.Errorf("got %v after %v", err, time.Since(cut))
+			if err := <-serve(conn).ended; !errors.Is(err, errTunnelClosed) || time.Since(closed) > 2*tunnelGrace {
+				t.Errorf("got %v after %v", err, time.Since(closed))
 			}
 		}
 	})
 }
 
 func TestWritesToAPeerThatDoesNotReadAreDroppedAtOnce(t *testing.T) {
-	inTCPRig(t, ListenConfig{}, func(t *testing.T, r *tcpRig) {
-		r.webSocket()
-		var stalled *tunnel
-		synctest.Wait()
-		for key := range r.tcp.visits.Range {
-			stalled = key.(*tunnel)
-		}
+	synctest.Test(t, func(t *testing.T) {
+		port := transporttest.NewTCPListener(link.Spec{}, 1)
+		peers := make(chan *websocket.Conn, 1)
+		server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			peers <- must(websocket.Accept(w, r, nil))
+		})}
+		go func() { _ = server.Serve(port) }()
+		defer server.Close()
+		ws := must(openWebSocket(t.Context(), must(port.Open(t.Context(), "")), Invite{Address: hostAddress}))
+		socket, peer := newClientTunnel(ws)
+		defer socket.Close()
+		defer func() { _ = (<-peers).CloseNow() }() // the peer never reads
+
 		started := time.Now()
-		for range 10 * maxUnwritten {
-			must(r.tcp.WriteTo(make([]byte, 1200), stalled))
+		for range 10 * tunnelQueueLength {
+			must(socket.WriteTo(make([]byte, 1200), peer))
 			synctest.Wait()
 		}
-		if waited := time.Since(started); waited != 0 || len(stalled.unwritten) != maxUnwritten {
-			t.Errorf("waited %v, with %d packets queued", waited, len(stalled.unwritten))
+		if waited, queued := time.Since(started), len(peer.(*tunnel).outgoing); waited != 0 || queued != tunnelQueueLength {
+			t.Errorf("waited %v, with %d packets queued", waited, queued)
 		}
 	})
 }
 
-func TestTheTCPPortEndsStrangersInTime(t *testing.T) {
+func TestPendingTCPConnectionsAreClosedInTime(t *testing.T) {
 	const get = "GET / HTTP/1.1\r\nHost: h\r\n"
-	say := func(text string) func(*tcpRig) {
-		return func(r *tcpRig) { _, _ = io.WriteString(r.stream(), text) }
+	write := func(text string) func(*tcpHost) {
+		return func(h *tcpHost) { _, _ = io.WriteString(h.stream(), text) }
 	}
-	send := func(kind websocket.MessageType, size int) func(*tcpRig) {
-		return func(r *tcpRig) { _ = r.webSocket().Write(context.Background(), kind, make([]byte, size)) }
+	send := func(kind websocket.MessageType, size int) func(*tcpHost) {
+		return func(h *tcpHost) { _ = h.webSocket().Write(context.Background(), kind, make([]byte, size)) }
 	}
 	for name, c := range map[string]struct {
-		act  func(*tcpRig)
-		life time.Duration
+		act      func(*tcpHost)
+		lifetime time.Duration
 	}{
-		"silence":             {func(r *tcpRig) { r.stream() }, requestTimeout},
-		"half a request":      {say(get), requestTimeout},
-		"idle after a page":   {say(get + "\r\n"), requestTimeout},
-		"not HTTP":            {say("SSH-2.0\r\n"), 0},
-		"a body":              {say(get + "Content-Length: 1\r\n\r\nx"), 0},
-		"long headers":        {say(get + strings.Repeat("A: b\r\n", 3000) + "\r\n"), 500 * ms},
-		"an idle WebSocket":   {func(r *tcpRig) { r.webSocket() }, admissionTimeout},
-		"a packet of no QUIC": {send(websocket.MessageBinary, 1200), admissionTimeout},
-		"a long message":      {send(websocket.MessageBinary, 2*largestPacket), 0},
-		"text":                {send(websocket.MessageText, 1), 0},
-		"endless requests": {func(r *tcpRig) {
-			stream := r.stream()
+		"silence":           {func(h *tcpHost) { h.stream() }, requestTimeout},
+		"half a request":    {write(get), requestTimeout},
+		"idle after a page": {write(get + "\r\n"), requestTimeout},
+		"not HTTP":          {write("SSH-2.0\r\n"), 0},
+		"a body":            {write(get + "Content-Length: 1\r\n\r\nx"), 0},
+		"long headers":      {write(get + strings.Repeat("A: b\r\n", 3000) + "\r\n"), 500 * ms},
+		"an idle WebSocket": {func(h *tcpHost) { h.webSocket() }, admissionTimeout},
+		"an invalid packet": {send(websocket.MessageBinary, 1200), admissionTimeout},
+		"a long message":    {send(websocket.MessageBinary, 2*maxPacketRead), 0},
+		"text":              {send(websocket.MessageText, 1), 0},
+		"endless requests": {func(h *tcpHost) {
+			stream := h.stream()
 			go func() {
-				for err := error(nil); err == nil; pause(r.t.Context(), time.Second) {
+				for err := error(nil); err == nil; sleep(h.t.Context(), time.Second) {
 					_, err = io.WriteString(stream, get+"\r\n")
 				}
 			}()
-		}, visitTimeout},
+		}, pendingTCPTimeout},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inTCPRig(t, ListenConfig{}, func(t *testing.T, r *tcpRig) {
-				c.act(r)
-				if life := lifeOf(r.last); life != c.life {
-					t.Errorf("it lived %v, want %v", life, c.life)
+			withTCPHost(t, ListenConfig{}, func(t *testing.T, h *tcpHost) {
+				c.act(h)
+				if lifetime := timeUntilClosed(h.last); lifetime != c.lifetime {
+					t.Errorf("the connection lasted %v, want %v", lifetime, c.lifetime)
 				}
-				_ = r.last.Close()
+				_ = h.last.Close()
 			})
 		})
 	}
 }
 
-func TestIdleSocketsAreCappedAndLeaveUDPAlone(t *testing.T) {
-	inTCPRig(t, ListenConfig{}, func(t *testing.T, r *tcpRig) {
-		r.connectTCP() // holds no place
-		for range maxStrangersPerIP {
-			r.stream()
+func TestIdleTCPConnectionsAreLimitedAndDoNotBlockUDP(t *testing.T) {
+	withTCPHost(t, ListenConfig{}, func(t *testing.T, h *tcpHost) {
+		h.connectTCP() // is admitted, and so does not count as pending
+		for range maxPendingPerIP {
+			h.stream()
 		}
 		synctest.Wait()
-		early := len(r.refusals())
-		if life := lifeOf(r.stream()); life != 0 || early != 0 {
-			t.Errorf("one too many lived %v, after %d refusals", life, early)
+		early := len(h.refusals())
+		if lifetime := timeUntilClosed(h.stream()); lifetime != 0 || early != 0 {
+			t.Errorf("the connection over the limit lasted %v, after %d refusals", lifetime, early)
 		}
-		r.connect(nil)
+		h.connect(nil)
 		time.Sleep(requestTimeout + ms)
-		r.connectTCP()
+		h.connectTCP()
 	})
 }
 
-func TestOtherPathsGoToThePages(t *testing.T) {
+func TestOtherRequestsGoToTheHTTPHandler(t *testing.T) {
 	teapot := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTeapot) })
 	for want, pages := range map[int]http.Handler{http.StatusNotFound: nil, http.StatusTeapot: teapot} {
-		inTCPRig(t, ListenConfig{HTTPHandler: pages}, func(t *testing.T, r *tcpRig) {
-			stream := r.stream()
+		withTCPHost(t, ListenConfig{HTTPHandler: pages}, func(t *testing.T, h *tcpHost) {
+			stream := h.stream()
 			must(io.WriteString(stream, "GET /identity HTTP/1.1\r\nHost: h\r\n\r\n"))
 			response, err := http.ReadResponse(bufio.NewReader(stream), nil)
 			if err != nil || response.StatusCode != want {
@@ -222,23 +227,23 @@ func TestOtherPathsGoToThePages(t *testing.T) {
 	}
 }
 
-// FuzzTCPPort gives the port any bytes, before or after a WebSocket's opening.
+// FuzzTCPPort sends arbitrary bytes to the port, before or after opening a WebSocket.
 func FuzzTCPPort(f *testing.F) {
 	f.Add(false, []byte("GET /tunnel HTTP/1.1\r\nHost: h\r\nUpgrade: websocket\r\n\r\n"))
 	f.Add(true, []byte("\x82\x84\x00\x00\x00\x00\xc0\x00\x00\x01"))
 	f.Add(true, []byte("\x82\xff\x7f\xff\xff\xff\xff\xff\xff\xff"))
 	f.Fuzz(func(t *testing.T, opened bool, data []byte) {
-		inTCPRig(t, ListenConfig{}, func(t *testing.T, r *tcpRig) {
+		withTCPHost(t, ListenConfig{}, func(t *testing.T, h *tcpHost) {
 			if opened {
-				r.webSocket()
+				h.webSocket()
 			} else {
-				r.stream()
+				h.stream()
 			}
-			_, _ = r.last.Write(data)
-			if life := lifeOf(r.last); life > admissionTimeout {
-				t.Errorf("it lived %v", life)
+			_, _ = h.last.Write(data)
+			if lifetime := timeUntilClosed(h.last); lifetime > admissionTimeout {
+				t.Errorf("the connection lasted %v", lifetime)
 			}
-			r.connectTCP()
+			h.connectTCP()
 		})
 	})
 }

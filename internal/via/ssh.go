@@ -1,8 +1,8 @@
 //go:build !js
 
-// Package via reaches a host's TCP port through the user's own ssh, with its config, keys and jump hosts.
+// Package via connects to a host's TCP port through the user's own ssh, with its config, keys and jump hosts.
 //
-// Each stream is one `ssh -W`, so no port is opened on this machine, and the server runs no command.
+// Each connection is one `ssh -W` process, so no port is opened on this machine and the server runs no command.
 package via
 
 import (
@@ -18,57 +18,61 @@ import (
 	"time"
 	"unicode"
 
+	"golang.org/x/sync/semaphore"
+
 	"ghostfire/transport"
 )
 
-// LoginTimeout is time enough for a person to compare a fingerprint and type a password.
+// LoginTimeout is enough time for a person to compare a fingerprint and type a password.
 const LoginTimeout = 2 * time.Minute
 
-// The gap between logins doubles while none gets through, since servers ban a client that keeps failing.
+// The wait between logins doubles for as long as they fail, because servers ban clients that keep failing.
 const (
-	firstGap   = time.Second
-	longestGap = 8 * time.Second
+	minBackoff = time.Second
+	maxBackoff = 8 * time.Second
 )
 
 // Config says how to run ssh.
 type Config struct {
-	Command     []string // the program and its first arguments
-	Destination string   // as ssh takes it
-	// InteractiveLogins is how many streams, from the first, may ask at the terminal. They log in one at a time.
-	// Later ones cannot ask, so that nothing is written onto a game.
+	// Command is the program and its first arguments. The default is ssh.
+	Command []string
+	// Destination is the server, in any form that ssh accepts.
+	Destination string
+	// InteractiveLogins is how many of the first logins may prompt on the terminal. They run
+	// one at a time. Later logins cannot prompt, so that ssh never writes over a running game.
 	InteractiveLogins int
-	// Stderr, if set, gets what ssh says during those logins.
+	// Stderr, if set, receives ssh's messages during the interactive logins.
 	Stderr io.Writer
-	// AddressOnly goes to the address alone. Otherwise the server's own port of that number comes first.
+	// AddressOnly connects only to the given address. By default the same port on the server itself is tried first.
 	AddressOnly bool
 }
 
-// SSH is a transport.Via. It is safe for concurrent use.
+// SSH implements [transport.Via]. It is safe for concurrent use.
 type SSH struct {
-	config   Config
-	terminal chan struct{} // a lock, held by the login that may ask
-	queue    chan struct{} // a lock, held by the login that is next of those that may not
+	config       Config
+	terminal     *semaphore.Weighted // held during an interactive login
+	backoffQueue *semaphore.Weighted // held by the non-interactive login that will start next
 
 	mu        sync.Mutex
-	opened    int
-	target    string // the one that has worked
-	gap       time.Duration
+	logins    int
+	target    string // the address at which the host has answered
+	backoff   time.Duration
 	nextLogin time.Time
 }
 
-// New checks the config, and runs nothing.
+// New validates the config. It does not run ssh.
 func New(config Config) (*SSH, error) {
-	odd := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }
-	_, inviteErr := transport.ParseInvite(config.Destination)
-	switch {
-	case inviteErr == nil:
+	if _, err := transport.ParseInvite(config.Destination); err == nil {
 		return nil, errors.New("the destination should be [USER@]SERVER, not an invite")
-	case len(config.Command) == 0:
-		return nil, errors.New("there is no ssh command")
-	case config.Destination == "", config.Destination[0] == '-', strings.ContainsFunc(config.Destination, odd):
+	}
+	invalid := func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }
+	if config.Destination == "" || config.Destination[0] == '-' || strings.ContainsFunc(config.Destination, invalid) {
 		return nil, errors.New("the destination should look like [USER@]SERVER, with no space and no - at its start")
 	}
-	return &SSH{config: config, terminal: make(chan struct{}, 1), queue: make(chan struct{}, 1)}, nil
+	if len(config.Command) == 0 {
+		config.Command = []string{"ssh"}
+	}
+	return &SSH{config: config, terminal: semaphore.NewWeighted(1), backoffQueue: semaphore.NewWeighted(1)}, nil
 }
 
 func (s *SSH) String() string { return "ssh to " + hidePassword(s.config.Destination) }
@@ -79,38 +83,40 @@ var passwordPattern = regexp.MustCompile(`:[^/\s]\S*@`)
 // hidePassword removes a password that was typed as part of the destination.
 func hidePassword(text string) string { return passwordPattern.ReplaceAllString(text, ":(hidden)@") }
 
-// Open logs in, and returns a stream to the address once the host has answered on it.
-func (s *SSH) Open(ctx context.Context, address string) (net.Conn, error) {
-	if !s.takePrompt() {
-		if err := s.awaitTurn(ctx); err != nil {
+// Open logs in, and returns a connection to the host once the host has answered on it.
+// If the login works but no host answers, it logs in again to try the next target.
+func (s *SSH) Open(ctx context.Context, address string) (conn net.Conn, err error) {
+	s.mu.Lock()
+	s.logins++
+	interactive := s.logins <= s.config.InteractiveLogins
+	s.mu.Unlock()
+	if interactive {
+		if err := s.terminal.Acquire(ctx, 1); err != nil {
 			return nil, err
 		}
-		return s.reach(ctx, address, false)
+		defer s.terminal.Release(1)
+	} else if err := s.waitForBackoff(ctx); err != nil {
+		return nil, err
 	}
-	select {
-	case s.terminal <- struct{}{}:
-		defer func() { <-s.terminal }()
-		return s.reach(ctx, address, true)
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	for _, target := range s.targets(address) {
+		conn, err = forward(ctx, s.config, target, interactive)
+		if err == nil {
+			s.recordSuccess(target)
+		}
+		if !errors.Is(err, errNoHost) {
+			break
+		}
 	}
+	return conn, err
 }
 
-func (s *SSH) takePrompt() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.opened++
-	return s.opened <= s.config.InteractiveLogins
-}
-
-// awaitTurn serves the oldest dial first, since a client gives up its later ones too soon for a slow login.
-func (s *SSH) awaitTurn(ctx context.Context) error {
-	select {
-	case s.queue <- struct{}{}:
-		defer func() { <-s.queue }()
-	case <-ctx.Done():
-		return ctx.Err()
+// waitForBackoff waits until the next login may start, and doubles the wait for the login after that.
+// The oldest caller goes first, because a client cancels its newer dials too soon for a slow login.
+func (s *SSH) waitForBackoff(ctx context.Context) error {
+	if err := s.backoffQueue.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer s.backoffQueue.Release(1)
 	s.mu.Lock()
 	wait := time.Until(s.nextLogin)
 	s.mu.Unlock()
@@ -121,26 +127,14 @@ func (s *SSH) awaitTurn(ctx context.Context) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.gap = min(max(firstGap, 2*s.gap), longestGap)
-	s.nextLogin = time.Now().Add(s.gap)
+	s.backoff = min(max(minBackoff, 2*s.backoff), maxBackoff)
+	s.nextLogin = time.Now().Add(s.backoff)
 	return nil
 }
 
-func (s *SSH) reach(ctx context.Context, address string, mayAsk bool) (conn net.Conn, err error) {
-	for _, target := range s.targets(address) {
-		conn, err = forward(ctx, s.config, target, mayAsk)
-		if err == nil {
-			s.worked(target)
-		}
-		if !errors.Is(err, errNoHost) {
-			break
-		}
-	}
-	return conn, err
-}
-
-// targets starts with the server itself, whose firewall may keep it from its own public address.
-// The invite's address is next, for a server that is only a way into the host's network.
+// targets returns the addresses that the server should try for the host, or only the address that has already worked.
+// The server's own port comes first, because a firewall may block the server from its own public address.
+// The given address comes second, for a server that is only a gateway to the host's network.
 func (s *SSH) targets(address string) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -155,10 +149,11 @@ func (s *SSH) targets(address string) []string {
 	return slices.Compact([]string{net.JoinHostPort("localhost", port), address})
 }
 
-func (s *SSH) worked(target string) {
+// recordSuccess remembers the target at which the host answered, and resets the backoff.
+func (s *SSH) recordSuccess(target string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.target = target
-	s.gap = 0
+	s.backoff = 0
 	s.nextLogin = time.Time{}
 }

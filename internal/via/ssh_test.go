@@ -40,12 +40,12 @@ func FuzzDestination(f *testing.F) {
 	})
 }
 
-func TestTheServersOwnPortComesBeforeTheInvitesAddress(t *testing.T) {
-	// It finds a host at the invite's address alone, and then echoes.
+func TestServersOwnPortIsTriedBeforeTheInvitesAddress(t *testing.T) {
+	// This fake ssh fails for localhost. For other targets it answers the probe request and then echoes.
 	const script = `case "$*" in *localhost*) echo stdio forwarding failed >&2; exit 255;; esac
 		read a; read b; read c; printf 'HTTP/1.1 200 OK\r\n\r\n'; exec cat`
-	var notices strings.Builder
-	s := newSSH(t, Config{Command: []string{"sh", "-c", script, "ssh"}, InteractiveLogins: 1, Stderr: &notices})
+	var stderr strings.Builder
+	s := newSSH(t, Config{Command: []string{"sh", "-c", script, "ssh"}, InteractiveLogins: 1, Stderr: &stderr})
 	for range 2 {
 		stream, err := s.Open(t.Context(), "game.test:7777")
 		if err != nil {
@@ -54,29 +54,29 @@ func TestTheServersOwnPortComesBeforeTheInvitesAddress(t *testing.T) {
 		_, _ = io.WriteString(stream, "hi")
 		echo, _ := io.ReadAll(io.LimitReader(stream, 2))
 		_ = stream.Close()
-		if string(echo) != "hi" || s.target != "game.test:7777" || notices.String() != "stdio forwarding failed\n" {
-			t.Errorf("got %q from %q, and showed %q", echo, s.target, notices.String())
+		if string(echo) != "hi" || s.target != "game.test:7777" || stderr.String() != "stdio forwarding failed\n" {
+			t.Errorf("got %q from %q, and showed %q", echo, s.target, stderr.String())
 		}
 	}
 }
 
-func TestARefusedLoginIsNotRepeatedForAnotherTarget(t *testing.T) {
-	var notices strings.Builder
-	s := newSSH(t, Config{Command: []string{"sh", "-c", "echo Permission denied >&2; exit 255"}, InteractiveLogins: 1, Stderr: &notices})
-	for range 2 { // the second may show nothing
-		if _, err := s.Open(t.Context(), "game.test:7777"); err == nil || err.Error() != "Permission denied" || notices.String() != "Permission denied\n" {
-			t.Errorf("got %v, and showed %q", err, notices.String())
+func TestRefusedLoginIsNotRepeatedForAnotherTarget(t *testing.T) {
+	var stderr strings.Builder
+	s := newSSH(t, Config{Command: []string{"sh", "-c", "echo Permission denied >&2; exit 255"}, InteractiveLogins: 1, Stderr: &stderr})
+	for range 2 { // the second login is not interactive, so it must print nothing
+		if _, err := s.Open(t.Context(), "game.test:7777"); err == nil || err.Error() != "Permission denied" || stderr.String() != "Permission denied\n" {
+			t.Errorf("got %v, and showed %q", err, stderr.String())
 		}
 	}
 }
 
-func TestFailingLoginsComeEverMoreRarely(t *testing.T) {
+func TestFailingLoginsBackOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSSH(t, Config{Command: []string{"ssh"}})
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 		defer cancel()
 		var seconds []int
-		for started := time.Now(); s.awaitTurn(ctx) == nil; {
+		for started := time.Now(); s.waitForBackoff(ctx) == nil; {
 			seconds = append(seconds, int(time.Since(started).Seconds()))
 		}
 		if want := []int{0, 1, 3, 7, 15, 23}; !slices.Equal(seconds, want) {

@@ -4,5 +4,5 @@ package via
 
 import "syscall"
 
-// withoutTerminal gives a process a session of its own, in which it cannot open /dev/tty.
-func withoutTerminal() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+// withoutTerminal gives a process its own session, in which it cannot open /dev/tty.
+var withoutTerminal = &syscall.SysProcAttr{Setsid: true}

@@ -1,11 +1,10 @@
 package via
 
-import "syscall"
+import (
+	"syscall"
 
-// createNoWindow is CREATE_NO_WINDOW, which package syscall lacks.
-const createNoWindow = 0x08000000
+	"golang.org/x/sys/windows"
+)
 
-// withoutTerminal keeps a process off this one's console.
-func withoutTerminal() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{CreationFlags: createNoWindow}
-}
+// withoutTerminal keeps a process off this process's console.
+var withoutTerminal = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}

@@ -136,6 +136,7 @@ func RunBareClients(ctx context.Context, host netip.AddrPort, count int, up Traf
 	return total.Load(), <-failures
 }
 
+// repeat calls send once in each interval, until ctx ends.
 func (t Traffic) repeat(ctx context.Context, send func(datagram []byte)) {
 	datagram := make([]byte, t.Bytes)
 	ticker := time.NewTicker(t.Interval)
@@ -150,7 +151,7 @@ func (t Traffic) repeat(ctx context.Context, send func(datagram []byte)) {
 	}
 }
 
-// discard counts datagrams until the connection ends, which ctx can bring about.
+// discard counts datagrams until the connection ends, and closes the connection when ctx ends.
 func discard(ctx context.Context, conn *quic.Conn, count *atomic.Int64) {
 	defer context.AfterFunc(ctx, func() { _ = conn.CloseWithError(0, "") })()
 	for {
@@ -165,8 +166,8 @@ func bareQUIC() *quic.Config {
 	return &quic.Config{EnableDatagrams: true, InitialPacketSize: 1200, DisablePathMTUDiscovery: true}
 }
 
-// bareTLS serves both ends. Its certificate is fixed so that two processes agree
-// on it; it guards nothing but zeros on loopback.
+// bareTLS returns the TLS settings for both ends. The key is fixed so that two processes agree on it.
+// That is safe because the connections carry only zeros, on loopback.
 func bareTLS() (*tls.Config, error) {
 	const name = "bare"
 	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))

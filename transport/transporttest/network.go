@@ -1,6 +1,6 @@
-// Package transporttest helps to test and measure what is built on package
-// transport, without importing quic-go: an in-memory [Network], and a host and
-// clients on bare quic-go as a baseline for CPU time.
+// Package transporttest helps to test and measure code that uses package transport. It has
+// an in-memory UDP [Network] and [TCPListener], and a [BareHost] that uses only quic-go, as
+// a baseline for CPU time. It is not linked into the program.
 package transporttest
 
 import (
@@ -11,18 +11,18 @@ import (
 	"github.com/quic-go/quic-go/testutils/simnet"
 )
 
-// Network joins in-memory sockets with no delay or loss; transport.Emulation
-// adds those. Packets to an address that nobody holds vanish, as in UDP.
+// Network connects in-memory sockets with no delay or loss; transport.Emulation
+// can add both. As in UDP, packets to an unused address are dropped.
 //
-// It is ready at its zero value and safe for concurrent use. Inside a
+// The zero value is ready to use. It is safe for concurrent use. Inside a
 // testing/synctest bubble its sockets run in virtual time.
 type Network struct {
 	router router
 }
 
 // Socket returns a socket at IP:PORT, for ListenConfig.Socket or
-// DialConfig.Socket. It takes the address over from any earlier socket, and
-// panics if it is malformed. Read it or close it: senders wait for room.
+// DialConfig.Socket. It replaces any earlier socket at that address, and panics if the
+// address is malformed. Read from the socket or close it, because senders block while its queue is full.
 func (n *Network) Socket(address string) net.PacketConn {
 	at := netip.MustParseAddrPort(address)
 	return &socket{simnet.NewBlockingSimConn(net.UDPAddrFromAddrPort(at), &n.router), &n.router, at}
@@ -34,7 +34,7 @@ type socket struct {
 	address netip.AddrPort
 }
 
-// Close takes the socket off the network, so that a test of memory does not count it.
+// Close takes the socket off the network, so that a test of memory use does not count it.
 func (s *socket) Close() error {
 	s.router.mu.Lock()
 	if s.router.sockets[s.address] == s.SimConn {
@@ -44,7 +44,7 @@ func (s *socket) Close() error {
 	return s.SimConn.Close()
 }
 
-// ClientSocket returns a socket at 127.0.0.2, on the next port in turn.
+// ClientSocket returns a socket at 127.0.0.2, on the next port number.
 func (n *Network) ClientSocket() net.PacketConn {
 	n.router.mu.Lock()
 	n.router.lastPort++

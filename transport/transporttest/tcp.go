@@ -11,17 +11,17 @@ import (
 )
 
 const (
-	// segmentSize is TCP's on Ethernet.
+	// segmentSize is the payload of a TCP segment on Ethernet.
 	segmentSize = 1448
-	// maxSegments are on their way before a writer must wait.
+	// maxSegments is how many segments may be in transit before a writer blocks.
 	maxSegments = 256
 )
 
-// TCPListener stands for a TCP port in memory. It is a net.Listener for ListenConfig.Streams, and a
+// TCPListener is an in-memory TCP port. It is a net.Listener for ListenConfig.TCPListener, and a
 // transport.Via for a client's route. Inside a testing/synctest bubble it runs in virtual time.
 //
-// Bytes arrive in order. A segment that the link loses is sent again after a round trip and a quarter, as
-// RFC 8985 has it, and holds up those behind it. TCP's own handshake and congestion window are not modelled.
+// Bytes arrive in order. A lost segment is sent again after 1.25 round trips, as in RFC 8985, and
+// delays the segments behind it. TCP's own handshake and congestion window are not modelled.
 type TCPListener struct {
 	spec     link.Spec
 	seed     atomic.Uint64
@@ -30,14 +30,14 @@ type TCPListener struct {
 	closing  sync.Once
 }
 
-// NewTCPListener returns a port whose streams cross a link each way.
+// NewTCPListener returns a port whose connections have the given link in each direction.
 func NewTCPListener(spec link.Spec, seed uint64) *TCPListener {
 	s := &TCPListener{spec: spec, arrivals: make(chan net.Conn), closed: make(chan struct{})}
 	s.seed.Store(seed << 20)
 	return s
 }
 
-// Open returns a new stream to the port, whatever the address.
+// Open returns a new connection to the port. It ignores the address.
 func (s *TCPListener) Open(ctx context.Context, _ string) (net.Conn, error) {
 	client, near := net.Pipe()
 	host, far := net.Pipe()
@@ -58,6 +58,7 @@ type segment struct {
 	due   time.Time
 }
 
+// relay copies one direction of a connection, and delays each segment as the link model says.
 func (s *TCPListener) relay(from, to net.Conn, model *link.Link) {
 	segments := make(chan segment, maxSegments)
 	defer close(segments)
@@ -70,27 +71,28 @@ func (s *TCPListener) relay(from, to net.Conn, model *link.Link) {
 		if err != nil {
 			return
 		}
-		var held time.Duration
+		var retransmitDelay time.Duration
 		arrivals, copies := model.Send(time.Since(started), n)
-		for ; copies == 0; held += resendAfter {
+		for ; copies == 0; retransmitDelay += resendAfter {
 			arrivals, copies = model.Send(time.Since(started), n)
 		}
-		segments <- segment{bytes[:n], started.Add(arrivals[0] + held)}
+		segments <- segment{bytes[:n], started.Add(arrivals[0] + retransmitDelay)}
 	}
 }
 
+// deliver writes each segment when it is due, and closes the connection after the last segment.
 func (s *TCPListener) deliver(segments <-chan segment, to net.Conn) {
 	for next := range segments {
 		select {
 		case <-time.After(time.Until(next.due)):
-			_, _ = to.Write(next.bytes) // a reader that has gone takes no more
+			_, _ = to.Write(next.bytes) // fails only if the reader has closed its end
 		case <-s.closed:
 		}
 	}
 	_ = to.Close()
 }
 
-// Accept returns the host's end of the next stream.
+// Accept returns the host's end of the next connection.
 func (s *TCPListener) Accept() (net.Conn, error) {
 	select {
 	case conn := <-s.arrivals:
@@ -100,13 +102,13 @@ func (s *TCPListener) Accept() (net.Conn, error) {
 	}
 }
 
-// Close drops what is on its way.
+// Close closes the port and drops the segments in transit.
 func (s *TCPListener) Close() error {
 	s.closing.Do(func() { close(s.closed) })
 	return nil
 }
 
-// Addr is no real address.
+// Addr returns an empty address.
 func (s *TCPListener) Addr() net.Addr { return &net.TCPAddr{} }
 
 func (s *TCPListener) String() string { return "memory" }

@@ -10,7 +10,7 @@ import (
 	"github.com/quic-go/quic-go/quicvarint"
 )
 
-func TestAClaimedLengthAllocatesLittle(t *testing.T) {
+func TestLengthPrefixAloneAllocatesLittle(t *testing.T) {
 	stream := bufio.NewReader(bytes.NewReader(quicvarint.Append(nil, MaxHostMessage)))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
@@ -26,12 +26,12 @@ func FuzzFraming(f *testing.F) {
 	f.Add(quicvarint.Append(nil, quicvarint.Max))
 	f.Add(appendMessage(nil, make([]byte, maxGreeting)))
 	f.Fuzz(func(t *testing.T, input []byte) {
-		// As a message, it comes back whole however the stream is cut up.
+		// Sent as a message, the input is read back intact, even one byte at a time.
 		slow := bufio.NewReader(iotest.OneByteReader(bytes.NewReader(appendMessage(nil, input))))
 		if got, err := readMessage(slow, len(input)); err != nil || !bytes.Equal(got, input) {
 			t.Fatalf("read back %x, %v", got, err)
 		}
-		// As a stream, it yields only messages that are in it and within the limit.
+		// Read as a stream, the input yields only messages that it contains and that are within the limit.
 		for stream := bufio.NewReader(bytes.NewReader(input)); ; {
 			message, err := readMessage(stream, maxGreeting)
 			if err != nil {
@@ -40,7 +40,7 @@ func FuzzFraming(f *testing.F) {
 			if len(message) > maxGreeting || !bytes.Contains(input, message) {
 				t.Fatalf("read %x", message)
 			}
-			if g, ok := decodeGreeting(message); ok && !bytes.Equal(g.encode(), message) {
+			if g, err := decodeGreeting(message); err == nil && !bytes.Equal(g.encode(), message) {
 				t.Fatalf("greeting %x came back as %x", message, g.encode())
 			}
 		}

@@ -28,14 +28,15 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func bothWays(words string, seed uint64) *Emulation {
-	spec := must(link.Parse(words))
+// bothWays returns an emulation with the same link in both directions.
+func bothWays(text string, seed uint64) *Emulation {
+	spec := must(link.Parse(text))
 	return &Emulation{Up: spec, Down: spec, Seed: seed}
 }
 
-// rig is a host on an in-memory network, for use in a synctest bubble. The
+// testHost is a host on an in-memory network, for use in a synctest bubble. The
 // bubble itself fails the test if a goroutine is left behind.
-type rig struct {
+type testHost struct {
 	*Listener
 	t       testing.TB
 	network transporttest.Network
@@ -45,47 +46,47 @@ type rig struct {
 	refused   []error
 }
 
-func newRig(t testing.TB, config ListenConfig) *rig {
-	r := &rig{t: t}
+func newTestHost(t testing.TB, config ListenConfig) *testHost {
+	h := &testHost{t: t}
 	config.Identity = NewIdentity()
-	config.OnRefused = func(_ net.Addr, why error) {
-		r.refusedMu.Lock()
-		defer r.refusedMu.Unlock()
-		r.refused = append(r.refused, why)
+	config.OnRefused = func(_ net.Addr, reason error) {
+		h.refusedMu.Lock()
+		defer h.refusedMu.Unlock()
+		h.refused = append(h.refused, reason)
 	}
-	r.invite = config.Identity.Invite(hostAddress)
-	r.listen(config)
-	return r
+	h.invite = config.Identity.Invite(hostAddress)
+	h.listen(config)
+	return h
 }
 
-func (r *rig) listen(config ListenConfig) {
-	config.Socket = r.network.Socket(hostAddress)
+func (h *testHost) listen(config ListenConfig) {
+	config.Socket = h.network.Socket(hostAddress)
 	listener := must(Listen(config))
-	r.Listener = listener
-	r.t.Cleanup(func() { _ = listener.Close() })
+	h.Listener = listener
+	h.t.Cleanup(func() { _ = listener.Close() })
 }
 
-func (r *rig) refusals() []error {
-	r.refusedMu.Lock()
-	defer r.refusedMu.Unlock()
-	return r.refused
+func (h *testHost) refusals() []error {
+	h.refusedMu.Lock()
+	defer h.refusedMu.Unlock()
+	return h.refused
 }
 
-func (r *rig) dial(invite Invite, config DialConfig) (*Conn, error) {
-	config.Socket = r.network.ClientSocket()
+func (h *testHost) dial(invite Invite, config DialConfig) (*Conn, error) {
+	config.Socket = h.network.ClientSocket()
 	conn, err := Dial(context.Background(), invite, config)
 	if err == nil {
-		closeAtEnd(r.t, conn)
+		closeAtEnd(h.t, conn)
 	}
 	return conn, err
 }
 
-func (r *rig) connect(emulation *Emulation) (host, client *Conn) {
-	r.t.Helper()
-	client = must(r.dial(r.invite, DialConfig{Emulation: emulation}))
-	host, _, err := r.Accept(context.Background())
+func (h *testHost) connect(emulation *Emulation) (host, client *Conn) {
+	h.t.Helper()
+	client = must(h.dial(h.invite, DialConfig{Emulation: emulation}))
+	host, _, err := h.Accept(context.Background())
 	if err != nil {
-		r.t.Fatal(err)
+		h.t.Fatal(err)
 	}
 	return host, client
 }

@@ -17,23 +17,24 @@ import (
 	"golang.org/x/net/ipv4"
 )
 
-func onLoopback(t *testing.T, config ListenConfig) (*Listener, Invite) {
+func listenOnLoopback(t *testing.T, config ListenConfig) (*Listener, Invite) {
 	config.Identity = NewIdentity()
 	listener := must(Listen(config))
 	t.Cleanup(func() { _ = listener.Close() })
 	return listener, config.Identity.Invite(listener.Addr().String())
 }
 
-func needAllOfLoopback(t *testing.T) {
+func requireLoopbackRange(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux has all of 127.0.0.0/8 on loopback")
 	}
 }
 
-// named returns a config in which localhost, which no proxy is asked for, has these addresses.
-func named(t *testing.T, carrier Carrier, ips ...string) DialConfig {
-	needAllOfLoopback(t)
-	return DialConfig{Route: Route{Carrier: carrier}, lookUp: func(context.Context, string, string) (found []netip.Addr, _ error) {
+// resolveTo returns a config in which every name resolves to the given addresses.
+// The tests dial localhost, because that name never goes through a proxy.
+func resolveTo(t *testing.T, carrier Carrier, ips ...string) DialConfig {
+	requireLoopbackRange(t)
+	return DialConfig{Route: Route{Carrier: carrier}, lookup: func(context.Context, string, string) (found []netip.Addr, _ error) {
 		for _, ip := range ips {
 			found = append(found, netip.MustParseAddr(ip))
 		}
@@ -43,10 +44,10 @@ func named(t *testing.T, carrier Carrier, ips ...string) DialConfig {
 
 func TestEveryAddressOfANameIsTried(t *testing.T) {
 	t.Parallel()
-	_, invite := onLoopback(t, ListenConfig{Address: "127.0.0.1:0", TCP: true})
+	_, invite := listenOnLoopback(t, ListenConfig{Address: "127.0.0.1:0", TCP: true})
 	invite = must(invite.WithAddress("localhost"))
 	for _, carrier := range []Carrier{UDP, TCP} {
-		conn := must(Dial(t.Context(), invite, named(t, carrier, "127.0.0.3", "127.0.0.1")))
+		conn := must(Dial(t.Context(), invite, resolveTo(t, carrier, "127.0.0.3", "127.0.0.1")))
 		closeAtEnd(t, conn)
 		if conn.Carrier() != carrier {
 			t.Errorf("got %s, want %s", conn.Carrier(), carrier)
@@ -54,12 +55,12 @@ func TestEveryAddressOfANameIsTried(t *testing.T) {
 	}
 }
 
-func TestAnErrorNamesAllThatWasTried(t *testing.T) {
+func TestDialErrorListsEveryAttempt(t *testing.T) {
 	t.Parallel()
-	_, invite := onLoopback(t, ListenConfig{Address: "127.0.0.1:0", TCP: true})
+	_, invite := listenOnLoopback(t, ListenConfig{Address: "127.0.0.1:0", TCP: true})
 	ctx, cancel := context.WithTimeout(t.Context(), 1500*time.Millisecond)
 	defer cancel()
-	_, err := Dial(ctx, must(invite.WithAddress("localhost")), named(t, Auto, "127.0.0.3", "127.0.0.4"))
+	_, err := Dial(ctx, must(invite.WithAddress("localhost")), resolveTo(t, Auto, "127.0.0.3", "127.0.0.4"))
 	for _, want := range []string{"(127.0.0.3) over UDP: no answer", "(127.0.0.4) over UDP", "(127.0.0.3) over TCP", "(127.0.0.4) over TCP"} {
 		if !errors.Is(err, ErrUnreachable) || !strings.Contains(err.Error(), want) {
 			t.Errorf("no %q in %v", want, err)
@@ -67,7 +68,7 @@ func TestAnErrorNamesAllThatWasTried(t *testing.T) {
 	}
 }
 
-// lateContext ends some time after its deadline, as any may on a busy machine.
+// lateContext ends some time after its deadline, as any context may on a busy machine.
 type lateContext struct {
 	context.Context
 	deadline time.Time
@@ -75,32 +76,32 @@ type lateContext struct {
 
 func (c lateContext) Deadline() (time.Time, bool) { return c.deadline, true }
 
-func TestATryAtTheDeadlineDoesNotHideARefusal(t *testing.T) {
+func TestTimeoutOfTheLastTryDoesNotHideConnectionRefused(t *testing.T) {
 	t.Parallel()
-	_, invite := onLoopback(t, ListenConfig{Address: "127.0.0.1:0", TCP: true})
-	ctx, cancel := context.WithTimeout(t.Context(), 4*reopenPause)
+	_, invite := listenOnLoopback(t, ListenConfig{Address: "127.0.0.1:0", TCP: true})
+	ctx, cancel := context.WithTimeout(t.Context(), 4*tunnelRetryDelay)
 	defer cancel()
-	late := lateContext{ctx, time.Now().Add(2 * reopenPause)}
-	_, err := Dial(late, must(invite.WithAddress("localhost")), named(t, TCP, "127.0.0.3"))
+	late := lateContext{ctx, time.Now().Add(2 * tunnelRetryDelay)}
+	_, err := Dial(late, must(invite.WithAddress("localhost")), resolveTo(t, TCP, "127.0.0.3"))
 	if !errors.Is(err, syscall.ECONNREFUSED) {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestATakenTCPPortLeavesUDP(t *testing.T) {
-	first, _ := onLoopback(t, ListenConfig{Address: "127.0.0.1:0", TCP: true})
-	_ = first.endpoints[0].Conn.Close() // frees the number on UDP alone
-	second, invite := onLoopback(t, ListenConfig{Address: first.Addr().String(), TCP: true})
+func TestUDPWorksWhenTheTCPPortIsTaken(t *testing.T) {
+	first, _ := listenOnLoopback(t, ListenConfig{Address: "127.0.0.1:0", TCP: true})
+	_ = first.endpoints[0].Conn.Close() // frees only the UDP port
+	second, invite := listenOnLoopback(t, ListenConfig{Address: first.Addr().String(), TCP: true})
 	if first.TCPError() != nil || second.TCPError() == nil {
 		t.Errorf("got %v and %v", first.TCPError(), second.TCPError())
 	}
 	closeAtEnd(t, must(Dial(t.Context(), invite, DialConfig{Route: Route{Carrier: Auto}})))
 }
 
-// A socket on a wildcard address would be open to the network, so this shows the two halves on loopback.
-func TestAnEmulatedHostAnswersFromTheAddressDialled(t *testing.T) {
-	needAllOfLoopback(t)
-	host := must(hostSocket(ListenConfig{Address: "127.0.0.2:0", Emulation: &Emulation{}}))
+// A socket on a wildcard address would be open to the network, so this tests reading and replying separately, on loopback.
+func TestEmulatedHostRepliesFromTheDialledAddress(t *testing.T) {
+	requireLoopbackRange(t)
+	host := must(listenUDP("127.0.0.2:0", true))
 	defer host.Close()
 	client := must(net.ListenPacket("udp", "127.0.0.1:0"))
 	defer client.Close()
@@ -108,17 +109,17 @@ func TestAnEmulatedHostAnswersFromTheAddressDialled(t *testing.T) {
 	must(client.WriteTo(buffer, host.LocalAddr()))
 	_, peer, _ := host.ReadFrom(buffer)
 	from := func(ip string) []byte { return (&ipv4.ControlMessage{Src: net.ParseIP(ip)}).Marshal() }
-	if !bytes.Equal(peer.(*caller).replyFrom, from("127.0.0.2")) {
-		t.Error("the address dialled was not kept")
+	if !bytes.Equal(peer.(*replyAddr).control, from("127.0.0.2")) {
+		t.Error("the dialled address was not recorded")
 	}
-	peer.(*caller).replyFrom = from("127.0.0.3")
+	peer.(*replyAddr).control = from("127.0.0.3")
 	must(host.WriteTo(buffer, peer))
 	if _, source, _ := client.ReadFrom(buffer); addrPortOf(source).Addr().String() != "127.0.0.3" {
-		t.Errorf("the reply came from %v, and not from the address kept", source)
+		t.Errorf("the reply came from %v, not from the recorded address", source)
 	}
 }
 
-func TestAnAddressMayBeAURL(t *testing.T) {
+func TestWithAddressAcceptsAURL(t *testing.T) {
 	invite := NewIdentity().Invite(hostAddress)
 	for text, want := range map[string]string{
 		"https://example.org": "https://example.org/ example.org:443", "wss://example.org:8443/game": "https://example.org:8443/game/ example.org:8443",
@@ -157,7 +158,7 @@ func FuzzProxyAnswer(f *testing.F) {
 			io.Reader
 			io.Writer
 		}{strings.NewReader(answer), &asked}
-		err := requestStream(proxy, url.UserPassword("me", "secret"), "game.test:7777")
+		err := sendConnect(proxy, url.UserPassword("me", "secret"), "game.test:7777")
 		if !strings.HasPrefix(asked.String(), "CONNECT game.test:7777 HTTP/1.1\r\n") || !strings.Contains(asked.String(), "Basic bWU6c2VjcmV0") {
 			t.Errorf("asked %q", asked.String())
 		}
