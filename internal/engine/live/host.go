@@ -93,13 +93,7 @@ func (h *Host) Addr() netip.AddrPort { return h.listener.Addr() }
 func (h *Host) NoTCP() error { return h.listener.TCPError() }
 
 // LocalInvite returns an invite for clients on this machine.
-func (h *Host) LocalInvite() transport.Invite {
-	addr := h.Addr()
-	if addr.Addr().IsUnspecified() {
-		addr = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), addr.Port())
-	}
-	return h.config.Listen.Identity.Invite(addr.String())
-}
+func (h *Host) LocalInvite() transport.Invite { return h.listener.Invite() }
 
 // Failed delivers the cause if the host's socket fails for good. Nobody can get in after that.
 func (h *Host) Failed() <-chan error { return h.failed }
