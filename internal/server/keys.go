@@ -79,7 +79,9 @@ func (s *Server) loadKeys() (err error) {
 func (s *Server) loadPassword(newIdentity bool) error {
 	path := s.config.Folder.Path(passwordFile)
 	used := s.SSH.Password != ""
-	if _, err := os.Lstat(path); !used && (!newIdentity || err != nil) {
+	_, err := os.Lstat(path)
+	mustReplace := newIdentity && err == nil
+	if !used && !mustReplace {
 		return nil
 	}
 	content, err := s.loadKey(path, []byte(sshd.NewPassword()+"\n"), newIdentity)

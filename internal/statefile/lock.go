@@ -73,8 +73,9 @@ func (f Folder) LockKeys() (*KeyLock, error) {
 	path := f.Path(".keys")
 	l := &KeyLock{created: missingPaths(path + lockSuffix)}
 	l.lock = newLock(path)
-	if locked, err := l.lock.TryLock(); locked || err != nil {
-		l.Exclusive = true
+	locked, err := l.lock.TryLock()
+	l.Exclusive = locked || err != nil
+	if l.Exclusive {
 		return l, nil
 	}
 	return l, l.lockShared()
