@@ -135,7 +135,8 @@ func (h serverHome) inviteCode() string {
 func TestServeKeepsItsInviteUntilItIsRotated(t *testing.T) {
 	t.Parallel()
 	h := newServerHome(t)
-	if output := h.serve("").terminate(); !strings.HasPrefix(output, filepath.Join(h.path, servedInvite)+"\n") {
+	logLine := regexp.MustCompile(`(?m)^\{.*\n`) // the output includes stderr
+	if output := logLine.ReplaceAllString(h.serve("").terminate(), ""); !strings.HasPrefix(output, filepath.Join(h.path, servedInvite)+"\n") {
 		t.Errorf("it did not begin with the invite's file:\n%s", output)
 	}
 	first := h.inviteCode()
