@@ -1,11 +1,18 @@
 // Package cli is the command line: flags in, a report and an exit code out.
+//
+// Every flag is defined once, in flags.go, and commands.go says which flags each command takes. Before a command
+// runs, prepare reads the environment and checks the flags (check.go) and the files that they name (files.go).
+// The commands themselves are in host.go, join.go and lab.go. What is particular to the shooter is in shooter.go.
 package cli
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -15,41 +22,79 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	xterm "golang.org/x/term"
 
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/logging"
-	"ghostfire/internal/shooter"
+	"ghostfire/internal/record"
+	"ghostfire/internal/scores"
+	"ghostfire/internal/text"
 	"ghostfire/render/term"
 )
 
-// version is stamped in by the linker in a release.
+// version is set by the linker in a release.
 var version string
+
+// The exit codes.
+const (
+	exitOK      = 0
+	exitChecks  = 1 // a check failed, or a signal cut the checks short
+	exitInput   = 2 // any error that is not marked otherwise
+	exitNetwork = 3
+)
+
+// networkError marks a failure to listen, connect or join, or the loss of the host or of one of its ports.
+type networkError struct{ error }
+
+func (e networkError) Unwrap() error { return e.error }
+
+// codePattern matches an invite's code, even a damaged one: any long word after
+// a port or after the # of a browser URL, or a word of about the right length anywhere.
+var codePattern = regexp.MustCompile(`(:\d+/|/#)[^\s"]{20,}|\b[0-9A-Za-z]{41,45}\b`)
 
 // app is one run of the program.
 type app struct {
 	stdin          io.Reader
 	stdout, stderr stream
 	signals        *signals
-	logFlags       logFlags
-	log            *logging.Log // once the flags are read
-	tap            logging.TapFiles
-	json           bool
-	runs           []*measure.Run
-	summary        measure.Summary
-	// reports says that a command has run whose --json prints a report.
-	reports   bool
-	failed    bool                          // a check that is in no report
-	unwritten error                         // why a result, such as a recording, is not whole
-	seat      *seat                         // once this process has a player
-	screen    atomic.Pointer[term.Terminal] // once the game is on it
+
+	// The command that is running.
+	command string
+	flags   *pflag.FlagSet
+	args    []string
+	options
+	parsed
+
+	// Its outputs.
+	log      *logging.Log
+	events   logging.EventLogger
+	recorder *record.Recorder // nil without --record
+	tap      logging.TapFiles
+	screen   atomic.Pointer[term.Terminal] // set while the game is shown
+
+	// Its results.
+	runs         []*measure.Run
+	summary      measure.Summary
+	tracker      *scores.Tracker // follows the score of this process's player, if there is one
+	replayFailed bool            // replay --check found a suspect
+	outputErr    error           // why an output file is incomplete
 }
 
-// beforeCrash leaves the shell usable, the stack readable and the log whole, when a goroutine is about to crash the process.
-func (a *app) beforeCrash() {
-	if terminal := a.screen.Load(); terminal != nil {
-		terminal.Close()
-	}
-	a.log.Flush()
+// stream is stdout or stderr. While a game runs, print to its queue, which never blocks.
+type stream struct {
+	io.Writer
+	queue    *logging.AsyncWriter
+	terminal bool
+}
+
+func newStream(out io.Writer) stream {
+	queue := logging.NewAsyncWriter(out)
+	return stream{queue, queue, isTerminal(out)}
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && xterm.IsTerminal(int(file.Fd()))
 }
 
 // Run is Main with the process's own arguments and streams. It first erases any invite from the
@@ -58,10 +103,9 @@ func Run() int {
 	var args []string
 	for _, arg := range os.Args[1:] {
 		args = append(args, strings.Clone(arg))
-		// On Linux and macOS, the strings of os.Args share their bytes with the command line that ps shows.
-		shown := unsafe.Slice(unsafe.StringData(arg), len(arg))
 		if codePattern.MatchString(arg) {
-			copy(shown, strings.Repeat("*", len(arg)))
+			// On Linux and macOS, the strings of os.Args share their bytes with the command line that ps shows.
+			copy(unsafe.Slice(unsafe.StringData(arg), len(arg)), strings.Repeat("*", len(arg)))
 		}
 	}
 	return Main(args, os.Stdin, os.Stdout, os.Stderr)
@@ -71,14 +115,17 @@ func Run() int {
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	ctx, signals := watchSignals()
 	defer signals.stop()
-	a := &app{stdin: stdin, stdout: newStdout(ctx, stdout), stderr: newStderr(stderr), signals: signals}
+	a := &app{stdin: stdin, stdout: newStream(stdout), stderr: newStream(stderr), signals: signals}
 	defer a.stderr.queue.Close()
 	defer a.stdout.queue.Close()
+	// Stdout carries results, so writes to it wait for the reader until a signal comes.
+	a.stdout.Writer = a.stdout.queue.Blocking(ctx)
+
 	root := a.rootCommand()
-	root.SetArgs(append([]string{}, args...))
+	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
 	err := root.ExecuteContext(ctx)
-	a.sumUpRun()
-	err = cmp.Or(err, a.unwritten, a.tap.Close())
+	a.printScore()
+	err = cmp.Or(err, a.outputErr, a.tap.Close())
 	err = cmp.Or(err, a.closeLog(err == nil))
 
 	// A bad flag can stop the parser before it reaches --json.
@@ -87,75 +134,23 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return a.finish(err)
 }
 
-func (a *app) rootCommand() *cobra.Command {
-	root := a.playCommand()
-	root.Use, root.Version = "ghostfire", programVersion()+fmt.Sprintf(" (protocol %d)", shooter.Schema.WireVersion())
-	root.Short = "A two-player co-op shooter in the terminal, synchronised over QUIC"
-	root.Long = root.Short + ".\n\nWith no command it plays at once. Every flag can come from the environment too:\n--log-level is GHOSTFIRE_LOG_LEVEL."
-	root.Example = `  ghostfire          play now, with a bot for a partner
-  ghostfire join     take the bot's seat, from a second terminal
-  ghostfire smoke    test the netcode over real QUIC, with no terminal
-  ghostfire sim      measure it in virtual time`
-	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SuggestionsMinimumDistance = 2
-	root.Args = func(root *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return nil
-		}
-		hint := "see ghostfire --help"
-		if similar := root.SuggestionsFor(args[0]); len(similar) > 0 {
-			hint = fmt.Sprintf("did you mean %q?", similar[0])
-		} else if codePattern.MatchString(args[0]) {
-			hint = "an invite goes after join or smoke"
-		}
-		return fmt.Errorf("unknown command %q: %s", args[0], hint)
+// prepare runs before every command. It completes, checks and parses the flags, and opens the log.
+func (a *app) prepare(command *cobra.Command, args []string) error {
+	a.command = command.Name()
+	if !command.HasParent() {
+		a.command = "play"
 	}
-	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%w: see %s --help", err, command.CommandPath())
-	})
-	root.SetUsageFunc(printUsage)
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
-	// The bare command takes play's flags, which would crowd out the commands in its help.
-	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = true })
-	a.logFlags.register(root.PersistentFlags())
-	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON object")
-	root.PersistentPreRunE = func(command *cobra.Command, args []string) error {
-		if err := cmp.Or(checkSpelling(command), readEnvironment(command), checkFiles(command, args)); err != nil {
+	a.flags = command.Flags()
+	a.args = args
+	for _, step := range []func() error{a.checkSpelling, a.readEnvironment, a.checkFlags, a.checkFiles, a.parseFlags} {
+		if err := step(); err != nil {
 			return err
 		}
-		a.reports = command.Annotations[printsReport] != ""
-		return a.openLog(command)
 	}
-	root.AddCommand(a.playCommand(), a.hostCommand(), a.joinCommand(), a.serveCommand(), a.smokeCommand(), a.simCommand(), a.replayCommand(), a.scoresCommand())
-	for _, command := range append(root.Commands(), root) {
-		command.Flags().SortFlags = false
-		completeChoices(command)
-	}
-	return root
-}
-
-// The annotations of commands.
-const (
-	printsReport = "report"  // its --json prints one
-	virtualTime  = "virtual" // it can wait for its log
-	daemon       = "daemon"  // SIGHUP reopens its log, and does not end it
-)
-
-func reporting(command *cobra.Command, others ...string) *cobra.Command {
-	command.Annotations = map[string]string{}
-	for _, annotation := range append(others, printsReport) {
-		command.Annotations[annotation] = "yes"
-	}
-	return command
-}
-
-func (a *app) openLog(command *cobra.Command) (err error) {
-	a.log, err = a.logFlags.open(command.Context(), a.stderr, command.Annotations[virtualTime] != "")
-	if err != nil {
+	if err := a.openLog(command.Context()); err != nil {
 		return err
 	}
-	if command.Annotations[daemon] != "" {
+	if a.command == "serve" {
 		a.signals.onHangUp(a.log.Reopen)
 	} else {
 		a.signals.endOnHangUp()
@@ -163,25 +158,58 @@ func (a *app) openLog(command *cobra.Command) (err error) {
 	return nil
 }
 
-func (a *app) closeLog(succeeded bool) error {
-	if a.log == nil {
-		return nil
+// finish prints the error and the JSON report, and returns the exit code.
+func (a *app) finish(err error) int {
+	var shown error
+	if err != nil {
+		// An invite typed in the wrong place must not reach a log by way of an error.
+		line := codePattern.ReplaceAllString(strings.ReplaceAll(err.Error(), "\n", "; "), "$1...")
+		shown = errors.New(text.Plain(line))
+		fmt.Fprintln(a.stderr, "ghostfire:", shown)
 	}
-	if succeeded {
-		a.log.Begin() // a command that logged nothing still leaves its file
+	result := measure.NewReport(a.runs, a.summary, shown)
+	writeErr := a.stdout.queue.Err()
+	if a.json && (err != nil || listed("play host join serve smoke sim", a.command)) {
+		writeErr = cmp.Or(writeErr, result.WriteJSON(a.stdout))
 	}
-	if lost := a.stdout.queue.Flush() + a.stdout.queue.Dropped(); lost > 0 {
-		a.log.Warn().Int64("lines", lost).Msg("lines of stdout were lost, since its reader had stalled")
+	switch {
+	case errors.As(err, &networkError{}):
+		return exitNetwork
+	case errors.Is(err, errInterrupted), errors.Is(err, errHungUp):
+		return exitChecks
+	case err != nil:
+		return exitInput
+	case writeErr != nil:
+		fmt.Fprintln(a.stderr, "ghostfire: cannot write the result:", writeErr)
+		return exitInput
+	case !result.OK || a.replayFailed:
+		return exitChecks
 	}
-	return a.log.Close()
+	return exitOK
+}
+
+// beforeCrash restores the terminal and flushes the log, when a goroutine is about to crash the process.
+func (a *app) beforeCrash() {
+	if terminal := a.screen.Load(); terminal != nil {
+		terminal.Close()
+	}
+	a.log.Flush()
+}
+
+// forDuration returns a context that also ends after --duration, unless that is 0.
+func (a *app) forDuration(ctx context.Context) (context.Context, context.CancelFunc) {
+	if a.duration == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, a.duration)
 }
 
 func programVersion() string {
-	if version != "" {
-		return version
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
+		return cmp.Or(version, info.Main.Version, "devel")
 	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "devel"
+	return cmp.Or(version, "devel")
 }
+
+// listed reports whether name is one of the words in list.
+func listed(list, name string) bool { return slices.Contains(strings.Fields(list), name) }

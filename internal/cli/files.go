@@ -3,15 +3,21 @@ package cli
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"unicode/utf8"
 
-	"github.com/spf13/cobra"
+	"github.com/dustin/go-humanize"
+	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"ghostfire/internal/lab"
 )
 
 // readText reads up to limit bytes of a text file, and drops its byte-order mark if it has one.
@@ -22,6 +28,70 @@ func readText(path string, limit int64) ([]byte, error) {
 	}
 	defer file.Close()
 	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit))
+}
+
+const (
+	maxConfigBytes   = 1 << 20
+	maxBaselineBytes = 64 << 20 // the report of about 20,000 runs
+)
+
+// parseFile reads and parses the text file that a flag names. If path is empty it returns the zero value.
+func parseFile[T any](flag, path string, limit int, parse func([]byte) (T, error)) (value T, err error) {
+	if path == "" {
+		return value, nil
+	}
+	text, err := readText(path, int64(limit)+1)
+	if err != nil {
+		return value, lab.FlagError(flag, err)
+	}
+	if len(text) > limit {
+		return value, fmt.Errorf("--%s %s: it is larger than %s", flag, path, humanize.IBytes(uint64(limit)))
+	}
+	value, err = parse(text)
+	return value, lab.FlagError(flag+" "+path, err)
+}
+
+// parseConfig returns the settings in the [network] table of a TOML file. A value may be an array.
+func parseConfig(text []byte) (lab.Lists, error) {
+	var tables map[string]any
+	if err := toml.Unmarshal(text, &tables); err != nil {
+		return nil, explainSyntax(text, err)
+	}
+	lists := lab.Lists{}
+	for name, table := range tables {
+		network, isTable := table.(map[string]any)
+		if name != "network" || !isTable {
+			return nil, fmt.Errorf("unknown key %q: settings go under a line that says [network]", name)
+		}
+		for key, value := range network {
+			items, isArray := value.([]any)
+			if !isArray {
+				items = []any{value}
+			}
+			lists[key] = nil // an empty array is reported later
+			for _, item := range items {
+				lists[key] = append(lists[key], fmt.Sprint(item))
+			}
+		}
+	}
+	return lists, nil
+}
+
+// explainSyntax adds the position to a TOML syntax error. It also names
+// a non-ASCII character, such as a pasted no-break space, of which the decoder shows only the first byte.
+func explainSyntax(text []byte, err error) error {
+	syntax, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return err
+	}
+	line, column := syntax.Position()
+	lines := bytes.Split(text, []byte("\n"))
+	if line <= len(lines) && column <= len(lines[line-1]) {
+		if r, size := utf8.DecodeRune(lines[line-1][column-1:]); size > 1 {
+			err = fmt.Errorf("the character %U does not belong here: type the line again, in plain ASCII", r)
+		}
+	}
+	return fmt.Errorf("line %d, column %d: %w", line, column, err)
 }
 
 // fileFlags lists every flag that names a file. A flag that can name an output
@@ -41,30 +111,28 @@ var fileFlags = []struct{ name, kind, pattern string }{
 
 // checkFiles refuses, before any file is opened for writing, an output that would
 // damage one of the command's inputs, another output, or a file of another kind.
-func checkFiles(command *cobra.Command, args []string) error {
+func (a *app) checkFiles() error {
 	var paths []string
-	if command.Name() == "replay" {
-		paths = append(paths, args...)
+	if a.command == "replay" {
+		paths = slices.Clone(a.args)
 	}
 	for _, file := range fileFlags {
-		flag := command.Flag(file.name)
-		if flag == nil || flag.Value.String() == "" {
+		path := a.value(file.name)
+		if path == "" {
 			continue
 		}
-		path := flag.Value.String()
 		for _, other := range paths {
 			if sameFile(path, other) {
 				return fmt.Errorf("--%s: %s and %s are the same file: choose another name", file.name, path, other)
 			}
 		}
 		paths = append(paths, path)
-		// The commands that have --address connect to a host, and only read their invite file.
-		if file.kind == "" || file.name == "invite-file" && command.Flag("address") != nil {
-			continue
+		if file.kind == "" || file.name == "invite-file" && listed("join smoke", a.command) {
+			continue // it is an input
 		}
 		head, err := readHead(path)
 		if err != nil {
-			return fmt.Errorf("--%s: %w", file.name, err)
+			return lab.FlagError(file.name, err)
 		}
 		if len(head) > 0 && !regexp.MustCompile(file.pattern).Match(head) {
 			return fmt.Errorf("--%s: %s exists and is not %s: choose another name, or delete the file", file.name, path, file.kind)

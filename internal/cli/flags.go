@@ -1,281 +1,188 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"slices"
+	"math"
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/engine/fault"
-	"ghostfire/internal/engine/live"
-	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/lab"
-	"ghostfire/internal/shooter"
-	"ghostfire/snapshot/model"
-	"ghostfire/transport"
-	"ghostfire/transport/link"
-	"ghostfire/world"
+	"ghostfire/internal/replay"
+	"ghostfire/internal/server"
+	"ghostfire/internal/sshd"
+	"ghostfire/internal/trace"
 )
 
-// setupFlags are those of every command that sets up a game.
-type setupFlags struct {
-	game     gameFlags
-	sync     syncFlags
-	link     linkFlags
-	run      runFlags
-	timeouts timeoutFlags
-	observe  observeFlags
+const (
+	// defaultConnectTimeout lets an unreachable host be reported within five seconds.
+	defaultConnectTimeout = 4500 * time.Millisecond
+	// defaultRecordLimit leaves room on the smallest server disks that are commonly rented.
+	defaultRecordLimit = 2 * humanize.GByte
+)
+
+// options holds the value of every flag. A flag that the running command does not take keeps its default.
+type options struct {
+	name, room           string
+	bot, watch, headless bool
+	fps                  int
+
+	scenario, difficulty string
+	entities, clients    int
+	seed                 uint64
+
+	inviteFile, address, carrier, via, sshCommand string
+	remote, printInvite                           bool
+	server                                        server.Config
+
+	maxRooms, maxClients, maxTestLoad            int
+	duration, drain, connectTimeout, peerTimeout time.Duration
+
+	seeds              int
+	chaos, twice       bool
+	requireTexts       []string
+	best, baselineFile string
+
+	traceFile, traceColumns string
+	trace                   trace.Options
+
+	link       lab.Link
+	faultTexts []string
+
+	profile, configFile string
+
+	json, overwrite                                                  bool
+	logFile, logLevel, entity, plotFile, recordFile, qlogDir, keyLog string
+	recordLimit                                                      byteSize
+
+	at     string
+	replay replay.Options
 }
 
-// setup is one command's defaults for them.
-type setup struct {
-	scenario          world.Scenario
-	seed              uint64
-	link              string
-	duration, connect time.Duration
-}
+// define returns a set of all the flags, from which each command takes its own.
+func (o *options) define() *pflag.FlagSet {
+	f := pflag.NewFlagSet("all", pflag.ContinueOnError)
+	f.StringVar(&o.name, "name", "", "your `NAME` in the game (default: your user name)")
+	f.BoolVar(&o.bot, "bot", false, "let a bot fly your ship")
+	f.BoolVar(&o.headless, "headless", false, "draw nothing, and print a status line each second")
+	f.IntVar(&o.fps, "fps", 30, "draw at most `N` frames a second")
 
-func (s *setupFlags) register(flags *pflag.FlagSet, defaults setup) {
-	s.game.register(flags, defaults.scenario, defaults.seed)
-	s.link.register(flags, defaults.link)
-	s.run.register(flags, defaults.duration)
-	s.observe.register(flags)
-	s.timeouts.register(flags, defaults.connect)
-	s.sync.register(flags)
-}
+	f.StringVar(&o.scenario, "scenario", "campaign", "`NAME` of the game: "+choiceList("scenario"))
+	f.StringVar(&o.difficulty, "difficulty", "normal", "`LEVEL` of campaign and boss: "+choiceList("difficulty"))
+	f.IntVar(&o.entities, "entities", 50, "`N` enemies in a swarm")
+	f.Uint64Var(&o.seed, "seed", 0, "seed all randomness with `N` (default: a random seed)")
+	f.StringVar(&o.room, "room", "", "on a dedicated host, meet a friend in the room with this `NAME`")
+	f.BoolVar(&o.watch, "watch", false, "watch, and take no seat")
+	f.IntVar(&o.clients, "clients", 2, "`N` bots, two to a room")
 
-// gameFlags choose a game.
-type gameFlags struct {
-	flags      *pflag.FlagSet
-	scenario   string
-	difficulty string
-	entities   int
-	seed       uint64
-}
+	f.StringVar(&o.server.Listen.Address, "listen", ":7777", "listen on this `ADDR`, on UDP and TCP")
+	f.BoolVar(&o.server.Listen.TCP, "tcp", true, "also listen on TCP, for players whose network blocks UDP")
+	f.StringVar(&o.server.Advertise, "advertise", "", "put this `HOST[:PORT]` in the invite")
+	f.StringVar(&o.server.WebURL, "web-url", "", "the https `URL` of a reverse proxy in front of the TCP port, for browsers")
+	f.StringVar(&o.server.SSH.Address, "ssh", "", "also let guests play with plain ssh, on this TCP `ADDR`, as in :2222")
+	f.StringVar(&o.server.SSH.AuthorizedKeys, "authorized-keys", "", "admit the SSH keys in this `FILE`, and no password")
+	f.StringVar(&o.inviteFile, "invite-file", "", "read the invite from this `FILE`; or set "+inviteVariable)
+	f.BoolVar(&o.printInvite, "print-invite", false, "print the invite, which is a secret, even when stdout is not a terminal")
+	f.BoolVar(&o.server.Rotate, "rotate", false, "replace the key, the invite and the SSH password")
+	f.BoolVar(&o.remote, "remote", false, "exit 2 if there is no invite, instead of testing a host on loopback")
+	f.StringVar(&o.address, "address", "", "reach the host at this `HOST[:PORT]` or https URL, instead of the invite's address")
+	f.StringVar(&o.carrier, "carrier", "auto", "reach the host over this `CARRIER`: udp, tcp, or auto for both, preferring udp")
+	f.StringVar(&o.via, "via", "", "reach the host through your own ssh to this `DESTINATION`, as in user@server")
+	f.StringVar(&o.sshCommand, "ssh-command", "ssh", "the `COMMAND` that --via runs, with arguments")
 
-func scenarioNames() (names []string) {
-	for s := range world.ScenarioCount {
-		names = append(names, s.String())
-	}
-	return names
-}
+	limits := host.DefaultLimits()
+	f.IntVar(&o.maxRooms, "max-rooms", limits.Players.Rooms, "admit at most `N` rooms of players, and as many rooms of smoke tests")
+	f.IntVar(&o.maxClients, "max-clients", 0, fmt.Sprintf("admit at most `N` players and watchers, and as many smoke test bots (default %d, or fewer in crowded rooms)", limits.Players.Clients))
+	f.IntVar(&o.server.SSH.MaxGuests, "max-guests", sshd.DefaultMaxGuests, "admit at most `N` SSH guests; 0 admits none")
+	f.IntVar(&o.maxTestLoad, "max-test-load", limits.SmokeTests.Load, "admit smoke tests up to `N` entities times clients; 0 admits none")
+	f.DurationVar(&o.drain, "drain", 0, "on SIGTERM, admit no new players, and exit when the rooms are empty or this `TIME` is up")
+	f.DurationVar(&o.connectTimeout, "connect-timeout", defaultConnectTimeout, "give up connecting after this `TIME`")
+	f.DurationVar(&o.peerTimeout, "peer-timeout", 30*time.Second, "hold an absent player's seat while a partner plays on, or keep trying a silent host, for this `TIME`")
 
-// difficultyNames has the easiest first.
-var difficultyNames = []string{world.Easy.String(), world.NormalDifficulty.String(), world.Hard.String()}
+	f.DurationVar(&o.duration, "duration", 0, "stop after this `TIME`, as in 30s")
+	f.IntVar(&o.seeds, "seeds", 1, "run `N` seeds, starting at --seed, on all cores")
+	f.BoolVar(&o.chaos, "chaos", false, "give each seed random values for the flags that are not given, and shrink the failures")
+	f.BoolVar(&o.twice, "twice", false, "run each seed twice, and fail if the two runs differ")
+	f.StringArrayVar(&o.requireTexts, "require", nil, "fail unless this `CHECK` holds, as in 'rtt_ms<80' (repeatable)")
+	f.StringVar(&o.best, "best", "", "find the passing run with the lowest `METRIC`, and print its settings")
+	f.StringVar(&o.baselineFile, "baseline", "", "compare each metric with the earlier --json report in this `FILE`")
+	f.BoolVar(&o.replay.Check, "check", false, "list every suspect, and exit 1 if there is one")
 
-// register takes the default seed, or 0 for a random one.
-func (g *gameFlags) register(flags *pflag.FlagSet, scenario world.Scenario, seed uint64) {
-	g.flags = flags
-	flags.StringVar(&g.scenario, "scenario", scenario.String(), "`NAME` of the game: "+strings.Join(scenarioNames(), ", "))
-	flags.StringVar(&g.difficulty, "difficulty", world.NormalDifficulty.String(), "`LEVEL` of campaign and boss: "+strings.Join(difficultyNames, ", "))
-	flags.IntVar(&g.entities, "entities", 50, "`N` enemies in a swarm")
-	help := "`N` that decides everything random"
-	if seed == 0 {
-		help += " (default: a new one)"
-	}
-	flags.Uint64Var(&g.seed, "seed", seed, help)
-}
+	f.StringVar(&o.traceFile, "trace", "", "sync the motion in this CSV `FILE`, with columns such as tick,id,x,y[,rotation]")
+	f.Float64Var(&o.trace.Rate, "trace-rate", 0, "the trace's ticks or frames a second, in `HZ` (45 for a column named tick)")
+	f.StringVar(&o.traceColumns, "trace-columns", "", "`PAIRS` that say which column is which, as in 'tick=frame,id=player,x=pos_x,y=pos_z'")
+	f.Float64Var(&o.trace.Scale, "trace-scale", 0, "`N` pixels to one unit of the trace, as in 100 for metres")
 
-func (g *gameFlags) setup() (model.Setup, error) {
-	setup := model.Setup{Scenario: g.scenario, Entities: g.entities, Seed: g.seed}
-	if g.seed == 0 && !g.flags.Changed("seed") {
-		setup.Seed = uint64(rand.Uint32())
-	}
-	scenario, err := g.chooseScenario()
-	if err != nil {
-		return setup, err
-	}
-	setup.Scenario = scenario.String()
-	if scenario.CanBeLost() {
-		setup.Difficulty = g.difficulty
-	}
-	_, err = shooter.Schema.Scenario(setup)
-	return setup, cmp.Or(checkDifficulty(g.difficulty), err)
-}
+	f.StringVar(&o.link.Both, "link", "", "emulate a `LINK`: lan, 4g, bad, awful, or netem syntax, as in 'delay 50ms 10ms loss 2%'")
+	f.StringVar(&o.link.Up, "link-up", "", "the `LINK` from client to host only")
+	f.StringVar(&o.link.Down, "link-down", "", "the `LINK` from host to client only")
+	f.StringArrayVar(&o.faultTexts, "fault", nil, "inject a `FAULT`: outage@10s+5s, stall@10s+3s, lose-spawn@5s or corrupt@5s (repeatable)")
 
-// chooseScenario lets --entities or --difficulty imply a scenario that has it, unless one is given.
-func (g *gameFlags) chooseScenario() (world.Scenario, error) {
-	scenario, err := world.ParseScenario(g.scenario)
-	if err != nil {
-		return scenario, err
-	}
-	given := g.flags.Changed
-	switch {
-	case given("scenario"):
-	case given("entities"):
-		scenario = world.Swarm
-	case given("difficulty") && !scenario.CanBeLost():
-		scenario = world.Campaign
-	}
-	switch {
-	case given("entities") && scenario != world.Swarm:
-		return scenario, fmt.Errorf("--entities has no effect on the scenario %s: only swarm has a set number", scenario)
-	case given("difficulty") && !scenario.CanBeLost():
-		return scenario, fmt.Errorf("--difficulty has no effect on the scenario %s: only campaign and boss have one", scenario)
-	}
-	return scenario, nil
-}
-
-func checkDifficulty(name string) error {
-	if !slices.Contains(difficultyNames, name) {
-		return fmt.Errorf("--difficulty is %q: choose from %s", name, strings.Join(difficultyNames, ", "))
-	}
-	return nil
-}
-
-// linkFlags describe an emulated link, and what goes wrong on it.
-type linkFlags struct {
-	both, up, down string
-	faults         []string
-}
-
-func (l *linkFlags) register(flags *pflag.FlagSet, preset string) {
-	flags.StringVar(&l.both, "link", preset, "emulate a `LINK`: lan, 4g, bad, awful, or netem's words, as in 'delay 50ms 10ms loss 2%'")
-	flags.StringVar(&l.up, "link-up", "", "the `LINK` from client to host only")
-	flags.StringVar(&l.down, "link-down", "", "the `LINK` from host to client only")
-	flags.StringArrayVar(&l.faults, "fault", nil, "plant a `FAULT`: outage@10s+5s, stall@10s+3s, lose-spawn@5s or corrupt@5s (repeatable)")
-}
-
-// path is a link in both directions.
-type path struct {
-	name     string
-	up, down link.Spec
-}
-
-func (l *linkFlags) path(both string) (p path, err error) {
-	p.name = cmp.Or(both, "none")
-	if l.up != "" || l.down != "" {
-		p.name = fmt.Sprintf("up: %s; down: %s", cmp.Or(l.up, p.name), cmp.Or(l.down, p.name))
-	}
-	p.name = strings.Join(strings.Fields(p.name), " ")
-	if _, err := link.Parse(both); err != nil {
-		return p, fmt.Errorf("--link: %w", err)
-	}
-	if p.up, err = link.Parse(cmp.Or(l.up, both)); err != nil {
-		return p, fmt.Errorf("--link-up: %w", err)
-	}
-	if p.down, err = link.Parse(cmp.Or(l.down, both)); err != nil {
-		return p, fmt.Errorf("--link-down: %w", err)
-	}
-	return p, nil
-}
-
-// plan reads the faults of a run of the given length, or of no set length if that is 0.
-func (l *linkFlags) plan(length time.Duration) (plan fault.Plan, err error) {
-	for _, text := range l.faults {
-		f, err := fault.Parse(text)
-		if err != nil {
-			return nil, err
-		}
-		if length > 0 && f.At >= length {
-			return nil, fmt.Errorf("the fault %q would come after the end of the run, at %v", text, length)
-		}
-		plan = append(plan, f)
-	}
-	return plan, nil
-}
-
-// network is what the link flags come to on real sockets.
-type network struct {
-	name      string
-	emulation *transport.Emulation // nil leaves the socket alone
-	faults    fault.Plan
-}
-
-func (l *linkFlags) network(clock live.Clock, length time.Duration, seed uint64) (n network, err error) {
-	p, err := l.path(l.both)
-	if err != nil {
-		return n, err
-	}
-	if n.faults, err = l.plan(length); err != nil {
-		return n, err
-	}
-	if i := slices.IndexFunc(n.faults, fault.Fault.NeedsSim); i >= 0 {
-		return n, fmt.Errorf("only sim can plant the fault %q", l.faults[i])
-	}
-	n.name = p.name
-	if p.up != (link.Spec{}) || p.down != (link.Spec{}) || n.faults.Count(fault.Outage) > 0 {
-		n.emulation = &transport.Emulation{Up: p.up, Down: p.down, Seed: seed, Outage: func() bool { return n.faults.Active(fault.Outage, clock()) }}
-	}
-	return n, nil
-}
-
-// maxDuration keeps sums of times far from overflowing.
-const maxDuration = 10 * 365 * 24 * time.Hour
-
-// runFlags bound a run and judge it.
-type runFlags struct {
-	duration  time.Duration
-	mustEnd   bool
-	requiring []string
-}
-
-// register takes the default duration, or 0 for a run that has no end.
-func (r *runFlags) register(flags *pflag.FlagSet, duration time.Duration) {
-	r.mustEnd = duration > 0
-	flags.DurationVar(&r.duration, "duration", duration, "stop after this `TIME`, as in 30s")
-	flags.StringArrayVar(&r.requiring, "require", nil, "fail unless this `CHECK` holds, as in 'rtt_ms<80' (repeatable)")
-}
-
-func (r *runFlags) requirements() (requirements []measure.Requirement, err error) {
-	if r.duration < 0 || r.duration == 0 && r.mustEnd || r.duration > maxDuration {
-		return nil, fmt.Errorf("--duration is %v: it must be above 0, and ten years at most", r.duration)
-	}
-	for _, text := range r.requiring {
-		requirement, err := measure.ParseRequirement(text)
-		if err != nil {
-			return nil, err
-		}
-		if err := lab.CheckMetric(requirement.Metric); err != nil {
-			return nil, fmt.Errorf("--require: %w", err)
-		}
-		requirements = append(requirements, requirement)
-	}
-	return requirements, nil
-}
-
-// timeoutFlags bound the waits for the other side.
-type timeoutFlags struct{ connect, peer time.Duration }
-
-// connectTimeout lets an unreachable host be named within five seconds.
-const connectTimeout = 4500 * time.Millisecond
-
-func (t *timeoutFlags) register(flags *pflag.FlagSet, connect time.Duration) {
-	flags.DurationVar(&t.connect, "connect-timeout", connect, "give up on getting in after this `TIME`")
-	flags.DurationVar(&t.peer, "peer-timeout", 30*time.Second, "hold an absent player's seat while a partner plays on, or keep trying a silent host, for this `TIME`")
-}
-
-func (t *timeoutFlags) check() error {
-	switch {
-	case t.connect <= 0 || t.connect > maxDuration:
-		return errors.New("--connect-timeout must be above 0, and ten years at most")
-	case t.peer < protocol.SilenceLimit || t.peer > maxDuration:
-		return fmt.Errorf("--peer-timeout must be from %v to ten years", protocol.SilenceLimit)
-	}
-	return nil
-}
-
-// completeChoices tells the shell's completion about the flags whose values are a few words.
-func completeChoices(command *cobra.Command) {
-	links := []string{"lan", "4g", "bad", "awful"}
-	choices := map[string][]string{
-		"scenario": scenarioNames(), "sync": protocol.Profiles(), "log-level": logLevels, "link": links, "link-up": links, "link-down": links,
-		"carrier": carriers, "difficulty": difficultyNames,
-	}
+	f.StringVar(&o.profile, "sync", protocol.DefaultProfile, "sync `PROFILE`: "+choiceList("sync"))
+	f.StringVar(&o.configFile, "config", "", "TOML `FILE` whose [network] table changes the profile's settings")
 	for _, setting := range protocol.SettingTable() {
-		if setting.Choices != nil {
-			choices[flagFor(setting.Name)] = setting.Choices
+		switch name, help := lab.FlagName(setting.Name), "setting: "+setting.Help; {
+		case setting.IsSwitch():
+			f.Bool(name, false, help+" (=true or =false)")
+		case setting.Choices != nil:
+			f.String(name, "", help+", a `WORD` of "+choiceList(name))
+		default:
+			f.String(name, "", help+" (`N`)")
 		}
 	}
-	for flag, words := range choices {
-		// It fails for a flag that this command lacks, or shares with another.
-		_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+
+	f.BoolVar(&o.json, "json", false, "print the result as one JSON object")
+	f.StringVar(&o.plotFile, "plot", "", "plot the runs over time to this SVG or PNG `FILE`; with lists of settings or --best, plot error against bytes")
+	f.StringVar(&o.at, "at", "", "print the frame at this `TICK`, or at a time such as 5s, with its differences, and exit")
+	f.StringVar(&o.replay.Client, "client", "", "show the client with this `NAME` (default: a client that had a desync, or the first)")
+	f.StringVar(&o.server.Metrics, "metrics", "", "serve /metrics, /healthz and /readyz over HTTP on this `ADDR`")
+	f.StringVar(&o.logFile, "log-file", "", "append logs to this `FILE` as JSON, instead of to stderr")
+	f.StringVar(&o.logLevel, "log-level", "info", "`LEVEL` of logs: "+choiceList("log-level"))
+	f.StringVar(&o.entity, "entity", "", "at the log level trace, log only the messages about the entity with this `ID`")
+	f.StringVar(&o.recordFile, "record", "", "record the run to this `FILE`, for replay; gzipped if it ends in .gz")
+	o.recordLimit = defaultRecordLimit
+	f.Var(&o.recordLimit, "record-limit", "stop recording when this host's recordings together reach this `SIZE`")
+	f.BoolVar(&o.overwrite, "overwrite", false, "let --record replace an earlier recording, or write to a pipe")
+	f.StringVar(&o.qlogDir, "qlog", "", "write QUIC's event log to this `DIR`, in a file for each connection")
+	f.StringVar(&o.keyLog, "key-log", "", "append TLS keys to this `FILE`, for Wireshark; with a capture they reveal the invite")
+	return f
+}
+
+// choices holds the values of the flags that take one of a few words, for help, checks and shell completion.
+// settingFlags lists the flags of the sync settings.
+var choices, settingFlags = func() (map[string][]string, string) {
+	links := strings.Fields("lan 4g bad awful")
+	choices := map[string][]string{
+		"scenario": scenarioNames(), "difficulty": difficultyNames, "sync": protocol.Profiles(), "link": links, "link-up": links, "link-down": links,
+		"carrier": strings.Fields("auto udp tcp"), "log-level": strings.Fields("trace debug info warn error disabled"),
 	}
+	var names string
+	for _, setting := range protocol.SettingTable() {
+		name := lab.FlagName(setting.Name)
+		names += " " + name
+		choices[name] = setting.Choices
+	}
+	return choices, names
+}()
+
+func choiceList(flag string) string { return strings.Join(choices[flag], ", ") }
+
+// byteSize is a flag's value such as 2GB or 500MiB.
+type byteSize int64
+
+func (s *byteSize) String() string { return humanize.Bytes(uint64(*s)) }
+func (s *byteSize) Type() string   { return "size" }
+
+func (s *byteSize) Set(text string) error {
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size == 0 || size > math.MaxInt64 {
+		return errors.New("give a size above 0, such as 500MB or 2GB")
+	}
+	*s = byteSize(size)
+	return nil
 }

@@ -8,14 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"ghostfire/internal/engine/protocol"
 )
 
 // flagGroup is a heading in --help, and the names of the flags beneath it.
 type flagGroup struct{ title, names string }
 
-// commonFlags has, for each command, the few that its help shows first.
+// commonFlags has, for each command, the few flags that its help shows first.
 var commonFlags = map[string]string{
 	"play":   "name difficulty scenario bot",
 	"host":   "name difficulty scenario listen advertise ssh",
@@ -36,69 +34,57 @@ var flagGroups = []flagGroup{
 	{"Runs and checks", "duration seeds chaos twice require best baseline check"},
 	{"Traces", "trace trace-rate trace-columns trace-scale"},
 	{"Emulated link", "link link-up link-down fault"},
-	{"Sync", "sync config " + settingFlags()},
+	{"Sync", "sync config" + settingFlags},
 	{"Output", "json plot at client metrics log-file log-level entity record record-limit overwrite qlog key-log"},
 	{"Help", "help version"},
 }
 
-// ungrouped heads the flags that no group names, such as those of cobra's own commands.
+// ungrouped is the heading for flags that no group names, such as the flags of cobra's own commands.
 const ungrouped = "Other flags"
 
-func settingFlags() string {
-	var names []string
-	for _, setting := range protocol.SettingTable() {
-		names = append(names, flagFor(setting.Name))
-	}
-	return strings.Join(names, " ")
-}
-
-// printUsage is the part of --help that follows a command's description.
+// printUsage prints the part of --help that follows a command's description.
 func printUsage(command *cobra.Command) error {
-	var page strings.Builder
-	fmt.Fprintf(&page, "Usage:\n  %s\n", command.UseLine())
-	if command.HasAvailableSubCommands() {
-		fmt.Fprintf(&page, "  %s [command]\n", command.CommandPath())
+	w := command.OutOrStderr()
+	isParent := command.HasAvailableSubCommands()
+	fmt.Fprintf(w, "Usage:\n  %s\n", command.UseLine())
+	if isParent {
+		fmt.Fprintf(w, "  %s [command]\n", command.CommandPath())
 	}
 	if command.HasExample() {
-		fmt.Fprintf(&page, "\nExamples:\n%s\n", command.Example)
+		fmt.Fprintf(w, "\nExamples:\n%s\n", command.Example)
 	}
-	writeCommands(&page, command)
-	writeFlags(&page, command)
-	if command.HasAvailableSubCommands() {
-		fmt.Fprintf(&page, "\nUse \"%s [command] --help\" for more information about a command.\n", command.CommandPath())
-	}
-	_, err := io.WriteString(command.OutOrStderr(), page.String())
-	return err
-}
-
-func writeCommands(page io.Writer, command *cobra.Command) {
-	if command.HasAvailableSubCommands() {
-		fmt.Fprintln(page, "\nAvailable Commands:")
+	if isParent {
+		fmt.Fprintln(w, "\nAvailable Commands:")
 	}
 	for _, sub := range command.Commands() {
 		if sub.IsAvailableCommand() || sub.Name() == "help" {
-			fmt.Fprintf(page, "  %-*s %s\n", sub.NamePadding(), sub.Name(), sub.Short)
+			fmt.Fprintf(w, "  %-*s %s\n", sub.NamePadding(), sub.Name(), sub.Short)
 		}
 	}
+	writeFlags(w, command)
+	if isParent {
+		fmt.Fprintf(w, "\nUse \"%s [command] --help\" for more information about a command.\n", command.CommandPath())
+	}
+	return nil
 }
 
-// writeFlags shows each flag in the first group that names it.
-func writeFlags(page io.Writer, command *cobra.Command) {
-	var left []string
-	command.Flags().VisitAll(func(f *pflag.Flag) { left = append(left, f.Name) })
+// writeFlags prints a command's flags by group. A flag appears in the first group that names it.
+func writeFlags(w io.Writer, command *cobra.Command) {
+	var remaining []string
+	command.Flags().VisitAll(func(f *pflag.Flag) { remaining = append(remaining, f.Name) })
 	groups := slices.Concat(
-		[]flagGroup{{"Common flags", commonFlags[command.Name()]}}, flagGroups, []flagGroup{{ungrouped, strings.Join(left, " ")}})
+		[]flagGroup{{"Common flags", commonFlags[command.Name()]}}, flagGroups, []flagGroup{{ungrouped, strings.Join(remaining, " ")}})
 	for _, group := range groups {
 		shown := pflag.NewFlagSet(group.title, pflag.ContinueOnError)
 		shown.SortFlags = false
 		for name := range strings.FieldsSeq(group.names) {
-			if i := slices.Index(left, name); i >= 0 {
+			if i := slices.Index(remaining, name); i >= 0 {
 				shown.AddFlag(command.Flags().Lookup(name))
-				left = slices.Delete(left, i, i+1)
+				remaining = slices.Delete(remaining, i, i+1)
 			}
 		}
 		if shown.HasAvailableFlags() {
-			fmt.Fprintf(page, "\n%s:\n%s", group.title, shown.FlagUsages())
+			fmt.Fprintf(w, "\n%s:\n%s", group.title, shown.FlagUsages())
 		}
 	}
 }

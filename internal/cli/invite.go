@@ -2,6 +2,8 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,10 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/spf13/pflag"
+	"github.com/anmitsu/go-shlex"
 
-	"ghostfire/internal/server"
+	"ghostfire/internal/lab"
 	"ghostfire/internal/statefile"
+	"ghostfire/internal/via"
 	"ghostfire/transport"
 )
 
@@ -20,100 +23,66 @@ const (
 	inviteVariable = "GHOSTFIRE_INVITE"
 	inviteHint     = "give one as an argument, with --invite-file or in " + inviteVariable
 	maxInviteBytes = 4 << 10
+	// joinPrefix comes before the invite in the line that the lobby shows.
+	joinPrefix = "ghostfire join "
 )
 
-// browserLines is the lobby's link for a browser, or why there is none.
-func browserLines(s *server.Server) []string {
-	link, advice := s.BrowserURL()
-	switch {
-	case link != "":
-		return []string{"", "Or in a browser:", link}
-	case advice != "":
-		return []string{"", advice}
-	}
-	return nil
-}
-
-// inviteFlags say which host to reach.
-type inviteFlags struct {
-	flags         *pflag.FlagSet
-	file, address string
-}
-
-func (i *inviteFlags) register(flags *pflag.FlagSet) {
-	i.flags = flags
-	flags.StringVar(&i.file, "invite-file", "", "read the invite from this `FILE`; or set "+inviteVariable)
-	flags.StringVar(&i.address, "address", "", "reach the host at this `HOST[:PORT]` or https URL, not at the invite's")
-}
-
-// find returns the invite of the argument, the file or the variable, or else of
-// the fallback. It is nil if there is none. An empty one is an error, since a
-// script whose secret is missing must not pass by testing something else.
-func (i *inviteFlags) find(args []string, fallback func() (string, error)) (*transport.Invite, error) {
-	text, given := os.LookupEnv(inviteVariable)
+// findInvite returns the invite from the argument, --invite-file, the variable or else the fallback, with --address applied.
+// It returns nil if there is none and fallback is nil. An empty invite is an error,
+// since a script whose secret is missing must not pass by testing something else.
+func (a *app) findInvite(fallback func() (string, error)) (*transport.Invite, error) {
+	text, inEnvironment := os.LookupEnv(inviteVariable)
+	_, fileVariableSet := os.LookupEnv(variableFor("invite-file"))
 	source := inviteVariable
-	file, fileSet := os.LookupEnv(variableFor("invite-file"))
 	var err error
 	switch {
-	case len(args) > 0:
-		text, source = args[0], "the command line"
-	case i.flags.Changed("invite-file"):
-		text, err = readInviteFile(i.file)
-		source = "--invite-file " + i.file
-	case given:
-	case fileSet && file == "":
-		return nil, fmt.Errorf("%s is empty: give it the invite's file, or unset it", variableFor("invite-file"))
-	case fallback != nil:
-		text, err = fallback()
-		source = "the prompt"
-	case i.address != "":
-		return nil, errors.New("--address has no effect without an invite")
+	case len(a.args) > 0:
+		text, source = a.args[0], "the command line"
+	case a.inviteFile != "":
+		return parseFile("invite-file", a.inviteFile, maxInviteBytes, a.parseInvite)
+	case a.given("invite-file"):
+		return nil, errors.New("--invite-file is empty: give it the invite's file")
+	case inEnvironment:
+	case fileVariableSet:
+		return nil, errors.New("GHOSTFIRE_INVITE_FILE is empty: give it the invite's file, or unset it")
+	case fallback == nil:
+		return nil, a.refuseIf(true, "address", "without an invite")
 	default:
-		return nil, nil
+		source = "the prompt"
+		if text, err = fallback(); err != nil {
+			return nil, err
+		}
 	}
+	if strings.TrimSpace(text) == "" {
+		return nil, fmt.Errorf("the invite from %s is empty", source)
+	}
+	invite, err := a.parseInvite([]byte(text))
+	if _, statErr := os.Stat(text); invite == nil && len(a.args) > 0 && (statErr == nil || filepath.IsAbs(text)) {
+		return nil, errors.New("the argument looks like a file, and not an invite: give it with --invite-file")
+	}
+	return invite, err
+}
+
+// parseInvite parses an invite, or the whole line that the lobby shows, and applies --address.
+func (a *app) parseInvite(text []byte) (*transport.Invite, error) {
+	invite, err := transport.ParseInvite(strings.TrimPrefix(strings.TrimSpace(string(text)), joinPrefix))
 	if err != nil {
 		return nil, err
 	}
-	// People paste the whole line that the lobby shows.
-	text = strings.TrimPrefix(strings.TrimSpace(text), joinCommand)
-	if text == "" {
-		return nil, fmt.Errorf("the invite from %s is empty", source)
-	}
-	invite, err := transport.ParseInvite(text)
-	switch {
-	case err != nil && len(args) > 0 && isPath(args[0]):
-		return nil, errors.New("the argument looks like a file, and not an invite: give it with --invite-file")
-	case err != nil && len(args) == 0 && i.flags.Changed("invite-file"):
-		return nil, fmt.Errorf("%s: %w", source, err)
-	case err == nil && i.address != "":
-		invite, err = invite.WithAddress(i.address)
+	if a.address != "" {
+		invite, err = invite.WithAddress(a.address)
 	}
 	return &invite, err
 }
 
-func isPath(text string) bool {
-	_, err := os.Stat(text)
-	return err == nil || filepath.IsAbs(text)
-}
-
-func readInviteFile(path string) (string, error) {
-	if path == "" {
-		return "", errors.New("--invite-file is empty: give it the invite's file")
-	}
-	text, err := readText(path, maxInviteBytes)
-	if err != nil {
-		return "", fmt.Errorf("--invite-file: %w", err)
-	}
-	return string(text), nil
-}
-
-// localOrAsk returns the invite of this user's newest host, or asks for one.
-func (a *app) localOrAsk(folder statefile.Folder, interrupted <-chan struct{}) (string, error) {
-	if invite := folder.NewestHost(); invite != "" {
-		return invite, nil
+// localInviteOrAsk returns the invite of this user's newest host on this machine, or else asks for an invite.
+func (a *app) localInviteOrAsk(ctx context.Context, folder statefile.Folder) (string, error) {
+	// Check first, so that nobody pastes an invite only to be refused.
+	if invite, err := folder.NewestHost(), a.checkTerminal(); invite != "" || err != nil {
+		return invite, err
 	}
 	if !isTerminal(a.stdin) {
-		return "", fmt.Errorf("no invite, and no host of yours is running here: %s", inviteHint)
+		return "", errors.New("no invite, and no host of yours is running here: " + inviteHint)
 	}
 	fmt.Fprint(a.stderr, "No host of yours is running here. Paste an invite: ")
 	typed := make(chan string, 1)
@@ -124,7 +93,36 @@ func (a *app) localOrAsk(folder statefile.Folder, interrupted <-chan struct{}) (
 	select {
 	case line := <-typed:
 		return line, nil
-	case <-interrupted:
+	case <-ctx.Done():
 		return "", errInterrupted
 	}
+}
+
+// route returns the way by which some clients reach the host. The invite is nil for the command's own host.
+// With --via it also raises the default connect timeout, to leave time for a login.
+func (a *app) route(invite *transport.Invite, clients int) (route transport.Route, err error) {
+	route.Carrier = transport.Carrier(a.carrier)
+	toURL := invite != nil && invite.URL != ""
+	switch {
+	case a.given("carrier") && route.Carrier == transport.UDP && (a.via != "" || toURL):
+		return route, errors.New("--carrier udp cannot go through --via, or to a URL")
+	case a.via == "" && invite == nil:
+		return route, nil
+	case a.via == "":
+		return route, route.Validate(*invite)
+	case invite == nil:
+		return route, errors.New("--via needs an invite: " + inviteHint)
+	case toURL:
+		return route, errors.New("--via goes to the host's own port: give --address as HOST[:PORT], not as a URL")
+	}
+	command, commandErr := shlex.Split(a.sshCommand, true)
+	config := via.Config{Command: command, Destination: a.via, InteractiveLogins: clients, AddressOnly: a.given("address")}
+	if a.stderr.terminal {
+		config.Stderr = a.stderr
+	}
+	if !a.given("connect-timeout") {
+		a.connectTimeout = via.LoginTimeout
+	}
+	route.Via, err = via.New(config)
+	return route, cmp.Or(lab.FlagError("ssh-command", commandErr), lab.FlagError("via", err))
 }

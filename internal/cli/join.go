@@ -3,109 +3,193 @@ package cli
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
+	"errors"
+	"fmt"
+	"os"
 	"strconv"
 	"strings"
+	"time"
 
-	"github.com/rs/zerolog"
-	"github.com/spf13/cobra"
-
+	"ghostfire/internal/engine/client"
 	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/record"
+	"ghostfire/internal/scores"
+	"ghostfire/internal/shooter"
 	"ghostfire/internal/statefile"
-	"ghostfire/transport"
+	"ghostfire/render/term"
+	"ghostfire/snapshot/model"
+	"ghostfire/world"
 )
 
-type joinFlags struct {
-	seat     seatFlags
-	room     string
-	invite   inviteFlags
-	route    routeFlags
-	link     linkFlags
-	run      runFlags
-	timeouts timeoutFlags
-	observe  observeFlags
-}
-
-func (a *app) joinCommand() *cobra.Command {
-	j := &joinFlags{}
-	command := &cobra.Command{
-		Use:   "join [INVITE]",
-		Short: "Join a game",
-		Long: "Join a game. With no invite it tries --invite-file, " + inviteVariable + " and the newest\n" +
-			"host that you run on this machine, and then asks. The host chooses the scenario\nand the sync profile.",
-		Example: `  ghostfire join
-  ghostfire join 203.0.113.7:7777/CODE --room friday
-  ghostfire join 203.0.113.7:7777/CODE --via me@server
-  ghostfire join --watch
-  ghostfire join --headless --bot --link 4g --duration 10s`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error { return a.join(command.Context(), j, args) },
-	}
-	flags := command.Flags()
-	j.seat.register(flags)
-	flags.StringVar(&j.room, "room", "", "on a dedicated host, meet a friend in the room with this `NAME`")
-	flags.BoolVar(&j.seat.watch, "watch", false, "watch, and take no seat")
-	flags.BoolVar(&j.seat.headless, "headless", false, "draw nothing, and print a status line a second")
-	j.invite.register(flags)
-	j.route.register(flags, transport.Auto)
-	j.link.register(flags, "")
-	j.run.register(flags, 0)
-	j.observe.register(flags)
-	j.observe.tap.register(flags)
-	j.timeouts.register(flags, connectTimeout)
-	return reporting(command)
-}
-
-func (a *app) join(ctx context.Context, j *joinFlags, args []string) error {
-	clock := live.NewClock()
-	requirements, runErr := j.run.requirements()
-	network, linkErr := j.link.network(clock, j.run.duration, rand.Uint64())
+// join is the join command.
+func (a *app) join(ctx context.Context) error {
 	folder, folderErr := statefile.DefaultFolder()
-	if err := cmp.Or(runErr, linkErr, folderErr, j.timeouts.check(), protocol.CheckName("room", j.room)); err != nil {
+	if err := cmp.Or(a.planRealTime(), folderErr); err != nil {
 		return err
 	}
-	seatErr := a.checkSeat(&j.seat)
-	invite, err := j.invite.find(args, func() (string, error) {
-		if seatErr != nil {
-			return "", seatErr // nobody should paste an invite only to be refused
-		}
-		return a.localOrAsk(folder, ctx.Done())
-	})
-	if err := cmp.Or(err, seatErr); err != nil {
+	invite, err := a.findInvite(func() (string, error) { return a.localInviteOrAsk(ctx, folder) })
+	if err := cmp.Or(err, a.checkTerminal()); err != nil {
 		return err
 	}
-	route, err := a.route(&j.route, invite, 1, &j.timeouts)
-	if err != nil {
+	var p player
+	p.Invite = *invite
+	p.Emulation = a.emulation
+	if p.Route, err = a.route(invite, 1); err != nil {
 		return err
 	}
-	observers, err := a.observe(ctx, &j.observe, observation{header: record.Header{Command: "join", Link: network.name}, now: clock, routine: zerolog.InfoLevel})
-	if err != nil {
+	if err := a.openOutputs(ctx, record.Header{Link: a.link.Name()}, record.Options{}); err != nil {
 		return err
 	}
-	defer observers.close()
-	a.log.Begin() // it tells why a client does not get in
+	defer a.closeRecording()
+	a.log.Begin() // the log says why a client cannot join
 
-	// The address is left out, so that the seat can be reached by another.
+	// The seat is identified without the host's address, so that the player can come back by another route.
 	_, code, _ := strings.Cut(invite.Reveal(), "/")
-	key, claim, err := folder.SeatKey(code, j.room, j.seat.name, strconv.FormatBool(j.seat.watch))
+	key, claim, err := folder.SeatKey(code, a.room, a.playerName(), strconv.FormatBool(a.watch))
 	if err != nil {
-		a.log.Debug().Err(err).Msg("the seat's token is not kept, so another process could not take it over")
+		a.log.Debug().Err(err).Msg("cannot save the seat's token, so a restarted client will not get this seat back")
 	}
-	player := j.timeouts.client(j.room, key.Token)
-	player.Hello.Generation = key.Generation
-	run, quit, err := a.sit(ctx, &seat{
-		seatFlags: &j.seat, link: network.name, duration: j.run.duration, observers: observers, away: claim.Lend,
-		config: live.ClientConfig{Client: player, Invite: *invite, Route: route, Clock: clock, Emulation: network.emulation, Faults: network.faults},
-	})
-	// A token that never had a seat must not be handed to the next join in place of one that has.
-	neverSat := run == nil && claim != nil && !claim.Inherited
-	if neverSat || quit && run != nil && err == nil {
+	p.Client = a.clientConfig(key.Token)
+	p.Client.Hello.Generation = key.Generation
+	p.away = claim.Lend
+	run, quit, err := a.play(ctx, p)
+	// Delete a new token that never got a seat, or the next join would pick it instead of an older token that has one.
+	unused := run == nil && claim != nil && !claim.Inherited
+	if unused || quit && run != nil && err == nil {
 		claim.Release()
 	}
 	if run != nil {
-		a.conclude(run, requirements, err)
+		a.addRun(run, err)
 	}
 	return err
+}
+
+// playerName returns --name, or else the user's login name if that is valid.
+func (a *app) playerName() string {
+	name := cmp.Or(a.name, os.Getenv("USER"), os.Getenv("USERNAME"))
+	if name == "" || protocol.CheckName("name", name) != nil {
+		return "player"
+	}
+	return name
+}
+
+// checkTerminal returns an error if the game is to be shown and there is no terminal.
+func (a *app) checkTerminal() error {
+	if !a.headless && (!isTerminal(a.stdin) || !a.stdout.terminal) {
+		return errors.New("the game needs a terminal; without one, use smoke, sim, serve or join --headless")
+	}
+	return nil
+}
+
+// clientConfig returns the part of a client's config that this process's player and its SSH guests have in common.
+func (a *app) clientConfig(token string) client.Config {
+	return client.Config{Schema: shooter.Schema, Hello: protocol.Hello{Room: a.room, Token: token}, ConnectTimeout: a.connectTimeout, PeerTimeout: a.peerTimeout}
+}
+
+// player says how this process's player reaches a game. The method play adds the rest from the flags.
+type player struct {
+	live.ClientConfig
+	lobbyText []string
+	away      func(bool)     // if set, is told whether the terminal has stopped answering
+	tuner     *shooter.Tuner // if set, lets the network panel change the host
+	keeper    *scores.Keeper // the host's, if the host is in this process
+}
+
+// play joins a game and plays until the player quits, the time is up or the host is lost.
+// It returns the measurements, or nil if the client never joined, and whether the player gave up the seat.
+func (a *app) play(ctx context.Context, p player) (run *measure.Run, quit bool, err error) {
+	name := a.playerName()
+	var session *shooter.Game
+	meter := measure.NewSharedMeter(measure.MeterConfig{Schema: shooter.Schema, Now: a.clock, Extension: labGame.NewExtension()})
+	gauge := meter.Client(name, func() measure.WireStats { return session.Client().Wire() }, a.clock)
+	a.tracker = scores.NewTracker(p.keeper)
+	p.Clock = a.clock
+	p.Faults = a.faults
+	p.Headless = a.headless
+	p.Tap = a.tap.Tap
+	p.Crashing = a.beforeCrash
+	p.Client.Hello.Name = name
+	p.Client.Hello.Watch = a.watch
+	p.Client.Hello.Bot = a.bot || a.headless
+	p.Client.Bot = a.bot
+	p.Client.Observe = func(event protocol.Event) {
+		gauge(event)
+		a.tracker.Observe(event)
+		a.clientEvent(client.Source{Number: 1, Name: name}, event)
+	}
+	session = shooter.New(p.ClientConfig, p.lobbyText)
+	session.Away = p.away
+	session.Tuner = p.tuner
+	if !a.headless {
+		a.log.KeepOffScreen()
+	}
+	c := session.Client()
+	c.Start()
+	defer func() { c.Close(quit) }()
+
+	// Leave the terminal alone until the client has joined, so that a refusal is printed as a plain line.
+	select {
+	case <-c.Joined():
+	case <-c.Done():
+		return nil, true, networkError{live.WithAddressHint(c.Err(), p.Invite, p.Route)}
+	case <-ctx.Done():
+		return nil, true, context.Cause(ctx)
+	}
+	a.beginRecording()
+	playing, cancel := a.forDuration(ctx)
+	defer cancel()
+	var terminalErr error
+	if a.headless {
+		a.printStatus(playing, c, meter)
+	} else if terminal, err := term.OpenLocal(); err != nil {
+		return nil, true, err
+	} else {
+		a.screen.Store(terminal)
+		terminalErr = session.Show(playing, terminal, a.fps)
+	}
+
+	run, _ = meter.Finish()
+	run.Carrier = string(c.Traffic.Carrier())
+	c.With(func(now time.Duration, core *client.Client) {
+		welcome := core.Replica().Welcome()
+		run.Describe(model.Setup{Scenario: welcome.Scenario.Name, Difficulty: a.tracker.Difficulty()}, welcome.Settings, a.link.Name(), p.Invite.Address)
+		if core.Err() != nil {
+			err = networkError{core.Err()}
+		} else if silence := core.Silence(now); silence > 0 && a.headless {
+			// A player sees that the host is silent. A script has only the exit code.
+			err = networkError{fmt.Errorf("lost the host: it had been silent for %v when the run ended", silence.Round(time.Second))}
+		}
+	})
+	// A player who has lost the terminal, as when an SSH connection drops, will want the seat back.
+	return run, terminalErr == nil && !errors.Is(context.Cause(ctx), errHungUp), err
+}
+
+// printStatus prints a line each second, unless --json is set, until the context ends or the client stops.
+func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.SharedMeter) {
+	var view world.View
+	synced := protocol.View{Scene: &view}
+	for seconds := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-c.Done():
+			return
+		case <-seconds:
+		}
+		if a.json {
+			continue
+		}
+		var state string
+		c.With(func(now time.Duration, core *client.Client) {
+			core.Replica().View(now, &synced)
+			state = view.Round.State.String()
+			if core.Silence(now) > 0 {
+				state = "reconnecting"
+			}
+		})
+		fmt.Fprintf(a.stdout.queue, "%s  tick %d  wave %d  score %d  entities %d  bullets %d  %s\n",
+			state, int64(view.Time), view.Round.Wave, view.Round.TeamScore(), len(view.Sprites), len(view.Bullets), meter.Metrics().Brief())
+	}
 }

@@ -16,16 +16,18 @@ import (
 	"gonum.org/v1/plot/plotter"
 )
 
-func written(t *testing.T, format string, panels ...Panel) []byte {
+const asSVG, asPNG = false, true
+
+func mustDraw(t *testing.T, png bool, panels ...panel) []byte {
 	t.Helper()
-	var picture bytes.Buffer
-	if err := WriteChart(&picture, format, panels); err != nil {
+	image, err := drawChart(panels, png)
+	if err != nil {
 		t.Fatal(err)
 	}
-	return picture.Bytes()
+	return image
 }
 
-// textsOf fails the test if the SVG is not well-formed.
+// textsOf returns the text nodes of an SVG. It fails the test if the SVG is not well-formed.
 func textsOf(t *testing.T, svg []byte) (texts []string) {
 	t.Helper()
 	for tokens := xml.NewDecoder(bytes.NewReader(svg)); ; {
@@ -42,39 +44,47 @@ func textsOf(t *testing.T, svg []byte) (texts []string) {
 	}
 }
 
-func rising(name string) Line { return Line{Name: name, X: []float64{0, 1, 2}, Y: []float64{3, 4, 6}} }
+// lineOf returns a line whose points have the given y values, at x = 0, 1, 2 and so on.
+func lineOf(name string, ys ...float64) line {
+	l := line{name: name}
+	for x, y := range ys {
+		l.points = append(l.points, plotter.XY{X: float64(x), Y: y})
+	}
+	return l
+}
 
-func TestFormat(t *testing.T) {
-	for path, want := range map[string]string{"a.svg": "svg", "b.c/A.PNG": "png", "a.pdf": "", "svg": "", "a.png/b": ""} {
-		if got, err := ChartFormat(path); got != want || (err != nil) != (want == "") {
-			t.Errorf("%q: got %q, %v", path, got, err)
+func TestCheckPlotName(t *testing.T) {
+	for path, valid := range map[string]bool{"a.svg": true, "b.c/A.PNG": true, "a.pdf": false, "svg": false, "a.png/b": false} {
+		if err := CheckPlotName(path); (err == nil) != valid {
+			t.Errorf("%q: got %v", path, err)
 		}
 	}
 }
 
-func TestTheSameInputGivesTheSameBytes(t *testing.T) {
-	panel := Panel{Title: "Error", XLabel: "s", YLabel: "px", Lines: []Line{rising("a"), rising("b")}}
-	for _, format := range []string{"svg", "png"} {
-		if first, second := written(t, format, panel), written(t, format, panel); !bytes.Equal(first, second) {
-			t.Errorf("two runs of %s differ", format)
+func TestTheSameChartGivesTheSameBytes(t *testing.T) {
+	p := panel{title: "Error", xLabel: "s", yLabel: "px", lines: []line{lineOf("a", 3, 4, 6), lineOf("b", 3, 4, 6)}}
+	for _, png := range []bool{asSVG, asPNG} {
+		if first, second := mustDraw(t, png, p), mustDraw(t, png, p); !bytes.Equal(first, second) {
+			t.Errorf("two drawings differ (PNG: %v)", png)
 		}
 	}
 }
 
 func TestPanelsGrowToHoldTheirLegend(t *testing.T) {
-	var crowded Panel
+	var crowded panel
 	for i := range 24 {
-		crowded.Lines = append(crowded.Lines, rising(fmt.Sprint("line ", i)))
+		crowded.lines = append(crowded.lines, lineOf(fmt.Sprint("line ", i), 3, 4, 6))
 	}
-	size, err := png.DecodeConfig(bytes.NewReader(written(t, "png", crowded)))
+	size, err := png.DecodeConfig(bytes.NewReader(mustDraw(t, asPNG, crowded)))
 	if err != nil || size.Height < 24*12*pngDPI/72 || size.Width <= plotWidth*pngDPI/72 {
 		t.Errorf("got %+v, %v", size, err)
 	}
 }
 
-func TestNamesStayText(t *testing.T) {
+func TestNamesAreNotReadAsMarkup(t *testing.T) {
 	const markup = `</text><script>&"$\frac{$ 100%s`
-	texts := textsOf(t, written(t, "svg", Panel{Title: markup + "!", Lines: []Line{rising(markup), rising("a\x1b\n\xffb"), rising(strings.Repeat("x", 999) + "end")}}))
+	lines := []line{lineOf(markup, 3, 4), lineOf("a\x1b\n\xffb", 3, 4), lineOf(strings.Repeat("x", 999)+"end", 3, 4)}
+	texts := textsOf(t, mustDraw(t, asSVG, panel{title: markup + "!", lines: lines}))
 	for _, want := range []string{markup, markup + "!", "a\ufffd\ufffd\ufffdb", strings.Repeat("x", 30) + "…" + strings.Repeat("x", 26) + "end"} {
 		if !slices.Contains(texts, want) {
 			t.Errorf("%q is missing", want)
@@ -82,70 +92,55 @@ func TestNamesStayText(t *testing.T) {
 	}
 }
 
-func TestPanelsWithLittleToShowAreDrawn(t *testing.T) {
-	two := []float64{0, 1}
-	for name, lines := range map[string][]Line{
+func TestPanelsWithLittleDataAreDrawn(t *testing.T) {
+	for name, lines := range map[string][]line{
 		"no lines":      nil,
-		"no points":     {{Name: "a"}},
-		"only gaps":     {{Name: "a", X: two, Y: []float64{math.NaN(), math.Inf(1)}}},
-		"one point":     {{Name: "a", X: two[:1], Y: two[:1]}},
-		"flat":          {{Name: "a", X: two, Y: []float64{1e18, 1e18}}},
-		"rounding only": {{Name: "a", X: two, Y: []float64{0.3, math.Nextafter(0.3, 1)}}},
+		"no points":     {lineOf("a")},
+		"only gaps":     {lineOf("a", math.NaN(), math.Inf(1))},
+		"one point":     {lineOf("a", 0)},
+		"flat":          {lineOf("a", 1e18, 1e18)},
+		"rounding only": {lineOf("a", 0.3, math.Nextafter(0.3, 1))},
 	} {
-		svg := written(t, "svg", Panel{Title: name, Lines: lines})
+		svg := mustDraw(t, asSVG, panel{title: name, lines: lines})
 		if !slices.Contains(textsOf(t, svg), name) || bytes.Contains(svg, []byte("NaN")) {
 			t.Errorf("%s: got %s", name, svg)
 		}
 	}
 }
 
-func TestGapsBreakALine(t *testing.T) {
-	got := unbrokenRuns(Line{X: []float64{0, 1, 2, 3, 4}, Y: []float64{math.NaN(), 5, 6, math.NaN(), 7}})
+func TestSplitAtGaps(t *testing.T) {
+	got := splitAtGaps(lineOf("", math.NaN(), 5, 6, math.NaN(), 7).points)
 	if want := []plotter.XYs{{{X: 1, Y: 5}, {X: 2, Y: 6}}, {{X: 4, Y: 7}}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v", got)
 	}
 }
 
-func TestPanelsOverTheSameQuantityShareItsRange(t *testing.T) {
-	grid, _, err := layOut([]Panel{{XLabel: "s"}, {XLabel: "s", Lines: []Line{rising("a")}}, {XLabel: "px", Lines: []Line{{Name: "b", X: []float64{5, 9}, Y: []float64{0, 1}}}}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if empty, other := grid[0][0].X, grid[2][0].X; empty.Min != 0 || empty.Max != 2 || other.Min != 5 {
-		t.Errorf("got %v to %v, and %v to %v", empty.Min, empty.Max, other.Min, other.Max)
+func TestPanelsShareTheirRangeOfX(t *testing.T) {
+	long := line{name: "long", points: plotter.XYs{{X: 0, Y: 1}, {X: 700, Y: 2}}}
+	texts := textsOf(t, mustDraw(t, asSVG, panel{lines: []line{lineOf("short", 1, 2)}}, panel{lines: []line{long}}))
+	if ticks := slices.DeleteFunc(texts, func(text string) bool { return text != "700" }); len(ticks) != 2 {
+		t.Errorf("%d of 2 panels reach x = 700", len(ticks))
 	}
 }
 
-func TestEachNameKeepsAPenOfItsOwn(t *testing.T) {
-	pens, distinct := penCase{}, map[string]bool{}
+func TestEachNameKeepsItsOwnStyle(t *testing.T) {
+	styles, distinct := lineStyles{}, map[string]bool{}
 	for i := range 2 * 28 {
-		distinct[fmt.Sprint(pens.penFor(fmt.Sprint(i%28)))] = true
+		distinct[fmt.Sprint(styles.of(fmt.Sprint(i%28)))] = true
 	}
-	if len(distinct) != 28 || !reflect.DeepEqual(pens.penFor("0"), penCase{}.penFor("first")) {
-		t.Errorf("28 names have %d pens", len(distinct))
-	}
-}
-
-func TestBadInputIsAnError(t *testing.T) {
-	for name, err := range map[string]error{
-		"no panels":      WriteChart(io.Discard, "svg", nil),
-		"unknown format": WriteChart(io.Discard, "pdf", []Panel{{}}),
-		"uneven line":    WriteChart(io.Discard, "svg", []Panel{{Lines: []Line{{X: []float64{1}}}}}),
-	} {
-		if err == nil {
-			t.Errorf("%s was accepted", name)
-		}
+	if len(distinct) != 28 || !reflect.DeepEqual(styles.of("0"), lineStyles{}.of("first")) {
+		t.Errorf("28 names have %d styles", len(distinct))
 	}
 }
 
 func TestTicksAreRound(t *testing.T) {
-	for want, span := range map[string][2]float64{
+	for want, ends := range map[string][2]float64{
 		"0 10 20 30 40 50 60":      {0, 60},
 		"-0.2 0.0 0.2 0.4 0.6 0.8": {-0.3, 0.9},
 		"5000 10000 15000 20000":   {1200, 21000},
 	} {
 		var labels []string
-		for _, tick := range roundTicks(span[0], span[1]) {
+		for _, tick := range linearTicks(ends[0], ends[1]) {
 			labels = append(labels, tick.Label)
 		}
 		if got := strings.Join(labels, " "); got != want {
@@ -154,14 +149,15 @@ func TestTicksAreRound(t *testing.T) {
 	}
 }
 
-func TestMarksAreNamedWhereTheyShow(t *testing.T) {
-	points := Line{Name: "a", X: []float64{1, 100}, Y: []float64{0, 4}, Labels: []string{"<first>", "second"}}
-	texts := textsOf(t, written(t, "svg", Panel{
-		Lines: []Line{points}, Scatter: true, Ring: &Ring{"winner", 1, 0}, Spans: []Span{{"<outage>", -5, 7}, {"beyond", 500, 500}},
+func TestAScatterPanelNamesWhatIsInRange(t *testing.T) {
+	points := line{name: "a", points: plotter.XYs{{X: 1, Y: 0}, {X: 100, Y: 4}}, labels: []string{"<first>", "second"}}
+	texts := textsOf(t, mustDraw(t, asSVG, panel{
+		lines: []line{points}, scatter: true, ring: line{name: "winner", points: points.points[:1]}, spans: spans{{"<outage>", -5, 7}, {"beyond", 500, 500}},
 	}))
+	// The axis of x is logarithmic, so it has a tick at 20 and none at 40.
 	for text, want := range map[string]bool{"<first>": true, "winner": true, "<outage>": true, "beyond": false, "20": true, "40": false} {
 		if slices.Contains(texts, text) != want {
-			t.Errorf("%q shows: %v", text, !want)
+			t.Errorf("%q is shown: %v", text, !want)
 		}
 	}
 }

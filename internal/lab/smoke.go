@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ghostfire/internal/engine/check"
@@ -19,205 +20,249 @@ import (
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
-	"ghostfire/internal/shooter"
-	"ghostfire/internal/shooter/checks"
 	"ghostfire/internal/text"
 	"ghostfire/transport"
-	"ghostfire/world"
 )
 
-// MaxClients is as many as a host admits to smoke tests.
-const MaxClients = 512
+// MaxBots is the number of clients that a host admits for smoke tests by default.
+const MaxBots = 512
 
-// startGap spreads the handshakes of a load test, which would otherwise time each other and trip the host's gate.
+// startGap spaces out the bots' handshakes, which would otherwise slow each other down and hit the host's rate limit.
 const startGap = 4 * time.Millisecond
 
-// Smoke describes a smoke test.
+// Smoke is a smoke test: bots play against a host over real QUIC. It can be run once.
 type Smoke struct {
-	// Invite is the host's. If it is nil, the test starts its own on loopback, and can then measure errors too.
+	Game Game
+	// Invite names the host to test. If it is nil, the test starts its own host on loopback, and can then check every frame too.
 	Invite  *transport.Invite
 	Route   transport.Route
-	Tap     transport.Tap // on the bots, and on a host of its own
-	Trial   protocol.SmokeTest
+	Tap     transport.Tap // for the bots, and for the test's own host
+	Request protocol.SmokeTest
 	Clients int
-	// Duration runs from when all clients are in.
+	// Duration counts from when all bots have joined.
 	Duration, ConnectTimeout, PeerTimeout time.Duration
 	Emulation                             *transport.Emulation
 	Link                                  string // what the report calls the emulation
 	Faults                                fault.Plan
 	Clock                                 live.Clock
-	// Program is this program's version, which a host of its own gives as any other does.
-	Program string
+	Program                               string // the version that the test's own host reports
 
 	Host   func(*host.Source, protocol.Event)
 	Client func(client.Source, protocol.Event)
 	Found  func(*check.Finding)
-	// Progress, if set, is called each second.
-	Progress func(elapsed time.Duration, so measure.Metrics)
-	// HostSocket and ClientSocket, if set, replace UDP.
+	// Progress, if set, is called each second with the metrics so far.
+	Progress func(elapsed time.Duration, metrics measure.Metrics)
+
+	// HostSocket and ClientSocket, if set, replace UDP. HostListener, if set with HostSocket, replaces TCP.
 	HostSocket   net.PacketConn
 	ClientSocket func() net.PacketConn
-	// HostStreams, if set with HostSocket, replaces TCP.
-	HostStreams net.Listener
-}
+	HostListener net.Listener
 
-// run is a test under way.
-type run struct {
-	*Smoke
 	meter   *measure.SharedMeter
-	host    *live.Host
-	clients []*live.Client
-	tokens  []string       // by client, as are those below
-	sent    []live.Traffic // by the test's own host
+	ownHost *live.Host // nil with an Invite
+	bots    []*bot
 
-	mu       sync.Mutex
-	lag      measure.Histogram
-	welcomes []*protocol.Welcome // each client's first
+	lagMu sync.Mutex
+	lag   measure.Histogram // how late the bots' timers fired, in ms
 }
 
-// Run carries the test out. It returns what was measured, even with an error.
-// Every stage has a deadline, so it returns within the connect timeout twice over,
-// plus the duration, plus a few milliseconds for each client.
+// bot is one client of a smoke test.
+type bot struct {
+	*live.Client
+	name, token string
+	faults      fault.Plan                       // the injected faults that affect this bot
+	received    live.Traffic                     // what the test's own host sent to it, lost packets included
+	welcome     atomic.Pointer[protocol.Welcome] // of its first connection; nil until it joins
+
+	// These are set when the test ends.
+	metrics measure.Metrics
+	playing bool
+}
+
+// Failure says why a smoke test could not be completed.
+type Failure struct {
+	Stage  string
+	Err    error
+	Advice string // may be empty
+}
+
+func (f *Failure) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("failed at the stage %q: %v; %s", f.Stage, f.Err, f.Advice), "; ")
+}
+
+func (f *Failure) Unwrap() error { return f.Err }
+
+// Run runs the test. It returns what was measured, even with an error. Every stage has a deadline,
+// so it returns within twice the connect timeout, plus the duration, plus a few milliseconds for each bot.
 func (t *Smoke) Run(ctx context.Context) (*measure.Run, error) {
-	r := &run{Smoke: t, sent: make([]live.Traffic, t.Clients), welcomes: make([]*protocol.Welcome, t.Clients)}
-	r.meter = measure.NewSharedMeter(measure.MeterConfig{Schema: shooter.Schema, Now: t.Clock, Extension: checks.NewExtension(), Found: t.Found})
-	for range t.Clients {
-		r.tokens = append(r.tokens, rand.Text())
+	t.meter = measure.NewSharedMeter(measure.MeterConfig{Schema: t.Game.Schema, Now: t.Clock, Extension: t.Game.NewExtension(), Found: t.Found})
+	for i := range t.Clients {
+		t.bots = append(t.bots, &bot{name: fmt.Sprint("bot-", i+1), token: rand.Text()})
 	}
-	invite, err := r.findHost()
-	if err != nil {
-		return nil, err
+	invite := t.Invite
+	if invite == nil {
+		if err := t.startHost(); err != nil {
+			return nil, &Failure{"listen", err, "check that this user may open a UDP socket on 127.0.0.1"}
+		}
+		defer t.ownHost.Close()
+		invite = new(t.ownHost.LocalInvite())
 	}
-	defer r.close()
-	r.makeClients(invite)
-	answeredOnTCP := r.scoutTCP(ctx)
-	err = r.getIn(ctx)
-	tcpWorks := answeredOnTCP()
-	if failure, ok := errors.AsType[*Failure](err); ok && tcpWorks && errors.Is(err, transport.ErrUnreachable) {
-		failure.Advice = tcpAdvice
-		return r.result(), err
+	roomPrefix := rand.Text() // keeps concurrent tests apart
+	for i := range t.bots {
+		t.makeClient(i, *invite, roomPrefix)
 	}
+	defer t.closeBots()
+
+	stopProbe := t.probeTCP(ctx)
+	err := t.join(ctx)
+	tcpWorks := stopProbe()
 	if err == nil {
-		err = r.play(ctx)
+		err = t.play(ctx)
 	}
-	result := r.result()
-	if failure, ok := errors.AsType[*Failure](err); ok && result.GeneratorLimited && !refused(failure.Err) {
-		failure.Advice = generatorAdvice
+	run := t.result()
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		_, refused := errors.AsType[*client.ClosedError](err)
+		if tcpWorks && errors.Is(err, transport.ErrUnreachable) {
+			failure.Advice = "the host does answer on TCP, so TCP would work: `join` falls back to it, and --carrier tcp tests it"
+		} else if run.GeneratorLimited && !refused {
+			failure.Advice = generatorAdvice
+		}
 	}
-	return result, err
+	return run, err
 }
 
-func botName(i int) string { return fmt.Sprint("bot-", i+1) }
-
-func (r *run) findHost() (transport.Invite, error) {
-	if r.Invite != nil {
-		return *r.Invite, nil
-	}
+// startHost starts the test's own host on loopback.
+func (t *Smoke) startHost() (err error) {
 	limits := host.DefaultLimits()
 	limits.MaxSmokeTest = 0
-	var err error
-	r.host, err = live.StartHost(live.HostConfig{
-		Clock: r.Clock,
+	t.ownHost, err = live.StartHost(live.HostConfig{
+		Clock: t.Clock,
 		Listen: transport.ListenConfig{
-			Address: "127.0.0.1:0", Socket: r.HostSocket, TCPListener: r.HostStreams, Tap: r.Tap,
-			Identity: transport.NewIdentity(), TCP: r.Route.Tries(transport.TCP, transport.Invite{}),
+			Address: "127.0.0.1:0", Socket: t.HostSocket, TCPListener: t.HostListener, Tap: t.Tap,
+			Identity: transport.NewIdentity(), TCP: t.Route.Tries(transport.TCP, transport.Invite{}),
 		},
 		Host: host.Config{
-			Schema: shooter.Schema, Program: r.Program, SeatHold: r.PeerTimeout, Limits: limits,
+			Schema: t.Game.Schema, Program: t.Program, SeatHold: t.PeerTimeout, Limits: limits,
 			Observe: func(who *host.Source, e protocol.Event) {
-				r.meter.Host(who, e)
-				r.Host(who, e)
+				t.meter.Host(who, e)
+				t.Host(who, e)
 			},
 		},
 		Accepted: func(conn *transport.Conn, greeting []byte) {
-			if hello, err := protocol.DecodeHello(greeting); err == nil {
-				if i := slices.Index(r.tokens, hello.Token); i >= 0 {
-					r.sent[i].Add(conn)
+			hello, err := protocol.DecodeHello(greeting)
+			for _, b := range t.bots {
+				if err == nil && b.token == hello.Token {
+					b.received.Add(conn)
 				}
 			}
 		},
 	})
-	if err != nil {
-		return transport.Invite{}, &Failure{"listen", err, "check that this user may open a UDP socket on 127.0.0.1"}
-	}
-	return r.host.LocalInvite(), nil
+	return err
 }
 
-func (r *run) makeClients(invite transport.Invite) {
-	rooms := rand.Text() // tests that run at the same time do not meet
-	for i := range r.Clients {
-		who, trial := client.Source{Number: i + 1, Name: botName(i)}, r.Trial
-		trial.Seed += uint64(i / world.Seats)
-		trial.Duration = r.Duration
-		var c *live.Client
-		gauge := r.meter.Client(who.Name, func() measure.WireStats {
-			wire := c.Wire()
-			if r.host != nil {
-				wire.Down = r.sent[i].Stats().BytesSent // the lost ones too
-			}
-			return wire
-		}, func() time.Duration { return c.EventTime() })
-		config := live.ClientConfig{
-			Invite: invite, Route: r.Route, Tap: r.Tap, Clock: r.Clock, Headless: true, Socket: r.ClientSocket, Lagged: r.lagged,
-			Client: client.Config{
-				Schema: shooter.Schema,
-				Hello:  protocol.Hello{Name: who.Name, Room: fmt.Sprint(rooms, i/world.Seats), Token: r.tokens[i], SmokeTest: &trial},
-				Bot:    true, ConnectTimeout: r.ConnectTimeout, PeerTimeout: r.PeerTimeout,
-				Observe: func(e protocol.Event) {
-					gauge(e)
-					r.keepWelcome(i, e)
-					r.Client(who, e)
-				},
+// makeClient gives bot i its client, which does not connect yet. The bots fill one room after another.
+func (t *Smoke) makeClient(i int, invite transport.Invite, roomPrefix string) {
+	b := t.bots[i]
+	room := i / t.Game.Schema.Seats
+	request := t.Request
+	request.Seed += uint64(room)
+	request.Duration = t.Duration
+	gauge := t.meter.Client(b.name, func() measure.WireStats {
+		wire := b.Wire()
+		if t.ownHost != nil {
+			wire.Down = b.received.Stats().BytesSent
+		}
+		return wire
+	}, func() time.Duration { return b.EventTime() })
+	config := live.ClientConfig{
+		Invite: invite, Route: t.Route, Tap: t.Tap, Clock: t.Clock, Headless: true, Socket: t.ClientSocket, Lagged: t.addLag,
+		Client: client.Config{
+			Schema: t.Game.Schema,
+			Hello:  protocol.Hello{Name: b.name, Room: fmt.Sprint(roomPrefix, room), Token: b.token, SmokeTest: &request},
+			Bot:    true, ConnectTimeout: t.ConnectTimeout, PeerTimeout: t.PeerTimeout,
+			Observe: func(e protocol.Event) {
+				gauge(e)
+				if welcomed, ok := e.(*client.Welcomed); ok && !welcomed.Resumed {
+					b.welcome.Store(new(welcomed.Welcome))
+				}
+				t.Client(client.Source{Number: i + 1, Name: b.name}, e)
 			},
-		}
-		if r.Emulation != nil {
-			emulation := *r.Emulation
-			emulation.Seed += uint64(i) << 16
-			config.Emulation = &emulation
-		}
-		if i == 0 {
-			config.Faults = r.Faults
-		}
-		c = live.NewClient(config)
-		r.clients = append(r.clients, c)
+		},
+	}
+	if t.Emulation != nil {
+		config.Emulation = new(*t.Emulation)
+		config.Emulation.Seed += uint64(i) << 16
+	}
+	// Outages come through the emulation and affect every bot. The other faults affect only the first bot.
+	b.faults = slices.DeleteFunc(slices.Clone(t.Faults), func(f fault.Fault) bool { return i > 0 && f.Kind != fault.Outage })
+	if i == 0 {
+		config.Faults = t.Faults
+	}
+	b.Client = live.NewClient(config)
+}
+
+func (t *Smoke) addLag(late time.Duration) {
+	t.lagMu.Lock()
+	defer t.lagMu.Unlock()
+	t.lag.Add(max(0, late.Seconds()*1000))
+}
+
+// probeTCP checks in the background whether a host that is being tested over UDP alone answers on TCP.
+// The probe starts after half the connect timeout, so that it neither contacts a host that answers
+// on UDP nor delays a failure. The returned function ends the probe and reports its result.
+func (t *Smoke) probeTCP(ctx context.Context) (stop func() (answered bool)) {
+	ctx, cancel := context.WithCancel(ctx)
+	var probing sync.WaitGroup
+	answered := false
+	if t.Invite != nil && t.ClientSocket == nil && !t.Route.Tries(transport.TCP, *t.Invite) {
+		probing.Go(func() {
+			if sleep(ctx, t.ConnectTimeout/2) != nil {
+				return
+			}
+			if conn, err := transport.Probe(ctx, *t.Invite, transport.DialConfig{Route: transport.Route{Carrier: transport.TCP}}); err == nil {
+				conn.Close(0, "")
+				<-conn.Done()
+				answered = true
+			}
+		})
+	}
+	return func() bool {
+		cancel()
+		probing.Wait()
+		return answered
 	}
 }
 
-func (r *run) keepWelcome(i int, event protocol.Event) {
-	welcomed, ok := event.(*client.Welcomed)
-	if !ok || welcomed.Resumed {
-		return
+// sleep waits for d. It returns the context's cause if that ends first.
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.welcomes[i] = new(welcomed.Welcome)
 }
 
-func (r *run) lagged(by time.Duration) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.lag.Add(max(0, by.Seconds()*1000))
-}
-
-func (r *run) getIn(ctx context.Context) error {
-	for _, c := range r.clients {
-		c.Start()
+// join starts the bots, and waits until all are in the game or one has failed.
+func (t *Smoke) join(ctx context.Context) error {
+	for _, b := range t.bots {
+		b.Start()
 		select {
 		case <-time.After(startGap):
-		case <-r.clients[0].Done():
-			return r.diagnose(r.clients[0].Err())
+		case <-t.bots[0].Done():
+			return t.joinFailure(t.bots[0].Err())
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
 	}
-	deadline := time.After(2 * r.ConnectTimeout)
-	for _, c := range r.clients {
+	deadline := time.After(2 * t.ConnectTimeout)
+	for _, b := range t.bots {
 		select {
-		case <-c.Joined():
-		case <-c.Done():
-			return r.diagnose(c.Err())
+		case <-b.Joined():
+		case <-b.Done():
+			return t.joinFailure(b.Err())
 		case <-deadline:
-			return r.diagnose(client.ErrNoSnapshot)
+			return t.joinFailure(client.ErrNoSnapshot)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -225,112 +270,97 @@ func (r *run) getIn(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) play(ctx context.Context) error {
-	for elapsed := time.Duration(0); elapsed < r.Duration; {
-		step := min(time.Second, r.Duration-elapsed)
-		select {
-		case <-time.After(step):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+// joinFailure names the stage at which a bot failed to join. The transport's errors include their own advice.
+func (t *Smoke) joinFailure(err error) *Failure {
+	switch closed, refused := errors.AsType[*client.ClosedError](err); {
+	case refused && closed.Reason == host.DrainingReason:
+		return &Failure{"admission", err, "test the host that replaces it, or test it after its restart"}
+	case refused:
+		return &Failure{"admission", err, "check --clients, --entities and --duration against the host's limits"}
+	case errors.Is(err, transport.ErrWrongSecret), errors.Is(err, transport.ErrVersion), errors.Is(err, transport.ErrBusy):
+		return &Failure{"admission", err, ""}
+	case errors.Is(err, client.ErrNoSnapshot):
+		return &Failure{"snapshot", err, "check that the host is ticking, and that the network carries 1,200-byte packets"}
+	case t.Invite != nil:
+		err = live.WithAddressHint(err, *t.Invite, t.Route)
+	}
+	return &Failure{"handshake", err, ""}
+}
+
+// play waits out the test's duration, and checks each second that no bot has stopped.
+func (t *Smoke) play(ctx context.Context) error {
+	for elapsed := time.Duration(0); elapsed < t.Duration; {
+		step := min(time.Second, t.Duration-elapsed)
+		if err := sleep(ctx, step); err != nil {
+			return err
 		}
 		elapsed += step
-		// The first client may be frozen by a planted stall, so ask only those that are done.
-		for _, c := range r.clients {
+		for _, b := range t.bots {
 			select {
-			case <-c.Done():
-				return &Failure{"play", c.Err(), "check the host's log"}
+			case <-b.Done(): // Err alone would block on a bot that is frozen by an injected stall
+				return &Failure{"play", b.Err(), "check the host's log"}
 			default:
 			}
 		}
-		if r.Progress != nil {
-			r.Progress(elapsed, r.meter.Metrics())
+		if t.Progress != nil {
+			t.Progress(elapsed, t.meter.Metrics())
 		}
 	}
 	return nil
 }
 
-func (r *run) result() *measure.Run {
-	result, missing := r.meter.Finish()
-	if r.host != nil {
-		r.host.Stats().Report(result.Metrics)
-	}
-	r.mu.Lock()
-	r.lag.ReportTail(result.Metrics, measure.GeneratorLag)
-	r.mu.Unlock()
-	result.GeneratorLimited = result.Metrics[measure.GeneratorLag] > world.Clock.Time(1).Seconds()*1000 && r.Faults.Count(fault.Stall) == 0
-
-	bots := r.debrief()
-	playing := slices.DeleteFunc(slices.Clone(bots), func(b bot) bool { return !b.playing })
-	result.Metrics[measure.Clients] = float64(len(playing))
-	result.Carrier = r.carriers()
-	result.OwnHost = r.host != nil
-	first := slices.IndexFunc(bots, func(b bot) bool { return b.welcome != nil })
+// result collects the measurements. It judges them if any bot has joined.
+func (t *Smoke) result() *measure.Run {
+	run, missingKinds := t.meter.Finish()
+	run.OwnHost = t.ownHost != nil
 	target := "loopback"
-	if r.Invite != nil {
-		target = r.Invite.Address
+	if run.OwnHost {
+		t.ownHost.Stats().Report(run.Metrics)
+	} else {
+		target = t.Invite.Address
 	}
-	if first < 0 {
-		result.Describe(r.Trial.Setup, protocol.Settings{}, r.Link, target)
-		result.Sync = cmp.Or(r.Trial.Profile, protocol.DefaultProfile)
-		return result
-	}
-	welcome := bots[first].welcome
-	result.Describe(r.Trial.Setup, welcome.Settings, r.Link, target)
-	result.HostVersion = text.Plain(welcome.Program)
-	r.judge(result, bots, &welcome.Settings, missing)
-	return result
-}
+	t.lagMu.Lock()
+	t.lag.ReportTail(run.Metrics, measure.GeneratorLag)
+	t.lagMu.Unlock()
+	run.GeneratorLimited = run.Metrics[measure.GeneratorLag] > t.Game.Schema.TickRate.Time(1).Seconds()*1000 && t.Faults.Count(fault.Stall) == 0
 
-// carriers names those that the clients are on.
-func (r *run) carriers() string {
-	var names []string
-	for _, c := range r.clients {
-		if carrier := c.Traffic.Carrier(); carrier != "" {
-			names = append(names, string(carrier))
+	var welcome *protocol.Welcome
+	var carriers []string
+	run.Metrics[measure.Clients] = 0
+	for i, b := range t.bots {
+		welcome = cmp.Or(welcome, b.welcome.Load())
+		b.metrics = t.meter.Of(i + 1)
+		if !b.faults.Active(fault.Stall, t.Clock()) { // With would block on a frozen bot
+			b.With(func(now time.Duration, core *client.Client) {
+				b.playing = core.Replica() != nil && core.Err() == nil && core.Silence(now) == 0
+			})
+		}
+		if b.playing {
+			run.Metrics[measure.Clients]++
+		}
+		if carrier := b.Traffic.Carrier(); carrier != "" {
+			carriers = append(carriers, string(carrier))
 		}
 	}
-	slices.Sort(names)
-	return strings.Join(slices.Compact(names), "+")
-}
-
-// bot is how one client has fared.
-type bot struct {
-	name    string
-	metrics measure.Metrics
-	faults  fault.Plan        // those planted that strike it
-	welcome *protocol.Welcome // nil if it never got in
-	playing bool
-}
-
-func (r *run) debrief() []bot {
-	bots := make([]bot, r.Clients)
-	outages := slices.DeleteFunc(slices.Clone(r.Faults), func(f fault.Fault) bool { return f.Kind != fault.Outage })
-	for i, c := range r.clients {
-		b := &bots[i]
-		*b = bot{name: botName(i), metrics: r.meter.Of(i + 1), faults: outages}
-		r.mu.Lock()
-		b.welcome = r.welcomes[i]
-		r.mu.Unlock()
-		if i == 0 {
-			b.faults = r.Faults
-		}
-		if b.faults.Active(fault.Stall, r.Clock()) {
-			continue // asking it would freeze the test too
-		}
-		c.With(func(now time.Duration, core *client.Client) {
-			b.playing = core.Replica() != nil && core.Err() == nil && core.Silence(now) == 0
-		})
+	slices.Sort(carriers)
+	run.Carrier = strings.Join(slices.Compact(carriers), "+")
+	if welcome == nil {
+		run.Describe(t.Request.Setup, protocol.Settings{}, t.Link, target)
+		run.Sync = cmp.Or(t.Request.Profile, protocol.DefaultProfile)
+		return run
 	}
-	return bots
+	run.Describe(t.Request.Setup, welcome.Settings, t.Link, target)
+	run.HostVersion = text.Plain(welcome.Program)
+	t.judgeSync(run, missingKinds)
+	t.judgeAdmission(run)
+	t.judgeBots(run, welcome.Settings)
+	return run
 }
 
-func (r *run) close() {
+func (t *Smoke) closeBots() {
 	var closing sync.WaitGroup
-	for _, c := range r.clients {
-		closing.Go(func() { c.Close(true) })
+	for _, b := range t.bots {
+		closing.Go(func() { b.Close(true) })
 	}
 	closing.Wait()
-	if r.host != nil {
-		r.host.Close()
-	}
 }

@@ -87,7 +87,7 @@ func (r reading) microsecondsPer(counter string, before reading) float64 {
 // load runs a swarm against the program, and reads its metrics once the load has settled and at its end.
 func (c child) load(b *testing.B, clients, entities int) (run *measure.Run, first, last reading) {
 	test := newTest("swarm")
-	test.Invite, test.Clients, test.Trial.Entities, test.Duration = new(must(transport.ParseInvite(c.address))), clients, entities, loadTime
+	test.Invite, test.Clients, test.Request.Entities, test.Duration = new(must(transport.ParseInvite(c.address))), clients, entities, loadTime
 	test.Progress = func(elapsed time.Duration, _ measure.Metrics) {
 		switch elapsed {
 		case settleTime:
@@ -207,7 +207,7 @@ func BenchmarkPoorLink(b *testing.B) {
 		b.Run(fmt.Sprint(c.entities, " on ", c.words), func(b *testing.B) {
 			for b.Loop() {
 				test := newTest("swarm")
-				test.Trial.Entities = c.entities
+				test.Request.Entities = c.entities
 				emulate(test, c.words)
 				reportMetrics(b, must(test.Run(b.Context())), measure.DownBytes, measure.UpdateRate, measure.StateAge, measure.EntityAge)
 			}

@@ -15,14 +15,14 @@ import (
 func overCarrier(t *testing.T, carrier transport.Carrier, words string, seeds int, length time.Duration) (viewError, age float64) {
 	for seed := range uint64(seeds) {
 		run := carryOut(t, "swarm", func(r *rig) {
-			r.Trial.Seed = seed + 1
+			r.Request.Seed = seed + 1
 			r.Duration = length
 			if carrier == transport.UDP {
 				emulate(r.Smoke, words)
 				return
 			}
-			streams := transporttest.NewTCPListener(must(link.Parse(words)), r.Trial.Seed)
-			r.HostStreams = streams
+			streams := transporttest.NewTCPListener(must(link.Parse(words)), r.Request.Seed)
+			r.HostListener = streams
 			r.Route.Via = streams
 			r.ClientSocket = nil
 		})

@@ -29,7 +29,7 @@ func bothWays(t *testing.T, profile, words string, length time.Duration, seed ui
 		Schema: shooter.Schema, Setup: model.Setup{Scenario: "swarm", Entities: 50, Seed: seed}, Settings: must(shooter.Schema.Profile(profile)), Down: spec, Up: spec,
 	}}.Run(t.Context()))
 	return modelled, carryOut(t, "swarm", func(r *rig) {
-		r.Trial.Profile, r.Trial.Seed, r.Duration = profile, seed, length
+		r.Request.Profile, r.Request.Seed, r.Duration = profile, seed, length
 		emulate(r.Smoke, words)
 	})
 }
@@ -85,7 +85,7 @@ func TestANarrowLinkMakesUpdatesThinnerNotOlder(t *testing.T) {
 		t.Run(words, func(t *testing.T) {
 			t.Parallel()
 			run := carryOut(t, "swarm", func(r *rig) {
-				r.Trial.Entities, r.Duration = 500, 12*time.Second
+				r.Request.Entities, r.Duration = 500, 12*time.Second
 				emulate(r.Smoke, words)
 			})
 			require(t, run, "state_age_ms_p99<=300", "entity_age_ms_p99<=500", "shield_updates>0", "missing_entities_percent<1")
@@ -96,7 +96,7 @@ func TestANarrowLinkMakesUpdatesThinnerNotOlder(t *testing.T) {
 func TestShieldsAndBossPhasesArriveOnALinkThatCannotCarryTheGame(t *testing.T) {
 	run := func(words string) measure.Metrics {
 		return carryOut(t, "tour", func(r *rig) {
-			r.Trial.Profile, r.Duration = "classic", 10*time.Second
+			r.Request.Profile, r.Duration = "classic", 10*time.Second
 			emulate(r.Smoke, words)
 		}).Metrics
 	}

@@ -88,9 +88,9 @@ func (o outing) inSim(*testing.T) []picture {
 func (o outing) overQUIC(t *testing.T) []picture {
 	var c camera
 	carryOut(t, "swarm", func(r *rig) {
-		r.Trial.Profile = o.profile
-		r.Trial.Entities = o.entities
-		r.Trial.Seed = o.seed
+		r.Request.Profile = o.profile
+		r.Request.Entities = o.entities
+		r.Request.Seed = o.seed
 		r.Clients = 1
 		r.Duration = o.length
 		r.ConnectTimeout = client.DefaultTimeout

@@ -30,7 +30,7 @@ func (r *rig) relay(drops func(crossing) bool) {
 		defer mu.Unlock()
 		sockets++
 		number := sockets
-		random := rand.New(rand.NewPCG(r.Trial.Seed, uint64(number)))
+		random := rand.New(rand.NewPCG(r.Request.Seed, uint64(number)))
 		return &relayedSocket{r.network.ClientSocket(), func(up bool) bool {
 			mu.Lock()
 			defer mu.Unlock()
@@ -64,7 +64,7 @@ func (s *relayedSocket) ReadFrom(b []byte) (int, net.Addr, error) {
 func hiddenLink(words string) func(*rig) {
 	return func(r *rig) {
 		spec := must(link.Parse(words))
-		r.hidden = &transport.Emulation{Up: spec, Down: spec, Seed: r.Trial.Seed}
+		r.hidden = &transport.Emulation{Up: spec, Down: spec, Seed: r.Request.Seed}
 		r.remoteHost(func(*host.Config) {})
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/lab"
 	"ghostfire/internal/shooter"
+	"ghostfire/internal/shooter/checks"
 	"ghostfire/snapshot/model"
 	"ghostfire/transport"
 	"ghostfire/transport/link"
@@ -45,7 +46,7 @@ func must[T any](value T, err error) T {
 // newTest has the command's defaults.
 func newTest(scenario string) *lab.Smoke {
 	return &lab.Smoke{
-		Trial: protocol.SmokeTest{Setup: model.Setup{Scenario: scenario, Entities: 50, Seed: 1}}, Clients: 2, Clock: live.NewClock(),
+		Game: testGame, Request: protocol.SmokeTest{Setup: model.Setup{Scenario: scenario, Entities: 50, Seed: 1}}, Clients: 2, Clock: live.NewClock(),
 		Duration: 6 * time.Second, ConnectTimeout: 4500 * time.Millisecond, PeerTimeout: 30 * time.Second,
 		Host: func(*host.Source, protocol.Event) {}, Client: func(client.Source, protocol.Event) {},
 	}
@@ -56,7 +57,7 @@ func emulate(test *lab.Smoke, words string, faults ...string) {
 		test.Faults = append(test.Faults, must(fault.Parse(text)))
 	}
 	spec := must(link.Parse(words))
-	test.Emulation = &transport.Emulation{Up: spec, Down: spec, Seed: test.Trial.Seed, Outage: func() bool { return test.Faults.Active(fault.Outage, test.Clock()) }}
+	test.Emulation = &transport.Emulation{Up: spec, Down: spec, Seed: test.Request.Seed, Outage: func() bool { return test.Faults.Active(fault.Outage, test.Clock()) }}
 }
 
 // rig is a smoke test over real QUIC, on an in-memory network in virtual time.
@@ -120,3 +121,5 @@ func require(tb testing.TB, run *measure.Run, requirements ...string) {
 		}
 	}
 }
+
+var testGame = lab.Game{Schema: shooter.Schema, NewExtension: checks.NewExtension, Extras: checks.Extras, Tour: "tour"}

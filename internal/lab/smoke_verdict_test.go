@@ -101,7 +101,7 @@ func TestAWayUpThatDiesAtTheEndShowsAsLoss(t *testing.T) {
 	for _, profile := range protocol.Profiles() {
 		t.Run(profile, func(t *testing.T) {
 			run := carryOut(t, "swarm", func(r *rig) {
-				r.Trial.Profile = profile
+				r.Request.Profile = profile
 				deadAtTheEnd(true)(r)
 			})
 			// A quarter of the datagrams were lost. The host can tell of them only until its own window is full.
@@ -147,7 +147,7 @@ func TestWhatWasPlantedIsAllowedFor(t *testing.T) {
 	} {
 		t.Run(strings.Join(append([]string{c.scenario, c.profile, c.link}, c.faults...), " "), func(t *testing.T) {
 			require(t, carryOut(t, c.scenario, func(r *rig) {
-				r.Trial.Profile = c.profile
+				r.Request.Profile = c.profile
 				emulate(r.Smoke, c.link, c.faults...)
 			}))
 		})
@@ -155,7 +155,7 @@ func TestWhatWasPlantedIsAllowedFor(t *testing.T) {
 }
 
 func TestTheSlowestUpdateRateIsAllowedFor(t *testing.T) {
-	require(t, carryOut(t, "swarm", func(r *rig) { r.Trial.Settings = map[string]string{"update_rate": "2"} }), "silence_down_ms_max>450")
+	require(t, carryOut(t, "swarm", func(r *rig) { r.Request.Settings = map[string]string{"update_rate": "2"} }), "silence_down_ms_max>450")
 }
 
 func TestAPoorPathThatNobodyPlantedPasses(t *testing.T) {
@@ -195,7 +195,7 @@ func TestARemoteRunComparesHealthThoughItIsAllRepeated(t *testing.T) {
 	crowd := func(words string, faults ...string) func(*rig) {
 		return func(r *rig) {
 			r.remoteHost(func(*host.Config) {})
-			r.Trial.Profile, r.Trial.Entities = "classic", 150
+			r.Request.Profile, r.Request.Entities = "classic", 150
 			emulate(r.Smoke, words, faults...)
 		}
 	}

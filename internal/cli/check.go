@@ -1,0 +1,281 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"ghostfire/internal/engine/fault"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/lab"
+	"ghostfire/internal/shooter"
+	"ghostfire/snapshot/model"
+	"ghostfire/transport"
+	"ghostfire/transport/link"
+)
+
+// variableFor returns the name of the environment variable that sets a flag.
+func variableFor(flag string) string {
+	return "GHOSTFIRE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+// noVariable lists, by command, the flags that ignore their variable because other commands give
+// it another meaning: an invite file that they read, or the name of a room instead of its number.
+var noVariable = map[string]string{"play": "invite-file", "host": "invite-file", "replay": "room"}
+
+// neverEmpty lists the flags whose default is less safe than any value, such as a password in place
+// of keys, or a test of something else. A script whose value is missing must not get that default.
+const neverEmpty = "authorized-keys listen advertise room remote address carrier via ssh-command require config trace best baseline"
+
+// spellChecked lists, by command, the flags whose variable must not be misspelt
+// unnoticed, since smoke would then test the wrong host, or a host would be more open than intended.
+var spellChecked = map[string]string{
+	"smoke": "invite invite-file remote address",
+	"host":  "listen authorized-keys",
+	"serve": "listen authorized-keys",
+}
+
+// readEnvironment sets each flag that was not given from its variable, or else to
+// the command's own default. It refuses empty values where they are unsafe.
+func (a *app) readEnvironment() (err error) {
+	a.flags.VisitAll(func(f *pflag.Flag) {
+		if err != nil || listed("help version "+noVariable[a.command], f.Name) {
+			return
+		}
+		variable := variableFor(f.Name)
+		value, set := os.LookupEnv(variable)
+		guarded := listed(neverEmpty, f.Name) || f.Name == "invite-file" && a.command == "serve"
+		switch {
+		case f.Changed && guarded && f.Value.String() == "":
+			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", f.Name)
+		case f.Changed:
+		case value != "":
+			if err = a.flags.Set(f.Name, value); err != nil {
+				err = fmt.Errorf("%s: %w", variable, err)
+			}
+		case set && guarded:
+			err = fmt.Errorf("%s is empty: give it a value, or unset it", variable)
+		case f.Value.String() != f.DefValue:
+			err = f.Value.Set(f.DefValue)
+		}
+	})
+	return err
+}
+
+// checkSpelling refuses a variable whose name is one typo away from a spellChecked variable.
+// The error never shows the value, which may be a secret.
+func (a *app) checkSpelling() error {
+	for flag := range strings.FieldsSeq(spellChecked[a.command]) {
+		for _, entry := range os.Environ() {
+			if name, _, _ := strings.Cut(entry, "="); oneTypoApart(name, variableFor(flag)) {
+				return fmt.Errorf("unknown variable %s: did you mean %s?", name, variableFor(flag))
+			}
+		}
+	}
+	return nil
+}
+
+// oneTypoApart reports whether a and b differ by one character that was dropped, added, changed, or swapped with the next.
+func oneTypoApart(a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	swapped := len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+	return swapped || max(len(a), len(b)) == 1
+}
+
+// given reports whether the user set a flag, on the command line or through its variable.
+func (a *app) given(flag string) bool { return a.flags.Changed(flag) }
+
+// value returns a flag's value as text, or "" if the command has no such flag.
+func (a *app) value(flag string) string {
+	if f := a.flags.Lookup(flag); f != nil {
+		return f.Value.String()
+	}
+	return ""
+}
+
+// active reports whether the user set a flag to something other than nothing or false.
+func (a *app) active(flag string) bool {
+	return a.given(flag) && a.value(flag) != "" && a.value(flag) != "false"
+}
+
+const (
+	maxFPS = 240
+	// maxLimit is far beyond any machine, and keeps the products of limits from overflowing.
+	maxLimit = 100_000_000
+	// maxDuration, ten years, keeps sums of times from overflowing.
+	maxDuration = 10 * 365 * 24 * time.Hour
+	// minSmokeDuration leaves one second to measure after the first second, which is left out of the rates.
+	minSmokeDuration = 2 * time.Second
+)
+
+// checkFlags refuses values that are out of range, and flags that other flags would leave without effect.
+func (a *app) checkFlags() error {
+	var minDuration time.Duration
+	maxClients := lab.MaxBots
+	switch a.command {
+	case "smoke":
+		minDuration = minSmokeDuration
+	case "sim":
+		minDuration = time.Nanosecond
+		maxClients = shooter.Schema.Seats + host.DefaultLimits().Watchers
+	}
+	return cmp.Or(
+		inRange(a, "fps", a.fps, 1, maxFPS),
+		inRange(a, "clients", a.clients, 1, maxClients),
+		inRange(a, "max-rooms", a.maxRooms, 1, maxLimit),
+		inRange(a, "max-clients", a.maxClients, 1, maxLimit),
+		inRange(a, "max-guests", a.server.SSH.MaxGuests, 0, maxLimit),
+		inRange(a, "max-test-load", a.maxTestLoad, 0, maxLimit),
+		inRange(a, "duration", a.duration, minDuration, maxDuration),
+		inRange(a, "drain", a.drain, 0, maxDuration),
+		inRange(a, "connect-timeout", a.connectTimeout, time.Nanosecond, maxDuration),
+		inRange(a, "peer-timeout", a.peerTimeout, protocol.SilenceLimit, maxDuration),
+		a.checkPositive("trace-rate", a.trace.Rate),
+		a.checkPositive("trace-scale", a.trace.Scale),
+		a.checkChoice("difficulty"),
+		a.checkChoice("carrier"),
+		a.checkAddress("listen"),
+		a.checkAddress("ssh"),
+		a.checkAddress("metrics"),
+		protocol.CheckName("name", a.name),
+		protocol.CheckName("room", a.room),
+		a.refuseIf(!a.active("ssh"), "authorized-keys", "without --ssh"),
+		a.refuseIf(!a.server.Listen.TCP, "web-url", "with --tcp=false"),
+		a.refuseIf(a.watch, "bot", "with --watch: a watcher has no ship"),
+		a.refuseIf(a.json, "print-invite", "with --json, which prints only the report: read --invite-file"),
+		a.refuseIf(a.traceFile == "", "trace-rate trace-columns trace-scale", "without --trace"),
+		a.refuseIf(a.traceFile != "", "scenario difficulty entities clients", "with --trace, which replaces the game"),
+		a.refuseIf(a.chaos, "best baseline", "with --chaos, where every seed is a different test"),
+	)
+}
+
+// inRange returns an error if a flag was given and its value is not from low to high.
+func inRange[T cmp.Ordered](a *app, flag string, value, low, high T) error {
+	if a.given(flag) && (value < low || value > high) {
+		return fmt.Errorf("--%s is %v: it must be from %v to %v", flag, value, low, high)
+	}
+	return nil
+}
+
+// checkPositive returns an error if a flag was given and its value is zero, negative or NaN.
+func (a *app) checkPositive(flag string, value float64) error {
+	if !a.given(flag) || value > 0 {
+		return nil
+	}
+	return fmt.Errorf("--%s is %v: it must be above 0", flag, value)
+}
+
+// checkChoice returns an error if a flag has neither its default nor one of its choices.
+func (a *app) checkChoice(flag string) error {
+	if value := a.value(flag); a.given(flag) && value != a.flags.Lookup(flag).DefValue && !slices.Contains(choices[flag], value) {
+		return fmt.Errorf("--%s is %q: choose from %s", flag, value, choiceList(flag))
+	}
+	return nil
+}
+
+// checkAddress refuses an address that no machine could listen on, so that it counts as bad input and not as a network failure.
+func (a *app) checkAddress(flag string) error {
+	_, port, _ := net.SplitHostPort(a.value(flag)) // on an error the port is empty
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil && a.active(flag) {
+		return fmt.Errorf("--%s is %q: write HOST:PORT or :PORT, with a port up to 65535", flag, a.value(flag))
+	}
+	return nil
+}
+
+// refuseIf returns an error if the condition holds and any of the listed flags is active. The reason completes "has no effect".
+func (a *app) refuseIf(condition bool, flags, reason string) error {
+	for flag := range strings.FieldsSeq(flags) {
+		if condition && a.active(flag) {
+			return fmt.Errorf("--%s has no effect %s", flag, reason)
+		}
+	}
+	return nil
+}
+
+// parsed holds what the flags amount to.
+type parsed struct {
+	// parseFlags sets these for every command.
+	requirements []measure.Requirement
+	faults       fault.Plan
+	overrides    lab.Overrides
+	baseline     lab.Baseline
+
+	// planRealTime sets these for the commands that use real sockets.
+	clock     live.Clock
+	setup     model.Setup
+	settings  protocol.Settings
+	changes   map[string]string    // from the profile to the settings
+	emulation *transport.Emulation // nil for a plain socket
+}
+
+// parseFlags parses the flags that hold more than a value, and reads the files that they name.
+func (a *app) parseFlags() error {
+	for _, text := range a.requireTexts {
+		requirement, err := measure.ParseRequirement(text)
+		if err := cmp.Or(err, lab.FlagError("require", labGame.CheckMetric(requirement.Metric))); err != nil {
+			return err
+		}
+		a.requirements = append(a.requirements, requirement)
+	}
+	for _, text := range a.faultTexts {
+		f, err := fault.Parse(text)
+		if err != nil {
+			return err
+		}
+		a.faults = append(a.faults, f)
+	}
+	a.overrides = lab.Overrides{Path: a.configFile, Flags: lab.Lists{}}
+	for _, name := range lab.SettingNames() {
+		if a.given(name) { // the lookup accepts underscores
+			a.overrides.Flags[name] = commaList(a.value(name))
+		}
+	}
+	var configErr, baselineErr error
+	a.overrides.File, configErr = parseFile("config", a.configFile, maxConfigBytes, parseConfig)
+	a.baseline, baselineErr = parseFile("baseline", a.baselineFile, maxBaselineBytes, lab.ParseBaseline)
+	return cmp.Or(configErr, baselineErr, a.parseEntity())
+}
+
+// commaList splits a list at its commas, and trims each item.
+func commaList(text string) (items []string) {
+	for item := range strings.SplitSeq(text, ",") {
+		items = append(items, strings.TrimSpace(item))
+	}
+	return items
+}
+
+// planRealTime starts the clock, and works out the game, the settings and the emulated link of a run on real sockets.
+func (a *app) planRealTime() error {
+	a.clock = live.NewClock()
+	var setupErr, settingsErr error
+	a.setup, setupErr = a.chooseSetup(model.Setup{})
+	a.settings, a.changes, settingsErr = a.overrides.Resolve(shooter.Schema, a.profile)
+	up, down, linkErr := a.link.Parse()
+	for _, f := range a.faults {
+		if f.NeedsSim() {
+			return fmt.Errorf("only sim can inject the fault %q", f)
+		}
+		if a.duration > 0 && f.At >= a.duration {
+			return fmt.Errorf("the fault %q would come after the end of the run, at %v", f, a.duration)
+		}
+	}
+	if up != (link.Spec{}) || down != (link.Spec{}) || a.faults.Count(fault.Outage) > 0 {
+		a.emulation = &transport.Emulation{Up: up, Down: down, Seed: a.setup.Seed, Outage: func() bool { return a.faults.Active(fault.Outage, a.clock()) }}
+	}
+	return cmp.Or(setupErr, settingsErr, linkErr)
+}

@@ -1,0 +1,89 @@
+// Package lab runs and judges tests of a game's netcode. It knows no particular game.
+//
+// A [Study] is the sim command: it plans simulations (study.go, with settings from grid.go), runs them,
+// picks the best (best.go), compares them with an earlier report (baseline.go), and prints (print.go) or plots
+// them (plot.go, chart.go). A [Smoke] is the smoke command: bots play over real QUIC (smoke.go), and must
+// stay within fixed bounds (bounds.go).
+package lab
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/text"
+	"ghostfire/transport/link"
+)
+
+// Game is what the lab needs to know about the game under test.
+type Game struct {
+	Schema *protocol.Schema
+	// NewExtension adds the game's own checks to a run, and Extras describes the metrics that they add.
+	NewExtension func() measure.Extension
+	Extras       measure.Extras
+	// PlayerMetrics lists the Extras that mean nothing when every client is a watcher.
+	PlayerMetrics []measure.Metric
+	// Tour names the scenario that sends every kind of message within tourTime.
+	Tour string
+}
+
+// CheckMetric returns an error that suggests similar names if the game has no such metric.
+func (g Game) CheckMetric(metric measure.Metric) error {
+	const maxSuggestions = 4 // keeps the error to one line
+	known := (&measure.Run{Extras: g.Extras}).MetricNames()
+	if slices.Contains(known, metric) {
+		return nil
+	}
+	var similar []string
+	for _, name := range known {
+		if strings.Contains(string(name), strings.ToLower(string(metric))) {
+			similar = append(similar, string(name))
+		}
+	}
+	if similar == nil {
+		similar = []string{string(measure.ViewError), string(measure.DownBytes)}
+	}
+	return fmt.Errorf("there is no metric %q: try %s; --json lists them all", metric, text.List(similar, maxSuggestions))
+}
+
+// Link is an emulated network link as the user wrote it. Up and Down, if set, replace Both in one direction.
+type Link struct{ Both, Up, Down string }
+
+// Name returns what reports call the link.
+func (l Link) Name() string {
+	name := cmp.Or(l.Both, "none")
+	if l.Up != "" || l.Down != "" {
+		name = fmt.Sprintf("up: %s; down: %s", cmp.Or(l.Up, name), cmp.Or(l.Down, name))
+	}
+	return strings.Join(strings.Fields(name), " ")
+}
+
+// Parse returns the link's two directions. An error names the flag at fault.
+func (l Link) Parse() (up, down link.Spec, err error) {
+	_, bothErr := link.Parse(l.Both)
+	up, upErr := link.Parse(cmp.Or(l.Up, l.Both))
+	down, downErr := link.Parse(cmp.Or(l.Down, l.Both))
+	return up, down, cmp.Or(FlagError("link", bothErr), FlagError("link-up", upErr), FlagError("link-down", downErr))
+}
+
+// FlagError prefixes err with the flag that caused it. It returns nil if err is nil.
+func FlagError(flag string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("--%s: %w", flag, err)
+}
+
+// FlagName returns the name of a setting's flag.
+func FlagName(setting string) string { return strings.ReplaceAll(setting, "_", "-") }
+
+// SettingNames returns the names of the sync settings, in the order in which reports list them.
+func SettingNames() (names []string) {
+	for _, setting := range protocol.SettingTable() {
+		names = append(names, setting.Name)
+	}
+	return names
+}
