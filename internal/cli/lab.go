@@ -21,6 +21,7 @@ import (
 	"ghostfire/internal/record"
 	"ghostfire/internal/shooter"
 	"ghostfire/internal/trace"
+	"ghostfire/snapshot"
 )
 
 // sim is the sim command.
@@ -116,7 +117,7 @@ func (a *app) useTrace(s *lab.Study) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w", a.traceFile, err)
 	}
-	s.Game.Schema = shooter.With(func(protocol.RoomConfig) shooter.World { return motion.Play() })
+	s.Game.Schema = shooter.With(func(snapshot.Room) shooter.World { return motion.Play() })
 	s.TraceID = motion.Name
 	s.Summary.Trace = motion.Summary()
 	s.Watch = true

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"ghostfire/internal/engine/measure"
-	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/shooter"
 	"ghostfire/internal/trace"
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/model"
 )
 
@@ -74,7 +74,7 @@ func TestATraceIsPlottedInItsOwnTime(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := Study{
-		Game:     Game{Schema: shooter.With(func(protocol.RoomConfig) shooter.World { return motion.Play() })},
+		Game:     Game{Schema: shooter.With(func(snapshot.Room) shooter.World { return motion.Play() })},
 		Setup:    func(model.Setup) (model.Setup, error) { return model.Setup{Scenario: "swarm"}, nil },
 		Profiles: []string{"predictive"}, Links: []Link{{Both: "bad"}}, Seeds: 1, Clients: 1, Watch: true,
 		TraceID: motion.Name, Plot: "unwritten.svg", Entity: 1,

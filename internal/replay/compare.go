@@ -8,6 +8,7 @@ import (
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/record"
+	"ghostfire/snapshot/model"
 	"ghostfire/world"
 )
 
@@ -177,7 +178,7 @@ func (d *difference) subject() string {
 	if d.Entity == 0 && d.Kind == "" {
 		return "round"
 	}
-	return check.Subject{Entity: d.Entity, Projectile: protocol.ProjectileID(d.Volley), MessageKind: "volley", Kind: d.Kind}.String()
+	return check.Subject{Entity: d.Entity, Projectile: model.ProjectileID(d.Volley), MessageKind: "volley", Kind: d.Kind}.String()
 }
 
 func tenths(value float64) float64 { return math.Round(value*10) / 10 }

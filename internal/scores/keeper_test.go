@@ -15,6 +15,7 @@ import (
 	"ghostfire/internal/engine/client"
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/shooter"
 	"ghostfire/internal/statefile"
 	"ghostfire/snapshot/model"
 	"ghostfire/world"
@@ -53,7 +54,7 @@ func (r *testRoom) spendSecond(state world.RoundState, points int32) {
 	r.round.Scores[1] += points
 	for range world.Second {
 		r.frame.Tick++
-		r.Observe(&r.player, &host.Stepped{Frame: &protocol.Frame{Tick: r.frame.Tick, GameFrame: &r.frame}})
+		r.Observe(&r.player, &host.Stepped{Frame: shooter.Convert(&r.frame, new(protocol.Frame))})
 		r.tracker.update(r.frame.Tick, r.round)
 	}
 }

@@ -4,19 +4,13 @@ import (
 	"math"
 	"math/bits"
 
-	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/model"
 	"ghostfire/snapshot/wire"
 	"ghostfire/world"
 )
 
 // The layouts of the shooter's own things. Each function codes both ways.
-
-// The index of each type of event.
-const (
-	volleyEvent = iota
-	removalEvent
-	laserEvent
-)
 
 const aimBits = 8
 
@@ -24,10 +18,10 @@ const aimBits = 8
 type bullets uint32
 
 // Facts only ever add to what a client has, so the game takes the repeats itself.
-var events = []protocol.EventType{
-	volleyEvent:  protocol.EventOf[world.Volley]{Name: "volley", Code: codeVolley, Mode: protocol.CreatesProjectile, Bytes: 14},
-	removalEvent: protocol.EventOf[bullets]{Name: "removal", Code: codeRemoval, Mode: protocol.UpdatesProjectile, Bytes: 6},
-	laserEvent:   protocol.EventOf[world.Laser]{Name: "laser", Code: codeLaser, Mode: protocol.Repeating, Bytes: 40},
+var events = []snapshot.EventType{
+	snapshot.EventOf[world.Volley]{Name: "volley", Code: codeVolley, Mode: model.CreatesProjectile, Bytes: 14},
+	snapshot.EventOf[bullets]{Name: "removal", Code: codeRemoval, Mode: model.UpdatesProjectile, Bytes: 6},
+	snapshot.EventOf[world.Laser]{Name: "laser", Code: codeLaser, Mode: model.Repeating, Bytes: 40},
 }
 
 func codeInput(c *wire.Coder, in *world.Input) {

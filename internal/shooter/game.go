@@ -5,6 +5,7 @@ package shooter
 import (
 	"ghostfire/internal/engine/client"
 	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/model"
 	"ghostfire/world"
 	"ghostfire/world/bot"
@@ -16,7 +17,7 @@ var Schema = ForPeople(world.StartAtOnce, nil)
 // ForPeople returns the shooter for rooms that open in a way. Those of smoke tests still open at once.
 // Best, if set, is world.Config.Best for the room with a given number.
 func ForPeople(opening world.StartMode, best func(room int) (int32, bool)) *protocol.Schema {
-	return With(func(room protocol.RoomConfig) World {
+	return With(func(room snapshot.Room) World {
 		config := ConfigOf(room.Setup)
 		if !room.SmokeTest {
 			config.Start = opening
@@ -29,40 +30,56 @@ func ForPeople(opening world.StartMode, best func(room int) (int32, bool)) *prot
 }
 
 // With returns the shooter's schema for rooms that step another world, such as a trace.
-func With(newWorld func(protocol.RoomConfig) World) *protocol.Schema {
-	return protocol.MustDefine(protocol.Game{
-		Version:  2, // raise it when a coder here or a rule of prediction changes
-		TickRate: world.TickRate,
-		Seats:    world.Seats,
-		Avatar: protocol.Avatar[world.Input, world.Ship]{
-			Name: "ship", CodeInput: codeInput, Code: codeShip,
-			Step: func(ship world.Ship, tick world.Tick, in world.Input) world.Ship {
-				ship.Step(tick, in)
-				return ship
-			},
-			Pose:      func(ship world.Ship) (world.Point, world.Angle) { return ship.Pos.Point(), ship.Aim.Angle() },
-			Teleports: func(ship world.Ship) int { return int(ship.Resets) },
-			Adopt: func(ship world.Ship, held world.Input) world.Input {
-				held.Presses = ship.Presses
-				return held
-			},
+func With(newWorld func(snapshot.Room) World) *protocol.Schema {
+	game := snapshot.Game[world.Input, world.Ship, world.Round]{
+		Version:    2, // raise it when a coder here or a rule of prediction changes
+		TickRate:   world.TickRate,
+		Players:    world.Seats,
+		AvatarName: "ship",
+		GlobalName: "round",
+		CodeInput:  codeInput,
+		CodeAvatar: codeShip,
+		CodeGlobal: codeRound,
+		Move: func(ship world.Ship, tick world.Tick, in world.Input) world.Ship {
+			ship.Step(tick, in)
+			return ship
 		},
-		Global:        protocol.Global[world.Round]{Name: "round", Code: codeRound},
+		Pose:      func(ship world.Ship) (world.Point, world.Angle) { return ship.Pos.Point(), ship.Aim.Angle() },
+		Teleports: func(ship world.Ship) int { return int(ship.Resets) },
+		Adopt: func(ship world.Ship, held world.Input) world.Input {
+			held.Presses = ship.Presses
+			return held
+		},
 		Fields:        fields,
 		SeatOf:        func(f *model.Fields) world.Seat { return world.Seat(f[seatField]) },
-		Rotates:       func(f *model.Fields) bool { return world.Kind(f[kindField]).Rotates() },
+		Rotates:       func(f *model.Fields) bool { return KindOf(f).Rotates() },
 		LookAhead:     world.LookAhead,
 		Precomputed:   func(f *model.Fields) bool { return KindOf(f).HasPrecomputedPath() },
 		Events:        events,
 		Scenarios:     scenarios,
 		DebugCommands: world.DebugCommands,
-		NewWorld: func(room protocol.RoomConfig) protocol.World {
-			return newSource(newWorld(room), room.Settings.ReliableEvents)
+		NewHooks:      newHooks,
+		NewWorld: func(room snapshot.Room, frame *engineFrame) snapshot.World[world.Input, world.Ship, world.Round] {
+			s := &source{world: newWorld(room), ahead: room.Settings.ReliableEvents}
+			frame.Projectiles = s
+			s.publish(frame)
+			return s
 		},
-		NewHooks: newHooks,
-		NewBot:   newBot,
-	})
+	}
+	schema, err := game.Schema(nil)
+	if err != nil {
+		panic(err) // the game above is invalid
+	}
+	schema.NewBot = newBot // each bot has state of its own, which a snapshot.Bot cannot have
+	return schema
 }
+
+// The engine's types, for the shooter.
+type (
+	engineFrame = snapshot.Frame[world.Ship, world.Round]
+	engineView  = snapshot.View[world.Input, world.Ship, world.Round]
+	engineHooks = snapshot.Hooks[world.Input, world.Ship, world.Round]
+)
 
 var scenarios = func() (all []model.Scenario) {
 	for s := range world.ScenarioCount {
@@ -119,14 +136,19 @@ func Steer(c *client.Client, intent world.Intent) {
 }
 
 // Picture returns the shooter's view, of which the engine's is a part. It is empty until the client is in.
-func Picture(view *protocol.View) *world.View {
-	picture, ok := view.Scene.(*world.View)
+func Picture(view *protocol.View) *world.View { return sceneOf(&view.Scene) }
+
+// sceneOf returns the shooter's view that a scene holds, and creates it on first use.
+func sceneOf(scene *any) *world.View {
+	view, ok := (*scene).(*world.View)
 	if !ok {
-		picture = &world.View{Seat: world.NoSeat}
-		view.Scene = picture
+		view = &world.View{Seat: world.NoSeat}
+		*scene = view
 	}
-	return picture
+	return view
 }
 
 // Truth returns the shooter's frame, of which the engine's is a part.
-func Truth(f *protocol.Frame) *world.Frame { return f.GameFrame.(*world.Frame) }
+func Truth(f *protocol.Frame) *world.Frame {
+	return f.World.(interface{ Frame() *world.Frame }).Frame()
+}

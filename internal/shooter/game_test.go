@@ -16,8 +16,10 @@ import (
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/motion"
 	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/engine/testgame"
 	"ghostfire/internal/trace"
 	"ghostfire/internal/trace/synthetic"
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/model"
 	"ghostfire/snapshot/wire"
 	"ghostfire/world"
@@ -45,7 +47,7 @@ func take(items *[][]byte) [][]byte {
 type pair struct {
 	tb       testing.TB
 	frame    world.Frame
-	source   *source
+	source   protocol.World
 	hooks    protocol.Hooks
 	down, up tray
 	sender   *host.Sender
@@ -76,14 +78,15 @@ func newPair(tb testing.TB, profile string) *pair {
 	p.frame = world.Frame{Tick: 100, Round: world.Round{Number: 1}}
 	p.frame.Ships[0] = world.Ship{Pos: world.Vec{X: 40000, Y: 50000}, Aim: 77}
 	p.spawn(world.KindShip).Seat = 0
-	p.source = newSource(edited{&p.frame}, settings.ReliableEvents)
+	schema := With(func(snapshot.Room) World { return edited{&p.frame} })
+	p.source = schema.NewWorld(protocol.RoomConfig{Settings: settings})
 	p.sender = host.NewSender(Schema, protocol.Welcome{Host: "h", Settings: settings}, &p.down, func(e protocol.Event) { p.hostObserver(e) })
 	game := Schema.Game
 	game.NewHooks = func(r protocol.HookedReplica) protocol.Hooks {
-		p.hooks = newHooks(r)
+		p.hooks = Schema.NewHooks(r)
 		return p.hooks
 	}
-	p.replica = client.NewReplica(protocol.MustDefine(game), &p.up, func(event protocol.Event) {
+	p.replica = client.NewReplica(testgame.MustDefine(game), &p.up, func(event protocol.Event) {
 		p.clientObserver(event)
 		switch e := event.(type) {
 		case *client.Received:
@@ -127,7 +130,8 @@ func (p *pair) send() {
 	for _, v := range p.frame.Volleys {
 		p.frame.LastVolley = max(p.frame.LastVolley, v.ID)
 	}
-	p.source.publish()
+	idle := protocol.Player{Presence: model.Present, Input: world.Input{}}
+	p.source.Step([]protocol.Player{idle, idle})
 	if err := Schema.CheckFrame(p.source.Frame()); err != nil {
 		p.tb.Fatal(err)
 	}

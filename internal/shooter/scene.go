@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/model"
 	"ghostfire/world"
 )
@@ -25,7 +26,7 @@ var effectTimes = [...]time.Duration{
 
 // scene is what a client keeps beside one replica.
 type scene struct {
-	replica protocol.HookedReplica
+	replica snapshot.Replica
 	shots   shots
 	round   int32
 	effects []effect
@@ -48,17 +49,17 @@ func (e *effect) length() time.Duration {
 	return effectTimes[e.Kind]
 }
 
-func newHooks(replica protocol.HookedReplica) protocol.Hooks {
+func newHooks(replica snapshot.Replica) engineHooks {
 	s := &scene{replica: replica}
-	return protocol.Hooks{
+	return engineHooks{
 		Event: s.hear, Killed: s.addDeath, Snapshot: s.reset, Predicted: s.fireGhosts, Animate: s.animate, View: s.view,
 		Updated:  func(tick world.Tick) { s.shots.expire(tick - protocol.MaxLateness) },
-		Rewound:  func(tick world.Tick, ship any) { s.shots.rewind(tick, ship.(world.Ship)) },
+		Rewound:  s.shots.rewind,
 		Checksum: s.shots.sum,
 	}
 }
 
-func (s *scene) hear(now time.Duration, e protocol.GameEvent) {
+func (s *scene) hear(now time.Duration, e snapshot.Event) {
 	id := world.VolleyID(e.Projectile)
 	switch value := e.Value.(type) {
 	case world.Volley:
@@ -72,27 +73,27 @@ func (s *scene) hear(now time.Duration, e protocol.GameEvent) {
 	}
 }
 
-func (s *scene) reset(global any) {
+func (s *scene) reset(round world.Round) {
 	s.shots.list = s.shots.list[:0]
 	// A new round starts the cooldowns afresh, so its first laser must not be taken for the last one again.
-	if round := global.(world.Round).Number; round != s.round {
-		s.round = round
+	if round.Number != s.round {
+		s.round = round.Number
 		clear(s.shots.lasers[:])
 	}
 }
 
 // fireGhosts shows the player's own shots at once. They need the host's ticks, and so a synchronised clock.
-func (s *scene) fireGhosts(now time.Duration, tick world.Tick, before, input any) {
-	welcome, ship := s.replica.Welcome(), before.(world.Ship)
-	fired := ship.Step(tick, input.(world.Input))
-	if fired == (world.FiredWeapons{}) || !welcome.Settings.ClockSync {
+func (s *scene) fireGhosts(now time.Duration, tick world.Tick, ship world.Ship, input world.Input) {
+	seat := s.replica.Seat()
+	fired := ship.Step(tick, input)
+	if fired == (world.FiredWeapons{}) || !s.replica.Settings().ClockSync {
 		return
 	}
-	s.shots.addGhosts(welcome.Seat, tick, &ship, fired)
-	shown := &s.shots.lasers[welcome.Seat]
+	s.shots.addGhosts(seat, tick, &ship, fired)
+	shown := &s.shots.lasers[seat]
 	if fired.Laser && shown.isOver(tick) {
 		firing := ship // so that only a laser puts a ship on the heap
-		laser, _ := world.ChainLaser(&firing, welcome.Seat, tick, s.enemies(tick))
+		laser, _ := world.ChainLaser(&firing, seat, tick, s.enemies(tick))
 		*shown = shownLaser{laser, now, true}
 	}
 }
@@ -127,12 +128,12 @@ func (s *scene) animate(now time.Duration) {
 	s.judgeShots(now)
 }
 
-func (s *scene) view(now time.Duration, from *protocol.View) {
-	v := Picture(from)
+func (s *scene) view(now time.Duration, from *engineView) {
+	v := sceneOf(&from.Scene)
 	v.Reset()
 	v.Time, v.Seat = from.Time, from.Seat
-	v.Round, v.Controls = from.Global.(world.Round), from.Input.(world.Input)
-	v.Ship, _ = from.Avatar.(world.Ship)
+	v.Round, v.Controls = from.Global, from.Input
+	v.Ship = from.Self
 	v.Sprites = slices.Grow(v.Sprites, len(from.Sprites))[:len(from.Sprites)]
 	for i := range from.Sprites {
 		sprite, to := &from.Sprites[i], &v.Sprites[i]
@@ -141,7 +142,7 @@ func (s *scene) view(now time.Duration, from *protocol.View) {
 		to.Health = sprite.Health
 		setTraits(&to.Traits, &sprite.Fields)
 		to.Hurt = sprite.HurtAt > 0 && now < sprite.HurtAt+hurtTimeOf(to.Kind)
-		if sprite.ID == from.Own && s.replica.Welcome().Settings.Prediction {
+		if sprite.ID == from.SelfID && s.replica.Settings().Prediction {
 			v.Ship.Aim = world.AimOf(sprite.Angle) // it turns before the next tick
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"ghostfire/internal/engine/sim"
 	"ghostfire/internal/shooter"
 	"ghostfire/internal/testkit"
+	"ghostfire/snapshot"
 	"ghostfire/transport/link"
 	"ghostfire/world"
 )
@@ -203,7 +204,7 @@ func (s editedGame) Step(inputs [world.Seats]world.Input) {
 func editedExperiment(change func(*world.Frame)) sim.Experiment {
 	x := experiment("predictive", "lan", world.Swarm)
 	x.Duration = 3 * time.Second
-	x.Schema = shooter.With(func(room protocol.RoomConfig) shooter.World {
+	x.Schema = shooter.With(func(room snapshot.Room) shooter.World {
 		config := world.Config{Scenario: world.Swarm, Entities: room.Entities, Seed: room.Seed}
 		return editedGame{world.NewGame(config, room.Tick), change}
 	})

@@ -16,6 +16,7 @@ import (
 	"ghostfire/internal/shooter"
 	"ghostfire/internal/shooter/checks"
 	"ghostfire/internal/trace"
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/model"
 	"ghostfire/transport/link"
 	"ghostfire/world"
@@ -45,7 +46,7 @@ func experiment(profile, linkSpec string, scenario world.Scenario) sim.Experimen
 func traceExperiment(profile, linkSpec string, csv []byte) sim.Experiment {
 	motion := must(trace.Read(bytes.NewReader(csv), trace.Options{Scale: 1}))
 	x := experiment(profile, linkSpec, world.Swarm)
-	x.Schema = shooter.With(func(protocol.RoomConfig) shooter.World { return motion.Play() })
+	x.Schema = shooter.With(func(snapshot.Room) shooter.World { return motion.Play() })
 	x.Players, x.Watchers = 0, 1
 	x.Duration, x.FromFirstClient = motion.Duration(), true
 	return x

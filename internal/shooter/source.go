@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/model"
 	"ghostfire/snapshot/wire"
 	"ghostfire/world"
@@ -33,32 +34,25 @@ type source struct {
 	bots      [world.Seats]bot.Bot
 	held      [world.Seats]world.Input // by the bots
 	view      world.View               // for the bots
-	frame     protocol.Frame
 }
 
-func newSource(w World, ahead bool) *source {
-	s := &source{world: w, ahead: ahead}
-	s.frame.Projectiles = s
-	s.publish()
-	return s
-}
+// Frame returns the shooter's own frame, for its checks and its recorder.
+func (s *source) Frame() *world.Frame { return s.world.Frame() }
 
-func (s *source) Frame() *protocol.Frame { return &s.frame }
-
-func (s *source) Step(pilots []protocol.Player) {
+func (s *source) Step(frame *engineFrame, pilots []snapshot.Player[world.Input]) {
 	var inputs [world.Seats]world.Input
 	for seat := range world.Seat(world.Seats) {
 		inputs[seat] = s.input(seat, &pilots[seat])
 	}
 	if game, ok := s.world.(*world.Game); ok {
-		game.SetUnattended(protocol.Unattended(pilots))
+		game.SetUnattended(frame.Unattended)
 	}
 	s.world.Step(inputs)
-	s.publish()
+	s.publish(frame)
 }
 
-func (s *source) input(seat world.Seat, pilot *protocol.Player) world.Input {
-	input := pilot.Input.(world.Input)
+func (s *source) input(seat world.Seat, pilot *snapshot.Player[world.Input]) world.Input {
+	input := pilot.Input
 	if pilot.Presence != model.Vacant {
 		presence := world.Present
 		if pilot.Presence == model.Away {
@@ -95,10 +89,13 @@ func (s *source) RunDebugCommand(name string) {
 	}
 }
 
-func (s *source) publish() {
+func (s *source) publish(to *engineFrame) {
 	f := s.world.Frame()
-	Convert(f, &s.frame)
-	events := s.frame.Events[:0]
+	to.Tick, to.Round = f.Tick, int(f.Round.Number)
+	to.Global, to.Paused = f.Round, f.Round.State == world.Paused
+	to.Entities, to.Kills = convertEntities(f, to.Entities), f.Kills
+	copy(to.Avatars, f.Ships[:])
+	events := to.Events
 	for i := range f.Volleys {
 		if v := &f.Volleys[i]; s.announcesNow(v, f.Tick) {
 			events = append(events, announcement(v, f.Tick))
@@ -107,15 +104,15 @@ func (s *source) publish() {
 	s.announced = f.LastVolley
 	for _, r := range f.Removals {
 		v := f.Volley(r.Volley)
-		events = append(events, protocol.GameEvent{
-			Type: removalEvent, Value: bullets(r.Bullets), Projectile: protocol.ProjectileID(r.Volley),
+		events = append(events, snapshot.Event{
+			Value: bullets(r.Bullets), Projectile: model.ProjectileID(r.Volley),
 			Expires: f.Tick + shotLife, Urgent: v != nil && !v.Pattern.Friendly(),
 		})
 	}
 	for _, laser := range f.Lasers {
-		events = append(events, protocol.GameEvent{Type: laserEvent, Value: laser, Expires: f.Tick + CosmeticLife})
+		events = append(events, snapshot.Event{Value: laser, Expires: f.Tick + CosmeticLife})
 	}
-	s.frame.Events = events
+	to.Events = events
 }
 
 func (s *source) announcesNow(v *world.Volley, now world.Tick) bool {
@@ -125,30 +122,35 @@ func (s *source) announcesNow(v *world.Volley, now world.Tick) bool {
 	return v.Fired == now || v.Fired < now && v.ID > s.announced // one that a pause has held
 }
 
-// Convert fills the engine's frame from the shooter's, but for the events.
-func Convert(f *world.Frame, to *protocol.Frame) {
-	to.Tick, to.GameFrame = f.Tick, f
-	to.Round, to.Kills = int(f.Round.Number), f.Kills
-	to.Paused = f.Round.State == world.Paused
-	if round, ok := to.Global.(world.Round); !ok || round != f.Round {
-		to.Global = f.Round
-	}
-	to.Avatars = to.Avatars[:0]
-	for _, ship := range f.Ships {
-		to.Avatars = append(to.Avatars, ship)
-	}
-	to.Entities = slices.Grow(to.Entities[:0], len(f.Entities))[:len(f.Entities)]
+// Convert fills the engine's frame from a recorded frame, for the checker.
+func Convert(f *world.Frame, to *protocol.Frame) *protocol.Frame {
+	to.Tick, to.Round = f.Tick, int(f.Round.Number)
+	to.Global, to.World = f.Round, recordedWorld{f}
+	to.Entities, to.Kills = convertEntities(f, to.Entities), f.Kills
+	to.Avatars = append(to.Avatars[:0], f.Ships[0], f.Ships[1])
+	return to
+}
+
+// recordedWorld stands in for the world of a recorded frame.
+type recordedWorld struct{ frame *world.Frame }
+
+func (w recordedWorld) Frame() *world.Frame { return w.frame }
+
+// convertEntities returns a frame's entities for the engine, in the memory of entities.
+func convertEntities(f *world.Frame, entities []model.Entity) []model.Entity {
+	entities = slices.Grow(entities[:0], len(f.Entities))[:len(f.Entities)]
 	for i := range f.Entities {
-		from, e := &f.Entities[i], &to.Entities[i]
+		from, e := &f.Entities[i], &entities[i]
 		e.ID, e.Health = from.ID, from.Health
 		e.Pos, e.Angle = from.Pos.Point(), from.Angle
 		e.Ahead = model.EntityPose{Pos: from.Future.Pos.Point(), Angle: from.Future.Angle}
 		setFields(&e.Fields, &from.Traits)
 	}
+	return entities
 }
 
-func announcement(v *world.Volley, now world.Tick) protocol.GameEvent {
-	e := protocol.GameEvent{Type: volleyEvent, Projectile: protocol.ProjectileID(v.ID), Expires: v.LastTick(), Urgent: true}
+func announcement(v *world.Volley, now world.Tick) snapshot.Event {
+	e := snapshot.Event{Projectile: model.ProjectileID(v.ID), Expires: v.LastTick(), Urgent: true}
 	if v.Pattern.Friendly() {
 		e.Expires, e.Urgent = now+CosmeticLife, false
 	}
@@ -158,7 +160,7 @@ func announcement(v *world.Volley, now world.Tick) protocol.GameEvent {
 	return e
 }
 
-func (s *source) Live(events []protocol.GameEvent) []protocol.GameEvent {
+func (s *source) Live() (events []snapshot.Event) {
 	f := s.world.Frame()
 	for i := range f.Volleys {
 		if v := &f.Volleys[i]; s.ahead || v.Fired <= f.Tick {
@@ -168,7 +170,7 @@ func (s *source) Live(events []protocol.GameEvent) []protocol.GameEvent {
 	return events
 }
 
-func (s *source) NewestID() protocol.ProjectileID { return protocol.ProjectileID(s.announced) }
+func (s *source) NewestID() model.ProjectileID { return model.ProjectileID(s.announced) }
 
 func (s *source) Checksum() (sum uint16) {
 	f := s.world.Frame()

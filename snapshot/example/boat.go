@@ -9,14 +9,14 @@ import (
 
 const (
 	pondSize = 800 // pixels, each way
-	// A boat's state is whole numbers, in sixteenths of a pixel. So it goes over the wire exactly, and every CPU steps it alike.
+	// A boat's state is in whole sixteenths of a pixel, so that the wire carries it exactly and every CPU computes the same result.
 	subpixels = 16
 	// fullTilt is a stick's reach on each axis.
 	fullTilt = 127
 	// Each tick a boat gains 1/thrust of the tilt and loses 1/drag of its speed, which tops out near 4 pixels a tick.
 	thrust, drag = 16, 10
 	topSpeed     = fullTilt * drag / thrust
-	// sinkings is where the count of them wraps. A client only needs to see it change.
+	// sinkings is the value at which Boat.Sunk wraps. A client only needs to see the counter change.
 	sinkings = 8
 )
 
@@ -32,7 +32,7 @@ func codeStick(c *wire.Coder, s *Stick) {
 type Boat struct {
 	X, Y           int
 	SpeedX, SpeedY int
-	Sunk           int // counts the times that the host has put it back
+	Sunk           int // counts the boat's respawns
 }
 
 func codeBoat(c *wire.Coder, b *Boat) {
@@ -43,8 +43,8 @@ func codeBoat(c *wire.Coder, b *Boat) {
 	wire.Range(c, "the boat's sinkings", &b.Sunk, 0, sinkings-1)
 }
 
-// stepBoat is what both the host and a client's prediction move a boat by.
-func stepBoat(b Boat, _ model.Tick, stick Stick) Boat {
+// moveBoat advances a boat by one tick, on the host and in a client's prediction.
+func moveBoat(b Boat, _ model.Tick, stick Stick) Boat {
 	b.X, b.SpeedX = sail(b.X, b.SpeedX, stick.X)
 	b.Y, b.SpeedY = sail(b.Y, b.SpeedY, stick.Y)
 	return b
@@ -60,7 +60,7 @@ func sail(pos, speed, tilt int) (newPos, newSpeed int) {
 	return pos, speed
 }
 
-func placeBoat(b Boat) (model.Point, model.Angle) {
+func boatPose(b Boat) (model.Point, model.Angle) {
 	pos := model.Point{X: float64(b.X) / subpixels, Y: float64(b.Y) / subpixels}
 	heading := math.Atan2(float64(b.SpeedY), float64(b.SpeedX)) / math.Pi * float64(model.HalfTurn)
 	return pos, model.Angle(int(heading))

@@ -2,9 +2,8 @@ package main
 
 import (
 	"math"
-	"time"
 
-	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/model"
 	"ghostfire/snapshot/wire"
 )
@@ -33,53 +32,53 @@ const (
 // Scores is the global state.
 type Scores [seats]int
 
-const catchEvent = 0 // its index among the game's events
-
-// Catch is the game's one event: a boat has reached a buoy.
+// Catch is the event of a boat reaching a buoy.
 type Catch struct {
 	Seat  model.Seat
 	Worth int32
 }
 
-var pondGame = protocol.Game{
-	Version:  1,
-	TickRate: 60,
-	Seats:    seats,
-	Avatar: protocol.Avatar[Stick, Boat]{
-		Name: "boat", CodeInput: codeStick, Code: codeBoat, Step: stepBoat, Pose: placeBoat,
-		Teleports: func(b Boat) int { return b.Sunk },
-	},
-	Global: protocol.Global[Scores]{Name: "scores", Code: func(c *wire.Coder, scores, before *Scores) {
-		for seat := range scores {
-			wire.Near(c, &scores[seat], before[seat], 0)
-		}
-	}},
+// The engine's types, for this game.
+type (
+	Frame = snapshot.Frame[Boat, Scores]
+	View  = snapshot.View[Stick, Boat, Scores]
+)
+
+var game = snapshot.Game[Stick, Boat, Scores]{
+	Version:    1,
+	TickRate:   60,
+	Players:    seats,
+	Move:       moveBoat,
+	Pose:       boatPose,
+	Teleports:  func(b Boat) int { return b.Sunk },
+	CodeInput:  codeStick,
+	CodeAvatar: codeBoat,
+	CodeGlobal: codeScores,
+	NewWorld:   newPond,
+	AvatarName: "boat",
+	GlobalName: "scores",
 	Fields: []model.Field{
 		kindField:  {Name: "kind", Max: mine, Role: model.KindField, Show: showKind},
 		worthField: {Name: "worth", Max: maxWorth},
 	},
 	Rotates: func(fields *model.Fields) bool { return fields[kindField] == boat },
-	Events: []protocol.EventType{catchEvent: protocol.EventOf[Catch]{Name: "catch", Code: func(c *wire.Coder, e *Catch, _ model.Tick) {
-		wire.Range(c, "the catch's seat", &e.Seat, 0, seats-1)
-		wire.Range(c, "the catch's worth", &e.Worth, 1, maxWorth)
-	}}},
-	NewWorld: newPond,
-	NewHooks: newHooks,
-	NewBot:   func() func(*protocol.View) any { return chaseBuoy },
+	Events:  []snapshot.EventType{snapshot.EventOf[Catch]{Name: "catch", Code: codeCatch}},
 }
 
-// newHooks counts the catches that a client has heard of, as its views' scene.
-func newHooks(protocol.HookedReplica) protocol.Hooks {
-	var catches int
-	return protocol.Hooks{
-		Event: func(time.Duration, protocol.GameEvent) { catches++ },
-		View:  func(_ time.Duration, view *protocol.View) { view.Scene = catches },
+func codeScores(c *wire.Coder, scores, before *Scores) {
+	for seat := range scores {
+		wire.Near(c, &scores[seat], before[seat], 0)
 	}
 }
 
-// chaseBuoy steers for the nearest one.
-func chaseBuoy(view *protocol.View) any {
-	pos, _ := placeBoat(view.Avatar.(Boat))
+func codeCatch(c *wire.Coder, e *Catch, _ model.Tick) {
+	wire.Range(c, "the catch's seat", &e.Seat, 0, seats-1)
+	wire.Range(c, "the catch's worth", &e.Worth, 1, maxWorth)
+}
+
+// chaseBuoy is a bot that steers toward the nearest buoy.
+func chaseBuoy(view *View) Stick {
+	pos, _ := boatPose(view.Self)
 	var way model.Point
 	nearest := math.Inf(1)
 	for _, sprite := range view.Sprites {

@@ -3,56 +3,52 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log"
 	"os"
 	"time"
 
-	"ghostfire/internal/engine/client"
-	"ghostfire/internal/engine/host"
-	"ghostfire/internal/engine/live"
-	"ghostfire/internal/engine/protocol"
-	"ghostfire/transport"
+	"ghostfire/snapshot"
 )
 
-var schema = protocol.MustDefine(pondGame)
-
 func main() {
-	if err := play(os.Stdout, 10); err != nil {
+	if err := play(context.Background(), os.Stdout, 10); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// play prints what the first bot sees, once a second.
-func play(out io.Writer, seconds int) error {
-	server, err := live.StartHost(live.HostConfig{
-		Host:   host.Config{Schema: schema},
-		Listen: transport.ListenConfig{Address: "127.0.0.1:0", Identity: transport.NewIdentity()},
-	})
+// play lets four bots play, and prints what the first bot sees once a second.
+func play(ctx context.Context, out io.Writer, seconds int) error {
+	server, err := snapshot.Listen(ctx, game, "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-
-	var bots [seats]*live.Client
-	for i := range bots {
-		config := client.Config{Schema: schema, Bot: true, Hello: protocol.Hello{Name: fmt.Sprint("bot-", i+1)}}
-		bots[i] = live.NewClient(live.ClientConfig{Client: config, Invite: server.LocalInvite(), Headless: true})
-		bots[i].Start()
-		defer bots[i].Close(true)
-		select {
-		case <-bots[i].Joined():
-		case <-bots[i].Done():
-			return bots[i].Err()
+	var clients [seats]*snapshot.Client[Stick, Boat, Scores]
+	for i := range clients {
+		if clients[i], err = snapshot.Dial(ctx, game, server.Invite()); err != nil {
+			return err
+		}
+		defer clients[i].Close()
+	}
+	const framesPerSecond = 60
+	catches := 0
+	for frame := 1; frame <= seconds*framesPerSecond; frame++ {
+		time.Sleep(time.Second / framesPerSecond)
+		var views [seats]View
+		for i, client := range clients {
+			views[i] = client.View()
+			client.SetInput(chaseBuoy(&views[i]))
+		}
+		first := &views[0]
+		for range snapshot.EventsOf[Catch](first.Events) {
+			catches++
+		}
+		if frame%framesPerSecond == 0 {
+			fmt.Fprintf(out, "tick %.0f: %d entities, %d catches, scores %v\n", first.Time, len(first.Sprites), catches, first.Global)
 		}
 	}
-
-	var view protocol.View
-	for range seconds {
-		time.Sleep(time.Second)
-		bots[0].With(func(now time.Duration, c *client.Client) { c.Render(now, &view) })
-		fmt.Fprintf(out, "tick %.0f: %d entities, %d catches, scores %v\n", view.Time, len(view.Sprites), view.Scene, view.Global)
-	}
-	return bots[0].Err()
+	return clients[0].Err()
 }

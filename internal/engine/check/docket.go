@@ -19,7 +19,7 @@ type OpenFindings struct {
 type docketKey struct {
 	class   Class
 	entity  model.EntityID
-	subject protocol.ProjectileID
+	subject model.ProjectileID
 	name    string // of a thing with no id
 	field   string
 }

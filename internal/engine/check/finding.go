@@ -24,8 +24,8 @@ const (
 
 // Subject is what a finding is about.
 type Subject struct {
-	Entity     model.EntityID        `json:"entity"`
-	Projectile protocol.ProjectileID `json:"subject,omitempty"`
+	Entity     model.EntityID     `json:"entity"`
+	Projectile model.ProjectileID `json:"subject,omitempty"`
 	// MessageKind is the name of the kind of message that tells of it, unless it is an entity.
 	MessageKind string `json:"carrier,omitempty"`
 	// Kind is the entity's kind or the subject's. With neither id it names the thing, such as the clock.

@@ -69,7 +69,7 @@ func TestAFirstConnectionThatAStrayDialSupersedesIsDialledAgain(t *testing.T) {
 func TestAClientSaysWhatItsConfigLacks(t *testing.T) {
 	botless := testgame.Game(45, 2)
 	botless.NewBot = nil
-	for want, config := range map[string]client.Config{"Schema": {}, "NewBot": {Schema: protocol.MustDefine(botless), Bot: true}} {
+	for want, config := range map[string]client.Config{"Schema": {}, "NewBot": {Schema: testgame.MustDefine(botless), Bot: true}} {
 		config.Dial = func(*client.Attempt) { t.Errorf("it dialled with no %s", want) }
 		c := client.New(0, config)
 		c.Advance(0)

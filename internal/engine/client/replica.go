@@ -57,6 +57,9 @@ func NewReplica(schema *protocol.Schema, conn protocol.Conn, observe protocol.Ob
 	if schema.NewHooks != nil {
 		r.hooks = schema.NewHooks(r)
 	}
+	if r.hooks.Event == nil {
+		r.hooks.Event = r.animation.queueEvent
+	}
 	return r
 }
 
@@ -75,15 +78,8 @@ func (r *Replica) Applied() int64 { return r.counts.applied }
 // Input returns the input that the player holds.
 func (r *Replica) Input() any { return r.controls }
 
-// SetInput changes the controls. They show in the next view, and go out with the next input.
-// An input of another type than the game's makes Advance fail.
-func (r *Replica) SetInput(input any) {
-	if err := r.schema.Avatar.CheckInput(input); err != nil {
-		r.uplink.err = err
-		return
-	}
-	r.controls = input
-}
+// SetInput changes the held input. It shows in the next view, and is sent on the next tick.
+func (r *Replica) SetInput(input any) { r.controls = input }
 
 // Resume is Steer for controls that were held before this replica's first snapshot.
 func (r *Replica) Resume(held any) {

@@ -121,7 +121,7 @@ func (r *Replica) applySnapshot(now time.Duration) {
 	r.answered()
 	r.near = protocol.Reference{Epoch: m.Epoch, EpochTick: m.Tick, Tick: m.Tick, Projectile: m.LastProjectile}
 	r.received = &receivedDatagrams{}
-	r.decoder = motion.NewDecoder(r.settings.Codec.Format())
+	r.decoder = motion.NewDecoder(protocol.MotionFormat(r.settings.Codec))
 	r.heard = heardEvents{}
 	r.newestAt = now
 	r.counts.stateTick = m.Tick

@@ -127,7 +127,7 @@ func (r *Replica) applyEcho(now time.Duration, fate ReceiveResult) {
 // applySamples files those of an update or of a stream message. A new guess takes over from the old one by an ease.
 func (r *Replica) applySamples(now time.Duration) {
 	m := &r.message
-	moment, guessing := r.easeMoment(now), r.settings.Smoothing == protocol.Extrapolate
+	moment, guessing := r.easeMoment(now), r.settings.Smoothing == model.Extrapolate
 	for i := range m.Samples {
 		e := r.entities.mention(model.EntityID(m.Samples[i].ID), m.Tick)
 		if e == nil {
@@ -177,9 +177,9 @@ func (r *Replica) applyEvents(now time.Duration, fate ReceiveResult) {
 		for _, e := range r.message.Events[i] {
 			wanted := true
 			switch traits.Mode {
-			case protocol.Deduplicated:
+			case model.Deduplicated:
 				wanted = r.heard.isNews(&e)
-			case protocol.CreatesProjectile:
+			case model.CreatesProjectile:
 				r.near.Projectile = max(r.near.Projectile, e.Projectile)
 				// Those that are sent once are ordered, as a typical game's spawns are: the late ones are dropped.
 				wanted = fate == Applied || r.settings.ReliableEvents

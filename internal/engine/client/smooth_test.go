@@ -112,7 +112,7 @@ func TestTheBufferFollowsDelayJitterAndLoss(t *testing.T) {
 }
 
 func TestPredictionHoldsAtTheRewindLimit(t *testing.T) {
-	p := predictor{schema: protocol.MustDefine(testgame.NewTestGame()), reach: 5, stepping: func(model.Tick, any, any) {}, rewound: func(model.Tick, any) {}}
+	p := predictor{schema: testgame.MustDefine(testgame.NewTestGame()), reach: 5, stepping: func(model.Tick, any, any) {}, rewound: func(model.Tick, any) {}}
 	p.start(&protocol.OwnAvatar{100, testgame.Pawn{100, 100}})
 	for tick := model.Tick(101); tick <= 120; tick++ {
 		p.issue(tick, testgame.Push(1))
@@ -133,7 +133,7 @@ func TestInputsThatWereNeverIssuedPressNothing(t *testing.T) {
 	avatar.Adopt = func(testgame.Pawn, testgame.Push) testgame.Push { return idle }
 	game.Avatar = avatar
 
-	p := predictor{schema: protocol.MustDefine(game), reach: 5, stepping: func(model.Tick, any, any) {}, rewound: func(model.Tick, any) {}}
+	p := predictor{schema: testgame.MustDefine(game), reach: 5, stepping: func(model.Tick, any, any) {}, rewound: func(model.Tick, any) {}}
 	p.start(&protocol.OwnAvatar{100, testgame.Pawn{100, 100}})
 	for tick := model.Tick(100 - protocol.MaxRepeats); tick <= 100+protocol.MaxRepeats; tick++ {
 		if got := p.input(tick); got != idle {

@@ -36,6 +36,18 @@ type animation struct {
 	lossMarks  [2]Loss        // the count one and two periods ago
 	markedAt   time.Duration
 	avatarEase model.Point
+	// The game's events: those of the current frame, and those that wait for the next frame.
+	events, nextEvents []protocol.GameEvent
+}
+
+// maxFrameEvents bounds the events that wait while the game renders no frames.
+const maxFrameEvents = 4096
+
+// queueEvent keeps an event for the next frame's view.
+func (a *animation) queueEvent(_ time.Duration, e protocol.GameEvent) {
+	if len(a.nextEvents) < maxFrameEvents {
+		a.nextEvents = append(a.nextEvents, e)
+	}
 }
 
 // recentLoss returns the share that was lost in the last one or two periods.
@@ -66,7 +78,7 @@ func (r *Replica) easeMoment(now time.Duration) model.FracTick {
 // SpriteTime returns the time at which entities are shown, which interpolation holds back.
 func (r *Replica) SpriteTime(now time.Duration) model.FracTick {
 	moment := r.ViewTime(now)
-	if r.settings.Smoothing != protocol.Interpolate {
+	if r.settings.Smoothing != model.Interpolate {
 		return moment
 	}
 	if r.settings.ClockSync {
@@ -78,12 +90,13 @@ func (r *Replica) SpriteTime(now time.Duration) model.FracTick {
 // Animate moves the picture on to a new frame. Call it once before each frame's View.
 func (r *Replica) Animate(now time.Duration) {
 	a := &r.animation
+	a.events, a.nextEvents = a.nextEvents, a.events[:0]
 	if !r.Ready() || now <= a.at {
 		return
 	}
 	elapsed := now - a.at
 	a.at = now
-	if r.settings.Smoothing == protocol.Interpolate && r.clock.ready() {
+	if r.settings.Smoothing == model.Interpolate && r.clock.ready() {
 		r.adaptBuffer(now, elapsed)
 	}
 	left := func(ease time.Duration) float64 { return math.Exp(-float64(elapsed) / float64(ease)) }
@@ -109,7 +122,7 @@ func (r *Replica) Animate(now time.Duration) {
 		default:
 			e.ease = e.ease.Scale(keepForecast)
 		}
-		if r.settings.Smoothing == protocol.Chase {
+		if r.settings.Smoothing == model.Chase {
 			e.Pos = e.Pos.Lerp(e.track.back(0).pos, chase)
 		}
 		e.Pos, e.Angle = r.place(e, moment)
@@ -135,11 +148,11 @@ func (r *Replica) place(e *entity, moment model.FracTick) (model.Point, model.An
 	}
 	newest := e.track.back(0)
 	switch r.settings.Smoothing {
-	case protocol.Extrapolate:
+	case model.Extrapolate:
 		return r.guess(e, moment).Add(e.ease), newest.angle
-	case protocol.Interpolate:
+	case model.Interpolate:
 		return e.track.interpolate(moment, r.settings.UpdateInterval())
-	case protocol.Chase:
+	case model.Chase:
 		return e.Pos, newest.angle
 	default:
 		return newest.pos, newest.angle
@@ -201,7 +214,7 @@ func (r *Replica) View(now time.Duration, v *protocol.View) {
 	}
 	*v = protocol.View{
 		Time: r.ViewTime(now), Seat: r.welcome.Seat, Sprites: slices.Grow(v.Sprites[:0], len(r.entities.roster)),
-		Global: r.stream.Global, Avatar: r.predictor.avatar(), Input: r.controls, Scene: v.Scene,
+		Global: r.stream.Global, Avatar: r.predictor.avatar(), Input: r.controls, Events: r.animation.events, Scene: v.Scene,
 	}
 	moment := r.SpriteTime(now)
 	placed := moment == r.animation.moment && r.counts.applied == r.animation.applied

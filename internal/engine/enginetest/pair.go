@@ -62,7 +62,7 @@ func NewCustomPair(tb testing.TB, game protocol.Game, profile string, changes ma
 	}
 	p := &Pair{tb: tb, Down: fakeConn{budget: 30_000}, Up: fakeConn{budget: 100}}
 	game.NewHooks = p.Scene.Hooks
-	p.Schema, p.Flares = protocol.MustDefine(game), testgame.Flares{}
+	p.Schema, p.Flares = testgame.MustDefine(game), testgame.Flares{}
 	p.Frame = protocol.Frame{Tick: 100, Avatars: []any{testgame.Pawn{400, 500}, testgame.Pawn{}}, Global: testgame.Score{}, Projectiles: p.Flares}
 	p.Spawn(testgame.PawnKind)
 	p.Sender = host.NewSender(p.Schema, protocol.Welcome{Host: "h", Settings: settings}, &p.Down, func(protocol.Event) {})
@@ -95,7 +95,7 @@ func (p *Pair) Spawn(kind int32) *model.Entity {
 }
 
 // Light opens a subject on the next step.
-func (p *Pair) Light(id protocol.ProjectileID, value testgame.Tone) {
+func (p *Pair) Light(id model.ProjectileID, value testgame.Tone) {
 	p.Flares[id] = value
 	p.Frame.Events = append(p.Frame.Events, testgame.Flare(id, value))
 }

@@ -50,7 +50,7 @@ func (q *eventQueue) collect(schema *protocol.Schema, f *protocol.Frame) error {
 		}
 		e.Expires = min(e.Expires, f.Tick+protocol.MaxEventLife*second)
 		item := queuedEvent{GameEvent: e, bytes: traits.Bytes, repeat: protocol.SlowRepeat}
-		if e.Urgent && traits.Mode != protocol.UpdatesProjectile {
+		if e.Urgent && traits.Mode != model.UpdatesProjectile {
 			item.repeat = quickRepeat
 		}
 		if item.bytes == 0 {

@@ -79,7 +79,7 @@ func TestEventsThatOverflowADatagramGoInTheNextOfTheSameUpdate(t *testing.T) {
 	// The events are large, so that a datagram with no room for another is far from full.
 	const events, eventBytes = 30, 50
 	game := testgame.NewTestGame()
-	game.Events[testgame.ChimeEvent] = protocol.EventOf[testgame.Tone]{Name: "chime", Mode: protocol.Deduplicated, Code: func(c *wire.Coder, v *testgame.Tone, _ model.Tick) {
+	game.Events[testgame.ChimeEvent] = protocol.EventOf[testgame.Tone]{Name: "chime", Mode: model.Deduplicated, Code: func(c *wire.Coder, v *testgame.Tone, _ model.Tick) {
 		for range eventBytes {
 			wire.Enum(c, v, 256)
 		}

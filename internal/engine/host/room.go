@@ -132,7 +132,7 @@ func (r *Room) retune() {
 	if settings == nil || r.game.SmokeTest {
 		return
 	}
-	if source, heeds := r.source.(protocol.SettingsListener); heeds && *settings != r.game.Settings {
+	if source, heeds := r.source.Frame().World.(protocol.SettingsListener); heeds && *settings != r.game.Settings {
 		source.SettingsChanged(*settings)
 	}
 	r.game.Settings = *settings
@@ -154,7 +154,6 @@ func (r *Room) stepSource() error {
 		r.pilots[at] = r.pilot(model.Seat(at), before)
 	}
 	r.expireSeats(before.Paused || protocol.Unattended(r.pilots))
-	before.Kills, before.Events = before.Kills[:0], before.Events[:0]
 	r.source.Step(r.pilots)
 	frame := r.source.Frame()
 	if frame.Tick != due {

@@ -36,7 +36,7 @@ func withFirstSource(change func(protocol.World) protocol.World) func(*host.Conf
 			}
 			return sound(room)
 		}
-		c.Schema = protocol.MustDefine(game)
+		c.Schema = testgame.MustDefine(game)
 	}
 }
 
@@ -45,7 +45,6 @@ func TestAFaultOfTheGameEndsItsRoomOnlyAndIsNamed(t *testing.T) {
 		"a bug in the rules": func(*protocol.Frame) { panic("a bug in the rules") },
 		"the frame of tick 9 is followed by that of tick 11": func(f *protocol.Frame) { f.Tick++ },
 		"the frame of tick 9 is followed by that of tick 9":  func(f *protocol.Frame) { f.Tick-- },
-		"tick 10: seat 1: the avatar has the type int":       func(f *protocol.Frame) { f.Avatars[1] = 7 },
 		"tick 10 cannot be sent: the presence is 9":          func(f *protocol.Frame) { f.Global = testgame.Board{{Presence: 9}} },
 	} {
 		t.Run(want, func(t *testing.T) {

@@ -166,7 +166,7 @@ func (s *Sender) openEpoch(f *protocol.Frame) {
 	s.observe(&EpochStarted{s.near.Epoch, f.Tick, s.reopen.Value})
 	s.reopen.Present, s.confirmed = false, false
 	s.round = f.Round
-	s.encoder = motion.NewEncoder(s.settings.Codec.Format(), protocol.ToTenths(s.settings.Threshold), protocol.PathPace(s.schema.TickRate))
+	s.encoder = motion.NewEncoder(protocol.MotionFormat(s.settings.Codec), protocol.ToTenths(s.settings.Threshold), protocol.PathPace(s.schema.TickRate))
 	s.roster = entityTable{schema: s.schema, predicted: s.settings.PredictedSeat(s.welcome.Seat), lookAhead: s.settings.LookAhead, pathsDue: true}
 	s.datagrams, s.events = sentDatagrams{}, eventQueue{}
 }
@@ -183,7 +183,7 @@ func (s *Sender) sendSnapshot(f *protocol.Frame) {
 	m.Samples = s.roster.placeSpawns(f, m.Changes, m.Samples, true)
 	if f.Projectiles != nil {
 		m.LastProjectile = f.Projectiles.NewestID()
-		for _, e := range f.Projectiles.Live(nil) {
+		for _, e := range f.Projectiles.Live() {
 			if err := s.schema.CheckLiveProjectile(&e, f); err != nil {
 				s.fail(f.Tick, err)
 				return
@@ -199,7 +199,7 @@ func (s *Sender) sendSnapshot(f *protocol.Frame) {
 func (s *Sender) sendDelta(f *protocol.Frame, room int) int {
 	m := &s.message
 	m.Reset(protocol.Envelope{Channel: protocol.Stream, Tick: f.Tick})
-	allShields := s.settings.Codec == protocol.Float && shieldShare*floatShieldBytes*s.roster.shielded <= room
+	allShields := s.settings.Codec == model.Float && shieldShare*floatShieldBytes*s.roster.shielded <= room
 	m.Changes = s.roster.catchUp(f, m.Changes, allShields)
 	m.Samples = s.roster.placeSpawns(f, m.Changes, m.Samples, false)
 	if f.Global != s.stream.Global {

@@ -155,7 +155,7 @@ func TestAnEventThatIsTooLargeIsNamed(t *testing.T) {
 	game := testgame.NewTestGame()
 	game.Events[testgame.ChimeEvent] = protocol.EventOf[string]{Name: "chat", Code: func(c *wire.Coder, text *string, _ model.Tick) { c.Text(text, 200) }}
 	p := enginetest.NewPair(t, "predictive")
-	p.Sender = host.NewSender(protocol.MustDefine(game), p.Sender.Welcome(), &p.Down, func(protocol.Event) {})
+	p.Sender = host.NewSender(testgame.MustDefine(game), p.Sender.Welcome(), &p.Down, func(protocol.Event) {})
 	p.Step()
 	p.Frame.Tick++
 	p.Frame.Events = []protocol.GameEvent{{Type: testgame.ChimeEvent, Value: strings.Repeat("a", protocol.MaxEventBytes)}}
@@ -168,14 +168,11 @@ type listing struct {
 	event protocol.GameEvent
 }
 
-func (l listing) Live(events []protocol.GameEvent) []protocol.GameEvent {
-	return append(events, l.event)
-}
+func (l listing) Live() []protocol.GameEvent { return []protocol.GameEvent{l.event} }
 
 func TestALastingEventIsCheckedToo(t *testing.T) {
 	for want, event := range map[string]protocol.GameEvent{
-		"has the type int": {Type: testgame.FlareEvent, Projectile: 1, Value: 3},
-		"has the type 9":   {Type: 9, Projectile: 1, Value: testgame.Tone(1)},
+		"does not list":    {Type: 9, Projectile: 1, Value: testgame.Tone(1)},
 		"opens no subject": {Type: testgame.ChimeEvent, Projectile: 1, Value: testgame.Tone(1)},
 	} {
 		p := enginetest.NewPair(t, protocol.DefaultProfile)

@@ -92,6 +92,18 @@ func (c *Client) Start() {
 // Joined is closed once the first snapshot has come.
 func (c *Client) Joined() <-chan struct{} { return c.joined }
 
+// AwaitJoin waits for the first snapshot. It returns why the client stopped or ctx ended, if either came first.
+func (c *Client) AwaitJoin(ctx context.Context) error {
+	select {
+	case <-c.joined:
+		return nil
+	case <-c.done:
+		return c.Err()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
 // Done is closed once the client has stopped.
 func (c *Client) Done() <-chan struct{} { return c.done }
 

@@ -10,7 +10,6 @@ import (
 
 	"ghostfire/internal/engine/client"
 	"ghostfire/internal/engine/live"
-	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/engine/testgame"
 	"ghostfire/snapshot/model"
 	"ghostfire/transport"
@@ -126,7 +125,7 @@ func TestAClientOfAnotherVersionOfTheGameIsRefused(t *testing.T) {
 	inRig(t, func(t *testing.T, r *rig) {
 		game := testgame.Game(tickRate, 2)
 		game.Version++
-		newer := protocol.MustDefine(game)
+		newer := testgame.MustDefine(game)
 		p := r.join(helloOf("a", ""), func(_ *player, c *live.ClientConfig) { c.Client.Schema = newer })
 		wantError(t, p, fmt.Sprintf("the host speaks version %d and the client version %d", schema.WireVersion(), newer.WireVersion()))
 		if !errors.Is(p.Err(), transport.ErrVersion) || r.Stats().Rooms > 0 {

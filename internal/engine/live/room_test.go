@@ -138,7 +138,7 @@ func TestJoinsAndRefusalsHaveTheirAddressAndCause(t *testing.T) {
 		r.join(helloOf("stranger", ""), func(_ *player, c *live.ClientConfig) {
 			game := testgame.Game(tickRate, 2)
 			game.Version++
-			c.Client.Schema = protocol.MustDefine(game)
+			c.Client.Schema = testgame.MustDefine(game)
 		})
 		r.mu.Lock()
 		defer r.mu.Unlock()

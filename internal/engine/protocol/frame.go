@@ -29,8 +29,8 @@ type Frame struct {
 
 	// Projectiles is needed only with events that open them.
 	Projectiles Projectiles
-	// GameFrame is whatever the game wants its own observers and checks to have. The engine does not look at it.
-	GameFrame any
+	// World is the value that the game's NewWorld returned. The game's own checks and observers read it.
+	World any
 
 	Relayed []RelayedSteps // by seat
 }
@@ -42,7 +42,7 @@ type GameEvent struct {
 	// Tick is set by the engine: when a numbered event happened, or for another the tick of its message.
 	Tick model.Tick
 	// Projectile is needed if the type opens or amends one.
-	Projectile ProjectileID
+	Projectile model.ProjectileID
 	// Expires is the last tick on which it is worth sending; a second on if it is 0.
 	Expires model.Tick
 	// Urgent events go first, and the checksum of subjects covers them.
@@ -51,15 +51,12 @@ type GameEvent struct {
 	Ordinal int // among the events of its tick
 }
 
-// ProjectileID names what an event has opened. Ids rise from 1.
-type ProjectileID uint64
-
 // Projectiles is what events have opened, as of a frame.
 type Projectiles interface {
-	// Live appends an event that opens each subject that lasts, as it is now, by rising id.
-	Live([]GameEvent) []GameEvent
+	// Live returns an event that opens each subject that lasts, as it is now, by rising id.
+	Live() []GameEvent
 	// NewestID returns the last id that has been given out.
-	NewestID() ProjectileID
+	NewestID() model.ProjectileID
 	// Checksum is a checksum of the urgent ones, which [Hooks.Sum] must match.
 	Checksum() uint16
 }
@@ -68,14 +65,6 @@ type Projectiles interface {
 func (s *Schema) CheckFrame(f *Frame) error {
 	if len(f.Avatars) != s.Seats {
 		return fmt.Errorf("the frame has %d avatars, and the game %d seats", len(f.Avatars), s.Seats)
-	}
-	for seat, avatar := range f.Avatars {
-		if err := s.Avatar.checkAvatar(avatar); err != nil {
-			return fmt.Errorf("seat %d: %w", seat, err)
-		}
-	}
-	if err := s.Global.check(f.Global); err != nil {
-		return err
 	}
 	for i := range f.Events {
 		if err := s.checkEvent(&f.Events[i], f); err != nil {
@@ -87,19 +76,19 @@ func (s *Schema) CheckFrame(f *Frame) error {
 
 func (s *Schema) checkEvent(e *GameEvent, f *Frame) error {
 	if e.Type < 0 || e.Type >= len(s.Events) {
-		return fmt.Errorf("an event has the type %d, and the game has %d types", e.Type, len(s.Events))
+		return fmt.Errorf("an event has the type %T, which Game.Events does not list", e.Value)
 	}
 	if t := s.EventTypes[e.Type]; t.hasSubject() && (e.Projectile == 0 || f.Projectiles == nil) {
 		return fmt.Errorf("the event %s needs a Subject, and its frame needs Subjects", t.Name)
 	}
-	return s.Events[e.Type].check(e.Value)
+	return nil
 }
 
 func (s *Schema) CheckLiveProjectile(e *GameEvent, f *Frame) error {
 	if err := s.checkEvent(e, f); err != nil {
 		return err
 	}
-	if t := s.EventTypes[e.Type]; t.Mode != CreatesProjectile {
+	if t := s.EventTypes[e.Type]; t.Mode != model.CreatesProjectile {
 		return fmt.Errorf("the event %s is listed as lasting, and opens no subject", t.Name)
 	}
 	return nil

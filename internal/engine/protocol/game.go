@@ -70,25 +70,10 @@ type EventOf[E any] struct {
 	Name string
 	// Code is given the tick of the message, to code other ticks against.
 	Code func(c *wire.Coder, event *E, tick model.Tick)
-	Mode EventMode
+	Mode model.EventMode
 	// Bytes, if set, is a bound on an event's size, which spares measuring each.
 	Bytes int
 }
-
-// EventMode says how a client tells an event from its repeats.
-type EventMode uint8
-
-// The identities. With all but the first, the game's hook hears the repeats too.
-const (
-	// Deduplicated events are heard once at most: a snapshot drops those that are on their way.
-	Deduplicated EventMode = iota
-	// Repeating events spare the bits of a number.
-	Repeating
-	// CreatesProjectile announces a subject: a thing that then goes its way unsynced, as a bullet does. Snapshots list those that last.
-	CreatesProjectile
-	// UpdatesProjectile is news of a subject.
-	UpdatesProjectile
-)
 
 // RoomConfig is what a source is made for.
 type RoomConfig struct {
@@ -128,7 +113,7 @@ func Unattended(pilots []Player) bool {
 	return away
 }
 
-// SettingsListener is a source that heeds its room's settings, and so must hear when they change.
+// SettingsListener is a world that heeds its room's settings, and so must hear when they change.
 type SettingsListener interface{ SettingsChanged(Settings) }
 
 // Debugger is a source in which a simulation can bring about [Game.Twists], as faults.

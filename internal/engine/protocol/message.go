@@ -91,7 +91,7 @@ type Message struct {
 	Global         Optional[any]
 	TableChecksum  Optional[TableChecksum]
 	Welcome        Optional[Welcome]
-	LastProjectile ProjectileID // of a snapshot: what the short ids of updates are near
+	LastProjectile model.ProjectileID // of a snapshot: what the short ids of updates are near
 
 	counted int // bits that have been put down to a kind
 }
@@ -160,7 +160,7 @@ func (m *Message) About(id model.EntityID) (kinds []Kind) {
 }
 
 // AboutProjectile lists the kinds of event in which an update speaks of a subject.
-func (m *Message) AboutProjectile(id ProjectileID) (kinds []Kind) {
+func (m *Message) AboutProjectile(id model.ProjectileID) (kinds []Kind) {
 	for eventType, events := range m.Events {
 		if slices.ContainsFunc(events, func(e GameEvent) bool { return e.Projectile == id }) {
 			kinds = append(kinds, eventKind(eventType))

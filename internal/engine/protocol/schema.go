@@ -56,7 +56,7 @@ func Define(game Game) (*Schema, error) {
 		s.Scenarios = []model.Scenario{{}}
 	}
 	if err := cmp.Or(s.checkBasics(), s.defineFields(), s.defineEvents()); err != nil {
-		return nil, fmt.Errorf("the game cannot be synced: %w", err)
+		return nil, fmt.Errorf("invalid game: %w", err)
 	}
 	s.kindNames[KindAvatar] = s.Avatar.DisplayName()
 	if game.Global != nil {
@@ -69,41 +69,24 @@ func Define(game Game) (*Schema, error) {
 	s.AvatarBits = c.Offset()
 	s.Avatar.codeInput(c.Write(), &s.ZeroInput)
 	if c.Offset() > 8*MaxInputBytes || s.AvatarBits > 8*MaxAvatarBytes {
-		return nil, fmt.Errorf("the game cannot be synced: its input takes %d bytes and its avatar %d, and they may take %d and %d",
+		return nil, fmt.Errorf("invalid game: the input takes %d bytes and its avatar %d, and they may take %d and %d",
 			(c.Offset()+7)/8, (s.AvatarBits+7)/8, MaxInputBytes, MaxAvatarBytes)
 	}
 	return s, nil
 }
 
-// MustDefine is Define for a package's variable. It panics on an error.
-func MustDefine(game Game) *Schema {
-	s, err := Define(game)
-	if err != nil {
-		panic(err)
-	}
-	return s
-}
-
 func (g *Game) checkBasics() error {
 	switch {
 	case g.Version < 0:
-		return fmt.Errorf("its Version is %d: it must not be negative", g.Version)
+		return fmt.Errorf("Version is %d: it must not be negative", g.Version)
 	case g.TickRate < MinTickRate || g.TickRate > MaxTickRate:
-		return fmt.Errorf("its TickRate is %d: it must be from %d to %d", g.TickRate, MinTickRate, MaxTickRate)
+		return fmt.Errorf("TickRate is %d: it must be from %d to %d", g.TickRate, MinTickRate, MaxTickRate)
 	case g.Seats < 1 || g.Seats > MaxSeats:
-		return fmt.Errorf("its Seats is %d: it must be from 1 to %d", g.Seats, MaxSeats)
-	case g.Avatar == nil:
-		return errors.New("its Avatar is missing")
-	case g.Avatar.missing() != "":
-		return fmt.Errorf("its Avatar.%s is missing", g.Avatar.missing())
-	case !g.Global.complete():
-		return errors.New("its Global.Code is missing")
+		return fmt.Errorf("Players is %d: it must be from 1 to %d", g.Seats, MaxSeats)
 	case (g.LookAhead != 0) != (g.Precomputed != nil):
-		return errors.New("it has one of LookAhead and Settled, which need each other")
+		return errors.New("LookAhead and Precomputed must be set together")
 	case g.LookAhead < 0 || g.LookAhead > MaxExtrapolation(g.TickRate):
-		return fmt.Errorf("its LookAhead is %d: it must be from 1 to %d", g.LookAhead, MaxExtrapolation(g.TickRate))
-	case g.NewWorld == nil:
-		return errors.New("its NewSource is missing")
+		return fmt.Errorf("LookAhead is %d: it must be from 1 to %d", g.LookAhead, MaxExtrapolation(g.TickRate))
 	default:
 		return nil
 	}
@@ -111,7 +94,7 @@ func (g *Game) checkBasics() error {
 
 func (s *Schema) defineFields() error {
 	if len(s.Fields) > model.MaxFields {
-		return fmt.Errorf("its Fields has %d, and may have %d", len(s.Fields), model.MaxFields)
+		return fmt.Errorf("Fields has %d, and may have %d", len(s.Fields), model.MaxFields)
 	}
 	for role := range s.Roles {
 		s.Roles[role] = slices.IndexFunc(s.Fields, func(f model.Field) bool { return f.Role == model.Role(role) })
@@ -120,7 +103,7 @@ func (s *Schema) defineFields() error {
 	for i, f := range s.Fields {
 		switch {
 		case f.Name == "":
-			return fmt.Errorf("its Fields[%d] has no Name", i)
+			return fmt.Errorf("Fields[%d] has no Name", i)
 		case f.Max <= f.Min:
 			return fmt.Errorf("the field %s needs a Max above its Min, which is %d", f.Name, f.Min)
 		case f.Role >= RoleCount || f.Role != model.PlainField && s.Roles[f.Role] != i:
@@ -149,14 +132,14 @@ func (s *Schema) defineFields() error {
 
 func (s *Schema) defineEvents() error {
 	if len(s.Events) > MaxEventTypes {
-		return fmt.Errorf("its Events has %d, and may have %d", len(s.Events), MaxEventTypes)
+		return fmt.Errorf("Events has %d, and may have %d", len(s.Events), MaxEventTypes)
 	}
 	for i, event := range s.Events {
-		if event == nil || event.Traits().Name == "" || !event.Traits().complete {
-			return fmt.Errorf("its Events[%d] needs a Name and a Code", i)
+		if event.Traits().Name == "" || !event.Traits().complete {
+			return fmt.Errorf("Events[%d] needs a Name and a Code", i)
 		}
-		if t := event.Traits(); t.Mode > UpdatesProjectile || t.Bytes < 0 || t.Bytes > MaxEventBytes {
-			return fmt.Errorf("the event %s has an unknown Identity, or Bytes beyond %d", t.Name, MaxEventBytes)
+		if t := event.Traits(); t.Mode > model.UpdatesProjectile || t.Bytes < 0 || t.Bytes > MaxEventBytes {
+			return fmt.Errorf("the event %s has an unknown Mode, or Bytes beyond %d", t.Name, MaxEventBytes)
 		}
 		s.EventTypes = append(s.EventTypes, event.Traits())
 		s.kindNames[eventKind(i)] = event.Traits().Name

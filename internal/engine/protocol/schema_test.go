@@ -25,23 +25,16 @@ func TestDefineNamesWhatAGameLacks(t *testing.T) {
 	}
 	for want, spoil := range map[string]func(*protocol.Game){
 		"TickRate is 19: it must be from 20 to 90": func(g *protocol.Game) { g.TickRate = protocol.MinTickRate - 1 },
-		"TickRate is 91":                      func(g *protocol.Game) { g.TickRate = protocol.MaxTickRate + 1 },
-		"Seats is 0: it must be from 1 to 16": func(g *protocol.Game) { g.Seats = 0 },
-		"Seats is 17":                         func(g *protocol.Game) { g.Seats = protocol.MaxSeats + 1 },
-		"Avatar is missing":                   func(g *protocol.Game) { g.Avatar = nil },
-		"Avatar.CodeInput is missing":         avatar(func(a *protocol.Avatar[testgame.Push, testgame.Pawn]) { a.CodeInput = nil }),
-		"Avatar.Code is missing":              avatar(func(a *protocol.Avatar[testgame.Push, testgame.Pawn]) { a.Code = nil }),
-		"Avatar.Step is missing":              avatar(func(a *protocol.Avatar[testgame.Push, testgame.Pawn]) { a.Step = nil }),
-		"Avatar.Place is missing":             avatar(func(a *protocol.Avatar[testgame.Push, testgame.Pawn]) { a.Pose = nil }),
-		"Global.Code is missing":              func(g *protocol.Game) { g.Global = protocol.Global[testgame.Score]{} },
-		"Version is -1":                       func(g *protocol.Game) { g.Version = -1 },
-		"its input takes 41 bytes": avatar(func(a *protocol.Avatar[testgame.Push, testgame.Pawn]) {
+		"TickRate is 91":                        func(g *protocol.Game) { g.TickRate = protocol.MaxTickRate + 1 },
+		"Players is 0: it must be from 1 to 16": func(g *protocol.Game) { g.Seats = 0 },
+		"Players is 17":                         func(g *protocol.Game) { g.Seats = protocol.MaxSeats + 1 },
+		"Version is -1":                         func(g *protocol.Game) { g.Version = -1 },
+		"the input takes 41 bytes": avatar(func(a *protocol.Avatar[testgame.Push, testgame.Pawn]) {
 			a.CodeInput = func(c *wire.Coder, _ *testgame.Push) { c.Text(new(strings.Repeat("x", 39)), 39) }
 		}),
-		"puff has an unknown Identity": func(g *protocol.Game) {
+		"puff has an unknown Mode": func(g *protocol.Game) {
 			g.Events[1] = protocol.EventOf[testgame.Tone]{Name: "puff", Code: func(*wire.Coder, *testgame.Tone, model.Tick) {}, Mode: 9}
 		},
-		"NewSource is missing": func(g *protocol.Game) { g.NewWorld = nil },
 
 		"Fields has 13, and may have 12":           func(g *protocol.Game) { g.Fields = slices.Repeat(g.Fields[testgame.TeamField:], model.MaxFields+1) },
 		"Fields[1] has no Name":                    func(g *protocol.Game) { g.Fields[testgame.PhaseField].Name = "" },
@@ -53,7 +46,6 @@ func TestDefineNamesWhatAGameLacks(t *testing.T) {
 		},
 
 		"Events has 7, and may have 6":      func(g *protocol.Game) { g.Events = slices.Repeat(g.Events[:1], protocol.MaxEventTypes+1) },
-		"Events[0] needs a Name and a Code": func(g *protocol.Game) { g.Events[0] = nil },
 		"Events[1] needs a Name and a Code": func(g *protocol.Game) { g.Events[1] = protocol.EventOf[testgame.Tone]{Name: "puff"} },
 		"Events[2] needs a Name and a Code": func(g *protocol.Game) {
 			g.Events[2] = protocol.EventOf[testgame.Tone]{Code: func(*wire.Coder, *testgame.Tone, model.Tick) {}}
@@ -86,13 +78,10 @@ func TestCheckFrameNamesWhatIsWrong(t *testing.T) {
 		return func(f *protocol.Frame) { f.Events = []protocol.GameEvent{e} }
 	}
 	for want, spoil := range map[string]func(*protocol.Frame){
-		"the frame has 1 avatars, and the game 2 seats":                               func(f *protocol.Frame) { f.Avatars = f.Avatars[:1] },
-		"seat 1: the avatar has the type *testgame.Pawn, and must have testgame.Pawn": func(f *protocol.Frame) { f.Avatars[1] = &testgame.Pawn{} },
-		"the global state has the type <nil>, and must have testgame.Score":           func(f *protocol.Frame) { f.Global = nil },
+		"the frame has 1 avatars, and the game 2 seats": func(f *protocol.Frame) { f.Avatars = f.Avatars[:1] },
 
-		"an event has the type 4, and the game has 4 types":             event(protocol.GameEvent{Type: 4}),
-		"an event has the type -1":                                      event(protocol.GameEvent{Type: -1}),
-		"chime has the type int, and must have testgame.Tone":           event(protocol.GameEvent{Type: testgame.ChimeEvent, Value: 1}),
+		"the type <nil>, which Game.Events does not list":               event(protocol.GameEvent{Type: 4}),
+		"which Game.Events does not list":                               event(protocol.GameEvent{Type: -1}),
 		"the event dim needs a Subject":                                 event(protocol.GameEvent{Type: testgame.DimEvent, Value: testgame.Tone(1)}),
 		"the event flare needs a Subject, and its frame needs Subjects": func(f *protocol.Frame) { f.Events, f.Projectiles = []protocol.GameEvent{testgame.Flare(1, 1)}, nil },
 
@@ -109,7 +98,4 @@ func TestCheckFrameNamesWhatIsWrong(t *testing.T) {
 		spoil(&p.Frame)
 		enginetest.WantError(t, p.Schema.CheckFrame(&p.Frame), want)
 	}
-	game := testgame.NewTestGame()
-	game.Global = nil
-	enginetest.WantError(t, protocol.MustDefine(game).CheckFrame(&enginetest.NewPair(t, "predictive").Frame), "a global state of type testgame.Score, and the game defines none")
 }

@@ -16,7 +16,7 @@ func TestSettingsAreChangedByName(t *testing.T) {
 	base, _ := protocol.Profile(protocol.DefaultProfile, testgame.TickRate)
 	got, err := base.With(map[string]string{"update_rate": "15", "snapshot_size": "256", "interp_buffer": "3", "max_rewind": "5", "safe_volleys": "off"})
 	want := base
-	want.UpdateRate, want.FarRate, want.SnapshotSize, want.Smoothing, want.MaxRewind, want.ReliableEvents = 15, 15, 256, protocol.Interpolate, 5, false
+	want.UpdateRate, want.FarRate, want.SnapshotSize, want.Smoothing, want.MaxRewind, want.ReliableEvents = 15, 15, 256, model.Interpolate, 5, false
 	want.LookAhead = false // it goes with extrapolation
 	if err != nil || got != want {
 		t.Errorf("got %+v, %v", got, err)

@@ -14,8 +14,8 @@ type Settings struct {
 	Profile        string
 	TickRate       model.Rate // the game's, which is no setting
 	UpdateRate     int
-	Codec          Codec
-	Smoothing      Smoothing
+	Codec          model.Codec
+	Smoothing      model.Smoothing
 	Prediction     bool
 	ClockSync      bool
 	InterpBuffer   int
@@ -28,32 +28,13 @@ type Settings struct {
 	LookAhead      bool // updates carry settled paths, and the courses of other players; only with Extrapolate
 }
 
-// Codec says how motion, health and shields are written.
-type Codec string
-
-// The codecs.
-const (
-	Float  Codec = "float"  // everything, every time, as 32-bit words
-	Packed Codec = "packed" // only news, against acked state
-)
-
-func (c Codec) Format() motion.Format {
-	if c == Float {
+// MotionFormat returns the motion codec's format for a codec setting.
+func MotionFormat(c model.Codec) motion.Format {
+	if c == model.Float {
 		return motion.Float
 	}
 	return motion.Packed
 }
-
-// Smoothing says where entities are drawn between samples.
-type Smoothing string
-
-// The ways to smooth.
-const (
-	NoSmoothing Smoothing = "none"
-	Chase       Smoothing = "chase"
-	Interpolate Smoothing = "interpolate"
-	Extrapolate Smoothing = "extrapolate"
-)
 
 // DefaultProfile is the best one.
 const DefaultProfile = "predictive"
@@ -64,11 +45,11 @@ const everyTick = 0
 // profiles gives a value even where it has no effect, for when another setting is changed.
 var profiles = [...]Settings{
 	// name, tick rate, update rate, codec, smoothing, prediction, clock, buffer, chase, threshold, cap, far, rewind, safe, ahead
-	{"naive", everyTick, 10, Float, NoSmoothing, false, false, 3, 18, 0, 0, 10, 45, false, false},
-	{"classic", everyTick, everyTick, Float, Chase, true, true, 3, 18, 0, 0, everyTick, 45, false, false},
-	{"buffered", everyTick, 15, Packed, Interpolate, true, true, 3, 18, 0.5, 256, 5, 5, true, false},
-	{"mobile", everyTick, 10, Packed, Interpolate, true, true, 4, 18, 2, 256, 5, 5, true, false},
-	{DefaultProfile, everyTick, everyTick, Packed, Extrapolate, true, true, 3, 18, 0, 0, everyTick, 45, true, true},
+	{"naive", everyTick, 10, model.Float, model.NoSmoothing, false, false, 3, 18, 0, 0, 10, 45, false, false},
+	{"classic", everyTick, everyTick, model.Float, model.Chase, true, true, 3, 18, 0, 0, everyTick, 45, false, false},
+	{"buffered", everyTick, 15, model.Packed, model.Interpolate, true, true, 3, 18, 0.5, 256, 5, 5, true, false},
+	{"mobile", everyTick, 10, model.Packed, model.Interpolate, true, true, 4, 18, 2, 256, 5, 5, true, false},
+	{DefaultProfile, everyTick, everyTick, model.Packed, model.Extrapolate, true, true, 3, 18, 0, 0, everyTick, 45, true, true},
 }
 
 // Profiles lists the profiles' names.

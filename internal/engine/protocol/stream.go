@@ -47,7 +47,7 @@ type StreamState struct {
 	seq       Seq
 	Tick      model.Tick
 	Global    any
-	codec     Codec
+	codec     model.Codec
 	lookAhead bool
 }
 
@@ -119,12 +119,12 @@ func (m *Message) codePlaces(c *wire.Coder, lookAhead bool) {
 
 func (m *Message) codeSnapshotRest(c *wire.Coder) {
 	codeOptional(c, &m.Avatar, func(own *OwnAvatar) { m.codeAvatar(c, own) })
-	wire.Uint(c, &m.LastProjectile, 8, ProjectileID(maxEntityID))
+	wire.Uint(c, &m.LastProjectile, 8, model.ProjectileID(maxEntityID))
 	for i, traits := range m.Schema.EventTypes {
-		if traits.Mode != CreatesProjectile {
+		if traits.Mode != model.CreatesProjectile {
 			continue
 		}
-		var previous ProjectileID
+		var previous model.ProjectileID
 		wire.List(c, &m.Events[i], MaxProjectiles, func(e *GameEvent) {
 			codeRising(c, &e.Projectile, &previous, 2)
 			m.codeEvent(c, e, i)
@@ -141,11 +141,11 @@ func codeRising[T ~uint64](c *wire.Coder, id, previous *T, order uint) {
 	*previous = *id
 }
 
-func (s *Schema) codeChange(c *wire.Coder, change *Change, previous model.EntityID, codec Codec) {
+func (s *Schema) codeChange(c *wire.Coder, change *Change, previous model.EntityID, codec model.Codec) {
 	kind := slices.Index(s.ChangeKinds, change.Kind)
 	wire.Enum(c, &kind, len(s.ChangeKinds))
 	change.Kind = s.ChangeKinds[kind]
-	asWords := codec == Float && s.CarriesShield(change.Kind)
+	asWords := codec == model.Float && s.CarriesShield(change.Kind)
 	if asWords {
 		wire.Uint(c, &change.ID, motion.WordOrder, maxEntityID)
 		c.Require(change.ID >= previous)

@@ -2,7 +2,6 @@ package protocol
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 
 	"ghostfire/snapshot/model"
@@ -12,10 +11,7 @@ import (
 // AvatarType is an [Avatar] of any types.
 type AvatarType interface {
 	DisplayName() string
-	missing() string // a function that must be given and is not, if any
 	zero() (input, avatar any)
-	CheckInput(any) error
-	checkAvatar(any) error
 	codeInput(*wire.Coder, *any)
 	code(*wire.Coder, *any)
 	Move(avatar any, tick model.Tick, input any) any
@@ -29,24 +25,7 @@ type AvatarType interface {
 
 func (t Avatar[I, A]) DisplayName() string { return cmp.Or(t.Name, "avatar") }
 
-func (t Avatar[I, A]) missing() string {
-	switch {
-	case t.CodeInput == nil:
-		return "CodeInput"
-	case t.Code == nil:
-		return "Code"
-	case t.Step == nil:
-		return "Step"
-	case t.Pose == nil:
-		return "Place"
-	default:
-		return ""
-	}
-}
-
 func (Avatar[I, A]) zero() (input, avatar any)         { return *new(I), *new(A) }
-func (Avatar[I, A]) CheckInput(v any) error            { return checkType[I]("the input", v) }
-func (Avatar[I, A]) checkAvatar(v any) error           { return checkType[A]("the avatar", v) }
 func (t Avatar[I, A]) codeInput(c *wire.Coder, v *any) { codeBoxed(c, v, t.CodeInput) }
 func (t Avatar[I, A]) code(c *wire.Coder, v *any)      { codeBoxed(c, v, t.Code) }
 
@@ -90,15 +69,11 @@ func (t Avatar[I, A]) TakeOver(avatar, held any) any {
 // GlobalType is a [Global] of any type.
 type GlobalType interface {
 	name() string
-	complete() bool
-	check(any) error
 	// code takes nil for the state before a snapshot.
 	code(c *wire.Coder, state *any, before any)
 }
 
-func (t Global[G]) name() string    { return cmp.Or(t.Name, "global") }
-func (t Global[G]) complete() bool  { return t.Code != nil }
-func (Global[G]) check(v any) error { return checkType[G]("the global state", v) }
+func (t Global[G]) name() string { return cmp.Or(t.Name, "global") }
 
 func (t Global[G]) code(c *wire.Coder, state *any, before any) {
 	earlier, _ := before.(G)
@@ -108,39 +83,29 @@ func (t Global[G]) code(c *wire.Coder, state *any, before any) {
 // noGlobal is for a game that has none.
 type noGlobal struct{ Global[struct{}] }
 
-func (noGlobal) complete() bool              { return true }
 func (noGlobal) code(*wire.Coder, *any, any) {}
-
-func (noGlobal) check(v any) error {
-	if v != nil {
-		return fmt.Errorf("the frame has a global state of type %T, and the game defines none", v)
-	}
-	return nil
-}
 
 // EventType is an [EventOf] any type.
 type EventType interface {
 	Traits() eventTraits
-	check(any) error
 	code(c *wire.Coder, event *any, tick model.Tick)
 	Equal(a, b any) bool
 }
 
 type eventTraits struct {
 	Name     string
-	Mode     EventMode
+	Mode     model.EventMode
 	Bytes    int
 	complete bool
 }
 
 func (t eventTraits) hasSubject() bool {
-	return t.Mode == CreatesProjectile || t.Mode == UpdatesProjectile
+	return t.Mode == model.CreatesProjectile || t.Mode == model.UpdatesProjectile
 }
 
 func (t EventOf[E]) Traits() eventTraits {
 	return eventTraits{t.Name, t.Mode, t.Bytes, t.Code != nil}
 }
-func (t EventOf[E]) check(v any) error { return checkType[E](t.Name, v) }
 
 func (t EventOf[E]) code(c *wire.Coder, event *any, tick model.Tick) {
 	codeBoxed(c, event, func(c *wire.Coder, e *E) { t.Code(c, e, tick) })
@@ -151,13 +116,6 @@ func (EventOf[E]) Equal(a, b any) bool {
 		return a == b
 	}
 	return reflect.DeepEqual(a, b)
-}
-
-func checkType[T any](what string, v any) error {
-	if _, ok := v.(T); !ok {
-		return fmt.Errorf("%s has the type %T, and must have %v", what, v, reflect.TypeFor[T]())
-	}
-	return nil
 }
 
 // codeBoxed writes a copy, so a coder that rounds as it goes cannot hide that it loses something.

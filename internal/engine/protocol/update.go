@@ -38,7 +38,7 @@ type Reference struct {
 	EpochTick  model.Tick
 	Seq        Seq
 	Tick       model.Tick
-	Projectile ProjectileID
+	Projectile model.ProjectileID
 }
 
 func (m *Message) CodeHeader(c *wire.Coder, near *Reference) {
@@ -81,7 +81,7 @@ func (m *Message) CodeParts(c *wire.Coder, near *Reference, welcome *Welcome) {
 	m.codeEvents(c, near.Projectile)
 	var id model.EntityID
 	wire.List(c, &m.Healths, maxListed, func(h *Health) {
-		if codec == Float {
+		if codec == model.Float {
 			wire.Uint(c, &h.ID, motion.WordOrder, maxEntityID)
 			codeFloat(c, &h.Value)
 		} else {
@@ -94,12 +94,12 @@ func (m *Message) CodeParts(c *wire.Coder, near *Reference, welcome *Welcome) {
 	codeOptional(c, &m.StateChecksum, func(sum *StateChecksum) { sum.code(c, m.Tick) })
 }
 
-func (m *Message) codeEvents(c *wire.Coder, near ProjectileID) {
+func (m *Message) codeEvents(c *wire.Coder, near model.ProjectileID) {
 	first := true // of the subjects, only that one's id is given in full
 	for i, traits := range m.Schema.EventTypes {
 		wire.List(c, &m.Events[i], maxListed, func(e *GameEvent) {
 			switch {
-			case traits.Mode == Deduplicated:
+			case traits.Mode == model.Deduplicated:
 				wire.Near(c, &e.Tick, m.Tick, 1)
 				c.Require(m.Tick-MaxEventLife*m.Schema.TickRate.Second() <= e.Tick && e.Tick <= m.Tick)
 				wire.Uint(c, &e.Ordinal, 0, math.MaxInt32)
@@ -119,7 +119,7 @@ func (m *Message) codeEvents(c *wire.Coder, near ProjectileID) {
 func (m *Message) codeEvent(c *wire.Coder, e *GameEvent, eventType int) {
 	traits := &m.Schema.EventTypes[eventType]
 	e.Type = eventType
-	if traits.Mode != Deduplicated {
+	if traits.Mode != model.Deduplicated {
 		e.Tick = m.Tick
 	}
 	m.Schema.Events[eventType].code(c, &e.Value, m.Tick)

@@ -14,9 +14,10 @@ type View struct {
 	Sprites []model.Sprite // by rising id. The player's own is where prediction has it
 	Own     model.EntityID // the player's own, or 0
 	Global  any
-	Avatar  any // the player's own, as predicted; nil for a watcher
-	Input   any // the input that the player holds
-	Scene   any // what [Hooks.View] has put there
+	Avatar  any         // the player's own, as predicted; nil for a watcher
+	Input   any         // the input that the player holds
+	Events  []GameEvent // that arrived since the previous frame, unless the game has an Event hook
+	Scene   any         // what [Hooks.View] has put there
 }
 
 // Sprite returns the one with an id, or nil.

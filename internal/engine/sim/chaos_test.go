@@ -9,7 +9,6 @@ import (
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/measure"
-	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/engine/testgame"
 )
 
@@ -18,7 +17,7 @@ var schema = testgame.Schema(45, 2)
 func TestSeedsDrawEveryKindOfFaultAndEndThemBeforeTheCalm(t *testing.T) {
 	kinds, game := map[fault.Kind]bool{}, testgame.Game(45, 2)
 	game.DebugCommands = []string{"end"}
-	schema := protocol.MustDefine(game)
+	schema := testgame.MustDefine(game)
 	for seed := range uint64(500) {
 		c := NewGenerator(seed, Constraints{Schema: schema}).Draw()
 		if !slices.Equal(c.Args(), NewGenerator(seed, Constraints{Schema: schema}).Draw().Args()) || c.Faults.End() > c.Duration-RecoveryLimit {

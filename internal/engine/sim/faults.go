@@ -59,7 +59,7 @@ func (s *Sim) restartAll() {
 
 func (s *Sim) twist(name string) {
 	for source := range s.server.host.Worlds {
-		if game, ok := source.(protocol.Debugger); ok {
+		if game, ok := source.Frame().World.(protocol.Debugger); ok {
 			game.RunDebugCommand(name)
 		}
 	}

@@ -50,7 +50,7 @@ const (
 )
 
 func NewTestGame() protocol.Game {
-	event := func(name string, identity protocol.EventMode) protocol.EventType {
+	event := func(name string, identity model.EventMode) protocol.EventType {
 		return protocol.EventOf[Tone]{Name: name, Mode: identity, Code: func(c *wire.Coder, v *Tone, _ model.Tick) { wire.Enum(c, v, 1000) }}
 	}
 	return protocol.Game{
@@ -78,28 +78,28 @@ func NewTestGame() protocol.Game {
 		},
 		Rotates: func(f *model.Fields) bool { return f[KindField] != BossKind },
 		Events: []protocol.EventType{
-			ChimeEvent: event("chime", protocol.Deduplicated), PuffEvent: event("puff", protocol.Repeating),
-			FlareEvent: event("flare", protocol.CreatesProjectile), DimEvent: event("dim", protocol.UpdatesProjectile),
+			ChimeEvent: event("chime", model.Deduplicated), PuffEvent: event("puff", model.Repeating),
+			FlareEvent: event("flare", model.CreatesProjectile), DimEvent: event("dim", model.UpdatesProjectile),
 		},
 		NewWorld: func(protocol.RoomConfig) protocol.World { return nil }, // tests edit a frame instead
 	}
 }
 
 // Flares is the subjects that last, at either end.
-type Flares map[protocol.ProjectileID]Tone
+type Flares map[model.ProjectileID]Tone
 
-func Flare(id protocol.ProjectileID, value Tone) protocol.GameEvent {
+func Flare(id model.ProjectileID, value Tone) protocol.GameEvent {
 	return protocol.GameEvent{Type: FlareEvent, Projectile: id, Value: value, Urgent: true}
 }
 
-func (f Flares) Live(events []protocol.GameEvent) []protocol.GameEvent {
+func (f Flares) Live() (events []protocol.GameEvent) {
 	for _, id := range slices.Sorted(maps.Keys(f)) {
 		events = append(events, Flare(id, f[id]))
 	}
 	return events
 }
 
-func (f Flares) NewestID() (newest protocol.ProjectileID) {
+func (f Flares) NewestID() (newest model.ProjectileID) {
 	for id := range f {
 		newest = max(newest, id)
 	}

@@ -45,7 +45,7 @@ func Game(rate model.Rate, seats int) protocol.Game {
 
 // Schema returns the game as it is.
 func Schema(rate model.Rate, seats int) *protocol.Schema {
-	return protocol.MustDefine(Game(rate, seats))
+	return MustDefine(Game(rate, seats))
 }
 
 func walk(w Walker, _ model.Tick, in Input) Walker { return w + Walker(in) }
@@ -83,4 +83,13 @@ func (s *source) Step(pilots []protocol.Player) {
 	for i := len(pilots); i < len(f.Entities); i++ {
 		f.Entities[i].Pos.Y++
 	}
+}
+
+// MustDefine returns a game's schema, and panics if the game is invalid.
+func MustDefine(game protocol.Game) *protocol.Schema {
+	schema, err := protocol.Define(game)
+	if err != nil {
+		panic(err)
+	}
+	return schema
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"ghostfire/internal/engine/check"
-	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/shooter"
+	"ghostfire/snapshot/model"
 	"ghostfire/world"
 )
 
@@ -48,7 +48,7 @@ func volleyThing(id world.VolleyID, pattern world.Pattern) check.Subject {
 	if id == 0 {
 		return check.Subject{Kind: "own " + pattern.String()}
 	}
-	return check.Subject{Projectile: protocol.ProjectileID(id), MessageKind: "volley", Kind: pattern.String()}
+	return check.Subject{Projectile: model.ProjectileID(id), MessageKind: "volley", Kind: pattern.String()}
 }
 
 func (v *shownVolley) thing() check.Subject { return volleyThing(v.ID, v.Pattern) }

@@ -1,0 +1,39 @@
+package model
+
+// Codec says how motion, health and shields are written.
+type Codec string
+
+// The codecs.
+const (
+	Float  Codec = "float"  // everything, every time, as 32-bit words
+	Packed Codec = "packed" // only news, against acked state
+)
+
+// Smoothing says where entities are drawn between samples.
+type Smoothing string
+
+// The ways to smooth.
+const (
+	NoSmoothing Smoothing = "none"
+	Chase       Smoothing = "chase"
+	Interpolate Smoothing = "interpolate"
+	Extrapolate Smoothing = "extrapolate"
+)
+
+// EventMode says how a client tells an event from its repeats.
+type EventMode uint8
+
+// The identities. With all but the first, the game's hook hears the repeats too.
+const (
+	// Deduplicated events are heard once at most: a snapshot drops those that are on their way.
+	Deduplicated EventMode = iota
+	// Repeating events spare the bits of a number.
+	Repeating
+	// CreatesProjectile announces a subject: a thing that then goes its way unsynced, as a bullet does. Snapshots list those that last.
+	CreatesProjectile
+	// UpdatesProjectile is news of a subject.
+	UpdatesProjectile
+)
+
+// ProjectileID names what an event has opened. Ids rise from 1.
+type ProjectileID uint64

@@ -1,0 +1,172 @@
+package snapshot
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot/model"
+)
+
+// World is the rules of one room. It runs only on the host.
+//
+// A world must be deterministic: it takes random numbers from the room's seed, and depends on no clock and no map order.
+type World[I, A, G comparable] interface {
+	// Step edits the frame for a new tick. The engine has already advanced the tick and moved each avatar by its player's input.
+	// Players has an element for each seat.
+	Step(frame *Frame[A, G], players []Player[I])
+}
+
+// Room describes the room that a world is created for.
+type Room struct {
+	model.Setup
+	Settings  Settings
+	Tick      model.Tick // of the first frame
+	Number    int        // counts the host's rooms from 1
+	SmokeTest bool       // the room is for test bots, not for people
+}
+
+// Player is the state of one seat on one tick.
+type Player[I comparable] struct {
+	Name     string // untrusted text
+	Presence model.Presence
+	Input    I      // an idle input while the player is absent
+	Chat     string // untrusted text: a line from [Client.Say] that arrived since the last tick
+}
+
+// Frame is the state of a room on one tick. The engine keeps it from tick to tick, and the world edits it in place.
+type Frame[A, G comparable] struct {
+	Tick    model.Tick
+	Avatars []A // by seat, whether or not the seat is taken
+	Global  G
+	// Entities begins with an entity for each avatar, in seat order, whose position and angle the engine sets.
+	// Add entities with Spawn. Remove them with Kill, or delete them from the slice.
+	Entities []model.Entity
+	// Events and Kills list what happened on this tick. The engine empties both before each step.
+	Events []Event
+	Kills  []model.EntityID
+	// Round changes when the world starts afresh. Every client then gets a full snapshot.
+	Round int
+	// Unattended is set by the engine while every person in the room is away.
+	// Paused is set by the world while it waits for its players, so that absent players keep their seats.
+	Unattended, Paused bool
+	// Projectiles is needed only by a game whose events create projectiles.
+	Projectiles Projectiles
+
+	lastID model.EntityID
+}
+
+// Spawn adds an entity under a new id. The pointer is valid until the next change to Entities.
+func (f *Frame[A, G]) Spawn(e model.Entity) *model.Entity {
+	f.lastID++
+	e.ID = f.lastID
+	f.Entities = append(f.Entities, e)
+	return &f.Entities[len(f.Entities)-1]
+}
+
+// Kill removes an entity at the end of the step, and tells clients that it was destroyed.
+func (f *Frame[A, G]) Kill(id model.EntityID) { f.Kills = append(f.Kills, id) }
+
+// Emit sends all clients an event. The value's type must be listed in [Game.Events].
+func (f *Frame[A, G]) Emit(value any) { f.Events = append(f.Events, Event{Value: value}) }
+
+// erasedWorld runs a typed world for the untyped core.
+type erasedWorld[I, A, G comparable] struct {
+	game    *Game[I, A, G]
+	world   World[I, A, G]
+	frame   Frame[A, G]
+	players []Player[I]
+	erased  protocol.Frame
+}
+
+func (g *Game[I, A, G]) newWorld(room protocol.RoomConfig) protocol.World {
+	w := &erasedWorld[I, A, G]{game: g, players: make([]Player[I], g.Players)}
+	w.frame = Frame[A, G]{Tick: room.Tick, Avatars: make([]A, g.Players)}
+	if g.SeatOf == nil {
+		for range g.Players {
+			w.frame.Spawn(model.Entity{})
+		}
+	}
+	typedRoom := Room{Setup: room.Setup, Settings: Settings(room.Settings), Tick: room.Tick, Number: room.Number, SmokeTest: room.SmokeTest}
+	w.world = g.NewWorld(typedRoom, &w.frame)
+	w.erased.World = w.world
+	w.publish()
+	return w
+}
+
+func (w *erasedWorld[I, A, G]) Frame() *protocol.Frame { return &w.erased }
+
+func (w *erasedWorld[I, A, G]) Step(players []protocol.Player) {
+	f := &w.frame
+	f.Tick++
+	f.Events, f.Kills = f.Events[:0], f.Kills[:0]
+	f.Unattended = protocol.Unattended(players)
+	for seat, p := range players {
+		input := p.Input.(I)
+		w.players[seat] = Player[I]{Name: p.Name, Presence: p.Presence, Input: input, Chat: p.Chat}
+		f.Avatars[seat] = w.game.Move(f.Avatars[seat], f.Tick, input)
+	}
+	w.world.Step(f, w.players)
+	w.tidyEntities()
+	w.publish()
+}
+
+// tidyEntities removes the killed entities, and restores the order by id that the core needs.
+func (w *erasedWorld[I, A, G]) tidyEntities() {
+	f := &w.frame
+	byID := func(a, b model.Entity) int { return cmp.Compare(a.ID, b.ID) }
+	for i := 1; i < len(f.Entities); i++ {
+		if f.Entities[i].ID < f.Entities[i-1].ID {
+			slices.SortFunc(f.Entities, byID)
+			break
+		}
+	}
+	killed := func(id model.EntityID) bool {
+		_, listed := slices.BinarySearchFunc(f.Entities, model.Entity{ID: id}, byID)
+		return listed
+	}
+	if slices.ContainsFunc(f.Kills, killed) {
+		slices.Sort(f.Kills)
+		f.Entities = slices.DeleteFunc(f.Entities, func(e model.Entity) bool {
+			_, found := slices.BinarySearch(f.Kills, e.ID)
+			return found
+		})
+	}
+}
+
+// publish places the avatars' entities, and fills the core's frame from the typed frame.
+func (w *erasedWorld[I, A, G]) publish() {
+	from, to := &w.frame, &w.erased
+	to.Avatars = to.Avatars[:0]
+	for seat, avatar := range from.Avatars {
+		to.Avatars = append(to.Avatars, avatar)
+		if w.game.SeatOf != nil {
+			continue
+		}
+		if seat >= len(from.Entities) || from.Entities[seat].ID != model.EntityID(seat+1) {
+			panic(fmt.Sprintf("the world has removed the entity of seat %d: an avatar's entity must stay", seat))
+		}
+		e := &from.Entities[seat]
+		e.Pos, e.Angle = w.game.Pose(avatar)
+	}
+	to.Tick, to.Round = from.Tick, from.Round
+	to.Entities, to.Kills = from.Entities, from.Kills
+	to.Paused = from.Paused
+	// Boxing allocates, so box the global state only when it changes.
+	if old, ok := to.Global.(G); w.game.CodeGlobal != nil && (!ok || old != from.Global) {
+		to.Global = from.Global
+	}
+	to.Events = appendErased(to.Events[:0], w.game.Events, from.Events)
+	if from.Projectiles != nil {
+		to.Projectiles = w
+	}
+}
+
+func (w *erasedWorld[I, A, G]) Live() []protocol.GameEvent {
+	return appendErased(nil, w.game.Events, w.frame.Projectiles.Live())
+}
+
+func (w *erasedWorld[I, A, G]) NewestID() model.ProjectileID { return w.frame.Projectiles.NewestID() }
+
+func (w *erasedWorld[I, A, G]) Checksum() uint16 { return w.frame.Projectiles.Checksum() }
