@@ -13,8 +13,8 @@ import (
 
 var (
 	loopback = netip.MustParseAddr("127.0.0.1")
-	// carrierGradeNAT is the shared address space of RFC 6598.
-	carrierGradeNAT = netip.MustParsePrefix("100.64.0.0/10")
+	// sharedAddressSpace is the range that providers use behind their own NAT (RFC 6598).
+	sharedAddressSpace = netip.MustParsePrefix("100.64.0.0/10")
 	// defaultPorts has the port for each supported URL scheme.
 	defaultPorts = map[string]string{"http": "80", "https": "443"}
 )
@@ -49,7 +49,7 @@ func IsPrivate(address string) bool {
 }
 
 func isPrivateIP(ip netip.Addr) bool {
-	return !ip.IsGlobalUnicast() || ip.IsPrivate() || carrierGradeNAT.Contains(ip)
+	return !ip.IsGlobalUnicast() || ip.IsPrivate() || sharedAddressSpace.Contains(ip)
 }
 
 // ownAddress returns the IP address at which other machines are most likely to reach this machine.

@@ -10,7 +10,7 @@ import (
 )
 
 // These errors say why a connection failed or ended. Test for them with errors.Is.
-// Each text is one line that can be shown to a user.
+// Each text is one line that can be shown to a user, and never contains a secret.
 var (
 	ErrWrongKey    = errors.New("the host's key does not match the invite: ask for a new invite")
 	ErrWrongSecret = errors.New("the invite's secret is wrong: ask for a new invite")

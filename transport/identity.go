@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"unique"
 
 	"github.com/quic-go/quic-go"
@@ -89,17 +88,4 @@ func (h hidden) bytes() []byte {
 		return nil
 	}
 	return []byte(h.handle.Value())
-}
-
-// LoadIdentity reads and parses an identity file. If the file does not exist, the error matches fs.ErrNotExist.
-func LoadIdentity(path string) (Identity, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return Identity{}, fmt.Errorf("cannot read the host's identity: %w", err)
-	}
-	id, err := ParseIdentity(data)
-	if err != nil {
-		return Identity{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return id, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -60,7 +61,7 @@ func ParseInvite(text string) (Invite, error) {
 // because a shell would treat them as a pattern. The port follows the last colon.
 func (i Invite) Reveal() string {
 	address := strings.NewReplacer("[", "", "]", "").Replace(i.Address)
-	content := append(i.pin[:], i.secret.bytes()...)
+	content := slices.Concat(i.pin[:], i.secret.bytes())
 	code := codeEncoding.EncodeToString(append(content, crc7(content)))
 	return address + "/" + code[:len(code)-1] // the last character holds only the unused bit of the checksum byte
 }

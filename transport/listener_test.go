@@ -49,7 +49,7 @@ func TestRealSockets(t *testing.T) {
 			client := must(Dial(t.Context(), invite, DialConfig{Hello: hello, Emulation: c.emulation}))
 			host, received, err := listener.Accept(t.Context())
 			if err != nil || !bytes.Equal(received, hello) {
-				t.Fatalf("heard %d bytes, %v", len(received), err)
+				t.Fatalf("the hello has %d bytes, %v", len(received), err)
 			}
 			atHost, atClient := serve(host), serve(client)
 			for conn, in := range map[*Conn]inbox{host: atClient, client: atHost} {
