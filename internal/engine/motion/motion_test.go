@@ -2,9 +2,12 @@ package motion_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -12,8 +15,8 @@ import (
 	"ghostfire/snapshot/wire"
 )
 
-// wild returns motion that no guess fits: extreme values, jumps, and a few ids that keep coming and going.
-func wild(random *rand.Rand) (frames [][]motion.Sample) {
+// extremeFrames returns motion that no predictor fits: extreme values, jumps, and a few ids that keep coming and going.
+func extremeFrames(random *rand.Rand) (frames [][]motion.Sample) {
 	values := []int32{0, 1, -1, math.MaxInt32, math.MinInt32, 1 << 20, -1 << 27}
 	for range 400 {
 		var samples []motion.Sample
@@ -40,9 +43,9 @@ type datagram struct {
 	batch     motion.Batch
 }
 
-// exchange sends frames over a link that loses, reorders and duplicates both
-// ways, in several batches a tick and with some entities left out, and checks every batch that arrives.
-func exchange(t *testing.T, format motion.Format, frames [][]motion.Sample, random *rand.Rand) {
+// exchange sends frames over a link that loses, reorders and duplicates packets in both directions. It splits each tick
+// into several batches and leaves some entities out. It checks every batch that arrives, and returns a checksum of all bytes sent.
+func exchange(t *testing.T, format motion.Format, frames [][]motion.Sample, random *rand.Rand) (sum uint32) {
 	const maxDelay = 12
 	encoder, decoder := motion.NewEncoder(format, 0, motion.Pace{Beat: 1, MaxGap: 1}), motion.NewDecoder(format)
 	var down, arrived []*datagram
@@ -74,6 +77,7 @@ func exchange(t *testing.T, format motion.Format, frames [][]motion.Sample, rand
 				t.Fatalf("tick %d: wrote %d bits, Fit said %d, the limit was %d", tick, c.Writer.Len(), bits, limit)
 			}
 			d.bytes, d.digest, candidates = bytes.Clone(c.Writer.Bytes()), c.Digest, candidates[n:]
+			sum = crc32.Update(sum, crc32.IEEETable, binary.LittleEndian.AppendUint64(bytes.Clone(d.bytes), uint64(d.digest)))
 			if d.due = tick + random.IntN(maxDelay); random.IntN(4) > 0 {
 				down = append(down, d)
 			}
@@ -108,6 +112,23 @@ func exchange(t *testing.T, format motion.Format, frames [][]motion.Sample, rand
 	if checked < 100 {
 		t.Fatalf("only %d samples arrived", checked)
 	}
+	return sum
+}
+
+// A change to these checksums is a change to the wire protocol.
+func TestBatchesMatchTheirGoldenChecksums(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("the workloads use floating point, which other CPUs may round differently")
+	}
+	random := rand.New(rand.NewPCG(7, 0))
+	got := []uint32{exchange(t, motion.Packed, extremeFrames(random), random), exchange(t, motion.Float, churn.frames(12, 7), random)}
+	for _, workload := range workloads {
+		got = append(got, exchange(t, motion.Packed, workload.frames(12, 7), random))
+	}
+	want := []uint32{0xa5856f91, 0x1a0817bb, 0x8845d421, 0x5883de9c, 0xa3c168fb, 0x11ece242, 0xc5b33270, 0xb2dc7415, 0xcf673a36, 0xd89296cb, 0xf06b1ea9}
+	if !slices.Equal(got, want) {
+		t.Errorf("checksums = %#v, want %#v", got, want)
+	}
 }
 
 func TestBatchesDecodeExactlyUnderLossReorderingAndDuplication(t *testing.T) {
@@ -122,9 +143,9 @@ func TestBatchesDecodeExactlyUnderLossReorderingAndDuplication(t *testing.T) {
 		}
 	}
 	for seed := range uint64(30) {
-		t.Run(fmt.Sprint("wild", seed), func(t *testing.T) {
+		t.Run(fmt.Sprint("extreme", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 1))
-			exchange(t, motion.Packed, wild(random), random)
+			exchange(t, motion.Packed, extremeFrames(random), random)
 		})
 	}
 }
