@@ -89,7 +89,7 @@ func FuzzEvents(f *testing.F) {
 	codeVolley(c.Write(), &seeds.Volleys[0], seeds.Tick)
 	codeMask(&c, new(uint32(2)))
 	codeLaser(&c, &world.Laser{Fired: seeds.Tick, Points: []world.Vec{{}, {X: 900}}}, seeds.Tick)
-	f.Add(c.Writer.Bytes())
+	f.Add(c.Bytes())
 	f.Fuzz(func(t *testing.T, b []byte) {
 		p := busyPair(t, false)
 		var (
@@ -101,7 +101,7 @@ func FuzzEvents(f *testing.F) {
 		codeVolley(c.Read(b), &volley, p.frame.Tick)
 		codeRemoval(&c, &gone, p.frame.Tick)
 		codeLaser(&c, &laser, p.frame.Tick)
-		if c.Reader.Err() != nil {
+		if c.Err() != nil {
 			return
 		}
 		for _, value := range []any{volley, gone, laser} {

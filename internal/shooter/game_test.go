@@ -382,7 +382,7 @@ func (l *loopback) send(samples []motion.Sample) int {
 	batch.Reset()
 	candidates := l.encoder.Stage(int64(l.tick), samples)
 	l.encoder.Write(l.coder.Write(), candidates, batch)
-	return l.coder.Writer.Len()
+	return l.coder.Offset()
 }
 
 // samplesOf returns those of each tick of a trace.
@@ -396,8 +396,8 @@ func samplesOf(tb testing.TB, csv []byte) (frames [][]motion.Sample) {
 	for player := source.Play(); world.Clock.Time(player.Frame().Tick) <= source.Duration(); player.Step([world.Seats]world.Input{}) {
 		var samples []motion.Sample
 		for _, e := range player.Frame().Entities {
-			s := motion.Sample{ID: uint64(e.ID), X: tenths(e.Pos.X), Y: tenths(e.Pos.Y), Turns: e.Kind.Rotates()}
-			if s.Turns {
+			s := motion.Sample{ID: uint64(e.ID), X: tenths(e.Pos.X), Y: tenths(e.Pos.Y), HasAngle: e.Kind.Rotates()}
+			if s.HasAngle {
 				s.Angle = e.Angle.Coarse()
 			}
 			samples = append(samples, s)
@@ -413,7 +413,7 @@ func BenchmarkEncode(b *testing.B) {
 	run := func(name string, csv func() []byte) {
 		b.Run(name, func(b *testing.B) {
 			frames := samplesOf(b, csv())
-			l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.Pace{Beat: 1, MaxGap: 1})}
+			l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.SparseInterval{Min: 1, Max: 1})}
 			entities := 0
 			for b.Loop() {
 				frame := frames[l.tick%len(frames)]

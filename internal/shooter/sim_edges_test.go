@@ -217,7 +217,7 @@ func TestAValueThatTheWireCannotHoldIsNamed(t *testing.T) {
 			f.Entities[2].Status = world.Exposed + 1
 		}
 	})
-	if failed := simulateUnchecked(t, x).Failed(); len(failed) == 0 || !strings.Contains(failed[0].Advice, "tick 50 cannot be sent: status is 5, and the wire holds from 0 to 4") {
+	if failed := simulateUnchecked(t, x).Failed(); len(failed) == 0 || !strings.Contains(failed[0].Advice, "tick 50 cannot be sent: status is 5, outside its range of 0 to 4") {
 		t.Errorf("got %+v", failed)
 	}
 }

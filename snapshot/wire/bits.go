@@ -1,157 +1,108 @@
-// Package wire reads and writes bit streams, lowest bit first.
-//
-// A [Writer] and a [Reader] mirror each other. A [Coder] is either of them, so
-// that one function states a message's layout for both directions.
 package wire
 
 import (
 	"encoding/binary"
-	"errors"
 	"math/bits"
 )
 
-// ErrMalformed is the cause of every error about bytes that break the protocol.
-var ErrMalformed = errors.New("malformed message")
+// This file has the bit-level operations. Bits are packed lowest first. Each operation
+// works in one direction only, and does not add to the coder's digest.
 
-// MaxBits is the most that one call of Bits moves.
+// MaxBits is the most bits that WriteBits or ReadBits handles in one call.
 const MaxBits = 56
 
-// Writer collects bits. Its zero value is ready.
-type Writer struct {
-	bytes   []byte // all of its length is room
-	whole   int    // the bytes that are full
-	pending uint64 // the bits of the next one
-	count   uint
+// writer holds the message being written.
+type writer struct {
+	buffer       []byte // its whole length is available for writing
+	fullBytes    int
+	pending      uint64 // the bits of the partly filled byte
+	pendingCount uint
 }
 
-// Reset empties the writer and keeps its memory.
-func (w *Writer) Reset() { *w = Writer{bytes: w.bytes} }
+// len returns the number of bits written.
+func (w *writer) len() int { return 8*w.fullBytes + int(w.pendingCount) }
 
-// Len returns the number of bits written.
-func (w *Writer) Len() int { return 8*w.whole + int(w.count) }
-
-// Bits writes the low n bits of v.
-func (w *Writer) Bits(v uint64, n uint) {
-	if len(w.bytes)-w.whole < 8 {
-		w.bytes = append(w.bytes, make([]byte, len(w.bytes)+64)...)
+// WriteBits writes the low n bits of v.
+func (c *Coder) WriteBits(v uint64, n uint) {
+	w := &c.out
+	if len(w.buffer)-w.fullBytes < 8 {
+		w.buffer = append(w.buffer, make([]byte, len(w.buffer)+64)...)
 	}
-	pending := w.pending | v&(1<<(n&63)-1)<<(w.count&7) // masked shifts compile without a range check
-	count := w.count + n
-	binary.LittleEndian.PutUint64(w.bytes[w.whole:], pending)
-	w.whole += int(count >> 3)
+	// Masking the shift counts lets the compiler omit its range checks.
+	pending := w.pending | v&(1<<(n&63)-1)<<(w.pendingCount&7)
+	count := w.pendingCount + n
+	binary.LittleEndian.PutUint64(w.buffer[w.fullBytes:], pending)
+	w.fullBytes += int(count >> 3)
 	w.pending = pending >> (count & 56)
-	w.count = count & 7
+	w.pendingCount = count & 7
 }
 
-// Number writes v, which is below 2^63, as an exponential Golomb code. Values
-// below 2^order take order+1 bits, and each doubling takes two more.
-func (w *Writer) Number(v uint64, order uint) {
-	v += 1 << order
-	top := uint(bits.Len64(v)) - 1
-	w.wide(1<<(top-order), top-order+1)
-	w.wide(v, top)
-}
-
-// NumberLen returns the bits that Number takes.
-func NumberLen(v uint64, order uint) int { return 2*bits.Len64(v+1<<order) - int(order) - 1 }
-
-func (w *Writer) wide(v uint64, n uint) {
+// writeWide is WriteBits for n up to 64.
+func (c *Coder) writeWide(v uint64, n uint) {
 	if n > 32 {
-		w.Bits(v, 32)
+		c.WriteBits(v, 32)
 		v, n = v>>32, n-32
 	}
-	w.Bits(v, n)
+	c.WriteBits(v, n)
 }
 
-// Bytes returns what was written, padded with zeros. It is valid until the next write.
-func (w *Writer) Bytes() []byte { return w.bytes[:(w.Len()+7)/8] }
+// WriteGolomb writes v, which must be below 2^63, as an exponential Golomb code of the given order.
+func (c *Coder) WriteGolomb(v uint64, order uint) {
+	v += 1 << order
+	top := uint(bits.Len64(v)) - 1
+	c.writeWide(1<<(top-order), top-order+1)
+	c.writeWide(v, top)
+}
 
-// Reader takes bits from untrusted bytes. After a fault it returns zeros, so
-// callers may check Err once, at the end.
-type Reader struct {
-	bytes       []byte // a copy, with a word of zeros after it
+// GolombLen returns the number of bits that WriteGolomb writes for v.
+func GolombLen(v uint64, order uint) int { return 2*bits.Len64(v+1<<order) - int(order) - 1 }
+
+// reader holds the message being read.
+type reader struct {
+	buffer      []byte // a copy of the message plus 8 zero bytes, so that a 64-bit load is always in bounds
 	offset, end uint   // in bits
 	failed      bool
 }
 
-// Reset starts reading b.
-func (r *Reader) Reset(b []byte) {
-	*r = Reader{bytes: append(append(r.bytes[:0], b...), 0, 0, 0, 0, 0, 0, 0, 0), end: 8 * uint(len(b))}
+func (r *reader) reset(message []byte) {
+	*r = reader{buffer: append(append(r.buffer[:0], message...), 0, 0, 0, 0, 0, 0, 0, 0), end: 8 * uint(len(message))}
 }
 
-// Left returns the number of unread bits.
-func (r *Reader) Left() int { return int(r.end - r.offset) }
+// fail marks the message as malformed and skips to its end, so that every later read returns 0.
+func (r *reader) fail() { r.failed, r.offset = true, r.end }
 
-// Fail marks the input as malformed.
-func (r *Reader) Fail() { r.failed, r.offset = true, r.end }
-
-// Err returns ErrMalformed after a fault.
-func (r *Reader) Err() error {
-	if r.failed {
-		return ErrMalformed
-	}
-	return nil
+// PeekBits returns at least the next MaxBits bits without consuming them. Bits past the end of the message are 0.
+func (c *Coder) PeekBits() uint64 {
+	return binary.LittleEndian.Uint64(c.in.buffer[c.in.offset/8:]) >> (c.in.offset % 8)
 }
 
-// Peek returns the next 57 bits or more, without taking them. Past the end they are zeros.
-func (r *Reader) Peek() uint64 {
-	return binary.LittleEndian.Uint64(r.bytes[r.offset/8:]) >> (r.offset % 8)
-}
-
-// Bits reads n bits.
-func (r *Reader) Bits(n uint) uint64 {
-	v := r.Peek() & (1<<(n&63) - 1)
-	r.Skip(n)
-	if r.failed {
+// ReadBits reads n bits. If fewer are left, it marks the message as malformed and returns 0.
+func (c *Coder) ReadBits(n uint) uint64 {
+	v := c.PeekBits() & (1<<(n&63) - 1)
+	c.in.offset += n
+	if c.in.offset > c.in.end {
+		c.in.fail()
 		return 0
 	}
 	return v
 }
 
-// Skip takes n bits.
-func (r *Reader) Skip(n uint) {
-	r.offset += n
-	if r.Left() < 0 {
-		r.Fail()
-	}
-}
-
-// Number reads what Writer.Number wrote.
-func (r *Reader) Number(order uint) uint64 {
+// ReadGolomb reads a value that WriteGolomb wrote with the same order.
+func (c *Coder) ReadGolomb(order uint) uint64 {
 	top := order
-	for r.Peek()&(1<<32-1) == 0 && !r.failed {
+	for c.PeekBits()&(1<<32-1) == 0 && !c.in.failed {
 		top += 32
-		r.Bits(32)
+		c.ReadBits(32)
 	}
-	zeros := uint(bits.TrailingZeros64(r.Peek()))
+	zeros := uint(bits.TrailingZeros64(c.PeekBits()))
 	top += zeros
-	if top > 63 || r.failed {
-		r.Fail()
+	if !c.Require(top <= 63) {
 		return 0
 	}
-	r.Bits(zeros + 1)
-	v := r.Bits(min(top, 32))
+	c.ReadBits(zeros + 1)
+	v := c.ReadBits(min(top, 32))
 	if top > 32 {
-		v |= r.Bits(top-32) << 32
+		v |= c.ReadBits(top-32) << 32
 	}
 	return v + 1<<top - 1<<order
 }
-
-// Zigzag folds a signed number so that small ones of either sign stay small.
-func Zigzag(v int64) uint64 { return uint64(v<<1 ^ v>>63) }
-
-// Unzigzag undoes Zigzag.
-func Unzigzag(v uint64) int64 { return int64(v>>1) ^ -int64(v&1) }
-
-// Digest is a checksum of numbers. It finds accidents, not attacks: QUIC sees to those.
-type Digest uint64
-
-const goldenRatio = 0x9e3779b97f4a7c15 // of 2^64: a product with it carries every bit to the top
-
-// Add returns the digest with one more number in it.
-func (d Digest) Add(v uint64) Digest {
-	return Digest(bits.RotateLeft64((uint64(d)^v)*goldenRatio+1, 29))
-}
-
-// Top returns the digest cut to n bits.
-func (d Digest) Top(n uint) uint64 { return uint64(d) * goldenRatio >> (64 - n) }

@@ -44,7 +44,7 @@ func newDelivery(settings *protocol.Settings, seat model.Seat) Delivery {
 	if seat != model.NoSeat && settings.FarRate < settings.UpdateRate {
 		d.motionTime = d.ticksBetween(settings.FarRate) + d.UpdateGap()
 	}
-	d.pathTime = d.motionTime + d.UpdateGap() + model.Tick(protocol.PathPace(settings.TickRate).MaxGap)
+	d.pathTime = d.motionTime + d.UpdateGap() + model.Tick(protocol.PathPace(settings.TickRate).Max)
 	return d
 }
 

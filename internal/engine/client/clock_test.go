@@ -37,7 +37,7 @@ func TestTheClockFindsTheOffsetAndLeadsTheSlowestInputs(t *testing.T) {
 				var coder wire.Coder
 				var e protocol.TimeSync
 				report.Value.Code(coder.Write())
-				e.Code(coder.Read(coder.Writer.Bytes()))
+				e.Code(coder.Read(coder.Bytes()))
 				c.hearEcho(arrival, tick, &e)
 			}
 			if moment := now + c.lead.value; moment < shown {

@@ -188,7 +188,7 @@ func TestOnlyAKillIsToldAsOne(t *testing.T) {
 
 func TestAnInputThatTheWireCannotHoldIsTheClientsErrorAndIsNamed(t *testing.T) {
 	for want, input := range map[string]any{
-		"the push is 99, and the wire holds from -1 to 1": testgame.Push(99),
+		"the push is 99, outside its range of -1 to 1": testgame.Push(99),
 	} {
 		p := enginetest.NewPair(t, "naive")
 		p.Run(3)

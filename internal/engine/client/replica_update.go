@@ -14,7 +14,7 @@ func (r *Replica) ReceiveDatagram(now time.Duration, b []byte) error {
 	m.Reset(protocol.Envelope{Channel: protocol.Datagram})
 	m.SetSize(b)
 	m.CodeHeader(r.coder.Read(b), &r.near)
-	if err := r.coder.Reader.Err(); err != nil {
+	if err := r.coder.Err(); err != nil {
 		return err
 	}
 	fate, err := r.decodeUpdate()
@@ -59,7 +59,7 @@ func (r *Replica) decodeUpdate() (ReceiveResult, error) {
 		return TooLate, nil
 	}
 	m.CodeParts(c, &r.near, &r.welcome)
-	if err := c.Reader.Err(); err != nil {
+	if err := c.Err(); err != nil {
 		return Corrupt, err
 	}
 	return r.decodeMotion(state), nil

@@ -62,7 +62,7 @@ func (s *Sender) weighStrays(candidates []motion.Candidate) {
 		var sum float64
 		n := 0
 		for ; n < len(rest) && rest[n].Slot/groupSlots == rest[0].Slot/groupSlots; n++ {
-			sum += s.encoder.Bend(&rest[n])
+			sum += s.encoder.Acceleration(&rest[n])
 		}
 		for range n {
 			weights = append(weights, sum/float64(n))
@@ -73,7 +73,7 @@ func (s *Sender) weighStrays(candidates []motion.Candidate) {
 	mean := total / float64(len(candidates))
 	for i := range weights {
 		switch {
-		case candidates[i].Sampling == motion.Watched:
+		case candidates[i].Sampling == motion.Priority:
 			// Among a few entities that weight would leave the others next to nothing.
 			weights[i] = max(1, min(avatarWeight, float64(len(candidates))/2))
 		case mean == 0 || candidates[i].Sampling == motion.Dense:

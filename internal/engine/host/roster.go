@@ -102,7 +102,7 @@ func (r *entityTable) samplingOf(e *model.Entity) motion.Sampling {
 	case r.lookAhead && r.schema.IsPrecomputed(&e.Fields):
 		return motion.Sparse
 	case r.schema.AvatarSeat(e.ID, &e.Fields) != model.NoSeat:
-		return motion.Watched
+		return motion.Priority
 	default:
 		return motion.Dense
 	}

@@ -121,7 +121,7 @@ func (s *Sender) Step(f *protocol.Frame) error {
 	s.fail(f.Tick, s.events.collect(s.schema, f))
 	s.roster.noteKills(f.Kills)
 	s.roster.healthDue = s.roster.healthDue || s.settings.Due(f.Tick, protocol.HealthRate)
-	s.roster.pathsDue = s.roster.pathsDue || f.Tick%model.Tick(protocol.PathPace(s.schema.TickRate).Beat) == 0
+	s.roster.pathsDue = s.roster.pathsDue || f.Tick%model.Tick(protocol.PathPace(s.schema.TickRate).Min) == 0
 	if s.settings.UpdateDue(f.Tick) {
 		s.sendNews(f)
 	}

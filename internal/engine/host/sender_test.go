@@ -91,7 +91,7 @@ func TestAnAckOfSomethingNeverSentIsAnError(t *testing.T) {
 		p.Run(5)
 		var c wire.Coder
 		u.Code(c.Write(), p.Schema)
-		if err := p.Sender.ReceiveDatagram(p.Now(), c.Writer.Bytes()); !errors.Is(err, wire.ErrMalformed) {
+		if err := p.Sender.ReceiveDatagram(p.Now(), c.Bytes()); !errors.Is(err, wire.ErrMalformed) {
 			t.Errorf("%+v gave %v", u, err)
 		}
 	}
@@ -102,7 +102,7 @@ func TestAWildStampClosesItsSenderAndSparesTheRoom(t *testing.T) {
 	p.Run(3)
 	var c wire.Coder
 	(&protocol.ClientDatagram{Number: 1, Newest: 1 << 33, Inputs: []any{testgame.Push(0)}}).Code(c.Write(), p.Schema)
-	if err := p.Sender.ReceiveDatagram(p.Now(), c.Writer.Bytes()); !errors.Is(err, wire.ErrMalformed) {
+	if err := p.Sender.ReceiveDatagram(p.Now(), c.Bytes()); !errors.Is(err, wire.ErrMalformed) {
 		t.Errorf("got %v", err)
 	}
 	p.Run(10)
@@ -110,10 +110,10 @@ func TestAWildStampClosesItsSenderAndSparesTheRoom(t *testing.T) {
 
 func TestAValueThatTheWireCannotHoldIsTheHostsErrorAndIsNamed(t *testing.T) {
 	for want, spoil := range map[string]func(*enginetest.Pair){
-		"phase is 4, and the wire holds from 0 to 3":  func(p *enginetest.Pair) { p.Frame.Entities[1].Fields[testgame.PhaseField] = 4 },
-		"team is -2, and the wire holds from -1 to 1": func(p *enginetest.Pair) { p.Spawn(testgame.BossKind).Fields[testgame.TeamField] = -2 },
+		"phase is 4, outside its range of 0 to 3":  func(p *enginetest.Pair) { p.Frame.Entities[1].Fields[testgame.PhaseField] = 4 },
+		"team is -2, outside its range of -1 to 1": func(p *enginetest.Pair) { p.Spawn(testgame.BossKind).Fields[testgame.TeamField] = -2 },
 		"shield is -1": func(p *enginetest.Pair) { p.Frame.Entities[1].Fields[testgame.ShieldField] = -1 },
-		"pawn is 1000, and the wire holds from 0 to 999": func(p *enginetest.Pair) { p.Frame.Avatars[0] = testgame.Pawn{Y: 1000} },
+		"pawn is 1000, outside its range of 0 to 999": func(p *enginetest.Pair) { p.Frame.Avatars[0] = testgame.Pawn{Y: 1000} },
 		"score is -1":   func(p *enginetest.Pair) { p.Frame.Global = testgame.Score{Points: -1} },
 		"flare is 1000": func(p *enginetest.Pair) { p.Light(1, 1000) },
 	} {

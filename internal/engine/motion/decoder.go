@@ -1,31 +1,33 @@
 package motion
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
 	"ghostfire/snapshot/wire"
 )
 
-// ErrDiverged means that the two ends no longer share their baselines.
-var ErrDiverged = errors.New("the batch was coded against a baseline that this end does not have")
+// errDiverged means that the sender and the receiver no longer have the same baselines.
+var errDiverged = errors.New("the batch was coded against a baseline that the receiver does not have")
 
-// maxHistory bounds the samples kept for a slot. An honest sender gives up on its acks sooner.
+// maxHistory is the most samples kept for one slot. A correct sender stops waiting for acks before it is reached.
 const maxHistory = 256
 
-// Arrival counts the datagrams that a receiver has accepted, from 1. It names
-// an acked state: the batches of the first so many arrivals.
+// Arrival numbers the datagrams that a receiver has accepted, from 1, in order of arrival.
+// Arrival n also names a set of baselines: those built from the first n datagrams to arrive.
 type Arrival int64
 
-// Decoder reads batches. Each datagram is one call of Read and, if its checksum holds, one of Accept.
+// Decoder reads batches. For each datagram, call Read, and then Accept if the datagram's checksum is correct.
 type Decoder struct {
 	format  Format
-	history [][]arrived // for each slot, by rising tick
-	batch   Batch       // the last one read
+	history [][]received // for each slot, sorted by tick
+	batch   Batch        // from the last Read
 	samples []Sample
 }
 
-type arrived struct {
+// received is a decoded sample and the datagram that carried it.
+type received struct {
 	arrival Arrival
 	record
 }
@@ -33,22 +35,84 @@ type arrived struct {
 // NewDecoder returns a decoder with empty baselines.
 func NewDecoder(format Format) *Decoder { return &Decoder{format: format} }
 
-// Read decodes a batch that was coded against the given acked state, and adds
-// its values to the digest. The samples are valid until the next Read.
+// Read decodes a batch that was coded against the baselines as of arrival acked, and adds
+// its values to the coder's digest. The samples are valid until the next Read. With an error, they are those decoded so far.
 func (d *Decoder) Read(c *wire.Coder, tick int64, acked Arrival) ([]Sample, error) {
 	d.batch.Reset()
 	var err error
 	if d.format == Float {
-		err = d.readFloats(c)
+		d.readFloats(c)
 	} else {
 		err = d.readRuns(c, uint32(tick), acked)
 	}
 	d.samples = d.batch.Samples(d.samples[:0])
-	return d.samples, err
+	return d.samples, cmp.Or(err, c.Err())
 }
 
-// Accept keeps the batch just read as the given arrival. The caller promises
-// to Read nothing more that was coded against a state before oldest.
+// readRuns reads a packed batch into d.batch. It returns an error if a baseline is missing; the coder holds any other error.
+func (d *Decoder) readRuns(c *wire.Coder, tick uint32, acked Arrival) error {
+	var slot uint64
+	for {
+		length := c.ReadGolomb(runLengthOrder)
+		if length == 0 {
+			return nil
+		}
+		skip, absolute := c.ReadGolomb(skipOrder), c.Flag(false)
+		slot += skip
+		// Check length and skip separately, because the sum could overflow.
+		c.Require(max(length, skip, slot+length) <= MaxSlots)
+		for end := slot + length; slot < end && c.Err() == nil; slot++ {
+			d.batch.slots = append(d.batch.slots, int32(slot))
+			r := d.addRecord()
+			r.tick = tick
+			if absolute {
+				r.codeAbsolute(c)
+			} else {
+				base, reference := d.baseline(int(slot), acked)
+				if base == nil {
+					return errDiverged
+				}
+				r.codeDelta(base, reference, &riceCoder{input: c})
+			}
+			r.addToDigest(c)
+		}
+	}
+}
+
+// readFloats reads a float batch into d.batch.
+func (d *Decoder) readFloats(c *wire.Coder) {
+	for range c.ReadBits(countBits) {
+		d.addRecord().set(&Sample{
+			ID: c.ReadGolomb(WordOrder),
+			X:  fromFloat(c.ReadBits(32), unitsPerPixel),
+			Y:  fromFloat(c.ReadBits(32), unitsPerPixel),
+		})
+	}
+	// The rotations are in the same order as the positions.
+	rest := d.batch.records
+	for range c.ReadBits(countBits) {
+		id := c.ReadGolomb(WordOrder)
+		for len(rest) > 0 && rest[0].id != id {
+			rest = rest[1:]
+		}
+		if !c.Require(len(rest) > 0) {
+			return
+		}
+		rest[0].tag |= hasAngleBit | uint32(uint8(fromFloat(c.ReadBits(32), 1/radiansPerUnit)))
+	}
+	for i := range d.batch.records {
+		d.batch.records[i].addToDigest(c)
+	}
+}
+
+// addRecord appends an empty record to the batch being read, and returns it.
+func (d *Decoder) addRecord() *record {
+	d.batch.records = append(d.batch.records, record{})
+	return &d.batch.records[len(d.batch.records)-1]
+}
+
+// Accept stores the batch from the last Read under the given arrival, so that later batches can use it as a baseline.
+// The caller promises not to Read any more batches that were coded against an arrival before oldest.
 func (d *Decoder) Accept(arrival, oldest Arrival) error {
 	for i, slot := range d.batch.slots {
 		for int(slot) >= len(d.history) {
@@ -58,9 +122,9 @@ func (d *Decoder) Accept(arrival, oldest Arrival) error {
 		if len(history) == cap(history) {
 			history = prune(history, oldest)
 			if len(history) >= maxHistory {
-				return ErrDiverged
+				return errDiverged
 			}
-			history = slices.Grow(history, len(history)/2+depth)
+			history = slices.Grow(history, len(history)/2+baselineDepth)
 		}
 		at := len(history)
 		history = history[:at+1]
@@ -73,25 +137,26 @@ func (d *Decoder) Accept(arrival, oldest Arrival) error {
 	return nil
 }
 
-// prune drops the samples that no baseline from oldest on can hold.
-func prune(history []arrived, oldest Arrival) []arrived {
+// prune drops the samples that are too old to be in the baseline of arrival oldest or of any later arrival.
+func prune(history []received, oldest Arrival) []received {
 	first := len(history)
-	for settled := 0; first > 0 && settled < depth; {
+	for kept := 0; first > 0 && kept < baselineDepth; {
 		first--
 		if history[first].arrival <= oldest {
-			settled++
+			kept++
 		}
 	}
 	return history[:copy(history, history[first:])]
 }
 
-// baseline finds what the sender's baseline for a slot was in an acked state: its newest sample, and its reference.
+// baseline rebuilds the sender's baseline for a slot as of arrival acked. It returns the newest sample
+// and the reference sample for the velocity, or nils if no sample of the slot had arrived by then.
 func (d *Decoder) baseline(slot int, acked Arrival) (newest *record, reference *point) {
 	if slot >= len(d.history) {
 		return nil, nil
 	}
 	history := d.history[slot]
-	for i, found := len(history)-1, 0; i >= 0 && found < depth; i-- {
+	for i, found := len(history)-1, 0; i >= 0 && found < baselineDepth; i-- {
 		sample := &history[i]
 		if sample.arrival > acked {
 			continue
@@ -99,7 +164,7 @@ func (d *Decoder) baseline(slot int, acked Arrival) (newest *record, reference *
 		found++
 		if newest == nil {
 			newest = &sample.record
-		} else if !newest.reachesBack(reference, &sample.point) {
+		} else if !newest.prefersOlder(reference, &sample.point) {
 			break
 		}
 		reference = &sample.point

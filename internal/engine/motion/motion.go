@@ -1,57 +1,221 @@
-// Package motion codes positions and rotations against what the receiver has acked.
+// Package motion delta-codes positions and rotations against the samples that the receiver has acked.
 //
-// It knows an entity as an id, x, y and an angle, and nothing else. The
-// [Encoder] keeps each entity in a slot, with a baseline of its newest acked
-// samples. From the baseline both ends guess the next sample in several ways,
-// trust the guess that has been best, and code only the miss.
+// To this package an entity is only an id, x, y and an angle. The [Encoder] keeps each entity in
+// a numbered slot, with a baseline of its newest acked samples. From the baseline, both ends predict
+// the next sample with the predictor that has recently been the most accurate for that entity.
+// Only the residual, the difference from the prediction, is sent.
 //
-// A baseline is a function of the set of acked batches, whatever order they
-// came in. So a datagram can name that set with one number (how many had
-// arrived when the receiver acked), and the [Decoder] can rebuild it for any
-// datagram, late or not.
+// A baseline depends on which batches were acked, and not on the order of the acks. So a datagram
+// can name its baselines with one number, an [Arrival], and the [Decoder] can rebuild them even for
+// a late datagram.
 //
-// A packed batch is a list of runs over the slots:
+// A packed batch is a list of runs of consecutive slots:
 //
 //	run:      length (0 ends the batch) · slots skipped · is-absolute · its entities
 //	absolute: id · x · y · has-angle · angle
-//	relative: angle miss (if it has one) · miss across the motion · miss along it
+//	delta:    angle residual (if it has an angle) · residual across the motion · residual along it
 //
 // A float batch is two arrays of 32-bit words, [id,x,y] and [id,rotation].
 package motion
 
-import "ghostfire/snapshot/wire"
+import (
+	"math"
+	"slices"
 
-// MaxSlots bounds the entities that are alive at one time.
+	"ghostfire/snapshot/wire"
+)
+
+// MaxSlots is the most entities that can be alive at one time.
 const MaxSlots = 12_000
 
-// Sample is an entity's place on one tick.
+// Sample is an entity's position and rotation on one tick.
 type Sample struct {
-	ID    uint64
-	X, Y  int32 // in tenths of a pixel
-	Angle uint8 // in 256ths of a turn; 0 unless Turns
-	Turns bool  // it has a rotation
-	// Sampling is for the encoder, and is not sent.
+	ID       uint64
+	X, Y     int32 // in tenths of a pixel
+	Angle    uint8 // in 256ths of a turn; 0 unless HasAngle
+	HasAngle bool
+	// Sampling tells the encoder how often to send the entity. It is not sent.
 	Sampling Sampling
 }
+
+// Sampling says how often an entity is sent.
+type Sampling uint8
+
+// The sampling modes.
+const (
+	Dense    Sampling = iota // in every update
+	Priority                 // the same as Dense to the encoder; it lets the caller recognise candidates that it favours
+	Sparse                   // within the encoder's SparseInterval; the receiver interpolates between the samples
+	Skipped                  // not in this update; only the sample's id is used, to keep the entity's slot
+)
 
 // Format says how batches are written.
 type Format uint8
 
 // The formats.
 const (
-	Packed Format = iota // against acked state
-	Float                // every value in full, as float32
+	Packed Format = iota // residuals against acked samples
+	Float                // every value in full, as a float32
 )
 
+// The layout of a packed batch: the Golomb order of each field, chosen to make its usual values short.
+const (
+	runLengthOrder  = 0
+	skipOrder       = 0
+	idOrder         = 9
+	coordinateOrder = 14
+)
+
+// The layout of a float batch.
+const (
+	// WordOrder is the Golomb order that writes an id below 2^31 in exactly 32 bits, and can still write larger ids.
+	WordOrder = 31
+	// countBits is the width of an array's length. A datagram has room for 96 entities.
+	countBits = 8
+
+	unitsPerPixel  = 10
+	radiansPerUnit = 2 * math.Pi / 256
+)
+
+// point is a sample and its tick, packed into 16 bytes.
+type point struct {
+	tick uint32 // wraps around, so only differences are meaningful
+	x, y int32
+	tag  uint32 // from the lowest bit: the angle, hasAngleBit, and the low bits of the id
+}
+
+const (
+	angleBits   = 8
+	hasAngleBit = 1 << angleBits
+	idShift     = angleBits + 1
+)
+
+// tag returns the sample's value for point.tag.
 func (s *Sample) tag() uint32 {
 	tag := uint32(s.ID)<<idShift | uint32(s.Angle)
-	if s.Turns {
-		tag |= turnsBit
+	if s.HasAngle {
+		tag |= hasAngleBit
 	}
 	return tag
 }
 
-func (r *record) digest(d wire.Digest) wire.Digest {
-	const mixer = 0xff51afd7ed558ccd // MurmurHash3's, so that the id and the angle reach every bit
-	return d.Add(uint64(uint32(r.x))<<32 | uint64(uint32(r.y)) + (r.id<<idShift|uint64(r.tag&(1<<idShift-1)))*mixer)
+func (p *point) angle() uint8   { return uint8(p.tag) }
+func (p *point) hasAngle() bool { return p.tag&hasAngleBit != 0 }
+
+// sameEntity reports whether two points of one slot belong to the same entity. They may not, because slots are reused.
+func (p *point) sameEntity(q *point) bool { return p.tag>>angleBits == q.tag>>angleBits }
+
+// later reports whether tick a is after tick b, allowing for wraparound.
+func later(a, b uint32) bool { return int32(a-b) > 0 }
+
+// record is a sample as it was sent, with the prediction model that both ends have after coding it.
+type record struct {
+	point
+	id uint64
+	model
 }
+
+// set copies a sample's id, position and angle into the record.
+func (r *record) set(s *Sample) {
+	r.id = s.ID
+	r.x, r.y = s.X, s.Y
+	r.tag = s.tag()
+}
+
+func (r *record) sample() Sample {
+	return Sample{ID: r.id, X: r.x, Y: r.y, Angle: r.angle(), HasAngle: r.hasAngle()}
+}
+
+// addToDigest adds the record's id, position and angle to the coder's checksum.
+func (r *record) addToDigest(c *wire.Coder) {
+	const mixer = 0xff51afd7ed558ccd // from MurmurHash3; spreads the id and the angle over all bits
+	c.Digest = c.Digest.Add(uint64(uint32(r.x))<<32 | uint64(uint32(r.y)) + (r.id<<idShift|uint64(r.tag&(1<<idShift-1)))*mixer)
+}
+
+// codeAbsolute writes or reads the record's sample in full, with no baseline.
+func (r *record) codeAbsolute(c *wire.Coder) {
+	s := r.sample()
+	wire.Uint(c, &s.ID, idOrder, 1<<62)
+	wire.Near(c, &s.X, 0, coordinateOrder)
+	wire.Near(c, &s.Y, 0, coordinateOrder)
+	s.HasAngle = c.Flag(s.HasAngle)
+	if s.HasAngle {
+		wire.Fixed(c, &s.Angle, angleBits)
+	}
+	r.set(&s)
+}
+
+// fromFloat interprets word as the bits of a float32, multiplies it by scale, and rounds the result.
+func fromFloat(word uint64, scale float64) int32 {
+	return int32(math.Round(float64(math.Float32frombits(uint32(word))) * scale))
+}
+
+// toFloat returns the bits of v as a float32.
+func toFloat(v float64) uint64 { return uint64(math.Float32bits(float32(v))) }
+
+// Batch is the samples that one datagram carried. The sender keeps it until the datagram is acked or given up on.
+type Batch struct {
+	slots   []int32
+	records []record
+}
+
+// Reset empties the batch and keeps its memory.
+func (b *Batch) Reset() { b.slots, b.records = b.slots[:0], b.records[:0] }
+
+// Samples appends the batch's samples, exactly as the receiver decodes them.
+func (b *Batch) Samples(samples []Sample) []Sample {
+	for i := range b.records {
+		samples = append(samples, b.records[i].sample())
+	}
+	return samples
+}
+
+// baselineDepth is the number of acked samples in a baseline. Four samples span enough ticks
+// to measure a velocity despite rounding, and few enough to follow a turn.
+const baselineDepth = 4
+
+// baseline holds the newest acked samples of a slot.
+type baseline struct {
+	newest record
+	older  [baselineDepth - 1]point // newest first
+	count  int                      // includes newest
+}
+
+// add inserts an acked sample in tick order, and drops the oldest sample if the baseline is full.
+func (b *baseline) add(r *record) {
+	at := b.count - 1 // the first unused index in older
+	b.count = min(b.count+1, baselineDepth)
+	if at < 0 || later(r.tick, b.newest.tick) {
+		// Separate assignments compile to faster code than a loop or copy does.
+		b.older[2] = b.older[1]
+		b.older[1] = b.older[0]
+		b.older[0] = b.newest.point
+		b.newest = *r
+		return
+	}
+	// The ack is out of order. Insert the sample, and shift the older samples along.
+	p := r.point
+	for i, old := range b.older {
+		if i >= at || later(p.tick, old.tick) {
+			b.older[i], p = p, old
+		}
+	}
+}
+
+// reference returns the older sample from which to measure the velocity, or the newest sample if no older sample is usable.
+func (b *baseline) reference() *point {
+	reference := &b.newest.point
+	for i := 0; i < b.count-1 && b.newest.prefersOlder(reference, &b.older[i]); i++ {
+		reference = &b.older[i]
+	}
+	return reference
+}
+
+// prefersOlder reports whether older should replace reference as the sample from which p's velocity is measured.
+// It should if reference is too recent for an accurate velocity, and older belongs to the same entity.
+func (p *point) prefersOlder(reference, older *point) bool {
+	return p.tick-reference.tick < baselineDepth-1 && older.sameEntity(p)
+}
+
+// resized returns a slice of length n with arbitrary contents. It reuses the memory of s if that is large enough.
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

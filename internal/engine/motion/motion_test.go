@@ -15,7 +15,7 @@ import (
 	"ghostfire/snapshot/wire"
 )
 
-// extremeFrames returns motion that no predictor fits: extreme values, jumps, and a few ids that keep coming and going.
+// extremeFrames returns motion that no predictor fits: extreme values, jumps, and a few ids that keep appearing and disappearing.
 func extremeFrames(random *rand.Rand) (frames [][]motion.Sample) {
 	values := []int32{0, 1, -1, math.MaxInt32, math.MinInt32, 1 << 20, -1 << 27}
 	for range 400 {
@@ -23,7 +23,7 @@ func extremeFrames(random *rand.Rand) (frames [][]motion.Sample) {
 		for _, id := range []uint64{1, 2, 3, 4, 5, 1<<23 + 1, 1 << 40} {
 			if random.IntN(8) > 0 {
 				s := motion.Sample{ID: id, X: values[random.IntN(len(values))], Y: int32(random.Uint32()) >> random.IntN(32)}
-				if s.Turns = id%2 == 1 || random.IntN(50) == 0; s.Turns {
+				if s.HasAngle = id%2 == 1 || random.IntN(50) == 0; s.HasAngle {
 					s.Angle = uint8(random.Uint32())
 				}
 				samples = append(samples, s)
@@ -34,7 +34,7 @@ func extremeFrames(random *rand.Rand) (frames [][]motion.Sample) {
 	return frames
 }
 
-// datagram is a batch on its way.
+// datagram is a batch in flight.
 type datagram struct {
 	tick, due int
 	acked     motion.Arrival
@@ -47,7 +47,7 @@ type datagram struct {
 // into several batches and leaves some entities out. It checks every batch that arrives, and returns a checksum of all bytes sent.
 func exchange(t *testing.T, format motion.Format, frames [][]motion.Sample, random *rand.Rand) (sum uint32) {
 	const maxDelay = 12
-	encoder, decoder := motion.NewEncoder(format, 0, motion.Pace{Beat: 1, MaxGap: 1}), motion.NewDecoder(format)
+	encoder, decoder := motion.NewEncoder(format, 0, motion.SparseInterval{Min: 1, Max: 1}), motion.NewDecoder(format)
 	var down, arrived []*datagram
 	acks := map[int][]motion.Arrival{} // by the tick on which they reach the sender
 	var known motion.Arrival
@@ -56,27 +56,27 @@ func exchange(t *testing.T, format motion.Format, frames [][]motion.Sample, rand
 	checked := 0
 	for tick, frame := range frames {
 		for _, ack := range acks[tick] {
-			// The sender hears of them in any order.
-			news := slices.Clone(arrived[min(known, ack):ack])
-			random.Shuffle(len(news), func(i, j int) { news[i], news[j] = news[j], news[i] })
-			for _, d := range news {
+			// The sender may process the acks in any order.
+			newlyAcked := slices.Clone(arrived[min(known, ack):ack])
+			random.Shuffle(len(newlyAcked), func(i, j int) { newlyAcked[i], newlyAcked[j] = newlyAcked[j], newlyAcked[i] })
+			for _, d := range newlyAcked {
 				encoder.Ack(&d.batch)
 			}
 			known = max(known, ack)
 		}
 		knownAt[tick] = known
 
-		thin := random.IntN(3) == 0
-		candidates := slices.DeleteFunc(encoder.Stage(int64(tick), frame), func(motion.Candidate) bool { return thin && random.IntN(2) == 0 })
+		dropSome := random.IntN(3) == 0
+		candidates := slices.DeleteFunc(encoder.Stage(int64(tick), frame), func(motion.Candidate) bool { return dropSome && random.IntN(2) == 0 })
 		for len(candidates) > 0 {
 			limit := 400 + random.IntN(600)
 			n, bits := encoder.Fit(candidates, limit)
 			d := &datagram{tick: tick, acked: known}
 			encoder.Write(c.Write(), candidates[:n], &d.batch)
-			if c.Writer.Len() > bits || bits > limit {
-				t.Fatalf("tick %d: wrote %d bits, Fit said %d, the limit was %d", tick, c.Writer.Len(), bits, limit)
+			if c.Offset() > bits || bits > limit {
+				t.Fatalf("tick %d: wrote %d bits, Fit said %d, the limit was %d", tick, c.Offset(), bits, limit)
 			}
-			d.bytes, d.digest, candidates = bytes.Clone(c.Writer.Bytes()), c.Digest, candidates[n:]
+			d.bytes, d.digest, candidates = bytes.Clone(c.Bytes()), c.Digest, candidates[n:]
 			sum = crc32.Update(sum, crc32.IEEETable, binary.LittleEndian.AppendUint64(bytes.Clone(d.bytes), uint64(d.digest)))
 			if d.due = tick + random.IntN(maxDelay); random.IntN(4) > 0 {
 				down = append(down, d)
@@ -152,29 +152,29 @@ func TestBatchesDecodeExactlyUnderLossReorderingAndDuplication(t *testing.T) {
 
 // loopback acks each batch some ticks after it was written.
 type loopback struct {
-	encoder *motion.Encoder
-	coder   wire.Coder
-	flight  [6]motion.Batch // a 4g link's round trip
-	tick    int
+	encoder  *motion.Encoder
+	coder    wire.Coder
+	inFlight [6]motion.Batch // a 4g link's round trip
+	tick     int
 }
 
-// send returns the bits of the next batch.
+// send encodes the next update, and returns its size in bits.
 func (l *loopback) send(samples []motion.Sample) int {
 	l.tick++
-	batch := &l.flight[l.tick%len(l.flight)]
+	batch := &l.inFlight[l.tick%len(l.inFlight)]
 	l.encoder.Ack(batch)
 	batch.Reset()
 	candidates := l.encoder.Stage(int64(l.tick), samples)
 	l.encoder.Write(l.coder.Write(), candidates, batch)
-	return l.coder.Writer.Len()
+	return l.coder.Offset()
 }
 
-func TestEntitiesAtRestCostNothingUntilTheyMove(t *testing.T) {
+func TestEntitiesAtRestCostNoBitsUntilTheyMove(t *testing.T) {
 	samples := make([]motion.Sample, 1000)
 	for i := range samples {
 		samples[i] = motion.Sample{ID: uint64(i + 1), X: int32(i), Y: 5}
 	}
-	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.Pace{Beat: 1, MaxGap: 1})}
+	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.SparseInterval{Min: 1, Max: 1})}
 	for range 20 {
 		l.send(samples)
 	}
@@ -183,16 +183,16 @@ func TestEntitiesAtRestCostNothingUntilTheyMove(t *testing.T) {
 	}
 	samples[500].X++
 	if bits := l.send(samples); bits < 8 || bits > 40 {
-		t.Errorf("one of them moving takes %d bits", bits)
+		t.Errorf("one moving entity among them takes %d bits", bits)
 	}
 }
 
-func TestAThresholdHoldsBackSmallMovesButNotTheRestingPlace(t *testing.T) {
-	l := loopback{encoder: motion.NewEncoder(motion.Packed, 20, motion.Pace{Beat: 1, MaxGap: 1})}
+func TestThresholdSkipsSmallMovesButSendsTheFinalPosition(t *testing.T) {
+	l := loopback{encoder: motion.NewEncoder(motion.Packed, 20, motion.SparseInterval{Min: 1, Max: 1})}
 	var sent []motion.Sample
 	for tick := range int32(130) {
 		l.send([]motion.Sample{{ID: 1, X: min(tick, 103)}})
-		sent = l.flight[l.tick%len(l.flight)].Samples(sent)
+		sent = l.inFlight[l.tick%len(l.inFlight)].Samples(sent)
 	}
 	if last := sent[len(sent)-1]; len(sent) > 60 || last.X != 103 {
 		t.Errorf("%d samples were sent, the last at %d", len(sent), last.X)
@@ -209,10 +209,10 @@ func TestASparseEntityIsSentOnlyAsOftenAsItsPathNeeds(t *testing.T) {
 		"one corner": {func(t int32) (int32, int32, uint8) { return 33 * t, 20 * max(0, t-17), 0 }, []int32{2, 5, 15, 20, 25, 35}},
 		"turning":    {func(t int32) (int32, int32, uint8) { return 0, 0, uint8(t * t / 4) }, []int32{2, 5, 10, 15, 20, 25, 30, 35}},
 	} {
-		encoder := motion.NewEncoder(motion.Packed, 0, motion.Pace{Beat: 5, MaxGap: 10})
+		encoder := motion.NewEncoder(motion.Packed, 0, motion.SparseInterval{Min: 5, Max: 10})
 		var sent []int32
 		for tick := int32(2); tick < 40; tick++ {
-			sample := motion.Sample{ID: 1, Turns: true, Sampling: motion.Skipped}
+			sample := motion.Sample{ID: 1, HasAngle: true, Sampling: motion.Skipped}
 			if tick == 2 || tick%5 == 0 {
 				sample.Sampling = motion.Sparse
 			}
@@ -230,7 +230,7 @@ func TestASparseEntityIsSentOnlyAsOftenAsItsPathNeeds(t *testing.T) {
 
 func TestEncodingDoesNotAllocate(t *testing.T) {
 	frames := churn.frames(50, 1)
-	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.Pace{Beat: 1, MaxGap: 1})}
+	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.SparseInterval{Min: 1, Max: 1})}
 	if allocations := testing.AllocsPerRun(1, func() {
 		for _, frame := range frames {
 			l.send(frame)
@@ -242,11 +242,11 @@ func TestEncodingDoesNotAllocate(t *testing.T) {
 
 func FuzzBatch(f *testing.F) {
 	frames := weaving.frames(4, 1)
-	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.Pace{Beat: 1, MaxGap: 1})}
+	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.SparseInterval{Min: 1, Max: 1})}
 	var batches [][]byte
 	for _, frame := range frames[:8] {
 		l.send(frame)
-		batches = append(batches, bytes.Clone(l.coder.Writer.Bytes()))
+		batches = append(batches, bytes.Clone(l.coder.Bytes()))
 	}
 	f.Add(batches[0], batches[7], false)
 	f.Add([]byte{1, 0, 0, 0, 0}, []byte{}, true)

@@ -11,12 +11,12 @@ import (
 // workload is a kind of motion. Lengths are in tenths of a pixel, and times in ticks.
 type workload struct {
 	name           string
-	weave          float64 // the most that a course turns in a tick, in radians
+	weave          float64 // the most that an entity turns in a tick, in radians
 	gravity, noise float64
-	// The chances, on each tick, to stop or go again, and to give way to a new entity.
+	// The probabilities per tick that an entity stops or restarts, and that a new entity replaces it.
 	pause, death float64
-	wraps        bool // or else it bounces
-	spins        bool // its angle says nothing of its course
+	wraps        bool // an entity wraps around at the edges, and does not bounce
+	spins        bool // an entity's angle is unrelated to its heading
 	noAngle      bool
 }
 
@@ -46,6 +46,7 @@ type mover struct {
 	resting      bool
 }
 
+// frames returns the samples of each tick.
 func (w workload) frames(entities int, seed uint64) (frames [][]motion.Sample) {
 	random := rand.New(rand.NewPCG(seed, 2))
 	var movers []*mover
@@ -75,11 +76,12 @@ func (w workload) frames(entities int, seed uint64) (frames [][]motion.Sample) {
 func (w workload) move(m *mover, tick int) {
 	sin, cos := math.Sincos(w.weave * math.Sin(float64(tick)/12+float64(m.id)))
 	m.dx, m.dy = m.dx*cos-m.dy*sin, m.dx*sin+m.dy*cos+w.gravity
-	m.x, m.dx = w.along(m.x, m.dx)
-	m.y, m.dy = w.along(m.y, m.dy)
+	m.x, m.dx = w.stepAxis(m.x, m.dx)
+	m.y, m.dy = w.stepAxis(m.y, m.dy)
 }
 
-func (w workload) along(pos, speed float64) (newPos, newSpeed float64) {
+// stepAxis moves one tick along one axis, and wraps or bounces at the edges.
+func (w workload) stepAxis(pos, speed float64) (newPos, newSpeed float64) {
 	switch next := pos + speed; {
 	case next >= 0 && next < arena:
 		return next, speed
@@ -91,11 +93,11 @@ func (w workload) along(pos, speed float64) (newPos, newSpeed float64) {
 }
 
 func (w workload) sample(m *mover, tick int, random *rand.Rand) motion.Sample {
-	s := motion.Sample{ID: m.id, X: int32(m.x + w.noise*random.NormFloat64()), Y: int32(m.y + w.noise*random.NormFloat64()), Turns: !w.noAngle}
+	s := motion.Sample{ID: m.id, X: int32(m.x + w.noise*random.NormFloat64()), Y: int32(m.y + w.noise*random.NormFloat64()), HasAngle: !w.noAngle}
 	switch {
 	case w.spins:
 		s.Angle = uint8(tick * int(m.id%7))
-	case s.Turns:
+	case s.HasAngle:
 		s.Angle = uint8(int(math.Round(math.Atan2(m.dy, m.dx) / math.Pi * 128)))
 	}
 	return s

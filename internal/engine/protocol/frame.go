@@ -130,7 +130,7 @@ func onTheWire(p model.Point) bool {
 
 // SetSample rounds a place to what the motion codec carries. It fills a zero sample in place, which is much quicker than to return one.
 func SetSample(s *motion.Sample, id model.EntityID, at model.EntityPose, turns bool) {
-	s.ID, s.Turns = uint64(id), turns
+	s.ID, s.HasAngle = uint64(id), turns
 	s.X, s.Y = ToTenths(at.Pos.X), ToTenths(at.Pos.Y)
 	if turns {
 		s.Angle = at.Angle.Coarse()

@@ -41,7 +41,7 @@ const (
 )
 
 // PathPace returns how often settled paths are sampled.
-func PathPace(rate model.Rate) motion.Pace {
+func PathPace(rate model.Rate) motion.SparseInterval {
 	beat := uint32((rate.Second() + pathRate - 1) / pathRate)
-	return motion.Pace{Beat: beat, MaxGap: beat * pathBeats}
+	return motion.SparseInterval{Min: beat, Max: beat * pathBeats}
 }

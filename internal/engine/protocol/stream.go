@@ -104,13 +104,13 @@ func (m *Message) codePlaces(c *wire.Coder, lookAhead bool) {
 			continue
 		}
 		if c.Reading() {
-			m.Samples = append(m.Samples, motion.Sample{ID: uint64(spawn.ID), Turns: m.Schema.HasAngle(&spawn.Fields)})
+			m.Samples = append(m.Samples, motion.Sample{ID: uint64(spawn.ID), HasAngle: m.Schema.HasAngle(&spawn.Fields)})
 		}
 		s := &m.Samples[placed]
 		placed++
 		wire.Near(c, &s.X, 0, 14)
 		wire.Near(c, &s.Y, 0, 14)
-		if s.Turns {
+		if s.HasAngle {
 			wire.Fixed(c, &s.Angle, 8)
 		}
 	}
@@ -187,7 +187,7 @@ func codeField(c *wire.Coder, f *model.Field, value *int32, asWord bool) {
 // codeFloat codes a health or a shield, which a float32 holds exactly, as the float codec does.
 func codeFloat(c *wire.Coder, v *int32) {
 	const exactLimit = 1 << 24
-	c.Fits(int64(*v), exactLimit)
+	c.Within("", int64(*v), 0, exactLimit)
 	word := math.Float32bits(float32(*v))
 	wire.Fixed(c, &word, 32)
 	if value := math.Float32frombits(word); c.Require(value >= 0 && value <= exactLimit) {

@@ -164,9 +164,9 @@ func (m *Message) codeAvatar(c *wire.Coder, own *OwnAvatar) {
 
 // FinishMessage returns the message just written, or why it must not be sent.
 func FinishMessage(c *wire.Coder, carrier Channel) ([]byte, error) {
-	b := c.Writer.Bytes()
+	b := c.Bytes()
 	if carrier == Datagram && len(b) > MaxDatagram {
 		return nil, fmt.Errorf("a datagram takes %d bytes, and may take %d: the input or the avatar is too large", len(b), MaxDatagram)
 	}
-	return b, c.Unfit()
+	return b, c.Err()
 }
