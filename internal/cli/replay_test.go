@@ -25,7 +25,7 @@ func TestSimAndReplayTellAFindingInTheSameTicks(t *testing.T) {
 	story := firstStory.FindString(command(t, "sim --fault corrupt@5s --duration 8s --record "+path, 1))
 	wantText(t, story, "in the host's ticks; it shows in the picture of tick 229", "healed at tick 232,")
 	wantText(t, "\n"+command(t, "replay --check "+path, 1), story)
-	wantText(t, command(t, "replay --at 5s "+path, 0), "tick 225 (5.00 s)", "desync    tick 226: ", "(the host's tick; in the picture from tick 229)")
+	wantText(t, command(t, "replay --at 5s "+path, 0), "tick 225 (5.00 s)", "desync    tick 226: ", "(the host's tick; the client shows it from tick 229)")
 	wantText(t, refusal(t, "replay --at soon "+path), "give a tick, as in 225, or a time")
 }
 

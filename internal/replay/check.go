@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"slices"
+	"strings"
 
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/protocol"
@@ -15,225 +18,313 @@ import (
 	"ghostfire/world"
 )
 
-// steadyGap is the longest between two updates for which they count as coming steadily.
-const steadyGap = world.Second / 3
+const (
+	// steadyGap is the longest gap between two updates that still counts as a steady flow.
+	steadyGap = world.Second / 3
+	// reissueWindow is how many ticks before a step back of the clock have their inputs replaced too.
+	reissueWindow = 2
+	// sameFindingWindow is how far apart a recorded finding and the replay's may begin and still be the same finding.
+	sameFindingWindow = world.Second
+	// maxSuspects bounds the memory for a recording that is wrong on every tick. Later suspects are only counted.
+	maxSuspects = 100_000
+)
 
-// takenBack is how many ticks before a step back of the clock have their inputs replaced too.
-const takenBack = 2
+// ErrSuspects is returned by a check that has listed one or more suspects.
+var ErrSuspects = errors.New("the recording has suspects")
 
-// inquiry feeds the checker a room's frames and a client's, tick by tick.
-type inquiry struct {
-	room, client *record.Track
-	settings     protocol.Settings
-	// found hears of all that is wrong with each picture, and passed then that the picture has been judged.
-	found  func(*check.Finding)
-	passed func(tick world.Tick)
+// frameChecker runs the engine's checker on the recorded frames of a pair.
+type frameChecker struct {
+	*pair
+	settings protocol.Settings
+	findings []*check.Finding // of the client's frame that was checked last
 
-	history  *check.History
-	rules    *checks.Room
-	hostLast *record.Frame
-	// reportFrom is the oldest update that a client must have for its findings to count. See feedHost.
-	reportFrom world.Tick
-	frame      world.Frame
-	view       world.View
-	synced     protocol.Frame
+	// The host's side.
+	history     *check.History
+	rules       *checks.Room
+	lastHost    *record.Frame
+	reportFrom  world.Tick // findings are ignored until the client has an update of this tick
+	hostView    world.View
+	gameFrame   world.Frame
+	engineFrame protocol.Frame
 
+	// The client's side.
 	checker     *check.Checker
-	picture     check.RenderedFrame
-	clientLast  *record.Frame
-	steadySince world.Tick // of the updates, for a recording that does not say which arrived
+	rendered    check.RenderedFrame
+	lastClient  *record.Frame
+	steadySince world.Tick // the first update of the current steady flow
 }
 
-var errNoSettings = errors.New("the recording does not say which sync settings the client had")
-
-func newInquiry(room, client *record.Track) (*inquiry, error) {
-	settings, err := client.Settings()
+// checkFrames checks the client's frames from one tick to another. It calls checked after each frame, and skips a frame
+// for which the host's recording has no history yet.
+func (p *pair) checkFrames(ctx context.Context, from, until world.Tick, checked func(*frameChecker)) error {
+	settings, err := p.client.Settings()
 	if err != nil {
-		return nil, errNoSettings
+		return errors.New("the recording does not say which sync settings the client had")
 	}
-	return &inquiry{room: room, client: client, settings: settings, passed: func(world.Tick) {}}, nil
-}
-
-// run judges the client's pictures from one tick to another.
-func (q *inquiry) run(ctx context.Context, from, until world.Tick) error {
+	var lookAhead world.Tick // how far beyond its update a sample reaches
+	if settings.LookAhead {
+		lookAhead = shooter.Schema.LookAhead
+	}
+	c := &frameChecker{pair: p, settings: settings}
 	for tick := from - 1; ctx.Err() == nil; {
-		f, err := q.client.After(tick)
+		f, err := p.client.After(tick)
 		if err != nil || f == nil || f.Tick > until {
 			return err
 		}
 		tick = f.Tick
-		if f.Viewer == nil {
+		v := f.Viewer
+		if v == nil {
 			continue
 		}
-		// A picture's samples and its stream are older than it is, or newer if its clock is behind.
-		v := f.Viewer
-		if err := q.feedHost(min(tick, v.Newest)-lagLimit, max(tick, v.Newest+q.lookAhead(), v.Stream)+2); err != nil {
+		// The frame's updates are usually older than its tick, but are newer if the client's clock is behind.
+		const margin = 2
+		if err := c.loadHostFrames(min(tick, v.Newest)-lagLimit, max(tick, v.Newest+lookAhead, v.Stream)+margin); err != nil {
 			return err
 		}
-		if q.history != nil {
-			q.judge(f)
+		if c.history != nil {
+			c.checkClientFrame(f)
+			checked(c)
 		}
 	}
 	return context.Cause(ctx)
 }
 
-// lookAhead returns how far beyond their updates the client's samples reach.
-func (q *inquiry) lookAhead() world.Tick {
-	if !q.settings.LookAhead {
-		return 0
-	}
-	return shooter.Schema.LookAhead
-}
-
-// feedHost takes the host's frames up to a tick. It need not start before another.
-func (q *inquiry) feedHost(from, until world.Tick) error {
-	for q.hostLast == nil || q.hostLast.Tick < until {
+// loadHostFrames extends the history up to the tick until. If the history is empty or too old, it starts again at about the tick from.
+func (c *frameChecker) loadHostFrames(from, until world.Tick) error {
+	for c.lastHost == nil || c.lastHost.Tick < until {
 		after := max(from, until-check.HistoryLength) - 1
-		if q.hostLast != nil && q.hostLast.Tick > until-check.HistoryLength {
-			after = q.hostLast.Tick
+		if c.lastHost != nil && c.lastHost.Tick > until-check.HistoryLength {
+			after = c.lastHost.Tick
 		}
-		f, err := q.room.After(after)
+		f, err := c.room.After(after)
 		if err != nil || f == nil || f.Tick > until {
 			return err
 		}
-		if q.hostLast == nil || f.Tick != q.hostLast.Tick+1 {
-			q.history = check.NewHistory(shooter.Schema)
-			q.history.FromRecording = true
-			q.rules = checks.NewRoom(q.history)
-			q.checker, q.hostLast = nil, f
+		if c.lastHost == nil || f.Tick != c.lastHost.Tick+1 {
+			c.history = check.NewHistory(shooter.Schema)
+			c.history.FromRecording = true
+			c.rules = checks.NewRoom(c.history)
+			c.checker, c.lastHost = nil, f
 			// After frames that the host left out, the client may still show values that the history lacks.
-			clientFirst, _ := q.client.Span()
-			if clientFirst < f.Tick && f.Tick > after+1 {
-				q.reportFrom = f.Tick + lagLimit
+			if clientFirst, _ := c.client.Span(); clientFirst < f.Tick && f.Tick > after+1 {
+				c.reportFrom = f.Tick + lagLimit
 			}
 		}
-		q.addHost(f)
+		c.addHostFrame(f)
 	}
 	return nil
 }
 
-func (q *inquiry) addHost(f *record.Frame) {
-	var timely [world.Seats]bool
+// addHostFrame converts a recorded frame back to the engine's form, and adds it to the history.
+func (c *frameChecker) addHostFrame(f *record.Frame) {
+	f.View(world.NoSeat, &c.hostView)
+	frame := &c.gameFrame
+	frame.Tick, frame.Round = f.Tick, c.hostView.Round
+	frame.Entities = frame.Entities[:0]
+	for _, s := range c.hostView.Sprites {
+		frame.Entities = append(frame.Entities, world.Entity{ID: s.ID, Pos: world.VecOf(s.Pos), Angle: s.Angle, Health: s.Health, Traits: s.Traits})
+	}
+	var predictable [world.Seats]bool
 	for seat := range world.Seat(world.Seats) {
-		q.frame.Ships[seat] = f.Ship(seat)
-		timely[seat] = f.InputOnTime(seat) && sameCondition(q.hostLast, f, seat)
+		frame.Ships[seat] = f.Ship(seat)
+		predictable[seat] = f.InputOnTime(seat) && !shipInterrupted(c.lastHost, f, seat)
 	}
-	f.View(world.NoSeat, &q.view)
-	q.frame.Tick, q.frame.Round = f.Tick, q.view.Round
-	q.frame.Entities = q.frame.Entities[:0]
-	for i := range q.view.Sprites {
-		s := &q.view.Sprites[i]
-		q.frame.Entities = append(q.frame.Entities, world.Entity{ID: s.ID, Pos: world.VecOf(s.Pos), Angle: s.Angle, Health: s.Health, Traits: s.Traits})
-	}
-	shooter.Convert(&q.frame, &q.synced)
-	q.history.Add(&q.synced, timely[:])
-	q.rules.StepDrawn(&q.view)
-	q.hostLast = f
+	shooter.Convert(frame, &c.engineFrame)
+	c.history.Add(&c.engineFrame, predictable[:])
+	c.rules.StepDrawn(&c.hostView)
+	c.lastHost = f
 }
 
-// sameCondition reports whether the host has neither stopped nor started a ship, which a recording shows only by its status.
-func sameCondition(before, now *record.Frame, seat world.Seat) bool {
+// shipInterrupted reports whether the host stopped, started or reset a seat's ship between two frames, which a client cannot predict.
+// A recording shows this only as a change of the round or of the ship's status.
+func shipInterrupted(before, after *record.Frame, seat world.Seat) bool {
 	status := func(f *record.Frame) string {
-		for i := range f.Sprites {
-			if f.Sprites[i].Seat == seat {
-				return f.Sprites[i].Status
+		for _, s := range f.Sprites {
+			if s.Seat == seat {
+				return s.Status
 			}
 		}
 		return ""
 	}
-	return before.Round.Number == now.Round.Number && before.Round.State == now.Round.State && status(before) == status(now)
+	return before.Round.Number != after.Round.Number || before.Round.State != after.Round.State || status(before) != status(after)
 }
 
-func (q *inquiry) judge(f *record.Frame) {
-	v, last := f.Viewer, q.clientLast
-	// What the checker remembers of one picture holds only for the next of the same connection.
-	if q.checker == nil || f.Tick != last.Tick+1 || q.client.RestartsAt(f.Tick) {
-		q.checker = check.NewChecker(q.history, q.rules, q.settings, f.Seat(), q.report)
-		q.steadySince = v.Newest
-	} else if v.Newest > last.Viewer.Newest+steadyGap {
-		q.steadySince = v.Newest
+// checkClientFrame checks one frame of the client against the history, and leaves the result in c.findings.
+func (c *frameChecker) checkClientFrame(f *record.Frame) {
+	v, previous := f.Viewer, c.lastClient
+	// The checker's state is valid only for consecutive frames of one connection.
+	if c.checker == nil || f.Tick != previous.Tick+1 || c.client.RestartsAt(f.Tick) {
+		c.checker = check.NewChecker(c.history, c.rules, c.settings, f.Seat(), c.addFinding)
+		c.steadySince = v.Newest
+	} else if v.Newest > previous.Viewer.Newest+steadyGap {
+		c.steadySince = v.Newest
 	}
-	q.clientLast = f
+	c.lastClient, c.findings = f, nil
 
-	p := &q.picture
-	f.FillRendered(p)
-	// The frames just before a step back were predicted from inputs that it takes back.
-	if next, err := q.client.At(f.Tick + takenBack); err == nil && next.Viewer != nil {
-		p.Reissued = max(p.Reissued, next.Viewer.Reissued)
+	f.FillRendered(&c.rendered)
+	// The frames just before the clock steps back were predicted from inputs that are then replaced.
+	if next, err := c.client.At(f.Tick + reissueWindow); err == nil && next.Viewer != nil {
+		c.rendered.Reissued = max(c.rendered.Reissued, next.Viewer.Reissued)
 	}
-	if v.FrameMS == 0 && v.Newest-lagLimit > q.steadySince {
-		p.Arrived.Presumed = v.Newest - lagLimit
+	// The first release did not record what had arrived. While updates flow steadily, assume that everything older than lagLimit has.
+	if v.FrameMS == 0 && v.Newest-lagLimit > c.steadySince {
+		c.rendered.Arrived.Presumed = v.Newest - lagLimit
 	}
-	q.checker.Check(p)
-	q.passed(f.Tick)
+	c.checker.Check(&c.rendered)
 }
 
-func (q *inquiry) report(f *check.Finding) {
-	if q.clientLast.Viewer.Newest < q.reportFrom {
+// addFinding receives the checker's findings. It dates each by the client's frame, because the host's tick at that time is not recorded.
+func (c *frameChecker) addFinding(f *check.Finding) {
+	frame := c.lastClient
+	if frame.Viewer.Newest < c.reportFrom {
 		return
 	}
-	f.Tick, f.ViewTick = q.clientLast.Tick, q.clientLast.Tick
+	f.Tick, f.ViewTick = frame.Tick, frame.Tick
 	f.InViewTicks = true
-	f.Client = q.client.Client
-	f.TraceID = cmp.Or(q.clientLast.TraceID(f.Entity), q.hostLast.TraceID(f.Entity))
-	q.found(f)
+	f.Client = c.client.Client
+	f.TraceID = cmp.Or(frame.TraceID(f.Entity), c.lastHost.TraceID(f.Entity))
+	c.findings = append(c.findings, f)
 }
 
-// suspects passes each of a pair's suspects to found, as it begins.
-func (p *pair) suspects(ctx context.Context, found func(*check.Finding)) error {
-	q, err := newInquiry(p.room, p.client)
-	if err != nil {
-		return err
-	}
-	var docket check.OpenFindings
-	q.found = func(f *check.Finding) {
-		if docket.Add(f) {
-			found(f)
+// findingsAt returns the findings of one frame of the client, and whether the recording has the frames to check it.
+func (p *pair) findingsAt(frame *record.Frame) (findings []*check.Finding, checked bool) {
+	// The checker learns from the preceding frames what has arrived.
+	warmUp := min(lagLimit, world.Tick(maxPastSprites/(1+len(frame.Sprites))))
+	// An error leaves checked false, which makes the verdicts unknown.
+	_ = p.checkFrames(context.Background(), frame.Tick-warmUp, frame.Tick, func(c *frameChecker) {
+		if c.lastClient.Tick == frame.Tick {
+			findings, checked = c.findings, c.history.Has(c.lastClient.Viewer.Stream)
+		}
+	})
+	return findings, checked
+}
+
+// findSuspects checks all of the client's frames, and calls found once for each suspect, on the frame where it begins.
+func (p *pair) findSuspects(ctx context.Context, found func(*check.Finding)) error {
+	// The frames of the first release do not say that a snapshot has arrived, but its events do.
+	var resyncs []world.Tick
+	for _, e := range p.client.Events {
+		if e.Type == logging.TypeResynced {
+			resyncs = append(resyncs, e.ViewTick)
 		}
 	}
-	judged := false
-	resyncs := resyncPictures(p.client)
-	q.passed = func(tick world.Tick) {
-		judged = true
-		healing := ""
-		shown, _ := slices.BinarySearch(resyncs, tick+1)
-		resyncs = resyncs[shown:]
-		if shown > 0 || len(q.picture.Arrived.Snapshots) > 0 {
-			healing = "a snapshot"
-		}
-		docket.Advance(tick, healing)
-	}
+	slices.Sort(resyncs)
+
+	var open check.OpenFindings
+	checkedAny := false
 	first, last := p.client.Span()
-	if err := q.run(ctx, first, last); err != nil || judged {
-		return err
+	err := p.checkFrames(ctx, first, last, func(c *frameChecker) {
+		checkedAny = true
+		for _, f := range c.findings {
+			if open.Add(f) {
+				found(f)
+			}
+		}
+		applied, _ := slices.BinarySearch(resyncs, c.lastClient.Tick+1)
+		resyncs = resyncs[applied:]
+		healedBy := ""
+		if applied > 0 || len(c.rendered.Arrived.Snapshots) > 0 {
+			healedBy = "a snapshot"
+		}
+		open.Advance(c.lastClient.Tick, healedBy)
+	})
+	if err == nil && !checkedAny {
+		return errors.New("the host's recording has no frames from the time when the client played")
 	}
-	return errors.New("the host's recording has no frame of the time of its pictures")
+	return err
 }
 
-// resyncPictures returns the rising ticks of the first pictures after a snapshot. The first release's frames do not tell.
-func resyncPictures(client *record.Track) (ticks []world.Tick) {
-	for i := range client.Events {
-		if e := &client.Events[i]; e.Type == logging.TypeResynced {
-			ticks = append(ticks, e.ViewTick)
-		}
-	}
-	slices.Sort(ticks)
-	return ticks
+// checkResult is what --check prints.
+type checkResult struct {
+	OK       bool             `json:"ok"`
+	Error    *string          `json:"error"` // always null, as in the JSON of any command that ran to its end
+	Clients  []string         `json:"clients"`
+	Count    int              `json:"count"`
+	Suspects []*check.Finding `json:"suspects"`
 }
 
-// suspectsAt returns all that is wrong with one picture, and whether it could be judged.
-func (p *pair) suspectsAt(picture *record.Frame) (findings []*check.Finding, judged bool) {
-	q, err := newInquiry(p.room, p.client)
-	if err != nil {
-		return nil, false
-	}
-	q.found = func(f *check.Finding) {
-		if f.Tick == picture.Tick {
-			findings = append(findings, f)
+// printSuspects checks the pairs and prints the result. It returns ErrSuspects if there are any.
+func printSuspects(ctx context.Context, out io.Writer, pairs []*pair, asJSON bool) error {
+	result := &checkResult{Suspects: []*check.Finding{}}
+	seen := map[*record.Track]bool{} // a client has a pair for each room that it was in
+	for _, p := range pairs {
+		if err := p.checkComplete(); err != nil {
+			return err
+		}
+		var recorded []*check.Finding
+		if !seen[p.client] {
+			seen[p.client] = true
+			result.Clients = append(result.Clients, p.client.Client)
+			for _, e := range p.client.Events {
+				if e.Finding != nil {
+					recorded = append(recorded, e.Finding)
+				}
+			}
+		}
+		if err := result.addPair(ctx, p, recorded); err != nil {
+			return fmt.Errorf("cannot check %q: %w", p.client.Client, err)
 		}
 	}
-	// The checker needs a run-up to learn what has arrived.
-	runUp := min(lagLimit, world.Tick(pastSprites/(1+len(picture.Sprites))))
-	err = q.run(context.Background(), picture.Tick-runUp, picture.Tick)
-	return findings, err == nil && q.history != nil && picture.Viewer != nil && q.history.Has(picture.Viewer.Stream)
+	slices.SortStableFunc(result.Suspects, func(a, b *check.Finding) int { return cmp.Compare(a.Tick, b.Tick) })
+	result.OK = result.Count == 0
+	err := printResult(out, result, asJSON)
+	if err == nil && !result.OK {
+		return ErrSuspects
+	}
+	return err
+}
+
+// addPair adds the suspects in a pair's frames, and the findings that the run itself recorded. A finding that both have is added once.
+func (r *checkResult) addPair(ctx context.Context, p *pair, recorded []*check.Finding) error {
+	err := p.findSuspects(ctx, func(f *check.Finding) {
+		i := slices.IndexFunc(recorded, func(other *check.Finding) bool {
+			apart := max(other.ViewTick-f.ViewTick, f.ViewTick-other.ViewTick)
+			return other.Subject == f.Subject && other.Field == f.Field && apart <= sameFindingWindow
+		})
+		if i >= 0 {
+			f = mergeFindings(f, recorded[i])
+			recorded = slices.Delete(recorded, i, i+1)
+		}
+		r.add(f)
+	})
+	for _, f := range recorded {
+		r.add(f)
+	}
+	return err
+}
+
+// add lists a finding. A loss that --fault injected is listed but does not fail the check.
+func (r *checkResult) add(f *check.Finding) {
+	if f.Class != check.InjectedLoss {
+		r.Count++
+	}
+	if len(r.Suspects) < maxSuspects {
+		r.Suspects = append(r.Suspects, f)
+	}
+}
+
+// mergeFindings combines two reports of the same finding. It prefers the recorded report, which has the host's ticks,
+// unless the run was killed before it recorded how the finding ended.
+func mergeFindings(replayed, recorded *check.Finding) *check.Finding {
+	if recorded.Healing == check.EndUnknown {
+		replayed.Class = recorded.Class
+		replayed.Before = recorded.Before
+		return replayed
+	}
+	if replayed.ViewTick != recorded.ViewTick {
+		recorded.Frame = replayed.ViewTick
+	}
+	return recorded
+}
+
+// lines returns the result as text.
+func (r *checkResult) lines() (lines []string) {
+	for _, f := range r.Suspects {
+		lines = append(lines, strings.Split(f.Explain(world.Clock), "\n")...)
+	}
+	clients := strings.Join(r.Clients, ", ")
+	if r.OK {
+		return append(lines, "PASS: no suspects in the frames of "+clients)
+	}
+	return append(lines, fmt.Sprintf("FAIL: suspects in the frames of %s: %d", clients, r.Count))
 }

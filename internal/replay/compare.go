@@ -13,178 +13,253 @@ import (
 )
 
 const (
-	// samePlace is the rounding of the wire and of the recording together, in pixels.
-	samePlace = 0.3
-	// onPath allows for the corners that smoothing cuts, and the steps below a profile's threshold.
-	onPath = 3.0
+	// roundingError is the most that the wire and the recording together round a position, in pixels.
+	roundingError = 0.3
+	// trajectoryTolerance is how far from the host's trajectory a position may be and still count as lag, in pixels.
+	// Smoothing cuts corners, and a profile does not send moves below its threshold.
+	trajectoryTolerance = 3.0
+	// lagLimit is how much older than its newest update a client's value may be and still count as lag.
+	// Retransmissions make the stream fall behind the datagrams.
+	lagLimit = 2 * world.Second
+	// streamLead is how far the stream may be ahead of the datagrams.
+	streamLead = world.Second
+	// maxPastSprites bounds the time and memory of looking back in a very large game.
+	maxPastSprites = 300_000
 )
 
-// verdict says whether time alone explains a difference.
+// verdict says what explains a difference. Only the checker decides what is a suspect. The other verdicts label what the checker accepts.
 type verdict string
 
 const (
-	suspect  verdict = "suspect"  // the checker has found no cause for it
-	unknown  verdict = "unknown"  // the checker lacks the frames that would tell
-	withheld verdict = "link"     // the link has lost or held up what would change it
-	lag      verdict = "lag"      // the host had it a moment ago
-	forecast verdict = "forecast" // a position that is no further off than a guess can be
+	verdictSuspect  verdict = "suspect"  // the checker found no cause
+	verdictUnknown  verdict = "unknown"  // the recording lacks the frames that the checker needs
+	verdictLink     verdict = "link"     // the link has lost or delayed the update
+	verdictLag      verdict = "lag"      // the host recently had the client's value
+	verdictForecast verdict = "forecast" // a position that is off by no more than extrapolation can be
 )
 
-func (v verdict) rank() int {
-	return slices.Index([]verdict{suspect, unknown, withheld, lag, forecast}, v)
-}
+// verdictRanks sorts the most alarming verdicts first.
+var verdictRanks = map[verdict]int{verdictSuspect: 0, verdictUnknown: 1, verdictLink: 2, verdictLag: 3, verdictForecast: 3}
 
-// comparison is how a client's frame differs from the host's. Suspects come first.
+// comparison says how a client's frame differs from the host's frame of the same tick. Suspects come first.
 type comparison struct {
 	Differences []difference `json:"differences"`
 	Positions   []position   `json:"positions"` // of the entities that are not where the host has them
 	Compared    int          `json:"positions_compared"`
 	MeanError   float64      `json:"error_px_mean"`
 	MaxError    float64      `json:"error_px_max"`
+
+	host, client *record.Frame
+	past         []*record.Frame // the host's frames that the client's values could come from, newest first
+	checked      bool            // the checker could check the client's frame
 }
 
+// difference is a value, other than a position, on which the two frames disagree.
 type difference struct {
 	protocol.Difference
-	Volley  world.VolleyID `json:"volley,omitempty"` // in place of the entity
-	Kind    string         `json:"kind,omitempty"`   // of the entity, or the volley's pattern
-	TraceID string         `json:"trace_id,omitempty"`
-	Verdict verdict        `json:"verdict"`
-	HeldAt  world.Tick     `json:"host_had_it_at,omitempty"`
-	Why     string         `json:"why,omitempty"` // of a suspect
+	Volley      world.VolleyID `json:"volley,omitempty"` // set instead of Entity for a volley
+	Kind        string         `json:"kind,omitempty"`   // the entity's kind, or the volley's pattern
+	TraceID     string         `json:"trace_id,omitempty"`
+	Verdict     verdict        `json:"verdict"`
+	HostHadItAt world.Tick     `json:"host_had_it_at,omitempty"` // the last tick on which the host had the client's value
+	Why         string         `json:"why,omitempty"`            // the checker's reason for a suspect
 }
 
+// position is an entity that the client shows away from the host's position.
 type position struct {
-	Entity    world.EntityID `json:"entity"`
-	Kind      string         `json:"kind"`
-	TraceID   string         `json:"trace_id,omitempty"`
-	Host      [2]float64     `json:"host"`
-	Client    [2]float64     `json:"client"`
-	Error     float64        `json:"error_px"`
-	SampleAge world.Tick     `json:"sample_age"`
-	Verdict   verdict        `json:"verdict"`
-	Behind    float64        `json:"ticks_behind,omitempty"` // along the host's path
+	Entity      world.EntityID `json:"entity"`
+	Kind        string         `json:"kind"`
+	TraceID     string         `json:"trace_id,omitempty"`
+	Host        [2]float64     `json:"host"`
+	Client      [2]float64     `json:"client"`
+	Error       float64        `json:"error_px"`
+	SampleAge   world.Tick     `json:"sample_age"`
+	Verdict     verdict        `json:"verdict"`
+	TicksBehind float64        `json:"ticks_behind,omitempty"` // along the host's trajectory
 }
 
-// compare lists the differences, and takes the checker's findings for the suspects. Judged says that it could tell.
-func compare(host, client *record.Frame, past past, findings []*check.Finding, judged bool) *comparison {
-	c := &comparison{Differences: []difference{}, Positions: []position{}}
-	add := func(d difference, had func(*record.Frame) bool) {
-		var lately bool
-		d.HeldAt, lately = past.lastHad(had)
-		switch {
-		case lately:
-			d.Verdict = lag
-		case judged:
-			d.Verdict = withheld
-		default:
-			d.Verdict = unknown
-		}
-		c.Differences = append(c.Differences, d)
-	}
+// compare lists the differences between the host's and the client's frame of one tick, each with its verdict.
+func (p *pair) compare(host, client *record.Frame) *comparison {
+	findings, checked := p.findingsAt(client)
+	c := &comparison{Differences: []difference{}, Positions: []position{}, host: host, client: client, past: pastFrames(p.room, client), checked: checked}
 	for _, d := range protocol.Differences(0, host.Round, client.Round) {
-		add(difference{Difference: d}, func(f *record.Frame) bool { return agree(f.Round, client.Round, d.Field) })
+		c.add(difference{Difference: d}, func(f *record.Frame) bool { return sameField(f.Round, client.Round, d.Field) })
 	}
-	for _, truth := range host.Sprites {
-		if client.Sprite(truth.ID) == nil {
-			add(difference{Difference: protocol.ExistenceDifference(truth.ID, true), Kind: truth.Kind},
-				func(f *record.Frame) bool { return f.Sprite(truth.ID) == nil })
-		}
-	}
-	for _, shown := range client.Sprites {
-		truth := host.Sprite(shown.ID)
-		if truth == nil {
-			add(difference{Difference: protocol.ExistenceDifference(shown.ID, false), Kind: shown.Kind},
-				func(f *record.Frame) bool { return f.Sprite(shown.ID) != nil })
-			continue
-		}
-		for _, d := range protocol.Differences(shown.ID, *truth.Entity, *shown.Entity) {
-			add(difference{Difference: d, Kind: truth.Kind}, func(f *record.Frame) bool {
-				then := f.Sprite(shown.ID)
-				return then != nil && agree(*then.Entity, *shown.Entity, d.Field)
-			})
-		}
-		c.addPosition(truth, &shown, client.Tick, past)
-	}
-	// The ships' own volleys always differ, since a client fires and ends them by itself. The checker names those that are wrong.
-	for _, side := range []*record.Frame{host, client} {
-		onHost := side == host
-		for _, v := range side.Volleys {
-			// A picture stands a nanosecond off its tick, which is enough to end a volley on its last.
-			ending := onHost && past.next != nil && !past.next.HasVolley(v.ID)
-			if v.Seat == world.NoSeat && !ending && host.HasVolley(v.ID) != client.HasVolley(v.ID) {
-				add(difference{Difference: protocol.ExistenceDifference(0, onHost), Volley: v.ID, Kind: v.Pattern},
-					func(f *record.Frame) bool { return f.HasVolley(v.ID) != onHost })
-			}
-		}
-	}
+	c.compareEntities()
+	next, _ := p.room.At(host.Tick + 1) // nil if the frame is damaged
+	c.compareVolleys(next)
 	for _, f := range findings {
-		c.accuse(f)
+		c.markSuspect(f)
 	}
-	for i := range c.Differences {
-		d := &c.Differences[i]
-		d.TraceID = cmp.Or(host.TraceID(d.Entity), client.TraceID(d.Entity))
+	for i, d := range c.Differences {
+		c.Differences[i].TraceID = cmp.Or(host.TraceID(d.Entity), client.TraceID(d.Entity))
 	}
 
 	slices.SortStableFunc(c.Differences, func(a, b difference) int {
-		return cmp.Or(cmp.Compare(a.Verdict.rank(), b.Verdict.rank()), cmp.Compare(a.HeldAt, b.HeldAt))
+		return cmp.Or(verdictRanks[a.Verdict]-verdictRanks[b.Verdict], cmp.Compare(a.HostHadItAt, b.HostHadItAt))
 	})
 	slices.SortStableFunc(c.Positions, func(a, b position) int {
-		return cmp.Or(cmp.Compare(min(a.Verdict.rank(), lag.rank()), min(b.Verdict.rank(), lag.rank())), cmp.Compare(b.Error, a.Error))
+		return cmp.Or(verdictRanks[a.Verdict]-verdictRanks[b.Verdict], cmp.Compare(b.Error, a.Error))
 	})
-	c.MeanError = tenths(c.MeanError / float64(max(1, c.Compared)))
+	c.MeanError = record.Tenths(c.MeanError / float64(max(1, c.Compared)))
 	return c
 }
 
-func agree[T comparable](a, b T, field string) bool {
+// pastFrames returns the host's frames that the values in a client's frame could come from, newest first.
+// If that period starts before the room did, the last frame is an empty frame that stands for the time before.
+func pastFrames(room *record.Track, client *record.Frame) (frames []*record.Frame) {
+	newest := client.Tick
+	if client.Viewer != nil {
+		newest = client.Viewer.Newest
+	}
+	to := min(max(newest, client.Tick), newest+streamLead)
+	from := max(min(newest, client.Tick)-lagLimit, to-lagLimit-streamLead)
+	opened, _ := room.Span()
+	sprites := 0
+	for tick := to; tick >= max(from, opened); tick-- {
+		frame, err := room.At(tick)
+		if err != nil || sprites > maxPastSprites {
+			return frames
+		}
+		if frame.Tick == tick {
+			frames = append(frames, frame)
+			sprites += len(frame.Sprites) + len(frame.Volleys)
+		}
+	}
+	if from < opened {
+		frames = append(frames, &record.Frame{Tick: opened - 1})
+	}
+	return frames
+}
+
+// add adds a difference. The difference is lag if hasClientValue holds for one of the host's recent frames.
+func (c *comparison) add(d difference, hasClientValue func(*record.Frame) bool) {
+	switch i := slices.IndexFunc(c.past, hasClientValue); {
+	case i >= 0:
+		d.Verdict, d.HostHadItAt = verdictLag, c.past[i].Tick
+	case c.checked:
+		d.Verdict = verdictLink
+	default:
+		d.Verdict = verdictUnknown
+	}
+	c.Differences = append(c.Differences, d)
+}
+
+// sameField reports whether two structs have the same value in the named field.
+func sameField(a, b any, field string) bool {
 	return !slices.ContainsFunc(protocol.Differences(0, a, b), func(d protocol.Difference) bool { return d.Field == field })
 }
 
-func (c *comparison) addPosition(truth, shown *record.Sprite, tick world.Tick, past past) {
+// compareEntities adds the entities that only one side has, and the differences of the entities that both sides have.
+func (c *comparison) compareEntities() {
+	for _, actual := range c.host.Sprites {
+		if c.client.Sprite(actual.ID) == nil {
+			missing := difference{Difference: protocol.ExistenceDifference(actual.ID, true), Kind: actual.Kind}
+			c.add(missing, func(f *record.Frame) bool { return f.Sprite(actual.ID) == nil })
+		}
+	}
+	for _, shown := range c.client.Sprites {
+		actual := c.host.Sprite(shown.ID)
+		if actual == nil {
+			extra := difference{Difference: protocol.ExistenceDifference(shown.ID, false), Kind: shown.Kind}
+			c.add(extra, func(f *record.Frame) bool { return f.Sprite(shown.ID) != nil })
+			continue
+		}
+		for _, d := range protocol.Differences(shown.ID, *actual.Entity, *shown.Entity) {
+			c.add(difference{Difference: d, Kind: actual.Kind}, func(f *record.Frame) bool {
+				earlier := f.Sprite(shown.ID)
+				return earlier != nil && sameField(*earlier.Entity, *shown.Entity, d.Field)
+			})
+		}
+		c.comparePosition(actual, &shown)
+	}
+}
+
+// compareVolleys adds the enemies' volleys that only one side has. next is the host's frame of the next tick, or nil.
+// It skips the ships' volleys, which always differ because a client predicts them. The checker reports any that are wrong.
+func (c *comparison) compareVolleys(next *record.Frame) {
+	for _, side := range []*record.Frame{c.host, c.client} {
+		onHost := side == c.host
+		for _, v := range side.Volleys {
+			// A client's frame can be a nanosecond past its tick, which is enough to end a volley on the volley's last tick.
+			lastTick := onHost && next != nil && !next.HasVolley(v.ID)
+			if v.Seat == world.NoSeat && !lastTick && c.host.HasVolley(v.ID) != c.client.HasVolley(v.ID) {
+				d := difference{Difference: protocol.ExistenceDifference(0, onHost), Volley: v.ID, Kind: v.Pattern}
+				c.add(d, func(f *record.Frame) bool { return f.HasVolley(v.ID) != onHost })
+			}
+		}
+	}
+}
+
+// comparePosition adds an entity's position error to the totals, and lists the position if the error is more than rounding.
+func (c *comparison) comparePosition(actual, shown *record.Sprite) {
 	p := position{
-		Entity: truth.ID, Kind: truth.Kind, TraceID: truth.TraceID, Host: [2]float64{truth.X, truth.Y}, Client: [2]float64{shown.X, shown.Y},
-		Error: tenths(shown.Pos().Sub(truth.Pos()).Len()), SampleAge: shown.SampleAge,
+		Entity: actual.ID, Kind: actual.Kind, TraceID: actual.TraceID, Host: [2]float64{actual.X, actual.Y}, Client: [2]float64{shown.X, shown.Y},
+		Error: record.Tenths(shown.Pos().Sub(actual.Pos()).Len()), SampleAge: shown.SampleAge, Verdict: verdictForecast,
 	}
 	c.Compared++
 	c.MeanError += p.Error
 	c.MaxError = max(c.MaxError, p.Error)
-	if p.Error <= samePlace {
+	if p.Error <= roundingError {
 		return
 	}
-	way, found := past.path(truth.ID, shown.Pos())
-	behind := float64(world.FracTick(tick) - way.at)
-	p.Verdict = forecast
-	// A picture can trail no less than its newest sample does. Nearer than that, it was put there by a forecast.
-	if found && way.distance <= onPath && behind >= max(0.1, float64(shown.SampleAge)-1) {
-		p.Verdict, p.Behind = lag, tenths(behind)
+	distance, passedAt := c.nearestOnTrajectory(shown)
+	behind := float64(c.client.Tick) - passedAt
+	// A position that is on the trajectory, but newer than the client's newest sample, came from extrapolation.
+	const leastBehind = 0.1
+	if distance <= trajectoryTolerance && behind >= max(leastBehind, float64(shown.SampleAge)-1) {
+		p.Verdict, p.TicksBehind = verdictLag, record.Tenths(behind)
 	}
 	c.Positions = append(c.Positions, p)
 }
 
-// accuse puts a finding in the place of the difference that it is about.
-func (c *comparison) accuse(f *check.Finding) {
-	if i := slices.IndexFunc(c.Positions, func(p position) bool { return p.Entity == f.Entity }); i >= 0 && f.Field == "position" {
-		c.Positions[i].Verdict, c.Positions[i].Behind = suspect, 0
-		return
+// nearestOnTrajectory returns a shown sprite's distance from the trajectory that its entity recently took on the host,
+// and the fractional tick on which the entity passed the nearest point. The distance is infinite if there is no trajectory.
+func (c *comparison) nearestOnTrajectory(shown *record.Sprite) (nearest, tick float64) {
+	// An older point must be nearer by more than the recording's precision to replace a newer point.
+	const precision = 0.1
+	nearest = math.Inf(1)
+	var later *record.Sprite
+	var laterTick world.Tick
+	for _, frame := range c.past {
+		s := frame.Sprite(shown.ID)
+		if s == nil {
+			continue
+		}
+		// Project the shown position onto the segment from this frame's position to the later frame's.
+		step := cmp.Or(later, s).Pos().Sub(s.Pos())
+		offset := shown.Pos().Sub(s.Pos())
+		fraction := 0.0
+		if squaredLength := step.Dot(step); squaredLength > 0 {
+			fraction = max(0, min(1, offset.Dot(step)/squaredLength))
+		}
+		if distance := offset.Sub(step.Scale(fraction)).Len(); distance < nearest-precision {
+			nearest = distance
+			tick = float64(frame.Tick) + fraction*float64(laterTick-frame.Tick)
+		}
+		later, laterTick = s, frame.Tick
 	}
-	accused := difference{
-		Difference: protocol.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown},
-		Volley:     world.VolleyID(f.Projectile), Kind: f.Kind, Verdict: suspect, Why: f.Why,
-	}
-	c.Differences = slices.DeleteFunc(c.Differences, func(d difference) bool { return d.subject() == accused.subject() && d.Field == f.Field })
-	c.Differences = append(c.Differences, accused)
+	return nearest, tick
 }
 
+// markSuspect makes a suspect of the difference that a finding is about, and adds the difference if it is not listed.
+func (c *comparison) markSuspect(f *check.Finding) {
+	if i := slices.IndexFunc(c.Positions, func(p position) bool { return p.Entity == f.Entity }); i >= 0 && f.Field == "position" {
+		c.Positions[i].Verdict, c.Positions[i].TicksBehind = verdictSuspect, 0
+		return
+	}
+	suspect := difference{
+		Difference: protocol.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown},
+		Volley:     world.VolleyID(f.Projectile), Kind: f.Kind, Verdict: verdictSuspect, Why: f.Why,
+	}
+	c.Differences = slices.DeleteFunc(c.Differences, func(d difference) bool { return d.subject() == suspect.subject() && d.Field == f.Field })
+	c.Differences = append(c.Differences, suspect)
+}
+
+// subject names what the difference is about, as in "entity 3 (boss)".
 func (d *difference) subject() string {
 	if d.Entity == 0 && d.Kind == "" {
 		return "round"
 	}
 	return check.Subject{Entity: d.Entity, Projectile: model.ProjectileID(d.Volley), MessageKind: "volley", Kind: d.Kind}.String()
-}
-
-func tenths(value float64) float64 { return math.Round(value*10) / 10 }
-
-func (c *comparison) suspects() int {
-	differences := slices.DeleteFunc(slices.Clone(c.Differences), func(d difference) bool { return d.Verdict != suspect })
-	positions := slices.DeleteFunc(slices.Clone(c.Positions), func(p position) bool { return p.Verdict != suspect })
-	return len(differences) + len(positions)
 }

@@ -2,55 +2,217 @@ package replay
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
-	"sort"
 
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/logging"
 	"ghostfire/internal/record"
+	"ghostfire/internal/text"
 	"ghostfire/world"
 )
 
-// An instant lists the events within eventReach of its tick, and the nearest maxEvents on each side at most.
-const (
-	eventReach = world.Second
-	maxEvents  = 10
-)
+// maxChoices bounds the list of rooms or clients in an error.
+const maxChoices = 10
 
-// pair is a room and one of its clients. Either may be nil.
+// pair is a room and one of its clients. Either track is nil if that side was not recorded.
 type pair struct {
 	room, client *record.Track
-	marks        []mark                   // see timeline
-	peers        map[protocol.PeerID]bool // see concerns
+	marks        []mark // cached by timeline
 }
 
-// mark is an event, and the tick on which it is best seen.
+// mark is an event with the tick on which it is easiest to see.
 type mark struct {
 	at    world.Tick
 	event *record.Event
 }
 
-// instant is a pair on one tick. It is what --json prints.
-type instant struct {
-	OK         bool           `json:"ok"`
-	Error      *string        `json:"error"`
-	Tick       world.Tick     `json:"tick"`
-	First      world.Tick     `json:"first_tick"`
-	Last       world.Tick     `json:"last_tick"`
-	CutShort   bool           `json:"cut_short"`
-	Room       int            `json:"room,omitempty"`
-	ClientName string         `json:"client_name,omitempty"`
-	Host       *record.Frame  `json:"host"` // the newest that is not after the tick, as is the client's
-	Client     *record.Frame  `json:"client"`
-	Comparison *comparison    `json:"comparison"` // nil unless both frames are of this very tick
-	Events     []record.Event `json:"events"`
-	pair       *pair
+// choosePairs returns every client that can be shown, each with its room. The pair to show first comes first.
+func choosePairs(recordings []*record.Recording, options Options) ([]*pair, error) {
+	var rooms, clients []*record.Track
+	for _, r := range recordings {
+		if len(r.Tracks) == 0 {
+			return nil, fmt.Errorf("%s has no frames: nobody played while it was recorded", r.Path)
+		}
+		for _, t := range r.Tracks {
+			if t.Side == record.HostSide {
+				rooms = append(rooms, t)
+			} else {
+				clients = append(clients, t)
+			}
+		}
+	}
+	slices.SortStableFunc(clients, func(a, b *record.Track) int { return cmp.Compare(a.Client, b.Client) })
+	clients = moveToFront(clients, func(c *record.Track) bool { return slices.ContainsFunc(c.Events, isFinding) })
+	twoFiles := len(recordings) == 2
+	if twoFiles {
+		if err := checkSameHost(recordings, rooms, clients); err != nil {
+			return nil, err
+		}
+		// The host's file may hold the hosting player too, but the user gave the other file in order to see its client.
+		clients = moveToFront(clients, func(c *record.Track) bool { return c.Recording != rooms[0].Recording })
+	}
+	if options.Room != 0 {
+		i := slices.IndexFunc(rooms, func(t *record.Track) bool { return t.Room == options.Room })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no room %d: %s", options.Room, listChoices(rooms))
+		}
+		rooms = rooms[i : i+1]
+	}
+
+	pairs := matchRooms(rooms, clients)
+	switch {
+	case options.Client != "":
+		return startWithClient(pairs, clients, options.Client)
+	case twoFiles && options.Room == 0 && (len(pairs) == 0 || pairs[0].client.Recording == rooms[0].Recording):
+		return nil, fmt.Errorf("the files are not of the same game: %q did not play in any room of %s", clients[0].Client, rooms[0].Recording.Path)
+	case len(pairs) == 0:
+		return []*pair{{room: roomAt(rooms, options.At)}}, nil
+	}
+	return pairs, nil
 }
 
+// isFinding reports whether an event is a desync or another finding of the recorded run.
+func isFinding(e record.Event) bool { return e.Desync || e.Finding != nil }
+
+// moveToFront moves the tracks that pass a test to the front, and otherwise keeps their order.
+func moveToFront(tracks []*record.Track, test func(*record.Track) bool) []*record.Track {
+	front := slices.DeleteFunc(slices.Clone(tracks), func(t *record.Track) bool { return !test(t) })
+	return append(front, slices.DeleteFunc(tracks, test)...)
+}
+
+// checkSameHost checks that exactly one of two files has rooms, and that all clients played on that file's host.
+func checkSameHost(recordings []*record.Recording, rooms, clients []*record.Track) error {
+	if len(rooms) == 0 {
+		return errors.New("neither file has a host's side: give the host's recording and one client's")
+	}
+	hostFile := rooms[0].Recording
+	if rooms[len(rooms)-1].Recording != hostFile {
+		return errors.New("both files have a host's side: give the host's recording and one client's, or one file alone")
+	}
+	name := hostFile.Header.Host
+	for _, c := range clients {
+		if c.Recording == hostFile {
+			name = cmp.Or(name, c.Host)
+		}
+	}
+	for _, c := range clients {
+		if name != "" && c.Host != "" && c.Host != name {
+			return fmt.Errorf("%s and %s are of different hosts, or the host restarted between them", recordings[0].Path, recordings[1].Path)
+		}
+	}
+	return nil
+}
+
+// join is a client's arrival in a room, from the host's side.
+type join struct {
+	room *record.Track
+	tick world.Tick
+	peer protocol.PeerID // 0 in recordings of the first release
+}
+
+// matchRooms pairs each client with the rooms that it joined, and leaves out a client that joined none of the rooms.
+// If no room was recorded, each client is returned without a room.
+func matchRooms(rooms, clients []*record.Track) (pairs []*pair) {
+	joinsByName := map[string][]join{}
+	for _, room := range rooms {
+		for _, e := range room.Events {
+			if e.Type == logging.TypeJoined {
+				joinsByName[e.Client] = append(joinsByName[e.Client], join{room, e.Tick, e.Peer})
+			}
+		}
+	}
+	for _, c := range clients {
+		joins := joinsByName[c.Client]
+		if len(rooms) == 0 {
+			pairs = append(pairs, &pair{client: c})
+		} else if len(joinsByName) == 0 { // a filter has removed the events
+			joins = []join{{room: rooms[0]}}
+		}
+		for _, room := range roomsOf(c, joins) {
+			pairs = append(pairs, &pair{room: room, client: c})
+		}
+	}
+	return pairs
+}
+
+// roomsOf returns the rooms that a client was in, given the joins under its name, which need not be unique on a host.
+// Connection ids identify the client's own joins. Without ids, it takes the join that is nearest to the client's first frame.
+func roomsOf(client *record.Track, joins []join) (rooms []*record.Track) {
+	peers := peersOf(client)
+	first, last := client.Span()
+	distance := func(j join) world.Tick {
+		opened, _ := j.room.Span()
+		joined := max(j.tick, opened)
+		return max(joined-first, first-joined)
+	}
+	joins = slices.SortedStableFunc(slices.Values(joins), func(a, b join) int { return cmp.Compare(distance(a), distance(b)) })
+	for _, j := range joins {
+		opened, closed := j.room.Span()
+		noIDs := j.peer == 0 || len(peers) == 0
+		bestGuess := noIDs && len(rooms) == 0 && opened <= last && first <= closed
+		if (peers[j.peer] || bestGuess) && !slices.Contains(rooms, j.room) {
+			rooms = append(rooms, j.room)
+		}
+	}
+	return rooms
+}
+
+// peersOf returns the ids of the connections on which a client was welcomed.
+func peersOf(client *record.Track) map[protocol.PeerID]bool {
+	peers := map[protocol.PeerID]bool{}
+	for _, e := range client.Events {
+		if e.Type == logging.TypeWelcomed && e.Peer != 0 {
+			peers[e.Peer] = true
+		}
+	}
+	return peers
+}
+
+// startWithClient rotates the pairs so that the named client comes first, or explains why it cannot be shown.
+func startWithClient(pairs []*pair, clients []*record.Track, name string) ([]*pair, error) {
+	if i := slices.IndexFunc(pairs, func(p *pair) bool { return p.client.Client == name }); i >= 0 {
+		return slices.Concat(pairs[i:], pairs[:i]), nil
+	}
+	if slices.ContainsFunc(clients, func(t *record.Track) bool { return t.Client == name }) {
+		return nil, fmt.Errorf("the client %q was not in this room", name)
+	}
+	return nil, fmt.Errorf("there is no client %q: %s", name, listChoices(clients))
+}
+
+// roomAt returns the first room that was open on a tick. It returns the first of all rooms if none was, or if tick is nil.
+func roomAt(rooms []*record.Track, tick *world.Tick) *record.Track {
+	for _, room := range rooms {
+		if first, last := room.Span(); tick != nil && first <= *tick && *tick <= last {
+			return room
+		}
+	}
+	return rooms[0]
+}
+
+// listChoices names rooms or clients for an error message.
+func listChoices(tracks []*record.Track) string {
+	if len(tracks) == 0 {
+		return "that side was not recorded"
+	}
+	var names []string
+	for _, t := range tracks {
+		if t.Side == record.HostSide {
+			names = append(names, fmt.Sprint(t.Room))
+		} else {
+			names = append(names, fmt.Sprintf("%q", t.Client))
+		}
+	}
+	return "choose from " + text.List(names, maxChoices)
+}
+
+// tracks returns the pair's one or two tracks, the room first.
 func (p *pair) tracks() []*record.Track {
 	return slices.DeleteFunc([]*record.Track{p.room, p.client}, func(t *record.Track) bool { return t == nil })
 }
 
+// span returns the first and the last tick that either track has.
 func (p *pair) span() (first, last world.Tick) {
 	tracks := p.tracks()
 	first, last = tracks[0].Span()
@@ -58,20 +220,47 @@ func (p *pair) span() (first, last world.Tick) {
 	return min(first, otherFirst), max(last, otherLast)
 }
 
-// timeline returns the marks by rising tick.
+// checkComplete returns an error if the pair lacks a side, so that there is nothing to compare.
+func (p *pair) checkComplete() error {
+	switch {
+	case p.room == nil:
+		return errors.New("nothing to compare with: give the host's recording too")
+	case p.client == nil:
+		return errors.New("nothing to compare with: give a client's recording too")
+	}
+	return nil
+}
+
+// title describes the recorded run in one line.
+func (p *pair) title() string {
+	header := p.tracks()[0].Recording.Header
+	title := header.Command
+	for _, field := range [][2]string{{"scenario", header.Scenario}, {"difficulty", header.Difficulty}, {"sync", header.Sync}, {"link", header.Link}} {
+		if field[1] != "" {
+			title += ", " + field[0] + " " + field[1]
+		}
+	}
+	if p.room != nil {
+		title += ", seed " + p.room.Recording.Seed
+	}
+	return title
+}
+
+// timeline returns the events that concern the pair, sorted by tick.
 func (p *pair) timeline() []mark {
 	if p.marks != nil {
 		return p.marks
 	}
 	p.marks = []mark{}
 	first, last := p.span()
+	aboutClient := p.clientFilter()
 	var previous *record.Recording
 	for _, t := range p.tracks() {
 		opened, _ := t.Span()
 		for i := range t.Events {
-			// Another client's snapshots say nothing about this one.
-			if e := &t.Events[i]; e.Type != logging.TypeEpoch || p.concerns(e) {
-				p.marks = append(p.marks, mark{max(opened, min(bestTick(e), last)), e})
+			// The snapshots that the host sent to other clients are left out.
+			if e := &t.Events[i]; e.Type != logging.TypeEpoch || aboutClient(e) {
+				p.marks = append(p.marks, mark{max(opened, min(visibleAt(e), last)), e})
 			}
 		}
 		for i := range t.Recording.Events {
@@ -85,88 +274,30 @@ func (p *pair) timeline() []mark {
 	return p.marks
 }
 
-// concerns reports whether one of the host's events is about the pair's client. Two may have one name.
-func (p *pair) concerns(e *record.Event) bool {
+// clientFilter returns a test of whether an event of the host is about the pair's client. Without a client, every event passes.
+// It compares connection ids where the files have them, because two clients may have the same name.
+func (p *pair) clientFilter() func(*record.Event) bool {
 	if p.client == nil {
-		return true
+		return func(*record.Event) bool { return true }
 	}
-	if p.peers == nil {
-		p.peers = peersOf(p.client)
-	}
-	if e.Peer != 0 && len(p.peers) > 0 {
-		return p.peers[e.Peer]
-	}
-	return e.Client == p.client.Client
-}
-
-// peersOf returns the connections that a client was welcomed on.
-func peersOf(client *record.Track) map[protocol.PeerID]bool {
-	peers := map[protocol.PeerID]bool{}
-	for i := range client.Events {
-		if e := &client.Events[i]; e.Type == logging.TypeWelcomed && e.Peer != 0 {
-			peers[e.Peer] = true
+	peers := peersOf(p.client)
+	return func(e *record.Event) bool {
+		if e.Peer != 0 && len(peers) > 0 {
+			return peers[e.Peer]
 		}
+		return e.Client == p.client.Client
 	}
-	return peers
 }
 
-// lacks says why there is nothing to compare, for a pair that has only one side.
-func (p *pair) lacks() string {
-	if p.room == nil {
-		return "nothing to compare with: give the host's recording too"
-	}
-	return "nothing to compare with: give a client's recording too"
-}
-
-// bestTick allows for a player's picture running ahead: what a client learns
-// on the host's tick shows in a later frame.
-func bestTick(e *record.Event) world.Tick {
+// visibleAt returns the tick of the frame that best shows an event. A player's view runs ahead of the host,
+// so most of what a client learns about a host's tick shows in a later frame.
+func visibleAt(e *record.Event) world.Tick {
 	switch {
-	case e.ViewTick == 0 || e.Type == logging.TypeCorrected: // its own tick has the misprediction
+	case e.ViewTick == 0 || e.Type == logging.TypeCorrected: // the misprediction is in the frame of the event's own tick
 		return e.Tick
-	case e.Type == logging.TypeRequested: // on a fast link, the next frame is already healed
+	case e.Type == logging.TypeRequested: // on a fast link, the snapshot has already repaired the next frame
 		return e.ViewTick - 1
 	default:
 		return e.ViewTick
 	}
-}
-
-// marksBefore counts the marks before a tick.
-func (p *pair) marksBefore(tick world.Tick) int {
-	marks := p.timeline()
-	return sort.Search(len(marks), func(i int) bool { return marks[i].at >= tick })
-}
-
-func (p *pair) eventsNear(tick world.Tick) []record.Event {
-	middle := p.marksBefore(tick + 1)
-	from, to := max(p.marksBefore(tick-eventReach), middle-maxEvents), min(p.marksBefore(tick+eventReach+1), middle+maxEvents)
-	events := []record.Event{}
-	for _, m := range p.timeline()[from:to] {
-		event := *m.event
-		event.Tick = cmp.Or(event.Tick, m.at) // it came before the first frame
-		events = append(events, event)
-	}
-	return events
-}
-
-func (p *pair) instant(tick world.Tick) (*instant, error) {
-	in := &instant{OK: true, Tick: tick, Events: p.eventsNear(tick), pair: p}
-	in.First, in.Last = p.span()
-	for _, t := range p.tracks() {
-		frame, err := t.At(tick)
-		if err != nil {
-			return nil, err
-		}
-		in.CutShort = in.CutShort || t.Recording.Truncated
-		if t == p.room {
-			in.Room, in.Host = t.Room, frame
-		} else {
-			in.ClientName, in.Client = t.Client, frame
-		}
-	}
-	if in.Host != nil && in.Client != nil && in.Host.Tick == tick && in.Client.Tick == tick {
-		findings, judged := p.suspectsAt(in.Client)
-		in.Comparison = compare(in.Host, in.Client, recall(p.room, in.Client), findings, judged)
-	}
-	return in, nil
 }

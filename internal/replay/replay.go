@@ -1,8 +1,8 @@
-// Package replay shows a host's truth beside a client's picture, from recordings.
+// Package replay shows the host's state beside a client's view, from recordings.
 //
-// [Run] chooses a pair of tracks. An instant is both of them on one tick, with
-// their differences, each traced to the host's past, and the checker's suspects.
-// It is printed as text or JSON, or drawn by the replay screen of package render.
+// [Run] first pairs each client with its room (pair.go). An instant is a pair on one tick (instant.go), with the
+// differences between the two frames (compare.go). The engine's checker decides which differences are suspects
+// (check.go). An instant is printed as text or JSON, or drawn by the replay screen of package render (screen.go).
 package replay
 
 import (
@@ -14,11 +14,11 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"ghostfire/internal/record"
-	"ghostfire/render"
-	"ghostfire/render/term"
+	"ghostfire/internal/text"
 	"ghostfire/world"
 )
 
@@ -26,24 +26,27 @@ import (
 type Options struct {
 	// Files is one recording, or a host's and a client's in either order.
 	Files []string
-	// At prints one tick, instead of taking over the terminal.
+	// At, if set, prints one tick instead of opening the replay screen.
 	At *world.Tick
-	// Check lists every suspect of every client instead, or of the one that is named.
-	Check  bool
-	JSON   bool   // with At or Check
-	Client string // by default one from the client's file, then one that had a desync, then the first by name
-	Room   int    // by default the client's
-	FPS    int
+	// Check lists the suspects of every client, or of the named client, instead of opening the replay screen.
+	Check bool
+	// JSON applies to At and Check.
+	JSON bool
+	// Client defaults to a client from the client's file, then a client that had a finding, then the first by name.
+	Client string
+	// Room defaults to the client's room.
+	Room int
+	FPS  int
 }
 
-// Run replays until the user quits or the context ends. Without a terminal it
-// returns term.ErrNoTerminal, and a check may return ErrSuspects. Its other errors are about the input.
+// Run replays until the user quits or ctx ends. It returns term.ErrNoTerminal if it needs a terminal and has none,
+// and ErrSuspects if a check finds any. All other errors are about the options or the files.
 func Run(ctx context.Context, options Options, stdout io.Writer) error {
 	switch {
 	case len(options.Files) < 1 || len(options.Files) > 2:
 		return errors.New("give one recording, or two: the host's and a client's")
 	case options.Check && options.At != nil:
-		return errors.New("--check looks at every tick, and --at at one: give one of them")
+		return errors.New("--check looks at every tick and --at at a single tick: give only one of the two flags")
 	case options.JSON && options.At == nil && !options.Check:
 		return errors.New("--json needs --at TICK or --check")
 	}
@@ -57,42 +60,32 @@ func Run(ctx context.Context, options Options, stdout io.Writer) error {
 		recordings = append(recordings, recording)
 	}
 	pairs, err := choosePairs(recordings, options)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if options.Check {
-		if options.Client != "" {
-			pairs = slices.DeleteFunc(pairs, func(p *pair) bool { return p.client.Client != options.Client })
-		}
-		return listSuspects(ctx, stdout, pairs, options.JSON)
-	}
-	if options.At != nil {
+	case options.At != nil:
 		return printTick(stdout, pairs[0], *options.At, options.JSON)
+	case !options.Check:
+		return showScreen(ctx, pairs, options.FPS)
+	case options.Client != "":
+		pairs = slices.DeleteFunc(pairs, func(p *pair) bool { return p.client.Client != options.Client })
 	}
-	terminal, err := term.OpenLocal()
-	if err != nil {
-		return err
-	}
-	defer terminal.Close()
-	searching, stop := context.WithCancel(ctx)
-	reel := newReel(searching, pairs)
-	defer reel.running.Wait()
-	defer stop()
-	return render.Replay(ctx, terminal, reel, render.Options{FPS: options.FPS})
+	return printSuspects(ctx, stdout, pairs, options.JSON)
 }
 
-// ParseTick reads a tick, or a time that falls on one.
-func ParseTick(text string) (world.Tick, error) {
-	if tick, err := strconv.ParseInt(text, 0, 64); err == nil {
+// ParseTick parses the value of --at, which is a tick or a time such as 5s.
+func ParseTick(value string) (world.Tick, error) {
+	if tick, err := strconv.ParseInt(value, 0, 64); err == nil {
 		return world.Tick(tick), nil
 	}
-	at, err := time.ParseDuration(text)
+	at, err := time.ParseDuration(value)
 	if err != nil {
-		return 0, fmt.Errorf("--at is %q: give a tick, as in 225, or a time, as in 5s", text)
+		return 0, fmt.Errorf("--at is %q: give a tick, as in 225, or a time, as in 5s", value)
 	}
 	return world.Clock.TickAt(at), nil
 }
 
+// printTick prints the output of --at.
 func printTick(out io.Writer, p *pair, tick world.Tick, asJSON bool) error {
 	if first, last := p.span(); tick < first || tick > last {
 		return fmt.Errorf("tick %d is not in the recording, which runs from tick %d to %d", tick, first, last)
@@ -101,21 +94,27 @@ func printTick(out io.Writer, p *pair, tick world.Tick, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	return write(out, in, asJSON)
+	return printResult(out, in, asJSON)
 }
 
-// upperControls are left bare by encoding/json, and obeyed by some terminals.
-var upperControls = regexp.MustCompile(`[\x{80}-\x{9f}]`)
+// c1Controls are control characters that encoding/json does not escape, and that some terminals obey.
+var c1Controls = regexp.MustCompile(`[\x{80}-\x{9f}]`)
 
-func write(out io.Writer, value interface{ text() string }, asJSON bool) error {
-	if !asJSON {
-		_, err := io.WriteString(out, value.text())
-		return err
+// printResult prints a result as text or as JSON. Either way, strings from the file cannot control the terminal.
+func printResult(out io.Writer, result interface{ lines() []string }, asJSON bool) error {
+	var lines []string
+	if asJSON {
+		encoded, err := json.Marshal(result)
+		if err != nil {
+			return err
+		}
+		escape := func(control string) string { return fmt.Sprintf(`\u%04x`, []rune(control)[0]) }
+		lines = append(lines, c1Controls.ReplaceAllStringFunc(string(encoded), escape))
+	} else {
+		for _, line := range result.lines() {
+			lines = append(lines, text.Plain(line))
+		}
 	}
-	b, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(out, upperControls.ReplaceAllStringFunc(string(b), func(r string) string { return fmt.Sprintf(`\u%04x`, []rune(r)[0]) }))
+	_, err := fmt.Fprintln(out, strings.Join(lines, "\n"))
 	return err
 }

@@ -34,33 +34,34 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// staging describes a simulated run with two players and a watcher.
-type staging struct {
+// simRun describes a simulated run with two players and a watcher.
+type simRun struct {
 	profile, link string
 	faults        []string
 	start         time.Duration
-	apart         bool // the host has one file, and the clients another
+	twoFiles      bool // the host has one file, and the clients another
 }
 
-func (g staging) record(t *testing.T) (files []string) {
+// record simulates the run, and returns the paths of its recordings.
+func (s simRun) record(t *testing.T) (files []string) {
 	t.Helper()
 	var recorders []*record.Recorder
 	for _, name := range []string{"host.jsonl", "clients.jsonl.gz"} {
-		if g.apart || len(files) == 0 {
+		if s.twoFiles || len(files) == 0 {
 			files = append(files, filepath.Join(t.TempDir(), name))
-			header := record.Header{Command: "sim", Host: g.start.String()}
+			header := record.Header{Command: "sim", Host: s.start.String()}
 			recorder := must(record.Create(t.Context(), files[len(files)-1], header, record.Options{Wait: true}))
 			recorder.Begin()
 			recorders = append(recorders, recorder)
 		}
 	}
-	spec := must(link.Parse(g.link))
+	spec := must(link.Parse(s.link))
 	x := sim.Experiment{Players: 2, Watchers: 1, NewExtension: checks.NewExtension, Duration: 6 * time.Second, Config: sim.Config{
-		Schema: shooter.Schema, Setup: model.Setup{Scenario: "swarm", Entities: 12, Seed: 1}, Settings: must(shooter.Schema.Profile(g.profile)),
-		Down: spec, Up: spec, Start: g.start, Host: recorders[0].Host, Client: recorders[len(recorders)-1].Client,
+		Schema: shooter.Schema, Setup: model.Setup{Scenario: "swarm", Entities: 12, Seed: 1}, Settings: must(shooter.Schema.Profile(s.profile)),
+		Down: spec, Up: spec, Start: s.start, Host: recorders[0].Host, Client: recorders[len(recorders)-1].Client,
 	}}
 	x.Found = recorders[len(recorders)-1].Found
-	for _, text := range g.faults {
+	for _, text := range s.faults {
 		x.Faults = append(x.Faults, must(fault.Parse(text)))
 	}
 	must(x.Run(t.Context()))
@@ -70,20 +71,26 @@ func (g staging) record(t *testing.T) (files []string) {
 	return files
 }
 
-func (g staging) reel(t *testing.T) *reel {
+// player records the run, and opens the recording for the replay screen.
+func (s simRun) player(t *testing.T) *player {
 	t.Helper()
-	recording := must(record.Open(t.Context(), g.record(t)[0]))
+	recording := must(record.Open(t.Context(), s.record(t)[0]))
 	t.Cleanup(recording.Close)
-	return newReel(t.Context(), must(choosePairs([]*record.Recording{recording}, Options{})))
+	return newPlayer(t.Context(), must(choosePairs([]*record.Recording{recording}, Options{})))
 }
 
-func run(t *testing.T, tick world.Tick, options Options) (string, error) {
+// printAt returns what --at prints.
+func printAt(t *testing.T, tick world.Tick, options Options) (string, error) {
 	t.Helper()
 	var out strings.Builder
 	options.At = &tick
 	err := Run(t.Context(), options, &out)
 	return out.String(), err
 }
+
+func textOf(in *instant) string { return strings.Join(in.lines(), "\n") }
+
+func hasSuspect(in *instant) bool { return !strings.HasPrefix(in.notes()[0].Text, "0 suspect;") }
 
 func wantText(t *testing.T, got string, texts ...string) {
 	t.Helper()
@@ -98,21 +105,21 @@ func TestLagIsNotTakenForAFault(t *testing.T) {
 	for _, profile := range protocol.Profiles() {
 		t.Run(profile, func(t *testing.T) {
 			explained := map[verdict]int{}
-			for _, p := range (staging{profile: profile, link: "delay 100ms"}).reel(t).pairs {
+			for _, p := range (simRun{profile: profile, link: "delay 100ms"}).player(t).pairs {
 				for tick, last := p.span(); tick <= last; tick += 7 {
 					in := must(p.instant(tick))
 					if in.Comparison == nil {
 						continue
 					}
-					if in.Comparison.suspects() > 0 {
-						t.Fatal(in.text())
+					if hasSuspect(in) {
+						t.Fatal(textOf(in))
 					}
 					for _, d := range in.Comparison.Differences {
 						explained[d.Verdict]++
 					}
 				}
 			}
-			if explained[lag] == 0 || explained[unknown] > 0 {
+			if explained[verdictLag] == 0 || explained[verdictUnknown] > 0 {
 				t.Errorf("the verdicts were %v", explained)
 			}
 		})
@@ -120,13 +127,13 @@ func TestLagIsNotTakenForAFault(t *testing.T) {
 }
 
 func TestCatchingUpAfterAnOutageIsNotTakenForAFault(t *testing.T) {
-	p := staging{profile: "buffered", link: "4g", faults: []string{"outage@1s+4s"}}.reel(t).pairs[0]
+	p := simRun{profile: "buffered", link: "4g", faults: []string{"outage@1s+4s"}}.player(t).pairs[0]
 	_, last := p.span()
 	compared := 0
 	for tick := 5 * world.Second; tick <= last; tick++ {
 		if in := must(p.instant(tick)); in.Comparison != nil {
-			if compared++; in.Comparison.suspects() > 0 {
-				t.Fatal(in.text())
+			if compared++; hasSuspect(in) {
+				t.Fatal(textOf(in))
 			}
 		}
 	}
@@ -135,21 +142,21 @@ func TestCatchingUpAfterAnOutageIsNotTakenForAFault(t *testing.T) {
 	}
 }
 
-func TestAPlantedFaultIsSuspectAtItsMarkAndHealedAtTheNext(t *testing.T) {
-	for planted, want := range map[string]string{
+func TestAnInjectedFaultIsSuspectAtItsMarkAndHealedAtTheNext(t *testing.T) {
+	for injected, want := range map[string]string{
 		"corrupt@3s": "(ship) max_health: host ", "lose-spawn@3s": "(boss) exists: host true, client false",
 	} {
-		t.Run(planted, func(t *testing.T) {
-			r := staging{profile: "predictive", link: "4g", faults: []string{planted}}.reel(t)
+		t.Run(injected, func(t *testing.T) {
+			r := simRun{profile: "predictive", link: "4g", faults: []string{injected}}.player(t)
 			marks := r.Outline().Marks
 			found := marks[slices.IndexFunc(marks, func(m render.Mark) bool { return m.Kind == render.MarkDesync })]
 			in := must(r.pairs[0].instant(found.Tick))
-			if wantText(t, in.text(), want, "1 suspect"); in.Comparison.Differences[0].Verdict != suspect {
+			if wantText(t, textOf(in), want, "1 suspect"); in.Comparison.Differences[0].Verdict != verdictSuspect {
 				t.Error("the suspect does not come first")
 			}
 			slices.Reverse(marks)
 			healed := marks[slices.IndexFunc(marks, func(m render.Mark) bool { return m.Kind == render.MarkResync })]
-			wantText(t, must(r.pairs[0].instant(healed.Tick)).text(), "resynced", "0 suspect")
+			wantText(t, textOf(must(r.pairs[0].instant(healed.Tick))), "resynced", "0 suspect")
 
 			r.NextClient()
 			if still := r.Still(found.Tick); still.Panes[1].Title != "CLIENT bot-2" || !strings.HasPrefix(still.Notes[0].Text, "0 suspect") {
@@ -159,18 +166,18 @@ func TestAPlantedFaultIsSuspectAtItsMarkAndHealedAtTheNext(t *testing.T) {
 	}
 }
 
-func TestInterpolationShowsAsLagAlongTheHostsPath(t *testing.T) {
-	in := must(staging{profile: "buffered", link: "4g"}.reel(t).pairs[0].instant(200))
+func TestInterpolationShowsAsLagAlongTheHostsTrajectory(t *testing.T) {
+	in := must(simRun{profile: "buffered", link: "4g"}.player(t).pairs[0].instant(200))
 	boss := in.Comparison.Positions[slices.IndexFunc(in.Comparison.Positions, func(p position) bool { return p.Kind == "boss" })]
-	if gap := boss.Behind - in.Client.Viewer.Delay; boss.Verdict != lag || gap < -1 || gap > 1 {
+	if gap := boss.TicksBehind - in.Client.Viewer.Delay; boss.Verdict != verdictLag || gap < -1 || gap > 1 {
 		t.Errorf("got %+v, with a delay of %v", boss, in.Client.Viewer.Delay)
 	}
 }
 
-func TestTwoFilesShowWhatOneDoes(t *testing.T) {
-	g := staging{profile: "predictive", link: "4g", start: time.Hour}
+func TestTwoFilesShowTheSameAsOneFile(t *testing.T) {
+	s := simRun{profile: "predictive", link: "4g", start: time.Hour}
 	tick := world.Clock.TickAt(time.Hour) + 100
-	want := must(run(t, tick, Options{Files: g.record(t), JSON: true, Client: "bot-2"}))
+	want := must(printAt(t, tick, Options{Files: s.record(t), JSON: true, Client: "bot-2"}))
 	var printed struct {
 		OK           bool
 		Host, Client struct{ Tick world.Tick }
@@ -178,20 +185,20 @@ func TestTwoFilesShowWhatOneDoes(t *testing.T) {
 	if must(0, json.Unmarshal([]byte(want), &printed)); !printed.OK || printed.Host.Tick != tick || printed.Client.Tick != tick {
 		t.Errorf("got %+v", printed)
 	}
-	g.apart = true
-	files := g.record(t)
+	s.twoFiles = true
+	files := s.record(t)
 	for _, order := range [][]string{files, {files[1], files[0]}} {
-		if got := must(run(t, tick, Options{Files: order, JSON: true, Client: "bot-2"})); got != want {
+		if got := must(printAt(t, tick, Options{Files: order, JSON: true, Client: "bot-2"})); got != want {
 			t.Errorf("got %s\nwant %s", got, want)
 		}
 	}
-	wantText(t, must(run(t, tick, Options{Files: files[:1]})), "HOST, room 1", "give a client's recording too")
-	wantText(t, must(run(t, tick, Options{Files: files[1:]})), "CLIENT ", "give the host's recording too")
+	wantText(t, must(printAt(t, tick, Options{Files: files[:1]})), "HOST, room 1", "give a client's recording too")
+	wantText(t, must(printAt(t, tick, Options{Files: files[1:]})), "CLIENT ", "give the host's recording too")
 }
 
 func TestWrongChoicesAreExplained(t *testing.T) {
-	files := staging{profile: "naive", link: "lan", apart: true}.record(t)
-	other := staging{profile: "naive", link: "lan", apart: true, start: time.Second}.record(t)
+	files := simRun{profile: "naive", link: "lan", twoFiles: true}.record(t)
+	other := simRun{profile: "naive", link: "lan", twoFiles: true, start: time.Second}.record(t)
 	for want, options := range map[string]Options{
 		"give one recording, or two":             {},
 		"missing.jsonl: ":                        {Files: []string{"missing.jsonl"}},
@@ -202,7 +209,7 @@ func TestWrongChoicesAreExplained(t *testing.T) {
 		"both files have a host's side":          {Files: []string{files[0], other[0]}},
 		"neither file has a host's side":         {Files: []string{files[1], other[1]}},
 	} {
-		_, err := run(t, 9999, options)
+		_, err := printAt(t, 9999, options)
 		wantText(t, fmt.Sprint(err), want)
 	}
 	wantText(t, fmt.Sprint(Run(t.Context(), Options{Files: files, JSON: true}, nil)), "--at")
@@ -219,37 +226,37 @@ func TestAClientIsShownBesideItsOwnRoom(t *testing.T) {
 	lines = append(lines, `{"type":"frame","side":"client","client":"ann","tick":44,"key":true}`)
 	path := filepath.Join(t.TempDir(), "rooms.jsonl")
 	must(0, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600))
-	wantText(t, must(run(t, 44, Options{Files: []string{path}})), "HOST, room 2, as of tick 40", "CLIENT ann\n")
+	wantText(t, must(printAt(t, 44, Options{Files: []string{path}})), "HOST, room 2, as of tick 40", "CLIENT ann\n")
 }
 
-func TestNamesCannotSteerTheTerminal(t *testing.T) {
+func TestNamesCannotControlTheTerminal(t *testing.T) {
 	hostile := bytes.ReplaceAll(must(os.ReadFile("../record/testdata/v1.jsonl")), []byte("bot-1"), []byte(`\u001b[2J\u009b\n`))
 	path := filepath.Join(t.TempDir(), "hostile.jsonl")
 	must(0, os.WriteFile(path, hostile, 0o600))
 	for _, asJSON := range []bool{false, true} {
-		if got := must(run(t, 20, Options{Files: []string{path}, JSON: asJSON})); strings.ContainsAny(got, "\x1b\u009b") || !strings.Contains(got, "[2J") {
+		if got := must(printAt(t, 20, Options{Files: []string{path}, JSON: asJSON})); strings.ContainsAny(got, "\x1b\u009b") || !strings.Contains(got, "[2J") {
 			t.Errorf("got %q", got)
 		}
 	}
 }
 
-func TestACheckListsEverySuspectAndFailsOnlyThen(t *testing.T) {
+func TestACheckListsEverySuspectAndPassesWithoutAny(t *testing.T) {
 	check := func(files []string) (string, error) {
 		var out strings.Builder
 		err := Run(t.Context(), Options{Files: files, Check: true}, &out)
 		return out.String(), err
 	}
 	for _, profile := range protocol.Profiles() {
-		g := staging{profile: profile, link: "bad", faults: []string{"outage:2@2s+1500ms"}, apart: true}
-		if text, err := check(g.record(t)); err != nil || text != "PASS: no suspect in the pictures of bot-1, bot-2, watcher-1\n" {
+		s := simRun{profile: profile, link: "bad", faults: []string{"outage:2@2s+1500ms"}, twoFiles: true}
+		if text, err := check(s.record(t)); err != nil || text != "PASS: no suspects in the frames of bot-1, bot-2, watcher-1\n" {
 			t.Errorf("%s: %v\n%s", profile, err, text)
 		}
 	}
-	if text, err := check([]string{"../record/testdata/v1.jsonl"}); !strings.Contains(text, "in the pictures of bot-1") {
+	if text, err := check([]string{"../record/testdata/v1.jsonl"}); !strings.Contains(text, "in the frames of bot-1") {
 		t.Errorf("a recording of the first release: %v\n%s", err, text)
 	}
 
-	files := staging{profile: "predictive", link: "4g", faults: []string{"corrupt:2@3s"}}.record(t)
+	files := simRun{profile: "predictive", link: "4g", faults: []string{"corrupt:2@3s"}}.record(t)
 	text, err := check(files)
 	wantText(t, text, "client bot-2, entity 1 (ship), field max_health: host 100, client 107", "stream   #1     snapshot", "by a snapshot", "watcher-1: 1\n")
 	if !errors.Is(err, ErrSuspects) {
@@ -259,7 +266,7 @@ func TestACheckListsEverySuspectAndFailsOnlyThen(t *testing.T) {
 
 // The first release's frames do not say what has arrived, and its events hold no finding.
 func TestASnapshotHealsInARecordingOfTheFirstRelease(t *testing.T) {
-	path := staging{profile: "predictive", link: "4g", faults: []string{"corrupt@3s"}}.record(t)[0]
+	path := simRun{profile: "predictive", link: "4g", faults: []string{"corrupt@3s"}}.record(t)[0]
 	newer := regexp.MustCompile(`,"frame_ms":[\d.]+|,"arrived":\{[^}]*\}|(?m)^\{"type":"(desync|outcome)".*\n`)
 	must(0, os.WriteFile(path, newer.ReplaceAll(must(os.ReadFile(path)), nil), 0o600))
 	var out strings.Builder
@@ -271,7 +278,7 @@ func TestASnapshotHealsInARecordingOfTheFirstRelease(t *testing.T) {
 
 // The frames are changed after the run, so only the replay's own check can find it.
 func TestTheSearchMarksWhereASuspectBegins(t *testing.T) {
-	path := staging{profile: "predictive", link: "lan"}.record(t)[0]
+	path := simRun{profile: "predictive", link: "lan"}.record(t)[0]
 	lines := strings.Split(string(must(os.ReadFile(path))), "\n")
 	boss := regexp.MustCompile(`\[3,[\d.-]+,`)
 	for i, line := range lines {
@@ -282,17 +289,17 @@ func TestTheSearchMarksWhereASuspectBegins(t *testing.T) {
 	must(0, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600))
 	recording := must(record.Open(t.Context(), path))
 	defer recording.Close()
-	r := newReel(t.Context(), must(choosePairs([]*record.Recording{recording}, Options{})))
+	r := newPlayer(t.Context(), must(choosePairs([]*record.Recording{recording}, Options{})))
 	r.Suspects()
-	r.running.Wait()
+	r.searchers.Wait()
 	if ticks, done := r.Suspects(); !done || !slices.Equal(ticks, []world.Tick{200}) {
 		t.Errorf("got %v, done %v", ticks, done)
 	}
-	wantText(t, must(r.pairs[0].instant(200)).text(), "suspect   entity 3 (boss) position")
+	wantText(t, textOf(must(r.pairs[0].instant(200))), "suspect   entity 3 (boss) position")
 }
 
 func TestTwoClientsWithOneNameEachHaveTheirOwnEvents(t *testing.T) {
-	files := staging{profile: "predictive", link: "4g", faults: []string{"corrupt:2@3s"}, apart: true}.record(t)
+	files := simRun{profile: "predictive", link: "4g", faults: []string{"corrupt:2@3s"}, twoFiles: true}.record(t)
 	rename := func(file []byte) string {
 		path := filepath.Join(t.TempDir(), "renamed.jsonl")
 		must(0, os.WriteFile(path, bytes.ReplaceAll(file, []byte("bot-2"), []byte("bot-1")), 0o600))
@@ -303,7 +310,7 @@ func TestTwoClientsWithOneNameEachHaveTheirOwnEvents(t *testing.T) {
 	without := func(name string) string {
 		lines := regexp.MustCompile(`(?m)^.*"client":"` + name + `".*\n`)
 		files := []string{host, rename(lines.ReplaceAll(clients, nil))}
-		return must(run(t, 150, Options{Files: files, Client: "bot-1"}))
+		return must(printAt(t, 150, Options{Files: files, Client: "bot-1"}))
 	}
 	if text := without("bot-2"); strings.Contains(text, "checksum failed") {
 		t.Errorf("the healthy client has its partner's failure:\n%s", text)
@@ -313,7 +320,7 @@ func TestTwoClientsWithOneNameEachHaveTheirOwnEvents(t *testing.T) {
 
 // A host does not record idle time, so its frames have holes where a client's have none.
 func TestAHoleInTheHostsFramesIsNotTakenForAFault(t *testing.T) {
-	path := staging{profile: "predictive", link: "bad"}.record(t)[0]
+	path := simRun{profile: "predictive", link: "bad"}.record(t)[0]
 	whole := must(os.ReadFile(path))
 	for _, hole := range []int{1, 2} {
 		var kept []byte

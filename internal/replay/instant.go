@@ -1,0 +1,224 @@
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	"ghostfire/internal/logging"
+	"ghostfire/internal/record"
+	"ghostfire/render"
+	"ghostfire/render/term"
+	"ghostfire/world"
+)
+
+const (
+	// An instant lists the events within eventWindow of its tick, but at most maxEvents before it and maxEvents after it.
+	eventWindow = world.Second
+	maxEvents   = 10
+	// listedPositions is how many of the largest position errors get a note even though they are not suspects.
+	listedPositions = 5
+)
+
+// paneSize is the size of each of the frames that --at draws as text.
+var paneSize = term.Size{Columns: 80, Rows: 23}
+
+// instant is a pair on one tick. It is what --at prints.
+type instant struct {
+	OK         bool           `json:"ok"`
+	Error      *string        `json:"error"` // always null, as in the JSON of any command that succeeds
+	Tick       world.Tick     `json:"tick"`
+	First      world.Tick     `json:"first_tick"`
+	Last       world.Tick     `json:"last_tick"`
+	Truncated  bool           `json:"cut_short"`
+	Room       int            `json:"room,omitempty"`
+	ClientName string         `json:"client_name,omitempty"`
+	Host       *record.Frame  `json:"host"`       // the host's newest frame at or before Tick
+	Client     *record.Frame  `json:"client"`     // the client's newest frame at or before Tick
+	Comparison *comparison    `json:"comparison"` // nil unless both frames are of exactly Tick
+	Events     []record.Event `json:"events"`
+	pair       *pair
+}
+
+// instant loads the pair's frames at a tick, and compares them.
+func (p *pair) instant(tick world.Tick) (*instant, error) {
+	in := &instant{OK: true, Tick: tick, Events: p.eventsNear(tick), pair: p}
+	in.First, in.Last = p.span()
+	for _, t := range p.tracks() {
+		frame, err := t.At(tick)
+		if err != nil {
+			return nil, err
+		}
+		in.Truncated = in.Truncated || t.Recording.Truncated
+		if t == p.room {
+			in.Room, in.Host = t.Room, frame
+		} else {
+			in.ClientName, in.Client = t.Client, frame
+		}
+	}
+	if in.Host != nil && in.Client != nil && in.Host.Tick == tick && in.Client.Tick == tick {
+		in.Comparison = p.compare(in.Host, in.Client)
+	}
+	return in, nil
+}
+
+// eventsNear returns the events that an instant lists.
+func (p *pair) eventsNear(tick world.Tick) []record.Event {
+	marks := p.timeline()
+	next := sort.Search(len(marks), func(i int) bool { return marks[i].at > tick })
+	events := []record.Event{}
+	for _, m := range marks[max(0, next-maxEvents):min(len(marks), next+maxEvents)] {
+		if tick-eventWindow <= m.at && m.at <= tick+eventWindow {
+			event := *m.event
+			event.Tick = cmp.Or(event.Tick, m.at) // an event before the first frame has tick 0
+			events = append(events, event)
+		}
+	}
+	return events
+}
+
+// lines returns the instant as text: a title, the frames and the notes.
+func (in *instant) lines() []string {
+	lines := []string{fmt.Sprintf("tick %d (%.2f s) of %d to %d: %s", in.Tick, float64(in.Tick)/world.TickRate, in.First, in.Last, in.pair.title())}
+	for _, pane := range in.panes(new([2]world.View)) {
+		lines = append(lines, "", pane.Title)
+		if pane.View != nil {
+			lines = append(lines, render.Text(pane.View, paneSize)...)
+		}
+	}
+	lines = append(lines, "")
+	for _, note := range in.notes() {
+		lines = append(lines, note.Text)
+	}
+	return lines
+}
+
+// panes returns a pane for each recorded side. The views provide the memory for the host's pane and the client's.
+func (in *instant) panes(views *[2]world.View) (panes []render.Pane) {
+	if in.pair.room != nil {
+		panes = append(panes, in.pane(fmt.Sprint("HOST, room ", in.Room), in.Host, &views[0]))
+	}
+	if in.pair.client != nil {
+		panes = append(panes, in.pane("CLIENT "+in.ClientName, in.Client, &views[1]))
+		views[0].Controls.Lock = views[1].Controls.Lock // the host's frame has no controls, which should not look like a difference
+	}
+	return panes
+}
+
+// pane fills view with a frame, which may be nil. Both sides are seen from the client's seat, so that their colours agree.
+func (in *instant) pane(title string, frame *record.Frame, view *world.View) render.Pane {
+	if frame == nil {
+		return render.Pane{Title: title + ": no frame yet"}
+	}
+	if frame.Tick != in.Tick {
+		title += fmt.Sprintf(", as of tick %d", frame.Tick)
+	}
+	frame.View(in.Client.Seat(), view)
+	return render.Pane{Title: title, View: view}
+}
+
+// notes describes the differences and the events. The most important notes come first, because a small screen shows only a few.
+func (in *instant) notes() []render.Note {
+	var suspects, current, explained, nearby []render.Note
+	addDifference := func(v verdict, text string) {
+		if v == verdictSuspect {
+			suspects = append(suspects, render.Note{Text: text, Tone: render.Alarming})
+		} else {
+			explained = append(explained, render.Note{Text: text})
+		}
+	}
+	summary := "nothing to compare: one side has no frame of this tick"
+	if err := in.pair.checkComplete(); err != nil {
+		summary = err.Error()
+	}
+	if c := in.Comparison; c != nil {
+		for _, d := range c.Differences {
+			addDifference(d.Verdict, d.text(in.Tick))
+		}
+		for i, p := range c.Positions {
+			if i < listedPositions || p.Verdict == verdictSuspect {
+				addDifference(p.Verdict, p.text())
+			}
+		}
+		summary = fmt.Sprintf("%d suspect; values that differ: %d; positions off by %.1f px, %.1f at most",
+			len(suspects), len(c.Differences), c.MeanError, c.MaxError)
+	}
+	for _, e := range in.Events {
+		text := in.eventText(&e, in.Comparison != nil && len(suspects) == 0)
+		if isFinding(e) || e.Tick == in.Tick || visibleAt(&e) == in.Tick {
+			current = append(current, render.Note{Text: text, Tone: render.Notable})
+		} else {
+			nearby = append(nearby, render.Note{Text: text, Tone: render.Quiet})
+		}
+	}
+	if in.Client != nil && in.Client.Viewer != nil {
+		current = append(current, render.Note{Text: connectionText(in.Client)})
+	}
+	if in.Truncated {
+		nearby = append(nearby, render.Note{Text: "the recording was cut short: its writer did not close it", Tone: render.Quiet})
+	}
+	return slices.Concat([]render.Note{{Text: summary}}, suspects, current, explained, nearby)
+}
+
+// connectionText describes how far a client's frame is behind the host.
+func connectionText(frame *record.Frame) string {
+	v := frame.Viewer
+	text := fmt.Sprintf("round trip %.0f ms; the newest update is %s old", v.RoundTripMS, ticksText(frame.Tick-v.Newest))
+	if v.Delay != 0 {
+		text += fmt.Sprintf("; drawn %.1f ticks back", v.Delay)
+	}
+	return text
+}
+
+// eventText describes an event. For a finding or a resync that the client's frame does not show yet, it adds the tick to look at.
+// noSuspects says that the two frames were compared, and that no difference was a suspect.
+func (in *instant) eventText(e *record.Event, noSuspects bool) string {
+	text := fmt.Sprintf("%-9s tick %d: %s", strings.TrimPrefix(e.Type, "room_"), e.Tick, e.Text)
+	viewTick := e.ViewTick
+	if e.Finding != nil {
+		text += traceIDText(e.Finding.TraceID)
+		viewTick = cmp.Or(e.Finding.ViewTick, viewTick)
+	}
+	switch {
+	case e.Type != record.TypeDesync && e.Type != record.TypeFinding && e.Type != logging.TypeResynced:
+	case viewTick > in.Tick:
+		text += fmt.Sprintf(" (the host's tick; the client shows it from tick %d)", viewTick)
+	case e.ViewTick > in.Tick && noSuspects:
+		text += fmt.Sprintf(" (drawn after this frame was recorded: see tick %d)", e.ViewTick)
+	}
+	return text
+}
+
+// text describes the difference as it stands on a tick.
+func (d *difference) text(tick world.Tick) string {
+	text := fmt.Sprintf("%-9s %s%s %s: host %s, client %s", d.Verdict, d.subject(), traceIDText(d.TraceID), d.Field, d.Host, d.Client)
+	if d.Verdict == verdictLag {
+		text += "; " + ticksText(tick-d.HostHadItAt) + " old"
+	}
+	return text
+}
+
+func (p *position) text() string {
+	text := fmt.Sprintf("%-9s entity %d (%s)%s position: %.1f px off", p.Verdict, p.Entity, p.Kind, traceIDText(p.TraceID), p.Error)
+	if p.Verdict == verdictLag {
+		return text + fmt.Sprintf("; %.1f ticks behind", p.TicksBehind)
+	}
+	return text + "; its sample is " + ticksText(p.SampleAge) + " old"
+}
+
+// traceIDText returns the suffix for the name of an entity that comes from a trace, or "" for any other entity.
+func traceIDText(id string) string {
+	if id == "" {
+		return ""
+	}
+	return fmt.Sprintf(" [trace id %q]", id)
+}
+
+func ticksText(n world.Tick) string {
+	if n == 1 {
+		return "1 tick"
+	}
+	return fmt.Sprintf("%d ticks", n)
+}
