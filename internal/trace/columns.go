@@ -2,11 +2,160 @@ package trace
 
 import (
 	"fmt"
+	"math"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
-// role is a word of --trace-columns.
+// field is a kind of column that a trace uses.
+type field int
+
+const (
+	fieldTick field = iota
+	fieldTime
+	fieldID
+	fieldX
+	fieldY
+	fieldZ // not played, but checked, because motion along it would be lost
+	fieldRotation
+	fieldCount
+)
+
+// unit is what a title says about its column's values.
+type unit int
+
+const (
+	unstated unit = iota
+	frames        // ticks whose rate must be given
+	milliseconds
+	seconds
+	pixels
+	worldUnits // metres and the like
+	radians
+	degrees
+)
+
+// perTurn returns how many of an angle's units make a full turn. The default unit is radians.
+func (u unit) perTurn() float64 {
+	if u == degrees {
+		return 360
+	}
+	return 2 * math.Pi
+}
+
+// perSecond returns how many of a time's units make a second. The default unit is seconds.
+func (u unit) perSecond() float64 {
+	if u == milliseconds {
+		return 1000
+	}
+	return 1
+}
+
+// rank says how surely a title means a field. The highest rank wins, so a file may have "name" next to "id".
+type rank int
+
+const (
+	rankNone   rank = iota
+	rankVague       // a word that often means something else
+	rankCommon      // a title that engines and trackers use
+	rankNative      // the title in this format's documentation
+	rankChosen      // named in --trace-columns
+)
+
+// meaning is what a column holds, and how sure that is.
+type meaning struct {
+	field field
+	unit  unit
+	rank  rank
+}
+
+// nativeTick is the meaning of the title "tick", the only tick column that has a default rate.
+var nativeTick = meaning{fieldTick, unstated, rankNative}
+
+// titleRule gives a meaning to the titles that match a pattern.
+type titleRule struct {
+	pattern *regexp.Regexp
+	meaning
+}
+
+// rule returns a titleRule whose pattern must match a whole title.
+func rule(pattern string, f field, u unit, r rank) titleRule {
+	return titleRule{regexp.MustCompile("^(" + pattern + ")$"), meaning{f, u, r}}
+}
+
+// axisRules returns the rules for the titles of one axis, such as "x", "pos_x" and "x (px)".
+func axisRules(axis string, f field) []titleRule {
+	const before = "(p|c|pos|position|loc|location|world|worldpos|global|globalposition|transformposition|center|centre|centroid)?"
+	name := before + axis + "(pos|position|coord|center|centre)?"
+	return []titleRule{
+		rule(axis, f, unstated, rankNative),
+		rule(axis+"px", f, pixels, rankNative),
+		rule(name, f, unstated, rankCommon),
+		rule(name+"(px|pixels?)", f, pixels, rankCommon),
+		rule(name+"(m|cm|mm|metres|meters|ft|tiles|units)", f, worldUnits, rankCommon),
+	}
+}
+
+const (
+	timeWords   = "(t|time|timestamp|elapsed|elapsedtime|gametime|simtime)"
+	entityWords = "(entity|object|obj|track|tracker|player|actor|agent|unit|ped|person|vehicle|particle|node|body|instance|net|network)"
+	angleWords  = "(rot|globalrotation|angle|heading|yaw|orientation)"
+)
+
+// titleRules match normalized titles, so "Time (ms)" is "timems". The first rule that matches applies.
+var titleRules = slices.Concat(axisRules("x", fieldX), axisRules("y", fieldY), axisRules("z", fieldZ), []titleRule{
+	rule("tick", nativeTick.field, nativeTick.unit, nativeTick.rank),
+	rule("(physics)?(frame|step|tick)(s|id|idx|index|no|nr|num|number|count)?", fieldTick, frames, rankCommon),
+	rule("timems", fieldTime, milliseconds, rankNative),
+	rule(timeWords+"|ts", fieldTime, unstated, rankVague),
+	rule(timeWords+"?(ms|msec|millis|milliseconds)", fieldTime, milliseconds, rankCommon),
+	rule(timeWords+"s|"+timeWords+"?(sec|secs|seconds)", fieldTime, seconds, rankCommon),
+	rule("time(time|fixedtime|unscaledtime|realtimesincestartup)", fieldTime, seconds, rankCommon), // Unity's
+	rule("(timeget|get)?ticksmsec", fieldTime, milliseconds, rankCommon),                           // Godot's
+	rule("id", fieldID, unstated, rankNative),
+	rule(entityWords+"id|entity", fieldID, unstated, rankCommon),
+	rule(entityWords+"(name)?|name", fieldID, unstated, rankVague),
+	rule("rotation", fieldRotation, unstated, rankNative),
+	rule("rotation(rad|radians)", fieldRotation, radians, rankNative),
+	rule("rotation(deg|degrees)", fieldRotation, degrees, rankNative),
+	rule("globalrotation", fieldRotation, unstated, rankCommon),
+	rule(angleWords+"(rad|radians)", fieldRotation, radians, rankCommon),
+	rule(angleWords+"(deg|degrees)", fieldRotation, degrees, rankCommon),
+})
+
+// vectorTitle matches the normalized title of a column that holds a whole position, such as "(3, 4)".
+var vectorTitle = regexp.MustCompile("^(global|world|transform)?(pos|position|loc|location)$")
+
+// longestTitle exceeds every title that a rule matches. It avoids matching the rules against long cells of a file that is not a trace.
+const longestTitle = 40
+
+// meaningOf returns what a title means by itself. The rank is rankNone if the title means nothing.
+func meaningOf(title string) meaning {
+	key := normalizeTitle(title)
+	if key == "" || len(key) > longestTitle {
+		return meaning{}
+	}
+	for _, r := range titleRules {
+		if r.pattern.MatchString(key) {
+			return r.meaning
+		}
+	}
+	return meaning{}
+}
+
+// normalizeTitle keeps only the letters and digits of a title, in lower case.
+func normalizeTitle(title string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, title)
+}
+
+// role is a name that --trace-columns can give to a column.
 type role struct {
 	name  string
 	field field
@@ -19,17 +168,18 @@ var roles = []role{
 	{"rotation", fieldRotation, radians}, {"rotation_deg", fieldRotation, degrees},
 }
 
-// Columns says which column is which, where their titles do not. The zero value says nothing.
+// Columns is a parsed --trace-columns: it assigns roles to columns by title. The zero value assigns none.
 type Columns struct {
 	choices []choice
 }
 
+// choice is one ROLE=TITLE pair.
 type choice struct {
 	role
 	title string
 }
 
-// ParseColumns reads ROLE=TITLE pairs between commas. A pair that holds a comma is quoted, as in CSV.
+// ParseColumns parses comma-separated ROLE=TITLE pairs. A pair that contains a comma must be quoted, as in CSV.
 func ParseColumns(text string) (Columns, error) {
 	var c Columns
 	if strings.TrimSpace(text) == "" {
@@ -47,6 +197,7 @@ func ParseColumns(text string) (Columns, error) {
 	return c, nil
 }
 
+// add parses one ROLE=TITLE pair.
 func (c *Columns) add(pair string) error {
 	name, title, _ := strings.Cut(pair, "=")
 	title = strings.TrimSpace(title)
@@ -62,17 +213,17 @@ func (c *Columns) add(pair string) error {
 		return fmt.Errorf("%s is not ROLE=TITLE, as in y=pos_z; the roles are %s", quote(pair), strings.Join(names, ", "))
 	}
 	if slices.ContainsFunc(c.choices, func(other choice) bool { return other.field == roles[i].field }) {
-		return fmt.Errorf("%s fills a role that an earlier pair has filled", quote(pair))
+		return fmt.Errorf("%s repeats the role of an earlier pair", quote(pair))
 	}
 	c.choices = append(c.choices, choice{roles[i], title})
 	return nil
 }
 
-// find returns the chosen column's index, or -1. A title is best written exactly, but need not be.
+// find returns the index of the chosen column, or -1. It prefers an exact match of the title to a normalized match.
 func (c choice) find(titles []string) int {
 	if i := slices.Index(titles, c.title); i >= 0 {
 		return i
 	}
-	key := titleKey(c.title)
-	return slices.IndexFunc(titles, func(title string) bool { return key != "" && titleKey(title) == key })
+	key := normalizeTitle(c.title)
+	return slices.IndexFunc(titles, func(title string) bool { return key != "" && normalizeTitle(title) == key })
 }

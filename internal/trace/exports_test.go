@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// export is a second of one entity flying straight, with each row written by format from its tick, x and y.
+// export returns a file in which one entity flies straight for a second. The format function writes each row.
 func export(header string, format func(tick int, x, y float64) string) string {
 	return header + "\n" + rows(46, func(i int) string { return format(i, 300+2.5*float64(i), 400+1.25*float64(i)) + "\n" })
 }
@@ -24,7 +24,7 @@ func inMillis(tick int, x, y float64) string {
 	return fmt.Sprintf("%.4f,a,%.2f,%.2f", float64(tick)/0.045, x, y)
 }
 
-func withBothClocks(tick int, x, y float64) string {
+func withTickAndTime(tick int, x, y float64) string {
 	return fmt.Sprint(2*tick, ",", inSeconds(tick, x, y))
 }
 
@@ -41,7 +41,7 @@ func TestAnExportIsReadRightOrRefusedWithItsFlag(t *testing.T) {
 	want := playAll(mustRead(t, export("tick,id,x,y", inPixels), 0))
 	for _, c := range []struct {
 		text    string
-		flag    string // that it needs, or none
+		flag    string // the flag that the file needs, or ""
 		options Options
 	}{
 		{text: export("time,id,x,y", inSeconds)},
@@ -49,11 +49,11 @@ func TestAnExportIsReadRightOrRefusedWithItsFlag(t *testing.T) {
 		{text: export("Time.time,InstanceID,PosX,PosY", inSeconds)},
 		{text: export("ticks_msec,node,global_position.x,global_position.y", inMillis)},
 		{text: export("tick,entity,x,z", inPixels)},
-		{text: export("frame,time,name,x,y", withBothClocks)},
+		{text: export("frame,time,name,x,y", withTickAndTime)},
 		{text: export("tick,id,x,y,z,name,time", func(i int, x, y float64) string { return inPixels(i, x, y) + ",7,b,12:00" })},
 		{text: export("tick,id,x,y,t", func(i int, x, y float64) string { return inPixels(i, x, y) + ",3" })},
 		{export("frame,player,pos_x,pos_y", inPixels), "--trace-rate", Options{Rate: 45}},
-		{export("tick,time,id,x,y", withBothClocks), "--trace-rate", Options{Rate: 90}},
+		{export("tick,time,id,x,y", withTickAndTime), "--trace-rate", Options{Rate: 90}},
 		{export("tick,id,x,y", inMetres), "--trace-scale", Options{Scale: 100}},
 		{export("tick,id,x (cm),y (cm)", inPixels), "--trace-scale", Options{Scale: 1}},
 		{export("tick,id,x,y,z", onGround), "--trace-columns", Options{Columns: columns(t, "y=z")}},
@@ -90,11 +90,11 @@ func TestALastLineIsLeftOutWhereverItIsCut(t *testing.T) {
 		start := strings.LastIndex(text, "\n") + 1
 		want := playAll(mustRead(t, text[:start], 0))
 		for end := start + 1; end < len(text); end++ {
-			if got := mustRead(t, text[:end], 0); got.Summary().CutLine != 47 || !reflect.DeepEqual(playAll(got), want) {
+			if got := mustRead(t, text[:end], 0); got.Summary().TruncatedLine != 47 || !reflect.DeepEqual(playAll(got), want) {
 				t.Errorf("%q was played", text[start:end])
 			}
 		}
-		if mustRead(t, text, 0).Summary().CutLine != 0 {
+		if mustRead(t, text, 0).Summary().TruncatedLine != 0 {
 			t.Errorf("%q was left out", text[start:])
 		}
 	}

@@ -22,12 +22,12 @@ func TestResampling(t *testing.T) {
 	}{
 		{"a slower file", 15, "10,1,0,0\n11,1,30,0\n", map[int]float64{0: 0, 1: 10, 2: 20, 3: 30}},
 		{"a faster file", 60, "0,1,0,0\n1,1,3,0\n2,1,6,0\n3,1,9,0\n4,1,12,0\n", map[int]float64{1: 4, 2: 8, 3: 12}},
-		{"a life between two ticks", 180, "0,2,0,0\n5,1,7,0\n12,2,0,0\n", map[int]float64{0: gone, 1: 7, 2: gone}},
-		{"a hitch", 45, "0,1,0,0\n1,1,1,0\n2,1,2,0\n12,1,12,0\n", map[int]float64{7: 7}},
+		{"a lifespan between two ticks", 180, "0,2,0,0\n5,1,7,0\n12,2,0,0\n", map[int]float64{0: gone, 1: 7, 2: gone}},
+		{"a stall", 45, "0,1,0,0\n1,1,1,0\n2,1,2,0\n12,1,12,0\n", map[int]float64{7: 7}},
 		{"a return", 45, "0,1,0,0\n1,1,1,0\n2,1,2,0\n20,1,20,0\n", map[int]float64{2: 2, 3: gone, 19: gone, 20: 20}},
 		{"a slow id in a fast file", 45, "0,2,0,0\n1,2,0,0\n2,2,0,0\n3,2,0,0\n4,2,0,0\n0,1,0,0\n45,1,45,0\n135,1,135,0\n",
 			map[int]float64{20: 20, 100: 100}},
-		{"two glimpses in a fast file", 45, "0,2,0,0\n1,2,0,0\n0,1,0,0\n90,1,90,0\n", map[int]float64{1: gone, 90: 90}},
+		{"two distant samples in a fast file", 45, "0,2,0,0\n1,2,0,0\n0,1,0,0\n90,1,90,0\n", map[int]float64{1: gone, 90: 90}},
 		{"two key frames", 45, "0,1,0,0\n90,1,90,0\n", map[int]float64{30: 30}},
 		{"a teleport", 15, "0,1,1260,0\n1,1,1275,0\n2,1,10,0\n3,1,25,0\n", map[int]float64{4: 1275, 5: 1275, 6: 10, 7: 15}},
 		{"fast motion at a low rate", 1, "0,1,0,0\n1,1,450,0\n2,1,900,0\n", map[int]float64{1: 10, 89: 890}},
@@ -61,7 +61,7 @@ func TestRotationTakesTheShortWay(t *testing.T) {
 	}
 }
 
-func TestTheLastFrameHolds(t *testing.T) {
+func TestTheLastFrameStaysAfterTheEnd(t *testing.T) {
 	trace := mustRead(t, clean, 0)
 	p := trace.Play()
 	for range 10 {

@@ -23,25 +23,26 @@ func Noisy(entities int, seed uint64) []byte { return noisy(entities, seed, 0.3)
 // VeryNoisy is Mixed with Gaussian noise of 2 px on each coordinate, as from a tracking camera.
 func VeryNoisy(entities int, seed uint64) []byte { return noisy(entities, seed, 2) }
 
+// noisy returns Mixed with Gaussian noise of the given standard deviation.
 func noisy(entities int, seed uint64, deviation float64) []byte {
-	d, paths := newDice(seed, variantStream), mixed(entities, seed)
+	r, paths := newRandom(seed, variantStream), mixed(entities, seed)
 	return export(populate(entities, func(id int) mover {
 		return func() pose {
 			p := paths[id-1]()
-			p.at = p.at.Add(d.scatter(deviation))
+			p.at = p.at.Add(r.noise(deviation))
 			return p
 		}
 	}), format{every: 1, rotation: true})
 }
 
-// FreeRotation is Mixed with rotations that say nothing about the motion, as of turrets.
+// FreeRotation is Mixed with rotations that are independent of the motion, like those of turrets.
 func FreeRotation(entities int, seed uint64) []byte {
-	d, paths := newDice(seed, variantStream), mixed(entities, seed)
+	r, paths := newRandom(seed, variantStream), mixed(entities, seed)
 	return export(populate(entities, func(id int) mover {
-		rotation, spin := d.direction(), d.between(-4, 4)
+		rotation, spin := r.direction(), r.between(-4, 4)
 		return func() pose {
-			if d.Float64() < dt { // about once a second
-				spin = d.between(-4, 4)
+			if r.Float64() < dt { // about once a second
+				spin = r.between(-4, 4)
 			}
 			rotation += spin * dt
 			p := paths[id-1]()
@@ -51,62 +52,64 @@ func FreeRotation(entities int, seed uint64) []byte {
 	}), format{every: 1, rotation: true})
 }
 
+// mixed returns the movers of Mixed.
 func mixed(entities int, seed uint64) []mover {
-	d := newDice(seed, pathStream)
-	players := [2][]world.Point{playerPath(d), playerPath(d)}
+	r := newRandom(seed, pathStream)
+	players := [2][]world.Point{playerPath(r), playerPath(r)}
 	return populate(entities, func(id int) mover {
-		f := newFlier(d, d.between(60, 200))
+		b := newBody(r, r.between(60, 200))
 		if id%3 == 0 {
-			return f.chase(id, players[id%2])
+			return b.chase(id, players[id%2])
 		}
 		if id%3 == 2 {
-			f.sway = d.between(0.5, 1)
+			b.sway = r.between(0.5, 1)
 		}
-		f.wraps = id%4 == 0
-		return f.weave(id, d.between(0.3, 1), d.direction())
+		b.wraps = id%4 == 0
+		return b.weave(id, r.between(0.3, 1), r.direction())
 	})
 }
 
 // playerPath returns a position for each tick. The player swerves about once a second.
-func playerPath(d dice) []world.Point {
-	f, path := newFlier(d, 250), make([]world.Point, ticks+1)
+func playerPath(r random) []world.Point {
+	b, path := newBody(r, 250), make([]world.Point, ticks+1)
 	for i := range path {
-		if d.Float64() < dt {
-			f.course = d.direction()
+		if r.Float64() < dt {
+			b.heading = r.direction()
 		}
-		f.fly(f.course)
-		path[i] = f.at
+		b.move(b.heading)
+		path[i] = b.at
 	}
 	return path
 }
 
-// flier moves at a constant speed inside the arena.
-type flier struct {
-	at            world.Point
-	course, speed float64
-	sway          float64 // how far its heading swings about the course
-	wraps         bool
+// body moves at a constant speed inside the arena.
+type body struct {
+	at             world.Point
+	heading, speed float64
+	sway           float64 // how far the direction of a weaving body swings about its heading, in radians
+	wraps          bool
 }
 
-func newFlier(d dice, speed float64) *flier {
-	return &flier{at: d.place(), course: d.direction(), speed: speed}
+func newBody(r random, speed float64) *body {
+	return &body{at: r.position(), heading: r.direction(), speed: speed}
 }
 
-func (f *flier) fly(heading float64) {
-	f.at = f.at.Add(along(heading, f.speed*dt))
-	if f.wraps {
-		f.at = world.Point{X: math.Mod(f.at.X+width, width), Y: math.Mod(f.at.Y+height, height)}
+// move advances the body by one tick in a direction, and wraps or bounces it at the arena's edges.
+func (b *body) move(direction float64) {
+	b.at = b.at.Add(polar(direction, b.speed*dt))
+	if b.wraps {
+		b.at = world.Point{X: math.Mod(b.at.X+width, width), Y: math.Mod(b.at.Y+height, height)}
 		return
 	}
-	if reflect(&f.at.X, width) {
-		f.course, f.sway = math.Pi-f.course, -f.sway
+	if reflect(&b.at.X, width) {
+		b.heading, b.sway = math.Pi-b.heading, -b.sway
 	}
-	if reflect(&f.at.Y, height) {
-		f.course, f.sway = -f.course, -f.sway
+	if reflect(&b.at.Y, height) {
+		b.heading, b.sway = -b.heading, -b.sway
 	}
 }
 
-// reflect mirrors a coordinate back between 0 and limit, and reports whether it had left.
+// reflect mirrors a coordinate back into the range from 0 to limit, and reports whether it was outside.
 func reflect(coordinate *float64, limit float64) bool {
 	edge := max(0, min(limit, *coordinate))
 	outside := edge != *coordinate
@@ -114,20 +117,22 @@ func reflect(coordinate *float64, limit float64) bool {
 	return outside
 }
 
-func (f *flier) weave(id int, hertz, phase float64) mover {
+// weave returns a mover whose direction swings about the body's heading at the given frequency.
+func (b *body) weave(id int, hertz, phase float64) mover {
 	return func() pose {
 		phase += 2 * math.Pi * hertz * dt
-		f.fly(f.course + f.sway*math.Sin(phase))
-		return pose{id, f.at, f.course + f.sway*math.Sin(phase)}
+		b.move(b.heading + b.sway*math.Sin(phase))
+		return pose{id, b.at, b.heading + b.sway*math.Sin(phase)}
 	}
 }
 
-func (f *flier) chase(id int, quarry []world.Point) mover {
+// chase returns a mover that turns toward a target, which has a position for each tick.
+func (b *body) chase(id int, target []world.Point) mover {
 	const sharpestTurn = 3 * dt
 	return func() pose {
-		f.course += max(-sharpestTurn, min(sharpestTurn, wrapAngle(directionOf(quarry[0].Sub(f.at))-f.course)))
-		quarry = quarry[1:]
-		f.fly(f.course)
-		return pose{id, f.at, f.course}
+		b.heading += max(-sharpestTurn, min(sharpestTurn, wrapAngle(directionOf(target[0].Sub(b.at))-b.heading)))
+		target = target[1:]
+		b.move(b.heading)
+		return pose{id, b.at, b.heading}
 	}
 }

@@ -1,5 +1,5 @@
-// Package synthetic makes traces of several kinds of motion, so that tests and benchmarks do not
-// judge the sync code by one. Each is 20 s of CSV in ticks of 45 Hz, the same for the same seed.
+// Package synthetic generates traces of several kinds of motion, so that tests and benchmarks do not depend on
+// a single kind. Each trace is 20 s of CSV at 45 ticks a second, and is determined by its seed. The program does not link this package.
 package synthetic
 
 import (
@@ -29,6 +29,7 @@ var All = []Workload{
 	{"churn", Churn},
 }
 
+// The length of a trace in ticks, of a tick in seconds, and the size of the arena in pixels.
 const (
 	ticks  = 20 * world.TickRate
 	dt     = 1.0 / world.TickRate
@@ -36,22 +37,23 @@ const (
 	height = float64(world.ArenaHeight / world.Px)
 )
 
-// pose is what one row says.
+// pose holds the values of one row.
 type pose struct {
 	id       int
 	at       world.Point
 	rotation float64
 }
 
-// mover advances one entity by a tick.
+// mover advances one entity by a tick, and returns its new pose.
 type mover func() pose
 
 // format says which ticks and columns are exported.
 type format struct {
-	every    int // ticks
+	every    int // ticks between two rows of an entity
 	rotation bool
 }
 
+// export runs the movers for the whole trace, and returns the CSV.
 func export(movers []mover, f format) []byte {
 	csv := []byte("tick,id,x,y")
 	if f.rotation {
@@ -72,6 +74,7 @@ func export(movers []mover, f format) []byte {
 	return append(csv, '\n')
 }
 
+// populate creates a mover for each id from 1 to entities.
 func populate(entities int, create func(id int) mover) []mover {
 	movers := make([]mover, entities)
 	for i := range movers {
@@ -80,32 +83,37 @@ func populate(entities int, create func(id int) mover) []mover {
 	return movers
 }
 
-// dice is a seeded source of the quantities that movers need.
-type dice struct{ *rand.Rand }
+// random is a seeded source of the values that movers need.
+type random struct{ *rand.Rand }
 
-// Separate streams let a variant add its own randomness and keep the paths that it varies.
+// A variant such as Noisy draws from its own stream, so that it has the same paths as Mixed.
 const (
 	pathStream = iota
 	variantStream
 )
 
-func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }
+func newRandom(seed, stream uint64) random { return random{rand.New(rand.NewPCG(seed, stream))} }
 
-func (d dice) between(low, high float64) float64 { return low + (high-low)*d.Float64() }
+func (r random) between(low, high float64) float64 { return low + (high-low)*r.Float64() }
 
-func (d dice) direction() float64 { return d.between(-math.Pi, math.Pi) }
+// direction returns a uniform angle in radians.
+func (r random) direction() float64 { return r.between(-math.Pi, math.Pi) }
 
-func (d dice) place() world.Point {
-	return world.Point{X: d.between(0, width), Y: d.between(0, height)}
+// position returns a uniform point in the arena.
+func (r random) position() world.Point {
+	return world.Point{X: r.between(0, width), Y: r.between(0, height)}
 }
 
-func (d dice) scatter(deviation float64) world.Point {
-	return world.Point{X: d.NormFloat64(), Y: d.NormFloat64()}.Scale(deviation)
+// noise returns a Gaussian offset with the given standard deviation on each axis.
+func (r random) noise(deviation float64) world.Point {
+	return world.Point{X: r.NormFloat64(), Y: r.NormFloat64()}.Scale(deviation)
 }
 
+// wrapAngle returns the same angle in the range from -π to π.
 func wrapAngle(a float64) float64 { return math.Remainder(a, 2*math.Pi) }
 
-func along(direction, length float64) world.Point {
+// polar returns the vector with the given direction and length.
+func polar(direction, length float64) world.Point {
 	return world.Point{X: math.Cos(direction), Y: math.Sin(direction)}.Scale(length)
 }
 

@@ -9,7 +9,7 @@ import (
 	"ghostfire/world"
 )
 
-func TestWorkloadsAreSeededTracesThatHoldTheirEntities(t *testing.T) {
+func TestWorkloadsAreSeededAndKeepTheirEntityCount(t *testing.T) {
 	const entities = 6
 	for _, w := range All {
 		t.Run(w.Name, func(t *testing.T) {

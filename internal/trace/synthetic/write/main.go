@@ -12,7 +12,7 @@ import (
 func main() {
 	name := flag.String("workload", "mixed", "the kind of motion")
 	entities := flag.Int("entities", 50, "how many entities")
-	seed := flag.Uint64("seed", 1, "which trace of that kind")
+	seed := flag.Uint64("seed", 1, "the random seed")
 	flag.Parse()
 	log.SetFlags(0)
 	var names []string

@@ -11,45 +11,47 @@ import (
 
 // Summary says how a file was understood, so that a user can see a wrong column, rate or unit.
 type Summary struct {
-	Columns    map[string]string `json:"columns"` // titles, by role
-	Unread     []string          `json:"unread_columns,omitempty"`
-	TickRate   float64           `json:"tick_rate_hz,omitempty"` // 0 if the file has times
-	SampleRate float64           `json:"sample_rate_hz"`         // by the median interval of an id
-	Scale      float64           `json:"scale"`
-	Seconds    float64           `json:"duration_s"`
-	IDs        int               `json:"ids"`
-	Width      float64           `json:"width_px"`
-	Height     float64           `json:"height_px"`
-	Speed      float64           `json:"speed_px_per_s"` // the median, of what moves
-	Dropped    int               `json:"dropped_samples"`
-	CutLine    int               `json:"cut_line,omitempty"`
+	Columns       map[string]string `json:"columns"` // from each role to its column's title
+	Unread        []string          `json:"unread_columns,omitempty"`
+	TickRate      float64           `json:"tick_rate_hz,omitempty"` // 0 if the file has times
+	SampleRate    float64           `json:"sample_rate_hz"`         // from the median time between two samples of an id
+	Scale         float64           `json:"scale"`
+	Seconds       float64           `json:"duration_s"`
+	IDs           int               `json:"ids"`
+	Width         float64           `json:"width_px"`
+	Height        float64           `json:"height_px"`
+	Speed         float64           `json:"speed_px_per_s"` // the median over the steps that move
+	Dropped       int               `json:"dropped_samples"`
+	TruncatedLine int               `json:"cut_line,omitempty"`
 }
 
 const (
-	// speedSamples is enough steps for a median.
+	// speedSamples is roughly how many steps are used for the median speed.
 	speedSamples = 100_000
 	// shownTitles and shownTitleBytes keep a heading short.
 	shownTitles, shownTitleBytes = 8, 40
 )
 
-func (t *table) reading(trace *Trace) Summary {
+// summarize describes the trace that was made from the table.
+func (t *table) summarize(trace *Trace) Summary {
 	size := t.extent.size()
 	r := Summary{
 		TickRate: t.tickRate, Scale: t.scale, Seconds: trace.Duration().Seconds(), IDs: len(trace.names),
-		Width: size.X, Height: size.Y, Speed: typicalSpeed(trace.lives, t.rows),
-		Dropped: t.dropped, CutLine: t.cutLine,
+		Width: size.X, Height: size.Y, Speed: typicalSpeed(trace.spans, t.rows),
+		Dropped: t.dropped, TruncatedLine: t.truncatedLine,
 	}
-	r.Columns, r.Unread = t.header.roles()
+	r.Columns, r.Unread = t.header.describeColumns()
 	if t.interval > 0 {
 		r.SampleRate = world.TickRate / float64(t.interval)
 	}
 	return r
 }
 
-func typicalSpeed(lives []life, rows int) float64 {
+// typicalSpeed returns the median speed, in pixels a second, over the steps that move. In a long file it uses only some steps.
+func typicalSpeed(spans []lifespan, rows int) float64 {
 	var speeds []float64
 	stride := rows/speedSamples + 1
-	for _, l := range lives {
+	for _, l := range spans {
 		for i := 0; i+1 < len(l.samples); i += stride {
 			if speed := l.velocityAfter(i).Len() * world.TickRate; speed > 0 && !math.IsInf(speed, 0) {
 				speeds = append(speeds, speed)
@@ -59,7 +61,7 @@ func typicalSpeed(lives []life, rows int) float64 {
 	return median(speeds)
 }
 
-// String gives the lines of a report's heading.
+// String returns the lines for a report's heading.
 func (r Summary) String() string {
 	var pairs, unread []string
 	for _, role := range roles {
@@ -85,8 +87,8 @@ func (r Summary) String() string {
 	if r.Dropped > 0 {
 		lines = append(lines, fmt.Sprintf("dropped samples, in rows without a position: %d", r.Dropped))
 	}
-	if r.CutLine > 0 {
-		lines = append(lines, fmt.Sprintf("the last line, %d, is cut short, and was left out", r.CutLine))
+	if r.TruncatedLine > 0 {
+		lines = append(lines, fmt.Sprintf("the last line, %d, is cut short, and was left out", r.TruncatedLine))
 	}
 	return strings.Join(lines, "\n")
 }
