@@ -97,14 +97,17 @@ func (v *View) Reset() { (&View{Seat: NoSeat}).CopyTo(v) }
 func (v *View) CopyTo(to *View) {
 	old := *to
 	*to = *v
-	to.Sprites = append(old.Sprites[:0], v.Sprites...)
-	to.Bullets = append(old.Bullets[:0], v.Bullets...)
-	to.WindUps = append(old.WindUps[:0], v.WindUps...)
-	to.Beams = append(old.Beams[:0], v.Beams...)
-	to.Lasers = append(old.Lasers[:0], v.Lasers...)
-	to.Effects = append(old.Effects[:0], v.Effects...)
+	to.Sprites = copyInto(old.Sprites, v.Sprites)
+	to.Bullets = copyInto(old.Bullets, v.Bullets)
+	to.WindUps = copyInto(old.WindUps, v.WindUps)
+	to.Beams = copyInto(old.Beams, v.Beams)
+	to.Lasers = copyInto(old.Lasers, v.Lasers)
+	to.Effects = copyInto(old.Effects, v.Effects)
 	to.EnemyHits = old.EnemyHits[:0]
 }
+
+// copyInto returns a copy of src that reuses the memory of dst.
+func copyInto[T any](dst, src []T) []T { return append(dst[:0], src...) }
 
 // Sprite returns the sprite with the given id, or nil.
 func (v *View) Sprite(id EntityID) *Sprite {
