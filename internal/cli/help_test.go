@@ -12,8 +12,8 @@ func TestEveryFlagHasAGroupAndTheCommonOnesComeFirst(t *testing.T) {
 	for _, command := range (&app{}).rootCommand().Commands() {
 		command.InitDefaultHelpFlag()
 		help := command.UsageString()
-		if _, strays, found := strings.Cut(help, ungrouped); found {
-			t.Errorf("%s: name these in flagGroups%s", command.Name(), strays)
+		if _, rest, found := strings.Cut(help, ungrouped); found {
+			t.Errorf("%s: name these in flagGroups%s", command.Name(), rest)
 		}
 		_, flags, found := strings.Cut(help, "\nCommon flags:\n")
 		if !found {
@@ -47,5 +47,22 @@ func TestTheGroupsNameOnlyFlagsThatExist(t *testing.T) {
 				t.Errorf("no command has --%s, of the group %q", name, group.title)
 			}
 		}
+	}
+}
+
+// The commands share the storage of their flags, so a command's own default is stored only when it runs.
+func TestEachCommandRunsWithTheDefaultsThatItsHelpShows(t *testing.T) {
+	a := &app{}
+	for _, command := range a.rootCommand().Commands() {
+		a.command = command.Name()
+		a.flags = command.Flags()
+		if err := a.readEnvironment(); err != nil {
+			t.Fatal(err)
+		}
+		a.flags.VisitAll(func(f *pflag.Flag) {
+			if f.Value.String() != f.DefValue {
+				t.Errorf("%s runs with --%s %s, and its help shows %s", a.command, f.Name, f.Value, f.DefValue)
+			}
+		})
 	}
 }

@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"ghostfire/internal/testkit"
 )
 
 // runToEnd runs a command that must succeed.
-func (h serverHome) runToEnd(arguments string) {
+func (h testHome) runToEnd(arguments string) {
 	h.t.Helper()
 	if p := h.start(arguments); p.exitCode() != 0 {
 		h.t.Fatalf("%s:\n%s", arguments, &p.output)
@@ -19,11 +21,9 @@ func (h serverHome) runToEnd(arguments string) {
 }
 
 func TestAHostRecordsOnlyPlayAndKeepsItPrivate(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow: run make test-all")
-	}
+	testkit.Slow(t)
 	t.Parallel()
-	h := newServerHome(t)
+	h := newTestHome(t)
 	server := h.serve("--record host.jsonl")
 	h.start("smoke --duration 2s --scenario swarm --invite-file " + servedInvite).exitCode() // a busy machine may fail the smoke test
 	h.runToEnd("join --headless --watch --name ann --room idle --duration 1s --invite-file " + servedInvite)
@@ -50,11 +50,9 @@ func TestAHostRecordsOnlyPlayAndKeepsItPrivate(t *testing.T) {
 }
 
 func TestAHostStopsRecordingAtItsLimitAndGoesOn(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow: run make test-all")
-	}
+	testkit.Slow(t)
 	t.Parallel()
-	h := newServerHome(t)
+	h := newTestHome(t)
 	for range 2 {
 		server := h.serve("--record host.jsonl --record-limit 4kB")
 		h.runToEnd("join --headless --bot --duration 2s --invite-file " + servedInvite)
@@ -73,7 +71,7 @@ func TestAHostStopsRecordingAtItsLimitAndGoesOn(t *testing.T) {
 
 func TestServeKeepsTheLastRecordingEvenWithOverwrite(t *testing.T) {
 	t.Parallel()
-	h := newServerHome(t)
+	h := newTestHome(t)
 	crashed := h.start("serve --listen 127.0.0.1:0 --record host.jsonl --overwrite")
 	crashed.await(`"message":"recording"`)
 	h.check(crashed.command.Process.Kill())

@@ -13,16 +13,17 @@ import (
 
 	"github.com/creack/pty"
 
+	"ghostfire/internal/testkit"
 	"ghostfire/transport"
 )
 
-func (h serverHome) write(name, content string) {
+func (h testHome) write(name, content string) {
 	h.t.Helper()
 	h.check(os.WriteFile(filepath.Join(h.path, name), []byte(content), 0o600))
 }
 
 // onTerminal runs the program on a pseudo-terminal and returns its exit code.
-func (h serverHome) onTerminal(arguments string, variables ...string) int {
+func (h testHome) onTerminal(arguments string, variables ...string) int {
 	command := h.shell("exec ghostfire "+arguments, append(variables, "TERM=xterm")...)
 	terminal, err := pty.StartWithSize(command, &pty.Winsize{Rows: 24, Cols: 80})
 	h.check(err)
@@ -39,7 +40,7 @@ const briefServe = "serve --listen 127.0.0.1:0 --duration 1ms"
 
 func TestServeKeepsASavedInviteThatTheVariableNames(t *testing.T) {
 	t.Parallel()
-	h := newServerHome(t)
+	h := newTestHome(t)
 	saved := anotherInvite() + "\n"
 	h.write("saved", saved)
 	code, output := h.outcome(briefServe, "GHOSTFIRE_INVITE_FILE=saved")
@@ -57,9 +58,10 @@ func TestServeKeepsASavedInviteThatTheVariableNames(t *testing.T) {
 }
 
 func TestPlayingKeepsASavedInviteThatTheVariableNames(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	for _, command := range []string{"", "host --listen 127.0.0.1:0"} {
-		h := newServerHome(t)
+		h := newTestHome(t)
 		saved := anotherInvite() + "\n"
 		h.write("saved", saved)
 		if code := h.onTerminal(command+" --duration 1ms", "GHOSTFIRE_INVITE_FILE=saved"); code != 0 || h.read("saved") != saved {
@@ -70,7 +72,7 @@ func TestPlayingKeepsASavedInviteThatTheVariableNames(t *testing.T) {
 
 func TestAnOutputNeverChangesAFileOfAnotherKind(t *testing.T) {
 	t.Parallel()
-	h := newServerHome(t)
+	h := newTestHome(t)
 	const notes = "my notes\n"
 	for _, command := range []string{
 		briefServe + " --invite-file", briefServe + " --overwrite --record", briefServe + " --log-file", briefServe + " --key-log",
@@ -86,7 +88,7 @@ func TestAnOutputNeverChangesAFileOfAnotherKind(t *testing.T) {
 
 func TestAnOutputReusesAFileOfItsOwnKind(t *testing.T) {
 	t.Parallel()
-	h := newServerHome(t)
+	h := newTestHome(t)
 	for _, command := range []string{
 		briefServe + " --invite-file invite --log-file log",
 		"sim --duration 2s --entities 1 --overwrite --record run.jsonl.gz --plot plot.png",
@@ -109,7 +111,7 @@ func TestAnOutputReusesAFileOfItsOwnKind(t *testing.T) {
 
 func TestAnOutputNeverSharesAFile(t *testing.T) {
 	t.Parallel()
-	h := newServerHome(t)
+	h := newTestHome(t)
 	const trace = "tick,id,x,y\n0,a,0,0\n180,a,900,0\n"
 	h.write("t.csv", trace)
 	h.write("empty.toml", "")
@@ -131,7 +133,7 @@ func TestTheInviteLeavesTheProcessList(t *testing.T) {
 		t.Skip("reads /proc")
 	}
 	t.Parallel()
-	h := newServerHome(t)
+	h := newTestHome(t)
 	server := h.serve("--log-level debug")
 	defer server.terminate()
 	invite := strings.TrimSpace(h.read(servedInvite))
@@ -169,8 +171,9 @@ func TestErrorsHideADamagedInvite(t *testing.T) {
 }
 
 func TestHeadlessJoinFailsIfTheHostIsGoneAtTheEnd(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
-	h := newServerHome(t)
+	h := newTestHome(t)
 	server := h.serve("")
 	client := h.start("join --headless --json --duration 3s --connect-timeout 30s --log-level debug --invite-file " + servedInvite)
 	client.await(`"message":"in the game"`)
@@ -192,6 +195,7 @@ func TestASimulationThatMeasuredNothingFails(t *testing.T) {
 
 func TestUnrelatedVariablesDoNotStopACommand(t *testing.T) {
 	t.Setenv("GHOSTFIRE_ROOT", "/opt")
+	t.Setenv("GHOSTFIRE_TEST", "1")
 	t.Setenv("GHOSTFIRE_INVTE", "only smoke would test the wrong host")
 	path := filepath.Join(t.TempDir(), "run.jsonl")
 	command(t, "sim --duration 2s --entities 1 --record "+path, 0)
@@ -202,7 +206,7 @@ func TestUnrelatedVariablesDoNotStopACommand(t *testing.T) {
 func TestAMisspeltVariableDoesNotOpenAHost(t *testing.T) {
 	t.Parallel()
 	for misspelt, meant := range map[string]string{"GHOSTFIRE_AUTHORISED_KEYS": "GHOSTFIRE_AUTHORIZED_KEYS", "GHOSTFIRE_LISTN": "GHOSTFIRE_LISTEN"} {
-		if code, output := newServerHome(t).outcome(briefServe, misspelt+"=x"); code != 2 || !strings.Contains(output, meant) {
+		if code, output := newTestHome(t).outcome(briefServe, misspelt+"=x"); code != 2 || !strings.Contains(output, meant) {
 			t.Errorf("%s: exit code %d\n%s", misspelt, code, output)
 		}
 	}

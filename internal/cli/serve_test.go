@@ -21,36 +21,37 @@ import (
 	"time"
 
 	"ghostfire/internal/cli"
+	"ghostfire/internal/testkit"
 )
 
-// These tests need real processes, for signals and for a shell. Under the program's name, this binary is the program.
+// These tests need real processes, for signals and for a shell. When this test binary is run under the name ghostfire, it acts as the program.
 func init() {
 	if filepath.Base(os.Args[0]) == "ghostfire" {
 		os.Exit(cli.Run())
 	}
 }
 
-// serverHome is a folder that holds the program, its state and whatever it writes.
-type serverHome struct {
+// testHome is a folder that holds the program, its state and whatever it writes.
+type testHome struct {
 	t    *testing.T
 	path string
 }
 
-func newServerHome(t *testing.T) serverHome {
-	h := serverHome{t, t.TempDir()}
+func newTestHome(t *testing.T) testHome {
+	h := testHome{t, t.TempDir()}
 	binary, err := os.Executable()
 	h.check(err)
 	h.check(os.Symlink(binary, filepath.Join(h.path, "ghostfire")))
 	return h
 }
 
-func (h serverHome) check(err error) {
+func (h testHome) check(err error) {
 	if h.t.Helper(); err != nil {
 		h.t.Fatal(err)
 	}
 }
 
-func (h serverHome) read(name string) string {
+func (h testHome) read(name string) string {
 	h.t.Helper()
 	content, err := os.ReadFile(filepath.Join(h.path, name))
 	h.check(err)
@@ -58,7 +59,7 @@ func (h serverHome) read(name string) string {
 }
 
 // shell returns a command line that is killed if it hangs.
-func (h serverHome) shell(line string, variables ...string) *exec.Cmd {
+func (h testHome) shell(line string, variables ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(h.t.Context(), time.Minute)
 	h.t.Cleanup(cancel)
 	command := exec.CommandContext(ctx, "sh", "-c", line)
@@ -71,13 +72,13 @@ func (h serverHome) shell(line string, variables ...string) *exec.Cmd {
 
 // runningProgram is the program in another process, and what it has written to stdout and stderr.
 type runningProgram struct {
-	home    serverHome
+	home    testHome
 	command *exec.Cmd
 	lines   chan string
 	output  strings.Builder
 }
 
-func (h serverHome) start(arguments string, variables ...string) *runningProgram {
+func (h testHome) start(arguments string, variables ...string) *runningProgram {
 	const backlog = 1 << 16 // lines: a full pipe would stall the program
 	p := &runningProgram{home: h, command: h.shell("exec ghostfire "+arguments+" 2>&1", variables...), lines: make(chan string, backlog)}
 	output, err := p.command.StdoutPipe()
@@ -92,12 +93,14 @@ func (h serverHome) start(arguments string, variables ...string) *runningProgram
 	return p
 }
 
-func (h serverHome) serve(arguments string, variables ...string) *runningProgram {
+// serve starts a dedicated host on loopback, and waits until it is ready.
+func (h testHome) serve(arguments string, variables ...string) *runningProgram {
 	p := h.start("serve --listen 127.0.0.1:0 "+arguments, variables...)
 	p.await(`"message":"serving"`)
 	return p
 }
 
+// await reads the program's output up to the first line that contains text.
 func (p *runningProgram) await(text string) {
 	p.home.t.Helper()
 	for line := range p.lines {
@@ -112,10 +115,11 @@ func (p *runningProgram) exitCode() int {
 	for line := range p.lines {
 		p.output.WriteString(line)
 	}
-	_ = p.command.Wait() // the code says it all
+	_ = p.command.Wait() // the caller checks the exit code
 	return p.command.ProcessState.ExitCode()
 }
 
+// terminate sends SIGTERM, expects exit code 0, and returns all of the output.
 func (p *runningProgram) terminate() string {
 	p.home.t.Helper()
 	p.home.check(p.command.Process.Signal(syscall.SIGTERM))
@@ -127,14 +131,14 @@ func (p *runningProgram) terminate() string {
 
 const servedInvite = "state/ghostfire/invite"
 
-func (h serverHome) inviteCode() string {
+func (h testHome) inviteCode() string {
 	_, code, _ := strings.Cut(strings.TrimSpace(h.read(servedInvite)), "/")
 	return code
 }
 
 func TestServeKeepsItsInviteUntilItIsRotated(t *testing.T) {
 	t.Parallel()
-	h := newServerHome(t)
+	h := newTestHome(t)
 	logLine := regexp.MustCompile(`(?m)^\{.*\n`) // the output includes stderr
 	if output := logLine.ReplaceAllString(h.serve("").terminate(), ""); !strings.HasPrefix(output, filepath.Join(h.path, servedInvite)+"\n") {
 		t.Errorf("it did not begin with the invite's file:\n%s", output)
@@ -142,7 +146,7 @@ func TestServeKeepsItsInviteUntilItIsRotated(t *testing.T) {
 	first := h.inviteCode()
 	for _, name := range []string{servedInvite, "state/ghostfire/identity"} {
 		if info, err := os.Stat(filepath.Join(h.path, name)); err != nil || info.Mode().Perm() != 0o600 {
-			t.Errorf("%s is not its owner's alone: %v, %v", name, info, err)
+			t.Errorf("%s does not have mode 0600: %v, %v", name, info, err)
 		}
 	}
 	if code := h.start("serve --listen 127.0.0.1:0 --rotate --metrics nowhere").exitCode(); code != 2 {
@@ -164,9 +168,9 @@ func TestServeKeepsItsInviteUntilItIsRotated(t *testing.T) {
 	}
 }
 
-func TestServeTellsItsClientsOfSIGTERM(t *testing.T) {
+func TestServeNotifiesItsClientsOnSIGTERM(t *testing.T) {
 	t.Parallel()
-	h := newServerHome(t)
+	h := newTestHome(t)
 	server := h.serve("")
 	guest := h.start("join --headless --bot --connect-timeout 30s --invite-file " + servedInvite)
 	server.await(`"message":"joined"`)
@@ -176,8 +180,8 @@ func TestServeTellsItsClientsOfSIGTERM(t *testing.T) {
 	}
 }
 
-// secrets returns the spellings in which the invite's secret or the host's key could leak.
-func (h serverHome) secrets() []string {
+// secrets returns the encodings in which the invite's secret or the host's key could leak.
+func (h testHome) secrets() []string {
 	var identity struct{ Key, Secret []byte }
 	h.check(json.Unmarshal([]byte(h.read("state/ghostfire/identity")), &identity))
 	secrets := []string{h.inviteCode()[26:41]} // after the pin
@@ -198,8 +202,9 @@ func (p *runningProgram) scrape() string {
 }
 
 func TestTheOperatorsCIScriptWorksAndNothingShowsTheSecret(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
-	h := newServerHome(t)
+	h := newTestHome(t)
 	manual, err := os.ReadFile("../../docs/operating.md")
 	h.check(err)
 	script := regexp.MustCompile("(?s)```sh\n(#!/bin/sh\n.*?)```").FindSubmatch(manual)[1]
@@ -209,8 +214,8 @@ func TestTheOperatorsCIScriptWorksAndNothingShowsTheSecret(t *testing.T) {
 		output, _ := command.CombinedOutput()
 		return command.ProcessState.ExitCode(), string(output)
 	}
-	for _, lacking := range [][]string{nil, {"GHOSTFIRE_INVITE="}} {
-		if code, output := run(lacking...); code != 2 {
+	for _, missing := range [][]string{nil, {"GHOSTFIRE_INVITE="}} {
+		if code, output := run(missing...); code != 2 {
 			t.Errorf("with no invite it had the exit code %d:\n%s", code, output)
 		}
 	}

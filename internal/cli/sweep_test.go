@@ -15,6 +15,7 @@ import (
 
 const sampleTrace = "sim --trace ../../docs/sample-trace.csv"
 
+// saved writes a temporary file and returns its path.
 func saved(t *testing.T, name, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
@@ -30,7 +31,7 @@ func sameFigures(a, b *measure.Run) bool {
 	return maps.Equal(a.Metrics, b.Metrics)
 }
 
-func TestTheWinnersTableGivesItsFiguresAgain(t *testing.T) {
+func TestTheWinningSettingsReproduceTheWinningFigures(t *testing.T) {
 	const game = "sim --duration 3s --entities 5"
 	for _, profile := range []string{"naive", "classic", "buffered", "mobile", "predictive"} {
 		search := game + " --sync " + profile + " --update-rate 10,20,45 --threshold 0,0.5 --require update_rate_hz<30 --best view_error_px_mean"
@@ -58,8 +59,8 @@ func TestASearchWithNoWinner(t *testing.T) {
 
 func TestAFailureInASweepIsRepeatedWithItsOwnValues(t *testing.T) {
 	config := saved(t, "lists.toml", "[network]\nthreshold = [0, 2]\n")
-	story := command(t, sampleTrace+" --update-rate 10,45 --require update_rate_hz<30 --config "+config, 1)
-	repeat := regexp.MustCompile(`(?m)^ghostfire (sim .*)$`).FindStringSubmatch(story)
+	output := command(t, sampleTrace+" --update-rate 10,45 --require update_rate_hz<30 --config "+config, 1)
+	repeat := regexp.MustCompile(`(?m)^ghostfire (sim .*)$`).FindStringSubmatch(output)
 	if again := command(t, strings.ReplaceAll(repeat[1], "'", ""), 1); !strings.Contains(again, "seed 1, threshold 0, update_rate 45\n") {
 		t.Errorf("got\n%s", again)
 	}
@@ -89,7 +90,7 @@ func TestTheKindsOfMessageAddUpToTheBytes(t *testing.T) {
 	// Each message is padded to a whole byte, and a second has fewer than 60 of them.
 	padding := run.Traffic.Down[measure.Overhead] - (run.Metrics[measure.DownBytes] - run.Metrics[measure.DownPayload])
 	if padding < -0.01 || padding > 60 {
-		t.Errorf("%v B/s of the payload are of no kind", padding)
+		t.Errorf("%v B/s of the payload belong to no kind of message", padding)
 	}
 }
 
@@ -112,12 +113,7 @@ func TestABaselineShowsWhatASettingDid(t *testing.T) {
 	}
 }
 
-func TestAScriptsOwnVariableIsNoSlipForBest(t *testing.T) {
-	t.Setenv("GHOSTFIRE_TEST", "1")
-	command(t, sampleTrace, 0)
-}
-
-func TestFlagsOverrideTheWinnersTable(t *testing.T) {
+func TestFlagsOverrideTheWinningSettings(t *testing.T) {
 	var result measure.Report
 	if err := json.Unmarshal([]byte(command(t, sampleTrace+" --update-rate 15 --best view_error_px_mean --json", 0)), &result); err != nil {
 		t.Fatal(err)

@@ -24,7 +24,7 @@ func wantTapped(t *testing.T, folder, side string) {
 	events, _ := os.ReadFile(qlogs[0])
 	for record := range strings.Lines(string(events)) {
 		if !json.Valid([]byte(strings.TrimPrefix(record, "\x1e"))) {
-			t.Fatalf("this is no record: %q", record)
+			t.Fatalf("this is not a JSON record: %q", record)
 		}
 	}
 	if !strings.Contains(string(events), "connection_closed") {
@@ -34,10 +34,10 @@ func wantTapped(t *testing.T, folder, side string) {
 
 func tapInto(folder string) string { return " --qlog " + folder + " --key-log " + folder + "/keys" }
 
-func TestBothEndsAreTappedOnBothCarriers(t *testing.T) {
+func TestQlogAndKeyLogAreWrittenByBothEndsOnBothCarriers(t *testing.T) {
 	t.Parallel()
 	for _, carrier := range []string{"udp", "tcp"} {
-		h, hosts, clients := newServerHome(t), t.TempDir(), t.TempDir()
+		h, hosts, clients := newTestHome(t), t.TempDir(), t.TempDir()
 		server := h.serve(tapInto(hosts))
 		code, output := h.outcome("join --headless --duration 200ms --connect-timeout 30s --carrier " + carrier + " --invite-file " + servedInvite + tapInto(clients))
 		server.terminate()
@@ -49,10 +49,10 @@ func TestBothEndsAreTappedOnBothCarriers(t *testing.T) {
 	}
 }
 
-func TestATapThatCannotBeOpenedIsRefusedAtTheStart(t *testing.T) {
+func TestAQlogOrKeyLogThatCannotBeOpenedIsRefused(t *testing.T) {
 	for _, flag := range []string{"--qlog", "--key-log"} {
-		if said := command(t, "smoke --json "+flag+" tap_test.go/beneath", 2); !strings.Contains(said, flag+": ") {
-			t.Errorf("%s: %s", flag, said)
+		if output := command(t, "smoke --json "+flag+" tap_test.go/beneath", 2); !strings.Contains(output, flag+": ") {
+			t.Errorf("%s: %s", flag, output)
 		}
 	}
 }

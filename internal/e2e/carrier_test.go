@@ -96,7 +96,7 @@ func TestRoutesThatCannotWorkAreBadInput(t *testing.T) {
 	join := func(args ...string) result {
 		return ada.run(append([]string{"join", invite, "--headless"}, args...)...)
 	}
-	join("--carrier", "quic").wantError(t, 2, "auto, udp or tcp")
+	join("--carrier", "quic").wantError(t, 2, "choose from auto, udp, tcp")
 	join("--via=-oProxyCommand=true").wantError(t, 2, "--via", "no - at its start")
 	join("--via", "server", "--carrier", "udp").wantError(t, 2, "cannot go through")
 	join("--via", "server", "--ssh-command", "ssh '").wantError(t, 2, "--ssh-command")

@@ -192,7 +192,7 @@ func TestAPortInUseIsExitCode3(t *testing.T) {
 func TestTheDefaultWaitForAHostIsUnderFiveSeconds(t *testing.T) {
 	t.Parallel()
 	for _, command := range []string{"join", "smoke"} {
-		runInProcess(command, "--help").wantOK(t, "give up on getting in after this TIME (default 4.5s)")
+		runInProcess(command, "--help").wantOK(t, "give up connecting after this TIME (default 4.5s)")
 	}
 }
 

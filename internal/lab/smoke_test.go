@@ -19,22 +19,22 @@ import (
 
 func TestTheTourPasses(t *testing.T) {
 	for name, prepare := range map[string]func(*rig){
-		"no link":          func(*rig) {},
-		"4g":               func(r *rig) { emulate(r.Smoke, "4g") },
-		"a remote host":    func(r *rig) { r.remoteHost(func(*host.Config) {}) },
-		"an odd client":    func(r *rig) { r.Clients = 3 },
-		"a planted stall":  func(r *rig) { emulate(r.Smoke, "lan", "stall@3s+2s") },
-		"a planted outage": func(r *rig) { r.Duration = 10 * time.Second; emulate(r.Smoke, "4g", "outage@3s+2s") },
-		"a planted loss":   func(r *rig) { emulate(r.Smoke, "lan", "lose-spawn@4s") },
+		"no link":                  func(*rig) {},
+		"4g":                       func(r *rig) { emulate(r.Smoke, "4g") },
+		"a remote host":            func(r *rig) { r.remoteHost(func(*host.Config) {}) },
+		"an odd number of clients": func(r *rig) { r.Clients = 3 },
+		"an injected stall":        func(r *rig) { emulate(r.Smoke, "lan", "stall@3s+2s") },
+		"an injected outage":       func(r *rig) { r.Duration = 10 * time.Second; emulate(r.Smoke, "4g", "outage@3s+2s") },
+		"an injected loss":         func(r *rig) { emulate(r.Smoke, "lan", "lose-spawn@4s") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			require(t, carryOut(t, "tour", prepare), "missing_message_kinds==0", "boss_phases>=4", "snapshot_requests>=2")
+			require(t, mustRun(t, "tour", prepare), "missing_message_kinds==0", "boss_phases>=4", "snapshot_requests>=2")
 		})
 	}
 }
 
 func TestTheReportDescribesTheLink(t *testing.T) {
-	run := carryOut(t, "tour", func(r *rig) {
+	run := mustRun(t, "tour", func(r *rig) {
 		r.remoteHost(func(*host.Config) {})
 		r.Clients = 4
 		emulate(r.Smoke, "delay 40ms loss 10%")
@@ -46,7 +46,7 @@ func TestTheReportDescribesTheLink(t *testing.T) {
 	}
 }
 
-// slowHost needs the given time for each tick.
+// slowHost makes each of a host's ticks take the given time.
 func slowHost(work time.Duration) func(*host.Config) {
 	return func(config *host.Config) {
 		config.Observe = func(_ *host.Source, event protocol.Event) {
@@ -57,50 +57,50 @@ func slowHost(work time.Duration) func(*host.Config) {
 	}
 }
 
-func sluggish(r *rig) { r.remoteHost(slowHost(45 * time.Millisecond)) }
+func halfSpeedHost(r *rig) { r.remoteHost(slowHost(45 * time.Millisecond)) }
 
-// forgetSpawn strikes a replica without the test's knowing, as a bug would.
+// forgetSpawn makes a replica drop a spawn without telling the smoke test, as a bug would.
 func forgetSpawn(r *rig) {
-	struck := false
+	done := false
 	r.Client = func(who client.Source, event protocol.Event) {
-		if e, ok := event.(*client.Rendered); ok && who.Name == "bot-1" && !struck && r.Clock() > 4*time.Second {
-			struck = true
+		if e, ok := event.(*client.Rendered); ok && who.Name == "bot-1" && !done && r.Clock() > 4*time.Second {
+			done = true
 			e.Replica.ForgetSpawn()
 		}
 	}
 }
 
 func TestEachDefaultCheckCanFail(t *testing.T) {
-	ways := map[measure.Metric]func(*rig){
+	causes := map[measure.Metric]func(*rig){
 		measure.Clients:        func(r *rig) { emulate(r.Smoke, "lan", "outage@4s+9s") },
 		measure.Desyncs:        func(r *rig) { emulate(r.Smoke, "lan", "corrupt@3s") },
 		measure.Suspects:       func(r *rig) { emulate(r.Smoke, "lan", "corrupt@3s") },
 		measure.LostSpawns:     forgetSpawn,
 		measure.Checksums:      func(r *rig) { emulate(r.Smoke, "lan", "outage@500ms+9s") },
-		measure.UpdateRate:     sluggish,
-		measure.TickRate:       sluggish,
+		measure.UpdateRate:     halfSpeedHost,
+		measure.TickRate:       halfSpeedHost,
 		measure.PlayerRefusals: noRoomForPlayers,
 		measure.RoundTrip:      hiddenLink("delay 250ms"),
 		measure.LossDown:       hiddenLoss(0, 0.35),
 		measure.LossUp:         hiddenLoss(0.35, 0),
 		measure.LateInputs:     hiddenLoss(0.6, 0),
-		measure.SilenceDown:    stoppedHost(900 * time.Millisecond),
-		measure.SilenceUp:      deadAtTheEnd(true),
-		measure.StateAge:       stoppedHost(1500 * time.Millisecond),
+		measure.SilenceDown:    freezeHost(900 * time.Millisecond),
+		measure.SilenceUp:      cutAtTheEnd(true),
+		measure.StateAge:       freezeHost(1500 * time.Millisecond),
 		measure.Reconnects:     twoOfTwentyCutOff,
 		measure.MissingKinds:   func(r *rig) { emulate(r.Smoke, "lan", "outage@500ms+9s") },
 	}
-	healthy := carryOut(t, "tour", func(*rig) {})
+	healthy := mustRun(t, "tour", func(*rig) {})
 	for _, passed := range healthy.Checks {
 		metric := must(measure.ParseRequirement(passed.Check)).Metric
-		if ways[metric] == nil && slices.ContainsFunc(healthy.AuditRequirements(), func(r measure.Requirement) bool { return r.Metric == metric }) {
-			continue // only a bug can fail it, and the tests of package audit plant those
+		if causes[metric] == nil && slices.ContainsFunc(healthy.AuditRequirements(), func(r measure.Requirement) bool { return r.Metric == metric }) {
+			continue // only a bug can fail it, and the checker's own tests inject such bugs
 		}
 		t.Run(string(metric), func(t *testing.T) {
-			if ways[metric] == nil {
+			if causes[metric] == nil {
 				t.Fatal("nothing shows that this check can fail")
 			}
-			failed(t, carryOut(t, "tour", ways[metric]), metric)
+			wantFailed(t, mustRun(t, "tour", causes[metric]), metric)
 		})
 	}
 }
@@ -112,13 +112,13 @@ func TestAFailureNamesItsStage(t *testing.T) {
 		r.t.Cleanup(func() { _ = listener.Close() })
 		r.Invite = new(identity.Invite(hostAddress))
 	}
-	stranger := new(transport.NewIdentity().Invite(hostAddress))
+	unknownHost := new(transport.NewIdentity().Invite(hostAddress))
 	for _, c := range []struct {
 		stage, says string
 		prepare     func(*rig)
 	}{
-		{"handshake", hostAddress + " over UDP", func(r *rig) { r.Invite = stranger }},
-		{"handshake", "ask for a new invite", func(r *rig) { listen(r, shooter.Schema.WireVersion()); r.Invite = stranger }},
+		{"handshake", hostAddress + " over UDP", func(r *rig) { r.Invite = unknownHost }},
+		{"handshake", "ask for a new invite", func(r *rig) { listen(r, shooter.Schema.WireVersion()); r.Invite = unknownHost }},
 		{"admission", "protocol versions differ", func(r *rig) { listen(r, shooter.Schema.WireVersion()+1) }},
 		{"admission", "limit of 1 client", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.SmokeTests.Clients = 1 }) }},
 		{"admission", "nobody new; test the host that replaces it", func(r *rig) { r.remoteHost(func(*host.Config) {}).Drain() }},
@@ -127,7 +127,7 @@ func TestAFailureNamesItsStage(t *testing.T) {
 		{"play", "the host has stopped", func(r *rig) { time.AfterFunc(2*time.Second, r.remoteHost(func(*host.Config) {}).Close) }},
 	} {
 		t.Run(c.says, func(t *testing.T) {
-			run, err := inRig(t, "tour", func(r *rig) {
+			run, err := runInRig(t, "tour", func(r *rig) {
 				c.prepare(r)
 				r.t.Cleanup(func() {
 					if r.Clock() > 5*time.Second {
@@ -143,7 +143,7 @@ func TestAFailureNamesItsStage(t *testing.T) {
 }
 
 func TestTheReportSaysWhenItsOwnClientsFellBehind(t *testing.T) {
-	run := carryOut(t, "tour", func(r *rig) {
+	run := mustRun(t, "tour", func(r *rig) {
 		r.remoteHost(func(*host.Config) {})
 		// A clock that jumps is what a process sees when it gets no CPU.
 		steady := r.Clock
@@ -157,7 +157,7 @@ func TestTheReportSaysWhenItsOwnClientsFellBehind(t *testing.T) {
 func TestACorruptionFailsTheRunWheneverItComes(t *testing.T) {
 	for _, at := range []string{"0s", "1500ms", "2s", "2300ms", "3900ms", "5900ms"} {
 		t.Run(at, func(t *testing.T) {
-			if run := carryOut(t, "tour", func(r *rig) { emulate(r.Smoke, "4g", "corrupt@"+at) }); run.OK() {
+			if run := mustRun(t, "tour", func(r *rig) { emulate(r.Smoke, "4g", "corrupt@"+at) }); run.OK() {
 				t.Errorf("it passed with %v", run.Metrics)
 			}
 		})

@@ -39,7 +39,7 @@ const (
 	datagramsSent = `ghostfire_sent_messages_total{carrier="datagram"}`
 )
 
-// child is a host in another process.
+// child is a host that runs in a child process.
 type child struct {
 	address string // an invite, for the program
 	metrics string
@@ -66,12 +66,12 @@ func startServe(b *testing.B) child {
 	return startChild(b, "serve", "--listen=127.0.0.1:0", "--metrics=127.0.0.1:0", "--print-invite", "--duration=2m")
 }
 
-type reading map[string]float64
+type scrape map[string]float64
 
-func (c child) read() reading {
+func (c child) read() scrape {
 	response := must(http.Get("http://" + c.metrics + "/metrics")) //nolint:bodyclose // it cannot see through must
 	defer response.Body.Close()
-	values := reading{}
+	values := scrape{}
 	for line := range strings.Lines(string(must(io.ReadAll(response.Body)))) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
 		values[name], _ = strconv.ParseFloat(value, 64) // comments count as 0
@@ -79,13 +79,13 @@ func (c child) read() reading {
 	return values
 }
 
-// microsecondsPer returns the CPU time since an earlier reading, for each step of a counter.
-func (r reading) microsecondsPer(counter string, before reading) float64 {
+// microsecondsPer returns the CPU time since an earlier scrape, divided by the increase of a counter.
+func (r scrape) microsecondsPer(counter string, before scrape) float64 {
 	return 1e6 * (r[cpuSeconds] - before[cpuSeconds]) / (r[counter] - before[counter])
 }
 
 // load runs a swarm against the program, and reads its metrics once the load has settled and at its end.
-func (c child) load(b *testing.B, clients, entities int) (run *measure.Run, first, last reading) {
+func (c child) load(b *testing.B, clients, entities int) (run *measure.Run, first, last scrape) {
 	test := newTest("swarm")
 	test.Invite, test.Clients, test.Request.Entities, test.Duration = new(must(transport.ParseInvite(c.address))), clients, entities, loadTime
 	test.Progress = func(elapsed time.Duration, _ measure.Metrics) {
@@ -117,7 +117,7 @@ func bareTraffic(bytes int) transporttest.Traffic {
 	return transporttest.Traffic{Bytes: bytes, Interval: world.Clock.Time(1)}
 }
 
-// serveBare is the child that has nothing on top of quic-go.
+// serveBare runs a host that is only quic-go sending datagrams, as the baseline for CPU time.
 func serveBare(datagramBytes string) {
 	bare, registry := must(transporttest.ListenBare()), prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
@@ -201,14 +201,14 @@ func BenchmarkServeCrowd(b *testing.B) {
 
 func BenchmarkPoorLink(b *testing.B) {
 	for _, c := range []struct {
-		words    string
+		linkText string
 		entities int
 	}{{"4g", 50}, {"bad", 500}, {"delay 50ms rate 256kbit", 500}} {
-		b.Run(fmt.Sprint(c.entities, " on ", c.words), func(b *testing.B) {
+		b.Run(fmt.Sprint(c.entities, " on ", c.linkText), func(b *testing.B) {
 			for b.Loop() {
 				test := newTest("swarm")
 				test.Request.Entities = c.entities
-				emulate(test, c.words)
+				emulate(test, c.linkText)
 				reportMetrics(b, must(test.Run(b.Context())), measure.DownBytes, measure.UpdateRate, measure.StateAge, measure.EntityAge)
 			}
 		})

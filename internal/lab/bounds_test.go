@@ -9,10 +9,11 @@ import (
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/testkit"
 )
 
-// failed returns the check of a metric, which must have failed on a figure that was measured.
-func failed(t *testing.T, run *measure.Run, metric measure.Metric) measure.Check {
+// wantFailed returns the check of a metric. It ends the test unless that check has a measured value and advice, and did not pass.
+func wantFailed(t *testing.T, run *measure.Run, metric measure.Metric) measure.Check {
 	t.Helper()
 	i := slices.IndexFunc(run.Checks, func(c measure.Check) bool { return must(measure.ParseRequirement(c.Check)).Metric == metric })
 	if i < 0 {
@@ -36,27 +37,27 @@ func TestAnUnplayableGameFails(t *testing.T) {
 		{"60% loss each way", hiddenLoss(0.6, 0.6), metrics{measure.LossDown, measure.LossUp}},
 		{"90% loss up", hiddenLoss(0.9, 0), metrics{measure.LossUp, measure.LateInputs}},
 		{"a round trip of 1.8 s", hiddenLink("delay 900ms"), metrics{measure.RoundTrip}},
-		{"the way up dies at the end", deadAtTheEnd(true), metrics{measure.SilenceUp}},
-		{"the way down dies at the end", deadAtTheEnd(false), metrics{measure.SilenceDown, measure.StateAge}},
+		{"the uplink is cut at the end", cutAtTheEnd(true), metrics{measure.SilenceUp}},
+		{"the downlink is cut at the end", cutAtTheEnd(false), metrics{measure.SilenceDown, measure.StateAge}},
 		{"the host stops for 5 s of a minute", func(r *rig) {
 			r.Duration = time.Minute
-			stoppedHost(5 * time.Second)(r)
+			freezeHost(5 * time.Second)(r)
 		}, metrics{measure.SilenceDown}},
 		{"the host runs at three quarters of its speed", func(r *rig) { r.remoteHost(slowHost(30 * time.Millisecond)) }, metrics{measure.TickRate}},
-		{"two of twenty come back", twoOfTwentyCutOff, metrics{measure.Reconnects, measure.SilenceDown}},
-		{"more loss than was planted", func(r *rig) {
+		{"two of twenty bots reconnect", twoOfTwentyCutOff, metrics{measure.Reconnects, measure.SilenceDown}},
+		{"more loss than was injected", func(r *rig) {
 			emulate(r.Smoke, "4g")
 			hiddenLoss(0, 0.4)(r)
 		}, metrics{measure.LossDown}},
-		{"a longer break than was planted", func(r *rig) {
+		{"a longer outage than was injected", func(r *rig) {
 			emulate(r.Smoke, "lan", "outage@1s+200ms")
-			stoppedHost(2 * time.Second)(r)
+			freezeHost(2 * time.Second)(r)
 		}, metrics{measure.SilenceDown}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			run := carryOut(t, "tour", c.prepare)
+			run := mustRun(t, "tour", c.prepare)
 			for _, metric := range c.fails {
-				check := failed(t, run, metric)
+				check := wantFailed(t, run, metric)
 				if !strings.HasPrefix(check.Advice, check.Client+": ") {
 					t.Errorf("it names no bot: %+v", check)
 				}
@@ -65,46 +66,46 @@ func TestAnUnplayableGameFails(t *testing.T) {
 	}
 }
 
-func TestOnePoorPathAmongManyFailsAndIsNamed(t *testing.T) {
-	run := carryOut(t, "tour", func(r *rig) {
+func TestOneBotOnAPoorLinkFailsTheRunAndIsNamed(t *testing.T) {
+	run := mustRun(t, "tour", func(r *rig) {
 		r.Clients = 8
-		r.relay(func(c crossing) bool { return c.socket == 5 && !c.up && c.at > time.Second && c.luck < 0.5 })
+		r.relay(func(c relayedPacket) bool { return c.socket == 5 && !c.up && c.at > time.Second && c.random < 0.5 })
 	})
-	check := failed(t, run, measure.LossDown)
+	check := wantFailed(t, run, measure.LossDown)
 	if mean := run.Metrics[measure.LossDown]; check.Client != "bot-5" || mean > 10 {
 		t.Errorf("got %+v, and a mean of %v", check, mean)
 	}
 }
 
-func TestAPlantedStallExcusesOnlyTheFirstBot(t *testing.T) {
-	run := carryOut(t, "tour", func(r *rig) {
+func TestAnInjectedStallExcusesOnlyTheFirstBot(t *testing.T) {
+	run := mustRun(t, "tour", func(r *rig) {
 		emulate(r.Smoke, "lan", "stall@2s+2s")
-		r.relay(func(c crossing) bool { return c.socket == 2 && c.at > 2*time.Second })
+		r.relay(func(c relayedPacket) bool { return c.socket == 2 && c.at > 2*time.Second })
 	})
-	if check := failed(t, run, measure.SilenceDown); check.Client != "bot-2" {
+	if check := wantFailed(t, run, measure.SilenceDown); check.Client != "bot-2" {
 		t.Errorf("got %+v", check)
 	}
 }
 
 func TestALoneBotThatIsFrozenAtTheEndFails(t *testing.T) {
-	run := carryOut(t, "tour", func(r *rig) {
+	run := mustRun(t, "tour", func(r *rig) {
 		r.Clients = 1
 		emulate(r.Smoke, "lan", "stall@5s+5s")
 	})
-	check := failed(t, run, measure.Clients)
+	check := wantFailed(t, run, measure.Clients)
 	if !strings.HasPrefix(check.Advice, "bot-1: ") {
 		t.Errorf("got %+v", check)
 	}
 }
 
-func TestAWayUpThatDiesAtTheEndShowsAsLoss(t *testing.T) {
+func TestAnUplinkCutAtTheEndShowsAsLoss(t *testing.T) {
 	for _, profile := range protocol.Profiles() {
 		t.Run(profile, func(t *testing.T) {
-			run := carryOut(t, "swarm", func(r *rig) {
+			run := mustRun(t, "swarm", func(r *rig) {
 				r.Request.Profile = profile
-				deadAtTheEnd(true)(r)
+				cutAtTheEnd(true)(r)
 			})
-			// A quarter of the datagrams were lost. The host can tell of them only until its own window is full.
+			// A quarter of the datagrams were lost. The host can report them only until its own window is full.
 			if loss := run.Metrics[measure.LossUp]; loss < 5 || loss > 26 || run.OK() {
 				t.Errorf("the loss is %v%%, and the verdict %v", loss, run.OK())
 			}
@@ -112,9 +113,9 @@ func TestAWayUpThatDiesAtTheEndShowsAsLoss(t *testing.T) {
 	}
 }
 
-func TestLateInputsAreThoseThatTheHostCounted(t *testing.T) {
+func TestLateInputsMatchTheHostsCount(t *testing.T) {
 	var late, used float64
-	run := carryOut(t, "tour", func(r *rig) {
+	run := mustRun(t, "tour", func(r *rig) {
 		r.Duration = 20 * time.Second
 		emulate(r.Smoke, "delay 30ms loss 15%")
 		r.Host = func(_ *host.Source, event protocol.Event) {
@@ -130,7 +131,7 @@ func TestLateInputsAreThoseThatTheHostCounted(t *testing.T) {
 	}
 }
 
-func TestWhatWasPlantedIsAllowedFor(t *testing.T) {
+func TestInjectedLinksAndFaultsLoosenTheBounds(t *testing.T) {
 	for _, c := range []struct {
 		scenario, profile, link string
 		faults                  []string
@@ -146,7 +147,7 @@ func TestWhatWasPlantedIsAllowedFor(t *testing.T) {
 		{"swarm", "classic", "delay 50ms rate 256kbit", nil},
 	} {
 		t.Run(strings.Join(append([]string{c.scenario, c.profile, c.link}, c.faults...), " "), func(t *testing.T) {
-			require(t, carryOut(t, c.scenario, func(r *rig) {
+			require(t, mustRun(t, c.scenario, func(r *rig) {
 				r.Request.Profile = c.profile
 				emulate(r.Smoke, c.link, c.faults...)
 			}))
@@ -154,27 +155,27 @@ func TestWhatWasPlantedIsAllowedFor(t *testing.T) {
 	}
 }
 
-func TestTheSlowestUpdateRateIsAllowedFor(t *testing.T) {
-	require(t, carryOut(t, "swarm", func(r *rig) { r.Request.Settings = map[string]string{"update_rate": "2"} }), "silence_down_ms_max>450")
+func TestTheSlowestUpdateRatePasses(t *testing.T) {
+	require(t, mustRun(t, "swarm", func(r *rig) { r.Request.Settings = map[string]string{"update_rate": "2"} }), "silence_down_ms_max>450")
 }
 
-func TestAPoorPathThatNobodyPlantedPasses(t *testing.T) {
-	require(t, carryOut(t, "tour", hiddenLink("bad")), "loss_down_percent>5", "rtt_ms>180")
+func TestAPoorButPlayableRealLinkPasses(t *testing.T) {
+	require(t, mustRun(t, "tour", hiddenLink("bad")), "loss_down_percent>5", "rtt_ms>180")
 }
 
 func TestAHostWithNoRoomForPlayersFails(t *testing.T) {
-	check := failed(t, carryOut(t, "tour", noRoomForPlayers), measure.PlayerRefusals)
+	check := wantFailed(t, mustRun(t, "tour", noRoomForPlayers), measure.PlayerRefusals)
 	if !strings.Contains(check.Advice, "limit of 0 rooms for players") {
 		t.Errorf("it lacks the host's reason: %q", check.Advice)
 	}
 }
 
 func TestTheReportNamesTheHost(t *testing.T) {
-	own := carryOut(t, "tour", func(r *rig) { r.Program = "v1" })
+	own := mustRun(t, "tour", func(r *rig) { r.Program = "v1" })
 	if own.HostVersion != "v1" || !own.OwnHost {
 		t.Errorf("its own host is %q, %v", own.HostVersion, own.OwnHost)
 	}
-	remote := carryOut(t, "tour", func(r *rig) {
+	remote := mustRun(t, "tour", func(r *rig) {
 		r.Program = "v1"
 		r.remoteHost(func(c *host.Config) { c.Program = "v2\x1b[2J\nPASS" })
 	})
@@ -184,23 +185,24 @@ func TestTheReportNamesTheHost(t *testing.T) {
 }
 
 func TestTheLongestTestThatAHostAllowsPasses(t *testing.T) {
+	testkit.Slow(t)
 	skipUnderRace(t)
-	require(t, carryOut(t, "tour", func(r *rig) {
+	require(t, mustRun(t, "tour", func(r *rig) {
 		r.Duration = host.DefaultLimits().MaxSmokeTest
 		hiddenLink("4g")(r)
 	}))
 }
 
-func TestARemoteRunComparesHealthThoughItIsAllRepeated(t *testing.T) {
-	crowd := func(words string, faults ...string) func(*rig) {
+func TestARemoteRunComparesHealthUnderTheFloatCodec(t *testing.T) {
+	crowd := func(linkText string, faults ...string) func(*rig) {
 		return func(r *rig) {
 			r.remoteHost(func(*host.Config) {})
 			r.Request.Profile, r.Request.Entities = "classic", 150
-			emulate(r.Smoke, words, faults...)
+			emulate(r.Smoke, linkText, faults...)
 		}
 	}
-	require(t, carryOut(t, "swarm", crowd("4g")), "health_checksums>=10")
-	failed(t, carryOut(t, "swarm", crowd("lan", "outage@100ms+9s")), measure.HealthChecksums)
+	require(t, mustRun(t, "swarm", crowd("4g")), "health_checksums>=10")
+	wantFailed(t, mustRun(t, "swarm", crowd("lan", "outage@100ms+9s")), measure.HealthChecksums)
 }
 
 func TestFaultsThatExcuseTheWholeRunAreRefused(t *testing.T) {
