@@ -26,7 +26,7 @@ func TestSmokeDoesNotTestItsOwnHostByMistake(t *testing.T) {
 		{"smoke", "GHOSTFIRE_INVIET=secret", "GHOSTFIRE_INVIET: did you mean GHOSTFIRE_INVITE?"},
 		{"smoke", "GHOSTFIRE_INVITE_FIKE=secret", "did you mean GHOSTFIRE_INVITE_FILE?"},
 		{"smoke", "GHOSTFIR_INVITE=secret", "did you mean GHOSTFIRE_INVITE?"},
-		{"smoke", "GHOSTFIRE_ADDRES=secret", "did you mean GHOSTFIRE_ADDRESS?"},
+		{"smoke", "GHOSTFIRE_ADDRESZ=secret", "did you mean GHOSTFIRE_ADDRESS?"},
 		{"smoke", "GHOSTFIRE_INVITE_FILE=", "GHOSTFIRE_INVITE_FILE is empty"},
 		{"smoke --invite-file ''", "OTHER=", "--invite-file is empty"},
 		{"smoke --remote", "OTHER=", "--remote needs an invite"},
