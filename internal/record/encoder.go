@@ -30,12 +30,13 @@ type encoder struct {
 	// What a reader knows from the lines since the last key frame.
 	round    Round
 	weapons  []Weapons
-	entities map[world.EntityID]Entity
+	entities []Entity // sorted by id
 	volleys  []TimedVolley
 
-	// Memory that collectVolleys reuses.
-	collected []Volley
-	bullets   []bullet
+	// Memory that is reused from frame to frame.
+	spareEntities []Entity
+	collected     []Volley
+	bullets       []bullet
 }
 
 // skipIdle reports whether a frame is left out because nobody is playing. The next frame to be encoded is then a key frame.
@@ -61,7 +62,7 @@ func (e *encoder) encode(c *capture) *frameChanges {
 	if c.head.Key {
 		e.groupFrames, e.groupBytes = 0, 0
 		e.weapons, e.volleys = nil, nil
-		e.entities = make(map[world.EntityID]Entity, len(c.view.Sprites))
+		e.entities = e.entities[:0]
 	}
 	e.groupFrames++
 	e.tick = c.head.Tick
@@ -132,35 +133,30 @@ func entityOf(s *world.Sprite) Entity {
 	}
 }
 
-// changedEntities returns the entities that are new, or that differ from what was last written for them.
+// changedEntities returns the entities that are new or that differ from the previous frame. The sprites are sorted by id.
 func (e *encoder) changedEntities(sprites []world.Sprite) (changed []Entity) {
+	previous, current := e.entities, e.spareEntities[:0]
 	for i := range sprites {
 		entity := entityOf(&sprites[i])
-		if e.entities[entity.ID] == entity {
+		current = append(current, entity)
+		for len(previous) > 0 && previous[0].ID < entity.ID {
+			previous = previous[1:]
+		}
+		if len(previous) > 0 && previous[0] == entity {
 			continue
 		}
-		e.entities[entity.ID] = entity
 		if e.traceID != nil {
 			entity.TraceID = e.traceID(entity.ID)
 		}
 		changed = append(changed, entity)
 	}
+	e.entities, e.spareEntities = current, e.entities
 	return changed
 }
 
 // collectVolleys groups a view's wind-ups, beams and bullets into sorted volleys. The next call reuses their memory.
 func (e *encoder) collectVolleys(view *world.View) []Volley {
 	volleys := e.collected[:0]
-	for _, w := range view.WindUps {
-		// Progress is rounded up to a quarter, so a wind-up is written only four times.
-		progress := (math.Floor(min(w.Progress, 0.99)*4) + 1) / 4
-		windUp := WindUp{w.Owner, Tenths(w.Origin.X), Tenths(w.Origin.Y), toDegrees(w.Angle), progress}
-		volleys = append(volleys, Volley{ID: w.Volley, Pattern: patternNames.name(w.Pattern), Seat: world.NoSeat, WindUp: windUp})
-	}
-	for _, b := range view.Beams {
-		beam := [4]float64{Tenths(b.From.X), Tenths(b.From.Y), Tenths(b.To.X), Tenths(b.To.Y)}
-		volleys = append(volleys, Volley{ID: b.Volley, Pattern: patternNames.name(world.BossBeam), Seat: world.NoSeat, Beam: beam})
-	}
 	// Unconfirmed shots all have id 0, and may be anywhere in the list.
 	byVolley := func(a, b world.Bullet) int {
 		return cmp.Or(cmp.Compare(a.Volley, b.Volley), cmp.Compare(a.Pattern, b.Pattern))
@@ -175,7 +171,18 @@ func (e *encoder) collectVolleys(view *world.View) []Volley {
 			first = i + 1
 		}
 	}
-	slices.SortFunc(volleys, compareVolleys)
+	// Wind-ups have the newest ids, so adding them after the bullets leaves little to sort.
+	for _, w := range view.WindUps {
+		// Progress is rounded up to a quarter, so a wind-up is written only four times.
+		progress := (math.Floor(min(w.Progress, 0.99)*4) + 1) / 4
+		windUp := WindUp{w.Owner, Tenths(w.Origin.X), Tenths(w.Origin.Y), toDegrees(w.Angle), progress}
+		volleys = append(volleys, Volley{ID: w.Volley, Pattern: patternNames.name(w.Pattern), Seat: world.NoSeat, WindUp: windUp})
+	}
+	for _, b := range view.Beams {
+		beam := [4]float64{Tenths(b.From.X), Tenths(b.From.Y), Tenths(b.To.X), Tenths(b.To.Y)}
+		volleys = append(volleys, Volley{ID: b.Volley, Pattern: patternNames.name(world.BossBeam), Seat: world.NoSeat, Beam: beam})
+	}
+	sortVolleys(volleys)
 	e.collected = volleys
 	return volleys
 }
@@ -183,19 +190,29 @@ func (e *encoder) collectVolleys(view *world.View) []Volley {
 // changedVolleys returns the current volleys that a reader could not compute from earlier lines,
 // and an empty volley for each volley that has ended.
 func (e *encoder) changedVolleys(current []Volley) (changed []Volley) {
-	unchanged := make([]bool, len(current))
-	for _, known := range e.volleys {
-		if i, found := slices.BinarySearchFunc(current, *known.Volley, compareVolleys); found {
-			unchanged[i] = known.predicts(&current[i], e.tick)
-		} else {
-			changed = append(changed, Volley{ID: known.ID, Pattern: known.Pattern, Seat: known.Seat})
+	known := e.volleys
+	endFirstKnown := func() {
+		changed = append(changed, Volley{ID: known[0].ID, Pattern: known[0].Pattern, Seat: known[0].Seat})
+		known = known[1:]
+	}
+	// Both lists are sorted, so they are walked together.
+	for i := range current {
+		volley := &current[i]
+		for len(known) > 0 && compareVolleys(known[0].Volley, volley) < 0 {
+			endFirstKnown()
+		}
+		predicted := false
+		if len(known) > 0 && compareVolleys(known[0].Volley, volley) == 0 {
+			predicted = known[0].predicts(volley, e.tick)
+			known = known[1:]
+		}
+		if !predicted {
+			volley.Bullets = slices.Clone(volley.Bullets)
+			changed = append(changed, *volley)
 		}
 	}
-	for i, volley := range current {
-		if !unchanged[i] {
-			volley.Bullets = slices.Clone(volley.Bullets)
-			changed = append(changed, volley)
-		}
+	for len(known) > 0 {
+		endFirstKnown()
 	}
 	e.volleys = applyVolleyChanges(e.volleys, changed, e.tick)
 	return changed
@@ -203,8 +220,16 @@ func (e *encoder) changedVolleys(current []Volley) (changed []Volley) {
 
 // predicts reports whether moving the volley's bullets forward to a tick gives the actual volley, within maxDrift.
 func (v TimedVolley) predicts(actual *Volley, tick world.Tick) bool {
-	return v.WindUp == actual.WindUp && v.Beam == actual.Beam && slices.EqualFunc(v.Bullets, actual.Bullets, func(written, b bullet) bool {
-		moved := v.bulletAt(written, tick)
-		return math.Abs(moved[0]-b[0]) <= maxDrift && math.Abs(moved[1]-b[1]) <= maxDrift && moved[2] == b[2] && moved[3] == b[3]
-	})
+	if v.WindUp != actual.WindUp || v.Beam != actual.Beam || len(v.Bullets) != len(actual.Bullets) {
+		return false
+	}
+	age := float64(tick - v.writtenAt)
+	for i := range v.Bullets {
+		old, now := &v.Bullets[i], &actual.Bullets[i]
+		drifted := math.Abs(old[0]+age*old[2]-now[0]) > maxDrift || math.Abs(old[1]+age*old[3]-now[1]) > maxDrift
+		if drifted || old[2] != now[2] || old[3] != now[3] {
+			return false
+		}
+	}
+	return true
 }

@@ -58,11 +58,15 @@ func (v TimedVolley) bulletAt(b bullet, tick world.Tick) bullet {
 }
 
 // compareVolleys orders volleys by id and pattern, which together identify a volley.
-func compareVolleys(a, b Volley) int {
+func compareVolleys(a, b *Volley) int {
 	if a.ID != b.ID {
 		return cmp.Compare(a.ID, b.ID)
 	}
 	return cmp.Compare(a.Pattern, b.Pattern)
+}
+
+func sortVolleys(volleys []Volley) {
+	slices.SortFunc(volleys, func(a, b Volley) int { return compareVolleys(&a, &b) })
 }
 
 // applyVolleyChanges returns the sorted list in which each changed volley is added, replaced, or removed if it has ended.
@@ -71,17 +75,18 @@ func applyVolleyChanges(before []TimedVolley, changed []Volley, tick world.Tick)
 	if len(changed) == 0 {
 		return before
 	}
-	slices.SortFunc(changed, compareVolleys)
+	sortVolleys(changed)
 	after := make([]TimedVolley, 0, len(before)+len(changed))
-	for i, v := range changed {
-		for len(before) > 0 && compareVolleys(*before[0].Volley, v) <= 0 {
-			if compareVolleys(*before[0].Volley, v) < 0 {
+	for i := range changed {
+		v := &changed[i]
+		for len(before) > 0 && compareVolleys(before[0].Volley, v) <= 0 {
+			if compareVolleys(before[0].Volley, v) < 0 {
 				after = append(after, before[0])
 			}
 			before = before[1:]
 		}
 		if len(v.Bullets) > 0 || v.WindUp != (WindUp{}) || v.Beam != [4]float64{} {
-			after = append(after, TimedVolley{&changed[i], tick})
+			after = append(after, TimedVolley{v, tick})
 		}
 	}
 	return append(after, before...)

@@ -119,9 +119,9 @@ func appendMotion(b []byte, c *capture) []byte {
 		b = strconv.AppendUint(append(b, '['), uint64(s.ID), 10)
 		b = appendNumber(b, s.Pos.X)
 		b = appendNumber(b, s.Pos.Y)
-		b = appendNumber(b, toDegrees(s.Angle))
+		b = strconv.AppendInt(append(b, ','), int64(toDegrees(s.Angle)), 10)
 		if c.head.Side == ClientSide {
-			b = appendNumber(b, float64(c.head.Tick-s.SampleTick))
+			b = strconv.AppendInt(append(b, ','), int64(c.head.Tick-s.SampleTick), 10)
 		}
 		b = append(b, ']')
 	}
