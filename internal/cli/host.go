@@ -199,7 +199,7 @@ func (a *app) configureServer(folder statefile.Folder) (err error) {
 	config.SSH.Observe = a.events.Client
 	config.Losses = a.outputLosses
 	config.Log = a.log.Logger
-	config.Crashing = a.beforeCrash
+	config.OnPanic = a.beforeCrash
 	return nil
 }
 

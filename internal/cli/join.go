@@ -103,13 +103,13 @@ func (a *app) play(ctx context.Context, p player) (run *measure.Run, quit bool, 
 	name := a.playerName()
 	var session *shooter.Game
 	meter := measure.NewSharedMeter(measure.MeterConfig{Schema: shooter.Schema, Now: a.clock, Extension: labGame.NewExtension()})
-	gauge := meter.Client(name, func() measure.WireStats { return session.Client().Wire() }, a.clock)
+	gauge := meter.Client(name, func() measure.WireStats { return session.Client().WireStats() }, a.clock)
 	a.tracker = scores.NewTracker(p.keeper)
 	p.Clock = a.clock
 	p.Faults = a.faults
 	p.Headless = a.headless
 	p.Tap = a.tap.Tap
-	p.Crashing = a.beforeCrash
+	p.OnPanic = a.beforeCrash
 	p.Client.Hello.Name = name
 	p.Client.Hello.Watch = a.watch
 	p.Client.Hello.Bot = a.bot || a.headless

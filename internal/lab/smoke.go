@@ -148,7 +148,7 @@ func (t *Smoke) startHost() (err error) {
 				t.Host(who, e)
 			},
 		},
-		Accepted: func(conn *transport.Conn, greeting []byte) {
+		OnAccept: func(conn *transport.Conn, greeting []byte) {
 			hello, err := protocol.DecodeHello(greeting)
 			for _, b := range t.bots {
 				if err == nil && b.token == hello.Token {
@@ -168,14 +168,14 @@ func (t *Smoke) makeClient(i int, invite transport.Invite, roomPrefix string) {
 	request.Seed += uint64(room)
 	request.Duration = t.Duration
 	gauge := t.meter.Client(b.name, func() measure.WireStats {
-		wire := b.Wire()
+		wire := b.WireStats()
 		if t.ownHost != nil {
 			wire.Down = b.received.Stats().BytesSent
 		}
 		return wire
 	}, func() time.Duration { return b.EventTime() })
 	config := live.ClientConfig{
-		Invite: invite, Route: t.Route, Tap: t.Tap, Clock: t.Clock, Headless: true, Socket: t.ClientSocket, Lagged: t.addLag,
+		Invite: invite, Route: t.Route, Tap: t.Tap, Clock: t.Clock, Headless: true, Socket: t.ClientSocket, OnTimerLag: t.addLag,
 		Client: client.Config{
 			Schema: t.Game.Schema,
 			Hello:  protocol.Hello{Name: b.name, Room: fmt.Sprint(roomPrefix, room), Token: b.token, SmokeTest: &request},

@@ -153,9 +153,9 @@ func DescribeClientEvent(event protocol.Event, wants Filter) *Entry {
 		entry := topic.entry(0, details, "%s, with the profile %s", joinText(e.Seat, e.Resumed), e.Settings.Profile)
 		entry.RecordOnly = Details{"host": e.Host, "peer": e.Peer, "scenario": e.Scenario.Name, "settings": e.Settings.Values()}
 		return entry
-	case *client.WentSilent:
+	case *client.SilenceStarted:
 		return Topic{"silent", zerolog.WarnLevel, "the host is silent: reconnecting"}.entry(0, nil, "the host went silent")
-	case *client.HeardAgain:
+	case *client.SilenceEnded:
 		ms := e.After.Milliseconds()
 		return Topic{"came_back", zerolog.InfoLevel, "the host is back"}.entry(0, Details{"after_ms": ms}, "the host came back after %d ms", ms)
 	}

@@ -112,9 +112,9 @@ func (s *Server) playGuest(ctx context.Context, guest sshd.Guest) (summary strin
 		tracker.Observe(event)
 		s.config.SSH.Observe(client.Source{Number: number, Name: login.hello.Name}, event)
 	}
-	game := shooter.New(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, Crashing: s.config.Crashing}, nil)
+	game := shooter.New(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, OnPanic: s.config.OnPanic}, nil)
 	game.WayBack = resumeHelp
-	game.Turn = s.SpareTurn
+	game.Turn = s.AcquireSpareCore
 	game.Away = login.setAway
 	defer func() { summary = tracker.Summary() }() // after the client has closed
 	game.Client().Start()

@@ -125,7 +125,7 @@ func (g *Game) Scene(scene *render.Scene) {
 		scene.Network = render.Network{
 			Profile: replica.Welcome().Settings.Profile, Ping: n.RoundTrip, Jitter: n.Jitter, ClockOffset: n.ClockOffset, Lead: n.Lead,
 			TickTime: n.TickTime, PacketsSent: traffic.PacketsSent, PacketsReceived: traffic.PacketsReceived, PacketsLost: traffic.PacketsLost,
-			LossDown: 100 * n.LossDown.Share(), LossUp: 100 * n.LossUp.Share(), Rates: g.rates, Corrections: g.corrections, Resyncs: g.resyncs,
+			LossDown: 100 * n.LossDown.Fraction(), LossUp: 100 * n.LossUp.Fraction(), Rates: g.rates, Corrections: g.corrections, Resyncs: g.resyncs,
 			Carrier: string(g.client.Traffic.Carrier()),
 		}
 	})

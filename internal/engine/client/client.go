@@ -187,7 +187,7 @@ func (c *Client) watchSilence(now time.Duration) {
 	lost := c.current.ended || silence > max(protocol.SilenceLimit, lostUpdates*time.Second/time.Duration(rate))
 	if lost && !c.silent {
 		c.silent = true
-		c.config.Observe(&WentSilent{})
+		c.config.Observe(&SilenceStarted{})
 	}
 	if lost || c.current.replica.Blocked(now) > blockedLimit {
 		c.redial(now)
@@ -220,9 +220,9 @@ func (c *Client) cancelDials() {
 
 func (c *Client) dial(now time.Duration) { c.config.Dial(c.newAttempt(now)) }
 
-// Move returns an attempt for a better connection that the driver has found, and must report as
+// Migrate returns an attempt for a better connection that the driver has found, and must report as
 // connected at once. It takes over when its snapshot comes. It is nil unless all is well with the present one.
-func (c *Client) Move(now time.Duration) *Attempt {
+func (c *Client) Migrate(now time.Duration) *Attempt {
 	if len(c.attempts) != 1 || c.attempts[0] != c.current {
 		return nil
 	}
@@ -241,7 +241,7 @@ func (c *Client) newAttempt(now time.Duration) *Attempt {
 func (c *Client) heard(now time.Duration) {
 	if c.silent {
 		c.silent = false
-		c.config.Observe(&HeardAgain{After: now - c.heardAt})
+		c.config.Observe(&SilenceEnded{After: now - c.heardAt})
 		c.cancelDials()
 	}
 	c.heardAt = now

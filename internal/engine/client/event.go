@@ -90,11 +90,11 @@ type Welcomed struct {
 	Resumed bool // it replaces an earlier connection
 }
 
-// WentSilent is the client no longer hearing the host.
-type WentSilent struct{}
+// SilenceStarted is the client no longer hearing the host.
+type SilenceStarted struct{}
 
-// HeardAgain is the client hearing it again.
-type HeardAgain struct{ After time.Duration }
+// SilenceEnded is the client hearing it again.
+type SilenceEnded struct{ After time.Duration }
 
 // InputChanged is the player, or the bot, changing the controls or holding them.
 type InputChanged struct{ Before, Input any }

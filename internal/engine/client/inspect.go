@@ -117,8 +117,8 @@ func (r *Replica) ForgetSpawn() {
 	}
 }
 
-// Corrupt plants a fault: it changes one field of the oldest entity, which in a game is an avatar and stays.
-func (r *Replica) Corrupt() {
+// CorruptField plants a fault: it changes one field of the oldest entity, which in a game is an avatar and stays.
+func (r *Replica) CorruptField() {
 	if len(r.entities.roster) == 0 {
 		return
 	}

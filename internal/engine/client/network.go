@@ -27,8 +27,8 @@ type Network struct {
 // Loss counts datagrams, or inputs.
 type Loss struct{ Sent, Lost int64 }
 
-// Share returns the part that was lost, from 0 to 1.
-func (l Loss) Share() float64 { return float64(max(0, l.Lost)) / float64(max(1, l.Sent)) }
+// Fraction returns the part that was lost, from 0 to 1.
+func (l Loss) Fraction() float64 { return float64(max(0, l.Lost)) / float64(max(1, l.Sent)) }
 
 // Add returns the sum of two counts.
 func (l Loss) Add(other Loss) Loss { return Loss{l.Sent + other.Sent, l.Lost + other.Lost} }

@@ -56,7 +56,7 @@ func (a *animation) recentLoss(now time.Duration, total Loss) float64 {
 		a.lossMarks = [2]Loss{total, a.lossMarks[0]}
 		a.markedAt = now
 	}
-	return total.Since(a.lossMarks[1]).Share()
+	return total.Since(a.lossMarks[1]).Fraction()
 }
 
 // ViewTime returns where the picture stands now: at the tick of the player's

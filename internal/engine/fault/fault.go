@@ -213,7 +213,7 @@ func (f Fault) Inject(replica *client.Replica) {
 	case LoseSpawn:
 		replica.ForgetSpawn()
 	case Corrupt:
-		replica.Corrupt()
+		replica.CorruptField()
 	default:
 	}
 }

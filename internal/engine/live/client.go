@@ -43,10 +43,10 @@ type ClientConfig struct {
 	Headless bool
 	// Socket, if set, replaces UDP.
 	Socket func() net.PacketConn
-	// Lagged, if set, hears how late this client's own timer has fired.
-	Lagged func(time.Duration)
-	// Crashing, if set, is called as a panic leaves the state machine or its observer.
-	Crashing func()
+	// OnTimerLag, if set, hears how late this client's own timer has fired.
+	OnTimerLag func(time.Duration)
+	// OnPanic, if set, is called as a panic leaves the state machine or its observer.
+	OnPanic func()
 }
 
 // Client is a running client. Its methods are safe for concurrent use.
@@ -119,7 +119,7 @@ func (c *Client) With(f func(now time.Duration, core *client.Client)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.eventAt = c.config.Clock()
-	beforeCrash(c.config.Crashing, func() { f(c.eventAt, c.core) })
+	beforeCrash(c.config.OnPanic, func() { f(c.eventAt, c.core) })
 	if !c.welcomed && c.core.Replica() != nil {
 		c.welcomed = true
 		close(c.joined)
@@ -143,8 +143,8 @@ func (c *Client) Close(quit bool) {
 	c.running.Wait()
 }
 
-// Wire returns the client's own count of its bytes.
-func (c *Client) Wire() measure.WireStats {
+// WireStats returns the client's own count of its bytes.
+func (c *Client) WireStats() measure.WireStats {
 	stats := c.Traffic.Stats()
 	return measure.WireStats{Down: stats.BytesReceived, Up: stats.BytesSent, Handshake: stats.Handshake}
 }
@@ -162,8 +162,8 @@ func (c *Client) run() {
 			return
 		case <-c.wake:
 		case <-timer.C:
-			if c.config.Lagged != nil {
-				c.config.Lagged(c.config.Clock() - wakeAt)
+			if c.config.OnTimerLag != nil {
+				c.config.OnTimerLag(c.config.Clock() - wakeAt)
 			}
 		}
 		c.With(func(now time.Duration, core *client.Client) {

@@ -32,10 +32,10 @@ type HostConfig struct {
 	Host   host.Config
 	Listen transport.ListenConfig // but for Version and Refused
 	Clock  Clock                  // a new one if nil
-	// Accepted, if set, hears of each connection and its hello.
-	Accepted func(conn *transport.Conn, hello []byte)
-	// Crashing, if set, is called as a panic that no room has contained leaves a room's goroutine.
-	Crashing func()
+	// OnAccept, if set, hears of each connection and its hello.
+	OnAccept func(conn *transport.Conn, hello []byte)
+	// OnPanic, if set, is called as a panic that no room has contained leaves a room's goroutine.
+	OnPanic func()
 }
 
 // Host is a running host. Each room has a goroutine of its own, and connections
@@ -89,8 +89,8 @@ func StartHost(config HostConfig) (*Host, error) {
 // Addr returns where the host listens.
 func (h *Host) Addr() netip.AddrPort { return h.listener.Addr() }
 
-// NoTCP returns why the host has no TCP port although it asked for one, or nil.
-func (h *Host) NoTCP() error { return h.listener.TCPError() }
+// TCPError returns why the host has no TCP port although it asked for one, or nil.
+func (h *Host) TCPError() error { return h.listener.TCPError() }
 
 // LocalInvite returns an invite for clients on this machine.
 func (h *Host) LocalInvite() transport.Invite { return h.listener.Invite() }
@@ -131,8 +131,8 @@ func (h *Host) accept(ctx context.Context) {
 			}
 			return
 		}
-		if h.config.Accepted != nil {
-			h.config.Accepted(conn, hello)
+		if h.config.OnAccept != nil {
+			h.config.OnAccept(conn, hello)
 		}
 		g := &guest{conn: conn, clock: h.config.Clock}
 		h.serving.Go(func() { g.end(conn.Serve(g)) })
@@ -154,7 +154,7 @@ func (h *Host) place(ctx context.Context, g *guest, hello []byte) {
 		r = &room{host: h, core: core, nextTick: core.Deadline()}
 		h.rooms[core] = r
 		h.spare.roomOpened(core.Source().SmokeTest)
-		h.stepping.Go(func() { beforeCrash(h.config.Crashing, func() { r.run(ctx) }) })
+		h.stepping.Go(func() { beforeCrash(h.config.OnPanic, func() { r.run(ctx) }) })
 	}
 	r.arrivals = append(r.arrivals, g)
 }

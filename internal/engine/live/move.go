@@ -44,7 +44,7 @@ func (c *Client) moveTo(conn *transport.Conn) {
 		if c.away {
 			return
 		}
-		if a = core.Move(now); a != nil {
+		if a = core.Migrate(now); a != nil {
 			conn.SendGreeting(c.config.Invite, a.Hello)
 			a.Connected(now, conn)
 		}

@@ -36,7 +36,7 @@ func (r *room) run(ctx context.Context) {
 		}
 		if !r.core.Source().SmokeTest {
 			r.tick()
-		} else if done, ok := r.host.SpareTurn(ctx); ok {
+		} else if done, ok := r.host.AcquireSpareCore(ctx); ok {
 			r.tick()
 			done()
 		}

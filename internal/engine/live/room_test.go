@@ -45,7 +45,7 @@ func TestSpareWorkLeavesACoreToPlayersWhileThereAreAny(t *testing.T) {
 			turns := make(chan func(), workers)
 			for range workers {
 				go func() {
-					done, _ := r.SpareTurn(t.Context())
+					done, _ := r.AcquireSpareCore(t.Context())
 					turns <- done
 				}()
 			}
@@ -70,7 +70,7 @@ func TestTestsWaitForASpareTurnAndPlayersDoNot(t *testing.T) {
 	inRig(t, func(t *testing.T, r *rig) {
 		player, bot := r.join(helloOf("a", "")), r.join(trialOf("bot"))
 		for range max(1, runtime.GOMAXPROCS(0)-1) {
-			done, _ := r.SpareTurn(t.Context())
+			done, _ := r.AcquireSpareCore(t.Context())
 			defer done()
 		}
 		time.Sleep(100 * time.Millisecond)

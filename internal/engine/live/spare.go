@@ -41,9 +41,9 @@ func (s *spareCores) giveWay() {
 	}
 }
 
-// SpareTurn waits until the caller may do a piece of work that gives way to players' ticks, as
+// AcquireSpareCore waits until the caller may do a piece of work that gives way to players' ticks, as
 // the ticks of smoke tests do. The work must not block, and ends with done. It fails once ctx has ended.
-func (h *Host) SpareTurn(ctx context.Context) (done func(), ok bool) {
+func (h *Host) AcquireSpareCore(ctx context.Context) (done func(), ok bool) {
 	s := h.spare
 	if s.playerRooms.Load() == 0 {
 		return func() {}, true

@@ -65,7 +65,7 @@ func (g *ClientMeter) Client(event protocol.Event) {
 		}
 	case *client.Resynced:
 		g.kinds[protocol.KindRequest] = true
-	case *client.HeardAgain:
+	case *client.SilenceEnded:
 		g.longestSilence = max(g.longestSilence, e.After)
 	case *client.Welcomed:
 		g.meter.seat(g, &e.Welcome)

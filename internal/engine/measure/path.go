@@ -87,4 +87,4 @@ func (p *linkStats) report(now time.Duration, t *tally) {
 	}
 }
 
-func lossPercent(loss client.Loss) Mean { return Mean{100 * loss.Share(), 1} }
+func lossPercent(loss client.Loss) Mean { return Mean{100 * loss.Fraction(), 1} }
