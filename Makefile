@@ -38,19 +38,20 @@ build: module
 run: build
 	./ghostfire
 
-# The quick tests. A slow test skips itself under -short.
+# The quick tests. A slow test skips itself under -short. Many tests only wait, so two packages share each core.
 test:
-	$(GO) test -short ./...
+	$(GO) test -short -p $$((2 * $$(getconf _NPROCESSORS_ONLN))) ./...
 
 test-all:
 	$(GO) test ./...
 	@command -v chromium >/dev/null || echo 'SKIPPED: the browser tests, as there is no chromium on the PATH'
 
-# The slow end-to-end tests only drive the built program, which the race detector cannot see into.
+# The slow tests of these packages only simulate on one goroutine or drive the built program, so they can show no race.
+RACE_QUICK_ONLY = ghostfire/internal/e2e% ghostfire/internal/shooter ghostfire/world/%
 race: export CGO_ENABLED = 1
 race:
-	$(GO) test -race -vet=off $(filter-out ghostfire/internal/e2e%,$(RACE_PACKAGES))
-	$(GO) test -race -vet=off -short $(filter ghostfire/internal/e2e%,$(RACE_PACKAGES))
+	$(GO) test -race -vet=off $(filter-out $(RACE_QUICK_ONLY),$(RACE_PACKAGES))
+	$(GO) test -race -vet=off -short $(filter $(RACE_QUICK_ONLY),$(RACE_PACKAGES))
 
 # The linter includes the checks of go vet.
 lint: $(LINT)

@@ -54,6 +54,9 @@ func runsOf(t *testing.T, line string) []*measure.Run {
 }
 
 func TestChaosDrawsOnlyWhatIsNotGiven(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	scenarios := map[string]bool{}
 	for _, run := range runsOf(t, "sim --chaos --seeds 6 --sync mobile --clients 1") {
 		scenarios[run.Scenario] = true
@@ -67,6 +70,9 @@ func TestChaosDrawsOnlyWhatIsNotGiven(t *testing.T) {
 }
 
 func TestAChaosFailureIsPrintedAsAPlainCommandThatRepeatsIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	output := command(t, "sim --chaos --seeds 3 --link lan --fault corrupt@3s", 1)
 	plain := regexp.MustCompile(`(?m)shrunk:\nghostfire (sim .*)$`).FindStringSubmatch(output)
 	finding := regexp.MustCompile(`(?m)^desync at tick .*$`).FindString(output)
@@ -79,6 +85,9 @@ func TestAChaosFailureIsPrintedAsAPlainCommandThatRepeatsIt(t *testing.T) {
 }
 
 func TestWhichRunsAreRunTwice(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	for flags, want := range map[string]int{"": 1, "--seeds 17": 2, "--seeds 3 --twice": 3} {
 		repeated := 0
 		for _, run := range runsOf(t, "sim --duration 2s --entities 3 "+flags) {

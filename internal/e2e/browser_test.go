@@ -178,7 +178,8 @@ func TestAHiddenTabPausesASoloRunAndKeepsIt(t *testing.T) {
 	bob := browser.open(desktop, pageURL)
 	bob.joinAs("bob")
 	bob.await("▲ bob")
-	bob.press("Enter")
+	// With so short a timeout a busy machine can make the client reconnect, which drops a pending key press.
+	bob.pressUntil("Enter", "SCORE")
 	bob.await("SCORE [1-9]")
 	bob.setHidden(true)
 	time.Sleep(3 * time.Second)

@@ -39,9 +39,9 @@ func TestAJoinFallsBackToTCPAndKeepsItsSeatOnMovingToUDP(t *testing.T) {
 	bob.wantExit(0)
 }
 
+// A smoke test also checks timing, so this test does not share the CPU with the parallel tests.
 func TestWithUDPDroppedOnlyASmokeTestOfTCPPasses(t *testing.T) {
 	testkit.Slow(t)
-	t.Parallel()
 	ada := newUser(t, "ada")
 	_, invite := ada.serveWithInvite()
 	smoke := []string{"smoke", invite, "--address", newFirewall(t, addressOf(invite)).address, "--duration", "2s"}

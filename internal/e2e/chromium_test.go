@@ -217,6 +217,24 @@ func evaluate[T any](p *tab, script string) (value T) {
 // await waits until the page's visible text matches a pattern.
 func (p *tab) await(pattern string) {
 	p.t.Helper()
+	p.poll(pattern, func() {})
+}
+
+// pressUntil presses a key once a second until the page's visible text matches a pattern.
+func (p *tab) pressUntil(key, pattern string) {
+	p.t.Helper()
+	var pressed time.Time
+	p.poll(pattern, func() {
+		if time.Since(pressed) >= time.Second {
+			p.press(key)
+			pressed = time.Now()
+		}
+	})
+}
+
+// poll reads the page's visible text until it matches a pattern, and calls retry each time it does not.
+func (p *tab) poll(pattern string, retry func()) {
+	p.t.Helper()
 	wanted := regexp.MustCompile("(?m)" + pattern)
 	var text, failure string
 	for deadline := time.Now().Add(waitTimeout); time.Now().Before(deadline); time.Sleep(pollInterval) {
@@ -224,6 +242,7 @@ func (p *tab) await(pattern string) {
 		if wanted.MatchString(text) {
 			return
 		}
+		retry()
 	}
 	p.t.Fatalf("waiting for %s: %s\n%s", pattern, failure, text)
 }

@@ -149,7 +149,7 @@ func (o result) wantError(t testing.TB, code int, phrases ...string) {
 func (o result) wantOK(t testing.TB, phrases ...string) {
 	t.Helper()
 	if o.code != 0 {
-		t.Fatalf("exit code %d: %s", o.code, o.stderr)
+		t.Fatalf("exit code %d:\n%s%s", o.code, o.stderr, o.stdout)
 	}
 	wantText(t, o.stdout, phrases...)
 }

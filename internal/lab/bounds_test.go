@@ -27,6 +27,7 @@ func wantFailed(t *testing.T, run *measure.Run, metric measure.Metric) measure.C
 }
 
 func TestAnUnplayableGameFails(t *testing.T) {
+	testkit.Slow(t)
 	type metrics = []measure.Metric
 	for _, c := range []struct {
 		name    string
@@ -132,6 +133,7 @@ func TestLateInputsMatchTheHostsCount(t *testing.T) {
 }
 
 func TestInjectedLinksAndFaultsLoosenTheBounds(t *testing.T) {
+	testkit.Slow(t)
 	for _, c := range []struct {
 		scenario, profile, link string
 		faults                  []string

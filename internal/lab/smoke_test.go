@@ -71,6 +71,9 @@ func forgetSpawn(r *rig) {
 }
 
 func TestEachDefaultCheckCanFail(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	causes := map[measure.Metric]func(*rig){
 		measure.Clients:        func(r *rig) { emulate(r.Smoke, "lan", "outage@4s+9s") },
 		measure.Desyncs:        func(r *rig) { emulate(r.Smoke, "lan", "corrupt@3s") },

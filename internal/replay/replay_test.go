@@ -102,6 +102,9 @@ func wantText(t *testing.T, got string, texts ...string) {
 }
 
 func TestLagIsNotTakenForAFault(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	for _, profile := range protocol.Profiles() {
 		t.Run(profile, func(t *testing.T) {
 			explained := map[verdict]int{}
@@ -241,6 +244,9 @@ func TestNamesCannotControlTheTerminal(t *testing.T) {
 }
 
 func TestACheckListsEverySuspectAndPassesWithoutAny(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	check := func(files []string) (string, error) {
 		var out strings.Builder
 		err := Run(t.Context(), Options{Files: files, Check: true}, &out)

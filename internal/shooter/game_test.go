@@ -321,6 +321,9 @@ func TestABotFliesAVacantSeatAndAHeldShipKeepsWhatItHas(t *testing.T) {
 }
 
 func TestEachWorkloadDecodesExactlyUnderLossReorderingAndDuplication(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	const maxDelay = 12
 	for _, workload := range synthetic.All {
 		for seed, profile := range []string{"predictive", "classic"} {

@@ -148,6 +148,7 @@ func TestAStallWithinAnOutageLosesNoSeat(t *testing.T) {
 }
 
 func TestDuplicatesOnANarrowLinkLeaveNoStandingQueue(t *testing.T) {
+	testkit.Slow(t)
 	for seed := range uint64(5) {
 		x := experiment("classic", "delay 200ms duplicate 50% rate 64kbit", world.Tour)
 		x.Setup.Seed, x.Duration = seed, 40*time.Second

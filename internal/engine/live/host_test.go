@@ -184,6 +184,9 @@ func TestClosingTheHostTellsItsClients(t *testing.T) {
 }
 
 func TestAThousandJoinsAndLeavesLeaveNothingBehind(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	inRig(t, func(t *testing.T, r *rig) {
 		churn := func(rounds int) (goroutines int, heap int64) {
 			for range rounds {

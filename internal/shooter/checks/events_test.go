@@ -37,6 +37,9 @@ func steering(change func(before world.Input, now *world.Input)) func(protocol.E
 }
 
 func TestAnEventWithNoCauseIsFound(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	const suspect = check.Suspect
 	for name, c := range map[string]struct {
 		trial
