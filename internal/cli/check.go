@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/engine/measure"
@@ -211,7 +210,7 @@ func (a *app) refuseIf(condition bool, flags, reason string) error {
 type parsed struct {
 	// parseFlags sets these for every command.
 	requirements []measure.Requirement
-	faults       fault.Plan
+	faults       measure.FaultPlan
 	overrides    lab.Overrides
 	baseline     lab.Baseline
 
@@ -233,7 +232,7 @@ func (a *app) parseFlags() error {
 		a.requirements = append(a.requirements, requirement)
 	}
 	for _, text := range a.faultTexts {
-		f, err := fault.Parse(text)
+		f, err := measure.ParseFault(text)
 		if err != nil {
 			return err
 		}
@@ -274,8 +273,8 @@ func (a *app) planRealTime() error {
 			return fmt.Errorf("the fault %q would come after the end of the run, at %v", f, a.duration)
 		}
 	}
-	if up != (link.Spec{}) || down != (link.Spec{}) || a.faults.Count(fault.Outage) > 0 {
-		a.emulation = &transport.Emulation{Up: up, Down: down, Seed: a.setup.Seed, Outage: func() bool { return a.faults.Active(fault.Outage, a.clock()) }}
+	if up != (link.Spec{}) || down != (link.Spec{}) || a.faults.Count(measure.FaultOutage) > 0 {
+		a.emulation = &transport.Emulation{Up: up, Down: down, Seed: a.setup.Seed, Outage: func() bool { return a.faults.Active(measure.FaultOutage, a.clock()) }}
 	}
 	return cmp.Or(setupErr, settingsErr, linkErr)
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"strings"
 
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
@@ -96,7 +95,7 @@ func (a *app) serve(ctx context.Context) error {
 	if err := cmp.Or(a.configureServer(folder), folderErr); err != nil {
 		return err
 	}
-	if a.faults.Count(fault.Outage) < len(a.faults) {
+	if a.faults.Count(measure.FaultOutage) < len(a.faults) {
 		return errors.New("serve has no client of its own, so the only fault that it can inject is an outage")
 	}
 	// The variable also tells join and smoke where a saved invite is.

@@ -103,7 +103,7 @@ func (a *app) play(ctx context.Context, p player) (run *measure.Run, quit bool, 
 	name := a.playerName()
 	var session *shooter.Game
 	meter := measure.NewSharedMeter(measure.MeterConfig{Schema: shooter.Schema, Now: a.clock, Extension: labGame.NewExtension()})
-	gauge := meter.Client(name, func() measure.WireStats { return session.Client().WireStats() }, a.clock)
+	gauge := meter.AddClient(name, func() measure.WireStats { return session.Client().WireStats() }, a.clock)
 	a.tracker = scores.NewTracker(p.keeper)
 	p.Clock = a.clock
 	p.Faults = a.faults
@@ -190,6 +190,6 @@ func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.Sh
 			}
 		})
 		fmt.Fprintf(a.stdout.queue, "%s  tick %d  wave %d  score %d  entities %d  bullets %d  %s\n",
-			state, int64(view.Time), view.Round.Wave, view.Round.TeamScore(), len(view.Sprites), len(view.Bullets), meter.Metrics().Brief())
+			state, int64(view.Time), view.Round.Wave, view.Round.TeamScore(), len(view.Sprites), len(view.Bullets), meter.Metrics().LinkSummary())
 	}
 }

@@ -65,7 +65,7 @@ func (a *app) sim(ctx context.Context) error {
 	}
 	if !a.json {
 		study.Write(a.stdout)
-	} else if note := study.Jobs[0].TooShort(a.runs[0]); note != "" {
+	} else if note := study.Jobs[0].TooShortNote(a.runs[0]); note != "" {
 		a.log.Warn().Msg(note)
 	}
 	return nil
@@ -158,8 +158,8 @@ func (a *app) constrainChaos(s *lab.Study) error {
 	if anyGiven("duration trace") {
 		s.Chaos.Duration = s.Base.Duration
 	}
-	if !s.Chaos.Trace && a.duration < sim.LeastDuration {
-		return fmt.Errorf("--duration is %v: --chaos needs %v or more, so that clients can recover from its faults", a.duration, sim.LeastDuration)
+	if !s.Chaos.Trace && a.duration < sim.MinChaosDuration {
+		return fmt.Errorf("--duration is %v: --chaos needs %v or more, so that clients can recover from its faults", a.duration, sim.MinChaosDuration)
 	}
 	return nil
 }
@@ -218,7 +218,7 @@ func (a *app) smoke(ctx context.Context) error {
 	}
 	if a.stderr.terminal {
 		test.Progress = func(elapsed time.Duration, metrics measure.Metrics) {
-			fmt.Fprintf(a.stderr, "%5v  %s\n", elapsed, metrics.Brief())
+			fmt.Fprintf(a.stderr, "%5v  %s\n", elapsed, metrics.LinkSummary())
 		}
 	}
 	target := "No invite was given, so this tests a host of its own on loopback"

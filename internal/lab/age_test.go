@@ -185,7 +185,7 @@ func (o session) inSim(*testing.T) []frameAge {
 		Settings: must(shooter.Schema.Profile(o.profile)), Down: spec, Up: spec, Host: c.host, Client: c.client,
 	}))
 	c.now = s.Now
-	s.Join(protocol.Hello{Name: "bot"}, true).Hold(o.hold)
+	s.Join(protocol.Hello{Name: "bot"}, true).DelayPackets(o.hold)
 	s.Run(o.length)
 	return c.frames
 }

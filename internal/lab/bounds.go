@@ -6,7 +6,6 @@ import (
 	"math"
 	"time"
 
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/text"
@@ -59,7 +58,7 @@ func (t *Smoke) judgeSync(run *measure.Run, missingKinds []string) {
 	require := func(metric measure.Metric, operator string, limit int, advice string) {
 		run.Require(measure.Requirement{Metric: metric, Operator: operator, Limit: float64(limit), Advice: advice})
 	}
-	for _, r := range measure.SyncRequirements(t.Clients, t.Faults.Count(fault.LoseSpawn)) {
+	for _, r := range measure.SyncRequirements(t.Clients, t.Faults.Count(measure.FaultLoseSpawn)) {
 		var culprits []string
 		for _, b := range t.bots {
 			if r.Metric == measure.Clients && !b.playing || b.metrics[r.Metric] > 0 {
@@ -70,12 +69,12 @@ func (t *Smoke) judgeSync(run *measure.Run, missingKinds []string) {
 		run.Require(r)
 	}
 	if run.OwnHost {
-		run.Require(run.AuditRequirements()...)
+		run.Require(run.FindingRequirements()...)
 	} else {
 		require(measure.HealthChecksums, ">=", t.Clients, "updates were truncated and had no room for these checksums: use fewer --entities")
 	}
 	require(measure.Checksums, ">=", minChecksums*t.Clients, "the stream is stuck, so the replicas were not compared")
-	if t.Faults.Count(fault.Corrupt) > 0 {
+	if t.Faults.Count(measure.FaultCorrupt) > 0 {
 		require(measure.Desyncs, ">", 0, "no checksum detected the injected fault: a later change, a snapshot or the end of the run came first")
 	}
 	if t.Request.Scenario == t.Game.Tour && t.Duration >= tourTime {
@@ -148,7 +147,7 @@ func (b *bot) check(bound measure.Requirement, generatorLimited bool) measure.Ch
 
 // bounds returns what one bot must meet: the limits of a playable game, loosened by the emulated link, the
 // bot's faults and the profile's update rate. They depend on the flags and settings only, never on measurements.
-func (t *Smoke) bounds(faults fault.Plan, settings protocol.Settings) []measure.Requirement {
+func (t *Smoke) bounds(faults measure.FaultPlan, settings protocol.Settings) []measure.Requirement {
 	emulated := cmp.Or(t.Emulation, &transport.Emulation{})
 	tickRate := t.Game.Schema.TickRate
 	seconds := t.Duration.Seconds()
@@ -212,13 +211,13 @@ func (t *Smoke) CheckFaults() error {
 }
 
 // downtimeOf returns how long the faults may interrupt play, recovery included, and how long their stalls last.
-func downtimeOf(faults fault.Plan, roundTrip time.Duration) (downtime, stalled time.Duration) {
+func downtimeOf(faults measure.FaultPlan, roundTrip time.Duration) (downtime, stalled time.Duration) {
 	for _, f := range faults {
 		if f.Length > 0 {
 			// QUIC's probes back off during an outage, so it recovers sooner from a short one.
 			downtime += f.Length + min(f.Length, resumeTime) + reconnectTrips*roundTrip
 		}
-		if f.Kind == fault.Stall {
+		if f.Kind == measure.FaultStall {
 			stalled += f.Length
 		}
 	}

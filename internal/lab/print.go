@@ -83,7 +83,7 @@ func (s *Study) Write(w io.Writer) {
 		return
 	default:
 		s.writeHeading(w, seeds)
-		measure.WriteComparison(w, s.Runs, s.Summary.Ranked)
+		measure.WriteSweep(w, s.Runs, s.Summary.Ranked)
 		s.writeFailures(w)
 	}
 	fmt.Fprintln(w)
@@ -115,7 +115,7 @@ func (s *Study) writeNotes(w io.Writer) {
 	if s.Summary.Trace != nil {
 		fmt.Fprintln(w, s.Summary.Trace)
 	}
-	if note := s.Jobs[0].TooShort(s.Runs[0]); note != "" {
+	if note := s.Jobs[0].TooShortNote(s.Runs[0]); note != "" {
 		fmt.Fprintln(w, note)
 	}
 	if skipped := s.grid.skipped; len(skipped) > 0 {
@@ -185,9 +185,9 @@ func (s *Study) writeRanking(w io.Writer) {
 	case best == nil:
 		fmt.Fprintf(w, "FAIL: %s, but none of them measured %s\n", tally, s.Summary.Ranked)
 	default:
-		fmt.Fprintf(w, "PASS: %s\nThe best is %s: %s %s", tally, r.top[0].Name(), best.Metric, measure.Number(best.Value))
+		fmt.Fprintf(w, "PASS: %s\nThe best is %s: %s %s", tally, r.top[0].Name(), best.Metric, measure.FormatNumber(best.Value))
 		if bytes, measured := r.top.Mean(measure.DownBytes); measured && best.Metric != measure.DownBytes {
-			fmt.Fprintf(w, " at %s B/s", measure.Number(bytes))
+			fmt.Fprintf(w, " at %s B/s", measure.FormatNumber(bytes))
 		}
 		fmt.Fprintf(w, "\n\n%s", best.Config)
 	}

@@ -11,7 +11,6 @@ import (
 
 	"ghostfire/internal/cli"
 	"ghostfire/internal/engine/client"
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/engine/measure"
@@ -58,10 +57,10 @@ func newTest(scenario string) *lab.Smoke {
 // emulate gives a smoke test a link and faults, as --link and --fault do.
 func emulate(test *lab.Smoke, linkText string, faults ...string) {
 	for _, text := range faults {
-		test.Faults = append(test.Faults, must(fault.Parse(text)))
+		test.Faults = append(test.Faults, must(measure.ParseFault(text)))
 	}
 	spec := must(link.Parse(linkText))
-	test.Emulation = &transport.Emulation{Up: spec, Down: spec, Seed: test.Request.Seed, Outage: func() bool { return test.Faults.Active(fault.Outage, test.Clock()) }}
+	test.Emulation = &transport.Emulation{Up: spec, Down: spec, Seed: test.Request.Seed, Outage: func() bool { return test.Faults.Active(measure.FaultOutage, test.Clock()) }}
 }
 
 // rig is a smoke test over real QUIC, on an in-memory network in virtual time.

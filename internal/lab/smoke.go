@@ -15,7 +15,6 @@ import (
 
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/client"
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/engine/measure"
@@ -43,7 +42,7 @@ type Smoke struct {
 	Duration, ConnectTimeout, PeerTimeout time.Duration
 	Emulation                             *transport.Emulation
 	Link                                  string // what the report calls the emulation
-	Faults                                fault.Plan
+	Faults                                measure.FaultPlan
 	Clock                                 live.Clock
 	Program                               string // the version that the test's own host reports
 
@@ -70,7 +69,7 @@ type Smoke struct {
 type bot struct {
 	*live.Client
 	name, token string
-	faults      fault.Plan                       // the injected faults that affect this bot
+	faults      measure.FaultPlan                // the injected faults that affect this bot
 	received    live.Traffic                     // what the test's own host sent to it, lost packets included
 	welcome     atomic.Pointer[protocol.Welcome] // of its first connection; nil until it joins
 
@@ -144,7 +143,7 @@ func (t *Smoke) startHost() (err error) {
 		Host: host.Config{
 			Schema: t.Game.Schema, Program: t.Program, SeatHold: t.PeerTimeout, Limits: limits,
 			Observe: func(who *host.Source, e protocol.Event) {
-				t.meter.Host(who, e)
+				t.meter.ObserveHost(who, e)
 				t.Host(who, e)
 			},
 		},
@@ -167,7 +166,7 @@ func (t *Smoke) makeClient(i int, invite transport.Invite, roomPrefix string) {
 	request := t.Request
 	request.Seed += uint64(room)
 	request.Duration = t.Duration
-	gauge := t.meter.Client(b.name, func() measure.WireStats {
+	gauge := t.meter.AddClient(b.name, func() measure.WireStats {
 		wire := b.WireStats()
 		if t.ownHost != nil {
 			wire.Down = b.received.Stats().BytesSent
@@ -194,7 +193,7 @@ func (t *Smoke) makeClient(i int, invite transport.Invite, roomPrefix string) {
 		config.Emulation.Seed += uint64(i) << 16
 	}
 	// Outages come through the emulation and affect every bot. The other faults affect only the first bot.
-	b.faults = slices.DeleteFunc(slices.Clone(t.Faults), func(f fault.Fault) bool { return i > 0 && f.Kind != fault.Outage })
+	b.faults = slices.DeleteFunc(slices.Clone(t.Faults), func(f measure.Fault) bool { return i > 0 && f.Kind != measure.FaultOutage })
 	if i == 0 {
 		config.Faults = t.Faults
 	}
@@ -320,17 +319,17 @@ func (t *Smoke) result() *measure.Run {
 		target = t.Invite.Address
 	}
 	t.lagMu.Lock()
-	t.lag.ReportTail(run.Metrics, measure.GeneratorLag)
+	t.lag.ReportP99(run.Metrics, measure.GeneratorLag)
 	t.lagMu.Unlock()
-	run.GeneratorLimited = run.Metrics[measure.GeneratorLag] > t.Game.Schema.TickRate.Time(1).Seconds()*1000 && t.Faults.Count(fault.Stall) == 0
+	run.GeneratorLimited = run.Metrics[measure.GeneratorLag] > t.Game.Schema.TickRate.Time(1).Seconds()*1000 && t.Faults.Count(measure.FaultStall) == 0
 
 	var welcome *protocol.Welcome
 	var carriers []string
 	run.Metrics[measure.Clients] = 0
 	for i, b := range t.bots {
 		welcome = cmp.Or(welcome, b.welcome.Load())
-		b.metrics = t.meter.Of(i + 1)
-		if !b.faults.Active(fault.Stall, t.Clock()) { // With would block on a frozen bot
+		b.metrics = t.meter.ClientMetrics(i + 1)
+		if !b.faults.Active(measure.FaultStall, t.Clock()) { // With would block on a frozen bot
 			b.With(func(now time.Duration, core *client.Client) {
 				b.playing = core.Replica() != nil && core.Err() == nil && core.Silence(now) == 0
 			})

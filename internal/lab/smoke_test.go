@@ -96,7 +96,7 @@ func TestEachDefaultCheckCanFail(t *testing.T) {
 	healthy := mustRun(t, "tour", func(*rig) {})
 	for _, passed := range healthy.Checks {
 		metric := must(measure.ParseRequirement(passed.Check)).Metric
-		if causes[metric] == nil && slices.ContainsFunc(healthy.AuditRequirements(), func(r measure.Requirement) bool { return r.Metric == metric }) {
+		if causes[metric] == nil && slices.ContainsFunc(healthy.FindingRequirements(), func(r measure.Requirement) bool { return r.Metric == metric }) {
 			continue // only a bug can fail it, and the checker's own tests inject such bugs
 		}
 		t.Run(string(metric), func(t *testing.T) {

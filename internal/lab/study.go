@@ -268,7 +268,7 @@ func (s *Study) runJob(ctx context.Context, job *Job) (*measure.Run, error) {
 		run.Checks = append(run.Checks, check)
 	}
 	// A game in which no client was measured fails too, unless it was too short for rates: its frames were still checked.
-	if _, measured := run.Metrics[measure.UpdateRate]; !measured && run.OK() && job.TooShort(run) == "" {
+	if _, measured := run.Metrics[measure.UpdateRate]; !measured && run.OK() && job.TooShortNote(run) == "" {
 		run.Require(measure.Requirement{Metric: measure.UpdateRate, Operator: ">"})
 	}
 	run.RequireWithout(s.irrelevantMetrics(job), job.requirements...)

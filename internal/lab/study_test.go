@@ -95,7 +95,7 @@ func TestATraceIsPlottedInItsOwnTime(t *testing.T) {
 			continue
 		}
 		plotted++
-		if want := start + speed*seconds[i]; math.Abs(x-want) > speed*measure.FrameGap.Seconds() {
+		if want := start + speed*seconds[i]; math.Abs(x-want) > speed*measure.FrameInterval.Seconds() {
 			t.Fatalf("at %.2f s x is %.1f, and in the trace %.1f", seconds[i], x, want)
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"ghostfire/internal/engine/client"
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/engine/sim"
 	"ghostfire/internal/logging"
@@ -33,7 +33,7 @@ type line struct {
 }
 
 // logOf simulates a short game on a link, and returns its log.
-func logOf(t *testing.T, level zerolog.Level, entity world.EntityID, linkSpec string, faults ...fault.Fault) (lines []line) {
+func logOf(t *testing.T, level zerolog.Level, entity world.EntityID, linkSpec string, faults ...measure.Fault) (lines []line) {
 	var out bytes.Buffer
 	events := &logging.EventLogger{Log: zerolog.New(&out).Level(level), Entity: entity}
 	settings, _ := shooter.Schema.Profile(protocol.DefaultProfile)
@@ -69,7 +69,7 @@ func TestAHealthyGameLogsNoWarning(t *testing.T) {
 }
 
 func TestWarningsDiagnoseAndAreRateLimited(t *testing.T) {
-	lines := logOf(t, zerolog.WarnLevel, 0, "delay 200ms loss 25%", fault.Fault{Kind: fault.Stall, At: 4 * time.Second, Length: 700 * time.Millisecond})
+	lines := logOf(t, zerolog.WarnLevel, 0, "delay 200ms loss 25%", measure.Fault{Kind: measure.FaultStall, At: 4 * time.Second, Length: 700 * time.Millisecond})
 	late := withMessage(lines, "late message")
 	if len(late) < 2 || len(late) > 3 || late[0].Late <= 250 || late[0].Peer != "bot-1" || len(late[0].Kind) == 0 || late[1].HeldBack == 0 {
 		t.Errorf("late messages: %+v", late)
@@ -80,7 +80,7 @@ func TestWarningsDiagnoseAndAreRateLimited(t *testing.T) {
 }
 
 func TestTheLogSaysWhatAHealingSnapshotChanged(t *testing.T) {
-	healed := withMessage(logOf(t, zerolog.WarnLevel, 0, "lan", fault.Fault{Kind: fault.Corrupt, At: 3 * time.Second}), "healed")
+	healed := withMessage(logOf(t, zerolog.WarnLevel, 0, "lan", measure.Fault{Kind: measure.FaultCorrupt, At: 3 * time.Second}), "healed")
 	if len(healed) != 1 || !slices.Contains(healed[0].Changed, "entity 1, field max_health: host 100, client 107") {
 		t.Errorf("got %+v", healed)
 	}

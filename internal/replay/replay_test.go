@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/internal/engine/fault"
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/engine/sim"
 	"ghostfire/internal/record"
@@ -62,7 +62,7 @@ func (s simRun) record(t *testing.T) (files []string) {
 	}}
 	x.Found = recorders[len(recorders)-1].Found
 	for _, text := range s.faults {
-		x.Faults = append(x.Faults, must(fault.Parse(text)))
+		x.Faults = append(x.Faults, must(measure.ParseFault(text)))
 	}
 	must(x.Run(t.Context()))
 	for _, r := range recorders {

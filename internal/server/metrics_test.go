@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"ghostfire/internal/engine/client"
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/live"
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/shooter"
 	"ghostfire/snapshot/model"
@@ -158,7 +158,7 @@ func TestSmokeTestsHaveTheirOwnAlertMetrics(t *testing.T) {
 			r := newTestHost(t)
 			r.join("a", func(c *live.ClientConfig) {
 				c.Client.Hello.SmokeTest = trial
-				c.Faults = fault.Plan{{Kind: fault.Corrupt, At: 3 * time.Second}}
+				c.Faults = measure.FaultPlan{{Kind: measure.FaultCorrupt, At: 3 * time.Second}}
 				c.Emulation = &transport.Emulation{Down: link.Spec{Delay: 30 * time.Millisecond}}
 			})
 			time.Sleep(5500 * time.Millisecond)

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
@@ -21,7 +20,7 @@ import (
 
 func TestTheSameSeedGivesTheSameRun(t *testing.T) {
 	x := experiment("predictive", "awful", world.Swarm)
-	x.Faults = fault.Plan{must(fault.Parse("corrupt@5s")), must(fault.Parse("outage@8s+3s"))}
+	x.Faults = measure.FaultPlan{must(measure.ParseFault("corrupt@5s")), must(measure.ParseFault("outage@8s+3s"))}
 	first := simulateUnchecked(t, x)
 	if !reflect.DeepEqual(first, simulateUnchecked(t, x)) {
 		t.Error("two runs differ")
@@ -95,7 +94,7 @@ func TestPredictiveMeetsItsGoalsOnMixedMotion(t *testing.T) {
 	for linkSpec, bits := range map[string]string{"4g": "11", "bad": "14.5"} {
 		classic := simulate(t, traceExperiment("classic", linkSpec, csv)).Metrics
 		require(t, simulate(t, traceExperiment("predictive", linkSpec, csv)), "motion_bits_per_entity<="+bits, "missing_entities_percent==0",
-			fmt.Sprint("view_error_px_mean<=", classic[measure.ViewError]/10), fmt.Sprint("view_error_px_p99<", classic[measure.ViewErrorTail]))
+			fmt.Sprint("view_error_px_mean<=", classic[measure.ViewError]/10), fmt.Sprint("view_error_px_p99<", classic[measure.ViewErrorP99]))
 	}
 	require(t, simulate(t, traceExperiment("buffered", "4g", synthetic.Mixed(2, 11))), "down_payload_bytes_per_s<=250")
 }

@@ -8,7 +8,6 @@ import (
 
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/client"
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
@@ -68,7 +67,7 @@ func simulate(tb testing.TB, x sim.Experiment, faults ...string) *measure.Run {
 func simulateUnchecked(tb testing.TB, x sim.Experiment, faults ...string) *measure.Run {
 	tb.Helper()
 	for _, text := range faults {
-		x.Faults = append(x.Faults, must(fault.Parse(text)))
+		x.Faults = append(x.Faults, must(measure.ParseFault(text)))
 	}
 	run, err := x.Run(tb.Context())
 	if err != nil {
@@ -131,7 +130,7 @@ func newRig(t *testing.T, config sim.Config) *rig {
 }
 
 // join adds a player and waits until the player has a view of the game.
-func (r *rig) join(name string, bot bool) *sim.Player {
+func (r *rig) join(name string, bot bool) *sim.Machine {
 	r.t.Helper()
 	r.audits[name] = r.auditor.Client(name)
 	p := r.Join(protocol.Hello{Name: name}, bot)
@@ -140,7 +139,7 @@ func (r *rig) join(name string, bot bool) *sim.Player {
 }
 
 // viewOf returns the view that a player last rendered.
-func viewOf(p *sim.Player) *world.View { return shooter.Picture(&p.View) }
+func viewOf(p *sim.Machine) *world.View { return shooter.Picture(&p.View) }
 
 // await runs the simulation until done is true, and fails the test if that takes longer than limit.
 func (r *rig) await(limit time.Duration, what string, done func() bool) {

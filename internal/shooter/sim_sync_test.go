@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"ghostfire/internal/engine/client"
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/engine/sim"
 	"ghostfire/internal/shooter"
@@ -22,7 +22,7 @@ import (
 )
 
 // requireViewMatchesHost fails the test unless a player draws the host's entities near their true positions.
-func (r *rig) requireViewMatchesHost(p *sim.Player) {
+func (r *rig) requireViewMatchesHost(p *sim.Machine) {
 	r.t.Helper()
 	near := 0
 	for _, s := range viewOf(p).Sprites {
@@ -85,7 +85,7 @@ func countSpawnsAndDespawns(t *testing.T, seed uint64, ways map[string]int) {
 	t.Helper()
 	config := config("predictive", "bad", world.Campaign)
 	config.Setup.Seed = seed
-	config.Faults = fault.Plan{must(fault.Parse("twist@200s=skip"))}
+	config.Faults = measure.FaultPlan{must(measure.ParseFault("twist@200s=skip"))}
 	r := newRig(t, config)
 	var before []world.Entity
 	r.onHost = func(_ *host.Source, event protocol.Event) {
@@ -288,7 +288,7 @@ func TestASuspendedHostDoesNotCatchUpTheMissedTicks(t *testing.T) {
 		p := r.join("a", false)
 		r.Run(2 * time.Second)
 		before := r.frame.Tick
-		if r.SuspendHost(length); length > 30*time.Second {
+		if r.StallHost(length); length > 30*time.Second {
 			p.Stall(length) // the hosting player is suspended with it
 		}
 		if r.Run(length + time.Millisecond); r.frame.Tick > before+5 {
@@ -360,7 +360,7 @@ func TestASeatOutlivesItsConnection(t *testing.T) {
 		p := r.join("a", true)
 		r.Run(5 * time.Second)
 		ship := viewOf(p).ShipSprite(0).ID
-		p.Cut(outage)
+		p.CutLink(outage)
 		r.Run(outage - time.Millisecond)
 		if p.Silence(p.Now()) == 0 || r.frame.Entities[0].Status != world.Parked {
 			t.Errorf("%v: the client is silent for %v, the ship %+v", outage, p.Silence(p.Now()), r.frame.Entities[0])
@@ -399,7 +399,7 @@ func TestAClientReportsARestartedOrUnreachableHost(t *testing.T) {
 		t.Errorf("after a restart: %v", p.Err())
 	}
 	p = r.join("b", true)
-	p.Cut(time.Hour)
+	p.CutLink(time.Hour)
 	if r.Run(29 * time.Second); p.Err() != nil {
 		t.Errorf("gave up early: %v", p.Err())
 	}

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"ghostfire/internal/engine/fault"
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	engine "ghostfire/internal/engine/sim"
 	"ghostfire/snapshot"
@@ -98,7 +98,7 @@ func (c *Config) experiment(schema *protocol.Schema) (engine.Experiment, error) 
 	spec, linkErr := link.Parse(x.Link)
 	x.Config = engine.Config{Schema: schema, Setup: c.Setup, Settings: settings, Down: spec, Up: spec}
 	for _, text := range c.Faults {
-		parsed, err := fault.Parse(text)
+		parsed, err := measure.ParseFault(text)
 		if err != nil {
 			return x, err
 		}

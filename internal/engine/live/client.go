@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"ghostfire/internal/engine/client"
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/transport"
@@ -38,7 +37,7 @@ type ClientConfig struct {
 	// Emulation, if set, is put beneath each connection.
 	Emulation *transport.Emulation
 	// Faults are planted in this client, at times on the Clock. Outages are the Emulation's.
-	Faults fault.Plan
+	Faults measure.FaultPlan
 	// Headless draws frames that nobody looks at, for the bot and the metrics.
 	Headless bool
 	// Socket, if set, replaces UDP.
@@ -178,7 +177,7 @@ func (c *Client) run() {
 			}
 			if now >= frameAt {
 				core.Render(now, &view)
-				frameAt += ((now-frameAt)/measure.FrameGap + 1) * measure.FrameGap
+				frameAt += ((now-frameAt)/measure.FrameInterval + 1) * measure.FrameInterval
 			}
 			wakeAt = min(wakeAt, frameAt)
 		})
@@ -186,7 +185,7 @@ func (c *Client) run() {
 	}
 }
 
-func (c *Client) plant(f fault.Fault) {
+func (c *Client) plant(f measure.Fault) {
 	select {
 	case <-c.joined:
 		if c.sleepUntil(f.At) {
@@ -199,7 +198,7 @@ func (c *Client) plant(f fault.Fault) {
 // sitOutStalls freezes its caller for as long as a planted stall lasts.
 func (c *Client) sitOutStalls() {
 	for _, f := range c.config.Faults {
-		if (fault.Plan{f}).Active(fault.Stall, c.config.Clock()) {
+		if (measure.FaultPlan{f}).Active(measure.FaultStall, c.config.Clock()) {
 			c.sleepUntil(f.At + f.Length)
 		}
 	}

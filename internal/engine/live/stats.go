@@ -15,7 +15,7 @@ type TickStats struct {
 
 // Report adds the figures to a run's.
 func (s *TickStats) Report(metrics measure.Metrics) {
-	s.TickTimes.ReportTail(metrics, measure.TickTime)
+	s.TickTimes.ReportP99(metrics, measure.TickTime)
 	metrics[measure.LateTicks] = float64(s.LateTicks)
 }
 

@@ -6,21 +6,21 @@ import (
 	"ghostfire/internal/engine/check"
 )
 
-// AuditCheck gives a class of finding its metric, which a run must keep at 0.
-type AuditCheck struct {
+// FindingCheck gives a class of finding its metric, which a run must keep at 0.
+type FindingCheck struct {
 	Class  check.Class
 	Metric Metric
 	Advice string
 }
 
-var auditChecks = []AuditCheck{
+var auditChecks = []FindingCheck{
 	{check.Suspect, Suspects, "a client showed something that neither time, the link nor the profile explains"},
 	{check.UnexplainedCorrection, UnexplainedCorrections, "a player was corrected, and no input was late"},
 	{check.UnexplainedSnapshot, UnexplainedSnapshots, "a snapshot was asked for or sent, and nothing was wrong"},
 }
 
-// AddAudit puts a copy of what an audit has found in the run.
-func (r *Run) AddAudit(outcome *check.Outcome) {
+// addFindings puts a copy of what an audit has found in the run.
+func (r *Run) addFindings(outcome *check.Outcome) {
 	for _, check := range slices.Concat(auditChecks, r.Extras.Checks) {
 		r.Metrics[check.Metric] = float64(outcome.Counts[check.Class])
 	}
@@ -33,8 +33,8 @@ func (r *Run) AddAudit(outcome *check.Outcome) {
 	}
 }
 
-// AuditRequirements is what a run must meet if it has the host's truth.
-func (r *Run) AuditRequirements() (requirements []Requirement) {
+// FindingRequirements is what a run must meet if it has the host's truth.
+func (r *Run) FindingRequirements() (requirements []Requirement) {
 	for _, check := range slices.Concat(auditChecks, r.Extras.Checks) {
 		requirements = append(requirements, Requirement{check.Metric, "==", 0, check.Advice})
 	}

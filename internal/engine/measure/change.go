@@ -57,7 +57,7 @@ func (c Change) amounts() (by, share string) {
 		return "", ""
 	}
 	difference := *c.Now - *c.Before
-	by = Number(difference)
+	by = FormatNumber(difference)
 	if difference > 0 {
 		by = "+" + by
 	}
@@ -71,5 +71,5 @@ func orDash(value *float64) string {
 	if value == nil {
 		return "-"
 	}
-	return Number(*value)
+	return FormatNumber(*value)
 }

@@ -16,13 +16,13 @@ type Column struct {
 
 var errorColumns = []Column{
 	{"down B/s", DownBytes, false}, {"bits/ent", MotionBits, false},
-	{"error px", ViewError, false}, {"p99 px", ViewErrorTail, false}, {"stutter px", Stutter, false},
+	{"error px", ViewError, false}, {"p99 px", ViewErrorP99, false}, {"stutter px", Stutter, false},
 	{"partner px", PartnerError, false}, {"p. stutter", PartnerStutter, false},
 }
 
-// WriteComparison prints a row for each combination. Over several seeds, figures are means and counts are totals.
+// WriteSweep prints a row for each combination. Over several seeds, figures are means and counts are totals.
 // What no run has measured gets no column. With a metric to rank by, that has one, and so have the checks that failed.
-func WriteComparison(w io.Writer, runs []*Run, ranked Metric) {
+func WriteSweep(w io.Writer, runs []*Run, ranked Metric) {
 	columns := slices.Concat(errorColumns, runs[0].Extras.Columns, []Column{{"suspects", Suspects, true}})
 	if !slices.ContainsFunc(columns, func(c Column) bool { return c.Metric == ranked }) {
 		columns = append(columns, Column{Title: string(ranked), Metric: ranked})
@@ -62,9 +62,9 @@ func (c Combination) row(columns []Column) []string {
 		case !measured:
 			row = append(row, "-")
 		case column.Total:
-			row = append(row, Number(total(c.Values(column.Metric))))
+			row = append(row, FormatNumber(total(c.Values(column.Metric))))
 		default:
-			row = append(row, Number(mean))
+			row = append(row, FormatNumber(mean))
 		}
 	}
 	return row

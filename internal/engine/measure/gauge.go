@@ -41,8 +41,8 @@ type ClientMeter struct {
 	pictures pictures
 }
 
-// Client takes one of the client's events.
-func (g *ClientMeter) Client(event protocol.Event) {
+// Observe takes one of the client's events.
+func (g *ClientMeter) Observe(event protocol.Event) {
 	g.audit.Observe(event)
 	counts := &g.tally.counts
 	switch e := event.(type) {
@@ -80,7 +80,7 @@ func (g *ClientMeter) Client(event protocol.Event) {
 			g.joined, g.joinedAt = true, g.meter.now()
 		}
 	}
-	g.probe.Take(event, g.room, g.measuring)
+	g.probe.Observe(event, g.room, g.measuring)
 }
 
 func (g *ClientMeter) received(e *client.Received) {

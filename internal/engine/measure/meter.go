@@ -18,8 +18,8 @@ import (
 // warmUp is left out of each client's rates and errors.
 const warmUp = time.Second
 
-// FrameGap is the time between the frames that metrics are sampled on.
-const FrameGap = time.Second / 60
+// FrameInterval is the time between the frames that metrics are sampled on.
+const FrameInterval = time.Second / 60
 
 // WireStats is what a driver knows of a client's connections.
 type WireStats struct {
@@ -42,7 +42,7 @@ type Meter struct {
 	rate      model.Rate
 	now       func() time.Duration
 	extension Extension
-	featured  *Featured
+	featured  *EntityGroup
 	auditor   *check.Monitor
 	rooms     map[*check.Room][]*ClientMeter // that are open
 	gauges    []*ClientMeter
@@ -58,7 +58,7 @@ type Meter struct {
 func NewMeter(config MeterConfig) *Meter {
 	extension := cmp.Or(config.Extension, Extension(noExtension{}))
 	return &Meter{
-		schema: config.Schema, rate: config.Schema.TickRate, now: config.Now, extension: extension, featured: extension.Featured(),
+		schema: config.Schema, rate: config.Schema.TickRate, now: config.Now, extension: extension, featured: extension.EntityGroup(),
 		auditor: check.NewMonitor(config.Schema, extension.NewRules, config.Now, config.Found),
 		rooms:   map[*check.Room][]*ClientMeter{}, opened: map[int]model.Tick{}, byPeer: map[protocol.PeerID]*ClientMeter{},
 	}
@@ -82,8 +82,8 @@ func (m *Meter) AddClient(name string) *ClientMeter {
 	return g
 }
 
-// Host takes one of the host's events.
-func (m *Meter) Host(who *host.Source, event protocol.Event) {
+// ObserveHost takes one of the host's events.
+func (m *Meter) ObserveHost(who *host.Source, event protocol.Event) {
 	if _, closed := event.(*host.RoomClosed); closed {
 		delete(m.rooms, m.auditor.Room(who.Room))
 	}
@@ -134,14 +134,14 @@ func (m *Meter) stepped(room int, e *host.Stepped) {
 	}
 	m.extension.Stepped(f, warm)
 	for _, g := range m.rooms[m.auditor.Room(room)] {
-		g.probe.Take(e, g.room, g.measuring)
+		g.probe.Observe(e, g.room, g.measuring)
 		g.stepped(f)
 	}
 }
 
 func (m *Meter) sortOf(life *check.Lifetime) entityGroup {
 	switch fields := &life.Fields[0].Value; {
-	case m.featured != nil && m.featured.Is(fields):
+	case m.featured != nil && m.featured.Contains(fields):
 		return featured
 	case m.schema.AvatarSeat(life.ID, fields) != model.NoSeat:
 		return partners
@@ -158,7 +158,7 @@ func (m *Meter) Finish() (*Run, *check.Outcome) {
 		return run, nil
 	}
 	outcome := m.auditor.Finish()
-	run.AddAudit(outcome)
+	run.addFindings(outcome)
 	return run, outcome
 }
 

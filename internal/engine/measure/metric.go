@@ -16,7 +16,7 @@ const (
 	LateTicks              Metric = "late_ticks"
 	Entities               Metric = "entities_mean"
 	ViewError              Metric = "view_error_px_mean"
-	ViewErrorTail          Metric = "view_error_px_p99"
+	ViewErrorP99           Metric = "view_error_px_p99"
 	MissingEntities        Metric = "missing_entities_percent"
 	Stutter                Metric = "stutter_px_p99"
 	PartnerError           Metric = "partner_error_px_mean"
@@ -55,7 +55,7 @@ const (
 
 var allMetrics = [...]Metric{
 	DownBytes, UpBytes, DownPayload, MotionBits, UpdateRate, TickTime, LateTicks, Entities,
-	ViewError, ViewErrorTail, MissingEntities, Stutter, PartnerError, PartnerStutter, StateAge, EntityAge, Corrections,
+	ViewError, ViewErrorP99, MissingEntities, Stutter, PartnerError, PartnerStutter, StateAge, EntityAge, Corrections,
 	Suspects, UnexplainedCorrections, UnexplainedSnapshots, Recovery, Divergences, Panics,
 	Desyncs, LostSpawns, Checksums, HealthChecksums, SnapshotRequests, Reconnects, Silence, MissingKinds,
 	Clients, Handshake, RoundTrip, Jitter, LossDown, LossUp, LateInputs, SilenceDown, SilenceUp, TickRate, PlayerRefusals,
@@ -67,13 +67,13 @@ type Metrics map[Metric]float64
 
 // Extras is what a game adds to the reports of its runs.
 type Extras struct {
-	Metrics []Extra
-	Checks  []AuditCheck
+	Metrics []ExtraMetric
+	Checks  []FindingCheck
 	Columns []Column // of a comparison
 }
 
-// Extra is a game's own metric, and the one that it follows in a report.
-type Extra struct{ Name, After Metric }
+// ExtraMetric is a game's own metric, and the one that it follows in a report.
+type ExtraMetric struct{ Name, After Metric }
 
 // MetricNames lists every metric that the run can have, in the order of reports.
 func (r *Run) MetricNames() []Metric {

@@ -102,7 +102,7 @@ func (g *ClientMeter) stepped(f *protocol.Frame) {
 			break
 		}
 		ripe++
-		g.probe.Landed(moment)
+		g.probe.InputApplied(moment)
 		if p.counts {
 			g.judge(p, moment)
 		}

@@ -30,8 +30,8 @@ func NewSharedMeter(config MeterConfig) *SharedMeter {
 	return s
 }
 
-// Client adds a client, and returns the observer of its events. eventTime is what the client takes the time of each to be.
-func (s *SharedMeter) Client(name string, wire func() WireStats, eventTime func() time.Duration) protocol.Observer {
+// AddClient adds a client, and returns the observer of its events. eventTime is what the client takes the time of each to be.
+func (s *SharedMeter) AddClient(name string, wire func() WireStats, eventTime func() time.Duration) protocol.Observer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	gauge := s.meter.AddClient(name)
@@ -40,20 +40,20 @@ func (s *SharedMeter) Client(name string, wire func() WireStats, eventTime func(
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.eventAt = eventTime()
-		gauge.Client(event)
+		gauge.Observe(event)
 		s.eventAt = 0
 	}
 }
 
-// Host takes one of the host's events.
-func (s *SharedMeter) Host(who *host.Source, event protocol.Event) {
+// ObserveHost takes one of the host's events.
+func (s *SharedMeter) ObserveHost(who *host.Source, event protocol.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.meter.Host(who, event)
+	s.meter.ObserveHost(who, event)
 }
 
-// Of returns the general figures so far of the client with a number, counted from 1.
-func (s *SharedMeter) Of(number int) Metrics {
+// ClientMetrics returns the general figures so far of the client with a number, counted from 1.
+func (s *SharedMeter) ClientMetrics(number int) Metrics {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.meter.gauges[number-1].finish().metrics(s.meter.featured)

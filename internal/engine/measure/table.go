@@ -26,8 +26,8 @@ func writeTable(w io.Writer, rows [][]string) {
 	}
 }
 
-// Number gives about three significant digits, and every digit of a count.
-func Number(v float64) string {
+// FormatNumber gives about three significant digits, and every digit of a count.
+func FormatNumber(v float64) string {
 	decimals := 0
 	size := math.Abs(v)
 	switch {
@@ -42,13 +42,13 @@ func Number(v float64) string {
 
 func (m Metrics) text(name Metric) string {
 	if value, ok := m[name]; ok {
-		return Number(value)
+		return FormatNumber(value)
 	}
 	return "-"
 }
 
-// Brief gives the state of the link in part of a line.
-func (m Metrics) Brief() string {
+// LinkSummary gives the state of the link in part of a line.
+func (m Metrics) LinkSummary() string {
 	return fmt.Sprintf("rtt %s ms  jitter %s ms  loss %s%% down, %s%% up  rate %s Hz  age %s ms",
 		m.text(RoundTrip), m.text(Jitter), m.text(LossDown), m.text(LossUp), m.text(UpdateRate), m.text(StateAge))
 }
@@ -79,7 +79,7 @@ func (r *Run) WriteSpread(w io.Writer) {
 	rows := [][]string{{"across clients", "min", "p50", "p90", "p99", "max"}}
 	for _, name := range allMetrics {
 		if s, ok := r.Spread[name]; ok {
-			rows = append(rows, []string{string(name), Number(s.Min), Number(s.Median), Number(s.P90), Number(s.P99), Number(s.Max)})
+			rows = append(rows, []string{string(name), FormatNumber(s.Min), FormatNumber(s.Median), FormatNumber(s.P90), FormatNumber(s.P99), FormatNumber(s.Max)})
 		}
 	}
 	writeTable(w, rows)
@@ -123,7 +123,7 @@ func WriteChecks(w io.Writer, checks []Check) {
 	for _, c := range checks {
 		verdict, observed := "FAIL", "null"
 		if c.Observed != nil {
-			observed = Number(*c.Observed)
+			observed = FormatNumber(*c.Observed)
 		}
 		if c.OK {
 			verdict = "ok"

@@ -21,7 +21,7 @@ func (e *errorStats) merge(other *errorStats) {
 
 func (e *errorStats) report(metrics Metrics, mean, stutter Metric) {
 	e.view.Report(metrics, mean)
-	e.stutter.ReportTail(metrics, stutter)
+	e.stutter.ReportP99(metrics, stutter)
 }
 
 // entityGroup divides the entities, since a mean over all hides the few that a player watches.
@@ -99,7 +99,7 @@ func (t *tally) merge(other *tally) {
 	}
 }
 
-func (t *tally) metrics(apart *Featured) Metrics {
+func (t *tally) metrics(apart *EntityGroup) Metrics {
 	metrics := Metrics{}
 	for i, name := range countNames {
 		metrics[name] = float64(t.counts[i])
@@ -115,13 +115,13 @@ func (t *tally) metrics(apart *Featured) Metrics {
 		all.merge(&t.errors[i])
 	}
 	all.report(metrics, ViewError, Stutter)
-	all.view.ReportTail(metrics, ViewErrorTail)
+	all.view.ReportP99(metrics, ViewErrorP99)
 	t.errors[partners].report(metrics, PartnerError, PartnerStutter)
 	if apart != nil {
 		t.errors[featured].report(metrics, apart.Error, apart.Stutter)
 	}
-	t.stateAge.ReportTail(metrics, StateAge)
-	t.entityAge.ReportTail(metrics, EntityAge)
+	t.stateAge.ReportP99(metrics, StateAge)
+	t.entityAge.ReportP99(metrics, EntityAge)
 	return metrics
 }
 
@@ -132,8 +132,8 @@ func (m *Mean) Report(metrics Metrics, name Metric) {
 	}
 }
 
-// ReportTail sets a metric to the 99th percentile, if there are any values.
-func (h *Histogram) ReportTail(metrics Metrics, name Metric) {
+// ReportP99 sets a metric to the 99th percentile, if there are any values.
+func (h *Histogram) ReportP99(metrics Metrics, name Metric) {
 	if h.count > 0 {
 		metrics[name] = tidy(h.Quantile(0.99))
 	}

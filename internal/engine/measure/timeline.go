@@ -44,7 +44,7 @@ func NewTimeline(length time.Duration, entity model.EntityID) *Timeline {
 	// Rates need a whole number of updates to a bin; positions should show each frame.
 	width := 200 * time.Millisecond
 	if entity != 0 {
-		width = FrameGap
+		width = FrameInterval
 	}
 	width = max(width, length/timelinePoints)
 	return &Timeline{Entity: entity, width: width, bins: make([]bin, length/width+1)}

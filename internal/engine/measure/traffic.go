@@ -41,7 +41,7 @@ func trafficRows(direction string, rates map[string]float64) [][]string {
 	}
 	rows := [][]string{{"bytes " + direction, "B/s", "share  "}}
 	for _, kind := range kinds {
-		rows = append(rows, []string{kind, Number(rates[kind]), fmt.Sprintf("%.0f%%", 100*rates[kind]/total)})
+		rows = append(rows, []string{kind, FormatNumber(rates[kind]), fmt.Sprintf("%.0f%%", 100*rates[kind]/total)})
 	}
 	return rows
 }

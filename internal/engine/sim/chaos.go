@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/measure"
 )
 
@@ -32,7 +31,7 @@ type Case struct {
 	Clients    int
 	Watch      bool
 	Duration   time.Duration
-	Faults     fault.Plan
+	Faults     measure.FaultPlan
 	// Recover requires every client to be whole again within RecoveryLimit.
 	Recover bool
 	Twice   bool

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"ghostfire/internal/engine/check"
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/testgame"
 )
@@ -15,7 +14,7 @@ import (
 var schema = testgame.Schema(45, 2)
 
 func TestSeedsDrawEveryKindOfFaultAndEndThemBeforeTheCalm(t *testing.T) {
-	kinds, game := map[fault.Kind]bool{}, testgame.Game(45, 2)
+	kinds, game := map[measure.FaultKind]bool{}, testgame.Game(45, 2)
 	game.DebugCommands = []string{"end"}
 	schema := testgame.MustDefine(game)
 	for seed := range uint64(500) {
@@ -25,13 +24,13 @@ func TestSeedsDrawEveryKindOfFaultAndEndThemBeforeTheCalm(t *testing.T) {
 		}
 		for _, f := range c.Faults {
 			kinds[f.Kind] = true
-			if read, err := fault.Parse(f.String()); err != nil || read != f || f.Client > c.Clients {
+			if read, err := measure.ParseFault(f.String()); err != nil || read != f || f.Client > c.Clients {
 				t.Fatalf("seed %d: %v reads as %v: %v", seed, f, read, err)
 			}
 		}
 	}
 	// All but a corruption, which fails a run by design.
-	if len(kinds) != 14 || kinds[fault.Corrupt] {
+	if len(kinds) != 14 || kinds[measure.FaultCorrupt] {
 		t.Errorf("drew %v", kinds)
 	}
 }
@@ -52,7 +51,7 @@ func TestAFailureShrinksToWhatCausesIt(t *testing.T) {
 	try := func(c Case) *measure.Run {
 		run := &measure.Run{}
 		for _, f := range c.Faults {
-			if f.Kind == fault.Stall && f.Length > time.Second && c.Duration > f.At+2*time.Second && c.Clients > 1 {
+			if f.Kind == measure.FaultStall && f.Length > time.Second && c.Duration > f.At+2*time.Second && c.Clients > 1 {
 				run.Checks, run.Findings = []measure.Check{{Metric: measure.Suspects}}, []check.Finding{{Class: check.Suspect, Field: "health"}}
 			}
 		}
@@ -60,7 +59,7 @@ func TestAFailureShrinksToWhatCausesIt(t *testing.T) {
 	}
 	c := Case{Sync: "mobile", Settings: map[string]string{"codec": "float"}, Link: "bad", Clients: 4, Duration: 20 * time.Second, Recover: true}
 	for _, text := range []string{"outage@1s+2s", "stall@3s+5s", "link@2s+9s=awful", "reconnect@9s"} {
-		f, err := fault.Parse(text)
+		f, err := measure.ParseFault(text)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -26,7 +26,7 @@ type connection struct {
 }
 
 // dial models the handshake as one full packet each way.
-func (p *Player) dial(a *client.Attempt) {
+func (p *Machine) dial(a *client.Attempt) {
 	s := p.sim
 	running := p.program
 	started := p.sim.loop.now
@@ -57,7 +57,7 @@ func (p *Player) dial(a *client.Attempt) {
 }
 
 // establish is the client's driver for one connection. QUIC has goroutines of its own, so it acks while the program is frozen.
-func (p *Player) establish(a *client.Attempt, roundTrip time.Duration) {
+func (p *Machine) establish(a *client.Attempt, roundTrip time.Duration) {
 	running := p.program
 	hostEnd, clientEnd := connect(p.down, p.up, roundTrip)
 	p.sim.serve(hostEnd)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"ghostfire/internal/engine/fault"
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/snapshot/model"
 	"ghostfire/transport/link"
@@ -20,8 +20,8 @@ const (
 	mostFaults                  = 7
 	// calmTime is how long a run goes on after the storm.
 	calmTime = RecoveryLimit + time.Second
-	// LeastDuration holds a second of storm, and the calm.
-	LeastDuration = calmTime + time.Second
+	// MinChaosDuration holds a second of storm, and the calm.
+	MinChaosDuration = calmTime + time.Second
 	// One run or link in so many has each. They are rare because each hides other things: inputs, or plain order.
 	allWatchOdds, duplicateOdds, reorderOdds = 12, 5, 6
 	// MaxDraws is how often a seed draws again when its case cannot be run.
@@ -162,42 +162,42 @@ func (d Generator) settings() map[string]string {
 }
 
 // faults draws a storm. As in swarm testing, each run has only some of the kinds, so that it has more of each.
-func (d Generator) faults(storm time.Duration, clients int) (plan fault.Plan) {
-	kinds := []fault.Kind{fault.Outage, fault.Stall, fault.LoseSpawn, fault.Drift, fault.HostStall, fault.Reconnect, fault.Restart, fault.Quit}
+func (d Generator) faults(storm time.Duration, clients int) (plan measure.FaultPlan) {
+	kinds := []measure.FaultKind{measure.FaultOutage, measure.FaultStall, measure.FaultLoseSpawn, measure.FaultDrift, measure.FaultHostStall, measure.FaultReconnect, measure.FaultRestart, measure.FaultQuit}
 	if !d.given.Trace {
-		kinds = append(kinds, fault.LateJoin, pick(d, fault.HostRestart, fault.LateJoin))
+		kinds = append(kinds, measure.FaultLateJoin, pick(d, measure.FaultHostRestart, measure.FaultLateJoin))
 	}
 	if !d.given.Trace && len(d.given.Schema.DebugCommands) > 0 {
-		kinds = append(kinds, fault.DebugCommand, fault.DebugCommand, fault.DebugCommand)
+		kinds = append(kinds, measure.FaultDebugCommand, measure.FaultDebugCommand, measure.FaultDebugCommand)
 	}
-	kinds = slices.DeleteFunc(kinds, func(fault.Kind) bool { return d.oneIn(2) })
+	kinds = slices.DeleteFunc(kinds, func(measure.FaultKind) bool { return d.oneIn(2) })
 	if !d.given.Link {
-		kinds = append(kinds, fault.Link, fault.Link, fault.LinkUp, fault.LinkDown)
+		kinds = append(kinds, measure.FaultLink, measure.FaultLink, measure.FaultLinkUp, measure.FaultLinkDown)
 	}
 	for n := d.IntN(mostFaults + 1); n > 0 && len(kinds) > 0; n-- {
 		plan = append(plan, d.fault(pick(d, kinds...), storm, clients))
 	}
-	slices.SortStableFunc(plan, func(a, b fault.Fault) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(plan, func(a, b measure.Fault) int { return cmp.Compare(a.At, b.At) })
 	return plan
 }
 
-func (d Generator) fault(kind fault.Kind, storm time.Duration, clients int) fault.Fault {
-	f := fault.Fault{Kind: kind, At: d.between(0, storm)}
+func (d Generator) fault(kind measure.FaultKind, storm time.Duration, clients int) measure.Fault {
+	f := measure.Fault{Kind: kind, At: d.between(0, storm)}
 	longest := storm - f.At
 	switch kind {
-	case fault.Link, fault.LinkUp, fault.LinkDown:
+	case measure.FaultLink, measure.FaultLinkUp, measure.FaultLinkDown:
 		// Many last from the first packet, or to the end of the storm.
 		f.At = pick(d, 0, f.At, f.At)
 		f.Length = max(grain, pick(d, storm-f.At, d.between(0, storm-f.At)))
 		f.Value = d.link()
 		f.Spec, _ = link.Parse(f.Value) // a test reads all that are drawn
-	case fault.DebugCommand:
+	case measure.FaultDebugCommand:
 		f.Value = pick(d, d.given.Schema.DebugCommands...)
-	case fault.Drift:
+	case measure.FaultDrift:
 		f.At = 0
 		f.Length = storm
-		f.PPM = d.IntN(2*fault.MaxDrift+1) - fault.MaxDrift
-	case fault.Outage, fault.Stall, fault.HostStall, fault.Restart, fault.Quit:
+		f.PPM = d.IntN(2*measure.MaxDrift+1) - measure.MaxDrift
+	case measure.FaultOutage, measure.FaultStall, measure.FaultHostStall, measure.FaultRestart, measure.FaultQuit:
 		// Around a tick, the second of silence, the three of history, and longer.
 		f.Length = max(grain, d.between(0, min(longest, pick(d, 200*time.Millisecond, 1500*time.Millisecond, 4*time.Second, storm))))
 	default:

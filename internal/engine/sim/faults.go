@@ -3,7 +3,7 @@ package sim
 import (
 	"time"
 
-	"ghostfire/internal/engine/fault"
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/transport/link"
 )
@@ -33,11 +33,11 @@ func (s *Sim) begin(zero time.Duration) {
 func (s *Sim) scheduleHostFaults() {
 	for _, f := range s.config.Faults {
 		switch f.Kind {
-		case fault.HostStall:
-			s.when(f.At, func() { s.SuspendHost(f.Length) })
-		case fault.HostRestart:
+		case measure.FaultHostStall:
+			s.when(f.At, func() { s.StallHost(f.Length) })
+		case measure.FaultHostRestart:
 			s.when(f.At, s.restartAll)
-		case fault.DebugCommand:
+		case measure.FaultDebugCommand:
 			s.when(f.At, func() { s.twist(f.Value) })
 		default:
 		}
@@ -66,9 +66,9 @@ func (s *Sim) twist(name string) {
 }
 
 // schedule starts the client with a number, and sets the faults that strike it.
-func (p *Player) schedule(number int) {
+func (p *Machine) schedule(number int) {
 	s := p.sim
-	var plan fault.Plan
+	var plan measure.FaultPlan
 	var joinAt time.Duration
 	for _, f := range s.config.Faults {
 		if f.Affects(number) {
@@ -77,9 +77,9 @@ func (p *Player) schedule(number int) {
 	}
 	for _, f := range plan {
 		switch f.Kind {
-		case fault.LateJoin:
+		case measure.FaultLateJoin:
 			joinAt = max(joinAt, f.At)
-		case fault.Link, fault.LinkUp, fault.LinkDown, fault.Drift:
+		case measure.FaultLink, measure.FaultLinkUp, measure.FaultLinkDown, measure.FaultDrift:
 			s.when(f.At, func() { p.adapt(plan) })
 			s.when(f.End(), func() { p.adapt(plan) })
 		default:
@@ -91,7 +91,7 @@ func (p *Player) schedule(number int) {
 }
 
 // adapt sets the links and the clock's pace. Of the faults that are going on, the last in the plan counts.
-func (p *Player) adapt(plan fault.Plan) {
+func (p *Machine) adapt(plan measure.FaultPlan) {
 	s := p.sim
 	down := s.config.Down
 	up := s.config.Up
@@ -101,13 +101,13 @@ func (p *Player) adapt(plan fault.Plan) {
 			continue
 		}
 		switch f.Kind {
-		case fault.Link:
+		case measure.FaultLink:
 			down, up = f.Spec, f.Spec
-		case fault.LinkDown:
+		case measure.FaultLinkDown:
 			down = f.Spec
-		case fault.LinkUp:
+		case measure.FaultLinkUp:
 			up = f.Spec
-		case fault.Drift:
+		case measure.FaultDrift:
 			ppm = f.PPM
 		default:
 		}
@@ -117,29 +117,29 @@ func (p *Player) adapt(plan fault.Plan) {
 	p.clock.drift(s.loop.now, ppm)
 }
 
-func (p *Player) change(direction *path, spec link.Spec) {
+func (p *Machine) change(direction *path, spec link.Spec) {
 	if direction.spec != spec {
 		direction.use(spec, p.sim.random.Uint64())
 	}
 }
 
-func (p *Player) plant(f fault.Fault) {
+func (p *Machine) plant(f measure.Fault) {
 	loop := &p.sim.loop
 	switch f.Kind {
-	case fault.Outage:
-		p.Cut(f.Length)
-	case fault.Stall:
+	case measure.FaultOutage:
+		p.CutLink(f.Length)
+	case measure.FaultStall:
 		loop.at(loop.now, func() { p.Stall(f.Length) }) // after a start at the same instant
-	case fault.Reconnect:
+	case measure.FaultReconnect:
 		// A first connection that breaks is a failure to get in, which no client repeats.
 		if p.Replica() != nil {
 			p.breakConnections()
 		}
-	case fault.Restart, fault.Quit:
+	case measure.FaultRestart, measure.FaultQuit:
 		if p.program == nil {
 			return
 		}
-		if f.Kind == fault.Quit {
+		if f.Kind == measure.FaultQuit {
 			p.Leave(true)
 		}
 		p.Kill()

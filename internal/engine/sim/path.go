@@ -19,8 +19,8 @@ type path struct {
 	bytes     uint64 // sent, whatever became of them
 }
 
-// Hold keeps each packet to or from this client waiting, in order, for as long as wait says when it is sent.
-func (p *Player) Hold(wait func(now time.Duration) time.Duration) {
+// DelayPackets keeps each packet to or from this client waiting, in order, for as long as wait says when it is sent.
+func (p *Machine) DelayPackets(wait func(now time.Duration) time.Duration) {
 	p.down.hold = wait
 	p.up.hold = wait
 }

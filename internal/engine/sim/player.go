@@ -10,8 +10,8 @@ import (
 	"ghostfire/internal/engine/protocol"
 )
 
-// Player is a machine with its own link and its own clock, and the client that runs on it.
-type Player struct {
+// Machine is a machine with its own link and its own clock, and the client that runs on it.
+type Machine struct {
 	*client.Client
 	// View is its last frame.
 	View protocol.View
@@ -48,9 +48,9 @@ func (c *clock) read(now time.Duration) time.Duration {
 func (c *clock) drift(now time.Duration, ppm int) { *c = clock{now, c.read(now), ppm} }
 
 // Join adds a client, which a bot steers if bot is set.
-func (s *Sim) Join(hello protocol.Hello, bot bool) *Player {
+func (s *Sim) Join(hello protocol.Hello, bot bool) *Machine {
 	hello.Token = cmp.Or(hello.Token, "the token of the client "+hello.Name)
-	p := &Player{sim: s, who: client.Source{Number: len(s.players) + 1, Name: hello.Name}, hello: hello, bot: bot}
+	p := &Machine{sim: s, who: client.Source{Number: len(s.players) + 1, Name: hello.Name}, hello: hello, bot: bot}
 	p.clock.reading = time.Duration(s.random.Int64N(int64(time.Hour)))
 	cut := func() bool { return s.loop.now < p.cutUntil }
 	p.down = &path{loop: &s.loop, overhead: packetOverhead, cut: cut}
@@ -63,7 +63,7 @@ func (s *Sim) Join(hello protocol.Hello, bot bool) *Player {
 	return p
 }
 
-func (p *Player) newClient() *client.Client {
+func (p *Machine) newClient() *client.Client {
 	config := &p.sim.config
 	return client.New(p.Now(), client.Config{
 		Schema: config.Schema, Hello: p.hello, Bot: p.bot, ConnectTimeout: config.ConnectTimeout, PeerTimeout: config.PeerTimeout, Dial: p.dial,
@@ -72,7 +72,7 @@ func (p *Player) newClient() *client.Client {
 }
 
 // start runs a new process, in place of any that is running.
-func (p *Player) start() {
+func (p *Machine) start() {
 	p.Kill()
 	loop := &p.sim.loop
 	p.hello.Generation++
@@ -82,32 +82,32 @@ func (p *Player) start() {
 		p.Advance(p.Now())
 		return p.Deadline() - p.Now()
 	})
-	p.repeat(loop.now+time.Duration(p.sim.random.Int64N(int64(measure.FrameGap))), func() time.Duration {
+	p.repeat(loop.now+time.Duration(p.sim.random.Int64N(int64(measure.FrameInterval))), func() time.Duration {
 		p.Render(p.Now(), &p.View)
-		return measure.FrameGap
+		return measure.FrameInterval
 	})
 }
 
 // Now returns the time on the client's clock.
-func (p *Player) Now() time.Duration { return p.clock.read(p.sim.loop.now) }
+func (p *Machine) Now() time.Duration { return p.clock.read(p.sim.loop.now) }
 
 // Wire returns what has been sent each way.
-func (p *Player) Wire() measure.WireStats {
+func (p *Machine) Wire() measure.WireStats {
 	return measure.WireStats{Down: p.down.bytes, Up: p.up.bytes, Handshake: p.handshake}
 }
 
 // Stall freezes the client for a while.
-func (p *Player) Stall(length time.Duration) {
+func (p *Machine) Stall(length time.Duration) {
 	if p.program != nil {
 		p.program.freeze(length)
 	}
 }
 
-// Cut lets nothing pass between this client and the host for a while.
-func (p *Player) Cut(length time.Duration) { p.cutUntil = max(p.cutUntil, p.sim.loop.now+length) }
+// CutLink lets nothing pass between this client and the host for a while.
+func (p *Machine) CutLink(length time.Duration) { p.cutUntil = max(p.cutUntil, p.sim.loop.now+length) }
 
 // Kill ends the client without a word to the host.
-func (p *Player) Kill() {
+func (p *Machine) Kill() {
 	if p.program == nil {
 		return
 	}
@@ -121,7 +121,7 @@ func (p *Player) Kill() {
 var errBroken = errors.New("the connection broke")
 
 // breakConnections ends the client's connections as a reset does: it learns of that, and the host does not.
-func (p *Player) breakConnections() {
+func (p *Machine) breakConnections() {
 	running := p.program
 	if running == nil {
 		return
@@ -143,7 +143,7 @@ func (r *program) run(f func()) {
 }
 
 // repeat runs step from a time on, and again after each wait that it returns.
-func (p *Player) repeat(first time.Duration, step func() time.Duration) {
+func (p *Machine) repeat(first time.Duration, step func() time.Duration) {
 	loop, running := &p.sim.loop, p.program
 	var wake func()
 	once := func() {

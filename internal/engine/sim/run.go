@@ -10,7 +10,6 @@ import (
 
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/client"
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
@@ -148,8 +147,8 @@ func (x Experiment) try(ctx context.Context, again bool) (*pass, error) {
 	return t, nil
 }
 
-// TooShort says why a run has no rates or errors, if that is for its length, and otherwise returns nothing.
-func (x Experiment) TooShort(run *measure.Run) string {
+// TooShortNote says why a run has no rates or errors, if that is for its length, and otherwise returns nothing.
+func (x Experiment) TooShortNote(run *measure.Run) string {
 	if _, measured := run.Metrics[measure.DownBytes]; measured || x.Duration >= leastMeasured {
 		return ""
 	}
@@ -171,7 +170,7 @@ func (t *pass) join(i int) {
 }
 
 func (t *pass) host(who *host.Source, event protocol.Event) {
-	t.meter.Host(who, event)
+	t.meter.ObserveHost(who, event)
 	if failed, ok := event.(*host.RoomFailed); ok {
 		t.failure = strings.TrimSpace(fmt.Sprintf("the room failed: %v\n%s", failed.Cause, failed.Stack))
 	}
@@ -184,7 +183,7 @@ func (t *pass) host(who *host.Source, event protocol.Event) {
 }
 
 func (t *pass) client(who client.Source, event protocol.Event) {
-	t.gauges[who.Number-1].Client(event)
+	t.gauges[who.Number-1].Observe(event)
 	if t.course != nil {
 		t.course.take(event)
 	}
@@ -204,7 +203,7 @@ func (t *pass) result() (*measure.Run, []measure.Requirement) {
 		run.Metrics[measure.Recovery] = float64(took.Milliseconds())
 	}
 
-	requirements := measure.SyncRequirements(len(t.names), t.Faults.Count(fault.LoseSpawn))
+	requirements := measure.SyncRequirements(len(t.names), t.Faults.Count(measure.FaultLoseSpawn))
 	for i := range requirements {
 		if requirements[i].Metric == measure.Clients {
 			requirements[i].Advice = strings.Join(absences, "; ")
@@ -215,7 +214,7 @@ func (t *pass) result() (*measure.Run, []measure.Requirement) {
 		run.Metrics[measure.Desyncs] = float64(outcome.Desyncs)
 		run.Metrics[measure.LostSpawns] = float64(outcome.LostSpawns)
 		run.OverCapacity = float64(outcome.Thinned) > overCapacityShare*float64(outcome.Updates)
-		requirements = append(requirements, run.AuditRequirements()...)
+		requirements = append(requirements, run.FindingRequirements()...)
 	}
 	if _, measured := run.Metrics[measure.UpdateRate]; measured && t.Duration >= leastMeasured {
 		requirements = append(requirements, measure.Requirement{Metric: measure.UpdateRate, Operator: ">", Advice: "no update got through"})

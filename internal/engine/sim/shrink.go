@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"ghostfire/internal/engine/check"
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/measure"
 )
 
@@ -100,7 +99,7 @@ func (s *shrinker) shorten() {
 	sort.Search(int(s.best.Duration/time.Second), func(seconds int) bool {
 		return seconds > 0 && s.attempt(func(c *Case) {
 			c.Duration = time.Duration(seconds) * time.Second
-			c.Faults = slices.DeleteFunc(c.Faults, func(f fault.Fault) bool { return f.At >= c.Duration })
+			c.Faults = slices.DeleteFunc(c.Faults, func(f measure.Fault) bool { return f.At >= c.Duration })
 		})
 	})
 }

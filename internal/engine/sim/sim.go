@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"ghostfire/internal/engine/client"
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/snapshot/model"
 	"ghostfire/transport/link"
@@ -24,7 +24,7 @@ type Config struct {
 	Setup    model.Setup
 	Settings protocol.Settings // the default profile's unless they are set
 	Down, Up link.Spec
-	Faults   fault.Plan
+	Faults   measure.FaultPlan
 	// ConnectTimeout and PeerTimeout are client.DefaultTimeout unless they are set.
 	ConnectTimeout, PeerTimeout time.Duration
 	// Start is the host's time when the simulation begins.
@@ -44,7 +44,7 @@ type Sim struct {
 	loop    loop
 	random  *rand.Rand
 	server  *server
-	players []*Player
+	players []*Machine
 
 	zero  time.Duration // from which faults count
 	begun bool          // zero is known
@@ -68,7 +68,7 @@ func New(config Config) (*Sim, error) {
 		config.Client = func(client.Source, protocol.Event) {}
 	}
 	for _, f := range config.Faults {
-		if f.Kind == fault.DebugCommand && !slices.Contains(config.Schema.DebugCommands, f.Value) {
+		if f.Kind == measure.FaultDebugCommand && !slices.Contains(config.Schema.DebugCommands, f.Value) {
 			return nil, fmt.Errorf("unknown twist %q: choose from %s", f.Value, strings.Join(config.Schema.DebugCommands, ", "))
 		}
 	}
@@ -114,8 +114,8 @@ func (s *Sim) Now() time.Duration { return s.loop.now }
 // Run lets time pass.
 func (s *Sim) Run(length time.Duration) { s.loop.runUntil(s.loop.now + length) }
 
-// SuspendHost freezes the host for a while.
-func (s *Sim) SuspendHost(length time.Duration) { s.server.freeze(length) }
+// StallHost freezes the host for a while.
+func (s *Sim) StallHost(length time.Duration) { s.server.freeze(length) }
 
 func (s *Sim) startTicking() {
 	running := s.server

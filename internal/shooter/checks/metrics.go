@@ -33,7 +33,7 @@ const (
 
 // Extras is what the shooter adds to reports.
 var Extras = measure.Extras{
-	Metrics: []measure.Extra{
+	Metrics: []measure.ExtraMetric{
 		{Name: Bullets, After: measure.Entities}, {Name: InputDelay, After: measure.PartnerStutter},
 		{Name: EnemyError, After: measure.Stutter}, {Name: EnemyStutter, After: EnemyError},
 		{Name: Hits, After: measure.Corrections}, {Name: UnseenHits, After: Hits},
@@ -42,7 +42,7 @@ var Extras = measure.Extras{
 		{Name: ShieldUpdates, After: measure.Silence}, {Name: BossPhases, After: ShieldUpdates},
 		{Name: Sector, After: BossPhases}, {Name: Victories, After: Sector},
 	},
-	Checks: []measure.AuditCheck{
+	Checks: []measure.FindingCheck{
 		{Class: UnexplainedHit, Metric: UnexplainedHits, Advice: "a ship was hit by something that was not drawn there, and the link was not to blame"},
 		{Class: Misfire, Metric: Misfires, Advice: "a skill did not fire when it was pressed and ready, or fired unpressed"},
 	},
@@ -71,9 +71,9 @@ func NewExtension() measure.Extension { return &extension{changes: map[string]in
 func (*extension) Extras() measure.Extras                      { return Extras }
 func (*extension) NewRules(history *check.History) check.Rules { return NewRoom(history) }
 
-func (*extension) Featured() *measure.Featured {
+func (*extension) EntityGroup() *measure.EntityGroup {
 	isEnemy := func(f *model.Fields) bool { return shooter.KindOf(f).Role() == world.Enemy }
-	return &measure.Featured{Is: isEnemy, Error: EnemyError, Stutter: EnemyStutter}
+	return &measure.EntityGroup{Contains: isEnemy, Error: EnemyError, Stutter: EnemyStutter}
 }
 
 func (x *extension) NewProbe() measure.Probe {
@@ -134,7 +134,7 @@ type probe struct {
 	shots     ownShots
 }
 
-func (p *probe) Take(event protocol.Event, room *check.Room, warm bool) {
+func (p *probe) Observe(event protocol.Event, room *check.Room, warm bool) {
 	if room != p.room {
 		p.room = room
 		p.sightings = sightings{unseen: p.sightings.total()}
@@ -171,4 +171,4 @@ func (p *probe) follow(round *world.Round) {
 	p.state = round.State
 }
 
-func (p *probe) Landed(moment world.FracTick) { p.sightings.landed(moment) }
+func (p *probe) InputApplied(moment world.FracTick) { p.sightings.landed(moment) }

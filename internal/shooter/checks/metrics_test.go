@@ -28,20 +28,20 @@ func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
 	gauge := meter.AddClient("a")
 	gauge.Wire = func() measure.WireStats { return measure.WireStats{Down: uint64(now / time.Millisecond)} }
 	who := &host.Source{Room: 1, Peer: 1, Name: "a"}
-	meter.Host(who, &host.RoomOpened{})
+	meter.ObserveHost(who, &host.RoomOpened{})
 	settings, err := shooter.Schema.Profile("naive")
 	if err != nil {
 		t.Fatal(err)
 	}
 	// Without clock sync, a replica's moments run on from its snapshot.
 	welcome := protocol.Welcome{Peer: who.Peer, Scenario: &shooter.Schema.Scenarios[0], Settings: settings}
-	meter.Host(who, &host.Joined{Welcome: welcome})
-	replica := client.NewReplica(shooter.Schema, nil, gauge.Client)
+	meter.ObserveHost(who, &host.Joined{Welcome: welcome})
+	replica := client.NewReplica(shooter.Schema, nil, gauge.Observe)
 	source := shooter.Schema.NewWorld(protocol.RoomConfig{Setup: model.Setup{Scenario: welcome.Scenario.Name}, Settings: settings})
 	if err := host.NewSender(shooter.Schema, welcome, firstSnapshot{t: t, replica: replica}, func(protocol.Event) {}).Step(source.Frame()); err != nil {
 		t.Fatal(err)
 	}
-	gauge.Client(&client.Welcomed{Welcome: welcome})
+	gauge.Observe(&client.Welcomed{Welcome: welcome})
 	aimed := func(id world.VolleyID) world.Volley {
 		return world.Volley{ID: id, Pattern: world.Aimed, Seat: world.NoSeat, Fired: 199}
 	}
@@ -65,14 +65,14 @@ func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
 		shooter.Convert(&frame, &stepped)
 		var drawn protocol.View
 		shooter.ConvertView(&view, &drawn)
-		meter.Host(who, &host.InputUsed{Tick: tick, Stamp: max(0, tick-lateBy), Input: world.Input{}})
-		meter.Host(who, &host.Stepped{Frame: &stepped, Due: now})
+		meter.ObserveHost(who, &host.InputUsed{Tick: tick, Stamp: max(0, tick-lateBy), Input: world.Input{}})
+		meter.ObserveHost(who, &host.Stepped{Frame: &stepped, Due: now})
 		now += world.Clock.FracTime(world.FracTick(0.5))
-		gauge.Client(&client.Rendered{Now: now, View: &drawn, Replica: replica, Input: world.Input{}})
+		gauge.Observe(&client.Rendered{Now: now, View: &drawn, Replica: replica, Input: world.Input{}})
 	}
 	got := meter.Metrics()
 	for name, want := range map[measure.Metric]float64{
-		measure.ViewError: 13, measure.ViewErrorTail: 13, measure.MissingEntities: 50, measure.EntityAge: 9.5 * 1000 / 45,
+		measure.ViewError: 13, measure.ViewErrorP99: 13, measure.MissingEntities: 50, measure.EntityAge: 9.5 * 1000 / 45,
 		checks.Hits: 3, checks.UnseenHits: 2, measure.Entities: 2, measure.DownBytes: 1000, measure.Stutter: 0,
 	} {
 		if value, measured := got[name]; !measured || math.Abs(value-want) > want/100 {

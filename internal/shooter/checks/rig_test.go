@@ -10,8 +10,8 @@ import (
 
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/client"
-	"ghostfire/internal/engine/fault"
 	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/engine/sim"
 	"ghostfire/internal/shooter"
@@ -67,7 +67,7 @@ func (g trial) audit() (*check.Monitor, *check.Outcome) {
 		},
 	}
 	for _, text := range g.faults {
-		config.Faults = append(config.Faults, must(fault.Parse(text)))
+		config.Faults = append(config.Faults, must(measure.ParseFault(text)))
 	}
 	s = must(sim.New(config))
 	for _, hello := range []protocol.Hello{{Name: "a"}, {Name: "b"}, {Name: "watcher", Watch: true}} {

@@ -1,5 +1,4 @@
-// Package fault reads the faults that a run can plant.
-package fault
+package measure
 
 import (
 	"fmt"
@@ -12,82 +11,82 @@ import (
 	"ghostfire/transport/link"
 )
 
-// Kind says what goes wrong.
-type Kind string
+// FaultKind says what goes wrong.
+type FaultKind string
 
 // The kinds. Only the simulator can plant those after Corrupt.
 const (
-	Outage    Kind = "outage"     // nothing passes
-	Stall     Kind = "stall"      // the client freezes
-	LoseSpawn Kind = "lose-spawn" // the client forgets one spawn
-	Corrupt   Kind = "corrupt"    // one field of the client's replica is changed
+	FaultOutage    FaultKind = "outage"     // nothing passes
+	FaultStall     FaultKind = "stall"      // the client freezes
+	FaultLoseSpawn FaultKind = "lose-spawn" // the client forgets one spawn
+	FaultCorrupt   FaultKind = "corrupt"    // one field of the client's replica is changed
 
-	Link         Kind = "link" // the link is another for a while
-	LinkUp       Kind = "link-up"
-	LinkDown     Kind = "link-down"
-	Drift        Kind = "drift"        // the client's clock runs fast or slow
-	LateJoin     Kind = "late-join"    // the client starts only then
-	Reconnect    Kind = "reconnect"    // its connection breaks
-	Restart      Kind = "restart"      // its process is killed, and started again with the same token
-	Quit         Kind = "quit"         // it quits, and comes back as a newcomer
-	HostStall    Kind = "host-stall"   // the host freezes
-	HostRestart  Kind = "host-restart" // the host is replaced, and its clients start afresh
-	DebugCommand Kind = "twist"        // the game takes one of its turns at once, such as its end
+	FaultLink         FaultKind = "link" // the link is another for a while
+	FaultLinkUp       FaultKind = "link-up"
+	FaultLinkDown     FaultKind = "link-down"
+	FaultDrift        FaultKind = "drift"        // the client's clock runs fast or slow
+	FaultLateJoin     FaultKind = "late-join"    // the client starts only then
+	FaultReconnect    FaultKind = "reconnect"    // its connection breaks
+	FaultRestart      FaultKind = "restart"      // its process is killed, and started again with the same token
+	FaultQuit         FaultKind = "quit"         // it quits, and comes back as a newcomer
+	FaultHostStall    FaultKind = "host-stall"   // the host freezes
+	FaultHostRestart  FaultKind = "host-restart" // the host is replaced, and its clients start afresh
+	FaultDebugCommand FaultKind = "twist"        // the game takes one of its turns at once, such as its end
 )
 
-// target is whom a kind strikes unless a client is named.
-type target uint8
+// faultTarget is whom a kind strikes unless a client is named.
+type faultTarget uint8
 
 const (
-	firstClient target = iota
+	firstClient faultTarget = iota
 	everyClient
 	theHost
 )
 
-type rule struct {
-	kind   Kind
-	target target
+type faultSyntax struct {
+	kind   FaultKind
+	target faultTarget
 	lasts  bool
 	value  string // an example, if it takes one
 	live   bool   // real sockets can plant it
 }
 
-var rules = [...]rule{
-	{kind: Outage, target: everyClient, lasts: true, live: true},
-	{kind: Stall, lasts: true, live: true},
-	{kind: LoseSpawn, live: true},
-	{kind: Corrupt, live: true},
-	{kind: Link, target: everyClient, lasts: true, value: "bad"},
-	{kind: LinkUp, target: everyClient, lasts: true, value: "bad"},
-	{kind: LinkDown, target: everyClient, lasts: true, value: "bad"},
-	{kind: Drift, lasts: true, value: "200ppm"},
-	{kind: LateJoin},
-	{kind: Reconnect},
-	{kind: Restart, lasts: true},
-	{kind: Quit, lasts: true},
-	{kind: HostStall, target: theHost, lasts: true},
-	{kind: HostRestart, target: theHost},
-	{kind: DebugCommand, target: theHost, value: "defeat"},
+var faultKinds = [...]faultSyntax{
+	{kind: FaultOutage, target: everyClient, lasts: true, live: true},
+	{kind: FaultStall, lasts: true, live: true},
+	{kind: FaultLoseSpawn, live: true},
+	{kind: FaultCorrupt, live: true},
+	{kind: FaultLink, target: everyClient, lasts: true, value: "bad"},
+	{kind: FaultLinkUp, target: everyClient, lasts: true, value: "bad"},
+	{kind: FaultLinkDown, target: everyClient, lasts: true, value: "bad"},
+	{kind: FaultDrift, lasts: true, value: "200ppm"},
+	{kind: FaultLateJoin},
+	{kind: FaultReconnect},
+	{kind: FaultRestart, lasts: true},
+	{kind: FaultQuit, lasts: true},
+	{kind: FaultHostStall, target: theHost, lasts: true},
+	{kind: FaultHostRestart, target: theHost},
+	{kind: FaultDebugCommand, target: theHost, value: "defeat"},
 }
 
-func (k Kind) rule() *rule {
-	for i := range rules {
-		if rules[i].kind == k {
-			return &rules[i]
+func (k FaultKind) rule() *faultSyntax {
+	for i := range faultKinds {
+		if faultKinds[i].kind == k {
+			return &faultKinds[i]
 		}
 	}
 	return nil
 }
 
 // AffectsClients reports whether a fault of the kind can name a client.
-func (k Kind) AffectsClients() bool { return k.rule().target != theHost }
+func (k FaultKind) AffectsClients() bool { return k.rule().target != theHost }
 
 // MaxDrift is in parts per million. NTP gives up on a clock that is off by half as much.
 const MaxDrift = 1000
 
 // Fault is one thing going wrong, at a time from the start of the run.
 type Fault struct {
-	Kind       Kind
+	Kind       FaultKind
 	Client     int // from 1, or 0 for whom the kind strikes by itself
 	At, Length time.Duration
 	Value      string    // of a link, or the name of a twist
@@ -95,16 +94,16 @@ type Fault struct {
 	PPM        int       // of a drift
 }
 
-// Parse reads KIND[:CLIENT]@TIME[+LENGTH][=VALUE].
-func Parse(text string) (Fault, error) {
+// ParseFault reads KIND[:CLIENT]@TIME[+LENGTH][=VALUE].
+func ParseFault(text string) (Fault, error) {
 	head, value, hasValue := strings.Cut(text, "=")
 	who, when, _ := strings.Cut(head, "@")
 	kind, client, hasClient := strings.Cut(who, ":")
 	at, length, hasLength := strings.Cut(when, "+")
-	f := Fault{Kind: Kind(kind)}
+	f := Fault{Kind: FaultKind(kind)}
 	r := f.Kind.rule()
 	if r == nil {
-		return f, fmt.Errorf("unknown fault %q: choose from %s", text, synopsis())
+		return f, fmt.Errorf("unknown fault %q: choose from %s", text, faultSynopsis())
 	}
 	if strings.Count(text, "@") > 1 {
 		return f, fmt.Errorf("%q is more than one fault: give each its own flag", text)
@@ -141,9 +140,9 @@ func Parse(text string) (Fault, error) {
 }
 
 func (f *Fault) setValue(value string) (err error) {
-	if f.Kind != Drift {
+	if f.Kind != FaultDrift {
 		f.Value = value
-		if f.Kind != DebugCommand {
+		if f.Kind != FaultDebugCommand {
 			f.Spec, err = link.Parse(value)
 		}
 		return err
@@ -155,9 +154,9 @@ func (f *Fault) setValue(value string) (err error) {
 	return nil
 }
 
-func synopsis() string {
+func faultSynopsis() string {
 	var forms []string
-	for _, r := range rules {
+	for _, r := range faultKinds {
 		form := string(r.kind) + "@TIME"
 		if r.lasts {
 			form += "+LENGTH"
@@ -181,7 +180,7 @@ func (f Fault) String() string {
 		text += fmt.Sprint("+", f.Length)
 	}
 	switch {
-	case f.Kind == Drift:
+	case f.Kind == FaultDrift:
 		text += fmt.Sprintf("=%dppm", f.PPM)
 	case f.Kind.rule().value != "":
 		text += "=" + f.Value
@@ -210,24 +209,24 @@ func (f Fault) Active(now time.Duration) bool { return now >= f.At && now-f.At <
 // Inject strikes a replica with a fault that takes no time.
 func (f Fault) Inject(replica *client.Replica) {
 	switch f.Kind {
-	case LoseSpawn:
+	case FaultLoseSpawn:
 		replica.ForgetSpawn()
-	case Corrupt:
+	case FaultCorrupt:
 		replica.CorruptField()
 	default:
 	}
 }
 
-// Plan is the faults of a run.
-type Plan []Fault
+// FaultPlan is the faults of a run.
+type FaultPlan []Fault
 
 // Active reports whether a fault of the kind is going on at a time.
-func (p Plan) Active(kind Kind, now time.Duration) bool {
+func (p FaultPlan) Active(kind FaultKind, now time.Duration) bool {
 	return slices.ContainsFunc(p, func(f Fault) bool { return f.Kind == kind && f.Active(now) })
 }
 
 // Count returns how many faults of the kind there are.
-func (p Plan) Count(kind Kind) (n int) {
+func (p FaultPlan) Count(kind FaultKind) (n int) {
 	for _, f := range p {
 		if f.Kind == kind {
 			n++
@@ -237,7 +236,7 @@ func (p Plan) Count(kind Kind) (n int) {
 }
 
 // End returns when the last fault is over.
-func (p Plan) End() (end time.Duration) {
+func (p FaultPlan) End() (end time.Duration) {
 	for _, f := range p {
 		end = max(end, f.End())
 	}
