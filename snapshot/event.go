@@ -51,7 +51,11 @@ type EventType interface {
 	matches(value any) bool
 }
 
-func (t EventOf[E]) erase() protocol.EventType { return protocol.EventOf[E](t) }
+func (t EventOf[E]) erase() protocol.EventType {
+	erased := protocol.NewEventType(t.Name, t.Mode, t.Code)
+	erased.Bytes = t.Bytes
+	return erased
+}
 
 func (EventOf[E]) zero() any { return *new(E) }
 

@@ -78,14 +78,14 @@ func (g Game[I, A, G]) Schema(bot Bot[I, A, G]) (*protocol.Schema, error) {
 		Fields: g.Fields, SeatOf: g.SeatOf, Rotates: g.Rotates,
 		LookAhead: g.LookAhead, Precomputed: g.Precomputed,
 		Scenarios: g.Scenarios, DebugCommands: g.DebugCommands,
-		Avatar: protocol.Avatar[I, A]{
+		Avatar: protocol.AvatarOf[I, A]{
 			Name: g.AvatarName, CodeInput: g.CodeInput, Code: g.CodeAvatar,
-			Step: g.Move, Pose: g.Pose, Teleports: g.Teleports, Adopt: g.Adopt,
+			Step: g.Move, PoseOf: g.Pose, TeleportsOf: g.Teleports, Adopt: g.Adopt,
 		},
 		NewWorld: g.newWorld,
 	}
 	if g.CodeGlobal != nil {
-		erased.Global = protocol.Global[G]{Name: g.GlobalName, Code: g.CodeGlobal}
+		erased.GlobalName, erased.CodeGlobal = g.GlobalName, protocol.EraseGlobal(g.CodeGlobal)
 	}
 	for i, eventType := range g.Events {
 		if eventType == nil || eventTypeIndex(g.Events, eventType.zero()) != i {

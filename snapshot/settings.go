@@ -13,18 +13,18 @@ type Settings struct {
 	Profile        string     // naive, classic, buffered, mobile or predictive, which is the default
 	TickRate       model.Rate // set by Game.Profile
 	UpdateRate     int        // updates per second
-	Codec          model.Codec
-	Smoothing      model.Smoothing
-	Prediction     bool    // move the player's own avatar without waiting for the host
-	ClockSync      bool    // estimate the host's clock, and apply each input on the tick that it was made for
-	InterpBuffer   int     // updates that Interpolate buffers at the start
-	ChaseRate      float64 // share of the gap that Chase closes per second
-	Threshold      float64 // smaller movements are not sent, in pixels
-	SnapshotSize   int     // cap on the bytes of an update; 0 is no cap
-	FarRate        int     // updates per second for the entities farthest from the player
-	MaxRewind      int     // the most updates that prediction replays
-	ReliableEvents bool    // repeat events until they are acked
-	LookAhead      bool    // send precomputed paths and other players' inputs in advance; needs Extrapolate
+	Codec          string     // "float" sends every value as a 32-bit word; "packed" sends deltas
+	Smoothing      string     // where entities are drawn between samples: "none", "chase", "interpolate" or "extrapolate"
+	Prediction     bool       // move the player's own avatar without waiting for the host
+	ClockSync      bool       // estimate the host's clock, and apply each input on the tick that it was made for
+	InterpBuffer   int        // updates that "interpolate" buffers at the start
+	ChaseRate      float64    // share of the gap that "chase" closes per second
+	Threshold      float64    // smaller movements are not sent, in pixels
+	SnapshotSize   int        // cap on the bytes of an update; 0 is no cap
+	FarRate        int        // updates per second for the entities farthest from the player
+	MaxRewind      int        // the most updates that prediction replays
+	ReliableEvents bool       // repeat events until they are acked
+	LookAhead      bool       // send precomputed paths and other players' inputs in advance; needs "extrapolate"
 }
 
 // Profile returns the complete settings of a named profile at the game's tick rate.

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/model"
 	"ghostfire/snapshot/sim"
@@ -77,7 +78,7 @@ func TestChangedSettingsPlayOrAreRefusedByName(t *testing.T) {
 		refusal string
 	}{
 		"update rate":   {change: func(s *snapshot.Settings) { s.UpdateRate = 20 }},
-		"interpolation": {change: func(s *snapshot.Settings) { s.Smoothing = model.Interpolate }},
+		"interpolation": {change: func(s *snapshot.Settings) { s.Smoothing = protocol.Interpolate }},
 		"no prediction": {change: func(s *snapshot.Settings) { s.Prediction = false }},
 		"own profile":   {func(s *snapshot.Settings) { s.Profile = "mine" }, `unknown sync profile "mine"`},
 		"far rate":      {func(s *snapshot.Settings) { s.UpdateRate, s.FarRate = 10, 30 }, "far_rate is 30"},

@@ -39,7 +39,7 @@ const (
 // Fractions of a full turn.
 const (
 	HalfTurn          = model.HalfTurn
-	QuarterTurn       = model.QuarterTurn
+	QuarterTurn       = HalfTurn / 2
 	degree      Angle = 182
 )
 

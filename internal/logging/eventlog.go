@@ -52,7 +52,7 @@ func (l *EventLogger) wants(topic Topic, m *protocol.Message) bool {
 	case topic.Level == zerolog.WarnLevel:
 		return !l.suppress(topic)
 	default:
-		return l.Entity == 0 || m != nil && len(m.About(l.Entity)) > 0
+		return l.Entity == 0 || m != nil && len(m.KindsForEntity(l.Entity)) > 0
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/text"
 	"ghostfire/snapshot/wire"
 	"ghostfire/world"
 )
@@ -58,7 +59,7 @@ func codePilot(c *wire.Coder, pilot *world.Player) {
 func codeCrew(c *wire.Coder, crew *world.SeatState) {
 	crew.Ready = c.Flag(crew.Ready)
 	wire.Enum(c, &crew.Callout, world.CalloutCount+1)
-	c.Text(&crew.Chat, protocol.MaxLine)
+	c.Text(&crew.Chat, text.MaxLine)
 	codePerks(c, &crew.Perks)
 	for i := range crew.Offers {
 		wire.Enum(c, &crew.Offers[i], world.PerkCount)

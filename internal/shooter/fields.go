@@ -28,7 +28,7 @@ const (
 )
 
 var fields = []model.Field{
-	shieldField:    {Name: "shield", Max: math.MaxInt32, Group: ShieldGroup, Role: model.ShieldField},
+	shieldField:    {Name: "shield", Max: math.MaxInt32, Group: ShieldGroup, Role: model.ExtraHealthField},
 	maxShieldField: {Name: "max_shield", Max: math.MaxInt32, Group: ShieldGroup},
 	phaseField:     {Name: "phase", Max: world.BossPhases, Group: PhaseGroup},
 	kindField:      {Name: "kind", Max: int32(world.KindCount) - 1, Constant: true, Role: model.KindField, Show: word[world.Kind]},

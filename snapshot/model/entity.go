@@ -20,11 +20,8 @@ type EntityPose struct {
 	Angle Angle
 }
 
-// MaxFields is the most fields that a game may have.
-const MaxFields = 12
-
 // Fields holds an entity's value for each of [Game.Fields]. The rest stay 0.
-type Fields [MaxFields]int32
+type Fields [12]int32
 
 // Field is a value of each entity that changes rarely and must not be lost. It goes on the stream.
 type Field struct {
@@ -44,10 +41,10 @@ type Role uint8
 
 // The roles.
 const (
-	PlainField     Role = iota
-	KindField           // it says what an entity is, in findings
-	MaxHealthField      // health is 0 where it is 0, and mostly starts at it
-	ShieldField         // a fall is a hurt, as with health, and the float codec repeats its group
+	_                Role = iota
+	KindField             // it says what an entity is, in findings
+	MaxHealthField        // health is 0 where it is 0, and mostly starts at it
+	ExtraHealthField      // a fall is a hurt, as with health, and the float codec repeats its group
 )
 
 // Sprite is an entity as it is drawn.

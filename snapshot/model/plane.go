@@ -26,11 +26,8 @@ func (p Point) Len() float64 { return math.Sqrt(p.Dot(p)) }
 // Angle is a direction in 65,536ths of a turn: 0 points along x, and a quarter turn along y.
 type Angle uint16
 
-// Parts of a turn.
-const (
-	HalfTurn    Angle = 1 << 15
-	QuarterTurn Angle = 1 << 14
-)
+// HalfTurn is 180 degrees.
+const HalfTurn Angle = 1 << 15
 
 // Coarse rounds the angle to the 8 bits that the wire carries.
 func (a Angle) Coarse() uint8 { return uint8((a + 128) >> 8) }

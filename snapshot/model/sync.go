@@ -1,25 +1,5 @@
 package model
 
-// Codec says how motion, health and shields are written.
-type Codec string
-
-// The codecs.
-const (
-	Float  Codec = "float"  // everything, every time, as 32-bit words
-	Packed Codec = "packed" // only news, against acked state
-)
-
-// Smoothing says where entities are drawn between samples.
-type Smoothing string
-
-// The ways to smooth.
-const (
-	NoSmoothing Smoothing = "none"
-	Chase       Smoothing = "chase"
-	Interpolate Smoothing = "interpolate"
-	Extrapolate Smoothing = "extrapolate"
-)
-
 // EventMode says how a client tells an event from its repeats.
 type EventMode uint8
 

@@ -40,11 +40,11 @@ const (
 
 func newDelivery(settings *protocol.Settings, seat model.Seat) Delivery {
 	d := Delivery{settings: settings, motionTime: 1}
-	d.RepeatTime = max(protocol.SlowRepeat+1, d.ticksBetween(protocol.HealthRate))
+	d.RepeatTime = max(protocol.EventRepeatTicks+1, d.ticksBetween(protocol.HealthRate))
 	if seat != model.NoSeat && settings.FarRate < settings.UpdateRate {
 		d.motionTime = d.ticksBetween(settings.FarRate) + d.UpdateGap()
 	}
-	d.pathTime = d.motionTime + d.UpdateGap() + model.Tick(protocol.PathPace(settings.TickRate).Max)
+	d.pathTime = d.motionTime + d.UpdateGap() + model.Tick(protocol.PathInterval(settings.TickRate).Max)
 	return d
 }
 

@@ -183,7 +183,7 @@ func (m *motionCheck) guessError(f *TrackedEntity, sampled model.Tick, reach flo
 
 	allowed := noiseAhead(lead) + motion.bend*lead*(span+lead)
 	// It takes two samples to know a speed, and one that is far from the last is taken for a jump.
-	blind := sampled <= t.back(min(t.count, client.TrackLength)-1) || motion.speed*t.widestGap(from) > protocol.JumpPixels
+	blind := sampled <= t.back(min(t.count, client.TrackLength)-1) || motion.speed*t.widestGap(from) > protocol.TeleportPixels
 	if still && !blind {
 		blind = motion.speed <= stillRatio*(bendNoise+m.rangeOf(life, tick-styleMemory, until).bend)
 	}

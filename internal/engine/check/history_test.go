@@ -8,7 +8,7 @@ import (
 )
 
 func TestAHistoryKeepsLivesAndForgetsOldOnes(t *testing.T) {
-	h := NewHistory(&protocol.Schema{Game: protocol.Game{Seats: 2, Avatar: protocol.Avatar[int, int]{}}})
+	h := NewHistory(&protocol.Schema{Game: protocol.Game{Seats: 2, Avatar: protocol.AvatarOf[int, int]{}}})
 	const gone, back = 10, 20
 	for tick := model.Tick(1); tick <= 3*HistoryLength; tick++ {
 		f := protocol.Frame{Tick: tick, Avatars: []any{0, 0}}

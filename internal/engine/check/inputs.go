@@ -50,7 +50,7 @@ func (c *connection) issuedInput(e *client.InputIssued) {
 
 // heardInputs notes a datagram's inputs reaching the host. It repeats all that the host has yet to pass, up to a limit.
 func (c *connection) heardInputs(u *uplink) {
-	if !c.welcome.Settings.ClockSync || u.input-c.room.History.Newest < protocol.MaxRepeats {
+	if !c.welcome.Settings.ClockSync || u.input-c.room.History.Newest < protocol.MaxDatagramInputs {
 		c.inputs.arrived = max(c.inputs.arrived, u.input)
 	}
 }

@@ -123,15 +123,15 @@ func (e *entry) kindsAbout(f *Finding) []protocol.Kind {
 	case f.Projectile != 0 && e.IsSnapshot():
 		return []protocol.Kind{protocol.KindSnapshot} // also by leaving it out
 	case f.Projectile != 0:
-		return e.AboutProjectile(f.Projectile)
+		return e.KindsForProjectile(f.Projectile)
 	case f.Desync && !f.isDecoding() && e.Channel != protocol.Stream:
 		return nil
 	case f.kind == protocol.KindAvatar:
 		return only(e.Kinds(), f.kind)
 	case f.Desync && !f.isDecoding(), f.Entity != 0 && (f.Lost || f.isDecoding()):
-		return e.About(f.Entity)
+		return e.KindsForEntity(f.Entity)
 	case f.Entity != 0:
-		return only(e.About(f.Entity), f.kind, protocol.KindSpawn, protocol.KindDespawn, protocol.KindSnapshot)
+		return only(e.KindsForEntity(f.Entity), f.kind, protocol.KindSpawn, protocol.KindDespawn, protocol.KindSnapshot)
 	case f.Subject == theUpdate:
 		return e.Kinds()
 	case f.MessageKind != "":

@@ -84,7 +84,7 @@ func (l *Lifetime) strays(tick model.Tick, e *model.Entity) bool {
 }
 
 func (l *Lifetime) noteJump(tick model.Tick, pos model.Point) {
-	if step := pos.Sub(l.Pos(tick - 1)); step.Dot(step) > protocol.JumpPixels*protocol.JumpPixels {
+	if step := pos.Sub(l.Pos(tick - 1)); step.Dot(step) > protocol.TeleportPixels*protocol.TeleportPixels {
 		l.jumps = append(l.jumps, tick)
 	}
 }

@@ -77,17 +77,17 @@ type motionCheck struct {
 func (c *Checker) newMotionCheck() motionCheck {
 	m := motionCheck{Checker: c, maxAhead: float64(protocol.MaxExtrapolation(c.rate))}
 	switch c.Settings.Smoothing {
-	case model.Extrapolate:
+	case protocol.Extrapolate:
 		m.keep = c.faded(client.ExtrapolationSmoothing)
 		m.keepPath = c.faded(client.PrecomputedSmoothing)
 		m.keepPartner = c.faded(client.MaxPartnerSmoothing)
-	case model.Chase:
+	case protocol.Chase:
 		elapsed := c.Animated - c.Before.Animated
 		if c.History.FromRecording {
 			elapsed = max(0, elapsed-frameRounding)
 		}
 		m.keep = math.Exp(-c.Settings.ChaseRate * elapsed.Seconds())
-	case model.Interpolate:
+	case protocol.Interpolate:
 		c.checkBuffer()
 	default:
 	}
@@ -112,15 +112,15 @@ func (m *motionCheck) check(f *TrackedEntity, s *model.Sprite) {
 	if s.SampleTick < m.Delivery.motion {
 		m.checkFreshness(life, s)
 	}
-	if m.Settings.Smoothing != model.Interpolate {
+	if m.Settings.Smoothing != protocol.Interpolate {
 		m.checkAngle(life, s, s.SampleTick, s.SampleTick)
 	}
 	switch m.Settings.Smoothing {
-	case model.Extrapolate:
+	case protocol.Extrapolate:
 		m.checkForecast(f, s)
-	case model.Interpolate:
+	case protocol.Interpolate:
 		m.checkPlayback(f, s)
-	case model.Chase:
+	case protocol.Chase:
 		m.checkChase(f, s)
 	default:
 		m.checkPlace(life, s, life.Pos(s.SampleTick), rounding, "with no smoothing it stands on its newest sample")

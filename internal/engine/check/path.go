@@ -117,7 +117,7 @@ func (m *motionCheck) curveError(f *TrackedEntity) float64 {
 
 // mayJump reports whether a client may take the flight between two samples for a jump.
 func (m *motionCheck) mayJump(motion motionRange, gap float64) bool {
-	return motion.speed*min(gap, float64(m.History.Schema.LookAhead)) > protocol.JumpPixels
+	return motion.speed*min(gap, float64(m.History.Schema.LookAhead)) > protocol.TeleportPixels
 }
 
 // runOnError returns how far off a parabola through the last picture's three newest samples may be by now.

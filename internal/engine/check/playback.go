@@ -69,7 +69,7 @@ func (m *motionCheck) cornerError(life *Lifetime, from, until model.Tick, off fl
 		return allowed
 	}
 	// Nothing is sent of an entity at rest, so the client takes it to have set off at the last moment.
-	if length+2*bulge > protocol.JumpPixels-2*rounding || m.mayHaveRested(life, from, until) {
+	if length+2*bulge > protocol.TeleportPixels-2*rounding || m.mayHaveRested(life, from, until) {
 		allowed += length
 	}
 	return allowed

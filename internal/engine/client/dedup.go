@@ -27,7 +27,7 @@ func (h heardEvents) forget(tick model.Tick, rate model.Rate) {
 		return
 	}
 	for number := range h {
-		if number.tick < tick-protocol.MaxEventLife*rate.Second()-protocol.MaxLateness {
+		if number.tick < tick-protocol.MaxEventSeconds*rate.Second()-protocol.MaxLateness {
 			delete(h, number)
 		}
 	}

@@ -18,7 +18,7 @@ func busyPair(tb testing.TB, float bool) *enginetest.Pair {
 	p.Frame.Entities[1].Health, p.Frame.Entities[1].Fields[testgame.ShieldField] = 30, 3
 	p.Frame.Global = testgame.Score{Points: 2}
 	p.Frame.Events = []protocol.GameEvent{{Type: testgame.ChimeEvent, Value: testgame.Tone(1)}, {Type: testgame.PuffEvent, Value: testgame.Tone(2)}, {Type: testgame.DimEvent, Projectile: 1, Value: testgame.Tone(3)}}
-	p.Light(1, 3)
+	p.SpawnFlare(1, 3)
 	p.Step()
 	p.Advance(0)
 	return p

@@ -54,7 +54,7 @@ func eventDifferences(eventType protocol.EventType, sent, got []protocol.GameEve
 	if len(sent)+len(got) == 0 {
 		return nil
 	}
-	name := eventType.Traits().Name
+	name := eventType.Name
 	if len(sent) != len(got) {
 		return []protocol.Difference{{0, name + "_count", fmt.Sprint(len(sent)), fmt.Sprint(len(got))}}
 	}

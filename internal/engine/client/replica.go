@@ -21,7 +21,7 @@ type Replica struct {
 	settings *protocol.Settings
 
 	// Each epoch starts these afresh.
-	near     protocol.Reference
+	near     protocol.UnwrapBase
 	stream   protocol.StreamState
 	received *receivedDatagrams
 	decoder  *motion.Decoder

@@ -22,7 +22,7 @@ func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 	m.CodeStream(r.coder.Read(b), &stream)
 	if m.IsSnapshot() {
 		r.coder.Require(m.Epoch > 0 && m.Global.Present && m.Avatar.Present == (m.Welcome.Value.Seat != model.NoSeat))
-		r.coder.Require(!r.Ready() || m.Welcome.Value.SamePlace(r.welcome))
+		r.coder.Require(!r.Ready() || m.Welcome.Value.EqualExceptSettings(r.welcome))
 	}
 	r.coder.Require(r.Ready() || m.IsSnapshot())
 	if err := r.coder.End(); err != nil {
@@ -68,10 +68,10 @@ func (r *Replica) applyDelta(now time.Duration) {
 		case !known:
 			r.need(protocol.UnknownID, change.ID)
 		case r.schema.FieldsDiffer(&e.Fields, &change.Fields, change.Kind):
-			shield := r.schema.RoleValue(model.ShieldField, &e.Fields)
+			shield := r.schema.RoleValue(model.ExtraHealthField, &e.Fields)
 			r.schema.ApplyChange(change, &e.Fields)
 			r.classify(e)
-			if r.schema.RoleValue(model.ShieldField, &e.Fields) < shield {
+			if r.schema.RoleValue(model.ExtraHealthField, &e.Fields) < shield {
 				e.HurtAt = now
 			}
 			r.observe(&FieldsChanged{m.Tick, change})
@@ -119,7 +119,7 @@ func (r *Replica) applySnapshot(now time.Duration) {
 		r.counts.lossDown = r.lossSoFar()
 	}
 	r.answered()
-	r.near = protocol.Reference{Epoch: m.Epoch, EpochTick: m.Tick, Tick: m.Tick, Projectile: m.LastProjectile}
+	r.near = protocol.UnwrapBase{Epoch: m.Epoch, EpochTick: m.Tick, Tick: m.Tick, Projectile: m.LastProjectile}
 	r.received = &receivedDatagrams{}
 	r.decoder = motion.NewDecoder(protocol.MotionFormat(r.settings.Codec))
 	r.heard = heardEvents{}

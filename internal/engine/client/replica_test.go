@@ -22,7 +22,7 @@ func TestDatagramsMayOvertakeTheSnapshotAndTheSpawn(t *testing.T) {
 				p.Answer()
 			}
 		}
-		if overtake(); p.Replica.Ready() || slices.ContainsFunc(p.Fates, client.ReceiveResult.Used) {
+		if overtake(); p.Replica.Ready() || slices.ContainsFunc(p.Results, client.ReceiveResult.Used) {
 			t.Fatalf("%s: a datagram was used before the snapshot", profile)
 		}
 		p.Run(10)
@@ -45,7 +45,7 @@ func TestALateDatagramAboutADespawnedIDIsNoReasonToAsk(t *testing.T) {
 	p.Frame.Entities = p.Frame.Entities[:1]
 	p.Run(5)
 	p.DeliverDatagrams(late)
-	if p.Run(2 * testgame.OneSecond); len(p.Requests) > 0 || len(p.View().Sprites) != 1 || !slices.Contains(p.Fates, client.AppliedLate) {
+	if p.Run(2 * testgame.OneSecond); len(p.Requests) > 0 || len(p.View().Sprites) != 1 || !slices.Contains(p.Results, client.AppliedLate) {
 		t.Errorf("requests %v, %d sprites", p.Requests, len(p.View().Sprites))
 	}
 }
@@ -54,8 +54,8 @@ func TestADuplicateDatagramIsDropped(t *testing.T) {
 	p := enginetest.NewPair(t, "predictive")
 	p.Run(5)
 	p.Step()
-	if p.DeliverDatagrams(slices.Repeat(enginetest.Take(&p.Down.Datagrams), 2)); !slices.Equal(p.Fates[len(p.Fates)-2:], []client.ReceiveResult{client.Applied, client.Duplicate}) {
-		t.Errorf("fates %v", p.Fates)
+	if p.DeliverDatagrams(slices.Repeat(enginetest.Take(&p.Down.Datagrams), 2)); !slices.Equal(p.Results[len(p.Results)-2:], []client.ReceiveResult{client.Applied, client.Duplicate}) {
+		t.Errorf("fates %v", p.Results)
 	}
 }
 
@@ -65,8 +65,8 @@ func TestADatagramThatHasQueuedForSecondsIsNotTakenForOneToCome(t *testing.T) {
 	p.Step()
 	queued := enginetest.Take(&p.Down.Datagrams)
 	p.Run(600)
-	if p.DeliverDatagrams(queued); p.Fates[len(p.Fates)-1] != client.TooLate || len(p.Requests) > 0 {
-		t.Errorf("its fate is %v, and the requests %v", p.Fates[len(p.Fates)-1], p.Requests)
+	if p.DeliverDatagrams(queued); p.Results[len(p.Results)-1] != client.TooLate || len(p.Requests) > 0 {
+		t.Errorf("its fate is %v, and the requests %v", p.Results[len(p.Results)-1], p.Requests)
 	}
 }
 
@@ -74,7 +74,7 @@ func TestDatagramsOfEarlierRoundsAreIgnored(t *testing.T) {
 	p := enginetest.NewPair(t, "predictive")
 	p.Spawn(testgame.ChaserKind)
 	p.Run(1)
-	p.Light(1, 6)
+	p.SpawnFlare(1, 6)
 	p.Step()
 	stale := enginetest.Take(&p.Down.Datagrams)
 	p.Run(1)
@@ -88,8 +88,8 @@ func TestDatagramsOfEarlierRoundsAreIgnored(t *testing.T) {
 		p.Frame.Global = testgame.Score{Round: p.Frame.Round}
 		p.Run(3)
 		p.DeliverDatagrams(stale)
-		if view := p.View(); len(p.Scene.Flares) > 0 || view.Global != p.Frame.Global || !slices.Equal(p.Fates[len(p.Fates)-2:], []client.ReceiveResult{client.WrongEpoch, client.WrongEpoch}) {
-			t.Fatalf("round %d: fates %v, view %+v", p.Frame.Round, p.Fates[len(p.Fates)-2:], view)
+		if view := p.View(); len(p.Scene.Flares) > 0 || view.Global != p.Frame.Global || !slices.Equal(p.Results[len(p.Results)-2:], []client.ReceiveResult{client.WrongEpoch, client.WrongEpoch}) {
+			t.Fatalf("round %d: fates %v, view %+v", p.Frame.Round, p.Results[len(p.Results)-2:], view)
 		}
 	}
 	if p.Run(2 * testgame.OneSecond); len(p.Requests) > 0 {
@@ -106,7 +106,7 @@ func TestAnUplinkThatIsDeadFromTheSnapshotOnCausesNoDesync(t *testing.T) {
 		p.DeliverDatagrams(enginetest.Take(&p.Down.Datagrams))
 	}
 	p.Run(testgame.OneSecond)
-	if off := p.View().Sprites[1].Pos.Sub(p.Frame.Entities[1].Pos).Len(); len(p.Requests) > 0 || slices.Contains(p.Fates, client.Corrupt) || off > 3 {
+	if off := p.View().Sprites[1].Pos.Sub(p.Frame.Entities[1].Pos).Len(); len(p.Requests) > 0 || slices.Contains(p.Results, client.Corrupt) || off > 3 {
 		t.Errorf("requests %v; drawn %.1f px off", p.Requests, off)
 	}
 }
@@ -135,12 +135,12 @@ func TestTheChecksumsCoverHealthAndSubjects(t *testing.T) {
 	} {
 		p := enginetest.NewPair(t, "predictive")
 		p.Spawn(testgame.ChaserKind)
-		p.Light(1, 6)
+		p.SpawnFlare(1, 6)
 		p.Run(testgame.OneSecond)
 		c.spoil(p)
 		p.Run(3 * testgame.OneSecond)
-		if !slices.Equal(p.Requests, []protocol.ResyncCause{c.want}) || p.Healed != 1 {
-			t.Errorf("%s: the requests were %v, and %d healed", name, p.Requests, p.Healed)
+		if !slices.Equal(p.Requests, []protocol.ResyncCause{c.want}) || p.Resyncs != 1 {
+			t.Errorf("%s: the requests were %v, and %d healed", name, p.Requests, p.Resyncs)
 		}
 	}
 }
@@ -152,8 +152,8 @@ func TestASnapshotThatCuresNothingHealsNothing(t *testing.T) {
 		p.Replica.SpriteAt(0).Fields[testgame.MaxHealthField] = 1
 		p.Run(1)
 	}
-	if len(p.Requests) < 3 || p.Healed > 0 {
-		t.Errorf("%d requests, and %d healed", len(p.Requests), p.Healed)
+	if len(p.Requests) < 3 || p.Resyncs > 0 {
+		t.Errorf("%d requests, and %d healed", len(p.Requests), p.Resyncs)
 	}
 }
 
@@ -217,7 +217,7 @@ func TestErrorSmoothingIsDroppedWhenTheClockSteps(t *testing.T) {
 }
 
 func TestWithoutClockSyncABacklogOfUpdatesCausesNoJump(t *testing.T) {
-	p := enginetest.NewCustomPair(t, testgame.NewTestGame(), "predictive", map[string]string{"clock_sync": "false"})
+	p := enginetest.NewCustomPair(t, testgame.PawnGame(), "predictive", map[string]string{"clock_sync": "false"})
 	partner, enemy := p.Spawn(testgame.PawnKind).ID, p.Spawn(testgame.ChaserKind).ID
 	p.Run(testgame.OneSecond)
 
@@ -225,7 +225,7 @@ func TestWithoutClockSyncABacklogOfUpdatesCausesNoJump(t *testing.T) {
 	for range 20 {
 		p.Frame.Entities[1].Pos.Y += 3
 		p.Frame.Entities[2].Pos.Y += 3
-		p.Frame.Relayed = []protocol.RelayedSteps{1: {p.Frame.Tick + 1, protocol.Steps{{-25, 30}}}}
+		p.Frame.Relayed = []protocol.RelayedSteps{1: {p.Frame.Tick + 1, protocol.Displacements{{-25, 30}}}}
 		p.Step()
 	}
 	before := p.View()

@@ -127,7 +127,7 @@ func (r *Replica) applyEcho(now time.Duration, fate ReceiveResult) {
 // applySamples files those of an update or of a stream message. A new guess takes over from the old one by an ease.
 func (r *Replica) applySamples(now time.Duration) {
 	m := &r.message
-	moment, guessing := r.easeMoment(now), r.settings.Smoothing == model.Extrapolate
+	moment, guessing := r.easeMoment(now), r.settings.Smoothing == protocol.Extrapolate
 	for i := range m.Samples {
 		e := r.entities.mention(model.EntityID(m.Samples[i].ID), m.Tick)
 		if e == nil {
@@ -173,7 +173,7 @@ func (r *Replica) applyHealths(now time.Duration) {
 }
 
 func (r *Replica) applyEvents(now time.Duration, fate ReceiveResult) {
-	for i, traits := range r.schema.EventTypes {
+	for i, traits := range r.schema.Events {
 		for _, e := range r.message.Events[i] {
 			wanted := true
 			switch traits.Mode {

@@ -130,7 +130,7 @@ func (r *Replica) sendDatagram(now time.Duration, withInputs bool) {
 	d.Number++
 	d.Stamp, d.Epoch = protocol.TimestampOf(now), r.near.Epoch
 	d.Inputs = d.Inputs[:0]
-	for tick := max(p.confirmed, p.issued-protocol.MaxRepeats) + 1; withInputs && tick <= p.issued; tick++ {
+	for tick := max(p.confirmed, p.issued-protocol.MaxDatagramInputs) + 1; withInputs && tick <= p.issued; tick++ {
 		d.Inputs = append(d.Inputs, p.input(tick))
 		d.Newest = tick
 	}
@@ -143,8 +143,8 @@ func (r *Replica) sendDatagram(now time.Duration, withInputs bool) {
 // Say sends the game a line of the player's, reliably. It cuts one that is over [MaxLine].
 // It refuses while the last is less than a second old, which keeps within what a host allows.
 func (r *Replica) Say(now time.Duration, line string) bool {
-	say := protocol.ClientMessage{Line: text.Cut(text.Plain(line), protocol.MaxLine)}
-	if !r.isPlayer() || say.Line == "" || now < r.uplink.maySayAt {
+	say := protocol.ClientMessage{Chat: text.Cut(text.Plain(line), text.MaxLine)}
+	if !r.isPlayer() || say.Chat == "" || now < r.uplink.maySayAt {
 		return false
 	}
 	r.uplink.maySayAt = now + time.Second

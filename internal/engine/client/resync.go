@@ -61,7 +61,7 @@ func (r *Replica) sendRequest(now time.Duration) {
 func (r *Replica) answered() {
 	s, m := &r.resync, &r.message
 	if s.asked {
-		resynced := Resynced{s.wanted.Value, m.Tick, r.Differences(m.Spawns)}
+		resynced := Resynced{s.wanted.Value, m.Tick, r.Differences(m.SnapshotEntities)}
 		r.observe(&resynced)
 		s.unproven = protocol.Some(resynced)
 	}

@@ -112,7 +112,7 @@ func TestTheBufferFollowsDelayJitterAndLoss(t *testing.T) {
 }
 
 func TestPredictionHoldsAtTheRewindLimit(t *testing.T) {
-	p := predictor{schema: testgame.MustDefine(testgame.NewTestGame()), reach: 5, stepping: func(model.Tick, any, any) {}, rewound: func(model.Tick, any) {}}
+	p := predictor{schema: testgame.MustDefine(testgame.PawnGame()), reach: 5, stepping: func(model.Tick, any, any) {}, rewound: func(model.Tick, any) {}}
 	p.start(&protocol.OwnAvatar{100, testgame.Pawn{100, 100}})
 	for tick := model.Tick(101); tick <= 120; tick++ {
 		p.issue(tick, testgame.Push(1))
@@ -126,8 +126,8 @@ func TestPredictionHoldsAtTheRewindLimit(t *testing.T) {
 
 // When the clock steps back soon after a join, the client repeats inputs of ticks that it never issued.
 func TestInputsThatWereNeverIssuedPressNothing(t *testing.T) {
-	game := testgame.NewTestGame()
-	avatar := game.Avatar.(protocol.Avatar[testgame.Push, testgame.Pawn])
+	game := testgame.PawnGame()
+	avatar := game.Avatar.(protocol.AvatarOf[testgame.Push, testgame.Pawn])
 	// As with an input that counts key presses, the idle input depends on the avatar.
 	const idle testgame.Push = 1
 	avatar.Adopt = func(testgame.Pawn, testgame.Push) testgame.Push { return idle }
@@ -135,7 +135,7 @@ func TestInputsThatWereNeverIssuedPressNothing(t *testing.T) {
 
 	p := predictor{schema: testgame.MustDefine(game), reach: 5, stepping: func(model.Tick, any, any) {}, rewound: func(model.Tick, any) {}}
 	p.start(&protocol.OwnAvatar{100, testgame.Pawn{100, 100}})
-	for tick := model.Tick(100 - protocol.MaxRepeats); tick <= 100+protocol.MaxRepeats; tick++ {
+	for tick := model.Tick(100 - protocol.MaxDatagramInputs); tick <= 100+protocol.MaxDatagramInputs; tick++ {
 		if got := p.input(tick); got != idle {
 			t.Fatalf("the input of tick %d is %v, want %v", tick, got, idle)
 		}
@@ -166,7 +166,7 @@ func TestBeforeItsRelayedInputsAPartnerIsPlacedByItsSamples(t *testing.T) {
 			map[model.FracTick]model.Point{98: {X: 100, Y: -10}, 99.5: {X: 100, Y: -2.5}},
 		},
 	} {
-		e := &entity{partner: 1, course: protocol.RelayedSteps{100, protocol.Steps{{0, 50}}}}
+		e := &entity{partner: 1, course: protocol.RelayedSteps{100, protocol.Displacements{{0, 50}}}}
 		for tick, x := range c.samples {
 			e.addSample(tick, sampleAt(model.Point{X: x}))
 		}

@@ -56,14 +56,14 @@ func (t *track) jumped(n int) bool {
 		return true
 	}
 	step := t.back(n).pos.Sub(t.back(n + 1).pos)
-	if step.Dot(step) <= protocol.JumpPixels*protocol.JumpPixels {
+	if step.Dot(step) <= protocol.TeleportPixels*protocol.TeleportPixels {
 		return false
 	}
 	if n+2 >= t.count {
 		return true
 	}
 	expected := t.velocity(n+1, n+2).Scale(float64(t.back(n).tick - t.back(n+1).tick))
-	return step.Sub(expected).Len() > protocol.JumpPixels
+	return step.Sub(expected).Len() > protocol.TeleportPixels
 }
 
 // velocity returns the mean step in a tick between two fixes, given by how far back they are.

@@ -78,7 +78,7 @@ func (r *Replica) easeMoment(now time.Duration) model.FracTick {
 // SpriteTime returns the time at which entities are shown, which interpolation holds back.
 func (r *Replica) SpriteTime(now time.Duration) model.FracTick {
 	moment := r.ViewTime(now)
-	if r.settings.Smoothing != model.Interpolate {
+	if r.settings.Smoothing != protocol.Interpolate {
 		return moment
 	}
 	if r.settings.ClockSync {
@@ -96,7 +96,7 @@ func (r *Replica) Animate(now time.Duration) {
 	}
 	elapsed := now - a.at
 	a.at = now
-	if r.settings.Smoothing == model.Interpolate && r.clock.ready() {
+	if r.settings.Smoothing == protocol.Interpolate && r.clock.ready() {
 		r.adaptBuffer(now, elapsed)
 	}
 	left := func(ease time.Duration) float64 { return math.Exp(-float64(elapsed) / float64(ease)) }
@@ -122,7 +122,7 @@ func (r *Replica) Animate(now time.Duration) {
 		default:
 			e.ease = e.ease.Scale(keepForecast)
 		}
-		if r.settings.Smoothing == model.Chase {
+		if r.settings.Smoothing == protocol.Chase {
 			e.Pos = e.Pos.Lerp(e.track.back(0).pos, chase)
 		}
 		e.Pos, e.Angle = r.place(e, moment)
@@ -148,11 +148,11 @@ func (r *Replica) place(e *entity, moment model.FracTick) (model.Point, model.An
 	}
 	newest := e.track.back(0)
 	switch r.settings.Smoothing {
-	case model.Extrapolate:
+	case protocol.Extrapolate:
 		return r.guess(e, moment).Add(e.ease), newest.angle
-	case model.Interpolate:
+	case protocol.Interpolate:
 		return e.track.interpolate(moment, r.settings.UpdateInterval())
-	case model.Chase:
+	case protocol.Chase:
 		return e.Pos, newest.angle
 	default:
 		return newest.pos, newest.angle
@@ -169,7 +169,7 @@ func (r *Replica) guess(e *entity, moment model.FracTick) model.Point {
 		pos, _ := e.track.interpolate(moment, r.settings.UpdateInterval())
 		return pos
 	case e.knowsCourse():
-		return e.track.back(0).pos.Add(e.course.Steps.After(min(r.maxAhead, float64(moment-model.FracTick(e.course.Tick)))))
+		return e.track.back(0).pos.Add(e.course.Steps.Total(min(r.maxAhead, float64(moment-model.FracTick(e.course.Tick)))))
 	default:
 		return e.forecast.course.at(moment, r.maxAhead)
 	}

@@ -41,14 +41,14 @@ type Pair struct {
 	Down, Up fakeConn
 	Sender   *host.Sender
 	Replica  *client.Replica
-	Fates    []client.ReceiveResult
+	Results  []client.ReceiveResult
 	Requests []protocol.ResyncCause
 	Changes  int
-	Healed   int
+	Resyncs  int
 }
 
 func NewPair(tb testing.TB, profile string) *Pair {
-	return NewCustomPair(tb, testgame.NewTestGame(), profile, nil)
+	return NewCustomPair(tb, testgame.PawnGame(), profile, nil)
 }
 
 // NewCustomPair is like NewPair, for a changed game or changed settings.
@@ -69,11 +69,11 @@ func NewCustomPair(tb testing.TB, game protocol.Game, profile string, changes ma
 	p.Replica = client.NewReplica(p.Schema, &p.Up, func(event protocol.Event) {
 		switch e := event.(type) {
 		case *client.Received:
-			p.Fates = append(p.Fates, e.Result)
+			p.Results = append(p.Results, e.Result)
 		case *client.ResyncRequested:
 			p.Requests = append(p.Requests, e.Cause)
 		case *client.ResyncConfirmed:
-			p.Healed++
+			p.Resyncs++
 		case *client.FieldsChanged:
 			p.Changes++
 		}
@@ -94,8 +94,8 @@ func (p *Pair) Spawn(kind int32) *model.Entity {
 	return &p.Frame.Entities[len(p.Frame.Entities)-1]
 }
 
-// Light opens a subject on the next step.
-func (p *Pair) Light(id model.ProjectileID, value testgame.Tone) {
+// SpawnFlare opens a subject on the next step.
+func (p *Pair) SpawnFlare(id model.ProjectileID, value testgame.Tone) {
 	p.Flares[id] = value
 	p.Frame.Events = append(p.Frame.Events, testgame.Flare(id, value))
 }

@@ -19,7 +19,7 @@ type confirmation struct {
 // who predicts far enough has the avatar exactly, unless an input is late or the host changes it.
 func (c *confirmation) due(s *Sender, own *protocol.OwnAvatar) bool {
 	settings, second := s.settings, s.schema.TickRate.Second()
-	foreseen := settings.Codec == model.Packed && settings.ClockSync && settings.MaxPrediction() >= second/2
+	foreseen := settings.Codec == protocol.Packed && settings.ClockSync && settings.MaxPrediction() >= second/2
 	resets := s.schema.Teleports(own.State)
 	if foreseen && !c.urgent && resets == c.resets && own.Stamp < c.sentAt+second/confirmRate {
 		return false

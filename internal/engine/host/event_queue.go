@@ -43,13 +43,13 @@ func (q *eventQueue) collect(schema *protocol.Schema, f *protocol.Frame) error {
 
 	second := schema.TickRate.Second()
 	for i, e := range f.Events {
-		traits := &schema.EventTypes[e.Type]
+		traits := &schema.Events[e.Type]
 		e.Tick, e.Ordinal = f.Tick, i
 		if e.Expires == 0 {
 			e.Expires = f.Tick + second
 		}
-		e.Expires = min(e.Expires, f.Tick+protocol.MaxEventLife*second)
-		item := queuedEvent{GameEvent: e, bytes: traits.Bytes, repeat: protocol.SlowRepeat}
+		e.Expires = min(e.Expires, f.Tick+protocol.MaxEventSeconds*second)
+		item := queuedEvent{GameEvent: e, bytes: traits.Bytes, repeat: protocol.EventRepeatTicks}
 		if e.Urgent && traits.Mode != model.UpdatesProjectile {
 			item.repeat = quickRepeat
 		}
@@ -92,7 +92,7 @@ func (q *eventQueue) fill(m *protocol.Message, sent *[]queueID, room int, repeat
 			*sent = append(*sent, q.first+queueID(i))
 			item.done = !repeat
 			item.dueAt = m.Tick + item.repeat
-			item.repeat = protocol.SlowRepeat
+			item.repeat = protocol.EventRepeatTicks
 		}
 	}
 	return room

@@ -53,8 +53,8 @@ func TestNumberedEventsAreHeardOnceUnderLossDuplicationAndReordering(t *testing.
 		if i := slices.IndexFunc(chimes[:], func(n int) bool { return n != 2 }); i >= 0 {
 			t.Errorf("seed %d: the two chimes of value %d were heard %d times", seed, i, chimes[i])
 		}
-		if puffs <= ticks || !slices.Contains(p.Fates, client.Duplicate) || !slices.Contains(p.Fates, client.AppliedLate) {
-			t.Errorf("seed %d: the link was too kind: %d anonymous events, and the fates %v", seed, puffs, p.Fates)
+		if puffs <= ticks || !slices.Contains(p.Results, client.Duplicate) || !slices.Contains(p.Results, client.AppliedLate) {
+			t.Errorf("seed %d: the link was too kind: %d anonymous events, and the fates %v", seed, puffs, p.Results)
 		}
 	}
 }
@@ -78,12 +78,12 @@ func TestAnEventIsRepeatedUntilItExpires(t *testing.T) {
 func TestEventsThatOverflowADatagramGoInTheNextOfTheSameUpdate(t *testing.T) {
 	// The events are large, so that a datagram with no room for another is far from full.
 	const events, eventBytes = 30, 50
-	game := testgame.NewTestGame()
-	game.Events[testgame.ChimeEvent] = protocol.EventOf[testgame.Tone]{Name: "chime", Mode: model.Deduplicated, Code: func(c *wire.Coder, v *testgame.Tone, _ model.Tick) {
+	game := testgame.PawnGame()
+	game.Events[testgame.ChimeEvent] = protocol.NewEventType("chime", model.Deduplicated, func(c *wire.Coder, v *testgame.Tone, _ model.Tick) {
 		for range eventBytes {
 			wire.Enum(c, v, 256)
 		}
-	}}
+	})
 	p := enginetest.NewCustomPair(t, game, "predictive", nil)
 	p.Run(5)
 	for i := range testgame.Tone(events) {

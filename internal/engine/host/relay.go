@@ -7,9 +7,9 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// RelayInputs notes in a frame what is known of the next steps of this client's avatar, for the other
+// relayInputs notes in a frame what is known of the next steps of this client's avatar, for the other
 // senders to pass on. Call it for each sender of a room, before the Step of any.
-func (s *Sender) RelayInputs(f *protocol.Frame) {
+func (s *Sender) relayInputs(f *protocol.Frame) {
 	seat := s.welcome.Seat
 	if seat == model.NoSeat || !s.settings.LookAhead || !s.settings.UpdateDue(f.Tick) {
 		return
@@ -23,7 +23,9 @@ func (s *Sender) RelayInputs(f *protocol.Frame) {
 		next = next[:len(next)-1]
 	}
 	// A leap is for the samples to tell of: as a last step it would go on for ever.
-	if slices.ContainsFunc(next, func(s protocol.Displacement) bool { return protocol.FromTenths(s.X, s.Y).Len() > protocol.JumpPixels }) {
+	if slices.ContainsFunc(next, func(s protocol.Displacement) bool {
+		return protocol.FromTenths(s.X, s.Y).Len() > protocol.TeleportPixels
+	}) {
 		next = next[:0]
 	}
 	f.Relayed[seat] = protocol.RelayedSteps{f.Tick, next}
@@ -36,7 +38,7 @@ func (s *Sender) addCourses(f *protocol.Frame) {
 	}
 	courses, known := s.message.Relayed.Value[:0], false
 	for seat := range s.schema.Seats {
-		var next protocol.Steps
+		var next protocol.Displacements
 		if seat < len(f.Relayed) && f.Relayed[seat].Tick == f.Tick {
 			next = f.Relayed[seat].Steps
 		}

@@ -137,7 +137,7 @@ func (r *Room) retune() {
 	}
 	r.game.Settings = *settings
 	for _, p := range r.peers {
-		p.sender = p.sender.WithSettings(*settings)
+		p.sender = p.sender.withSettings(*settings)
 	}
 }
 
@@ -165,7 +165,7 @@ func (r *Room) stepSource() error {
 	r.stepped = Stepped{Frame: frame, Due: r.origin + r.rate.Time(r.tick)}
 	r.observe(&r.stepped)
 	for _, p := range r.peers {
-		p.sender.RelayInputs(frame)
+		p.sender.relayInputs(frame)
 	}
 	for _, p := range r.peers {
 		if err := p.sender.Step(frame); err != nil {
@@ -204,7 +204,7 @@ func (r *Room) pilot(at model.Seat, frame *protocol.Frame) protocol.Player {
 	if s.peer == nil {
 		pilot.Input = r.host.config.Schema.IdleInput(frame.Avatars[at])
 	} else {
-		pilot.Input, pilot.Chat = s.peer.sender.Input(frame), s.peer.sender.TakeChat()
+		pilot.Input, pilot.Chat = s.peer.sender.Input(frame), s.peer.sender.takeChat()
 	}
 	return pilot
 }

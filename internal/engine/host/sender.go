@@ -29,7 +29,7 @@ type Sender struct {
 	observe  protocol.Observer
 
 	// Each epoch starts these afresh.
-	near      protocol.Reference
+	near      protocol.UnwrapBase
 	stream    protocol.StreamState
 	round     int
 	roster    entityTable
@@ -74,9 +74,9 @@ func NewSender(schema *protocol.Schema, welcome protocol.Welcome, conn protocol.
 	return s
 }
 
-// WithSettings returns the sender for other settings on the same connection, whose first snapshot makes
+// withSettings returns the sender for other settings on the same connection, whose first snapshot makes
 // the client start afresh. Until the client has the last snapshot, or if nothing changes, that is still this one.
-func (s *Sender) WithSettings(settings protocol.Settings) *Sender {
+func (s *Sender) withSettings(settings protocol.Settings) *Sender {
 	if settings == *s.settings || !s.confirmed {
 		return s
 	}
@@ -120,8 +120,8 @@ func (s *Sender) Step(f *protocol.Frame) error {
 	}
 	s.fail(f.Tick, s.events.collect(s.schema, f))
 	s.roster.noteKills(f.Kills)
-	s.roster.healthDue = s.roster.healthDue || s.settings.Due(f.Tick, protocol.HealthRate)
-	s.roster.pathsDue = s.roster.pathsDue || f.Tick%model.Tick(protocol.PathPace(s.schema.TickRate).Min) == 0
+	s.roster.healthDue = s.roster.healthDue || s.settings.DueAtRate(f.Tick, protocol.HealthRate)
+	s.roster.pathsDue = s.roster.pathsDue || f.Tick%model.Tick(protocol.PathInterval(s.schema.TickRate).Min) == 0
 	if s.settings.UpdateDue(f.Tick) {
 		s.sendNews(f)
 	}
@@ -162,11 +162,11 @@ func (s *Sender) openEpoch(f *protocol.Frame) {
 	if s.near.Epoch == s.inherited {
 		s.joinedAt = f.Tick
 	}
-	s.near = protocol.Reference{Epoch: s.near.Epoch + 1, EpochTick: f.Tick}
+	s.near = protocol.UnwrapBase{Epoch: s.near.Epoch + 1, EpochTick: f.Tick}
 	s.observe(&EpochStarted{s.near.Epoch, f.Tick, s.reopen.Value})
 	s.reopen.Present, s.confirmed = false, false
 	s.round = f.Round
-	s.encoder = motion.NewEncoder(protocol.MotionFormat(s.settings.Codec), protocol.ToTenths(s.settings.Threshold), protocol.PathPace(s.schema.TickRate))
+	s.encoder = motion.NewEncoder(protocol.MotionFormat(s.settings.Codec), protocol.ToTenths(s.settings.Threshold), protocol.PathInterval(s.schema.TickRate))
 	s.roster = entityTable{schema: s.schema, predicted: s.settings.PredictedSeat(s.welcome.Seat), lookAhead: s.settings.LookAhead, pathsDue: true}
 	s.datagrams, s.events = sentDatagrams{}, eventQueue{}
 }
@@ -199,7 +199,7 @@ func (s *Sender) sendSnapshot(f *protocol.Frame) {
 func (s *Sender) sendDelta(f *protocol.Frame, room int) int {
 	m := &s.message
 	m.Reset(protocol.Envelope{Channel: protocol.Stream, Tick: f.Tick})
-	allShields := s.settings.Codec == model.Float && shieldShare*floatShieldBytes*s.roster.shielded <= room
+	allShields := s.settings.Codec == protocol.Float && shieldShare*floatShieldBytes*s.roster.shielded <= room
 	m.Changes = s.roster.catchUp(f, m.Changes, allShields)
 	m.Samples = s.roster.placeSpawns(f, m.Changes, m.Samples, false)
 	if f.Global != s.stream.Global {
@@ -287,8 +287,8 @@ func (s *Sender) ReceiveMessage(b []byte) error {
 	if err := s.coder.End(); err != nil {
 		return err
 	}
-	if r.Line != "" {
-		s.said = text.Plain(r.Line)
+	if r.Chat != "" {
+		s.said = text.Plain(r.Chat)
 		return nil
 	}
 	// A request from an earlier epoch has its answer on the way.
@@ -298,11 +298,11 @@ func (s *Sender) ReceiveMessage(b []byte) error {
 	return nil
 }
 
-// TakeChat returns the newest line that the client has said since the last call, if any.
-func (s *Sender) TakeChat() string {
+// takeChat returns the newest line that the client has said since the last call, if any.
+func (s *Sender) takeChat() string {
 	line := s.said
 	s.said = ""
-	return text.Cut(line, protocol.MaxLine)
+	return text.Cut(line, text.MaxLine)
 }
 
 // SetTickTime gives the time that the host spent on its last tick, for the client to show.

@@ -55,7 +55,7 @@ func TestASnapshotFiresNoEventAndIsAppliedOnce(t *testing.T) {
 	p.Run(testgame.OneSecond)
 	p.Frame.Kills, p.Frame.Entities = []model.EntityID{2}, slices.Delete(p.Frame.Entities, 1, 2)
 	p.Frame.Entities[1].Fields[testgame.ShieldField], p.Frame.Entities[1].Health = 5, 9
-	p.Light(7, 6)
+	p.SpawnFlare(7, 6)
 	p.Sender.OweSnapshot(protocol.ForcedResync)
 	p.Step()
 	snapshot := enginetest.Take(&p.Down.Messages)
@@ -66,8 +66,8 @@ func TestASnapshotFiresNoEventAndIsAppliedOnce(t *testing.T) {
 	}
 	p.Frame.Entities[1].Health = 4
 	p.Run(10)
-	if p.DeliverMessages(snapshot); p.Fates[len(p.Fates)-1] != client.Duplicate || p.View().Sprites[1].Health != 4 {
-		t.Errorf("the second time it was %v, and left %+v", p.Fates[len(p.Fates)-1], p.View().Sprites[1])
+	if p.DeliverMessages(snapshot); p.Results[len(p.Results)-1] != client.Duplicate || p.View().Sprites[1].Health != 4 {
+		t.Errorf("the second time it was %v, and left %+v", p.Results[len(p.Results)-1], p.View().Sprites[1])
 	}
 }
 
@@ -115,7 +115,7 @@ func TestAValueThatTheWireCannotHoldIsTheHostsErrorAndIsNamed(t *testing.T) {
 		"shield is -1": func(p *enginetest.Pair) { p.Frame.Entities[1].Fields[testgame.ShieldField] = -1 },
 		"pawn is 1000, outside its range of 0 to 999": func(p *enginetest.Pair) { p.Frame.Avatars[0] = testgame.Pawn{Y: 1000} },
 		"score is -1":   func(p *enginetest.Pair) { p.Frame.Global = testgame.Score{Points: -1} },
-		"flare is 1000": func(p *enginetest.Pair) { p.Light(1, 1000) },
+		"flare is 1000": func(p *enginetest.Pair) { p.SpawnFlare(1, 1000) },
 	} {
 		for _, profile := range protocol.Profiles() {
 			// With no ticks before it, the value is in the snapshot.
@@ -152,8 +152,8 @@ func TestAHealthThatTheWireCannotHoldIsNamed(t *testing.T) {
 }
 
 func TestAnEventThatIsTooLargeIsNamed(t *testing.T) {
-	game := testgame.NewTestGame()
-	game.Events[testgame.ChimeEvent] = protocol.EventOf[string]{Name: "chat", Code: func(c *wire.Coder, text *string, _ model.Tick) { c.Text(text, 200) }}
+	game := testgame.PawnGame()
+	game.Events[testgame.ChimeEvent] = protocol.NewEventType("chat", model.Deduplicated, func(c *wire.Coder, text *string, _ model.Tick) { c.Text(text, 200) })
 	p := enginetest.NewPair(t, "predictive")
 	p.Sender = host.NewSender(testgame.MustDefine(game), p.Sender.Welcome(), &p.Down, func(protocol.Event) {})
 	p.Step()

@@ -43,7 +43,7 @@ func (s *Sender) sendUpdate(f *protocol.Frame, room int, caughtUp bool) {
 	if s.settings.SnapshotSize > 0 {
 		room = min(room, limit)
 	}
-	s.samples = s.roster.follow(f, s.samples[:0], s.settings.Codec == model.Float)
+	s.samples = s.roster.follow(f, s.samples[:0], s.settings.Codec == protocol.Float)
 	candidates := s.dropFar(s.encoder.Stage(int64(f.Tick), s.samples))
 	if summing {
 		s.events.hasten()

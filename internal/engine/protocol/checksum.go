@@ -15,7 +15,7 @@ type TableChecksum struct {
 // NewTableChecksum returns the sum of a roster with no entities.
 func (s *Schema) NewTableChecksum(global any) TableChecksum {
 	var c wire.Coder
-	s.Global.code(c.Write(), &global, nil)
+	s.CodeGlobal(c.Write(), &global, nil)
 	return TableChecksum{digest: uint32(c.Digest.Top(32))}
 }
 

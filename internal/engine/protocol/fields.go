@@ -39,12 +39,12 @@ func (s *Schema) RoleValue(role model.Role, fields *model.Fields) int32 {
 
 // CarriesShield reports whether a kind is that of the shield's group.
 func (s *Schema) CarriesShield(kind Kind) bool {
-	return s.Roles[model.ShieldField] >= 0 && kind == s.fieldKinds[s.Roles[model.ShieldField]]
+	return s.Roles[model.ExtraHealthField] >= 0 && kind == s.fieldKinds[s.Roles[model.ExtraHealthField]]
 }
 
 // Shielded reports whether an entity has anything in the shield's group.
 func (s *Schema) Shielded(fields *model.Fields) bool {
-	return s.Roles[model.ShieldField] >= 0 && s.FieldsDiffer(fields, &model.Fields{}, s.fieldKinds[s.Roles[model.ShieldField]])
+	return s.Roles[model.ExtraHealthField] >= 0 && s.FieldsDiffer(fields, &model.Fields{}, s.fieldKinds[s.Roles[model.ExtraHealthField]])
 }
 
 // KindOf says what an entity is, or nothing if the game has no field for that.

@@ -78,7 +78,7 @@ func (s *Schema) checkEvent(e *GameEvent, f *Frame) error {
 	if e.Type < 0 || e.Type >= len(s.Events) {
 		return fmt.Errorf("an event has the type %T, which Game.Events does not list", e.Value)
 	}
-	if t := s.EventTypes[e.Type]; t.hasSubject() && (e.Projectile == 0 || f.Projectiles == nil) {
+	if t := s.Events[e.Type]; t.hasProjectile() && (e.Projectile == 0 || f.Projectiles == nil) {
 		return fmt.Errorf("the event %s needs a Subject, and its frame needs Subjects", t.Name)
 	}
 	return nil
@@ -88,7 +88,7 @@ func (s *Schema) CheckLiveProjectile(e *GameEvent, f *Frame) error {
 	if err := s.checkEvent(e, f); err != nil {
 		return err
 	}
-	if t := s.EventTypes[e.Type]; t.Mode != model.CreatesProjectile {
+	if t := s.Events[e.Type]; t.Mode != model.CreatesProjectile {
 		return fmt.Errorf("the event %s is listed as lasting, and opens no subject", t.Name)
 	}
 	return nil

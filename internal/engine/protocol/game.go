@@ -1,9 +1,6 @@
 package protocol
 
-import (
-	"ghostfire/snapshot/model"
-	"ghostfire/snapshot/wire"
-)
+import "ghostfire/snapshot/model"
 
 // Game is what a game tells the engine of itself. [Define] checks it.
 //
@@ -14,13 +11,14 @@ type Game struct {
 	Version  int
 	TickRate model.Rate
 	Seats    int
-	Avatar   AvatarType // an [Avatar]
+	Avatar
 	// NewWorld starts a room's world on the host.
 	NewWorld func(RoomConfig) World
 
 	// The rest is optional.
-	Global GlobalType    // a [Global]
-	Fields []model.Field // of every entity, in the order of [Entity.Fields]
+	GlobalName string
+	CodeGlobal GlobalCoder
+	Fields     []model.Field // of every entity, in the order of [Entity.Fields]
 	// SeatOf says whose avatar an entity is, or NoSeat. Without it, the avatars have the first ids: 1 for seat 0, and so on.
 	SeatOf func(*model.Fields) model.Seat
 	// Rotates says whether an entity has an angle. Without it none has.
@@ -39,41 +37,7 @@ type Game struct {
 	DebugCommands []string
 }
 
-// Avatar is what a player steers, as an A, with inputs of type I.
-type Avatar[I, A comparable] struct {
-	Name      string // in reports; "avatar" if empty
-	CodeInput func(*wire.Coder, *I)
-	Code      func(*wire.Coder, *A)
-	// Step returns the avatar on a tick. Clients predict with it, so the host must move avatars by it alone.
-	Step func(before A, tick model.Tick, input I) A
-	Pose func(A) (model.Point, model.Angle)
-
-	// Teleports, if set, returns a count that changes whenever the host changes the avatar by itself.
-	Teleports func(A) int
-	// Adopt, if set, returns the input of a player who takes the avatar over while holding some controls.
-	// An input that counts presses needs it, to go on from the counts of the last player.
-	Adopt func(avatar A, held I) I
-}
-
-// Global is the state that belongs to no entity, such as a score. It goes on the stream when it changes.
-type Global[G comparable] struct {
-	Name string // in reports; "global" if empty
-	// Code may code the state against the one before it, which is zero in a snapshot.
-	Code func(c *wire.Coder, state, before *G)
-}
-
-const RoleCount = model.ShieldField + 1
-
-// EventOf is a type of event, with values of type E. Events travel in datagrams, again and again until
-// they are acked or expire; without [Settings.ReliableEvents], only once.
-type EventOf[E any] struct {
-	Name string
-	// Code is given the tick of the message, to code other ticks against.
-	Code func(c *wire.Coder, event *E, tick model.Tick)
-	Mode model.EventMode
-	// Bytes, if set, is a bound on an event's size, which spares measuring each.
-	Bytes int
-}
+const RoleCount = model.ExtraHealthField + 1
 
 // RoomConfig is what a source is made for.
 type RoomConfig struct {

@@ -12,16 +12,16 @@ const InputRing = 128
 const HealthRate = 10
 
 const (
-	// SlowRepeat is the most ticks that an unacked event waits to be sent again.
-	SlowRepeat = 4
+	// EventRepeatTicks is the most ticks that an unacked event waits to be sent again.
+	EventRepeatTicks = 4
 	// numberBytes is the most that a deduplicated event's tick and ordinal take.
 	numberBytes = 4
-	// MaxEventLife is the most seconds for which an event is repeated. It bounds the queue.
-	MaxEventLife = 16
+	// MaxEventSeconds is the most seconds for which an event is repeated. It bounds the queue.
+	MaxEventSeconds = 16
 )
 
-// JumpPixels is the step beyond which an entity is placed and not smoothed, unless it was flying that fast already.
-const JumpPixels = 200
+// TeleportPixels is the step beyond which an entity is placed and not smoothed, unless it was flying that fast already.
+const TeleportPixels = 200
 
 // MaxExtrapolation bounds extrapolation, in ticks. Its 0.8 s cover a player's lead on a 600 ms round trip.
 func MaxExtrapolation(rate model.Rate) model.Tick { return rate.Second() * 4 / 5 }
@@ -40,8 +40,8 @@ const (
 	pathBeats = 2
 )
 
-// PathPace returns how often settled paths are sampled.
-func PathPace(rate model.Rate) motion.SparseInterval {
+// PathInterval returns how often settled paths are sampled.
+func PathInterval(rate model.Rate) motion.SparseInterval {
 	beat := uint32((rate.Second() + pathRate - 1) / pathRate)
 	return motion.SparseInterval{Min: beat, Max: beat * pathBeats}
 }

@@ -80,7 +80,7 @@ type Message struct {
 	Healths       []Health
 	Events        [MaxEventTypes][]GameEvent // by type
 	Avatar        Optional[OwnAvatar]
-	Relayed       Optional[[]Steps] // of the other seats, in order
+	Relayed       Optional[[]Displacements] // of the other seats, in order
 	TimeSync      Optional[TimeSync]
 	StateChecksum Optional[StateChecksum]
 	Acked         Seq // the last arrival that the sender knew of, which names the baselines; 0 for none
@@ -135,8 +135,8 @@ func (m *Message) HasAvatar() bool { return m.Avatar.Present }
 // HasTimeSync reports whether the message has an echo that tells of trips up.
 func (m *Message) HasTimeSync() bool { return m.TimeSync.Present && !m.TimeSync.Value.Silent }
 
-// About lists the kinds in which the message speaks of an entity, or of the global state if id is 0.
-func (m *Message) About(id model.EntityID) (kinds []Kind) {
+// KindsForEntity lists the kinds in which the message speaks of an entity, or of the global state if id is 0.
+func (m *Message) KindsForEntity(id model.EntityID) (kinds []Kind) {
 	if id == 0 {
 		return slices.DeleteFunc(m.Kinds(), func(k Kind) bool { return k != KindGlobal && k != KindSnapshot })
 	}
@@ -159,8 +159,8 @@ func (m *Message) About(id model.EntityID) (kinds []Kind) {
 	return kinds
 }
 
-// AboutProjectile lists the kinds of event in which an update speaks of a subject.
-func (m *Message) AboutProjectile(id model.ProjectileID) (kinds []Kind) {
+// KindsForProjectile lists the kinds of event in which an update speaks of a subject.
+func (m *Message) KindsForProjectile(id model.ProjectileID) (kinds []Kind) {
 	for eventType, events := range m.Events {
 		if slices.ContainsFunc(events, func(e GameEvent) bool { return e.Projectile == id }) {
 			kinds = append(kinds, eventKind(eventType))
@@ -219,7 +219,7 @@ func codeOptional[T any](c *wire.Coder, o *Optional[T], code func(*T)) bool {
 	return o.Present
 }
 
-func (m *Message) Spawns(yield func(model.EntityID, *model.Fields) bool) {
+func (m *Message) SnapshotEntities(yield func(model.EntityID, *model.Fields) bool) {
 	for i := range m.Changes {
 		if !yield(m.Changes[i].ID, &m.Changes[i].Fields) {
 			return
@@ -227,8 +227,8 @@ func (m *Message) Spawns(yield func(model.EntityID, *model.Fields) bool) {
 	}
 }
 
-// SamePlace reports whether two welcomes differ in their settings at most.
-func (w Welcome) SamePlace(other Welcome) bool {
+// EqualExceptSettings reports whether two welcomes differ in their settings at most.
+func (w Welcome) EqualExceptSettings(other Welcome) bool {
 	w.Settings = other.Settings
 	return w == other
 }

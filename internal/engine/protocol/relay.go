@@ -17,13 +17,11 @@ const (
 // Displacement is an avatar's movement in a tick, in tenths of a pixel.
 type Displacement struct{ X, Y int32 }
 
-func DisplacementOf(p model.Point) Displacement { return Displacement{ToTenths(p.X), ToTenths(p.Y)} }
+// Displacements is an avatar's next ones, of which the last goes on for ever. It is empty if they are unknown.
+type Displacements []Displacement
 
-// Steps is an avatar's next ones, of which the last goes on for ever. It is empty if they are unknown.
-type Steps []Displacement
-
-// After returns the way that they make in so many ticks.
-func (s Steps) After(ticks float64) (way model.Point) {
+// Total returns the way that they make in so many ticks.
+func (s Displacements) Total(ticks float64) (way model.Point) {
 	for i, next := range s {
 		share := min(1, ticks)
 		if i == len(s)-1 {
@@ -38,11 +36,11 @@ func (s Steps) After(ticks float64) (way model.Point) {
 // RelayedSteps is the steps after a tick.
 type RelayedSteps struct {
 	Tick  model.Tick
-	Steps Steps
+	Steps Displacements
 }
 
 // codeCourses codes the steps of each seat but the client's own.
-func codeCourses(c *wire.Coder, courses *[]Steps, own model.Seat, seats int) {
+func codeCourses(c *wire.Coder, courses *[]Displacements, own model.Seat, seats int) {
 	*courses = slices.Grow((*courses)[:0], seats)[:seats]
 	for seat := range model.Seat(seats) {
 		if seat == own {

@@ -18,6 +18,7 @@ const (
 	MaxTickRate = 90
 
 	MaxSeats      = 16
+	MaxFields     = len(model.Fields{})
 	MaxGroups     = 4
 	MaxEventTypes = 6
 	// MaxInputBytes lets a datagram hold all of an input's repeats, and the longest ack.
@@ -37,11 +38,10 @@ const versionStep = 1000
 type Schema struct {
 	Game
 	kindNames  [KindCount]string
-	fieldKinds [model.MaxFields]Kind // of the message that carries each field when it changes
+	fieldKinds [MaxFields]Kind // of the message that carries each field when it changes
 	// ChangeKinds are those that a Change may have: a spawn, a despawn, and each group.
 	ChangeKinds []Kind
 	Roles       [RoleCount]int // the index of the field with each, or -1
-	EventTypes  []eventTraits
 	ZeroInput   any
 	AvatarBits  int // of a zero avatar, to plan with
 }
@@ -49,9 +49,6 @@ type Schema struct {
 // Define returns a game's schema, or says what the game lacks.
 func Define(game Game) (*Schema, error) {
 	s := &Schema{Game: game, kindNames: fixedKindNames, ChangeKinds: []Kind{KindSpawn, KindDespawn}}
-	if s.Global == nil {
-		s.Global = noGlobal{}
-	}
 	if len(s.Scenarios) == 0 {
 		s.Scenarios = []model.Scenario{{}}
 	}
@@ -59,13 +56,15 @@ func Define(game Game) (*Schema, error) {
 		return nil, fmt.Errorf("invalid game: %w", err)
 	}
 	s.kindNames[KindAvatar] = s.Avatar.DisplayName()
-	if game.Global != nil {
-		s.kindNames[KindGlobal] = s.Global.name()
+	if s.CodeGlobal == nil {
+		s.CodeGlobal = func(*wire.Coder, *any, any) {}
+	} else {
+		s.kindNames[KindGlobal] = cmp.Or(s.GlobalName, "global")
 	}
 	var avatar any
 	s.ZeroInput, avatar = s.Avatar.zero()
 	var c wire.Coder
-	s.Avatar.code(c.Write(), &avatar)
+	s.codeAvatar(c.Write(), &avatar)
 	s.AvatarBits = c.Offset()
 	s.Avatar.codeInput(c.Write(), &s.ZeroInput)
 	if c.Offset() > 8*MaxInputBytes || s.AvatarBits > 8*MaxAvatarBytes {
@@ -93,8 +92,8 @@ func (g *Game) checkBasics() error {
 }
 
 func (s *Schema) defineFields() error {
-	if len(s.Fields) > model.MaxFields {
-		return fmt.Errorf("Fields has %d, and may have %d", len(s.Fields), model.MaxFields)
+	if len(s.Fields) > MaxFields {
+		return fmt.Errorf("Fields has %d, and may have %d", len(s.Fields), MaxFields)
 	}
 	for role := range s.Roles {
 		s.Roles[role] = slices.IndexFunc(s.Fields, func(f model.Field) bool { return f.Role == model.Role(role) })
@@ -106,7 +105,7 @@ func (s *Schema) defineFields() error {
 			return fmt.Errorf("Fields[%d] has no Name", i)
 		case f.Max <= f.Min:
 			return fmt.Errorf("the field %s needs a Max above its Min, which is %d", f.Name, f.Min)
-		case f.Role >= RoleCount || f.Role != model.PlainField && s.Roles[f.Role] != i:
+		case f.Role >= RoleCount || f.Role != 0 && s.Roles[f.Role] != i:
 			return fmt.Errorf("the field %s has a Role that is unknown, or taken", f.Name)
 		}
 		if f.Constant {
@@ -135,14 +134,13 @@ func (s *Schema) defineEvents() error {
 		return fmt.Errorf("Events has %d, and may have %d", len(s.Events), MaxEventTypes)
 	}
 	for i, event := range s.Events {
-		if event.Traits().Name == "" || !event.Traits().complete {
+		if event.Name == "" || event.code == nil {
 			return fmt.Errorf("Events[%d] needs a Name and a Code", i)
 		}
-		if t := event.Traits(); t.Mode > model.UpdatesProjectile || t.Bytes < 0 || t.Bytes > MaxEventBytes {
-			return fmt.Errorf("the event %s has an unknown Mode, or Bytes beyond %d", t.Name, MaxEventBytes)
+		if event.Mode > model.UpdatesProjectile || event.Bytes < 0 || event.Bytes > MaxEventBytes {
+			return fmt.Errorf("the event %s has an unknown Mode, or Bytes beyond %d", event.Name, MaxEventBytes)
 		}
-		s.EventTypes = append(s.EventTypes, event.Traits())
-		s.kindNames[eventKind(i)] = event.Traits().Name
+		s.kindNames[eventKind(i)] = event.Name
 	}
 	return nil
 }
@@ -190,17 +188,6 @@ func checkDifficulty(s *model.Scenario, name string) error {
 
 // IdleInput returns the input of a player who holds nothing.
 func (s *Schema) IdleInput(avatar any) any { return s.Avatar.TakeOver(avatar, s.ZeroInput) }
-
-// Pose returns where an avatar stands.
-func (s *Schema) Pose(avatar any) (model.Point, model.Angle) { return s.Avatar.poseOf(avatar) }
-
-// PoseAfter returns where an avatar would stand after one more step.
-func (s *Schema) PoseAfter(avatar any, tick model.Tick, input any) (model.Point, model.Angle) {
-	return s.Avatar.poseAfter(avatar, tick, input)
-}
-
-// Teleports returns the count that changes whenever the host changes an avatar by itself.
-func (s *Schema) Teleports(avatar any) int { return s.Avatar.teleportCount(avatar) }
 
 // HasAngle reports whether an entity's angle is synced.
 func (s *Schema) HasAngle(fields *model.Fields) bool { return s.Rotates != nil && s.Rotates(fields) }

@@ -16,9 +16,9 @@ import (
 )
 
 func TestDefineNamesWhatAGameLacks(t *testing.T) {
-	avatar := func(spoil func(*protocol.Avatar[testgame.Push, testgame.Pawn])) func(*protocol.Game) {
+	avatar := func(spoil func(*protocol.AvatarOf[testgame.Push, testgame.Pawn])) func(*protocol.Game) {
 		return func(g *protocol.Game) {
-			a := g.Avatar.(protocol.Avatar[testgame.Push, testgame.Pawn])
+			a := g.Avatar.(protocol.AvatarOf[testgame.Push, testgame.Pawn])
 			spoil(&a)
 			g.Avatar = a
 		}
@@ -29,14 +29,14 @@ func TestDefineNamesWhatAGameLacks(t *testing.T) {
 		"Players is 0: it must be from 1 to 16": func(g *protocol.Game) { g.Seats = 0 },
 		"Players is 17":                         func(g *protocol.Game) { g.Seats = protocol.MaxSeats + 1 },
 		"Version is -1":                         func(g *protocol.Game) { g.Version = -1 },
-		"the input takes 41 bytes": avatar(func(a *protocol.Avatar[testgame.Push, testgame.Pawn]) {
+		"the input takes 41 bytes": avatar(func(a *protocol.AvatarOf[testgame.Push, testgame.Pawn]) {
 			a.CodeInput = func(c *wire.Coder, _ *testgame.Push) { c.Text(new(strings.Repeat("x", 39)), 39) }
 		}),
 		"puff has an unknown Mode": func(g *protocol.Game) {
-			g.Events[1] = protocol.EventOf[testgame.Tone]{Name: "puff", Code: func(*wire.Coder, *testgame.Tone, model.Tick) {}, Mode: 9}
+			g.Events[1] = protocol.NewEventType("puff", 9, func(*wire.Coder, *testgame.Tone, model.Tick) {})
 		},
 
-		"Fields has 13, and may have 12":           func(g *protocol.Game) { g.Fields = slices.Repeat(g.Fields[testgame.TeamField:], model.MaxFields+1) },
+		"Fields has 13, and may have 12":           func(g *protocol.Game) { g.Fields = slices.Repeat(g.Fields[testgame.TeamField:], protocol.MaxFields+1) },
 		"Fields[1] has no Name":                    func(g *protocol.Game) { g.Fields[testgame.PhaseField].Name = "" },
 		"the field team needs a Max above its Min": func(g *protocol.Game) { g.Fields[testgame.TeamField].Max = -1 },
 		"the field team has a Role":                func(g *protocol.Game) { g.Fields[testgame.TeamField].Role = model.KindField },
@@ -45,13 +45,15 @@ func TestDefineNamesWhatAGameLacks(t *testing.T) {
 			g.Fields[testgame.KindField].Group, g.Fields[testgame.TeamField].Group = "a", "b"
 		},
 
-		"Events has 7, and may have 6":      func(g *protocol.Game) { g.Events = slices.Repeat(g.Events[:1], protocol.MaxEventTypes+1) },
-		"Events[1] needs a Name and a Code": func(g *protocol.Game) { g.Events[1] = protocol.EventOf[testgame.Tone]{Name: "puff"} },
+		"Events has 7, and may have 6": func(g *protocol.Game) { g.Events = slices.Repeat(g.Events[:1], protocol.MaxEventTypes+1) },
+		"Events[1] needs a Name and a Code": func(g *protocol.Game) {
+			g.Events[1] = protocol.NewEventType[testgame.Tone]("puff", model.Repeating, nil)
+		},
 		"Events[2] needs a Name and a Code": func(g *protocol.Game) {
-			g.Events[2] = protocol.EventOf[testgame.Tone]{Code: func(*wire.Coder, *testgame.Tone, model.Tick) {}}
+			g.Events[2] = protocol.NewEventType("", model.Repeating, func(*wire.Coder, *testgame.Tone, model.Tick) {})
 		},
 	} {
-		game := testgame.NewTestGame()
+		game := testgame.PawnGame()
 		spoil(&game)
 		_, err := protocol.Define(game)
 		enginetest.WantError(t, err, want)
@@ -59,9 +61,9 @@ func TestDefineNamesWhatAGameLacks(t *testing.T) {
 }
 
 func TestDefineTakesAGameAtEachLimit(t *testing.T) {
-	game := testgame.NewTestGame()
+	game := testgame.PawnGame()
 	game.TickRate, game.Seats = protocol.MaxTickRate, protocol.MaxSeats
-	game.Fields = slices.Repeat(game.Fields[testgame.TeamField:], model.MaxFields)
+	game.Fields = slices.Repeat(game.Fields[testgame.TeamField:], protocol.MaxFields)
 	for i := range game.Fields {
 		game.Fields[i].Group = strings.Repeat("g", i%protocol.MaxGroups)
 	}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"ghostfire/snapshot/model"
 )
 
 // Setting describes a field of Settings to flags, files and reports.
@@ -28,10 +26,10 @@ const minSnapshotSize = 64
 var settingTable = [...]Setting{
 	{Name: "update_rate", Help: "updates a second", min: 2, max: everyTick,
 		field: func(s *Settings) any { return &s.UpdateRate }},
-	{Name: "codec", Help: "how motion is written", Choices: []string{string(model.Float), string(model.Packed)},
+	{Name: "codec", Help: "how motion is written", Choices: []string{Float, Packed},
 		field: func(s *Settings) any { return &s.Codec }},
 	{Name: "smoothing", Help: "where other entities are drawn",
-		Choices: []string{string(model.NoSmoothing), string(model.Chase), string(model.Interpolate), string(model.Extrapolate)},
+		Choices: []string{NoSmoothing, Chase, Interpolate, Extrapolate},
 		field:   func(s *Settings) any { return &s.Smoothing }},
 	{Name: "prediction", Help: "move the player's own avatar at once",
 		field: func(s *Settings) any { return &s.Prediction }},
@@ -39,10 +37,10 @@ var settingTable = [...]Setting{
 		field: func(s *Settings) any { return &s.ClockSync }},
 	{Name: "interp_buffer", Help: "updates to buffer at the start", min: MinBuffer, max: MaxBuffer,
 		field: func(s *Settings) any { return &s.InterpBuffer },
-		needs: "smoothing is interpolate", applies: func(s *Settings) bool { return s.Smoothing == model.Interpolate }},
+		needs: "smoothing is interpolate", applies: func(s *Settings) bool { return s.Smoothing == Interpolate }},
 	{Name: "chase_rate", Help: "share of the gap to close in a second", min: 1, max: 1000,
 		field: func(s *Settings) any { return &s.ChaseRate },
-		needs: "smoothing is chase", applies: func(s *Settings) bool { return s.Smoothing == model.Chase }},
+		needs: "smoothing is chase", applies: func(s *Settings) bool { return s.Smoothing == Chase }},
 	{Name: "threshold", Help: "smaller changes are not sent, in px", min: 0, max: 100,
 		field: func(s *Settings) any { return &s.Threshold }},
 	{Name: "snapshot_size", Help: "byte cap on an update, 0 for none", min: minSnapshotSize, max: 1 << 20,
@@ -56,7 +54,7 @@ var settingTable = [...]Setting{
 		field: func(s *Settings) any { return &s.ReliableEvents }},
 	{Name: "look_ahead", Help: "send settled positions ahead",
 		field: func(s *Settings) any { return &s.LookAhead },
-		needs: "smoothing is extrapolate", applies: func(s *Settings) bool { return s.Smoothing == model.Extrapolate || !s.LookAhead }},
+		needs: "smoothing is extrapolate", applies: func(s *Settings) bool { return s.Smoothing == Extrapolate || !s.LookAhead }},
 }
 
 // SettingTable lists every setting.
@@ -125,12 +123,12 @@ func (s Settings) With(changes map[string]string) (Settings, error) {
 	}
 	given := func(name string) bool { return changes[name] != "" }
 	if given("interp_buffer") && !given("smoothing") {
-		s.Smoothing = model.Interpolate
+		s.Smoothing = Interpolate
 	}
 	if given("look_ahead") && s.LookAhead && !given("smoothing") && !given("interp_buffer") {
-		s.Smoothing = model.Extrapolate
+		s.Smoothing = Extrapolate
 	}
-	s.LookAhead = s.LookAhead && (given("look_ahead") || s.Smoothing == model.Extrapolate)
+	s.LookAhead = s.LookAhead && (given("look_ahead") || s.Smoothing == Extrapolate)
 	if !given("far_rate") && (farIsNear || s.FarRate > s.UpdateRate) {
 		s.FarRate = s.UpdateRate
 	}

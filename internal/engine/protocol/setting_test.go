@@ -16,7 +16,7 @@ func TestSettingsAreChangedByName(t *testing.T) {
 	base, _ := protocol.Profile(protocol.DefaultProfile, testgame.TickRate)
 	got, err := base.With(map[string]string{"update_rate": "15", "snapshot_size": "256", "interp_buffer": "3", "max_rewind": "5", "safe_volleys": "off"})
 	want := base
-	want.UpdateRate, want.FarRate, want.SnapshotSize, want.Smoothing, want.MaxRewind, want.ReliableEvents = 15, 15, 256, model.Interpolate, 5, false
+	want.UpdateRate, want.FarRate, want.SnapshotSize, want.Smoothing, want.MaxRewind, want.ReliableEvents = 15, 15, 256, protocol.Interpolate, 5, false
 	want.LookAhead = false // it goes with extrapolation
 	if err != nil || got != want {
 		t.Errorf("got %+v, %v", got, err)
@@ -46,7 +46,7 @@ func TestEverySettingHasARowAndReachesTheClient(t *testing.T) {
 	}
 	for _, profile := range protocol.Profiles() {
 		changes := map[string]string{"threshold": "0.3", "update_rate": "30", "smoothing": "chase", "chase_rate": "7.5"}
-		p := enginetest.NewCustomPair(t, testgame.NewTestGame(), profile, changes)
+		p := enginetest.NewCustomPair(t, testgame.PawnGame(), profile, changes)
 		want, err := p.Schema.ProfileWith(profile, changes)
 		if p.Run(1); err != nil || p.Replica.Welcome().Settings != want {
 			t.Errorf("got %+v, want %+v, %v", p.Replica.Welcome().Settings, want, err)

@@ -14,8 +14,8 @@ type Settings struct {
 	Profile        string
 	TickRate       model.Rate // the game's, which is no setting
 	UpdateRate     int
-	Codec          model.Codec
-	Smoothing      model.Smoothing
+	Codec          string
+	Smoothing      string
 	Prediction     bool
 	ClockSync      bool
 	InterpBuffer   int
@@ -29,8 +29,8 @@ type Settings struct {
 }
 
 // MotionFormat returns the motion codec's format for a codec setting.
-func MotionFormat(c model.Codec) motion.Format {
-	if c == model.Float {
+func MotionFormat(c string) motion.Format {
+	if c == Float {
 		return motion.Float
 	}
 	return motion.Packed
@@ -45,11 +45,11 @@ const everyTick = 0
 // profiles gives a value even where it has no effect, for when another setting is changed.
 var profiles = [...]Settings{
 	// name, tick rate, update rate, codec, smoothing, prediction, clock, buffer, chase, threshold, cap, far, rewind, safe, ahead
-	{"naive", everyTick, 10, model.Float, model.NoSmoothing, false, false, 3, 18, 0, 0, 10, 45, false, false},
-	{"classic", everyTick, everyTick, model.Float, model.Chase, true, true, 3, 18, 0, 0, everyTick, 45, false, false},
-	{"buffered", everyTick, 15, model.Packed, model.Interpolate, true, true, 3, 18, 0.5, 256, 5, 5, true, false},
-	{"mobile", everyTick, 10, model.Packed, model.Interpolate, true, true, 4, 18, 2, 256, 5, 5, true, false},
-	{DefaultProfile, everyTick, everyTick, model.Packed, model.Extrapolate, true, true, 3, 18, 0, 0, everyTick, 45, true, true},
+	{"naive", everyTick, 10, Float, NoSmoothing, false, false, 3, 18, 0, 0, 10, 45, false, false},
+	{"classic", everyTick, everyTick, Float, Chase, true, true, 3, 18, 0, 0, everyTick, 45, false, false},
+	{"buffered", everyTick, 15, Packed, Interpolate, true, true, 3, 18, 0.5, 256, 5, 5, true, false},
+	{"mobile", everyTick, 10, Packed, Interpolate, true, true, 4, 18, 2, 256, 5, 5, true, false},
+	{DefaultProfile, everyTick, everyTick, Packed, Extrapolate, true, true, 3, 18, 0, 0, everyTick, 45, true, true},
 }
 
 // Profiles lists the profiles' names.
@@ -95,10 +95,24 @@ func (s *Settings) PredictedSeat(seat model.Seat) model.Seat {
 }
 
 // UpdateDue reports whether an update falls on a tick.
-func (s *Settings) UpdateDue(tick model.Tick) bool { return s.Due(tick, s.UpdateRate) }
+func (s *Settings) UpdateDue(tick model.Tick) bool { return s.DueAtRate(tick, s.UpdateRate) }
 
-// Due reports whether something that happens rate times a second falls on a
+// DueAtRate reports whether something that happens rate times a second falls on a
 // tick. The remainder is carried, so 10 Hz is 10 Hz.
-func (s *Settings) Due(tick model.Tick, rate int) bool {
+func (s *Settings) DueAtRate(tick model.Tick, rate int) bool {
 	return tick*model.Tick(rate)%s.TickRate.Second() < model.Tick(rate)
 }
+
+// The values of Settings.Codec, which says how positions and health are written.
+const (
+	Float  = "float"  // every value in every update, as 32-bit words
+	Packed = "packed" // only changes, delta-coded against acked state
+)
+
+// The values of Settings.Smoothing, which says where an entity is drawn between its samples.
+const (
+	NoSmoothing = "none"        // at its newest sample
+	Chase       = "chase"       // moving toward its newest sample
+	Interpolate = "interpolate" // in the past, between two samples
+	Extrapolate = "extrapolate" // in the present, beyond its newest sample
+)

@@ -47,7 +47,7 @@ type StreamState struct {
 	seq       Seq
 	Tick      model.Tick
 	Global    any
-	codec     model.Codec
+	codec     string
 	lookAhead bool
 }
 
@@ -61,7 +61,7 @@ func (m *Message) CodeStream(c *wire.Coder, state *StreamState) {
 		m.countBits(c, change.Kind, !m.IsSnapshot())
 	})
 	m.codePlaces(c, state.lookAhead)
-	if codeOptional(c, &m.Global, func(global *any) { m.Schema.Global.code(c, global, state.Global) }) {
+	if codeOptional(c, &m.Global, func(global *any) { m.Schema.CodeGlobal(c, global, state.Global) }) {
 		c.Name(m.Schema.kindNames[KindGlobal])
 		state.Global = m.Global.Value
 		m.countBits(c, KindGlobal, !m.IsSnapshot())
@@ -120,7 +120,7 @@ func (m *Message) codePlaces(c *wire.Coder, lookAhead bool) {
 func (m *Message) codeSnapshotRest(c *wire.Coder) {
 	codeOptional(c, &m.Avatar, func(own *OwnAvatar) { m.codeAvatar(c, own) })
 	wire.Uint(c, &m.LastProjectile, 8, model.ProjectileID(maxEntityID))
-	for i, traits := range m.Schema.EventTypes {
+	for i, traits := range m.Schema.Events {
 		if traits.Mode != model.CreatesProjectile {
 			continue
 		}
@@ -141,11 +141,11 @@ func codeRising[T ~uint64](c *wire.Coder, id, previous *T, order uint) {
 	*previous = *id
 }
 
-func (s *Schema) codeChange(c *wire.Coder, change *Change, previous model.EntityID, codec model.Codec) {
+func (s *Schema) codeChange(c *wire.Coder, change *Change, previous model.EntityID, codec string) {
 	kind := slices.Index(s.ChangeKinds, change.Kind)
 	wire.Enum(c, &kind, len(s.ChangeKinds))
 	change.Kind = s.ChangeKinds[kind]
-	asWords := codec == model.Float && s.CarriesShield(change.Kind)
+	asWords := codec == Float && s.CarriesShield(change.Kind)
 	if asWords {
 		wire.Uint(c, &change.ID, motion.WordOrder, maxEntityID)
 		c.Require(change.ID >= previous)

@@ -32,8 +32,8 @@ const (
 	maxListed = 8 * MaxDatagram // more items than this do not fit in a datagram
 )
 
-// Reference are the newest values that the reader knows, to widen short forms against.
-type Reference struct {
+// UnwrapBase are the newest values that the reader knows, to widen short forms against.
+type UnwrapBase struct {
 	Epoch      Epoch
 	EpochTick  model.Tick
 	Seq        Seq
@@ -41,7 +41,7 @@ type Reference struct {
 	Projectile model.ProjectileID
 }
 
-func (m *Message) CodeHeader(c *wire.Coder, near *Reference) {
+func (m *Message) CodeHeader(c *wire.Coder, near *UnwrapBase) {
 	wire.Short(c, &m.Epoch, near.Epoch, EpochBits)
 	wire.Short(c, &m.Seq, near.Seq, seqBits)
 	var back Seq
@@ -67,12 +67,12 @@ func (m *Message) CodeHeader(c *wire.Coder, near *Reference) {
 	m.countBits(c, KindMotion, true)
 }
 
-func (m *Message) CodeParts(c *wire.Coder, near *Reference, welcome *Welcome) {
+func (m *Message) CodeParts(c *wire.Coder, near *UnwrapBase, welcome *Welcome) {
 	codec := welcome.Settings.Codec
 	m.countBits(c, KindClock, codeOptional(c, &m.TimeSync, func(e *TimeSync) { e.Code(c) }))
 	m.countBits(c, KindAvatar, codeOptional(c, &m.Avatar, func(own *OwnAvatar) { m.codeAvatar(c, own) }))
 	if welcome.Settings.LookAhead {
-		m.countBits(c, KindMotion, codeOptional(c, &m.Relayed, func(courses *[]Steps) { codeCourses(c, courses, welcome.Seat, m.Schema.Seats) }))
+		m.countBits(c, KindMotion, codeOptional(c, &m.Relayed, func(courses *[]Displacements) { codeCourses(c, courses, welcome.Seat, m.Schema.Seats) }))
 	}
 	hasEvents := slices.ContainsFunc(m.Events[:], func(events []GameEvent) bool { return len(events) > 0 })
 	if !c.Flag(hasEvents || len(m.Healths) > 0 || m.StateChecksum.Present) {
@@ -81,7 +81,7 @@ func (m *Message) CodeParts(c *wire.Coder, near *Reference, welcome *Welcome) {
 	m.codeEvents(c, near.Projectile)
 	var id model.EntityID
 	wire.List(c, &m.Healths, maxListed, func(h *Health) {
-		if codec == model.Float {
+		if codec == Float {
 			wire.Uint(c, &h.ID, motion.WordOrder, maxEntityID)
 			codeFloat(c, &h.Value)
 		} else {
@@ -96,17 +96,17 @@ func (m *Message) CodeParts(c *wire.Coder, near *Reference, welcome *Welcome) {
 
 func (m *Message) codeEvents(c *wire.Coder, near model.ProjectileID) {
 	first := true // of the subjects, only that one's id is given in full
-	for i, traits := range m.Schema.EventTypes {
+	for i, traits := range m.Schema.Events {
 		wire.List(c, &m.Events[i], maxListed, func(e *GameEvent) {
 			switch {
 			case traits.Mode == model.Deduplicated:
 				wire.Near(c, &e.Tick, m.Tick, 1)
-				c.Require(m.Tick-MaxEventLife*m.Schema.TickRate.Second() <= e.Tick && e.Tick <= m.Tick)
+				c.Require(m.Tick-MaxEventSeconds*m.Schema.TickRate.Second() <= e.Tick && e.Tick <= m.Tick)
 				wire.Uint(c, &e.Ordinal, 0, math.MaxInt32)
-			case traits.hasSubject() && first:
+			case traits.hasProjectile() && first:
 				wire.Short(c, &e.Projectile, near, subjectBits)
 				near, first = e.Projectile, false
-			case traits.hasSubject():
+			case traits.hasProjectile():
 				wire.Near(c, &e.Projectile, near, 2)
 				near = e.Projectile
 			}
@@ -117,7 +117,7 @@ func (m *Message) codeEvents(c *wire.Coder, near model.ProjectileID) {
 }
 
 func (m *Message) codeEvent(c *wire.Coder, e *GameEvent, eventType int) {
-	traits := &m.Schema.EventTypes[eventType]
+	traits := &m.Schema.Events[eventType]
 	e.Type = eventType
 	if traits.Mode != model.Deduplicated {
 		e.Tick = m.Tick
@@ -158,7 +158,7 @@ type OwnAvatar struct {
 
 func (m *Message) codeAvatar(c *wire.Coder, own *OwnAvatar) {
 	wire.Near(c, &own.Stamp, m.Tick, 0)
-	m.Schema.Avatar.code(c, &own.State)
+	m.Schema.codeAvatar(c, &own.State)
 	c.Name(m.Schema.kindNames[KindAvatar])
 }
 

@@ -9,8 +9,8 @@ import (
 	"ghostfire/snapshot/wire"
 )
 
-// MaxRepeats is the most inputs in a datagram. Older ones would come too late to be used.
-const MaxRepeats = 32
+// MaxDatagramInputs is the most inputs in a datagram. Older ones would come too late to be used.
+const MaxDatagramInputs = 32
 
 // ClientDatagram is a client's datagram.
 type ClientDatagram struct {
@@ -45,7 +45,7 @@ func (u *ClientDatagram) Code(c *wire.Coder, schema *Schema) {
 
 	wire.Uint(c, &u.Newest, 16, maxTick)
 	previous := schema.ZeroInput
-	wire.List(c, &u.Inputs, MaxRepeats, func(input *any) {
+	wire.List(c, &u.Inputs, MaxDatagramInputs, func(input *any) {
 		if c.Flag(*input == previous) {
 			*input = previous
 			return
@@ -83,20 +83,17 @@ func (c ResyncCause) String() string {
 // IsDesync reports whether the client held something other than what the host had.
 func (c ResyncCause) IsDesync() bool { return c >= EntityTableMismatch && c <= ProjectileMismatch }
 
-// MaxLine is the most bytes in a line that a player says.
-const MaxLine = text.MaxLine
-
 // ClientMessage is a client's stream message. It asks for a snapshot to end an epoch, unless it has a line.
 type ClientMessage struct {
-	Line  string
+	Chat  string
 	Epoch Epoch
 	Cause ResyncCause
 }
 
 func (r *ClientMessage) Code(c *wire.Coder) {
-	if c.Flag(r.Line != "") {
-		c.Text(&r.Line, MaxLine)
-		c.Require(r.Line != "")
+	if c.Flag(r.Chat != "") {
+		c.Text(&r.Chat, text.MaxLine)
+		c.Require(r.Chat != "")
 		return
 	}
 	wire.Uint(c, &r.Epoch, 2, math.MaxInt32)

@@ -49,28 +49,29 @@ const (
 	DimEvent
 )
 
-func NewTestGame() protocol.Game {
+func PawnGame() protocol.Game {
 	event := func(name string, identity model.EventMode) protocol.EventType {
-		return protocol.EventOf[Tone]{Name: name, Mode: identity, Code: func(c *wire.Coder, v *Tone, _ model.Tick) { wire.Enum(c, v, 1000) }}
+		return protocol.NewEventType(name, identity, func(c *wire.Coder, v *Tone, _ model.Tick) { wire.Enum(c, v, 1000) })
 	}
 	return protocol.Game{
 		TickRate: TickRate, Seats: 2,
-		Avatar: protocol.Avatar[Push, Pawn]{
+		Avatar: protocol.AvatarOf[Push, Pawn]{
 			Name:      "pawn",
 			CodeInput: func(c *wire.Coder, in *Push) { wire.Range(c, "the push", in, -1, 1) },
 			Code: func(c *wire.Coder, p *Pawn) {
 				wire.Near(c, &p.X, 0, 8)
 				wire.Enum(c, &p.Y, 1000)
 			},
-			Step: func(p Pawn, _ model.Tick, in Push) Pawn { return Pawn{p.X + int(in), p.Y} },
-			Pose: func(p Pawn) (model.Point, model.Angle) { return model.Point{X: float64(p.X), Y: float64(p.Y)}, 0 },
+			Step:   func(p Pawn, _ model.Tick, in Push) Pawn { return Pawn{p.X + int(in), p.Y} },
+			PoseOf: func(p Pawn) (model.Point, model.Angle) { return model.Point{X: float64(p.X), Y: float64(p.Y)}, 0 },
 		},
-		Global: protocol.Global[Score]{Name: "score", Code: func(c *wire.Coder, s, before *Score) {
+		GlobalName: "score",
+		CodeGlobal: protocol.EraseGlobal(func(c *wire.Coder, s, before *Score) {
 			wire.Near(c, &s.Round, before.Round, 0)
 			wire.Enum(c, &s.Points, 1000)
-		}},
+		}),
 		Fields: []model.Field{
-			ShieldField:    {Name: "shield", Max: math.MaxInt32, Group: "shield", Role: model.ShieldField},
+			ShieldField:    {Name: "shield", Max: math.MaxInt32, Group: "shield", Role: model.ExtraHealthField},
 			PhaseField:     {Name: "phase", Max: 3, Group: "phase"},
 			KindField:      {Name: "kind", Max: BossKind, Role: model.KindField},
 			MaxHealthField: {Name: "max_health", Max: 1000, Role: model.MaxHealthField},

@@ -26,17 +26,17 @@ type Board [protocol.MaxSeats]Seat
 func Game(rate model.Rate, seats int) protocol.Game {
 	return protocol.Game{
 		TickRate: rate, Seats: seats,
-		Avatar: protocol.Avatar[Input, Walker]{
+		Avatar: protocol.AvatarOf[Input, Walker]{
 			CodeInput: func(c *wire.Coder, in *Input) { wire.Range(c, "the step", in, -1, 1) },
 			Code:      func(c *wire.Coder, w *Walker) { wire.Near(c, w, 0, 8) },
-			Step:      walk, Pose: poseOf,
+			Step:      walk, PoseOf: poseOf,
 		},
-		Global: protocol.Global[Board]{Code: func(c *wire.Coder, board, before *Board) {
+		CodeGlobal: protocol.EraseGlobal(func(c *wire.Coder, board, before *Board) {
 			for seat := range seats {
 				wire.Range(c, "the presence", &board[seat].Presence, model.Vacant, model.Away)
 				wire.Near(c, &board[seat].Score, before[seat].Score, 0)
 			}
-		}},
+		}),
 		Scenarios: []model.Scenario{{Name: "swarm", TakesEntityCount: true}},
 		NewWorld:  func(room protocol.RoomConfig) protocol.World { return newSource(room, seats) },
 		NewBot:    func() func(*protocol.View) any { return func(*protocol.View) any { return Input(1) } },
