@@ -27,16 +27,16 @@ func (a *app) hostAndPlay(ctx context.Context) error {
 		return err
 	}
 	a.server.Host.OneRoom = true
-	var tuner *shooter.Tuner
+	var tuner *shooter.HostControls
 	if a.command == "play" {
 		a.server.Listen.Address = "127.0.0.1:0"
 		a.server.StartMode = world.StartAfterCountdown
-		tuner = shooter.NewTuner(&a.server.HostConfig, a.link.Name())
+		tuner = shooter.NewHostControls(&a.server.HostConfig, a.link.Name())
 	}
 	return a.withServer(ctx, func(ctx context.Context, s *server.Server) error {
 		// A recording is judged by the profile in its header, so the profile cannot change while recording.
 		if tuner != nil && a.recordFile == "" {
-			tuner.Retune = s.SetProfile
+			tuner.SetProfile = s.SetProfile
 		}
 		p := player{tuner: tuner, lobbyText: a.lobbyText(s), keeper: s.Scores}
 		p.Invite = s.LocalInvite()

@@ -92,16 +92,16 @@ func (a *app) clientConfig(token string) client.Config {
 type player struct {
 	live.ClientConfig
 	lobbyText []string
-	away      func(bool)     // if set, is told whether the terminal has stopped answering
-	tuner     *shooter.Tuner // if set, lets the network panel change the host
-	keeper    *scores.Keeper // the host's, if the host is in this process
+	away      func(bool)            // if set, is told whether the terminal has stopped answering
+	tuner     *shooter.HostControls // if set, lets the network panel change the host
+	keeper    *scores.Keeper        // the host's, if the host is in this process
 }
 
 // play joins a game and plays until the player quits, the time is up or the host is lost.
 // It returns the measurements, or nil if the client never joined, and whether the player gave up the seat.
 func (a *app) play(ctx context.Context, p player) (run *measure.Run, quit bool, err error) {
 	name := a.playerName()
-	var session *shooter.Game
+	var session *shooter.Session
 	meter := measure.NewSharedMeter(measure.MeterConfig{Schema: shooter.Schema, Now: a.clock, Extension: labGame.NewExtension()})
 	gauge := meter.AddClient(name, func() measure.WireStats { return session.Client().WireStats() }, a.clock)
 	a.tracker = scores.NewTracker(p.keeper)
@@ -119,9 +119,9 @@ func (a *app) play(ctx context.Context, p player) (run *measure.Run, quit bool, 
 		a.tracker.Observe(event)
 		a.clientEvent(client.Source{Number: 1, Name: name}, event)
 	}
-	session = shooter.New(p.ClientConfig, p.lobbyText)
-	session.Away = p.away
-	session.Tuner = p.tuner
+	session = shooter.NewSession(p.ClientConfig, p.lobbyText)
+	session.OnAway = p.away
+	session.Controls = p.tuner
 	if !a.headless {
 		a.log.KeepOffScreen()
 	}

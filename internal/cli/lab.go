@@ -117,7 +117,7 @@ func (a *app) useTrace(s *lab.Study) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w", a.traceFile, err)
 	}
-	s.Game.Schema = shooter.With(func(snapshot.Room) shooter.World { return motion.Play() })
+	s.Game.Schema = shooter.SchemaWithWorld(func(snapshot.Room) shooter.World { return motion.Play() })
 	s.TraceID = motion.Name
 	s.Summary.Trace = motion.Summary()
 	s.Watch = true

@@ -79,12 +79,12 @@ func newSSHKey(b *testing.B) (keyFile, authorizedFile string) {
 
 // stampedGame writes the time on each frame. It uses the notice, whose cells are among the last to be sent.
 type stampedGame struct {
-	*shooter.Game
+	*shooter.Session
 	clock live.Clock
 }
 
 func (g stampedGame) Scene(scene *render.Scene) {
-	g.Game.Scene(scene)
+	g.Session.Scene(scene)
 	scene.Notice = fmt.Sprintf("@%06d@", g.clock().Milliseconds())
 }
 
@@ -101,7 +101,7 @@ func startStampedGate(b *testing.B, authorizedFile string, clock live.Clock) str
 				return "", err
 			}
 			defer terminal.Close()
-			session := shooter.New(live.ClientConfig{Invite: invite, Clock: clock, Client: client.Config{
+			session := shooter.NewSession(live.ClientConfig{Invite: invite, Clock: clock, Client: client.Config{
 				Schema: shooter.Schema, Hello: protocol.Hello{Name: guest.Name, Token: rand.Text()}, Bot: true,
 				ConnectTimeout: waitTimeout, PeerTimeout: waitTimeout, Observe: func(protocol.Event) {},
 			}}, nil)

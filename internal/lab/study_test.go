@@ -74,7 +74,7 @@ func TestATraceIsPlottedInItsOwnTime(t *testing.T) {
 		t.Fatal(err)
 	}
 	s := Study{
-		Game:     Game{Schema: shooter.With(func(snapshot.Room) shooter.World { return motion.Play() })},
+		Game:     Game{Schema: shooter.SchemaWithWorld(func(snapshot.Room) shooter.World { return motion.Play() })},
 		Setup:    func(model.Setup) (model.Setup, error) { return model.Setup{Scenario: "swarm"}, nil },
 		Profiles: []string{"predictive"}, Links: []Link{{Both: "bad"}}, Seeds: 1, Clients: 1, Watch: true,
 		TraceID: motion.Name, Plot: "unwritten.svg", Entity: 1,

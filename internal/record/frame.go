@@ -241,12 +241,12 @@ func (v TimedVolley) addToView(view *world.View, tick world.Tick) {
 // FillRendered converts a client's frame to the form that the checker takes.
 func (f *Frame) FillRendered(rendered *check.RenderedFrame) {
 	v, a := f.Viewer, &f.Viewer.Arrived
-	view := shooter.Picture(&rendered.View)
+	view := shooter.WorldView(&rendered.View)
 	f.View(f.Seat(), view)
-	shooter.ConvertView(view, &rendered.View)
-	rendered.Sprites = world.FracTick(f.Tick) - world.FracTick(v.Delay)
-	rendered.Stream, rendered.Newest = v.Stream, v.Newest
+	shooter.ToEngineView(view, &rendered.View)
+	rendered.SpriteTime = world.FracTick(f.Tick) - world.FracTick(v.Delay)
+	rendered.StreamTick, rendered.UpdateTick = v.Stream, v.Newest
 	rendered.Reissued = v.Reissued
-	rendered.Animated = time.Duration(v.FrameMS * float64(time.Millisecond))
-	rendered.Arrived = check.Arrivals{Snapshots: a.Snapshots, Avatars: a.Ships, Events: a.Events, Motion: a.Motion, Overtaken: a.Overtaken}
+	rendered.ClientTime = time.Duration(v.FrameMS * float64(time.Millisecond))
+	rendered.Arrived = check.Arrivals{Snapshots: a.Snapshots, Avatars: a.Ships, Events: a.Events, Motion: a.Motion, Late: a.Overtaken}
 }

@@ -69,7 +69,7 @@ func TestPlayOnlySkipsIdleFramesAndResumesWithAKeyFrame(t *testing.T) {
 			frame := &world.Frame{Tick: world.Tick(i+1)*length + n, Entities: []world.Entity{{ID: 1}}}
 			frame.Round.State = phase.state
 			frame.Round.Players[0].Presence = phase.presence
-			r.Host(&host.Source{Room: 1}, &host.Stepped{Frame: shooter.Convert(frame, new(protocol.Frame))})
+			r.Host(&host.Source{Room: 1}, &host.Stepped{Frame: shooter.ToEngineFrame(frame, new(protocol.Frame))})
 			if n < phase.recorded {
 				want = append(want, frame.Tick)
 			}

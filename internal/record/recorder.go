@@ -228,7 +228,7 @@ func (r *Recorder) Host(source *host.Source, event protocol.Event) {
 		}
 	case *host.Stepped:
 		c := r.newCapture(head, e.Frame.Tick)
-		frame := shooter.Truth(e.Frame)
+		frame := shooter.WorldFrame(e.Frame)
 		frame.View(world.NoSeat, &c.view)
 		c.ships = frame.Ships
 		c.onTime = r.pendingFrame(&head).onTime
@@ -266,8 +266,8 @@ func isRecorded(topic logging.Topic, _ *protocol.Message) bool { return topic.Ty
 func (r *Recorder) Found(f *check.Finding) {
 	line := findingLine(TypeFinding, f)
 	line.Details["difference"] = protocol.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown}
-	line.Details["lost_spawn"] = f.Lost
-	if f.Desync || f.Lost {
+	line.Details["lost_spawn"] = f.LostSpawn
+	if f.Desync || f.LostSpawn {
 		line.Type = TypeDesync
 	}
 	if line.ViewTick != 0 {
@@ -322,16 +322,16 @@ func (c *capture) copyClientView(e *client.Ticked, pending *pendingFrame) {
 	c.engineView.Scene = &c.view
 	replica.View(tickStart, &c.engineView)
 	if own := c.view.ShipSprite(c.view.Seat); own != nil && replica.Welcome().Settings.Prediction {
-		own.SampleTick = received.Newest // a predicted ship is confirmed by every update, and has no samples
+		own.SampleTick = received.UpdateTick // a predicted ship is confirmed by every update, and has no samples
 	}
 	a := &received.Arrived
 	c.viewer = &Viewer{
-		Seat: c.view.Seat, Newest: received.Newest, Stream: received.Stream,
+		Seat: c.view.Seat, Newest: received.UpdateTick, Stream: received.StreamTick,
 		Delay:       roundTo(float64(c.view.Time-replica.SpriteTime(tickStart)), 100),
 		RoundTripMS: milliseconds(replica.Network().RoundTrip),
 		Move:        directionNames.name(c.view.Controls.Move), Lock: c.view.Controls.Lock,
 		FrameMS: milliseconds(cmp.Or(pending.renderedAt, e.Now)), Reissued: received.Reissued,
-		Arrived: Arrived{a.Snapshots, a.Avatars, a.Events, a.Motion, a.Overtaken},
+		Arrived: Arrived{a.Snapshots, a.Avatars, a.Events, a.Motion, a.Late},
 	}
 }
 

@@ -30,7 +30,7 @@ func TestEveryTickReadsBackAsTheHostHadIt(t *testing.T) {
 			x.Host = func(who *host.Source, event protocol.Event) {
 				if r.Host(who, event); reflect.TypeOf(event) == reflect.TypeFor[*host.Stepped]() {
 					hostViews = append(hostViews, new(world.View))
-					shooter.Truth(event.(*host.Stepped).Frame).View(world.NoSeat, hostViews[len(hostViews)-1])
+					shooter.WorldFrame(event.(*host.Stepped).Frame).View(world.NoSeat, hostViews[len(hostViews)-1])
 				}
 			}
 			must(x.Run(t.Context()))

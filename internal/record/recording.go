@@ -347,7 +347,7 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 func (x *indexer) addFinding(f *check.Finding, isOutcome bool) {
 	id := findingID{f.Client, f.Field, f.Class, f.Tick, f.Subject}
 	if !isOutcome {
-		f.Healing = check.EndUnknown
+		f.HealedBy = check.EndUnknown
 		x.findings[id] = f
 	} else if begun := x.findings[id]; begun != nil {
 		*begun = *f

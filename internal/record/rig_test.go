@@ -80,7 +80,7 @@ func file(lines ...string) []byte {
 // step records a frame with one entity, whose health distinguishes two frames of the same tick.
 func step(r *Recorder, room int, tick world.Tick, health int32) {
 	truth := &world.Frame{Tick: tick, Entities: []world.Entity{{ID: 1, Health: health}}}
-	r.Host(&host.Source{Room: room}, &host.Stepped{Frame: shooter.Convert(truth, new(protocol.Frame))})
+	r.Host(&host.Source{Room: room}, &host.Stepped{Frame: shooter.ToEngineFrame(truth, new(protocol.Frame))})
 }
 
 func golden() []byte { return must(os.ReadFile("testdata/v1.jsonl")) }

@@ -129,9 +129,9 @@ func (c *frameChecker) addHostFrame(f *record.Frame) {
 		frame.Ships[seat] = f.Ship(seat)
 		predictable[seat] = f.InputOnTime(seat) && !shipInterrupted(c.lastHost, f, seat)
 	}
-	shooter.Convert(frame, &c.engineFrame)
+	shooter.ToEngineFrame(frame, &c.engineFrame)
 	c.history.Add(&c.engineFrame, predictable[:])
-	c.rules.StepDrawn(&c.hostView)
+	c.rules.StepRecorded(&c.hostView)
 	c.lastHost = f
 }
 
@@ -168,7 +168,7 @@ func (c *frameChecker) checkClientFrame(f *record.Frame) {
 	}
 	// The first release did not record what had arrived. While updates flow steadily, assume that everything older than lagLimit has.
 	if v.FrameMS == 0 && v.Newest-lagLimit > c.steadySince {
-		c.rendered.Arrived.Presumed = v.Newest - lagLimit
+		c.rendered.Arrived.EstimatedTick = v.Newest - lagLimit
 	}
 	c.checker.Check(&c.rendered)
 }
@@ -306,9 +306,9 @@ func (r *checkResult) add(f *check.Finding) {
 // mergeFindings combines two reports of the same finding. It prefers the recorded report, which has the host's ticks,
 // unless the run was killed before it recorded how the finding ended.
 func mergeFindings(replayed, recorded *check.Finding) *check.Finding {
-	if recorded.Healing == check.EndUnknown {
+	if recorded.HealedBy == check.EndUnknown {
 		replayed.Class = recorded.Class
-		replayed.Before = recorded.Before
+		replayed.Messages = recorded.Messages
 		return replayed
 	}
 	if replayed.ViewTick != recorded.ViewTick {

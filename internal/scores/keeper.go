@@ -99,7 +99,7 @@ func (k *Keeper) Observe(source *host.Source, event protocol.Event) {
 		})
 	case *host.Stepped:
 		k.withRoom(source, func(r *room) {
-			round := &shooter.Truth(e.Frame).Round
+			round := &shooter.WorldFrame(e.Frame).Round
 			stateChanged := round.State != r.run.state
 			r.step(e.Frame.Tick, round)
 			// Update the table every second too, because other rooms compare their scores with it.

@@ -54,7 +54,7 @@ func (r *testRoom) spendSecond(state world.RoundState, points int32) {
 	r.round.Scores[1] += points
 	for range world.Second {
 		r.frame.Tick++
-		r.Observe(&r.player, &host.Stepped{Frame: shooter.Convert(&r.frame, new(protocol.Frame))})
+		r.Observe(&r.player, &host.Stepped{Frame: shooter.ToEngineFrame(&r.frame, new(protocol.Frame))})
 		r.tracker.update(r.frame.Tick, r.round)
 	}
 }

@@ -60,7 +60,7 @@ func TestTheScoreToBeatFollowsOtherRooms(t *testing.T) {
 	frame.Round.Players[0] = world.Player{Name: "bob", Presence: world.Present}
 	s.Scores.Observe(other, &host.RoomOpened{Scenario: &model.Scenario{Name: "campaign"}, Difficulty: "normal"})
 	for _, frame.Round.State = range []world.RoundState{world.Playing, world.Over} {
-		s.Scores.Observe(other, &host.Stepped{Frame: shooter.Convert(frame, new(protocol.Frame))})
+		s.Scores.Observe(other, &host.Stepped{Frame: shooter.ToEngineFrame(frame, new(protocol.Frame))})
 	}
 	for deadline := time.Now().Add(5 * time.Second); scoreToBeat(player) != 7000; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {

@@ -128,7 +128,7 @@ func (s *Server) listen() (err error) {
 	s.Scores = scores.Open(s.config.Folder, s.config.Log)
 	s.onClose(s.Scores.Close)
 	config := s.config.HostConfig
-	config.Host.Schema = shooter.ForPeople(s.config.StartMode, s.Scores.Best)
+	config.Host.Schema = shooter.NewSchema(s.config.StartMode, s.Scores.Best)
 	config.Host.Observe = func(source *host.Source, event protocol.Event) {
 		s.config.Host.Observe(source, event)
 		s.metrics.observe(source, event)

@@ -112,10 +112,10 @@ func (s *Server) playGuest(ctx context.Context, guest sshd.Guest) (summary strin
 		tracker.Observe(event)
 		s.config.SSH.Observe(client.Source{Number: number, Name: login.hello.Name}, event)
 	}
-	game := shooter.New(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, OnPanic: s.config.OnPanic}, nil)
-	game.WayBack = resumeHelp
-	game.Turn = s.AcquireSpareCore
-	game.Away = login.setAway
+	game := shooter.NewSession(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, OnPanic: s.config.OnPanic}, nil)
+	game.ResumeHelp = resumeHelp
+	game.WaitToDraw = s.AcquireSpareCore
+	game.OnAway = login.setAway
 	defer func() { summary = tracker.Summary() }() // after the client has closed
 	game.Client().Start()
 	defer func() { game.Client().Close(seatHold == 0) }()

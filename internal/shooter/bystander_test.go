@@ -13,12 +13,12 @@ func TestABystanderAnswersEveryStopAndFliesNowhere(t *testing.T) {
 		fight := world.NewGame(world.Config{Scenario: world.Campaign, Start: world.StartInLobby}, 0)
 		fight.SetPlayer(0, world.Player{Name: "ada", Presence: world.Present})
 		fight.SetPlayer(1, world.Player{Name: "bob", Presence: world.Away})
-		answer := shooter.NewBystander()
+		answer := shooter.NewIdlePlayer()
 		var held world.Input
 		var view protocol.View
 		awaitFight := func() {
 			for range 7 * world.Second {
-				picture := shooter.Picture(&view)
+				picture := shooter.WorldView(&view)
 				fight.Frame().View(0, picture)
 				picture.Controls, view.Input = held, held
 				held = answer(&view).(world.Input)

@@ -14,13 +14,13 @@ import (
 
 const aimBits = 8
 
-// bullets is a removal: a bit for each of a volley's that is gone.
-type bullets uint32
+// bulletMask is a removal: a bit for each of a volley's that is gone.
+type bulletMask uint32
 
 // Facts only ever add to what a client has, so the game takes the repeats itself.
 var events = []snapshot.EventType{
 	snapshot.EventOf[world.Volley]{Name: "volley", Code: codeVolley, Mode: model.CreatesProjectile, Bytes: 14},
-	snapshot.EventOf[bullets]{Name: "removal", Code: codeRemoval, Mode: model.UpdatesProjectile, Bytes: 6},
+	snapshot.EventOf[bulletMask]{Name: "removal", Code: codeRemoval, Mode: model.UpdatesProjectile, Bytes: 6},
 	snapshot.EventOf[world.Laser]{Name: "laser", Code: codeLaser, Mode: model.Repeating, Bytes: 40},
 }
 
@@ -108,4 +108,4 @@ func codeLaser(c *wire.Coder, l *world.Laser, tick world.Tick) {
 	c.Require(len(l.Points) > 1)
 }
 
-func codeRemoval(c *wire.Coder, gone *bullets, _ world.Tick) { codeMask(c, (*uint32)(gone)) }
+func codeRemoval(c *wire.Coder, gone *bulletMask, _ world.Tick) { codeMask(c, (*uint32)(gone)) }

@@ -22,8 +22,8 @@ func codeRound(c *wire.Coder, r, before *world.Round) {
 	codeIfChanged(c, r, &scored, func(c *wire.Coder, r *world.Round) {
 		codeProgress(c, r, before)
 		for seat := range world.Seats {
-			codeIfChanged(c, &r.Players[seat], &before.Players[seat], codePilot)
-			codeIfChanged(c, &r.Seats[seat], &before.Seats[seat], codeCrew)
+			codeIfChanged(c, &r.Players[seat], &before.Players[seat], codePlayer)
+			codeIfChanged(c, &r.Seats[seat], &before.Seats[seat], codeSeatState)
 		}
 		codeIfChanged(c, &r.Result, &before.Result, codeResult)
 	})
@@ -50,13 +50,13 @@ func codeProgress(c *wire.Coder, r, before *world.Round) {
 	wire.Near(c, &r.Best, before.Best, 0)
 }
 
-func codePilot(c *wire.Coder, pilot *world.Player) {
+func codePlayer(c *wire.Coder, pilot *world.Player) {
 	c.Text(&pilot.Name, protocol.MaxName)
 	wire.Enum(c, &pilot.Presence, world.Away+1)
 	c.Name("a pilot's name or presence")
 }
 
-func codeCrew(c *wire.Coder, crew *world.SeatState) {
+func codeSeatState(c *wire.Coder, crew *world.SeatState) {
 	crew.Ready = c.Flag(crew.Ready)
 	wire.Enum(c, &crew.Callout, world.CalloutCount+1)
 	c.Text(&crew.Chat, text.MaxLine)

@@ -31,15 +31,15 @@ var fields = []model.Field{
 	shieldField:    {Name: "shield", Max: math.MaxInt32, Group: ShieldGroup, Role: model.ExtraHealthField},
 	maxShieldField: {Name: "max_shield", Max: math.MaxInt32, Group: ShieldGroup},
 	phaseField:     {Name: "phase", Max: world.BossPhases, Group: PhaseGroup},
-	kindField:      {Name: "kind", Max: int32(world.KindCount) - 1, Constant: true, Role: model.KindField, Show: word[world.Kind]},
+	kindField:      {Name: "kind", Max: int32(world.KindCount) - 1, Constant: true, Role: model.KindField, Show: enumName[world.Kind]},
 	seatField:      {Name: "seat", Min: int32(world.NoSeat), Max: world.Seats - 1, Constant: true},
 	maxHealthField: {Name: "max_health", Max: math.MaxInt32, Constant: true, Role: model.MaxHealthField},
-	statusField:    {Name: "status", Max: int32(world.Exposed), Group: "status", Show: word[world.Status]},
+	statusField:    {Name: "status", Max: int32(world.Exposed), Group: "status", Show: enumName[world.Status]},
 	revivalField:   {Name: "revival", Max: world.RevivalSteps, Group: "status"},
 	entryField:     {Name: "entry", Max: world.MaxEntryTick, Group: "status"},
 }
 
-func word[T ~int32](value int32) string { return fmt.Sprint(T(value)) }
+func enumName[T ~int32](value int32) string { return fmt.Sprint(T(value)) }
 
 // FieldsOf converts an entity's traits for the engine.
 func FieldsOf(t *world.Traits) (f model.Fields) {

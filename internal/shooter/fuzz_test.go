@@ -95,7 +95,7 @@ func FuzzEvents(f *testing.F) {
 		var (
 			c      wire.Coder
 			volley world.Volley
-			gone   bullets
+			gone   bulletMask
 			laser  world.Laser
 		)
 		codeVolley(c.Read(b), &volley, p.frame.Tick)

@@ -12,13 +12,13 @@ import (
 )
 
 // Schema is the shooter, in rooms whose fight is on from the first tick.
-var Schema = ForPeople(world.StartAtOnce, nil)
+var Schema = NewSchema(world.StartAtOnce, nil)
 
-// ForPeople returns the shooter for rooms that open in a way. Those of smoke tests still open at once.
+// NewSchema returns the shooter for rooms that open in a way. Those of smoke tests still open at once.
 // Best, if set, is world.Config.Best for the room with a given number.
-func ForPeople(opening world.StartMode, best func(room int) (int32, bool)) *protocol.Schema {
-	return With(func(room snapshot.Room) World {
-		config := ConfigOf(room.Setup)
+func NewSchema(opening world.StartMode, best func(room int) (int32, bool)) *protocol.Schema {
+	return SchemaWithWorld(func(room snapshot.Room) World {
+		config := worldConfig(room.Setup)
 		if !room.SmokeTest {
 			config.Start = opening
 		}
@@ -29,8 +29,8 @@ func ForPeople(opening world.StartMode, best func(room int) (int32, bool)) *prot
 	})
 }
 
-// With returns the shooter's schema for rooms that step another world, such as a trace.
-func With(newWorld func(snapshot.Room) World) *protocol.Schema {
+// SchemaWithWorld returns the shooter's schema for rooms that step another world, such as a trace.
+func SchemaWithWorld(newWorld func(snapshot.Room) World) *protocol.Schema {
 	game := snapshot.Game[world.Input, world.Ship, world.Round]{
 		Version:    2, // raise it when a coder here or a rule of prediction changes
 		TickRate:   world.TickRate,
@@ -60,7 +60,7 @@ func With(newWorld func(snapshot.Room) World) *protocol.Schema {
 		DebugCommands: world.DebugCommands,
 		NewHooks:      newHooks,
 		NewWorld: func(room snapshot.Room, frame *engineFrame) snapshot.World[world.Input, world.Ship, world.Round] {
-			s := &source{world: newWorld(room), ahead: room.Settings.ReliableEvents}
+			s := &hostWorld{world: newWorld(room), announceEarly: room.Settings.ReliableEvents}
 			frame.Projectiles = s
 			s.publish(frame)
 			return s
@@ -96,8 +96,8 @@ var scenarios = func() (all []model.Scenario) {
 	return all
 }()
 
-// ConfigOf returns the game of a setup that the schema has passed.
-func ConfigOf(setup model.Setup) world.Config {
+// worldConfig returns the game of a setup that the schema has passed.
+func worldConfig(setup model.Setup) world.Config {
 	scenario, _ := world.ParseScenario(setup.Scenario)
 	return world.Config{Scenario: scenario, Difficulty: world.ParseDifficulty(setup.Difficulty), Entities: setup.Entities, Seed: setup.Seed}
 }
@@ -105,7 +105,7 @@ func ConfigOf(setup model.Setup) world.Config {
 func newBot() func(*protocol.View) any {
 	var pilot bot.Bot
 	return func(view *protocol.View) any {
-		picture := Picture(view)
+		picture := WorldView(view)
 		if input := pilot.Play(picture, picture.Controls); input != picture.Controls {
 			return input
 		}
@@ -113,13 +113,13 @@ func newBot() func(*protocol.View) any {
 	}
 }
 
-// NewBystander returns an autopilot for a player with no keys. It flies nowhere, and keeps nobody waiting.
-func NewBystander() func(*protocol.View) any {
+// NewIdlePlayer returns an autopilot for a player with no keys. It flies nowhere, and keeps nobody waiting.
+func NewIdlePlayer() func(*protocol.View) any {
 	// An answer takes a round trip to show, and a second pick would be a call.
 	const answerGap = world.FracTick(world.Second)
 	var answerAt world.FracTick
 	return func(view *protocol.View) any {
-		picture := Picture(view)
+		picture := WorldView(view)
 		answer := bot.MenuIntent(picture)
 		if answer == (world.Intent{}) || picture.Time < answerAt {
 			return view.Input
@@ -129,14 +129,14 @@ func NewBystander() func(*protocol.View) any {
 	}
 }
 
-// Steer passes a key's intent to a client.
-func Steer(c *client.Client, intent world.Intent) {
+// ApplyIntent passes a key's intent to a client.
+func ApplyIntent(c *client.Client, intent world.Intent) {
 	held, _ := c.Input().(world.Input)
 	c.SetInput(held.With(intent))
 }
 
-// Picture returns the shooter's view, of which the engine's is a part. It is empty until the client is in.
-func Picture(view *protocol.View) *world.View { return sceneOf(&view.Scene) }
+// WorldView returns the shooter's view, of which the engine's is a part. It is empty until the client is in.
+func WorldView(view *protocol.View) *world.View { return sceneOf(&view.Scene) }
 
 // sceneOf returns the shooter's view that a scene holds, and creates it on first use.
 func sceneOf(scene *any) *world.View {
@@ -148,7 +148,7 @@ func sceneOf(scene *any) *world.View {
 	return view
 }
 
-// Truth returns the shooter's frame, of which the engine's is a part.
-func Truth(f *protocol.Frame) *world.Frame {
+// WorldFrame returns the shooter's frame, of which the engine's is a part.
+func WorldFrame(f *protocol.Frame) *world.Frame {
 	return f.World.(interface{ Frame() *world.Frame }).Frame()
 }

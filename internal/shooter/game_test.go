@@ -78,7 +78,7 @@ func newPair(tb testing.TB, profile string) *pair {
 	p.frame = world.Frame{Tick: 100, Round: world.Round{Number: 1}}
 	p.frame.Ships[0] = world.Ship{Pos: world.Vec{X: 40000, Y: 50000}, Aim: 77}
 	p.spawn(world.KindShip).Seat = 0
-	schema := With(func(snapshot.Room) World { return edited{&p.frame} })
+	schema := SchemaWithWorld(func(snapshot.Room) World { return edited{&p.frame} })
 	p.source = schema.NewWorld(protocol.RoomConfig{Settings: settings})
 	p.sender = host.NewSender(Schema, protocol.Welcome{Host: "h", Settings: settings}, &p.down, func(e protocol.Event) { p.hostObserver(e) })
 	game := Schema.Game
@@ -194,7 +194,7 @@ func (p *pair) view() *world.View {
 	var view protocol.View
 	p.replica.Animate(p.now())
 	p.replica.View(p.now(), &view)
-	return Picture(&view)
+	return WorldView(&view)
 }
 func TestEachKindTravelsOnItsCarrier(t *testing.T) {
 	game := world.NewGame(world.Config{Scenario: world.Tour}, 0)
@@ -294,13 +294,13 @@ func TestABotFliesAVacantSeatAndAHeldShipKeepsWhatItHas(t *testing.T) {
 	source := Schema.NewWorld(protocol.RoomConfig{Setup: model.Setup{Scenario: "swarm", Entities: 10, Seed: 1}, Settings: settings})
 	fly := func(ticks world.Tick, presence model.Presence, input world.Input) (world.Ship, world.Round) {
 		for range ticks {
-			before := Truth(source.Frame()).Round.Scores
+			before := WorldFrame(source.Frame()).Round.Scores
 			source.Step([]protocol.Player{{Presence: model.Present, Input: world.Input{}}, {Presence: presence, Input: input}})
-			if f := Truth(source.Frame()); f.Round.Scores != before && len(f.Kills) == 0 {
+			if f := WorldFrame(source.Frame()); f.Round.Scores != before && len(f.Kills) == 0 {
 				t.Errorf("the scores went from %v to %v on a tick with no kill", before, f.Round.Scores)
 			}
 		}
-		f := Truth(source.Frame())
+		f := WorldFrame(source.Frame())
 		return f.Ships[1], f.Round
 	}
 	start, _ := fly(1, model.Present, world.Input{})

@@ -14,27 +14,27 @@ import (
 	"ghostfire/world"
 )
 
-// Game is a client as a terminal sees it. The client's lock guards it.
-type Game struct {
-	// Turn, if set before Show, is waited for before each frame is drawn.
-	Turn term.Turn
-	// Away, if set before Show, hears when the terminal stops answering, and when it is back.
-	Away func(away bool)
-	// WayBack, if set before Show, tells a guest how to get the seat back.
-	WayBack []string
-	// Tuner, if set before Show, lets the network panel change the player's own host.
-	Tuner *Tuner
+// Session is a client as a terminal sees it. The client's lock guards it.
+type Session struct {
+	// WaitToDraw, if set before Show, is waited for before each frame is drawn.
+	WaitToDraw term.Turn
+	// OnAway, if set before Show, hears when the terminal stops answering, and when it is back.
+	OnAway func(away bool)
+	// ResumeHelp, if set before Show, tells a guest how to get the seat back.
+	ResumeHelp []string
+	// Controls, if set before Show, lets the network panel change the player's own host.
+	Controls *HostControls
 	// Device, if set before Show, is what the player has in place of a terminal.
 	Device render.Device
-	// Typing, if set before Show, hears when the player begins a line, and when that is over.
-	Typing func(typing bool)
+	// OnTyping, if set before Show, hears when the player begins a line, and when that is over.
+	OnTyping func(typing bool)
 
-	client *live.Client
-	invite []string
-	bot    bool
-	gunner world.AutoAim
-	view   protocol.View // of which the scene has the shooter's part
-	scored world.Round   // the last that was drawn with a score
+	client     *live.Client
+	invite     []string
+	bot        bool
+	autoAim    world.AutoAim
+	view       protocol.View // of which the scene has the shooter's part
+	lastScored world.Round   // the last that was drawn with a score
 
 	corrections, resyncs int
 	bits                 [protocol.KindCount]int // since countedAt
@@ -42,27 +42,27 @@ type Game struct {
 	rates                []render.Rate
 }
 
-// New returns a game whose client has yet to start. Invite is the lines that a host shows.
-func New(config live.ClientConfig, invite []string) *Game {
-	g := &Game{invite: invite, bot: config.Client.Bot}
+// NewSession returns a game whose client has yet to start. Invite is the lines that a host shows.
+func NewSession(config live.ClientConfig, invite []string) *Session {
+	g := &Session{invite: invite, bot: config.Client.Bot}
 	observe := config.Client.Observe
 	config.Client.Observe = func(event protocol.Event) {
-		g.count(event)
+		g.countEvent(event)
 		observe(event)
 	}
 	if config.Headless {
-		config.Client.Autopilot = NewBystander()
+		config.Client.Autopilot = NewIdlePlayer()
 	}
 	g.client = live.NewClient(config)
 	return g
 }
 
 // Client returns the game's client.
-func (g *Game) Client() *live.Client { return g.client }
+func (g *Session) Client() *live.Client { return g.client }
 
 // Show plays on a terminal until the player quits, the context ends or the client fails.
 // It closes the terminal, and returns an error only if that went away.
-func (g *Game) Show(ctx context.Context, terminal *term.Terminal, fps int) error {
+func (g *Session) Show(ctx context.Context, terminal *term.Terminal, fps int) error {
 	defer terminal.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -73,35 +73,35 @@ func (g *Game) Show(ctx context.Context, terminal *term.Terminal, fps int) error
 		case <-ctx.Done():
 		}
 	}()
-	return render.Play(ctx, terminal, g, render.Options{FPS: fps, Turn: g.Turn, Away: g.setAway, Typing: g.Typing})
+	return render.Play(ctx, terminal, g, render.Options{FPS: fps, Turn: g.WaitToDraw, Away: g.setAway, Typing: g.OnTyping})
 }
 
-// LastRun returns the last round that showed a score, or a zero round.
-func (g *Game) LastRun() (round world.Round) {
-	g.client.With(func(time.Duration, *client.Client) { round = g.scored })
+// LastScoredRound returns the last round that showed a score, or a zero round.
+func (g *Session) LastScoredRound() (round world.Round) {
+	g.client.With(func(time.Duration, *client.Client) { round = g.lastScored })
 	return round
 }
 
 // setAway has the ship parked while nobody can see it.
-func (g *Game) setAway(away bool) {
+func (g *Session) setAway(away bool) {
 	g.client.SetAway(away)
-	if g.Away != nil {
-		g.Away(away)
+	if g.OnAway != nil {
+		g.OnAway(away)
 	}
 }
 
 // Steer passes a key's intent on.
-func (g *Game) Steer(intent world.Intent) {
-	g.client.With(func(_ time.Duration, core *client.Client) { Steer(core, intent) })
+func (g *Session) Steer(intent world.Intent) {
+	g.client.With(func(_ time.Duration, core *client.Client) { ApplyIntent(core, intent) })
 }
 
 // Scene draws a frame.
-func (g *Game) Scene(scene *render.Scene) {
+func (g *Session) Scene(scene *render.Scene) {
 	traffic := g.client.Traffic.Stats()
-	scene.WayBack, scene.Bot = g.WayBack, g.bot
+	scene.WayBack, scene.Bot = g.ResumeHelp, g.bot
 	scene.Device = g.Device
-	if g.Tuner != nil {
-		g.Tuner.describe(scene)
+	if g.Controls != nil {
+		g.Controls.fillScene(scene)
 	}
 	g.client.With(func(now time.Duration, core *client.Client) {
 		g.view.Scene = &scene.View
@@ -117,7 +117,7 @@ func (g *Game) Scene(scene *render.Scene) {
 			scene.Notice = fmt.Sprintf("No word from the host for %d s: trying to get back in", int(silence.Seconds()))
 		}
 		if scene.View.Round.TeamScore() > 0 {
-			g.scored = scene.View.Round
+			g.lastScored = scene.View.Round
 		}
 		g.aim(core, scene)
 		g.updateRates(now)
@@ -132,23 +132,23 @@ func (g *Game) Scene(scene *render.Scene) {
 }
 
 // aim turns the gun for a person. A bot turns its own.
-func (g *Game) aim(core *client.Client, scene *render.Scene) {
+func (g *Session) aim(core *client.Client, scene *render.Scene) {
 	held, _ := core.Input().(world.Input)
-	if aimed := g.gunner.Aim(&scene.View, held); aimed != held && !g.bot {
+	if aimed := g.autoAim.Aim(&scene.View, held); aimed != held && !g.bot {
 		core.SetInput(aimed)
 	}
-	scene.View.Target = g.gunner.Target
+	scene.View.Target = g.autoAim.Target
 }
 
 // Say passes a typed line on.
-func (g *Game) Say(line string) (sent bool) {
+func (g *Session) Say(line string) (sent bool) {
 	g.client.With(func(now time.Duration, core *client.Client) {
 		sent = core.Replica() != nil && core.Replica().Say(now, line)
 	})
 	return sent
 }
 
-func (g *Game) count(event protocol.Event) {
+func (g *Session) countEvent(event protocol.Event) {
 	switch e := event.(type) {
 	case *client.Received:
 		for kind, bits := range e.Bits {
@@ -163,7 +163,7 @@ func (g *Game) count(event protocol.Event) {
 	}
 }
 
-func (g *Game) updateRates(now time.Duration) {
+func (g *Session) updateRates(now time.Duration) {
 	elapsed := now - g.countedAt
 	if elapsed < time.Second && g.rates != nil {
 		return

@@ -20,53 +20,53 @@ const (
 	MaxEffects = 128
 )
 
-var effectTimes = [...]time.Duration{
+var effectDurations = [...]time.Duration{
 	world.Spark: 120 * time.Millisecond, world.Explosion: 450 * time.Millisecond, world.Collected: 900 * time.Millisecond,
 }
 
 // scene is what a client keeps beside one replica.
 type scene struct {
-	replica snapshot.Replica
-	shots   shots
-	round   int32
-	effects []effect
-	targets []target
-	drawnAt world.FracTick
-	judged  world.Tick       // the last on which bullets were held against the enemies
-	strikes []world.EnemyHit // since the frame before
-	told    []world.EnemyHit // by the host, for the next frame
+	replica    snapshot.Replica
+	shots      shots
+	round      int32
+	effects    []effect
+	targets    []target
+	drawnAt    world.FracTick
+	testedTick world.Tick       // the last on which bullets were held against the enemies
+	hits       []world.EnemyHit // since the frame before
+	hostHits   []world.EnemyHit // by the host, for the next frame
 }
 
 type effect struct {
 	world.Effect
-	since time.Duration
+	startedAt time.Duration
 }
 
-func (e *effect) length() time.Duration {
+func (e *effect) duration() time.Duration {
 	if e.EntityKind.IsBoss() {
 		return bossDeathTime
 	}
-	return effectTimes[e.Kind]
+	return effectDurations[e.Kind]
 }
 
 func newHooks(replica snapshot.Replica) engineHooks {
 	s := &scene{replica: replica}
 	return engineHooks{
-		Event: s.hear, Killed: s.addDeath, Snapshot: s.reset, Predicted: s.fireGhosts, Animate: s.animate, View: s.view,
+		Event: s.handleEvent, Killed: s.addDeathEffect, Snapshot: s.reset, Predicted: s.predictShots, Animate: s.animate, View: s.fillView,
 		Updated:  func(tick world.Tick) { s.shots.expire(tick - protocol.MaxLateness) },
 		Rewound:  s.shots.rewind,
-		Checksum: s.shots.sum,
+		Checksum: s.shots.checksum,
 	}
 }
 
-func (s *scene) hear(now time.Duration, e snapshot.Event) {
+func (s *scene) handleEvent(now time.Duration, e snapshot.Event) {
 	id := world.VolleyID(e.Projectile)
 	switch value := e.Value.(type) {
 	case world.Volley:
 		value.ID = id
 		s.shots.addVolley(&value, e.Tick)
-	case bullets:
-		s.showStrikes(now, id, uint32(value), e.Tick)
+	case bulletMask:
+		s.addHostHits(now, id, uint32(value), e.Tick)
 		s.shots.remove(world.Removal{Volley: id, Bullets: uint32(value)}, e.Tick)
 	case world.Laser:
 		s.shots.addLaser(&value, now)
@@ -82,16 +82,16 @@ func (s *scene) reset(round world.Round) {
 	}
 }
 
-// fireGhosts shows the player's own shots at once. They need the host's ticks, and so a synchronised clock.
-func (s *scene) fireGhosts(now time.Duration, tick world.Tick, ship world.Ship, input world.Input) {
+// predictShots shows the player's own shots at once. They need the host's ticks, and so a synchronised clock.
+func (s *scene) predictShots(now time.Duration, tick world.Tick, ship world.Ship, input world.Input) {
 	seat := s.replica.Seat()
 	fired := ship.Step(tick, input)
 	if fired == (world.FiredWeapons{}) || !s.replica.Settings().ClockSync {
 		return
 	}
-	s.shots.addGhosts(seat, tick, &ship, fired)
+	s.shots.addPredicted(seat, tick, &ship, fired)
 	shown := &s.shots.lasers[seat]
-	if fired.Laser && shown.isOver(tick) {
+	if fired.Laser && shown.isReplacedBy(tick) {
 		firing := ship // so that only a laser puts a ship on the heap
 		laser, _ := world.ChainLaser(&firing, seat, tick, s.enemies(tick))
 		*shown = shownLaser{laser, now, true}
@@ -115,7 +115,7 @@ func (s *scene) addEffect(e world.Effect, now time.Duration) {
 	}
 }
 
-func (s *scene) addDeath(now time.Duration, sprite *model.Sprite) {
+func (s *scene) addDeathEffect(now time.Duration, sprite *model.Sprite) {
 	kind, effect := KindOf(&sprite.Fields), world.Explosion
 	if kind.Role() == world.Pickup {
 		effect = world.Collected
@@ -124,11 +124,11 @@ func (s *scene) addDeath(now time.Duration, sprite *model.Sprite) {
 }
 
 func (s *scene) animate(now time.Duration) {
-	s.effects = slices.DeleteFunc(s.effects, func(e effect) bool { return now >= e.since+e.length() })
-	s.judgeShots(now)
+	s.effects = slices.DeleteFunc(s.effects, func(e effect) bool { return now >= e.startedAt+e.duration() })
+	s.detectHits(now)
 }
 
-func (s *scene) view(now time.Duration, from *engineView) {
+func (s *scene) fillView(now time.Duration, from *engineView) {
 	v := sceneOf(&from.Scene)
 	v.Reset()
 	v.Time, v.Seat = from.Time, from.Seat
@@ -151,12 +151,12 @@ func (s *scene) view(now time.Duration, from *engineView) {
 	}
 	for i := range s.shots.lasers {
 		if shown := &s.shots.lasers[i]; shown.Points != nil {
-			v.AddLaser(&shown.Laser, world.Clock.FracTickAt(max(0, now-shown.since)))
+			v.AddLaser(&shown.Laser, world.Clock.FracTickAt(max(0, now-shown.startedAt)))
 		}
 	}
-	v.EnemyHits = append(v.EnemyHits, s.strikes...)
+	v.EnemyHits = append(v.EnemyHits, s.hits...)
 	for _, e := range s.effects {
-		e.Progress = max(0, min(1, float64(now-e.since)/float64(e.length())))
+		e.Progress = max(0, min(1, float64(now-e.startedAt)/float64(e.duration())))
 		v.Effects = append(v.Effects, e.Effect)
 	}
 }
@@ -168,8 +168,8 @@ func hurtTimeOf(kind world.Kind) time.Duration {
 	return hurtTime
 }
 
-// ConvertView is the reverse, for a picture from a recording.
-func ConvertView(v *world.View, to *protocol.View) {
+// ToEngineView is the reverse, for a picture from a recording.
+func ToEngineView(v *world.View, to *protocol.View) {
 	*to = protocol.View{Time: v.Time, Seat: v.Seat, Sprites: to.Sprites[:0], Global: v.Round, Avatar: v.Ship, Input: v.Controls, Scene: v}
 	for i := range v.Sprites {
 		s := &v.Sprites[i]

@@ -205,7 +205,7 @@ func (s editedGame) Step(inputs [world.Seats]world.Input) {
 func editedExperiment(change func(*world.Frame)) sim.Experiment {
 	x := experiment("predictive", "lan", world.Swarm)
 	x.Duration = 3 * time.Second
-	x.Schema = shooter.With(func(room snapshot.Room) shooter.World {
+	x.Schema = shooter.SchemaWithWorld(func(room snapshot.Room) shooter.World {
 		config := world.Config{Scenario: world.Swarm, Entities: room.Entities, Seed: room.Seed}
 		return editedGame{world.NewGame(config, room.Tick), change}
 	})

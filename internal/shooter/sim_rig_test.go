@@ -45,7 +45,7 @@ func experiment(profile, linkSpec string, scenario world.Scenario) sim.Experimen
 func traceExperiment(profile, linkSpec string, csv []byte) sim.Experiment {
 	motion := must(trace.Read(bytes.NewReader(csv), trace.Options{Scale: 1}))
 	x := experiment(profile, linkSpec, world.Swarm)
-	x.Schema = shooter.With(func(snapshot.Room) shooter.World { return motion.Play() })
+	x.Schema = shooter.SchemaWithWorld(func(snapshot.Room) shooter.World { return motion.Play() })
 	x.Players, x.Watchers = 0, 1
 	x.Duration, x.FromFirstClient = motion.Duration(), true
 	return x
@@ -106,9 +106,9 @@ func newRig(t *testing.T, config sim.Config) *rig {
 	r.auditor = check.NewMonitor(config.Schema, newRules, func() time.Duration { return r.Now() }, nil)
 	config.Host = func(who *host.Source, event protocol.Event) {
 		if stepped, ok := event.(*host.Stepped); ok {
-			r.frame = shooter.Truth(stepped.Frame)
+			r.frame = shooter.WorldFrame(stepped.Frame)
 		}
-		r.auditor.Host(who, event)
+		r.auditor.ObserveHost(who, event)
 		if r.onHost != nil {
 			r.onHost(who, event)
 		}
@@ -132,14 +132,14 @@ func newRig(t *testing.T, config sim.Config) *rig {
 // join adds a player and waits until the player has a view of the game.
 func (r *rig) join(name string, bot bool) *sim.Machine {
 	r.t.Helper()
-	r.audits[name] = r.auditor.Client(name)
+	r.audits[name] = r.auditor.AddClient(name)
 	p := r.Join(protocol.Hello{Name: name}, bot)
 	r.await(10*time.Second, name+" to join", func() bool { return len(p.View.Sprites) > 0 })
 	return p
 }
 
 // viewOf returns the view that a player last rendered.
-func viewOf(p *sim.Machine) *world.View { return shooter.Picture(&p.View) }
+func viewOf(p *sim.Machine) *world.View { return shooter.WorldView(&p.View) }
 
 // await runs the simulation until done is true, and fails the test if that takes longer than limit.
 func (r *rig) await(limit time.Duration, what string, done func() bool) {

@@ -93,7 +93,7 @@ func countSpawnsAndDespawns(t *testing.T, seed uint64, ways map[string]int) {
 		if !ok {
 			return
 		}
-		f := shooter.Truth(stepped.Frame)
+		f := shooter.WorldFrame(stepped.Frame)
 		hasBoss := slices.ContainsFunc(f.Entities, func(e world.Entity) bool { return e.Kind.IsBoss() })
 		for _, e := range f.Entities {
 			if world.FindEntity(before, e.ID) == nil {
@@ -129,7 +129,7 @@ func TestUnderReorderingHealthNeverRisesAndNothingPlaysTwice(t *testing.T) {
 		var progress [world.Seats]float64
 		r.onHost = func(_ *host.Source, event protocol.Event) {
 			if stepped, ok := event.(*host.Stepped); ok {
-				fired += len(shooter.Truth(stepped.Frame).Lasers)
+				fired += len(shooter.WorldFrame(stepped.Frame).Lasers)
 			}
 		}
 		r.onClient = func(_ client.Source, event protocol.Event) {
@@ -137,7 +137,7 @@ func TestUnderReorderingHealthNeverRisesAndNothingPlaysTwice(t *testing.T) {
 			if !ok {
 				return
 			}
-			view := shooter.Picture(drawn.View)
+			view := shooter.WorldView(drawn.View)
 			for _, s := range view.Sprites {
 				if before, seen := health[s.ID]; seen && s.Health > before && s.Kind != world.KindShip {
 					t.Fatalf("%s: the health of %d rose from %d to %d", profile, s.ID, before, s.Health)
@@ -172,7 +172,7 @@ func TestACooldownDoesNotFlickerAndOwnShotsShowAtOnce(t *testing.T) {
 	r := newRig(t, config("predictive", "bad", world.BossFight))
 	p := r.join("a", false)
 	r.Run(2 * time.Second)
-	shooter.Steer(p.Client, world.Intent{Burst: true, Laser: true})
+	shooter.ApplyIntent(p.Client, world.Intent{Burst: true, Laser: true})
 	r.Run(40 * time.Millisecond)
 	if !slices.ContainsFunc(viewOf(p).Bullets, func(b world.Bullet) bool { return b.Pattern == world.Burst && b.Seat == viewOf(p).Seat }) ||
 		!slices.ContainsFunc(viewOf(p).Lasers, func(l world.LaserTrail) bool { return l.Seat == viewOf(p).Seat }) {
@@ -207,9 +207,9 @@ func TestAStoppedShipEndsUpExactlyWhereTheHostHasIt(t *testing.T) {
 		mover, partner := r.join("mover", false), r.join("partner", false)
 		r.Run(2 * time.Second)
 		start := r.frame.Ships[0].Pos
-		shooter.Steer(mover.Client, world.Intent{Move: world.UpLeft})
+		shooter.ApplyIntent(mover.Client, world.Intent{Move: world.UpLeft})
 		r.Run(777 * time.Millisecond)
-		shooter.Steer(mover.Client, world.Intent{})
+		shooter.ApplyIntent(mover.Client, world.Intent{})
 		r.Run(4 * time.Second)
 		truth := r.frame.Ships[0].Pos
 		// Motion travels in tenths of a pixel.
@@ -250,18 +250,18 @@ func TestAClientSuspendedBeyondTheHistoryResyncsAndDoesNotOvershoot(t *testing.T
 			opened++
 		}
 	}
-	shooter.Steer(p.Client, world.Intent{Move: world.Right})
+	shooter.ApplyIntent(p.Client, world.Intent{Move: world.Right})
 	r.Run(200 * time.Millisecond)
 	p.Stall(10 * time.Second)
 	r.Run(10 * time.Second)
 	parkedAt := r.frame.Ships[0].Pos.Point()
-	shooter.Steer(p.Client, world.Intent{})
+	shooter.ApplyIntent(p.Client, world.Intent{})
 	for range 200 {
 		if r.Run(10 * time.Millisecond); viewOf(p).ShipSprite(0).Pos.X > parkedAt.X+12 {
 			t.Fatalf("the ship is drawn at %v, past the host's %v", viewOf(p).ShipSprite(0).Pos, parkedAt)
 		}
 	}
-	shooter.Steer(p.Client, world.Intent{Move: world.Up})
+	shooter.ApplyIntent(p.Client, world.Intent{Move: world.Up})
 	r.Run(time.Second)
 	if flown := parkedAt.Y - r.frame.Ships[0].Pos.Y.Pixels(); opened != 1 || flown < 200 || flown > 260 {
 		t.Errorf("%d snapshots; a second of flying went %.0f px", opened, flown)
@@ -296,7 +296,7 @@ func TestASuspendedHostDoesNotCatchUpTheMissedTicks(t *testing.T) {
 		}
 		r.Run(3 * time.Second)
 		start := r.frame.Ships[0].Pos
-		shooter.Steer(p.Client, world.Intent{Move: world.Up})
+		shooter.ApplyIntent(p.Client, world.Intent{Move: world.Up})
 		r.Run(200 * time.Millisecond)
 		if lead := viewOf(p).Time - world.FracTick(r.frame.Tick); p.Err() != nil || r.frame.Ships[0].Pos == start || lead < 2 || lead > 7 {
 			t.Errorf("%v: afterwards the lead is %.1f ticks, the ship at %v, the error %v", length, lead, r.frame.Ships[0].Pos, p.Err())
@@ -382,7 +382,7 @@ func TestARestartedClientTakesItsSeatBackAndAnotherClientCannot(t *testing.T) {
 	old := r.join("b", true)
 	r.Run(3 * time.Second)
 	old.Kill()
-	r.audits["outsider"] = r.auditor.Client("outsider")
+	r.audits["outsider"] = r.auditor.AddClient("outsider")
 	outsider := r.Join(protocol.Hello{Name: "outsider"}, true)
 	again := r.join("b", true)
 	r.Run(time.Second)
@@ -419,7 +419,7 @@ func TestTheShooterDrawsTheEntitiesOfTheEnginesView(t *testing.T) {
 			if !ok {
 				return
 			}
-			engine, view := drawn.View, shooter.Picture(drawn.View)
+			engine, view := drawn.View, shooter.WorldView(drawn.View)
 			if len(view.Sprites) != len(engine.Sprites) || view.Time != engine.Time || view.Seat != engine.Seat || view.Round != engine.Global {
 				t.Fatalf("%s: %s draws %+v, and its engine has %+v", profile, who.Name, view, engine)
 			}

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// shotLife is the longest that a volley can matter.
-	shotLife = 8 * world.Second
-	// CosmeticLife is how long a laser or a ship's shot is worth showing.
-	CosmeticLife = world.Second
+	// volleyLifetime is the longest that a volley can matter.
+	volleyLifetime = 8 * world.Second
+	// CosmeticLifetime is how long a laser or a ship's shot is worth showing.
+	CosmeticLifetime = world.Second
 )
 
 // World is what a room steps: a game or a trace.
@@ -25,21 +25,21 @@ type World interface {
 	SetPlayer(world.Seat, world.Player)
 }
 
-// source gives the engine a world's frames. While nobody has a seat, a bot flies the ship.
-type source struct {
+// hostWorld gives the engine a world's frames. While nobody has a seat, a bot flies the ship.
+type hostWorld struct {
 	world World
-	// ahead says that volleys are announced when their wind-up starts, and not when they are fired.
-	ahead     bool
-	announced world.VolleyID
-	bots      [world.Seats]bot.Bot
-	held      [world.Seats]world.Input // by the bots
-	view      world.View               // for the bots
+	// announceEarly says that volleys are announced when their wind-up starts, and not when they are fired.
+	announceEarly bool
+	lastAnnounced world.VolleyID
+	bots          [world.Seats]bot.Bot
+	botInputs     [world.Seats]world.Input // by the bots
+	botView       world.View               // for the bots
 }
 
 // Frame returns the shooter's own frame, for its checks and its recorder.
-func (s *source) Frame() *world.Frame { return s.world.Frame() }
+func (s *hostWorld) Frame() *world.Frame { return s.world.Frame() }
 
-func (s *source) Step(frame *engineFrame, pilots []snapshot.Player[world.Input]) {
+func (s *hostWorld) Step(frame *engineFrame, pilots []snapshot.Player[world.Input]) {
 	var inputs [world.Seats]world.Input
 	for seat := range world.Seat(world.Seats) {
 		inputs[seat] = s.input(seat, &pilots[seat])
@@ -51,7 +51,7 @@ func (s *source) Step(frame *engineFrame, pilots []snapshot.Player[world.Input])
 	s.publish(frame)
 }
 
-func (s *source) input(seat world.Seat, pilot *snapshot.Player[world.Input]) world.Input {
+func (s *hostWorld) input(seat world.Seat, pilot *snapshot.Player[world.Input]) world.Input {
 	input := pilot.Input
 	if pilot.Presence != model.Vacant {
 		presence := world.Present
@@ -65,31 +65,33 @@ func (s *source) input(seat world.Seat, pilot *snapshot.Player[world.Input]) wor
 		return input
 	}
 	s.world.SetPlayer(seat, world.Player{Name: "bot", Presence: world.Vacant})
-	return s.standIn(seat, input)
+	return s.botInput(seat, input)
 }
 
-// standIn lets the host's bot fly a seat. It is always ready without saying so, and leaves a pause to the players.
-func (s *source) standIn(seat world.Seat, idle world.Input) world.Input {
-	frame, held := s.world.Frame(), &s.held[seat]
+// botInput lets the host's bot fly a seat. It is always ready without saying so, and leaves a pause to the players.
+func (s *hostWorld) botInput(seat world.Seat, idle world.Input) world.Input {
+	frame, held := s.world.Frame(), &s.botInputs[seat]
 	held.Presses = idle.Presses
 	ship := &frame.Ships[seat]
 	if (ship.Active() || frame.Round.State == world.Picking) && s.bots[seat].Due(ship, *held, world.FracTick(frame.Tick)) {
-		frame.View(seat, &s.view)
-		*held = s.bots[seat].Play(&s.view, *held)
+		frame.View(seat, &s.botView)
+		*held = s.bots[seat].Play(&s.botView, *held)
 	}
 	return *held
 }
 
-func (s *source) SettingsChanged(settings protocol.Settings) { s.ahead = settings.ReliableEvents }
+func (s *hostWorld) SettingsChanged(settings protocol.Settings) {
+	s.announceEarly = settings.ReliableEvents
+}
 
 // RunDebugCommand passes one on, if the world is a game.
-func (s *source) RunDebugCommand(name string) {
+func (s *hostWorld) RunDebugCommand(name string) {
 	if game, ok := s.world.(*world.Game); ok {
 		game.QueueDebugCommand(name)
 	}
 }
 
-func (s *source) publish(to *engineFrame) {
+func (s *hostWorld) publish(to *engineFrame) {
 	f := s.world.Frame()
 	to.Tick, to.Round = f.Tick, int(f.Round.Number)
 	to.Global, to.Paused = f.Round, f.Round.State == world.Paused
@@ -98,32 +100,32 @@ func (s *source) publish(to *engineFrame) {
 	events := to.Events
 	for i := range f.Volleys {
 		if v := &f.Volleys[i]; s.announcesNow(v, f.Tick) {
-			events = append(events, announcement(v, f.Tick))
+			events = append(events, volleyEvent(v, f.Tick))
 		}
 	}
-	s.announced = f.LastVolley
+	s.lastAnnounced = f.LastVolley
 	for _, r := range f.Removals {
 		v := f.Volley(r.Volley)
 		events = append(events, snapshot.Event{
-			Value: bullets(r.Bullets), Projectile: model.ProjectileID(r.Volley),
-			Expires: f.Tick + shotLife, Urgent: v != nil && !v.Pattern.Friendly(),
+			Value: bulletMask(r.Bullets), Projectile: model.ProjectileID(r.Volley),
+			Expires: f.Tick + volleyLifetime, Urgent: v != nil && !v.Pattern.Friendly(),
 		})
 	}
 	for _, laser := range f.Lasers {
-		events = append(events, snapshot.Event{Value: laser, Expires: f.Tick + CosmeticLife})
+		events = append(events, snapshot.Event{Value: laser, Expires: f.Tick + CosmeticLifetime})
 	}
 	to.Events = events
 }
 
-func (s *source) announcesNow(v *world.Volley, now world.Tick) bool {
-	if s.ahead {
-		return v.ID > s.announced
+func (s *hostWorld) announcesNow(v *world.Volley, now world.Tick) bool {
+	if s.announceEarly {
+		return v.ID > s.lastAnnounced
 	}
-	return v.Fired == now || v.Fired < now && v.ID > s.announced // one that a pause has held
+	return v.Fired == now || v.Fired < now && v.ID > s.lastAnnounced // one that a pause has held
 }
 
-// Convert fills the engine's frame from a recorded frame, for the checker.
-func Convert(f *world.Frame, to *protocol.Frame) *protocol.Frame {
+// ToEngineFrame fills the engine's frame from a recorded frame, for the checker.
+func ToEngineFrame(f *world.Frame, to *protocol.Frame) *protocol.Frame {
 	to.Tick, to.Round = f.Tick, int(f.Round.Number)
 	to.Global, to.World = f.Round, recordedWorld{f}
 	to.Entities, to.Kills = convertEntities(f, to.Entities), f.Kills
@@ -149,10 +151,10 @@ func convertEntities(f *world.Frame, entities []model.Entity) []model.Entity {
 	return entities
 }
 
-func announcement(v *world.Volley, now world.Tick) snapshot.Event {
+func volleyEvent(v *world.Volley, now world.Tick) snapshot.Event {
 	e := snapshot.Event{Projectile: model.ProjectileID(v.ID), Expires: v.LastTick(), Urgent: true}
 	if v.Pattern.Friendly() {
-		e.Expires, e.Urgent = now+CosmeticLife, false
+		e.Expires, e.Urgent = now+CosmeticLifetime, false
 	}
 	unnamed := *v
 	unnamed.ID = 0 // the subject carries it
@@ -160,28 +162,28 @@ func announcement(v *world.Volley, now world.Tick) snapshot.Event {
 	return e
 }
 
-func (s *source) Live() (events []snapshot.Event) {
+func (s *hostWorld) Live() (events []snapshot.Event) {
 	f := s.world.Frame()
 	for i := range f.Volleys {
-		if v := &f.Volleys[i]; s.ahead || v.Fired <= f.Tick {
-			events = append(events, announcement(v, f.Tick))
+		if v := &f.Volleys[i]; s.announceEarly || v.Fired <= f.Tick {
+			events = append(events, volleyEvent(v, f.Tick))
 		}
 	}
 	return events
 }
 
-func (s *source) NewestID() model.ProjectileID { return model.ProjectileID(s.announced) }
+func (s *hostWorld) NewestID() model.ProjectileID { return model.ProjectileID(s.lastAnnounced) }
 
-func (s *source) Checksum() (sum uint16) {
+func (s *hostWorld) Checksum() (sum uint16) {
 	f := s.world.Frame()
 	for i := range f.Volleys {
-		sum += threatDigest(&f.Volleys[i], f.Tick)
+		sum += hostileVolleyDigest(&f.Volleys[i], f.Tick)
 	}
 	return sum
 }
 
-// threatDigest is 0 for a volley that can hurt no ship, since the two ends forget those at different times.
-func threatDigest(v *world.Volley, tick world.Tick) uint16 {
+// hostileVolleyDigest is 0 for a volley that can hurt no ship, since the two ends forget those at different times.
+func hostileVolleyDigest(v *world.Volley, tick world.Tick) uint16 {
 	if v.Pattern.Friendly() {
 		return 0
 	}

@@ -15,84 +15,84 @@ import (
 	"ghostfire/world"
 )
 
-// Tuner is the network panel's hold on a host in the same process. It is safe for concurrent use.
-type Tuner struct {
-	// Retune, if set before the game shows, gives the running host another profile.
-	Retune func(profile string) error
+// HostControls is the network panel's hold on a host in the same process. It is safe for concurrent use.
+type HostControls struct {
+	// SetProfile, if set before the game shows, gives the running host another profile.
+	SetProfile func(profile string) error
 
 	link atomic.Pointer[link.Spec] // nil while the host has the one that it began with
 
-	mu         sync.Mutex
-	links      []string // the first is the one that the host began with
-	linkAt     int
-	profile    string
-	showsTruth bool
-	truth      world.View
+	mu           sync.Mutex
+	links        []string // the first is the one that the host began with
+	linkIndex    int
+	profile      string
+	showHostView bool
+	hostView     world.View
 }
 
-// NewTuner gives the config of a host that has yet to start an emulated link, if it has none, and its observer.
+// NewHostControls gives the config of a host that has yet to start an emulated link, if it has none, and its observer.
 // LinkName is that of the link in the config.
-func NewTuner(config *live.HostConfig, linkName string) *Tuner {
+func NewHostControls(config *live.HostConfig, linkName string) *HostControls {
 	others := slices.DeleteFunc(link.Presets(), func(name string) bool { return name == linkName })
-	t := &Tuner{links: append([]string{linkName}, others...), profile: config.Host.Settings.Profile}
+	t := &HostControls{links: append([]string{linkName}, others...), profile: config.Host.Settings.Profile}
 	config.Listen.Emulation = cmp.Or(config.Listen.Emulation, &transport.Emulation{Seed: config.Host.Setup.Seed})
 	config.Listen.Emulation.Override = t.link.Load
-	config.Host.Observe = t.observe
+	config.Host.Observe = t.observeHost
 	return t
 }
 
 // NextLink goes through the presets, and then back to the link that the host began with.
-func (t *Tuner) NextLink() {
+func (t *HostControls) NextLink() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.linkAt = (t.linkAt + 1) % len(t.links)
-	if t.linkAt == 0 {
+	t.linkIndex = (t.linkIndex + 1) % len(t.links)
+	if t.linkIndex == 0 {
 		t.link.Store(nil)
 		return
 	}
-	spec, _ := link.Parse(t.links[t.linkAt]) // it is a preset
+	spec, _ := link.Parse(t.links[t.linkIndex]) // it is a preset
 	t.link.Store(&spec)
 }
 
 // NextProfile goes round the sync profiles.
-func (t *Tuner) NextProfile() {
+func (t *HostControls) NextProfile() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	profiles := protocol.Profiles()
 	next := profiles[(slices.Index(profiles, t.profile)+1)%len(profiles)]
-	if t.Retune != nil && t.Retune(next) == nil {
+	if t.SetProfile != nil && t.SetProfile(next) == nil {
 		t.profile = next
 	}
 }
 
 // ToggleTruth starts or stops copying the host's frames for the scene.
-func (t *Tuner) ToggleTruth() {
+func (t *HostControls) ToggleTruth() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.showsTruth = !t.showsTruth
-	t.truth.Reset()
+	t.showHostView = !t.showHostView
+	t.hostView.Reset()
 }
 
-func (t *Tuner) observe(who *host.Source, event protocol.Event) {
+func (t *HostControls) observeHost(who *host.Source, event protocol.Event) {
 	stepped, ok := event.(*host.Stepped)
 	if !ok || who.SmokeTest {
 		return
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.showsTruth {
-		Truth(stepped.Frame).View(world.NoSeat, &t.truth)
+	if t.showHostView {
+		WorldFrame(stepped.Frame).View(world.NoSeat, &t.hostView)
 	}
 }
 
-func (t *Tuner) describe(scene *render.Scene) {
+func (t *HostControls) fillScene(scene *render.Scene) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	scene.Tuner = t
 	tuning := &scene.Tuning
-	tuning.Link, tuning.ShowsTruth = t.links[t.linkAt], t.showsTruth
-	if t.Retune != nil {
+	tuning.Link, tuning.ShowsTruth = t.links[t.linkIndex], t.showHostView
+	if t.SetProfile != nil {
 		tuning.Profile = t.profile
 	}
-	t.truth.CopyTo(&tuning.Truth)
+	t.hostView.CopyTo(&tuning.Truth)
 }

@@ -18,7 +18,7 @@ func TestClockDriftCountsFromWhenATimeSyncWasSent(t *testing.T) {
 	for _, driftsInFlight := range []bool{true, false} {
 		var c clockCheck
 		read := func(now, skew, estimate time.Duration) *Finding {
-			return c.check(now, clockReading{own: now + skew, picture: estimate, estimate: estimate}, true)
+			return c.check(now, clockReading{own: now + skew, view: estimate, estimate: estimate}, true)
 		}
 		read(0, time.Hour, 0)
 		if !driftsInFlight {
@@ -26,9 +26,9 @@ func TestClockDriftCountsFromWhenATimeSyncWasSent(t *testing.T) {
 		}
 		c.up.add(trip)
 		c.down.add(trip)
-		sent := c.sendEcho()
+		sent := c.syncSent()
 		read(3*time.Second, time.Hour-drift, 0)
-		c.hearEcho(3*time.Second, 45, sent, trip)
+		c.syncReceived(3*time.Second, 45, sent, trip)
 
 		if found := read(3*time.Second, time.Hour-drift, -drift); (found == nil) != driftsInFlight {
 			t.Errorf("the clock drifted while the time sync was in flight: %v; the finding is %+v", driftsInFlight, found)
@@ -64,20 +64,20 @@ func (p partnerCase) reported(t *testing.T) (found bool) {
 	}
 
 	drawn := p.sample + 4
-	c := &Checker{History: history, Settings: settings, rate: 45, Found: func(*Finding) { found = true }}
+	c := &Checker{History: history, Settings: settings, rate: 45, Report: func(*Finding) { found = true }}
 	c.Delivery = newDelivery(&c.Settings, 0)
-	c.Delivery.take(&Arrivals{Motion: []model.Tick{p.earlierSample, p.sample}})
-	c.Before = Before{Judged: true, Moment: model.FracTick(drawn), Newest: p.earlierSample}
-	c.RenderedFrame = &RenderedFrame{Sprites: model.FracTick(drawn), Newest: p.sample}
+	c.Delivery.add(&Arrivals{Motion: []model.Tick{p.earlierSample, p.sample}})
+	c.Previous = PreviousFrame{Checked: true, Time: model.FracTick(drawn), UpdateTick: p.earlierSample}
+	c.RenderedFrame = &RenderedFrame{SpriteTime: model.FracTick(drawn), UpdateTick: p.sample}
 	if p.bySnapshot {
 		c.Arrived.Snapshots = []model.Tick{p.sample}
 	}
-	f := &TrackedEntity{Life: history.Life(partner), partner: 1}
+	f := &TrackedEntity{Life: history.Lifetime(partner), partner: 1}
 	for tick := model.Tick(1); tick <= p.sample; tick++ {
-		f.trail.ticks[f.trail.count%client.TrackLength] = tick
-		f.trail.count++
+		f.samples.ticks[f.samples.count%client.TrackLength] = tick
+		f.samples.count++
 	}
-	f.trail.sampled = p.earlierSample
+	f.samples.lastTick = p.earlierSample
 
 	m := c.newMotionCheck()
 	m.checkForecast(f, &model.Sprite{ID: partner, Pos: model.Point{X: p.x(drawn) + p.offset}, SampleTick: p.sample})

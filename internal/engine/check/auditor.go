@@ -11,13 +11,13 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// maxExplained bounds the memory of a run that goes wrong all the time. Later findings of a class are only counted.
-const maxExplained = 20
+// maxKeptFindings bounds the memory of a run that goes wrong all the time. Later findings of a class are only counted.
+const maxKeptFindings = 20
 
 // Monitor watches a host and its clients, all in one process. It is not safe for concurrent use.
 type Monitor struct {
-	// Zero is the driver's time from which the seconds of findings count.
-	Zero time.Duration
+	// Start is the driver's time from which the seconds of findings count.
+	Start time.Duration
 
 	schema   *protocol.Schema
 	rate     model.Rate
@@ -30,19 +30,19 @@ type Monitor struct {
 	unclaimed   []*connection                   // whose first snapshot no client has had
 	clients     []*Client
 	outcome     Outcome
-	explained   map[Class]int
-	unsettled   []unsettled
+	keptCounts  map[Class]int
+	pending     []pendingFinding
 
-	// Faults stop at calmAt, if calm is set.
-	calm   bool
-	calmAt time.Duration
-	roomy  bool
+	// Faults stop at faultsEndedAt, if calm is set.
+	faultsEnded    bool
+	faultsEndedAt  time.Duration
+	ampleBandwidth bool
 }
 
-// unsettled is a finding that lists a message which was still on its way.
-type unsettled struct {
+// pendingFinding is a finding that lists a message which was still on its way.
+type pendingFinding struct {
 	*Finding
-	ledger *ledger
+	log *sentLog
 }
 
 // Room is what the auditor knows of one of the host's rooms.
@@ -51,10 +51,10 @@ type Room struct {
 	Rules   Rules
 	Origin  time.Duration // the time of tick 0
 
-	timely      []bool
-	connections []*connection
-	calmTick    model.Tick
-	rebased     bool // since the last frame
+	inputOnTime          []bool
+	connections          []*connection
+	firstTickAfterFaults model.Tick
+	rebased              bool // since the last frame
 }
 
 // Outcome is what an audit has found.
@@ -63,7 +63,7 @@ type Outcome struct {
 	Counts              map[Class]int
 	Desyncs, LostSpawns int
 	// Updates counts those that were due, and Thinned those of them that the link's budget cut short or held back.
-	Updates, Thinned int
+	Updates, Truncated int
 }
 
 // NewMonitor returns an auditor that reads the host's driver's clock. It passes each finding to found as it begins.
@@ -72,12 +72,12 @@ func NewMonitor(schema *protocol.Schema, newRules func(*History) Rules, now func
 	return &Monitor{
 		schema: schema, rate: schema.TickRate, newRules: newRules,
 		now: now, found: found, rooms: map[int]*Room{}, connections: map[protocol.PeerID]*connection{},
-		outcome: Outcome{Counts: map[Class]int{}}, explained: map[Class]int{},
+		outcome: Outcome{Counts: map[Class]int{}}, keptCounts: map[Class]int{},
 	}
 }
 
-// Host takes one of the host's events.
-func (a *Monitor) Host(who *host.Source, event protocol.Event) {
+// ObserveHost takes one of the host's events.
+func (a *Monitor) ObserveHost(who *host.Source, event protocol.Event) {
 	switch e := event.(type) {
 	case *host.RoomOpened:
 		a.rooms[who.Room] = a.newRoom()
@@ -94,13 +94,13 @@ func (a *Monitor) Host(who *host.Source, event protocol.Event) {
 		delete(a.connections, who.Peer)
 	default:
 		if c := a.connections[who.Peer]; c != nil {
-			c.host(event)
+			c.observeHost(event)
 		}
 	}
 }
 
 func (a *Monitor) newRoom() *Room {
-	r := &Room{History: NewHistory(a.schema), timely: make([]bool, a.schema.Seats)}
+	r := &Room{History: NewHistory(a.schema), inputOnTime: make([]bool, a.schema.Seats)}
 	r.Rules = cmp.Or(a.newRules(r.History), Rules(noRules{}))
 	return r
 }
@@ -109,9 +109,9 @@ func (a *Monitor) newRoom() *Room {
 func (a *Monitor) Room(number int) *Room { return a.rooms[number] }
 
 func (a *Monitor) join(r *Room, who *host.Source, e *host.Joined) {
-	c := &connection{auditor: a, room: r, welcome: e.Welcome, name: who.Name}
+	c := &connection{monitor: a, room: r, welcome: e.Welcome, name: who.Name}
 	c.clock.player = e.Seat != model.NoSeat
-	c.checker = NewChecker(r.History, r.Rules, e.Settings, e.Seat, c.found)
+	c.checker = NewChecker(r.History, r.Rules, e.Settings, e.Seat, c.reportInFrame)
 	r.connections = append(r.connections, c)
 	a.connections[who.Peer] = c
 	// A snapshot may still reach a connection that the host has closed, but not for long.
@@ -127,31 +127,31 @@ func (r *Room) stepped(e *host.Stepped) {
 		}
 	}
 	r.Origin = e.Due - r.History.Schema.TickRate.Time(f.Tick)
-	r.History.Add(f, r.timely)
+	r.History.Add(f, r.inputOnTime)
 	r.Rules.Step(f)
-	clear(r.timely)
+	clear(r.inputOnTime)
 	for _, c := range r.connections {
 		if r.rebased {
 			c.clock.rebase(f.Tick)
 		}
 		if c.client != nil && !c.left {
 			c.checkPromises()
-			c.checker.checks.Take(e, c)
+			c.checker.checks.Observe(e, c)
 		}
-		c.judge(maxWaiting)
+		c.checkWaiting(maxWaiting)
 	}
 	r.rebased = false
 	r.connections = slices.DeleteFunc(r.connections, func(c *connection) bool { return c.left && len(c.waiting) == 0 })
 }
 
-func (a *Monitor) file(c *connection, f *Finding) {
+func (a *Monitor) record(c *connection, f *Finding) {
 	f.Client = c.name
-	docket := &c.docket
+	docket := &c.findings
 	if c.client != nil {
-		docket = &c.client.docket
+		docket = &c.client.findings
 	}
 	if f.Class == Suspect || f.Class == InjectedLoss {
-		c.troubles++
+		c.resyncCauses++
 	}
 	if !docket.Add(f) {
 		return
@@ -160,26 +160,26 @@ func (a *Monitor) file(c *connection, f *Finding) {
 	if f.Desync {
 		a.outcome.Desyncs++
 	}
-	if f.Lost {
+	if f.LostSpawn {
 		a.outcome.LostSpawns++
 	}
-	if a.explained[f.Class] == maxExplained {
+	if a.keptCounts[f.Class] == maxKeptFindings {
 		return
 	}
-	a.explained[f.Class]++
-	f.Before = c.ledger.about(f)
+	a.keptCounts[f.Class]++
+	f.Messages = c.log.notesAbout(f)
 	a.outcome.Findings = append(a.outcome.Findings, f)
-	a.unsettled = append(a.unsettled, unsettled{f, &c.ledger})
+	a.pending = append(a.pending, pendingFinding{f, &c.log})
 	if a.found != nil {
 		a.found(f)
 	}
 }
 
-// settleNotes says what became of the messages that were on their way, while the ledgers still know.
-func (a *Monitor) settleNotes() {
-	a.unsettled = slices.DeleteFunc(a.unsettled, func(u unsettled) bool {
-		u.ledger.refresh(u.Before)
-		return !slices.ContainsFunc(u.Before, func(n Note) bool { return n.Result == inFlight })
+// refreshNotes says what became of the messages that were on their way, while the ledgers still know.
+func (a *Monitor) refreshNotes() {
+	a.pending = slices.DeleteFunc(a.pending, func(u pendingFinding) bool {
+		u.log.refresh(u.Messages)
+		return !slices.ContainsFunc(u.Messages, func(n Note) bool { return n.Result == inFlight })
 	})
 }
 
@@ -188,29 +188,29 @@ func (a *Monitor) Finish() *Outcome {
 	for _, client := range a.clients {
 		client.finish()
 	}
-	a.settleNotes()
+	a.refreshNotes()
 	slices.SortStableFunc(a.outcome.Findings, func(a, b *Finding) int { return cmp.Compare(a.Tick, b.Tick) })
 	return &a.outcome
 }
 
-// Calm says that the last fault is over. With roomy, the link can carry every update whole from now on.
-func (a *Monitor) Calm(roomy bool) {
-	a.calm = true
-	a.calmAt = a.now()
-	a.roomy = roomy
+// FaultsEnded says that the last fault is over. With roomy, the link can carry every update whole from now on.
+func (a *Monitor) FaultsEnded(roomy bool) {
+	a.faultsEnded = true
+	a.faultsEndedAt = a.now()
+	a.ampleBandwidth = roomy
 	for _, r := range a.rooms {
-		r.calmTick = r.History.Newest + 1
+		r.firstTickAfterFaults = r.History.Newest + 1
 	}
 }
 
 // Recovery returns how long after Calm the last client was whole again. For one that is not yet, it is the time so far, and why.
 func (a *Monitor) Recovery() (longest time.Duration, why string) {
 	for _, c := range a.clients {
-		if c.wholeAt == 0 {
-			return a.now() - a.calmAt, fmt.Sprintf("%s is not whole again: %s", c.name, cmp.Or(c.lacks, "it has drawn nothing since"))
+		if c.recoveredAt == 0 {
+			return a.now() - a.faultsEndedAt, fmt.Sprintf("%s is not whole again: %s", c.name, cmp.Or(c.problem, "it has drawn nothing since"))
 		}
-		if took := c.wholeAt - a.calmAt; took >= longest {
-			longest, why = took, fmt.Sprintf("%s was the last to be whole again: until then %s", c.name, c.lacks)
+		if took := c.recoveredAt - a.faultsEndedAt; took >= longest {
+			longest, why = took, fmt.Sprintf("%s was the last to be whole again: until then %s", c.name, c.problem)
 		}
 	}
 	return longest, why

@@ -14,30 +14,30 @@ type Checker struct {
 	History  *History
 	Settings protocol.Settings
 	Seat     model.Seat
-	// Found hears of everything that is wrong with a picture, again for each picture.
-	Found    func(*Finding)
+	// Report hears of everything that is wrong with a picture, again for each picture.
+	Report   func(*Finding)
 	Delivery Delivery
 
 	*RenderedFrame // being judged
-	Before         Before
+	Previous       PreviousFrame
 	Avatar         OwnAvatar
 	// Entities is the client's roster by rising id, and Departed what has left it since the last picture.
-	Entities, Departed []*TrackedEntity
+	Entities, Removed []*TrackedEntity
 
 	own    *TrackedEntity // the player's, if it is drawn
 	rate   model.Rate
 	spare  []*TrackedEntity
 	checks Checks
-	// planted is the spawns that the user had the client forget.
-	planted []model.EntityID
+	// injectedLosses is the spawns that the user had the client forget.
+	injectedLosses []model.EntityID
 }
 
-// Before is what the checks remember of the last picture.
-type Before struct {
-	Judged         bool
-	Moment         model.FracTick
-	Stream, Newest model.Tick
-	Animated       time.Duration
+// PreviousFrame is what the checks remember of the last picture.
+type PreviousFrame struct {
+	Checked                bool
+	Time                   model.FracTick
+	StreamTick, UpdateTick model.Tick
+	ClientTime             time.Duration
 }
 
 // TrackedEntity is what they remember of one entity of the client's roster.
@@ -45,21 +45,21 @@ type TrackedEntity struct {
 	Life *Lifetime
 	// Sprite is its index in the view, or -1 while it is not drawn.
 	Sprite int
-	// HealthFrom is the first tick of which the health shown can be, and EarlierHealthFrom the same for the last picture.
-	HealthFrom, EarlierHealthFrom model.Tick
-	// Own is for a game's checks. It is cleared when the entity is not drawn.
-	Own any
+	// healthFrom is the first tick of which the health shown can be, and PreviousHealthFrom the same for the last picture.
+	healthFrom, PreviousHealthFrom model.Tick
+	// GameState is for a game's checks. It is cleared when the entity is not drawn.
+	GameState any
 
-	listedAt model.Tick // of the stream, when it was first known to have spawned it
-	drawn    bool       // in the last picture
-	settled  bool       // its path is, and is sent ahead
-	partner  model.Seat // whose avatar it is, unless that is the player's own
-	trail    trail
+	spawnKnownAt model.Tick // of the stream, when it was first known to have spawned it
+	drawn        bool       // in the last picture
+	precomputed  bool       // its path is, and is sent ahead
+	partner      model.Seat // whose avatar it is, unless that is the player's own
+	samples      sampleTrack
 }
 
 // NewChecker returns a checker for a seat in a room.
 func NewChecker(history *History, rules Rules, settings protocol.Settings, seat model.Seat, found func(*Finding)) *Checker {
-	c := &Checker{History: history, Settings: settings, Seat: seat, Found: found, rate: settings.TickRate}
+	c := &Checker{History: history, Settings: settings, Seat: seat, Report: found, rate: settings.TickRate}
 	c.Delivery = newDelivery(&c.Settings, seat)
 	c.checks = rules.NewChecks(c)
 	return c
@@ -67,51 +67,51 @@ func NewChecker(history *History, rules Rules, settings protocol.Settings, seat 
 
 // CanCheck reports whether the host has passed everything that a picture shows. An unripe one is judged as far as it can be.
 func (c *Checker) CanCheck(p *RenderedFrame) bool {
-	return c.History.Newest > Floor(max(p.View.Time, p.Sprites))+1
+	return c.History.Newest > FloorTick(max(p.View.Time, p.SpriteTime))+1
 }
 
 // Check checks the connection's next picture.
 func (c *Checker) Check(p *RenderedFrame) {
 	c.RenderedFrame = p
-	c.Delivery.take(&p.Arrived)
+	c.Delivery.add(&p.Arrived)
 	if p.View.Seat != c.Seat {
-		c.Found(NewFinding(theWelcome, "seat", c.Seat, p.View.Seat, "the host gave it another"))
+		c.Report(NewFinding(welcomeSubject, "seat", c.Seat, p.View.Seat, "the host gave it another"))
 		return
 	}
-	c.Departed, c.own = c.Departed[:0], nil
+	c.Removed, c.own = c.Removed[:0], nil
 	// After a long outage the history has moved on, and the picture is as it was when it was last judged.
-	if c.History.Has(p.Stream) {
+	if c.History.Has(p.StreamTick) {
 		c.checkGlobal()
-		c.checkRoster()
+		c.checkEntities()
 	} else {
 		c.Entities = c.Entities[:0]
 	}
 	// A recorded client may have been in another room by then.
-	if !c.History.FromRecording || c.History.Has(p.Stream) {
+	if !c.History.FromRecording || c.History.Has(p.StreamTick) {
 		c.checkAvatar()
 		c.checks.Check()
 	}
-	c.Before = Before{true, p.View.Time, p.Stream, p.Newest, p.Animated}
+	c.Previous = PreviousFrame{true, p.View.Time, p.StreamTick, p.UpdateTick, p.ClientTime}
 }
 
-// Known returns the newest tick that the client has heard of at all.
-func (c *Checker) Known() model.Tick { return max(c.Stream, c.Newest) }
+// NewestKnownTick returns the newest tick that the client has heard of at all.
+func (c *Checker) NewestKnownTick() model.Tick { return max(c.StreamTick, c.UpdateTick) }
 
-// faded returns what is left of an ease with the given time constant, since the last picture.
-func (c *Checker) faded(constant time.Duration) float64 {
-	return math.Exp(-float64(c.Animated-c.Before.Animated) / float64(constant))
+// smoothingDecay returns what is left of an ease with the given time constant, since the last picture.
+func (c *Checker) smoothingDecay(constant time.Duration) float64 {
+	return math.Exp(-float64(c.ClientTime-c.Previous.ClientTime) / float64(constant))
 }
 
-// Floor returns the tick that a moment lies in.
-func Floor(m model.FracTick) model.Tick { return model.Tick(math.Floor(float64(m))) }
+// FloorTick returns the tick that a moment lies in.
+func FloorTick(m model.FracTick) model.Tick { return model.Tick(math.Floor(float64(m))) }
 
 // SubjectOf names an entity in a finding.
 func (c *Checker) SubjectOf(life *Lifetime) Subject {
 	return Subject{Entity: life.ID, Kind: c.History.Schema.KindOf(&life.Fields[0].Value)}
 }
 
-// named returns the thing that travels in a kind of message, such as the global state.
-func (c *Checker) named(kind protocol.Kind) Subject {
+// kindSubject returns the thing that travels in a kind of message, such as the global state.
+func (c *Checker) kindSubject(kind protocol.Kind) Subject {
 	name := c.History.Schema.KindName(kind)
 	return Subject{Kind: name, MessageKind: name}
 }

@@ -11,21 +11,21 @@ import (
 
 // Client audits one client, through all of its connections.
 type Client struct {
-	auditor *Monitor
-	name    string
-	replica *client.Replica
-	current *connection
-	docket  OpenFindings
+	monitor  *Monitor
+	name     string
+	replica  *client.Replica
+	current  *connection
+	findings OpenFindings
 	// The frames that it has drawn, and those of them on a connection that the host is not known to have.
-	frames, strayFrames int
+	frames, uncheckedFrames int
 
-	wholeAt time.Duration // when it was first whole after the faults, or 0
-	lacks   string        // until then
+	recoveredAt time.Duration // when it was first whole after the faults, or 0
+	problem     string        // until then
 }
 
-// Client adds a client.
-func (a *Monitor) Client(name string) *Client {
-	c := &Client{auditor: a, name: name}
+// AddClient adds a client.
+func (a *Monitor) AddClient(name string) *Client {
+	c := &Client{monitor: a, name: name}
 	a.clients = append(a.clients, c)
 	return c
 }
@@ -35,7 +35,7 @@ func (c *Client) Observe(event protocol.Event) {
 	switch e := event.(type) {
 	case *client.Received:
 		if e.Replica != c.replica && e.IsSnapshot() {
-			c.adopt(e.Replica)
+			c.switchConnection(e.Replica)
 		}
 		if e.Replica != c.replica {
 			return
@@ -43,22 +43,22 @@ func (c *Client) Observe(event protocol.Event) {
 	case *client.Rendered:
 		c.frames++
 		if c.current == nil {
-			c.strayFrames++
+			c.uncheckedFrames++
 		}
 	}
 	if c.current != nil {
-		c.current.take(event)
+		c.current.observeClient(event)
 	}
 }
 
 // finish judges what is still waiting. A client that could mostly not be judged must not pass for that.
 func (c *Client) finish() {
 	if c.current != nil {
-		c.current.judge(0)
+		c.current.checkWaiting(0)
 	}
-	if 2*c.strayFrames > c.frames {
-		f := NewFinding(theWelcome, "peer", "one of its connections", "another", "%d of its %d frames could not be judged", c.strayFrames, c.frames)
-		c.auditor.file(&connection{name: c.name, client: c}, f)
+	if 2*c.uncheckedFrames > c.frames {
+		f := NewFinding(welcomeSubject, "peer", "one of its connections", "another", "%d of its %d frames could not be judged", c.uncheckedFrames, c.frames)
+		c.monitor.record(&connection{name: c.name, client: c}, f)
 	}
 }
 
@@ -70,11 +70,11 @@ func (c *Client) Room() *Room {
 	return c.current.room
 }
 
-// adopt follows the client to a connection that has just had its first snapshot.
-func (c *Client) adopt(replica *client.Replica) {
-	a, welcome := c.auditor, replica.Welcome()
+// switchConnection follows the client to a connection that has just had its first snapshot.
+func (c *Client) switchConnection(replica *client.Replica) {
+	a, welcome := c.monitor, replica.Welcome()
 	if c.current != nil {
-		c.current.judge(0)
+		c.current.checkWaiting(0)
 	}
 	c.replica, c.current = replica, nil
 	i := slices.IndexFunc(a.unclaimed, func(n *connection) bool { return n.welcome.Peer == welcome.Peer && n.welcome.Host == welcome.Host })
@@ -87,41 +87,41 @@ func (c *Client) adopt(replica *client.Replica) {
 	given, taken := c.current.welcome.Settings.Values(), welcome.Settings.Values()
 	for _, row := range protocol.SettingTable() {
 		if given[row.Name] != taken[row.Name] {
-			c.current.File(NewFinding(theWelcome, row.Name, given[row.Name], taken[row.Name], "the client plays with other settings than its room's"))
+			c.current.Report(NewFinding(welcomeSubject, row.Name, given[row.Name], taken[row.Name], "the client plays with other settings than its room's"))
 		}
 	}
 }
 
-// judged closes the books on one picture.
-func (c *Client) judged(from *connection, d *drawing) {
-	c.docket.Advance(d.present, d.snapshot)
-	a := c.auditor
-	if len(a.unsettled) > 0 {
-		a.settleNotes()
+// frameChecked closes the books on one picture.
+func (c *Client) frameChecked(from *connection, d *waitingFrame) {
+	c.findings.Advance(d.hostTick, d.snapshot)
+	a := c.monitor
+	if len(a.pending) > 0 {
+		a.refreshNotes()
 	}
-	if !a.calm || d.at < a.calmAt || c.wholeAt > 0 {
+	if !a.faultsEnded || d.at < a.faultsEndedAt || c.recoveredAt > 0 {
 		return
 	}
-	if lacks := c.lacking(from, d); lacks != "" {
-		c.lacks = lacks
+	if lacks := c.recoveryProblem(from, d); lacks != "" {
+		c.problem = lacks
 	} else {
-		c.wholeAt = d.at
+		c.recoveredAt = d.at
 	}
 }
 
-// lacking says why a client is not whole, or returns nothing.
-func (c *Client) lacking(from *connection, d *drawing) string {
-	calm := from.room.calmTick
+// recoveryProblem says why a client is not whole, or returns nothing.
+func (c *Client) recoveryProblem(from *connection, d *waitingFrame) string {
+	calm := from.room.firstTickAfterFaults
 	switch {
-	case d.Newest < calm || d.present > d.Newest+c.auditor.rate.Second():
+	case d.UpdateTick < calm || d.hostTick > d.UpdateTick+c.monitor.rate.Second():
 		return "its updates are old"
-	case d.Stream < calm:
+	case d.StreamTick < calm:
 		return "its stream is behind"
-	case !c.docket.Clear():
+	case !c.findings.AllHealed():
 		return "its picture is wrong"
-	case from.welcome.Seat != model.NoSeat && d.steering < calm:
+	case from.welcome.Seat != model.NoSeat && d.lastInputTick < calm:
 		return "its inputs do not steer its avatar"
-	case c.auditor.roomy && !d.unthinned:
+	case c.monitor.ampleBandwidth && !d.untruncated:
 		return "the send budget thins its updates"
 	default:
 		return ""

@@ -81,7 +81,7 @@ func (d *conduct) sent(m *protocol.Message) {
 	}
 }
 
-func (d *conduct) heard(u *uplink) {
+func (d *conduct) heard(u *clientDatagram) {
 	if u.epoch == d.epoch {
 		d.ackedTick, d.ackedSeq = max(d.ackedTick, u.tick), max(d.ackedSeq, u.seq)
 	}
@@ -103,7 +103,7 @@ func (c *connection) opened(e *host.EpochStarted) {
 		caused = c.requested != nil
 	}
 	if !caused {
-		c.File(NewFinding(theSnapshot, "cause", e.Cause, "gave none", "nothing of the kind happened: the last ack was of tick %d", d.ackedTick).As(UnexplainedSnapshot))
+		c.Report(NewFinding(snapshotSubject, "cause", e.Cause, "gave none", "nothing of the kind happened: the last ack was of tick %d", d.ackedTick).WithClass(UnexplainedSnapshot))
 	}
 	*d = conduct{epoch: e.Epoch, epochTick: e.Tick, round: round, ackedTick: e.Tick}
 }
@@ -118,14 +118,14 @@ func (c *connection) checkUpdate(tick model.Tick) {
 		return
 	}
 	if u.offer.Tick != tick {
-		c.File(NewFinding(theUpdate, "sent", "nothing", "was due one", "update_rate makes tick %d an update's", tick))
+		c.Report(NewFinding(updateSubject, "sent", "nothing", "was due one", "update_rate makes tick %d an update's", tick))
 		return
 	}
 	room := u.offer.Bytes - u.delta
 	if u.offer.Backlogged {
 		room = u.offer.Bytes / 2
 	} else if d.streamed != tick && !sameRoster(c.room.History, d.streamed, tick) {
-		c.File(NewFinding(theUpdate, "delta", "nothing", "was due one", "the roster or the global state has changed since tick %d, and the stream is free", d.streamed))
+		c.Report(NewFinding(updateSubject, "delta", "nothing", "was due one", "the roster or the global state has changed since tick %d, and the stream is free", d.streamed))
 	}
 	capped := settings.SnapshotSize > 0 && settings.SnapshotSize < room
 	if capped {
@@ -133,16 +133,16 @@ func (c *connection) checkUpdate(tick model.Tick) {
 	}
 	whole := u.coverage.Events && u.coverage.Motion
 	d.thinned = !whole && !capped
-	c.auditor.outcome.Updates++
+	c.monitor.outcome.Updates++
 	if d.thinned {
-		c.auditor.outcome.Thinned++
+		c.monitor.outcome.Truncated++
 	}
 	if !d.mayLapse && !u.yields {
 		c.checkFill(&u, room)
 	}
 	if u.coverage.Motion {
 		d.starvation.waiting = nil
-	} else if tick%c.auditor.rate.Second() < c.checker.Delivery.UpdateGap() {
+	} else if tick%c.monitor.rate.Second() < c.checker.Delivery.UpdateInterval() {
 		c.checkStarvation(tick)
 	}
 }
@@ -162,15 +162,15 @@ func (c *connection) checkFill(u *update, room int) {
 	default:
 		return
 	}
-	c.File(NewFinding(theUpdate, "bytes", u.sent, fmt.Sprint("had room for ", room), "on tick %d; %s", u.offer.Tick, why))
+	c.Report(NewFinding(updateSubject, "bytes", u.sent, fmt.Sprint("had room for ", room), "on tick %d; %s", u.offer.Tick, why))
 }
 
 func sameRoster(h *History, before, now model.Tick) bool {
 	if h.ChangedAt <= before || !h.Has(before) {
 		return true
 	}
-	for _, life := range h.Lives {
-		a, b := life.On(before), life.On(now)
+	for _, life := range h.Lifetimes {
+		a, b := life.At(before), life.At(now)
 		if (a == nil) != (b == nil) || a != nil && *a.Fields.At(before) != *b.Fields.At(now) {
 			return false
 		}
@@ -181,11 +181,11 @@ func sameRoster(h *History, before, now model.Tick) bool {
 // checkStarvation runs about once a second while updates are thin.
 func (c *connection) checkStarvation(tick model.Tick) {
 	starved, history := &c.conduct.starvation, c.room.History
-	settings, second := &c.welcome.Settings, c.auditor.rate.Second()
+	settings, second := &c.welcome.Settings, c.monitor.rate.Second()
 	waiting := map[model.EntityID]wait{}
-	for _, life := range history.Lives {
+	for _, life := range history.Lifetimes {
 		own := history.Schema.IsAvatar(settings.PredictedSeat(c.welcome.Seat), life.ID, &life.Fields[0].Value)
-		if own || life.Died != Never || life.Born > min(c.conduct.streamed, tick-second) ||
+		if own || life.DespawnTick != Never || life.SpawnTick > min(c.conduct.streamed, tick-second) ||
 			life.Pos(tick).Sub(life.Pos(tick-second)).Len() <= 2*settings.Threshold+leastMove {
 			continue
 		}
@@ -194,8 +194,8 @@ func (c *connection) checkStarvation(tick model.Tick) {
 			w = wait{tick, starved.samples}
 		}
 		waiting[life.ID] = w
-		if c.auditor.rate.Time(tick-w.since) >= starvationTime && starved.samples-w.samples > starvationRounds*len(history.Lives) {
-			c.File(NewFinding(c.checker.SubjectOf(life), "sample", fmt.Sprint("none since tick ", w.since), "was due one",
+		if c.monitor.rate.Time(tick-w.since) >= starvationTime && starved.samples-w.samples > starvationRounds*len(history.Lifetimes) {
+			c.Report(NewFinding(c.checker.SubjectOf(life), "sample", fmt.Sprint("none since tick ", w.since), "was due one",
 				"it moves, and %d samples of the others have been sent meanwhile", starved.samples-w.samples))
 		}
 	}

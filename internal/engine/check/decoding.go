@@ -13,41 +13,41 @@ const decodedPrefix = "decoded_"
 func (f *Finding) isDecoding() bool { return strings.HasPrefix(f.Field, decodedPrefix) }
 
 // checkDecoding names the first value of a datagram that did not come out as it went in, and requires a cause for dropping one.
-func (c *connection) checkDecoding(sent *entry, got *client.Received) {
+func (c *connection) checkDecoding(sent *sentMessage, got *client.Received) {
 	var f *Finding
 	switch {
 	case sent == nil && got.Result == client.Corrupt:
-		f = NewFinding(theUpdate, decodedPrefix+"checksum", "right", "wrong", "a datagram failed its checksum")
+		f = NewFinding(updateSubject, decodedPrefix+"checksum", "right", "wrong", "a datagram failed its checksum")
 	case sent == nil:
 	case got.Result.Used() || got.Result == client.Corrupt:
-		f = c.misread(sent, got)
+		f = c.misdecoded(sent, got)
 	case sent.Epoch == c.applied.epoch && !sent.arrived && sent.Tick >= c.applied.tick-protocol.MaxLateness && sent.Seq > c.applied.seq-protocol.AckWindow:
-		f = NewFinding(theUpdate, "fate", "sent it once", got.Result, "datagram #%d of tick %d is new, in time and of the client's epoch", sent.Seq, sent.Tick)
+		f = NewFinding(updateSubject, "fate", "sent it once", got.Result, "datagram #%d of tick %d is new, in time and of the client's epoch", sent.Seq, sent.Tick)
 	}
 	if f != nil {
 		f.Desync = f.isDecoding()
 		if sent != nil {
-			sent.arrived, sent.fate = true, got.Result
+			sent.arrived, sent.result = true, got.Result
 		}
-		c.File(f)
+		c.Report(f)
 	}
 }
 
-func (c *connection) misread(sent *entry, got *client.Received) *Finding {
+func (c *connection) misdecoded(sent *sentMessage, got *client.Received) *Finding {
 	d, found := got.FirstDifference(&sent.Message)
 	if !found && got.Result != client.Corrupt {
 		return nil
 	}
 	// One wrong baseline spoils all that is coded against it, so the first of an epoch stands for the rest.
-	if c.misreadIn == sent.Epoch {
+	if c.misdecodedEpoch == sent.Epoch {
 		return nil
 	}
-	c.misreadIn = sent.Epoch
+	c.misdecodedEpoch = sent.Epoch
 	if !found {
 		d = protocol.Difference{Field: "checksum", Host: "right", Client: "wrong"}
 	}
-	thing := theUpdate
-	if life := c.room.History.Life(d.Entity); life != nil {
+	thing := updateSubject
+	if life := c.room.History.Lifetime(d.Entity); life != nil {
 		thing = c.checker.SubjectOf(life)
 	}
 	return NewFinding(thing, decodedPrefix+d.Field, d.Host, d.Client,

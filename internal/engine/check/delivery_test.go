@@ -28,10 +28,10 @@ func TestWhatAClientMustKnowFollowsFromWhatArrived(t *testing.T) {
 		}
 		d := newDelivery(&settings, 0)
 		for _, tick := range c.arrived {
-			d.take(&Arrivals{Events: []model.Tick{tick}, Motion: []model.Tick{tick}})
+			d.add(&Arrivals{Events: []model.Tick{tick}, Motion: []model.Tick{tick}})
 		}
-		if d.Repeated != c.repeated || d.motion != c.motion {
-			t.Errorf("%s: health as of tick %d and motion of %d, want %d and %d", name, d.Repeated, d.motion, c.repeated, c.motion)
+		if d.RepeatedTick != c.repeated || d.motionTick != c.motion {
+			t.Errorf("%s: health as of tick %d and motion of %d, want %d and %d", name, d.RepeatedTick, d.motionTick, c.repeated, c.motion)
 		}
 	}
 }
@@ -68,12 +68,12 @@ func TestAFindingIsOneUntilItHasStayedAway(t *testing.T) {
 	}
 	first, _ := file(100)
 	d.Advance(101, "a snapshot")
-	if _, isNew := file(100 + relapseTime); isNew || first.HealedAt != 0 || d.Clear() {
+	if _, isNew := file(100 + recurrenceTicks); isNew || first.HealedAt != 0 || d.AllHealed() {
 		t.Errorf("a relapse is new: %v, or has healed: %+v", isNew, first)
 	}
 	d.Advance(200, "another")
-	d.Advance(201+relapseTime, "")
-	if _, isNew := file(400); !isNew || first.HealedAt != 200 || first.Healing != "another" {
+	d.Advance(201+recurrenceTicks, "")
+	if _, isNew := file(400); !isNew || first.HealedAt != 200 || first.HealedBy != "another" {
 		t.Errorf("a later one is new: %v; the first is %+v", isNew, first)
 	}
 }

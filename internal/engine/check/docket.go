@@ -8,45 +8,45 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// relapseTime is the ticks that a finding must stay away to be over. A fault that a snapshot has not cured is back within a second at any rate.
-const relapseTime = protocol.MaxTickRate
+// recurrenceTicks is the ticks that a finding must stay away to be over. A fault that a snapshot has not cured is back within a second at any rate.
+const recurrenceTicks = protocol.MaxTickRate
 
 // OpenFindings gathers what is found on each tick into findings that have a start and an end. Its zero value is ready.
 type OpenFindings struct {
-	open map[docketKey]*Finding
+	open map[findingKey]*Finding
 }
 
-type docketKey struct {
-	class   Class
-	entity  model.EntityID
-	subject model.ProjectileID
-	name    string // of a thing with no id
-	field   string
+type findingKey struct {
+	class      Class
+	entity     model.EntityID
+	projectile model.ProjectileID
+	name       string // of a thing with no id
+	field      string
 }
 
 // Add takes something that is wrong on f.Tick, and reports whether that is news.
 func (d *OpenFindings) Add(f *Finding) (isNew bool) {
-	key := docketKey{class: f.Class, entity: f.Entity, subject: f.Projectile, field: f.Field}
+	key := findingKey{class: f.Class, entity: f.Entity, projectile: f.Projectile, field: f.Field}
 	if f.Entity == 0 && f.Projectile == 0 {
 		key.name = f.Kind
 	}
 	known := d.open[key]
 	if known == nil {
 		if d.open == nil {
-			d.open = map[docketKey]*Finding{}
+			d.open = map[findingKey]*Finding{}
 		}
 		d.open[key] = f
 		known = f
 	}
 	known.LastSeen = max(known.LastSeen, f.Tick)
-	known.HealedAt, known.Healing = 0, ""
+	known.HealedAt, known.HealedBy = 0, ""
 	known.snapshot = ""
 	return known == f
 }
 
 // Advance says that everything up to a tick has been filed. Snapshot, unless it is empty, names one that has just come.
 func (d *OpenFindings) Advance(tick model.Tick, snapshot string) {
-	maps.DeleteFunc(d.open, func(_ docketKey, f *Finding) bool {
+	maps.DeleteFunc(d.open, func(_ findingKey, f *Finding) bool {
 		// Several pictures may share a tick, so the one with the snapshot may not be the first to show a cure.
 		f.snapshot = cmp.Or(snapshot, f.snapshot)
 		if f.LastSeen >= tick {
@@ -54,14 +54,14 @@ func (d *OpenFindings) Advance(tick model.Tick, snapshot string) {
 		}
 		// Decoding goes wrong only now and then, and stays wrong until a snapshot empties the baselines.
 		if f.HealedAt == 0 && (f.snapshot != "" || !f.isDecoding()) {
-			f.HealedAt, f.Healing = tick, f.snapshot
+			f.HealedAt, f.HealedBy = tick, f.snapshot
 		}
-		return f.HealedAt != 0 && tick > f.HealedAt+relapseTime
+		return f.HealedAt != 0 && tick > f.HealedAt+recurrenceTicks
 	})
 }
 
-// Clear reports whether every finding has been healed.
-func (d *OpenFindings) Clear() bool {
+// AllHealed reports whether every finding has been healed.
+func (d *OpenFindings) AllHealed() bool {
 	for _, f := range d.open {
 		if f.HealedAt == 0 {
 			return false

@@ -34,11 +34,11 @@ type Subject struct {
 
 // The things that there is one of.
 var (
-	theClock    = Subject{Kind: "clock", MessageKind: "clock"}
-	theInput    = Subject{Kind: "input"}
-	theUpdate   = Subject{Kind: "update"}
-	theWelcome  = Subject{Kind: "welcome", MessageKind: "snapshot"}
-	theSnapshot = Subject{Kind: "snapshot", MessageKind: "snapshot"}
+	clockSubject    = Subject{Kind: "clock", MessageKind: "clock"}
+	inputSubject    = Subject{Kind: "input"}
+	updateSubject   = Subject{Kind: "update"}
+	welcomeSubject  = Subject{Kind: "welcome", MessageKind: "snapshot"}
+	snapshotSubject = Subject{Kind: "snapshot", MessageKind: "snapshot"}
 )
 
 func (t Subject) String() string {
@@ -76,12 +76,12 @@ type Finding struct {
 	Shown   string `json:"shown"`
 	Why     string `json:"why"` // neither time nor the link explains it
 	// Desync says that the stream or a datagram left the client with a wrong value, and Lost that it lacks a spawned entity.
-	Desync   bool       `json:"desync"`
-	Lost     bool       `json:"lost_spawn"`
-	Before   []Note     `json:"messages_before"`
-	LastSeen model.Tick `json:"last_seen"`
-	HealedAt model.Tick `json:"healed_at"` // 0 if it never was
-	Healing  string     `json:"healed_by"`
+	Desync    bool       `json:"desync"`
+	LostSpawn bool       `json:"lost_spawn"`
+	Messages  []Note     `json:"messages_before"`
+	LastSeen  model.Tick `json:"last_seen"`
+	HealedAt  model.Tick `json:"healed_at"` // 0 if it never was
+	HealedBy  string     `json:"healed_by"`
 
 	snapshot string        // that has come since
 	kind     protocol.Kind // of the messages that tell of an entity's field
@@ -108,7 +108,7 @@ type Note struct {
 // Clone returns a copy that the audit will not go on changing.
 func (f *Finding) Clone() Finding {
 	clone := *f
-	clone.Before = slices.Clone(f.Before)
+	clone.Messages = slices.Clone(f.Messages)
 	return clone
 }
 
@@ -132,28 +132,28 @@ func (f *Finding) Explain(rate model.Rate) string {
 	if f.TraceID != "" {
 		fmt.Fprintf(&b, "  in the trace, its id is %q\n", f.TraceID)
 	}
-	if len(f.Before) > 0 {
+	if len(f.Messages) > 0 {
 		b.WriteString("  the last messages about it:\n")
 	}
-	for _, n := range f.Before {
+	for _, n := range f.Messages {
 		line := fmt.Sprintf("    tick %-6d %-8s #%-5d %-16s %-9s %s", n.Tick, n.Channel, n.Seq, n.Kinds, n.Result, n.Acks)
 		b.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	switch {
-	case f.Class != Suspect && f.Class != InjectedLoss, f.Healing == EndUnknown:
+	case f.Class != Suspect && f.Class != InjectedLoss, f.HealedBy == EndUnknown:
 	case f.HealedAt == 0:
 		b.WriteString("  not healed when the run ended\n")
-	case f.Healing == "":
+	case f.HealedBy == "":
 		fmt.Fprintf(&b, "  last seen %d ms later; no snapshot healed it\n", rate.Time(f.LastSeen-f.Tick).Milliseconds())
 	default:
-		fmt.Fprintf(&b, "  healed at tick %d, %d ms later, by %s\n", f.HealedAt, rate.Time(f.HealedAt-f.Tick).Milliseconds(), f.Healing)
+		fmt.Fprintf(&b, "  healed at tick %d, %d ms later, by %s\n", f.HealedAt, rate.Time(f.HealedAt-f.Tick).Milliseconds(), f.HealedBy)
 	}
 	return b.String()
 }
 
 func (f *Finding) title() string {
 	switch {
-	case f.Lost:
+	case f.LostSpawn:
 		return "lost spawn"
 	case f.Desync:
 		return "desync"
@@ -164,30 +164,30 @@ func (f *Finding) title() string {
 
 // NewFinding starts a suspect. The values may be anything that prints.
 func NewFinding(thing Subject, field string, host, shown any, why string, args ...any) *Finding {
-	return &Finding{Class: Suspect, Subject: thing, Field: field, Host: Show(host), Shown: Show(shown), Why: fmt.Sprintf(why, args...)}
+	return &Finding{Class: Suspect, Subject: thing, Field: field, Host: Format(host), Shown: Format(shown), Why: fmt.Sprintf(why, args...)}
 }
 
-// In says which kind of message carries the field of an entity, if not motion.
-func (f *Finding) In(kind protocol.Kind) *Finding {
+// CarriedBy says which kind of message carries the field of an entity, if not motion.
+func (f *Finding) CarriedBy(kind protocol.Kind) *Finding {
 	f.kind = kind
 	return f
 }
 
-// As gives a finding another class.
-func (f *Finding) As(class Class) *Finding {
+// WithClass gives a finding another class.
+func (f *Finding) WithClass(class Class) *Finding {
 	f.Class = class
 	return f
 }
 
-// Show puts a value in words.
-func Show(value any) string {
+// Format puts a value in words.
+func Format(value any) string {
 	switch v := value.(type) {
 	case model.Point:
 		return fmt.Sprintf("(%.1f, %.1f)", v.X, v.Y)
 	case []model.Point:
 		var points []string
 		for _, p := range v {
-			points = append(points, Show(p))
+			points = append(points, Format(p))
 		}
 		return strings.Join(points, " ")
 	case model.Angle:

@@ -20,29 +20,29 @@ const (
 	HistoryLength model.Tick = 512
 	// Never is the tick of what has not happened.
 	Never model.Tick = math.MaxInt64
-	// usualLife is the ticks of a path that are allocated at once. Most entities live longer, and growing in steps is slow.
-	usualLife = 128
-	// pruneGap is the ticks between sweeps for what is older than Length.
-	pruneGap = 64
+	// initialPathLength is the ticks of a path that are allocated at once. Most entities live longer, and growing in steps is slow.
+	initialPathLength = 128
+	// pruneInterval is the ticks between sweeps for what is older than Length.
+	pruneInterval = 64
 )
 
 // History is one room's recent past.
 type History struct {
 	Schema *protocol.Schema
-	// Lives has the newest life of each id, by rising id. Some have ended.
-	Lives []*Lifetime
+	// Lifetimes has the newest life of each id, by rising id. Some have ended.
+	Lifetimes []*Lifetime
 	// Oldest and Newest are the ticks on hand. Both are 0 until the first frame.
 	Oldest, Newest model.Tick
 	// First is the tick of the first frame.
 	First model.Tick
 	// ChangedAt is the last tick on which the global state, the roster or a field changed.
 	ChangedAt model.Tick
-	// Strays are the entities of the newest frame that have left their settled paths.
-	Strays []Stray
+	// Deviations are the entities of the newest frame that have left their settled paths.
+	Deviations []PathDeviation
 	// FromRecording says that the history is from a recording, which lacks what the host did not draw.
 	FromRecording bool
-	// HostPart returns what no input changes of an avatar. At first that is its count of resets.
-	HostPart func(avatar any) any
+	// HostControlled returns what no input changes of an avatar. At first that is its count of resets.
+	HostControlled func(avatar any) any
 
 	started bool
 	spare   []*Lifetime
@@ -51,23 +51,23 @@ type History struct {
 	avatars [][HistoryLength]avatarState // by seat
 }
 
-// Stray is an entity that is not where its path was settled to have it.
-type Stray struct {
+// PathDeviation is an entity that is not where its path was settled to have it.
+type PathDeviation struct {
 	*Lifetime
-	Settled model.Point
+	Precomputed model.Point
 }
 
 type avatarState struct {
-	avatar, hostPart any
-	// surprisedAt is the last tick so far on which the avatar did what its player's inputs could not foretell.
-	surprisedAt model.Tick
+	avatar, hostControlled any
+	// lastUnpredictable is the last tick so far on which the avatar did what its player's inputs could not foretell.
+	lastUnpredictable model.Tick
 }
 
 // NewHistory returns one that has no frame yet.
 func NewHistory(schema *protocol.Schema) *History {
 	return &History{
 		Schema: schema, avatars: make([][HistoryLength]avatarState, schema.Seats),
-		HostPart: func(avatar any) any { return schema.Teleports(avatar) },
+		HostControlled: func(avatar any) any { return schema.Teleports(avatar) },
 	}
 }
 
@@ -85,19 +85,19 @@ func (h *History) Avatar(seat model.Seat, tick model.Tick) any {
 	return h.avatars[seat][historyIndex(tick)].avatar
 }
 
-// Foreseeable reports whether a seat's avatar followed from its player's own inputs, after one tick and up to another.
+// Predictable reports whether a seat's avatar followed from its player's own inputs, after one tick and up to another.
 // It did not if an input came late, or if the host changed it.
-func (h *History) Foreseeable(seat model.Seat, after, until model.Tick) bool {
-	return h.Has(until) && h.avatars[seat][historyIndex(until)].surprisedAt <= after
+func (h *History) Predictable(seat model.Seat, after, until model.Tick) bool {
+	return h.Has(until) && h.avatars[seat][historyIndex(until)].lastUnpredictable <= after
 }
 
-// Life returns the newest life of an id, or nil.
-func (h *History) Life(id model.EntityID) *Lifetime {
-	i, found := slices.BinarySearchFunc(h.Lives, id, func(l *Lifetime, id model.EntityID) int { return cmp.Compare(l.ID, id) })
+// Lifetime returns the newest life of an id, or nil.
+func (h *History) Lifetime(id model.EntityID) *Lifetime {
+	i, found := slices.BinarySearchFunc(h.Lifetimes, id, func(l *Lifetime, id model.EntityID) int { return cmp.Compare(l.ID, id) })
 	if !found {
 		return nil
 	}
-	return h.Lives[i]
+	return h.Lifetimes[i]
 }
 
 func historyIndex(tick model.Tick) model.Tick { return tick & (HistoryLength - 1) }
@@ -109,14 +109,14 @@ func (h *History) Add(f *protocol.Frame, timely []bool) {
 	}
 	h.Newest = f.Tick
 	h.Oldest = max(h.Oldest, f.Tick+h.Schema.LookAhead-HistoryLength+1)
-	h.rounds.note(f.Tick, &f.Round)
-	if h.globals.note(f.Tick, &f.Global) {
+	h.rounds.record(f.Tick, &f.Round)
+	if h.globals.record(f.Tick, &f.Global) {
 		h.ChangedAt = f.Tick
 	}
 	h.addAvatars(f, timely)
-	h.mergeLives(f)
+	h.mergeLifetimes(f)
 	h.started = true
-	if f.Tick%pruneGap == 0 {
+	if f.Tick%pruneInterval == 0 {
 		h.prune()
 	}
 }
@@ -124,20 +124,20 @@ func (h *History) Add(f *protocol.Frame, timely []bool) {
 func (h *History) addAvatars(f *protocol.Frame, timely []bool) {
 	for seat, avatar := range f.Avatars {
 		before, now := &h.avatars[seat][historyIndex(f.Tick-1)], &h.avatars[seat][historyIndex(f.Tick)]
-		*now = avatarState{avatar, h.HostPart(avatar), before.surprisedAt}
-		if !timely[seat] || !h.started || before.hostPart != now.hostPart {
-			now.surprisedAt = f.Tick
+		*now = avatarState{avatar, h.HostControlled(avatar), before.lastUnpredictable}
+		if !timely[seat] || !h.started || before.hostControlled != now.hostControlled {
+			now.lastUnpredictable = f.Tick
 		}
 	}
 }
 
-func (h *History) mergeLives(f *protocol.Frame) {
-	old, merged := h.Lives, h.spare[:0]
-	h.Strays = h.Strays[:0]
+func (h *History) mergeLifetimes(f *protocol.Frame) {
+	old, merged := h.Lifetimes, h.spare[:0]
+	h.Deviations = h.Deviations[:0]
 	passBelow := func(id model.EntityID) {
 		for ; len(old) > 0 && old[0].ID < id; old = old[1:] {
-			if l := old[0]; l.Died == Never {
-				l.Died, l.Killed = f.Tick, slices.Contains(f.Kills, l.ID)
+			if l := old[0]; l.DespawnTick == Never {
+				l.DespawnTick, l.Killed = f.Tick, slices.Contains(f.Kills, l.ID)
 				h.ChangedAt = f.Tick
 			}
 			merged = append(merged, old[0])
@@ -150,14 +150,14 @@ func (h *History) mergeLives(f *protocol.Frame) {
 		if len(old) > 0 && old[0].ID == e.ID {
 			life, old = old[0], old[1:]
 		}
-		if life == nil || life.Died != Never {
-			life = &Lifetime{ID: e.ID, Born: f.Tick, Died: Never, Earlier: life, path: make([]model.EntityPose, 0, usualLife)}
+		if life == nil || life.DespawnTick != Never {
+			life = &Lifetime{ID: e.ID, SpawnTick: f.Tick, DespawnTick: Never, Previous: life, path: make([]model.EntityPose, 0, initialPathLength)}
 			if !h.FromRecording && h.Schema.IsPrecomputed(&e.Fields) {
 				life.Ahead = h.Schema.LookAhead
 			}
 		}
-		if life.strays(f.Tick, e) {
-			h.Strays = append(h.Strays, Stray{life, life.Pos(f.Tick)})
+		if life.deviates(f.Tick, e) {
+			h.Deviations = append(h.Deviations, PathDeviation{life, life.Pos(f.Tick)})
 		}
 		if life.add(f.Tick, e) {
 			h.ChangedAt = f.Tick
@@ -165,14 +165,14 @@ func (h *History) mergeLives(f *protocol.Frame) {
 		merged = append(merged, life)
 	}
 	passBelow(math.MaxUint64)
-	h.Lives, h.spare = merged, h.Lives
+	h.Lifetimes, h.spare = merged, h.Lifetimes
 }
 
 func (h *History) prune() {
 	h.globals.prune(h.Oldest)
 	h.rounds.prune(h.Oldest)
-	h.Lives = slices.DeleteFunc(h.Lives, func(l *Lifetime) bool { return l.Died < h.Oldest })
-	for _, l := range h.Lives {
+	h.Lifetimes = slices.DeleteFunc(h.Lifetimes, func(l *Lifetime) bool { return l.DespawnTick < h.Oldest })
+	for _, l := range h.Lifetimes {
 		l.prune(h.Oldest)
 	}
 }

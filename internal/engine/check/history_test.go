@@ -22,22 +22,22 @@ func TestAHistoryKeepsLivesAndForgetsOldOnes(t *testing.T) {
 		if tick != 40 {
 			continue
 		}
-		life := h.Life(7)
-		if first := life.On(gone - 1); first == life || !first.Killed || first.Pos(5).X != 5 || life.On(gone) != nil || life.On(back) != life {
+		life := h.Lifetime(7)
+		if first := life.At(gone - 1); first == life || !first.Killed || first.Pos(5).X != 5 || life.At(gone) != nil || life.At(back) != life {
 			t.Errorf("the two lives are %+v and %+v", first, life)
 		}
-		if h.Foreseeable(0, 29, 35) || !h.Foreseeable(0, 30, 35) || !h.Foreseeable(1, 29, 35) {
+		if h.Predictable(0, 29, 35) || !h.Predictable(0, 30, 35) || !h.Predictable(1, 29, 35) {
 			t.Error("one late input makes only its own avatar and its own tick a surprise")
 		}
 	}
-	life := h.Life(7)
-	if h.Has(2*HistoryLength) || !h.Has(2*HistoryLength+1) || life.Pos(2*HistoryLength+1).X != float64(2*HistoryLength+1) || life.Earlier != nil || len(life.Health) > 7 {
+	life := h.Lifetime(7)
+	if h.Has(2*HistoryLength) || !h.Has(2*HistoryLength+1) || life.Pos(2*HistoryLength+1).X != float64(2*HistoryLength+1) || life.Previous != nil || len(life.Health) > 7 {
 		t.Errorf("at the end it has the ticks from %d, and %d healths", h.Oldest, len(life.Health))
 	}
-	if since, had := life.Health.Had(87, 1250, 1400); !had || since != 1300 {
+	if since, had := life.Health.Find(87, 1250, 1400); !had || since != 1300 {
 		t.Errorf("it had 87 from tick %d: %v", since, had)
 	}
-	if _, had := life.Health.Had(88, 1300, 1400); had {
+	if _, had := life.Health.Find(88, 1300, 1400); had {
 		t.Error("a value from before the first tick asked for counts")
 	}
 }

@@ -22,8 +22,8 @@ type inputCheck struct {
 	used    host.InputUsed
 }
 
-// uplink is one of the client's datagrams.
-type uplink struct {
+// clientDatagram is one of the client's datagrams.
+type clientDatagram struct {
 	number int64
 	sentAt time.Duration
 	input  model.Tick // the newest stamp in it
@@ -37,19 +37,19 @@ func (c *connection) issuedInput(e *client.InputIssued) {
 	in := &c.inputs
 	// The first input is made when the clock becomes ready, too late for anything new.
 	if in.newest != 0 && e.Input != in.held {
-		c.File(NewFinding(theInput, "controls", "none", e.Input, "the input stamped %d is not what the player holds, which is %+v", e.Stamp, in.held))
+		c.Report(NewFinding(inputSubject, "controls", "none", e.Input, "the input stamped %d is not what the player holds, which is %+v", e.Stamp, in.held))
 	}
 	if in.unsent {
-		c.File(NewFinding(theInput, "sent", "none", in.newest, "the input with that stamp was not sent, though the link had room"))
+		c.Report(NewFinding(inputSubject, "sent", "none", in.newest, "the input with that stamp was not sent, though the link had room"))
 	}
 	in.issued[e.Stamp%inputMemory] = *e
 	in.newest, in.unsent = e.Stamp, true
-	c.clock.wait -= c.clock.wait / waitFade
+	c.clock.wait -= c.clock.wait / waitDecayInputs
 	c.clock.waited(e.Late)
 }
 
-// heardInputs notes a datagram's inputs reaching the host. It repeats all that the host has yet to pass, up to a limit.
-func (c *connection) heardInputs(u *uplink) {
+// inputsArrived notes a datagram's inputs reaching the host. It repeats all that the host has yet to pass, up to a limit.
+func (c *connection) inputsArrived(u *clientDatagram) {
 	if !c.welcome.Settings.ClockSync || u.input-c.room.History.Newest < protocol.MaxDatagramInputs {
 		c.inputs.arrived = max(c.inputs.arrived, u.input)
 	}
@@ -59,19 +59,19 @@ func (c *connection) heardInputs(u *uplink) {
 func (c *connection) usedInput(e *host.InputUsed) {
 	in := &c.inputs
 	if e.Stamp > in.used.Stamp {
-		c.steeredAt = e.Tick
+		c.lastInputTick = e.Tick
 	}
 	in.used = *e
 	due := in.arrived
 	if c.welcome.Settings.ClockSync {
 		due = min(due, e.Tick)
-		c.room.timely[c.welcome.Seat] = e.Stamp == e.Tick && e.Tick > c.receipts.reissued
+		c.room.inputOnTime[c.welcome.Seat] = e.Stamp == e.Tick && e.Tick > c.arrivals.reissued
 	}
 	issued := &in.issued[e.Stamp%inputMemory]
 	switch {
 	case e.Stamp < due || c.welcome.Settings.ClockSync && e.Stamp > e.Tick:
-		c.File(NewFinding(theInput, "stamp", e.Stamp, due, "on tick %d the host used another input than the newest that was due and had arrived", e.Tick))
-	case e.Stamp > c.receipts.reissued && issued.Stamp == e.Stamp && issued.Input != e.Input:
-		c.File(NewFinding(theInput, "controls", e.Input, issued.Input, "on tick %d the host used something else as the input stamped %d", e.Tick, e.Stamp))
+		c.Report(NewFinding(inputSubject, "stamp", e.Stamp, due, "on tick %d the host used another input than the newest that was due and had arrived", e.Tick))
+	case e.Stamp > c.arrivals.reissued && issued.Stamp == e.Stamp && issued.Input != e.Input:
+		c.Report(NewFinding(inputSubject, "controls", e.Input, issued.Input, "on tick %d the host used something else as the input stamped %d", e.Tick, e.Stamp))
 	}
 }

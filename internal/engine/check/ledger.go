@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// A ledger keeps the last ledgerLength messages for explanations, and older ones for as long as they may still be used.
-	ledgerLength = 256
-	longestTrip  = 10 * time.Second
+	// A ledger keeps the last sentLogLength messages for explanations, and older ones for as long as they may still be used.
+	sentLogLength = 256
+	longestTrip   = 10 * time.Second
 	// maxNotes is how many messages of each carrier an explanation lists.
 	maxNotes = 6
 
@@ -23,34 +23,34 @@ const (
 	lost     = "lost"
 )
 
-// ledger is the last messages that the host sent on one connection.
-type ledger struct {
-	entries []*entry // oldest first
+// sentLog is the last messages that the host sent on one connection.
+type sentLog struct {
+	entries []*sentMessage // oldest first
 	// Few updates carry the settled paths. They pass the long lists on, or in time every entry would hold one.
 	longLists [][]motion.Sample
 }
 
-type entry struct {
+type sentMessage struct {
 	protocol.Message
-	due     time.Duration // when its tick was
-	echo    echo          // if it has one
-	arrived bool
-	fate    client.ReceiveResult
-	ackedAt model.Tick // when the host took it for acked, or 0
+	due      time.Duration // when its tick was
+	timeSync timeSync      // if it has one
+	arrived  bool
+	result   client.ReceiveResult
+	ackedAt  model.Tick // when the host took it for acked, or 0
 }
 
-func (l *ledger) add(m *protocol.Message, due time.Duration) *entry {
-	var e *entry
-	for ; len(l.entries) >= ledgerLength; l.entries = l.entries[1:] {
+func (l *sentLog) add(m *protocol.Message, due time.Duration) *sentMessage {
+	var e *sentMessage
+	for ; len(l.entries) >= sentLogLength; l.entries = l.entries[1:] {
 		if oldest := l.entries[0]; !oldest.arrived && oldest.due+longestTrip > due && l.mayArrive(oldest) {
 			break
 		}
 		e = l.entries[0]
 	}
 	if e == nil {
-		e = &entry{}
+		e = &sentMessage{}
 	}
-	*e = entry{Message: e.Message, due: due}
+	*e = sentMessage{Message: e.Message, due: due}
 	e.Samples = l.fitList(e.Samples, len(m.Samples))
 	m.CopyTo(&e.Message)
 	l.entries = append(l.entries, e)
@@ -58,7 +58,7 @@ func (l *ledger) add(m *protocol.Message, due time.Duration) *entry {
 }
 
 // fitList trades a list of samples for one of about the length that is needed, if there is one.
-func (l *ledger) fitList(list []motion.Sample, needed int) []motion.Sample {
+func (l *sentLog) fitList(list []motion.Sample, needed int) []motion.Sample {
 	const short = 8
 	switch last := len(l.longLists) - 1; {
 	case needed <= short && cap(list) > 2*short:
@@ -71,15 +71,15 @@ func (l *ledger) fitList(list []motion.Sample, needed int) []motion.Sample {
 }
 
 // mayArrive reports whether a message can still be used: no datagram that is far newer has come.
-func (l *ledger) mayArrive(e *entry) bool {
-	return e.Channel == protocol.Stream || !slices.ContainsFunc(l.entries, func(other *entry) bool {
+func (l *sentLog) mayArrive(e *sentMessage) bool {
+	return e.Channel == protocol.Stream || !slices.ContainsFunc(l.entries, func(other *sentMessage) bool {
 		return other.arrived && other.Channel == protocol.Datagram && other.Tick > e.Tick+protocol.MaxLateness
 	})
 }
 
 // find returns the message with the same bytes, the oldest of them that has yet to arrive, or nil if it is forgotten.
-func (l *ledger) find(e *protocol.Envelope) *entry {
-	var found *entry
+func (l *sentLog) find(e *protocol.Envelope) *sentMessage {
+	var found *sentMessage
 	for _, sent := range slices.Backward(l.entries) {
 		if sent.Digest != e.Digest || sent.Channel != e.Channel {
 			continue
@@ -93,8 +93,8 @@ func (l *ledger) find(e *protocol.Envelope) *entry {
 	return found
 }
 
-// about lists the last messages that spoke of a finding's thing and field, oldest first.
-func (l *ledger) about(f *Finding) (notes []Note) {
+// notesAbout lists the last messages that spoke of a finding's thing and field, oldest first.
+func (l *sentLog) notesAbout(f *Finding) (notes []Note) {
 	var listed [2]int
 	for _, sent := range slices.Backward(l.entries) {
 		if sent.Tick > f.Tick || listed[sent.Channel] == maxNotes {
@@ -105,7 +105,7 @@ func (l *ledger) about(f *Finding) (notes []Note) {
 			continue
 		}
 		listed[sent.Channel]++
-		note := Note{Tick: sent.Tick, Channel: sent.Channel.String(), Seq: sent.Seq, Kinds: strings.Join(sent.Schema.KindNames(kinds), "+"), Result: l.fateOf(sent), digest: sent.Digest}
+		note := Note{Tick: sent.Tick, Channel: sent.Channel.String(), Seq: sent.Seq, Kinds: strings.Join(sent.Schema.KindNames(kinds), "+"), Result: l.resultOf(sent), digest: sent.Digest}
 		if f.isDecoding() && sent.Channel == protocol.Datagram {
 			note.Acks = sent.acks()
 		}
@@ -115,7 +115,7 @@ func (l *ledger) about(f *Finding) (notes []Note) {
 	return notes
 }
 
-func (e *entry) kindsAbout(f *Finding) []protocol.Kind {
+func (e *sentMessage) kindsAbout(f *Finding) []protocol.Kind {
 	only := func(kinds []protocol.Kind, wanted ...protocol.Kind) []protocol.Kind {
 		return slices.DeleteFunc(kinds, func(k protocol.Kind) bool { return !slices.Contains(wanted, k) })
 	}
@@ -128,11 +128,11 @@ func (e *entry) kindsAbout(f *Finding) []protocol.Kind {
 		return nil
 	case f.kind == protocol.KindAvatar:
 		return only(e.Kinds(), f.kind)
-	case f.Desync && !f.isDecoding(), f.Entity != 0 && (f.Lost || f.isDecoding()):
+	case f.Desync && !f.isDecoding(), f.Entity != 0 && (f.LostSpawn || f.isDecoding()):
 		return e.KindsForEntity(f.Entity)
 	case f.Entity != 0:
 		return only(e.KindsForEntity(f.Entity), f.kind, protocol.KindSpawn, protocol.KindDespawn, protocol.KindSnapshot)
-	case f.Subject == theUpdate:
+	case f.Subject == updateSubject:
 		return e.Kinds()
 	case f.MessageKind != "":
 		return slices.DeleteFunc(e.Kinds(), func(k protocol.Kind) bool { return e.Schema.KindName(k) != f.MessageKind })
@@ -141,10 +141,10 @@ func (e *entry) kindsAbout(f *Finding) []protocol.Kind {
 	}
 }
 
-func (l *ledger) fateOf(e *entry) string {
+func (l *sentLog) resultOf(e *sentMessage) string {
 	switch {
 	case e.arrived:
-		return e.fate.String()
+		return e.result.String()
 	case l.mayArrive(e):
 		return inFlight
 	default:
@@ -152,7 +152,7 @@ func (l *ledger) fateOf(e *entry) string {
 	}
 }
 
-func (e *entry) acks() string {
+func (e *sentMessage) acks() string {
 	baseline, acked := "coded against no baseline", "not acked"
 	if e.Acked > 0 {
 		baseline = fmt.Sprintf("coded against the acks up to #%d", e.Acked)
@@ -164,14 +164,14 @@ func (e *entry) acks() string {
 }
 
 // refresh brings up to date the fates of messages that were on their way.
-func (l *ledger) refresh(notes []Note) {
+func (l *sentLog) refresh(notes []Note) {
 	for i := range notes {
 		n := &notes[i]
 		if n.Result != inFlight {
 			continue
 		}
-		if at := slices.IndexFunc(l.entries, func(e *entry) bool { return e.Digest == n.digest && e.Tick == n.Tick }); at >= 0 {
-			n.Result = l.fateOf(l.entries[at])
+		if at := slices.IndexFunc(l.entries, func(e *sentMessage) bool { return e.Digest == n.digest && e.Tick == n.Tick }); at >= 0 {
+			n.Result = l.resultOf(l.entries[at])
 		}
 	}
 }

@@ -14,12 +14,12 @@ import (
 const (
 	// rounding is that of the wire and of a recording together: a twentieth on each axis, twice.
 	rounding = 0.15
-	// speedNoise and bendNoise are what the wire's rounding adds to a speed and to a bend that are measured between samples.
-	speedNoise, bendNoise = 0.15, 0.04
+	// speedNoise and accelerationNoise are what the wire's rounding adds to a speed and to a bend that are measured between samples.
+	speedNoise, accelerationNoise = 0.15, 0.04
 )
 
-// unsteadyError is the pixels off from which a picture says little of the next.
-const unsteadyError = 25
+// largeError is the pixels off from which a picture says little of the next.
+const largeError = 25
 
 // frameRounding is by how much a recording may have the time between two frames off.
 const frameRounding = 100 * time.Microsecond
@@ -33,22 +33,22 @@ func (c *Checker) angleRounding() int {
 	return wire
 }
 
-// trail is what the pictures so far have shown of an entity's samples. The client has those, and perhaps more between them.
-type trail struct {
+// sampleTrack is what the pictures so far have shown of an entity's samples. The client has those, and perhaps more between them.
+type sampleTrack struct {
 	ticks [client.TrackLength]model.Tick
 	count int
 	// In the last picture: its newest sample, and how far it was drawn from where it should be.
-	sampled model.Tick
-	off     float64
-	by      model.Point // the same for a forecast, with its direction
-	eased   float64     // of a settled path, the most that may be left of its last guess
+	lastTick       model.Tick
+	lastError      float64
+	lastOffset     model.Point // the same for a forecast, with its direction
+	smoothingError float64     // of a settled path, the most that may be left of its last guess
 }
 
 // back returns the nth newest sample, from 0.
-func (t *trail) back(n int) model.Tick { return t.ticks[(t.count-1-n)%client.TrackLength] }
+func (t *sampleTrack) back(n int) model.Tick { return t.ticks[(t.count-1-n)%client.TrackLength] }
 
 // atOrBefore returns the newest sample that is not after a tick, and the one after that.
-func (t *trail) atOrBefore(tick model.Tick) (sample, next model.Tick, found bool) {
+func (t *sampleTrack) atOrBefore(tick model.Tick) (sample, next model.Tick, found bool) {
 	next = t.back(0)
 	for n := range min(t.count, client.TrackLength) {
 		sample = t.back(n)
@@ -60,10 +60,10 @@ func (t *trail) atOrBefore(tick model.Tick) (sample, next model.Tick, found bool
 	return 0, next, false
 }
 
-// Unsteady reports whether an entity may be drawn far from its last picture, as when a long wait for its samples has just ended.
-func (c *Checker) Unsteady(f *TrackedEntity) bool {
-	gap := max(f.trail.widestGap(0), float64(c.Known()-f.trail.sampled))
-	return gap > fitReach || f.trail.count < 2 || f.trail.off > unsteadyError
+// MayJump reports whether an entity may be drawn far from its last picture, as when a long wait for its samples has just ended.
+func (c *Checker) MayJump(f *TrackedEntity) bool {
+	gap := max(f.samples.widestGap(0), float64(c.NewestKnownTick()-f.samples.lastTick))
+	return gap > fitReach || f.samples.count < 2 || f.samples.lastError > largeError
 }
 
 // motionCheck holds positions and angles to what the room's smoothing can make of true samples.
@@ -78,11 +78,11 @@ func (c *Checker) newMotionCheck() motionCheck {
 	m := motionCheck{Checker: c, maxAhead: float64(protocol.MaxExtrapolation(c.rate))}
 	switch c.Settings.Smoothing {
 	case protocol.Extrapolate:
-		m.keep = c.faded(client.ExtrapolationSmoothing)
-		m.keepPath = c.faded(client.PrecomputedSmoothing)
-		m.keepPartner = c.faded(client.MaxPartnerSmoothing)
+		m.keep = c.smoothingDecay(client.ExtrapolationSmoothing)
+		m.keepPath = c.smoothingDecay(client.PrecomputedSmoothing)
+		m.keepPartner = c.smoothingDecay(client.MaxPartnerSmoothing)
 	case protocol.Chase:
-		elapsed := c.Animated - c.Before.Animated
+		elapsed := c.ClientTime - c.Previous.ClientTime
 		if c.History.FromRecording {
 			elapsed = max(0, elapsed-frameRounding)
 		}
@@ -95,21 +95,21 @@ func (c *Checker) newMotionCheck() motionCheck {
 }
 
 func (m *motionCheck) check(f *TrackedEntity, s *model.Sprite) {
-	if f.settled {
+	if f.precomputed {
 		m.checkSettled(f, s)
 		return
 	}
-	life, t := f.Life, &f.trail
-	if !m.History.Has(s.SampleTick) || s.SampleTick < life.Born || s.SampleTick >= life.Died {
+	life, t := f.Life, &f.samples
+	if !m.History.Has(s.SampleTick) || s.SampleTick < life.SpawnTick || s.SampleTick >= life.DespawnTick {
 		// A game may bring an id back, and the two lives' samples are then mixed.
-		if s.SampleTick > m.Known() || m.History.Has(s.SampleTick) && m.History.Life(s.ID).On(s.SampleTick) == nil {
-			m.Found(NewFinding(m.SubjectOf(life), "sample", "none", s.SampleTick, "the host has sent nothing of it from that tick"))
+		if s.SampleTick > m.NewestKnownTick() || m.History.Has(s.SampleTick) && m.History.Lifetime(s.ID).At(s.SampleTick) == nil {
+			m.Report(NewFinding(m.SubjectOf(life), "sample", "none", s.SampleTick, "the host has sent nothing of it from that tick"))
 		}
-		*t = trail{}
+		*t = sampleTrack{}
 		return
 	}
 	m.noteSample(f, s)
-	if s.SampleTick < m.Delivery.motion {
+	if s.SampleTick < m.Delivery.motionTick {
 		m.checkFreshness(life, s)
 	}
 	if m.Settings.Smoothing != protocol.Interpolate {
@@ -123,22 +123,22 @@ func (m *motionCheck) check(f *TrackedEntity, s *model.Sprite) {
 	case protocol.Chase:
 		m.checkChase(f, s)
 	default:
-		m.checkPlace(life, s, life.Pos(s.SampleTick), rounding, "with no smoothing it stands on its newest sample")
+		m.checkPosition(life, s, life.Pos(s.SampleTick), rounding, "with no smoothing it stands on its newest sample")
 	}
-	t.sampled = s.SampleTick
+	t.lastTick = s.SampleTick
 }
 
 // noteSample adds a picture's newest sample to the trail.
 func (m *motionCheck) noteSample(f *TrackedEntity, s *model.Sprite) {
-	t := &f.trail
-	if t.count > 0 && s.SampleTick < t.sampled {
+	t := &f.samples
+	if t.count > 0 && s.SampleTick < t.lastTick {
 		// A client that has lost an entity starts its settled path afresh, from the present.
-		if !f.settled || !slices.Contains(m.Arrived.Snapshots, s.SampleTick) {
-			m.Found(NewFinding(m.SubjectOf(f.Life), "sample", t.sampled, s.SampleTick, "an older sample has replaced a newer"))
+		if !f.precomputed || !slices.Contains(m.Arrived.Snapshots, s.SampleTick) {
+			m.Report(NewFinding(m.SubjectOf(f.Life), "sample", t.lastTick, s.SampleTick, "an older sample has replaced a newer"))
 		}
-		*t = trail{}
+		*t = sampleTrack{}
 	}
-	if t.count == 0 || s.SampleTick > t.sampled {
+	if t.count == 0 || s.SampleTick > t.lastTick {
 		t.ticks[t.count%client.TrackLength] = s.SampleTick
 		t.count++
 	}
@@ -146,9 +146,9 @@ func (m *motionCheck) noteSample(f *TrackedEntity, s *model.Sprite) {
 
 // checkFreshness allows an old sample only of an entity that had not moved from it when a newer was due.
 func (m *motionCheck) checkFreshness(life *Lifetime, s *model.Sprite) {
-	first := m.Delivery.motion
-	last := first + m.Delivery.motionTime - 1
-	if last >= life.Died || !m.History.Has(last) {
+	first := m.Delivery.motionTick
+	last := first + m.Delivery.motionInterval - 1
+	if last >= life.DespawnTick || !m.History.Has(last) {
 		return
 	}
 	// The host holds the move to the samples that it has sent and had acked, and the client's may lie between those.
@@ -160,13 +160,13 @@ func (m *motionCheck) checkFreshness(life *Lifetime, s *model.Sprite) {
 		}
 	}
 	// One that has come back to where the host last had it acked may be held back until the next ack.
-	for tick := max(life.Born, m.History.Oldest, s.SampleTick-protocol.AckHistory); m.Settings.Threshold > 0 && tick < s.SampleTick; tick++ {
+	for tick := max(life.SpawnTick, m.History.Oldest, s.SampleTick-protocol.AckHistory); m.Settings.Threshold > 0 && tick < s.SampleTick; tick++ {
 		if life.Pos(tick).Sub(life.Pos(first)).Len() <= m.Settings.Threshold+2*rounding {
 			return
 		}
 	}
-	m.Found(NewFinding(m.SubjectOf(life), "sample", last, s.SampleTick,
-		"it has moved from %s to %s, and all motion up to tick %d has arrived", Show(life.Pos(s.SampleTick)), Show(life.Pos(last)), last))
+	m.Report(NewFinding(m.SubjectOf(life), "sample", last, s.SampleTick,
+		"it has moved from %s to %s, and all motion up to tick %d has arrived", Format(life.Pos(s.SampleTick)), Format(life.Pos(last)), last))
 }
 
 func angleBetween(a, b model.Angle) int { return max(int(int16(a-b)), int(int16(b-a))) }
@@ -188,27 +188,27 @@ func (m *motionCheck) checkAngle(life *Lifetime, s *model.Sprite, from, until mo
 	}
 	middle := life.Angle(from) + model.Angle((least+most)/2)
 	if angleBetween(s.Angle, middle) > (most-least+1)/2+m.angleRounding() {
-		m.Found(NewFinding(m.SubjectOf(life), "angle", life.Angle(until), s.Angle, "the host's is of tick %d, as the client's sample is", until))
+		m.Report(NewFinding(m.SubjectOf(life), "angle", life.Angle(until), s.Angle, "the host's is of tick %d, as the client's sample is", until))
 	}
 }
 
-func (m *motionCheck) checkPlace(life *Lifetime, s *model.Sprite, want model.Point, allowed float64, why string) {
+func (m *motionCheck) checkPosition(life *Lifetime, s *model.Sprite, want model.Point, allowed float64, why string) {
 	// Written so that a position that is not a number fails.
 	if off := s.Pos.Sub(want).Len(); !(off <= allowed) {
-		m.Found(NewFinding(m.SubjectOf(life), "position", want, s.Pos,
+		m.Report(NewFinding(m.SubjectOf(life), "position", want, s.Pos,
 			"it is %.1f px off where %.1f are explained, with a sample of tick %d: %s", off, allowed, s.SampleTick, why))
 	}
 }
 
 // checkChase requires the gap to the newest sample to close at the profile's rate.
 func (m *motionCheck) checkChase(f *TrackedEntity, s *model.Sprite) {
-	t, target := &f.trail, f.Life.Pos(s.SampleTick)
-	if f.drawn && t.sampled > 0 && m.History.Has(t.sampled) {
-		allowed := t.off*m.keep + 2*rounding
-		for tick := t.sampled; tick < s.SampleTick; tick++ {
+	t, target := &f.samples, f.Life.Pos(s.SampleTick)
+	if f.drawn && t.lastTick > 0 && m.History.Has(t.lastTick) {
+		allowed := t.lastError*m.keep + 2*rounding
+		for tick := t.lastTick; tick < s.SampleTick; tick++ {
 			allowed += f.Life.Pos(tick + 1).Sub(f.Life.Pos(tick)).Len()
 		}
-		m.checkPlace(f.Life, s, target, allowed, "a chase closes in on the newest sample at chase_rate")
+		m.checkPosition(f.Life, s, target, allowed, "a chase closes in on the newest sample at chase_rate")
 	}
-	t.off = s.Pos.Sub(target).Len()
+	t.lastError = s.Pos.Sub(target).Len()
 }

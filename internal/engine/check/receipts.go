@@ -10,13 +10,13 @@ import (
 
 // RenderedFrame is what a client showed, and what it had been told by then.
 type RenderedFrame struct {
-	View    protocol.View
-	Sprites model.FracTick // where the entities stand, which interpolation holds back
-	// Stream and Newest are the ticks of the newest stream message and the newest update that it had applied.
-	Stream, Newest model.Tick
-	Arrived        Arrivals // since the picture before
-	// Animated is the client's time at its last frame. Eases decay with it.
-	Animated time.Duration
+	View       protocol.View
+	SpriteTime model.FracTick // where the entities stand, which interpolation holds back
+	// StreamTick and Newest are the ticks of the newest stream message and the newest update that it had applied.
+	StreamTick, UpdateTick model.Tick
+	Arrived                Arrivals // since the picture before
+	// ClientTime is the client's time at its last frame. Eases decay with it.
+	ClientTime time.Duration
 	// Frames counts those since the last picture, this one included. A recording does not know, and has 0.
 	Frames int
 	// Reissued is the newest tick that has had two inputs, because the client's clock stepped back.
@@ -29,9 +29,9 @@ type Arrivals struct {
 	Avatars   []model.Tick // the player's own
 	Events    []model.Tick // every event and health that was due
 	Motion    []model.Tick // every entity that was due
-	Overtaken []model.Tick // a newer update came first
-	// Presumed is for a recording that lists none of those: a tick so old that all that is repeated has come by now.
-	Presumed model.Tick
+	Late      []model.Tick // a newer update came first
+	// EstimatedTick is for a recording that lists none of those: a tick so old that all that is repeated has come by now.
+	EstimatedTick model.Tick
 }
 
 // ArrivalTracker follows which of the host's messages a client's newest connection has applied. Its zero value is ready.
@@ -93,7 +93,7 @@ func (r *ArrivalTracker) addDatagram(e *client.Received) {
 		*u = partialUpdate{tick: e.Tick}
 	}
 	if e.Result == client.AppliedLate {
-		a.Overtaken = append(a.Overtaken, e.Tick)
+		a.Late = append(a.Late, e.Tick)
 	}
 	upToThis := uint64(1)<<e.Coverage.Ordinal - 1
 	u.arrived |= 1 << (e.Coverage.Ordinal - 1)
@@ -113,10 +113,10 @@ func (r *ArrivalTracker) addDatagram(e *client.Received) {
 
 // Fill fills in what a picture's client had been told, and starts on the next picture's arrivals.
 func (r *ArrivalTracker) Fill(p *RenderedFrame) {
-	p.Stream = r.stream
-	p.Newest = r.newest
+	p.StreamTick = r.stream
+	p.UpdateTick = r.newest
 	p.Reissued = r.reissued
 	p.Arrived, r.arrived = r.arrived, p.Arrived
 	a := &r.arrived
-	*a = Arrivals{Snapshots: a.Snapshots[:0], Avatars: a.Avatars[:0], Events: a.Events[:0], Motion: a.Motion[:0], Overtaken: a.Overtaken[:0]}
+	*a = Arrivals{Snapshots: a.Snapshots[:0], Avatars: a.Avatars[:0], Events: a.Events[:0], Motion: a.Motion[:0], Late: a.Late[:0]}
 }

@@ -15,26 +15,26 @@ type Rules interface {
 
 // Checks are a game's own, for one connection.
 type Checks interface {
-	// Keep copies a view's scene, for when its picture is judged. It may reuse an old copy, which is nil at first.
-	Keep(scene, old any) any
+	// CopyScene copies a view's scene, for when its picture is judged. It may reuse an old copy, which is nil at first.
+	CopyScene(scene, old any) any
 	// Check follows the general checks of a picture.
 	Check()
-	// Take hears the events of both ends as they happen, and the room's [snapshot.Stepped]. A recording has none.
-	Take(protocol.Event, Connection)
+	// Observe hears the events of both ends as they happen, and the room's [snapshot.Stepped]. A recording has none.
+	Observe(protocol.Event, Connection)
 }
 
 // Connection is a connection whose two ends are both in this process.
 type Connection interface {
-	// File reports something that is wrong now, and not in a picture.
-	File(*Finding)
+	// Report reports something that is wrong now, and not in a picture.
+	Report(*Finding)
 	// Reissued is as in a [Picture].
 	Reissued() model.Tick
 }
 
 type noRules struct{}
 
-func (noRules) Step(*protocol.Frame)            {}
-func (noRules) NewChecks(*Checker) Checks       { return noRules{} }
-func (noRules) Keep(_, _ any) any               { return nil }
-func (noRules) Check()                          {}
-func (noRules) Take(protocol.Event, Connection) {}
+func (noRules) Step(*protocol.Frame)               {}
+func (noRules) NewChecks(*Checker) Checks          { return noRules{} }
+func (noRules) CopyScene(_, _ any) any             { return nil }
+func (noRules) Check()                             {}
+func (noRules) Observe(protocol.Event, Connection) {}

@@ -27,7 +27,7 @@ func (r *Run) addFindings(outcome *check.Outcome) {
 	r.Findings = make([]check.Finding, len(outcome.Findings))
 	for i, found := range outcome.Findings {
 		r.Findings[i] = found.Clone()
-		if found.Desync || found.Lost {
+		if found.Desync || found.LostSpawn {
 			r.Desyncs = append(r.Desyncs, &r.Findings[i])
 		}
 	}

@@ -69,7 +69,7 @@ func (m *Meter) Monitor() *check.Monitor { return m.auditor }
 
 // CountFrom makes a time of the driver's the 0 of findings and of the timeline.
 func (m *Meter) CountFrom(zero time.Duration) {
-	m.auditor.Zero = zero
+	m.auditor.Start = zero
 	if m.Timeline != nil {
 		m.Timeline.zero = zero
 	}
@@ -77,7 +77,7 @@ func (m *Meter) CountFrom(zero time.Duration) {
 
 // AddClient adds a client. Its name is only for findings.
 func (m *Meter) AddClient(name string) *ClientMeter {
-	g := &ClientMeter{meter: m, probe: m.extension.NewProbe(), audit: m.auditor.Client(name)}
+	g := &ClientMeter{meter: m, probe: m.extension.NewProbe(), audit: m.auditor.AddClient(name)}
 	m.gauges = append(m.gauges, g)
 	return g
 }
@@ -87,7 +87,7 @@ func (m *Meter) ObserveHost(who *host.Source, event protocol.Event) {
 	if _, closed := event.(*host.RoomClosed); closed {
 		delete(m.rooms, m.auditor.Room(who.Room))
 	}
-	m.auditor.Host(who, event)
+	m.auditor.ObserveHost(who, event)
 	switch e := event.(type) {
 	case *host.RoomOpened:
 		m.hosted = true

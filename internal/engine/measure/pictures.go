@@ -136,8 +136,8 @@ func (g *ClientMeter) judge(p *picture, moment model.FracTick) {
 	lastOffsets, offsets := ps.offsets, ps.spareOffsets[:0]
 	at := g.room.Origin + g.meter.rate.FracTime(p.present)
 	var missing, inFrame Mean
-	for _, newest := range history.Lives {
-		life := newest.On(aimed.tick)
+	for _, newest := range history.Lifetimes {
+		life := newest.At(aimed.tick)
 		if life == nil || !aimed.onHand {
 			continue
 		}
@@ -145,7 +145,7 @@ func (g *ClientMeter) judge(p *picture, moment model.FracTick) {
 			dots = dots[1:]
 		}
 		drawn := len(dots) > 0 && dots[0].id == life.ID
-		if aimed.tick > life.Born+g.meter.rate.Second() {
+		if aimed.tick > life.SpawnTick+g.meter.rate.Second() {
 			missing.count++
 			if !drawn {
 				missing.sum += 100
@@ -172,7 +172,7 @@ func (g *ClientMeter) judge(p *picture, moment model.FracTick) {
 		errors.view.Add(off)
 		inFrame.Add(off)
 		if shown != aimed {
-			life = newest.On(shown.tick)
+			life = newest.At(shown.tick)
 			if life == nil || !shown.onHand || shown.afterJump(life) {
 				continue
 			}

@@ -132,7 +132,7 @@ func (x Experiment) try(ctx context.Context, again bool) (*pass, error) {
 		t.join(i)
 	}
 	if len(x.Faults) > 0 {
-		t.sim.when(x.Faults.End(), func() { t.meter.Monitor().Calm(roomy(x.Down) && roomy(x.Up)) })
+		t.sim.when(x.Faults.End(), func() { t.meter.Monitor().FaultsEnded(roomy(x.Down) && roomy(x.Up)) })
 	}
 	giveUp := x.Start + x.Faults.End() + 2*t.sim.config.ConnectTimeout
 	for x.FromFirstClient && t.sim.server.host.Idle() && t.sim.players[0].Err() == nil && t.sim.Now() < giveUp {
@@ -213,7 +213,7 @@ func (t *pass) result() (*measure.Run, []measure.Requirement) {
 		// The audit looks at every picture, so its counts replace those of the checksums.
 		run.Metrics[measure.Desyncs] = float64(outcome.Desyncs)
 		run.Metrics[measure.LostSpawns] = float64(outcome.LostSpawns)
-		run.OverCapacity = float64(outcome.Thinned) > overCapacityShare*float64(outcome.Updates)
+		run.OverCapacity = float64(outcome.Truncated) > overCapacityShare*float64(outcome.Updates)
 		requirements = append(requirements, run.FindingRequirements()...)
 	}
 	if _, measured := run.Metrics[measure.UpdateRate]; measured && t.Duration >= leastMeasured {

@@ -10,30 +10,30 @@ import (
 	"ghostfire/world"
 )
 
-// answerLimit is how long to wait for a move to show. One that never does counts as that.
-const answerLimit = 2 * time.Second
+// maxInputDelay is how long to wait for a move to show. One that never does counts as that.
+const maxInputDelay = 2 * time.Second
 
-// sameWay is the cosine of 20 degrees, which tells the eight directions apart.
-const sameWay = 0.94
+// sameDirection is the cosine of 20 degrees, which tells the eight directions apart.
+const sameDirection = 0.94
 
-// answers times how long the player's ship takes to move as it is told. It looks at nothing but the view.
-type answers struct {
-	waiting []order // oldest first
+// inputDelayMeter times how long the player's ship takes to move as it is told. It looks at nothing but the view.
+type inputDelayMeter struct {
+	waiting []moveCommand // oldest first
 	held    world.Direction
 	pos     world.Point
 	placed  bool
 }
 
-type order struct {
+type moveCommand struct {
 	at   time.Duration
 	step world.Point
 }
 
-func (a *answers) see(e *client.Rendered, delays *measure.Mean) {
-	view, move := shooter.Picture(e.View), e.Input.(world.Input).Move
+func (a *inputDelayMeter) observe(e *client.Rendered, delays *measure.Mean) {
+	view, move := shooter.WorldView(e.View), e.Input.(world.Input).Move
 	ship := view.ShipSprite(view.Seat)
 	if ship == nil || !view.Ship.Flying || nearWall(ship.Pos) {
-		*a = answers{waiting: a.waiting[:0], held: move}
+		*a = inputDelayMeter{waiting: a.waiting[:0], held: move}
 		return
 	}
 	step := ship.Pos.Sub(a.pos)
@@ -41,15 +41,15 @@ func (a *answers) see(e *client.Rendered, delays *measure.Mean) {
 	if !a.placed {
 		step, a.placed = world.Point{}, true
 	}
-	for ; len(a.waiting) > 0 && e.Now > a.waiting[0].at+answerLimit; a.waiting = a.waiting[1:] {
-		delays.Add(answerLimit.Seconds() * 1000)
+	for ; len(a.waiting) > 0 && e.Now > a.waiting[0].at+maxInputDelay; a.waiting = a.waiting[1:] {
+		delays.Add(maxInputDelay.Seconds() * 1000)
 	}
-	if i := slices.IndexFunc(a.waiting, func(o order) bool { return step.Dot(o.step) > sameWay*step.Len() }); i >= 0 {
+	if i := slices.IndexFunc(a.waiting, func(o moveCommand) bool { return step.Dot(o.step) > sameDirection*step.Len() }); i >= 0 {
 		delays.Add((e.Now - a.waiting[i].at).Seconds() * 1000)
 		a.waiting = slices.Delete(a.waiting, 0, i+1)
 	}
 	if move != a.held && move != world.Still {
-		a.waiting = append(a.waiting, order{e.Now, move.Unit()})
+		a.waiting = append(a.waiting, moveCommand{e.Now, move.Unit()})
 	}
 	a.held = move
 }

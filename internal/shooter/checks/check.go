@@ -17,20 +17,20 @@ const (
 // Room is the shooter's part of a room's recent past.
 type Room struct {
 	history *check.History
-	shots
+	shotHistory
 }
 
 // NewRoom returns the rules of the room with a history.
 func NewRoom(history *check.History) *Room {
-	history.HostPart = func(avatar any) any {
+	history.HostControlled = func(avatar any) any {
 		s := avatar.(world.Ship)
-		return hostPart{s.Flying, s.Crawling, s.Resets, [...]uint8{s.Spread, s.Rate, s.Power}, s.Perks}
+		return hostControlled{s.Flying, s.Crawling, s.Resets, [...]uint8{s.Spread, s.Rate, s.Power}, s.Perks}
 	}
 	return &Room{history: history}
 }
 
-// hostPart is what no input changes of a ship.
-type hostPart struct {
+// hostControlled is what no input changes of a ship.
+type hostControlled struct {
 	flying, crawling bool
 	resets           world.Counter
 	upgrades         [3]uint8
@@ -39,13 +39,13 @@ type hostPart struct {
 
 // Step takes the host's next frame.
 func (r *Room) Step(f *protocol.Frame) {
-	r.addVolleys(shooter.Truth(f))
+	r.addVolleys(shooter.WorldFrame(f))
 	r.prune(r.history.Oldest)
 }
 
-// StepDrawn takes its place for a recording, which has what was drawn of the volleys and lasers.
-func (r *Room) StepDrawn(view *world.View) {
-	r.addDrawnShots(r.history.Newest, view)
+// StepRecorded takes its place for a recording, which has what was drawn of the volleys and lasers.
+func (r *Room) StepRecorded(view *world.View) {
+	r.addRecordedShots(r.history.Newest, view)
 	r.prune(r.history.Oldest)
 }
 
@@ -64,10 +64,10 @@ type checker struct {
 	lasers  [world.Seats]shownLaser
 	deaths  []death
 	targets [2][]target // in this picture, and in the last
-	play    play
+	inputs  inputTracker
 }
 
-func (c *checker) Keep(scene, old any) any {
+func (c *checker) CopyScene(scene, old any) any {
 	kept, ok := old.(*world.View)
 	if !ok {
 		kept = &world.View{}
@@ -77,8 +77,8 @@ func (c *checker) Keep(scene, old any) any {
 }
 
 func (c *checker) Check() {
-	c.view = shooter.Picture(&c.View)
-	c.checkLooks()
+	c.view = shooter.WorldView(&c.View)
+	c.checkSprites()
 	c.checkVolleys()
 	c.checkLasers()
 	c.checkEffects()

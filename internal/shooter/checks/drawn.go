@@ -7,14 +7,14 @@ import (
 	"ghostfire/world"
 )
 
-// addDrawnShots rebuilds volleys from what a recording has of them: where each part was drawn on each tick.
+// addRecordedShots rebuilds volleys from what a recording has of them: where each part was drawn on each tick.
 // Whatever stops being drawn counts as removed.
-func (s *shots) addDrawnShots(tick world.Tick, view *world.View) {
-	drawn := map[*trueVolley]uint32{} // with a bit for each bullet
-	volley := func(id world.VolleyID, pattern world.Pattern, seat world.Seat) *trueVolley {
+func (s *shotHistory) addRecordedShots(tick world.Tick, view *world.View) {
+	drawn := map[*hostVolley]uint32{} // with a bit for each bullet
+	volley := func(id world.VolleyID, pattern world.Pattern, seat world.Seat) *hostVolley {
 		v := s.volley(id)
 		if v == nil {
-			v = s.keep(&trueVolley{ID: id, Pattern: pattern, Seat: seat, Announced: tick, Fired: check.Never, Ends: check.Never, Removed: check.Never})
+			v = s.add(&hostVolley{ID: id, Pattern: pattern, Seat: seat, Announced: tick, Fired: check.Never, Ends: check.Never, Removed: check.Never})
 		}
 		if _, listed := drawn[v]; !listed {
 			drawn[v] = 0
@@ -37,7 +37,7 @@ func (s *shots) addDrawnShots(tick world.Tick, view *world.View) {
 		v := volley(b.Volley, b.Pattern, b.Seat)
 		v.Fired = min(v.Fired, tick)
 		if v.Fired == tick && len(v.Bullets) < world.MaxBullets {
-			v.Bullets = append(v.Bullets, trueBullet{b.Pos, b.Velocity, world.FracTick(math.Inf(1)), check.Never})
+			v.Bullets = append(v.Bullets, hostBullet{b.Pos, b.Velocity, world.FracTick(math.Inf(1)), check.Never})
 		}
 		if i := v.find(b.Velocity, 0); i >= 0 {
 			drawn[v] |= 1 << i
@@ -46,11 +46,11 @@ func (s *shots) addDrawnShots(tick world.Tick, view *world.View) {
 	s.endUndrawn(tick, drawn)
 
 	for _, trail := range view.Lasers {
-		s.Lasers = append(s.Lasers, trueLaser{trail.Seat, tick, trail.Points})
+		s.Lasers = append(s.Lasers, hostLaser{trail.Seat, tick, trail.Points})
 	}
 }
 
-func (s *shots) endUndrawn(tick world.Tick, drawn map[*trueVolley]uint32) {
+func (s *shotHistory) endUndrawn(tick world.Tick, drawn map[*hostVolley]uint32) {
 	for _, v := range s.flying {
 		bullets, stays := drawn[v]
 		for i := range v.Bullets {

@@ -29,8 +29,8 @@ func sent(change func(*protocol.Message)) func(protocol.Event) events {
 	})
 }
 
-// steering changes what the auditor hears that the player holds.
-func steering(change func(before world.Input, now *world.Input)) func(protocol.Event) events {
+// changeHeldInput changes what the auditor hears that the player holds.
+func changeHeldInput(change func(before world.Input, now *world.Input)) func(protocol.Event) events {
 	return changing(func(e *client.InputChanged) {
 		edit(&e.Input, func(now *world.Input) { change(e.Before.(world.Input), now) })
 	})
@@ -42,48 +42,48 @@ func TestAnEventWithNoCauseIsFound(t *testing.T) {
 	}
 	const suspect = check.Suspect
 	for name, c := range map[string]struct {
-		trial
+		testRun
 		class       check.Class
 		field, says string
 	}{
-		"a correction": {trial{link: "lan", tamper: replacing(func(e *client.Received) events {
+		"a correction": {testRun{link: "lan", tamper: replacing(func(e *client.Received) events {
 			if !e.HasAvatar() {
 				return events{e}
 			}
 			return events{&client.Corrected{Tick: e.Tick}, e}
 		})}, check.UnexplainedCorrection, "position", "every input"},
 		"a hit that is drawn elsewhere": {
-			trial{length: time.Minute, tamper: bullets(func(b *world.Bullet) { b.Pos.X += 40 })}, checks.UnexplainedHit, "hit", "drew nothing there",
+			testRun{length: time.Minute, tamper: bullets(func(b *world.Bullet) { b.Pos.X += 40 })}, checks.UnexplainedHit, "hit", "drew nothing there",
 		},
-		"a request": {trial{tamper: replacing(func(e *client.FieldsChanged) events {
+		"a request": {testRun{tamper: replacing(func(e *client.FieldsChanged) events {
 			return events{&client.ResyncRequested{Tick: e.Tick, Cause: protocol.EntityTableMismatch}}
 		})}, check.UnexplainedSnapshot, "cause", "no picture or datagram"},
-		"a snapshot of the host's": {trial{tamper: replacing(func(e *protocol.BudgetOffered) events {
+		"a snapshot of the host's": {testRun{tamper: replacing(func(e *protocol.BudgetOffered) events {
 			return events{&host.EpochStarted{Epoch: 1, Tick: e.Tick, Cause: protocol.AcksStopped}, e}
 		})}, check.UnexplainedSnapshot, "cause", "nothing of the kind"},
-		"a press that is lost": {trial{tamper: steering(func(before world.Input, now *world.Input) { now.Presses.Burst = before.Presses.Burst + 1 })}, checks.Misfire, "fired", "the ship was ready"},
-		"a skill unpressed":    {trial{tamper: steering(func(before world.Input, now *world.Input) { now.Presses.Laser = before.Presses.Laser })}, checks.Misfire, "fired", "no press"},
+		"a press that is lost": {testRun{tamper: changeHeldInput(func(before world.Input, now *world.Input) { now.Presses.Burst = before.Presses.Burst + 1 })}, checks.Misfire, "fired", "the ship was ready"},
+		"a skill unpressed":    {testRun{tamper: changeHeldInput(func(before world.Input, now *world.Input) { now.Presses.Laser = before.Presses.Laser })}, checks.Misfire, "fired", "no press"},
 
-		"other controls":      {trial{tamper: steering(func(_ world.Input, now *world.Input) { now.Move = world.Still })}, suspect, "controls", "what the player holds"},
-		"an input not sent":   {trial{tamper: replacing(without[client.SentToHost])}, suspect, "sent", "link had room"},
-		"an old input":        {trial{tamper: changing(func(e *host.InputUsed) { e.Stamp-- })}, suspect, "stamp", "newest that was due"},
-		"an input that bends": {trial{tamper: changing(func(e *host.InputUsed) { edit(&e.Input, func(in *world.Input) { in.Lock = !in.Lock }) })}, suspect, "controls", "something else"},
+		"other controls":      {testRun{tamper: changeHeldInput(func(_ world.Input, now *world.Input) { now.Move = world.Still })}, suspect, "controls", "what the player holds"},
+		"an input not sent":   {testRun{tamper: replacing(without[client.SentToHost])}, suspect, "sent", "link had room"},
+		"an old input":        {testRun{tamper: changing(func(e *host.InputUsed) { e.Stamp-- })}, suspect, "stamp", "newest that was due"},
+		"an input that bends": {testRun{tamper: changing(func(e *host.InputUsed) { edit(&e.Input, func(in *world.Input) { in.Lock = !in.Lock }) })}, suspect, "controls", "something else"},
 
-		"no update": {trial{tamper: replacing(without[protocol.BudgetOffered])}, suspect, "sent", "update_rate"},
-		"no delta": {trial{tamper: replacing(func(e *host.Sent) events {
+		"no update": {testRun{tamper: replacing(without[protocol.BudgetOffered])}, suspect, "sent", "update_rate"},
+		"no delta": {testRun{tamper: replacing(func(e *host.Sent) events {
 			return slices.DeleteFunc(events{e}, func(protocol.Event) bool { return e.Channel == protocol.Stream })
 		})}, suspect, "delta", "stream is free"},
-		"a bare update":       {trial{tamper: sent(func(m *protocol.Message) { m.Keepalive = true })}, suspect, "bytes", "had room for it"},
-		"motion held back":    {trial{tamper: sent(func(m *protocol.Message) { m.Coverage.Motion = false })}, suspect, "bytes", "left entities out"},
-		"events held back":    {trial{link: "lan", tamper: sent(func(m *protocol.Message) { m.Coverage.Events = false })}, suspect, "bytes", "left events"},
-		"an update too large": {trial{profile: "buffered", tamper: sent(func(m *protocol.Message) { m.Bytes += 400 })}, suspect, "bytes", "snapshot_size"},
+		"a bare update":       {testRun{tamper: sent(func(m *protocol.Message) { m.Keepalive = true })}, suspect, "bytes", "had room for it"},
+		"motion held back":    {testRun{tamper: sent(func(m *protocol.Message) { m.Coverage.Motion = false })}, suspect, "bytes", "left entities out"},
+		"events held back":    {testRun{link: "lan", tamper: sent(func(m *protocol.Message) { m.Coverage.Events = false })}, suspect, "bytes", "left events"},
+		"an update too large": {testRun{profile: "buffered", tamper: sent(func(m *protocol.Message) { m.Bytes += 400 })}, suspect, "bytes", "snapshot_size"},
 
-		"a misread sample": {trial{tamper: sent(func(m *protocol.Message) {
+		"a misread sample": {testRun{tamper: sent(func(m *protocol.Message) {
 			if len(m.Samples) > 3 {
 				m.Samples[3].X++
 			}
 		})}, suspect, "decoded_x", "coded against the acks up to #"},
-		"a corrupt datagram that was never sent": {trial{tamper: replacing(func(e *client.Received) events {
+		"a corrupt datagram that was never sent": {testRun{tamper: replacing(func(e *client.Received) events {
 			if e.Channel != protocol.Datagram {
 				return events{e}
 			}
@@ -91,7 +91,7 @@ func TestAnEventWithNoCauseIsFound(t *testing.T) {
 			stray.Digest++
 			return events{e, &client.Received{Message: &stray, Replica: e.Replica, Result: client.Corrupt}}
 		})}, suspect, "decoded_checksum", "failed its checksum"},
-		"a datagram thrown away": {trial{tamper: replacing(func(e *client.Received) events {
+		"a datagram thrown away": {testRun{tamper: replacing(func(e *client.Received) events {
 			dropped := *e
 			if e.Channel == protocol.Datagram {
 				dropped.Result = client.Duplicate
@@ -101,7 +101,7 @@ func TestAnEventWithNoCauseIsFound(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.scenario = world.Swarm
-			_, outcome := c.audit()
+			_, outcome := c.run()
 			requireFinding(t, outcome, c.class, c.field, c.says)
 		})
 	}
@@ -109,16 +109,16 @@ func TestAnEventWithNoCauseIsFound(t *testing.T) {
 
 func TestAnEntityThatIsAlwaysLeftOutStarves(t *testing.T) {
 	const boss = 3
-	g := trial{scenario: world.Swarm, settings: map[string]string{"snapshot_size": "200", "codec": "float", "look_ahead": "false"}}
+	g := testRun{scenario: world.Swarm, settings: map[string]string{"snapshot_size": "200", "codec": "float", "look_ahead": "false"}}
 	g.tamper = sent(func(m *protocol.Message) {
 		m.Samples = slices.DeleteFunc(m.Samples, func(s motion.Sample) bool { return s.ID == boss })
 	})
-	_, outcome := g.audit()
+	_, outcome := g.run()
 	requireFinding(t, outcome, check.Suspect, "sample", "boss", "samples of the others")
 }
 
 func TestAPlantedLossIsToldAndFailsNothing(t *testing.T) {
-	_, outcome := trial{scenario: world.Swarm, faults: []string{"lose-spawn@3s"}}.audit()
+	_, outcome := testRun{scenario: world.Swarm, faults: []string{"lose-spawn@3s"}}.run()
 	requireFinding(t, outcome, check.InjectedLoss, "exists", "lost spawn", "boss", "healed at tick", "an id is unknown")
 	if len(outcome.Findings) != 1 || outcome.LostSpawns != 1 || outcome.Desyncs != 0 {
 		t.Errorf("got %+v", outcome)
@@ -126,8 +126,8 @@ func TestAPlantedLossIsToldAndFailsNothing(t *testing.T) {
 }
 
 func TestAFaultThatOutlivesItsSnapshotIsNotCalledHealed(t *testing.T) {
-	g := trial{scenario: world.Swarm, faults: []string{"corrupt@2s"}, tamper: traits(world.KindShip, func(s *world.Traits) { s.MaxHealth = 107 })}
-	_, outcome := g.audit()
+	g := testRun{scenario: world.Swarm, faults: []string{"corrupt@2s"}, tamper: traits(world.KindShip, func(s *world.Traits) { s.MaxHealth = 107 })}
+	_, outcome := g.run()
 	for _, f := range outcome.Findings {
 		if !strings.Contains(f.Explain(world.Clock), "not healed") {
 			t.Error(f.Explain(world.Clock))
@@ -137,13 +137,13 @@ func TestAFaultThatOutlivesItsSnapshotIsNotCalledHealed(t *testing.T) {
 }
 
 func TestRecoveryNamesWhatAClientLacks(t *testing.T) {
-	g := trial{scenario: world.Swarm, faults: []string{"outage:2@1s+3s"}}
-	auditor, _ := g.audit()
+	g := testRun{scenario: world.Swarm, faults: []string{"outage:2@1s+3s"}}
+	auditor, _ := g.run()
 	if took, why := auditor.Recovery(); took < 50*time.Millisecond || took > 2*time.Second || !strings.Contains(why, "was the last to be whole again: until then its") {
 		t.Errorf("it took %v: %s", took, why)
 	}
 	g.tamper = traits(world.KindWarden, func(s *world.Traits) { s.Shield = -1 })
-	auditor, _ = g.audit()
+	auditor, _ = g.run()
 	if took, why := auditor.Recovery(); took != 4*time.Second || !strings.Contains(why, "not whole again: its picture is wrong") {
 		t.Errorf("it took %v: %s", took, why)
 	}

@@ -11,30 +11,30 @@ import (
 )
 
 const (
-	// sameLaser is how far from the tick that the player's own laser was guessed at the host's may be, and take its place.
-	sameLaser = world.LaserCooldown / 2
+	// sameLaserTicks is how far from the tick that the player's own laser was guessed at the host's may be, and take its place.
+	sameLaserTicks = world.LaserCooldown / 2
 	// fadeRounding is the part of a fade that a trail may fall behind by.
 	fadeRounding = 0.1
 )
 
 // shownLaser is what one seat's lasers have shown.
 type shownLaser struct {
-	settled  world.Tick // the host's lasers up to this tick have played, or need not
-	played   world.Tick // when the host fired the last one that was drawn
-	progress float64    // of the trail in the last picture, or infinite for none
-	start    world.Tick // the latest at which that trail can have been fired
-	basis    world.Tick // the oldest word of the host's that a guess at it can rest on
-	guessed  world.Tick // the last tick on which the client fired one by itself
+	checkedUntil world.Tick // the host's lasers up to this tick have played, or need not
+	played       world.Tick // when the host fired the last one that was drawn
+	progress     float64    // of the trail in the last picture, or infinite for none
+	start        world.Tick // the latest at which that trail can have been fired
+	basis        world.Tick // the oldest word of the host's that a guess at it can rest on
+	predicted    world.Tick // the last tick on which the client fired one by itself
 }
 
-func laserThing(seat world.Seat) check.Subject {
-	return check.Subject{Kind: "laser of seat " + check.Show(seat), MessageKind: "laser"}
+func laserSubject(seat world.Seat) check.Subject {
+	return check.Subject{Kind: "laser of seat " + check.Format(seat), MessageKind: "laser"}
 }
 
 // checkLasers requires each laser that the client has been told of to play once, through the host's points.
 func (c *checker) checkLasers() {
 	// A laser may have come and gone while nothing was drawn.
-	skipped := !c.Before.Judged || world.Clock.FracTickAt(c.Animated-c.Before.Animated) > world.LaserFade/2 || c.view.Time > c.Before.Moment+world.LaserFade/2
+	skipped := !c.Previous.Checked || world.Clock.FracTickAt(c.ClientTime-c.Previous.ClientTime) > world.LaserFade/2 || c.view.Time > c.Previous.Time+world.LaserFade/2
 	for seat := range world.Seat(world.Seats) {
 		state := &c.lasers[seat]
 		i := slices.IndexFunc(c.view.Lasers, func(l world.LaserTrail) bool { return l.Seat == seat })
@@ -43,70 +43,70 @@ func (c *checker) checkLasers() {
 		} else {
 			state.progress = math.Inf(1)
 		}
-		if !c.Before.Judged && c.History.FromRecording {
-			state.guessed = check.Floor(c.view.Time) + protocol.InputRing // it may have, in frames that are not on hand
+		if !c.Previous.Checked && c.History.FromRecording {
+			state.predicted = check.FloorTick(c.view.Time) + protocol.InputRing // it may have, in frames that are not on hand
 		}
 		if skipped {
-			state.settled = max(state.settled, c.Known(), check.Floor(c.view.Time))
+			state.checkedUntil = max(state.checkedUntil, c.NewestKnownTick(), check.FloorTick(c.view.Time))
 		}
 		c.checkUnplayed(seat, state)
 	}
 }
 
 func (c *checker) checkTrail(trail *world.LaserTrail, state *shownLaser) {
-	thing := laserThing(trail.Seat)
+	thing := laserSubject(trail.Seat)
 	// One that fades too slowly counts as played again.
-	faded := float64(world.Clock.FracTickAt(c.Animated-c.Before.Animated)) / world.LaserFade
+	faded := float64(world.Clock.FracTickAt(c.ClientTime-c.Previous.ClientTime)) / world.LaserFade
 	if c.History.FromRecording {
 		faded = 0
 	}
-	restarted := c.Before.Judged && trail.Progress < state.progress+faded*(1-fadeRounding)
+	restarted := c.Previous.Checked && trail.Progress < state.progress+faded*(1-fadeRounding)
 	state.progress = trail.Progress
-	if restarted || !c.Before.Judged {
-		state.start = check.Floor(c.view.Time) + 1
-		state.basis = min(c.Avatar.Earlier, state.start-sameLaser)
+	if restarted || !c.Previous.Checked {
+		state.start = check.FloorTick(c.view.Time) + 1
+		state.basis = min(c.Avatar.PreviousConfirmed, state.start-sameLaserTicks)
 	}
 	start := state.start
 	guesses := trail.Seat == c.Seat && c.Settings.Prediction && c.Settings.ClockSync
-	until := c.Newest
+	until := c.UpdateTick
 	if guesses {
 		until = max(until, start)
 	}
-	fired := c.lastLaser(trail.Seat, until, func(l *trueLaser) bool { return slices.EqualFunc(l.Points, trail.Points, near) })
+	fired := c.lastLaser(trail.Seat, until, func(l *hostLaser) bool { return slices.EqualFunc(l.Points, trail.Points, near) })
 	switch {
 	case fired != nil && (fired.Fired > state.played || !restarted):
 		state.played = fired.Fired
-		state.settled = max(state.settled, fired.Fired)
-	case guesses && (fired == nil || !c.Foreseeable(state.basis, start)):
-		state.guessed = start
+		state.checkedUntil = max(state.checkedUntil, fired.Fired)
+	case guesses && (fired == nil || !c.Predictable(state.basis, start)):
+		state.predicted = start
 		// Beyond its reach a prediction is of an earlier tick than the picture.
-		if c.Foreseeable(state.basis, start) && start <= c.Delivery.Avatar+c.Settings.MaxPrediction() {
-			c.checkGuessedTrail(trail, start)
+		if c.Predictable(state.basis, start) && start <= c.Delivery.AvatarTick+c.Settings.MaxPrediction() {
+			c.checkPredictedTrail(trail, start)
 		}
 	case fired != nil:
-		c.Found(check.NewFinding(thing, "progress", "played", trail.Progress, "the one of tick %d is drawn again: a laser plays once, and fades in %d ticks", fired.Fired, world.LaserFade))
-	case c.History.Has(min(start, c.Newest)-2*shooter.CosmeticLife) || !c.History.FromRecording && c.History.Oldest == c.History.First:
+		c.Report(check.NewFinding(thing, "progress", "played", trail.Progress, "the one of tick %d is drawn again: a laser plays once, and fades in %d ticks", fired.Fired, world.LaserFade))
+	case c.History.Has(min(start, c.UpdateTick)-2*shooter.CosmeticLifetime) || !c.History.FromRecording && c.History.Oldest == c.History.First:
 		var points any = "none"
-		if last := c.lastLaser(trail.Seat, until, func(*trueLaser) bool { return true }); last != nil {
+		if last := c.lastLaser(trail.Seat, until, func(*hostLaser) bool { return true }); last != nil {
 			points = last.Points
 		}
-		c.Found(check.NewFinding(thing, "points", points, trail.Points, "the host has fired no laser through those points"))
+		c.Report(check.NewFinding(thing, "points", points, trail.Points, "the host has fired no laser through those points"))
 	}
 }
 
-// checkGuessedTrail takes a laser of the player's own, which leaps to the enemies where they are drawn until the host's word comes.
-func (c *checker) checkGuessedTrail(trail *world.LaserTrail, start world.Tick) {
-	fired := c.lastLaser(c.Seat, start, func(l *trueLaser) bool { return l.Fired > start-sameLaser })
+// checkPredictedTrail takes a laser of the player's own, which leaps to the enemies where they are drawn until the host's word comes.
+func (c *checker) checkPredictedTrail(trail *world.LaserTrail, start world.Tick) {
+	fired := c.lastLaser(c.Seat, start, func(l *hostLaser) bool { return l.Fired > start-sameLaserTicks })
 	switch {
 	case fired == nil || !near(fired.Points[0], trail.Points[0]):
-		c.Found(check.NewFinding(laserThing(c.Seat), "exists", false, trail.Points, "the host fired none from there by tick %d, though every input reached it in time", start))
-	case c.toldBriefly(fired.Fired):
-		c.Found(check.NewFinding(laserThing(c.Seat), "points", fired.Points, trail.Points, "the host's word on it has arrived"))
+		c.Report(check.NewFinding(laserSubject(c.Seat), "exists", false, trail.Points, "the host fired none from there by tick %d, though every input reached it in time", start))
+	case c.cosmeticEventDelivered(fired.Fired):
+		c.Report(check.NewFinding(laserSubject(c.Seat), "points", fired.Points, trail.Points, "the host's word on it has arrived"))
 	}
 }
 
 // lastLaser returns a seat's last laser up to a tick that passes a test, or nil.
-func (c *checker) lastLaser(seat world.Seat, until world.Tick, test func(*trueLaser) bool) *trueLaser {
+func (c *checker) lastLaser(seat world.Seat, until world.Tick, test func(*hostLaser) bool) *hostLaser {
 	for i := len(c.room.Lasers) - 1; i >= 0; i-- {
 		if l := &c.room.Lasers[i]; l.Seat == seat && l.Fired <= until && test(l) {
 			return l
@@ -118,18 +118,18 @@ func (c *checker) lastLaser(seat world.Seat, until world.Tick, test func(*trueLa
 func (c *checker) checkUnplayed(seat world.Seat, state *shownLaser) {
 	for i := range c.room.Lasers {
 		l := &c.room.Lasers[i]
-		if l.Seat != seat || l.Fired <= state.settled {
+		if l.Seat != seat || l.Fired <= state.checkedUntil {
 			continue
 		}
-		predicted := seat == c.Seat && c.Avatar.Steady && c.Newest < l.Fired && l.Fired < check.Floor(c.view.Time)
-		if !predicted && (l.Fired > c.Newest || !c.toldBriefly(l.Fired)) {
+		predicted := seat == c.Seat && c.Avatar.Steady && c.UpdateTick < l.Fired && l.Fired < check.FloorTick(c.view.Time)
+		if !predicted && (l.Fired > c.UpdateTick || !c.cosmeticEventDelivered(l.Fired)) {
 			continue
 		}
-		state.settled = l.Fired
+		state.checkedUntil = l.Fired
 		// One that the client has guessed at plays in its place, and a new round ends it.
-		replaced := state.guessed > 0 && l.Fired <= state.guessed+sameLaser
+		replaced := state.predicted > 0 && l.Fired <= state.predicted+sameLaserTicks
 		if !replaced && len(c.Arrived.Snapshots) == 0 {
-			c.Found(check.NewFinding(laserThing(seat), "exists", l.Points, "none", "it was fired on tick %d, and the client knows of it", l.Fired))
+			c.Report(check.NewFinding(laserSubject(seat), "exists", l.Points, "none", "it was fired on tick %d, and the client knows of it", l.Fired))
 		}
 	}
 }

@@ -53,8 +53,8 @@ var Extras = measure.Extras{
 	},
 }
 
-// bulletCensusGap is the ticks between counts of the bullets, which live for seconds.
-const bulletCensusGap = 5
+// bulletCountInterval is the ticks between counts of the bullets, which live for seconds.
+const bulletCountInterval = 5
 
 // extension is the shooter's checks and metrics for one run.
 type extension struct {
@@ -82,10 +82,10 @@ func (x *extension) NewProbe() measure.Probe {
 }
 
 func (x *extension) Stepped(frame *protocol.Frame, warm bool) {
-	f := shooter.Truth(frame)
+	f := shooter.WorldFrame(frame)
 	x.hits += len(f.ShipHits)
 	x.warm = x.warm || warm
-	if !warm || f.Tick%bulletCensusGap != 0 {
+	if !warm || f.Tick%bulletCountInterval != 0 {
 		return
 	}
 	bullets := 0
@@ -123,15 +123,15 @@ func (x *extension) Report(metrics measure.Metrics) {
 
 // probe measures one client.
 type probe struct {
-	run       *extension
-	seat      world.Seat
-	sector    int32 // the furthest
-	victories int
-	state     world.RoundState
-	room      *check.Room
-	answers   answers
-	sightings sightings
-	shots     ownShots
+	run        *extension
+	seat       world.Seat
+	sector     int32 // the furthest
+	victories  int
+	state      world.RoundState
+	room       *check.Room
+	inputDelay inputDelayMeter
+	sightings  sightings
+	shots      ownShots
 }
 
 func (p *probe) Observe(event protocol.Event, room *check.Room, warm bool) {
@@ -146,24 +146,24 @@ func (p *probe) Observe(event protocol.Event, room *check.Room, warm bool) {
 	case *client.FieldsChanged:
 		p.run.changes[shooter.Schema.KindName(e.Kind)]++
 	case *host.Stepped:
-		p.sightings.stepped(shooter.Truth(e.Frame), p.seat)
-		p.shots.stepped(shooter.Truth(e.Frame), p.seat, room.History)
+		p.sightings.stepped(shooter.WorldFrame(e.Frame), p.seat)
+		p.shots.stepped(shooter.WorldFrame(e.Frame), p.seat, room.History)
 	case *client.Rendered:
-		p.follow(&shooter.Picture(e.View).Round)
+		p.trackProgress(&shooter.WorldView(e.View).Round)
 		if room != nil {
-			p.sightings.drawn(shooter.Picture(e.View), room.Rules.(*Room))
+			p.sightings.observeView(shooter.WorldView(e.View), room.Rules.(*Room))
 		}
 		if warm && room != nil {
-			p.shots.drawn(shooter.Picture(e.View))
+			p.shots.observeView(shooter.WorldView(e.View))
 		}
 		if warm {
-			p.answers.see(e, &p.run.inputDelay)
+			p.inputDelay.observe(e, &p.run.inputDelay)
 		}
 	}
 }
 
-// follow goes by the client's picture, so that it works with a host elsewhere too.
-func (p *probe) follow(round *world.Round) {
+// trackProgress goes by the client's picture, so that it works with a host elsewhere too.
+func (p *probe) trackProgress(round *world.Round) {
 	p.sector = max(p.sector, round.Sector)
 	if round.State == world.Won && p.state != world.Won {
 		p.victories++
@@ -171,4 +171,4 @@ func (p *probe) follow(round *world.Round) {
 	p.state = round.State
 }
 
-func (p *probe) InputApplied(moment world.FracTick) { p.sightings.landed(moment) }
+func (p *probe) InputApplied(moment world.FracTick) { p.sightings.inputApplied(moment) }

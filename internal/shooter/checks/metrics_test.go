@@ -62,9 +62,9 @@ func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
 			frame.ShipHits = []world.ShipHit{{Volley: volleyRing}, {Volley: 2}, {Volley: 3}}
 		}
 		var stepped protocol.Frame
-		shooter.Convert(&frame, &stepped)
+		shooter.ToEngineFrame(&frame, &stepped)
 		var drawn protocol.View
-		shooter.ConvertView(&view, &drawn)
+		shooter.ToEngineView(&view, &drawn)
 		meter.ObserveHost(who, &host.InputUsed{Tick: tick, Stamp: max(0, tick-lateBy), Input: world.Input{}})
 		meter.ObserveHost(who, &host.Stepped{Frame: &stepped, Due: now})
 		now += world.Clock.FracTime(world.FracTick(0.5))

@@ -7,8 +7,8 @@ import (
 	"ghostfire/world"
 )
 
-// verdictWait is how long after it is fired both sides have judged a shot: its life, and a picture that runs behind.
-const verdictWait = 2 * world.Second
+// outcomeWait is how long after it is fired both sides have judged a shot: its life, and a picture that runs behind.
+const outcomeWait = 2 * world.Second
 
 // ownShots holds what the host and the picture made of a player's bullets against each other.
 type ownShots struct {
@@ -16,27 +16,27 @@ type ownShots struct {
 
 	since world.Tick // shots count that were fired after the first frame that does
 	burst world.Tick // when the last was fired, by the side that told of it first
-	open  map[world.ShotID]verdicts
+	open  map[world.ShotID]shotOutcome
 }
 
-// verdicts is what a bullet struck on each side. A zero strike is a miss.
-type verdicts struct{ host, picture world.EnemyHit }
+// shotOutcome is what a bullet struck on each side. A zero strike is a miss.
+type shotOutcome struct{ host, frame world.EnemyHit }
 
-func (s *ownShots) drawn(view *world.View) {
+func (s *ownShots) observeView(view *world.View) {
 	if s.open == nil {
-		s.open, s.since = map[world.ShotID]verdicts{}, world.Tick(view.Time)
+		s.open, s.since = map[world.ShotID]shotOutcome{}, world.Tick(view.Time)
 	}
 	for _, strike := range view.EnemyHits {
-		if s.counts(strike.Shot, view.Seat) {
+		if s.isCounted(strike.Shot, view.Seat) {
 			shot := s.identify(strike.Shot)
 			v := s.open[shot]
-			v.picture = cmp.Or(v.picture, strike)
+			v.frame = cmp.Or(v.frame, strike)
 			s.open[shot] = v
 		}
 	}
 }
 
-func (s *ownShots) counts(shot world.ShotID, seat world.Seat) bool {
+func (s *ownShots) isCounted(shot world.ShotID, seat world.Seat) bool {
 	return s.open != nil && shot.Seat == seat && shot.Fired > s.since
 }
 
@@ -54,7 +54,7 @@ func (s *ownShots) identify(shot world.ShotID) world.ShotID {
 
 func (s *ownShots) stepped(f *world.Frame, seat world.Seat, history *check.History) {
 	for _, strike := range f.EnemyHits {
-		if s.counts(strike.Shot, seat) {
+		if s.isCounted(strike.Shot, seat) {
 			shot := s.identify(strike.Shot)
 			v := s.open[shot]
 			v.host = strike
@@ -65,7 +65,7 @@ func (s *ownShots) stepped(f *world.Frame, seat world.Seat, history *check.Histo
 		return
 	}
 	for shot, v := range s.open {
-		if f.Tick < shot.Fired+verdictWait {
+		if f.Tick < shot.Fired+outcomeWait {
 			continue
 		}
 		delete(s.open, shot)
@@ -79,13 +79,13 @@ func (s *ownShots) stepped(f *world.Frame, seat world.Seat, history *check.Histo
 }
 
 // differ reports whether the two sides disagree, but for a bullet that the picture spent on an enemy whose death it had yet to hear of.
-func (v verdicts) differ(history *check.History) bool {
-	if v.host.Target == v.picture.Target {
+func (v shotOutcome) differ(history *check.History) bool {
+	if v.host.Target == v.frame.Target {
 		return false
 	}
-	if v.picture.Target == 0 || v.host.Target != 0 && v.host.Tick < v.picture.Tick {
+	if v.frame.Target == 0 || v.host.Target != 0 && v.host.Tick < v.frame.Tick {
 		return true
 	}
-	life := history.Life(v.picture.Target)
-	return life != nil && life.On(v.picture.Tick) != nil
+	life := history.Lifetime(v.frame.Target)
+	return life != nil && life.At(v.frame.Tick) != nil
 }

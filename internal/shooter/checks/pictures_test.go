@@ -30,7 +30,7 @@ func views(change func(*protocol.View)) func(protocol.Event) []protocol.Event {
 
 // scenes changes the shooter's view, which its own checks read.
 func scenes(change func(*world.View)) func(protocol.Event) []protocol.Event {
-	return views(func(v *protocol.View) { change(shooter.Picture(v)) })
+	return views(func(v *protocol.View) { change(shooter.WorldView(v)) })
 }
 
 func sprites(kind world.Kind, change func(*model.Sprite)) func(protocol.Event) []protocol.Event {
@@ -111,8 +111,8 @@ func frozenTrait(name string) func(protocol.Event) []protocol.Event {
 	return frozen(func(s *model.Sprite) *int32 { return &s.Fields[i] })
 }
 
-// undying goes on drawing each enemy's bullet that has been drawn, wherever it flies.
-func undying() func(protocol.Event) []protocol.Event {
+// keepRemovedBullets goes on drawing each enemy's bullet that has been drawn, wherever it flies.
+func keepRemovedBullets() func(protocol.Event) []protocol.Event {
 	var last world.View
 	return scenes(func(v *world.View) {
 		if v.Seat != 0 {
@@ -129,8 +129,8 @@ func undying() func(protocol.Event) []protocol.Event {
 	})
 }
 
-// overshooting goes on drawing each bullet that has left the arena.
-func overshooting() func(protocol.Event) []protocol.Event {
+// keepBulletsPastEdge goes on drawing each bullet that has left the arena.
+func keepBulletsPastEdge() func(protocol.Event) []protocol.Event {
 	var last []world.Bullet
 	var lastAt world.FracTick
 	return scenes(func(v *world.View) {
@@ -162,61 +162,61 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 	nudged := sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X += 6 })
 	guessing := map[string]string{"look_ahead": "false"}
 	for name, c := range map[string]struct {
-		trial
+		testRun
 		field, says string
 	}{
-		"a score":         {trial{tamper: views(func(v *protocol.View) { edit(&v.Global, func(r *world.Round) { r.Scores[1]++ }) })}, "scores", "round"},
-		"a seat":          {trial{tamper: views(func(v *protocol.View) { v.Seat = 1 })}, "seat", "welcome"},
-		"a shield":        {trial{tamper: frozenTrait("shield")}, "shield", "whole stream up to tick"},
-		"a boss's phase":  {trial{tamper: frozenTrait("phase")}, "phase", "boss_phase"},
-		"stale health":    {trial{tamper: frozen(func(s *model.Sprite) *int32 { return &s.Health })}, "health", "told all health"},
-		"an entity lacks": {trial{tamper: views(func(v *protocol.View) { v.Sprites = v.Sprites[:len(v.Sprites)-1] })}, "exists", "lost spawn"},
-		"an extra entity": {trial{tamper: views(func(v *protocol.View) {
+		"a score":         {testRun{tamper: views(func(v *protocol.View) { edit(&v.Global, func(r *world.Round) { r.Scores[1]++ }) })}, "scores", "round"},
+		"a seat":          {testRun{tamper: views(func(v *protocol.View) { v.Seat = 1 })}, "seat", "welcome"},
+		"a shield":        {testRun{tamper: frozenTrait("shield")}, "shield", "whole stream up to tick"},
+		"a boss's phase":  {testRun{tamper: frozenTrait("phase")}, "phase", "boss_phase"},
+		"stale health":    {testRun{tamper: frozen(func(s *model.Sprite) *int32 { return &s.Health })}, "health", "told all health"},
+		"an entity lacks": {testRun{tamper: views(func(v *protocol.View) { v.Sprites = v.Sprites[:len(v.Sprites)-1] })}, "exists", "lost spawn"},
+		"an extra entity": {testRun{tamper: views(func(v *protocol.View) {
 			v.Sprites = append(v.Sprites, model.Sprite{ID: 9999})
 		})}, "exists", "entity 9999"},
-		"a stale sample":       {trial{tamper: frozen(func(s *model.Sprite) *world.Tick { return &s.SampleTick })}, "sample", "it has moved"},
-		"a sample to come":     {trial{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick += 99 })}, "sample", "sent nothing"},
-		"an angle":             {trial{settings: guessing, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Angle += 256 })}, "angle", "chaser"},
-		"a path's angle":       {trial{scenario: world.Swarm, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Angle += 512 })}, "angle", "chaser"},
-		"a stale path":         {trial{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick = min(s.SampleTick, 90) })}, "sample", "its path is due"},
-		"a pixel off its path": {trial{scenario: world.Swarm, tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X++ })}, "position", "settled path"},
-		"a partner":            {trial{link: "lan", tamper: views(func(v *protocol.View) { v.Sprites[1-max(0, v.Seat)].Pos.X += 40 })}, "position", "ship"},
-		"a played angle":       {trial{profile: "buffered", tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.Angle += 4096 })}, "angle", "boss"},
+		"a stale sample":       {testRun{tamper: frozen(func(s *model.Sprite) *world.Tick { return &s.SampleTick })}, "sample", "it has moved"},
+		"a sample to come":     {testRun{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick += 99 })}, "sample", "sent nothing"},
+		"an angle":             {testRun{settings: guessing, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Angle += 256 })}, "angle", "chaser"},
+		"a path's angle":       {testRun{scenario: world.Swarm, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Angle += 512 })}, "angle", "chaser"},
+		"a stale path":         {testRun{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick = min(s.SampleTick, 90) })}, "sample", "its path is due"},
+		"a pixel off its path": {testRun{scenario: world.Swarm, tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X++ })}, "position", "settled path"},
+		"a partner":            {testRun{link: "lan", tamper: views(func(v *protocol.View) { v.Sprites[1-max(0, v.Seat)].Pos.X += 40 })}, "position", "ship"},
+		"a played angle":       {testRun{profile: "buffered", tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.Angle += 4096 })}, "angle", "boss"},
 
-		"a forecast":     {trial{link: "lan", settings: guessing, tamper: nudged}, "position", "forecast"},
-		"no number":      {trial{tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Pos.X = math.NaN() })}, "position", "NaN"},
-		"a raw position": {trial{profile: "naive", tamper: nudged}, "position", "no smoothing"},
-		"a chase":        {trial{profile: "classic", tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X += 20 })}, "position", "chase_rate"},
-		"playback":       {trial{profile: "buffered", tamper: nudged}, "position", "playback"},
-		"the buffer":     {trial{profile: "buffered", tamper: views(func(v *protocol.View) { v.Time += 40 })}, "buffer", "2 to 10 updates"},
-		"the clock":      {trial{tamper: views(func(v *protocol.View) { v.Time-- })}, "lead", "true trips"},
-		"a frozen one":   {trial{tamper: views(func(v *protocol.View) { v.Time = min(v.Time, 90) })}, "lead", "true trips"},
-		"its estimate":   {trial{settings: guessing, tamper: changing(func(e *client.Rendered) { e.Now += 100 * time.Millisecond })}, "estimate", "true trips"},
-		"a free clock":   {trial{profile: "naive", tamper: views(func(v *protocol.View) { v.Time += 9 })}, "lead", "no estimate"},
+		"a forecast":     {testRun{link: "lan", settings: guessing, tamper: nudged}, "position", "forecast"},
+		"no number":      {testRun{tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Pos.X = math.NaN() })}, "position", "NaN"},
+		"a raw position": {testRun{profile: "naive", tamper: nudged}, "position", "no smoothing"},
+		"a chase":        {testRun{profile: "classic", tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X += 20 })}, "position", "chase_rate"},
+		"playback":       {testRun{profile: "buffered", tamper: nudged}, "position", "playback"},
+		"the buffer":     {testRun{profile: "buffered", tamper: views(func(v *protocol.View) { v.Time += 40 })}, "buffer", "2 to 10 updates"},
+		"the clock":      {testRun{tamper: views(func(v *protocol.View) { v.Time-- })}, "lead", "true trips"},
+		"a frozen one":   {testRun{tamper: views(func(v *protocol.View) { v.Time = min(v.Time, 90) })}, "lead", "true trips"},
+		"its estimate":   {testRun{settings: guessing, tamper: changing(func(e *client.Rendered) { e.Now += 100 * time.Millisecond })}, "estimate", "true trips"},
+		"a free clock":   {testRun{profile: "naive", tamper: views(func(v *protocol.View) { v.Time += 9 })}, "lead", "no estimate"},
 
-		"the own ship's place": {trial{tamper: ownSprite(func(s *model.Sprite) { s.Pos.Y += 3 })}, "position", "player's own"},
-		"its angle":            {trial{tamper: ownSprite(func(s *model.Sprite) { s.Angle += world.HalfTurn })}, "angle", "own ship"},
-		"its cooldown":         {trial{tamper: ownShip(func(s *world.Ship) { s.BurstWait += 5 })}, "burst_wait", "own ship"},
-		"an unpredicted one":   {trial{profile: "naive", tamper: ownShip(func(s *world.Ship) { s.Power = 9 })}, "power", "own ship"},
+		"the own ship's place": {testRun{tamper: ownSprite(func(s *model.Sprite) { s.Pos.Y += 3 })}, "position", "player's own"},
+		"its angle":            {testRun{tamper: ownSprite(func(s *model.Sprite) { s.Angle += world.HalfTurn })}, "angle", "own ship"},
+		"its cooldown":         {testRun{tamper: ownShip(func(s *world.Ship) { s.BurstWait += 5 })}, "burst_wait", "own ship"},
+		"an unpredicted one":   {testRun{profile: "naive", tamper: ownShip(func(s *world.Ship) { s.Power = 9 })}, "power", "own ship"},
 
-		"a bullet's place":  {trial{tamper: bullets(func(b *world.Bullet) { b.Pos.X++ })}, "position", "exact function"},
-		"its course":        {trial{tamper: bullets(func(b *world.Bullet) { b.Velocity.Y = -b.Velocity.Y })}, "course", "degrees"},
-		"its side":          {trial{tamper: bullets(func(b *world.Bullet) { b.Seat = 1 })}, "seat", "volley"},
-		"its pattern":       {trial{tamper: bullets(func(b *world.Bullet) { b.Pattern = world.Ring })}, "pattern", "ring"},
-		"its volley":        {trial{tamper: bullets(func(b *world.Bullet) { b.Volley += 1000 })}, "exists", "no such volley"},
-		"one that lacks":    {trial{tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Seat == world.NoSeat })}, "exists", "a bullet at"},
-		"one sent once":     {trial{profile: "classic", tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Seat == world.NoSeat })}, "exists", "a bullet at"},
-		"the partner's":     {trial{tamper: dropping(func(v *world.View, b world.Bullet) bool { return b.Seat == 1-v.Seat })}, "exists", "gun"},
-		"no ghost":          {trial{tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Volley == 0 })}, "exists", "player's own"},
-		"one that stays":    {trial{tamper: undying()}, "removed", "still draws it"},
-		"one drawn twice":   {trial{tamper: scenes(func(v *world.View) { v.Bullets = slices.Repeat(v.Bullets, 2) })}, "count", "twice"},
-		"no wind-up":        {trial{tamper: scenes(func(v *world.View) { v.WindUps = nil })}, "exists", "a wind-up at"},
-		"no laser":          {trial{tamper: scenes(func(v *world.View) { v.Lasers = nil })}, "exists", "laser of seat"},
-		"no explosion":      {trial{tamper: scenes(func(v *world.View) { v.Effects = nil })}, "effect", "killed on tick"},
-		"a stray explosion": {trial{tamper: scenes(func(v *world.View) { v.Effects = append(v.Effects, world.Effect{Kind: world.Explosion}) })}, "exists", "no such kill"},
-		"no flash":          {trial{tamper: flashing(world.KindWarden, false)}, "hurt", "does not flash"},
-		"an endless flash":  {trial{tamper: flashing(world.KindShip, true)}, "hurt", "lost nothing"},
-		"a stray ghost": {trial{scenario: world.Swarm, link: "delay 20ms", tamper: scenes(func(v *world.View) {
+		"a bullet's place":  {testRun{tamper: bullets(func(b *world.Bullet) { b.Pos.X++ })}, "position", "exact function"},
+		"its course":        {testRun{tamper: bullets(func(b *world.Bullet) { b.Velocity.Y = -b.Velocity.Y })}, "course", "degrees"},
+		"its side":          {testRun{tamper: bullets(func(b *world.Bullet) { b.Seat = 1 })}, "seat", "volley"},
+		"its pattern":       {testRun{tamper: bullets(func(b *world.Bullet) { b.Pattern = world.Ring })}, "pattern", "ring"},
+		"its volley":        {testRun{tamper: bullets(func(b *world.Bullet) { b.Volley += 1000 })}, "exists", "no such volley"},
+		"one that lacks":    {testRun{tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Seat == world.NoSeat })}, "exists", "a bullet at"},
+		"one sent once":     {testRun{profile: "classic", tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Seat == world.NoSeat })}, "exists", "a bullet at"},
+		"the partner's":     {testRun{tamper: dropping(func(v *world.View, b world.Bullet) bool { return b.Seat == 1-v.Seat })}, "exists", "gun"},
+		"no ghost":          {testRun{tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Volley == 0 })}, "exists", "player's own"},
+		"one that stays":    {testRun{tamper: keepRemovedBullets()}, "removed", "still draws it"},
+		"one drawn twice":   {testRun{tamper: scenes(func(v *world.View) { v.Bullets = slices.Repeat(v.Bullets, 2) })}, "count", "twice"},
+		"no wind-up":        {testRun{tamper: scenes(func(v *world.View) { v.WindUps = nil })}, "exists", "a wind-up at"},
+		"no laser":          {testRun{tamper: scenes(func(v *world.View) { v.Lasers = nil })}, "exists", "laser of seat"},
+		"no explosion":      {testRun{tamper: scenes(func(v *world.View) { v.Effects = nil })}, "effect", "killed on tick"},
+		"a stray explosion": {testRun{tamper: scenes(func(v *world.View) { v.Effects = append(v.Effects, world.Effect{Kind: world.Explosion}) })}, "exists", "no such kill"},
+		"no flash":          {testRun{tamper: flashing(world.KindWarden, false)}, "hurt", "does not flash"},
+		"an endless flash":  {testRun{tamper: flashing(world.KindShip, true)}, "hurt", "lost nothing"},
+		"a stray ghost": {testRun{scenario: world.Swarm, link: "delay 20ms", tamper: scenes(func(v *world.View) {
 			for _, b := range v.Bullets {
 				if b.Volley == 0 {
 					b.Pos.Y += 30
@@ -224,35 +224,35 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 				}
 			}
 		})}, "exists", "fired no shot"},
-		"a wind-up's aim": {trial{tamper: scenes(func(v *world.View) {
+		"a wind-up's aim": {testRun{tamper: scenes(func(v *world.View) {
 			for i := range v.WindUps {
 				v.WindUps[i].Angle += 256
 			}
 		})}, "aim", "where and when"},
-		"its progress": {trial{tamper: scenes(func(v *world.View) {
+		"its progress": {testRun{tamper: scenes(func(v *world.View) {
 			for i := range v.WindUps {
 				v.WindUps[i].Progress /= 2
 			}
 		})}, "progress", "where and when"},
-		"its shooter": {trial{tamper: scenes(func(v *world.View) {
+		"its shooter": {testRun{tamper: scenes(func(v *world.View) {
 			for i := range v.WindUps {
 				v.WindUps[i].Owner++
 			}
 		})}, "shooter", "where and when"},
-		"a bullet past the edge": {trial{tamper: overshooting()}, "exists", "until they leave the arena"},
-		"a wind-up as a beam": {trial{tamper: scenes(func(v *world.View) {
+		"a bullet past the edge": {testRun{tamper: keepBulletsPastEdge()}, "exists", "until they leave the arena"},
+		"a wind-up as a beam": {testRun{tamper: scenes(func(v *world.View) {
 			for _, w := range v.WindUps {
 				v.Beams = append(v.Beams, world.Beam{Volley: w.Volley})
 			}
 		})}, "pattern", "drawn as a beam"},
-		"the own laser's start": {trial{link: "lan", tamper: ownLaser(0)}, "exists", "fired none from there"},
-		"its leap":              {trial{link: "lan", tamper: ownLaser(1)}, "points", "word on it has arrived"},
-		"a laser's points": {trial{tamper: scenes(func(v *world.View) {
+		"the own laser's start": {testRun{link: "lan", tamper: ownLaser(0)}, "exists", "fired none from there"},
+		"its leap":              {testRun{link: "lan", tamper: ownLaser(1)}, "points", "word on it has arrived"},
+		"a laser's points": {testRun{tamper: scenes(func(v *world.View) {
 			for i := range v.Lasers {
 				v.Lasers[i].Points[1].X += 5
 			}
 		})}, "points", "laser of seat"},
-		"a laser that stands": {trial{tamper: scenes(func(v *world.View) {
+		"a laser that stands": {testRun{tamper: scenes(func(v *world.View) {
 			for i := range v.Lasers {
 				v.Lasers[i].Progress = 0
 			}
@@ -260,7 +260,7 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.scenario = cmp.Or(c.scenario, world.Tour)
-			_, outcome := c.audit()
+			_, outcome := c.run()
 			requireFinding(t, outcome, check.Suspect, c.field, c.says)
 		})
 	}
@@ -275,7 +275,7 @@ func TestACorrectionThatOvershootsIsASuspect(t *testing.T) {
 
 func requireOvershootFound(t *testing.T, settings map[string]string, overshoot float64) {
 	last := map[world.EntityID]model.Sprite{}
-	g := trial{scenario: world.Swarm, link: "lan", settings: settings, faults: []string{"link-down:1@2s+2130ms=loss 100%", "link-up:1@2s+2130ms=loss 100%"}}
+	g := testRun{scenario: world.Swarm, link: "lan", settings: settings, faults: []string{"link-down:1@2s+2130ms=loss 100%", "link-up:1@2s+2130ms=loss 100%"}}
 	g.tamper = views(func(v *protocol.View) {
 		for i := 0; v.Seat == 0 && i < len(v.Sprites); i++ {
 			s := &v.Sprites[i]
@@ -286,7 +286,7 @@ func requireOvershootFound(t *testing.T, settings map[string]string, overshoot f
 			}
 		}
 	})
-	_, outcome := g.audit()
+	_, outcome := g.run()
 	requireFinding(t, outcome, check.Suspect, "position", "eases from where")
 }
 
@@ -299,7 +299,7 @@ func TestABeamThatIsWrongIsASuspect(t *testing.T) {
 			}
 		},
 	} {
-		_, outcome := trial{scenario: world.BossFight, length: 12 * time.Second, tamper: scenes(change)}.audit()
+		_, outcome := testRun{scenario: world.BossFight, length: 12 * time.Second, tamper: scenes(change)}.run()
 		requireFinding(t, outcome, check.Suspect, field, "beam")
 	}
 }
@@ -313,7 +313,7 @@ func TestABeamsWindUpThatIsDrawnAsSomethingElseIsASuspect(t *testing.T) {
 			v.Bullets = append(v.Bullets, world.Bullet{Volley: w.Volley, Pattern: w.Pattern, Seat: world.NoSeat})
 		}, "bullets", "exact function"},
 		"as burning": {func(v *world.View, w world.WindUp) {
-			v.AddVolley(&world.Volley{ID: w.Volley, Pattern: w.Pattern, Fired: check.Floor(v.Time), Origin: world.VecOf(w.Origin), Angle: w.Angle})
+			v.AddVolley(&world.Volley{ID: w.Volley, Pattern: w.Pattern, Fired: check.FloorTick(v.Time), Origin: world.VecOf(w.Origin), Angle: w.Angle})
 		}, "exists", "it burns from tick"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -324,23 +324,23 @@ func TestABeamsWindUpThatIsDrawnAsSomethingElseIsASuspect(t *testing.T) {
 					}
 				}
 			})
-			_, outcome := trial{scenario: world.BossFight, length: 12 * time.Second, tamper: tamper}.audit()
+			_, outcome := testRun{scenario: world.BossFight, length: 12 * time.Second, tamper: tamper}.run()
 			requireFinding(t, outcome, check.Suspect, c.field, c.says)
 		})
 	}
 }
 
 func TestAClientWithOtherSettingsThanItsRoomsIsASuspect(t *testing.T) {
-	g := trial{faults: []string{"reconnect@2s"}, tamper: changing(func(e *client.Received) { e.Replica.Welcome().Settings.MaxRewind = 77 })}
-	_, outcome := g.audit()
+	g := testRun{faults: []string{"reconnect@2s"}, tamper: changing(func(e *client.Received) { e.Replica.Welcome().Settings.MaxRewind = 77 })}
+	_, outcome := g.run()
 	requireFinding(t, outcome, check.Suspect, "max_rewind", "other settings")
 }
 
 func TestWhatTheLinkOrTheProfileExplainsIsNoFinding(t *testing.T) {
 	for _, profile := range protocol.Profiles() {
 		for _, words := range []string{"lan", "awful", "delay 50ms rate 48kbit"} {
-			g := trial{profile: profile, link: words, scenario: world.Tour, faults: []string{"outage:2@2s+1500ms", "host-stall@5s+400ms"}}
-			if _, outcome := g.audit(); len(outcome.Findings) > 0 {
+			g := testRun{profile: profile, link: words, scenario: world.Tour, faults: []string{"outage:2@2s+1500ms", "host-stall@5s+400ms"}}
+			if _, outcome := g.run(); len(outcome.Findings) > 0 {
 				t.Errorf("%s on %s: %s", profile, words, outcome.Findings[0].Explain(world.Clock))
 			}
 		}
@@ -348,7 +348,7 @@ func TestWhatTheLinkOrTheProfileExplainsIsNoFinding(t *testing.T) {
 }
 
 func TestAClientThatCannotBeJudgedDoesNotPass(t *testing.T) {
-	g := trial{faults: []string{"reconnect@2s"}, tamper: changing(func(e *host.Joined) { e.Peer += 100 })}
-	_, outcome := g.audit()
+	g := testRun{faults: []string{"reconnect@2s"}, tamper: changing(func(e *host.Joined) { e.Peer += 100 })}
+	_, outcome := g.run()
 	requireFinding(t, outcome, check.Suspect, "peer", "could not be judged")
 }

@@ -28,8 +28,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// trial is a simulated run with two bots and a watcher, whose events a test may tamper with before the auditor has them.
-type trial struct {
+// testRun is a simulated run with two bots and a watcher, whose events a test may tamper with before the auditor has them.
+type testRun struct {
 	profile  string // the default if empty, as link is 4g
 	link     string
 	settings map[string]string
@@ -40,7 +40,7 @@ type trial struct {
 	tamper func(protocol.Event) []protocol.Event
 }
 
-func (g trial) audit() (*check.Monitor, *check.Outcome) {
+func (g testRun) run() (*check.Monitor, *check.Outcome) {
 	var s *sim.Sim
 	newRules := func(history *check.History) check.Rules { return checks.NewRoom(history) }
 	auditor := check.NewMonitor(shooter.Schema, newRules, func() time.Duration { return s.Now() }, nil)
@@ -57,7 +57,7 @@ func (g trial) audit() (*check.Monitor, *check.Outcome) {
 		Settings: must(must(shooter.Schema.Profile(cmp.Or(g.profile, protocol.DefaultProfile))).With(g.settings)),
 		Host: func(who *host.Source, event protocol.Event) {
 			for _, e := range tampered(event) {
-				auditor.Host(who, e)
+				auditor.ObserveHost(who, e)
 			}
 		},
 		Client: func(who client.Source, event protocol.Event) {
@@ -71,11 +71,11 @@ func (g trial) audit() (*check.Monitor, *check.Outcome) {
 	}
 	s = must(sim.New(config))
 	for _, hello := range []protocol.Hello{{Name: "a"}, {Name: "b"}, {Name: "watcher", Watch: true}} {
-		clients[hello.Name] = auditor.Client(hello.Name)
+		clients[hello.Name] = auditor.AddClient(hello.Name)
 		s.Join(hello, true)
 	}
 	s.Run(config.Faults.End())
-	auditor.Calm(false)
+	auditor.FaultsEnded(false)
 	s.Run(cmp.Or(g.length, 8*time.Second) - s.Now())
 	return auditor, auditor.Finish()
 }

@@ -27,15 +27,15 @@ type sighting struct {
 	at     world.FracTick
 }
 
-// drawn takes a frame. A volley is seen only once it is drawn where the host has it.
-func (s *sightings) drawn(view *world.View, room *Room) {
+// observeView takes a frame. A volley is seen only once it is drawn where the host has it.
+func (s *sightings) observeView(view *world.View, room *Room) {
 	var news []world.VolleyID
 	see := func(id world.VolleyID) {
 		shown := &s.shown[id%sightingRing]
 		if *shown == id {
 			return
 		}
-		if v := room.volley(id); v != nil && v.shows(view) {
+		if v := room.volley(id); v != nil && v.drawnIn(view) {
 			*shown = id
 			news = append(news, id)
 		}
@@ -54,7 +54,7 @@ func (s *sightings) drawn(view *world.View, room *Room) {
 	s.waiting = append(s.waiting, news)
 }
 
-func (s *sightings) landed(moment world.FracTick) {
+func (s *sightings) inputApplied(moment world.FracTick) {
 	for _, id := range s.waiting[0] {
 		s.seen[id%sightingRing] = sighting{id, moment}
 	}

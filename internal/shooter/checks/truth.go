@@ -11,22 +11,22 @@ import (
 // volleyRing is far more volleys than are announced within a history's length and one volley's life.
 const volleyRing = 4096
 
-// shots is the volleys and lasers of a history's ticks.
-type shots struct {
+// shotHistory is the volleys and lasers of a history's ticks.
+type shotHistory struct {
 	// Lasers are those of the history's ticks, oldest first.
-	Lasers []trueLaser
+	Lasers []hostLaser
 	// LastVolley is the newest id.
 	LastVolley world.VolleyID
 
 	// Forgotten is the id up to which the volleys ended too long ago to be kept.
 	Forgotten world.VolleyID
-	volleys   [volleyRing]*trueVolley
-	flying    []*trueVolley // in the last frame, by rising id
-	spare     []*trueVolley
+	volleys   [volleyRing]*hostVolley
+	flying    []*hostVolley // in the last frame, by rising id
+	spare     []*hostVolley
 }
 
-// trueVolley is a volley from its announcement to its end.
-type trueVolley struct {
+// hostVolley is a volley from its announcement to its end.
+type hostVolley struct {
 	ID        world.VolleyID
 	Pattern   world.Pattern
 	Seat      world.Seat
@@ -38,27 +38,27 @@ type trueVolley struct {
 	Angle     world.Angle
 	// Removed is the tick on which the host ended the whole of it early, or Never.
 	Removed world.Tick
-	Bullets []trueBullet // none for a beam
+	Bullets []hostBullet // none for a beam
 
 	gone uint32
 }
 
-// trueBullet flies straight on from where it is when its volley is fired.
-type trueBullet struct {
+// hostBullet flies straight on from where it is when its volley is fired.
+type hostBullet struct {
 	From, Step world.Point
 	Leaves     world.FracTick // the arena, or its life ends
 	Removed    world.Tick     // or Never
 }
 
-// trueLaser is a ship's laser.
-type trueLaser struct {
+// hostLaser is a ship's laser.
+type hostLaser struct {
 	Seat   world.Seat
 	Fired  world.Tick
 	Points []world.Point
 }
 
 // volley returns the one with an id, or nil.
-func (s *shots) volley(id world.VolleyID) *trueVolley {
+func (s *shotHistory) volley(id world.VolleyID) *hostVolley {
 	if v := s.volleys[id%volleyRing]; v != nil && v.ID == id {
 		return v
 	}
@@ -66,16 +66,16 @@ func (s *shots) volley(id world.VolleyID) *trueVolley {
 }
 
 // Pos returns where bullet i is at a moment.
-func (v *trueVolley) Pos(i int, at world.FracTick) world.Point {
+func (v *hostVolley) Pos(i int, at world.FracTick) world.Point {
 	b := &v.Bullets[i]
 	return b.From.Add(b.Step.Scale(float64(at - world.FracTick(v.Fired))))
 }
 
-// samePlace is how far apart two points may be, in pixels, and still be one: a recording rounds both, and lets bullets drift.
-const samePlace = 0.6
+// positionTolerance is how far apart two points may be, in pixels, and still be one: a recording rounds both, and lets bullets drift.
+const positionTolerance = 0.6
 
 // find returns the number of the bullet that flies with a step, or -1. It tries the hint first.
-func (v *trueVolley) find(step world.Point, hint int) int {
+func (v *hostVolley) find(step world.Point, hint int) int {
 	const sameStep = 0.005 // half of the world's unit
 	for n := range v.Bullets {
 		i := hint + n
@@ -90,7 +90,7 @@ func (v *trueVolley) find(step world.Point, hint int) int {
 }
 
 // match returns the number of the bullet that is drawn at a moment, or -1 if it is none of the volley's.
-func (v *trueVolley) match(b *world.Bullet, at world.FracTick, hint int) int {
+func (v *hostVolley) match(b *world.Bullet, at world.FracTick, hint int) int {
 	i := v.find(b.Velocity, hint)
 	if i < 0 || b.Pattern != v.Pattern || b.Seat != v.Seat || !near(b.Pos, v.Pos(i, at)) {
 		return -1
@@ -98,15 +98,15 @@ func (v *trueVolley) match(b *world.Bullet, at world.FracTick, hint int) int {
 	return i
 }
 
-// shows reports whether a view has a part of the volley where the host has it.
-func (v *trueVolley) shows(view *world.View) bool {
-	return slices.ContainsFunc(view.WindUps, func(w world.WindUp) bool { return w.Volley == v.ID && v.aims(w.Origin, w.Angle.Radians()) }) ||
-		slices.ContainsFunc(view.Beams, func(b world.Beam) bool { return b.Volley == v.ID && v.aims(b.From, heading(&b)) }) ||
+// drawnIn reports whether a view has a part of the volley where the host has it.
+func (v *hostVolley) drawnIn(view *world.View) bool {
+	return slices.ContainsFunc(view.WindUps, func(w world.WindUp) bool { return w.Volley == v.ID && v.hasAim(w.Origin, w.Angle.Radians()) }) ||
+		slices.ContainsFunc(view.Beams, func(b world.Beam) bool { return b.Volley == v.ID && v.hasAim(b.From, heading(&b)) }) ||
 		slices.ContainsFunc(view.Bullets, func(b world.Bullet) bool { return b.Volley == v.ID && v.match(&b, view.Time, 0) >= 0 })
 }
 
-// aims reports whether a wind-up or a beam starts and points as the volley does.
-func (v *trueVolley) aims(origin world.Point, radians float64) bool {
+// hasAim reports whether a wind-up or a beam starts and points as the volley does.
+func (v *hostVolley) hasAim(origin world.Point, radians float64) bool {
 	const sameAngle = math.Pi / 180 // a recording keeps whole degrees
 	return near(origin, v.Origin) && math.Abs(math.Remainder(radians-v.Angle.Radians(), 2*math.Pi)) <= sameAngle
 }
@@ -115,9 +115,11 @@ func (v *trueVolley) aims(origin world.Point, radians float64) bool {
 func heading(b *world.Beam) float64 { return math.Atan2(b.To.Y-b.From.Y, b.To.X-b.From.X) }
 
 // near reports whether two points are the same place.
-func near(a, b world.Point) bool { return a.Sub(b).Dot(a.Sub(b)) <= samePlace*samePlace }
+func near(a, b world.Point) bool {
+	return a.Sub(b).Dot(a.Sub(b)) <= positionTolerance*positionTolerance
+}
 
-func (s *shots) addVolleys(f *world.Frame) {
+func (s *shotHistory) addVolleys(f *world.Frame) {
 	for _, r := range f.Removals {
 		if v := s.volley(r.Volley); v != nil {
 			v.announceRemoval(r.Bullets, f.Tick)
@@ -129,11 +131,11 @@ func (s *shots) addVolleys(f *world.Frame) {
 		for ; len(before) > 0 && before[0].ID < live.ID; before = before[1:] {
 			before[0].remove(math.MaxUint32, f.Tick)
 		}
-		var v *trueVolley
+		var v *hostVolley
 		if len(before) > 0 && before[0].ID == live.ID {
 			v, before = before[0], before[1:]
 		} else {
-			v = s.keep(newVolley(live, f.Tick))
+			v = s.add(newVolley(live, f.Tick))
 		}
 		if live.Removed != v.gone {
 			v.remove(live.Removed, f.Tick)
@@ -146,7 +148,7 @@ func (s *shots) addVolleys(f *world.Frame) {
 	s.flying, s.spare = now, s.flying
 
 	for _, laser := range f.Lasers {
-		kept := trueLaser{Seat: laser.Seat, Fired: laser.Fired}
+		kept := hostLaser{Seat: laser.Seat, Fired: laser.Fired}
 		for _, p := range laser.Points {
 			kept.Points = append(kept.Points, p.Point())
 		}
@@ -154,25 +156,25 @@ func (s *shots) addVolleys(f *world.Frame) {
 	}
 }
 
-func (s *shots) keep(v *trueVolley) *trueVolley {
+func (s *shotHistory) add(v *hostVolley) *hostVolley {
 	s.volleys[v.ID%volleyRing] = v
 	s.LastVolley = max(s.LastVolley, v.ID)
 	return v
 }
 
-func newVolley(live *world.Volley, tick world.Tick) *trueVolley {
-	v := &trueVolley{
+func newVolley(live *world.Volley, tick world.Tick) *hostVolley {
+	v := &hostVolley{
 		ID: live.ID, Pattern: live.Pattern, Seat: live.Seat, Owner: live.Owner, Origin: live.Origin.Point(), Angle: live.Angle,
 		Announced: tick, Fired: live.Fired, Ends: live.LastTick(), Removed: check.Never,
 	}
 	if live.Pattern == world.BossBeam {
 		return v
 	}
-	v.Bullets = make([]trueBullet, live.Pattern.Count())
+	v.Bullets = make([]hostBullet, live.Pattern.Count())
 	for i := range v.Bullets {
 		from, step := live.Bullet(i, world.FracTick(live.Fired))
 		flight := min(ticksToEdge(from.X, step.X, world.ArenaWidth), ticksToEdge(from.Y, step.Y, world.ArenaHeight))
-		v.Bullets[i] = trueBullet{from, step, min(world.FracTick(v.Ends), world.FracTick(v.Fired)+flight), check.Never}
+		v.Bullets[i] = hostBullet{from, step, min(world.FracTick(v.Ends), world.FracTick(v.Fired)+flight), check.Never}
 	}
 	return v
 }
@@ -189,7 +191,7 @@ func ticksToEdge(from, step float64, size world.Length) world.FracTick {
 }
 
 // announceRemoval notes bullets that clients are told to take out. A picture that runs behind may lose one that has since left anyway.
-func (v *trueVolley) announceRemoval(gone uint32, tick world.Tick) {
+func (v *hostVolley) announceRemoval(gone uint32, tick world.Tick) {
 	for i := range v.Bullets {
 		if b := &v.Bullets[i]; gone&(1<<i) != 0 {
 			b.Removed = min(b.Removed, tick)
@@ -198,7 +200,7 @@ func (v *trueVolley) announceRemoval(gone uint32, tick world.Tick) {
 }
 
 // remove notes the bullets that the host has taken out. One that has left anyway is no news.
-func (v *trueVolley) remove(gone uint32, tick world.Tick) {
+func (v *hostVolley) remove(gone uint32, tick world.Tick) {
 	for i := range v.Bullets {
 		if b := &v.Bullets[i]; gone&^v.gone&(1<<i) != 0 && world.FracTick(tick) <= b.Leaves {
 			b.Removed = tick
@@ -210,8 +212,8 @@ func (v *trueVolley) remove(gone uint32, tick world.Tick) {
 	}
 }
 
-func (s *shots) prune(oldest world.Tick) {
-	s.Lasers = slices.DeleteFunc(s.Lasers, func(l trueLaser) bool { return l.Fired < oldest })
+func (s *shotHistory) prune(oldest world.Tick) {
+	s.Lasers = slices.DeleteFunc(s.Lasers, func(l hostLaser) bool { return l.Fired < oldest })
 	s.Forgotten = max(s.Forgotten, s.LastVolley-min(s.LastVolley, volleyRing))
 	for ; s.Forgotten < s.LastVolley; s.Forgotten++ {
 		v := s.volley(s.Forgotten + 1)

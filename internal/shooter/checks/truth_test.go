@@ -8,7 +8,7 @@ import (
 )
 
 func TestABulletThatLeavesTheArenaIsNotRemoved(t *testing.T) {
-	var s shots
+	var s shotHistory
 	fan := world.Volley{ID: 1, Pattern: world.Fan, Seat: world.NoSeat, Fired: 5, Origin: world.Vec{X: world.ArenaWidth - 30*world.Px, Y: 300 * world.Px}}
 	for tick := world.Tick(1); tick <= 20; tick++ {
 		switch tick {

@@ -12,51 +12,51 @@ import (
 	"ghostfire/world"
 )
 
-// blink is the part of a tick within which a picture may stand on either side of a volley's start or end.
-const blink = 0.01
+// tickTolerance is the part of a tick within which a picture may stand on either side of a volley's start or end.
+const tickTolerance = 0.01
 
 // volleyCheck follows the volleys that the pictures may show.
 type volleyCheck struct {
 	open      []*shownVolley // by rising id
 	newest    world.VolleyID // that has been opened
 	forgotten world.VolleyID // the newest that has been taken out of byID
-	picture   int            // counts them
+	frame     int            // counts them
 	byID      [volleyRing]*shownVolley
 }
 
 type shownVolley struct {
-	*trueVolley
-	told    bool   // the client must have it
-	sparked uint32 // the bullets that it has ended by itself
+	*hostVolley
+	delivered bool   // the client must have it
+	sparked   uint32 // the bullets that it has ended by itself
 
 	// What is drawn of it in one picture.
-	picture      int
+	frame        int
 	bullets      uint32
 	windUp, beam bool
 }
 
 // touch starts a volley afresh, once for each picture.
 func (state *volleyCheck) touch(v *shownVolley) {
-	if v.picture != state.picture {
-		v.picture = state.picture
+	if v.frame != state.frame {
+		v.frame = state.frame
 		v.bullets = 0
 		v.windUp, v.beam = false, false
 	}
 }
 
-func volleyThing(id world.VolleyID, pattern world.Pattern) check.Subject {
+func volleySubject(id world.VolleyID, pattern world.Pattern) check.Subject {
 	if id == 0 {
 		return check.Subject{Kind: "own " + pattern.String()}
 	}
 	return check.Subject{Projectile: model.ProjectileID(id), MessageKind: "volley", Kind: pattern.String()}
 }
 
-func (v *shownVolley) thing() check.Subject { return volleyThing(v.ID, v.Pattern) }
+func (v *shownVolley) subject() check.Subject { return volleySubject(v.ID, v.Pattern) }
 
 // checkVolleys requires each part that is drawn to be the host's, and each of the host's that the client must know to be drawn.
 func (c *checker) checkVolleys() {
 	at := c.view.Time
-	if check.Floor(at) < c.History.Oldest {
+	if check.FloorTick(at) < c.History.Oldest {
 		return
 	}
 	c.openVolleys()
@@ -65,7 +65,7 @@ func (c *checker) checkVolleys() {
 	for i := range c.view.Bullets {
 		b := &c.view.Bullets[i]
 		if b.Volley == 0 {
-			v, hint = c.checkGhost(b, v, hint)
+			v, hint = c.checkPredictedBullet(b, v, hint)
 			continue
 		}
 		if v == nil || v.ID != b.Volley {
@@ -95,7 +95,7 @@ func (c *checker) openVolleys() {
 	state.newest = max(state.newest, c.room.LastVolley-min(c.room.LastVolley, volleyRing))
 	for ; state.newest < c.room.LastVolley; state.newest++ {
 		if v := c.room.volley(state.newest + 1); v != nil {
-			shown := &shownVolley{trueVolley: v}
+			shown := &shownVolley{hostVolley: v}
 			state.open = append(state.open, shown)
 			state.byID[v.ID%volleyRing] = shown
 		}
@@ -106,8 +106,8 @@ func (c *checker) openVolleys() {
 			*slot = nil
 		}
 	}
-	state.picture++
-	tick := check.Floor(c.view.Time)
+	state.frame++
+	tick := check.FloorTick(c.view.Time)
 	state.open = slices.DeleteFunc(state.open, func(v *shownVolley) bool {
 		state.touch(v)
 		// A ghost may outlive the host's word that its volley is spent.
@@ -123,8 +123,8 @@ func (c *checker) volleyDrawn(id world.VolleyID, pattern world.Pattern) *shownVo
 		return v
 	}
 	// A recording lacks what ended before its first frame, or struck as it was fired.
-	if !c.History.FromRecording || id > c.room.LastVolley && !pattern.Friendly() && c.History.Has(c.Known()) && c.room.LastVolley > 0 {
-		c.Found(check.NewFinding(volleyThing(id, pattern), "exists", false, true, "the host has announced no such volley"))
+	if !c.History.FromRecording || id > c.room.LastVolley && !pattern.Friendly() && c.History.Has(c.NewestKnownTick()) && c.room.LastVolley > 0 {
+		c.Report(check.NewFinding(volleySubject(id, pattern), "exists", false, true, "the host has announced no such volley"))
 	}
 	return nil
 }
@@ -134,13 +134,13 @@ func (c *checker) checkBullet(v *shownVolley, b *world.Bullet, hint int) int {
 	at := c.view.Time
 	i := v.match(b, at, hint)
 	if i < 0 {
-		c.reportStray(v, b)
+		c.reportMismatch(v, b)
 		return i
 	}
 	bullet := &v.Bullets[i]
 	switch {
-	case at < world.FracTick(v.Fired)-blink || at > bullet.Leaves+blink:
-		c.Found(check.NewFinding(v.thing(), "exists", false, b.Pos, "its bullets fly from tick %d until they leave the arena, or tick %d", v.Fired, v.Ends))
+	case at < world.FracTick(v.Fired)-tickTolerance || at > bullet.Leaves+tickTolerance:
+		c.Report(check.NewFinding(v.subject(), "exists", false, b.Pos, "its bullets fly from tick %d until they leave the arena, or tick %d", v.Fired, v.Ends))
 	case c.mustBeGone(bullet.Removed):
 		c.reportRemoved(v, bullet.Removed, b.Pos)
 	default:
@@ -151,47 +151,47 @@ func (c *checker) checkBullet(v *shownVolley, b *world.Bullet, hint int) int {
 
 func (c *checker) markDrawn(v *shownVolley, i int) {
 	if v.bullets&(1<<i) != 0 {
-		c.Found(check.NewFinding(v.thing(), "count", 1, 2, "bullet %d is drawn twice", i))
+		c.Report(check.NewFinding(v.subject(), "count", 1, 2, "bullet %d is drawn twice", i))
 	}
 	v.bullets |= 1 << i
 }
 
-// reportStray names the way in which a bullet is none of its volley's.
-func (c *checker) reportStray(v *shownVolley, b *world.Bullet) {
+// reportMismatch names the way in which a bullet is none of its volley's.
+func (c *checker) reportMismatch(v *shownVolley, b *world.Bullet) {
 	const why = "a bullet is an exact function of its volley and the tick"
 	at := c.view.Time
 	i := v.find(b.Velocity, 0)
 	switch {
 	case b.Pattern != v.Pattern:
-		c.Found(check.NewFinding(v.thing(), "pattern", v.Pattern, b.Pattern, why))
+		c.Report(check.NewFinding(v.subject(), "pattern", v.Pattern, b.Pattern, why))
 	case b.Seat != v.Seat:
-		c.Found(check.NewFinding(v.thing(), "seat", v.Seat, b.Seat, why))
+		c.Report(check.NewFinding(v.subject(), "seat", v.Seat, b.Seat, why))
 	case i >= 0:
-		c.Found(check.NewFinding(v.thing(), "position", v.Pos(i, at), b.Pos, why))
+		c.Report(check.NewFinding(v.subject(), "position", v.Pos(i, at), b.Pos, why))
 	case c.History.FromRecording && (len(v.Bullets) < v.Pattern.Count() || v.Pattern == world.BossBeam):
 		// The recording has not got every bullet: some were removed before they were ever drawn.
 	case len(v.Bullets) == 0:
-		c.Found(check.NewFinding(v.thing(), "bullets", "none", b.Pos, why))
+		c.Report(check.NewFinding(v.subject(), "bullets", "none", b.Pos, why))
 	default:
 		middle := len(v.Bullets) / 2
-		c.Found(check.NewFinding(v.thing(), "course", course(v.Bullets[middle].Step), course(b.Velocity), why+"; the host's is its middle bullet's"))
+		c.Report(check.NewFinding(v.subject(), "course", formatVelocity(v.Bullets[middle].Step), formatVelocity(b.Velocity), why+"; the host's is its middle bullet's"))
 	}
 }
 
-func course(step world.Point) string {
+func formatVelocity(step world.Point) string {
 	return fmt.Sprintf("%.2f px a tick at %.0f degrees", step.Len(), math.Mod(math.Atan2(step.Y, step.X)*180/math.Pi+360, 360))
 }
 
 func (c *checker) reportRemoved(v *shownVolley, tick world.Tick, where world.Point) {
-	c.Found(check.NewFinding(v.thing(), "removed", fmt.Sprint("on tick ", tick), "still draws it at "+check.Show(where),
+	c.Report(check.NewFinding(v.subject(), "removed", fmt.Sprint("on tick ", tick), "still draws it at "+check.Format(where),
 		"the updates that had to carry the removal have arrived whole"))
 }
 
-// checkGhost looks for the host's volley of a shot that the client has fired by itself. It tries the last one first.
-func (c *checker) checkGhost(b *world.Bullet, last *shownVolley, hint int) (*shownVolley, int) {
+// checkPredictedBullet looks for the host's volley of a shot that the client has fired by itself. It tries the last one first.
+func (c *checker) checkPredictedBullet(b *world.Bullet, last *shownVolley, hint int) (*shownVolley, int) {
 	at := c.view.Time
 	match := func(v *shownVolley, hint int) int {
-		if v == nil || v.Seat != c.Seat || at < world.FracTick(v.Fired)-blink {
+		if v == nil || v.Seat != c.Seat || at < world.FracTick(v.Fired)-tickTolerance {
 			return -1
 		}
 		return v.match(b, at, hint)
@@ -203,15 +203,15 @@ func (c *checker) checkGhost(b *world.Bullet, last *shownVolley, hint int) (*sho
 	}
 	// It was predicted from an earlier word of the host's than the newest.
 	const longestShot = 2 * world.Second
-	tick := check.Floor(at)
-	foreseen := c.Seat == world.NoSeat || c.Foreseeable(min(tick, c.Delivery.Avatar)-longestShot-c.Settings.MaxPrediction(), tick)
+	tick := check.FloorTick(at)
+	foreseen := c.Seat == world.NoSeat || c.Predictable(min(tick, c.Delivery.AvatarTick)-longestShot-c.Settings.MaxPrediction(), tick)
 	switch {
 	case i >= 0 && foreseen:
 		c.markDrawn(v, i)
 	case i >= 0:
 		v.bullets |= 1 << i
 	case foreseen && !c.History.FromRecording:
-		c.Found(check.NewFinding(volleyThing(0, b.Pattern), "exists", false, b.Pos, "the host fired no shot that flies there, though every input reached it in time"))
+		c.Report(check.NewFinding(volleySubject(0, b.Pattern), "exists", false, b.Pos, "the host fired no shot that flies there, though every input reached it in time"))
 	}
 	return v, i + 1
 }
@@ -228,11 +228,11 @@ func (c *checker) checkWindUp(w *world.WindUp) {
 	switch {
 	case c.History.FromRecording && v.Owner == 0: // it was fired before the recording's first frame
 	case w.Pattern != v.Pattern || w.Owner != v.Owner:
-		c.Found(check.NewFinding(v.thing(), "shooter", fmt.Sprint(v.Pattern, " of ", v.Owner), fmt.Sprint(w.Pattern, " of ", w.Owner), why))
-	case !v.aims(w.Origin, w.Angle.Radians()):
-		c.Found(check.NewFinding(v.thing(), "aim", check.Show(v.Angle)+" from "+check.Show(v.Origin), check.Show(w.Angle)+" from "+check.Show(w.Origin), why))
-	case at > world.FracTick(v.Fired)+blink || !c.History.FromRecording && v.Announced > c.History.Oldest && math.Abs(w.Progress-progress) > blink:
-		c.Found(check.NewFinding(v.thing(), "progress", fmt.Sprintf("%.2f", progress), fmt.Sprintf("%.2f", w.Progress), why))
+		c.Report(check.NewFinding(v.subject(), "shooter", fmt.Sprint(v.Pattern, " of ", v.Owner), fmt.Sprint(w.Pattern, " of ", w.Owner), why))
+	case !v.hasAim(w.Origin, w.Angle.Radians()):
+		c.Report(check.NewFinding(v.subject(), "aim", check.Format(v.Angle)+" from "+check.Format(v.Origin), check.Format(w.Angle)+" from "+check.Format(w.Origin), why))
+	case at > world.FracTick(v.Fired)+tickTolerance || !c.History.FromRecording && v.Announced > c.History.Oldest && math.Abs(w.Progress-progress) > tickTolerance:
+		c.Report(check.NewFinding(v.subject(), "progress", fmt.Sprintf("%.2f", progress), fmt.Sprintf("%.2f", w.Progress), why))
 	case c.mustBeGone(v.Removed):
 		c.reportRemoved(v, v.Removed, w.Origin)
 	}
@@ -248,11 +248,11 @@ func (c *checker) checkBeam(b *world.Beam) {
 	v.beam = true
 	switch {
 	case v.Pattern != world.BossBeam:
-		c.Found(check.NewFinding(v.thing(), "pattern", v.Pattern, world.BossBeam, "it is drawn as a beam"))
-	case !v.aims(b.From, heading(b)) || b.To.Sub(b.From).Len() < arena.Len():
-		c.Found(check.NewFinding(v.thing(), "aim", check.Show(v.Angle)+" from "+check.Show(v.Origin), []world.Point{b.From, b.To}, "a beam burns across the whole arena"))
-	case v.Fired != check.Never && at < world.FracTick(v.Fired)-blink || at > world.FracTick(v.Ends)+blink:
-		c.Found(check.NewFinding(v.thing(), "exists", false, true, "it burns from tick %d to %d", v.Fired, v.Ends))
+		c.Report(check.NewFinding(v.subject(), "pattern", v.Pattern, world.BossBeam, "it is drawn as a beam"))
+	case !v.hasAim(b.From, heading(b)) || b.To.Sub(b.From).Len() < arena.Len():
+		c.Report(check.NewFinding(v.subject(), "aim", check.Format(v.Angle)+" from "+check.Format(v.Origin), []world.Point{b.From, b.To}, "a beam burns across the whole arena"))
+	case v.Fired != check.Never && at < world.FracTick(v.Fired)-tickTolerance || at > world.FracTick(v.Ends)+tickTolerance:
+		c.Report(check.NewFinding(v.subject(), "exists", false, true, "it burns from tick %d to %d", v.Fired, v.Ends))
 	case c.mustBeGone(v.Removed):
 		c.reportRemoved(v, v.Removed, b.From)
 	}
@@ -261,19 +261,19 @@ func (c *checker) checkBeam(b *world.Beam) {
 // checkUndrawn requires a cause for each part of a volley that the picture lacks.
 func (c *checker) checkUndrawn(v *shownVolley) {
 	at := c.view.Time
-	v.told = v.told || c.toldOfVolley(v.trueVolley)
+	v.delivered = v.delivered || c.volleyDelivered(v.hostVolley)
 	// A removal may be known before the picture reaches its tick, and a recording's may be the end of a life.
-	removed := max(c.Known(), check.Floor(at)+1)
+	removed := max(c.NewestKnownTick(), check.FloorTick(at)+1)
 	// A snapshot lacks what has ended by its tick, though the picture may stand a little before that.
-	expected := (v.told || c.predictsVolley(v.trueVolley)) && min(v.Removed, v.Ends) > c.Delivery.Snapshot
+	expected := (v.delivered || c.predictsVolley(v.hostVolley)) && min(v.Removed, v.Ends) > c.Delivery.SnapshotTick
 	switch {
-	case math.Abs(float64(at)-float64(v.Fired)) <= blink:
+	case math.Abs(float64(at)-float64(v.Fired)) <= tickTolerance:
 	case at < world.FracTick(v.Fired):
 		if expected && !v.windUp && v.Removed > removed && !v.Pattern.Friendly() {
 			c.reportUndrawn(v, "wind-up", v.Origin)
 		}
 	case v.Pattern == world.BossBeam:
-		if expected && !v.beam && v.Removed > removed && at < world.FracTick(v.Ends)-blink {
+		if expected && !v.beam && v.Removed > removed && at < world.FracTick(v.Ends)-tickTolerance {
 			c.reportUndrawn(v, "beam", v.Origin)
 		}
 	default:
@@ -282,8 +282,8 @@ func (c *checker) checkUndrawn(v *shownVolley) {
 			i := bits.TrailingZeros32(absent)
 			b := &v.Bullets[i]
 			switch {
-			case at >= b.Leaves-blink:
-			case v.Pattern.Friendly() && (c.maySpark(v.Pos(i, at), b.Step) || c.mayHaveStrayed(v.trueVolley)):
+			case at >= b.Leaves-tickTolerance:
+			case v.Pattern.Friendly() && (c.maySpark(v.Pos(i, at), b.Step) || c.mayBeMispredicted(v.hostVolley)):
 				v.sparked |= 1 << i
 			case expected && b.Removed > removed:
 				c.reportUndrawn(v, "bullet", v.Pos(i, at))
@@ -294,14 +294,14 @@ func (c *checker) checkUndrawn(v *shownVolley) {
 
 func (c *checker) reportUndrawn(v *shownVolley, part string, where world.Point) {
 	why := fmt.Sprintf("it was announced on tick %d, and the updates that had to carry it have arrived whole", v.Announced)
-	if !v.told {
+	if !v.delivered {
 		why = "it is the player's own, and every input reached the host in time"
 	}
-	c.Found(check.NewFinding(v.thing(), "exists", "a "+part+" at "+check.Show(where), "none", "%s", why))
+	c.Report(check.NewFinding(v.subject(), "exists", "a "+part+" at "+check.Format(where), "none", "%s", why))
 }
 
-// toldOfVolley reports whether the link has delivered a volley.
-func (c *checker) toldOfVolley(v *trueVolley) bool {
+// volleyDelivered reports whether the link has delivered a volley.
+func (c *checker) volleyDelivered(v *hostVolley) bool {
 	d := &c.Delivery
 	if v.Announced == c.History.First && c.History.FromRecording {
 		return false // it may be far older
@@ -309,44 +309,44 @@ func (c *checker) toldOfVolley(v *trueVolley) bool {
 	if !c.Settings.ReliableEvents {
 		// It is sent once, when it is fired, and dropped if it is late.
 		sent := max(v.Fired, v.Announced)
-		return sent <= d.Snapshot || sent <= c.Newest && d.Carried(sent) && !d.Overtaken(sent)
+		return sent <= d.SnapshotTick || sent <= c.UpdateTick && d.EventsArrived(sent) && !d.ArrivedLate(sent)
 	}
-	if v.Announced > c.Newest {
+	if v.Announced > c.UpdateTick {
 		return false
 	}
 	if v.Pattern.Friendly() {
-		return v.Announced <= d.Snapshot || c.toldBriefly(v.Announced)
+		return v.Announced <= d.SnapshotTick || c.cosmeticEventDelivered(v.Announced)
 	}
-	return v.Announced <= d.Repeated || d.Carried(v.Announced)
+	return v.Announced <= d.RepeatedTick || d.EventsArrived(v.Announced)
 }
 
-// toldBriefly is for what is worth repeating for a second only. It must be asked of every picture, and its answer kept.
-func (c *checker) toldBriefly(event world.Tick) bool {
+// cosmeticEventDelivered is for what is worth repeating for a second only. It must be asked of every picture, and its answer kept.
+func (c *checker) cosmeticEventDelivered(event world.Tick) bool {
 	d := &c.Delivery
-	repeated := c.Settings.ReliableEvents && !d.Presumed && event <= d.Repeated && d.Repeated+d.RepeatTime <= event+shooter.CosmeticLife
-	return event > d.Snapshot && (repeated || d.Carried(event))
+	repeated := c.Settings.ReliableEvents && !d.Estimated && event <= d.RepeatedTick && d.RepeatedTick+d.RepeatInterval <= event+shooter.CosmeticLifetime
+	return event > d.SnapshotTick && (repeated || d.EventsArrived(event))
 }
 
 // mustBeGone reports whether the picture has reached a removal that the link has delivered.
 func (c *checker) mustBeGone(removed world.Tick) bool {
-	return world.FracTick(removed) <= c.view.Time && c.toldOfRemoval(removed)
+	return world.FracTick(removed) <= c.view.Time && c.removalDelivered(removed)
 }
 
-func (c *checker) toldOfRemoval(tick world.Tick) bool {
+func (c *checker) removalDelivered(tick world.Tick) bool {
 	d := &c.Delivery
-	return tick <= d.Snapshot || c.Settings.ReliableEvents && tick <= d.Repeated || d.Carried(tick)
+	return tick <= d.SnapshotTick || c.Settings.ReliableEvents && tick <= d.RepeatedTick || d.EventsArrived(tick)
 }
 
-// mayHaveStrayed reports whether the ghost of one of the player's own volleys may have flown elsewhere, and struck there.
-func (c *checker) mayHaveStrayed(v *trueVolley) bool {
+// mayBeMispredicted reports whether the ghost of one of the player's own volleys may have flown elsewhere, and struck there.
+func (c *checker) mayBeMispredicted(v *hostVolley) bool {
 	predicted := v.Seat == c.Seat && c.Settings.Prediction && c.Settings.ClockSync
-	return predicted && !c.Foreseeable(v.Fired-c.Settings.MaxPrediction(), v.Fired)
+	return predicted && !c.Predictable(v.Fired-c.Settings.MaxPrediction(), v.Fired)
 }
 
 // predictsVolley reports whether the client must have fired one of the player's own volleys by itself.
-func (c *checker) predictsVolley(v *trueVolley) bool {
+func (c *checker) predictsVolley(v *hostVolley) bool {
 	if c.Seat == world.NoSeat || v.Seat != c.Seat || !c.Settings.Prediction || !c.Avatar.Steady {
 		return false
 	}
-	return c.Newest < v.Fired && v.Fired < check.Floor(c.view.Time)
+	return c.UpdateTick < v.Fired && v.Fired < check.FloorTick(c.view.Time)
 }

@@ -34,16 +34,16 @@ func join(page, request js.Value) {
 	score := ""
 	config, err := web.ClientConfig(request.Get("url").String(), request.Get("code").String(), readHello(request))
 	if err == nil {
-		game := shooter.New(config, nil)
+		game := shooter.NewSession(config, nil)
 		game.Device = render.Browser
 		if request.Get("touch").Truthy() {
 			game.Device = render.Touchscreen
 		}
-		game.Typing = func(typing bool) { page.Call("typing", typing) }
+		game.OnTyping = func(typing bool) { page.Call("typing", typing) }
 		// Closing waits for the WebSocket's closing handshake, so tell the page first.
 		defer game.Client().Close(true)
 		err = connectAndPlay(page, game)
-		score = web.DescribeScore(game.LastRun())
+		score = web.DescribeScore(game.LastScoredRound())
 	}
 	message, offer := web.Explain(err)
 	page.Call("ended", message, offer, score)
@@ -66,7 +66,7 @@ func readHello(request js.Value) protocol.Hello {
 }
 
 // connectAndPlay runs the game until the player leaves or the client fails.
-func connectAndPlay(page js.Value, game *shooter.Game) error {
+func connectAndPlay(page js.Value, game *shooter.Session) error {
 	client := game.Client()
 	client.Start()
 	select {
@@ -92,11 +92,11 @@ func connectAndPlay(page js.Value, game *shooter.Game) error {
 type control func(args []js.Value) any
 
 // newControls returns the functions that the page may call during a game, by name.
-func newControls(game *shooter.Game, browser *term.Browser) map[string]control {
+func newControls(game *shooter.Session, browser *term.Browser) map[string]control {
 	return map[string]control{
 		"key":    func(args []js.Value) any { return browser.Key(readKey(args[0])) },
 		"say":    func(args []js.Value) any { return game.Say(args[0].String()) },
-		"score":  func([]js.Value) any { return web.DescribeScore(game.LastRun()) },
+		"score":  func([]js.Value) any { return web.DescribeScore(game.LastScoredRound()) },
 		"paste":  noResult(func(args []js.Value) { browser.Paste(args[0].String()) }),
 		"away":   noResult(func(args []js.Value) { game.Client().SetAway(args[0].Bool()) }),
 		"blur":   noResult(func([]js.Value) { browser.Blur() }),
