@@ -13,7 +13,7 @@ import (
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/lab"
-	"ghostfire/internal/replay"
+	"ghostfire/internal/record"
 	"ghostfire/internal/server"
 	"ghostfire/internal/sshd"
 	"ghostfire/internal/trace"
@@ -61,7 +61,7 @@ type options struct {
 	recordLimit                                                      byteSize
 
 	at     string
-	replay replay.Options
+	replay record.ReplayOptions
 }
 
 // define returns a set of all the flags, from which each command takes its own.

@@ -15,7 +15,6 @@ import (
 
 	"ghostfire/internal/lab"
 	"ghostfire/internal/statefile"
-	"ghostfire/internal/via"
 	"ghostfire/transport"
 )
 
@@ -116,13 +115,13 @@ func (a *app) route(invite *transport.Invite, clients int) (route transport.Rout
 		return route, errors.New("--via goes to the host's own port: give --address as HOST[:PORT], not as a URL")
 	}
 	command, commandErr := shlex.Split(a.sshCommand, true)
-	config := via.Config{Command: command, Destination: a.via, InteractiveLogins: clients, AddressOnly: a.given("address")}
+	config := sshConfig{Command: command, Destination: a.via, InteractiveLogins: clients, AddressOnly: a.given("address")}
 	if a.stderr.terminal {
 		config.Stderr = a.stderr
 	}
 	if !a.given("connect-timeout") {
-		a.connectTimeout = via.LoginTimeout
+		a.connectTimeout = sshLoginTimeout
 	}
-	route.Via, err = via.New(config)
+	route.Via, err = newSSHDialer(config)
 	return route, cmp.Or(lab.FlagError("ssh-command", commandErr), lab.FlagError("via", err))
 }

@@ -11,7 +11,7 @@ import (
 
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/lab"
-	"ghostfire/internal/replay"
+	"ghostfire/internal/record"
 	"ghostfire/internal/scores"
 	"ghostfire/internal/shooter"
 	"ghostfire/internal/shooter/checks"
@@ -114,7 +114,7 @@ func (a *app) runReplay(ctx context.Context) error {
 	a.replay.JSON = a.json
 	a.replay.FPS = a.fps
 	if a.given("at") {
-		tick, err := replay.ParseTick(a.at)
+		tick, err := record.ParseTick(a.at)
 		if err != nil {
 			return err
 		}
@@ -122,8 +122,8 @@ func (a *app) runReplay(ctx context.Context) error {
 	} else if !a.replay.Check {
 		a.log.KeepOffScreen()
 	}
-	switch err := replay.Run(ctx, a.replay, a.stdout); {
-	case errors.Is(err, replay.ErrSuspects):
+	switch err := record.Replay(ctx, a.replay, a.stdout); {
+	case errors.Is(err, record.ErrSuspects):
 		a.replayFailed = true
 		return nil
 	case errors.Is(err, term.ErrNoTerminal):

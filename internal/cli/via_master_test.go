@@ -1,6 +1,6 @@
 //go:build unix
 
-package via
+package cli
 
 import (
 	"fmt"
@@ -80,7 +80,7 @@ func TestClosingAStreamLeavesOtherLoginsRunning(t *testing.T) {
 			defer host.Close()
 			target := host.Listener.Addr().String()
 			command := append(startSSHServer(t, target), options...)
-			stream, err := newSSH(t, Config{Command: command, InteractiveLogins: 1}).Open(t.Context(), target)
+			stream, err := newSSH(t, sshConfig{Command: command, InteractiveLogins: 1}).Open(t.Context(), target)
 			if err != nil {
 				t.Fatal(err)
 			}

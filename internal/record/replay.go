@@ -1,9 +1,4 @@
-// Package replay shows the host's state beside a client's view, from recordings.
-//
-// [Run] first pairs each client with its room (pair.go). An instant is a pair on one tick (instant.go), with the
-// differences between the two frames (compare.go). The engine's checker decides which differences are suspects
-// (check.go). An instant is printed as text or JSON, or drawn by the replay screen of package render (screen.go).
-package replay
+package record
 
 import (
 	"context"
@@ -17,13 +12,18 @@ import (
 	"strings"
 	"time"
 
-	"ghostfire/internal/record"
 	"ghostfire/internal/text"
 	"ghostfire/world"
 )
 
-// Options says what to replay.
-type Options struct {
+// The replay files show the host's state beside a client's view, from recordings.
+//
+// [Replay] first pairs each client with its room (replay_pair.go). An instant is a pair on one tick (replay_instant.go), with the
+// differences between the two frames (replay_compare.go). The engine's checker decides which differences are suspects
+// (replay_check.go). An instant is printed as text or JSON, or drawn by the replay screen of package render (replay_screen.go).
+
+// ReplayOptions says what to replay.
+type ReplayOptions struct {
 	// Files is one recording, or a host's and a client's in either order.
 	Files []string
 	// At, if set, prints one tick instead of opening the replay screen.
@@ -39,9 +39,9 @@ type Options struct {
 	FPS  int
 }
 
-// Run replays until the user quits or ctx ends. It returns term.ErrNoTerminal if it needs a terminal and has none,
+// Replay replays until the user quits or ctx ends. It returns term.ErrNoTerminal if it needs a terminal and has none,
 // and ErrSuspects if a check finds any. All other errors are about the options or the files.
-func Run(ctx context.Context, options Options, stdout io.Writer) error {
+func Replay(ctx context.Context, options ReplayOptions, stdout io.Writer) error {
 	switch {
 	case len(options.Files) < 1 || len(options.Files) > 2:
 		return errors.New("give one recording, or two: the host's and a client's")
@@ -50,9 +50,9 @@ func Run(ctx context.Context, options Options, stdout io.Writer) error {
 	case options.JSON && options.At == nil && !options.Check:
 		return errors.New("--json needs --at TICK or --check")
 	}
-	var recordings []*record.Recording
+	var recordings []*Recording
 	for _, path := range options.Files {
-		recording, err := record.Open(ctx, path)
+		recording, err := Open(ctx, path)
 		if err != nil {
 			return err
 		}

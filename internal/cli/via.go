@@ -1,9 +1,4 @@
-//go:build !js
-
-// Package via connects to a host's TCP port through the user's own ssh, with its config, keys and jump hosts.
-//
-// Each connection is one `ssh -W` process, so no port is opened on this machine and the server runs no command.
-package via
+package cli
 
 import (
 	"context"
@@ -23,8 +18,12 @@ import (
 	"ghostfire/transport"
 )
 
-// LoginTimeout is enough time for a person to compare a fingerprint and type a password.
-const LoginTimeout = 2 * time.Minute
+// This file implements --via. It connects to a host's TCP port through the user's own ssh, with its config, keys and jump hosts.
+//
+// Each connection is one `ssh -W` process, so no port is opened on this machine and the server runs no command.
+
+// sshLoginTimeout is enough time for a person to compare a fingerprint and type a password.
+const sshLoginTimeout = 2 * time.Minute
 
 // The wait between logins doubles for as long as they fail, because servers ban clients that keep failing.
 const (
@@ -32,8 +31,8 @@ const (
 	maxBackoff = 8 * time.Second
 )
 
-// Config says how to run ssh.
-type Config struct {
+// sshConfig says how to run ssh.
+type sshConfig struct {
 	// Command is the program and its first arguments. The default is ssh.
 	Command []string
 	// Destination is the server, in any form that ssh accepts.
@@ -47,9 +46,9 @@ type Config struct {
 	AddressOnly bool
 }
 
-// SSH implements [transport.Via]. It is safe for concurrent use.
-type SSH struct {
-	config       Config
+// sshDialer implements [transport.Via]. It is safe for concurrent use.
+type sshDialer struct {
+	config       sshConfig
 	terminal     *semaphore.Weighted // held during an interactive login
 	backoffQueue *semaphore.Weighted // held by the non-interactive login that will start next
 
@@ -60,8 +59,8 @@ type SSH struct {
 	nextLogin time.Time
 }
 
-// New validates the config. It does not run ssh.
-func New(config Config) (*SSH, error) {
+// newSSHDialer validates the config. It does not run ssh.
+func newSSHDialer(config sshConfig) (*sshDialer, error) {
 	if _, err := transport.ParseInvite(config.Destination); err == nil {
 		return nil, errors.New("the destination should be [USER@]SERVER, not an invite")
 	}
@@ -72,10 +71,10 @@ func New(config Config) (*SSH, error) {
 	if len(config.Command) == 0 {
 		config.Command = []string{"ssh"}
 	}
-	return &SSH{config: config, terminal: semaphore.NewWeighted(1), backoffQueue: semaphore.NewWeighted(1)}, nil
+	return &sshDialer{config: config, terminal: semaphore.NewWeighted(1), backoffQueue: semaphore.NewWeighted(1)}, nil
 }
 
-func (s *SSH) String() string { return "ssh to " + hidePassword(s.config.Destination) }
+func (s *sshDialer) String() string { return "ssh to " + hidePassword(s.config.Destination) }
 
 // passwordPattern matches the :PASSWORD@ of USER:PASSWORD@SERVER.
 var passwordPattern = regexp.MustCompile(`:[^/\s]\S*@`)
@@ -85,7 +84,7 @@ func hidePassword(text string) string { return passwordPattern.ReplaceAllString(
 
 // Open logs in, and returns a connection to the host once the host has answered on it.
 // If the login works but no host answers, it logs in again to try the next target.
-func (s *SSH) Open(ctx context.Context, address string) (conn net.Conn, err error) {
+func (s *sshDialer) Open(ctx context.Context, address string) (conn net.Conn, err error) {
 	s.mu.Lock()
 	s.logins++
 	interactive := s.logins <= s.config.InteractiveLogins
@@ -112,7 +111,7 @@ func (s *SSH) Open(ctx context.Context, address string) (conn net.Conn, err erro
 
 // waitForBackoff waits until the next login may start, and doubles the wait for the login after that.
 // The oldest caller goes first, because a client cancels its newer dials too soon for a slow login.
-func (s *SSH) waitForBackoff(ctx context.Context) error {
+func (s *sshDialer) waitForBackoff(ctx context.Context) error {
 	if err := s.backoffQueue.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -135,7 +134,7 @@ func (s *SSH) waitForBackoff(ctx context.Context) error {
 // targets returns the addresses that the server should try for the host, or only the address that has already worked.
 // The server's own port comes first, because a firewall may block the server from its own public address.
 // The given address comes second, for a server that is only a gateway to the host's network.
-func (s *SSH) targets(address string) []string {
+func (s *sshDialer) targets(address string) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	host, port, _ := net.SplitHostPort(address)
@@ -150,7 +149,7 @@ func (s *SSH) targets(address string) []string {
 }
 
 // recordSuccess remembers the target at which the host answered, and resets the backoff.
-func (s *SSH) recordSuccess(target string) {
+func (s *sshDialer) recordSuccess(target string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.target = target

@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"cmp"
@@ -12,7 +12,6 @@ import (
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/logging"
-	"ghostfire/internal/record"
 	"ghostfire/internal/shooter"
 	"ghostfire/internal/shooter/checks"
 	"ghostfire/world"
@@ -41,7 +40,7 @@ type frameChecker struct {
 	// The host's side.
 	history     *check.History
 	rules       *checks.Room
-	lastHost    *record.Frame
+	lastHost    *Frame
 	reportFrom  world.Tick // findings are ignored until the client has an update of this tick
 	hostView    world.View
 	gameFrame   world.Frame
@@ -50,7 +49,7 @@ type frameChecker struct {
 	// The client's side.
 	checker     *check.Checker
 	rendered    check.RenderedFrame
-	lastClient  *record.Frame
+	lastClient  *Frame
 	steadySince world.Tick // the first update of the current steady flow
 }
 
@@ -116,7 +115,7 @@ func (c *frameChecker) loadHostFrames(from, until world.Tick) error {
 }
 
 // addHostFrame converts a recorded frame back to the engine's form, and adds it to the history.
-func (c *frameChecker) addHostFrame(f *record.Frame) {
+func (c *frameChecker) addHostFrame(f *Frame) {
 	f.View(world.NoSeat, &c.hostView)
 	frame := &c.gameFrame
 	frame.Tick, frame.Round = f.Tick, c.hostView.Round
@@ -137,8 +136,8 @@ func (c *frameChecker) addHostFrame(f *record.Frame) {
 
 // shipInterrupted reports whether the host stopped, started or reset a seat's ship between two frames, which a client cannot predict.
 // A recording shows this only as a change of the round or of the ship's status.
-func shipInterrupted(before, after *record.Frame, seat world.Seat) bool {
-	status := func(f *record.Frame) string {
+func shipInterrupted(before, after *Frame, seat world.Seat) bool {
+	status := func(f *Frame) string {
 		for _, s := range f.Sprites {
 			if s.Seat == seat {
 				return s.Status
@@ -150,7 +149,7 @@ func shipInterrupted(before, after *record.Frame, seat world.Seat) bool {
 }
 
 // checkClientFrame checks one frame of the client against the history, and leaves the result in c.findings.
-func (c *frameChecker) checkClientFrame(f *record.Frame) {
+func (c *frameChecker) checkClientFrame(f *Frame) {
 	v, previous := f.Viewer, c.lastClient
 	// The checker's state is valid only for consecutive frames of one connection.
 	if c.checker == nil || f.Tick != previous.Tick+1 || c.client.RestartsAt(f.Tick) {
@@ -187,7 +186,7 @@ func (c *frameChecker) addFinding(f *check.Finding) {
 }
 
 // findingsAt returns the findings of one frame of the client, and whether the recording has the frames to check it.
-func (p *pair) findingsAt(frame *record.Frame) (findings []*check.Finding, checked bool) {
+func (p *pair) findingsAt(frame *Frame) (findings []*check.Finding, checked bool) {
 	// The checker learns from the preceding frames what has arrived.
 	warmUp := min(lagLimit, world.Tick(maxPastSprites/(1+len(frame.Sprites))))
 	// An error leaves checked false, which makes the verdicts unknown.
@@ -246,7 +245,7 @@ type checkResult struct {
 // printSuspects checks the pairs and prints the result. It returns ErrSuspects if there are any.
 func printSuspects(ctx context.Context, out io.Writer, pairs []*pair, asJSON bool) error {
 	result := &checkResult{Suspects: []*check.Finding{}}
-	seen := map[*record.Track]bool{} // a client has a pair for each room that it was in
+	seen := map[*Track]bool{} // a client has a pair for each room that it was in
 	for _, p := range pairs {
 		if err := p.checkComplete(); err != nil {
 			return err

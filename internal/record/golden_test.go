@@ -1,4 +1,4 @@
-package replay_test
+package record_test
 
 import (
 	"bytes"
@@ -45,7 +45,7 @@ func wantGolden(t *testing.T, name, got string) {
 		}
 	}
 	if want, err := os.ReadFile(path); err != nil || got != string(want) {
-		t.Errorf("%s differs (%v); if that is intended, run go test ./internal/replay -update and read the diff. Got:\n%s", path, err, got)
+		t.Errorf("%s differs (%v); if that is intended, run go test ./internal/record -update and read the diff. Got:\n%s", path, err, got)
 	}
 }
 

@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"context"
@@ -6,7 +6,6 @@ import (
 
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/logging"
-	"ghostfire/internal/record"
 	"ghostfire/render"
 	"ghostfire/render/term"
 	"ghostfire/world"
@@ -64,7 +63,7 @@ func (p *player) Outline() render.Outline {
 }
 
 // markKind returns how the timeline marks an event.
-func markKind(e *record.Event) render.MarkKind {
+func markKind(e *Event) render.MarkKind {
 	switch {
 	case e.Desync:
 		return render.MarkDesync

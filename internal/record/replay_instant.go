@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"cmp"
@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"ghostfire/internal/logging"
-	"ghostfire/internal/record"
 	"ghostfire/render"
 	"ghostfire/render/term"
 	"ghostfire/world"
@@ -27,18 +26,18 @@ var paneSize = term.Size{Columns: 80, Rows: 23}
 
 // instant is a pair on one tick. It is what --at prints.
 type instant struct {
-	OK         bool           `json:"ok"`
-	Error      *string        `json:"error"` // always null, as in the JSON of any command that succeeds
-	Tick       world.Tick     `json:"tick"`
-	First      world.Tick     `json:"first_tick"`
-	Last       world.Tick     `json:"last_tick"`
-	Truncated  bool           `json:"cut_short"`
-	Room       int            `json:"room,omitempty"`
-	ClientName string         `json:"client_name,omitempty"`
-	Host       *record.Frame  `json:"host"`       // the host's newest frame at or before Tick
-	Client     *record.Frame  `json:"client"`     // the client's newest frame at or before Tick
-	Comparison *comparison    `json:"comparison"` // nil unless both frames are of exactly Tick
-	Events     []record.Event `json:"events"`
+	OK         bool        `json:"ok"`
+	Error      *string     `json:"error"` // always null, as in the JSON of any command that succeeds
+	Tick       world.Tick  `json:"tick"`
+	First      world.Tick  `json:"first_tick"`
+	Last       world.Tick  `json:"last_tick"`
+	Truncated  bool        `json:"cut_short"`
+	Room       int         `json:"room,omitempty"`
+	ClientName string      `json:"client_name,omitempty"`
+	Host       *Frame      `json:"host"`       // the host's newest frame at or before Tick
+	Client     *Frame      `json:"client"`     // the client's newest frame at or before Tick
+	Comparison *comparison `json:"comparison"` // nil unless both frames are of exactly Tick
+	Events     []Event     `json:"events"`
 	pair       *pair
 }
 
@@ -65,10 +64,10 @@ func (p *pair) instant(tick world.Tick) (*instant, error) {
 }
 
 // eventsNear returns the events that an instant lists.
-func (p *pair) eventsNear(tick world.Tick) []record.Event {
+func (p *pair) eventsNear(tick world.Tick) []Event {
 	marks := p.timeline()
 	next := sort.Search(len(marks), func(i int) bool { return marks[i].at > tick })
-	events := []record.Event{}
+	events := []Event{}
 	for _, m := range marks[max(0, next-maxEvents):min(len(marks), next+maxEvents)] {
 		if tick-eventWindow <= m.at && m.at <= tick+eventWindow {
 			event := *m.event
@@ -108,7 +107,7 @@ func (in *instant) panes(views *[2]world.View) (panes []render.Pane) {
 }
 
 // pane fills view with a frame, which may be nil. Both sides are seen from the client's seat, so that their colours agree.
-func (in *instant) pane(title string, frame *record.Frame, view *world.View) render.Pane {
+func (in *instant) pane(title string, frame *Frame, view *world.View) render.Pane {
 	if frame == nil {
 		return render.Pane{Title: title + ": no frame yet"}
 	}
@@ -163,7 +162,7 @@ func (in *instant) notes() []render.Note {
 }
 
 // connectionText describes how far a client's frame is behind the host.
-func connectionText(frame *record.Frame) string {
+func connectionText(frame *Frame) string {
 	v := frame.Viewer
 	text := fmt.Sprintf("round trip %.0f ms; the newest update is %s old", v.RoundTripMS, ticksText(frame.Tick-v.Newest))
 	if v.Delay != 0 {
@@ -174,7 +173,7 @@ func connectionText(frame *record.Frame) string {
 
 // eventText describes an event. For a finding or a resync that the client's frame does not show yet, it adds the tick to look at.
 // noSuspects says that the two frames were compared, and that no difference was a suspect.
-func (in *instant) eventText(e *record.Event, noSuspects bool) string {
+func (in *instant) eventText(e *Event, noSuspects bool) string {
 	text := fmt.Sprintf("%-9s tick %d: %s", strings.TrimPrefix(e.Type, "room_"), e.Tick, e.Text)
 	viewTick := e.ViewTick
 	if e.Finding != nil {
@@ -182,7 +181,7 @@ func (in *instant) eventText(e *record.Event, noSuspects bool) string {
 		viewTick = cmp.Or(e.Finding.ViewTick, viewTick)
 	}
 	switch {
-	case e.Type != record.TypeDesync && e.Type != record.TypeFinding && e.Type != logging.TypeResynced:
+	case e.Type != TypeDesync && e.Type != TypeFinding && e.Type != logging.TypeResynced:
 	case viewTick > in.Tick:
 		text += fmt.Sprintf(" (the host's tick; the client shows it from tick %d)", viewTick)
 	case e.ViewTick > in.Tick && noSuspects:
@@ -200,7 +199,7 @@ func (d *difference) text(tick world.Tick) string {
 	return text
 }
 
-func (p *position) text() string {
+func (p *filePosition) text() string {
 	text := fmt.Sprintf("%-9s entity %d (%s)%s position: %.1f px off", p.Verdict, p.Entity, p.Kind, traceIDText(p.TraceID), p.Error)
 	if p.Verdict == verdictLag {
 		return text + fmt.Sprintf("; %.1f ticks behind", p.TicksBehind)

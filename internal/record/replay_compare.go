@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"cmp"
@@ -7,7 +7,6 @@ import (
 
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/protocol"
-	"ghostfire/internal/record"
 	"ghostfire/snapshot/model"
 	"ghostfire/world"
 )
@@ -43,15 +42,15 @@ var verdictRanks = map[verdict]int{verdictSuspect: 0, verdictUnknown: 1, verdict
 
 // comparison says how a client's frame differs from the host's frame of the same tick. Suspects come first.
 type comparison struct {
-	Differences []difference `json:"differences"`
-	Positions   []position   `json:"positions"` // of the entities that are not where the host has them
-	Compared    int          `json:"positions_compared"`
-	MeanError   float64      `json:"error_px_mean"`
-	MaxError    float64      `json:"error_px_max"`
+	Differences []difference   `json:"differences"`
+	Positions   []filePosition `json:"positions"` // of the entities that are not where the host has them
+	Compared    int            `json:"positions_compared"`
+	MeanError   float64        `json:"error_px_mean"`
+	MaxError    float64        `json:"error_px_max"`
 
-	host, client *record.Frame
-	past         []*record.Frame // the host's frames that the client's values could come from, newest first
-	checked      bool            // the checker could check the client's frame
+	host, client *Frame
+	past         []*Frame // the host's frames that the client's values could come from, newest first
+	checked      bool     // the checker could check the client's frame
 }
 
 // difference is a value, other than a position, on which the two frames disagree.
@@ -65,8 +64,8 @@ type difference struct {
 	Why         string         `json:"why,omitempty"`            // the checker's reason for a suspect
 }
 
-// position is an entity that the client shows away from the host's position.
-type position struct {
+// filePosition is an entity that the client shows away from the host's position.
+type filePosition struct {
 	Entity      world.EntityID `json:"entity"`
 	Kind        string         `json:"kind"`
 	TraceID     string         `json:"trace_id,omitempty"`
@@ -79,11 +78,11 @@ type position struct {
 }
 
 // compare lists the differences between the host's and the client's frame of one tick, each with its verdict.
-func (p *pair) compare(host, client *record.Frame) *comparison {
+func (p *pair) compare(host, client *Frame) *comparison {
 	findings, checked := p.findingsAt(client)
-	c := &comparison{Differences: []difference{}, Positions: []position{}, host: host, client: client, past: pastFrames(p.room, client), checked: checked}
+	c := &comparison{Differences: []difference{}, Positions: []filePosition{}, host: host, client: client, past: pastFrames(p.room, client), checked: checked}
 	for _, d := range protocol.Differences(0, host.Round, client.Round) {
-		c.add(difference{Difference: d}, func(f *record.Frame) bool { return sameField(f.Round, client.Round, d.Field) })
+		c.add(difference{Difference: d}, func(f *Frame) bool { return sameField(f.Round, client.Round, d.Field) })
 	}
 	c.compareEntities()
 	next, _ := p.room.At(host.Tick + 1) // nil if the frame is damaged
@@ -98,16 +97,16 @@ func (p *pair) compare(host, client *record.Frame) *comparison {
 	slices.SortStableFunc(c.Differences, func(a, b difference) int {
 		return cmp.Or(verdictRanks[a.Verdict]-verdictRanks[b.Verdict], cmp.Compare(a.HostHadItAt, b.HostHadItAt))
 	})
-	slices.SortStableFunc(c.Positions, func(a, b position) int {
+	slices.SortStableFunc(c.Positions, func(a, b filePosition) int {
 		return cmp.Or(verdictRanks[a.Verdict]-verdictRanks[b.Verdict], cmp.Compare(b.Error, a.Error))
 	})
-	c.MeanError = record.Tenths(c.MeanError / float64(max(1, c.Compared)))
+	c.MeanError = Tenths(c.MeanError / float64(max(1, c.Compared)))
 	return c
 }
 
 // pastFrames returns the host's frames that the values in a client's frame could come from, newest first.
 // If that period starts before the room did, the last frame is an empty frame that stands for the time before.
-func pastFrames(room *record.Track, client *record.Frame) (frames []*record.Frame) {
+func pastFrames(room *Track, client *Frame) (frames []*Frame) {
 	newest := client.Tick
 	if client.Viewer != nil {
 		newest = client.Viewer.Newest
@@ -127,13 +126,13 @@ func pastFrames(room *record.Track, client *record.Frame) (frames []*record.Fram
 		}
 	}
 	if from < opened {
-		frames = append(frames, &record.Frame{Tick: opened - 1})
+		frames = append(frames, &Frame{Tick: opened - 1})
 	}
 	return frames
 }
 
 // add adds a difference. The difference is lag if hasClientValue holds for one of the host's recent frames.
-func (c *comparison) add(d difference, hasClientValue func(*record.Frame) bool) {
+func (c *comparison) add(d difference, hasClientValue func(*Frame) bool) {
 	switch i := slices.IndexFunc(c.past, hasClientValue); {
 	case i >= 0:
 		d.Verdict, d.HostHadItAt = verdictLag, c.past[i].Tick
@@ -155,18 +154,18 @@ func (c *comparison) compareEntities() {
 	for _, actual := range c.host.Sprites {
 		if c.client.Sprite(actual.ID) == nil {
 			missing := difference{Difference: protocol.ExistenceDifference(actual.ID, true), Kind: actual.Kind}
-			c.add(missing, func(f *record.Frame) bool { return f.Sprite(actual.ID) == nil })
+			c.add(missing, func(f *Frame) bool { return f.Sprite(actual.ID) == nil })
 		}
 	}
 	for _, shown := range c.client.Sprites {
 		actual := c.host.Sprite(shown.ID)
 		if actual == nil {
 			extra := difference{Difference: protocol.ExistenceDifference(shown.ID, false), Kind: shown.Kind}
-			c.add(extra, func(f *record.Frame) bool { return f.Sprite(shown.ID) != nil })
+			c.add(extra, func(f *Frame) bool { return f.Sprite(shown.ID) != nil })
 			continue
 		}
 		for _, d := range protocol.Differences(shown.ID, *actual.Entity, *shown.Entity) {
-			c.add(difference{Difference: d, Kind: actual.Kind}, func(f *record.Frame) bool {
+			c.add(difference{Difference: d, Kind: actual.Kind}, func(f *Frame) bool {
 				earlier := f.Sprite(shown.ID)
 				return earlier != nil && sameField(*earlier.Entity, *shown.Entity, d.Field)
 			})
@@ -177,25 +176,25 @@ func (c *comparison) compareEntities() {
 
 // compareVolleys adds the enemies' volleys that only one side has. next is the host's frame of the next tick, or nil.
 // It skips the ships' volleys, which always differ because a client predicts them. The checker reports any that are wrong.
-func (c *comparison) compareVolleys(next *record.Frame) {
-	for _, side := range []*record.Frame{c.host, c.client} {
+func (c *comparison) compareVolleys(next *Frame) {
+	for _, side := range []*Frame{c.host, c.client} {
 		onHost := side == c.host
 		for _, v := range side.Volleys {
 			// A client's frame can be a nanosecond past its tick, which is enough to end a volley on the volley's last tick.
 			lastTick := onHost && next != nil && !next.HasVolley(v.ID)
 			if v.Seat == world.NoSeat && !lastTick && c.host.HasVolley(v.ID) != c.client.HasVolley(v.ID) {
 				d := difference{Difference: protocol.ExistenceDifference(0, onHost), Volley: v.ID, Kind: v.Pattern}
-				c.add(d, func(f *record.Frame) bool { return f.HasVolley(v.ID) != onHost })
+				c.add(d, func(f *Frame) bool { return f.HasVolley(v.ID) != onHost })
 			}
 		}
 	}
 }
 
 // comparePosition adds an entity's position error to the totals, and lists the position if the error is more than rounding.
-func (c *comparison) comparePosition(actual, shown *record.Sprite) {
-	p := position{
+func (c *comparison) comparePosition(actual, shown *Sprite) {
+	p := filePosition{
 		Entity: actual.ID, Kind: actual.Kind, TraceID: actual.TraceID, Host: [2]float64{actual.X, actual.Y}, Client: [2]float64{shown.X, shown.Y},
-		Error: record.Tenths(shown.Pos().Sub(actual.Pos()).Len()), SampleAge: shown.SampleAge, Verdict: verdictForecast,
+		Error: Tenths(shown.Pos().Sub(actual.Pos()).Len()), SampleAge: shown.SampleAge, Verdict: verdictForecast,
 	}
 	c.Compared++
 	c.MeanError += p.Error
@@ -208,18 +207,18 @@ func (c *comparison) comparePosition(actual, shown *record.Sprite) {
 	// A position that is on the trajectory, but newer than the client's newest sample, came from extrapolation.
 	const leastBehind = 0.1
 	if distance <= trajectoryTolerance && behind >= max(leastBehind, float64(shown.SampleAge)-1) {
-		p.Verdict, p.TicksBehind = verdictLag, record.Tenths(behind)
+		p.Verdict, p.TicksBehind = verdictLag, Tenths(behind)
 	}
 	c.Positions = append(c.Positions, p)
 }
 
 // nearestOnTrajectory returns a shown sprite's distance from the trajectory that its entity recently took on the host,
 // and the fractional tick on which the entity passed the nearest point. The distance is infinite if there is no trajectory.
-func (c *comparison) nearestOnTrajectory(shown *record.Sprite) (nearest, tick float64) {
+func (c *comparison) nearestOnTrajectory(shown *Sprite) (nearest, tick float64) {
 	// An older point must be nearer by more than the recording's precision to replace a newer point.
 	const precision = 0.1
 	nearest = math.Inf(1)
-	var later *record.Sprite
+	var later *Sprite
 	var laterTick world.Tick
 	for _, frame := range c.past {
 		s := frame.Sprite(shown.ID)
@@ -244,7 +243,7 @@ func (c *comparison) nearestOnTrajectory(shown *record.Sprite) (nearest, tick fl
 
 // markSuspect makes a suspect of the difference that a finding is about, and adds the difference if it is not listed.
 func (c *comparison) markSuspect(f *check.Finding) {
-	if i := slices.IndexFunc(c.Positions, func(p position) bool { return p.Entity == f.Entity }); i >= 0 && f.Field == "position" {
+	if i := slices.IndexFunc(c.Positions, func(p filePosition) bool { return p.Entity == f.Entity }); i >= 0 && f.Field == "position" {
 		c.Positions[i].Verdict, c.Positions[i].TicksBehind = verdictSuspect, 0
 		return
 	}

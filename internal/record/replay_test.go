@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"bytes"
@@ -18,7 +18,6 @@ import (
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/engine/sim"
-	"ghostfire/internal/record"
 	"ghostfire/internal/shooter"
 	"ghostfire/internal/shooter/checks"
 	"ghostfire/render"
@@ -26,13 +25,6 @@ import (
 	"ghostfire/transport/link"
 	"ghostfire/world"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // simRun describes a simulated run with two players and a watcher.
 type simRun struct {
@@ -45,12 +37,12 @@ type simRun struct {
 // record simulates the run, and returns the paths of its recordings.
 func (s simRun) record(t *testing.T) (files []string) {
 	t.Helper()
-	var recorders []*record.Recorder
+	var recorders []*Recorder
 	for _, name := range []string{"host.jsonl", "clients.jsonl.gz"} {
 		if s.twoFiles || len(files) == 0 {
 			files = append(files, filepath.Join(t.TempDir(), name))
-			header := record.Header{Command: "sim", Host: s.start.String()}
-			recorder := must(record.Create(t.Context(), files[len(files)-1], header, record.Options{Wait: true}))
+			header := Header{Command: "sim", Host: s.start.String()}
+			recorder := must(Create(t.Context(), files[len(files)-1], header, Options{Wait: true}))
 			recorder.Begin()
 			recorders = append(recorders, recorder)
 		}
@@ -74,17 +66,17 @@ func (s simRun) record(t *testing.T) (files []string) {
 // player records the run, and opens the recording for the replay screen.
 func (s simRun) player(t *testing.T) *player {
 	t.Helper()
-	recording := must(record.Open(t.Context(), s.record(t)[0]))
+	recording := must(Open(t.Context(), s.record(t)[0]))
 	t.Cleanup(recording.Close)
-	return newPlayer(t.Context(), must(choosePairs([]*record.Recording{recording}, Options{})))
+	return newPlayer(t.Context(), must(choosePairs([]*Recording{recording}, ReplayOptions{})))
 }
 
 // printAt returns what --at prints.
-func printAt(t *testing.T, tick world.Tick, options Options) (string, error) {
+func printAt(t *testing.T, tick world.Tick, options ReplayOptions) (string, error) {
 	t.Helper()
 	var out strings.Builder
 	options.At = &tick
-	err := Run(t.Context(), options, &out)
+	err := Replay(t.Context(), options, &out)
 	return out.String(), err
 }
 
@@ -171,7 +163,7 @@ func TestAnInjectedFaultIsSuspectAtItsMarkAndHealedAtTheNext(t *testing.T) {
 
 func TestInterpolationShowsAsLagAlongTheHostsTrajectory(t *testing.T) {
 	in := must(simRun{profile: "buffered", link: "4g"}.player(t).pairs[0].instant(200))
-	boss := in.Comparison.Positions[slices.IndexFunc(in.Comparison.Positions, func(p position) bool { return p.Kind == "boss" })]
+	boss := in.Comparison.Positions[slices.IndexFunc(in.Comparison.Positions, func(p filePosition) bool { return p.Kind == "boss" })]
 	if gap := boss.TicksBehind - in.Client.Viewer.Delay; boss.Verdict != verdictLag || gap < -1 || gap > 1 {
 		t.Errorf("got %+v, with a delay of %v", boss, in.Client.Viewer.Delay)
 	}
@@ -180,7 +172,7 @@ func TestInterpolationShowsAsLagAlongTheHostsTrajectory(t *testing.T) {
 func TestTwoFilesShowTheSameAsOneFile(t *testing.T) {
 	s := simRun{profile: "predictive", link: "4g", start: time.Hour}
 	tick := world.Clock.TickAt(time.Hour) + 100
-	want := must(printAt(t, tick, Options{Files: s.record(t), JSON: true, Client: "bot-2"}))
+	want := must(printAt(t, tick, ReplayOptions{Files: s.record(t), JSON: true, Client: "bot-2"}))
 	var printed struct {
 		OK           bool
 		Host, Client struct{ Tick world.Tick }
@@ -191,18 +183,18 @@ func TestTwoFilesShowTheSameAsOneFile(t *testing.T) {
 	s.twoFiles = true
 	files := s.record(t)
 	for _, order := range [][]string{files, {files[1], files[0]}} {
-		if got := must(printAt(t, tick, Options{Files: order, JSON: true, Client: "bot-2"})); got != want {
+		if got := must(printAt(t, tick, ReplayOptions{Files: order, JSON: true, Client: "bot-2"})); got != want {
 			t.Errorf("got %s\nwant %s", got, want)
 		}
 	}
-	wantText(t, must(printAt(t, tick, Options{Files: files[:1]})), "HOST, room 1", "give a client's recording too")
-	wantText(t, must(printAt(t, tick, Options{Files: files[1:]})), "CLIENT ", "give the host's recording too")
+	wantText(t, must(printAt(t, tick, ReplayOptions{Files: files[:1]})), "HOST, room 1", "give a client's recording too")
+	wantText(t, must(printAt(t, tick, ReplayOptions{Files: files[1:]})), "CLIENT ", "give the host's recording too")
 }
 
 func TestWrongChoicesAreExplained(t *testing.T) {
 	files := simRun{profile: "naive", link: "lan", twoFiles: true}.record(t)
 	other := simRun{profile: "naive", link: "lan", twoFiles: true, start: time.Second}.record(t)
-	for want, options := range map[string]Options{
+	for want, options := range map[string]ReplayOptions{
 		"give one recording, or two":             {},
 		"missing.jsonl: ":                        {Files: []string{"missing.jsonl"}},
 		"tick 9999 is not in the recording":      {Files: files},
@@ -215,7 +207,7 @@ func TestWrongChoicesAreExplained(t *testing.T) {
 		_, err := printAt(t, 9999, options)
 		wantText(t, fmt.Sprint(err), want)
 	}
-	wantText(t, fmt.Sprint(Run(t.Context(), Options{Files: files, JSON: true}, nil)), "--at")
+	wantText(t, fmt.Sprint(Replay(t.Context(), ReplayOptions{Files: files, JSON: true}, nil)), "--at")
 }
 
 func TestAClientIsShownBesideItsOwnRoom(t *testing.T) {
@@ -229,7 +221,7 @@ func TestAClientIsShownBesideItsOwnRoom(t *testing.T) {
 	lines = append(lines, `{"type":"frame","side":"client","client":"ann","tick":44,"key":true}`)
 	path := filepath.Join(t.TempDir(), "rooms.jsonl")
 	must(0, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600))
-	wantText(t, must(printAt(t, 44, Options{Files: []string{path}})), "HOST, room 2, as of tick 40", "CLIENT ann\n")
+	wantText(t, must(printAt(t, 44, ReplayOptions{Files: []string{path}})), "HOST, room 2, as of tick 40", "CLIENT ann\n")
 }
 
 func TestNamesCannotControlTheTerminal(t *testing.T) {
@@ -237,7 +229,7 @@ func TestNamesCannotControlTheTerminal(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "hostile.jsonl")
 	must(0, os.WriteFile(path, hostile, 0o600))
 	for _, asJSON := range []bool{false, true} {
-		if got := must(printAt(t, 20, Options{Files: []string{path}, JSON: asJSON})); strings.ContainsAny(got, "\x1b\u009b") || !strings.Contains(got, "[2J") {
+		if got := must(printAt(t, 20, ReplayOptions{Files: []string{path}, JSON: asJSON})); strings.ContainsAny(got, "\x1b\u009b") || !strings.Contains(got, "[2J") {
 			t.Errorf("got %q", got)
 		}
 	}
@@ -249,7 +241,7 @@ func TestACheckListsEverySuspectAndPassesWithoutAny(t *testing.T) {
 	}
 	check := func(files []string) (string, error) {
 		var out strings.Builder
-		err := Run(t.Context(), Options{Files: files, Check: true}, &out)
+		err := Replay(t.Context(), ReplayOptions{Files: files, Check: true}, &out)
 		return out.String(), err
 	}
 	for _, profile := range protocol.Profiles() {
@@ -276,7 +268,7 @@ func TestASnapshotHealsInARecordingOfTheFirstRelease(t *testing.T) {
 	newer := regexp.MustCompile(`,"frame_ms":[\d.]+|,"arrived":\{[^}]*\}|(?m)^\{"type":"(desync|outcome)".*\n`)
 	must(0, os.WriteFile(path, newer.ReplaceAll(must(os.ReadFile(path)), nil), 0o600))
 	var out strings.Builder
-	if err := Run(t.Context(), Options{Files: []string{path}, Check: true}, &out); !errors.Is(err, ErrSuspects) {
+	if err := Replay(t.Context(), ReplayOptions{Files: []string{path}, Check: true}, &out); !errors.Is(err, ErrSuspects) {
 		t.Fatal(err)
 	}
 	wantText(t, out.String(), "in the picture's ticks", "by a snapshot")
@@ -293,9 +285,9 @@ func TestTheSearchMarksWhereASuspectBegins(t *testing.T) {
 		}
 	}
 	must(0, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600))
-	recording := must(record.Open(t.Context(), path))
+	recording := must(Open(t.Context(), path))
 	defer recording.Close()
-	r := newPlayer(t.Context(), must(choosePairs([]*record.Recording{recording}, Options{})))
+	r := newPlayer(t.Context(), must(choosePairs([]*Recording{recording}, ReplayOptions{})))
 	r.Suspects()
 	r.searchers.Wait()
 	if ticks, done := r.Suspects(); !done || !slices.Equal(ticks, []world.Tick{200}) {
@@ -316,7 +308,7 @@ func TestTwoClientsWithOneNameEachHaveTheirOwnEvents(t *testing.T) {
 	without := func(name string) string {
 		lines := regexp.MustCompile(`(?m)^.*"client":"` + name + `".*\n`)
 		files := []string{host, rename(lines.ReplaceAll(clients, nil))}
-		return must(printAt(t, 150, Options{Files: files, Client: "bot-1"}))
+		return must(printAt(t, 150, ReplayOptions{Files: files, Client: "bot-1"}))
 	}
 	if text := without("bot-2"); strings.Contains(text, "checksum failed") {
 		t.Errorf("the healthy client has its partner's failure:\n%s", text)
@@ -342,7 +334,7 @@ func TestAHoleInTheHostsFramesIsNotTakenForAFault(t *testing.T) {
 		}
 		must(0, os.WriteFile(path, kept, 0o600))
 		var out strings.Builder
-		if err := Run(t.Context(), Options{Files: []string{path}, Check: true}, &out); err != nil {
+		if err := Replay(t.Context(), ReplayOptions{Files: []string{path}, Check: true}, &out); err != nil {
 			t.Errorf("without the frames that follow key frame %d: %v\n%s", hole, err, &out)
 		}
 	}

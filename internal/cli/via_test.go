@@ -1,6 +1,6 @@
 //go:build unix
 
-package via
+package cli
 
 import (
 	"context"
@@ -15,9 +15,9 @@ import (
 	"ghostfire/transport"
 )
 
-func newSSH(t *testing.T, config Config) *SSH {
+func newSSH(t *testing.T, config sshConfig) *sshDialer {
 	config.Destination = "me@server"
-	s, err := New(config)
+	s, err := newSSHDialer(config)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,8 +29,8 @@ func FuzzDestination(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, destination string) {
-		config := Config{Command: []string{"ssh"}, Destination: destination}
-		if _, err := New(config); err != nil {
+		config := sshConfig{Command: []string{"ssh"}, Destination: destination}
+		if _, err := newSSHDialer(config); err != nil {
 			return
 		}
 		want := []string{"-o", "ControlMaster=no", "-o", "ControlPersist=1", "-o", "BatchMode=yes", "-W", "localhost:7777", "--", destination}
@@ -45,7 +45,7 @@ func TestServersOwnPortIsTriedBeforeTheInvitesAddress(t *testing.T) {
 	const script = `case "$*" in *localhost*) echo stdio forwarding failed >&2; exit 255;; esac
 		read a; read b; read c; printf 'HTTP/1.1 200 OK\r\n\r\n'; exec cat`
 	var stderr strings.Builder
-	s := newSSH(t, Config{Command: []string{"sh", "-c", script, "ssh"}, InteractiveLogins: 1, Stderr: &stderr})
+	s := newSSH(t, sshConfig{Command: []string{"sh", "-c", script, "ssh"}, InteractiveLogins: 1, Stderr: &stderr})
 	for range 2 {
 		stream, err := s.Open(t.Context(), "game.test:7777")
 		if err != nil {
@@ -62,7 +62,7 @@ func TestServersOwnPortIsTriedBeforeTheInvitesAddress(t *testing.T) {
 
 func TestRefusedLoginIsNotRepeatedForAnotherTarget(t *testing.T) {
 	var stderr strings.Builder
-	s := newSSH(t, Config{Command: []string{"sh", "-c", "echo Permission denied >&2; exit 255"}, InteractiveLogins: 1, Stderr: &stderr})
+	s := newSSH(t, sshConfig{Command: []string{"sh", "-c", "echo Permission denied >&2; exit 255"}, InteractiveLogins: 1, Stderr: &stderr})
 	for range 2 { // the second login is not interactive, so it must print nothing
 		if _, err := s.Open(t.Context(), "game.test:7777"); err == nil || err.Error() != "Permission denied" || stderr.String() != "Permission denied\n" {
 			t.Errorf("got %v, and showed %q", err, stderr.String())
@@ -72,7 +72,7 @@ func TestRefusedLoginIsNotRepeatedForAnotherTarget(t *testing.T) {
 
 func TestFailingLoginsBackOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := newSSH(t, Config{Command: []string{"ssh"}})
+		s := newSSH(t, sshConfig{Command: []string{"ssh"}})
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 		defer cancel()
 		var seconds []int
@@ -87,12 +87,12 @@ func TestFailingLoginsBackOff(t *testing.T) {
 
 func TestErrorsHideSecretsInTheDestination(t *testing.T) {
 	invite := transport.NewIdentity().Invite("game.test:7777").Reveal()
-	if s, err := New(Config{Command: []string{"ssh"}, Destination: invite}); err == nil {
+	if s, err := newSSHDialer(sshConfig{Command: []string{"ssh"}, Destination: invite}); err == nil {
 		t.Errorf("an invite was accepted, and is shown as %s", s)
 	}
 	// Like ssh, the script repeats its last argument when a login fails.
 	const script = `for last; do :; done; echo "$last: Permission denied" >&2; exit 255`
-	s, err := New(Config{Command: []string{"sh", "-c", script, "ssh"}, Destination: "me:sesame@server"})
+	s, err := newSSHDialer(sshConfig{Command: []string{"sh", "-c", script, "ssh"}, Destination: "me:sesame@server"})
 	if err != nil {
 		t.Fatal(err)
 	}

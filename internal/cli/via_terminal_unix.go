@@ -1,6 +1,6 @@
 //go:build unix
 
-package via
+package cli
 
 import "syscall"
 

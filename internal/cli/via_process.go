@@ -1,6 +1,4 @@
-//go:build !js
-
-package via
+package cli
 
 import (
 	"bufio"
@@ -39,7 +37,7 @@ const (
 var errNoHost = errors.New("the server finds no host")
 
 // forward runs ssh, and returns a connection to the target once the target has answered through it.
-func forward(ctx context.Context, config Config, target string, interactive bool) (net.Conn, error) {
+func forward(ctx context.Context, config sshConfig, target string, interactive bool) (net.Conn, error) {
 	stderr := &stderrTail{}
 	if interactive {
 		stderr.echo = config.Stderr
@@ -69,7 +67,7 @@ func forward(ctx context.Context, config Config, target string, interactive bool
 }
 
 // arguments returns ssh's arguments for forwarding its standard input and output to the target.
-func arguments(config Config, target string, interactive bool) []string {
+func arguments(config sshConfig, target string, interactive bool) []string {
 	// Other logins must not depend on this process, which ends with the connection. ControlMaster=no
 	// still uses an existing master. If the user's own arguments override that option,
 	// ControlPersist moves the master to the background, where it lasts as long as its logins.

@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"cmp"
@@ -8,7 +8,6 @@ import (
 
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/logging"
-	"ghostfire/internal/record"
 	"ghostfire/internal/text"
 	"ghostfire/world"
 )
@@ -18,43 +17,43 @@ const maxChoices = 10
 
 // pair is a room and one of its clients. Either track is nil if that side was not recorded.
 type pair struct {
-	room, client *record.Track
+	room, client *Track
 	marks        []mark // cached by timeline
 }
 
 // mark is an event with the tick on which it is easiest to see.
 type mark struct {
 	at    world.Tick
-	event *record.Event
+	event *Event
 }
 
 // choosePairs returns every client that can be shown, each with its room. The pair to show first comes first.
-func choosePairs(recordings []*record.Recording, options Options) ([]*pair, error) {
-	var rooms, clients []*record.Track
+func choosePairs(recordings []*Recording, options ReplayOptions) ([]*pair, error) {
+	var rooms, clients []*Track
 	for _, r := range recordings {
 		if len(r.Tracks) == 0 {
 			return nil, fmt.Errorf("%s has no frames: nobody played while it was recorded", r.Path)
 		}
 		for _, t := range r.Tracks {
-			if t.Side == record.HostSide {
+			if t.Side == HostSide {
 				rooms = append(rooms, t)
 			} else {
 				clients = append(clients, t)
 			}
 		}
 	}
-	slices.SortStableFunc(clients, func(a, b *record.Track) int { return cmp.Compare(a.Client, b.Client) })
-	clients = moveToFront(clients, func(c *record.Track) bool { return slices.ContainsFunc(c.Events, isFinding) })
+	slices.SortStableFunc(clients, func(a, b *Track) int { return cmp.Compare(a.Client, b.Client) })
+	clients = moveToFront(clients, func(c *Track) bool { return slices.ContainsFunc(c.Events, isFinding) })
 	twoFiles := len(recordings) == 2
 	if twoFiles {
 		if err := checkSameHost(recordings, rooms, clients); err != nil {
 			return nil, err
 		}
 		// The host's file may hold the hosting player too, but the user gave the other file in order to see its client.
-		clients = moveToFront(clients, func(c *record.Track) bool { return c.Recording != rooms[0].Recording })
+		clients = moveToFront(clients, func(c *Track) bool { return c.Recording != rooms[0].Recording })
 	}
 	if options.Room != 0 {
-		i := slices.IndexFunc(rooms, func(t *record.Track) bool { return t.Room == options.Room })
+		i := slices.IndexFunc(rooms, func(t *Track) bool { return t.Room == options.Room })
 		if i < 0 {
 			return nil, fmt.Errorf("there is no room %d: %s", options.Room, listChoices(rooms))
 		}
@@ -74,16 +73,16 @@ func choosePairs(recordings []*record.Recording, options Options) ([]*pair, erro
 }
 
 // isFinding reports whether an event is a desync or another finding of the recorded run.
-func isFinding(e record.Event) bool { return e.Desync || e.Finding != nil }
+func isFinding(e Event) bool { return e.Desync || e.Finding != nil }
 
 // moveToFront moves the tracks that pass a test to the front, and otherwise keeps their order.
-func moveToFront(tracks []*record.Track, test func(*record.Track) bool) []*record.Track {
-	front := slices.DeleteFunc(slices.Clone(tracks), func(t *record.Track) bool { return !test(t) })
+func moveToFront(tracks []*Track, test func(*Track) bool) []*Track {
+	front := slices.DeleteFunc(slices.Clone(tracks), func(t *Track) bool { return !test(t) })
 	return append(front, slices.DeleteFunc(tracks, test)...)
 }
 
 // checkSameHost checks that exactly one of two files has rooms, and that all clients played on that file's host.
-func checkSameHost(recordings []*record.Recording, rooms, clients []*record.Track) error {
+func checkSameHost(recordings []*Recording, rooms, clients []*Track) error {
 	if len(rooms) == 0 {
 		return errors.New("neither file has a host's side: give the host's recording and one client's")
 	}
@@ -107,14 +106,14 @@ func checkSameHost(recordings []*record.Recording, rooms, clients []*record.Trac
 
 // join is a client's arrival in a room, from the host's side.
 type join struct {
-	room *record.Track
+	room *Track
 	tick world.Tick
 	peer protocol.PeerID // 0 in recordings of the first release
 }
 
 // matchRooms pairs each client with the rooms that it joined, and leaves out a client that joined none of the rooms.
 // If no room was recorded, each client is returned without a room.
-func matchRooms(rooms, clients []*record.Track) (pairs []*pair) {
+func matchRooms(rooms, clients []*Track) (pairs []*pair) {
 	joinsByName := map[string][]join{}
 	for _, room := range rooms {
 		for _, e := range room.Events {
@@ -139,7 +138,7 @@ func matchRooms(rooms, clients []*record.Track) (pairs []*pair) {
 
 // roomsOf returns the rooms that a client was in, given the joins under its name, which need not be unique on a host.
 // Connection ids identify the client's own joins. Without ids, it takes the join that is nearest to the client's first frame.
-func roomsOf(client *record.Track, joins []join) (rooms []*record.Track) {
+func roomsOf(client *Track, joins []join) (rooms []*Track) {
 	peers := peersOf(client)
 	first, last := client.Span()
 	distance := func(j join) world.Tick {
@@ -160,7 +159,7 @@ func roomsOf(client *record.Track, joins []join) (rooms []*record.Track) {
 }
 
 // peersOf returns the ids of the connections on which a client was welcomed.
-func peersOf(client *record.Track) map[protocol.PeerID]bool {
+func peersOf(client *Track) map[protocol.PeerID]bool {
 	peers := map[protocol.PeerID]bool{}
 	for _, e := range client.Events {
 		if e.Type == logging.TypeWelcomed && e.Peer != 0 {
@@ -171,18 +170,18 @@ func peersOf(client *record.Track) map[protocol.PeerID]bool {
 }
 
 // startWithClient rotates the pairs so that the named client comes first, or explains why it cannot be shown.
-func startWithClient(pairs []*pair, clients []*record.Track, name string) ([]*pair, error) {
+func startWithClient(pairs []*pair, clients []*Track, name string) ([]*pair, error) {
 	if i := slices.IndexFunc(pairs, func(p *pair) bool { return p.client.Client == name }); i >= 0 {
 		return slices.Concat(pairs[i:], pairs[:i]), nil
 	}
-	if slices.ContainsFunc(clients, func(t *record.Track) bool { return t.Client == name }) {
+	if slices.ContainsFunc(clients, func(t *Track) bool { return t.Client == name }) {
 		return nil, fmt.Errorf("the client %q was not in this room", name)
 	}
 	return nil, fmt.Errorf("there is no client %q: %s", name, listChoices(clients))
 }
 
 // roomAt returns the first room that was open on a tick. It returns the first of all rooms if none was, or if tick is nil.
-func roomAt(rooms []*record.Track, tick *world.Tick) *record.Track {
+func roomAt(rooms []*Track, tick *world.Tick) *Track {
 	for _, room := range rooms {
 		if first, last := room.Span(); tick != nil && first <= *tick && *tick <= last {
 			return room
@@ -192,13 +191,13 @@ func roomAt(rooms []*record.Track, tick *world.Tick) *record.Track {
 }
 
 // listChoices names rooms or clients for an error message.
-func listChoices(tracks []*record.Track) string {
+func listChoices(tracks []*Track) string {
 	if len(tracks) == 0 {
 		return "that side was not recorded"
 	}
 	var names []string
 	for _, t := range tracks {
-		if t.Side == record.HostSide {
+		if t.Side == HostSide {
 			names = append(names, fmt.Sprint(t.Room))
 		} else {
 			names = append(names, fmt.Sprintf("%q", t.Client))
@@ -208,8 +207,8 @@ func listChoices(tracks []*record.Track) string {
 }
 
 // tracks returns the pair's one or two tracks, the room first.
-func (p *pair) tracks() []*record.Track {
-	return slices.DeleteFunc([]*record.Track{p.room, p.client}, func(t *record.Track) bool { return t == nil })
+func (p *pair) tracks() []*Track {
+	return slices.DeleteFunc([]*Track{p.room, p.client}, func(t *Track) bool { return t == nil })
 }
 
 // span returns the first and the last tick that either track has.
@@ -254,7 +253,7 @@ func (p *pair) timeline() []mark {
 	p.marks = []mark{}
 	first, last := p.span()
 	aboutClient := p.clientFilter()
-	var previous *record.Recording
+	var previous *Recording
 	for _, t := range p.tracks() {
 		opened, _ := t.Span()
 		for i := range t.Events {
@@ -276,12 +275,12 @@ func (p *pair) timeline() []mark {
 
 // clientFilter returns a test of whether an event of the host is about the pair's client. Without a client, every event passes.
 // It compares connection ids where the files have them, because two clients may have the same name.
-func (p *pair) clientFilter() func(*record.Event) bool {
+func (p *pair) clientFilter() func(*Event) bool {
 	if p.client == nil {
-		return func(*record.Event) bool { return true }
+		return func(*Event) bool { return true }
 	}
 	peers := peersOf(p.client)
-	return func(e *record.Event) bool {
+	return func(e *Event) bool {
 		if e.Peer != 0 && len(peers) > 0 {
 			return peers[e.Peer]
 		}
@@ -291,7 +290,7 @@ func (p *pair) clientFilter() func(*record.Event) bool {
 
 // visibleAt returns the tick of the frame that best shows an event. A player's view runs ahead of the host,
 // so most of what a client learns about a host's tick shows in a later frame.
-func visibleAt(e *record.Event) world.Tick {
+func visibleAt(e *Event) world.Tick {
 	switch {
 	case e.ViewTick == 0 || e.Type == logging.TypeCorrected: // the misprediction is in the frame of the event's own tick
 		return e.Tick
