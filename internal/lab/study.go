@@ -116,12 +116,12 @@ func (s *Study) nextJob(p spec) (job *Job, err error) {
 	if s.Chaos == nil {
 		job, err = s.newJob(p)
 	} else {
-		generator := sim.NewGenerator(p.seed, *s.Chaos)
-		for n := 0; job == nil && n < sim.MaxDraws; n++ {
-			p.drawn = generator.Draw()
+		_, err = sim.Draw(p.seed, *s.Chaos, func(drawn sim.Case) (err error) {
+			p.drawn = drawn
 			p.drawn.Twice = twice && !s.Twice
 			job, err = s.newJob(p)
-		}
+			return err
+		})
 	}
 	switch {
 	case err != nil:
@@ -152,21 +152,15 @@ func (s *Study) newJob(p spec) (*Job, error) {
 	if s.TraceID != nil {
 		job.Scenario = "trace"
 	}
-	job.Duration = cmp.Or(drawn.Duration, job.Duration)
-	job.Faults = slices.Concat(job.Faults, drawn.Faults)
-	job.Repeat = min(job.Duration/openingDivisor, maxOpening)
-	if s.Twice || drawn.Twice {
+	drawn.Apply(&job.Experiment, s.Clients, s.Watch)
+	if s.Twice {
 		job.Repeat = job.Duration
 	}
+	job.Repeat = cmp.Or(job.Repeat, min(job.Duration/openingDivisor, maxOpening))
 	if drawn.Recover {
-		recovery := measure.Requirement{Metric: measure.Recovery, Operator: "<=", Limit: float64(sim.RecoveryLimit.Milliseconds())}
-		job.requirements = append(slices.Clip(job.requirements), recovery)
+		job.requirements = append(slices.Clip(job.requirements), sim.RecoveryRequirement)
 	}
-	clients := cmp.Or(drawn.Clients, s.Clients)
-	if !s.Watch && !drawn.Watch {
-		job.Players = min(clients, job.Schema.Seats)
-	}
-	job.Watchers = clients - job.Players
+	clients := job.Players + job.Watchers
 
 	limits := host.DefaultLimits()
 	scenario, _ := job.Schema.Scenario(job.Setup) // s.Setup has checked it
@@ -293,13 +287,12 @@ func (s *Study) irrelevantMetrics(job *Job) (metrics []measure.Metric) {
 func (s *Study) shrinkFailures(ctx context.Context) {
 	for _, i := range sim.WorthShrinking(s.Runs) {
 		p, failed := s.Jobs[i].spec, s.Runs[i]
-		p.drawn, failed.Shrunk = sim.Shrink(p.drawn, failed, func(simpler sim.Case) *measure.Run {
+		p.drawn, failed.Shrunk = sim.Shrink(p.drawn, failed, func(simpler sim.Case) (*measure.Run, error) {
 			job, err := s.newJob(spec{p.seed, p.settings, p.link, simpler})
 			if err != nil {
-				return nil
+				return nil, err
 			}
-			run, _ := s.runJob(ctx, job) // Run reports an interruption
-			return run
+			return s.runJob(ctx, job)
 		})
 		failed.Repeat = s.commandLine(p)
 	}

@@ -11,30 +11,30 @@ import (
 	"ghostfire/transport/link"
 )
 
-// FaultKind says what goes wrong.
+// FaultKind is a kind of fault. Its value is the name that users write.
 type FaultKind string
 
-// The kinds. Only the simulator can plant those after Corrupt.
+// The kinds of fault. Only the simulator can inject the kinds after FaultCorrupt.
 const (
-	FaultOutage    FaultKind = "outage"     // nothing passes
+	FaultOutage    FaultKind = "outage"     // the link drops every packet
 	FaultStall     FaultKind = "stall"      // the client freezes
 	FaultLoseSpawn FaultKind = "lose-spawn" // the client forgets one spawn
 	FaultCorrupt   FaultKind = "corrupt"    // one field of the client's replica is changed
 
-	FaultLink         FaultKind = "link" // the link is another for a while
+	FaultLink         FaultKind = "link" // both directions of the link are replaced for a while
 	FaultLinkUp       FaultKind = "link-up"
 	FaultLinkDown     FaultKind = "link-down"
 	FaultDrift        FaultKind = "drift"        // the client's clock runs fast or slow
-	FaultLateJoin     FaultKind = "late-join"    // the client starts only then
-	FaultReconnect    FaultKind = "reconnect"    // its connection breaks
-	FaultRestart      FaultKind = "restart"      // its process is killed, and started again with the same token
-	FaultQuit         FaultKind = "quit"         // it quits, and comes back as a newcomer
+	FaultLateJoin     FaultKind = "late-join"    // the client starts at the fault's time
+	FaultReconnect    FaultKind = "reconnect"    // the client's connection breaks
+	FaultRestart      FaultKind = "restart"      // the client is killed, and restarts with the same token
+	FaultQuit         FaultKind = "quit"         // the client quits, and joins again as a new player
 	FaultHostStall    FaultKind = "host-stall"   // the host freezes
-	FaultHostRestart  FaultKind = "host-restart" // the host is replaced, and its clients start afresh
-	FaultDebugCommand FaultKind = "twist"        // the game takes one of its turns at once, such as its end
+	FaultHostRestart  FaultKind = "host-restart" // the host restarts, and then its clients restart
+	FaultDebugCommand FaultKind = "twist"        // the game runs one of its debug commands
 )
 
-// faultTarget is whom a kind strikes unless a client is named.
+// faultTarget says what a fault affects if it names no client.
 type faultTarget uint8
 
 const (
@@ -43,133 +43,128 @@ const (
 	theHost
 )
 
+// faultSyntax describes how a kind of fault is written.
 type faultSyntax struct {
 	kind   FaultKind
 	target faultTarget
-	lasts  bool
-	value  string // an example, if it takes one
-	live   bool   // real sockets can plant it
+	suffix string // what follows the time: "+LENGTH" if the fault lasts, and "=" with an example if it takes a value
 }
 
-var faultKinds = [...]faultSyntax{
-	{kind: FaultOutage, target: everyClient, lasts: true, live: true},
-	{kind: FaultStall, lasts: true, live: true},
-	{kind: FaultLoseSpawn, live: true},
-	{kind: FaultCorrupt, live: true},
-	{kind: FaultLink, target: everyClient, lasts: true, value: "bad"},
-	{kind: FaultLinkUp, target: everyClient, lasts: true, value: "bad"},
-	{kind: FaultLinkDown, target: everyClient, lasts: true, value: "bad"},
-	{kind: FaultDrift, lasts: true, value: "200ppm"},
-	{kind: FaultLateJoin},
-	{kind: FaultReconnect},
-	{kind: FaultRestart, lasts: true},
-	{kind: FaultQuit, lasts: true},
-	{kind: FaultHostStall, target: theHost, lasts: true},
-	{kind: FaultHostRestart, target: theHost},
-	{kind: FaultDebugCommand, target: theHost, value: "defeat"},
+var faultKinds = []faultSyntax{
+	{FaultOutage, everyClient, "+LENGTH"},
+	{FaultStall, firstClient, "+LENGTH"},
+	{FaultLoseSpawn, firstClient, ""},
+	{FaultCorrupt, firstClient, ""},
+	{FaultLink, everyClient, "+LENGTH=bad"},
+	{FaultLinkUp, everyClient, "+LENGTH=bad"},
+	{FaultLinkDown, everyClient, "+LENGTH=bad"},
+	{FaultDrift, firstClient, "+LENGTH=200ppm"},
+	{FaultLateJoin, firstClient, ""},
+	{FaultReconnect, firstClient, ""},
+	{FaultRestart, firstClient, "+LENGTH"},
+	{FaultQuit, firstClient, "+LENGTH"},
+	{FaultHostStall, theHost, "+LENGTH"},
+	{FaultHostRestart, theHost, ""},
+	{FaultDebugCommand, theHost, "=defeat"},
 }
 
-func (k FaultKind) rule() *faultSyntax {
-	for i := range faultKinds {
-		if faultKinds[i].kind == k {
-			return &faultKinds[i]
+// syntax returns how a kind of fault is written. It returns the zero value for an unknown kind.
+func (k FaultKind) syntax() faultSyntax {
+	for _, s := range faultKinds {
+		if s.kind == k {
+			return s
 		}
 	}
-	return nil
+	return faultSyntax{}
 }
 
 // AffectsClients reports whether a fault of the kind can name a client.
-func (k FaultKind) AffectsClients() bool { return k.rule().target != theHost }
+func (k FaultKind) AffectsClients() bool { return k.syntax().target != theHost }
 
-// MaxDrift is in parts per million. NTP gives up on a clock that is off by half as much.
+// MaxDrift is the largest clock drift in parts per million. It is twice the drift that NTP can correct.
 const MaxDrift = 1000
 
-// Fault is one thing going wrong, at a time from the start of the run.
+// Fault is a failure to inject into a run. At counts from the start of the run.
 type Fault struct {
 	Kind       FaultKind
-	Client     int // from 1, or 0 for whom the kind strikes by itself
+	Client     int // counted from 1; 0 means the default target of the kind
 	At, Length time.Duration
-	Value      string    // of a link, or the name of a twist
-	Spec       link.Spec // what they say
-	PPM        int       // of a drift
+	Value      string    // the text of a link, or the name of a debug command
+	Spec       link.Spec // the parsed link
+	PPM        int       // the drift in parts per million
 }
 
-// ParseFault reads KIND[:CLIENT]@TIME[+LENGTH][=VALUE].
+// ParseFault parses a fault that is written as KIND[:CLIENT]@TIME[+LENGTH][=VALUE].
 func ParseFault(text string) (Fault, error) {
 	head, value, hasValue := strings.Cut(text, "=")
-	who, when, _ := strings.Cut(head, "@")
-	kind, client, hasClient := strings.Cut(who, ":")
+	subject, when, _ := strings.Cut(head, "@")
+	kind, number, hasClient := strings.Cut(subject, ":")
 	at, length, hasLength := strings.Cut(when, "+")
+
 	f := Fault{Kind: FaultKind(kind)}
-	r := f.Kind.rule()
-	if r == nil {
-		return f, fmt.Errorf("unknown fault %q: choose from %s", text, faultSynopsis())
-	}
-	if strings.Count(text, "@") > 1 {
-		return f, fmt.Errorf("%q is more than one fault: give each its own flag", text)
-	}
-	var err error
-	if f.At, err = time.ParseDuration(at); err != nil || f.At < 0 {
-		return f, fmt.Errorf("the fault %q needs a time with its unit, as in %s@5s", text, kind)
-	}
-	if hasClient && !f.Kind.AffectsClients() {
-		return f, fmt.Errorf("the fault %q cannot strike %q: it strikes the host", text, client)
-	}
-	if hasClient {
-		if f.Client, err = strconv.Atoi(client); err != nil || f.Client < 1 {
-			return f, fmt.Errorf("the fault %q cannot strike %q: a client is a number from 1", text, client)
-		}
-	}
-	if hasLength && !r.lasts {
-		return f, fmt.Errorf("the fault %q takes no length", text)
-	}
-	if f.Length, err = time.ParseDuration(length); r.lasts && (err != nil || f.Length <= 0) {
-		return f, fmt.Errorf("the fault %q needs a length, as in %s@%s+3s", text, kind, at)
-	}
+	var atErr, clientErr error
+	f.At, atErr = time.ParseDuration(at)
+	f.Length, _ = time.ParseDuration(length) // 0 if it is invalid
+	f.Client, clientErr = strconv.Atoi(number)
+	syntax := f.Kind.syntax()
+	lengthSyntax, example, needsValue := strings.Cut(syntax.suffix, "=")
+	needsLength := lengthSyntax != ""
+
+	var problem string
 	switch {
-	case hasValue && r.value == "":
-		return f, fmt.Errorf("the fault %q takes no value", text)
-	case value == "" && r.value != "":
-		return f, fmt.Errorf("the fault %q needs a value, as in %s=%s", text, head, r.value)
-	case hasValue:
+	case syntax.kind == "":
+		return f, fmt.Errorf("unknown fault %q: choose from %s", text, faultSynopsis())
+	case strings.Count(text, "@") > 1:
+		problem = "is more than one fault: give each its own flag"
+	case atErr != nil || f.At < 0:
+		problem = "needs a time with its unit, as in " + kind + "@5s"
+	case hasClient && syntax.target == theHost:
+		problem = "takes no client: it affects the host"
+	case hasClient && (clientErr != nil || f.Client < 1):
+		problem = "has an invalid client: a client is a number from 1"
+	case hasLength && !needsLength:
+		problem = "takes no length"
+	case needsLength && f.Length <= 0:
+		problem = "needs a length, as in " + kind + "@" + at + "+3s"
+	case hasValue && !needsValue:
+		problem = "takes no value"
+	case needsValue && value == "":
+		problem = "needs a value, as in " + head + "=" + example
+	default:
 		if err := f.setValue(value); err != nil {
 			return f, fmt.Errorf("the fault %q: %w", text, err)
 		}
+		return f, nil
 	}
-	return f, nil
+	return f, fmt.Errorf("the fault %q %s", text, problem)
 }
 
+// setValue parses the text after the "=", according to the fault's kind.
 func (f *Fault) setValue(value string) (err error) {
-	if f.Kind != FaultDrift {
-		f.Value = value
-		if f.Kind != FaultDebugCommand {
-			f.Spec, err = link.Parse(value)
+	switch f.Kind {
+	case FaultDrift:
+		f.PPM, err = strconv.Atoi(strings.TrimSuffix(value, "ppm"))
+		if err != nil || f.PPM < -MaxDrift || f.PPM > MaxDrift {
+			return fmt.Errorf("a drift must be from -%dppm to %[1]dppm", MaxDrift)
 		}
-		return err
+		return nil
+	case FaultLink, FaultLinkUp, FaultLinkDown:
+		f.Spec, err = link.Parse(value)
 	}
-	f.PPM, err = strconv.Atoi(strings.TrimSuffix(value, "ppm"))
-	if err != nil || f.PPM < -MaxDrift || f.PPM > MaxDrift {
-		return fmt.Errorf("a drift is from -%dppm to %[1]dppm", MaxDrift)
-	}
-	return nil
+	f.Value = value
+	return err
 }
 
+// faultSynopsis lists how each kind of fault is written, for an error message.
 func faultSynopsis() string {
 	var forms []string
-	for _, r := range faultKinds {
-		form := string(r.kind) + "@TIME"
-		if r.lasts {
-			form += "+LENGTH"
-		}
-		if r.value != "" {
-			form += "=" + r.value
-		}
-		forms = append(forms, form)
+	for _, s := range faultKinds {
+		forms = append(forms, string(s.kind)+"@TIME"+s.suffix)
 	}
 	return strings.Join(forms, ", ")
 }
 
-// String gives the text that Parse reads.
+// String returns the fault in the form that ParseFault accepts.
 func (f Fault) String() string {
 	text := string(f.Kind)
 	if f.Client > 0 {
@@ -182,31 +177,33 @@ func (f Fault) String() string {
 	switch {
 	case f.Kind == FaultDrift:
 		text += fmt.Sprintf("=%dppm", f.PPM)
-	case f.Kind.rule().value != "":
+	case f.Value != "":
 		text += "=" + f.Value
 	}
 	return text
 }
 
-// NeedsSim reports whether only the simulator can plant the fault.
-func (f Fault) NeedsSim() bool { return !f.Kind.rule().live || f.Client > 0 }
+// NeedsSim reports whether only the simulator can inject the fault.
+func (f Fault) NeedsSim() bool {
+	return f.Client > 0 || !slices.Contains([]FaultKind{FaultOutage, FaultStall, FaultLoseSpawn, FaultCorrupt}, f.Kind)
+}
 
-// Affects reports whether the fault strikes a client, counted from 1.
+// Affects reports whether the fault applies to a client. Clients are counted from 1.
 func (f Fault) Affects(client int) bool {
 	if f.Client > 0 {
 		return f.Client == client
 	}
-	target := f.Kind.rule().target
+	target := f.Kind.syntax().target
 	return target == everyClient || target == firstClient && client == 1
 }
 
 // End returns when the fault is over.
 func (f Fault) End() time.Duration { return f.At + f.Length }
 
-// Active reports whether the fault is going on at a time.
+// Active reports whether the fault is in progress at the given time.
 func (f Fault) Active(now time.Duration) bool { return now >= f.At && now-f.At < f.Length }
 
-// Inject strikes a replica with a fault that takes no time.
+// Inject applies a FaultLoseSpawn or a FaultCorrupt to a replica. It ignores other kinds.
 func (f Fault) Inject(replica *client.Replica) {
 	switch f.Kind {
 	case FaultLoseSpawn:
@@ -217,10 +214,10 @@ func (f Fault) Inject(replica *client.Replica) {
 	}
 }
 
-// FaultPlan is the faults of a run.
+// FaultPlan lists the faults of a run.
 type FaultPlan []Fault
 
-// Active reports whether a fault of the kind is going on at a time.
+// Active reports whether any fault of the kind is in progress at the given time.
 func (p FaultPlan) Active(kind FaultKind, now time.Duration) bool {
 	return slices.ContainsFunc(p, func(f Fault) bool { return f.Kind == kind && f.Active(now) })
 }

@@ -8,7 +8,7 @@ import (
 	"ghostfire/transport/link"
 )
 
-func TestAFaultIsReadAndWrittenBack(t *testing.T) {
+func TestFaultTextRoundTrips(t *testing.T) {
 	const s = time.Second
 	for text, want := range map[string]Fault{
 		"outage@10s+5s":            {Kind: FaultOutage, At: 10 * s, Length: 5 * s},
@@ -25,11 +25,11 @@ func TestAFaultIsReadAndWrittenBack(t *testing.T) {
 	}
 }
 
-func TestABadFaultIsRefusedWithItsCause(t *testing.T) {
+func TestParseFaultExplainsErrors(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "unknown fault", "fire@1s": "choose from outage@TIME+LENGTH", "outage": "needs a time", "stall@-1s+1s": "needs a time",
 		"corrupt@5": "needs a time", "outage@10s": "needs a length", "outage@10s+0s": "needs a length", "corrupt@5s+1s": "takes no length",
-		"stall:0@1s+1s": "a number from 1", "host-stall:1@1s+1s": "it strikes the host", "stall@1s+1s=2": "takes no value",
+		"stall:0@1s+1s": "a number from 1", "host-stall:1@1s+1s": "it affects the host", "stall@1s+1s=2": "takes no value",
 		"link@1s+1s": "needs a value", "link@1s+1s=fast": `link option "fast"`, "drift@0s+1s=5000ppm": "from -1000ppm to 1000ppm",
 	} {
 		if _, err := ParseFault(text); err == nil || !strings.Contains(err.Error(), want) {
@@ -38,7 +38,7 @@ func TestABadFaultIsRefusedWithItsCause(t *testing.T) {
 	}
 }
 
-func TestWhomAFaultStrikes(t *testing.T) {
+func TestFaultAffectsTheRightClients(t *testing.T) {
 	for text, want := range map[string][2]bool{
 		"outage@1s+1s": {true, true}, "outage:2@1s+1s": {false, true}, "stall@1s+1s": {true, false}, "host-stall@1s+1s": {false, false},
 	} {

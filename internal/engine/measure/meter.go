@@ -1,7 +1,16 @@
-// Package measure turns the events of hosts and clients into metrics.
+// Package measure holds what simulated runs and real runs share: the faults that a run injects, the meter that turns
+// host and client events into metrics, and the report of the results.
 //
-// The simulator and real runs use the same meter. Errors and the audit need the
-// host's truth, so they are measured only when the host is in this process.
+// The stages of a run are:
+//
+//   - fault.go parses the faults. The drivers in packages sim and live inject them.
+//   - meter.go receives the events of a run. shared.go adds a lock for real runs.
+//   - client.go measures each client's traffic and link. frames.go compares its rendered frames with the host's world.
+//   - stats.go accumulates the figures, and combines the clients' figures into metrics.
+//   - metric.go names the metrics, and checks requirements on them.
+//   - report.go holds the results and writes them as JSON. print.go writes them as tables.
+//
+// Position errors and findings need the host's world, so they are measured only if the host is in the same process.
 package measure
 
 import (
@@ -15,13 +24,13 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// warmUp is left out of each client's rates and errors.
+// warmUp is the time after a client joins that is left out of its rates and errors.
 const warmUp = time.Second
 
-// FrameInterval is the time between the frames that metrics are sampled on.
+// FrameInterval is the time between the rendered frames on which metrics are sampled.
 const FrameInterval = time.Second / 60
 
-// WireStats is what a driver knows of a client's connections.
+// WireStats holds the figures of a client's connections that only the driver knows.
 type WireStats struct {
 	Down, Up  uint64 // bytes of UDP payload so far
 	Handshake time.Duration
@@ -31,9 +40,11 @@ type WireStats struct {
 type MeterConfig struct {
 	Schema    *protocol.Schema
 	Now       func() time.Duration // the clock of the host's driver
-	Extension Extension            // or nil
-	// Found, if set, hears of each of the audit's findings as it begins.
+	Extension Extension            // may be nil
+	// Found, if set, is called with each finding when it opens.
 	Found func(*check.Finding)
+	// Timeline, if set, is filled in from the first client.
+	Timeline *Timeline
 }
 
 // Meter measures one run. It is not safe for concurrent use.
@@ -42,85 +53,86 @@ type Meter struct {
 	rate      model.Rate
 	now       func() time.Duration
 	extension Extension
-	featured  *EntityGroup
-	auditor   *check.Monitor
-	rooms     map[*check.Room][]*ClientMeter // that are open
-	gauges    []*ClientMeter
+	group     *EntityGroup // the game's own group, or nil
+	monitor   *check.Monitor
+	rooms     map[*check.Room][]*ClientMeter // the clients of each open room
+	clients   []*ClientMeter
 	byPeer    map[protocol.PeerID]*ClientMeter
 	opened    map[int]model.Tick // each room's first tick
-	hosted    bool
+	hosted    bool               // the host is in this process
 	entities  Mean
-	// Timeline, if set before the run, is filled from the first client.
-	Timeline *Timeline
+	timeline  *Timeline
 }
 
 // NewMeter returns a meter with no clients yet.
 func NewMeter(config MeterConfig) *Meter {
 	extension := cmp.Or(config.Extension, Extension(noExtension{}))
 	return &Meter{
-		schema: config.Schema, rate: config.Schema.TickRate, now: config.Now, extension: extension, featured: extension.EntityGroup(),
-		auditor: check.NewMonitor(config.Schema, extension.NewRules, config.Now, config.Found),
+		schema: config.Schema, rate: config.Schema.TickRate, now: config.Now, extension: extension, timeline: config.Timeline, group: extension.EntityGroup(),
+		monitor: check.NewMonitor(config.Schema, extension.NewRules, config.Now, config.Found),
 		rooms:   map[*check.Room][]*ClientMeter{}, opened: map[int]model.Tick{}, byPeer: map[protocol.PeerID]*ClientMeter{},
 	}
 }
 
-// Monitor returns the one that the meter feeds.
-func (m *Meter) Monitor() *check.Monitor { return m.auditor }
+// Monitor returns the checker that the meter passes its events to.
+func (m *Meter) Monitor() *check.Monitor { return m.monitor }
 
-// CountFrom makes a time of the driver's the 0 of findings and of the timeline.
+// CountFrom makes the times of findings and of the timeline count from zero, which is a time on the driver's clock.
 func (m *Meter) CountFrom(zero time.Duration) {
-	m.auditor.Start = zero
-	if m.Timeline != nil {
-		m.Timeline.zero = zero
+	m.monitor.Start = zero
+	if m.timeline != nil {
+		m.timeline.zero = zero
 	}
 }
 
-// AddClient adds a client. Its name is only for findings.
-func (m *Meter) AddClient(name string) *ClientMeter {
-	g := &ClientMeter{meter: m, probe: m.extension.NewProbe(), audit: m.auditor.AddClient(name)}
-	m.gauges = append(m.gauges, g)
-	return g
+// AddClient adds a client. The name appears in findings, and wire reads the figures of the client's connections.
+func (m *Meter) AddClient(name string, wire func() WireStats) *ClientMeter {
+	c := &ClientMeter{meter: m, wire: wire, counts: map[Metric]int{}, probe: m.extension.NewProbe(), checker: m.monitor.AddClient(name)}
+	m.clients = append(m.clients, c)
+	return c
 }
 
-// ObserveHost takes one of the host's events.
-func (m *Meter) ObserveHost(who *host.Source, event protocol.Event) {
+// ObserveHost records one of the host's events.
+func (m *Meter) ObserveHost(source *host.Source, event protocol.Event) {
 	if _, closed := event.(*host.RoomClosed); closed {
-		delete(m.rooms, m.auditor.Room(who.Room))
+		delete(m.rooms, m.monitor.Room(source.Room))
 	}
-	m.auditor.ObserveHost(who, event)
+	m.monitor.ObserveHost(source, event)
 	switch e := event.(type) {
 	case *host.RoomOpened:
 		m.hosted = true
-		delete(m.opened, who.Room)
+		delete(m.opened, source.Room)
 	case *host.Stepped:
-		m.stepped(who.Room, e)
+		m.stepped(source.Room, e)
 	case *host.Joined, *host.Left:
-		delete(m.byPeer, who.Peer)
+		delete(m.byPeer, source.Peer)
 	case *host.Sent, *host.InputUsed:
-		if g := m.byPeer[who.Peer]; g != nil {
-			g.host(event)
+		if c := m.byPeer[source.Peer]; c != nil {
+			c.observeHost(event)
 		}
 	}
 }
 
-// seat follows a client to the room and the connection that it has just been welcomed to.
-func (m *Meter) seat(g *ClientMeter, welcome *protocol.Welcome) {
-	room := g.audit.Room()
+// moveToRoom records the room and the peer id of a client that has just been welcomed. It does nothing if the host is
+// in another process.
+func (m *Meter) moveToRoom(c *ClientMeter, welcome *protocol.Welcome) {
+	room := c.checker.Room()
 	if room == nil {
 		return
 	}
-	m.byPeer[welcome.Peer] = g
-	if room == g.room {
+	m.byPeer[welcome.Peer] = c
+	if room == c.room {
 		return
 	}
-	if g.room != nil {
-		m.rooms[g.room] = slices.DeleteFunc(m.rooms[g.room], func(other *ClientMeter) bool { return other == g })
-		g.pictures = pictures{}
+	if c.room != nil {
+		m.rooms[c.room] = slices.DeleteFunc(m.rooms[c.room], func(other *ClientMeter) bool { return other == c })
+		c.frames = frameQueue{}
 	}
-	g.room = room
-	m.rooms[room] = append(m.rooms[room], g)
+	c.room = room
+	m.rooms[room] = append(m.rooms[room], c)
 }
 
+// stepped passes a room's new frame to the extension and to the room's clients, and records the number of entities.
 func (m *Meter) stepped(room int, e *host.Stepped) {
 	f := e.Frame
 	first, known := m.opened[room]
@@ -133,16 +145,17 @@ func (m *Meter) stepped(room int, e *host.Stepped) {
 		m.entities.Add(float64(len(f.Entities)))
 	}
 	m.extension.Stepped(f, warm)
-	for _, g := range m.rooms[m.auditor.Room(room)] {
-		g.probe.Observe(e, g.room, g.measuring)
-		g.stepped(f)
+	for _, c := range m.rooms[m.monitor.Room(room)] {
+		c.probe.Observe(e, c.room, c.measuring)
+		c.stepped(f)
 	}
 }
 
-func (m *Meter) sortOf(life *check.Lifetime) entityGroup {
+// groupOf returns the group in which an entity's errors are counted.
+func (m *Meter) groupOf(life *check.Lifetime) groupID {
 	switch fields := &life.Fields[0].Value; {
-	case m.featured != nil && m.featured.Contains(fields):
-		return featured
+	case m.group != nil && m.group.Contains(fields):
+		return gameGroup
 	case m.schema.AvatarSeat(life.ID, fields) != model.NoSeat:
 		return partners
 	default:
@@ -150,64 +163,59 @@ func (m *Meter) sortOf(life *check.Lifetime) entityGroup {
 	}
 }
 
-// Finish ends the audit, and returns the run as it was measured. It returns no outcome if the host is elsewhere.
+// Finish ends the checks and returns the measured run. The outcome is nil if the host is in another process.
 func (m *Meter) Finish() (*Run, *check.Outcome) {
 	run := NewRun(m.Metrics(), m.rate, m.extension.Extras())
 	run.Traffic = m.traffic(run.Metrics)
 	if !m.hosted {
 		return run, nil
 	}
-	outcome := m.auditor.Finish()
+	outcome := m.monitor.Finish()
 	run.addFindings(outcome)
 	return run, outcome
 }
 
-// Metrics returns the figures of all clients together.
+// Metrics returns the metrics so far of all clients together, including the game's own metrics.
 func (m *Meter) Metrics() Metrics {
-	var all tally
+	metrics := m.metricsOf(m.clients...)
 	var joined int
-	var resume time.Duration
-	for _, g := range m.gauges {
-		all.merge(g.finish())
-		if g.joined {
+	var silence time.Duration
+	for _, c := range m.clients {
+		if c.joined {
 			joined++
 		}
-		resume = max(resume, g.longestSilence)
+		silence = max(silence, c.longestSilence)
 	}
-	metrics := all.metrics(m.featured)
 	if joined == 0 {
 		clear(metrics)
 	} else {
-		metrics[MissingKinds] = float64(len(m.MissingKinds()))
+		metrics[MissingKinds] = float64(len(m.missingKinds()))
 		m.extension.Report(metrics)
 	}
 	metrics[Clients] = float64(joined)
-	if resume > 0 {
-		metrics[Silence] = tidy(milliseconds(resume))
+	if silence > 0 {
+		metrics[Silence] = round4(milliseconds(silence))
 	}
 	m.entities.Report(metrics, Entities)
 	return metrics
 }
 
-// MissingKinds lists the kinds of message that no client has had. A request counts once it is answered.
-func (m *Meter) MissingKinds() (missing []string) {
+// missingKinds lists the kinds of message that got through for no client. A snapshot request counts once it has been
+// answered.
+func (m *Meter) missingKinds() (missing []string) {
 	for _, kind := range m.schema.Kinds() {
-		arrived := false
-		for _, g := range m.gauges {
-			arrived = arrived || g.kinds[kind]
-		}
-		if !arrived {
+		if !slices.ContainsFunc(m.clients, func(c *ClientMeter) bool { return c.kinds[kind] }) {
 			missing = append(missing, m.schema.KindName(kind))
 		}
 	}
 	return missing
 }
 
-// Spread returns how the metrics of the link vary across clients.
-func (m *Meter) Spread() map[Metric]Spread {
+// spread returns the percentiles of the network metrics across the clients.
+func (m *Meter) spread() map[Metric]Spread {
 	values := map[Metric][]float64{}
-	for _, g := range m.gauges {
-		metrics := g.finish().metrics(m.featured)
+	for _, c := range m.clients {
+		metrics := m.metricsOf(c)
 		for _, name := range []Metric{
 			Handshake, RoundTrip, Jitter, LossDown, LossUp, UpdateRate, StateAge,
 			LateInputs, SilenceDown, SilenceUp,
@@ -219,9 +227,96 @@ func (m *Meter) Spread() map[Metric]Spread {
 	}
 	spread := map[Metric]Spread{}
 	for name := range values {
-		spread[name] = SpreadOf(values[name])
+		spread[name] = spreadOf(values[name])
 	}
 	return spread
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+// bitsByKind counts the bits sent in one direction for each kind of message.
+type bitsByKind [protocol.KindCount]int64
+
+func (f *bitsByKind) add(message *protocol.Envelope) {
+	for kind, bits := range message.Bits {
+		f[kind] += int64(bits)
+	}
+}
+
+// traffic divides the run's mean bytes per second among the kinds of message. It returns nil if no traffic was
+// measured.
+func (m *Meter) traffic(metrics Metrics) *Traffic {
+	if _, measured := metrics[DownBytes]; !measured {
+		return nil
+	}
+	return &Traffic{
+		Down: m.ratesByKind(metrics[DownBytes], func(c *ClientMeter) *bitsByKind { return &c.down }),
+		Up:   m.ratesByKind(metrics[UpBytes], func(c *ClientMeter) *bitsByKind { return &c.up }),
+	}
+}
+
+// ratesByKind returns the mean bytes per second of each kind of message in one direction. What remains of total is
+// reported as Overhead.
+func (m *Meter) ratesByKind(total float64, bitsOf func(*ClientMeter) *bitsByKind) map[string]float64 {
+	rates := map[string]float64{}
+	for _, kind := range m.schema.Kinds() {
+		var rate Mean
+		for _, c := range m.clients {
+			if seconds := c.measuredSeconds(); seconds > 0 {
+				rate.Add(float64(bitsOf(c)[kind]) / 8 / seconds)
+			}
+		}
+		if rate.sum > 0 {
+			rates[m.schema.KindName(kind)] = round4(rate.sum / rate.count)
+			total -= rate.sum / rate.count
+		}
+	}
+	if total > 0 { // it can be negative if messages are still queued
+		rates[Overhead] = round4(total)
+	}
+	return rates
+}
+
+// Extension adds a game's own checks and metrics to one run.
+type Extension interface {
+	// Extras describes the extension's metrics and checks.
+	Extras() Extras
+	// NewRules returns the game's checker rules for one room.
+	NewRules(*check.History) check.Rules
+	// NewProbe is called once for each client.
+	NewProbe() Probe
+	// may be nil
+	EntityGroup() *EntityGroup
+	// Stepped is called with each frame of each room. warm is true once the room's warm-up is over.
+	Stepped(f *protocol.Frame, warm bool)
+	// Report adds the extension's metrics so far.
+	Report(Metrics)
+}
+
+// EntityGroup selects some entities, and names the metrics for their mean position error and their stutter.
+type EntityGroup struct {
+	Contains       func(*model.Fields) bool
+	Error, Stutter Metric
+}
+
+// Probe is the part of an extension that measures one client.
+type Probe interface {
+	// Observe is called with the client's events, and with each [host.Stepped] of its room. room is nil if the host is
+	// in another process. warm is true once the client's warm-up is over.
+	Observe(event protocol.Event, room *check.Room, warm bool)
+	// InputApplied is called once for each frame rendered in the current room, in order. It gives the host's time at
+	// which that frame's input took effect.
+	InputApplied(model.FracTick)
+}
+
+// noExtension is the Extension and the Probe of a game that has none.
+type noExtension struct{}
+
+func (noExtension) Extras() Extras                            { return Extras{} }
+func (noExtension) NewRules(*check.History) check.Rules       { return nil }
+func (noExtension) NewProbe() Probe                           { return noExtension{} }
+func (noExtension) EntityGroup() *EntityGroup                 { return nil }
+func (noExtension) Stepped(*protocol.Frame, bool)             {}
+func (noExtension) Report(Metrics)                            {}
+func (noExtension) Observe(protocol.Event, *check.Room, bool) {}
+func (noExtension) InputApplied(model.FracTick)               {}

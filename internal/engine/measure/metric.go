@@ -1,85 +1,194 @@
 package measure
 
-import "slices"
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
 
-// Metric is the name of a figure.
-type Metric string
-
-// The metrics, in the order of reports.
-const (
-	DownBytes              Metric = "down_bytes_per_s"
-	UpBytes                Metric = "up_bytes_per_s"
-	DownPayload            Metric = "down_payload_bytes_per_s"
-	MotionBits             Metric = "motion_bits_per_entity"
-	UpdateRate             Metric = "update_rate_hz"
-	TickTime               Metric = "tick_ms_p99"
-	LateTicks              Metric = "late_ticks"
-	Entities               Metric = "entities_mean"
-	ViewError              Metric = "view_error_px_mean"
-	ViewErrorP99           Metric = "view_error_px_p99"
-	MissingEntities        Metric = "missing_entities_percent"
-	Stutter                Metric = "stutter_px_p99"
-	PartnerError           Metric = "partner_error_px_mean"
-	PartnerStutter         Metric = "partner_stutter_px_p99"
-	StateAge               Metric = "state_age_ms_p99"
-	EntityAge              Metric = "entity_age_ms_p99"
-	Corrections            Metric = "corrections"
-	Suspects               Metric = "suspects"
-	UnexplainedCorrections Metric = "unexplained_corrections"
-	UnexplainedSnapshots   Metric = "unexplained_snapshots"
-	Recovery               Metric = "recovery_ms"
-	Divergences            Metric = "divergences"
-	Panics                 Metric = "panics"
-	Desyncs                Metric = "desyncs"
-	LostSpawns             Metric = "lost_spawns"
-	Checksums              Metric = "checksums"
-	HealthChecksums        Metric = "health_checksums"
-	SnapshotRequests       Metric = "snapshot_requests"
-	Reconnects             Metric = "reconnects"
-	Silence                Metric = "silence_ms_max"
-	MissingKinds           Metric = "missing_message_kinds"
-	Clients                Metric = "clients"
-	Handshake              Metric = "handshake_ms"
-	RoundTrip              Metric = "rtt_ms"
-	Jitter                 Metric = "jitter_ms"
-	LossDown               Metric = "loss_down_percent"
-	LossUp                 Metric = "loss_up_percent"
-	LateInputs             Metric = "late_inputs_percent"
-	SilenceDown            Metric = "silence_down_ms_max"
-	SilenceUp              Metric = "silence_up_ms_max"
-	TickRate               Metric = "tick_rate_hz"
-	PlayerRefusals         Metric = "player_refusals"
-	GeneratorLag           Metric = "generator_lag_ms_p99"
-	Speedup                Metric = "speedup"
+	"ghostfire/internal/engine/check"
 )
 
-var allMetrics = [...]Metric{
-	DownBytes, UpBytes, DownPayload, MotionBits, UpdateRate, TickTime, LateTicks, Entities,
-	ViewError, ViewErrorP99, MissingEntities, Stutter, PartnerError, PartnerStutter, StateAge, EntityAge, Corrections,
-	Suspects, UnexplainedCorrections, UnexplainedSnapshots, Recovery, Divergences, Panics,
-	Desyncs, LostSpawns, Checksums, HealthChecksums, SnapshotRequests, Reconnects, Silence, MissingKinds,
-	Clients, Handshake, RoundTrip, Jitter, LossDown, LossUp, LateInputs, SilenceDown, SilenceUp, TickRate, PlayerRefusals,
-	GeneratorLag, Speedup,
+// Metric is the name of a measured value, as it appears in reports and requirements.
+type Metric string
+
+// The engine's metrics, in the order in which reports list them. docs/sync.md defines each metric.
+var (
+	DownBytes              = define("down_bytes_per_s")
+	UpBytes                = define("up_bytes_per_s")
+	DownPayload            = define("down_payload_bytes_per_s")
+	MotionBits             = define("motion_bits_per_entity")
+	UpdateRate             = define("update_rate_hz")
+	TickTime               = define("tick_ms_p99")
+	LateTicks              = define("late_ticks")
+	Entities               = define("entities_mean")
+	ViewError              = define("view_error_px_mean")
+	ViewErrorP99           = define("view_error_px_p99")
+	MissingEntities        = define("missing_entities_percent")
+	Stutter                = define("stutter_px_p99")
+	PartnerError           = define("partner_error_px_mean")
+	PartnerStutter         = define("partner_stutter_px_p99")
+	StateAge               = define("state_age_ms_p99")
+	EntityAge              = define("entity_age_ms_p99")
+	Corrections            = define("corrections")
+	Suspects               = define("suspects")
+	UnexplainedCorrections = define("unexplained_corrections")
+	UnexplainedSnapshots   = define("unexplained_snapshots")
+	Recovery               = define("recovery_ms")
+	Divergences            = define("divergences")
+	Panics                 = define("panics")
+	Desyncs                = define("desyncs")
+	LostSpawns             = define("lost_spawns")
+	Checksums              = define("checksums")
+	HealthChecksums        = define("health_checksums")
+	SnapshotRequests       = define("snapshot_requests")
+	Reconnects             = define("reconnects")
+	Silence                = define("silence_ms_max")
+	MissingKinds           = define("missing_message_kinds")
+	Clients                = define("clients")
+	Handshake              = define("handshake_ms")
+	RoundTrip              = define("rtt_ms")
+	Jitter                 = define("jitter_ms")
+	LossDown               = define("loss_down_percent")
+	LossUp                 = define("loss_up_percent")
+	LateInputs             = define("late_inputs_percent")
+	SilenceDown            = define("silence_down_ms_max")
+	SilenceUp              = define("silence_up_ms_max")
+	TickRate               = define("tick_rate_hz")
+	PlayerRefusals         = define("player_refusals")
+	GeneratorLag           = define("generator_lag_ms_p99")
+	Speedup                = define("speedup")
+)
+
+// allMetrics lists the engine's metrics in the order in which they are defined above.
+var allMetrics []Metric
+
+// define adds a metric to allMetrics.
+func define(name Metric) Metric {
+	allMetrics = append(allMetrics, name)
+	return name
 }
 
-// Metrics holds the figures that were measured. In JSON the others are null.
+// Metrics holds the values that were measured. A metric that was not measured is absent, and is null in JSON.
 type Metrics map[Metric]float64
 
 // Extras is what a game adds to the reports of its runs.
 type Extras struct {
 	Metrics []ExtraMetric
 	Checks  []FindingCheck
-	Columns []Column // of a comparison
+	Columns []Column // for WriteSweep
 }
 
-// ExtraMetric is a game's own metric, and the one that it follows in a report.
+// ExtraMetric is a game's own metric. Reports list it after the metric After.
 type ExtraMetric struct{ Name, After Metric }
 
 // MetricNames lists every metric that the run can have, in the order of reports.
 func (r *Run) MetricNames() []Metric {
-	all := slices.Clone(allMetrics[:])
+	all := slices.Clone(allMetrics)
 	for _, extra := range r.Extras.Metrics {
 		all = slices.Insert(all, slices.Index(all, extra.After)+1, extra.Name)
 	}
 	return all
+}
+
+// Requirement is a bound on a metric.
+type Requirement struct {
+	Metric   Metric
+	Operator string
+	Limit    float64
+	Advice   string // shown if the check fails
+}
+
+var requirementSyntax = regexp.MustCompile(`^\s*(\w+)\s*(<=|>=|==|<|>)\s*(\S+)\s*$`)
+
+// ParseRequirement parses text such as "rtt_ms<80". It accepts an unknown metric, whose check then fails.
+func ParseRequirement(text string) (Requirement, error) {
+	if parts := requirementSyntax.FindStringSubmatch(text); parts != nil {
+		if limit, err := strconv.ParseFloat(parts[3], 64); err == nil && !math.IsNaN(limit) {
+			return Requirement{Metric: Metric(parts[1]), Operator: parts[2], Limit: limit}, nil
+		}
+	}
+	return Requirement{}, fmt.Errorf("cannot read the requirement %q: write a metric, one of < <= == >= >, and a number, as in 'rtt_ms<80'", text)
+}
+
+func (r Requirement) String() string {
+	return string(r.Metric) + r.Operator + strconv.FormatFloat(r.Limit, 'f', -1, 64)
+}
+
+// SyncRequirements returns the requirements of every run. The first is that all clients are in the game at the end.
+// The others are that no client had a desync, or lost more spawns than were injected.
+func SyncRequirements(clients, injectedLosses int) []Requirement {
+	return []Requirement{
+		{Clients, "==", float64(clients), "a client lost its connection or never joined"},
+		{Desyncs, "==", 0, "a client's state differed from what the host sent"},
+		{LostSpawns, "<=", float64(injectedLosses), "a client lacked an entity that the stream had spawned"},
+	}
+}
+
+// Check is a requirement and its outcome.
+type Check struct {
+	Check    string   `json:"check"`
+	Metric   Metric   `json:"-"`
+	Limit    float64  `json:"-"`
+	Observed *float64 `json:"observed"`
+	OK       bool     `json:"ok"`
+	Advice   string   `json:"advice,omitempty"`
+	// Client is set if each client was checked separately. It names the client with the worst value.
+	Client string `json:"client,omitempty"`
+}
+
+// Check tests the requirement against the metrics. It fails if the metric was not measured.
+func (r Requirement) Check(metrics Metrics) Check {
+	c := Check{Metric: r.Metric, Limit: r.Limit, Check: r.String()}
+	value, measured := metrics[r.Metric]
+	if !measured {
+		c.Advice = "this run did not measure it"
+		return c
+	}
+	c.Observed = &value
+	c.OK = value < r.Limit && strings.Contains(r.Operator, "<") ||
+		value > r.Limit && strings.Contains(r.Operator, ">") ||
+		value == r.Limit && strings.Contains(r.Operator, "=")
+	if !c.OK {
+		c.Advice = r.Advice
+	}
+	return c
+}
+
+// FindingCheck names the metric that counts a class of finding. A run fails unless the count is 0.
+type FindingCheck struct {
+	Class  check.Class
+	Metric Metric
+	Advice string
+}
+
+var findingChecks = []FindingCheck{
+	{check.Suspect, Suspects, "a client showed an error that latency, the link and the profile do not explain"},
+	{check.UnexplainedCorrection, UnexplainedCorrections, "a player's prediction was corrected although no input was late"},
+	{check.UnexplainedSnapshot, UnexplainedSnapshots, "a snapshot was requested or sent although nothing was wrong"},
+}
+
+// addFindings copies the checker's findings and their counts into the run.
+func (r *Run) addFindings(outcome *check.Outcome) {
+	for _, c := range slices.Concat(findingChecks, r.Extras.Checks) {
+		r.Metrics[c.Metric] = float64(outcome.Counts[c.Class])
+	}
+	r.Findings = make([]check.Finding, len(outcome.Findings))
+	for i, found := range outcome.Findings {
+		r.Findings[i] = found.Clone()
+		if found.Desync || found.LostSpawn {
+			r.Desyncs = append(r.Desyncs, &r.Findings[i])
+		}
+	}
+}
+
+// FindingRequirements returns the requirements that the run has no findings of any class. They apply only if the host
+// was in the same process.
+func (r *Run) FindingRequirements() (requirements []Requirement) {
+	for _, c := range slices.Concat(findingChecks, r.Extras.Checks) {
+		requirements = append(requirements, Requirement{c.Metric, "==", 0, c.Advice})
+	}
+	return requirements
 }

@@ -1,12 +1,16 @@
-// Package report holds the results of runs, judges them, and prints them as JSON or as tables.
 package measure
 
 import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
+	"maps"
+	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/protocol"
@@ -21,11 +25,12 @@ type Report struct {
 	Runs []*Run `json:"runs"`
 }
 
-// Summary is what a report says of its runs together.
+// Summary holds the parts of a report that concern all of its runs.
 type Summary struct {
-	// Trace says how the file was read that took the place of the game.
+	// Trace describes how the trace file was read, if a trace replaced the game.
 	Trace any `json:"trace,omitempty"`
-	// Ranked is the metric whose lowest value was sought. Then runs may fail, and the report is OK if it has a Best.
+	// Ranked is the metric that a search minimized. In a search some runs may fail, and the report is OK if it has a
+	// Best.
 	Ranked   Metric       `json:"ranked_by,omitempty"`
 	Best     *Best        `json:"best,omitempty"`
 	Baseline []Comparison `json:"baseline,omitempty"`
@@ -35,14 +40,14 @@ type Summary struct {
 type Best struct {
 	Metric   Metric         `json:"metric"`
 	Value    float64        `json:"value"` // the mean over its seeds
-	Run      int            `json:"run"`   // the index of the first of them
+	Run      int            `json:"run"`   // the index of its first run
 	Sync     string         `json:"sync"`
 	Link     string         `json:"link"`
 	Settings map[string]any `json:"settings"`
-	Config   string         `json:"config"` // the settings as the text of a file
+	Config   string         `json:"config"` // the settings in the form of a settings file
 }
 
-// Run is one game, measured.
+// Run holds the parameters, metrics and checks of one game.
 type Run struct {
 	Sync     string         `json:"sync"`
 	Link     string         `json:"link"`
@@ -55,42 +60,43 @@ type Run struct {
 
 	// Difficulty is empty for a scenario that has none.
 	Difficulty string `json:"difficulty,omitempty"`
-	// Carrier is what the clients played over at the end: udp, tcp, or tcp+udp. A simulated run has none.
+	// Carrier is the protocol that the clients used at the end: udp, tcp, or tcp+udp. It is empty for a simulated run.
 	Carrier string `json:"carrier,omitempty"`
 	// Seconds is how long a simulated run was.
 	Seconds float64 `json:"duration_s,omitempty"`
-	// Traffic says where the bytes go.
+	// Traffic divides the bytes per second among the kinds of message.
 	Traffic *Traffic `json:"bytes_per_s_by_kind,omitempty"`
 	// Swept names the settings that differ among the runs of a sweep.
 	Swept []string `json:"-"`
-	// HostVersion is that of the program that a smoke test played against, and OwnHost says that the test started it.
+	// HostVersion is the version of the host in a smoke test. OwnHost is true if the test started that host itself.
 	HostVersion string `json:"host_version,omitempty"`
 	OwnHost     bool   `json:"own_host,omitempty"`
 	// Spread gives percentiles across the clients of a load test.
 	Spread map[Metric]Spread `json:"across_clients,omitempty"`
-	// OverCapacity marks a simulated run that its link could not carry in full.
+	// OverCapacity marks a simulated run whose link was too slow for all of its updates.
 	OverCapacity bool `json:"over_capacity,omitempty"`
 	// GeneratorLimited marks a load test whose own clients fell behind.
 	GeneratorLimited bool `json:"generator_limited,omitempty"`
-	// Findings explains the first things that the audit found, and Desyncs lists those that are desyncs or lost spawns.
+	// Findings holds the checker's first findings. Desyncs points to the findings that are desyncs or lost spawns.
 	Findings []check.Finding  `json:"findings,omitempty"`
 	Desyncs  []*check.Finding `json:"desyncs,omitempty"`
-	// TickRate and Extras are the game's.
+	// TickRate and Extras describe the game.
 	TickRate model.Rate `json:"-"`
 	Extras   Extras     `json:"-"`
-	// Causes says what lies behind some metrics, for a check on them that has no advice of its own.
+	// Causes explains the values of some metrics. A failed check that has no advice shows the cause instead.
 	Causes map[Metric]string `json:"-"`
-	// Repeat is the command that gives a failed run again, or gives Shrunk: the simplest run found that fails alike.
+	// Shrunk is the simplest run found that fails in the same way. Repeat is the command that reproduces Shrunk if it
+	// is set, and otherwise this run.
 	Repeat string `json:"repeat,omitempty"`
 	Shrunk *Run   `json:"shrunk,omitempty"`
 }
 
-// NewRun returns a run that has been measured, and is yet to be described and judged.
+// NewRun returns a run with metrics, but with no description and no checks yet.
 func NewRun(metrics Metrics, rate model.Rate, extras Extras) *Run {
 	return &Run{Metrics: metrics, Checks: []Check{}, TickRate: rate, Extras: extras}
 }
 
-// Describe says what was run, and where. The settings are zero if they were never learnt.
+// Describe records the run's parameters. The settings are zero if the client never received them.
 func (r *Run) Describe(setup model.Setup, settings protocol.Settings, link, target string) {
 	r.Scenario, r.Seed = setup.Scenario, setup.Seed
 	r.Difficulty = setup.Difficulty
@@ -100,7 +106,7 @@ func (r *Run) Describe(setup model.Setup, settings protocol.Settings, link, targ
 	}
 }
 
-// Spread is how a metric varies from client to client.
+// Spread holds the percentiles of a metric across clients.
 type Spread struct {
 	Min    float64 `json:"min"`
 	Median float64 `json:"p50"`
@@ -109,8 +115,8 @@ type Spread struct {
 	Max    float64 `json:"max"`
 }
 
-// SpreadOf sums up one value from each client. It sorts them.
-func SpreadOf(values []float64) Spread {
+// spreadOf returns the percentiles of values, which it sorts in place.
+func spreadOf(values []float64) Spread {
 	slices.Sort(values)
 	at := func(share float64) float64 { return values[min(len(values)-1, int(share*float64(len(values))))] }
 	return Spread{values[0], at(0.5), at(0.9), at(0.99), at(1)}
@@ -128,8 +134,9 @@ func (r *Run) Require(requirements ...Requirement) {
 	}
 }
 
-// RequireWithout is Judge for a run in which some metrics mean nothing. It leaves them out, with the checks on them that
-// have passed so far. The requirements still see them, so that one list can serve every sort of run.
+// RequireWithout is like Require, for a run in which some metrics are meaningless. It removes the earlier checks on
+// those metrics that passed, checks the requirements, and then removes the metrics. The requirements can still refer
+// to the metrics, so one list of requirements serves every kind of run.
 func (r *Run) RequireWithout(meaningless []Metric, requirements ...Requirement) {
 	r.Checks = slices.DeleteFunc(r.Checks, func(c Check) bool { return c.OK && slices.Contains(meaningless, c.Metric) })
 	r.Require(requirements...)
@@ -144,9 +151,9 @@ func (r *Run) Failed() []Check {
 }
 
 // OK reports whether every check passed.
-func (r *Run) OK() bool { return !slices.ContainsFunc(r.Checks, func(c Check) bool { return !c.OK }) }
+func (r *Run) OK() bool { return len(r.Failed()) == 0 }
 
-// NewReport gathers runs, and the error that cut them short if there was one.
+// NewReport returns the report of some runs. err is the error that stopped the command, or nil.
 func NewReport(runs []*Run, summary Summary, err error) *Report {
 	r := &Report{Summary: summary, Runs: append([]*Run{}, runs...)}
 	if summary.Ranked != "" {
@@ -155,22 +162,23 @@ func NewReport(runs []*Run, summary Summary, err error) *Report {
 		r.OK = Combination(runs).OK()
 	}
 	if err != nil {
-		text := err.Error()
-		r.Error = &text
+		r.Error = new(err.Error())
 		r.OK = false
 	}
 	return r
 }
 
 // WriteJSON prints the report as one object.
-func (r *Report) WriteJSON(w io.Writer) error {
+func (r *Report) WriteJSON(w io.Writer) error { return writeJSON(w, r) }
+
+func writeJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false) // checks hold < and >
+	encoder.SetEscapeHTML(false) // the checks contain < and >
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
+	return encoder.Encode(value)
 }
 
-// MarshalJSON gives every metric, with null for those that were not measured.
+// MarshalJSON encodes the run with every metric, using null for the metrics that were not measured.
 func (r *Run) MarshalJSON() ([]byte, error) {
 	all := map[Metric]*float64{}
 	for _, name := range r.MetricNames() {
@@ -179,13 +187,166 @@ func (r *Run) MarshalJSON() ([]byte, error) {
 	for name, value := range r.Metrics {
 		all[name] = &value
 	}
-	type plain Run // without this method
+	type plain Run // has no MarshalJSON method, so it does not recurse
 	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(struct {
+	err := writeJSON(&b, struct {
 		*plain
 		Metrics map[Metric]*float64 `json:"metrics"`
 	}{(*plain)(r), all})
 	return b.Bytes(), err
+}
+
+// Combination is a non-empty group of runs that differ only in their seed.
+type Combination []*Run
+
+// Combine groups consecutive runs that have the same scenario, difficulty, profile, link and settings.
+func Combine(runs []*Run) (all []Combination) {
+	for _, run := range runs {
+		if len(all) == 0 || !all[len(all)-1][0].sameSetup(run) {
+			all = append(all, nil)
+		}
+		all[len(all)-1] = append(all[len(all)-1], run)
+	}
+	return all
+}
+
+// sameSetup reports whether two runs belong to the same combination. It compares settings as text, because a run that
+// was read from JSON has different number types.
+func (r *Run) sameSetup(other *Run) bool {
+	same := func(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) }
+	sameGame := r.Scenario == other.Scenario && r.Difficulty == other.Difficulty
+	return sameGame && r.Sync == other.Sync && r.Link == other.Link && maps.EqualFunc(r.Settings, other.Settings, same)
+}
+
+// Name returns the run's profile, link and swept settings, which identify its combination within a sweep.
+func (r *Run) Name() string { return r.NameBy(r.Swept) }
+
+// NameBy is like Name, but includes only the given settings.
+func (r *Run) NameBy(settings []string) string {
+	words := []string{r.Sync, r.Link}
+	for _, name := range settings {
+		words = append(words, name+" "+r.Setting(name))
+	}
+	return strings.Join(words, ", ")
+}
+
+// Setting returns a setting's value as a flag takes it, or "-" if the run has none.
+func (r *Run) Setting(name string) string {
+	switch value := r.Settings[name].(type) {
+	case nil:
+		return "-"
+	case float64: // every number that was read from JSON
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	default:
+		return fmt.Sprint(value)
+	}
+}
+
+// OK reports whether every seed passed every check.
+func (c Combination) OK() bool { return len(c.Failed()) == 0 }
+
+// Failed returns the checks that failed with any seed. It includes only the first failure of each check.
+func (c Combination) Failed() (failed []Check) {
+	for _, run := range c {
+		for _, check := range run.Failed() {
+			if !slices.ContainsFunc(failed, func(known Check) bool { return known.Check == check.Check }) {
+				failed = append(failed, check)
+			}
+		}
+	}
+	return failed
+}
+
+// Values returns a metric's value in each run that measured it.
+func (c Combination) Values(name Metric) (values []float64) {
+	for _, run := range c {
+		if value, measured := run.Metrics[name]; measured {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// Mean returns a metric's mean over the seeds that measured it, and whether any did.
+func (c Combination) Mean(name Metric) (float64, bool) {
+	values := c.Values(name)
+	return sum(values) / float64(max(1, len(values))), len(values) > 0
+}
+
+func sum(values []float64) (total float64) {
+	for _, value := range values {
+		total += value
+	}
+	return total
+}
+
+// Overhead is the Traffic key for bytes that belong to no kind of message: QUIC's headers, acks, retransmissions and
+// padding.
+const Overhead = "overhead"
+
+// Traffic divides a client's bytes per second among the kinds of message. Kinds that were never sent are absent.
+type Traffic struct {
+	Down map[string]float64 `json:"down"`
+	Up   map[string]float64 `json:"up"`
+}
+
+// Comparison compares one combination with the matching runs of a baseline report.
+type Comparison struct {
+	Name        string   `json:"name"`
+	RunsBefore  int      `json:"runs_before"` // 0 if the baseline has no matching run
+	RunsNow     int      `json:"runs_now"`
+	Differences []string `json:"differences,omitempty"` // the parameters that differ
+	Changes     []Change `json:"changes,omitempty"`
+}
+
+// Write prints the comparison as a table, followed by an empty line.
+func (c Comparison) Write(w io.Writer) {
+	if c.RunsBefore == 0 {
+		fmt.Fprintf(w, "%s: the baseline has no run like it\n\n", c.Name)
+		return
+	}
+	heading := fmt.Sprintf("%s, against the baseline; runs before: %d, now: %d", c.Name, c.RunsBefore, c.RunsNow)
+	fmt.Fprintf(w, "%s\n\n", strings.Join(append([]string{heading}, c.Differences...), "\n  "))
+	rows := [][]string{{"metric", "before", "now", "change", "", "spread"}}
+	moved := 0
+	for _, change := range c.Changes {
+		mark := ""
+		if change.Moved {
+			mark = "*"
+			moved++
+		}
+		by, share := change.amounts()
+		rows = append(rows, []string{string(change.Metric), formatOptional(change.Before), formatOptional(change.Now), by, share, formatOptional(change.Spread), mark})
+	}
+	writeTable(w, rows)
+	if c.RunsBefore == 1 && c.RunsNow == 1 {
+		fmt.Fprint(w, "One seed gives no spread, so nothing is marked: give sim --seeds 5, or append several reports to the baseline.\n\n")
+		return
+	}
+	fmt.Fprintf(w, "* moved by more than the seeds' own spread: %d of %d\n\n", moved, len(c.Changes))
+}
+
+// Change holds a metric's mean in the baseline and now. A value that was not measured is nil.
+type Change struct {
+	Metric Metric   `json:"metric"`
+	Before *float64 `json:"before"`
+	Now    *float64 `json:"now"`
+	Spread *float64 `json:"spread"` // the range of the metric across seeds
+	Moved  bool     `json:"moved"`  // the mean changed by more than Spread
+}
+
+// amounts formats the change as a signed difference and as a percentage. Both are "" if there is no change to show.
+func (c Change) amounts() (by, share string) {
+	if c.Before == nil || c.Now == nil || *c.Before == *c.Now {
+		return "", ""
+	}
+	difference := *c.Now - *c.Before
+	by = FormatNumber(difference)
+	if difference > 0 {
+		by = "+" + by
+	}
+	if *c.Before != 0 {
+		share = fmt.Sprintf("%+.1f%%", 100*difference/math.Abs(*c.Before))
+	}
+	return by, share
 }

@@ -21,7 +21,7 @@ func TestRequirements(t *testing.T) {
 	}
 	for _, text := range []string{"", "rtt_ms", "rtt_ms=80", "rtt_ms<fast", "rtt_ms<NaN", "<80", "rtt_ms<80ms"} {
 		if _, err := ParseRequirement(text); err == nil {
-			t.Errorf("%q passed for a requirement", text)
+			t.Errorf("%q was accepted as a requirement", text)
 		}
 	}
 }

@@ -8,15 +8,17 @@ import (
 	"ghostfire/internal/engine/protocol"
 )
 
-// SharedMeter is a meter for real runs, where the host and each client have goroutines of their own.
+// SharedMeter is a Meter that is safe for concurrent use. Real runs need it, because the host and each client have
+// their own goroutines.
 type SharedMeter struct {
 	mu    sync.Mutex
 	meter *Meter
-	// eventAt is the time of the client's event that is being taken, or 0. The wait for the lock is no part of a trip.
+	// eventAt is the time of the client event that is being recorded, or 0. It replaces the clock, so that waiting for
+	// the lock does not count as latency.
 	eventAt time.Duration
 }
 
-// NewSharedMeter is New for concurrent use.
+// NewSharedMeter returns a shared meter with no clients yet.
 func NewSharedMeter(config MeterConfig) *SharedMeter {
 	s := &SharedMeter{}
 	now := config.Now
@@ -30,49 +32,49 @@ func NewSharedMeter(config MeterConfig) *SharedMeter {
 	return s
 }
 
-// AddClient adds a client, and returns the observer of its events. eventTime is what the client takes the time of each to be.
+// AddClient adds a client, and returns the observer for its events. eventTime returns the client's own time for the
+// event that is being observed.
 func (s *SharedMeter) AddClient(name string, wire func() WireStats, eventTime func() time.Duration) protocol.Observer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	gauge := s.meter.AddClient(name)
-	gauge.Wire = wire
+	client := s.meter.AddClient(name, wire)
 	return func(event protocol.Event) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.eventAt = eventTime()
-		gauge.Observe(event)
+		client.Observe(event)
 		s.eventAt = 0
 	}
 }
 
-// ObserveHost takes one of the host's events.
-func (s *SharedMeter) ObserveHost(who *host.Source, event protocol.Event) {
+// ObserveHost is [Meter.ObserveHost] with the lock held.
+func (s *SharedMeter) ObserveHost(source *host.Source, event protocol.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.meter.ObserveHost(who, event)
+	s.meter.ObserveHost(source, event)
 }
 
-// ClientMetrics returns the general figures so far of the client with a number, counted from 1.
+// ClientMetrics returns the engine's metrics so far for one client. Clients are counted from 1.
 func (s *SharedMeter) ClientMetrics(number int) Metrics {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.meter.gauges[number-1].finish().metrics(s.meter.featured)
+	return s.meter.metricsOf(s.meter.clients[number-1])
 }
 
-// Metrics returns the figures of all clients so far.
+// Metrics returns the metrics so far of all clients together.
 func (s *SharedMeter) Metrics() Metrics {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.meter.Metrics()
 }
 
-// Finish returns the run as it was measured, and the kinds of message that never arrived. Later events change nothing in it.
+// Finish returns the measured run, and the kinds of message that never arrived. Later events do not change the run.
 func (s *SharedMeter) Finish() (*Run, []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	run, _ := s.meter.Finish()
-	if len(s.meter.gauges) > 2 {
-		run.Spread = s.meter.Spread()
+	if len(s.meter.clients) > 2 {
+		run.Spread = s.meter.spread()
 	}
-	return run, s.meter.MissingKinds()
+	return run, s.meter.missingKinds()
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"math/rand/v2"
 	"time"
 
 	"ghostfire/internal/engine/measure"
@@ -8,96 +9,80 @@ import (
 	"ghostfire/transport/link"
 )
 
-// rejoinPause is how long after a host's restart its players start their clients again.
+// rejoinPause is how long players wait after a host restart before they restart their clients.
 const rejoinPause = 2 * time.Second
 
-// when runs f at a time from the start of the run.
-func (s *Sim) when(at time.Duration, f func()) {
-	if s.begun {
-		s.loop.at(s.zero+at, f)
-	} else {
-		s.held = append(s.held, event{at, f})
-	}
-}
-
-// begin sets the start of a run that has waited for its first client.
-func (s *Sim) begin(zero time.Duration) {
-	s.zero = zero
-	s.begun = true
-	for _, e := range s.held {
-		s.when(e.at, e.run)
-	}
-	s.held = nil
-}
-
+// scheduleHostFaults schedules the faults that affect the host. Each machine schedules its own faults.
 func (s *Sim) scheduleHostFaults() {
 	for _, f := range s.config.Faults {
 		switch f.Kind {
 		case measure.FaultHostStall:
-			s.when(f.At, func() { s.StallHost(f.Length) })
+			s.atRunTime(f.At, func() { s.StallHost(f.Length) })
 		case measure.FaultHostRestart:
-			s.when(f.At, s.restartAll)
+			s.atRunTime(f.At, s.restartAll)
 		case measure.FaultDebugCommand:
-			s.when(f.At, func() { s.twist(f.Value) })
+			s.atRunTime(f.At, func() { s.runDebugCommand(f.Value) })
 		default:
 		}
 	}
 }
 
+// restartAll restarts the host now. It restarts each running client after rejoinPause, unless the client has been
+// killed or restarted by then.
 func (s *Sim) restartAll() {
 	s.RestartHost()
-	for _, p := range s.players {
-		if old := p.program; old != nil {
+	for _, m := range s.machines {
+		if old := m.process; old != nil {
 			s.loop.at(s.loop.now+rejoinPause, func() {
-				if p.program == old {
-					p.start()
+				if m.process == old {
+					m.start()
 				}
 			})
 		}
 	}
 }
 
-func (s *Sim) twist(name string) {
-	for source := range s.server.host.Worlds {
-		if game, ok := source.Frame().World.(protocol.Debugger); ok {
+// runDebugCommand runs the named debug command in each of the host's worlds.
+func (s *Sim) runDebugCommand(name string) {
+	for hosted := range s.server.host.Worlds {
+		if game, ok := hosted.Frame().World.(protocol.Debugger); ok {
 			game.RunDebugCommand(name)
 		}
 	}
 }
 
-// schedule starts the client with a number, and sets the faults that strike it.
-func (p *Machine) schedule(number int) {
-	s := p.sim
-	var plan measure.FaultPlan
+// schedule schedules the start of the client, and the faults that affect it.
+func (m *Machine) schedule() {
+	s := m.sim
 	var joinAt time.Duration
 	for _, f := range s.config.Faults {
-		if f.Affects(number) {
-			plan = append(plan, f)
+		if !f.Affects(m.source.Number) {
+			continue
 		}
-	}
-	for _, f := range plan {
 		switch f.Kind {
 		case measure.FaultLateJoin:
 			joinAt = max(joinAt, f.At)
 		case measure.FaultLink, measure.FaultLinkUp, measure.FaultLinkDown, measure.FaultDrift:
-			s.when(f.At, func() { p.adapt(plan) })
-			s.when(f.End(), func() { p.adapt(plan) })
+			s.atRunTime(f.At, m.applyLinkAndDrift)
+			s.atRunTime(f.End(), m.applyLinkAndDrift)
 		default:
-			s.when(f.At, func() { p.plant(f) })
+			s.atRunTime(f.At, func() { m.inject(f) })
 		}
 	}
-	// A fault at 0s comes before the first packet, unless the run waits for this client.
-	s.loop.at(s.zero+joinAt, p.start)
+	// The start is scheduled last, so that a fault at 0s precedes the first packet, unless the run waits for this
+	// client.
+	s.loop.at(s.zero+joinAt, m.start)
 }
 
-// adapt sets the links and the clock's pace. Of the faults that are going on, the last in the plan counts.
-func (p *Machine) adapt(plan measure.FaultPlan) {
-	s := p.sim
+// applyLinkAndDrift sets the machine's links and clock drift from the faults that are active now. If faults overlap,
+// the last in the plan wins.
+func (m *Machine) applyLinkAndDrift() {
+	s := m.sim
 	down := s.config.Down
 	up := s.config.Up
 	ppm := 0
-	for _, f := range plan {
-		if !f.Active(s.loop.now - s.zero) {
+	for _, f := range s.config.Faults {
+		if !f.Affects(m.source.Number) || !f.Active(s.loop.now-s.zero) {
 			continue
 		}
 		switch f.Kind {
@@ -112,43 +97,76 @@ func (p *Machine) adapt(plan measure.FaultPlan) {
 		default:
 		}
 	}
-	p.change(p.down, down)
-	p.change(p.up, up)
-	p.clock.drift(s.loop.now, ppm)
+	m.down.setLink(down, s.random)
+	m.up.setLink(up, s.random)
+	m.clock.drift(s.loop.now, ppm)
 }
 
-func (p *Machine) change(direction *path, spec link.Spec) {
-	if direction.spec != spec {
-		direction.use(spec, p.sim.random.Uint64())
-	}
-}
-
-func (p *Machine) plant(f measure.Fault) {
-	loop := &p.sim.loop
+// inject starts a fault in this client. A fault that changes the replica is retried each tick until the client has
+// joined.
+func (m *Machine) inject(f measure.Fault) {
+	loop := &m.sim.loop
 	switch f.Kind {
 	case measure.FaultOutage:
-		p.CutLink(f.Length)
+		m.CutLink(f.Length)
 	case measure.FaultStall:
-		loop.at(loop.now, func() { p.Stall(f.Length) }) // after a start at the same instant
+		loop.at(loop.now, func() { m.Stall(f.Length) }) // deferred, so that it follows a start at the same instant
 	case measure.FaultReconnect:
-		// A first connection that breaks is a failure to get in, which no client repeats.
-		if p.Replica() != nil {
-			p.breakConnections()
+		// A client does not retry if its first connection breaks before it has joined, so skip the fault in that case.
+		if m.process != nil && m.Replica() != nil {
+			m.breakConnections()
 		}
 	case measure.FaultRestart, measure.FaultQuit:
-		if p.program == nil {
+		if m.process == nil {
 			return
 		}
 		if f.Kind == measure.FaultQuit {
-			p.Leave(true)
+			m.Leave(true)
 		}
-		p.Kill()
-		loop.at(loop.now+f.Length, p.start)
+		m.Kill()
+		loop.at(loop.now+f.Length, m.start)
 	default:
-		if p.Replica() == nil {
-			loop.at(loop.now+p.sim.config.Schema.TickRate.Time(1), func() { p.plant(f) })
+		if m.Replica() == nil {
+			loop.at(loop.now+m.sim.config.Schema.TickRate.Time(1), func() { m.inject(f) })
 			return
 		}
-		f.Inject(p.Replica())
+		f.Inject(m.Replica())
+	}
+}
+
+// path is one direction of the network between the host and one client. All of that client's connections share it.
+type path struct {
+	loop     *loop
+	spec     link.Spec
+	link     *link.Link
+	overhead int           // bytes that QUIC adds to each packet
+	cutUntil time.Duration // packets sent before this time are dropped
+
+	extraDelay   func(now time.Duration) time.Duration // may be nil; see Machine.DelayPackets
+	delayedUntil time.Duration
+	bytes        uint64 // bytes sent, including those of dropped packets
+}
+
+// setLink replaces the path's link, unless it already has that spec. Packets in flight still arrive as scheduled.
+func (p *path) setLink(spec link.Spec, random *rand.Rand) {
+	if p.link == nil || p.spec != spec {
+		p.spec = spec
+		p.link = link.New(spec, random.Uint64())
+	}
+}
+
+// send puts a packet of the given size on the link, and calls deliver when it arrives. QUIC drops duplicates, so only
+// the first copy is delivered.
+func (p *path) send(size int, deliver func()) {
+	p.bytes += uint64(size)
+	if p.loop.now < p.cutUntil {
+		return
+	}
+	if p.extraDelay != nil {
+		p.delayedUntil = max(p.delayedUntil, p.loop.now+p.extraDelay(p.loop.now))
+	}
+	arrivals, copies := p.link.Send(max(p.loop.now, p.delayedUntil), size)
+	if copies > 0 {
+		p.loop.at(arrivals[0], deliver)
 	}
 }

@@ -2,10 +2,11 @@ package sim
 
 import "time"
 
-// loop is virtual time: it runs events in order, and those of one instant in the order that they were set.
+// loop is the event loop. It runs events in order of virtual time, and events with equal times in the order in which
+// they were scheduled.
 type loop struct {
 	now time.Duration
-	// events is sorted, the next one last. Few are pending and most are due soon, so this beats a heap.
+	// events is sorted with the next event last. Few are pending and most are due soon, so this is faster than a heap.
 	events []event
 }
 
@@ -14,6 +15,7 @@ type event struct {
 	run func()
 }
 
+// at schedules run for the given time, or for now if that time has passed.
 func (l *loop) at(when time.Duration, run func()) {
 	when = max(when, l.now)
 	l.events = append(l.events, event{})
@@ -24,80 +26,116 @@ func (l *loop) at(when time.Duration, run func()) {
 	l.events[i] = event{when, run}
 }
 
-func (l *loop) runUntil(end time.Duration) {
+// runUntil runs all events up to and including the given time, and advances the clock to that time.
+func (l *loop) runUntil(until time.Duration) {
 	for len(l.events) > 0 {
 		last := len(l.events) - 1
 		next := l.events[last]
-		if next.at > end {
+		if next.at > until {
 			break
 		}
 		l.events = l.events[:last]
 		l.now = next.at
 		next.run()
 	}
-	l.now = end
+	l.now = until
 }
 
-// alarm is a timer that is moved far more often than it rings. Putting it off costs no event.
-type alarm struct {
-	loop  *loop
-	ring  func()
-	due   time.Duration // 0 while it is off
-	check time.Duration // when its earliest event runs; 0 for none
+// timer calls fire when it is due. It is reset far more often than it fires, so postponing it schedules no new event.
+type timer struct {
+	loop        *loop
+	fire        func()
+	due         time.Duration // 0 while the timer is stopped
+	scheduledAt time.Duration // the time of the timer's earliest event in the loop, or 0 if there is none
 }
 
-func (a *alarm) set(due time.Duration) {
-	a.due = max(due, a.loop.now)
-	if a.check == 0 || a.due < a.check {
-		a.check = a.due
-		a.loop.at(a.due, a.wake)
+// set starts the timer, or moves it to a new time.
+func (t *timer) set(due time.Duration) {
+	t.due = max(due, t.loop.now)
+	if t.scheduledAt == 0 || t.due < t.scheduledAt {
+		t.scheduledAt = t.due
+		t.loop.at(t.due, t.wake)
 	}
 }
 
-func (a *alarm) stop() { a.due = 0 }
+func (t *timer) stop() { t.due = 0 }
 
-func (a *alarm) wake() {
-	if a.check != a.loop.now {
-		return // an earlier event has replaced this one
+// wake is the timer's event in the loop. It fires the timer, or schedules another event if the timer was postponed.
+func (t *timer) wake() {
+	if t.scheduledAt != t.loop.now {
+		return // this event is stale: the timer was moved to an earlier time
 	}
-	a.check = 0
+	t.scheduledAt = 0
 	switch {
-	case a.due > a.loop.now:
-		a.set(a.due)
-	case a.due > 0:
-		a.due = 0
-		a.ring()
+	case t.due > t.loop.now:
+		t.set(t.due)
+	case t.due > 0:
+		t.due = 0
+		t.fire()
 	}
 }
 
-// process is a program that can be frozen. What happens to it meanwhile waits, and keeps its order.
+// process is one run of a host's or a client's program. It can be frozen, and it can be killed.
 type process struct {
 	loop        *loop
 	frozenUntil time.Duration
-	waiting     []func()
+	waiting     []func() // what happened while it was frozen, in order
+	killed      bool
+	endpoints   []*endpoint // of its connections
 }
 
-// freeze never shortens a stall that is going on.
+// kill ends the process. Its connections go silent, and their peers are not told.
+func (p *process) kill() {
+	p.killed = true
+	p.waiting = nil
+	for _, e := range p.endpoints {
+		e.closed = true
+	}
+}
+
+// freeze stalls the process for the given time. It never shortens a stall that is in progress.
 func (p *process) freeze(length time.Duration) {
 	p.frozenUntil = max(p.frozenUntil, p.loop.now+length)
 	p.loop.at(p.frozenUntil, p.thaw)
 }
 
+// frozen reports whether the process is stalled, or is still catching up after a stall.
 func (p *process) frozen() bool { return p.loop.now < p.frozenUntil || len(p.waiting) > 0 }
 
-// do runs f now, or when the process wakes.
+// do runs f now, or when the process thaws. A process that has been killed runs nothing.
 func (p *process) do(f func()) {
-	if p.frozen() {
+	switch {
+	case p.killed:
+	case p.frozen():
 		p.waiting = append(p.waiting, f)
-	} else {
+	default:
 		f()
 	}
 }
 
+// thaw runs the functions that were queued during a stall, if the stall is over.
 func (p *process) thaw() {
 	for len(p.waiting) > 0 && p.loop.now >= p.frozenUntil {
 		next := p.waiting[0]
 		p.waiting = p.waiting[1:]
 		next()
+	}
+}
+
+// datagramReceiver returns a connection's onDatagram function, which calls receive. While the process is frozen, it
+// buffers up to maxQueuedDatagrams and drops the rest.
+func (p *process) datagramReceiver(receive func(arrivedAt time.Duration, b []byte)) func([]byte) {
+	queued := 0
+	return func(b []byte) {
+		arrivedAt := p.loop.now
+		if !p.frozen() {
+			receive(arrivedAt, b)
+		} else if queued < maxQueuedDatagrams {
+			queued++
+			p.do(func() {
+				queued--
+				receive(arrivedAt, b)
+			})
+		}
 	}
 }

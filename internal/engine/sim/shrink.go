@@ -10,19 +10,19 @@ import (
 	"ghostfire/internal/engine/measure"
 )
 
-// shrinker holds the smallest case so far that fails as the first did.
+// shrinker holds the simplest case so far that fails in the same way as the original, and that case's run.
 type shrinker struct {
-	try  func(Case) *measure.Run
+	try  func(Case) (*measure.Run, error)
 	best Case
 	run  *measure.Run
 }
 
-// WorthShrinking returns the index of the first failure with each symptom.
+// WorthShrinking returns the index of the first failed run with each symptom, up to a small limit.
 func WorthShrinking(runs []*measure.Run) (indexes []int) {
-	const most = 5 // shrinking takes dozens of runs
+	const maxShrunk = 5 // shrinking takes dozens of runs
 	seen := map[string]bool{"": true}
 	for i, run := range runs {
-		if symptom := Symptom(run); !seen[symptom] && len(indexes) < most {
+		if symptom := symptomOf(run); !seen[symptom] && len(indexes) < maxShrunk {
 			seen[symptom] = true
 			indexes = append(indexes, i)
 		}
@@ -30,16 +30,16 @@ func WorthShrinking(runs []*measure.Run) (indexes []int) {
 	return indexes
 }
 
-// Shrink returns the simplest case that it can find to fail in the same way, and that case's run.
-// Try carries a case out, and returns nil if it cannot.
-func Shrink(c Case, failed *measure.Run, try func(Case) *measure.Run) (Case, *measure.Run) {
-	if Symptom(failed) == string(measure.Divergences) {
-		return c, failed // it strikes by chance, and a smaller run has fewer chances
+// Shrink returns the simplest case that it can find that fails in the same way as c, and that case's run. failed is
+// the run of c. try simulates a case; a case for which it returns an error is skipped.
+func Shrink(c Case, failed *measure.Run, try func(Case) (*measure.Run, error)) (Case, *measure.Run) {
+	if symptomOf(failed) == string(measure.Divergences) {
+		return c, failed // a divergence is random, and a smaller run is less likely to show it
 	}
 	s := &shrinker{try, c, failed}
 	s.attempt(func(c *Case) { c.Recover = false })
 	s.attempt(func(c *Case) { c.Twice = false })
-	// One simplification may make room for another, so go round until none is left.
+	// One simplification may enable another, so repeat until nothing changes.
 	for before := []string(nil); !slices.Equal(before, s.best.Args()); {
 		before = s.best.Args()
 		s.shorten()
@@ -49,7 +49,8 @@ func Shrink(c Case, failed *measure.Run, try func(Case) *measure.Run) (Case, *me
 	return s.best, s.run
 }
 
-// attempt keeps a change if the case still fails.
+// attempt applies change to a copy of the best case. If the copy fails in the same way, it becomes the best case and
+// attempt returns true.
 func (s *shrinker) attempt(change func(*Case)) bool {
 	c := s.best
 	c.Faults, c.Settings = slices.Clone(c.Faults), maps.Clone(c.Settings)
@@ -57,11 +58,11 @@ func (s *shrinker) attempt(change func(*Case)) bool {
 	if slices.Equal(c.Args(), s.best.Args()) {
 		return false
 	}
-	run := s.try(c)
-	if run == nil || Symptom(run) != Symptom(s.run) {
+	run, err := s.try(c)
+	if err != nil || symptomOf(run) != symptomOf(s.run) {
 		return false
 	}
-	// A run that is cut short, or has lost its faults, may fail for that alone.
+	// Reject a run that fails a new check. It may fail only because it is too short, or has lost its faults.
 	measured := func(check measure.Check) bool { return check.Observed != nil }
 	for _, check := range run.Failed() {
 		if !slices.ContainsFunc(s.run.Failed(), func(old measure.Check) bool { return old.Metric == check.Metric && measured(old) == measured(check) }) {
@@ -72,8 +73,9 @@ func (s *shrinker) attempt(change func(*Case)) bool {
 	return true
 }
 
-// Symptom names the way in which a run has failed, without the particulars. It is empty for one that passed.
-func Symptom(run *measure.Run) string {
+// symptomOf returns a key that is equal for runs that fail in the same way: the class and field of the first finding,
+// or else the metric of the first failed check. It returns "" if the run passed.
+func symptomOf(run *measure.Run) string {
 	failed := run.Failed()
 	if len(failed) == 0 {
 		return ""
@@ -86,16 +88,17 @@ func Symptom(run *measure.Run) string {
 	return string(failed[0].Metric)
 }
 
-// shorten ends the run soon after the failure. What is judged at the end needs its calm, which stays.
+// shorten looks for the shortest duration that still fails. If the failed check is made at the end of the run, the run
+// keeps its recovery period.
 func (s *shrinker) shorten() {
 	if s.best.Duration == 0 {
 		return
 	}
-	if symptom := Symptom(s.run); symptom == string(measure.Clients) || symptom == string(measure.Recovery) {
-		s.attempt(func(c *Case) { c.Duration = min(c.Duration, (c.Faults.End() + calmTime).Round(time.Second)) })
+	if symptom := symptomOf(s.run); symptom == string(measure.Clients) || symptom == string(measure.Recovery) {
+		s.attempt(func(c *Case) { c.Duration = min(c.Duration, (c.Faults.End() + recoveryPeriod).Round(time.Second)) })
 		return
 	}
-	// Each success lowers the duration, so the last is the shortest.
+	// This is a binary search. Each successful attempt lowers the duration, so the last success is the shortest.
 	sort.Search(int(s.best.Duration/time.Second), func(seconds int) bool {
 		return seconds > 0 && s.attempt(func(c *Case) {
 			c.Duration = time.Duration(seconds) * time.Second
@@ -104,26 +107,27 @@ func (s *shrinker) shorten() {
 	})
 }
 
+// dropFaults tries to remove all faults, and then each fault in turn. It tries to halve the length of a fault that
+// must stay.
 func (s *shrinker) dropFaults() {
 	if s.attempt(func(c *Case) { c.Faults = nil }) {
 		return
 	}
 	for i := len(s.best.Faults) - 1; i >= 0; i-- {
 		if !s.attempt(func(c *Case) { c.Faults = slices.Delete(c.Faults, i, i+1) }) {
-			s.attempt(func(c *Case) { c.Faults[i].Length = (c.Faults[i].Length / 2).Round(grain) })
+			s.attempt(func(c *Case) { c.Faults[i].Length = (c.Faults[i].Length / 2).Round(timeStep) })
 		}
 	}
 }
 
+// simplify tries to move each remaining parameter to its default or to a smaller value.
 func (s *shrinker) simplify() {
 	for _, name := range slices.Sorted(maps.Keys(s.best.Settings)) {
 		s.attempt(func(c *Case) { delete(c.Settings, name) })
 	}
 	s.attempt(func(c *Case) { c.Watch = false })
 	s.attempt(func(c *Case) { c.Difficulty = "" })
-	if s.best.Sync != "" {
-		s.attempt(func(c *Case) { c.Sync = "" })
-	}
+	s.attempt(func(c *Case) { c.Sync = "" })
 	if s.best.Link != "" {
 		s.attempt(func(c *Case) { c.Link = "lan" })
 	}

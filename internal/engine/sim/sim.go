@@ -1,5 +1,14 @@
-// Package sim runs the real host and client state machines in virtual time, over
-// modelled links. It is one goroutine and one seed, so a run always goes the same way.
+// Package sim runs the real host and client state machines in virtual time, over modelled links.
+// It uses one goroutine and one seed, so a run is deterministic.
+//
+// Each stage builds on the stages before it:
+//
+//   - loop.go is the event loop, with timers and processes that can be frozen or killed.
+//   - quic.go and congestion.go model a QUIC connection, with its acks, loss recovery and congestion window.
+//   - sim.go drives a host, and machine.go drives each client and dials its connections.
+//   - faults.go sends packets over the emulated links, and injects the faults.
+//   - experiment.go runs bots for a fixed time, measures the run and checks it. hash.go checks that it is deterministic.
+//   - chaos.go draws random experiments from seeds, and shrink.go simplifies the experiments that fail.
 package sim
 
 import (
@@ -22,61 +31,67 @@ import (
 type Config struct {
 	Schema   *protocol.Schema
 	Setup    model.Setup
-	Settings protocol.Settings // the default profile's unless they are set
+	Settings protocol.Settings // the default profile if zero
 	Down, Up link.Spec
 	Faults   measure.FaultPlan
-	// ConnectTimeout and PeerTimeout are client.DefaultTimeout unless they are set.
+	// ConnectTimeout and PeerTimeout default to client.DefaultTimeout.
 	ConnectTimeout, PeerTimeout time.Duration
 	// Start is the host's time when the simulation begins.
 	Start time.Duration
-	// FromFirstClient is for a source that plays only so long. Its tick 0, which waits for
-	// the first client, is then the time from which faults, findings and timelines count.
+	// FromFirstClient makes the times of faults, findings and timelines count from the world's tick 0, which waits for
+	// the first client. It suits a world of limited length, such as a trace.
 	FromFirstClient bool
 
-	// Host and Client, if set, hear of every event.
+	// Host and Client, if set, are called with every event of the host and of the clients.
 	Host   func(*host.Source, protocol.Event)
 	Client func(client.Source, protocol.Event)
 }
 
-// Sim is a host, its clients and the links between them.
-type Sim struct {
-	config  Config
-	loop    loop
-	random  *rand.Rand
-	server  *server
-	players []*Machine
-
-	zero  time.Duration // from which faults count
-	begun bool          // zero is known
-	held  []event       // until then, by their times from zero
+func (c *Config) setDefaults() {
+	if c.Host == nil {
+		c.Host = func(*host.Source, protocol.Event) {}
+	}
+	if c.Client == nil {
+		c.Client = func(client.Source, protocol.Event) {}
+	}
+	if c.Settings == (protocol.Settings{}) {
+		c.Settings, _ = c.Schema.Profile(protocol.DefaultProfile)
+	}
+	c.ConnectTimeout = cmp.Or(c.ConnectTimeout, client.DefaultTimeout)
+	c.PeerTimeout = cmp.Or(c.PeerTimeout, client.DefaultTimeout)
 }
 
-// server is one run of the host's process.
+// Sim is a host, its clients and the links between them.
+type Sim struct {
+	config   Config
+	loop     loop
+	random   *rand.Rand
+	server   *server
+	machines []*Machine
+
+	zero      time.Duration // the start of the run, from which the times of faults count
+	zeroKnown bool          // false until the first tick, with FromFirstClient
+	deferred  []event       // events that wait for zero to be known; their times are relative to zero
+}
+
+// server is the host and its process.
 type server struct {
 	process
 	host    *host.Host
-	ends    []*end
 	ticking bool
 }
 
 // New returns a simulation with no clients yet.
 func New(config Config) (*Sim, error) {
-	if config.Host == nil {
-		config.Host = func(*host.Source, protocol.Event) {}
-	}
-	if config.Client == nil {
-		config.Client = func(client.Source, protocol.Event) {}
-	}
+	config.setDefaults()
 	for _, f := range config.Faults {
 		if f.Kind == measure.FaultDebugCommand && !slices.Contains(config.Schema.DebugCommands, f.Value) {
-			return nil, fmt.Errorf("unknown twist %q: choose from %s", f.Value, strings.Join(config.Schema.DebugCommands, ", "))
+			return nil, fmt.Errorf("unknown debug command %q in a twist fault: choose from %s", f.Value, strings.Join(config.Schema.DebugCommands, ", "))
 		}
 	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, client.DefaultTimeout)
-	config.PeerTimeout = cmp.Or(config.PeerTimeout, client.DefaultTimeout)
 	s := &Sim{config: config, loop: loop{now: config.Start}, random: rand.New(rand.NewPCG(config.Setup.Seed, 1))}
 	s.zero = config.Start
-	s.begun = !config.FromFirstClient
+	s.zeroKnown = !config.FromFirstClient
 	if err := s.startHost(); err != nil {
 		return nil, err
 	}
@@ -84,12 +99,10 @@ func New(config Config) (*Sim, error) {
 	return s, nil
 }
 
-// RestartHost replaces the host with a new one, which knows none of the clients.
+// RestartHost kills the host and starts a new host, which knows none of the clients.
 func (s *Sim) RestartHost() {
-	for _, e := range s.server.ends {
-		e.closed = true
-	}
-	_ = s.startHost() // its config has passed before
+	s.server.kill()
+	_ = s.startHost() // New has already accepted the same config
 }
 
 func (s *Sim) startHost() (err error) {
@@ -101,22 +114,25 @@ func (s *Sim) startHost() (err error) {
 	return err
 }
 
-func (s *Sim) observe(who *host.Source, event protocol.Event) {
-	if e, stepped := event.(*host.Stepped); stepped && !s.begun {
-		s.begin(e.Due - s.config.Schema.TickRate.Time(e.Frame.Tick))
+// observe passes a host event to Config.Host. If the start of the run is not known yet, the first tick sets it.
+func (s *Sim) observe(source *host.Source, event protocol.Event) {
+	if e, stepped := event.(*host.Stepped); stepped && !s.zeroKnown {
+		s.setZero(e.Due - s.config.Schema.TickRate.Time(e.Frame.Tick))
 	}
-	s.config.Host(who, event)
+	s.config.Host(source, event)
 }
 
 // Now returns the virtual time.
 func (s *Sim) Now() time.Duration { return s.loop.now }
 
-// Run lets time pass.
+// Run advances the simulation by the given virtual time.
 func (s *Sim) Run(length time.Duration) { s.loop.runUntil(s.loop.now + length) }
 
-// StallHost freezes the host for a while.
+// StallHost freezes the host's process for the given time.
 func (s *Sim) StallHost(length time.Duration) { s.server.freeze(length) }
 
+// startTicking advances the host at each of its deadlines until it is idle. It does nothing if the host is already
+// ticking.
 func (s *Sim) startTicking() {
 	running := s.server
 	if running.ticking || running.host.Idle() {
@@ -124,23 +140,70 @@ func (s *Sim) startTicking() {
 	}
 	running.ticking = true
 	var wake func()
-	tick := func() {
-		if running != s.server {
-			return
-		}
-		running.host.Advance(s.loop.now)
-		running.ticking = !running.host.Idle()
-		if running.ticking {
-			s.loop.at(running.host.Deadline(), wake)
-		}
-	}
-	// What came during a stall is read before the next tick, as from a real host's mailboxes.
 	wake = func() {
-		if running.frozen() {
+		switch {
+		case running.killed:
+		case running.frozen():
+			// Tick after the thaw, so that the packets that arrived during the stall are read first, as on a real host.
 			s.loop.at(running.frozenUntil, wake)
-		} else {
-			tick()
+		default:
+			running.host.Advance(s.loop.now)
+			running.ticking = !running.host.Idle()
+			if running.ticking {
+				s.loop.at(running.host.Deadline(), wake)
+			}
 		}
 	}
 	s.loop.at(running.host.Deadline(), wake)
+}
+
+// serve passes what arrives on a new connection to the host. The first message is the client's hello.
+func (s *Sim) serve(e *endpoint) {
+	var peer *host.Peer
+	server := s.server
+	server.endpoints = append(server.endpoints, e)
+	greeted := false
+	e.onMessage = func(b []byte) {
+		server.do(func() {
+			switch {
+			case !greeted:
+				greeted = true
+				peer = server.host.Join(s.loop.now, e, b)
+				s.startTicking()
+			case peer != nil:
+				peer.ReceiveMessage(b)
+			}
+		})
+	}
+	e.onDatagram = server.datagramReceiver(func(at time.Duration, b []byte) {
+		if peer != nil {
+			peer.ReceiveDatagram(at, b)
+		}
+	})
+	e.onClose = func(code uint8, reason string) {
+		server.do(func() {
+			if peer != nil {
+				peer.Closed(protocol.CloseCode(code) == protocol.CloseQuit, reason)
+			}
+		})
+	}
+}
+
+// atRunTime schedules f for a time that counts from the start of the run.
+func (s *Sim) atRunTime(at time.Duration, f func()) {
+	if s.zeroKnown {
+		s.loop.at(s.zero+at, f)
+	} else {
+		s.deferred = append(s.deferred, event{at, f})
+	}
+}
+
+// setZero sets the start of a run that has waited for its first client, and schedules the deferred events.
+func (s *Sim) setZero(zero time.Duration) {
+	s.zero = zero
+	s.zeroKnown = true
+	for _, e := range s.deferred {
+		s.atRunTime(e.at, e.run)
+	}
+	s.deferred = nil
 }

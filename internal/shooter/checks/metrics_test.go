@@ -25,8 +25,7 @@ func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
 	const volleyRing = 1024 // an id that wraps to the first place among the sightings
 	var now time.Duration
 	meter := measure.NewMeter(measure.MeterConfig{Schema: shooter.Schema, Now: func() time.Duration { return now }, Extension: checks.NewExtension()})
-	gauge := meter.AddClient("a")
-	gauge.Wire = func() measure.WireStats { return measure.WireStats{Down: uint64(now / time.Millisecond)} }
+	gauge := meter.AddClient("a", func() measure.WireStats { return measure.WireStats{Down: uint64(now / time.Millisecond)} })
 	who := &host.Source{Room: 1, Peer: 1, Name: "a"}
 	meter.ObserveHost(who, &host.RoomOpened{})
 	settings, err := shooter.Schema.Profile("naive")

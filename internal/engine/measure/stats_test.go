@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestQuantilesAreRightToOnePercent(t *testing.T) {
+func TestQuantilesAreWithinOnePercent(t *testing.T) {
 	var h Histogram
 	for i := range 10_000 {
 		h.Add(float64(i) / 10)

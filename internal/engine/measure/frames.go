@@ -1,0 +1,294 @@
+package measure
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"ghostfire/internal/engine/check"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot/model"
+)
+
+const (
+	// maxInputWait is how long a frame waits for the host to apply its input. During an outage the input never
+	// arrives, and the frame is compared at the time that the input was meant for.
+	maxInputWait = time.Second
+	inputRing    = 256 // input stamps whose effect is remembered
+	// teleportGrace is how long after a teleport an entity is left out of the errors.
+	teleportGrace = 500 * time.Millisecond
+)
+
+// frameQueue holds a client's rendered frames until the host has reached the ticks that they show.
+type frameQueue struct {
+	waiting, spare []*renderedFrame       // spare frames are reused, to avoid allocation
+	effects        [inputRing]inputEffect // a ring, indexed by input stamp
+	newestStamp    model.Tick
+
+	offsets, spareOffsets []offset // of the last measured frame, and a buffer for the next
+}
+
+// renderedFrame is a copy of what a client drew in one frame.
+type renderedFrame struct {
+	input    model.FracTick // the time that the client's input was meant for
+	present  model.FracTick // the host's time when the frame was rendered
+	shown    model.FracTick // the time at which the frame shows the other entities
+	own      model.EntityID
+	player   bool // the client has a seat
+	measured bool // the warm-up was over
+	drawn    []drawnEntity
+}
+
+// drawnEntity is where an entity was drawn, and the tick of its newest sample.
+type drawnEntity struct {
+	id      model.EntityID
+	pos     model.Point
+	sampled model.Tick
+}
+
+// offset is an entity's drawn position minus its true position. Stutter is the change in offset between frames.
+type offset struct {
+	id model.EntityID
+	by model.Point
+}
+
+// inputEffect is the host tick on which the input with a stamp took effect.
+type inputEffect struct{ stamp, tick model.Tick }
+
+// add queues a copy of a rendered frame.
+func (q *frameQueue) add(e *client.Rendered, present model.FracTick, measured bool) {
+	if len(q.spare) == 0 {
+		q.spare = append(q.spare, &renderedFrame{})
+	}
+	frame := q.spare[len(q.spare)-1]
+	q.spare = q.spare[:len(q.spare)-1]
+	*frame = renderedFrame{
+		input: e.Replica.InputTime(e.Now), present: present, shown: e.Replica.SpriteTime(e.Now),
+		own: e.View.Own, player: e.View.Seat != model.NoSeat, measured: measured, drawn: frame.drawn[:0],
+	}
+	for i := range e.View.Sprites {
+		s := &e.View.Sprites[i]
+		frame.drawn = append(frame.drawn, drawnEntity{s.ID, s.Pos, s.SampleTick})
+	}
+	q.waiting = append(q.waiting, frame)
+}
+
+// inputUsed records the tick on which the host applied an input. Older inputs that the host skipped count as applied
+// on the same tick.
+func (q *frameQueue) inputUsed(e *host.InputUsed) {
+	for stamp := max(q.newestStamp+1, e.Stamp-inputRing); stamp <= e.Stamp; stamp++ {
+		q.effects[stamp%inputRing] = inputEffect{stamp, e.Tick}
+	}
+	q.newestStamp = e.Stamp
+}
+
+// inputTime returns the host's time with which a frame is compared: when its input took effect, or for a watcher when
+// it was rendered. It returns false if the frame must wait for the host to advance beyond the tick newest.
+func (q *frameQueue) inputTime(frame *renderedFrame, newest, maxInputWait model.Tick) (model.FracTick, bool) {
+	inputTime := frame.present
+	if frame.player {
+		stamp := model.Tick(math.Floor(float64(frame.input))) + 1
+		inputTime = max(frame.input, frame.present)
+		if effect := q.effects[stamp%inputRing]; effect.stamp == stamp {
+			inputTime = frame.input + model.FracTick(effect.tick-stamp)
+		} else if newest < model.Tick(frame.present)+maxInputWait {
+			return 0, false
+		}
+	}
+	return inputTime, max(inputTime, frame.shown) < model.FracTick(newest) || newest > model.Tick(frame.present)+2*maxInputWait
+}
+
+// stepped measures and removes the queued frames that the host has now reached.
+func (c *ClientMeter) stepped(f *protocol.Frame) {
+	q := &c.frames
+	c.entities = len(f.Entities)
+	ready := 0
+	for _, frame := range q.waiting {
+		inputTime, ok := q.inputTime(frame, f.Tick, c.meter.rate.TickAt(maxInputWait))
+		if !ok {
+			break
+		}
+		ready++
+		c.probe.InputApplied(inputTime)
+		if frame.measured {
+			c.measureErrors(frame, inputTime)
+		}
+	}
+	q.spare = append(q.spare, q.waiting[:ready]...)
+	q.waiting = slices.Delete(q.waiting, 0, ready)
+}
+
+// instant is a fractional tick, prepared for look-ups in the host's history.
+type instant struct {
+	tick       model.Tick
+	share      float64    // the fraction of the way to the next tick
+	inHistory  bool       // the history has both ticks
+	graceStart model.Tick // the tick that is teleportGrace earlier
+}
+
+func instantOf(history *check.History, at model.FracTick) instant {
+	tick := model.Tick(math.Floor(float64(at)))
+	return instant{tick, float64(at) - float64(tick), history.Has(tick) && history.Has(tick+1), tick - history.Schema.TickRate.TickAt(teleportGrace)}
+}
+
+// afterTeleport reports whether the entity teleported within teleportGrace before the instant.
+func (in instant) afterTeleport(life *check.Lifetime) bool {
+	return life.Jumped(in.graceStart, in.tick+1)
+}
+
+// measureErrors compares a rendered frame with the host's world. For each entity it records whether the entity is
+// missing, the age of its sample, its position error at inputTime, and its stutter at the time that the frame shows.
+// The entities, the drawn entities and the offsets are all sorted by id, so one pass matches them.
+func (c *ClientMeter) measureErrors(frame *renderedFrame, inputTime model.FracTick) {
+	history := c.room.History
+	q, t := &c.frames, &c.stats
+	timeline := c.timeline()
+	target, shown := instantOf(history, inputTime), instantOf(history, frame.shown)
+	drawn := frame.drawn
+	lastOffsets, offsets := q.offsets, q.spareOffsets[:0]
+	at := c.room.Origin + c.meter.rate.FracTime(frame.present)
+	var missing, inFrame Mean
+	for _, newest := range history.Lifetimes {
+		life := newest.At(target.tick)
+		if life == nil || !target.inHistory {
+			continue
+		}
+		for len(drawn) > 0 && drawn[0].id < life.ID {
+			drawn = drawn[1:]
+		}
+		visible := len(drawn) > 0 && drawn[0].id == life.ID
+		// A new entity has a second to appear before it counts as missing.
+		if target.tick > life.SpawnTick+c.meter.rate.Second() {
+			missing.count++
+			if !visible {
+				missing.sum += 100
+			}
+		}
+		if !visible {
+			continue
+		}
+		d := &drawn[0]
+		pos, step := life.Between(target.tick, target.share)
+		if timeline != nil && d.id == timeline.Entity {
+			timeline.entity(at, pos, d.pos)
+		}
+		if d.id == frame.own {
+			continue
+		}
+		if step != (model.Point{}) {
+			t.entityAge.Add(max(0, float64(frame.present-model.FracTick(d.sampled))*(1000/float64(c.meter.rate))))
+		}
+		if target.afterTeleport(life) {
+			continue
+		}
+		errors, distance := &t.errors[c.meter.groupOf(life)], d.pos.Sub(pos).Len()
+		errors.view.Add(distance)
+		inFrame.Add(distance)
+		if shown != target {
+			life = newest.At(shown.tick)
+			if life == nil || !shown.inHistory || shown.afterTeleport(life) {
+				continue
+			}
+			pos, _ = life.Between(shown.tick, shown.share)
+		}
+		by := d.pos.Sub(pos)
+		offsets = append(offsets, offset{d.id, by})
+		for len(lastOffsets) > 0 && lastOffsets[0].id < d.id {
+			lastOffsets = lastOffsets[1:]
+		}
+		if len(lastOffsets) > 0 && lastOffsets[0].id == d.id {
+			errors.stutter.Add(by.Sub(lastOffsets[0].by).Len())
+		}
+	}
+	q.offsets, q.spareOffsets = offsets, q.offsets
+	t.missing.merge(missing)
+	if timeline != nil {
+		timeline.errors(at, inFrame)
+	}
+}
+
+// timelinePoints is the most points that a plot can show. A longer run gets wider bins, which bounds memory.
+const timelinePoints = 2000
+
+// Timeline records one client's figures over time, for a plot.
+type Timeline struct {
+	// Entity is the entity whose true and drawn positions are recorded, or 0.
+	Entity model.EntityID
+
+	zero  time.Duration // the driver's time at which the first bin starts
+	width time.Duration // of a bin
+	bins  []bin
+	now   time.Duration // of the last frame
+	down  uint64        // bytes received up to the last frame
+}
+
+// Curve identifies one of the figures that a timeline records.
+type Curve int
+
+// The curves.
+const (
+	ErrorPixels Curve = iota
+	BytesPerSecond
+	AgeMilliseconds
+	TrueX
+	TrueY
+	DrawnX
+	DrawnY
+	curveCount
+)
+
+type bin [curveCount]Mean
+
+// NewTimeline returns a timeline for a run of the given length.
+func NewTimeline(length time.Duration, entity model.EntityID) *Timeline {
+	// For rates, a bin should hold a whole number of updates. For positions, each frame should have its own bin.
+	width := 200 * time.Millisecond
+	if entity != 0 {
+		width = FrameInterval
+	}
+	width = max(width, length/timelinePoints)
+	return &Timeline{Entity: entity, width: width, bins: make([]bin, length/width+1)}
+}
+
+// bin returns the bin for a time on the driver's clock. Times after the end use the last bin.
+func (t *Timeline) bin(at time.Duration) *bin {
+	return &t.bins[min(len(t.bins)-1, int((at-t.zero)/t.width))]
+}
+
+// frame records the state's age at a rendered frame, and the data rate since the previous frame. down is the total of
+// bytes received.
+func (t *Timeline) frame(now time.Duration, age float64, down uint64) {
+	elapsed := now - t.now
+	t.now = now
+	if elapsed < now { // there is a previous frame
+		t.bin(now)[BytesPerSecond].merge(Mean{float64(down - t.down), elapsed.Seconds()})
+	}
+	t.down = down
+	t.bin(now)[AgeMilliseconds].Add(age)
+}
+
+// errors records the position errors of one frame.
+func (t *Timeline) errors(at time.Duration, frame Mean) { t.bin(at)[ErrorPixels].merge(frame) }
+
+// entity records the true and the drawn position of t.Entity.
+func (t *Timeline) entity(at time.Duration, truth, drawn model.Point) {
+	b := t.bin(at)
+	b[TrueX].Add(truth.X)
+	b[TrueY].Add(truth.Y)
+	b[DrawnX].Add(drawn.X)
+	b[DrawnY].Add(drawn.Y)
+}
+
+// Points returns the middle of each bin in seconds, and the curve's mean in that bin. An empty bin has the value NaN.
+func (t *Timeline) Points(curve Curve) (seconds, values []float64) {
+	for i := range t.bins {
+		value := math.NaN()
+		if m := t.bins[i][curve]; m.count > 0 {
+			value = m.sum / m.count
+		}
+		seconds, values = append(seconds, (time.Duration(i)*t.width+t.width/2).Seconds()), append(values, value)
+	}
+	return seconds, values
+}

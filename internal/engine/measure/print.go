@@ -1,0 +1,249 @@
+package measure
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"ghostfire/internal/engine/check"
+)
+
+const overCapacityNote = "the link was too slow for this run, so the send budget truncated a tenth of the updates or more"
+
+// writeTable prints rows in aligned columns, without trailing spaces.
+func writeTable(w io.Writer, rows [][]string) {
+	var b strings.Builder
+	aligned := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(aligned, strings.Join(row, "\t"))
+	}
+	_ = aligned.Flush() // a strings.Builder cannot fail
+	for line := range strings.Lines(b.String()) {
+		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
+	}
+}
+
+// writeSideBySide prints two tables with the same number of columns next to each other.
+func writeSideBySide(w io.Writer, left, right [][]string) {
+	for i, row := range right {
+		if i == len(left) {
+			left = append(left, make([]string, len(row)))
+		}
+		left[i] = append(left[i], row...)
+	}
+	writeTable(w, left)
+}
+
+// FormatNumber formats a value with about three significant digits. An integer keeps all of its digits.
+func FormatNumber(v float64) string {
+	decimals := 0
+	size := math.Abs(v)
+	switch {
+	case v == math.Trunc(v) || size >= 100:
+	case size >= 10:
+		decimals = 1
+	default:
+		decimals = 2
+	}
+	return strconv.FormatFloat(v, 'f', decimals, 64)
+}
+
+// text formats a metric's value, or returns "-" if it was not measured.
+func (m Metrics) text(name Metric) string {
+	if value, ok := m[name]; ok {
+		return FormatNumber(value)
+	}
+	return "-"
+}
+
+// LinkSummary formats the main network metrics for a status line.
+func (m Metrics) LinkSummary() string {
+	return fmt.Sprintf("rtt %s ms  jitter %s ms  loss %s%% down, %s%% up  rate %s Hz  age %s ms",
+		m.text(RoundTrip), m.text(Jitter), m.text(LossDown), m.text(LossUp), m.text(UpdateRate), m.text(StateAge))
+}
+
+// WriteMetrics prints the named metrics in two columns, or all metrics if none are named. It skips the metrics that
+// were not measured.
+func (r *Run) WriteMetrics(w io.Writer, names ...Metric) {
+	if len(names) == 0 {
+		names = r.MetricNames()
+	}
+	var cells [][]string
+	for _, name := range names {
+		if _, measured := r.Metrics[name]; measured {
+			cells = append(cells, []string{string(name), r.Metrics.text(name) + "  "})
+		}
+	}
+	half := (len(cells) + 1) / 2
+	writeSideBySide(w, cells[:half], cells[half:])
+	if r.OverCapacity {
+		fmt.Fprintln(w, "note:", overCapacityNote)
+	}
+}
+
+// WriteSpread prints the percentiles across clients.
+func (r *Run) WriteSpread(w io.Writer) {
+	rows := [][]string{{"across clients", "min", "p50", "p90", "p99", "max"}}
+	for _, name := range allMetrics {
+		if s, ok := r.Spread[name]; ok {
+			rows = append(rows, []string{string(name), FormatNumber(s.Min), FormatNumber(s.Median), FormatNumber(s.P90), FormatNumber(s.P99), FormatNumber(s.Max)})
+		}
+	}
+	writeTable(w, rows)
+}
+
+// WriteChecks prints the checks, and explains the first findings.
+func (r *Run) WriteChecks(w io.Writer) {
+	const maxFindings = 3 // the first is usually the cause of the rest
+	WriteChecks(w, r.Checks)
+	r.writeFindings(w, maxFindings)
+}
+
+// WriteFailures prints the checks that failed, and explains up to the given number of findings.
+func (r *Run) WriteFailures(w io.Writer, findings int) {
+	WriteChecks(w, r.Failed())
+	r.writeFindings(w, findings)
+}
+
+// writeFindings explains up to limit findings. It explains only the first finding of each class and field, because one
+// bug often causes many alike. If the run failed, it skips the findings of injected losses.
+func (r *Run) writeFindings(w io.Writer, limit int) {
+	explained := map[string]bool{}
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		if key := string(f.Class) + " " + f.Field; !explained[key] && len(explained) < limit && (f.Class != check.InjectedLoss || r.OK()) {
+			explained[key] = true
+			fmt.Fprint(w, "\n", f.Explain(r.TickRate))
+		}
+	}
+	if limit > 1 && len(r.Findings) > len(explained) {
+		fmt.Fprintln(w, "\n--json explains more of the findings.")
+	}
+}
+
+// WriteChecks prints a row for each check.
+func WriteChecks(w io.Writer, checks []Check) {
+	var rows [][]string
+	for _, c := range checks {
+		verdict, observed := "FAIL", "null"
+		if c.Observed != nil {
+			observed = FormatNumber(*c.Observed)
+		}
+		if c.OK {
+			verdict = "ok"
+		}
+		rows = append(rows, []string{verdict, c.Check, observed, c.Advice})
+	}
+	writeTable(w, rows)
+}
+
+// WriteTraffic prints the traffic by kind of message, followed by an empty line. It prints nothing if no traffic was
+// measured.
+func (r *Run) WriteTraffic(w io.Writer) {
+	if r.Traffic == nil {
+		return
+	}
+	writeSideBySide(w, trafficRows("down", r.Traffic.Down), trafficRows("up", r.Traffic.Up))
+	fmt.Fprintln(w)
+}
+
+// trafficRows returns the table of one direction's traffic, with the largest kind first.
+func trafficRows(direction string, rates map[string]float64) [][]string {
+	kinds := slices.SortedFunc(maps.Keys(rates), func(a, b string) int { return cmp.Or(cmp.Compare(rates[b], rates[a]), cmp.Compare(a, b)) })
+	total := 0.0
+	for _, kind := range kinds {
+		total += rates[kind]
+	}
+	rows := [][]string{{"bytes " + direction, "B/s", "share  "}}
+	for _, kind := range kinds {
+		rows = append(rows, []string{kind, FormatNumber(rates[kind]), fmt.Sprintf("%.0f%%", 100*rates[kind]/total)})
+	}
+	return rows
+}
+
+// Column is a column of the table that WriteSweep prints.
+type Column struct {
+	Title  string
+	Metric Metric
+	Total  bool // show the sum over the seeds instead of the mean
+}
+
+var errorColumns = []Column{
+	{"down B/s", DownBytes, false}, {"bits/ent", MotionBits, false},
+	{"error px", ViewError, false}, {"p99 px", ViewErrorP99, false}, {"stutter px", Stutter, false},
+	{"partner px", PartnerError, false}, {"p. stutter", PartnerStutter, false},
+}
+
+// WriteSweep prints a table with a row for each combination of the runs. It omits the columns that no run measured. If
+// ranked is set, it adds a column for that metric and a column of failed checks.
+func WriteSweep(w io.Writer, runs []*Run, ranked Metric) {
+	columns := slices.Concat(errorColumns, runs[0].Extras.Columns, []Column{{"suspects", Suspects, true}})
+	if !slices.ContainsFunc(columns, func(c Column) bool { return c.Metric == ranked }) {
+		columns = append(columns, Column{Title: string(ranked), Metric: ranked})
+	}
+	columns = slices.DeleteFunc(columns, func(c Column) bool { return Combination(runs).Values(c.Metric) == nil })
+	titles := append([]string{"sync", "link"}, runs[0].Swept...)
+	for _, column := range columns {
+		titles = append(titles, column.Title)
+	}
+	if ranked != "" {
+		titles = append(titles, "fails")
+	}
+	rows := [][]string{titles}
+	for _, c := range Combine(runs) {
+		row := c.row(columns)
+		if ranked != "" {
+			var failed []string
+			for _, check := range c.Failed() {
+				failed = append(failed, check.Check)
+			}
+			row = append(row, strings.Join(failed, " "))
+		}
+		rows = append(rows, row)
+	}
+	writeTable(w, rows)
+	if Combination(runs).overCapacity() {
+		fmt.Fprintln(w, "*", overCapacityNote)
+	}
+}
+
+// row returns the combination's cells in the sweep table: its profile, link and swept settings, and then the columns.
+func (c Combination) row(columns []Column) []string {
+	row := []string{c[0].Sync, c[0].Link}
+	if c.overCapacity() {
+		row[1] += " *"
+	}
+	for _, name := range c[0].Swept {
+		row = append(row, c[0].Setting(name))
+	}
+	for _, column := range columns {
+		switch mean, measured := c.Mean(column.Metric); {
+		case !measured:
+			row = append(row, "-")
+		case column.Total:
+			row = append(row, FormatNumber(sum(c.Values(column.Metric))))
+		default:
+			row = append(row, FormatNumber(mean))
+		}
+	}
+	return row
+}
+
+// overCapacity reports whether the link was too slow for any of the runs.
+func (c Combination) overCapacity() bool {
+	return slices.ContainsFunc(c, func(r *Run) bool { return r.OverCapacity })
+}
+
+// formatOptional formats a value that may not have been measured.
+func formatOptional(value *float64) string {
+	if value == nil {
+		return "-"
+	}
+	return FormatNumber(*value)
+}

@@ -1,0 +1,240 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"ghostfire/internal/engine/check"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/transport/link"
+)
+
+const (
+	// minMeasuredDuration leaves one second to measure after the second of warm-up.
+	minMeasuredDuration = 2 * time.Second
+	// A run is marked as over capacity if the send budget truncated more than this share of its updates.
+	overCapacityShare = 0.1
+)
+
+// Experiment is a simulation of fixed length whose clients are bots. Running it measures and checks it.
+type Experiment struct {
+	Config
+	Players, Watchers int
+	Duration          time.Duration // with FromFirstClient, it counts from when the first client joins
+	Link              string        // the report's name for the links Down and Up
+	// Repeat is how much of the run is simulated a second time, to check that it is deterministic.
+	Repeat time.Duration
+	// NewExtension, if set, adds the game's own checks and metrics.
+	NewExtension func() measure.Extension
+	Timeline     *measure.Timeline // if set, it is filled in during the run
+	// Found, if set, is called with each finding when it opens.
+	Found func(*check.Finding)
+	// Clock, if set, is called with the simulation's clock before the first event.
+	Clock func(now func() time.Duration)
+}
+
+// trial is one measured simulation of an experiment.
+type trial struct {
+	*Experiment
+	sim          *Sim
+	meter        *measure.Meter
+	clientMeters []*measure.ClientMeter // one for each of sim.machines
+	hash         *runHash
+	roomFailure  string // why the room failed, or ""
+}
+
+// Run simulates the experiment and returns its metrics and checks. A panic in the game or the engine becomes a failed
+// run, so that the report names the seed.
+func (x Experiment) Run(ctx context.Context) (run *measure.Run, err error) {
+	if x.Schema == nil {
+		return nil, errors.New("the experiment has no Schema")
+	}
+	if x.Players > x.Schema.Seats {
+		return nil, fmt.Errorf("the experiment has %d players, but the game has %d seats", x.Players, x.Schema.Seats)
+	}
+	x.setDefaults()
+	defer func() {
+		if cause := recover(); cause != nil {
+			run = measure.NewRun(measure.Metrics{measure.Panics: 1}, x.Schema.TickRate, measure.Extras{})
+			run.Require(measure.Requirement{Metric: measure.Panics, Operator: "==", Advice: fmt.Sprintf("%v\n%s", cause, debug.Stack())})
+		}
+		if run != nil {
+			run.Describe(x.Setup, x.Settings, x.Link, "sim")
+			run.Seconds = x.Duration.Seconds()
+		}
+	}()
+	return x.run(ctx)
+}
+
+// run simulates and checks the experiment, and then repeats it if x.Repeat is set.
+func (x Experiment) run(ctx context.Context) (*measure.Run, error) {
+	t := &trial{Experiment: &x, hash: x.newHash()}
+	if err := t.start(); err != nil {
+		return nil, err
+	}
+	if err := x.runFor(ctx, t.sim, x.Duration); err != nil {
+		return nil, err
+	}
+	run := t.result()
+	if x.Repeat == 0 {
+		return run, nil
+	}
+	again, err := x.repeat(ctx)
+	if err != nil {
+		return nil, err
+	}
+	difference := t.hash.firstDifference(again)
+	run.Metrics[measure.Divergences] = 0
+	if difference != "" {
+		run.Metrics[measure.Divergences] = 1
+	}
+	run.Require(measure.Requirement{Metric: measure.Divergences, Operator: "==", Advice: difference})
+	return run, nil
+}
+
+// newHash returns an empty hash that covers the ticks that are repeated.
+func (x Experiment) newHash() *runHash {
+	return &runHash{length: int(x.Schema.TickRate.TickAt(x.Repeat))}
+}
+
+// repeat simulates the start of the experiment again, without measuring it, and returns its hash.
+func (x Experiment) repeat(ctx context.Context) (*runHash, error) {
+	hash := x.newHash()
+	x.Host = func(_ *host.Source, event protocol.Event) { hash.add(event) }
+	x.Client = func(_ client.Source, event protocol.Event) { hash.add(event) }
+	s, err := New(x.Config)
+	if err != nil {
+		return nil, err
+	}
+	for i := range x.Players + x.Watchers {
+		s.Join(x.hello(i), true)
+	}
+	return hash, x.runFor(ctx, s, x.Repeat)
+}
+
+// hello returns the hello of the client with an index. The players come before the watchers.
+func (x Experiment) hello(i int) protocol.Hello {
+	if i < x.Players {
+		return protocol.Hello{Name: fmt.Sprint("bot-", i+1)}
+	}
+	return protocol.Hello{Name: fmt.Sprint("watcher-", i-x.Players+1), Watch: true}
+}
+
+// runFor runs s for the given length, or until ctx ends. With FromFirstClient, it first waits for a client to join.
+func (x Experiment) runFor(ctx context.Context, s *Sim, length time.Duration) error {
+	giveUp := x.Start + x.Faults.End() + 2*x.ConnectTimeout
+	for x.FromFirstClient && s.server.host.Idle() && s.machines[0].Err() == nil && s.Now() < giveUp {
+		s.Run(time.Millisecond)
+	}
+	for left := length; left > 0 && ctx.Err() == nil; left -= time.Second {
+		s.Run(min(left, time.Second))
+	}
+	return context.Cause(ctx)
+}
+
+// start creates the trial's simulation and meter, and adds the clients.
+func (t *trial) start() (err error) {
+	config := t.Config
+	config.Host, config.Client = t.observeHost, t.observeClient
+	if t.sim, err = New(config); err != nil {
+		return err
+	}
+	metering := measure.MeterConfig{Schema: t.Schema, Now: t.sim.Now, Found: t.Found, Timeline: t.Timeline}
+	if t.NewExtension != nil {
+		metering.Extension = t.NewExtension()
+	}
+	t.meter = measure.NewMeter(metering)
+	if t.FromFirstClient {
+		t.sim.atRunTime(0, func() { t.meter.CountFrom(t.sim.zero) })
+	}
+	if t.Clock != nil {
+		t.Clock(t.sim.Now)
+	}
+	for i := range t.Players + t.Watchers {
+		m := t.sim.Join(t.hello(i), true)
+		t.clientMeters = append(t.clientMeters, t.meter.AddClient(m.hello.Name, m.wireStats))
+	}
+	if len(t.Faults) > 0 {
+		t.sim.atRunTime(t.Faults.End(), func() { t.meter.Monitor().FaultsEnded(onlyDelays(t.Down) && onlyDelays(t.Up)) })
+	}
+	return nil
+}
+
+// TooShortNote returns a note for the user if the run was too short to measure rates and errors, and otherwise "".
+func (x Experiment) TooShortNote(run *measure.Run) string {
+	if _, measured := run.Metrics[measure.DownBytes]; measured || x.Duration >= minMeasuredDuration {
+		return ""
+	}
+	return fmt.Sprintf("too short to measure: each client's first second is left out, so a run or a trace should last %v or more", minMeasuredDuration)
+}
+
+// onlyDelays reports whether a link has a constant delay and no other impairment, so that the send budget need not
+// hold anything back.
+func onlyDelays(spec link.Spec) bool { return spec == link.Spec{Delay: spec.Delay} }
+
+// observeHost passes a host event to the meter, the hash and the experiment's own observer.
+func (t *trial) observeHost(source *host.Source, event protocol.Event) {
+	t.meter.ObserveHost(source, event)
+	if failed, ok := event.(*host.RoomFailed); ok {
+		t.roomFailure = strings.TrimSpace(fmt.Sprintf("the room failed: %v\n%s", failed.Cause, failed.Stack))
+	}
+	t.hash.add(event)
+	t.Host(source, event)
+}
+
+// observeClient passes a client event to the client's meter, the hash and the experiment's own observer.
+func (t *trial) observeClient(source client.Source, event protocol.Event) {
+	t.clientMeters[source.Number-1].Observe(event)
+	t.hash.add(event)
+	t.Client(source, event)
+}
+
+// result finishes the measurement, and checks the requirements that every run must meet.
+func (t *trial) result() *measure.Run {
+	run, outcome := t.meter.Finish()
+	absences := t.absences()
+	run.Metrics[measure.Clients] = float64(len(t.clientMeters) - len(absences))
+	if len(t.Faults) > 0 && t.sim.zero+t.Faults.End() < t.sim.Now() {
+		took, why := t.meter.Monitor().Recovery()
+		run.Causes = map[measure.Metric]string{measure.Recovery: why}
+		run.Metrics[measure.Recovery] = float64(took.Milliseconds())
+	}
+
+	requirements := measure.SyncRequirements(len(t.clientMeters), t.Faults.Count(measure.FaultLoseSpawn))
+	requirements[0].Advice = strings.Join(absences, "; ") // the requirement on measure.Clients
+	if outcome != nil {
+		// The checker sees every rendered frame, so its counts replace the counts from the clients' checksums.
+		run.Metrics[measure.Desyncs] = float64(outcome.Desyncs)
+		run.Metrics[measure.LostSpawns] = float64(outcome.LostSpawns)
+		run.OverCapacity = float64(outcome.Truncated) > overCapacityShare*float64(outcome.Updates)
+		requirements = append(requirements, run.FindingRequirements()...)
+	}
+	if _, measured := run.Metrics[measure.UpdateRate]; measured && t.Duration >= minMeasuredDuration {
+		requirements = append(requirements, measure.Requirement{Metric: measure.UpdateRate, Operator: ">", Advice: "no update got through"})
+	}
+	run.Require(requirements...)
+	return run
+}
+
+// absences gives the reason for each client that is not in the game.
+func (t *trial) absences() (reasons []string) {
+	for _, m := range t.sim.machines {
+		switch name := m.hello.Name; {
+		case m.Err() != nil:
+			reasons = append(reasons, name+": "+cmp.Or(t.roomFailure, m.Err().Error()))
+		case m.process == nil:
+			reasons = append(reasons, name+" was not running when the run ended")
+		case m.Replica() == nil:
+			reasons = append(reasons, name+" had not joined when the run ended")
+		}
+	}
+	return reasons
+}
