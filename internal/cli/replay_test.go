@@ -23,7 +23,7 @@ var firstFinding = regexp.MustCompile(`(?s)\ndesync at tick .*?\n\n`)
 func TestSimAndReplayReportAFindingAtTheSameTicks(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "run.jsonl")
 	finding := firstFinding.FindString(command(t, "sim --fault corrupt@5s --duration 8s --record "+path, 1))
-	wantText(t, finding, "in the host's ticks; it shows in the picture of tick 229", "healed at tick 232,")
+	wantText(t, finding, "are host ticks; the client first shows it in its view of tick 229", "healed at tick 232,")
 	wantText(t, "\n"+command(t, "replay --check "+path, 1), finding)
 	wantText(t, command(t, "replay --at 5s "+path, 0), "tick 225 (5.00 s)", "desync    tick 226: ", "(the host's tick; the client shows it from tick 229)")
 	wantText(t, refusal(t, "replay --at soon "+path), "give a tick, as in 225, or a time")
@@ -34,7 +34,7 @@ func TestATraceKeepsItsOwnTimesAndIDs(t *testing.T) {
 	// On this link it takes a second to join.
 	simulated := command(t, "sim --link bad --fault corrupt@2s --trace "+lineTrace(t, 180)+" --record "+path, 1)
 	for _, text := range []string{simulated, command(t, "replay --check "+path, 1)} {
-		wantText(t, text, "desync at tick 90 (2.0", `in the trace, its id is "a"`)
+		wantText(t, text, "desync at tick 90 (2.0", `id in the trace is "a"`)
 	}
 	wantText(t, command(t, "replay --at 91 "+path, 0), `suspect   entity 1 (marker) [trace id "a"] max_health`)
 	wantText(t, command(t, "replay --at 90 "+path, 0), "see tick 91")

@@ -11,12 +11,13 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// maxKeptFindings bounds the memory of a run that goes wrong all the time. Later findings of a class are only counted.
+// maxKeptFindings is how many findings of each class are kept in full. Later findings are only counted, which bounds
+// the memory of a run that fails continuously.
 const maxKeptFindings = 20
 
-// Monitor watches a host and its clients, all in one process. It is not safe for concurrent use.
+// Monitor checks a host and its clients, which must all run in this process. It is not safe for concurrent use.
 type Monitor struct {
-	// Start is the driver's time from which the seconds of findings count.
+	// Start is the time on the monitor's clock that Finding.Seconds counts from.
 	Start time.Duration
 
 	schema   *protocol.Schema
@@ -26,48 +27,49 @@ type Monitor struct {
 	found    func(*Finding)
 
 	rooms       map[int]*Room
-	connections map[protocol.PeerID]*connection // that the host has open
-	unclaimed   []*connection                   // whose first snapshot no client has had
+	connections map[protocol.PeerID]*connection // the connections that are open on the host
+	unclaimed   []*connection                   // connections whose first snapshot has not reached a client yet
 	clients     []*Client
 	outcome     Outcome
 	keptCounts  map[Class]int
 	pending     []pendingFinding
 
-	// Faults stop at faultsEndedAt, if calm is set.
+	// These are set by FaultsEnded.
 	faultsEnded    bool
 	faultsEndedAt  time.Duration
 	ampleBandwidth bool
 }
 
-// pendingFinding is a finding that lists a message which was still on its way.
+// pendingFinding is a finding that lists a message which was still in flight when the finding was made.
 type pendingFinding struct {
 	*Finding
 	log *sentLog
 }
 
-// Room is what the auditor knows of one of the host's rooms.
+// Room is the monitor's state for one of the host's rooms.
 type Room struct {
 	History *History
 	Rules   Rules
 	Origin  time.Duration // the time of tick 0
 
-	inputOnTime          []bool
+	inputOnTime          []bool // by seat, for the tick being simulated
 	connections          []*connection
 	firstTickAfterFaults model.Tick
-	rebased              bool // since the last frame
+	rebased              bool // the host has rebased its clock since the last frame
 }
 
-// Outcome is what an audit has found.
+// Outcome is everything that a Monitor has found.
 type Outcome struct {
-	Findings            []*Finding // the first of each class, by tick
+	Findings            []*Finding // the first maxKeptFindings of each class, sorted by tick
 	Counts              map[Class]int
 	Desyncs, LostSpawns int
-	// Updates counts those that were due, and Thinned those of them that the link's budget cut short or held back.
+	// Updates counts the updates that were due. Truncated counts the updates that the send budget cut short or
+	// withheld.
 	Updates, Truncated int
 }
 
-// NewMonitor returns an auditor that reads the host's driver's clock. It passes each finding to found as it begins.
-// NewRules may return nil, and found may be nil.
+// NewMonitor returns a monitor. The function now must read the clock that drives the host. NewRules is called for each
+// room, and may return nil. Found, if not nil, is called when a new finding first appears.
 func NewMonitor(schema *protocol.Schema, newRules func(*History) Rules, now func() time.Duration, found func(*Finding)) *Monitor {
 	return &Monitor{
 		schema: schema, rate: schema.TickRate, newRules: newRules,
@@ -76,49 +78,53 @@ func NewMonitor(schema *protocol.Schema, newRules func(*History) Rules, now func
 	}
 }
 
-// ObserveHost takes one of the host's events.
-func (a *Monitor) ObserveHost(who *host.Source, event protocol.Event) {
+// ObserveHost must be called with each of the host's events.
+func (m *Monitor) ObserveHost(who *host.Source, event protocol.Event) {
 	switch e := event.(type) {
 	case *host.RoomOpened:
-		a.rooms[who.Room] = a.newRoom()
+		m.rooms[who.Room] = m.newRoom()
 	case *host.RoomClosed:
-		delete(a.rooms, who.Room)
+		delete(m.rooms, who.Room)
 	case *host.Stepped:
-		a.rooms[who.Room].stepped(e)
+		m.rooms[who.Room].stepped(e)
 	case *host.ClockRebased:
-		a.rooms[who.Room].rebased = true
+		m.rooms[who.Room].rebased = true
 	case *host.Joined:
-		a.join(a.rooms[who.Room], who, e)
+		m.join(m.rooms[who.Room], who, e)
 	case *host.Left:
-		a.connections[who.Peer].left = true
-		delete(a.connections, who.Peer)
+		m.connections[who.Peer].left = true
+		delete(m.connections, who.Peer)
 	default:
-		if c := a.connections[who.Peer]; c != nil {
+		if c := m.connections[who.Peer]; c != nil {
 			c.observeHost(event)
 		}
 	}
 }
 
-func (a *Monitor) newRoom() *Room {
-	r := &Room{History: NewHistory(a.schema), inputOnTime: make([]bool, a.schema.Seats)}
-	r.Rules = cmp.Or(a.newRules(r.History), Rules(noRules{}))
+func (m *Monitor) newRoom() *Room {
+	r := &Room{History: NewHistory(m.schema), inputOnTime: make([]bool, m.schema.Seats)}
+	r.Rules = cmp.Or(m.newRules(r.History), Rules(noRules{}))
 	return r
 }
 
-// Room returns the open room with a number.
-func (a *Monitor) Room(number int) *Room { return a.rooms[number] }
+// Room returns the open room with the given number, or nil.
+func (m *Monitor) Room(number int) *Room { return m.rooms[number] }
 
-func (a *Monitor) join(r *Room, who *host.Source, e *host.Joined) {
-	c := &connection{monitor: a, room: r, welcome: e.Welcome, name: who.Name}
+// join starts checking a connection that the host has accepted. A Client claims the connection when the first snapshot
+// arrives.
+func (m *Monitor) join(r *Room, who *host.Source, e *host.Joined) {
+	c := &connection{monitor: m, room: r, welcome: e.Welcome, name: who.Name}
 	c.clock.player = e.Seat != model.NoSeat
 	c.checker = NewChecker(r.History, r.Rules, e.Settings, e.Seat, c.reportInFrame)
 	r.connections = append(r.connections, c)
-	a.connections[who.Peer] = c
-	// A snapshot may still reach a connection that the host has closed, but not for long.
-	a.unclaimed = slices.DeleteFunc(a.unclaimed, func(old *connection) bool { return old.left && !old.room.History.Has(old.conduct.epochTick) })
-	a.unclaimed = append(a.unclaimed, c)
+	m.connections[who.Peer] = c
+	// A snapshot in flight can reach a client after the host has closed the connection, so keep closed connections for
+	// as long as the history covers their last snapshot.
+	m.unclaimed = slices.DeleteFunc(m.unclaimed, func(old *connection) bool { return old.left && !old.room.History.Has(old.conduct.epochTick) })
+	m.unclaimed = append(m.unclaimed, c)
 }
 
+// stepped adds the host's new frame to the history, and runs the checks that were waiting for that frame.
 func (r *Room) stepped(e *host.Stepped) {
 	f := e.Frame
 	for _, c := range r.connections {
@@ -144,73 +150,78 @@ func (r *Room) stepped(e *host.Stepped) {
 	r.connections = slices.DeleteFunc(r.connections, func(c *connection) bool { return c.left && len(c.waiting) == 0 })
 }
 
-func (a *Monitor) record(c *connection, f *Finding) {
+// record counts a finding on connection c, and keeps it with the recent messages about its subject. It ignores a
+// finding that is already open.
+func (m *Monitor) record(c *connection, f *Finding) {
 	f.Client = c.name
-	docket := &c.findings
+	findings := &c.findings
 	if c.client != nil {
-		docket = &c.client.findings
+		findings = &c.client.findings
 	}
 	if f.Class == Suspect || f.Class == InjectedLoss {
 		c.resyncCauses++
 	}
-	if !docket.Add(f) {
+	if !findings.Add(f) {
 		return
 	}
-	a.outcome.Counts[f.Class]++
+	m.outcome.Counts[f.Class]++
 	if f.Desync {
-		a.outcome.Desyncs++
+		m.outcome.Desyncs++
 	}
 	if f.LostSpawn {
-		a.outcome.LostSpawns++
+		m.outcome.LostSpawns++
 	}
-	if a.keptCounts[f.Class] == maxKeptFindings {
+	if m.keptCounts[f.Class] == maxKeptFindings {
 		return
 	}
-	a.keptCounts[f.Class]++
+	m.keptCounts[f.Class]++
 	f.Messages = c.log.notesAbout(f)
-	a.outcome.Findings = append(a.outcome.Findings, f)
-	a.pending = append(a.pending, pendingFinding{f, &c.log})
-	if a.found != nil {
-		a.found(f)
+	m.outcome.Findings = append(m.outcome.Findings, f)
+	m.pending = append(m.pending, pendingFinding{f, &c.log})
+	if m.found != nil {
+		m.found(f)
 	}
 }
 
-// refreshNotes says what became of the messages that were on their way, while the ledgers still know.
-func (a *Monitor) refreshNotes() {
-	a.pending = slices.DeleteFunc(a.pending, func(u pendingFinding) bool {
+// refreshNotes fills in the results of the messages that findings list as in flight. It must run before the sent logs
+// drop those messages.
+func (m *Monitor) refreshNotes() {
+	m.pending = slices.DeleteFunc(m.pending, func(u pendingFinding) bool {
 		u.log.refresh(u.Messages)
 		return !slices.ContainsFunc(u.Messages, func(n Note) bool { return n.Result == inFlight })
 	})
 }
 
-// Finish judges the pictures that are still waiting, and returns all that was found.
-func (a *Monitor) Finish() *Outcome {
-	for _, client := range a.clients {
+// Finish checks the rendered frames that are still waiting, and returns everything that was found.
+func (m *Monitor) Finish() *Outcome {
+	for _, client := range m.clients {
 		client.finish()
 	}
-	a.refreshNotes()
-	slices.SortStableFunc(a.outcome.Findings, func(a, b *Finding) int { return cmp.Compare(a.Tick, b.Tick) })
-	return &a.outcome
+	m.refreshNotes()
+	slices.SortStableFunc(m.outcome.Findings, func(a, b *Finding) int { return cmp.Compare(a.Tick, b.Tick) })
+	return &m.outcome
 }
 
-// FaultsEnded says that the last fault is over. With roomy, the link can carry every update whole from now on.
-func (a *Monitor) FaultsEnded(roomy bool) {
-	a.faultsEnded = true
-	a.faultsEndedAt = a.now()
-	a.ampleBandwidth = roomy
-	for _, r := range a.rooms {
+// FaultsEnded starts timing the clients' recovery from injected faults. If ampleBandwidth is true, the link can carry
+// full updates from now on, so a client has not recovered while its updates are truncated.
+func (m *Monitor) FaultsEnded(ampleBandwidth bool) {
+	m.faultsEnded = true
+	m.faultsEndedAt = m.now()
+	m.ampleBandwidth = ampleBandwidth
+	for _, r := range m.rooms {
 		r.firstTickAfterFaults = r.History.Newest + 1
 	}
 }
 
-// Recovery returns how long after Calm the last client was whole again. For one that is not yet, it is the time so far, and why.
-func (a *Monitor) Recovery() (longest time.Duration, why string) {
-	for _, c := range a.clients {
+// Recovery returns how long after FaultsEnded the last client recovered, and what delayed that client. If a client has
+// not recovered yet, it returns the time so far and what is still wrong.
+func (m *Monitor) Recovery() (longest time.Duration, why string) {
+	for _, c := range m.clients {
 		if c.recoveredAt == 0 {
-			return a.now() - a.faultsEndedAt, fmt.Sprintf("%s is not whole again: %s", c.name, cmp.Or(c.problem, "it has drawn nothing since"))
+			return m.now() - m.faultsEndedAt, fmt.Sprintf("%s has not recovered: %s", c.name, cmp.Or(c.problem, "it has rendered no frame since the faults ended"))
 		}
-		if took := c.recoveredAt - a.faultsEndedAt; took >= longest {
-			longest, why = took, fmt.Sprintf("%s was the last to be whole again: until then %s", c.name, c.problem)
+		if took := c.recoveredAt - m.faultsEndedAt; took >= longest {
+			longest, why = took, fmt.Sprintf("%s was the last to recover: until then %s", c.name, c.problem)
 		}
 	}
 	return longest, why

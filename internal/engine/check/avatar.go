@@ -8,39 +8,44 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// OwnAvatar is what the checker remembers of the player's own.
+// OwnAvatar is the checker's state for the avatar that the client's player controls.
 type OwnAvatar struct {
-	// Steady says that its prediction has neither held nor caught up.
+	// Steady reports that prediction is running normally: it is neither stopped at the prediction limit nor catching
+	// up.
 	Steady bool
-	// PreviousConfirmed is the host's newest word on it as of the last picture.
+	// PreviousConfirmed is the newest tick for which the host had confirmed the avatar, as of the previous rendered
+	// frame.
 	PreviousConfirmed model.Tick
 
-	checked     bool // in the last picture
+	checked     bool // the avatar's position was predictable in the previous rendered frame
 	confirmed   model.Tick
-	issued      model.Tick // the furthest that its inputs can have got before its clock last stepped back
-	resumedAt   model.FracTick
-	errorPixels float64
-	longestStep float64 // the longest step that it is known to take, in pixels
+	issued      model.Tick     // the newest tick that can have had an input before the client's clock last stepped back
+	resumedAt   model.FracTick // the view time at which rendering resumed after a stall or a clock step
+	errorPixels float64        // the distance from the expected position
+	longestStep float64        // the longest move in one tick seen so far, in pixels
 }
 
 const (
-	// minClockStep is more ticks than a clock that slews can lose between two pictures.
+	// minClockStep is the smallest backward change of the view time, in ticks, that counts as a step of the clock.
+	// Slewing cannot lose this much between two rendered frames.
 	minClockStep = 0.2
-	// smoothingDelay is the ticks after which a word of the host's can still add to the ease of the player's avatar.
+	// smoothingDelay is for how many ticks a state from the host can still add to the avatar's error smoothing.
 	smoothingDelay = 3
 )
 
-// Predictable reports whether the client could know its own avatar on a tick, from the host's word on an earlier one.
+// Predictable reports whether the client could predict its own avatar exactly on tick until, from the state that the
+// host confirmed for tick after.
 func (c *Checker) Predictable(after, until model.Tick) bool {
 	return c.Settings.ClockSync && c.Reissued <= after && c.History.Predictable(c.Seat, after, until)
 }
 
-// furthestPredicted returns the tick at which prediction holds.
+// furthestPredicted returns the tick at which prediction stops to wait for the host.
 func (c *Checker) furthestPredicted() model.Tick {
 	return c.Delivery.AvatarTick + c.Settings.MaxPrediction()
 }
 
-// checkAvatar holds the player's own avatar to the host's exactly, unless an input came late or the host stepped in.
+// checkAvatar checks that the player's own avatar equals the host's exactly, unless an input arrived late or the host
+// changed the avatar. It also checks that any leftover position error decays as error smoothing should.
 func (c *Checker) checkAvatar() {
 	if c.Seat == model.NoSeat {
 		return
@@ -49,17 +54,17 @@ func (c *Checker) checkAvatar() {
 	was := *state
 	*state = OwnAvatar{confirmed: confirmed, PreviousConfirmed: was.confirmed, issued: was.issued, longestStep: was.longestStep, resumedAt: was.resumedAt}
 	tick := FloorTick(c.View.Time)
-	// After a stall or a step of the clock, prediction catches up when the next input is made.
+	// After a stall or a clock step, prediction catches up only when the next input is issued.
 	if !c.Previous.Checked || tick > FloorTick(c.Previous.Time)+1 {
 		state.resumedAt = c.View.Time
 	}
-	woke := c.View.Time >= state.resumedAt && c.View.Time < state.resumedAt+1
-	first, last, known := c.predictedTicks(woke)
+	resumed := c.View.Time >= state.resumedAt && c.View.Time < state.resumedAt+1
+	first, last, known := c.predictedTicks(resumed)
 	if !known || c.own == nil {
 		return
 	}
 	sprite := &c.View.Sprites[c.own.Sprite]
-	place, agrees := c.nearestPrediction(sprite, first, last)
+	expected, agrees := c.nearestPrediction(sprite, first, last)
 	if !agrees {
 		c.reportAvatar(sprite, max(first, min(tick, last)))
 		return
@@ -68,50 +73,53 @@ func (c *Checker) checkAvatar() {
 		return
 	}
 	state.checked = c.Predictable(confirmed-smoothingDelay, last)
-	state.errorPixels = sprite.Pos.Sub(place).Len()
-	state.Steady = !woke && confirmed < tick && tick+1 < c.furthestPredicted()
+	state.errorPixels = sprite.Pos.Sub(expected).Len()
+	state.Steady = !resumed && confirmed < tick && tick+1 < c.furthestPredicted()
 	allowed := was.errorPixels*c.smoothingDecay(client.AvatarSmoothing) + 2*rounding
 	heldBetween := tick+1 >= was.confirmed+c.Settings.MaxPrediction()
 	if !was.Steady || !state.Steady || heldBetween {
 		allowed += c.longestStep(was.confirmed, last) * float64(confirmed-was.confirmed+2)
 	}
 	if was.checked && !(state.errorPixels <= allowed) {
-		c.reportAvatarField("position", place, sprite.Pos,
-			"it is the player's own, and %.1f px off, though every input since tick %d reached the host in time", state.errorPixels, confirmed)
+		c.reportAvatarField("position", expected, sprite.Pos,
+			"the player's own avatar is drawn %.1f px off, although every input since tick %d reached the host in time", state.errorPixels, confirmed)
 	}
 }
 
-// predictedTicks returns those of which the view's avatar can be, and whether the host's of those ticks must equal it.
-func (c *Checker) predictedTicks(woke bool) (first, last model.Tick, known bool) {
+// predictedTicks returns the range of ticks that the rendered avatar can belong to. Known is false if the avatar need
+// not equal the host's on any of them. Resumed says that rendering has just resumed after a stall or a clock step.
+func (c *Checker) predictedTicks(resumed bool) (first, last model.Tick, known bool) {
 	state, confirmed := &c.Avatar, c.Delivery.AvatarTick
-	// The input of the picture's tick may be a moment from being made, or one further if the clock is behind.
+	// The input for the rendered tick may not have been issued yet. If the clock has stepped back, inputs for later
+	// ticks may have been issued already.
 	tick := FloorTick(c.View.Time)
 	expected := c.Previous.Time + c.rate.FracTickAt(c.ClientTime-c.Previous.ClientTime)
 	if !c.Previous.Checked {
-		state.issued = tick + 2 // a smaller step back takes no input back
+		state.issued = tick + 2 // a smaller step back withdraws no input
 	} else if c.View.Time < expected-minClockStep && !c.History.FromRecording {
 		state.issued = FloorTick(expected)
 	}
 	last = min(max(tick, confirmed+1, state.issued), c.furthestPredicted())
 	first = min(max(tick-1, confirmed), last)
-	if woke {
+	if resumed {
 		first = confirmed
 	}
-	// A recording has too little of the avatar to tell its tick by, so only a picture that leaves no doubt counts.
+	// A recording has too little of the avatar's state to identify its tick, so check only frames with a single
+	// possible tick.
 	if c.History.FromRecording {
 		first = last
 		if last > tick && c.Settings.Prediction || confirmed < c.UpdateTick {
 			return 0, 0, false
 		}
 	}
-	// So far ahead, the inputs that follow the host's word have been overwritten.
+	// This far ahead, the client's input ring has overwritten the inputs that follow the confirmed tick.
 	if c.Settings.Prediction && tick+1 >= confirmed+protocol.InputRing {
 		return 0, 0, false
 	}
 	return first, last, confirmed > 0 && c.History.Has(confirmed) && (!c.Settings.Prediction || c.Predictable(confirmed, last))
 }
 
-// longestStep returns the longest step that the avatar has been seen to take, with those from one tick to another.
+// longestStep returns the avatar's longest move in one tick so far, in pixels, including the ticks in [from, until].
 func (c *Checker) longestStep(from, until model.Tick) float64 {
 	if life := c.own.Life.At(until); life != nil && !life.Jumped(from, until) {
 		c.Avatar.longestStep = max(c.Avatar.longestStep, c.rangeOf(life, from, until).speed)
@@ -119,8 +127,9 @@ func (c *Checker) longestStep(from, until model.Tick) float64 {
 	return c.Avatar.longestStep
 }
 
-// nearestPrediction looks for the ticks on which the host's avatar was the view's, and returns where the nearest would be drawn.
-func (c *Checker) nearestPrediction(sprite *model.Sprite, first, last model.Tick) (place model.Point, agrees bool) {
+// nearestPrediction looks in [first, last] for ticks on which the host's avatar equals the rendered avatar. Of the
+// positions that those ticks imply, it returns the nearest to the sprite. Agrees is false if no tick matches.
+func (c *Checker) nearestPrediction(sprite *model.Sprite, first, last model.Tick) (expected model.Point, agrees bool) {
 	schema, life := c.History.Schema, c.History.Lifetime(sprite.ID)
 	nearest := math.Inf(1)
 	for tick := first; tick <= last; tick++ {
@@ -128,7 +137,7 @@ func (c *Checker) nearestPrediction(sprite *model.Sprite, first, last model.Tick
 		if life.At(tick) == nil || avatar != c.View.Avatar {
 			continue
 		}
-		// Between two inputs the avatar moves on by the controls as they are now.
+		// Between two ticks the client moves the avatar by the input that is currently held.
 		pos, angle := schema.Pose(avatar)
 		next := pos
 		if tick < c.furthestPredicted() {
@@ -136,19 +145,20 @@ func (c *Checker) nearestPrediction(sprite *model.Sprite, first, last model.Tick
 		}
 		step := next.Sub(pos)
 		c.Avatar.longestStep = max(c.Avatar.longestStep, step.Len())
-		share := max(0, min(1, float64(c.View.Time)-float64(tick)))
-		at := life.Pos(tick).Add(step.Scale(share))
+		fraction := max(0, min(1, float64(c.View.Time)-float64(tick)))
+		at := life.Pos(tick).Add(step.Scale(fraction))
 		turned := sprite.Angle == angle || !c.Settings.Prediction || c.History.FromRecording
 		if off := sprite.Pos.Sub(at).Len(); turned && (!agrees || off < nearest) {
-			place, nearest = at, off
+			expected, nearest = at, off
 			agrees = true
 		}
 	}
-	return place, agrees
+	return expected, agrees
 }
 
+// reportAvatar reports each field in which the rendered avatar differs from the host's avatar on the given tick.
 func (c *Checker) reportAvatar(sprite *model.Sprite, tick model.Tick) {
-	const why = "it is the player's own %s on tick %d: the client has had the host's word on tick %d, and no input since was late"
+	const why = "the player's own %s is mispredicted on tick %d, although the client has the host's state for tick %d and no later input was late"
 	name, host := c.kindSubject(protocol.KindAvatar).Kind, c.History.Avatar(c.Seat, tick)
 	differences := protocol.Differences(0, host, c.View.Avatar)
 	hostPos, hostAngle := c.History.Schema.Pose(host)
@@ -164,15 +174,16 @@ func (c *Checker) reportAvatar(sprite *model.Sprite, tick model.Tick) {
 }
 
 func (c *Checker) reportAvatarField(field string, host, shown any, why string, args ...any) {
-	thing := Subject{Entity: c.own.Life.ID, Kind: c.kindSubject(protocol.KindAvatar).Kind}
-	c.Report(NewFinding(thing, field, host, shown, why, args...).CarriedBy(protocol.KindAvatar))
+	subject := Subject{Entity: c.own.Life.ID, Kind: c.kindSubject(protocol.KindAvatar).Kind}
+	c.Report(NewFinding(subject, field, host, shown, why, args...).CarriedBy(protocol.KindAvatar))
 }
 
-// checkCorrection requires a late input, or the host's own doing, behind each correction of the player's avatar.
+// checkCorrection reports a correction of the player's avatar that neither a late input nor a change by the host
+// explains.
 func (c *connection) checkCorrection(e *client.Corrected) {
 	if c.welcome.Settings.ClockSync && c.arrivals.reissued <= c.confirmed && c.room.History.Predictable(c.welcome.Seat, c.confirmed, e.Tick) {
-		thing := Subject{Kind: "own " + c.checker.kindSubject(protocol.KindAvatar).Kind}
-		c.Report(NewFinding(thing, "position", e.Confirmed, e.Predicted,
-			"on tick %d, though the host had every input since its word on tick %d in time", e.Tick, c.confirmed).WithClass(UnexplainedCorrection))
+		subject := Subject{Kind: "own " + c.checker.kindSubject(protocol.KindAvatar).Kind}
+		c.Report(NewFinding(subject, "position", e.Confirmed, e.Predicted,
+			"the prediction for tick %d was corrected, although every input since confirmed tick %d reached the host in time", e.Tick, c.confirmed).WithClass(UnexplainedCorrection))
 	}
 }

@@ -8,31 +8,34 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// Checker holds the pictures of one connection against the host's history, one after another.
-// It may start anywhere: what it has not seen arrive, it does not expect. A game's own checks may read its fields.
+// Checker compares one connection's rendered frames, in order, with the host's history. It can start in the middle of
+// a connection, because it expects the client to know only what it has seen arrive. A game's own checks may read its
+// fields.
 type Checker struct {
 	History  *History
 	Settings protocol.Settings
 	Seat     model.Seat
-	// Report hears of everything that is wrong with a picture, again for each picture.
+	// Report is called for everything that is wrong in a rendered frame. A lasting problem is reported again for each
+	// frame.
 	Report   func(*Finding)
 	Delivery Delivery
 
-	*RenderedFrame // being judged
+	*RenderedFrame // the frame being checked
 	Previous       PreviousFrame
 	Avatar         OwnAvatar
-	// Entities is the client's roster by rising id, and Departed what has left it since the last picture.
+	// Entities is the client's entity table, sorted by ID. Removed lists the entities that have left the table since
+	// the previous frame.
 	Entities, Removed []*TrackedEntity
 
-	own    *TrackedEntity // the player's, if it is drawn
+	own    *TrackedEntity // the player's own avatar, or nil if it is not drawn
 	rate   model.Rate
 	spare  []*TrackedEntity
 	checks Checks
-	// injectedLosses is the spawns that the user had the client forget.
+	// injectedLosses lists the entities that an injected fault made the client forget.
 	injectedLosses []model.EntityID
 }
 
-// PreviousFrame is what the checks remember of the last picture.
+// PreviousFrame is what the checks remember of the previous rendered frame. Checked is false if there was none.
 type PreviousFrame struct {
 	Checked                bool
 	Time                   model.FracTick
@@ -40,20 +43,21 @@ type PreviousFrame struct {
 	ClientTime             time.Duration
 }
 
-// TrackedEntity is what they remember of one entity of the client's roster.
+// TrackedEntity is the checker's state for one entity in the client's entity table.
 type TrackedEntity struct {
 	Life *Lifetime
-	// Sprite is its index in the view, or -1 while it is not drawn.
+	// Sprite is the entity's index in the view's sprites, or -1 while it is not drawn.
 	Sprite int
-	// healthFrom is the first tick of which the health shown can be, and PreviousHealthFrom the same for the last picture.
+	// healthFrom is the earliest tick that the displayed health can come from. PreviousHealthFrom is its value in the
+	// previous frame.
 	healthFrom, PreviousHealthFrom model.Tick
-	// GameState is for a game's checks. It is cleared when the entity is not drawn.
+	// GameState is for a game's own checks to use. It is reset to nil when the entity is not drawn.
 	GameState any
 
-	spawnKnownAt model.Tick // of the stream, when it was first known to have spawned it
-	drawn        bool       // in the last picture
-	precomputed  bool       // its path is, and is sent ahead
-	partner      model.Seat // whose avatar it is, unless that is the player's own
+	spawnKnownAt model.Tick // the stream tick at which the client first knew of the spawn
+	drawn        bool       // it was drawn in the previous frame
+	precomputed  bool       // its path is precomputed and sent ahead of time
+	partner      model.Seat // the seat, if the entity is another player's avatar, or else NoSeat
 	samples      sampleTrack
 }
 
@@ -65,28 +69,30 @@ func NewChecker(history *History, rules Rules, settings protocol.Settings, seat 
 	return c
 }
 
-// CanCheck reports whether the host has passed everything that a picture shows. An unripe one is judged as far as it can be.
+// CanCheck reports whether the host has simulated every tick that the frame shows. Check accepts a frame before then,
+// but skips what it cannot compare.
 func (c *Checker) CanCheck(p *RenderedFrame) bool {
 	return c.History.Newest > FloorTick(max(p.View.Time, p.SpriteTime))+1
 }
 
-// Check checks the connection's next picture.
+// Check checks the connection's next rendered frame, and reports what is wrong to c.Report.
 func (c *Checker) Check(p *RenderedFrame) {
 	c.RenderedFrame = p
 	c.Delivery.add(&p.Arrived)
 	if p.View.Seat != c.Seat {
-		c.Report(NewFinding(welcomeSubject, "seat", c.Seat, p.View.Seat, "the host gave it another"))
+		c.Report(NewFinding(welcomeSubject, "seat", c.Seat, p.View.Seat, "the host assigned the client a different seat"))
 		return
 	}
 	c.Removed, c.own = c.Removed[:0], nil
-	// After a long outage the history has moved on, and the picture is as it was when it was last judged.
+	// After a long outage the history no longer has the client's stream tick. The entities have not changed since they
+	// were last checked, so skip them.
 	if c.History.Has(p.StreamTick) {
 		c.checkGlobal()
 		c.checkEntities()
 	} else {
 		c.Entities = c.Entities[:0]
 	}
-	// A recorded client may have been in another room by then.
+	// If a recording lacks the stream tick, the client may have been in another room at the time.
 	if !c.History.FromRecording || c.History.Has(p.StreamTick) {
 		c.checkAvatar()
 		c.checks.Check()
@@ -94,23 +100,24 @@ func (c *Checker) Check(p *RenderedFrame) {
 	c.Previous = PreviousFrame{true, p.View.Time, p.StreamTick, p.UpdateTick, p.ClientTime}
 }
 
-// NewestKnownTick returns the newest tick that the client has heard of at all.
+// NewestKnownTick returns the newest tick of any message that the client has applied.
 func (c *Checker) NewestKnownTick() model.Tick { return max(c.StreamTick, c.UpdateTick) }
 
-// smoothingDecay returns what is left of an ease with the given time constant, since the last picture.
+// smoothingDecay returns the fraction of an error that remains since the previous frame, if the error decays
+// exponentially with the given time constant.
 func (c *Checker) smoothingDecay(constant time.Duration) float64 {
 	return math.Exp(-float64(c.ClientTime-c.Previous.ClientTime) / float64(constant))
 }
 
-// FloorTick returns the tick that a moment lies in.
+// FloorTick rounds a fractional tick down.
 func FloorTick(m model.FracTick) model.Tick { return model.Tick(math.Floor(float64(m))) }
 
-// SubjectOf names an entity in a finding.
+// SubjectOf returns the subject for a finding about an entity.
 func (c *Checker) SubjectOf(life *Lifetime) Subject {
 	return Subject{Entity: life.ID, Kind: c.History.Schema.KindOf(&life.Fields[0].Value)}
 }
 
-// kindSubject returns the thing that travels in a kind of message, such as the global state.
+// kindSubject returns the subject for a finding about what one kind of message carries, such as the global state.
 func (c *Checker) kindSubject(kind protocol.Kind) Subject {
 	name := c.History.Schema.KindName(kind)
 	return Subject{Kind: name, MessageKind: name}

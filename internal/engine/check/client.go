@@ -9,28 +9,29 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// Client audits one client, through all of its connections.
+// Client checks one client across all of its connections.
 type Client struct {
 	monitor  *Monitor
 	name     string
 	replica  *client.Replica
 	current  *connection
 	findings OpenFindings
-	// The frames that it has drawn, and those of them on a connection that the host is not known to have.
+	// frames counts the rendered frames. uncheckedFrames counts the frames rendered on a connection that the monitor
+	// could not match with one of the host's.
 	frames, uncheckedFrames int
 
-	recoveredAt time.Duration // when it was first whole after the faults, or 0
-	problem     string        // until then
+	recoveredAt time.Duration // when the client recovered after the faults ended, or 0
+	problem     string        // what was last wrong before the client recovered
 }
 
-// AddClient adds a client.
-func (a *Monitor) AddClient(name string) *Client {
-	c := &Client{monitor: a, name: name}
-	a.clients = append(a.clients, c)
+// AddClient starts checking a client. The caller must pass the client's events to Observe.
+func (m *Monitor) AddClient(name string) *Client {
+	c := &Client{monitor: m, name: name}
+	m.clients = append(m.clients, c)
 	return c
 }
 
-// Observe takes one of the client's events.
+// Observe must be called with each of the client's events.
 func (c *Client) Observe(event protocol.Event) {
 	switch e := event.(type) {
 	case *client.Received:
@@ -51,18 +52,19 @@ func (c *Client) Observe(event protocol.Event) {
 	}
 }
 
-// finish judges what is still waiting. A client that could mostly not be judged must not pass for that.
+// finish checks the frames that are still waiting. It reports a client if most of its frames could not be checked, so
+// that the client does not pass by default.
 func (c *Client) finish() {
 	if c.current != nil {
 		c.current.checkWaiting(0)
 	}
 	if 2*c.uncheckedFrames > c.frames {
-		f := NewFinding(welcomeSubject, "peer", "one of its connections", "another", "%d of its %d frames could not be judged", c.uncheckedFrames, c.frames)
+		f := NewFinding(welcomeSubject, "peer", "a known connection", "an unknown connection", "%d of the client's %d frames could not be checked", c.uncheckedFrames, c.frames)
 		c.monitor.record(&connection{name: c.name, client: c}, f)
 	}
 }
 
-// Room returns the client's, or nil if its host is not the auditor's.
+// Room returns the client's room, or nil if the client is not connected to the monitored host.
 func (c *Client) Room() *Room {
 	if c.current == nil {
 		return nil
@@ -70,59 +72,61 @@ func (c *Client) Room() *Room {
 	return c.current.room
 }
 
-// switchConnection follows the client to a connection that has just had its first snapshot.
+// switchConnection matches a replica that has just received its first snapshot with the host's end of its connection,
+// and checks that both ends have the same settings.
 func (c *Client) switchConnection(replica *client.Replica) {
-	a, welcome := c.monitor, replica.Welcome()
+	m, welcome := c.monitor, replica.Welcome()
 	if c.current != nil {
 		c.current.checkWaiting(0)
 	}
 	c.replica, c.current = replica, nil
-	i := slices.IndexFunc(a.unclaimed, func(n *connection) bool { return n.welcome.Peer == welcome.Peer && n.welcome.Host == welcome.Host })
+	i := slices.IndexFunc(m.unclaimed, func(n *connection) bool { return n.welcome.Peer == welcome.Peer && n.welcome.Host == welcome.Host })
 	if i < 0 {
 		return
 	}
-	c.current = a.unclaimed[i]
-	a.unclaimed = slices.Delete(a.unclaimed, i, i+1)
+	c.current = m.unclaimed[i]
+	m.unclaimed = slices.Delete(m.unclaimed, i, i+1)
 	c.current.client = c
 	given, taken := c.current.welcome.Settings.Values(), welcome.Settings.Values()
 	for _, row := range protocol.SettingTable() {
 		if given[row.Name] != taken[row.Name] {
-			c.current.Report(NewFinding(welcomeSubject, row.Name, given[row.Name], taken[row.Name], "the client plays with other settings than its room's"))
+			c.current.Report(NewFinding(welcomeSubject, row.Name, given[row.Name], taken[row.Name], "the client's settings differ from its room's"))
 		}
 	}
 }
 
-// frameChecked closes the books on one picture.
+// frameChecked runs after each frame is checked. It closes the findings that have healed, and notes whether the client
+// has recovered from the faults.
 func (c *Client) frameChecked(from *connection, d *waitingFrame) {
 	c.findings.Advance(d.hostTick, d.snapshot)
-	a := c.monitor
-	if len(a.pending) > 0 {
-		a.refreshNotes()
+	m := c.monitor
+	if len(m.pending) > 0 {
+		m.refreshNotes()
 	}
-	if !a.faultsEnded || d.at < a.faultsEndedAt || c.recoveredAt > 0 {
+	if !m.faultsEnded || d.at < m.faultsEndedAt || c.recoveredAt > 0 {
 		return
 	}
-	if lacks := c.recoveryProblem(from, d); lacks != "" {
-		c.problem = lacks
+	if problem := c.recoveryProblem(from, d); problem != "" {
+		c.problem = problem
 	} else {
 		c.recoveredAt = d.at
 	}
 }
 
-// recoveryProblem says why a client is not whole, or returns nothing.
+// recoveryProblem returns why the client has not recovered as of frame d, or "" if it has.
 func (c *Client) recoveryProblem(from *connection, d *waitingFrame) string {
-	calm := from.room.firstTickAfterFaults
+	faultsEnded := from.room.firstTickAfterFaults
 	switch {
-	case d.UpdateTick < calm || d.hostTick > d.UpdateTick+c.monitor.rate.Second():
-		return "its updates are old"
-	case d.StreamTick < calm:
+	case d.UpdateTick < faultsEnded || d.hostTick > d.UpdateTick+c.monitor.rate.Second():
+		return "its updates are out of date"
+	case d.StreamTick < faultsEnded:
 		return "its stream is behind"
 	case !c.findings.AllHealed():
-		return "its picture is wrong"
-	case from.welcome.Seat != model.NoSeat && d.lastInputTick < calm:
-		return "its inputs do not steer its avatar"
+		return "its view is wrong"
+	case from.welcome.Seat != model.NoSeat && d.lastInputTick < faultsEnded:
+		return "its inputs are not reaching its avatar"
 	case c.monitor.ampleBandwidth && !d.untruncated:
-		return "the send budget thins its updates"
+		return "the send budget truncates its updates"
 	default:
 		return ""
 	}

@@ -10,22 +10,23 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// What a client's estimate of the host's clock is allowed.
+// The tolerances for a client's estimate of the host's clock.
 const (
-	// An estimate may rest on as many echoes as the first, and must heed as many as the second.
+	// An estimate may still use the last longSyncWindow time syncs, and must reflect the last shortSyncWindow.
 	longSyncWindow, shortSyncWindow = 16, 6
-	// clockRounding is that of stamps, and of the timers of a real run.
+	// clockRounding allows for the rounding of timestamps, and for timer error in a real-time run.
 	clockRounding = 2 * time.Millisecond
-	// leadMargin is the most that a player adds to the slowest trip up.
+	// leadMargin is the largest safety margin that a player's client adds to the slowest upstream trip.
 	leadMargin = 20 * time.Millisecond
-	// An estimate that is off closes in by at least these shares of the passing time.
+	// A wrong estimate must slew toward the right value by at least these fractions of the elapsed time.
 	minSlewUp, minSlewDown = 0.2, 0.03
-	// waitDecayInputs is the inputs over which a wait to send one is forgotten, and longestWait the most of it that counts.
+	// waitDecayInputs is the time constant, in inputs, with which a past wait to send an input stops counting.
+	// longestWait caps the wait that counts.
 	waitDecayInputs = 200
 	longestWait     = 250 * time.Millisecond
 )
 
-// tripRange is the fastest and the slowest of some trips. Its zero value has none.
+// tripRange is the fastest and the slowest of a set of one-way trip times. The zero value is the empty set.
 type tripRange struct {
 	fastest, slowest time.Duration
 	any              bool
@@ -38,27 +39,31 @@ func (t *tripRange) add(trip time.Duration) {
 	t.fastest, t.slowest = min(t.fastest, trip), max(t.slowest, trip)
 }
 
-// clockCheck holds a picture's moment to what the true trips of the connection's messages can justify.
+// clockCheck checks a client's view time and its estimate of the host's clock against bounds that it derives from the
+// true trip times of the connection's messages.
 type clockCheck struct {
 	player bool
-	up     tripRange // since the host last echoed
+	up     tripRange // upstream trips since the host last sent a time sync
 	lastUp time.Duration
-	down   tripRange // since the client last had an echo
+	down   tripRange // downstream trips since the client last received a time sync
 	syncs  []timeSync
-	// rebasedAt is the host's first tick after it last rebased its clock. No estimate is right before an echo of that.
+	// rebasedAt is the host's first tick after it last rebased its clock. The estimate cannot be right until a time
+	// sync from that tick or later arrives.
 	rebasedAt model.Tick
-	wait      time.Duration // for which the client has lately had to hold an input
+	wait      time.Duration // how long the client has recently had to wait to send an input
 
-	// How far ahead of the host's present the client's estimate of it may stand, and a player's picture.
+	// How far ahead of the host's current time the client's estimate may be, and how far a player's view may be.
 	estimate, lead bounds
 	movedAt        time.Duration
 
-	skew, drift time.Duration // of the client's clock: how far it is off, and how much that has changed in all
+	skew, drift time.Duration // the offset of the client's clock, and the sum of all changes to that offset
 }
 
-// bounds close in on their goals no faster than an estimate must slew.
+// bounds is an allowed range. It widens to its goals at once, but narrows only as fast as an estimate is required to
+// slew.
 type bounds struct{ least, most, leastGoal, mostGoal time.Duration }
 
+// setGoals sets the range that the bounds move toward. If first is true, they jump there.
 func (b *bounds) setGoals(least, most time.Duration, first bool) {
 	b.leastGoal, b.mostGoal = least, most
 	if first {
@@ -66,39 +71,45 @@ func (b *bounds) setGoals(least, most time.Duration, first bool) {
 	}
 }
 
+// move moves the bounds toward their goals.
 func (b *bounds) move(elapsed time.Duration) {
 	b.least = min(b.leastGoal, b.least+time.Duration(minSlewUp*float64(elapsed)))
 	b.most = max(b.mostGoal, b.most-time.Duration(minSlewDown*float64(elapsed)))
 }
 
-// check returns a finding if something stands outside the bounds, ahead of the host's present.
+// check returns a finding if ahead, an offset from the host's current time, is outside the bounds by more than slack.
 func (b *bounds) check(field string, ahead, slack time.Duration, why string) *Finding {
 	if ahead >= b.least-slack && ahead <= b.most+slack {
 		return nil
 	}
-	return NewFinding(clockSubject, field, fmt.Sprintf("explains %.1f to %.1f ms", milliseconds(b.least), milliseconds(b.most)),
-		fmt.Sprintf("%.1f ms", milliseconds(ahead)), "that is how far it stands ahead of the host's present; %s", why)
+	return NewFinding(clockSubject, field, fmt.Sprintf("allows %.1f to %.1f ms", milliseconds(b.least), milliseconds(b.most)),
+		fmt.Sprintf("%.1f ms", milliseconds(ahead)), "the values are offsets ahead of the host's current time; %s", why)
 }
 
+// timeSync is what a client can learn from one time sync: the true trip times since the previous sync. Drift is
+// clockCheck.drift when the host sent the sync.
 type timeSync struct {
 	up, down tripRange
 	drift    time.Duration
 }
 
+// rebase discards the time syncs so far, because the host rebased its clock before the given tick.
 func (c *clockCheck) rebase(tick model.Tick) {
 	c.rebasedAt, c.syncs = tick, c.syncs[:0]
-	// The host keeps only the last trip, as the others may have waited out its stall.
+	// The host keeps only the last trip time, because earlier trips may include its own stall.
 	c.up = tripRange{c.lastUp, c.lastUp, c.up.any}
 }
 
-// syncSent returns what an echo that the host is sending tells of. The clock may wander on before it is heard.
+// syncSent returns the contents of a time sync that the host is sending. It records the drift now, because the
+// client's clock may drift further while the sync is in flight.
 func (c *clockCheck) syncSent() timeSync {
 	e := timeSync{up: c.up, drift: c.drift}
 	c.up = tripRange{}
 	return e
 }
 
-// syncReceived takes an echo that the host sent on a tick.
+// syncReceived updates the bounds when the client receives a time sync. The host sent the sync on the given tick, and
+// down is its trip time.
 func (c *clockCheck) syncReceived(now time.Duration, tick model.Tick, e timeSync, down time.Duration) {
 	if tick < c.rebasedAt || !e.up.any {
 		return
@@ -117,11 +128,12 @@ func (c *clockCheck) syncReceived(now time.Duration, tick model.Tick, e timeSync
 	long, short := summarize(c.syncs), summarize(c.syncs[max(0, len(c.syncs)-shortSyncWindow):])
 	first := len(c.syncs) == 1
 	c.lead.setGoals(short.leastSlowestUp, long.up.slowest+leadMargin+c.wait, first)
-	// As in NTP, the two ways are taken to be alike, so the estimate is off by half of their difference.
+	// As in NTP, the client assumes equal delay in both directions, so its estimate is off by half of the difference.
 	c.estimate.setGoals((long.up.fastest-short.down.fastest)/2, (short.up.fastest-long.down.fastest)/2, first)
 	c.move(now)
 }
 
+// syncSummary combines the trip times of several time syncs.
 type syncSummary struct {
 	up, down       tripRange
 	leastSlowestUp time.Duration
@@ -144,16 +156,18 @@ func (c *clockCheck) move(now time.Duration) {
 	c.movedAt = now
 }
 
-// waited takes how long an input waited to be made or sent.
+// waited records how long an input waited to be issued or sent.
 func (c *clockCheck) waited(wait time.Duration) { c.wait = max(c.wait, min(wait, longestWait)) }
 
-// clockReading is a client's idea of the time in one frame.
+// clockReading is a client's times in one rendered frame.
 type clockReading struct {
-	own time.Duration // what its own clock read
-	// How far ahead of the host's present its picture stood, and its estimate of that present.
+	own time.Duration // the client's local clock
+	// How far the view time, and the client's estimate of the host's time, are ahead of the host's true time.
 	view, estimate time.Duration
 }
 
+// check returns a finding if the reading is outside the bounds, or else nil. Synchronised says whether the room uses
+// clock sync.
 func (c *clockCheck) check(now time.Duration, r clockReading, synchronised bool) *Finding {
 	c.move(now)
 	if c.skew != 0 {
@@ -166,15 +180,15 @@ func (c *clockCheck) check(now time.Duration, r clockReading, synchronised bool)
 		return nil
 	case len(c.syncs) == 0 || !synchronised:
 		free := bounds{least: -c.down.slowest}
-		return free.check("lead", r.view, slack, "with no estimate of the host's clock, the picture can only run on from the updates that it has")
+		return free.check("lead", r.view, slack, "with no estimate of the host's clock, the view time must follow the updates that have arrived")
 	}
-	const why = "the bounds follow from the true trips of the datagrams that its echoes tell of"
+	const why = "the allowed range comes from the true trip times of the datagrams behind the client's time syncs"
 	slack -= c.syncs[0].drift
-	picture := &c.estimate
+	view := &c.estimate
 	if c.player {
-		picture = &c.lead
+		view = &c.lead
 	}
-	return cmp.Or(c.estimate.check("estimate", r.estimate, slack, why), picture.check("lead", r.view, slack, why))
+	return cmp.Or(c.estimate.check("estimate", r.estimate, slack, why), view.check("lead", r.view, slack, why))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

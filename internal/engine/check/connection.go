@@ -11,65 +11,65 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// connection is one of the host's connections, and the client at its other end.
+// connection checks one connection, using the events of both the host and the client.
 type connection struct {
 	monitor *Monitor
 	room    *Room
 	welcome protocol.Welcome
 	name    string
-	client  *Client // nil until its first snapshot has come
+	client  *Client // nil until the first snapshot reaches a client
 	left    bool    // the host has closed it
 
 	log     sentLog
-	uplinks [inputMemory]clientDatagram // by number
+	uplinks [inputMemory]clientDatagram // a ring, indexed by datagram number
 	conduct conduct
 	clock   clockCheck
 	inputs  inputCheck
 
 	// What the client has applied.
 	arrivals  ArrivalTracker
-	applied   clientDatagram // as its next ack will say
-	confirmed model.Tick     // the player's avatar
+	applied   clientDatagram // what the client's next datagram will ack
+	confirmed model.Tick     // the newest tick for which the host has confirmed the player's avatar
 
-	requested        *client.ResyncRequested // and not yet answered
+	requested        *client.ResyncRequested // the resync request that has had no snapshot yet
 	sawForcedResync  bool
-	uncheckedRequest *client.ResyncRequested // made since its last picture
-	resyncCauses     int                     // things found or planted since its last request
+	uncheckedRequest *client.ResyncRequested // a resync request made since the last queued frame
+	resyncCauses     int                     // findings and injected faults since the last resync request
 	misdecodedEpoch  protocol.Epoch
-	findings         OpenFindings // until a client claims it
+	findings         OpenFindings // used until a Client claims the connection
 	lastInputTick    model.Tick   // when the host last used a new input
-	snapshotNote     string       // the snapshot that it has had since its last picture
+	snapshotNote     string       // describes a snapshot applied since the last queued frame, or is ""
 
 	checker               *Checker
 	waiting, spare        []*waitingFrame
 	checking              *waitingFrame
 	drawnTick             model.Tick
 	drawnAt               time.Duration
-	frames                int           // since the last picture
-	uplinkedAt, arrivedAt time.Duration // of the last datagram up
+	frames                int           // rendered since the last queued frame
+	uplinkedAt, arrivedAt time.Duration // when the client last sent a datagram, and when the host last received one
 }
 
-// Reissued is for a game's checks.
+// Reissued implements [Connection].
 func (c *connection) Reissued() model.Tick { return c.arrivals.reissued }
 
-// Report reports something that is wrong now.
+// Report implements [Connection]. It stamps the finding with the host's current tick.
 func (c *connection) Report(f *Finding) {
 	f.Tick = c.room.History.Newest
 	f.Seconds = (c.monitor.now() - c.monitor.Start).Seconds()
 	c.monitor.record(c, f)
 }
 
-// reportInFrame reports something that is wrong with the picture being judged.
+// reportInFrame records a finding about the frame being checked, stamped with the time when that frame was rendered.
 func (c *connection) reportInFrame(f *Finding) {
 	f.Tick, f.ViewTick = c.checking.hostTick, FloorTick(c.checking.View.Time)
 	f.Seconds = (c.checking.at - c.monitor.Start).Seconds()
 	if (f.LostSpawn || f.Absent) && slices.Contains(c.checker.injectedLosses, f.Entity) {
-		f.Class, f.Why = InjectedLoss, "the client was told to forget it"
+		f.Class, f.Why = InjectedLoss, "an injected fault made the client forget this entity"
 	}
 	c.monitor.record(c, f)
 }
 
-// observeHost takes one of the host's events about the connection.
+// observeHost handles one of the host's events about this connection.
 func (c *connection) observeHost(event protocol.Event) {
 	c.checker.checks.Observe(event, c)
 	switch e := event.(type) {
@@ -94,7 +94,7 @@ func (c *connection) observeHost(event protocol.Event) {
 			c.conduct.heard(u)
 			c.inputsArrived(u)
 		} else {
-			c.clock.rebase(c.room.History.Newest) // its trip is unknown, and the client will heed it
+			c.clock.rebase(c.room.History.Newest) // the client will use this trip time, but the checker no longer knows it
 		}
 	case *host.InputUsed:
 		c.usedInput(e)
@@ -103,7 +103,7 @@ func (c *connection) observeHost(event protocol.Event) {
 	}
 }
 
-// observeClient takes one of the client's events.
+// observeClient handles one of the client's events.
 func (c *connection) observeClient(event protocol.Event) {
 	c.arrivals.Observe(event)
 	c.checker.checks.Observe(event, c)
@@ -113,7 +113,7 @@ func (c *connection) observeClient(event protocol.Event) {
 	case *client.InputIssued:
 		c.issuedInput(e)
 		for _, d := range c.waiting {
-			d.Reissued = c.arrivals.reissued // they were predicted from inputs that are now taken back
+			d.Reissued = c.arrivals.reissued // the waiting frames were predicted from inputs that are now withdrawn
 		}
 	case *protocol.BudgetOffered:
 		c.inputs.unsent = c.inputs.unsent && e.Bytes > 0
@@ -143,6 +143,7 @@ func (c *connection) observeClient(event protocol.Event) {
 	}
 }
 
+// received checks a message that has reached the client, and records what the client has applied.
 func (c *connection) received(e *client.Received) {
 	now, sent := c.monitor.now(), c.log.find(&e.Envelope)
 	if e.Channel == protocol.Datagram {
@@ -165,7 +166,7 @@ func (c *connection) received(e *client.Received) {
 		c.applied = clientDatagram{epoch: e.Epoch, tick: e.Tick}
 		c.snapshotNote = "a snapshot"
 		if r := c.requested; r != nil {
-			c.snapshotNote = fmt.Sprintf("a snapshot, asked for because %v on tick %d", r.Cause, r.Tick)
+			c.snapshotNote = fmt.Sprintf("a snapshot, requested because %v on tick %d", r.Cause, r.Tick)
 		}
 		c.requested = nil
 	case e.Channel == protocol.Datagram:
@@ -173,6 +174,8 @@ func (c *connection) received(e *client.Received) {
 	}
 }
 
+// measureTrip passes a received message's true trip time, and its time sync if it has one, to the clock check. Sent is
+// nil if the sent log no longer has the message.
 func (c *connection) measureTrip(now time.Duration, sent *sentMessage, e *client.Received) {
 	trip := now - c.room.Origin - c.monitor.rate.Time(e.Tick)
 	if sent != nil {
@@ -188,7 +191,7 @@ func (c *connection) measureTrip(now time.Duration, sent *sentMessage, e *client
 		c.clock.rebase(c.room.History.Newest)
 		return
 	}
-	// An echo that is late may be from before a rebase, for all that the client knows.
+	// The client cannot tell whether a late time sync predates the rebase, so it may ignore the sync.
 	if e.Result == client.AppliedLate && len(c.clock.syncs) == 0 && c.clock.rebasedAt > 0 {
 		return
 	}

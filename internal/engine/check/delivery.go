@@ -7,20 +7,20 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// Delivery works out what a client must know, from which updates have reached it whole.
+// Delivery works out what a client must know, from the updates that have reached it in full.
 type Delivery struct {
-	// RepeatInterval is the ticks within which the protocol sends again whatever has not been acked.
+	// RepeatInterval is the most ticks that the host waits before it resends anything that has not been acked.
 	RepeatInterval model.Tick
-	// The newest ticks as of which the client must have each thing.
+	// The client must have each kind of state as of these ticks.
 	SnapshotTick model.Tick
 	AvatarTick   model.Tick
-	RepeatedTick model.Tick // health, and every event if those are repeated
-	Estimated    bool       // Repeated is a guess, with a wide margin
+	RepeatedTick model.Tick // health, and all events if events are reliable
+	Estimated    bool       // RepeatedTick is a conservative estimate, from Arrivals.EstimatedTick
 	motionTick   model.Tick
-	pathTick     model.Tick // the same for settled paths, which are sent less often
+	pathTick     model.Tick // for precomputed paths, which are sent less often
 
 	settings *protocol.Settings
-	// motionInterval is the ticks within which every entity that moves is due a sample.
+	// The most ticks between two samples of a moving entity, and of a precomputed path.
 	motionInterval, pathInterval model.Tick
 	updates                      [HistoryLength]deliveredUpdate
 }
@@ -30,6 +30,7 @@ type deliveredUpdate struct {
 	parts parts
 }
 
+// parts is a set of flags that say what has arrived of an update.
 type parts uint8
 
 const (
@@ -48,6 +49,7 @@ func newDelivery(settings *protocol.Settings, seat model.Seat) Delivery {
 	return d
 }
 
+// ticksBetween returns the most ticks between two things that happen rate times a second.
 func (d *Delivery) ticksBetween(rate int) model.Tick {
 	return model.Tick(math.Ceil(float64(d.settings.TickRate) / float64(rate)))
 }
@@ -55,6 +57,7 @@ func (d *Delivery) ticksBetween(rate int) model.Tick {
 // UpdateInterval returns the most ticks from one update to the next.
 func (d *Delivery) UpdateInterval() model.Tick { return d.ticksBetween(d.settings.UpdateRate) }
 
+// add advances the ticks that the client must know, given the updates that have newly arrived.
 func (d *Delivery) add(a *Arrivals) {
 	if a.EstimatedTick > d.RepeatedTick {
 		d.RepeatedTick, d.Estimated = a.EstimatedTick, true
@@ -96,8 +99,10 @@ func (d *Delivery) has(tick model.Tick, part parts) bool {
 	return u.tick == tick && u.parts&part != 0
 }
 
-// completeRunStart looks around an update for a stretch of so many ticks in which no update lacks a part. Whatever is
-// sent at least that often has then arrived. It returns the first tick of the latest such stretch, or 0.
+// completeRunStart looks for a run of stretch ticks in which every update has arrived with the given part. The run
+// ends at the last update that has arrived without a gap after tick arrived. It returns the run's first tick, or 0 if
+// the run has a gap. Anything that is sent at least once in stretch ticks is known to the client as of the returned
+// tick.
 func (d *Delivery) completeRunStart(arrived model.Tick, part parts, stretch model.Tick) model.Tick {
 	last := arrived
 	for next := d.nextUpdate(last + 1); d.has(next, part); next = d.nextUpdate(last + 1) {
@@ -111,7 +116,7 @@ func (d *Delivery) completeRunStart(arrived model.Tick, part parts, stretch mode
 	return last - stretch + 1
 }
 
-// nextUpdate returns the first tick from the given one on that is due an update.
+// nextUpdate returns the first tick, at or after the given tick, on which an update is due.
 func (d *Delivery) nextUpdate(tick model.Tick) model.Tick {
 	for !d.settings.UpdateDue(tick) {
 		tick++
@@ -119,8 +124,8 @@ func (d *Delivery) nextUpdate(tick model.Tick) model.Tick {
 	return tick
 }
 
-// EventsArrived reports whether the first update that could tell of an event has arrived whole.
+// EventsArrived reports whether the first update at or after an event's tick has arrived with all of its events.
 func (d *Delivery) EventsArrived(event model.Tick) bool { return d.has(d.nextUpdate(event), allEvents) }
 
-// ArrivedLate reports whether that update came after a newer one.
+// ArrivedLate reports whether the first update at or after an event's tick arrived after a newer update.
 func (d *Delivery) ArrivedLate(event model.Tick) bool { return d.has(d.nextUpdate(event), arrivedLate) }

@@ -14,13 +14,13 @@ func TestWhatAClientMustKnowFollowsFromWhatArrived(t *testing.T) {
 		arrived          []model.Tick
 		repeated, motion model.Tick
 	}{
-		"too few in a row":       {"predictive", []model.Tick{90, 91, 92, 93}, 0, 93},
-		"five in a row":          {"predictive", []model.Tick{90, 91, 92, 93, 94}, 90, 94},
-		"a loss among them":      {"predictive", []model.Tick{90, 91, 92, 93, 94, 96, 97, 98, 99}, 90, 99},
-		"the gap is filled late": {"predictive", []model.Tick{90, 91, 93, 94, 95, 92}, 91, 95},
-		"one at 10 Hz":           {"naive", []model.Tick{95}, 91, 95},
-		"the far rate":           {"buffered", []model.Tick{90, 93, 96}, 92, 0},
-		"the far rate's turn":    {"buffered", []model.Tick{90, 93, 96, 99}, 95, 88},
+		"too few in a row":            {"predictive", []model.Tick{90, 91, 92, 93}, 0, 93},
+		"five in a row":               {"predictive", []model.Tick{90, 91, 92, 93, 94}, 90, 94},
+		"a loss among them":           {"predictive", []model.Tick{90, 91, 92, 93, 94, 96, 97, 98, 99}, 90, 99},
+		"the gap is filled late":      {"predictive", []model.Tick{90, 91, 93, 94, 95, 92}, 91, 95},
+		"one update at 10 Hz":         {"naive", []model.Tick{95}, 91, 95},
+		"less than a far_rate period": {"buffered", []model.Tick{90, 93, 96}, 92, 0},
+		"a full far_rate period":      {"buffered", []model.Tick{90, 93, 96, 99}, 95, 88},
 	} {
 		settings, err := protocol.Profile(c.profile, 45)
 		if err != nil {
@@ -31,7 +31,7 @@ func TestWhatAClientMustKnowFollowsFromWhatArrived(t *testing.T) {
 			d.add(&Arrivals{Events: []model.Tick{tick}, Motion: []model.Tick{tick}})
 		}
 		if d.RepeatedTick != c.repeated || d.motionTick != c.motion {
-			t.Errorf("%s: health as of tick %d and motion of %d, want %d and %d", name, d.RepeatedTick, d.motionTick, c.repeated, c.motion)
+			t.Errorf("%s: RepeatedTick = %d and motionTick = %d, want %d and %d", name, d.RepeatedTick, d.motionTick, c.repeated, c.motion)
 		}
 	}
 }
@@ -58,22 +58,22 @@ func TestAnUpdateHasArrivedOnlyWithAllOfItsDatagrams(t *testing.T) {
 	}
 }
 
-func TestAFindingIsOneUntilItHasStayedAway(t *testing.T) {
+func TestARecurringProblemIsOneFindingUntilItStaysHealed(t *testing.T) {
 	var d OpenFindings
-	file := func(tick model.Tick) (*Finding, bool) {
+	add := func(tick model.Tick) (*Finding, bool) {
 		f := &Finding{Tick: tick, Subject: Subject{Entity: 5}, Field: "shield"}
 		isNew := d.Add(f)
 		d.Advance(tick, "")
 		return f, isNew
 	}
-	first, _ := file(100)
+	first, _ := add(100)
 	d.Advance(101, "a snapshot")
-	if _, isNew := file(100 + recurrenceTicks); isNew || first.HealedAt != 0 || d.AllHealed() {
-		t.Errorf("a relapse is new: %v, or has healed: %+v", isNew, first)
+	if _, isNew := add(100 + recurrenceTicks); isNew || first.HealedAt != 0 || d.AllHealed() {
+		t.Errorf("a quick recurrence must reopen the finding: isNew = %v, finding = %+v", isNew, first)
 	}
 	d.Advance(200, "another")
 	d.Advance(201+recurrenceTicks, "")
-	if _, isNew := file(400); !isNew || first.HealedAt != 200 || first.HealedBy != "another" {
-		t.Errorf("a later one is new: %v; the first is %+v", isNew, first)
+	if _, isNew := add(400); !isNew || first.HealedAt != 200 || first.HealedBy != "another" {
+		t.Errorf("a late recurrence must be a new finding: isNew = %v, first finding = %+v", isNew, first)
 	}
 }

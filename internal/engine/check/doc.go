@@ -1,14 +1,15 @@
-// Package audit holds what clients show against what their host's world was.
+// Package check compares what clients render with the state that their host had.
 //
-// A difference is explained by time, by what the link really did, or by a stated weakness of
-// the profile. Any other is a [Finding]. docs/verdicts.md states the rules, and the stages are:
+// A difference is acceptable if latency, the link's actual losses or a documented limit of the sync profile
+// explains it. Any other difference is a [Finding]. docs/verdicts.md lists the rules. The stages are:
 //
-//  1. [Receipts] follows a client's events, and makes each frame a [Picture]: the view, and
-//     which updates had arrived whole by then.
-//  2. Once the host has passed the picture's tick, a [Checker] holds it against a
-//     [truth.History]. It needs nothing else, so it judges recordings too.
-//  3. An [Auditor] has both ends in one process. It feeds the checkers, and adds what needs
-//     the messages and the true time: the clock, inputs, decoding, and the sender's conduct.
+//  1. A [History] records the host's recent frames.
+//  2. An [ArrivalTracker] follows a client's events, and fills in each [RenderedFrame] with the updates
+//     that had arrived in full when it was rendered.
+//  3. Once the host has simulated the rendered frame's tick, a [Checker] compares the frame with the history.
+//     It needs nothing else, so it can also check recordings.
+//  4. A [Monitor] observes a host and its clients in one process. It drives the checkers, and adds the checks
+//     that need the messages and the true time: clock sync, inputs, decoding and the sender's invariants.
 //
-// These checks hold for any game. [Rules] add a game's own.
+// These checks apply to any game. A game adds its own with [Rules].
 package check

@@ -8,10 +8,12 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// recurrenceTicks is the ticks that a finding must stay away to be over. A fault that a snapshot has not cured is back within a second at any rate.
+// recurrenceTicks is how long a finding must stay absent before it is closed. A problem that a snapshot did not cure
+// shows again within a second, and this is at least a second at any tick rate.
 const recurrenceTicks = protocol.MaxTickRate
 
-// OpenFindings gathers what is found on each tick into findings that have a start and an end. Its zero value is ready.
+// OpenFindings merges repeated reports of the same problem into one finding with a start and an end. The zero value is
+// ready to use.
 type OpenFindings struct {
 	open map[findingKey]*Finding
 }
@@ -20,22 +22,23 @@ type findingKey struct {
 	class      Class
 	entity     model.EntityID
 	projectile model.ProjectileID
-	name       string // of a thing with no id
+	name       string // for a subject that has no ID
 	field      string
 }
 
-// Add takes something that is wrong on f.Tick, and reports whether that is news.
-func (d *OpenFindings) Add(f *Finding) (isNew bool) {
+// Add records that something is wrong on f.Tick. It reports whether f is a new finding rather than a repeat of an open
+// finding.
+func (o *OpenFindings) Add(f *Finding) (isNew bool) {
 	key := findingKey{class: f.Class, entity: f.Entity, projectile: f.Projectile, field: f.Field}
 	if f.Entity == 0 && f.Projectile == 0 {
 		key.name = f.Kind
 	}
-	known := d.open[key]
+	known := o.open[key]
 	if known == nil {
-		if d.open == nil {
-			d.open = map[findingKey]*Finding{}
+		if o.open == nil {
+			o.open = map[findingKey]*Finding{}
 		}
-		d.open[key] = f
+		o.open[key] = f
 		known = f
 	}
 	known.LastSeen = max(known.LastSeen, f.Tick)
@@ -44,15 +47,17 @@ func (d *OpenFindings) Add(f *Finding) (isNew bool) {
 	return known == f
 }
 
-// Advance says that everything up to a tick has been filed. Snapshot, unless it is empty, names one that has just come.
-func (d *OpenFindings) Advance(tick model.Tick, snapshot string) {
-	maps.DeleteFunc(d.open, func(_ findingKey, f *Finding) bool {
-		// Several pictures may share a tick, so the one with the snapshot may not be the first to show a cure.
+// Advance marks the findings that were not reported on the given tick as healed, and closes findings that have stayed
+// healed. Call it after all of the tick's findings have been added. Snapshot describes a snapshot that has just been
+// applied, or is "".
+func (o *OpenFindings) Advance(tick model.Tick, snapshot string) {
+	maps.DeleteFunc(o.open, func(_ findingKey, f *Finding) bool {
+		// Several frames can share a tick, so the cure may show only in a later frame than the snapshot.
 		f.snapshot = cmp.Or(snapshot, f.snapshot)
 		if f.LastSeen >= tick {
 			return false
 		}
-		// Decoding goes wrong only now and then, and stays wrong until a snapshot empties the baselines.
+		// A decoding error shows only intermittently, but it lasts until a snapshot resets the baselines.
 		if f.HealedAt == 0 && (f.snapshot != "" || !f.isDecoding()) {
 			f.HealedAt, f.HealedBy = tick, f.snapshot
 		}
@@ -60,9 +65,9 @@ func (d *OpenFindings) Advance(tick model.Tick, snapshot string) {
 	})
 }
 
-// AllHealed reports whether every finding has been healed.
-func (d *OpenFindings) AllHealed() bool {
-	for _, f := range d.open {
+// AllHealed reports whether every open finding has healed.
+func (o *OpenFindings) AllHealed() bool {
+	for _, f := range o.open {
 		if f.HealedAt == 0 {
 			return false
 		}

@@ -13,12 +13,12 @@ import (
 // Class says which of a run's checks a finding fails.
 type Class string
 
-// The classes.
+// The engine's classes of finding. Suspect is the general class, for any difference that nothing explains.
 const (
 	Suspect               Class = "suspect"
 	UnexplainedCorrection Class = "unexplained correction"
 	UnexplainedSnapshot   Class = "unexplained snapshot"
-	// InjectedLoss is a spawn that the user told the client to forget. It fails no check.
+	// InjectedLoss is an entity that an injected fault made the client forget. It fails no check.
 	InjectedLoss Class = "planted loss"
 )
 
@@ -26,13 +26,13 @@ const (
 type Subject struct {
 	Entity     model.EntityID     `json:"entity"`
 	Projectile model.ProjectileID `json:"subject,omitempty"`
-	// MessageKind is the name of the kind of message that tells of it, unless it is an entity.
+	// MessageKind names the kind of message that carries the subject. It is empty for an entity.
 	MessageKind string `json:"carrier,omitempty"`
-	// Kind is the entity's kind or the subject's. With neither id it names the thing, such as the clock.
+	// Kind is the kind of the entity or projectile. If both IDs are 0, it names the subject, such as "clock".
 	Kind string `json:"kind,omitempty"`
 }
 
-// The things that there is one of.
+// The subjects that have no ID.
 var (
 	clockSubject    = Subject{Kind: "clock", MessageKind: "clock"}
 	inputSubject    = Subject{Kind: "input"}
@@ -41,71 +41,75 @@ var (
 	snapshotSubject = Subject{Kind: "snapshot", MessageKind: "snapshot"}
 )
 
-func (t Subject) String() string {
+func (s Subject) String() string {
 	var name string
 	switch {
-	case t.Entity != 0:
-		name = fmt.Sprint("entity ", t.Entity)
-	case t.Projectile != 0:
-		name = fmt.Sprint(t.MessageKind, " ", t.Projectile)
+	case s.Entity != 0:
+		name = fmt.Sprint("entity ", s.Entity)
+	case s.Projectile != 0:
+		name = fmt.Sprint(s.MessageKind, " ", s.Projectile)
 	default:
-		return t.Kind
+		return s.Kind
 	}
-	if t.Kind == "" {
+	if s.Kind == "" {
 		return name
 	}
-	return name + " (" + t.Kind + ")"
+	return name + " (" + s.Kind + ")"
 }
 
-// Finding is one thing that was wrong for one client, for as long as it stayed so.
+// Finding is one problem that one client had, from when it first appeared until it healed.
 type Finding struct {
 	Class    Class      `json:"class"`
-	Tick     model.Tick `json:"tick"`              // the host's, when it was first there
-	ViewTick model.Tick `json:"picture,omitempty"` // of the first picture that had it; a player's run ahead
-	Seconds  float64    `json:"seconds"`           // into the run, as faults count; ticks leave out the host's stalls
+	Tick     model.Tick `json:"tick"`              // the host's tick when the problem first appeared
+	ViewTick model.Tick `json:"picture,omitempty"` // the first affected frame's tick; a player renders ahead of the host
+	Seconds  float64    `json:"seconds"`           // since the start of the run; unlike Tick, it includes the host's stalls
 	Client   string     `json:"client"`
-	// Frame is the first of a recording's frames that has it, if that is not the Picture. Whoever has the recording sets it.
+	// Frame is the tick of the first affected frame in a recording, if that differs from ViewTick. The code that reads
+	// the recording sets it.
 	Frame model.Tick `json:"frame,omitempty"`
-	// InViewTicks says that Tick, LastSeen and HealedAt are the picture's, for want of the host's.
+	// InViewTicks reports that Tick, LastSeen and HealedAt are the client's view ticks, because the host's ticks are
+	// unknown.
 	InViewTicks bool `json:"picture_ticks,omitempty"`
 	Subject
-	// TraceID is what a trace calls the entity. Whoever has the trace sets it.
+	// TraceID is the entity's ID in a trace file. The code that reads the trace sets it.
 	TraceID string `json:"trace_id,omitempty"`
 	Field   string `json:"field"`
 	Host    string `json:"host"`
 	Shown   string `json:"shown"`
-	Why     string `json:"why"` // neither time nor the link explains it
-	// Desync says that the stream or a datagram left the client with a wrong value, and Lost that it lacks a spawned entity.
+	Why     string `json:"why"` // the rule that was broken
+	// Desync reports that a message left the client with a wrong value. LostSpawn reports that the client lacks a
+	// spawned entity.
 	Desync    bool       `json:"desync"`
 	LostSpawn bool       `json:"lost_spawn"`
 	Messages  []Note     `json:"messages_before"`
 	LastSeen  model.Tick `json:"last_seen"`
-	HealedAt  model.Tick `json:"healed_at"` // 0 if it never was
+	HealedAt  model.Tick `json:"healed_at"` // 0 if the problem never healed
 	HealedBy  string     `json:"healed_by"`
 
-	snapshot string        // that has come since
-	kind     protocol.Kind // of the messages that tell of an entity's field
-	// Absent says that it is about an entity that is no longer drawn, so a planted loss explains it.
+	snapshot string        // describes a snapshot applied since the problem was last seen
+	kind     protocol.Kind // the kind of message that carries the entity's field
+	// Absent reports that the entity is no longer drawn, so an injected loss of the entity explains the finding.
 	Absent bool `json:"-"`
 }
 
-// EndUnknown is the Healing of a finding that was recorded as it began.
+// EndUnknown is the HealedBy of a finding that was saved when it began, so that its end is not known.
 const EndUnknown = "not recorded"
 
-// Note is a message about the thing, and what became of it.
+// Note describes a message about a finding's subject, and what happened to that message.
 type Note struct {
 	Tick    model.Tick   `json:"tick"`
 	Channel string       `json:"carrier"`
 	Seq     protocol.Seq `json:"seq"`
 	Kinds   string       `json:"kinds"`
 	Result  string       `json:"fate"`
-	// Acks is given where decoding went wrong: what the datagram was coded against, and when the host had its ack.
+	// Acks is set for decoding errors. It says which baseline the datagram was encoded against, and when the host
+	// received its ack.
 	Acks string `json:"acks,omitempty"`
 
 	digest uint32
 }
 
-// Clone returns a copy that the audit will not go on changing.
+// Clone returns a copy that later checks will not modify.
 func (f *Finding) Clone() Finding {
 	clone := *f
 	clone.Messages = slices.Clone(f.Messages)
@@ -116,21 +120,22 @@ func (f *Finding) String() string {
 	return fmt.Sprintf("%v, field %s: host %s, client %s", f.Subject, f.Field, f.Host, f.Shown)
 }
 
-// Explain tells the whole story, in lines.
+// Explain returns a multi-line description: the difference, the broken rule, the recent messages about the subject,
+// and how the problem ended.
 func (f *Finding) Explain(rate model.Rate) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s at tick %d (%.2f s), client %s, %v\n", f.title(), f.Tick, cmp.Or(f.Seconds, rate.Time(f.Tick).Seconds()), f.Client, f)
 	fmt.Fprintf(&b, "  %s\n", f.Why)
 	if f.InViewTicks {
-		b.WriteString("  its start and end are in the picture's ticks: the recording does not have the host's\n")
+		b.WriteString("  start and end are the client's view ticks, because the recording lacks the host's ticks\n")
 	} else if f.ViewTick != 0 {
-		fmt.Fprintf(&b, "  its start and end are in the host's ticks; it shows in the picture of tick %d\n", f.ViewTick)
+		fmt.Fprintf(&b, "  start and end are host ticks; the client first shows it in its view of tick %d\n", f.ViewTick)
 	}
 	if f.Frame != 0 {
-		fmt.Fprintf(&b, "  the first recorded frame that has it is that of tick %d\n", f.Frame)
+		fmt.Fprintf(&b, "  the first recorded frame that shows it is at tick %d\n", f.Frame)
 	}
 	if f.TraceID != "" {
-		fmt.Fprintf(&b, "  in the trace, its id is %q\n", f.TraceID)
+		fmt.Fprintf(&b, "  the entity's id in the trace is %q\n", f.TraceID)
 	}
 	if len(f.Messages) > 0 {
 		b.WriteString("  the last messages about it:\n")
@@ -162,24 +167,26 @@ func (f *Finding) title() string {
 	}
 }
 
-// NewFinding starts a suspect. The values may be anything that prints.
-func NewFinding(thing Subject, field string, host, shown any, why string, args ...any) *Finding {
-	return &Finding{Class: Suspect, Subject: thing, Field: field, Host: Format(host), Shown: Format(shown), Why: fmt.Sprintf(why, args...)}
+// NewFinding returns a finding of class Suspect. Host and shown are the host's and the client's values, which [Format]
+// converts to text. Why and args are formatted as by fmt.Sprintf.
+func NewFinding(subject Subject, field string, host, shown any, why string, args ...any) *Finding {
+	return &Finding{Class: Suspect, Subject: subject, Field: field, Host: Format(host), Shown: Format(shown), Why: fmt.Sprintf(why, args...)}
 }
 
-// CarriedBy says which kind of message carries the field of an entity, if not motion.
+// CarriedBy sets the kind of message that carries the entity's field, and returns f. The default is motion. The kind
+// selects the messages that Explain lists.
 func (f *Finding) CarriedBy(kind protocol.Kind) *Finding {
 	f.kind = kind
 	return f
 }
 
-// WithClass gives a finding another class.
+// WithClass sets the finding's class, and returns f.
 func (f *Finding) WithClass(class Class) *Finding {
 	f.Class = class
 	return f
 }
 
-// Format puts a value in words.
+// Format returns a value as text for a finding.
 func Format(value any) string {
 	switch v := value.(type) {
 	case model.Point:

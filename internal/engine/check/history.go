@@ -1,8 +1,3 @@
-// Package truth remembers what a room's world has lately been, to hold pictures against.
-//
-// A [History] keeps each thing's life and not each tick's frame, so that "when was this
-// so?" is as cheap to ask as "what was there then?". It is filled from the host's
-// frames, or from the views that a recording has of them.
 package check
 
 import (
@@ -15,33 +10,37 @@ import (
 )
 
 const (
-	// HistoryLength is the ticks that a history reaches back: the longest interpolation
-	// buffer, at 2 updates a second, and as much again for a picture's wait.
+	// HistoryLength is how many ticks a history keeps. That covers the longest interpolation buffer at 2 updates a
+	// second, and as much again for a frame that waits to be checked. It must be a power of two.
 	HistoryLength model.Tick = 512
-	// Never is the tick of what has not happened.
+	// Never is the tick of something that has not happened.
 	Never model.Tick = math.MaxInt64
-	// initialPathLength is the ticks of a path that are allocated at once. Most entities live longer, and growing in steps is slow.
+	// initialPathLength is how many ticks of a new entity's path are allocated. The path then grows once to full size,
+	// because growing in small steps is slow.
 	initialPathLength = 128
-	// pruneInterval is the ticks between sweeps for what is older than Length.
+	// pruneInterval is the number of ticks between removals of data older than HistoryLength.
 	pruneInterval = 64
 )
 
-// History is one room's recent past.
+// History is one room's recent state on the host, filled from the host's frames or from a recording. It is stored by
+// entity rather than by tick, so that it is cheap to find when an entity had a given value.
 type History struct {
 	Schema *protocol.Schema
-	// Lifetimes has the newest life of each id, by rising id. Some have ended.
+	// Lifetimes has the newest lifetime of each entity ID, sorted by ID. It includes recently despawned entities.
 	Lifetimes []*Lifetime
-	// Oldest and Newest are the ticks on hand. Both are 0 until the first frame.
+	// Oldest and Newest are the range of ticks that the history has. Both are 0 until the first frame.
 	Oldest, Newest model.Tick
 	// First is the tick of the first frame.
 	First model.Tick
-	// ChangedAt is the last tick on which the global state, the roster or a field changed.
+	// ChangedAt is the last tick on which the global state, the entity table or an entity's field changed.
 	ChangedAt model.Tick
-	// Deviations are the entities of the newest frame that have left their settled paths.
+	// Deviations lists the entities in the newest frame that have left their precomputed paths.
 	Deviations []PathDeviation
-	// FromRecording says that the history is from a recording, which lacks what the host did not draw.
+	// FromRecording reports that the history comes from a recording, which has only the visible part of the host's
+	// state.
 	FromRecording bool
-	// HostControlled returns what no input changes of an avatar. At first that is its count of resets.
+	// HostControlled returns the part of an avatar that only the host changes, as a comparable value. The default
+	// returns the avatar's teleport count.
 	HostControlled func(avatar any) any
 
 	started bool
@@ -51,7 +50,7 @@ type History struct {
 	avatars [][HistoryLength]avatarState // by seat
 }
 
-// PathDeviation is an entity that is not where its path was settled to have it.
+// PathDeviation is an entity that is not at its precomputed position.
 type PathDeviation struct {
 	*Lifetime
 	Precomputed model.Point
@@ -59,11 +58,11 @@ type PathDeviation struct {
 
 type avatarState struct {
 	avatar, hostControlled any
-	// lastUnpredictable is the last tick so far on which the avatar did what its player's inputs could not foretell.
+	// lastUnpredictable is the latest tick on which the avatar's state did not follow from its player's inputs alone.
 	lastUnpredictable model.Tick
 }
 
-// NewHistory returns one that has no frame yet.
+// NewHistory returns an empty history.
 func NewHistory(schema *protocol.Schema) *History {
 	return &History{
 		Schema: schema, avatars: make([][HistoryLength]avatarState, schema.Seats),
@@ -71,27 +70,27 @@ func NewHistory(schema *protocol.Schema) *History {
 	}
 }
 
-// Has reports whether a tick is on hand.
+// Has reports whether the history has the given tick.
 func (h *History) Has(tick model.Tick) bool { return h.started && h.Oldest <= tick && tick <= h.Newest }
 
-// Global returns the global state of a tick that is on hand.
+// Global returns the global state on a tick, which the history must have.
 func (h *History) Global(tick model.Tick) any { return *h.globals.At(tick) }
 
-// Round is like Global.
+// Round returns the round number on a tick, which the history must have.
 func (h *History) Round(tick model.Tick) int { return *h.rounds.At(tick) }
 
-// Avatar returns a seat's avatar on a tick that is on hand.
+// Avatar returns a seat's avatar on a tick, which the history must have.
 func (h *History) Avatar(seat model.Seat, tick model.Tick) any {
 	return h.avatars[seat][historyIndex(tick)].avatar
 }
 
-// Predictable reports whether a seat's avatar followed from its player's own inputs, after one tick and up to another.
-// It did not if an input came late, or if the host changed it.
+// Predictable reports whether a seat's avatar followed from its player's inputs alone on every tick in (after, until].
+// It is false if an input arrived late, or if the host changed the avatar.
 func (h *History) Predictable(seat model.Seat, after, until model.Tick) bool {
 	return h.Has(until) && h.avatars[seat][historyIndex(until)].lastUnpredictable <= after
 }
 
-// Lifetime returns the newest life of an id, or nil.
+// Lifetime returns the newest lifetime of an entity ID, or nil.
 func (h *History) Lifetime(id model.EntityID) *Lifetime {
 	i, found := slices.BinarySearchFunc(h.Lifetimes, id, func(l *Lifetime, id model.EntityID) int { return cmp.Compare(l.ID, id) })
 	if !found {
@@ -102,8 +101,9 @@ func (h *History) Lifetime(id model.EntityID) *Lifetime {
 
 func historyIndex(tick model.Tick) model.Tick { return tick & (HistoryLength - 1) }
 
-// Add takes the host's next frame. Timely says for each seat whether its input was the one stamped for this tick.
-func (h *History) Add(f *protocol.Frame, timely []bool) {
+// Add records the host's next frame. For each seat, inputOnTime says whether the host used the input stamped for this
+// tick.
+func (h *History) Add(f *protocol.Frame, inputOnTime []bool) {
 	if !h.started {
 		h.First, h.Oldest = f.Tick, f.Tick
 	}
@@ -113,7 +113,7 @@ func (h *History) Add(f *protocol.Frame, timely []bool) {
 	if h.globals.record(f.Tick, &f.Global) {
 		h.ChangedAt = f.Tick
 	}
-	h.addAvatars(f, timely)
+	h.addAvatars(f, inputOnTime)
 	h.mergeLifetimes(f)
 	h.started = true
 	if f.Tick%pruneInterval == 0 {
@@ -121,20 +121,22 @@ func (h *History) Add(f *protocol.Frame, timely []bool) {
 	}
 }
 
-func (h *History) addAvatars(f *protocol.Frame, timely []bool) {
+func (h *History) addAvatars(f *protocol.Frame, inputOnTime []bool) {
 	for seat, avatar := range f.Avatars {
 		before, now := &h.avatars[seat][historyIndex(f.Tick-1)], &h.avatars[seat][historyIndex(f.Tick)]
 		*now = avatarState{avatar, h.HostControlled(avatar), before.lastUnpredictable}
-		if !timely[seat] || !h.started || before.hostControlled != now.hostControlled {
+		if !inputOnTime[seat] || !h.started || before.hostControlled != now.hostControlled {
 			now.lastUnpredictable = f.Tick
 		}
 	}
 }
 
+// mergeLifetimes updates h.Lifetimes from a frame's entities: it starts a lifetime for each new entity, extends the
+// existing lifetimes, and ends the lifetimes of missing entities. Both lists are sorted by ID.
 func (h *History) mergeLifetimes(f *protocol.Frame) {
 	old, merged := h.Lifetimes, h.spare[:0]
 	h.Deviations = h.Deviations[:0]
-	passBelow := func(id model.EntityID) {
+	despawnBelow := func(id model.EntityID) {
 		for ; len(old) > 0 && old[0].ID < id; old = old[1:] {
 			if l := old[0]; l.DespawnTick == Never {
 				l.DespawnTick, l.Killed = f.Tick, slices.Contains(f.Kills, l.ID)
@@ -145,7 +147,7 @@ func (h *History) mergeLifetimes(f *protocol.Frame) {
 	}
 	for i := range f.Entities {
 		e := &f.Entities[i]
-		passBelow(e.ID)
+		despawnBelow(e.ID)
 		var life *Lifetime
 		if len(old) > 0 && old[0].ID == e.ID {
 			life, old = old[0], old[1:]
@@ -164,7 +166,7 @@ func (h *History) mergeLifetimes(f *protocol.Frame) {
 		}
 		merged = append(merged, life)
 	}
-	passBelow(math.MaxUint64)
+	despawnBelow(math.MaxUint64)
 	h.Lifetimes, h.spare = merged, h.Lifetimes
 }
 

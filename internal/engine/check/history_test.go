@@ -7,7 +7,7 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-func TestAHistoryKeepsLivesAndForgetsOldOnes(t *testing.T) {
+func TestHistoryTracksLifetimesAndPrunesOldTicks(t *testing.T) {
 	h := NewHistory(&protocol.Schema{Game: protocol.Game{Seats: 2, Avatar: protocol.AvatarOf[int, int]{}}})
 	const gone, back = 10, 20
 	for tick := model.Tick(1); tick <= 3*HistoryLength; tick++ {
@@ -24,20 +24,20 @@ func TestAHistoryKeepsLivesAndForgetsOldOnes(t *testing.T) {
 		}
 		life := h.Lifetime(7)
 		if first := life.At(gone - 1); first == life || !first.Killed || first.Pos(5).X != 5 || life.At(gone) != nil || life.At(back) != life {
-			t.Errorf("the two lives are %+v and %+v", first, life)
+			t.Errorf("the two lifetimes are %+v and %+v", first, life)
 		}
 		if h.Predictable(0, 29, 35) || !h.Predictable(0, 30, 35) || !h.Predictable(1, 29, 35) {
-			t.Error("one late input makes only its own avatar and its own tick a surprise")
+			t.Error("a late input must make only that seat unpredictable, and only on that tick")
 		}
 	}
 	life := h.Lifetime(7)
 	if h.Has(2*HistoryLength) || !h.Has(2*HistoryLength+1) || life.Pos(2*HistoryLength+1).X != float64(2*HistoryLength+1) || life.Previous != nil || len(life.Health) > 7 {
-		t.Errorf("at the end it has the ticks from %d, and %d healths", h.Oldest, len(life.Health))
+		t.Errorf("after pruning, Oldest = %d and there are %d health versions", h.Oldest, len(life.Health))
 	}
 	if since, had := life.Health.Find(87, 1250, 1400); !had || since != 1300 {
-		t.Errorf("it had 87 from tick %d: %v", since, had)
+		t.Errorf("Find(87) = %d, %v, want 1300, true", since, had)
 	}
 	if _, had := life.Health.Find(88, 1300, 1400); had {
-		t.Error("a value from before the first tick asked for counts")
+		t.Error("Find returned a value from before the requested range")
 	}
 }

@@ -13,32 +13,35 @@ import (
 )
 
 const (
-	// A ledger keeps the last sentLogLength messages for explanations, and older ones for as long as they may still be used.
+	// A sentLog keeps the last sentLogLength messages. It keeps older messages for up to longestTrip if they may still
+	// arrive.
 	sentLogLength = 256
 	longestTrip   = 10 * time.Second
-	// maxNotes is how many messages of each carrier an explanation lists.
+	// maxNotes is how many messages of each channel a finding lists.
 	maxNotes = 6
 
-	inFlight = "still on its way"
+	inFlight = "in flight"
 	lost     = "lost"
 )
 
-// sentLog is the last messages that the host sent on one connection.
+// sentLog holds the recent messages that the host sent on one connection.
 type sentLog struct {
 	entries []*sentMessage // oldest first
-	// Few updates carry the settled paths. They pass the long lists on, or in time every entry would hold one.
+	// longLists pools the large sample slices to bound memory. Only the few updates that carry precomputed paths need
+	// them.
 	longLists [][]motion.Sample
 }
 
 type sentMessage struct {
 	protocol.Message
-	due      time.Duration // when its tick was
-	timeSync timeSync      // if it has one
+	due      time.Duration // the time of the message's tick
+	timeSync timeSync      // set if the message carries a time sync
 	arrived  bool
 	result   client.ReceiveResult
-	ackedAt  model.Tick // when the host took it for acked, or 0
+	ackedAt  model.Tick // the tick on which the host received its ack, or 0
 }
 
+// add appends a copy of a message whose tick was at time due. It reuses the memory of an expired entry.
 func (l *sentLog) add(m *protocol.Message, due time.Duration) *sentMessage {
 	var e *sentMessage
 	for ; len(l.entries) >= sentLogLength; l.entries = l.entries[1:] {
@@ -57,7 +60,8 @@ func (l *sentLog) add(m *protocol.Message, due time.Duration) *sentMessage {
 	return e
 }
 
-// fitList trades a list of samples for one of about the length that is needed, if there is one.
+// fitList returns a slice to hold the needed number of samples. It moves an oversized list to the pool, and takes a
+// large slice from the pool if list is too small.
 func (l *sentLog) fitList(list []motion.Sample, needed int) []motion.Sample {
 	const short = 8
 	switch last := len(l.longLists) - 1; {
@@ -70,21 +74,22 @@ func (l *sentLog) fitList(list []motion.Sample, needed int) []motion.Sample {
 	return list
 }
 
-// mayArrive reports whether a message can still be used: no datagram that is far newer has come.
+// mayArrive reports whether a message can still arrive in time to be used. A datagram cannot once a much newer
+// datagram has arrived.
 func (l *sentLog) mayArrive(e *sentMessage) bool {
 	return e.Channel == protocol.Stream || !slices.ContainsFunc(l.entries, func(other *sentMessage) bool {
 		return other.arrived && other.Channel == protocol.Datagram && other.Tick > e.Tick+protocol.MaxLateness
 	})
 }
 
-// find returns the message with the same bytes, the oldest of them that has yet to arrive, or nil if it is forgotten.
+// find returns the sent message with the same digest and channel as e, or nil if the log no longer has it.
 func (l *sentLog) find(e *protocol.Envelope) *sentMessage {
 	var found *sentMessage
 	for _, sent := range slices.Backward(l.entries) {
 		if sent.Digest != e.Digest || sent.Channel != e.Channel {
 			continue
 		}
-		// Two deltas may be alike, and no two datagrams are.
+		// Datagrams are unique, but two stream deltas can have the same bytes, so prefer the delta with the same tick.
 		found = sent
 		if sent.Channel == protocol.Datagram || sent.Tick == e.Tick {
 			break
@@ -93,7 +98,7 @@ func (l *sentLog) find(e *protocol.Envelope) *sentMessage {
 	return found
 }
 
-// notesAbout lists the last messages that spoke of a finding's thing and field, oldest first.
+// notesAbout lists the last messages that carried a finding's subject and field, oldest first.
 func (l *sentLog) notesAbout(f *Finding) (notes []Note) {
 	var listed [2]int
 	for _, sent := range slices.Backward(l.entries) {
@@ -115,13 +120,14 @@ func (l *sentLog) notesAbout(f *Finding) (notes []Note) {
 	return notes
 }
 
+// kindsAbout returns the kinds of content in the message that are relevant to a finding.
 func (e *sentMessage) kindsAbout(f *Finding) []protocol.Kind {
 	only := func(kinds []protocol.Kind, wanted ...protocol.Kind) []protocol.Kind {
 		return slices.DeleteFunc(kinds, func(k protocol.Kind) bool { return !slices.Contains(wanted, k) })
 	}
 	switch {
 	case f.Projectile != 0 && e.IsSnapshot():
-		return []protocol.Kind{protocol.KindSnapshot} // also by leaving it out
+		return []protocol.Kind{protocol.KindSnapshot} // a snapshot that omits a projectile removes it
 	case f.Projectile != 0:
 		return e.KindsForProjectile(f.Projectile)
 	case f.Desync && !f.isDecoding() && e.Channel != protocol.Stream:
@@ -141,6 +147,7 @@ func (e *sentMessage) kindsAbout(f *Finding) []protocol.Kind {
 	}
 }
 
+// resultOf describes what happened to a message: what the client did with it, or that it is in flight or lost.
 func (l *sentLog) resultOf(e *sentMessage) string {
 	switch {
 	case e.arrived:
@@ -152,10 +159,11 @@ func (l *sentLog) resultOf(e *sentMessage) string {
 	}
 }
 
+// acks describes the baseline that a datagram was encoded against, and when the datagram was acked.
 func (e *sentMessage) acks() string {
-	baseline, acked := "coded against no baseline", "not acked"
+	baseline, acked := "encoded against no baseline", "not acked"
 	if e.Acked > 0 {
-		baseline = fmt.Sprintf("coded against the acks up to #%d", e.Acked)
+		baseline = fmt.Sprintf("encoded against the acks up to #%d", e.Acked)
 	}
 	if e.ackedAt > 0 {
 		acked = fmt.Sprint("acked on tick ", e.ackedAt)
@@ -163,7 +171,7 @@ func (e *sentMessage) acks() string {
 	return baseline + "; " + acked
 }
 
-// refresh brings up to date the fates of messages that were on their way.
+// refresh updates the results of the notes whose messages were in flight.
 func (l *sentLog) refresh(notes []Note) {
 	for i := range notes {
 		n := &notes[i]

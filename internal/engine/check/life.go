@@ -7,22 +7,22 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// Lifetime is an entity from its spawn to its despawn.
+// Lifetime is the history of one entity from its spawn to its despawn.
 type Lifetime struct {
 	ID                     model.EntityID
-	SpawnTick, DespawnTick model.Tick // it is there from the first, and gone on the second
-	Killed                 bool       // as opposed to gone quietly
-	Previous               *Lifetime  // under the same id, which a game may give out again
+	SpawnTick, DespawnTick model.Tick // the entity exists on the ticks in [SpawnTick, DespawnTick)
+	Killed                 bool       // it despawned because it was killed
+	Previous               *Lifetime  // the previous entity with this ID, since a game may reuse IDs
 	Fields                 Versions[model.Fields]
 	Health                 Versions[int32]
-	// Ahead is for how many ticks its path is settled, and Last the newest tick that its place is known for.
+	// Ahead is how many ticks ahead the path is precomputed, or 0. Last is the newest tick with a known position.
 	Ahead, Last model.Tick
 
-	path  []model.EntityPose // by tick since it was born, round and round
-	jumps []model.Tick       // on which it stood further than JumpPixels from the tick before
+	path  []model.EntityPose // a ring, indexed by ticks since the spawn
+	jumps []model.Tick       // the ticks on which it moved more than protocol.TeleportPixels
 }
 
-// At returns the life that the id had on a tick, or nil.
+// At returns the lifetime that this entity ID had on a tick, or nil if no entity had the ID then.
 func (l *Lifetime) At(tick model.Tick) *Lifetime {
 	for l != nil && tick < l.SpawnTick {
 		l = l.Previous
@@ -33,39 +33,41 @@ func (l *Lifetime) At(tick model.Tick) *Lifetime {
 	return l
 }
 
-// Has reports whether its place is known on every tick from one to another, given the history's newest.
+// Has reports whether the entity's position is known on every tick in [from, until]. Newest is the history's newest
+// tick.
 func (l *Lifetime) Has(from, until, newest model.Tick) bool {
-	// What it does in its first ticks shows only as they come.
-	told := until <= newest || max(from, newest+1) >= l.SpawnTick+l.Ahead
-	return l.SpawnTick <= from && until <= l.Last && from > l.Last-HistoryLength && told
+	// The first Ahead ticks after the spawn are not precomputed, so they are known only once the host has simulated
+	// them.
+	known := until <= newest || max(from, newest+1) >= l.SpawnTick+l.Ahead
+	return l.SpawnTick <= from && until <= l.Last && from > l.Last-HistoryLength && known
 }
 
-// Pos returns where it was on a tick of its life that the history has, or where its settled path will have it.
+// Pos returns the entity's position on a tick, which may be a precomputed future tick. The position must be known.
 func (l *Lifetime) Pos(tick model.Tick) model.Point {
 	return l.path[historyIndex(tick-l.SpawnTick)].Pos
 }
 
-// Between returns where it was a share of the way from a tick to the next, and that step. On its last tick
-// it stands still, unless its path was settled beyond that.
-func (l *Lifetime) Between(tick model.Tick, share float64) (pos, step model.Point) {
+// Between interpolates the entity's position a fraction of the way from tick to the next tick, and also returns the
+// move between the two ticks. On its last tick the entity stands still, unless its path is precomputed.
+func (l *Lifetime) Between(tick model.Tick, fraction float64) (pos, step model.Point) {
 	pos = l.Pos(tick)
 	if tick+1 < l.DespawnTick || l.Ahead > 0 {
 		step = l.Pos(tick + 1).Sub(pos)
 	}
-	return pos.Add(step.Scale(share)), step
+	return pos.Add(step.Scale(fraction)), step
 }
 
-// Angle is like Pos.
+// Angle returns the entity's angle on a tick, under the same conditions as Pos.
 func (l *Lifetime) Angle(tick model.Tick) model.Angle {
 	return l.path[historyIndex(tick-l.SpawnTick)].Angle
 }
 
-// Jumped reports whether it has jumped after one tick and up to another.
+// Jumped reports whether the entity teleported on a tick in (after, until].
 func (l *Lifetime) Jumped(after, until model.Tick) bool {
 	return len(l.jumps) > 0 && slices.ContainsFunc(l.jumps, func(tick model.Tick) bool { return after < tick && tick <= until })
 }
 
-// add takes the entity's next tick, and reports whether its fields are new.
+// add records the entity's state on its next tick, and reports whether its fields changed.
 func (l *Lifetime) add(tick model.Tick, e *model.Entity) bool {
 	if tick > l.SpawnTick {
 		l.noteJump(tick, e.Pos)
@@ -82,17 +84,20 @@ func (l *Lifetime) add(tick model.Tick, e *model.Entity) bool {
 	return l.Fields.record(tick, &e.Fields)
 }
 
-// deviates reports whether an entity's next tick is not as its path was settled.
+// deviates reports whether the entity's pose on its next tick differs from the pose that was precomputed for that
+// tick.
 func (l *Lifetime) deviates(tick model.Tick, e *model.Entity) bool {
 	return l.Ahead > 0 && tick >= l.SpawnTick+l.Ahead && l.path[historyIndex(tick-l.SpawnTick)] != model.EntityPose{Pos: e.Pos, Angle: e.Angle}
 }
 
+// noteJump records a teleport if pos is too far from the position on the previous tick.
 func (l *Lifetime) noteJump(tick model.Tick, pos model.Point) {
 	if step := pos.Sub(l.Pos(tick - 1)); step.Dot(step) > protocol.TeleportPixels*protocol.TeleportPixels {
 		l.jumps = append(l.jumps, tick)
 	}
 }
 
+// put stores the pose for a tick, growing the ring as needed.
 func (l *Lifetime) put(tick model.Tick, at model.EntityPose) {
 	if tick-l.SpawnTick == initialPathLength {
 		l.path = slices.Grow(l.path, int(HistoryLength)-len(l.path))
@@ -103,6 +108,7 @@ func (l *Lifetime) put(tick model.Tick, at model.EntityPose) {
 	l.path[historyIndex(tick-l.SpawnTick)] = at
 }
 
+// prune drops the data from before tick oldest.
 func (l *Lifetime) prune(oldest model.Tick) {
 	l.Fields.prune(oldest)
 	l.Health.prune(oldest)
@@ -116,7 +122,7 @@ func (l *Lifetime) prune(oldest model.Tick) {
 	}
 }
 
-// Versions is the values that something has had, oldest first.
+// Versions lists the values that a variable has had, oldest first.
 type Versions[T comparable] []Version[T]
 
 // Version is a value, and the tick from which it held.
@@ -125,10 +131,11 @@ type Version[T comparable] struct {
 	Value T
 }
 
-// At returns the value on a tick, or the oldest if that is earlier still.
+// At returns the value on a tick. For a tick before the first version, it returns the first version.
 func (v Versions[T]) At(tick model.Tick) *T { return &v[v.index(tick)].Value }
 
-// Find returns the first tick from one to another on which the value was the given one.
+// Find returns the first tick in [from, until] on which the variable had the given value, and whether there is such a
+// tick.
 func (v Versions[T]) Find(value T, from, until model.Tick) (model.Tick, bool) {
 	for _, version := range v[v.index(from):] {
 		if version.Since > max(from, until) {
@@ -141,7 +148,7 @@ func (v Versions[T]) Find(value T, from, until model.Tick) (model.Tick, bool) {
 	return 0, false
 }
 
-// Changed reports whether the value changed after one tick and up to another.
+// Changed reports whether the value changed on a tick in (after, until].
 func (v Versions[T]) Changed(after, until model.Tick) bool { return v[v.index(until)].Since > after }
 
 func (v Versions[T]) index(tick model.Tick) int {
@@ -152,6 +159,7 @@ func (v Versions[T]) index(tick model.Tick) int {
 	return i
 }
 
+// record adds a version if the value differs from the newest version, and reports whether it did.
 func (v *Versions[T]) record(tick model.Tick, value *T) (changed bool) {
 	if n := len(*v); n > 0 && (*v)[n-1].Value == *value {
 		return false

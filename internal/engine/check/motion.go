@@ -10,21 +10,24 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// What rounding does to positions, in pixels.
+// The tolerances for rounded positions, in pixels.
 const (
-	// rounding is that of the wire and of a recording together: a twentieth on each axis, twice.
+	// rounding covers the wire and a recording together, each of which rounds by up to 0.05 px on each axis.
 	rounding = 0.15
-	// speedNoise and accelerationNoise are what the wire's rounding adds to a speed and to a bend that are measured between samples.
+	// speedNoise and accelerationNoise are the errors that the wire's rounding adds to a speed and an acceleration
+	// that are measured between samples.
 	speedNoise, accelerationNoise = 0.15, 0.04
 )
 
-// largeError is the pixels off from which a picture says little of the next.
+// largeError is the position error, in pixels, above which one frame says little about where the next frame draws the
+// entity.
 const largeError = 25
 
-// frameRounding is by how much a recording may have the time between two frames off.
+// frameRounding is the largest error in the time between two recorded frames.
 const frameRounding = 100 * time.Microsecond
 
-// angleRounding returns half of the wire's step. A recording adds half a degree on each side.
+// angleRounding returns the tolerance for angles, in model.Angle units: half of the wire's step. A recording adds half
+// a degree each for the host's angle and the client's.
 func (c *Checker) angleRounding() int {
 	const wire, recording = 128, 2 * 92
 	if c.History.FromRecording {
@@ -33,21 +36,22 @@ func (c *Checker) angleRounding() int {
 	return wire
 }
 
-// sampleTrack is what the pictures so far have shown of an entity's samples. The client has those, and perhaps more between them.
+// sampleTrack lists the ticks of an entity's samples that rendered frames have used. The client may have more samples
+// between them.
 type sampleTrack struct {
 	ticks [client.TrackLength]model.Tick
 	count int
-	// In the last picture: its newest sample, and how far it was drawn from where it should be.
+	// The tick of the newest sample in the previous frame, and that frame's position error in pixels.
 	lastTick       model.Tick
 	lastError      float64
-	lastOffset     model.Point // the same for a forecast, with its direction
-	smoothingError float64     // of a settled path, the most that may be left of its last guess
+	lastOffset     model.Point // the previous frame's error as a vector, under extrapolation
+	smoothingError float64     // for a precomputed path, the most error that can remain from its last extrapolation
 }
 
-// back returns the nth newest sample, from 0.
+// back returns the tick of the nth newest sample. The newest is 0.
 func (t *sampleTrack) back(n int) model.Tick { return t.ticks[(t.count-1-n)%client.TrackLength] }
 
-// atOrBefore returns the newest sample that is not after a tick, and the one after that.
+// atOrBefore returns the tick of the newest sample at or before the given tick, and the tick of the following sample.
 func (t *sampleTrack) atOrBefore(tick model.Tick) (sample, next model.Tick, found bool) {
 	next = t.back(0)
 	for n := range min(t.count, client.TrackLength) {
@@ -60,17 +64,19 @@ func (t *sampleTrack) atOrBefore(tick model.Tick) (sample, next model.Tick, foun
 	return 0, next, false
 }
 
-// MayJump reports whether an entity may be drawn far from its last picture, as when a long wait for its samples has just ended.
+// MayJump reports whether an entity may legitimately be drawn far from its position in the previous frame, such as
+// after a long gap in its samples.
 func (c *Checker) MayJump(f *TrackedEntity) bool {
 	gap := max(f.samples.widestGap(0), float64(c.NewestKnownTick()-f.samples.lastTick))
 	return gap > fitReach || f.samples.count < 2 || f.samples.lastError > largeError
 }
 
-// motionCheck holds positions and angles to what the room's smoothing can make of true samples.
+// motionCheck checks that positions and angles are what the room's smoothing mode can produce from correct samples.
 type motionCheck struct {
 	*Checker
 	maxAhead float64
-	// How much of the last picture's error the smoothing may still show.
+	// The fraction of the previous frame's error that may remain: in general, on a precomputed path, and for another
+	// player's avatar.
 	keep, keepPath, keepPartner float64
 }
 
@@ -94,6 +100,7 @@ func (c *Checker) newMotionCheck() motionCheck {
 	return m
 }
 
+// check checks one entity's sample tick, position and angle.
 func (m *motionCheck) check(f *TrackedEntity, s *model.Sprite) {
 	if f.precomputed {
 		m.checkSettled(f, s)
@@ -101,9 +108,9 @@ func (m *motionCheck) check(f *TrackedEntity, s *model.Sprite) {
 	}
 	life, t := f.Life, &f.samples
 	if !m.History.Has(s.SampleTick) || s.SampleTick < life.SpawnTick || s.SampleTick >= life.DespawnTick {
-		// A game may bring an id back, and the two lives' samples are then mixed.
+		// A game may reuse an ID, so a sample from an earlier lifetime is not an error.
 		if s.SampleTick > m.NewestKnownTick() || m.History.Has(s.SampleTick) && m.History.Lifetime(s.ID).At(s.SampleTick) == nil {
-			m.Report(NewFinding(m.SubjectOf(life), "sample", "none", s.SampleTick, "the host has sent nothing of it from that tick"))
+			m.Report(NewFinding(m.SubjectOf(life), "sample", "none", s.SampleTick, "the host sent no sample of this entity for that tick"))
 		}
 		*t = sampleTrack{}
 		return
@@ -123,18 +130,18 @@ func (m *motionCheck) check(f *TrackedEntity, s *model.Sprite) {
 	case protocol.Chase:
 		m.checkChase(f, s)
 	default:
-		m.checkPosition(life, s, life.Pos(s.SampleTick), rounding, "with no smoothing it stands on its newest sample")
+		m.checkPosition(life, s, life.Pos(s.SampleTick), rounding, "with no smoothing, an entity is drawn at its newest sample")
 	}
 	t.lastTick = s.SampleTick
 }
 
-// noteSample adds a picture's newest sample to the trail.
+// noteSample adds the sprite's sample tick to the entity's track, and checks that the tick has not gone backward.
 func (m *motionCheck) noteSample(f *TrackedEntity, s *model.Sprite) {
 	t := &f.samples
 	if t.count > 0 && s.SampleTick < t.lastTick {
-		// A client that has lost an entity starts its settled path afresh, from the present.
+		// When a snapshot restores a lost entity, its precomputed path restarts at the snapshot's tick.
 		if !f.precomputed || !slices.Contains(m.Arrived.Snapshots, s.SampleTick) {
-			m.Report(NewFinding(m.SubjectOf(f.Life), "sample", t.lastTick, s.SampleTick, "an older sample has replaced a newer"))
+			m.Report(NewFinding(m.SubjectOf(f.Life), "sample", t.lastTick, s.SampleTick, "an older sample has replaced a newer sample"))
 		}
 		*t = sampleTrack{}
 	}
@@ -144,14 +151,16 @@ func (m *motionCheck) noteSample(f *TrackedEntity, s *model.Sprite) {
 	}
 }
 
-// checkFreshness allows an old sample only of an entity that had not moved from it when a newer was due.
+// checkFreshness reports an outdated sample, unless the entity had not moved from that sample when a newer sample was
+// due.
 func (m *motionCheck) checkFreshness(life *Lifetime, s *model.Sprite) {
 	first := m.Delivery.motionTick
 	last := first + m.Delivery.motionInterval - 1
 	if last >= life.DespawnTick || !m.History.Has(last) {
 		return
 	}
-	// The host holds the move to the samples that it has sent and had acked, and the client's may lie between those.
+	// The host applies the threshold to the last sent and the last acked samples. The client's sample may lie between
+	// them, so allow twice the threshold.
 	reach := 2*m.Settings.Threshold + 2*rounding
 	for tick := first; tick <= last; tick++ {
 		turned := m.History.Schema.HasAngle(&s.Fields) && angleBetween(life.Angle(tick), life.Angle(s.SampleTick)) > 2*m.angleRounding()
@@ -159,21 +168,23 @@ func (m *motionCheck) checkFreshness(life *Lifetime, s *model.Sprite) {
 			return
 		}
 	}
-	// One that has come back to where the host last had it acked may be held back until the next ack.
+	// The host may skip an entity that has returned to its last acked position, until the next ack.
 	for tick := max(life.SpawnTick, m.History.Oldest, s.SampleTick-protocol.AckHistory); m.Settings.Threshold > 0 && tick < s.SampleTick; tick++ {
 		if life.Pos(tick).Sub(life.Pos(first)).Len() <= m.Settings.Threshold+2*rounding {
 			return
 		}
 	}
 	m.Report(NewFinding(m.SubjectOf(life), "sample", last, s.SampleTick,
-		"it has moved from %s to %s, and all motion up to tick %d has arrived", Format(life.Pos(s.SampleTick)), Format(life.Pos(last)), last))
+		"the sample is out of date: the entity has moved from %s to %s, and all motion up to tick %d has arrived", Format(life.Pos(s.SampleTick)), Format(life.Pos(last)), last))
 }
 
+// angleBetween returns the size of the shorter turn from a to b, in model.Angle units.
 func angleBetween(a, b model.Angle) int { return max(int(int16(a-b)), int(int16(b-a))) }
 
-// checkAngle takes any angle that the entity has turned through from one tick to another.
+// checkAngle checks that the sprite's angle lies within the arc that the entity turned through on the ticks in [from,
+// until].
 func (m *motionCheck) checkAngle(life *Lifetime, s *model.Sprite, from, until model.Tick) {
-	// Nearly all are their sample's.
+	// Fast path: most sprites have exactly the angle of their sample.
 	if from == until && angleBetween(s.Angle, life.Angle(from)) <= m.angleRounding() || !m.History.Schema.HasAngle(&s.Fields) {
 		return
 	}
@@ -182,25 +193,26 @@ func (m *motionCheck) checkAngle(life *Lifetime, s *model.Sprite, from, until mo
 		turned += int(int16(life.Angle(tick) - life.Angle(tick-1)))
 		least, most = min(least, turned), max(most, turned)
 	}
-	// Across half a turn the short way round may be the other.
+	// Over half a turn or more the client may interpolate in the opposite direction, so any angle is possible.
 	if most-least >= int(model.HalfTurn)-2*m.angleRounding() {
 		return
 	}
 	middle := life.Angle(from) + model.Angle((least+most)/2)
 	if angleBetween(s.Angle, middle) > (most-least+1)/2+m.angleRounding() {
-		m.Report(NewFinding(m.SubjectOf(life), "angle", life.Angle(until), s.Angle, "the host's is of tick %d, as the client's sample is", until))
+		m.Report(NewFinding(m.SubjectOf(life), "angle", life.Angle(until), s.Angle, "the host's angle is from tick %d, the tick of the client's sample", until))
 	}
 }
 
+// checkPosition reports a sprite that is more than allowed pixels from want. Why states the rule that applies.
 func (m *motionCheck) checkPosition(life *Lifetime, s *model.Sprite, want model.Point, allowed float64, why string) {
-	// Written so that a position that is not a number fails.
+	// The comparison is negated so that NaN fails.
 	if off := s.Pos.Sub(want).Len(); !(off <= allowed) {
 		m.Report(NewFinding(m.SubjectOf(life), "position", want, s.Pos,
-			"it is %.1f px off where %.1f are explained, with a sample of tick %d: %s", off, allowed, s.SampleTick, why))
+			"the entity is drawn %.1f px off, but only %.1f px are allowed with a sample from tick %d: %s", off, allowed, s.SampleTick, why))
 	}
 }
 
-// checkChase requires the gap to the newest sample to close at the profile's rate.
+// checkChase checks that the distance to the newest sample shrinks at least at the profile's chase rate.
 func (m *motionCheck) checkChase(f *TrackedEntity, s *model.Sprite) {
 	t, target := &f.samples, f.Life.Pos(s.SampleTick)
 	if f.drawn && t.lastTick > 0 && m.History.Has(t.lastTick) {
@@ -208,7 +220,7 @@ func (m *motionCheck) checkChase(f *TrackedEntity, s *model.Sprite) {
 		for tick := t.lastTick; tick < s.SampleTick; tick++ {
 			allowed += f.Life.Pos(tick + 1).Sub(f.Life.Pos(tick)).Len()
 		}
-		m.checkPosition(f.Life, s, target, allowed, "a chase closes in on the newest sample at chase_rate")
+		m.checkPosition(f.Life, s, target, allowed, "chase smoothing must approach the newest sample at chase_rate")
 	}
 	t.lastError = s.Pos.Sub(target).Len()
 }

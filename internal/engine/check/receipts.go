@@ -8,33 +8,37 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// RenderedFrame is what a client showed, and what it had been told by then.
+// RenderedFrame is a view that a client rendered, with what the client had received by then.
 type RenderedFrame struct {
 	View       protocol.View
-	SpriteTime model.FracTick // where the entities stand, which interpolation holds back
-	// StreamTick and Newest are the ticks of the newest stream message and the newest update that it had applied.
+	SpriteTime model.FracTick // the time at which entities are drawn; interpolation puts it behind View.Time
+	// StreamTick and UpdateTick are the ticks of the newest stream message and the newest update that the client had
+	// applied.
 	StreamTick, UpdateTick model.Tick
-	Arrived                Arrivals // since the picture before
-	// ClientTime is the client's time at its last frame. Eases decay with it.
+	Arrived                Arrivals // since the previous RenderedFrame
+	// ClientTime is the client's local time at the frame. Error smoothing decays with this clock.
 	ClientTime time.Duration
-	// Frames counts those since the last picture, this one included. A recording does not know, and has 0.
+	// Frames is how many frames were rendered since the previous RenderedFrame, including this frame. It is 0 for a
+	// recording.
 	Frames int
-	// Reissued is the newest tick that has had two inputs, because the client's clock stepped back.
+	// Reissued is the newest tick for which the client issued a second input, because its clock stepped back.
 	Reissued model.Tick
 }
 
-// Arrivals lists, by their ticks, the parts of updates that a client has applied.
+// Arrivals lists the ticks of the updates that a client has applied, by what they contained.
 type Arrivals struct {
 	Snapshots []model.Tick
-	Avatars   []model.Tick // the player's own
-	Events    []model.Tick // every event and health that was due
-	Motion    []model.Tick // every entity that was due
-	Late      []model.Tick // a newer update came first
-	// EstimatedTick is for a recording that lists none of those: a tick so old that all that is repeated has come by now.
+	Avatars   []model.Tick // updates with the player's own avatar
+	Events    []model.Tick // updates with all events and health values that were due
+	Motion    []model.Tick // updates with all samples that were due
+	Late      []model.Tick // updates that arrived after a newer update
+	// EstimatedTick is for a recording that has none of these lists. It is a tick so old that everything the host
+	// repeats must have arrived since.
 	EstimatedTick model.Tick
 }
 
-// ArrivalTracker follows which of the host's messages a client's newest connection has applied. Its zero value is ready.
+// ArrivalTracker tracks which of the host's messages a client has applied on its newest connection. The zero value is
+// ready to use.
 type ArrivalTracker struct {
 	replica          *client.Replica
 	stream, newest   model.Tick
@@ -43,16 +47,17 @@ type ArrivalTracker struct {
 	arrived          Arrivals
 }
 
-// updateRing is more ticks than a datagram may be late by.
+// updateRing is how many updates are tracked. It exceeds the most ticks by which a usable datagram can be late.
 const updateRing = 32
 
-// partialUpdate is an update whose datagrams are coming in. Each mask has a bit for each of them.
+// partialUpdate is an update whose datagrams are still arriving. Each mask has one bit per datagram: arrived has the
+// datagrams received so far, and events and motion have the datagrams needed for all events and for all samples.
 type partialUpdate struct {
 	tick                    model.Tick
 	arrived, events, motion uint64
 }
 
-// Observe follows one of the client's events.
+// Observe must be called with each of the client's events.
 func (r *ArrivalTracker) Observe(event protocol.Event) {
 	switch e := event.(type) {
 	case *client.InputIssued:
@@ -87,6 +92,8 @@ func (r *ArrivalTracker) received(e *client.Received) {
 	r.newest = max(r.newest, e.Tick)
 }
 
+// addDatagram records one datagram of an update, and lists the update in r.arrived once its events or its samples are
+// complete.
 func (r *ArrivalTracker) addDatagram(e *client.Received) {
 	a, u := &r.arrived, &r.updates[e.Tick%updateRing]
 	if u.tick != e.Tick {
@@ -111,7 +118,8 @@ func (r *ArrivalTracker) addDatagram(e *client.Received) {
 	}
 }
 
-// Fill fills in what a picture's client had been told, and starts on the next picture's arrivals.
+// Fill sets p's fields that say what the client has received, and starts an empty list of arrivals for the next frame.
+// It reuses the memory of p.Arrived.
 func (r *ArrivalTracker) Fill(p *RenderedFrame) {
 	p.StreamTick = r.stream
 	p.UpdateTick = r.newest

@@ -5,32 +5,35 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// Rules are a game's own checks, for one room. A game needs none to have those of this package.
+// Rules are a game's own checks for one room. They are optional: this package's checks run without them.
 type Rules interface {
-	// Step takes each frame, once the room's history has it.
+	// Step is called with each of the host's frames, after the frame is added to the room's history.
 	Step(*protocol.Frame)
-	// NewChecks returns those of one connection, which report through its checker.
+	// NewChecks returns the checks for one connection. They report their findings through the checker.
 	NewChecks(*Checker) Checks
 }
 
-// Checks are a game's own, for one connection.
+// Checks are a game's own checks for one connection.
 type Checks interface {
-	// CopyScene copies a view's scene, for when its picture is judged. It may reuse an old copy, which is nil at first.
+	// CopyScene returns a copy of a view's scene, to be checked later. It may reuse old, which is an earlier copy or
+	// nil.
 	CopyScene(scene, old any) any
-	// Check follows the general checks of a picture.
+	// Check checks the checker's current frame, after the engine's checks have run.
 	Check()
-	// Observe hears the events of both ends as they happen, and the room's [snapshot.Stepped]. A recording has none.
+	// Observe is called with the connection's host and client events as they happen, and with the room's
+	// [host.Stepped] events. It is not called for a recording.
 	Observe(protocol.Event, Connection)
 }
 
 // Connection is a connection whose two ends are both in this process.
 type Connection interface {
-	// Report reports something that is wrong now, and not in a picture.
+	// Report records a finding about the current moment, rather than about a rendered frame.
 	Report(*Finding)
-	// Reissued is as in a [Picture].
+	// Reissued returns the current value of [RenderedFrame.Reissued].
 	Reissued() model.Tick
 }
 
+// noRules is the Rules and Checks of a game that has none.
 type noRules struct{}
 
 func (noRules) Step(*protocol.Frame)               {}

@@ -9,15 +9,15 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// A connection's pictures wait here until the host has passed them.
-
-// maxWaiting is the most pictures that wait for the host. Only a stalled host or a wild clock gets them there.
+// maxWaiting is the most rendered frames that wait for the host to simulate their ticks. Only a stalled host or a
+// badly wrong client clock reaches it.
 const maxWaiting = 135
 
-// recheckInterval is how long a picture may stay on one tick before it is judged again.
+// recheckInterval is how often a view that stays on one tick is checked again.
 const recheckInterval = 100 * time.Millisecond
 
-// waitingFrame is a picture that waits for the host, and what happened around it.
+// waitingFrame is a rendered frame that waits until the host has simulated its tick, with the connection's state when
+// the frame was rendered.
 type waitingFrame struct {
 	RenderedFrame
 	hostTick      model.Tick
@@ -28,7 +28,8 @@ type waitingFrame struct {
 	untruncated   bool
 }
 
-// queueFrame takes a frame. The first of each tick is kept as a picture.
+// queueFrame checks the client's clock, and queues a copy of a rendered frame to be checked. It skips all but the
+// first frame of each tick.
 func (c *connection) queueFrame(e *client.Rendered) {
 	tick := FloorTick(e.View.Time)
 	now := c.monitor.now()
@@ -60,30 +61,32 @@ func (c *connection) queueFrame(e *client.Rendered) {
 	c.checkWaiting(maxWaiting)
 }
 
+// checkClock checks the frame's view time and the client's estimate of the host's clock against the true time.
 func (c *connection) checkClock(now time.Duration, e *client.Rendered) {
 	if c.left {
-		return // the host may have rebased its clock, and cannot say so
+		return // the host may have rebased its clock, and can no longer tell the client
 	}
-	present := now - c.room.Origin
-	reading := clockReading{own: e.Now, view: c.monitor.rate.FracTime(e.View.Time) - present, estimate: e.Now + e.Replica.Network().ClockOffset - present}
+	hostTime := now - c.room.Origin
+	reading := clockReading{own: e.Now, view: c.monitor.rate.FracTime(e.View.Time) - hostTime, estimate: e.Now + e.Replica.Network().ClockOffset - hostTime}
 	synchronised := c.welcome.Settings.ClockSync
 	if !synchronised {
-		// Its moment is its newest update's, plus the time since that came.
-		c.clock.down.add(present - c.monitor.rate.Time(c.applied.tick))
+		// Without clock sync, the view time is the newest update's time plus the time since that update arrived.
+		c.clock.down.add(hostTime - c.monitor.rate.Time(c.applied.tick))
 	}
 	if f := c.clock.check(now, reading, synchronised); f != nil {
 		c.Report(f)
 	}
 }
 
-// checkWaiting checks the pictures that the host has passed, and the oldest of the others until only so many wait.
+// checkWaiting checks the queued frames whose ticks the host has simulated. It also checks the oldest of the other
+// frames, until at most keep frames remain.
 func (c *connection) checkWaiting(keep int) {
-	judged := 0
+	checked := 0
 	for _, d := range c.waiting {
-		if len(c.waiting)-judged <= keep && !c.checker.CanCheck(&d.RenderedFrame) {
+		if len(c.waiting)-checked <= keep && !c.checker.CanCheck(&d.RenderedFrame) {
 			break
 		}
-		judged++
+		checked++
 		c.checking = d
 		c.checker.Check(&d.RenderedFrame)
 		if d.request != nil {
@@ -91,17 +94,18 @@ func (c *connection) checkWaiting(keep int) {
 		}
 		c.client.frameChecked(c, d)
 	}
-	c.spare = append(c.spare, c.waiting[:judged]...)
-	c.waiting = slices.Delete(c.waiting, 0, judged)
+	c.spare = append(c.spare, c.waiting[:checked]...)
+	c.waiting = slices.Delete(c.waiting, 0, checked)
 }
 
-// checkRequest requires a cause for each snapshot that the client asks for. It runs once the pictures up to then are judged.
+// checkRequest reports a resync request that no finding or injected fault explains. It must run after the frames from
+// before the request have been checked.
 func (c *connection) checkRequest(r *client.ResyncRequested) {
 	if r.Cause == protocol.ForcedResync && c.welcome.Scenario.ForcesResync && !c.sawForcedResync {
 		c.sawForcedResync = true
 	} else if c.resyncCauses == 0 {
 		c.reportInFrame(NewFinding(snapshotSubject, "cause", "has none", r.Cause,
-			"the client asked for one on tick %d, and no picture or datagram of its was wrong", r.Tick).WithClass(UnexplainedSnapshot))
+			"the client requested a snapshot on tick %d, although none of its frames or datagrams was wrong", r.Tick).WithClass(UnexplainedSnapshot))
 	}
 	c.resyncCauses = 0
 }

@@ -1,4 +1,5 @@
-// Package check has the checks and the metrics that only the shooter has: its bullets, lasers, skills and effects.
+// Package checks adds the shooter's own checks and metrics to the engine's. They cover bullets, lasers, skills and
+// effects.
 package checks
 
 import (
@@ -14,13 +15,13 @@ const (
 	Misfire        check.Class = "misfire"
 )
 
-// Room is the shooter's part of a room's recent past.
+// Room implements [check.Rules]. It keeps a history of the room's volleys and lasers.
 type Room struct {
 	history *check.History
 	shotHistory
 }
 
-// NewRoom returns the rules of the room with a history.
+// NewRoom returns the shooter's rules for the room that has the given history. It sets history.HostControlled.
 func NewRoom(history *check.History) *Room {
 	history.HostControlled = func(avatar any) any {
 		s := avatar.(world.Ship)
@@ -29,7 +30,7 @@ func NewRoom(history *check.History) *Room {
 	return &Room{history: history}
 }
 
-// hostControlled is what no input changes of a ship.
+// hostControlled is the part of a ship that only the host changes, and that a client therefore cannot predict.
 type hostControlled struct {
 	flying, crawling bool
 	resets           world.Counter
@@ -37,33 +38,33 @@ type hostControlled struct {
 	perks            world.Perks
 }
 
-// Step takes the host's next frame.
+// Step records the volleys and lasers of the host's next frame.
 func (r *Room) Step(f *protocol.Frame) {
 	r.addVolleys(shooter.WorldFrame(f))
 	r.prune(r.history.Oldest)
 }
 
-// StepRecorded takes its place for a recording, which has what was drawn of the volleys and lasers.
+// StepRecorded is Step for a recording, which has only the visible state of the volleys and lasers.
 func (r *Room) StepRecorded(view *world.View) {
 	r.addRecordedShots(r.history.Newest, view)
 	r.prune(r.history.Oldest)
 }
 
-// NewChecks returns those of one connection.
+// NewChecks returns the shooter's checks for one connection.
 func (r *Room) NewChecks(general *check.Checker) check.Checks {
 	return &checker{Checker: general, room: r}
 }
 
-// checker is the shooter's checks of one connection.
+// checker implements [check.Checks] for one connection.
 type checker struct {
 	*check.Checker
 	room *Room
-	view *world.View // being judged
+	view *world.View // the view being checked
 
 	volleys volleyCheck
 	lasers  [world.Seats]shownLaser
 	deaths  []death
-	targets [2][]target // in this picture, and in the last
+	targets [2][]target // the enemies in this frame, and in the previous frame
 	inputs  inputTracker
 }
 

@@ -7,10 +7,10 @@ import (
 	"ghostfire/world"
 )
 
-// addRecordedShots rebuilds volleys from what a recording has of them: where each part was drawn on each tick.
-// Whatever stops being drawn counts as removed.
+// addRecordedShots reconstructs volleys and lasers from one tick of a recording, which has only their visible
+// wind-ups, beams and bullets. Anything that disappears counts as removed.
 func (s *shotHistory) addRecordedShots(tick world.Tick, view *world.View) {
-	drawn := map[*hostVolley]uint32{} // with a bit for each bullet
+	drawn := map[*hostVolley]uint32{} // a mask of each volley's visible bullets
 	volley := func(id world.VolleyID, pattern world.Pattern, seat world.Seat) *hostVolley {
 		v := s.volley(id)
 		if v == nil {
@@ -50,6 +50,7 @@ func (s *shotHistory) addRecordedShots(tick world.Tick, view *world.View) {
 	}
 }
 
+// endUndrawn marks the bullets and volleys that are missing from drawn as removed on the given tick.
 func (s *shotHistory) endUndrawn(tick world.Tick, drawn map[*hostVolley]uint32) {
 	for _, v := range s.flying {
 		bullets, stays := drawn[v]
@@ -60,7 +61,7 @@ func (s *shotHistory) endUndrawn(tick world.Tick, drawn map[*hostVolley]uint32) 
 		}
 		if !stays {
 			v.Removed = tick
-			v.Ends = tick + check.HistoryLength // a client that has not been told may draw it on
+			v.Ends = tick + check.HistoryLength // a client that missed the removal may keep drawing the volley
 		}
 	}
 	s.flying = s.flying[:0]

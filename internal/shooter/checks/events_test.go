@@ -19,7 +19,8 @@ type events = []protocol.Event
 
 func without[E any](*E) events { return nil }
 
-// sent changes a copy of each message that the host sends, so that the run goes on as it would.
+// sent returns a tamper function that changes a copy of each message that the host sends. Only the monitor sees the
+// change.
 func sent(change func(*protocol.Message)) func(protocol.Event) events {
 	return replacing(func(e *host.Sent) events {
 		m := *e.Message
@@ -29,14 +30,14 @@ func sent(change func(*protocol.Message)) func(protocol.Event) events {
 	})
 }
 
-// changeHeldInput changes what the auditor hears that the player holds.
+// changeHeldInput returns a tamper function that changes the held input that the monitor sees.
 func changeHeldInput(change func(before world.Input, now *world.Input)) func(protocol.Event) events {
 	return changing(func(e *client.InputChanged) {
 		edit(&e.Input, func(now *world.Input) { change(e.Before.(world.Input), now) })
 	})
 }
 
-func TestAnEventWithNoCauseIsFound(t *testing.T) {
+func TestUnexplainedEventsAreReported(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow: run make test-all")
 	}
@@ -55,41 +56,41 @@ func TestAnEventWithNoCauseIsFound(t *testing.T) {
 		"a hit that is drawn elsewhere": {
 			testRun{length: time.Minute, tamper: bullets(func(b *world.Bullet) { b.Pos.X += 40 })}, checks.UnexplainedHit, "hit", "drew nothing there",
 		},
-		"a request": {testRun{tamper: replacing(func(e *client.FieldsChanged) events {
+		"a resync request": {testRun{tamper: replacing(func(e *client.FieldsChanged) events {
 			return events{&client.ResyncRequested{Tick: e.Tick, Cause: protocol.EntityTableMismatch}}
-		})}, check.UnexplainedSnapshot, "cause", "no picture or datagram"},
-		"a snapshot of the host's": {testRun{tamper: replacing(func(e *protocol.BudgetOffered) events {
+		})}, check.UnexplainedSnapshot, "cause", "none of its frames or datagrams"},
+		"an unrequested snapshot": {testRun{tamper: replacing(func(e *protocol.BudgetOffered) events {
 			return events{&host.EpochStarted{Epoch: 1, Tick: e.Tick, Cause: protocol.AcksStopped}, e}
 		})}, check.UnexplainedSnapshot, "cause", "nothing of the kind"},
-		"a press that is lost": {testRun{tamper: changeHeldInput(func(before world.Input, now *world.Input) { now.Presses.Burst = before.Presses.Burst + 1 })}, checks.Misfire, "fired", "the ship was ready"},
-		"a skill unpressed":    {testRun{tamper: changeHeldInput(func(before world.Input, now *world.Input) { now.Presses.Laser = before.Presses.Laser })}, checks.Misfire, "fired", "no press"},
+		"a press that is lost":    {testRun{tamper: changeHeldInput(func(before world.Input, now *world.Input) { now.Presses.Burst = before.Presses.Burst + 1 })}, checks.Misfire, "fired", "the ship was ready"},
+		"a skill without a press": {testRun{tamper: changeHeldInput(func(before world.Input, now *world.Input) { now.Presses.Laser = before.Presses.Laser })}, checks.Misfire, "fired", "had not pressed"},
 
-		"other controls":      {testRun{tamper: changeHeldInput(func(_ world.Input, now *world.Input) { now.Move = world.Still })}, suspect, "controls", "what the player holds"},
-		"an input not sent":   {testRun{tamper: replacing(without[client.SentToHost])}, suspect, "sent", "link had room"},
-		"an old input":        {testRun{tamper: changing(func(e *host.InputUsed) { e.Stamp-- })}, suspect, "stamp", "newest that was due"},
-		"an input that bends": {testRun{tamper: changing(func(e *host.InputUsed) { edit(&e.Input, func(in *world.Input) { in.Lock = !in.Lock }) })}, suspect, "controls", "something else"},
+		"wrong controls":    {testRun{tamper: changeHeldInput(func(_ world.Input, now *world.Input) { now.Move = world.Still })}, suspect, "controls", "that the player holds"},
+		"an input not sent": {testRun{tamper: replacing(without[client.SentToHost])}, suspect, "sent", "link had room"},
+		"an old input":      {testRun{tamper: changing(func(e *host.InputUsed) { e.Stamp-- })}, suspect, "stamp", "newest input that was due"},
+		"an altered input":  {testRun{tamper: changing(func(e *host.InputUsed) { edit(&e.Input, func(in *world.Input) { in.Lock = !in.Lock }) })}, suspect, "controls", "differs from what the client issued"},
 
 		"no update": {testRun{tamper: replacing(without[protocol.BudgetOffered])}, suspect, "sent", "update_rate"},
 		"no delta": {testRun{tamper: replacing(func(e *host.Sent) events {
 			return slices.DeleteFunc(events{e}, func(protocol.Event) bool { return e.Channel == protocol.Stream })
 		})}, suspect, "delta", "stream is free"},
-		"a bare update":       {testRun{tamper: sent(func(m *protocol.Message) { m.Keepalive = true })}, suspect, "bytes", "had room for it"},
-		"motion held back":    {testRun{tamper: sent(func(m *protocol.Message) { m.Coverage.Motion = false })}, suspect, "bytes", "left entities out"},
-		"events held back":    {testRun{link: "lan", tamper: sent(func(m *protocol.Message) { m.Coverage.Events = false })}, suspect, "bytes", "left events"},
-		"an update too large": {testRun{profile: "buffered", tamper: sent(func(m *protocol.Message) { m.Bytes += 400 })}, suspect, "bytes", "snapshot_size"},
+		"a needless keepalive": {testRun{tamper: sent(func(m *protocol.Message) { m.Keepalive = true })}, suspect, "bytes", "had room for it"},
+		"motion held back":     {testRun{tamper: sent(func(m *protocol.Message) { m.Coverage.Motion = false })}, suspect, "bytes", "left entities out"},
+		"events held back":     {testRun{link: "lan", tamper: sent(func(m *protocol.Message) { m.Coverage.Events = false })}, suspect, "bytes", "left events"},
+		"an update too large":  {testRun{profile: "buffered", tamper: sent(func(m *protocol.Message) { m.Bytes += 400 })}, suspect, "bytes", "snapshot_size"},
 
-		"a misread sample": {testRun{tamper: sent(func(m *protocol.Message) {
+		"a misdecoded sample": {testRun{tamper: sent(func(m *protocol.Message) {
 			if len(m.Samples) > 3 {
 				m.Samples[3].X++
 			}
-		})}, suspect, "decoded_x", "coded against the acks up to #"},
+		})}, suspect, "decoded_x", "encoded against the acks up to #"},
 		"a corrupt datagram that was never sent": {testRun{tamper: replacing(func(e *client.Received) events {
 			if e.Channel != protocol.Datagram {
 				return events{e}
 			}
-			stray := *e.Message
-			stray.Digest++
-			return events{e, &client.Received{Message: &stray, Replica: e.Replica, Result: client.Corrupt}}
+			unsent := *e.Message
+			unsent.Digest++
+			return events{e, &client.Received{Message: &unsent, Replica: e.Replica, Result: client.Corrupt}}
 		})}, suspect, "decoded_checksum", "failed its checksum"},
 		"a datagram thrown away": {testRun{tamper: replacing(func(e *client.Received) events {
 			dropped := *e
@@ -97,7 +98,7 @@ func TestAnEventWithNoCauseIsFound(t *testing.T) {
 				dropped.Result = client.Duplicate
 			}
 			return events{&dropped}
-		})}, suspect, "fate", "is new, in time"},
+		})}, suspect, "fate", "is new, on time"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.scenario = world.Swarm
@@ -107,7 +108,7 @@ func TestAnEventWithNoCauseIsFound(t *testing.T) {
 	}
 }
 
-func TestAnEntityThatIsAlwaysLeftOutStarves(t *testing.T) {
+func TestAnEntityThatIsNeverSentIsReported(t *testing.T) {
 	const boss = 3
 	g := testRun{scenario: world.Swarm, settings: map[string]string{"snapshot_size": "200", "codec": "float", "look_ahead": "false"}}
 	g.tamper = sent(func(m *protocol.Message) {
@@ -117,7 +118,7 @@ func TestAnEntityThatIsAlwaysLeftOutStarves(t *testing.T) {
 	requireFinding(t, outcome, check.Suspect, "sample", "boss", "samples of the others")
 }
 
-func TestAPlantedLossIsToldAndFailsNothing(t *testing.T) {
+func TestAnInjectedLossIsReportedInItsOwnClass(t *testing.T) {
 	_, outcome := testRun{scenario: world.Swarm, faults: []string{"lose-spawn@3s"}}.run()
 	requireFinding(t, outcome, check.InjectedLoss, "exists", "lost spawn", "boss", "healed at tick", "an id is unknown")
 	if len(outcome.Findings) != 1 || outcome.LostSpawns != 1 || outcome.Desyncs != 0 {
@@ -136,15 +137,15 @@ func TestAFaultThatOutlivesItsSnapshotIsNotCalledHealed(t *testing.T) {
 	requireFinding(t, outcome, check.Suspect, "max_health")
 }
 
-func TestRecoveryNamesWhatAClientLacks(t *testing.T) {
+func TestRecoveryExplainsWhatDelayedAClient(t *testing.T) {
 	g := testRun{scenario: world.Swarm, faults: []string{"outage:2@1s+3s"}}
-	auditor, _ := g.run()
-	if took, why := auditor.Recovery(); took < 50*time.Millisecond || took > 2*time.Second || !strings.Contains(why, "was the last to be whole again: until then its") {
-		t.Errorf("it took %v: %s", took, why)
+	monitor, _ := g.run()
+	if took, why := monitor.Recovery(); took < 50*time.Millisecond || took > 2*time.Second || !strings.Contains(why, "was the last to recover: until then its") {
+		t.Errorf("Recovery() = %v, %q", took, why)
 	}
 	g.tamper = traits(world.KindWarden, func(s *world.Traits) { s.Shield = -1 })
-	auditor, _ = g.run()
-	if took, why := auditor.Recovery(); took != 4*time.Second || !strings.Contains(why, "not whole again: its picture is wrong") {
-		t.Errorf("it took %v: %s", took, why)
+	monitor, _ = g.run()
+	if took, why := monitor.Recovery(); took != 4*time.Second || !strings.Contains(why, "has not recovered: its view is wrong") {
+		t.Errorf("Recovery() = %v, %q", took, why)
 	}
 }

@@ -11,29 +11,30 @@ import (
 )
 
 const (
-	// sameLaserTicks is how far from the tick that the player's own laser was guessed at the host's may be, and take its place.
+	// sameLaserTicks is how many ticks apart a predicted laser and the host's laser can be and still count as the same
+	// laser.
 	sameLaserTicks = world.LaserCooldown / 2
-	// fadeRounding is the part of a fade that a trail may fall behind by.
+	// fadeRounding is the fraction by which a laser's trail may fade too slowly.
 	fadeRounding = 0.1
 )
 
-// shownLaser is what one seat's lasers have shown.
+// shownLaser tracks how one seat's lasers have been drawn.
 type shownLaser struct {
-	checkedUntil world.Tick // the host's lasers up to this tick have played, or need not
-	played       world.Tick // when the host fired the last one that was drawn
-	progress     float64    // of the trail in the last picture, or infinite for none
-	start        world.Tick // the latest at which that trail can have been fired
-	basis        world.Tick // the oldest word of the host's that a guess at it can rest on
-	predicted    world.Tick // the last tick on which the client fired one by itself
+	checkedUntil world.Tick // the host's lasers up to this tick have been drawn, or need not be
+	played       world.Tick // the tick on which the host fired the last laser that was drawn
+	progress     float64    // the trail's progress in the previous frame, or +Inf if there was no trail
+	start        world.Tick // the latest tick on which that trail can have been fired
+	basis        world.Tick // the oldest confirmed tick from which that trail can have been predicted
+	predicted    world.Tick // the last tick on which the client predicted a laser
 }
 
 func laserSubject(seat world.Seat) check.Subject {
 	return check.Subject{Kind: "laser of seat " + check.Format(seat), MessageKind: "laser"}
 }
 
-// checkLasers requires each laser that the client has been told of to play once, through the host's points.
+// checkLasers checks that each laser that has reached the client is drawn exactly once, through the host's points.
 func (c *checker) checkLasers() {
-	// A laser may have come and gone while nothing was drawn.
+	// A laser can start and fade out during a long gap between frames.
 	skipped := !c.Previous.Checked || world.Clock.FracTickAt(c.ClientTime-c.Previous.ClientTime) > world.LaserFade/2 || c.view.Time > c.Previous.Time+world.LaserFade/2
 	for seat := range world.Seat(world.Seats) {
 		state := &c.lasers[seat]
@@ -44,7 +45,7 @@ func (c *checker) checkLasers() {
 			state.progress = math.Inf(1)
 		}
 		if !c.Previous.Checked && c.History.FromRecording {
-			state.predicted = check.FloorTick(c.view.Time) + protocol.InputRing // it may have, in frames that are not on hand
+			state.predicted = check.FloorTick(c.view.Time) + protocol.InputRing // the client may have predicted a laser before the first recorded frame
 		}
 		if skipped {
 			state.checkedUntil = max(state.checkedUntil, c.NewestKnownTick(), check.FloorTick(c.view.Time))
@@ -53,9 +54,11 @@ func (c *checker) checkLasers() {
 	}
 }
 
+// checkTrail checks that a drawn laser either matches a laser that the host fired, or is a valid prediction of the
+// player's own laser.
 func (c *checker) checkTrail(trail *world.LaserTrail, state *shownLaser) {
-	thing := laserSubject(trail.Seat)
-	// One that fades too slowly counts as played again.
+	subject := laserSubject(trail.Seat)
+	// A trail that fades too slowly counts as restarted.
 	faded := float64(world.Clock.FracTickAt(c.ClientTime-c.Previous.ClientTime)) / world.LaserFade
 	if c.History.FromRecording {
 		faded = 0
@@ -67,9 +70,9 @@ func (c *checker) checkTrail(trail *world.LaserTrail, state *shownLaser) {
 		state.basis = min(c.Avatar.PreviousConfirmed, state.start-sameLaserTicks)
 	}
 	start := state.start
-	guesses := trail.Seat == c.Seat && c.Settings.Prediction && c.Settings.ClockSync
+	predicts := trail.Seat == c.Seat && c.Settings.Prediction && c.Settings.ClockSync
 	until := c.UpdateTick
-	if guesses {
+	if predicts {
 		until = max(until, start)
 	}
 	fired := c.lastLaser(trail.Seat, until, func(l *hostLaser) bool { return slices.EqualFunc(l.Points, trail.Points, near) })
@@ -77,35 +80,37 @@ func (c *checker) checkTrail(trail *world.LaserTrail, state *shownLaser) {
 	case fired != nil && (fired.Fired > state.played || !restarted):
 		state.played = fired.Fired
 		state.checkedUntil = max(state.checkedUntil, fired.Fired)
-	case guesses && (fired == nil || !c.Predictable(state.basis, start)):
+	case predicts && (fired == nil || !c.Predictable(state.basis, start)):
 		state.predicted = start
-		// Beyond its reach a prediction is of an earlier tick than the picture.
+		// Beyond the prediction limit, the predicted tick is earlier than the view's tick, so the trail cannot be
+		// matched.
 		if c.Predictable(state.basis, start) && start <= c.Delivery.AvatarTick+c.Settings.MaxPrediction() {
 			c.checkPredictedTrail(trail, start)
 		}
 	case fired != nil:
-		c.Report(check.NewFinding(thing, "progress", "played", trail.Progress, "the one of tick %d is drawn again: a laser plays once, and fades in %d ticks", fired.Fired, world.LaserFade))
+		c.Report(check.NewFinding(subject, "progress", "played", trail.Progress, "the laser fired on tick %d is drawn again, but a laser plays once and fades in %d ticks", fired.Fired, world.LaserFade))
 	case c.History.Has(min(start, c.UpdateTick)-2*shooter.CosmeticLifetime) || !c.History.FromRecording && c.History.Oldest == c.History.First:
 		var points any = "none"
 		if last := c.lastLaser(trail.Seat, until, func(*hostLaser) bool { return true }); last != nil {
 			points = last.Points
 		}
-		c.Report(check.NewFinding(thing, "points", points, trail.Points, "the host has fired no laser through those points"))
+		c.Report(check.NewFinding(subject, "points", points, trail.Points, "the host has fired no laser through those points"))
 	}
 }
 
-// checkPredictedTrail takes a laser of the player's own, which leaps to the enemies where they are drawn until the host's word comes.
+// checkPredictedTrail checks the player's own predicted laser. Until the host's laser arrives, the prediction chains
+// to the enemies as drawn, so only its first point must match the host's.
 func (c *checker) checkPredictedTrail(trail *world.LaserTrail, start world.Tick) {
 	fired := c.lastLaser(c.Seat, start, func(l *hostLaser) bool { return l.Fired > start-sameLaserTicks })
 	switch {
 	case fired == nil || !near(fired.Points[0], trail.Points[0]):
-		c.Report(check.NewFinding(laserSubject(c.Seat), "exists", false, trail.Points, "the host fired none from there by tick %d, though every input reached it in time", start))
+		c.Report(check.NewFinding(laserSubject(c.Seat), "exists", false, trail.Points, "the host fired no laser from that position by tick %d, although every input reached it in time", start))
 	case c.cosmeticEventDelivered(fired.Fired):
-		c.Report(check.NewFinding(laserSubject(c.Seat), "points", fired.Points, trail.Points, "the host's word on it has arrived"))
+		c.Report(check.NewFinding(laserSubject(c.Seat), "points", fired.Points, trail.Points, "the client still draws its predicted laser, although the host's laser has arrived"))
 	}
 }
 
-// lastLaser returns a seat's last laser up to a tick that passes a test, or nil.
+// lastLaser returns the seat's latest laser that was fired by tick until and satisfies test, or nil.
 func (c *checker) lastLaser(seat world.Seat, until world.Tick, test func(*hostLaser) bool) *hostLaser {
 	for i := len(c.room.Lasers) - 1; i >= 0; i-- {
 		if l := &c.room.Lasers[i]; l.Seat == seat && l.Fired <= until && test(l) {
@@ -115,6 +120,8 @@ func (c *checker) lastLaser(seat world.Seat, until world.Tick, test func(*hostLa
 	return nil
 }
 
+// checkUnplayed reports each of a seat's lasers that the client has received or should have predicted, but has not
+// drawn.
 func (c *checker) checkUnplayed(seat world.Seat, state *shownLaser) {
 	for i := range c.room.Lasers {
 		l := &c.room.Lasers[i]
@@ -126,10 +133,10 @@ func (c *checker) checkUnplayed(seat world.Seat, state *shownLaser) {
 			continue
 		}
 		state.checkedUntil = l.Fired
-		// One that the client has guessed at plays in its place, and a new round ends it.
+		// A predicted laser plays instead of the host's laser, and a snapshot for a new round cancels it.
 		replaced := state.predicted > 0 && l.Fired <= state.predicted+sameLaserTicks
 		if !replaced && len(c.Arrived.Snapshots) == 0 {
-			c.Report(check.NewFinding(laserSubject(seat), "exists", l.Points, "none", "it was fired on tick %d, and the client knows of it", l.Fired))
+			c.Report(check.NewFinding(laserSubject(seat), "exists", l.Points, "none", "the laser fired on tick %d was never drawn, although the client received it or should have predicted it", l.Fired))
 		}
 	}
 }

@@ -43,8 +43,8 @@ var Extras = measure.Extras{
 		{Name: Sector, After: BossPhases}, {Name: Victories, After: Sector},
 	},
 	Checks: []measure.FindingCheck{
-		{Class: UnexplainedHit, Metric: UnexplainedHits, Advice: "a ship was hit by something that was not drawn there, and the link was not to blame"},
-		{Class: Misfire, Metric: Misfires, Advice: "a skill did not fire when it was pressed and ready, or fired unpressed"},
+		{Class: UnexplainedHit, Metric: UnexplainedHits, Advice: "a ship was hit by a shot that was not drawn there, and the link does not explain it"},
+		{Class: Misfire, Metric: Misfires, Advice: "a skill was ready but did not fire when pressed, or fired without a press"},
 	},
 	Columns: []measure.Column{
 		{Title: "enemy px", Metric: EnemyError}, {Title: "e. stutter", Metric: EnemyStutter}, {Title: "input ms", Metric: InputDelay},
@@ -53,7 +53,8 @@ var Extras = measure.Extras{
 	},
 }
 
-// bulletCountInterval is the ticks between counts of the bullets, which live for seconds.
+// bulletCountInterval is the number of ticks between counts of the live bullets. Bullets live for seconds, so sampling
+// is enough.
 const bulletCountInterval = 5
 
 // extension is the shooter's checks and metrics for one run.
@@ -61,11 +62,11 @@ type extension struct {
 	probes              []*probe
 	bullets, inputDelay measure.Mean
 	hits                int
-	warm                bool // a room has been, so its hits have been counted
+	warm                bool // a room has finished its warm-up, so the hit counts are meaningful
 	changes             map[string]int
 }
 
-// NewExtension returns the shooter's part of a meter.
+// NewExtension returns the extension that adds the shooter's checks and metrics to a meter.
 func NewExtension() measure.Extension { return &extension{changes: map[string]int{}} }
 
 func (*extension) Extras() measure.Extras                      { return Extras }
@@ -81,6 +82,7 @@ func (x *extension) NewProbe() measure.Probe {
 	return x.probes[len(x.probes)-1]
 }
 
+// Stepped counts the hits on ships in one of the host's frames, and samples the number of live bullets.
 func (x *extension) Stepped(frame *protocol.Frame, warm bool) {
 	f := shooter.WorldFrame(frame)
 	x.hits += len(f.ShipHits)
@@ -125,7 +127,7 @@ func (x *extension) Report(metrics measure.Metrics) {
 type probe struct {
 	run        *extension
 	seat       world.Seat
-	sector     int32 // the furthest
+	sector     int32 // the furthest sector reached
 	victories  int
 	state      world.RoundState
 	room       *check.Room
@@ -162,7 +164,8 @@ func (p *probe) Observe(event protocol.Event, room *check.Room, warm bool) {
 	}
 }
 
-// trackProgress goes by the client's picture, so that it works with a host elsewhere too.
+// trackProgress records the furthest sector and counts victories. It reads the client's view, so that it also works
+// with a remote host.
 func (p *probe) trackProgress(round *world.Round) {
 	p.sector = max(p.sector, round.Sector)
 	if round.State == world.Won && p.state != world.Won {
@@ -171,4 +174,4 @@ func (p *probe) trackProgress(round *world.Round) {
 	p.state = round.State
 }
 
-func (p *probe) InputApplied(moment world.FracTick) { p.sightings.inputApplied(moment) }
+func (p *probe) InputApplied(at world.FracTick) { p.sightings.inputApplied(at) }

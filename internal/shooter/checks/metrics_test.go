@@ -17,12 +17,12 @@ import (
 	"ghostfire/world"
 )
 
-// A player's inputs take effect three ticks after their stamps. The host has two
-// entities that fly 4 px a tick; one is drawn 5 px to the side of where it is
-// at the stamp, and the other not at all. Of three volleys that hit, one was drawn in time, one too late and one the wrong way.
-func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
+// A player's inputs take effect three ticks after their stamps. The host has two entities that move 4 px per tick. The
+// client draws the first 5 px to the side of its position at the stamp, and does not draw the second. Three volleys
+// hit the ship: the first was drawn in time, the second too late, and the third with the wrong aim.
+func TestMetricsMatchValuesComputedFromAScriptedRun(t *testing.T) {
 	const lateBy = 3
-	const volleyRing = 1024 // an id that wraps to the first place among the sightings
+	const volleyRing = 1024 // an ID that wraps to index 0 of the sightings ring
 	var now time.Duration
 	meter := measure.NewMeter(measure.MeterConfig{Schema: shooter.Schema, Now: func() time.Duration { return now }, Extension: checks.NewExtension()})
 	gauge := meter.AddClient("a", func() measure.WireStats { return measure.WireStats{Down: uint64(now / time.Millisecond)} })
@@ -32,7 +32,7 @@ func TestTheMeterAgreesWithHandWorkedFigures(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// Without clock sync, a replica's moments run on from its snapshot.
+	// Without clock sync, a replica's view time counts from its snapshot.
 	welcome := protocol.Welcome{Peer: who.Peer, Scenario: &shooter.Schema.Scenarios[0], Settings: settings}
 	meter.ObserveHost(who, &host.Joined{Welcome: welcome})
 	replica := client.NewReplica(shooter.Schema, nil, gauge.Observe)

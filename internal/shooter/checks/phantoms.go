@@ -7,30 +7,33 @@ import (
 	"ghostfire/world"
 )
 
-// outcomeWait is how long after it is fired both sides have judged a shot: its life, and a picture that runs behind.
+// outcomeWait is how long after a shot is fired both the host and the client have decided what it hit. It covers the
+// bullet's flight and a view that lags behind.
 const outcomeWait = 2 * world.Second
 
-// ownShots holds what the host and the picture made of a player's bullets against each other.
+// ownShots compares what a player's bullets hit on the host with what they hit on the player's screen. A bullet is a
+// phantom if the two differ.
 type ownShots struct {
 	landed, phantoms int
 
-	since world.Tick // shots count that were fired after the first frame that does
-	burst world.Tick // when the last was fired, by the side that told of it first
+	since world.Tick // only shots fired after this tick, the first measured frame's, are counted
+	burst world.Tick // the tick of the last burst, according to whichever side reported it first
 	open  map[world.ShotID]shotOutcome
 }
 
-// shotOutcome is what a bullet struck on each side. A zero strike is a miss.
-type shotOutcome struct{ host, frame world.EnemyHit }
+// shotOutcome is what a bullet hit on the host and on the client. A zero EnemyHit is a miss.
+type shotOutcome struct{ host, client world.EnemyHit }
 
+// observeView records the hits that a rendered frame shows for the player's bullets.
 func (s *ownShots) observeView(view *world.View) {
 	if s.open == nil {
 		s.open, s.since = map[world.ShotID]shotOutcome{}, world.Tick(view.Time)
 	}
-	for _, strike := range view.EnemyHits {
-		if s.isCounted(strike.Shot, view.Seat) {
-			shot := s.identify(strike.Shot)
+	for _, enemyHit := range view.EnemyHits {
+		if s.isCounted(enemyHit.Shot, view.Seat) {
+			shot := s.identify(enemyHit.Shot)
 			v := s.open[shot]
-			v.frame = cmp.Or(v.frame, strike)
+			v.client = cmp.Or(v.client, enemyHit)
 			s.open[shot] = v
 		}
 	}
@@ -40,7 +43,8 @@ func (s *ownShots) isCounted(shot world.ShotID, seat world.Seat) bool {
 	return s.open != nil && shot.Seat == seat && shot.Fired > s.since
 }
 
-// identify gives the bullets of one press one name, though an input that is late makes the host fire them later.
+// identify returns an ID for a bullet that is the same on both sides. A late input makes the host fire a burst later
+// than the client predicted, so bursts that are close in time get the same tick.
 func (s *ownShots) identify(shot world.ShotID) world.ShotID {
 	if shot.Weapon != world.Burst {
 		return shot
@@ -52,12 +56,14 @@ func (s *ownShots) identify(shot world.ShotID) world.ShotID {
 	return shot
 }
 
+// stepped records the host's hits by the player's bullets. Once a second it counts the shots that are old enough to be
+// decided.
 func (s *ownShots) stepped(f *world.Frame, seat world.Seat, history *check.History) {
-	for _, strike := range f.EnemyHits {
-		if s.isCounted(strike.Shot, seat) {
-			shot := s.identify(strike.Shot)
+	for _, enemyHit := range f.EnemyHits {
+		if s.isCounted(enemyHit.Shot, seat) {
+			shot := s.identify(enemyHit.Shot)
 			v := s.open[shot]
-			v.host = strike
+			v.host = enemyHit
 			s.open[shot] = v
 		}
 	}
@@ -78,14 +84,15 @@ func (s *ownShots) stepped(f *world.Frame, seat world.Seat, history *check.Histo
 	}
 }
 
-// differ reports whether the two sides disagree, but for a bullet that the picture spent on an enemy whose death it had yet to hear of.
+// differ reports whether the host and the client disagree about what the bullet hit. It excuses a hit on an enemy that
+// had already died on the host, because the client could not know that yet.
 func (v shotOutcome) differ(history *check.History) bool {
-	if v.host.Target == v.frame.Target {
+	if v.host.Target == v.client.Target {
 		return false
 	}
-	if v.frame.Target == 0 || v.host.Target != 0 && v.host.Tick < v.frame.Tick {
+	if v.client.Target == 0 || v.host.Target != 0 && v.host.Tick < v.client.Tick {
 		return true
 	}
-	life := history.Lifetime(v.frame.Target)
-	return life != nil && life.At(v.frame.Tick) != nil
+	life := history.Lifetime(v.client.Target)
+	return life != nil && life.At(v.client.Tick) != nil
 }

@@ -16,7 +16,7 @@ import (
 	"ghostfire/world"
 )
 
-// edit changes one of the shooter's values, which the engine holds as any.
+// edit changes a value of type T that is stored in an any.
 func edit[T any](held *any, change func(*T)) {
 	value := (*held).(T)
 	change(&value)
@@ -91,7 +91,7 @@ func dropping(test func(*world.View, world.Bullet) bool) func(protocol.Event) []
 	})
 }
 
-// frozen keeps a field of each entity as it was first drawn.
+// frozen returns a tamper function that keeps a field of each sprite at its first value.
 func frozen[T any](field func(*model.Sprite) *T) func(protocol.Event) []protocol.Event {
 	first := map[world.EntityID]T{}
 	return views(func(v *protocol.View) {
@@ -105,13 +105,13 @@ func frozen[T any](field func(*model.Sprite) *T) func(protocol.Event) []protocol
 	})
 }
 
-// frozenTrait is frozen for one of the shooter's fields, by its name in the schema.
+// frozenTrait is like frozen, for the shooter's field with the given name.
 func frozenTrait(name string) func(protocol.Event) []protocol.Event {
 	i := slices.IndexFunc(shooter.Schema.Fields, func(f model.Field) bool { return f.Name == name })
 	return frozen(func(s *model.Sprite) *int32 { return &s.Fields[i] })
 }
 
-// keepRemovedBullets goes on drawing each enemy's bullet that has been drawn, wherever it flies.
+// keepRemovedBullets returns a tamper function that keeps drawing enemy bullets after they are removed.
 func keepRemovedBullets() func(protocol.Event) []protocol.Event {
 	var last world.View
 	return scenes(func(v *world.View) {
@@ -129,7 +129,7 @@ func keepRemovedBullets() func(protocol.Event) []protocol.Event {
 	})
 }
 
-// keepBulletsPastEdge goes on drawing each bullet that has left the arena.
+// keepBulletsPastEdge returns a tamper function that keeps drawing bullets after they leave the arena.
 func keepBulletsPastEdge() func(protocol.Event) []protocol.Event {
 	var last []world.Bullet
 	var lastAt world.FracTick
@@ -158,65 +158,65 @@ func ownLaser(point int) func(protocol.Event) []protocol.Event {
 	})
 }
 
-func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
+func TestWrongViewsAreReported(t *testing.T) {
 	nudged := sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X += 6 })
-	guessing := map[string]string{"look_ahead": "false"}
+	extrapolating := map[string]string{"look_ahead": "false"}
 	for name, c := range map[string]struct {
 		testRun
 		field, says string
 	}{
-		"a score":         {testRun{tamper: views(func(v *protocol.View) { edit(&v.Global, func(r *world.Round) { r.Scores[1]++ }) })}, "scores", "round"},
-		"a seat":          {testRun{tamper: views(func(v *protocol.View) { v.Seat = 1 })}, "seat", "welcome"},
-		"a shield":        {testRun{tamper: frozenTrait("shield")}, "shield", "whole stream up to tick"},
-		"a boss's phase":  {testRun{tamper: frozenTrait("phase")}, "phase", "boss_phase"},
-		"stale health":    {testRun{tamper: frozen(func(s *model.Sprite) *int32 { return &s.Health })}, "health", "told all health"},
-		"an entity lacks": {testRun{tamper: views(func(v *protocol.View) { v.Sprites = v.Sprites[:len(v.Sprites)-1] })}, "exists", "lost spawn"},
+		"a score":          {testRun{tamper: views(func(v *protocol.View) { edit(&v.Global, func(r *world.Round) { r.Scores[1]++ }) })}, "scores", "round"},
+		"a seat":           {testRun{tamper: views(func(v *protocol.View) { v.Seat = 1 })}, "seat", "welcome"},
+		"a shield":         {testRun{tamper: frozenTrait("shield")}, "shield", "whole stream up to tick"},
+		"a boss's phase":   {testRun{tamper: frozenTrait("phase")}, "phase", "boss_phase"},
+		"stale health":     {testRun{tamper: frozen(func(s *model.Sprite) *int32 { return &s.Health })}, "health", "all health up to tick"},
+		"a missing entity": {testRun{tamper: views(func(v *protocol.View) { v.Sprites = v.Sprites[:len(v.Sprites)-1] })}, "exists", "lost spawn"},
 		"an extra entity": {testRun{tamper: views(func(v *protocol.View) {
 			v.Sprites = append(v.Sprites, model.Sprite{ID: 9999})
 		})}, "exists", "entity 9999"},
-		"a stale sample":       {testRun{tamper: frozen(func(s *model.Sprite) *world.Tick { return &s.SampleTick })}, "sample", "it has moved"},
-		"a sample to come":     {testRun{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick += 99 })}, "sample", "sent nothing"},
-		"an angle":             {testRun{settings: guessing, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Angle += 256 })}, "angle", "chaser"},
-		"a path's angle":       {testRun{scenario: world.Swarm, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Angle += 512 })}, "angle", "chaser"},
-		"a stale path":         {testRun{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick = min(s.SampleTick, 90) })}, "sample", "its path is due"},
-		"a pixel off its path": {testRun{scenario: world.Swarm, tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X++ })}, "position", "settled path"},
-		"a partner":            {testRun{link: "lan", tamper: views(func(v *protocol.View) { v.Sprites[1-max(0, v.Seat)].Pos.X += 40 })}, "position", "ship"},
-		"a played angle":       {testRun{profile: "buffered", tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.Angle += 4096 })}, "angle", "boss"},
+		"a stale sample":        {testRun{tamper: frozen(func(s *model.Sprite) *world.Tick { return &s.SampleTick })}, "sample", "the entity has moved"},
+		"a future sample":       {testRun{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick += 99 })}, "sample", "no sample of this entity"},
+		"an angle":              {testRun{settings: extrapolating, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Angle += 256 })}, "angle", "chaser"},
+		"a path's angle":        {testRun{scenario: world.Swarm, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Angle += 512 })}, "angle", "chaser"},
+		"a stale path":          {testRun{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick = min(s.SampleTick, 90) })}, "sample", "its path is due"},
+		"a pixel off its path":  {testRun{scenario: world.Swarm, tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X++ })}, "position", "settled path"},
+		"a partner":             {testRun{link: "lan", tamper: views(func(v *protocol.View) { v.Sprites[1-max(0, v.Seat)].Pos.X += 40 })}, "position", "ship"},
+		"an interpolated angle": {testRun{profile: "buffered", tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.Angle += 4096 })}, "angle", "boss"},
 
-		"a forecast":     {testRun{link: "lan", settings: guessing, tamper: nudged}, "position", "forecast"},
-		"no number":      {testRun{tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Pos.X = math.NaN() })}, "position", "NaN"},
-		"a raw position": {testRun{profile: "naive", tamper: nudged}, "position", "no smoothing"},
-		"a chase":        {testRun{profile: "classic", tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X += 20 })}, "position", "chase_rate"},
-		"playback":       {testRun{profile: "buffered", tamper: nudged}, "position", "playback"},
-		"the buffer":     {testRun{profile: "buffered", tamper: views(func(v *protocol.View) { v.Time += 40 })}, "buffer", "2 to 10 updates"},
-		"the clock":      {testRun{tamper: views(func(v *protocol.View) { v.Time-- })}, "lead", "true trips"},
-		"a frozen one":   {testRun{tamper: views(func(v *protocol.View) { v.Time = min(v.Time, 90) })}, "lead", "true trips"},
-		"its estimate":   {testRun{settings: guessing, tamper: changing(func(e *client.Rendered) { e.Now += 100 * time.Millisecond })}, "estimate", "true trips"},
-		"a free clock":   {testRun{profile: "naive", tamper: views(func(v *protocol.View) { v.Time += 9 })}, "lead", "no estimate"},
+		"an extrapolation":        {testRun{link: "lan", settings: extrapolating, tamper: nudged}, "position", "forecast"},
+		"a NaN position":          {testRun{tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Pos.X = math.NaN() })}, "position", "NaN"},
+		"a raw position":          {testRun{profile: "naive", tamper: nudged}, "position", "no smoothing"},
+		"a chase":                 {testRun{profile: "classic", tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X += 20 })}, "position", "chase_rate"},
+		"playback":                {testRun{profile: "buffered", tamper: nudged}, "position", "playback"},
+		"the buffer":              {testRun{profile: "buffered", tamper: views(func(v *protocol.View) { v.Time += 40 })}, "buffer", "2 to 10 updates"},
+		"the clock":               {testRun{tamper: views(func(v *protocol.View) { v.Time-- })}, "lead", "true trip times"},
+		"a frozen clock":          {testRun{tamper: views(func(v *protocol.View) { v.Time = min(v.Time, 90) })}, "lead", "true trip times"},
+		"the clock estimate":      {testRun{settings: extrapolating, tamper: changing(func(e *client.Rendered) { e.Now += 100 * time.Millisecond })}, "estimate", "true trip times"},
+		"an unsynchronised clock": {testRun{profile: "naive", tamper: views(func(v *protocol.View) { v.Time += 9 })}, "lead", "no estimate"},
 
-		"the own ship's place": {testRun{tamper: ownSprite(func(s *model.Sprite) { s.Pos.Y += 3 })}, "position", "player's own"},
-		"its angle":            {testRun{tamper: ownSprite(func(s *model.Sprite) { s.Angle += world.HalfTurn })}, "angle", "own ship"},
-		"its cooldown":         {testRun{tamper: ownShip(func(s *world.Ship) { s.BurstWait += 5 })}, "burst_wait", "own ship"},
-		"an unpredicted one":   {testRun{profile: "naive", tamper: ownShip(func(s *world.Ship) { s.Power = 9 })}, "power", "own ship"},
+		"own ship position":    {testRun{tamper: ownSprite(func(s *model.Sprite) { s.Pos.Y += 3 })}, "position", "player's own"},
+		"own ship angle":       {testRun{tamper: ownSprite(func(s *model.Sprite) { s.Angle += world.HalfTurn })}, "angle", "own ship"},
+		"own ship cooldown":    {testRun{tamper: ownShip(func(s *world.Ship) { s.BurstWait += 5 })}, "burst_wait", "own ship"},
+		"unpredicted own ship": {testRun{profile: "naive", tamper: ownShip(func(s *world.Ship) { s.Power = 9 })}, "power", "own ship"},
 
-		"a bullet's place":  {testRun{tamper: bullets(func(b *world.Bullet) { b.Pos.X++ })}, "position", "exact function"},
-		"its course":        {testRun{tamper: bullets(func(b *world.Bullet) { b.Velocity.Y = -b.Velocity.Y })}, "course", "degrees"},
-		"its side":          {testRun{tamper: bullets(func(b *world.Bullet) { b.Seat = 1 })}, "seat", "volley"},
-		"its pattern":       {testRun{tamper: bullets(func(b *world.Bullet) { b.Pattern = world.Ring })}, "pattern", "ring"},
-		"its volley":        {testRun{tamper: bullets(func(b *world.Bullet) { b.Volley += 1000 })}, "exists", "no such volley"},
-		"one that lacks":    {testRun{tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Seat == world.NoSeat })}, "exists", "a bullet at"},
-		"one sent once":     {testRun{profile: "classic", tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Seat == world.NoSeat })}, "exists", "a bullet at"},
-		"the partner's":     {testRun{tamper: dropping(func(v *world.View, b world.Bullet) bool { return b.Seat == 1-v.Seat })}, "exists", "gun"},
-		"no ghost":          {testRun{tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Volley == 0 })}, "exists", "player's own"},
-		"one that stays":    {testRun{tamper: keepRemovedBullets()}, "removed", "still draws it"},
-		"one drawn twice":   {testRun{tamper: scenes(func(v *world.View) { v.Bullets = slices.Repeat(v.Bullets, 2) })}, "count", "twice"},
-		"no wind-up":        {testRun{tamper: scenes(func(v *world.View) { v.WindUps = nil })}, "exists", "a wind-up at"},
-		"no laser":          {testRun{tamper: scenes(func(v *world.View) { v.Lasers = nil })}, "exists", "laser of seat"},
-		"no explosion":      {testRun{tamper: scenes(func(v *world.View) { v.Effects = nil })}, "effect", "killed on tick"},
-		"a stray explosion": {testRun{tamper: scenes(func(v *world.View) { v.Effects = append(v.Effects, world.Effect{Kind: world.Explosion}) })}, "exists", "no such kill"},
-		"no flash":          {testRun{tamper: flashing(world.KindWarden, false)}, "hurt", "does not flash"},
-		"an endless flash":  {testRun{tamper: flashing(world.KindShip, true)}, "hurt", "lost nothing"},
-		"a stray ghost": {testRun{scenario: world.Swarm, link: "delay 20ms", tamper: scenes(func(v *world.View) {
+		"bullet position":           {testRun{tamper: bullets(func(b *world.Bullet) { b.Pos.X++ })}, "position", "exact function"},
+		"bullet velocity":           {testRun{tamper: bullets(func(b *world.Bullet) { b.Velocity.Y = -b.Velocity.Y })}, "course", "degrees"},
+		"bullet seat":               {testRun{tamper: bullets(func(b *world.Bullet) { b.Seat = 1 })}, "seat", "volley"},
+		"bullet pattern":            {testRun{tamper: bullets(func(b *world.Bullet) { b.Pattern = world.Ring })}, "pattern", "ring"},
+		"bullet volley":             {testRun{tamper: bullets(func(b *world.Bullet) { b.Volley += 1000 })}, "exists", "no such volley"},
+		"missing bullet":            {testRun{tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Seat == world.NoSeat })}, "exists", "a bullet at"},
+		"missing unreliable bullet": {testRun{profile: "classic", tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Seat == world.NoSeat })}, "exists", "a bullet at"},
+		"missing partner bullet":    {testRun{tamper: dropping(func(v *world.View, b world.Bullet) bool { return b.Seat == 1-v.Seat })}, "exists", "gun"},
+		"missing predicted bullet":  {testRun{tamper: dropping(func(_ *world.View, b world.Bullet) bool { return b.Volley == 0 })}, "exists", "player's own"},
+		"removed bullet":            {testRun{tamper: keepRemovedBullets()}, "removed", "still draws it"},
+		"duplicate bullet":          {testRun{tamper: scenes(func(v *world.View) { v.Bullets = slices.Repeat(v.Bullets, 2) })}, "count", "twice"},
+		"no wind-up":                {testRun{tamper: scenes(func(v *world.View) { v.WindUps = nil })}, "exists", "a wind-up at"},
+		"no laser":                  {testRun{tamper: scenes(func(v *world.View) { v.Lasers = nil })}, "exists", "laser of seat"},
+		"no explosion":              {testRun{tamper: scenes(func(v *world.View) { v.Effects = nil })}, "effect", "killed on tick"},
+		"an extra explosion":        {testRun{tamper: scenes(func(v *world.View) { v.Effects = append(v.Effects, world.Effect{Kind: world.Explosion}) })}, "exists", "no matching kill"},
+		"no flash":                  {testRun{tamper: flashing(world.KindWarden, false)}, "hurt", "does not flash"},
+		"an endless flash":          {testRun{tamper: flashing(world.KindShip, true)}, "hurt", "lost no health"},
+		"an extra predicted bullet": {testRun{scenario: world.Swarm, link: "delay 20ms", tamper: scenes(func(v *world.View) {
 			for _, b := range v.Bullets {
 				if b.Volley == 0 {
 					b.Pos.Y += 30
@@ -229,12 +229,12 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 				v.WindUps[i].Angle += 256
 			}
 		})}, "aim", "where and when"},
-		"its progress": {testRun{tamper: scenes(func(v *world.View) {
+		"a wind-up's progress": {testRun{tamper: scenes(func(v *world.View) {
 			for i := range v.WindUps {
 				v.WindUps[i].Progress /= 2
 			}
 		})}, "progress", "where and when"},
-		"its shooter": {testRun{tamper: scenes(func(v *world.View) {
+		"a wind-up's owner": {testRun{tamper: scenes(func(v *world.View) {
 			for i := range v.WindUps {
 				v.WindUps[i].Owner++
 			}
@@ -245,14 +245,14 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 				v.Beams = append(v.Beams, world.Beam{Volley: w.Volley})
 			}
 		})}, "pattern", "drawn as a beam"},
-		"the own laser's start": {testRun{link: "lan", tamper: ownLaser(0)}, "exists", "fired none from there"},
-		"its leap":              {testRun{link: "lan", tamper: ownLaser(1)}, "points", "word on it has arrived"},
+		"the own laser's start": {testRun{link: "lan", tamper: ownLaser(0)}, "exists", "fired no laser from that position"},
+		"the own laser's chain": {testRun{link: "lan", tamper: ownLaser(1)}, "points", "the host's laser has arrived"},
 		"a laser's points": {testRun{tamper: scenes(func(v *world.View) {
 			for i := range v.Lasers {
 				v.Lasers[i].Points[1].X += 5
 			}
 		})}, "points", "laser of seat"},
-		"a laser that stands": {testRun{tamper: scenes(func(v *world.View) {
+		"a laser that never fades": {testRun{tamper: scenes(func(v *world.View) {
 			for i := range v.Lasers {
 				v.Lasers[i].Progress = 0
 			}
@@ -266,8 +266,8 @@ func TestAPictureThatIsWrongIsASuspect(t *testing.T) {
 	}
 }
 
-func TestACorrectionThatOvershootsIsASuspect(t *testing.T) {
-	// A frame makes a third of a settled path's correction, and two thirds of a forecast's.
+func TestErrorSmoothingThatOvershootsIsReported(t *testing.T) {
+	// One frame removes a third of the error on a precomputed path, and two thirds of an extrapolation's error.
 	for ahead, overshoot := range map[string]float64{"true": 4.4, "false": 2.2} {
 		t.Run("look_ahead "+ahead, func(t *testing.T) { requireOvershootFound(t, map[string]string{"look_ahead": ahead}, overshoot) })
 	}
@@ -290,7 +290,7 @@ func requireOvershootFound(t *testing.T, settings map[string]string, overshoot f
 	requireFinding(t, outcome, check.Suspect, "position", "eases from where")
 }
 
-func TestABeamThatIsWrongIsASuspect(t *testing.T) {
+func TestWrongBeamsAreReported(t *testing.T) {
 	for field, change := range map[string]func(*world.View){
 		"exists": func(v *world.View) { v.Beams = nil },
 		"aim": func(v *world.View) {
@@ -304,7 +304,7 @@ func TestABeamThatIsWrongIsASuspect(t *testing.T) {
 	}
 }
 
-func TestABeamsWindUpThatIsDrawnAsSomethingElseIsASuspect(t *testing.T) {
+func TestABeamWindUpDrawnAsAShotIsReported(t *testing.T) {
 	for name, c := range map[string]struct {
 		draw        func(*world.View, world.WindUp)
 		field, says string
@@ -312,9 +312,9 @@ func TestABeamsWindUpThatIsDrawnAsSomethingElseIsASuspect(t *testing.T) {
 		"as a bullet": {func(v *world.View, w world.WindUp) {
 			v.Bullets = append(v.Bullets, world.Bullet{Volley: w.Volley, Pattern: w.Pattern, Seat: world.NoSeat})
 		}, "bullets", "exact function"},
-		"as burning": {func(v *world.View, w world.WindUp) {
+		"as an active beam": {func(v *world.View, w world.WindUp) {
 			v.AddVolley(&world.Volley{ID: w.Volley, Pattern: w.Pattern, Fired: check.FloorTick(v.Time), Origin: world.VecOf(w.Origin), Angle: w.Angle})
-		}, "exists", "it burns from tick"},
+		}, "exists", "active only from tick"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tamper := scenes(func(v *world.View) {
@@ -330,25 +330,25 @@ func TestABeamsWindUpThatIsDrawnAsSomethingElseIsASuspect(t *testing.T) {
 	}
 }
 
-func TestAClientWithOtherSettingsThanItsRoomsIsASuspect(t *testing.T) {
+func TestClientSettingsThatDifferFromTheRoomsAreReported(t *testing.T) {
 	g := testRun{faults: []string{"reconnect@2s"}, tamper: changing(func(e *client.Received) { e.Replica.Welcome().Settings.MaxRewind = 77 })}
 	_, outcome := g.run()
-	requireFinding(t, outcome, check.Suspect, "max_rewind", "other settings")
+	requireFinding(t, outcome, check.Suspect, "max_rewind", "settings differ")
 }
 
 func TestWhatTheLinkOrTheProfileExplainsIsNoFinding(t *testing.T) {
 	for _, profile := range protocol.Profiles() {
-		for _, words := range []string{"lan", "awful", "delay 50ms rate 48kbit"} {
-			g := testRun{profile: profile, link: words, scenario: world.Tour, faults: []string{"outage:2@2s+1500ms", "host-stall@5s+400ms"}}
+		for _, linkSpec := range []string{"lan", "awful", "delay 50ms rate 48kbit"} {
+			g := testRun{profile: profile, link: linkSpec, scenario: world.Tour, faults: []string{"outage:2@2s+1500ms", "host-stall@5s+400ms"}}
 			if _, outcome := g.run(); len(outcome.Findings) > 0 {
-				t.Errorf("%s on %s: %s", profile, words, outcome.Findings[0].Explain(world.Clock))
+				t.Errorf("%s on %s: %s", profile, linkSpec, outcome.Findings[0].Explain(world.Clock))
 			}
 		}
 	}
 }
 
-func TestAClientThatCannotBeJudgedDoesNotPass(t *testing.T) {
+func TestAClientThatCannotBeCheckedIsReported(t *testing.T) {
 	g := testRun{faults: []string{"reconnect@2s"}, tamper: changing(func(e *host.Joined) { e.Peer += 100 })}
 	_, outcome := g.run()
-	requireFinding(t, outcome, check.Suspect, "peer", "could not be judged")
+	requireFinding(t, outcome, check.Suspect, "peer", "could not be checked")
 }

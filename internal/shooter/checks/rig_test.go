@@ -28,22 +28,25 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// testRun is a simulated run with two bots and a watcher, whose events a test may tamper with before the auditor has them.
+// testRun is a simulated run with two bots and a spectator. A test can tamper with its events before the monitor sees
+// them.
 type testRun struct {
-	profile  string // the default if empty, as link is 4g
-	link     string
+	profile  string // the default profile if empty
+	link     string // 4g if empty
 	settings map[string]string
 	scenario world.Scenario
 	faults   []string
 	length   time.Duration // 8 s if 0
-	// tamper sees the events of the host and of the clients from the second second on. It returns those to pass on instead.
+	// tamper is called with each host and client event after the first second. It returns the events to pass on
+	// instead.
 	tamper func(protocol.Event) []protocol.Event
 }
 
+// run runs the simulation, and returns its monitor and everything that the monitor found.
 func (g testRun) run() (*check.Monitor, *check.Outcome) {
 	var s *sim.Sim
 	newRules := func(history *check.History) check.Rules { return checks.NewRoom(history) }
-	auditor := check.NewMonitor(shooter.Schema, newRules, func() time.Duration { return s.Now() }, nil)
+	monitor := check.NewMonitor(shooter.Schema, newRules, func() time.Duration { return s.Now() }, nil)
 	clients := map[string]*check.Client{}
 	tampered := func(event protocol.Event) []protocol.Event {
 		if g.tamper == nil || s.Now() < time.Second {
@@ -57,7 +60,7 @@ func (g testRun) run() (*check.Monitor, *check.Outcome) {
 		Settings: must(must(shooter.Schema.Profile(cmp.Or(g.profile, protocol.DefaultProfile))).With(g.settings)),
 		Host: func(who *host.Source, event protocol.Event) {
 			for _, e := range tampered(event) {
-				auditor.ObserveHost(who, e)
+				monitor.ObserveHost(who, e)
 			}
 		},
 		Client: func(who client.Source, event protocol.Event) {
@@ -71,16 +74,16 @@ func (g testRun) run() (*check.Monitor, *check.Outcome) {
 	}
 	s = must(sim.New(config))
 	for _, hello := range []protocol.Hello{{Name: "a"}, {Name: "b"}, {Name: "watcher", Watch: true}} {
-		clients[hello.Name] = auditor.AddClient(hello.Name)
+		clients[hello.Name] = monitor.AddClient(hello.Name)
 		s.Join(hello, true)
 	}
 	s.Run(config.Faults.End())
-	auditor.FaultsEnded(false)
+	monitor.FaultsEnded(false)
 	s.Run(cmp.Or(g.length, 8*time.Second) - s.Now())
-	return auditor, auditor.Finish()
+	return monitor, monitor.Finish()
 }
 
-// changing returns a tamperer that changes each event of one type in place.
+// changing returns a tamper function that modifies each event of type E in place.
 func changing[E protocol.Event](change func(E)) func(protocol.Event) []protocol.Event {
 	return func(event protocol.Event) []protocol.Event {
 		if e, ok := event.(E); ok {
@@ -90,7 +93,7 @@ func changing[E protocol.Event](change func(E)) func(protocol.Event) []protocol.
 	}
 }
 
-// replacing returns a tamperer that passes other events on in the place of each of one type.
+// replacing returns a tamper function that replaces each event of type E with the events that replace returns.
 func replacing[E protocol.Event](replace func(E) []protocol.Event) func(protocol.Event) []protocol.Event {
 	return func(event protocol.Event) []protocol.Event {
 		if e, ok := event.(E); ok {
@@ -100,16 +103,17 @@ func replacing[E protocol.Event](replace func(E) []protocol.Event) func(protocol
 	}
 }
 
-// requireFinding fails the test unless one finding has the class and the field, and tells all of the texts.
+// requireFinding fails the test unless some finding has the given class and field, and its explanation contains all of
+// the texts.
 func requireFinding(t *testing.T, outcome *check.Outcome, class check.Class, field string, texts ...string) {
 	t.Helper()
 	var others []string
 	for _, f := range outcome.Findings {
-		story := f.Explain(world.Clock)
-		if f.Class == class && f.Field == field && !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(story, text) }) {
+		explanation := f.Explain(world.Clock)
+		if f.Class == class && f.Field == field && !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(explanation, text) }) {
 			return
 		}
 		others = append(others, fmt.Sprint(f.Class, ": ", f, ": ", f.Why))
 	}
-	t.Errorf("no %s in the field %s tells of %q, among:\n%s", class, field, texts, strings.Join(others[:min(6, len(others))], "\n"))
+	t.Errorf("no %s finding for field %s contains %q; got:\n%s", class, field, texts, strings.Join(others[:min(6, len(others))], "\n"))
 }

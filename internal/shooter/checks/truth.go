@@ -8,56 +8,56 @@ import (
 	"ghostfire/world"
 )
 
-// volleyRing is far more volleys than are announced within a history's length and one volley's life.
+// volleyRing is the size of the rings that are indexed by volley ID. Far fewer volleys are announced within
+// check.HistoryLength plus one volley's lifetime.
 const volleyRing = 4096
 
-// shotHistory is the volleys and lasers of a history's ticks.
+// shotHistory holds the host's volleys and lasers for the ticks that a check.History has.
 type shotHistory struct {
-	// Lasers are those of the history's ticks, oldest first.
+	// Lasers is sorted oldest first.
 	Lasers []hostLaser
-	// LastVolley is the newest id.
+	// LastVolley is the newest volley's ID.
 	LastVolley world.VolleyID
 
-	// Forgotten is the id up to which the volleys ended too long ago to be kept.
+	// Forgotten is the highest ID that has been pruned.
 	Forgotten world.VolleyID
 	volleys   [volleyRing]*hostVolley
-	flying    []*hostVolley // in the last frame, by rising id
+	flying    []*hostVolley // the volleys in the host's last frame, sorted by ID
 	spare     []*hostVolley
 }
 
-// hostVolley is a volley from its announcement to its end.
+// hostVolley is a volley as the host had it, from its announcement to its end.
 type hostVolley struct {
 	ID        world.VolleyID
 	Pattern   world.Pattern
 	Seat      world.Seat
 	Owner     world.EntityID
 	Announced world.Tick
-	Fired     world.Tick // Never while a sketchy history has seen only its wind-up
+	Fired     world.Tick // Never while a recording has shown only the wind-up
 	Ends      world.Tick // the last tick on which it can be drawn
 	Origin    world.Point
 	Angle     world.Angle
-	// Removed is the tick on which the host ended the whole of it early, or Never.
-	Removed world.Tick
-	Bullets []hostBullet // none for a beam
+	Removed   world.Tick
+	Bullets   []hostBullet // none for a beam
 
-	gone uint32
+	gone uint32 // a mask of the bullets that the host has removed
 }
 
-// hostBullet flies straight on from where it is when its volley is fired.
+// hostBullet is one bullet of a hostVolley. It starts at From, and moves by Step each tick.
 type hostBullet struct {
 	From, Step world.Point
-	Leaves     world.FracTick // the arena, or its life ends
+	Leaves     world.FracTick // when it leaves the arena or expires
 	Removed    world.Tick     // or Never
 }
 
-// hostLaser is a ship's laser.
+// hostLaser is a ship's laser as the host fired it.
 type hostLaser struct {
 	Seat   world.Seat
 	Fired  world.Tick
 	Points []world.Point
 }
 
-// volley returns the one with an id, or nil.
+// volley returns the volley with the given ID, or nil.
 func (s *shotHistory) volley(id world.VolleyID) *hostVolley {
 	if v := s.volleys[id%volleyRing]; v != nil && v.ID == id {
 		return v
@@ -65,18 +65,19 @@ func (s *shotHistory) volley(id world.VolleyID) *hostVolley {
 	return nil
 }
 
-// Pos returns where bullet i is at a moment.
+// Pos returns the position of bullet i at the given time.
 func (v *hostVolley) Pos(i int, at world.FracTick) world.Point {
 	b := &v.Bullets[i]
 	return b.From.Add(b.Step.Scale(float64(at - world.FracTick(v.Fired))))
 }
 
-// positionTolerance is how far apart two points may be, in pixels, and still be one: a recording rounds both, and lets bullets drift.
+// positionTolerance is how far apart two points may be, in pixels, and still count as equal. A recording rounds both
+// points, and its bullets drift slightly.
 const positionTolerance = 0.6
 
-// find returns the number of the bullet that flies with a step, or -1. It tries the hint first.
+// find returns the index of the bullet whose velocity is step, or -1. The search starts at index hint.
 func (v *hostVolley) find(step world.Point, hint int) int {
-	const sameStep = 0.005 // half of the world's unit
+	const sameStep = 0.005 // half of the world's smallest length, in pixels
 	for n := range v.Bullets {
 		i := hint + n
 		if i >= len(v.Bullets) {
@@ -89,7 +90,8 @@ func (v *hostVolley) find(step world.Point, hint int) int {
 	return -1
 }
 
-// match returns the number of the bullet that is drawn at a moment, or -1 if it is none of the volley's.
+// match returns the index of the volley's bullet that matches a bullet drawn at the given time, or -1. The search
+// starts at index hint.
 func (v *hostVolley) match(b *world.Bullet, at world.FracTick, hint int) int {
 	i := v.find(b.Velocity, hint)
 	if i < 0 || b.Pattern != v.Pattern || b.Seat != v.Seat || !near(b.Pos, v.Pos(i, at)) {
@@ -98,14 +100,14 @@ func (v *hostVolley) match(b *world.Bullet, at world.FracTick, hint int) int {
 	return i
 }
 
-// drawnIn reports whether a view has a part of the volley where the host has it.
+// drawnIn reports whether a view draws the volley's wind-up, its beam or any of its bullets where the host has it.
 func (v *hostVolley) drawnIn(view *world.View) bool {
 	return slices.ContainsFunc(view.WindUps, func(w world.WindUp) bool { return w.Volley == v.ID && v.hasAim(w.Origin, w.Angle.Radians()) }) ||
 		slices.ContainsFunc(view.Beams, func(b world.Beam) bool { return b.Volley == v.ID && v.hasAim(b.From, heading(&b)) }) ||
 		slices.ContainsFunc(view.Bullets, func(b world.Bullet) bool { return b.Volley == v.ID && v.match(&b, view.Time, 0) >= 0 })
 }
 
-// hasAim reports whether a wind-up or a beam starts and points as the volley does.
+// hasAim reports whether the volley has the given origin and direction, within rounding.
 func (v *hostVolley) hasAim(origin world.Point, radians float64) bool {
 	const sameAngle = math.Pi / 180 // a recording keeps whole degrees
 	return near(origin, v.Origin) && math.Abs(math.Remainder(radians-v.Angle.Radians(), 2*math.Pi)) <= sameAngle
@@ -114,11 +116,12 @@ func (v *hostVolley) hasAim(origin world.Point, radians float64) bool {
 // heading returns where a beam points, in radians.
 func heading(b *world.Beam) float64 { return math.Atan2(b.To.Y-b.From.Y, b.To.X-b.From.X) }
 
-// near reports whether two points are the same place.
+// near reports whether two points are within positionTolerance of each other.
 func near(a, b world.Point) bool {
 	return a.Sub(b).Dot(a.Sub(b)) <= positionTolerance*positionTolerance
 }
 
+// addVolleys records the new volleys, the removed bullets and the lasers in the host's next frame.
 func (s *shotHistory) addVolleys(f *world.Frame) {
 	for _, r := range f.Removals {
 		if v := s.volley(r.Volley); v != nil {
@@ -162,6 +165,7 @@ func (s *shotHistory) add(v *hostVolley) *hostVolley {
 	return v
 }
 
+// newVolley returns the record of a volley that the host announced on the given tick.
 func newVolley(live *world.Volley, tick world.Tick) *hostVolley {
 	v := &hostVolley{
 		ID: live.ID, Pattern: live.Pattern, Seat: live.Seat, Owner: live.Owner, Origin: live.Origin.Point(), Angle: live.Angle,
@@ -179,6 +183,8 @@ func newVolley(live *world.Volley, tick world.Tick) *hostVolley {
 	return v
 }
 
+// ticksToEdge returns how long a bullet takes to leave the range [0, size] on one axis, starting at from and moving by
+// step each tick.
 func ticksToEdge(from, step float64, size world.Length) world.FracTick {
 	switch {
 	case step > 0:
@@ -190,7 +196,8 @@ func ticksToEdge(from, step float64, size world.Length) world.FracTick {
 	}
 }
 
-// announceRemoval notes bullets that clients are told to take out. A picture that runs behind may lose one that has since left anyway.
+// announceRemoval records a removal that the host sends to clients. Unlike remove, it includes bullets that have
+// already left the arena, because a view that lags behind may still be drawing them.
 func (v *hostVolley) announceRemoval(gone uint32, tick world.Tick) {
 	for i := range v.Bullets {
 		if b := &v.Bullets[i]; gone&(1<<i) != 0 {
@@ -199,7 +206,8 @@ func (v *hostVolley) announceRemoval(gone uint32, tick world.Tick) {
 	}
 }
 
-// remove notes the bullets that the host has taken out. One that has left anyway is no news.
+// remove records that the host no longer has the bullets in the mask gone. A bullet that has already left the arena
+// does not count as removed.
 func (v *hostVolley) remove(gone uint32, tick world.Tick) {
 	for i := range v.Bullets {
 		if b := &v.Bullets[i]; gone&^v.gone&(1<<i) != 0 && world.FracTick(tick) <= b.Leaves {
@@ -212,6 +220,7 @@ func (v *hostVolley) remove(gone uint32, tick world.Tick) {
 	}
 }
 
+// prune drops the lasers and volleys that ended before tick oldest.
 func (s *shotHistory) prune(oldest world.Tick) {
 	s.Lasers = slices.DeleteFunc(s.Lasers, func(l hostLaser) bool { return l.Fired < oldest })
 	s.Forgotten = max(s.Forgotten, s.LastVolley-min(s.LastVolley, volleyRing))

@@ -19,7 +19,7 @@ func TestABulletThatLeavesTheArenaIsNotRemoved(t *testing.T) {
 		}
 		s.addVolleys(&world.Frame{Tick: tick, Volleys: []world.Volley{fan}})
 	}
-	// It flies 150 px a second, so the middle one takes 9 ticks over 30 px.
+	// The bullets move 150 px a second, so the middle bullet takes 9 ticks to cover 30 px.
 	if b := s.volley(1).Bullets; b[0].Removed != 8 || b[1].Removed != check.Never || b[1].Leaves < 14 || b[1].Leaves > 14.1 {
 		t.Errorf("got %+v", b)
 	}

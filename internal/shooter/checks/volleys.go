@@ -12,30 +12,31 @@ import (
 	"ghostfire/world"
 )
 
-// tickTolerance is the part of a tick within which a picture may stand on either side of a volley's start or end.
+// tickTolerance is how close to a volley's start or end, in ticks, a frame may either draw the volley or omit it.
 const tickTolerance = 0.01
 
-// volleyCheck follows the volleys that the pictures may show.
+// volleyCheck tracks the volleys that a client's frames may show.
 type volleyCheck struct {
-	open      []*shownVolley // by rising id
-	newest    world.VolleyID // that has been opened
-	forgotten world.VolleyID // the newest that has been taken out of byID
-	frame     int            // counts them
+	open      []*shownVolley // sorted by ID
+	newest    world.VolleyID // the newest ID that has been added to open
+	forgotten world.VolleyID // the newest ID that has been removed from byID
+	frame     int            // the number of frames checked
 	byID      [volleyRing]*shownVolley
 }
 
+// shownVolley is a host's volley, with what one client has drawn of it.
 type shownVolley struct {
 	*hostVolley
-	delivered bool   // the client must have it
-	sparked   uint32 // the bullets that it has ended by itself
+	delivered bool   // the volley has reached the client
+	sparked   uint32 // a mask of the bullets that the client may have removed after a predicted hit
 
-	// What is drawn of it in one picture.
+	// What the numbered frame draws of the volley.
 	frame        int
 	bullets      uint32
 	windUp, beam bool
 }
 
-// touch starts a volley afresh, once for each picture.
+// touch resets the record of what is drawn of a volley, the first time that it is called in each frame.
 func (state *volleyCheck) touch(v *shownVolley) {
 	if v.frame != state.frame {
 		v.frame = state.frame
@@ -44,6 +45,7 @@ func (state *volleyCheck) touch(v *shownVolley) {
 	}
 }
 
+// volleySubject returns the subject for a finding about a volley. ID 0 is a volley that the client predicted.
 func volleySubject(id world.VolleyID, pattern world.Pattern) check.Subject {
 	if id == 0 {
 		return check.Subject{Kind: "own " + pattern.String()}
@@ -53,7 +55,8 @@ func volleySubject(id world.VolleyID, pattern world.Pattern) check.Subject {
 
 func (v *shownVolley) subject() check.Subject { return volleySubject(v.ID, v.Pattern) }
 
-// checkVolleys requires each part that is drawn to be the host's, and each of the host's that the client must know to be drawn.
+// checkVolleys checks that every drawn bullet, wind-up and beam exists on the host, and that the client draws all that
+// it must know of.
 func (c *checker) checkVolleys() {
 	at := c.view.Time
 	if check.FloorTick(at) < c.History.Oldest {
@@ -81,7 +84,7 @@ func (c *checker) checkVolleys() {
 	for i := range c.view.Beams {
 		c.checkBeam(&c.view.Beams[i])
 	}
-	// A recording does not say when a part will end before it has.
+	// A recording does not say in advance when a bullet will end, so wait until the history has passed the frame.
 	if c.History.FromRecording && !c.CanCheck(c.RenderedFrame) {
 		return
 	}
@@ -90,6 +93,8 @@ func (c *checker) checkVolleys() {
 	}
 }
 
+// openVolleys starts a new frame: it begins tracking the host's new volleys, and stops tracking volleys that have
+// ended.
 func (c *checker) openVolleys() {
 	state := &c.volleys
 	state.newest = max(state.newest, c.room.LastVolley-min(c.room.LastVolley, volleyRing))
@@ -110,26 +115,28 @@ func (c *checker) openVolleys() {
 	tick := check.FloorTick(c.view.Time)
 	state.open = slices.DeleteFunc(state.open, func(v *shownVolley) bool {
 		state.touch(v)
-		// A ghost may outlive the host's word that its volley is spent.
+		// The player's predicted bullets may still fly after the host has removed their volley.
 		return v.Ends < tick || v.Removed < tick && v.Seat != c.Seat
 	})
 }
 
-// volleyDrawn returns the host's volley for a part that is drawn, or nil after saying that there is none.
+// volleyDrawn returns the host's volley for a drawn bullet, wind-up or beam. If the host has no such volley, it
+// reports a finding and returns nil.
 func (c *checker) volleyDrawn(id world.VolleyID, pattern world.Pattern) *shownVolley {
 	v := c.volleys.byID[id%volleyRing]
 	if v != nil && v.ID == id {
 		c.volleys.touch(v)
 		return v
 	}
-	// A recording lacks what ended before its first frame, or struck as it was fired.
+	// A recording lacks volleys that ended before its first frame, or that hit on the tick when they were fired.
 	if !c.History.FromRecording || id > c.room.LastVolley && !pattern.Friendly() && c.History.Has(c.NewestKnownTick()) && c.room.LastVolley > 0 {
 		c.Report(check.NewFinding(volleySubject(id, pattern), "exists", false, true, "the host has announced no such volley"))
 	}
 	return nil
 }
 
-// checkBullet returns the bullet's number, or -1.
+// checkBullet checks a drawn bullet against the host's volley. It returns the bullet's index in the volley, or -1 if
+// no bullet matches.
 func (c *checker) checkBullet(v *shownVolley, b *world.Bullet, hint int) int {
 	at := c.view.Time
 	i := v.match(b, at, hint)
@@ -140,7 +147,7 @@ func (c *checker) checkBullet(v *shownVolley, b *world.Bullet, hint int) int {
 	bullet := &v.Bullets[i]
 	switch {
 	case at < world.FracTick(v.Fired)-tickTolerance || at > bullet.Leaves+tickTolerance:
-		c.Report(check.NewFinding(v.subject(), "exists", false, b.Pos, "its bullets fly from tick %d until they leave the arena, or tick %d", v.Fired, v.Ends))
+		c.Report(check.NewFinding(v.subject(), "exists", false, b.Pos, "the volley's bullets exist only from tick %d until they leave the arena, and at most until tick %d", v.Fired, v.Ends))
 	case c.mustBeGone(bullet.Removed):
 		c.reportRemoved(v, bullet.Removed, b.Pos)
 	default:
@@ -149,6 +156,7 @@ func (c *checker) checkBullet(v *shownVolley, b *world.Bullet, hint int) int {
 	return i
 }
 
+// markDrawn records that bullet i is drawn in this frame, and reports it if it is drawn twice.
 func (c *checker) markDrawn(v *shownVolley, i int) {
 	if v.bullets&(1<<i) != 0 {
 		c.Report(check.NewFinding(v.subject(), "count", 1, 2, "bullet %d is drawn twice", i))
@@ -156,7 +164,7 @@ func (c *checker) markDrawn(v *shownVolley, i int) {
 	v.bullets |= 1 << i
 }
 
-// reportMismatch names the way in which a bullet is none of its volley's.
+// reportMismatch reports how a drawn bullet differs from the bullets of its volley.
 func (c *checker) reportMismatch(v *shownVolley, b *world.Bullet) {
 	const why = "a bullet is an exact function of its volley and the tick"
 	at := c.view.Time
@@ -169,25 +177,26 @@ func (c *checker) reportMismatch(v *shownVolley, b *world.Bullet) {
 	case i >= 0:
 		c.Report(check.NewFinding(v.subject(), "position", v.Pos(i, at), b.Pos, why))
 	case c.History.FromRecording && (len(v.Bullets) < v.Pattern.Count() || v.Pattern == world.BossBeam):
-		// The recording has not got every bullet: some were removed before they were ever drawn.
+		// A recording lacks bullets that were removed before they were ever visible.
 	case len(v.Bullets) == 0:
 		c.Report(check.NewFinding(v.subject(), "bullets", "none", b.Pos, why))
 	default:
 		middle := len(v.Bullets) / 2
-		c.Report(check.NewFinding(v.subject(), "course", formatVelocity(v.Bullets[middle].Step), formatVelocity(b.Velocity), why+"; the host's is its middle bullet's"))
+		c.Report(check.NewFinding(v.subject(), "course", formatVelocity(v.Bullets[middle].Step), formatVelocity(b.Velocity), why+"; the host's value is for the volley's middle bullet"))
 	}
 }
 
 func formatVelocity(step world.Point) string {
-	return fmt.Sprintf("%.2f px a tick at %.0f degrees", step.Len(), math.Mod(math.Atan2(step.Y, step.X)*180/math.Pi+360, 360))
+	return fmt.Sprintf("%.2f px per tick at %.0f degrees", step.Len(), math.Mod(math.Atan2(step.Y, step.X)*180/math.Pi+360, 360))
 }
 
 func (c *checker) reportRemoved(v *shownVolley, tick world.Tick, where world.Point) {
 	c.Report(check.NewFinding(v.subject(), "removed", fmt.Sprint("on tick ", tick), "still draws it at "+check.Format(where),
-		"the updates that had to carry the removal have arrived whole"))
+		"the updates that carry the removal have arrived in full"))
 }
 
-// checkPredictedBullet looks for the host's volley of a shot that the client has fired by itself. It tries the last one first.
+// checkPredictedBullet checks that a bullet which the client predicted matches a bullet that the host fired. It
+// returns the volley and the bullet index to try first for the next bullet; pass them back as last and hint.
 func (c *checker) checkPredictedBullet(b *world.Bullet, last *shownVolley, hint int) (*shownVolley, int) {
 	at := c.view.Time
 	match := func(v *shownVolley, hint int) int {
@@ -201,21 +210,23 @@ func (c *checker) checkPredictedBullet(b *world.Bullet, last *shownVolley, hint 
 		v = c.volleys.open[n]
 		i = match(v, 0)
 	}
-	// It was predicted from an earlier word of the host's than the newest.
+	// The bullet was predicted when it was fired, so the ship must have been predictable for the bullet's whole
+	// flight.
 	const longestShot = 2 * world.Second
 	tick := check.FloorTick(at)
-	foreseen := c.Seat == world.NoSeat || c.Predictable(min(tick, c.Delivery.AvatarTick)-longestShot-c.Settings.MaxPrediction(), tick)
+	predictable := c.Seat == world.NoSeat || c.Predictable(min(tick, c.Delivery.AvatarTick)-longestShot-c.Settings.MaxPrediction(), tick)
 	switch {
-	case i >= 0 && foreseen:
+	case i >= 0 && predictable:
 		c.markDrawn(v, i)
 	case i >= 0:
 		v.bullets |= 1 << i
-	case foreseen && !c.History.FromRecording:
-		c.Report(check.NewFinding(volleySubject(0, b.Pattern), "exists", false, b.Pos, "the host fired no shot that flies there, though every input reached it in time"))
+	case predictable && !c.History.FromRecording:
+		c.Report(check.NewFinding(volleySubject(0, b.Pattern), "exists", false, b.Pos, "the host fired no shot that matches this predicted bullet, although every input reached it in time"))
 	}
 	return v, i + 1
 }
 
+// checkWindUp checks a drawn wind-up's pattern, owner, aim and progress against the host's volley.
 func (c *checker) checkWindUp(w *world.WindUp) {
 	v := c.volleyDrawn(w.Volley, w.Pattern)
 	if v == nil {
@@ -226,7 +237,7 @@ func (c *checker) checkWindUp(w *world.WindUp) {
 	progress := max(0, 1-float64(world.FracTick(v.Fired)-at)/float64(v.Pattern.WindUp()))
 	v.windUp = true
 	switch {
-	case c.History.FromRecording && v.Owner == 0: // it was fired before the recording's first frame
+	case c.History.FromRecording && v.Owner == 0: // the wind-up ended before the recording's first frame
 	case w.Pattern != v.Pattern || w.Owner != v.Owner:
 		c.Report(check.NewFinding(v.subject(), "shooter", fmt.Sprint(v.Pattern, " of ", v.Owner), fmt.Sprint(w.Pattern, " of ", w.Owner), why))
 	case !v.hasAim(w.Origin, w.Angle.Radians()):
@@ -238,6 +249,7 @@ func (c *checker) checkWindUp(w *world.WindUp) {
 	}
 }
 
+// checkBeam checks a drawn beam's pattern, aim and timing against the host's volley.
 func (c *checker) checkBeam(b *world.Beam) {
 	v := c.volleyDrawn(b.Volley, world.BossBeam)
 	if v == nil {
@@ -248,23 +260,24 @@ func (c *checker) checkBeam(b *world.Beam) {
 	v.beam = true
 	switch {
 	case v.Pattern != world.BossBeam:
-		c.Report(check.NewFinding(v.subject(), "pattern", v.Pattern, world.BossBeam, "it is drawn as a beam"))
+		c.Report(check.NewFinding(v.subject(), "pattern", v.Pattern, world.BossBeam, "the volley is drawn as a beam, but it is not a beam"))
 	case !v.hasAim(b.From, heading(b)) || b.To.Sub(b.From).Len() < arena.Len():
-		c.Report(check.NewFinding(v.subject(), "aim", check.Format(v.Angle)+" from "+check.Format(v.Origin), []world.Point{b.From, b.To}, "a beam burns across the whole arena"))
+		c.Report(check.NewFinding(v.subject(), "aim", check.Format(v.Angle)+" from "+check.Format(v.Origin), []world.Point{b.From, b.To}, "a beam must follow its volley's aim across the whole arena"))
 	case v.Fired != check.Never && at < world.FracTick(v.Fired)-tickTolerance || at > world.FracTick(v.Ends)+tickTolerance:
-		c.Report(check.NewFinding(v.subject(), "exists", false, true, "it burns from tick %d to %d", v.Fired, v.Ends))
+		c.Report(check.NewFinding(v.subject(), "exists", false, true, "the beam is active only from tick %d to %d", v.Fired, v.Ends))
 	case c.mustBeGone(v.Removed):
 		c.reportRemoved(v, v.Removed, b.From)
 	}
 }
 
-// checkUndrawn requires a cause for each part of a volley that the picture lacks.
+// checkUndrawn reports a volley's wind-up, beam or bullets if the frame should draw them but does not.
 func (c *checker) checkUndrawn(v *shownVolley) {
 	at := c.view.Time
 	v.delivered = v.delivered || c.volleyDelivered(v.hostVolley)
-	// A removal may be known before the picture reaches its tick, and a recording's may be the end of a life.
+	// The client may learn of a removal before its view reaches that tick. In a recording, a removal may also be a
+	// normal expiry.
 	removed := max(c.NewestKnownTick(), check.FloorTick(at)+1)
-	// A snapshot lacks what has ended by its tick, though the picture may stand a little before that.
+	// A snapshot omits volleys that ended by its tick, although the view may be slightly earlier than that tick.
 	expected := (v.delivered || c.predictsVolley(v.hostVolley)) && min(v.Removed, v.Ends) > c.Delivery.SnapshotTick
 	switch {
 	case math.Abs(float64(at)-float64(v.Fired)) <= tickTolerance:
@@ -293,9 +306,9 @@ func (c *checker) checkUndrawn(v *shownVolley) {
 }
 
 func (c *checker) reportUndrawn(v *shownVolley, part string, where world.Point) {
-	why := fmt.Sprintf("it was announced on tick %d, and the updates that had to carry it have arrived whole", v.Announced)
+	why := fmt.Sprintf("the volley was announced on tick %d, and the updates that carry it have arrived in full", v.Announced)
 	if !v.delivered {
-		why = "it is the player's own, and every input reached the host in time"
+		why = "the client should have predicted the player's own volley, because every input reached the host in time"
 	}
 	c.Report(check.NewFinding(v.subject(), "exists", "a "+part+" at "+check.Format(where), "none", "%s", why))
 }
@@ -304,10 +317,11 @@ func (c *checker) reportUndrawn(v *shownVolley, part string, where world.Point) 
 func (c *checker) volleyDelivered(v *hostVolley) bool {
 	d := &c.Delivery
 	if v.Announced == c.History.First && c.History.FromRecording {
-		return false // it may be far older
+		return false // the volley may have been announced long before the recording began
 	}
 	if !c.Settings.ReliableEvents {
-		// It is sent once, when it is fired, and dropped if it is late.
+		// Without reliable events, a volley is sent once, when it is fired, and the client drops it if it arrives
+		// late.
 		sent := max(v.Fired, v.Announced)
 		return sent <= d.SnapshotTick || sent <= c.UpdateTick && d.EventsArrived(sent) && !d.ArrivedLate(sent)
 	}
@@ -320,14 +334,16 @@ func (c *checker) volleyDelivered(v *hostVolley) bool {
 	return v.Announced <= d.RepeatedTick || d.EventsArrived(v.Announced)
 }
 
-// cosmeticEventDelivered is for what is worth repeating for a second only. It must be asked of every picture, and its answer kept.
+// cosmeticEventDelivered reports whether an event from the given tick has reached the client, for events that the host
+// repeats only for shooter.CosmeticLifetime. The result can turn false again later, so call it for every frame and
+// remember a true result.
 func (c *checker) cosmeticEventDelivered(event world.Tick) bool {
 	d := &c.Delivery
 	repeated := c.Settings.ReliableEvents && !d.Estimated && event <= d.RepeatedTick && d.RepeatedTick+d.RepeatInterval <= event+shooter.CosmeticLifetime
 	return event > d.SnapshotTick && (repeated || d.EventsArrived(event))
 }
 
-// mustBeGone reports whether the picture has reached a removal that the link has delivered.
+// mustBeGone reports whether the view has reached the tick of a removal, and that removal has reached the client.
 func (c *checker) mustBeGone(removed world.Tick) bool {
 	return world.FracTick(removed) <= c.view.Time && c.removalDelivered(removed)
 }
@@ -337,13 +353,14 @@ func (c *checker) removalDelivered(tick world.Tick) bool {
 	return tick <= d.SnapshotTick || c.Settings.ReliableEvents && tick <= d.RepeatedTick || d.EventsArrived(tick)
 }
 
-// mayBeMispredicted reports whether the ghost of one of the player's own volleys may have flown elsewhere, and struck there.
+// mayBeMispredicted reports whether the client may have predicted the player's own volley on a different path, where
+// it could hit something else.
 func (c *checker) mayBeMispredicted(v *hostVolley) bool {
 	predicted := v.Seat == c.Seat && c.Settings.Prediction && c.Settings.ClockSync
 	return predicted && !c.Predictable(v.Fired-c.Settings.MaxPrediction(), v.Fired)
 }
 
-// predictsVolley reports whether the client must have fired one of the player's own volleys by itself.
+// predictsVolley reports whether v is the player's own volley and the client must have predicted it by now.
 func (c *checker) predictsVolley(v *hostVolley) bool {
 	if c.Seat == world.NoSeat || v.Seat != c.Seat || !c.Settings.Prediction || !c.Avatar.Steady {
 		return false
