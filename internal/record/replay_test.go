@@ -271,7 +271,7 @@ func TestASnapshotHealsInARecordingOfTheFirstRelease(t *testing.T) {
 	if err := Replay(t.Context(), ReplayOptions{Files: []string{path}, Check: true}, &out); !errors.Is(err, ErrSuspects) {
 		t.Fatal(err)
 	}
-	wantText(t, out.String(), "in the picture's ticks", "by a snapshot")
+	wantText(t, out.String(), "the client's view ticks", "by a snapshot")
 }
 
 // The frames are changed after the run, so only the replay's own check can find it.

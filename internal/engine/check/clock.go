@@ -139,9 +139,9 @@ type syncSummary struct {
 	leastSlowestUp time.Duration
 }
 
-func summarize(echoes []timeSync) syncSummary {
+func summarize(syncs []timeSync) syncSummary {
 	s := syncSummary{leastSlowestUp: math.MaxInt64}
-	for _, e := range echoes {
+	for _, e := range syncs {
 		s.up.add(e.up.fastest)
 		s.up.add(e.up.slowest)
 		s.down.add(e.down.fastest)

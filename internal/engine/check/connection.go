@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"ghostfire/internal/engine/client"
@@ -196,4 +197,225 @@ func (c *connection) measureTrip(now time.Duration, sent *sentMessage, e *client
 		return
 	}
 	c.clock.syncReceived(now, e.Tick, sent.timeSync, trip)
+}
+
+// maxWaiting is the most rendered frames that wait for the host to simulate their ticks. Only a stalled host or a
+// badly wrong client clock reaches it.
+const maxWaiting = 135
+
+// recheckInterval is how often a view that stays on one tick is checked again.
+const recheckInterval = 100 * time.Millisecond
+
+// waitingFrame is a rendered frame that waits until the host has simulated its tick, with the connection's state when
+// the frame was rendered.
+type waitingFrame struct {
+	RenderedFrame
+	hostTick      model.Tick
+	at            time.Duration
+	snapshot      string
+	request       *client.ResyncRequested
+	lastInputTick model.Tick // when the host last used a new input
+	untruncated   bool
+}
+
+// queueFrame checks the client's clock, and queues a copy of a rendered frame to be checked. It skips all but the
+// first frame of each tick.
+func (c *connection) queueFrame(e *client.Rendered) {
+	tick := FloorTick(e.View.Time)
+	now := c.monitor.now()
+	c.frames++
+	if tick == c.drawnTick && now < c.drawnAt+recheckInterval {
+		return
+	}
+	c.drawnTick, c.drawnAt = tick, now
+	c.checkClock(now, e)
+
+	if len(c.spare) == 0 {
+		c.spare = append(c.spare, &waitingFrame{})
+	}
+	d := c.spare[len(c.spare)-1]
+	c.spare = c.spare[:len(c.spare)-1]
+	old := d.View
+	old.Sprites = append(old.Sprites[:0], e.View.Sprites...)
+	d.View = *e.View
+	d.View.Sprites = old.Sprites
+	d.View.Scene = c.checker.checks.CopyScene(e.View.Scene, old.Scene)
+	d.SpriteTime, d.ClientTime = e.Replica.SpriteTime(e.Now), e.Now
+	d.Frames, c.frames = c.frames, 0
+	c.arrivals.Fill(&d.RenderedFrame)
+	d.hostTick, d.at = c.room.History.Newest, now
+	d.snapshot, c.snapshotNote = c.snapshotNote, ""
+	d.request, c.uncheckedRequest = c.uncheckedRequest, nil
+	d.lastInputTick, d.untruncated = c.lastInputTick, !c.conduct.thinned
+	c.waiting = append(c.waiting, d)
+	c.checkWaiting(maxWaiting)
+}
+
+// checkClock checks the frame's view time and the client's estimate of the host's clock against the true time.
+func (c *connection) checkClock(now time.Duration, e *client.Rendered) {
+	if c.left {
+		return // the host may have rebased its clock, and can no longer tell the client
+	}
+	hostTime := now - c.room.Origin
+	reading := clockReading{own: e.Now, view: c.monitor.rate.FracTime(e.View.Time) - hostTime, estimate: e.Now + e.Replica.Network().ClockOffset - hostTime}
+	synchronised := c.welcome.Settings.ClockSync
+	if !synchronised {
+		// Without clock sync, the view time is the newest update's time plus the time since that update arrived.
+		c.clock.down.add(hostTime - c.monitor.rate.Time(c.applied.tick))
+	}
+	if f := c.clock.check(now, reading, synchronised); f != nil {
+		c.Report(f)
+	}
+}
+
+// checkWaiting checks the queued frames whose ticks the host has simulated. It also checks the oldest of the other
+// frames, until at most keep frames remain.
+func (c *connection) checkWaiting(keep int) {
+	checked := 0
+	for _, d := range c.waiting {
+		if len(c.waiting)-checked <= keep && !c.checker.CanCheck(&d.RenderedFrame) {
+			break
+		}
+		checked++
+		c.checking = d
+		c.checker.Check(&d.RenderedFrame)
+		if d.request != nil {
+			c.checkRequest(d.request)
+		}
+		c.client.frameChecked(c, d)
+	}
+	c.spare = append(c.spare, c.waiting[:checked]...)
+	c.waiting = slices.Delete(c.waiting, 0, checked)
+}
+
+// checkRequest reports a resync request that no finding or injected fault explains. It must run after the frames from
+// before the request have been checked.
+func (c *connection) checkRequest(r *client.ResyncRequested) {
+	if r.Cause == protocol.ForcedResync && c.welcome.Scenario.ForcesResync && !c.sawForcedResync {
+		c.sawForcedResync = true
+	} else if c.resyncCauses == 0 {
+		c.reportInFrame(NewFinding(snapshotSubject, "cause", "has none", r.Cause,
+			"the client requested a snapshot on tick %d, although none of its frames or datagrams was wrong", r.Tick).WithClass(UnexplainedSnapshot))
+	}
+	c.resyncCauses = 0
+}
+
+// decodedPrefix starts the Field of a finding about a wrongly decoded datagram. Only a snapshot heals such a desync.
+const decodedPrefix = "decoded_"
+
+func (f *Finding) isDecoding() bool { return strings.HasPrefix(f.Field, decodedPrefix) }
+
+// checkDecoding reports a datagram that the client decoded differently from how the host encoded it, or dropped
+// without a reason. Sent is nil if the sent log does not have the datagram.
+func (c *connection) checkDecoding(sent *sentMessage, got *client.Received) {
+	var f *Finding
+	switch {
+	case sent == nil && got.Result == client.Corrupt:
+		f = NewFinding(updateSubject, decodedPrefix+"checksum", "right", "wrong", "a datagram failed its checksum")
+	case sent == nil:
+	case got.Result.Used() || got.Result == client.Corrupt:
+		f = c.misdecoded(sent, got)
+	case sent.Epoch == c.applied.epoch && !sent.arrived && sent.Tick >= c.applied.tick-protocol.MaxLateness && sent.Seq > c.applied.seq-protocol.AckWindow:
+		f = NewFinding(updateSubject, "fate", "sent it once", got.Result, "the client dropped datagram #%d of tick %d, although it is new, on time and from the current epoch", sent.Seq, sent.Tick)
+	}
+	if f != nil {
+		f.Desync = f.isDecoding()
+		if sent != nil {
+			sent.arrived, sent.result = true, got.Result
+		}
+		c.Report(f)
+	}
+}
+
+// misdecoded returns a finding for the first value that differs between the sent and the decoded datagram. It returns
+// nil if they match, or if this epoch already has such a finding.
+func (c *connection) misdecoded(sent *sentMessage, got *client.Received) *Finding {
+	d, found := got.FirstDifference(&sent.Message)
+	if !found && got.Result != client.Corrupt {
+		return nil
+	}
+	// One wrong baseline corrupts everything that is encoded against it, so report only the first error of an epoch.
+	if c.misdecodedEpoch == sent.Epoch {
+		return nil
+	}
+	c.misdecodedEpoch = sent.Epoch
+	if !found {
+		d = protocol.Difference{Field: "checksum", Host: "right", Client: "wrong"}
+	}
+	subject := updateSubject
+	if life := c.room.History.Lifetime(d.Entity); life != nil {
+		subject = c.checker.SubjectOf(life)
+	}
+	return NewFinding(subject, decodedPrefix+d.Field, d.Host, d.Client,
+		"datagram #%d of tick %d was decoded differently from how it was encoded; the newest datagram that the client had applied was #%d", sent.Seq, sent.Tick, c.applied.seq)
+}
+
+// inputMemory is how many inputs and client datagrams are remembered. Anything older is too late for the host to use.
+const inputMemory = 512
+
+// inputCheck follows a player's input from the controls, through the client's datagrams, to the host's simulation.
+type inputCheck struct {
+	held    any
+	issued  [inputMemory]client.InputIssued // a ring, indexed by stamp
+	newest  model.Tick                      // the stamp of the last input issued
+	unsent  bool                            // the last input has not been sent, and the send budget has not refused it
+	arrived model.Tick                      // the newest stamp that has reached the host with no earlier input missing
+	used    host.InputUsed
+}
+
+// clientDatagram describes a datagram that the client sent.
+type clientDatagram struct {
+	number int64
+	sentAt time.Duration
+	input  model.Tick // the stamp of its newest input
+	// The newest update that the datagram acks.
+	epoch protocol.Epoch
+	tick  model.Tick
+	seq   protocol.Seq
+}
+
+// issuedInput checks that a new input matches the controls that the player holds, and that the previous input was
+// sent.
+func (c *connection) issuedInput(e *client.InputIssued) {
+	in := &c.inputs
+	// The first input is issued as soon as the clock is ready, and may predate the current controls.
+	if in.newest != 0 && e.Input != in.held {
+		c.Report(NewFinding(inputSubject, "controls", "none", e.Input, "the input stamped %d differs from the controls that the player holds, %+v", e.Stamp, in.held))
+	}
+	if in.unsent {
+		c.Report(NewFinding(inputSubject, "sent", "none", in.newest, "the client did not send the input with this stamp, although the link had room"))
+	}
+	in.issued[e.Stamp%inputMemory] = *e
+	in.newest, in.unsent = e.Stamp, true
+	c.clock.wait -= c.clock.wait / waitDecayInputs
+	c.clock.waited(e.Late)
+}
+
+// inputsArrived records that a client datagram has reached the host. A datagram repeats the inputs for all ticks that
+// the host has not simulated yet, but only up to a limit, so a datagram that is too far ahead does not count.
+func (c *connection) inputsArrived(u *clientDatagram) {
+	if !c.welcome.Settings.ClockSync || u.input-c.room.History.Newest < protocol.MaxDatagramInputs {
+		c.inputs.arrived = max(c.inputs.arrived, u.input)
+	}
+}
+
+// usedInput checks that the host simulated a tick with the newest input that was due and had arrived.
+func (c *connection) usedInput(e *host.InputUsed) {
+	in := &c.inputs
+	if e.Stamp > in.used.Stamp {
+		c.lastInputTick = e.Tick
+	}
+	in.used = *e
+	due := in.arrived
+	if c.welcome.Settings.ClockSync {
+		due = min(due, e.Tick)
+		c.room.inputOnTime[c.welcome.Seat] = e.Stamp == e.Tick && e.Tick > c.arrivals.reissued
+	}
+	issued := &in.issued[e.Stamp%inputMemory]
+	switch {
+	case e.Stamp < due || c.welcome.Settings.ClockSync && e.Stamp > e.Tick:
+		c.Report(NewFinding(inputSubject, "stamp", e.Stamp, due, "on tick %d the host did not use the newest input that was due and had arrived", e.Tick))
+	case e.Stamp > c.arrivals.reissued && issued.Stamp == e.Stamp && issued.Input != e.Input:
+		c.Report(NewFinding(inputSubject, "controls", e.Input, issued.Input, "on tick %d the host's copy of the input stamped %d differs from what the client issued", e.Tick, e.Stamp))
+	}
 }

@@ -4,8 +4,6 @@ import (
 	"math/bits"
 
 	"ghostfire/internal/engine/check"
-	"ghostfire/internal/engine/client"
-	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/shooter"
@@ -122,56 +120,3 @@ func (x *extension) Report(metrics measure.Metrics) {
 	metrics[Hits], metrics[UnseenHits] = float64(x.hits), float64(unseen)
 	metrics[ShotsLanded], metrics[PhantomShots] = float64(landed), float64(phantoms)
 }
-
-// probe measures one client.
-type probe struct {
-	run        *extension
-	seat       world.Seat
-	sector     int32 // the furthest sector reached
-	victories  int
-	state      world.RoundState
-	room       *check.Room
-	inputDelay inputDelayMeter
-	sightings  sightings
-	shots      ownShots
-}
-
-func (p *probe) Observe(event protocol.Event, room *check.Room, warm bool) {
-	if room != p.room {
-		p.room = room
-		p.sightings = sightings{unseen: p.sightings.total()}
-		p.shots.open = nil
-	}
-	switch e := event.(type) {
-	case *client.Welcomed:
-		p.seat = e.Seat
-	case *client.FieldsChanged:
-		p.run.changes[shooter.Schema.KindName(e.Kind)]++
-	case *host.Stepped:
-		p.sightings.stepped(shooter.WorldFrame(e.Frame), p.seat)
-		p.shots.stepped(shooter.WorldFrame(e.Frame), p.seat, room.History)
-	case *client.Rendered:
-		p.trackProgress(&shooter.WorldView(e.View).Round)
-		if room != nil {
-			p.sightings.observeView(shooter.WorldView(e.View), room.Rules.(*Room))
-		}
-		if warm && room != nil {
-			p.shots.observeView(shooter.WorldView(e.View))
-		}
-		if warm {
-			p.inputDelay.observe(e, &p.run.inputDelay)
-		}
-	}
-}
-
-// trackProgress records the furthest sector and counts victories. It reads the client's view, so that it also works
-// with a remote host.
-func (p *probe) trackProgress(round *world.Round) {
-	p.sector = max(p.sector, round.Sector)
-	if round.State == world.Won && p.state != world.Won {
-		p.victories++
-	}
-	p.state = round.State
-}
-
-func (p *probe) InputApplied(at world.FracTick) { p.sightings.inputApplied(at) }

@@ -20,7 +20,7 @@ const (
 	// maxNotes is how many messages of each channel a finding lists.
 	maxNotes = 6
 
-	inFlight = "in flight"
+	inFlight = "still on its way"
 	lost     = "lost"
 )
 

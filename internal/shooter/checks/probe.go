@@ -1,0 +1,291 @@
+package checks
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"ghostfire/internal/engine/check"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/shooter"
+	"ghostfire/world"
+)
+
+const (
+	// sightingRing is the size of the rings that are indexed by volley ID. Far fewer volleys are alive at one time.
+	sightingRing = 1024
+	// hitWait is how long a hit waits to be counted. By then every earlier frame's input has taken effect.
+	hitWait = 3 * world.Second
+)
+
+// sightings counts the hits on a player's ship by volleys that no frame showed in time to dodge.
+type sightings struct {
+	shown   [sightingRing]world.VolleyID
+	waiting [][]world.VolleyID // for each frame whose input has not taken effect yet, the volleys that first appeared in that frame
+	seen    [sightingRing]sighting
+	hits    []hit
+	unseen  int // the count of unseen hits that have already left hits
+}
+
+// sighting is the earliest time on the host at which the player's reaction to a volley could take effect.
+type sighting struct {
+	volley world.VolleyID
+	at     world.FracTick
+}
+
+// observeView records the enemy volleys that first appear in a rendered frame. A volley counts only once it is drawn
+// where the host has it.
+func (s *sightings) observeView(view *world.View, room *Room) {
+	var appeared []world.VolleyID
+	see := func(id world.VolleyID) {
+		shown := &s.shown[id%sightingRing]
+		if *shown == id {
+			return
+		}
+		if v := room.volley(id); v != nil && v.drawnIn(view) {
+			*shown = id
+			appeared = append(appeared, id)
+		}
+	}
+	for i := range view.Bullets {
+		if b := &view.Bullets[i]; b.Seat == world.NoSeat {
+			see(b.Volley)
+		}
+	}
+	for i := range view.WindUps {
+		see(view.WindUps[i].Volley)
+	}
+	for i := range view.Beams {
+		see(view.Beams[i].Volley)
+	}
+	s.waiting = append(s.waiting, appeared)
+}
+
+// inputApplied records that the input from the oldest waiting frame took effect on the host at the given time.
+func (s *sightings) inputApplied(at world.FracTick) {
+	for _, id := range s.waiting[0] {
+		s.seen[id%sightingRing] = sighting{id, at}
+	}
+	s.waiting = slices.Delete(s.waiting, 0, 1)
+}
+
+// stepped records the frame's hits on the player's ship, and counts the hits that have waited for hitWait.
+func (s *sightings) stepped(f *world.Frame, seat world.Seat) {
+	s.hits = appendHits(s.hits, f, seat)
+	for ; len(s.hits) > 0 && s.hits[0].tick+hitWait < f.Tick; s.hits = s.hits[1:] {
+		s.unseen += s.countUnseen(s.hits[:1])
+	}
+}
+
+// countUnseen returns how many of the hits happened before the player could react to their volleys.
+func (s *sightings) countUnseen(hits []hit) (unseen int) {
+	for _, h := range hits {
+		if seen := s.seen[h.volley%sightingRing]; seen.volley != h.volley || seen.at >= world.FracTick(h.tick) {
+			unseen++
+		}
+	}
+	return unseen
+}
+
+// total returns the number of unseen hits so far.
+func (s *sightings) total() int { return s.unseen + s.countUnseen(s.hits) }
+
+// maxInputDelay is how long to wait for a move to show. A move that never shows counts as this delay.
+const maxInputDelay = 2 * time.Second
+
+// sameDirection is the cosine of 20 degrees, which is narrow enough to tell the eight directions apart.
+const sameDirection = 0.94
+
+// inputDelayMeter measures the time from a change of the movement input until the rendered ship moves in the new
+// direction.
+type inputDelayMeter struct {
+	waiting []moveCommand // oldest first
+	held    world.Direction
+	pos     world.Point
+	placed  bool
+}
+
+// moveCommand is a change of direction that has not shown on screen yet. Step is the direction as a unit vector.
+type moveCommand struct {
+	at   time.Duration
+	step world.Point
+}
+
+// observe handles one rendered frame. It adds to delays, in milliseconds, the delay of each command that shows in this
+// frame or has timed out.
+func (m *inputDelayMeter) observe(e *client.Rendered, delays *measure.Mean) {
+	view, move := shooter.WorldView(e.View), e.Input.(world.Input).Move
+	ship := view.ShipSprite(view.Seat)
+	if ship == nil || !view.Ship.Flying || nearWall(ship.Pos) {
+		*m = inputDelayMeter{waiting: m.waiting[:0], held: move}
+		return
+	}
+	step := ship.Pos.Sub(m.pos)
+	m.pos = ship.Pos
+	if !m.placed {
+		step, m.placed = world.Point{}, true
+	}
+	for ; len(m.waiting) > 0 && e.Now > m.waiting[0].at+maxInputDelay; m.waiting = m.waiting[1:] {
+		delays.Add(maxInputDelay.Seconds() * 1000)
+	}
+	if i := slices.IndexFunc(m.waiting, func(o moveCommand) bool { return step.Dot(o.step) > sameDirection*step.Len() }); i >= 0 {
+		delays.Add((e.Now - m.waiting[i].at).Seconds() * 1000)
+		m.waiting = slices.Delete(m.waiting, 0, i+1)
+	}
+	if move != m.held && move != world.Still {
+		m.waiting = append(m.waiting, moveCommand{e.Now, move.Unit()})
+	}
+	m.held = move
+}
+
+// nearWall reports whether the ship is so near a wall that the wall may block a move.
+func nearWall(pos world.Point) bool {
+	const margin = 20
+	return min(pos.X, pos.Y, world.ArenaWidth.Pixels()-pos.X, world.ArenaHeight.Pixels()-pos.Y) < margin
+}
+
+// outcomeWait is how long after a shot is fired both the host and the client have decided what it hit. It covers the
+// bullet's flight and a view that lags behind.
+const outcomeWait = 2 * world.Second
+
+// ownShots compares what a player's bullets hit on the host with what they hit on the player's screen. A bullet is a
+// phantom if the two differ.
+type ownShots struct {
+	landed, phantoms int
+
+	since world.Tick // only shots fired after this tick, the first measured frame's, are counted
+	burst world.Tick // the tick of the last burst, according to whichever side reported it first
+	open  map[world.ShotID]shotOutcome
+}
+
+// shotOutcome is what a bullet hit on the host and on the client. A zero EnemyHit is a miss.
+type shotOutcome struct{ host, client world.EnemyHit }
+
+// observeView records the hits that a rendered frame shows for the player's bullets.
+func (s *ownShots) observeView(view *world.View) {
+	if s.open == nil {
+		s.open, s.since = map[world.ShotID]shotOutcome{}, world.Tick(view.Time)
+	}
+	for _, enemyHit := range view.EnemyHits {
+		if s.isCounted(enemyHit.Shot, view.Seat) {
+			shot := s.identify(enemyHit.Shot)
+			v := s.open[shot]
+			v.client = cmp.Or(v.client, enemyHit)
+			s.open[shot] = v
+		}
+	}
+}
+
+func (s *ownShots) isCounted(shot world.ShotID, seat world.Seat) bool {
+	return s.open != nil && shot.Seat == seat && shot.Fired > s.since
+}
+
+// identify returns an ID for a bullet that is the same on both sides. A late input makes the host fire a burst later
+// than the client predicted, so bursts that are close in time get the same tick.
+func (s *ownShots) identify(shot world.ShotID) world.ShotID {
+	if shot.Weapon != world.Burst {
+		return shot
+	}
+	if apart := shot.Fired - s.burst; max(apart, -apart) > world.BurstCooldown/2 {
+		s.burst = shot.Fired
+	}
+	shot.Fired = s.burst
+	return shot
+}
+
+// stepped records the host's hits by the player's bullets. Once a second it counts the shots that are old enough to be
+// decided.
+func (s *ownShots) stepped(f *world.Frame, seat world.Seat, history *check.History) {
+	for _, enemyHit := range f.EnemyHits {
+		if s.isCounted(enemyHit.Shot, seat) {
+			shot := s.identify(enemyHit.Shot)
+			v := s.open[shot]
+			v.host = enemyHit
+			s.open[shot] = v
+		}
+	}
+	if f.Tick%world.Second != 0 {
+		return
+	}
+	for shot, v := range s.open {
+		if f.Tick < shot.Fired+outcomeWait {
+			continue
+		}
+		delete(s.open, shot)
+		if v.host.Target != 0 {
+			s.landed++
+		}
+		if v.differ(history) {
+			s.phantoms++
+		}
+	}
+}
+
+// differ reports whether the host and the client disagree about what the bullet hit. It excuses a hit on an enemy that
+// had already died on the host, because the client could not know that yet.
+func (v shotOutcome) differ(history *check.History) bool {
+	if v.host.Target == v.client.Target {
+		return false
+	}
+	if v.client.Target == 0 || v.host.Target != 0 && v.host.Tick < v.client.Tick {
+		return true
+	}
+	life := history.Lifetime(v.client.Target)
+	return life != nil && life.At(v.client.Tick) != nil
+}
+
+// probe measures one client.
+type probe struct {
+	run        *extension
+	seat       world.Seat
+	sector     int32 // the furthest sector reached
+	victories  int
+	state      world.RoundState
+	room       *check.Room
+	inputDelay inputDelayMeter
+	sightings  sightings
+	shots      ownShots
+}
+
+func (p *probe) Observe(event protocol.Event, room *check.Room, warm bool) {
+	if room != p.room {
+		p.room = room
+		p.sightings = sightings{unseen: p.sightings.total()}
+		p.shots.open = nil
+	}
+	switch e := event.(type) {
+	case *client.Welcomed:
+		p.seat = e.Seat
+	case *client.FieldsChanged:
+		p.run.changes[shooter.Schema.KindName(e.Kind)]++
+	case *host.Stepped:
+		p.sightings.stepped(shooter.WorldFrame(e.Frame), p.seat)
+		p.shots.stepped(shooter.WorldFrame(e.Frame), p.seat, room.History)
+	case *client.Rendered:
+		p.trackProgress(&shooter.WorldView(e.View).Round)
+		if room != nil {
+			p.sightings.observeView(shooter.WorldView(e.View), room.Rules.(*Room))
+		}
+		if warm && room != nil {
+			p.shots.observeView(shooter.WorldView(e.View))
+		}
+		if warm {
+			p.inputDelay.observe(e, &p.run.inputDelay)
+		}
+	}
+}
+
+// trackProgress records the furthest sector and counts victories. It reads the client's view, so that it also works
+// with a remote host.
+func (p *probe) trackProgress(round *world.Round) {
+	p.sector = max(p.sector, round.Sector)
+	if round.State == world.Won && p.state != world.Won {
+		p.victories++
+	}
+	p.state = round.State
+}
+
+func (p *probe) InputApplied(at world.FracTick) { p.sightings.inputApplied(at) }
