@@ -23,7 +23,7 @@ func (c *connection) checkPromises() {
 func (m *motionCheck) checkSettled(f *TrackedEntity, s *model.Sprite) {
 	life, t, ahead := f.Life, &f.samples, m.History.Schema.LookAhead
 	if s.SampleTick > m.NewestKnownTick()+ahead {
-		m.Report(NewFinding(m.SubjectOf(life), "sample", "none", s.SampleTick, "the host has sent nothing of it from that tick"))
+		m.Report(NewFinding(m.SubjectOf(life), "sample", "none", s.SampleTick, "the host sent no sample of this entity for that tick"))
 	}
 	m.noteSample(f, s)
 	if due := m.Delivery.pathTick; s.SampleTick < due+ahead && due > max(f.spawnKnownAt, m.Delivery.SnapshotTick) && due+m.Delivery.pathInterval <= life.DespawnTick {
