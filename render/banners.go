@@ -1,185 +1,175 @@
 package render
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
-	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
 const (
-	bannerLife = 2500 * time.Millisecond
-	maxBanners = 5 // that show or wait; any more would be stale by their turn
+	bannerDuration = 2500 * time.Millisecond
+	// maxBanners limits the queue, because later banners would be out of date by the time they were shown.
+	maxBanners = 5
 )
 
-// banners announces what changed between one view and the next. They take turns in a row
-// outside the arena, where they hide nothing and nothing hides them. Its zero value is ready.
+// banners announces what has changed between one view and the next. The announcements queue for a
+// row outside the arena, where they neither hide the fight nor are hidden by it. The zero value is ready to use.
 type banners struct {
-	queue  []banner
-	round  world.Round
-	told   told
-	downed [world.Seats]bool
+	queue     []banner
+	lastRound world.Round // of the previous view
+	wasDown   [world.Seats]bool
+	announced announced
 }
 
-// told is what the banners have said of this round's fight.
-type told struct {
+// announced is what the banners have announced so far in this round.
+type announced struct {
 	sector, wave int32
-	boss         world.Traits // zero without one
-	met          [world.KindCount]bool
+	boss         world.Traits // zero if there is no boss
+	enemies      [world.KindCount]bool
 }
 
 type banner struct {
-	span
-	until time.Time // zero until it shows
+	line
+	expiresAt time.Time // zero until the banner is first shown
 }
 
-// add queues a banner. An alarm cannot wait, so it goes first.
-func (b *banners) add(text string, ink ink) {
-	if ink == inkAlarm {
-		b.addFirst(text, ink)
-	} else {
-		b.insert(len(b.queue), text, ink)
+// add queues a banner made of parts, as for [line.add]. A banner in styleAlarm goes to the front of the queue.
+func (b *banners) add(style styleID, parts ...any) {
+	index := len(b.queue)
+	if style == styleAlarm {
+		index = 0
+	}
+	b.insert(index, style, parts...)
+}
+
+// insert queues a banner at an index, unless an equal banner is already queued.
+func (b *banners) insert(index int, style styleID, parts ...any) {
+	l := text(" ").add(parts...).add(" ")
+	for i := range l {
+		l[i].Style = style
+	}
+	if !slices.ContainsFunc(b.queue, func(old banner) bool { return slices.Equal(old.line, l) }) {
+		b.queue = slices.Insert(b.queue, index, banner{line: l})
+		b.queue = b.queue[:min(len(b.queue), maxBanners)]
 	}
 }
 
-func (b *banners) addFirst(text string, ink ink) { b.insert(0, text, ink) }
-
-func (b *banners) insert(at int, text string, ink ink) {
-	news := span{" " + text + " ", ink}
-	if slices.ContainsFunc(b.queue, func(old banner) bool { return old.span == news }) {
-		return
-	}
-	b.queue = slices.Insert(b.queue, at, banner{span: news})
-	b.queue = b.queue[:min(len(b.queue), maxBanners)]
-}
-
-// draw covers a row with as many as fit, if there are any.
-func (b *banners) draw(c *canvas, row rect, now time.Time) {
-	b.queue = slices.DeleteFunc(b.queue, func(old banner) bool { return !old.until.IsZero() && !now.Before(old.until) })
+// draw replaces the content of a row with as many banners as fit. It leaves the row alone if there are no banners.
+func (b *banners) draw(row canvas, now time.Time) {
+	b.queue = slices.DeleteFunc(b.queue, func(old banner) bool { return !old.expiresAt.IsZero() && !now.Before(old.expiresAt) })
 	if len(b.queue) == 0 {
 		return
 	}
-	shown := make(line, 0, lineSpans)
-	for i := range b.queue {
-		next := &b.queue[i]
-		if i > 0 && spansWidth(shown)+textWidth(next.text) > row.width {
+	shown := text()
+	for i, next := range b.queue {
+		if i > 0 && len(shown)+len(next.line) > row.width {
 			break
 		}
-		if next.until.IsZero() {
-			next.until = now.Add(bannerLife)
+		if next.expiresAt.IsZero() {
+			b.queue[i].expiresAt = now.Add(bannerDuration)
 		}
-		shown = append(shown, next.span).text(" ", inkText)
+		shown = shown.add(next.line, " ")
 	}
-	c.fill(row, term.Empty, inkText)
-	c.writeCentred(row, row.y, shown[:len(shown)-1]...)
+	row.clear()
+	row.writeCentred(0, shown[:len(shown)-1])
 }
 
-// observe is told whether the arena has the large looks.
-func (b *banners) observe(view *world.View, roomy bool) {
-	round := &view.Round
+// update compares a view with the previous view, and queues a banner for each change that a player should know about.
+func (b *banners) update(view *world.View, largeArena bool) {
+	round, last := &view.Round, &b.lastRound
 	if round.Number == 0 {
 		return
 	}
-	if round.State != b.round.State && (round.State == world.Over || b.round.State == world.Lobby) {
-		b.queue = b.queue[:0] // it is too late for these
+	if round.State != last.State && (round.State == world.Over || last.State == world.Lobby) {
+		b.queue = nil // the queued banners no longer matter
 	}
-	b.observeFight(view, roomy)
+	if round.Number != last.Number {
+		b.announced = announced{}
+	}
+	playing := round.State == world.Playing
+	if playing { // otherwise the player is reading a menu
+		b.announceFight(view, largeArena)
+	}
 	for seat := range world.Seat(world.Seats) {
-		if b.round.Number != 0 && seat != view.Seat {
-			b.observePilot(round, seat)
+		if last.Number != 0 && seat != view.Seat {
+			b.announcePresence(round, seat)
 		}
-		b.observeShip(view, seat)
+		ship := view.ShipSprite(seat)
+		down := ship != nil && ship.Status == world.Downed
+		switch {
+		case !down || b.wasDown[seat] || view.Seat == world.NoSeat || !playing:
+		case seat == view.Seat:
+			b.add(styleAlarm, "You are down: crawl to your partner")
+		default:
+			b.add(styleAlarm, "Your partner is down: fly close to revive")
+		}
+		b.wasDown[seat] = down
 	}
-	b.round = *round
+	*last = *round
 }
 
-// observeFight waits while the fight is stopped, as a page then has the player's eye.
-func (b *banners) observeFight(view *world.View, roomy bool) {
-	round := &view.Round
-	if round.Number != b.round.Number {
-		b.told = told{}
+// announceFight announces a new sector, wave or boss, and each kind of enemy when it first appears in the campaign.
+func (b *banners) announceFight(view *world.View, largeArena bool) {
+	round, announced := &view.Round, &b.announced
+	if round.Sector != announced.sector && round.Sector > 0 {
+		b.add(styleBanner, "SECTOR ", round.Sector, ": ", round.SectorName(), ". Beware the ", round.SectorEnemy().String())
 	}
-	if round.State != world.Playing {
+	switch {
+	case b.announceBoss(findBoss(view)), round.Wave == announced.wave, round.Wave <= 0:
+	case round.WaveName() != "":
+		b.add(styleBright, "WAVE ", round.Stage, ": ", round.WaveName())
+	default:
+		b.add(styleBright, "WAVE ", round.Wave)
+	}
+	announced.sector, announced.wave = round.Sector, round.Wave
+	if round.Sector <= 0 {
 		return
 	}
-	if round.Sector != b.told.sector && round.Sector > 0 {
-		b.add(fmt.Sprintf("SECTOR %d: %s. Beware the %s", round.Sector, round.SectorName(), round.SectorEnemy()), inkBanner)
-	}
-	b.told.sector = round.Sector
-	if !b.observeBoss(findBoss(view)) && round.Wave != b.told.wave && round.Wave > 0 {
-		b.add(waveTitle(round), inkBright)
-	}
-	b.told.wave = round.Wave
-	if round.Sector > 0 {
-		b.observeEnemies(view, roomy)
+	for i := range view.Sprites {
+		if kind := view.Sprites[i].Kind; !announced.enemies[kind] && kind.Role() == world.Enemy && !kind.IsBoss() {
+			announced.enemies[kind] = true
+			b.add(sprites[kind].style, "NEW  ", sprites[kind].description(largeArena))
+		}
 	}
 }
 
-func waveTitle(round *world.Round) string {
-	if name := round.WaveName(); name != "" {
-		return fmt.Sprintf("WAVE %d: %s", round.Stage, name)
-	}
-	return fmt.Sprintf("WAVE %d", round.Wave)
-}
-
-// observeBoss reports whether there was news of it.
-func (b *banners) observeBoss(boss *world.Sprite) bool {
-	before := b.told.boss
-	b.told.boss = world.Traits{}
+// announceBoss announces a boss's arrival, new phase or death, and reports whether it did. The boss is nil if there is none.
+func (b *banners) announceBoss(boss *world.Sprite) bool {
+	var after world.Traits
 	if boss != nil {
-		b.told.boss = boss.Traits
+		after = boss.Traits
 	}
-	switch after := b.told.boss; {
+	before := b.announced.boss
+	b.announced.boss = after
+	switch {
 	case boss != nil && after.Kind != before.Kind:
-		b.add(bossNames[after.Kind]+": "+bossLooks[after.Kind].advice, inkAlarm)
+		b.add(styleAlarm, bossNames[after.Kind], ": ", bossSprites[after.Kind].advice)
 	case after.Phase > before.Phase:
-		b.add(fmt.Sprintf("BOSS PHASE %d", after.Phase), inkAlarm)
+		b.add(styleAlarm, "BOSS PHASE ", after.Phase)
 	case boss == nil && before.Kind.IsBoss():
-		b.add(bossNames[before.Kind]+" IS DESTROYED", inkPickup)
+		b.add(stylePickup, bossNames[before.Kind], " IS DESTROYED")
 	default:
 		return false
 	}
 	return true
 }
 
-// observeEnemies introduces each kind when the run first sends it.
-func (b *banners) observeEnemies(view *world.View, roomy bool) {
-	for i := range view.Sprites {
-		kind := view.Sprites[i].Kind
-		if look := &looks[kind]; !b.told.met[kind] && kind.Role() == world.Enemy && !kind.IsBoss() {
-			b.told.met[kind] = true
-			b.add("NEW  "+look.inOneRow(roomy), look.ink)
-		}
+// announcePresence announces that a seat's player has joined, disconnected, reconnected or left.
+func (b *banners) announcePresence(round *world.Round, seat world.Seat) {
+	before, after := b.lastRound.Players[seat], round.Players[seat]
+	announce := func(style styleID, nameFrom *world.Round, message string) {
+		b.add(style, text().addName(nameFrom, seat, maxNameWidth, style), message)
 	}
-}
-
-func (b *banners) observePilot(round *world.Round, seat world.Seat) {
-	before, after := b.round.Players[seat], round.Players[seat]
-	name := func(in *world.Round) string { return shortName(in, seat, maxNameCells) }
 	switch {
 	case before == after:
 	case after.Presence == world.Away:
-		b.add(name(round)+" lost the connection", inkBanner)
+		announce(styleBanner, round, " lost the connection")
 	case after.Presence == world.Present && before.Presence == world.Away:
-		b.add(name(round)+" is back", inkPickup)
+		announce(stylePickup, round, " is back")
 	case after.Presence == world.Present:
-		b.add(name(round)+" joined", inkPickup)
+		announce(stylePickup, round, " joined")
 	case before.Presence != world.Vacant:
-		b.add(name(&b.round)+" left: the bot takes over", inkBanner)
+		announce(styleBanner, &b.lastRound, " left: the bot takes over")
 	}
-}
-
-func (b *banners) observeShip(view *world.View, seat world.Seat) {
-	ship := view.ShipSprite(seat)
-	downed := ship != nil && ship.Status == world.Downed
-	switch {
-	case !downed || b.downed[seat] || view.Seat == world.NoSeat || view.Round.State != world.Playing:
-	case seat == view.Seat:
-		b.add("You are down: crawl to your partner", inkAlarm)
-	default:
-		b.add("Your partner is down: fly close to revive", inkAlarm)
-	}
-	b.downed[seat] = downed
 }

@@ -8,88 +8,139 @@ import (
 	"ghostfire/render/term"
 )
 
-// rect is an area of cells.
-type rect struct{ x, y, width, height int }
-
-func (r rect) right() int  { return r.x + r.width }
-func (r rect) bottom() int { return r.y + r.height }
-
-func (r rect) contains(x, y int) bool {
-	return x >= r.x && y >= r.y && x < r.right() && y < r.bottom()
+// canvas is a rectangular part of a grid. Its methods take coordinates relative to its top left
+// corner, and drop whatever lies outside it. If the grid is not Unicode, glyphs are replaced with ASCII.
+type canvas struct {
+	grid                     *term.Grid
+	left, top, width, height int
 }
 
-// centred returns an area in the middle of r, cut down to fit.
-func (r rect) centred(width, height int) rect {
-	width, height = min(width, r.width), min(height, r.height)
-	return rect{r.x + (r.width-width)/2, r.y + (r.height-height)/2, width, height}
+// newCanvas returns a canvas that covers a whole grid.
+func newCanvas(grid *term.Grid) canvas { return canvas{grid, 0, 0, grid.Size.Columns, grid.Size.Rows} }
+
+// sub returns a canvas at a position relative to c. It may extend beyond c.
+func (c canvas) sub(x, y, width, height int) canvas {
+	return canvas{c.grid, c.left + x, c.top + y, width, height}
 }
 
-// canvas draws on a grid. Whatever is drawn beyond its edges is dropped, and
-// without Unicode each glyph gives way to its stand-in.
-type canvas struct{ *term.Grid }
+// rows returns a canvas as wide as c that starts at row y.
+func (c canvas) rows(y, height int) canvas { return c.sub(0, y, c.width, height) }
 
-func (c *canvas) bounds() rect { return rect{0, 0, c.Size.Columns, c.Size.Rows} }
+// cutBottom removes rows from the bottom of c, and returns them as a canvas.
+func (c *canvas) cutBottom(height int) canvas {
+	c.height -= height
+	return c.rows(c.height, height)
+}
+
+// centred returns a canvas in the middle of c, reduced to fit if necessary.
+func (c canvas) centred(width, height int) canvas {
+	width, height = min(width, c.width), min(height, c.height)
+	return c.sub((c.width-width)/2, (c.height-height)/2, width, height)
+}
+
+func (c canvas) contains(x, y int) bool { return x >= 0 && y >= 0 && x < c.width && y < c.height }
+
+// at returns a cell, or an empty cell for a position outside the canvas.
+func (c canvas) at(x, y int) term.Cell {
+	if !c.contains(x, y) {
+		return term.Cell{}
+	}
+	return c.grid.At(c.left+x, c.top+y)
+}
 
 // set draws a glyph that is one cell wide.
-func (c *canvas) set(x, y int, glyph rune, ink ink) { c.Put(x, y, c.cell(glyph, ink)) }
-
-func (c *canvas) cell(glyph rune, ink ink) term.Cell {
-	if !c.Unicode && glyph > unicode.MaxASCII {
-		glyph = cmp.Or(standIns[glyph], '?')
+func (c canvas) set(x, y int, glyph rune, style styleID) {
+	if !c.contains(x, y) {
+		return
 	}
-	return term.Cell{Glyph: glyph, Style: ink}
+	if !c.grid.Unicode && glyph > unicode.MaxASCII {
+		glyph = cmp.Or(asciiFallbacks[glyph], '?')
+	}
+	c.grid.Put(c.left+x, c.top+y, term.Cell{Glyph: glyph, Style: style})
 }
 
-func (c *canvas) fill(area rect, glyph rune, ink ink) {
-	cell := c.cell(glyph, ink)
-	for y := area.y; y < area.bottom(); y++ {
-		for x := area.x; x < area.right(); x++ {
-			c.Put(x, y, cell)
+func (c canvas) fill(glyph rune, style styleID) {
+	for y := range c.height {
+		for x := range c.width {
+			c.set(x, y, glyph, style)
 		}
 	}
 }
 
-// box empties an area and frames it.
-func (c *canvas) box(area rect, ink ink) {
-	c.fill(area, term.Empty, inkText)
-	c.outline(area, ink)
+func (c canvas) clear() { c.fill(term.Empty, styleText) }
+
+// box clears the canvas and draws a border along its edges.
+func (c canvas) box(style styleID) {
+	c.clear()
+	c.border(style)
 }
 
-// outline draws the edges of an area.
-func (c *canvas) outline(area rect, ink ink) {
-	c.fill(rect{area.x, area.y, area.width, 1}, '─', ink)
-	c.fill(rect{area.x, area.bottom() - 1, area.width, 1}, '─', ink)
-	c.fill(rect{area.x, area.y, 1, area.height}, '│', ink)
-	c.fill(rect{area.right() - 1, area.y, 1, area.height}, '│', ink)
-	c.set(area.x, area.y, '┌', ink)
-	c.set(area.right()-1, area.y, '┐', ink)
-	c.set(area.x, area.bottom()-1, '└', ink)
-	c.set(area.right()-1, area.bottom()-1, '┘', ink)
+// border draws lines along the edges of the canvas.
+func (c canvas) border(style styleID) {
+	c.rows(0, 1).fill('─', style)
+	c.rows(c.height-1, 1).fill('─', style)
+	c.sub(0, 0, 1, c.height).fill('│', style)
+	c.sub(c.width-1, 0, 1, c.height).fill('│', style)
+	c.corners(0, 0, c.width-1, c.height-1, style)
 }
 
-// lines returns the glyphs, without trailing spaces.
-func (c *canvas) lines() []string {
-	lines := make([]string, c.Size.Rows)
-	for y := range lines {
-		var line strings.Builder
-		for x := range c.Size.Columns {
-			if cell := c.At(x, y); cell.Glyph != term.SecondHalf {
-				line.WriteRune(cmp.Or(cell.Glyph, ' '))
+// corners draws the four corners of a rectangle.
+func (c canvas) corners(left, top, right, bottom int, style styleID) {
+	c.set(left, top, '┌', style)
+	c.set(right, top, '┐', style)
+	c.set(left, bottom, '└', style)
+	c.set(right, bottom, '┘', style)
+}
+
+// write draws as much of a line as fits in row y. It starts at column x, or at column 0 if x is negative.
+func (c canvas) write(x, y int, l line) {
+	x = max(0, x)
+	for i, cell := range l.cut(c.width - x) {
+		switch {
+		case cell.Glyph == term.SecondHalf && c.grid.Unicode:
+		case cell.Glyph == term.SecondHalf:
+			c.set(x+i, y, '?', cell.Style)
+		case cell.Wide && c.grid.Unicode && c.contains(x, y):
+			c.grid.Put(c.left+x+i, c.top+y, cell)
+		default:
+			c.set(x+i, y, cell.Glyph, cell.Style)
+		}
+	}
+}
+
+func (c canvas) writeCentred(y int, l line) { c.write((c.width-len(l))/2, y, l) }
+func (c canvas) writeRight(y int, l line)   { c.write(c.width-len(l), y, l) }
+
+// gridLines returns a grid's rows as text, without trailing spaces.
+func gridLines(grid *term.Grid) (lines []string) {
+	for y := range grid.Size.Rows {
+		var row []rune
+		for x := range grid.Size.Columns {
+			if glyph := grid.At(x, y).Glyph; glyph != term.SecondHalf {
+				row = append(row, cmp.Or(glyph, ' '))
 			}
 		}
-		lines[y] = strings.TrimRight(line.String(), " ")
+		lines = append(lines, strings.TrimRight(string(row), " "))
 	}
 	return lines
 }
 
-// standIns has the ASCII for each other glyph that the game draws.
-var standIns = map[rune]rune{
-	'─': '-', '│': '|', '┌': '+', '┐': '+', '└': '+', '┘': '+', '═': '=', '━': '=', '≡': '=',
-	'█': '#', '▀': '"', '▄': 'm', '▓': '#', '▒': '%', '░': ':', '■': '#',
-	'▁': '_', '▂': '.', '▃': ',', '▅': '=', '▆': '*', '▇': '%',
-	'·': '.', '•': '.', '×': 'x', '≈': '~', '°': '\'', '…': '~',
-	'†': '+', '»': '>', '«': '<', 'ж': '%', '¤': '+',
-	'►': '@', '◢': '@', '▼': '@', '◣': '@', '◄': '@', '◤': '@', '▲': '@', '◥': '@',
-	'▻': '&', '◿': '&', '▽': '&', '◺': '&', '◅': '&', '◸': '&', '△': '&', '◹': '&',
-	'→': '>', '↘': '\\', '↓': 'v', '↙': '/', '←': '<', '↖': '\\', '↑': '^', '↗': '/',
+// asciiFallbacks maps each non-ASCII glyph that the game draws to its ASCII replacement.
+var asciiFallbacks = parseGlyphPairs(`
+	─- │| ┌+ ┐+ └+ ┘+ ═= ━= ≡=
+	█# ▀" ▄m ▓# ▒% ░: ■#
+	▁_ ▂. ▃, ▅= ▆* ▇%
+	·. •. ×x ≈~ °' …~ †+ »> «< ж% ¤+
+	►@ ◢@ ▼@ ◣@ ◄@ ◤@ ▲@ ◥@
+	▻& ◿& ▽& ◺& ◅& ◸& △& ◹&
+	→> ↘\ ↓v ↙/ ←< ↖\ ↑^ ↗/`)
+
+// parseGlyphPairs splits text into words of two characters, and maps the first character of each word to the second.
+func parseGlyphPairs(text string) map[rune]rune {
+	pairs := map[rune]rune{}
+	for word := range strings.FieldsSeq(text) {
+		pair := []rune(word)
+		pairs[pair[0]] = pair[1]
+	}
+	return pairs
 }

@@ -1,100 +1,113 @@
 package render
 
-import (
-	"slices"
-
-	"ghostfire/render/term"
-)
+import "slices"
 
 const (
-	// The widths of a card's text. With its frame, the wide one fits in 80 columns.
+	// The widths of a card's text. With its border, a wide card fits in 80 columns.
 	narrowCard, wideCard = 54, 74
-	// A frame takes a column on each side, and leaves two blank.
+	// cardMargin is the columns on each side of the text: one for the border and two blank.
 	cardMargin = 3
-	// framedHeight is the least in which a frame and the gauges leave the fullest card its words.
-	framedHeight = 20
+	// minHeightForBorder is the smallest height at which the fullest card has room for its text, a border and the HUD.
+	minHeightForBorder = 20
+	// reservedRows is the rows above and below a card that are left for the HUD, if possible.
+	reservedRows = 4
 )
 
-// card is a block of centred rows, which gives up the least needed where it does not fit.
+// card is a block of centred rows of text about a scene. If the card is too tall for its area, it drops its least important rows.
 type card struct {
+	*Scene
+	area  canvas
 	width int
 	rows  []cardRow
 }
 
 type cardRow struct {
-	spans []span
-	need  need
+	line
+	priority priority
 }
 
-// need says how late a row gives way.
-type need uint8
+// priority says how important a row of a card is.
+type priority uint8
 
 const (
-	spacing need = iota
+	spacing priority = iota
 	detail
 	useful
 	essential
 )
 
-func newCard(area rect, width int) card { return card{width: min(width, area.width)} }
+// newCard returns an empty card whose text has the given width, or the area's width if that is less.
+func (s *Scene) newCard(area canvas, width int) *card {
+	return &card{Scene: s, area: area, width: min(width, area.width)}
+}
 
-func (k *card) add(need need, spans ...span) { k.rows = append(k.rows, cardRow{spans, need}) }
+// add adds a row made of parts, as for [line.add].
+func (k *card) add(priority priority, parts ...any) {
+	k.rows = append(k.rows, cardRow{slices.Clone(text(parts...)), priority})
+}
 
-// addWrapped adds as many rows as the text takes.
-func (k *card) addWrapped(need need, text string, ink ink) {
-	for _, row := range wrapRows(text, k.width, ink) {
-		k.add(need, row)
+// addWrapped is add for text that may need several rows.
+func (k *card) addWrapped(priority priority, parts ...any) {
+	for _, row := range text(parts...).wrap(k.width) {
+		k.add(priority, row)
 	}
 }
 
-// addLeft adds a row that starts at the card's left edge.
-func (k *card) addLeft(need need, spans ...span) {
-	k.add(need, line(spans).text(blanks.take(k.width-spansWidth(spans)), inkText)...)
+// addLeft is add for a row that starts at the card's left edge.
+func (k *card) addLeft(priority priority, parts ...any) {
+	k.add(priority, text(parts...).padTo(k.width, styleText))
 }
 
-// gap adds a blank row, unless there has just been one.
+// gap adds a blank row, unless the card is empty or already ends in a blank row.
 func (k *card) gap() {
-	if n := len(k.rows); n > 0 && k.rows[n-1].need != spacing {
+	if n := len(k.rows); n > 0 && k.rows[n-1].priority != spacing {
 		k.add(spacing)
 	}
 }
 
-// fit drops rows until so many are left: the least needed first, and of those the last.
+// maxWidth returns the width of the widest row.
+func maxWidth(rows []cardRow) (width int) {
+	for _, row := range rows {
+		width = max(width, len(row.line))
+	}
+	return width
+}
+
+// fit drops rows until the card is no taller than the height: the lowest priority first, and within a priority from the bottom up.
 func (k *card) fit(height int) {
-	for need := spacing; need <= essential; need++ {
+	for priority := range essential + 1 {
 		for i := len(k.rows) - 1; i >= 0 && len(k.rows) > height; i-- {
-			if k.rows[i].need == need {
+			if k.rows[i].priority == priority {
 				k.rows = slices.Delete(k.rows, i, i+1)
 			}
 		}
 	}
 }
 
-// drawBare draws the rows in the middle of an area.
-func (k card) drawBare(c *canvas, area rect) {
-	k.fit(area.height)
-	block := area.centred(k.width, len(k.rows))
-	for i, row := range k.rows {
-		c.writeCentred(block, block.y+i, row.spans...)
+// drawText draws the rows in the middle of a canvas, without a border or a background.
+func (k *card) drawText(c canvas) {
+	k.fit(c.height)
+	block := c.centred(k.width, len(k.rows))
+	for y, row := range k.rows {
+		block.writeCentred(y, row.line)
 	}
 }
 
-// draw covers the middle of an area, in a frame. Where there is no room for that, it covers all of it.
-func (k card) draw(c *canvas, area rect) {
-	if k.width+2*cardMargin > area.width || area.height < framedHeight {
-		c.fill(area, term.Empty, inkText)
-		k.drawBare(c, area)
+// drawBoxed draws the card in a box in the middle of its area. If there is no room for a box, the card covers the whole area.
+func (k *card) drawBoxed() {
+	c, boxWidth := k.area, k.width+2*cardMargin
+	if boxWidth > c.width || c.height < minHeightForBorder {
+		c.clear()
+		k.drawText(c)
 		return
 	}
-	k.fit(area.height - hudRows - 1)
+	available := c.height - reservedRows
+	k.fit(available - 1)
 	height := len(k.rows) + 2
-	if height+2 <= area.height-hudRows {
-		height += 2
+	if height+2 <= available {
+		height += 2 // a blank row inside the top and bottom borders
 	}
-	frame := area.centred(k.width+2*cardMargin, height)
-	c.box(frame, inkText)
-	k.drawBare(c, frame)
+	c = c.centred(boxWidth, height)
+	c.box(styleText)
+	k.drawText(c)
 }
-
-// hudRows is how many lie above and below the arena. A card leaves them clear if it can.
-const hudRows = 4

@@ -67,7 +67,7 @@ func writeCells(w io.Writer, grid *term.Grid) {
 	}
 }
 
-// randomView returns a fight in a sector. The higher the crowd, the more enemies, shots and effects it has.
+// randomView returns a fight in a sector. The numbers of enemies, shots and effects grow with crowd.
 func randomView(random *rand.Rand, sector int32, crowd int) world.View {
 	point := func() world.Point { return world.Point{X: random.Float64()*1320 - 20, Y: random.Float64()*760 - 20} }
 	angle := func() world.Angle { return world.Angle(random.Uint32()) }
@@ -158,7 +158,7 @@ func goldenPages() (pages []goldenPage) {
 		}
 	}
 	for state := range world.StateCount {
-		scene := stoppedScene(state)
+		scene := sceneInState(state)
 		add(state.String(), "", scene)
 		add(state.String()+", help", "?", scene)
 		scene.Device = Touchscreen
@@ -169,7 +169,7 @@ func goldenPages() (pages []goldenPage) {
 		add(state.String()+", watcher", "", scene)
 	}
 
-	scene := stoppedScene(world.Paused)
+	scene := sceneInState(world.Paused)
 	for page := range 5 {
 		add(fmt.Sprint("help page ", page+2), strings.Repeat("?", page+2), scene)
 	}
@@ -180,7 +180,7 @@ func goldenPages() (pages []goldenPage) {
 	add("touchscreen help", "?", scene)
 	add("rejoin", "i", scene)
 
-	scene = stoppedScene(world.Playing)
+	scene = sceneInState(world.Playing)
 	scene.Bot = true
 	add("legend beside the fight", "?", scene)
 	add("invite below the fight", "i", scene)
@@ -227,7 +227,7 @@ func pressOf(key rune) term.Event {
 
 func TestGoldenFrames(t *testing.T) {
 	readable := map[string]bool{"sector 1": true, "lobby": true, "picking": true, "won": true, "paused, help": true, "network panel": true, `replay "d"`: true}
-	var digests, text strings.Builder
+	var digests, frames strings.Builder
 	digests.WriteString("# Unicode and ASCII at 40x12, 80x24 and 160x46\n")
 	for _, page := range goldenPages() {
 		for _, size := range goldenSizes {
@@ -235,13 +235,13 @@ func TestGoldenFrames(t *testing.T) {
 				grid := page.draw(size, unicode)
 				fmt.Fprint(&digests, digest(func(w io.Writer) { writeCells(w, grid) }), " ")
 				if readable[page.name] && size == standard && unicode {
-					fmt.Fprintf(&text, "# %s\n%s\n", page.name, strings.Join((&canvas{grid}).lines(), "\n"))
+					fmt.Fprintf(&frames, "# %s\n%s\n", page.name, strings.Join(gridLines(grid), "\n"))
 				}
 			}
 		}
 		fmt.Fprintln(&digests, page.name)
 	}
-	wantGolden(t, "frames.txt", text.String())
+	wantGolden(t, "frames.txt", frames.String())
 	wantGolden(t, "frames.sum", digests.String())
 }
 
@@ -251,11 +251,11 @@ func TestGoldenKeys(t *testing.T) {
 	var digests strings.Builder
 	for seed := range uint64(6) {
 		random := rand.New(rand.NewPCG(seed, 2))
-		game := &fakeGame{scene: stoppedScene(world.Lobby)}
+		game := &fakeGame{scene: sceneInState(world.Lobby)}
 		game.scene.Tuner = fakeTuner{game}
 		var page term.Page = &gamePage{game: game}
 		if seed == 0 {
-			page = newReplayPage(&fakeRecording{view: quietView()})
+			page = newReplayPage(&fakeRecording{view: emptyArenaView()})
 		}
 		grid, now := new(term.Grid), time.Unix(1, 0)
 		if seed%2 == 1 {

@@ -2,147 +2,236 @@ package render
 
 import (
 	"slices"
+	"strings"
 
 	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
-// helpRow is a sample or a key, and what it means. One that means nothing is a heading.
+// The help texts. The first line is a heading, and every other line has a key or a term in its first helpIndent columns.
+const (
+	keysHelp = `KEYS
+Arrows   fly on; Space stops. Also WASD
+E or X   burst: a ring of shots
+R or C   laser: leaps between enemies
+F or Z   lock the aim; again to unlock
+1 2 3 4  Help! On me! Flank it! Nice!
+P        pause, for both players
+T        talk, when the fight is stopped
+Ctrl-K   held keys on or off (kitty)`
+
+	touchHelp = `CONTROLS
+Drag     fly; lift the finger to stop
+Burst    a ring of shots
+Laser    leaps between enemies
+Lock     the aim; again to unlock
+1 2 3 4  call out, or pick a perk
+Pause    for both players
+Talk     when the fight is stopped`
+
+	rulesHelp = `RULES
+Gun      aims at the nearest threat.
+Shield   refills only while you fly.
+Link     fly close: you hit harder, and
+         your shields refill sooner.
+Revival  fly into the ring around a
+         partner who is down.
+Spares   each ship down costs one. The
+         run ends if there is none, or
+         if both of you are down.
+Boss     break its shield, and it takes
+         double damage.`
+)
+
+const (
+	// The width of the help texts, which fits the narrowest window, and the column where their explanations start.
+	helpWidth, helpIndent = term.MinColumns, 9
+	// The width of the legend, and the columns where its explanations start after small and after large sprites.
+	legendWidth, smallLegendIndent, largeLegendIndent = 34, 7, 10
+	// helpGutter is the space between columns.
+	helpGutter = 4
+)
+
+// helpRow is a key, a term or a sprite, followed by its explanation.
 type helpRow struct {
-	sample span
-	about  string
+	term        string
+	style       styleID // of the term
+	explanation string
 }
 
-// helpColumn is rows, whose meanings start at an indent.
+// helpColumn is a list of rows whose explanations all start at the same indent.
 type helpColumn struct {
 	width, indent int
 	rows          []helpRow
 }
 
-// Each column of help fits the narrowest window.
-const (
-	keysWidth, keysIndent = term.MinColumns, 9
-	helpGutter            = 4
-)
-
-// drawHelp puts the legend beside the keys and the rules. A window too small for that gets pages, which it counts.
-func drawHelp(c *canvas, area rect, keys []helpRow, legend []helpColumn, page int) (pages int) {
-	left := helpColumn{keysWidth, keysIndent, slices.Concat(keys, []helpRow{{}}, ruleRows())}
-	if drawSideBySide(c, area, append([]helpColumn{left}, legend...)) {
-		return 1
+// parseHelp splits a help text into a heading and rows, whose explanations start at the indent.
+func parseHelp(help string, indent int) []helpRow {
+	lines := strings.Split(help, "\n")
+	rows := []helpRow{{lines[0], styleWarning, ""}}
+	for _, s := range lines[1:] {
+		split := min(indent, len(s))
+		rows = append(rows, helpRow{strings.TrimSpace(s[:split]), styleBright, s[split:]})
 	}
-	parts := [][]helpRow{keys, ruleRows()}
-	for _, column := range legend {
-		parts = append(parts, column.rows)
-	}
-	var all [][]helpRow
-	for _, rows := range parts {
-		all = slices.AppendSeq(all, slices.Chunk(rows, area.height))
-	}
-	rows := all[min(page, len(all)-1)]
-	drawHelpRows(c, area.centred(keysWidth, len(rows)), keysIndent, rows)
-	return len(all)
+	return rows
 }
 
-// drawSideBySide draws nothing unless all columns fit.
-func drawSideBySide(c *canvas, area rect, columns []helpColumn) (fits bool) {
+// draw draws the column in the middle of a canvas.
+func (h helpColumn) draw(c canvas) {
+	c = c.centred(h.width, len(h.rows))
+	for y, row := range h.rows {
+		c.write(0, y, text(row.style, row.term).padTo(h.indent, styleText).add(row.explanation))
+	}
+}
+
+// controlRows returns the help for a device's controls. heldKeys says that the terminal reports key releases.
+func controlRows(device Device, heldKeys bool) []helpRow {
+	if device == Touchscreen {
+		return parseHelp(touchHelp, helpIndent)
+	}
+	rows := parseHelp(keysHelp, helpIndent)
+	if heldKeys {
+		rows[1].explanation = "fly while held. Also WASD"
+	}
+	if device == Browser {
+		return rows[:len(rows)-1] // a browser has no Ctrl-K
+	}
+	return rows
+}
+
+// drawHelp draws the controls and the rules beside the legend. If they do not all fit, it
+// splits them into pages and draws the given page. It returns the number of pages.
+func drawHelp(c canvas, controls []helpRow, legend []helpColumn, page int) (pages int) {
+	rules := parseHelp(rulesHelp, helpIndent)
+	columns := append([]helpColumn{{helpWidth, helpIndent, slices.Concat(controls, []helpRow{{}}, rules)}}, legend...)
 	width, height := -helpGutter, 0
 	for _, column := range columns {
 		width += helpGutter + column.width
 		height = max(height, len(column.rows))
 	}
-	if width > area.width || height > area.height {
-		return false
+	if width <= c.width && height <= c.height {
+		c = c.centred(width, height)
+		for _, column := range columns {
+			column.draw(c.sub(0, 0, column.width, len(column.rows)))
+			c.left += column.width + helpGutter
+		}
+		return 1
 	}
-	place := area.centred(width, height)
-	for _, column := range columns {
-		place.width = column.width
-		drawHelpRows(c, place, column.indent, column.rows)
-		place.x += column.width + helpGutter
+
+	var all [][]helpRow
+	for _, section := range append([]helpColumn{{rows: controls}, {rows: rules}}, legend...) {
+		all = slices.AppendSeq(all, slices.Chunk(section.rows, c.height))
 	}
-	return true
+	helpColumn{helpWidth, helpIndent, all[min(page, len(all)-1)]}.draw(c)
+	return len(all)
 }
 
-// drawLegendBeside takes the right of an area for one column, and returns the rest. A narrow one has no room to spare.
-func drawLegendBeside(c *canvas, area rect, seat world.Seat, page int) (rest rect, pages int) {
-	rest = area
+// drawLegendBeside draws one column of the legend, chosen by page, at the right of a canvas. It returns the part of the
+// canvas that is left for the fight, and the number of pages. On a narrow canvas it draws only a message.
+func drawLegendBeside(c canvas, viewer world.Seat, page int) (rest canvas, pages int) {
+	rest = c
 	rest.width -= legendWidth + 1
 	if rest.width < term.MinColumns {
-		area.height--
-		c.writeCentred(rect{area.x, area.bottom(), area.width, 1}, area.bottom(), span{"The legend needs a wider window", inkWarning})
-		return area, 1
+		c.cutBottom(1).writeCentred(0, text(styleWarning, "The legend needs a wider window"))
+		return c, 1
 	}
-	columns := legendColumns(c, seat, roomyIn(rest))
+	columns := legendColumns(rest, viewer)
 	column := columns[min(page, len(columns)-1)]
 	if page+1 < len(columns) {
-		column.rows = append(column.rows, helpRow{}, keyRow("?", "more"))
+		column.rows = append(column.rows, helpRow{}, helpRow{"?", styleBright, "more"})
 	}
-	side := rect{area.right() - legendWidth, area.y, legendWidth, area.height}
-	drawHelpRows(c, side.centred(legendWidth, len(column.rows)), column.indent, column.rows)
+	column.draw(c.sub(rest.width+1, 0, legendWidth, c.height))
 	return rest, len(columns)
 }
 
-func drawHelpRows(c *canvas, area rect, indent int, rows []helpRow) {
-	for i, row := range rows {
-		gap := blanks.take(indent - textWidth(row.sample.text))
-		c.write(area, area.y+i, row.sample, span{gap + row.about, inkText})
+// legendColumns explains the sprites as drawView would draw them for the viewer on the canvas.
+func legendColumns(c canvas, viewer world.Seat) []helpColumn {
+	ownSeat := max(0, viewer)
+	own, partner, watching := skins[ownSeat], skins[1-ownSeat], viewer == world.NoSeat
+	shots, target, large := "▀ ▄", "» «", c.hasLargeArena()
+	if !c.grid.Unicode {
+		shots = "o o"
 	}
+	rows := []helpRow{{"LEGEND", styleWarning, ""}}
+	if large {
+		target = "┌ ┐"
+		first, second := "you", "your partner"
+		if watching {
+			first, second = "a ship", "the other"
+		}
+		up := octant(world.Up.Angle())
+		rows = appendBitmapRows(rows, solidWings[up], solidHulls[up], own.bright, first)
+		rows = appendBitmapRows(rows, hollowWings[up], hollowHulls[up], partner.bright, second)
+		rows = append(rows, helpRow{"▲ △", own.bright, "only these can be hit"}, helpRow{"( )", own.shot, "a shield"})
+	} else {
+		first, second := "you, hit in the middle only", "your partner, no shield"
+		if watching {
+			first, second = "a ship with its shield", "the other, without"
+		}
+		rows = append(rows, helpRow{"(▲)", own.hull, first}, helpRow{"-△-", partner.bright, second})
+	}
+	rows = append(rows, []helpRow{
+		{"X Z", partner.bright, "down, disconnected"},
+		{"• •", own.bright, "the link"},
+		{target, own.bright, "the gun's target"},
+		{shots, styleEnemyShot, "enemy shots: dodge"},
+		{"!", styleWarning, "about to fire"},
+		{":░█", styleDanger, "a beam: leave its line"},
+	}...)
+	var largeEnemies []helpRow
+	for _, sprite := range sprites {
+		switch {
+		case sprite.legend == "":
+		case !large:
+			rows = append(rows, helpRow{sprite.small, sprite.style, sprite.legend})
+		case sprite.large == nil:
+			rows = append(rows, helpRow{sprite.word, sprite.style, sprite.legend})
+		default:
+			largeEnemies = appendBitmapRows(largeEnemies, sprite.large, 0, sprite.style, sprite.legend)
+		}
+	}
+	if large {
+		return []helpColumn{{legendWidth, largeLegendIndent, rows}, {legendWidth, largeLegendIndent, largeEnemies}}
+	}
+	return []helpColumn{{legendWidth, smallLegendIndent, rows}}
 }
 
-func heading(text string) helpRow { return helpRow{sample: span{text, inkWarning}} }
-
-func keyRow(keys, about string) helpRow { return helpRow{span{keys, inkBright}, about} }
-
-func touchRows() []helpRow {
-	return []helpRow{
-		heading("CONTROLS"),
-		keyRow("Drag", "fly; lift the finger to stop"),
-		keyRow("Burst", "a ring of shots"),
-		keyRow("Laser", "leaps between enemies"),
-		keyRow("Lock", "the aim; again to unlock"),
-		keyRow("1 2 3 4", "call out, or pick a perk"),
-		keyRow("Pause", "for both players"),
-		keyRow("Talk", "when the fight is stopped"),
+// appendBitmapRows appends a bitmap with its explanation beside it, and then a blank row.
+// Unless hull is 0, that glyph is drawn in the bitmap's middle cell.
+func appendBitmapRows(rows []helpRow, image bitmap, hull rune, style styleID, explanation string) []helpRow {
+	size := image.size()
+	grid := &term.Grid{Unicode: true}
+	grid.Reset(term.Size{Columns: size.x, Rows: (size.y + 1) / 2})
+	c := newCanvas(grid)
+	c.drawBitmap(image, xy{size.x / 2, size.y / 2}, size, brush{})
+	if hull != 0 {
+		c.set(size.x/2, size.y/4, hull, style)
 	}
+	middleRow := len(rows) + size.y/4
+	for _, s := range gridLines(grid) {
+		rows = append(rows, helpRow{s, style, ""})
+	}
+	rows[middleRow].explanation = explanation
+	return append(rows, helpRow{})
 }
 
-func keyRows(device Device, held bool) []helpRow {
-	if device == Touchscreen {
-		return touchRows()
+// hint is a key and what it does, separated by a bar, as in "Q| quit". The key is highlighted and the bar is not drawn.
+type hint = string
+
+// addHints appends hints to an empty line. It drops hints from the front until the rest fit in the width, but always keeps the last hint.
+func (l line) addHints(hints []hint, width int) line {
+	for i, h := range hints {
+		if i > 0 {
+			l = l.add("  ")
+		}
+		key, action, _ := strings.Cut(h, "|")
+		l = l.add(styleBright, key, styleText, action)
 	}
-	movement := "fly on; Space stops. Also WASD"
-	if held {
-		movement = "fly while held. Also WASD"
+	if len(l) > width && len(hints) > 1 {
+		return l[:0].addHints(hints[1:], width)
 	}
-	rows := []helpRow{
-		heading("KEYS"),
-		keyRow("Arrows", movement),
-		keyRow("E or X", "burst: a ring of shots"),
-		keyRow("R or C", "laser: leaps between enemies"),
-		keyRow("F or Z", "lock the aim; again to unlock"),
-		keyRow("1 2 3 4", "Help! On me! Flank it! Nice!"),
-		keyRow("P", "pause, for both players"),
-		keyRow("T", "talk, when the fight is stopped"),
-	}
-	if device == Terminal {
-		rows = append(rows, keyRow("Ctrl-K", "held keys on or off (kitty)"))
-	}
-	return rows
+	return l
 }
 
-func ruleRows() []helpRow {
-	return []helpRow{
-		heading("RULES"),
-		keyRow("Gun", "aims at the nearest threat."),
-		keyRow("Shield", "refills only while you fly."),
-		keyRow("Link", "fly close: you hit harder, and"),
-		keyRow("", "your shields refill sooner."),
-		keyRow("Revival", "fly into the ring around a"),
-		keyRow("", "partner who is down."),
-		keyRow("Spares", "each ship down costs one. The"),
-		keyRow("", "run ends if there is none, or"),
-		keyRow("", "if both of you are down."),
-		keyRow("Boss", "break its shield, and it takes"),
-		keyRow("", "double damage."),
-	}
-}
+// drawHints centres hints in the first row of the canvas.
+func (c canvas) drawHints(hints ...hint) { c.writeCentred(0, text().addHints(hints, c.width)) }

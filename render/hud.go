@@ -1,95 +1,146 @@
 package render
 
-import "ghostfire/world"
+import (
+	"cmp"
+	"strings"
 
-const maxNameCells = 16 // two names, with their gauges, fit in 80 columns
+	"ghostfire/world"
+)
 
-// The rows of gauges are as wide as the arena within these bounds. Any wider, the eye would have far to go.
-const minHUDWidth, maxHUDWidth = 80, 120
+const (
+	// maxNameWidth lets two names and their gauges fit in 80 columns.
+	maxNameWidth = 16
+	// The HUD is as wide as the arena, within these limits. In a wider HUD, the eye would have too far to travel.
+	minHUDWidth, maxHUDWidth = 80, 120
+	// hudRows is the two rows above the arena and the one below it.
+	hudRows = 3
+)
 
-// drawView draws the arena between two rules, under a row for the crew. The
-// upper rule holds the run's progress, and the lower the player's weapons.
-func drawView(c *canvas, area rect, view *world.View) {
-	field := fieldIn(area)
-	drawWalls(c, area, field, view)
-	newArena(c, field, view).draw()
-
-	hud := area.centred(max(minHUDWidth, min(maxHUDWidth, field.width)), area.height)
-	drawCrew(c, hud, field.y-2, view)
-	drawProgress(c, hud, field.y-1, view)
-	if view.Seat != world.NoSeat {
-		c.writeCentred(hud, field.bottom(), weaponLine(make(line, 0, lineSpans), view, hud.width)...)
-	}
+// hud draws the gauges around the arena. Its canvas includes the arena's rows.
+type hud struct {
+	canvas
+	*world.View
 }
 
-// fieldIn returns the part of an area that drawView gives the arena.
-func fieldIn(area rect) rect { return fitArena(rect{area.x, area.y + 2, area.width, area.height - 3}) }
-
-// drawWalls frames the field, at its sides only if there is room. They flash when the player is hit.
-func drawWalls(c *canvas, area, field rect, view *world.View) {
-	ink := inkFaint
+// drawView draws the arena and its HUD. The top row shows the two players, the
+// upper wall shows the progress of the run, and the lower wall shows the viewer's weapons.
+func drawView(c canvas, view *world.View) {
+	area := c.arenaArea()
+	wallStyle := styleFaint
 	if ship := view.ShipSprite(view.Seat); ship != nil && ship.Hurt {
-		ink = inkAlarm
+		wallStyle = styleAlarm
 	}
-	if field.width+2 <= area.width {
-		c.outline(rect{field.x - 1, field.y - 1, field.width + 2, field.height + 2}, ink)
-		return
+	if area.width+2 <= c.width {
+		area.sub(-1, -1, area.width+2, area.height+2).border(wallStyle)
+	} else { // there is no room for side walls
+		area.rows(-1, 1).fill('─', wallStyle)
+		area.rows(area.height, 1).fill('─', wallStyle)
 	}
-	c.fill(rect{field.x, field.y - 1, field.width, 1}, '─', ink)
-	c.fill(rect{field.x, field.bottom(), field.width, 1}, '─', ink)
+	a := newArena(area, view)
+	a.draw()
+
+	h := hud{c.centred(clamp(area.width, minHUDWidth, maxHUDWidth), area.height+hudRows), view}
+	h.write(0, 0, h.addPlayer(text(), 0))
+	h.writeRight(0, h.addPlayer(text(), 1))
+	h.drawProgress()
+	if view.Seat != world.NoSeat {
+		h.writeCentred(h.height-1, h.addWeapons(text()))
+	}
 }
 
-// fitArena fills the area, unless that would stretch circles by more than a third.
-func fitArena(area rect) rect {
-	const trueShape, stretch = 1280.0 / 720 * 34 / 16, 4.0 / 3 // columns to a row
-	return area.centred(int(float64(area.height)*trueShape*stretch), int(float64(area.width)/trueShape*stretch))
+// arenaArea returns the part of the canvas that drawView gives to the arena. The arena
+// fills the rows between the HUD's, unless that would stretch circles by more than a third.
+func (c canvas) arenaArea() canvas {
+	const columnsPerRow = 1280.0 / 720 * 34 / 16 // for an undistorted arena, with cells of 16 by 34 screen pixels
+	const maxStretch = 4.0 / 3
+	c = c.rows(2, c.height-hudRows)
+	return c.centred(int(float64(c.height)*columnsPerRow*maxStretch), int(float64(c.width)/columnsPerRow*maxStretch))
 }
 
-func drawCrew(c *canvas, area rect, y int, view *world.View) {
-	half := area.width/2 - 1
-	c.write(area, y, pilotLine(make(line, 0, lineSpans), view, 0, half)...)
-	c.writeRight(area, y, pilotLine(make(line, 0, lineSpans), view, 1, half)...)
-}
+// hasLargeArena reports whether drawView would use the large sprites on the canvas.
+func (c canvas) hasLargeArena() bool { return c.arenaArea().fitsLargeSprites() }
 
-// pilotLine describes a seat in so many cells: its name, health, shield and score.
-func pilotLine(l line, view *world.View, seat world.Seat, width int) line {
-	ship := view.ShipSprite(seat)
+// addPlayer appends a seat's name, health, shield and score, in half the width of the HUD.
+func (h hud) addPlayer(l line, seat world.Seat) line {
+	const minWidthForScore, scoreWidth = 30, 6
+	ship := h.ShipSprite(seat)
 	if ship == nil {
 		return l
 	}
-	look := crewLookOf(view, seat)
-	healthCells, shieldCells := min(20, width/4+1), min(6, width/13)
-	var score line
-	if width >= 30 {
-		score = make(line, 0, lineSpans).text(" ", inkText).number(view.Round.Scores[seat], 6, inkText)
-	}
-	nameCells := min(maxNameCells, width-healthCells-shieldCells-spansWidth(score)-4)
-	l = l.text(look.icon, look.core).text(" ", look.trim)
-	name, tag := pilotName(&view.Round, seat)
-	l = l.shortened(name, nameCells-len(tag), look.trim).text(tag, look.trim).text(" ", look.trim)
+	skin, width := skinOf(h.Seat, seat), h.width/2-1
+	gauges, healthWidth := text(), min(20, width/4+1)
 	switch {
 	case ship.Status == world.Downed && ship.Revival > 0:
-		l = l.bar(int64(ship.Revival), world.RevivalSteps, healthCells, crosses, inkBanner)
+		gauges = gauges.addBar(ship.Revival, world.RevivalSteps, healthWidth, '+', styleBanner)
 	case ship.Status == world.Downed:
-		l = l.padded(" DOWN", healthCells, inkAlarm)
+		gauges = text(styleAlarm, " DOWN").padTo(healthWidth, styleAlarm)
 	case ship.Status == world.Parked:
-		l = l.padded(" AWAY", healthCells, inkBanner)
+		gauges = text(styleBanner, " AWAY").padTo(healthWidth, styleBanner)
 	default:
-		l = l.bar(int64(ship.Health), int64(ship.MaxHealth), healthCells, squares, healthInk(ship, look.trim))
+		gauges = gauges.addBar(ship.Health, ship.MaxHealth, healthWidth, '■', healthStyle(ship, skin.bright))
 	}
-	l = l.text(" ", inkText).bar(int64(ship.Shield), int64(ship.MaxShield), shieldCells, arcs, inkShield)
-	return append(l, score...)
+	gauges = gauges.add(" ").addBar(ship.Shield, ship.MaxShield, min(6, width/13), ')', styleShield)
+	if width >= minWidthForScore {
+		gauges = gauges.add(" ").addRight(h.Round.Scores[seat], scoreWidth, styleText)
+	}
+	l = l.add(skin.hull, skin.icon, skin.bright, " ")
+	return l.addName(&h.Round, seat, width-len(l)-len(gauges)-1, skin.bright).add(skin.bright, " ", gauges)
 }
 
-// healthInk warns when two more hits could down the ship.
-func healthInk(ship *world.Sprite, healthy ink) ink {
+// healthStyle returns styleDanger if a ship was just hit or two more hits could down it, and the healthy style otherwise.
+func healthStyle(ship *world.Sprite, healthy styleID) styleID {
 	const lowPercent = 30
 	if ship.Hurt || ship.Health*100 <= ship.MaxHealth*lowPercent {
-		return inkDanger
+		return styleDanger
 	}
 	return healthy
 }
 
+var (
+	defaultNames = [world.Seats]string{"player 1", "player 2"}
+	seatTags     = [world.Seats]string{" #1", " #2"}
+)
+
+// addName appends the name of a seat's player, shortened to the width or to maxNameWidth. If the
+// name could be mistaken for the bot's or for the other player's, the seat's number follows it.
+func (l line) addName(round *world.Round, seat world.Seat, width int, style styleID) line {
+	const botName = "bot"
+	player, other := round.Players[seat], round.Players[1-seat]
+	name, tag := cmp.Or(player.Name, defaultNames[seat]), ""
+	if player.Presence == world.Vacant {
+		name = botName
+	} else if strings.EqualFold(name, botName) || other.Presence != world.Vacant && strings.EqualFold(name, other.Name) {
+		tag = seatTags[seat]
+	}
+	return l.addShortened(name, min(width, maxNameWidth)-len(tag), style).add(style, tag)
+}
+
+// drawProgress writes the sector and the wave or the boss on the left of the upper wall, and as many totals as fit on the right.
+func (h hud) drawProgress() {
+	const margin = 3 // cells of wall that stay visible at each end
+	wall, round := h.centred(h.width-2*margin, h.height), &h.Round
+	boss, wide := findBoss(h.View), h.width >= minHUDWidth
+	l := text()
+	if round.Sector > 0 && (wide && boss == nil || h.width >= maxHUDWidth) {
+		l = l.add(" ", styleWarning, round.Sector, styleText, " ", styleWarning, round.SectorName(), styleText, " ")
+	}
+	switch {
+	case boss != nil:
+		l = l.addBossStatus(boss, wall.width/5)
+	case round.Sector > 0:
+		stage := clamp(round.Stage, 1, round.Stages()) // Stage is past the last wave once the sector is cleared
+		l = l.add(" WAVE ", styleBright, stage, styleText, "/", round.Stages(), " ")
+	default:
+		l = l.add(" WAVE ", styleBright, max(1, round.Wave), styleText, " ")
+	}
+	if name := round.WaveName(); name != "" && wide && boss == nil {
+		l = l.add(styleBright, name, styleText, " ")
+	}
+	wall.write(0, 1, l)
+	wall.writeRight(1, text().addTotals(round, wall.width-len(l)))
+}
+
+// findBoss returns the boss in a view, or nil.
 func findBoss(view *world.View) *world.Sprite {
 	for i := range view.Sprites {
 		if view.Sprites[i].Kind.IsBoss() {
@@ -99,56 +150,104 @@ func findBoss(view *world.View) *world.Sprite {
 	return nil
 }
 
-func weaponLine(l line, view *world.View, width int) line {
-	ship := &view.Ship
-	l = l.text(" E burst ", inkText).skill(ship.BurstWait, world.BurstCooldown)
-	l = l.text("  R laser ", inkText).skill(ship.LaserWait, world.LaserCooldown)
-	if width < minHUDWidth {
-		return l.text(" ", inkText)
+// bossNames holds each boss's name in capitals. It is computed once, so that drawing a frame does not allocate.
+var bossNames = func() (names [world.KindCount]string) {
+	for kind := range world.KindCount {
+		names[kind] = strings.ToUpper(kind.WithArticle())
 	}
-	lock := span{"off", inkFaint}
-	if view.Controls.Lock {
-		lock = span{"ON ", inkWarning}
+	return names
+}()
+
+// addBossStatus appends a boss's name, phase, health and shield.
+func (l line) addBossStatus(boss *world.Sprite, healthWidth int) line {
+	const exposed = " EXPOSED "
+	style := sprites[boss.Kind].style
+	l = l.add(style, " ", bossNames[boss.Kind], " ", styleBright, boss.Phase, styleText, "/", int32(world.BossPhases), style, " ")
+	l = l.addBar(boss.Health, boss.MaxHealth, healthWidth, '■', style).add(" ")
+	if boss.Status == world.Exposed {
+		return l.add(styleBanner, exposed, styleText, " ")
 	}
-	l = l.text("  F lock ", inkText).text(lock.text, lock.ink)
-	names := [...]string{"  S", " R", " P"}
-	perks := view.Round.Seats[view.Seat].Perks
-	if perks == 0 || width >= maxHUDWidth {
-		names = [...]string{"   spread ", " rate ", " power "}
-	}
-	l = l.text(names[0], inkText).level(ship.Spread, world.MaxSpread)
-	l = l.text(names[1], inkText).level(ship.Rate, world.MaxLevel)
-	l = l.text(names[2], inkText).level(ship.Power, world.MaxLevel)
-	l = l.text(" ", inkText)
-	return l.perks(perks, width-spansWidth(l), crewLookOf(view, view.Seat).trim)
+	return l.addBar(boss.Shield, boss.MaxShield, len(exposed), ')', styleShield).add(" ")
 }
 
-// perks names them in so many cells, and cuts the longest names short if it must.
-func (l line) perks(perks world.Perks, cells int, ink ink) line {
-	if perks == 0 {
-		return l
+// addTotals appends the spare lives, the team score and the best score to an empty line. It stops at the first that does not fit in the width.
+func (l line) addTotals(round *world.Round, width int) line {
+	livesStyle, scoreStyle := styleBright, styleBright
+	if round.SpareLives == 0 {
+		livesStyle = styleDanger
 	}
-	for longest := maxNameCells; longest > 0; longest-- {
-		named := l
+	if round.Best > 0 && round.TeamScore() > round.Best {
+		scoreStyle = styleWarning
+	}
+	fits := 0
+	add := func(name string, style styleID, value int32) {
+		l = l.add(name, style, value)
+		if len(l) < width {
+			fits = len(l)
+		}
+	}
+	if round.Sector > 0 || round.SpareLives > 0 { // a swarm has no lives to lose
+		add(" SPARES ", livesStyle, round.SpareLives)
+	}
+	add(" SCORE ", scoreStyle, round.TeamScore())
+	if round.Best > 0 {
+		add(" BEST ", styleText, round.Best)
+	}
+	if fits == 0 {
+		return nil
+	}
+	return l[:fits].add(" ")
+}
+
+// addWeapons appends the viewer's skills. If the HUD is wide enough, it also appends the aim lock, the upgrades and the perks.
+func (h hud) addWeapons(l line) line {
+	l = l.add(" E burst ").addCooldown(h.Ship.BurstWait, world.BurstCooldown)
+	l = l.add("  R laser ").addCooldown(h.Ship.LaserWait, world.LaserCooldown)
+	if h.width < minHUDWidth {
+		return l.add(" ")
+	}
+	lock, lockStyle := "off", styleFaint
+	if h.Controls.Lock {
+		lock, lockStyle = "ON ", styleWarning
+	}
+	perks := h.Round.Seats[h.Seat].Perks
+	spread, rate, power := "   spread ", " rate ", " power "
+	if perks != 0 && h.width < maxHUDWidth {
+		spread, rate, power = "  S", " R", " P"
+	}
+	l = l.add("  F lock ", lockStyle, lock)
+	l = l.addUpgrade(spread, h.Ship.Spread, world.MaxSpread)
+	l = l.addUpgrade(rate, h.Ship.Rate, world.MaxLevel)
+	l = l.addUpgrade(power, h.Ship.Power, world.MaxLevel)
+	return l.add(" ").addPerks(perks, h.width, skins[h.Seat].bright)
+}
+
+// addCooldown appends READY, or a bar that fills while a skill recharges.
+func (l line) addCooldown(left, total world.Tick) line {
+	const ready = "READY"
+	if left <= 0 {
+		return l.add(styleBright, ready)
+	}
+	return l.addBar(int32(total-left), int32(total), len(ready), '■', styleFaint)
+}
+
+// addUpgrade appends a label and a bar with one cell for each level.
+func (l line) addUpgrade(label string, level, maxLevel uint8) line {
+	return l.add(label).addBar(int32(level), int32(maxLevel), int(maxLevel), '■', styleWarning)
+}
+
+// addPerks appends the names of the perks, shortened until the whole line fits in the width. If even that fails, it appends nothing.
+func (l line) addPerks(perks world.Perks, width int, style styleID) line {
+	for nameWidth := maxNameWidth; nameWidth > 0 && perks != 0; nameWidth-- {
+		longer := l.add(style, " ")
 		for perk := range world.PerkCount {
 			if perks.Has(perk) {
-				named = named.text(" ", ink).shortened(perk.String(), longest, ink)
+				longer = longer.addShortened(perk.String(), nameWidth, style).add(style, " ")
 			}
 		}
-		if spansWidth(named[len(l):]) < cells {
-			return named.text(" ", ink)
+		if len(longer) <= width {
+			return longer
 		}
 	}
 	return l
-}
-
-func (l line) level(level, most uint8) line {
-	return l.bar(int64(level), int64(most), int(most), squares, inkWarning)
-}
-
-func (l line) skill(wait, cooldown world.Tick) line {
-	if wait <= 0 {
-		return l.text("READY", inkBright)
-	}
-	return l.bar(int64(cooldown-wait), int64(cooldown), len("READY"), squares, inkFaint)
 }

@@ -6,156 +6,173 @@ import (
 	"strings"
 	"time"
 
+	safetext "ghostfire/internal/text"
 	"ghostfire/render/term"
 )
 
 const (
-	// sampleInterval keeps the panel readable, and its own bytes few.
+	// sampleInterval is slow enough to keep the panel readable and its own traffic low.
 	sampleInterval = 500 * time.Millisecond
 	graphSamples   = 20
 )
 
-// panelSize says how much of the network panel shows.
-type panelSize uint8
+// panelMode says how much of the network panel is shown. Tab cycles through the modes.
+type panelMode uint8
 
 const (
-	noPanel     panelSize = iota
-	foldedPanel           // one row, which hides nothing, and so comes first
-	wholePanel
-	panelSizes
+	panelClosed  panelMode = iota
+	panelSummary           // one row, which hides nothing
+	panelFull
+	panelModeCount
 )
 
-func (p panelSize) next() panelSize { return (p + 1) % panelSizes }
+// networkPanel shows the statistics of the terminal's link and of the connection to the host. It takes samples even while closed.
+type networkPanel struct {
+	mode      panelMode
+	sampledAt time.Time
+	network   Network
+	terminal  term.Stats
+	totalRate float64 // of all kinds of message, in bytes a second
 
-// history holds what the network panel shows. It fills while the panel is closed too.
-type history struct {
-	sampled  time.Time
-	network  Network
-	terminal term.Stats
+	pings, totalRates, terminalRTTs series
 
-	ping, traffic, terminalTrip series
-
-	laidOut [][]span // empty until the panel shows this sample
+	rows []line // the full panel for the current sample; nil until it is drawn
 }
 
-// series is the last samples of a figure, oldest first.
+// series holds the most recent samples of a statistic, oldest first.
 type series []float64
 
 func (s *series) add(value float64) {
-	*s = slices.Delete(*s, 0, max(0, len(*s)+1-graphSamples))
+	if len(*s) == graphSamples {
+		*s = slices.Delete(*s, 0, 1)
+	}
 	*s = append(*s, value)
 }
 
-// graph scales the samples to the highest of them.
-func (s series) graph() string {
+// graph returns a bar chart of the samples, scaled to the largest sample.
+func (s series) graph() line {
 	levels := []rune("▁▂▃▅▆▇")
-	glyphs := slices.Repeat([]rune{' '}, graphSamples-len(s))
+	l := text().padTo(graphSamples-len(s), styleFirstSeat)
 	for _, value := range s {
 		level := 0
 		if share := value / slices.Max(s); share > 0 {
 			level = int(share*float64(len(levels)-1) + 0.5)
 		}
-		glyphs = append(glyphs, levels[level])
+		l = l.addRepeated(levels[level], 1, styleFirstSeat)
 	}
-	return string(glyphs)
+	return l
 }
 
-func (h *history) sample(network *Network, terminal term.Stats, now time.Time) {
-	if now.Sub(h.sampled) < sampleInterval {
+// sample copies the current statistics, unless it last did so less than sampleInterval ago.
+func (p *networkPanel) sample(network Network, terminal term.Stats, now time.Time) {
+	if now.Sub(p.sampledAt) < sampleInterval {
 		return
 	}
-	h.sampled = now
-	h.laidOut = nil
-	rates := h.network.Rates[:0]
-	rates = append(rates, network.Rates...)
-	h.network, h.terminal = *network, terminal
-	h.network.Rates = rates
-	h.ping.add(network.Ping.Seconds())
-	h.traffic.add(totalRate(network.Rates))
-	h.terminalTrip.add(terminal.RoundTrip.Seconds())
-}
-
-func (h *history) rows() [][]span {
-	if h.laidOut == nil {
-		h.laidOut = networkRows(h)
+	network.Rates = append(p.network.Rates[:0], network.Rates...) // the game reuses its slice
+	p.sampledAt, p.network, p.terminal = now, network, terminal
+	p.rows = nil
+	p.totalRate = 0
+	for _, rate := range network.Rates {
+		p.totalRate += rate.BytesPerSecond
 	}
-	return h.laidOut
+	p.pings.add(network.Ping.Seconds())
+	p.totalRates.add(p.totalRate)
+	p.terminalRTTs.add(terminal.RoundTrip.Seconds())
 }
 
-func totalRate(rates []Rate) (total float64) {
-	for _, rate := range rates {
-		total += rate.BytesPerSecond
+// draw draws the full panel at the right edge, so that a large window has room to play beside it.
+func (p *networkPanel) draw(c canvas) {
+	if p.rows == nil {
+		p.rows = p.layOut()
 	}
-	return total
-}
-
-// drawNetwork keeps to the right, so that a large window has room to play beside it.
-func drawNetwork(c *canvas, area rect, rows [][]span) {
-	const width = 46
-	frame := rect{max(area.x, area.right()-width), area.y + 1, min(width, area.width), min(len(rows)+2, area.height-1)}
-	c.box(frame, inkFaint)
-	inside := rect{frame.x + 2, frame.y + 1, frame.width - 3, frame.height - 2}
-	for i, row := range rows {
-		c.write(inside, inside.y+i, row...)
+	width := min(46, c.width)
+	box := c.sub(c.width-width, 1, width, min(len(p.rows)+2, c.height-1))
+	box.box(styleFaint)
+	inside := box.sub(2, 1, width-3, box.height-2)
+	for y, row := range p.rows {
+		inside.write(0, y, row)
 	}
 }
 
-func networkRows(h *history) [][]span {
-	n := &h.network
-	figure := func(name, value string) []span {
-		return []span{{fmt.Sprintf("%-11s", shorten(name, 11)), inkText}, {fmt.Sprintf("%9s  ", value), inkBright}}
+// layOut returns the rows of the full panel.
+func (p *networkPanel) layOut() []line {
+	n := &p.network
+	terminalRTT := "no reply"
+	if p.terminal.RoundTrip > 0 {
+		terminalRTT = formatDuration(p.terminal.RoundTrip)
 	}
-	graphed := func(name, value string, s series) []span {
-		return append(figure(name, value), span{s.graph(), inkFirstSeat})
+	protocol := "QUIC"
+	if n.Carrier != "" {
+		protocol += " over " + strings.ToUpper(n.Carrier)
 	}
-	terminalTrip := "no reply"
-	if h.terminal.RoundTrip > 0 {
-		terminalTrip = milliseconds(h.terminal.RoundTrip)
-	}
-	rows := [][]span{
-		{{"TERMINAL", inkWarning}},
-		graphed("round trip", terminalTrip, h.terminalTrip),
-		append(figure("frames/s", fmt.Sprintf("%.0f", h.terminal.FramesPerSecond)), figure("output", byteRate(h.terminal.BytesPerSecond))...),
-		{{"NETWORK", inkWarning}, {"  QUIC" + over(n.Carrier) + ", sync " + n.Profile, inkText}},
-		graphed("ping", milliseconds(n.Ping), h.ping),
-		append(figure("jitter", milliseconds(n.Jitter)), figure("input lead", milliseconds(n.Lead))...),
-		append(figure("clock off", milliseconds(n.ClockOffset)), figure("tick time", milliseconds(n.TickTime))...),
-		append(figure("loss down", fmt.Sprintf("%.1f%%", n.LossDown)), figure("loss up", fmt.Sprintf("%.1f%%", n.LossUp))...),
-		append(figure("corrections", fmt.Sprint(n.Corrections)), figure("resyncs", fmt.Sprint(n.Resyncs))...),
-		{{"packets ", inkText}, {fmt.Sprintf("%d sent, %d in, %d lost", n.PacketsSent, n.PacketsReceived, n.PacketsLost), inkBright}},
-		graphed("messages", byteRate(totalRate(n.Rates)), h.traffic),
+	rows := []line{
+		text(styleWarning, "TERMINAL"),
+		statistic("round trip", terminalRTT).add(p.terminalRTTs.graph()),
+		statistic("frames/s", fmt.Sprintf("%.0f", p.terminal.FramesPerSecond)).add(statistic("output", formatRate(p.terminal.BytesPerSecond))),
+		text(styleWarning, "NETWORK", styleText, "  ", protocol, ", sync ", n.Profile),
+		statistic("ping", formatDuration(n.Ping)).add(p.pings.graph()),
+		statistic("jitter", formatDuration(n.Jitter)).add(statistic("input lead", formatDuration(n.Lead))),
+		statistic("clock off", formatDuration(n.ClockOffset)).add(statistic("tick time", formatDuration(n.TickTime))),
+		statistic("loss down", fmt.Sprintf("%.1f%%", n.LossDown)).add(statistic("loss up", fmt.Sprintf("%.1f%%", n.LossUp))),
+		statistic("corrections", int32(n.Corrections)).add(statistic("resyncs", int32(n.Resyncs))),
+		text("packets ", styleBright, fmt.Sprintf("%d sent, %d in, %d lost", n.PacketsSent, n.PacketsReceived, n.PacketsLost)),
+		statistic("messages", formatRate(p.totalRate)).add(p.totalRates.graph()),
 	}
 	for pair := range slices.Chunk(n.Rates, 2) {
-		var row []span
+		var row line
 		for _, rate := range pair {
-			row = append(row, figure(rate.Kind, byteRate(rate.BytesPerSecond))...)
+			row = row.add(statistic(rate.Kind, formatRate(rate.BytesPerSecond)))
 		}
 		rows = append(rows, row)
 	}
 	return rows
 }
 
-func over(carrier string) string {
-	if carrier == "" {
-		return ""
-	}
-	return " over " + strings.ToUpper(carrier)
+// statistic returns half a row of the panel: a name, and a right-aligned string or number.
+func statistic(name string, value any) line {
+	const nameWidth, valueWidth = 11, 9
+	l := line{}.addShortened(name, nameWidth, styleText).padTo(nameWidth, styleText)
+	return l.addRight(value, valueWidth, styleBright).add(styleBright, "  ")
 }
 
-func milliseconds(d time.Duration) string {
+// hints returns the bottom row for an open panel: the summary, and the keys and settings of the scene's Tuner if it has one.
+func (p *networkPanel) hints(scene *Scene) []hint {
+	const maxLinkWidth = 12 // a custom link may be a long list of netem options
+	hints := []hint{"Tab| close"}
+	if p.mode == panelSummary {
+		hints = []hint{"|" + formatRate(p.totalRate), "|ping " + formatDuration(p.network.Ping), "Tab| more"}
+	}
+	if scene.Tuner == nil {
+		return hints
+	}
+	marks, link := "M| marks: off", scene.Tuning.Link
+	if scene.Tuning.ShowsTruth {
+		marks = "M| marks: on"
+	}
+	if len(link) > maxLinkWidth {
+		link = safetext.Cut(link, maxLinkWidth-1) + "…"
+	}
+	hints = append(hints, marks, "G| link: "+link)
+	if profile := scene.Tuning.Profile; profile != "" {
+		hints = append(hints, "O| sync: "+profile)
+	}
+	return hints
+}
+
+// formatDuration writes a duration in milliseconds, or in seconds from 10 s up.
+func formatDuration(d time.Duration) string {
 	switch {
 	case d.Abs() >= 10*time.Second:
 		return fmt.Sprintf("%.0f s", d.Seconds())
 	case d.Abs() >= 10*time.Millisecond:
 		return fmt.Sprintf("%.0f ms", d.Seconds()*1000)
-	default:
-		return fmt.Sprintf("%.2f ms", d.Seconds()*1000)
 	}
+	return fmt.Sprintf("%.2f ms", d.Seconds()*1000)
 }
 
-func byteRate(rate float64) string {
-	if rate < 1000 {
-		return fmt.Sprintf("%.0f B/s", rate)
+func formatRate(bytesPerSecond float64) string {
+	if bytesPerSecond < 1000 {
+		return fmt.Sprintf("%.0f B/s", bytesPerSecond)
 	}
-	return fmt.Sprintf("%.1f kB/s", rate/1000)
+	return fmt.Sprintf("%.1f kB/s", bytesPerSecond/1000)
 }

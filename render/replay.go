@@ -1,32 +1,38 @@
 package render
 
 import (
+	"cmp"
 	"context"
+	"slices"
+	"strconv"
+	"time"
 
+	safetext "ghostfire/internal/text"
 	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
-// Recording is what [Replay] shows. Its methods are called from one goroutine, and its text may come from anyone.
+// Recording is what [Replay] shows. Its methods are called from one goroutine. Its text may be untrusted.
 type Recording interface {
 	Outline() Outline
-	// Still returns one tick. Its views need last only until the next call.
+	// Still returns what to show for one tick. The views need to stay valid only until the next call.
 	Still(world.Tick) Still
-	// Suspects returns the rising ticks on which those found so far begin, and whether the search is over.
+	// Suspects returns the first tick of each suspect difference found so far, in increasing
+	// order, and whether the search has finished.
 	Suspects() (ticks []world.Tick, done bool)
-	// NextClient turns to another client, which has its own outline.
+	// NextClient switches to another recorded client, which has its own outline.
 	NextClient()
 }
 
-// Outline is a recording as a whole.
+// Outline describes a recording as a whole.
 type Outline struct {
 	Title       string
 	First, Last world.Tick
-	Marks       []Mark // by rising tick, from First to Last
+	Marks       []Mark // sorted by tick, all between First and Last
 	Clients     int
 }
 
-// Mark is a tick worth jumping to.
+// Mark is a tick that the user can jump to.
 type Mark struct {
 	Tick world.Tick
 	Kind MarkKind
@@ -35,7 +41,7 @@ type Mark struct {
 // MarkKind says what happened at a mark.
 type MarkKind uint8
 
-// The kinds of mark. On the timeline, a later one hides an earlier.
+// The kinds of mark. Where marks share a cell of the timeline, the kind listed last is shown.
 const (
 	MarkEvent MarkKind = iota
 	MarkCorrection
@@ -44,19 +50,19 @@ const (
 	MarkDesync
 )
 
-// Still is one tick of a recording.
+// Still is what the replay shows for one tick.
 type Still struct {
 	Panes []Pane
 	Notes []Note // the most important first
 }
 
-// Pane is one side's picture. Its view is nil if that side has none.
+// Pane is the view of the host or of a client. View is nil if the recording has no frame for it.
 type Pane struct {
 	Title string
 	View  *world.View
 }
 
-// Note is a line about a tick.
+// Note is a line of text about a tick.
 type Note struct {
 	Text string
 	Tone Tone
@@ -73,7 +79,213 @@ const (
 	Alarming
 )
 
-// Replay lets the terminal's keys step through a recording. It returns as [Play] does.
+// Replay shows a recording, and lets the terminal's keys move through it. It returns under the same conditions as [Play].
 func Replay(ctx context.Context, t *term.Terminal, recording Recording, options Options) error {
-	return term.Run(ctx, t, newReplayPage(recording), options.config())
+	return options.run(ctx, t, newReplayPage(recording))
+}
+
+const (
+	// The playback speed doubles or halves between these limits.
+	minReplaySpeed, maxReplaySpeed = 1.0 / 16, 16
+	// maxTickDigits keeps a typed tick within the range of an int64.
+	maxTickDigits = 16
+)
+
+// seekKeys maps keys to the number of ticks that they move.
+var seekKeys = map[term.Key]world.Tick{
+	term.KeyLeft: -1, term.KeyRight: 1, 'h': -1, 'l': 1, ',': -world.Second, '.': world.Second,
+	term.KeyPageUp: -10 * world.Second, term.KeyPageDown: 10 * world.Second, '[': -60 * world.Second, ']': 60 * world.Second,
+}
+
+// replayPage is the [term.Page] of a recording. It is drawn in replay_draw.go.
+type replayPage struct {
+	recording Recording
+	Outline
+	suspectCount int  // how many suspects have been added to Marks
+	suspectsDone bool // the recording has finished searching for suspects
+
+	position   world.FracTick
+	playing    bool
+	backward   bool
+	speed      world.FracTick // a multiple of real time
+	advancedAt time.Time      // zero until the first frame
+
+	jumpKind MarkKind // what N and P jump to; MarkEvent matches every kind
+	typed    string   // the digits of a tick that the user is typing
+	message  string   // shown until the next key
+	layout   replayLayout
+	scroll   int // how many rows of notes are scrolled out of sight
+	showHelp bool
+
+	still     *Still // cached for stillTick; nil if it must be fetched again
+	stillTick world.Tick
+	timeline  []*markStyle // for each column, its most important mark or nil; nil if it must be rebuilt
+}
+
+func newReplayPage(recording Recording) *replayPage {
+	r := &replayPage{recording: recording, Outline: recording.Outline(), playing: true, speed: 1}
+	r.seek(r.First)
+	return r
+}
+
+func (r *replayPage) tick() world.Tick { return world.Tick(r.position) }
+
+// seek moves to a tick, or to the nearest end of the recording.
+func (r *replayPage) seek(tick world.Tick) { r.position = world.FracTick(clamp(tick, r.First, r.Last)) }
+
+func (r *replayPage) pauseAt(tick world.Tick) {
+	r.seek(tick)
+	r.playing = false
+}
+
+// markNewSuspects adds a mark for each suspect that the recording has found since the last call.
+func (r *replayPage) markNewSuspects() {
+	ticks, done := r.recording.Suspects()
+	r.suspectsDone = done
+	if len(ticks) == r.suspectCount {
+		return
+	}
+	for _, tick := range ticks[r.suspectCount:] {
+		r.Marks = append(r.Marks, Mark{tick, MarkSuspect})
+	}
+	slices.SortStableFunc(r.Marks, func(a, b Mark) int { return cmp.Compare(a.Tick, b.Tick) })
+	r.suspectCount, r.timeline = len(ticks), nil
+}
+
+// advance plays the recording for the time since the last frame, and pauses at either end.
+func (r *replayPage) advance(now time.Time) {
+	if r.playing && !r.advancedAt.IsZero() {
+		// Limit the step, so that a suspended process resumes where it was.
+		step := world.Clock.FracTickAt(min(now.Sub(r.advancedAt), time.Second)) * r.speed
+		if r.backward {
+			step = -step
+		}
+		r.position += step
+		if r.position < world.FracTick(r.First) || r.position > world.FracTick(r.Last) {
+			r.pauseAt(r.tick())
+		}
+	}
+	r.advancedAt = now
+}
+
+// WakeAt returns zero, because the replay has no timers.
+func (*replayPage) WakeAt() time.Time { return time.Time{} }
+
+// Handle applies a key press or repeat.
+func (r *replayPage) Handle(e term.Event, now time.Time) term.Reaction {
+	if e.Kind != term.KeyPress && e.Kind != term.KeyRepeat {
+		return term.Continue
+	}
+	if e.Key == 'q' {
+		return term.Quit
+	}
+	if !r.playing {
+		r.advancedAt = now // if this key starts playback, playback starts from now
+	}
+	r.message = ""
+	switch {
+	case r.showHelp:
+		r.showHelp = e.Kind == term.KeyRepeat
+	case r.typed != "" || e.Key.IsDigit():
+		r.typeTick(e.Key)
+	default:
+		r.handleKey(e.Key)
+	}
+	return term.Redraw
+}
+
+// typeTick handles a key while the user types a tick number. Enter goes to that tick, and any unrelated key cancels.
+func (r *replayPage) typeTick(key term.Key) {
+	typed := r.typed
+	r.typed = ""
+	switch {
+	case key.IsDigit():
+		r.typed = safetext.Cut(typed+string(rune(key)), maxTickDigits)
+	case key == term.KeyBackspace:
+		r.typed = typed[:len(typed)-1]
+	case key == term.KeyEnter:
+		tick, _ := strconv.ParseInt(typed, 10, 64) // maxTickDigits digits always fit
+		r.pauseAt(world.Tick(tick))
+		if r.tick() != world.Tick(tick) {
+			r.message = "tick " + typed + " is not in the recording"
+		}
+	}
+}
+
+// handleKey handles the keys that seek, control playback or change the layout.
+func (r *replayPage) handleKey(key term.Key) {
+	if step := seekKeys[key]; step != 0 {
+		r.seek(r.tick() + step)
+		r.playing = r.playing && step != 1 && step != -1 // a step of one tick pauses
+	}
+	for kind, mark := range markStyles {
+		if mark.key == key {
+			r.jumpKind = MarkKind(kind)
+			r.jump(true)
+		}
+	}
+	switch key {
+	case term.KeyHome:
+		r.pauseAt(r.First)
+	case term.KeyEnd:
+		r.pauseAt(r.Last)
+	case 'n', 'p':
+		r.jump(key == 'n')
+	case ' ':
+		r.playing, r.backward = !r.playing, false
+		if r.playing && r.tick() == r.Last {
+			r.seek(r.First)
+		}
+	case 'b':
+		r.playing, r.backward = true, true
+	case term.KeyUp, '+', '=':
+		r.speed = min(r.speed*2, maxReplaySpeed)
+	case term.KeyDown, '-':
+		r.speed = max(r.speed/2, minReplaySpeed)
+	case 'j':
+		r.scroll++
+	case 'k':
+		r.scroll = max(0, r.scroll-1)
+	case 'v':
+		r.layout = (r.layout + 1) % layoutCount
+		if r.layout != allPanes && r.still != nil && len(r.still.Panes) < 2 {
+			r.layout = notesOnly // skip the layouts that choose between two panes
+		}
+	case term.KeyTab:
+		r.nextClient()
+	case '?', '/', term.KeyF1: // a terminal that reports keys without Shift sends ? as /
+		r.showHelp = true
+	}
+}
+
+// jump pauses at the next or the previous mark of r.jumpKind. If there is no such mark, it says so.
+func (r *replayPage) jump(forward bool) {
+	marks, sign, where := slices.Backward(r.Marks), -1, " before this tick"
+	if forward {
+		marks, sign, where = slices.All(r.Marks), 1, " after this tick"
+	}
+	for _, mark := range marks {
+		if cmp.Compare(mark.Tick, r.tick()) == sign && (r.jumpKind == MarkEvent || mark.Kind == r.jumpKind) {
+			r.pauseAt(mark.Tick)
+			r.scroll = 0
+			return
+		}
+	}
+	r.message = "no " + markStyles[r.jumpKind].name + where
+	if r.jumpKind == MarkSuspect && !r.suspectsDone {
+		r.message += " so far: the check is still running"
+	}
+}
+
+// nextClient switches to the next recorded client, and stays at the same tick if that client has it.
+func (r *replayPage) nextClient() {
+	if r.Clients < 2 {
+		r.message = "no other client was recorded"
+		return
+	}
+	r.recording.NextClient()
+	r.Outline = r.recording.Outline()
+	r.still, r.timeline = nil, nil
+	r.suspectCount = 0
+	r.position = clamp(r.position, world.FracTick(r.First), world.FracTick(r.Last))
 }

@@ -8,7 +8,7 @@ import (
 	"ghostfire/world"
 )
 
-// replayLayout says what has the screen.
+// replayLayout says which panes the replay shows above its notes. V cycles through the layouts.
 type replayLayout uint8
 
 const (
@@ -19,179 +19,178 @@ const (
 	layoutCount
 )
 
-// markLook is a kind of mark on the timeline, and the key that seeks it.
-type markLook struct {
+// markStyle is how a kind of mark appears on the timeline, and the key that jumps to it.
+type markStyle struct {
 	key   term.Key
 	name  string
 	glyph rune
-	ink   ink
+	style styleID
 }
 
 var (
-	markLooks = [...]markLook{
-		MarkEvent:      {'e', "event", '+', inkText},
-		MarkCorrection: {'c', "correction", 'c', inkShield},
-		MarkResync:     {'r', "resync", 'R', inkWarning},
-		MarkSuspect:    {'s', "suspect", 'S', inkDanger},
-		MarkDesync:     {'d', "desync", 'D', inkDanger},
+	markStyles = [...]markStyle{
+		MarkEvent:      {'e', "event", '+', styleText},
+		MarkCorrection: {'c', "correction", 'c', styleShield},
+		MarkResync:     {'r', "resync", 'R', styleWarning},
+		MarkSuspect:    {'s', "suspect", 'S', styleDanger},
+		MarkDesync:     {'d', "desync", 'D', styleDanger},
 	}
-	toneInks = [...]ink{Plain: inkText, Quiet: inkFaint, Notable: inkWarning, Alarming: inkDanger}
+	toneStyles = [...]styleID{Plain: styleText, Quiet: styleFaint, Notable: styleWarning, Alarming: styleDanger}
 )
 
 const (
-	// A pane has a title and three rows of gauges beside its arena.
-	paneTrim = 4
-	// paneShape is the columns to a row of an arena that is stretched as far as fitArena allows.
-	paneShape      = 3
-	twoPaneColumns = 60 // below it, half a screen is too coarse to read
+	replayHelpWidth, replayHelpIndent = 70, 12
+
+	replayHelp = `KEYS (any key returns)
+Space  B    pause or play; play backward
+Left Right  one tick
+, .  [ ]    one second; one minute
+PgUp PgDn   ten seconds
+Home End    the first tick; the last
+0-9 Enter   go to a tick
+Up Down     faster; slower
+C R S D E   the next correction, resync, suspect, desync or any event
+N P         the next of the same kind; the previous
+Tab         the next client
+V           both sides, the host, the client, or the notes alone
+J K         scroll the notes
+Q           quit
+
+lag         the host had the client's value a moment ago
+forecast    a position that is no further off than a guess can be
+unknown     the frames that would tell are missing
+suspect     time does not explain it`
 )
 
+// Draw advances the playback, and draws the panes, the notes, the timeline, the status and the hints.
 func (r *replayPage) Draw(grid *term.Grid, now time.Time, _ term.Stats) {
-	c := &canvas{grid}
 	r.advance(now)
-	r.takeSuspects()
+	r.markNewSuspects()
 	if r.still == nil || r.stillTick != r.tick() {
-		still := r.recording.Still(r.tick())
-		r.still, r.stillTick = &still, r.tick()
+		r.still, r.stillTick = new(r.recording.Still(r.tick())), r.tick()
 	}
-	body := rect{0, 0, c.Size.Columns, c.Size.Rows - 3}
-	if r.help {
-		r.drawHelp(c, body)
-	} else {
-		used := drawPanes(c, body, r.shownPanes(body))
-		r.drawNotes(c, rect{0, used, body.width, body.height - used})
+	c := newCanvas(grid)
+	c.cutBottom(1).drawHints("0-9| go to", "Tab| client", "V| view", "↑↓| speed", "Space| pause", "←→| step",
+		"N/P| "+markStyles[r.jumpKind].name, "?| help", "Q| quit")
+	r.drawStatus(c.cutBottom(1))
+	r.drawTimeline(c.cutBottom(1))
+	if r.showHelp {
+		rows := parseHelp(replayHelp, replayHelpIndent)
+		rows[len(rows)-1].style = styleDanger // "suspect" has the colour of its notes
+		helpColumn{replayHelpWidth, replayHelpIndent, rows}.draw(c)
+		return
 	}
-	r.drawTimeline(c, body.bottom())
-	r.drawStatus(c, rect{0, body.bottom() + 1, body.width, 1})
-	drawHints(c, rect{0, body.bottom() + 2, body.width, 1}, []hint{
-		{"0-9", " go to"}, {"Tab", " client"}, {"V", " view"}, {"↑↓", " speed"}, {"Space", " pause"}, {"←→", " step"},
-		{"N/P", " " + markLooks[r.seeking].name}, {"?", " help"}, {"Q", " quit"},
-	})
+	used := drawPanes(c, r.visiblePanes(c.width))
+	r.drawNotes(c.rows(used, c.height-used))
 }
 
-func (r *replayPage) shownPanes(body rect) []Pane {
+// visiblePanes returns the panes that the layout shows in a window of the given width.
+func (r *replayPage) visiblePanes(width int) []Pane {
+	const minWidthForTwo = 60 // in a narrower window, half the width is too coarse to read
 	panes := r.still.Panes
 	switch {
 	case r.layout == notesOnly:
 		return nil
 	case len(panes) < 2:
-		return panes
 	case r.layout == firstPane:
 		return panes[:1]
-	case r.layout == secondPane || body.width < twoPaneColumns:
+	case r.layout == secondPane || width < minWidthForTwo:
 		return panes[1:]
-	default:
-		return panes
 	}
+	return panes
 }
 
-// drawPanes sets the panes side by side, and returns the rows that they take. A fifth at least is left for notes.
-func drawPanes(c *canvas, area rect, panes []Pane) int {
+// drawPanes draws the panes side by side, and returns their height. It leaves at least a fifth of the canvas for the notes.
+func drawPanes(c canvas, panes []Pane) (height int) {
+	const columnsPerRow = 3 // of an arena that is stretched as tall as arenaArea allows
 	if len(panes) == 0 {
 		return 0
 	}
-	width := (area.width+1)/len(panes) - 1
-	height := min(area.height-area.height/5, paneTrim+(width-2)/paneShape-1)
+	width := (c.width+1)/len(panes) - 1
+	height = min(c.height-c.height/5, hudRows+(width-2)/columnsPerRow)
 	for i, pane := range panes {
-		frame := rect{area.x + i*(width+1), area.y, width, height}
-		c.writeCentred(frame, frame.y, span{shorten(pane.Title, width), inkBright})
+		area := c.sub(i*(width+1), 0, width, height)
+		area.writeCentred(0, text().addShortened(pane.Title, width, styleBright))
 		if pane.View != nil {
-			drawView(c, rect{frame.x, frame.y + 1, width, height - 1}, pane.View)
+			drawView(area.rows(1, height-1), pane.View)
 		}
 		if i > 0 {
-			c.fill(rect{frame.x - 1, frame.y, 1, height}, '│', inkFaint)
+			area.sub(-1, 0, 1, height).fill('│', styleFaint)
 		}
 	}
 	return height
 }
 
-func (r *replayPage) drawNotes(c *canvas, area rect) {
-	var rows []span
-	for _, note := range r.still.Notes[:min(len(r.still.Notes), r.scroll+area.height+1)] {
-		for i, row := range wrapRows(note.Text, area.width-2, toneInks[note.Tone]) {
+// drawNotes draws the notes from the scroll position on, and limits that position to the notes' length.
+func (r *replayPage) drawNotes(c canvas) {
+	var rows []line
+	notes := r.still.Notes
+	for _, note := range notes[:min(len(notes), r.scroll+c.height+1)] {
+		style := toneStyles[note.Tone]
+		for i, row := range text(style, note.Text).wrap(c.width - 2) {
 			if i > 0 {
-				row.text = "  " + row.text
+				row = line{}.add(style, "  ", row)
 			}
 			rows = append(rows, row)
 		}
 	}
-	r.scroll = max(0, min(r.scroll, len(rows)-area.height))
-	for i, row := range rows[r.scroll:] {
-		c.write(area, area.y+i, row)
+	r.scroll = clamp(r.scroll, 0, len(rows)-c.height)
+	rows = rows[r.scroll:]
+	for y, row := range rows {
+		c.write(0, y, row)
 	}
-	if len(rows)-r.scroll > area.height {
-		c.writeRight(area, area.bottom()-1, span{" J ", inkBright}, span{"more", inkFaint})
+	if len(rows) > c.height {
+		c.writeRight(c.height-1, text(styleBright, " J ", styleFaint, "more"))
 	}
 }
 
-func (r *replayPage) drawTimeline(c *canvas, y int) {
-	width := c.Size.Columns
+// drawTimeline draws the whole recording in one row, with its marks and the current position.
+func (r *replayPage) drawTimeline(row canvas) {
 	column := func(tick world.Tick) int {
-		return int(float64(tick-r.outline.First) / float64(max(1, r.outline.Last-r.outline.First)) * float64(width-1))
+		return int(float64(tick-r.First) / float64(max(1, r.Last-r.First)) * float64(row.width-1))
 	}
-	if len(r.bar) != width {
-		r.bar = make([]term.Cell, width)
-		for kind, look := range markLooks {
-			for _, mark := range r.outline.Marks {
+	if len(r.timeline) != row.width {
+		r.timeline = make([]*markStyle, row.width)
+		for kind := range markStyles {
+			for _, mark := range r.Marks {
 				if mark.Kind == MarkKind(kind) {
-					r.bar[column(mark.Tick)] = term.Cell{Glyph: look.glyph, Style: look.ink}
+					r.timeline[column(mark.Tick)] = &markStyles[kind]
 				}
 			}
 		}
 	}
-	c.fill(rect{0, y, width, 1}, '─', inkFaint)
-	c.fill(rect{0, y, column(r.tick()), 1}, '═', inkFirstShot)
-	for x, mark := range r.bar {
-		if mark.Glyph != term.Empty {
-			c.set(x, y, mark.Glyph, mark.Style)
+	current := column(r.tick())
+	for x, mark := range r.timeline {
+		switch {
+		case x == current:
+			row.set(x, 0, '█', styleFirstSeat)
+		case mark != nil:
+			row.set(x, 0, mark.glyph, mark.style)
+		case x < current:
+			row.set(x, 0, '═', styleFirstShot)
+		default:
+			row.set(x, 0, '─', styleFaint)
 		}
 	}
-	c.set(column(r.tick()), y, '█', inkFirstSeat)
 }
 
-func (r *replayPage) drawStatus(c *canvas, row rect) {
+// drawStatus draws the playback state and position, followed by the last message or the recording's title.
+func (r *replayPage) drawStatus(row canvas) {
 	state := "PAUSED"
 	if r.playing && r.backward {
 		state = "BACKWARD"
 	} else if r.playing {
 		state = "PLAYING"
 	}
-	spans := []span{
-		{fmt.Sprintf("%s %gx", state, replaySpeeds[r.speed]), inkFirstSeat}, {"  tick ", inkText}, {fmt.Sprint(r.tick()), inkBright},
-		{fmt.Sprintf(" of %d  %.2f s  ", r.outline.Last, float64(r.tick())/world.TickRate), inkText},
-	}
+	l := text(styleFirstSeat, fmt.Sprintf("%s %gx", state, float64(r.speed)), styleText, "  tick ", styleBright, fmt.Sprint(r.tick()),
+		styleText, fmt.Sprintf(" of %d  %.2f s  ", r.Last, float64(r.tick())/world.TickRate))
 	switch {
 	case r.typed != "":
-		spans = []span{{"go to tick " + r.typed + "_", inkWarning}, {"  Enter", inkBright}}
+		l = text(styleWarning, "go to tick ", r.typed, "_", styleBright, "  Enter")
 	case r.message != "":
-		spans = append(spans, span{r.message, inkWarning})
+		l = l.add(styleWarning, r.message)
 	default:
-		spans = append(spans, span{shorten(r.outline.Title, max(1, row.width-spansWidth(spans))), inkFaint})
+		l = l.addShortened(r.Title, max(1, row.width-len(l)), styleFaint)
 	}
-	c.write(row, row.y, spans...)
-}
-
-func (r *replayPage) drawHelp(c *canvas, area rect) {
-	rows := []helpRow{
-		heading("KEYS (any key returns)"),
-		keyRow("Space  B", "pause or play; play backward"),
-		keyRow("Left Right", "one tick"),
-		keyRow(", .  [ ]", "one second; one minute"),
-		keyRow("PgUp PgDn", "ten seconds"),
-		keyRow("Home End", "the first tick; the last"),
-		keyRow("0-9 Enter", "go to a tick"),
-		keyRow("Up Down", "faster; slower"),
-		keyRow("C R S D E", "the next correction, resync, suspect, desync or any event"),
-		keyRow("N P", "the next of the same kind; the previous"),
-		keyRow("Tab", "the next client"),
-		keyRow("V", "both sides, the host, the client, or the notes alone"),
-		keyRow("J K", "scroll the notes"),
-		keyRow("Q", "quit"),
-		{},
-		keyRow("lag", "the host had the client's value a moment ago"),
-		keyRow("forecast", "a position that is no further off than a guess can be"),
-		keyRow("unknown", "the frames that would tell are missing"),
-		{span{"suspect", inkDanger}, "time does not explain it"},
-	}
-	drawHelpRows(c, area.centred(70, len(rows)), 12, rows)
+	row.write(0, 0, l)
 }

@@ -39,7 +39,7 @@ func replaying(t *testing.T, test func(*testing.T, *guest)) {
 	synctest.Test(t, func(t *testing.T) {
 		g, result := newGuest(t, link{}, standard), make(chan error, 1)
 		terminal := g.open(t, "xterm-256color", "LANG=en_US.UTF-8")
-		go func() { result <- Replay(t.Context(), terminal, &fakeRecording{view: quietView()}, Options{}) }()
+		go func() { result <- Replay(t.Context(), terminal, &fakeRecording{view: emptyArenaView()}, Options{}) }()
 		pass(idleInterval)
 		test(t, g)
 		if g.press("q"); <-result != nil {

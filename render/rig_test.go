@@ -19,19 +19,26 @@ import (
 
 const ms = time.Millisecond
 
-// The times that the terminal's driver keeps to.
+// Copies of package term's timeouts.
 const (
-	keyInterval    = 10 * ms
-	idleInterval   = 200 * ms
-	idleAfter      = time.Second
-	escapePatience = 50 * ms
-	muteAfter      = time.Second
-	hangUpPatience = 2 * time.Second
+	minFrameInterval  = 10 * ms
+	idleInterval      = 200 * ms
+	idleAfter         = time.Second
+	escapeTimeout     = 50 * ms
+	firstReplyTimeout = time.Second
+	closeTimeout      = 2 * time.Second
 )
 
 var standard = term.Size{Columns: 80, Rows: 24}
 
-// fight is a game that two bots play.
+// newGrid returns an empty grid.
+func newGrid(size term.Size, unicode bool) *term.Grid {
+	grid := &term.Grid{Unicode: unicode}
+	grid.Reset(size)
+	return grid
+}
+
+// fight is a simulated game that two bots play.
 type fight struct {
 	*world.Game
 	bots   [world.Seats]bot.Bot
@@ -42,7 +49,7 @@ func newSwarm(entities int) *fight {
 	return &fight{Game: world.NewGame(world.Config{Scenario: world.Swarm, Entities: entities, Seed: 1}, 0)}
 }
 
-// viewAt plays on to a time, and fills the first seat's view.
+// viewAt runs the game up to a time, and fills in the first seat's view.
 func (f *fight) viewAt(at time.Duration, view *world.View) {
 	for f.Frame().Tick < world.Clock.TickAt(at) {
 		for seat := range world.Seat(world.Seats) {
@@ -55,8 +62,8 @@ func (f *fight) viewAt(at time.Duration, view *world.View) {
 	view.Controls = f.inputs[0]
 }
 
-// quietView holds two ships and nothing else.
-func quietView() world.View {
+// emptyArenaView returns a view with two ships and nothing else.
+func emptyArenaView() world.View {
 	var view world.View
 	world.NewGame(world.Config{}, 0).Frame().View(0, &view)
 	return view
@@ -70,10 +77,10 @@ type fakeGame struct {
 	scenes  int
 	intents []world.Intent
 	lines   []string
-	tooSoon bool // to say a line
+	tooSoon bool // makes Say refuse its line
 }
 
-func quietGame() *fakeGame { return &fakeGame{scene: Scene{View: quietView()}} }
+func emptyArenaGame() *fakeGame { return &fakeGame{scene: Scene{View: emptyArenaView()}} }
 
 func swarmGame() *fakeGame {
 	fight, start := newSwarm(50), time.Now()
@@ -113,7 +120,7 @@ func (g *fakeGame) sceneCount() int {
 	return g.scenes
 }
 
-// takeIntents returns those since the last call.
+// takeIntents returns the intents since the last call.
 func (g *fakeGame) takeIntents() (intents []world.Intent) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -129,7 +136,7 @@ func (g *fakeGame) change(edit func(*Scene)) {
 	pass(idleInterval)
 }
 
-// pass moves the virtual clock on.
+// pass advances the virtual clock, and waits until all goroutines are idle.
 func pass(d time.Duration) {
 	time.Sleep(d)
 	synctest.Wait()
@@ -142,23 +149,24 @@ type guest struct {
 	resizes  chan term.Size
 	stall    chan struct{} // writes block until it is closed; may be nil
 
-	down, up chan parcel
+	down, up chan chunk
 	closed   chan struct{}
 	workers  sync.WaitGroup
 	freeAt   time.Time
 
 	mu       sync.Mutex
-	received []parcel
+	received []chunk
 }
 
-// link is the way to a terminal. Like SSH, it buffers whatever it is given.
+// link is a simulated connection to a terminal. Like SSH, it buffers without limit.
 type link struct {
 	rate      int // bytes a second; 0 for no limit
 	roundTrip time.Duration
-	mute      bool
+	noReplies bool
 }
 
-type parcel struct {
+// chunk is the data of one read or write on a link.
+type chunk struct {
 	data          []byte
 	sent, arrives time.Time
 }
@@ -166,7 +174,7 @@ type parcel struct {
 func newGuest(t *testing.T, link link, size term.Size) *guest {
 	g := &guest{
 		link: link, emulator: vt.NewEmulator(size.Columns, size.Rows), resizes: make(chan term.Size),
-		down: make(chan parcel, 4096), up: make(chan parcel, 4096), closed: make(chan struct{}),
+		down: make(chan chunk, 4096), up: make(chan chunk, 4096), closed: make(chan struct{}),
 	}
 	g.workers.Go(g.display)
 	g.workers.Go(g.reply)
@@ -191,9 +199,10 @@ func (g *guest) disconnect() {
 	}
 }
 
-func (g *guest) await(parcels <-chan parcel) (p parcel, err error) {
+// await returns the next chunk once its arrival time has come.
+func (g *guest) await(chunks <-chan chunk) (p chunk, err error) {
 	select {
-	case p = <-parcels:
+	case p = <-chunks:
 	case <-g.closed:
 		return p, io.EOF
 	}
@@ -217,8 +226,8 @@ func (g *guest) display() {
 func (g *guest) reply() {
 	buffer := make([]byte, 64)
 	for n, err := g.emulator.Read(buffer); err == nil; n, err = g.emulator.Read(buffer) {
-		if !g.mute {
-			g.up <- parcel{data: slices.Clone(buffer[:n]), arrives: time.Now().Add(g.roundTrip / 2)}
+		if !g.noReplies {
+			g.up <- chunk{data: slices.Clone(buffer[:n]), arrives: time.Now().Add(g.roundTrip / 2)}
 		}
 	}
 }
@@ -245,22 +254,22 @@ func (g *guest) Write(data []byte) (int, error) {
 	if g.rate > 0 {
 		g.freeAt = g.freeAt.Add(time.Duration(len(data)) * time.Second / time.Duration(g.rate))
 	}
-	g.down <- parcel{slices.Clone(data), now, g.freeAt.Add(g.roundTrip / 2)}
+	g.down <- chunk{slices.Clone(data), now, g.freeAt.Add(g.roundTrip / 2)}
 	return len(data), nil
 }
 
-// press types keys, one to a read as fingers do, and waits for the frame that they bring forward.
+// press types keys, one per read as a user does, and waits for the frame that they trigger.
 func (g *guest) press(keys string) {
 	for _, key := range keys {
-		g.up <- parcel{data: []byte(string(key))}
+		g.up <- chunk{data: []byte(string(key))}
 	}
-	pass(keyInterval)
+	pass(minFrameInterval)
 }
 
 // send is like press for bytes that come in one read.
 func (g *guest) send(data string) {
-	g.up <- parcel{data: []byte(data)}
-	pass(keyInterval)
+	g.up <- chunk{data: []byte(data)}
+	pass(minFrameInterval)
 }
 
 func (g *guest) resize(size term.Size) {
@@ -278,7 +287,7 @@ func (g *guest) screen() string {
 }
 
 // writes returns the writes that have arrived.
-func (g *guest) writes() []parcel {
+func (g *guest) writes() []chunk {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return slices.Clone(g.received)
@@ -303,7 +312,7 @@ func (g *guest) open(t *testing.T, name string, env ...string) *term.Terminal {
 	return terminal
 }
 
-// play runs a game on an xterm until the test ends, and returns where its result goes.
+// play runs a game on an xterm until the test ends, and returns a channel for the result of Play.
 func (g *guest) play(t *testing.T, game Game) <-chan error {
 	t.Helper()
 	return start(t.Context(), g.open(t, "xterm-256color", "LANG=en_US.UTF-8"), game, Options{})
@@ -316,8 +325,8 @@ func start(ctx context.Context, terminal *term.Terminal, game Game, options Opti
 	return result
 }
 
-// outlastBanners waits until the hints have their row back.
-func outlastBanners() { pass(maxBanners * bannerLife) }
+// waitOutBanners waits until no banner covers the hints.
+func waitOutBanners() { pass(maxBanners * bannerDuration) }
 
 func wantText(t *testing.T, screen string, texts ...string) {
 	t.Helper()

@@ -1,125 +1,407 @@
 package render
 
 import (
-	"unicode/utf8"
+	"slices"
+	"strings"
 
 	"ghostfire/world"
 )
 
-// sprites draws all but the ships. A boss lies above its escorts.
-func (a *arena) sprites() {
-	view := a.view
-	for _, bosses := range [...]bool{false, true} {
-		for i := range view.Sprites {
-			if s := &view.Sprites[i]; s.Kind != world.KindShip && s.Kind.IsBoss() == bosses {
-				a.sprite(s)
+// sprite is how a kind of entity is drawn. Its shape alone, without colour, must distinguish it from all other kinds.
+type sprite struct {
+	small  string // for a small arena; its width is odd
+	large  bitmap // for a large arena
+	word   string // a pickup's name, shown in a large arena and when the pickup is collected
+	style  styleID
+	legend string // if empty, the kind is left out of the legend
+}
+
+// description introduces an enemy in one row. A large sprite does not fit in a row, and the
+// small sprite would mislead in a large arena, so a large arena gets only the legend's text.
+func (s *sprite) description(largeArena bool) string {
+	if largeArena {
+		return s.legend
+	}
+	return s.small + " " + s.legend
+}
+
+// sprites has a row for every kind except ships. The bitmaps of bosses are in bossSprites.
+var sprites = [world.KindCount]sprite{
+	world.KindChaser: {small: `\V/`, style: styleFlame, legend: "chaser: aimed shots", large: strings.Fields(`
+		#.....#
+		##.#.##
+		.#####.
+		..###..
+		...#...`)},
+	world.KindWeaver: {small: "~W~", style: styleWeaver, legend: "weaver: fans", large: strings.Fields(`
+		.#####.
+		##.#.##
+		#######
+		.#.#.#.
+		#..#..#`)},
+	world.KindOrbiter: {small: "<H>", style: styleLancer, legend: "orbiter: rings", large: strings.Fields(`
+		..###..
+		.#...#.
+		##.#.##
+		.#...#.
+		..###..`)},
+	world.KindAsteroid: {small: "▒▓▒", style: styleRock, legend: "asteroid", large: strings.Fields(`
+		..###..
+		.######
+		##.####
+		#####.#
+		.#####.
+		..##...`)},
+	world.KindElite: {small: `\═M═/`, style: styleBoss, legend: "elite: wide fans", large: strings.Fields(`
+		#..###..#
+		#.#####.#
+		###.#.###
+		#########
+		#..#.#..#
+		..#...#..`)},
+	world.KindMite: {small: "ж", style: styleDanger, legend: "mite: rams", large: strings.Fields(`
+		#.#.#
+		.###.
+		#...#`)},
+	world.KindBulwark: {small: "[#]", style: styleRock, legend: "bulwark: hit its back", large: strings.Fields(`
+		.#####.
+		##...##
+		##.#.##
+		##.#.##
+		##...##
+		.#####.`)},
+	world.KindSniper: {small: "-¤-", style: styleDanger, legend: "sniper: leave its line", large: strings.Fields(`
+		...#...
+		..###..
+		###.###
+		..###..
+		...#...`)},
+	world.KindWarden:  {style: styleBoss},
+	world.KindHive:    {style: styleHive},
+	world.KindLancer:  {style: styleLancer},
+	world.KindCore:    {style: styleCore},
+	world.KindSpread:  {small: "[S]", word: "[SPREAD]", style: stylePickup, legend: "spread: more barrels"},
+	world.KindRate:    {small: "[R]", word: "[RATE]", style: stylePickup, legend: "rate: faster fire"},
+	world.KindPower:   {small: "[P]", word: "[POWER]", style: stylePickup, legend: "power: more damage"},
+	world.KindHeal:    {small: "[+]", word: "[+HEAL]", style: stylePickup, legend: "heal"},
+	world.KindBomb:    {small: "[B]", word: "[BOMB]", style: stylePickup, legend: "bomb: hits them all"},
+	world.KindMarker:  {small: "■", style: styleBright},
+	world.KindPointer: {style: styleBright},
+}
+
+// bossSprite is a boss in two sizes. A boss loses armour in each phase, and grows spikes in the last phase.
+type bossSprite struct {
+	small, large bitmap
+	accent       styleID // for the bitmaps' accent pixels
+	advice       string  // for the banner that announces the boss
+}
+
+var bossSprites = [world.KindCount]bossSprite{
+	world.KindWarden: {accent: styleWarning, advice: "break its shield", small: mirrored(`
+		2..###
+		2#####
+		.#####
+		##...#
+		##.o.#
+		#####2
+		1####.
+		1.####
+		3.#2#2
+		3.#.#.`), large: mirrored(`
+		2............
+		22......#####
+		22....#######
+		222.#########
+		.22########2#
+		.22#########2
+		..#########2#
+		..###########
+		1###...######
+		1###......###
+		1###..oo...##
+		1###..oo...##
+		1####.....###
+		1.##########.
+		1..########..
+		11..#########
+		.11...#######
+		3.11..##.##.#
+		3.....22.22.2
+		33....2......
+		.33...##.##.#
+		.......######`)},
+	world.KindHive: {accent: styleDanger, advice: "fly through the gaps", small: mirrored(`
+		3..####
+		.3##2##
+		.#####2
+		##1####
+		####o#o
+		##1#o#o
+		.######
+		.3#2#2#
+		3.#.#.#
+		..1...#`), large: mirrored(`
+		...3.....######
+		....3..########
+		......###22###2
+		3....####22###2
+		.33.###########
+		...###11###..##
+		..####11###..##
+		.##############
+		###22###..###oo
+		###22###..###oo
+		###############
+		######..###oo##
+		.#####..###oo##
+		..#############
+		...#####11###..
+		.33.####11###..
+		3....##########
+		.....##.####22#
+		....##..##.####
+		....#...#...###
+		....1...2....##
+		.....1...2....#`)},
+	world.KindLancer: {accent: styleDanger, advice: "keep moving", small: mirrored(`
+		#3..#
+		#1.##
+		####o
+		2###o
+		2.###
+		.3.##
+		3...#`), large: mirrored(`
+		#..........#
+		##...3.....#
+		##1...3...##
+		###1...3..##
+		.###11...###
+		.#####11####
+		.2#########o
+		.22#######oo
+		..22..####oo
+		..22...####o
+		...2..######
+		...2.###1###
+		....###1..##
+		.33.##1...##
+		33..##.....#
+		....#......#`)},
+	world.KindCore: {accent: styleWarning, advice: "stay between its beams", small: mirrored(`
+		3..###2
+		.###11.
+		.#1....
+		##..###
+		2..##oo
+		2..##oo
+		##..###
+		.#1....
+		.###11.
+		3..###2`), large: mirrored(`
+		..........###22
+		.33....######22
+		..33.######1111
+		....####111...#
+		...###11......#
+		..###1.#......#
+		..##1...#..####
+		.###1....######
+		.##1....####...
+		###1....##....o
+		###1...###..ooo
+		221....##...ooo
+		221######..oooo
+		221....##...ooo
+		###1...###..ooo
+		###1....##....o
+		.##1....####...
+		.###1....######
+		..##1...#..####
+		..###1.#......#
+		...###11......#
+		....####111...#
+		..33.######1111
+		.33....######22
+		..........###22`)},
+}
+
+// The glyphs for the eight octants, clockwise from the right.
+var (
+	solidHulls  = []rune("►◢▼◣◄◤▲◥")
+	hollowHulls = []rune("▻◿▽◺◅◸△◹")
+	arrows      = []rune("→↘↓↙←↖↑↗")
+	strokes     = []rune(`-\|/-\|/`)
+)
+
+// The wings of a ship in a large arena, for each octant. Like the hulls, they differ even without colour.
+var (
+	solidWings = allRotations(`
+		##.....
+		.###...
+		.#####.
+		..#####
+		.#####.
+		.###...
+		##.....`, `
+		...#...
+		...##..
+		...##..
+		######.
+		.#####.
+		...####
+		.....##`)
+	hollowWings = allRotations(`
+		##.....
+		#.##...
+		#...##.
+		#.....#
+		#...##.
+		#.##...
+		##.....`, `
+		...#...
+		..#.#..
+		.#..#..
+		#....#.
+		.##..#.
+		...##.#
+		.....##`)
+)
+
+// skin is how one seat's ship and shots are drawn.
+type skin struct {
+	hulls []rune
+	wings []bitmap
+	icon  string // the hull that points up
+	// A seat has the same colour on every screen, in three styles. The hull is filled only for the viewer's own ship.
+	hull, bright, shot styleID
+}
+
+var skins = [world.Seats]skin{
+	{solidHulls, solidWings, "▲", styleFirstHull, styleFirstSeat, styleFirstShot},
+	{solidHulls, solidWings, "▲", styleSecondHull, styleSecondSeat, styleSecondShot},
+}
+
+// skinOf returns how a viewer sees a seat. The viewer's own ship is solid and the partner's is hollow. For a
+// watcher, the first seat's ship is solid. The seat may be any value that a recording holds.
+func skinOf(viewer, seat world.Seat) skin {
+	s := skins[seat&1]
+	if seat == viewer {
+		return s
+	}
+	s.hull = s.bright
+	if seat != max(0, viewer) {
+		s.hulls, s.wings, s.icon = hollowHulls, hollowWings, "△"
+	}
+	return s
+}
+
+// bitmap is an image whose pixels are half a cell high. Its rows are equally long, and consist of these characters:
+//
+//	.  transparent
+//	#  the body
+//	o  an accent, drawn in a second style
+//	1  the body, only in a boss's first phase
+//	2  the body, only in a boss's first two phases
+//	3  an accent, only in a boss's last phase
+type bitmap []string
+
+// mirrored parses the left half of a bitmap and adds the right half. The last column given becomes the middle column.
+func mirrored(leftHalf string) (whole bitmap) {
+	for row := range strings.FieldsSeq(leftHalf) {
+		right := []byte(row)
+		slices.Reverse(right)
+		whole = append(whole, row+string(right[1:]))
+	}
+	return whole
+}
+
+// allRotations parses the square bitmaps for the first two octants, and rotates them to make the other six.
+func allRotations(right, downRight string) []bitmap {
+	all := []bitmap{strings.Fields(right), strings.Fields(downRight)}
+	for i := range 6 {
+		all = append(all, all[i].rotated())
+	}
+	return all
+}
+
+// rotated returns a square bitmap turned clockwise by a quarter.
+func (b bitmap) rotated() bitmap {
+	rotated := make(bitmap, len(b))
+	for _, row := range b {
+		for x, pixel := range row {
+			rotated[x] = string(pixel) + rotated[x]
+		}
+	}
+	return rotated
+}
+
+func (b bitmap) size() xy { return xy{len(b[0]), len(b)} }
+
+// scaledRow returns row y of the bitmap when it is scaled to a height, or "" if y is outside that height.
+func (b bitmap) scaledRow(y, height int) string {
+	if y < 0 || y >= height {
+		return ""
+	}
+	return b[rescale(y, height, len(b))]
+}
+
+// rescale converts an index among from pixels to the nearest index among to pixels.
+func rescale(i, from, to int) int {
+	if from == to {
+		return i // the usual case, which needs no division
+	}
+	return (2*i + 1) * to / (2 * from)
+}
+
+// Glyphs for the four combinations of a cell's two pixels. In the index, bit 0 is the upper pixel and bit 1 the lower.
+var (
+	solidBlocks  = []rune("\x00▀▄█")
+	shadedBlocks = []rune("\x00░░▒")
+)
+
+// brush says how a bitmap is drawn.
+type brush struct {
+	body, accent styleID
+	shaded       bool  // use shadedBlocks instead of solidBlocks
+	phase        int32 // of a boss
+}
+
+// shows reports whether a bitmap's pixel is visible in the brush's phase.
+func (b brush) shows(pixel byte) bool {
+	switch pixel {
+	case '1', '2':
+		return b.phase <= int32(pixel-'0')
+	case '3':
+		return b.phase >= world.BossPhases
+	}
+	return pixel != '.'
+}
+
+// drawBitmap draws a bitmap scaled to a size and centred on a pixel. A cell can have
+// only one style, so a cell with both a body pixel and an accent pixel gets the accent.
+func (c canvas) drawBitmap(image bitmap, centre, size xy, brush brush) {
+	blocks := solidBlocks
+	if brush.shaded {
+		blocks = shadedBlocks
+	}
+	left, top := centre.x-size.x/2, centre.y-size.y/2
+	for y := top >> 1; 2*y < top+size.y; y++ {
+		rows := [2]string{image.scaledRow(2*y-top, size.y), image.scaledRow(2*y+1-top, size.y)}
+		for x := range size.x {
+			column := rescale(x, size.x, len(image[0]))
+			halves, style := 0, brush.body
+			for half, row := range rows {
+				if row == "" || !brush.shows(row[column]) {
+					continue
+				}
+				halves |= 1 << half
+				if row[column] == 'o' || row[column] == '3' {
+					style = brush.accent
+				}
+			}
+			if halves != 0 {
+				c.set(left+x, y, blocks[halves], style)
 			}
 		}
 	}
-	if target := view.Sprite(view.Target); target != nil {
-		a.targetMark(target)
-	}
-}
-
-func (a *arena) sprite(s *world.Sprite) {
-	look := &looks[s.Kind]
-	switch {
-	case s.Entry.Pending(world.Tick(a.view.Time)):
-		a.entryMark(s.Pos, look.ink)
-	case s.Kind.IsBoss():
-		a.boss(s)
-	case s.Kind == world.KindPointer:
-		a.plot(s.Pos, arrows[octant(s.Angle)], look.ink)
-	case s.Kind == world.KindBulwark:
-		a.frontShield(s)
-		a.body(s, look)
-	default:
-		a.body(s, look)
-	}
-}
-
-func (a *arena) body(s *world.Sprite, look *look) {
-	centre := a.dotAt(s.Pos)
-	switch {
-	case a.roomy() && look.large != nil:
-		brush := brush{blocks: &solid, body: look.ink, second: look.ink}
-		if s.Hurt {
-			brush.body = inkText
-		}
-		a.stamp(look.large, centre, look.large.size(), brush)
-	case a.roomy() && look.word != "":
-		a.label(centre.x-len(look.word)/2, centre.row(), look.word, look.ink)
-	case s.Hurt:
-		a.label(centre.x-look.halfWidth(), centre.row(), look.small, inkBright)
-	default:
-		a.label(centre.x-look.halfWidth(), centre.row(), look.small, look.ink)
-	}
-	if s.Shield > 0 {
-		a.brackets(centre.x, centre.row(), a.clearOf(s), shieldPair, inkShield)
-	}
-}
-
-func (l *look) halfWidth() int { return utf8.RuneCountInString(l.small) / 2 }
-
-// clearOf returns how many columns from a sprite's middle the first free one is, and how many rows its body reaches.
-func (a *arena) clearOf(s *world.Sprite) step {
-	switch look := &looks[s.Kind]; {
-	case s.Kind.IsBoss():
-		_, size := a.bossArt(s.Kind)
-		return step{size.x/2 + 2, size.y / 4}
-	case a.roomy() && look.large != nil:
-		return step{look.large.size().x/2 + 2, look.large.size().y / 4}
-	default:
-		return step{look.halfWidth() + 1, 0}
-	}
-}
-
-// frontShield draws a wall round the side that blocks.
-func (a *arena) frontShield(s *world.Sprite) {
-	// The wall is clear of the body at 80x24, and has no gap at 300x100.
-	const radius, pieces = 50, 96
-	// It is measured from the middle of a cell, so that it does not crawl.
-	from := a.middle(a.locate(s.Pos))
-	for i := range pieces {
-		offset := towards(world.Point{}, partOfTurn(i, pieces), radius)
-		switch {
-		case !s.Kind.Blocks(s.Angle, world.VecOf(offset)):
-		case a.roomy():
-			a.light(a.dotAt(from.Add(offset)), inkShield)
-		default:
-			a.plot(from.Add(offset), '▓', inkShield) // in monochrome a dot would pass for a shot
-		}
-	}
-}
-
-// targetMark shows what the player's gun aims at.
-func (a *arena) targetMark(s *world.Sprite) {
-	ink := crewLookOf(a.view, a.view.Seat).trim
-	x, y := a.locate(s.Pos)
-	reach := a.clearOf(s)
-	if s.Shield > 0 {
-		reach.x++
-	}
-	if reach.y == 0 {
-		a.brackets(x, y, reach, [2]rune{'»', '«'}, ink)
-		return
-	}
-	reach.y++
-	a.set(x-reach.x, y-reach.y, '┌', ink)
-	a.set(x+reach.x, y-reach.y, '┐', ink)
-	a.set(x-reach.x, y+reach.y, '└', ink)
-	a.set(x+reach.x, y+reach.y, '┘', ink)
-}
-
-// entryMark shows where an enemy is about to enter: on the edge, for one that comes from outside.
-func (a *arena) entryMark(pos world.Point, ink ink) {
-	x, y := a.locate(pos)
-	x = max(a.area.x, min(a.area.right()-1, x))
-	y = max(a.area.y, min(a.area.bottom()-1, y))
-	if a.roomy() {
-		a.label(x-2, y, "── ──", ink)
-		a.set(x, y-1, '│', ink)
-		a.set(x, y+1, '│', ink)
-	}
-	a.set(x, y, '+', ink)
 }

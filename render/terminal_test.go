@@ -54,7 +54,7 @@ func TestEachTerminalGetsWhatItUnderstands(t *testing.T) {
 		t.Run(c.term+" "+strings.Join(c.env, " "), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				g := newGuest(t, link{}, standard)
-				start(t.Context(), g.open(t, c.term, c.env...), quietGame(), Options{})
+				start(t.Context(), g.open(t, c.term, c.env...), emptyArenaGame(), Options{})
 				wantText(t, g.screen(), "WAVE", "Beware", map[bool]string{true: "(▲)", false: "(@)"}[c.unicode])
 
 				output, depth := g.output(), monochrome
@@ -92,7 +92,7 @@ func TestResizingInAFight(t *testing.T) {
 		g, game := newGuest(t, link{}, standard), swarmGame()
 		terminal := g.open(t, "xterm")
 		start(t.Context(), terminal, game, Options{})
-		outlastBanners()
+		waitOutBanners()
 		for _, size := range []term.Size{{Columns: 1, Rows: 1}, {Columns: 39, Rows: 30}, {Columns: 130, Rows: 40}, {Columns: term.MinColumns, Rows: term.MinRows}, {Columns: 200, Rows: 11}, standard} {
 			g.resize(size)
 			game.mu.Lock()
@@ -102,7 +102,7 @@ func TestResizingInAFight(t *testing.T) {
 				wantText(t, g.screen(), strings.TrimSpace(strings.Join(Text(&view, size), "\n")))
 				continue
 			}
-			// The hints are the last row, so any wrap or scroll would move these.
+			// The hints are the last row, so any wrap or scroll would move these rows.
 			rows, want := strings.Split(g.screen(), "\n"), Text(&view, term.Size{Columns: size.Columns, Rows: size.Rows - 1})
 			wantText(t, rows[size.Rows-1], "Q quit")
 			if size.Rows > term.MinRows {
@@ -112,14 +112,14 @@ func TestResizingInAFight(t *testing.T) {
 	})
 }
 
-func TestASlowTerminalShowsAFreshPicture(t *testing.T) {
+func TestASlowTerminalShowsFreshFrames(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newGuest(t, link{rate: 256_000 / 8, roundTrip: 100 * ms}, standard)
 		g.play(t, swarmGame())
 		pass(3 * time.Second)
 
-		frames := g.writes()[2:] // the greeting and the first frame clear the screen
-		var ages []time.Duration // of each picture, when the next replaces it
+		frames := g.writes()[2:] // the setup sequence and the first frame clear the screen
+		var ages []time.Duration // of each frame, when the next frame replaces it
 		for i, p := range frames {
 			if i > 0 {
 				ages = append(ages, p.arrives.Sub(frames[i-1].sent))
@@ -135,9 +135,9 @@ func TestASlowTerminalShowsAFreshPicture(t *testing.T) {
 	})
 }
 
-func TestAStuckTerminalHoldsUpNeitherKeysNorClose(t *testing.T) {
+func TestAStuckTerminalBlocksNeitherKeysNorClose(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, game := newGuest(t, link{}, standard), quietGame()
+		g, game := newGuest(t, link{}, standard), emptyArenaGame()
 		g.stall = make(chan struct{})
 		terminal := g.open(t, "xterm")
 		result := start(t.Context(), terminal, game, Options{})
@@ -151,7 +151,7 @@ func TestAStuckTerminalHoldsUpNeitherKeysNorClose(t *testing.T) {
 		}
 		began := time.Now()
 		terminal.Close()
-		if waited := time.Since(began); waited > hangUpPatience {
+		if waited := time.Since(began); waited > closeTimeout {
 			t.Errorf("Close took %v", waited)
 		}
 	})
@@ -173,8 +173,8 @@ func wantRestored(t *testing.T, g *guest) {
 	t.Helper()
 	pass(g.roundTrip)
 	output := g.output()
-	farewell := output[strings.LastIndex(output, endUpdate)+1:]
-	wantText(t, farewell, "\x1b[?25h", "\x1b[m", "\x1b[?7h", stopKeyReports, "\x1b[?1049l")
+	restore := output[strings.LastIndex(output, endUpdate)+1:]
+	wantText(t, restore, "\x1b[?25h", "\x1b[m", "\x1b[?7h", stopKeyReports, "\x1b[?1049l")
 	if g.emulator.IsAltScreen() || len(g.up) > 0 {
 		t.Errorf("alternate screen %v, %d replies left for the shell", g.emulator.IsAltScreen(), len(g.up))
 	}
@@ -190,7 +190,7 @@ func TestEveryEndingRestoresTheTerminal(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				g, game := newGuest(t, link{roundTrip: 300 * ms}, standard), quietGame()
+				g, game := newGuest(t, link{roundTrip: 300 * ms}, standard), emptyArenaGame()
 				game.update = func(s *Scene) { s.View.Round.Wave++ }
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
@@ -201,7 +201,7 @@ func TestEveryEndingRestoresTheTerminal(t *testing.T) {
 					t.Error(err)
 				}
 				terminal.Close()
-				g.up <- parcel{data: []byte("ls")}
+				g.up <- chunk{data: []byte("ls")}
 				if typed, _ := g.await(g.up); string(typed.data) != "ls" {
 					t.Errorf("the shell read %q", typed.data)
 				}
@@ -211,12 +211,12 @@ func TestEveryEndingRestoresTheTerminal(t *testing.T) {
 	}
 }
 
-func TestAMuteTerminalPlaysAndClosesAtOnce(t *testing.T) {
+func TestATerminalThatNeverRepliesPlaysAndClosesAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, game := newGuest(t, link{mute: true}, standard), quietGame()
+		g, game := newGuest(t, link{noReplies: true}, standard), emptyArenaGame()
 		terminal := g.open(t, "xterm")
 		start(t.Context(), terminal, game, Options{})
-		pass(muteAfter)
+		pass(firstReplyTimeout)
 		g.press("\t\t")
 		wantText(t, g.screen(), "no reply")
 		began := time.Now()
@@ -230,7 +230,7 @@ func TestAMuteTerminalPlaysAndClosesAtOnce(t *testing.T) {
 
 func TestAPanicRestoresTheTerminal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, game := newGuest(t, link{}, standard), quietGame()
+		g, game := newGuest(t, link{}, standard), emptyArenaGame()
 		game.update = func(s *Scene) {
 			if game.scenes > 2 {
 				s.View.Sprites[0].Kind = world.KindCount
@@ -252,23 +252,23 @@ func (panickingReader) Read([]byte) (int, error) { panic("broken reader") }
 
 func TestAPanicInTheReaderRestoresTheTerminal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := newGuest(t, link{mute: true}, standard)
+		g := newGuest(t, link{noReplies: true}, standard)
 		terminal, err := term.OpenRemote(term.Remote{Stream: panickingReader{g}, Term: "xterm"})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := Play(t.Context(), terminal, quietGame(), Options{}); err == nil || !strings.Contains(err.Error(), "broken reader") {
+		if err := Play(t.Context(), terminal, emptyArenaGame(), Options{}); err == nil || !strings.Contains(err.Error(), "broken reader") {
 			t.Errorf("Play returned %v", err)
 		}
 		wantRestored(t, g)
 	})
 }
 
-// The bubble fails the test if a goroutine stays behind.
+// synctest fails the test if a goroutine is left running.
 func TestADroppedConnectionIsAnErrorAndLeaksNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newGuest(t, link{}, standard)
-		result := g.play(t, quietGame())
+		result := g.play(t, emptyArenaGame())
 		g.disconnect()
 		if err := <-result; !errors.Is(err, io.EOF) {
 			t.Errorf("Play returned %v", err)

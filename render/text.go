@@ -1,124 +1,142 @@
 package render
 
 import (
-	"strings"
+	"cmp"
+	"slices"
+	"strconv"
 	"unicode"
 
 	"github.com/rivo/uniseg"
 
-	"ghostfire/internal/text"
+	safetext "ghostfire/internal/text"
 	"ghostfire/render/term"
 )
 
-// span is text in one ink. Any text is safe to draw: what is not a visible
-// character is dropped or replaced, so no escape sequence reaches the terminal.
-type span struct {
-	text string
-	ink  ink
+// line is a row of styled text with one element for each cell, so its length is its width. Any
+// string is safe to add: characters that are not visible are dropped or replaced, so no escape
+// sequence can reach the terminal. Like append, the methods may reuse the memory of their receiver.
+type line []term.Cell
+
+// lineCapacity is room for the widest row of the HUD.
+const lineCapacity = maxHUDWidth + 8
+
+// text returns a new line of the parts, as described for [line.add]. The line stays on the stack
+// unless the caller stores or returns it, which is how the HUD avoids allocating.
+func text(parts ...any) line { return make(line, 0, lineCapacity).add(parts...) }
+
+// add appends parts to the line. A part is a string, an int32 to be written in decimal, another line,
+// or a styleID that applies to the strings and numbers after it. Each call starts in styleText.
+func (l line) add(parts ...any) line {
+	style := styleText
+	for _, part := range parts {
+		switch part := part.(type) {
+		case styleID:
+			style = part
+		case string:
+			l = l.addString(part, style)
+		case int32:
+			digits := strconv.AppendInt(make([]byte, 0, len("-2147483648")), int64(part), 10)
+			l = l.addString(string(digits), style)
+		case line:
+			l = append(l, part...)
+		default:
+			panic("render: unsupported part of a line")
+		}
+	}
+	return l
 }
 
-// printable returns what is drawn for a character, and in how many cells.
-// Terminals disagree about marks and joiners, so those take none.
+func (l line) addString(s string, style styleID) line {
+	for _, r := range s {
+		glyph, width := printable(r)
+		if width > 0 {
+			l = append(l, term.Cell{Glyph: glyph, Style: style, Wide: width > 1})
+		}
+		l = l.addRepeated(term.SecondHalf, width-1, style)
+	}
+	return l
+}
+
+// addRepeated appends a glyph count times. The count may be negative.
+func (l line) addRepeated(glyph rune, count int, style styleID) line {
+	for range count {
+		l = append(l, term.Cell{Glyph: glyph, Style: style})
+	}
+	return l
+}
+
+// padTo appends spaces until the line has at least the given width.
+func (l line) padTo(width int, style styleID) line { return l.addRepeated(' ', width-len(l), style) }
+
+// addRight appends a string or a number, right-aligned in a field of at least the given width.
+func (l line) addRight(value any, width int, style styleID) line {
+	field := text(style, value)
+	return l.addRepeated(' ', width-len(field), style).add(field)
+}
+
+// addShortened appends a string. If the string is wider than the given width, its end is replaced with an ellipsis.
+func (l line) addShortened(s string, width int, style styleID) line {
+	field := text(style, s)
+	if len(field) > width {
+		field = field.cut(width-1).add(style, "…")
+	}
+	return l.add(field)
+}
+
+// addBar appends a gauge of the given width. It rounds up, so that the gauge is empty only when the value is zero.
+func (l line) addBar(value, full int32, width int, glyph rune, style styleID) line {
+	filled := 0
+	if value > 0 && full > 0 {
+		filled = min(width, (int(value)*width-1)/int(full)+1)
+	}
+	return l.addRepeated(glyph, filled, style).addRepeated('·', width-filled, styleFaint)
+}
+
+// cut returns as much of the line as fits in the width, without splitting a wide glyph.
+func (l line) cut(width int) line {
+	width = clamp(width, 0, len(l))
+	if width > 0 && l[width-1].Wide {
+		width--
+	}
+	return l[:width]
+}
+
+// wrap breaks a copy of the line into rows of at most the given width, at spaces where possible.
+func (l line) wrap(width int) (rows []line) {
+	rest := slices.Clone(l)
+	width = max(width, 2) // so that a wide glyph fits
+	for len(rest) > width {
+		end := len(rest.cut(width))
+		next := end
+		for i := end; i > 0; i-- {
+			if rest[i].Glyph == ' ' {
+				end, next = i, i+1
+				break
+			}
+		}
+		rows = append(rows, slices.Clip(rest[:end]))
+		rest = rest[next:]
+	}
+	return append(rows, rest)
+}
+
+// printable returns the glyph to draw for a character, and the glyph's width in cells. Terminals
+// disagree about combining marks and joiners, so those have width 0 and are not drawn.
 func printable(r rune) (glyph rune, width int) {
 	switch {
-	case ' ' <= r && r <= '~', standIns[r] != 0:
+	case ' ' <= r && r <= '~', asciiFallbacks[r] != 0:
 		return r, 1
 	case unicode.In(r, unicode.Mark, unicode.Cf):
 		return r, 0
 	case unicode.IsSpace(r):
 		return ' ', 1
-	case !text.Is(r) || unicode.Is(unicode.Regional_Indicator, r):
+	}
+	width = uniseg.StringWidth(string(r))
+	if width > 2 || !safetext.Is(r) || unicode.Is(unicode.Regional_Indicator, r) {
 		return '?', 1
 	}
-	if width := uniseg.StringWidth(string(r)); width <= 2 {
-		return r, width
-	}
-	return '?', 1
+	return r, width
 }
 
-func textWidth(text string) (cells int) {
-	for _, r := range text {
-		_, width := printable(r)
-		cells += width
-	}
-	return cells
-}
-
-func spansWidth(spans []span) (cells int) {
-	for _, s := range spans {
-		cells += textWidth(s.text)
-	}
-	return cells
-}
-
-// cut splits text after as much as fits in the cells.
-func cut(text string, cells int) (head, rest string) {
-	for i, r := range text {
-		_, width := printable(r)
-		cells -= width
-		if cells < 0 {
-			return text[:i], text[i:]
-		}
-	}
-	return text, ""
-}
-
-func shorten(text string, cells int) string {
-	head, ellipsis := abridge(text, cells)
-	return head + ellipsis
-}
-
-// abridge returns the text, or if that does not fit in the cells its start and an ellipsis.
-func abridge(text string, cells int) (head, ellipsis string) {
-	if _, rest := cut(text, cells); rest == "" {
-		return text, ""
-	}
-	head, _ = cut(text, cells-1)
-	return head, "…"
-}
-
-// wrapRows breaks text into rows of at most so many cells, at spaces where it can.
-func wrapRows(text string, cells int, ink ink) (rows []span) {
-	for {
-		head, rest := cut(text, max(cells, 2))
-		if rest == "" {
-			return append(rows, span{head, ink})
-		}
-		if space := strings.LastIndexByte(text[:len(head)+1], ' '); space > 0 {
-			head, rest = text[:space], text[space+1:]
-		}
-		rows = append(rows, span{head, ink})
-		text = rest
-	}
-}
-
-// write draws spans in row y of an area from its left edge, cut off at its right.
-func (c *canvas) write(area rect, y int, spans ...span) {
-	x, limit := area.x, min(area.right(), c.Size.Columns)
-	if !area.contains(x, y) || !c.bounds().contains(x, y) {
-		return
-	}
-	for _, s := range spans {
-		for _, r := range s.text {
-			glyph, width := printable(r)
-			switch {
-			case x+width > limit:
-				return
-			case width == 2 && c.Unicode:
-				c.Put(x, y, term.Cell{Glyph: glyph, Style: s.ink, Wide: true})
-			default:
-				c.fill(rect{x, y, width, 1}, glyph, s.ink)
-			}
-			x += width
-		}
-	}
-}
-
-func (c *canvas) writeCentred(area rect, y int, spans ...span) {
-	c.write(area.centred(spansWidth(spans), area.height), y, spans...)
-}
-
-func (c *canvas) writeRight(area rect, y int, spans ...span) {
-	width := min(spansWidth(spans), area.width)
-	c.write(rect{area.right() - width, area.y, width, area.height}, y, spans...)
-}
+// clamp limits a value to the range from low to high. If that range is empty, it returns low.
+func clamp[T cmp.Ordered](value, low, high T) T { return max(low, min(value, high)) }

@@ -5,12 +5,73 @@ import (
 	"testing/synctest"
 	"time"
 
+	"ghostfire/render/term"
 	"ghostfire/world"
 )
 
+func TestSteering(t *testing.T) {
+	type stroke struct {
+		after time.Duration
+		kind  term.EventKind
+		key   term.Key
+		want  world.Direction
+	}
+	for _, c := range []struct {
+		name     string
+		heldKeys bool
+		strokes  []stroke
+	}{
+		{"a key latches until the next", false, []stroke{
+			{0, term.KeyPress, 'w', world.Up}, {300 * ms, term.KeyPress, term.KeyRight, world.Right},
+			{20 * ms, term.KeyPress, 'h', world.Left}, {20 * ms, term.KeyPress, ' ', world.Still},
+		}},
+		{"two keys together make a diagonal, and a single key ends the diagonal", false, []stroke{
+			{0, term.KeyPress, 's', world.Down}, {60 * ms, term.KeyPress, 'a', world.DownLeft}, {400 * ms, term.KeyPress, 'a', world.Left},
+		}},
+		{"two held keys keep their diagonal through the repeats", false, []stroke{
+			{0, term.KeyPress, 'w', world.Up}, {20 * ms, term.KeyPress, 'd', world.UpRight},
+			{400 * ms, term.KeyPress, 'd', world.Right}, {33 * ms, term.KeyPress, 'd', world.UpRight}, {33 * ms, term.KeyPress, 'd', world.UpRight},
+		}},
+		{"a key that is tapped and then held does not bring the diagonal back", false, []stroke{
+			{0, term.KeyPress, 'w', world.Up}, {20 * ms, term.KeyPress, 'd', world.UpRight},
+			{400 * ms, term.KeyPress, 'd', world.Right}, {400 * ms, term.KeyPress, 'd', world.Right}, {33 * ms, term.KeyPress, 'd', world.Right},
+		}},
+		{"diagonals have keys of their own", false, []stroke{
+			{0, term.KeyPress, 'y', world.UpLeft}, {20 * ms, term.KeyPress, term.KeyPageDown, world.DownRight}, {20 * ms, term.KeyPress, 'w', world.Up},
+		}},
+		{"held keys add up", true, []stroke{
+			{0, term.KeyPress, 'w', world.Up}, {time.Second, term.KeyPress, 'd', world.UpRight},
+			{0, term.KeyRelease, 'w', world.UpRight}, {0, term.KeyRelease, 'd', world.Still},
+		}},
+		{"the newer of two opposite keys wins", true, []stroke{
+			{0, term.KeyPress, 'a', world.Left}, {0, term.KeyPress, 'd', world.Right},
+			{0, term.KeyRepeat, 'a', world.Right}, {0, term.KeyRelease, 'd', world.Left},
+		}},
+		{"the stop key clears a key whose release was lost", true, []stroke{
+			{0, term.KeyPress, 'a', world.Left}, {0, term.KeyPress, ' ', world.Still},
+		}},
+	} {
+		s, now := steering{heldKeys: c.heldKeys}, time.Unix(0, 0)
+		for i, stroke := range c.strokes {
+			now = now.Add(stroke.after)
+			if s.handle(term.Event{Kind: stroke.kind, Physical: stroke.key}, now); s.direction() != stroke.want {
+				t.Errorf("%s: stroke %d gives direction %d, want %d", c.name, i, s.direction(), stroke.want)
+			}
+		}
+	}
+}
+
+func TestNoKeyIsBoundTwice(t *testing.T) {
+	for k := range commands {
+		if _, moves := moveKeys[k]; moves || k.IsDigit() {
+			t.Errorf("%q is a command and also a movement key or a number", k)
+		}
+	}
+}
+
 const releasesOn = "\x1b[?31u"
 
-func TestKeysFlyByTheirPlace(t *testing.T) {
+func TestMovementKeysGoByPhysicalPosition(t *testing.T) {
 	for name, keys := range map[string][2]string{
 		"AZERTY in kitty":        {"\x1b[122::119;;122u", "\x1b[113::97;;113u"},
 		"Russian":                {"ц", "ф"},
@@ -29,10 +90,10 @@ func TestKeysFlyByTheirPlace(t *testing.T) {
 	}
 }
 
-func TestQuittingTakesAnAnswer(t *testing.T) {
+func TestQuittingNeedsConfirmation(t *testing.T) {
 	for _, state := range []world.RoundState{world.Lobby, world.Playing, world.Over} {
 		synctest.Test(t, func(t *testing.T) {
-			g, game := newGuest(t, link{}, standard), quietGame()
+			g, game := newGuest(t, link{}, standard), emptyArenaGame()
 			game.scene.View.Round.State = state
 			result := g.play(t, game)
 			g.press("qqqq")
@@ -53,10 +114,10 @@ func TestQuittingTakesAnAnswer(t *testing.T) {
 	}
 }
 
-func TestOnlyKeysAreKeys(t *testing.T) {
+func TestPastesAndReportsAreIgnored(t *testing.T) {
 	for _, state := range []world.RoundState{world.Lobby, world.Playing} {
 		synctest.Test(t, func(t *testing.T) {
-			g, game := newGuest(t, link{}, standard), quietGame()
+			g, game := newGuest(t, link{}, standard), emptyArenaGame()
 			game.scene.View.Round.State = state
 			result := g.play(t, game)
 			wantText(t, g.output(), "\x1b[?2004h")
@@ -81,7 +142,7 @@ func TestADiagonalOutlastsTheFirstOfTwoReleases(t *testing.T) {
 		g.send(releasesOn + pressBoth)
 		game.takeIntents()
 		g.send(releaseW)
-		pass(30*ms - keyInterval)
+		pass(30*ms - minFrameInterval)
 		g.send(releaseD)
 		pass(time.Second)
 		wantIntents(t, game, world.Intent{})
@@ -96,7 +157,7 @@ func TestADiagonalOutlastsTheFirstOfTwoReleases(t *testing.T) {
 
 func TestAGuestTurnsHeldKeysOnAndOff(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, _ *fakeGame) {
-		outlastBanners()
+		waitOutBanners()
 		g.press("\x0b")
 		pass(idleInterval)
 		wantText(t, g.output(), "\x1b[<u\x1b[>31u\x1b[?u")
@@ -123,7 +184,7 @@ func TestEscapeAndABracketAreTwoKeys(t *testing.T) {
 	})
 }
 
-func TestATickIsTypedOnAnyKeys(t *testing.T) {
+func TestATickCanBeTypedOnAnyKeyboard(t *testing.T) {
 	for name, keys := range map[string]string{
 		"kitty's keypad":         "\x1b[57401;129u\x1b[57400;129u\x1b[57399;129u\x1b[57402;129u\x1b[57414;129u",
 		"the application keypad": "\x1bOr\x1bOq\x1bOp\x1bOs\x1bOM",

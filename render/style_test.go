@@ -10,15 +10,15 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// visions act on linear RGB. The dichromats' are those of severity 1.0 in Machado, Oliveira and
+// colourVisions are matrices that act on linear RGB. The colour-blind matrices are for severity 1.0 in Machado, Oliveira and
 // Fernandes, "A Physiologically-based Model for Simulation of Color Vision Deficiency" (2009).
-var visions = map[string][3][3]float64{
+var colourVisions = map[string][3][3]float64{
 	"normal":       {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
 	"protanopia":   {{0.152286, 1.052583, -0.204868}, {0.114503, 0.786281, 0.099216}, {-0.003882, -0.048116, 1.051998}},
 	"deuteranopia": {{0.367322, 0.860646, -0.227968}, {0.280085, 0.672501, 0.047413}, {-0.011820, 0.042940, 0.968881}},
 }
 
-// luminance is that of sRGB, from 0 to 1.
+// luminance returns the relative luminance of an sRGB colour, from 0 to 1, as seen with a kind of colour vision.
 func luminance(c color.Color, vision [3][3]float64) (sum float64) {
 	linear := func(channel uint32) float64 {
 		v := float64(channel) / math.MaxUint16
@@ -35,22 +35,22 @@ func luminance(c color.Color, vision [3][3]float64) (sum float64) {
 	return sum
 }
 
-// brightest returns the luminance of an ink's foreground or background, whichever is more.
-func brightest(ink ink, vision [3][3]float64) (most float64) {
-	for _, match := range regexp.MustCompile(`[34]8;5;(\d+)`).FindAllStringSubmatch(palette[ink].Colours256, -1) {
+// brightest returns the luminance of a style's foreground or background, whichever is brighter.
+func brightest(style styleID, vision [3][3]float64) (most float64) {
+	for _, match := range regexp.MustCompile(`[34]8;5;(\d+)`).FindAllStringSubmatch(palette[style].Colours256, -1) {
 		index, _ := strconv.Atoi(match[1])
 		most = max(most, luminance(ansi.IndexedColor(index), vision))
 	}
 	return most
 }
 
-func TestEnemyShotsAreBrightestToEveryEye(t *testing.T) {
-	const lead = 1.2
-	for name, vision := range visions {
-		shot := brightest(inkEnemyShot, vision)
-		for other := range ink(len(palette)) {
-			if got := brightest(other, vision); other != inkEnemyShot && (got == 0 || got*lead > shot) {
-				t.Errorf("%s: ink %d has a luminance of %.2f, and a shot %.2f", name, other, got, shot)
+func TestEnemyShotsAreBrightestForEveryColourVision(t *testing.T) {
+	const margin = 1.2
+	for name, vision := range colourVisions {
+		shot := brightest(styleEnemyShot, vision)
+		for other := range styleID(len(palette)) {
+			if got := brightest(other, vision); other != styleEnemyShot && (got == 0 || got*margin > shot) {
+				t.Errorf("%s: style %d has a luminance of %.2f, and a shot %.2f", name, other, got, shot)
 			}
 		}
 	}

@@ -16,9 +16,9 @@ var (
 	pageSizes = []term.Size{smallest, {Columns: 60, Rows: 18}, standard, large}
 )
 
-// stoppedScene has ada look at a run of hers and bob's, in a state.
-func stoppedScene(state world.RoundState) Scene {
-	view := quietView()
+// sceneInState returns ada's view of a run with bob, with the round in the given state.
+func sceneInState(state world.RoundState) Scene {
+	view := emptyArenaView()
 	round := &view.Round
 	round.State, round.Deadline = state, world.Tick(view.Time)+3*world.Second
 	round.Players = [2]world.Player{{Name: "ada", Presence: world.Present}, {Name: "bob", Presence: world.Present}}
@@ -38,74 +38,77 @@ func stoppedScene(state world.RoundState) Scene {
 	return Scene{View: view, Invite: []string{"ghostfire join 127.0.0.1:7777/" + strings.Repeat("k", 43)}}
 }
 
-// frameOf draws one frame of a page, in ASCII.
-func frameOf(page *gamePage, size term.Size) string {
-	c := canvas{new(term.Grid)}
-	c.Reset(size)
-	page.Draw(c.Grid, time.Unix(0, 0), term.Stats{})
-	return strings.Join(c.lines(), "\n")
+// renderPage draws one frame of a page, in ASCII.
+func renderPage(page *gamePage, size term.Size) string {
+	grid := newGrid(size, false)
+	page.Draw(grid, time.Unix(0, 0), term.Stats{})
+	return strings.Join(gridLines(grid), "\n")
 }
 
-func pictureOf(scene Scene, size term.Size) string {
-	return frameOf(&gamePage{game: &fakeGame{scene: scene}}, size)
+func renderScene(scene Scene, size term.Size) string {
+	return renderPage(&gamePage{game: &fakeGame{scene: scene}}, size)
 }
 
-func TestEachPageSaysAllAtEverySize(t *testing.T) {
+func TestEachMenuShowsItsEssentialsAtEverySize(t *testing.T) {
 	for state, want := range map[world.RoundState][]string{
 		world.Lobby:     {"ghostfire join", "hard", "not ready", "READY", "bob: stay close", "Press Enter"},
 		world.Countdown: {"GET READY  3", "Arrows fly", "E burst", "P pause"},
 		world.Paused:    {"PAUSED", "bob paused the game", "bob: stay close", "Press P or Enter"},
-		world.Picking:   {"SECTOR 2 CLEARED", "Nova", "crosses", "Reprisal", "bob picked Medic", "bob: stay close", "number (3 s left)"},
+		world.Picking:   {"SECTOR 2 CLEARED", "Nova", "cuts", "Reprisal", "bob picked Medic", "bob: stay close", "number (3 s left)"},
 		world.Won:       {"VICTORY", "Sector 5", "12:34", "79234", "NEW BEST", "go on for ever"},
 		world.Over:      {"GAME OVER", "Shot down by a weaver", "Sector 2", "best 90000", "41200", "311", "  6 ", "not ready", "READY", "play again"},
 	} {
 		for _, size := range pageSizes {
-			t.Run(fmt.Sprint(state, size), func(t *testing.T) { wantText(t, pictureOf(stoppedScene(state), size), want...) })
+			t.Run(fmt.Sprint(state, size), func(t *testing.T) { wantText(t, renderScene(sceneInState(state), size), want...) })
 		}
 	}
-	wantText(t, pictureOf(stoppedScene(world.Picking), standard), "sector 3, The Bastion", "bulwark", world.Blade.Description())
+	wantText(t, renderScene(sceneInState(world.Picking), standard), "sector 3, The Bastion", "bulwark", world.Blade.Description())
 }
 
-func TestAWatcherIsToldOfNoKeys(t *testing.T) {
+func TestAWatcherSeesNoPlayerControls(t *testing.T) {
 	for state := range world.StateCount {
-		scene := stoppedScene(state)
+		scene := sceneInState(state)
 		scene.View.Seat = world.NoSeat
-		picture := pictureOf(scene, standard)
-		wantText(t, picture, "WATCHING")
-		wantNoText(t, picture, "Enter", "Press", "Arrows", "T talk", "P pause", "You")
+		frame := renderScene(scene, standard)
+		wantText(t, frame, "WATCHING")
+		wantNoText(t, frame, "Enter", "Press", "Arrows", "T talk", "P pause", "You")
 	}
 }
 
-func TestWhoeverIsReadySeesWhoIsNot(t *testing.T) {
+func TestAReadyPlayerSeesWhoIsNotReady(t *testing.T) {
 	for _, state := range []world.RoundState{world.Lobby, world.Over, world.Won} {
-		scene := stoppedScene(state)
+		scene := sceneInState(state)
 		scene.View.Seat = 1
-		wantText(t, pictureOf(scene, standard), "Waiting for ada")
+		wantText(t, renderScene(scene, standard), "Waiting for ada")
 	}
 }
 
 func TestTheCountdownLeavesTheShipInSight(t *testing.T) {
 	for _, size := range pageSizes {
 		for y := 0.0; y < world.ArenaHeight.Pixels(); y += 20 {
-			scene := stoppedScene(world.Countdown)
+			scene := sceneInState(world.Countdown)
 			ship := scene.View.ShipSprite(0)
 			ship.Pos, ship.Status = world.Point{X: world.ArenaWidth.Pixels() / 2, Y: y}, world.Parked
-			wantText(t, pictureOf(scene, size), "Z")
+			wantText(t, renderScene(scene, size), "Z")
 		}
 	}
 }
 
 func TestHelpShowsEveryRowAtEverySize(t *testing.T) {
+	var legend []helpRow
+	for _, sprite := range sprites {
+		legend = append(legend, helpRow{explanation: sprite.legend})
+	}
 	for _, size := range pageSizes {
-		page, shown, pages := &gamePage{game: &fakeGame{scene: stoppedScene(world.Paused)}}, "", 0
-		frameOf(page, size)
-		for page.turnSheet(commandHelp); page.sheet.isOpen(); page.turnSheet(commandHelp) {
-			shown += frameOf(page, size)
+		page, shown, pages := &gamePage{game: &fakeGame{scene: sceneInState(world.Paused)}}, "", 0
+		renderPage(page, size)
+		for page.toggleOverlay(commandHelp); page.overlay.isOpen(); page.toggleOverlay(commandHelp) {
+			shown += renderPage(page, size)
 			pages++
 		}
-		for _, rows := range [][]helpRow{keyRows(Terminal, false), ruleRows(), smallKindRows()} {
+		for _, rows := range [][]helpRow{controlRows(Terminal, false), parseHelp(rulesHelp, helpIndent), legend} {
 			for _, row := range rows {
-				wantText(t, shown, row.about)
+				wantText(t, shown, row.explanation)
 			}
 		}
 		if size.Columns >= standard.Columns && pages != 1 {
@@ -114,7 +117,7 @@ func TestHelpShowsEveryRowAtEverySize(t *testing.T) {
 	}
 }
 
-func TestTheWayBackIsNoInvite(t *testing.T) {
+func TestRejoinInstructionsAreNotCalledAnInvite(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
 		game.change(func(s *Scene) { s.View.Round.State, s.WayBack = world.Paused, []string{"k3vqa"} })
 		g.press("i")
@@ -126,90 +129,89 @@ func TestTheWayBackIsNoInvite(t *testing.T) {
 func TestNamesAndLinesStayTextOnEveryPage(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
 		for state := world.Lobby; state < world.StateCount; state++ {
-			for _, text := range []string{"\x1b]0;title\a\x1b[2J", "\u009b2J\r\n\b\xff", "a\u202eb\u200dc\u0301", strings.Repeat("世界", 20)} {
+			for _, untrusted := range []string{"\x1b]0;title\a\x1b[2J", "\u009b2J\r\n\b\xff", "a\u202eb\u200dc\u0301", strings.Repeat("世界", 20)} {
 				before := len(g.output())
 				game.change(func(s *Scene) {
-					*s = stoppedScene(state)
-					s.View.Round.Players[1].Name, s.View.Round.Seats[1].Chat = text, text
+					*s = sceneInState(state)
+					s.View.Round.Players[1].Name, s.View.Round.Seats[1].Chat = untrusted, untrusted
 				})
 				wantNoText(t, g.output()[before:], "\x1b]", "\x1b[2J", "\a", "\u009b", "\r", "\n", "\xff", "\u202e", "\u200d", "\u0301")
-				wantStraightFrame(t, g.screen())
+				wantStraightBorder(t, g.screen())
 			}
 		}
 	})
 }
 
-// wantStraightFrame expects a card's right edge in one column, if there is a card.
-func wantStraightFrame(t *testing.T, screen string) {
+// wantStraightBorder expects a card's right edge in one column, if there is a card.
+func wantStraightBorder(t *testing.T, screen string) {
 	t.Helper()
 	edges := map[int]bool{}
 	for row := range strings.Lines(screen) {
 		if edge := strings.LastIndexAny(row, "┐│┘"); edge >= 0 {
-			edges[textWidth(row[:edge])] = true
+			edges[len(text(row[:edge]))] = true
 		}
 	}
 	if len(edges) > 1 {
-		t.Errorf("the frame is bent:\n%s", screen)
+		t.Errorf("the border is not straight:\n%s", screen)
 	}
 }
 
 func TestTheCountdownSaysWhichShipIsYours(t *testing.T) {
 	for _, size := range []term.Size{standard, large} {
-		wantText(t, pictureOf(stoppedScene(world.Countdown), size), "YOU", "flies on until Space")
-		wantNoText(t, pictureOf(stoppedScene(world.Playing), size), "YOU")
+		wantText(t, renderScene(sceneInState(world.Countdown), size), "YOU", "flies on until Space")
+		wantNoText(t, renderScene(sceneInState(world.Playing), size), "YOU")
 	}
 }
 
 func TestAPickCanBeChanged(t *testing.T) {
-	scene := stoppedScene(world.Picking)
+	scene := sceneInState(world.Picking)
 	scene.View.Round.Seats[0].Picked = world.Blade
-	wantText(t, pictureOf(scene, standard), " 1  Nova", ">>> Blade", "Another number changes it")
+	wantText(t, renderScene(scene, standard), " 1  Nova", ">>> Blade", "Another number changes it")
 }
 
-func TestALargeWindowShowsNoSmallLooks(t *testing.T) {
+func TestALargeWindowShowsNoSmallSprites(t *testing.T) {
 	for _, size := range []term.Size{{Columns: 128, Rows: 37}, large} {
-		page := &gamePage{game: &fakeGame{scene: stoppedScene(world.Paused)}, sheet: sheet{key: commandHelp}}
-		c := canvas{&term.Grid{Unicode: true}}
-		c.Reset(size)
-		page.Draw(c.Grid, time.Time{}, term.Stats{})
-		help := strings.Join(c.lines(), "\n")
+		page := &gamePage{game: &fakeGame{scene: sceneInState(world.Paused)}, overlay: overlay{command: commandHelp}}
+		grid := newGrid(size, true)
+		page.Draw(grid, time.Time{}, term.Stats{})
+		help := strings.Join(gridLines(grid), "\n")
 		wantText(t, help, "KEYS", "[RATE]", "█▄ ▄ ▄█", "sniper")
 		wantNoText(t, help, `\V/`, "[R]")
-		wantNoText(t, pictureOf(stoppedScene(world.Picking), size), "[#]")
+		wantNoText(t, renderScene(sceneInState(world.Picking), size), "[#]")
 	}
 }
 
 func TestTheEndPageAgreesWithTheScores(t *testing.T) {
-	scene := stoppedScene(world.Over)
+	scene := sceneInState(world.Over)
 	round := &scene.View.Round
 	round.Sector, round.Wave, round.Best = 0, 2, 0
 	round.Players[1].Presence = world.Vacant
-	wantText(t, pictureOf(scene, standard), "Boss 2 in", "NEW BEST")
+	wantText(t, renderScene(scene, standard), "Boss 2 in", "NEW BEST")
 	round.Best = world.NoRecord
-	wantText(t, pictureOf(scene, standard), "bots set no record")
+	wantText(t, renderScene(scene, standard), "bots set no record")
 	round.Best = 0
 	scene.Bot = true
-	wantNoText(t, pictureOf(scene, standard), "NEW BEST")
+	wantNoText(t, renderScene(scene, standard), "NEW BEST")
 }
 
-func TestNamesThatCouldBeMistakenHaveTheirSeats(t *testing.T) {
-	scene := stoppedScene(world.Paused)
+func TestAmbiguousNamesGetTheirSeatNumbers(t *testing.T) {
+	scene := sceneInState(world.Paused)
 	scene.View.Round.Players[1].Name = "ada"
-	wantText(t, pictureOf(scene, standard), "@ ada #1", "ada #2 paused")
+	wantText(t, renderScene(scene, standard), "@ ada #1", "ada #2 paused")
 	scene.View.Round.Players[1].Name = "bot"
-	wantText(t, pictureOf(scene, standard), "bot #2 paused")
-	wantNoText(t, pictureOf(scene, standard), "#1")
+	wantText(t, renderScene(scene, standard), "bot #2 paused")
+	wantNoText(t, renderScene(scene, standard), "#1")
 }
 
 func TestPagesNameOnlyTheControlsOfTheDevice(t *testing.T) {
 	for device, absent := range map[Device][]string{Browser: {"Ctrl-K"}, Touchscreen: {"Ctrl-K", "Arrows", "Esc", "Tab", "Q quit", "P or"}} {
 		for state := range world.StateCount {
-			scene := stoppedScene(state)
+			scene := sceneInState(state)
 			scene.Device = device
 			page := &gamePage{game: &fakeGame{scene: scene}}
-			wantNoText(t, frameOf(page, standard), absent...)
-			page.turnSheet(commandHelp)
-			wantNoText(t, frameOf(page, standard), absent...)
+			wantNoText(t, renderPage(page, standard), absent...)
+			page.toggleOverlay(commandHelp)
+			wantNoText(t, renderPage(page, standard), absent...)
 		}
 	}
 }

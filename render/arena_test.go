@@ -15,32 +15,31 @@ var middle = world.Point{X: 648, Y: 378}
 // The arenas of 80x24 and of about 200x56.
 var smallArena, largeArena = term.Size{Columns: 80, Rows: 20}, term.Size{Columns: 200, Rows: 50}
 
-// drawn draws the arena alone, so that bars and labels cannot tell views apart.
-func drawn(view *world.View, size term.Size, unicode bool) *arena {
-	c := canvas{&term.Grid{Unicode: unicode}}
-	c.Reset(size)
-	a := newArena(&c, c.bounds(), view)
+// drawArena draws a view without the HUD, so that only the arena can distinguish two views.
+func drawArena(view *world.View, size term.Size, unicode bool) *arena {
+	a := newArena(newCanvas(newGrid(size, unicode)), view)
 	a.draw()
-	return a
+	return &a
 }
 
+// shape returns the glyphs of a view's arena, without their styles.
 func shape(view *world.View, size term.Size, unicode bool) string {
-	return strings.Join(drawn(view, size, unicode).canvas.lines(), "\n")
+	return strings.Join(gridLines(drawArena(view, size, unicode).grid), "\n")
 }
 
-// cellsIn returns the cells that have a glyph in an ink.
-func (a *arena) cellsIn(ink ink) (cells []step) {
-	for i := range a.area.width * a.area.height {
-		x, y := i%a.area.width, i/a.area.width
-		if cell := a.canvas.At(x, y); cell.Glyph != term.Empty && cell.Style == ink {
-			cells = append(cells, step{x, y})
+// cellsWithStyle returns the cells that have a glyph in a style.
+func (a *arena) cellsWithStyle(style styleID) (cells []xy) {
+	for i := range a.width * a.height {
+		x, y := i%a.width, i/a.width
+		if cell := a.at(x, y); cell.Glyph != term.Empty && cell.Style == style {
+			cells = append(cells, xy{x, y})
 		}
 	}
 	return cells
 }
 
-// specimens has a view of each thing that a player must recognise.
-func specimens() map[string]*world.View {
+// distinctViews returns a view of each thing that a player must be able to tell from all others.
+func distinctViews() map[string]*world.View {
 	views := map[string]*world.View{"nothing": {}}
 	sprite := func(name string, traits world.Traits) *world.View {
 		views[name] = &world.View{Sprites: []world.Sprite{{ID: 1, Pos: middle, Traits: traits}}}
@@ -77,7 +76,7 @@ func specimens() map[string]*world.View {
 		view.Sprites = append(view.Sprites, world.Sprite{ID: 2, Pos: middle.Add(world.Point{X: 200}), Traits: world.Traits{Seat: 1}})
 		return view
 	}
-	pair("linked ships")
+	pair("tethered ships")
 	pair("a blade").Round.Seats[0].Perks = 1 << world.Blade
 	pair("paused ships").Round.State = world.Paused
 
@@ -96,28 +95,28 @@ func specimens() map[string]*world.View {
 	return views
 }
 
-// A kind with no look draws the same as "nothing", and fails here.
+// A kind without a sprite looks the same as "nothing", and so fails this test.
 func TestEverythingHasAShapeOfItsOwn(t *testing.T) {
 	for _, size := range []term.Size{smallArena, largeArena} {
 		for _, unicode := range []bool{false, true} {
 			names := map[string]string{}
-			for name, view := range specimens() {
-				picture := shape(view, size, unicode)
-				if other, taken := names[picture]; taken {
+			for name, view := range distinctViews() {
+				frame := shape(view, size, unicode)
+				if other, taken := names[frame]; taken {
 					t.Errorf("at %v, Unicode %v: %s looks like %s", size, unicode, name, other)
 				}
-				names[picture] = name
-				wantNoText(t, picture, "?") // a glyph without a stand-in
+				names[frame] = name
+				wantNoText(t, frame, "?") // a glyph without an ASCII fallback
 			}
 		}
 	}
 }
 
 func TestOnlyMyShipCoversEnemyBullets(t *testing.T) {
-	for name, view := range specimens() {
+	for name, view := range distinctViews() {
 		view.Bullets = append(view.Bullets, world.Bullet{Pattern: world.Aimed, Pos: middle})
-		a := drawn(view, standard, true)
-		covered := a.canvas.At(a.locate(middle)).Style != inkEnemyShot
+		a := drawArena(view, standard, true)
+		covered := a.at(a.cellAt(middle)).Style != styleEnemyShot
 		if mine := view.ShipSprite(view.Seat) != nil; covered != mine {
 			t.Errorf("%s covers a bullet: %v", name, covered)
 		}
@@ -135,20 +134,20 @@ func TestMyShieldDoesNotHideMyPartner(t *testing.T) {
 func TestAShotMovesByHalfCells(t *testing.T) {
 	for _, size := range []term.Size{smallArena, largeArena} {
 		const rows = 3
-		pictures := map[string]bool{}
+		frames := map[string]bool{}
 		for half := range 2 * rows {
 			pos := world.Point{X: middle.X, Y: float64(10+half)*world.ArenaHeight.Pixels()/float64(2*size.Rows) + 1}
-			pictures[shape(&world.View{Bullets: []world.Bullet{{Pattern: world.Aimed, Pos: pos}}}, size, true)] = true
+			frames[shape(&world.View{Bullets: []world.Bullet{{Pattern: world.Aimed, Pos: pos}}}, size, true)] = true
 		}
-		if len(pictures) != 2*rows {
-			t.Errorf("at %v a shot has %d places in %d rows", size, len(pictures), rows)
+		if len(frames) != 2*rows {
+			t.Errorf("at %v a shot has %d positions in %d rows", size, len(frames), rows)
 		}
 	}
 }
 
-func TestInACrowdOnlyNearShotsKeepTheirHalfCells(t *testing.T) {
+func TestWithManyShotsOnlyNearShotsMoveByHalfCells(t *testing.T) {
 	view := &world.View{Sprites: []world.Sprite{{ID: 1, Pos: middle}}}
-	for range crowdOfShots {
+	for range maxSmoothShots {
 		view.Bullets = append(view.Bullets, world.Bullet{Pattern: world.Aimed})
 	}
 	wantNoText(t, shape(view, smallArena, true), "■")
@@ -159,19 +158,19 @@ func TestInACrowdOnlyNearShotsKeepTheirHalfCells(t *testing.T) {
 func TestAShotShowsItsDirection(t *testing.T) {
 	for _, size := range []term.Size{smallArena, largeArena} {
 		for _, unicode := range []bool{false, true} {
-			pictures := map[string]bool{}
+			frames := map[string]bool{}
 			for way := range arrows {
-				step := towards(world.Point{}, partOfTurn(way, len(arrows)), 4)
-				if got := octantOf(step); got != way {
+				step := towards(world.Point{}, turnFraction(way, len(arrows)), 4)
+				if got := vectorOctant(step); got != way {
 					t.Errorf("%v lies in octant %d, want %d", step, got, way)
 				}
-				pictures[shape(&world.View{
+				frames[shape(&world.View{
 					Sprites: []world.Sprite{{ID: 1, Pos: middle.Add(world.Point{X: 150})}},
 					Bullets: []world.Bullet{{Pattern: world.Aimed, Pos: middle, Velocity: step}},
 				}, size, unicode)] = true
 			}
-			if len(pictures) != len(arrows) {
-				t.Errorf("at %v, Unicode %v: only %d directions differ", size, unicode, len(pictures))
+			if len(frames) != len(arrows) {
+				t.Errorf("at %v, Unicode %v: only %d directions differ", size, unicode, len(frames))
 			}
 		}
 	}
@@ -180,15 +179,15 @@ func TestAShotShowsItsDirection(t *testing.T) {
 func TestABulwarksWallStandsWhereItBlocks(t *testing.T) {
 	for _, size := range []term.Size{smallArena, largeArena} {
 		for way := range arrows {
-			facing := partOfTurn(way, len(arrows))
+			facing := turnFraction(way, len(arrows))
 			view := &world.View{Sprites: []world.Sprite{{ID: 1, Pos: middle, Angle: facing, Traits: world.Traits{Kind: world.KindBulwark}}}}
-			a := drawn(view, size, true)
-			wall := a.cellsIn(inkShield)
+			a := drawArena(view, size, true)
+			wall := a.cellsWithStyle(styleShield)
 			if len(wall) < 3 {
 				t.Errorf("at %v, facing %d: a wall of %d cells", size, way, len(wall))
 			}
 			for _, cell := range wall {
-				if a.middle(cell.x, cell.y).Sub(middle).Dot(towards(world.Point{}, facing, 1)) < 0 {
+				if a.cellCentre(cell.x, cell.y).Sub(middle).Dot(towards(world.Point{}, facing, 1)) < 0 {
 					t.Errorf("at %v, facing %d: a wall behind it:\n%s", size, way, shape(view, size, true))
 				}
 			}
@@ -198,10 +197,10 @@ func TestABulwarksWallStandsWhereItBlocks(t *testing.T) {
 
 func TestASeatHasOneColourOnEveryScreen(t *testing.T) {
 	colour := func(viewer, seat world.Seat) string {
-		view := quietView()
+		view := emptyArenaView()
 		view.Seat = viewer
-		a := drawn(&view, smallArena, true)
-		style := palette[a.canvas.At(a.locate(view.ShipSprite(seat).Pos)).Style].Colours256
+		a := drawArena(&view, smallArena, true)
+		style := palette[a.at(a.cellAt(view.ShipSprite(seat).Pos)).Style].Colours256
 		return style[strings.LastIndex(style, ";"):]
 	}
 	for seat := range world.Seat(world.Seats) {
@@ -215,10 +214,10 @@ func TestASeatHasOneColourOnEveryScreen(t *testing.T) {
 func TestThePartnersLargeShipIsHollow(t *testing.T) {
 	for way := range arrows {
 		filled := func(seat world.Seat) int {
-			ship := world.Sprite{ID: 1, Pos: middle, Angle: partOfTurn(way, len(arrows)), Traits: world.Traits{Seat: seat}}
-			a := drawn(&world.View{Sprites: []world.Sprite{ship}}, largeArena, true)
-			x, y := a.locate(middle)
-			return strings.Count(string([]rune{a.canvas.At(x-1, y).Glyph, a.canvas.At(x+1, y).Glyph}), "█")
+			ship := world.Sprite{ID: 1, Pos: middle, Angle: turnFraction(way, len(arrows)), Traits: world.Traits{Seat: seat}}
+			a := drawArena(&world.View{Sprites: []world.Sprite{ship}}, largeArena, true)
+			x, y := a.cellAt(middle)
+			return strings.Count(string([]rune{a.at(x-1, y).Glyph, a.at(x+1, y).Glyph}), "█")
 		}
 		if filled(1) > 0 || way%2 == 0 && filled(0) == 0 {
 			t.Errorf("in octant %d, %d blocks flank my hull and %d my partner's", way, filled(0), filled(1))
@@ -226,20 +225,20 @@ func TestThePartnersLargeShipIsHollow(t *testing.T) {
 	}
 }
 
-func TestEachSectorHasAStillSkyOfItsOwn(t *testing.T) {
-	pictures := map[string]bool{}
+func TestEachSectorHasItsOwnFixedStars(t *testing.T) {
+	frames := map[string]bool{}
 	for sector := range int32(2 * world.Sectors) {
 		view := world.View{Time: world.FracTick(sector * 7), Round: world.Round{Sector: 1 + sector}}
-		pictures[shape(&view, largeArena, true)] = true
+		frames[shape(&view, largeArena, true)] = true
 	}
-	if len(pictures) != world.Sectors {
-		t.Errorf("%d skies in two laps", len(pictures))
+	if len(frames) != world.Sectors {
+		t.Errorf("%d different star fields in two passes through the sectors", len(frames))
 	}
 }
 
 func TestBitmapsAreRectangles(t *testing.T) {
 	for kind := range world.KindCount {
-		for _, art := range []bitmap{looks[kind].large, bossLooks[kind].small, bossLooks[kind].large} {
+		for _, art := range []bitmap{sprites[kind].large, bossSprites[kind].small, bossSprites[kind].large} {
 			for _, row := range art {
 				if len(row) != len(art[0]) {
 					t.Errorf("%v has a ragged row: %q", kind, row)
@@ -250,14 +249,14 @@ func TestBitmapsAreRectangles(t *testing.T) {
 }
 
 func TestEverySizeShowsTheWholeArena(t *testing.T) {
-	view, empty := quietView(), quietView()
+	view, empty := emptyArenaView(), emptyArenaView()
 	right, bottom := world.ArenaWidth.Pixels()-1, world.ArenaHeight.Pixels()-1
 	for _, corner := range []world.Point{{}, {X: right}, {Y: bottom}, {X: right, Y: bottom}} {
 		view.Bullets = append(view.Bullets, world.Bullet{Pattern: world.BossLance, Pos: corner})
 	}
 	for _, size := range []term.Size{{Columns: term.MinColumns, Rows: term.MinRows}, standard, {Columns: 81, Rows: 25}, {Columns: 300, Rows: 100}, {Columns: 300, Rows: 14}, {Columns: 45, Rows: 100}} {
-		if picture := strings.Join(Text(&view, size), "\n"); strings.Count(picture, "o")-strings.Count(strings.Join(Text(&empty, size), ""), "o") != 4 {
-			t.Errorf("a corner is missing at %v:\n%s", size, picture)
+		if frame := strings.Join(Text(&view, size), "\n"); strings.Count(frame, "o")-strings.Count(strings.Join(Text(&empty, size), ""), "o") != 4 {
+			t.Errorf("a corner is missing at %v:\n%s", size, frame)
 		}
 	}
 }

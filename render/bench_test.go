@@ -44,8 +44,8 @@ func (*bufferTty) Close() error        { return nil }
 func (*bufferTty) NotifyResize(func()) {}
 
 // swarmBytes draws a swarm at 80x24 and 30 frames a second. It returns the
-// bytes a second that go to a terminal, and that tcell writes for the same
-// frames when it clears and redraws them in RGB.
+// bytes a second that this package sends to a terminal, and the bytes a second
+// that tcell writes when it clears and redraws the same frames in RGB.
 func swarmBytes(tb testing.TB, length time.Duration) (ours, redrawn float64) {
 	tb.Helper()
 	tb.Setenv("NO_COLOR", "")
@@ -68,17 +68,17 @@ func swarmBytes(tb testing.TB, length time.Duration) (ours, redrawn float64) {
 
 	const queryBytes = 2 * len("\x1b[999;1H\x1b[6n") // what the pacer adds to a frame, at most
 	const warmUp = 5 * time.Second
-	s, c, fight, game := xtermScreen(), canvas{&term.Grid{Unicode: true}}, newSwarm(50), &fakeGame{}
+	s, grid, fight, game := xtermScreen(), &term.Grid{Unicode: true}, newSwarm(50), &fakeGame{}
 	page := gamePage{game: game}
 	for at := time.Duration(0); at < length; at += time.Second / term.DefaultFPS {
 		fight.viewAt(warmUp+at, &game.scene.View)
-		c.Reset(standard)
-		page.Draw(c.Grid, time.Time{}.Add(at), term.Stats{})
-		ours += float64(len(s.Encode(c.Grid, standard, false)) + queryBytes)
+		grid.Reset(standard)
+		page.Draw(grid, time.Time{}.Add(at), term.Stats{})
+		ours += float64(len(s.Encode(grid, standard, false)) + queryBytes)
 
 		plain.Clear()
 		for i := range standard.Columns * standard.Rows {
-			if cell := c.At(i%standard.Columns, i/standard.Columns); cell.Glyph != term.Empty {
+			if cell := grid.At(i%standard.Columns, i/standard.Columns); cell.Glyph != term.Empty {
 				colour := tcell.NewRGBColor(255, 64+8*int32(cell.Style), 96)
 				plain.Put(i%standard.Columns, i/standard.Columns, string(cell.Glyph), tcell.StyleDefault.Foreground(colour))
 			}
@@ -112,13 +112,13 @@ func BenchmarkFrame(b *testing.B) {
 		fight.viewAt(2*time.Second+time.Second/term.DefaultFPS, &views[1])
 		for _, size := range []term.Size{standard, {Columns: 300, Rows: 100}} {
 			b.Run(fmt.Sprintf("%d/%dx%d", entities, size.Columns, size.Rows), func(b *testing.B) {
-				s, c := xtermScreen(), canvas{&term.Grid{Unicode: true}}
+				s, grid := xtermScreen(), &term.Grid{Unicode: true}
 				frame := func(view *world.View) int {
-					c.Reset(size)
-					drawView(&c, c.bounds(), view)
-					return len(s.Encode(c.Grid, size, false))
+					grid.Reset(size)
+					drawView(newCanvas(grid), view)
+					return len(s.Encode(grid, size, false))
 				}
-				frame(&views[1]) // the first paints the background
+				frame(&views[1]) // the first frame paints the background
 				written := 0
 				b.ReportAllocs()
 				for i := 0; b.Loop(); i++ {
