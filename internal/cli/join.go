@@ -14,6 +14,7 @@ import (
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/lab"
 	"ghostfire/internal/record"
 	"ghostfire/internal/scores"
 	"ghostfire/internal/shooter"
@@ -130,12 +131,11 @@ func (a *app) play(ctx context.Context, p player) (run *measure.Run, quit bool, 
 	defer func() { c.Close(quit) }()
 
 	// Leave the terminal alone until the client has joined, so that a refusal is printed as a plain line.
-	select {
-	case <-c.Joined():
-	case <-c.Done():
-		return nil, true, networkError{live.WithAddressHint(c.Err(), p.Invite, p.Route)}
-	case <-ctx.Done():
-		return nil, true, context.Cause(ctx)
+	if err := c.AwaitJoin(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil, true, context.Cause(ctx)
+		}
+		return nil, true, networkError{lab.WithAddressHint(err, p.Invite, p.Route)}
 	}
 	a.beginRecording()
 	playing, cancel := a.forDuration(ctx)

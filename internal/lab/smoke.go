@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"ghostfire/internal/engine/check"
@@ -254,16 +255,15 @@ func (t *Smoke) join(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 	}
-	deadline := time.After(2 * t.ConnectTimeout)
+	joining, cancel := context.WithTimeoutCause(ctx, 2*t.ConnectTimeout, client.ErrNoSnapshot)
+	defer cancel()
 	for _, b := range t.bots {
-		select {
-		case <-b.Joined():
-		case <-b.Done():
-			return t.joinFailure(b.Err())
-		case <-deadline:
-			return t.joinFailure(client.ErrNoSnapshot)
-		case <-ctx.Done():
+		err := b.AwaitJoin(joining)
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
+		}
+		if err != nil {
+			return t.joinFailure(err)
 		}
 	}
 	return nil
@@ -281,7 +281,7 @@ func (t *Smoke) joinFailure(err error) *Failure {
 	case errors.Is(err, client.ErrNoSnapshot):
 		return &Failure{"snapshot", err, "check that the host is ticking, and that the network carries 1,200-byte packets"}
 	case t.Invite != nil:
-		err = live.WithAddressHint(err, *t.Invite, t.Route)
+		err = WithAddressHint(err, *t.Invite, t.Route)
 	}
 	return &Failure{"handshake", err, ""}
 }
@@ -362,4 +362,16 @@ func (t *Smoke) closeBots() {
 		closing.Go(func() { b.Close(true) })
 	}
 	closing.Wait()
+}
+
+// WithAddressHint adds advice to the error of a failed dial, if the host's TCP port was closed or its address is private.
+func WithAddressHint(err error, invite transport.Invite, route transport.Route) error {
+	direct := invite.URL == "" && route.Via == nil
+	if errors.Is(err, syscall.ECONNREFUSED) && direct && !route.Tries(transport.UDP, invite) {
+		return fmt.Errorf("%w (check that the host is running, and not with --tcp=false; --carrier udp needs no TCP port)", err)
+	}
+	if errors.Is(err, transport.ErrUnreachable) && direct && transport.IsPrivate(invite.Address) {
+		return fmt.Errorf("%w (it is a private address: from another network, start the host with --advertise, or give its public one with --address)", err)
+	}
+	return err
 }

@@ -33,10 +33,8 @@ func join(t *testing.T, s *server.Server) *live.Client {
 	player := live.NewClient(live.ClientConfig{Invite: s.LocalInvite(), Client: client.Config{Schema: shooter.Schema, Observe: func(protocol.Event) {}}})
 	player.Start()
 	t.Cleanup(func() { player.Close(true) })
-	select {
-	case <-player.Joined():
-	case <-player.Done():
-		t.Fatal(player.Err())
+	if err := player.AwaitJoin(t.Context()); err != nil {
+		t.Fatal(err)
 	}
 	return player
 }

@@ -1,14 +1,27 @@
-// Package client is the client's state machine: it gets in, keeps a replica, and gets back in.
+// Package client is the client's state machine. A [Client] connects to a host and reconnects
+// after an outage. Each connection has a [Replica], which is the client's copy of the world.
 //
-// It has no clock, socket or goroutine. A driver dials when asked, reports on each
-// [Attempt], calls Advance at each Deadline, and calls Draw for each frame.
+// The package has no clock, socket or goroutine. A driver dials when asked, reports what happens
+// to each [Attempt], calls [Client.Advance] at each deadline, and calls [Client.Render] for each frame.
+//
+// The stages, in order:
+//
+//  1. connect.go dials, waits for the first snapshot, and dials again when the host goes silent.
+//  2. receive.go decodes and applies the host's stream messages and datagrams.
+//  3. clock.go estimates the host's time, and how early inputs must be sent.
+//  4. entities.go stores each entity's fields and recent position samples.
+//  5. resync.go compares the replica with the host's checksums, and requests a snapshot if they differ.
+//  6. input.go sends inputs and acks once a tick, and predict.go predicts the player's avatar.
+//  7. extrapolate.go and interpolate.go compute positions after and between samples.
+//  8. view.go smooths out corrections, and builds the view that the game draws.
+//
+// Each stage reports to the observer with the types in event.go. Link measurements are in
+// network.go, and the comparisons and fault injection that the checker uses are in debug.go.
 package client
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"ghostfire/internal/engine/protocol"
@@ -16,89 +29,79 @@ import (
 )
 
 const (
-	// redialGap is short because QUIC's own probes back off in an outage, and a fresh dial does not.
-	redialGap = 500 * time.Millisecond
-	// blockedLimit is how long QUIC may hold back the client's own datagrams while the host is still heard.
-	// After losses on the way up alone, its probes back off just as in an outage.
-	blockedLimit = 2 * protocol.SilenceLimit
-	// maxDials is how many may be under way, so that a long outage does not end in a flood of handshakes.
-	maxDials = 4
-	// idleGap is how often to check the timers while there is no replica to serve.
-	idleGap = 50 * time.Millisecond
-	// stallGap is a pause between calls of Advance that shows that this process, not the host, stood still.
-	stallGap = 500 * time.Millisecond
-	// lostUpdates is how many must fail to come, at a low rate, before the host counts as silent.
-	lostUpdates = 5
+	// DefaultTimeout is long enough for a handshake to complete on a link with heavy loss.
+	DefaultTimeout = 30 * time.Second
+	// idleInterval is how often to check the timeouts while there is no working connection.
+	idleInterval = 50 * time.Millisecond
+	// stallThreshold is the pause between two calls of Advance above which this process counts as having been suspended.
+	stallThreshold = 500 * time.Millisecond
 )
 
-// DefaultTimeout is generous for a handshake, so that a link that loses much still lets a client in.
-const DefaultTimeout = 30 * time.Second
-
-// Errors of the client's own, for errors.Is.
+// Errors that [Client.Err] may wrap.
 var (
-	ErrNoSnapshot = errors.New("the host let the connection in, but sent no snapshot in time")
+	ErrNoSnapshot = errors.New("the host accepted the connection, but sent no snapshot in time")
 	ErrHostLost   = errors.New("lost the host")
 )
 
-// Source tells the clients of one run apart. Names need not be unique.
+// Source identifies a client among the clients of one run. Names need not be unique.
 type Source struct {
 	Number int // from 1
 	Name   string
 }
 
-// Config describes a client.
+// Config describes a client. Schema and Dial are required.
 type Config struct {
 	Schema *protocol.Schema
 	Hello  protocol.Hello
-	Bot    bool // the game's bot steers
-	// Autopilot, if set, answers each frame with an input, unless the bot does.
+	Bot    bool // the game's bot supplies the inputs
+	// Autopilot, if set, chooses an input after each frame. Bot takes precedence.
 	Autopilot func(*protocol.View) any
-	// ConnectTimeout bounds the wait for the first snapshot, and PeerTimeout a later silence.
+	// ConnectTimeout limits the wait for the first snapshot. PeerTimeout limits any later wait for an update.
 	ConnectTimeout, PeerTimeout time.Duration
-	// Dial asks the driver for a connection. It must not call back before it returns.
+	// Dial asks the driver for a connection. It must return before it calls a method of the attempt.
 	Dial    func(*Attempt)
 	Observe protocol.Observer
 }
 
-// Client is one player or watcher.
+// Client is one player or spectator. It is not safe for concurrent use.
 type Client struct {
 	config   Config
 	attempts []*Attempt // dialling or connected, oldest first
-	current  *Attempt   // whose replica is shown; it stays after its connection has ended
+	current  *Attempt   // the attempt whose replica is shown, even after its connection has ended
 	dials    int
-	held     any
-	bot      func(*protocol.View) any
+	input    any
 	err      error
 	left     bool
+	silent   bool // SilenceStarted has been reported, and SilenceEnded has not
 
-	advancedAt, dialledAt, heardAt time.Duration
-	newsAt                         time.Duration // when the host last said more than that it is there
-	silent                         bool
-	steered                        InputChanged
-	ticked                         Ticked
-	drawn                          Rendered
+	advancedAt, dialledAt time.Duration
+	receivedAt            time.Duration // when anything last arrived from the host
+	updatedAt             time.Duration // when a message other than a keepalive was last applied
+
+	// Frequent events are reused to avoid allocations.
+	inputChanged InputChanged
+	ticked       Ticked
+	rendered     Rendered
 }
 
-// New returns a client that dials on the first Advance. It gives what the config leaves out a default.
+// New returns a client that dials on the first call of Advance. Zero timeouts mean [DefaultTimeout].
 func New(now time.Duration, config Config) *Client {
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, DefaultTimeout)
 	config.PeerTimeout = cmp.Or(config.PeerTimeout, DefaultTimeout)
 	if config.Observe == nil {
 		config.Observe = func(protocol.Event) {}
 	}
-	c := &Client{config: config, bot: config.Autopilot, newsAt: now, advancedAt: now, heardAt: now}
+	c := &Client{config: config, updatedAt: now, advancedAt: now, receivedAt: now}
 	switch {
-	case config.Schema == nil:
-		c.err = errors.New("the client has no Schema")
 	case config.Bot && config.Schema.NewBot == nil:
 		c.err = errors.New("the game has no NewBot")
 	case config.Bot:
-		c.bot = config.Schema.NewBot()
+		c.config.Autopilot = config.Schema.NewBot()
 	}
 	return c
 }
 
-// Err returns why the client has stopped for good, or nil.
+// Err returns the error that stopped the client permanently, or nil.
 func (c *Client) Err() error { return c.err }
 
 // Replica returns the replica that is shown, or nil before the first snapshot.
@@ -109,39 +112,41 @@ func (c *Client) Replica() *Replica {
 	return c.current.replica
 }
 
-// Silence returns how long the host has not been heard, or 0 while all is well.
+// Silence returns how long nothing has arrived from the host. It is 0 until the host counts as silent.
 func (c *Client) Silence(now time.Duration) time.Duration {
 	if !c.silent {
 		return 0
 	}
-	return now - c.heardAt
+	return now - c.receivedAt
 }
 
-// Input returns the input that the player holds, or nil before there is one.
-func (c *Client) Input() any { return c.held }
+// Input returns the player's current input, or nil before an input is set or a snapshot arrives.
+func (c *Client) Input() any { return c.input }
 
-// SetInput changes that.
+// SetInput sets the player's current input, which applies until the next call and survives reconnects.
 func (c *Client) SetInput(input any) {
-	c.steered = InputChanged{Before: c.held, Input: input}
-	c.held = input
+	c.inputChanged = InputChanged{Before: c.input, Input: input}
+	c.input = input
 	if c.current != nil {
 		c.current.replica.SetInput(input)
-		c.config.Observe(&c.steered)
+		c.config.Observe(&c.inputChanged)
 	}
 }
 
 // Deadline returns when to call Advance next.
 func (c *Client) Deadline() time.Duration {
 	if c.current == nil || c.current.ended {
-		return c.advancedAt + idleGap
+		return c.advancedAt + idleInterval
 	}
 	return c.current.replica.Deadline()
 }
 
-// Advance sends what is due, and watches over the connection.
+// Advance sends any input that is due, checks the timeouts, and dials if a new connection is needed.
 func (c *Client) Advance(now time.Duration) {
-	if pause := now - c.advancedAt; pause > stallGap {
-		c.heardAt, c.newsAt = min(now, c.heardAt+pause), min(now, c.newsAt+pause)
+	if pause := now - c.advancedAt; pause > stallThreshold {
+		// Time for which this process was suspended does not count as silence from the host.
+		c.receivedAt = min(now, c.receivedAt+pause)
+		c.updatedAt = min(now, c.updatedAt+pause)
 	}
 	c.advancedAt = now
 	if c.err != nil || c.left {
@@ -159,112 +164,13 @@ func (c *Client) Advance(now time.Duration) {
 		}
 	}
 	if tick := model.Tick(replica.ViewTime(now)); tick != c.ticked.Tick {
-		c.ticked = Ticked{Now: now, Tick: tick, Replica: replica}
+		c.ticked = Ticked{now, tick, replica}
 		c.config.Observe(&c.ticked)
 	}
-	c.watchSilence(now)
+	c.checkConnection(now)
 }
 
-func (c *Client) awaitFirstSnapshot(now time.Duration) {
-	switch {
-	case c.dials == 0:
-		c.dial(now)
-	case !slices.ContainsFunc(c.attempts, (*Attempt).connected):
-	case now-c.heardAt > c.config.ConnectTimeout, now-c.newsAt > max(c.config.ConnectTimeout, c.config.PeerTimeout):
-		c.fail(ErrNoSnapshot)
-	default:
-		c.redial(now)
-	}
-}
-
-func (c *Client) watchSilence(now time.Duration) {
-	rate := c.current.replica.Welcome().Settings.UpdateRate
-	silence := now - c.heardAt
-	if now-c.newsAt > c.config.PeerTimeout {
-		c.fail(fmt.Errorf("%w: nothing came for %v", ErrHostLost, c.config.PeerTimeout))
-		return
-	}
-	lost := c.current.ended || silence > max(protocol.SilenceLimit, lostUpdates*time.Second/time.Duration(rate))
-	if lost && !c.silent {
-		c.silent = true
-		c.config.Observe(&SilenceStarted{})
-	}
-	if lost || c.current.replica.Blocked(now) > blockedLimit {
-		c.redial(now)
-	} else {
-		c.cancelDials()
-	}
-}
-
-// redial dials again, unless it has just done so or a connection is about to bring its snapshot.
-func (c *Client) redial(now time.Duration) {
-	if now < c.dialledAt+redialGap || slices.ContainsFunc(c.attempts, func(a *Attempt) bool { return a.loading(now) }) {
-		return
-	}
-	// The oldest stays, for a link that is merely slow.
-	dials := slices.DeleteFunc(slices.Clone(c.attempts), (*Attempt).connected)
-	if len(dials) == maxDials {
-		dials[1].close(protocol.CloseSuperseded, "")
-	}
-	c.dial(now)
-}
-
-// cancelDials ends those that have yet to connect. Each that got in would replace the connection before it.
-func (c *Client) cancelDials() {
-	for _, a := range slices.Backward(c.attempts) {
-		if !a.connected() {
-			a.close(protocol.CloseSuperseded, "")
-		}
-	}
-}
-
-func (c *Client) dial(now time.Duration) { c.config.Dial(c.newAttempt(now)) }
-
-// Migrate returns an attempt for a better connection that the driver has found, and must report as
-// connected at once. It takes over when its snapshot comes. It is nil unless all is well with the present one.
-func (c *Client) Migrate(now time.Duration) *Attempt {
-	if len(c.attempts) != 1 || c.attempts[0] != c.current {
-		return nil
-	}
-	return c.newAttempt(now)
-}
-
-func (c *Client) newAttempt(now time.Duration) *Attempt {
-	c.dials, c.dialledAt = c.dials+1, now
-	c.config.Hello.Dial = c.dials
-	a := &Attempt{Number: c.dials, Hello: c.config.Hello.Encode(), client: c}
-	c.attempts = append(c.attempts, a)
-	return a
-}
-
-// heard notes that the shown connection works, which makes other dials needless.
-func (c *Client) heard(now time.Duration) {
-	if c.silent {
-		c.silent = false
-		c.config.Observe(&SilenceEnded{After: now - c.heardAt})
-		c.cancelDials()
-	}
-	c.heardAt = now
-}
-
-// adopt shows the replica of a connection that has just had its first snapshot.
-func (c *Client) adopt(a *Attempt) {
-	old, welcome := c.current, a.replica.Welcome()
-	c.current = a
-	c.config.Hello.Resume = &protocol.Resume{Host: welcome.Host, Room: welcome.Room, Seat: welcome.Seat}
-	resumed := old != nil && old != a // otherwise it is the first, or the host has changed the settings
-	if resumed {
-		old.close(protocol.CloseSuperseded, "")
-	}
-	c.config.Observe(&Welcomed{Welcome: *welcome, Resumed: resumed})
-	if c.held != nil {
-		a.replica.Resume(c.held)
-	}
-	c.held = a.replica.Input()
-	c.SetInput(c.held)
-}
-
-// Render fills view with a new frame, and lets the bot, if there is one, answer it.
+// Render fills view with a new frame. If a bot or an autopilot is playing, it then chooses the next input.
 func (c *Client) Render(now time.Duration, view *protocol.View) {
 	replica := c.Replica()
 	if replica == nil {
@@ -273,14 +179,14 @@ func (c *Client) Render(now time.Duration, view *protocol.View) {
 	}
 	replica.Animate(now)
 	replica.View(now, view)
-	if c.bot != nil && view.Seat != model.NoSeat {
-		c.SetInput(c.bot(view))
+	if c.config.Autopilot != nil && view.Seat != model.NoSeat {
+		c.SetInput(c.config.Autopilot(view))
 	}
-	c.drawn = Rendered{Now: now, View: view, Replica: replica, Input: c.held}
-	c.config.Observe(&c.drawn)
+	c.rendered = Rendered{now, view, replica, c.input}
+	c.config.Observe(&c.rendered)
 }
 
-// Leave hangs up for good. The host holds the seat, for another process to take, unless the player quits.
+// Leave disconnects permanently. Unless quit is true, the host holds the seat so that another process can resume it.
 func (c *Client) Leave(quit bool) {
 	c.left = true
 	if quit {
@@ -290,15 +196,10 @@ func (c *Client) Leave(quit bool) {
 	}
 }
 
+// fail stops the client permanently. Only the first error is kept.
 func (c *Client) fail(err error) {
 	if c.err == nil {
 		c.err = err
 		c.closeAll(protocol.CloseSilent, "the client gave up")
-	}
-}
-
-func (c *Client) closeAll(code protocol.CloseCode, reason string) {
-	for _, a := range slices.Backward(c.attempts) {
-		a.close(code, reason)
 	}
 }

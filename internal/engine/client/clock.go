@@ -10,132 +10,151 @@ import (
 )
 
 const (
-	// clockMemory is the echoes to trust: about four seconds.
-	clockMemory = 12
-	// inputMargin covers the stamps' rounding and a slewing clock.
+	// syncHistory is how many time syncs the estimates are based on: about four seconds' worth.
+	syncHistory = 12
+	// inputMargin is added to the input lead, to cover the rounding of timestamps and the slewing of the clock.
 	inputMargin = 2 * time.Millisecond
-	// earlyMargin is added until there are enough echoes to know the jitter.
-	earlyMargin = 15 * time.Millisecond
-	// An estimate that is off by more than stepLimit jumps; otherwise it slews.
-	stepLimit = 250 * time.Millisecond
-	// Slews are shares of the passing time. Late inputs cost corrections, so the lead grows fast and shrinks slowly.
+	// initialMargin replaces inputMargin until there are enough time syncs to know the jitter.
+	initialMargin = 15 * time.Millisecond
+	// maxSlewError is the largest error that is corrected gradually. An estimate with a larger error steps to its target.
+	maxSlewError = 250 * time.Millisecond
+	// The slew rates are fractions of the elapsed time. Late inputs cause mispredictions,
+	// so estimates rise quickly and fall slowly.
 	slewUp, slewDown = 0.25, 0.04
-	// Each running mean spans about so many of its values: a third of a second of trips down, twice that for
-	// their jitter, two seconds of echoes, and three of the client's own late wake-ups.
-	meanDownSpan, jitterSpan, meanUpSpan, oversleepSpan = 16, 32, 6, 128
+
+	// Each moving average or decaying maximum covers about this many values.
+	meanDownWindow  = 16  // updates: a third of a second
+	jitterWindow    = 32  // updates
+	meanUpWindow    = 6   // time syncs: two seconds
+	sendDelayWindow = 128 // ticks: three seconds
 )
 
-// clock estimates the host's time on the client. It needs only its rate.
+// clock estimates the host's time. The zero value with rate set is ready to use.
 //
-// A trip up is the host's time of arrival minus the client's of sending, and a trip
-// down the reverse. Each is a delay, plus or minus the offset between the clocks.
-// The fastest each way are the least disturbed, so they give the offset. The slow
-// trips up say how far ahead inputs must be stamped, whatever the offset is.
+// It works from transit times, which are the receiver's clock at arrival minus the sender's clock
+// at sending. With offset as the host's clock minus the client's:
+//
+//	up   = uplink delay + offset      (measured by the host, and reported in time syncs)
+//	down = downlink delay - offset    (measured by the client, for each update)
+//
+// The fastest packets have queued the least. Assuming that their delay is the same in both
+// directions, offset = (min up - min down) / 2. An input sent now arrives by host time now + max up,
+// so the slowest uplink transit gives the input lead directly, even if the offset is wrong.
 type clock struct {
-	rate  model.Rate
-	spans []clockSpan // one for each echo, oldest first
-	era   uint8
+	rate    model.Rate
+	periods []syncPeriod // one for each recent time sync, oldest first
+	epoch   uint8        // changes when the host rebases its clock
+	started bool         // a message has arrived
 
-	fastestDown      time.Duration // since the last echo
-	bestDown         time.Duration // in memory
-	meanDown, jitter time.Duration
-	meanUp           time.Duration
-	oversleep        time.Duration // the most that the client has lately been late for a tick
-	heard            bool
+	periodMinDown    time.Duration // since the last time sync
+	minDown          time.Duration // over all periods
+	meanDown, meanUp time.Duration
+	jitter           time.Duration // the mean deviation of down
+	sendDelay        time.Duration // the most that the client has recently been late in sending an input
 
-	offset, lead slewed // add to the client's time for the host's present, and for the input's tick
-	slewedAt     time.Duration
+	offset slewed        // client time + offset = the host's present
+	lead   slewed        // client time + lead = the host time that an input sent now is for
+	now    time.Duration // the client time that the estimates have been advanced to
 }
 
-type clockSpan struct{ fastestDown, fastestUp, slowestUp time.Duration }
+// syncPeriod holds the extreme transit times between two time syncs.
+type syncPeriod struct{ minDown, minUp, maxUp time.Duration }
 
-// slewed follows a target without jumping.
+// slewed is an estimate that approaches its target gradually, so that the view does not jump.
 type slewed struct{ value, target time.Duration }
 
-func (s *slewed) follow(elapsed time.Duration) {
-	gap := s.target - s.value
-	if gap.Abs() <= stepLimit {
-		gap = max(-time.Duration(slewDown*float64(elapsed)), min(time.Duration(slewUp*float64(elapsed)), gap))
+// advance moves the value toward the target by as much as the slew rates allow in the elapsed time.
+func (s *slewed) advance(elapsed time.Duration) {
+	change := s.target - s.value
+	if change.Abs() <= maxSlewError {
+		change = max(-time.Duration(slewDown*float64(elapsed)), min(time.Duration(slewUp*float64(elapsed)), change))
 	}
-	s.value += gap
+	s.value += change
 }
 
-// ready reports whether an echo has come, so that inputs can be stamped.
-func (c *clock) ready() bool { return len(c.spans) > 0 }
+// ready reports whether a time sync has arrived. Until then the client cannot tell which tick an input is for.
+func (c *clock) ready() bool { return len(c.periods) > 0 }
 
 // advance slews the estimates up to now.
 func (c *clock) advance(now time.Duration) {
-	elapsed := max(0, now-c.slewedAt)
-	c.offset.follow(elapsed)
-	c.lead.follow(elapsed)
-	c.slewedAt += elapsed
+	elapsed := max(0, now-c.now)
+	c.offset.advance(elapsed)
+	c.lead.advance(elapsed)
+	c.now += elapsed
 }
 
-// hear takes the arrival of a message from a tick, and returns how much slower it was than the fastest.
-func (c *clock) hear(now time.Duration, tick model.Tick) time.Duration {
+// addArrival records that a message sent on tick arrived now.
+// It returns how much longer the message took than the fastest recent message.
+func (c *clock) addArrival(now time.Duration, tick model.Tick) time.Duration {
 	down := now - c.rate.Time(tick)
-	if !c.heard {
-		c.heard = true
-		c.fastestDown, c.bestDown = down, down
-		c.meanDown = down
+	if !c.started {
+		c.started = true
+		c.periodMinDown, c.minDown, c.meanDown = down, down, down
 	}
-	c.fastestDown, c.bestDown = min(c.fastestDown, down), min(c.bestDown, down)
+	c.periodMinDown = min(c.periodMinDown, down)
+	c.minDown = min(c.minDown, down)
 	if !c.ready() {
-		c.offset, c.lead = slewed{-c.bestDown, -c.bestDown}, slewed{-c.bestDown, -c.bestDown}
+		// Until the first time sync, assume that the fastest message had no delay.
+		c.offset = slewed{-c.minDown, -c.minDown}
+		c.lead = c.offset
 	}
-	// A stall at either end is no jitter, so one sample has a bounded say.
-	surprise := max(-stepLimit, min(stepLimit, down-c.meanDown))
-	c.meanDown += surprise / meanDownSpan
-	c.jitter += (surprise.Abs() - c.jitter) / jitterSpan
-	return down - c.bestDown
+	// Clamp the deviation, so that a stall at either end does not count as jitter.
+	deviation := max(-maxSlewError, min(maxSlewError, down-c.meanDown))
+	c.meanDown += deviation / meanDownWindow
+	c.jitter += (deviation.Abs() - c.jitter) / jitterWindow
+	return down - c.minDown
 }
 
-// hearEcho takes an echo that arrived now, in a datagram of the given tick.
-func (c *clock) hearEcho(now time.Duration, tick model.Tick, e *protocol.TimeSync) {
+// addTimeSync records a time sync that arrived now in the datagram of tick, and sets new targets for the offset and the lead.
+func (c *clock) addTimeSync(now time.Duration, tick model.Tick, sync *protocol.TimeSync) {
 	down := now - c.rate.Time(tick)
-	if e.ClockEpoch != c.era || !c.ready() {
-		if e.ClockEpoch != c.era {
-			c.fastestDown = down
-		}
-		c.era = e.ClockEpoch
-		c.spans = c.spans[:0]
+	if sync.ClockEpoch != c.epoch {
+		// The host has rebased its clock, so all earlier measurements are invalid.
+		c.epoch = sync.ClockEpoch
+		c.periods = c.periods[:0]
+		c.periodMinDown = down
+	}
+	if !c.ready() {
 		c.meanDown = down
 	}
-	shift := wire.Unwrap(e.Fastest, protocol.TimestampOf(-down), protocol.TimestampBits) - e.Fastest
-	trip := func(s protocol.Timestamp) time.Duration { return time.Duration(s+shift) * protocol.TimestampUnit }
-	if len(c.spans) == clockMemory {
-		c.spans = slices.Delete(c.spans, 0, 1)
+	// The uplink transit times are truncated on the wire. They are close to -down, which supplies the high bits.
+	highBits := wire.Unwrap(sync.Fastest, protocol.TimestampOf(-down), protocol.TimestampBits) - sync.Fastest
+	expand := func(t protocol.Timestamp) time.Duration { return time.Duration(t+highBits) * protocol.TimestampUnit }
+	if len(c.periods) == syncHistory {
+		c.periods = slices.Delete(c.periods, 0, 1)
 	}
-	c.spans = append(c.spans, clockSpan{c.fastestDown, trip(e.Fastest), trip(e.Slowest)})
-	c.fastestDown = down
-	c.meanUp += (trip(e.Mean) - c.meanUp) / time.Duration(min(len(c.spans), meanUpSpan))
+	c.periods = append(c.periods, syncPeriod{c.periodMinDown, expand(sync.Fastest), expand(sync.Slowest)})
+	c.periodMinDown = down
+	count := len(c.periods)
+	c.meanUp += (expand(sync.Mean) - c.meanUp) / time.Duration(min(count, meanUpWindow))
 
-	best := c.spans[0]
-	slowest := make([]time.Duration, 0, clockMemory)
-	for _, span := range c.spans {
-		best.fastestDown = min(best.fastestDown, span.fastestDown)
-		best.fastestUp = min(best.fastestUp, span.fastestUp)
-		slowest = append(slowest, span.slowestUp)
+	fastest := c.periods[0]
+	maxUps := make([]time.Duration, 0, syncHistory)
+	for _, period := range c.periods {
+		fastest.minDown = min(fastest.minDown, period.minDown)
+		fastest.minUp = min(fastest.minUp, period.minUp)
+		maxUps = append(maxUps, period.maxUp)
 	}
-	slices.Sort(slowest)
-	c.bestDown = best.fastestDown
-	c.offset.target = (best.fastestUp - best.fastestDown) / 2
-	c.lead.target = slowest[len(slowest)-1] + earlyMargin
-	if len(slowest) > protocol.EarlyReports {
-		// The second slowest, so that one hiccup does not add lag for seconds.
-		c.lead.target = slowest[len(slowest)-2] + inputMargin + c.oversleep
+	slices.Sort(maxUps)
+	c.minDown = fastest.minDown
+	c.offset.target = (fastest.minUp - fastest.minDown) / 2
+	c.lead.target = maxUps[count-1] + initialMargin
+	if count > protocol.EarlyReports {
+		// Use the second slowest period, so that a single delay spike does not add lag for seconds.
+		c.lead.target = maxUps[count-2] + inputMargin + c.sendDelay
 	}
-	if len(c.spans) == 1 {
+	if count == 1 {
 		c.offset.value, c.lead.value = c.offset.target, c.lead.target
 	}
 }
 
-// woke takes how long after its time an input was made. Timers are coarse on some systems, and late on busy ones.
-func (c *clock) woke(late time.Duration) {
-	c.oversleep = max(late, c.oversleep-c.oversleep/oversleepSpan)
+// addSendDelay records how late the client was in sending an input, so that the lead can
+// grow to cover the delay. Timers are coarse on some systems, and late on busy systems.
+func (c *clock) addSendDelay(late time.Duration) {
+	c.sendDelay = max(late, c.sendDelay-c.sendDelay/sendDelayWindow)
 }
 
-// roundTrip is the mean; the offset cancels.
+// roundTrip returns the mean round-trip time, or 0 before the first time sync. The clock offset cancels out in the sum.
 func (c *clock) roundTrip() time.Duration {
 	if !c.ready() {
 		return 0

@@ -11,7 +11,7 @@ import (
 	"ghostfire/snapshot/wire"
 )
 
-func TestTheClockFindsTheOffsetAndLeadsTheSlowestInputs(t *testing.T) {
+func TestClockEstimatesOffsetLeadAndRoundTrip(t *testing.T) {
 	const ms = time.Millisecond
 	for _, link := range []struct {
 		offset, delay, jitter time.Duration
@@ -23,27 +23,27 @@ func TestTheClockFindsTheOffsetAndLeadsTheSlowestInputs(t *testing.T) {
 			return host - link.offset + time.Duration(link.drift*float64(host-2000*time.Hour))
 		}
 		c := clock{rate: testgame.TickRate}
-		var meter host.TimeSyncBuilder
+		var builder host.TimeSyncBuilder
 		var now, host, shown time.Duration
 		first := testgame.TickRate.TickAt(2000 * time.Hour)
 		for tick := first; tick < first+200*testgame.OneSecond; tick++ {
 			host = testgame.TickRate.Time(tick)
-			meter.Add(host, protocol.TimestampOf(client(host-trip()))&(1<<protocol.TimestampBits-1), int64(tick))
+			builder.Add(host, protocol.TimestampOf(client(host-trip()))&(1<<protocol.TimestampBits-1), int64(tick))
 			arrival := client(host + trip())
 			now = max(now, arrival)
 			c.advance(now)
-			c.hear(arrival, tick)
-			if report := meter.Report(tick); report.Present {
+			c.addArrival(arrival, tick)
+			if report := builder.Report(tick); report.Present {
 				var coder wire.Coder
 				var e protocol.TimeSync
 				report.Value.Code(coder.Write())
 				e.Code(coder.Read(coder.Bytes()))
-				c.hearEcho(arrival, tick, &e)
+				c.addTimeSync(arrival, tick, &e)
 			}
-			if moment := now + c.lead.value; moment < shown {
-				t.Fatalf("%+v: the picture went back by %v", link, shown-moment)
+			if viewTime := now + c.lead.value; viewTime < shown {
+				t.Fatalf("%+v: the view time went back by %v", link, shown-viewTime)
 			} else if tick > first {
-				shown = moment
+				shown = viewTime
 			}
 		}
 		truth := host - client(host)

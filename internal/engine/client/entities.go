@@ -3,141 +3,278 @@ package client
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"ghostfire/internal/engine/motion"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/snapshot/model"
 )
 
-// entity is what a client knows of one id.
-type entity struct {
-	model.Sprite // as the last frame had it, but for what has arrived since
+const (
+	// TrackLength is how many samples are kept for each entity. It exceeds the longest interpolation buffer.
+	TrackLength = 16
+	// despawnMemory is how long a despawn is remembered: much longer than a datagram can be late and still be applied.
+	despawnMemory = 10 * time.Second
+	// maxDespawns bounds the number of despawns that are remembered.
+	maxDespawns = 1 << 18
+)
 
-	spawned    bool       // the stream has described it; until then it is decoded but not drawn
-	seenAt     model.Tick // when a datagram first spoke of it
-	healthTick model.Tick
-	// ahead is how much later than their updates its fixes hold, which is 0 unless its path is settled.
-	ahead    model.Tick
-	partner  model.Seat  // whose avatar it is, or NoSeat if it is nobody's or the player's own
-	ease     model.Point // what is left of the corrections to where it is guessed to be
-	arc      segment
-	course   protocol.RelayedSteps // of a partner
-	track    track
-	forecast extrapolator
+// entity is the client's state for one entity.
+type entity struct {
+	model.Sprite // the position and angle of the last frame, and the newest health and fields
+
+	spawned    bool       // its spawn has arrived on the stream; until then the entity is not drawn
+	seenAt     model.Tick // the tick of the first message that mentioned the entity
+	healthTick model.Tick // the tick that Health is from
+	// lookAhead is 0 unless the entity's path is precomputed. Then each sample is
+	// the position that the entity will have lookAhead ticks after the sample's tick.
+	lookAhead model.Tick
+	partner   model.Seat // the other player whose avatar this entity is, or NoSeat
+	// errorOffset is added to the extrapolated position. It hides a correction at first, and then decays to zero.
+	errorOffset model.Point
+
+	segment      segment               // the cached piece of a precomputed path
+	relayed      protocol.RelayedSteps // a partner's next steps
+	track        track
+	extrapolator extrapolator
 }
 
-// addSample reports whether the sample is the newest.
+// addSample stores a sample, and reports whether it is the entity's newest.
 func (e *entity) addSample(tick model.Tick, s *motion.Sample) bool {
 	newest := e.track.add(tick, s)
-	// After an outage a settled path goes on from far away. To wait for a jump there would freeze it for longer.
-	if newest && e.ahead > 0 && e.track.count > 1 && tick-e.track.back(1).tick > e.ahead {
-		e.track.back(0).jump = false
+	// After an outage, the next sample of a precomputed path is far away. As a teleport, it would
+	// leave the entity frozen until the sample's time, so move the entity there along a curve.
+	if newest && e.lookAhead > 0 && e.track.count > 1 && e.track.ticksBetween(0, 1) > float64(e.lookAhead) {
+		e.track.back(0).teleport = false
 	}
-	e.SampleTick = e.track.back(0).tick + e.ahead
-	if tick <= e.arc.reach {
-		e.arc = segment{}
+	e.SampleTick = e.track.back(0).tick + e.lookAhead
+	if tick <= e.segment.dependsUpTo {
+		e.segment = segment{}
 	}
 	return newest
 }
 
-func newEntity(id model.EntityID, tick model.Tick) *entity {
-	return &entity{Sprite: model.Sprite{ID: id}, seenAt: tick, partner: model.NoSeat}
+// entityTable holds the entities that the client knows of.
+// Datagrams can arrive before the stream, so an entity may have samples before it is spawned.
+type entityTable struct {
+	byID     map[model.EntityID]*entity
+	list     []*entity // the spawned entities, by increasing id
+	pending  []*entity // the entities that a datagram has mentioned but the stream has not spawned
+	despawns despawnLog
+	dirty    bool // list and pending need rebuildLists
 }
 
-// entities is the client's roster. Its zero value is ready for replace.
-type entities struct {
-	byID      map[model.EntityID]*entity
-	roster    []*entity // those spawned, by rising id
-	strangers []*entity // those that a datagram spoke of first
-	despawned despawns
-	unsettled bool
+// add creates an entity that is not yet in either list.
+func (t *entityTable) add(id model.EntityID, tick model.Tick) *entity {
+	e := &entity{Sprite: model.Sprite{ID: id}, seenAt: tick, partner: model.NoSeat}
+	t.byID[id] = e
+	return e
 }
 
-// mention returns the entity that a datagram of the given tick speaks of, or nil if it had left by then.
-func (es *entities) mention(id model.EntityID, tick model.Tick) *entity {
-	e := es.byID[id]
+// findOrAdd returns the entity that a message of the given tick refers to, adding it as pending if it is unknown.
+// It returns nil if the entity has been despawned since that tick, or if too many entities are pending.
+func (t *entityTable) findOrAdd(id model.EntityID, tick model.Tick) *entity {
+	e := t.byID[id]
 	if e != nil && tick >= e.seenAt {
 		return e
 	}
-	if left, ok := es.despawned.ticks[id]; ok && tick < left {
+	if despawnedAt, ok := t.despawns.ticks[id]; ok && tick < despawnedAt {
 		return nil
 	}
-	if e == nil && len(es.strangers) < motion.MaxSlots {
-		e = newEntity(id, tick)
-		es.addStranger(e)
+	if e == nil && len(t.pending) < motion.MaxSlots {
+		e = t.add(id, tick)
+		t.pending = append(t.pending, e)
 	}
 	return e
 }
 
-func (es *entities) addStranger(e *entity) {
-	es.byID[e.ID] = e
-	es.strangers = append(es.strangers, e)
-}
-
-// spawn adds an entity to the roster. Call settle after a run of spawns and despawns.
-func (es *entities) spawn(change *protocol.Change, tick model.Tick, classify func(*entity)) {
-	e := es.byID[change.ID]
+// spawn applies a spawn from the current message. Call rebuildLists after a batch of spawns and despawns.
+func (r *Replica) spawn(change *protocol.Change) {
+	t, tick := &r.entities, r.message.Tick
+	e := t.byID[change.ID]
 	if e == nil {
-		e = newEntity(change.ID, tick)
-		es.byID[e.ID] = e
+		e = t.add(change.ID, tick)
 	}
 	if !e.spawned {
 		e.spawned = true
-		es.roster = append(es.roster, e)
-		es.unsettled = true
+		t.list = append(t.list, e)
+		t.dirty = true
 	}
 	e.Fields = change.Fields
-	classify(e)
+	r.classify(e)
 	if tick >= e.healthTick {
 		e.Health, e.healthTick = change.Health, tick
 	}
 }
 
-func (es *entities) despawn(id model.EntityID, tick model.Tick, rate model.Rate) {
-	es.despawned.add(id, tick, rate)
-	e := es.byID[id]
+// classify works out from an entity's fields whether its path is precomputed, and whether it is another player's avatar.
+func (r *Replica) classify(e *entity) {
+	if r.settings.LookAhead && r.schema.IsPrecomputed(&e.Fields) {
+		e.lookAhead = r.schema.LookAhead
+	}
+	e.partner = r.schema.AvatarSeat(e.ID, &e.Fields)
+	if e.partner == r.welcome.Seat || e.partner < 0 || int(e.partner) >= r.schema.Seats {
+		e.partner = model.NoSeat
+	}
+}
+
+// despawn removes an entity, and remembers the tick so that late datagrams do not add the entity again.
+func (t *entityTable) despawn(id model.EntityID, tick model.Tick, rate model.Rate) {
+	t.despawns.add(id, tick, rate)
+	e := t.byID[id]
 	if e == nil {
 		return
 	}
-	e.spawned, es.unsettled = false, true
-	delete(es.byID, id)
-	// A game may bring an id back, and its motion may have overtaken the stream.
+	t.remove(e)
+	// A sample that is newer than the despawn means that the game has reused the id. Keep the samples for the coming spawn.
 	if e.track.count > 0 && e.track.back(0).tick >= tick {
-		again := *e
-		again.seenAt = e.track.back(0).tick
-		es.addStranger(&again)
+		reused := *e
+		reused.seenAt = e.track.back(0).tick
+		t.byID[id] = &reused
+		t.pending = append(t.pending, &reused)
 	}
 }
 
-func (es *entities) settle() {
-	if !es.unsettled {
+func (t *entityTable) remove(e *entity) {
+	e.spawned = false
+	delete(t.byID, e.ID)
+	t.dirty = true
+}
+
+// rebuildLists brings list and pending up to date after spawns and despawns.
+func (t *entityTable) rebuildLists() {
+	if !t.dirty {
 		return
 	}
-	es.unsettled = false
-	es.roster = slices.DeleteFunc(es.roster, func(e *entity) bool { return !e.spawned })
-	slices.SortFunc(es.roster, func(a, b *entity) int { return cmp.Compare(a.ID, b.ID) })
-	es.strangers = slices.DeleteFunc(es.strangers, func(e *entity) bool { return e.spawned || es.byID[e.ID] != e })
+	t.dirty = false
+	t.list = slices.DeleteFunc(t.list, func(e *entity) bool { return !e.spawned })
+	slices.SortFunc(t.list, func(a, b *entity) int { return cmp.Compare(a.ID, b.ID) })
+	t.pending = slices.DeleteFunc(t.pending, func(e *entity) bool { return e.spawned || t.byID[e.ID] != e })
 }
 
-// replace makes the roster that of a snapshot.
-func (es *entities) replace(spawns []protocol.Change, tick model.Tick, classify func(*entity)) {
-	old := es.byID
-	*es = entities{byID: make(map[model.EntityID]*entity, len(spawns))}
+// replaceEntities rebuilds the entity table from the current message, which is a snapshot.
+// Entities that were already known keep their samples.
+func (r *Replica) replaceEntities() {
+	t, spawns := &r.entities, r.message.Changes
+	old := t.byID
+	*t = entityTable{byID: make(map[model.EntityID]*entity, len(spawns))}
 	for i := range spawns {
-		if e := old[spawns[i].ID]; e != nil && es.byID[e.ID] == nil {
-			e.spawned, es.byID[e.ID] = false, e
+		if e := old[spawns[i].ID]; e != nil && t.byID[e.ID] == nil {
+			e.spawned = false
+			t.byID[e.ID] = e
 		}
-		es.spawn(&spawns[i], tick, classify)
+		r.spawn(&spawns[i])
 	}
-	es.settle()
+	t.rebuildLists()
 }
 
-// overdue returns an id whose spawn should have come by the stream's given tick, or 0.
-func (es *entities) overdue(tick model.Tick) model.EntityID {
-	for _, e := range es.strangers {
-		if e.seenAt <= tick {
-			return e.ID
-		}
-	}
-	return 0
+// despawnLog remembers the ticks of recent despawns. The zero value is ready to use.
+type despawnLog struct {
+	ticks map[model.EntityID]model.Tick
+	queue []despawn // oldest first
 }
+
+type despawn struct {
+	id   model.EntityID
+	tick model.Tick
+}
+
+// add records a despawn, after dropping the despawns that exceed despawnMemory or maxDespawns.
+func (d *despawnLog) add(id model.EntityID, tick model.Tick, rate model.Rate) {
+	if d.ticks == nil {
+		d.ticks = map[model.EntityID]model.Tick{}
+	}
+	cutoff := tick - rate.TickAt(despawnMemory)
+	for len(d.queue) >= maxDespawns || len(d.queue) > 0 && d.queue[0].tick < cutoff {
+		if oldest := d.queue[0]; d.ticks[oldest.id] == oldest.tick {
+			delete(d.ticks, oldest.id)
+		}
+		d.queue = d.queue[1:]
+	}
+	d.ticks[id] = tick
+	d.queue = append(d.queue, despawn{id, tick})
+}
+
+// sample is an entity's position and angle on one tick.
+type sample struct {
+	tick     model.Tick
+	pos      model.Point
+	angle    model.Angle
+	teleport bool // the entity did not move here continuously from the previous sample, or there is no previous sample
+}
+
+// track holds an entity's newest samples, sorted by tick. The zero value is ready to use.
+// Its methods index samples from the newest: sample 0 is the newest, and sample n+1 precedes sample n.
+type track struct {
+	ring  [TrackLength]sample
+	head  uint // the number of samples ever added
+	count int  // the number of samples in the ring
+}
+
+// back returns sample n, where sample 0 is the newest.
+func (t *track) back(n int) *sample { return &t.ring[(t.head-1-uint(n))%TrackLength] }
+
+// countAfter returns the number of samples that are later than the given time.
+// That is also the index of the newest sample at or before that time, if there is such a sample.
+func (t *track) countAfter(at model.FracTick) (n int) {
+	for n < t.count && model.FracTick(t.back(n).tick) > at {
+		n++
+	}
+	return n
+}
+
+// add inserts a sample in tick order, and reports whether it is the newest.
+// It ignores a sample whose tick is already present or is too old to fit.
+func (t *track) add(tick model.Tick, s *motion.Sample) bool {
+	n := t.countAfter(model.FracTick(tick))
+	if n == TrackLength || n < t.count && t.back(n).tick == tick {
+		return false
+	}
+	t.head++
+	t.count = min(t.count+1, TrackLength)
+	for i := range n {
+		*t.back(i) = *t.back(i + 1)
+	}
+	added := t.back(n)
+	*added = sample{tick: tick, pos: protocol.FromTenths(s.X, s.Y), angle: model.Angle(s.Angle) << 8}
+	added.teleport = t.isTeleport(n)
+	if n > 0 {
+		t.back(n - 1).teleport = t.isTeleport(n - 1)
+	}
+	return n == 0
+}
+
+// isTeleport reports whether sample n is far both from the previous sample and from where
+// the entity's previous velocity would have taken it. The oldest sample counts as a teleport.
+func (t *track) isTeleport(n int) bool {
+	if n+1 >= t.count {
+		return true
+	}
+	step := t.back(n).pos.Sub(t.back(n + 1).pos)
+	if step.Dot(step) <= protocol.TeleportPixels*protocol.TeleportPixels {
+		return false
+	}
+	if n+2 >= t.count {
+		return true
+	}
+	expected := t.velocity(n+1, n+2).Scale(t.ticksBetween(n, n+1))
+	return step.Sub(expected).Len() > protocol.TeleportPixels
+}
+
+// ticksBetween returns the time between the samples with the given indexes.
+func (t *track) ticksBetween(newer, older int) float64 {
+	return float64(t.back(newer).tick - t.back(older).tick)
+}
+
+// velocity returns the mean velocity, in pixels per tick, between the samples with the given indexes.
+func (t *track) velocity(newer, older int) model.Point {
+	a, b := t.back(newer), t.back(older)
+	if a == b {
+		return model.Point{}
+	}
+	return a.pos.Sub(b.pos).Scale(1 / float64(a.tick-b.tick))
+}
+
+// resting reports whether sample n has the same position as the previous sample.
+// The host signals that an entity has stopped by repeating its position, and then sends no more samples.
+func (t *track) resting(n int) bool { return n+1 < t.count && t.back(n).pos == t.back(n+1).pos }

@@ -7,109 +7,113 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// InputIssued is a client making its controls the input of a tick.
-type InputIssued struct {
-	Stamp model.Tick
-	Input any
-	Late  time.Duration // after the tick's time
+// The observer receives pointers to the events in this file. An event may be reused after the observer returns.
+
+// Welcomed reports that a connection's first snapshot has arrived, or that the host has changed the settings.
+type Welcomed struct {
+	protocol.Welcome
+	Resumed bool // the connection replaces an earlier connection
 }
 
-// FaultInjected is a fault being planted in a replica.
-type FaultInjected struct {
-	Forgotten model.EntityID // 0 unless the fault is a lost spawn
+// SilenceStarted reports that the connection has ended, or that nothing has arrived from the host for too long.
+type SilenceStarted struct{}
+
+// SilenceEnded reports that the host's messages are arriving again.
+type SilenceEnded struct {
+	After time.Duration // the length of the silence
 }
 
-// Received is a client dealing with a message.
+// Received reports a message from the host, and what the client did with it.
 type Received struct {
 	*protocol.Message
-	Replica *Replica // with the message applied
+	Replica *Replica // in its state after the message
 	Result  ReceiveResult
-	Late    time.Duration // how much longer it took than the fastest do
+	Late    time.Duration // how much longer the message took than the fastest recent message
 }
 
-// ReceiveResult is what a client did with a message.
+// ReceiveResult says whether a message was applied, or why it was dropped.
 type ReceiveResult uint8
 
-// The fates.
+// A message with any result but Applied or AppliedLate is dropped.
 const (
 	Applied     ReceiveResult = iota
-	AppliedLate               // applied, though a newer update came first
-	Duplicate                 // dropped, as are all that follow
-	TooLate                   // its baselines are gone
-	WrongEpoch                // it belongs to an earlier snapshot, or to one still on its way
-	Corrupt                   // its checksum failed
+	AppliedLate               // a newer update arrived first
+	Duplicate
+	TooLate    // its baseline is no longer stored
+	WrongEpoch // it belongs to an earlier snapshot, or to a snapshot that has not arrived yet
+	Corrupt    // its samples could not be decoded, or its checksum failed
 )
 
-func (f ReceiveResult) String() string {
-	return [...]string{"applied", "applied late", "duplicate", "too late", "wrong epoch", "failed its checksum"}[f]
+func (r ReceiveResult) String() string {
+	return [...]string{"applied", "applied late", "duplicate", "too late", "wrong epoch", "failed its checksum"}[r]
 }
 
 // Used reports whether the message was applied.
-func (f ReceiveResult) Used() bool { return f <= AppliedLate }
+func (r ReceiveResult) Used() bool { return r <= AppliedLate }
 
-// SentToHost is a client sending inputs and acks, or a request.
-type SentToHost struct {
-	Kind   protocol.Kind
-	Tick   model.Tick
-	Bytes  int
-	Number int64 // counts the connection's datagrams from 1
-}
-
-// ResyncRequested is a client asking for a snapshot.
-type ResyncRequested struct {
-	Tick   model.Tick
-	Cause  protocol.ResyncCause
-	Entity model.EntityID // the unknown one, if it can be named
-}
-
-// Resynced is a client applying a snapshot that it asked for.
-type Resynced struct {
-	ResyncRequested
-	AppliedAt   model.Tick
-	Differences []protocol.Difference // what the snapshot changed, which includes the news of its own tick
-}
-
-// ResyncConfirmed is the check that made a client ask for a snapshot passing again, a second or more after it came.
-type ResyncConfirmed struct{ Resynced }
-
-// Corrected is a client finding its own avatar elsewhere than it predicted.
-type Corrected struct {
-	Tick                 model.Tick
-	Predicted, Confirmed model.Point
-}
-
-// FieldsChanged is a client learning new values for a group of an entity's fields.
+// FieldsChanged reports new values for a group of an entity's fields.
 type FieldsChanged struct {
 	Tick model.Tick
 	*protocol.Change
 }
 
-// Welcomed is a connection's first snapshot arriving.
-type Welcomed struct {
-	protocol.Welcome
-	Resumed bool // it replaces an earlier connection
-}
-
-// SilenceStarted is the client no longer hearing the host.
-type SilenceStarted struct{}
-
-// SilenceEnded is the client hearing it again.
-type SilenceEnded struct{ After time.Duration }
-
-// InputChanged is the player, or the bot, changing the controls or holding them.
+// InputChanged reports that the player or the bot has set the input. The new input may equal the previous input.
 type InputChanged struct{ Before, Input any }
 
-// Ticked is the picture passing into another tick.
+// InputIssued reports that an input has been assigned to a tick.
+type InputIssued struct {
+	Stamp model.Tick
+	Input any
+	Late  time.Duration // how long after the start of the tick
+}
+
+// SentToHost reports a datagram or a stream message that the client sent.
+type SentToHost struct {
+	Kind   protocol.Kind
+	Tick   model.Tick
+	Bytes  int
+	Number int64 // of the client's latest datagram, from 1
+}
+
+// Corrected reports that the host's position for the player's avatar differs from the prediction.
+type Corrected struct {
+	Tick                 model.Tick
+	Predicted, Confirmed model.Point
+}
+
+// ResyncRequested reports that the client has requested a snapshot.
+type ResyncRequested struct {
+	Tick   model.Tick // when the check failed
+	Cause  protocol.ResyncCause
+	Entity model.EntityID // the entity whose spawn is missing, or 0
+}
+
+// Resynced reports that a requested snapshot has arrived.
+type Resynced struct {
+	ResyncRequested
+	AppliedAt   model.Tick
+	Differences []protocol.Difference // what the snapshot changed, including the ordinary changes of its own tick
+}
+
+// ResyncConfirmed reports that the check that caused a resync has passed, at least a second after the snapshot.
+type ResyncConfirmed struct{ Resynced }
+
+// FaultInjected reports a call of [Replica.ForgetSpawn] or [Replica.CorruptField].
+type FaultInjected struct {
+	Forgotten model.EntityID // the entity that ForgetSpawn removed, or 0
+}
+
+// Ticked reports that the view time has moved into a different tick.
 type Ticked struct {
 	Now     time.Duration // on the client's clock
 	Tick    model.Tick
 	Replica *Replica
 }
 
-// Rendered is a frame.
+// Rendered reports a rendered frame.
 type Rendered struct {
 	Now     time.Duration // on the client's clock
 	View    *protocol.View
 	Replica *Replica
-	Input   any // what the player holds after seeing it
+	Input   any // the current input, after any bot has responded to the frame
 }

@@ -8,12 +8,12 @@ import (
 )
 
 // SpriteAt returns the replica's own copy of its nth entity, for a test to corrupt.
-func (r *Replica) SpriteAt(n int) *model.Sprite { return &r.entities.roster[n].Sprite }
+func (r *Replica) SpriteAt(n int) *model.Sprite { return &r.entities.list[n].Sprite }
 
 // ApplyUnchecked applies a datagram even if its checksum fails. It reports false if the datagram cannot be decoded.
 func (r *Replica) ApplyUnchecked(now time.Duration, datagram []byte) bool {
 	r.message.Reset(protocol.Envelope{})
-	r.message.CodeHeader(r.coder.Read(datagram), &r.near)
+	r.message.CodeHeader(r.coder.Read(datagram), &r.newest)
 	if result, err := r.decodeUpdate(); err != nil || result != Corrupt && !result.Used() {
 		return false
 	}
@@ -21,9 +21,9 @@ func (r *Replica) ApplyUnchecked(now time.Duration, datagram []byte) bool {
 	return true
 }
 
-// SetErrorOffset sets the error that an entity has yet to smooth out.
+// SetErrorOffset sets an entity's error offset.
 func (r *Replica) SetErrorOffset(id model.EntityID, offset model.Point) {
-	r.entities.byID[id].ease = offset
+	r.entities.byID[id].errorOffset = offset
 }
 
 // StepClock makes the estimate of the host's clock jump.

@@ -2,137 +2,205 @@ package client
 
 import (
 	"math"
+	"time"
 
+	"ghostfire/internal/engine/protocol"
 	"ghostfire/snapshot/model"
 )
 
-const (
-	// bendFade is the ticks over which an acceleration is taken to die away, since turns end.
-	bendFade = 20
-	// trialTicks is how far ahead courses are judged: about as far as they are used.
-	trialTicks = 4
-	// maxRest is the pause between trials that an entity grows into, as they take time and it seldom changes its ways.
-	maxRest = 10
+// The view is ahead of the newest sample, so the client must estimate where each entity is now.
+// It has three sources, which Replica.extrapolate chooses between:
+//
+//   - A precomputed path has samples of the future, so it needs only interpolation (see interpolate.go).
+//   - Another player's inputs reach the host shortly before their ticks. The host relays the steps
+//     that those inputs will cause, so the client sees a turn before any sample shows it.
+//   - For all other entities, an extrapolator fits a trajectory to the recent samples.
 
-	// A change of velocity is a swerve from swerveRatio times the typical one, and from what rounding
-	// alone can cause. The typical one takes in little of an outlier, and spans about typicalSpan samples.
-	swerveRatio, swerveFloor   = 4, 0.4
+const (
+	// accelFadeTicks is the time after which only half of an acceleration's effect is applied, because turns do not last.
+	accelFadeTicks = 20
+	// trialTicks is how far ahead a trial tests the styles, which is about as far as the view usually extrapolates.
+	trialTicks = 4
+	// maxTrialPause is the longest pause between trials, in ticks. The pause grows by
+	// one tick with each trial, because trials cost CPU time and the best style seldom changes.
+	maxTrialPause = 10
+	// errorWindow is about how many trials the moving average of a style's error covers.
+	errorWindow = 5
+
+	// A velocity change is a sharp turn if it exceeds turnRatio times the typical change plus
+	// turnFloor. The floor, in pixels per tick, is more than the rounding of positions can cause.
+	turnRatio, turnFloor = 4, 0.4
+	// The typical change is a moving average over about typicalWindow samples. Each change is first capped
+	// at outlierRatio times the average plus outlierFloor, so that a sharp turn hardly affects the average.
 	outlierRatio, outlierFloor = 2, 0.2
-	typicalSpan                = 8
-	// missSpan is about how many trials a style's record spans.
-	missSpan = 5
+	typicalWindow              = 8
 )
 
-// trajectory is a guess at how an entity goes on from a fix.
-type trajectory struct {
-	tick                model.Tick
-	pos, velocity, bend model.Point
+// extrapolate returns an entity's estimated position at the given time, without its error offset.
+func (r *Replica) extrapolate(e *entity, at model.FracTick) model.Point {
+	if e.lookAhead > 0 {
+		pos, _ := r.followPath(e, at)
+		return pos
+	}
+	// Relayed steps start from the newest sample, so a later sample makes them obsolete.
+	t := &e.track
+	if len(e.relayed.Steps) == 0 || t.back(0).tick > e.relayed.Tick {
+		return e.extrapolator.trajectory.at(at, r.maxExtrapolation)
+	}
+	// Before the steps begin, the samples show how the avatar got there, unless
+	// samples were lost. In that case running the first step backwards is more accurate.
+	elapsed := float64(at - model.FracTick(e.relayed.Tick))
+	if elapsed < 0 && (t.count > 1 && t.ticksBetween(0, 1) == 1 || t.resting(0)) {
+		pos, _ := t.interpolate(at, r.settings.UpdateInterval())
+		return pos
+	}
+	return t.back(0).pos.Add(e.relayed.Steps.Total(min(r.maxExtrapolation, elapsed)))
 }
 
-// at flies the course for so many ticks at most.
-func (c *trajectory) at(moment model.FracTick, reach float64) model.Point {
-	t := min(reach, float64(moment-model.FracTick(c.tick)))
-	straight := c.pos.Add(c.velocity.Scale(t))
-	if c.bend == (model.Point{}) {
+// applyRelayedSteps stores the other players' steps from the current datagram,
+// and adds the resulting change in each avatar's position to its error offset.
+func (r *Replica) applyRelayedSteps(now time.Duration) {
+	m, at := &r.message, r.correctionTime(now)
+	for _, e := range r.entities.list {
+		if e.partner == model.NoSeat || e.track.count == 0 || m.Tick <= e.relayed.Tick {
+			continue
+		}
+		// The steps start from the avatar's position on the datagram's tick. If the newest sample is not that position, keep the old steps.
+		if newest := e.track.back(0).tick; newest > m.Tick || newest < m.Tick && !e.track.resting(0) {
+			continue
+		}
+		before := r.extrapolate(e, at)
+		e.relayed = protocol.RelayedSteps{m.Tick, append(e.relayed.Steps[:0], m.Relayed.Value[e.partner]...)}
+		e.errorOffset = e.errorOffset.Add(before.Sub(r.extrapolate(e, at)))
+	}
+}
+
+// trajectory is an entity's position, velocity and acceleration on a tick, in pixels and ticks.
+type trajectory struct {
+	tick                 model.Tick
+	pos, velocity, accel model.Point
+}
+
+// at returns the position at the given time. The entity stops after maxTicks.
+//
+// After t ticks the position is pos + velocity*t + accel*t²/2, with the last term scaled by
+// accelFadeTicks/(accelFadeTicks+t). The curve therefore starts as a parabola and straightens out.
+func (j *trajectory) at(at model.FracTick, maxTicks float64) model.Point {
+	t := min(maxTicks, float64(at-model.FracTick(j.tick)))
+	straight := j.pos.Add(j.velocity.Scale(t))
+	if j.accel == (model.Point{}) {
 		return straight
 	}
-	return straight.Add(c.bend.Scale(t * t / 2 * bendFade / (bendFade + math.Abs(t))))
+	return straight.Add(j.accel.Scale(t * t / 2 * accelFadeTicks / (accelFadeTicks + math.Abs(t))))
 }
 
-// styles are the ways to fit a course. Clean motion suits short spans and bends;
-// noisy motion suits long, straight ones. An entity uses what has served it best.
+// styles lists the ways to fit a trajectory to samples. A short window with acceleration
+// follows smooth curves closely. A long window without acceleration averages out noise.
 var styles = [...]struct {
-	span  model.Tick // to measure velocity over; 0 stands still
-	bends bool
+	window      model.Tick // the time over which velocity is measured; 0 assumes that the entity stands still
+	accelerates bool
 }{{2, false}, {2, true}, {5, true}, {8, false}, {0, false}}
 
-// extrapolator extrapolates one entity.
+// extrapolator fits a trajectory to one entity's samples, in the style that has recently predicted the entity best.
+// To find that style it runs trials: it fits a trajectory in every style, and compares them all with a later sample.
 type extrapolator struct {
-	course trajectory
-	trials [len(styles)]trajectory // made a few ticks ago, to be judged by a later fix
-	misses [len(styles)]float64
-	best   int
+	trajectory trajectory              // the current fit
+	trials     [len(styles)]trajectory // the fits of the current trial
+	errors     [len(styles)]float64    // the moving average of each style's error
+	best       int                     // the style with the lowest error
 
-	trialAt         model.Tick // 0 between trials
-	rest, restUntil model.Tick
-
-	since   model.Tick // of its last bounce or swerve: older fixes say nothing of its course
-	typical float64    // how far a fix usually lies from the straight line
+	trialStart    model.Tick // 0 between trials
+	trialPause    model.Tick
+	nextTrial     model.Tick
+	lastTurn      model.Tick // of the last sharp turn or teleport; fits ignore older samples
+	typicalChange float64    // how much the velocity usually changes between samples
 }
 
-// update fits a course to a track that has a new fix.
-func (f *extrapolator) update(t *track, reach float64) {
+// update fits a new trajectory after the track has gained a newest sample. It also detects sharp turns and runs the trials.
+func (x *extrapolator) update(t *track, maxTicks float64) {
 	newest := t.back(0)
 	switch {
-	case newest.jump:
-		f.since = newest.tick
-	case t.count > 2 && !t.back(1).jump:
-		swerve := t.velocity(0, 1).Sub(t.velocity(1, 2)).Len()
-		if swerve > swerveRatio*f.typical+swerveFloor {
-			f.since = newest.tick - 1
+	case newest.teleport:
+		x.lastTurn = newest.tick
+	case t.count > 2 && !t.back(1).teleport:
+		change := t.velocity(0, 1).Sub(t.velocity(1, 2)).Len()
+		if change > turnRatio*x.typicalChange+turnFloor {
+			x.lastTurn = newest.tick - 1
 		}
-		f.typical += (min(swerve, outlierRatio*f.typical+outlierFloor) - f.typical) / typicalSpan
+		x.typicalChange += (min(change, outlierRatio*x.typicalChange+outlierFloor) - x.typicalChange) / typicalWindow
 	}
-	if f.trialAt > 0 && newest.tick >= f.trialAt+trialTicks {
-		f.judge(newest, reach)
+	if x.trialStart > 0 && newest.tick >= x.trialStart+trialTicks {
+		x.finishTrial(newest, maxTicks)
 	}
-	if f.trialAt == 0 && newest.tick >= f.restUntil {
+	if x.trialStart == 0 && newest.tick >= x.nextTrial {
 		for i := range styles {
-			f.trials[i] = f.fit(t, i)
+			x.trials[i] = x.fit(t, i)
 		}
-		f.trialAt = newest.tick
+		x.trialStart = newest.tick
 	}
-	f.course = f.fit(t, f.best)
+	x.trajectory = x.fit(t, x.best)
 }
 
-// judge ends a trial. One that a bounce has spoilt does not count, nor one that a gap has stretched beyond any course.
-func (f *extrapolator) judge(newest *sample, reach float64) {
-	fair := f.trialAt >= f.since && float64(newest.tick-f.trialAt) <= reach
-	f.trialAt = 0
-	if !fair {
+// finishTrial scores each style by the distance between its prediction and the newest sample, and picks the best style.
+// It discards a trial that spans a sharp turn or that lasted longer than maxTicks, since no style could predict those.
+func (x *extrapolator) finishTrial(newest *sample, maxTicks float64) {
+	valid := x.trialStart >= x.lastTurn && float64(newest.tick-x.trialStart) <= maxTicks
+	x.trialStart = 0
+	if !valid {
 		return
 	}
 	for i := range styles {
-		// The root keeps one large miss from outweighing many small ones.
-		miss := math.Sqrt(f.trials[i].at(model.FracTick(newest.tick), reach).Sub(newest.pos).Len())
-		f.misses[i] += (miss - f.misses[i]) / missSpan
+		// The square root keeps one large error from outweighing many small errors.
+		score := math.Sqrt(x.trials[i].at(model.FracTick(newest.tick), maxTicks).Sub(newest.pos).Len())
+		x.errors[i] += (score - x.errors[i]) / errorWindow
 	}
-	f.rest = min(f.rest+1, maxRest)
-	f.restUntil = newest.tick + f.rest
-	for i, miss := range f.misses {
-		if miss < f.misses[f.best] {
-			f.best = i
+	x.trialPause = min(x.trialPause+1, maxTrialPause)
+	x.nextTrial = newest.tick + x.trialPause
+	for i, score := range x.errors {
+		if score < x.errors[x.best] {
+			x.best = i
 		}
 	}
 }
 
-func (f *extrapolator) fit(t *track, style int) trajectory {
-	newest := t.back(0)
-	c := trajectory{tick: newest.tick, pos: newest.pos}
+// fit returns a trajectory that starts at the newest sample, in the given style.
+//
+// The velocity is the mean over the last window. If the style accelerates, the
+// acceleration comes from comparing that velocity with the mean over the window before.
+func (x *extrapolator) fit(t *track, style int) trajectory {
+	newest, window := t.back(0), styles[style].window
+	j := trajectory{tick: newest.tick, pos: newest.pos}
 	if t.resting(0) {
-		return c
+		return j
 	}
-	middle := f.reachBack(t, 0, styles[style].span)
-	if middle == 0 && styles[style].span > 0 && !newest.jump {
-		middle = 1 // the swerve lies somewhere in this step, and there is nothing better yet
+	middle := x.windowStart(t, 0, window)
+	if middle == 0 && window > 0 && !newest.teleport {
+		middle = 1 // the last step includes a sharp turn, but it is the only measure of the new velocity
 	}
-	c.velocity = t.velocity(0, middle)
-	if !styles[style].bends || middle == 0 {
-		return c
+	j.velocity = t.velocity(0, middle)
+	if !styles[style].accelerates || middle == 0 {
+		return j
 	}
-	if oldest := f.reachBack(t, middle, styles[style].span); oldest != middle {
-		c.bend = c.velocity.Sub(t.velocity(middle, oldest)).Scale(2 / float64(newest.tick-t.back(oldest).tick))
-		// The velocity was measured half a span ago.
-		c.velocity = c.velocity.Add(c.bend.Scale(float64(newest.tick-t.back(middle).tick) / 2))
+	if oldest := x.windowStart(t, middle, window); oldest != middle {
+		j.accel = t.acceleration(0, middle, oldest)
+		// The mean velocity is the velocity at the centre of the window, so advance it by half a window.
+		j.velocity = j.velocity.Add(j.accel.Scale(t.ticksBetween(0, middle) / 2))
 	}
-	return c
+	return j
 }
 
-// reachBack returns the first fix that lies span ticks before the one n back, or the oldest on the same course.
-func (f *extrapolator) reachBack(t *track, n int, span model.Tick) int {
-	goal := t.back(n).tick - span
-	for n+1 < t.count && t.back(n).tick > goal && t.back(n+1).tick >= f.since {
+// windowStart returns the index of the newest sample that is at least window ticks older than sample n.
+// It stops early at the oldest sample since the last sharp turn.
+func (x *extrapolator) windowStart(t *track, n int, window model.Tick) int {
+	start := t.back(n).tick - window
+	for n+1 < t.count && t.back(n).tick > start && t.back(n+1).tick >= x.lastTurn {
 		n++
 	}
 	return n
+}
+
+// acceleration returns the acceleration of the parabola through the three samples with the given indexes.
+// That is the difference between the two mean velocities, divided by the time between the centres of their intervals.
+func (t *track) acceleration(newer, middle, older int) model.Point {
+	return t.velocity(newer, middle).Sub(t.velocity(middle, older)).Scale(2 / t.ticksBetween(newer, older))
 }

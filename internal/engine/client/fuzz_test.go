@@ -9,7 +9,7 @@ import (
 	"ghostfire/internal/engine/testgame"
 )
 
-// busyPair returns a pair in mid-game, with its next messages waiting in the trays.
+// busyPair returns a pair in mid-game, with its next messages sent but not yet delivered.
 func busyPair(tb testing.TB, float bool) *enginetest.Pair {
 	p := enginetest.NewPair(tb, map[bool]string{false: "predictive", true: "classic"}[float])
 	p.Spawn(testgame.ChaserKind)
@@ -24,7 +24,7 @@ func busyPair(tb testing.TB, float bool) *enginetest.Pair {
 	return p
 }
 
-// A client treats the host's bytes as untrusted: it refuses them, or goes on to draw and answer.
+// A client treats the host's bytes as untrusted: it either rejects them or keeps rendering and sending valid data.
 func FuzzHostMessages(f *testing.F) {
 	for _, float := range []bool{false, true} {
 		p := busyPair(f, float)
@@ -66,7 +66,7 @@ func FuzzHostMessages(f *testing.F) {
 	})
 }
 
-// FuzzUpdateParts skips the checksum, which a hostile host can compute and a fuzzer seldom hits.
+// FuzzUpdateParts skips the checksum, because a hostile host can compute it but a fuzzer seldom gets it right.
 func FuzzUpdateParts(f *testing.F) {
 	f.Add(busyPair(f, false).Down.Datagrams[0], false)
 	f.Add(busyPair(f, true).Down.Datagrams[0], true)
@@ -80,7 +80,7 @@ func FuzzUpdateParts(f *testing.F) {
 			return
 		}
 		if view := p.View(); len(view.Sprites) != 2 {
-			t.Fatalf("a datagram changed the roster: %+v", view.Sprites)
+			t.Fatalf("a datagram changed the entity table: %+v", view.Sprites)
 		}
 	})
 }
@@ -89,7 +89,7 @@ func FuzzClientMessages(f *testing.F) {
 	f.Add(busyPair(f, false).Up.Datagrams[0], []byte{0x0d})
 	f.Fuzz(func(t *testing.T, datagram, request []byte) {
 		p := busyPair(t, false)
-		_ = p.Sender.ReceiveMessage(request) // one that is refused must change nothing
+		_ = p.Sender.ReceiveMessage(request) // a rejected message must change nothing
 		if p.Sender.ReceiveDatagram(p.Now(), datagram) != nil {
 			return
 		}

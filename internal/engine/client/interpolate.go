@@ -1,31 +1,41 @@
 package client
 
 import (
+	"math"
 	"time"
 
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/snapshot/model"
 )
 
+// There are two kinds of interpolation. With the Interpolate setting, entities are shown a few
+// updates in the past, on straight lines between their samples. An entity with a precomputed path is
+// sampled ahead of time, so it is shown in the present, on a cubic curve through its samples.
+
 const (
-	// MaxCoast is how many ticks an entity flies on when the buffer runs dry. It bridges the far rate's gaps.
+	// MaxCoast is how many ticks an interpolated entity keeps moving after its newest sample.
+	// It covers the gaps between the samples of distant entities, which are sent less often.
 	MaxCoast = 9
-	// bufferSlew is the share by which playback may run fast or slow, which the eye does not catch.
+	// bufferSlew is the fraction by which playback may speed up or slow down to resize the buffer. It is too small to notice.
 	bufferSlew = 0.05
-	// likelyRun is the chance from which a run of losses is worth one more update of delay.
-	likelyRun = 0.015
+	// likelyLossRun is the probability above which a run of lost updates is worth buffering for.
+	likelyLossRun = 0.015
+	// lossPeriod is the length of the periods over which recent loss is measured.
+	lossPeriod = 5 * time.Second
+	// maxTangent limits the speed at each end of a cubic segment, as a multiple of the
+	// segment's mean speed. Above 3 the curve can overshoot and move backwards.
+	maxTangent = 3
 )
 
-// interpolate returns where a track was at a moment, given the ticks between updates.
+// interpolate returns the position and angle at the given time, on a straight line between the two samples around
+// that time. After the newest sample, the entity keeps its velocity for MaxCoast ticks. Updates are interval ticks apart.
 func (t *track) interpolate(at, interval model.FracTick) (model.Point, model.Angle) {
-	n := 0
-	for n < t.count-1 && model.FracTick(t.back(n).tick) > at {
-		n++
-	}
+	n := min(t.countAfter(at), t.count-1)
 	from := t.back(n)
 	elapsed := float64(at - model.FracTick(from.tick))
 	switch {
-	case elapsed <= 0, n == 0 && from.jump, n > 0 && t.back(n-1).jump:
+	case elapsed <= 0, t.back(max(0, n-1)).teleport:
+		// There is no earlier sample, or the step to follow is a teleport.
 		return from.pos, from.angle
 	case n == 0:
 		return from.pos.Add(t.velocity(0, 1).Scale(min(elapsed, MaxCoast))), from.angle
@@ -33,19 +43,149 @@ func (t *track) interpolate(at, interval model.FracTick) (model.Point, model.Ang
 	to := t.back(n - 1)
 	span := float64(to.tick - from.tick)
 	if idle := span - float64(interval); t.resting(n) && idle > 0 {
-		// Nothing was sent while it rested, so it set off within the last update.
+		// No samples are sent for a resting entity, so it started moving within the last update interval.
 		elapsed, span = max(0, elapsed-idle), span-idle
 	}
-	share := elapsed / span
-	return from.pos.Lerp(to.pos, share), from.angle + model.Angle(int32(float64(int16(to.angle-from.angle))*share))
+	fraction := elapsed / span
+	// The conversion to int16 picks the shorter way around the circle.
+	return from.pos.Lerp(to.pos, fraction), from.angle + model.Angle(int32(float64(int16(to.angle-from.angle))*fraction))
 }
 
-// wantedBuffer returns how many updates behind the host playback should run: the
-// trip, the next update and the jitter, and one more for each loss in a row that is likely.
-func wantedBuffer(trip, jitter, interval time.Duration, loss float64) float64 {
-	updates := 1 + float64(trip+2*jitter)/float64(interval)
-	for chance := loss; chance > likelyRun && updates < protocol.MaxBuffer; chance *= loss {
+// adaptBuffer moves the interpolation delay gradually toward the delay that the link currently needs.
+func (r *Replica) adaptBuffer(now, elapsed time.Duration) {
+	a, loss := &r.animation, r.downlinkLoss()
+	if now >= a.lossPeriodStart+lossPeriod {
+		a.lossMarks = [2]Loss{loss, a.lossMarks[0]}
+		a.lossPeriodStart = now
+	}
+	interval := r.rate.FracTime(r.settings.UpdateInterval())
+	target := targetBuffer(r.clock.roundTrip()/2, r.clock.jitter, interval, loss.Since(a.lossMarks[1]).Fraction())
+	maxChange := bufferSlew * float64(elapsed) / float64(interval)
+	a.buffer += max(-maxChange, min(maxChange, target-a.buffer))
+}
+
+// targetBuffer returns how many updates playback should run behind the host, so that the next sample has usually
+// arrived. That is one update, plus the one-way delay and twice the jitter, plus the longest likely run of losses.
+func targetBuffer(delay, jitter, interval time.Duration, loss float64) float64 {
+	updates := 1 + float64(delay+2*jitter)/float64(interval)
+	// The probability of losing n updates in a row is loss to the power of n.
+	for chance := loss; chance > likelyLossRun && updates < protocol.MaxBuffer; chance *= loss {
 		updates++
 	}
 	return max(protocol.MinBuffer, min(protocol.MaxBuffer, updates))
+}
+
+// segment is the piece of a precomputed path between two samples. The zero value covers no time.
+//
+// At t ticks after from, the position is pos + velocity*t + c2*t² + c3*t³, and the angle is angle + spin*t.
+type segment struct {
+	from, until model.FracTick
+	dependsUpTo model.Tick // a new sample on or before this tick invalidates the segment
+
+	pos, velocity, c2, c3 model.Point
+	angle                 model.Angle
+	spin                  float64
+
+	// If there is no next sample to move to, the segment is extrapolated with accel, and c2 and c3 are unused.
+	extrapolated bool
+	accel        model.Point
+}
+
+// followPath returns the position and angle at the given time of an entity with a precomputed path.
+func (r *Replica) followPath(e *entity, at model.FracTick) (model.Point, model.Angle) {
+	s := &e.segment
+	at -= model.FracTick(e.lookAhead) // the track is indexed by the ticks on which the samples were sent
+	if at < s.from || at >= s.until {
+		*s = e.track.segmentAt(at)
+	}
+	if s.extrapolated {
+		j := trajectory{pos: s.pos, velocity: s.velocity, accel: s.accel}
+		return j.at(at-s.from, r.maxExtrapolation), s.angle
+	}
+	t := float64(at - s.from)
+	pos := s.c3.Scale(t).Add(s.c2).Scale(t).Add(s.velocity).Scale(t).Add(s.pos)
+	return pos, s.angle + model.Angle(int32(s.spin*t))
+}
+
+// segmentAt returns the segment that contains the given time. Between two samples it is a cubic Hermite
+// curve: the cubic that passes through both samples with the velocities that tangents estimates there.
+func (t *track) segmentAt(at model.FracTick) segment {
+	n := t.countAfter(at)
+	if n == t.count {
+		// Until the time of the oldest sample, the entity waits there.
+		oldest := t.back(n - 1)
+		return segment{from: at, until: model.FracTick(oldest.tick), dependsUpTo: oldest.tick, pos: oldest.pos, angle: oldest.angle}
+	}
+	from := t.back(n)
+	s := segment{from: model.FracTick(from.tick), until: math.MaxFloat64, dependsUpTo: math.MaxInt64, pos: from.pos, angle: from.angle}
+	if n > 0 {
+		s.until = model.FracTick(t.back(n - 1).tick)
+	}
+	if n > 1 {
+		s.dependsUpTo = t.back(n - 2).tick // the tangent at the end uses the sample after the end
+	}
+	if n == 0 || t.back(n-1).teleport {
+		s.extrapolated = true
+		s.velocity, s.accel = t.motionAt(n)
+		return s
+	}
+	span := float64(s.until - s.from)
+	mean := t.velocity(n-1, n)
+	start, end := t.tangents(n, mean)
+	s.velocity = start
+	s.c2 = mean.Scale(3).Sub(start.Scale(2)).Sub(end).Scale(1 / span)
+	s.c3 = start.Add(end).Sub(mean.Scale(2)).Scale(1 / (span * span))
+	s.spin = float64(int16(t.back(n-1).angle-from.angle)) / span
+	return s
+}
+
+// movedTo reports whether sample n exists and the entity moved there continuously from the previous sample.
+// Curves are fitted only to such steps: an entity starts and stops abruptly, so a rest says nothing about the curve.
+func (t *track) movedTo(n int) bool {
+	return n >= 0 && n < t.count && !t.back(n).teleport && !t.resting(n)
+}
+
+// tangents returns the velocities at the start and the end of the segment from sample n to sample n-1, given its mean velocity.
+//
+// The mean is the velocity at the centre of the segment, so each end differs from it by half the segment's duration times
+// the acceleration at that end. An end without a usable neighbouring sample takes the other end's acceleration.
+func (t *track) tangents(n int, mean model.Point) (start, end model.Point) {
+	var startAccel, endAccel model.Point
+	hasBefore, hasAfter := t.movedTo(n), t.movedTo(n-2)
+	if hasBefore {
+		startAccel = t.acceleration(n-1, n, n+1)
+		endAccel = startAccel
+	}
+	if hasAfter {
+		endAccel = t.acceleration(n-2, n-1, n)
+	}
+	if !hasBefore {
+		startAccel = endAccel
+	}
+	half := t.ticksBetween(n-1, n) / 2
+	limit := maxTangent * mean.Len()
+	return clampLength(mean.Sub(startAccel.Scale(half)), limit), clampLength(mean.Add(endAccel.Scale(half)), limit)
+}
+
+// clampLength returns v, shortened if necessary to the given length.
+func clampLength(v model.Point, length float64) model.Point {
+	if v.Dot(v) <= length*length {
+		return v
+	}
+	return v.Scale(length / v.Len())
+}
+
+// motionAt estimates the velocity and the acceleration at sample n from the two samples before it.
+// A value is zero if there are too few samples to estimate it.
+func (t *track) motionAt(n int) (velocity, accel model.Point) {
+	if !t.movedTo(n) {
+		return velocity, accel
+	}
+	velocity = t.velocity(n, n+1)
+	if !t.movedTo(n + 1) {
+		return velocity, accel
+	}
+	accel = t.acceleration(n, n+1, n+2)
+	// The mean velocity is the velocity at the centre of the last step, so advance it by half a step.
+	return velocity.Add(accel.Scale(t.ticksBetween(n, n+1) / 2)), accel
 }

@@ -1,96 +1,156 @@
 package client
 
 import (
+	"slices"
 	"time"
 
+	"ghostfire/internal/engine/motion"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/snapshot/model"
 	"ghostfire/snapshot/wire"
 )
 
-// Network is the connection as a replica measures it.
-type Network struct {
-	Measured          bool // an echo has come back
-	RoundTrip, Jitter time.Duration
-	ClockOffset       time.Duration // the host's clock minus the client's
-	Lead              time.Duration // how far the picture runs ahead of the host
-	LossDown, LossUp  Loss
-	LateInputs        Loss          // of the host's ticks, those that it stepped without their input
-	SilenceUp         time.Duration // the longest that the host has gone without a datagram
-	TickTime          time.Duration // the host's work for one tick
-	StreamTick        model.Tick    // of the newest stream message
-	TableChecksums    int64         // checksums of the roster that have been compared
-	HealthChecksums   int64         // checksums of health that have been compared
-	NewestTick        model.Tick
+// ackTracker records which of an epoch's datagrams have arrived, and in what order.
+//
+// The host encodes each datagram against a baseline, which is the decoder's state after some
+// number of arrivals that the client has acked. That number identifies the baseline.
+type ackTracker struct {
+	ring     [protocol.AckWindow]ackEntry // indexed by sequence number
+	arrivals motion.Arrival               // how many datagrams have arrived
+	oldest   protocol.Seq                 // the lowest sequence number received
+	newest   protocol.Seq                 // the highest sequence number received
+	last     protocol.Seq                 // the sequence number received last
+
+	unconfirmed []protocol.Seq // the latest arrivals, whose acks may not have reached the host
+	baselines   []usedBaseline // of recent datagrams, by increasing tick
 }
 
-// Loss counts datagrams, or inputs.
+type ackEntry struct {
+	seq     protocol.Seq
+	arrival motion.Arrival
+}
+
+// usedBaseline is the baseline that the datagram of a tick was encoded against.
+type usedBaseline struct {
+	tick     model.Tick
+	baseline motion.Arrival
+}
+
+// arrival returns a datagram's position in the order of arrival, from 1, or 0 if it has not arrived.
+func (t *ackTracker) arrival(seq protocol.Seq) motion.Arrival {
+	if entry := &t.ring[seq&(protocol.AckWindow-1)]; entry.seq == seq {
+		return entry.arrival
+	}
+	return 0
+}
+
+// add records the arrival of a datagram that was encoded against baseline.
+func (t *ackTracker) add(seq protocol.Seq, tick model.Tick, baseline motion.Arrival) {
+	if t.oldest == 0 || seq < t.oldest {
+		t.oldest = seq
+	}
+	t.arrivals++
+	t.last = seq
+	t.newest = max(t.newest, seq)
+	t.ring[seq&(protocol.AckWindow-1)] = ackEntry{seq, t.arrivals}
+
+	// The host has used the baseline, so it has the acks of all arrivals up to the baseline.
+	t.unconfirmed = append(t.unconfirmed, seq)
+	keep := int(min(t.arrivals-baseline, motion.Arrival(protocol.AckWindow)))
+	t.unconfirmed = slices.Delete(t.unconfirmed, 0, max(0, len(t.unconfirmed)-keep))
+
+	if len(t.baselines) == 0 || tick > t.baselines[len(t.baselines)-1].tick {
+		t.baselines = append(t.baselines, usedBaseline{tick, baseline})
+		for len(t.baselines) > 1 && t.baselines[1].tick < tick-protocol.MaxLateness {
+			t.baselines = slices.Delete(t.baselines, 0, 1)
+		}
+	}
+}
+
+// oldestBaseline returns the oldest baseline that a datagram may still need, given that
+// datagrams more than MaxLateness ticks late are dropped. The decoder can discard older states.
+func (t *ackTracker) oldestBaseline() motion.Arrival {
+	if first := t.baselines[0]; first.tick < t.baselines[len(t.baselines)-1].tick-protocol.MaxLateness {
+		return first.baseline
+	}
+	return 0
+}
+
+// fill sets ack to cover every sequence number from the newest back to the oldest unconfirmed arrival.
+func (t *ackTracker) fill(ack *protocol.Ack) {
+	*ack = protocol.Ack{Arrivals: t.arrivals, Last: t.last, Newest: t.newest, Arrived: ack.Arrived[:0]}
+	oldest := t.newest + 1
+	for _, seq := range t.unconfirmed {
+		oldest = min(oldest, seq)
+	}
+	for seq := t.newest; seq >= max(oldest, t.newest-protocol.AckWindow+1); seq-- {
+		ack.Arrived = append(ack.Arrived, t.arrival(seq) > 0)
+	}
+}
+
+// Network holds a replica's measurements of its connection.
+type Network struct {
+	Measured          bool // a time sync has arrived, so RoundTrip and ClockOffset are valid
+	RoundTrip, Jitter time.Duration
+	ClockOffset       time.Duration // the host's clock minus the client's
+	Lead              time.Duration // how far the view runs ahead of the host
+	LossDown, LossUp  Loss
+	LateInputs        Loss          // the host's ticks, and how many of them ran without their input
+	SilenceUp         time.Duration // the longest time for which the host received no datagram
+	TickTime          time.Duration // how long the host takes to compute a tick
+	HealthChecksums   int64         // how many health checksums have been compared
+	NewestTick        model.Tick    // of the newest update or snapshot, not counting keepalives
+}
+
+// Loss counts how many datagrams or inputs were sent, and how many of them were lost.
 type Loss struct{ Sent, Lost int64 }
 
-// Fraction returns the part that was lost, from 0 to 1.
+// Fraction returns the fraction that was lost, from 0 to 1.
 func (l Loss) Fraction() float64 { return float64(max(0, l.Lost)) / float64(max(1, l.Sent)) }
 
 // Add returns the sum of two counts.
 func (l Loss) Add(other Loss) Loss { return Loss{l.Sent + other.Sent, l.Lost + other.Lost} }
 
-// Since returns what has been counted after an earlier count.
+// Since returns the increase since an earlier count.
 func (l Loss) Since(earlier Loss) Loss { return Loss{l.Sent - earlier.Sent, l.Lost - earlier.Lost} }
-
-// echoed is what the host has said of the way up. Its zero value is ready.
-type echoed struct {
-	tick             model.Tick // of the newest echo
-	loss, lateInputs Loss
-	longestSilence   model.Tick
-}
-
-// hear takes an echo of the given tick, which arrived when the client had sent so many datagrams.
-func (u *echoed) hear(tick model.Tick, e *protocol.TimeSync, sent int64) {
-	if tick < u.tick {
-		return
-	}
-	if u.tick > 0 {
-		u.lateInputs.Sent += int64(tick - u.tick)
-	}
-	u.tick = tick
-	u.lateInputs.Lost = e.LateInputs
-	u.longestSilence = e.LongestSilence
-	if e.Silent {
-		// A gap shows on the host only once a later datagram arrives, and none may.
-		u.loss.Lost += sent - u.loss.Sent
-	} else {
-		u.loss.Lost = max(0, wire.Unwrap(e.Lost, u.loss.Lost, protocol.LossBits))
-	}
-	u.loss.Sent = sent
-}
-
-// counts is what a replica has measured. Its zero value is ready.
-type counts struct {
-	applied    int64
-	rosterSums int64
-	healthSums int64      // compared so far
-	stateTick  model.Tick // of the newest message that was not bare
-	lossDown   Loss       // of earlier epochs
-	tickTime   time.Duration
-	echoed     echoed
-}
-
-// lossSoFar counts the gaps in the datagrams' numbers. It leaves out those before the
-// first arrival, which overtook the snapshot.
-func (r *Replica) lossSoFar() Loss {
-	in := r.received
-	sent := int64(in.newest - max(0, in.first-1))
-	return r.counts.lossDown.Add(Loss{sent, sent - int64(in.arrivals)})
-}
 
 // Network returns the measurements so far.
 func (r *Replica) Network() Network {
-	if !r.Ready() {
-		return Network{}
+	n := r.network
+	n.Measured = r.clock.ready()
+	n.RoundTrip = r.clock.roundTrip()
+	n.Jitter = r.clock.jitter
+	n.ClockOffset = r.clock.offset.value
+	n.Lead = r.inputOffset() - n.ClockOffset
+	n.LossDown = r.downlinkLoss()
+	return n
+}
+
+// downlinkLoss counts the gaps in the sequence numbers, over all epochs. Datagrams before an epoch's
+// first arrival do not count, because they were dropped for arriving before the snapshot.
+func (r *Replica) downlinkLoss() Loss {
+	sent := int64(r.acks.newest - max(0, r.acks.oldest-1))
+	return r.network.LossDown.Add(Loss{sent, sent - int64(r.acks.arrivals)})
+}
+
+// updateUplinkStats stores the host's measurements of the uplink, unless a newer time sync has already arrived.
+func (r *Replica) updateUplinkStats(sync *protocol.TimeSync) {
+	n, tick := &r.network, r.message.Tick
+	if tick < r.timeSyncTick {
+		return
 	}
-	return Network{
-		Measured: r.clock.ready(), RoundTrip: r.clock.roundTrip(), Jitter: r.clock.jitter,
-		ClockOffset: r.clock.offset.value, Lead: r.inputOffset() - r.clock.offset.value,
-		LossDown: r.lossSoFar(), LossUp: r.counts.echoed.loss, NewestTick: r.counts.stateTick, StreamTick: r.stream.Tick,
-		TableChecksums: r.counts.rosterSums, HealthChecksums: r.counts.healthSums, TickTime: r.counts.tickTime, LateInputs: r.counts.echoed.lateInputs, SilenceUp: r.rate.Time(r.counts.echoed.longestSilence),
+	if r.timeSyncTick > 0 {
+		n.LateInputs.Sent += int64(tick - r.timeSyncTick)
 	}
+	r.timeSyncTick = tick
+	n.LateInputs.Lost = sync.LateInputs
+	n.SilenceUp = r.rate.Time(sync.LongestSilence)
+	sent := r.uplink.datagram.Number
+	if sync.Silent {
+		// The host can count a loss only when a later datagram arrives, so assume that all recent datagrams were lost.
+		n.LossUp.Lost += sent - n.LossUp.Sent
+	} else {
+		n.LossUp.Lost = max(0, wire.Unwrap(sync.Lost, n.LossUp.Lost, protocol.LossBits))
+	}
+	n.LossUp.Sent = sent
 }

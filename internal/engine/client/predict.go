@@ -1,53 +1,60 @@
 package client
 
 import (
+	"time"
+
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/snapshot/model"
 )
 
-// predictor moves the player's avatar ahead of the host, with the host's own function.
-// Its ticks are the stamps of inputs.
+// predictor moves the player's avatar ahead of the host, with the same movement function as the host.
+// When the host's avatar differs from the prediction, it rewinds to the host's avatar and replays the later inputs.
+// Its ticks are the ticks that inputs were issued for, and confirmed <= predicted <= issued.
 type predictor struct {
 	schema  *protocol.Schema
+	hooks   protocol.Hooks
+	clock   *clock
 	inputs  [protocol.InputRing]any
-	avatars [protocol.InputRing]any // after each input
+	avatars [protocol.InputRing]any // the avatar after each input
 
-	confirmed model.Tick // the host's newest word on the avatar
-	predicted model.Tick // how far avatars goes
-	issued    model.Tick // how far inputs goes
-	reach     model.Tick // the most to predict beyond confirmed; 0 turns prediction off
-
-	stepping func(tick model.Tick, before, input any)
-	rewound  func(tick model.Tick, avatar any)
+	confirmed model.Tick // the newest tick for which the host has sent the avatar
+	predicted model.Tick // the newest tick in avatars
+	issued    model.Tick // the newest tick in inputs
+	maxAhead  model.Tick // how far to predict beyond confirmed; 0 turns prediction off
 }
 
+// ringIndex returns the index of a tick in the predictor's arrays.
 func ringIndex(tick model.Tick) model.Tick { return tick & (protocol.InputRing - 1) }
 
-func (p *predictor) start(own *protocol.OwnAvatar) {
+// start begins prediction from the avatar in the first snapshot.
+func (p *predictor) start(own *protocol.OwnAvatar, maxAhead model.Tick) {
+	p.maxAhead = maxAhead
 	p.confirmed = own.Stamp
 	p.predicted = own.Stamp
 	p.issued = own.Stamp
 	p.avatars[ringIndex(own.Stamp)] = own.State
-	// After the clock has stepped back, an input that was never issued may be repeated. It must press nothing.
+	// After the clock steps back, the client may send inputs for ticks that it never issued. Those inputs must be idle.
 	idle := p.schema.IdleInput(own.State)
 	for i := range p.inputs {
 		p.inputs[i] = idle
 	}
 }
 
-// avatar returns the newest prediction.
+// avatar returns the newest predicted avatar.
 func (p *predictor) avatar() any { return p.avatars[ringIndex(p.predicted)] }
 
+// input returns the input that was issued for a recent tick.
 func (p *predictor) input(tick model.Tick) any { return p.inputs[ringIndex(tick)] }
 
-// issue makes an input that of a tick. For any ticks skipped it assumes what the host does: the last input again.
+// issue sets the input for a tick and predicts up to that tick. Skipped ticks repeat the previous input, as on the host.
 func (p *predictor) issue(tick model.Tick, input any) {
 	p.repeatUntil(tick - 1)
 	p.issued = tick
 	p.inputs[ringIndex(tick)] = input
-	p.replay()
+	p.predict()
 }
 
+// repeatUntil copies the newest input to every later tick, up to and including the given tick.
 func (p *predictor) repeatUntil(tick model.Tick) {
 	last := p.input(p.issued)
 	for t := max(p.issued+1, tick-protocol.InputRing+1); t <= tick; t++ {
@@ -56,51 +63,88 @@ func (p *predictor) repeatUntil(tick model.Tick) {
 	p.issued = max(p.issued, tick)
 }
 
-// withdraw takes back the inputs after a tick, when the clock has jumped back.
-func (p *predictor) withdraw(tick model.Tick) {
+// discardAfter discards the unconfirmed inputs after a tick, and all predictions. The newest input stays in effect.
+func (p *predictor) discardAfter(tick model.Tick) {
 	last := p.input(p.issued)
 	p.issued = max(tick, p.confirmed)
 	p.predicted = p.confirmed
 	p.inputs[ringIndex(p.issued)] = last
 }
 
-// confirm takes the host's avatar. If that is not what was predicted, it rewinds
-// and replays the newer inputs. It returns what had been predicted, or nil.
+// confirm stores the host's avatar. If it differs from the prediction, confirm replays the later inputs from it.
+// It returns the avatar that had been predicted for the same tick, or nil if there was no prediction.
 func (p *predictor) confirm(own *protocol.OwnAvatar) (predicted any) {
-	at := &p.avatars[ringIndex(own.Stamp)]
+	stored := &p.avatars[ringIndex(own.Stamp)]
 	if own.Stamp > p.confirmed && own.Stamp <= p.predicted {
-		predicted = *at
+		predicted = *stored
 	}
 	p.repeatUntil(own.Stamp)
 	p.confirmed = own.Stamp
 	if predicted != own.State {
-		*at = own.State
+		*stored = own.State
 		p.predicted = own.Stamp
-		p.rewound(own.Stamp, own.State)
+		if p.hooks.Rewound != nil {
+			p.hooks.Rewound(own.Stamp, own.State)
+		}
 	}
-	p.replay()
+	p.predict()
 	return predicted
 }
 
-func (p *predictor) replay() {
-	// Once the ring has wrapped, the inputs that follow the confirmed one are gone.
-	for p.predicted < min(p.issued, p.confirmed+p.reach) && p.issued-p.predicted < protocol.InputRing {
+// predict moves the avatar through the inputs that it has not used yet, as far as maxAhead allows.
+// It does nothing if the next input has already been overwritten in the ring.
+func (p *predictor) predict() {
+	for p.predicted < min(p.issued, p.confirmed+p.maxAhead) && p.issued-p.predicted < protocol.InputRing {
 		before := p.avatar()
 		p.predicted++
 		input := p.input(p.predicted)
-		p.stepping(p.predicted, before, input)
+		if p.hooks.Predicted != nil {
+			p.hooks.Predicted(p.clock.now, p.predicted, before, input)
+		}
 		p.avatars[ringIndex(p.predicted)] = p.schema.Avatar.Move(before, p.predicted, input)
 	}
 }
 
-// at returns the avatar's position and angle at a moment after the newest input,
-// moved by the controls as they are now. That is what makes a key show at once.
-func (p *predictor) at(moment model.FracTick, controls any) (model.Point, model.Angle) {
+// poseAt returns the avatar's position and angle at a time within the tick after the newest prediction.
+// It applies the player's current input for that part of a tick, so that a key press shows in the very next frame.
+func (p *predictor) poseAt(at model.FracTick, input any) (model.Point, model.Angle) {
 	pos, angle := p.schema.Pose(p.avatar())
-	if p.predicted < p.issued || p.predicted >= p.confirmed+p.reach {
+	if p.predicted < p.issued || p.predicted >= p.confirmed+p.maxAhead {
 		return pos, angle
 	}
-	next, angle := p.schema.PoseAfter(p.avatar(), p.predicted+1, controls)
-	share := max(0, min(1, float64(moment-model.FracTick(p.predicted))))
-	return pos.Lerp(next, share), angle
+	next, angle := p.schema.PoseAfter(p.avatar(), p.predicted+1, input)
+	fraction := max(0, min(1, float64(at-model.FracTick(p.predicted))))
+	return pos.Lerp(next, fraction), angle
+}
+
+// confirmAvatar reconciles the prediction with the host's avatar in the current message. The predicted state
+// is corrected at once. Error smoothing hides the change in position, unless the avatar has teleported.
+func (r *Replica) confirmAvatar(now time.Duration) {
+	m, p := &r.message, &r.predictor
+	own := &m.Avatar.Value
+	if m.Tick <= r.avatarTick || own.Stamp < p.confirmed {
+		return
+	}
+	r.avatarTick = m.Tick
+	at := r.InputTime(now)
+	before, _ := p.poseAt(at, r.input)
+	teleports := r.schema.Teleports(own.State)
+	teleported := r.schema.Teleports(p.avatar()) != teleports
+	predicted := p.confirm(own)
+	after, _ := p.poseAt(at, r.input)
+
+	offset := &r.animation.avatarErrorOffset
+	*offset = offset.Add(before.Sub(after))
+	if teleported {
+		*offset = model.Point{}
+	}
+	// The client cannot predict a teleport, so a teleport does not count as a misprediction.
+	if predicted == nil || r.schema.Teleports(predicted) != teleports {
+		return
+	}
+	predictedPos, _ := r.schema.Pose(predicted)
+	confirmedPos, _ := r.schema.Pose(own.State)
+	if predictedPos != confirmedPos {
+		r.observe(&Corrected{m.Tick, predictedPos, confirmedPos})
+	}
 }

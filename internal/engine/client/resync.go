@@ -7,64 +7,137 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// requestGap is the least time between a client's requests for a snapshot.
-const requestGap = time.Second
+// minRequestInterval is the minimum time between two requests for a snapshot.
+const minRequestInterval = time.Second
 
-// resync is how far a client has come with a snapshot that it needs. Its zero value is ready.
+// resync tracks the recovery from a desync: a check fails, the client requests a snapshot,
+// the snapshot arrives, and the same check passes again. The zero value is ready to use.
 type resync struct {
-	wanted   protocol.Optional[ResyncRequested]
-	asked    bool
-	mayAskAt time.Duration
-	unproven protocol.Optional[Resynced]               // the last snapshot, until it is known to have helped
-	awaited  protocol.Optional[protocol.StateChecksum] // its health is compared once the stream has caught up
+	needed        protocol.Optional[ResyncRequested] // the first failed check since the last snapshot
+	requested     bool
+	nextRequestAt time.Duration
+	unconfirmed   protocol.Optional[Resynced] // the last resync, until its check passes or any check fails
+	// pendingChecksum came in a datagram. Its health checksum is compared when the stream has caught up with it.
+	pendingChecksum protocol.Optional[protocol.StateChecksum]
 }
 
-// ForceResync asks for a snapshot though nothing is wrong, unless one is needed anyway. It reports whether it will.
-func (r *Replica) ForceResync() bool {
-	if r.resync.wanted.Present {
-		return false
+// checkEntityTable checks, after a stream message, that no spawn is missing and that any table checksum matches.
+func (r *Replica) checkEntityTable() {
+	m := &r.message
+	// Datagrams can arrive before the stream, so a spawn is missing only once the stream has reached the tick that mentioned the entity.
+	for _, e := range r.entities.pending {
+		if e.seenAt <= m.Tick {
+			r.needResync(protocol.UnknownID, e.ID)
+			break
+		}
 	}
-	r.need(protocol.ForcedResync, 0)
-	return true
-}
-
-// need notes that only a snapshot will do. One request is outstanding at a time.
-func (r *Replica) need(cause protocol.ResyncCause, entity model.EntityID) {
-	r.resync.unproven.Present = false
-	if !r.resync.wanted.Present {
-		r.resync.wanted = protocol.Some(ResyncRequested{r.message.Tick, cause, entity})
+	if !m.TableChecksum.Present {
+		return
+	}
+	sum := r.schema.NewTableChecksum(r.stream.Global)
+	for _, e := range r.entities.list {
+		r.schema.AddToChecksum(&sum, e.ID, &e.Fields)
+	}
+	switch {
+	case sum.Entities < m.TableChecksum.Value.Entities:
+		r.needResync(protocol.UnknownID, 0)
+	case sum != m.TableChecksum.Value:
+		r.needResync(protocol.EntityTableMismatch, 0)
+	default:
+		r.checkPassed(protocol.UnknownID)
+		r.checkPassed(protocol.EntityTableMismatch)
 	}
 }
 
-// passed notes that a check has held. A fault that a snapshot did not cure shows again within a second.
-func (r *Replica) passed(check protocol.ResyncCause) {
-	last := &r.resync.unproven
+// checkState compares the health and projectile checksums of the datagram that was just applied.
+func (r *Replica) checkState(sum protocol.StateChecksum) {
+	r.resync.pendingChecksum = protocol.Some(sum)
+	r.checkHealth()
+	if sum.Projectiles.Present && r.hooks.Checksum != nil {
+		r.recordCheck(protocol.ProjectileMismatch, r.hooks.Checksum(r.message.Tick) == sum.Projectiles.Value)
+	}
+}
+
+// checkHealth compares the pending health checksum once the stream is at the same tick as when the host
+// computed the checksum. At any other tick, the client and the host may have different sets of entities.
+func (r *Replica) checkHealth() {
+	pending := &r.resync.pendingChecksum
+	sum := &pending.Value
+	if !pending.Present || r.stream.Tick < sum.Stream {
+		return
+	}
+	pending.Present = false
+	// A wrong number of entities is left for checkEntityTable to report.
+	if r.stream.Tick > sum.Stream || len(r.entities.list) != sum.Entities {
+		return
+	}
+	var healths uint16
+	for _, e := range r.entities.list {
+		healths += protocol.HealthDigest(e.ID, e.Health)
+	}
+	r.network.HealthChecksums++
+	r.recordCheck(protocol.HealthMismatch, healths == sum.Healths)
+}
+
+// recordCheck handles the result of a checksum comparison. A failure leads to a resync.
+func (r *Replica) recordCheck(check protocol.ResyncCause, passed bool) {
+	if passed {
+		r.checkPassed(check)
+	} else {
+		r.needResync(check, 0)
+	}
+}
+
+// checkPassed reports the last resync as confirmed if this check caused it and a second has passed since.
+// A desync that the snapshot did not repair would have been detected again within that second.
+func (r *Replica) checkPassed(check protocol.ResyncCause) {
+	last := &r.resync.unconfirmed
 	if last.Present && last.Value.Cause == check && r.message.Tick >= last.Value.AppliedAt+r.rate.Second() {
 		last.Present = false
 		r.observe(&ResyncConfirmed{last.Value})
 	}
 }
 
-func (r *Replica) sendRequest(now time.Duration) {
-	s := &r.resync
-	if !s.wanted.Present || s.asked || now < s.mayAskAt {
-		return
+// needResync records that the replica needs a snapshot. Until the snapshot arrives, only the first cause is kept.
+func (r *Replica) needResync(cause protocol.ResyncCause, entity model.EntityID) {
+	r.resync.unconfirmed.Present = false
+	if !r.resync.needed.Present {
+		r.resync.needed = protocol.Some(ResyncRequested{r.message.Tick, cause, entity})
 	}
-	s.asked, s.mayAskAt = true, now+requestGap
-	r.observe(&s.wanted.Value)
-	ask := protocol.ClientMessage{Epoch: r.near.Epoch, Cause: s.wanted.Value.Cause}
-	ask.Code(r.coder.Write())
-	r.send(protocol.KindRequest, r.near.Tick, r.conn.Send)
 }
 
-// answered takes a snapshot that is about to be applied, whether it was asked for or not.
-func (r *Replica) answered() {
-	s, m := &r.resync, &r.message
-	if s.asked {
-		resynced := Resynced{s.wanted.Value, m.Tick, r.Differences(m.SnapshotEntities)}
-		r.observe(&resynced)
-		s.unproven = protocol.Some(resynced)
+// ForceResync requests a snapshot although no check has failed.
+// It does nothing and reports false if the replica already needs a snapshot.
+func (r *Replica) ForceResync() bool {
+	if r.resync.needed.Present {
+		return false
 	}
-	s.wanted.Present, s.asked = false, false
-	s.awaited.Present = false
+	r.needResync(protocol.ForcedResync, 0)
+	return true
+}
+
+// sendResyncRequest requests a snapshot if one is needed, no request is outstanding, and the rate limit allows it.
+func (r *Replica) sendResyncRequest(now time.Duration) {
+	s := &r.resync
+	if !s.needed.Present || s.requested || now < s.nextRequestAt {
+		return
+	}
+	s.requested = true
+	s.nextRequestAt = now + minRequestInterval
+	r.observe(&s.needed.Value)
+	r.sendMessage(protocol.ClientMessage{Epoch: r.newest.Epoch, Cause: s.needed.Value.Cause})
+}
+
+// finishResync clears the need for a snapshot. It is called just before any snapshot is applied.
+// If the client requested the snapshot, it reports to the observer what the snapshot will change.
+func (r *Replica) finishResync() {
+	s, m := &r.resync, &r.message
+	if s.requested {
+		resynced := Resynced{s.needed.Value, m.Tick, r.differences(m.SnapshotEntities)}
+		r.observe(&resynced)
+		s.unconfirmed = protocol.Some(resynced)
+	}
+	s.needed.Present = false
+	s.requested = false
+	s.pendingChecksum.Present = false
 }

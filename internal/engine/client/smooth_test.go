@@ -16,18 +16,18 @@ func sampleAt(p model.Point) *motion.Sample {
 	return &motion.Sample{X: int32(math.Round(10 * p.X)), Y: int32(math.Round(10 * p.Y))}
 }
 
-func TestForecastsFollowEachKindOfMotion(t *testing.T) {
+func TestExtrapolationFollowsEachKindOfMotion(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	reach := float64(protocol.MaxExtrapolation(testgame.TickRate))
+	maxTicks := float64(protocol.MaxExtrapolation(testgame.TickRate))
 	for name, c := range map[string]struct {
 		path         func(t float64) model.Point
 		noise, bound float64
 	}{
-		"a line":          {func(t float64) model.Point { return model.Point{X: 3.33 * t, Y: -1.7 * t} }, 0, 0.15},
-		"a circle":        {func(t float64) model.Point { return model.Point{X: 150 * math.Cos(t/40), Y: 150 * math.Sin(t/40)} }, 0, 0.8},
-		"a noisy line":    {func(t float64) model.Point { return model.Point{X: 3 * t} }, 1, 3},
-		"noise at rest":   {func(float64) model.Point { return model.Point{X: 50} }, 1, 1.6},
-		"a very fast one": {func(t float64) model.Point { return model.Point{X: 300 * t} }, 0, 0.15},
+		"a line":           {func(t float64) model.Point { return model.Point{X: 3.33 * t, Y: -1.7 * t} }, 0, 0.15},
+		"a circle":         {func(t float64) model.Point { return model.Point{X: 150 * math.Cos(t/40), Y: 150 * math.Sin(t/40)} }, 0, 0.8},
+		"a noisy line":     {func(t float64) model.Point { return model.Point{X: 3 * t} }, 1, 3},
+		"noise at rest":    {func(float64) model.Point { return model.Point{X: 50} }, 1, 1.6},
+		"a very fast line": {func(t float64) model.Point { return model.Point{X: 300 * t} }, 0, 0.15},
 	} {
 		var history track
 		var f extrapolator
@@ -35,8 +35,8 @@ func TestForecastsFollowEachKindOfMotion(t *testing.T) {
 		for tick := model.Tick(1); tick <= 400; tick++ {
 			noise := model.Point{X: random.NormFloat64(), Y: random.NormFloat64()}.Scale(c.noise)
 			history.add(tick, sampleAt(c.path(float64(tick)).Add(noise)))
-			if f.update(&history, reach); tick > 100 {
-				total += f.course.at(model.FracTick(tick+6), reach).Sub(c.path(float64(tick + 6))).Len()
+			if f.update(&history, maxTicks); tick > 100 {
+				total += f.trajectory.at(model.FracTick(tick+6), maxTicks).Sub(c.path(float64(tick + 6))).Len()
 			}
 		}
 		if total/300 > c.bound {
@@ -45,7 +45,7 @@ func TestForecastsFollowEachKindOfMotion(t *testing.T) {
 	}
 }
 
-func TestASettledPathIsFollowedBetweenItsSamplesAndRunsOnBeyondThem(t *testing.T) {
+func TestPrecomputedPathIsInterpolatedAndThenExtrapolated(t *testing.T) {
 	for name, c := range map[string]struct {
 		path           func(t float64) model.Point
 		within, beyond float64
@@ -55,8 +55,8 @@ func TestASettledPathIsFollowedBetweenItsSamplesAndRunsOnBeyondThem(t *testing.T
 		"a weave":  {func(t float64) model.Point { return model.Point{X: 3 * t, Y: 23 * math.Sin(t/10)} }, 0.3, 4},
 		"a start":  {func(t float64) model.Point { return model.Point{X: 3 * max(0, t-20)} }, 1.2, 0.1},
 	} {
-		r, e := &Replica{maxAhead: float64(protocol.MaxExtrapolation(testgame.TickRate))}, &entity{ahead: 20}
-		// Out of order, and with one lost.
+		r, e := &Replica{maxExtrapolation: float64(protocol.MaxExtrapolation(testgame.TickRate))}, &entity{lookAhead: 20}
+		// Out of order, and with one sample lost.
 		for _, tick := range []model.Tick{0, 5, 15, 10, 20, 25, 30, 40, 45, 50} {
 			e.addSample(tick, sampleAt(c.path(float64(tick))))
 		}
@@ -67,20 +67,20 @@ func TestASettledPathIsFollowedBetweenItsSamplesAndRunsOnBeyondThem(t *testing.T
 			} else if at > 30 && at < 40 {
 				bound *= 3
 			}
-			if got, _ := r.follow(e, model.FracTick(at+20)); got.Sub(c.path(at)).Len() > bound {
+			if got, _ := r.followPath(e, model.FracTick(at+20)); got.Sub(c.path(at)).Len() > bound {
 				t.Errorf("%s at %v: %v, want %v", name, at, got, c.path(at))
 			}
 		}
 	}
 }
 
-func TestASettledPathStandsStillBetweenEqualSamplesAndDoesNotSlideThroughAJump(t *testing.T) {
-	r, e := &Replica{maxAhead: float64(protocol.MaxExtrapolation(testgame.TickRate))}, &entity{ahead: 20}
+func TestPrecomputedPathHandlesRestsAndTeleports(t *testing.T) {
+	r, e := &Replica{maxExtrapolation: float64(protocol.MaxExtrapolation(testgame.TickRate))}, &entity{lookAhead: 20}
 	for _, f := range [][2]int{{0, 7}, {20, 7}, {25, 22}, {30, 37}, {35, 900}, {40, 915}} {
 		e.addSample(model.Tick(f[0]), sampleAt(model.Point{X: float64(f[1])}))
 	}
 	for at, want := range map[model.FracTick]float64{-5: 7, 10: 7, 19: 7, 34: 49, 35: 900, 37: 906} {
-		if got, _ := r.follow(e, at+20); math.Abs(got.X-want) > 1e-9 {
+		if got, _ := r.followPath(e, at+20); math.Abs(got.X-want) > 1e-9 {
 			t.Errorf("at %v: %v, want %v", at, got.X, want)
 		}
 	}
@@ -88,7 +88,7 @@ func TestASettledPathStandsStillBetweenEqualSamplesAndDoesNotSlideThroughAJump(t
 
 func TestInterpolation(t *testing.T) {
 	var history track
-	// Out of order, and with a rest from tick 16 to 97 and a jump on tick 103.
+	// Out of order, and with a rest from tick 16 to 97 and a teleport on tick 103.
 	for _, f := range [][2]int{{10, 0}, {16, 6}, {13, 3}, {19, 6}, {100, 9}, {103, 900}, {106, 903}, {13, 77}} {
 		history.add(model.Tick(f[0]), sampleAt(model.Point{X: float64(f[1])}))
 	}
@@ -99,21 +99,21 @@ func TestInterpolation(t *testing.T) {
 	}
 }
 
-func TestTheBufferFollowsDelayJitterAndLoss(t *testing.T) {
+func TestTargetBufferGrowsWithDelayJitterAndLoss(t *testing.T) {
 	const ms = time.Millisecond
 	for _, c := range []struct {
 		trip, jitter time.Duration
 		loss, want   float64
 	}{{0, 0, 0, 2}, {200 * ms, 0, 0, 3}, {200 * ms, 50 * ms, 0, 4}, {200 * ms, 0, 0.02, 4}, {200 * ms, 0, 0.2, 5}, {time.Second, 0, 1, 10}} {
-		if got := wantedBuffer(c.trip, c.jitter, 100*ms, c.loss); got != c.want {
+		if got := targetBuffer(c.trip, c.jitter, 100*ms, c.loss); got != c.want {
 			t.Errorf("%+v: %v", c, got)
 		}
 	}
 }
 
-func TestPredictionHoldsAtTheRewindLimit(t *testing.T) {
-	p := predictor{schema: testgame.MustDefine(testgame.PawnGame()), reach: 5, stepping: func(model.Tick, any, any) {}, rewound: func(model.Tick, any) {}}
-	p.start(&protocol.OwnAvatar{100, testgame.Pawn{100, 100}})
+func TestPredictionStopsAtItsLimit(t *testing.T) {
+	p := predictor{schema: testgame.MustDefine(testgame.PawnGame())}
+	p.start(&protocol.OwnAvatar{100, testgame.Pawn{100, 100}}, 5)
 	for tick := model.Tick(101); tick <= 120; tick++ {
 		p.issue(tick, testgame.Push(1))
 	}
@@ -125,7 +125,7 @@ func TestPredictionHoldsAtTheRewindLimit(t *testing.T) {
 }
 
 // When the clock steps back soon after a join, the client repeats inputs of ticks that it never issued.
-func TestInputsThatWereNeverIssuedPressNothing(t *testing.T) {
+func TestInputsThatWereNeverIssuedAreIdle(t *testing.T) {
 	game := testgame.PawnGame()
 	avatar := game.Avatar.(protocol.AvatarOf[testgame.Push, testgame.Pawn])
 	// As with an input that counts key presses, the idle input depends on the avatar.
@@ -133,8 +133,8 @@ func TestInputsThatWereNeverIssuedPressNothing(t *testing.T) {
 	avatar.Adopt = func(testgame.Pawn, testgame.Push) testgame.Push { return idle }
 	game.Avatar = avatar
 
-	p := predictor{schema: testgame.MustDefine(game), reach: 5, stepping: func(model.Tick, any, any) {}, rewound: func(model.Tick, any) {}}
-	p.start(&protocol.OwnAvatar{100, testgame.Pawn{100, 100}})
+	p := predictor{schema: testgame.MustDefine(game)}
+	p.start(&protocol.OwnAvatar{100, testgame.Pawn{100, 100}}, 5)
 	for tick := model.Tick(100 - protocol.MaxDatagramInputs); tick <= 100+protocol.MaxDatagramInputs; tick++ {
 		if got := p.input(tick); got != idle {
 			t.Fatalf("the input of tick %d is %v, want %v", tick, got, idle)
@@ -142,12 +142,12 @@ func TestInputsThatWereNeverIssuedPressNothing(t *testing.T) {
 	}
 }
 
-func TestBeforeItsRelayedInputsAPartnerIsPlacedByItsSamples(t *testing.T) {
+func TestPartnerFollowsItsSamplesBeforeItsRelayedSteps(t *testing.T) {
 	settings, err := protocol.Profile("predictive", testgame.TickRate)
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &Replica{settings: &settings, maxAhead: float64(protocol.MaxExtrapolation(testgame.TickRate))}
+	r := &Replica{settings: &settings, maxExtrapolation: float64(protocol.MaxExtrapolation(testgame.TickRate))}
 	// In each case the partner is at (100, 0) on tick 100, and then flies down at 5 px a tick.
 	for name, c := range map[string]struct {
 		samples map[model.Tick]float64 // x by tick
@@ -166,27 +166,27 @@ func TestBeforeItsRelayedInputsAPartnerIsPlacedByItsSamples(t *testing.T) {
 			map[model.FracTick]model.Point{98: {X: 100, Y: -10}, 99.5: {X: 100, Y: -2.5}},
 		},
 	} {
-		e := &entity{partner: 1, course: protocol.RelayedSteps{100, protocol.Displacements{{0, 50}}}}
+		e := &entity{partner: 1, relayed: protocol.RelayedSteps{100, protocol.Displacements{{0, 50}}}}
 		for tick, x := range c.samples {
 			e.addSample(tick, sampleAt(model.Point{X: x}))
 		}
 		for at, want := range c.want {
-			if got := r.guess(e, at); got.Sub(want).Len() > 1e-9 {
+			if got := r.extrapolate(e, at); got.Sub(want).Len() > 1e-9 {
 				t.Errorf("%s: at tick %v it is at %v, want %v", name, at, got, want)
 			}
 		}
 	}
 }
 
-func TestTheMemoryOfDespawnsIsBoundedAndForgetsTheOldest(t *testing.T) {
-	var d despawns
+func TestDespawnLogIsBoundedAndDropsTheOldest(t *testing.T) {
+	var d despawnLog
 	for id := range model.EntityID(maxDespawns + 10) {
 		d.add(id, 1, testgame.TickRate)
 	}
 	if _, kept := d.ticks[9]; kept || len(d.ticks) != maxDespawns {
-		t.Errorf("%d are remembered", len(d.ticks))
+		t.Errorf("%d despawns are remembered", len(d.ticks))
 	}
 	if d.add(5, 2+testgame.TickRate.TickAt(despawnMemory), testgame.TickRate); len(d.ticks) != 1 {
-		t.Errorf("%d are remembered after their time", len(d.ticks))
+		t.Errorf("%d despawns are remembered after despawnMemory", len(d.ticks))
 	}
 }

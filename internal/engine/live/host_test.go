@@ -17,39 +17,39 @@ import (
 	"ghostfire/transport"
 )
 
-// tape keeps the last datagram and message that a replica sends.
-type tape struct{ datagram, message []byte }
+// captureConn keeps the last datagram and message that a replica sends.
+type captureConn struct{ datagram, message []byte }
 
-func (t *tape) SendDatagram(b []byte)    { t.datagram = bytes.Clone(b) }
-func (t *tape) Budget(time.Duration) int { return protocol.MaxDatagram }
-func (t *tape) Send(b []byte)            { t.message = bytes.Clone(b) }
+func (t *captureConn) SendDatagram(b []byte)    { t.datagram = bytes.Clone(b) }
+func (t *captureConn) Budget(time.Duration) int { return protocol.MaxDatagram }
+func (t *captureConn) Send(b []byte)            { t.message = bytes.Clone(b) }
 
-// rogue is a client that keeps a replica, but sends only what its test tells it to.
-type rogue struct {
+// rawClient is a client that keeps a replica, but sends only what its test tells it to.
+type rawClient struct {
 	*transport.Conn
-	rig   *rig
-	ended chan error
-	deaf  chan struct{} // while it is open, nothing is read
+	testbed  *testbed
+	ended    chan error
+	readable chan struct{} // nothing is read until it is closed
 
-	mu      sync.Mutex
-	replica *client.Replica
-	tape    tape
+	mu          sync.Mutex
+	replica     *client.Replica
+	captureConn captureConn
 }
 
-func (r *rig) newRogue(name, room string, deaf bool) *rogue {
-	hello := helloOf(name, room)
+func (r *testbed) newRawClient(name, room string, blockReads bool) *rawClient {
+	hello := newHello(name, room)
 	conn := must(transport.Dial(r.t.Context(), r.LocalInvite(), transport.DialConfig{
 		Version: schema.WireVersion(), Hello: hello.Encode(), Socket: r.network.ClientSocket(),
 	}))
-	g := &rogue{Conn: conn, rig: r, ended: make(chan error, 1), deaf: make(chan struct{})}
-	g.replica = client.NewReplica(schema, &g.tape, func(protocol.Event) {})
+	g := &rawClient{Conn: conn, testbed: r, ended: make(chan error, 1), readable: make(chan struct{})}
+	g.replica = client.NewReplica(schema, &g.captureConn, func(protocol.Event) {})
 	go func() { g.ended <- conn.Serve(g) }()
-	listen := sync.OnceFunc(func() { close(g.deaf) })
-	if !deaf {
-		listen()
+	unblock := sync.OnceFunc(func() { close(g.readable) })
+	if !blockReads {
+		unblock()
 	}
 	r.t.Cleanup(func() {
-		listen()
+		unblock()
 		conn.Close(0, "")
 		<-conn.Done()
 	})
@@ -57,27 +57,27 @@ func (r *rig) newRogue(name, room string, deaf bool) *rogue {
 	return g
 }
 
-func (g *rogue) Datagram(b []byte) { g.receive(g.replica.ReceiveDatagram, b) }
-func (g *rogue) Message(b []byte)  { g.receive(g.replica.ReceiveMessage, b) }
+func (g *rawClient) Datagram(b []byte) { g.receive(g.replica.ReceiveDatagram, b) }
+func (g *rawClient) Message(b []byte)  { g.receive(g.replica.ReceiveMessage, b) }
 
-func (g *rogue) receive(apply func(time.Duration, []byte) error, b []byte) {
-	<-g.deaf
+func (g *rawClient) receive(apply func(time.Duration, []byte) error, b []byte) {
+	<-g.readable
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if err := apply(g.rig.clock(), b); err != nil {
-		g.rig.t.Error(err)
+	if err := apply(g.testbed.clock(), b); err != nil {
+		g.testbed.t.Error(err)
 	}
 }
 
-// honest returns what an honest client would send now, once its replica has lost an entity.
-func (g *rogue) honest() tape {
+// validTraffic returns a valid input datagram and a valid snapshot request. It provokes the request by dropping an entity.
+func (g *rawClient) validTraffic() captureConn {
 	for range 2 * tickRate {
 		g.mu.Lock()
 		g.replica.ForgetSpawn()
-		if err := g.replica.Advance(g.rig.clock()); err != nil {
-			g.rig.t.Error(err)
+		if err := g.replica.Advance(g.testbed.clock()); err != nil {
+			g.testbed.t.Error(err)
 		}
-		sent := g.tape
+		sent := g.captureConn
 		g.mu.Unlock()
 		if sent.message != nil {
 			return sent
@@ -96,30 +96,30 @@ func flood(send func([]byte), b []byte) {
 	}()
 }
 
-func TestAPeerThatMisbehavesIsClosedAlone(t *testing.T) {
+func TestMisbehavingPeerIsClosedWithoutAffectingOthers(t *testing.T) {
 	garbage := bytes.Repeat([]byte{0xa5}, 900)
 	for _, c := range []struct {
 		name, reason string
-		misbehave    func(*rogue)
+		misbehave    func(*rawClient)
 	}{
-		{"garbage datagrams", "malformed", func(g *rogue) { flood(g.SendDatagram, garbage) }},
-		{"garbage messages", "malformed", func(g *rogue) { flood(g.Send, garbage) }},
-		{"a flood of inputs", "datagrams a second", func(g *rogue) { flood(g.SendDatagram, g.honest().datagram) }},
-		{"a flood of requests", "snapshot requests a second", func(g *rogue) { flood(g.Send, g.honest().message) }},
-		{"an ack of something never sent", "never sent", func(g *rogue) {
-			other := g.rig.newRogue("accomplice", "cellar", false)
-			other.Send(other.honest().message) // which takes it to an epoch that the rogue has not had
+		{"garbage datagrams", "malformed", func(g *rawClient) { flood(g.SendDatagram, garbage) }},
+		{"garbage messages", "malformed", func(g *rawClient) { flood(g.Send, garbage) }},
+		{"a flood of inputs", "datagrams a second", func(g *rawClient) { flood(g.SendDatagram, g.validTraffic().datagram) }},
+		{"a flood of requests", "snapshot requests a second", func(g *rawClient) { flood(g.Send, g.validTraffic().message) }},
+		{"an ack of something never sent", "never sent", func(g *rawClient) {
+			other := g.testbed.newRawClient("other", "cellar", false)
+			other.Send(other.validTraffic().message) // this moves the other client to an epoch that the first client has never had
 			time.Sleep(time.Second)
-			g.SendDatagram(other.honest().datagram)
+			g.SendDatagram(other.validTraffic().datagram)
 		}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			inRig(t, func(t *testing.T, r *rig) {
-				partner, neighbour := r.join(helloOf("a", "den")), r.join(helloOf("b", "attic"))
-				g := r.newRogue("rogue", "den", false)
+			withTestbed(t, func(t *testing.T, r *testbed) {
+				partner, neighbour := r.join(newHello("a", "den")), r.join(newHello("b", "attic"))
+				g := r.newRawClient("rawClient", "den", false)
 				c.misbehave(g)
 				r.wantRate(2*time.Second, 0.98, partner, neighbour)
-				if left, _ := r.departure("rogue"); !left.Misbehaved {
+				if left, _ := r.departure("rawClient"); !left.Misbehaved {
 					t.Fatalf("the host has %+v", left)
 				}
 				if closed, ok := errors.AsType[*transport.ClosedError](<-g.ended); !ok || !strings.Contains(closed.Reason, c.reason) {
@@ -130,29 +130,29 @@ func TestAPeerThatMisbehavesIsClosedAlone(t *testing.T) {
 	}
 }
 
-func TestAPeerThatStopsReadingAndAckingSlowsNobody(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
-		partner, neighbour := r.join(helloOf("a", "den")), r.join(helloOf("b", "attic"))
-		r.newRogue("deaf", "den", true)
+func TestPeerThatStopsReadingDoesNotSlowOthers(t *testing.T) {
+	withTestbed(t, func(t *testing.T, r *testbed) {
+		partner, neighbour := r.join(newHello("a", "den")), r.join(newHello("b", "attic"))
+		r.newRawClient("blocked", "den", true)
 		r.wantRate(seatHold+time.Second, 0.99, partner, neighbour)
-		if left, _ := r.departure("deaf"); !strings.Contains(left.Reason, "nothing was heard") || r.Stats().LateTicks > 0 {
+		if left, _ := r.departure("blocked"); !strings.Contains(left.Reason, "nothing was heard") || r.Stats().LateTicks > 0 {
 			t.Errorf("the host has %+v and %d late ticks", left, r.Stats().LateTicks)
 		}
 	})
 }
 
-func TestAHostThatIsBehindStillLetsClientsIn(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
+func TestOverloadedHostStillAdmitsClients(t *testing.T) {
+	withTestbed(t, func(t *testing.T, r *testbed) {
 		r.slowRoom(1, 30*time.Millisecond)
-		r.join(helloOf("a", "den"))
+		r.join(newHello("a", "den"))
 		time.Sleep(time.Second)
 		var joining sync.WaitGroup
 		for i := range 60 {
 			joining.Go(func() {
-				hello := helloOf(fmt.Sprint(i), "den")
+				hello := newHello(fmt.Sprint(i), "den")
 				hello.Watch = true
 				if err := r.join(hello).Err(); err != nil && !strings.Contains(err.Error(), "watchers") {
-					t.Errorf("got no verdict: %v", err)
+					t.Errorf("the spectator was neither admitted nor refused: %v", err)
 				}
 			})
 		}
@@ -160,42 +160,42 @@ func TestAHostThatIsBehindStillLetsClientsIn(t *testing.T) {
 	})
 }
 
-func TestAClientTurnedAwayAfterItsHandshakeTriesAgain(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
+func TestClientRetriesWhenTheHostIsBusy(t *testing.T) {
+	withTestbed(t, func(t *testing.T, r *testbed) {
 		r.Close()
 		r.maxConnections = 1
 		r.startHost()
-		first := r.join(helloOf("a", ""))
-		wantError(t, r.join(helloOf("b", "")), "too many connections")
+		first := r.join(newHello("a", ""))
+		wantError(t, r.join(newHello("b", "")), "too many connections")
 		time.AfterFunc(time.Nanosecond, func() { first.Close(true) })
-		if err := r.join(helloOf("c", "")).Err(); err != nil {
+		if err := r.join(newHello("c", "")).Err(); err != nil {
 			t.Error(err)
 		}
 	})
 }
 
 func TestClosingTheHostTellsItsClients(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
-		p := r.join(helloOf("a", ""), botOn("delay 50ms", 1))
+	withTestbed(t, func(t *testing.T, r *testbed) {
+		p := r.join(newHello("a", ""), withBotOnLink("delay 50ms", 1))
 		r.Close()
 		time.Sleep(500 * time.Millisecond)
 		wantError(t, p, "the host has stopped")
 	})
 }
 
-func TestAThousandJoinsAndLeavesLeaveNothingBehind(t *testing.T) {
+func TestAThousandJoinsAndLeavesLeakNothing(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow: run make test-all")
 	}
-	inRig(t, func(t *testing.T, r *rig) {
-		churn := func(rounds int) (goroutines int, heap int64) {
+	withTestbed(t, func(t *testing.T, r *testbed) {
+		joinAndLeave := func(rounds int) (goroutines int, heap int64) {
 			for range rounds {
 				var visits sync.WaitGroup
 				for i := range 20 {
 					visits.Go(func() {
-						p := r.newPlayer(helloOf(fmt.Sprint(i), ""))
-						if p.await(); p.Err() != nil {
-							t.Error(p.Err())
+						p := r.newPlayer(newHello(fmt.Sprint(i), ""))
+						if err := p.AwaitJoin(t.Context()); err != nil {
+							t.Error(err)
 						}
 						p.Close(true)
 					})
@@ -211,8 +211,8 @@ func TestAThousandJoinsAndLeavesLeaveNothingBehind(t *testing.T) {
 			runtime.ReadMemStats(&memory)
 			return runtime.NumGoroutine(), int64(memory.HeapAlloc)
 		}
-		goroutinesBefore, heapBefore := churn(2)
-		goroutines, heap := churn(50)
+		goroutinesBefore, heapBefore := joinAndLeave(2)
+		goroutines, heap := joinAndLeave(50)
 		if stats := r.Stats(); goroutines > goroutinesBefore || heap-heapBefore > 500<<10 || stats.Counts != (host.Counts{}) || stats.PlayersUsed != (host.Quota{}) {
 			t.Errorf("%d more goroutines, %d more bytes, and %+v", goroutines-goroutinesBefore, heap-heapBefore, stats.Counts)
 		}

@@ -2,86 +2,158 @@ package live
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/transport"
 )
 
-// pingGap is how often a room reports its clients' round trips.
-const pingGap = time.Second
+const (
+	// rttReportInterval is how often a room reports its clients' round-trip times.
+	rttReportInterval = time.Second
+	// maxQueued limits a connection's queue. It is far more than a well-behaved client sends between two ticks.
+	// Stream messages may use twice as much, so that a queue full of datagrams still has room for them.
+	maxQueued = 128
+)
 
-// room is the goroutine of one of the core's rooms.
+// room is the state of the goroutine that runs one room.
 type room struct {
-	host     *Host
-	core     *host.Room
-	guests   []*guest
-	pingedAt time.Duration
-	timed    host.TickTimed
+	host          *Host
+	core          *host.Room
+	smokeTest     bool
+	connections   []*connection
+	rttReportedAt time.Duration
+	timed         host.TickTimed // reused to avoid allocations
 
-	// The host's lock guards these.
-	arrivals []*guest
+	// Host.mu guards these fields.
+	arrivals []*connection // admitted since the last tick
 	nextTick time.Duration
 }
 
+// run ticks the room on schedule until the room closes or ctx ends.
 func (r *room) run(ctx context.Context) {
-	defer r.host.forget(r)
-	clock := r.host.config.Clock
+	defer r.host.removeRoom(r)
 	for !r.core.Closed() {
-		// A select would have every room lock the context's one channel, on every tick.
-		time.Sleep(r.core.Deadline() - clock())
+		// Sleep rather than select on ctx.Done, because every room would contend for that channel's lock on every tick.
+		time.Sleep(r.core.Deadline() - r.host.config.Clock())
 		if ctx.Err() != nil {
 			r.core.Stop()
 			return
 		}
-		if !r.core.Source().SmokeTest {
+		if !r.smokeTest {
 			r.tick()
-		} else if done, ok := r.host.AcquireSpareCore(ctx); ok {
+		} else if release, ok := r.host.AcquireSpareCore(ctx); ok {
 			r.tick()
-			done()
+			release()
 		}
 	}
 }
 
+// tick lets new clients enter, delivers what the clients have sent, runs the ticks that are due, and reports their timing.
 func (r *room) tick() {
-	config := &r.host.config
-	for _, g := range r.takeArrivals() {
-		g.peer.Enter()
-		r.guests = append(r.guests, g)
+	h := r.host
+	h.mu.Lock()
+	arrivals := r.arrivals
+	r.arrivals = nil
+	h.mu.Unlock()
+	for _, c := range arrivals {
+		c.peer.Enter()
+		r.connections = append(r.connections, c)
 	}
-	start, due := config.Clock(), r.core.Deadline()
-	r.guests = slices.DeleteFunc(r.guests, (*guest).deliver)
+
+	start, due := h.config.Clock(), r.core.Deadline()
+	r.connections = slices.DeleteFunc(r.connections, (*connection).deliver)
 	ticks := r.core.Advance(start)
 	if ticks == 0 || r.core.Closed() {
 		return
 	}
-	end := config.Clock()
+	end := h.config.Clock()
 	r.timed.Work = (end - start) / time.Duration(ticks)
-	r.timed.Late = min(ticks, int(config.Host.Schema.TickRate.TickAt(end-due)))
+	r.timed.Late = min(ticks, int(h.config.Host.Schema.TickRate.TickAt(end-due)))
 	r.core.SetTickTime(r.timed.Work)
-	r.publish()
-	config.Host.Observe(r.core.Source(), &r.timed)
-	if end >= r.pingedAt+pingGap {
-		r.pingedAt = end
-		for _, g := range r.guests {
-			config.Host.Observe(r.core.Source(), &host.RTTSampled{RoundTrip: g.conn.Stats().RTT})
+
+	h.mu.Lock()
+	r.nextTick = r.core.Deadline()
+	h.tickTimes.Add(r.timed.Work.Seconds() * 1000)
+	h.lateTicks += r.timed.Late
+	h.mu.Unlock()
+
+	h.config.Host.Observe(r.core.Source(), &r.timed)
+	if end >= r.rttReportedAt+rttReportInterval {
+		r.rttReportedAt = end
+		for _, c := range r.connections {
+			h.config.Host.Observe(r.core.Source(), &host.RTTSampled{RoundTrip: c.conn.Stats().RTT})
 		}
 	}
 }
 
-func (r *room) takeArrivals() []*guest {
-	r.host.mu.Lock()
-	defer r.host.mu.Unlock()
-	arrivals := r.arrivals
-	r.arrivals = nil
-	return arrivals
+// connection is a [transport.Handler] that queues what a client sends until the room's next tick.
+// When the queue is full, a datagram is dropped, and a stream message closes the connection.
+type connection struct {
+	conn  *transport.Conn
+	peer  *host.Peer
+	clock Clock
+
+	mu           sync.Mutex
+	queue, spare []queued // deliver swaps the two slices to reuse their memory
+	err          error    // why the connection ended
 }
 
-func (r *room) publish() {
-	h := r.host
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	r.nextTick = r.core.Deadline()
-	h.ticks.TickTimes.Add(r.timed.Work.Seconds() * 1000)
-	h.ticks.LateTicks += r.timed.Late
+// queued is a datagram or a stream message that is waiting for the next tick.
+type queued struct {
+	arrivedAt time.Duration // set only for a datagram
+	bytes     []byte
+	datagram  bool
+}
+
+// serve fills the queue until the connection ends, and then records the reason.
+func (c *connection) serve() {
+	err := c.conn.Serve(c)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.err = err
+}
+
+func (c *connection) Datagram(b []byte) { c.enqueue(queued{c.clock(), b, true}, maxQueued) }
+
+func (c *connection) Message(b []byte) {
+	if !c.enqueue(queued{bytes: b}, 2*maxQueued) {
+		c.conn.Close(uint8(protocol.CloseMisbehaved), "too many messages")
+	}
+}
+
+// enqueue appends q to the queue. It reports false and drops q if the queue already has limit entries.
+func (c *connection) enqueue(q queued, limit int) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.queue) >= limit {
+		return false
+	}
+	c.queue = append(c.queue, q)
+	return true
+}
+
+// deliver passes everything in the queue to the state machine. If the connection has ended, it passes that on too, and reports true.
+func (c *connection) deliver() (ended bool) {
+	c.mu.Lock()
+	queue, err := c.queue, c.err
+	c.queue, c.spare = c.spare[:0], queue
+	c.mu.Unlock()
+	for _, q := range queue {
+		if q.datagram {
+			c.peer.ReceiveDatagram(q.arrivedAt, q.bytes)
+		} else {
+			c.peer.ReceiveMessage(q.bytes)
+		}
+	}
+	if closed, ok := errors.AsType[*transport.ClosedError](err); ok {
+		c.peer.Closed(protocol.CloseCode(closed.Code) == protocol.CloseQuit, closed.Reason)
+	} else if err != nil {
+		c.peer.Closed(false, err.Error())
+	}
+	return err != nil
 }

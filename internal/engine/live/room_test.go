@@ -15,22 +15,22 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-func trialOf(name string) protocol.Hello {
-	hello := helloOf(name, name)
+func smokeTestHello(name string) protocol.Hello {
+	hello := newHello(name, name)
 	hello.SmokeTest = &protocol.SmokeTest{Setup: model.Setup{Entities: 10}}
 	return hello
 }
 
-func TestAHeavyRoomDelaysOnlyItself(t *testing.T) {
-	for name, hello := range map[string]protocol.Hello{"players": helloOf("heavy", "cellar"), "a test": trialOf("heavy")} {
+func TestSlowRoomDoesNotDelayOtherRooms(t *testing.T) {
+	for name, hello := range map[string]protocol.Hello{"players": newHello("heavy", "cellar"), "a smoke test": smokeTestHello("heavy")} {
 		t.Run(name, func(t *testing.T) {
-			inRig(t, func(t *testing.T, r *rig) {
+			withTestbed(t, func(t *testing.T, r *testbed) {
 				r.slowRoom(1, 500*time.Millisecond)
 				r.join(hello)
 				began := r.clock()
-				neighbour := r.join(helloOf("a", "den"))
+				neighbour := r.join(newHello("a", "den"))
 				if took := r.clock() - began; took > tickRate.Time(2) {
-					t.Errorf("getting in took %v", took)
+					t.Errorf("joining took %v", took)
 				}
 				r.wantRate(5*time.Second, 0.99, neighbour)
 			})
@@ -38,8 +38,8 @@ func TestAHeavyRoomDelaysOnlyItself(t *testing.T) {
 	}
 }
 
-func TestSpareWorkLeavesACoreToPlayersWhileThereAreAny(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
+func TestLowPriorityWorkLeavesOneCoreForPlayers(t *testing.T) {
+	withTestbed(t, func(t *testing.T, r *testbed) {
 		const workers = 100
 		mostAtOnce := func() int {
 			turns := make(chan func(), workers)
@@ -59,16 +59,16 @@ func TestSpareWorkLeavesACoreToPlayersWhileThereAreAny(t *testing.T) {
 		if got := mostAtOnce(); got != workers {
 			t.Errorf("%d of %d ran with no player to wait for", got, workers)
 		}
-		r.join(helloOf("a", ""))
+		r.join(newHello("a", ""))
 		if got, want := mostAtOnce(), min(workers, max(1, runtime.GOMAXPROCS(0)-1)); got != want {
 			t.Errorf("%d ran beside a player, want %d", got, want)
 		}
 	})
 }
 
-func TestTestsWaitForASpareTurnAndPlayersDoNot(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
-		player, bot := r.join(helloOf("a", "")), r.join(trialOf("bot"))
+func TestOnlySmokeTestsWaitForASpareCore(t *testing.T) {
+	withTestbed(t, func(t *testing.T, r *testbed) {
+		player, bot := r.join(newHello("a", "")), r.join(smokeTestHello("bot"))
 		for range max(1, runtime.GOMAXPROCS(0)-1) {
 			done, _ := r.AcquireSpareCore(t.Context())
 			defer done()
@@ -77,23 +77,23 @@ func TestTestsWaitForASpareTurnAndPlayersDoNot(t *testing.T) {
 		bot.updates.Store(0)
 		r.wantRate(2*time.Second, 0.99, player)
 		if got := bot.updates.Load(); got > 0 || r.Stats().Overdue > 0 {
-			t.Errorf("the test had %d updates, and the host is %v overdue", got, r.Stats().Overdue)
+			t.Errorf("the smoke test had %d updates, and the host is %v overdue", got, r.Stats().Overdue)
 		}
 	})
 }
 
-func TestADrainEndsNoGameAndIsOverWhenTheLastRoomIs(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
-		first, second := r.join(helloOf("a", "den")), r.join(helloOf("b", "attic"))
+func TestDrainWaitsForTheLastRoomToClose(t *testing.T) {
+	withTestbed(t, func(t *testing.T, r *testbed) {
+		first, second := r.join(newHello("a", "den")), r.join(newHello("b", "attic"))
 		drained := r.Drain()
-		wantError(t, r.join(helloOf("c", "den")), "shutting down")
-		wantError(t, r.join(trialOf("d")), "shutting down")
+		wantError(t, r.join(newHello("c", "den")), "shutting down")
+		wantError(t, r.join(smokeTestHello("d")), "shutting down")
 		r.wantRate(time.Minute, 0.99, first, second)
 
 		first.Close(true)
 		second.Close(false)
 		time.Sleep(seatHold / 2)
-		second = r.join(helloOf("b", "attic"))
+		second = r.join(newHello("b", "attic"))
 		r.wantRate(time.Second, 0.95, second)
 		select {
 		case <-drained:
@@ -109,8 +109,8 @@ func TestADrainEndsNoGameAndIsOverWhenTheLastRoomIs(t *testing.T) {
 	})
 }
 
-func TestAnEmptyHostIsDrainedAtOnce(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
+func TestEmptyHostDrainsAtOnce(t *testing.T) {
+	withTestbed(t, func(t *testing.T, r *testbed) {
 		select {
 		case <-r.Drain():
 		default:
@@ -119,8 +119,8 @@ func TestAnEmptyHostIsDrainedAtOnce(t *testing.T) {
 	})
 }
 
-func TestASocketThatDiesIsReported(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
+func TestSocketFailureIsReported(t *testing.T) {
+	withTestbed(t, func(t *testing.T, r *testbed) {
 		if err := r.socket.Close(); err != nil {
 			t.Fatal(err)
 		}
@@ -131,18 +131,18 @@ func TestASocketThatDiesIsReported(t *testing.T) {
 }
 
 func TestJoinsAndRefusalsHaveTheirAddressAndCause(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
+	withTestbed(t, func(t *testing.T, r *testbed) {
 		for _, name := range []string{"a", "b", "one too many"} {
-			r.join(helloOf(name, "den"))
+			r.join(newHello(name, "den"))
 		}
-		r.join(helloOf("stranger", ""), func(_ *player, c *live.ClientConfig) {
+		r.join(newHello("newcomer", ""), func(_ *player, c *live.ClientConfig) {
 			game := testgame.Game(tickRate, 2)
 			game.Version++
 			c.Client.Schema = testgame.MustDefine(game)
 		})
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		got := regexp.MustCompile(`:\d+`).ReplaceAllString(fmt.Sprint(r.door), "")
+		got := regexp.MustCompile(`:\d+`).ReplaceAllString(fmt.Sprint(r.admissions), "")
 		if want := "[127.0.0.2 joined 127.0.0.2 joined 127.0.0.2 room_full 127.0.0.2 version]"; got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

@@ -69,10 +69,8 @@ func readHello(request js.Value) protocol.Hello {
 func connectAndPlay(page js.Value, game *shooter.Session) error {
 	client := game.Client()
 	client.Start()
-	select {
-	case <-client.Joined():
-	case <-client.Done():
-		return client.Err()
+	if err := client.AwaitJoin(context.Background()); err != nil {
+		return err
 	}
 	browser := term.OpenBrowser(&surface{screen: page.Get("screen")})
 	controls := map[string]any{}

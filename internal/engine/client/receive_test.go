@@ -12,7 +12,7 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-func TestDatagramsMayOvertakeTheSnapshotAndTheSpawn(t *testing.T) {
+func TestDatagramsMayArriveBeforeTheSnapshotOrTheSpawn(t *testing.T) {
 	for _, profile := range protocol.Profiles() {
 		p := enginetest.NewPair(t, profile)
 		overtake := func() {
@@ -36,7 +36,7 @@ func TestDatagramsMayOvertakeTheSnapshotAndTheSpawn(t *testing.T) {
 	}
 }
 
-func TestALateDatagramAboutADespawnedIDIsNoReasonToAsk(t *testing.T) {
+func TestLateDatagramForDespawnedEntityCausesNoResync(t *testing.T) {
 	p := enginetest.NewPair(t, "predictive")
 	p.Spawn(testgame.ChaserKind)
 	p.Run(10)
@@ -50,23 +50,23 @@ func TestALateDatagramAboutADespawnedIDIsNoReasonToAsk(t *testing.T) {
 	}
 }
 
-func TestADuplicateDatagramIsDropped(t *testing.T) {
+func TestDuplicateDatagramIsDropped(t *testing.T) {
 	p := enginetest.NewPair(t, "predictive")
 	p.Run(5)
 	p.Step()
 	if p.DeliverDatagrams(slices.Repeat(enginetest.Take(&p.Down.Datagrams), 2)); !slices.Equal(p.Results[len(p.Results)-2:], []client.ReceiveResult{client.Applied, client.Duplicate}) {
-		t.Errorf("fates %v", p.Results)
+		t.Errorf("results %v", p.Results)
 	}
 }
 
-func TestADatagramThatHasQueuedForSecondsIsNotTakenForOneToCome(t *testing.T) {
+func TestDatagramDelayedPastTickWraparoundIsTooLate(t *testing.T) {
 	p := enginetest.NewPair(t, "predictive")
 	p.Run(5)
 	p.Step()
 	queued := enginetest.Take(&p.Down.Datagrams)
 	p.Run(600)
 	if p.DeliverDatagrams(queued); p.Results[len(p.Results)-1] != client.TooLate || len(p.Requests) > 0 {
-		t.Errorf("its fate is %v, and the requests %v", p.Results[len(p.Results)-1], p.Requests)
+		t.Errorf("got result %v and requests %v, want too late and no requests", p.Results[len(p.Results)-1], p.Requests)
 	}
 }
 
@@ -89,7 +89,7 @@ func TestDatagramsOfEarlierRoundsAreIgnored(t *testing.T) {
 		p.Run(3)
 		p.DeliverDatagrams(stale)
 		if view := p.View(); len(p.Scene.Flares) > 0 || view.Global != p.Frame.Global || !slices.Equal(p.Results[len(p.Results)-2:], []client.ReceiveResult{client.WrongEpoch, client.WrongEpoch}) {
-			t.Fatalf("round %d: fates %v, view %+v", p.Frame.Round, p.Results[len(p.Results)-2:], view)
+			t.Fatalf("round %d: results %v, view %+v", p.Frame.Round, p.Results[len(p.Results)-2:], view)
 		}
 	}
 	if p.Run(2 * testgame.OneSecond); len(p.Requests) > 0 {
@@ -97,7 +97,7 @@ func TestDatagramsOfEarlierRoundsAreIgnored(t *testing.T) {
 	}
 }
 
-func TestAnUplinkThatIsDeadFromTheSnapshotOnCausesNoDesync(t *testing.T) {
+func TestMissingAcksCauseNoDesync(t *testing.T) {
 	p := enginetest.NewPair(t, "predictive")
 	p.Spawn(testgame.ChaserKind)
 	for range 20 * testgame.OneSecond {
@@ -111,41 +111,41 @@ func TestAnUplinkThatIsDeadFromTheSnapshotOnCausesNoDesync(t *testing.T) {
 	}
 }
 
-func TestAHostThatStallsAllTheTimeStillSetsTheClock(t *testing.T) {
+func TestClockSyncsWhenTheHostRebasesEveryTick(t *testing.T) {
 	p := enginetest.NewPair(t, "predictive")
 	for range 20 {
 		p.Sender.Rebase(0)
 		p.Run(1)
 	}
 	if !p.Replica.Network().Measured {
-		t.Error("no echo came")
+		t.Error("no time sync arrived")
 	}
 }
 
-// Each of these makes the replica differ from the frame in a way that the sender does not know of.
-func TestTheChecksumsCoverHealthAndSubjects(t *testing.T) {
+// Each case makes the replica differ from the host without the sender knowing.
+func TestChecksumsDetectWrongHealthAndProjectiles(t *testing.T) {
 	for name, c := range map[string]struct {
-		spoil func(*enginetest.Pair)
-		want  protocol.ResyncCause
+		corrupt func(*enginetest.Pair)
+		want    protocol.ResyncCause
 	}{
-		"health":            {func(p *enginetest.Pair) { p.Replica.SpriteAt(1).Health-- }, protocol.HealthMismatch},
-		"a subject's value": {func(p *enginetest.Pair) { p.Scene.Flares[1]++ }, protocol.ProjectileMismatch},
-		"a subject":         {func(p *enginetest.Pair) { clear(p.Scene.Flares) }, protocol.ProjectileMismatch},
-		"an amendment":      {func(p *enginetest.Pair) { p.Flares[1]++ }, protocol.ProjectileMismatch},
+		"health":                   {func(p *enginetest.Pair) { p.Replica.SpriteAt(1).Health-- }, protocol.HealthMismatch},
+		"wrong projectile value":   {func(p *enginetest.Pair) { p.Scene.Flares[1]++ }, protocol.ProjectileMismatch},
+		"missing projectile":       {func(p *enginetest.Pair) { clear(p.Scene.Flares) }, protocol.ProjectileMismatch},
+		"missed projectile update": {func(p *enginetest.Pair) { p.Flares[1]++ }, protocol.ProjectileMismatch},
 	} {
 		p := enginetest.NewPair(t, "predictive")
 		p.Spawn(testgame.ChaserKind)
 		p.SpawnFlare(1, 6)
 		p.Run(testgame.OneSecond)
-		c.spoil(p)
+		c.corrupt(p)
 		p.Run(3 * testgame.OneSecond)
 		if !slices.Equal(p.Requests, []protocol.ResyncCause{c.want}) || p.Resyncs != 1 {
-			t.Errorf("%s: the requests were %v, and %d healed", name, p.Requests, p.Resyncs)
+			t.Errorf("%s: the requests were %v, and %d resyncs were confirmed", name, p.Requests, p.Resyncs)
 		}
 	}
 }
 
-func TestASnapshotThatCuresNothingHealsNothing(t *testing.T) {
+func TestResyncIsNotConfirmedWhileTheDesyncPersists(t *testing.T) {
 	p := enginetest.NewPair(t, "predictive")
 	p.Run(5)
 	for range 5 * testgame.OneSecond {
@@ -153,7 +153,7 @@ func TestASnapshotThatCuresNothingHealsNothing(t *testing.T) {
 		p.Run(1)
 	}
 	if len(p.Requests) < 3 || p.Resyncs > 0 {
-		t.Errorf("%d requests, and %d healed", len(p.Requests), p.Resyncs)
+		t.Errorf("%d requests, and %d resyncs were confirmed", len(p.Requests), p.Resyncs)
 	}
 }
 
@@ -174,7 +174,7 @@ func TestEachFieldAndTheGlobalStateArrive(t *testing.T) {
 	}
 }
 
-func TestOnlyAKillIsToldAsOne(t *testing.T) {
+func TestKilledHookIsNotCalledForOtherDespawns(t *testing.T) {
 	p := enginetest.NewPair(t, "predictive")
 	p.Spawn(testgame.ChaserKind)
 	p.Spawn(testgame.ChaserKind)
@@ -186,7 +186,7 @@ func TestOnlyAKillIsToldAsOne(t *testing.T) {
 	}
 }
 
-func TestAnInputThatTheWireCannotHoldIsTheClientsErrorAndIsNamed(t *testing.T) {
+func TestOutOfRangeInputIsAnErrorThatNamesTheField(t *testing.T) {
 	for want, input := range map[string]any{
 		"the push is 99, outside its range of -1 to 1": testgame.Push(99),
 	} {
@@ -221,7 +221,7 @@ func TestWithoutClockSyncABacklogOfUpdatesCausesNoJump(t *testing.T) {
 	partner, enemy := p.Spawn(testgame.PawnKind).ID, p.Spawn(testgame.ChaserKind).ID
 	p.Run(testgame.OneSecond)
 
-	// While the updates are held up, both entities turn, and the partner's relayed inputs announce another turn.
+	// While the updates are held up, both entities turn, and the partner's relayed steps announce another turn.
 	for range 20 {
 		p.Frame.Entities[1].Pos.Y += 3
 		p.Frame.Entities[2].Pos.Y += 3

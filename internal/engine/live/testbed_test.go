@@ -40,41 +40,41 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// rig is a host and its clients over real QUIC, on an in-memory network in virtual time.
-type rig struct {
+// testbed is a host and its clients over real QUIC, on an in-memory network in virtual time.
+type testbed struct {
 	*live.Host
-	t        *testing.T
-	clock    live.Clock
-	network  transporttest.Network
-	identity transport.Identity
-	socket   net.PacketConn
-	hostCut  atomic.Bool
+	t         *testing.T
+	clock     live.Clock
+	network   transporttest.Network
+	identity  transport.Identity
+	socket    net.PacketConn
+	hostMuted atomic.Bool
 	// maxConnections applies from the next startHost.
 	maxConnections int
 
-	mu     sync.Mutex
-	frames map[int]frame // by room
-	left   map[string]host.Left
-	door   []string // each join and refusal, after its address
+	mu         sync.Mutex
+	frames     map[int]frame // by room
+	left       map[string]host.Left
+	admissions []string // the address and the outcome of each join and refusal
 	// tickWork is how long the host takes over each tick, by room.
 	tickWork map[int]time.Duration
 }
 
-// frame is what a test keeps of one, since the source reuses it.
+// frame is a copy of parts of the host's frame, which the world reuses.
 type frame struct {
 	board   testgame.Board
 	avatars []any
 }
 
-func inRig(t *testing.T, test func(*testing.T, *rig)) {
+func withTestbed(t *testing.T, test func(*testing.T, *testbed)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, clock: live.NewClock(), identity: transport.NewIdentity(), frames: map[int]frame{}, left: map[string]host.Left{}, tickWork: map[int]time.Duration{}}
+		r := &testbed{t: t, clock: live.NewClock(), identity: transport.NewIdentity(), frames: map[int]frame{}, left: map[string]host.Left{}, tickWork: map[int]time.Duration{}}
 		r.startHost()
 		test(t, r)
 	})
 }
 
-// mutedSocket stops sending for good, as that of a process that was killed.
+// mutedSocket drops everything that is written while muted is set, which simulates a killed process.
 type mutedSocket struct {
 	net.PacketConn
 	muted *atomic.Bool
@@ -87,10 +87,10 @@ func (s mutedSocket) WriteTo(b []byte, to net.Addr) (int, error) {
 	return s.PacketConn.WriteTo(b, to)
 }
 
-func (r *rig) startHost() {
+func (r *testbed) startHost() {
 	r.socket = r.network.Socket(hostAddress)
 	r.Host = must(live.StartHost(live.HostConfig{
-		Clock: r.clock, Listen: transport.ListenConfig{Socket: mutedSocket{r.socket, &r.hostCut}, Identity: r.identity, MaxConnections: r.maxConnections},
+		Clock: r.clock, Listen: transport.ListenConfig{Socket: mutedSocket{r.socket, &r.hostMuted}, Identity: r.identity, MaxConnections: r.maxConnections},
 		Host: host.Config{
 			Name: rand.Text(), Schema: schema, Setup: model.Setup{Entities: 10, Seed: 1},
 			SeatHold: seatHold, Limits: host.DefaultLimits(), Observe: r.observe,
@@ -99,18 +99,18 @@ func (r *rig) startHost() {
 	r.t.Cleanup(r.Close)
 }
 
-func (r *rig) killHost() {
-	r.hostCut.Store(true)
+func (r *testbed) killHost() {
+	r.hostMuted.Store(true)
 	r.Close()
-	r.hostCut.Store(false)
+	r.hostMuted.Store(false)
 }
 
-func (r *rig) observe(who *host.Source, event protocol.Event) {
+func (r *testbed) observe(who *host.Source, event protocol.Event) {
 	var work time.Duration
 	r.mu.Lock()
 	switch e := event.(type) {
 	case *host.Stepped:
-		// So a reward that is given twice shows, whichever test brings it about.
+		// Check in every test that no point is awarded twice.
 		before, board := r.frames[who.Room].board, e.Frame.Global.(testgame.Board)
 		for seat := range board {
 			if gain := board[seat].Score - before[seat].Score; gain < 0 || gain > 1 {
@@ -121,9 +121,9 @@ func (r *rig) observe(who *host.Source, event protocol.Event) {
 	case *host.RoomClosed:
 		delete(r.frames, who.Room)
 	case *host.Joined:
-		r.door = append(r.door, e.Address, "joined")
+		r.admissions = append(r.admissions, e.Address, "joined")
 	case *host.Refused:
-		r.door = append(r.door, e.Address, string(e.Cause))
+		r.admissions = append(r.admissions, e.Address, string(e.Cause))
 	case *host.Left:
 		r.left[who.Name] = *e
 	}
@@ -131,27 +131,27 @@ func (r *rig) observe(who *host.Source, event protocol.Event) {
 	time.Sleep(work)
 }
 
-func (r *rig) slowRoom(room int, work time.Duration) {
+func (r *testbed) slowRoom(room int, work time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.tickWork[room] = work
 }
 
-// frame returns the last of the first room.
-func (r *rig) frame() frame {
+// frame returns the first room's latest frame.
+func (r *testbed) frame() frame {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.frames[1]
 }
 
-func (r *rig) departure(name string) (left host.Left, ok bool) {
+func (r *testbed) departure(name string) (left host.Left, ok bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	left, ok = r.left[name]
 	return left, ok
 }
 
-func helloOf(name, room string) protocol.Hello {
+func newHello(name, room string) protocol.Hello {
 	return protocol.Hello{Name: name, Room: room, Token: "the secret token of " + name}
 }
 
@@ -162,13 +162,13 @@ type player struct {
 	updates, desyncs atomic.Int64
 }
 
-func (r *rig) newPlayer(hello protocol.Hello, amend ...func(*player, *live.ClientConfig)) *player {
+func (r *testbed) newPlayer(hello protocol.Hello, options ...func(*player, *live.ClientConfig)) *player {
 	p := &player{}
 	config := live.ClientConfig{
 		Invite: r.LocalInvite(), Clock: r.clock, Socket: func() net.PacketConn { return mutedSocket{r.network.ClientSocket(), &p.cut} },
 		Client: client.Config{Schema: schema, Hello: hello, ConnectTimeout: 4500 * time.Millisecond, PeerTimeout: seatHold, Observe: p.observe},
 	}
-	for _, f := range amend {
+	for _, f := range options {
 		f(p, &config)
 	}
 	p.Client = live.NewClient(config)
@@ -176,25 +176,18 @@ func (r *rig) newPlayer(hello protocol.Hello, amend ...func(*player, *live.Clien
 	return p
 }
 
-// join returns once the client is in, or has given up.
-func (r *rig) join(hello protocol.Hello, amend ...func(*player, *live.ClientConfig)) *player {
-	p := r.newPlayer(hello, amend...)
+// join starts a client, and returns when it has joined or failed.
+func (r *testbed) join(hello protocol.Hello, options ...func(*player, *live.ClientConfig)) *player {
+	p := r.newPlayer(hello, options...)
 	r.t.Cleanup(func() { p.Close(true) })
-	p.await()
+	_ = p.AwaitJoin(r.t.Context()) // callers check p.Err
 	return p
 }
 
-func botOn(words string, seed uint64) func(*player, *live.ClientConfig) {
+func withBotOnLink(words string, seed uint64) func(*player, *live.ClientConfig) {
 	spec := must(link.Parse(words))
 	return func(p *player, c *live.ClientConfig) {
 		c.Emulation, c.Headless, c.Client.Bot = &transport.Emulation{Up: spec, Down: spec, Seed: seed, Outage: p.cut.Load}, true, true
-	}
-}
-
-func (p *player) await() {
-	select {
-	case <-p.Joined():
-	case <-p.Done():
 	}
 }
 
@@ -209,8 +202,8 @@ func (p *player) observe(event protocol.Event) {
 	}
 }
 
-// place returns the player's seat, and the scoreboard as it has it.
-func (p *player) place() (seat model.Seat, board testgame.Board) {
+// seatAndBoard returns the player's seat and the client's copy of the scoreboard.
+func (p *player) seatAndBoard() (seat model.Seat, board testgame.Board) {
 	seat = model.NoSeat
 	p.With(func(_ time.Duration, core *client.Client) {
 		if replica := core.Replica(); replica != nil {
@@ -225,8 +218,8 @@ func (p *player) silence() (silence time.Duration) {
 	return silence
 }
 
-// wantRate lets time pass, in which each player must get nearly every update.
-func (r *rig) wantRate(length time.Duration, share float64, players ...*player) {
+// wantRate waits for length, and checks that each player receives at least the given share of the updates, with no resync or error.
+func (r *testbed) wantRate(length time.Duration, share float64, players ...*player) {
 	r.t.Helper()
 	for _, p := range players {
 		p.updates.Store(0)

@@ -1,0 +1,187 @@
+package client
+
+import (
+	"fmt"
+	"time"
+
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/text"
+	"ghostfire/snapshot/model"
+)
+
+const (
+	// keepaliveInterval is how often a spectator sends a datagram when it has nothing to ack.
+	keepaliveInterval = 200 * time.Millisecond
+	// deadlineSlack delays each deadline slightly, so that the tick has begun by then even if the clock has slewed back.
+	deadlineSlack = 50 * time.Microsecond
+)
+
+// uplink is the state of what the client sends.
+type uplink struct {
+	unsyncedOffset time.Duration // replaces the input lead when clock sync is off
+	sentAt         time.Duration // of the last datagram
+	nextChatAt     time.Duration
+	tick           model.Tick // the last tick that was processed
+	ackPending     bool
+	started        bool // the first input has been issued
+	err            error
+
+	// These are reused to avoid allocations.
+	datagram protocol.ClientDatagram
+	budget   protocol.BudgetOffered
+	issued   InputIssued
+	sent     SentToHost
+}
+
+// Input returns the player's current input.
+func (r *Replica) Input() any { return r.input }
+
+// SetInput sets the player's current input. It affects the next view, and is sent on the next tick.
+func (r *Replica) SetInput(input any) { r.input = input }
+
+// resumeInput sets an input that dates from before this replica's first snapshot. The game
+// first adapts the input to the host's avatar, for example to bring counters of key presses into line.
+func (r *Replica) resumeInput(input any) {
+	r.input = input
+	if r.isPlayer() {
+		r.input = r.schema.Avatar.TakeOver(r.predictor.avatar(), input)
+	}
+}
+
+// inputOffset returns what to add to the client's time to get the host time that an input made now is for.
+func (r *Replica) inputOffset() time.Duration {
+	switch {
+	case !r.settings.ClockSync:
+		return r.uplink.unsyncedOffset
+	case r.isPlayer():
+		return r.clock.lead.value
+	default:
+		return r.clock.offset.value
+	}
+}
+
+// InputTime returns the fractional tick that an input made now is for.
+func (r *Replica) InputTime(now time.Duration) model.FracTick {
+	r.clock.advance(now)
+	return r.rate.FracTickAt(now + r.inputOffset())
+}
+
+// Deadline returns when to call Advance next: at the start of the next input tick, and at most two ticks from now.
+func (r *Replica) Deadline() time.Duration {
+	nextTick := r.rate.Time(r.uplink.tick+1) - r.inputOffset() + deadlineSlack
+	return min(nextTick, r.clock.now+2*r.rate.Time(1))
+}
+
+// Advance sends any input, acks and snapshot request that are due.
+// It fails permanently if an input has a value that cannot be encoded.
+func (r *Replica) Advance(now time.Duration) error {
+	if r.Ready() && r.uplink.err == nil {
+		r.sendResyncRequest(now)
+		r.advanceTick(now)
+	}
+	return r.uplink.err
+}
+
+// advanceTick issues the player's input and sends a datagram, if a new tick has begun.
+func (r *Replica) advanceTick(now time.Duration) {
+	up := &r.uplink
+	r.clock.advance(now)
+	inputTime := now + r.inputOffset()
+	tick := r.rate.TickAt(max(0, inputTime))
+	if tick < up.tick-1 {
+		r.predictor.discardAfter(tick - 1) // the clock has stepped back
+	} else if tick <= up.tick {
+		return
+	}
+	up.tick = tick
+	withInputs := r.isPlayer() && (r.clock.ready() || !r.settings.ClockSync)
+	if withInputs {
+		r.issueInput(tick, inputTime-r.rate.Time(tick))
+	} else if !up.ackPending && r.clock.ready() && now < up.sentAt+keepaliveInterval {
+		return
+	}
+	up.budget = protocol.BudgetOffered{Tick: tick, Bytes: r.conn.Budget(r.rate.Time(1))}
+	r.observe(&up.budget)
+	if up.budget.Bytes == 0 {
+		// The next datagram will carry this input. Increase the lead to cover such waits.
+		r.clock.addSendDelay(min(maxSlewError, now-up.sentAt))
+		return
+	}
+	r.sendDatagram(now, withInputs)
+}
+
+// blockedFor returns how long the connection has had no send budget for the client's datagrams, or 0 if it has a budget.
+func (r *Replica) blockedFor(now time.Duration) time.Duration {
+	if budget := &r.uplink.budget; budget.Tick == 0 || budget.Bytes > 0 {
+		return 0
+	}
+	return now - r.uplink.sentAt
+}
+
+// issueInput assigns the player's current input to a tick, and predicts its effect. The tick began late ago.
+func (r *Replica) issueInput(tick model.Tick, late time.Duration) {
+	p, input := &r.predictor, r.input
+	first := !r.uplink.started
+	r.uplink.started = true
+	switch {
+	case tick <= p.confirmed && p.issued == p.confirmed:
+		// The host has already confirmed this tick, so use the first tick that is still open.
+		tick = p.issued + 1
+	case tick <= p.issued:
+		return
+	case first:
+		// The clock became ready partway through this tick, so a new input would arrive late. Repeat the previous input.
+		input, late = p.input(p.issued), 0
+	}
+	r.clock.addSendDelay(late)
+	r.uplink.issued = InputIssued{tick, input, late}
+	r.observe(&r.uplink.issued)
+	p.issue(tick, input)
+}
+
+// sendDatagram sends the acks and, if withInputs is set, the recent inputs that the host has not confirmed.
+func (r *Replica) sendDatagram(now time.Duration, withInputs bool) {
+	d, p := &r.uplink.datagram, &r.predictor
+	d.Number++
+	d.Stamp, d.Epoch = protocol.TimestampOf(now), r.newest.Epoch
+	d.Inputs = d.Inputs[:0]
+	for tick := max(p.confirmed, p.issued-protocol.MaxDatagramInputs) + 1; withInputs && tick <= p.issued; tick++ {
+		d.Inputs = append(d.Inputs, p.input(tick))
+		d.Newest = tick
+	}
+	r.acks.fill(&d.Ack)
+	d.Code(r.coder.Write(), r.schema)
+	r.uplink.sentAt, r.uplink.ackPending = now, false
+	r.sendEncoded(protocol.KindInput, r.uplink.tick, r.conn.SendDatagram)
+}
+
+// Say sends a line of chat to the game reliably, truncated to [text.MaxLine], and reports whether it was sent.
+// It refuses an empty line, a spectator's line, and more than one line a second, which keeps within the host's limit.
+func (r *Replica) Say(now time.Duration, line string) bool {
+	line = text.Cut(text.Plain(line), text.MaxLine)
+	if !r.isPlayer() || line == "" || now < r.uplink.nextChatAt {
+		return false
+	}
+	r.uplink.nextChatAt = now + time.Second
+	r.sendMessage(protocol.ClientMessage{Chat: line})
+	return true
+}
+
+// sendMessage sends a message on the stream.
+func (r *Replica) sendMessage(m protocol.ClientMessage) {
+	m.Code(r.coder.Write())
+	r.sendEncoded(protocol.KindRequest, r.newest.Tick, r.conn.Send)
+}
+
+// sendEncoded passes the message that was just written to the coder to send, and reports it to the observer.
+func (r *Replica) sendEncoded(kind protocol.Kind, tick model.Tick, send func([]byte)) {
+	up := &r.uplink
+	b, err := protocol.FinishMessage(&r.coder, kind.Channel())
+	if err != nil {
+		up.err = fmt.Errorf("the input of tick %d cannot be sent: %w", tick, err)
+		return
+	}
+	up.sent = SentToHost{kind, tick, len(b), up.datagram.Number}
+	r.observe(&up.sent)
+	send(b)
+}
