@@ -84,7 +84,7 @@ func TestViaPromptsForAPassphraseOnlyBeforeTheGame(t *testing.T) {
 	game.Type("sesame\n")
 	game.await("Waiting for a partner")
 	bob.killSSH(server)
-	game.await("No word from the host for 2 s")
+	game.await("No response from the host for 2 s")
 	game.Type("\x03")
 	game.wantExit(0)
 	game.With(func(s *vterm.Screen) {

@@ -9,7 +9,8 @@ import (
 	"ghostfire/world"
 )
 
-// busyPair returns a pair in mid-game, with its next messages waiting in the trays.
+// busyPair returns a pair in mid-game, with its next messages sent but not delivered. Float selects a profile with the
+// float codec.
 func busyPair(tb testing.TB, float bool) *pair {
 	p := newPair(tb, map[bool]string{false: "predictive", true: "classic"}[float])
 	p.frame.Ships[0].Flying = true
@@ -25,7 +26,7 @@ func busyPair(tb testing.TB, float bool) *pair {
 	return p
 }
 
-// A client treats the host's bytes as untrusted: it refuses them, or goes on to draw and answer.
+// A client must either reject the host's bytes, or keep rendering valid views and sending valid datagrams.
 func FuzzHostMessages(f *testing.F) {
 	for _, float := range []bool{false, true} {
 		p := busyPair(f, float)
@@ -69,7 +70,7 @@ func FuzzClientMessages(f *testing.F) {
 	f.Add(busyPair(f, false).up.datagrams[0], []byte{0x0d})
 	f.Fuzz(func(t *testing.T, datagram, request []byte) {
 		p := busyPair(t, false)
-		_ = p.sender.ReceiveMessage(request) // one that is refused must change nothing
+		_ = p.sender.ReceiveMessage(request) // a rejected request must change nothing
 		if p.sender.ReceiveDatagram(p.now(), datagram) != nil {
 			return
 		}
@@ -82,7 +83,8 @@ func FuzzClientMessages(f *testing.F) {
 	})
 }
 
-// FuzzEvents skips a datagram's checksum, which a hostile host can compute and a fuzzer seldom hits.
+// FuzzEvents decodes events directly. That bypasses the datagram's checksum, which a hostile host can compute but a
+// fuzzer rarely matches.
 func FuzzEvents(f *testing.F) {
 	seeds := busyPair(f, false).frame
 	var c wire.Coder
@@ -110,7 +112,7 @@ func FuzzEvents(f *testing.F) {
 		p.frame.Tick += 2
 		p.advance(0)
 		if view := p.view(); len(view.Sprites) != 2 {
-			t.Fatalf("an event changed the roster: %+v", view.Sprites)
+			t.Fatalf("an event changed the entity table: %+v", view.Sprites)
 		}
 	})
 }

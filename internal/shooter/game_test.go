@@ -25,17 +25,17 @@ import (
 	"ghostfire/world"
 )
 
-// tray is a connection that keeps what is sent, for a test to deliver as it likes.
-type tray struct {
+// fakeConn is a connection that stores what is sent, so that a test controls delivery.
+type fakeConn struct {
 	datagrams, messages [][]byte
 	budget, backlog     int
 }
 
-func (t *tray) SendDatagram(b []byte)    { t.datagrams = append(t.datagrams, bytes.Clone(b)) }
-func (t *tray) Send(b []byte)            { t.messages = append(t.messages, bytes.Clone(b)) }
-func (t *tray) SendOnNewStream(b []byte) { t.messages = [][]byte{bytes.Clone(b)} }
-func (t *tray) Budget(time.Duration) int { return t.budget }
-func (t *tray) Backlog() int             { return t.backlog }
+func (t *fakeConn) SendDatagram(b []byte)    { t.datagrams = append(t.datagrams, bytes.Clone(b)) }
+func (t *fakeConn) Send(b []byte)            { t.messages = append(t.messages, bytes.Clone(b)) }
+func (t *fakeConn) SendOnNewStream(b []byte) { t.messages = [][]byte{bytes.Clone(b)} }
+func (t *fakeConn) Budget(time.Duration) int { return t.budget }
+func (t *fakeConn) Backlog() int             { return t.backlog }
 
 func take(items *[][]byte) [][]byte {
 	taken := *items
@@ -43,16 +43,16 @@ func take(items *[][]byte) [][]byte {
 	return taken
 }
 
-// pair is a sender and a replica, and a frame that the test edits.
+// pair is a host's sender and a client's replica for the shooter, with a world frame that the test edits.
 type pair struct {
 	tb       testing.TB
 	frame    world.Frame
 	source   protocol.World
 	hooks    protocol.Hooks
-	down, up tray
+	down, up fakeConn
 	sender   *host.Sender
 	replica  *client.Replica
-	fates    []client.ReceiveResult
+	results  []client.ReceiveResult
 	requests []protocol.ResyncCause
 	changes  int
 	healed   int
@@ -60,25 +60,25 @@ type pair struct {
 	hostObserver, clientObserver protocol.Observer
 }
 
-// edited is a world that only its test changes.
-type edited struct{ frame *world.Frame }
+// scriptedWorld is a World that only the test changes.
+type scriptedWorld struct{ frame *world.Frame }
 
-func (e edited) Frame() *world.Frame              { return e.frame }
-func (edited) Step([world.Seats]world.Input)      {}
-func (edited) SetPlayer(world.Seat, world.Player) {}
+func (e scriptedWorld) Frame() *world.Frame              { return e.frame }
+func (scriptedWorld) Step([world.Seats]world.Input)      {}
+func (scriptedWorld) SetPlayer(world.Seat, world.Player) {}
 
 func newPair(tb testing.TB, profile string) *pair {
 	settings, err := Schema.Profile(profile)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	p := &pair{tb: tb, down: tray{budget: 30_000}, up: tray{budget: 100}}
+	p := &pair{tb: tb, down: fakeConn{budget: 30_000}, up: fakeConn{budget: 100}}
 	p.hostObserver = func(protocol.Event) {}
 	p.clientObserver = p.hostObserver
 	p.frame = world.Frame{Tick: 100, Round: world.Round{Number: 1}}
 	p.frame.Ships[0] = world.Ship{Pos: world.Vec{X: 40000, Y: 50000}, Aim: 77}
 	p.spawn(world.KindShip).Seat = 0
-	schema := SchemaWithWorld(func(snapshot.Room) World { return edited{&p.frame} })
+	schema := SchemaWithWorld(func(snapshot.Room) World { return scriptedWorld{&p.frame} })
 	p.source = schema.NewWorld(protocol.RoomConfig{Settings: settings})
 	p.sender = host.NewSender(Schema, protocol.Welcome{Host: "h", Settings: settings}, &p.down, func(e protocol.Event) { p.hostObserver(e) })
 	game := Schema.Game
@@ -90,7 +90,7 @@ func newPair(tb testing.TB, profile string) *pair {
 		p.clientObserver(event)
 		switch e := event.(type) {
 		case *client.Received:
-			p.fates = append(p.fates, e.Result)
+			p.results = append(p.results, e.Result)
 		case *client.ResyncRequested:
 			p.requests = append(p.requests, e.Cause)
 		case *client.ResyncConfirmed:
@@ -115,7 +115,7 @@ func (p *pair) spawn(kind world.Kind) *world.Entity {
 	return &p.frame.Entities[len(p.frame.Entities)-1]
 }
 
-// step has the host send the next frame, in which all but the ship have moved.
+// step moves every entity except the ship, and makes the host send the next frame.
 func (p *pair) step() {
 	p.frame.Tick++
 	for i := 1; i < len(p.frame.Entities); i++ {
@@ -157,7 +157,7 @@ func (p *pair) deliverDatagrams(datagrams [][]byte) {
 	p.each(datagrams, func(b []byte) error { return p.replica.ReceiveDatagram(p.now(), b) })
 }
 
-// advance has the client act so long after the frame.
+// advance lets the client run at the given time after the current frame.
 func (p *pair) advance(after time.Duration) {
 	p.tb.Helper()
 	if err := p.replica.Advance(p.now() + after); err != nil {
@@ -165,6 +165,7 @@ func (p *pair) advance(after time.Duration) {
 	}
 }
 
+// answer advances the client, and delivers its messages and datagrams to the host.
 func (p *pair) answer() {
 	p.advance(time.Millisecond)
 	p.each(take(&p.up.messages), p.sender.ReceiveMessage)
@@ -185,7 +186,7 @@ func (p *pair) deliver() {
 	p.answer()
 }
 
-// steer does to the replica what Steer does to a client.
+// steer is ApplyIntent for the pair's replica.
 func (p *pair) steer(intent world.Intent) {
 	p.replica.SetInput(p.replica.Input().(world.Input).With(intent))
 }
@@ -196,15 +197,15 @@ func (p *pair) view() *world.View {
 	p.replica.View(p.now(), &view)
 	return WorldView(&view)
 }
-func TestEachKindTravelsOnItsCarrier(t *testing.T) {
+func TestEachMessageKindUsesItsChannel(t *testing.T) {
 	game := world.NewGame(world.Config{Scenario: world.Tour}, 0)
 	p := newPair(t, "classic")
-	carriers := map[string][]protocol.Channel{}
+	channels := map[string][]protocol.Channel{}
 	healthTicks := map[world.Tick]bool{}
 	p.hostObserver = func(event protocol.Event) {
 		if sent, ok := event.(*host.Sent); ok {
 			for _, kind := range Schema.KindNames(sent.Kinds()) {
-				carriers[kind] = append(carriers[kind], sent.Channel)
+				channels[kind] = append(channels[kind], sent.Channel)
 			}
 			if len(sent.Healths) > 0 {
 				healthTicks[sent.Tick] = true
@@ -221,12 +222,12 @@ func TestEachKindTravelsOnItsCarrier(t *testing.T) {
 		"motion": protocol.Datagram, "health": protocol.Datagram, "volley": protocol.Datagram, "removal": protocol.Datagram,
 		ShieldGroup: protocol.Stream, PhaseGroup: protocol.Stream, "spawn": protocol.Stream, "despawn": protocol.Stream, "round": protocol.Stream, "snapshot": protocol.Stream,
 	} {
-		if got := slices.Compact(carriers[kind]); !slices.Equal(got, []protocol.Channel{want}) {
-			t.Errorf("%v went by %v", kind, got)
+		if got := slices.Compact(channels[kind]); !slices.Equal(got, []protocol.Channel{want}) {
+			t.Errorf("%v was sent on %v", kind, got)
 		}
 	}
 	if len(healthTicks) != 5*protocol.HealthRate {
-		t.Errorf("health went %d times in 5 s", len(healthTicks))
+		t.Errorf("health was sent %d times in 5 s", len(healthTicks))
 	}
 }
 
@@ -256,7 +257,7 @@ func TestEveryFieldIsSynced(t *testing.T) {
 				leaf.SetString("changed")
 			}
 			if slices.Contains([]string{".Kind", ".Seat", ".MaxHealth"}, path) {
-				p.frame.Entities[1].ID++ // these are constant, and come with a spawn
+				p.frame.Entities[1].ID++ // these fields are constant, so only a new spawn sends them
 			}
 			if p.run(10); pick.client(p.view()) != value.Interface() {
 				t.Fatalf("a change of %s does not arrive: each field of %s", path, name)
@@ -280,7 +281,7 @@ func eachLeaf(v reflect.Value, path string, visit func(string, reflect.Value)) {
 	}
 }
 
-func TestAnInputThatTheWireCannotHoldIsTheClientsError(t *testing.T) {
+func TestAnOutOfRangeDirectionIsAnError(t *testing.T) {
 	p := newPair(t, "naive")
 	p.run(3)
 	p.steer(world.Intent{Move: 99})
@@ -289,7 +290,7 @@ func TestAnInputThatTheWireCannotHoldIsTheClientsError(t *testing.T) {
 	}
 }
 
-func TestABotFliesAVacantSeatAndAHeldShipKeepsWhatItHas(t *testing.T) {
+func TestABotPlaysAVacantSeatAndAnAwayPlayerKeepsUpgradesAndScore(t *testing.T) {
 	settings, _ := Schema.Profile(protocol.DefaultProfile)
 	source := Schema.NewWorld(protocol.RoomConfig{Setup: model.Setup{Scenario: "swarm", Entities: 10, Seed: 1}, Settings: settings})
 	fly := func(ticks world.Tick, presence model.Presence, input world.Input) (world.Ship, world.Round) {
@@ -377,7 +378,7 @@ type loopback struct {
 	tick    int
 }
 
-// send returns the bits of the next batch.
+// send encodes the next batch, and returns its size in bits.
 func (l *loopback) send(samples []motion.Sample) int {
 	l.tick++
 	batch := &l.flight[l.tick%len(l.flight)]
@@ -388,7 +389,7 @@ func (l *loopback) send(samples []motion.Sample) int {
 	return l.coder.Offset()
 }
 
-// samplesOf returns those of each tick of a trace.
+// samplesOf returns the motion samples for each tick of a trace.
 func samplesOf(tb testing.TB, csv []byte) (frames [][]motion.Sample) {
 	tb.Helper()
 	source, err := trace.Read(bytes.NewReader(csv), trace.Options{})

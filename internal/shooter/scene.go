@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	// An enemy only flickers when it is hit. A ship shows it for long enough that its player cannot miss it.
+	// How long an entity flashes after a hit. A ship flashes longer than an enemy, so that its player notices.
 	hurtTime, shipHurtTime = 120 * time.Millisecond, 350 * time.Millisecond
-	// bossDeathTime fills most of the quiet after a boss.
+	// bossDeathTime is the length of a boss's explosion. It fills most of the break after the boss.
 	bossDeathTime = 2 * time.Second
-	// MaxEffects is the most that play at one time.
+	// MaxEffects is the most effects that play at the same time.
 	MaxEffects = 128
 )
 
@@ -24,17 +24,17 @@ var effectDurations = [...]time.Duration{
 	world.Spark: 120 * time.Millisecond, world.Explosion: 450 * time.Millisecond, world.Collected: 900 * time.Millisecond,
 }
 
-// scene is what a client keeps beside one replica.
+// scene is the shooter's client-side state for one replica: the shots and effects, which the engine does not track.
 type scene struct {
 	replica    snapshot.Replica
 	shots      shots
-	round      int32
+	round      int32 // the round's number
 	effects    []effect
-	targets    []target
-	drawnAt    world.FracTick
-	testedTick world.Tick       // the last on which bullets were held against the enemies
-	hits       []world.EnemyHit // since the frame before
-	hostHits   []world.EnemyHit // by the host, for the next frame
+	targets    []target         // the enemies on testedTick
+	drawnAt    world.FracTick   // the view time of the last frame
+	testedTick world.Tick       // the last tick on which bullets were tested against enemies
+	hits       []world.EnemyHit // the hits to show in this frame
+	hostHits   []world.EnemyHit // hits that the host reported, to show in the next frame
 }
 
 type effect struct {
@@ -49,6 +49,7 @@ func (e *effect) duration() time.Duration {
 	return effectDurations[e.Kind]
 }
 
+// newHooks creates a scene for a replica, and returns the hooks through which the engine updates the scene.
 func newHooks(replica snapshot.Replica) engineHooks {
 	s := &scene{replica: replica}
 	return engineHooks{
@@ -59,6 +60,7 @@ func newHooks(replica snapshot.Replica) engineHooks {
 	}
 }
 
+// handleEvent applies a volley, a bullet removal or a laser from the host.
 func (s *scene) handleEvent(now time.Duration, e snapshot.Event) {
 	id := world.VolleyID(e.Projectile)
 	switch value := e.Value.(type) {
@@ -73,16 +75,18 @@ func (s *scene) handleEvent(now time.Duration, e snapshot.Event) {
 	}
 }
 
+// reset discards the host's volleys when a snapshot arrives. The snapshot's own events then add the live volleys.
 func (s *scene) reset(round world.Round) {
 	s.shots.list = s.shots.list[:0]
-	// A new round starts the cooldowns afresh, so its first laser must not be taken for the last one again.
+	// A new round resets the cooldowns, so its first laser must not be mistaken for a repeat of the previous laser.
 	if round.Number != s.round {
 		s.round = round.Number
 		clear(s.shots.lasers[:])
 	}
 }
 
-// predictShots shows the player's own shots at once. They need the host's ticks, and so a synchronised clock.
+// predictShots shows the shots that the player's ship fires on a predicted tick, without waiting for the host. It
+// requires clock sync, because predicted shots are matched to the host's by tick.
 func (s *scene) predictShots(now time.Duration, tick world.Tick, ship world.Ship, input world.Input) {
 	seat := s.replica.Seat()
 	fired := ship.Step(tick, input)
@@ -92,13 +96,13 @@ func (s *scene) predictShots(now time.Duration, tick world.Tick, ship world.Ship
 	s.shots.addPredicted(seat, tick, &ship, fired)
 	shown := &s.shots.lasers[seat]
 	if fired.Laser && shown.isReplacedBy(tick) {
-		firing := ship // so that only a laser puts a ship on the heap
+		firing := ship // the copy keeps ship off the heap unless a laser fires
 		laser, _ := world.ChainLaser(&firing, seat, tick, s.enemies(tick))
 		*shown = shownLaser{laser, now, true}
 	}
 }
 
-// enemies yields those that can be hit on a tick, as the last frame had them.
+// enemies yields the enemies that can be hit on a tick, at their positions in the last frame.
 func (s *scene) enemies(tick world.Tick) iter.Seq2[world.EntityID, world.Vec] {
 	return func(yield func(world.EntityID, world.Vec) bool) {
 		for sprite := range s.replica.Sprites {
@@ -115,6 +119,7 @@ func (s *scene) addEffect(e world.Effect, now time.Duration) {
 	}
 }
 
+// addDeathEffect starts an explosion for a killed entity, or the collection effect for a pickup.
 func (s *scene) addDeathEffect(now time.Duration, sprite *model.Sprite) {
 	kind, effect := KindOf(&sprite.Fields), world.Explosion
 	if kind.Role() == world.Pickup {
@@ -123,11 +128,14 @@ func (s *scene) addDeathEffect(now time.Duration, sprite *model.Sprite) {
 	s.addEffect(world.Effect{Kind: effect, EntityKind: kind, Pos: sprite.Pos, Radius: kind.Radius().Pixels()}, now)
 }
 
+// animate runs once per frame. It removes finished effects and detects bullet hits.
 func (s *scene) animate(now time.Duration) {
 	s.effects = slices.DeleteFunc(s.effects, func(e effect) bool { return now >= e.startedAt+e.duration() })
 	s.detectHits(now)
 }
 
+// fillView fills the shooter's view, which is stored in from.Scene, from the engine's view and the scene's shots and
+// effects.
 func (s *scene) fillView(now time.Duration, from *engineView) {
 	v := sceneOf(&from.Scene)
 	v.Reset()
@@ -140,10 +148,10 @@ func (s *scene) fillView(now time.Duration, from *engineView) {
 		to.ID, to.SampleTick = sprite.ID, sprite.SampleTick
 		to.Pos, to.Angle = sprite.Pos, sprite.Angle
 		to.Health = sprite.Health
-		setTraits(&to.Traits, &sprite.Fields)
+		SetTraits(&to.Traits, &sprite.Fields)
 		to.Hurt = sprite.HurtAt > 0 && now < sprite.HurtAt+hurtTimeOf(to.Kind)
 		if sprite.ID == from.SelfID && s.replica.Settings().Prediction {
-			v.Ship.Aim = world.AimOf(sprite.Angle) // it turns before the next tick
+			v.Ship.Aim = world.AimOf(sprite.Angle) // show a new aim at once, without waiting for the next tick
 		}
 	}
 	for volley := range s.shots.volleys {
@@ -168,11 +176,12 @@ func hurtTimeOf(kind world.Kind) time.Duration {
 	return hurtTime
 }
 
-// ToEngineView is the reverse, for a picture from a recording.
+// ToEngineView fills an engine view from a recorded shooter view, for the checker.
 func ToEngineView(v *world.View, to *protocol.View) {
 	*to = protocol.View{Time: v.Time, Seat: v.Seat, Sprites: to.Sprites[:0], Global: v.Round, Avatar: v.Ship, Input: v.Controls, Scene: v}
 	for i := range v.Sprites {
 		s := &v.Sprites[i]
-		to.Sprites = append(to.Sprites, model.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: FieldsOf(&s.Traits), SampleTick: s.SampleTick})
+		to.Sprites = append(to.Sprites, model.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, SampleTick: s.SampleTick})
+		SetFields(&to.Sprites[i].Fields, &s.Traits)
 	}
 }

@@ -424,7 +424,8 @@ func TestTheShooterDrawsTheEntitiesOfTheEnginesView(t *testing.T) {
 				t.Fatalf("%s: %s draws %+v, and its engine has %+v", profile, who.Name, view, engine)
 			}
 			for i, s := range view.Sprites {
-				got := model.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, Fields: shooter.FieldsOf(&s.Traits), SampleTick: s.SampleTick}
+				got := model.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, SampleTick: s.SampleTick}
+				shooter.SetFields(&got.Fields, &s.Traits)
 				got.HurtAt = engine.Sprites[i].HurtAt
 				if want := engine.Sprites[i]; got != want {
 					t.Fatalf("%s: %s draws %+v, and its engine has %+v", profile, who.Name, s, want)
@@ -446,8 +447,11 @@ func TestEveryTraitSurvivesTheEnginesFields(t *testing.T) {
 	for i := range value.NumField() {
 		value.Field(i).SetInt(int64(i + 1))
 	}
-	fields := shooter.FieldsOf(&traits)
-	if got := shooter.TraitsOf(&fields); got != traits {
+	var fields model.Fields
+	var got world.Traits
+	shooter.SetFields(&fields, &traits)
+	shooter.SetTraits(&got, &fields)
+	if got != traits {
 		t.Errorf("got %#v, want %#v", got, traits)
 	}
 }

@@ -45,9 +45,10 @@ func sprites(kind world.Kind, change func(*model.Sprite)) func(protocol.Event) [
 
 func traits(kind world.Kind, change func(*world.Traits)) func(protocol.Event) []protocol.Event {
 	return sprites(kind, func(s *model.Sprite) {
-		changed := shooter.TraitsOf(&s.Fields)
+		var changed world.Traits
+		shooter.SetTraits(&changed, &s.Fields)
 		change(&changed)
-		s.Fields = shooter.FieldsOf(&changed)
+		shooter.SetFields(&s.Fields, &changed)
 	})
 }
 

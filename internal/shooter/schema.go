@@ -1,0 +1,228 @@
+// Package shooter connects the game in package world to the netcode engine and the renderer. It has the game's schema
+// and wire formats, the adapter that the host steps, the shots and effects that a client keeps alongside its replica,
+// and the [Session] that plays a live client on a terminal.
+package shooter
+
+import (
+	"fmt"
+	"math"
+
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot"
+	"ghostfire/snapshot/model"
+	"ghostfire/world"
+	"ghostfire/world/bot"
+)
+
+// Schema is the shooter's schema for rooms that start playing on their first tick, with no lobby.
+var Schema = NewSchema(world.StartAtOnce, nil)
+
+// NewSchema returns the shooter's schema for rooms that start in the given mode. Smoke test rooms always start at
+// once. If best is not nil, it provides world.Config.Best, the high score, for the room with the given number.
+func NewSchema(start world.StartMode, best func(room int) (int32, bool)) *protocol.Schema {
+	return SchemaWithWorld(func(room snapshot.Room) World {
+		scenario, _ := world.ParseScenario(room.Setup.Scenario) // the engine has validated the setup
+		config := world.Config{
+			Scenario: scenario, Difficulty: world.ParseDifficulty(room.Setup.Difficulty), Entities: room.Setup.Entities, Seed: room.Setup.Seed,
+		}
+		if !room.SmokeTest {
+			config.Start = start
+		}
+		if !room.SmokeTest && best != nil && config.Scenario.CanBeLost() {
+			config.Best = func() (int32, bool) { return best(room.Number) }
+		}
+		return world.NewGame(config, room.Tick)
+	})
+}
+
+// SchemaWithWorld returns the shooter's schema for rooms whose worlds newWorld creates, such as worlds that play back
+// a trace.
+func SchemaWithWorld(newWorld func(snapshot.Room) World) *protocol.Schema {
+	game := snapshot.Game[world.Input, world.Ship, world.Round]{
+		Version:    2, // increment it when a wire format or a prediction rule changes
+		TickRate:   world.TickRate,
+		Players:    world.Seats,
+		AvatarName: "ship",
+		GlobalName: "round",
+		CodeInput:  codeInput,
+		CodeAvatar: codeShip,
+		CodeGlobal: codeRound,
+		Move: func(ship world.Ship, tick world.Tick, in world.Input) world.Ship {
+			ship.Step(tick, in)
+			return ship
+		},
+		Pose:      func(ship world.Ship) (world.Point, world.Angle) { return ship.Pos.Point(), ship.Aim.Angle() },
+		Teleports: func(ship world.Ship) int { return int(ship.Resets) },
+		Adopt: func(ship world.Ship, held world.Input) world.Input {
+			held.Presses = ship.Presses
+			return held
+		},
+		Fields:        fields,
+		SeatOf:        func(f *model.Fields) world.Seat { return world.Seat(f[seatField]) },
+		Rotates:       func(f *model.Fields) bool { return KindOf(f).Rotates() },
+		LookAhead:     world.LookAhead,
+		Precomputed:   func(f *model.Fields) bool { return KindOf(f).HasPrecomputedPath() },
+		Events:        events,
+		Scenarios:     scenarios,
+		DebugCommands: world.DebugCommands,
+		NewHooks:      newHooks,
+		NewWorld: func(room snapshot.Room, frame *engineFrame) snapshot.World[world.Input, world.Ship, world.Round] {
+			s := &hostWorld{world: newWorld(room), announceEarly: room.Settings.ReliableEvents}
+			frame.Projectiles = s
+			s.publish(frame)
+			return s
+		},
+	}
+	schema, err := game.Schema(nil)
+	if err != nil {
+		panic(err) // the game above is invalid
+	}
+	schema.NewBot = newBot // each bot has state of its own, which a snapshot.Bot cannot have
+	return schema
+}
+
+// The engine's generic types, instantiated for the shooter.
+type (
+	engineFrame = snapshot.Frame[world.Ship, world.Round]
+	engineView  = snapshot.View[world.Input, world.Ship, world.Round]
+	engineHooks = snapshot.Hooks[world.Input, world.Ship, world.Round]
+)
+
+// scenarios describes each world.Scenario to the engine.
+var scenarios = func() (all []model.Scenario) {
+	for s := range world.ScenarioCount {
+		var difficulties []string
+		for d := world.Difficulty(0); s.CanBeLost() && d < world.DifficultyCount; d++ {
+			difficulties = append(difficulties, d.String())
+		}
+		all = append(all, model.Scenario{
+			Difficulties: difficulties,
+			Name:         s.String(), TakesEntityCount: s == world.Swarm, ForcesResync: s == world.Tour,
+			MaxEntities: func(entities int) int { return world.Config{Scenario: s, Entities: entities}.MaxEntities() },
+		})
+	}
+	return all
+}()
+
+// newBot returns a function that plays the game: given a view, it returns the input to hold.
+func newBot() func(*protocol.View) any {
+	var player bot.Bot
+	return func(view *protocol.View) any {
+		scene := WorldView(view)
+		if input := player.Play(scene, scene.Controls); input != scene.Controls {
+			return input
+		}
+		return view.Input // unchanged; reusing the interface value avoids an allocation
+	}
+}
+
+// NewIdlePlayer returns an autopilot for a client with no keyboard. It never moves, but it answers every menu so that
+// the other player does not have to wait.
+func NewIdlePlayer() func(*protocol.View) any {
+	// An answer takes a round trip to show. Wait for it, because a repeated perk choice would be taken as a callout.
+	const answerGap = world.FracTick(world.Second)
+	var answerAt world.FracTick
+	return func(view *protocol.View) any {
+		scene := WorldView(view)
+		answer := bot.MenuIntent(scene)
+		if answer == (world.Intent{}) || scene.Time < answerAt {
+			return view.Input
+		}
+		answerAt = scene.Time + answerGap
+		return scene.Controls.With(answer)
+	}
+}
+
+// ApplyIntent applies a key press to the input that the client holds.
+func ApplyIntent(c *client.Client, intent world.Intent) {
+	held, _ := c.Input().(world.Input)
+	c.SetInput(held.With(intent))
+}
+
+// WorldView returns the shooter's view that belongs to an engine view. It is empty until the client has joined.
+func WorldView(view *protocol.View) *world.View { return sceneOf(&view.Scene) }
+
+// sceneOf returns the shooter's view that a scene holds, and creates it on first use.
+func sceneOf(scene *any) *world.View {
+	view, ok := (*scene).(*world.View)
+	if !ok {
+		view = &world.View{Seat: world.NoSeat}
+		*scene = view
+	}
+	return view
+}
+
+// WorldFrame returns the shooter's frame from which an engine frame was made.
+func WorldFrame(f *protocol.Frame) *world.Frame {
+	return f.World.(interface{ Frame() *world.Frame }).Frame()
+}
+
+// The index in model.Fields of each field of world.Traits.
+const (
+	shieldField = iota
+	maxShieldField
+	phaseField
+	kindField
+	seatField
+	maxHealthField
+	statusField
+	revivalField
+	entryField
+)
+
+// The names of the field groups whose changes the metrics count.
+const (
+	ShieldGroup = "shield"
+	PhaseGroup  = "boss_phase"
+)
+
+var fields = []model.Field{
+	shieldField:    {Name: "shield", Max: math.MaxInt32, Group: ShieldGroup, Role: model.ExtraHealthField},
+	maxShieldField: {Name: "max_shield", Max: math.MaxInt32, Group: ShieldGroup},
+	phaseField:     {Name: "phase", Max: world.BossPhases, Group: PhaseGroup},
+	kindField:      {Name: "kind", Max: int32(world.KindCount) - 1, Constant: true, Role: model.KindField, Show: enumName[world.Kind]},
+	seatField:      {Name: "seat", Min: int32(world.NoSeat), Max: world.Seats - 1, Constant: true},
+	maxHealthField: {Name: "max_health", Max: math.MaxInt32, Constant: true, Role: model.MaxHealthField},
+	statusField:    {Name: "status", Max: int32(world.Exposed), Group: "status", Show: enumName[world.Status]},
+	revivalField:   {Name: "revival", Max: world.RevivalSteps, Group: "status"},
+	entryField:     {Name: "entry", Max: world.MaxEntryTick, Group: "status"},
+}
+
+func enumName[T ~int32](value int32) string { return fmt.Sprint(T(value)) }
+
+// SetFields copies an entity's traits into the engine's fields. It writes in place because it runs for every entity on
+// every tick, and returning a value is several times slower.
+func SetFields(f *model.Fields, t *world.Traits) {
+	f[shieldField] = t.Shield
+	f[maxShieldField] = t.MaxShield
+	f[phaseField] = t.Phase
+	f[kindField] = int32(t.Kind)
+	f[seatField] = int32(t.Seat)
+	f[maxHealthField] = t.MaxHealth
+	f[statusField] = int32(t.Status)
+	f[revivalField] = t.Revival
+	f[entryField] = int32(t.Entry)
+}
+
+// SetTraits is the inverse of SetFields.
+func SetTraits(t *world.Traits, f *model.Fields) {
+	t.Shield = f[shieldField]
+	t.MaxShield = f[maxShieldField]
+	t.Phase = f[phaseField]
+	t.Kind = KindOf(f)
+	t.Seat = world.Seat(f[seatField])
+	t.MaxHealth = f[maxHealthField]
+	t.Status = world.Status(f[statusField])
+	t.Revival = f[revivalField]
+	t.Entry = world.EntryTick(f[entryField])
+}
+
+// hostile reports whether an entity is an enemy that can be hit on a tick. It is [world.Traits.Hostile] without the
+// cost of converting all fields.
+func hostile(f *model.Fields, tick world.Tick) bool {
+	return KindOf(f).Role() == world.Enemy && !world.EntryTick(f[entryField]).Pending(tick)
+}
+
+// KindOf returns the kind of the entity with the given fields.
+func KindOf(f *model.Fields) world.Kind { return world.Kind(f[kindField]) }
