@@ -25,18 +25,18 @@ func TestTheCheckerNamesAWronglyDecodedSampleWithManyInFlight(t *testing.T) {
 	x.Setup.Entities, x.Players, x.Duration = 1000, 1, 2500*time.Millisecond
 	require(t, simulate(t, x), "desyncs==0")
 
-	var planted world.EntityID
+	var corrupted world.EntityID
 	s := newRig(t, x.Config)
-	s.beforeAudit = func(event protocol.Event) {
-		if e, ok := event.(*client.Received); ok && e.Seq >= 500 && len(e.Samples) > 3 && planted == 0 {
+	s.beforeCheck = func(event protocol.Event) {
+		if e, ok := event.(*client.Received); ok && e.Seq >= 500 && len(e.Samples) > 3 && corrupted == 0 {
 			e.Samples[3].X++
-			planted = world.EntityID(e.Samples[3].ID)
+			corrupted = world.EntityID(e.Samples[3].ID)
 		}
 	}
 	s.join("a", true)
 	s.Run(10 * time.Second)
-	if found := s.auditor.Finish().Findings; len(found) != 1 || found[0].Entity != planted || found[0].Field != "decoded_x" {
-		t.Errorf("planted in %d, found %+v", planted, found)
+	if found := s.monitor.Finish().Findings; len(found) != 1 || found[0].Entity != corrupted || found[0].Field != "decoded_x" {
+		t.Errorf("corrupted entity %d, found %+v", corrupted, found)
 	}
 }
 

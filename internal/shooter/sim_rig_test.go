@@ -92,23 +92,23 @@ type rig struct {
 	*sim.Sim
 	t           *testing.T
 	frame       *world.Frame
-	auditor     *check.Monitor
-	audits      map[string]*check.Client
+	monitor     *check.Monitor
+	clients     map[string]*check.Client
 	onHost      func(*host.Source, protocol.Event)
 	onClient    func(client.Source, protocol.Event)
-	beforeAudit func(protocol.Event)
+	beforeCheck func(protocol.Event)
 	requests    int
 }
 
 func newRig(t *testing.T, config sim.Config) *rig {
-	r := &rig{t: t, audits: map[string]*check.Client{}}
+	r := &rig{t: t, clients: map[string]*check.Client{}}
 	newRules := func(history *check.History) check.Rules { return checks.NewRoom(history) }
-	r.auditor = check.NewMonitor(config.Schema, newRules, func() time.Duration { return r.Now() }, nil)
+	r.monitor = check.NewMonitor(config.Schema, newRules, func() time.Duration { return r.Now() }, nil)
 	config.Host = func(who *host.Source, event protocol.Event) {
 		if stepped, ok := event.(*host.Stepped); ok {
 			r.frame = shooter.WorldFrame(stepped.Frame)
 		}
-		r.auditor.ObserveHost(who, event)
+		r.monitor.ObserveHost(who, event)
 		if r.onHost != nil {
 			r.onHost(who, event)
 		}
@@ -117,10 +117,10 @@ func newRig(t *testing.T, config sim.Config) *rig {
 		if _, ok := event.(*client.ResyncRequested); ok {
 			r.requests++
 		}
-		if r.beforeAudit != nil {
-			r.beforeAudit(event)
+		if r.beforeCheck != nil {
+			r.beforeCheck(event)
 		}
-		r.audits[who.Name].Observe(event)
+		r.clients[who.Name].Observe(event)
 		if r.onClient != nil {
 			r.onClient(who, event)
 		}
@@ -132,7 +132,7 @@ func newRig(t *testing.T, config sim.Config) *rig {
 // join adds a player and waits until the player has a view of the game.
 func (r *rig) join(name string, bot bool) *sim.Machine {
 	r.t.Helper()
-	r.audits[name] = r.auditor.AddClient(name)
+	r.clients[name] = r.monitor.AddClient(name)
 	p := r.Join(protocol.Hello{Name: name}, bot)
 	r.await(10*time.Second, name+" to join", func() bool { return len(p.View.Sprites) > 0 })
 	return p
@@ -154,7 +154,7 @@ func (r *rig) await(limit time.Duration, what string, done func() bool) {
 // requireInSync fails the test if the checker has found anything, or a client has had to ask for a snapshot.
 func (r *rig) requireInSync() {
 	r.t.Helper()
-	for _, finding := range r.auditor.Finish().Findings {
+	for _, finding := range r.monitor.Finish().Findings {
 		r.t.Error(finding.Explain(world.Clock))
 	}
 	if r.requests > 0 {

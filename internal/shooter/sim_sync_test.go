@@ -278,7 +278,7 @@ func TestTheGameGoesOnWhenTheHostingPlayerIsDown(t *testing.T) {
 	downAt := viewOf(guest).Time
 	r.Run(500 * time.Millisecond)
 	if viewOf(guest).Time < downAt+20 || !viewOf(guest).Ship.Flying || viewOf(guest).Round.State != world.Playing {
-		t.Errorf("the guest went from moment %v to %v, round %+v", downAt, viewOf(guest).Time, viewOf(guest).Round)
+		t.Errorf("the guest went from view time %v to %v, round %+v", downAt, viewOf(guest).Time, viewOf(guest).Round)
 	}
 }
 
@@ -309,8 +309,8 @@ func TestAPartnerIsToldAtOnceOfAQuit(t *testing.T) {
 	r := newRig(t, config("predictive", "delay 20ms", world.Campaign))
 	stays, quits := r.join("stays", true), r.join("quits", true)
 	r.Run(time.Second)
-	if pilot := viewOf(stays).Round.Players[1]; pilot.Name != "quits" {
-		t.Fatalf("the partner is %+v", pilot)
+	if player := viewOf(stays).Round.Players[1]; player.Name != "quits" {
+		t.Fatalf("the partner is %+v", player)
 	}
 	quits.Leave(true)
 	if r.Run(100 * time.Millisecond); viewOf(stays).Round.Players[1].Presence != world.Vacant {
@@ -382,7 +382,7 @@ func TestARestartedClientTakesItsSeatBackAndAnotherClientCannot(t *testing.T) {
 	old := r.join("b", true)
 	r.Run(3 * time.Second)
 	old.Kill()
-	r.audits["outsider"] = r.auditor.AddClient("outsider")
+	r.clients["outsider"] = r.monitor.AddClient("outsider")
 	outsider := r.Join(protocol.Hello{Name: "outsider"}, true)
 	again := r.join("b", true)
 	r.Run(time.Second)
@@ -441,7 +441,7 @@ func TestTheShooterDrawsTheEntitiesOfTheEnginesView(t *testing.T) {
 }
 
 // A trait that both conversions forgot would pass the test above, and the checker.
-func TestEveryTraitSurvivesTheEnginesFields(t *testing.T) {
+func TestEveryTraitRoundTripsThroughTheEnginesFields(t *testing.T) {
 	var traits world.Traits
 	value := reflect.ValueOf(&traits).Elem()
 	for i := range value.NumField() {
