@@ -112,7 +112,7 @@ func (r *entityTable) describe(entry *tableEntry, e *model.Entity) {
 	entry.fields = e.Fields
 	entry.turns = r.schema.HasAngle(&e.Fields)
 	entry.predicted = r.schema.IsAvatar(r.predicted, e.ID, &e.Fields)
-	entry.shielded = r.schema.Shielded(&e.Fields)
+	entry.shielded = r.schema.HasExtraHealth(&e.Fields)
 }
 
 // update appends a change for each group of an entity's fields that is new.
@@ -123,7 +123,7 @@ func (r *entityTable) update(entry *tableEntry, e *model.Entity, changes []proto
 	before := entry.fields
 	r.describe(entry, e)
 	for _, kind := range r.schema.ChangeKinds {
-		repeated := allShields && entry.shielded && r.schema.CarriesShield(kind)
+		repeated := allShields && entry.shielded && kind == r.schema.ExtraHealthKind
 		if kind >= protocol.FirstGroupKind && (repeated || r.schema.FieldsDiffer(&before, &e.Fields, kind)) {
 			changes = append(changes, protocol.Change{Kind: kind, ID: e.ID, Fields: e.Fields})
 		}

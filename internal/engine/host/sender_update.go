@@ -29,7 +29,7 @@ func (s *Sender) leastRoom() int {
 func (s *Sender) sendUpdate(f *protocol.Frame, room int, caughtUp bool) {
 	m := &s.message
 	s.coverage = protocol.Coverage{}
-	summing := caughtUp && s.roster.healthDue && f.Tick >= s.worldSummedAt+s.schema.TickRate.Second()/protocol.WorldSumRate
+	summing := caughtUp && s.roster.healthDue && f.Tick >= s.worldSummedAt+s.schema.TickRate.Second()/protocol.StateChecksumRate
 	record := s.beginDatagram(f.Tick, false)
 	if own := s.ownAvatar(f); own.Present {
 		s.centre, _ = s.schema.Pose(own.Value.State)
@@ -48,7 +48,7 @@ func (s *Sender) sendUpdate(f *protocol.Frame, room int, caughtUp bool) {
 	if summing {
 		s.events.hasten()
 		s.worldSummedAt = f.Tick
-		m.StateChecksum = protocol.Some(protocol.SumWorld(f, s.stream.Tick, s.settings.ReliableEvents))
+		m.StateChecksum = protocol.Some(protocol.NewStateChecksum(f, s.stream.Tick, s.settings.ReliableEvents))
 	}
 
 	// Motion always keeps a quarter of the room, so that a burst of events cannot freeze the picture.

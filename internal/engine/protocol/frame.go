@@ -12,59 +12,61 @@ import (
 // MaxCoordinate is how far from the origin an entity may be on each axis, in pixels.
 const MaxCoordinate = 10_000_000
 
-// Frame is the truth of one tick.
+// Frame is the authoritative state of a room on one tick.
 type Frame struct {
 	Tick     model.Tick
-	Entities []model.Entity // by rising id. The avatars are among them: see [Game.SeatOf]
+	Entities []model.Entity // by rising id; includes the avatars' entities
 	Avatars  []any          // by seat
 	Global   any
-	// Round changes when the world starts afresh. Every client then gets a snapshot.
+	// Round changes when the world restarts. Every client then gets a snapshot.
 	Round int
-	// Paused says that the game is waiting for its players. Meanwhile an absent player does not lose their seat to the peer timeout.
+	// Paused is set while the game waits for its players. The peer timeout does not run during a pause.
 	Paused bool
 
-	// What happened on this tick. The host empties both before each step.
-	Kills  []model.EntityID // destroyed, as opposed to gone quietly
+	// Kills and Events list what happened on this tick.
+	Kills  []model.EntityID // entities that were destroyed, as opposed to just removed
 	Events []GameEvent
 
-	// Projectiles is needed only with events that open them.
+	// Projectiles may be nil unless the game's events create projectiles.
 	Projectiles Projectiles
 	// World is the value that the game's NewWorld returned. The game's own checks and observers read it.
 	World any
 
-	Relayed []RelayedSteps // by seat
+	Relayed []RelayedSteps // by seat; filled in by the host's senders, not by the world
 }
 
-// GameEvent is something that has happened.
+// GameEvent is an event that the world sends to clients, such as a shot or a pickup.
 type GameEvent struct {
-	Type  int // an index of [Game.Events]
+	Type  int // an index into Game.Events
 	Value any
-	// Tick is set by the engine: when a numbered event happened, or for another the tick of its message.
+	// Tick is set by the engine. For a deduplicated event it is when the event happened. For other modes it is the
+	// tick of the message.
 	Tick model.Tick
-	// Projectile is needed if the type opens or amends one.
+	// Projectile identifies the projectile that the event creates or updates.
 	Projectile model.ProjectileID
-	// Expires is the last tick on which it is worth sending; a second on if it is 0.
+	// Expires is the last tick on which the event is worth sending. The default is a second after it happened.
 	Expires model.Tick
-	// Urgent events go first, and the checksum of subjects covers them.
+	// Urgent events are sent first and repeated sooner. The state checksum covers their projectiles.
 	Urgent bool
 
-	Ordinal int // among the events of its tick
+	Ordinal int // the event's index in its frame; with Tick, it identifies a deduplicated event
 }
 
-// Projectiles is what events have opened, as of a frame.
+// Projectiles lists the projectiles of a frame.
 type Projectiles interface {
-	// Live returns an event that opens each subject that lasts, as it is now, by rising id.
+	// Live returns an event that creates each live projectile as it is now, by rising id.
 	Live() []GameEvent
-	// NewestID returns the last id that has been given out.
+	// NewestID returns the highest id used so far.
 	NewestID() model.ProjectileID
-	// Checksum is a checksum of the urgent ones, which [Hooks.Sum] must match.
+	// Checksum covers the projectiles that urgent events created. A client's Hooks.Checksum must match it.
 	Checksum() uint16
 }
 
-// CheckFrame names the first thing in a frame that the schema does not allow. What a coder cannot hold shows only when it is sent.
+// CheckFrame returns an error for the first invalid part of a frame. A value that is out of a coder's range is not
+// found here, but later, when it is sent.
 func (s *Schema) CheckFrame(f *Frame) error {
 	if len(f.Avatars) != s.Seats {
-		return fmt.Errorf("the frame has %d avatars, and the game %d seats", len(f.Avatars), s.Seats)
+		return fmt.Errorf("Frame.Avatars has %d elements, but Game.Players is %d", len(f.Avatars), s.Seats)
 	}
 	for i := range f.Events {
 		if err := s.checkEvent(&f.Events[i], f); err != nil {
@@ -74,75 +76,79 @@ func (s *Schema) CheckFrame(f *Frame) error {
 	return s.checkEntities(f.Entities)
 }
 
+// checkEvent checks that an event has a known type, and a projectile if its type needs one.
 func (s *Schema) checkEvent(e *GameEvent, f *Frame) error {
 	if e.Type < 0 || e.Type >= len(s.Events) {
-		return fmt.Errorf("an event has the type %T, which Game.Events does not list", e.Value)
+		return fmt.Errorf("an event has type %T, which Game.Events does not list", e.Value)
 	}
 	if t := s.Events[e.Type]; t.hasProjectile() && (e.Projectile == 0 || f.Projectiles == nil) {
-		return fmt.Errorf("the event %s needs a Subject, and its frame needs Subjects", t.Name)
+		return fmt.Errorf("event %s needs Event.Projectile and Frame.Projectiles to be set", t.Name)
 	}
 	return nil
 }
 
+// CheckLiveProjectile checks an event that [Projectiles.Live] returned.
 func (s *Schema) CheckLiveProjectile(e *GameEvent, f *Frame) error {
 	if err := s.checkEvent(e, f); err != nil {
 		return err
 	}
 	if t := s.Events[e.Type]; t.Mode != model.CreatesProjectile {
-		return fmt.Errorf("the event %s is listed as lasting, and opens no subject", t.Name)
+		return fmt.Errorf("Projectiles.Live returned event %s, whose Mode is not CreatesProjectile", t.Name)
 	}
 	return nil
 }
 
+// checkEntities checks the entities' number, id order and positions, and that they leave unused fields at zero.
 func (s *Schema) checkEntities(entities []model.Entity) error {
 	if len(entities) > motion.MaxSlots {
-		return fmt.Errorf("the frame has %d entities, and may have %d", len(entities), motion.MaxSlots)
+		return fmt.Errorf("Frame.Entities has %d elements, but the limit is %d", len(entities), motion.MaxSlots)
 	}
 	var previous model.EntityID
 	for i := range entities {
 		e := &entities[i]
 		if e.ID == 0 {
-			return errors.New("an entity has the id 0: ids start at 1")
+			return errors.New("an entity has ID 0: IDs start at 1")
 		}
 		if e.ID <= previous {
-			return fmt.Errorf("entity %d follows %d: a frame lists ids rising", e.ID, previous)
+			return fmt.Errorf("entity %d follows entity %d: IDs must be unique and in rising order", e.ID, previous)
 		}
 		previous = e.ID
-		if !onTheWire(e.Pos) {
-			return fmt.Errorf("entity %d is at %v, and the wire holds %d pixels each way", e.ID, e.Pos, MaxCoordinate)
+		if !fitsWire(e.Pos) {
+			return fmt.Errorf("entity %d has Pos %v, but coordinates must be within %d pixels of 0", e.ID, e.Pos, MaxCoordinate)
 		}
-		if !onTheWire(e.Ahead.Pos) {
-			return fmt.Errorf("entity %d will be at %v, and the wire holds %d pixels each way", e.ID, e.Ahead.Pos, MaxCoordinate)
+		if !fitsWire(e.Ahead.Pos) {
+			return fmt.Errorf("entity %d has Ahead.Pos %v, but coordinates must be within %d pixels of 0", e.ID, e.Ahead.Pos, MaxCoordinate)
 		}
 		for _, value := range e.Fields[len(s.Fields):] {
 			if value != 0 {
-				return fmt.Errorf("entity %d has a value beyond the game's %d fields", e.ID, len(s.Fields))
+				return fmt.Errorf("entity %d sets a field beyond the %d in Game.Fields", e.ID, len(s.Fields))
 			}
 		}
 	}
 	return nil
 }
 
-// onTheWire is written so that what is not a number fails.
-func onTheWire(p model.Point) bool {
+// fitsWire reports whether both coordinates are within MaxCoordinate. It is false for NaN.
+func fitsWire(p model.Point) bool {
 	return math.Abs(p.X) <= MaxCoordinate && math.Abs(p.Y) <= MaxCoordinate
 }
 
-// SetSample rounds a place to what the motion codec carries. It fills a zero sample in place, which is much quicker than to return one.
-func SetSample(s *motion.Sample, id model.EntityID, at model.EntityPose, turns bool) {
-	s.ID, s.HasAngle = uint64(id), turns
-	s.X, s.Y = ToTenths(at.Pos.X), ToTenths(at.Pos.Y)
-	if turns {
-		s.Angle = at.Angle.Coarse()
+// SetSample fills a zero sample with a pose, rounded to the precision of the wire. Filling in place is much faster
+// than returning a sample.
+func SetSample(s *motion.Sample, id model.EntityID, pose model.EntityPose, hasAngle bool) {
+	s.ID, s.HasAngle = uint64(id), hasAngle
+	s.X, s.Y = ToTenths(pose.Pos.X), ToTenths(pose.Pos.Y)
+	if hasAngle {
+		s.Angle = pose.Angle.Coarse()
 	}
 }
 
-// ToTenths rounds half away from zero, so that both sides of an axis round alike.
+// ToTenths converts pixels to tenths of a pixel. It rounds halves away from zero, so that x and -x round alike.
 func ToTenths(pixels float64) int32 {
-	// A hair over a half, since a float holds 0.05 a little short or long.
+	// Slightly more than a half, because a float64 cannot hold a value such as 0.05 exactly.
 	const half = 0.5 + 1e-6
 	return int32(pixels*10 + math.Copysign(half, pixels))
 }
 
-// FromTenths is the reverse.
+// FromTenths converts a position in tenths of a pixel to pixels.
 func FromTenths(x, y int32) model.Point { return model.Point{X: float64(x) / 10, Y: float64(y) / 10} }

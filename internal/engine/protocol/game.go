@@ -1,74 +1,70 @@
 package protocol
 
-import "ghostfire/snapshot/model"
+import (
+	"cmp"
+	"slices"
+	"time"
 
-// Game is what a game tells the engine of itself. [Define] checks it.
+	"ghostfire/snapshot/model"
+)
+
+// Game is the untyped form of snapshot.Game, which documents the fields. [Define] validates it.
 //
-// Inputs, avatars, the global state and events pass through the engine as values of type any. Each holds
-// the type that is named here, never a pointer to it, and nothing changes it afterwards.
+// Inputs, avatars, the global state and events pass through the engine as values of type any.
+// Each holds the game's type, never a pointer to it, and is never modified.
 type Game struct {
-	// Version is the game's own. Raise it when a coder or a rule changes, and older peers are refused.
-	Version  int
-	TickRate model.Rate
-	Seats    int
 	Avatar
-	// NewWorld starts a room's world on the host.
+	TickRate model.Rate
+	Seats    int // Players in snapshot.Game
 	NewWorld func(RoomConfig) World
 
-	// The rest is optional.
-	GlobalName string
-	CodeGlobal GlobalCoder
-	Fields     []model.Field // of every entity, in the order of [Entity.Fields]
-	// SeatOf says whose avatar an entity is, or NoSeat. Without it, the avatars have the first ids: 1 for seat 0, and so on.
-	SeatOf func(*model.Fields) model.Seat
-	// Rotates says whether an entity has an angle. Without it none has.
-	Rotates func(*model.Fields) bool
-	// LookAhead is for how many ticks the paths of some entities are settled, up to [MaxExtrapolation], and Settled says
-	// which those are, the same for all of an entity's life. Frames must give their [Entity.Ahead].
-	LookAhead   model.Tick
-	Precomputed func(*model.Fields) bool
-	Events      []EventType // each an [EventOf]; an event names its own by the index here
-	// NewHooks gives a replica what only this game keeps and draws.
-	NewHooks func(HookedReplica) Hooks
-	// NewBot returns a player for tests, which answers each frame with an input.
-	NewBot    func() func(*View) any
-	Scenarios []model.Scenario
-	// DebugCommands names turns of the game that bots seldom reach, such as its end, for chaos to bring about. The source must be a [Twister].
-	DebugCommands []string
+	// The remaining fields are optional.
+	Version       int
+	GlobalName    string
+	CodeGlobal    GlobalCoder
+	Fields        []model.Field
+	SeatOf        func(*model.Fields) model.Seat
+	Rotates       func(*model.Fields) bool
+	Precomputed   func(*model.Fields) bool
+	LookAhead     model.Tick
+	Events        []EventType
+	NewHooks      func(HookedReplica) Hooks
+	Scenarios     []model.Scenario
+	DebugCommands []string // the world must then implement Debugger
+	// NewBot returns a test player: a function that picks the input to hold after seeing a view.
+	NewBot func() func(*View) any
 }
 
-const RoleCount = model.ExtraHealthField + 1
-
-// RoomConfig is what a source is made for.
+// RoomConfig describes the room that a world is created for.
 type RoomConfig struct {
 	model.Setup
 	Settings  Settings
-	Tick      model.Tick // of its first frame, before any step
-	SmokeTest bool       // it is a smoke test's
+	Tick      model.Tick // of the first frame, before any step
+	SmokeTest bool       // the room is for test bots, not for people
 	Number    int        // counts the host's rooms from 1
 }
 
-// World is a room's world. Only the host has one.
+// World simulates one room. It runs only on the host.
 type World interface {
-	// Step moves on by one tick, with a pilot for each seat.
+	// Step advances the world by one tick. The slice has an element for each seat.
 	Step([]Player)
-	// Frame returns the current tick's. The source may reuse it on the next step.
+	// Frame returns the frame of the current tick. The world may reuse the frame in the next step.
 	Frame() *Frame
 }
 
-// Player is who has a seat on a tick, and what they hold.
+// Player is the state of one seat on one tick.
 type Player struct {
-	Name     string // text from a user
+	Name     string // untrusted text
 	Presence model.Presence
-	Bot      bool   // the client says that no person steers it
-	Input    any    // an idle one if nobody is there
-	Chat     string // text from a user: a line of [Replica.Say] that has arrived since the last tick
+	Bot      bool   // the client says that it is not a person
+	Input    any    // an idle input while the player is absent
+	Chat     string // untrusted text: a chat line that arrived since the last tick
 }
 
-// Unattended reports whether a room has people in its seats and all of them are away. A game should then pause.
-func Unattended(pilots []Player) bool {
+// Unattended reports whether people hold seats in a room and all of them are away. Bots do not count.
+func Unattended(players []Player) bool {
 	away := false
-	for _, p := range pilots {
+	for _, p := range players {
 		if p.Presence == model.Present && !p.Bot {
 			return false
 		}
@@ -77,8 +73,52 @@ func Unattended(pilots []Player) bool {
 	return away
 }
 
-// SettingsListener is a world that heeds its room's settings, and so must hear when they change.
+// SettingsListener is implemented by a world that needs to know when its room's settings change.
 type SettingsListener interface{ SettingsChanged(Settings) }
 
-// Debugger is a source in which a simulation can bring about [Game.Twists], as faults.
+// Debugger is implemented by a world that can run the commands in Game.DebugCommands.
 type Debugger interface{ RunDebugCommand(name string) }
+
+// Hooks is the untyped form of snapshot.Hooks, which documents each hook. Hooks let a game keep its own state
+// on a client, such as projectiles and effects. Any hook may be nil. Times are on the client's clock.
+type Hooks struct {
+	Event     func(now time.Duration, event GameEvent)
+	Killed    func(now time.Duration, sprite *model.Sprite)
+	Snapshot  func(global any)
+	Updated   func(tick model.Tick)
+	Predicted func(now time.Duration, tick model.Tick, before, input any)
+	Rewound   func(tick model.Tick, avatar any)
+	Checksum  func(tick model.Tick) uint16
+	Animate   func(now time.Duration)
+	View      func(now time.Duration, view *View)
+}
+
+// HookedReplica is the part of a client that hooks may call. snapshot.Replica documents the methods.
+type HookedReplica interface {
+	Welcome() *Welcome
+	ViewTime(now time.Duration) model.FracTick
+	Sprites(yield func(*model.Sprite) bool)
+	PosAt(id model.EntityID, ticksAgo model.FracTick) (model.Point, bool)
+}
+
+// View is what a client draws in one frame. Filling a view again reuses its memory.
+type View struct {
+	Time    model.FracTick // the tick that the view shows
+	Seat    model.Seat     // NoSeat for a watcher
+	Sprites []model.Sprite // by rising id; the player's own sprite is at its predicted position
+	Own     model.EntityID // the id of the player's own sprite, or 0
+	Global  any
+	Avatar  any         // the player's avatar, as predicted; nil for a watcher
+	Input   any         // the input that the player holds
+	Events  []GameEvent // that arrived since the previous frame, unless Hooks.Event takes them
+	Scene   any         // filled by Hooks.View
+}
+
+// Sprite returns the sprite with the given id, or nil.
+func (v *View) Sprite(id model.EntityID) *model.Sprite {
+	i, found := slices.BinarySearchFunc(v.Sprites, id, func(s model.Sprite, id model.EntityID) int { return cmp.Compare(s.ID, id) })
+	if !found {
+		return nil
+	}
+	return &v.Sprites[i]
+}

@@ -1,47 +1,65 @@
 package protocol
 
 import (
+	"time"
+
 	"ghostfire/internal/engine/motion"
 	"ghostfire/snapshot/model"
 )
 
-// InputRing is the ticks of input that either end holds: seconds at any rate.
+// InputRing is how many ticks of input each end buffers. That is over a second at any tick rate.
 const InputRing = 128
 
-// HealthRate is how many times a second health is sent.
+// HealthRate is how many times per second health is sent.
 const HealthRate = 10
 
 const (
-	// EventRepeatTicks is the most ticks that an unacked event waits to be sent again.
+	// EventRepeatTicks is the most ticks that an unacked event waits before it is sent again.
 	EventRepeatTicks = 4
-	// numberBytes is the most that a deduplicated event's tick and ordinal take.
-	numberBytes = 4
-	// MaxEventSeconds is the most seconds for which an event is repeated. It bounds the queue.
+	// dedupKeyBytes is the most bytes that a deduplicated event's tick and ordinal take.
+	dedupKeyBytes = 4
+	// MaxEventSeconds is the longest that an event is repeated. It bounds the event queue.
 	MaxEventSeconds = 16
 )
 
-// TeleportPixels is the step beyond which an entity is placed and not smoothed, unless it was flying that fast already.
+// TeleportPixels is the distance per tick above which a move counts as a teleport and is not smoothed, unless the
+// entity was already moving that fast.
 const TeleportPixels = 200
 
-// MaxExtrapolation bounds extrapolation, in ticks. Its 0.8 s cover a player's lead on a 600 ms round trip.
+// MaxExtrapolation returns the most ticks that a client extrapolates: 0.8 s, which is enough for a 600 ms round trip.
 func MaxExtrapolation(rate model.Rate) model.Tick { return rate.Second() * 4 / 5 }
 
-// The updates that the interpolation buffer stays within.
+// The bounds on the interpolation buffer, in updates.
 const (
 	MinBuffer = 2
 	MaxBuffer = 10
 )
 
 const (
-	// pathRate is the most samples a second that a settled path gets. A cubic through those follows
-	// a weave to a tenth of a pixel, and a poor link can lose one before the look-ahead runs out.
+	// pathRate is the most samples per second for a precomputed path. At this rate a cubic through the samples follows
+	// a weaving path to a tenth of a pixel, and one sample can be lost before the look-ahead runs out.
 	pathRate = 9
-	// pathBeats is how many of those beats make the longest gap, for a path that runs straight.
-	pathBeats = 2
+	// maxPathIntervals is the longest gap between samples of a straight path, as a multiple of the shortest gap.
+	maxPathIntervals = 2
 )
 
-// PathInterval returns how often settled paths are sampled.
+// PathInterval returns the shortest and longest gaps between samples of a precomputed path, in ticks.
 func PathInterval(rate model.Rate) motion.SparseInterval {
-	beat := uint32((rate.Second() + pathRate - 1) / pathRate)
-	return motion.SparseInterval{Min: beat, Max: beat * pathBeats}
+	interval := uint32((rate.Second() + pathRate - 1) / pathRate)
+	return motion.SparseInterval{Min: interval, Max: interval * maxPathIntervals}
 }
+
+// MaxDatagram is the largest datagram payload that every QUIC path can carry, in bytes.
+const MaxDatagram = 1163
+
+// SilenceLimit is how long either end may receive nothing before it treats the other end as away.
+const SilenceLimit = time.Second
+
+// MaxName is the most bytes in the name of a player or a room.
+const MaxName = 48
+
+// MaxWelcomeText is the most bytes in Welcome.Program or Welcome.Refusal.
+const MaxWelcomeText = 200
+
+// MaxProjectiles is the most live projectiles of one event type that a snapshot can list.
+const MaxProjectiles = 1024

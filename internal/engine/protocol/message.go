@@ -3,44 +3,16 @@ package protocol
 import (
 	"hash/crc32"
 	"slices"
-	"time"
 
 	"ghostfire/internal/engine/motion"
 	"ghostfire/snapshot/model"
 	"ghostfire/snapshot/wire"
 )
 
-// Version names the engine's wire protocol.
-const Version = 4
-
-// MaxDatagram is the most bytes that every QUIC path carries in one datagram.
-const MaxDatagram = 1163
-
-// SilenceLimit is how long either end hears nothing before it takes the other to be away.
-const SilenceLimit = time.Second
-
-// Conn is one end of a connection. No method blocks, and none keeps the bytes that it is given.
-type Conn interface {
-	SendDatagram(b []byte)
-	// Send is reliable and ordered.
-	Send(message []byte)
-	// Budget returns the bytes that can go now without making later ones wait. Call it once for each interval.
-	Budget(interval time.Duration) int
-}
-
-// HostConn is the host's end of a connection.
-type HostConn interface {
-	Conn
-	// SendOnNewStream cancels the stream in use; later messages follow this one.
-	SendOnNewStream(message []byte)
-	// Backlog returns the stream bytes that have yet to leave.
-	Backlog() int
-}
-
-// Epoch counts a connection's snapshots, from 1.
+// Epoch numbers a connection's snapshots from 1. Each snapshot resets the state that later messages are coded against.
 type Epoch int64
 
-// Seq counts an epoch's datagrams, or its stream messages, from 1.
+// Seq numbers the datagrams of an epoch from 1. Stream messages are numbered separately in the same way.
 type Seq int64
 
 // Envelope identifies a message and gives its size.
@@ -51,16 +23,16 @@ type Envelope struct {
 	Seq     Seq
 	Tick    model.Tick
 	Bytes   int
-	Digest  uint32           // of its bytes, so that it is known again however it is decoded
-	Bits    [KindCount]int32 // how they divide
+	Digest  uint32           // a CRC of the bytes, which matches a received message to the sent message even if it was decoded wrongly
+	Bits    [KindCount]int32 // how many bits each kind takes
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// SetSize fills in what follows from a message's bytes.
+// SetSize sets Bytes and Digest from the encoded message.
 func (e *Envelope) SetSize(b []byte) { e.Bytes, e.Digest = len(b), crc32.Checksum(b, castagnoli) }
 
-// Kinds lists the kinds that the message has a part of.
+// Kinds lists the kinds that the message contains.
 func (e *Envelope) Kinds() (kinds []Kind) {
 	for kind := range KindCount {
 		if e.Bits[kind] > 0 {
@@ -74,40 +46,43 @@ func (e *Envelope) Kinds() (kinds []Kind) {
 type Message struct {
 	Envelope
 
-	// An update. A snapshot has samples, an avatar and events too, and a delta the samples of its settled spawns.
-	Keepalive     bool // it says only that the host is there
+	// The parts of an update. A snapshot also uses Samples, Avatar and Events. A delta uses Samples for the positions
+	// of precomputed spawns.
+	Keepalive     bool // the datagram has no content, and only shows that the host is alive
 	Samples       []motion.Sample
 	Healths       []Health
 	Events        [MaxEventTypes][]GameEvent // by type
 	Avatar        Optional[OwnAvatar]
-	Relayed       Optional[[]Displacements] // of the other seats, in order
+	Relayed       Optional[[]Displacements] // the next steps of other players' avatars, by seat
 	TimeSync      Optional[TimeSync]
 	StateChecksum Optional[StateChecksum]
-	Acked         Seq // the last arrival that the sender knew of, which names the baselines; 0 for none
+	Acked         Seq // the last datagram that the host knows to have arrived, or 0; it identifies the motion baselines
 	Coverage      Coverage
 
-	// A delta. A snapshot is a delta to an empty roster.
+	// The parts of a delta. A snapshot is a delta against an empty entity table, plus a welcome.
 	Changes        []Change
 	Global         Optional[any]
 	TableChecksum  Optional[TableChecksum]
 	Welcome        Optional[Welcome]
-	LastProjectile model.ProjectileID // of a snapshot: what the short ids of updates are near
+	LastProjectile model.ProjectileID // in a snapshot: the base for unwrapping the truncated projectile ids of updates
 
-	counted int // bits that have been put down to a kind
+	countedBits int // bits already added to Envelope.Bits
 }
 
+// Optional is a value that may be absent. Unlike a pointer, it needs no allocation.
 type Optional[T any] struct {
 	Present bool
 	Value   T
 }
 
+// Some returns an Optional that holds a value.
 func Some[T any](value T) Optional[T] { return Optional[T]{true, value} }
 
-// Coverage says how much of an update a datagram completes. With it a receiver
-// can tell what the link has withheld from what the sender should have sent.
+// Coverage says whether the datagrams of an update, up to this datagram, hold everything that was due. It lets a
+// receiver tell data that the network lost from data that the host never sent.
 type Coverage struct {
-	Ordinal int // of the datagram in its update, from 1
-	// Each says that this datagram and those before it hold all that was due.
+	Ordinal int // the datagram's position in its update, from 1
+	// Events is set once all due events and healths are sent, and Motion once all due samples are sent.
 	Events, Motion bool
 }
 
@@ -122,20 +97,20 @@ type Change struct {
 	Kind   Kind
 	ID     model.EntityID
 	Fields model.Fields
-	Health int32 // of a spawn
-	Killed bool  // of a despawn
+	Health int32 // for a spawn
+	Killed bool  // for a despawn: the entity was destroyed
 }
 
-// IsSnapshot reports whether the message opens an epoch.
+// IsSnapshot reports whether the message is a snapshot, which starts an epoch.
 func (m *Message) IsSnapshot() bool { return m.Welcome.Present }
 
 // HasAvatar reports whether the message has the player's own avatar.
 func (m *Message) HasAvatar() bool { return m.Avatar.Present }
 
-// HasTimeSync reports whether the message has an echo that tells of trips up.
+// HasTimeSync reports whether the message has a time sync with measured trip times.
 func (m *Message) HasTimeSync() bool { return m.TimeSync.Present && !m.TimeSync.Value.Silent }
 
-// KindsForEntity lists the kinds in which the message speaks of an entity, or of the global state if id is 0.
+// KindsForEntity lists the kinds of the message's parts that mention an entity. An id of 0 means the global state.
 func (m *Message) KindsForEntity(id model.EntityID) (kinds []Kind) {
 	if id == 0 {
 		return slices.DeleteFunc(m.Kinds(), func(k Kind) bool { return k != KindGlobal && k != KindSnapshot })
@@ -159,7 +134,7 @@ func (m *Message) KindsForEntity(id model.EntityID) (kinds []Kind) {
 	return kinds
 }
 
-// KindsForProjectile lists the kinds of event in which an update speaks of a subject.
+// KindsForProjectile lists the kinds of the message's events that mention a projectile.
 func (m *Message) KindsForProjectile(id model.ProjectileID) (kinds []Kind) {
 	for eventType, events := range m.Events {
 		if slices.ContainsFunc(events, func(e GameEvent) bool { return e.Projectile == id }) {
@@ -169,7 +144,8 @@ func (m *Message) KindsForProjectile(id model.ProjectileID) (kinds []Kind) {
 	return kinds
 }
 
-// CopyTo copies the envelope and the parts that About and Misread look at, reusing to's memory.
+// CopyTo copies the envelope and the parts that the checker compares into another message, reusing that message's
+// memory.
 func (m *Message) CopyTo(to *Message) {
 	to.Envelope = m.Envelope
 	to.Welcome.Present = m.Welcome.Present
@@ -183,11 +159,11 @@ func (m *Message) CopyTo(to *Message) {
 	}
 }
 
-// Reset empties the message, and keeps its memory and its schema.
+// Reset empties the message and sets its envelope. The message keeps its memory and its schema.
 func (m *Message) Reset(envelope Envelope) {
 	envelope.Schema = m.Schema
 	m.Envelope = envelope
-	m.counted = 0
+	m.countedBits = 0
 	m.Keepalive = false
 	m.Acked, m.Coverage = 0, Coverage{}
 	m.Samples, m.Healths = m.Samples[:0], m.Healths[:0]
@@ -201,16 +177,17 @@ func (m *Message) Reset(envelope Envelope) {
 	m.Global.Present, m.Welcome.Present = false, false
 }
 
-// countBits puts the bits since the last call down to a kind, if the message has such a part.
-// Otherwise they go to the next part.
+// countBits charges the bits coded since the last charge to a kind. If the part is not present, it does nothing, so
+// the part's flag is charged to the next part.
 func (m *Message) countBits(c *wire.Coder, kind Kind, present bool) {
 	if present {
 		c.Name(m.Schema.kindNames[kind])
-		m.Bits[kind] += int32(c.Offset() - m.counted)
-		m.counted = c.Offset()
+		m.Bits[kind] += int32(c.Offset() - m.countedBits)
+		m.countedBits = c.Offset()
 	}
 }
 
+// codeOptional codes a presence flag and then, if the flag is set, the value. It returns the flag.
 func codeOptional[T any](c *wire.Coder, o *Optional[T], code func(*T)) bool {
 	o.Present = c.Flag(o.Present)
 	if o.Present {
@@ -219,6 +196,7 @@ func codeOptional[T any](c *wire.Coder, o *Optional[T], code func(*T)) bool {
 	return o.Present
 }
 
+// SnapshotEntities yields the id and the fields of each entity in a snapshot.
 func (m *Message) SnapshotEntities(yield func(model.EntityID, *model.Fields) bool) {
 	for i := range m.Changes {
 		if !yield(m.Changes[i].ID, &m.Changes[i].Fields) {
@@ -227,8 +205,79 @@ func (m *Message) SnapshotEntities(yield func(model.EntityID, *model.Fields) boo
 	}
 }
 
-// EqualExceptSettings reports whether two welcomes differ in their settings at most.
-func (w Welcome) EqualExceptSettings(other Welcome) bool {
-	w.Settings = other.Settings
-	return w == other
+// Kind classifies a part of a message, for byte counts and reports. [Schema.KindName] returns its name.
+type Kind uint8
+
+// The kinds. Every kind before KindSnapshot travels in datagrams, and the rest travel on streams.
+const (
+	KindMotion Kind = iota // includes the datagram's header and trailer
+	KindAvatar
+	KindHealth
+	firstEventKind
+)
+
+// These follow one kind for each event type.
+const (
+	KindClock Kind = firstEventKind + MaxEventTypes + iota
+	KindInput      // includes the acks
+	KindSnapshot
+	KindSpawn
+	KindDespawn
+	FirstGroupKind
+)
+
+// These follow one kind for each group of fields.
+const (
+	KindGlobal Kind = FirstGroupKind + MaxGroups + iota
+	KindChecksum
+	KindRequest
+	KindCount
+)
+
+var fixedKindNames = [KindCount]string{
+	KindMotion: "motion", KindHealth: "health", KindClock: "clock", KindInput: "input",
+	KindSnapshot: "snapshot", KindSpawn: "spawn", KindDespawn: "despawn", KindChecksum: "checksum", KindRequest: "request",
 }
+
+func eventKind(eventType int) Kind { return firstEventKind + Kind(eventType) }
+
+// Channel returns the channel that carries this kind.
+func (k Kind) Channel() Channel {
+	if k < KindSnapshot {
+		return Datagram
+	}
+	return Stream
+}
+
+// Kinds lists the kinds that this game uses.
+func (s *Schema) Kinds() (kinds []Kind) {
+	for kind := range KindCount {
+		if s.kindNames[kind] != "" {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
+
+// KindName returns the game's name for a kind.
+func (s *Schema) KindName(kind Kind) string { return s.kindNames[kind] }
+
+// KindNames returns the name of each kind in a list.
+func (s *Schema) KindNames(kinds []Kind) []string {
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = s.kindNames[kind]
+	}
+	return names
+}
+
+// Channel says whether a message travels in a datagram or on a stream.
+type Channel uint8
+
+// The channels.
+const (
+	Datagram Channel = iota // unreliable
+	Stream                  // reliable
+)
+
+func (c Channel) String() string { return [...]string{"datagram", "stream"}[c] }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -11,9 +12,9 @@ import (
 	"ghostfire/snapshot/wire"
 )
 
-// What a game may have.
+// The limits on a game.
 const (
-	// MinTickRate and MaxTickRate are those between which the protocol's windows, counted in ticks, suit a link.
+	// MinTickRate and MaxTickRate bound the tick rate, because the protocol's windows are counted in ticks.
 	MinTickRate = 20
 	MaxTickRate = 90
 
@@ -21,137 +22,159 @@ const (
 	MaxFields     = len(model.Fields{})
 	MaxGroups     = 4
 	MaxEventTypes = 6
-	// MaxInputBytes lets a datagram hold all of an input's repeats, and the longest ack.
-	MaxInputBytes = 24
-	// MaxAvatarBytes fits what a datagram's events leave free.
-	MaxAvatarBytes = 200
-	// MaxEventBytes lets an event through the thinnest update.
+	// maxInputBytes lets one datagram hold MaxDatagramInputs inputs and the longest ack.
+	maxInputBytes = 24
+	// maxAvatarBytes fits in the part of a datagram that events and healths may not use.
+	maxAvatarBytes = 200
+	// MaxEventBytes is small enough for even the smallest update to carry one event.
 	MaxEventBytes = 64
-	// MaxEntities is the most that a setup may ask for. A frame has room for some more.
+	// MaxEntities is the most entities that a setup may ask for. A frame can hold somewhat more.
 	MaxEntities = 10_000
 )
 
-// versionStep keeps a game's version apart from the engine's, in the one number that peers compare.
-const versionStep = 1000
+// gameVersionFactor separates the game's version from the engine's version in the number that peers compare.
+const gameVersionFactor = 1000
 
-// Schema is a game that has been checked. It is safe for concurrent use, and must not be changed.
+// roleCount is the number of values of model.Role, including the zero value.
+const roleCount = model.ExtraHealthField + 1
+
+// Schema is a validated game, plus tables derived from it. It is safe for concurrent use, and must not be modified.
 type Schema struct {
 	Game
 	kindNames  [KindCount]string
-	fieldKinds [MaxFields]Kind // of the message that carries each field when it changes
-	// ChangeKinds are those that a Change may have: a spawn, a despawn, and each group.
+	fieldKinds [MaxFields]Kind // the kind of the change that carries each field
+	// ChangeKinds lists the kinds that a Change can have: spawn, despawn, and one kind for each group of fields.
 	ChangeKinds []Kind
-	Roles       [RoleCount]int // the index of the field with each, or -1
-	ZeroInput   any
-	AvatarBits  int // of a zero avatar, to plan with
+	// ExtraHealthKind is the kind of the change that carries the extra health field, or KindCount if the game has no
+	// such field.
+	ExtraHealthKind Kind
+	Roles           [roleCount]int // the index of the field that has each role, or -1
+	ZeroInput       any
+	AvatarBits      int // the coded size of a zero avatar, used to estimate the size of an update
 }
 
-// Define returns a game's schema, or says what the game lacks.
+// Define validates a game and returns its schema. Errors name the fields of the public snapshot.Game.
 func Define(game Game) (*Schema, error) {
-	s := &Schema{Game: game, kindNames: fixedKindNames, ChangeKinds: []Kind{KindSpawn, KindDespawn}}
-	if len(s.Scenarios) == 0 {
-		s.Scenarios = []model.Scenario{{}}
+	s := &Schema{Game: game, kindNames: fixedKindNames, ChangeKinds: []Kind{KindSpawn, KindDespawn}, ExtraHealthKind: KindCount}
+	for _, step := range []func() error{s.checkLimits, s.defineFields, s.defineEvents, s.defineAvatar} {
+		if err := step(); err != nil {
+			return nil, fmt.Errorf("invalid game: %w", err)
+		}
 	}
-	if err := cmp.Or(s.checkBasics(), s.defineFields(), s.defineEvents()); err != nil {
-		return nil, fmt.Errorf("invalid game: %w", err)
-	}
-	s.kindNames[KindAvatar] = s.Avatar.DisplayName()
 	if s.CodeGlobal == nil {
 		s.CodeGlobal = func(*wire.Coder, *any, any) {}
 	} else {
 		s.kindNames[KindGlobal] = cmp.Or(s.GlobalName, "global")
 	}
-	var avatar any
-	s.ZeroInput, avatar = s.Avatar.zero()
-	var c wire.Coder
-	s.codeAvatar(c.Write(), &avatar)
-	s.AvatarBits = c.Offset()
-	s.Avatar.codeInput(c.Write(), &s.ZeroInput)
-	if c.Offset() > 8*MaxInputBytes || s.AvatarBits > 8*MaxAvatarBytes {
-		return nil, fmt.Errorf("invalid game: the input takes %d bytes and its avatar %d, and they may take %d and %d",
-			(c.Offset()+7)/8, (s.AvatarBits+7)/8, MaxInputBytes, MaxAvatarBytes)
+	if len(s.Scenarios) == 0 {
+		s.Scenarios = []model.Scenario{{}}
 	}
 	return s, nil
 }
 
-func (g *Game) checkBasics() error {
-	switch {
-	case g.Version < 0:
-		return fmt.Errorf("Version is %d: it must not be negative", g.Version)
-	case g.TickRate < MinTickRate || g.TickRate > MaxTickRate:
-		return fmt.Errorf("TickRate is %d: it must be from %d to %d", g.TickRate, MinTickRate, MaxTickRate)
-	case g.Seats < 1 || g.Seats > MaxSeats:
-		return fmt.Errorf("Players is %d: it must be from 1 to %d", g.Seats, MaxSeats)
-	case (g.LookAhead != 0) != (g.Precomputed != nil):
-		return errors.New("LookAhead and Precomputed must be set together")
-	case g.LookAhead < 0 || g.LookAhead > MaxExtrapolation(g.TickRate):
-		return fmt.Errorf("LookAhead is %d: it must be from 1 to %d", g.LookAhead, MaxExtrapolation(g.TickRate))
-	default:
-		return nil
-	}
-}
-
-func (s *Schema) defineFields() error {
-	if len(s.Fields) > MaxFields {
-		return fmt.Errorf("Fields has %d, and may have %d", len(s.Fields), MaxFields)
-	}
-	for role := range s.Roles {
-		s.Roles[role] = slices.IndexFunc(s.Fields, func(f model.Field) bool { return f.Role == model.Role(role) })
-	}
-	var groups []string
-	for i, f := range s.Fields {
-		switch {
-		case f.Name == "":
-			return fmt.Errorf("Fields[%d] has no Name", i)
-		case f.Max <= f.Min:
-			return fmt.Errorf("the field %s needs a Max above its Min, which is %d", f.Name, f.Min)
-		case f.Role >= RoleCount || f.Role != 0 && s.Roles[f.Role] != i:
-			return fmt.Errorf("the field %s has a Role that is unknown, or taken", f.Name)
-		}
-		if f.Constant {
-			s.fieldKinds[i] = KindSpawn
-			continue
-		}
-		group := cmp.Or(f.Group, "fields")
-		if !slices.Contains(groups, group) {
-			groups = append(groups, group)
-		}
-		s.fieldKinds[i] = FirstGroupKind + Kind(slices.Index(groups, group))
-	}
-	if len(groups) > MaxGroups {
-		return fmt.Errorf("the fields have %d groups, and may have %d", len(groups), MaxGroups)
-	}
-	for i, group := range groups {
-		kind := FirstGroupKind + Kind(i)
-		s.kindNames[kind] = group
-		s.ChangeKinds = append(s.ChangeKinds, kind)
+// checkRange returns an error that names a value if it is not between low and high, inclusive.
+func checkRange[T cmp.Ordered](name string, value, low, high T) error {
+	if value < low || value > high {
+		return fmt.Errorf("%s is %v: it must be from %v to %v", name, value, low, high)
 	}
 	return nil
 }
 
-func (s *Schema) defineEvents() error {
-	if len(s.Events) > MaxEventTypes {
-		return fmt.Errorf("Events has %d, and may have %d", len(s.Events), MaxEventTypes)
+// checkLimits checks the game's numbers and list lengths against the engine's limits.
+func (g *Game) checkLimits() error {
+	if (g.LookAhead != 0) != (g.Precomputed != nil) {
+		return errors.New("Game.LookAhead and Game.Precomputed must be set together")
 	}
-	for i, event := range s.Events {
-		if event.Name == "" || event.code == nil {
-			return fmt.Errorf("Events[%d] needs a Name and a Code", i)
+	return cmp.Or(
+		checkRange("Game.Version", g.Version, 0, math.MaxInt32),
+		checkRange("Game.TickRate", g.TickRate, MinTickRate, MaxTickRate),
+		checkRange("Game.Players", g.Seats, 1, MaxSeats),
+		checkRange("Game.LookAhead", g.LookAhead, 0, MaxExtrapolation(g.TickRate)),
+		checkRange("len(Game.Fields)", len(g.Fields), 0, MaxFields),
+		checkRange("len(Game.Events)", len(g.Events), 0, MaxEventTypes),
+	)
+}
+
+// defineAvatar measures the coded size of a zero input and a zero avatar, and checks both sizes.
+func (s *Schema) defineAvatar() error {
+	s.kindNames[KindAvatar] = s.DisplayName()
+	var avatar any
+	s.ZeroInput, avatar = s.zero()
+	var c wire.Coder
+	s.codeAvatar(c.Write(), &avatar)
+	s.AvatarBits = c.Offset()
+	avatarErr := checkRange("the number of bytes that Game.CodeAvatar writes", len(c.Bytes()), 0, maxAvatarBytes)
+	s.codeInput(c.Write(), &s.ZeroInput)
+	return cmp.Or(avatarErr, checkRange("the number of bytes that Game.CodeInput writes", len(c.Bytes()), 0, maxInputBytes))
+}
+
+// defineFields checks the fields, finds the field with each role, and gives each group of fields a kind.
+func (s *Schema) defineFields() error {
+	for role := range s.Roles {
+		s.Roles[role] = slices.IndexFunc(s.Fields, func(f model.Field) bool { return f.Role == model.Role(role) })
+	}
+	for i, f := range s.Fields {
+		switch {
+		case f.Name == "":
+			return fmt.Errorf("Game.Fields[%d] has no Name", i)
+		case f.Max <= f.Min:
+			return fmt.Errorf("field %s needs a Max above its Min, which is %d", f.Name, f.Min)
+		case f.Role >= roleCount || f.Role != 0 && s.Roles[f.Role] != i:
+			return fmt.Errorf("field %s has a Role that is unknown or that another field has", f.Name)
 		}
-		if event.Mode > model.UpdatesProjectile || event.Bytes < 0 || event.Bytes > MaxEventBytes {
-			return fmt.Errorf("the event %s has an unknown Mode, or Bytes beyond %d", event.Name, MaxEventBytes)
+		kind := KindSpawn
+		if !f.Constant {
+			kind = s.groupKind(cmp.Or(f.Group, "fields"))
+		}
+		if kind == KindCount {
+			return fmt.Errorf("Game.Fields has more than %d values of Group", MaxGroups)
+		}
+		s.fieldKinds[i] = kind
+		if f.Role == model.ExtraHealthField {
+			s.ExtraHealthKind = kind
+		}
+	}
+	return nil
+}
+
+// groupKind returns the kind of a group of fields, assigning the next free kind to a new group.
+// It returns KindCount if there are too many groups.
+func (s *Schema) groupKind(group string) Kind {
+	for kind := FirstGroupKind; kind < KindGlobal; kind++ {
+		if s.kindNames[kind] == "" {
+			s.kindNames[kind] = group
+			s.ChangeKinds = append(s.ChangeKinds, kind)
+		}
+		if s.kindNames[kind] == group {
+			return kind
+		}
+	}
+	return KindCount
+}
+
+// defineEvents checks the event types and names their kinds.
+func (s *Schema) defineEvents() error {
+	for i, event := range s.Events {
+		switch {
+		case event.Name == "" || event.code == nil:
+			return fmt.Errorf("Game.Events[%d] needs a Name and a Code", i)
+		case event.Mode > model.UpdatesProjectile:
+			return fmt.Errorf("event %s has an unknown Mode", event.Name)
+		case event.Bytes < 0 || event.Bytes > MaxEventBytes:
+			return fmt.Errorf("event %s needs Bytes from 0 to %d", event.Name, MaxEventBytes)
 		}
 		s.kindNames[eventKind(i)] = event.Name
 	}
 	return nil
 }
 
-// WireVersion returns the number that peers must agree on: the engine's version and the game's.
-func (s *Schema) WireVersion() int { return s.Version*versionStep + Version }
+// WireVersion returns the number that peers must agree on. It combines the game's version and the engine's version.
+func (s *Schema) WireVersion() int { return s.Version*gameVersionFactor + engineVersion }
 
 // Profile returns a profile's settings at the game's tick rate.
 func (s *Schema) Profile(name string) (Settings, error) { return Profile(name, s.TickRate) }
 
-// ProfileWith is Profile with some settings changed, as by [Settings.With].
+// ProfileWith returns a profile's settings with some of them changed, as by [Settings.With].
 func (s *Schema) ProfileWith(name string, changes map[string]string) (Settings, error) {
 	profile, err := s.Profile(name)
 	if err != nil {
@@ -160,10 +183,10 @@ func (s *Schema) ProfileWith(name string, changes map[string]string) (Settings, 
 	return profile.With(changes)
 }
 
-// Scenario returns the one that a setup asks for, or says what is wrong with the setup.
+// Scenario validates a setup and returns the scenario that it names. An empty name means the first scenario.
 func (s *Schema) Scenario(setup model.Setup) (*model.Scenario, error) {
-	if setup.Entities < 0 || setup.Entities > MaxEntities {
-		return nil, fmt.Errorf("entities is %d: it must be from 0 to %d", setup.Entities, MaxEntities)
+	if err := checkRange("entities", setup.Entities, 0, MaxEntities); err != nil {
+		return nil, err
 	}
 	var names []string
 	for i := range s.Scenarios {
@@ -175,6 +198,7 @@ func (s *Schema) Scenario(setup model.Setup) (*model.Scenario, error) {
 	return nil, fmt.Errorf("unknown scenario %q: choose from %s", setup.Scenario, strings.Join(names, ", "))
 }
 
+// checkDifficulty returns an error unless the name is empty or is one of the scenario's difficulties.
 func checkDifficulty(s *model.Scenario, name string) error {
 	switch {
 	case name == "" || slices.Contains(s.Difficulties, name):
@@ -186,18 +210,19 @@ func checkDifficulty(s *model.Scenario, name string) error {
 	}
 }
 
-// IdleInput returns the input of a player who holds nothing.
-func (s *Schema) IdleInput(avatar any) any { return s.Avatar.TakeOver(avatar, s.ZeroInput) }
+// IdleInput returns the input for an avatar whose player is pressing nothing.
+func (s *Schema) IdleInput(avatar any) any { return s.TakeOver(avatar, s.ZeroInput) }
 
-// HasAngle reports whether an entity's angle is synced.
+// HasAngle reports whether an entity's angle is sent to clients.
 func (s *Schema) HasAngle(fields *model.Fields) bool { return s.Rotates != nil && s.Rotates(fields) }
 
-// IsPrecomputed reports whether an entity's path is settled for the game's LookAhead.
+// IsPrecomputed reports whether the world knows an entity's path LookAhead ticks in advance.
 func (s *Schema) IsPrecomputed(fields *model.Fields) bool {
 	return s.Precomputed != nil && s.Precomputed(fields)
 }
 
-// AvatarSeat returns the seat whose avatar an entity is, or NoSeat.
+// AvatarSeat returns the seat that controls an entity, or NoSeat if the entity is not an avatar. Unless the game sets
+// SeatOf, entity 1 belongs to seat 0, entity 2 to seat 1, and so on.
 func (s *Schema) AvatarSeat(id model.EntityID, fields *model.Fields) model.Seat {
 	switch {
 	case s.SeatOf != nil:
@@ -209,13 +234,80 @@ func (s *Schema) AvatarSeat(id model.EntityID, fields *model.Fields) model.Seat 
 	}
 }
 
-// IsAvatar reports whether an entity is the one that a seat's player steers. A watcher has none.
+// IsAvatar reports whether an entity is the avatar of the given seat. It is always false for NoSeat.
 func (s *Schema) IsAvatar(seat model.Seat, id model.EntityID, fields *model.Fields) bool {
 	return seat != model.NoSeat && s.AvatarSeat(id, fields) == seat
 }
 
+// MeasureEvent returns an upper bound on the bytes that an event takes in a datagram.
 func (s *Schema) MeasureEvent(e GameEvent) int {
 	var c wire.Coder
 	s.Events[e.Type].code(c.Write(), &e.Value, e.Tick)
-	return (c.Offset()+7)/8 + numberBytes
+	return len(c.Bytes()) + dedupKeyBytes
 }
+
+// carries reports whether changes of a kind include a field. A spawn includes every field.
+func (s *Schema) carries(field int, kind Kind) bool {
+	return kind == KindSpawn || kind == s.fieldKinds[field]
+}
+
+// FieldsDiffer reports whether a and b differ in any field that changes of the given kind include.
+func (s *Schema) FieldsDiffer(a, b *model.Fields, kind Kind) bool {
+	for i := range s.Fields {
+		if s.carries(i, kind) && a[i] != b[i] {
+			return true
+		}
+	}
+	return false
+}
+
+// ApplyChange copies the fields that a change includes into an entity's fields.
+func (s *Schema) ApplyChange(change *Change, to *model.Fields) {
+	for i := range s.Fields {
+		if s.carries(i, change.Kind) {
+			to[i] = change.Fields[i]
+		}
+	}
+}
+
+// RoleValue returns the value of the field that has a role, or 0 if no field has that role.
+func (s *Schema) RoleValue(role model.Role, fields *model.Fields) int32 {
+	if s.Roles[role] < 0 {
+		return 0
+	}
+	return fields[s.Roles[role]]
+}
+
+// HasExtraHealth reports whether any field in the group of the extra health field is nonzero.
+func (s *Schema) HasExtraHealth(fields *model.Fields) bool {
+	return s.FieldsDiffer(fields, &model.Fields{}, s.ExtraHealthKind)
+}
+
+// KindOf returns the name of an entity's kind, or "" if the game has no kind field.
+func (s *Schema) KindOf(fields *model.Fields) string {
+	if s.Roles[model.KindField] < 0 {
+		return ""
+	}
+	return s.showField(s.Roles[model.KindField], fields)
+}
+
+// showField formats field i for a report, using the field's Show function if the value is in range.
+func (s *Schema) showField(i int, fields *model.Fields) string {
+	if f := &s.Fields[i]; f.Show != nil && f.Min <= fields[i] && fields[i] <= f.Max {
+		return f.Show(fields[i])
+	}
+	return fmt.Sprint(fields[i])
+}
+
+// FieldDifferences lists the fields of an entity on which the host and a client disagree.
+func (s *Schema) FieldDifferences(id model.EntityID, host, client *model.Fields) (found []Difference) {
+	for i := range s.Fields {
+		if host[i] != client[i] {
+			found = append(found, Difference{id, s.Fields[i].Name, s.showField(i, host), s.showField(i, client)})
+		}
+	}
+	return found
+}
+
+// engineVersion is the version of the engine's wire format. Raise it whenever a layout changes.
+const engineVersion = 4

@@ -10,38 +10,30 @@ import (
 	"ghostfire/snapshot/wire"
 )
 
-// MaxName is the most bytes in the name of a player or a room.
-const MaxName = 48
-
-// MaxWelcomeText is the most bytes in a welcome's program or refusal.
-const MaxWelcomeText = 200
-
-// MaxProjectiles is the most that may last at one time.
-const MaxProjectiles = 1024
-
 const (
-	maxTick     model.Tick     = 1 << 37 // decades at any rate, which a time.Duration still holds
+	maxTick     model.Tick     = 1 << 37 // decades at any tick rate, and still within the range of time.Duration
 	maxEntityID model.EntityID = 1 << 62
 	maxChanges                 = (1 + MaxGroups) * motion.MaxSlots
 )
 
-// Welcome tells a client where it is. Every snapshot repeats it, since a snapshot cancels the stream before it.
+// Welcome tells a client its seat, room and settings. Every snapshot repeats it, because a snapshot cancels the
+// previous stream, which may not have been delivered.
 type Welcome struct {
 	Seat     model.Seat
-	Host     string // differs each time that the host starts
+	Host     string // a name that changes each time the host starts
 	Room     int    // counts the host's rooms from 1
 	Peer     PeerID
-	Scenario *model.Scenario // one of the schema's
+	Scenario *model.Scenario // points into the schema's Scenarios
 	Settings Settings
-	// For a smoke test. Both are the host's own text.
-	Program string // the host's version
-	Refusal string // why a player who came now would be turned away; empty if none would be
+	// Smoke tests report these two strings.
+	Program string // the version of the host's program
+	Refusal string // why the host would refuse a new player now, or "" if it would not
 }
 
-// PeerID counts a host's connections from 1. Names need not be unique, and this is.
+// PeerID numbers a host's connections from 1. It is unique, unlike a player's name.
 type PeerID int64
 
-// StreamState is what both ends remember of a stream, to code the next message against.
+// StreamState is what both ends remember about a stream. The next message is coded against it.
 type StreamState struct {
 	epoch     Epoch
 	seq       Seq
@@ -51,7 +43,7 @@ type StreamState struct {
 	lookAhead bool
 }
 
-// CodeStream codes a delta or a snapshot, and moves the state past it.
+// CodeStream writes or reads a delta or a snapshot, and updates the stream state.
 func (m *Message) CodeStream(c *wire.Coder, state *StreamState) {
 	m.codeStreamHeader(c, state)
 	var previous model.EntityID
@@ -60,22 +52,24 @@ func (m *Message) CodeStream(c *wire.Coder, state *StreamState) {
 		previous = change.ID
 		m.countBits(c, change.Kind, !m.IsSnapshot())
 	})
-	m.codePlaces(c, state.lookAhead)
+	m.codeSpawnPositions(c, state.lookAhead)
 	if codeOptional(c, &m.Global, func(global *any) { m.Schema.CodeGlobal(c, global, state.Global) }) {
 		c.Name(m.Schema.kindNames[KindGlobal])
 		state.Global = m.Global.Value
 		m.countBits(c, KindGlobal, !m.IsSnapshot())
 	}
-	hasSum := codeOptional(c, &m.TableChecksum, func(sum *TableChecksum) {
+	hasChecksum := codeOptional(c, &m.TableChecksum, func(sum *TableChecksum) {
 		wire.Uint(c, &sum.Entities, 5, motion.MaxSlots)
 		wire.Fixed(c, &sum.digest, 32)
 	})
-	m.countBits(c, KindChecksum, hasSum)
+	m.countBits(c, KindChecksum, hasChecksum)
 	if m.IsSnapshot() {
-		m.codeSnapshotRest(c)
+		m.codeSnapshotTail(c)
 	}
 }
 
+// codeStreamHeader codes a snapshot's epoch, tick and welcome, or a delta's tick. A snapshot resets the stream state.
+// Sequence numbers are not sent, because both ends count the messages.
 func (m *Message) codeStreamHeader(c *wire.Coder, state *StreamState) {
 	m.Welcome.Present = c.Flag(m.Welcome.Present)
 	if m.Welcome.Present {
@@ -94,9 +88,10 @@ func (m *Message) codeStreamHeader(c *wire.Coder, state *StreamState) {
 	m.Epoch, m.Seq = state.epoch, state.seq
 }
 
-// codePlaces codes where the spawns are: all of a snapshot, and the settled ones of a delta.
-func (m *Message) codePlaces(c *wire.Coder, lookAhead bool) {
-	placed := 0
+// codeSpawnPositions codes the position of every spawn in a snapshot. In a delta it codes only the positions of
+// precomputed spawns, and only with look-ahead: other spawns get their first position from an update.
+func (m *Message) codeSpawnPositions(c *wire.Coder, lookAhead bool) {
+	count := 0
 	for i := range m.Changes {
 		spawn := &m.Changes[i]
 		c.Require(spawn.Kind == KindSpawn || !m.IsSnapshot())
@@ -106,22 +101,23 @@ func (m *Message) codePlaces(c *wire.Coder, lookAhead bool) {
 		if c.Reading() {
 			m.Samples = append(m.Samples, motion.Sample{ID: uint64(spawn.ID), HasAngle: m.Schema.HasAngle(&spawn.Fields)})
 		}
-		s := &m.Samples[placed]
-		placed++
+		s := &m.Samples[count]
+		count++
 		wire.Near(c, &s.X, 0, 14)
 		wire.Near(c, &s.Y, 0, 14)
 		if s.HasAngle {
 			wire.Fixed(c, &s.Angle, 8)
 		}
 	}
-	m.countBits(c, KindSpawn, placed > 0 && !m.IsSnapshot())
+	m.countBits(c, KindSpawn, count > 0 && !m.IsSnapshot())
 }
 
-func (m *Message) codeSnapshotRest(c *wire.Coder) {
+// codeSnapshotTail codes the parts that only a snapshot has: the player's avatar and the live projectiles.
+func (m *Message) codeSnapshotTail(c *wire.Coder) {
 	codeOptional(c, &m.Avatar, func(own *OwnAvatar) { m.codeAvatar(c, own) })
 	wire.Uint(c, &m.LastProjectile, 8, model.ProjectileID(maxEntityID))
-	for i, traits := range m.Schema.Events {
-		if traits.Mode != model.CreatesProjectile {
+	for i, eventType := range m.Schema.Events {
+		if eventType.Mode != model.CreatesProjectile {
 			continue
 		}
 		var previous model.ProjectileID
@@ -133,7 +129,7 @@ func (m *Message) codeSnapshotRest(c *wire.Coder) {
 	m.countBits(c, KindSnapshot, true)
 }
 
-// codeRising codes an id as its distance above the one before it in a list.
+// codeRising codes an id in a sorted list as its distance from the previous id, and then updates previous.
 func codeRising[T ~uint64](c *wire.Coder, id, previous *T, order uint) {
 	gap := *id - *previous
 	wire.Uint(c, &gap, order, T(maxEntityID)-*previous)
@@ -141,12 +137,14 @@ func codeRising[T ~uint64](c *wire.Coder, id, previous *T, order uint) {
 	*previous = *id
 }
 
+// codeChange codes one spawn, despawn or field change. previous is the id of the preceding change in the list. The
+// float codec writes extra health as it writes health: with a full id and 32-bit values.
 func (s *Schema) codeChange(c *wire.Coder, change *Change, previous model.EntityID, codec string) {
 	kind := slices.Index(s.ChangeKinds, change.Kind)
 	wire.Enum(c, &kind, len(s.ChangeKinds))
 	change.Kind = s.ChangeKinds[kind]
-	asWords := codec == Float && s.CarriesShield(change.Kind)
-	if asWords {
+	asFloat := codec == Float && change.Kind == s.ExtraHealthKind
+	if asFloat {
 		wire.Uint(c, &change.ID, motion.WordOrder, maxEntityID)
 		c.Require(change.ID >= previous)
 	} else {
@@ -154,8 +152,8 @@ func (s *Schema) codeChange(c *wire.Coder, change *Change, previous model.Entity
 	}
 	c.Require(change.ID > 0)
 	for i := range s.Fields {
-		if s.ridesIn(i, change.Kind) {
-			codeField(c, &s.Fields[i], &change.Fields[i], asWords)
+		if s.carries(i, change.Kind) {
+			codeField(c, &s.Fields[i], &change.Fields[i], asFloat)
 		}
 	}
 	switch change.Kind {
@@ -167,11 +165,13 @@ func (s *Schema) codeChange(c *wire.Coder, change *Change, previous model.Entity
 	}
 }
 
-func codeField(c *wire.Coder, f *model.Field, value *int32, asWord bool) {
+// codeField codes a field's value as its offset from the field's minimum, or as a float32. A value outside the field's
+// range fails the coder.
+func codeField(c *wire.Coder, f *model.Field, value *int32, asFloat bool) {
 	if !c.Within(f.Name, int64(*value), int64(f.Min), int64(f.Max)) {
 		return
 	}
-	if asWord {
+	if asFloat {
 		codeFloat(c, value)
 		c.Name(f.Name)
 		if !c.Require(f.Min <= *value && *value <= f.Max) {
@@ -179,12 +179,12 @@ func codeField(c *wire.Coder, f *model.Field, value *int32, asWord bool) {
 		}
 		return
 	}
-	above := int64(*value) - int64(f.Min)
-	wire.Uint(c, &above, 0, int64(f.Max)-int64(f.Min))
-	*value = int32(int64(f.Min) + above)
+	offset := int64(*value) - int64(f.Min)
+	wire.Uint(c, &offset, 0, int64(f.Max)-int64(f.Min))
+	*value = int32(int64(f.Min) + offset)
 }
 
-// codeFloat codes a health or a shield, which a float32 holds exactly, as the float codec does.
+// codeFloat codes a non-negative integer as a float32. The value must be small enough for a float32 to hold exactly.
 func codeFloat(c *wire.Coder, v *int32) {
 	const exactLimit = 1 << 24
 	c.Within("", int64(*v), 0, exactLimit)
@@ -195,6 +195,7 @@ func codeFloat(c *wire.Coder, v *int32) {
 	}
 }
 
+// codeWelcome writes or reads a welcome. The scenario is coded as its index in the schema.
 func (s *Schema) codeWelcome(c *wire.Coder, w *Welcome) {
 	wire.Range(c, "the seat", &w.Seat, model.NoSeat, model.Seat(s.Seats-1))
 	c.Text(&w.Host, MaxName)
@@ -213,7 +214,8 @@ func (s *Schema) codeWelcome(c *wire.Coder, w *Welcome) {
 	s.codeSettings(c, &w.Settings)
 }
 
-// codeSettings sends a profile and changes to it, so the client checks them as it would a user's.
+// codeSettings codes the profile's name and then each setting as text. The reader applies the values with
+// [Settings.With], so they get the same validation as a user's flags.
 func (s *Schema) codeSettings(c *wire.Coder, settings *Settings) {
 	c.Text(&settings.Profile, MaxName)
 	profile, err := s.Profile(settings.Profile)
@@ -237,4 +239,10 @@ func (s *Schema) codeSettings(c *wire.Coder, settings *Settings) {
 		*settings, err = profile.With(changes)
 		c.Require(err == nil)
 	}
+}
+
+// EqualExceptSettings reports whether two welcomes are equal in every field other than Settings.
+func (w Welcome) EqualExceptSettings(other Welcome) bool {
+	w.Settings = other.Settings
+	return w == other
 }

@@ -4,83 +4,92 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"ghostfire/internal/engine/motion"
 	"ghostfire/snapshot/model"
 	"ghostfire/snapshot/wire"
 )
 
+// The sizes of a datagram's fields in bits, and the windows that make the truncated fields unambiguous.
 const (
-	EpochBits = 3 // enough, as a datagram from before the snapshot's tick is dropped too
+	EpochBits = 3 // enough, because a datagram older than the snapshot's tick is dropped as well
 	seqBits   = 12
 	TickBits  = 10
-	// sumBits is short because diverged baselines fail the next datagram as well.
-	sumBits     = 8
-	subjectBits = 12
-	// TrailerBits is the most that the coverage and the checksum take.
-	TrailerBits = 14 + sumBits
+	// datagramChecksumBits can be small, because diverged baselines that one checksum misses fail the next checksum.
+	datagramChecksumBits = 8
+	projectileBits       = 12
+	// TrailerBits is the most bits that the coverage and the checksum take.
+	TrailerBits = 14 + datagramChecksumBits
 	maxOrdinal  = 63
 
-	// AckWindow is how many datagrams a sender may run ahead of the acks. Beyond
-	// it the sender starts a new epoch, so the short forms never mislead.
+	// AckWindow is the most datagrams that the host sends beyond the last ack. It then stops until it can start a new
+	// epoch, so a truncated sequence number is never ambiguous.
 	AckWindow Seq = 1 << (seqBits - 1)
-	// AckHistory is the same in ticks.
+	// AckHistory is the most ticks for which the host keeps sending without an ack.
 	AckHistory model.Tick = 128
-	// MaxLateness is how far behind the newest a datagram may be, and still be decoded.
+	// MaxLateness is how many ticks older than the newest datagram a datagram may be and still be decoded.
 	MaxLateness model.Tick = 24
 
-	maxListed = 8 * MaxDatagram // more items than this do not fit in a datagram
+	maxListItems = 8 * MaxDatagram // each item takes at least one bit
 )
 
-// UnwrapBase are the newest values that the reader knows, to widen short forms against.
+// UnwrapBase holds the newest values that the reader knows. A datagram carries only the low bits of these values, and
+// the reader picks the full value that is nearest to the base.
 type UnwrapBase struct {
 	Epoch      Epoch
-	EpochTick  model.Tick
+	EpochTick  model.Tick // the tick of the epoch's snapshot
 	Seq        Seq
 	Tick       model.Tick
 	Projectile model.ProjectileID
 }
 
-func (m *Message) CodeHeader(c *wire.Coder, near *UnwrapBase) {
-	wire.Short(c, &m.Epoch, near.Epoch, EpochBits)
-	wire.Short(c, &m.Seq, near.Seq, seqBits)
-	var back Seq
+// CodeHeader writes or reads a datagram's epoch, sequence number, last acked sequence number and tick. Until the epoch
+// has an ack, the tick is coded relative to the snapshot's tick, and a keepalive flag follows. The reader gets epoch 0
+// for a datagram that it can tell is from an older epoch.
+func (m *Message) CodeHeader(c *wire.Coder, base *UnwrapBase) {
+	wire.Short(c, &m.Epoch, base.Epoch, EpochBits)
+	wire.Short(c, &m.Seq, base.Seq, seqBits)
+	var ackDistance Seq
 	if m.Acked > 0 {
-		back = m.Seq - m.Acked
+		ackDistance = m.Seq - m.Acked
 	}
-	wire.Uint(c, &back, 2, AckWindow)
-	if back > 0 {
-		m.Acked = m.Seq - back
-		wire.Short(c, &m.Tick, near.Tick, TickBits)
+	wire.Uint(c, &ackDistance, 2, AckWindow)
+	if ackDistance > 0 {
+		m.Acked = m.Seq - ackDistance
+		wire.Short(c, &m.Tick, base.Tick, TickBits)
 	} else {
-		elapsed := m.Tick - near.EpochTick
-		wire.Uint(c, &elapsed, 3, maxTick-near.EpochTick)
-		// The snapshot's tick tells this epoch from an old one with the same low bits.
-		mark := uint8(near.EpochTick)
-		wire.Fixed(c, &mark, 8)
-		if mark != uint8(near.EpochTick) {
+		elapsed := m.Tick - base.EpochTick
+		wire.Uint(c, &elapsed, 3, maxTick-base.EpochTick)
+		// The low bits of the snapshot's tick distinguish this epoch from an older epoch with the same truncated
+		// number.
+		epochMark := uint8(base.EpochTick)
+		wire.Fixed(c, &epochMark, 8)
+		if epochMark != uint8(base.EpochTick) {
 			m.Epoch = 0
 		}
-		m.Tick = near.EpochTick + elapsed
+		m.Tick = base.EpochTick + elapsed
 		m.Keepalive = c.Flag(m.Keepalive)
 	}
 	m.countBits(c, KindMotion, true)
 }
 
-func (m *Message) CodeParts(c *wire.Coder, near *UnwrapBase, welcome *Welcome) {
+// CodeParts writes or reads everything between a datagram's header and its motion batch: the time sync, the avatar,
+// the relayed steps, the events, the healths and the state checksum.
+func (m *Message) CodeParts(c *wire.Coder, base *UnwrapBase, welcome *Welcome) {
 	codec := welcome.Settings.Codec
-	m.countBits(c, KindClock, codeOptional(c, &m.TimeSync, func(e *TimeSync) { e.Code(c) }))
+	m.countBits(c, KindClock, codeOptional(c, &m.TimeSync, func(t *TimeSync) { t.Code(c) }))
 	m.countBits(c, KindAvatar, codeOptional(c, &m.Avatar, func(own *OwnAvatar) { m.codeAvatar(c, own) }))
 	if welcome.Settings.LookAhead {
-		m.countBits(c, KindMotion, codeOptional(c, &m.Relayed, func(courses *[]Displacements) { codeCourses(c, courses, welcome.Seat, m.Schema.Seats) }))
+		m.countBits(c, KindMotion, codeOptional(c, &m.Relayed, func(relayed *[]Displacements) { codeRelayedSteps(c, relayed, welcome.Seat, m.Schema.Seats) }))
 	}
 	hasEvents := slices.ContainsFunc(m.Events[:], func(events []GameEvent) bool { return len(events) > 0 })
 	if !c.Flag(hasEvents || len(m.Healths) > 0 || m.StateChecksum.Present) {
 		return
 	}
-	m.codeEvents(c, near.Projectile)
+	m.codeEvents(c, base.Projectile)
 	var id model.EntityID
-	wire.List(c, &m.Healths, maxListed, func(h *Health) {
+	wire.List(c, &m.Healths, maxListItems, func(h *Health) {
 		if codec == Float {
 			wire.Uint(c, &h.ID, motion.WordOrder, maxEntityID)
 			codeFloat(c, &h.Value)
@@ -90,25 +99,29 @@ func (m *Message) CodeParts(c *wire.Coder, near *UnwrapBase, welcome *Welcome) {
 		}
 	})
 	m.countBits(c, KindHealth, len(m.Healths) > 0)
-	// It is counted with the datagram's own checksum: KindChecksum is the stream's.
+	// The trailer charges these bits to KindMotion. KindChecksum counts only the stream's checksum.
 	codeOptional(c, &m.StateChecksum, func(sum *StateChecksum) { sum.code(c, m.Tick) })
 }
 
-func (m *Message) codeEvents(c *wire.Coder, near model.ProjectileID) {
-	first := true // of the subjects, only that one's id is given in full
-	for i, traits := range m.Schema.Events {
-		wire.List(c, &m.Events[i], maxListed, func(e *GameEvent) {
+// codeEvents codes a list of events for each event type. A deduplicated event starts with its tick and ordinal, and a
+// projectile event starts with its projectile's id.
+func (m *Message) codeEvents(c *wire.Coder, base model.ProjectileID) {
+	// The first projectile id is truncated and unwrapped against base. Each later id is a difference from the previous
+	// id.
+	first := true
+	for i, eventType := range m.Schema.Events {
+		wire.List(c, &m.Events[i], maxListItems, func(e *GameEvent) {
 			switch {
-			case traits.Mode == model.Deduplicated:
+			case eventType.Mode == model.Deduplicated:
 				wire.Near(c, &e.Tick, m.Tick, 1)
 				c.Require(m.Tick-MaxEventSeconds*m.Schema.TickRate.Second() <= e.Tick && e.Tick <= m.Tick)
 				wire.Uint(c, &e.Ordinal, 0, math.MaxInt32)
-			case traits.hasProjectile() && first:
-				wire.Short(c, &e.Projectile, near, subjectBits)
-				near, first = e.Projectile, false
-			case traits.hasProjectile():
-				wire.Near(c, &e.Projectile, near, 2)
-				near = e.Projectile
+			case eventType.hasProjectile() && first:
+				wire.Short(c, &e.Projectile, base, projectileBits)
+				base, first = e.Projectile, false
+			case eventType.hasProjectile():
+				wire.Near(c, &e.Projectile, base, 2)
+				base = e.Projectile
 			}
 			m.codeEvent(c, e, i)
 		})
@@ -116,19 +129,21 @@ func (m *Message) codeEvents(c *wire.Coder, near model.ProjectileID) {
 	}
 }
 
-func (m *Message) codeEvent(c *wire.Coder, e *GameEvent, eventType int) {
-	traits := &m.Schema.Events[eventType]
-	e.Type = eventType
-	if traits.Mode != model.Deduplicated {
+// codeEvent codes an event's value with the game's coder.
+func (m *Message) codeEvent(c *wire.Coder, e *GameEvent, typeIndex int) {
+	eventType := &m.Schema.Events[typeIndex]
+	e.Type = typeIndex
+	if eventType.Mode != model.Deduplicated {
 		e.Tick = m.Tick
 	}
-	m.Schema.Events[eventType].code(c, &e.Value, m.Tick)
-	c.Name(traits.Name)
+	eventType.code(c, &e.Value, m.Tick)
+	c.Name(eventType.Name)
 }
 
+// code writes or reads the coverage. The usual case, a complete update in one datagram, takes one bit.
 func (v *Coverage) code(c *wire.Coder) {
-	if whole := (Coverage{1, true, true}); c.Flag(*v == whole) {
-		*v = whole
+	if complete := (Coverage{1, true, true}); c.Flag(*v == complete) {
+		*v = complete
 		return
 	}
 	v.Events = c.Flag(v.Events)
@@ -138,35 +153,145 @@ func (v *Coverage) code(c *wire.Coder) {
 	v.Ordinal = before + 1
 }
 
-// CodeTrailer ends a datagram, and reports whether the reader decoded the values that the writer meant.
+// CodeTrailer writes or reads a datagram's coverage, checksum and padding. It reports whether the checksum matches,
+// meaning that the reader decoded the same values as the writer encoded.
 func (m *Message) CodeTrailer(c *wire.Coder) bool {
 	m.Coverage.code(c)
-	want := c.Digest.Top(sumBits)
+	want := c.Digest.Top(datagramChecksumBits)
 	sum := want
-	wire.Fixed(c, &sum, sumBits)
+	wire.Fixed(c, &sum, datagramChecksumBits)
 	padding := uint8(0)
 	wire.Fixed(c, &padding, uint(-c.Offset()&7))
 	m.countBits(c, KindMotion, true)
 	return sum == want
 }
 
-// OwnAvatar is the player's, exactly, after the input with the given stamp.
+// OwnAvatar is the exact state of the player's avatar after the host applied one of the player's inputs.
 type OwnAvatar struct {
-	Stamp model.Tick // the message's own tick when clocks are synchronised
+	Stamp model.Tick // the tick stamped on that input; with clock sync, the tick of the message
 	State any
 }
 
+// codeAvatar codes the player's avatar with the game's coder.
 func (m *Message) codeAvatar(c *wire.Coder, own *OwnAvatar) {
 	wire.Near(c, &own.Stamp, m.Tick, 0)
 	m.Schema.codeAvatar(c, &own.State)
 	c.Name(m.Schema.kindNames[KindAvatar])
 }
 
-// FinishMessage returns the message just written, or why it must not be sent.
-func FinishMessage(c *wire.Coder, carrier Channel) ([]byte, error) {
+// FinishMessage returns the bytes that the coder has written. It returns an error if a value was out of range or if a
+// datagram is too large.
+func FinishMessage(c *wire.Coder, channel Channel) ([]byte, error) {
 	b := c.Bytes()
-	if carrier == Datagram && len(b) > MaxDatagram {
-		return nil, fmt.Errorf("a datagram takes %d bytes, and may take %d: the input or the avatar is too large", len(b), MaxDatagram)
+	if channel == Datagram && len(b) > MaxDatagram {
+		return nil, fmt.Errorf("a datagram takes %d bytes, but the limit is %d: Game.CodeInput or Game.CodeAvatar writes too much", len(b), MaxDatagram)
 	}
 	return b, c.Err()
+}
+
+const (
+	// MaxRelayedSteps is the most steps relayed for one avatar. The host buffers fewer inputs than this even on a poor
+	// link.
+	MaxRelayedSteps = 8
+	// stepOrder is the order of the Golomb code for a step. It suits a few pixels per tick.
+	stepOrder = 7
+)
+
+// Displacement is an avatar's movement in one tick, in tenths of a pixel.
+type Displacement struct{ X, Y int32 }
+
+// Displacements lists an avatar's steps on the coming ticks. The last step repeats indefinitely. The list is empty if
+// the steps are unknown.
+type Displacements []Displacement
+
+// Total returns the sum of the steps over a number of ticks, which may have a fraction, in pixels.
+func (s Displacements) Total(ticks float64) (total model.Point) {
+	for i, next := range s {
+		fraction := min(1, ticks)
+		if i == len(s)-1 {
+			fraction = ticks
+		}
+		total = total.Add(FromTenths(next.X, next.Y).Scale(fraction))
+		ticks -= fraction
+	}
+	return total
+}
+
+// RelayedSteps is the steps that an avatar will make after a tick, computed from inputs that the host has buffered.
+type RelayedSteps struct {
+	Tick  model.Tick
+	Steps Displacements
+}
+
+// codeRelayedSteps codes the steps of every seat except the client's own. A step that equals the previous step takes
+// one bit.
+func codeRelayedSteps(c *wire.Coder, relayed *[]Displacements, own model.Seat, seats int) {
+	*relayed = slices.Grow((*relayed)[:0], seats)[:seats]
+	for seat := range model.Seat(seats) {
+		if seat == own {
+			continue
+		}
+		var last Displacement
+		wire.List(c, (*[]Displacement)(&(*relayed)[seat]), MaxRelayedSteps, func(next *Displacement) {
+			if c.Flag(*next == last) {
+				*next = last
+				return
+			}
+			wire.Near(c, &next.X, 0, stepOrder)
+			wire.Near(c, &next.Y, 0, stepOrder)
+			last = *next
+		})
+	}
+}
+
+// Timestamp is a time in units of TimestampUnit. On the wire it wraps after 105 s.
+type Timestamp int64
+
+// The precision and the sizes of a time sync's values.
+const (
+	TimestampUnit = 100 * time.Microsecond
+	TimestampBits = 20
+	LossBits      = 10
+
+	// EarlyReports is how many time syncs are sent at a faster rate at the start, so that a client has a clock
+	// estimate within one or two round trips.
+	EarlyReports = 6
+)
+
+// TimestampOf converts a duration to a timestamp, rounding toward zero.
+func TimestampOf(d time.Duration) Timestamp { return Timestamp(d / TimestampUnit) }
+
+// TimeSync is the host's report on a client's recent datagrams. A trip time is the host's time of arrival minus the
+// client's timestamp, which equals the network delay plus the offset between the two clocks.
+type TimeSync struct {
+	LateInputs     int64      // how many ticks so far were stepped before their input arrived
+	LongestSilence model.Tick // the longest gap so far between the client's datagrams, including a gap still in progress
+
+	// Silent is set if nothing has arrived since the last report. The fields below are then not sent.
+	Silent                 bool
+	ClockEpoch             uint8         // changes when the host rebases its clock after a stall
+	Fastest, Mean, Slowest Timestamp     // trip times since the last report
+	Lost                   int64         // how many of the client's datagrams have been lost so far
+	TickTime               time.Duration // how long the host's last tick took
+}
+
+// Code writes or reads the time sync.
+func (t *TimeSync) Code(c *wire.Coder) {
+	wire.Uint(c, &t.LateInputs, 2, int64(maxTick))
+	wire.Uint(c, &t.LongestSilence, 2, maxTick)
+	t.Silent = c.Flag(t.Silent)
+	if t.Silent {
+		return
+	}
+	wire.Fixed(c, &t.ClockEpoch, 3)
+	toMean, toSlowest := t.Mean-t.Fastest, t.Slowest-t.Mean
+	wire.Fixed(c, &t.Fastest, TimestampBits)
+	wire.Uint(c, &toMean, 7, 1<<TimestampBits)
+	wire.Uint(c, &toSlowest, 7, 1<<TimestampBits)
+	t.Mean, t.Slowest = t.Fastest+toMean, t.Fastest+toMean+toSlowest
+	wire.Fixed(c, &t.Lost, LossBits)
+	const tickTimeUnit = 10 * time.Microsecond
+	units := min(t.TickTime, time.Second) / tickTimeUnit
+	wire.Uint(c, &units, 4, time.Second/tickTimeUnit)
+	t.TickTime = units * tickTimeUnit
 }

@@ -9,57 +9,58 @@ import (
 	"ghostfire/snapshot/wire"
 )
 
-// MaxDatagramInputs is the most inputs in a datagram. Older ones would come too late to be used.
+// MaxDatagramInputs is the most inputs in one datagram. Older inputs would arrive too late to be used.
 const MaxDatagramInputs = 32
 
-// ClientDatagram is a client's datagram.
+// ClientDatagram carries a client's recent inputs and its ack.
 type ClientDatagram struct {
-	Number int64 // counts the connection's datagrams, to measure loss
-	Stamp  Timestamp
+	Number int64     // counts the connection's datagrams, so that the host can measure loss
+	Stamp  Timestamp // the client's clock when it sent the datagram
 	Epoch  Epoch
 	Ack    Ack
-	Newest model.Tick
-	Inputs []any
+	Newest model.Tick // the tick of the last input
+	Inputs []any      // for consecutive ticks, oldest first
 }
 
-// Ack names every datagram that has arrived since the last ack that the host is known to have.
+// Ack lists every datagram that has arrived since the last ack that the host is known to have received.
 type Ack struct {
-	Arrivals motion.Arrival // in the epoch so far
-	Last     Seq            // the one that came last
-	Newest   Seq            // the highest
-	Arrived  []bool         // for newest, newest-1, ...
+	Arrivals motion.Arrival // how many datagrams of the epoch have arrived
+	Last     Seq            // the datagram that arrived most recently
+	Newest   Seq            // the highest sequence number that has arrived
+	Arrived  []bool         // element i is for sequence number Newest-i
 }
 
-func (u *ClientDatagram) Code(c *wire.Coder, schema *Schema) {
-	wire.Uint(c, &u.Number, 12, int64(maxTick))
-	wire.Fixed(c, &u.Stamp, TimestampBits)
-	wire.Uint(c, &u.Epoch, 2, math.MaxInt32)
+// Code writes or reads the datagram. An input that equals the previous input takes one bit.
+func (d *ClientDatagram) Code(c *wire.Coder, schema *Schema) {
+	wire.Uint(c, &d.Number, 12, int64(maxTick))
+	wire.Fixed(c, &d.Stamp, TimestampBits)
+	wire.Uint(c, &d.Epoch, 2, math.MaxInt32)
 
-	a := &u.Ack
+	a := &d.Ack
 	wire.Uint(c, &a.Newest, 12, math.MaxInt64/2)
-	lost, back := a.Newest-Seq(a.Arrivals), a.Newest-a.Last
+	lost, lastDistance := a.Newest-Seq(a.Arrivals), a.Newest-a.Last
 	wire.Uint(c, &lost, 4, a.Newest)
-	wire.Uint(c, &back, 0, a.Newest)
-	a.Arrivals, a.Last = motion.Arrival(a.Newest-lost), a.Newest-back
+	wire.Uint(c, &lastDistance, 0, a.Newest)
+	a.Arrivals, a.Last = motion.Arrival(a.Newest-lost), a.Newest-lastDistance
 	wire.List(c, &a.Arrived, int(min(AckWindow, a.Newest)), func(arrived *bool) { *arrived = c.Flag(*arrived) })
 
-	wire.Uint(c, &u.Newest, 16, maxTick)
+	wire.Uint(c, &d.Newest, 16, maxTick)
 	previous := schema.ZeroInput
-	wire.List(c, &u.Inputs, MaxDatagramInputs, func(input *any) {
+	wire.List(c, &d.Inputs, MaxDatagramInputs, func(input *any) {
 		if c.Flag(*input == previous) {
 			*input = previous
 			return
 		}
-		schema.Avatar.codeInput(c, input)
+		schema.codeInput(c, input)
 		c.Name("a value of the input")
 		previous = *input
 	})
 }
 
-// ResyncCause says why an epoch ended.
+// ResyncCause says why the host sent a snapshot.
 type ResyncCause uint8
 
-// The causes. A client gives those up to Drill in its requests.
+// The causes of a snapshot. A client's request can give any cause up to ForcedResync.
 const (
 	UnknownID ResyncCause = iota
 	EntityTableMismatch
@@ -74,28 +75,36 @@ const (
 
 func (c ResyncCause) String() string {
 	return [...]string{
-		"an id is unknown", "the roster's checksum failed", "a datagram's checksum failed",
-		"the checksum of health failed", "the checksum of events failed", "the tour asks for one",
-		"the client joined", "a new round began", "acks stopped for longer than the history",
+		"an entity id was unknown",
+		"the entity table checksum failed",
+		"a datagram's checksum failed",
+		"the health checksum failed",
+		"the projectile checksum failed",
+		"the scenario forced a resync",
+		"the client joined",
+		"a new round began",
+		"acks stopped for too long",
 	}[c]
 }
 
-// IsDesync reports whether the client held something other than what the host had.
+// IsDesync reports whether the cause is a failed checksum, meaning that the client's state differed from the host's.
 func (c ResyncCause) IsDesync() bool { return c >= EntityTableMismatch && c <= ProjectileMismatch }
 
-// ClientMessage is a client's stream message. It asks for a snapshot to end an epoch, unless it has a line.
+// ClientMessage is a message on a client's stream. It is a chat line if Chat is set, and otherwise a request for a
+// snapshot.
 type ClientMessage struct {
 	Chat  string
-	Epoch Epoch
+	Epoch Epoch // the epoch that the snapshot should replace
 	Cause ResyncCause
 }
 
-func (r *ClientMessage) Code(c *wire.Coder) {
-	if c.Flag(r.Chat != "") {
-		c.Text(&r.Chat, text.MaxLine)
-		c.Require(r.Chat != "")
+// Code writes or reads the message.
+func (m *ClientMessage) Code(c *wire.Coder) {
+	if c.Flag(m.Chat != "") {
+		c.Text(&m.Chat, text.MaxLine)
+		c.Require(m.Chat != "")
 		return
 	}
-	wire.Uint(c, &r.Epoch, 2, math.MaxInt32)
-	wire.Enum(c, &r.Cause, ForcedResync+1)
+	wire.Uint(c, &m.Epoch, 2, math.MaxInt32)
+	wire.Enum(c, &m.Cause, ForcedResync+1)
 }

@@ -17,13 +17,13 @@ func TestSettingsAreChangedByName(t *testing.T) {
 	got, err := base.With(map[string]string{"update_rate": "15", "snapshot_size": "256", "interp_buffer": "3", "max_rewind": "5", "safe_volleys": "off"})
 	want := base
 	want.UpdateRate, want.FarRate, want.SnapshotSize, want.Smoothing, want.MaxRewind, want.ReliableEvents = 15, 15, 256, protocol.Interpolate, 5, false
-	want.LookAhead = false // it goes with extrapolation
+	want.LookAhead = false // look-ahead needs extrapolation
 	if err != nil || got != want {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
-func TestABadSettingIsNamed(t *testing.T) {
+func TestSettingErrorsNameTheSetting(t *testing.T) {
 	base, _ := protocol.Profile("naive", testgame.TickRate)
 	for name, values := range map[string][]string{
 		"update_rate": {"0", "46", "1.5", "fast", "NaN", ""}, "threshold": {"-1", "Inf"}, "snapshot_size": {"10"}, "codec": {"zip"},
@@ -40,7 +40,7 @@ func TestABadSettingIsNamed(t *testing.T) {
 }
 
 func TestEverySettingHasARowAndReachesTheClient(t *testing.T) {
-	// The profile and the tick rate have none.
+	// Profile and TickRate have no row.
 	if fields := reflect.TypeFor[protocol.Settings]().NumField() - 2; fields != len(protocol.SettingTable()) {
 		t.Errorf("%d fields, %d rows", fields, len(protocol.SettingTable()))
 	}

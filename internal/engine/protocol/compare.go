@@ -1,0 +1,135 @@
+package protocol
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"ghostfire/internal/engine/motion"
+	"ghostfire/internal/text"
+	"ghostfire/snapshot/model"
+	"ghostfire/snapshot/wire"
+)
+
+// TableChecksum is a checksum of the state that the stream carries: the entity table and the global state.
+type TableChecksum struct {
+	Entities int
+	digest   uint32
+}
+
+// NewTableChecksum returns the checksum of the global state and no entities.
+func (s *Schema) NewTableChecksum(global any) TableChecksum {
+	var c wire.Coder
+	s.CodeGlobal(c.Write(), &global, nil)
+	return TableChecksum{digest: uint32(c.Digest.Top(32))}
+}
+
+// AddToChecksum adds an entity to a checksum. The order of the entities does not matter.
+func (s *Schema) AddToChecksum(sum *TableChecksum, id model.EntityID, fields *model.Fields) {
+	d := wire.Digest(0).Add(uint64(id))
+	for _, value := range fields[:len(s.Fields)] {
+		d = d.Add(uint64(value))
+	}
+	sum.Entities++
+	sum.digest += uint32(d.Top(32))
+}
+
+const (
+	// StateChecksumRate is the most state checksums sent per second. A client is not always able to compare them.
+	StateChecksumRate = 2
+	// stateChecksumBits can be small, because a lasting fault that one checksum misses fails the next checksum.
+	stateChecksumBits = 16
+)
+
+// StateChecksum is a checksum of the state that datagrams repeat until it is acked: health and urgent projectiles.
+//
+// The host computes it from the frame, not from what it has sent, so it also catches state that the host forgot to
+// send. Its datagram repeats all such state that is still unacked. A client that applies that datagram as its newest
+// must therefore match the frame, whatever was lost earlier.
+type StateChecksum struct {
+	Stream      model.Tick // the tick of the last stream message; the client compares only if it has applied that message
+	Entities    int
+	Healths     uint16
+	Projectiles Optional[uint16] // present only with ReliableEvents
+}
+
+// code writes or reads the checksum in a datagram of the given tick.
+func (sum *StateChecksum) code(c *wire.Coder, tick model.Tick) {
+	wire.Near(c, &sum.Stream, tick, 3)
+	wire.Uint(c, &sum.Entities, 5, motion.MaxSlots)
+	wire.Fixed(c, &sum.Healths, stateChecksumBits)
+	codeOptional(c, &sum.Projectiles, func(digest *uint16) { wire.Fixed(c, digest, stateChecksumBits) })
+}
+
+// NewStateChecksum computes a frame's checksum. streamTick is the tick of the last stream message sent.
+func NewStateChecksum(f *Frame, streamTick model.Tick, reliableEvents bool) StateChecksum {
+	sum := StateChecksum{Stream: streamTick, Entities: len(f.Entities)}
+	for i := range f.Entities {
+		sum.Healths += HealthDigest(f.Entities[i].ID, f.Entities[i].Health)
+	}
+	if reliableEvents && f.Projectiles != nil {
+		sum.Projectiles = Some(f.Projectiles.Checksum())
+	}
+	return sum
+}
+
+// HealthDigest returns one entity's term in the sum StateChecksum.Healths.
+func HealthDigest(id model.EntityID, health int32) uint16 {
+	return uint16(wire.Digest(0).Add(uint64(id)).Add(uint64(health)).Top(stateChecksumBits))
+}
+
+// Difference is one value on which a client and the host disagree.
+type Difference struct {
+	Entity model.EntityID `json:"entity"` // 0 if the value does not belong to an entity
+	Field  string         `json:"field"`
+	Host   string         `json:"host"`
+	Client string         `json:"client"`
+}
+
+func (d Difference) String() string {
+	subject := fmt.Sprintf("entity %d", d.Entity)
+	if d.Entity == 0 {
+		subject = "the world"
+	}
+	return fmt.Sprintf("%s, field %s: host %s, client %s", subject, d.Field, d.Host, d.Client)
+}
+
+// ExistenceDifference describes an entity that exists only on the host, or only on the client.
+func ExistenceDifference(id model.EntityID, onHost bool) Difference {
+	return Difference{id, "exists", fmt.Sprint(onHost), fmt.Sprint(!onHost)}
+}
+
+// Differences compares two values of the same type. It reports each differing field of a struct separately.
+func Differences(id model.EntityID, host, client any) (found []Difference) {
+	h, c := reflect.ValueOf(host), reflect.ValueOf(client)
+	if valuesEqual(h, c) {
+		return nil
+	}
+	if h.Kind() != reflect.Struct || h.Type() != c.Type() {
+		return []Difference{{id, "value", plainText(h), plainText(c)}}
+	}
+	for i := range h.NumField() {
+		if !valuesEqual(h.Field(i), c.Field(i)) {
+			found = append(found, Difference{id, snakeCase(h.Type().Field(i).Name), plainText(h.Field(i)), plainText(c.Field(i))})
+		}
+	}
+	return found
+}
+
+// valuesEqual compares with == if the types allow it, and otherwise compares the printed values.
+func valuesEqual(a, b reflect.Value) bool {
+	if a.Comparable() && b.Comparable() {
+		return a.Equal(b)
+	}
+	return fmt.Sprint(a) == fmt.Sprint(b)
+}
+
+// plainText prints a value without control characters, because the value may hold a player's name.
+func plainText(v reflect.Value) string { return text.Plain(fmt.Sprint(v)) }
+
+var wordBoundary = regexp.MustCompile(`([a-z])([A-Z])`)
+
+func snakeCase(name string) string {
+	return strings.ToLower(wordBoundary.ReplaceAllString(name, "${1}_$2"))
+}
