@@ -1,4 +1,4 @@
-// Package text makes what a peer, a user or a file says safe to show and to keep.
+// Package text cleans and shortens untrusted strings, so that they are safe to display and to store.
 package text
 
 import (
@@ -7,16 +7,16 @@ import (
 	"unicode"
 )
 
-// MaxLine is the most bytes in a line that a player says.
+// MaxLine is the most bytes in a line of chat.
 const MaxLine = 120
 
-// joiner is part of some emoji.
+// joiner is the zero-width joiner, which some emoji contain.
 const joiner = '\u200d'
 
-// Is reports whether a character is text: one that can neither steer a terminal nor break a line.
+// Is reports whether a character is printable, meaning that it cannot control a terminal or break a line.
 func Is(r rune) bool { return unicode.IsGraphic(r) || r == joiner }
 
-// Plain replaces each character that is not text, and each invalid byte, with U+FFFD.
+// Plain replaces each unprintable character and each invalid byte with U+FFFD.
 func Plain(s string) string {
 	return strings.Map(func(r rune) rune {
 		if Is(r) {
@@ -26,13 +26,13 @@ func Plain(s string) string {
 	}, s)
 }
 
-// List names so many items at most, and counts the rest.
-func List(items []string, most int) string {
-	if len(items) <= most {
+// List joins up to limit items with commas, and appends "and N more" if there are more.
+func List(items []string, limit int) string {
+	if len(items) <= limit {
 		return strings.Join(items, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
 }
 
-// Cut shortens s to at most so many bytes, between characters.
+// Cut shortens s to at most the given number of bytes, without splitting a character.
 func Cut(s string, bytes int) string { return strings.ToValidUTF8(s[:min(len(s), bytes)], "") }

@@ -6,7 +6,7 @@ import (
 	"ghostfire/internal/text"
 )
 
-func TestPlainKeepsOnlyText(t *testing.T) {
+func TestPlainReplacesUnprintableCharacters(t *testing.T) {
 	for given, want := range map[string]string{
 		"Zoë Smith 玩家 👩\u200d🚀": "Zoë Smith 玩家 👩\u200d🚀",
 		"a\x1b[2J\n\u009b":      "a\ufffd[2J\ufffd\ufffd",
@@ -26,9 +26,9 @@ func TestCutSplitsNoCharacter(t *testing.T) {
 	}
 }
 
-func TestListCountsWhatItLeavesOut(t *testing.T) {
-	for most, want := range map[int]string{1: "a and 2 more", 3: "a, b, c"} {
-		if got := text.List([]string{"a", "b", "c"}, most); got != want {
+func TestListCountsOmittedItems(t *testing.T) {
+	for limit, want := range map[int]string{1: "a and 2 more", 3: "a, b, c"} {
+		if got := text.List([]string{"a", "b", "c"}, limit); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

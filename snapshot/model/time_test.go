@@ -17,21 +17,21 @@ func TestTicksAndTimesRoundTripAtEachRate(t *testing.T) {
 			for tick := first + 1; tick <= first+2*rate.Second(); tick++ {
 				due := rate.Time(tick)
 				if rate.TickAt(due) != tick || rate.TickAt(due-1) != tick-1 {
-					t.Fatalf("%d Hz: tick %d is due at %v, which has tick %d and follows %d", rate, tick, due, rate.TickAt(due), rate.TickAt(due-1))
+					t.Fatalf("%d Hz: tick %d is due at %v, but TickAt gives %d then, and %d just before", rate, tick, due, rate.TickAt(due), rate.TickAt(due-1))
 				}
 			}
 		}
 	}
 }
 
-func TestMomentsAndTimesRoundTripAtEachRate(t *testing.T) {
+func TestFractionalTicksAndTimesRoundTripAtEachRate(t *testing.T) {
 	for _, rate := range []Rate{20, 45, 60, 90} {
 		if got := rate.FracTickAt(1500 * time.Millisecond); got != 1.5*FracTick(rate) {
 			t.Errorf("%d Hz: a second and a half is %v ticks", rate, got)
 		}
-		for _, moment := range []FracTick{0, 0.25, 1, 44.5, -3.75, 1e6 + 0.125} {
-			if got := rate.FracTickAt(rate.FracTime(moment)); math.Abs(float64(got-moment)) > 1e-6 {
-				t.Errorf("%d Hz: %v came back as %v", rate, moment, got)
+		for _, ticks := range []FracTick{0, 0.25, 1, 44.5, -3.75, 1e6 + 0.125} {
+			if got := rate.FracTickAt(rate.FracTime(ticks)); math.Abs(float64(got-ticks)) > 1e-6 {
+				t.Errorf("%d Hz: %v came back as %v", rate, ticks, got)
 			}
 		}
 	}

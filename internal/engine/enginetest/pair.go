@@ -1,3 +1,4 @@
+// Package enginetest connects a sender to a replica in memory, so that a test controls every frame and every delivery.
 package enginetest
 
 import (
@@ -13,7 +14,7 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// fakeConn is a Line that keeps what is sent, for a test to deliver as it likes.
+// fakeConn is a connection that stores what is sent, for a test to deliver, reorder or drop.
 type fakeConn struct {
 	Datagrams, Messages [][]byte
 	budget, Queued      int
@@ -25,28 +26,30 @@ func (t *fakeConn) SendOnNewStream(b []byte) { t.Messages = [][]byte{bytes.Clone
 func (t *fakeConn) Budget(time.Duration) int { return t.budget }
 func (t *fakeConn) Backlog() int             { return t.Queued }
 
+// Take empties a list of sent datagrams or messages, and returns its contents.
 func Take(items *[][]byte) [][]byte {
 	taken := *items
 	*items = nil
 	return taken
 }
 
-// Pair is a sender and a replica, and a frame that the test edits.
+// Pair is a sender and a replica of testgame.PawnGame, and the frame that the test edits.
 type Pair struct {
 	tb       testing.TB
 	Schema   *protocol.Schema
 	Frame    protocol.Frame
-	Flares   testgame.Flares // the host's
-	Scene    testgame.HookLog
-	Down, Up fakeConn
+	Flares   testgame.Flares  // the host's projectiles
+	Scene    testgame.HookLog // the calls to the client's hooks
+	Down, Up fakeConn         // host to client, and client to host
 	Sender   *host.Sender
 	Replica  *client.Replica
-	Results  []client.ReceiveResult
-	Requests []protocol.ResyncCause
-	Changes  int
-	Resyncs  int
+	Results  []client.ReceiveResult // of each message that the client received
+	Requests []protocol.ResyncCause // the client's snapshot requests
+	Changes  int                    // how many field changes the client applied
+	Resyncs  int                    // how many resyncs the client confirmed
 }
 
+// NewPair returns a pair with the given profile, whose frame has one avatar entity. Nothing has been sent yet.
 func NewPair(tb testing.TB, profile string) *Pair {
 	return NewCustomPair(tb, testgame.PawnGame(), profile, nil)
 }
@@ -81,8 +84,10 @@ func NewCustomPair(tb testing.TB, game protocol.Game, profile string, changes ma
 	return p
 }
 
+// Now returns the time of the current frame.
 func (p *Pair) Now() time.Duration { return testgame.TickRate.Time(p.Frame.Tick) }
 
+// Spawn adds an entity to the frame. The pointer is valid until the next Spawn.
 func (p *Pair) Spawn(kind int32) *model.Entity {
 	id := model.EntityID(1)
 	if n := len(p.Frame.Entities); n > 0 {
@@ -94,13 +99,13 @@ func (p *Pair) Spawn(kind int32) *model.Entity {
 	return &p.Frame.Entities[len(p.Frame.Entities)-1]
 }
 
-// SpawnFlare opens a subject on the next step.
+// SpawnFlare creates a projectile, which the next step announces.
 func (p *Pair) SpawnFlare(id model.ProjectileID, value testgame.Tone) {
 	p.Flares[id] = value
 	p.Frame.Events = append(p.Frame.Events, testgame.Flare(id, value))
 }
 
-// Step has the host send the next frame, in which all but the avatar have moved.
+// Step advances the frame by one tick, moves every entity except the avatar, and sends the frame. It delivers nothing.
 func (p *Pair) Step() {
 	p.Frame.Tick++
 	for i := 1; i < len(p.Frame.Entities); i++ {
@@ -120,6 +125,7 @@ func (p *Pair) sendFrame() {
 	}
 }
 
+// each passes each item to receive, and fails the test on an error.
 func (p *Pair) each(items [][]byte, receive func([]byte) error) {
 	p.tb.Helper()
 	for _, b := range items {
@@ -129,15 +135,17 @@ func (p *Pair) each(items [][]byte, receive func([]byte) error) {
 	}
 }
 
+// DeliverMessages passes stream messages to the client.
 func (p *Pair) DeliverMessages(messages [][]byte) {
 	p.each(messages, func(b []byte) error { return p.Replica.ReceiveMessage(p.Now(), b) })
 }
 
+// DeliverDatagrams passes datagrams to the client.
 func (p *Pair) DeliverDatagrams(datagrams [][]byte) {
 	p.each(datagrams, func(b []byte) error { return p.Replica.ReceiveDatagram(p.Now(), b) })
 }
 
-// Advance has the client act so long after the frame.
+// Advance runs the client at the given time after the current frame.
 func (p *Pair) Advance(after time.Duration) {
 	p.tb.Helper()
 	if err := p.Replica.Advance(p.Now() + after); err != nil {
@@ -145,13 +153,14 @@ func (p *Pair) Advance(after time.Duration) {
 	}
 }
 
+// Answer runs the client, and delivers everything that it sends to the host.
 func (p *Pair) Answer() {
 	p.Advance(time.Millisecond)
 	p.each(Take(&p.Up.Messages), p.Sender.ReceiveMessage)
 	p.each(Take(&p.Up.Datagrams), func(b []byte) error { return p.Sender.ReceiveDatagram(p.Now()+time.Millisecond, b) })
 }
 
-// Run lets ticks pass on a perfect link.
+// Run runs some ticks with no loss or delay.
 func (p *Pair) Run(ticks model.Tick) {
 	for range ticks {
 		p.Step()
@@ -159,12 +168,14 @@ func (p *Pair) Run(ticks model.Tick) {
 	}
 }
 
+// Deliver passes everything that the host has sent to the client, and then calls Answer.
 func (p *Pair) Deliver() {
 	p.DeliverMessages(Take(&p.Down.Messages))
 	p.DeliverDatagrams(Take(&p.Down.Datagrams))
 	p.Answer()
 }
 
+// View returns what the client draws at the time of the current frame.
 func (p *Pair) View() *protocol.View {
 	var view protocol.View
 	p.Replica.Animate(p.Now())
@@ -172,6 +183,7 @@ func (p *Pair) View() *protocol.View {
 	return &view
 }
 
+// WantError fails the test unless err is an error that contains the given text.
 func WantError(t *testing.T, err error, text string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), text) {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"crypto/subtle"
 	"fmt"
 	"slices"
 	"time"
@@ -9,14 +10,15 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// Arrival is a new connection.
+// Arrival is a new connection and its first message.
 type Arrival struct {
 	Conn    Conn
 	Hello   []byte
 	Address string // for the log
 }
 
-// Join places a connection and has it enter its room. It returns nil if it has refused and closed it.
+// Join is [Host.Admit] followed by [Peer.Enter], for a driver with one goroutine. It returns nil if the connection was
+// refused.
 func (h *Host) Join(now time.Duration, conn Conn, hello []byte) *Peer {
 	p := h.Admit(now, Arrival{Conn: conn, Hello: hello})
 	if p != nil {
@@ -25,17 +27,17 @@ func (h *Host) Join(now time.Duration, conn Conn, hello []byte) *Peer {
 	return p
 }
 
-// Admit finds a connection its place, and opens a room if need be. It returns nil if it has
-// refused and closed it. Otherwise the goroutine of the peer's room must call [Peer.Enter].
+// Admit gives a new connection a slot in a room, opening a room if necessary. The room's goroutine must then call
+// [Peer.Enter]. If the connection is refused, Admit closes it and returns nil.
 func (h *Host) Admit(now time.Duration, arrival Arrival) *Peer {
 	hello, err := protocol.DecodeHello(arrival.Hello)
 	if err != nil {
-		h.turnAway(&arrival, &Source{}, refuse(RefusedMalformed, "%v", err))
+		h.reject(&arrival, &Source{}, refuse(RefusedMalformed, "%v", err))
 		return nil
 	}
-	p, refused := h.claim(now, &hello)
+	p, refused := h.claimSlot(now, &hello)
 	if refused != nil {
-		h.turnAway(&arrival, &Source{SmokeTest: hello.SmokeTest != nil}, refused)
+		h.reject(&arrival, &Source{SmokeTest: hello.SmokeTest != nil}, refused)
 		return nil
 	}
 	p.conn = arrival.Conn
@@ -43,9 +45,10 @@ func (h *Host) Admit(now time.Duration, arrival Arrival) *Peer {
 	return p
 }
 
-// DrainingReason is what a newcomer is told after [Host.Drain].
-const DrainingReason = "the host is shutting down: its games go on, but it takes nobody new"
+// DrainingReason is the refusal that new clients get after [Host.Drain].
+const DrainingReason = "the host is shutting down: running games continue, but new players cannot join"
 
+// plural returns a count and its noun, such as "1 room" or "2 rooms".
 func plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
@@ -53,11 +56,13 @@ func plural(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// refuse builds a refusal whose reason is formatted as by fmt.Sprintf.
 func refuse(cause RefusalCause, format string, args ...any) *Refused {
 	return &Refused{Cause: cause, Reason: fmt.Sprintf(format, args...)}
 }
 
-func (h *Host) turnAway(arrival *Arrival, who *Source, refused *Refused) {
+// reject closes a refused connection with the matching close code, and reports the refusal to the observer.
+func (h *Host) reject(arrival *Arrival, who *Source, refused *Refused) {
 	code := protocol.CloseRefused
 	switch refused.Cause {
 	case RefusedMalformed:
@@ -72,86 +77,90 @@ func (h *Host) turnAway(arrival *Arrival, who *Source, refused *Refused) {
 	h.config.Observe(who, refused)
 }
 
-// claim gives a client the place that its token holds, or else a new one.
-func (h *Host) claim(now time.Duration, hello *protocol.Hello) (*Peer, *Refused) {
-	// Before the token: a dial from the last host's game must not take the seat of a client that has started afresh.
+// claimSlot returns a peer for the slot that the hello's token already holds, or else for a new slot. It returns a
+// refusal if the hello is out of date or no slot is available.
+func (h *Host) claimSlot(now time.Duration, hello *protocol.Hello) (*Peer, *Refused) {
+	// Check this before the token. The player may have rejoined the restarted host with the same token, and a delayed
+	// reconnection from the old game must not take that new seat.
 	if hello.Resume != nil && hello.Resume.Host != "" && hello.Resume.Host != h.config.Name {
 		return nil, refuse(RefusedSeatGone, "the host has restarted, and the game that you were in is gone")
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, r := range h.rooms {
-		switch held := r.places.of(hello.Token, hello.Watch); {
+		switch held := r.slots.find(hello.Token, hello.Watch); {
 		case held == nil:
 		case held.generation == hello.Generation && held.dial > hello.Dial:
 			return nil, refuse(RefusedStale, "a later connection has this seat")
 		case held.generation > hello.Generation:
-			// Its player has started another since, which a redial or a late hello must not throw out.
+			// The player has since started a newer client, which this older client must not displace.
 			return nil, refuse(RefusedSeatGone, takenOver)
 		default:
 			return h.newPeer(r, held, hello, true), nil
 		}
 	}
-	r, refused := h.findVacancy(hello)
+	r, refused := h.findRoom(hello)
 	if refused != nil {
 		return nil, refused
 	}
 	if r.who.Room == 0 {
 		h.open(r, now)
 	}
-	given := &place{token: hello.Token, seat: model.NoSeat}
+	granted := &slot{token: hello.Token, seat: model.NoSeat}
 	switch {
 	case hello.Watch:
 	case hello.Resume != nil:
-		given.seat = hello.Resume.Seat
+		granted.seat = hello.Resume.Seat
 	default:
-		given.seat = r.places.freeSeat(h.config.Schema.Seats)
+		granted.seat = r.slots.firstFreeSeat(h.config.Schema.Seats)
 	}
-	r.places = append(r.places, given)
-	return h.newPeer(r, given, hello, false), nil
+	r.slots = append(r.slots, granted)
+	return h.newPeer(r, granted, hello, false), nil
 }
 
-func (h *Host) newPeer(r *Room, given *place, hello *protocol.Hello, resumed bool) *Peer {
-	h.peers++
-	given.entering++
-	given.generation, given.dial = hello.Generation, hello.Dial
-	p := &Peer{room: r, place: given, who: Source{r.who.Room, h.peers, hello.Name, given.seat, r.game.SmokeTest, hello.Bot}}
+// newPeer creates the peer for a connection that has been granted a slot. The caller holds the host's lock.
+func (h *Host) newPeer(r *Room, granted *slot, hello *protocol.Hello, resumed bool) *Peer {
+	h.lastPeerID++
+	granted.pending++
+	granted.generation, granted.dial = hello.Generation, hello.Dial
+	p := &Peer{room: r, slot: granted, who: Source{r.who.Room, h.lastPeerID, hello.Name, granted.seat, r.config.SmokeTest, hello.Bot}}
 	p.joined.Resumed = resumed
 	return p
 }
 
-// Refusal says why a player who names no room would be turned away now. It is empty if there is a seat.
+// Refusal returns why a player who names no room would be refused now, or "" if a seat is available.
 func (h *Host) Refusal() string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if _, refused := h.findVacancy(&protocol.Hello{}); refused != nil {
+	if _, refused := h.findRoom(&protocol.Hello{}); refused != nil {
 		return refused.Reason
 	}
 	return ""
 }
 
-// findVacancy holds a newcomer to the limits, and changes nothing. It may return a room that is not open yet.
-func (h *Host) findVacancy(hello *protocol.Hello) (*Room, *Refused) {
-	trial, limits := hello.SmokeTest != nil, &h.config.Limits
+// findRoom picks the room for a client that has no slot yet, and checks the limits. It changes nothing, so the room
+// that it returns may still need to be opened. The caller holds the host's lock.
+func (h *Host) findRoom(hello *protocol.Hello) (*Room, *Refused) {
+	smokeTest, limits := hello.SmokeTest != nil, &h.config.Limits
 	quota, class := limits.Players, "players"
-	if trial {
+	if smokeTest {
 		quota, class = limits.SmokeTests, "smoke tests"
 	}
 	if h.draining {
 		return nil, refuse(RefusedDraining, DrainingReason)
 	}
-	if trial && quota.Load == 0 {
-		return nil, refuse(RefusedTest, "the host takes no smoke tests")
+	if smokeTest && quota.Load == 0 {
+		return nil, refuse(RefusedTest, "the host does not allow smoke tests")
 	}
 	r, err := h.planRoom(hello)
 	if err != nil {
 		return nil, refuse(RefusedTest, "%v", err)
 	}
-	found := slices.IndexFunc(h.rooms, func(open *Room) bool { return h.suits(open, r, hello) })
+	found := slices.IndexFunc(h.rooms, func(open *Room) bool { return h.matches(open, r, hello) })
 	if found >= 0 {
 		r = h.rooms[found]
 	}
-	switch used := h.used(trial); {
+	switch used := h.usage(smokeTest); {
 	case found < 0 && hello.Resume != nil && !hello.Watch:
 		return nil, refuse(RefusedSeatGone, "you were away for too long, and have lost your seat")
 	case found < 0 && h.needsFormerRoom(hello):
@@ -160,11 +169,11 @@ func (h *Host) findVacancy(hello *protocol.Hello) (*Room, *Refused) {
 		return nil, refuse(RefusedRooms, "the host is full: it has its limit of %s for %s", plural(quota.Rooms, "room"), class)
 	case used.Clients >= quota.Clients:
 		return nil, refuse(RefusedClients, "the host is full: it has its limit of %s for %s", plural(quota.Clients, "client"), class)
-	case used.Load+r.crowd > quota.Load:
+	case used.Load+r.maxEntities > quota.Load:
 		return nil, refuse(RefusedLoad, "the host is full: entities times clients would pass its limit of %d for %s", quota.Load, class)
 	case found < 0:
-		// A new room has space for anyone.
-	case hello.Watch && r.places.watchers() >= limits.Watchers:
+		// A new room has space for any client.
+	case hello.Watch && r.slots.count(model.NoSeat) >= limits.Watchers:
 		return nil, refuse(RefusedRoomFull, "the room is full: it has its limit of %s", plural(limits.Watchers, "watcher"))
 	case !hello.Watch && !r.hasFreeSeat():
 		return nil, refuse(RefusedRoomFull, "the room is full: its seats are taken, but you can join with --watch, or over SSH as the user watch")
@@ -172,81 +181,148 @@ func (h *Host) findVacancy(hello *protocol.Hello) (*Room, *Refused) {
 	return r, nil
 }
 
-// suits reports whether an open room is the room that a hello asks for.
-// Players who name no room are paired in the oldest room that has a free seat and whose players are not all away.
-func (h *Host) suits(open, asked *Room, hello *protocol.Hello) bool {
+// matches reports whether an open room suits a hello, given the room that planRoom made for that hello. A reconnecting
+// player needs its former room and seat. A player who names no room needs a free seat in a room whose players are not
+// all away.
+func (h *Host) matches(open, planned *Room, hello *protocol.Hello) bool {
 	switch resume := hello.Resume; {
-	case open.ending != nil || open.game.SmokeTest != asked.game.SmokeTest || open.name != asked.name:
+	case open.endReason != nil || open.config.SmokeTest != planned.config.SmokeTest || open.name != planned.name:
 		return false
 	case resume != nil && !hello.Watch:
 		exists := resume.Seat >= 0 && int(resume.Seat) < h.config.Schema.Seats
-		return open.who.Room == resume.Room && exists && !open.places.taken(resume.Seat)
+		return open.who.Room == resume.Room && exists && open.slots.count(resume.Seat) == 0
 	case h.needsFormerRoom(hello):
 		return open.who.Room == resume.Room
-	case asked.name != "" || h.config.OneRoom || hello.Watch:
+	case planned.name != "" || h.config.OneRoom || hello.Watch:
 		return true
 	default:
-		allAway := open.census.Players == 0 && open.census.HeldSeats > 0
+		allAway := open.counts.Players == 0 && open.counts.HeldSeats > 0
 		return open.hasFreeSeat() && !allAway
 	}
 }
 
-// needsFormerRoom reports whether a reconnecting client's room can be told from other rooms only by its number.
+// needsFormerRoom reports whether a client is reconnecting to an unnamed room, which only the room's number
+// identifies.
 func (h *Host) needsFormerRoom(hello *protocol.Hello) bool {
 	return hello.Resume != nil && hello.Room == "" && !h.config.OneRoom
 }
 
 func (r *Room) hasFreeSeat() bool {
-	return r.places.freeSeat(r.host.config.Schema.Seats) != model.NoSeat
+	return r.slots.firstFreeSeat(r.host.config.Schema.Seats) != model.NoSeat
 }
 
-// planRoom describes a room with the host's own setup and settings, or with those that a smoke test asks for.
+// planRoom returns the room that would be opened for a hello, without opening it. The room has the host's setup and
+// settings, unless a smoke test asks for others.
 func (h *Host) planRoom(hello *protocol.Hello) (r *Room, err error) {
 	schema := h.config.Schema
-	r = &Room{host: h, name: hello.Room, game: protocol.RoomConfig{Setup: h.config.Setup, Settings: h.config.Settings}}
-	r.game.Seed += uint64(h.opened)
-	if trial := hello.SmokeTest; trial != nil {
-		r.game.Setup, r.game.SmokeTest = trial.Setup, true
-		if r.game.Settings, err = h.settingsFor(trial); err != nil {
+	r = &Room{host: h, name: hello.Room, config: protocol.RoomConfig{Setup: h.config.Setup, Settings: h.config.Settings}}
+	r.config.Seed += uint64(h.opened)
+	if smokeTest := hello.SmokeTest; smokeTest != nil {
+		r.config.Setup, r.config.SmokeTest = smokeTest.Setup, true
+		if r.config.Settings, err = h.settingsFor(smokeTest); err != nil {
 			return nil, err
 		}
 	} else if h.config.OneRoom {
 		r.name = ""
 	}
-	if r.scenario, err = schema.Scenario(r.game.Setup); err != nil {
+	if r.scenario, err = schema.Scenario(r.config.Setup); err != nil {
 		return nil, err
 	}
-	r.game.Scenario = r.scenario.Name
-	if r.game.Difficulty == "" && len(r.scenario.Difficulties) > 0 {
-		r.game.Difficulty = r.scenario.Difficulties[0]
+	r.config.Scenario = r.scenario.Name
+	if r.config.Difficulty == "" && len(r.scenario.Difficulties) > 0 {
+		r.config.Difficulty = r.scenario.Difficulties[0]
 	}
-	r.crowd = schema.Seats + r.game.Entities
+	r.maxEntities = schema.Seats + r.config.Entities
 	if r.scenario.MaxEntities != nil {
-		r.crowd = r.scenario.MaxEntities(r.game.Entities)
+		r.maxEntities = r.scenario.MaxEntities(r.config.Entities)
 	}
 	return r, nil
 }
 
-func (h *Host) settingsFor(trial *protocol.SmokeTest) (settings protocol.Settings, err error) {
-	if life := h.config.Limits.MaxSmokeTest; life > 0 && trial.Duration > life {
-		return settings, fmt.Errorf("a smoke test may last %v on this host, and this one asks for %v", life, trial.Duration)
+// settingsFor returns the settings that a smoke test asks for. It fails if they are invalid or if the test is too
+// long.
+func (h *Host) settingsFor(smokeTest *protocol.SmokeTest) (settings protocol.Settings, err error) {
+	if lifetime := h.config.Limits.MaxSmokeTest; lifetime > 0 && smokeTest.Duration > lifetime {
+		return settings, fmt.Errorf("a smoke test may last %v on this host, but the test asks for %v", lifetime, smokeTest.Duration)
 	}
 	settings = h.config.Settings
-	if trial.Profile != "" {
-		if settings, err = h.config.Schema.Profile(trial.Profile); err != nil {
+	if smokeTest.Profile != "" {
+		if settings, err = h.config.Schema.Profile(smokeTest.Profile); err != nil {
 			return settings, err
 		}
 	}
-	return settings.With(trial.Settings)
+	return settings.With(smokeTest.Settings)
 }
 
-// open lists a planned room. Its game is made when the first peer enters, as that can take long.
+// open adds a planned room to the host's list. Creating the world can be slow, so that waits until the first peer
+// enters, when the host's lock is not held.
 func (h *Host) open(r *Room, now time.Duration) {
 	h.opened++
-	r.game.Number = h.opened
-	r.who = Source{Room: h.opened, Seat: model.NoSeat, SmokeTest: r.game.SmokeTest}
+	r.config.Number = h.opened
+	r.who = Source{Room: h.opened, Seat: model.NoSeat, SmokeTest: r.config.SmokeTest}
 	r.rate = h.config.Schema.TickRate
 	r.tick = r.rate.TickAt(max(0, now))
-	r.game.Tick = r.tick
+	r.config.Tick = r.tick
 	h.rooms = append(slices.Clip(h.rooms), r)
+}
+
+// slot is a client's claim on a room, as a player or as a watcher. A player's slot outlives the connection, so that
+// the player can reconnect.
+type slot struct {
+	token string
+	seat  model.Seat // NoSeat for a watcher
+	// pending counts the connections that were admitted to this slot but have not entered the room yet.
+	pending int
+	// generation and dial come from the newest hello that claimed the slot.
+	generation int
+	dial       int
+}
+
+// slotList is the slots of one room. The host's lock guards it.
+type slotList []*slot
+
+// find returns the slot that a token holds as a watcher or as a player, or nil.
+func (slots slotList) find(token string, watching bool) *slot {
+	for _, s := range slots {
+		if subtle.ConstantTimeCompare([]byte(s.token), []byte(token)) == 1 && watching == (s.seat == model.NoSeat) {
+			return s
+		}
+	}
+	return nil
+}
+
+// count returns how many slots hold a seat. For NoSeat, that is the number of watchers.
+func (slots slotList) count(seat model.Seat) (n int) {
+	for _, s := range slots {
+		if s.seat == seat {
+			n++
+		}
+	}
+	return n
+}
+
+// firstFreeSeat returns the lowest seat that no slot holds, or NoSeat if all the seats are taken.
+func (slots slotList) firstFreeSeat(seats int) model.Seat {
+	for seat := range model.Seat(seats) {
+		if slots.count(seat) == 0 {
+			return seat
+		}
+	}
+	return model.NoSeat
+}
+
+// noteEntered records that one of a slot's pending connections has entered the room.
+func (r *Room) noteEntered(s *slot) {
+	r.host.mu.Lock()
+	defer r.host.mu.Unlock()
+	s.pending--
+}
+
+// releaseSlot removes a slot from the room, unless a new connection for that slot is about to enter.
+func (r *Room) releaseSlot(s *slot) {
+	r.host.mu.Lock()
+	defer r.host.mu.Unlock()
+	if s.pending == 0 {
+		r.slots = slices.DeleteFunc(r.slots, func(other *slot) bool { return other == s })
+	}
 }

@@ -7,7 +7,17 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// RoomOpened is the first client arriving in a room.
+// Source identifies the room and the peer that an event concerns. Its zero value means the host itself.
+type Source struct {
+	Room      int             // counts the host's rooms from 1
+	Peer      protocol.PeerID // 0 for the room itself
+	Name      string
+	Seat      model.Seat
+	SmokeTest bool // the room belongs to a smoke test
+	Bot       bool // the client says that it is not a person
+}
+
+// RoomOpened reports that the first client has entered a room.
 type RoomOpened struct {
 	Name       string
 	SmokeTest  bool
@@ -15,44 +25,44 @@ type RoomOpened struct {
 	Difficulty string // empty if the scenario has none
 }
 
-// RoomClosed is the last one leaving it.
+// RoomClosed reports that a room has closed because no client has a slot in it.
 type RoomClosed struct{}
 
-// RoomFailed is a panic in a room, or a frame that cannot be sent. It ends that room only.
+// RoomFailed reports a panic in a room, or a frame that cannot be sent. Only that room ends.
 type RoomFailed struct {
 	Cause any
-	Stack []byte // of a panic
+	Stack []byte // set only for a panic
 }
 
-// Stepped is a room's new frame, before it is sent.
+// Stepped reports a room's new frame, before it is sent.
 type Stepped struct {
 	Frame *protocol.Frame
-	Due   time.Duration // on the driver's clock
+	Due   time.Duration // when the tick was due, on the driver's clock
 }
 
-// Joined is a client getting a seat or a watcher's place.
+// Joined reports that a player or a watcher has entered a room.
 type Joined struct {
 	protocol.Welcome
-	Resumed bool
-	Address string // if the driver knows one
+	Resumed bool   // the client got back a slot that it already held
+	Address string // empty if the driver does not know it
 }
 
-// DatagramArrived is a datagram that a peer's sender is about to be given.
+// DatagramArrived reports a client's datagram, before it is decoded.
 type DatagramArrived struct {
 	At time.Duration // on the driver's clock
 }
 
-// Refused is a client getting no place.
+// Refused reports that a connection was refused.
 type Refused struct {
 	Cause   RefusalCause
-	Reason  string // as the client is told
-	Address string // if the driver knows one
+	Reason  string // the text that the client gets
+	Address string // empty if the driver does not know it
 }
 
-// RefusalCause is a kind of cause for turning a client away.
+// RefusalCause classifies a refusal, for logs and metrics.
 type RefusalCause string
 
-// The refusals.
+// The causes of a refusal.
 const (
 	RefusedSecret    RefusalCause = "wrong_secret"
 	RefusedVersion   RefusalCause = "version"
@@ -64,12 +74,12 @@ const (
 	RefusedLoad      RefusalCause = "load"
 	RefusedRoomFull  RefusalCause = "room_full"
 	RefusedSeatGone  RefusalCause = "seat_gone"
-	RefusedStale     RefusalCause = "stale" // its client has since got in on another connection
-	RefusedTest      RefusalCause = "test"  // it asks for what the host does not offer
+	RefusedStale     RefusalCause = "stale" // the client already has a newer connection
+	RefusedTest      RefusalCause = "test"  // a smoke test asks for something that the host does not offer
 	RefusedDraining  RefusalCause = "draining"
 )
 
-// RefusalCauses lists them all.
+// RefusalCauses lists every cause of a refusal.
 func RefusalCauses() []RefusalCause {
 	return []RefusalCause{
 		RefusedSecret, RefusedVersion, RefusedMalformed, RefusedTimeout, RefusedBusy, RefusedRooms,
@@ -77,47 +87,48 @@ func RefusalCauses() []RefusalCause {
 	}
 }
 
-// TickTimed is a real driver having run a room's ticks.
+// TickTimed reports how long a room's ticks took. Only the real-time driver sends it.
 type TickTimed struct {
-	Work time.Duration // for each of them
-	Late int           // how many ended after the next was due
+	Work time.Duration // per tick
+	Late int           // how many of the ticks ended after the next tick was due
 }
 
-// RTTSampled is a real driver reading a connection's smoothed round trip, once a second.
+// RTTSampled reports a connection's smoothed round-trip time. The real-time driver sends it once per second.
 type RTTSampled struct{ RoundTrip time.Duration }
 
-// Left is a connection ending. Reason may hold a peer's text.
+// Left reports that a connection has ended. Reason may contain text from the peer.
 type Left struct {
 	Reason     string
 	SeatHeld   bool
 	Misbehaved bool
 }
 
-// ClockRebased is a room giving up on the time that it lost in a stall.
+// ClockRebased reports that a room has moved its clock to skip the time lost in a stall.
 type ClockRebased struct{ Skipped time.Duration }
 
-// Sent is the host sending a message.
+// Sent reports a message that the host is sending.
 type Sent struct{ *protocol.Message }
 
-// AckedOrLost is the host learning what became of a datagram.
+// AckedOrLost reports that a datagram was acked, or that it is too old to be acked and counts as lost.
 type AckedOrLost struct {
 	*protocol.Envelope
-	Acked bool // or else it is taken for lost
+	Acked bool
 }
 
-// InputUsed is the host stepping an avatar with the input that a client stamped.
+// InputUsed reports the input that the host applies to a player's avatar on a tick. Stamp is the tick that the client
+// made the input for.
 type InputUsed struct {
 	Tick, Stamp model.Tick
-	Behind      time.Duration // how old the input is; 0 unless clocks are synchronised
+	Behind      time.Duration // how late the input is; always 0 without clock sync
 	Input       any
 }
 
-// InputsReceived is a client's datagram reaching the host.
+// InputsReceived reports that a client's datagram was decoded and accepted.
 type InputsReceived struct {
-	Number int64 // as in [Uplinked]
+	Number int64 // the datagram's number, as in protocol.ClientDatagram
 }
 
-// EpochStarted is the host starting an epoch.
+// EpochStarted reports that the host is sending a snapshot, which starts an epoch.
 type EpochStarted struct {
 	Epoch protocol.Epoch
 	Tick  model.Tick

@@ -3,7 +3,7 @@ package host
 import "ghostfire/internal/engine/protocol"
 
 // SkipChanges updates the entity table without sending the changes.
-func (s *Sender) SkipChanges(f *protocol.Frame) { s.roster.catchUp(f, nil, false) }
+func (s *Sender) SkipChanges(f *protocol.Frame) { s.table.sync(f, nil, false) }
 
 // AckLastDatagram makes the encoder treat the newest datagram as acked.
 func (s *Sender) AckLastDatagram() {
@@ -11,7 +11,7 @@ func (s *Sender) AckLastDatagram() {
 }
 
 // OweSnapshot makes the sender start a new epoch.
-func (s *Sender) OweSnapshot(cause protocol.ResyncCause) { s.reopen = protocol.Some(cause) }
+func (s *Sender) OweSnapshot(cause protocol.ResyncCause) { s.resync = protocol.Some(cause) }
 
 // QueueEvent queues an event without checking it.
 func (s *Sender) QueueEvent(e protocol.GameEvent) {

@@ -1,17 +1,7 @@
-// Package host is the host's state machine: rooms, seats and their ticks.
-//
-// It has no clock, socket or goroutine. A driver tells it of peers and of what
-// they send, and advances each room at its deadline; it answers through each peer's [Conn].
-//
-// A [Room] and its peers belong to one goroutine at a time. Rooms share only the
-// [Host]'s list of who has which place, whose lock is never held across a step,
-// so no room waits for another.
 package host
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -21,28 +11,29 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// DefaultSeatHold is long enough for a network to change under a player.
+// DefaultSeatHold is the default for Config.SeatHold. It is long enough for a player's device to switch networks.
 const DefaultSeatHold = 30 * time.Second
 
-// RoomHold is how long a seat is kept while nobody is playing on without its player. It outlasts a phone call.
+// RoomHold is how long an absent player's seat is kept while the game is paused or nobody else is playing.
 const RoomHold = 15 * time.Minute
 
 // Config describes a host.
 type Config struct {
-	// Name differs each time that the host starts, so that clients notice a restart.
+	// Name must differ each time the host starts, so that clients can detect a restart.
 	Name string
-	// Program is the version of the program, which clients are told.
+	// Program is the version of the host's program. Clients get it in their welcome.
 	Program string
 	Schema  *protocol.Schema
-	// Setup is what players' rooms play. Each has a seed of its own, counted from this one.
+	// Setup is what the players' rooms play. Each room's seed is Setup.Seed plus the number of earlier rooms.
 	Setup    model.Setup
 	Settings protocol.Settings
-	// OneRoom puts all players in one room, whichever they ask for.
+	// OneRoom puts all players in the same room, ignoring the room names that they ask for.
 	OneRoom bool
-	// SeatHold is how long a silent player's seat is kept while a partner plays on.
+	// SeatHold is how long a silent player's seat is kept while another player is playing.
 	SeatHold time.Duration
 	Limits   Limits
-	// Observe hears each room's events in order. Those of different rooms may come at the same time.
+	// Observe is called for each event. A room's events come in order, but calls for different rooms may be
+	// concurrent.
 	Observe func(*Source, protocol.Event)
 }
 
@@ -52,29 +43,24 @@ type Conn interface {
 	Close(code uint8, reason string)
 }
 
-// Host gives out places in rooms. Its methods are safe for concurrent use,
-// but for Join, Advance, Deadline and Sources, which are for a driver that has one goroutine.
+// Host keeps the list of rooms and assigns clients to them. Its methods are safe for concurrent use, except Join,
+// Advance, Deadline and Worlds, which are for a driver that runs all rooms on one goroutine.
 type Host struct {
 	config Config
 
-	mu       sync.Mutex
-	rooms    []*Room         // oldest first; replaced and never changed, so that a reader needs no copy
-	opened   int             // rooms, ever
-	peers    protocol.PeerID // the newest
-	draining bool
-	retuned  *protocol.Settings // replaces the config's; nil until Retune
+	mu          sync.Mutex
+	rooms       []*Room // oldest first; copied on write, so a reader can use the slice after unlocking
+	opened      int     // how many rooms have ever been opened
+	lastPeerID  protocol.PeerID
+	draining    bool
+	newSettings *protocol.Settings // overrides config.Settings; nil until SetProfile is called
 }
 
-// New returns a host whose tick 0 is at the driver's time 0. It gives what the config leaves out a default.
+// New returns a host whose tick 0 is at time 0 on the driver's clock. Config.Schema is required. Settings, SeatHold,
+// Limits and Observe have defaults.
 func New(config Config) (*Host, error) {
-	if config.Schema == nil {
-		return nil, errors.New("the host has no Schema")
-	}
 	if config.Settings == (protocol.Settings{}) {
 		config.Settings, _ = config.Schema.Profile(protocol.DefaultProfile)
-	}
-	if config.Settings.TickRate != config.Schema.TickRate {
-		return nil, fmt.Errorf("the settings are for %d ticks a second, and the game has %d", config.Settings.TickRate, config.Schema.TickRate)
 	}
 	config.SeatHold = cmp.Or(config.SeatHold, DefaultSeatHold)
 	config.Limits = cmp.Or(config.Limits, DefaultLimits())
@@ -85,10 +71,11 @@ func New(config Config) (*Host, error) {
 	return &Host{config: config}, err
 }
 
-// Config returns the host's, with its defaults filled in.
+// Config returns the host's configuration, with the defaults filled in.
 func (h *Host) Config() Config { return h.config }
 
-// SetProfile gives players' rooms another profile, from their next tick. Their games go on, and each client gets a new welcome.
+// SetProfile switches all players' rooms to another profile on their next tick. The games continue, and each client
+// gets a snapshot with the new settings.
 func (h *Host) SetProfile(profile string) error {
 	settings, err := h.config.Schema.Profile(profile)
 	if err != nil {
@@ -96,17 +83,18 @@ func (h *Host) SetProfile(profile string) error {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.retuned = &settings
+	h.newSettings = &settings
 	return nil
 }
 
-func (h *Host) retunedSettings() *protocol.Settings {
+// changedSettings returns the settings of the last SetProfile call, or nil.
+func (h *Host) changedSettings() *protocol.Settings {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.retuned
+	return h.newSettings
 }
 
-// Drain turns away all newcomers from now on. Whoever has a place can still come back to it.
+// Drain makes the host refuse all new clients. A client that holds a slot can still reconnect.
 func (h *Host) Drain() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -120,6 +108,7 @@ func (h *Host) Draining() bool {
 	return h.draining
 }
 
+// openRooms returns the current list of rooms. The caller must not modify it.
 func (h *Host) openRooms() []*Room {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -129,7 +118,7 @@ func (h *Host) openRooms() []*Room {
 // Idle reports whether there are no rooms.
 func (h *Host) Idle() bool { return len(h.openRooms()) == 0 }
 
-// Deadline returns when the next tick of any room is due, which is never while the host is idle.
+// Deadline returns when the next tick of any room is due. Without rooms it returns the largest duration.
 func (h *Host) Deadline() time.Duration {
 	next := time.Duration(math.MaxInt64)
 	for _, r := range h.openRooms() {
@@ -145,22 +134,89 @@ func (h *Host) Advance(now time.Duration) {
 	}
 }
 
-// Worlds yields what each room steps.
+// Worlds yields the world of each room that has one.
 func (h *Host) Worlds(yield func(protocol.World) bool) {
 	for _, r := range h.openRooms() {
-		if r.source != nil && !yield(r.source) {
+		if r.world != nil && !yield(r.world) {
 			return
 		}
 	}
 }
 
-// closeIfEmpty takes a room off the list, unless somebody has a place in it.
+// closeIfEmpty removes a room from the list if no client has a slot in it, and reports whether it did.
 func (h *Host) closeIfEmpty(r *Room) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if len(r.places) > 0 {
+	if len(r.slots) > 0 {
 		return false
 	}
 	h.rooms = slices.DeleteFunc(slices.Clone(h.rooms), func(other *Room) bool { return other == r })
 	return true
+}
+
+// Limits bounds a host's resources. Smoke tests have a separate quota, so they cannot crowd out players.
+type Limits struct {
+	Players, SmokeTests Quota
+	Watchers            int           // per room
+	MaxSmokeTest        time.Duration // the longest smoke test; 0 means no limit
+}
+
+// smokeTestGrace is how much longer than MaxSmokeTest a test's room may stay open. A test's duration counts only from
+// when its last bot has joined.
+const smokeTestGrace = 30 * time.Second
+
+// Quota is a limit on, or the current use of, the rooms of either players or smoke tests.
+type Quota struct {
+	Rooms   int
+	Clients int // including held seats
+	// Load is the number of clients times the number of entities, summed over the rooms. The cost of a tick is
+	// proportional to it.
+	Load int
+}
+
+// DefaultLimits returns limits under which one core can run about 45 ticks per second with both quotas full.
+func DefaultLimits() Limits {
+	quota := Quota{Rooms: 256, Clients: 512, Load: 30_000}
+	return Limits{Players: quota, SmokeTests: quota, Watchers: 8, MaxSmokeTest: 10 * time.Minute}
+}
+
+// Usage returns how much of each quota is in use.
+func (h *Host) Usage() (players, smokeTests Quota) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.usage(false), h.usage(true)
+}
+
+// usage adds up either the smoke tests' rooms or the players' rooms. The caller holds the host's lock.
+func (h *Host) usage(smokeTest bool) (used Quota) {
+	for _, r := range h.rooms {
+		if r.config.SmokeTest == smokeTest {
+			used.Rooms++
+			used.Clients += len(r.slots)
+			used.Load += len(r.slots) * r.maxEntities
+		}
+	}
+	return used
+}
+
+// Counts is the number of rooms, clients and entities on a host. A silent or disconnected player counts as a held
+// seat.
+type Counts struct{ Rooms, SmokeTestRooms, Players, Watchers, HeldSeats, Entities int }
+
+// Counts returns the totals over all rooms, as of each room's last tick.
+func (h *Host) Counts() (total Counts) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, r := range h.rooms {
+		if r.config.SmokeTest {
+			total.SmokeTestRooms++
+		} else {
+			total.Rooms++
+		}
+		total.Players += r.counts.Players
+		total.Watchers += r.counts.Watchers
+		total.HeldSeats += r.counts.HeldSeats
+		total.Entities += r.counts.Entities
+	}
+	return total
 }

@@ -10,102 +10,108 @@ import (
 	"ghostfire/snapshot/model"
 )
 
+// takenOver is the close reason for a connection that a newer connection has replaced.
 const takenOver = "another connection has taken over this seat"
 
-// joinGrace keeps a player who is still loading the snapshot from showing as away.
+// joinGrace is extra time before a new player counts as away, because loading the snapshot can be slow.
 const joinGrace = 2 * time.Second
 
-// An honest client sends a datagram a tick and a request a second. Each has an
-// allowance that refills faster than that, and is deep enough for a link that hiccups.
+// Each peer has one token bucket for datagrams and another for stream messages. A normal client sends one datagram per
+// tick and about one message per second. The buckets refill faster than that, and hold enough tokens for the burst
+// that follows a network stall.
 const (
 	datagramsPerTick = 3
 	datagramBurst    = 256
-	// floodLimit is how many datagrams may be ignored, beyond the allowance, before the peer is closed.
+	// floodLimit is how many datagrams are dropped for lack of tokens before the peer is disconnected.
 	floodLimit = 1000
 
-	requestRate  = 2 // a second
-	requestBurst = 10
+	messageRate  = 2 // per second
+	messageBurst = 10
 )
 
-// Peer is one connection in a room. After it has left, its methods do nothing.
+// Peer is one connection in a room. After the peer has left, its methods do nothing.
 type Peer struct {
 	room    *Room
-	place   *place
+	slot    *slot
 	conn    Conn
 	who     Source
 	joined  Joined
 	sender  *Sender
-	heardAt model.Tick
+	heardAt model.Tick // the tick on which the last datagram or message arrived
 	left    bool
-	arrived DatagramArrived
+	arrived DatagramArrived // reused for each event
 
-	datagrams, requests int // allowances
+	datagramTokens, messageTokens int
 }
 
-// Room returns the room whose goroutine must make all other calls of the peer.
+// Room returns the peer's room. All other methods of the peer must be called on that room's goroutine.
 func (p *Peer) Room() *Room { return p.room }
 
-// Enter takes the peer into its room, in place of any earlier connection of its client.
+// Enter adds an admitted peer to its room, and closes any earlier connection that has the same slot. The first peer to
+// enter creates the room's world. If the room has ended in the meantime, Enter closes the connection.
 func (p *Peer) Enter() {
 	r := p.room
-	if r.source == nil && r.ending == nil {
-		r.guard(r.start)
+	if r.world == nil && r.endReason == nil {
+		r.recovering(r.createWorld)
 	}
-	if old := slices.IndexFunc(r.peers, func(other *Peer) bool { return other.place == p.place }); old >= 0 {
+	if old := slices.IndexFunc(r.peers, func(other *Peer) bool { return other.slot == p.slot }); old >= 0 {
 		r.peers[old].close(protocol.CloseSuperseded, takenOver)
 	}
-	r.arrive(p.place)
-	if r.ending != nil {
+	r.noteEntered(p.slot)
+	if r.endReason != nil {
 		p.left = true
-		p.conn.Close(uint8(r.ending.code), r.ending.reason)
-		r.vacate(p.place)
+		p.conn.Close(uint8(r.endReason.code), r.endReason.reason)
+		r.releaseSlot(p.slot)
 		return
 	}
 	config := &r.host.config
 	p.heardAt = r.tick
-	p.refill()
+	p.refillTokens()
 	p.joined.Welcome = p.welcome()
 	p.sender = NewSender(config.Schema, p.joined.Welcome, p.conn, func(e protocol.Event) { config.Observe(&p.who, e) })
 	if s := p.seat(); s != nil {
-		*s = seat{place: p.place, name: p.who.Name, bot: p.who.Bot || p.who.SmokeTest, peer: p, heardAt: r.tick + r.rate.TickAt(joinGrace)}
+		*s = seat{slot: p.slot, name: p.who.Name, bot: p.who.Bot || p.who.SmokeTest, peer: p, heardAt: r.tick + r.rate.TickAt(joinGrace)}
 	}
 	r.peers = append(r.peers, p)
-	r.guard(r.count)
+	r.recovering(r.updateCounts)
 	config.Observe(&p.who, &p.joined)
 }
 
+// welcome returns what each snapshot tells the client about its seat and its room.
 func (p *Peer) welcome() protocol.Welcome {
 	r, config := p.room, &p.room.host.config
-	welcome := protocol.Welcome{Seat: p.who.Seat, Host: config.Name, Room: r.who.Room, Peer: p.who.Peer, Scenario: r.scenario, Settings: r.game.Settings}
+	welcome := protocol.Welcome{Seat: p.who.Seat, Host: config.Name, Room: r.who.Room, Peer: p.who.Peer, Scenario: r.scenario, Settings: r.config.Settings}
 	welcome.Program = text.Cut(config.Program, protocol.MaxWelcomeText)
-	if r.game.SmokeTest {
+	if r.config.SmokeTest {
 		welcome.Refusal = text.Cut(r.host.Refusal(), protocol.MaxWelcomeText)
 	}
 	return welcome
 }
 
-// ReceiveDatagram takes a datagram that arrived at the given time on the driver's clock.
+// ReceiveDatagram handles a datagram that arrived at the given time on the driver's clock. It drops datagrams above
+// the rate limit, and disconnects a peer that keeps exceeding the limit.
 func (p *Peer) ReceiveDatagram(now time.Duration, b []byte) {
-	p.datagrams--
-	if p.datagrams < -floodLimit {
+	p.datagramTokens--
+	if p.datagramTokens < -floodLimit {
 		p.close(protocol.CloseMisbehaved, fmt.Sprintf("more than %d datagrams a second", datagramsPerTick*p.room.rate))
 	}
-	if p.datagrams >= 0 && !p.left {
+	if p.datagramTokens >= 0 && !p.left {
 		p.arrived = DatagramArrived{At: now}
 		p.room.host.config.Observe(&p.who, &p.arrived)
-		p.receive(func() error { return p.sender.ReceiveDatagram(p.room.clock(now), b) })
+		p.receive(func() error { return p.sender.ReceiveDatagram(p.room.frameTime(now), b) })
 	}
 }
 
-// ReceiveMessage takes a message from the peer's stream.
+// ReceiveMessage handles a message from the peer's stream. It disconnects a peer that exceeds the rate limit.
 func (p *Peer) ReceiveMessage(b []byte) {
-	p.requests--
-	if p.requests < 0 {
-		p.close(protocol.CloseMisbehaved, "more than 2 snapshot requests a second")
+	p.messageTokens--
+	if p.messageTokens < 0 {
+		p.close(protocol.CloseMisbehaved, fmt.Sprintf("more than %d chat lines or snapshot requests a second", messageRate))
 	}
 	p.receive(func() error { return p.sender.ReceiveMessage(b) })
 }
 
+// receive records that the peer is alive, and then calls apply. If apply fails, the peer is disconnected.
 func (p *Peer) receive(apply func() error) {
 	if p.left {
 		return
@@ -115,18 +121,19 @@ func (p *Peer) receive(apply func() error) {
 		s.heardAt = p.heardAt
 		s.missed = 0
 	}
-	p.room.guard(func() {
+	p.room.recovering(func() {
 		if err := apply(); err != nil {
 			p.close(protocol.CloseMisbehaved, err.Error())
 		}
 	})
 }
 
-// Closed says that the connection has ended. Unless the player quit, the seat is held.
+// Closed tells the room that the connection has ended. The player's seat is held unless the player quit.
 func (p *Peer) Closed(quit bool, reason string) {
 	p.leave(Left{Reason: text.Plain(reason), SeatHeld: !quit})
 }
 
+// seat returns the peer's seat, or nil for a watcher.
 func (p *Peer) seat() *seat {
 	if p.who.Seat == model.NoSeat {
 		return nil
@@ -134,20 +141,23 @@ func (p *Peer) seat() *seat {
 	return &p.room.seats[p.who.Seat]
 }
 
+// step runs once per tick. It adds tokens to the rate limits, and disconnects a peer that has been silent for too
+// long.
 func (p *Peer) step() {
 	r, hold := p.room, p.room.host.config.SeatHold
-	p.sender.SetTickTime(r.work)
-	p.datagrams = min(datagramBurst, p.datagrams+datagramsPerTick)
-	if r.tick%(r.rate.Second()/requestRate) == 0 {
-		p.requests = min(requestBurst, p.requests+1)
+	p.sender.timeSync.tickTime = r.tickTime
+	p.datagramTokens = min(datagramBurst, p.datagramTokens+datagramsPerTick)
+	if r.tick%(r.rate.Second()/messageRate) == 0 {
+		p.messageTokens = min(messageBurst, p.messageTokens+1)
 	}
 	if r.rate.Time(r.tick-p.heardAt) > hold {
 		p.close(protocol.CloseSilent, fmt.Sprintf("nothing was heard for %v", hold))
 	}
 }
 
-func (p *Peer) refill() { p.datagrams, p.requests = datagramBurst, requestBurst }
+func (p *Peer) refillTokens() { p.datagramTokens, p.messageTokens = datagramBurst, messageBurst }
 
+// close closes the connection and removes the peer from its room. A silent or replaced player keeps the seat.
 func (p *Peer) close(code protocol.CloseCode, reason string) {
 	if !p.left {
 		p.conn.Close(uint8(code), reason)
@@ -155,6 +165,8 @@ func (p *Peer) close(code protocol.CloseCode, reason string) {
 	}
 }
 
+// leave removes the peer from its room, and reports the event. The slot is released unless the event says to hold the
+// seat.
 func (p *Peer) leave(event Left) {
 	if p.left {
 		return
@@ -167,9 +179,9 @@ func (p *Peer) leave(event Left) {
 	case event.SeatHeld:
 		s.peer = nil
 	case s != nil:
-		r.free(s)
+		r.freeSeat(s)
 	default:
-		r.vacate(p.place)
+		r.releaseSlot(p.slot)
 	}
 	r.host.config.Observe(&p.who, &event)
 }

@@ -11,30 +11,35 @@ import (
 )
 
 const (
-	// Within nearPixels of the player an entity gets the full rate, and beyond farPixels the far rate.
+	// An entity within nearPixels of the player gets the full update rate, and an entity beyond farPixels gets the far
+	// rate.
 	nearPixels, farPixels = 250, 1000
-	// nearWeight is how much faster the nearest entities gain priority than the farthest.
-	// All gain it with age, so the farthest wait this many times as long at most, and none starves.
+	// nearWeight is how many times faster the nearest entities gain priority than the farthest. Priority grows with
+	// the time since an entity was last sent, so no entity starves.
 	nearWeight = 2
-	// avatarWeight is the same for an avatar, which turns at will and is watched.
+	// avatarWeight is the most times faster that an avatar gains priority. Avatars move unpredictably, and players
+	// watch them.
 	avatarWeight = 16
 
-	// Entities are weighed in groups of so many slots, since one that is sent apart from its neighbours costs half as many bits again.
+	// groupSlots is how many adjacent codec slots share one weight. An entity that is sent without its neighbours
+	// costs about 50% more bits.
 	groupSlots = 32
-	// strayWeight is how much faster, or slower, a group gains priority at most by how quickly guesses of it go wrong.
-	strayWeight = 1.4
+	// accelerationWeight is the largest factor by which a group's acceleration raises or lowers its priority.
+	accelerationWeight = 1.4
 )
 
-// farness runs from 0 near a client's avatar to 1 far from it. Nothing is far from a watcher.
+// farness returns 0 for an entity near the player's avatar, rising to 1 for an entity far from it. For a watcher it is
+// always 0.
 func (s *Sender) farness(c *motion.Candidate) float64 {
 	if s.welcome.Seat == model.NoSeat {
 		return 0
 	}
-	distance := protocol.FromTenths(c.X, c.Y).Sub(s.centre).Len()
+	distance := protocol.FromTenths(c.X, c.Y).Sub(s.avatarPos).Len()
 	return max(0, min(1, (distance-nearPixels)/(farPixels-nearPixels)))
 }
 
-// dropFar leaves out the candidates whose distance lets them skip this update.
+// dropFar removes the candidates that are not due yet. An entity's update rate falls from UpdateRate to FarRate with
+// its distance from the player.
 func (s *Sender) dropFar(candidates []motion.Candidate) []motion.Candidate {
 	near, far := float64(s.settings.UpdateRate), float64(s.settings.FarRate)
 	if near == far {
@@ -46,16 +51,17 @@ func (s *Sender) dropFar(candidates []motion.Candidate) []motion.Candidate {
 	})
 }
 
-// ranking is choose's memory.
+// ranking holds the slices that choose reuses.
 type ranking struct {
 	keys, sorted []uint64
 	chosen       []motion.Candidate
 	weights      []float64
 }
 
-// weighStrays gives each candidate a weight by how quickly a client's guess of it goes wrong. Those that are neither
-// avatars nor settled all get the same: their noise passes for a bend, and on traces that cost more than it gained.
-func (s *Sender) weighStrays(candidates []motion.Candidate) {
+// computeWeights stores a priority weight for each candidate in s.ranking.weights. Avatars get a high weight.
+// Precomputed paths are weighted by their group's acceleration, because a client's extrapolation of a curving path
+// goes wrong sooner. All other entities get 1, because their noise would be mistaken for acceleration.
+func (s *Sender) computeWeights(candidates []motion.Candidate) {
 	weights := s.ranking.weights[:0]
 	var total float64
 	for rest := candidates; len(rest) > 0; {
@@ -74,21 +80,22 @@ func (s *Sender) weighStrays(candidates []motion.Candidate) {
 	for i := range weights {
 		switch {
 		case candidates[i].Sampling == motion.Priority:
-			// Among a few entities that weight would leave the others next to nothing.
+			// Reduce the weight when there are few entities, or the avatars would take nearly the whole budget.
 			weights[i] = max(1, min(avatarWeight, float64(len(candidates))/2))
 		case mean == 0 || candidates[i].Sampling == motion.Dense:
 			weights[i] = 1
 		default:
-			// For the least error in all, the share of samples goes with the cube root.
-			weights[i] = max(1/strayWeight, min(strayWeight, math.Cbrt(weights[i]/mean)))
+			// The total error is smallest when the sampling rate is proportional to the cube root of the acceleration.
+			weights[i] = max(1/accelerationWeight, min(accelerationWeight, math.Cbrt(weights[i]/mean)))
 		}
 	}
 	s.ranking.weights = weights
 }
 
-// choose returns as many of the most urgent candidates as fit in the given bits, in their order.
+// choose returns as many of the highest-priority candidates as fit in the given number of bits, in their original
+// order. Priority is the time since an entity was last sent, weighted by its nearness and by computeWeights.
 func (s *Sender) choose(candidates []motion.Candidate, bits int) []motion.Candidate {
-	// Each further datagram takes a header, and wastes part of an entity.
+	// Each additional datagram costs a header, plus about as much again in unusable space at its end.
 	bits -= bits / (8 * protocol.MaxDatagram) * 8 * 2 * headerBytes
 	fits := func(chosen []motion.Candidate) bool {
 		n, _ := s.encoder.Fit(chosen, bits)
@@ -98,16 +105,18 @@ func (s *Sender) choose(candidates []motion.Candidate, bits int) []motion.Candid
 		return candidates
 	}
 	r := &s.ranking
-	s.weighStrays(candidates)
+	s.computeWeights(candidates)
 	r.keys = r.keys[:0]
 	for i := range candidates {
 		c := &candidates[i]
 		urgency := float32(float64(c.Age) * (nearWeight - (nearWeight-1)*s.farness(c)) * r.weights[i])
-		// A positive float's bits sort as it does. Ties go to neighbours, which cost fewer bits together.
+		// The key sorts the highest priority first, because positive floats sort like their bits. The index breaks
+		// ties, which keeps neighbours together and so saves bits.
 		r.keys = append(r.keys, uint64(^math.Float32bits(urgency))<<32|uint64(i))
 	}
 	r.sorted = append(r.sorted[:0], r.keys...)
 	slices.Sort(r.sorted)
+	// first returns the n candidates with the highest priority.
 	first := func(n int) []motion.Candidate {
 		r.chosen = r.chosen[:0]
 		for i, key := range r.keys {

@@ -10,81 +10,83 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-// maxCatchUp is how many ticks are run back to back after a stall. Beyond it
-// the clock is rebased, so that no stretch of play runs unseen.
+// maxCatchUp is the most ticks that are run back to back after a stall. After a longer stall the room skips the lost
+// time, so that the game does not run ahead without the players seeing it.
 const maxCatchUp = 5
 
-// Room is one game and its clients, on a clock of its own.
+// Room is one world and its clients. Each room has its own tick clock.
 type Room struct {
-	// These do not change once it is open, but for the game's settings, which only the room's goroutine then uses.
-	host     *Host
-	who      Source
-	name     string
-	game     protocol.RoomConfig
-	scenario *model.Scenario
-	crowd    int
-	rate     model.Rate
+	// These fields are constant once the room is open, except config.Settings, which only the room's goroutine then
+	// uses.
+	host        *Host
+	who         Source
+	name        string
+	config      protocol.RoomConfig
+	scenario    *model.Scenario
+	maxEntities int // an estimate, for the load limit
+	rate        model.Rate
 
-	// The host's lock guards these. Only the room's goroutine sets the last two.
-	places places
-	census Counts
-	ending *ending
+	// The host's lock guards these fields. Only the room's goroutine writes counts and endReason.
+	slots     slotList
+	counts    Counts
+	endReason *closeReason // nil while the room is running
 
-	origin  time.Duration // the driver's time at tick 0
-	tick    model.Tick
-	work    time.Duration
-	source  protocol.World // nil until the first peer enters
-	seats   []seat
-	pilots  []protocol.Player
-	peers   []*Peer
-	stepped Stepped
-	closed  bool
+	origin   time.Duration // the driver's time at tick 0
+	tick     model.Tick
+	tickTime time.Duration  // how long the last tick took
+	world    protocol.World // nil until the first peer enters
+	seats    []seat
+	players  []protocol.Player
+	peers    []*Peer
+	stepped  Stepped
+	closed   bool
 }
 
-// seat outlives its connection.
+// seat is the state of one player's seat. It outlives the player's connection.
 type seat struct {
-	place   *place // nil while it is vacant
+	slot    *slot // nil while the seat is vacant
 	name    string
 	bot     bool
-	peer    *Peer
+	peer    *Peer // nil while the player is disconnected
 	heardAt model.Tick
-	missed  model.Tick // ticks that the game has gone on without the player, since heardAt
+	missed  model.Tick // how many ticks the game has run since heardAt, not counting pauses
 }
 
-// ending is what the clients of a room that has ended are told.
-type ending struct {
+// closeReason is what clients are told when their room has ended.
+type closeReason struct {
 	code   protocol.CloseCode
 	reason string
 }
 
-// Source returns the subject of the room's own events.
+// Source returns the source of events that concern the room itself.
 func (r *Room) Source() *Source { return &r.who }
 
-// Closed reports whether the last client has left, so that the room needs no more calls.
+// Closed reports whether the room has closed. The driver can then forget it.
 func (r *Room) Closed() bool { return r.closed }
 
 // Deadline returns when the next tick is due.
 func (r *Room) Deadline() time.Duration { return r.origin + r.rate.Time(r.tick+1) }
 
-// SetTickTime gives the time that the last tick took, which only the driver can know.
-func (r *Room) SetTickTime(d time.Duration) { r.work = d }
+// SetTickTime records how long the last tick took, for clients to display. The driver must measure it, because the
+// room has no clock.
+func (r *Room) SetTickTime(d time.Duration) { r.tickTime = d }
 
-// Advance runs the ticks that are due, and returns how many that was.
+// Advance runs the ticks that are due, and returns how many it ran.
 func (r *Room) Advance(now time.Duration) (ticks int) {
 	if behind := r.rate.TickAt(max(0, now-r.origin)) - r.tick; behind > maxCatchUp {
 		r.rebase(now - r.origin - r.rate.Time(r.tick+maxCatchUp))
 	}
 	for ; !r.closed && r.Deadline() <= now; ticks++ {
 		r.tick++
-		if r.ending == nil {
-			r.guard(r.step)
+		if r.endReason == nil {
+			r.recovering(r.step)
 		}
 		r.closeIfEmpty()
 	}
 	return ticks
 }
 
-// Stop tells the clients that the host is going away.
+// Stop ends the room, and tells its clients that the host has stopped.
 func (r *Room) Stop() {
 	r.end(protocol.CloseStopped, "the host has stopped")
 	r.closeIfEmpty()
@@ -92,72 +94,75 @@ func (r *Room) Stop() {
 
 func (r *Room) observe(event protocol.Event) { r.host.config.Observe(&r.who, event) }
 
-// start makes the game.
-func (r *Room) start() {
+// createWorld reports that the room has opened, and creates its seats and its world.
+func (r *Room) createWorld() {
 	schema := r.host.config.Schema
-	r.observe(&RoomOpened{Name: r.name, SmokeTest: r.game.SmokeTest, Scenario: r.scenario, Difficulty: r.game.Difficulty})
+	r.observe(&RoomOpened{Name: r.name, SmokeTest: r.config.SmokeTest, Scenario: r.scenario, Difficulty: r.config.Difficulty})
 	r.seats = make([]seat, schema.Seats)
-	r.pilots = make([]protocol.Player, schema.Seats)
-	r.source = schema.NewWorld(r.game)
+	r.players = make([]protocol.Player, schema.Seats)
+	r.world = schema.NewWorld(r.config)
 }
 
+// rebase moves the room's clock so that it skips time lost in a stall.
 func (r *Room) rebase(skipped time.Duration) {
 	r.origin += skipped
 	r.observe(&ClockRebased{Skipped: skipped})
 	for _, p := range r.peers {
-		p.refill() // what piled up in the stall was no flood
+		p.refillTokens() // messages that queued up during the stall must not count as a flood
 		p.sender.Rebase(skipped)
 	}
 }
 
+// step runs one tick. It ends the room if a smoke test has run out of time or if the world's frame is invalid.
 func (r *Room) step() {
-	if life := r.host.config.Limits.MaxSmokeTest; r.game.SmokeTest && life > 0 && r.rate.Time(r.tick-r.game.Tick) > life+trialGrace {
-		r.end(protocol.CloseRoomEnded, fmt.Sprintf("a smoke test may last %v on this host", life))
+	if lifetime := r.host.config.Limits.MaxSmokeTest; r.config.SmokeTest && lifetime > 0 && r.rate.Time(r.tick-r.config.Tick) > lifetime+smokeTestGrace {
+		r.end(protocol.CloseRoomEnded, fmt.Sprintf("a smoke test may last %v on this host", lifetime))
 		return
 	}
-	r.retune()
+	r.applyProfileChange()
 	for _, p := range slices.Backward(r.peers) {
 		p.step()
 	}
-	if err := r.stepSource(); err != nil {
+	if err := r.stepWorld(); err != nil {
 		r.fail(&RoomFailed{Cause: err})
 		return
 	}
-	r.count()
+	r.updateCounts()
 }
 
-// retune follows the host's settings, once those have been changed.
-func (r *Room) retune() {
-	settings := r.host.retunedSettings()
-	if settings == nil || r.game.SmokeTest {
+// applyProfileChange passes the settings from [Host.SetProfile] to the world and to each sender. Smoke tests keep
+// their own settings.
+func (r *Room) applyProfileChange() {
+	settings := r.host.changedSettings()
+	if settings == nil || r.config.SmokeTest {
 		return
 	}
-	if source, heeds := r.source.Frame().World.(protocol.SettingsListener); heeds && *settings != r.game.Settings {
-		source.SettingsChanged(*settings)
+	if listener, ok := r.world.Frame().World.(protocol.SettingsListener); ok && *settings != r.config.Settings {
+		listener.SettingsChanged(*settings)
 	}
-	r.game.Settings = *settings
+	r.config.Settings = *settings
 	for _, p := range r.peers {
 		p.sender = p.sender.withSettings(*settings)
 	}
 }
 
-// stepSource makes the next frame, and sends it.
-func (r *Room) stepSource() error {
-	schema, before := r.host.config.Schema, r.source.Frame()
-	if r.tick == r.game.Tick+1 {
+// stepWorld steps the world with the players' inputs, validates the new frame, and sends it to every client.
+func (r *Room) stepWorld() error {
+	schema, before := r.host.config.Schema, r.world.Frame()
+	if r.tick == r.config.Tick+1 {
 		if err := schema.CheckFrame(before); err != nil {
 			return fmt.Errorf("the first frame: %w", err)
 		}
 	}
 	due := before.Tick + 1
-	for at := range r.pilots {
-		r.pilots[at] = r.pilot(model.Seat(at), before)
+	for index := range r.players {
+		r.players[index] = r.player(model.Seat(index), before)
 	}
-	r.expireSeats(before.Paused || protocol.Unattended(r.pilots))
-	r.source.Step(r.pilots)
-	frame := r.source.Frame()
+	r.expireSeats(before.Paused || protocol.Unattended(r.players))
+	r.world.Step(r.players)
+	frame := r.world.Frame()
 	if frame.Tick != due {
-		return fmt.Errorf("the frame of tick %d is followed by that of tick %d", due-1, frame.Tick)
+		return fmt.Errorf("Frame.Tick is %d, but must be %d: a world must not change it", frame.Tick, due)
 	}
 	if err := schema.CheckFrame(frame); err != nil {
 		return fmt.Errorf("tick %d: %w", due, err)
@@ -175,43 +180,47 @@ func (r *Room) stepSource() error {
 	return nil
 }
 
-// clock converts the driver's time to that of the room's frames: a source may count its ticks from 0.
-func (r *Room) clock(now time.Duration) time.Duration {
-	return now - r.origin - r.rate.Time(r.tick-r.source.Frame().Tick)
+// frameTime converts a time on the driver's clock to the time since tick 0 of the world's frames. A world may number
+// its ticks differently from the room.
+func (r *Room) frameTime(now time.Duration) time.Duration {
+	return now - r.origin - r.rate.Time(r.tick-r.world.Frame().Tick)
 }
 
-// expireSeats frees the seats of players who have been away for too long.
-// While the game is waiting, a person's absence counts only toward RoomHold.
+// expireSeats frees the seats of disconnected players who have been away for too long. While the game is waiting for
+// its players, the short SeatHold timer runs only for bots, and people have until RoomHold.
 func (r *Room) expireSeats(waiting bool) {
 	hold := r.host.config.SeatHold
-	for at := range r.seats {
-		s := &r.seats[at]
+	for index := range r.seats {
+		s := &r.seats[index]
 		expired := r.rate.Time(r.tick-s.heardAt) > max(hold, RoomHold)
 		if s.bot || !waiting {
 			s.missed++
 			expired = expired || r.rate.Time(s.missed) > hold
 		}
 		if expired && s.peer == nil {
-			r.free(s)
+			r.freeSeat(s)
 		}
 	}
 }
 
-// pilot returns who has a seat for the step after a frame.
-func (r *Room) pilot(at model.Seat, frame *protocol.Frame) protocol.Player {
-	s := &r.seats[at]
-	pilot := protocol.Player{Name: s.name, Presence: r.presence(s), Bot: s.bot}
+// player returns a seat's state for the tick after a frame. It consumes the player's input and chat line.
+func (r *Room) player(index model.Seat, frame *protocol.Frame) protocol.Player {
+	s := &r.seats[index]
+	player := protocol.Player{Name: s.name, Presence: r.presence(s), Bot: s.bot}
 	if s.peer == nil {
-		pilot.Input = r.host.config.Schema.IdleInput(frame.Avatars[at])
+		player.Input = r.host.config.Schema.IdleInput(frame.Avatars[index])
 	} else {
-		pilot.Input, pilot.Chat = s.peer.sender.Input(frame), s.peer.sender.takeChat()
+		sender := s.peer.sender
+		player.Input = sender.Input(frame)
+		player.Chat, sender.chat = sender.chat, ""
 	}
-	return pilot
+	return player
 }
 
+// presence returns whether a seat is vacant, or its player is present or away.
 func (r *Room) presence(s *seat) model.Presence {
 	switch {
-	case s.place == nil:
+	case s.slot == nil:
 		return model.Vacant
 	case s.peer == nil, r.rate.Time(r.tick-s.heardAt) > protocol.SilenceLimit:
 		return model.Away
@@ -220,15 +229,16 @@ func (r *Room) presence(s *seat) model.Presence {
 	}
 }
 
-func (r *Room) free(s *seat) {
-	if s.place != nil {
-		r.vacate(s.place)
+// firstFreeSeat makes a seat vacant and releases its slot.
+func (r *Room) freeSeat(s *seat) {
+	if s.slot != nil {
+		r.releaseSlot(s.slot)
 		*s = seat{}
 	}
 }
 
-// guard runs f, and ends the room instead of the host if it panics.
-func (r *Room) guard(f func()) {
+// recovering calls f. If f panics, it ends this room and lets the host continue.
+func (r *Room) recovering(f func()) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			r.fail(&RoomFailed{Cause: cause, Stack: debug.Stack()})
@@ -237,26 +247,57 @@ func (r *Room) guard(f func()) {
 	f()
 }
 
+// fail reports a failure and ends the room.
 func (r *Room) fail(event *RoomFailed) {
 	r.observe(event)
-	r.end(protocol.CloseRoomEnded, "the room has failed: the host's log says why")
+	r.end(protocol.CloseRoomEnded, "the room has failed: see the host's log for the cause")
 }
 
+// end disconnects every client and frees every seat. The room then accepts nobody.
 func (r *Room) end(code protocol.CloseCode, reason string) {
 	r.host.mu.Lock()
-	r.ending = &ending{code, reason}
+	r.endReason = &closeReason{code, reason}
 	r.host.mu.Unlock()
 	for _, p := range slices.Backward(r.peers) {
 		p.close(code, reason)
 	}
-	for at := range r.seats {
-		r.free(&r.seats[at])
+	for index := range r.seats {
+		r.freeSeat(&r.seats[index])
 	}
 }
 
+// closeIfEmpty closes the room if it has no peers and no held slots.
 func (r *Room) closeIfEmpty() {
 	if len(r.peers) == 0 && !r.closed && r.host.closeIfEmpty(r) {
 		r.closed = true
 		r.observe(&RoomClosed{})
 	}
+}
+
+// updateCounts recounts the room's clients and entities, and stores the result under the host's lock for other
+// goroutines.
+func (r *Room) updateCounts() {
+	var c Counts
+	if r.world != nil {
+		c.Entities = len(r.world.Frame().Entities)
+	}
+	for _, p := range r.peers {
+		if p.who.Seat == model.NoSeat {
+			c.Watchers++
+		}
+	}
+	for i := range r.seats {
+		switch r.presence(&r.seats[i]) {
+		case model.Present:
+			c.Players++
+		case model.Away:
+			c.HeldSeats++
+		}
+	}
+	if c == r.counts {
+		return
+	}
+	r.host.mu.Lock()
+	defer r.host.mu.Unlock()
+	r.counts = c
 }

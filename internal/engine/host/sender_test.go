@@ -15,7 +15,7 @@ import (
 	"ghostfire/snapshot/wire"
 )
 
-func TestALostSpawnOrDespawnHealsWithOneRequest(t *testing.T) {
+func TestALostSpawnOrDespawnIsRepairedByOneSnapshot(t *testing.T) {
 	for want, change := range map[protocol.ResyncCause]func(*enginetest.Pair){
 		protocol.UnknownID:           func(p *enginetest.Pair) { p.Spawn(testgame.BossKind) },
 		protocol.EntityTableMismatch: func(p *enginetest.Pair) { p.Frame.Entities = p.Frame.Entities[:1] },
@@ -23,7 +23,7 @@ func TestALostSpawnOrDespawnHealsWithOneRequest(t *testing.T) {
 		p := enginetest.NewPair(t, "predictive")
 		p.Spawn(testgame.ChaserKind)
 		p.Run(10)
-		// The sender's roster takes the change, and the stream never does.
+		// Apply the change to the sender's entity table without sending it.
 		change(p)
 		p.Sender.SkipChanges(&p.Frame)
 		if p.Run(4 * testgame.OneSecond); !slices.Equal(p.Requests, []protocol.ResyncCause{want}) || len(p.View().Sprites) != len(p.Frame.Entities) {
@@ -32,11 +32,11 @@ func TestALostSpawnOrDespawnHealsWithOneRequest(t *testing.T) {
 	}
 }
 
-func TestDivergedBaselinesFailTheChecksumAndHeal(t *testing.T) {
+func TestDivergedBaselinesFailTheChecksumAndResync(t *testing.T) {
 	p := enginetest.NewPair(t, "predictive")
 	p.Spawn(testgame.ChaserKind)
 	p.Run(testgame.OneSecond)
-	// The host takes a datagram for acked that the client has never had.
+	// Make the host treat a lost datagram as acked.
 	p.Frame.Entities[1].Pos.Y += 50
 	p.Step()
 	enginetest.Take(&p.Down.Datagrams)
@@ -71,7 +71,7 @@ func TestASnapshotFiresNoEventAndIsAppliedOnce(t *testing.T) {
 	}
 }
 
-func TestANewerShieldReplacesAnUnsentOne(t *testing.T) {
+func TestANewerFieldValueReplacesAnUnsentValue(t *testing.T) {
 	p := enginetest.NewPair(t, "predictive")
 	p.Run(5)
 	p.Down.Queued = 100
@@ -85,7 +85,7 @@ func TestANewerShieldReplacesAnUnsentOne(t *testing.T) {
 	}
 }
 
-func TestAnAckOfSomethingNeverSentIsAnError(t *testing.T) {
+func TestAnAckOfAnUnsentDatagramIsMalformed(t *testing.T) {
 	for _, u := range []protocol.ClientDatagram{{Epoch: 2}, {Epoch: 1, Ack: protocol.Ack{Arrivals: 1, Last: 50, Newest: 50, Arrived: []bool{true}}}} {
 		p := enginetest.NewPair(t, "predictive")
 		p.Run(5)
@@ -97,7 +97,7 @@ func TestAnAckOfSomethingNeverSentIsAnError(t *testing.T) {
 	}
 }
 
-func TestAWildStampClosesItsSenderAndSparesTheRoom(t *testing.T) {
+func TestAnOutOfRangeInputTickIsMalformed(t *testing.T) {
 	p := enginetest.NewPair(t, "naive")
 	p.Run(3)
 	var c wire.Coder
@@ -108,8 +108,8 @@ func TestAWildStampClosesItsSenderAndSparesTheRoom(t *testing.T) {
 	p.Run(10)
 }
 
-func TestAValueThatTheWireCannotHoldIsTheHostsErrorAndIsNamed(t *testing.T) {
-	for want, spoil := range map[string]func(*enginetest.Pair){
+func TestAnOutOfRangeValueFailsTheSenderAndIsNamed(t *testing.T) {
+	for want, corrupt := range map[string]func(*enginetest.Pair){
 		"phase is 4, outside its range of 0 to 3":  func(p *enginetest.Pair) { p.Frame.Entities[1].Fields[testgame.PhaseField] = 4 },
 		"team is -2, outside its range of -1 to 1": func(p *enginetest.Pair) { p.Spawn(testgame.BossKind).Fields[testgame.TeamField] = -2 },
 		"shield is -1": func(p *enginetest.Pair) { p.Frame.Entities[1].Fields[testgame.ShieldField] = -1 },
@@ -123,13 +123,13 @@ func TestAValueThatTheWireCannotHoldIsTheHostsErrorAndIsNamed(t *testing.T) {
 				p := enginetest.NewPair(t, profile)
 				p.Spawn(testgame.ChaserKind)
 				p.Run(before)
-				spoil(p)
+				corrupt(p)
 				var err error
 				for range testgame.OneSecond {
 					p.Frame.Tick++
 					err = p.Sender.Step(&p.Frame)
 					p.Frame.Events = nil
-					p.Deliver() // which fails the test if a spoilt message was sent
+					p.Deliver() // fails the test if a corrupt message was sent
 				}
 				enginetest.WantError(t, err, want)
 			}
@@ -137,7 +137,7 @@ func TestAValueThatTheWireCannotHoldIsTheHostsErrorAndIsNamed(t *testing.T) {
 	}
 }
 
-func TestAHealthThatTheWireCannotHoldIsNamed(t *testing.T) {
+func TestANegativeHealthIsNamed(t *testing.T) {
 	for _, profile := range protocol.Profiles() {
 		p := enginetest.NewPair(t, profile)
 		p.Run(10)
@@ -159,29 +159,29 @@ func TestAnEventThatIsTooLargeIsNamed(t *testing.T) {
 	p.Step()
 	p.Frame.Tick++
 	p.Frame.Events = []protocol.GameEvent{{Type: testgame.ChimeEvent, Value: strings.Repeat("a", protocol.MaxEventBytes)}}
-	enginetest.WantError(t, p.Sender.Step(&p.Frame), "the event chat takes 70 bytes, and may take 64")
+	enginetest.WantError(t, p.Sender.Step(&p.Frame), "event chat takes 70 bytes, but the limit is 64")
 }
 
-// listing gives a snapshot one event, whatever it is.
-type listing struct {
+// fixedProjectiles lists one arbitrary event as the only live projectile.
+type fixedProjectiles struct {
 	testgame.Flares
 	event protocol.GameEvent
 }
 
-func (l listing) Live() []protocol.GameEvent { return []protocol.GameEvent{l.event} }
+func (l fixedProjectiles) Live() []protocol.GameEvent { return []protocol.GameEvent{l.event} }
 
-func TestALastingEventIsCheckedToo(t *testing.T) {
+func TestLiveProjectilesAreValidated(t *testing.T) {
 	for want, event := range map[string]protocol.GameEvent{
-		"does not list":    {Type: 9, Projectile: 1, Value: testgame.Tone(1)},
-		"opens no subject": {Type: testgame.ChimeEvent, Projectile: 1, Value: testgame.Tone(1)},
+		"does not list":                 {Type: 9, Projectile: 1, Value: testgame.Tone(1)},
+		"Mode is not CreatesProjectile": {Type: testgame.ChimeEvent, Projectile: 1, Value: testgame.Tone(1)},
 	} {
 		p := enginetest.NewPair(t, protocol.DefaultProfile)
-		p.Frame.Projectiles = listing{p.Flares, event}
+		p.Frame.Projectiles = fixedProjectiles{p.Flares, event}
 		enginetest.WantError(t, p.Sender.Step(&p.Frame), want)
 	}
 }
 
-func TestANumberedEventFromTheFutureIsMalformed(t *testing.T) {
+func TestADeduplicatedEventFromTheFutureIsMalformed(t *testing.T) {
 	p := enginetest.NewPair(t, protocol.DefaultProfile)
 	p.Run(5)
 	never := p.Frame.Tick + 1<<20

@@ -11,13 +11,13 @@ import (
 	"ghostfire/snapshot/wire"
 )
 
-// The game that this package's tests play.
-
+// The tick rate of PawnGame.
 const (
 	TickRate  model.Rate = 45
 	OneSecond            = model.Tick(TickRate)
 )
 
+// The types of PawnGame.
 type (
 	Push  int                         // the input
 	Pawn  struct{ X, Y int }          // the avatar
@@ -25,7 +25,7 @@ type (
 	Tone  int                         // the value of every event
 )
 
-// The fields.
+// The index of each field.
 const (
 	ShieldField = iota
 	PhaseField
@@ -41,7 +41,7 @@ const (
 	BossKind
 )
 
-// The types of event, one of each identity.
+// The index of each event type. There is one type for each mode.
 const (
 	ChimeEvent = iota
 	PuffEvent
@@ -49,9 +49,10 @@ const (
 	DimEvent
 )
 
+// PawnGame returns a two-player game that uses every field role and every event mode. It has no world.
 func PawnGame() protocol.Game {
-	event := func(name string, identity model.EventMode) protocol.EventType {
-		return protocol.NewEventType(name, identity, func(c *wire.Coder, v *Tone, _ model.Tick) { wire.Enum(c, v, 1000) })
+	event := func(name string, mode model.EventMode) protocol.EventType {
+		return protocol.NewEventType(name, mode, func(c *wire.Coder, v *Tone, _ model.Tick) { wire.Enum(c, v, 1000) })
 	}
 	return protocol.Game{
 		TickRate: TickRate, Seats: 2,
@@ -86,13 +87,15 @@ func PawnGame() protocol.Game {
 	}
 }
 
-// Flares is the subjects that last, at either end.
+// Flares holds the live projectiles, on the host or on a client.
 type Flares map[model.ProjectileID]Tone
 
+// Flare returns the event that creates a projectile.
 func Flare(id model.ProjectileID, value Tone) protocol.GameEvent {
 	return protocol.GameEvent{Type: FlareEvent, Projectile: id, Value: value, Urgent: true}
 }
 
+// Live implements [protocol.Projectiles].
 func (f Flares) Live() (events []protocol.GameEvent) {
 	for _, id := range slices.Sorted(maps.Keys(f)) {
 		events = append(events, Flare(id, f[id]))
@@ -100,6 +103,7 @@ func (f Flares) Live() (events []protocol.GameEvent) {
 	return events
 }
 
+// NewestID implements [protocol.Projectiles].
 func (f Flares) NewestID() (newest model.ProjectileID) {
 	for id := range f {
 		newest = max(newest, id)
@@ -107,6 +111,7 @@ func (f Flares) NewestID() (newest model.ProjectileID) {
 	return newest
 }
 
+// Checksum implements [protocol.Projectiles].
 func (f Flares) Checksum() (sum uint16) {
 	for id, value := range f {
 		sum += uint16(id) * uint16(value+1)
@@ -114,23 +119,25 @@ func (f Flares) Checksum() (sum uint16) {
 	return sum
 }
 
-// HookLog is what the client's hooks have been told.
+// HookLog records the calls to a client's hooks.
 type HookLog struct {
 	Flares Flares
 	Heard  []protocol.GameEvent
 	Killed []model.EntityID
 }
 
+// Hooks returns hooks that write to the log. Use it as a game's NewHooks.
 func (s *HookLog) Hooks(protocol.HookedReplica) protocol.Hooks {
 	return protocol.Hooks{
-		Event:    s.hear,
+		Event:    s.record,
 		Killed:   func(_ time.Duration, sprite *model.Sprite) { s.Killed = append(s.Killed, sprite.ID) },
 		Snapshot: func(any) { s.Flares = Flares{} },
 		Checksum: func(model.Tick) uint16 { return s.Flares.Checksum() },
 	}
 }
 
-func (s *HookLog) hear(_ time.Duration, e protocol.GameEvent) {
+// record logs an event, and keeps the highest value seen for its projectile.
+func (s *HookLog) record(_ time.Duration, e protocol.GameEvent) {
 	s.Heard = append(s.Heard, e)
 	if e.Projectile != 0 {
 		s.Flares[e.Projectile] = max(s.Flares[e.Projectile], e.Value.(Tone))

@@ -1,4 +1,5 @@
-// Package testgame is the least game that the engine's tests can play.
+// Package testgame has two tiny games for the engine's tests. [Game] has a world and a bot, for tests that run rooms.
+// [PawnGame] has fields, events and projectiles but no world, for tests that edit frames by hand.
 package testgame
 
 import (
@@ -10,10 +11,10 @@ import (
 // Input is a step along a line: -1, 0 or 1.
 type Input int
 
-// Walker is an avatar: its place on the line, in pixels.
+// Walker is the avatar: a position on the line, in pixels.
 type Walker int
 
-// Seat is what the global state has of a seat. Score counts the ticks on which its player was present and walked.
+// Seat is one seat's part of the global state. Score counts the ticks on which the player was present and moving.
 type Seat struct {
 	Presence model.Presence
 	Score    int
@@ -22,7 +23,7 @@ type Seat struct {
 // Board is the global state.
 type Board [protocol.MaxSeats]Seat
 
-// Game returns the game, for a test to change before it defines it. Its bot walks on for ever.
+// Game returns a game in which each avatar walks along a line. Its bot always walks forward.
 func Game(rate model.Rate, seats int) protocol.Game {
 	return protocol.Game{
 		TickRate: rate, Seats: seats,
@@ -38,12 +39,12 @@ func Game(rate model.Rate, seats int) protocol.Game {
 			}
 		}),
 		Scenarios: []model.Scenario{{Name: "swarm", TakesEntityCount: true}},
-		NewWorld:  func(room protocol.RoomConfig) protocol.World { return newSource(room, seats) },
+		NewWorld:  func(room protocol.RoomConfig) protocol.World { return newWorld(room, seats) },
 		NewBot:    func() func(*protocol.View) any { return func(*protocol.View) any { return Input(1) } },
 	}
 }
 
-// Schema returns the game as it is.
+// Schema returns the schema of an unmodified [Game].
 func Schema(rate model.Rate, seats int) *protocol.Schema {
 	return MustDefine(Game(rate, seats))
 }
@@ -51,10 +52,10 @@ func Schema(rate model.Rate, seats int) *protocol.Schema {
 func walk(w Walker, _ model.Tick, in Input) Walker { return w + Walker(in) }
 func poseOf(w Walker) (model.Point, model.Angle)   { return model.Point{X: float64(w)}, 0 }
 
-// source has an entity for each seat, and then the setup's, which drift.
-type source struct{ frame protocol.Frame }
+// world has one entity for each seat, followed by the setup's number of entities, which drift along Y.
+type world struct{ frame protocol.Frame }
 
-func newSource(room protocol.RoomConfig, seats int) *source {
+func newWorld(room protocol.RoomConfig, seats int) *world {
 	f := protocol.Frame{Tick: room.Tick, Global: Board{}}
 	for range seats {
 		f.Avatars = append(f.Avatars, Walker(0))
@@ -62,25 +63,25 @@ func newSource(room protocol.RoomConfig, seats int) *source {
 	for i := range seats + room.Entities {
 		f.Entities = append(f.Entities, model.Entity{ID: model.EntityID(i + 1)})
 	}
-	return &source{f}
+	return &world{f}
 }
 
-func (s *source) Frame() *protocol.Frame { return &s.frame }
+func (s *world) Frame() *protocol.Frame { return &s.frame }
 
-func (s *source) Step(pilots []protocol.Player) {
+func (s *world) Step(players []protocol.Player) {
 	f, board := &s.frame, s.frame.Global.(Board)
 	f.Tick++
-	for seat, pilot := range pilots {
-		walker := walk(f.Avatars[seat].(Walker), f.Tick, pilot.Input.(Input))
+	for seat, player := range players {
+		walker := walk(f.Avatars[seat].(Walker), f.Tick, player.Input.(Input))
 		f.Avatars[seat] = walker
 		f.Entities[seat].Pos, _ = poseOf(walker)
-		board[seat].Presence = pilot.Presence
-		if pilot.Presence == model.Present && pilot.Input != Input(0) {
+		board[seat].Presence = player.Presence
+		if player.Presence == model.Present && player.Input != Input(0) {
 			board[seat].Score++
 		}
 	}
 	f.Global = board
-	for i := len(pilots); i < len(f.Entities); i++ {
+	for i := len(players); i < len(f.Entities); i++ {
 		f.Entities[i].Pos.Y++
 	}
 }

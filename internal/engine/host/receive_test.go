@@ -8,18 +8,18 @@ import (
 	"ghostfire/snapshot/model"
 )
 
-func TestOnlyInputsThatStillHoldAreForetold(t *testing.T) {
+func TestOutdatedInputsAreNotRelayed(t *testing.T) {
 	var q inputQueue
-	q.file(14, []any{"a", "b", "c", "d"}, true)
+	q.add(14, []any{"a", "b", "c", "d"}, true)
 	q.newest = 14
 	q.take(11)
-	if got := q.coming(nil, 2); !slices.Equal(got, []any{"b", "c"}) {
+	if got := q.upcoming(nil, 2); !slices.Equal(got, []any{"b", "c"}) {
 		t.Errorf("got %v", got)
 	}
 	// The client's clock has stepped back.
-	q.file(12, []any{"x"}, true)
+	q.add(12, []any{"x"}, true)
 	q.newest = 12
-	if got := q.coming(nil, protocol.MaxRelayedSteps); !slices.Equal(got, []any{"x"}) {
+	if got := q.upcoming(nil, protocol.MaxRelayedSteps); !slices.Equal(got, []any{"x"}) {
 		t.Errorf("got %v", got)
 	}
 	if got := (protocol.Displacements{{10, 0}, {0, 20}}).Total(3.5); got != (model.Point{X: 1, Y: 5}) {

@@ -13,24 +13,24 @@ import (
 	"ghostfire/snapshot/wire"
 )
 
-func TestNumberedEventsAreHeardOnceUnderLossDuplicationAndReordering(t *testing.T) {
+func TestDeduplicatedEventsArriveOnceUnderLossDuplicationAndReordering(t *testing.T) {
 	const ticks, maxDelay = 300, 8
 	for seed := range uint64(10) {
-		random := rand.New(rand.NewPCG(seed, 0))
+		rng := rand.New(rand.NewPCG(seed, 0))
 		p := enginetest.NewPair(t, "predictive")
 		p.Run(5)
 		first := p.Frame.Tick + 1
 		arriving := map[model.Tick][][]byte{}
 		for i := range testgame.Tone(ticks + 2*testgame.OneSecond) {
 			if i < ticks {
-				// Two that are alike, so that only their numbers tell them apart.
+				// The two chimes are equal, so only their ordinals distinguish them.
 				chime := protocol.GameEvent{Type: testgame.ChimeEvent, Value: i, Expires: p.Frame.Tick + 2*testgame.OneSecond}
 				p.Frame.Events = []protocol.GameEvent{chime, {Type: testgame.PuffEvent, Value: i}, chime}
 			}
 			p.Step()
 			for _, b := range enginetest.Take(&p.Down.Datagrams) {
-				for range random.IntN(3) {
-					due := p.Frame.Tick + model.Tick(random.IntN(maxDelay))
+				for range rng.IntN(3) {
+					due := p.Frame.Tick + model.Tick(rng.IntN(maxDelay))
 					arriving[due] = append(arriving[due], b)
 				}
 			}
@@ -51,10 +51,10 @@ func TestNumberedEventsAreHeardOnceUnderLossDuplicationAndReordering(t *testing.
 			}
 		}
 		if i := slices.IndexFunc(chimes[:], func(n int) bool { return n != 2 }); i >= 0 {
-			t.Errorf("seed %d: the two chimes of value %d were heard %d times", seed, i, chimes[i])
+			t.Errorf("seed %d: the two chimes of value %d arrived %d times", seed, i, chimes[i])
 		}
 		if puffs <= ticks || !slices.Contains(p.Results, client.Duplicate) || !slices.Contains(p.Results, client.AppliedLate) {
-			t.Errorf("seed %d: the link was too kind: %d anonymous events, and the fates %v", seed, puffs, p.Results)
+			t.Errorf("seed %d: the link did not repeat or reorder enough: %d repeating events, results %v", seed, puffs, p.Results)
 		}
 	}
 }
@@ -70,13 +70,13 @@ func TestAnEventIsRepeatedUntilItExpires(t *testing.T) {
 		}
 		p.Run(testgame.OneSecond)
 		if len(p.Scene.Heard) != want {
-			t.Errorf("after %d losses it was heard %d times", lost, len(p.Scene.Heard))
+			t.Errorf("after %d losses the event arrived %d times", lost, len(p.Scene.Heard))
 		}
 	}
 }
 
-func TestEventsThatOverflowADatagramGoInTheNextOfTheSameUpdate(t *testing.T) {
-	// The events are large, so that a datagram with no room for another is far from full.
+func TestEventsOverflowIntoMoreDatagramsOfTheSameUpdate(t *testing.T) {
+	// The events are large, so a datagram that cannot hold another event still has unused space.
 	const events, eventBytes = 30, 50
 	game := testgame.PawnGame()
 	game.Events[testgame.ChimeEvent] = protocol.NewEventType("chime", model.Deduplicated, func(c *wire.Coder, v *testgame.Tone, _ model.Tick) {

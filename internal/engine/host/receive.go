@@ -1,0 +1,173 @@
+package host
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/text"
+	"ghostfire/snapshot/model"
+	"ghostfire/snapshot/wire"
+)
+
+// ReceiveDatagram handles a client's inputs and acks, which arrived at the given time on the host's clock. If it
+// returns an error, close the connection.
+func (s *Sender) ReceiveDatagram(now time.Duration, b []byte) error {
+	d := &s.upstream
+	d.Code(s.coder.Read(b), s.schema)
+	if err := s.coder.End(); err != nil {
+		return err
+	}
+	if s.inheritedEpoch > 0 && d.Epoch <= s.inheritedEpoch {
+		return nil // the client stamped these inputs under the old settings
+	}
+	if d.Epoch > s.base.Epoch || d.Epoch == s.base.Epoch && d.Ack.Newest > s.datagrams.newest {
+		return fmt.Errorf("%w: an ack of a datagram that was never sent", wire.ErrMalformed)
+	}
+	if drift := d.Newest - s.base.EpochTick; len(d.Inputs) > 0 && max(drift, -drift) > maxStampDrift {
+		return fmt.Errorf("%w: an input for tick %d", wire.ErrMalformed, d.Newest)
+	}
+	s.received = InputsReceived{d.Number}
+	s.observe(&s.received)
+	if d.Number > s.timeSync.highest && len(d.Inputs) > 0 {
+		s.inputs.newest = d.Newest
+	}
+	s.timeSync.Add(now, d.Stamp, d.Number)
+	s.inputs.add(d.Newest, d.Inputs, s.settings.ClockSync)
+	if d.Epoch == s.base.Epoch && d.Epoch > 0 {
+		s.snapshotAcked = true
+		if !s.acknowledge(&d.Ack) && !s.resync.Present {
+			s.resync = protocol.Some(protocol.AcksStopped)
+		}
+	}
+	return nil
+}
+
+// acknowledge applies an ack to the motion baselines, the event queue and the healths. It returns false if the two
+// ends no longer share their baselines, so that a snapshot is needed.
+func (s *Sender) acknowledge(a *protocol.Ack) bool {
+	return s.datagrams.acknowledge(a, func(record *sentDatagram) {
+		s.encoder.Ack(&record.batch)
+		s.events.acknowledge(record.events)
+		s.table.acknowledge(record.Tick, record.healths)
+		s.reportAckedOrLost(record)
+	})
+}
+
+// ReceiveMessage handles a client's chat line or snapshot request. If it returns an error, close the connection.
+func (s *Sender) ReceiveMessage(b []byte) error {
+	var m protocol.ClientMessage
+	m.Code(s.coder.Read(b))
+	if err := s.coder.End(); err != nil {
+		return err
+	}
+	if m.Chat != "" {
+		s.chat = text.Cut(text.Plain(m.Chat), text.MaxLine)
+		return nil
+	}
+	// Ignore a request from an earlier epoch: a newer snapshot is already on its way.
+	if m.Epoch == s.base.Epoch && !s.resync.Present {
+		s.resync = protocol.Some(m.Cause)
+	}
+	return nil
+}
+
+// Input returns the player's input for the tick after a frame. If that input has not arrived, it returns the previous
+// input, or an idle input if there is none.
+func (s *Sender) Input(before *protocol.Frame) any {
+	tick := before.Tick + 1
+	input := s.inputs.take(tick)
+	if input == nil {
+		input = s.schema.IdleInput(before.Avatars[s.welcome.Seat])
+	}
+	s.used = InputUsed{Tick: tick, Stamp: s.inputs.stamp, Input: input}
+	if s.settings.ClockSync && s.inputs.stamp > 0 {
+		s.used.Behind = s.schema.TickRate.Time(tick - s.inputs.stamp)
+	}
+	if s.used.Behind > 0 {
+		s.timeSync.lateInputs++
+		s.avatarSchedule.lateInput = true
+	}
+	s.observe(&s.used)
+	return input
+}
+
+// relayInputs computes the next steps of this player's avatar from the buffered inputs, and stores them in the frame
+// for the other clients' senders. Call it on every sender of a room before calling Step on any of them.
+func (s *Sender) relayInputs(f *protocol.Frame) {
+	seat := s.welcome.Seat
+	if seat == model.NoSeat || !s.settings.LookAhead || !s.settings.UpdateDue(f.Tick) {
+		return
+	}
+	if f.Relayed == nil {
+		f.Relayed = make([]protocol.RelayedSteps, s.schema.Seats)
+	}
+	s.upcoming = s.inputs.upcoming(s.upcoming[:0], protocol.MaxRelayedSteps)
+	steps := s.schema.AppendSteps(f.Relayed[seat].Steps[:0], f.Avatars[seat], f.Tick, s.upcoming)
+	// The last step repeats implicitly, so drop trailing duplicates.
+	for len(steps) > 1 && steps[len(steps)-1] == steps[len(steps)-2] {
+		steps = steps[:len(steps)-1]
+	}
+	// Don't relay a teleport: as the last step it would repeat forever. The position samples carry it.
+	if slices.ContainsFunc(steps, func(s protocol.Displacement) bool {
+		return protocol.FromTenths(s.X, s.Y).Len() > protocol.TeleportPixels
+	}) {
+		steps = steps[:0]
+	}
+	f.Relayed[seat] = protocol.RelayedSteps{Tick: f.Tick, Steps: steps}
+}
+
+// inputQueue buffers a client's inputs until their ticks. The world gets exactly one input per tick, however many the
+// client sends. Its zero value is ready to use.
+type inputQueue struct {
+	ahead   [protocol.InputRing]stampedInput // inputs for future ticks, indexed by tick
+	current any                              // the input in effect
+	stamp   model.Tick                       // the tick that the client stamped on current; 0 before the first input
+	tick    model.Tick                       // the tick of the last call to take
+	// newest is the last stamp in the client's latest datagram. Buffered inputs with later stamps are out of date,
+	// because the client's clock has since moved back.
+	newest model.Tick
+}
+
+type stampedInput struct {
+	stamp model.Tick
+	input any
+}
+
+// add buffers inputs for consecutive ticks, the last of which is stamped newest. A late input takes effect on the next
+// tick. Without clock sync, so does every input.
+func (q *inputQueue) add(newest model.Tick, inputs []any, clockSync bool) {
+	for i, input := range inputs {
+		stamp := newest - model.Tick(len(inputs)-1-i)
+		switch {
+		case stamp <= q.stamp:
+		case stamp <= q.tick || !clockSync:
+			q.current, q.stamp = input, stamp
+		case stamp < q.tick+protocol.InputRing:
+			q.ahead[stamp%protocol.InputRing] = stampedInput{stamp, input}
+		}
+	}
+}
+
+// upcoming appends the buffered inputs for the next ticks, up to limit of them. If none is buffered, it appends the
+// current input, which the next tick would reuse.
+func (q *inputQueue) upcoming(inputs []any, limit model.Tick) []any {
+	for tick := q.tick + 1; tick <= min(q.newest, q.tick+limit) && q.ahead[tick%protocol.InputRing].stamp == tick; tick++ {
+		inputs = append(inputs, q.ahead[tick%protocol.InputRing].input)
+	}
+	if len(inputs) == 0 && q.current != nil {
+		inputs = append(inputs, q.current)
+	}
+	return inputs
+}
+
+// take returns the input for a tick. If that input has not arrived, it returns the previous input, or nil before the
+// first input.
+func (q *inputQueue) take(tick model.Tick) any {
+	q.tick = tick
+	if entry := &q.ahead[tick%protocol.InputRing]; entry.stamp == tick {
+		q.current, q.stamp = entry.input, tick
+	}
+	return q.current
+}
