@@ -152,9 +152,9 @@ func TestAWorldMayReorderAndKillItsEntities(t *testing.T) {
 
 func TestAWorldsMistakeEndsTheRoomAndIsNamed(t *testing.T) {
 	for want, step := range map[string]worldFunc{
-		"an event has the type string": func(f *Frame) { f.Emit("boom") },
+		"an event has type string":     func(f *Frame) { f.Emit("boom") },
 		"removed the entity of seat 1": func(f *Frame) { f.Kill(2) },
-		"entity 3 follows 3":           func(f *Frame) { f.Entities = append(f.Entities, *f.Spawn(model.Entity{})) },
+		"entity 3 follows entity 3":    func(f *Frame) { f.Entities = append(f.Entities, *f.Spawn(model.Entity{})) },
 	} {
 		result, err := sim.Run(t.Context(), withWorld(step), walkOn, sim.Config{Duration: time.Second})
 		if err != nil || !strings.Contains(result.Failure, want) {

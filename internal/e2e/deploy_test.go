@@ -82,7 +82,7 @@ func TestLimitsAreSetByFlagsAndShownAsGauges(t *testing.T) {
 		"--max-rooms", "1", "--max-clients", "2000", "--max-guests", "3", "--max-test-load", "0")
 	host.joinBot("ann")
 	newUser(t, "bob").run("join", host.invite(), "--headless").wantError(t, 3, "limit of 1 room")
-	if o := newUser(t, "bob").run("smoke", host.invite()); o.code != 3 || !strings.Contains(o.stdout+o.stderr, "takes no smoke tests") {
+	if o := newUser(t, "bob").run("smoke", host.invite()); o.code != 3 || !strings.Contains(o.stdout+o.stderr, "does not allow smoke tests") {
 		t.Errorf("got %+v", o)
 	}
 	host.wantResponse("/readyz", http.StatusServiceUnavailable, "limit of 1 room")

@@ -313,7 +313,7 @@ func TestTwoClientsWithOneNameEachHaveTheirOwnEvents(t *testing.T) {
 	if text := without("bot-2"); strings.Contains(text, "checksum failed") {
 		t.Errorf("the healthy client has its partner's failure:\n%s", text)
 	}
-	wantText(t, without("bot-1"), "sent a snapshot to bot-1 because the roster's checksum failed")
+	wantText(t, without("bot-1"), "sent a snapshot to bot-1 because the entity table checksum failed")
 }
 
 // A host does not record idle time, so its frames have holes where a client's have none.

@@ -120,7 +120,7 @@ func TestAnEntityThatIsNeverSentIsReported(t *testing.T) {
 
 func TestAnInjectedLossIsReportedInItsOwnClass(t *testing.T) {
 	_, outcome := testRun{scenario: world.Swarm, faults: []string{"lose-spawn@3s"}}.run()
-	requireFinding(t, outcome, check.InjectedLoss, "exists", "lost spawn", "boss", "healed at tick", "an id is unknown")
+	requireFinding(t, outcome, check.InjectedLoss, "exists", "lost spawn", "boss", "healed at tick", "an entity id was unknown")
 	if len(outcome.Findings) != 1 || outcome.LostSpawns != 1 || outcome.Desyncs != 0 {
 		t.Errorf("got %+v", outcome)
 	}
