@@ -232,7 +232,7 @@ func TestWithoutClockSyncABacklogOfUpdatesCausesNoJump(t *testing.T) {
 	p.DeliverDatagrams(enginetest.Take(&p.Down.Datagrams))
 	after := p.View()
 	for _, id := range []model.EntityID{partner, enemy} {
-		was, is := before.Sprite(id), after.Sprite(id)
+		was, is := enginetest.FindSprite(before, id), enginetest.FindSprite(after, id)
 		if jump := is.Pos.Sub(was.Pos).Len(); jump > 0.1 || is.SampleTick != p.Frame.Tick {
 			t.Errorf("entity %d jumped by %.1f px, and its newest sample is of tick %d, want %d", id, jump, is.SampleTick, p.Frame.Tick)
 		}

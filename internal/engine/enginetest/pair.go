@@ -190,3 +190,13 @@ func WantError(t *testing.T, err error, text string) {
 		t.Errorf("got the error %v, want %q", err, text)
 	}
 }
+
+// FindSprite returns the view's sprite with the given id, or nil.
+func FindSprite(view *protocol.View, id model.EntityID) *model.Sprite {
+	for i := range view.Sprites {
+		if view.Sprites[i].ID == id {
+			return &view.Sprites[i]
+		}
+	}
+	return nil
+}

@@ -110,12 +110,14 @@ func (s *Sender) relayInputs(f *protocol.Frame) {
 		steps = steps[:len(steps)-1]
 	}
 	// Don't relay a teleport: as the last step it would repeat forever. The position samples carry it.
-	if slices.ContainsFunc(steps, func(s protocol.Displacement) bool {
-		return protocol.FromTenths(s.X, s.Y).Len() > protocol.TeleportPixels
-	}) {
+	if slices.ContainsFunc(steps, isTeleport) {
 		steps = steps[:0]
 	}
 	f.Relayed[seat] = protocol.RelayedSteps{Tick: f.Tick, Steps: steps}
+}
+
+func isTeleport(step protocol.Displacement) bool {
+	return protocol.FromTenths(step.X, step.Y).Len() > protocol.TeleportPixels
 }
 
 // inputQueue buffers a client's inputs until their ticks. The world gets exactly one input per tick, however many the

@@ -88,11 +88,11 @@ type Difference struct {
 }
 
 func (d Difference) String() string {
-	subject := fmt.Sprintf("entity %d", d.Entity)
+	owner := fmt.Sprintf("entity %d", d.Entity)
 	if d.Entity == 0 {
-		subject = "the world"
+		owner = "the world"
 	}
-	return fmt.Sprintf("%s, field %s: host %s, client %s", subject, d.Field, d.Host, d.Client)
+	return fmt.Sprintf("%s, field %s: host %s, client %s", owner, d.Field, d.Host, d.Client)
 }
 
 // ExistenceDifference describes an entity that exists only on the host, or only on the client.

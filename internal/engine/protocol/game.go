@@ -1,8 +1,6 @@
 package protocol
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"ghostfire/snapshot/model"
@@ -112,13 +110,4 @@ type View struct {
 	Input   any         // the input that the player holds
 	Events  []GameEvent // that arrived since the previous frame, unless Hooks.Event takes them
 	Scene   any         // filled by Hooks.View
-}
-
-// Sprite returns the sprite with the given id, or nil.
-func (v *View) Sprite(id model.EntityID) *model.Sprite {
-	i, found := slices.BinarySearchFunc(v.Sprites, id, func(s model.Sprite, id model.EntityID) int { return cmp.Compare(s.ID, id) })
-	if !found {
-		return nil
-	}
-	return &v.Sprites[i]
 }

@@ -129,7 +129,7 @@ type Setting struct {
 	Choices    []string             // the allowed values of a string setting
 	min, max   float64              // the range of a numeric setting
 	field      string               // the name of the field in Settings
-	needs      string               // the condition that applies tests, in words
+	needs      string               // describes the condition in applies, for errors
 	applies    func(*Settings) bool // reports whether the setting has any effect; nil means always
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/enginetest"
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/shooter"
@@ -65,7 +66,7 @@ func flashing(kind world.Kind, hurt bool) func(protocol.Event) []protocol.Event 
 func ownSprite(change func(*model.Sprite)) func(protocol.Event) []protocol.Event {
 	return views(func(v *protocol.View) {
 		if v.Seat != world.NoSeat {
-			change(v.Sprite(v.Own))
+			change(enginetest.FindSprite(v, v.Own))
 		}
 	})
 }
