@@ -22,9 +22,9 @@ var Schema = NewSchema(world.StartAtOnce, nil)
 // once. If best is not nil, it provides world.Config.Best, the high score, for the room with the given number.
 func NewSchema(start world.StartMode, best func(room int) (int32, bool)) *protocol.Schema {
 	return SchemaWithWorld(func(room snapshot.Room) World {
-		scenario, _ := world.ParseScenario(room.Setup.Scenario) // the engine has validated the setup
+		scenario, _ := world.ParseScenario(room.Scenario) // the engine has validated the setup
 		config := world.Config{
-			Scenario: scenario, Difficulty: world.ParseDifficulty(room.Setup.Difficulty), Entities: room.Setup.Entities, Seed: room.Setup.Seed,
+			Scenario: scenario, Difficulty: world.ParseDifficulty(room.Difficulty), Entities: room.Entities, Seed: room.Seed,
 		}
 		if !room.SmokeTest {
 			config.Start = start

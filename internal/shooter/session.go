@@ -117,15 +117,15 @@ func (s *Session) Scene(scene *render.Scene) {
 		scene.Invite, scene.Notice = s.invite, ""
 		replica := core.Replica()
 		if replica == nil {
-			scene.View.Reset()
+			scene.Reset()
 			scene.Notice = "Connecting"
 			return
 		}
 		if silence := core.Silence(now); silence > 0 {
 			scene.Notice = fmt.Sprintf("No response from the host for %d s: reconnecting", int(silence.Seconds()))
 		}
-		if scene.View.Round.TeamScore() > 0 {
-			s.lastScored = scene.View.Round
+		if scene.Round.TeamScore() > 0 {
+			s.lastScored = scene.Round
 		}
 		s.aim(core, scene)
 		s.updateRates(now)
@@ -145,7 +145,7 @@ func (s *Session) aim(core *client.Client, scene *render.Scene) {
 	if aimed := s.autoAim.Aim(&scene.View, held); aimed != held && !s.bot {
 		core.SetInput(aimed)
 	}
-	scene.View.Target = s.autoAim.Target
+	scene.Target = s.autoAim.Target
 }
 
 // Say sends a chat line, and reports whether it could be sent.
