@@ -10,6 +10,8 @@ import (
 
 // canvas is a rectangular part of a grid. Its methods take coordinates relative to its top left
 // corner, and drop whatever lies outside it. If the grid is not Unicode, glyphs are replaced with ASCII.
+//
+// The methods that run for every cell have pointer receivers, because copying the canvas is measurably slower.
 type canvas struct {
 	grid                     *term.Grid
 	left, top, width, height int
@@ -38,10 +40,10 @@ func (c canvas) centred(width, height int) canvas {
 	return c.sub((c.width-width)/2, (c.height-height)/2, width, height)
 }
 
-func (c canvas) contains(x, y int) bool { return x >= 0 && y >= 0 && x < c.width && y < c.height }
+func (c *canvas) contains(x, y int) bool { return x >= 0 && y >= 0 && x < c.width && y < c.height }
 
 // at returns a cell, or an empty cell for a position outside the canvas.
-func (c canvas) at(x, y int) term.Cell {
+func (c *canvas) at(x, y int) term.Cell {
 	if !c.contains(x, y) {
 		return term.Cell{}
 	}
@@ -49,7 +51,7 @@ func (c canvas) at(x, y int) term.Cell {
 }
 
 // set draws a glyph that is one cell wide.
-func (c canvas) set(x, y int, glyph rune, style styleID) {
+func (c *canvas) set(x, y int, glyph rune, style styleID) {
 	if !c.contains(x, y) {
 		return
 	}

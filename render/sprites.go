@@ -379,7 +379,7 @@ func (b brush) shows(pixel byte) bool {
 
 // drawBitmap draws a bitmap scaled to a size and centred on a pixel. A cell can have
 // only one style, so a cell with both a body pixel and an accent pixel gets the accent.
-func (c canvas) drawBitmap(image bitmap, centre, size xy, brush brush) {
+func (c *canvas) drawBitmap(image bitmap, centre, size xy, brush brush) {
 	blocks := solidBlocks
 	if brush.shaded {
 		blocks = shadedBlocks
