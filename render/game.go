@@ -230,7 +230,7 @@ func (g *gamePage) drawKeyHints(row canvas) {
 		if g.canPauseNow() {
 			hints = append(hints, "P| pause")
 		}
-		if len(g.WayBack) > 0 {
+		if len(g.ResumeHelp) > 0 {
 			hints = append(hints, "I |way back")
 		} else if len(g.Invite) > 0 {
 			hints = append(hints, "I |invite")

@@ -176,7 +176,7 @@ func goldenPages() (pages []goldenPage) {
 	add("invite", "i", scene)
 	add("chat", "thello 世界", scene)
 	add("quit", "q", scene)
-	scene.Device, scene.WayBack = Touchscreen, []string{"first line", "", "third line"}
+	scene.Device, scene.ResumeHelp = Touchscreen, []string{"first line", "", "third line"}
 	add("touchscreen help", "?", scene)
 	add("rejoin", "i", scene)
 

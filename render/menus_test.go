@@ -119,7 +119,7 @@ func TestHelpShowsEveryRowAtEverySize(t *testing.T) {
 
 func TestRejoinInstructionsAreNotCalledAnInvite(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
-		game.change(func(s *Scene) { s.View.Round.State, s.WayBack = world.Paused, []string{"k3vqa"} })
+		game.change(func(s *Scene) { s.View.Round.State, s.ResumeHelp = world.Paused, []string{"k3vqa"} })
 		g.press("i")
 		wantText(t, g.screen(), "k3vqa", "I way back")
 		wantNoText(t, g.screen(), "invite")

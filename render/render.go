@@ -66,7 +66,7 @@ type Scene struct {
 	world.View          // while Round.Number is 0, the title is shown instead
 	Notice     string   // shown prominently unless empty
 	Invite     []string // shown in the lobby and on the I key; nil for a guest
-	WayBack    []string // tells a guest how to rejoin after a disconnection; shown in place of Invite
+	ResumeHelp []string // tells a guest how to rejoin after disconnecting; shown in place of Invite
 	Bot        bool     // a bot flies the player's ship, and would end any pause at once
 	Device     Device
 	Network    Network
@@ -133,8 +133,8 @@ func (s *Scene) canPauseNow() bool {
 
 // joinLines returns what the I key shows: the rejoin instructions if there are any, and otherwise the invite.
 func (s *Scene) joinLines() []string {
-	if len(s.WayBack) > 0 {
-		return s.WayBack
+	if len(s.ResumeHelp) > 0 {
+		return s.ResumeHelp
 	}
 	return s.Invite
 }

@@ -15,8 +15,8 @@ import (
 // Recording is what [Replay] shows. Its methods are called from one goroutine. Its text may be untrusted.
 type Recording interface {
 	Outline() Outline
-	// Still returns what to show for one tick. The views need to stay valid only until the next call.
-	Still(world.Tick) Still
+	// Frame returns what to show for one tick. The views need to stay valid only until the next call.
+	Frame(world.Tick) Frame
 	// Suspects returns the first tick of each suspect difference found so far, in increasing
 	// order, and whether the search has finished.
 	Suspects() (ticks []world.Tick, done bool)
@@ -50,8 +50,8 @@ const (
 	MarkDesync
 )
 
-// Still is what the replay shows for one tick.
-type Still struct {
+// Frame is what the replay shows for one tick.
+type Frame struct {
 	Panes []Pane
 	Notes []Note // the most important first
 }
@@ -117,8 +117,8 @@ type replayPage struct {
 	scroll   int // how many rows of notes are scrolled out of sight
 	showHelp bool
 
-	still     *Still // cached for stillTick; nil if it must be fetched again
-	stillTick world.Tick
+	frame     *Frame // cached for frameTick; nil if it must be fetched again
+	frameTick world.Tick
 	timeline  []*markStyle // for each column, its most important mark or nil; nil if it must be rebuilt
 }
 
@@ -248,7 +248,7 @@ func (r *replayPage) handleKey(key term.Key) {
 		r.scroll = max(0, r.scroll-1)
 	case 'v':
 		r.layout = (r.layout + 1) % layoutCount
-		if r.layout != allPanes && r.still != nil && len(r.still.Panes) < 2 {
+		if r.layout != allPanes && r.frame != nil && len(r.frame.Panes) < 2 {
 			r.layout = notesOnly // skip the layouts that choose between two panes
 		}
 	case term.KeyTab:
@@ -285,7 +285,7 @@ func (r *replayPage) nextClient() {
 	}
 	r.recording.NextClient()
 	r.Outline = r.recording.Outline()
-	r.still, r.timeline = nil, nil
+	r.frame, r.timeline = nil, nil
 	r.suspectCount = 0
 	r.position = clamp(r.position, world.FracTick(r.First), world.FracTick(r.Last))
 }

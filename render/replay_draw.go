@@ -66,8 +66,8 @@ suspect     time does not explain it`
 func (r *replayPage) Draw(grid *term.Grid, now time.Time, _ term.Stats) {
 	r.advance(now)
 	r.markNewSuspects()
-	if r.still == nil || r.stillTick != r.tick() {
-		r.still, r.stillTick = new(r.recording.Still(r.tick())), r.tick()
+	if r.frame == nil || r.frameTick != r.tick() {
+		r.frame, r.frameTick = new(r.recording.Frame(r.tick())), r.tick()
 	}
 	c := newCanvas(grid)
 	c.cutBottom(1).drawHints("0-9| go to", "Tab| client", "V| view", "↑↓| speed", "Space| pause", "←→| step",
@@ -87,7 +87,7 @@ func (r *replayPage) Draw(grid *term.Grid, now time.Time, _ term.Stats) {
 // visiblePanes returns the panes that the layout shows in a window of the given width.
 func (r *replayPage) visiblePanes(width int) []Pane {
 	const minWidthForTwo = 60 // in a narrower window, half the width is too coarse to read
-	panes := r.still.Panes
+	panes := r.frame.Panes
 	switch {
 	case r.layout == notesOnly:
 		return nil
@@ -124,7 +124,7 @@ func drawPanes(c canvas, panes []Pane) (height int) {
 // drawNotes draws the notes from the scroll position on, and limits that position to the notes' length.
 func (r *replayPage) drawNotes(c canvas) {
 	var rows []line
-	notes := r.still.Notes
+	notes := r.frame.Notes
 	for _, note := range notes[:min(len(notes), r.scroll+c.height+1)] {
 		style := toneStyles[note.Tone]
 		for i, row := range text(style, note.Text).wrap(c.width - 2) {

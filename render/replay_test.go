@@ -26,12 +26,12 @@ func (*fakeRecording) Suspects() ([]world.Tick, bool) { return []world.Tick{3000
 
 func (r *fakeRecording) NextClient() { r.client++ }
 
-func (r *fakeRecording) Still(tick world.Tick) Still {
-	still := Still{Panes: []Pane{{"HOST", &r.view}, {fmt.Sprint("CLIENT ", r.client), &r.view}}}
+func (r *fakeRecording) Frame(tick world.Tick) Frame {
+	frame := Frame{Panes: []Pane{{"HOST", &r.view}, {fmt.Sprint("CLIENT ", r.client), &r.view}}}
 	for i := range 30 {
-		still.Notes = append(still.Notes, Note{Text: fmt.Sprintf("note %d about %d.", i, tick)})
+		frame.Notes = append(frame.Notes, Note{Text: fmt.Sprintf("note %d about %d.", i, tick)})
 	}
-	return still
+	return frame
 }
 
 func replaying(t *testing.T, test func(*testing.T, *guest)) {

@@ -78,13 +78,13 @@ func markKind(e *Event) render.MarkKind {
 	}
 }
 
-// Still returns the panes and notes of a tick. A damaged line becomes a note, because the rest of the file may be readable.
-func (p *player) Still(tick world.Tick) render.Still {
+// Frame returns the panes and notes of a tick. A damaged line becomes a note, because the rest of the file may be readable.
+func (p *player) Frame(tick world.Tick) render.Frame {
 	in, err := p.pairs[p.current].instant(tick)
 	if err != nil {
-		return render.Still{Notes: []render.Note{{Text: err.Error(), Tone: render.Alarming}}}
+		return render.Frame{Notes: []render.Note{{Text: err.Error(), Tone: render.Alarming}}}
 	}
-	return render.Still{Panes: in.panes(&p.views), Notes: in.notes()}
+	return render.Frame{Panes: in.panes(&p.views), Notes: in.notes()}
 }
 
 // Suspects returns the ticks of the suspects found so far in the current pair, and whether the search has finished.

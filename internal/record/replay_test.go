@@ -154,8 +154,8 @@ func TestAnInjectedFaultIsSuspectAtItsMarkAndHealedAtTheNext(t *testing.T) {
 			wantText(t, textOf(must(r.pairs[0].instant(healed.Tick))), "resynced", "0 suspect")
 
 			r.NextClient()
-			if still := r.Still(found.Tick); still.Panes[1].Title != "CLIENT bot-2" || !strings.HasPrefix(still.Notes[0].Text, "0 suspect") {
-				t.Errorf("the other client has %+v", still)
+			if frame := r.Frame(found.Tick); frame.Panes[1].Title != "CLIENT bot-2" || !strings.HasPrefix(frame.Notes[0].Text, "0 suspect") {
+				t.Errorf("the other client has %+v", frame)
 			}
 		})
 	}

@@ -106,7 +106,7 @@ func (s *Session) Steer(intent world.Intent) {
 // Scene fills in everything that the renderer needs for the current frame, and updates the auto-aim.
 func (s *Session) Scene(scene *render.Scene) {
 	traffic := s.client.Traffic.Stats()
-	scene.WayBack, scene.Bot = s.ResumeHelp, s.bot
+	scene.ResumeHelp, scene.Bot = s.ResumeHelp, s.bot
 	scene.Device = s.Device
 	if s.Controls != nil {
 		s.Controls.fillScene(scene)
