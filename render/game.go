@@ -200,7 +200,7 @@ func (g *gamePage) drawBottomRow(row canvas, now time.Time) (coverable bool) {
 	case g.chat.open:
 		g.chat.draw(row)
 	case g.chat.stillTyping(now):
-		row.drawHints("Line dropped.", "Esc| frees the keys")
+		row.drawHints("Message not sent.", "Esc| stop typing")
 	case g.panel.mode != panelClosed:
 		row.drawHints(g.panel.hints(&g.Scene)...)
 	default:
@@ -220,7 +220,7 @@ func (g *gamePage) drawKeyHints(row canvas) {
 	case g.Device == Touchscreen:
 		hints = append(hints, "Drag| to fly", "Lift| to stop")
 	case g.state != world.Playing:
-		hints = append(hints, "T| talk")
+		hints = append(hints, "T| chat")
 	case g.steering.heldKeys:
 		hints = append(hints, "Arrows/WASD| fly while held")
 	default:
@@ -231,7 +231,7 @@ func (g *gamePage) drawKeyHints(row canvas) {
 			hints = append(hints, "P| pause")
 		}
 		if len(g.ResumeHelp) > 0 {
-			hints = append(hints, "I |way back")
+			hints = append(hints, "I |how to rejoin")
 		} else if len(g.Invite) > 0 {
 			hints = append(hints, "I |invite")
 		}
@@ -325,9 +325,9 @@ func (g *gamePage) openChat(now time.Time) {
 		g.chat = chatField{open: true, lastKeyAt: now}
 		g.overlay = overlay{}
 	case g.Bot:
-		g.banners.insert(0, styleBanner, "You can talk between fights")
+		g.banners.insert(0, styleBanner, "You can chat between fights")
 	default:
-		g.banners.insert(0, styleBanner, "To talk, pause first: P, then T")
+		g.banners.insert(0, styleBanner, "To chat, pause first: P, then T")
 	}
 }
 

@@ -293,7 +293,7 @@ func TestTheChatFieldConsumesEveryKey(t *testing.T) {
 		wantText(t, g.screen(), "Say: Qy 1p?世 ab _")
 		game.change(func(*Scene) { game.tooSoon = true })
 		g.press("\r")
-		wantText(t, g.screen(), "Too soon")
+		wantText(t, g.screen(), "Wait, then press Enter")
 		game.change(func(*Scene) { game.tooSoon = false })
 		g.press("\rtno")
 		g.escape()

@@ -11,36 +11,36 @@ import (
 // The help texts. The first line is a heading, and every other line has a key or a term in its first helpIndent columns.
 const (
 	keysHelp = `KEYS
-Arrows   fly on; Space stops. Also WASD
+Arrows   steer (or WASD); Space stops
 E or X   burst: a ring of shots
-R or C   laser: leaps between enemies
-F or Z   lock the aim; again to unlock
+R or C   laser: jumps between enemies
+F or Z   lock or unlock the aim
 1 2 3 4  Help! On me! Flank it! Nice!
-P        pause, for both players
-T        talk, when the fight is stopped
-Ctrl-K   held keys on or off (kitty)`
+P        pause for both players
+T        chat (not during a fight)
+Ctrl-K   toggle hold-to-fly (kitty)`
 
 	touchHelp = `CONTROLS
-Drag     fly; lift the finger to stop
+Drag     fly; lift your finger to stop
 Burst    a ring of shots
-Laser    leaps between enemies
-Lock     the aim; again to unlock
+Laser    jumps between enemies
+Lock     lock or unlock the aim
 1 2 3 4  call out, or pick a perk
-Pause    for both players
-Talk     when the fight is stopped`
+Pause    pause for both players
+Talk     chat (not during a fight)`
 
 	rulesHelp = `RULES
 Gun      aims at the nearest threat.
-Shield   refills only while you fly.
-Link     fly close: you hit harder, and
-         your shields refill sooner.
+Shield   refills only while you move.
+Tether   fly close together for more
+         damage and faster shields.
 Revival  fly into the ring around a
          partner who is down.
-Spares   each ship down costs one. The
-         run ends if there is none, or
+Spares   a downed ship uses up a spare.
+         You lose if none is left, or
          if both of you are down.
-Boss     break its shield, and it takes
-         double damage.`
+Boss     takes double damage once its
+         shield is broken.`
 )
 
 const (
@@ -91,7 +91,7 @@ func controlRows(device Device, heldKeys bool) []helpRow {
 	}
 	rows := parseHelp(keysHelp, helpIndent)
 	if heldKeys {
-		rows[1].explanation = "fly while held. Also WASD"
+		rows[1].explanation = "hold to fly (or WASD)"
 	}
 	if device == Browser {
 		return rows[:len(rows)-1] // a browser has no Ctrl-K
@@ -157,26 +157,26 @@ func legendColumns(c canvas, viewer world.Seat) []helpColumn {
 		target = "┌ ┐"
 		first, second := "you", "your partner"
 		if watching {
-			first, second = "a ship", "the other"
+			first, second = "a ship", "the other ship"
 		}
 		up := octant(world.Up.Angle())
 		rows = appendBitmapRows(rows, solidWings[up], solidHulls[up], own.bright, first)
 		rows = appendBitmapRows(rows, hollowWings[up], hollowHulls[up], partner.bright, second)
-		rows = append(rows, helpRow{"▲ △", own.bright, "only these can be hit"}, helpRow{"( )", own.shot, "a shield"})
+		rows = append(rows, helpRow{"▲ △", own.bright, "only this cell gets hit"}, helpRow{"( )", own.shot, "a shield"})
 	} else {
-		first, second := "you, hit in the middle only", "your partner, no shield"
+		first, second := "you (only centre gets hit)", "your partner, no shield"
 		if watching {
-			first, second = "a ship with its shield", "the other, without"
+			first, second = "a ship with its shield", "the other ship, no shield"
 		}
 		rows = append(rows, helpRow{"(▲)", own.hull, first}, helpRow{"-△-", partner.bright, second})
 	}
 	rows = append(rows, []helpRow{
 		{"X Z", partner.bright, "down, disconnected"},
-		{"• •", own.bright, "the link"},
+		{"• •", own.bright, "the tether"},
 		{target, own.bright, "the gun's target"},
 		{shots, styleEnemyShot, "enemy shots: dodge"},
-		{"!", styleWarning, "about to fire"},
-		{":░█", styleDanger, "a beam: leave its line"},
+		{"!", styleWarning, "enemy about to fire"},
+		{":░█", styleDanger, "a beam: get out of it"},
 	}...)
 	var largeEnemies []helpRow
 	for _, sprite := range sprites {

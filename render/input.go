@@ -255,9 +255,9 @@ func (f *chatField) draw(row canvas) {
 	row = row.centred(wideCard, 1)
 	var advice line
 	if f.tooSoon {
-		advice = text(styleWarning, "  Too soon: Enter again")
+		advice = text(styleWarning, "  Wait, then press Enter")
 	} else if row.width >= narrowCard {
-		advice = text("  Enter sends, Esc drops")
+		advice = text("  Enter sends, Esc cancels")
 	}
 	shown := text(styleBright, f.text)
 	for len(shown) > row.width-len(prompt+cursor)-len(advice) || len(shown) > 0 && shown[0].Glyph == term.SecondHalf {

@@ -48,7 +48,7 @@ func (k *card) drawUnderTitle() {
 
 // drawTooSmall asks the user for a larger window.
 func drawTooSmall(grid *term.Grid, window term.Size) {
-	const format = "Terminal too small: %dx%d. Ghostfire needs %dx%d, and is best from 80x24."
+	const format = "Terminal too small: %dx%d. Enlarge it to at least %dx%d, or ideally 80x24."
 	k := card{width: grid.Size.Columns}
 	k.addWrapped(essential, styleWarning, fmt.Sprintf(format, window.Columns, window.Rows, term.MinColumns, term.MinRows))
 	k.drawText(newCanvas(grid))
@@ -115,7 +115,7 @@ func (k *card) addJoinLines() {
 // The keys that the countdown reminds the player of.
 var (
 	mainKeyHints  = []hint{"Arrows| fly", "E| burst", "R| laser"}
-	otherKeyHints = []hint{"F| lock aim", "1-4| call", "P| pause"}
+	otherKeyHints = []hint{"F| lock aim", "1-4| call out", "P| pause"}
 )
 
 // drawCountdown shows the seconds until the fight, and the controls. It uses the half of the arena that the
@@ -126,7 +126,7 @@ func (s *Scene) drawCountdown(c canvas, heldKeys bool) {
 		k.add(essential, styleBanner, " GET READY  ", s.secondsLeft(), " ")
 		k.addControls(heldKeys)
 	} else {
-		k.add(essential, styleBanner, " The fight is on in ", s.secondsLeft(), " ")
+		k.add(essential, styleBanner, " The fight starts in ", s.secondsLeft(), " ")
 	}
 	k.addChat()
 	k.width = maxWidth(k.rows)
@@ -153,7 +153,7 @@ func (k *card) addControls(heldKeys bool) {
 		k.add(essential, text().addHints(mainKeyHints, k.width))
 		k.add(useful, text().addHints(otherKeyHints, k.width))
 		if !heldKeys {
-			k.add(useful, "The ship flies on until ", styleBright, "Space")
+			k.add(useful, "You keep flying until you press ", styleBright, "Space")
 		}
 	}
 	k.add(detail, "Your gun aims and fires by itself")
@@ -172,11 +172,11 @@ func (s *Scene) drawPause(c canvas) {
 	default:
 		k.add(essential, s.name(by), " paused the game")
 	}
-	prompt := "Press P or Enter to go on"
+	prompt := "Press P or Enter to resume"
 	if s.Device == Touchscreen {
-		prompt = "Press Enter to go on"
+		prompt = "Press Enter to resume"
 	}
-	k.addChatAndPrompt(prompt, "Either player can go on")
+	k.addChatAndPrompt(prompt, "Either player can resume")
 	k.drawBoxed()
 }
 
@@ -188,15 +188,15 @@ func (s *Scene) drawPerkMenu(c canvas) {
 	} else {
 		k.add(useful, stylePickup, " BOSS DESTROYED ")
 	}
-	prompt := "The players pick perks (%d s left)"
+	prompt := "The players are picking (%d s left)"
 	if s.seated() {
 		own := &s.Round.Seats[s.Seat]
 		k.addOffers(own)
 		switch {
 		case own.Offers[0] == world.NoPerk:
-			prompt = "Going on in %d s"
+			prompt = "Next fight in %d s"
 		case own.Picked != world.NoPerk:
-			prompt = "Another number changes it (%d s left)"
+			prompt = "Press a number to change (%d s left)"
 		default:
 			prompt = "Press a perk's number (%d s left)"
 		}
@@ -277,11 +277,11 @@ func (k *card) addNextSector() {
 // drawResults sums up a run that has been won or lost.
 func (s *Scene) drawResults(c canvas) {
 	k, round := s.newCard(c, narrowCard), &s.Round
-	prompt, watcherPrompt := "Press Enter to play again", "The players may play again"
+	prompt, watcherPrompt := "Press Enter to play again", "The players can play again"
 	if round.State == world.Won {
 		k.add(essential, stylePickup, " VICTORY ")
 		k.add(detail, "All ", int32(world.Sectors), " sectors are clear")
-		prompt, watcherPrompt = "Press Enter to go on for ever", "The players may go on for ever"
+		prompt, watcherPrompt = "Press Enter for endless mode", "The players can start endless mode"
 	} else {
 		k.add(essential, styleAlarm, " GAME OVER ")
 	}
@@ -313,7 +313,7 @@ func (k *card) addTeamScore() {
 	row := text("Team score ", styleBright, score)
 	switch {
 	case !hasHuman || best == world.NoRecord:
-		k.add(essential, row, " (bots set no record)")
+		k.add(essential, row, " (bot run: no record)")
 	case score <= best || score == 0:
 		k.add(essential, row, ", best ", best)
 	case best > 0:

@@ -53,9 +53,9 @@ func TestEachMenuShowsItsEssentialsAtEverySize(t *testing.T) {
 	for state, want := range map[world.RoundState][]string{
 		world.Lobby:     {"ghostfire join", "hard", "not ready", "READY", "bob: stay close", "Press Enter"},
 		world.Countdown: {"GET READY  3", "Arrows fly", "E burst", "P pause"},
-		world.Paused:    {"PAUSED", "bob paused the game", "bob: stay close", "Press P or Enter"},
+		world.Paused:    {"PAUSED", "bob paused the game", "bob: stay close", "Press P or Enter to resume"},
 		world.Picking:   {"SECTOR 2 CLEARED", "Nova", "cuts", "Reprisal", "bob picked Medic", "bob: stay close", "number (3 s left)"},
-		world.Won:       {"VICTORY", "Sector 5", "12:34", "79234", "NEW BEST", "go on for ever"},
+		world.Won:       {"VICTORY", "Sector 5", "12:34", "79234", "NEW BEST", "endless mode"},
 		world.Over:      {"GAME OVER", "Shot down by a weaver", "Sector 2", "best 90000", "41200", "311", "  6 ", "not ready", "READY", "play again"},
 	} {
 		for _, size := range pageSizes {
@@ -71,7 +71,7 @@ func TestAWatcherSeesNoPlayerControls(t *testing.T) {
 		scene.View.Seat = world.NoSeat
 		frame := renderScene(scene, standard)
 		wantText(t, frame, "WATCHING")
-		wantNoText(t, frame, "Enter", "Press", "Arrows", "T talk", "P pause", "You")
+		wantNoText(t, frame, "Enter", "Press", "Arrows", "T chat", "P pause", "You")
 	}
 }
 
@@ -121,7 +121,7 @@ func TestRejoinInstructionsAreNotCalledAnInvite(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
 		game.change(func(s *Scene) { s.View.Round.State, s.ResumeHelp = world.Paused, []string{"k3vqa"} })
 		g.press("i")
-		wantText(t, g.screen(), "k3vqa", "I way back")
+		wantText(t, g.screen(), "k3vqa", "I how to rejoin")
 		wantNoText(t, g.screen(), "invite")
 	})
 }
@@ -158,7 +158,7 @@ func wantStraightBorder(t *testing.T, screen string) {
 
 func TestTheCountdownSaysWhichShipIsYours(t *testing.T) {
 	for _, size := range []term.Size{standard, large} {
-		wantText(t, renderScene(sceneInState(world.Countdown), size), "YOU", "flies on until Space")
+		wantText(t, renderScene(sceneInState(world.Countdown), size), "YOU", "keep flying until you press Space")
 		wantNoText(t, renderScene(sceneInState(world.Playing), size), "YOU")
 	}
 }
@@ -166,7 +166,7 @@ func TestTheCountdownSaysWhichShipIsYours(t *testing.T) {
 func TestAPickCanBeChanged(t *testing.T) {
 	scene := sceneInState(world.Picking)
 	scene.View.Round.Seats[0].Picked = world.Blade
-	wantText(t, renderScene(scene, standard), " 1  Nova", ">>> Blade", "Another number changes it")
+	wantText(t, renderScene(scene, standard), " 1  Nova", ">>> Blade", "Press a number to change")
 }
 
 func TestALargeWindowShowsNoSmallSprites(t *testing.T) {
@@ -188,7 +188,7 @@ func TestTheEndPageAgreesWithTheScores(t *testing.T) {
 	round.Players[1].Presence = world.Vacant
 	wantText(t, renderScene(scene, standard), "Boss 2 in", "NEW BEST")
 	round.Best = world.NoRecord
-	wantText(t, renderScene(scene, standard), "bots set no record")
+	wantText(t, renderScene(scene, standard), "bot run: no record")
 	round.Best = 0
 	scene.Bot = true
 	wantNoText(t, renderScene(scene, standard), "NEW BEST")

@@ -112,10 +112,10 @@ func (p *networkPanel) layOut() []line {
 		text(styleWarning, "NETWORK", styleText, "  ", protocol, ", sync ", n.Profile),
 		statistic("ping", formatDuration(n.Ping)).add(p.pings.graph()),
 		statistic("jitter", formatDuration(n.Jitter)).add(statistic("input lead", formatDuration(n.Lead))),
-		statistic("clock off", formatDuration(n.ClockOffset)).add(statistic("tick time", formatDuration(n.TickTime))),
+		statistic("clock diff", formatDuration(n.ClockOffset)).add(statistic("tick time", formatDuration(n.TickTime))),
 		statistic("loss down", fmt.Sprintf("%.1f%%", n.LossDown)).add(statistic("loss up", fmt.Sprintf("%.1f%%", n.LossUp))),
 		statistic("corrections", int32(n.Corrections)).add(statistic("resyncs", int32(n.Resyncs))),
-		text("packets ", styleBright, fmt.Sprintf("%d sent, %d in, %d lost", n.PacketsSent, n.PacketsReceived, n.PacketsLost)),
+		text("packets ", styleBright, fmt.Sprintf("%d out, %d in, %d lost", n.PacketsSent, n.PacketsReceived, n.PacketsLost)),
 		statistic("messages", formatRate(p.totalRate)).add(p.totalRates.graph()),
 	}
 	for pair := range slices.Chunk(n.Rates, 2) {

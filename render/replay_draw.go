@@ -43,23 +43,23 @@ const (
 
 	replayHelp = `KEYS (any key returns)
 Space  B    pause or play; play backward
-Left Right  one tick
-, .  [ ]    one second; one minute
-PgUp PgDn   ten seconds
-Home End    the first tick; the last
+Left Right  step one tick
+, .  [ ]    skip one second; skip one minute
+PgUp PgDn   skip ten seconds
+Home End    go to the first or the last tick
 0-9 Enter   go to a tick
 Up Down     faster; slower
 C R S D E   the next correction, resync, suspect, desync or any event
-N P         the next of the same kind; the previous
-Tab         the next client
-V           both sides, the host, the client, or the notes alone
+N P         the next or the previous mark of the same kind
+Tab         switch to the next client
+V           show both sides, the host, the client, or only the notes
 J K         scroll the notes
 Q           quit
 
 lag         the host had the client's value a moment ago
-forecast    a position that is no further off than a guess can be
-unknown     the frames that would tell are missing
-suspect     time does not explain it`
+forecast    the position is within the expected extrapolation error
+unknown     the frames needed to judge the difference are missing
+suspect     lag does not explain the difference, so it may be a bug`
 )
 
 // Draw advances the playback, and draws the panes, the notes, the timeline, the status and the hints.

@@ -33,13 +33,13 @@ var sprites = [world.KindCount]sprite{
 		.#####.
 		..###..
 		...#...`)},
-	world.KindWeaver: {small: "~W~", style: styleWeaver, legend: "weaver: fans", large: strings.Fields(`
+	world.KindWeaver: {small: "~W~", style: styleWeaver, legend: "weaver: fans of shots", large: strings.Fields(`
 		.#####.
 		##.#.##
 		#######
 		.#.#.#.
 		#..#..#`)},
-	world.KindOrbiter: {small: "<H>", style: styleLancer, legend: "orbiter: rings", large: strings.Fields(`
+	world.KindOrbiter: {small: "<H>", style: styleLancer, legend: "orbiter: rings of shots", large: strings.Fields(`
 		..###..
 		.#...#.
 		##.#.##
@@ -52,25 +52,25 @@ var sprites = [world.KindCount]sprite{
 		#####.#
 		.#####.
 		..##...`)},
-	world.KindElite: {small: `\═M═/`, style: styleBoss, legend: "elite: wide fans", large: strings.Fields(`
+	world.KindElite: {small: `\═M═/`, style: styleBoss, legend: "elite: wide shot fans", large: strings.Fields(`
 		#..###..#
 		#.#####.#
 		###.#.###
 		#########
 		#..#.#..#
 		..#...#..`)},
-	world.KindMite: {small: "ж", style: styleDanger, legend: "mite: rams", large: strings.Fields(`
+	world.KindMite: {small: "ж", style: styleDanger, legend: "mite: rams you", large: strings.Fields(`
 		#.#.#
 		.###.
 		#...#`)},
-	world.KindBulwark: {small: "[#]", style: styleRock, legend: "bulwark: hit its back", large: strings.Fields(`
+	world.KindBulwark: {small: "[#]", style: styleRock, legend: "bulwark: shoot its back", large: strings.Fields(`
 		.#####.
 		##...##
 		##.#.##
 		##.#.##
 		##...##
 		.#####.`)},
-	world.KindSniper: {small: "-¤-", style: styleDanger, legend: "sniper: leave its line", large: strings.Fields(`
+	world.KindSniper: {small: "-¤-", style: styleDanger, legend: "sniper: dodge its line", large: strings.Fields(`
 		...#...
 		..###..
 		###.###
@@ -83,8 +83,8 @@ var sprites = [world.KindCount]sprite{
 	world.KindSpread:  {small: "[S]", word: "[SPREAD]", style: stylePickup, legend: "spread: more barrels"},
 	world.KindRate:    {small: "[R]", word: "[RATE]", style: stylePickup, legend: "rate: faster fire"},
 	world.KindPower:   {small: "[P]", word: "[POWER]", style: stylePickup, legend: "power: more damage"},
-	world.KindHeal:    {small: "[+]", word: "[+HEAL]", style: stylePickup, legend: "heal"},
-	world.KindBomb:    {small: "[B]", word: "[BOMB]", style: stylePickup, legend: "bomb: hits them all"},
+	world.KindHeal:    {small: "[+]", word: "[+HEAL]", style: stylePickup, legend: "heal: restores health"},
+	world.KindBomb:    {small: "[B]", word: "[BOMB]", style: stylePickup, legend: "bomb: hits all enemies"},
 	world.KindMarker:  {small: "■", style: styleBright},
 	world.KindPointer: {style: styleBright},
 }
