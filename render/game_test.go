@@ -82,7 +82,7 @@ func TestLobby(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
 		command := "ghostfire join " + strings.Repeat("k", 65)
 		game.change(func(s *Scene) {
-			s.View.Round.State = world.Lobby
+			s.Round.State = world.Lobby
 			s.Invite = []string{command, strings.Repeat("x", 90) + " end"}
 		})
 		wantText(t, g.screen(), "\n"+command+"\n", "\n"+strings.Repeat("x", 10)+" end")
@@ -134,7 +134,7 @@ func TestBanners(t *testing.T) {
 
 func TestAWatcherHasNoWeapons(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
-		game.change(func(s *Scene) { s.View.Seat = world.NoSeat })
+		game.change(func(s *Scene) { s.Seat = world.NoSeat })
 		wantText(t, g.screen(), "WATCHING", "(▲)", "(△)")
 		wantNoText(t, g.screen(), "burst", "Arrows")
 	})
@@ -162,7 +162,7 @@ func TestUntrustedTextCannotControlTheTerminal(t *testing.T) {
 		} {
 			before := len(g.output())
 			game.change(func(s *Scene) {
-				s.View.Round.Players[0] = world.Player{Name: untrusted, Presence: world.Present}
+				s.Round.Players[0] = world.Player{Name: untrusted, Presence: world.Present}
 				s.Notice = untrusted
 			})
 			wantNoText(t, g.output()[before:], "\x1b]", "\x1b[2J", "\a", "\u009b", "\r", "\n", "\xff", "\u202e", "\u200d")
@@ -175,7 +175,7 @@ func TestUntrustedTextCannotControlTheTerminal(t *testing.T) {
 }
 
 func (g *fakeGame) enter(state world.RoundState) {
-	g.change(func(s *Scene) { s.View.Round.State = state })
+	g.change(func(s *Scene) { s.Round.State = state })
 }
 
 func (g *guest) escape() {
@@ -266,12 +266,12 @@ func TestHelpAndTheInviteWaitForAPause(t *testing.T) {
 }
 
 func TestViewersWhoCannotPauseSeeOverlaysBesideTheFight(t *testing.T) {
-	for _, edit := range []func(*Scene){func(s *Scene) { s.View.Seat = world.NoSeat }, func(s *Scene) { s.Bot = true }} {
+	for _, edit := range []func(*Scene){func(s *Scene) { s.Seat = world.NoSeat }, func(s *Scene) { s.Bot = true }} {
 		playing(t, func(t *testing.T, g *guest, game *fakeGame) {
 			game.change(func(s *Scene) {
 				edit(s)
 				s.Invite = []string{"the-invite"}
-				s.View.ShipSprite(1).Status = world.Parked
+				s.ShipSprite(1).Status = world.Parked
 			})
 			g.press("p?")
 			wantText(t, g.screen(), "LEGEND", "zZz")

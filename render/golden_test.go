@@ -163,9 +163,9 @@ func goldenPages() (pages []goldenPage) {
 		add(state.String()+", help", "?", scene)
 		scene.Device = Touchscreen
 		add(state.String()+", touchscreen", "", scene)
-		scene.Device, scene.View.Seat = Browser, 1
+		scene.Device, scene.Seat = Browser, 1
 		add(state.String()+", second seat", "", scene)
-		scene.View.Seat = world.NoSeat
+		scene.Seat = world.NoSeat
 		add(state.String()+", watcher", "", scene)
 	}
 
@@ -264,8 +264,8 @@ func TestGoldenKeys(t *testing.T) {
 		fmt.Fprintln(&digests, "seed", seed, digest(func(w io.Writer) {
 			for range 400 {
 				if random.IntN(12) == 0 {
-					game.scene.View.Round.State = world.RoundState(random.IntN(int(world.StateCount)))
-					game.scene.View.Round.Players[1].Presence = world.Presence(random.IntN(3))
+					game.scene.Round.State = world.RoundState(random.IntN(int(world.StateCount)))
+					game.scene.Round.Players[1].Presence = world.Presence(random.IntN(3))
 					game.tooSoon = random.IntN(3) == 0
 				}
 				e := pressOf(keys[random.IntN(len(keys))])

@@ -162,7 +162,7 @@ var bossNames = func() (names [world.KindCount]string) {
 func (l line) addBossStatus(boss *world.Sprite, healthWidth int) line {
 	const exposed = " EXPOSED "
 	style := sprites[boss.Kind].style
-	l = l.add(style, " ", bossNames[boss.Kind], " ", styleBright, boss.Phase, styleText, "/", int32(world.BossPhases), style, " ")
+	l = l.add(style, " ", bossNames[boss.Kind], " ", styleBright, boss.Phase, styleText, "/", world.BossPhases, style, " ")
 	l = l.addBar(boss.Health, boss.MaxHealth, healthWidth, '■', style).add(" ")
 	if boss.Status == world.Exposed {
 		return l.add(styleBanner, exposed, styleText, " ")

@@ -54,7 +54,7 @@ func TestTheWaveStaysWithinItsBounds(t *testing.T) {
 func TestBannersDoNotOverlapTheArena(t *testing.T) {
 	scene := Scene{View: emptyArenaView()}
 	boss := world.Sprite{ID: 9, Pos: world.Point{X: middle.X, Y: 20}, Traits: world.Traits{Kind: world.KindWarden, Phase: 1}}
-	scene.View.Sprites = append(scene.View.Sprites, boss)
+	scene.Sprites = append(scene.Sprites, boss)
 	for _, size := range pageSizes {
 		frame := renderScene(scene, size)
 		arena := Text(&scene.View, term.Size{Columns: size.Columns, Rows: size.Rows - 1})
@@ -79,13 +79,13 @@ func TestBannersTakeTurnsAndAlarmsGoFirst(t *testing.T) {
 
 func TestNewEnemyBannerOmitsTheSmallSpriteInALargeArena(t *testing.T) {
 	scene := Scene{View: emptyArenaView()}
-	scene.View.Sprites = append(scene.View.Sprites, world.Sprite{ID: 9, Traits: world.Traits{Kind: world.KindWeaver}})
+	scene.Sprites = append(scene.Sprites, world.Sprite{ID: 9, Traits: world.Traits{Kind: world.KindWeaver}})
 	wantText(t, renderScene(scene, large), "NEW  weaver")
 }
 
 func TestAFrameWithABannerAllocatesNothing(t *testing.T) {
 	scene := sceneInState(world.Playing)
-	scene.View.Round.Players[1].Name = "ada"
+	scene.Round.Players[1].Name = "ada"
 	page, grid := &gamePage{game: &fakeGame{scene: scene}}, new(term.Grid)
 	frame := func() {
 		grid.Reset(standard)

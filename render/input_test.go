@@ -94,7 +94,7 @@ func TestQuittingNeedsConfirmation(t *testing.T) {
 	for _, state := range []world.RoundState{world.Lobby, world.Playing, world.Over} {
 		synctest.Test(t, func(t *testing.T) {
 			g, game := newGuest(t, link{}, standard), emptyArenaGame()
-			game.scene.View.Round.State = state
+			game.scene.Round.State = state
 			result := g.play(t, game)
 			g.press("qqqq")
 			wantText(t, g.screen(), "Quit? Press Y")
@@ -118,7 +118,7 @@ func TestPastesAndReportsAreIgnored(t *testing.T) {
 	for _, state := range []world.RoundState{world.Lobby, world.Playing} {
 		synctest.Test(t, func(t *testing.T) {
 			g, game := newGuest(t, link{}, standard), emptyArenaGame()
-			game.scene.View.Round.State = state
+			game.scene.Round.State = state
 			result := g.play(t, game)
 			wantText(t, g.output(), "\x1b[?2004h")
 			for _, data := range []string{

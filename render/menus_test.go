@@ -68,7 +68,7 @@ func TestEachMenuShowsItsEssentialsAtEverySize(t *testing.T) {
 func TestAWatcherSeesNoPlayerControls(t *testing.T) {
 	for state := range world.StateCount {
 		scene := sceneInState(state)
-		scene.View.Seat = world.NoSeat
+		scene.Seat = world.NoSeat
 		frame := renderScene(scene, standard)
 		wantText(t, frame, "WATCHING")
 		wantNoText(t, frame, "Enter", "Press", "Arrows", "T chat", "P pause", "You")
@@ -78,7 +78,7 @@ func TestAWatcherSeesNoPlayerControls(t *testing.T) {
 func TestAReadyPlayerSeesWhoIsNotReady(t *testing.T) {
 	for _, state := range []world.RoundState{world.Lobby, world.Over, world.Won} {
 		scene := sceneInState(state)
-		scene.View.Seat = 1
+		scene.Seat = 1
 		wantText(t, renderScene(scene, standard), "Waiting for ada")
 	}
 }
@@ -87,7 +87,7 @@ func TestTheCountdownLeavesTheShipInSight(t *testing.T) {
 	for _, size := range pageSizes {
 		for y := 0.0; y < world.ArenaHeight.Pixels(); y += 20 {
 			scene := sceneInState(world.Countdown)
-			ship := scene.View.ShipSprite(0)
+			ship := scene.ShipSprite(0)
 			ship.Pos, ship.Status = world.Point{X: world.ArenaWidth.Pixels() / 2, Y: y}, world.Parked
 			wantText(t, renderScene(scene, size), "Z")
 		}
@@ -119,7 +119,7 @@ func TestHelpShowsEveryRowAtEverySize(t *testing.T) {
 
 func TestRejoinInstructionsAreNotCalledAnInvite(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
-		game.change(func(s *Scene) { s.View.Round.State, s.ResumeHelp = world.Paused, []string{"k3vqa"} })
+		game.change(func(s *Scene) { s.Round.State, s.ResumeHelp = world.Paused, []string{"k3vqa"} })
 		g.press("i")
 		wantText(t, g.screen(), "k3vqa", "I how to rejoin")
 		wantNoText(t, g.screen(), "invite")
@@ -133,7 +133,7 @@ func TestNamesAndLinesStayTextOnEveryPage(t *testing.T) {
 				before := len(g.output())
 				game.change(func(s *Scene) {
 					*s = sceneInState(state)
-					s.View.Round.Players[1].Name, s.View.Round.Seats[1].Chat = untrusted, untrusted
+					s.Round.Players[1].Name, s.Round.Seats[1].Chat = untrusted, untrusted
 				})
 				wantNoText(t, g.output()[before:], "\x1b]", "\x1b[2J", "\a", "\u009b", "\r", "\n", "\xff", "\u202e", "\u200d", "\u0301")
 				wantStraightBorder(t, g.screen())
@@ -165,7 +165,7 @@ func TestTheCountdownSaysWhichShipIsYours(t *testing.T) {
 
 func TestAPickCanBeChanged(t *testing.T) {
 	scene := sceneInState(world.Picking)
-	scene.View.Round.Seats[0].Picked = world.Blade
+	scene.Round.Seats[0].Picked = world.Blade
 	wantText(t, renderScene(scene, standard), " 1  Nova", ">>> Blade", "Press a number to change")
 }
 
@@ -183,7 +183,7 @@ func TestALargeWindowShowsNoSmallSprites(t *testing.T) {
 
 func TestTheEndPageAgreesWithTheScores(t *testing.T) {
 	scene := sceneInState(world.Over)
-	round := &scene.View.Round
+	round := &scene.Round
 	round.Sector, round.Wave, round.Best = 0, 2, 0
 	round.Players[1].Presence = world.Vacant
 	wantText(t, renderScene(scene, standard), "Boss 2 in", "NEW BEST")
@@ -196,9 +196,9 @@ func TestTheEndPageAgreesWithTheScores(t *testing.T) {
 
 func TestAmbiguousNamesGetTheirSeatNumbers(t *testing.T) {
 	scene := sceneInState(world.Paused)
-	scene.View.Round.Players[1].Name = "ada"
+	scene.Round.Players[1].Name = "ada"
 	wantText(t, renderScene(scene, standard), "@ ada #1", "ada #2 paused")
-	scene.View.Round.Players[1].Name = "bot"
+	scene.Round.Players[1].Name = "bot"
 	wantText(t, renderScene(scene, standard), "bot #2 paused")
 	wantNoText(t, renderScene(scene, standard), "#1")
 }

@@ -101,7 +101,7 @@ func (g *fakeGame) Steer(intent world.Intent) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.intents = append(g.intents, intent)
-	g.scene.View.Controls = g.scene.View.Controls.With(intent)
+	g.scene.Controls = g.scene.Controls.With(intent)
 }
 
 func (g *fakeGame) Say(line string) bool {

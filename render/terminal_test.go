@@ -191,7 +191,7 @@ func TestEveryEndingRestoresTheTerminal(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				g, game := newGuest(t, link{roundTrip: 300 * ms}, standard), emptyArenaGame()
-				game.update = func(s *Scene) { s.View.Round.Wave++ }
+				game.update = func(s *Scene) { s.Round.Wave++ }
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
 				terminal := g.open(t, "xterm")
@@ -233,7 +233,7 @@ func TestAPanicRestoresTheTerminal(t *testing.T) {
 		g, game := newGuest(t, link{}, standard), emptyArenaGame()
 		game.update = func(s *Scene) {
 			if game.scenes > 2 {
-				s.View.Sprites[0].Kind = world.KindCount
+				s.Sprites[0].Kind = world.KindCount
 			}
 		}
 		defer func() {
