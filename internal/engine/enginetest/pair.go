@@ -66,7 +66,7 @@ func NewCustomPair(tb testing.TB, game protocol.Game, profile string, changes ma
 	p := &Pair{tb: tb, Down: fakeConn{budget: 30_000}, Up: fakeConn{budget: 100}}
 	game.NewHooks = p.Scene.Hooks
 	p.Schema, p.Flares = testgame.MustDefine(game), testgame.Flares{}
-	p.Frame = protocol.Frame{Tick: 100, Avatars: []any{testgame.Pawn{400, 500}, testgame.Pawn{}}, Global: testgame.Score{}, Projectiles: p.Flares}
+	p.Frame = protocol.Frame{Tick: 100, Avatars: []any{testgame.Pawn{X: 400, Y: 500}, testgame.Pawn{}}, Global: testgame.Score{}, Projectiles: p.Flares}
 	p.Spawn(testgame.PawnKind)
 	p.Sender = host.NewSender(p.Schema, protocol.Welcome{Host: "h", Settings: settings}, &p.Down, func(protocol.Event) {})
 	p.Replica = client.NewReplica(p.Schema, &p.Up, func(event protocol.Event) {

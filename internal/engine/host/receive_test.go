@@ -22,7 +22,7 @@ func TestOutdatedInputsAreNotRelayed(t *testing.T) {
 	if got := q.upcoming(nil, protocol.MaxRelayedSteps); !slices.Equal(got, []any{"x"}) {
 		t.Errorf("got %v", got)
 	}
-	if got := (protocol.Displacements{{10, 0}, {0, 20}}).Total(3.5); got != (model.Point{X: 1, Y: 5}) {
+	if got := (protocol.Displacements{{X: 10}, {Y: 20}}).Total(3.5); got != (model.Point{X: 1, Y: 5}) {
 		t.Errorf("the steps lead to %v", got)
 	}
 }

@@ -124,7 +124,7 @@ func (s *Sender) snapshotDue(tick model.Tick) bool {
 func (s *Sender) sendChanges(f *protocol.Frame) {
 	budget := s.conn.Budget(s.schema.TickRate.FracTime(s.settings.UpdateInterval()))
 	backlogged := s.conn.Backlog() > 0
-	s.offered = protocol.BudgetOffered{f.Tick, budget, backlogged}
+	s.offered = protocol.BudgetOffered{Tick: f.Tick, Bytes: budget, Backlogged: backlogged}
 	s.observe(&s.offered)
 	if backlogged {
 		// QUIC sends datagrams before stream data, so leave half for the stream. Hold back the delta: newer values
@@ -231,7 +231,7 @@ func (s *Sender) ownAvatar(f *protocol.Frame) protocol.Optional[protocol.OwnAvat
 	if s.welcome.Seat == model.NoSeat {
 		return protocol.Optional[protocol.OwnAvatar]{}
 	}
-	own := protocol.OwnAvatar{f.Tick, f.Avatars[s.welcome.Seat]}
+	own := protocol.OwnAvatar{Stamp: f.Tick, State: f.Avatars[s.welcome.Seat]}
 	if !s.settings.ClockSync {
 		own.Stamp = max(s.inputs.stamp, s.joinedAt)
 	}

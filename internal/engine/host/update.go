@@ -35,7 +35,8 @@ func (s *Sender) sendUpdate(f *protocol.Frame, budget int, caughtUp bool) {
 	record := s.beginDatagram(f.Tick, false)
 	if own := s.ownAvatar(f); own.Present {
 		s.avatarPos, _ = s.schema.Pose(own.Value.State)
-		m.Avatar = protocol.Optional[protocol.OwnAvatar]{s.avatarSchedule.due(s, &own.Value), own.Value}
+		m.Avatar.Value = own.Value
+		m.Avatar.Present = s.avatarSchedule.due(s, &own.Value)
 	}
 	m.TimeSync = s.timeSync.Report(f.Tick)
 	limit := s.settings.SnapshotSize

@@ -17,13 +17,17 @@ const (
 	OneSecond            = model.Tick(TickRate)
 )
 
-// The types of PawnGame.
-type (
-	Push  int                         // the input
-	Pawn  struct{ X, Y int }          // the avatar
-	Score struct{ Round, Points int } // the global state
-	Tone  int                         // the value of every event
-)
+// Push is the input of PawnGame: a step along X of -1, 0 or 1.
+type Push int
+
+// Pawn is the avatar of PawnGame.
+type Pawn struct{ X, Y int }
+
+// Score is the global state of PawnGame.
+type Score struct{ Round, Points int }
+
+// Tone is the value of every event of PawnGame.
+type Tone int
 
 // The index of each field.
 const (
