@@ -53,7 +53,7 @@ func (e *Received) FirstDifference(sent *protocol.Message) (protocol.Difference,
 		found = append(found, eventDifferences(eventType, sent.Events[i], e.Events[i])...)
 	}
 	if sent.Avatar.Present && sent.Avatar.Value.State != e.Avatar.Value.State {
-		found = append(found, prefixedDifferences(sent.Schema.Avatar.DisplayName(), sent.Avatar.Value.State, e.Avatar.Value.State)...)
+		found = append(found, prefixedDifferences(sent.Schema.DisplayName(), sent.Avatar.Value.State, e.Avatar.Value.State)...)
 	}
 	if len(found) == 0 {
 		return protocol.Difference{}, false
@@ -92,7 +92,7 @@ func eventDifferences(eventType protocol.EventType, sent, got []protocol.GameEve
 
 // oneDifference returns a difference in a single field that belongs to no entity.
 func oneDifference(field string, sent, got any) []protocol.Difference {
-	return []protocol.Difference{{0, field, fmt.Sprint(sent), fmt.Sprint(got)}}
+	return []protocol.Difference{{Field: field, Host: fmt.Sprint(sent), Client: fmt.Sprint(got)}}
 }
 
 // prefixedDifferences compares two values field by field, and puts prefix before the name of each field that differs.

@@ -70,7 +70,7 @@ func (r *Replica) applyRelayedSteps(now time.Duration) {
 			continue
 		}
 		before := r.extrapolate(e, at)
-		e.relayed = protocol.RelayedSteps{m.Tick, append(e.relayed.Steps[:0], m.Relayed.Value[e.partner]...)}
+		e.relayed = protocol.RelayedSteps{Tick: m.Tick, Steps: append(e.relayed.Steps[:0], m.Relayed.Value[e.partner]...)}
 		e.errorOffset = e.errorOffset.Add(before.Sub(r.extrapolate(e, at)))
 	}
 }

@@ -44,7 +44,7 @@ func (r *Replica) SetInput(input any) { r.input = input }
 func (r *Replica) resumeInput(input any) {
 	r.input = input
 	if r.isPlayer() {
-		r.input = r.schema.Avatar.TakeOver(r.predictor.avatar(), input)
+		r.input = r.schema.TakeOver(r.predictor.avatar(), input)
 	}
 }
 

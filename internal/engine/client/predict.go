@@ -101,7 +101,7 @@ func (p *predictor) predict() {
 		if p.hooks.Predicted != nil {
 			p.hooks.Predicted(p.clock.now, p.predicted, before, input)
 		}
-		p.avatars[ringIndex(p.predicted)] = p.schema.Avatar.Move(before, p.predicted, input)
+		p.avatars[ringIndex(p.predicted)] = p.schema.Move(before, p.predicted, input)
 	}
 }
 

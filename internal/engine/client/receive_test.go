@@ -225,7 +225,7 @@ func TestWithoutClockSyncABacklogOfUpdatesCausesNoJump(t *testing.T) {
 	for range 20 {
 		p.Frame.Entities[1].Pos.Y += 3
 		p.Frame.Entities[2].Pos.Y += 3
-		p.Frame.Relayed = []protocol.RelayedSteps{1: {p.Frame.Tick + 1, protocol.Displacements{{-25, 30}}}}
+		p.Frame.Relayed = []protocol.RelayedSteps{1: {Tick: p.Frame.Tick + 1, Steps: protocol.Displacements{{X: -25, Y: 30}}}}
 		p.Step()
 	}
 	before := p.View()

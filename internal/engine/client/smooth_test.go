@@ -113,13 +113,13 @@ func TestTargetBufferGrowsWithDelayJitterAndLoss(t *testing.T) {
 
 func TestPredictionStopsAtItsLimit(t *testing.T) {
 	p := predictor{schema: testgame.MustDefine(testgame.PawnGame())}
-	p.start(&protocol.OwnAvatar{100, testgame.Pawn{100, 100}}, 5)
+	p.start(&protocol.OwnAvatar{Stamp: 100, State: testgame.Pawn{X: 100, Y: 100}}, 5)
 	for tick := model.Tick(101); tick <= 120; tick++ {
 		p.issue(tick, testgame.Push(1))
 	}
 	held := p.avatar()
-	p.confirm(&protocol.OwnAvatar{101, testgame.Pawn{100, 107}})
-	if p.predicted != 106 || held != (testgame.Pawn{105, 100}) || p.avatar() != (testgame.Pawn{105, 107}) {
+	p.confirm(&protocol.OwnAvatar{Stamp: 101, State: testgame.Pawn{X: 100, Y: 107}})
+	if p.predicted != 106 || held != (testgame.Pawn{X: 105, Y: 100}) || p.avatar() != (testgame.Pawn{X: 105, Y: 107}) {
 		t.Errorf("held at %v; after a correction at tick %d and %v", held, p.predicted, p.avatar())
 	}
 }
@@ -134,7 +134,7 @@ func TestInputsThatWereNeverIssuedAreIdle(t *testing.T) {
 	game.Avatar = avatar
 
 	p := predictor{schema: testgame.MustDefine(game)}
-	p.start(&protocol.OwnAvatar{100, testgame.Pawn{100, 100}}, 5)
+	p.start(&protocol.OwnAvatar{Stamp: 100, State: testgame.Pawn{X: 100, Y: 100}}, 5)
 	for tick := model.Tick(100 - protocol.MaxDatagramInputs); tick <= 100+protocol.MaxDatagramInputs; tick++ {
 		if got := p.input(tick); got != idle {
 			t.Fatalf("the input of tick %d is %v, want %v", tick, got, idle)
@@ -166,7 +166,7 @@ func TestPartnerFollowsItsSamplesBeforeItsRelayedSteps(t *testing.T) {
 			map[model.FracTick]model.Point{98: {X: 100, Y: -10}, 99.5: {X: 100, Y: -2.5}},
 		},
 	} {
-		e := &entity{partner: 1, relayed: protocol.RelayedSteps{100, protocol.Displacements{{0, 50}}}}
+		e := &entity{partner: 1, relayed: protocol.RelayedSteps{Tick: 100, Steps: protocol.Displacements{{X: 0, Y: 50}}}}
 		for tick, x := range c.samples {
 			e.addSample(tick, sampleAt(model.Point{X: x}))
 		}
