@@ -30,8 +30,11 @@ type Angle uint16
 // HalfTurn is 180 degrees.
 const HalfTurn Angle = 1 << 15
 
-// Coarse rounds the angle to 256ths of a turn, the precision with which an entity's angle is sent.
-func (a Angle) Coarse() uint8 { return uint8((a + 128) >> 8) }
+// CoarseStep is a 256th of a turn, the precision with which an entity's angle is sent.
+const CoarseStep Angle = 1 << 8
+
+// Coarse rounds the angle to 256ths of a turn.
+func (a Angle) Coarse() uint8 { return uint8((a + CoarseStep/2) / CoarseStep) }
 
 // Radians returns the angle in radians, from 0 up to 2π.
 func (a Angle) Radians() float64 { return float64(a) * (math.Pi / float64(HalfTurn)) }

@@ -16,6 +16,7 @@ func (r Rate) Second() Tick { return Tick(r) }
 
 // Time returns the time at which a tick is due. Rounding errors do not accumulate, so deadlines do not drift.
 func (r Rate) Time(t Tick) time.Duration {
+	// Convert whole seconds separately, so that the product cannot overflow.
 	seconds, rest := t/Tick(r), t%Tick(r)
 	return time.Duration(seconds)*time.Second + time.Duration(rest)*time.Second/time.Duration(r)
 }
@@ -23,7 +24,7 @@ func (r Rate) Time(t Tick) time.Duration {
 // TickAt returns the last tick that is due at or before a time. It is the inverse of Time.
 func (r Rate) TickAt(d time.Duration) Tick {
 	seconds, rest := d/time.Second, d%time.Second
-	// Time rounds down by less than a nanosecond, so add that much back before dividing.
+	// Time rounds down by less than a nanosecond, so add almost a nanosecond back before dividing: (rest+1)*r - 1.
 	return Tick(seconds)*Tick(r) + Tick(((rest+1)*time.Duration(r)-1)/time.Second)
 }
 

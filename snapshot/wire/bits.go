@@ -6,10 +6,13 @@ import (
 )
 
 // This file has the bit-level operations. Bits are packed lowest first. Each operation
-// works in one direction only, and does not add to the coder's digest.
+// works in one direction only, and does not add to the coder's checksum.
 
 // MaxBits is the most bits that WriteBits or ReadBits handles in one call.
 const MaxBits = 56
+
+// wordBytes is the size of the words in which the buffers are loaded and stored.
+const wordBytes = 8
 
 // writer holds the message being written.
 type writer struct {
@@ -22,22 +25,24 @@ type writer struct {
 // len returns the number of bits written.
 func (w *writer) len() int { return 8*w.fullBytes + int(w.pendingCount) }
 
-// WriteBits writes the low n bits of v.
+// WriteBits writes the low n bits of v, for n up to MaxBits.
 func (c *Coder) WriteBits(v uint64, n uint) {
 	w := &c.out
-	if len(w.buffer)-w.fullBytes < 8 {
-		w.buffer = append(w.buffer, make([]byte, len(w.buffer)+64)...)
+	if len(w.buffer)-w.fullBytes < wordBytes {
+		w.buffer = append(w.buffer, make([]byte, len(w.buffer)+wordBytes)...)
 	}
-	// Masking the shift counts lets the compiler omit its range checks.
-	pending := w.pending | v&(1<<(n&63)-1)<<(w.pendingCount&7)
+	// Put the new bits above the bits of the partly filled byte, and store a whole word, which is faster than a loop.
+	// Each % 64 and the first % 8 change no value, but let the compiler omit its range check on a shift.
+	pending := w.pending | v&(1<<(n%64)-1)<<(w.pendingCount%8)
 	count := w.pendingCount + n
 	binary.LittleEndian.PutUint64(w.buffer[w.fullBytes:], pending)
-	w.fullBytes += int(count >> 3)
-	w.pending = pending >> (count & 56)
-	w.pendingCount = count & 7
+	filledBytes := count / 8
+	w.fullBytes += int(filledBytes)
+	w.pending = pending >> (8 * filledBytes % 64)
+	w.pendingCount = count % 8
 }
 
-// writeWide is WriteBits for n up to 64.
+// writeWide writes the low n bits of v, for n up to 64. That is more than WriteBits can take, so it may write two halves.
 func (c *Coder) writeWide(v uint64, n uint) {
 	if n > 32 {
 		c.WriteBits(v, 32)
@@ -47,6 +52,8 @@ func (c *Coder) writeWide(v uint64, n uint) {
 }
 
 // WriteGolomb writes v, which must be below 2^63, as an exponential Golomb code of the given order.
+// The code is v + 2^order: first the position of its top bit, as that many zeros beyond the order and then a one,
+// and then the bits below the top bit.
 func (c *Coder) WriteGolomb(v uint64, order uint) {
 	v += 1 << order
 	top := uint(bits.Len64(v)) - 1
@@ -59,13 +66,9 @@ func GolombLen(v uint64, order uint) int { return 2*bits.Len64(v+1<<order) - int
 
 // reader holds the message being read.
 type reader struct {
-	buffer      []byte // a copy of the message plus 8 zero bytes, so that a 64-bit load is always in bounds
+	buffer      []byte // a copy of the message plus a zero word, so that loading a word is always in bounds
 	offset, end uint   // in bits
 	failed      bool
-}
-
-func (r *reader) reset(message []byte) {
-	*r = reader{buffer: append(append(r.buffer[:0], message...), 0, 0, 0, 0, 0, 0, 0, 0), end: 8 * uint(len(message))}
 }
 
 // fail marks the message as malformed and skips to its end, so that every later read returns 0.
@@ -76,9 +79,9 @@ func (c *Coder) PeekBits() uint64 {
 	return binary.LittleEndian.Uint64(c.in.buffer[c.in.offset/8:]) >> (c.in.offset % 8)
 }
 
-// ReadBits reads n bits. If fewer are left, it marks the message as malformed and returns 0.
+// ReadBits reads n bits, for n up to MaxBits. If fewer are left, it marks the message as malformed and returns 0.
 func (c *Coder) ReadBits(n uint) uint64 {
-	v := c.PeekBits() & (1<<(n&63) - 1)
+	v := c.PeekBits() & (1<<(n%64) - 1)
 	c.in.offset += n
 	if c.in.offset > c.in.end {
 		c.in.fail()
@@ -87,10 +90,12 @@ func (c *Coder) ReadBits(n uint) uint64 {
 	return v
 }
 
-// ReadGolomb reads a value that WriteGolomb wrote with the same order.
+// ReadGolomb reads a value that WriteGolomb wrote with the same order. A run of zeros gives the position of the top
+// bit of the value plus 2^order, and the lower bits follow. Either part can be too long for one read, so it is read
+// 32 bits at a time.
 func (c *Coder) ReadGolomb(order uint) uint64 {
 	top := order
-	for c.PeekBits()&(1<<32-1) == 0 && !c.in.failed {
+	for uint32(c.PeekBits()) == 0 && !c.in.failed {
 		top += 32
 		c.ReadBits(32)
 	}

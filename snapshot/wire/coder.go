@@ -33,6 +33,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 )
 
@@ -63,7 +64,7 @@ func (e *rangeError) Error() string {
 
 // Write starts writing a new message, and returns c.
 func (c *Coder) Write() *Coder {
-	c.Read(nil)
+	c.Read(nil) // clears the error and the checksum
 	c.out = writer{buffer: c.out.buffer}
 	c.reading = false
 	return c
@@ -71,7 +72,8 @@ func (c *Coder) Write() *Coder {
 
 // Read starts reading a copy of message, and returns c.
 func (c *Coder) Read(message []byte) *Coder {
-	c.in.reset(message)
+	padded := append(append(c.in.buffer[:0], message...), make([]byte, wordBytes)...)
+	c.in = reader{buffer: padded, end: 8 * uint(len(message))}
 	c.reading = true
 	c.Digest, c.outOfRange = 0, nil
 	return c
@@ -141,7 +143,8 @@ type integer interface {
 	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32 | ~uint64
 }
 
-// Fixed codes the low n bits of a value, for n up to 32. It does not check the value's range.
+// Fixed writes or reads the low n bits of a value, for n up to 32, and adds them to the coder's checksum.
+// It does not check the value's range.
 func Fixed[T integer](c *Coder, v *T, n uint) {
 	if c.reading {
 		*v = T(c.ReadBits(n))
@@ -152,6 +155,7 @@ func Fixed[T integer](c *Coder, v *T, n uint) {
 }
 
 // Enum codes a value from 0 to count-1, in the fewest bits that hold count-1.
+// A value outside that range is an error, and is read as 0.
 func Enum[T integer](c *Coder, v *T, count T) {
 	c.Within("", int64(*v), 0, int64(count-1))
 	Fixed(c, v, uint(bits.Len64(uint64(count-1))))
@@ -174,7 +178,8 @@ func Range[T integer](c *Coder, name string, v *T, low, high T) {
 }
 
 // Uint codes a value from 0 to limit with a variable length. Values below 2^order
-// take order+1 bits, and each doubling beyond that takes about two more.
+// take order+1 bits, and each doubling beyond that takes about two more. A value outside the range is an error,
+// and is read as 0.
 func Uint[T integer](c *Coder, v *T, order uint, limit T) {
 	if c.reading {
 		read := c.ReadGolomb(order)
@@ -188,32 +193,34 @@ func Uint[T integer](c *Coder, v *T, order uint, limit T) {
 	c.Digest = c.Digest.Add(uint64(*v))
 }
 
-// Near codes a value as its difference from known, a value that both ends have. The difference must fit an int32.
+// Near codes a value as its difference from a reference value that both ends have. The difference must fit an int32.
 // It has a variable length, as for Uint, but one bit of the order goes to the sign.
-func Near[T integer](c *Coder, v *T, known T, order uint) {
+func Near[T integer](c *Coder, v *T, reference T, order uint) {
 	// Zigzag coding maps 0, -1, 1, -2, … to 0, 1, 2, 3, …
-	difference := int64(*v) - int64(known)
+	difference := int64(*v) - int64(reference)
 	zigzag := uint64(difference<<1 ^ difference>>63)
-	Uint(c, &zigzag, order, 1<<32-1)
+	Uint(c, &zigzag, order, math.MaxUint32)
 	if c.reading {
-		*v = T(int64(known) + (int64(zigzag>>1) ^ -int64(zigzag&1)))
+		*v = T(int64(reference) + (int64(zigzag>>1) ^ -int64(zigzag&1)))
 	}
 }
 
-// Short codes only the low n bits of a counter, for n up to 32. The reader restores the high bits from near,
-// its own estimate of the value, which must be off by less than 2^(n-1). The writer ignores near.
-func Short[T ~int64 | ~uint64](c *Coder, v *T, near T, n uint) {
-	short := int64(*v)
-	Fixed(c, &short, n)
+// Short codes only the low n bits of a counter, for n up to 32. The reader restores the high bits from its own
+// estimate of the value, which must be off by less than 2^(n-1). The writer ignores the estimate.
+func Short[T ~int64 | ~uint64](c *Coder, v *T, estimate T, n uint) {
+	truncated := int64(*v)
+	Fixed(c, &truncated, n)
 	if c.reading {
-		*v = T(Unwrap(short, int64(near), n))
+		*v = T(Unwrap(truncated, int64(estimate), n))
 	}
-	c.Digest = c.Digest.Add(uint64(*v))
+	c.Digest = c.Digest.Add(uint64(*v)) // the full value, so that wrong high bits fail the checksum
 }
 
-// Unwrap returns the number nearest to near that has the same low n bits as short.
-func Unwrap[T ~int64](short, near T, n uint) T {
-	return near + (short-near)<<(64-n)>>(64-n)
+// Unwrap restores a value that was truncated to its low n bits. It returns the number with those low bits that is
+// nearest to the estimate.
+func Unwrap[T ~int64](truncated, estimate T, n uint) T {
+	// Shifting up and back down sign-extends the low n bits of the difference.
+	return estimate + (truncated-estimate)<<(64-n)>>(64-n)
 }
 
 // Flag codes a bool in one bit. It returns set when writing, and the decoded value when reading.
@@ -232,9 +239,9 @@ func (c *Coder) Flag(set bool) bool {
 	return bit == 1
 }
 
-// List codes a slice of at most limit items, and calls each to code every item. When reading, it reuses the slice's memory.
+// List codes a slice of at most limit items, and calls codeItem for every item. When reading, it reuses the slice's memory.
 // It stops at the first error, so if each item takes at least one bit, a false length cannot force a large allocation.
-func List[T any](c *Coder, items *[]T, limit int, each func(*T)) {
+func List[T any](c *Coder, items *[]T, limit int, codeItem func(*T)) {
 	n := len(*items)
 	Uint(c, &n, 0, limit)
 	if c.reading {
@@ -245,7 +252,7 @@ func List[T any](c *Coder, items *[]T, limit int, each func(*T)) {
 			var zero T
 			*items = append(*items, zero)
 		}
-		each(&(*items)[i])
+		codeItem(&(*items)[i])
 	}
 }
 
@@ -262,10 +269,12 @@ type Digest uint64
 // goldenRatio is 2^64 divided by the golden ratio. Multiplying by it mixes every input bit into the high bits.
 const goldenRatio = 0x9e3779b97f4a7c15
 
-// Add returns the digest with v appended to its sequence.
+// Add returns the checksum after one more number. The multiplication mixes the bits upward, and the rotation brings
+// the mixed high bits back down. Adding 1 makes a sequence of zeros change the checksum too.
 func (d Digest) Add(v uint64) Digest {
-	return Digest(bits.RotateLeft64((uint64(d)^v)*goldenRatio+1, 29))
+	const rotation = 29
+	return Digest(bits.RotateLeft64((uint64(d)^v)*goldenRatio+1, rotation))
 }
 
-// Top reduces the digest to n bits.
+// Top reduces the checksum to n bits: it mixes the checksum once more, and returns the highest bits.
 func (d Digest) Top(n uint) uint64 { return uint64(d) * goldenRatio >> (64 - n) }

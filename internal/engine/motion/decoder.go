@@ -35,22 +35,25 @@ type received struct {
 // NewDecoder returns a decoder with empty baselines.
 func NewDecoder(format Format) *Decoder { return &Decoder{format: format} }
 
-// Read decodes a batch that was coded against the baselines as of arrival acked, and adds
-// its values to the coder's digest. The samples are valid until the next Read. With an error, they are those decoded so far.
-func (d *Decoder) Read(c *wire.Coder, tick int64, acked Arrival) ([]Sample, error) {
+// Read decodes a batch of samples, and adds their values to the coder's checksum. The sender predicted them from the
+// first ackedCount datagrams that arrived here. The samples are valid until the next Read.
+// With an error, they are those decoded so far.
+func (d *Decoder) Read(c *wire.Coder, tick int64, ackedCount Arrival) ([]Sample, error) {
 	d.batch.Reset()
 	var err error
 	if d.format == Float {
 		d.readFloats(c)
 	} else {
-		err = d.readRuns(c, uint32(tick), acked)
+		err = d.readRuns(c, uint32(tick), ackedCount)
 	}
 	d.samples = d.batch.Samples(d.samples[:0])
 	return d.samples, cmp.Or(err, c.Err())
 }
 
-// readRuns reads a packed batch into d.batch. It returns an error if a baseline is missing; the coder holds any other error.
-func (d *Decoder) readRuns(c *wire.Coder, tick uint32, acked Arrival) error {
+// readRuns reads a packed batch into d.batch. The batch is a list of runs of consecutive slots, ended by a length of 0.
+// A run holds either full samples or deltas against the first ackedCount datagrams that arrived.
+// readRuns returns an error if a delta has no earlier sample to start from; the coder holds any other error.
+func (d *Decoder) readRuns(c *wire.Coder, tick uint32, ackedCount Arrival) error {
 	var slot uint64
 	for {
 		length := c.ReadGolomb(runLengthOrder)
@@ -68,24 +71,25 @@ func (d *Decoder) readRuns(c *wire.Coder, tick uint32, acked Arrival) error {
 			if absolute {
 				r.codeAbsolute(c)
 			} else {
-				base, reference := d.baseline(int(slot), acked)
-				if base == nil {
+				acked, older := d.baseline(int(slot), ackedCount)
+				if acked == nil {
 					return errDiverged
 				}
-				r.codeDelta(base, reference, &riceCoder{input: c})
+				r.codeDelta(acked, older, &riceCoder{input: c})
 			}
-			r.addToDigest(c)
+			r.addToChecksum(c)
 		}
 	}
 }
 
-// readFloats reads a float batch into d.batch.
+// readFloats reads a batch in the Float format into d.batch: an array of ids and positions, and then an array of ids
+// and rotations for the entities that have an angle.
 func (d *Decoder) readFloats(c *wire.Coder) {
 	for range c.ReadBits(countBits) {
 		d.addRecord().set(&Sample{
 			ID: c.ReadGolomb(WordOrder),
-			X:  fromFloat(c.ReadBits(32), unitsPerPixel),
-			Y:  fromFloat(c.ReadBits(32), unitsPerPixel),
+			X:  fromFloat(c.ReadBits(floatBits), unitsPerPixel),
+			Y:  fromFloat(c.ReadBits(floatBits), unitsPerPixel),
 		})
 	}
 	// The rotations are in the same order as the positions.
@@ -98,10 +102,10 @@ func (d *Decoder) readFloats(c *wire.Coder) {
 		if !c.Require(len(rest) > 0) {
 			return
 		}
-		rest[0].tag |= hasAngleBit | uint32(uint8(fromFloat(c.ReadBits(32), 1/radiansPerUnit)))
+		rest[0].tag |= hasAngleBit | uint32(uint8(fromFloat(c.ReadBits(floatBits), 1/radiansPerUnit)))
 	}
 	for i := range d.batch.records {
-		d.batch.records[i].addToDigest(c)
+		d.batch.records[i].addToChecksum(c)
 	}
 }
 
@@ -111,21 +115,24 @@ func (d *Decoder) addRecord() *record {
 	return &d.batch.records[len(d.batch.records)-1]
 }
 
-// Accept stores the batch from the last Read under the given arrival, so that later batches can use it as a baseline.
-// The caller promises not to Read any more batches that were coded against an arrival before oldest.
-func (d *Decoder) Accept(arrival, oldest Arrival) error {
+// Accept stores the batch from the last Read under its number in the order of arrival,
+// so that later batches can be predicted from it.
+// The caller promises that every later Read has an ackedCount of at least minAckedCount, so older samples can be dropped.
+// Accept fails if a slot's history has grown beyond what a correct sender can cause.
+func (d *Decoder) Accept(arrival, minAckedCount Arrival) error {
 	for i, slot := range d.batch.slots {
 		for int(slot) >= len(d.history) {
 			d.history = append(d.history, nil)
 		}
 		history, r := d.history[slot], &d.batch.records[i]
 		if len(history) == cap(history) {
-			history = prune(history, oldest)
+			history = prune(history, minAckedCount)
 			if len(history) >= maxHistory {
 				return errDiverged
 			}
 			history = slices.Grow(history, len(history)/2+baselineDepth)
 		}
+		// Insert the sample in tick order, because datagrams can be reordered.
 		at := len(history)
 		history = history[:at+1]
 		for ; at > 0 && later(history[at-1].tick, r.tick); at-- {
@@ -137,37 +144,39 @@ func (d *Decoder) Accept(arrival, oldest Arrival) error {
 	return nil
 }
 
-// prune drops the samples that are too old to be in the baseline of arrival oldest or of any later arrival.
-func prune(history []received, oldest Arrival) []received {
+// prune drops the samples of a slot that no future delta can be predicted from. The sender knows at least the first
+// minAckedCount datagrams to arrive, and uses its newest baselineDepth samples, so it never uses anything older.
+func prune(history []received, minAckedCount Arrival) []received {
 	first := len(history)
 	for kept := 0; first > 0 && kept < baselineDepth; {
 		first--
-		if history[first].arrival <= oldest {
+		if history[first].arrival <= minAckedCount {
 			kept++
 		}
 	}
 	return history[:copy(history, history[first:])]
 }
 
-// baseline rebuilds the sender's baseline for a slot as of arrival acked. It returns the newest sample
-// and the reference sample for the velocity, or nils if no sample of the slot had arrived by then.
-func (d *Decoder) baseline(slot int, acked Arrival) (newest *record, reference *point) {
+// baseline returns the two samples that the sender predicted a slot from: the newest sample, and the older sample from
+// which the velocity is measured. Only the first ackedCount datagrams to arrive count, because the sender had no acks
+// for the rest. The results are nil if those datagrams had no sample of the slot.
+func (d *Decoder) baseline(slot int, ackedCount Arrival) (newest *record, older *point) {
 	if slot >= len(d.history) {
 		return nil, nil
 	}
 	history := d.history[slot]
 	for i, found := len(history)-1, 0; i >= 0 && found < baselineDepth; i-- {
 		sample := &history[i]
-		if sample.arrival > acked {
+		if sample.arrival > ackedCount {
 			continue
 		}
 		found++
 		if newest == nil {
 			newest = &sample.record
-		} else if !newest.prefersOlder(reference, &sample.point) {
+		} else if !newest.prefersOlder(older, &sample.point) {
 			break
 		}
-		reference = &sample.point
+		older = &sample.point
 	}
-	return newest, reference
+	return newest, older
 }

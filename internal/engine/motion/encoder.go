@@ -64,29 +64,31 @@ func (e *Encoder) Stage(tick int64, samples []Sample) []Candidate {
 	e.assignSlots(now, samples)
 	e.staged = resized(e.staged, len(samples))
 	count := 0
+	// Sparse entities are sent at most once in each period of interval.Min ticks.
 	periodStart := now - uint32(tick%int64(e.interval.Min))
 	for i, sampled := range e.sampled {
 		s := &e.slots[i]
 		if !sampled || s.sampling == Sparse && e.canWait(s, periodStart) {
 			continue
 		}
+		// A delta needs an acked sample of this entity, and not of an entity that had the slot before.
 		absolute := s.acked.count == 0 || s.acked.newest.id != s.next.id || !s.acked.newest.sameEntity(&s.next.point)
 		if !absolute && s.sampling != Sparse && e.upToDate(s) {
 			continue
 		}
-		c := &e.staged[count]
-		c.X, c.Y = s.next.x, s.next.y
-		c.Age = int32(min(now-s.sent.tick, neverSent))
-		c.Sampling = s.sampling
-		c.Slot = int32(i)
-		c.absolute = absolute
-		c.bits = int32(e.prepare(s, absolute))
+		candidate := &e.staged[count]
+		candidate.X, candidate.Y = s.next.x, s.next.y
+		candidate.Age = int32(min(now-s.sent.tick, neverSent))
+		candidate.Sampling = s.sampling
+		candidate.Slot = int32(i)
+		candidate.absolute = absolute
+		candidate.bits = int32(e.prepare(s, absolute))
 		count++
 	}
 	return e.staged[:count]
 }
 
-// upToDate reports whether a dense entity needs no sample, because the receiver
+// upToDate reports whether an entity that is normally sent in every update can be left out, because the receiver
 // already knows that it is at rest, or because it has moved less than the threshold.
 func (e *Encoder) upToDate(s *slot) bool {
 	if s.acked.count < 2 {
@@ -94,11 +96,13 @@ func (e *Encoder) upToDate(s *slot) bool {
 	}
 	newest, previous := &s.acked.newest.point, &s.acked.older[0]
 	if s.changedAt == s.next.tick {
-		// The last sample sent may have been lost, so the newest acked sample must be near too.
+		// The entity is moving, so it must be near the last sample sent.
+		// That sample may have been lost, so the newest acked sample must be near too.
 		// So must the acked sample before it, or the receiver would extrapolate a velocity.
 		return e.threshold > 0 && e.near(&s.next.point, &s.sent) && e.near(&s.next.point, newest) && e.near(newest, previous)
 	}
-	// The receiver needs two equal samples in a row to tell "at rest" from "not sent".
+	// The receiver needs two equal samples in a row to tell "at rest" from "not sent", so both acked samples must
+	// date from after the last change. The Float format without a threshold always sends everything.
 	return !later(s.changedAt, previous.tick) && (e.format == Packed || e.threshold > 0)
 }
 
@@ -116,8 +120,9 @@ const (
 	maxAngleDeviation    = 6 // in 256ths of a turn
 )
 
-// canWait reports whether a sparse entity needs no sample now: it has been sent in the current
-// period, or it is still on its extrapolated path and can wait one more period.
+// canWait reports whether an entity with Sparse sampling needs no sample now. Such an entity is sent at most once per
+// period of interval.Min ticks. It can skip a period if it still moves as its last two sent samples predict, and the
+// wait would not exceed interval.Max.
 func (e *Encoder) canWait(s *slot, periodStart uint32) bool {
 	if !later(periodStart, s.sent.tick) {
 		return true
@@ -138,11 +143,12 @@ func (s *slot) canExtrapolate() bool {
 // deviation returns how far the slot's next sample is from a linear extrapolation of its last two sent samples.
 // The distance is in tenths of a pixel, and the angle in 256ths of a turn.
 func (s *slot) deviation() (distance, angle float64) {
-	a, b, c := &s.sentBefore, &s.sent, &s.next
-	ratio := float64(c.tick-b.tick) / float64(b.tick-a.tick)
-	x := float64(c.x-b.x) - float64(b.x-a.x)*ratio
-	y := float64(c.y-b.y) - float64(b.y-a.y)*ratio
-	turn := float64(int8(c.angle()-b.angle())) - float64(int8(b.angle()-a.angle()))*ratio
+	first, second, next := &s.sentBefore, &s.sent, &s.next
+	ratio := float64(next.tick-second.tick) / float64(second.tick-first.tick)
+	x := float64(next.x-second.x) - float64(second.x-first.x)*ratio
+	y := float64(next.y-second.y) - float64(second.y-first.y)*ratio
+	// The conversions to int8 pick the shorter way around the circle.
+	turn := float64(int8(next.angle()-second.angle())) - float64(int8(second.angle()-first.angle()))*ratio
 	return math.Sqrt(x*x + y*y), math.Abs(turn)
 }
 
@@ -153,6 +159,8 @@ func (e *Encoder) Acceleration(c *Candidate) float64 {
 	if !s.canExtrapolate() {
 		return 0
 	}
+	// A parabola through three samples misses the line through the first two by acceleration × t1 × t2 / 2,
+	// where t1 and t2 are the times from those two samples to the third.
 	distance, _ := s.deviation()
 	return 2 * distance / unitsPerPixel / (float64(s.next.tick-s.sent.tick) * float64(s.next.tick-s.sentBefore.tick))
 }
@@ -163,16 +171,16 @@ func (e *Encoder) prepare(s *slot, absolute bool) int {
 	case e.format == Float:
 		idBits := wire.GolombLen(s.next.id, WordOrder)
 		if s.next.hasAngle() {
-			return 2*idBits + 3*32
+			return 2*idBits + 3*floatBits // id, x and y, then id and rotation
 		}
-		return idBits + 2*32
+		return idBits + 2*floatBits
 	case absolute:
-		s.next.model = model{}
+		s.next.model = model{} // the prediction starts afresh
 		s.next.codeAbsolute(e.scratch.Write())
 		return e.scratch.Offset()
 	default:
 		var rice riceCoder
-		s.next.codeDelta(&s.acked.newest, s.acked.reference(), &rice)
+		s.next.codeDelta(&s.acked.newest, s.acked.velocityStart(), &rice)
 		s.codes[angleResidual] = 0
 		if s.next.hasAngle() {
 			s.codes[angleResidual] = rice.encode(angleResidual)
@@ -195,6 +203,7 @@ func (e *Encoder) Fit(candidates []Candidate, limit int) (n, bits int) {
 		c := &candidates[n]
 		size := int(c.bits)
 		if e.format == Packed && n == runEnd {
+			// This candidate starts a run of consecutive slots, whose header has a length, a gap and one flag.
 			length := runLength(candidates[n:])
 			size += wire.GolombLen(uint64(length), runLengthOrder) + wire.GolombLen(uint64(c.Slot-nextSlot), skipOrder) + 1
 			runEnd += length
@@ -218,7 +227,7 @@ func runLength(candidates []Candidate) int {
 	return n
 }
 
-// Write writes the candidates as one batch, and adds their values to the coder's digest.
+// Write writes the candidates as one batch, and adds their values to the coder's checksum.
 // It overwrites batch with what it wrote, for a later call of Ack.
 func (e *Encoder) Write(c *wire.Coder, candidates []Candidate, batch *Batch) {
 	slots, records := resized(batch.slots, len(candidates)), resized(batch.records, len(candidates))
@@ -236,7 +245,8 @@ func (e *Encoder) Write(c *wire.Coder, candidates []Candidate, batch *Batch) {
 	}
 }
 
-// writeRuns writes a packed batch.
+// writeRuns writes a packed batch: runs of consecutive slots, ended by a length of 0. A run has its length, the number
+// of slots skipped before it, whether its samples are full values or deltas, and then the samples.
 func (e *Encoder) writeRuns(c *wire.Coder, candidates []Candidate) {
 	for nextSlot := int32(0); len(candidates) > 0; {
 		first, length := candidates[0], runLength(candidates)
@@ -251,14 +261,15 @@ func (e *Encoder) writeRuns(c *wire.Coder, candidates []Candidate) {
 			} else {
 				s.codes.write(c)
 			}
-			s.next.addToDigest(c)
+			s.next.addToChecksum(c)
 		}
 	}
 	c.WriteGolomb(0, runLengthOrder)
 }
 
-// writeFloats writes a float batch. It updates the records to the values that the receiver
-// will decode, because a float32 cannot hold tenths of a pixel beyond a million pixels.
+// writeFloats writes a batch in the Float format: an array of ids and positions, and then an array of ids and rotations.
+// It updates the records to the values that the receiver will decode,
+// because a float32 cannot hold tenths of a pixel beyond a million pixels.
 func writeFloats(c *wire.Coder, records []record) {
 	var angles uint64
 	c.WriteBits(uint64(len(records)), countBits)
@@ -266,10 +277,10 @@ func writeFloats(c *wire.Coder, records []record) {
 		r := &records[i]
 		x, y := toFloat(float64(r.x)/unitsPerPixel), toFloat(float64(r.y)/unitsPerPixel)
 		c.WriteGolomb(r.id, WordOrder)
-		c.WriteBits(x, 32)
-		c.WriteBits(y, 32)
+		c.WriteBits(x, floatBits)
+		c.WriteBits(y, floatBits)
 		r.x, r.y = fromFloat(x, unitsPerPixel), fromFloat(y, unitsPerPixel)
-		r.addToDigest(c)
+		r.addToChecksum(c)
 		if r.hasAngle() {
 			angles++
 		}
@@ -278,7 +289,7 @@ func writeFloats(c *wire.Coder, records []record) {
 	for i := range records {
 		if r := &records[i]; r.hasAngle() {
 			c.WriteGolomb(r.id, WordOrder)
-			c.WriteBits(toFloat(float64(r.angle())*radiansPerUnit), 32)
+			c.WriteBits(toFloat(float64(r.angle())*radiansPerUnit), floatBits)
 		}
 	}
 }
@@ -336,6 +347,7 @@ func (t *slotTable) assignSlots(now uint32, samples []Sample) {
 		slices.Sort(t.free)
 		slices.Reverse(t.free)
 	}
+	// Allocate last, so that new entities can take the slots that this update has freed.
 	for i := range live {
 		if live[i].slot == unassigned {
 			live[i].slot = t.allocate(now, &samples[i])
@@ -344,7 +356,7 @@ func (t *slotTable) assignSlots(now uint32, samples []Sample) {
 	t.live, t.spare = live, t.live
 }
 
-// store makes a sample the next sample of a slot.
+// store makes a sample the next sample to send for a slot, and notes the tick if the position or the angle has changed.
 func (t *slotTable) store(slot int32, now uint32, sample *Sample) {
 	s := &t.slots[slot]
 	if s.next.x != sample.X || s.next.y != sample.Y || s.next.tag != sample.tag() {
@@ -364,7 +376,7 @@ func (t *slotTable) allocate(now uint32, sample *Sample) int32 {
 	}
 	i := t.free[len(t.free)-1]
 	t.free = t.free[:len(t.free)-1]
-	// The slot keeps its old baseline, because the receiver cannot know when to clear its copy.
+	// The slot keeps the acked samples of its previous entity, because the receiver cannot know when to clear its copy.
 	s := &t.slots[i]
 	s.next.set(sample)
 	s.changedAt = now

@@ -28,6 +28,9 @@ import (
 // MaxSlots is the most entities that can be alive at one time.
 const MaxSlots = 12_000
 
+// MaxID is the largest id that can be coded.
+const MaxID = 1 << 62
+
 // Sample is an entity's position and rotation on one tick.
 type Sample struct {
 	ID       uint64
@@ -63,7 +66,7 @@ const (
 	runLengthOrder  = 0
 	skipOrder       = 0
 	idOrder         = 9
-	coordinateOrder = 14
+	CoordinateOrder = 14
 )
 
 // The layout of a float batch.
@@ -73,6 +76,7 @@ const (
 	// countBits is the width of an array's length. A datagram has room for 96 entities.
 	countBits = 8
 
+	floatBits      = 32
 	unitsPerPixel  = 10
 	radiansPerUnit = 2 * math.Pi / 256
 )
@@ -86,11 +90,12 @@ type point struct {
 
 const (
 	angleBits   = 8
+	angleMask   = 1<<angleBits - 1
 	hasAngleBit = 1 << angleBits
 	idShift     = angleBits + 1
 )
 
-// tag returns the sample's value for point.tag.
+// tag packs the sample's angle, whether it has an angle, and the low bits of its id into one word.
 func (s *Sample) tag() uint32 {
 	tag := uint32(s.ID)<<idShift | uint32(s.Angle)
 	if s.HasAngle {
@@ -102,7 +107,8 @@ func (s *Sample) tag() uint32 {
 func (p *point) angle() uint8   { return uint8(p.tag) }
 func (p *point) hasAngle() bool { return p.tag&hasAngleBit != 0 }
 
-// sameEntity reports whether two points of one slot belong to the same entity. They may not, because slots are reused.
+// sameEntity reports whether two samples of one slot belong to the same entity, by comparing their tags without the
+// angle. A slot is reused after its entity is gone, so its older samples may be another entity's.
 func (p *point) sameEntity(q *point) bool { return p.tag>>angleBits == q.tag>>angleBits }
 
 // later reports whether tick a is after tick b, allowing for wraparound.
@@ -126,18 +132,20 @@ func (r *record) sample() Sample {
 	return Sample{ID: r.id, X: r.x, Y: r.y, Angle: r.angle(), HasAngle: r.hasAngle()}
 }
 
-// addToDigest adds the record's id, position and angle to the coder's checksum.
-func (r *record) addToDigest(c *wire.Coder) {
+// addToChecksum packs the record's position, id and angle into one word, and adds that word to the coder's checksum.
+func (r *record) addToChecksum(c *wire.Coder) {
 	const mixer = 0xff51afd7ed558ccd // from MurmurHash3; spreads the id and the angle over all bits
-	c.Digest = c.Digest.Add(uint64(uint32(r.x))<<32 | uint64(uint32(r.y)) + (r.id<<idShift|uint64(r.tag&(1<<idShift-1)))*mixer)
+	position := uint64(uint32(r.x))<<32 | uint64(uint32(r.y))
+	idAndAngle := r.id<<idShift | uint64(r.tag&(hasAngleBit|angleMask))
+	c.Digest = c.Digest.Add(position + idAndAngle*mixer)
 }
 
-// codeAbsolute writes or reads the record's sample in full, with no baseline.
+// codeAbsolute writes or reads the record's sample in full, not as a difference from an earlier sample.
 func (r *record) codeAbsolute(c *wire.Coder) {
 	s := r.sample()
-	wire.Uint(c, &s.ID, idOrder, 1<<62)
-	wire.Near(c, &s.X, 0, coordinateOrder)
-	wire.Near(c, &s.Y, 0, coordinateOrder)
+	wire.Uint(c, &s.ID, idOrder, MaxID)
+	wire.Near(c, &s.X, 0, CoordinateOrder)
+	wire.Near(c, &s.Y, 0, CoordinateOrder)
 	s.HasAngle = c.Flag(s.HasAngle)
 	if s.HasAngle {
 		wire.Fixed(c, &s.Angle, angleBits)
@@ -162,7 +170,7 @@ type Batch struct {
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() { b.slots, b.records = b.slots[:0], b.records[:0] }
 
-// Samples appends the batch's samples, exactly as the receiver decodes them.
+// Samples appends the batch's samples to a slice, with exactly the values that the receiver decodes.
 func (b *Batch) Samples(samples []Sample) []Sample {
 	for i := range b.records {
 		samples = append(samples, b.records[i].sample())
@@ -174,6 +182,9 @@ func (b *Batch) Samples(samples []Sample) []Sample {
 // to measure a velocity despite rounding, and few enough to follow a turn.
 const baselineDepth = 4
 
+// minVelocityTicks is the interval that a full baseline spans if the entity is sent on every tick.
+const minVelocityTicks = baselineDepth - 1
+
 // baseline holds the newest acked samples of a slot.
 type baseline struct {
 	newest record
@@ -181,11 +192,12 @@ type baseline struct {
 	count  int                      // includes newest
 }
 
-// add inserts an acked sample in tick order, and drops the oldest sample if the baseline is full.
+// add inserts an acked sample into an entity's list of newest acked samples, in tick order.
+// If the list is full, the oldest sample is dropped.
 func (b *baseline) add(r *record) {
-	at := b.count - 1 // the first unused index in older
+	olderCount := b.count - 1 // -1 if the list is empty
 	b.count = min(b.count+1, baselineDepth)
-	if at < 0 || later(r.tick, b.newest.tick) {
+	if olderCount < 0 || later(r.tick, b.newest.tick) {
 		// Separate assignments compile to faster code than a loop or copy does.
 		b.older[2] = b.older[1]
 		b.older[1] = b.older[0]
@@ -194,27 +206,28 @@ func (b *baseline) add(r *record) {
 		return
 	}
 	// The ack is out of order. Insert the sample, and shift the older samples along.
-	p := r.point
+	carried := r.point
 	for i, old := range b.older {
-		if i >= at || later(p.tick, old.tick) {
-			b.older[i], p = p, old
+		if i >= olderCount || later(carried.tick, old.tick) {
+			b.older[i], carried = carried, old
 		}
 	}
 }
 
-// reference returns the older sample from which to measure the velocity, or the newest sample if no older sample is usable.
-func (b *baseline) reference() *point {
-	reference := &b.newest.point
-	for i := 0; i < b.count-1 && b.newest.prefersOlder(reference, &b.older[i]); i++ {
-		reference = &b.older[i]
+// velocityStart returns the acked sample from which the entity's velocity is measured up to its newest acked sample.
+// It goes back until the interval is long enough, and returns the newest sample itself if no older sample is usable.
+func (b *baseline) velocityStart() *point {
+	start := &b.newest.point
+	for i := 0; i < b.count-1 && b.newest.prefersOlder(start, &b.older[i]); i++ {
+		start = &b.older[i]
 	}
-	return reference
+	return start
 }
 
-// prefersOlder reports whether older should replace reference as the sample from which p's velocity is measured.
-// It should if reference is too recent for an accurate velocity, and older belongs to the same entity.
-func (p *point) prefersOlder(reference, older *point) bool {
-	return p.tick-reference.tick < baselineDepth-1 && older.sameEntity(p)
+// prefersOlder reports whether the velocity at sample p should be measured from an older sample than the current
+// choice. It should if the current interval is too short to be accurate, and the older sample is of the same entity.
+func (p *point) prefersOlder(current, older *point) bool {
+	return p.tick-current.tick < minVelocityTicks && older.sameEntity(p)
 }
 
 // resized returns a slice of length n with arbitrary contents. It reuses the memory of s if that is large enough.

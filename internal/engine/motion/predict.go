@@ -5,8 +5,19 @@ import (
 	"math/bits"
 )
 
-// This file predicts a sample from its baseline, and learns which predictor suits each entity.
-// All arithmetic is in fixed point, so that the two ends agree on any CPU. Logarithms are base 2, in 16ths.
+// This file predicts a sample from two acked samples of the same entity, and learns which predictor suits each entity.
+//
+//	older ---- velocityTicks ----> acked ---- ticksAhead ----> the predicted sample
+//
+// All arithmetic is in fixed point, so that the two ends agree on any CPU.
+
+// The number of fractional bits in each kind of fixed-point value.
+const (
+	velocityBits   = 8  // velocities, turn rates and fine angles
+	reciprocalBits = 16 // 1/ticks
+	logBits        = 4  // base-2 logarithms, and the gains that are applied to them
+	sineBits       = 14
+)
 
 // These constants were tuned on seeds of the synthetic traces that no test uses.
 const (
@@ -26,24 +37,16 @@ const (
 	alongBias  = -9 // speed changes less than direction
 	// The along residual is corrected from the across residual only while model.alongGain is above minAlongGain.
 	minAlongGain = 3
-
-	// spinAccelerationGain is in 16ths. The exact factor is 8, but less is safer, because turns do not last.
-	spinAccelerationGain = 5
-	// A chord is shorter than its arc by the fraction angle²/24. chordLoss is (2π/256)²/24 with 22 fractional bits.
-	chordLoss = 105
-	// The weights of the recent spin and of the known turn in meanTurn, in 64ths. Their sum of a half is exact for a constant spin.
-	spinWeight = 7
-	turnWeight = 32 - spinWeight
 )
 
-// anglePredictor is a way to predict the change of an angle. Spin is angular velocity.
+// anglePredictor is a way to predict the change of an angle.
 type anglePredictor uint8
 
 const (
-	recentSpin       anglePredictor = iota // the spin from the reference sample to the base
-	longSpin                               // the spin from the base's own base to the base
-	acceleratingSpin                       // the recent spin, which keeps changing at its recent rate
-	_                                      // no change
+	recentTurnRate       anglePredictor = iota // the turn rate between the older and the newest acked sample
+	longTurnRate                               // the turn rate over about one round trip
+	acceleratingTurnRate                       // the recent turn rate, which keeps changing as it has been
+	_                                          // no change
 	anglePredictors
 )
 
@@ -51,32 +54,32 @@ const (
 type positionPredictor uint8
 
 const (
-	recentVelocity       positionPredictor = iota // the velocity from the reference sample to the base
-	longVelocity                                  // the velocity from the base's own base to the base
-	acceleratingVelocity                          // the recent velocity, which keeps changing at its recent rate
+	recentVelocity       positionPredictor = iota // the velocity between the older and the newest acked sample
+	longVelocity                                  // the velocity over about one round trip
+	acceleratingVelocity                          // the recent velocity, which keeps changing as it has been
 	_                                             // no change
 	alongHeading                                  // the way it faces, at its usual speed; this and the next need an angle
 	turningVelocity                               // the recent velocity, rotated as the angle has turned
 	positionPredictors
 )
 
-// score is a running mean of the logarithm of a predictor's error. Errors grow with the
-// horizon, so the logarithm of the horizon is subtracted before a value enters the mean.
+// score is a running mean of the logarithm of a predictor's error, so lower is better. Errors grow with the
+// number of ticks predicted, so the logarithm of that number is subtracted before a value enters the mean.
 type score = int16
 
 type vector struct{ x, y int32 }
 
 // model is the adaptive state of one entity's prediction. Each record has the model as it stood after that record was coded.
 type model struct {
-	// velocity and spin are measured from the record's base to the record.
-	// velocityBefore and spinBefore are measured from the reference sample to the base.
-	velocity, velocityBefore vector
-	speed                    int32 // smoothed
-	spin, spinBefore         int16
+	// The long rates are measured to this record from the acked sample that it was predicted from.
+	// The earlier rates are the recent rates that the prediction used.
+	longVelocity, earlierVelocity vector
+	speed                         int32 // smoothed
+	longTurnRate, earlierTurnRate int16
 
 	angleScore, positionScore score // of the predictors in use
 	alongGain                 score // how much smaller the corrected along residual is than the across residual
-	gap                       uint8 // ticks from the record's base to the record; 0 for an absolute record
+	ticksAhead                uint8 // how far ahead this record was predicted; 0 if it was sent in full
 	evaluations               uint8 // so far, up to evaluationMemory
 
 	anglePredictor    anglePredictor
@@ -87,113 +90,122 @@ type model struct {
 
 // prediction holds the inputs that all predictors of one sample share.
 type prediction struct {
-	base       *record // the newest sample of the baseline
-	horizon    int64   // ticks from the base to the predicted sample
-	span       int64   // ticks from the reference sample to the base
-	perHorizon int64   // reciprocals[horizon]
-	logHorizon int32
-	x, y, spin int64 // the recent velocity and spin, measured over the span
-	speed      int64
-	turn       int64 // the actual change of the angle, once it has been coded; it may exceed half a turn
+	acked            *record // the entity's newest acked sample
+	ticksAhead       int64   // from the acked sample to the predicted sample
+	velocityTicks    int64   // from the older sample to the acked sample
+	inverseTicks     int64   // 1/ticksAhead
+	logTicks         int32   // the logarithm of ticksAhead
+	vx, vy, turnRate int64   // the recent rates, measured over velocityTicks
+	speed            int64
+	turn             int64 // the actual change of the angle, once it has been coded; it may exceed half a turn
 }
 
-// codeDelta codes r as residuals against a prediction from base and reference. When the Rice coder is
-// decoding, codeDelta fills in r's sample. In both directions it updates r's model in the same way.
-func (r *record) codeDelta(base *record, reference *point, rice *riceCoder) {
-	horizon, span := ticksBetween(base.tick, r.tick), ticksBetween(reference.tick, base.tick)
-	perSpan := int64(reciprocals[span])
+// codeDelta codes r's sample as residuals: its differences from a prediction. The prediction starts at the entity's
+// newest acked sample, and measures the velocity from an older acked sample. When the Rice coder is decoding,
+// codeDelta fills in r's sample. In both directions it updates r's prediction model in the same way.
+func (r *record) codeDelta(acked *record, older *point, rice *riceCoder) {
+	ticksAhead, velocityTicks := ticksBetween(acked.tick, r.tick), ticksBetween(older.tick, acked.tick)
+	inverse := int64(reciprocals[velocityTicks])
 	var p prediction
-	p.base = base
-	p.horizon, p.span = int64(horizon), int64(span)
-	p.perHorizon, p.logHorizon = int64(reciprocals[horizon]), int32(logs[horizon])
-	p.x, p.y = int64(perTick(base.x-reference.x, perSpan)), int64(perTick(base.y-reference.y, perSpan))
-	r.model = base.model
-	r.id, r.gap = base.id, horizon
+	p.acked = acked
+	p.ticksAhead, p.velocityTicks = int64(ticksAhead), int64(velocityTicks)
+	p.inverseTicks, p.logTicks = int64(reciprocals[ticksAhead]), int32(logs[ticksAhead])
+	p.vx, p.vy = int64(perTick(acked.x-older.x, inverse)), int64(perTick(acked.y-older.y, inverse))
+	r.model = acked.model
+	r.id, r.ticksAhead = acked.id, ticksAhead
 
-	if base.hasAngle() {
-		p.spin = int64(perTick(int32(int8(base.angle()-reference.angle())), perSpan))
+	if acked.hasAngle() {
+		// The conversion to int8 picks the shorter way around the circle.
+		p.turnRate = int64(perTick(int32(int8(acked.angle()-older.angle())), inverse))
 		r.codeAngle(&p, rice)
 	} else {
-		r.tag = base.tag
+		r.tag = acked.tag
 	}
 	r.codePosition(&p, rice)
-	// Hash the tick to choose the evaluations. An entity that is sent at a regular interval could miss every nth tick for ever.
-	const goldenRatio = 0x9e3779b9
-	if r.evaluations < warmUpEvaluations || r.tick*goldenRatio>>(32-evaluationRarity) == 0 {
+	// Comparing the predictors is slow, so after an entity's first samples it happens only on some ticks. A hash picks
+	// those ticks, because an entity that is sent at a regular interval could miss every nth tick for ever.
+	const hashMultiplier = 0x9e3779b9 // 2^32 divided by the golden ratio
+	if r.evaluations < warmUpEvaluations || r.tick*hashMultiplier>>(32-evaluationRarity) == 0 {
 		r.evaluatePredictors(&p)
 	}
 }
 
-// codeAngle codes the residual of r's angle, and updates the model's spin, speed and angle score.
+// codeAngle codes the difference between r's angle and the predicted angle, and stores the actual turn in p.
+// It then updates the model: the running error of the angle predictor, the turn rates and the smoothed speed.
 func (r *record) codeAngle(p *prediction, rice *riceCoder) {
-	base := p.base
+	acked := p.acked
 	predicted := p.angleChange(r.anglePredictor)
-	residual := rice.code(angleResidual, int32(int8(r.angle()-base.angle()-uint8(predicted))), int32(r.angleScore)+p.logHorizon+angleBias)
+	expectedLog := int32(r.angleScore) + p.logTicks + angleBias
+	residual := rice.code(angleResidual, int32(int8(r.angle()-acked.angle()-uint8(predicted))), expectedLog)
 	p.turn = int64(predicted + residual)
-	r.tag = base.tag&^(hasAngleBit-1) | uint32(base.angle()+uint8(p.turn))
-	r.angleScore = learn(r.angleScore, log2(abs(residual))-p.logHorizon)
-	r.spin, r.spinBefore = int16(p.turn*p.perHorizon>>8), int16(p.spin)
+	r.tag = acked.tag&^angleMask | uint32(acked.angle()+uint8(p.turn))
+	r.angleScore = updateScore(r.angleScore, log2(abs(residual))-p.logTicks)
+	r.longTurnRate, r.earlierTurnRate = int16(perTick(int32(p.turn), p.inverseTicks)), int16(p.turnRate)
 
 	// Average the speed over about 8 samples to smooth out rounding, but accept a change of more than a quarter at once.
-	const jumpShift, smoothingShift = 2, 3
-	speed := length(p.x, p.y)
-	if abs(speed-r.speed) <= uint32(speed>>jumpShift) {
-		speed = r.speed + (speed-r.speed)>>smoothingShift
+	const quarterShift, eighthShift = 2, 3
+	speed := length(p.vx, p.vy)
+	if abs(speed-r.speed) <= uint32(speed>>quarterShift) {
+		speed = r.speed + (speed-r.speed)>>eighthShift
 	}
 	r.speed, p.speed = speed, int64(speed)
 }
 
-// codePosition codes the residuals of r's position, and updates the model's velocity and position score.
-// Entities change direction more than speed, so the error is mostly perpendicular to the motion. The axis that is more
-// nearly perpendicular ("across") is coded first, and its residual is used to predict the residual on the other axis ("along").
+// codePosition codes the difference between r's position and the predicted position, and updates the model's
+// velocities and running errors. Entities change direction more than speed, so the error is mostly perpendicular to the
+// motion. The axis that is more nearly perpendicular ("across") is coded first, and its residual is used to predict the
+// residual on the other axis ("along").
 func (r *record) codePosition(p *prediction, rice *riceCoder) {
-	base := p.base
-	x, y := p.positionChange(r.positionPredictor)
-	across, along := r.x-base.x-x, r.y-base.y-y
-	predictedAcross, predictedAlong := x, y
-	swap := abs(x) > abs(y)
-	if swap {
+	acked := p.acked
+	dx, dy := p.positionChange(r.positionPredictor)
+	across, along := r.x-acked.x-dx, r.y-acked.y-dy
+	predictedAcross, predictedAlong := dx, dy
+	movingAlongX := abs(dx) > abs(dy)
+	if movingAlongX {
 		across, along = along, across
-		predictedAcross, predictedAlong = y, x
+		predictedAcross, predictedAlong = dy, dx
 	}
-	expected := int32(r.positionScore) + p.logHorizon
-	across = rice.code(acrossResidual, across, expected+acrossBias)
+	expectedLog := int32(r.positionScore) + p.logTicks
+	across = rice.code(acrossResidual, across, expectedLog+acrossBias)
 	// If the error were exactly perpendicular to the motion, along would be -correction.
+	// The correction is applied only while it has been making the along residual smaller.
 	var correction, applied int32
 	if predictedAlong != 0 {
-		correction = (2*across*predictedAcross/predictedAlong + 1) >> 1
+		correction = (2*across*predictedAcross/predictedAlong + 1) >> 1 // a division that rounds
 	}
 	if r.alongGain > minAlongGain {
 		applied = correction
 	}
-	along = rice.code(alongResidual, along+applied, expected+alongBias-int32(r.alongGain>>1)) - applied
+	along = rice.code(alongResidual, along+applied, expectedLog+alongBias-int32(r.alongGain>>1)) - applied
 
-	r.alongGain = learn(r.alongGain, log2(abs(across))-log2(abs(along+correction)))
-	r.positionScore = learn(r.positionScore, log2(abs(across)+abs(along))-p.logHorizon)
-	if swap {
+	r.alongGain = updateScore(r.alongGain, log2(abs(across))-log2(abs(along+correction)))
+	r.positionScore = updateScore(r.positionScore, log2(abs(across)+abs(along))-p.logTicks)
+	if movingAlongX {
 		across, along = along, across
 	}
-	x, y = x+across, y+along
-	r.x, r.y = base.x+x, base.y+y
-	r.velocity = vector{perTick(x, p.perHorizon), perTick(y, p.perHorizon)}
-	r.velocityBefore = vector{int32(p.x), int32(p.y)}
+	dx, dy = dx+across, dy+along
+	r.x, r.y = acked.x+dx, acked.y+dy
+	r.longVelocity = vector{perTick(dx, p.inverseTicks), perTick(dy, p.inverseTicks)}
+	r.earlierVelocity = vector{int32(p.vx), int32(p.vy)}
 }
 
-// learn returns a running score after one more value.
-func learn(s score, value int32) score {
-	return s + score(min(maxScoreRise, value-int32(s))*learningRate>>4)
+// updateScore moves a running mean learningRate 16ths of the way to a new value, and limits the effect of an outlier.
+func updateScore(mean score, value int32) score {
+	return mean + score(min(maxScoreRise, value-int32(mean))*learningRate>>logBits)
 }
 
-// evaluatePredictors scores every predictor on r's sample, and chooses the predictors for the samples that will be coded against r.
+// evaluatePredictors runs every predictor on r's sample, and updates each predictor's mean error. The predictors with
+// the lowest errors will predict the samples that are later coded against r.
 func (r *record) evaluatePredictors(p *prediction) {
-	base := p.base
-	// The weight is in 32nds. The first evaluation replaces a score, and later evaluations count less and less.
-	weight := 32 / int32(r.evaluations+1)
-	update := func(s *int8, miss uint32) {
-		*s += int8(min(maxEvaluationRise, log2(miss)-p.logHorizon-int32(*s)) * weight >> 5)
+	acked := p.acked
+	// The first evaluation replaces a score, and later evaluations count less and less.
+	const weightBits = 5
+	weight := 1 << weightBits / int32(r.evaluations+1)
+	update := func(mean *int8, miss uint32) {
+		*mean += int8(min(maxEvaluationRise, log2(miss)-p.logTicks-int32(*mean)) * weight >> weightBits)
 	}
-	usable := alongHeading
-	if base.hasAngle() {
+	usable := alongHeading // the predictors from this index on need an angle
+	if acked.hasAngle() {
 		usable = positionPredictors
 		for i := range anglePredictors {
 			update(&r.angleScores[i], abs(int32(int8(int32(p.turn)-p.angleChange(i)))))
@@ -201,128 +213,150 @@ func (r *record) evaluatePredictors(p *prediction) {
 		r.anglePredictor = bestPredictor(r.angleScores[:], r.anglePredictor, &r.angleScore)
 	}
 	for i := range usable {
-		x, y := p.positionChange(i)
-		update(&r.positionScores[i], abs(r.x-base.x-x)+abs(r.y-base.y-y))
+		dx, dy := p.positionChange(i)
+		update(&r.positionScores[i], abs(r.x-acked.x-dx)+abs(r.y-acked.y-dy))
 	}
 	r.positionPredictor = bestPredictor(r.positionScores[:usable], r.positionPredictor, &r.positionScore)
 	r.evaluations = min(r.evaluations+1, evaluationMemory)
 }
 
-// bestPredictor returns the index of the lowest score, and keeps the current predictor on a tie.
-// It lowers the running score if the chosen predictor has been doing better than that.
-func bestPredictor[P ~uint8](scores []int8, current P, running *score) P {
+// bestPredictor returns the index of the predictor with the lowest mean error, and keeps the current predictor on
+// a tie. If that error is well below *expectedError, which sizes the next Rice codes, it lowers *expectedError too.
+func bestPredictor[P ~uint8](meanErrors []int8, current P, expectedError *score) P {
 	best := current
-	for i, s := range scores {
-		if s < scores[best] {
+	for i, mean := range meanErrors {
+		if mean < meanErrors[best] {
 			best = P(i)
 		}
 	}
-	*running = min(*running, score(scores[best])+bestPredictorSlack)
+	*expectedError = min(*expectedError, score(meanErrors[best])+bestPredictorSlack)
 	return best
 }
 
-// angleChange returns a predictor's estimate of how far the angle has turned since the base, in 256ths of a turn.
+// angleChange returns a predictor's estimate of how far the entity has turned since its newest acked sample,
+// in 256ths of a turn.
 func (p *prediction) angleChange(predictor anglePredictor) int32 {
-	var spin int64
+	var turnRate int64
 	switch predictor {
-	case recentSpin:
-		spin = p.spin
-	case longSpin:
-		spin = int64(p.base.spin)
-	case acceleratingSpin:
-		spin = p.spin + (p.spin-int64(p.base.spinBefore))*p.accelerationTime()*spinAccelerationGain>>20
-	default:
+	case recentTurnRate:
+		turnRate = p.turnRate
+	case longTurnRate:
+		turnRate = int64(p.acked.longTurnRate)
+	case acceleratingTurnRate:
+		// A gain of 8/16 would be exact for a constant acceleration, but 5/16 is safer, because turns do not last.
+		const gain, gainBits = 5, 4
+		change := p.turnRate - int64(p.acked.earlierTurnRate)
+		turnRate = p.turnRate + change*p.accelerationFactor()*gain>>(reciprocalBits+gainBits)
+	default: // the angle does not change
 	}
-	return round(spin * p.horizon)
+	return round(turnRate * p.ticksAhead)
 }
 
-// positionChange returns a predictor's estimate of how far the entity has moved since the base, in tenths of a pixel.
+// positionChange returns a predictor's estimate of how far the entity has moved since its newest acked sample,
+// in tenths of a pixel.
 func (p *prediction) positionChange(predictor positionPredictor) (dx, dy int32) {
-	var x, y int64 // the mean velocity over the horizon
-	switch base := p.base; predictor {
+	const halve = reciprocalBits + 1 // a shift that removes the fraction of a ratio and divides by 2
+	var vx, vy int64                 // the mean velocity since the acked sample
+	switch acked := p.acked; predictor {
 	case recentVelocity:
-		x, y = p.x, p.y
+		vx, vy = p.vx, p.vy
 	case longVelocity:
-		x, y = int64(base.velocity.x), int64(base.velocity.y)
+		vx, vy = int64(acked.longVelocity.x), int64(acked.longVelocity.y)
 	case acceleratingVelocity:
-		time := p.accelerationTime()
-		x = p.x + (p.x-int64(base.velocityBefore.x))*time>>17
-		y = p.y + (p.y-int64(base.velocityBefore.y))*time>>17
+		factor := p.accelerationFactor()
+		vx = p.vx + (p.vx-int64(acked.earlierVelocity.x))*factor>>halve
+		vy = p.vy + (p.vy-int64(acked.earlierVelocity.y))*factor>>halve
 	case alongHeading:
-		chord := p.speed * p.horizon
-		chord -= chord * (p.turn * p.turn * chordLoss >> 6) >> 16
+		// The entity moves on an arc, whose chord is shorter by the fraction angle²/24. chordLoss is (2π/256)²/24 with
+		// 22 fractional bits, which are shifted out in two steps to avoid overflow.
+		const chordLoss, firstShift, secondShift = 105, 6, 16
+		chord := p.speed * p.ticksAhead
+		chord -= chord * (p.turn * p.turn * chordLoss >> firstShift) >> secondShift
 		// An entity moves each tick along the angle that it has at the end of the tick, so add half a tick's turn.
-		sin, cos := sinCos(int64(base.angle())*fixedOne + p.meanTurn() + p.turn*p.perHorizon>>9)
+		halfTickTurn := p.turn * p.inverseTicks >> (halve - velocityBits)
+		sin, cos := sinCos(int64(acked.angle())<<velocityBits + p.meanTurn() + halfTickTurn)
 		return round(chord * cos >> sineBits), round(chord * sin >> sineBits)
 	case turningVelocity:
-		sin, cos := sinCos(p.meanTurn() + p.spin*p.span>>1)
-		return round((p.x*cos - p.y*sin) * p.horizon >> sineBits), round((p.x*sin + p.y*cos) * p.horizon >> sineBits)
-	default:
+		// The recent velocity dates from the middle of velocityTicks, so add the turn made in the second half.
+		sin, cos := sinCos(p.meanTurn() + p.turnRate*p.velocityTicks>>1)
+		return round((p.vx*cos - p.vy*sin) * p.ticksAhead >> sineBits), round((p.vx*sin + p.vy*cos) * p.ticksAhead >> sineBits)
+	default: // the entity stands still
 	}
-	return round(x * p.horizon), round(y * p.horizon)
+	return round(vx * p.ticksAhead), round(vy * p.ticksAhead)
 }
 
-// accelerationTime returns (horizon+span)/gap with 16 fractional bits. Half of that ratio extrapolates
-// the change between the last two recent velocities to the middle of the horizon.
-func (p *prediction) accelerationTime() int64 {
-	return (p.horizon + p.span) * int64(reciprocals[p.base.gap])
+// accelerationFactor returns a fixed-point ratio of two times. The last two measured velocities are
+// p.acked.ticksAhead apart, and the newer is (ticksAhead+velocityTicks)/2 before the middle of the predicted interval.
+// So their difference, times half of this ratio, is how much more a constant acceleration changes the velocity.
+func (p *prediction) accelerationFactor() int64 {
+	return (p.ticksAhead + p.velocityTicks) * int64(reciprocals[p.acked.ticksAhead])
 }
 
-// meanTurn estimates how far the angle had turned on average during the horizon, in 65,536ths of a turn.
-// It assumes a smooth curve that starts with most of the recent spin and ends at the known turn.
+// meanTurn estimates how far the entity had turned on average between its acked sample and the predicted sample,
+// in 65,536ths of a turn. It blends the turn that the recent turn rate predicts with the actual turn.
 func (p *prediction) meanTurn() int64 {
-	return (p.spin*p.horizon*spinWeight + p.turn*fixedOne*turnWeight) >> 6
+	// The weights are in 64ths. They add up to a half, which is exact for a constant turn rate.
+	const predictedWeight, actualWeight, weightBits = 7, 25, 6
+	return (p.turnRate*p.ticksAhead*predictedWeight + p.turn<<velocityBits*actualWeight) >> weightBits
 }
 
 const (
-	fixedOne  = 256 // velocities and spins have 8 fractional bits
 	maxTicks  = 255 // a longer interval between two samples is treated as this long
 	sineSteps = 4096
-	sineBits  = 14 // the fractional bits of a sine
 )
 
 // Lookup tables, which init fills.
 var (
-	reciprocals [maxTicks + 1]int32 // 65,536/i, or 0 for i = 0
-	logs        [256]uint8          // log2(i+1), interpolated linearly between powers of two
-	surprises   [256]uint8          // see riceCoder.surprise
+	reciprocals [maxTicks + 1]int32      // 1/i, or 0 for i = 0
+	logs        [math.MaxUint8 + 1]uint8 // log2(i+1), interpolated linearly between powers of two
+	surprises   [len(logs)]uint8         // by Rice quotient: how much to add to riceCoder.surprise
 	// sines is rounded coarsely enough that CPUs which differ in the last bits of math.Sin build the same table.
 	sines [sineSteps]int16
 )
 
+// init fills the fixed-point lookup tables.
 func init() {
+	const one = 1 << logBits // 1.0 as a fixed-point logarithm
 	for i := 1; i <= maxTicks; i++ {
-		reciprocals[i] = int32((1<<16 + i/2) / i)
+		reciprocals[i] = int32((1<<reciprocalBits + i/2) / i)
+		// The top bit of i+1 gives the whole part of its logarithm, and the next bits approximate the fraction.
 		whole := bits.Len(uint(i+1)) - 1
-		logs[i] = uint8(whole<<4 | (i+1)<<4>>whole&15)
-		surprises[i] = uint8(max(0, int(logs[i])*surpriseGain/16-16)) // minus one bit, because a small quotient is normal
+		logs[i] = uint8(whole*one + (i+1)*one>>whole%one)
+		surprises[i] = uint8(max(0, int(logs[i])*surpriseGain/one-one)) // minus one, because a small quotient is normal
 	}
 	for i := range sines {
 		sines[i] = int16(math.Round((1 << sineBits) * math.Sin(2*math.Pi*float64(i)/sineSteps)))
 	}
 }
 
-// ticksBetween returns the ticks from a to b, at most maxTicks.
-func ticksBetween(a, b uint32) uint8 { return uint8(min(maxTicks, b-a)) }
+// ticksBetween returns the number of ticks between two ticks, at most maxTicks.
+func ticksBetween(from, to uint32) uint8 { return uint8(min(maxTicks, to-from)) }
 
 // perTick divides a distance by a number of ticks, given as its entry in reciprocals, and returns a
 // fixed-point velocity. After a huge jump the result overflows, but it does so identically at both ends.
-func perTick(distance int32, reciprocal int64) int32 { return int32(int64(distance) * reciprocal >> 8) }
+func perTick(distance int32, reciprocal int64) int32 {
+	return int32(int64(distance) * reciprocal >> (reciprocalBits - velocityBits))
+}
 
-// round converts a fixed-point value to the nearest integer.
-func round(v int64) int32 { return int32((v + fixedOne/2) >> 8) }
+// round converts a value with velocityBits fractional bits to the nearest integer.
+func round(v int64) int32 { return int32((v + 1<<velocityBits/2) >> velocityBits) }
 
 // abs returns the absolute value of v without a branch, which would often be mispredicted.
-func abs(v int32) uint32 { return uint32((v ^ v>>31) - v>>31) }
+func abs(v int32) uint32 {
+	sign := v >> 31 // all ones if v is negative, and otherwise 0
+	return uint32(v ^ sign - sign)
+}
 
-// length returns the length of a vector. It can use a float, because IEEE 754 defines every bit of a square root.
+// length returns the length of a vector. Both ends get the same result from the float, because IEEE 754 defines
+// every bit of a square root. The mask keeps the sum from turning negative if it overflows.
 func length(x, y int64) int32 { return int32(int64(math.Sqrt(float64((x*x + y*y) & math.MaxInt64)))) }
 
-// log2 returns the logarithm of v+1, in 16ths. All values from 255 up, an error of 25 px, give the same result.
-func log2(v uint32) int32 { return int32(logs[min(v, 255)]) }
+// log2 returns the base-2 logarithm of v+1, in 16ths. All values from 255 up, an error of 25 px, give the same result.
+func log2(v uint32) int32 { return int32(logs[min(v, math.MaxUint8)]) }
 
 // sinCos returns the fixed-point sine and cosine of an angle in 65,536ths of a turn.
 func sinCos(angle int64) (sin, cos int64) {
-	i := (angle + 8) >> 4
-	return int64(sines[i&(sineSteps-1)]), int64(sines[(i+sineSteps/4)&(sineSteps-1)])
+	const stepBits = 4 // the table has an entry for every 16th angle
+	nearest := uint64(angle+1<<stepBits/2) >> stepBits
+	return int64(sines[nearest%sineSteps]), int64(sines[(nearest+sineSteps/4)%sineSteps])
 }
