@@ -159,6 +159,7 @@ func (a *app) checkFlags() error {
 		a.refuseIf(a.json, "print-invite", "with --json, which prints only the report: read --invite-file"),
 		a.refuseIf(a.traceFile == "", "trace-rate trace-columns trace-scale", "without --trace"),
 		a.refuseIf(a.traceFile != "", "scenario difficulty entities clients", "with --trace, which replaces the game"),
+		a.refuseIf(a.given("at"), "require best baseline twice", "with --at, which stops the run before it is judged"),
 		a.refuseIf(a.chaos, "best baseline", "with --chaos, where every seed is a different test"),
 	)
 }

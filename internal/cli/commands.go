@@ -141,14 +141,17 @@ combination runs.`,
   ghostfire sim --seeds 200 --link bad
   ghostfire sim --chaos --seeds 200
   ghostfire sim --fault corrupt@5s
+  ghostfire sim --fault corrupt@5s --at 230 --entity 1
   ghostfire sim --trace motion.csv --plot error.png
   ghostfire sim --update-rate 10,15,45 --require 'down_bytes_per_s<=3000' --best view_error_px_mean
   ghostfire sim --seeds 5 --baseline before.json`,
 		args: cobra.NoArgs, run: a.sim,
-		flags:    gameFlags + runFlags + "seeds chaos twice clients watch trace trace-rate trace-columns trace-scale best baseline plot",
+		flags:    gameFlags + runFlags + "seeds chaos twice at clients watch trace trace-rate trace-columns trace-scale best baseline plot",
 		defaults: map[string]string{"scenario": "swarm", "seed": "1", "duration": "1m0s", "link": "4g", "connect-timeout": "30s"},
 		help: map[string]string{
 			"seed":    seedHelp,
+			"at":      "stop at this `TICK`, or at a time such as 5s, and print the host's state, each client's differences and the last messages",
+			"entity":  "with --at, --plot or the log level trace, follow only the entity with this `ID`",
 			"clients": "`N` clients: two players, then watchers",
 			"watch":   "make every client a watcher, while the host's bots play",
 			"fault":   "inject a `FAULT`, as in outage@10s+5s, stall:2@10s+3s, link@5s+10s=bad or corrupt@5s (repeatable)",

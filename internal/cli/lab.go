@@ -44,8 +44,8 @@ func (a *app) sim(ctx context.Context) error {
 		job.Clock = func(now func() time.Duration) { a.events.Now = now }
 		a.log.Begin()
 		a.beginRecording()
-	case a.recordFile != "":
-		return errors.New("--record takes one run: give one profile, one link, one seed and one value for each setting")
+	case a.recordFile != "" || a.given("at"):
+		return errors.New("--at or --record takes one run: give one profile, one link, one seed and one value for each setting")
 	case a.stderr.terminal:
 		progress = func(done int) { fmt.Fprintf(a.stderr, "\r%d of %d runs", done, len(study.Jobs)) }
 	}
@@ -86,20 +86,24 @@ func (a *app) planStudy() (*lab.Study, error) {
 	for _, both := range commaList(a.link.Both) {
 		s.Links = append(s.Links, lab.Link{Both: both, Up: a.link.Up, Down: a.link.Down})
 	}
-	var bestErr, plotErr, traceErr error
+	var bestErr, plotErr, traceErr, atErr error
 	if a.best != "" {
 		bestErr = lab.FlagError("best", labGame.CheckMetric(s.Summary.Ranked))
 	}
 	if a.plotFile != "" {
 		plotErr = lab.FlagError("plot", cmp.Or(lab.CheckPlotName(a.plotFile), logging.CheckWritable(a.plotFile)))
 	}
+	if a.given("at") {
+		s.Base.At, atErr = record.ParseTick(a.at)
+		s.Base.At = max(s.Base.At, 1) // a tick before the room opens means its first tick
+	}
 	if a.traceFile != "" {
 		traceErr = a.useTrace(s)
 	}
-	if err := cmp.Or(bestErr, plotErr, traceErr, a.constrainChaos(s)); err != nil {
+	if err := cmp.Or(bestErr, plotErr, traceErr, atErr, a.constrainChaos(s)); err != nil {
 		return nil, err
 	}
-	s.Entity = a.events.Entity
+	s.Base.Entity = a.events.Entity
 	return s, s.Plan()
 }
 
@@ -225,11 +229,8 @@ func (a *app) smoke(ctx context.Context) error {
 	if invite != nil {
 		target = "Testing the host at " + invite.Address
 	}
-	if a.json {
-		a.log.Info().Msg(target)
-	} else {
-		fmt.Fprintf(a.stdout.queue, "%s: %d bots, %s, %v\n", target, a.clients, lab.Title(a.setup.Scenario, a.setup.Difficulty), a.duration)
-	}
+	target = fmt.Sprintf("%s: %d bots, %s, %v", target, a.clients, lab.Title(a.setup.Scenario, a.setup.Difficulty), a.duration)
+	a.log.Info().Msg(target)
 
 	run, err := test.Run(ctx)
 	a.stderr.queue.Flush() // progress and logs come before the report
@@ -242,7 +243,7 @@ func (a *app) smoke(ctx context.Context) error {
 		return networkError{err}
 	}
 	if err == nil && !a.json {
-		lab.WriteSmoke(a.stdout, run, a.summary.Baseline)
+		lab.WriteSmoke(a.stdout, target, run, a.summary.Baseline)
 	}
 	return err
 }

@@ -105,7 +105,7 @@ func TestReplayCheckFailsOnlyWithASuspect(t *testing.T) {
 	for faults, code := range map[string]int{"": 0, "--fault lose-spawn@2s": 0, "--fault corrupt@2s": 1} {
 		path := filepath.Join(t.TempDir(), "run.jsonl")
 		command(t, "sim --duration 4s --record "+path+" "+faults, code)
-		if text := command(t, "replay --check "+path, code); strings.Contains(text, "max_health") != (code == 1) {
+		if text := command(t, "replay --check "+path, code); strings.Contains(text, "field max_health") != (code == 1) {
 			t.Errorf("with %q:\n%s", faults, text)
 		}
 	}

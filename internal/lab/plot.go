@@ -30,14 +30,14 @@ func hasExtension(path, extension string) bool {
 
 // plotsOverTime reports whether the plot shows each combination's first seed over time, instead of error against bytes.
 func (s *Study) plotsOverTime() bool {
-	return s.Entity != 0 || len(s.grid.swept) == 0 && s.Summary.Ranked == ""
+	return s.Base.Entity != 0 || len(s.grid.swept) == 0 && s.Summary.Ranked == ""
 }
 
-// WritePlot draws a study that has been run to the file s.Plot. EntityName is what the user calls s.Entity.
+// WritePlot draws a study that has been run to the file s.Plot. EntityName is what the user calls s.Base.Entity.
 func (s *Study) WritePlot(entityName string) error {
 	var panels []panel
 	switch {
-	case s.Entity != 0:
+	case s.Base.Entity != 0:
 		panels = []panel{
 			s.timePanel("Entity "+entityName+": x", "px", curve{"true: ", measure.TrueX}, curve{"drawn: ", measure.DrawnX}),
 			s.timePanel("Entity "+entityName+": y", "px", curve{"true: ", measure.TrueY}, curve{"drawn: ", measure.DrawnY}),

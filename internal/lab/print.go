@@ -25,14 +25,36 @@ func Title(scenario, difficulty string) string {
 // WriteVerdict prints a run's checks, and then PASS or FAIL.
 func WriteVerdict(w io.Writer, run *measure.Run) {
 	run.WriteChecks(w)
-	verdict := "FAIL"
+	fmt.Fprintf(w, "\n%s\n", verdict(run))
+}
+
+func verdict(run *measure.Run) string {
+	word := "FAIL"
 	if run.OK() {
-		verdict = "PASS"
+		word = "PASS"
 	}
 	if run.OwnHost {
-		verdict += " (against its own host on loopback)"
+		return word + " (against its own host on loopback)"
 	}
-	fmt.Fprintf(w, "\n%s\n", verdict)
+	return word
+}
+
+// writeRun prints the report of one run. It starts with the verdict, the main figures and any failures, and repeats
+// the verdict on the last line for scripts. The heading says what was run, and details prints the remaining figures.
+func writeRun(w io.Writer, run *measure.Run, heading string, details func()) {
+	fmt.Fprintf(w, "%s: %s\n%s\n", verdict(run), cmp.Or(run.Headline(), "nothing was measured"), heading)
+	run.WriteChecks(w)
+	fmt.Fprintln(w)
+	details()
+	writeNotExercised(w, run)
+	fmt.Fprintln(w, verdict(run))
+}
+
+// writeNotExercised prints a line with what none of the runs reached.
+func writeNotExercised(w io.Writer, runs ...*measure.Run) {
+	if names := measure.NotExercised(runs); len(names) > 0 {
+		fmt.Fprintf(w, "not exercised: %s\n\n", strings.Join(names, ", "))
+	}
 }
 
 // writeFigures prints a run's metrics (all of them, if none are named), its traffic, and its comparison with a baseline.
@@ -49,20 +71,21 @@ func writeBaseline(w io.Writer, baseline []measure.Comparison) {
 	}
 }
 
-// WriteSmoke prints the report of a smoke test.
-func WriteSmoke(w io.Writer, run *measure.Run, baseline []measure.Comparison) {
-	fmt.Fprintf(w, "The host runs ghostfire %s\nThe bots played over %s\n\n", cmp.Or(run.HostVersion, "(unknown version)"), strings.ToUpper(run.Carrier))
-	writeFigures(w, run, baseline, measure.Handshake, measure.RoundTrip, measure.Jitter, measure.LossDown, measure.LossUp,
-		measure.LateInputs, measure.UpdateRate, measure.StateAge, measure.DownBytes, measure.TickTime, measure.Reconnects)
-	if run.Spread != nil {
-		run.WriteSpread(w)
-		fmt.Fprintln(w)
-	}
-	if run.GeneratorLimited {
-		fmt.Fprintf(w, "The load generator itself was the limit: its timers fired %.0f ms late at p99.\n\n", run.Metrics[measure.GeneratorLag])
-	}
-	fmt.Fprintln(w, "The network and rate checks show the worst bot's figure.")
-	WriteVerdict(w, run)
+// WriteSmoke prints the report of a smoke test. Target says what was tested.
+func WriteSmoke(w io.Writer, target string, run *measure.Run, baseline []measure.Comparison) {
+	heading := fmt.Sprintf("%s\nThe host runs ghostfire %s\nThe bots played over %s\nThe network and rate checks show the worst bot's figure.\n",
+		target, cmp.Or(run.HostVersion, "(unknown version)"), strings.ToUpper(run.Carrier))
+	writeRun(w, run, heading, func() {
+		writeFigures(w, run, baseline, measure.Handshake, measure.RoundTrip, measure.Jitter, measure.LossDown, measure.LossUp,
+			measure.LateInputs, measure.UpdateRate, measure.StateAge, measure.DownBytes, measure.TickTime, measure.Reconnects)
+		if run.Spread != nil {
+			run.WriteSpread(w)
+			fmt.Fprintln(w)
+		}
+		if run.GeneratorLimited {
+			fmt.Fprintf(w, "The load generator itself was the limit: its timers fired %.0f ms late at p99.\n\n", run.Metrics[measure.GeneratorLag])
+		}
+	})
 }
 
 // Write prints the report of a study that has been run.
@@ -73,41 +96,53 @@ func (s *Study) Write(w io.Writer) {
 	if s.Seeds > 1 {
 		seeds = fmt.Sprintf("seeds %d to %d", first.Seed, first.Seed+uint64(s.Seeds)-1)
 	}
+	single := fmt.Sprintf("sync %s, link %s, %s", first.Sync, first.Link, seeds)
 	switch {
+	case first.At != nil:
+		fmt.Fprintln(w, s.heading(single))
+		first.WriteState(w)
+		return
 	case s.Chaos != nil:
+		fmt.Fprintln(w, s.verdict())
 		s.writeChaos(w, seeds)
 	case len(s.Runs) == 1 && !ranked:
-		s.writeHeading(w, fmt.Sprintf("sync %s, link %s, %s", first.Sync, first.Link, seeds))
-		writeFigures(w, first, s.Summary.Baseline)
-		WriteVerdict(w, first)
+		writeRun(w, first, s.heading(single), func() { writeFigures(w, first, s.Summary.Baseline) })
 		return
 	default:
-		s.writeHeading(w, seeds)
+		fmt.Fprintf(w, "%s\n%s\n", s.verdict(), s.heading(seeds))
 		measure.WriteSweep(w, s.Runs, s.Summary.Ranked)
 		s.writeFailures(w)
 	}
 	fmt.Fprintln(w)
 	writeBaseline(w, s.Summary.Baseline)
-	switch failed := len(slices.DeleteFunc(slices.Clone(s.Runs), (*measure.Run).OK)); {
-	case ranked:
-		s.writeRanking(w)
-	case failed == 0:
-		fmt.Fprintf(w, "PASS: all %d runs\n", len(s.Runs))
-	default:
-		fmt.Fprintf(w, "FAIL: %d of %d runs\n", failed, len(s.Runs))
+	writeNotExercised(w, s.Runs...)
+	s.writeConclusion(w)
+}
+
+// writeConclusion ends the report of several runs with the verdict, and with the outcome of a search.
+func (s *Study) writeConclusion(w io.Writer) {
+	if s.Summary.Ranked != "" && s.ranking.passed == 0 {
+		fmt.Fprintf(w, "The nearest is %s:\n", s.ranking.top[0].Name())
+		measure.WriteChecks(w, s.ranking.top.Failed())
+		fmt.Fprintln(w)
+	}
+	fmt.Fprintln(w, s.verdict())
+	if best := s.Summary.Best; best != nil {
+		fmt.Fprintf(w, "\n%s", best.Config) // last, so that a script can cut it out
 	}
 }
 
-// writeHeading prints what was simulated. The argument says which runs.
-func (s *Study) writeHeading(w io.Writer, runs string) {
-	fmt.Fprintf(w, "%s, %v, %s", Title(s.Runs[0].Scenario, s.Runs[0].Difficulty), s.Jobs[0].Duration.Round(time.Millisecond), runs)
+// heading returns the lines that say what was simulated. The argument says which runs.
+func (s *Study) heading(runs string) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s, %v, %s", Title(s.Runs[0].Scenario, s.Runs[0].Difficulty), s.Jobs[0].Duration.Round(time.Millisecond), runs)
 	lists := s.Overrides.merged()
 	for _, name := range slices.Sorted(maps.Keys(lists)) {
-		fmt.Fprintf(w, ", %s %s", name, strings.Join(lists[name], "|"))
+		fmt.Fprintf(&b, ", %s %s", name, strings.Join(lists[name], "|"))
 	}
-	fmt.Fprintln(w)
-	s.writeNotes(w)
-	fmt.Fprintln(w)
+	fmt.Fprintln(&b)
+	s.writeNotes(&b)
+	return b.String()
 }
 
 // writeNotes prints how the trace was read, whether the runs were too short, and which combinations were skipped.
@@ -173,22 +208,23 @@ func (s *Study) writeChaos(w io.Writer, seeds string) {
 	}
 }
 
-// writeRanking prints the outcome of a search. The winner's settings come last, so that a script can cut them out.
-func (s *Study) writeRanking(w io.Writer) {
+// verdict returns PASS or FAIL with a count of the runs. For a search, it also names the winner.
+func (s *Study) verdict() string {
 	r, best := s.ranking, s.Summary.Best
 	tally := fmt.Sprintf("%d of %d combinations pass every check", r.passed, r.tried)
-	switch {
+	switch failed := len(slices.DeleteFunc(slices.Clone(s.Runs), (*measure.Run).OK)); {
+	case s.Summary.Ranked == "" && failed == 0:
+		return fmt.Sprintf("PASS: all %d runs", len(s.Runs))
+	case s.Summary.Ranked == "":
+		return fmt.Sprintf("FAIL: %d of %d runs", failed, len(s.Runs))
 	case r.passed == 0:
-		fmt.Fprintf(w, "The nearest is %s:\n", r.top[0].Name())
-		measure.WriteChecks(w, r.top.Failed())
-		fmt.Fprintf(w, "\nFAIL: %s\n", tally)
+		return "FAIL: " + tally
 	case best == nil:
-		fmt.Fprintf(w, "FAIL: %s, but none of them measured %s\n", tally, s.Summary.Ranked)
-	default:
-		fmt.Fprintf(w, "PASS: %s\nThe best is %s: %s %s", tally, r.top[0].Name(), best.Metric, measure.FormatNumber(best.Value))
-		if bytes, measured := r.top.Mean(measure.DownBytes); measured && best.Metric != measure.DownBytes {
-			fmt.Fprintf(w, " at %s B/s", measure.FormatNumber(bytes))
-		}
-		fmt.Fprintf(w, "\n\n%s", best.Config)
+		return fmt.Sprintf("FAIL: %s, but none of them measured %s", tally, s.Summary.Ranked)
 	}
+	winner := fmt.Sprintf("PASS: %s\nThe best is %s: %s %s", tally, r.top[0].Name(), best.Metric, measure.FormatNumber(best.Value))
+	if bytes, measured := r.top.Mean(measure.DownBytes); measured && best.Metric != measure.DownBytes {
+		winner += fmt.Sprintf(" at %s B/s", measure.FormatNumber(bytes))
+	}
+	return winner
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -47,8 +46,7 @@ type Study struct {
 	// TraceID is set if a trace replaces the game. It returns an entity's id in the trace.
 	TraceID  func(model.EntityID) string
 	Baseline Baseline
-	Plot     string         // the path for WritePlot, or ""
-	Entity   model.EntityID // to plot, or 0
+	Plot     string // the path for WritePlot, or ""
 	// Flags returns the user's command-line flags, except the named flags. They go into the command that repeats a failed run.
 	Flags func(except []string) []string
 
@@ -100,7 +98,7 @@ func (s *Study) Plan() (err error) {
 					return err
 				}
 				if s.Plot != "" && i == 0 && s.plotsOverTime() {
-					job.Timeline = measure.NewTimeline(job.Duration, s.Entity)
+					job.Timeline = measure.NewTimeline(job.Duration, job.Entity)
 				}
 				s.Jobs = append(s.Jobs, job)
 			}
@@ -256,6 +254,9 @@ func (s *Study) runJob(ctx context.Context, job *Job) (*measure.Run, error) {
 			f.TraceID = s.TraceID(f.Entity)
 		}
 	}
+	if run.At != nil {
+		return run, nil
+	}
 	// A trace is only run for its figures, so it fails without an error figure.
 	if check := (measure.Requirement{Metric: measure.ViewError, Operator: ">="}).Check(run.Metrics); s.TraceID != nil && !check.OK {
 		check.Advice = "no position was compared: the watcher's first second is left out, so the trace needs entities that move after it"
@@ -298,8 +299,6 @@ func (s *Study) shrinkFailures(ctx context.Context) {
 	}
 }
 
-var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
 // commandLine returns the shell command that runs one spec by itself, without chaos and without output files.
 func (s *Study) commandLine(p spec) string {
 	words := []string{"ghostfire", "sim", "--seed", fmt.Sprint(p.seed)}
@@ -309,16 +308,10 @@ func (s *Study) commandLine(p spec) string {
 	if s.Chaos == nil || s.Chaos.Link {
 		words = append(words, "--link", p.link.Both)
 	}
-	except := strings.Fields("seed seeds chaos sync link json plot record overwrite log-file log-level best baseline")
+	except := strings.Fields("seed seeds chaos sync link json plot at record overwrite log-file log-level best baseline")
 	for _, name := range s.grid.swept {
 		words = append(words, "--"+FlagName(name), fmt.Sprint(p.settings.Values()[name]))
 		except = append(except, FlagName(name))
 	}
-	words = slices.Concat(words, s.Flags(except), p.drawn.Args())
-	for i, word := range words {
-		if !shellSafe.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return text.Plain(strings.Join(words, " "))
+	return text.ShellCommand(slices.Concat(words, s.Flags(except), p.drawn.Args())...)
 }

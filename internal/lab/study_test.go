@@ -54,9 +54,9 @@ func TestTheWinnerPassesOnEverySeed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		s.Summary.Best = best
+		s.Summary = measure.Summary{Ranked: measure.ViewError, Best: best}
 		var text strings.Builder
-		s.writeRanking(&text)
+		s.writeConclusion(&text)
 		return best, text.String()
 	}
 	if best, text := search(3000); best == nil || best.Run != 4 || best.Value != 3 || !strings.HasSuffix(text, "[network]\nupdate_rate = 20\n") {
@@ -77,8 +77,9 @@ func TestATraceIsPlottedInItsOwnTime(t *testing.T) {
 		Game:     Game{Schema: shooter.SchemaWithWorld(func(snapshot.Room) shooter.World { return motion.Play() })},
 		Setup:    func(model.Setup) (model.Setup, error) { return model.Setup{Scenario: "swarm"}, nil },
 		Profiles: []string{"predictive"}, Links: []Link{{Both: "bad"}}, Seeds: 1, Clients: 1, Watch: true,
-		TraceID: motion.Name, Plot: "unwritten.svg", Entity: 1,
+		TraceID: motion.Name, Plot: "unwritten.svg",
 	}
+	s.Base.Entity = 1
 	s.Base.Setup.Seed = 1
 	s.Base.Duration = motion.Duration()
 	s.Base.FromFirstClient = true

@@ -3,6 +3,7 @@ package text
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -36,3 +37,17 @@ func List(items []string, limit int) string {
 
 // Cut shortens s to at most the given number of bytes, without splitting a character.
 func Cut(s string, bytes int) string { return strings.ToValidUTF8(s[:min(len(s), bytes)], "") }
+
+var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// ShellCommand joins words into a command for a POSIX shell, quoting the words that need it.
+func ShellCommand(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = word
+		if !shellSafe.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return Plain(strings.Join(quoted, " "))
+}

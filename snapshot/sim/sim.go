@@ -7,6 +7,12 @@ package sim
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +20,7 @@ import (
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	engine "ghostfire/internal/engine/sim"
+	"ghostfire/internal/text"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/model"
 	"ghostfire/transport/link"
@@ -22,29 +29,95 @@ import (
 // chaosSeeds is enough to find most bugs in a game's coders and rules within a few seconds.
 const chaosSeeds = 30
 
-// Chaos runs 30 simulations with random settings, links and faults. If a run fails,
-// Chaos shrinks it to a simple case and fails the test with an explanation.
+// seedVariable names the environment variable that makes Chaos run only one seed.
+const seedVariable = "GHOSTFIRE_CHAOS_SEED"
+
+// Chaos runs 30 simulations with random settings, links and faults. If a run fails, Chaos shrinks it to a simple case,
+// and fails the test with an explanation and a command that repeats the failure. If the environment variable
+// GHOSTFIRE_CHAOS_SEED is set, Chaos runs only that seed.
 func Chaos[I, A, G comparable](t testing.TB, game snapshot.Game[I, A, G], bot snapshot.Bot[I, A, G]) {
 	t.Helper()
-	if err := Hunt(t.Context(), game, bot, 1, chaosSeeds); err != nil {
+	var first, last uint64 = 1, chaosSeeds
+	if value := os.Getenv(seedVariable); value != "" {
+		seed, err := strconv.ParseUint(value, 10, 63)
+		if err != nil {
+			t.Fatal(seedVariable, err)
+		}
+		first, last = seed, seed
+	}
+	err := Hunt(t.Context(), game, bot, first, last)
+	if failure, ok := errors.AsType[*engine.Failure](err); ok {
+		dir, _ := os.Getwd() // a test runs in its package's directory
+		command := text.ShellCommand(fmt.Sprint(seedVariable, "=", failure.Seed), "go", "test", "-C", dir, "-run", "^"+regexp.QuoteMeta(t.Name())+"$")
+		t.Fatalf("%v\nTo run this seed again:\n%s", err, command)
+	} else if err != nil {
 		t.Fatal(err)
 	}
 }
 
-// Hunt is [Chaos] for a range of seeds, including both ends. The error explains the first failure.
+// Hunt is [Chaos] for a range of seeds, including both ends. The error explains the first failure, and
+// ends with a call of [Run] that repeats it.
 func Hunt[I, A, G comparable](ctx context.Context, game snapshot.Game[I, A, G], bot snapshot.Bot[I, A, G], first, last uint64) error {
 	schema, err := game.Schema(bot)
 	if err != nil {
 		return err
 	}
-	return engine.Hunt(ctx, schema, first, last)
+	err = engine.Hunt(ctx, schema, first, last)
+	if failure, ok := errors.AsType[*engine.Failure](err); ok {
+		config := goLiteral(reflect.ValueOf(configOf(schema, failure)))
+		return fmt.Errorf("%w\nTo repeat the simplest run that fails this way:\nsim.Run(ctx, game, bot, %s)", err, config)
+	}
+	return err
+}
+
+// configOf returns the config that runs a failure's case.
+func configOf(schema *protocol.Schema, f *engine.Failure) Config {
+	drawn := f.Case
+	x := engine.Experiment{Config: engine.Config{Schema: schema}}
+	drawn.Apply(&x, 1, false)
+	c := Config{
+		Settings: snapshot.Settings{Profile: drawn.Sync},
+		Setup:    model.Setup{Seed: f.Seed, Scenario: drawn.Scenario, Entities: drawn.Entities, Difficulty: drawn.Difficulty},
+		Players:  x.Players, Watchers: x.Watchers, Duration: drawn.Duration, Link: drawn.Link, Twice: drawn.Twice,
+	}
+	if len(drawn.Settings) > 0 {
+		settings, _ := schema.ProfileWith(f.Run.Sync, drawn.Settings) // the run has used them
+		c.Settings = snapshot.Settings(settings)
+	}
+	for _, fault := range drawn.Faults {
+		c.Faults = append(c.Faults, fault.String())
+	}
+	if drawn.Recover {
+		c.Require = []string{engine.RecoveryRequirement.String()}
+	}
+	return c
+}
+
+// goLiteral returns a value as Go source. It omits the fields of a struct that are zero.
+func goLiteral(v reflect.Value) string {
+	if d, ok := v.Interface().(time.Duration); ok {
+		return fmt.Sprint(d.Milliseconds(), " * time.Millisecond")
+	}
+	if v.CanUint() {
+		return fmt.Sprint(v) // %#v would print hexadecimal
+	}
+	if v.Kind() != reflect.Struct {
+		return fmt.Sprintf("%#v", v)
+	}
+	var fields []string
+	for field, value := range v.Fields() {
+		if !value.IsZero() {
+			fields = append(fields, field.Name+": "+goLiteral(value))
+		}
+	}
+	return fmt.Sprintf("%v{%s}", v.Type(), strings.Join(fields, ", "))
 }
 
 // Config describes one simulation. Every field has a default.
 type Config struct {
 	Settings snapshot.Settings
 	Setup    model.Setup
-	// Players defaults to the game's number of seats.
+	// If both are 0, a player takes each of the game's seats.
 	Players, Watchers int
 	// Duration is in virtual time. The default is 20 s.
 	Duration time.Duration
@@ -52,6 +125,10 @@ type Config struct {
 	Link string
 	// Faults are written as in "outage@5s+2s". docs/sync.md lists the links and the faults.
 	Faults []string
+	// Require adds checks, written as in "rtt_ms<80".
+	Require []string
+	// Twice simulates the run twice, and fails it if the two simulations differ.
+	Twice bool
 }
 
 // Result is the outcome of a simulation.
@@ -76,14 +153,21 @@ func Run[I, A, G comparable](ctx context.Context, game snapshot.Game[I, A, G], b
 	if err != nil {
 		return Result{}, err
 	}
+	for _, check := range config.Require {
+		requirement, err := measure.ParseRequirement(check)
+		if err != nil {
+			return Result{}, err
+		}
+		run.Require(requirement)
+	}
 	result := Result{Metrics: map[string]float64{}}
 	for name, value := range run.Metrics {
 		result.Metrics[string(name)] = value
 	}
 	if !run.OK() {
-		var text strings.Builder
-		run.WriteFailures(&text, 1)
-		result.Failure = text.String()
+		var failures strings.Builder
+		run.WriteFailures(&failures, 1)
+		result.Failure = failures.String()
 	}
 	return result, nil
 }
@@ -91,14 +175,20 @@ func Run[I, A, G comparable](ctx context.Context, game snapshot.Game[I, A, G], b
 func (c *Config) experiment(schema *protocol.Schema) (engine.Experiment, error) {
 	const defaultDuration = 20 * time.Second
 	x := engine.Experiment{
-		Players: cmp.Or(c.Players, schema.Seats), Watchers: c.Watchers,
+		Players: c.Players, Watchers: c.Watchers,
 		Duration: cmp.Or(c.Duration, defaultDuration), Link: cmp.Or(c.Link, "lan"),
+	}
+	if c.Players+c.Watchers == 0 {
+		x.Players = schema.Seats
+	}
+	if c.Twice {
+		x.Repeat = x.Duration
 	}
 	settings, settingsErr := schema.Resolve(protocol.Settings(c.Settings))
 	spec, linkErr := link.Parse(x.Link)
 	x.Config = engine.Config{Schema: schema, Setup: c.Setup, Settings: settings, Down: spec, Up: spec}
-	for _, text := range c.Faults {
-		parsed, err := measure.ParseFault(text)
+	for _, fault := range c.Faults {
+		parsed, err := measure.ParseFault(fault)
 		if err != nil {
 			return x, err
 		}

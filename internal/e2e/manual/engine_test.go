@@ -66,6 +66,7 @@ func TestTheEngineDocsLeadFromAnEmptyModuleToAnExplanation(t *testing.T) {
 	output, _ := run(scripts[1])
 	explanation := regexp.MustCompile(`(?s)seed \d+ fails.*?\n( *\n)?FAIL\n`).FindString(output)
 	explanation = regexp.MustCompile(`(?m)^ {8}`).ReplaceAllString(strings.TrimSuffix(explanation, "FAIL\n"), "")
+	explanation = regexp.MustCompile(`-C \S+`).ReplaceAllString(explanation, "-C /home/you/game")
 	explanation = strings.TrimSpace(explanation) + "\n"
 	shown := blocks(page, "text")[0]
 	switch {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"ghostfire/internal/engine/protocol"
+	"ghostfire/internal/text"
 	"ghostfire/snapshot/model"
 )
 
@@ -106,8 +107,20 @@ type Note struct {
 	// Acks is set for decoding errors. It says which baseline the datagram was encoded against, and when the host
 	// received its ack.
 	Acks string `json:"acks,omitempty"`
+	// Values lists what the host put in the message about the subject.
+	Values []string `json:"values,omitempty"`
 
 	digest uint32
+}
+
+// String returns the note as an indented row, followed by a row of its first values.
+func (n Note) String() string {
+	const maxValues = 8 // an update can carry hundreds
+	row := strings.TrimRight(fmt.Sprintf("    tick %-6d %-8s #%-5d %-16s %-9s %s", n.Tick, n.Channel, n.Seq, n.Kinds, n.Result, n.Acks), " ")
+	if n.Values == nil {
+		return row
+	}
+	return row + "\n      " + text.List(n.Values, maxValues)
 }
 
 // Clone returns a copy that later checks will not modify.
@@ -142,8 +155,7 @@ func (f *Finding) Explain(rate model.Rate) string {
 		b.WriteString("  the last messages about it:\n")
 	}
 	for _, n := range f.Messages {
-		line := fmt.Sprintf("    tick %-6d %-8s #%-5d %-16s %-9s %s", n.Tick, n.Channel, n.Seq, n.Kinds, n.Result, n.Acks)
-		b.WriteString(strings.TrimRight(line, " ") + "\n")
+		fmt.Fprintln(&b, n)
 	}
 	switch {
 	case f.Class != Suspect && f.Class != InjectedLoss, f.HealedBy == EndUnknown:
@@ -168,10 +180,17 @@ func (f *Finding) title() string {
 	}
 }
 
-// NewFinding returns a finding of class Suspect. Host and shown are the host's and the client's values, which [Format]
-// converts to text. Why and args are formatted as by fmt.Sprintf.
+// NewFinding returns a finding of class Suspect. Host and shown are the host's and the client's values, which it
+// formats with enough decimals to tell them apart. Why and args are formatted as by fmt.Sprintf.
 func NewFinding(subject Subject, field string, host, shown any, why string, args ...any) *Finding {
-	return &Finding{Class: Suspect, Subject: subject, Field: field, Host: Format(host), Shown: Format(shown), Why: fmt.Sprintf(why, args...)}
+	const maxDecimals = 17 // tells apart any two float64 values from 1 up
+	f := &Finding{Class: Suspect, Subject: subject, Field: field, Host: Format(host), Shown: Format(shown), Why: fmt.Sprintf(why, args...)}
+	for decimals := 2; f.Host == f.Shown && decimals <= maxDecimals; decimals++ {
+		if a, b := format(host, decimals), format(shown, decimals); a != b {
+			f.Host, f.Shown = a, b
+		}
+	}
+	return f
 }
 
 // CarriedBy sets the kind of message that carries the entity's field, and returns f. The default is motion. The kind
@@ -187,21 +206,24 @@ func (f *Finding) WithClass(class Class) *Finding {
 	return f
 }
 
-// Format returns a value as text for a finding.
-func Format(value any) string {
+// Format returns a value as text for a finding. Points and angles get one decimal.
+func Format(value any) string { return format(value, 1) }
+
+// format rounds points and angles to the given number of decimals. Any other value keeps all of its digits.
+func format(value any, decimals int) string {
 	switch v := value.(type) {
 	case model.Point:
-		return fmt.Sprintf("(%.1f, %.1f)", v.X, v.Y)
+		return fmt.Sprintf("(%.*f, %.*f)", decimals, v.X, decimals, v.Y)
 	case []model.Point:
 		var points []string
 		for _, p := range v {
-			points = append(points, Format(p))
+			points = append(points, format(p, decimals))
 		}
 		return strings.Join(points, " ")
 	case model.Angle:
-		return fmt.Sprintf("%.0f degrees", float64(v)*180/float64(model.HalfTurn))
+		return fmt.Sprintf("%.*f degrees", decimals, float64(v)*180/float64(model.HalfTurn))
 	default:
-		return fmt.Sprintf("%+v", v)
+		return text.Plain(fmt.Sprintf("%+v", v)) // the value may hold a player's name
 	}
 }
 

@@ -176,7 +176,7 @@ func (m *Monitor) record(c *connection, f *Finding) {
 		return
 	}
 	m.keptCounts[f.Class]++
-	f.Messages = c.log.notesAbout(f)
+	f.Messages = c.notesAbout(f)
 	m.outcome.Findings = append(m.outcome.Findings, f)
 	m.pending = append(m.pending, pendingFinding{f, &c.log})
 	if m.found != nil {

@@ -99,7 +99,8 @@ func (l *sentLog) find(e *protocol.Envelope) *sentMessage {
 }
 
 // notesAbout lists the last messages that carried a finding's subject and field, oldest first.
-func (l *sentLog) notesAbout(f *Finding) (notes []Note) {
+func (c *connection) notesAbout(f *Finding) (notes []Note) {
+	l := &c.log
 	var listed [2]int
 	for _, sent := range slices.Backward(l.entries) {
 		if sent.Tick > f.Tick || listed[sent.Channel] == maxNotes {
@@ -111,6 +112,7 @@ func (l *sentLog) notesAbout(f *Finding) (notes []Note) {
 		}
 		listed[sent.Channel]++
 		note := Note{Tick: sent.Tick, Channel: sent.Channel.String(), Seq: sent.Seq, Kinds: strings.Join(sent.Schema.KindNames(kinds), "+"), Result: l.resultOf(sent), digest: sent.Digest}
+		note.Values = c.valuesAbout(sent, f.Subject, kinds)
 		if f.isDecoding() && sent.Channel == protocol.Datagram {
 			note.Acks = sent.acks()
 		}
@@ -145,6 +147,64 @@ func (e *sentMessage) kindsAbout(f *Finding) []protocol.Kind {
 	default:
 		return only(e.Kinds(), protocol.KindAvatar)
 	}
+}
+
+// valuesAbout describes what a message carries about a subject. Kinds is the result of kindsAbout.
+func (c *connection) valuesAbout(e *sentMessage, subject Subject, kinds []protocol.Kind) (values []string) {
+	all := subject == updateSubject
+	for _, change := range e.Changes {
+		if all || change.ID == subject.Entity {
+			values = append(values, fmt.Sprintf("entity %d %s {%s}", change.ID, e.Schema.KindName(change.Kind), e.Schema.FormatFields(&change.Fields, change.Kind)))
+		}
+	}
+	for _, s := range e.Samples {
+		if !all && s.ID != uint64(subject.Entity) {
+			continue
+		}
+		value := fmt.Sprintf("entity %d at %s", s.ID, Format(model.Point{X: float64(s.X) / 10, Y: float64(s.Y) / 10}))
+		if s.HasAngle {
+			value += " facing " + Format(model.Angle(s.Angle)<<8)
+		}
+		// An update samples a precomputed path ahead of time.
+		if life := c.room.History.Lifetime(model.EntityID(s.ID)); life != nil && life.Ahead > 0 && c.welcome.Settings.LookAhead && e.Channel == protocol.Datagram {
+			value += fmt.Sprint(" on tick ", e.Tick+life.Ahead)
+		}
+		values = append(values, value)
+	}
+	for _, h := range e.Healths {
+		if all || h.ID == subject.Entity {
+			values = append(values, fmt.Sprintf("entity %d health %d", h.ID, h.Value))
+		}
+	}
+	for i, eventType := range e.Schema.Events {
+		for _, event := range e.Events[i] {
+			if all || event.Projectile == subject.Projectile && (event.Projectile != 0 || eventType.Name == subject.MessageKind) {
+				name := strings.TrimSuffix(fmt.Sprint(eventType.Name, " ", event.Projectile), " 0")
+				values = append(values, name+" "+Format(event.Value))
+			}
+		}
+	}
+	if e.HasAvatar() && slices.Contains(kinds, protocol.KindAvatar) {
+		values = append(values, e.Schema.DisplayName()+" "+Format(e.Avatar.Value))
+	}
+	if e.Global.Present && (all || subject.MessageKind == e.Schema.KindName(protocol.KindGlobal)) {
+		values = append(values, Format(e.Global.Value))
+	}
+	return values
+}
+
+// RecentMessages lists the last messages that the host sent to the client, with their values. If entity is not 0, it
+// lists only the messages and values about that entity.
+func (c *Client) RecentMessages(entity model.EntityID) []Note {
+	if c.current == nil {
+		return nil
+	}
+	about := &Finding{Tick: Never, Subject: updateSubject}
+	if entity != 0 {
+		about.Subject = Subject{Entity: entity}
+		about.LostSpawn = true // selects every kind of message about the entity
+	}
+	return c.current.notesAbout(about)
 }
 
 // resultOf describes what happened to a message: what the client did with it, or that it is in flight or lost.

@@ -79,6 +79,11 @@ func (c *ClientMeter) Observe(event protocol.Event) {
 	c.probe.Observe(event, c.room, c.measuring)
 }
 
+// RecentMessages is [check.Client.RecentMessages] for this client.
+func (c *ClientMeter) RecentMessages(entity model.EntityID) []check.Note {
+	return c.checker.RecentMessages(entity)
+}
+
 // received records a message from the host: its bytes, its kinds of content, and whether it is the first update for
 // its tick.
 func (c *ClientMeter) received(e *client.Received) {

@@ -163,11 +163,24 @@ func (m *Meter) groupOf(life *check.Lifetime) groupID {
 	}
 }
 
+// countedEvents lists the events that a run may never reach, each with a metric that stays 0 until the event happens.
+var countedEvents = []struct {
+	name   string
+	metric Metric
+}{{"resync", SnapshotRequests}, {"reconnect", Reconnects}, {"correction", Corrections}, {"lost update", LossDown}, {"late input", LateInputs}}
+
 // Finish ends the checks and returns the measured run. The outcome is nil if the host is in another process.
 func (m *Meter) Finish() (*Run, *check.Outcome) {
 	run := NewRun(m.Metrics(), m.rate, m.extension.Extras())
 	run.Traffic = m.traffic(run.Metrics)
+	run.NotExercised = append([]string{}, m.missingKinds()...)
+	for _, event := range countedEvents {
+		if run.Metrics[event.metric] == 0 {
+			run.NotExercised = append(run.NotExercised, event.name)
+		}
+	}
 	if !m.hosted {
+		run.NotExercised = append(run.NotExercised, "checks against the host's world")
 		return run, nil
 	}
 	outcome := m.monitor.Finish()

@@ -16,6 +16,9 @@ import (
 
 const overCapacityNote = "the link was too slow for this run, so the send budget truncated a tenth of the updates or more"
 
+// maxFindings is how many findings a report explains. The first is usually the cause of the rest.
+const maxFindings = 3
+
 // writeTable prints rows in aligned columns, without trailing spaces.
 func writeTable(w io.Writer, rows [][]string) {
 	var b strings.Builder
@@ -68,6 +71,20 @@ func (m Metrics) LinkSummary() string {
 		m.text(RoundTrip), m.text(Jitter), m.text(LossDown), m.text(LossUp), m.text(UpdateRate), m.text(StateAge))
 }
 
+// Headline returns the few figures that say most about a run. It omits those that were not measured.
+func (r *Run) Headline() string {
+	var figures []string
+	for _, c := range []Column{
+		{Title: "%s B/s down", Metric: DownBytes}, {Title: "%s updates/s", Metric: UpdateRate}, {Title: "round trip %s ms", Metric: RoundTrip},
+		{Title: "loss %s%%", Metric: LossDown}, {Title: "position error %s px", Metric: ViewError},
+	} {
+		if value, measured := r.Metrics[c.Metric]; measured {
+			figures = append(figures, fmt.Sprintf(c.Title, FormatNumber(value)))
+		}
+	}
+	return strings.Join(figures, ", ")
+}
+
 // WriteMetrics prints the named metrics in two columns, or all metrics if none are named. It skips the metrics that
 // were not measured.
 func (r *Run) WriteMetrics(w io.Writer, names ...Metric) {
@@ -100,7 +117,6 @@ func (r *Run) WriteSpread(w io.Writer) {
 
 // WriteChecks prints the checks, and explains the first findings.
 func (r *Run) WriteChecks(w io.Writer) {
-	const maxFindings = 3 // the first is usually the cause of the rest
 	WriteChecks(w, r.Checks)
 	r.writeFindings(w, maxFindings)
 }
@@ -169,21 +185,26 @@ func trafficRows(direction string, rates map[string]float64) [][]string {
 
 // Column is a column of the table that WriteSweep prints.
 type Column struct {
-	Title  string
+	Title  string // up to titleRows words, each printed on its own row
 	Metric Metric
 	Total  bool // show the sum over the seeds instead of the mean
 }
 
+const (
+	titleRows   = 3
+	sweepLegend = "Error is how far an entity is drawn from its true position. Stutter is the error in its step per frame, at p99.\nCounts are totals over the seeds, and the other figures are means."
+)
+
 var errorColumns = []Column{
-	{"down B/s", DownBytes, false}, {"bits/ent", MotionBits, false},
-	{"error px", ViewError, false}, {"p99 px", ViewErrorP99, false}, {"stutter px", Stutter, false},
-	{"partner px", PartnerError, false}, {"p. stutter", PartnerStutter, false},
+	{"traffic down B/s", DownBytes, false}, {"bits per entity", MotionBits, false},
+	{"mean error px", ViewError, false}, {"p99 error px", ViewErrorP99, false}, {"stutter px", Stutter, false},
+	{"partner error px", PartnerError, false}, {"partner stutter px", PartnerStutter, false},
 }
 
 // WriteSweep prints a table with a row for each combination of the runs. It omits the columns that no run measured. If
 // ranked is set, it adds a column for that metric and a column of failed checks.
 func WriteSweep(w io.Writer, runs []*Run, ranked Metric) {
-	columns := slices.Concat(errorColumns, runs[0].Extras.Columns, []Column{{"suspects", Suspects, true}})
+	columns := slices.Concat(errorColumns, runs[0].Extras.Columns, []Column{{"sync errors found", Suspects, true}})
 	if !slices.ContainsFunc(columns, func(c Column) bool { return c.Metric == ranked }) {
 		columns = append(columns, Column{Title: string(ranked), Metric: ranked})
 	}
@@ -193,9 +214,15 @@ func WriteSweep(w io.Writer, runs []*Run, ranked Metric) {
 		titles = append(titles, column.Title)
 	}
 	if ranked != "" {
-		titles = append(titles, "fails")
+		titles = append(titles, "failed checks")
 	}
-	rows := [][]string{titles}
+	rows := make([][]string, titleRows)
+	for _, title := range titles {
+		words := strings.Fields(title)
+		for i, word := range append(make([]string, titleRows-len(words)), words...) {
+			rows[i] = append(rows[i], word)
+		}
+	}
 	for _, c := range Combine(runs) {
 		row := c.row(columns)
 		if ranked != "" {
@@ -208,6 +235,7 @@ func WriteSweep(w io.Writer, runs []*Run, ranked Metric) {
 		rows = append(rows, row)
 	}
 	writeTable(w, rows)
+	fmt.Fprintln(w, sweepLegend)
 	if Combination(runs).overCapacity() {
 		fmt.Fprintln(w, "*", overCapacityNote)
 	}

@@ -22,7 +22,9 @@ type Report struct {
 	OK    bool    `json:"ok"`
 	Error *string `json:"error"`
 	Summary
-	Runs []*Run `json:"runs"`
+	// NotExercised names what no run reached.
+	NotExercised []string `json:"not_exercised"`
+	Runs         []*Run   `json:"runs"`
 }
 
 // Summary holds the parts of a report that concern all of its runs.
@@ -80,6 +82,11 @@ type Run struct {
 	// Findings holds the checker's first findings. Desyncs points to the findings that are desyncs or lost spawns.
 	Findings []check.Finding  `json:"findings,omitempty"`
 	Desyncs  []*check.Finding `json:"desyncs,omitempty"`
+	// NotExercised names the kinds of message, the events and the checks that the run never reached. It is nil if the
+	// run was not measured.
+	NotExercised []string `json:"not_exercised"`
+	// At is set if a simulation was stopped on a tick.
+	At *State `json:"at,omitempty"`
 	// TickRate and Extras describe the game.
 	TickRate model.Rate `json:"-"`
 	Extras   Extras     `json:"-"`
@@ -155,7 +162,7 @@ func (r *Run) OK() bool { return len(r.Failed()) == 0 }
 
 // NewReport returns the report of some runs. err is the error that stopped the command, or nil.
 func NewReport(runs []*Run, summary Summary, err error) *Report {
-	r := &Report{Summary: summary, Runs: append([]*Run{}, runs...)}
+	r := &Report{Summary: summary, NotExercised: NotExercised(runs), Runs: append([]*Run{}, runs...)}
 	if summary.Ranked != "" {
 		r.OK = summary.Best != nil
 	} else {
@@ -166,6 +173,18 @@ func NewReport(runs []*Run, summary Summary, err error) *Report {
 		r.OK = false
 	}
 	return r
+}
+
+// NotExercised returns the names that every measured run lists as not exercised. It returns nil if no run was measured.
+func NotExercised(runs []*Run) (names []string) {
+	for _, run := range runs {
+		if names == nil {
+			names = slices.Clone(run.NotExercised)
+		} else if run.NotExercised != nil {
+			names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(run.NotExercised, name) })
+		}
+	}
+	return names
 }
 
 // WriteJSON prints the report as one object.

@@ -87,12 +87,16 @@ type Difference struct {
 	Client string         `json:"client"`
 }
 
-func (d Difference) String() string {
-	owner := fmt.Sprintf("entity %d", d.Entity)
+// Owner names what the value belongs to.
+func (d Difference) Owner() string {
 	if d.Entity == 0 {
-		owner = "the world"
+		return "the world"
 	}
-	return fmt.Sprintf("%s, field %s: host %s, client %s", owner, d.Field, d.Host, d.Client)
+	return fmt.Sprint("entity ", d.Entity)
+}
+
+func (d Difference) String() string {
+	return fmt.Sprintf("%s, field %s: host %s, client %s", d.Owner(), d.Field, d.Host, d.Client)
 }
 
 // ExistenceDifference describes an entity that exists only on the host, or only on the client.
@@ -117,9 +121,47 @@ func Differences(id model.EntityID, host, client any) (found []Difference) {
 	return found
 }
 
+// FrameDifferences compares the entities, the global state and the avatars of two frames. It compares only the
+// avatars that both frames have.
+func (s *Schema) FrameDifferences(host, client *Frame) (found []Difference) {
+	for a, b := host.Entities, client.Entities; len(a)+len(b) > 0; {
+		switch {
+		case len(b) == 0 || len(a) > 0 && a[0].ID < b[0].ID:
+			found = append(found, ExistenceDifference(a[0].ID, true))
+			a = a[1:]
+		case len(a) == 0 || b[0].ID < a[0].ID:
+			found = append(found, ExistenceDifference(b[0].ID, false))
+			b = b[1:]
+		default:
+			if other := b[0]; a[0] != other {
+				found = append(found, s.FieldDifferences(other.ID, &a[0].Fields, &other.Fields)...)
+				other.Fields = a[0].Fields
+				found = append(found, Differences(other.ID, a[0], other)...)
+			}
+			a, b = a[1:], b[1:]
+		}
+	}
+	found = append(found, Differences(0, host.Global, client.Global)...)
+	for seat := range min(len(host.Avatars), len(client.Avatars)) {
+		found = append(found, Differences(0, host.Avatars[seat], client.Avatars[seat])...)
+	}
+	return found
+}
+
+// FormatFields lists the names and values of the fields that changes of a kind include.
+func (s *Schema) FormatFields(fields *model.Fields, kind Kind) string {
+	var words []string
+	for i, field := range s.Fields {
+		if s.carries(i, kind) {
+			words = append(words, field.Name+":"+s.showField(i, fields))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
 // valuesEqual compares with == if the types allow it, and otherwise compares the printed values.
 func valuesEqual(a, b reflect.Value) bool {
-	if a.Comparable() && b.Comparable() {
+	if !a.IsValid() || a.Comparable() && b.Comparable() {
 		return a.Equal(b)
 	}
 	return fmt.Sprint(a) == fmt.Sprint(b)

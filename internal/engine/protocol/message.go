@@ -150,7 +150,7 @@ func (m *Message) CopyTo(to *Message) {
 	to.Envelope = m.Envelope
 	to.Welcome.Present = m.Welcome.Present
 	to.Acked, to.Coverage = m.Acked, m.Coverage
-	to.Avatar = m.Avatar
+	to.Avatar, to.Global = m.Avatar, m.Global
 	to.Samples = append(to.Samples[:0], m.Samples...)
 	to.Healths = append(to.Healths[:0], m.Healths...)
 	to.Changes = append(to.Changes[:0], m.Changes...)

@@ -91,7 +91,20 @@ func (c Case) Apply(x *Experiment, clients int, watch bool) {
 	}
 }
 
-// Hunt draws and runs a case for each seed from first to last. The error explains the first failure, after shrinking it.
+// Failure is the error for a seed whose run has failed. Case and Run have been shrunk.
+type Failure struct {
+	Seed uint64
+	Case Case
+	Run  *measure.Run
+}
+
+func (f *Failure) Error() string {
+	var failures strings.Builder
+	f.Run.WriteFailures(&failures, 1)
+	return fmt.Sprintf("seed %d fails:\n%s", f.Seed, &failures)
+}
+
+// Hunt draws and runs a case for each seed from first to last. It returns a [Failure] for the first seed that fails.
 func Hunt(ctx context.Context, schema *protocol.Schema, first, last uint64) error {
 	for seed := first; seed <= last; seed++ {
 		c, err := Draw(seed, Constraints{Schema: schema}, func(c Case) error {
@@ -111,11 +124,7 @@ func Hunt(ctx context.Context, schema *protocol.Schema, first, last uint64) erro
 			continue
 		}
 		c, run = Shrink(c, run, try)
-		// A game's test has no command line, so print the flags as words.
-		words := strings.ReplaceAll(strings.Join(c.Args(), " "), " --", ", ")
-		var failures strings.Builder
-		run.WriteFailures(&failures, 1)
-		return fmt.Errorf("seed %d fails; shrunk to %s\n%s", seed, strings.TrimPrefix(words, "--"), &failures)
+		return &Failure{seed, c, run}
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot/model"
 	"ghostfire/transport/link"
 )
 
@@ -32,6 +33,10 @@ type Experiment struct {
 	Link              string        // the report's name for the links Down and Up
 	// Repeat is how much of the run is simulated a second time, to check that it is deterministic.
 	Repeat time.Duration
+	// At, if not 0, stops the run on that tick, and makes it report its state instead of checks. Entity, if not 0,
+	// limits that state to one entity.
+	At     model.Tick
+	Entity model.EntityID
 	// NewExtension, if set, adds the game's own checks and metrics.
 	NewExtension func() measure.Extension
 	Timeline     *measure.Timeline // if set, it is filled in during the run
@@ -47,7 +52,8 @@ type trial struct {
 	sim          *Sim
 	meter        *measure.Meter
 	clientMeters []*measure.ClientMeter // one for each of sim.machines
-	hash         *runHash
+	twin         *twin
+	inspector    inspector
 	roomFailure  string // why the room failed, or ""
 }
 
@@ -74,50 +80,28 @@ func (x Experiment) Run(ctx context.Context) (run *measure.Run, err error) {
 	return x.run(ctx)
 }
 
-// run simulates and checks the experiment, and then repeats it if x.Repeat is set.
+// run simulates and checks the experiment.
 func (x Experiment) run(ctx context.Context) (*measure.Run, error) {
-	t := &trial{Experiment: &x, hash: x.newHash()}
+	t := &trial{Experiment: &x, inspector: inspector{at: x.At, views: map[int]protocol.Frame{}}}
 	if err := t.start(); err != nil {
 		return nil, err
 	}
-	if err := x.runFor(ctx, t.sim, x.Duration); err != nil {
+	if err := t.simulate(ctx); err != nil {
 		return nil, err
+	}
+	if x.At != 0 && t.roomFailure == "" {
+		return t.inspect()
 	}
 	run := t.result()
 	if x.Repeat == 0 {
 		return run, nil
 	}
-	again, err := x.repeat(ctx)
-	if err != nil {
-		return nil, err
-	}
-	difference := t.hash.firstDifference(again)
 	run.Metrics[measure.Divergences] = 0
-	if difference != "" {
+	if t.twin.divergence != "" {
 		run.Metrics[measure.Divergences] = 1
 	}
-	run.Require(measure.Requirement{Metric: measure.Divergences, Operator: "==", Advice: difference})
+	run.Require(measure.Requirement{Metric: measure.Divergences, Operator: "==", Advice: t.twin.divergence})
 	return run, nil
-}
-
-// newHash returns an empty hash that covers the ticks that are repeated.
-func (x Experiment) newHash() *runHash {
-	return &runHash{length: int(x.Schema.TickRate.TickAt(x.Repeat))}
-}
-
-// repeat simulates the start of the experiment again, without measuring it, and returns its hash.
-func (x Experiment) repeat(ctx context.Context) (*runHash, error) {
-	hash := x.newHash()
-	x.Host = func(_ *host.Source, event protocol.Event) { hash.add(event) }
-	x.Client = func(_ client.Source, event protocol.Event) { hash.add(event) }
-	s, err := New(x.Config)
-	if err != nil {
-		return nil, err
-	}
-	for i := range x.Players + x.Watchers {
-		s.Join(x.hello(i), true)
-	}
-	return hash, x.runFor(ctx, s, x.Repeat)
 }
 
 // hello returns the hello of the client with an index. The players come before the watchers.
@@ -128,14 +112,19 @@ func (x Experiment) hello(i int) protocol.Hello {
 	return protocol.Hello{Name: fmt.Sprint("watcher-", i-x.Players+1), Watch: true}
 }
 
-// runFor runs s for the given length, or until ctx ends. With FromFirstClient, it first waits for a client to join.
-func (x Experiment) runFor(ctx context.Context, s *Sim, length time.Duration) error {
-	giveUp := x.Start + x.Faults.End() + 2*x.ConnectTimeout
-	for x.FromFirstClient && s.server.host.Idle() && s.machines[0].Err() == nil && s.Now() < giveUp {
+// simulate runs the trial one tick at a time, until its duration is over, it reaches the tick At, or ctx ends. With
+// FromFirstClient, it first waits for a client to join.
+func (t *trial) simulate(ctx context.Context) error {
+	s := t.sim
+	giveUp := t.Start + t.Faults.End() + 2*t.ConnectTimeout
+	for t.FromFirstClient && s.server.host.Idle() && s.machines[0].Err() == nil && s.Now() < giveUp {
 		s.Run(time.Millisecond)
 	}
-	for left := length; left > 0 && ctx.Err() == nil; left -= time.Second {
-		s.Run(min(left, time.Second))
+	step := t.Schema.TickRate.Time(1)
+	for left := t.Duration; left > 0 && !t.inspector.reached && ctx.Err() == nil; left -= step {
+		s.Run(min(left, step))
+		t.twin.catchUp(s.Now())
+		t.twin.left -= step
 	}
 	return context.Cause(ctx)
 }
@@ -145,6 +134,9 @@ func (t *trial) start() (err error) {
 	config := t.Config
 	config.Host, config.Client = t.observeHost, t.observeClient
 	if t.sim, err = New(config); err != nil {
+		return err
+	}
+	if t.twin, err = t.newTwin(); err != nil {
 		return err
 	}
 	metering := measure.MeterConfig{Schema: t.Schema, Now: t.sim.Now, Found: t.Found, Timeline: t.Timeline}
@@ -180,20 +172,22 @@ func (x Experiment) TooShortNote(run *measure.Run) string {
 // hold anything back.
 func onlyDelays(spec link.Spec) bool { return spec == link.Spec{Delay: spec.Delay} }
 
-// observeHost passes a host event to the meter, the hash and the experiment's own observer.
+// observeHost passes a host event to the meter, the twin, the inspector and the experiment's own observer.
 func (t *trial) observeHost(source *host.Source, event protocol.Event) {
 	t.meter.ObserveHost(source, event)
 	if failed, ok := event.(*host.RoomFailed); ok {
 		t.roomFailure = strings.TrimSpace(fmt.Sprintf("the room failed: %v\n%s", failed.Cause, failed.Stack))
 	}
-	t.hash.add(event)
+	t.twin.collect(&t.twin.first, event)
+	t.inspector.observe(0, event)
 	t.Host(source, event)
 }
 
-// observeClient passes a client event to the client's meter, the hash and the experiment's own observer.
+// observeClient passes a client event to the client's meter, the twin, the inspector and the experiment's own observer.
 func (t *trial) observeClient(source client.Source, event protocol.Event) {
 	t.clientMeters[source.Number-1].Observe(event)
-	t.hash.add(event)
+	t.twin.collect(&t.twin.first, event)
+	t.inspector.observe(source.Number, event)
 	t.Client(source, event)
 }
 

@@ -7,7 +7,8 @@
 //   - quic.go and congestion.go model a QUIC connection, with its acks, loss recovery and congestion window.
 //   - sim.go drives a host, and machine.go drives each client and dials its connections.
 //   - faults.go sends packets over the emulated links, and injects the faults.
-//   - experiment.go runs bots for a fixed time, measures the run and checks it. hash.go checks that it is deterministic.
+//   - experiment.go runs bots for a fixed time, measures the run and checks it. twin.go checks that it is deterministic,
+//     and inspect.go describes it on one tick.
 //   - chaos.go draws random experiments from seeds, and shrink.go simplifies the experiments that fail.
 package sim
 

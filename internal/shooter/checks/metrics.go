@@ -45,9 +45,9 @@ var Extras = measure.Extras{
 		{Class: Misfire, Metric: Misfires, Advice: "a skill was ready but did not fire when pressed, or fired without a press"},
 	},
 	Columns: []measure.Column{
-		{Title: "enemy px", Metric: EnemyError}, {Title: "e. stutter", Metric: EnemyStutter}, {Title: "input ms", Metric: InputDelay},
-		{Title: "hits", Metric: Hits, Total: true}, {Title: "unseen", Metric: UnseenHits, Total: true},
-		{Title: "landed", Metric: ShotsLanded, Total: true}, {Title: "phantom", Metric: PhantomShots, Total: true},
+		{Title: "enemy error px", Metric: EnemyError}, {Title: "enemy stutter px", Metric: EnemyStutter}, {Title: "input delay ms", Metric: InputDelay},
+		{Title: "hits taken", Metric: Hits, Total: true}, {Title: "hits not drawn", Metric: UnseenHits, Total: true},
+		{Title: "shots landed", Metric: ShotsLanded, Total: true}, {Title: "shots drawn wrong", Metric: PhantomShots, Total: true},
 	},
 }
 

@@ -1,0 +1,87 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+
+	"ghostfire/internal/engine/check"
+	"ghostfire/internal/engine/client"
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot/model"
+)
+
+// inspector keeps the host's frame of the tick at which a run stops, and what each client drew for that tick.
+type inspector struct {
+	at      model.Tick // 0 if the run does not stop
+	reached bool
+	host    protocol.Frame
+	views   map[int]protocol.Frame // by client number: the last view that is not past the tick
+}
+
+// observe is called with each event of the host, which has the number 0, and of the clients.
+func (in *inspector) observe(number int, event protocol.Event) {
+	if in.at == 0 || in.reached {
+		return
+	}
+	switch e := event.(type) {
+	case *host.Stepped:
+		in.host = copyFrame(e.Frame)
+		in.reached = e.Frame.Tick >= in.at
+	case *client.Rendered:
+		if check.FloorTick(e.View.Time) <= in.at {
+			in.views[number] = frameOf(e.View)
+		}
+	}
+}
+
+// inspect returns a run that has stopped at the tick t.At. It has the findings so far, and no checks.
+func (t *trial) inspect() (*measure.Run, error) {
+	frame := &t.inspector.host
+	if !t.inspector.reached {
+		return nil, fmt.Errorf("tick %d is not in the run, which ends on tick %d", t.At, frame.Tick)
+	}
+	run, _ := t.meter.Finish()
+	run.At = &measure.State{Tick: frame.Tick, Global: check.Format(frame.Global)}
+	for _, avatar := range frame.Avatars {
+		run.At.Avatars = append(run.At.Avatars, check.Format(avatar))
+	}
+	for _, e := range frame.Entities {
+		if t.Entity == 0 || e.ID == t.Entity {
+			run.At.Entities = append(run.At.Entities, measure.EntityState{
+				ID: e.ID, X: e.Pos.X, Y: e.Pos.Y, Angle: e.Angle, Health: e.Health, Fields: t.Schema.FormatFields(&e.Fields, protocol.KindSpawn),
+			})
+		}
+	}
+	for i, m := range t.sim.machines {
+		view := t.inspector.views[i+1]
+		state := measure.ClientState{Name: m.hello.Name, ViewTick: view.Tick, Messages: t.clientMeters[i].RecentMessages(t.Entity)}
+		if view.Tick != 0 {
+			state.Differences = t.visibleDifferences(frame, &view)
+		}
+		run.At.Clients = append(run.At.Clients, state)
+	}
+	return run, nil
+}
+
+// visibleDifferences compares a view with the host's frame. It ignores the small errors that rounding and smoothing
+// cause in nearly every position and angle, unless one entity is being inspected.
+func (t *trial) visibleDifferences(host, view *protocol.Frame) []protocol.Difference {
+	const smallPixels, smallAngle = 2, model.HalfTurn / 18
+	for _, actual := range host.Entities {
+		i := slices.IndexFunc(view.Entities, func(e model.Entity) bool { return e.ID == actual.ID })
+		if i < 0 {
+			continue
+		}
+		drawn := &view.Entities[i]
+		drawn.Ahead = actual.Ahead // a view has none
+		if t.Entity == 0 && drawn.Pos.Sub(actual.Pos).Len() < smallPixels {
+			drawn.Pos = actual.Pos
+		}
+		if !t.Schema.HasAngle(&actual.Fields) || t.Entity == 0 && min(drawn.Angle-actual.Angle, actual.Angle-drawn.Angle) < smallAngle {
+			drawn.Angle = actual.Angle
+		}
+	}
+	return slices.DeleteFunc(t.Schema.FrameDifferences(host, view), func(d protocol.Difference) bool { return t.Entity != 0 && d.Entity != t.Entity })
+}
