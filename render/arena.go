@@ -13,6 +13,10 @@ import (
 // is the upper or the lower half of a cell, and so is about square. y grows downward.
 type xy struct{ x, y int }
 
+// row returns the row of cells that contains a pixel. Each row is two pixels high. Unlike a division, the shift
+// also rounds negative values down.
+func (pixel xy) row() int { return pixel.y >> 1 }
+
 // point is a position or a distance in the world, in world units.
 type point = world.Point
 
@@ -23,13 +27,14 @@ var worldSize = point{X: world.ArenaWidth.Pixels(), Y: world.ArenaHeight.Pixels(
 type arena struct {
 	canvas
 	*world.View
-	cell    point         // the size of a cell in world units
-	large   bool          // cells are small enough that the large sprites are no bigger than their hit circles
-	ownShip *world.Sprite // the viewer's ship, or for a watcher the first seat's; may be nil
+	cell         point         // the size of a cell in world units
+	largeSprites bool          // cells are small enough that the large sprites are no bigger than their hit circles
+	ownShip      *world.Sprite // the viewer's ship, or for a watcher the first seat's; may be nil
 }
 
+// newArena returns an arena that draws a view, scaled to fill a canvas.
 func newArena(c canvas, view *world.View) arena {
-	return arena{c, view, c.cellSize(), c.fitsLargeSprites(), view.ShipSprite(max(0, view.Seat))}
+	return arena{c, view, c.cellSize(), c.fitsLargeSprites(), view.ShipSprite(mainSeat(view.Seat))}
 }
 
 // cellSize returns the size of a cell in world units when the arena fills the canvas.
@@ -39,11 +44,14 @@ func (c canvas) cellSize() point {
 
 // fitsLargeSprites reports whether an arena that fills the canvas uses the large sprites.
 func (c canvas) fitsLargeSprites() bool {
+	// In world units. With larger cells, the large sprites would be bigger than their hit circles.
+	const maxCellWidth, maxCellHeight = 10, 22
 	cell := c.cellSize()
-	return cell.X <= 10 && cell.Y <= 22
+	return cell.X <= maxCellWidth && cell.Y <= maxCellHeight
 }
 
-// draw paints the layers from back to front. Anything that can hurt the player covers everything but the player's own hull.
+// draw paints the layers from back to front. Anything that can hurt the player covers everything but the
+// centre cell (the hull) of the player's own ship.
 func (a *arena) draw() {
 	a.drawStars()
 	a.drawTether()
@@ -55,12 +63,12 @@ func (a *arena) draw() {
 		a.drawLaser(laser)
 	}
 	for _, windUp := range a.WindUps {
-		a.drawAim(windUp)
+		a.drawFireWarning(windUp)
 	}
 	a.drawEnemyShotTails()
 	a.drawEntities()
 	for _, windUp := range a.WindUps {
-		// Mark each enemy that is about to fire. A boss always is, so it gets no mark.
+		// Mark each enemy that is about to fire. A boss fires constantly, so it gets no mark.
 		if owner := a.Sprite(windUp.Owner); owner != nil && !owner.Kind.IsBoss() {
 			a.plot(owner.Pos, '!', styleWarning)
 		}
@@ -75,50 +83,54 @@ func (a *arena) draw() {
 	}
 }
 
-// drawTruth marks where the host has each entity and each enemy shot, on top of the client's view.
-func (a *arena) drawTruth(truth *world.View) {
-	// A mark must not cover an enemy shot or the player's hull, which the player needs for dodging.
-	mark := func(p point, glyph rune, style styleID) {
-		if under := a.at(a.cellAt(p)).Style; under != styleEnemyShot && under != a.skin(a.Seat).hull {
-			a.plot(p, glyph, style)
+// drawHostPositions marks where the host has each entity and each enemy shot, on top of the client's view.
+func (a *arena) drawHostPositions(hostView *world.View) {
+	// A mark must not cover an enemy shot or the centre of the player's ship, which the player needs for dodging.
+	mark := func(pos point, glyph rune, style styleID) {
+		if coveredStyle := a.at(a.cellAt(pos)).Style; coveredStyle != styleEnemyShot && coveredStyle != a.skin(a.Seat).hull {
+			a.plot(pos, glyph, style)
 		}
 	}
-	for _, bullet := range truth.Bullets {
+	for _, bullet := range hostView.Bullets {
 		if !bullet.Pattern.Friendly() {
 			mark(bullet.Pos, '·', styleShield)
 		}
 	}
-	for _, entity := range truth.Sprites {
+	for _, entity := range hostView.Sprites {
 		mark(entity.Pos, '×', styleBanner)
 	}
 }
 
-// skin returns how the viewer sees a seat.
+// skin returns the glyphs and styles in which the viewer sees a seat's ship and shots.
 func (a *arena) skin(seat world.Seat) skin { return skinOf(a.Seat, seat) }
 
 // showsDetailAt reports whether shots at a point are drawn with tails and aim marks. A small arena has those
 // only within about a second's flight of the player, because more would clutter the screen and overload a slow link.
-func (a *arena) showsDetailAt(p point) bool {
+func (a *arena) showsDetailAt(pos point) bool {
 	const radius = 190 // world units
-	return a.large || a.ownShip != nil && p.Sub(a.ownShip.Pos).Len() <= radius
+	return a.largeSprites || a.ownShip != nil && pos.Sub(a.ownShip.Pos).Len() <= radius
 }
 
 // blinkOn alternates between true and false, for a blink of about four cycles a second.
-func (a *arena) blinkOn() bool { return int64(a.Time)/6%2 == 0 }
+func (a *arena) blinkOn() bool {
+	const halfCycleTicks = 6
+	return int64(a.Time)/halfCycleTicks%2 == 0
+}
 
-// pixelAt returns the pixel that contains a point. The pixel may be outside the canvas.
-func (a *arena) pixelAt(p point) xy {
-	const far = 1 << 20 // a trace file may hold any coordinates, even NaN
-	if !(math.Abs(p.X) < far && math.Abs(p.Y) < far) {
-		return xy{-far, -far}
+// pixelAt returns the screen pixel (the upper or lower half of a cell) that contains a point in the world. The pixel
+// may be outside the canvas. A point that is absurdly far away, or not a number, maps to a pixel far off the screen.
+func (a *arena) pixelAt(pos point) xy {
+	const maxCoordinate = 1 << 20 // a trace file may hold any coordinates, even NaN
+	if !(math.Abs(pos.X) < maxCoordinate && math.Abs(pos.Y) < maxCoordinate) {
+		return xy{-maxCoordinate, -maxCoordinate}
 	}
-	return xy{int(math.Floor(p.X / a.cell.X)), int(math.Floor(2 * p.Y / a.cell.Y))}
+	return xy{int(math.Floor(pos.X / a.cell.X)), int(math.Floor(2 * pos.Y / a.cell.Y))}
 }
 
 // cellAt returns the cell that contains a point. The cell may be outside the canvas.
-func (a *arena) cellAt(p point) (x, y int) {
-	pixel := a.pixelAt(p)
-	return pixel.x, pixel.y >> 1
+func (a *arena) cellAt(pos point) (x, y int) {
+	pixel := a.pixelAt(pos)
+	return pixel.x, pixel.row()
 }
 
 // cellCentre returns the point in the middle of a cell.
@@ -127,14 +139,16 @@ func (a *arena) cellCentre(x, y int) point {
 }
 
 // plot draws a glyph in the cell that contains a point.
-func (a *arena) plot(p point, glyph rune, style styleID) {
-	x, y := a.cellAt(p)
+func (a *arena) plot(pos point, glyph rune, style styleID) {
+	x, y := a.cellAt(pos)
 	a.set(x, y, glyph, style)
 }
 
 // setPixel fills half a cell. It keeps the cell's other half if that is filled in the same style.
 func (a *arena) setPixel(pixel xy, style styleID) {
-	y, halves := pixel.y>>1, 1<<(pixel.y&1)
+	y := pixel.row()
+	// halves is an index into solidBlocks. Bit 0 is the upper half, which has an even y, and bit 1 is the lower half.
+	halves := 1 << (pixel.y & 1)
 	if old := a.at(pixel.x, y); old.Style == style {
 		halves |= max(0, slices.Index(solidBlocks, old.Glyph))
 	}
@@ -153,22 +167,23 @@ func (a *arena) drawGlyphs(x, y int, glyphs string, style styleID) {
 
 // drawCaption centres a line some rows above a point, or as many rows below if there is no room above.
 // It shifts the line sideways to keep it inside the arena.
-func (a *arena) drawCaption(p point, rowsAbove int, l line) {
-	x, y := a.cellAt(p)
+func (a *arena) drawCaption(pos point, rowsAbove int, l line) {
+	x, y := a.cellAt(pos)
 	if !a.contains(x, y-rowsAbove) {
 		rowsAbove = -rowsAbove
 	}
 	a.write(min(a.width-len(l), x-len(l)/2), y-rowsAbove, l)
 }
 
-// The spacings of drawLine.
+// The values of cellsPerGlyph for drawLine.
 const solid, dotted = 1, 2
 
-// drawLine draws a straight line, with one glyph for every spacing cells.
-func (a *arena) drawLine(from, to point, spacing float64, glyph rune, style styleID) {
+// drawLine draws a straight line between two points in the world. cellsPerGlyph is 1 for a solid line and 2 for a
+// dotted line. It stops after twice the width of the widest screen, so that a distant end point costs little.
+func (a *arena) drawLine(from, to point, cellsPerGlyph float64, glyph rune, style styleID) {
 	delta := to.Sub(from)
 	cells := math.Ceil(max(math.Abs(delta.X)/a.cell.X, math.Abs(delta.Y)/a.cell.Y, 1))
-	for i := 0.0; i <= min(cells, 2*term.MaxColumns); i += spacing {
+	for i := 0.0; i <= min(cells, 2*term.MaxColumns); i += cellsPerGlyph {
 		a.plot(from.Lerp(to, i/cells), glyph, style)
 	}
 }
@@ -176,7 +191,7 @@ func (a *arena) drawLine(from, to point, spacing float64, glyph rune, style styl
 // drawRing draws count glyphs, evenly spaced around a circle.
 func (a *arena) drawRing(centre point, radius float64, count int, glyph rune, style styleID) {
 	for i := range count {
-		a.plot(towards(centre, turnFraction(i, count), radius), glyph, style)
+		a.plot(towards(centre, world.TurnFraction(i, count), radius), glyph, style)
 	}
 }
 
@@ -186,21 +201,18 @@ func (a *arena) drawBrackets(centre point, extent xy, glyphs string, style style
 	x, y := a.cellAt(centre)
 	pair := []rune(glyphs)
 	for row := -extent.y; row <= extent.y; row++ {
-		height := float64(row) / (float64(extent.y) + 0.5)
+		// Follow a parabola, on which the ends of a column are up to a quarter nearer to the centre than its middle is.
+		height := float64(row) / (float64(extent.y) + 0.5) // between -1 and 1
 		distance := int(math.Round(float64(extent.x) * (1 - height*height/4)))
 		a.set(x-distance, y+row, pair[0], style)
 		a.set(x+distance, y+row, pair[1], style)
 	}
 }
 
-// towards returns the point at a distance from p in the direction of an angle.
-func towards(p point, angle world.Angle, distance float64) point {
-	sin, cos := math.Sincos(angle.Radians())
-	return p.Add(point{X: cos, Y: sin}.Scale(distance))
+// towards returns the point at a distance from origin in the direction of an angle.
+func towards(origin point, angle world.Angle, distance float64) point {
+	return origin.Add(world.UnitVector(angle).Scale(distance))
 }
-
-// turnFraction returns the angle that is i/n of a full turn.
-func turnFraction(i, n int) world.Angle { return world.Angle(i * 2 * int(world.HalfTurn) / n) }
 
 // octantSteps holds the offset to the neighbouring cell in each octant.
 var octantSteps = [8]xy{{1, 0}, {1, 1}, {0, 1}, {-1, 1}, {-1, 0}, {-1, -1}, {0, -1}, {1, -1}}
@@ -211,21 +223,24 @@ func octant(angle world.Angle) int {
 	return int((angle + eighth/2) / eighth)
 }
 
-// vectorOctant is octant for the direction of a vector. It runs for every bullet, so it avoids an arc tangent.
+// vectorOctant returns which of eight directions is nearest to a vector: 0 is right, 2 is down, 4 is left and 6 is up.
+// It runs for every bullet, so it compares slopes instead of taking an arc tangent.
 func vectorOctant(v point) int {
 	const slope = math.Sqrt2 - 1 // the tangent of a sixteenth of a turn
-	var nearest int              // first as if the vector pointed right and down
+	const right, downRight, down, left, octants = 0, 1, 2, 4, 8
+	// First treat both coordinates as positive, and then mirror the result for each negative coordinate.
+	nearest := right
 	switch x, y := math.Abs(v.X), math.Abs(v.Y); {
 	case x < slope*y:
-		nearest = 2
+		nearest = down
 	case y > slope*x:
-		nearest = 1
+		nearest = downRight
 	}
 	if v.X < 0 {
-		nearest = 4 - nearest
+		nearest = left - nearest
 	}
 	if v.Y < 0 {
-		nearest = (8 - nearest) % 8
+		nearest = (octants - nearest) % octants
 	}
 	return nearest
 }
@@ -255,14 +270,15 @@ var starFields = [world.Sectors][]star{
 	newStarField(styleHeartSky, "···•", 0.25, func(x, y float64) float64 { return math.Cos(5 * math.Hypot(1.7*x, y)) }),
 }
 
-// newStarField scatters random glyphs. They are densest where the pattern is zero, and fall to the base density
-// where its magnitude reaches spread. The pattern's x and y run from -1 to 1 across the arena.
-func newStarField(style styleID, glyphs string, spread float64, pattern func(x, y float64) float64) (stars []star) {
+// newStarField returns background stars at random positions, each with a random choice of the glyphs. The stars cluster
+// along the curves on which pattern(x, y) is zero, where x and y run from -1 to 1 across the arena. Their density falls
+// to baseStarDensity where the magnitude of pattern reaches bandWidth.
+func newStarField(style styleID, glyphs string, bandWidth float64, pattern func(x, y float64) float64) (stars []star) {
 	random := rand.New(rand.NewPCG(uint64(style), 0))
 	choices := []rune(glyphs)
 	for len(stars) < maxStars {
 		x, y := random.Float64(), random.Float64()
-		density := max(0, 1-math.Abs(pattern(2*x-1, 2*y-1))/spread)
+		density := max(0, 1-math.Abs(pattern(2*x-1, 2*y-1))/bandWidth)
 		if random.Float64() < baseStarDensity+density {
 			stars = append(stars, star{point{X: x * worldSize.X, Y: y * worldSize.Y}, choices[random.IntN(len(choices))], style})
 		}
@@ -270,9 +286,10 @@ func newStarField(style styleID, glyphs string, spread float64, pattern func(x, 
 	return stars
 }
 
-// drawStars draws the sector's background. A small arena has no cells to spare for stars, and ASCII has no suitable glyphs.
+// drawStars draws the sector's background. A small arena has no cells to spare for stars, and ASCII has no suitable
+// glyphs. Sectors count from 1, and reuse the backgrounds in endless mode.
 func (a *arena) drawStars() {
-	if !a.large || !a.grid.Unicode {
+	if !a.largeSprites || !a.grid.Unicode {
 		return
 	}
 	stars := starFields[max(0, a.Round.Sector-1)%world.Sectors]

@@ -160,7 +160,7 @@ func TestAShotShowsItsDirection(t *testing.T) {
 		for _, unicode := range []bool{false, true} {
 			frames := map[string]bool{}
 			for way := range arrows {
-				step := towards(world.Point{}, turnFraction(way, len(arrows)), 4)
+				step := towards(world.Point{}, world.TurnFraction(way, len(arrows)), 4)
 				if got := vectorOctant(step); got != way {
 					t.Errorf("%v lies in octant %d, want %d", step, got, way)
 				}
@@ -179,7 +179,7 @@ func TestAShotShowsItsDirection(t *testing.T) {
 func TestABulwarksWallStandsWhereItBlocks(t *testing.T) {
 	for _, size := range []term.Size{smallArena, largeArena} {
 		for way := range arrows {
-			facing := turnFraction(way, len(arrows))
+			facing := world.TurnFraction(way, len(arrows))
 			view := &world.View{Sprites: []world.Sprite{{ID: 1, Pos: middle, Angle: facing, Traits: world.Traits{Kind: world.KindBulwark}}}}
 			a := drawArena(view, size, true)
 			wall := a.cellsWithStyle(styleShield)
@@ -214,7 +214,7 @@ func TestASeatHasOneColourOnEveryScreen(t *testing.T) {
 func TestThePartnersLargeShipIsHollow(t *testing.T) {
 	for way := range arrows {
 		filled := func(seat world.Seat) int {
-			ship := world.Sprite{ID: 1, Pos: middle, Angle: turnFraction(way, len(arrows)), Traits: world.Traits{Seat: seat}}
+			ship := world.Sprite{ID: 1, Pos: middle, Angle: world.TurnFraction(way, len(arrows)), Traits: world.Traits{Seat: seat}}
 			a := drawArena(&world.View{Sprites: []world.Sprite{ship}}, largeArena, true)
 			x, y := a.cellAt(middle)
 			return strings.Count(string([]rune{a.at(x-1, y).Glyph, a.at(x+1, y).Glyph}), "█")

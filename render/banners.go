@@ -11,6 +11,8 @@ const (
 	bannerDuration = 2500 * time.Millisecond
 	// maxBanners limits the queue, because later banners would be out of date by the time they were shown.
 	maxBanners = 5
+	// queueFront is the index of the banner that is shown next.
+	queueFront = 0
 )
 
 // banners announces what has changed between one view and the next. The announcements queue for a
@@ -38,24 +40,26 @@ type banner struct {
 func (b *banners) add(style styleID, parts ...any) {
 	index := len(b.queue)
 	if style == styleAlarm {
-		index = 0
+		index = queueFront
 	}
 	b.insert(index, style, parts...)
 }
 
-// insert queues a banner at an index, unless an equal banner is already queued.
+// insert queues a banner at an index, unless an equal banner is already queued. The parts are joined, padded with a
+// space at each end, and drawn in one style. If the queue is then too long, its last banner is dropped.
 func (b *banners) insert(index int, style styleID, parts ...any) {
-	l := text(" ").add(parts...).add(" ")
-	for i := range l {
-		l[i].Style = style
+	content := text(" ").add(parts...).add(" ")
+	for i := range content {
+		content[i].Style = style
 	}
-	if !slices.ContainsFunc(b.queue, func(old banner) bool { return slices.Equal(old.line, l) }) {
-		b.queue = slices.Insert(b.queue, index, banner{line: l})
+	if !slices.ContainsFunc(b.queue, func(old banner) bool { return slices.Equal(old.line, content) }) {
+		b.queue = slices.Insert(b.queue, index, banner{line: content})
 		b.queue = b.queue[:min(len(b.queue), maxBanners)]
 	}
 }
 
-// draw replaces the content of a row with as many banners as fit. It leaves the row alone if there are no banners.
+// draw drops the expired banners, and replaces the content of a row with as many of the rest as fit, or at least one. A
+// banner's time starts when it is first shown. The row is left alone if there are no banners.
 func (b *banners) draw(row canvas, now time.Time) {
 	b.queue = slices.DeleteFunc(b.queue, func(old banner) bool { return !old.expiresAt.IsZero() && !now.Before(old.expiresAt) })
 	if len(b.queue) == 0 {
@@ -72,19 +76,19 @@ func (b *banners) draw(row canvas, now time.Time) {
 		shown = shown.add(next.line, " ")
 	}
 	row.clear()
-	row.writeCentred(0, shown[:len(shown)-1])
+	row.writeCentred(0, shown[:len(shown)-1]) // without the last separator
 }
 
 // update compares a view with the previous view, and queues a banner for each change that a player should know about.
 func (b *banners) update(view *world.View, largeArena bool) {
-	round, last := &view.Round, &b.lastRound
-	if round.Number == 0 {
+	round, lastRound := &view.Round, &b.lastRound
+	if round.Number == 0 { // the host has sent no round yet
 		return
 	}
-	if round.State != last.State && (round.State == world.Over || last.State == world.Lobby) {
+	if round.State != lastRound.State && (round.State == world.Over || lastRound.State == world.Lobby) {
 		b.queue = nil // the queued banners no longer matter
 	}
-	if round.Number != last.Number {
+	if round.Number != lastRound.Number {
 		b.announced = announced{}
 	}
 	playing := round.State == world.Playing
@@ -92,13 +96,13 @@ func (b *banners) update(view *world.View, largeArena bool) {
 		b.announceFight(view, largeArena)
 	}
 	for seat := range world.Seat(world.Seats) {
-		if last.Number != 0 && seat != view.Seat {
+		if lastRound.Number != 0 && seat != view.Seat {
 			b.announcePresence(round, seat)
 		}
 		ship := view.ShipSprite(seat)
 		down := ship != nil && ship.Status == world.Downed
 		switch {
-		case !down || b.wasDown[seat] || view.Seat == world.NoSeat || !playing:
+		case !down || b.wasDown[seat] || view.Seat == world.NoSeat || !playing: // announce only a ship that has just gone down, to players
 		case seat == view.Seat:
 			b.add(styleAlarm, "You are down: crawl to your partner")
 		default:
@@ -106,7 +110,7 @@ func (b *banners) update(view *world.View, largeArena bool) {
 		}
 		b.wasDown[seat] = down
 	}
-	*last = *round
+	*lastRound = *round
 }
 
 // announceFight announces a new sector, wave or boss, and each kind of enemy when it first appears in the campaign.
@@ -115,15 +119,17 @@ func (b *banners) announceFight(view *world.View, largeArena bool) {
 	if round.Sector != announced.sector && round.Sector > 0 {
 		b.add(styleBanner, "SECTOR ", round.Sector, ": ", round.SectorName(), ". Beware the ", round.SectorEnemy().String())
 	}
+	announcedBoss := b.announceBoss(findBoss(view))
 	switch {
-	case b.announceBoss(findBoss(view)), round.Wave == announced.wave, round.Wave <= 0:
+	case announcedBoss: // the boss's banner replaces the wave's
+	case round.Wave == announced.wave, round.Wave <= 0: // no new wave
 	case round.WaveName() != "":
 		b.add(styleBright, "WAVE ", round.Stage, ": ", round.WaveName())
 	default:
 		b.add(styleBright, "WAVE ", round.Wave)
 	}
 	announced.sector, announced.wave = round.Sector, round.Wave
-	if round.Sector <= 0 {
+	if round.Sector <= 0 { // not the campaign
 		return
 	}
 	for i := range view.Sprites {
@@ -170,6 +176,6 @@ func (b *banners) announcePresence(round *world.Round, seat world.Seat) {
 	case after.Presence == world.Present:
 		announce(stylePickup, round, " joined")
 	case before.Presence != world.Vacant:
-		announce(styleBanner, &b.lastRound, " left: the bot takes over")
+		announce(styleBanner, &b.lastRound, " left: the bot takes over") // only the last round still has the name
 	}
 }

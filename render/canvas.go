@@ -40,6 +40,7 @@ func (c canvas) centred(width, height int) canvas {
 	return c.sub((c.width-width)/2, (c.height-height)/2, width, height)
 }
 
+// contains reports whether a position, relative to the top left corner, is inside the canvas.
 func (c *canvas) contains(x, y int) bool { return x >= 0 && y >= 0 && x < c.width && y < c.height }
 
 // at returns a cell, or an empty cell for a position outside the canvas.
@@ -50,7 +51,8 @@ func (c *canvas) at(x, y int) term.Cell {
 	return c.grid.At(c.left+x, c.top+y)
 }
 
-// set draws a glyph that is one cell wide.
+// set draws a glyph that is one cell wide, unless the position is outside the canvas. On a terminal without Unicode it
+// draws an ASCII substitute.
 func (c *canvas) set(x, y int, glyph rune, style styleID) {
 	if !c.contains(x, y) {
 		return
@@ -61,6 +63,7 @@ func (c *canvas) set(x, y int, glyph rune, style styleID) {
 	c.grid.Put(c.left+x, c.top+y, term.Cell{Glyph: glyph, Style: style})
 }
 
+// fill draws the same glyph in every cell of the canvas.
 func (c canvas) fill(glyph rune, style styleID) {
 	for y := range c.height {
 		for x := range c.width {
@@ -69,6 +72,7 @@ func (c canvas) fill(glyph rune, style styleID) {
 	}
 }
 
+// clear empties every cell of the canvas.
 func (c canvas) clear() { c.fill(term.Empty, styleText) }
 
 // box clears the canvas and draws a border along its edges.
@@ -94,15 +98,16 @@ func (c canvas) corners(left, top, right, bottom int, style styleID) {
 	c.set(right, bottom, '┘', style)
 }
 
-// write draws as much of a line as fits in row y. It starts at column x, or at column 0 if x is negative.
+// write draws as much of a line as fits in row y. It starts at column x, or at column 0 if x is negative. A wide glyph
+// takes two cells of the line: the glyph itself, and then a term.SecondHalf placeholder.
 func (c canvas) write(x, y int, l line) {
 	x = max(0, x)
 	for i, cell := range l.cut(c.width - x) {
 		switch {
-		case cell.Glyph == term.SecondHalf && c.grid.Unicode:
-		case cell.Glyph == term.SecondHalf:
+		case cell.Glyph == term.SecondHalf && c.grid.Unicode: // already drawn with the first half
+		case cell.Glyph == term.SecondHalf: // in ASCII, a wide glyph becomes two question marks
 			c.set(x+i, y, '?', cell.Style)
-		case cell.Wide && c.grid.Unicode && c.contains(x, y):
+		case cell.Wide && c.grid.Unicode && c.contains(x, y): // set handles only narrow glyphs
 			c.grid.Put(c.left+x+i, c.top+y, cell)
 		default:
 			c.set(x+i, y, cell.Glyph, cell.Style)
@@ -110,10 +115,14 @@ func (c canvas) write(x, y int, l line) {
 	}
 }
 
+// writeCentred draws a line in the middle of row y.
 func (c canvas) writeCentred(y int, l line) { c.write((c.width-len(l))/2, y, l) }
-func (c canvas) writeRight(y int, l line)   { c.write(c.width-len(l), y, l) }
 
-// gridLines returns a grid's rows as text, without trailing spaces.
+// writeRight draws a line at the right end of row y.
+func (c canvas) writeRight(y int, l line) { c.write(c.width-len(l), y, l) }
+
+// gridLines returns a grid's rows as text, without trailing spaces. It skips the placeholder cell that follows each
+// wide glyph.
 func gridLines(grid *term.Grid) (lines []string) {
 	for y := range grid.Size.Rows {
 		var row []rune

@@ -11,10 +11,12 @@ const (
 	minHeightForBorder = 20
 	// reservedRows is the rows above and below a card that are left for the HUD, if possible.
 	reservedRows = 4
+	// borderRows is the top and the bottom border.
+	borderRows = 2
 )
 
-// card is a block of centred rows of text about a scene. If the card is too tall for its area, it drops its least important rows.
-type card struct {
+// textCard is a block of centred rows of text about a scene. If the card is too tall for its area, it drops its least important rows.
+type textCard struct {
 	*Scene
 	area  canvas
 	width int
@@ -30,38 +32,40 @@ type cardRow struct {
 type priority uint8
 
 const (
-	spacing priority = iota
-	detail
-	useful
-	essential
+	priorityBlank priority = iota
+	priorityLow
+	priorityMedium
+	priorityHigh
 )
 
-// newCard returns an empty card whose text has the given width, or the area's width if that is less.
-func (s *Scene) newCard(area canvas, width int) *card {
-	return &card{Scene: s, area: area, width: min(width, area.width)}
+// newCard returns an empty card, a block of centred text such as a menu, to be drawn in the given area. Its text has
+// the given width, or the area's width if that is less.
+func (s *Scene) newCard(area canvas, width int) *textCard {
+	return &textCard{Scene: s, area: area, width: min(width, area.width)}
 }
 
-// add adds a row made of parts, as for [line.add].
-func (k *card) add(priority priority, parts ...any) {
-	k.rows = append(k.rows, cardRow{slices.Clone(text(parts...)), priority})
+// add appends a row to the card. The parts are strings, numbers, lines and styles, as for [line.add]. If the card is
+// too tall, the rows with the lowest priority are dropped.
+func (card *textCard) add(priority priority, parts ...any) {
+	card.rows = append(card.rows, cardRow{slices.Clone(text(parts...)), priority})
 }
 
-// addWrapped is add for text that may need several rows.
-func (k *card) addWrapped(priority priority, parts ...any) {
-	for _, row := range text(parts...).wrap(k.width) {
-		k.add(priority, row)
+// addWrapped appends text to the card, wrapped into as many rows as the card's width requires.
+func (card *textCard) addWrapped(priority priority, parts ...any) {
+	for _, row := range text(parts...).wrap(card.width) {
+		card.add(priority, row)
 	}
 }
 
-// addLeft is add for a row that starts at the card's left edge.
-func (k *card) addLeft(priority priority, parts ...any) {
-	k.add(priority, text(parts...).padTo(k.width, styleText))
+// addLeft appends a left-aligned row to the card. Rows are centred, so it pads the row to the card's full width.
+func (card *textCard) addLeft(priority priority, parts ...any) {
+	card.add(priority, text(parts...).padTo(card.width, styleText))
 }
 
 // gap adds a blank row, unless the card is empty or already ends in a blank row.
-func (k *card) gap() {
-	if n := len(k.rows); n > 0 && k.rows[n-1].priority != spacing {
-		k.add(spacing)
+func (card *textCard) gap() {
+	if n := len(card.rows); n > 0 && card.rows[n-1].priority != priorityBlank {
+		card.add(priorityBlank)
 	}
 }
 
@@ -74,40 +78,41 @@ func maxWidth(rows []cardRow) (width int) {
 }
 
 // fit drops rows until the card is no taller than the height: the lowest priority first, and within a priority from the bottom up.
-func (k *card) fit(height int) {
-	for priority := range essential + 1 {
-		for i := len(k.rows) - 1; i >= 0 && len(k.rows) > height; i-- {
-			if k.rows[i].priority == priority {
-				k.rows = slices.Delete(k.rows, i, i+1)
+func (card *textCard) fit(height int) {
+	for priority := range priorityHigh + 1 {
+		for i := len(card.rows) - 1; i >= 0 && len(card.rows) > height; i-- {
+			if card.rows[i].priority == priority {
+				card.rows = slices.Delete(card.rows, i, i+1)
 			}
 		}
 	}
 }
 
-// drawText draws the rows in the middle of a canvas, without a border or a background.
-func (k *card) drawText(c canvas) {
-	k.fit(c.height)
-	block := c.centred(k.width, len(k.rows))
-	for y, row := range k.rows {
+// drawText draws the rows in the middle of a canvas, without a border or a background. It first drops the least
+// important rows if they do not all fit.
+func (card *textCard) drawText(c canvas) {
+	card.fit(c.height)
+	block := c.centred(card.width, len(card.rows))
+	for y, row := range card.rows {
 		block.writeCentred(y, row.line)
 	}
 }
 
 // drawBoxed draws the card in a box in the middle of its area. If there is no room for a box, the card covers the whole area.
-func (k *card) drawBoxed() {
-	c, boxWidth := k.area, k.width+2*cardMargin
+func (card *textCard) drawBoxed() {
+	c, boxWidth := card.area, card.width+2*cardMargin
 	if boxWidth > c.width || c.height < minHeightForBorder {
 		c.clear()
-		k.drawText(c)
+		card.drawText(c)
 		return
 	}
 	available := c.height - reservedRows
-	k.fit(available - 1)
-	height := len(k.rows) + 2
+	card.fit(available - 1) // the border may cover one reserved row
+	height := len(card.rows) + borderRows
 	if height+2 <= available {
 		height += 2 // a blank row inside the top and bottom borders
 	}
 	c = c.centred(boxWidth, height)
 	c.box(styleText)
-	k.drawText(c)
+	card.drawText(c)
 }

@@ -44,10 +44,14 @@ type overlay struct {
 	pausedAgain bool    // the game resumed while the overlay was open, and the overlay paused it again
 }
 
-func (o *overlay) isOpen() bool      { return o.command != noCommand }
+// isOpen reports whether the help or the invite is showing.
+func (o *overlay) isOpen() bool { return o.command != noCommand }
+
+// hasNextPage reports whether more help follows the page that is showing.
 func (o *overlay) hasNextPage() bool { return o.page+1 < o.pages }
 
-// Draw fetches the current scene from the game and draws it.
+// Draw fetches the current scene from the game and draws it: the fight or a menu, then the network panel and any notice
+// on top, and then the bottom row. It also tells the onTyping callback when the chat field has opened or closed.
 func (g *gamePage) Draw(grid *term.Grid, now time.Time, stats term.Stats) {
 	body := newCanvas(grid)
 	bottomRow := body.cutBottom(1)
@@ -60,7 +64,7 @@ func (g *gamePage) Draw(grid *term.Grid, now time.Time, stats term.Stats) {
 	g.banners.update(&g.View, body.hasLargeArena())
 	g.panel.sample(g.Network, stats, now)
 
-	fight := g.drawBody(body)
+	fightArea := g.drawBody(body)
 	if g.panel.mode == panelFull {
 		g.panel.draw(body)
 	}
@@ -69,18 +73,20 @@ func (g *gamePage) Draw(grid *term.Grid, now time.Time, stats term.Stats) {
 		notice = quitPrompt
 	}
 	drawNotice(body, notice)
-	coverable := g.drawBottomRow(bottomRow, now)
+	onlyKeyHints := g.drawBottomRow(bottomRow, now)
+	// Banners are brief announcements, which need a row outside the arena.
 	switch {
-	case fight == canvas{}:
-	case coverable && g.seated():
+	case fightArea == canvas{}: // the fight is not shown, so the banners wait
+	case onlyKeyHints && g.isPlayer():
 		g.banners.draw(bottomRow, now)
-	default: // use the arena's lower wall, which shows only the player's weapons
-		area := fight.arenaArea()
-		g.banners.draw(fight.rows(area.top+area.height-fight.top, 1), now)
+	default: // use the row just below the arena, which otherwise shows only the player's weapons
+		area := fightArea.arenaArea()
+		g.banners.draw(fightArea.rows(area.top+area.height-fightArea.top, 1), now)
 	}
 }
 
-// onStateChange checks whether the round's state has changed since the last frame. If so, it resets whatever does not suit the new state.
+// onStateChange does nothing unless the round's state has changed since the last frame. If it has, onStateChange adapts
+// the chat field, the steering and the overlay (the help or the invite) to the new state.
 func (g *gamePage) onStateChange() {
 	state := g.Round.State
 	if g.Round.Number == 0 {
@@ -93,53 +99,54 @@ func (g *gamePage) onStateChange() {
 	if state == world.Playing || state == noRound {
 		g.chat.interrupt()
 	}
-	// Do not start a fight in a direction that was latched before the fight stopped.
-	if state == world.Countdown && !g.steering.heldKeys && g.steering.direction() != world.Still {
+	// Without key releases, the ship keeps the last direction pressed. Do not carry that direction into a new fight.
+	if state == world.Countdown && !g.steering.reportsReleases && g.steering.direction() != world.Still {
 		g.steering.stop()
 		g.game.Steer(g.heldIntent())
 	}
 	switch {
-	case !g.overlay.isOpen(), state == world.Paused, state == noRound:
+	case !g.overlay.isOpen(), state == world.Paused, state == noRound: // the player is missing nothing
 	case g.canPauseNow() && !g.overlay.pausedAgain:
 		// The game is running while this player reads. Pause it only once, because the player may have walked away.
 		intent := g.heldIntent()
 		intent.Pause = true
 		g.game.Steer(intent)
 		g.overlay.pausedGame, g.overlay.pausedAgain = true, true
-	case state != world.Playing:
+	case state != world.Playing: // close the overlay, which would hide the new menu
 		g.overlay = overlay{}
 	}
 }
 
-// drawBody draws everything above the bottom row. It returns the canvas on which it drew the fight, or a zero canvas if the fight is not shown.
-func (g *gamePage) drawBody(c canvas) (fight canvas) {
+// drawEnemyOrPickup draws everything above the bottom row. It returns the canvas on which it drew the fight, or a zero canvas if the fight is not shown.
+func (g *gamePage) drawBody(c canvas) (fightArea canvas) {
 	switch {
-	case g.overlay.isOpen() && g.fighting() && !g.mayPause():
-		fight = g.drawOverlayBeside(c)
-		g.drawRound(fight)
+	case g.overlay.isOpen() && g.fighting() && !g.hasPauseControl(): // the fight goes on, so keep it in sight
+		fightArea = g.drawOverlayBeside(c)
+		g.drawRound(fightArea)
 	case g.overlay.isOpen() && g.state != world.Playing:
 		g.drawOverlay(c)
-	case g.state == noRound:
+	case g.state == noRound: // still connecting, so show only the title
 		g.newCard(c, c.width).drawUnderTitle()
 	case g.state == world.Lobby:
 		g.drawLobby(c)
 	default:
-		fight = c
-		g.drawRound(fight)
+		fightArea = c
+		g.drawRound(fightArea)
 	}
-	return fight
+	return fightArea
 }
 
-// drawRound draws the arena, and over it the menu for the round's state.
+// drawRound draws the arena, and over it the menu for the round's state. If the network panel asks for it, drawRound
+// also marks where the host has each entity.
 func (g *gamePage) drawRound(c canvas) {
 	drawView(c, &g.View)
-	if g.canTune() && g.Tuning.ShowsTruth {
-		a := newArena(c.arenaArea(), &g.View)
-		a.drawTruth(&g.Tuning.Truth)
+	if g.canChangeHostSettings() && g.Tuning.ShowsHostView {
+		arena := newArena(c.arenaArea(), &g.View)
+		arena.drawHostPositions(&g.Tuning.HostView)
 	}
 	switch g.state {
 	case world.Countdown:
-		g.drawCountdown(c, g.steering.heldKeys)
+		g.drawCountdown(c, g.steering.reportsReleases)
 	case world.Paused:
 		g.drawPause(c)
 	case world.Picking:
@@ -149,25 +156,26 @@ func (g *gamePage) drawRound(c canvas) {
 	}
 }
 
-// drawOverlay draws the help or the invite in place of the arena.
+// drawOverlay draws the help or the invite in place of the arena. A footer lists the keys that turn the page or close
+// it. In a hint, the text before the bar is the key.
 func (g *gamePage) drawOverlay(c canvas) {
-	o, body := &g.overlay, c
+	overlay, body := &g.overlay, c
 	footer := body.cutBottom(1)
-	if o.command == commandInvite {
+	if overlay.command == commandInvite {
 		g.joinCard(body).drawText(body)
 	} else {
-		o.pages = drawHelp(body, controlRows(g.Device, g.steering.heldKeys), legendColumns(c, g.Seat), o.page)
+		overlay.pages = drawHelp(body, controlRows(g.Device, g.steering.reportsReleases), legendColumns(c, g.Seat), overlay.page)
 	}
 	var hints []hint
 	if g.state == world.Paused {
 		hints = append(hints, "PAUSED")
 	}
 	switch {
-	case g.Device == Touchscreen && o.hasNextPage():
+	case g.Device == Touchscreen && overlay.hasNextPage():
 		hints = append(hints, "Help| more")
 	case g.Device == Touchscreen:
 		hints = append(hints, "Help| close")
-	case o.hasNextPage():
+	case overlay.hasNextPage():
 		hints = append(hints, "Esc| close", "?| more")
 	default:
 		hints = append(hints, "Esc| close")
@@ -175,27 +183,30 @@ func (g *gamePage) drawOverlay(c canvas) {
 	footer.drawHints(hints...)
 }
 
-// drawOverlayBeside draws the legend or the invite next to the fight, for a viewer who cannot pause. It returns the canvas that is left for the fight.
+// drawOverlayBeside is for a viewer who cannot pause. It draws the legend of the sprites to the right of the fight, or
+// the invite below it. It returns the canvas that is left for the fight.
 func (g *gamePage) drawOverlayBeside(c canvas) canvas {
 	if g.overlay.command == commandHelp {
 		c, g.overlay.pages = drawLegendBeside(c, g.Seat, g.overlay.page)
 		return c
 	}
-	k := g.joinCard(c)
-	k.fit(c.height / 2)
-	k.drawText(c.cutBottom(len(k.rows)))
+	card := g.joinCard(c)
+	card.fit(c.height / 2)
+	card.drawText(c.cutBottom(len(card.rows)))
 	return c
 }
 
-// joinCard returns a card with only the invite or the rejoin instructions.
-func (g *gamePage) joinCard(c canvas) *card {
-	k := g.newCard(c, c.width)
-	k.addJoinLines()
-	return k
+// joinCard returns a block of text, as wide as the canvas, with only the invite or the instructions for rejoining.
+func (g *gamePage) joinCard(c canvas) *textCard {
+	card := g.newCard(c, c.width)
+	card.addJoinLines()
+	return card
 }
 
-// drawBottomRow draws the chat field or the key hints. It reports whether the row has only the usual hints, which a banner may cover.
-func (g *gamePage) drawBottomRow(row canvas, now time.Time) (coverable bool) {
+// drawBottomRow draws the chat field or the key hints. It reports whether the row has only the usual hints, which a
+// banner may cover. If a fight has interrupted a chat line, or the network panel is open, the row shows the hints for
+// that situation instead.
+func (g *gamePage) drawBottomRow(row canvas, now time.Time) (onlyKeyHints bool) {
 	switch {
 	case g.chat.open:
 		g.chat.draw(row)
@@ -210,18 +221,19 @@ func (g *gamePage) drawBottomRow(row canvas, now time.Time) (coverable bool) {
 	return false
 }
 
-// drawKeyHints lists the keys that are useful in the current state.
+// drawKeyHints lists the keys that are useful in the current state. In a hint, the text before the bar is the key,
+// which is highlighted.
 func (g *gamePage) drawKeyHints(row canvas) {
 	hints := make([]hint, 0, maxHints)
 	switch {
 	case g.state == noRound:
-	case !g.seated():
+	case !g.isPlayer():
 		hints = append(hints, "WATCHING")
 	case g.Device == Touchscreen:
 		hints = append(hints, "Drag| to fly", "Lift| to stop")
 	case g.state != world.Playing:
 		hints = append(hints, "T| chat")
-	case g.steering.heldKeys:
+	case g.steering.reportsReleases:
 		hints = append(hints, "Arrows/WASD| fly while held")
 	default:
 		hints = append(hints, "Arrows| steer", "Space| stop")
@@ -240,10 +252,12 @@ func (g *gamePage) drawKeyHints(row canvas) {
 	row.drawHints(hints...)
 }
 
-// WakeAt returns when the steering has a delayed turn to make.
-func (g *gamePage) WakeAt() time.Time { return g.steering.turnAt }
+// WakeAt returns when the page needs a Wakeup event, or zero for never. The steering uses the event to leave a diagonal
+// a moment after one of its two keys was released.
+func (g *gamePage) WakeAt() time.Time { return g.steering.delayedTurnAt }
 
-// Handle offers an event to the chat field, then to the quit prompt, and then to the game.
+// Handle offers an event to the chat field, then to the quit prompt, and then to the game. While the quit prompt is
+// showing, Y quits and any other key dismisses the prompt.
 func (g *gamePage) Handle(e term.Event, now time.Time) term.Reaction {
 	if g.chat.handle(e, now, g.game.Say) {
 		return term.Redraw
@@ -256,7 +270,8 @@ func (g *gamePage) Handle(e term.Event, now time.Time) term.Reaction {
 	}
 	g.quitPromptUntil = time.Time{}
 	if g.Round.State == world.Playing || commands[e.Physical] == commandQuit {
-		g.handleGameEvent(e, now) // an accidental Q in a fight must not swallow the next key
+		// An accidental Q in a fight must not swallow the next key, and a second Q shows the prompt again.
+		g.handleGameEvent(e, now)
 	}
 	return term.Redraw
 }
@@ -267,7 +282,7 @@ func (g *gamePage) handleGameEvent(e term.Event, now time.Time) term.Reaction {
 	g.steering.handle(e, now)
 	intent, reaction := g.heldIntent(), term.Continue
 	if e.Kind == term.KeyPress {
-		if key >= '1' && key <= '0'+world.CalloutCount { // a callout, or the number of a perk
+		if key >= '1' && key <= '0'+world.CalloutCount { // sends a preset message, or picks a perk
 			intent.Number = int(key - '0')
 		} else if command := commands[key]; command != noCommand {
 			g.runCommand(command, &intent, now)
@@ -281,12 +296,13 @@ func (g *gamePage) handleGameEvent(e term.Event, now time.Time) term.Reaction {
 	return reaction
 }
 
-// heldIntent returns the part of the player's intent that lasts between key presses.
+// heldIntent returns the controls that last between key presses: the direction of flight and the aim lock.
 func (g *gamePage) heldIntent() world.Intent {
 	return world.Intent{Move: g.steering.direction(), Lock: g.aimLocked}
 }
 
-// runCommand applies a command to the page, and adds what the command asks of the game to the intent.
+// runCommand runs the command that a key is bound to. It changes the page itself, or sets fields of intent, which the
+// caller sends to the game. Intent.Start means "ready" in a menu, and "resume" during a pause.
 func (g *gamePage) runCommand(command command, intent *world.Intent, now time.Time) {
 	paused := g.Round.State == world.Paused
 	switch command {
@@ -299,7 +315,7 @@ func (g *gamePage) runCommand(command command, intent *world.Intent, now time.Ti
 		intent.Laser = true
 	case commandStart:
 		intent.Start = paused || g.Round.State.AwaitsReady()
-	case commandPause:
+	case commandPause: // the same key pauses and resumes
 		intent.Pause, intent.Start = g.canPauseNow(), paused
 	case commandChat:
 		g.openChat(now)
@@ -310,7 +326,7 @@ func (g *gamePage) runCommand(command command, intent *world.Intent, now time.Ti
 	case commandQuit:
 		g.quitPromptUntil = now.Add(quitPromptDuration)
 	default:
-		g.tune(command)
+		g.changeHostSetting(command)
 	}
 	if intent.Start {
 		g.overlay = overlay{} // otherwise the overlay would pause the game again
@@ -320,14 +336,14 @@ func (g *gamePage) runCommand(command command, intent *world.Intent, now time.Ti
 // openChat opens the chat field. During a fight, it tells the player when chat is possible instead.
 func (g *gamePage) openChat(now time.Time) {
 	switch {
-	case !g.seated():
+	case !g.isPlayer(): // a watcher cannot chat
 	case g.Round.State != world.Playing:
 		g.chat = chatField{open: true, lastKeyAt: now}
 		g.overlay = overlay{}
-	case g.Bot:
-		g.banners.insert(0, styleBanner, "You can chat between fights")
+	case g.Bot: // a player whose ship a bot flies cannot pause
+		g.banners.insert(queueFront, styleBanner, "You can chat between fights")
 	default:
-		g.banners.insert(0, styleBanner, "To chat, pause first: P, then T")
+		g.banners.insert(queueFront, styleBanner, "To chat, pause first: P, then T")
 	}
 }
 
@@ -336,12 +352,12 @@ func (g *gamePage) openChat(now time.Time) {
 func (g *gamePage) toggleOverlay(command command) (pause, resume bool) {
 	before := g.overlay
 	switch {
-	case command == commandInvite && len(g.joinLines()) == 0:
+	case command == commandInvite && len(g.joinLines()) == 0: // there is no invite to show
 		return false, false
-	case command == commandClose && !before.isOpen():
+	case command == commandClose && !before.isOpen(): // Escape closes the network panel instead
 		g.panel.mode = panelClosed
 		return false, false
-	case command == before.command && before.hasNextPage():
+	case command == before.command && before.hasNextPage(): // the same key again turns the page
 		g.overlay.page++
 	case command == before.command, command == commandClose:
 		g.overlay = overlay{}
@@ -355,19 +371,20 @@ func (g *gamePage) toggleOverlay(command command) (pause, resume bool) {
 	return pause, false
 }
 
-// canTune reports whether the keys that change the host's settings work. They work only while
+// canChangeHostSettings reports whether the keys that change the host's settings work. They work only while
 // the network panel is open, so that a stray key next to WASD cannot degrade the link.
-func (g *gamePage) canTune() bool { return g.panel.mode != panelClosed && g.Tuner != nil }
+func (g *gamePage) canChangeHostSettings() bool { return g.panel.mode != panelClosed && g.Tuner != nil }
 
-// tune passes commandLink, commandProfile or commandTruth to the scene's Tuner.
-func (g *gamePage) tune(command command) {
+// changeHostSetting runs a command that changes a setting of the host in this process: the emulated network link, the sync profile,
+// or the marks that show the host's positions. It does nothing unless the network panel is open.
+func (g *gamePage) changeHostSetting(command command) {
 	switch {
-	case !g.canTune():
+	case !g.canChangeHostSettings():
 	case command == commandLink:
 		g.Tuner.NextLink()
 	case command == commandProfile:
 		g.Tuner.NextProfile()
-	case command == commandTruth:
-		g.Tuner.ToggleTruth()
+	case command == commandHostView:
+		g.Tuner.ToggleHostView()
 	}
 }

@@ -352,15 +352,15 @@ func (f fakeTuner) edit(change func(*Tuning)) {
 	change(&f.game.scene.Tuning)
 }
 
-func (f fakeTuner) NextLink()    { f.edit(func(t *Tuning) { t.Link += "+" }) }
-func (f fakeTuner) NextProfile() { f.edit(func(t *Tuning) { t.Profile += "+" }) }
-func (f fakeTuner) ToggleTruth() { f.edit(func(t *Tuning) { t.ShowsTruth = !t.ShowsTruth }) }
+func (f fakeTuner) NextLink()       { f.edit(func(t *Tuning) { t.Link += "+" }) }
+func (f fakeTuner) NextProfile()    { f.edit(func(t *Tuning) { t.Profile += "+" }) }
+func (f fakeTuner) ToggleHostView() { f.edit(func(t *Tuning) { t.ShowsHostView = !t.ShowsHostView }) }
 
 func TestTuningKeysWorkOnlyWhileThePanelIsOpen(t *testing.T) {
 	playing(t, func(t *testing.T, g *guest, game *fakeGame) {
 		game.change(func(s *Scene) {
 			s.Tuner, s.Tuning = fakeTuner{game}, Tuning{Link: "4g", Profile: "naive"}
-			s.Tuning.Truth.Sprites = []world.Sprite{{Pos: world.Point{X: 100, Y: 100}}}
+			s.Tuning.HostView.Sprites = []world.Sprite{{Pos: world.Point{X: 100, Y: 100}}}
 		})
 		g.press("gom\tgoo")
 		pass(time.Second)

@@ -191,7 +191,7 @@ func goldenPages() (pages []goldenPage) {
 	}
 	add("network summary", "\t", scene)
 	add("network panel", "\t\t", scene)
-	scene.Tuner, scene.Tuning = fakeTuner{}, Tuning{Link: "delay 100ms loss 3%", Profile: "naive", ShowsTruth: true, Truth: randomView(random, 1, 20)}
+	scene.Tuner, scene.Tuning = fakeTuner{}, Tuning{Link: "delay 100ms loss 3%", Profile: "naive", ShowsHostView: true, HostView: randomView(random, 1, 20)}
 	add("host positions", "\t", scene)
 
 	view := randomView(random, 2, 20)

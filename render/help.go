@@ -65,13 +65,14 @@ type helpColumn struct {
 	rows          []helpRow
 }
 
-// parseHelp splits a help text into a heading and rows, whose explanations start at the indent.
+// parseHelp splits a help text into rows. The first line is a heading. Every other line has a key or a term before the
+// indent column, and its explanation from that column on.
 func parseHelp(help string, indent int) []helpRow {
 	lines := strings.Split(help, "\n")
 	rows := []helpRow{{lines[0], styleWarning, ""}}
-	for _, s := range lines[1:] {
-		split := min(indent, len(s))
-		rows = append(rows, helpRow{strings.TrimSpace(s[:split]), styleBright, s[split:]})
+	for _, helpLine := range lines[1:] {
+		split := min(indent, len(helpLine))
+		rows = append(rows, helpRow{strings.TrimSpace(helpLine[:split]), styleBright, helpLine[split:]})
 	}
 	return rows
 }
@@ -84,27 +85,28 @@ func (h helpColumn) draw(c canvas) {
 	}
 }
 
-// controlRows returns the help for a device's controls. heldKeys says that the terminal reports key releases.
-func controlRows(device Device, heldKeys bool) []helpRow {
+// controlRows returns the help for a device's controls. reportsReleases says that the terminal reports key releases.
+func controlRows(device Device, reportsReleases bool) []helpRow {
 	if device == Touchscreen {
 		return parseHelp(touchHelp, helpIndent)
 	}
 	rows := parseHelp(keysHelp, helpIndent)
-	if heldKeys {
-		rows[1].explanation = "hold to fly (or WASD)"
+	if reportsReleases {
+		const arrowsRow = 1
+		rows[arrowsRow].explanation = "hold to fly (or WASD)"
 	}
 	if device == Browser {
-		return rows[:len(rows)-1] // a browser has no Ctrl-K
+		return rows[:len(rows)-1] // drop the last row, because a browser has no Ctrl-K
 	}
 	return rows
 }
 
 // drawHelp draws the controls and the rules beside the legend. If they do not all fit, it
 // splits them into pages and draws the given page. It returns the number of pages.
-func drawHelp(c canvas, controls []helpRow, legend []helpColumn, page int) (pages int) {
+func drawHelp(c canvas, controls []helpRow, legend []helpColumn, page int) (pageCount int) {
 	rules := parseHelp(rulesHelp, helpIndent)
 	columns := append([]helpColumn{{helpWidth, helpIndent, slices.Concat(controls, []helpRow{{}}, rules)}}, legend...)
-	width, height := -helpGutter, 0
+	width, height := -helpGutter, 0 // the first column has no gutter before it
 	for _, column := range columns {
 		width += helpGutter + column.width
 		height = max(height, len(column.rows))
@@ -118,36 +120,39 @@ func drawHelp(c canvas, controls []helpRow, legend []helpColumn, page int) (page
 		return 1
 	}
 
-	var all [][]helpRow
+	// Each section starts on a new page, and takes as many pages as it needs.
+	var pageRows [][]helpRow
 	for _, section := range append([]helpColumn{{rows: controls}, {rows: rules}}, legend...) {
-		all = slices.AppendSeq(all, slices.Chunk(section.rows, c.height))
+		pageRows = slices.AppendSeq(pageRows, slices.Chunk(section.rows, c.height))
 	}
-	helpColumn{helpWidth, helpIndent, all[min(page, len(all)-1)]}.draw(c)
-	return len(all)
+	helpColumn{helpWidth, helpIndent, pageRows[min(page, len(pageRows)-1)]}.draw(c)
+	return len(pageRows)
 }
 
-// drawLegendBeside draws one column of the legend, chosen by page, at the right of a canvas. It returns the part of the
-// canvas that is left for the fight, and the number of pages. On a narrow canvas it draws only a message.
-func drawLegendBeside(c canvas, viewer world.Seat, page int) (rest canvas, pages int) {
-	rest = c
-	rest.width -= legendWidth + 1
-	if rest.width < term.MinColumns {
+// drawLegendBeside draws one page of the legend, which explains the sprites, at the right of a canvas. It returns the
+// part of the canvas that is left for the fight, and the number of pages. On a narrow canvas it draws only a message.
+func drawLegendBeside(c canvas, viewer world.Seat, page int) (fightArea canvas, pageCount int) {
+	fightArea = c
+	fightArea.width -= legendWidth + 1
+	if fightArea.width < term.MinColumns {
 		c.cutBottom(1).writeCentred(0, text(styleWarning, "The legend needs a wider window"))
 		return c, 1
 	}
-	columns := legendColumns(rest, viewer)
+	columns := legendColumns(fightArea, viewer)
 	column := columns[min(page, len(columns)-1)]
 	if page+1 < len(columns) {
 		column.rows = append(column.rows, helpRow{}, helpRow{"?", styleBright, "more"})
 	}
-	column.draw(c.sub(rest.width+1, 0, legendWidth, c.height))
-	return rest, len(columns)
+	column.draw(c.sub(fightArea.width+1, 0, legendWidth, c.height))
+	return fightArea, len(columns)
 }
 
-// legendColumns explains the sprites as drawView would draw them for the viewer on the canvas.
+// legendColumns returns the legend, which lists each sprite with its meaning: the ships, the other marks, and then the
+// enemies and pickups. It uses the sprites that a fight on this canvas would use. With large sprites, the enemies get a
+// second column.
 func legendColumns(c canvas, viewer world.Seat) []helpColumn {
-	ownSeat := max(0, viewer)
-	own, partner, watching := skins[ownSeat], skins[1-ownSeat], viewer == world.NoSeat
+	ownSeat := mainSeat(viewer)
+	own, partner, watching := skins[ownSeat], skins[world.PartnerOf(ownSeat)], viewer == world.NoSeat
 	shots, target, large := "▀ ▄", "» «", c.hasLargeArena()
 	if !c.grid.Unicode {
 		shots = "o o"
@@ -155,20 +160,20 @@ func legendColumns(c canvas, viewer world.Seat) []helpColumn {
 	rows := []helpRow{{"LEGEND", styleWarning, ""}}
 	if large {
 		target = "┌ ┐"
-		first, second := "you", "your partner"
+		ownLabel, partnerLabel := "you", "your partner"
 		if watching {
-			first, second = "a ship", "the other ship"
+			ownLabel, partnerLabel = "a ship", "the other ship"
 		}
 		up := octant(world.Up.Angle())
-		rows = appendBitmapRows(rows, solidWings[up], solidHulls[up], own.bright, first)
-		rows = appendBitmapRows(rows, hollowWings[up], hollowHulls[up], partner.bright, second)
+		rows = appendBitmapRows(rows, solidWings[up], solidHulls[up], own.bright, ownLabel)
+		rows = appendBitmapRows(rows, hollowWings[up], hollowHulls[up], partner.bright, partnerLabel)
 		rows = append(rows, helpRow{"▲ △", own.bright, "only this cell gets hit"}, helpRow{"( )", own.shot, "a shield"})
 	} else {
-		first, second := "you (only centre gets hit)", "your partner, no shield"
+		ownLabel, partnerLabel := "you (only centre gets hit)", "your partner, no shield"
 		if watching {
-			first, second = "a ship with its shield", "the other ship, no shield"
+			ownLabel, partnerLabel = "a ship with its shield", "the other ship, no shield"
 		}
-		rows = append(rows, helpRow{"(▲)", own.hull, first}, helpRow{"-△-", partner.bright, second})
+		rows = append(rows, helpRow{"(▲)", own.hull, ownLabel}, helpRow{"-△-", partner.bright, partnerLabel})
 	}
 	rows = append(rows, []helpRow{
 		{"X Z", partner.bright, "down, disconnected"},
@@ -184,10 +189,10 @@ func legendColumns(c canvas, viewer world.Seat) []helpColumn {
 		case sprite.legend == "":
 		case !large:
 			rows = append(rows, helpRow{sprite.small, sprite.style, sprite.legend})
-		case sprite.large == nil:
+		case sprite.large == nil: // a pickup
 			rows = append(rows, helpRow{sprite.word, sprite.style, sprite.legend})
 		default:
-			largeEnemies = appendBitmapRows(largeEnemies, sprite.large, 0, sprite.style, sprite.legend)
+			largeEnemies = appendBitmapRows(largeEnemies, sprite.large, term.Empty, sprite.style, sprite.legend)
 		}
 	}
 	if large {
@@ -196,20 +201,21 @@ func legendColumns(c canvas, viewer world.Seat) []helpColumn {
 	return []helpColumn{{legendWidth, smallLegendIndent, rows}}
 }
 
-// appendBitmapRows appends a bitmap with its explanation beside it, and then a blank row.
-// Unless hull is 0, that glyph is drawn in the bitmap's middle cell.
-func appendBitmapRows(rows []helpRow, image bitmap, hull rune, style styleID, explanation string) []helpRow {
+// appendBitmapRows appends a bitmap to the legend, with its explanation beside its middle row, and then a blank row. It
+// converts the bitmap to text by drawing it on a scratch grid, whose cells are two pixels high. Unless centreGlyph is
+// term.Empty, it is drawn in the bitmap's middle cell.
+func appendBitmapRows(rows []helpRow, image bitmap, centreGlyph rune, style styleID, explanation string) []helpRow {
 	size := image.size()
 	grid := &term.Grid{Unicode: true}
 	grid.Reset(term.Size{Columns: size.x, Rows: (size.y + 1) / 2})
 	c := newCanvas(grid)
 	c.drawBitmap(image, xy{size.x / 2, size.y / 2}, size, brush{})
-	if hull != 0 {
-		c.set(size.x/2, size.y/4, hull, style)
+	if centreGlyph != term.Empty {
+		c.set(size.x/2, size.y/4, centreGlyph, style)
 	}
 	middleRow := len(rows) + size.y/4
-	for _, s := range gridLines(grid) {
-		rows = append(rows, helpRow{s, style, ""})
+	for _, glyphs := range gridLines(grid) {
+		rows = append(rows, helpRow{glyphs, style, ""})
 	}
 	rows[middleRow].explanation = explanation
 	return append(rows, helpRow{})
@@ -218,13 +224,14 @@ func appendBitmapRows(rows []helpRow, image bitmap, hull rune, style styleID, ex
 // hint is a key and what it does, separated by a bar, as in "Q| quit". The key is highlighted and the bar is not drawn.
 type hint = string
 
-// addHints appends hints to an empty line. It drops hints from the front until the rest fit in the width, but always keeps the last hint.
+// addHints appends key hints such as "Q| quit" to an empty line, and highlights the key before each bar. It drops hints
+// from the front until the rest fit in the width, but always keeps the last hint.
 func (l line) addHints(hints []hint, width int) line {
-	for i, h := range hints {
+	for i, hint := range hints {
 		if i > 0 {
 			l = l.add("  ")
 		}
-		key, action, _ := strings.Cut(h, "|")
+		key, action, _ := strings.Cut(hint, "|")
 		l = l.add(styleBright, key, styleText, action)
 	}
 	if len(l) > width && len(hints) > 1 {

@@ -22,8 +22,9 @@ type hud struct {
 	*world.View
 }
 
-// drawView draws the arena and its HUD. The top row shows the two players, the
-// upper wall shows the progress of the run, and the lower wall shows the viewer's weapons.
+// drawView draws the arena, its border and the HUD. The top row shows the two players, the upper border shows the
+// progress of the run, and the lower border shows the viewer's weapons. The border flashes when the viewer's ship is
+// hit.
 func drawView(c canvas, view *world.View) {
 	area := c.arenaArea()
 	wallStyle := styleFaint
@@ -36,15 +37,15 @@ func drawView(c canvas, view *world.View) {
 		area.rows(-1, 1).fill('─', wallStyle)
 		area.rows(area.height, 1).fill('─', wallStyle)
 	}
-	a := newArena(area, view)
-	a.draw()
+	arena := newArena(area, view)
+	arena.draw()
 
-	h := hud{c.centred(clamp(area.width, minHUDWidth, maxHUDWidth), area.height+hudRows), view}
-	h.write(0, 0, h.addPlayer(text(), 0))
-	h.writeRight(0, h.addPlayer(text(), 1))
-	h.drawProgress()
+	hud := hud{c.centred(clamp(area.width, minHUDWidth, maxHUDWidth), area.height+hudRows), view}
+	hud.write(0, 0, hud.addPlayer(text(), 0))
+	hud.writeRight(0, hud.addPlayer(text(), 1))
+	hud.drawProgress()
 	if view.Seat != world.NoSeat {
-		h.writeCentred(h.height-1, h.addWeapons(text()))
+		hud.writeCentred(hud.height-1, hud.addWeapons(text()))
 	}
 }
 
@@ -53,22 +54,26 @@ func drawView(c canvas, view *world.View) {
 func (c canvas) arenaArea() canvas {
 	const columnsPerRow = 1280.0 / 720 * 34 / 16 // for an undistorted arena, with cells of 16 by 34 screen pixels
 	const maxStretch = 4.0 / 3
-	c = c.rows(2, c.height-hudRows)
+	const hudRowsAbove = 2
+	c = c.rows(hudRowsAbove, c.height-hudRows)
 	return c.centred(int(float64(c.height)*columnsPerRow*maxStretch), int(float64(c.width)/columnsPerRow*maxStretch))
 }
 
 // hasLargeArena reports whether drawView would use the large sprites on the canvas.
 func (c canvas) hasLargeArena() bool { return c.arenaArea().fitsLargeSprites() }
 
-// addPlayer appends a seat's name, health, shield and score, in half the width of the HUD.
+// addPlayer appends a seat's name, health, shield and score, in half the width of the HUD. For a ship that is down or
+// whose player is away, the revival progress or a label replaces the health bar. The name gets whatever width the
+// gauges leave.
 func (h hud) addPlayer(l line, seat world.Seat) line {
 	const minWidthForScore, scoreWidth = 30, 6
+	const maxHealthWidth, maxShieldWidth = 20, 6 // below these limits, the bars shrink with the HUD
 	ship := h.ShipSprite(seat)
 	if ship == nil {
 		return l
 	}
 	skin, width := skinOf(h.Seat, seat), h.width/2-1
-	gauges, healthWidth := text(), min(20, width/4+1)
+	gauges, healthWidth := text(), min(maxHealthWidth, width/4+1)
 	switch {
 	case ship.Status == world.Downed && ship.Revival > 0:
 		gauges = gauges.addBar(ship.Revival, world.RevivalSteps, healthWidth, '+', styleBanner)
@@ -79,7 +84,7 @@ func (h hud) addPlayer(l line, seat world.Seat) line {
 	default:
 		gauges = gauges.addBar(ship.Health, ship.MaxHealth, healthWidth, '■', healthStyle(ship, skin.bright))
 	}
-	gauges = gauges.add(" ").addBar(ship.Shield, ship.MaxShield, min(6, width/13), ')', styleShield)
+	gauges = gauges.add(" ").addBar(ship.Shield, ship.MaxShield, min(maxShieldWidth, width/13), ')', styleShield)
 	if width >= minWidthForScore {
 		gauges = gauges.add(" ").addRight(h.Round.Scores[seat], scoreWidth, styleText)
 	}
@@ -87,13 +92,13 @@ func (h hud) addPlayer(l line, seat world.Seat) line {
 	return l.addName(&h.Round, seat, width-len(l)-len(gauges)-1, skin.bright).add(skin.bright, " ", gauges)
 }
 
-// healthStyle returns styleDanger if a ship was just hit or two more hits could down it, and the healthy style otherwise.
-func healthStyle(ship *world.Sprite, healthy styleID) styleID {
-	const lowPercent = 30
+// healthStyle returns styleDanger if a ship was just hit or its health is low, and healthyStyle otherwise.
+func healthStyle(ship *world.Sprite, healthyStyle styleID) styleID {
+	const lowPercent = 30 // two more hits could down the ship
 	if ship.Hurt || ship.Health*100 <= ship.MaxHealth*lowPercent {
 		return styleDanger
 	}
-	return healthy
+	return healthyStyle
 }
 
 var (
@@ -105,7 +110,7 @@ var (
 // name could be mistaken for the bot's or for the other player's, the seat's number follows it.
 func (l line) addName(round *world.Round, seat world.Seat, width int, style styleID) line {
 	const botName = "bot"
-	player, other := round.Players[seat], round.Players[1-seat]
+	player, other := round.Players[seat], round.Players[world.PartnerOf(seat)]
 	name, tag := cmp.Or(player.Name, defaultNames[seat]), ""
 	if player.Presence == world.Vacant {
 		name = botName
@@ -115,29 +120,30 @@ func (l line) addName(round *world.Round, seat world.Seat, width int, style styl
 	return l.addShortened(name, min(width, maxNameWidth)-len(tag), style).add(style, tag)
 }
 
-// drawProgress writes the sector and the wave or the boss on the left of the upper wall, and as many totals as fit on the right.
+// drawProgress writes on the arena's upper border. On the left is the boss's status or else the wave, after the
+// campaign's sector if there is room. On the right are the spare lives and the scores, as many as fit.
 func (h hud) drawProgress() {
-	const margin = 3 // cells of wall that stay visible at each end
-	wall, round := h.centred(h.width-2*margin, h.height), &h.Round
+	const margin = 3 // cells of the border that stay visible at each end
+	border, round := h.centred(h.width-2*margin, h.height), &h.Round
 	boss, wide := findBoss(h.View), h.width >= minHUDWidth
-	l := text()
+	progress := text()
 	if round.Sector > 0 && (wide && boss == nil || h.width >= maxHUDWidth) {
-		l = l.add(" ", styleWarning, round.Sector, styleText, " ", styleWarning, round.SectorName(), styleText, " ")
+		progress = progress.add(" ", styleWarning, round.Sector, styleText, " ", styleWarning, round.SectorName(), styleText, " ")
 	}
 	switch {
 	case boss != nil:
-		l = l.addBossStatus(boss, wall.width/5)
+		progress = progress.addBossStatus(boss, border.width/5)
 	case round.Sector > 0:
 		stage := clamp(round.Stage, 1, round.Stages()) // Stage is past the last wave once the sector is cleared
-		l = l.add(" WAVE ", styleBright, stage, styleText, "/", round.Stages(), " ")
-	default:
-		l = l.add(" WAVE ", styleBright, max(1, round.Wave), styleText, " ")
+		progress = progress.add(" WAVE ", styleBright, stage, styleText, "/", round.Stages(), " ")
+	default: // outside the campaign
+		progress = progress.add(" WAVE ", styleBright, max(1, round.Wave), styleText, " ")
 	}
 	if name := round.WaveName(); name != "" && wide && boss == nil {
-		l = l.add(styleBright, name, styleText, " ")
+		progress = progress.add(styleBright, name, styleText, " ")
 	}
-	wall.write(0, 1, l)
-	wall.writeRight(1, text().addTotals(round, wall.width-len(l)))
+	border.write(0, 1, progress)
+	border.writeRight(1, text().addTotals(round, border.width-len(progress)))
 }
 
 // findBoss returns the boss in a view, or nil.
@@ -158,7 +164,8 @@ var bossNames = func() (names [world.KindCount]string) {
 	return names
 }()
 
-// addBossStatus appends a boss's name, phase, health and shield.
+// addBossStatus appends a boss's name, phase, health and shield. While the shield is broken, a label of the same width
+// replaces its bar.
 func (l line) addBossStatus(boss *world.Sprite, healthWidth int) line {
 	const exposed = " EXPOSED "
 	style := sprites[boss.Kind].style
@@ -170,7 +177,8 @@ func (l line) addBossStatus(boss *world.Sprite, healthWidth int) line {
 	return l.addBar(boss.Shield, boss.MaxShield, len(exposed), ')', styleShield).add(" ")
 }
 
-// addTotals appends the spare lives, the team score and the best score to an empty line. It stops at the first that does not fit in the width.
+// addTotals appends the spare lives, the team score and the best score to an empty line. It stops at the first that
+// does not fit in the width. The lives are highlighted when none is left, and the score when it beats the best score.
 func (l line) addTotals(round *world.Round, width int) line {
 	livesStyle, scoreStyle := styleBright, styleBright
 	if round.SpareLives == 0 {
@@ -179,27 +187,28 @@ func (l line) addTotals(round *world.Round, width int) line {
 	if round.Best > 0 && round.TeamScore() > round.Best {
 		scoreStyle = styleWarning
 	}
-	fits := 0
+	fittingLength := 0
 	add := func(name string, style styleID, value int32) {
 		l = l.add(name, style, value)
 		if len(l) < width {
-			fits = len(l)
+			fittingLength = len(l)
 		}
 	}
-	if round.Sector > 0 || round.SpareLives > 0 { // a swarm has no lives to lose
+	if round.Sector > 0 || round.SpareLives > 0 { // skip the scenarios that have no lives
 		add(" SPARES ", livesStyle, round.SpareLives)
 	}
 	add(" SCORE ", scoreStyle, round.TeamScore())
 	if round.Best > 0 {
 		add(" BEST ", styleText, round.Best)
 	}
-	if fits == 0 {
+	if fittingLength == 0 {
 		return nil
 	}
-	return l[:fits].add(" ")
+	return l[:fittingLength].add(" ")
 }
 
-// addWeapons appends the viewer's skills. If the HUD is wide enough, it also appends the aim lock, the upgrades and the perks.
+// addWeapons appends the cooldowns of the viewer's two skills, with their keys. If the HUD is wide enough, it also
+// appends the aim lock, the upgrades and the perks.
 func (h hud) addWeapons(l line) line {
 	l = l.add(" E burst ").addCooldown(h.Ship.BurstWait, world.BurstCooldown)
 	l = l.add("  R laser ").addCooldown(h.Ship.LaserWait, world.LaserCooldown)
@@ -212,7 +221,7 @@ func (h hud) addWeapons(l line) line {
 	}
 	perks := h.Round.Seats[h.Seat].Perks
 	spread, rate, power := "   spread ", " rate ", " power "
-	if perks != 0 && h.width < maxHUDWidth {
+	if perks != 0 && h.width < maxHUDWidth { // shorten the labels to make room for the perks
 		spread, rate, power = "  S", " R", " P"
 	}
 	l = l.add("  F lock ", lockStyle, lock)
@@ -223,12 +232,12 @@ func (h hud) addWeapons(l line) line {
 }
 
 // addCooldown appends READY, or a bar that fills while a skill recharges.
-func (l line) addCooldown(left, total world.Tick) line {
+func (l line) addCooldown(ticksLeft, totalTicks world.Tick) line {
 	const ready = "READY"
-	if left <= 0 {
+	if ticksLeft <= 0 {
 		return l.add(styleBright, ready)
 	}
-	return l.addBar(int32(total-left), int32(total), len(ready), '■', styleFaint)
+	return l.addBar(int32(totalTicks-ticksLeft), int32(totalTicks), len(ready), '■', styleFaint)
 }
 
 // addUpgrade appends a label and a bar with one cell for each level.
@@ -239,14 +248,14 @@ func (l line) addUpgrade(label string, level, maxLevel uint8) line {
 // addPerks appends the names of the perks, shortened until the whole line fits in the width. If even that fails, it appends nothing.
 func (l line) addPerks(perks world.Perks, width int, style styleID) line {
 	for nameWidth := maxNameWidth; nameWidth > 0 && perks != 0; nameWidth-- {
-		longer := l.add(style, " ")
+		withPerks := l.add(style, " ")
 		for perk := range world.PerkCount {
 			if perks.Has(perk) {
-				longer = longer.addShortened(perk.String(), nameWidth, style).add(style, " ")
+				withPerks = withPerks.addShortened(perk.String(), nameWidth, style).add(style, " ")
 			}
 		}
-		if len(longer) <= width {
-			return longer
+		if len(withPerks) <= width {
+			return withPerks
 		}
 	}
 	return l

@@ -27,7 +27,7 @@ const (
 	commandNetwork
 	commandLink
 	commandProfile
-	commandTruth
+	commandHostView
 	commandInvite
 	commandClose
 	commandQuit
@@ -39,7 +39,7 @@ var commands = map[term.Key]command{
 	'e': commandBurst, 'x': commandBurst,
 	'r': commandLaser, 'c': commandLaser,
 	term.KeyEnter: commandStart, 'p': commandPause, 't': commandChat,
-	'g': commandLink, 'o': commandProfile, 'm': commandTruth,
+	'g': commandLink, 'o': commandProfile, 'm': commandHostView,
 	'?': commandHelp, '/': commandHelp, term.KeyF1: commandHelp,
 	term.KeyTab: commandNetwork, 'i': commandInvite, term.KeyEscape: commandClose, 'q': commandQuit,
 }
@@ -65,7 +65,10 @@ func bindingKey(e term.Event) term.Key {
 	return e.Physical
 }
 
+// isStraight reports whether a direction is exactly horizontal or vertical.
 func (d xy) isStraight() bool { return (d.x == 0) != (d.y == 0) }
+
+// isDiagonal reports whether a direction moves on both axes.
 func (d xy) isDiagonal() bool { return d.x != 0 && d.y != 0 }
 
 const (
@@ -82,94 +85,101 @@ const (
 // steering turns movement keys into a direction. If the terminal reports key releases, the ship flies while keys
 // are held. Otherwise keys are latched: the ship keeps flying until the next key. The zero value latches.
 type steering struct {
-	heading  xy
-	heldKeys bool // the terminal reports key releases
+	heading         xy
+	reportsReleases bool // the terminal reports key releases
 
 	// For held keys:
-	held   []term.Key // oldest first
-	turnAt time.Time  // if not zero, one key of a diagonal was released, and the heading changes at this time
+	heldKeys      []term.Key // oldest first
+	delayedTurnAt time.Time  // if not zero, one key of a diagonal was released, and the heading changes at this time
 
 	// For latched keys:
-	last        xy // the direction of the last key
-	lastAt      time.Time
-	lastHeading xy // the heading that the last key set when it was first pressed
+	lastKeyDirection xy // the direction of the last key
+	lastKeyAt        time.Time
+	lastKeyHeading   xy // the heading that the last key set when it was first pressed
 }
 
+// direction returns the current heading as one of the game's directions.
 func (s *steering) direction() world.Direction { return world.DirectionOf(s.heading.x, s.heading.y) }
 
 // handle updates the heading for an event. It ignores events that have nothing to do with movement.
 func (s *steering) handle(e term.Event, now time.Time) {
-	direction, moves := moveKeys[bindingKey(e)]
+	keyDirection, isMoveKey := moveKeys[bindingKey(e)]
 	switch {
 	case e.Kind == term.ReleasesEnabled, e.Kind == term.ReleasesDisabled:
-		*s = steering{heldKeys: e.Kind == term.ReleasesEnabled}
-	case e.Kind == term.Wakeup && !s.turnAt.IsZero():
+		*s = steering{reportsReleases: e.Kind == term.ReleasesEnabled}
+	case e.Kind == term.Wakeup && !s.delayedTurnAt.IsZero(): // a delayed turn out of a diagonal is due
 		s.followHeldKeys()
 	case e.Kind == term.FocusLost:
 		s.stop() // the releases will go to another window
-	case moves && s.heldKeys:
+	case isMoveKey && s.reportsReleases:
 		s.handleHeld(e, now)
-	case moves && e.Kind == term.KeyPress:
-		s.latch(direction, now)
+	case isMoveKey && e.Kind == term.KeyPress: // no release will come, so the direction lasts until the next key
+		s.latch(keyDirection, now)
 	}
 }
 
 // stop stops the ship and forgets all keys.
-func (s *steering) stop() { *s = steering{heldKeys: s.heldKeys} }
+func (s *steering) stop() { *s = steering{reportsReleases: s.reportsReleases} }
 
-// handleHeld handles a press, repeat or release of a movement key on a terminal that reports releases.
+// handleHeld handles a press, repeat or release of a movement key on a terminal that reports releases. It keeps the
+// list of held keys in the order of pressing, and updates the heading from that list.
 func (s *steering) handleHeld(e term.Event, now time.Time) {
-	i, released := slices.Index(s.held, e.Physical), e.Kind == term.KeyRelease
-	if e.Kind == term.KeyRepeat && i >= 0 || released && i < 0 {
-		return
+	i := slices.Index(s.heldKeys, e.Physical)
+	wasHeld, released := i >= 0, e.Kind == term.KeyRelease
+	if e.Kind == term.KeyRepeat && wasHeld || released && !wasHeld {
+		return // nothing has changed
 	}
-	if i >= 0 {
-		s.held = slices.Delete(s.held, i, i+1)
+	if wasHeld {
+		s.heldKeys = slices.Delete(s.heldKeys, i, i+1)
 	}
 	switch {
 	case released && s.heading.isDiagonal() && s.heldDirection().isStraight():
-		s.turnAt = now.Add(releaseWindow) // the other key may be about to be released too
+		// Delay the turn, because the other key of the diagonal may be about to be released too.
+		s.delayedTurnAt = now.Add(releaseWindow)
 		return
 	case released:
 	case moveKeys[e.Physical] == xy{}:
-		s.held = nil // the stop key also clears any key whose release was lost
+		s.heldKeys = nil // the stop key also clears any key whose release was lost
 	default:
-		s.held = append(s.held, e.Physical)
+		s.heldKeys = append(s.heldKeys, e.Physical)
 	}
 	s.followHeldKeys()
 }
 
-// followHeldKeys sets the heading from the keys that are held now.
+// followHeldKeys sets the heading from the keys that are held now, and cancels any delayed turn.
 func (s *steering) followHeldKeys() {
 	s.heading = s.heldDirection()
-	s.turnAt = time.Time{}
+	s.delayedTurnAt = time.Time{}
 }
 
 // heldDirection combines the held keys. On each axis, the most recently pressed key wins.
-func (s *steering) heldDirection() (d xy) {
-	for _, key := range s.held {
-		d = xy{cmp.Or(moveKeys[key].x, d.x), cmp.Or(moveKeys[key].y, d.y)}
+func (s *steering) heldDirection() (direction xy) {
+	for _, key := range s.heldKeys {
+		direction = xy{cmp.Or(moveKeys[key].x, direction.x), cmp.Or(moveKeys[key].y, direction.y)}
 	}
-	return d
+	return direction
 }
 
-// latch sets the heading to a key's direction, or to a diagonal if the key was pressed together with a perpendicular key.
-func (s *steering) latch(next xy, now time.Time) {
-	elapsed := now.Sub(s.lastAt)
-	sum := xy{next.x + s.last.x, next.y + s.last.y}
+// latch handles a movement key on a terminal that reports no key releases, where the ship keeps its heading until the
+// next key. It sets the heading to the key's direction, or to a diagonal if a perpendicular key was pressed just
+// before.
+func (s *steering) latch(keyDirection xy, now time.Time) {
+	elapsed := now.Sub(s.lastKeyAt)
+	sum := xy{keyDirection.x + s.lastKeyDirection.x, keyDirection.y + s.lastKeyDirection.y}
 	switch {
-	case next.isStraight() && s.last.isStraight() && sum.isDiagonal() && elapsed <= chordWindow:
-		s.heading, s.lastHeading = sum, sum
-	case next == s.last && elapsed <= repeatWindow:
+	case keyDirection.isStraight() && s.lastKeyDirection.isStraight() && sum.isDiagonal() && elapsed <= chordWindow:
+		s.heading, s.lastKeyHeading = sum, sum
+	case keyDirection == s.lastKeyDirection && elapsed <= repeatWindow:
 		// When two keys are held, only the second auto-repeats, and its first repeat looked like
 		// a new press. This quick repeat shows that the keys are still held, so restore the diagonal.
-		s.heading = s.lastHeading
-	case next == s.last && s.heading != next:
-		s.heading = next // either a new press or a first repeat, so remember the diagonal for now
+		s.heading = s.lastKeyHeading
+	case keyDirection == s.lastKeyDirection && s.heading != keyDirection:
+		// This is either a new press or a first repeat. Go straight, but remember the diagonal for the case above.
+		s.heading = keyDirection
 	default:
-		s.heading, s.lastHeading = next, next
+		s.heading, s.lastKeyHeading = keyDirection, keyDirection
 	}
-	s.last, s.lastAt = next, now
+	s.lastKeyDirection, s.lastKeyAt = keyDirection, now
 }
 
 // typingPause is longer than a typist takes to find the next letter.
@@ -186,7 +196,8 @@ type chatField struct {
 	lastChar  rune
 }
 
-// handle edits the line, and sends it with say on Enter. It reports whether it has consumed the event.
+// handle edits the line, and sends it with say on Enter. It reports whether it has consumed the event. If say refuses
+// the line, the field stays open. A closed field consumes only the rest of a line that a fight has interrupted.
 func (f *chatField) handle(e term.Event, now time.Time, say func(string) bool) bool {
 	if e.Kind != term.KeyPress && e.Kind != term.KeyRepeat && e.Kind != term.Paste {
 		return false
@@ -220,7 +231,8 @@ func (f *chatField) insert(s string) {
 	f.text = safetext.Cut(f.text+safetext.Plain(s), safetext.MaxLine)
 }
 
-// backspace deletes the last visible character, together with its combining marks.
+// backspace deletes the last visible character, together with its combining marks. The marks come last and have width
+// 0, so it deletes until it has deleted a character that has a width.
 func (f *chatField) backspace() {
 	for width := 0; width == 0 && f.text != ""; {
 		r, size := utf8.DecodeLastRuneInString(f.text)
@@ -229,24 +241,27 @@ func (f *chatField) backspace() {
 	}
 }
 
-// interrupt closes the field and drops its line.
+// interrupt closes the field and drops its line. It keeps the time of the last key, so that the rest of the line can be
+// discarded if the player keeps typing.
 func (f *chatField) interrupt() { *f = chatField{lastKeyAt: f.lastKeyAt} }
 
 // stillTyping reports whether the player may still be typing the rest of an interrupted line.
 func (f *chatField) stillTyping(now time.Time) bool { return now.Sub(f.lastKeyAt) < typingPause }
 
-// discard consumes a key of an interrupted line, so that the key cannot fire a skill or quit.
-// It returns false for movement keys, because the player must be able to dodge.
+// discard handles a key that is typed just after a fight has closed the chat field, and is therefore probably the rest
+// of the chat line. It reports whether to drop the key, so that the key cannot fire a skill or quit. Movement keys are
+// never dropped, because the player must be able to dodge.
 func (f *chatField) discard(e term.Event, now time.Time) bool {
-	_, moves := moveKeys[e.Physical]
+	_, isMoveKey := moveKeys[e.Physical]
 	switch {
 	case e.Kind == term.Paste, e.Key == term.KeyBackspace:
 	case e.Char == 0: // a key such as Enter or Escape ends the line
 		f.lastKeyAt = time.Time{}
-	case !moves && e.Char != f.lastChar: // the same key again and again is a player trying to use a skill
+	case !isMoveKey && e.Char != f.lastChar:
+		// The player is still typing. A repeated key does not count, because that is a player trying to use a skill.
 		f.lastKeyAt, f.lastChar = now, e.Char
 	}
-	return !moves
+	return !isMoveKey
 }
 
 // draw shows as much of the end of the line as fits in a row.
@@ -260,6 +275,7 @@ func (f *chatField) draw(row canvas) {
 		advice = text("  Enter sends, Esc cancels")
 	}
 	shown := text(styleBright, f.text)
+	// Drop cells from the front until the text fits and does not start in the middle of a wide glyph.
 	for len(shown) > row.width-len(prompt+cursor)-len(advice) || len(shown) > 0 && shown[0].Glyph == term.SecondHalf {
 		shown = shown[1:]
 	}

@@ -17,9 +17,9 @@ func TestSteering(t *testing.T) {
 		want  world.Direction
 	}
 	for _, c := range []struct {
-		name     string
-		heldKeys bool
-		strokes  []stroke
+		name            string
+		reportsReleases bool
+		strokes         []stroke
 	}{
 		{"a key latches until the next", false, []stroke{
 			{0, term.KeyPress, 'w', world.Up}, {300 * ms, term.KeyPress, term.KeyRight, world.Right},
@@ -51,7 +51,7 @@ func TestSteering(t *testing.T) {
 			{0, term.KeyPress, 'a', world.Left}, {0, term.KeyPress, ' ', world.Still},
 		}},
 	} {
-		s, now := steering{heldKeys: c.heldKeys}, time.Unix(0, 0)
+		s, now := steering{reportsReleases: c.reportsReleases}, time.Unix(0, 0)
 		for i, stroke := range c.strokes {
 			now = now.Add(stroke.after)
 			if s.handle(term.Event{Kind: stroke.kind, Physical: stroke.key}, now); s.direction() != stroke.want {

@@ -29,32 +29,34 @@ var (
 )
 
 // drawUnderTitle draws the card without a border, below the game's name. The logo is included if there is room for it.
-func (k *card) drawUnderTitle() {
-	logo, body := asciiLogo, k.rows
-	if k.area.grid.Unicode {
+func (card *textCard) drawUnderTitle() {
+	logo, body := asciiLogo, card.rows
+	if card.area.grid.Unicode {
 		logo = unicodeLogo
 	}
-	k.rows = nil
-	if k.area.height >= len(logo)+2+len(body) && k.width >= len(text(logo[0])) {
+	card.rows = nil     // the title goes first, and the body is appended again below
+	const titleRows = 2 // the blank row and the name below the logo
+	if card.area.height >= len(logo)+titleRows+len(body) && card.width >= len(text(logo[0])) {
 		for i, row := range logo {
-			k.add(spacing, logoStyles[i], row)
+			card.add(priorityBlank, logoStyles[i], row)
 		}
-		k.add(spacing)
+		card.add(priorityBlank)
 	}
-	k.add(spacing, "GHOSTFIRE: two ships, one fight")
-	k.rows = slices.Concat(k.rows, body)
-	k.drawText(k.area)
+	card.add(priorityBlank, "GHOSTFIRE: two ships, one fight")
+	card.rows = slices.Concat(card.rows, body)
+	card.drawText(card.area)
 }
 
 // drawTooSmall asks the user for a larger window.
 func drawTooSmall(grid *term.Grid, window term.Size) {
 	const format = "Terminal too small: %dx%d. Enlarge it to at least %dx%d, or ideally 80x24."
-	k := card{width: grid.Size.Columns}
-	k.addWrapped(essential, styleWarning, fmt.Sprintf(format, window.Columns, window.Rows, term.MinColumns, term.MinRows))
-	k.drawText(newCanvas(grid))
+	card := textCard{width: grid.Size.Columns}
+	card.addWrapped(priorityHigh, styleWarning, fmt.Sprintf(format, window.Columns, window.Rows, term.MinColumns, term.MinRows))
+	card.drawText(newCanvas(grid))
 }
 
-// drawNotice highlights a message near the bottom of the canvas, clear of the banners, the title and the invite.
+// drawNotice highlights a message near the bottom of the canvas, clear of the banners, the title and the invite. The
+// message is wrapped, and each row is padded with a space at both ends.
 func drawNotice(c canvas, notice string) {
 	if notice == "" {
 		return
@@ -72,40 +74,41 @@ const notReady = "not ready"
 // drawLobby draws the players and the invite. It has no border, which would be copied along with the invite.
 func (s *Scene) drawLobby(c canvas) {
 	const labelWidth = maxNameWidth + 3 // an icon and a name, each with a space after it
-	k := s.newCard(c, c.width)
-	k.add(spacing)
-	k.add(detail, "Difficulty: ", styleBright, s.Round.Difficulty.String())
+	card := s.newCard(c, c.width)
+	card.add(priorityBlank)
+	card.add(priorityLow, "Difficulty: ", styleBright, s.Round.Difficulty.String())
 	for seat := range world.Seat(world.Seats) {
 		style, status := s.readiness(seat)
 		if s.Round.Players[seat].Presence == world.Vacant {
 			style, status = styleText, "seat open"
 		}
-		k.add(useful, s.seatLabel(seat, labelWidth).add(style, status).padTo(labelWidth+len(notReady), style))
+		card.add(priorityMedium, s.seatLabel(seat, labelWidth).add(style, status).padTo(labelWidth+len(notReady), style))
 	}
-	k.gap()
-	k.addJoinLines()
+	card.gap()
+	card.addJoinLines()
 	prompt := "Press Enter when you are ready."
-	if s.seated() && s.Round.Players[1-s.Seat].Presence == world.Vacant {
+	if s.isPlayer() && s.Round.Players[world.PartnerOf(s.Seat)].Presence == world.Vacant {
 		prompt = "Waiting for a partner. Press Enter to start with a bot."
 	}
-	k.addChatAndPrompt(prompt, "Waiting for the players to be ready.")
-	k.drawUnderTitle()
+	card.addChatAndPrompt(prompt, "Waiting for the players to be ready.")
+	card.drawUnderTitle()
 }
 
-// addJoinLines adds the invite or the rejoin instructions as a left-aligned block. The
-// first line is what the user must copy, so it is the last to be dropped.
-func (k *card) addJoinLines() {
-	start := len(k.rows)
-	for i, s := range k.joinLines() {
-		priority := detail
+// addJoinLines adds the invite or the instructions for rejoining, as a left-aligned block. The first line is what the
+// user must copy, so it is the last to be dropped if the card is too tall.
+func (card *textCard) addJoinLines() {
+	start := len(card.rows)
+	for i, joinLine := range card.joinLines() {
+		priority := priorityLow
 		if i == 0 {
-			priority = essential
-		} else if s == "" {
-			priority = spacing
+			priority = priorityHigh
+		} else if joinLine == "" {
+			priority = priorityBlank
 		}
-		k.addWrapped(priority, styleBright, s)
+		card.addWrapped(priority, styleBright, joinLine)
 	}
-	block := k.rows[start:]
+	// Rows are centred, so padding them to one width lines up their left ends.
+	block := card.rows[start:]
 	width := maxWidth(block)
 	for i, row := range block {
 		block[i].line = row.padTo(width, styleText)
@@ -119,81 +122,85 @@ var (
 )
 
 // drawCountdown shows the seconds until the fight, and the controls. It uses the half of the arena that the
-// player's ship is not in, so that the player can find the ship. heldKeys says that the terminal reports key releases.
-func (s *Scene) drawCountdown(c canvas, heldKeys bool) {
-	k := s.newCard(c, narrowCard)
-	if s.seated() {
-		k.add(essential, styleBanner, " GET READY  ", s.secondsLeft(), " ")
-		k.addControls(heldKeys)
+// player's ship is not in, so that the player can find the ship. reportsReleases says that the terminal reports key releases.
+func (s *Scene) drawCountdown(c canvas, reportsReleases bool) {
+	card := s.newCard(c, narrowCard)
+	if s.isPlayer() {
+		card.add(priorityHigh, styleBanner, " GET READY  ", s.secondsLeft(), " ")
+		card.addControls(reportsReleases)
 	} else {
-		k.add(essential, styleBanner, " The fight starts in ", s.secondsLeft(), " ")
+		card.add(priorityHigh, styleBanner, " The fight starts in ", s.secondsLeft(), " ")
 	}
-	k.addChat()
-	k.width = maxWidth(k.rows)
+	card.addChat()
+	card.width = maxWidth(card.rows)
 
+	// Use the upper half of the arena, or the lower half if the ship is in the upper half.
 	top, height := reservedRows/2, (c.height-reservedRows+1)/2
 	if ship := s.ShipSprite(s.Seat); ship != nil && ship.Pos.Y < worldSize.Y/2 {
 		top = c.height - 1 - height
 	}
 	half := c.rows(top, height)
-	k.fit(height - 1)
-	if boxWidth, boxHeight := k.width+2*cardMargin, len(k.rows)+2; boxWidth <= c.width && boxHeight <= height {
+	card.fit(height - 1)
+	// Draw a box if there is room, and otherwise only blank the background.
+	if boxWidth, boxHeight := card.width+2*cardMargin, len(card.rows)+borderRows; boxWidth <= c.width && boxHeight <= height {
 		half.centred(boxWidth, boxHeight).box(styleText)
 	} else {
-		half.centred(k.width+2, len(k.rows)).clear()
+		half.centred(card.width+2, len(card.rows)).clear()
 	}
-	k.drawText(half)
+	card.drawText(half)
 }
 
-// addControls adds a short reminder of how to fly and fire on the player's device.
-func (k *card) addControls(heldKeys bool) {
-	if k.Device == Touchscreen {
-		k.add(essential, styleBright, "Drag anywhere to fly")
+// addControls adds a short reminder of how to fly and fire on the player's device. Unless the terminal reports key
+// releases, it explains how to stop.
+func (card *textCard) addControls(reportsReleases bool) {
+	if card.Device == Touchscreen {
+		card.add(priorityHigh, styleBright, "Drag anywhere to fly")
 	} else {
-		k.add(essential, text().addHints(mainKeyHints, k.width))
-		k.add(useful, text().addHints(otherKeyHints, k.width))
-		if !heldKeys {
-			k.add(useful, "You keep flying until you press ", styleBright, "Space")
+		card.add(priorityHigh, text().addHints(mainKeyHints, card.width))
+		card.add(priorityMedium, text().addHints(otherKeyHints, card.width))
+		if !reportsReleases {
+			card.add(priorityMedium, "You keep flying until you press ", styleBright, "Space")
 		}
 	}
-	k.add(detail, "Your gun aims and fires by itself")
+	card.add(priorityLow, "Your gun aims and fires by itself")
 }
 
 // drawPause says who paused the game, and how to resume it.
 func (s *Scene) drawPause(c canvas) {
-	k := s.newCard(c, narrowCard)
-	k.add(essential, styleBanner, " PAUSED ")
-	k.gap()
+	card := s.newCard(c, narrowCard)
+	card.add(priorityHigh, styleBanner, " PAUSED ")
+	card.gap()
 	switch by := s.Round.PausedBy; by {
 	case world.NoSeat:
-		k.add(essential, "The game paused while everyone was away")
+		card.add(priorityHigh, "The game paused while everyone was away")
 	case s.Seat:
-		k.add(essential, "You paused the game")
+		card.add(priorityHigh, "You paused the game")
 	default:
-		k.add(essential, s.name(by), " paused the game")
+		card.add(priorityHigh, s.name(by), " paused the game")
 	}
 	prompt := "Press P or Enter to resume"
 	if s.Device == Touchscreen {
 		prompt = "Press Enter to resume"
 	}
-	k.addChatAndPrompt(prompt, "Either player can resume")
-	k.drawBoxed()
+	card.addChatAndPrompt(prompt, "Either player can resume")
+	card.drawBoxed()
 }
 
-// drawPerkMenu shows the viewer's choice of perks, what the other players have picked, and the next sector.
+// drawPerkMenu draws the menu between two sectors of the campaign, in which each player picks a perk (an upgrade). It
+// shows the perks offered to the viewer, what the other players have picked, and the next sector.
 func (s *Scene) drawPerkMenu(c canvas) {
-	k := s.newCard(c, wideCard)
+	card := s.newCard(c, wideCard)
 	if s.Round.Sector > 0 {
-		k.add(useful, stylePickup, " SECTOR ", s.Round.Sector, " CLEARED ")
+		card.add(priorityMedium, stylePickup, " SECTOR ", s.Round.Sector, " CLEARED ")
 	} else {
-		k.add(useful, stylePickup, " BOSS DESTROYED ")
+		card.add(priorityMedium, stylePickup, " BOSS DESTROYED ")
 	}
 	prompt := "The players are picking (%d s left)"
-	if s.seated() {
+	if s.isPlayer() {
 		own := &s.Round.Seats[s.Seat]
-		k.addOffers(own)
+		card.addOffers(own)
 		switch {
-		case own.Offers[0] == world.NoPerk:
+		case own.Offers[0] == world.NoPerk: // the player already has every perk
 			prompt = "Next fight in %d s"
 		case own.Picked != world.NoPerk:
 			prompt = "Press a number to change (%d s left)"
@@ -201,23 +208,24 @@ func (s *Scene) drawPerkMenu(c canvas) {
 			prompt = "Press a perk's number (%d s left)"
 		}
 	}
-	k.gap()
+	card.gap()
 	for seat := range world.Seat(world.Seats) {
 		if seat != s.Seat {
-			k.addPickStatus(seat)
+			card.addPickStatus(seat)
 		}
 	}
 	if s.Round.Sector != 0 {
-		k.addNextSector()
+		card.addNextSector()
 	}
-	k.gap()
-	k.addChat()
-	k.add(essential, styleWarning, fmt.Sprintf(prompt, s.secondsLeft()))
-	k.drawBoxed()
+	card.gap()
+	card.addChat()
+	card.add(priorityHigh, styleWarning, fmt.Sprintf(prompt, s.secondsLeft()))
+	card.drawBoxed()
 }
 
-// addOffers lists the perks offered to a seat: as a table on a wide card, and as paragraphs on a narrower card.
-func (k *card) addOffers(seat *world.SeatState) {
+// addOffers lists the perks offered to a seat: as a table on a wide card, and as paragraphs on a narrower card. Each
+// perk starts with its number key, or with arrows if it is the current pick. After a pick, the other perks are dimmed.
+func (card *textCard) addOffers(seat *world.SeatState) {
 	const nameColumnWidth = len(" 1  Tail gun  ")
 	for i, perk := range seat.Offers {
 		if perk == world.NoPerk {
@@ -229,165 +237,169 @@ func (k *card) addOffers(seat *world.SeatState) {
 		} else if seat.Picked != world.NoPerk {
 			keyStyle, style = styleBright, styleText
 		}
-		k.gap()
+		card.gap()
 		prefix := text(keyStyle, key, style, " ")
-		if k.width == wideCard {
-			k.addLeft(essential, prefix.add(style, perk.String()).padTo(nameColumnWidth, style), perk.Description())
+		if card.width == wideCard {
+			card.addLeft(priorityHigh, prefix.add(style, perk.String()).padTo(nameColumnWidth, style), perk.Description())
 			continue
 		}
-		rows := text(style, perk.String(), ": ", perk.Description()).wrap(k.width - len(prefix))
-		k.addLeft(essential, prefix, rows[0])
+		rows := text(style, perk.String(), ": ", perk.Description()).wrap(card.width - len(prefix))
+		card.addLeft(priorityHigh, prefix, rows[0])
 		for _, row := range rows[1:] {
-			k.addLeft(useful, "    ", row)
+			card.addLeft(priorityMedium, "    ", row)
 		}
 	}
 }
 
-// addPickStatus says what another player has picked. A watcher also gets the perk's description, if it fits.
-func (k *card) addPickStatus(seat world.Seat) {
-	name, state := k.name(seat), &k.Round.Seats[seat]
+// addPickStatus adds a row that says which perk a seat's player has picked, or that the player is still picking or has
+// none left to pick. A watcher also gets the perk's description, if it fits.
+func (card *textCard) addPickStatus(seat world.Seat) {
+	name, state := card.name(seat), &card.Round.Seats[seat]
 	switch {
 	case state.Offers[0] == world.NoPerk:
-		k.add(useful, name, " has every perk")
+		card.add(priorityMedium, name, " has every perk")
 	case state.Picked == world.NoPerk:
-		k.add(useful, name, " is picking")
+		card.add(priorityMedium, name, " is picking")
 	default:
 		row := name.add(" picked ", styleBright, state.Picked.String())
-		if described := row.add(": ", state.Picked.Description()); !k.seated() && len(described) <= k.width {
+		if described := row.add(": ", state.Picked.Description()); !card.isPlayer() && len(described) <= card.width {
 			row = described
 		}
-		k.add(useful, row)
+		card.add(priorityMedium, row)
 	}
 }
 
 // addNextSector names the next sector and the enemy that it introduces.
-func (k *card) addNextSector() {
-	next := k.Round
-	next.Sector++
-	k.gap()
-	k.add(detail, "Next: sector ", next.Sector, ", ", styleBright, next.SectorName())
-	enemy := &sprites[next.SectorEnemy()]
-	row := text(enemy.style, enemy.description(k.area.hasLargeArena()))
-	if longer := text("Look out for ", row); len(longer) <= k.width {
+func (card *textCard) addNextSector() {
+	nextRound := card.Round
+	nextRound.Sector++
+	card.gap()
+	card.add(priorityLow, "Next: sector ", nextRound.Sector, ", ", styleBright, nextRound.SectorName())
+	enemy := &sprites[nextRound.SectorEnemy()]
+	row := text(enemy.style, enemy.description(card.area.hasLargeArena()))
+	if longer := text("Look out for ", row); len(longer) <= card.width {
 		row = longer
 	}
-	k.add(detail, row)
+	card.add(priorityLow, row)
 }
 
 // drawResults sums up a run that has been won or lost.
 func (s *Scene) drawResults(c canvas) {
-	k, round := s.newCard(c, narrowCard), &s.Round
+	card, round := s.newCard(c, narrowCard), &s.Round
 	prompt, watcherPrompt := "Press Enter to play again", "The players can play again"
 	if round.State == world.Won {
-		k.add(essential, stylePickup, " VICTORY ")
-		k.add(detail, "All ", int32(world.Sectors), " sectors are clear")
+		card.add(priorityHigh, stylePickup, " VICTORY ")
+		card.add(priorityLow, "All ", int32(world.Sectors), " sectors are clear")
 		prompt, watcherPrompt = "Press Enter for endless mode", "The players can start endless mode"
 	} else {
-		k.add(essential, styleAlarm, " GAME OVER ")
+		card.add(priorityHigh, styleAlarm, " GAME OVER ")
 	}
 	if cause := round.Result.Cause.String(); cause != "" {
-		k.addWrapped(useful, strings.ToUpper(cause[:1]), cause[1:])
+		card.addWrapped(priorityMedium, strings.ToUpper(cause[:1]), cause[1:])
 	}
-	k.gap()
+	card.gap()
 	reached := text(styleBright, "Sector ", round.Sector, ", ", round.SectorName(), ",")
 	if round.Sector == 0 { // outside the campaign, only a boss fight can end
 		reached = text(styleBright, "Boss ", max(1, round.Wave))
 	}
 	seconds := round.Result.Time / world.Second
-	k.addWrapped(useful, reached, styleBright, fmt.Sprintf(" in %d:%02d on %s", seconds/60, seconds%60, round.Difficulty))
-	k.addTeamScore()
-	k.gap()
-	k.addResultTable()
-	k.addChatAndPrompt(prompt, watcherPrompt)
-	k.drawBoxed()
+	card.addWrapped(priorityMedium, reached, styleBright, fmt.Sprintf(" in %d:%02d on %s", seconds/60, seconds%60, round.Difficulty))
+	card.addTeamScore()
+	card.gap()
+	card.addResultTable()
+	card.addChatAndPrompt(prompt, watcherPrompt)
+	card.drawBoxed()
 }
 
 // addTeamScore adds the team's score and compares it with the best score. A run without a human player sets no record.
-func (k *card) addTeamScore() {
+// On a tie or a lower score it shows the best score, and otherwise announces a new best.
+func (card *textCard) addTeamScore() {
 	hasHuman := false
-	for seat, player := range k.Round.Players {
-		ownBot := k.Bot && world.Seat(seat) == k.Seat
+	for seat, player := range card.Round.Players {
+		ownBot := card.Bot && world.Seat(seat) == card.Seat
 		hasHuman = hasHuman || player.Presence != world.Vacant && !ownBot
 	}
-	score, best := k.Round.TeamScore(), k.Round.Best
+	score, best := card.Round.TeamScore(), card.Round.Best
 	row := text("Team score ", styleBright, score)
 	switch {
 	case !hasHuman || best == world.NoRecord:
-		k.add(essential, row, " (bot run: no record)")
+		card.add(priorityHigh, row, " (bot run: no record)")
 	case score <= best || score == 0:
-		k.add(essential, row, ", best ", best)
+		card.add(priorityHigh, row, ", best ", best)
 	case best > 0:
-		k.add(essential, row, styleWarning, "  NEW BEST", styleText, ", was ", best)
+		card.add(priorityHigh, row, styleWarning, "  NEW BEST", styleText, ", was ", best)
 	default:
-		k.add(essential, row, styleWarning, "  NEW BEST")
+		card.add(priorityHigh, row, styleWarning, "  NEW BEST")
 	}
 }
 
 // addResultTable adds each player's score, kills, revivals and readiness. The names get whatever width is left over.
-func (k *card) addResultTable() {
+func (card *textCard) addResultTable() {
 	gutter := " "
-	if k.width == narrowCard {
+	if card.width == narrowCard {
 		gutter = "  "
 	}
 	headings := []string{" score", "kills", "revivals"} // a score may have six digits
-	columns := [][world.Seats]int32{k.Round.Scores, k.Round.Result.Kills, k.Round.Result.Revivals}
+	columns := [][world.Seats]int32{card.Round.Scores, card.Round.Result.Kills, card.Round.Result.Revivals}
 	header := gutter + strings.Join(headings, gutter)
-	labelWidth := k.width - len(header+gutter+notReady)
-	k.addLeft(useful, text().padTo(labelWidth, styleText), header)
+	labelWidth := card.width - len(header+gutter+notReady)
+	card.addLeft(priorityMedium, text().padTo(labelWidth, styleText), header)
 	for seat := range world.Seat(world.Seats) {
-		row := k.seatLabel(seat, labelWidth)
+		row := card.seatLabel(seat, labelWidth)
 		for i, column := range columns {
 			row = row.addRight(column[seat], len(gutter+headings[i]), styleBright)
 		}
-		style, status := k.readiness(seat)
-		k.addLeft(essential, row, gutter, style, status)
+		style, status := card.readiness(seat)
+		card.addLeft(priorityHigh, row, gutter, style, status)
 	}
 }
 
 // addChat adds each player's current callout, or else that player's last chat line.
-func (k *card) addChat() {
+func (card *textCard) addChat() {
 	for seat := range world.Seat(world.Seats) {
-		state := &k.Round.Seats[seat]
+		state := &card.Round.Seats[seat]
 		message := cmp.Or(state.Callout.String(), state.Chat)
 		if message == "" {
 			continue
 		}
-		priority := useful
-		for _, row := range k.name(seat).add(skins[seat].bright, ": ", message).wrap(k.width) {
-			k.add(priority, row)
-			priority = detail
+		priority := priorityMedium
+		for _, row := range card.name(seat).add(skins[seat].bright, ": ", message).wrap(card.width) {
+			card.add(priority, row)
+			priority = priorityLow
 		}
 	}
 }
 
 // addChatAndPrompt ends a card with the chat and with what to do next. A player who is ready
 // is told who the game is waiting for instead, and a watcher gets watcherPrompt.
-func (k *card) addChatAndPrompt(prompt, watcherPrompt string) {
-	k.gap()
-	k.addChat()
-	k.gap()
+func (card *textCard) addChatAndPrompt(prompt, watcherPrompt string) {
+	card.gap()
+	card.addChat()
+	card.gap()
 	switch {
-	case !k.seated():
-		k.addWrapped(essential, styleWarning, watcherPrompt)
-	case k.Round.Seats[k.Seat].Ready:
-		k.addWrapped(essential, text(styleWarning, "Waiting for ").addName(&k.Round, 1-k.Seat, maxNameWidth, styleWarning))
+	case !card.isPlayer():
+		card.addWrapped(priorityHigh, styleWarning, watcherPrompt)
+	case card.Round.Seats[card.Seat].Ready:
+		card.addWrapped(priorityHigh, text(styleWarning, "Waiting for ").addName(&card.Round, world.PartnerOf(card.Seat), maxNameWidth, styleWarning))
 	default:
-		k.addWrapped(essential, styleWarning, prompt)
+		card.addWrapped(priorityHigh, styleWarning, prompt)
 	}
 }
 
 // name returns the name of a seat's player in the seat's colour.
 func (s *Scene) name(seat world.Seat) line {
-	return line{}.addName(&s.Round, seat, maxNameWidth, skins[seat&1].bright)
+	return line{}.addName(&s.Round, seat, maxNameWidth, skins[validSeat(seat)].bright)
 }
 
 // seatLabel returns a seat's ship icon and player name, padded to the width of a table's first column.
 func (s *Scene) seatLabel(seat world.Seat, width int) line {
 	skin := skinOf(s.Seat, seat)
-	return text(skin.bright, skin.icon, " ").addName(&s.Round, seat, width-3, skin.bright).padTo(width, skin.bright)
+	const iconAndSpaces = 3
+	return text(skin.bright, skin.icon, " ").addName(&s.Round, seat, width-iconAndSpaces, skin.bright).padTo(width, skin.bright)
 }
 
-// readiness says whether a seat is ready, not ready or away. A bot is always ready.
+// readiness returns a label, and its style, that says whether a seat's player is ready, not ready or away. A bot plays
+// a vacant seat, and is always ready.
 func (s *Scene) readiness(seat world.Seat) (styleID, string) {
 	switch presence := s.Round.Players[seat].Presence; {
 	case presence == world.Away:

@@ -42,6 +42,7 @@ type networkPanel struct {
 // series holds the most recent samples of a statistic, oldest first.
 type series []float64
 
+// add appends a sample, and drops the oldest sample if the series is full.
 func (s *series) add(value float64) {
 	if len(*s) == graphSamples {
 		*s = slices.Delete(*s, 0, 1)
@@ -49,7 +50,8 @@ func (s *series) add(value float64) {
 	*s = append(*s, value)
 }
 
-// graph returns a bar chart of the samples, scaled to the largest sample.
+// graph returns a bar chart of the samples, scaled to the largest sample. The chart is one row high, and is padded on
+// the left until the series is full.
 func (s series) graph() line {
 	levels := []rune("▁▂▃▅▆▇")
 	l := text().padTo(graphSamples-len(s), styleFirstSeat)
@@ -63,7 +65,8 @@ func (s series) graph() line {
 	return l
 }
 
-// sample copies the current statistics, unless it last did so less than sampleInterval ago.
+// sample copies the current statistics, unless it last did so less than sampleInterval ago. It adds a point to each
+// graph, and discards the cached rows of the panel.
 func (p *networkPanel) sample(network Network, terminal term.Stats, now time.Time) {
 	if now.Sub(p.sampledAt) < sampleInterval {
 		return
@@ -85,40 +88,42 @@ func (p *networkPanel) draw(c canvas) {
 	if p.rows == nil {
 		p.rows = p.layOut()
 	}
-	width := min(46, c.width)
-	box := c.sub(c.width-width, 1, width, min(len(p.rows)+2, c.height-1))
+	const panelWidth = 46
+	width := min(panelWidth, c.width)
+	box := c.sub(c.width-width, 1, width, min(len(p.rows)+borderRows, c.height-1))
 	box.box(styleFaint)
-	inside := box.sub(2, 1, width-3, box.height-2)
+	inside := box.sub(2, 1, width-3, box.height-borderRows)
 	for y, row := range p.rows {
 		inside.write(0, y, row)
 	}
 }
 
-// layOut returns the rows of the full panel.
+// layOut returns the rows of the full panel: the statistics of the link to the terminal, then those of the connection
+// to the host, and then the traffic of each kind of message, two kinds to a row.
 func (p *networkPanel) layOut() []line {
-	n := &p.network
+	network := &p.network
 	terminalRTT := "no reply"
 	if p.terminal.RoundTrip > 0 {
 		terminalRTT = formatDuration(p.terminal.RoundTrip)
 	}
 	protocol := "QUIC"
-	if n.Carrier != "" {
-		protocol += " over " + strings.ToUpper(n.Carrier)
+	if network.Carrier != "" {
+		protocol += " over " + strings.ToUpper(network.Carrier)
 	}
 	rows := []line{
 		text(styleWarning, "TERMINAL"),
 		statistic("round trip", terminalRTT).add(p.terminalRTTs.graph()),
 		statistic("frames/s", fmt.Sprintf("%.0f", p.terminal.FramesPerSecond)).add(statistic("output", formatRate(p.terminal.BytesPerSecond))),
-		text(styleWarning, "NETWORK", styleText, "  ", protocol, ", sync ", n.Profile),
-		statistic("ping", formatDuration(n.Ping)).add(p.pings.graph()),
-		statistic("jitter", formatDuration(n.Jitter)).add(statistic("input lead", formatDuration(n.Lead))),
-		statistic("clock diff", formatDuration(n.ClockOffset)).add(statistic("tick time", formatDuration(n.TickTime))),
-		statistic("loss down", fmt.Sprintf("%.1f%%", n.LossDown)).add(statistic("loss up", fmt.Sprintf("%.1f%%", n.LossUp))),
-		statistic("corrections", int32(n.Corrections)).add(statistic("resyncs", int32(n.Resyncs))),
-		text("packets ", styleBright, fmt.Sprintf("%d out, %d in, %d lost", n.PacketsSent, n.PacketsReceived, n.PacketsLost)),
+		text(styleWarning, "NETWORK", styleText, "  ", protocol, ", sync ", network.Profile),
+		statistic("ping", formatDuration(network.Ping)).add(p.pings.graph()),
+		statistic("jitter", formatDuration(network.Jitter)).add(statistic("input lead", formatDuration(network.Lead))),
+		statistic("clock diff", formatDuration(network.ClockOffset)).add(statistic("tick time", formatDuration(network.TickTime))),
+		statistic("loss down", fmt.Sprintf("%.1f%%", network.LossDown)).add(statistic("loss up", fmt.Sprintf("%.1f%%", network.LossUp))),
+		statistic("corrections", int32(network.Corrections)).add(statistic("resyncs", int32(network.Resyncs))),
+		text("packets ", styleBright, fmt.Sprintf("%d out, %d in, %d lost", network.PacketsSent, network.PacketsReceived, network.PacketsLost)),
 		statistic("messages", formatRate(p.totalRate)).add(p.totalRates.graph()),
 	}
-	for pair := range slices.Chunk(n.Rates, 2) {
+	for pair := range slices.Chunk(network.Rates, 2) {
 		var row line
 		for _, rate := range pair {
 			row = row.add(statistic(rate.Kind, formatRate(rate.BytesPerSecond)))
@@ -135,7 +140,9 @@ func statistic(name string, value any) line {
 	return l.addRight(value, valueWidth, styleBright).add(styleBright, "  ")
 }
 
-// hints returns the bottom row for an open panel: the summary, and the keys and settings of the scene's Tuner if it has one.
+// hints returns the items of the bottom row while the network panel is open: the traffic and the ping in summary mode,
+// and then the keys that change the host's settings, if the host runs in this process. In an item, the text before the
+// bar is the key.
 func (p *networkPanel) hints(scene *Scene) []hint {
 	const maxLinkWidth = 12 // a custom link may be a long list of netem options
 	hints := []hint{"Tab| close"}
@@ -146,7 +153,7 @@ func (p *networkPanel) hints(scene *Scene) []hint {
 		return hints
 	}
 	marks, link := "M| marks: off", scene.Tuning.Link
-	if scene.Tuning.ShowsTruth {
+	if scene.Tuning.ShowsHostView {
 		marks = "M| marks: on"
 	}
 	if len(link) > maxLinkWidth {
@@ -170,6 +177,7 @@ func formatDuration(d time.Duration) string {
 	return fmt.Sprintf("%.2f ms", d.Seconds()*1000)
 }
 
+// formatRate writes a data rate in B/s, or in kB/s from 1000 B/s up.
 func formatRate(bytesPerSecond float64) string {
 	if bytesPerSecond < 1000 {
 		return fmt.Sprintf("%.0f B/s", bytesPerSecond)

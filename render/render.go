@@ -24,7 +24,7 @@ type Options struct {
 	Typing func(typing bool) // if set, called when the chat field opens and when it closes
 }
 
-// run shows a page with the game's palette.
+// run shows a page on a terminal with these options and the game's palette, until the page quits.
 func (o Options) run(ctx context.Context, t *term.Terminal, page term.Page) error {
 	return term.Run(ctx, t, page, term.Config{FPS: o.FPS, Palette: palette, DrawTooSmall: drawTooSmall, Turn: o.Turn, Away: o.Away})
 }
@@ -38,7 +38,8 @@ func Play(ctx context.Context, t *term.Terminal, game Game, options Options) err
 	return options.run(ctx, t, page)
 }
 
-// Text draws a view as lines of ASCII, without trailing spaces.
+// Text draws a view as lines of ASCII, without trailing spaces. If the size is too small for the game, the lines say so
+// instead.
 func Text(view *world.View, size term.Size) []string {
 	grid := new(term.Grid)
 	grid.Reset(size.Clamped())
@@ -105,30 +106,33 @@ type Rate struct {
 type Tuner interface {
 	NextLink()
 	NextProfile()
-	ToggleTruth()
+	ToggleHostView()
 }
 
 // Tuning is the current settings of a [Tuner].
 type Tuning struct {
 	Link, Profile string     // Profile is empty if it cannot be changed
-	ShowsTruth    bool       // whether to mark where the host has each entity
-	Truth         world.View // the host's current view, if ShowsTruth is set
+	ShowsHostView bool       // whether to mark where the host has each entity
+	HostView      world.View // the host's current view, if ShowsHostView is set
 }
 
-// seated reports whether a round has arrived and the viewer is a player in it, not a watcher.
-func (s *Scene) seated() bool { return s.Round.Number != 0 && s.Seat != world.NoSeat }
+// isPlayer reports whether the viewer has a ship. It is false for a watcher, and before the host has sent the first round
+// (rounds are numbered from 1).
+func (s *Scene) isPlayer() bool { return s.Round.Number != 0 && s.Seat != world.NoSeat }
 
-// fighting reports whether the fight is running or counting down.
+// fighting reports whether the fight is running or counting down. Round number 0 means that the host has sent no round
+// yet.
 func (s *Scene) fighting() bool {
 	return s.Round.Number != 0 && (s.Round.State == world.Playing || s.Round.State == world.Countdown)
 }
 
-// mayPause reports whether the viewer is ever allowed to pause.
-func (s *Scene) mayPause() bool { return s.seated() && !s.Bot }
+// hasPauseControl reports whether the viewer is ever allowed to pause: a watcher is not, and nor is a player whose ship a bot
+// flies.
+func (s *Scene) hasPauseControl() bool { return s.isPlayer() && !s.Bot }
 
 // canPauseNow reports whether the viewer may pause, and the round is in a state that can be paused.
 func (s *Scene) canPauseNow() bool {
-	return s.mayPause() && (s.fighting() || s.Round.State == world.Picking)
+	return s.hasPauseControl() && (s.fighting() || s.Round.State == world.Picking)
 }
 
 // joinLines returns what the I key shows: the rejoin instructions if there are any, and otherwise the invite.

@@ -110,35 +110,40 @@ type replayPage struct {
 	speed      world.FracTick // a multiple of real time
 	advancedAt time.Time      // zero until the first frame
 
-	jumpKind MarkKind // what N and P jump to; MarkEvent matches every kind
-	typed    string   // the digits of a tick that the user is typing
-	message  string   // shown until the next key
-	layout   replayLayout
-	scroll   int // how many rows of notes are scrolled out of sight
-	showHelp bool
+	jumpKind  MarkKind // what N and P jump to; MarkEvent matches every kind
+	typedTick string   // the digits of a tick that the user is typing
+	message   string   // shown until the next key
+	layout    replayLayout
+	scroll    int // how many rows of notes are scrolled out of sight
+	showHelp  bool
 
-	frame     *Frame // cached for frameTick; nil if it must be fetched again
-	frameTick world.Tick
-	timeline  []*markStyle // for each column, its most important mark or nil; nil if it must be rebuilt
+	frame         *Frame // cached for frameTick; nil if it must be fetched again
+	frameTick     world.Tick
+	timelineCache []*markStyle // for each column, its most important mark or nil; nil if it must be rebuilt
 }
 
+// newReplayPage returns a page that plays a recording from its start, at normal speed.
 func newReplayPage(recording Recording) *replayPage {
 	r := &replayPage{recording: recording, Outline: recording.Outline(), playing: true, speed: 1}
 	r.seek(r.First)
 	return r
 }
 
+// tick returns the playback position, rounded down to a whole tick.
 func (r *replayPage) tick() world.Tick { return world.Tick(r.position) }
 
 // seek moves to a tick, or to the nearest end of the recording.
 func (r *replayPage) seek(tick world.Tick) { r.position = world.FracTick(clamp(tick, r.First, r.Last)) }
 
+// pauseAt stops playback at a tick, or at the nearest end of the recording.
 func (r *replayPage) pauseAt(tick world.Tick) {
 	r.seek(tick)
 	r.playing = false
 }
 
-// markNewSuspects adds a mark for each suspect that the recording has found since the last call.
+// markNewSuspects adds a timeline mark for each suspect that the recording's background search has found since the last
+// call. A suspect is a difference between the host and a client that lag does not explain. The cached timeline is
+// discarded, so that it is rebuilt with the new marks.
 func (r *replayPage) markNewSuspects() {
 	ticks, done := r.recording.Suspects()
 	r.suspectsDone = done
@@ -149,7 +154,7 @@ func (r *replayPage) markNewSuspects() {
 		r.Marks = append(r.Marks, Mark{tick, MarkSuspect})
 	}
 	slices.SortStableFunc(r.Marks, func(a, b Mark) int { return cmp.Compare(a.Tick, b.Tick) })
-	r.suspectCount, r.timeline = len(ticks), nil
+	r.suspectCount, r.timelineCache = len(ticks), nil
 }
 
 // advance plays the recording for the time since the last frame, and pauses at either end.
@@ -171,7 +176,7 @@ func (r *replayPage) advance(now time.Time) {
 // WakeAt returns zero, because the replay has no timers.
 func (*replayPage) WakeAt() time.Time { return time.Time{} }
 
-// Handle applies a key press or repeat.
+// Handle applies a key press or repeat. Q quits, any key closes the help, and a digit starts typing a tick to go to.
 func (r *replayPage) Handle(e term.Event, now time.Time) term.Reaction {
 	if e.Kind != term.KeyPress && e.Kind != term.KeyRepeat {
 		return term.Continue
@@ -185,8 +190,8 @@ func (r *replayPage) Handle(e term.Event, now time.Time) term.Reaction {
 	r.message = ""
 	switch {
 	case r.showHelp:
-		r.showHelp = e.Kind == term.KeyRepeat
-	case r.typed != "" || e.Key.IsDigit():
+		r.showHelp = e.Kind == term.KeyRepeat // holding the help key must not close the help
+	case r.typedTick != "" || e.Key.IsDigit():
 		r.typeTick(e.Key)
 	default:
 		r.handleKey(e.Key)
@@ -196,13 +201,13 @@ func (r *replayPage) Handle(e term.Event, now time.Time) term.Reaction {
 
 // typeTick handles a key while the user types a tick number. Enter goes to that tick, and any unrelated key cancels.
 func (r *replayPage) typeTick(key term.Key) {
-	typed := r.typed
-	r.typed = ""
+	typed := r.typedTick
+	r.typedTick = ""
 	switch {
 	case key.IsDigit():
-		r.typed = safetext.Cut(typed+string(rune(key)), maxTickDigits)
+		r.typedTick = safetext.Cut(typed+string(rune(key)), maxTickDigits)
 	case key == term.KeyBackspace:
-		r.typed = typed[:len(typed)-1]
+		r.typedTick = typed[:len(typed)-1]
 	case key == term.KeyEnter:
 		tick, _ := strconv.ParseInt(typed, 10, 64) // maxTickDigits digits always fit
 		r.pauseAt(world.Tick(tick))
@@ -218,6 +223,7 @@ func (r *replayPage) handleKey(key term.Key) {
 		r.seek(r.tick() + step)
 		r.playing = r.playing && step != 1 && step != -1 // a step of one tick pauses
 	}
+	// Each kind of timeline mark has a key that jumps to the next mark of that kind.
 	for kind, mark := range markStyles {
 		if mark.key == key {
 			r.jumpKind = MarkKind(kind)
@@ -258,14 +264,15 @@ func (r *replayPage) handleKey(key term.Key) {
 	}
 }
 
-// jump pauses at the next or the previous mark of r.jumpKind. If there is no such mark, it says so.
+// jump pauses at the next or the previous timeline mark of the kind r.jumpKind, where MarkEvent matches every kind. If
+// there is no such mark, it sets a message that says so.
 func (r *replayPage) jump(forward bool) {
-	marks, sign, where := slices.Backward(r.Marks), -1, " before this tick"
+	marks, wantedOrder, where := slices.Backward(r.Marks), -1, " before this tick"
 	if forward {
-		marks, sign, where = slices.All(r.Marks), 1, " after this tick"
+		marks, wantedOrder, where = slices.All(r.Marks), 1, " after this tick"
 	}
 	for _, mark := range marks {
-		if cmp.Compare(mark.Tick, r.tick()) == sign && (r.jumpKind == MarkEvent || mark.Kind == r.jumpKind) {
+		if cmp.Compare(mark.Tick, r.tick()) == wantedOrder && (r.jumpKind == MarkEvent || mark.Kind == r.jumpKind) {
 			r.pauseAt(mark.Tick)
 			r.scroll = 0
 			return
@@ -285,7 +292,7 @@ func (r *replayPage) nextClient() {
 	}
 	r.recording.NextClient()
 	r.Outline = r.recording.Outline()
-	r.frame, r.timeline = nil, nil
+	r.frame, r.timelineCache = nil, nil
 	r.suspectCount = 0
 	r.position = clamp(r.position, world.FracTick(r.First), world.FracTick(r.Last))
 }

@@ -62,7 +62,8 @@ unknown     the frames needed to judge the difference are missing
 suspect     lag does not explain the difference, so it may be a bug`
 )
 
-// Draw advances the playback, and draws the panes, the notes, the timeline, the status and the hints.
+// Draw advances the playback, and draws the recorded views, the notes about the current tick, the timeline, the status
+// and the key hints. While the help is open, it replaces the views and the notes.
 func (r *replayPage) Draw(grid *term.Grid, now time.Time, _ term.Stats) {
 	r.advance(now)
 	r.markNewSuspects()
@@ -80,11 +81,12 @@ func (r *replayPage) Draw(grid *term.Grid, now time.Time, _ term.Stats) {
 		helpColumn{replayHelpWidth, replayHelpIndent, rows}.draw(c)
 		return
 	}
-	used := drawPanes(c, r.visiblePanes(c.width))
-	r.drawNotes(c.rows(used, c.height-used))
+	panesHeight := drawPanes(c, r.visiblePanes(c.width))
+	r.drawNotes(c.rows(panesHeight, c.height-panesHeight))
 }
 
-// visiblePanes returns the panes that the layout shows in a window of the given width.
+// visiblePanes returns the recorded views to show, of which there are at most two: the host's and then a client's. The
+// layout chooses between them, and a narrow window shows only the client's view instead of both.
 func (r *replayPage) visiblePanes(width int) []Pane {
 	const minWidthForTwo = 60 // in a narrower window, half the width is too coarse to read
 	panes := r.frame.Panes
@@ -102,11 +104,11 @@ func (r *replayPage) visiblePanes(width int) []Pane {
 
 // drawPanes draws the panes side by side, and returns their height. It leaves at least a fifth of the canvas for the notes.
 func drawPanes(c canvas, panes []Pane) (height int) {
-	const columnsPerRow = 3 // of an arena that is stretched as tall as arenaArea allows
+	const columnsPerRow = 3 // the shape of the tallest arena that does not look stretched
 	if len(panes) == 0 {
 		return 0
 	}
-	width := (c.width+1)/len(panes) - 1
+	width := (c.width+1)/len(panes) - 1 // one column separates each two panes
 	height = min(c.height-c.height/5, hudRows+(width-2)/columnsPerRow)
 	for i, pane := range panes {
 		area := c.sub(i*(width+1), 0, width, height)
@@ -121,7 +123,8 @@ func drawPanes(c canvas, panes []Pane) (height int) {
 	return height
 }
 
-// drawNotes draws the notes from the scroll position on, and limits that position to the notes' length.
+// drawNotes draws the notes about the current tick, wrapped and with their later rows indented. It skips the first
+// r.scroll rows, after limiting r.scroll to the rows that exist. If more rows follow, it shows the key that scrolls.
 func (r *replayPage) drawNotes(c canvas) {
 	var rows []line
 	notes := r.frame.Notes
@@ -149,18 +152,20 @@ func (r *replayPage) drawTimeline(row canvas) {
 	column := func(tick world.Tick) int {
 		return int(float64(tick-r.First) / float64(max(1, r.Last-r.First)) * float64(row.width-1))
 	}
-	if len(r.timeline) != row.width {
-		r.timeline = make([]*markStyle, row.width)
+	// Rebuild the cached marks if they were discarded or the width has changed. Later kinds are more important, and
+	// overwrite earlier kinds in the same column.
+	if len(r.timelineCache) != row.width {
+		r.timelineCache = make([]*markStyle, row.width)
 		for kind := range markStyles {
 			for _, mark := range r.Marks {
 				if mark.Kind == MarkKind(kind) {
-					r.timeline[column(mark.Tick)] = &markStyles[kind]
+					r.timelineCache[column(mark.Tick)] = &markStyles[kind]
 				}
 			}
 		}
 	}
 	current := column(r.tick())
-	for x, mark := range r.timeline {
+	for x, mark := range r.timelineCache {
 		switch {
 		case x == current:
 			row.set(x, 0, '█', styleFirstSeat)
@@ -174,7 +179,8 @@ func (r *replayPage) drawTimeline(row canvas) {
 	}
 }
 
-// drawStatus draws the playback state and position, followed by the last message or the recording's title.
+// drawStatus draws the playback state and position, followed by the last message or the recording's title. While the
+// user types a tick number, the row shows that prompt instead.
 func (r *replayPage) drawStatus(row canvas) {
 	state := "PAUSED"
 	if r.playing && r.backward {
@@ -182,15 +188,15 @@ func (r *replayPage) drawStatus(row canvas) {
 	} else if r.playing {
 		state = "PLAYING"
 	}
-	l := text(styleFirstSeat, fmt.Sprintf("%s %gx", state, float64(r.speed)), styleText, "  tick ", styleBright, fmt.Sprint(r.tick()),
+	status := text(styleFirstSeat, fmt.Sprintf("%s %gx", state, float64(r.speed)), styleText, "  tick ", styleBright, fmt.Sprint(r.tick()),
 		styleText, fmt.Sprintf(" of %d  %.2f s  ", r.Last, float64(r.tick())/world.TickRate))
 	switch {
-	case r.typed != "":
-		l = text(styleWarning, "go to tick ", r.typed, "_", styleBright, "  Enter")
+	case r.typedTick != "":
+		status = text(styleWarning, "go to tick ", r.typedTick, "_", styleBright, "  Enter")
 	case r.message != "":
-		l = l.add(styleWarning, r.message)
+		status = status.add(styleWarning, r.message)
 	default:
-		l = l.addShortened(r.Title, max(1, row.width-len(l)), styleFaint)
+		status = status.addShortened(r.Title, max(1, row.width-len(status)), styleFaint)
 	}
-	row.write(0, 0, l)
+	row.write(0, 0, status)
 }

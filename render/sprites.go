@@ -16,8 +16,8 @@ type sprite struct {
 	legend string // if empty, the kind is left out of the legend
 }
 
-// description introduces an enemy in one row. A large sprite does not fit in a row, and the
-// small sprite would mislead in a large arena, so a large arena gets only the legend's text.
+// description returns one row of text that introduces an enemy: its small sprite and its legend. A large arena gets
+// only the legend, because the large sprite does not fit in a row and the small sprite would mislead.
 func (s *sprite) description(largeArena bool) string {
 	if largeArena {
 		return s.legend
@@ -230,7 +230,7 @@ var (
 	solidHulls  = []rune("►◢▼◣◄◤▲◥")
 	hollowHulls = []rune("▻◿▽◺◅◸△◹")
 	arrows      = []rune("→↘↓↙←↖↑↗")
-	strokes     = []rune(`-\|/-\|/`)
+	lineGlyphs  = []rune(`-\|/-\|/`)
 )
 
 // The wings of a ship in a large arena, for each octant. Like the hulls, they differ even without colour.
@@ -281,19 +281,25 @@ var skins = [world.Seats]skin{
 	{solidHulls, solidWings, "▲", styleSecondHull, styleSecondSeat, styleSecondShot},
 }
 
-// skinOf returns how a viewer sees a seat. The viewer's own ship is solid and the partner's is hollow. For a
-// watcher, the first seat's ship is solid. The seat may be any value that a recording holds.
+// skinOf returns the glyphs and styles in which a viewer sees a seat's ship. The viewer's own ship is solid and has a
+// filled centre cell, and the partner's ship is hollow. For a watcher, the first seat's ship is solid.
 func skinOf(viewer, seat world.Seat) skin {
-	s := skins[seat&1]
+	skin := skins[validSeat(seat)]
 	if seat == viewer {
-		return s
+		return skin
 	}
-	s.hull = s.bright
-	if seat != max(0, viewer) {
-		s.hulls, s.wings, s.icon = hollowHulls, hollowWings, "△"
+	skin.hull = skin.bright // not filled
+	if seat != mainSeat(viewer) {
+		skin.hulls, skin.wings, skin.icon = hollowHulls, hollowWings, "△"
 	}
-	return s
+	return skin
 }
+
+// mainSeat returns the viewer's seat, or the first seat if the viewer is a watcher, whose seat is negative.
+func mainSeat(viewer world.Seat) world.Seat { return max(0, viewer) }
+
+// validSeat maps any value to seat 0 or 1, so that a seat from a damaged recording is safe to use as an index.
+func validSeat(seat world.Seat) world.Seat { return seat & 1 }
 
 // bitmap is an image whose pixels are half a cell high. Its rows are equally long, and consist of these characters:
 //
@@ -305,6 +311,8 @@ func skinOf(viewer, seat world.Seat) skin {
 //	3  an accent, only in a boss's last phase
 type bitmap []string
 
+const clearPixel, accentPixel, spikePixel = '.', 'o', '3'
+
 // mirrored parses the left half of a bitmap and adds the right half. The last column given becomes the middle column.
 func mirrored(leftHalf string) (whole bitmap) {
 	for row := range strings.FieldsSeq(leftHalf) {
@@ -315,7 +323,8 @@ func mirrored(leftHalf string) (whole bitmap) {
 	return whole
 }
 
-// allRotations parses the square bitmaps for the first two octants, and rotates them to make the other six.
+// allRotations returns a square bitmap for each of eight directions, clockwise from the right. It parses the first two
+// bitmaps, and makes each of the other six by turning the bitmap two places earlier by a quarter.
 func allRotations(right, downRight string) []bitmap {
 	all := []bitmap{strings.Fields(right), strings.Fields(downRight)}
 	for i := range 6 {
@@ -335,6 +344,7 @@ func (b bitmap) rotated() bitmap {
 	return rotated
 }
 
+// size returns the width and the height of the bitmap in pixels.
 func (b bitmap) size() xy { return xy{len(b[0]), len(b)} }
 
 // scaledRow returns row y of the bitmap when it is scaled to a height, or "" if y is outside that height.
@@ -345,12 +355,13 @@ func (b bitmap) scaledRow(y, height int) string {
 	return b[rescale(y, height, len(b))]
 }
 
-// rescale converts an index among from pixels to the nearest index among to pixels.
-func rescale(i, from, to int) int {
-	if from == to {
+// rescale converts an index in a row of fromCount pixels to the index of the same place in a row of toCount pixels. It
+// scales the centre of the pixel, i + 1/2, in integer arithmetic.
+func rescale(i, fromCount, toCount int) int {
+	if fromCount == toCount {
 		return i // the usual case, which needs no division
 	}
-	return (2*i + 1) * to / (2 * from)
+	return (2*i + 1) * toCount / (2 * fromCount)
 }
 
 // Glyphs for the four combinations of a cell's two pixels. In the index, bit 0 is the upper pixel and bit 1 the lower.
@@ -366,41 +377,43 @@ type brush struct {
 	phase        int32 // of a boss
 }
 
-// shows reports whether a bitmap's pixel is visible in the brush's phase.
+// shows reports whether a character of a bitmap is drawn. A dot is transparent. The digits mark the parts of a boss
+// that change with its phase: 1 and 2 are armour that lasts through that phase, and 3 appears only in the last phase.
 func (b brush) shows(pixel byte) bool {
 	switch pixel {
 	case '1', '2':
 		return b.phase <= int32(pixel-'0')
-	case '3':
+	case spikePixel:
 		return b.phase >= world.BossPhases
 	}
-	return pixel != '.'
+	return pixel != clearPixel
 }
 
-// drawBitmap draws a bitmap scaled to a size and centred on a pixel. A cell can have
-// only one style, so a cell with both a body pixel and an accent pixel gets the accent.
+// drawBitmap draws a bitmap scaled to a size and centred on a pixel. A pixel is the upper or lower half of a cell, so
+// each row of cells shows two rows of the bitmap as block glyphs. A cell can have only one style, so a cell with both a
+// body pixel and an accent pixel gets the accent style.
 func (c *canvas) drawBitmap(image bitmap, centre, size xy, brush brush) {
 	blocks := solidBlocks
 	if brush.shaded {
 		blocks = shadedBlocks
 	}
-	left, top := centre.x-size.x/2, centre.y-size.y/2
-	for y := top >> 1; 2*y < top+size.y; y++ {
-		rows := [2]string{image.scaledRow(2*y-top, size.y), image.scaledRow(2*y+1-top, size.y)}
+	corner := xy{centre.x - size.x/2, centre.y - size.y/2}
+	for y := corner.row(); 2*y < corner.y+size.y; y++ {
+		rows := [2]string{image.scaledRow(2*y-corner.y, size.y), image.scaledRow(2*y+1-corner.y, size.y)}
 		for x := range size.x {
 			column := rescale(x, size.x, len(image[0]))
-			halves, style := 0, brush.body
+			halves, style := 0, brush.body // halves has bit 0 for the upper pixel and bit 1 for the lower
 			for half, row := range rows {
 				if row == "" || !brush.shows(row[column]) {
 					continue
 				}
 				halves |= 1 << half
-				if row[column] == 'o' || row[column] == '3' {
+				if row[column] == accentPixel || row[column] == spikePixel {
 					style = brush.accent
 				}
 			}
 			if halves != 0 {
-				c.set(left+x, y, blocks[halves], style)
+				c.set(corner.x+x, y, blocks[halves], style)
 			}
 		}
 	}

@@ -72,7 +72,8 @@ var palette = []term.Style{
 	styleSecondHull:   newStyle("7", "7;32;92", "1;7;38;5;77"),
 }
 
-// newStyle returns a row of the palette. Every style that fills its cell uses reverse video in monochrome.
+// newStyle returns a palette entry from the ANSI colour (SGR) parameters for each colour depth. A style that colours
+// the background of its cell is recognised by its monochrome form, which is always reverse video.
 func newStyle(monochrome, colours8, colours256 string) term.Style {
 	const reverse = "7"
 	return term.Style{Monochrome: monochrome, Colours8: colours8, Colours256: colours256, FillsCell: monochrome == reverse}

@@ -20,8 +20,8 @@ type line []term.Cell
 // lineCapacity is room for the widest row of the HUD.
 const lineCapacity = maxHUDWidth + 8
 
-// text returns a new line of the parts, as described for [line.add]. The line stays on the stack
-// unless the caller stores or returns it, which is how the HUD avoids allocating.
+// text returns a new line of styled cells. Each part is a string, an int32, another line, or a styleID for the parts
+// after it. The line stays on the stack unless the caller stores or returns it, which is how the HUD avoids allocating.
 func text(parts ...any) line { return make(line, 0, lineCapacity).add(parts...) }
 
 // add appends parts to the line. A part is a string, an int32 to be written in decimal, another line,
@@ -46,6 +46,8 @@ func (l line) add(parts ...any) line {
 	return l
 }
 
+// addString appends a cell for each visible character of s. A character that is two cells wide is followed by a
+// placeholder cell, so that the length of the line equals its width on the screen.
 func (l line) addString(s string, style styleID) line {
 	for _, r := range s {
 		glyph, width := printable(r)
@@ -83,11 +85,12 @@ func (l line) addShortened(s string, width int, style styleID) line {
 	return l.add(field)
 }
 
-// addBar appends a gauge of the given width. It rounds up, so that the gauge is empty only when the value is zero.
-func (l line) addBar(value, full int32, width int, glyph rune, style styleID) line {
+// addBar appends a bar of the given width that is filled in the proportion value/maxValue, and padded with dots. It
+// rounds up, so that the bar is empty only when the value is zero.
+func (l line) addBar(value, maxValue int32, width int, glyph rune, style styleID) line {
 	filled := 0
-	if value > 0 && full > 0 {
-		filled = min(width, (int(value)*width-1)/int(full)+1)
+	if value > 0 && maxValue > 0 {
+		filled = min(width, (int(value)*width-1)/int(maxValue)+1)
 	}
 	return l.addRepeated(glyph, filled, style).addRepeated('·', width-filled, styleFaint)
 }
@@ -101,32 +104,34 @@ func (l line) cut(width int) line {
 	return l[:width]
 }
 
-// wrap breaks a copy of the line into rows of at most the given width, at spaces where possible.
+// wrap breaks a copy of the line into rows of at most the given width, at spaces where possible. The space at a break
+// is dropped.
 func (l line) wrap(width int) (rows []line) {
 	rest := slices.Clone(l)
 	width = max(width, 2) // so that a wide glyph fits
 	for len(rest) > width {
-		end := len(rest.cut(width))
-		next := end
-		for i := end; i > 0; i-- {
+		rowEnd := len(rest.cut(width))
+		nextRowStart := rowEnd
+		for i := rowEnd; i > 0; i-- {
 			if rest[i].Glyph == ' ' {
-				end, next = i, i+1
+				rowEnd, nextRowStart = i, i+1
 				break
 			}
 		}
-		rows = append(rows, slices.Clip(rest[:end]))
-		rest = rest[next:]
+		rows = append(rows, slices.Clip(rest[:rowEnd]))
+		rest = rest[nextRowStart:]
 	}
 	return append(rows, rest)
 }
 
-// printable returns the glyph to draw for a character, and the glyph's width in cells. Terminals
-// disagree about combining marks and joiners, so those have width 0 and are not drawn.
+// printable returns the glyph to draw for a character, and the glyph's width in cells. Terminals disagree about
+// combining marks and joiners, so those have width 0 and are not drawn. Any other character that is unsafe, or whose
+// width terminals disagree about, becomes a question mark.
 func printable(r rune) (glyph rune, width int) {
 	switch {
-	case ' ' <= r && r <= '~', asciiFallbacks[r] != 0:
+	case ' ' <= r && r <= '~', asciiFallbacks[r] != 0: // ASCII, or one of the game's own glyphs
 		return r, 1
-	case unicode.In(r, unicode.Mark, unicode.Cf):
+	case unicode.In(r, unicode.Mark, unicode.Cf): // Cf is the invisible formatting characters
 		return r, 0
 	case unicode.IsSpace(r):
 		return ' ', 1

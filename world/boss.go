@@ -135,14 +135,14 @@ func (g *Game) fireAttack(a *actor, next *attack) {
 	ways := max(1, next.ways)
 	// The aimed volley goes last, because the boss turns to face its last volley.
 	for way := ways - 1; way >= 0; way-- {
-		g.windUp(a, next.pattern, a.lastAim+turnFraction(way, ways))
+		g.windUp(a, next.pattern, a.lastAim+TurnFraction(way, ways))
 	}
 }
 
 // summon spawns escorts in a circle around a boss.
 func (g *Game) summon(boss *actor, escort group) {
 	for i := range escort.count {
-		offset := polar(turnFraction(i, escort.count), boss.Kind.Radius()+escort.kind.Radius())
+		offset := polar(TurnFraction(i, escort.count), boss.Kind.Radius()+escort.kind.Radius())
 		g.spawnEnemy(escort.kind, boss.Future.Pos.Add(offset), g.randomPos(innerMargin))
 	}
 }

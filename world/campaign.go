@@ -259,7 +259,7 @@ func aroundShips(g *Game, i, n int, side edge) (from, to Vec) {
 	const radius = 400 * Px
 	sum := g.Ships[0].Pos.Add(g.Ships[1].Pos)
 	centre := Vec{sum.X / 2, sum.Y / 2}
-	from = centre.Add(polar(turnFraction(i, n)+Angle(side)*QuarterTurn, radius))
+	from = centre.Add(polar(TurnFraction(i, n)+Angle(side)*QuarterTurn, radius))
 	return from.clamped(-spawnMargin), centre.clamped(innerMargin)
 }
 

@@ -36,6 +36,9 @@ const (
 	NoSeat = model.NoSeat
 )
 
+// PartnerOf returns the other of the two seats.
+func PartnerOf(seat Seat) Seat { return 1 - seat }
+
 // Fractions of a full turn.
 const (
 	HalfTurn          = model.HalfTurn
@@ -166,7 +169,14 @@ func turnToward(a, goal, limit Angle) Angle {
 	return a + Angle(max(-int16(limit), min(int16(limit), int16(goal-a))))
 }
 
-// turnFraction returns i/n of a full turn.
-func turnFraction(i, n int) Angle { return Angle(i * 2 * int(HalfTurn) / n) }
+// UnitVector returns the vector of length 1 that points in a direction. It uses floating point, so it is for drawing
+// and for bots, and not for the simulation.
+func UnitVector(a Angle) Point {
+	sin, cos := math.Sincos(a.Radians())
+	return Point{X: cos, Y: sin}
+}
+
+// TurnFraction returns the angle that is i/n of a full turn.
+func TurnFraction(i, n int) Angle { return Angle(i * 2 * int(HalfTurn) / n) }
 
 func abs(n int64) int64 { return max(n, -n) }

@@ -241,8 +241,8 @@ func (c *HostControls) NextProfile() {
 	}
 }
 
-// ToggleTruth turns the overlay of the host's own state on or off.
-func (c *HostControls) ToggleTruth() {
+// ToggleHostView turns the overlay of the host's own state on or off.
+func (c *HostControls) ToggleHostView() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.showHostView = !c.showHostView
@@ -268,9 +268,9 @@ func (c *HostControls) fillScene(scene *render.Scene) {
 	defer c.mu.Unlock()
 	scene.Tuner = c
 	tuning := &scene.Tuning
-	tuning.Link, tuning.ShowsTruth = c.links[c.linkIndex], c.showHostView
+	tuning.Link, tuning.ShowsHostView = c.links[c.linkIndex], c.showHostView
 	if c.SetProfile != nil {
 		tuning.Profile = c.profile
 	}
-	c.hostView.CopyTo(&tuning.Truth)
+	c.hostView.CopyTo(&tuning.HostView)
 }

@@ -78,9 +78,10 @@ func (b *Browser) report(e Event) {
 	}
 }
 
-// paint is Encode for a web page: it passes the changed cells to a surface, and returns their size in bytes.
+// paint updates a web page to show the grid. It passes the changed cells to the surface, packed as described at
+// [CellBytes], and returns their size in bytes. With repaint, it passes every cell that is not empty.
 func (s *Screen) paint(surface Surface, grid *Grid, repaint bool) int {
-	if s.dirty == nil {
+	if s.dirty == nil { // this is the first frame, so send the palette
 		var styles []CSSStyle
 		for _, style := range s.palette {
 			styles = append(styles, style.css())
@@ -92,14 +93,14 @@ func (s *Screen) paint(surface Surface, grid *Grid, repaint bool) int {
 		return 0
 	}
 	cells := s.out.bytes[:0]
-	for _, positions := range s.changed {
-		for _, p := range positions {
-			cell, width := grid.At(int(p.x), int(p.y)), byte(1)
+	for _, positions := range s.changedByStyle {
+		for _, pos := range positions {
+			cell, width := grid.At(int(pos.x), int(pos.y)), byte(1)
 			if cell.Wide {
 				width = 2
 			}
-			cells = binary.LittleEndian.AppendUint16(cells, p.x)
-			cells = binary.LittleEndian.AppendUint16(cells, p.y)
+			cells = binary.LittleEndian.AppendUint16(cells, pos.x)
+			cells = binary.LittleEndian.AppendUint16(cells, pos.y)
 			cells = binary.LittleEndian.AppendUint32(cells, uint32(cell.Glyph))
 			cells = append(cells, byte(cell.Style), width)
 		}
@@ -109,7 +110,8 @@ func (s *Screen) paint(surface Surface, grid *Grid, repaint bool) int {
 	return len(cells)
 }
 
-// css converts the style's parameters for 256 colours.
+// css converts the style to CSS colours. It parses the style's ANSI parameters for 256 colours, which have the form
+// [1;][7;]38;5;FOREGROUND[;48;5;BACKGROUND], where 1 is bold and 7 is reverse video.
 func (s Style) css() CSSStyle {
 	attributes, colours, _ := strings.Cut(s.Colours256, "38;5;")
 	foreground, background := 7, 0                                     // silver on black
@@ -139,7 +141,8 @@ var (
 	}
 )
 
-// event converts the browser's key to an Event. The event's Key is 0 for a key such as Shift.
+// event converts the browser's key to an Event. The event's Key is 0 for a key such as Shift. Event.Key is normally the
+// key's label, and Event.Physical is the key at the same position on a US keyboard.
 func (k BrowserKey) event() Event {
 	key := keysByLabel[k.Label]
 	if label := []rune(k.Label); len(label) == 1 && unicode.IsGraphic(label[0]) {
@@ -150,7 +153,9 @@ func (k BrowserKey) event() Event {
 		e = keypadPress(key)
 	}
 	e.Physical = cmp.Or(k.physical(), e.Physical)
-	if e.Physical.IsDigit() || e.Char > unicode.MaxASCII || e.Key == 0 { // AZERTY types digits only with Shift
+	// Use the position where the label is no use for bindings: on the number row (AZERTY types digits only with Shift),
+	// for a letter outside ASCII, and for a key with no known label.
+	if e.Physical.IsDigit() || e.Char > unicode.MaxASCII || e.Key == 0 {
 		e.Key = e.Physical
 	}
 	e.Kind = k.Kind
@@ -163,7 +168,7 @@ func (k BrowserKey) event() Event {
 // physical returns the key at this position on a US keyboard, or 0 for a key that is the same in every layout.
 func (k BrowserKey) physical() Key {
 	name := strings.TrimPrefix(strings.TrimPrefix(k.Code, "Key"), "Digit")
-	if len(name) == 1 {
+	if len(name) == 1 { // a code such as "KeyA" or "Digit1"
 		return Key(strings.ToLower(name)[0])
 	}
 	return punctuationByCode[k.Code]

@@ -15,11 +15,11 @@ func init() { uniseg.EastAsianAmbiguousWidth = 1 }
 
 // Capabilities is what a terminal can do, as far as its TERM and environment tell.
 type Capabilities struct {
-	depth      colourDepth
-	unicode    bool
-	extended   bool // the terminal ignores private sequences that it does not know
-	wrapsEarly bool // the terminal wraps as soon as a row's last cell is written, so the last row would scroll
-	entry      terminfo.Terminfo
+	depth                   colourDepth
+	unicode                 bool
+	ignoresUnknownSequences bool // the terminal ignores private sequences that it does not know
+	wrapsEarly              bool // the terminal wraps as soon as a row's last cell is written, so the last row would scroll
+	entry                   terminfo.Terminfo
 }
 
 type colourDepth uint8
@@ -37,24 +37,25 @@ func Detect(term string, env []string) Capabilities {
 		name, value, _ := strings.Cut(pair, "=")
 		vars[name] = value
 	}
-	c := Capabilities{entry: findEntry(term)}
-	c.extended = !hasAnyPrefix(c.entry.Name, "vt", "linux", "ansi", "sun")
-	c.wrapsEarly = hasAnyPrefix(c.entry.Name, "ansi", "pcansi", "sun", "cygwin")
+	capabilities := Capabilities{entry: findEntry(term)}
+	// Old terminals may print a private escape sequence that they do not know, instead of ignoring it.
+	capabilities.ignoresUnknownSequences = !hasAnyPrefix(capabilities.entry.Name, "vt", "linux", "ansi", "sun")
+	capabilities.wrapsEarly = hasAnyPrefix(capabilities.entry.Name, "ansi", "pcansi", "sun", "cygwin")
 
 	switch {
-	case vars["NO_COLOR"] != "" || c.entry.Colors < 8:
-		c.depth = monochrome
-	case c.entry.Colors >= 256 || strings.Contains(term, "256color") || c.extended && vars["COLORTERM"] != "":
-		c.depth = colours256
+	case vars["NO_COLOR"] != "" || capabilities.entry.Colors < 8:
+		capabilities.depth = monochrome
+	case capabilities.entry.Colors >= 256 || strings.Contains(term, "256color") || capabilities.ignoresUnknownSequences && vars["COLORTERM"] != "":
+		capabilities.depth = colours256
 	default:
-		c.depth = colours8
+		capabilities.depth = colours8
 	}
 
 	// Console fonts lack the game's glyphs, and East Asian locales may draw them two cells wide.
 	locale := strings.ToLower(cmp.Or(vars["LC_ALL"], vars["LC_CTYPE"], vars["LANG"]))
 	eastAsian := hasAnyPrefix(locale, "ja", "ko_", "zh") || vars["RUNEWIDTH_EASTASIAN"] == "1"
-	c.unicode = c.extended && strings.Contains(strings.ReplaceAll(locale, "-", ""), "utf8") && !eastAsian
-	return c
+	capabilities.unicode = capabilities.ignoresUnknownSequences && strings.Contains(strings.ReplaceAll(locale, "-", ""), "utf8") && !eastAsian
+	return capabilities
 }
 
 // terminfoLock is needed because LookupTerminfo writes to the entry that it finds.
@@ -71,7 +72,7 @@ func findEntry(term string) terminfo.Terminfo {
 	defer terminfoLock.Unlock()
 	family, _, _ := strings.Cut(strings.ReplaceAll(term, ".", "-"), "-")
 	name := "xterm"
-	for _, candidate := range []string{family, term} {
+	for _, candidate := range []string{family, term} { // the exact name comes last, so it wins
 		if slices.Contains(terminfo.TerminfoNames(), candidate) {
 			name = candidate
 		}
@@ -80,6 +81,7 @@ func findEntry(term string) terminfo.Terminfo {
 	return *entry
 }
 
+// hasAnyPrefix reports whether s begins with any of the prefixes.
 func hasAnyPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
@@ -103,9 +105,11 @@ const (
 	resetStyle    = "\x1b[m"
 )
 
-// setupSequence returns the bytes that switch to the alternate screen and set the program's modes.
+// setupSequence returns the bytes that prepare a terminal for the program: they switch to the alternate screen, hide
+// the cursor, set the keyboard and paste modes, and clear the screen. With kittyKeys, they request kitty's keyboard
+// protocol, which reports key releases.
 func (c *Capabilities) setupSequence(kittyKeys bool) []byte {
-	modes := hideCursor + c.ifExtended(startKeys(kittyKeys)+startBracketedPaste)
+	modes := hideCursor + c.ifSafeToSend(startKeys(kittyKeys)+startBracketedPaste)
 	if c.wrapsEarly {
 		modes += stopWrapping
 	}
@@ -122,7 +126,7 @@ func startKeys(kittyKeys bool) string {
 
 // resetModes returns the sequence that undoes the modes of setupSequence without touching the screen.
 func (c *Capabilities) resetModes() string {
-	return showCursor + resetStyle + c.ifExtended(stopKeys+stopBracketedPaste) + startWrapping
+	return showCursor + resetStyle + c.ifSafeToSend(stopKeys+stopBracketedPaste) + startWrapping
 }
 
 // restoreSequence returns the bytes that undo setupSequence. It also clears the screen, for
@@ -131,9 +135,10 @@ func (c *Capabilities) restoreSequence() []byte {
 	return []byte(stripPadding(c.resetModes() + c.entry.Clear + c.entry.ExitCA))
 }
 
-// ifExtended returns a private sequence if the terminal can safely receive it, and "" otherwise.
-func (c *Capabilities) ifExtended(sequence string) string {
-	if c.extended {
+// ifSafeToSend returns a non-standard escape sequence unchanged if the terminal ignores the sequences that it does not
+// know. For an old terminal, which might print the sequence, it returns "".
+func (c *Capabilities) ifSafeToSend(sequence string) string {
+	if c.ignoresUnknownSequences {
 		return sequence
 	}
 	return ""

@@ -40,12 +40,15 @@ type conn struct {
 	closing, readerDone, writerDone chan struct{}
 }
 
+// newConn starts the two goroutines that read from and write to a terminal's stream.
 func newConn(stream io.ReadWriter) *conn {
 	c := &conn{
 		stream: stream, events: make(chan Event, eventQueueLength), written: make(chan struct{}, 1), failed: make(chan error, 2),
 		writes: make(chan []byte, 3), openedAt: time.Now(), decoderLock: make(chan struct{}, 1), closing: make(chan struct{}),
 	}
-	c.idleTimer = time.AfterFunc(math.MaxInt64, func() { c.deliver(nil) }) // deliver sets the real deadline
+	// The timer completes a lone ESC or a paste when no more input comes. deliver sets its real deadline.
+	const never = math.MaxInt64
+	c.idleTimer = time.AfterFunc(never, func() { c.deliver(nil) })
 	c.readerDone = c.spawn(c.readLoop)
 	c.writerDone = c.spawn(c.writeLoop)
 	return c
@@ -79,6 +82,8 @@ func (c *conn) send(data []byte) {
 	c.writes <- data
 }
 
+// writeLoop writes the queued data to the terminal and signals each completed write, until the queue is closed or a
+// write fails.
 func (c *conn) writeLoop() error {
 	for data := range c.writes {
 		if _, err := c.stream.Write(data); err != nil {
@@ -90,7 +95,8 @@ func (c *conn) writeLoop() error {
 	return nil
 }
 
-// readLoop delivers the terminal's input. It stops at the reply to statusQuery, and leaves later input to the shell.
+// readLoop reads the terminal's input and delivers it as events. When the conn is closing, it stops at the reply to the
+// final status query or at an empty read, and leaves later input to the shell.
 func (c *conn) readLoop() error {
 	buffer := make([]byte, 1024)
 	for {
@@ -104,8 +110,9 @@ func (c *conn) readLoop() error {
 	}
 }
 
-// deliver decodes data and sends the events to the events channel. Empty data delivers the events
-// that a timeout has completed. It reports whether it has seen the reply to statusQuery.
+// deliver decodes input from the terminal and queues the events. With empty data, it queues only the events that a
+// timeout has completed, such as a lone Escape key. It returns true once the conn is closing and the terminal has
+// answered the final status query, after which no more replies will come.
 func (c *conn) deliver(data []byte) (finished bool) {
 	c.decoderLock <- struct{}{}
 	defer func() { <-c.decoderLock }()
@@ -118,16 +125,18 @@ func (c *conn) deliver(data []byte) (finished bool) {
 		}
 		select {
 		case c.events <- e:
-		case <-c.closing:
+		case <-c.closing: // nobody reads the events any more
 		}
 	}
 	resetTimer(c.idleTimer, c.decoder.deadline())
 	return false
 }
 
-// close sends the last bytes and waits for them to be written. With awaitReplies, it also waits
-// until the reader has consumed every outstanding reply, unless the terminal never replies.
-func (c *conn) close(last []byte, awaitReplies bool) {
+// close sends the final bytes and waits for them to be written. With awaitReplies, it also waits until the reader has
+// consumed the replies to all earlier queries, so that they do not reach the shell. To know when, it sends one more
+// query, whose reply comes last. A terminal that has never replied gets only until firstReplyTimeout after the conn was
+// opened.
+func (c *conn) close(finalBytes []byte, awaitReplies bool) {
 	close(c.closing)
 	replyDeadline := c.openedAt.Add(firstReplyTimeout)
 	if c.hasReplied.Load() {
@@ -135,9 +144,9 @@ func (c *conn) close(last []byte, awaitReplies bool) {
 	}
 	awaitReplies = awaitReplies && time.Until(replyDeadline) > 0
 	if awaitReplies {
-		last = append(last, statusQuery...)
+		finalBytes = append(finalBytes, statusQuery...)
 	}
-	c.send(last)
+	c.send(finalBytes)
 	close(c.writes)
 	waitFor(c.writerDone, closeTimeout)
 	if awaitReplies {

@@ -13,13 +13,13 @@ import (
 // tcell's decoder, which mistakes key releases for presses and drops replies. The caller supplies the
 // time. The zero value is ready to use.
 type decoder struct {
-	state      decoderState
-	introducer byte   // the byte after ESC in the current sequence
-	pending    []byte // a sequence's parameters, or the first bytes of a UTF-8 character
-	mouseBytes int    // how many bytes of a mouse report are still to come
-	previous   byte   // the last byte decoded
-	lastReadAt time.Time
-	events     []Event
+	state        decoderState
+	introducer   byte   // the byte after ESC in the current sequence
+	pending      []byte // a sequence's parameters, or the first bytes of a UTF-8 character
+	mouseBytes   int    // how many bytes of a mouse report are still to come
+	previousByte byte   // the last byte decoded
+	lastReadAt   time.Time
+	events       []Event
 
 	paste       paste
 	lastPasteAt time.Time // when the paste began or last grew
@@ -60,6 +60,7 @@ const (
 // last read. The data may be empty. The events are valid until the next call.
 func (d *decoder) decode(data []byte, now time.Time) []Event {
 	d.events = d.events[:0]
+	// First finish any paste or escape sequence that has timed out.
 	for due := d.deadline(); !due.IsZero() && !now.Before(due); due = d.deadline() {
 		if d.paste.active() {
 			d.finishPaste()
@@ -73,18 +74,19 @@ func (d *decoder) decode(data []byte, now time.Time) []Event {
 	if len(data) == 1 && Key(data[0]) == keyCtrlC {
 		d.finishPaste() // a Ctrl-C on its own was typed, not pasted
 	}
-	checked := false // whether the text up to the next ESC has been checked for a paste
+	// Not all terminals mark pastes, so check once for each run of text between escape sequences whether it looks pasted.
+	checkedForPaste := false
 	for i, b := range data {
 		if b == escape {
-			checked = false
-		} else if !checked && d.state == betweenKeys && !isC1Control(b) {
-			checked = true
+			checkedForPaste = false
+		} else if !checkedForPaste && d.state == betweenKeys && !isC1Control(b) {
+			checkedForPaste = true
 			if !d.paste.active() && looksPasted(data[i:]) {
 				d.startPaste(unbracketedPasteTimeout)
 			}
 		}
 		d.step(b)
-		d.previous = b
+		d.previousByte = b
 	}
 	return d.events
 }
@@ -110,9 +112,11 @@ func (d *decoder) abandonSequence() {
 	d.state = betweenKeys
 }
 
+// emit adds an event to the result of the current decode call.
 func (d *decoder) emit(e Event) { d.events = append(d.events, e) }
 
-// emitKey emits a key event, unless the key is unknown or is part of a paste.
+// emitKey emits a key event, unless the key is unknown or is part of a paste. A release is emitted even during a paste,
+// or the key would seem to stay held.
 func (d *decoder) emitKey(e Event) {
 	if e.Key != 0 && (!d.paste.active() || e.Kind == KeyRelease) {
 		d.emit(e)
@@ -125,38 +129,39 @@ func (d *decoder) emitCharacter(r rune) {
 		d.paste.add(r)
 		d.lastPasteAt = d.lastReadAt
 	}
-	d.emitKey(press(Key(r)))
+	d.emitKey(press(Key(r))) // does nothing during a paste
 }
 
-// step advances the state machine by one byte.
+// step advances the state machine that splits the input into characters and escape sequences by one byte.
 func (d *decoder) step(b byte) {
 	const stringTerminator = 0x9c // the 8-bit form of ESC \, unless it continues a UTF-8 character
 	const firstLeadByte = 0xc2    // of a multi-byte UTF-8 character
 	switch {
-	case b == escape:
+	case b == escape: // always starts a new sequence
 		d.abandonSequence()
 		d.state = afterEscape
-	case d.state == inString && Key(b) != keyCtrlC:
-		if b == '\a' || b == stringTerminator && d.previous < utf8.RuneSelf {
+	case d.state == inString && Key(b) != keyCtrlC: // skip a terminal's text reply up to its terminator
+		if b == '\a' || b == stringTerminator && d.previousByte < utf8.RuneSelf {
 			d.state = betweenKeys
 		}
 	case d.state == betweenKeys, b < ' ', d.state == inCharacter && utf8.RuneStart(b):
-		d.startKey(b) // drops whatever was unfinished
+		// A control character, or the start of another UTF-8 character, drops whatever was unfinished.
+		d.startKey(b)
 	case d.state == inCharacter:
 		d.stepCharacter(b)
 	case d.state == afterEscape:
 		if !d.startSequence(b) {
 			d.startKey(b) // a key pressed with Alt
 		}
-	case d.state == inMouseReport:
+	case d.state == inMouseReport: // skip it
 		// In xterm's mode 1005, a large coordinate takes two bytes of UTF-8.
-		if utf8.RuneStart(b) || d.previous < firstLeadByte {
+		if utf8.RuneStart(b) || d.previousByte < firstLeadByte {
 			d.mouseBytes--
 		}
 		if d.mouseBytes == 0 {
 			d.state = betweenKeys
 		}
-	case d.state == inConsoleKey:
+	case d.state == inConsoleKey: // a function key of the Linux console, of which only F1 is used
 		d.state = betweenKeys
 		if b == 'A' {
 			d.emitKey(press(KeyF1))
@@ -169,12 +174,13 @@ func (d *decoder) step(b byte) {
 // isC1Control reports whether a byte outside a UTF-8 character is an 8-bit control, which is short for ESC and a letter.
 func isC1Control(b byte) bool { return 0x80 <= b && b < 0xa0 }
 
-// startKey handles the first byte of a character or of an 8-bit control.
+// startKey handles a byte that is not part of an earlier character or sequence. It emits an ASCII character at once,
+// and otherwise starts a UTF-8 character or the escape sequence that an 8-bit control stands for.
 func (d *decoder) startKey(b byte) {
-	const c1Offset = 0x40 // from the letter that would follow ESC
+	const c1Offset = 0x40 // an 8-bit control minus this offset is the byte that would follow ESC
 	d.state = betweenKeys
 	switch {
-	case b == '\n' && d.previous == '\r': // in newline mode, Enter sends both
+	case b == '\n' && d.previousByte == '\r': // in newline mode, Enter sends both
 	case b < utf8.RuneSelf:
 		d.emitCharacter(rune(b))
 	case isC1Control(b):
@@ -197,14 +203,15 @@ func (d *decoder) stepCharacter(b byte) {
 	}
 }
 
-// startSequence handles the byte after ESC. It returns false if the two bytes are not a control.
+// startSequence handles the byte after ESC, which says what kind of escape sequence follows. It returns false if the
+// byte starts no sequence.
 func (d *decoder) startSequence(introducer byte) bool {
 	switch introducer {
-	case '[', 'O':
+	case '[', 'O': // a key or a report, with parameters
 		d.state = inSequence
 		d.introducer = introducer
 		d.pending = d.pending[:0]
-	case ']', 'P', '_', '^', 'X':
+	case ']', 'P', '_', '^', 'X': // a text reply from the terminal, which is skipped
 		d.state = inString
 	case '\\': // ends a string
 		d.state = betweenKeys
@@ -219,50 +226,54 @@ func (d *decoder) stepSequence(b byte) {
 	justAfterCSI := d.introducer == '[' && len(d.pending) == 0
 	hasRoom := len(d.pending) < maxParameterBytes
 	switch {
-	case b < '@':
+	case b < '@': // a parameter byte; the final byte is '@' or above
 		if hasRoom {
 			d.pending = append(d.pending, b)
 		}
-	case justAfterCSI && b == '[':
+	case justAfterCSI && b == '[': // a function key of the Linux console
 		d.state = inConsoleKey
 	case justAfterCSI && b == 'M':
 		d.state = inMouseReport
 		d.mouseBytes = 3 // the button, column and row
 	default:
 		d.state = betweenKeys
-		if hasRoom {
+		if hasRoom { // an overlong sequence is dropped
 			d.finishSequence(parameters(d.pending), b)
 		}
 	}
 }
 
-// finishSequence handles a complete sequence: a report from the terminal, a paste bracket or a key.
-func (d *decoder) finishSequence(p parameters, final byte) {
+// finishSequence handles a complete escape sequence, given its parameters and its final byte. The sequence is a report
+// from the terminal, the start or end of a paste, or a key.
+func (d *decoder) finishSequence(params parameters, final byte) {
 	const pasteStart, pasteEnd = 200, 201
 	const kittyReleasesFlag = 2
-	csi, first := d.introducer == '[', p.number(0, 0)
+	csi := d.introducer == '[' // otherwise the sequence began with ESC O
+	first := params.number(codeField, 0)
 	switch {
 	case csi && final == 'n':
 		d.emit(Event{Kind: statusReply})
-	case csi && final == 'R' && first > 1: // with row 1, it is the F3 key
-		d.emit(Event{Kind: positionReply, column: p.number(1, 0)})
-	case csi && final == 'O' && p == "":
+	case csi && final == 'R' && first > 1: // the cursor's row and column; with row 1, it is the F3 key
+		const columnField = 1
+		d.emit(Event{Kind: positionReply, column: params.number(columnField, 0)})
+	case csi && final == 'O' && params == "":
 		d.emit(Event{Kind: FocusLost})
-	case csi && final == 'u' && strings.HasPrefix(string(p), "?") && p[1:].number(0, 0)&kittyReleasesFlag != 0:
+	case csi && final == 'u' && strings.HasPrefix(string(params), "?") && params[1:].number(0, 0)&kittyReleasesFlag != 0:
+		// The terminal reports which features of kitty's keyboard protocol are on.
 		d.emit(Event{Kind: ReleasesEnabled})
 	case final == '~' && first == pasteStart:
 		d.startPaste(bracketedPasteTimeout)
 	case final == '~' && first == pasteEnd:
 		d.finishPaste()
-	case final == 'u' && p.number(2, 1) != 0:
+	case final == 'u' && params.number(textField, 1) != 0:
 		// One kitty key event has typed several characters, as an input method does.
 		var word paste
-		for part := 0; p.number(2, part) != 0; part++ {
-			word.add(rune(p.number(2, part)))
+		for part := 0; params.number(textField, part) != 0; part++ {
+			word.add(rune(params.number(textField, part)))
 		}
 		d.emit(word.finish())
 	default:
-		d.emitKey(sequenceKey(csi, p, final))
+		d.emitKey(sequenceKey(csi, params, final))
 	}
 }
 
@@ -279,7 +290,8 @@ func (d *decoder) finishPaste() {
 	}
 }
 
-// looksPasted reports whether the text up to the next ESC has more different characters than a user types at once.
+// looksPasted reports whether the text up to the next ESC has more different characters than a user types at once. It
+// counts only printable characters.
 func looksPasted(data []byte) bool {
 	text, _, _ := bytes.Cut(data, []byte{escape})
 	seen := make([]rune, 0, minPasteVariety)
@@ -298,9 +310,11 @@ type paste struct {
 	endsInEnter bool
 }
 
+// active reports whether a paste is in progress.
 func (p *paste) active() bool { return p.timeout > 0 }
 
-// add appends a character. White space becomes a space, and control characters are dropped.
+// add appends a character. White space becomes a space, and control characters are dropped. So is anything beyond
+// maxPasteBytes.
 func (p *paste) add(r rune) {
 	p.endsInEnter = r == '\r' || r == '\n'
 	if unicode.IsSpace(r) {
@@ -311,7 +325,8 @@ func (p *paste) add(r rune) {
 	}
 }
 
-// finish returns the Paste event and resets the paste.
+// finish returns the Paste event and resets the paste. A final Enter is reported only if the terminal did not mark the
+// paste, because such text may be a typed line that a slow link has delivered in one piece.
 func (p *paste) finish() Event {
 	e := Event{Kind: Paste, Text: string(p.text), EndsInEnter: p.endsInEnter && p.timeout == unbracketedPasteTimeout}
 	*p = paste{}

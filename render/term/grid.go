@@ -68,7 +68,7 @@ type Grid struct {
 
 // Reset empties the grid and sets its size, reusing its memory.
 func (g *Grid) Reset(size Size) {
-	if size == g.Size {
+	if size == g.Size { // only the cells that were drawn on need emptying
 		for i := range g.drawn.all() {
 			g.cells[i] = Cell{}
 		}
@@ -102,7 +102,8 @@ func (g *Grid) Put(x, y int, cell Cell) {
 	}
 }
 
-// replace stores a cell at an index. If the old cell was half of a wide glyph, the other half is erased.
+// replace stores a cell at an index, and marks the index in the bit set of drawn cells. If the old cell was half of a
+// wide glyph, the other half is erased.
 func (g *Grid) replace(i int, cell Cell) {
 	g.drawn[i/cellsPerWord] |= 1 << (i % cellsPerWord)
 	if g.cells[i].Wide {
@@ -122,7 +123,7 @@ const cellsPerWord = 64
 func (s cellSet) all() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i, word := range s {
-			for ; word != 0; word &= word - 1 {
+			for ; word != 0; word &= word - 1 { // each pass clears the lowest set bit
 				if !yield(i*cellsPerWord + bits.TrailingZeros64(word)) {
 					return
 				}

@@ -27,7 +27,8 @@ type Event struct {
 	column int // of a positionReply
 }
 
-func (e Event) isPress(k Key) bool { return e.Kind == KeyPress && e.Key == k }
+// isPress reports whether the event is a press of the given key.
+func (e Event) isPress(key Key) bool { return e.Kind == KeyPress && e.Key == key }
 
 // EventKind is the type of an event.
 type EventKind uint8
@@ -111,11 +112,13 @@ func zipKeys(from, to string) map[rune]Key {
 	return keys
 }
 
-// press returns the press event for a character or a special key whose physical position was not reported.
-func press(k Key) Event {
+// press returns the press event for a character or a special key whose physical position was not reported. Event.Key is
+// normalised for bindings: it is lower case, and a Cyrillic letter becomes the US key at the same position. Event.Char
+// keeps the character as typed.
+func press(typed Key) Event {
 	const del = 0x7f
-	r := unicode.ToLower(rune(k))
-	key := cmp.Or(cyrillicKeys[r], Key(r))
+	lower := unicode.ToLower(rune(typed))
+	key := cmp.Or(cyrillicKeys[lower], Key(lower))
 	switch key {
 	case del:
 		key = KeyBackspace
@@ -123,42 +126,42 @@ func press(k Key) Event {
 		key = KeyEnter
 	}
 	e := Event{Key: key, Physical: key}
-	if unicode.IsGraphic(r) {
-		e.Char = rune(k)
+	if unicode.IsGraphic(lower) {
+		e.Char = rune(typed)
 	}
 	return e
 }
 
-// keypadPress is press for a key on the keypad. A digit gets its arrow as the physical key,
-// which distinguishes it from the same digit on the number row.
-func keypadPress(k Key) Event {
-	e := press(k)
-	if k.IsDigit() {
-		e.Physical = keypadArrows[k-'0']
+// keypadPress returns the press event for a key on the numeric keypad. For a digit, Event.Physical is the arrow on the
+// same key, which distinguishes it from the digit on the number row.
+func keypadPress(key Key) Event {
+	e := press(key)
+	if key.IsDigit() {
+		e.Physical = keypadArrows[key-'0']
 	}
 	return e
 }
 
-// sequenceKey decodes the key in a sequence that began with ESC [ if csi is set, or else with
-// ESC O. The event's Key is 0 if the sequence is not a key.
-func sequenceKey(csi bool, p parameters, final byte) Event {
+// sequenceKey decodes the key in an escape sequence, given its parameters and its final byte. The sequence began with
+// ESC [ if csi is set, or else with ESC O. The event's Key is 0 if the sequence is not a key.
+func sequenceKey(csi bool, params parameters, final byte) Event {
 	const modifyOtherKeys = 27 // xterm sends `27;modifiers;code~`
-	keypadKey, first := applicationKeypad[rune(final)], p.number(0, 0)
+	keypadKey, first := applicationKeypad[rune(final)], params.number(codeField, 0)
 	var e Event
 	switch {
-	case strings.Trim(string(p), "0123456789:;") != "": // only reports contain other bytes
+	case strings.Trim(string(params), "0123456789:;") != "": // other parameter bytes mean a report, not a key
 	case !csi && keypadKey != 0:
 		return keypadPress(keypadKey)
-	case final == 'u':
-		e = kittyKey(p)
+	case final == 'u': // kitty's keyboard protocol
+		e = kittyKey(params)
 	case final == '~' && first == modifyOtherKeys:
-		e = press(Key(p.number(2, 0)))
+		e = press(Key(params.number(textField, 0)))
 	case final == '~':
 		e = press(keysByNumber[first])
-	case !csi || first <= 1:
+	case !csi || first <= 1: // the final byte names the key; a larger number means a report
 		e = press(keysByFinal[final])
 	}
-	return applyModifiers(e, p)
+	return applyModifiers(e, params)
 }
 
 // The bits of a sequence's modifiers, as xterm and kitty number them.
@@ -169,9 +172,11 @@ const (
 	modCapsLock = 64
 )
 
-// kittyKey decodes kitty's parameters, `code:shifted:base;modifiers:event;text`. The event's Key is 0 for a key such as Shift.
-func kittyKey(p parameters) Event {
-	code := p.number(0, 0)
+// kittyKey decodes a key in kitty's keyboard protocol, whose parameters are
+// `code:shifted:physical;modifiers:event;text`. Only the code is always present. The event's Key is 0 for a key such as
+// Shift.
+func kittyKey(params parameters) Event {
+	code := params.number(codeField, 0)
 	if i := code - firstKittyKeypadCode; i >= 0 && i < len(kittyKeypad) {
 		return keypadPress(kittyKeypad[i])
 	}
@@ -180,25 +185,27 @@ func kittyKey(p parameters) Event {
 	}
 	// If the terminal sends neither the text nor the shifted key, work out what the key types.
 	guess := rune(code)
-	if p.modifiers()&(modShift|modCapsLock) != 0 {
+	if params.modifiers()&(modShift|modCapsLock) != 0 {
 		guess = unicode.ToUpper(guess)
 	}
-	typed := cmp.Or(p.number(2, 0), p.number(0, 1), int(guess))
+	typed := cmp.Or(params.number(textField, 0), params.number(codeField, shiftedPart), int(guess))
 	e := press(Key(typed))
-	e.Physical = cmp.Or(Key(p.number(0, 2)), press(Key(code)).Physical)
-	unshiftedDigit := e.Physical.IsDigit() && typed == code // AZERTY types digits only with Shift
+	e.Physical = cmp.Or(Key(params.number(codeField, physicalPart)), press(Key(code)).Physical)
+	// Bind by position for letters outside ASCII, and for the number row, where AZERTY types digits only with Shift.
+	unshiftedDigit := e.Physical.IsDigit() && typed == code
 	if e.Physical != 0 && (unshiftedDigit || typed > unicode.MaxASCII) {
 		e.Key = e.Physical
 	}
 	return e
 }
 
-// applyModifiers applies a sequence's second parameter, `modifiers:event`, to a key press. It
-// returns a zero event for the terminal's own shortcuts, such as Ctrl-Shift-C.
-func applyModifiers(e Event, p parameters) Event {
+// applyModifiers applies a sequence's second parameter, `modifiers:event`, to a key press. The press may become a
+// repeat or a release, and with Ctrl a letter becomes its control character. It returns a zero event for the terminal's
+// own shortcuts, such as Ctrl-Shift-C.
+func applyModifiers(e Event, params parameters) Event {
 	const repeated, released = 2, 3
 	const controlMask = 0x1f // turns a letter into its control character
-	switch p.number(1, 1) {
+	switch params.number(modifiersField, eventPart) {
 	case repeated:
 		e.Kind = KeyRepeat
 	case released: // a release counts whatever modifiers are held by now
@@ -206,7 +213,7 @@ func applyModifiers(e Event, p parameters) Event {
 		e.Char = 0
 		return e
 	}
-	switch modifiers := p.modifiers(); {
+	switch modifiers := params.modifiers(); {
 	case modifiers&modSuper != 0, modifiers&(modShift|modCtrl) == modShift|modCtrl:
 		return Event{}
 	case modifiers&modCtrl != 0:
@@ -222,13 +229,22 @@ func applyModifiers(e Event, p parameters) Event {
 // parameters is the parameter text of a control sequence. Semicolons separate its fields, and colons the parts of a field.
 type parameters string
 
-// modifiers returns the modifier bits in the second field.
-func (p parameters) modifiers() int { return max(0, p.number(1, 0)-1) }
+// The indexes of the fields of a key's parameters, `code:shifted:physical;modifiers:event;text`, and of their parts.
+const (
+	codeField, modifiersField, textField = 0, 1, 2
+	shiftedPart, physicalPart            = 1, 2 // of codeField
+	eventPart                            = 1    // of modifiersField
+)
 
-// number returns one part of one field, both counted from 0. It returns 0 if the part is missing or not a number.
+// modifiers returns the bits of the modifier keys that are held. Terminals send the bits plus 1, or nothing.
+func (p parameters) modifiers() int { return max(0, p.number(modifiersField, 0)-1) }
+
+// number returns one number from parameters such as "97:65;2", where semicolons separate the fields and colons separate
+// the parts of a field. Both indexes count from 0. It returns 0 if the part is missing, too large or not a number.
 func (p parameters) number(field, part int) int {
 	digits := nth(nth(string(p), ";", field), ":", part)
-	n, err := strconv.ParseUint(cmp.Or(digits, "0"), 10, 24) // missing parts are common, and an error would allocate
+	const maxBits = 24                                            // enough for any Unicode character
+	n, err := strconv.ParseUint(cmp.Or(digits, "0"), 10, maxBits) // missing parts are common, and an error would allocate
 	if err != nil {
 		return 0
 	}

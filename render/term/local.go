@@ -22,12 +22,14 @@ func OpenLocal() (*Terminal, error) {
 		return nil, fmt.Errorf("%w: %w", ErrNoTerminal, err)
 	}
 	t.stream = t.tty
-	// A shell is unusable while key releases are reported, and nothing can turn them off once an SSH link has dropped.
+	// Ask for key releases (kitty's keyboard protocol) except over SSH. A shell is unusable while releases are reported,
+	// and nothing can turn them off once an SSH link has dropped.
 	t.kittyKeys = os.Getenv("SSH_CONNECTION") == ""
 	t.windowSize = func() Size {
 		size, _ := t.tty.WindowSize() // if the terminal is gone, the conn reports why
+		// If neither the terminal nor the environment gives a height, tcell guesses 25 rows. Most terminals have 24.
 		if _, rows, err := term.GetSize(stdout); err == nil && rows == 0 && os.Getenv("LINES") == "" {
-			size.Height = 24 // tcell guesses 25 rows, one more than most terminals have
+			size.Height = 24
 		}
 		return Size{size.Width, size.Height}
 	}

@@ -27,12 +27,14 @@ func (t *Terminal) openTty() (err error) {
 	return err
 }
 
-// watch subscribes to the job control signals for the life of the process. It leaves the job zero if no shell
-// started the process, as under `ssh -t HOST ghostfire`: nobody could continue a stopped process there.
+// watch sets up job control (Ctrl-Z and fg) for the life of the process: it subscribes to the stop and continue
+// signals, and sets j.suspend to a function that stops the process until it is in the foreground again. It does nothing
+// if no shell started the process, as under `ssh -t HOST ghostfire`, because nobody could continue a stopped process
+// there.
 func (j *shellJob) watch() {
 	session, _ := unix.Getsid(0)
 	group, _ := unix.Getpgid(0)
-	if session == group {
+	if session == group { // a shell with job control would have given the process a group of its own
 		return
 	}
 	j.stops = make(chan os.Signal, 1)
@@ -42,7 +44,7 @@ func (j *shellJob) watch() {
 	j.suspend = func(ctx context.Context, wholeJob bool) {
 		target := os.Getpid()
 		if wholeJob {
-			target = -group // under `go run`, the shell waits for the parent process
+			target = -group // a negative pid is a process group; under `go run`, the shell waits for the parent process
 		}
 		// Go cannot restore the default action of SIGTSTP, so send SIGSTOP.
 		if unix.Kill(target, unix.SIGSTOP) != nil {

@@ -69,13 +69,13 @@ type loop struct {
 	screen   *Screen
 	pacer    pacer
 
-	nextFrameAt  time.Time
-	lastFrameAt  time.Time
-	lastChangeAt time.Time // when the page last changed or asked for a redraw
-	lastEventAt  time.Time // when the last key or reply arrived
-	repaint      bool      // the next frame must send every cell
-	modeChange   string    // a sequence to send with the next frame
-	away         bool      // the value last passed to Config.Away
+	nextFrameAt       time.Time
+	lastFrameAt       time.Time
+	lastChangeAt      time.Time // when the page last changed or asked for a redraw
+	lastEventAt       time.Time // when the last key or reply arrived
+	repaint           bool      // the next frame must send every cell
+	pendingModeChange string    // a sequence to send with the next frame
+	away              bool      // the value last passed to Config.Away
 
 	turnRequests chan struct{}
 	turns        chan func() // receives each turn's done function; unbuffered, so that no turn is left unfinished
@@ -99,13 +99,13 @@ func Run(ctx context.Context, t *Terminal, page Page, config Config) error {
 	}
 	go l.forwardTurns(ctx)
 	defer close(l.turnRequests)
-	failed := true
+	failed := true // stays true after an error or a panic
 	defer func() {
 		if failed {
 			t.Close()
 		}
 	}()
-	if err := l.run(ctx); err != nil && ctx.Err() == nil && !isClosed(t.closed) {
+	if err := l.run(ctx); err != nil && ctx.Err() == nil && !isClosed(t.closed) { // errors during shutdown are expected
 		return fmt.Errorf("lost the terminal: %w", err)
 	}
 	failed = false
@@ -116,6 +116,7 @@ func Run(ctx context.Context, t *Terminal, page Page, config Config) error {
 func (l *loop) run(ctx context.Context) (err error) {
 	frameTimer, wakeTimer, awayTimer := time.NewTimer(0), time.NewTimer(0), time.NewTimer(0)
 	for reaction := Continue; reaction != Quit && err == nil; {
+		// Schedule a frame only once the last frame has been written, and no turn to draw is already requested.
 		frameTimer.Stop()
 		if !l.conn.busy() && !l.awaitingTurn {
 			frameTimer.Reset(max(time.Until(l.nextFrameAt), time.Until(l.pacer.readyAt())))
@@ -125,7 +126,7 @@ func (l *loop) run(ctx context.Context) (err error) {
 		select {
 		case <-frameTimer.C:
 			l.requestFrame()
-		case done := <-l.turns:
+		case done := <-l.turns: // the host has granted a turn to draw
 			l.awaitingTurn = false
 			l.drawFrame(done)
 		case e := <-l.conn.events:
@@ -137,8 +138,8 @@ func (l *loop) run(ctx context.Context) (err error) {
 			}
 		case <-wakeTimer.C:
 			reaction = l.handle(Event{Kind: Wakeup})
-		case <-awayTimer.C:
-		case <-l.conn.written:
+		case <-awayTimer.C: // the next pass checks whether the terminal has stopped replying
+		case <-l.conn.written: // the next pass schedules a frame
 		case <-l.resized:
 			l.repaintSoon()
 		case size, ok := <-l.remoteResizes:
@@ -148,7 +149,7 @@ func (l *loop) run(ctx context.Context) (err error) {
 			} else {
 				l.remoteResizes = nil
 			}
-		case <-l.job.stops:
+		case <-l.job.stops: // SIGTSTP
 			err = l.suspend(ctx, false)
 		case <-l.job.continues:
 			// The process was stopped by SIGSTOP without warning, and a shell may have used the terminal since.
@@ -172,7 +173,8 @@ func resetTimer(timer *time.Timer, deadline time.Time) {
 	}
 }
 
-// handle processes replies and the control keys that work on every page, and passes other events to the page.
+// handle processes the terminal's replies and the control keys that work on every page, and passes other events to the
+// page. Ctrl-C quits, Ctrl-L repaints, and Ctrl-K toggles kitty's keyboard protocol, which reports key releases.
 func (l *loop) handle(e Event) Reaction {
 	switch {
 	case e.Kind == positionReply:
@@ -185,7 +187,7 @@ func (l *loop) handle(e Event) Reaction {
 		return Continue
 	case e.isPress(keyCtrlK):
 		l.kittyKeys = !l.kittyKeys
-		l.modeChange = l.capabilities.ifExtended(stopKeys + startKeys(l.kittyKeys))
+		l.pendingModeChange = l.capabilities.ifSafeToSend(stopKeys + startKeys(l.kittyKeys))
 		l.repaintSoon()
 		e = Event{Kind: ReleasesDisabled} // until the terminal reports otherwise
 	}
@@ -223,7 +225,8 @@ func (l *loop) repaintSoon() {
 	l.drawSoon()
 }
 
-// requestFrame draws a frame at once, or asks for a turn to draw it if there is a Config.Turn.
+// requestFrame draws a frame at once. If the host makes its terminals take turns at drawing (Config.Turn), it asks for
+// a turn instead, and the frame is drawn when the turn is granted.
 func (l *loop) requestFrame() {
 	if l.Turn == nil {
 		l.drawFrame(func() {})
@@ -233,25 +236,27 @@ func (l *loop) requestFrame() {
 	notify(l.turnRequests)
 }
 
-// forwardTurns answers each turn request until Run returns. It runs on its own goroutine,
-// so that the loop can handle keys and replies while Config.Turn blocks.
+// forwardTurns waits for permission to draw each requested frame, by calling Config.Turn, and passes the function that
+// ends the turn to the main loop. It runs on its own goroutine until Run returns, so that the main loop can handle keys
+// and replies while Config.Turn blocks.
 func (l *loop) forwardTurns(ctx context.Context) {
 	for range l.turnRequests {
-		done, ok := l.Turn(ctx)
+		endTurn, ok := l.Turn(ctx)
 		if !ok {
 			return
 		}
 		select {
-		case l.turns <- done:
+		case l.turns <- endTurn:
 		case <-ctx.Done():
-			done()
+			endTurn()
 		}
 	}
 }
 
-// drawFrame draws the page, sends what has changed, and schedules the next frame. It calls done even after a panic.
-func (l *loop) drawFrame(done func()) {
-	defer done()
+// drawFrame draws the page, sends what has changed, and schedules the next frame, which comes later if the page has
+// been idle. It calls endTurn at the end, even after a panic, to let the host's other terminals draw.
+func (l *loop) drawFrame(endTurn func()) {
+	defer endTurn()
 	now, window := time.Now(), l.windowSize().Clamped()
 	l.grid.Reset(window.within(l.maxFrame))
 	if window.FitsPage() {
@@ -278,7 +283,9 @@ func (l *loop) drawFrame(done func()) {
 	}
 }
 
-// show sends the grid's changed cells to the terminal, and returns the number of bytes sent.
+// show sends the grid's changed cells to the web page or the terminal, and returns the number of bytes sent. For a
+// terminal it appends any pending change of keyboard mode, and a query whose reply shows that the frame has been
+// displayed.
 func (l *loop) show(now time.Time, window Size) int {
 	if l.surface != nil {
 		return l.screen.paint(l.surface, &l.grid, l.repaint)
@@ -287,9 +294,9 @@ func (l *loop) show(now time.Time, window Size) int {
 	if len(frame) == 0 {
 		return 0
 	}
-	frame = append(frame, l.modeChange...)
-	l.modeChange = ""
-	if window.FitsPage() { // a smaller window may have too few columns for the pacer's tags
+	frame = append(frame, l.pendingModeChange...)
+	l.pendingModeChange = ""
+	if window.FitsPage() { // a smaller window may have too few columns: the query identifies the frame by a cursor column
 		frame = l.pacer.addQueries(now, frame)
 	}
 	l.send(frame)
@@ -305,7 +312,9 @@ func (l *loop) updateStats(now time.Time) {
 	}
 }
 
-// suspend hands the terminal back to the shell and stops the process until the user types fg.
+// suspend hands the terminal back to the shell and stops the process until the user types fg. With wholeJob it stops
+// the whole process group, as Ctrl-Z would. The page is told that it has lost the focus, because it will miss key
+// releases.
 func (l *loop) suspend(ctx context.Context, wholeJob bool) error {
 	l.page.Handle(Event{Kind: FocusLost}, time.Now())
 	l.release(true)
@@ -316,7 +325,8 @@ func (l *loop) suspend(ctx context.Context, wholeJob bool) error {
 	return l.resume()
 }
 
-// resume takes the terminal over again after a shell has used it.
+// resume takes the terminal over again after a shell has used it. It forgets what was displayed and what was in flight,
+// so the next frame is sent in full.
 func (l *loop) resume() error {
 	l.pacer = pacer{}
 	l.screen = NewScreen(l.capabilities, l.Palette)

@@ -37,11 +37,11 @@ const (
 // round trip stays near its minimum, and shrinks when the round trip rises. The caller supplies
 // the time. The zero value is ready to use.
 type pacer struct {
-	unacked []sentFrame // oldest first
-	last    sentFrame
-	window  int           // 0 until the first reply
-	rtt     time.Duration // the round trip of the last reply
-	baseRTT time.Duration // the round trip of an empty link
+	unacked      []sentFrame // oldest first
+	lastSent     sentFrame
+	maxInFlight  int           // 0 until the first reply
+	rtt          time.Duration // the round trip of the last reply
+	emptyLinkRTT time.Duration // the round trip of an empty link
 }
 
 type sentFrame struct {
@@ -51,30 +51,35 @@ type sentFrame struct {
 	inFlight int // the unacknowledged bytes just after this frame was sent
 }
 
-// readyAt returns the earliest time for the next frame. A reply may bring that time forward.
+// hasReplied reports whether the terminal has ever acknowledged a frame. The window is 0 until then.
+func (p *pacer) hasReplied() bool { return p.maxInFlight > 0 }
+
+// readyAt returns the earliest time at which the next frame may be sent, or zero for at once. The terminal acknowledges
+// each frame with a reply, which may bring that time forward.
 func (p *pacer) readyAt() time.Time {
 	switch {
-	case p.window == 0:
-		return p.last.sentAt.Add(time.Duration(p.last.bytes) * time.Second / noReplyRate)
-	case len(p.unacked) < maxUnacked && p.inFlight() < p.window:
+	case !p.hasReplied(): // without acknowledgements, keep to a fixed byte rate
+		return p.lastSent.sentAt.Add(time.Duration(p.lastSent.bytes) * time.Second / noReplyRate)
+	case len(p.unacked) < maxUnacked && p.inFlight() < p.maxInFlight:
 		return time.Time{}
 	default:
-		// Probe with one more frame: its reply also acknowledges the frames whose replies were lost.
-		return p.last.sentAt.Add(replyTimeout + 2*min(p.rtt, replyTimeout))
+		// Too much is in flight. After a timeout, probe with one more frame:
+		// its reply also acknowledges the frames whose replies were lost.
+		return p.lastSent.sentAt.Add(replyTimeout + 2*min(p.rtt, replyTimeout))
 	}
 }
 
 // awayDeadline returns when the terminal counts as away if it stays silent, given the time of its last
 // key or reply. It returns zero if no reply is outstanding, or if the terminal has never replied.
 func (p *pacer) awayDeadline(lastEventAt time.Time) time.Time {
-	if p.window == 0 || len(p.unacked) == 0 {
+	if !p.hasReplied() || len(p.unacked) == 0 {
 		return time.Time{}
 	}
 	silentSince := p.unacked[0].sentAt
 	if lastEventAt.After(silentSince) {
 		silentSince = lastEventAt
 	}
-	return silentSince.Add(awayTimeout + p.baseRTT)
+	return silentSince.Add(awayTimeout + p.emptyLinkRTT)
 }
 
 // inFlight returns the number of unacknowledged bytes.
@@ -85,28 +90,32 @@ func (p *pacer) inFlight() (bytes int) {
 	return bytes
 }
 
-// addQueries records a frame as sent, and returns the frame with a position query at its end.
+// addQueries records a frame as sent, and returns the frame with a query for the cursor position at its end. The
+// terminal's reply to the query shows that it has displayed the frame.
 func (p *pacer) addQueries(now time.Time, frame []byte) []byte {
 	if len(p.unacked) == 0 {
-		// The link is empty, so an extra query ahead of the frame measures the base round trip.
+		// The link is empty, so an extra query ahead of the frame measures the round trip without queueing.
 		query := p.appendQuery(make([]byte, 0, maxQueryBytes), now, 0)
 		frame = slices.Insert(frame, 0, query...)
 	}
 	return p.appendQuery(frame, now, len(frame))
 }
 
-// appendQuery records a frame of the given size, and appends a position query with the frame's tag to dst.
-// Once maxUnacked frames are outstanding, it reuses the last tag.
-func (p *pacer) appendQuery(dst []byte, now time.Time, bytes int) []byte {
-	p.last = sentFrame{p.last.tag, now, bytes, p.inFlight() + bytes}
+// appendQuery records a frame of frameBytes as sent and unacknowledged. It appends to dst a cursor move and a query for
+// the cursor position. The column of the move is the frame's tag, a sequence number that the terminal's reply will
+// echo. Once maxUnacked frames are outstanding, it reuses the last tag.
+func (p *pacer) appendQuery(dst []byte, now time.Time, frameBytes int) []byte {
+	p.lastSent = sentFrame{tag: p.lastSent.tag, sentAt: now, bytes: frameBytes, inFlight: p.inFlight() + frameBytes}
 	if len(p.unacked) < maxUnacked {
-		p.last.tag = p.last.tag%tagCount + 1
-		p.unacked = append(p.unacked, p.last)
+		p.lastSent.tag = p.lastSent.tag%tagCount + 1 // cycles from 1 to tagCount
+		p.unacked = append(p.unacked, p.lastSent)
 	}
-	return append(appendMove(dst, tagRow, p.last.tag), positionQuery...)
+	return append(appendMove(dst, tagRow, p.lastSent.tag), positionQuery...)
 }
 
-// onReply acknowledges the tagged frame and all earlier frames, and adjusts the window to the measured round trip.
+// onReply handles the terminal's reply to the frame with the given tag (sequence number), which acknowledges that frame
+// and all earlier frames. As in TCP Vegas, it then adjusts the limit on bytes in flight to the queueing delay, which is
+// how far the measured round trip exceeds that of an empty link.
 func (p *pacer) onReply(now time.Time, tag int) {
 	i := slices.IndexFunc(p.unacked, func(frame sentFrame) bool { return frame.tag == tag })
 	if i < 0 {
@@ -116,29 +125,30 @@ func (p *pacer) onReply(now time.Time, tag int) {
 	p.unacked = slices.Delete(p.unacked, 0, i+1)
 	p.rtt = max(now.Sub(frame.sentAt), time.Microsecond)
 
+	onEmptyLink := frame.inFlight == 0 // a query that was sent with no frame bytes ahead of it
 	switch {
-	case p.window == 0:
-		p.window, p.baseRTT = initialWindow, p.rtt
-	case p.rtt < p.baseRTT, frame.inFlight == 0: // a query on an empty link also detects a longer route
-		p.baseRTT = p.rtt
+	case !p.hasReplied():
+		p.maxInFlight, p.emptyLinkRTT = initialWindow, p.rtt
+	case p.rtt < p.emptyLinkRTT, onEmptyLink: // the second case also detects a longer route
+		p.emptyLinkRTT = p.rtt
 	}
-	if frame.inFlight == 0 {
-		return
+	if onEmptyLink {
+		return // it says nothing about the throughput
 	}
 
-	targetDelay := targetQueueDelay + p.baseRTT/8
-	targetRTT := float64(p.baseRTT + targetDelay)
+	targetDelay := targetQueueDelay + p.emptyLinkRTT/8
+	targetRTT := float64(p.emptyLinkRTT + targetDelay)
 	// At the measured throughput, this window would give the target round trip.
 	targetWindow := int(float64(frame.inFlight) * targetRTT / float64(p.rtt))
-	switch delay := p.rtt - p.baseRTT; {
-	case delay > targetDelay:
+	switch queueDelay := p.rtt - p.emptyLinkRTT; {
+	case queueDelay > targetDelay: // shrink
 		// The link carried this frame within the delay, which gives a lower bound on its rate. Without the
 		// bound, a large frame's own transmission time would count as queueing, and the link would sit idle.
-		minWindow := int(float64(frame.bytes) * targetRTT / float64(delay))
-		p.window = max(1, targetWindow, minWindow)
-	case delay > targetDelay/2:
-		p.window = max(p.window, targetWindow)
-	default:
-		p.window = max(p.window, 2*frame.inFlight)
+		minWindow := int(float64(frame.bytes) * targetRTT / float64(queueDelay))
+		p.maxInFlight = max(1, targetWindow, minWindow)
+	case queueDelay > targetDelay/2: // near the target, so grow carefully
+		p.maxInFlight = max(p.maxInFlight, targetWindow)
+	default: // hardly any queueing, so allow twice as much
+		p.maxInFlight = max(p.maxInFlight, 2*frame.inFlight)
 	}
 }

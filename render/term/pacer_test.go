@@ -133,7 +133,7 @@ func TestTerminalIsAwayWhileAReplyIsOverdue(t *testing.T) {
 		l := loop{Config: Config{Away: func(away bool) { reports = append(reports, away) }}}
 		reply := func() {
 			l.lastEventAt = time.Now()
-			l.pacer.onReply(l.lastEventAt, l.pacer.last.tag)
+			l.pacer.onReply(l.lastEventAt, l.pacer.lastSent.tag)
 			l.updateAway()
 		}
 		l.pacer.addQueries(time.Now(), nil)

@@ -34,10 +34,10 @@ type Screen struct {
 	sequences    []styleSequences // for each style of the palette
 	window, size Size             // of the terminal, and of the frame that is centred in it
 
-	shown        tcell.CellBuffer // what the terminal displays
-	glyphStrings map[rune]string  // tcell takes strings, and converting each glyph would allocate
-	dirty        cellSet          // the cells that may differ from the next frame; nil before the first frame
-	changed      [][]position     // for each style, the cells to send in that style
+	shown          tcell.CellBuffer // what the terminal displays
+	glyphStrings   map[rune]string  // tcell takes strings, and converting each glyph would allocate
+	dirty          cellSet          // the cells that may differ from the next frame; nil before the first frame
+	changedByStyle [][]position     // for each style, the cells to send in that style
 
 	out encoder
 }
@@ -47,7 +47,7 @@ type position struct{ x, y uint16 }
 
 // NewScreen returns a screen for a terminal that has yet to display a frame.
 func NewScreen(c Capabilities, palette []Style) *Screen {
-	s := &Screen{capabilities: c, palette: palette, glyphStrings: map[rune]string{}, changed: make([][]position, len(palette))}
+	s := &Screen{capabilities: c, palette: palette, glyphStrings: map[rune]string{}, changedByStyle: make([][]position, len(palette))}
 	for _, style := range palette {
 		s.sequences = append(s.sequences, style.sequences(c.depth))
 	}
@@ -62,29 +62,29 @@ func (s *Screen) Encode(grid *Grid, window Size, repaint bool) []byte {
 	if !changed {
 		return nil
 	}
-	// The cursor and the style are unknown at the start, since the pacer's query follows each frame.
+	// Start with the cursor and the style unknown, because other sequences are sent between frames.
 	out := &s.out
 	*out = encoder{
-		bytes: out.bytes[:0], rowMoves: s.capabilities.extended,
+		bytes: out.bytes[:0], canMoveInRow: s.capabilities.ignoresUnknownSequences,
 		left: (window.Columns - s.size.Columns) / 2, top: (window.Rows - s.size.Rows) / 2,
 	}
-	out.write(s.capabilities.ifExtended(beginUpdate))
+	out.write(s.capabilities.ifSafeToSend(beginUpdate))
 	if repaint {
 		// Write every cell of the background, because not all terminals erase to the selected colour.
 		out.write(s.sequences[0].full + stripPadding(s.capabilities.entry.Clear))
 		for y := range s.size.Rows {
 			out.moveTo(0, y)
 			for range s.size.Columns {
-				out.glyph(Cell{})
+				out.writeCell(Cell{})
 			}
 		}
 	}
-	for style, positions := range s.changed {
+	for style, positions := range s.changedByStyle {
 		if len(positions) > 0 {
 			out.selectStyle(&s.sequences[style])
 		}
-		for _, p := range positions {
-			x, y := int(p.x), int(p.y)
+		for _, pos := range positions {
+			x, y := int(pos.x), int(pos.y)
 			cell := grid.At(x, y)
 			out.moveTo(x, y)
 			// Blank both halves of a wide glyph first, or some terminals keep what was under its second
@@ -92,17 +92,18 @@ func (s *Screen) Encode(grid *Grid, window Size, repaint bool) []byte {
 			if cell.Wide && x+2 < s.size.Columns {
 				out.write("  \b\b")
 			}
-			out.glyph(cell)
+			out.writeCell(cell)
 		}
 	}
 	out.write(resetStyle) // for the shell, in case the link drops after this frame
-	out.write(s.capabilities.ifExtended(endUpdate))
+	out.write(s.capabilities.ifSafeToSend(endUpdate))
 	out.bytes = slices.Grow(out.bytes, maxQueryBytes)
 	return out.bytes
 }
 
-// diff records the grid as displayed, and lists the cells to send in s.changed. It reports whether there is anything
-// to send, and whether the terminal must be cleared first, as it must for repaint, the first frame and a new size.
+// diff compares the grid with what the terminal displays, lists the cells that differ in s.changedByStyle, and records
+// the grid as displayed. It reports whether there is anything to send, and whether the terminal must be cleared first.
+// Clearing is needed if repaint is set, on the first frame, and after a change of size.
 func (s *Screen) diff(grid *Grid, window Size, repaint bool) (changed, cleared bool) {
 	cleared = repaint || s.dirty == nil || grid.Size != s.size || window != s.window
 	if cleared {
@@ -113,9 +114,10 @@ func (s *Screen) diff(grid *Grid, window Size, repaint bool) (changed, cleared b
 		s.shown.Resize(max(columns, s.size.Columns), max(rows, s.size.Rows))
 		s.shown.Fill(' ', tcell.StyleDefault)
 	}
-	for style := range s.changed {
-		s.changed[style] = s.changed[style][:0]
+	for style := range s.changedByStyle {
+		s.changedByStyle[style] = s.changedByStyle[style][:0]
 	}
+	// Only the cells that the previous frame or this frame drew on can differ. Both are bit sets, so take their union.
 	for i, word := range grid.drawn {
 		s.dirty[i] |= word
 	}
@@ -127,20 +129,21 @@ func (s *Screen) diff(grid *Grid, window Size, repaint bool) (changed, cleared b
 		}
 		s.setShown(x, y, cell)
 		if cell.Glyph == SecondHalf {
-			continue
+			continue // it is sent with the wide glyph to its left
 		}
 		if cell.Glyph == Empty && !s.palette[old.Style].FillsCell {
 			// The old glyph has probably moved to the next cell. Erasing it in its own style saves a cursor move.
 			cell.Style = old.Style
 		}
-		s.changed[cell.Style] = append(s.changed[cell.Style], position{uint16(x), uint16(y)})
+		s.changedByStyle[cell.Style] = append(s.changedByStyle[cell.Style], position{uint16(x), uint16(y)})
 		changed = true
 	}
-	copy(s.dirty, grid.drawn)
+	copy(s.dirty, grid.drawn) // for the next frame
 	return changed || cleared, cleared
 }
 
-// shownAt returns the cell that the terminal displays at a position.
+// shownAt returns the cell that the terminal displays at a position. The cell is stored in a tcell buffer, whose
+// foreground colour encodes the index of the style, or marks an empty cell or the second half of a wide glyph.
 func (s *Screen) shownAt(x, y int) Cell {
 	text, style, width := s.shown.Get(x, y)
 	colour, _, _ := style.Decompose()
@@ -154,7 +157,8 @@ func (s *Screen) shownAt(x, y int) Cell {
 	return Cell{glyph, StyleID(colour - tcell.PaletteColor(0)), width > 1}
 }
 
-// setShown records that the terminal displays a cell at a position.
+// setShown records that the terminal displays a cell at a position. The cell is stored in a tcell buffer, whose
+// foreground colour encodes the index of the style, or marks an empty cell or the second half of a wide glyph.
 func (s *Screen) setShown(x, y int, cell Cell) {
 	text, colour := "", emptyMarker
 	switch cell.Glyph {
@@ -167,7 +171,7 @@ func (s *Screen) setShown(x, y int, cell Cell) {
 	s.shown.Put(x, y, text, tcell.StyleDefault.Foreground(colour))
 }
 
-// glyphString returns string(glyph) from a cache.
+// glyphString returns string(glyph) from a cache, which avoids an allocation. A full cache is emptied.
 func (s *Screen) glyphString(glyph rune) string {
 	text := s.glyphStrings[glyph]
 	if text == "" {
@@ -189,13 +193,14 @@ type styleSequences struct {
 	fillsCell     bool
 }
 
-// sequences returns the style's escape sequences for a colour depth. In colour, the
-// background is black, so that the colours are also readable on a light terminal.
+// sequences returns the escape sequences that select the style at a colour depth: a full sequence that works after any
+// style, and two shorter sequences that rely on the previous style. In colour, the background is black, so that the
+// colours are also readable on a light terminal.
 func (s Style) sequences(depth colourDepth) styleSequences {
-	const normalWeight = "22;"
+	const bold, dim, normalWeight = "1;", "2;", "22;"
 	parameters := []string{s.Monochrome, s.Colours8, s.Colours256}[depth]
 	resetToBlack := []string{"0;", "0;40;", "0;48;5;16;"}[depth]
-	sgr := func(prefix string) string {
+	withPrefix := func(prefix string) string {
 		switch {
 		case parameters == "":
 			return resetStyle
@@ -204,21 +209,27 @@ func (s Style) sequences(depth colourDepth) styleSequences {
 		}
 		return "\x1b[" + prefix + parameters + "m"
 	}
-	weighted := strings.HasPrefix(parameters, "1;") || strings.HasPrefix(parameters, "2;")
-	return styleSequences{sgr(resetToBlack), sgr(""), sgr(normalWeight), weighted, s.FillsCell}
+	weighted := strings.HasPrefix(parameters, bold) || strings.HasPrefix(parameters, dim)
+	return styleSequences{
+		full: withPrefix(resetToBlack), afterPlain: withPrefix(""), afterWeighted: withPrefix(normalWeight),
+		weighted: weighted, fillsCell: s.FillsCell,
+	}
 }
 
 // encoder writes the bytes of one frame. Cursor moves make up most of those bytes, so
 // the encoder tracks the cursor and uses the shortest move that is safe.
 type encoder struct {
-	bytes       []byte
-	rowMoves    bool            // the terminal supports moves within a row
-	left, top   int             // the frame's offset in the window
-	row, column int             // of the cursor, counted from 1; 0 if unknown
-	mayDrift    bool            // a non-ASCII glyph was written since the last move, and a terminal may give it another width
-	lastGlyph   rune            // the glyph that bytes ends with, or 0 after an escape sequence
-	style       *styleSequences // the selected style; nil if unknown
+	bytes          []byte
+	canMoveInRow   bool            // the terminal supports moves within a row
+	left, top      int             // the frame's offset in the window
+	row, column    int             // of the cursor, counted from 1; 0 if unknown
+	columnMayBeOff bool            // a non-ASCII glyph was written since the last move, and a terminal may give it another width
+	lastGlyph      rune            // the glyph that bytes ends with, or 0 after an escape sequence
+	style          *styleSequences // the selected style; nil if unknown
 }
+
+// unknownColumn is the value of encoder.column when the cursor may be anywhere in its row.
+const unknownColumn = 0
 
 // write appends a sequence that leaves the cursor where it is.
 func (e *encoder) write(sequence string) {
@@ -230,41 +241,41 @@ func (e *encoder) write(sequence string) {
 func (e *encoder) selectStyle(style *styleSequences) {
 	switch {
 	case e.style != nil && e.style.full == style.full: // with few colours, many styles are the same
-	case e.style == nil || e.style.fillsCell:
+	case e.style == nil || e.style.fillsCell: // the background must be reset
 		e.write(style.full)
-	case e.style.weighted:
+	case e.style.weighted: // bold or dim must be turned off
 		e.write(style.afterWeighted)
 	default:
 		e.write(style.afterPlain)
 	}
 	e.style = style
-	if e.mayDrift {
-		e.column = 0 // forces an absolute move
+	if e.columnMayBeOff { // the terminal may have given a recent glyph another width, so force an absolute move
+		e.column = unknownColumn
 	}
 }
 
-// moveTo moves the cursor to a cell of the frame.
+// moveTo moves the cursor to a cell of the frame, with the shortest escape sequence that is safe.
 func (e *encoder) moveTo(x, y int) {
 	row, column := e.top+y+1, e.left+x+1
 	switch {
 	case row == e.row && column == e.column:
 		return
-	case row != e.row || !e.rowMoves:
+	case row != e.row || !e.canMoveInRow:
 		e.bytes = appendMove(e.bytes, row, column)
-	case e.mayDrift || column < e.column:
+	case e.columnMayBeOff || column < e.column: // to an absolute column
 		e.bytes = appendNumbered(e.bytes, "\x1b[", column, "G")
-	case column == e.column+1:
+	case column == e.column+1: // one cell to the right
 		e.write("\x1b[C")
-	default:
+	default: // several cells to the right
 		e.bytes = appendNumbered(e.bytes, "\x1b[", column-e.column, "C")
 	}
 	e.row, e.column = row, column
-	e.mayDrift = false
+	e.columnMayBeOff = false
 	e.lastGlyph = 0
 }
 
-// glyph draws a cell at the cursor.
-func (e *encoder) glyph(cell Cell) {
+// writeCell writes a cell's glyph at the cursor, or a space for an empty cell, and tracks where that leaves the cursor.
+func (e *encoder) writeCell(cell Cell) {
 	glyph := cmp.Or(cell.Glyph, ' ')
 	// A non-ASCII glyph can overhang a neighbouring blank and leave a trail, because xterm clips only at
 	// the ends of a run of text. A NUL ends the run, and is otherwise ignored.
@@ -275,10 +286,10 @@ func (e *encoder) glyph(cell Cell) {
 	e.lastGlyph = glyph
 	e.column++
 	if glyph >= utf8.RuneSelf {
-		e.mayDrift = true
+		e.columnMayBeOff = true // a terminal may give a glyph outside ASCII another width
 	}
 	if cell.Wide {
-		e.column = 0 // terminals disagree about where the cursor is now
+		e.column = unknownColumn // terminals disagree about where the cursor is now
 	}
 }
 

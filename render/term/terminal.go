@@ -50,6 +50,7 @@ type shellJob struct {
 	suspend func(ctx context.Context, wholeJob bool)
 }
 
+// newTerminal returns a Terminal with the defaults that local, remote and browser terminals share.
 func newTerminal() *Terminal {
 	return &Terminal{maxFrame: maxSize, resized: make(chan struct{}, 1), closed: make(chan struct{})}
 }
@@ -88,7 +89,9 @@ func (t *Terminal) Close() {
 	})
 }
 
-// acquire switches the terminal to the program's modes and starts a new conn, unless the terminal is closed.
+// acquire takes over the terminal, unless it is closed: it starts reading and writing, and sends the sequence that sets
+// the program's modes. A local terminal is also put in raw mode, and gets a guard process that restores it if this
+// process is killed.
 func (t *Terminal) acquire() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -99,20 +102,20 @@ func (t *Terminal) acquire() error {
 		if err := t.tty.Start(); err != nil {
 			return err
 		}
-		t.stopGuard = startGuard(t.capabilities.ifExtended(endUpdate) + t.capabilities.resetModes())
+		t.stopGuard = startGuard(t.capabilities.ifSafeToSend(endUpdate) + t.capabilities.resetModes())
 	}
 	t.conn = newConn(t.stream)
 	t.conn.send(t.capabilities.setupSequence(t.kittyKeys))
 	return nil
 }
 
-// release undoes acquire, so that the shell can use the terminal. With awaitReplies, it first
-// consumes the replies that the terminal has yet to send.
+// release restores the terminal's screen and modes, so that the shell can use it. With awaitReplies, it first consumes
+// the replies that the terminal has yet to send.
 func (t *Terminal) release(awaitReplies bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.stream == nil || isClosed(t.conn.closing) {
-		return
+		return // a browser, or already released
 	}
 	t.conn.close(t.capabilities.restoreSequence(), awaitReplies)
 	if t.tty == nil {
@@ -146,6 +149,7 @@ func notify(signal chan<- struct{}) {
 	}
 }
 
+// isClosed reports whether a channel has been closed. It never blocks.
 func isClosed(done <-chan struct{}) bool {
 	select {
 	case <-done:

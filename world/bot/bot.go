@@ -175,7 +175,7 @@ func (s *surroundings) positionCost(pos world.Point) float64 {
 	}
 	offset := pos.Sub(s.enemy.Pos)
 	if s.enemy.Blocks(pos) {
-		cost += flankWeight * offset.Dot(unitVector(s.enemy.Angle))
+		cost += flankWeight * offset.Dot(world.UnitVector(s.enemy.Angle))
 	}
 	return cost + enemyWeight*math.Abs(offset.Len()-enemyClearance-s.enemy.Kind.Radius().Pixels())
 }
@@ -241,7 +241,7 @@ func (b *Bot) dangerCost(view *world.View, ship, velocity world.Point) (cost flo
 	for _, w := range view.WindUps {
 		// Beams and sniper shots are too fast to dodge after they are fired.
 		if w.Pattern == world.BossBeam || w.Pattern == world.Snipe {
-			cost += beamCost(ahead.Sub(w.Origin), unitVector(w.Angle))
+			cost += beamCost(ahead.Sub(w.Origin), world.UnitVector(w.Angle))
 		}
 	}
 	for _, beam := range view.Beams {
@@ -258,9 +258,4 @@ func beamCost(offset, direction world.Point) float64 {
 	}
 	across := math.Abs(offset.X*direction.Y - offset.Y*direction.X)
 	return beamWeight * max(0, 3*world.BeamRadius.Pixels()-across)
-}
-
-func unitVector(a world.Angle) world.Point {
-	sin, cos := math.Sincos(a.Radians())
-	return world.Point{X: cos, Y: sin}
 }
