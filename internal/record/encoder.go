@@ -14,6 +14,8 @@ const (
 	keyFrameBytes    = 2 << 20
 	// maxDrift is how far, in pixels, a bullet may be from where a reader would compute it before its volley is written again.
 	maxDrift = 0.15
+	// windUpSteps is how often a wind-up is written: its progress is rounded up to a multiple of 1/windUpSteps.
+	windUpSteps = 4
 	// idleTail is how long recording goes on after play stops, so that the file shows how it stopped.
 	idleTail = world.Second
 )
@@ -39,51 +41,54 @@ type encoder struct {
 	bullets       []bullet
 }
 
-// skipIdle reports whether a frame is left out because nobody is playing. The next frame to be encoded is then a key frame.
-func (e *encoder) skipIdle(c *capture) bool {
-	round := &c.view.Round
+// skipIdle reports whether a captured frame is left out of the recording, because the room has been empty, paused
+// or waiting for its players for idleTail. The first frame to be encoded after a skipped frame is a key frame.
+func (e *encoder) skipIdle(captured *capture) bool {
+	round := &captured.view.Round
 	waiting := round.State.AwaitsReady() || round.State == world.Paused
 	hasPlayer := slices.ContainsFunc(round.Players[:], func(p world.Player) bool { return p.Presence != world.Vacant })
 	if hasPlayer && !waiting {
-		e.recordUntil = c.head.Tick + idleTail
+		e.recordUntil = captured.head.Tick + idleTail
 	}
-	e.idle = c.head.Tick >= e.recordUntil
+	e.idle = captured.head.Tick >= e.recordUntil
 	if e.idle {
-		e.tick, e.groupFrames = c.head.Tick, 0
+		e.tick = captured.head.Tick
+		e.groupFrames = 0 // forces a key frame
 	}
 	return e.idle
 }
 
-// encode returns what has changed since the previous frame. For a key frame it sets c.head.Key and returns everything.
-func (e *encoder) encode(c *capture) *frameChanges {
+// encode returns the parts of a captured frame that have changed since the previous frame. Every so often it makes
+// a key frame instead, from which a reader can start: it sets the Key flag in the frame's head, and returns every part.
+func (e *encoder) encode(captured *capture) *frameChanges {
 	// A client's clock may step back. The key frame then replaces the ticks that are repeated.
-	steppedBack := c.head.Tick <= e.tick
-	c.head.Key = steppedBack || e.groupFrames%keyFrameInterval == 0 || e.groupBytes >= keyFrameBytes
-	if c.head.Key {
+	steppedBack := captured.head.Tick <= e.tick
+	captured.head.Key = steppedBack || e.groupFrames%keyFrameInterval == 0 || e.groupBytes >= keyFrameBytes
+	if captured.head.Key {
 		e.groupFrames, e.groupBytes = 0, 0
 		e.weapons, e.volleys = nil, nil
 		e.entities = e.entities[:0]
 	}
 	e.groupFrames++
-	e.tick = c.head.Tick
+	e.tick = captured.head.Tick
 
-	slices.Sort(c.onTime)
+	slices.Sort(captured.onTime)
 	changes := &frameChanges{
-		Viewer: c.viewer, OnTime: c.onTime,
-		Entities: e.changedEntities(c.view.Sprites), Volleys: e.changedVolleys(e.collectVolleys(&c.view)),
+		Viewer: captured.viewer, OnTime: captured.onTime,
+		Entities: e.changedEntities(captured.view.Sprites), Volleys: e.changedVolleys(e.collectVolleys(&captured.view)),
 	}
-	if round := roundOf(&c.view.Round); c.head.Key || round != e.round {
+	if round := roundOf(&captured.view.Round); captured.head.Key || round != e.round {
 		e.round = round
 		changes.Round = &e.round
 	}
-	if weapons := weaponsOf(c); !slices.Equal(weapons, e.weapons) {
+	if weapons := weaponsOf(captured); !slices.Equal(weapons, e.weapons) {
 		e.weapons = weapons
 		changes.Weapons = weapons
 	}
-	for _, trail := range c.view.Lasers {
-		laser := Laser{Seat: trail.Seat, Progress: roundTo(trail.Progress, 100)}
+	for _, trail := range captured.view.Lasers {
+		laser := Laser{Seat: trail.Seat, Progress: roundToHundredths(trail.Progress)}
 		for _, p := range trail.Points {
-			laser.Points = append(laser.Points, [2]float64{Tenths(p.X), Tenths(p.Y)})
+			laser.Points = append(laser.Points, [2]float64{roundToTenths(p.X), roundToTenths(p.Y)})
 		}
 		changes.Lasers = append(changes.Lasers, laser)
 	}
@@ -105,18 +110,19 @@ func roundOf(r *world.Round) Round {
 }
 
 // weaponsOf returns the weapons of every ship on the host, and of the player's own ship on a client.
-func weaponsOf(c *capture) (weapons []Weapons) {
-	readyTick := func(wait world.Tick) world.Tick {
-		if wait <= 0 {
+// A cooldown is stored as the tick on which it ends, or 0 if it has ended, so that the value does not change on every tick.
+func weaponsOf(captured *capture) (weapons []Weapons) {
+	readyTick := func(cooldown world.Tick) world.Tick {
+		if cooldown <= 0 {
 			return 0
 		}
-		return c.head.Tick + wait
+		return captured.head.Tick + cooldown
 	}
 	for seat := range world.Seat(world.Seats) {
-		ship := &c.ships[seat]
-		if c.head.Side == ClientSide {
-			ship = &c.view.Ship
-			if seat != c.view.Seat {
+		ship := &captured.ships[seat]
+		if captured.head.Side == ClientSide {
+			ship = &captured.view.Ship
+			if seat != captured.view.Seat {
 				continue
 			}
 		}
@@ -133,7 +139,8 @@ func entityOf(s *world.Sprite) Entity {
 	}
 }
 
-// changedEntities returns the entities that are new or that differ from the previous frame. The sprites are sorted by id.
+// changedEntities returns the entities that are new or that differ from the previous frame, and remembers all
+// entities for the next call. The sprites and the remembered entities are both sorted by id, so they are walked together.
 func (e *encoder) changedEntities(sprites []world.Sprite) (changed []Entity) {
 	previous, current := e.entities, e.spareEntities[:0]
 	for i := range sprites {
@@ -154,7 +161,8 @@ func (e *encoder) changedEntities(sprites []world.Sprite) (changed []Entity) {
 	return changed
 }
 
-// collectVolleys groups a view's wind-ups, beams and bullets into sorted volleys. The next call reuses their memory.
+// collectVolleys converts a view's bullets, wind-ups (the warnings before an enemy fires) and beams to recorded
+// volleys, sorted by id and pattern. Bullets that were fired together form one volley. The next call reuses the result's memory.
 func (e *encoder) collectVolleys(view *world.View) []Volley {
 	volleys := e.collected[:0]
 	// Unconfirmed shots all have id 0, and may be anywhere in the list.
@@ -165,7 +173,7 @@ func (e *encoder) collectVolleys(view *world.View) []Volley {
 	e.bullets = e.bullets[:0]
 	first := 0 // the index of the current volley's first bullet
 	for i, b := range view.Bullets {
-		e.bullets = append(e.bullets, bullet{Tenths(b.Pos.X), Tenths(b.Pos.Y), roundTo(b.Velocity.X, 100), roundTo(b.Velocity.Y, 100)})
+		e.bullets = append(e.bullets, bullet{roundToTenths(b.Pos.X), roundToTenths(b.Pos.Y), roundToHundredths(b.Velocity.X), roundToHundredths(b.Velocity.Y)})
 		if i+1 == len(view.Bullets) || byVolley(b, view.Bullets[i+1]) != 0 {
 			volleys = append(volleys, Volley{ID: b.Volley, Pattern: patternNames.name(b.Pattern), Seat: b.Seat, Bullets: e.bullets[first:]})
 			first = i + 1
@@ -173,13 +181,12 @@ func (e *encoder) collectVolleys(view *world.View) []Volley {
 	}
 	// Wind-ups have the newest ids, so adding them after the bullets leaves little to sort.
 	for _, w := range view.WindUps {
-		// Progress is rounded up to a quarter, so a wind-up is written only four times.
-		progress := (math.Floor(min(w.Progress, 0.99)*4) + 1) / 4
-		windUp := WindUp{w.Owner, Tenths(w.Origin.X), Tenths(w.Origin.Y), toDegrees(w.Angle), progress}
+		progress := min(1, (math.Floor(w.Progress*windUpSteps)+1)/windUpSteps)
+		windUp := WindUp{w.Owner, roundToTenths(w.Origin.X), roundToTenths(w.Origin.Y), toDegrees(w.Angle), progress}
 		volleys = append(volleys, Volley{ID: w.Volley, Pattern: patternNames.name(w.Pattern), Seat: world.NoSeat, WindUp: windUp})
 	}
 	for _, b := range view.Beams {
-		beam := [4]float64{Tenths(b.From.X), Tenths(b.From.Y), Tenths(b.To.X), Tenths(b.To.Y)}
+		beam := [4]float64{roundToTenths(b.From.X), roundToTenths(b.From.Y), roundToTenths(b.To.X), roundToTenths(b.To.Y)}
 		volleys = append(volleys, Volley{ID: b.Volley, Pattern: patternNames.name(world.BossBeam), Seat: world.NoSeat, Beam: beam})
 	}
 	sortVolleys(volleys)
@@ -187,11 +194,11 @@ func (e *encoder) collectVolleys(view *world.View) []Volley {
 	return volleys
 }
 
-// changedVolleys returns the current volleys that a reader could not compute from earlier lines,
-// and an empty volley for each volley that has ended.
+// changedVolleys returns the volleys that must be written for this frame: each current volley that a reader could not
+// compute from earlier lines, and an empty volley for each volley that has ended. It then updates e.volleys as a reader would.
 func (e *encoder) changedVolleys(current []Volley) (changed []Volley) {
 	known := e.volleys
-	endFirstKnown := func() {
+	markEnded := func() { // the first of the known volleys
 		changed = append(changed, Volley{ID: known[0].ID, Pattern: known[0].Pattern, Seat: known[0].Seat})
 		known = known[1:]
 	}
@@ -199,7 +206,7 @@ func (e *encoder) changedVolleys(current []Volley) (changed []Volley) {
 	for i := range current {
 		volley := &current[i]
 		for len(known) > 0 && compareVolleys(known[0].Volley, volley) < 0 {
-			endFirstKnown()
+			markEnded()
 		}
 		predicted := false
 		if len(known) > 0 && compareVolleys(known[0].Volley, volley) == 0 {
@@ -207,29 +214,22 @@ func (e *encoder) changedVolleys(current []Volley) (changed []Volley) {
 			known = known[1:]
 		}
 		if !predicted {
-			volley.Bullets = slices.Clone(volley.Bullets)
+			volley.Bullets = slices.Clone(volley.Bullets) // collectVolleys reuses the original
 			changed = append(changed, *volley)
 		}
 	}
 	for len(known) > 0 {
-		endFirstKnown()
+		markEnded()
 	}
 	e.volleys = applyVolleyChanges(e.volleys, changed, e.tick)
 	return changed
 }
 
-// predicts reports whether moving the volley's bullets forward to a tick gives the actual volley, within maxDrift.
+// predicts reports whether a reader can compute the actual volley from this earlier record of it, by moving each
+// bullet forward to the given tick. Positions must agree within maxDrift, and everything else exactly.
 func (v TimedVolley) predicts(actual *Volley, tick world.Tick) bool {
-	if v.WindUp != actual.WindUp || v.Beam != actual.Beam || len(v.Bullets) != len(actual.Bullets) {
-		return false
-	}
-	age := float64(tick - v.writtenAt)
-	for i := range v.Bullets {
-		old, now := &v.Bullets[i], &actual.Bullets[i]
-		drifted := math.Abs(old[0]+age*old[2]-now[0]) > maxDrift || math.Abs(old[1]+age*old[3]-now[1]) > maxDrift
-		if drifted || old[2] != now[2] || old[3] != now[3] {
-			return false
-		}
-	}
-	return true
+	return v.WindUp == actual.WindUp && v.Beam == actual.Beam && slices.EqualFunc(v.Bullets, actual.Bullets, func(recorded, now bullet) bool {
+		moved := v.bulletAt(recorded, tick)
+		return math.Abs(moved[atX]-now[atX]) <= maxDrift && math.Abs(moved[atY]-now[atY]) <= maxDrift && moved[atDX] == now[atDX] && moved[atDY] == now[atDY]
+	})
 }

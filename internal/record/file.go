@@ -25,14 +25,15 @@ const (
 	gzipOverhead = 64
 )
 
-// target is the path of a new recording, with the options that say what happens to a file that is already there.
-type target struct {
+// destination is the path of a new recording, with the options that say what happens to a file that is already there.
+type destination struct {
 	path string
 	Options
 }
 
-// check reports what would make open fail, without changing anything on disk.
-func (t target) check() error {
+// check reports what would make open fail, without changing anything on disk. An existing file is refused unless
+// Overwrite is set, or it is a regular file that Rotate will rename. No other process may be recording to it.
+func (t destination) check() error {
 	info, err := os.Stat(t.path)
 	regular := err == nil && info.Mode().IsRegular()
 	rotates := regular && t.Rotate
@@ -48,7 +49,7 @@ func (t target) check() error {
 }
 
 // checkUnlocked returns an error if the file cannot be written, or if another process is recording to it.
-func (t target) checkUnlocked() error {
+func (t destination) checkUnlocked() error {
 	file, err := t.openLocked(0)
 	if err != nil {
 		return err
@@ -56,8 +57,9 @@ func (t target) checkUnlocked() error {
 	return file.Close()
 }
 
-// openLocked opens the file for writing, and keeps other recorders out until the file is closed or the process ends.
-func (t target) openLocked(flags int) (*os.File, error) {
+// openLocked opens the file for writing with the given extra flags. It locks a regular file, which keeps
+// other recorders out until the file is closed or the process ends, and fails if another recorder has the lock.
+func (t destination) openLocked(flags int) (*os.File, error) {
 	file, err := os.OpenFile(t.path, os.O_WRONLY|flags, fileMode)
 	if err == nil && isRegular(t.path) && !tryLock(file) {
 		_ = file.Close()
@@ -72,8 +74,9 @@ func isRegular(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// open creates or empties the file, after rotating an earlier recording if Options.Rotate is set.
-func (t target) open() (_ *output, err error) {
+// open creates or empties the file. With Options.Rotate it first renames an earlier recording, and counts all
+// earlier recordings against Options.Limit; it returns ErrLimit if they leave no space.
+func (t destination) open() (_ *output, err error) {
 	space := cmp.Or(t.Limit, math.MaxInt64)
 	flags, rotatedTo := os.O_CREATE, ""
 	if t.Rotate {
@@ -100,18 +103,15 @@ func (t target) open() (_ *output, err error) {
 	return out, nil
 }
 
-// rotationNumber matches what rotate inserts into a name, or nothing.
-var rotationNumber = regexp.MustCompile(`^(\.\d+)?$`)
-
 // splitPath splits "logs/game.jsonl.gz" into "logs/", "game" and ".jsonl.gz".
-func (t target) splitPath() (folder, stem, extension string) {
+func (t destination) splitPath() (folder, stem, extension string) {
 	folder, name := filepath.Split(t.path)
 	stem, _, _ = strings.Cut(name, ".")
 	return folder, stem, name[len(stem):]
 }
 
-// earlierBytes returns the total size of the file at the path and of the files that rotate has renamed.
-func (t target) earlierBytes() (total int64) {
+// earlierBytes returns the total size of the file at the path, such as game.jsonl, and of its rotated copies, such as game.1.jsonl.
+func (t destination) earlierBytes() (total int64) {
 	folder, stem, extension := t.splitPath()
 	entries, _ := os.ReadDir(folder + ".") // check has reported a folder that is unusable
 	for _, entry := range entries {
@@ -124,6 +124,9 @@ func (t target) earlierBytes() (total int64) {
 	return total
 }
 
+// rotationNumber matches what rotate inserts into a name, or nothing.
+var rotationNumber = regexp.MustCompile(`^(\.\d+)?$`)
+
 // fileSize returns the size of a regular file, and 0 for anything else.
 func fileSize(path string) int64 {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
@@ -134,7 +137,7 @@ func fileSize(path string) int64 {
 
 // rotate renames game.jsonl.gz to game.1.jsonl.gz, or to the first such name that is free, and returns that name.
 // It returns "" if there is no recording to keep.
-func (t target) rotate() (string, error) {
+func (t destination) rotate() (string, error) {
 	if fileSize(t.path) == 0 {
 		return "", nil
 	}
@@ -163,8 +166,9 @@ type output struct {
 	err       error
 }
 
-func newOutput(file io.WriteCloser, space int64, compress bool) *output {
-	o := &output{file: file, space: space}
+// newOutput returns an output that writes at most maxBytes to the file, and gzips the lines if compress is set.
+func newOutput(file io.WriteCloser, maxBytes int64, compress bool) *output {
+	o := &output{file: file, space: maxBytes}
 	o.buffer = bufio.NewWriterSize(o, bufferBytes)
 	if compress {
 		o.gzip, o.err = gzip.NewWriterLevel(o.buffer, gzipLevel)
@@ -172,13 +176,14 @@ func newOutput(file io.WriteCloser, space int64, compress bool) *output {
 	return o
 }
 
-// Write passes the contents of the buffer to the file, and counts them against the limit.
+// Write is called by the buffer. It passes data to the file, and subtracts its size from the space that is left.
 func (o *output) Write(data []byte) (int, error) {
 	o.space -= int64(len(data))
 	return o.file.Write(data)
 }
 
-// writeLine writes a line and its line end. It fails with ErrLimit unless the line is sure to fit.
+// writeLine buffers a line and its line end. If the line might not fit in the space that is left, even
+// uncompressed, it sets o.err to ErrLimit instead. It does nothing once o.err is set.
 func (o *output) writeLine(line []byte) {
 	line = append(line, '\n')
 	needed := int64(len(line)) + gzipOverhead

@@ -96,17 +96,17 @@ type lineHead struct {
 
 // trackID identifies a room on the host's side, or a client on the client's side.
 type trackID struct {
-	side   Side
-	room   int
-	client string
+	Side   Side
+	Room   int    // on the host's side
+	Client string // on the client's side
 }
 
-// trackID returns the track that the line belongs to.
+// trackID identifies the sequence of frames and events that the line belongs to: a client's by its name, or a room's by its number.
 func (h *lineHead) trackID() trackID {
 	if h.Side == ClientSide {
-		return trackID{side: ClientSide, client: h.Client}
+		return trackID{Side: ClientSide, Client: h.Client}
 	}
-	return trackID{side: HostSide, room: h.Room}
+	return trackID{Side: HostSide, Room: h.Room}
 }
 
 // eventLine is any line that is neither the header nor a frame.
@@ -219,6 +219,9 @@ type Volley struct {
 // bullet holds x, y, and the change of x and y in one tick.
 type bullet [4]float64
 
+// The indexes into a bullet.
+const atX, atY, atDX, atDY = 0, 1, 2, 3
+
 // WindUp is the warning that is shown before a volley is fired.
 type WindUp struct {
 	Owner    world.EntityID `json:"owner"`
@@ -247,7 +250,7 @@ var (
 	directionNames = enumNames[world.Direction]{"", "right", "down right", "down", "down left", "left", "up left", "up", "up right"}
 )
 
-// namesBelow returns the printed names of the values from 0 to count-1.
+// namesBelow lists the names of an enumeration's values from 0 to count-1, as their String method prints them.
 func namesBelow[T ~int32 | ~uint8](count T) (names enumNames[T]) {
 	for value := T(0); value < count; value++ {
 		names = append(names, fmt.Sprint(value))
@@ -281,14 +284,21 @@ func roundTo(value, steps float64) float64 {
 	return 0
 }
 
-// Tenths rounds to one decimal, which is the precision of lengths in a recording.
-func Tenths(value float64) float64 { return roundTo(value, 10) }
+// roundToTenths rounds to one decimal, which is the precision of lengths in a recording.
+func roundToTenths(value float64) float64 { return roundTo(value, 10) }
+
+// roundToHundredths rounds to two decimals.
+func roundToHundredths(value float64) float64 { return roundTo(value, 100) }
+
+// anglePerDegree is one degree in the units of world.Angle.
+const anglePerDegree = float64(world.HalfTurn) / 180
 
 // toDegrees rounds an angle to whole degrees, from 0 to 359.
 func toDegrees(a world.Angle) float64 {
-	return float64((int(a)*180 + int(world.HalfTurn)/2) / int(world.HalfTurn) % 360)
+	return float64(int(math.Round(float64(a)/anglePerDegree)) % 360)
 }
 
+// fromDegrees converts any number of degrees to an angle. The conversion from int64 wraps a negative angle.
 func fromDegrees(degrees float64) world.Angle {
-	return world.Angle(int64(math.Round(math.Mod(degrees, 360) / 180 * float64(world.HalfTurn))))
+	return world.Angle(int64(math.Round(math.Mod(degrees, 360) * anglePerDegree)))
 }

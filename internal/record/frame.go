@@ -20,15 +20,15 @@ const (
 
 // Frame is the whole state of one side on one tick. Frames share memory, and must not be changed.
 type Frame struct {
-	Tick    world.Tick
-	Viewer  *Viewer // nil on the host
-	Round   Round
-	Sprites []Sprite      // sorted by id
-	Volleys []TimedVolley // sorted by compareVolleys
+	Tick    world.Tick    `json:"tick"`
+	Viewer  *Viewer       `json:"viewer,omitempty"` // nil on the host
+	Round   Round         `json:"round"`
+	Weapons []Weapons     `json:"weapons"`
+	Sprites []Sprite      `json:"entities"` // sorted by id
+	Volleys []TimedVolley `json:"volleys"`  // sorted by compareVolleys
+	Lasers  []Laser       `json:"lasers"`
 
-	weapons []Weapons
-	lasers  []Laser
-	onTime  []world.Seat
+	onTime []world.Seat
 }
 
 // Sprite is an entity with its position and angle.
@@ -52,8 +52,8 @@ type TimedVolley struct {
 // bulletAt returns one of the volley's bullets as it is on a later tick.
 func (v TimedVolley) bulletAt(b bullet, tick world.Tick) bullet {
 	age := float64(tick - v.writtenAt)
-	b[0] += age * b[2]
-	b[1] += age * b[3]
+	b[atX] += age * b[atDX]
+	b[atY] += age * b[atDY]
 	return b
 }
 
@@ -65,12 +65,14 @@ func compareVolleys(a, b *Volley) int {
 	return cmp.Compare(a.Pattern, b.Pattern)
 }
 
+// sortVolleys sorts volleys by id and pattern.
 func sortVolleys(volleys []Volley) {
 	slices.SortFunc(volleys, func(a, b Volley) int { return compareVolleys(&a, &b) })
 }
 
-// applyVolleyChanges returns the sorted list in which each changed volley is added, replaced, or removed if it has ended.
-// It sorts changed, and does not modify before.
+// applyVolleyChanges merges one frame's changed volleys into the sorted volleys of the frame before, and returns the
+// new sorted list. A changed volley replaces the volley with the same id and pattern, and is stamped with the frame's tick.
+// If it has no bullets, wind-up or beam, it has ended and is left out. The function sorts changed, and does not modify before.
 func applyVolleyChanges(before []TimedVolley, changed []Volley, tick world.Tick) []TimedVolley {
 	if len(changed) == 0 {
 		return before
@@ -78,15 +80,15 @@ func applyVolleyChanges(before []TimedVolley, changed []Volley, tick world.Tick)
 	sortVolleys(changed)
 	after := make([]TimedVolley, 0, len(before)+len(changed))
 	for i := range changed {
-		v := &changed[i]
-		for len(before) > 0 && compareVolleys(before[0].Volley, v) <= 0 {
-			if compareVolleys(before[0].Volley, v) < 0 {
+		volley := &changed[i]
+		for len(before) > 0 && compareVolleys(before[0].Volley, volley) <= 0 {
+			if compareVolleys(before[0].Volley, volley) < 0 {
 				after = append(after, before[0])
 			}
 			before = before[1:]
 		}
-		if len(v.Bullets) > 0 || v.WindUp != (WindUp{}) || v.Beam != [4]float64{} {
-			after = append(after, TimedVolley{v, tick})
+		if len(volley.Bullets) > 0 || volley.WindUp != (WindUp{}) || volley.Beam != [4]float64{} {
+			after = append(after, TimedVolley{volley, tick})
 		}
 	}
 	return append(after, before...)
@@ -115,9 +117,10 @@ func (f *Frame) HasVolley(id world.VolleyID) bool {
 	return found
 }
 
-// Ship returns the upgrades and cooldowns of a seat's ship. The other fields are not recorded.
+// Ship returns the upgrades and the remaining cooldowns of a seat's ship, or a zero ship if the frame has none.
+// The other fields of a ship are not recorded.
 func (f *Frame) Ship(seat world.Seat) world.Ship {
-	for _, w := range f.weapons {
+	for _, w := range f.Weapons {
 		if w.Seat == seat {
 			return world.Ship{Spread: w.Spread, Rate: w.Rate, Power: w.Power, BurstWait: max(0, w.BurstReady-f.Tick), LaserWait: max(0, w.LaserReady-f.Tick)}
 		}
@@ -144,59 +147,57 @@ func validSeat(seat world.Seat) world.Seat {
 	return seat
 }
 
-// MarshalJSON writes the whole frame, with each bullet at its position on the frame's tick.
+// MarshalJSON writes the whole frame, with each bullet at its position on the frame's tick. An empty list is [], not null.
 func (f *Frame) MarshalJSON() ([]byte, error) {
-	volleys := make([]Volley, len(f.Volleys))
-	for i, v := range f.Volleys {
-		volleys[i] = *v.Volley
-		volleys[i].Bullets = nil
-		for _, b := range v.Bullets {
-			b = v.bulletAt(b, f.Tick)
-			volleys[i].Bullets = append(volleys[i].Bullets, bullet{Tenths(b[0]), Tenths(b[1]), b[2], b[3]})
+	type fields Frame // has no MarshalJSON method, so Marshal does not recurse
+	printed := fields(*f)
+	printed.Weapons = append([]Weapons{}, f.Weapons...)
+	printed.Lasers = append([]Laser{}, f.Lasers...)
+	printed.Volleys = []TimedVolley{}
+	for _, volley := range f.Volleys {
+		moved := *volley.Volley
+		moved.Bullets = nil
+		for _, b := range volley.Bullets {
+			b = volley.bulletAt(b, f.Tick)
+			b[atX], b[atY] = roundToTenths(b[atX]), roundToTenths(b[atY])
+			moved.Bullets = append(moved.Bullets, b)
 		}
+		printed.Volleys = append(printed.Volleys, TimedVolley{Volley: &moved})
 	}
-	return json.Marshal(struct {
-		Tick     world.Tick `json:"tick"`
-		Viewer   *Viewer    `json:"viewer,omitempty"`
-		Round    Round      `json:"round"`
-		Weapons  []Weapons  `json:"weapons"`
-		Entities []Sprite   `json:"entities"`
-		Volleys  []Volley   `json:"volleys"`
-		Lasers   []Laser    `json:"lasers"`
-	}{f.Tick, f.Viewer, f.Round, append([]Weapons{}, f.weapons...), f.Sprites, volleys, append([]Laser{}, f.lasers...)})
+	return json.Marshal(printed)
 }
 
-// View fills v with the frame as seen from a seat. An entity of an unknown kind becomes a marker,
-// and a volley of an unknown pattern becomes plain shots.
-func (f *Frame) View(seat world.Seat, v *world.View) {
-	v.Reset()
-	v.Time, v.Seat = world.FracTick(f.Tick), validSeat(seat)
-	v.Round = f.Round.toWorld()
-	v.Ship = f.Ship(seat)
+// View fills view with the frame as the player in a seat sees it, ready for drawing. A file from another version of the
+// game may have unknown names: an entity of an unknown kind becomes a marker, and a volley of an unknown pattern plain shots.
+func (f *Frame) View(seat world.Seat, view *world.View) {
+	view.Reset()
+	view.Time, view.Seat = world.FracTick(f.Tick), validSeat(seat)
+	view.Round = f.Round.toWorld()
+	view.Ship = f.Ship(seat)
 	if f.Viewer != nil {
-		v.Controls = world.Input{Move: directionNames.parse(f.Viewer.Move, world.Still), Lock: f.Viewer.Lock}
+		view.Controls = world.Input{Move: directionNames.parse(f.Viewer.Move, world.Still), Lock: f.Viewer.Lock}
 	}
-	for _, s := range f.Sprites {
-		v.Sprites = append(v.Sprites, world.Sprite{
-			ID: s.ID, Pos: s.Pos(), Angle: fromDegrees(s.Angle), Health: s.Health, SampleTick: f.Tick - s.SampleAge, Traits: s.traits(),
+	for _, sprite := range f.Sprites {
+		view.Sprites = append(view.Sprites, world.Sprite{
+			ID: sprite.ID, Pos: sprite.Pos(), Angle: fromDegrees(sprite.Angle), Health: sprite.Health, SampleTick: f.Tick - sprite.SampleAge, Traits: sprite.traits(),
 		})
 	}
 	for _, volley := range f.Volleys {
-		volley.addToView(v, f.Tick)
+		volley.addToView(view, f.Tick)
 	}
-	for _, laser := range f.lasers[:min(len(f.lasers), maxLasers)] {
+	for _, laser := range f.Lasers[:min(len(f.Lasers), maxLasers)] {
 		trail := world.LaserTrail{Seat: validSeat(laser.Seat), Progress: laser.Progress}
 		for _, p := range laser.Points[:min(len(laser.Points), maxLaserPoints)] {
 			trail.Points = append(trail.Points, point(p[:]))
 		}
-		v.Lasers = append(v.Lasers, trail)
+		view.Lasers = append(view.Lasers, trail)
 	}
 }
 
 // point returns the first two numbers as x and y.
 func point(xy []float64) world.Point { return world.Point{X: xy[0], Y: xy[1]} }
 
-// toWorld is the inverse of roundOf.
+// toWorld converts a recorded round back to the game's form. It is the inverse of roundOf.
 func (r *Round) toWorld() world.Round {
 	round := world.Round{
 		Number: r.Number, State: stateNames.parse(r.State, world.Playing), Wave: r.Wave, Scores: r.Scores,
@@ -209,7 +210,7 @@ func (r *Round) toWorld() world.Round {
 	return round
 }
 
-// traits is the inverse of entityOf.
+// traits converts a recorded entity back to the game's form, without its id and health. It is the inverse of entityOf.
 func (e *Entity) traits() world.Traits {
 	return world.Traits{
 		Kind: kindNames.parse(e.Kind, world.KindMarker), Seat: validSeat(e.Seat), MaxHealth: e.MaxHealth, Shield: e.Shield,
@@ -218,6 +219,7 @@ func (e *Entity) traits() world.Traits {
 }
 
 // addToView adds the volley's wind-up, beam or bullets to a view, as they are on a tick.
+// An unknown pattern becomes plain shots: a player's gun if a seat fired the volley, and otherwise an enemy's aimed shot.
 func (v TimedVolley) addToView(view *world.View, tick world.Tick) {
 	seat, fallback := validSeat(v.Seat), world.Gun
 	if seat == world.NoSeat {
@@ -234,19 +236,19 @@ func (v TimedVolley) addToView(view *world.View, tick world.Tick) {
 	}
 	for _, b := range v.Bullets {
 		b = v.bulletAt(b, tick)
-		view.Bullets = append(view.Bullets, world.Bullet{Volley: v.ID, Pattern: pattern, Seat: seat, Pos: point(b[:2]), Velocity: point(b[2:])})
+		view.Bullets = append(view.Bullets, world.Bullet{Volley: v.ID, Pattern: pattern, Seat: seat, Pos: point(b[atX:]), Velocity: point(b[atDX:])})
 	}
 }
 
 // FillRendered converts a client's frame to the form that the checker takes.
 func (f *Frame) FillRendered(rendered *check.RenderedFrame) {
-	v, a := f.Viewer, &f.Viewer.Arrived
+	viewer, arrived := f.Viewer, &f.Viewer.Arrived
 	view := shooter.WorldView(&rendered.View)
 	f.View(f.Seat(), view)
 	shooter.ToEngineView(view, &rendered.View)
-	rendered.SpriteTime = world.FracTick(f.Tick) - world.FracTick(v.Delay)
-	rendered.StreamTick, rendered.UpdateTick = v.Stream, v.Newest
-	rendered.Reissued = v.Reissued
-	rendered.ClientTime = time.Duration(v.FrameMS * float64(time.Millisecond))
-	rendered.Arrived = check.Arrivals{Snapshots: a.Snapshots, Avatars: a.Ships, Events: a.Events, Motion: a.Motion, Late: a.Overtaken}
+	rendered.SpriteTime = world.FracTick(f.Tick) - world.FracTick(viewer.Delay)
+	rendered.StreamTick, rendered.UpdateTick = viewer.Stream, viewer.Newest
+	rendered.Reissued = viewer.Reissued
+	rendered.ClientTime = time.Duration(viewer.FrameMS * float64(time.Millisecond))
+	rendered.Arrived = check.Arrivals{Snapshots: arrived.Snapshots, Avatars: arrived.Ships, Events: arrived.Events, Motion: arrived.Motion, Late: arrived.Overtaken}
 }

@@ -25,10 +25,11 @@ import (
 
 const (
 	// queueBytes bounds the memory of queued frames: about 15 s of a swarm with two clients.
-	queueBytes  = 32 << 20
-	queueLength = 1 << 14
-	// minFrameBytes lets frames take at most half of queueLength, so events are the last to be dropped.
-	minFrameBytes = 2 * queueBytes / queueLength
+	queueBytes = 32 << 20
+	// Frames and events have separate limits, so that a backlog of frames drops no events.
+	maxQueuedFrames, maxQueuedEvents = 1 << 13, 1 << 14
+	// minFrameBytes is the least that a frame counts toward queueBytes, which enforces maxQueuedFrames.
+	minFrameBytes = queueBytes / maxQueuedFrames
 	// bytesPerObject is roughly the size of a queued sprite or bullet.
 	bytesPerObject = 80
 
@@ -72,7 +73,8 @@ type Recorder struct {
 	open    func() (*output, error)
 
 	queue      chan func(*writer)
-	queueSpace *semaphore.Weighted // the part of queueBytes that is free
+	frameSpace *semaphore.Weighted // the part of queueBytes that is free
+	eventSpace *semaphore.Weighted // the part of maxQueuedEvents that is free
 	captures   sync.Pool           // of *capture
 	dropped    atomic.Int64        // frames and events that did not fit the queue
 	failed     atomic.Bool
@@ -114,13 +116,14 @@ func Create(ctx context.Context, path string, header Header, options Options) (*
 		line.SeedText = seed
 	}
 	encoded, err := json.Marshal(line)
-	file := target{path, options}
+	file := destination{path, options}
 	if err := cmp.Or(err, file.check()); err != nil {
 		return nil, fmt.Errorf("cannot record: %w", err)
 	}
 	r := &Recorder{
 		options: options, header: encoded, open: file.open,
-		queue: make(chan func(*writer), queueLength), queueSpace: semaphore.NewWeighted(queueBytes),
+		queue:      make(chan func(*writer), maxQueuedFrames+maxQueuedEvents),
+		frameSpace: semaphore.NewWeighted(queueBytes), eventSpace: semaphore.NewWeighted(maxQueuedEvents),
 		pending: map[trackID]*pendingFrame{}, ctx: ctx, done: make(chan struct{}),
 	}
 	if !options.Wait {
@@ -135,7 +138,8 @@ func (r *Recorder) Begin() {
 	r.start.Do(func() { go r.run() })
 }
 
-// run is the recorder's goroutine.
+// run is the recorder's goroutine. It writes the file and keeps the error for Close; reaching the size limit does not
+// count as an error there. If writing stops before Close is called, it tells Options.Failed why.
 func (r *Recorder) run() {
 	defer close(r.done)
 	err := r.writeFile()
@@ -189,11 +193,11 @@ func (r *Recorder) writeFile() (err error) {
 	return nil
 }
 
-// Close writes what is queued, closes the file, and returns an error if the recording is incomplete.
-// It gives up on a stalled disk, unless Options.Wait still applies. It may be called more than once.
+// Close writes what is queued, closes the file, and returns an error if the recording is incomplete. It gives up if the
+// queue has not shrunk for stallTimeout, except with Options.Wait while Create's context lasts. It may be called more than once.
 func (r *Recorder) Close() error {
 	r.stop()
-	r.start.Do(func() { close(r.done) })
+	r.start.Do(func() { close(r.done) }) // if Begin was never called, there is nothing to wait for
 	for {
 		queued := len(r.queue)
 		select {
@@ -214,7 +218,8 @@ func (r *Recorder) Dropped() int64 { return r.dropped.Load() }
 // Failed reports whether an error or Options.Limit has stopped the recording.
 func (r *Recorder) Failed() bool { return r.failed.Load() }
 
-// Host records an event of the host. The events of one room must not be passed concurrently.
+// Host records an event of the host. A step becomes a frame, which also lists the seats whose input arrived in time
+// for it. Other events become event lines. The events of one room must not be passed concurrently.
 func (r *Recorder) Host(source *host.Source, event protocol.Event) {
 	if r.running.Err() != nil || source.SmokeTest && r.options.PlayOnly {
 		return
@@ -222,24 +227,25 @@ func (r *Recorder) Host(source *host.Source, event protocol.Event) {
 	head := lineHead{Side: HostSide, Room: source.Room, Client: source.Name, Peer: source.Peer}
 	switch e := event.(type) {
 	case *host.InputUsed:
-		if e.Stamp == e.Tick {
+		if e.Stamp == e.Tick { // the input was made for this tick, and is not a repeat of an older input
 			next := r.pendingFrame(&head)
 			next.onTime = append(next.onTime, source.Seat)
 		}
 	case *host.Stepped:
-		c := r.newCapture(head, e.Frame.Tick)
+		captured := r.newCapture(head, e.Frame.Tick)
 		frame := shooter.WorldFrame(e.Frame)
-		frame.View(world.NoSeat, &c.view)
-		c.ships = frame.Ships
-		c.onTime = r.pendingFrame(&head).onTime
+		frame.View(world.NoSeat, &captured.view)
+		captured.ships = frame.Ships
+		captured.onTime = r.pendingFrame(&head).onTime
 		r.clearPendingFrame(&head)
-		r.enqueueFrame(c)
+		r.enqueueFrame(captured)
 	default:
 		r.enqueueEntry(head, logging.DescribeHostEvent(source, event, isRecorded))
 	}
 }
 
-// Client records an event of a client. The events of one client must not be passed concurrently.
+// Client records an event of a client. A tick becomes a frame, which also says what has arrived since the previous
+// frame. Other events become event lines. The events of one client must not be passed concurrently.
 func (r *Recorder) Client(source client.Source, event protocol.Event) {
 	if r.running.Err() != nil {
 		return
@@ -251,23 +257,24 @@ func (r *Recorder) Client(source client.Source, event protocol.Event) {
 	case *client.Rendered:
 		next.renderedAt = e.Now
 	case *client.Ticked:
-		c := r.newCapture(head, e.Tick)
-		c.copyClientView(e, next)
-		r.enqueueFrame(c)
+		captured := r.newCapture(head, e.Tick)
+		captured.copyClientView(e, next)
+		r.enqueueFrame(captured)
 	default:
 		r.enqueueEntry(head, logging.DescribeClientEvent(event, isRecorded))
 	}
 }
 
-// isRecorded is the logging.Filter of recordings.
+// isRecorded is the logging.Filter of recordings. It accepts the topics that have a type of line in the file.
 func isRecorded(topic logging.Topic, _ *protocol.Message) bool { return topic.Type != "" }
 
-// Found records a finding of the run's own checker when the finding begins.
-func (r *Recorder) Found(f *check.Finding) {
-	line := findingLine(TypeFinding, f)
-	line.Details["difference"] = protocol.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown}
-	line.Details["lost_spawn"] = f.LostSpawn
-	if f.Desync || f.LostSpawn {
+// Found records a finding (a difference that the run's own checker cannot explain) when the finding begins.
+// Its line has the type "desync" if the client's state is wrong or lacks an entity, and otherwise "finding".
+func (r *Recorder) Found(finding *check.Finding) {
+	line := findingLine(TypeFinding, finding)
+	line.Details["difference"] = protocol.Difference{Entity: finding.Entity, Field: finding.Field, Host: finding.Host, Client: finding.Shown}
+	line.Details["lost_spawn"] = finding.LostSpawn
+	if finding.Desync || finding.LostSpawn {
 		line.Type = TypeDesync
 	}
 	if line.ViewTick != 0 {
@@ -277,14 +284,18 @@ func (r *Recorder) Found(f *check.Finding) {
 }
 
 // Concluded records a finding again at the end of the run, when its outcome is known.
-func (r *Recorder) Concluded(f *check.Finding) { r.enqueueEvent(findingLine(typeOutcome, f)) }
-
-func findingLine(lineType string, f *check.Finding) *eventLine {
-	head := lineHead{Type: lineType, Side: ClientSide, Client: f.Client, Tick: f.Tick}
-	return &eventLine{head, f.ViewTick, fmt.Sprint(f), logging.Details{"finding": new(f.Clone())}}
+func (r *Recorder) Concluded(finding *check.Finding) {
+	r.enqueueEvent(findingLine(typeOutcome, finding))
 }
 
-// pendingFrame returns what has been collected for the next frame of a line's track.
+// findingLine returns an event line of the given type, with a copy of the finding in its details.
+func findingLine(lineType string, finding *check.Finding) *eventLine {
+	head := lineHead{Type: lineType, Side: ClientSide, Client: finding.Client, Tick: finding.Tick}
+	return &eventLine{head, finding.ViewTick, fmt.Sprint(finding), logging.Details{"finding": new(finding.Clone())}}
+}
+
+// pendingFrame returns what has been collected for the next frame of the room or client that head names.
+// It creates an empty collection if there is none.
 func (r *Recorder) pendingFrame(head *lineHead) *pendingFrame {
 	id := head.trackID()
 	r.mu.Lock()
@@ -313,56 +324,45 @@ func (r *Recorder) newCapture(head lineHead, tick world.Tick) *capture {
 	return c
 }
 
-// copyClientView captures what the client would render exactly on the tick, and the client's own state.
-func (c *capture) copyClientView(e *client.Ticked, pending *pendingFrame) {
+// copyClientView fills the capture with what a client would render exactly at the start of a tick, so that the frame can be
+// compared with the host's frame of that tick. It adds the client's controls, its round trip, and the updates that have arrived.
+func (c *capture) copyClientView(ticked *client.Ticked, pending *pendingFrame) {
 	var received check.RenderedFrame
 	pending.arrivals.Fill(&received)
-	replica := e.Replica
-	tickStart := e.Now - world.Clock.FracTime(replica.ViewTime(e.Now)-world.FracTick(e.Tick))
+	replica := ticked.Replica
+	// The event comes a fraction of a tick late, so go back by that fraction.
+	tickStart := ticked.Now - world.Clock.FracTime(replica.ViewTime(ticked.Now)-world.FracTick(ticked.Tick))
 	c.engineView.Scene = &c.view
 	replica.View(tickStart, &c.engineView)
 	if own := c.view.ShipSprite(c.view.Seat); own != nil && replica.Welcome().Settings.Prediction {
 		own.SampleTick = received.UpdateTick // a predicted ship is confirmed by every update, and has no samples
 	}
-	a := &received.Arrived
+	arrived := &received.Arrived
 	c.viewer = &Viewer{
 		Seat: c.view.Seat, Newest: received.UpdateTick, Stream: received.StreamTick,
-		Delay:       roundTo(float64(c.view.Time-replica.SpriteTime(tickStart)), 100),
+		Delay:       roundToHundredths(float64(c.view.Time - replica.SpriteTime(tickStart))),
 		RoundTripMS: milliseconds(replica.Network().RoundTrip),
 		Move:        directionNames.name(c.view.Controls.Move), Lock: c.view.Controls.Lock,
-		FrameMS: milliseconds(cmp.Or(pending.renderedAt, e.Now)), Reissued: received.Reissued,
-		Arrived: Arrived{a.Snapshots, a.Avatars, a.Events, a.Motion, a.Late},
+		FrameMS: milliseconds(cmp.Or(pending.renderedAt, ticked.Now)), Reissued: received.Reissued,
+		Arrived: Arrived{arrived.Snapshots, arrived.Avatars, arrived.Events, arrived.Motion, arrived.Late},
 	}
 }
 
-func milliseconds(d time.Duration) float64 { return Tenths(d.Seconds() * 1000) }
+// milliseconds returns a duration in milliseconds, rounded to one decimal.
+func milliseconds(d time.Duration) float64 { return roundToTenths(d.Seconds() * 1000) }
 
-// enqueueFrame queues a frame. If the queued frames already take queueBytes, it waits with Options.Wait, and otherwise drops the frame.
-func (r *Recorder) enqueueFrame(c *capture) {
-	objects := len(c.view.Sprites) + len(c.view.Bullets)
-	size := int64(min(queueBytes, max(minFrameBytes, bytesPerObject*objects)))
-	if r.options.Wait {
-		if r.queueSpace.Acquire(r.running, size) != nil {
-			return
-		}
-	} else if !r.queueSpace.TryAcquire(size) {
-		r.dropped.Add(1)
-		return
-	}
-	release := func() {
-		r.queueSpace.Release(size)
-		r.captures.Put(c)
-	}
-	queued := r.enqueue(func(w *writer) {
-		w.writeFrame(c)
-		release()
+// enqueueFrame queues a captured frame, which counts toward queueBytes with its estimated size.
+func (r *Recorder) enqueueFrame(captured *capture) {
+	objects := len(captured.view.Sprites) + len(captured.view.Bullets)
+	size := min(queueBytes, max(minFrameBytes, bytesPerObject*objects))
+	r.enqueue(r.frameSpace, int64(size), func(w *writer) {
+		w.writeFrame(captured)
+		r.captures.Put(captured)
 	})
-	if !queued {
-		release()
-	}
 }
 
-// enqueueEntry queues the description of an event, unless the entry is nil or only for logs.
+// enqueueEntry queues a line for an event that package logging has described. It skips an entry
+// that is nil or has no type, which means that the event is not recorded.
 func (r *Recorder) enqueueEntry(head lineHead, entry *logging.Entry) {
 	if entry == nil || entry.Type == "" {
 		return
@@ -374,26 +374,23 @@ func (r *Recorder) enqueueEntry(head lineHead, entry *logging.Entry) {
 	r.enqueueEvent(&eventLine{lineHead: head, Text: entry.Text, Details: details})
 }
 
+// enqueueEvent queues the line of an event.
 func (r *Recorder) enqueueEvent(line *eventLine) {
-	r.enqueue(func(w *writer) { w.writeEvent(line) })
+	r.enqueue(r.eventSpace, 1, func(w *writer) { w.writeEvent(line) })
 }
 
-// enqueue passes a write to the recorder's goroutine, and reports whether it did.
-// If the queue is full, it waits with Options.Wait, and otherwise drops the write.
-func (r *Recorder) enqueue(write func(*writer)) bool {
-	if r.options.Wait {
-		select {
-		case r.queue <- write:
-			return true
-		case <-r.running.Done():
-			return false
-		}
-	}
-	select {
-	case r.queue <- write:
-		return true
-	default:
+// enqueue passes a write to the recorder's goroutine, and holds size units of the semaphore until the write is done.
+// If the semaphore is exhausted, it drops and counts the write, or with Options.Wait blocks until there is space.
+func (r *Recorder) enqueue(space *semaphore.Weighted, size int64, write func(*writer)) {
+	if !r.options.Wait && !space.TryAcquire(size) {
 		r.dropped.Add(1)
-		return false
+		return
+	}
+	if r.options.Wait && space.Acquire(r.running, size) != nil {
+		return // the recorder has stopped
+	}
+	r.queue <- func(w *writer) { // cannot block, because the channel holds all that the semaphores admit
+		write(w)
+		space.Release(size)
 	}
 }

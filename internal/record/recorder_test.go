@@ -164,7 +164,7 @@ func TestAFullDiskStopsOnlyTheRecording(t *testing.T) {
 		failures := make(chan error, 2)
 		d := &disk{limit: 100_000}
 		r := d.record(t.Context(), Options{Wait: wait, Failed: func(err error) { failures <- err }})
-		for tick := range world.Tick(2 * queueLength) {
+		for tick := range world.Tick(4 * maxQueuedFrames) {
 			step(r, 1, tick, 0)
 		}
 		if err := <-failures; !errors.Is(err, io.ErrShortWrite) || !errors.Is(r.Close(), err) || !r.Failed() || len(failures) != 0 {
@@ -179,7 +179,7 @@ func TestAFullDiskStopsOnlyTheRecording(t *testing.T) {
 func TestAStalledDiskDropsFramesWithoutBlockingTheGame(t *testing.T) {
 	d := &disk{stall: make(chan struct{})}
 	r := d.record(t.Context(), Options{})
-	for tick := range world.Tick(queueLength) {
+	for tick := range world.Tick(2 * maxQueuedFrames) {
 		step(r, 1, tick, 0)
 	}
 	r.Host(&host.Source{Room: 1, Name: "ann"}, &host.Left{Reason: "quit"})
@@ -187,7 +187,7 @@ func TestAStalledDiskDropsFramesWithoutBlockingTheGame(t *testing.T) {
 	if err := r.Close(); err != nil {
 		t.Fatal(err)
 	}
-	if r.Dropped() != queueLength/2 {
+	if r.Dropped() != maxQueuedFrames {
 		t.Errorf("%d lines are counted as dropped", r.Dropped())
 	}
 	recording := must(openBytes(t, d.Bytes()))
@@ -209,7 +209,7 @@ func TestAStalledDiskDoesNotKeepAProgramFromEnding(t *testing.T) {
 			defer close(d.stall)
 			started := time.Now()
 			r := d.record(ctx, Options{Wait: wait})
-			for tick := range world.Tick(queueLength) {
+			for tick := range world.Tick(2 * maxQueuedFrames) {
 				step(r, 1, tick, 0)
 			}
 			if err := r.Close(); !errors.Is(err, errStalled) || (time.Since(started) > signalAt) != wait {

@@ -22,15 +22,17 @@ import (
 	"ghostfire/world"
 )
 
+const mebibyte = 1 << 20
+
 // A reader refuses a file beyond these limits. Each is well above what the largest game writes.
 const (
-	maxLineBytes  = 8 << 20
-	maxIndexBytes = 128 << 20
+	maxLineBytes  = 8 * mebibyte
+	maxIndexBytes = 128 * mebibyte
 	maxTick       = 1 << 50 // a world.FracTick holds it exactly
 	// A gzipped file may unpack to maxUnpackRatio times its size, plus maxUnpackExtra bytes, so that a small file cannot
 	// fill the disk. The ratio is twice that of the most repetitive recording, a trace in which nothing moves.
 	maxUnpackRatio = 200
-	maxUnpackExtra = 16 << 20
+	maxUnpackExtra = 16 * mebibyte
 )
 
 const (
@@ -119,6 +121,7 @@ func (r *Recording) open(ctx context.Context) error {
 	return err
 }
 
+// unpackError adds advice to a failure to write the temporary copy of a gzipped recording.
 func unpackError(err error) error {
 	return fmt.Errorf("cannot unpack it: %w; set TMPDIR to a folder with more space, or unpack it with gunzip", err)
 }
@@ -131,8 +134,8 @@ func (r *Recording) Close() {
 	}
 }
 
-// position is where a line starts.
-type position struct {
+// linePosition is where a line starts.
+type linePosition struct {
 	offset int64 // in the unpacked text
 	line   int   // from 1
 }
@@ -140,19 +143,19 @@ type position struct {
 // lineScanner reads lines and tracks their positions.
 type lineScanner struct {
 	*bufio.Scanner
-	current, next position // of the line that was scanned last, and of the line after it
-	terminated    bool     // the current line has a line end
+	current, next linePosition // of the line that was scanned last, and of the line after it
+	terminated    bool         // the current line has a line end
 }
 
 // newLineScanner returns a scanner for text that starts at the given position.
-func newLineScanner(text io.Reader, start position) *lineScanner {
+func newLineScanner(text io.Reader, start linePosition) *lineScanner {
 	s := &lineScanner{Scanner: bufio.NewScanner(text), next: start}
 	s.Buffer(make([]byte, bufferBytes), maxLineBytes)
 	s.Split(func(data []byte, atEOF bool) (size int, line []byte, err error) {
 		size, line, err = bufio.ScanLines(data, atEOF)
 		if size > 0 {
 			s.current = s.next
-			s.next = position{s.next.offset + int64(size), s.next.line + 1}
+			s.next = linePosition{s.next.offset + int64(size), s.next.line + 1}
 			s.terminated = size > len(line)
 		}
 		return size, line, err
@@ -160,14 +163,15 @@ func newLineScanner(text io.Reader, start position) *lineScanner {
 	return s
 }
 
-// index reads all of the text once, and builds the tracks. It fails if the text is longer than maxBytes.
+// index reads all of the text once, and builds the list of rooms and clients that have frames. It fails if the text is longer
+// than maxBytes. An incomplete last line or an unfinished gzip stream is not an error, and only sets Truncated.
 func (r *Recording) index(ctx context.Context, text io.Reader, maxBytes int64) error {
-	lines := newLineScanner(text, position{line: 1})
+	lines := newLineScanner(text, linePosition{line: 1})
 	lines.Scan()
 	if err := r.readHeader(lines.Bytes()); err != nil {
 		return err
 	}
-	x := indexer{Recording: r, tracks: map[trackID]*Track{}, findings: map[findingID]*check.Finding{}}
+	builder := indexer{Recording: r, tracks: map[trackID]*Track{}, findings: map[findingID]*check.Finding{}}
 	for ctx.Err() == nil && lines.Scan() {
 		if lines.next.offset > maxBytes {
 			return fmt.Errorf("it unpacks to more than %d times its size, which no game does: unpack it with gunzip if you trust it", maxUnpackRatio)
@@ -176,7 +180,7 @@ func (r *Recording) index(ctx context.Context, text io.Reader, maxBytes int64) e
 			r.Truncated = true
 			break
 		}
-		if err := x.addLine(lines.Bytes(), lines.current); err != nil {
+		if err := builder.addLine(lines.Bytes(), lines.current); err != nil {
 			return fmt.Errorf("line %d: %w", lines.current.line, err)
 		}
 	}
@@ -185,13 +189,14 @@ func (r *Recording) index(ctx context.Context, text io.Reader, maxBytes int64) e
 	case errors.Is(err, io.ErrUnexpectedEOF): // the gzip stream was not finished
 		r.Truncated = true
 	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("line %d: it is longer than %d MiB", lines.next.line, maxLineBytes>>20)
+		return fmt.Errorf("line %d: it is longer than %d MiB", lines.next.line, maxLineBytes/mebibyte)
 	case err != nil:
 		return fmt.Errorf("line %d: %w", lines.current.line, err)
 	}
 	return ctx.Err()
 }
 
+// readHeader parses the file's first line, and stores the header and the seed. It refuses other formats and newer versions.
 func (r *Recording) readHeader(line []byte) error {
 	var header headerLine
 	// The version is checked first, because a newer header may have other types of field.
@@ -225,7 +230,8 @@ func unmarshal(line []byte, value any) error {
 	return fmt.Errorf("its field %.40q has a value of the wrong type or size", field)
 }
 
-// parseHead returns the head of a line. For speed it parses a frame only up to motionKey, unless another tool has reordered the fields.
+// parseHead returns the fields that every line starts with, such as its type and tick. For speed it parses a frame only up to
+// its "motion" field. If that gives no frame with a tick, as when another tool has reordered the fields, it parses the whole line.
 func parseHead(line []byte) (head lineHead, err error) {
 	if start, _, found := bytes.Cut(line, []byte(motionKey)); found {
 		if json.Unmarshal(append(slices.Clip(start), '}'), &head) == nil && head.Type == typeFrame && head.Tick != 0 {
@@ -254,7 +260,7 @@ type findingID struct {
 }
 
 // addLine checks a line after the header, and adds it to the index.
-func (x *indexer) addLine(line []byte, at position) error {
+func (x *indexer) addLine(line []byte, at linePosition) error {
 	head, err := parseHead(line)
 	switch {
 	case err != nil:
@@ -268,7 +274,7 @@ func (x *indexer) addLine(line []byte, at position) error {
 	case len(head.Client) > maxText:
 		return fmt.Errorf("its client's name is longer than %d bytes", maxText)
 	case x.bytes > maxIndexBytes:
-		return fmt.Errorf("the index of key frames and events has outgrown %d MiB: filter the file with jq", maxIndexBytes>>20)
+		return fmt.Errorf("the index of key frames and events has outgrown %d MiB: filter the file with jq", maxIndexBytes/mebibyte)
 	case isPerMessage(head.Type): // too many to index
 		return nil
 	case head.Type != typeFrame:
@@ -279,6 +285,7 @@ func (x *indexer) addLine(line []byte, at position) error {
 	return x.track(&head).indexFrame(&head, at)
 }
 
+// outOfRange reports whether a number from a file is so large that arithmetic on it could overflow.
 func outOfRange[T world.Tick | float64](value T) bool { return value < -maxTick || value > maxTick }
 
 // track returns the track of a line, and creates the track if the line is its first.
@@ -286,7 +293,7 @@ func (x *indexer) track(head *lineHead) *Track {
 	id := head.trackID()
 	if x.tracks[id] == nil {
 		x.bytes += trackBytes
-		x.tracks[id] = &Track{Side: id.side, Room: id.room, Client: id.client, Recording: x.Recording, welcomeTicks: map[world.Tick]bool{}}
+		x.tracks[id] = &Track{trackID: id, Recording: x.Recording, welcomeTicks: map[world.Tick]bool{}, peers: map[protocol.PeerID]bool{}}
 		x.Tracks = append(x.Tracks, x.tracks[id])
 	}
 	return x.tracks[id]
@@ -295,11 +302,11 @@ func (x *indexer) track(head *lineHead) *Track {
 // typesWithDetails are the types of event whose details a reader uses. Other types may give the same names other meanings.
 var typesWithDetails = []string{logging.TypeWelcomed, logging.TypeRequested, TypeDesync, TypeFinding, typeOutcome}
 
-// addEvent adds an event to its track, or to the recording if it has no track. An outcome updates its finding instead.
+// addEvent parses an event's line, and adds the event to its client or room, or to the recording if it names neither.
+// A "welcomed" event also tells how the client was connected. An "outcome" is not listed: it only updates an earlier finding.
 func (x *indexer) addEvent(head *lineHead, line []byte) error {
 	var body struct {
-		Picture world.Tick
-		Text    string
+		Event
 		Details json.RawMessage
 	}
 	var details struct {
@@ -323,34 +330,40 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 	if head.Type == typeOutcome {
 		return nil
 	}
-	event := Event{
-		Type: shorten(head.Type), Side: Side(shorten(string(head.Side))), Client: head.Client, Tick: head.Tick,
-		ViewTick: max(-maxTick, min(body.Picture, maxTick)), Text: shorten(body.Text), Desync: details.Desync || head.Type == TypeDesync,
-		Peer: cmp.Or(head.Peer, details.Peer), Finding: details.Finding,
-	}
+	event := body.Event
+	event.Type, event.Side = shorten(event.Type), Side(shorten(string(event.Side)))
+	event.Text = shorten(event.Text)
+	event.ViewTick = max(-maxTick, min(event.ViewTick, maxTick))
+	event.Desync = details.Desync || event.Type == TypeDesync
+	event.Peer = cmp.Or(event.Peer, details.Peer)
+	event.Finding = details.Finding
 	x.bytes += indexEntryBytes + len(event.Type) + len(event.Side) + len(event.Client) + len(event.Text)
 	if head.Side != ClientSide && head.Room == 0 {
 		x.Events = append(x.Events, event)
 		return nil
 	}
-	t := x.track(head)
-	t.Events = append(t.Events, event)
+	track := x.track(head)
+	track.Events = append(track.Events, event)
 	if head.Type == logging.TypeWelcomed {
-		t.welcomeTicks[event.ViewTick] = true
-		t.Host = cmp.Or(t.Host, shorten(details.Host))
-		t.profile, t.settings = shorten(details.Sync), details.Settings
+		if event.Peer != 0 {
+			track.peers[event.Peer] = true
+		}
+		track.welcomeTicks[event.ViewTick] = true
+		track.Host = cmp.Or(track.Host, shorten(details.Host))
+		track.profile, track.settings = shorten(details.Sync), details.Settings
 	}
 	return nil
 }
 
-// addFinding remembers a finding that has begun, whose end is not yet known. An outcome overwrites that finding.
-func (x *indexer) addFinding(f *check.Finding, isOutcome bool) {
-	id := findingID{f.Client, f.Field, f.Class, f.Tick, f.Subject}
+// addFinding handles the two lines that a run writes about a finding. The first line says that the finding has begun, and its end is
+// unknown. The outcome line, which a killed run lacks, has the final version and overwrites the first.
+func (x *indexer) addFinding(finding *check.Finding, isOutcome bool) {
+	id := findingID{finding.Client, finding.Field, finding.Class, finding.Tick, finding.Subject}
 	if !isOutcome {
-		f.HealedBy = check.EndUnknown
-		x.findings[id] = f
+		finding.HealedBy = check.EndUnknown
+		x.findings[id] = finding
 	} else if begun := x.findings[id]; begun != nil {
-		*begun = *f
+		*begun = *finding
 	}
 }
 

@@ -18,9 +18,9 @@ import (
 
 // The replay files show the host's state beside a client's view, from recordings.
 //
-// [Replay] first pairs each client with its room (replay_pair.go). An instant is a pair on one tick (replay_instant.go), with the
+// [Replay] first pairs each client with its room (replay_pair.go). A tickReport is a pair on one tick (replay_tick.go), with the
 // differences between the two frames (replay_compare.go). The engine's checker decides which differences are suspects
-// (replay_check.go). An instant is printed as text or JSON, or drawn by the replay screen of package render (replay_screen.go).
+// (replay_check.go). A tickReport is printed as text or JSON, or drawn by the replay screen of package render (replay_screen.go).
 
 // ReplayOptions says what to replay.
 type ReplayOptions struct {
@@ -68,7 +68,7 @@ func Replay(ctx context.Context, options ReplayOptions, stdout io.Writer) error 
 	case !options.Check:
 		return showScreen(ctx, pairs, options.FPS)
 	case options.Client != "":
-		pairs = slices.DeleteFunc(pairs, func(p *pair) bool { return p.client.Client != options.Client })
+		pairs = slices.DeleteFunc(pairs, func(p *trackPair) bool { return p.client.Client != options.Client })
 	}
 	return printSuspects(ctx, stdout, pairs, options.JSON)
 }
@@ -85,16 +85,16 @@ func ParseTick(value string) (world.Tick, error) {
 	return world.Clock.TickAt(at), nil
 }
 
-// printTick prints the output of --at.
-func printTick(out io.Writer, p *pair, tick world.Tick, asJSON bool) error {
-	if first, last := p.span(); tick < first || tick > last {
+// printTick prints the host's and the client's frame of one tick, with their differences. It is the output of --at.
+func printTick(out io.Writer, tracks *trackPair, tick world.Tick, asJSON bool) error {
+	if first, last := tracks.span(); tick < first || tick > last {
 		return fmt.Errorf("tick %d is not in the recording, which runs from tick %d to %d", tick, first, last)
 	}
-	in, err := p.instant(tick)
+	report, err := tracks.reportAt(tick)
 	if err != nil {
 		return err
 	}
-	return printResult(out, in, asJSON)
+	return printResult(out, report, asJSON)
 }
 
 // c1Controls are control characters that encoding/json does not escape, and that some terminals obey.

@@ -33,7 +33,7 @@ var ErrSuspects = errors.New("the recording has suspects")
 
 // frameChecker runs the engine's checker on the recorded frames of a pair.
 type frameChecker struct {
-	*pair
+	*trackPair
 	settings protocol.Settings
 	findings []*check.Finding // of the client's frame that was checked last
 
@@ -53,9 +53,9 @@ type frameChecker struct {
 	steadySince world.Tick // the first update of the current steady flow
 }
 
-// checkFrames checks the client's frames from one tick to another. It calls checked after each frame, and skips a frame
-// for which the host's recording has no history yet.
-func (p *pair) checkFrames(ctx context.Context, from, until world.Tick, checked func(*frameChecker)) error {
+// checkFrames runs the checker on each of the client's frames from the first tick to the last, and calls afterFrame with the
+// checker's state. It loads the host's frames as they are needed, and skips the client's frames from before the host's recording.
+func (p *trackPair) checkFrames(ctx context.Context, first, last world.Tick, afterFrame func(*frameChecker)) error {
 	settings, err := p.client.Settings()
 	if err != nil {
 		return errors.New("the recording does not say which sync settings the client had")
@@ -64,74 +64,76 @@ func (p *pair) checkFrames(ctx context.Context, from, until world.Tick, checked 
 	if settings.LookAhead {
 		lookAhead = shooter.Schema.LookAhead
 	}
-	c := &frameChecker{pair: p, settings: settings}
-	for tick := from - 1; ctx.Err() == nil; {
-		f, err := p.client.After(tick)
-		if err != nil || f == nil || f.Tick > until {
+	checker := &frameChecker{trackPair: p, settings: settings}
+	for tick := first - 1; ctx.Err() == nil; {
+		frame, err := p.client.After(tick)
+		if err != nil || frame == nil || frame.Tick > last {
 			return err
 		}
-		tick = f.Tick
-		v := f.Viewer
-		if v == nil {
+		tick = frame.Tick
+		viewer := frame.Viewer
+		if viewer == nil {
 			continue
 		}
 		// The frame's updates are usually older than its tick, but are newer if the client's clock is behind.
 		const margin = 2
-		if err := c.loadHostFrames(min(tick, v.Newest)-lagLimit, max(tick, v.Newest+lookAhead, v.Stream)+margin); err != nil {
+		if err := checker.loadHostFrames(min(tick, viewer.Newest)-lagLimit, max(tick, viewer.Newest+lookAhead, viewer.Stream)+margin); err != nil {
 			return err
 		}
-		if c.history != nil {
-			c.checkClientFrame(f)
-			checked(c)
+		if checker.history != nil {
+			checker.checkClientFrame(frame)
+			afterFrame(checker)
 		}
 	}
 	return context.Cause(ctx)
 }
 
-// loadHostFrames extends the history up to the tick until. If the history is empty or too old, it starts again at about the tick from.
-func (c *frameChecker) loadHostFrames(from, until world.Tick) error {
-	for c.lastHost == nil || c.lastHost.Tick < until {
-		after := max(from, until-check.HistoryLength) - 1
-		if c.lastHost != nil && c.lastHost.Tick > until-check.HistoryLength {
+// loadHostFrames adds the host's frames to the checker's history, up to the tick last. It continues after the newest frame in
+// the history, or starts at about the tick first if the history is empty or too old. A gap in the ticks starts a new history.
+func (c *frameChecker) loadHostFrames(first, last world.Tick) error {
+	for c.lastHost == nil || c.lastHost.Tick < last {
+		after := max(first, last-check.HistoryLength) - 1
+		if c.lastHost != nil && c.lastHost.Tick > last-check.HistoryLength {
 			after = c.lastHost.Tick
 		}
-		f, err := c.room.After(after)
-		if err != nil || f == nil || f.Tick > until {
+		frame, err := c.room.After(after)
+		if err != nil || frame == nil || frame.Tick > last {
 			return err
 		}
-		if c.lastHost == nil || f.Tick != c.lastHost.Tick+1 {
+		if c.lastHost == nil || frame.Tick != c.lastHost.Tick+1 {
 			c.history = check.NewHistory(shooter.Schema)
 			c.history.FromRecording = true
 			c.rules = checks.NewRoom(c.history)
-			c.checker, c.lastHost = nil, f
+			c.checker, c.lastHost = nil, frame
 			// After frames that the host left out, the client may still show values that the history lacks.
-			if clientFirst, _ := c.client.Span(); clientFirst < f.Tick && f.Tick > after+1 {
-				c.reportFrom = f.Tick + lagLimit
+			if clientFirst, _ := c.client.Span(); clientFirst < frame.Tick && frame.Tick > after+1 {
+				c.reportFrom = frame.Tick + lagLimit
 			}
 		}
-		c.addHostFrame(f)
+		c.addHostFrame(frame)
 	}
 	return nil
 }
 
-// addHostFrame converts a recorded frame back to the engine's form, and adds it to the history.
-func (c *frameChecker) addHostFrame(f *Frame) {
-	f.View(world.NoSeat, &c.hostView)
+// addHostFrame converts a recorded frame of the host back to the engine's form, and adds it to the checker's history.
+// It also says whether each client could have predicted its ship exactly: only with its input on time and no interruption.
+func (c *frameChecker) addHostFrame(recorded *Frame) {
+	recorded.View(world.NoSeat, &c.hostView)
 	frame := &c.gameFrame
-	frame.Tick, frame.Round = f.Tick, c.hostView.Round
+	frame.Tick, frame.Round = recorded.Tick, c.hostView.Round
 	frame.Entities = frame.Entities[:0]
-	for _, s := range c.hostView.Sprites {
-		frame.Entities = append(frame.Entities, world.Entity{ID: s.ID, Pos: world.VecOf(s.Pos), Angle: s.Angle, Health: s.Health, Traits: s.Traits})
+	for _, sprite := range c.hostView.Sprites {
+		frame.Entities = append(frame.Entities, world.Entity{ID: sprite.ID, Pos: world.VecOf(sprite.Pos), Angle: sprite.Angle, Health: sprite.Health, Traits: sprite.Traits})
 	}
 	var predictable [world.Seats]bool
 	for seat := range world.Seat(world.Seats) {
-		frame.Ships[seat] = f.Ship(seat)
-		predictable[seat] = f.InputOnTime(seat) && !shipInterrupted(c.lastHost, f, seat)
+		frame.Ships[seat] = recorded.Ship(seat)
+		predictable[seat] = recorded.InputOnTime(seat) && !shipInterrupted(c.lastHost, recorded, seat)
 	}
 	shooter.ToEngineFrame(frame, &c.engineFrame)
 	c.history.Add(&c.engineFrame, predictable[:])
 	c.rules.StepRecorded(&c.hostView)
-	c.lastHost = f
+	c.lastHost = recorded
 }
 
 // shipInterrupted reports whether the host stopped, started or reset a seat's ship between two frames, which a client cannot predict.
@@ -149,44 +151,45 @@ func shipInterrupted(before, after *Frame, seat world.Seat) bool {
 }
 
 // checkClientFrame checks one frame of the client against the history, and leaves the result in c.findings.
-func (c *frameChecker) checkClientFrame(f *Frame) {
-	v, previous := f.Viewer, c.lastClient
+func (c *frameChecker) checkClientFrame(frame *Frame) {
+	viewer, previous := frame.Viewer, c.lastClient
 	// The checker's state is valid only for consecutive frames of one connection.
-	if c.checker == nil || f.Tick != previous.Tick+1 || c.client.RestartsAt(f.Tick) {
-		c.checker = check.NewChecker(c.history, c.rules, c.settings, f.Seat(), c.addFinding)
-		c.steadySince = v.Newest
-	} else if v.Newest > previous.Viewer.Newest+steadyGap {
-		c.steadySince = v.Newest
+	if c.checker == nil || frame.Tick != previous.Tick+1 || c.client.RestartsAt(frame.Tick) {
+		c.checker = check.NewChecker(c.history, c.rules, c.settings, frame.Seat(), c.addFinding)
+		c.steadySince = viewer.Newest
+	} else if viewer.Newest > previous.Viewer.Newest+steadyGap {
+		c.steadySince = viewer.Newest
 	}
-	c.lastClient, c.findings = f, nil
+	c.lastClient, c.findings = frame, nil
 
-	f.FillRendered(&c.rendered)
+	frame.FillRendered(&c.rendered)
 	// The frames just before the clock steps back were predicted from inputs that are then replaced.
-	if next, err := c.client.At(f.Tick + reissueWindow); err == nil && next.Viewer != nil {
+	if next, err := c.client.At(frame.Tick + reissueWindow); err == nil && next.Viewer != nil {
 		c.rendered.Reissued = max(c.rendered.Reissued, next.Viewer.Reissued)
 	}
 	// The first release did not record what had arrived. While updates flow steadily, assume that everything older than lagLimit has.
-	if v.FrameMS == 0 && v.Newest-lagLimit > c.steadySince {
-		c.rendered.Arrived.EstimatedTick = v.Newest - lagLimit
+	if viewer.FrameMS == 0 && viewer.Newest-lagLimit > c.steadySince {
+		c.rendered.Arrived.EstimatedTick = viewer.Newest - lagLimit
 	}
 	c.checker.Check(&c.rendered)
 }
 
-// addFinding receives the checker's findings. It dates each by the client's frame, because the host's tick at that time is not recorded.
-func (c *frameChecker) addFinding(f *check.Finding) {
+// addFinding receives a finding from the checker, and adds it to the current frame's findings. It dates the finding by the client's
+// frame, because the host's tick at that time is not recorded. Findings just after a gap in the host's frames are ignored.
+func (c *frameChecker) addFinding(finding *check.Finding) {
 	frame := c.lastClient
 	if frame.Viewer.Newest < c.reportFrom {
 		return
 	}
-	f.Tick, f.ViewTick = frame.Tick, frame.Tick
-	f.InViewTicks = true
-	f.Client = c.client.Client
-	f.TraceID = cmp.Or(frame.TraceID(f.Entity), c.lastHost.TraceID(f.Entity))
-	c.findings = append(c.findings, f)
+	finding.Tick, finding.ViewTick = frame.Tick, frame.Tick
+	finding.InViewTicks = true
+	finding.Client = c.client.Client
+	finding.TraceID = cmp.Or(frame.TraceID(finding.Entity), c.lastHost.TraceID(finding.Entity))
+	c.findings = append(c.findings, finding)
 }
 
 // findingsAt returns the findings of one frame of the client, and whether the recording has the frames to check it.
-func (p *pair) findingsAt(frame *Frame) (findings []*check.Finding, checked bool) {
+func (p *trackPair) findingsAt(frame *Frame) (findings []*check.Finding, checked bool) {
 	// The checker learns from the preceding frames what has arrived.
 	warmUp := min(lagLimit, world.Tick(maxPastSprites/(1+len(frame.Sprites))))
 	// An error leaves checked false, which makes the verdicts unknown.
@@ -198,8 +201,9 @@ func (p *pair) findingsAt(frame *Frame) (findings []*check.Finding, checked bool
 	return findings, checked
 }
 
-// findSuspects checks all of the client's frames, and calls found once for each suspect, on the frame where it begins.
-func (p *pair) findSuspects(ctx context.Context, found func(*check.Finding)) error {
+// findSuspects runs the checker on all of the client's frames. It calls found once for each suspect (a difference from the host that
+// nothing explains), on the frame where the suspect begins. A suspect that lasts for many frames is reported once.
+func (p *trackPair) findSuspects(ctx context.Context, found func(*check.Finding)) error {
 	// The frames of the first release do not say that a snapshot has arrived, but its events do.
 	var resyncs []world.Tick
 	for _, e := range p.client.Events {
@@ -243,7 +247,7 @@ type checkResult struct {
 }
 
 // printSuspects checks the pairs and prints the result. It returns ErrSuspects if there are any.
-func printSuspects(ctx context.Context, out io.Writer, pairs []*pair, asJSON bool) error {
+func printSuspects(ctx context.Context, out io.Writer, pairs []*trackPair, asJSON bool) error {
 	result := &checkResult{Suspects: []*check.Finding{}}
 	seen := map[*Track]bool{} // a client has a pair for each room that it was in
 	for _, p := range pairs {
@@ -273,8 +277,9 @@ func printSuspects(ctx context.Context, out io.Writer, pairs []*pair, asJSON boo
 	return err
 }
 
-// addPair adds the suspects in a pair's frames, and the findings that the run itself recorded. A finding that both have is added once.
-func (r *checkResult) addPair(ctx context.Context, p *pair, recorded []*check.Finding) error {
+// addPair checks the frames of one client and its room, and adds what it finds to the result. It also adds the findings that the
+// run recorded itself. A finding that is in both sets, for the same subject and field at about the same time, is added once.
+func (r *checkResult) addPair(ctx context.Context, p *trackPair, recorded []*check.Finding) error {
 	err := p.findSuspects(ctx, func(f *check.Finding) {
 		i := slices.IndexFunc(recorded, func(other *check.Finding) bool {
 			apart := max(other.ViewTick-f.ViewTick, f.ViewTick-other.ViewTick)
@@ -292,7 +297,7 @@ func (r *checkResult) addPair(ctx context.Context, p *pair, recorded []*check.Fi
 	return err
 }
 
-// add lists a finding. A loss that --fault injected is listed but does not fail the check.
+// add counts a finding as a failure, and lists it unless the list is full. A packet loss that --fault injected is only listed.
 func (r *checkResult) add(f *check.Finding) {
 	if f.Class != check.InjectedLoss {
 		r.Count++
@@ -302,8 +307,9 @@ func (r *checkResult) add(f *check.Finding) {
 	}
 }
 
-// mergeFindings combines two reports of the same finding. It prefers the recorded report, which has the host's ticks,
-// unless the run was killed before it recorded how the finding ended.
+// mergeFindings combines the replay's and the recorded run's report of the same finding. It prefers the recorded report, which has
+// the host's ticks, and notes in it the frame where the replay saw the finding, if that differs. But if the run was killed before
+// it recorded how the finding ended, it returns the replay's report with the recorded class and messages.
 func mergeFindings(replayed, recorded *check.Finding) *check.Finding {
 	if recorded.HealedBy == check.EndUnknown {
 		replayed.Class = recorded.Class

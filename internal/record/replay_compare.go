@@ -24,6 +24,8 @@ const (
 	streamLead = world.Second
 	// maxPastSprites bounds the time and memory of looking back in a very large game.
 	maxPastSprites = 300_000
+	// noEntity is the entity id of a difference in the round or in a volley.
+	noEntity = 0
 )
 
 // verdict says what explains a difference. Only the checker decides what is a suspect. The other verdicts label what the checker accepts.
@@ -42,14 +44,15 @@ var verdictRanks = map[verdict]int{verdictSuspect: 0, verdictUnknown: 1, verdict
 
 // comparison says how a client's frame differs from the host's frame of the same tick. Suspects come first.
 type comparison struct {
-	Differences []difference   `json:"differences"`
-	Positions   []filePosition `json:"positions"` // of the entities that are not where the host has them
-	Compared    int            `json:"positions_compared"`
-	MeanError   float64        `json:"error_px_mean"`
-	MaxError    float64        `json:"error_px_max"`
+	Differences []difference    `json:"differences"`
+	Positions   []positionError `json:"positions"` // of the entities that are not where the host has them
+	Compared    int             `json:"positions_compared"`
+	MeanError   float64         `json:"error_px_mean"`
+	MaxError    float64         `json:"error_px_max"`
 
 	host, client *Frame
 	past         []*Frame // the host's frames that the client's values could come from, newest first
+	errorSum     float64  // over the compared positions, in pixels
 	checked      bool     // the checker could check the client's frame
 }
 
@@ -64,8 +67,8 @@ type difference struct {
 	Why         string         `json:"why,omitempty"`            // the checker's reason for a suspect
 }
 
-// filePosition is an entity that the client shows away from the host's position.
-type filePosition struct {
+// positionError is an entity that the client shows away from the host's position.
+type positionError struct {
 	Entity      world.EntityID `json:"entity"`
 	Kind        string         `json:"kind"`
 	TraceID     string         `json:"trace_id,omitempty"`
@@ -77,11 +80,12 @@ type filePosition struct {
 	TicksBehind float64        `json:"ticks_behind,omitempty"` // along the host's trajectory
 }
 
-// compare lists the differences between the host's and the client's frame of one tick, each with its verdict.
-func (p *pair) compare(host, client *Frame) *comparison {
+// compare lists the differences between the host's and the client's frame of one tick, most alarming first.
+// Each gets a verdict, which says whether lag or the network explains it, or whether the checker suspects a bug.
+func (p *trackPair) compare(host, client *Frame) *comparison {
 	findings, checked := p.findingsAt(client)
-	c := &comparison{Differences: []difference{}, Positions: []filePosition{}, host: host, client: client, past: pastFrames(p.room, client), checked: checked}
-	for _, d := range protocol.Differences(0, host.Round, client.Round) {
+	c := &comparison{Differences: []difference{}, Positions: []positionError{}, host: host, client: client, past: pastFrames(p.room, client), checked: checked}
+	for _, d := range protocol.Differences(noEntity, host.Round, client.Round) {
 		c.add(difference{Difference: d}, func(f *Frame) bool { return sameField(f.Round, client.Round, d.Field) })
 	}
 	c.compareEntities()
@@ -97,22 +101,24 @@ func (p *pair) compare(host, client *Frame) *comparison {
 	slices.SortStableFunc(c.Differences, func(a, b difference) int {
 		return cmp.Or(verdictRanks[a.Verdict]-verdictRanks[b.Verdict], cmp.Compare(a.HostHadItAt, b.HostHadItAt))
 	})
-	slices.SortStableFunc(c.Positions, func(a, b filePosition) int {
+	slices.SortStableFunc(c.Positions, func(a, b positionError) int {
 		return cmp.Or(verdictRanks[a.Verdict]-verdictRanks[b.Verdict], cmp.Compare(b.Error, a.Error))
 	})
-	c.MeanError = Tenths(c.MeanError / float64(max(1, c.Compared)))
+	c.MeanError = roundToTenths(c.errorSum / float64(max(1, c.Compared)))
 	return c
 }
 
-// pastFrames returns the host's frames that the values in a client's frame could come from, newest first.
-// If that period starts before the room did, the last frame is an empty frame that stands for the time before.
+// pastFrames returns the host's frames that the values in a client's frame could come from, newest first: from lagLimit before
+// the client's newest update until the frame's own tick. It stops early at a damaged line, or after maxPastSprites.
+// If the period starts before the room opened, the last frame is an empty frame that stands for the time before.
 func pastFrames(room *Track, client *Frame) (frames []*Frame) {
-	newest := client.Tick
+	newestUpdate := client.Tick
 	if client.Viewer != nil {
-		newest = client.Viewer.Newest
+		newestUpdate = client.Viewer.Newest
 	}
-	to := min(max(newest, client.Tick), newest+streamLead)
-	from := max(min(newest, client.Tick)-lagLimit, to-lagLimit-streamLead)
+	// The outer bounds keep the period short when the frame is far from its newest update, as in an outage.
+	to := min(max(newestUpdate, client.Tick), newestUpdate+streamLead)
+	from := max(min(newestUpdate, client.Tick)-lagLimit, to-lagLimit-streamLead)
 	opened, _ := room.Span()
 	sprites := 0
 	for tick := to; tick >= max(from, opened); tick-- {
@@ -131,7 +137,8 @@ func pastFrames(room *Track, client *Frame) (frames []*Frame) {
 	return frames
 }
 
-// add adds a difference. The difference is lag if hasClientValue holds for one of the host's recent frames.
+// add lists a difference with its verdict. It is lag if hasClientValue is true for one of the host's recent frames.
+// Otherwise the network is blamed if the checker could check the frame, and the verdict is unknown if not.
 func (c *comparison) add(d difference, hasClientValue func(*Frame) bool) {
 	switch i := slices.IndexFunc(c.past, hasClientValue); {
 	case i >= 0:
@@ -146,7 +153,7 @@ func (c *comparison) add(d difference, hasClientValue func(*Frame) bool) {
 
 // sameField reports whether two structs have the same value in the named field.
 func sameField(a, b any, field string) bool {
-	return !slices.ContainsFunc(protocol.Differences(0, a, b), func(d protocol.Difference) bool { return d.Field == field })
+	return !slices.ContainsFunc(protocol.Differences(noEntity, a, b), func(d protocol.Difference) bool { return d.Field == field })
 }
 
 // compareEntities adds the entities that only one side has, and the differences of the entities that both sides have.
@@ -174,32 +181,33 @@ func (c *comparison) compareEntities() {
 	}
 }
 
-// compareVolleys adds the enemies' volleys that only one side has. next is the host's frame of the next tick, or nil.
-// It skips the ships' volleys, which always differ because a client predicts them. The checker reports any that are wrong.
-func (c *comparison) compareVolleys(next *Frame) {
+// compareVolleys adds a difference for each enemy volley that only one side has, unless the volley is missing from the host's next
+// frame (which may be nil). It skips the ships' volleys, which always differ because a client predicts them.
+func (c *comparison) compareVolleys(nextHostFrame *Frame) {
 	for _, side := range []*Frame{c.host, c.client} {
 		onHost := side == c.host
 		for _, v := range side.Volleys {
 			// A client's frame can be a nanosecond past its tick, which is enough to end a volley on the volley's last tick.
-			lastTick := onHost && next != nil && !next.HasVolley(v.ID)
+			lastTick := onHost && nextHostFrame != nil && !nextHostFrame.HasVolley(v.ID)
 			if v.Seat == world.NoSeat && !lastTick && c.host.HasVolley(v.ID) != c.client.HasVolley(v.ID) {
-				d := difference{Difference: protocol.ExistenceDifference(0, onHost), Volley: v.ID, Kind: v.Pattern}
+				d := difference{Difference: protocol.ExistenceDifference(noEntity, onHost), Volley: v.ID, Kind: v.Pattern}
 				c.add(d, func(f *Frame) bool { return f.HasVolley(v.ID) != onHost })
 			}
 		}
 	}
 }
 
-// comparePosition adds an entity's position error to the totals, and lists the position if the error is more than rounding.
+// comparePosition adds the distance between an entity's position on the host and on the client to the totals, and lists it if
+// it is more than rounding. The verdict is lag if the client shows a point that the entity has passed, and otherwise forecast.
 func (c *comparison) comparePosition(actual, shown *Sprite) {
-	p := filePosition{
+	position := positionError{
 		Entity: actual.ID, Kind: actual.Kind, TraceID: actual.TraceID, Host: [2]float64{actual.X, actual.Y}, Client: [2]float64{shown.X, shown.Y},
-		Error: Tenths(shown.Pos().Sub(actual.Pos()).Len()), SampleAge: shown.SampleAge, Verdict: verdictForecast,
+		Error: roundToTenths(shown.Pos().Sub(actual.Pos()).Len()), SampleAge: shown.SampleAge, Verdict: verdictForecast,
 	}
 	c.Compared++
-	c.MeanError += p.Error
-	c.MaxError = max(c.MaxError, p.Error)
-	if p.Error <= roundingError {
+	c.errorSum += position.Error
+	c.MaxError = max(c.MaxError, position.Error)
+	if position.Error <= roundingError {
 		return
 	}
 	distance, passedAt := c.nearestOnTrajectory(shown)
@@ -207,9 +215,9 @@ func (c *comparison) comparePosition(actual, shown *Sprite) {
 	// A position that is on the trajectory, but newer than the client's newest sample, came from extrapolation.
 	const leastBehind = 0.1
 	if distance <= trajectoryTolerance && behind >= max(leastBehind, float64(shown.SampleAge)-1) {
-		p.Verdict, p.TicksBehind = verdictLag, Tenths(behind)
+		position.Verdict, position.TicksBehind = verdictLag, roundToTenths(behind)
 	}
-	c.Positions = append(c.Positions, p)
+	c.Positions = append(c.Positions, position)
 }
 
 // nearestOnTrajectory returns a shown sprite's distance from the trajectory that its entity recently took on the host,
@@ -221,13 +229,13 @@ func (c *comparison) nearestOnTrajectory(shown *Sprite) (nearest, tick float64) 
 	var later *Sprite
 	var laterTick world.Tick
 	for _, frame := range c.past {
-		s := frame.Sprite(shown.ID)
-		if s == nil {
+		earlier := frame.Sprite(shown.ID)
+		if earlier == nil {
 			continue
 		}
 		// Project the shown position onto the segment from this frame's position to the later frame's.
-		step := cmp.Or(later, s).Pos().Sub(s.Pos())
-		offset := shown.Pos().Sub(s.Pos())
+		step := cmp.Or(later, earlier).Pos().Sub(earlier.Pos())
+		offset := shown.Pos().Sub(earlier.Pos())
 		fraction := 0.0
 		if squaredLength := step.Dot(step); squaredLength > 0 {
 			fraction = max(0, min(1, offset.Dot(step)/squaredLength))
@@ -236,28 +244,29 @@ func (c *comparison) nearestOnTrajectory(shown *Sprite) (nearest, tick float64) 
 			nearest = distance
 			tick = float64(frame.Tick) + fraction*float64(laterTick-frame.Tick)
 		}
-		later, laterTick = s, frame.Tick
+		later, laterTick = earlier, frame.Tick
 	}
 	return nearest, tick
 }
 
-// markSuspect makes a suspect of the difference that a finding is about, and adds the difference if it is not listed.
-func (c *comparison) markSuspect(f *check.Finding) {
-	if i := slices.IndexFunc(c.Positions, func(p filePosition) bool { return p.Entity == f.Entity }); i >= 0 && f.Field == "position" {
+// markSuspect gives the verdict "suspect" to the position or the difference that a finding of the checker is about.
+// A difference is replaced by the checker's version, which has the reason, or is added if it was not listed.
+func (c *comparison) markSuspect(finding *check.Finding) {
+	if i := slices.IndexFunc(c.Positions, func(p positionError) bool { return p.Entity == finding.Entity }); i >= 0 && finding.Field == "position" {
 		c.Positions[i].Verdict, c.Positions[i].TicksBehind = verdictSuspect, 0
 		return
 	}
 	suspect := difference{
-		Difference: protocol.Difference{Entity: f.Entity, Field: f.Field, Host: f.Host, Client: f.Shown},
-		Volley:     world.VolleyID(f.Projectile), Kind: f.Kind, Verdict: verdictSuspect, Why: f.Why,
+		Difference: protocol.Difference{Entity: finding.Entity, Field: finding.Field, Host: finding.Host, Client: finding.Shown},
+		Volley:     world.VolleyID(finding.Projectile), Kind: finding.Kind, Verdict: verdictSuspect, Why: finding.Why,
 	}
-	c.Differences = slices.DeleteFunc(c.Differences, func(d difference) bool { return d.subject() == suspect.subject() && d.Field == f.Field })
+	c.Differences = slices.DeleteFunc(c.Differences, func(d difference) bool { return d.subject() == suspect.subject() && d.Field == finding.Field })
 	c.Differences = append(c.Differences, suspect)
 }
 
 // subject names what the difference is about, as in "entity 3 (boss)".
 func (d *difference) subject() string {
-	if d.Entity == 0 && d.Kind == "" {
+	if d.Entity == noEntity && d.Kind == "" {
 		return "round"
 	}
 	return check.Subject{Entity: d.Entity, Projectile: model.ProjectileID(d.Volley), MessageKind: "volley", Kind: d.Kind}.String()

@@ -15,20 +15,22 @@ import (
 // maxChoices bounds the list of rooms or clients in an error.
 const maxChoices = 10
 
-// pair is a room and one of its clients. Either track is nil if that side was not recorded.
-type pair struct {
+// trackPair is a room and one of its clients. Either track is nil if that side was not recorded.
+type trackPair struct {
 	room, client *Track
-	marks        []mark // cached by timeline
+	marks        []timelineEvent // cached by timeline
 }
 
-// mark is an event with the tick on which it is easiest to see.
-type mark struct {
+// timelineEvent is an event with the tick on which it is easiest to see.
+type timelineEvent struct {
 	at    world.Tick
 	event *Event
 }
 
-// choosePairs returns every client that can be shown, each with its room. The pair to show first comes first.
-func choosePairs(recordings []*Recording, options ReplayOptions) ([]*pair, error) {
+// choosePairs pairs every recorded client with each room that it played in, and puts the pair to show first at the front.
+// That is the client named in the options, or else a client from the client's own file, or else a client that had a finding,
+// or else the first by name. If no client can be paired, it returns a single room without a client.
+func choosePairs(recordings []*Recording, options ReplayOptions) ([]*trackPair, error) {
 	var rooms, clients []*Track
 	for _, r := range recordings {
 		if len(r.Tracks) == 0 {
@@ -64,15 +66,16 @@ func choosePairs(recordings []*Recording, options ReplayOptions) ([]*pair, error
 	switch {
 	case options.Client != "":
 		return startWithClient(pairs, clients, options.Client)
+	// The client from the second file would come first if it had been paired.
 	case twoFiles && options.Room == 0 && (len(pairs) == 0 || pairs[0].client.Recording == rooms[0].Recording):
 		return nil, fmt.Errorf("the files are not of the same game: %q did not play in any room of %s", clients[0].Client, rooms[0].Recording.Path)
 	case len(pairs) == 0:
-		return []*pair{{room: roomAt(rooms, options.At)}}, nil
+		return []*trackPair{{room: roomAt(rooms, options.At)}}, nil
 	}
 	return pairs, nil
 }
 
-// isFinding reports whether an event is a desync or another finding of the recorded run.
+// isFinding reports whether an event says that the recorded run detected an error, through a checksum or through its checker.
 func isFinding(e Event) bool { return e.Desync || e.Finding != nil }
 
 // moveToFront moves the tracks that pass a test to the front, and otherwise keeps their order.
@@ -81,7 +84,8 @@ func moveToFront(tracks []*Track, test func(*Track) bool) []*Track {
 	return append(front, slices.DeleteFunc(tracks, test)...)
 }
 
-// checkSameHost checks that exactly one of two files has rooms, and that all clients played on that file's host.
+// checkSameHost checks that exactly one of two recordings has rooms, and that all clients played on that recording's host.
+// A host is known by a random name, which is in its recording's header and in each client's welcome. A missing name matches any.
 func checkSameHost(recordings []*Recording, rooms, clients []*Track) error {
 	if len(rooms) == 0 {
 		return errors.New("neither file has a host's side: give the host's recording and one client's")
@@ -91,13 +95,13 @@ func checkSameHost(recordings []*Recording, rooms, clients []*Track) error {
 		return errors.New("both files have a host's side: give the host's recording and one client's, or one file alone")
 	}
 	name := hostFile.Header.Host
-	for _, c := range clients {
-		if c.Recording == hostFile {
-			name = cmp.Or(name, c.Host)
+	for _, client := range clients {
+		if client.Recording == hostFile { // a client in the host's own file supplies the name if the header has none
+			name = cmp.Or(name, client.Host)
 		}
 	}
-	for _, c := range clients {
-		if name != "" && c.Host != "" && c.Host != name {
+	for _, client := range clients {
+		if name != "" && client.Host != "" && client.Host != name {
 			return fmt.Errorf("%s and %s are of different hosts, or the host restarted between them", recordings[0].Path, recordings[1].Path)
 		}
 	}
@@ -113,7 +117,7 @@ type join struct {
 
 // matchRooms pairs each client with the rooms that it joined, and leaves out a client that joined none of the rooms.
 // If no room was recorded, each client is returned without a room.
-func matchRooms(rooms, clients []*Track) (pairs []*pair) {
+func matchRooms(rooms, clients []*Track) (pairs []*trackPair) {
 	joinsByName := map[string][]join{}
 	for _, room := range rooms {
 		for _, e := range room.Events {
@@ -122,24 +126,24 @@ func matchRooms(rooms, clients []*Track) (pairs []*pair) {
 			}
 		}
 	}
-	for _, c := range clients {
-		joins := joinsByName[c.Client]
+	for _, client := range clients {
+		joins := joinsByName[client.Client]
 		if len(rooms) == 0 {
-			pairs = append(pairs, &pair{client: c})
+			pairs = append(pairs, &trackPair{client: client})
 		} else if len(joinsByName) == 0 { // a filter has removed the events
 			joins = []join{{room: rooms[0]}}
 		}
-		for _, room := range roomsOf(c, joins) {
-			pairs = append(pairs, &pair{room: room, client: c})
+		for _, room := range roomsOf(client, joins) {
+			pairs = append(pairs, &trackPair{room: room, client: client})
 		}
 	}
 	return pairs
 }
 
-// roomsOf returns the rooms that a client was in, given the joins under its name, which need not be unique on a host.
-// Connection ids identify the client's own joins. Without ids, it takes the join that is nearest to the client's first frame.
+// roomsOf returns the rooms that a client was in, given all joins under its name, which other clients may share.
+// A join is the client's own if its connection id is among the client's. If either side recorded no ids, the function
+// picks the join that is nearest to the client's first frame, among the rooms that were open while the client played.
 func roomsOf(client *Track, joins []join) (rooms []*Track) {
-	peers := peersOf(client)
 	first, last := client.Span()
 	distance := func(j join) world.Tick {
 		opened, _ := j.room.Span()
@@ -149,29 +153,18 @@ func roomsOf(client *Track, joins []join) (rooms []*Track) {
 	joins = slices.SortedStableFunc(slices.Values(joins), func(a, b join) int { return cmp.Compare(distance(a), distance(b)) })
 	for _, j := range joins {
 		opened, closed := j.room.Span()
-		noIDs := j.peer == 0 || len(peers) == 0
+		noIDs := j.peer == 0 || len(client.peers) == 0
 		bestGuess := noIDs && len(rooms) == 0 && opened <= last && first <= closed
-		if (peers[j.peer] || bestGuess) && !slices.Contains(rooms, j.room) {
+		if (client.peers[j.peer] || bestGuess) && !slices.Contains(rooms, j.room) {
 			rooms = append(rooms, j.room)
 		}
 	}
 	return rooms
 }
 
-// peersOf returns the ids of the connections on which a client was welcomed.
-func peersOf(client *Track) map[protocol.PeerID]bool {
-	peers := map[protocol.PeerID]bool{}
-	for _, e := range client.Events {
-		if e.Type == logging.TypeWelcomed && e.Peer != 0 {
-			peers[e.Peer] = true
-		}
-	}
-	return peers
-}
-
 // startWithClient rotates the pairs so that the named client comes first, or explains why it cannot be shown.
-func startWithClient(pairs []*pair, clients []*Track, name string) ([]*pair, error) {
-	if i := slices.IndexFunc(pairs, func(p *pair) bool { return p.client.Client == name }); i >= 0 {
+func startWithClient(pairs []*trackPair, clients []*Track, name string) ([]*trackPair, error) {
+	if i := slices.IndexFunc(pairs, func(p *trackPair) bool { return p.client.Client == name }); i >= 0 {
 		return slices.Concat(pairs[i:], pairs[:i]), nil
 	}
 	if slices.ContainsFunc(clients, func(t *Track) bool { return t.Client == name }) {
@@ -206,13 +199,13 @@ func listChoices(tracks []*Track) string {
 	return "choose from " + text.List(names, maxChoices)
 }
 
-// tracks returns the pair's one or two tracks, the room first.
-func (p *pair) tracks() []*Track {
+// tracks returns the room's track and the client's track, leaving out a side that was not recorded.
+func (p *trackPair) tracks() []*Track {
 	return slices.DeleteFunc([]*Track{p.room, p.client}, func(t *Track) bool { return t == nil })
 }
 
-// span returns the first and the last tick that either track has.
-func (p *pair) span() (first, last world.Tick) {
+// span returns the first and the last tick for which the room or the client has a frame.
+func (p *trackPair) span() (first, last world.Tick) {
 	tracks := p.tracks()
 	first, last = tracks[0].Span()
 	otherFirst, otherLast := tracks[len(tracks)-1].Span()
@@ -220,7 +213,7 @@ func (p *pair) span() (first, last world.Tick) {
 }
 
 // checkComplete returns an error if the pair lacks a side, so that there is nothing to compare.
-func (p *pair) checkComplete() error {
+func (p *trackPair) checkComplete() error {
 	switch {
 	case p.room == nil:
 		return errors.New("nothing to compare with: give the host's recording too")
@@ -231,7 +224,7 @@ func (p *pair) checkComplete() error {
 }
 
 // title describes the recorded run in one line.
-func (p *pair) title() string {
+func (p *trackPair) title() string {
 	header := p.tracks()[0].Recording.Header
 	title := header.Command
 	for _, field := range [][2]string{{"scenario", header.Scenario}, {"difficulty", header.Difficulty}, {"sync", header.Sync}, {"link", header.Link}} {
@@ -245,47 +238,44 @@ func (p *pair) title() string {
 	return title
 }
 
-// timeline returns the events that concern the pair, sorted by tick.
-func (p *pair) timeline() []mark {
+// timeline returns the events of the pair's room and client, and the events of their files that belong to no track, such as gaps.
+// Each is placed on the tick that best shows it, within the recorded ticks. The result is sorted by that tick, and cached.
+func (p *trackPair) timeline() []timelineEvent {
 	if p.marks != nil {
 		return p.marks
 	}
-	p.marks = []mark{}
+	p.marks = []timelineEvent{}
 	first, last := p.span()
-	aboutClient := p.clientFilter()
-	var previous *Recording
-	for _, t := range p.tracks() {
-		opened, _ := t.Span()
-		for i := range t.Events {
+	var previous *Recording // so that a file with both tracks adds its own events once
+	for _, track := range p.tracks() {
+		opened, _ := track.Span()
+		for i := range track.Events {
 			// The snapshots that the host sent to other clients are left out.
-			if e := &t.Events[i]; e.Type != logging.TypeEpoch || aboutClient(e) {
-				p.marks = append(p.marks, mark{max(opened, min(visibleAt(e), last)), e})
+			if e := &track.Events[i]; e.Type != logging.TypeEpoch || p.isAboutClient(e) {
+				p.marks = append(p.marks, timelineEvent{max(opened, min(visibleAt(e), last)), e})
 			}
 		}
-		for i := range t.Recording.Events {
-			if e := &t.Recording.Events[i]; t.Recording != previous && first <= e.Tick && e.Tick <= last {
-				p.marks = append(p.marks, mark{e.Tick, e})
+		for i := range track.Recording.Events {
+			if e := &track.Recording.Events[i]; track.Recording != previous && first <= e.Tick && e.Tick <= last {
+				p.marks = append(p.marks, timelineEvent{e.Tick, e})
 			}
 		}
-		previous = t.Recording
+		previous = track.Recording
 	}
-	slices.SortStableFunc(p.marks, func(a, b mark) int { return cmp.Compare(a.at, b.at) })
+	slices.SortStableFunc(p.marks, func(a, b timelineEvent) int { return cmp.Compare(a.at, b.at) })
 	return p.marks
 }
 
-// clientFilter returns a test of whether an event of the host is about the pair's client. Without a client, every event passes.
+// isAboutClient reports whether an event of the host is about the pair's client. It is always true if the pair has no client.
 // It compares connection ids where the files have them, because two clients may have the same name.
-func (p *pair) clientFilter() func(*Event) bool {
-	if p.client == nil {
-		return func(*Event) bool { return true }
+func (p *trackPair) isAboutClient(e *Event) bool {
+	switch {
+	case p.client == nil:
+		return true
+	case e.Peer != 0 && len(p.client.peers) > 0:
+		return p.client.peers[e.Peer]
 	}
-	peers := peersOf(p.client)
-	return func(e *Event) bool {
-		if e.Peer != 0 && len(peers) > 0 {
-			return peers[e.Peer]
-		}
-		return e.Client == p.client.Client
-	}
+	return e.Client == p.client.Client
 }
 
 // visibleAt returns the tick of the frame that best shows an event. A player's view runs ahead of the host,

@@ -11,28 +11,28 @@ import (
 	"ghostfire/world"
 )
 
-// showScreen runs the interactive replay screen on the terminal.
-func showScreen(ctx context.Context, pairs []*pair, fps int) error {
+// showScreen runs the interactive replay screen on the terminal. Before it returns, it stops the background checks and waits for them.
+func showScreen(ctx context.Context, pairs []*trackPair, fps int) error {
 	terminal, err := term.OpenLocal()
 	if err != nil {
 		return err
 	}
 	defer terminal.Close()
 	searching, stop := context.WithCancel(ctx)
-	p := newPlayer(searching, pairs)
+	p := newScreenSource(searching, pairs)
 	defer p.searchers.Wait()
 	defer stop()
 	return render.Replay(ctx, terminal, p, render.Options{FPS: fps})
 }
 
-// player supplies the replay screen with the frames, notes and timeline of the current pair.
-type player struct {
-	pairs   []*pair
+// screenSource supplies the replay screen with the frames, notes and timeline of the current pair.
+type screenSource struct {
+	pairs   []*trackPair
 	current int
 	views   [2]world.View
 
 	ctx       context.Context
-	searches  map[*pair]*search
+	searches  map[*trackPair]*search
 	searchers sync.WaitGroup
 }
 
@@ -43,16 +43,17 @@ type search struct {
 	done  bool
 }
 
-// newPlayer returns a player whose searches stop when ctx ends. Wait for its searchers before closing the recordings.
-func newPlayer(ctx context.Context, pairs []*pair) *player {
-	return &player{pairs: pairs, ctx: ctx, searches: map[*pair]*search{}}
+// newScreenSource returns the data source of the replay screen. Its background checks stop when ctx ends.
+// Wait for p.searchers before closing the recordings.
+func newScreenSource(ctx context.Context, pairs []*trackPair) *screenSource {
+	return &screenSource{pairs: pairs, ctx: ctx, searches: map[*trackPair]*search{}}
 }
 
-// NextClient switches to the next pair.
-func (p *player) NextClient() { p.current = (p.current + 1) % len(p.pairs) }
+// NextClient switches the screen to the next client, and from the last client to the first.
+func (p *screenSource) NextClient() { p.current = (p.current + 1) % len(p.pairs) }
 
-// Outline returns the title and the timeline of the current pair.
-func (p *player) Outline() render.Outline {
+// Outline returns the title, the range of ticks and the timeline's marks for the client and room that are on the screen.
+func (p *screenSource) Outline() render.Outline {
 	current := p.pairs[p.current]
 	outline := render.Outline{Title: current.title(), Clients: len(p.pairs)}
 	outline.First, outline.Last = current.span()
@@ -79,17 +80,17 @@ func markKind(e *Event) render.MarkKind {
 }
 
 // Frame returns the panes and notes of a tick. A damaged line becomes a note, because the rest of the file may be readable.
-func (p *player) Frame(tick world.Tick) render.Frame {
-	in, err := p.pairs[p.current].instant(tick)
+func (p *screenSource) Frame(tick world.Tick) render.Frame {
+	report, err := p.pairs[p.current].reportAt(tick)
 	if err != nil {
 		return render.Frame{Notes: []render.Note{{Text: err.Error(), Tone: render.Alarming}}}
 	}
-	return render.Frame{Panes: in.panes(&p.views), Notes: in.notes()}
+	return render.Frame{Panes: report.panes(&p.views), Notes: report.notes()}
 }
 
-// Suspects returns the ticks of the suspects found so far in the current pair, and whether the search has finished.
-// The first call for a pair starts the search.
-func (p *player) Suspects() (ticks []world.Tick, done bool) {
+// Suspects returns the ticks on which the checker has found an unexplained difference in the current client's frames, and
+// whether it has checked them all. The first call for a client starts the check in the background.
+func (p *screenSource) Suspects() (ticks []world.Tick, done bool) {
 	current := p.pairs[p.current]
 	if current.checkComplete() != nil {
 		return nil, true
@@ -98,7 +99,7 @@ func (p *player) Suspects() (ticks []world.Tick, done bool) {
 	if s == nil {
 		s = &search{}
 		p.searches[current] = s
-		clone := &pair{room: current.room.Clone(), client: current.client.Clone()}
+		clone := &trackPair{room: current.room.Clone(), client: current.client.Clone()}
 		p.searchers.Go(func() { s.run(p.ctx, clone) })
 	}
 	s.mu.Lock()
@@ -106,8 +107,9 @@ func (p *player) Suspects() (ticks []world.Tick, done bool) {
 	return s.ticks, s.done
 }
 
-// run checks all of a pair's frames. A damaged line ends the search, and is shown as a note when the user reaches its tick.
-func (s *search) run(ctx context.Context, p *pair) {
+// run checks all frames of a client and its room, and collects the ticks on which findings begin, without repeats.
+// A damaged line ends the search early; the screen shows that error when the user reaches the line's tick.
+func (s *search) run(ctx context.Context, p *trackPair) {
 	_ = p.findSuspects(ctx, func(f *check.Finding) {
 		s.mu.Lock()
 		defer s.mu.Unlock()

@@ -64,11 +64,11 @@ func (s simRun) record(t *testing.T) (files []string) {
 }
 
 // player records the run, and opens the recording for the replay screen.
-func (s simRun) player(t *testing.T) *player {
+func (s simRun) player(t *testing.T) *screenSource {
 	t.Helper()
 	recording := must(Open(t.Context(), s.record(t)[0]))
 	t.Cleanup(recording.Close)
-	return newPlayer(t.Context(), must(choosePairs([]*Recording{recording}, ReplayOptions{})))
+	return newScreenSource(t.Context(), must(choosePairs([]*Recording{recording}, ReplayOptions{})))
 }
 
 // printAt returns what --at prints.
@@ -80,9 +80,9 @@ func printAt(t *testing.T, tick world.Tick, options ReplayOptions) (string, erro
 	return out.String(), err
 }
 
-func textOf(in *instant) string { return strings.Join(in.lines(), "\n") }
+func textOf(in *tickReport) string { return strings.Join(in.lines(), "\n") }
 
-func hasSuspect(in *instant) bool { return !strings.HasPrefix(in.notes()[0].Text, "0 suspect;") }
+func hasSuspect(in *tickReport) bool { return !strings.HasPrefix(in.notes()[0].Text, "0 suspect;") }
 
 func wantText(t *testing.T, got string, texts ...string) {
 	t.Helper()
@@ -102,7 +102,7 @@ func TestLagIsNotTakenForAFault(t *testing.T) {
 			explained := map[verdict]int{}
 			for _, p := range (simRun{profile: profile, link: "delay 100ms"}).player(t).pairs {
 				for tick, last := p.span(); tick <= last; tick += 7 {
-					in := must(p.instant(tick))
+					in := must(p.reportAt(tick))
 					if in.Comparison == nil {
 						continue
 					}
@@ -126,7 +126,7 @@ func TestCatchingUpAfterAnOutageIsNotTakenForAFault(t *testing.T) {
 	_, last := p.span()
 	compared := 0
 	for tick := 5 * world.Second; tick <= last; tick++ {
-		if in := must(p.instant(tick)); in.Comparison != nil {
+		if in := must(p.reportAt(tick)); in.Comparison != nil {
 			if compared++; hasSuspect(in) {
 				t.Fatal(textOf(in))
 			}
@@ -145,13 +145,13 @@ func TestAnInjectedFaultIsSuspectAtItsMarkAndHealedAtTheNext(t *testing.T) {
 			r := simRun{profile: "predictive", link: "4g", faults: []string{injected}}.player(t)
 			marks := r.Outline().Marks
 			found := marks[slices.IndexFunc(marks, func(m render.Mark) bool { return m.Kind == render.MarkDesync })]
-			in := must(r.pairs[0].instant(found.Tick))
+			in := must(r.pairs[0].reportAt(found.Tick))
 			if wantText(t, textOf(in), want, "1 suspect"); in.Comparison.Differences[0].Verdict != verdictSuspect {
 				t.Error("the suspect does not come first")
 			}
 			slices.Reverse(marks)
 			healed := marks[slices.IndexFunc(marks, func(m render.Mark) bool { return m.Kind == render.MarkResync })]
-			wantText(t, textOf(must(r.pairs[0].instant(healed.Tick))), "resynced", "0 suspect")
+			wantText(t, textOf(must(r.pairs[0].reportAt(healed.Tick))), "resynced", "0 suspect")
 
 			r.NextClient()
 			if frame := r.Frame(found.Tick); frame.Panes[1].Title != "CLIENT bot-2" || !strings.HasPrefix(frame.Notes[0].Text, "0 suspect") {
@@ -162,8 +162,8 @@ func TestAnInjectedFaultIsSuspectAtItsMarkAndHealedAtTheNext(t *testing.T) {
 }
 
 func TestInterpolationShowsAsLagAlongTheHostsTrajectory(t *testing.T) {
-	in := must(simRun{profile: "buffered", link: "4g"}.player(t).pairs[0].instant(200))
-	boss := in.Comparison.Positions[slices.IndexFunc(in.Comparison.Positions, func(p filePosition) bool { return p.Kind == "boss" })]
+	in := must(simRun{profile: "buffered", link: "4g"}.player(t).pairs[0].reportAt(200))
+	boss := in.Comparison.Positions[slices.IndexFunc(in.Comparison.Positions, func(p positionError) bool { return p.Kind == "boss" })]
 	if gap := boss.TicksBehind - in.Client.Viewer.Delay; boss.Verdict != verdictLag || gap < -1 || gap > 1 {
 		t.Errorf("got %+v, with a delay of %v", boss, in.Client.Viewer.Delay)
 	}
@@ -287,13 +287,13 @@ func TestTheSearchMarksWhereASuspectBegins(t *testing.T) {
 	must(0, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600))
 	recording := must(Open(t.Context(), path))
 	defer recording.Close()
-	r := newPlayer(t.Context(), must(choosePairs([]*Recording{recording}, ReplayOptions{})))
+	r := newScreenSource(t.Context(), must(choosePairs([]*Recording{recording}, ReplayOptions{})))
 	r.Suspects()
 	r.searchers.Wait()
 	if ticks, done := r.Suspects(); !done || !slices.Equal(ticks, []world.Tick{200}) {
 		t.Errorf("got %v, done %v", ticks, done)
 	}
-	wantText(t, textOf(must(r.pairs[0].instant(200))), "suspect   entity 3 (boss) position")
+	wantText(t, textOf(must(r.pairs[0].reportAt(200))), "suspect   entity 3 (boss) position")
 }
 
 func TestTwoClientsWithOneNameEachHaveTheirOwnEvents(t *testing.T) {

@@ -19,14 +19,14 @@ const (
 	maxEntities    = 3 * protocol.MaxEntities
 	maxVolleys     = 5 * protocol.MaxEntities
 	maxGroupFrames = 128
-	maxGroupBytes  = 16 << 20
+	maxGroupBytes  = 16 * mebibyte
 	maxGroupValues = 2_000_000 // one byte of JSON can take many bytes of memory, so maxGroupBytes is not enough
 )
 
 // A track caches enough decoded groups to look a few seconds back from a tick, unless their lines exceed maxCachedBytes.
 const (
 	maxCachedGroups = 6
-	maxCachedBytes  = 24 << 20
+	maxCachedBytes  = 24 * mebibyte
 )
 
 var errChanged = errors.New("the file has changed since it was opened")
@@ -34,22 +34,21 @@ var errChanged = errors.New("the file has changed since it was opened")
 // Track holds the frames and events of one room on a host, or of one client.
 type Track struct {
 	Recording *Recording
-	Side      Side
-	Room      int     // on the host's side
-	Client    string  // on the client's side
-	Host      string  // the name of the host that welcomed the client
-	Events    []Event // in the order of the file
+	trackID
+	Host   string  // the name of the host that welcomed the client
+	Events []Event // in the order of the file
 
-	welcomeTicks map[world.Tick]bool // the first frame of each of a client's connections
-	profile      string              // from the client's welcome, as are the settings
+	welcomeTicks map[world.Tick]bool      // the first frame of each of a client's connections
+	peers        map[protocol.PeerID]bool // the ids of those connections; empty in recordings of the first release
+	profile      string                   // from the client's welcome, as are the settings
 	settings     map[string]any
-	groups       []group         // sorted by tick
+	groups       []frameGroup    // sorted by tick
 	cache        []*decodedGroup // the most recently used is last
 }
 
-// group is a key frame and the frames that depend on it.
-type group struct {
-	start       position
+// frameGroup is a key frame and the frames that depend on it.
+type frameGroup struct {
+	start       linePosition
 	first, last world.Tick
 	frames      int
 	stepsBack   bool // the group replaces ticks of earlier groups
@@ -68,8 +67,9 @@ func (t *Track) Span() (first, last world.Tick) {
 	return t.groups[0].first, t.groups[len(t.groups)-1].last
 }
 
-// indexFrame starts a new group with a key frame, or adds any other frame to the last group.
-func (t *Track) indexFrame(head *lineHead, at position) error {
+// indexFrame adds a frame, whose line starts at the given position, to the track's groups. A group is a key frame and
+// the frames that build on it, so a key frame starts a new group and any other frame extends the last group.
+func (t *Track) indexFrame(head *lineHead, start linePosition) error {
 	if head.Key {
 		// If the clock has stepped back, the new frames replace the earlier frames of the same and later ticks.
 		stepsBack := len(t.groups) > 0 && head.Tick <= t.groups[len(t.groups)-1].last
@@ -77,25 +77,25 @@ func (t *Track) indexFrame(head *lineHead, at position) error {
 		if previous >= 0 {
 			t.groups[previous].last = min(t.groups[previous].last, head.Tick-1)
 		}
-		t.groups = append(t.groups[:previous+1], group{at, head.Tick, head.Tick, 1, stepsBack})
+		t.groups = append(t.groups[:previous+1], frameGroup{start, head.Tick, head.Tick, 1, stepsBack})
 		return nil
 	}
 	if len(t.groups) == 0 {
 		return nil // a filter has removed the key frame that this frame depends on
 	}
-	g := &t.groups[len(t.groups)-1]
+	current := &t.groups[len(t.groups)-1]
 	switch {
-	case head.Tick <= g.last:
-		return fmt.Errorf("tick %d follows tick %d, and is not a key frame", head.Tick, g.last)
-	case g.frames == maxGroupFrames:
+	case head.Tick <= current.last:
+		return fmt.Errorf("tick %d follows tick %d, and is not a key frame", head.Tick, current.last)
+	case current.frames == maxGroupFrames:
 		return fmt.Errorf("there has been no key frame for %d frames", maxGroupFrames)
 	}
-	g.last = head.Tick
-	g.frames++
+	current.last = head.Tick
+	current.frames++
 	return nil
 }
 
-// groupAt returns the index of the last group that starts at or before a tick, or -1.
+// groupAt returns the index of the last group of frames whose key frame is at or before a tick, or -1.
 func (t *Track) groupAt(tick world.Tick) int {
 	return sort.Search(len(t.groups), func(i int) bool { return t.groups[i].first > tick }) - 1
 }
@@ -111,26 +111,28 @@ func (t *Track) At(tick world.Tick) (*Frame, error) {
 	if i < 0 {
 		return nil, nil
 	}
-	d := t.load(i)
-	n := d.countUpTo(tick)
+	decoded := t.load(i)
+	count := decoded.countUpTo(tick)
 	// A damaged line matters only if it could hold the frame that is asked for.
-	if d.err != nil && n == len(d.frames) && (n == 0 || d.frames[n-1].Tick != tick) {
-		return nil, d.err
+	if decoded.err != nil && count == len(decoded.frames) && (count == 0 || decoded.frames[count-1].Tick != tick) {
+		return nil, decoded.err
 	}
-	return d.frames[n-1], nil
+	return decoded.frames[count-1], nil
 }
 
-// After returns the first frame after a tick, or nil if there is none.
+// After returns the first frame after a tick, or nil if there is none. That frame is either in the tick's own
+// group (a key frame and the frames that build on it), or is the next group's key frame.
 func (t *Track) After(tick world.Tick) (*Frame, error) {
 	i := t.groupAt(tick)
 	if i >= 0 && tick < t.groups[i].last {
-		d := t.load(i)
-		n := d.countUpTo(tick)
-		if n == len(d.frames) {
-			return nil, d.err
+		decoded := t.load(i)
+		next := decoded.countUpTo(tick)
+		if next == len(decoded.frames) {
+			return nil, decoded.err // the frame's line is damaged
 		}
-		if d.frames[n].Tick <= t.groups[i].last {
-			return d.frames[n], nil
+		// Frames beyond the group's last tick were replaced when the clock stepped back.
+		if decoded.frames[next].Tick <= t.groups[i].last {
+			return decoded.frames[next], nil
 		}
 	}
 	if i+1 == len(t.groups) {
@@ -166,20 +168,21 @@ func (t *Track) Clone() *Track {
 	return &clone
 }
 
-// load returns the frames of a group, from the cache if possible.
+// load returns the decoded frames of the group with an index. It reads them from the file unless they are cached,
+// and then evicts the least recently used groups until the cache is within its limits.
 func (t *Track) load(index int) *decodedGroup {
-	if i := slices.IndexFunc(t.cache, func(d *decodedGroup) bool { return d.index == index }); i >= 0 {
-		d := t.cache[i]
-		t.cache = append(slices.Delete(t.cache, i, i+1), d)
-		return d
+	if i := slices.IndexFunc(t.cache, func(decoded *decodedGroup) bool { return decoded.index == index }); i >= 0 {
+		decoded := t.cache[i]
+		t.cache = append(slices.Delete(t.cache, i, i+1), decoded)
+		return decoded
 	}
-	d := &decodedGroup{index: index}
-	g := t.groups[index]
-	lines := newLineScanner(io.NewSectionReader(t.Recording.text, g.start.offset, math.MaxInt64), g.start)
-	if err := t.readGroup(g, lines, d); err != nil {
-		d.err = fmt.Errorf("%s: line %d: %w", t.Recording.Path, lines.current.line, err)
+	decoded := &decodedGroup{index: index}
+	entry := t.groups[index]
+	lines := newLineScanner(io.NewSectionReader(t.Recording.text, entry.start.offset, math.MaxInt64), entry.start)
+	if err := t.readGroup(entry, lines, decoded); err != nil {
+		decoded.err = fmt.Errorf("%s: line %d: %w", t.Recording.Path, lines.current.line, err)
 	}
-	total := d.bytes
+	total := decoded.bytes
 	for _, cached := range t.cache {
 		total += cached.bytes
 	}
@@ -187,34 +190,35 @@ func (t *Track) load(index int) *decodedGroup {
 		total -= t.cache[0].bytes
 		t.cache = slices.Delete(t.cache, 0, 1)
 	}
-	t.cache = append(t.cache, d)
-	return d
+	t.cache = append(t.cache, decoded)
+	return decoded
 }
 
-// readGroup decodes a group's frames into d, skipping the events and the other tracks' frames between them.
-func (t *Track) readGroup(g group, lines *lineScanner, d *decodedGroup) error {
+// readGroup decodes a key frame and the frames that build on it, and appends them to decoded.frames. The scanner must be at
+// the key frame's line. Events and the frames of other tracks are skipped. It fails if the lines no longer match the index.
+func (t *Track) readGroup(entry frameGroup, lines *lineScanner, decoded *decodedGroup) error {
 	decoder := decoder{entities: map[world.EntityID]*Entity{}}
 	values := 0
-	for len(d.frames) < g.frames {
+	for len(decoded.frames) < entry.frames {
 		lines.Scan() // at the end of the file the line is empty, and does not parse
 		line := lines.Bytes()
 		head, err := parseHead(line)
-		if err != nil || len(d.frames) == 0 && head.Tick != g.first {
+		if err != nil || len(decoded.frames) == 0 && head.Tick != entry.first {
 			return errChanged
 		}
-		if head.Type != typeFrame || head.trackID() != (trackID{t.Side, t.Room, t.Client}) {
+		if head.Type != typeFrame || head.trackID() != t.trackID {
 			continue
 		}
-		d.bytes += len(line)
-		values += bytes.Count(line, []byte(","))
-		if d.bytes > maxGroupBytes || values > maxGroupValues {
-			return fmt.Errorf("the frames since the last key frame hold more than %d MiB or %d values", maxGroupBytes>>20, maxGroupValues)
+		decoded.bytes += len(line)
+		values += bytes.Count(line, []byte(",")) // close to the number of JSON values
+		if decoded.bytes > maxGroupBytes || values > maxGroupValues {
+			return fmt.Errorf("the frames since the last key frame hold more than %d MiB or %d values", maxGroupBytes/mebibyte, maxGroupValues)
 		}
 		frame, err := decoder.decode(line, head.Tick)
 		if err != nil {
 			return err
 		}
-		d.frames = append(d.frames, frame)
+		decoded.frames = append(decoded.frames, frame)
 	}
 	return nil
 }
@@ -225,7 +229,8 @@ type decoder struct {
 	entities map[world.EntityID]*Entity
 }
 
-// decode returns the frame of a line. The frame shares the memory of its unchanged parts with the previous frame.
+// decode parses a frame's line, and applies its changes to the previous frame to get the whole frame.
+// The two frames share the memory of the parts that have not changed.
 func (d *decoder) decode(text []byte, tick world.Tick) (_ *Frame, err error) {
 	var line frameLine
 	if err := unmarshal(text, &line); err != nil {
@@ -233,12 +238,12 @@ func (d *decoder) decode(text []byte, tick world.Tick) (_ *Frame, err error) {
 	}
 	frame := d.previous
 	frame.Tick, frame.Viewer = tick, line.Viewer
-	frame.lasers, frame.onTime = line.Lasers, line.OnTime
+	frame.Lasers, frame.onTime = line.Lasers, line.OnTime
 	if line.Round != nil {
 		frame.Round = *line.Round
 	}
 	if line.Weapons != nil {
-		frame.weapons = line.Weapons
+		frame.Weapons = line.Weapons
 	}
 	frame.Volleys = applyVolleyChanges(frame.Volleys, line.Volleys, tick)
 	switch {
@@ -258,23 +263,25 @@ func (v *Viewer) ticks() []world.Tick {
 	return slices.Concat([]world.Tick{v.Newest, v.Stream, v.Reissued, world.Tick(v.Delay)}, a.Snapshots, a.Ships, a.Events, a.Motion, a.Overtaken)
 }
 
-// decodeSprites joins each row of a line's motion with the newest state of its entity.
+// decodeSprites returns a sprite for each row of a line's motion. The row gives the position, and the rest comes from the
+// newest line that described the entity, which may be this line. Rows must be in the order of ids.
 func (d *decoder) decodeSprites(line *frameLine) ([]Sprite, error) {
 	for i, entity := range line.Entities {
 		d.entities[entity.ID] = &line.Entities[i]
 	}
 	sprites := make([]Sprite, len(line.Motion))
 	for i, row := range line.Motion {
-		entity := d.entities[world.EntityID(row[0])]
+		id, x, y, degrees, sampleAge := row[0], row[1], row[2], row[3], row[4]
+		entity := d.entities[world.EntityID(id)]
 		switch {
-		case row[0] < 0 || slices.ContainsFunc(row[:], outOfRange):
+		case id < 0 || slices.ContainsFunc(row[:], outOfRange):
 			return nil, errors.New("a number in its motion is out of range")
 		case entity == nil:
-			return nil, fmt.Errorf("entity %.0f moves, but no line since the last key frame says what it is", row[0])
+			return nil, fmt.Errorf("entity %.0f moves, but no line since the last key frame says what it is", id)
 		case i > 0 && entity.ID <= sprites[i-1].ID:
 			return nil, errors.New("its motion is not in the order of ids")
 		}
-		sprites[i] = Sprite{entity, row[1], row[2], row[3], world.Tick(row[4])}
+		sprites[i] = Sprite{entity, x, y, degrees, world.Tick(sampleAge)}
 	}
 	return sprites, nil
 }

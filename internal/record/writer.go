@@ -22,23 +22,24 @@ type writer struct {
 	line     []byte     // reused for each frame
 }
 
-// writeFrame encodes a frame and writes its line, unless Options.PlayOnly leaves the frame out.
-func (w *writer) writeFrame(c *capture) {
-	id := c.head.trackID()
-	e := w.encoders[id]
-	if e == nil {
-		e = &encoder{traceID: w.options.TraceID}
-		w.encoders[id] = e
+// writeFrame encodes a captured frame with the encoder of its room or client, and writes the line.
+// With Options.PlayOnly it skips a frame in which nobody is playing.
+func (w *writer) writeFrame(captured *capture) {
+	id := captured.head.trackID()
+	trackEncoder := w.encoders[id]
+	if trackEncoder == nil {
+		trackEncoder = &encoder{traceID: w.options.TraceID}
+		w.encoders[id] = trackEncoder
 	}
-	w.lastTick = c.head.Tick
-	if id.side == HostSide {
-		w.hostTick = c.head.Tick
+	w.lastTick = captured.head.Tick
+	if id.Side == HostSide {
+		w.hostTick = captured.head.Tick
 	}
-	if w.options.PlayOnly && e.skipIdle(c) {
+	if w.options.PlayOnly && trackEncoder.skipIdle(captured) {
 		return
 	}
-	changes := w.marshal(e.encode(c))
-	head := w.marshal(&c.head)
+	changes := w.marshal(trackEncoder.encode(captured))
+	head := w.marshal(&captured.head)
 	if w.out.err != nil {
 		return
 	}
@@ -46,26 +47,27 @@ func (w *writer) writeFrame(c *capture) {
 	// Splice the two JSON objects together, with the motion between them.
 	w.line = append(w.line[:0], head[:len(head)-1]...)
 	w.line = append(w.line, motionKey...)
-	w.line = appendMotion(w.line, c)
+	w.line = appendMotion(w.line, captured)
 	if len(changes) > len("{}") {
 		w.line = append(w.line, ',')
 	}
 	w.line = append(w.line, changes[1:]...)
-	e.groupBytes += len(w.line)
+	trackEncoder.groupBytes += len(w.line)
 	w.out.writeLine(w.line)
 }
 
-// writeEvent writes an event. An event that has no tick gets the tick of the nearest frame.
+// writeEvent writes an event. If the event has no tick, it gets the tick of the host's newest frame, or of the client's next
+// frame. While frames are being skipped because nobody plays, events about single messages are skipped too.
 func (w *writer) writeEvent(line *eventLine) {
 	id := line.trackID()
-	e := w.encoders[id]
-	if e != nil && e.idle && isPerMessage(line.Type) {
+	trackEncoder := w.encoders[id]
+	if trackEncoder != nil && trackEncoder.idle && isPerMessage(line.Type) {
 		return
 	}
-	if id.side == HostSide {
+	if id.Side == HostSide {
 		line.Tick = cmp.Or(line.Tick, w.hostTick)
-	} else if e != nil {
-		line.ViewTick = cmp.Or(line.ViewTick, e.tick+1)
+	} else if trackEncoder != nil {
+		line.ViewTick = cmp.Or(line.ViewTick, trackEncoder.tick+1)
 		line.Tick = cmp.Or(line.Tick, line.ViewTick)
 	}
 	if line.Type == logging.TypeRoomClosed {
@@ -83,14 +85,15 @@ func isPerMessage(eventType string) bool {
 func (w *writer) forgetRoom(id trackID) {
 	delete(w.encoders, id)
 	for other := range w.encoders {
-		if other.side == HostSide {
+		if other.Side == HostSide {
 			return
 		}
 	}
 	w.hostTick = 0
 }
 
-// writeGap writes a gap event if the total of dropped lines has grown since the last call.
+// writeGap writes a "gap" event that says how many lines were dropped since the last call, if any were.
+// The argument is the total since the recording began.
 func (w *writer) writeGap(totalDropped int64) {
 	if dropped := totalDropped - w.reported; dropped > 0 {
 		w.reported = totalDropped
@@ -108,20 +111,21 @@ func (w *writer) marshal(value any) []byte {
 	return b
 }
 
-// appendMotion appends the JSON of frameLine.Motion. Motion is most of a file, and encoding/json is several times slower.
-func appendMotion(b []byte, c *capture) []byte {
+// appendMotion appends a JSON array with a row for each sprite: [id, x, y, degrees], and on a client also the age in ticks of
+// the sprite's newest sample. These rows are most of a file, and encoding/json is several times slower.
+func appendMotion(b []byte, captured *capture) []byte {
 	b = append(b, '[')
-	for i := range c.view.Sprites {
-		s := &c.view.Sprites[i]
+	for i := range captured.view.Sprites {
+		sprite := &captured.view.Sprites[i]
 		if i > 0 {
 			b = append(b, ',')
 		}
-		b = strconv.AppendUint(append(b, '['), uint64(s.ID), 10)
-		b = appendNumber(b, s.Pos.X)
-		b = appendNumber(b, s.Pos.Y)
-		b = strconv.AppendInt(append(b, ','), int64(toDegrees(s.Angle)), 10)
-		if c.head.Side == ClientSide {
-			b = strconv.AppendInt(append(b, ','), int64(c.head.Tick-s.SampleTick), 10)
+		b = strconv.AppendUint(append(b, '['), uint64(sprite.ID), 10)
+		b = appendNumber(b, sprite.Pos.X)
+		b = appendNumber(b, sprite.Pos.Y)
+		b = strconv.AppendInt(append(b, ','), int64(toDegrees(sprite.Angle)), 10)
+		if captured.head.Side == ClientSide {
+			b = strconv.AppendInt(append(b, ','), int64(captured.head.Tick-sprite.SampleTick), 10)
 		}
 		b = append(b, ']')
 	}
@@ -131,7 +135,7 @@ func appendMotion(b []byte, c *capture) []byte {
 // appendNumber appends a comma and a number with at most one decimal.
 func appendNumber(b []byte, value float64) []byte {
 	b = append(b, ',')
-	tenths := int64(math.Round(Tenths(value) * 10))
+	tenths := int64(math.Round(roundToTenths(value) * 10))
 	if tenths < 0 {
 		b = append(b, '-')
 		tenths = -tenths

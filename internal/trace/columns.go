@@ -57,11 +57,11 @@ func (u unit) perSecond() float64 {
 type rank int
 
 const (
-	rankNone   rank = iota
-	rankVague       // a word that often means something else
-	rankCommon      // a title that engines and trackers use
-	rankNative      // the title in this format's documentation
-	rankChosen      // named in --trace-columns
+	rankNone     rank = iota
+	rankVague         // a word that often means something else
+	rankCommon        // a title that engines and trackers use
+	rankStandard      // the title in this format's documentation
+	rankChosen        // named in --trace-columns
 )
 
 // meaning is what a column holds, and how sure that is.
@@ -71,8 +71,8 @@ type meaning struct {
 	rank  rank
 }
 
-// nativeTick is the meaning of the title "tick", the only tick column that has a default rate.
-var nativeTick = meaning{fieldTick, unstated, rankNative}
+// standardTick is the meaning of the title "tick", the only tick column that has a default rate.
+var standardTick = meaning{fieldTick, unstated, rankStandard}
 
 // titleRule gives a meaning to the titles that match a pattern.
 type titleRule struct {
@@ -80,21 +80,21 @@ type titleRule struct {
 	meaning
 }
 
-// rule returns a titleRule whose pattern must match a whole title.
-func rule(pattern string, f field, u unit, r rank) titleRule {
-	return titleRule{regexp.MustCompile("^(" + pattern + ")$"), meaning{f, u, r}}
+// rule returns a titleRule which says that a column whose whole title matches the pattern holds the given field and unit.
+func rule(pattern string, holds field, in unit, confidence rank) titleRule {
+	return titleRule{regexp.MustCompile("^(" + pattern + ")$"), meaning{holds, in, confidence}}
 }
 
 // axisRules returns the rules for the titles of one axis, such as "x", "pos_x" and "x (px)".
-func axisRules(axis string, f field) []titleRule {
+func axisRules(axis string, holds field) []titleRule {
 	const before = "(p|c|pos|position|loc|location|world|worldpos|global|globalposition|transformposition|center|centre|centroid)?"
 	name := before + axis + "(pos|position|coord|center|centre)?"
 	return []titleRule{
-		rule(axis, f, unstated, rankNative),
-		rule(axis+"px", f, pixels, rankNative),
-		rule(name, f, unstated, rankCommon),
-		rule(name+"(px|pixels?)", f, pixels, rankCommon),
-		rule(name+"(m|cm|mm|metres|meters|ft|tiles|units)", f, worldUnits, rankCommon),
+		rule(axis, holds, unstated, rankStandard),
+		rule(axis+"px", holds, pixels, rankStandard),
+		rule(name, holds, unstated, rankCommon),
+		rule(name+"(px|pixels?)", holds, pixels, rankCommon),
+		rule(name+"(m|cm|mm|metres|meters|ft|tiles|units)", holds, worldUnits, rankCommon),
 	}
 }
 
@@ -106,20 +106,20 @@ const (
 
 // titleRules match normalized titles, so "Time (ms)" is "timems". The first rule that matches applies.
 var titleRules = slices.Concat(axisRules("x", fieldX), axisRules("y", fieldY), axisRules("z", fieldZ), []titleRule{
-	rule("tick", nativeTick.field, nativeTick.unit, nativeTick.rank),
+	rule("tick", standardTick.field, standardTick.unit, standardTick.rank),
 	rule("(physics)?(frame|step|tick)(s|id|idx|index|no|nr|num|number|count)?", fieldTick, frames, rankCommon),
-	rule("timems", fieldTime, milliseconds, rankNative),
+	rule("timems", fieldTime, milliseconds, rankStandard),
 	rule(timeWords+"|ts", fieldTime, unstated, rankVague),
 	rule(timeWords+"?(ms|msec|millis|milliseconds)", fieldTime, milliseconds, rankCommon),
 	rule(timeWords+"s|"+timeWords+"?(sec|secs|seconds)", fieldTime, seconds, rankCommon),
 	rule("time(time|fixedtime|unscaledtime|realtimesincestartup)", fieldTime, seconds, rankCommon), // Unity's
 	rule("(timeget|get)?ticksmsec", fieldTime, milliseconds, rankCommon),                           // Godot's
-	rule("id", fieldID, unstated, rankNative),
+	rule("id", fieldID, unstated, rankStandard),
 	rule(entityWords+"id|entity", fieldID, unstated, rankCommon),
 	rule(entityWords+"(name)?|name", fieldID, unstated, rankVague),
-	rule("rotation", fieldRotation, unstated, rankNative),
-	rule("rotation(rad|radians)", fieldRotation, radians, rankNative),
-	rule("rotation(deg|degrees)", fieldRotation, degrees, rankNative),
+	rule("rotation", fieldRotation, unstated, rankStandard),
+	rule("rotation(rad|radians)", fieldRotation, radians, rankStandard),
+	rule("rotation(deg|degrees)", fieldRotation, degrees, rankStandard),
 	rule("globalrotation", fieldRotation, unstated, rankCommon),
 	rule(angleWords+"(rad|radians)", fieldRotation, radians, rankCommon),
 	rule(angleWords+"(deg|degrees)", fieldRotation, degrees, rankCommon),
@@ -131,7 +131,8 @@ var vectorTitle = regexp.MustCompile("^(global|world|transform)?(pos|position|lo
 // longestTitle exceeds every title that a rule matches. It avoids matching the rules against long cells of a file that is not a trace.
 const longestTitle = 40
 
-// meaningOf returns what a title means by itself. The rank is rankNone if the title means nothing.
+// meaningOf guesses from a column's title alone which field the column holds, in which unit, and how sure that guess is.
+// It returns the zero value for an unknown title.
 func meaningOf(title string) meaning {
 	key := normalizeTitle(title)
 	if key == "" || len(key) > longestTitle {
@@ -169,9 +170,7 @@ var roles = []role{
 }
 
 // Columns is a parsed --trace-columns: it assigns roles to columns by title. The zero value assigns none.
-type Columns struct {
-	choices []choice
-}
+type Columns []choice
 
 // choice is one ROLE=TITLE pair.
 type choice struct {
@@ -180,46 +179,46 @@ type choice struct {
 }
 
 // ParseColumns parses comma-separated ROLE=TITLE pairs. A pair that contains a comma must be quoted, as in CSV.
-func ParseColumns(text string) (Columns, error) {
-	var c Columns
+func ParseColumns(text string) (columns Columns, err error) {
 	if strings.TrimSpace(text) == "" {
-		return c, nil
+		return nil, nil
 	}
 	pairs, err := newCellReader(strings.NewReader(strings.ReplaceAll(text, "\n", " ")), ',').Read()
 	if err != nil {
-		return c, err
+		return nil, err
 	}
 	for _, pair := range pairs {
-		if err := c.add(pair); err != nil {
-			return Columns{}, err
+		chosen, err := parseChoice(pair)
+		if err != nil {
+			return nil, err
 		}
+		if slices.ContainsFunc(columns, func(earlier choice) bool { return earlier.field == chosen.field }) {
+			return nil, fmt.Errorf("%s repeats the role of an earlier pair", quote(pair))
+		}
+		columns = append(columns, chosen)
 	}
-	return c, nil
+	return columns, nil
 }
 
-// add parses one ROLE=TITLE pair.
-func (c *Columns) add(pair string) error {
+// parseChoice parses one ROLE=TITLE pair of --trace-columns. For the role "time", which lacks a unit, the error suggests both units.
+func parseChoice(pair string) (choice, error) {
 	name, title, _ := strings.Cut(pair, "=")
+	name = strings.ToLower(strings.TrimSpace(name))
 	title = strings.TrimSpace(title)
-	i := slices.IndexFunc(roles, func(r role) bool { return strings.EqualFold(r.name, strings.TrimSpace(name)) })
-	if strings.EqualFold(strings.TrimSpace(name), "time") && title != "" {
-		return fmt.Errorf("%s does not say the unit; write %s for seconds, or %s for milliseconds", quote(pair), quote("time_s="+title), quote("time_ms="+title))
+	if name == "time" && title != "" {
+		return choice{}, fmt.Errorf("%s does not say the unit; write %s for seconds, or %s for milliseconds", quote(pair), quote("time_s="+title), quote("time_ms="+title))
 	}
-	if i < 0 || title == "" {
-		var names []string
-		for _, r := range roles {
-			names = append(names, r.name)
+	var names []string
+	for _, role := range roles {
+		if role.name == name && title != "" {
+			return choice{role, title}, nil
 		}
-		return fmt.Errorf("%s is not ROLE=TITLE, as in y=pos_z; the roles are %s", quote(pair), strings.Join(names, ", "))
+		names = append(names, role.name)
 	}
-	if slices.ContainsFunc(c.choices, func(other choice) bool { return other.field == roles[i].field }) {
-		return fmt.Errorf("%s repeats the role of an earlier pair", quote(pair))
-	}
-	c.choices = append(c.choices, choice{roles[i], title})
-	return nil
+	return choice{}, fmt.Errorf("%s is not ROLE=TITLE, as in y=pos_z; the roles are %s", quote(pair), strings.Join(names, ", "))
 }
 
-// find returns the index of the chosen column, or -1. It prefers an exact match of the title to a normalized match.
+// find returns the index of the title that the user chose, or -1. If no title matches exactly, it ignores case and punctuation.
 func (c choice) find(titles []string) int {
 	if i := slices.Index(titles, c.title); i >= 0 {
 		return i

@@ -15,7 +15,7 @@ const separators = ",;\t|"
 
 // header is the line that names the columns.
 type header struct {
-	line           int
+	headerLine     int
 	separator      rune
 	titles         []string
 	columns        [fieldCount]column
@@ -61,9 +61,9 @@ func findHeader(text *bufio.Reader, options Options) (*header, error) {
 	return closest, closest.check()
 }
 
-// parseHeader treats a line as the header, and assigns its columns to fields: first by the user's choices, then by their titles.
-// It returns nil if the line is blank.
-func parseHeader(line string, number int, separator rune, choices Columns) *header {
+// parseHeader treats a line as the header, and decides which column holds which field: first by the user's choices
+// in --trace-columns, and then by the titles of the remaining columns. It returns nil if the line is blank.
+func parseHeader(line string, lineNumber int, separator rune, choices Columns) *header {
 	cells := newCellReader(strings.NewReader(line), separator)
 	cells.LazyQuotes = true // a heading above the header need not be valid CSV
 	titles, err := cells.Read()
@@ -71,15 +71,15 @@ func parseHeader(line string, number int, separator rune, choices Columns) *head
 		return nil
 	}
 	titles = titles[:min(len(titles), maxColumns)]
-	h := &header{line: number, separator: separator, titles: titles}
+	h := &header{headerLine: lineNumber, separator: separator, titles: titles}
 	for i, title := range titles {
 		titles[i] = strings.TrimSpace(title)
 	}
-	for _, c := range choices.choices {
-		if i := c.find(titles); i >= 0 {
-			h.columns[c.field] = column{meaning: meaning{c.field, c.unit, rankChosen}, number: i + 1}
+	for _, chosen := range choices {
+		if i := chosen.find(titles); i >= 0 {
+			h.columns[chosen.field] = column{meaning: meaning{chosen.field, chosen.unit, rankChosen}, number: i + 1}
 		} else {
-			h.missingChoices = append(h.missingChoices, quote(c.title))
+			h.missingChoices = append(h.missingChoices, quote(chosen.title))
 		}
 	}
 	for i, title := range titles {
@@ -94,44 +94,53 @@ func parseHeader(line string, number int, separator rune, choices Columns) *head
 	return h
 }
 
-// assign gives a field to a column, unless an earlier column has a higher rank. A tie is noted as a duplicate.
-func (h *header) assign(m meaning, number int) {
-	switch current := &h.columns[m.field]; {
-	case m.rank > current.rank:
-		*current = column{meaning: m, number: number}
-	case m.rank == current.rank && m.rank != rankNone:
+// assign makes the column with a number the source of the field that its title suggests, unless an earlier column's title
+// fits that field better. If both fit equally well, it keeps the earlier column and notes the new column as a duplicate.
+func (h *header) assign(guess meaning, number int) {
+	switch current := &h.columns[guess.field]; {
+	case guess.rank > current.rank:
+		*current = column{meaning: guess, number: number}
+	case guess.rank == current.rank && guess.rank != rankNone:
 		current.duplicate = number
 	}
 }
 
-// resolve makes the decisions that depend on several columns: whether the ticks or the times are used,
-// whether the ticks need --trace-rate, and whether z is checked.
+// resolve finishes a header with the decisions that depend on several columns. rateGiven says whether --trace-rate was given.
+// A column is "chosen" if the user named it in --trace-columns.
 func (h *header) resolve(rateGiven bool) {
-	tick, time := h.columns[fieldTick], h.columns[fieldTime]
-	switch {
-	// With both ticks and times, drop the column that is less trustworthy. If neither is, keep both, and checkTickRate compares them.
-	case !h.has(fieldTick) || !h.has(fieldTime):
-	case tick.rank != rankChosen && time.rank == rankChosen, tick.unit == frames && (!rateGiven || time.rank == rankNative):
-		h.columns[fieldTick] = column{}
-	case tick.rank == rankChosen && time.rank != rankChosen, time.rank < rankNative && (rateGiven || time.duplicate != 0):
-		h.columns[fieldTime] = column{}
+	if h.has(fieldTick) && h.has(fieldTime) {
+		h.dropTicksOrTimes(rateGiven)
 	}
-	// A column that the user chose as the tick has no default rate, unless its title is "tick".
-	if h.columns[fieldTick].rank == rankChosen && !h.has(fieldTime) && meaningOf(h.title(fieldTick)) != nativeTick {
-		h.columns[fieldTick].unit = frames
+	// Only the title "tick" has a default rate. The unit frames makes check ask for --trace-rate.
+	if tick := &h.columns[fieldTick]; rateGiven {
+		tick.unit = unstated
+	} else if tick.rank == rankChosen && !h.has(fieldTime) && meaningOf(h.title(fieldTick)) != standardTick {
+		tick.unit = frames
 	}
-	if rateGiven {
-		h.columns[fieldTick].unit = unstated
-	}
+	// A user who chose y has chosen the plane, so z need not be constant. Nor is a second z column an error, since z is not played.
 	if h.columns[fieldY].rank == rankChosen {
 		h.columns[fieldZ] = column{}
 	}
 	h.columns[fieldZ].duplicate = 0
-	// A coordinate that the user chose still has the unit that its title states.
-	for _, f := range []field{fieldX, fieldY} {
-		if c := &h.columns[f]; c.rank == rankChosen {
-			c.unit = meaningOf(h.title(f)).unit
+	// A chosen coordinate still has the unit that its title states.
+	for _, axis := range []field{fieldX, fieldY} {
+		if c := &h.columns[axis]; c.rank == rankChosen {
+			c.unit = meaningOf(h.title(axis)).unit
 		}
+	}
+}
+
+// dropTicksOrTimes is for a header that has both a tick column and a time column, and ignores the less trustworthy of the two.
+// If neither is, both stay, and checkTickRate later compares them. rateGiven says whether --trace-rate was given.
+func (h *header) dropTicksOrTimes(rateGiven bool) {
+	tick, time := h.columns[fieldTick], h.columns[fieldTime]
+	switch {
+	case tick.rank != rankChosen && time.rank == rankChosen, // the user chose the times
+		tick.unit == frames && (!rateGiven || time.rank == rankStandard): // frame numbers need a rate, and yield to a time with our own title
+		h.columns[fieldTick] = column{}
+	case tick.rank == rankChosen && time.rank != rankChosen, // the user chose the ticks
+		time.rank < rankStandard && (rateGiven || time.duplicate != 0): // a guessed time column is not needed, or is ambiguous
+		h.columns[fieldTime] = column{}
 	}
 }
 
@@ -159,16 +168,17 @@ func (h *header) title(f field) string { return h.titles[h.columns[f].number-1] 
 // columnsArgument returns the value of --trace-columns that gives a role to a field's column, for advice in an error.
 func (h *header) columnsArgument(role string, f field) string { return quote(role + "=" + h.title(f)) }
 
-// describeColumns returns the titles of the columns that are played, by role, and the titles of all other columns.
+// describeColumns returns the title of each column that is used, keyed by its role in --trace-columns, and the titles of the rest.
+// Times and rotations have a role for each unit, of which it picks the column's. Times that only confirm the ticks count as unread.
 func (h *header) describeColumns() (read map[string]string, unread []string) {
 	read = map[string]string{}
 	played := map[int]bool{}
-	for _, r := range roles {
-		c := h.columns[r.field]
-		otherUnit := (r.unit == milliseconds) != (c.unit == milliseconds) || (r.unit == degrees) != (c.unit == degrees)
-		if h.has(r.field) && !otherUnit && (r.field != fieldTime || h.timeField() == fieldTime) {
-			read[r.name] = h.title(r.field)
-			played[c.number] = true
+	for _, role := range roles {
+		source := h.columns[role.field]
+		otherUnit := (role.unit == milliseconds) != (source.unit == milliseconds) || (role.unit == degrees) != (source.unit == degrees)
+		if h.has(role.field) && !otherUnit && (role.field != fieldTime || h.timeField() == fieldTime) {
+			read[role.name] = h.title(role.field)
+			played[source.number] = true
 		}
 	}
 	for i, title := range h.titles {
@@ -206,33 +216,30 @@ func (h *header) check() error {
 	vector := slices.IndexFunc(h.titles, func(title string) bool { return vectorTitle.MatchString(normalizeTitle(title)) })
 	if vector >= 0 && (!h.has(fieldX) || !h.has(fieldY)) {
 		const cause = "a position in one column, such as (x, y), cannot be read; export x and y as a column each, or, if the file has such columns, name them with --trace-columns"
-		return h.columnError(h.line, vector+1, cause)
+		return h.columnError(h.headerLine, vector+1, cause)
 	}
 	if missing := h.missing(); len(missing) > 0 {
-		return lineError(h.line, "the header must name the columns tick,id,x,y, but %s lacks %s; name the columns with --trace-columns, as in 'id=player,x=east'",
+		return lineError(h.headerLine, "the header must name the columns tick,id,x,y, but %s lacks %s; name the columns with --trace-columns, as in 'id=player,x=east'",
 			quote(strings.Join(h.titles, string(h.separator))), strings.Join(missing, ", "))
 	}
 	for f, c := range h.columns {
 		if c.duplicate != 0 {
 			cause := fmt.Sprintf("the earlier column %s means the same; choose between them with --trace-columns", quote(h.title(field(f))))
-			return h.columnError(h.line, c.duplicate, cause)
+			return h.columnError(h.headerLine, c.duplicate, cause)
 		}
 	}
 	if h.columns[fieldTick].unit == frames {
-		return h.cellError(h.line, fieldTick, "the file does not say how many of these ticks or frames make a second; give --trace-rate, as in --trace-rate 60, or 1000 for milliseconds")
+		return h.titleError(fieldTick, "the file does not say how many of these ticks or frames make a second; give --trace-rate, as in --trace-rate 60, or 1000 for milliseconds")
 	}
 	return nil
-}
-
-// cell returns a field's text in a row. A row may leave out empty cells at its end.
-func (h *header) cell(row []string, f field) string {
-	if column := h.columns[f].number; column != 0 && column <= len(row) {
-		return strings.TrimSpace(row[column-1])
-	}
-	return ""
 }
 
 // cellError returns an error about a field's cell on a line.
 func (h *header) cellError(line int, f field, format string, args ...any) error {
 	return h.columnError(line, h.columns[f].number, fmt.Sprintf(format, args...))
+}
+
+// titleError returns an error about a field's whole column, which points at the column's title.
+func (h *header) titleError(f field, format string, args ...any) error {
+	return h.cellError(h.headerLine, f, format, args...)
 }

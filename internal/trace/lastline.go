@@ -21,21 +21,22 @@ type rowFormat struct {
 	matchingRows int // how many rows had that many decimals, or -1 once a row had a different number
 }
 
-// update takes account of a complete row, in a file with the given number of columns.
-func (s *rowFormat) update(row []string, columns int) {
-	if s.fewestCells == 0 || len(row) < s.fewestCells {
-		s.fewestCells = len(row)
+// update notes how many cells a complete row has, and whether its last column has as many decimals as in
+// all earlier rows. A row with no value in that column says nothing about the decimals.
+func (f *rowFormat) update(row []string, columnCount int) {
+	if f.fewestCells == 0 || len(row) < f.fewestCells {
+		f.fewestCells = len(row)
 	}
-	if s.matchingRows < 0 || len(row) < columns || isMissing(strings.TrimSpace(row[columns-1])) {
+	if f.matchingRows < 0 || len(row) < columnCount || isMissing(strings.TrimSpace(row[columnCount-1])) {
 		return
 	}
-	decimals := decimalsOf(row[columns-1])
-	if s.matchingRows > 0 && decimals != s.decimals {
-		s.matchingRows = -1
+	decimals := decimalsOf(row[columnCount-1])
+	if f.matchingRows > 0 && decimals != f.decimals {
+		f.matchingRows = -1
 		return
 	}
-	s.decimals = decimals
-	s.matchingRows++
+	f.decimals = decimals
+	f.matchingRows++
 }
 
 // decimalsOf returns how many characters follow a cell's decimal mark.
@@ -49,18 +50,19 @@ func decimalsOf(cell string) int {
 
 // addUnterminatedRow handles a last row that has no line end. Many complete files end that way, but so does the file
 // of a game that was stopped in mid-write, so the row is left out if it looks cut short.
-func (t *table) addUnterminatedRow(row []string, line int) error {
-	if t.header.isIgnoredRow(trimRow(row)) {
+func (t *table) addUnterminatedRow() error {
+	if t.isIgnoredRow() {
 		return nil
 	}
-	if t.looksTruncated(row) {
-		t.truncatedLine = line
+	if t.looksTruncated() {
+		t.summary.TruncatedLine = t.line
 		return nil
 	}
-	err := t.addRow(row, line)
+	err := t.addRow()
 	bad, isColumnErr := errors.AsType[badColumn](err)
-	if isColumnErr && bad.column == len(row) && isUnfinished(row[len(row)-1]) && t.rows > 0 {
-		t.truncatedLine = line
+	// An error in the last cell is forgiven if the cell is the start of a valid value, and is not in the only row.
+	if isColumnErr && bad.column == len(t.row) && isUnfinished(t.lastCell()) && t.rows > 0 {
+		t.summary.TruncatedLine = t.line
 		return nil
 	}
 	return err
@@ -68,49 +70,53 @@ func (t *table) addUnterminatedRow(row []string, line int) error {
 
 // isUnfinished reports whether a cell is not a number but could be the start of a value, such as "-", "1e" or "nu".
 func isUnfinished(cell string) bool {
-	cell = strings.ToLower(strings.TrimSpace(cell))
-	_, asIs := parseNumber(cell)
-	_, continued := parseNumber(cell + "0")
+	cell = strings.ToLower(cell)
+	_, errAsIs := parseNumber(cell)
+	_, errWithDigit := parseNumber(cell + "0")
 	startsMissing := slices.ContainsFunc(missingValues, func(word string) bool { return strings.HasPrefix(word, cell) })
-	return asIs != nil && (continued == nil || startsMissing)
+	return errAsIs != nil && (errWithDigit == nil || startsMissing)
 }
 
-// looksTruncated reports whether a row has too few cells, or a last cell that seems to have lost its end.
-func (t *table) looksTruncated(row []string) bool {
-	h := t.header
-	last := strings.TrimSpace(row[len(row)-1])
-	switch column := len(row); {
+// lastCell returns the text of the current row's last cell.
+func (t *table) lastCell() string { return strings.TrimSpace(t.row[len(t.row)-1]) }
+
+// looksTruncated reports whether the current row has fewer cells than every earlier row, or a last cell that seems to
+// have lost its end. The signs of a lost end depend on whether that cell is a coordinate, the id, or something else.
+func (t *table) looksTruncated() bool {
+	last := t.lastCell()
+	switch column := len(t.row); {
 	case column < t.format.fewestCells:
 		return true
-	case column == h.columns[fieldX].number:
-		return last == "" || t.lostDecimals(row) || t.lostDigits(row, fieldX)
-	case column == h.columns[fieldY].number:
-		return last == "" || t.lostDecimals(row) || t.lostDigits(row, fieldY)
-	case column == h.columns[fieldID].number:
+	case column == t.columns[fieldX].number:
+		return last == "" || t.lostDecimals() || t.lostDigits(fieldX)
+	case column == t.columns[fieldY].number:
+		return last == "" || t.lostDecimals() || t.lostDigits(fieldY)
+	case column == t.columns[fieldID].number:
 		return t.isTruncatedID(last)
 	}
-	return !isMissing(last) && t.lostDecimals(row)
+	return t.lostDecimals()
 }
 
-// lostDecimals reports whether a row's last cell has fewer decimals than that column has in every other row.
-func (t *table) lostDecimals(row []string) bool {
-	last := row[len(row)-1]
-	return len(row) == len(t.header.titles) && t.format.matchingRows >= minMatchingRows && decimalsOf(last) < t.format.decimals && !isMissing(last)
+// lostDecimals reports whether the current row's last cell has fewer decimals than that column has in every other row.
+func (t *table) lostDecimals() bool {
+	last := t.lastCell()
+	return len(t.row) == len(t.titles) && t.format.matchingRows >= minMatchingRows && decimalsOf(last) < t.format.decimals && !isMissing(last)
 }
 
-// lostDigits reports whether a coordinate jumps far from its entity's previous sample, and would be closer with another digit.
-func (t *table) lostDigits(row []string, f field) bool {
-	cell := t.header.cell(row, f)
-	known := t.tracks[t.header.cell(row, fieldID)]
+// lostDigits reports whether the current row's x or y seems to have lost its last digit: it is a whole number
+// that jumps much further than its entity's previous step, and ten times the value would be a smaller jump.
+func (t *table) lostDigits(axis field) bool {
+	cell := t.cell(axis)
+	known := t.tracks[t.cell(fieldID)]
 	value, err := parseNumber(cell)
 	if err != nil || decimalsOf(cell) > 0 || known == nil || len(known.samples) < 2 {
 		return false
 	}
-	value *= t.scale
-	before := known.samples[len(known.samples)-1].coordinate(f)
-	lastStep := math.Abs(before - known.samples[len(known.samples)-2].coordinate(f))
-	step := math.Abs(value - before)
-	return step > suddenStep*lastStep && math.Abs(10*value-before) < step
+	value *= t.summary.Scale
+	previous := known.samples[len(known.samples)-1].coordinate(axis)
+	lastStep := math.Abs(previous - known.samples[len(known.samples)-2].coordinate(axis))
+	step := math.Abs(value - previous)
+	return step > suddenStep*lastStep && math.Abs(10*value-previous) < step
 }
 
 // isTruncatedID reports whether an id is new, and is a prefix of a known id.

@@ -24,7 +24,8 @@ type lifespan struct {
 	samples     []sample // sorted by time
 }
 
-// assemble makes a trace from the rows: it sorts the samples, converts their times to ticks, and splits them into lifespans.
+// assemble makes a trace from the rows of a file. It sorts each id's samples, converts their times to ticks, and splits them into
+// lifespans, the periods in which an entity exists. The rate is --trace-rate or 0. It refuses a trace that is too large or looks misread.
 func assemble(t *table, rate float64) (*Trace, error) {
 	trace := &Trace{names: slices.SortedFunc(maps.Keys(t.tracks), compareNames)}
 	for _, name := range trace.names {
@@ -39,13 +40,14 @@ func assemble(t *table, rate float64) (*Trace, error) {
 		trace.spans = t.tracks[name].appendSpans(trace.spans, world.EntityID(i+1), t.interval)
 	}
 	slices.SortFunc(trace.spans, func(a, b lifespan) int { return cmp.Or(cmp.Compare(a.first, b.first), cmp.Compare(a.id, b.id)) })
-	for _, l := range trace.spans {
-		trace.end = max(trace.end, l.last)
+	for _, span := range trace.spans {
+		trace.end = max(trace.end, span.last)
 	}
-	if err := cmp.Or(checkMotion(trace.spans, t.header), checkLoad(trace.spans, t.header), checkRadians(trace.spans, t.header)); err != nil {
+	if err := cmp.Or(t.checkMotion(trace.spans), t.checkLoad(trace.spans), t.checkRadians(trace.spans)); err != nil {
 		return nil, err
 	}
-	trace.summary = t.summarize(trace)
+	t.finishSummary(trace)
+	trace.summary = t.summary
 	return trace, nil
 }
 
@@ -87,8 +89,8 @@ func median[T ~float64](values []T) T {
 	return values[(len(values)-1)/2]
 }
 
-// appendSpans splits the track at its long gaps, and appends the lifespans. A gap is measured against the id's own interval,
-// because games export distant or slow entities less often. An id with only two samples uses the file's interval.
+// appendSpans splits an id's samples at long gaps, and appends a lifespan for each unbroken period. A gap is measured against the id's
+// own median interval, because games export distant or slow entities less often. An id with only two samples uses fileInterval.
 func (t *track) appendSpans(spans []lifespan, id world.EntityID, fileInterval world.FracTick) []lifespan {
 	interval := fileInterval
 	if len(t.samples) > 2 {
@@ -105,35 +107,35 @@ func (t *track) appendSpans(spans []lifespan, id world.EntityID, fileInterval wo
 	return spans
 }
 
-// nearestTick rounds, so that an entity that exists only between two ticks still appears on a tick.
-func nearestTick(m world.FracTick) world.Tick { return world.Tick(math.Round(float64(m))) }
+// nearestTick rounds a time to the nearest tick, so that an entity that exists only between two ticks still appears on a tick.
+func nearestTick(at world.FracTick) world.Tick { return world.Tick(math.Round(float64(at))) }
 
 // checkMotion refuses a trace in which no entity has a second sample, as happens when the id column numbers the rows.
-func checkMotion(spans []lifespan, h *header) error {
-	if slices.ContainsFunc(spans, func(l lifespan) bool { return len(l.samples) > 1 }) {
+func (h *header) checkMotion(spans []lifespan) error {
+	if slices.ContainsFunc(spans, func(span lifespan) bool { return len(span.samples) > 1 }) {
 		return nil
 	}
-	return h.cellError(h.line, fieldID, "no id has two samples, so there is no motion to measure; name the column that identifies an entity with --trace-columns id=TITLE")
+	return h.titleError(fieldID, "no id has two samples, so there is no motion to measure; name the column that identifies an entity with --trace-columns id=TITLE")
 }
 
 // checkLoad fails if the trace has too many entities at once, or too many positions in all. The spans must be sorted by first tick.
-func checkLoad(spans []lifespan, h *header) error {
-	lasts := make([]world.Tick, len(spans))
-	for i, l := range spans {
-		lasts[i] = l.last
+func (h *header) checkLoad(spans []lifespan) error {
+	lastTicks := make([]world.Tick, len(spans))
+	for i, span := range spans {
+		lastTicks[i] = span.last
 	}
-	slices.Sort(lasts)
-	ended, entityTicks := 0, world.Tick(0)
-	for i, l := range spans {
-		for lasts[ended] < l.first {
+	slices.Sort(lastTicks)
+	ended, positions := 0, world.Tick(0)
+	for i, span := range spans {
+		for lastTicks[ended] < span.first {
 			ended++
 		}
-		if i+1-ended > protocol.MaxEntities {
-			return h.cellError(l.samples[0].line, fieldID, "a trace may have at most %d entities at one time", protocol.MaxEntities)
+		if alive := i + 1 - ended; alive > protocol.MaxEntities {
+			return h.cellError(span.samples[0].line, fieldID, "a trace may have at most %d entities at one time", protocol.MaxEntities)
 		}
-		entityTicks += l.last - l.first + 1
-		if entityTicks > maxEntityTicks {
-			return h.cellError(l.samples[len(l.samples)-1].line, h.timeField(),
+		positions += span.last - span.first + 1
+		if positions > maxEntityTicks {
+			return h.cellError(span.samples[len(span.samples)-1].line, h.timeField(),
 				"at %d Hz the trace comes to more than %d positions; shorten it, or check --trace-rate", world.TickRate, maxEntityTicks)
 		}
 	}
@@ -142,17 +144,17 @@ func checkLoad(spans []lifespan, h *header) error {
 
 // checkRadians fails if a rotation column with no stated unit seems to be in degrees: no value exceeds 360, and one step
 // jumps by more than two turns in radians. Large values alone prove nothing, because games let rotations accumulate.
-func checkRadians(spans []lifespan, h *header) error {
+func (h *header) checkRadians(spans []lifespan) error {
 	if !h.has(fieldRotation) || h.columns[fieldRotation].unit != unstated {
 		return nil
 	}
 	jumpLine := 0
-	for _, l := range spans {
-		for i, s := range l.samples {
-			if math.Abs(s.turns) > degrees.perTurn()/radians.perTurn() {
+	for _, span := range spans {
+		for i, s := range span.samples {
+			if valueInFile := s.turns * radians.perTurn(); math.Abs(valueInFile) > degrees.perTurn() {
 				return nil
 			}
-			if jumpLine == 0 && i > 0 && math.Abs(s.turns-l.samples[i-1].turns) > 2 {
+			if jumpLine == 0 && i > 0 && math.Abs(s.turns-span.samples[i-1].turns) > 2 {
 				jumpLine = s.line
 			}
 		}
@@ -191,7 +193,7 @@ func (t *Trace) Play() *Player {
 // Frame returns the current frame, which the next step overwrites.
 func (p *Player) Frame() *world.Frame { return &p.frame }
 
-// SetPlayer does nothing: a trace has no ships.
+// SetPlayer does nothing. A host calls it when a player takes a seat, but a trace has no ships.
 func (p *Player) SetPlayer(world.Seat, world.Player) {}
 
 // Step advances by one tick. After the end of the trace, the entities of its last frame stand still.
@@ -226,6 +228,7 @@ func (p *Player) updateLive() {
 }
 
 // advance moves the cursor to the given time, and returns the entity interpolated between the samples on either side.
+// Before its first sample, after its last sample and during a teleport, the entity stands at the cursor's sample.
 func (c *cursor) advance(now world.FracTick) world.Entity {
 	// Without this margin, rounding could delay a teleport that falls on a tick until the next tick.
 	const margin = 1e-6
@@ -241,7 +244,7 @@ func (c *cursor) advance(now world.FracTick) world.Entity {
 		turn := to.turns - from.turns
 		turns += (turn - math.Round(turn)) * fraction // the short way round
 	}
-	angle := world.Angle(int64(math.Round(turns * 2 * float64(world.HalfTurn))))
+	angle := world.Angle(int64(math.Round(turns * 2 * float64(world.HalfTurn)))) // the conversion drops whole turns
 	return world.Entity{ID: c.id, Pos: pos, Angle: angle, Traits: world.Traits{Kind: c.kind, Seat: world.NoSeat}}
 }
 

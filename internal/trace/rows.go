@@ -22,9 +22,9 @@ type sample struct {
 	line  int
 }
 
-// coordinate returns x or y, in pixels.
-func (s sample) coordinate(f field) float64 {
-	if f == fieldX {
+// coordinate returns the sample's x for fieldX, and otherwise its y, in pixels.
+func (s sample) coordinate(axis field) float64 {
+	if axis == fieldX {
 		return s.pos.Point().X
 	}
 	return s.pos.Point().Y
@@ -38,71 +38,88 @@ type track struct {
 	samples []sample
 }
 
-// table holds the rows of a file, grouped by id.
+// table collects the rows of a file, grouped by id.
 type table struct {
-	header           *header
-	numbers          numberReader
+	*header
 	tracks           map[string]*track
-	scale            float64 // pixels per unit of the file
 	earliest, latest timestamp
-	extent           extent
+	low, high        world.Point // the corners of the bounding box of all positions, in pixels
+	mark             decimalMark
 	format           rowFormat
-	rows, dropped    int // rows with a position, and rows without
-	truncatedLine    int // the number of the last line if it was left out, or 0
+	rows             int     // that have a position
+	summary          Summary // filled in as the figures become known
 
-	// convertTimes sets these.
-	tickRate float64        // 0 if the file has times
-	interval world.FracTick // the median time between two samples of an id
+	// The row that is being added, and its line number.
+	row  []string
+	line int
+
+	interval world.FracTick // the median time between two samples of an id; convertTimes sets it
 }
 
-// readRows reads all rows after the header. The limiter is the reader beneath text.
+// readRows reads all rows after the header, and multiplies their positions by scale. The limiter is the reader beneath text,
+// which bounds the size of a row and tells when the last row has no line end.
 func readRows(text io.Reader, limiter *rowLimiter, h *header, scale float64) (*table, error) {
-	t := &table{header: h, numbers: numberReader{header: h}, tracks: map[string]*track{}, scale: scale, extent: emptyExtent()}
+	far := math.Inf(1)
+	t := &table{
+		header: h, line: h.headerLine, tracks: map[string]*track{}, summary: Summary{Scale: scale},
+		low: world.Point{X: far, Y: far}, high: world.Point{X: -far, Y: -far},
+	}
 	cells := newCellReader(text, h.separator)
-	for count, line := 0, h.line; ; count++ {
+	for count := 0; ; count++ {
 		limiter.startRow()
 		row, err := cells.Read()
 		if errors.Is(err, io.EOF) {
-			break
+			return t, t.checkRows()
 		}
-		if syntax, ok := errors.AsType[*csv.ParseError](err); ok && limiter.atEOF && syntax.StartLine == syntax.Line && !limiter.afterLineEnd {
-			t.truncatedLine = h.line + syntax.StartLine // the file ends inside a quoted cell
-			break
+		syntax, isSyntaxErr := errors.AsType[*csv.ParseError](err)
+		switch {
+		case isSyntaxErr && limiter.atEOF && syntax.StartLine == syntax.Line && !limiter.afterLineEnd: // the file ends inside a quoted cell
+			t.summary.TruncatedLine = h.headerLine + syntax.StartLine
+			return t, t.checkRows()
+		case isSyntaxErr:
+			return nil, h.columnError(h.headerLine+syntax.StartLine, len(row)+1, syntax.Err.Error())
+		case errors.Is(err, errLongRow):
+			return nil, lineError(t.line+1, "%v", err)
+		case err != nil:
+			return nil, err
 		}
-		if err != nil {
-			return nil, h.readError(err, line+1, len(row)+1)
-		}
-		line, _ = cells.FieldPos(0)
-		line += h.line
+		linesAfterHeader, _ := cells.FieldPos(0)
+		t.row, t.line = row, h.headerLine+linesAfterHeader
 		if count == maxRows {
-			return nil, lineError(line, "a trace may have at most %d rows", maxRows)
+			return nil, lineError(t.line, "a trace may have at most %d rows", maxRows)
 		}
 		add := t.addRow
 		if limiter.atEOF {
 			add = t.addUnterminatedRow
 		}
-		if err := add(row, line); err != nil {
+		if err := add(); err != nil {
 			return nil, err
 		}
 	}
-	if len(t.tracks) == 0 && t.dropped > 0 {
-		return nil, lineError(h.line, "none of the %d rows has a position in %s and %s", t.dropped, quote(h.title(fieldX)), quote(h.title(fieldY)))
-	}
-	if len(t.tracks) == 0 {
-		return nil, lineError(h.line, "no rows follow the header")
-	}
-	return t, t.numbers.checkAmbiguousMark()
 }
 
-// readError adds the position to an error of the CSV reader. The line is used only if the error does not have one.
-func (h *header) readError(err error, line, column int) error {
-	if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
-		return h.columnError(h.line+syntax.StartLine, column, syntax.Err.Error())
+// checkRows is called after the last row. It fails if no row had a position, or if the numbers could be read in two ways.
+func (t *table) checkRows() error {
+	switch {
+	case t.rows > 0:
+		return t.checkAmbiguousMark()
+	case t.summary.Dropped > 0:
+		return lineError(t.headerLine, "none of the %d rows has a position in %s and %s", t.summary.Dropped, quote(t.title(fieldX)), quote(t.title(fieldY)))
 	}
-	if errors.Is(err, errLongRow) {
-		return lineError(line, "%v", err)
+	return lineError(t.headerLine, "no rows follow the header")
+}
+
+// cell returns a field's text in the current row, or "" if the file lacks the field or the row ends before it.
+func (t *table) cell(f field) string {
+	if column := t.columns[f].number; column != 0 && column <= len(t.row) {
+		return strings.TrimSpace(t.row[column-1])
 	}
-	return err
+	return ""
+}
+
+// rowError returns an error about a field's cell in the current row.
+func (t *table) rowError(f field, format string, args ...any) error {
+	return t.cellError(t.line, f, format, args...)
 }
 
 // trimRow leaves out the empty cells at a row's end.
@@ -113,47 +130,46 @@ func trimRow(row []string) []string {
 	return row
 }
 
-// addRow parses a row and adds its sample to the track of its id. A row without a position is counted as dropped.
-func (t *table) addRow(cells []string, line int) error {
-	h := t.header
-	row := trimRow(cells)
-	if h.isIgnoredRow(row) {
+// addRow parses the current row and adds it to the samples of its id. A row without a position is only counted as dropped.
+func (t *table) addRow() error {
+	if t.isIgnoredRow() {
 		return nil
 	}
-	if len(row) > len(h.titles) {
-		return h.columnError(line, len(h.titles)+1,
+	if len(trimRow(t.row)) > len(t.titles) {
+		return t.columnError(t.line, len(t.titles)+1,
 			"the row has more cells than the header; a cell that holds the separator, such as a decimal comma, needs quotes")
 	}
-	at, err := t.parseTime(row, line)
+	at, err := t.parseTime()
 	if err != nil {
 		return err
 	}
-	if isMissing(h.cell(row, fieldX)) || isMissing(h.cell(row, fieldY)) {
-		t.dropped++
+	if isMissing(t.cell(fieldX)) || isMissing(t.cell(fieldY)) {
+		t.summary.Dropped++
 		return nil
 	}
-	s, kind, err := t.parseSample(row, line, at)
+	parsed, kind, err := t.parseSample(at)
 	if err != nil {
 		return err
 	}
-	track, err := t.findTrack(h.cell(row, fieldID), kind, line)
+	track, err := t.findTrack(kind)
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(t.updateTimeRange(s, row), t.checkConstantZ(track, row, line)); err != nil {
+	if err := cmp.Or(t.updateTimeRange(at), t.checkConstantZ(track)); err != nil {
 		return err
 	}
 	if len(track.samples) == 0 {
 		t.tracks[track.name] = track
 	}
-	track.samples = append(track.samples, s)
-	t.format.update(cells, len(h.titles))
+	track.samples = append(track.samples, parsed)
+	t.format.update(t.row, len(t.titles))
 	t.rows++
 	return nil
 }
 
-// isIgnoredRow reports whether a row is empty, is a comment, or repeats the header, as it does where two files were joined.
-func (h *header) isIgnoredRow(row []string) bool {
+// isIgnoredRow reports whether the current row is empty, is a comment, or repeats the header, as it does where two files were joined.
+func (t *table) isIgnoredRow() bool {
+	row := trimRow(t.row)
 	if len(row) == 0 {
 		return true
 	}
@@ -162,47 +178,47 @@ func (h *header) isIgnoredRow(row []string) bool {
 		return true
 	}
 	for f := range fieldCount {
-		if h.has(f) && h.cell(row, f) != h.title(f) {
+		if t.has(f) && t.cell(f) != t.title(f) {
 			return false
 		}
 	}
 	return true
 }
 
-// parseTime returns a row's tick or time, in the file's own unit.
-func (t *table) parseTime(row []string, line int) (world.FracTick, error) {
-	h := t.header
-	at, err := t.numbers.read(row, line, h.timeField(), maxTime)
-	if err == nil && h.has(fieldTick) && at != math.Trunc(at) {
-		err = h.cellError(line, fieldTick, "%s is not a whole number; for times, give --trace-columns %s or %s",
-			quote(h.cell(row, fieldTick)), h.columnsArgument("time_s", fieldTick), h.columnsArgument("time_ms", fieldTick))
+// parseTime returns the current row's tick or time, in the file's own unit. A tick must be a whole number.
+func (t *table) parseTime() (world.FracTick, error) {
+	at, err := t.number(t.timeField(), maxTime)
+	if err == nil && t.has(fieldTick) && at != math.Trunc(at) {
+		err = t.rowError(fieldTick, "%s is not a whole number; for times, give --trace-columns %s or %s",
+			quote(t.cell(fieldTick)), t.columnsArgument("time_s", fieldTick), t.columnsArgument("time_ms", fieldTick))
 	}
 	return world.FracTick(at), err
 }
 
-// parseSample parses a row's position and rotation. The kind is a pointer if the row has a rotation, and otherwise a marker.
-func (t *table) parseSample(row []string, line int, at world.FracTick) (sample, world.Kind, error) {
-	h := t.header
-	x, xErr := t.numbers.read(row, line, fieldX, maxCoordinate/t.scale)
-	y, yErr := t.numbers.read(row, line, fieldY, maxCoordinate/t.scale)
+// parseSample parses the current row's position and rotation, and extends the bounding box of all positions.
+// It also returns the kind of entity to draw: an arrow (KindPointer) if the row has a rotation, and otherwise a plain marker.
+func (t *table) parseSample(at world.FracTick) (sample, world.Kind, error) {
+	x, xErr := t.number(fieldX, maxCoordinate/t.summary.Scale)
+	y, yErr := t.number(fieldY, maxCoordinate/t.summary.Scale)
 	if err := cmp.Or(xErr, yErr); err != nil {
 		return sample{}, 0, err
 	}
-	p := world.Point{X: x, Y: y}.Scale(t.scale)
-	t.extent.include(p)
-	s := sample{at: at, pos: world.VecOf(p), line: line}
-	if isMissing(h.cell(row, fieldRotation)) {
+	p := world.Point{X: x, Y: y}.Scale(t.summary.Scale)
+	t.low = world.Point{X: min(t.low.X, p.X), Y: min(t.low.Y, p.Y)}
+	t.high = world.Point{X: max(t.high.X, p.X), Y: max(t.high.Y, p.Y)}
+	s := sample{at: at, pos: world.VecOf(p), line: t.line}
+	if isMissing(t.cell(fieldRotation)) {
 		return s, world.KindMarker, nil
 	}
-	rotation, err := t.numbers.read(row, line, fieldRotation, maxRotation)
-	s.turns = rotation / h.columns[fieldRotation].unit.perTurn()
+	rotation, err := t.number(fieldRotation, maxRotation)
+	s.turns = rotation / t.columns[fieldRotation].unit.perTurn()
 	return s, world.KindPointer, err
 }
 
 // missingValues are the ways in which programming languages print a missing value.
 var missingValues = []string{"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "-nan(ind)", "null", "nil", "none"}
 
-// isMissing reports whether a cell is one of missingValues.
+// isMissing reports whether a cell is empty or has a word for a missing value, such as "NaN" or "null".
 func isMissing(text string) bool {
 	if text != "" && text[0] >= '0' && text[0] <= '9' {
 		return false // the fast path for nearly every cell
@@ -210,31 +226,31 @@ func isMissing(text string) bool {
 	return slices.ContainsFunc(missingValues, func(word string) bool { return strings.EqualFold(text, word) })
 }
 
-// findTrack returns the track of an id, or a new track that the caller must add to t.tracks.
-// It fails if the id is invalid, or has a rotation on only some of its rows.
-func (t *table) findTrack(name string, kind world.Kind, line int) (*track, error) {
-	h, known := t.header, t.tracks[name]
+// findTrack returns the track (the list of samples) of the current row's id, or a new track that the caller must add to t.tracks.
+// It fails if the id is invalid, or if kind differs from the track's, which means that only some of the id's rows have a rotation.
+func (t *table) findTrack(kind world.Kind) (*track, error) {
+	name := t.cell(fieldID)
+	known := t.tracks[name]
 	switch {
 	case known != nil && known.kind == kind:
 		return known, nil
 	case known != nil:
-		return nil, h.cellError(line, fieldRotation, "id %s has a rotation on only one of the lines %d and %d; give it on all its rows or on none",
-			quote(name), known.samples[0].line, line)
+		return nil, t.rowError(fieldRotation, "id %s has a rotation on only one of the lines %d and %d; give it on all its rows or on none",
+			quote(name), known.samples[0].line, t.line)
 	case name == "":
-		return nil, h.cellError(line, fieldID, "the value is missing")
+		return nil, t.rowError(fieldID, "the value is missing")
 	case len(name) > maxNameBytes:
-		return nil, h.cellError(line, fieldID, "%s is longer than %d bytes", quote(name), maxNameBytes)
+		return nil, t.rowError(fieldID, "%s is longer than %d bytes", quote(name), maxNameBytes)
 	case len(t.tracks) == maxIDs:
-		return nil, h.cellError(line, fieldID, "a trace may have at most %d different ids", maxIDs)
+		return nil, t.rowError(fieldID, "a trace may have at most %d different ids", maxIDs)
 	}
 	return &track{name: strings.Clone(name), kind: kind, firstZ: math.NaN()}, nil // without the clone, the name would keep its whole row in memory
 }
 
-// numberReader reads the numbers of one file. The file may write decimals with a point or with a comma,
-// but not with both, because one of the two could then be a thousands separator.
-type numberReader struct {
-	header      *header
-	mark        byte   // the decimal mark, or 0 until a number has one
+// decimalMark is what is known about a file's decimal mark. The file may write decimals with a point
+// or with a comma, but not with both, because one of the two could then be a thousands separator.
+type decimalMark struct {
+	character   byte   // '.' or ',', or 0 until a number has a mark
 	example     string // the first number that had the mark
 	line        int    // of the example
 	field       field  // of the example
@@ -245,22 +261,22 @@ type numberReader struct {
 // couldBeThousands matches a number such as 1,234, whose mark could also separate thousands.
 var couldBeThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 
-// read returns a field of a row as a number from -limit to limit.
-func (n *numberReader) read(row []string, line int, f field, limit float64) (float64, error) {
-	text := n.header.cell(row, f)
+// number parses a field of the current row, which must be a number from -limit to limit.
+func (t *table) number(f field, limit float64) (float64, error) {
+	text := t.cell(f)
 	if text == "" {
-		return 0, n.header.cellError(line, f, "the value is missing")
+		return 0, t.rowError(f, "the value is missing")
 	}
 	value, err := parseNumber(text)
 	switch {
 	case errors.Is(err, strconv.ErrSyntax) && strings.Count(text, ".")+strings.Count(text, ",") > 1:
-		return 0, n.header.cellError(line, f, "%s is not a number; write it without thousands separators", quote(text))
+		return 0, t.rowError(f, "%s is not a number; write it without thousands separators", quote(text))
 	case errors.Is(err, strconv.ErrSyntax) || math.IsNaN(value):
-		return 0, n.header.cellError(line, f, "%s is not a number", quote(text))
+		return 0, t.rowError(f, "%s is not a number", quote(text))
 	case math.Abs(value) > limit:
-		return 0, n.header.cellError(line, f, "%s is outside the limits of -%.10g to %.10g", quote(text), limit, limit)
+		return 0, t.rowError(f, "%s is outside the limits of -%.10g to %.10g", quote(text), limit, limit)
 	}
-	return value, n.checkSameMark(text, line, f)
+	return value, t.checkSameMark(text, f)
 }
 
 // parseNumber parses a number with a decimal point or a decimal comma.
@@ -269,34 +285,37 @@ func parseNumber(text string) (float64, error) {
 	return strconv.ParseFloat(strings.Replace(strings.Replace(text, ",", ".", 1), "\u2212", "-", 1), 64)
 }
 
-// checkSameMark remembers the decimal mark of a number, and fails if an earlier number had the other mark.
-func (n *numberReader) checkSameMark(text string, line int, f field) error {
+// checkSameMark takes the text of a number in a field of the current row. It notes which decimal mark
+// the number has, for checkAmbiguousMark, and fails if an earlier number had the other mark.
+func (t *table) checkSameMark(text string, f field) error {
+	mark := &t.mark
 	i := max(strings.IndexByte(text, '.'), strings.IndexByte(text, ','))
 	switch {
 	case i < 0:
-		n.sawInteger = n.sawInteger || f == fieldX || f == fieldY
+		mark.sawInteger = mark.sawInteger || f == fieldX || f == fieldY
 		return nil
-	case n.mark == 0:
-		n.mark, n.example = text[i], text
-		n.line, n.field = line, f
-	case n.mark != text[i]:
-		return n.header.cellError(line, f, "%s and %s on line %d differ in their decimal mark; use the same mark everywhere, and no thousands separators",
-			quote(text), quote(n.example), n.line)
+	case mark.character == 0:
+		mark.character, mark.example = text[i], text
+		mark.line, mark.field = t.line, f
+	case mark.character != text[i]:
+		return t.rowError(f, "%s and %s on line %d differ in their decimal mark; use the same mark everywhere, and no thousands separators",
+			quote(text), quote(mark.example), mark.line)
 	}
-	n.unambiguous = n.unambiguous || !couldBeThousands.MatchString(text)
+	mark.unambiguous = mark.unambiguous || !couldBeThousands.MatchString(text)
 	return nil
 }
 
-// checkAmbiguousMark is called after the last row. It fails if the file's decimal mark is unusual for its separator,
-// and could be a thousands separator in every number.
-func (n *numberReader) checkAmbiguousMark() error {
+// checkAmbiguousMark fails if numbers such as 1,234 could mean either 1.234 or 1234. That is so if the decimal mark is unusual
+// for the file's cell separator, always has three digits after it, and is missing from some coordinates.
+func (t *table) checkAmbiguousMark() error {
+	mark := t.mark
 	usual := byte('.')
-	if n.header.separator == ';' {
+	if t.separator == ';' {
 		usual = ','
 	}
-	if n.mark == 0 || n.mark == usual || n.unambiguous || !n.sawInteger {
+	if mark.character == 0 || mark.character == usual || mark.unambiguous || !mark.sawInteger {
 		return nil
 	}
-	return n.header.cellError(n.line, n.field, "%s could hold decimals or thousands; write decimals with %q, and no thousands separators",
-		quote(n.example), string(usual))
+	return t.cellError(mark.line, mark.field, "%s could hold decimals or thousands; write decimals with %q, and no thousands separators",
+		quote(mark.example), string(usual))
 }

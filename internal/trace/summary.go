@@ -32,28 +32,27 @@ const (
 	shownTitles, shownTitleBytes = 8, 40
 )
 
-// summarize describes the trace that was made from the table.
-func (t *table) summarize(trace *Trace) Summary {
-	size := t.extent.size()
-	r := Summary{
-		TickRate: t.tickRate, Scale: t.scale, Seconds: trace.Duration().Seconds(), IDs: len(trace.names),
-		Width: size.X, Height: size.Y, Speed: typicalSpeed(trace.spans, t.rows),
-		Dropped: t.dropped, TruncatedLine: t.truncatedLine,
-	}
-	r.Columns, r.Unread = t.header.describeColumns()
+// finishSummary fills in the figures of t.summary that need the finished trace.
+func (t *table) finishSummary(trace *Trace) {
+	s := &t.summary
+	s.Seconds = trace.Duration().Seconds()
+	s.IDs = len(trace.names)
+	s.Width, s.Height = t.high.X-t.low.X, t.high.Y-t.low.Y
+	s.Speed = typicalSpeed(trace.spans, t.rows)
+	s.Columns, s.Unread = t.describeColumns()
 	if t.interval > 0 {
-		r.SampleRate = world.TickRate / float64(t.interval)
+		s.SampleRate = world.TickRate / float64(t.interval)
 	}
-	return r
 }
 
-// typicalSpeed returns the median speed, in pixels a second, over the steps that move. In a long file it uses only some steps.
+// typicalSpeed returns the median speed between consecutive samples, in pixels a second, ignoring entities at rest.
+// In a file with many rows it looks at only about speedSamples evenly spaced steps.
 func typicalSpeed(spans []lifespan, rows int) float64 {
 	var speeds []float64
 	stride := rows/speedSamples + 1
-	for _, l := range spans {
-		for i := 0; i+1 < len(l.samples); i += stride {
-			if speed := l.velocityAfter(i).Len() * world.TickRate; speed > 0 && !math.IsInf(speed, 0) {
+	for _, span := range spans {
+		for i := 0; i+1 < len(span.samples); i += stride {
+			if speed := span.velocityAfter(i).Len() * world.TickRate; speed > 0 && !math.IsInf(speed, 0) {
 				speeds = append(speeds, speed)
 			}
 		}
@@ -62,33 +61,33 @@ func typicalSpeed(spans []lifespan, rows int) float64 {
 }
 
 // String returns the lines for a report's heading.
-func (r Summary) String() string {
+func (s Summary) String() string {
 	var pairs, unread []string
 	for _, role := range roles {
-		if title, read := r.Columns[role.name]; read {
+		if title, read := s.Columns[role.name]; read {
 			pairs = append(pairs, role.name+"="+text.Cut(title, shownTitleBytes))
 		}
 	}
-	for _, title := range r.Unread {
+	for _, title := range s.Unread {
 		unread = append(unread, text.Cut(title, shownTitleBytes))
 	}
 	columns := "columns " + strings.Join(pairs, ",")
-	if r.TickRate > 0 {
-		columns += fmt.Sprintf("; %.6g ticks a second", r.TickRate)
+	if s.TickRate > 0 {
+		columns += fmt.Sprintf("; %.6g ticks a second", s.TickRate)
 	}
-	if r.Scale != 1 {
-		columns += fmt.Sprintf("; %.6g px a unit", r.Scale)
+	if s.Scale != 1 {
+		columns += fmt.Sprintf("; %.6g px a unit", s.Scale)
 	}
 	if len(unread) > 0 {
 		columns += "; not read: " + text.List(unread, shownTitles)
 	}
 	lines := []string{text.Plain(columns), fmt.Sprintf("%d ids sampled at %.4g Hz for %.5g s, within %.0f x %.0f px, typically at %.0f px/s",
-		r.IDs, r.SampleRate, r.Seconds, r.Width, r.Height, r.Speed)}
-	if r.Dropped > 0 {
-		lines = append(lines, fmt.Sprintf("dropped samples, in rows without a position: %d", r.Dropped))
+		s.IDs, s.SampleRate, s.Seconds, s.Width, s.Height, s.Speed)}
+	if s.Dropped > 0 {
+		lines = append(lines, fmt.Sprintf("dropped samples, in rows without a position: %d", s.Dropped))
 	}
-	if r.TruncatedLine > 0 {
-		lines = append(lines, fmt.Sprintf("the last line, %d, is cut short, and was left out", r.TruncatedLine))
+	if s.TruncatedLine > 0 {
+		lines = append(lines, fmt.Sprintf("the last line, %d, is cut short, and was left out", s.TruncatedLine))
 	}
 	return strings.Join(lines, "\n")
 }

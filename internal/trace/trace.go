@@ -29,6 +29,7 @@ type Options struct {
 	Columns Columns
 }
 
+// check fails if the rate or the scale is given and is out of range, or is NaN.
 func (o Options) check() error {
 	if o.Rate != 0 && !(o.Rate >= minRate && o.Rate <= maxRate) {
 		return fmt.Errorf("--trace-rate is %v: it must be from %v to %v", o.Rate, minRate, maxRate)
@@ -68,7 +69,7 @@ func Read(r io.Reader, options Options) (*Trace, error) {
 		return nil, err
 	}
 	if options.Scale == 0 {
-		if err := table.checkPixels(trace.summary); err != nil {
+		if err := table.checkPixels(); err != nil {
 			return nil, err
 		}
 	}
@@ -133,23 +134,26 @@ type rowLimiter struct {
 	atEOF        bool // the CSV reader asked for more and there was none, so its row has no line end
 }
 
-func (b *rowLimiter) Read(p []byte) (int, error) {
-	if b.rowBytes > maxRowBytes {
+// Read fails with errLongRow if the current row is too long. It reports EOF only on a read that returns
+// no bytes, so that atEOF is not set while complete rows are still waiting in a buffer.
+func (l *rowLimiter) Read(p []byte) (int, error) {
+	if l.rowBytes > maxRowBytes {
 		return 0, errLongRow
 	}
-	n, err := b.source.Read(p)
-	b.rowBytes += n
+	n, err := l.source.Read(p)
+	l.rowBytes += n
 	if n > 0 {
-		b.afterLineEnd = p[n-1] == '\n'
+		l.afterLineEnd = p[n-1] == '\n'
 	}
 	if n > 0 && errors.Is(err, io.EOF) {
 		return n, nil
 	}
-	b.atEOF = errors.Is(err, io.EOF)
+	l.atEOF = errors.Is(err, io.EOF)
 	return n, err
 }
 
-func (b *rowLimiter) startRow() { b.rowBytes = 0 }
+// startRow resets the count of bytes. Call it before reading each row.
+func (l *rowLimiter) startRow() { l.rowBytes = 0 }
 
 // lineError returns an error about a line of the file, counted from 1.
 func lineError(line int, format string, args ...any) error {

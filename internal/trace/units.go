@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"time"
 
 	"ghostfire/world"
 )
@@ -33,31 +34,32 @@ type timestamp struct {
 	line       int
 }
 
-// updateTimeRange remembers a sample's time if it is the earliest or the latest so far.
-func (t *table) updateTimeRange(s sample, row []string) (err error) {
-	h := t.header
-	first := t.earliest.line == 0
-	if !first && s.at >= t.earliest.at && s.at <= t.latest.at {
+// updateTimeRange remembers the current row, whose time is given, if it is the earliest or the latest so far.
+// In a file that has both ticks and times, it also keeps that row's time column, for checkTickRate.
+func (t *table) updateTimeRange(at world.FracTick) (err error) {
+	first := t.rows == 0
+	if !first && at >= t.earliest.at && at <= t.latest.at {
 		return nil
 	}
-	end := timestamp{at: s.at, timeColumn: math.NaN(), line: s.line}
-	if cell := h.cell(row, fieldTime); h.has(fieldTick) && cell != "" {
-		if h.columns[fieldTime].rank >= rankNative {
-			end.timeColumn, err = t.numbers.read(row, s.line, fieldTime, maxTime)
+	end := timestamp{at: at, timeColumn: math.NaN(), line: t.line}
+	if cell := t.cell(fieldTime); t.has(fieldTick) && cell != "" {
+		if t.columns[fieldTime].rank >= rankStandard { // the column certainly holds times, so a bad value is an error
+			end.timeColumn, err = t.number(fieldTime, maxTime)
 		} else if value, err := parseNumber(cell); err == nil { // a column named "time" could hold dates
 			end.timeColumn = value
 		}
 	}
-	if first || s.at < t.earliest.at {
+	if first || at < t.earliest.at {
 		t.earliest = end
 	}
-	if first || s.at > t.latest.at {
+	if first || at > t.latest.at {
 		t.latest = end
 	}
 	return err
 }
 
-// convertTimes converts every sample's time to the world's ticks, counted from the earliest sample.
+// convertTimes converts every sample's time to the world's ticks, counted from the earliest sample. givenRate is --trace-rate or 0.
+// A time in seconds that misses a tick only because the file rounded it is moved onto that tick.
 func (t *table) convertTimes(givenRate float64) error {
 	interval := t.medianInterval()
 	rate, err := t.unitsPerSecond(givenRate, float64(interval))
@@ -68,7 +70,7 @@ func (t *table) convertTimes(givenRate float64) error {
 		return err
 	}
 	t.interval = interval * world.TickRate / world.FracTick(rate)
-	inSeconds := t.tickRate == 0 && rate == 1
+	inSeconds := !t.has(fieldTick) && rate == 1
 	for _, track := range t.tracks {
 		for i := range track.samples {
 			s := &track.samples[i]
@@ -81,58 +83,56 @@ func (t *table) convertTimes(givenRate float64) error {
 	return nil
 }
 
-// unitsPerSecond returns how many of the file's ticks or time units make a second.
-// givenRate is --trace-rate or 0, and interval is the median time between samples in the file's unit.
+// unitsPerSecond returns how many of the file's ticks or time units make a second. givenRate is --trace-rate or 0.
+// For times, it fails if interval, the median time between samples, is implausible in the unit that the column's title suggests.
 func (t *table) unitsPerSecond(givenRate, interval float64) (float64, error) {
-	h := t.header
-	if h.has(fieldTick) {
-		t.tickRate = cmp.Or(givenRate, world.TickRate)
-		return t.tickRate, t.checkTickRate()
+	if t.has(fieldTick) {
+		t.summary.TickRate = cmp.Or(givenRate, world.TickRate)
+		return t.summary.TickRate, t.checkTickRate()
 	}
 	if givenRate != 0 && givenRate != world.TickRate {
-		return 0, h.cellError(h.line, fieldTime, "--trace-rate has no effect on a column of times; leave it out")
+		return 0, t.titleError(fieldTime, "--trace-rate has no effect on a column of times; leave it out")
 	}
-	time := h.columns[fieldTime]
-	likely := likelyIntervals[time.unit]
-	if time.rank != rankChosen && interval > 0 && (interval < likely.least || interval >= likely.below) {
-		return 0, h.cellError(h.line, fieldTime, "samples are %.4g apart, so the unit is unclear; give --trace-columns %s for seconds, or %s for milliseconds",
-			interval, h.columnsArgument("time_s", fieldTime), h.columnsArgument("time_ms", fieldTime))
+	times := t.columns[fieldTime]
+	likely := likelyIntervals[times.unit]
+	if times.rank != rankChosen && interval > 0 && (interval < likely.least || interval >= likely.below) {
+		return 0, t.titleError(fieldTime, "samples are %.4g apart, so the unit is unclear; give --trace-columns %s for seconds, or %s for milliseconds",
+			interval, t.columnsArgument("time_s", fieldTime), t.columnsArgument("time_ms", fieldTime))
 	}
-	return time.unit.perSecond(), nil
+	return times.unit.perSecond(), nil
 }
 
-// checkTickRate fails if the file also has a time column, and that column implies a different tick rate.
+// checkTickRate fails if the file has a time column beside its ticks, and the two disagree about the trace's length.
+// A time column whose title has no unit may be in seconds or in milliseconds. Without a time column, elapsed is NaN and never disagrees.
 func (t *table) checkTickRate() error {
-	h := t.header
 	ticks := float64(t.latest.at - t.earliest.at)
-	length := ticks / t.tickRate
+	length := ticks / t.summary.TickRate
 	elapsed := t.latest.timeColumn - t.earliest.timeColumn
 	disagrees := func(u unit) bool { return math.Abs(elapsed/u.perSecond()-length) > rateTolerance*length+slackSeconds }
-	unit := h.columns[fieldTime].unit
+	unit := t.columns[fieldTime].unit
 	if !disagrees(unit) || unit == unstated && !disagrees(milliseconds) {
 		return nil
 	}
-	if unit == unstated && elapsed > ticks {
+	if unit == unstated && elapsed > ticks { // a tick is shorter than a second
 		unit = milliseconds
 	}
 	implied := ticks / elapsed * unit.perSecond()
-	if h.columns[fieldTime].rank < rankNative && !(implied >= slowestGame && implied <= fastestGame) {
+	if t.columns[fieldTime].rank < rankStandard && !(implied >= slowestGame && implied <= fastestGame) {
 		return nil // a column named "t" could also be a team or a type
 	}
-	return h.cellError(t.latest.line, fieldTime, "according to this column there are %.4g ticks a second, not %v; set --trace-rate, or choose one of the two columns with --trace-columns",
-		implied, t.tickRate)
+	return t.cellError(t.latest.line, fieldTime, "according to this column there are %.4g ticks a second, not %v; set --trace-rate, or choose one of the two columns with --trace-columns",
+		implied, t.summary.TickRate)
 }
 
 // checkDuration fails if the trace is longer than maxDuration, or shorter than a tick. The rate is in the file's units per second.
 func (t *table) checkDuration(rate float64) error {
-	h := t.header
 	length := float64(t.latest.at-t.earliest.at) / rate
 	switch {
 	case length > maxDuration.Seconds():
-		return h.cellError(t.latest.line, h.timeField(), "this is %.6g hours after line %d; a trace may span at most %v hours",
-			length/3600, t.earliest.line, maxDuration.Hours())
-	case length*world.TickRate < 0.5:
-		return h.cellError(t.latest.line, h.timeField(), "the trace ends on the tick on which it starts, so it has no motion")
+		return t.cellError(t.latest.line, t.timeField(), "this is %.6g hours after line %d; a trace may span at most %v hours",
+			length/time.Hour.Seconds(), t.earliest.line, maxDuration.Hours())
+	case nearestTick(world.FracTick(length*world.TickRate)) == 0:
+		return t.cellError(t.latest.line, t.timeField(), "the trace ends on the tick on which it starts, so it has no motion")
 	}
 	return nil
 }
@@ -150,52 +150,37 @@ const (
 	minZChange = 0.01
 )
 
-// extent is the bounding box of all positions, in pixels.
-type extent struct{ low, high world.Point }
-
-func emptyExtent() extent {
-	far := math.Inf(1)
-	return extent{world.Point{X: far, Y: far}, world.Point{X: -far, Y: -far}}
-}
-
-func (e *extent) include(p world.Point) {
-	e.low = world.Point{X: min(e.low.X, p.X), Y: min(e.low.Y, p.Y)}
-	e.high = world.Point{X: max(e.high.X, p.X), Y: max(e.high.Y, p.Y)}
-}
-
-func (e *extent) size() world.Point { return e.high.Sub(e.low) }
-
 // checkPixels is called without --trace-scale. It fails if the title, the extent or the speed suggests that positions are not in pixels.
-func (t *table) checkPixels(r Summary) error {
+func (t *table) checkPixels() error {
 	const advice = "give the pixels per unit with --trace-scale, which is 1 for pixels"
-	h := t.header
-	if h.columns[fieldX].unit == worldUnits {
-		return h.cellError(h.line, fieldX, "the positions are not in pixels; %s", advice)
+	if t.columns[fieldX].unit == worldUnits {
+		return t.titleError(fieldX, "the positions are not in pixels; %s", advice)
 	}
-	side := max(r.Width, r.Height)
-	reach := max(-t.extent.low.X, -t.extent.low.Y, t.extent.high.X, t.extent.high.Y)
-	slow := side < smallestScreen && r.Speed < minSpeed
-	tooSmall := side > 0 && (reach < smallestScreen || side < minExtent || slow)
-	tooLarge := side > maxExtent && r.Speed > maxSpeed
-	if h.columns[fieldX].unit != pixels && (tooSmall || tooLarge) {
-		return fmt.Errorf("all motion lies within %.6g x %.6g units, which does not look like pixels; %s", r.Width, r.Height, advice)
+	summary := t.summary
+	longerSide := max(summary.Width, summary.Height)
+	farthestFromOrigin := max(-t.low.X, -t.low.Y, t.high.X, t.high.Y)
+	slow := longerSide < smallestScreen && summary.Speed < minSpeed
+	tooSmall := longerSide > 0 && (farthestFromOrigin < smallestScreen || longerSide < minExtent || slow)
+	tooLarge := longerSide > maxExtent && summary.Speed > maxSpeed
+	if t.columns[fieldX].unit != pixels && (tooSmall || tooLarge) {
+		return fmt.Errorf("all motion lies within %.6g x %.6g units, which does not look like pixels; %s", summary.Width, summary.Height, advice)
 	}
 	return nil
 }
 
-// checkConstantZ fails if an entity moves along z, because only the user knows which two axes form the ground plane.
-func (t *table) checkConstantZ(entity *track, row []string, line int) error {
-	h := t.header
-	if !h.has(fieldZ) {
+// checkConstantZ fails if the current row's z differs from the entity's first z. A trace has two axes, and
+// only the user knows which two of three form the ground plane. A z that is not a number is ignored.
+func (t *table) checkConstantZ(entity *track) error {
+	if !t.has(fieldZ) {
 		return nil
 	}
-	z, err := parseNumber(h.cell(row, fieldZ))
+	z, err := parseNumber(t.cell(fieldZ))
 	if err == nil && math.IsNaN(entity.firstZ) {
 		entity.firstZ = z
 	}
-	if err == nil && math.Abs(z-entity.firstZ)*t.scale > minZChange {
-		return h.cellError(line, fieldZ, "id %s moves along a third axis, and a trace has only two; give --trace-columns %s if this axis lies in the ground plane, or %s to ignore it",
-			quote(entity.name), h.columnsArgument("y", fieldZ), h.columnsArgument("y", fieldY))
+	if err == nil && math.Abs(z-entity.firstZ)*t.summary.Scale > minZChange {
+		return t.rowError(fieldZ, "id %s moves along a third axis, and a trace has only two; give --trace-columns %s if this axis lies in the ground plane, or %s to ignore it",
+			quote(entity.name), t.columnsArgument("y", fieldZ), t.columnsArgument("y", fieldY))
 	}
 	return nil
 }

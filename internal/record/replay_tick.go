@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// An instant lists the events within eventWindow of its tick, but at most maxEvents before it and maxEvents after it.
+	// A tickReport lists the events within eventWindow of its tick, but at most maxEvents before it and maxEvents after it.
 	eventWindow = world.Second
 	maxEvents   = 10
 	// listedPositions is how many of the largest position errors get a note even though they are not suspects.
@@ -24,8 +24,8 @@ const (
 // paneSize is the size of each of the frames that --at draws as text.
 var paneSize = term.Size{Columns: 80, Rows: 23}
 
-// instant is a pair on one tick. It is what --at prints.
-type instant struct {
+// tickReport holds the host's and the client's frame of one tick, their differences and the nearby events. It is what --at prints.
+type tickReport struct {
 	OK         bool        `json:"ok"`
 	Error      *string     `json:"error"` // always null, as in the JSON of any command that succeeds
 	Tick       world.Tick  `json:"tick"`
@@ -38,33 +38,33 @@ type instant struct {
 	Client     *Frame      `json:"client"`     // the client's newest frame at or before Tick
 	Comparison *comparison `json:"comparison"` // nil unless both frames are of exactly Tick
 	Events     []Event     `json:"events"`
-	pair       *pair
+	pair       *trackPair
 }
 
-// instant loads the pair's frames at a tick, and compares them.
-func (p *pair) instant(tick world.Tick) (*instant, error) {
-	in := &instant{OK: true, Tick: tick, Events: p.eventsNear(tick), pair: p}
-	in.First, in.Last = p.span()
+// reportAt loads the room's and the client's newest frame at or before a tick. It compares them if both are of exactly that tick.
+func (p *trackPair) reportAt(tick world.Tick) (*tickReport, error) {
+	report := &tickReport{OK: true, Tick: tick, Events: p.eventsNear(tick), pair: p}
+	report.First, report.Last = p.span()
 	for _, t := range p.tracks() {
 		frame, err := t.At(tick)
 		if err != nil {
 			return nil, err
 		}
-		in.Truncated = in.Truncated || t.Recording.Truncated
+		report.Truncated = report.Truncated || t.Recording.Truncated
 		if t == p.room {
-			in.Room, in.Host = t.Room, frame
+			report.Room, report.Host = t.Room, frame
 		} else {
-			in.ClientName, in.Client = t.Client, frame
+			report.ClientName, report.Client = t.Client, frame
 		}
 	}
-	if in.Host != nil && in.Client != nil && in.Host.Tick == tick && in.Client.Tick == tick {
-		in.Comparison = p.compare(in.Host, in.Client)
+	if report.Host != nil && report.Client != nil && report.Host.Tick == tick && report.Client.Tick == tick {
+		report.Comparison = p.compare(report.Host, report.Client)
 	}
-	return in, nil
+	return report, nil
 }
 
-// eventsNear returns the events that an instant lists.
-func (p *pair) eventsNear(tick world.Tick) []Event {
+// eventsNear returns the events within eventWindow of a tick, but at most maxEvents before it and maxEvents after it.
+func (p *trackPair) eventsNear(tick world.Tick) []Event {
 	marks := p.timeline()
 	next := sort.Search(len(marks), func(i int) bool { return marks[i].at > tick })
 	events := []Event{}
@@ -78,48 +78,50 @@ func (p *pair) eventsNear(tick world.Tick) []Event {
 	return events
 }
 
-// lines returns the instant as text: a title, the frames and the notes.
-func (in *instant) lines() []string {
-	lines := []string{fmt.Sprintf("tick %d (%.2f s) of %d to %d: %s", in.Tick, float64(in.Tick)/world.TickRate, in.First, in.Last, in.pair.title())}
-	for _, pane := range in.panes(new([2]world.View)) {
+// lines returns the report as text: a title, the frames and the notes.
+func (report *tickReport) lines() []string {
+	lines := []string{fmt.Sprintf("tick %d (%.2f s) of %d to %d: %s", report.Tick, float64(report.Tick)/world.TickRate, report.First, report.Last, report.pair.title())}
+	for _, pane := range report.panes(new([2]world.View)) {
 		lines = append(lines, "", pane.Title)
 		if pane.View != nil {
 			lines = append(lines, render.Text(pane.View, paneSize)...)
 		}
 	}
 	lines = append(lines, "")
-	for _, note := range in.notes() {
+	for _, note := range report.notes() {
 		lines = append(lines, note.Text)
 	}
 	return lines
 }
 
 // panes returns a pane for each recorded side. The views provide the memory for the host's pane and the client's.
-func (in *instant) panes(views *[2]world.View) (panes []render.Pane) {
-	if in.pair.room != nil {
-		panes = append(panes, in.pane(fmt.Sprint("HOST, room ", in.Room), in.Host, &views[0]))
+func (report *tickReport) panes(views *[2]world.View) (panes []render.Pane) {
+	if report.pair.room != nil {
+		panes = append(panes, report.pane(fmt.Sprint("HOST, room ", report.Room), report.Host, &views[0]))
 	}
-	if in.pair.client != nil {
-		panes = append(panes, in.pane("CLIENT "+in.ClientName, in.Client, &views[1]))
+	if report.pair.client != nil {
+		panes = append(panes, report.pane("CLIENT "+report.ClientName, report.Client, &views[1]))
 		views[0].Controls.Lock = views[1].Controls.Lock // the host's frame has no controls, which should not look like a difference
 	}
 	return panes
 }
 
-// pane fills view with a frame, which may be nil. Both sides are seen from the client's seat, so that their colours agree.
-func (in *instant) pane(title string, frame *Frame, view *world.View) render.Pane {
+// pane returns one side's half of the screen, and fills view with that side's frame. If the frame is nil, the pane has only a title.
+// Both sides are seen from the client's seat, so that their colours agree.
+func (report *tickReport) pane(title string, frame *Frame, view *world.View) render.Pane {
 	if frame == nil {
 		return render.Pane{Title: title + ": no frame yet"}
 	}
-	if frame.Tick != in.Tick {
+	if frame.Tick != report.Tick {
 		title += fmt.Sprintf(", as of tick %d", frame.Tick)
 	}
-	frame.View(in.Client.Seat(), view)
+	frame.View(report.Client.Seat(), view)
 	return render.Pane{Title: title, View: view}
 }
 
-// notes describes the differences and the events. The most important notes come first, because a small screen shows only a few.
-func (in *instant) notes() []render.Note {
+// notes returns the lines that are shown below the two frames. The most important come first, because a small screen shows
+// only a few: a summary, the suspected bugs, this tick's events and the connection, the explained differences, and nearby events.
+func (report *tickReport) notes() []render.Note {
 	var suspects, current, explained, nearby []render.Note
 	addDifference := func(v verdict, text string) {
 		if v == verdictSuspect {
@@ -129,12 +131,12 @@ func (in *instant) notes() []render.Note {
 		}
 	}
 	summary := "nothing to compare: one side has no frame of this tick"
-	if err := in.pair.checkComplete(); err != nil {
+	if err := report.pair.checkComplete(); err != nil {
 		summary = err.Error()
 	}
-	if c := in.Comparison; c != nil {
+	if c := report.Comparison; c != nil {
 		for _, d := range c.Differences {
-			addDifference(d.Verdict, d.text(in.Tick))
+			addDifference(d.Verdict, d.text(report.Tick))
 		}
 		for i, p := range c.Positions {
 			if i < listedPositions || p.Verdict == verdictSuspect {
@@ -144,18 +146,18 @@ func (in *instant) notes() []render.Note {
 		summary = fmt.Sprintf("%d suspect; values that differ: %d; positions off by %.1f px, %.1f at most",
 			len(suspects), len(c.Differences), c.MeanError, c.MaxError)
 	}
-	for _, e := range in.Events {
-		text := in.eventText(&e, in.Comparison != nil && len(suspects) == 0)
-		if isFinding(e) || e.Tick == in.Tick || visibleAt(&e) == in.Tick {
+	for _, e := range report.Events {
+		text := report.eventText(&e, report.Comparison != nil && len(suspects) == 0)
+		if isFinding(e) || e.Tick == report.Tick || visibleAt(&e) == report.Tick {
 			current = append(current, render.Note{Text: text, Tone: render.Notable})
 		} else {
 			nearby = append(nearby, render.Note{Text: text, Tone: render.Quiet})
 		}
 	}
-	if in.Client != nil && in.Client.Viewer != nil {
-		current = append(current, render.Note{Text: connectionText(in.Client)})
+	if report.Client != nil && report.Client.Viewer != nil {
+		current = append(current, render.Note{Text: connectionText(report.Client)})
 	}
-	if in.Truncated {
+	if report.Truncated {
 		nearby = append(nearby, render.Note{Text: "the recording was cut short: its writer did not close it", Tone: render.Quiet})
 	}
 	return slices.Concat([]render.Note{{Text: summary}}, suspects, current, explained, nearby)
@@ -163,17 +165,17 @@ func (in *instant) notes() []render.Note {
 
 // connectionText describes how far a client's frame is behind the host.
 func connectionText(frame *Frame) string {
-	v := frame.Viewer
-	text := fmt.Sprintf("round trip %.0f ms; the newest update is %s old", v.RoundTripMS, ticksText(frame.Tick-v.Newest))
-	if v.Delay != 0 {
-		text += fmt.Sprintf("; drawn %.1f ticks back", v.Delay)
+	viewer := frame.Viewer
+	text := fmt.Sprintf("round trip %.0f ms; the newest update is %s old", viewer.RoundTripMS, ticksText(frame.Tick-viewer.Newest))
+	if viewer.Delay != 0 {
+		text += fmt.Sprintf("; drawn %.1f ticks back", viewer.Delay)
 	}
 	return text
 }
 
 // eventText describes an event. For a finding or a resync that the client's frame does not show yet, it adds the tick to look at.
 // noSuspects says that the two frames were compared, and that no difference was a suspect.
-func (in *instant) eventText(e *Event, noSuspects bool) string {
+func (report *tickReport) eventText(e *Event, noSuspects bool) string {
 	text := fmt.Sprintf("%-9s tick %d: %s", strings.TrimPrefix(e.Type, "room_"), e.Tick, e.Text)
 	viewTick := e.ViewTick
 	if e.Finding != nil {
@@ -181,10 +183,10 @@ func (in *instant) eventText(e *Event, noSuspects bool) string {
 		viewTick = cmp.Or(e.Finding.ViewTick, viewTick)
 	}
 	switch {
-	case e.Type != TypeDesync && e.Type != TypeFinding && e.Type != logging.TypeResynced:
-	case viewTick > in.Tick:
+	case e.Type != TypeDesync && e.Type != TypeFinding && e.Type != logging.TypeResynced: // other events get no hint
+	case viewTick > report.Tick:
 		text += fmt.Sprintf(" (the host's tick; the client shows it from tick %d)", viewTick)
-	case e.ViewTick > in.Tick && noSuspects:
+	case e.ViewTick > report.Tick && noSuspects:
 		text += fmt.Sprintf(" (drawn after this frame was recorded: see tick %d)", e.ViewTick)
 	}
 	return text
@@ -199,7 +201,8 @@ func (d *difference) text(tick world.Tick) string {
 	return text
 }
 
-func (p *filePosition) text() string {
+// text describes the position error in one line.
+func (p *positionError) text() string {
 	text := fmt.Sprintf("%-9s entity %d (%s)%s position: %.1f px off", p.Verdict, p.Entity, p.Kind, traceIDText(p.TraceID), p.Error)
 	if p.Verdict == verdictLag {
 		return text + fmt.Sprintf("; %.1f ticks behind", p.TicksBehind)
@@ -215,6 +218,7 @@ func traceIDText(id string) string {
 	return fmt.Sprintf(" [trace id %q]", id)
 }
 
+// ticksText returns "1 tick" or "N ticks".
 func ticksText(n world.Tick) string {
 	if n == 1 {
 		return "1 tick"
