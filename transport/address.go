@@ -48,12 +48,14 @@ func IsPrivate(address string) bool {
 	return host == "localhost" || strings.HasSuffix(host, ".local")
 }
 
+// isPrivateIP reports whether an IP address cannot be reached from the internet.
 func isPrivateIP(ip netip.Addr) bool {
 	return !ip.IsGlobalUnicast() || ip.IsPrivate() || sharedAddressSpace.Contains(ip)
 }
 
-// ownAddress returns the IP address at which other machines are most likely to reach this machine.
-// The order of preference is that of Advertise, and the last resort is loopback.
+// ownAddress returns the IP address at which other machines are most likely to reach this machine: the address that
+// the socket is bound to, or else the server's address in the value of SSH_CONNECTION, or else the best
+// address of an interface, or else loopback. It returns no IPv6 address for a socket that is bound to IPv4.
 func ownAddress(bound netip.Addr, sshConnection string, interfaces []netip.Addr) netip.Addr {
 	if bound.IsValid() && !bound.IsUnspecified() {
 		return bound
@@ -164,6 +166,7 @@ func joinHostPort(host, port string) (string, error) {
 	return net.JoinHostPort(host, strconv.Itoa(int(number))), err
 }
 
+// parsePort parses a port number other than 0. Its error does not quote the text.
 func parsePort(text string) (uint16, error) {
 	port, err := strconv.ParseUint(text, 10, 16)
 	if err != nil || port == 0 {
@@ -179,7 +182,7 @@ func isValidHost(host string) bool {
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return strings.Trim(ip.Zone(), nameCharacters) == ""
 	}
-	mistypedIP := strings.Trim(host, "0123456789.") == ""
+	mistypedIP := strings.Trim(host, "0123456789.") == "" // or empty
 	return !mistypedIP && len(host) <= maxNameLength && host[0] != '-' && strings.Trim(host, nameCharacters) == ""
 }
 

@@ -36,7 +36,8 @@ const (
 // releasePendingKey is the context key of the function that removes a connection from the pending count.
 type releasePendingKey struct{}
 
-// beginHandshake is the quic.Transport.ConnContext. It refuses a new connection if too many are pending.
+// beginHandshake is called by quic-go for each new connection, and refuses it if too many are waiting to be admitted.
+// The returned context holds the connection's meter, and the function that removes the connection from that count.
 func (l *Listener) beginHandshake(ctx context.Context, client *quic.ClientInfo) (context.Context, error) {
 	release, ok := l.pending.acquire(client.RemoteAddr)
 	if !ok {
@@ -47,12 +48,12 @@ func (l *Listener) beginHandshake(ctx context.Context, client *quic.ClientInfo) 
 	return context.WithValue(withMeter(ctx), releasePendingKey{}, release), nil
 }
 
-// authenticate reads a client's greeting, and admits the client if the version and the secret
-// are right and a connection slot is free. Otherwise it closes the connection with the reason.
+// authenticate reads a client's first message, and admits the client if its protocol version and secret are
+// right and the host has room for another connection. Otherwise it closes the connection with the reason.
 func (l *Listener) authenticate(peer *quic.Conn) {
-	stream, g, err := readGreeting(l.running, peer)
+	stream, greeted, err := readGreeting(l.running, peer)
 	refuse := func(code closeCode, reason string) {
-		l.config.OnRefused(peer.RemoteAddr(), translateClose(&quic.ApplicationError{ErrorCode: code, ErrorMessage: reason}, g.version))
+		l.config.OnRefused(peer.RemoteAddr(), translateClose(&quic.ApplicationError{ErrorCode: code, ErrorMessage: reason}, greeted.version))
 		_ = peer.CloseWithError(code, reason)
 	}
 	switch {
@@ -62,19 +63,19 @@ func (l *Listener) authenticate(peer *quic.Conn) {
 		refuse(codeTimeout, "")
 	case err != nil:
 		refuse(codeProtocol, "the greeting is malformed")
-	case g.version != l.config.Version:
+	case greeted.version != l.config.Version:
 		refuse(codeVersion, strconv.Itoa(l.config.Version))
-	case subtle.ConstantTimeCompare(g.secret, l.config.Identity.secret.bytes()) != 1:
+	case subtle.ConstantTimeCompare(greeted.secret, l.config.Identity.secret.bytes()) != 1:
 		refuse(codeWrongSecret, "")
 	case !l.slots.TryAcquire(1):
 		refuse(codeBusy, "")
 	default:
-		l.admit(peer, stream, g.hello)
+		l.admit(peer, stream, greeted.hello)
 	}
 }
 
-// admit passes a client that holds a connection slot to Accept, and returns when the
-// connection has ended. It closes the connection if the listener is closed first.
+// admit passes an authenticated client to Accept, and returns when the connection has ended. The client stops counting
+// as pending, and frees its slot in the connection limit when it ends. Closing the listener closes the connection.
 func (l *Listener) admit(peer *quic.Conn, stream *bufio.Reader, hello []byte) {
 	releasePending := peer.Context().Value(releasePendingKey{}).(func())
 	releasePending()
@@ -112,11 +113,13 @@ const (
 	maxGreeting = versionSize + secretSize + MaxClientMessage
 )
 
+// encode returns the greeting as it is sent: the version, the secret and the hello.
 func (g greeting) encode() []byte {
 	return slices.Concat(binary.BigEndian.AppendUint32(nil, uint32(g.version)), g.secret, g.hello)
 }
 
-// decodeGreeting fails only if the version is missing. A secret that is too short counts as a wrong secret.
+// decodeGreeting splits a client's first message into the version, the secret and the hello. It fails only
+// if the version is missing. A secret that is too short is returned as it is, and so counts as a wrong secret.
 func decodeGreeting(message []byte) (greeting, error) {
 	if len(message) < versionSize {
 		return greeting{}, io.ErrUnexpectedEOF
@@ -138,7 +141,7 @@ func readGreeting(ctx context.Context, peer *quic.Conn) (*bufio.Reader, greeting
 	stop := context.AfterFunc(ctx, func() { stream.CancelRead(0) })
 	reader := bufio.NewReaderSize(stream, clientReadBuffer)
 	message, readErr := readMessage(reader, maxGreeting)
-	if !stop() {
+	if timedOut := !stop(); timedOut {
 		readErr = ctx.Err()
 	}
 	g, err := decodeGreeting(message)

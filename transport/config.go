@@ -36,6 +36,8 @@ const (
 	// hostWindow is the host's initial receive window, which fits one greeting.
 	// It grows only as the host reads further, which it does only after admission.
 	hostWindow = maxGreeting + maxLengthPrefix
+	// maxHostWindow is how far that window may grow.
+	maxHostWindow = 4 * hostWindow
 	// clientWindow is a client's receive window for each stream.
 	clientWindow = 256 << 10
 	// clientStreams leaves room for cancelled streams that are not yet closed, besides the newest stream.
@@ -63,8 +65,8 @@ func hostQUIC(tap Tap) *quic.Config {
 	config := baseQUIC(tap)
 	config.MaxIncomingUniStreams = 1
 	config.RequireStreamCreditRelease = true // the credit is never released, so there is no second stream
-	config.InitialStreamReceiveWindow, config.MaxStreamReceiveWindow = hostWindow, 4*hostWindow
-	config.InitialConnectionReceiveWindow, config.MaxConnectionReceiveWindow = hostWindow, 4*hostWindow
+	config.InitialStreamReceiveWindow, config.MaxStreamReceiveWindow = hostWindow, maxHostWindow
+	config.InitialConnectionReceiveWindow, config.MaxConnectionReceiveWindow = hostWindow, maxHostWindow
 	return config
 }
 
@@ -99,13 +101,13 @@ func hostTLS(key ed25519.PrivateKey, tap Tap) (*tls.Config, error) {
 	return config, err
 }
 
-// clientTLS returns TLS settings that accept only a host whose key has the given pin.
-func clientTLS(want pin, tap Tap) *tls.Config {
+// clientTLS returns TLS settings that accept only a host whose public key has the given hash, which comes from the invite.
+func clientTLS(keyHash pin, tap Tap) *tls.Config {
 	config := baseTLS(tap)
-	// The pin replaces a certificate authority. TLS still makes the host prove that it holds the key.
+	// The hash replaces a certificate authority. TLS still makes the host prove that it holds the key.
 	config.InsecureSkipVerify = true
 	config.VerifyConnection = func(state tls.ConnectionState) error {
-		if key, ok := state.PeerCertificates[0].PublicKey.(ed25519.PublicKey); !ok || pinOf(key) != want {
+		if key, ok := state.PeerCertificates[0].PublicKey.(ed25519.PublicKey); !ok || pinOf(key) != keyHash {
 			return ErrWrongKey
 		}
 		return nil

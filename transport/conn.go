@@ -56,9 +56,9 @@ type Handler interface {
 	Message(b []byte)
 }
 
-// newConn wraps a QUIC connection. It calls release after the connection has ended and before Done is
-// closed. The argument of release says whether this side sent the close, which may still be in transit.
-func newConn(conn *quic.Conn, version int, release func(closedHere bool)) *Conn {
+// newConn wraps a QUIC connection. The cleanup function is called after the connection has ended and before Done
+// is closed. Its argument says whether this side sent the close frame, which may still be in transit.
+func newConn(conn *quic.Conn, version int, cleanup func(closedHere bool)) *Conn {
 	ctx := conn.Context()
 	c := &Conn{quic: conn, meter: meterOf(ctx), version: version, created: time.Now(), done: make(chan struct{})}
 	c.writer.conn = c
@@ -71,7 +71,7 @@ func newConn(conn *quic.Conn, version int, release func(closedHere bool)) *Conn 
 			// that are still arriving, but only while the socket is open.
 			time.Sleep(min(c.Stats().RTT, maxLinger))
 		}
-		release(closedHere)
+		cleanup(closedHere)
 		close(c.done)
 	})
 	return c
@@ -97,7 +97,8 @@ func (c *Conn) Send(message []byte) { c.send(message, false) }
 // arrives after this message. Only a host may call SendOnNewStream.
 func (c *Conn) SendOnNewStream(message []byte) { c.send(message, true) }
 
-// send queues a message, or closes the connection if this side may not send it.
+// send queues a reliable message, on a new stream if newStream is set. It closes the connection
+// instead if the message is too long for this side, or if a client asks for a new stream.
 func (c *Conn) send(message []byte, newStream bool) {
 	isClient := c.fromClient == nil
 	switch {

@@ -61,7 +61,8 @@ type Via interface {
 	Open(ctx context.Context, address string) (net.Conn, error)
 }
 
-// Tries reports whether dialling the invite on this route tries the carrier.
+// Tries reports whether dialling the invite on this route uses the given carrier, which is UDP or TCP.
+// An intermediary such as SSH, or an invite with a URL, allows only TCP. An unset Route.Carrier means UDP.
 func (r Route) Tries(carrier Carrier, invite Invite) bool {
 	if r.Via != nil || invite.URL != "" {
 		return carrier == TCP
@@ -152,8 +153,9 @@ type dialer struct {
 	failures []error
 }
 
-// startAttempts starts the attempts for each carrier of the route, and returns the names of those carriers.
-// Each carrier resolves the host's name separately, because TCP through a proxy must not wait for DNS.
+// startAttempts starts the connection attempts over UDP, TCP or both, as the route says, and returns the names of those protocols.
+// TCP starts a little later if UDP is tried too. Each resolves the host's name separately, because TCP through a proxy
+// must not wait for DNS. If the caller supplied a socket, there is a single attempt, which finishes before the function returns.
 func (d *dialer) startAttempts() (carriers []string) {
 	if socket := d.config.Socket; socket != nil {
 		host, _ := netip.ParseAddrPort(d.invite.Address) // the handshake fails if the address is invalid
@@ -212,6 +214,7 @@ func (d *dialer) resolve() (hosts []netip.AddrPort, err error) {
 	}
 	ips, err := lookup(d.ctx, "ip", host)
 	for wantIPv4 := true; len(ips) > 0 && len(hosts) < maxAddresses; wantIPv4 = !wantIPv4 {
+		// If no address of the wanted family is left, take the first.
 		next := max(0, slices.IndexFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is4() == wantIPv4 }))
 		hosts = append(hosts, netip.AddrPortFrom(ips[next].Unmap(), port))
 		ips = slices.Delete(ips, next, next+1)
@@ -219,7 +222,9 @@ func (d *dialer) resolve() (hosts []netip.AddrPort, err error) {
 	return hosts, err
 }
 
-// finish records the result of an attempt. The name says what was tried, as in "192.0.2.1:7777 over UDP".
+// finish records the result of a connection attempt. The name says what was tried, as in "192.0.2.1:7777 over UDP".
+// The first connection wins and cancels the other attempts, and a later connection is closed. After an attempt has
+// reached a host with the wrong key, the others have only wrongKeyWait to find the right host.
 func (d *dialer) finish(name string, conn *Conn, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -277,8 +282,8 @@ func (d *dialer) connectUDP(host netip.AddrPort) (*Conn, error) {
 	return d.connect(socket, net.UDPAddrFromAddrPort(host))
 }
 
-// connectTunnel opens a WebSocket and connects through it. With retry, it opens another WebSocket
-// after each failure until the deadline, and then returns the last error other than "no answer".
+// connectTunnel opens a WebSocket and runs the QUIC handshake through it. If retry is set, it tries again after any failure
+// but a wrong key, until the dial's deadline. It then returns the last specific error, or errNoAnswer if there was none.
 func (d *dialer) connectTunnel(retry bool, open func() (*websocket.Conn, error)) (*Conn, error) {
 	lastErr := errNoAnswer
 	for {
@@ -311,8 +316,8 @@ func (d *dialer) expired() bool {
 // connect repeats the QUIC handshake on a socket for as long as the host is silent or busy.
 // The socket is closed when connect fails, or else when the connection ends.
 func (d *dialer) connect(socket net.PacketConn, host net.Addr) (conn *Conn, err error) {
-	if e := d.config.Emulation; e != nil {
-		socket = newEmulatedSocket(socket, e, e.Up, e.Down)
+	if emulation := d.config.Emulation; emulation != nil {
+		socket = newEmulatedSocket(socket, emulation, emulation.Up, emulation.Down)
 	}
 	defer func() {
 		if err != nil {
@@ -325,7 +330,7 @@ func (d *dialer) connect(socket net.PacketConn, host net.Addr) (conn *Conn, err 
 		switch {
 		case errors.Is(err, ErrBusy):
 			lastErr = err
-			sleep(d.ctx, rand.N(2*busyRetryDelay))
+			sleep(d.ctx, rand.N(2*busyRetryDelay)) // random, so that refused clients do not all return together
 		case !errors.Is(err, ErrTimeout):
 			return conn, err
 		}
@@ -334,6 +339,7 @@ func (d *dialer) connect(socket net.PacketConn, host net.Addr) (conn *Conn, err 
 }
 
 // handshake tries one QUIC handshake. If it fails, the socket stays open for the next try.
+// If it succeeds, the socket is closed when the connection ends, after any close frame has had time to leave.
 func (d *dialer) handshake(socket net.PacketConn, host net.Addr) (*Conn, error) {
 	endpoint := &quic.Transport{Conn: socket, ConnectionIDGenerator: emptyConnectionIDs{}}
 	peer, err := endpoint.Dial(withMeter(d.ctx), host, clientTLS(d.invite.pin, d.config.Tap), clientQUIC(d.config.Tap))
@@ -357,8 +363,10 @@ func (d *dialer) handshake(socket net.PacketConn, host net.Addr) (*Conn, error) 
 // A socket with only one connection needs no IDs to tell connections apart.
 type emptyConnectionIDs struct{}
 
+// GenerateConnectionID implements quic.ConnectionIDGenerator, and returns an ID of zero bytes.
 func (emptyConnectionIDs) GenerateConnectionID() (quic.ConnectionID, error) {
 	return quic.ConnectionID{}, nil
 }
 
+// ConnectionIDLen implements quic.ConnectionIDGenerator.
 func (emptyConnectionIDs) ConnectionIDLen() int { return 0 }

@@ -25,8 +25,8 @@ import (
 // A streamDialer opens a TCP connection, or something that works like one, to HOST:PORT.
 type streamDialer func(ctx context.Context, address string) (net.Conn, error)
 
-// tryTCP connects through the route's Via if there is one, or else through HTTPS_PROXY
-// if that applies, or else directly to each address. It starts after delay.
+// tryTCP tries to reach the host over TCP: through the route's intermediary (such as SSH) if there is one, or else through
+// HTTPS_PROXY if that applies, or else directly at each address. The last two start after the delay, which gives UDP a head start.
 func (d *dialer) tryTCP(delay time.Duration) {
 	address := d.invite.Address
 	name := cmp.Or(d.invite.URL, address) + " over TCP"
@@ -47,7 +47,8 @@ func (d *dialer) tryTCP(delay time.Duration) {
 	}
 }
 
-// connectTCP connects through a WebSocket on a stream that dial opens to the address. See connectTunnel for retry.
+// connectTCP opens a stream to the address with the given dialer, upgrades it to a WebSocket, and runs the QUIC
+// handshake through that. If retry is set, it starts again after a failure, until the dial's deadline.
 func (d *dialer) connectTCP(retry bool, dial streamDialer, address string) (*Conn, error) {
 	return d.connectTunnel(retry, func() (*websocket.Conn, error) {
 		stream, err := dial(d.ctx, address)
@@ -58,6 +59,7 @@ func (d *dialer) connectTCP(retry bool, dial streamDialer, address string) (*Con
 	})
 }
 
+// dialTCP opens a TCP connection. Its error does not repeat the address.
 func dialTCP(ctx context.Context, address string) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	return conn, unwrapOpError(err)

@@ -20,6 +20,8 @@ const (
 	maxEmulatedPeers = 4096
 	// maxDelayed limits the packets in transit in an emulation. Further packets are dropped.
 	maxDelayed = 1 << 16
+	// seedSpacing separates the seeds of two emulations, each of which counts up from its seed for every new link.
+	seedSpacing = 1 << 20
 	// maxFlush limits how long closing a socket waits for a slow emulated link.
 	maxFlush = 2 * time.Second
 	// udpBufferSize is the size that quic-go gives a UDP socket's buffers when it has direct access to the socket.
@@ -70,7 +72,8 @@ type delayedPacket struct {
 	due      time.Duration // since the socket started
 }
 
-// newEmulatedSocket wraps inner, which it closes when it is closed.
+// newEmulatedSocket returns a socket that delays and drops the packets of an inner socket, as the two link specs say.
+// It enlarges a real UDP socket's buffers, which quic-go can no longer reach. Closing it closes the inner socket.
 func newEmulatedSocket(inner net.PacketConn, config *Emulation, outgoing, incoming link.Spec) *emulatedSocket {
 	if udp, ok := inner.(interface {
 		SetReadBuffer(int) error
@@ -83,7 +86,7 @@ func newEmulatedSocket(inner net.PacketConn, config *Emulation, outgoing, incomi
 	s := &emulatedSocket{
 		virtualSocket: newVirtualSocket(inner.LocalAddr()), inner: inner, config: config,
 		outgoingSpec: outgoing, incomingSpec: incoming, started: time.Now(), timer: time.NewTimer(0),
-		seed:  config.Seed << 20, // keeps the peers of neighbouring seeds apart
+		seed:  config.Seed * seedSpacing,
 		peers: map[netip.AddrPort]linkPair{},
 	}
 	go s.readLoop()
@@ -110,9 +113,11 @@ func (s *emulatedSocket) WriteTo(b []byte, peer net.Addr) (int, error) {
 	return len(b), nil
 }
 
+// inOutage reports whether the emulated network is down, so that all packets are dropped.
 func (s *emulatedSocket) inOutage() bool { return s.config.Outage != nil && s.config.Outage() }
 
-// schedule asks the peer's link when a packet arrives, and queues a copy of the packet for each arrival.
+// schedule asks the peer's link model when a packet arrives, and queues a copy for each arrival: none if the packet
+// is lost, and two if it is duplicated. Copies that would exceed maxDelayed are dropped.
 func (s *emulatedSocket) schedule(data []byte, peer net.Addr, outgoing bool) {
 	if s.inOutage() {
 		return
@@ -129,7 +134,7 @@ func (s *emulatedSocket) schedule(data []byte, peer net.Addr, outgoing bool) {
 	for _, due := range arrivals[:min(copies, maxDelayed-len(s.delayed))] {
 		i := s.countDue(due)
 		s.delayed = slices.Insert(s.delayed, i, delayedPacket{packet{bytes.Clone(data), peer}, outgoing, due})
-		if i == 0 {
+		if i == 0 { // the packet is now the first to be due
 			s.timer.Reset(due - now)
 		}
 		if outgoing {
@@ -143,7 +148,8 @@ func (s *emulatedSocket) countDue(at time.Duration) int {
 	return sort.Search(len(s.delayed), func(i int) bool { return s.delayed[i].due > at })
 }
 
-// linksOf returns a peer's link models. It creates them for a new peer, and again whenever the override changes.
+// linksOf returns a peer's link models, and creates them for a new peer. If too many peers are known, it forgets an arbitrary
+// peer first. It forgets all peers when Emulation.Override returns a different link. The caller holds mu.
 func (s *emulatedSocket) linksOf(peer netip.AddrPort) linkPair {
 	if s.config.Override != nil {
 		if override := s.config.Override(); override != s.override {
@@ -164,11 +170,12 @@ func (s *emulatedSocket) linksOf(peer netip.AddrPort) linkPair {
 		outgoing: link.New(*cmp.Or(s.override, &s.outgoingSpec), s.seed),
 		incoming: link.New(*cmp.Or(s.override, &s.incomingSpec), s.seed+1),
 	}
-	s.seed += 2
+	s.seed += 2 // each direction has used a seed
 	return s.peers[peer]
 }
 
-// deliverLoop delivers packets when they are due. When the socket is closed, it delivers those that are already due and exits.
+// deliverLoop sends or receives each delayed packet when it is due, or drops it during an outage.
+// When the socket is closed, it delivers the packets that are already due and exits.
 func (s *emulatedSocket) deliverLoop() {
 	for open := true; open; {
 		select {

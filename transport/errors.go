@@ -35,15 +35,19 @@ type ClosedError struct {
 	Reason string // untrusted: it may hold anything, including terminal escapes
 }
 
+// Error quotes and shortens the peer's reason, so that it is safe to print.
 func (e *ClosedError) Error() string {
 	return fmt.Sprintf("the other side closed the connection: %.200q (code %d)", e.Reason, e.Code)
 }
 
 type closeCode = quic.ApplicationErrorCode
 
-// Close codes up to 255 belong to the application. These belong to the transport.
+// firstTransportCode is the lowest close code of this package. Lower codes belong to the application.
+const firstTransportCode = 256
+
+// The close codes of this package.
 const (
-	codeWrongSecret closeCode = 256 + iota
+	codeWrongSecret closeCode = firstTransportCode + iota
 	codeVersion               // the reason is the host's version
 	codeBusy
 	codeTimeout
@@ -87,7 +91,8 @@ func translateError(err error, clientVersion int) error {
 	return err
 }
 
-// translateClose returns the error for a connection that either side closed with a code.
+// translateClose returns the error for a connection that either side closed with a code. This package's own codes have
+// their own errors. An application's code becomes a *ClosedError if the peer sent it, and net.ErrClosed if this side did.
 func translateClose(closed *quic.ApplicationError, clientVersion int) error {
 	code, reason := closed.ErrorCode, closed.ErrorMessage
 	if hostVersion, err := strconv.Atoi(reason); err == nil && code == codeVersion {
@@ -96,7 +101,7 @@ func translateClose(closed *quic.ApplicationError, clientVersion int) error {
 	switch {
 	case errorOfCode[code] != nil:
 		return errorOfCode[code]
-	case code >= codeWrongSecret:
+	case code >= firstTransportCode:
 		return fmt.Errorf("%w: %.200q", errProtocol, reason)
 	case closed.Remote:
 		return &ClosedError{Code: uint8(code), Reason: reason}

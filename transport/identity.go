@@ -59,6 +59,7 @@ func (id Identity) Invite(address string) Invite {
 	return Invite{Address: address, pin: pinOf(id.key().Public().(ed25519.PublicKey)), secret: id.secret}
 }
 
+// key returns the host's private TLS key.
 func (id Identity) key() ed25519.PrivateKey { return ed25519.NewKeyFromSeed(id.seed.bytes()) }
 
 // resetKey derives the key for QUIC's stateless resets. It is the same after a restart, so the new process can
@@ -71,6 +72,7 @@ func (id Identity) resetKey() *quic.StatelessResetKey {
 // A pin is the start of the SHA-256 hash of a host's public key.
 type pin [pinSize]byte
 
+// pinOf returns the shortened hash by which an invite identifies a host's public key.
 func pinOf(key ed25519.PublicKey) pin {
 	sum := sha256.Sum256(key)
 	return pin(sum[:])
@@ -80,6 +82,7 @@ func pinOf(key ed25519.PublicKey) pin {
 // they are inside another struct's unexported field. Equal secrets still compare equal.
 type hidden struct{ handle unique.Handle[string] }
 
+// hide stores a copy of a secret where fmt cannot print it.
 func hide(secret []byte) hidden { return hidden{unique.Make(string(secret))} }
 
 // bytes returns a copy of the secret, or nil for the zero value.

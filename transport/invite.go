@@ -91,7 +91,7 @@ func (i Invite) WithAddress(address string) (Invite, error) {
 // String returns the invite's address, without the code.
 func (i Invite) String() string { return i.Address + "/(hidden)" }
 
-// decodeCode verifies a code's checksum, and returns the pin followed by the secret.
+// decodeCode verifies a code's checksum, and returns the hash of the host's key followed by the secret.
 // It accepts upper case, and the letters that Crockford's base 32 reads as 0 and 1.
 func decodeCode(code string) ([]byte, error) {
 	code = strings.NewReplacer("o", "0", "i", "1", "l", "1").Replace(strings.ToLower(code))
@@ -102,7 +102,7 @@ func decodeCode(code string) ([]byte, error) {
 		return nil, fmt.Errorf("the invite's code has %d characters instead of %d: copy it again", len(code), codeLength)
 	}
 	const contentSize = pinSize + secretSize
-	decoded, err := codeEncoding.DecodeString(code + "0")
+	decoded, err := codeEncoding.DecodeString(code + "0") // restores the character that Reveal leaves out
 	if err != nil || crc7(decoded[:contentSize]) != decoded[contentSize] {
 		return nil, errors.New("the invite's code has a typo: copy it again")
 	}
@@ -123,11 +123,12 @@ func containsCode(text string) bool {
 // crc7 returns the CRC-7/MMC of content in the top seven bits. Unlike a truncated hash, it detects
 // every error within seven consecutive bits, and so every change to one five-bit character.
 func crc7(content []byte) (crc byte) {
-	const polynomial = 0x09 << 1
+	const polynomial = 0x09 << 1 // x^7 + x^3 + 1, aligned with the top seven bits
 	for _, b := range content {
 		crc ^= b
 		for range 8 {
-			crc = crc<<1 ^ (crc>>7)*polynomial
+			topBit := crc >> 7
+			crc = crc<<1 ^ topBit*polynomial
 		}
 	}
 	return crc

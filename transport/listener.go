@@ -104,8 +104,9 @@ func Listen(config ListenConfig) (*Listener, error) {
 	return l, nil
 }
 
-// openPorts sets the config's Socket and TCPListener, unless the caller supplied a socket. If the TCP
-// port is taken and any port number will do, it tries another number. A TCP failure only sets tcpErr.
+// openPorts opens the UDP port, and the TCP port with the same number if that is wanted, and stores them in l.config.
+// It does nothing if the caller supplied a socket. If the TCP port is taken and any number will do, it starts again
+// with another number. If TCP still fails, the host runs on UDP alone, and l.tcpErr says why.
 func (l *Listener) openPorts() error {
 	config := &l.config
 	host, port, _ := net.SplitHostPort(config.Address)
@@ -124,7 +125,7 @@ func (l *Listener) openPorts() error {
 		}
 		bound := addrPortOf(udp.LocalAddr())
 		address := bound.String()
-		if bound.Addr().IsUnspecified() {
+		if bound.Addr().IsUnspecified() { // keep the caller's wildcard, which decides the IP versions
 			address = net.JoinHostPort(host, strconv.Itoa(int(bound.Port())))
 		}
 		config.TCPListener, err = net.Listen(ListenNetwork("tcp", address), address)
@@ -142,8 +143,8 @@ func (l *Listener) openPorts() error {
 
 // serveQUIC starts a QUIC endpoint on the socket. Close closes the socket, even if serveQUIC fails.
 func (l *Listener) serveQUIC(socket net.PacketConn) error {
-	if e := l.config.Emulation; e != nil {
-		socket = newEmulatedSocket(socket, e, e.Down, e.Up)
+	if emulation := l.config.Emulation; emulation != nil {
+		socket = newEmulatedSocket(socket, emulation, emulation.Down, emulation.Up)
 	}
 	endpoint := &quic.Transport{
 		Conn:                socket,

@@ -43,6 +43,7 @@ func withMeter(ctx context.Context) context.Context {
 	return context.WithValue(ctx, meterKey{}, &meter{})
 }
 
+// meterOf returns the meter that withMeter put in a connection's context.
 func meterOf(ctx context.Context) *meter { return ctx.Value(meterKey{}).(*meter) }
 
 // AddProducer implements qlogwriter.Trace.
@@ -51,7 +52,7 @@ func (m *meter) AddProducer() qlogwriter.Recorder { return m }
 // Close implements qlogwriter.Recorder.
 func (*meter) Close() error { return nil }
 
-// RecordEvent implements qlogwriter.Recorder.
+// RecordEvent implements qlogwriter.Recorder. It updates the counts of queued and in-flight data from one of quic-go's events.
 func (m *meter) RecordEvent(event qlogwriter.Event) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -113,7 +114,8 @@ func (m *meter) releaseDatagram() {
 	m.queuedDatagrams--
 }
 
-// sentOn returns how many bytes of a stream have been put in packets. The stream must be the newest.
+// sentOn returns how many bytes of a stream have been put in packets. Only the newest
+// stream that has sent anything is counted, so the result is 0 for a stream that has just been opened.
 func (m *meter) sentOn(stream quic.StreamID) int64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -58,7 +58,8 @@ type qlogBuffer struct {
 	pending       []byte
 }
 
-// Write flushes a full buffer at the end of a record, which is the only place where a line feed occurs.
+// Write buffers a piece of JSON. Once the buffer is full, it passes the buffer on at the
+// next end of a record, which is the only place where a line feed occurs.
 func (b *qlogBuffer) Write(token []byte) (int, error) {
 	b.pending = append(b.pending, token...)
 	if len(b.pending) >= qlogChunk && bytes.HasSuffix(token, []byte("\n")) {
@@ -68,6 +69,7 @@ func (b *qlogBuffer) Write(token []byte) (int, error) {
 	return len(token), nil
 }
 
+// Close passes on the records that are still buffered.
 func (b *qlogBuffer) Close() error {
 	b.appendRecords(b.pending)
 	return nil

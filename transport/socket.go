@@ -74,7 +74,7 @@ func (s *udpSocket) ReadFrom(b []byte) (int, net.Addr, error) {
 	for try := 1; ; try++ {
 		n, controlSize, _, peer, err := s.ReadMsgUDP(b, s.control)
 		switch {
-		case waitToRetry(err, try):
+		case waitToRetry(err, try): // read again
 		case err != nil, controlSize == 0:
 			return n, peer, err
 		default:
@@ -93,10 +93,11 @@ func (s *udpSocket) WriteTo(b []byte, peer net.Addr) (int, error) {
 	return n, err
 }
 
-// waitToRetry reports whether a read should be tried again after err. If so, it first sleeps briefly.
-func waitToRetry(err error, try int) bool {
+// waitToRetry reports whether a failed read should be repeated, which is so if the error is
+// transient and this was not the last attempt. If so, it first sleeps briefly.
+func waitToRetry(err error, attempt int) bool {
 	errno, _ := errors.AsType[syscall.Errno](err)
-	if try == maxReadTries || !slices.Contains(transientErrors, errno) {
+	if attempt == maxReadTries || !slices.Contains(transientErrors, errno) {
 		return false
 	}
 	time.Sleep(readRetryDelay)
@@ -140,6 +141,7 @@ type virtualSocket struct {
 	goroutines sync.WaitGroup // Close waits for them
 }
 
+// newVirtualSocket returns a socket whose reads return the packets that are sent on its received channel.
 func newVirtualSocket(local net.Addr) *virtualSocket {
 	s := &virtualSocket{local: local, received: make(chan packet, receiveQueueLength), interrupt: make(chan struct{}, 1)}
 	s.ctx, s.fail = context.WithCancelCause(context.Background())

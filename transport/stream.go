@@ -41,7 +41,7 @@ func readMessage(stream *bufio.Reader, limit int) ([]byte, error) {
 	var message []byte
 	for len(message) < int(length) {
 		have := len(message)
-		more := min(int(length)-have, max(have, smallBuffer))
+		more := min(int(length)-have, max(have, smallBuffer)) // at most doubles the buffer
 		message = slices.Grow(message, more)[:have+more]
 		if _, err := io.ReadFull(stream, message[have:]); err != nil {
 			return nil, err
@@ -65,8 +65,9 @@ type messageWriter struct {
 	drainer  sync.WaitGroup
 }
 
-// send queues a message, on a new stream if newStream is set. If the backlog grows
-// too long it closes the connection, since a reliable message must not be dropped.
+// send queues a message without blocking. If newStream is set, it first cancels the current stream and discards its unsent bytes.
+// If the backlog grows too long it closes the connection, since a reliable message must not be dropped.
+// If QUIC cannot take the bytes at once, it starts a goroutine to write them.
 func (w *messageWriter) send(message []byte, newStream bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -127,7 +128,7 @@ func (w *messageWriter) drain() {
 // writeBlocking opens the stream if there is none, and otherwise writes the pending bytes.
 // The caller holds the lock, which is released while the operation blocks.
 func (w *messageWriter) writeBlocking() error {
-	stream, bytes := w.stream, w.pending
+	stream, data := w.stream, w.pending
 	if stream == nil {
 		w.mu.Unlock()
 		stream, err := w.conn.quic.OpenUniStreamSync(w.conn.quic.Context())
@@ -137,7 +138,7 @@ func (w *messageWriter) writeBlocking() error {
 	}
 	w.pending = nil
 	w.mu.Unlock()
-	_, err := stream.Write(bytes)
+	_, err := stream.Write(data)
 	w.mu.Lock()
 	if stream != w.stream {
 		return nil // the write failed only because a new stream replaced this stream

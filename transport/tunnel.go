@@ -50,8 +50,13 @@ type tunnel struct {
 	tcp    *pendingTCPConn
 }
 
-func (t *tunnel) Network() string          { return string(TCP) }
-func (t *tunnel) String() string           { return t.remote.String() }
+// Network implements net.Addr.
+func (t *tunnel) Network() string { return string(TCP) }
+
+// String implements net.Addr, and returns the peer's TCP address.
+func (t *tunnel) String() string { return t.remote.String() }
+
+// AddrPort returns the peer's TCP address. It is the zero value on a client.
 func (t *tunnel) AddrPort() netip.AddrPort { return t.remote }
 
 // run sends the tunnel's outgoing packets and passes its incoming packets to received, until the tunnel ends.
@@ -230,6 +235,7 @@ func (c *pendingTCPConn) release() {
 	c.releasePending()
 }
 
+// Close closes the connection, which then no longer counts as pending.
 func (c *pendingTCPConn) Close() error {
 	c.release()
 	return c.Conn.Close()

@@ -81,7 +81,7 @@ func (w *AsyncWriter) submit(write func() error) {
 	}
 }
 
-// count records the result of a write, and returns it.
+// count notes whether a write failed, for Err and for the count of failures, and returns the same error.
 func (w *AsyncWriter) count(err error) error {
 	w.failing.Store(err != nil)
 	if err != nil {
@@ -99,8 +99,8 @@ func (w *AsyncWriter) Blocking(ctx context.Context) io.Writer {
 	})
 }
 
-// runAndWait queues a job and returns its result. It gives up stallTimeout after ctx ends,
-// or as soon as ctx ends if the output is already known to be stalled.
+// runAndWait queues a job, waits for it to run, and returns its result. Once ctx ends, it waits at most stallTimeout longer
+// and then marks the output as stalled. If the output is already marked, it gives up as soon as ctx ends.
 func (w *AsyncWriter) runAndWait(ctx context.Context, job func() error) error {
 	result := make(chan error, 1)
 	queue, canceled := w.queue, ctx.Done()
@@ -108,7 +108,7 @@ func (w *AsyncWriter) runAndWait(ctx context.Context, job func() error) error {
 	for {
 		select {
 		case queue <- func() { result <- job() }:
-			queue = nil
+			queue = nil // a nil channel disables its case, so the job is queued only once
 		case err := <-result:
 			return err
 		case <-canceled:
@@ -128,6 +128,7 @@ func (w *AsyncWriter) runAndWait(ctx context.Context, job func() error) error {
 
 // Flush waits up to stallTimeout for the queued writes, and returns how many are still unwritten.
 func (w *AsyncWriter) Flush() (unwritten int64) {
+	// An empty job finishes after all earlier writes. The cancelled context starts its timeout at once.
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()
 	_ = w.runAndWait(ended, func() error { return nil }) // a timeout shows in the count
@@ -154,6 +155,7 @@ func (w *AsyncWriter) Err() error {
 // writerFunc makes an io.Writer of a function that writes all of its data or fails.
 type writerFunc func(data []byte) error
 
+// Write implements io.Writer.
 func (f writerFunc) Write(data []byte) (int, error) {
 	if err := f(data); err != nil {
 		return 0, err

@@ -70,27 +70,28 @@ var (
 	lateInputTopic   = Topic{"", zerolog.WarnLevel, "client out of sync: its inputs are late"}
 )
 
-// DescribeHostEvent returns the entry for an event of the host, or nil if the event is neither logged nor recorded.
-func DescribeHostEvent(who *host.Source, event protocol.Event, wants Filter) *Entry {
+// DescribeHostEvent returns the log or recording entry for an event of the host, or nil if the event is neither logged nor recorded.
+// The source names the room and the client. An event that can occur on every tick is described only if the filter accepts it.
+func DescribeHostEvent(source *host.Source, event protocol.Event, accepts Filter) *Entry {
 	switch e := event.(type) {
 	case *host.Sent:
-		if wants(messageTopic, e.Message) {
+		if accepts(messageTopic, e.Message) {
 			return describeMessage(messageTopic, &e.Envelope, "sent")
 		}
 	case *host.AckedOrLost:
-		if !e.Acked && wants(lostTopic, nil) {
+		if !e.Acked && accepts(lostTopic, nil) {
 			return describeMessage(lostTopic, e.Envelope, "never acked")
 		}
 	case *host.InputUsed:
-		if e.Behind > lateLimit && wants(lateInputTopic, nil) {
+		if e.Behind > lateLimit && accepts(lateInputTopic, nil) {
 			return &Entry{Topic: lateInputTopic, Tick: e.Tick, Details: Details{"behind_ms": e.Behind.Milliseconds()}}
 		}
 	case *host.EpochStarted:
 		topic := Topic{TypeEpoch, warnIf(e.Cause.IsDesync()), "sending a snapshot"}
-		return topic.entry(e.Tick, Details{"epoch": e.Epoch, "cause": e.Cause.String()}, "sent a snapshot to %s because %v", who.Name, e.Cause)
+		return topic.entry(e.Tick, Details{"epoch": e.Epoch, "cause": e.Cause.String()}, "sent a snapshot to %s because %v", source.Name, e.Cause)
 	case *host.Joined:
 		topic := Topic{TypeJoined, zerolog.InfoLevel, "joined"}
-		entry := topic.entry(0, Details{"seat": who.Seat, "resumed": e.Resumed}, "%s %s", who.Name, joinText(who.Seat, e.Resumed))
+		entry := topic.entry(0, Details{"seat": source.Seat, "resumed": e.Resumed}, "%s %s", source.Name, joinText(source.Seat, e.Resumed))
 		if e.Address != "" {
 			entry.LogOnly = Details{"address": e.Address} // people share recordings, so addresses stay out of them
 		}
@@ -100,7 +101,7 @@ func DescribeHostEvent(who *host.Source, event protocol.Event, wants Filter) *En
 		if e.Misbehaved {
 			topic.Level = zerolog.WarnLevel
 		}
-		return topic.entry(0, Details{"reason": e.Reason, "seat_held": e.SeatHeld}, "%s left: %s", who.Name, e.Reason)
+		return topic.entry(0, Details{"reason": e.Reason, "seat_held": e.SeatHeld}, "%s left: %s", source.Name, e.Reason)
 	case *host.Refused:
 		return &Entry{Topic: Topic{"", zerolog.WarnLevel, "refused a client"}, Details: Details{"cause": string(e.Cause), "reason": e.Reason, "address": e.Address}}
 	case *host.RoomOpened:
@@ -124,13 +125,14 @@ func DescribeHostEvent(who *host.Source, event protocol.Event, wants Filter) *En
 	return nil
 }
 
-// DescribeClientEvent returns the entry for an event of a client, or nil if the event is neither logged nor recorded.
-func DescribeClientEvent(event protocol.Event, wants Filter) *Entry {
+// DescribeClientEvent returns the log or recording entry for an event of a client, or nil if the event is neither logged nor recorded.
+// An event that can occur on every tick is described only if the filter accepts it.
+func DescribeClientEvent(event protocol.Event, accepts Filter) *Entry {
 	switch e := event.(type) {
 	case *client.Received:
-		return describeReceived(e, wants)
+		return describeReceived(e, accepts)
 	case *client.SentToHost:
-		if wants(messageTopic, nil) {
+		if accepts(messageTopic, nil) {
 			kinds := []string{shooter.Schema.KindName(e.Kind)}
 			return &Entry{Topic: messageTopic, Tick: e.Tick, Details: Details{"kind": kinds, "carrier": e.Kind.Channel().String(), "bytes": e.Bytes, "fate": "sent"}}
 		}
@@ -175,9 +177,10 @@ func warnIf(condition bool) zerolog.Level {
 	return zerolog.DebugLevel
 }
 
-// describeReceived describes a message that a client received, as a warning if the message was late.
-func describeReceived(e *client.Received, wants Filter) *Entry {
-	if e.Late > lateLimit && wants(lateMessageTopic, e.Message) {
+// describeReceived returns the entry for a message that a client received: a warning if the message was late, and otherwise
+// a trace line, with its own topic if the client discarded the message. It returns nil if the filter rejects the topic.
+func describeReceived(e *client.Received, accepts Filter) *Entry {
+	if e.Late > lateLimit && accepts(lateMessageTopic, e.Message) {
 		entry := describeMessage(lateMessageTopic, &e.Envelope, e.Result.String())
 		entry.LogOnly["late_ms"] = e.Late.Milliseconds()
 		return entry
@@ -186,7 +189,7 @@ func describeReceived(e *client.Received, wants Filter) *Entry {
 	if !e.Result.Used() {
 		topic = droppedTopic
 	}
-	if !wants(topic, e.Message) {
+	if !accepts(topic, e.Message) {
 		return nil
 	}
 	return describeMessage(topic, &e.Envelope, e.Result.String())
@@ -203,7 +206,8 @@ func describeMessage(topic Topic, e *protocol.Envelope, result string) *Entry {
 	}
 }
 
-// describeResync describes a snapshot that a client applied, with the values that it changed.
+// describeResync returns the entry for a full snapshot that a client applied to repair its state.
+// The text names the first value that the snapshot changed. Logs list a few more, and recordings many more.
 func describeResync(topic Topic, e *client.Resynced) *Entry {
 	count := len(e.Differences)
 	changes := []string{}
@@ -235,6 +239,8 @@ func joinText(seat world.Seat, resumed bool) string {
 	return fmt.Sprintf("%s in seat %d", verb, seat)
 }
 
+// roundToTenths rounds to one decimal.
 func roundToTenths(value float64) float64 { return math.Round(value*10) / 10 }
 
+// roundPoint returns a point's x and y, each rounded to one decimal.
 func roundPoint(p world.Point) [2]float64 { return [2]float64{roundToTenths(p.X), roundToTenths(p.Y)} }

@@ -35,28 +35,30 @@ type warningLimit struct {
 }
 
 // Host logs an event of the host.
-func (l *EventLogger) Host(who *host.Source, event protocol.Event) {
-	l.write(who.Room, who.Name, DescribeHostEvent(who, event, l.wants))
+func (l *EventLogger) Host(source *host.Source, event protocol.Event) {
+	l.write(source.Room, source.Name, DescribeHostEvent(source, event, l.wants))
 }
 
 // Client logs an event of a client.
-func (l *EventLogger) Client(who client.Source, event protocol.Event) {
-	l.write(0, who.Name, DescribeClientEvent(event, l.wants))
+func (l *EventLogger) Client(source client.Source, event protocol.Event) {
+	l.write(0, source.Name, DescribeClientEvent(event, l.wants))
 }
 
-// wants is the logger's Filter. It applies the log level, the rate limit on warnings, and Entity.
-func (l *EventLogger) wants(topic Topic, m *protocol.Message) bool {
+// wants reports whether a frequent event would be logged. It is false below the log's level, for a warning that
+// repeats too soon, and, if l.Entity is set, for any other event whose message does not mention that entity.
+func (l *EventLogger) wants(topic Topic, message *protocol.Message) bool {
 	switch {
 	case topic.Level < l.Log.GetLevel():
 		return false
 	case topic.Level == zerolog.WarnLevel:
 		return !l.suppress(topic)
 	default:
-		return l.Entity == 0 || m != nil && len(m.KindsForEntity(l.Entity)) > 0
+		return l.Entity == 0 || message != nil && len(message.KindsForEntity(l.Entity)) > 0
 	}
 }
 
-// write logs an entry, which may be nil.
+// write logs an entry with its room, peer and tick, where those are set. It skips a nil entry, and a warning
+// that repeats too soon. An entry at the info level, such as a join, is logged at the level l.Routine.
 func (l *EventLogger) write(room int, peer string, entry *Entry) {
 	if entry == nil || entry.Level == zerolog.WarnLevel && l.suppress(entry.Topic) {
 		return

@@ -50,8 +50,8 @@ type Log struct {
 	held      []byte
 }
 
-// Open checks that the log file can be written, but does not create it until Begin.
-// Config.Wait stops applying when ctx ends.
+// Open returns a log that writes JSON lines to a file or to stderr, or readable lines if stderr is a terminal. It checks that
+// the file can be written, but keeps the lines in memory and creates no file until Begin. Config.Wait stops applying when ctx ends.
 func Open(ctx context.Context, config Config) (*Log, error) {
 	l := &Log{config: config, async: config.Stderr, stderr: config.Stderr}
 	if l.toFile() {
@@ -75,6 +75,7 @@ func Open(ctx context.Context, config Config) (*Log, error) {
 	return l, nil
 }
 
+// toFile reports whether the log goes to a file instead of to stderr.
 func (l *Log) toFile() bool { return l.config.Path != "" }
 
 // consoleWriter formats JSON log lines for people to read.
@@ -82,6 +83,7 @@ func consoleWriter(out io.Writer) io.Writer {
 	return zerolog.ConsoleWriter{Out: out, TimeFormat: "15:04:05.000", NoColor: os.Getenv("NO_COLOR") != ""}
 }
 
+// appendToFile writes a line to the log file, which it opens if necessary. Only the async writer's goroutine calls it.
 func (l *Log) appendToFile(line []byte) error {
 	if err := l.openFile(); err != nil {
 		return err
@@ -109,9 +111,11 @@ func (l *Log) closeFile() error {
 // levelWriter is the writer that zerolog calls with each line.
 type levelWriter struct{ log *Log }
 
+// Write handles a line that has no level.
 func (w levelWriter) Write(line []byte) (int, error) { return w.WriteLevel(zerolog.NoLevel, line) }
 
-// WriteLevel never fails, because zerolog would print the error straight to stderr. The async writer counts failures.
+// WriteLevel passes a line to the log's output, unless lines are being held back. It never returns
+// an error, because zerolog would print that straight to stderr. The async writer counts failures instead.
 func (w levelWriter) WriteLevel(level zerolog.Level, line []byte) (int, error) {
 	if !w.log.holdLine(level, line) {
 		w.log.reportLostLines()
@@ -120,7 +124,8 @@ func (w levelWriter) WriteLevel(level zerolog.Level, line []byte) (int, error) {
 	return len(line), nil
 }
 
-// reportLostLines logs how many lines were lost since the last such report, once the output works again.
+// reportLostLines logs how many lines were dropped or failed since the last such report. It does nothing while
+// writes are failing or the queue is more than half full, because the report would probably be lost too.
 func (l *Log) reportLostLines() {
 	if l.async.failing.Load() || len(l.async.queue) > queueLength/2 {
 		return

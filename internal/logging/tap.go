@@ -21,7 +21,7 @@ type TapFiles struct {
 	async *AsyncWriter // nil until a file is opened
 }
 
-// OpenKeyLog makes Tap append TLS keys to the file at path.
+// OpenKeyLog creates a private file at path, and sets f.Tap so that connections append their TLS keys to it.
 func (f *TapFiles) OpenKeyLog(path string) error {
 	if err := appendPrivate(path, nil); err != nil {
 		return err
@@ -34,7 +34,8 @@ func (f *TapFiles) OpenKeyLog(path string) error {
 	return nil
 }
 
-// OpenQlogs makes Tap write a qlog for each connection in folder, which it creates if necessary.
+// OpenQlogs sets f.Tap so that each connection writes a qlog (QUIC's event log) in folder, up to maxQlogs files.
+// It creates the folder if necessary.
 func (f *TapFiles) OpenQlogs(folder string) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
@@ -53,6 +54,7 @@ func (f *TapFiles) OpenQlogs(folder string) error {
 	return nil
 }
 
+// start starts the background writer unless it is running. Its jobs open their own files, so it has no output.
 func (f *TapFiles) start() {
 	if f.async == nil {
 		f.async = NewAsyncWriter(nil)

@@ -54,6 +54,7 @@ func save(folder statefile.Folder, entries Table) (saved Table, err error) {
 	return saved, err
 }
 
+// encode returns the content of a score file that holds the table.
 func encode(table Table) ([]byte, error) {
 	content, err := json.MarshalIndent(file{fileHeader{format, version}, table}, "", "  ")
 	return append(content, '\n'), err
@@ -75,7 +76,7 @@ func decode(path string, content []byte) (Table, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is damaged (%s): repair it, or move it away to start a new file", path, text.Plain(err.Error()))
 	}
-	return stored.Runs.with(), nil
+	return stored.Runs.with(), nil // sorts and trims a table that was edited by hand
 }
 
 // decodeStrictly fills in a file whose header has been decoded. It

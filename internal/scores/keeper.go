@@ -60,8 +60,8 @@ func Open(folder statefile.Folder, log zerolog.Logger) *Keeper {
 	return k
 }
 
-// Best returns the score that a room's current run has to beat, which is the highest
-// on its board apart from the run's own. It also reports whether the run is being recorded.
+// Best returns the score that a room's current run (one game from start to game over) has to beat. That is the highest score
+// for the same scenario and difficulty, apart from the run's own. It also reports whether the run counts for the score table.
 func (k *Keeper) Best(roomNumber int) (best int32, recorded bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -69,7 +69,7 @@ func (k *Keeper) Best(roomNumber int) (best int32, recorded bool) {
 	if r == nil {
 		return 0, false
 	}
-	for _, entry := range k.table {
+	for _, entry := range k.table { // best first
 		own := entry.ID == r.entry.ID && r.hasEntry()
 		if entry.Board == r.board && !own {
 			return entry.Score, r.counting
@@ -78,7 +78,8 @@ func (k *Keeper) Best(roomNumber int) (best int32, recorded bool) {
 	return 0, r.counting
 }
 
-// Observe follows one of the host's events. It ignores smoke tests, and scenarios that have no difficulty.
+// Observe updates the score table from one of the host's events. It asks for a save when a fight starts or stops,
+// and when a client leaves. It ignores smoke tests, and scenarios that have no difficulty, whose scores are not kept.
 func (k *Keeper) Observe(source *host.Source, event protocol.Event) {
 	if source.SmokeTest {
 		return
@@ -117,24 +118,24 @@ func (k *Keeper) Observe(source *host.Source, event protocol.Event) {
 	}
 }
 
-// withRoom calls f with mu held, if the runs of the event's room are recorded.
-func (k *Keeper) withRoom(source *host.Source, f func(*room)) {
+// withRoom calls update with the event's room, and with mu held. It does nothing if the room's scores are not kept.
+func (k *Keeper) withRoom(source *host.Source, update func(*room)) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if r := k.rooms[source.Room]; r != nil {
-		f(r)
+		update(r)
 	}
 }
 
-// updateTable puts a room's entry in the table, if the entry has changed. With
-// urgent, it also asks for a save without waiting for saveInterval. The caller holds mu.
-func (k *Keeper) updateTable(r *room, urgent bool) {
+// updateTable puts a room's score entry in the table, if the entry has changed. If saveAtOnce is set,
+// it also asks for a save without waiting for saveInterval. The caller holds mu.
+func (k *Keeper) updateTable(r *room, saveAtOnce bool) {
 	if r.dirty {
 		r.dirty = false
 		k.table = k.table.with(r.entry)
 		k.unsaved = k.unsaved.with(r.entry)
 	}
-	if urgent && len(k.saveNow) == 0 {
+	if saveAtOnce && len(k.saveNow) == 0 {
 		k.saveNow <- struct{}{} // cannot block, because every sender holds mu
 	}
 }

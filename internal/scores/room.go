@@ -8,7 +8,7 @@ import (
 	"ghostfire/world"
 )
 
-// partnerTime is how long a partner who joins a recorded run must fly to be
+// partnerTime is how long a partner who joins a recorded run must play to be
 // named in its entry. Half of the run is enough too, if that is shorter.
 const partnerTime = 30 * world.Second
 
@@ -17,8 +17,8 @@ const hostBot = "bot"
 
 // room decides which of a room's runs are recorded, and under whose names.
 //
-// A person gets an entry by flying at least half of a run. The entry then
-// follows the run while a person named in it is playing and bots have not flown
+// A person gets an entry by playing at least half of a run. The entry then
+// follows the run while a person named in it is playing and bots have not played
 // most of the run alone. A person's name is never removed from an entry.
 //
 // Keeper.mu guards a room.
@@ -35,16 +35,17 @@ type room struct {
 	dirty    bool  // whether entry has changed since it was put in the table
 }
 
-// attendance counts how much of a run people have flown, in ticks of fighting.
+// attendance counts how much of a run people have played, in ticks of fighting.
 type attendance struct {
 	began      time.Time
 	total      world.Tick
 	withPeople world.Tick
 	names      [world.Seats]string // the last person in each seat
-	flown      [world.Seats]world.Tick
+	played     [world.Seats]world.Tick
 }
 
-// step updates the run, the attendance and the entry from the round as it stands on a tick.
+// step follows one tick of a room's game. It updates the run's progress and how long each person has played,
+// and then the run's entry for the score table, if the run has a score and counts for someone who is playing.
 func (r *room) step(tick world.Tick, round *world.Round) {
 	if round.Number != r.run.number {
 		r.attendance = attendance{}
@@ -53,58 +54,61 @@ func (r *room) step(tick world.Tick, round *world.Round) {
 	if round.State == world.Playing {
 		r.countTick(round)
 	}
-	r.counting = r.run.Score > 0 && r.claimEntry(round)
+	r.counting = r.run.Score > 0 && r.chooseEntry(round)
 	if r.counting {
 		r.updateEntry(round)
 	}
 }
 
-// hasEntry reports whether the room's entry belongs to the current run.
+// hasEntry reports whether the room's newest score entry belongs to the current run, and not to an earlier run.
 func (r *room) hasEntry() bool { return r.recorded.number == r.run.number }
 
-// isPerson reports whether a connected person is flying a seat.
+// isPerson reports whether a seat is played by a connected person, and not by a bot.
 func (r *room) isPerson(round *world.Round, seat int) bool {
 	return round.Players[seat].Presence == world.Present && !r.bots[seat]
 }
 
-// countTick adds one tick of fighting to the attendance.
+// countTick adds one tick of fighting to the run's total, to the time with a person present, and to each person's own time.
+// A seat's time starts again when a different person takes the seat. The first tick sets the run's date.
 func (r *room) countTick(round *world.Round) {
-	a := &r.attendance
-	if a.total == 0 {
-		a.began = time.Now().UTC().Truncate(time.Second)
+	counts := &r.attendance
+	if counts.total == 0 {
+		counts.began = time.Now().UTC().Truncate(time.Second)
 	}
-	a.total++
+	counts.total++
 	if r.isPerson(round, 0) || r.isPerson(round, 1) {
-		a.withPeople++
+		counts.withPeople++
 	}
 	for seat, player := range round.Players {
 		if !r.isPerson(round, seat) {
 			continue
 		}
-		if a.names[seat] != player.Name {
-			a.names[seat] = player.Name
-			a.flown[seat] = 0
+		if counts.names[seat] != player.Name {
+			counts.names[seat] = player.Name
+			counts.played[seat] = 0
 		}
-		a.flown[seat]++
+		counts.played[seat]++
 	}
 }
 
-// hasFlown reports whether the person now in a seat has flown it for some ticks of this run.
-func (r *room) hasFlown(round *world.Round, seat int, ticks world.Tick) bool {
-	a := &r.attendance
-	return r.isPerson(round, seat) && a.names[seat] == round.Players[seat].Name && a.flown[seat] >= ticks
+// hasPlayed reports whether the person now in a seat has played there for at least minTicks of the current run.
+func (r *room) hasPlayed(round *world.Round, seat int, minTicks world.Tick) bool {
+	counts := &r.attendance
+	return r.isPerson(round, seat) && counts.names[seat] == round.Players[seat].Name && counts.played[seat] >= minTicks
 }
 
-// claimEntry reports whether the run counts for anyone who is playing now.
-// If it counts only for someone whom the entry does not name, it starts a new entry.
-func (r *room) claimEntry(round *world.Round) bool {
-	half := r.attendance.total / 2
-	for seat, named := range r.entry.Players {
-		if r.hasEntry() && r.isPerson(round, seat) && named == (Player{Name: round.Players[seat].Name}) {
-			return r.attendance.withPeople >= half
+// chooseEntry reports whether the current run counts for the score table, and starts a new entry if it needs one.
+// While a person named in the run's entry is playing, the run counts if people were present for half of it. Otherwise it
+// counts only if a person who is playing has played half of it. That starts a new entry, so the old entry stays with its
+// players. The new entry lists a bot in every seat, until updateEntry fills in the people.
+func (r *room) chooseEntry(round *world.Round) bool {
+	halfOfRun := r.attendance.total / 2
+	for seat, listed := range r.entry.Players {
+		if r.hasEntry() && r.isPerson(round, seat) && listed == (Player{Name: round.Players[seat].Name}) {
+			return r.attendance.withPeople >= halfOfRun
 		}
 	}
-	if !r.hasFlown(round, 0, half) && !r.hasFlown(round, 1, half) {
+	if !r.hasPlayed(round, 0, halfOfRun) && !r.hasPlayed(round, 1, halfOfRun) {
 		return false
 	}
 	r.entry = Entry{ID: rand.Text(), Board: r.board, Date: r.attendance.began}
@@ -118,16 +122,16 @@ func (r *room) claimEntry(round *world.Round) bool {
 	return true
 }
 
-// updateEntry copies the run's progress to the entry, and replaces a bot's name
-// with that of a person who has flown its seat for long enough.
+// updateEntry copies the run's progress to its score entry. In each seat that lists a bot, it names the person who is
+// playing there, once that person has played for partnerTime or for half of the run. It sets r.dirty if the entry changed.
 func (r *room) updateEntry(round *world.Round) {
 	r.recorded = r.run
 	if r.entry.Progress != r.run.Progress {
 		r.entry.Progress = r.run.Progress
 		r.dirty = true
 	}
-	for seat, named := range r.entry.Players {
-		if named.Bot && r.hasFlown(round, seat, min(r.attendance.total/2, partnerTime)) {
+	for seat, listed := range r.entry.Players {
+		if listed.Bot && r.hasPlayed(round, seat, min(r.attendance.total/2, partnerTime)) {
 			r.entry.Players = slices.Clone(r.entry.Players) // the table shares the old slice
 			r.entry.Players[seat] = Player{Name: round.Players[seat].Name}
 			r.dirty = true

@@ -42,7 +42,7 @@ func (p Progress) reached() string {
 // duration formats the time spent fighting as minutes and seconds.
 func (p Progress) duration() string { return fmt.Sprintf("%d:%02d", p.Seconds/60, p.Seconds%60) }
 
-// Player is who flew a seat. Name is text from a user.
+// Player is who played in a seat. Name is text from a user.
 type Player struct {
 	Name string `json:"name"`
 	Bot  bool   `json:"bot"`
@@ -73,8 +73,8 @@ func (e Entry) names() string {
 // Table is a list of entries, grouped by board and best first within a board. It is never modified in place.
 type Table []Entry
 
-// with returns a copy of the table that includes the entries. An entry replaces
-// an older entry with the same ID, and each board is cut to boardSize.
+// with returns a sorted copy of the table that includes the given entries. An entry replaces an older entry
+// with the same ID. Only the best boardSize entries of each leaderboard are kept.
 func (t Table) with(entries ...Entry) Table {
 	byID := map[string]Entry{}
 	for _, entry := range slices.Concat(t, entries) {
@@ -99,7 +99,7 @@ func compare(a, b Entry) int {
 		cmp.Compare(b.Score, a.Score), a.Date.Compare(b.Date), cmp.Compare(a.ID, b.ID))
 }
 
-// rank returns an entry's position on its board, counted from 1, or 0 if the entry is not in the table.
+// rank returns an entry's position on its leaderboard, counted from 1, or 0 if the entry is not in the table.
 func (t Table) rank(entry Entry) int {
 	board := slices.DeleteFunc(slices.Clone(t), func(e Entry) bool { return e.Board != entry.Board })
 	return 1 + slices.IndexFunc(board, func(e Entry) bool { return e.ID == entry.ID })

@@ -18,7 +18,7 @@ type run struct {
 	lastTick   world.Tick // of the previous update
 }
 
-// update takes the round as it stands on a tick. A new round number starts a new run.
+// update sets the run's score, progress and fighting time from the round as it stands on a tick. A new round number starts a new run.
 func (r *run) update(tick world.Tick, round *world.Round) {
 	if round.Number != r.number {
 		*r = run{number: round.Number, difficulty: round.Difficulty, lastTick: tick}
@@ -70,7 +70,8 @@ type Tracker struct {
 // this process, and otherwise nil. Without a keeper the summary has no rank.
 func NewTracker(keeper *Keeper) *Tracker { return &Tracker{keeper: keeper} }
 
-// Observe follows one of the client's events.
+// Observe follows one of the client's events. A welcome gives the scenario and the client's place
+// in the host's score keeper, if there is a keeper. A tick updates the run's progress.
 func (t *Tracker) Observe(event protocol.Event) {
 	switch e := event.(type) {
 	case *client.Welcomed:
@@ -87,6 +88,8 @@ func (t *Tracker) Observe(event protocol.Event) {
 	}
 }
 
+// update follows the round on a tick. It keeps the previous run for the summary until the new run
+// has a score, so that a player who leaves just after a restart still sees the game that ended.
 func (t *Tracker) update(tick world.Tick, round *world.Round) {
 	t.current.update(tick, round)
 	if t.current.Score > 0 || t.last.Score == 0 {
@@ -114,16 +117,16 @@ func (t *Tracker) Summary() string {
 	return fmt.Sprintf("%s: score %d, time %s%s", run.outcome(t.Difficulty()), run.Score, run.duration(), rank)
 }
 
-// recordedRun returns the host's record of a run that a member has seen, and a phrase about
-// its rank. If the run has no entry, or the entry does not name the player, it returns seen and "".
-func (k *Keeper) recordedRun(m member, seen run) (run, string) {
+// recordedRun takes a run as one client saw it, and returns the host's record of that run with a phrase about its rank.
+// If the run has no score entry, or the entry does not name that client's player, it returns the client's version and "".
+func (k *Keeper) recordedRun(viewer member, clientRun run) (run, string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	r := m.room
+	r := viewer.room
 	rank := k.table.with(r.entry).rank(r.entry)
 	switch {
-	case r.recorded.number != seen.number, m.seat != world.NoSeat && r.entry.Players[m.seat].Name != m.name:
-		return seen, ""
+	case r.recorded.number != clientRun.number, viewer.seat != world.NoSeat && r.entry.Players[viewer.seat].Name != viewer.name:
+		return clientRun, ""
 	case k.lastErr != nil:
 		return r.recorded, ", not saved: the host's log says why"
 	case rank == 0:

@@ -14,8 +14,9 @@ import (
 // inviteFile is the default name of the invite's file in the state folder.
 const inviteFile = "invite"
 
-// addInviteFile chooses the invite's file and adds it to the update. It never takes a key's file or
-// a running host's invite file. If the default file is in use, it adds this host's port to the name.
+// addInviteFile chooses the file in which to save the invite, locks it against other hosts, and adds the write to the update.
+// It does nothing for a temporary host that names no file. It refuses a key's file, and a file that a running host
+// has locked; but if that is the default file, it appends this host's port to the name instead.
 func (s *Server) addInviteFile(update *statefile.Update) error {
 	if s.config.InviteFile == "" && !s.config.KeepKeys {
 		return nil
@@ -27,16 +28,16 @@ func (s *Server) addInviteFile(update *statefile.Update) error {
 			return fmt.Errorf("%s is for one of the host's keys", s.InviteFile)
 		}
 	}
-	claim, err := folder.Reserve(s.InviteFile)
+	lock, err := folder.Reserve(s.InviteFile)
 	if s.config.InviteFile == "" && errors.Is(err, statefile.ErrClaimed) {
 		s.InviteFile += fmt.Sprint("-", s.Addr().Port())
-		claim, err = folder.Reserve(s.InviteFile)
+		lock, err = folder.Reserve(s.InviteFile)
 	}
-	// Any other error means that the state folder cannot be written, so no other host has a claim there.
+	// Any other error means that the state folder cannot be written, so no other host has a lock there.
 	if errors.Is(err, statefile.ErrClaimed) {
 		return fmt.Errorf("%s holds the invite of a host that is running: choose another name", s.InviteFile)
 	}
-	s.onClose(claim.Release)
+	s.onClose(lock.Release)
 	return update.Add(s.InviteFile, []byte(s.Invite.Reveal()+"\n"))
 }
 

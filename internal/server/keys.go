@@ -27,10 +27,10 @@ type keyFile struct {
 	replaces bool // whether the file holds an older key
 }
 
-// loadKey returns the content of a key file. If the file is missing, or if replace
-// is set, it returns fresh instead and queues it for saveFiles. A file that cannot
-// be read is an error, so that a key is never replaced by accident.
-func (s *Server) loadKey(path string, fresh []byte, replace bool) ([]byte, error) {
+// loadKey returns the content of a key file. If the file is missing, or if the caller asks to replace it,
+// it returns newKey instead and queues that for saveFiles. A file that cannot be read is an error, so
+// that a key is never replaced by accident.
+func (s *Server) loadKey(path string, newKey []byte, replace bool) ([]byte, error) {
 	saved, err := statefile.Read(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the host's keys: %w", err)
@@ -39,12 +39,12 @@ func (s *Server) loadKey(path string, fresh []byte, replace bool) ([]byte, error
 		return saved, nil
 	}
 	// The identity is loaded first and saved last, so that a crash cannot leave an old password beside a new identity.
-	s.newKeys = slices.Insert(s.newKeys, 0, keyFile{path, fresh, saved != nil})
-	return fresh, nil
+	s.newKeys = slices.Insert(s.newKeys, 0, keyFile{path, newKey, saved != nil})
+	return newKey, nil
 }
 
-// loadKeys sets the host's identity and the SSH password. With Config.KeepKeys they
-// come from the state folder. Otherwise they are new, and last only for this run.
+// loadKeys sets the host's identity, and the SSH password if SSH is on and has no authorized keys. With Config.KeepKeys they come
+// from the state folder, where a new identity may be saved only while no other host runs. Otherwise they last only for this run.
 func (s *Server) loadKeys() (err error) {
 	s.config.Listen.Identity = transport.NewIdentity()
 	if s.config.SSH.Address != "" && s.config.SSH.AuthorizedKeys == "" {
@@ -115,6 +115,7 @@ func (s *Server) loadHostKey() (ssh.Signer, error) {
 }
 
 // saveFiles writes the new keys and the invite, either all of them or none, and logs each new key.
+// It then shares the lock on the keys, so that other hosts can start with them.
 func (s *Server) saveFiles() error {
 	var update statefile.Update
 	defer update.Discard()

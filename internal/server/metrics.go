@@ -83,6 +83,7 @@ func newMetrics(version string) *metrics {
 	return m
 }
 
+// newAlertMetrics registers the metrics that indicate trouble, such as refusals and late ticks.
 func newAlertMetrics(r registry) alertMetrics {
 	return alertMetrics{
 		roundTrip:        r.histogram("round_trip_seconds", "Each client's round-trip time, sampled once a second.", roundTripBuckets),
@@ -98,7 +99,7 @@ func newAlertMetrics(r registry) alertMetrics {
 	}
 }
 
-// observe counts one of the host's events.
+// observe updates the metrics for one of the host's events. Trouble in a smoke test goes to separate metrics, so that it raises no alert.
 func (m *metrics) observe(source *host.Source, event protocol.Event) {
 	alerts := &m.players
 	if source.SmokeTest {
@@ -136,8 +137,9 @@ func (m *metrics) observe(source *host.Source, event protocol.Event) {
 	}
 }
 
-func countIf(counter prometheus.Counter, happened bool) {
-	if happened {
+// countIf increments the counter if the condition is true.
+func countIf(counter prometheus.Counter, condition bool) {
+	if condition {
 		counter.Inc()
 	}
 }
@@ -228,13 +230,14 @@ func (m *metrics) handler(stats func() *live.HostStats) http.Handler {
 	return mux
 }
 
-// answerProbe answers 503 with the reason if refusal is not empty or a tick is too far overdue, and otherwise "ok".
-func answerProbe(w http.ResponseWriter, refusal string, overdue time.Duration) {
-	if refusal == "" && overdue <= maxTickDelay {
+// answerProbe answers a health probe with "ok". It answers 503 and the reason instead if the host would refuse
+// a new player (refusal is not empty), or if a tick is later than maxTickDelay.
+func answerProbe(w http.ResponseWriter, refusal string, tickDelay time.Duration) {
+	if refusal == "" && tickDelay <= maxTickDelay {
 		fmt.Fprintln(w, "ok")
 		return
 	}
-	http.Error(w, cmp.Or(refusal, fmt.Sprintf("a tick is %v overdue", overdue.Round(time.Millisecond))), http.StatusServiceUnavailable)
+	http.Error(w, cmp.Or(refusal, fmt.Sprintf("a tick is %v overdue", tickDelay.Round(time.Millisecond))), http.StatusServiceUnavailable)
 }
 
 // registry creates Prometheus metrics and registers them.
@@ -274,6 +277,7 @@ func (r registry) gauge(name, help string, read func() int) {
 	promauto.With(r).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
 }
 
+// histogram registers a histogram with the given upper bounds of its buckets.
 func (r registry) histogram(name, help string, buckets []float64) prometheus.Histogram {
 	return promauto.With(r).NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets})
 }
@@ -285,7 +289,7 @@ func (r registry) limitGauges(name string, limit int, used func() int) {
 	r.gauge("limit_used", "How much of a limit is in use.", used)
 }
 
-// quotaGauges registers the gauges for the three limits of a quota, with a prefix on each limit's name.
+// quotaGauges registers the gauges for a quota's limits on rooms, clients and load, with a prefix on each limit's name.
 func (r registry) quotaGauges(prefix string, limit host.Quota, used func() host.Quota) {
 	r.limitGauges(prefix+"rooms", limit.Rooms, func() int { return used().Rooms })
 	r.limitGauges(prefix+"clients", limit.Clients, func() int { return used().Clients })

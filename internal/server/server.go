@@ -123,7 +123,8 @@ func Start(config Config) (*Server, error) {
 	return s, nil
 }
 
-// listen opens the score table, starts the engine on the game's port, and makes the invite.
+// listen opens the score table, starts the engine on the game's port, and makes the invite. The TCP port with the
+// same number serves the browser's page. If SSH or the metrics need that port, the game uses only UDP, and s.NoTCP says why.
 func (s *Server) listen() (err error) {
 	s.Scores = scores.Open(s.config.Folder, s.config.Log)
 	s.onClose(s.Scores.Close)
@@ -180,18 +181,18 @@ func (s *Server) checkWebURL() error {
 // onClose registers a function for Close to call.
 func (s *Server) onClose(closer func()) { s.closers = append(s.closers, closer) }
 
-// runInBackground runs one part of the server on a goroutine. The part must return
-// when ctx ends. If it returns earlier, its error is logged and sent on Failed.
-func (s *Server) runInBackground(part func(ctx context.Context) error) {
+// runInBackground runs a task, such as serving a port, on a goroutine. The task must return when its context
+// ends. If it returns earlier, its error is logged and sent on the channel that Failed returns.
+func (s *Server) runInBackground(task func(ctx context.Context) error) {
 	s.background.Go(func() {
-		err := part(s.ctx)
+		err := task(s.ctx)
 		if s.ctx.Err() != nil {
 			return
 		}
 		s.config.Log.Error().Err(err).Msg("a part of the host has failed")
 		select {
 		case s.failure <- err:
-		default: // another part failed first
+		default: // another task failed first
 		}
 	})
 }

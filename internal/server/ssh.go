@@ -34,7 +34,8 @@ type SSHConfig struct {
 // SSHAccess is what a guest needs to log in. Password is empty if only keys are accepted.
 type SSHAccess struct{ Command, Password, PasswordFile, Fingerprint string }
 
-// listenSSH opens the SSH port, if there is one, and fills in s.SSH. Start serves the port later.
+// listenSSH opens the SSH port, if there is one, and puts the command and the fingerprint that guests need in s.SSH.
+// The command names the invite's host, unless the port is bound to one address and none is advertised. Start serves the port later.
 func (s *Server) listenSSH() error {
 	config := s.config.SSH
 	if config.Address == "" {
@@ -121,7 +122,7 @@ func (s *Server) playGuest(ctx context.Context, guest sshd.Guest) (summary strin
 	defer func() { game.Client().Close(seatHold == 0) }()
 
 	err = game.Show(ctx, terminal, s.config.SSH.FPS)
-	if err != nil || ctx.Err() != nil {
+	if err != nil || ctx.Err() != nil { // the guest did not quit, so hold the seat for a reconnection
 		seatHold = max(s.config.Host.SeatHold, host.RoomHold)
 		login.setAway(true)
 	}

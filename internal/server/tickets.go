@@ -52,33 +52,33 @@ func (table *ticketTable) hasPassword(password string) bool {
 	return table.find(func(t *ticket) bool { return t.hasPassword(password) }) != nil
 }
 
-// logIn starts a login on the ticket that matches the credential, or else on a new ticket for
-// hello. A public key matches only a ticket whose guest is away, because two people may share
-// a key. logIn returns nil if the credential is a resume password that has expired.
+// logIn starts an SSH guest's login. A returning guest gets the ticket (the right to a seat) that matches the credential,
+// and anyone else gets a new ticket with the name and room in hello. A public key matches only a ticket whose guest
+// is away, because two people may share a key. logIn returns nil if the credential is a resume password that has expired.
 func (table *ticketTable) logIn(credential sshd.Credential, hello protocol.Hello) *guestLogin {
 	table.mu.Lock()
 	defer table.mu.Unlock()
-	t := table.find(func(t *ticket) bool {
+	seat := table.find(func(t *ticket) bool {
 		sameGuest := t.fingerprint != "" && t.fingerprint == credential.Fingerprint && t.hello.Name == hello.Name && t.hello.Room == hello.Room
 		return sameGuest && t.away || t.hasPassword(credential.ResumePassword)
 	})
 	resuming := credential.ResumePassword != ""
-	if t == nil && resuming {
+	if seat == nil && resuming {
 		return nil
 	}
-	if t == nil {
+	if seat == nil {
 		hello.Token = rand.Text()
-		t = &ticket{hello: hello, fingerprint: credential.Fingerprint}
-		if t.fingerprint == "" && !hello.Watch {
-			t.password = sshd.NewPassword()
+		seat = &ticket{hello: hello, fingerprint: credential.Fingerprint}
+		if seat.fingerprint == "" && !hello.Watch {
+			seat.password = sshd.NewPassword()
 		}
-		table.tickets = append(table.tickets, t)
+		table.tickets = append(table.tickets, seat)
 	}
-	t.logins++
-	t.away = false
-	t.expires = time.Time{}
-	login := &guestLogin{table: table, ticket: t, hello: t.hello}
-	login.hello.Generation = t.logins
+	seat.logins++
+	seat.away = false
+	seat.expires = time.Time{}
+	login := &guestLogin{table: table, ticket: seat, hello: seat.hello}
+	login.hello.Generation = seat.logins // the host gives the seat to the highest generation
 	if resuming {
 		login.hello.Resume = &protocol.Resume{} // a resume password must not lead to any other seat
 	}

@@ -79,7 +79,8 @@ func (c *conn) handshakeConfig() *ssh.ServerConfig {
 	return config
 }
 
-// checkKey accepts a public key if it is in the authorized keys.
+// checkKey accepts a public key if it is in the authorized keys. It also notes that the peer has offered
+// credentials, which is the reason to report if the handshake fails later.
 func (c *conn) checkKey(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
 	c.refusalReason = refusedCredentials
 	login, listed := c.server.keys[ssh.FingerprintSHA256(key)]
@@ -89,8 +90,8 @@ func (c *conn) checkKey(_ ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions
 	return login.permissions(), nil
 }
 
-// checkPassword accepts the shared password or a resume password.
-// It closes the connection after too many wrong passwords.
+// checkPassword accepts the password that all guests share, or a password that one guest was given for reconnecting.
+// It closes the connection after too many wrong passwords on the connection, or from the peer's address.
 func (c *conn) checkPassword(_ ssh.ConnMetadata, attempt []byte) (*ssh.Permissions, error) {
 	if c.wrongPasswords >= maxWrongPasswords {
 		return nil, errTooManyGuesses // the peer sent this attempt before the connection was closed
@@ -100,7 +101,7 @@ func (c *conn) checkPassword(_ ssh.ConnMetadata, attempt []byte) (*ssh.Permissio
 	if config.IsResumePassword(string(attempt)) {
 		login.ResumePassword = string(attempt)
 	}
-	// Compare digests, so that timing does not reveal the password's length.
+	// Compare hashes, so that timing does not reveal the password's length.
 	got, want := sha256.Sum256(attempt), sha256.Sum256([]byte(config.Password))
 	correct := subtle.ConstantTimeCompare(got[:], want[:]) == 1 || login.ResumePassword != ""
 	err := c.server.guesses.check(sourceOf(c.socket), correct, time.Now())
@@ -126,14 +127,14 @@ type guessLimiter struct {
 
 // check counts a password attempt, and returns nil if the attempt may log in. A source
 // that is over its limit is refused even with the correct password, or it could keep guessing.
-func (g *guessLimiter) check(source netip.Prefix, correct bool, now time.Time) error {
+func (g *guessLimiter) check(source netip.Prefix, passwordOK bool, now time.Time) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	limiter := g.sources[source]
 	switch {
 	case limiter != nil && limiter.TokensAt(now) < 1:
 		return errTooManyGuesses
-	case correct:
+	case passwordOK:
 		return nil
 	case limiter == nil:
 		g.evictIfFull(now)
@@ -196,8 +197,8 @@ func loadAuthorizedKeys(path string, log zerolog.Logger) (authorizedKeys, error)
 	return keys, nil
 }
 
-// add parses one line and adds its key. It returns why that key cannot play, or "" if
-// it can, and whether the line holds a key at all. As in OpenSSH, a key's first line wins.
+// add parses one line of an authorized_keys file and adds its key. It returns why the key cannot be used to play, or "" if
+// it can, and whether the line holds a key at all. As in OpenSSH, the first line for a key wins.
 func (keys authorizedKeys) add(line string) (problem string, isKey bool) {
 	key, _, options, _, err := ssh.ParseAuthorizedKey([]byte(line))
 	if err != nil {

@@ -102,24 +102,25 @@ func (c *conn) runSession(ctx context.Context, peer *ssh.ServerConn, newChannel 
 		return
 	}
 	login := peer.Permissions.ExtraData[loginKey].(login)
-	s := newSession(channel, login.noTerminal)
-	err = s.awaitShell(requests)
+	guestSession := newSession(channel, login.noTerminal)
+	err = guestSession.awaitShell(requests)
 	c.spawn(func() {
 		defer endGame()
-		s.forwardResizes(requests)
+		guestSession.forwardResizes(requests)
 	})
 	summary := ""
 	if err == nil {
-		summary, err = c.play(ctx, Guest{Name: oneLine(peer.User(), maxNameBytes), Credential: login.Credential, Terminal: s.terminal})
+		summary, err = c.play(ctx, Guest{Name: oneLine(peer.User(), maxNameBytes), Credential: login.Credential, Terminal: guestSession.terminal})
 	}
 	if refused, ok := errors.AsType[refusal](err); ok {
 		c.reportRefusal(&c.server.config.Log, refused.reason, err)
 	}
 	endGame() // starts the close timer, so that a guest who does not read cannot block exit
-	s.exit(summary, err)
+	guestSession.exit(summary, err)
 }
 
-// play takes a guest slot and runs the game. It returns what the guest should be told.
+// play runs the guest's game, or returns errFull if the server has its limit of guests. A guest who plays no longer counts
+// as a pending connection. The summary and the error are for the guest to read; a panic in the game becomes an error.
 func (c *conn) play(ctx context.Context, guest Guest) (summary string, err error) {
 	select {
 	case c.server.guestSlots <- struct{}{}:
@@ -134,11 +135,11 @@ func (c *conn) play(ctx context.Context, guest Guest) (summary string, err error
 	log := c.server.config.Log.With().Str("name", guest.Name).Stringer("peer", c.socket.RemoteAddr()).Logger()
 	log.Info().Str("term", guest.Terminal.Term).Msg("an SSH guest came in")
 	summary, err = c.server.config.Play(ctx, guest)
-	left := log.Info()
+	entry := log.Info()
 	if err != nil {
-		left.Str("reason", errorLine(err))
+		entry.Str("reason", errorLine(err))
 	}
-	left.Msg("an SSH guest left")
+	entry.Msg("an SSH guest left")
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		// Either the server has stopped, or the guest is gone and will not read this.
 		err = errStopped

@@ -176,8 +176,8 @@ type pendingConns struct {
 	conns []net.Conn // oldest first
 }
 
-// add registers a connection. Above the limit, it closes the oldest connection
-// of the source that has the most, so that idle sockets cannot lock others out.
+// add registers a connection that has not started playing. If there are then too many, it closes the oldest
+// connection of the source address that has the most, so that one machine's idle sockets cannot lock others out.
 func (p *pendingConns) add(conn net.Conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -203,10 +203,11 @@ func (p *pendingConns) remove(conn net.Conn) {
 	p.conns = slices.DeleteFunc(p.conns, func(c net.Conn) bool { return c == conn })
 }
 
-// sourceOf returns the peer's IPv4 address or its IPv6 /64. One machine may use a whole /64.
+// sourceOf returns the address by which a peer is rate-limited: its IPv4 address, or its IPv6 /64, since one machine may use a whole /64.
 func sourceOf(conn net.Conn) netip.Prefix {
+	const ipv6SubnetBits = 64
 	tcp, _ := conn.RemoteAddr().(*net.TCPAddr)
 	ip := tcp.AddrPort().Addr().Unmap()
-	source, _ := ip.Prefix(min(ip.BitLen(), 64))
+	source, _ := ip.Prefix(min(ip.BitLen(), ipv6SubnetBits))
 	return source
 }

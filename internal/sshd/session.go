@@ -39,6 +39,7 @@ type (
 	exitRequest   struct{ Status uint32 }
 )
 
+// newSession returns a session on the channel. Set noTerminal if the guest's key forbids a terminal.
 func newSession(channel ssh.Channel, noTerminal bool) *session {
 	resizes := make(chan term.Size, 1)
 	return &session{channel: channel, noTerminal: noTerminal, resizes: resizes, terminal: term.Remote{Stream: channel, Resizes: resizes}}
@@ -83,7 +84,8 @@ func (s *session) checkStart(requestType string) error {
 	return nil
 }
 
-// setTerminal handles a "pty-req" request, and reports whether it is granted.
+// setTerminal handles a "pty-req" request, and stores the terminal's type and size.
+// It returns false for a second or malformed request, or if the guest's key forbids a terminal.
 func (s *session) setTerminal(payload []byte) bool {
 	var request ptyRequest
 	if s.hasTerminal || s.noTerminal || ssh.Unmarshal(payload, &request) != nil {

@@ -36,7 +36,7 @@ type Claim struct {
 	lock *flock.Flock
 }
 
-// claim claims the file at path, which need not exist, or returns ErrClaimed.
+// claim locks the file at path for this process, or returns ErrClaimed if another process has the lock. The file need not exist.
 func claim(path string) (*Claim, error) {
 	lock := newLock(path)
 	locked, err := lock.TryLock()
@@ -46,8 +46,8 @@ func claim(path string) (*Claim, error) {
 	return &Claim{path: path, lock: lock}, nil
 }
 
-// Lend with true lets another process take over the file, as if this process
-// had died. Lend with false takes the file back, unless another process has it.
+// Lend(true) unlocks the file without deleting it, so that another process can take it over as if
+// this process had died. Lend(false) locks it again, unless another process has done so.
 func (c *Claim) Lend(lent bool) {
 	switch {
 	case c == nil:
@@ -58,7 +58,7 @@ func (c *Claim) Lend(lent bool) {
 	}
 }
 
-// Release deletes the file and its lock, unless the file is lent.
+// Release deletes the file and its lock file. It does nothing if this process does not hold the lock, as after Lend(true).
 func (c *Claim) Release() {
 	if c != nil && c.lock.Locked() {
 		// If a file cannot be deleted now, a later process deletes it.
@@ -68,8 +68,8 @@ func (c *Claim) Release() {
 	}
 }
 
-// Reserve claims the right to write the file at path, which may be in any folder, or returns
-// ErrClaimed. Only the lock is in the state folder, and releasing the claim leaves the file alone.
+// Reserve takes a lock that stands for the file at path, which may be in any folder, or returns ErrClaimed if another process
+// has that lock. The lock file is in the state folder, and releasing it does not delete the file at path.
 func (f Folder) Reserve(path string) (*Claim, error) {
 	return claim(f.Path(".file-" + shortHash(Resolve(path))))
 }
@@ -93,23 +93,24 @@ func (f Folder) listNewestFirst(subfolder, prefix string) (paths []string) {
 	return paths
 }
 
-// removeAbandoned deletes the files in a subfolder that no process has claimed and
-// that are at least minAge old. It returns the paths of the claimed files, newest first.
-func (f Folder) removeAbandoned(subfolder string, minAge time.Duration) (claimed []string) {
+// removeAbandoned deletes the files in a subfolder that no running process has locked and
+// that are at least minAge old. It returns the paths of the locked files, newest first.
+func (f Folder) removeAbandoned(subfolder string, minAge time.Duration) (inUse []string) {
 	for _, path := range f.listNewestFirst(subfolder, "") {
 		abandoned, err := claim(path)
 		if errors.Is(err, ErrClaimed) {
-			claimed = append(claimed, path)
+			inUse = append(inUse, path)
 		} else if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) < minAge {
-			abandoned.Lend(true)
+			abandoned.Lend(true) // unlock the file, and keep it
 		} else {
-			abandoned.Release()
+			abandoned.Release() // delete the file
 		}
 	}
-	return claimed
+	return inUse
 }
 
-// Announce saves a running host's invite where NewestHost finds it, until the claim is released.
+// Announce saves a running host's invite where NewestHost finds it. The file stays locked, which shows that the
+// host is alive, until the returned Claim is released. Announce also deletes the invites of hosts that have died.
 func (f Folder) Announce(invite string) (*Claim, error) {
 	f.removeAbandoned(hostsFolder, 0)
 	c, err := claim(f.Path(hostsFolder, timestampName()))
@@ -135,34 +136,35 @@ type SeatKey struct {
 	Generation int // counts the processes that have used the token
 }
 
-// SeatKey returns a key for the seat that the words identify, such as the host, the room and
-// the player's name. If a process that had that seat has died, the key has its token and the
-// next generation; otherwise the token is new. The key is valid even if saving it fails.
-func (f Folder) SeatKey(words ...string) (SeatKey, *Claim, error) {
+// SeatKey returns the saved token with which a client gets its seat back after a crash. The identifiers, such as the host,
+// the room and the player's name, say which seat. If a process that had that seat has died, the key has its token and the next
+// generation; otherwise the token is new. The Claim locks the key's file. The key is valid even if saving it fails.
+func (f Folder) SeatKey(identifiers ...string) (SeatKey, *Claim, error) {
 	defer f.removeAbandoned(seatsFolder, seatKeyLifetime) // afterwards, so that an old key can still be inherited
-	prefix := shortHash(strings.Join(words, "\n")) + "-"
+	prefix := shortHash(strings.Join(identifiers, "\n")) + "-"
 	for _, path := range f.listNewestFirst(seatsFolder, prefix) {
-		c, err := claim(path)
+		lock, err := claim(path)
 		if err != nil {
-			continue
+			continue // its process is still running
 		}
 		var key SeatKey
 		saved, _ := os.ReadFile(path) // an unreadable file fails to scan
 		if _, err := fmt.Sscan(string(saved), &key.Token, &key.Generation); err == nil {
-			c.Inherited = true
+			lock.Inherited = true
 			key.Generation++
-			return key, c, key.save(path)
+			return key, lock, key.save(path)
 		}
-		c.Release()
+		lock.Release() // deletes the damaged file
 	}
 	key := SeatKey{Token: rand.Text(), Generation: 1}
-	c, err := claim(f.Path(seatsFolder, prefix+timestampName()))
+	lock, err := claim(f.Path(seatsFolder, prefix+timestampName()))
 	if err != nil {
 		return key, nil, err
 	}
-	return key, c, key.save(c.path)
+	return key, lock, key.save(lock.path)
 }
 
+// save writes the token and the generation to a file, as one line.
 func (k SeatKey) save(path string) error {
 	return Write(path, fmt.Appendln(nil, k.Token, k.Generation))
 }

@@ -25,11 +25,12 @@ func newLock(path string) *flock.Flock {
 	return flock.New(path+lockSuffix, flock.SetPermissions(0o600))
 }
 
-// waitForLock takes a lock through try, which is its TryLockContext or TryRLockContext method.
-func waitForLock(path string, try func(context.Context, time.Duration) (bool, error), timeout time.Duration) error {
+// waitForLock polls for a file lock until it has the lock or the timeout has passed. Pass the lock's
+// TryLockContext method for an exclusive lock, or TryRLockContext for a shared lock. The path is only for the error.
+func waitForLock(path string, tryLock func(context.Context, time.Duration) (bool, error), timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	_, err := try(ctx, lockPollInterval)
+	_, err := tryLock(ctx, lockPollInterval)
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("another process has held %s for %v", path, timeout)
 	}

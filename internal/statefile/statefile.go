@@ -72,8 +72,9 @@ func Resolve(path string) string {
 // IsPrivate reports whether only its owner has access to the file at path.
 // On Windows, where mode bits do not tell, any file that exists counts as private.
 func IsPrivate(path string) bool {
+	const groupAndOthers = 0o077
 	info, err := os.Stat(path)
-	return err == nil && (runtime.GOOS == "windows" || info.Mode().Perm()&0o077 == 0)
+	return err == nil && (runtime.GOOS == "windows" || info.Mode().Perm()&groupAndOthers == 0)
 }
 
 // Read returns the content of the regular file at path, or nil if nothing is
@@ -92,7 +93,7 @@ func Read(path string) ([]byte, error) {
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a regular file", path)
 	case info.Size() > maxFileBytes:
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, maxFileBytes>>20)
+		return nil, fmt.Errorf("%s is larger than 1 MiB", path)
 	}
 	return os.ReadFile(path)
 }

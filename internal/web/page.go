@@ -94,8 +94,9 @@ func (r route) load(files fs.FS, oneRoom bool) (http.Header, []byte) {
 	header.Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(body)))
 	if r.file == ModuleFile {
 		header.Set("Content-Encoding", "gzip") // every browser accepts it
+		const sizeFieldBytes = 4
 		// The page's progress bar counts uncompressed bytes. A gzip file ends with their number.
-		header.Set("Unpacked-Length", fmt.Sprint(binary.LittleEndian.Uint32(body[len(body)-4:])))
+		header.Set("Unpacked-Length", fmt.Sprint(binary.LittleEndian.Uint32(body[len(body)-sizeFieldBytes:])))
 	}
 	return header, body
 }

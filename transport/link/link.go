@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	headerBytes   = 28   // what IPv4 and UDP add to a packet; it counts toward the rate
+	headerBytes   = 28 // what IPv4 and UDP add to a packet; it counts toward the rate
+	bitsPerByte   = 8
 	defaultLimit  = 1000 // netem's queue length, in packets
 	maxDeviations = 4    // normal jitter is clamped to this many standard deviations, so that delay is bounded
 )
@@ -50,8 +51,8 @@ type bursts struct {
 	lossInside, lossOutside float64
 }
 
-// MeanLoss returns the share of packets that are lost in the long run, from 0 to 1.
-// It leaves out packets that a full queue drops, because those depend on the traffic.
+// MeanLoss returns the share of packets that are lost in the long run, from 0 to 1. With bursts, that is the loss inside and outside
+// a burst, weighted by the time spent in each. It leaves out packets that a full queue drops, because those depend on the traffic.
 func (s Spec) MeanLoss() float64 {
 	b := s.bursts
 	switch {
@@ -63,7 +64,8 @@ func (s Spec) MeanLoss() float64 {
 	return (b.enter*b.lossInside + b.leave*b.lossOutside) / (b.enter + b.leave)
 }
 
-// LossAfterLoss returns the probability that the packet after a lost packet is lost too.
+// LossAfterLoss returns the probability that the packet after a lost packet is lost too. With bursts, that is the chance
+// that the burst continues and loses the packet. With correlation, the loss is either repeated or drawn again.
 func (s Spec) LossAfterLoss() float64 {
 	mean := s.MeanLoss()
 	inBurst := (1 - s.bursts.leave) * s.bursts.lossInside
@@ -139,20 +141,21 @@ func (l *Link) draw(event odds, last *lastOutcome) bool {
 	return last.happened
 }
 
-// drawLoss decides whether the next packet is lost.
+// drawLoss decides at random whether the next packet is lost. If the link has bursts of loss, the
+// chance depends on whether a burst is in progress, and each packet may start or end a burst.
 func (l *Link) drawLoss() bool {
-	b := l.spec.bursts
-	if b == (bursts{}) {
+	model := l.spec.bursts
+	if model == (bursts{}) {
 		return l.draw(l.spec.loss, &l.loss)
 	}
-	loss, change := b.lossOutside, b.enter
+	lossChance, switchChance := model.lossOutside, model.enter
 	if l.inBurst {
-		loss, change = b.lossInside, b.leave
+		lossChance, switchChance = model.lossInside, model.leave
 	}
-	if l.random.Float64() < change {
+	if l.random.Float64() < switchChance {
 		l.inBurst = !l.inBurst
 	}
-	return l.random.Float64() < loss
+	return l.random.Float64() < lossChance
 }
 
 // enqueue returns a packet's arrival time, or false if the limit drops the packet.
@@ -161,7 +164,7 @@ func (l *Link) enqueue(now time.Duration, size int) (arrival time.Duration, ok b
 	if l.inTransit == nil {
 		return l.arrivalTime(now, size), true
 	}
-	arrived, _ := slices.BinarySearch(l.inTransit, now+1)
+	arrived, _ := slices.BinarySearch(l.inTransit, now+1) // how many arrive at or before now
 	l.inTransit = slices.Delete(l.inTransit, 0, arrived)
 	if len(l.inTransit) == cap(l.inTransit) {
 		return 0, false
@@ -182,7 +185,7 @@ func (l *Link) arrivalTime(now time.Duration, size int) time.Duration {
 	if l.spec.Rate == 0 {
 		return delayed
 	}
-	transmitTime := time.Duration(int64(size) * 8 * int64(time.Second) / l.spec.Rate)
+	transmitTime := time.Duration(int64(size) * bitsPerByte * int64(time.Second) / l.spec.Rate)
 	l.busyUntil = max(l.busyUntil, delayed) + transmitTime
 	return l.busyUntil
 }

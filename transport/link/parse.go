@@ -133,7 +133,8 @@ func (s *Spec) set(option string, values []string) error {
 	return errors.New("unknown; use a preset (lan, 4g, bad, awful) or the options delay, distribution, loss, duplicate, reorder, rate, limit")
 }
 
-// setLoss applies the loss option, for random loss or for the Gilbert-Elliott model.
+// setLoss applies the values of netem's loss option. They describe independent loss or, after the word "gemodel",
+// bursts of loss (the Gilbert-Elliott model). By default a burst loses every packet.
 func (s *Spec) setLoss(values []string) error {
 	s.loss, s.bursts = odds{}, bursts{}
 	model := "random"
@@ -202,6 +203,7 @@ func percent(into *float64) valueParser {
 	}
 }
 
+// parseDistribution sets the distribution of the jitter, which is "uniform" or "normal".
 func (s *Spec) parseDistribution(value string) error {
 	if value != "normal" && value != "uniform" {
 		return fmt.Errorf("%q is neither uniform nor normal", value)
@@ -210,6 +212,7 @@ func (s *Spec) parseDistribution(value string) error {
 	return nil
 }
 
+// parseLimit sets how many packets may be in transit.
 func (s *Spec) parseLimit(value string) error {
 	n, err := strconv.Atoi(value)
 	if err != nil || n < 1 || n > maxLimit {
@@ -242,7 +245,7 @@ func bitsPerSecond(unit string) float64 {
 		return ratePrefixes[prefix]
 	}
 	if prefix, found := strings.CutSuffix(unit, "bps"); found {
-		return 8 * ratePrefixes[prefix] // in tc, bps means bytes per second
+		return bitsPerByte * ratePrefixes[prefix] // in tc, bps means bytes per second
 	}
 	return 0
 }

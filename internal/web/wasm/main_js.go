@@ -20,6 +20,7 @@ import (
 	"ghostfire/render/term"
 )
 
+// main gives the page a function that joins a game, and then waits forever so that the page can call it.
 func main() {
 	page := js.Global().Get("ghostfire")
 	page.Call("ready", js.FuncOf(func(_ js.Value, args []js.Value) any {
@@ -65,7 +66,8 @@ func readHello(request js.Value) protocol.Hello {
 	return hello
 }
 
-// connectAndPlay runs the game until the player leaves or the client fails.
+// connectAndPlay joins the host, gives the page the functions with which it passes on input,
+// and draws the game until the player leaves or the client fails.
 func connectAndPlay(page js.Value, game *shooter.Session) error {
 	client := game.Client()
 	client.Start()
@@ -130,10 +132,12 @@ type surface struct {
 	bufferBytes int
 }
 
+// Size returns how many character cells the page's canvas has.
 func (s *surface) Size() term.Size {
 	return term.Size{Columns: s.screen.Get("columns").Int(), Rows: s.screen.Get("rows").Int()}
 }
 
+// SetStyles gives the page the colours and weight of each style. Painted cells refer to a style by its index.
 func (s *surface) SetStyles(styles []term.CSSStyle) {
 	var list []any
 	for _, style := range styles {
