@@ -113,7 +113,7 @@ func TestBadInputGetsOneLineAndExitCode2(t *testing.T) {
 		"play --scenario boss --entities 9":   "no effect",
 		"play --sync fast":                    "predictive",
 		"play --fps 0":                        "--fps is 0",
-		"play --name \x1b[2J":                 "not text",
+		"play --name \x1b[2J":                 "not printable",
 		"play --duration 5":                   "--duration",
 		"play --peer-timeout 1ms":             "--peer-timeout",
 		"host --listen 7777":                  "HOST:PORT",

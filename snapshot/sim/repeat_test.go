@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"ghostfire/internal/testkit"
 )
 
 // buggyTest is a test file for a game with a bug. The second test gets the call that the failure of the first prints.
@@ -46,7 +44,9 @@ func TestPasted(t *testing.T) {
 `
 
 func TestChaosPrintsACommandAndACallThatRepeatTheFailure(t *testing.T) {
-	testkit.Slow(t)
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	t.Chdir("../example")
 	dir := t.TempDir()
 	source, overlay := filepath.Join(dir, "buggy_test.go"), filepath.Join(dir, "overlay.json")

@@ -48,4 +48,8 @@ func TestNotesShowOnlyTheValuesAboutTheSubject(t *testing.T) {
 			t.Errorf("%v: got %v, want %q", subject, notes, want)
 		}
 	}
+	misdecoded := &Finding{Subject: updateSubject, Field: "decoded_flare_value"}
+	if values := c.valuesAbout(c.log.entries[0], misdecoded, nil); !slices.Equal(values, []string{"flare 7 30", "flare 8 31"}) {
+		t.Errorf("a wrongly decoded event lists %q", values)
+	}
 }

@@ -112,7 +112,7 @@ func (c *connection) notesAbout(f *Finding) (notes []Note) {
 		}
 		listed[sent.Channel]++
 		note := Note{Tick: sent.Tick, Channel: sent.Channel.String(), Seq: sent.Seq, Kinds: strings.Join(sent.Schema.KindNames(kinds), "+"), Result: l.resultOf(sent), digest: sent.Digest}
-		note.Values = c.valuesAbout(sent, f.Subject, kinds)
+		note.Values = c.valuesAbout(sent, f, kinds)
 		if f.isDecoding() && sent.Channel == protocol.Datagram {
 			note.Acks = sent.acks()
 		}
@@ -149,8 +149,15 @@ func (e *sentMessage) kindsAbout(f *Finding) []protocol.Kind {
 	}
 }
 
-// valuesAbout describes what a message carries about a subject. Kinds is the result of kindsAbout.
-func (c *connection) valuesAbout(e *sentMessage, subject Subject, kinds []protocol.Kind) (values []string) {
+// valuesAbout describes what a message carries about a finding's subject. Kinds is the result of kindsAbout.
+func (c *connection) valuesAbout(e *sentMessage, f *Finding, kinds []protocol.Kind) (values []string) {
+	subject := f.Subject
+	// A wrongly decoded avatar or event is named by the start of the field.
+	for _, name := range e.Schema.KindNames(e.Schema.Kinds()) {
+		if strings.HasPrefix(f.Field, decodedPrefix+name+"_") {
+			subject = Subject{MessageKind: name}
+		}
+	}
 	all := subject == updateSubject
 	for _, change := range e.Changes {
 		if all || change.ID == subject.Entity {
@@ -178,7 +185,7 @@ func (c *connection) valuesAbout(e *sentMessage, subject Subject, kinds []protoc
 	}
 	for i, eventType := range e.Schema.Events {
 		for _, event := range e.Events[i] {
-			if all || event.Projectile == subject.Projectile && (event.Projectile != 0 || eventType.Name == subject.MessageKind) {
+			if all || subject.Projectile == 0 && eventType.Name == subject.MessageKind || subject.Projectile != 0 && event.Projectile == subject.Projectile {
 				name := strings.TrimSuffix(fmt.Sprint(eventType.Name, " ", event.Projectile), " 0")
 				values = append(values, name+" "+Format(event.Value))
 			}
