@@ -135,6 +135,9 @@ func (a *app) play(ctx context.Context, p player) (run *measure.Run, quit bool, 
 		if ctx.Err() != nil {
 			return nil, true, context.Cause(ctx)
 		}
+		if client.SeatsTaken(err) {
+			err = fmt.Errorf("%w, but you can join with --watch", err)
+		}
 		return nil, true, networkError{lab.WithAddressHint(err, p.Invite, p.Route)}
 	}
 	a.beginRecording()

@@ -61,6 +61,7 @@ func TestAGuestPlaysWithOnlySSH(t *testing.T) {
 
 	eve, refused := openShell(t, eves)
 	eve.await("the room is full")
+	eve.await("log in as the user")
 	if refused.Wait() == nil {
 		t.Error("a guest who was refused got exit status 0")
 	}

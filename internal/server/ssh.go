@@ -126,5 +126,9 @@ func (s *Server) playGuest(ctx context.Context, guest sshd.Guest) (summary strin
 		seatHold = max(s.config.Host.SeatHold, host.RoomHold)
 		login.setAway(true)
 	}
-	return "", cmp.Or(err, game.Client().Err(), ctx.Err())
+	err = cmp.Or(err, game.Client().Err(), ctx.Err())
+	if client.SeatsTaken(err) {
+		err = fmt.Errorf("%w, but you can log in as the user watch", err)
+	}
+	return "", err
 }

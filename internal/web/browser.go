@@ -46,13 +46,9 @@ const (
 	offerReload  = "reload"
 )
 
-// seatsTaken is how the host's refusal of a third player starts. The rest of it names command-line flags.
-const seatsTaken = "the room is full: its seats are taken"
-
 // Explain returns a message that says why the game has ended, and
 // the action that the page should offer. Err is nil if the player left.
 func Explain(err error) (message, offer string) {
-	closed, closedByHost := errors.AsType[*client.ClosedError](err)
 	switch {
 	case err == nil:
 		return "You have left the game.", offerJoin
@@ -66,7 +62,7 @@ func Explain(err error) (message, offer string) {
 		return "The host runs another version than this page. Reload the page; if that does not help, the host needs `make build`.", offerReload
 	case errors.Is(err, transport.ErrUnreachable):
 		return "The host does not answer. It has stopped, or a proxy is blocking WebSockets.", offerJoin
-	case closedByHost && strings.HasPrefix(closed.Reason, seatsTaken):
+	case client.SeatsTaken(err):
 		return "The room is full: both seats are taken. You can watch.", offerWatch
 	}
 	// Make a sentence of any other error.

@@ -19,7 +19,7 @@ func TestTheClientConnectsToThePagesOwnHost(t *testing.T) {
 		t.Errorf("got %v at %s, and %v", config.Invite, config.Invite.URL, err)
 	}
 	_, err = ClientConfig(url, code, protocol.Hello{Name: strings.Repeat("é", 30)})
-	if text, offer := Explain(err); !strings.HasPrefix(text, "The name has 60 bytes") || offer != offerJoin {
+	if text, offer := Explain(err); !strings.HasPrefix(text, "The name is 60 bytes long") || offer != offerJoin {
 		t.Errorf("a long name got %q and %s", text, offer)
 	}
 }
@@ -50,6 +50,7 @@ func TestEachFailureHasAMessageAndAnAction(t *testing.T) {
 		{transport.ErrUnreachable, "does not answer", offerJoin},
 		{client.ErrHostLost, "Lost the host.", offerJoin},
 		{&client.ClosedError{Code: protocol.CloseRefused, Reason: "the room is full: it has its limit of 8 watchers"}, "8 watchers", offerJoin},
+		{&client.ClosedError{Code: protocol.CloseRefused, Reason: protocol.SeatsTakenReason}, "You can watch", offerWatch},
 		{&client.ClosedError{Reason: "\x1b"}, ".", offerJoin},
 	} {
 		if text, offer := Explain(c.err); !strings.Contains(text, c.words) || offer != c.offer {

@@ -43,6 +43,12 @@ type ClosedError struct {
 
 func (e *ClosedError) Error() string { return text.Plain(cmp.Or(e.Reason, "the host has stopped")) }
 
+// SeatsTaken reports whether an error means that the host refused the player because the room has no free seat.
+func SeatsTaken(err error) bool {
+	closed, ok := errors.AsType[*ClosedError](err)
+	return ok && closed.Reason == protocol.SeatsTakenReason
+}
+
 // Attempt is one dial and the connection that results from it.
 // The driver calls its methods to report what happens.
 type Attempt struct {

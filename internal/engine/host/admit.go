@@ -176,7 +176,7 @@ func (h *Host) findRoom(hello *protocol.Hello) (*Room, *Refused) {
 	case hello.Watch && r.slots.count(model.NoSeat) >= limits.Watchers:
 		return nil, refuse(RefusedRoomFull, "the room is full: it has its limit of %s", plural(limits.Watchers, "watcher"))
 	case !hello.Watch && !r.hasFreeSeat():
-		return nil, refuse(RefusedRoomFull, "the room is full: its seats are taken, but you can join with --watch, or over SSH as the user watch")
+		return nil, refuse(RefusedRoomFull, protocol.SeatsTakenReason)
 	}
 	return r, nil
 }

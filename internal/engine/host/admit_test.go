@@ -138,7 +138,7 @@ func TestARefusalNamesTheLimit(t *testing.T) {
 		"limit of 3 clients for players":        {host.Quota{Rooms: 9, Clients: 3, Load: 999}, hello{}},
 		"entities times clients would pass its": {host.Quota{Rooms: 9, Clients: 9, Load: 3 * (seats + 5)}, hello{}},
 		"limit of 1 watcher":                    {host.DefaultLimits().Players, hello{Room: "den", Watch: true}},
-		"you can join with --watch":             {host.DefaultLimits().Players, hello{Room: "den"}},
+		"its seats are taken":                   {host.DefaultLimits().Players, hello{Room: "den"}},
 		`unknown scenario "maze"`:               {host.DefaultLimits().Players, hello{SmokeTest: &protocol.SmokeTest{Setup: model.Setup{Scenario: "maze"}}}},
 		"entities":                              {host.DefaultLimits().Players, hello{SmokeTest: smokeTest(protocol.MaxEntities + 1)}},
 		"turbo":                                 {host.DefaultLimits().Players, hello{SmokeTest: &protocol.SmokeTest{Profile: "turbo"}}},

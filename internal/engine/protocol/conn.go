@@ -90,6 +90,9 @@ const (
 	CloseRoomEnded                   // the room failed, or a smoke test reached its time limit
 )
 
+// SeatsTakenReason is the close reason for a player whose room has no free seat. The player could still watch.
+const SeatsTakenReason = "the room is full: its seats are taken"
+
 // Event is a pointer to one of the event types of packages host and client. Logs, metrics, recordings and the checker
 // are all built on events. The value is reused, so an observer must copy what it keeps.
 type Event any
