@@ -27,8 +27,8 @@ func (h *Host) Join(now time.Duration, conn Conn, hello []byte) *Peer {
 	return p
 }
 
-// Admit gives a new connection a slot in a room, opening a room if necessary. The room's goroutine must then call
-// [Peer.Enter]. If the connection is refused, Admit closes it and returns nil.
+// Admit reserves a seat or a watcher's place for a new connection, opening a room if necessary.
+// The room's goroutine must then call [Peer.Enter]. If the connection is refused, Admit closes it and returns nil.
 func (h *Host) Admit(now time.Duration, arrival Arrival) *Peer {
 	hello, err := protocol.DecodeHello(arrival.Hello)
 	if err != nil {
@@ -77,8 +77,9 @@ func (h *Host) reject(arrival *Arrival, who *Source, refused *Refused) {
 	h.config.Observe(who, refused)
 }
 
-// claimSlot returns a peer for the slot that the hello's token already holds, or else for a new slot. It returns a
-// refusal if the hello is out of date or no slot is available.
+// claimSlot finds a connecting client its slot, which is a seat or a watcher's place in a room, and returns a peer for
+// the connection. A client whose token already holds a slot gets that slot back. Any other client gets a new slot.
+// claimSlot returns a refusal if a newer connection has the slot, or if no slot is available.
 func (h *Host) claimSlot(now time.Duration, hello *protocol.Hello) (*Peer, *Refused) {
 	// Check this before the token. The player may have rejoined the restarted host with the same token, and a delayed
 	// reconnection from the old game must not take that new seat.
@@ -89,8 +90,9 @@ func (h *Host) claimSlot(now time.Duration, hello *protocol.Hello) (*Peer, *Refu
 	defer h.mu.Unlock()
 	for _, r := range h.rooms {
 		switch held := r.slots.find(hello.Token, hello.Watch); {
-		case held == nil:
+		case held == nil: // try the next room
 		case held.generation == hello.Generation && held.dial > hello.Dial:
+			// This client has dialled again since it sent this hello.
 			return nil, refuse(RefusedStale, "a later connection has this seat")
 		case held.generation > hello.Generation:
 			// The player has since started a newer client, which this older client must not displace.
@@ -103,12 +105,12 @@ func (h *Host) claimSlot(now time.Duration, hello *protocol.Hello) (*Peer, *Refu
 	if refused != nil {
 		return nil, refused
 	}
-	if r.who.Room == 0 {
+	if r.who.Room == 0 { // the room has no number until it is opened
 		h.open(r, now)
 	}
 	granted := &slot{token: hello.Token, seat: model.NoSeat}
 	switch {
-	case hello.Watch:
+	case hello.Watch: // a watcher has no seat
 	case hello.Resume != nil:
 		granted.seat = hello.Resume.Seat
 	default:
@@ -118,7 +120,8 @@ func (h *Host) claimSlot(now time.Duration, hello *protocol.Hello) (*Peer, *Refu
 	return h.newPeer(r, granted, hello, false), nil
 }
 
-// newPeer creates the peer for a connection that has been granted a slot. The caller holds the host's lock.
+// newPeer creates the peer for a connection that has been granted a seat or a watcher's place. It records the hello's
+// counters in the slot, so that older hellos are refused from now on. The caller holds the host's lock.
 func (h *Host) newPeer(r *Room, granted *slot, hello *protocol.Hello, resumed bool) *Peer {
 	h.lastPeerID++
 	granted.pending++
@@ -146,32 +149,34 @@ func (h *Host) findRoom(hello *protocol.Hello) (*Room, *Refused) {
 	if smokeTest {
 		quota, class = limits.SmokeTests, "smoke tests"
 	}
-	if h.draining {
+	if h.Draining() {
 		return nil, refuse(RefusedDraining, DrainingReason)
 	}
 	if smokeTest && quota.Load == 0 {
 		return nil, refuse(RefusedTest, "the host does not allow smoke tests")
 	}
+	// Plan a new room, and use it unless an open room matches.
 	r, err := h.planRoom(hello)
 	if err != nil {
 		return nil, refuse(RefusedTest, "%v", err)
 	}
-	found := slices.IndexFunc(h.rooms, func(open *Room) bool { return h.matches(open, r, hello) })
-	if found >= 0 {
-		r = h.rooms[found]
+	index := slices.IndexFunc(h.rooms, func(open *Room) bool { return h.matches(open, r, hello) })
+	isNew := index < 0
+	if !isNew {
+		r = h.rooms[index]
 	}
 	switch used := h.usage(smokeTest); {
-	case found < 0 && hello.Resume != nil && !hello.Watch:
+	case isNew && hello.Resume != nil && !hello.Watch:
 		return nil, refuse(RefusedSeatGone, "you were away for too long, and have lost your seat")
-	case found < 0 && h.needsFormerRoom(hello):
+	case isNew && h.needsFormerRoom(hello):
 		return nil, refuse(RefusedSeatGone, "the game that you were watching has ended")
-	case found < 0 && used.Rooms >= quota.Rooms:
+	case isNew && used.Rooms >= quota.Rooms:
 		return nil, refuse(RefusedRooms, "the host is full: it has its limit of %s for %s", plural(quota.Rooms, "room"), class)
 	case used.Clients >= quota.Clients:
 		return nil, refuse(RefusedClients, "the host is full: it has its limit of %s for %s", plural(quota.Clients, "client"), class)
 	case used.Load+r.maxEntities > quota.Load:
 		return nil, refuse(RefusedLoad, "the host is full: entities times clients would pass its limit of %d for %s", quota.Load, class)
-	case found < 0:
+	case isNew:
 		// A new room has space for any client.
 	case hello.Watch && r.slots.count(model.NoSeat) >= limits.Watchers:
 		return nil, refuse(RefusedRoomFull, "the room is full: it has its limit of %s", plural(limits.Watchers, "watcher"))
@@ -191,9 +196,10 @@ func (h *Host) matches(open, planned *Room, hello *protocol.Hello) bool {
 	case resume != nil && !hello.Watch:
 		exists := resume.Seat >= 0 && int(resume.Seat) < h.config.Schema.Seats
 		return open.who.Room == resume.Room && exists && open.slots.count(resume.Seat) == 0
-	case h.needsFormerRoom(hello):
+	case h.needsFormerRoom(hello): // a reconnecting watcher
 		return open.who.Room == resume.Room
 	case planned.name != "" || h.config.OneRoom || hello.Watch:
+		// The client has no other room to go to, or needs no seat. findRoom checks for space.
 		return true
 	default:
 		allAway := open.counts.Players == 0 && open.counts.HeldSeats > 0
@@ -216,7 +222,7 @@ func (r *Room) hasFreeSeat() bool {
 func (h *Host) planRoom(hello *protocol.Hello) (r *Room, err error) {
 	schema := h.config.Schema
 	r = &Room{host: h, name: hello.Room, config: protocol.RoomConfig{Setup: h.config.Setup, Settings: h.config.Settings}}
-	r.config.Seed += uint64(h.opened)
+	r.config.Seed += uint64(h.opened) // each room plays a different game
 	if smokeTest := hello.SmokeTest; smokeTest != nil {
 		r.config.Setup, r.config.SmokeTest = smokeTest.Setup, true
 		if r.config.Settings, err = h.settingsFor(smokeTest); err != nil {
@@ -263,7 +269,7 @@ func (h *Host) open(r *Room, now time.Duration) {
 	r.rate = h.config.Schema.TickRate
 	r.tick = r.rate.TickAt(max(0, now))
 	r.config.Tick = r.tick
-	h.rooms = append(slices.Clip(h.rooms), r)
+	h.rooms = append(slices.Clip(h.rooms), r) // Clip forces a copy, because readers use the list without the lock
 }
 
 // slot is a client's claim on a room, as a player or as a watcher. A player's slot outlives the connection, so that
@@ -281,7 +287,8 @@ type slot struct {
 // slotList is the slots of one room. The host's lock guards it.
 type slotList []*slot
 
-// find returns the slot that a token holds as a watcher or as a player, or nil.
+// find returns the slot that a token holds, or nil. It looks only at watchers' slots or only at players' slots.
+// The comparison takes constant time, because the token is a secret.
 func (slots slotList) find(token string, watching bool) *slot {
 	for _, s := range slots {
 		if subtle.ConstantTimeCompare([]byte(s.token), []byte(token)) == 1 && watching == (s.seat == model.NoSeat) {
@@ -311,14 +318,15 @@ func (slots slotList) firstFreeSeat(seats int) model.Seat {
 	return model.NoSeat
 }
 
-// noteEntered records that one of a slot's pending connections has entered the room.
+// noteEntered records that a connection which was admitted to a slot has now entered the room.
+// The slot cannot be released while such connections are outstanding.
 func (r *Room) noteEntered(s *slot) {
 	r.host.mu.Lock()
 	defer r.host.mu.Unlock()
 	s.pending--
 }
 
-// releaseSlot removes a slot from the room, unless a new connection for that slot is about to enter.
+// releaseSlot gives up a client's seat or watcher's place, unless a new connection for it is about to enter the room.
 func (r *Room) releaseSlot(s *slot) {
 	r.host.mu.Lock()
 	defer r.host.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ghostfire/internal/engine/protocol"
@@ -46,14 +47,14 @@ type Conn interface {
 // Host keeps the list of rooms and assigns clients to them. Its methods are safe for concurrent use, except Join,
 // Advance, Deadline and Worlds, which are for a driver that runs all rooms on one goroutine.
 type Host struct {
-	config Config
+	config      Config
+	draining    atomic.Bool
+	newSettings atomic.Pointer[protocol.Settings] // overrides config.Settings; nil until SetProfile is called
 
-	mu          sync.Mutex
-	rooms       []*Room // oldest first; copied on write, so a reader can use the slice after unlocking
-	opened      int     // how many rooms have ever been opened
-	lastPeerID  protocol.PeerID
-	draining    bool
-	newSettings *protocol.Settings // overrides config.Settings; nil until SetProfile is called
+	mu         sync.Mutex
+	rooms      []*Room // oldest first; copied on write, so a reader can use the slice after unlocking
+	opened     int     // how many rooms have ever been opened
+	lastPeerID protocol.PeerID
 }
 
 // New returns a host whose tick 0 is at time 0 on the driver's clock. Config.Schema is required. Settings, SeatHold,
@@ -78,35 +79,17 @@ func (h *Host) Config() Config { return h.config }
 // gets a snapshot with the new settings.
 func (h *Host) SetProfile(profile string) error {
 	settings, err := h.config.Schema.Profile(profile)
-	if err != nil {
-		return err
+	if err == nil {
+		h.newSettings.Store(&settings)
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.newSettings = &settings
-	return nil
-}
-
-// changedSettings returns the settings of the last SetProfile call, or nil.
-func (h *Host) changedSettings() *protocol.Settings {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.newSettings
+	return err
 }
 
 // Drain makes the host refuse all new clients. A client that holds a slot can still reconnect.
-func (h *Host) Drain() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.draining = true
-}
+func (h *Host) Drain() { h.draining.Store(true) }
 
 // Draining reports whether Drain has been called.
-func (h *Host) Draining() bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.draining
-}
+func (h *Host) Draining() bool { return h.draining.Load() }
 
 // openRooms returns the current list of rooms. The caller must not modify it.
 func (h *Host) openRooms() []*Room {
@@ -134,7 +117,7 @@ func (h *Host) Advance(now time.Duration) {
 	}
 }
 
-// Worlds yields the world of each room that has one.
+// Worlds yields each room's world. A room that no client has entered yet has no world, and is skipped.
 func (h *Host) Worlds(yield func(protocol.World) bool) {
 	for _, r := range h.openRooms() {
 		if r.world != nil && !yield(r.world) {
@@ -143,8 +126,9 @@ func (h *Host) Worlds(yield func(protocol.World) bool) {
 	}
 }
 
-// closeIfEmpty removes a room from the list if no client has a slot in it, and reports whether it did.
-func (h *Host) closeIfEmpty(r *Room) bool {
+// removeIfEmpty removes a room from the host's list unless a client is in it, is about to enter, or has a seat held.
+// It reports whether it removed the room. The list is copied, because readers use it without the lock.
+func (h *Host) removeIfEmpty(r *Room) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if len(r.slots) > 0 {

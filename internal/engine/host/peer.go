@@ -64,20 +64,24 @@ func (p *Peer) Enter() {
 		r.releaseSlot(p.slot)
 		return
 	}
-	config := &r.host.config
 	p.heardAt = r.tick
 	p.refillTokens()
 	p.joined.Welcome = p.welcome()
-	p.sender = NewSender(config.Schema, p.joined.Welcome, p.conn, func(e protocol.Event) { config.Observe(&p.who, e) })
+	p.sender = NewSender(r.host.config.Schema, p.joined.Welcome, p.conn, p.observe)
 	if s := p.seat(); s != nil {
+		// heardAt is in the future, so that the player does not count as away while loading the snapshot.
 		*s = seat{slot: p.slot, name: p.who.Name, bot: p.who.Bot || p.who.SmokeTest, peer: p, heardAt: r.tick + r.rate.TickAt(joinGrace)}
 	}
 	r.peers = append(r.peers, p)
 	r.recovering(r.updateCounts)
-	config.Observe(&p.who, &p.joined)
+	p.observe(&p.joined)
 }
 
+// observe reports an event about this peer to the host's observer.
+func (p *Peer) observe(event protocol.Event) { p.room.host.config.Observe(&p.who, event) }
+
 // welcome returns what each snapshot tells the client about its seat and its room.
+// A smoke test is also told whether the host would refuse a real player.
 func (p *Peer) welcome() protocol.Welcome {
 	r, config := p.room, &p.room.host.config
 	welcome := protocol.Welcome{Seat: p.who.Seat, Host: config.Name, Room: r.who.Room, Peer: p.who.Peer, Scenario: r.scenario, Settings: r.config.Settings}
@@ -91,13 +95,13 @@ func (p *Peer) welcome() protocol.Welcome {
 // ReceiveDatagram handles a datagram that arrived at the given time on the driver's clock. It drops datagrams above
 // the rate limit, and disconnects a peer that keeps exceeding the limit.
 func (p *Peer) ReceiveDatagram(now time.Duration, b []byte) {
-	p.datagramTokens--
+	p.datagramTokens-- // below zero, this counts the dropped datagrams
 	if p.datagramTokens < -floodLimit {
 		p.close(protocol.CloseMisbehaved, fmt.Sprintf("more than %d datagrams a second", datagramsPerTick*p.room.rate))
 	}
 	if p.datagramTokens >= 0 && !p.left {
 		p.arrived = DatagramArrived{At: now}
-		p.room.host.config.Observe(&p.who, &p.arrived)
+		p.observe(&p.arrived)
 		p.receive(func() error { return p.sender.ReceiveDatagram(p.room.frameTime(now), b) })
 	}
 }
@@ -111,8 +115,9 @@ func (p *Peer) ReceiveMessage(b []byte) {
 	p.receive(func() error { return p.sender.ReceiveMessage(b) })
 }
 
-// receive records that the peer is alive, and then calls apply. If apply fails, the peer is disconnected.
-func (p *Peer) receive(apply func() error) {
+// receive records that the peer is alive, and then calls the handler of what has arrived.
+// If the handler fails, the peer is disconnected. If it panics, the room ends.
+func (p *Peer) receive(handler func() error) {
 	if p.left {
 		return
 	}
@@ -122,7 +127,7 @@ func (p *Peer) receive(apply func() error) {
 		s.missed = 0
 	}
 	p.room.recovering(func() {
-		if err := apply(); err != nil {
+		if err := handler(); err != nil {
 			p.close(protocol.CloseMisbehaved, err.Error())
 		}
 	})
@@ -141,8 +146,8 @@ func (p *Peer) seat() *seat {
 	return &p.room.seats[p.who.Seat]
 }
 
-// step runs once per tick. It adds tokens to the rate limits, and disconnects a peer that has been silent for too
-// long.
+// step runs once per tick. It passes the duration of the last tick on for the client to display, adds tokens to the
+// rate limits, and disconnects a peer that has been silent for too long.
 func (p *Peer) step() {
 	r, hold := p.room, p.room.host.config.SeatHold
 	p.sender.timeSync.tickTime = r.tickTime
@@ -155,6 +160,7 @@ func (p *Peer) step() {
 	}
 }
 
+// refillTokens resets both rate limits, so that the peer may send a full burst.
 func (p *Peer) refillTokens() { p.datagramTokens, p.messageTokens = datagramBurst, messageBurst }
 
 // close closes the connection and removes the peer from its room. A silent or replaced player keeps the seat.
@@ -165,8 +171,8 @@ func (p *Peer) close(code protocol.CloseCode, reason string) {
 	}
 }
 
-// leave removes the peer from its room, and reports the event. The slot is released unless the event says to hold the
-// seat.
+// leave removes the peer from its room, and reports the event. A player's seat stays reserved if the event says to hold
+// it, and is otherwise freed. A watcher's place is always freed.
 func (p *Peer) leave(event Left) {
 	if p.left {
 		return
@@ -183,5 +189,5 @@ func (p *Peer) leave(event Left) {
 	default:
 		r.releaseSlot(p.slot)
 	}
-	r.host.config.Observe(&p.who, &event)
+	p.observe(&event)
 }

@@ -46,8 +46,9 @@ func (s *Sender) dropFar(candidates []motion.Candidate) []motion.Candidate {
 		return candidates
 	}
 	return slices.DeleteFunc(candidates, func(c motion.Candidate) bool {
-		wait := float64(s.schema.TickRate) / (near + (far-near)*s.farness(&c))
-		return float64(c.Age)+float64(s.settings.UpdateInterval())/2 < wait
+		// Skip the entity if the next update is nearer to the tick on which it is due.
+		interval := float64(s.schema.TickRate) / (near + (far-near)*s.farness(&c))
+		return float64(c.Age)+float64(s.settings.UpdateInterval())/2 < interval
 	})
 }
 
@@ -58,11 +59,12 @@ type ranking struct {
 	weights      []float64
 }
 
-// computeWeights stores a priority weight for each candidate in s.ranking.weights. Avatars get a high weight.
-// Precomputed paths are weighted by their group's acceleration, because a client's extrapolation of a curving path
-// goes wrong sooner. All other entities get 1, because their noise would be mistaken for acceleration.
+// computeWeights stores a priority weight for each entity that could be sent, in s.ranking.weights. Avatars get a high
+// weight. Entities with precomputed paths are weighted by their acceleration, because a client's extrapolation of
+// a curving path goes wrong sooner. All other entities get 1, because their noise would be mistaken for acceleration.
 func (s *Sender) computeWeights(candidates []motion.Candidate) {
 	weights := s.ranking.weights[:0]
+	// First give each entity the mean acceleration of its group of adjacent slots, which are cheapest to send together.
 	var total float64
 	for rest := candidates; len(rest) > 0; {
 		var sum float64
@@ -76,6 +78,7 @@ func (s *Sender) computeWeights(candidates []motion.Candidate) {
 		total += sum
 		rest = rest[n:]
 	}
+	// Then turn the accelerations into weights.
 	mean := total / float64(len(candidates))
 	for i := range weights {
 		switch {
@@ -92,13 +95,14 @@ func (s *Sender) computeWeights(candidates []motion.Candidate) {
 	s.ranking.weights = weights
 }
 
-// choose returns as many of the highest-priority candidates as fit in the given number of bits, in their original
+// choose returns as many of the highest-priority candidates as fit in limitBits, in their original
 // order. Priority is the time since an entity was last sent, weighted by its nearness and by computeWeights.
-func (s *Sender) choose(candidates []motion.Candidate, bits int) []motion.Candidate {
+func (s *Sender) choose(candidates []motion.Candidate, limitBits int) []motion.Candidate {
 	// Each additional datagram costs a header, plus about as much again in unusable space at its end.
-	bits -= bits / (8 * protocol.MaxDatagram) * 8 * 2 * headerBytes
+	const datagramBits, overheadBits = 8 * protocol.MaxDatagram, 8 * 2 * headerBytes
+	limitBits -= limitBits / datagramBits * overheadBits
 	fits := func(chosen []motion.Candidate) bool {
-		n, _ := s.encoder.Fit(chosen, bits)
+		n, _ := s.encoder.Fit(chosen, limitBits)
 		return n == len(chosen)
 	}
 	if fits(candidates) {
@@ -109,15 +113,16 @@ func (s *Sender) choose(candidates []motion.Candidate, bits int) []motion.Candid
 	r.keys = r.keys[:0]
 	for i := range candidates {
 		c := &candidates[i]
-		urgency := float32(float64(c.Age) * (nearWeight - (nearWeight-1)*s.farness(c)) * r.weights[i])
-		// The key sorts the highest priority first, because positive floats sort like their bits. The index breaks
-		// ties, which keeps neighbours together and so saves bits.
-		r.keys = append(r.keys, uint64(^math.Float32bits(urgency))<<32|uint64(i))
+		priority := float32(float64(c.Age) * (nearWeight - (nearWeight-1)*s.farness(c)) * r.weights[i])
+		// The key's high half is the priority with its bits inverted. That sorts the highest priority first, because
+		// positive floats sort like their bits. The low half is the index, which breaks ties so that neighbours
+		// stay together and take fewer bits.
+		r.keys = append(r.keys, uint64(^math.Float32bits(priority))<<32|uint64(i))
 	}
 	r.sorted = append(r.sorted[:0], r.keys...)
 	slices.Sort(r.sorted)
-	// first returns the n candidates with the highest priority.
-	first := func(n int) []motion.Candidate {
+	// top returns the n candidates with the highest priority.
+	top := func(n int) []motion.Candidate {
 		r.chosen = r.chosen[:0]
 		for i, key := range r.keys {
 			if n > 0 && key <= r.sorted[n-1] {
@@ -126,5 +131,6 @@ func (s *Sender) choose(candidates []motion.Candidate, bits int) []motion.Candid
 		}
 		return r.chosen
 	}
-	return first(sort.Search(len(candidates), func(n int) bool { return !fits(first(n + 1)) }))
+	// Find the largest number that fits by binary search.
+	return top(sort.Search(len(candidates), func(n int) bool { return !fits(top(n + 1)) }))
 }

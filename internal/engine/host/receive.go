@@ -14,45 +14,45 @@ import (
 // ReceiveDatagram handles a client's inputs and acks, which arrived at the given time on the host's clock. If it
 // returns an error, close the connection.
 func (s *Sender) ReceiveDatagram(now time.Duration, b []byte) error {
-	d := &s.upstream
-	d.Code(s.coder.Read(b), s.schema)
+	datagram := &s.upstream
+	datagram.Code(s.coder.Read(b), s.schema)
 	if err := s.coder.End(); err != nil {
 		return err
 	}
-	if s.inheritedEpoch > 0 && d.Epoch <= s.inheritedEpoch {
+	if s.inheritedEpoch > 0 && datagram.Epoch <= s.inheritedEpoch {
 		return nil // the client stamped these inputs under the old settings
 	}
-	if d.Epoch > s.base.Epoch || d.Epoch == s.base.Epoch && d.Ack.Newest > s.datagrams.newest {
+	if datagram.Epoch > s.base.Epoch || datagram.Epoch == s.base.Epoch && datagram.Ack.Newest > s.datagrams.newest {
 		return fmt.Errorf("%w: an ack of a datagram that was never sent", wire.ErrMalformed)
 	}
-	if drift := d.Newest - s.base.EpochTick; len(d.Inputs) > 0 && max(drift, -drift) > maxStampDrift {
-		return fmt.Errorf("%w: an input for tick %d", wire.ErrMalformed, d.Newest)
+	if drift := datagram.Newest - s.base.EpochTick; len(datagram.Inputs) > 0 && max(drift, -drift) > maxStampDrift {
+		return fmt.Errorf("%w: an input for tick %d", wire.ErrMalformed, datagram.Newest)
 	}
-	s.received = InputsReceived{d.Number}
+	s.received = InputsReceived{datagram.Number}
 	s.observe(&s.received)
-	if d.Number > s.timeSync.highest && len(d.Inputs) > 0 {
-		s.inputs.newest = d.Newest
+	// A reordered datagram must not change which input counts as the newest.
+	if datagram.Number > s.timeSync.highest && len(datagram.Inputs) > 0 {
+		s.inputs.newest = datagram.Newest
 	}
-	s.timeSync.Add(now, d.Stamp, d.Number)
-	s.inputs.add(d.Newest, d.Inputs, s.settings.ClockSync)
-	if d.Epoch == s.base.Epoch && d.Epoch > 0 {
+	s.timeSync.Add(now, datagram.Stamp, datagram.Number)
+	s.inputs.add(datagram.Newest, datagram.Inputs, s.settings.ClockSync)
+	// An ack counts only if it refers to the current snapshot, and it also shows that the client has that snapshot.
+	if datagram.Epoch == s.base.Epoch && datagram.Epoch > 0 {
 		s.snapshotAcked = true
-		if !s.acknowledge(&d.Ack) && !s.resync.Present {
+		if !s.datagrams.acknowledge(&datagram.Ack, s.onAcked) && !s.resync.Present {
 			s.resync = protocol.Some(protocol.AcksStopped)
 		}
 	}
 	return nil
 }
 
-// acknowledge applies an ack to the motion baselines, the event queue and the healths. It returns false if the two
-// ends no longer share their baselines, so that a snapshot is needed.
-func (s *Sender) acknowledge(a *protocol.Ack) bool {
-	return s.datagrams.acknowledge(a, func(record *sentDatagram) {
-		s.encoder.Ack(&record.batch)
-		s.events.acknowledge(record.events)
-		s.table.acknowledge(record.Tick, record.healths)
-		s.reportAckedOrLost(record)
-	})
+// onAcked handles a datagram that the client has just acked. Its positions become the baseline for later deltas, and
+// its events and healths are no longer repeated.
+func (s *Sender) onAcked(record *sentDatagram) {
+	s.encoder.Ack(&record.batch)
+	s.events.acknowledge(record.events)
+	s.table.acknowledge(record.Tick, record.healths)
+	s.reportAckedOrLost(record)
 }
 
 // ReceiveMessage handles a client's chat line or snapshot request. If it returns an error, close the connection.
@@ -74,7 +74,7 @@ func (s *Sender) ReceiveMessage(b []byte) error {
 }
 
 // Input returns the player's input for the tick after a frame. If that input has not arrived, it returns the previous
-// input, or an idle input if there is none.
+// input, or an idle input if there is none. It also counts late inputs, and reports the input to the observer.
 func (s *Sender) Input(before *protocol.Frame) any {
 	tick := before.Tick + 1
 	input := s.inputs.take(tick)
@@ -116,6 +116,7 @@ func (s *Sender) relayInputs(f *protocol.Frame) {
 	f.Relayed[seat] = protocol.RelayedSteps{Tick: f.Tick, Steps: steps}
 }
 
+// isTeleport reports whether a move is too long to be normal motion in one tick.
 func isTeleport(step protocol.Displacement) bool {
 	return protocol.FromTenths(step.X, step.Y).Len() > protocol.TeleportPixels
 }
@@ -137,13 +138,13 @@ type stampedInput struct {
 	input any
 }
 
-// add buffers inputs for consecutive ticks, the last of which is stamped newest. A late input takes effect on the next
-// tick. Without clock sync, so does every input.
-func (q *inputQueue) add(newest model.Tick, inputs []any, clockSync bool) {
+// add buffers inputs for consecutive ticks, the last of which is for lastTick. A late input takes effect on the next
+// tick. Without clock sync, so does every input. An input too far ahead for the buffer is dropped.
+func (q *inputQueue) add(lastTick model.Tick, inputs []any, clockSync bool) {
 	for i, input := range inputs {
-		stamp := newest - model.Tick(len(inputs)-1-i)
+		stamp := lastTick - model.Tick(len(inputs)-1-i)
 		switch {
-		case stamp <= q.stamp:
+		case stamp <= q.stamp: // a repeat, or older than the input in effect
 		case stamp <= q.tick || !clockSync:
 			q.current, q.stamp = input, stamp
 		case stamp < q.tick+protocol.InputRing:
@@ -152,10 +153,10 @@ func (q *inputQueue) add(newest model.Tick, inputs []any, clockSync bool) {
 	}
 }
 
-// upcoming appends the buffered inputs for the next ticks, up to limit of them. If none is buffered, it appends the
-// current input, which the next tick would reuse.
-func (q *inputQueue) upcoming(inputs []any, limit model.Tick) []any {
-	for tick := q.tick + 1; tick <= min(q.newest, q.tick+limit) && q.ahead[tick%protocol.InputRing].stamp == tick; tick++ {
+// upcoming appends the buffered inputs for the next ticks, as far as the first gap and for at most maxTicks. If none is
+// buffered, it appends the current input, which the next tick would reuse.
+func (q *inputQueue) upcoming(inputs []any, maxTicks model.Tick) []any {
+	for tick := q.tick + 1; tick <= min(q.newest, q.tick+maxTicks) && q.ahead[tick%protocol.InputRing].stamp == tick; tick++ {
 		inputs = append(inputs, q.ahead[tick%protocol.InputRing].input)
 	}
 	if len(inputs) == 0 && q.current != nil {

@@ -71,7 +71,8 @@ func (r *Room) Deadline() time.Duration { return r.origin + r.rate.Time(r.tick+1
 // room has no clock.
 func (r *Room) SetTickTime(d time.Duration) { r.tickTime = d }
 
-// Advance runs the ticks that are due, and returns how many it ran.
+// Advance runs the ticks that are due, and returns how many it ran. If more than maxCatchUp ticks are due, it skips
+// the rest of the lost time.
 func (r *Room) Advance(now time.Duration) (ticks int) {
 	if behind := r.rate.TickAt(max(0, now-r.origin)) - r.tick; behind > maxCatchUp {
 		r.rebase(now - r.origin - r.rate.Time(r.tick+maxCatchUp))
@@ -120,7 +121,7 @@ func (r *Room) step() {
 		return
 	}
 	r.applyProfileChange()
-	for _, p := range slices.Backward(r.peers) {
+	for _, p := range slices.Backward(r.peers) { // backward, because a step can remove the peer
 		p.step()
 	}
 	if err := r.stepWorld(); err != nil {
@@ -133,7 +134,7 @@ func (r *Room) step() {
 // applyProfileChange passes the settings from [Host.SetProfile] to the world and to each sender. Smoke tests keep
 // their own settings.
 func (r *Room) applyProfileChange() {
-	settings := r.host.changedSettings()
+	settings := r.host.newSettings.Load()
 	if settings == nil || r.config.SmokeTest {
 		return
 	}
@@ -149,26 +150,27 @@ func (r *Room) applyProfileChange() {
 // stepWorld steps the world with the players' inputs, validates the new frame, and sends it to every client.
 func (r *Room) stepWorld() error {
 	schema, before := r.host.config.Schema, r.world.Frame()
-	if r.tick == r.config.Tick+1 {
+	if r.tick == r.config.Tick+1 { // no step has checked the frame that the world started with
 		if err := schema.CheckFrame(before); err != nil {
 			return fmt.Errorf("the first frame: %w", err)
 		}
 	}
-	due := before.Tick + 1
+	nextTick := before.Tick + 1
 	for index := range r.players {
 		r.players[index] = r.player(model.Seat(index), before)
 	}
 	r.expireSeats(before.Paused || protocol.Unattended(r.players))
 	r.world.Step(r.players)
 	frame := r.world.Frame()
-	if frame.Tick != due {
-		return fmt.Errorf("Frame.Tick is %d, but must be %d: a world must not change it", frame.Tick, due)
+	if frame.Tick != nextTick {
+		return fmt.Errorf("Frame.Tick is %d, but must be %d: a world must not change it", frame.Tick, nextTick)
 	}
 	if err := schema.CheckFrame(frame); err != nil {
-		return fmt.Errorf("tick %d: %w", due, err)
+		return fmt.Errorf("tick %d: %w", nextTick, err)
 	}
 	r.stepped = Stepped{Frame: frame, Due: r.origin + r.rate.Time(r.tick)}
 	r.observe(&r.stepped)
+	// Every avatar's next steps must be in the frame before the frame is sent to anyone.
 	for _, p := range r.peers {
 		p.sender.relayInputs(frame)
 	}
@@ -186,14 +188,15 @@ func (r *Room) frameTime(now time.Duration) time.Duration {
 	return now - r.origin - r.rate.Time(r.tick-r.world.Frame().Tick)
 }
 
-// expireSeats frees the seats of disconnected players who have been away for too long. While the game is waiting for
-// its players, the short SeatHold timer runs only for bots, and people have until RoomHold.
-func (r *Room) expireSeats(waiting bool) {
+// expireSeats frees the seats of disconnected players who have been away for too long. A seat is held for SeatHold
+// of running game time. While the game is idle, because it is paused or everyone is away, that timer runs only for bots,
+// and people have until RoomHold.
+func (r *Room) expireSeats(gameIdle bool) {
 	hold := r.host.config.SeatHold
 	for index := range r.seats {
 		s := &r.seats[index]
 		expired := r.rate.Time(r.tick-s.heardAt) > max(hold, RoomHold)
-		if s.bot || !waiting {
+		if s.bot || !gameIdle {
 			s.missed++
 			expired = expired || r.rate.Time(s.missed) > hold
 		}
@@ -229,7 +232,7 @@ func (r *Room) presence(s *seat) model.Presence {
 	}
 }
 
-// firstFreeSeat makes a seat vacant and releases its slot.
+// freeSeat makes a seat vacant, so that another player can take it. It does nothing if the seat is already vacant.
 func (r *Room) freeSeat(s *seat) {
 	if s.slot != nil {
 		r.releaseSlot(s.slot)
@@ -266,38 +269,38 @@ func (r *Room) end(code protocol.CloseCode, reason string) {
 	}
 }
 
-// closeIfEmpty closes the room if it has no peers and no held slots.
+// closeIfEmpty closes the room if no client is connected, is about to enter, or has a seat held.
 func (r *Room) closeIfEmpty() {
-	if len(r.peers) == 0 && !r.closed && r.host.closeIfEmpty(r) {
+	if len(r.peers) == 0 && !r.closed && r.host.removeIfEmpty(r) {
 		r.closed = true
 		r.observe(&RoomClosed{})
 	}
 }
 
-// updateCounts recounts the room's clients and entities, and stores the result under the host's lock for other
-// goroutines.
+// updateCounts recounts the room's clients and entities. If the counts have changed, it stores them under the host's
+// lock, because other goroutines read them.
 func (r *Room) updateCounts() {
-	var c Counts
+	var counts Counts
 	if r.world != nil {
-		c.Entities = len(r.world.Frame().Entities)
+		counts.Entities = len(r.world.Frame().Entities)
 	}
 	for _, p := range r.peers {
 		if p.who.Seat == model.NoSeat {
-			c.Watchers++
+			counts.Watchers++
 		}
 	}
 	for i := range r.seats {
 		switch r.presence(&r.seats[i]) {
 		case model.Present:
-			c.Players++
+			counts.Players++
 		case model.Away:
-			c.HeldSeats++
+			counts.HeldSeats++
 		}
 	}
-	if c == r.counts {
+	if counts == r.counts {
 		return
 	}
 	r.host.mu.Lock()
 	defer r.host.mu.Unlock()
-	r.counts = c
+	r.counts = counts
 }

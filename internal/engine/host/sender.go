@@ -101,6 +101,7 @@ func (s *Sender) Step(f *protocol.Frame) error {
 	}
 	s.fail(f.Tick, s.events.collect(s.schema, f))
 	s.table.markKilled(f.Kills)
+	// Health and precomputed paths have slower rates of their own. Once due, they stay due until an update sends them.
 	s.table.healthDue = s.table.healthDue || s.settings.DueAtRate(f.Tick, protocol.HealthRate)
 	s.table.pathsDue = s.table.pathsDue || f.Tick%model.Tick(protocol.PathInterval(s.schema.TickRate).Min) == 0
 	if s.settings.UpdateDue(f.Tick) {
@@ -135,6 +136,7 @@ func (s *Sender) sendChanges(f *protocol.Frame) {
 	}
 	switch {
 	case budget <= 0 || s.datagrams.ackTimedOut(f.Tick):
+		// There is no bandwidth left, or acks have stopped and the client needs a new snapshot first.
 	case s.datagrams.arrivals == 0 && (backlogged && !s.snapshotAcked || f.Tick > s.base.EpochTick+protocol.AckHistory):
 		// Nothing in this epoch is acked yet. Either the snapshot is still being sent and needs the bandwidth, or the
 		// client has already had to keep unacked samples for too long.
@@ -144,9 +146,10 @@ func (s *Sender) sendChanges(f *protocol.Frame) {
 	}
 }
 
-// startEpoch advances the epoch number, and resets the entity table, the motion baselines and everything unacked.
+// startEpoch starts the epoch of a new snapshot. It forgets everything that the client was known to have: the entity
+// table, the acked positions, and the unacked datagrams and events.
 func (s *Sender) startEpoch(f *protocol.Frame) {
-	if s.base.Epoch == s.inheritedEpoch {
+	if s.base.Epoch == s.inheritedEpoch { // this is the sender's first snapshot
 		s.joinedAt = f.Tick
 	}
 	s.base = protocol.UnwrapBase{Epoch: s.base.Epoch + 1, EpochTick: f.Tick}
@@ -184,10 +187,11 @@ func (s *Sender) sendSnapshot(f *protocol.Frame) {
 }
 
 // sendDelta sends the differences between the frame and the entity table on the stream, with the table's checksum once
-// per second. It returns the number of bytes sent. The budget limits only the float codec's repeats.
+// per second. It returns the number of bytes sent. Real changes are sent whatever the budget.
 func (s *Sender) sendDelta(f *protocol.Frame, budget int) int {
 	m := &s.message
 	m.Reset(protocol.Envelope{Channel: protocol.Stream, Tick: f.Tick})
+	// The float codec repeats extra health, such as armour, even if it has not changed, while that takes little budget.
 	resendExtraHealth := s.settings.Codec == protocol.Float && extraHealthDivisor*floatExtraHealthBytes*s.table.countExtraHealth() <= budget
 	m.Changes = s.table.sync(f, m.Changes, resendExtraHealth)
 	m.Samples = s.table.sampleSpawns(f, m.Changes, m.Samples, false)
@@ -226,7 +230,9 @@ func (s *Sender) fail(tick model.Tick, err error) {
 	}
 }
 
-// ownAvatar returns the player's avatar and the stamp of the last input applied to it. It is absent for a watcher.
+// ownAvatar returns the player's avatar, and the tick that the client put on the last input applied to it. With clock
+// sync that is the frame's tick. Without it, the client counts ticks by itself from the first snapshot.
+// The result is absent for a watcher.
 func (s *Sender) ownAvatar(f *protocol.Frame) protocol.Optional[protocol.OwnAvatar] {
 	if s.welcome.Seat == model.NoSeat {
 		return protocol.Optional[protocol.OwnAvatar]{}

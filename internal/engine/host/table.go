@@ -65,6 +65,7 @@ func (t *entityTable) sync(f *protocol.Frame, changes []protocol.Change, resendE
 	for ; kept < min(len(t.entries), len(f.Entities)) && t.entries[kept].id == f.Entities[kept].ID; kept++ {
 		changes = t.update(&t.entries[kept], &f.Entities[kept], changes, resendExtraHealth)
 	}
+	// Merge the rest by id. An id that is only in the table is a despawn, and an id that is only in the frame a spawn.
 	t.spare = append(t.spare[:0], t.entries[kept:]...)
 	old, next := t.spare, t.entries[:kept]
 	despawnBelow := func(id model.EntityID) {
@@ -87,12 +88,13 @@ func (t *entityTable) sync(f *protocol.Frame, changes []protocol.Change, resendE
 			old = old[1:]
 		}
 	}
-	despawnBelow(math.MaxUint64)
+	despawnBelow(math.MaxUint64) // all the remaining entries
 	t.entries = next
 	return changes
 }
 
-// samplingOf returns how the motion codec should sample an entity.
+// samplingOf returns how often an entity's position is sent: seldom if its path is sent in advance, and otherwise in
+// every update, with priority for avatars.
 func (t *entityTable) samplingOf(e *model.Entity) motion.Sampling {
 	switch {
 	case t.lookAhead && t.schema.IsPrecomputed(&e.Fields):
@@ -113,6 +115,7 @@ func (t *entityTable) setFields(entry *tableEntry, e *model.Entity) {
 }
 
 // update appends a change for each group of an entity's fields that differs from its entry, and updates the entry.
+// If resendExtraHealth is set, the group with the extra health is appended even if it has not changed.
 func (t *entityTable) update(entry *tableEntry, e *model.Entity, changes []protocol.Change, resendExtraHealth bool) []protocol.Change {
 	if entry.fields == e.Fields && (!resendExtraHealth || !entry.hasExtraHealth) {
 		return changes
@@ -128,15 +131,15 @@ func (t *entityTable) update(entry *tableEntry, e *model.Entity, changes []proto
 	return changes
 }
 
-// sampleSpawns appends the current position of the entities that the changes spawn. Unless all is set, it includes
+// sampleSpawns appends the current position of the entities that the changes spawn. Outside a snapshot it includes
 // only entities with precomputed paths, whose updates carry only future positions. Call it after sync.
-func (t *entityTable) sampleSpawns(f *protocol.Frame, changes []protocol.Change, samples []motion.Sample, all bool) []motion.Sample {
+func (t *entityTable) sampleSpawns(f *protocol.Frame, changes []protocol.Change, samples []motion.Sample, snapshot bool) []motion.Sample {
 	for i := range changes {
 		if changes[i].Kind != protocol.KindSpawn {
 			continue
 		}
 		at, _ := t.search(changes[i].ID)
-		if entry := &t.entries[at]; all || entry.sampling == motion.Sparse {
+		if entry := &t.entries[at]; snapshot || entry.sampling == motion.Sparse {
 			samples = append(samples, motion.Sample{})
 			protocol.SetSample(&samples[len(samples)-1], entry.id, poseOf(&f.Entities[at]), entry.hasAngle)
 		}
@@ -153,9 +156,10 @@ func (t *entityTable) checksum(global any) protocol.TableChecksum {
 	return sum
 }
 
-// prepareUpdate appends a sample for each entity that is in both the table and the frame, except the predicted avatar.
-// If health is due, it marks each unacked health as pending. With allHealth it marks acked healths too.
-func (t *entityTable) prepareUpdate(f *protocol.Frame, samples []motion.Sample, allHealth bool) []motion.Sample {
+// prepareUpdate appends a position sample for each entity that is in both the table and the frame, except the avatar
+// that the client predicts. If health is due, it also marks the healths to send: those that are not acked yet, and with
+// resendHealth those of all entities that have health.
+func (t *entityTable) prepareUpdate(f *protocol.Frame, samples []motion.Sample, resendHealth bool) []motion.Sample {
 	entities := f.Entities
 	t.pendingHealths = 0
 	for i := range t.entries {
@@ -164,6 +168,7 @@ func (t *entityTable) prepareUpdate(f *protocol.Frame, samples []motion.Sample, 
 			entities = entities[1:]
 		}
 		if len(entities) == 0 || entities[0].ID != entry.id {
+			// The entity is gone, but its despawn has not been sent yet.
 			entry.healthPending = false
 			continue
 		}
@@ -177,7 +182,7 @@ func (t *entityTable) prepareUpdate(f *protocol.Frame, samples []motion.Sample, 
 			entry.healthSince = f.Tick
 			entry.healthAcked = false
 		}
-		repeated := allHealth && max(e.Health, t.schema.RoleValue(model.MaxHealthField, &e.Fields)) > 0
+		repeated := resendHealth && max(e.Health, t.schema.RoleValue(model.MaxHealthField, &e.Fields)) > 0
 		if entry.healthPending || t.healthDue && (!entry.healthAcked || repeated) {
 			entry.healthPending = true
 			t.pendingHealths++
@@ -202,8 +207,8 @@ func (t *entityTable) sample(s *motion.Sample, entry *tableEntry, e *model.Entit
 	}
 }
 
-// fillHealths adds the pending healths that fit in budget bytes to a message. Unacked values go before repeats of
-// acked values.
+// fillHealths adds the pending healths that fit in a budget of bytes to a message, sorted by id. Unacked values go
+// before repeats of acked values. Each call starts after the last entity sent, so that every entity gets its turn.
 func (t *entityTable) fillHealths(m *protocol.Message, budget int) {
 	t.unackedLeftOut = false
 	if t.pendingHealths == 0 {
@@ -249,4 +254,5 @@ func (t *entityTable) countExtraHealth() (n int) {
 	return n
 }
 
+// poseOf returns an entity's current position and angle.
 func poseOf(e *model.Entity) model.EntityPose { return model.EntityPose{Pos: e.Pos, Angle: e.Angle} }

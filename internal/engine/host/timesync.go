@@ -32,6 +32,7 @@ func (b *TimeSyncBuilder) step() {
 }
 
 // Add records a datagram that arrived at time now, given the timestamp and the number that the client put in it.
+// The datagram's trip time is the difference between the two times, so it includes the offset between the two clocks.
 func (b *TimeSyncBuilder) Add(now time.Duration, sent protocol.Timestamp, number int64) {
 	b.arrived++
 	b.highest = max(b.highest, number)
@@ -40,6 +41,7 @@ func (b *TimeSyncBuilder) Add(now time.Duration, sent protocol.Timestamp, number
 	if b.count == 0 {
 		b.restart(trip)
 	}
+	// Timestamps wrap around, so take the value that is nearest to the first trip time.
 	trip = wire.Unwrap(trip, b.first, protocol.TimestampBits)
 	b.last = trip
 	b.fastest, b.slowest = min(b.fastest, trip), max(b.slowest, trip)
@@ -47,13 +49,14 @@ func (b *TimeSyncBuilder) Add(now time.Duration, sent protocol.Timestamp, number
 	b.count++
 }
 
-// restart begins a new set of trip times with the given trip.
+// restart resets the fastest, slowest and mean trip time to a single measurement.
 func (b *TimeSyncBuilder) restart(trip protocol.Timestamp) {
 	b.first, b.total = trip, 0
 	b.fastest, b.slowest = trip, trip
 }
 
-// Report returns a time sync if one is due. While the client is silent, every call returns a time sync that says so,
+// Report returns a time sync, which summarises the client's datagrams since the last report, if one is due.
+// The first few are due sooner. While the client is silent, every call returns a time sync that says so,
 // because the host soon stops sending when it gets no acks.
 func (b *TimeSyncBuilder) Report(tick model.Tick) protocol.Optional[protocol.TimeSync] {
 	report := protocol.TimeSync{LateInputs: b.lateInputs, LongestSilence: b.longestSilence}
@@ -80,13 +83,16 @@ func (b *TimeSyncBuilder) Report(tick model.Tick) protocol.Optional[protocol.Tim
 	return protocol.Some(report)
 }
 
-// rebase starts a new clock epoch after the host skipped some time. It discards the trip times that may include the
-// stall, but keeps the last trip, so that even a host that stalls constantly has something to report.
-func (b *TimeSyncBuilder) rebase(skipped time.Duration) {
+// Rebase tells the sender that the host has moved its clock back to skip a stall. The next time sync has a new clock
+// epoch, which makes the client restart its clock estimate. Trip times that may include the stall are discarded,
+// except the last, so that even a host that stalls constantly has something to report.
+func (s *Sender) Rebase(skipped time.Duration) {
+	b := &s.timeSync
 	b.last -= protocol.TimestampOf(skipped)
 	b.restart(b.last)
 	b.count = min(b.count, 1)
-	b.clockEpoch, b.reports = b.clockEpoch+1, 0
+	b.clockEpoch++
+	b.reports = 0 // the next few reports come sooner
 }
 
 // The ticks between time syncs, for the first few reports and afterwards.
@@ -94,7 +100,3 @@ const (
 	earlyGap  model.Tick = 3
 	reportGap model.Tick = 15
 )
-
-// Rebase tells the sender that the host's clock has moved back by skipped, so that the client restarts its clock
-// estimate.
-func (s *Sender) Rebase(skipped time.Duration) { s.timeSync.rebase(skipped) }

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 
 	"ghostfire/internal/engine/motion"
@@ -31,8 +32,8 @@ type sentDatagrams struct {
 }
 
 // add returns an empty record for the next datagram. It first drops the oldest records that are acked or too old to be
-// acked, and calls lost for each of the unacked records among them.
-func (d *sentDatagrams) add(tick model.Tick, lost func(*sentDatagram)) *sentDatagram {
+// acked, and calls onLost for each dropped record that was not acked.
+func (d *sentDatagrams) add(tick model.Tick, onLost func(*sentDatagram)) *sentDatagram {
 	done := 0
 	for _, record := range d.records {
 		// The client has the datagram of ackedTick, and discards any datagram more than MaxLateness ticks older.
@@ -40,13 +41,14 @@ func (d *sentDatagrams) add(tick model.Tick, lost func(*sentDatagram)) *sentData
 			break
 		}
 		if !record.acked {
-			lost(record)
+			onLost(record)
 		}
 		done++
 	}
 	d.spare = append(d.spare, d.records[:done]...)
 	d.records = d.records[:copy(d.records, d.records[done:])]
 
+	// Reuse a dropped record, to keep the memory of its slices.
 	if len(d.spare) == 0 {
 		d.spare = append(d.spare, &sentDatagram{})
 	}
@@ -61,29 +63,33 @@ func (d *sentDatagrams) add(tick model.Tick, lost func(*sentDatagram)) *sentData
 }
 
 // ackTimedOut reports whether acks have been missing for so long that no more datagrams may be sent in this epoch.
-// Once true, it stays true.
+// Once true, it stays true until the next snapshot.
 func (d *sentDatagrams) ackTimedOut(tick model.Tick) bool {
-	d.abandoned = d.abandoned || d.newest-d.lastArrival >= protocol.AckWindow-1 || d.arrivals > 0 && tick-d.ackedTick > protocol.AckHistory
+	tooManyUnacked := d.newest-d.lastArrival >= protocol.AckWindow-1
+	lastAckTooOld := d.arrivals > 0 && tick-d.ackedTick > protocol.AckHistory
+	d.abandoned = d.abandoned || tooManyUnacked || lastAckTooOld
 	return d.abandoned
 }
 
-// acknowledge calls arrived for each newly acked datagram. It returns false if the epoch cannot continue, because acks
-// timed out or because the client has a datagram whose record was already dropped.
-func (d *sentDatagrams) acknowledge(a *protocol.Ack, arrived func(*sentDatagram)) bool {
-	if a.Arrivals <= d.arrivals {
+// acknowledge applies a client's ack, and calls onAcked for each newly acked datagram, oldest first. It returns false
+// if a new snapshot is needed, because acks timed out or because the client has a datagram whose record was dropped.
+func (d *sentDatagrams) acknowledge(ack *protocol.Ack, onAcked func(*sentDatagram)) bool {
+	if ack.Arrivals <= d.arrivals { // the ack has nothing new
 		return !d.abandoned
 	}
-	oldest := d.newest - protocol.Seq(len(d.records)) + 1
-	for back := min(protocol.Seq(len(a.Arrived))-1, a.Newest-oldest); back >= 0; back-- {
-		if record := d.records[a.Newest-back-oldest]; a.Arrived[back] && !record.acked {
+	oldestKept := d.newest - protocol.Seq(len(d.records)) + 1
+	oldestListed := ack.Newest - protocol.Seq(len(ack.Arrived)) + 1
+	for seq := max(oldestKept, oldestListed); seq <= ack.Newest; seq++ {
+		// ack.Arrived lists the newest datagram first.
+		if record := d.records[seq-oldestKept]; ack.Arrived[ack.Newest-seq] && !record.acked {
 			record.acked = true
 			d.arrivals++
 			d.ackedTick = max(d.ackedTick, record.Tick)
-			arrived(record)
+			onAcked(record)
 		}
 	}
-	d.lastArrival = a.Last
-	d.abandoned = d.abandoned || d.arrivals != a.Arrivals
+	d.lastArrival = ack.Last
+	d.abandoned = d.abandoned || d.arrivals != ack.Arrivals
 	return !d.abandoned
 }
 
@@ -124,15 +130,14 @@ func (q *eventQueue) collect(schema *protocol.Schema, f *protocol.Frame) error {
 	for i, e := range f.Events {
 		eventType := &schema.Events[e.Type]
 		e.Tick, e.Ordinal = f.Tick, i
-		if e.Expires == 0 {
-			e.Expires = f.Tick + second
-		}
-		e.Expires = min(e.Expires, f.Tick+protocol.MaxEventSeconds*second)
+		// An event expires after a second, unless the game has set its own limit.
+		e.Expires = min(cmp.Or(e.Expires, f.Tick+second), f.Tick+protocol.MaxEventSeconds*second)
 		item := queuedEvent{GameEvent: e, bytes: eventType.Bytes, repeat: protocol.EventRepeatTicks}
+		// Only an urgent event that a player must react to gets a quick first repeat.
 		if e.Urgent && eventType.Mode != model.UpdatesProjectile {
 			item.repeat = quickRepeat
 		}
-		if item.bytes == 0 {
+		if item.bytes == 0 { // the game has declared no size
 			item.bytes = schema.MeasureEvent(e)
 		}
 		if item.bytes > protocol.MaxEventBytes {
@@ -153,9 +158,10 @@ func (q *eventQueue) makeUrgentDue() {
 	}
 }
 
-// fill adds the due events that fit in budget bytes to a message, urgent events first, and appends their ids to sent.
-// If repeat is set, each event stays queued until it is acked. fill returns the unused budget.
-func (q *eventQueue) fill(m *protocol.Message, sent *[]queueID, budget int, repeat bool) int {
+// fill adds the due events that fit in a budget of bytes to a message, urgent events first, and appends their ids to
+// sentIDs. If events are reliable, each event stays queued and is repeated until it is acked. Otherwise it is sent once.
+// fill returns the unused budget.
+func (q *eventQueue) fill(m *protocol.Message, sentIDs *[]queueID, budget int, reliable bool) int {
 	q.overflowed = false
 	for _, urgent := range [...]bool{true, false} {
 		for i := range q.queue {
@@ -169,8 +175,8 @@ func (q *eventQueue) fill(m *protocol.Message, sent *[]queueID, budget int, repe
 			}
 			budget -= item.bytes
 			m.Events[item.Type] = append(m.Events[item.Type], item.GameEvent)
-			*sent = append(*sent, q.first+queueID(i))
-			item.done = !repeat
+			*sentIDs = append(*sentIDs, q.first+queueID(i))
+			item.done = !reliable
 			item.dueAt = m.Tick + item.repeat
 			item.repeat = protocol.EventRepeatTicks
 		}
@@ -181,7 +187,7 @@ func (q *eventQueue) fill(m *protocol.Message, sent *[]queueID, budget int, repe
 // acknowledge stops the repeats of events that the client has received.
 func (q *eventQueue) acknowledge(ids []queueID) {
 	for _, id := range ids {
-		if id >= q.first {
+		if id >= q.first { // an older event has already left the queue
 			q.queue[id-q.first].done = true
 		}
 	}

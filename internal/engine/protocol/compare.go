@@ -18,26 +18,28 @@ type TableChecksum struct {
 	digest   uint32
 }
 
-// NewTableChecksum returns the checksum of the global state and no entities.
+// NewTableChecksum starts a checksum with the global state. It codes the state to a scratch buffer, because coding
+// a value also computes its checksum. The caller then adds each entity with AddToChecksum.
 func (s *Schema) NewTableChecksum(global any) TableChecksum {
 	var c wire.Coder
 	s.CodeGlobal(c.Write(), &global, nil)
-	return TableChecksum{digest: uint32(c.Digest.Top(32))}
+	return TableChecksum{digest: uint32(c.Digest.Top(tableChecksumBits))}
 }
 
-// AddToChecksum adds an entity to a checksum. The order of the entities does not matter.
+// AddToChecksum adds a hash of an entity's id and fields to a checksum. The order of the entities does not matter.
 func (s *Schema) AddToChecksum(sum *TableChecksum, id model.EntityID, fields *model.Fields) {
-	d := wire.Digest(0).Add(uint64(id))
+	hash := wire.Digest(0).Add(uint64(id))
 	for _, value := range fields[:len(s.Fields)] {
-		d = d.Add(uint64(value))
+		hash = hash.Add(uint64(value))
 	}
 	sum.Entities++
-	sum.digest += uint32(d.Top(32))
+	sum.digest += uint32(hash.Top(tableChecksumBits))
 }
 
 const (
 	// StateChecksumRate is the most state checksums sent per second. A client is not always able to compare them.
 	StateChecksumRate = 2
+	tableChecksumBits = 32
 	// stateChecksumBits can be small, because a lasting fault that one checksum misses fails the next checksum.
 	stateChecksumBits = 16
 )
@@ -56,13 +58,15 @@ type StateChecksum struct {
 
 // code writes or reads the checksum in a datagram of the given tick.
 func (sum *StateChecksum) code(c *wire.Coder, tick model.Tick) {
-	wire.Near(c, &sum.Stream, tick, 3)
-	wire.Uint(c, &sum.Entities, 5, motion.MaxSlots)
+	wire.Near(c, &sum.Stream, tick, mostlyWithin4)
+	wire.Uint(c, &sum.Entities, mostlyBelow32, motion.MaxSlots)
 	wire.Fixed(c, &sum.Healths, stateChecksumBits)
 	codeOptional(c, &sum.Projectiles, func(digest *uint16) { wire.Fixed(c, digest, stateChecksumBits) })
 }
 
-// NewStateChecksum computes a frame's checksum. streamTick is the tick of the last stream message sent.
+// NewStateChecksum computes the checksum of a frame's healths and, if events are repeated until they are acked, of its
+// projectiles. Without those repeats a client may rightly lack a projectile. streamTick is the tick of the last stream
+// message sent.
 func NewStateChecksum(f *Frame, streamTick model.Tick, reliableEvents bool) StateChecksum {
 	sum := StateChecksum{Stream: streamTick, Entities: len(f.Entities)}
 	for i := range f.Entities {
@@ -74,7 +78,7 @@ func NewStateChecksum(f *Frame, streamTick model.Tick, reliableEvents bool) Stat
 	return sum
 }
 
-// HealthDigest returns one entity's term in the sum StateChecksum.Healths.
+// HealthDigest returns a hash of an entity's id and health. StateChecksum.Healths is the sum of these hashes.
 func HealthDigest(id model.EntityID, health int32) uint16 {
 	return uint16(wire.Digest(0).Add(uint64(id)).Add(uint64(health)).Top(stateChecksumBits))
 }
@@ -172,6 +176,7 @@ func plainText(v reflect.Value) string { return text.Plain(fmt.Sprint(v)) }
 
 var wordBoundary = regexp.MustCompile(`([a-z])([A-Z])`)
 
+// snakeCase converts a Go name such as MaxHealth to max_health.
 func snakeCase(name string) string {
 	return strings.ToLower(wordBoundary.ReplaceAllString(name, "${1}_$2"))
 }

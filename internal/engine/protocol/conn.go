@@ -63,14 +63,14 @@ func DecodeHello(b []byte) (Hello, error) {
 	return h, errors.Join(CheckName("name", h.Name), CheckName("room", h.Room))
 }
 
-// CheckName returns an error if a player's or a room's name is too long or has unprintable characters. The error calls
-// the name by the noun in what.
-func CheckName(what, name string) error {
+// CheckName returns an error if a player's or a room's name is too long or has unprintable characters.
+// The label, such as "room", says in the error which name is wrong.
+func CheckName(label, name string) error {
 	switch {
 	case len(name) > MaxName:
-		return fmt.Errorf("the %s is %d bytes long, but the limit is %d", what, len(name), MaxName)
+		return fmt.Errorf("the %s is %d bytes long, but the limit is %d", label, len(name), MaxName)
 	case text.Plain(name) != name:
-		return fmt.Errorf("the %s %q contains a character that is not printable", what, name)
+		return fmt.Errorf("the %s %q contains a character that is not printable", label, name)
 	}
 	return nil
 }

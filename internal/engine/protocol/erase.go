@@ -58,12 +58,13 @@ func (t AvatarOf[I, A]) Move(avatar any, tick model.Tick, input any) any {
 // Pose implements [Avatar].
 func (t AvatarOf[I, A]) Pose(avatar any) (model.Point, model.Angle) { return t.PoseOf(avatar.(A)) }
 
-// PoseAfter implements [Avatar].
+// PoseAfter implements [Avatar]. It returns the position and angle that the avatar has after one tick with the input.
 func (t AvatarOf[I, A]) PoseAfter(avatar any, tick model.Tick, input any) (model.Point, model.Angle) {
 	return t.PoseOf(t.Step(avatar.(A), tick, input.(I)))
 }
 
-// AppendSteps implements [Avatar].
+// AppendSteps implements [Avatar]. Starting from the avatar's state on the given tick, it applies one input per tick,
+// and appends how far each input moves the avatar.
 func (t AvatarOf[I, A]) AppendSteps(steps Displacements, avatar any, tick model.Tick, inputs []any) Displacements {
 	state := avatar.(A)
 	from, _ := t.PoseOf(state)
@@ -77,7 +78,7 @@ func (t AvatarOf[I, A]) AppendSteps(steps Displacements, avatar any, tick model.
 	return steps
 }
 
-// Teleports implements [Avatar].
+// Teleports implements [Avatar]. It returns the game's count of the avatar's teleports, or 0 if the game keeps no count.
 func (t AvatarOf[I, A]) Teleports(avatar any) int {
 	if t.TeleportsOf == nil {
 		return 0
@@ -85,7 +86,8 @@ func (t AvatarOf[I, A]) Teleports(avatar any) int {
 	return t.TeleportsOf(avatar.(A))
 }
 
-// TakeOver implements [Avatar].
+// TakeOver implements [Avatar]. It lets the game adjust the input of a player who takes control of an existing avatar.
+// If the game has no Adopt function, the input is unchanged.
 func (t AvatarOf[I, A]) TakeOver(avatar, input any) any {
 	if t.Adopt == nil {
 		return input
@@ -93,14 +95,17 @@ func (t AvatarOf[I, A]) TakeOver(avatar, input any) any {
 	return t.Adopt(avatar.(A), input.(I))
 }
 
-func (AvatarOf[I, A]) zero() (input, avatar any)          { return *new(I), *new(A) }
+// zero returns the zero values of the game's input and avatar types.
+func (AvatarOf[I, A]) zero() (input, avatar any) { return *new(I), *new(A) }
+
 func (t AvatarOf[I, A]) codeInput(c *wire.Coder, v *any)  { codeBoxed(c, v, t.CodeInput) }
 func (t AvatarOf[I, A]) codeAvatar(c *wire.Coder, v *any) { codeBoxed(c, v, t.Code) }
 
 // GlobalCoder writes or reads the global state. It may code a delta against before, which is nil in a snapshot.
 type GlobalCoder func(c *wire.Coder, state *any, before any)
 
-// EraseGlobal wraps a coder for global state of type G.
+// EraseGlobal wraps a coder for global state of type G, so that it takes values of type any.
+// In a snapshot there is no earlier state, and the coder gets the zero G instead.
 func EraseGlobal[G any](code func(c *wire.Coder, state, before *G)) GlobalCoder {
 	return func(c *wire.Coder, state *any, before any) {
 		previous, _ := before.(G)
@@ -138,6 +143,7 @@ func (t *EventType) Equal(a, b any) bool {
 	return reflect.DeepEqual(a, b)
 }
 
+// hasProjectile reports whether events of this type carry the id of a projectile.
 func (t *EventType) hasProjectile() bool {
 	return t.Mode == model.CreatesProjectile || t.Mode == model.UpdatesProjectile
 }

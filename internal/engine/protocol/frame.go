@@ -64,36 +64,37 @@ type Projectiles interface {
 
 // CheckFrame returns an error for the first invalid part of a frame. A value that is out of a coder's range is not
 // found here, but later, when it is sent.
-func (s *Schema) CheckFrame(f *Frame) error {
-	if len(f.Avatars) != s.Seats {
-		return fmt.Errorf("Frame.Avatars has %d elements, but Game.Players is %d", len(f.Avatars), s.Seats)
+func (s *Schema) CheckFrame(frame *Frame) error {
+	if len(frame.Avatars) != s.Seats {
+		return fmt.Errorf("Frame.Avatars has %d elements, but Game.Players is %d", len(frame.Avatars), s.Seats)
 	}
-	for i := range f.Events {
-		if err := s.checkEvent(&f.Events[i], f); err != nil {
+	for i := range frame.Events {
+		if err := s.checkEvent(&frame.Events[i], frame); err != nil {
 			return err
 		}
 	}
-	return s.checkEntities(f.Entities)
+	return s.checkEntities(frame.Entities)
 }
 
 // checkEvent checks that an event has a known type, and a projectile if its type needs one.
-func (s *Schema) checkEvent(e *GameEvent, f *Frame) error {
+func (s *Schema) checkEvent(e *GameEvent, frame *Frame) error {
 	if e.Type < 0 || e.Type >= len(s.Events) {
 		return fmt.Errorf("an event has type %T, which Game.Events does not list", e.Value)
 	}
-	if t := s.Events[e.Type]; t.hasProjectile() && (e.Projectile == 0 || f.Projectiles == nil) {
-		return fmt.Errorf("event %s needs Event.Projectile and Frame.Projectiles to be set", t.Name)
+	if eventType := s.Events[e.Type]; eventType.hasProjectile() && (e.Projectile == 0 || frame.Projectiles == nil) {
+		return fmt.Errorf("event %s needs Event.Projectile and Frame.Projectiles to be set", eventType.Name)
 	}
 	return nil
 }
 
-// CheckLiveProjectile checks an event that [Projectiles.Live] returned.
-func (s *Schema) CheckLiveProjectile(e *GameEvent, f *Frame) error {
-	if err := s.checkEvent(e, f); err != nil {
+// CheckLiveProjectile checks an event that [Projectiles.Live] returned for a snapshot.
+// It must be a valid event of a type that creates a projectile.
+func (s *Schema) CheckLiveProjectile(e *GameEvent, frame *Frame) error {
+	if err := s.checkEvent(e, frame); err != nil {
 		return err
 	}
-	if t := s.Events[e.Type]; t.Mode != model.CreatesProjectile {
-		return fmt.Errorf("Projectiles.Live returned event %s, whose Mode is not CreatesProjectile", t.Name)
+	if eventType := s.Events[e.Type]; eventType.Mode != model.CreatesProjectile {
+		return fmt.Errorf("Projectiles.Live returned event %s, whose Mode is not CreatesProjectile", eventType.Name)
 	}
 	return nil
 }

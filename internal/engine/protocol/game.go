@@ -61,14 +61,14 @@ type Player struct {
 
 // Unattended reports whether people hold seats in a room and all of them are away. Bots do not count.
 func Unattended(players []Player) bool {
-	away := false
+	someoneAway := false
 	for _, p := range players {
 		if p.Presence == model.Present && !p.Bot {
 			return false
 		}
-		away = away || p.Presence == model.Away && !p.Bot
+		someoneAway = someoneAway || p.Presence == model.Away && !p.Bot
 	}
-	return away
+	return someoneAway
 }
 
 // SettingsListener is implemented by a world that needs to know when its room's settings change.

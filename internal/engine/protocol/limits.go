@@ -43,9 +43,10 @@ const (
 	maxPathIntervals = 2
 )
 
-// PathInterval returns the shortest and longest gaps between samples of a precomputed path, in ticks.
+// PathInterval returns the shortest and longest gaps, in ticks, between the position samples of an entity whose path
+// the world knows in advance.
 func PathInterval(rate model.Rate) motion.SparseInterval {
-	interval := uint32((rate.Second() + pathRate - 1) / pathRate)
+	interval := uint32((rate.Second() + pathRate - 1) / pathRate) // rounded up
 	return motion.SparseInterval{Min: interval, Max: interval * maxPathIntervals}
 }
 
@@ -63,3 +64,22 @@ const MaxWelcomeText = 200
 
 // MaxProjectiles is the most live projectiles of one event type that a snapshot can list.
 const MaxProjectiles = 1024
+
+// The orders of the variable-length codes, named after the values that get the shortest code. Larger values are
+// allowed, and take more bits. The first group is for wire.Uint, and the second for the differences of wire.Near.
+const (
+	mostlyZero       = 0
+	mostlyBelow4     = 2
+	mostlyBelow8     = 3
+	mostlyBelow16    = 4
+	mostlyBelow32    = 5
+	mostlyBelow64    = 6
+	mostlyBelow128   = 7
+	mostlyBelow256   = 8
+	mostlyBelow4096  = 12
+	mostlyBelow65536 = 16
+
+	mostlyWithin1 = 1
+	mostlyWithin2 = 2
+	mostlyWithin4 = 3
+)

@@ -32,7 +32,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // SetSize sets Bytes and Digest from the encoded message.
 func (e *Envelope) SetSize(b []byte) { e.Bytes, e.Digest = len(b), crc32.Checksum(b, castagnoli) }
 
-// Kinds lists the kinds that the message contains.
+// Kinds lists the kinds of content that the message has, such as motion, health or spawns.
 func (e *Envelope) Kinds() (kinds []Kind) {
 	for kind := range KindCount {
 		if e.Bits[kind] > 0 {
@@ -107,10 +107,13 @@ func (m *Message) IsSnapshot() bool { return m.Welcome.Present }
 // HasAvatar reports whether the message has the player's own avatar.
 func (m *Message) HasAvatar() bool { return m.Avatar.Present }
 
-// HasTimeSync reports whether the message has a time sync with measured trip times.
+// HasTimeSync reports whether the message has the host's timing of the client's datagrams.
+// A time sync that only says that no datagram has arrived does not count.
 func (m *Message) HasTimeSync() bool { return m.TimeSync.Present && !m.TimeSync.Value.Silent }
 
-// KindsForEntity lists the kinds of the message's parts that mention an entity. An id of 0 means the global state.
+// KindsForEntity lists the kinds of content in the message, such as motion, health or a spawn, that mention an entity.
+// An id of 0 means the global state. Everything in a snapshot counts as KindSnapshot, and a position in a stream delta
+// counts as part of its spawn.
 func (m *Message) KindsForEntity(id model.EntityID) (kinds []Kind) {
 	if id == 0 {
 		return slices.DeleteFunc(m.Kinds(), func(k Kind) bool { return k != KindGlobal && k != KindSnapshot })
@@ -134,7 +137,7 @@ func (m *Message) KindsForEntity(id model.EntityID) (kinds []Kind) {
 	return kinds
 }
 
-// KindsForProjectile lists the kinds of the message's events that mention a projectile.
+// KindsForProjectile lists the types of event in the message that mention a projectile, each as its Kind.
 func (m *Message) KindsForProjectile(id model.ProjectileID) (kinds []Kind) {
 	for eventType, events := range m.Events {
 		if slices.ContainsFunc(events, func(e GameEvent) bool { return e.Projectile == id }) {
@@ -177,8 +180,9 @@ func (m *Message) Reset(envelope Envelope) {
 	m.Global.Present, m.Welcome.Present = false, false
 }
 
-// countBits charges the bits coded since the last charge to a kind. If the part is not present, it does nothing, so
-// the part's flag is charged to the next part.
+// countBits adds the bits coded since the last count to m.Bits[kind], which is used for bandwidth reports. It also
+// labels any range error in those bits with the kind's name. If the optional content was not present it does nothing,
+// so the bit that says so is counted with the next content.
 func (m *Message) countBits(c *wire.Coder, kind Kind, present bool) {
 	if present {
 		c.Name(m.Schema.kindNames[kind])
@@ -239,9 +243,10 @@ var fixedKindNames = [KindCount]string{
 	KindSnapshot: "snapshot", KindSpawn: "spawn", KindDespawn: "despawn", KindChecksum: "checksum", KindRequest: "request",
 }
 
+// eventKind returns the Kind under which events are reported, given the index of their type in Game.Events.
 func eventKind(eventType int) Kind { return firstEventKind + Kind(eventType) }
 
-// Channel returns the channel that carries this kind.
+// Channel returns whether content of this kind travels in datagrams or on the stream.
 func (k Kind) Channel() Channel {
 	if k < KindSnapshot {
 		return Datagram
@@ -249,7 +254,7 @@ func (k Kind) Channel() Channel {
 	return Stream
 }
 
-// Kinds lists the kinds that this game uses.
+// Kinds lists the kinds of content that this game's messages can have. Unused kinds have no name.
 func (s *Schema) Kinds() (kinds []Kind) {
 	for kind := range KindCount {
 		if s.kindNames[kind] != "" {

@@ -108,7 +108,8 @@ func (s *Schema) defineAvatar() error {
 	return cmp.Or(avatarErr, checkRange("the number of bytes that Game.CodeInput writes", len(c.Bytes()), 0, maxInputBytes))
 }
 
-// defineFields checks the fields, finds the field with each role, and gives each group of fields a kind.
+// defineFields checks the game's entity fields, and finds the field with each role. It also decides which kind of
+// change carries each field: a constant field is sent only in the spawn, and any other field together with its group.
 func (s *Schema) defineFields() error {
 	for role := range s.Roles {
 		s.Roles[role] = slices.IndexFunc(s.Fields, func(f model.Field) bool { return f.Role == model.Role(role) })
@@ -137,8 +138,8 @@ func (s *Schema) defineFields() error {
 	return nil
 }
 
-// groupKind returns the kind of a group of fields, assigning the next free kind to a new group.
-// It returns KindCount if there are too many groups.
+// groupKind returns the Kind that identifies changes to a named group of fields. A new group gets the next unused Kind.
+// It returns KindCount, which is not a valid Kind, if there are too many groups.
 func (s *Schema) groupKind(group string) Kind {
 	for kind := FirstGroupKind; kind < KindGlobal; kind++ {
 		if s.kindNames[kind] == "" {
@@ -152,7 +153,7 @@ func (s *Schema) groupKind(group string) Kind {
 	return KindCount
 }
 
-// defineEvents checks the event types and names their kinds.
+// defineEvents checks the game's event types, and records their names for reports.
 func (s *Schema) defineEvents() error {
 	for i, event := range s.Events {
 		switch {
@@ -210,7 +211,8 @@ func checkDifficulty(s *model.Scenario, name string) error {
 	}
 }
 
-// IdleInput returns the input for an avatar whose player is pressing nothing.
+// IdleInput returns the input for an avatar whose player is pressing nothing:
+// the zero input, after the game has adapted it to the avatar.
 func (s *Schema) IdleInput(avatar any) any { return s.TakeOver(avatar, s.ZeroInput) }
 
 // HasAngle reports whether an entity's angle is sent to clients.
@@ -239,19 +241,22 @@ func (s *Schema) IsAvatar(seat model.Seat, id model.EntityID, fields *model.Fiel
 	return seat != model.NoSeat && s.AvatarSeat(id, fields) == seat
 }
 
-// MeasureEvent returns an upper bound on the bytes that an event takes in a datagram.
+// MeasureEvent returns an upper bound on the bytes that an event takes in a datagram. It codes the event's value to
+// a scratch buffer, and adds space for the tick and index that identify the event.
 func (s *Schema) MeasureEvent(e GameEvent) int {
 	var c wire.Coder
 	s.Events[e.Type].code(c.Write(), &e.Value, e.Tick)
 	return len(c.Bytes()) + dedupKeyBytes
 }
 
-// carries reports whether changes of a kind include a field. A spawn includes every field.
+// carries reports whether a change of the given kind includes the field with the given index.
+// A spawn includes every field, and any other change only the fields of its own group.
 func (s *Schema) carries(field int, kind Kind) bool {
 	return kind == KindSpawn || kind == s.fieldKinds[field]
 }
 
-// FieldsDiffer reports whether a and b differ in any field that changes of the given kind include.
+// FieldsDiffer reports whether two sets of field values differ within one group of fields, which kind identifies.
+// For KindSpawn it compares all fields.
 func (s *Schema) FieldsDiffer(a, b *model.Fields, kind Kind) bool {
 	for i := range s.Fields {
 		if s.carries(i, kind) && a[i] != b[i] {
@@ -278,7 +283,8 @@ func (s *Schema) RoleValue(role model.Role, fields *model.Fields) int32 {
 	return fields[s.Roles[role]]
 }
 
-// HasExtraHealth reports whether any field in the group of the extra health field is nonzero.
+// HasExtraHealth reports whether an entity has a second pool of health, such as armour. It does if the field with the
+// ExtraHealthField role, or any field that is sent together with that field, is nonzero.
 func (s *Schema) HasExtraHealth(fields *model.Fields) bool {
 	return s.FieldsDiffer(fields, &model.Fields{}, s.ExtraHealthKind)
 }

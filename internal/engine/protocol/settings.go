@@ -70,6 +70,7 @@ func Profiles() (names []string) {
 func Profile(name string, rate model.Rate) (Settings, error) {
 	for _, p := range profiles {
 		if p.Profile == name {
+			// A rate of 0 in the table means every tick.
 			p.TickRate = rate
 			p.UpdateRate = cmp.Or(p.UpdateRate, int(rate))
 			p.FarRate = cmp.Or(p.FarRate, int(rate))
@@ -85,6 +86,7 @@ func (s *Settings) UpdateInterval() model.FracTick {
 }
 
 // MaxPrediction returns the most ticks that a client predicts its avatar beyond the last state from the host.
+// That is MaxRewind updates, but no more than the input buffer holds.
 func (s *Settings) MaxPrediction() model.Tick {
 	if !s.Prediction {
 		return 0
@@ -92,7 +94,7 @@ func (s *Settings) MaxPrediction() model.Tick {
 	return min(InputRing-1, model.Tick(model.FracTick(s.MaxRewind)*s.UpdateInterval()))
 }
 
-// PredictedSeat returns the given seat if prediction is on, and otherwise NoSeat.
+// PredictedSeat returns the seat whose avatar a client predicts: its own seat if prediction is on, and otherwise NoSeat.
 func (s *Settings) PredictedSeat(seat model.Seat) model.Seat {
 	if !s.Prediction {
 		return model.NoSeat
@@ -106,6 +108,7 @@ func (s *Settings) UpdateDue(tick model.Tick) bool { return s.DueAtRate(tick, s.
 // DueAtRate reports whether something that happens rate times per second is due on a tick. The average rate is exact
 // even if it does not divide the tick rate.
 func (s *Settings) DueAtRate(tick model.Tick, rate int) bool {
+	// This is true on the ticks where tick*rate passes a multiple of the tick rate.
 	return tick*model.Tick(rate)%s.TickRate.Second() < model.Tick(rate)
 }
 
@@ -133,8 +136,11 @@ type Setting struct {
 	applies    func(*Settings) bool // reports whether the setting has any effect; nil means always
 }
 
-// minSnapshotSize leaves space for a header, one event and one entity.
-const minSnapshotSize = 64
+const (
+	// minSnapshotSize leaves space for a header, one event and one entity.
+	minSnapshotSize = 64
+	maxSnapshotSize = 1 << 20
+)
 
 // settingTable has a row for each setting. A welcome codes the settings in this order.
 var settingTable = [...]Setting{
@@ -149,7 +155,7 @@ var settingTable = [...]Setting{
 	{Name: "chase_rate", Help: "fraction of the gap to close per second", min: 1, max: 1000, field: "ChaseRate",
 		needs: "smoothing is chase", applies: func(s *Settings) bool { return s.Smoothing == Chase }},
 	{Name: "threshold", Help: "smaller movements are not sent, in px", min: 0, max: 100, field: "Threshold"},
-	{Name: "snapshot_size", Help: "byte cap on an update, 0 for none", min: minSnapshotSize, max: 1 << 20, field: "SnapshotSize"},
+	{Name: "snapshot_size", Help: "byte cap on an update, 0 for none", min: minSnapshotSize, max: maxSnapshotSize, field: "SnapshotSize"},
 	{Name: "far_rate", Help: "updates per second for the entities farthest from the player", min: 1, max: everyTick, field: "FarRate"},
 	{Name: "max_rewind", Help: "most updates to replay; prediction stops beyond this", min: 1, max: 90, field: "MaxRewind",
 		needs: "prediction is on", applies: func(s *Settings) bool { return s.Prediction }},
@@ -190,7 +196,8 @@ func (row *Setting) set(s *Settings, text string) error {
 	return nil
 }
 
-// setNumber is set for a numeric setting. The snapshot size also accepts "none" and "0", which remove the cap.
+// setNumber parses a number, checks it against this setting's range, and stores it in s.
+// The snapshot size also accepts "none" and "0", which remove the cap.
 func (row *Setting) setNumber(s *Settings, text string) error {
 	number, err := strconv.ParseFloat(text, 64)
 	if row.field == "SnapshotSize" && (text == "none" || text == "0") {
@@ -198,7 +205,7 @@ func (row *Setting) setNumber(s *Settings, text string) error {
 		return nil
 	}
 	value, expected := row.value(s), "a number"
-	limit := cmp.Or(row.max, float64(s.TickRate))
+	limit := cmp.Or(row.max, float64(s.TickRate)) // a max of 0 means the tick rate
 	ok := err == nil && number >= row.min && number <= limit
 	if value.CanInt() {
 		expected, ok = "a whole number", ok && number == float64(int(number))
@@ -229,13 +236,16 @@ func (s Settings) With(changes map[string]string) (Settings, error) {
 		}
 	}
 	given := func(name string) bool { return changes[name] != "" }
+	// An interpolation buffer implies interpolation, and look-ahead implies extrapolation.
 	if given("interp_buffer") && !given("smoothing") {
 		s.Smoothing = Interpolate
 	}
 	if given("look_ahead") && s.LookAhead && !given("smoothing") && !given("interp_buffer") {
 		s.Smoothing = Extrapolate
 	}
+	// The profile's look-ahead is turned off along with extrapolation.
 	s.LookAhead = s.LookAhead && (given("look_ahead") || s.Smoothing == Extrapolate)
+	// The far rate follows the update rate if the two were equal, or if it would otherwise be higher.
 	if !given("far_rate") && (uniformRate || s.FarRate > s.UpdateRate) {
 		s.FarRate = s.UpdateRate
 	}
@@ -272,6 +282,7 @@ func (s *Schema) Resolve(given Settings) (Settings, error) {
 	if !partial && given.TickRate != s.TickRate {
 		return profile, fmt.Errorf("TickRate is %d, but Game.TickRate is %d", given.TickRate, s.TickRate)
 	}
+	// Pass the differences from the profile through With, which validates them.
 	changes := map[string]string{}
 	for i := range settingTable {
 		row := &settingTable[i]

@@ -11,9 +11,8 @@ import (
 )
 
 const (
-	maxTick     model.Tick     = 1 << 37 // decades at any tick rate, and still within the range of time.Duration
-	maxEntityID model.EntityID = 1 << 62
-	maxChanges                 = (1 + MaxGroups) * motion.MaxSlots
+	maxTick    model.Tick = 1 << 37 // decades at any tick rate, and still within the range of time.Duration
+	maxChanges            = (1 + MaxGroups) * motion.MaxSlots
 )
 
 // Welcome tells a client its seat, room and settings. Every snapshot repeats it, because a snapshot cancels the
@@ -43,7 +42,9 @@ type StreamState struct {
 	lookAhead bool
 }
 
-// CodeStream writes or reads a delta or a snapshot, and updates the stream state.
+// CodeStream writes or reads a message of the reliable stream, and updates the state that the next message is coded
+// against. A delta has entity changes, and optionally the global state and a checksum. A snapshot has the same parts,
+// plus the player's avatar and the projectiles, and its bits are counted as a whole at its end.
 func (m *Message) CodeStream(c *wire.Coder, state *StreamState) {
 	m.codeStreamHeader(c, state)
 	var previous model.EntityID
@@ -59,8 +60,8 @@ func (m *Message) CodeStream(c *wire.Coder, state *StreamState) {
 		m.countBits(c, KindGlobal, !m.IsSnapshot())
 	}
 	hasChecksum := codeOptional(c, &m.TableChecksum, func(sum *TableChecksum) {
-		wire.Uint(c, &sum.Entities, 5, motion.MaxSlots)
-		wire.Fixed(c, &sum.digest, 32)
+		wire.Uint(c, &sum.Entities, mostlyBelow32, motion.MaxSlots)
+		wire.Fixed(c, &sum.digest, tableChecksumBits)
 	})
 	m.countBits(c, KindChecksum, hasChecksum)
 	if m.IsSnapshot() {
@@ -73,13 +74,13 @@ func (m *Message) CodeStream(c *wire.Coder, state *StreamState) {
 func (m *Message) codeStreamHeader(c *wire.Coder, state *StreamState) {
 	m.Welcome.Present = c.Flag(m.Welcome.Present)
 	if m.Welcome.Present {
-		wire.Uint(c, &m.Epoch, 2, math.MaxInt32)
-		wire.Uint(c, &m.Tick, 16, maxTick)
+		wire.Uint(c, &m.Epoch, mostlyBelow4, math.MaxInt32)
+		wire.Uint(c, &m.Tick, mostlyBelow65536, maxTick)
 		m.Schema.codeWelcome(c, &m.Welcome.Value)
 		*state = StreamState{epoch: m.Epoch, codec: m.Welcome.Value.Settings.Codec, lookAhead: m.Welcome.Value.Settings.LookAhead}
 	} else {
 		elapsed := m.Tick - state.Tick
-		wire.Uint(c, &elapsed, 2, maxTick-state.Tick)
+		wire.Uint(c, &elapsed, mostlyBelow4, maxTick-state.Tick)
 		m.Tick = state.Tick + elapsed
 	}
 	c.Name("the tick")
@@ -88,41 +89,45 @@ func (m *Message) codeStreamHeader(c *wire.Coder, state *StreamState) {
 	m.Epoch, m.Seq = state.epoch, state.seq
 }
 
-// codeSpawnPositions codes the position of every spawn in a snapshot. In a delta it codes only the positions of
-// precomputed spawns, and only with look-ahead: other spawns get their first position from an update.
+// codeSpawnPositions codes the first positions of the entities that the message spawns. A snapshot has a position for
+// every entity. A delta has positions only for entities whose paths are sent in advance, because their updates carry
+// only future positions. Other entities get their first position from an update.
 func (m *Message) codeSpawnPositions(c *wire.Coder, lookAhead bool) {
-	count := 0
+	count, snapshot := 0, m.IsSnapshot()
 	for i := range m.Changes {
-		spawn := &m.Changes[i]
-		c.Require(spawn.Kind == KindSpawn || !m.IsSnapshot())
-		if spawn.Kind != KindSpawn || !m.IsSnapshot() && (!lookAhead || !m.Schema.IsPrecomputed(&spawn.Fields)) {
+		change := &m.Changes[i]
+		if change.Kind != KindSpawn {
+			c.Require(!snapshot) // a snapshot has only spawns
+			continue
+		}
+		if hasPosition := snapshot || lookAhead && m.Schema.IsPrecomputed(&change.Fields); !hasPosition {
 			continue
 		}
 		if c.Reading() {
-			m.Samples = append(m.Samples, motion.Sample{ID: uint64(spawn.ID), HasAngle: m.Schema.HasAngle(&spawn.Fields)})
+			m.Samples = append(m.Samples, motion.Sample{ID: uint64(change.ID), HasAngle: m.Schema.HasAngle(&change.Fields)})
 		}
-		s := &m.Samples[count]
+		sample := &m.Samples[count]
 		count++
-		wire.Near(c, &s.X, 0, 14)
-		wire.Near(c, &s.Y, 0, 14)
-		if s.HasAngle {
-			wire.Fixed(c, &s.Angle, 8)
+		wire.Near(c, &sample.X, 0, motion.CoordinateOrder)
+		wire.Near(c, &sample.Y, 0, motion.CoordinateOrder)
+		if sample.HasAngle {
+			wire.Fixed(c, &sample.Angle, byteBits)
 		}
 	}
-	m.countBits(c, KindSpawn, count > 0 && !m.IsSnapshot())
+	m.countBits(c, KindSpawn, count > 0 && !snapshot)
 }
 
 // codeSnapshotTail codes the parts that only a snapshot has: the player's avatar and the live projectiles.
 func (m *Message) codeSnapshotTail(c *wire.Coder) {
 	codeOptional(c, &m.Avatar, func(own *OwnAvatar) { m.codeAvatar(c, own) })
-	wire.Uint(c, &m.LastProjectile, 8, model.ProjectileID(maxEntityID))
+	wire.Uint(c, &m.LastProjectile, mostlyBelow256, motion.MaxID)
 	for i, eventType := range m.Schema.Events {
 		if eventType.Mode != model.CreatesProjectile {
 			continue
 		}
 		var previous model.ProjectileID
 		wire.List(c, &m.Events[i], MaxProjectiles, func(e *GameEvent) {
-			codeRising(c, &e.Projectile, &previous, 2)
+			codeRising(c, &e.Projectile, &previous, mostlyBelow4)
 			m.codeEvent(c, e, i)
 		})
 	}
@@ -132,23 +137,24 @@ func (m *Message) codeSnapshotTail(c *wire.Coder) {
 // codeRising codes an id in a sorted list as its distance from the previous id, and then updates previous.
 func codeRising[T ~uint64](c *wire.Coder, id, previous *T, order uint) {
 	gap := *id - *previous
-	wire.Uint(c, &gap, order, T(maxEntityID)-*previous)
+	wire.Uint(c, &gap, order, motion.MaxID-*previous)
 	*id = *previous + gap
 	*previous = *id
 }
 
-// codeChange codes one spawn, despawn or field change. previous is the id of the preceding change in the list. The
-// float codec writes extra health as it writes health: with a full id and 32-bit values.
-func (s *Schema) codeChange(c *wire.Coder, change *Change, previous model.EntityID, codec string) {
+// codeChange codes one spawn, despawn or field change. Its id is coded as a distance from previousID, the id of the
+// preceding change in the list. The exception is extra health, such as armour, with the float codec: that is written
+// as health is, with a full id and 32-bit values.
+func (s *Schema) codeChange(c *wire.Coder, change *Change, previousID model.EntityID, codec string) {
 	kind := slices.Index(s.ChangeKinds, change.Kind)
 	wire.Enum(c, &kind, len(s.ChangeKinds))
 	change.Kind = s.ChangeKinds[kind]
 	asFloat := codec == Float && change.Kind == s.ExtraHealthKind
 	if asFloat {
-		wire.Uint(c, &change.ID, motion.WordOrder, maxEntityID)
-		c.Require(change.ID >= previous)
+		wire.Uint(c, &change.ID, motion.WordOrder, motion.MaxID)
+		c.Require(change.ID >= previousID)
 	} else {
-		codeRising(c, &change.ID, &previous, 2)
+		codeRising(c, &change.ID, &previousID, mostlyBelow4)
 	}
 	c.Require(change.ID > 0)
 	for i := range s.Fields {
@@ -157,11 +163,11 @@ func (s *Schema) codeChange(c *wire.Coder, change *Change, previous model.Entity
 		}
 	}
 	switch change.Kind {
-	case KindSpawn:
-		wire.Near(c, &change.Health, s.RoleValue(model.MaxHealthField, &change.Fields), 0)
+	case KindSpawn: // an entity usually spawns at full health
+		wire.Near(c, &change.Health, s.RoleValue(model.MaxHealthField, &change.Fields), mostlyZero)
 	case KindDespawn:
 		change.Killed = c.Flag(change.Killed)
-	default:
+	default: // a field change has nothing more
 	}
 }
 
@@ -180,16 +186,16 @@ func codeField(c *wire.Coder, f *model.Field, value *int32, asFloat bool) {
 		return
 	}
 	offset := int64(*value) - int64(f.Min)
-	wire.Uint(c, &offset, 0, int64(f.Max)-int64(f.Min))
+	wire.Uint(c, &offset, mostlyZero, int64(f.Max)-int64(f.Min))
 	*value = int32(int64(f.Min) + offset)
 }
 
 // codeFloat codes a non-negative integer as a float32. The value must be small enough for a float32 to hold exactly.
 func codeFloat(c *wire.Coder, v *int32) {
-	const exactLimit = 1 << 24
+	const exactLimit = 1 << 24 // a float32 has 24 significant bits
 	c.Within("", int64(*v), 0, exactLimit)
 	word := math.Float32bits(float32(*v))
-	wire.Fixed(c, &word, 32)
+	wire.Fixed(c, &word, floatBits)
 	if value := math.Float32frombits(word); c.Require(value >= 0 && value <= exactLimit) {
 		*v = int32(value)
 	}
@@ -199,8 +205,8 @@ func codeFloat(c *wire.Coder, v *int32) {
 func (s *Schema) codeWelcome(c *wire.Coder, w *Welcome) {
 	wire.Range(c, "the seat", &w.Seat, model.NoSeat, model.Seat(s.Seats-1))
 	c.Text(&w.Host, MaxName)
-	wire.Uint(c, &w.Room, 0, math.MaxInt32)
-	wire.Uint(c, &w.Peer, 4, PeerID(maxEntityID))
+	wire.Uint(c, &w.Room, mostlyZero, math.MaxInt32)
+	wire.Uint(c, &w.Peer, mostlyBelow16, motion.MaxID)
 	c.Text(&w.Program, MaxWelcomeText)
 	c.Text(&w.Refusal, MaxWelcomeText)
 	scenario := 0
@@ -215,7 +221,8 @@ func (s *Schema) codeWelcome(c *wire.Coder, w *Welcome) {
 }
 
 // codeSettings codes the profile's name and then each setting as text. The reader applies the values with
-// [Settings.With], so they get the same validation as a user's flags.
+// [Settings.With], so they get the same validation as settings from a user. A setting that has no effect is
+// sent as an empty string.
 func (s *Schema) codeSettings(c *wire.Coder, settings *Settings) {
 	c.Text(&settings.Profile, MaxName)
 	profile, err := s.Profile(settings.Profile)

@@ -19,6 +19,9 @@ const (
 	// datagramChecksumBits can be small, because diverged baselines that one checksum misses fail the next checksum.
 	datagramChecksumBits = 8
 	projectileBits       = 12
+	clockEpochBits       = 3
+	byteBits             = 8
+	floatBits            = 32
 	// TrailerBits is the most bits that the coverage and the checksum take.
 	TrailerBits = 14 + datagramChecksumBits
 	maxOrdinal  = 63
@@ -46,29 +49,30 @@ type UnwrapBase struct {
 
 // CodeHeader writes or reads a datagram's epoch, sequence number, last acked sequence number and tick. Until the epoch
 // has an ack, the tick is coded relative to the snapshot's tick, and a keepalive flag follows. The reader gets epoch 0
-// for a datagram that it can tell is from an older epoch.
-func (m *Message) CodeHeader(c *wire.Coder, base *UnwrapBase) {
-	wire.Short(c, &m.Epoch, base.Epoch, EpochBits)
-	wire.Short(c, &m.Seq, base.Seq, seqBits)
-	var ackDistance Seq
+// for a datagram that it can tell is from an older epoch. Only the low bits of most values are sent, and the reader
+// restores the rest from the newest values that it knows.
+func (m *Message) CodeHeader(c *wire.Coder, known *UnwrapBase) {
+	wire.Short(c, &m.Epoch, known.Epoch, EpochBits)
+	wire.Short(c, &m.Seq, known.Seq, seqBits)
+	var ackDistance Seq // 0 means that nothing has been acked
 	if m.Acked > 0 {
 		ackDistance = m.Seq - m.Acked
 	}
-	wire.Uint(c, &ackDistance, 2, AckWindow)
+	wire.Uint(c, &ackDistance, mostlyBelow4, AckWindow)
 	if ackDistance > 0 {
 		m.Acked = m.Seq - ackDistance
-		wire.Short(c, &m.Tick, base.Tick, TickBits)
+		wire.Short(c, &m.Tick, known.Tick, TickBits)
 	} else {
-		elapsed := m.Tick - base.EpochTick
-		wire.Uint(c, &elapsed, 3, maxTick-base.EpochTick)
+		elapsed := m.Tick - known.EpochTick
+		wire.Uint(c, &elapsed, mostlyBelow8, maxTick-known.EpochTick)
 		// The low bits of the snapshot's tick distinguish this epoch from an older epoch with the same truncated
 		// number.
-		epochMark := uint8(base.EpochTick)
-		wire.Fixed(c, &epochMark, 8)
-		if epochMark != uint8(base.EpochTick) {
+		epochMark := uint8(known.EpochTick)
+		wire.Fixed(c, &epochMark, byteBits)
+		if epochMark != uint8(known.EpochTick) {
 			m.Epoch = 0
 		}
-		m.Tick = base.EpochTick + elapsed
+		m.Tick = known.EpochTick + elapsed
 		m.Keepalive = c.Flag(m.Keepalive)
 	}
 	m.countBits(c, KindMotion, true)
@@ -76,26 +80,26 @@ func (m *Message) CodeHeader(c *wire.Coder, base *UnwrapBase) {
 
 // CodeParts writes or reads everything between a datagram's header and its motion batch: the time sync, the avatar,
 // the relayed steps, the events, the healths and the state checksum.
-func (m *Message) CodeParts(c *wire.Coder, base *UnwrapBase, welcome *Welcome) {
-	codec := welcome.Settings.Codec
+func (m *Message) CodeParts(c *wire.Coder, known *UnwrapBase, welcome *Welcome) {
 	m.countBits(c, KindClock, codeOptional(c, &m.TimeSync, func(t *TimeSync) { t.Code(c) }))
 	m.countBits(c, KindAvatar, codeOptional(c, &m.Avatar, func(own *OwnAvatar) { m.codeAvatar(c, own) }))
 	if welcome.Settings.LookAhead {
 		m.countBits(c, KindMotion, codeOptional(c, &m.Relayed, func(relayed *[]Displacements) { codeRelayedSteps(c, relayed, welcome.Seat, m.Schema.Seats) }))
 	}
+	// Most datagrams have none of the remaining parts, so one flag covers them all.
 	hasEvents := slices.ContainsFunc(m.Events[:], func(events []GameEvent) bool { return len(events) > 0 })
 	if !c.Flag(hasEvents || len(m.Healths) > 0 || m.StateChecksum.Present) {
 		return
 	}
-	m.codeEvents(c, base.Projectile)
-	var id model.EntityID
+	m.codeEvents(c, known.Projectile)
+	var previousID model.EntityID
 	wire.List(c, &m.Healths, maxListItems, func(h *Health) {
-		if codec == Float {
-			wire.Uint(c, &h.ID, motion.WordOrder, maxEntityID)
+		if welcome.Settings.Codec == Float {
+			wire.Uint(c, &h.ID, motion.WordOrder, motion.MaxID)
 			codeFloat(c, &h.Value)
 		} else {
-			codeRising(c, &h.ID, &id, 4)
-			wire.Uint(c, &h.Value, 6, math.MaxInt32)
+			codeRising(c, &h.ID, &previousID, mostlyBelow16)
+			wire.Uint(c, &h.Value, mostlyBelow64, math.MaxInt32)
 		}
 	})
 	m.countBits(c, KindHealth, len(m.Healths) > 0)
@@ -103,25 +107,25 @@ func (m *Message) CodeParts(c *wire.Coder, base *UnwrapBase, welcome *Welcome) {
 	codeOptional(c, &m.StateChecksum, func(sum *StateChecksum) { sum.code(c, m.Tick) })
 }
 
-// codeEvents codes a list of events for each event type. A deduplicated event starts with its tick and ordinal, and a
-// projectile event starts with its projectile's id.
-func (m *Message) codeEvents(c *wire.Coder, base model.ProjectileID) {
-	// The first projectile id is truncated and unwrapped against base. Each later id is a difference from the previous
-	// id.
+// codeEvents codes a list of events for each event type. A deduplicated event starts with its tick and its index
+// within that tick, by which the reader recognises repeats. A projectile event starts with its projectile's id.
+func (m *Message) codeEvents(c *wire.Coder, knownID model.ProjectileID) {
+	// Only the low bits of the first projectile id are sent, and the reader restores the rest from the newest id that
+	// it knows. Each later id is a difference from the previous id.
 	first := true
 	for i, eventType := range m.Schema.Events {
 		wire.List(c, &m.Events[i], maxListItems, func(e *GameEvent) {
 			switch {
 			case eventType.Mode == model.Deduplicated:
-				wire.Near(c, &e.Tick, m.Tick, 1)
+				wire.Near(c, &e.Tick, m.Tick, mostlyWithin1)
 				c.Require(m.Tick-MaxEventSeconds*m.Schema.TickRate.Second() <= e.Tick && e.Tick <= m.Tick)
-				wire.Uint(c, &e.Ordinal, 0, math.MaxInt32)
+				wire.Uint(c, &e.Ordinal, mostlyZero, math.MaxInt32)
 			case eventType.hasProjectile() && first:
-				wire.Short(c, &e.Projectile, base, projectileBits)
-				base, first = e.Projectile, false
+				wire.Short(c, &e.Projectile, knownID, projectileBits)
+				knownID, first = e.Projectile, false
 			case eventType.hasProjectile():
-				wire.Near(c, &e.Projectile, base, 2)
-				base = e.Projectile
+				wire.Near(c, &e.Projectile, knownID, mostlyWithin2)
+				knownID = e.Projectile
 			}
 			m.codeEvent(c, e, i)
 		})
@@ -129,7 +133,8 @@ func (m *Message) codeEvents(c *wire.Coder, base model.ProjectileID) {
 	}
 }
 
-// codeEvent codes an event's value with the game's coder.
+// codeEvent codes an event's value with the game's coder. It also fills in what is not sent: the event's type, and
+// the message's tick unless the event has a tick of its own.
 func (m *Message) codeEvent(c *wire.Coder, e *GameEvent, typeIndex int) {
 	eventType := &m.Schema.Events[typeIndex]
 	e.Type = typeIndex
@@ -140,7 +145,8 @@ func (m *Message) codeEvent(c *wire.Coder, e *GameEvent, typeIndex int) {
 	c.Name(eventType.Name)
 }
 
-// code writes or reads the coverage. The usual case, a complete update in one datagram, takes one bit.
+// code writes or reads how complete an update is: the datagram's position in the update, and whether all due events
+// and all due positions have been sent. The usual case, a complete update in one datagram, takes one bit.
 func (v *Coverage) code(c *wire.Coder) {
 	if complete := (Coverage{1, true, true}); c.Flag(*v == complete) {
 		*v = complete
@@ -148,9 +154,9 @@ func (v *Coverage) code(c *wire.Coder) {
 	}
 	v.Events = c.Flag(v.Events)
 	v.Motion = c.Flag(v.Motion)
-	before := v.Ordinal - 1
-	wire.Uint(c, &before, 0, maxOrdinal-1)
-	v.Ordinal = before + 1
+	index := v.Ordinal - 1
+	wire.Uint(c, &index, mostlyZero, maxOrdinal-1)
+	v.Ordinal = index + 1
 }
 
 // CodeTrailer writes or reads a datagram's coverage, checksum and padding. It reports whether the checksum matches,
@@ -161,7 +167,7 @@ func (m *Message) CodeTrailer(c *wire.Coder) bool {
 	sum := want
 	wire.Fixed(c, &sum, datagramChecksumBits)
 	padding := uint8(0)
-	wire.Fixed(c, &padding, uint(-c.Offset()&7))
+	wire.Fixed(c, &padding, uint(-c.Offset())%byteBits) // up to the next whole byte
 	m.countBits(c, KindMotion, true)
 	return sum == want
 }
@@ -174,7 +180,7 @@ type OwnAvatar struct {
 
 // codeAvatar codes the player's avatar with the game's coder.
 func (m *Message) codeAvatar(c *wire.Coder, own *OwnAvatar) {
-	wire.Near(c, &own.Stamp, m.Tick, 0)
+	wire.Near(c, &own.Stamp, m.Tick, mostlyZero)
 	m.Schema.codeAvatar(c, &own.State)
 	c.Name(m.Schema.kindNames[KindAvatar])
 }
@@ -204,7 +210,8 @@ type Displacement struct{ X, Y int32 }
 // the steps are unknown.
 type Displacements []Displacement
 
-// Total returns the sum of the steps over a number of ticks, which may have a fraction, in pixels.
+// Total returns how far an avatar moves in a number of ticks, which may have a fraction, in pixels.
+// Each step lasts one tick, except the last step, which lasts for all the remaining ticks.
 func (s Displacements) Total(ticks float64) (total model.Point) {
 	for i, next := range s {
 		fraction := min(1, ticks)
@@ -223,10 +230,10 @@ type RelayedSteps struct {
 	Steps Displacements
 }
 
-// codeRelayedSteps codes the steps of every seat except the client's own. A step that equals the previous step takes
-// one bit.
+// codeRelayedSteps codes how far each other player's avatar will move on each of the next ticks. The client's own seat
+// is left out. A step that equals the previous step takes one bit.
 func codeRelayedSteps(c *wire.Coder, relayed *[]Displacements, own model.Seat, seats int) {
-	*relayed = slices.Grow((*relayed)[:0], seats)[:seats]
+	*relayed = slices.Grow((*relayed)[:0], seats)[:seats] // sets the length, and keeps the elements
 	for seat := range model.Seat(seats) {
 		if seat == own {
 			continue
@@ -277,21 +284,22 @@ type TimeSync struct {
 
 // Code writes or reads the time sync.
 func (t *TimeSync) Code(c *wire.Coder) {
-	wire.Uint(c, &t.LateInputs, 2, int64(maxTick))
-	wire.Uint(c, &t.LongestSilence, 2, maxTick)
+	wire.Uint(c, &t.LateInputs, mostlyBelow4, int64(maxTick))
+	wire.Uint(c, &t.LongestSilence, mostlyBelow4, maxTick)
 	t.Silent = c.Flag(t.Silent)
 	if t.Silent {
 		return
 	}
-	wire.Fixed(c, &t.ClockEpoch, 3)
+	wire.Fixed(c, &t.ClockEpoch, clockEpochBits)
+	// The mean and the slowest trip time are sent as differences, which are small.
 	toMean, toSlowest := t.Mean-t.Fastest, t.Slowest-t.Mean
 	wire.Fixed(c, &t.Fastest, TimestampBits)
-	wire.Uint(c, &toMean, 7, 1<<TimestampBits)
-	wire.Uint(c, &toSlowest, 7, 1<<TimestampBits)
+	wire.Uint(c, &toMean, mostlyBelow128, 1<<TimestampBits)
+	wire.Uint(c, &toSlowest, mostlyBelow128, 1<<TimestampBits)
 	t.Mean, t.Slowest = t.Fastest+toMean, t.Fastest+toMean+toSlowest
 	wire.Fixed(c, &t.Lost, LossBits)
 	const tickTimeUnit = 10 * time.Microsecond
 	units := min(t.TickTime, time.Second) / tickTimeUnit
-	wire.Uint(c, &units, 4, time.Second/tickTimeUnit)
+	wire.Uint(c, &units, mostlyBelow16, time.Second/tickTimeUnit)
 	t.TickTime = units * tickTimeUnit
 }

@@ -30,21 +30,23 @@ type Ack struct {
 	Arrived  []bool         // element i is for sequence number Newest-i
 }
 
-// Code writes or reads the datagram. An input that equals the previous input takes one bit.
+// Code writes or reads a client's datagram: its number and time, its ack, and its recent inputs.
+// An input that equals the previous input takes one bit.
 func (d *ClientDatagram) Code(c *wire.Coder, schema *Schema) {
-	wire.Uint(c, &d.Number, 12, int64(maxTick))
+	wire.Uint(c, &d.Number, mostlyBelow4096, int64(maxTick))
 	wire.Fixed(c, &d.Stamp, TimestampBits)
-	wire.Uint(c, &d.Epoch, 2, math.MaxInt32)
+	wire.Uint(c, &d.Epoch, mostlyBelow4, math.MaxInt32)
 
-	a := &d.Ack
-	wire.Uint(c, &a.Newest, 12, math.MaxInt64/2)
-	lost, lastDistance := a.Newest-Seq(a.Arrivals), a.Newest-a.Last
-	wire.Uint(c, &lost, 4, a.Newest)
-	wire.Uint(c, &lastDistance, 0, a.Newest)
-	a.Arrivals, a.Last = motion.Arrival(a.Newest-lost), a.Newest-lastDistance
-	wire.List(c, &a.Arrived, int(min(AckWindow, a.Newest)), func(arrived *bool) { *arrived = c.Flag(*arrived) })
+	// The number of arrivals and the last arrival are sent as distances from the highest sequence number.
+	ack := &d.Ack
+	wire.Uint(c, &ack.Newest, mostlyBelow4096, math.MaxInt64/2)
+	lost, lastDistance := ack.Newest-Seq(ack.Arrivals), ack.Newest-ack.Last
+	wire.Uint(c, &lost, mostlyBelow16, ack.Newest)
+	wire.Uint(c, &lastDistance, mostlyZero, ack.Newest)
+	ack.Arrivals, ack.Last = motion.Arrival(ack.Newest-lost), ack.Newest-lastDistance
+	wire.List(c, &ack.Arrived, int(min(AckWindow, ack.Newest)), func(arrived *bool) { *arrived = c.Flag(*arrived) })
 
-	wire.Uint(c, &d.Newest, 16, maxTick)
+	wire.Uint(c, &d.Newest, mostlyBelow65536, maxTick)
 	previous := schema.ZeroInput
 	wire.List(c, &d.Inputs, MaxDatagramInputs, func(input *any) {
 		if c.Flag(*input == previous) {
@@ -105,6 +107,6 @@ func (m *ClientMessage) Code(c *wire.Coder) {
 		c.Require(m.Chat != "")
 		return
 	}
-	wire.Uint(c, &m.Epoch, 2, math.MaxInt32)
+	wire.Uint(c, &m.Epoch, mostlyBelow4, math.MaxInt32)
 	wire.Enum(c, &m.Cause, ForcedResync+1)
 }
