@@ -75,8 +75,8 @@ type Client struct {
 	silent   bool // SilenceStarted has been reported, and SilenceEnded has not
 
 	advancedAt, dialledAt time.Duration
-	receivedAt            time.Duration // when anything last arrived from the host
-	updatedAt             time.Duration // when a message other than a keepalive was last applied
+	lastHeardAt           time.Duration // when anything last arrived from the host, even a keepalive
+	lastStateAt           time.Duration // when game state from the host was last applied
 
 	// Frequent events are reused to avoid allocations.
 	inputChanged InputChanged
@@ -91,7 +91,7 @@ func New(now time.Duration, config Config) *Client {
 	if config.Observe == nil {
 		config.Observe = func(protocol.Event) {}
 	}
-	c := &Client{config: config, updatedAt: now, advancedAt: now, receivedAt: now}
+	c := &Client{config: config, advancedAt: now, lastHeardAt: now, lastStateAt: now}
 	switch {
 	case config.Bot && config.Schema.NewBot == nil:
 		c.err = errors.New("the game has no NewBot")
@@ -117,7 +117,7 @@ func (c *Client) Silence(now time.Duration) time.Duration {
 	if !c.silent {
 		return 0
 	}
-	return now - c.receivedAt
+	return now - c.lastHeardAt
 }
 
 // Input returns the player's current input, or nil before an input is set or a snapshot arrives.
@@ -133,7 +133,7 @@ func (c *Client) SetInput(input any) {
 	}
 }
 
-// Deadline returns when to call Advance next.
+// Deadline returns when to call Advance next: on the connection's next tick, or soon if there is no connection.
 func (c *Client) Deadline() time.Duration {
 	if c.current == nil || c.current.ended {
 		return c.advancedAt + idleInterval
@@ -142,11 +142,12 @@ func (c *Client) Deadline() time.Duration {
 }
 
 // Advance sends any input that is due, checks the timeouts, and dials if a new connection is needed.
+// It also tells the observer when the view enters a new tick.
 func (c *Client) Advance(now time.Duration) {
 	if pause := now - c.advancedAt; pause > stallThreshold {
 		// Time for which this process was suspended does not count as silence from the host.
-		c.receivedAt = min(now, c.receivedAt+pause)
-		c.updatedAt = min(now, c.updatedAt+pause)
+		c.lastHeardAt = min(now, c.lastHeardAt+pause)
+		c.lastStateAt = min(now, c.lastStateAt+pause)
 	}
 	c.advancedAt = now
 	if c.err != nil || c.left {
@@ -192,7 +193,7 @@ func (c *Client) Leave(quit bool) {
 	if quit {
 		c.closeAll(protocol.CloseQuit, "the player quit")
 	} else {
-		c.closeAll(protocol.CloseSilent, "the player's terminal went away")
+		c.closeAll(protocol.CloseSilent, "the player's terminal went away") // the host holds the seat of a silent player
 	}
 }
 

@@ -64,6 +64,7 @@ type syncPeriod struct{ minDown, minUp, maxUp time.Duration }
 type slewed struct{ value, target time.Duration }
 
 // advance moves the value toward the target by as much as the slew rates allow in the elapsed time.
+// If the gap is too large to close gradually, the value jumps to the target.
 func (s *slewed) advance(elapsed time.Duration) {
 	change := s.target - s.value
 	if change.Abs() <= maxSlewError {
@@ -75,7 +76,7 @@ func (s *slewed) advance(elapsed time.Duration) {
 // ready reports whether a time sync has arrived. Until then the client cannot tell which tick an input is for.
 func (c *clock) ready() bool { return len(c.periods) > 0 }
 
-// advance slews the estimates up to now.
+// advance moves the clock offset and the input lead gradually toward their targets, for the time since the last call.
 func (c *clock) advance(now time.Duration) {
 	elapsed := max(0, now-c.now)
 	c.offset.advance(elapsed)
@@ -83,7 +84,8 @@ func (c *clock) advance(now time.Duration) {
 	c.now += elapsed
 }
 
-// addArrival records that a message sent on tick arrived now.
+// addArrival records the arrival of a message that the host sent on the given tick, and updates the minimum, the mean
+// and the jitter of the downlink's transit time. That time includes the offset between the two clocks.
 // It returns how much longer the message took than the fastest recent message.
 func (c *clock) addArrival(now time.Duration, tick model.Tick) time.Duration {
 	down := now - c.rate.Time(tick)
@@ -105,7 +107,9 @@ func (c *clock) addArrival(now time.Duration, tick model.Tick) time.Duration {
 	return down - c.minDown
 }
 
-// addTimeSync records a time sync that arrived now in the datagram of tick, and sets new targets for the offset and the lead.
+// addTimeSync records the host's report of the uplink's transit times, which arrived in a datagram of the given tick.
+// From the recent reports it sets two new targets: the offset between the two clocks, and the lead, which is how far
+// ahead an input must be stamped to reach the host in time.
 func (c *clock) addTimeSync(now time.Duration, tick model.Tick, sync *protocol.TimeSync) {
 	down := now - c.rate.Time(tick)
 	if sync.ClockEpoch != c.epoch {
@@ -115,7 +119,7 @@ func (c *clock) addTimeSync(now time.Duration, tick model.Tick, sync *protocol.T
 		c.periodMinDown = down
 	}
 	if !c.ready() {
-		c.meanDown = down
+		c.meanDown = down // the averages start afresh with the first report
 	}
 	// The uplink transit times are truncated on the wire. They are close to -down, which supplies the high bits.
 	highBits := wire.Unwrap(sync.Fastest, protocol.TimestampOf(-down), protocol.TimestampBits) - sync.Fastest
@@ -128,6 +132,7 @@ func (c *clock) addTimeSync(now time.Duration, tick model.Tick, sync *protocol.T
 	count := len(c.periods)
 	c.meanUp += (expand(sync.Mean) - c.meanUp) / time.Duration(min(count, meanUpWindow))
 
+	// The fastest packet in each direction gives the offset, and the slowest uplink packets give the lead.
 	fastest := c.periods[0]
 	maxUps := make([]time.Duration, 0, syncHistory)
 	for _, period := range c.periods {
@@ -143,13 +148,14 @@ func (c *clock) addTimeSync(now time.Duration, tick model.Tick, sync *protocol.T
 		// Use the second slowest period, so that a single delay spike does not add lag for seconds.
 		c.lead.target = maxUps[count-2] + inputMargin + c.sendDelay
 	}
-	if count == 1 {
+	if count == 1 { // there is no earlier estimate to move from gradually
 		c.offset.value, c.lead.value = c.offset.target, c.lead.target
 	}
 }
 
 // addSendDelay records how late the client was in sending an input, so that the lead can
 // grow to cover the delay. Timers are coarse on some systems, and late on busy systems.
+// The stored value is a maximum that decays slowly.
 func (c *clock) addSendDelay(late time.Duration) {
 	c.sendDelay = max(late, c.sendDelay-c.sendDelay/sendDelayWindow)
 }

@@ -60,9 +60,8 @@ type Attempt struct {
 	client       *Client
 	conn         Conn
 	replica      *Replica
-	receivedAt   time.Duration
+	lastHeardAt  time.Duration
 	joinedAt     time.Duration
-	applied      int64 // replica.applied after the previous message
 	ended        bool
 	forcedResync bool // the smoke test's resync has been requested
 }
@@ -74,7 +73,8 @@ func (c *Client) awaitFirstSnapshot(now time.Duration) {
 		c.dial(now)
 	case !slices.ContainsFunc(c.attempts, (*Attempt).connected):
 		// The driver enforces the timeout of the dial itself.
-	case now-c.receivedAt > c.config.ConnectTimeout, now-c.updatedAt > max(c.config.ConnectTimeout, c.config.PeerTimeout):
+	case now-c.lastHeardAt > c.config.ConnectTimeout, now-c.lastStateAt > max(c.config.ConnectTimeout, c.config.PeerTimeout):
+		// The host is silent, or it has sent only keepalives for too long.
 		c.fail(ErrNoSnapshot)
 	default:
 		c.redial(now)
@@ -84,13 +84,13 @@ func (c *Client) awaitFirstSnapshot(now time.Duration) {
 // checkConnection dials again if the current connection has ended, is silent or cannot send.
 // It stops the client once no update has arrived for PeerTimeout.
 func (c *Client) checkConnection(now time.Duration) {
-	if now-c.updatedAt > c.config.PeerTimeout {
+	if now-c.lastStateAt > c.config.PeerTimeout {
 		c.fail(fmt.Errorf("%w: nothing came for %v", ErrHostLost, c.config.PeerTimeout))
 		return
 	}
 	replica := c.current.replica
 	maxSilence := max(protocol.SilenceLimit, maxMissedUpdates*time.Second/time.Duration(replica.settings.UpdateRate))
-	lost := c.current.ended || now-c.receivedAt > maxSilence
+	lost := c.current.ended || now-c.lastHeardAt > maxSilence
 	if lost && !c.silent {
 		c.silent = true
 		c.config.Observe(&SilenceStarted{})
@@ -98,24 +98,25 @@ func (c *Client) checkConnection(now time.Duration) {
 	if lost || replica.blockedFor(now) > maxBlocked {
 		c.redial(now)
 	} else {
-		c.cancelDials()
+		c.cancelDials() // the connection works, so it needs no replacement
 	}
 }
 
 // redial dials again, unless the last dial was too recent or a new connection is still waiting for its snapshot.
 func (c *Client) redial(now time.Duration) {
-	loading := func(a *Attempt) bool { return a.connected() && !a.replica.Ready() && now < a.receivedAt+snapshotWait }
+	loading := func(a *Attempt) bool { return a.connected() && !a.replica.Ready() && now < a.lastHeardAt+snapshotWait }
 	if now < c.dialledAt+redialInterval || slices.ContainsFunc(c.attempts, loading) {
 		return
 	}
-	dials := slices.DeleteFunc(slices.Clone(c.attempts), (*Attempt).connected)
-	if len(dials) == maxDials {
+	dialling := slices.DeleteFunc(slices.Clone(c.attempts), (*Attempt).connected)
+	if len(dialling) == maxDials {
 		// Cancel the second oldest dial. The oldest dial is the first to complete if the link is only slow.
-		dials[1].supersede()
+		dialling[1].supersede()
 	}
 	c.dial(now)
 }
 
+// dial asks the driver to open a new connection.
 func (c *Client) dial(now time.Duration) { c.config.Dial(c.newAttempt(now)) }
 
 // Migrate returns an attempt for a better connection that the driver has already opened. The driver must
@@ -128,6 +129,8 @@ func (c *Client) Migrate(now time.Duration) *Attempt {
 	return c.newAttempt(now)
 }
 
+// newAttempt adds a connection attempt to the list. Its hello has the next dial number, so that the host can tell
+// which of several connections is the newest.
 func (c *Client) newAttempt(now time.Duration) *Attempt {
 	c.dials++
 	c.dialledAt = now
@@ -147,6 +150,7 @@ func (c *Client) cancelDials() {
 	}
 }
 
+// closeAll closes every connection and cancels every dial. It goes backward, because closing removes the attempt.
 func (c *Client) closeAll(code protocol.CloseCode, reason string) {
 	for _, a := range slices.Backward(c.attempts) {
 		a.close(code, reason)
@@ -158,6 +162,7 @@ func (c *Client) closeAll(code protocol.CloseCode, reason string) {
 func (c *Client) switchTo(a *Attempt) {
 	old, welcome := c.current, a.replica.welcome
 	c.current = a
+	// Any later dial asks for this seat back.
 	c.config.Hello.Resume = &protocol.Resume{Host: welcome.Host, Room: welcome.Room, Seat: welcome.Seat}
 	resumed := old != nil && old != a // old == a after the host has changed the settings
 	if resumed {
@@ -168,25 +173,26 @@ func (c *Client) switchTo(a *Attempt) {
 		a.replica.resumeInput(c.input)
 	}
 	c.input = a.replica.input
-	c.SetInput(c.input)
+	c.SetInput(c.input) // tells the observer which input the new replica starts with
 }
 
 func (a *Attempt) connected() bool { return a.conn != nil }
 
-// Connected reports that the dial succeeded.
+// Connected reports that the dial succeeded, which makes the other dials unnecessary.
+// If the attempt has been cancelled in the meantime, the new connection is closed.
 func (a *Attempt) Connected(now time.Duration, conn Conn) {
 	if a.ended {
 		conn.Close(uint8(protocol.CloseSuperseded), "")
 		return
 	}
-	a.conn, a.receivedAt = conn, now
+	a.conn, a.lastHeardAt = conn, now
 	a.resetReplica()
 	a.client.cancelDials()
 }
 
+// resetReplica gives the connection an empty copy of the world, which waits for its first snapshot.
 func (a *Attempt) resetReplica() {
 	a.replica = NewReplica(a.client.config.Schema, a.conn, a.client.config.Observe)
-	a.applied = 0
 }
 
 // ReceiveDatagram handles a datagram from the host.
@@ -196,7 +202,8 @@ func (a *Attempt) ReceiveDatagram(now time.Duration, b []byte) {
 	}
 }
 
-// ReceiveMessage handles a stream message from the host.
+// ReceiveMessage handles a stream message from the host. The connection's first snapshot makes it the client's current
+// connection. A snapshot with changed settings restarts the connection's replica.
 func (a *Attempt) ReceiveMessage(now time.Duration, b []byte) {
 	if a.ended {
 		return
@@ -230,17 +237,17 @@ func (a *Attempt) afterReceive(now time.Duration, err error) {
 	case err != nil:
 		a.close(protocol.CloseMisbehaved, err.Error())
 		c.fail(fmt.Errorf("the host sent a %w", err))
-	case a == c.current || c.current == nil:
+	case a == c.current || c.current == nil: // a replacement connection counts only once it has its snapshot
 		if c.silent {
 			c.silent = false
-			c.config.Observe(&SilenceEnded{now - c.receivedAt})
+			c.config.Observe(&SilenceEnded{now - c.lastHeardAt})
 			c.cancelDials()
 		}
-		c.receivedAt = now
+		c.lastHeardAt = now
 	}
-	a.receivedAt = now
-	if a.replica.applied > a.applied {
-		a.applied, c.updatedAt = a.replica.applied, now
+	a.lastHeardAt = now
+	if a.replica.receivedEvent.appliedState() {
+		c.lastStateAt = now
 	}
 }
 
@@ -251,7 +258,7 @@ func (a *Attempt) Failed(now time.Duration, err error, final bool) {
 		return
 	}
 	c := a.client
-	a.remove()
+	a.markEnded()
 	closed, closedByHost := errors.AsType[*ClosedError](err)
 	if closedByHost {
 		// The seat may still be available after a timeout, or if one of this client's own dials superseded the connection.
@@ -259,11 +266,12 @@ func (a *Attempt) Failed(now time.Duration, err error, final bool) {
 		final = !mayBeOwnDial && closed.Code != protocol.CloseSilent
 	}
 	// After the first snapshot, checkConnection does the redialling.
-	lastChance := c.current == nil && len(c.attempts) == 0
+	// Before it, a failed dial is fatal, but a connection that the host closed for a passing reason is dialled again.
+	noneLeft := c.current == nil && len(c.attempts) == 0
 	switch {
-	case final, lastChance && !closedByHost:
+	case final, noneLeft && !closedByHost:
 		c.fail(err)
-	case lastChance:
+	case noneLeft:
 		c.dial(now)
 	}
 }
@@ -281,11 +289,11 @@ func (a *Attempt) close(code protocol.CloseCode, reason string) {
 	case a.Cancel != nil:
 		a.Cancel()
 	}
-	a.remove()
+	a.markEnded()
 }
 
-// remove marks the attempt as ended, and removes it from the client's list.
-func (a *Attempt) remove() {
+// markEnded marks the attempt as ended, and removes it from the client's list.
+func (a *Attempt) markEnded() {
 	a.ended = true
 	a.client.attempts = slices.DeleteFunc(a.client.attempts, func(other *Attempt) bool { return other == a })
 }

@@ -12,7 +12,9 @@ import (
 )
 
 // differences compares the entity table with the host's entities, which must be in order of increasing id.
+// It lists the entities that only one side has, and the fields that differ in the entities that both have.
 func (r *Replica) differences(host iter.Seq2[model.EntityID, *model.Fields]) (found []protocol.Difference) {
+	// Walk both sorted lists together. rest is the part of the client's list that has not been compared yet.
 	rest := r.entities.list
 	for id, fields := range host {
 		for ; len(rest) > 0 && rest[0].ID < id; rest = rest[1:] {
@@ -61,7 +63,8 @@ func (e *Received) FirstDifference(sent *protocol.Message) (protocol.Difference,
 	return found[0], true
 }
 
-// listDifferences compares the first pair of elements that differ, or else the lengths of the lists.
+// listDifferences compares a list that the host sent with the list that the client decoded. It describes the first pair
+// of elements that differ. If there is no such pair but the lengths differ, it reports the lengths under the given name.
 func listDifferences[T comparable](name string, sent, got []T, entityOf func(*T) model.EntityID) []protocol.Difference {
 	for i := range min(len(sent), len(got)) {
 		if sent[i] != got[i] {
@@ -74,7 +77,8 @@ func listDifferences[T comparable](name string, sent, got []T, entityOf func(*T)
 	return nil
 }
 
-// eventDifferences compares the lengths of two lists of events, and then the first pair of events that differ.
+// eventDifferences compares the events that the host sent with the events that the client decoded. It reports unequal
+// counts, or else the first pair of events whose projectile ids or values differ.
 func eventDifferences(eventType protocol.EventType, sent, got []protocol.GameEvent) []protocol.Difference {
 	if len(sent) != len(got) {
 		return oneDifference(eventType.Name+"_count", len(sent), len(got))
@@ -116,23 +120,24 @@ func (r *Replica) ForgetSpawn() {
 	r.observe(&FaultInjected{e.ID})
 }
 
-// CorruptField injects a fault: it changes a field of the entity with the lowest id, or its health if the game
+// CorruptField injects a fault: it changes one field of the entity with the lowest id, or its health if the game
 // has no fields. That entity is normally an avatar, so it lives until the change is detected.
 func (r *Replica) CorruptField() {
 	if len(r.entities.list) == 0 {
 		return
 	}
-	const wrongBy = 7
+	const wrongBy = 7 // any nonzero amount would do
 	e := r.entities.list[0]
 	if len(r.schema.Fields) == 0 {
 		e.Health += wrongBy
 	} else {
+		// Use the max health field, or the first field if the game has none.
 		i := max(0, r.schema.Roles[model.MaxHealthField])
-		f := &r.schema.Fields[i]
+		field := &r.schema.Fields[i]
 		// Wrap around within the field's range, because the game may use the value as an index.
-		size := int64(f.Max) - int64(f.Min) + 1
-		aboveMin := int64(e.Fields[i]) - int64(f.Min)
-		e.Fields[i] = f.Min + int32((aboveMin+min(wrongBy, size-1))%size)
+		size := int64(field.Max) - int64(field.Min) + 1
+		aboveMin := int64(e.Fields[i]) - int64(field.Min)
+		e.Fields[i] = field.Min + int32((aboveMin+min(wrongBy, size-1))%size)
 	}
 	r.observe(&FaultInjected{})
 }

@@ -13,10 +13,11 @@ import (
 const (
 	// TrackLength is how many samples are kept for each entity. It exceeds the longest interpolation buffer.
 	TrackLength = 16
-	// despawnMemory is how long a despawn is remembered: much longer than a datagram can be late and still be applied.
+	// despawnMemory is the least time for which a despawn is remembered: much longer than a datagram can be late
+	// and still be applied.
 	despawnMemory = 10 * time.Second
-	// maxDespawns bounds the number of despawns that are remembered.
-	maxDespawns = 1 << 18
+	// maxDespawns bounds the number of despawns in each of despawnLog's two generations.
+	maxDespawns = 1 << 17
 )
 
 // entity is the client's state for one entity.
@@ -39,7 +40,8 @@ type entity struct {
 	extrapolator extrapolator
 }
 
-// addSample stores a sample, and reports whether it is the entity's newest.
+// addSample stores a position sample, and reports whether it is the entity's newest.
+// It discards the entity's cached piece of path if the sample affects that piece.
 func (e *entity) addSample(tick model.Tick, s *motion.Sample) bool {
 	newest := e.track.add(tick, s)
 	// After an outage, the next sample of a precomputed path is far away. As a teleport, it would
@@ -64,7 +66,7 @@ type entityTable struct {
 	dirty    bool // list and pending need rebuildLists
 }
 
-// add creates an entity that is not yet in either list.
+// add creates an entity and indexes it by id. The caller must add it to the spawned list or to the pending list.
 func (t *entityTable) add(id model.EntityID, tick model.Tick) *entity {
 	e := &entity{Sprite: model.Sprite{ID: id}, seenAt: tick, partner: model.NoSeat}
 	t.byID[id] = e
@@ -75,10 +77,10 @@ func (t *entityTable) add(id model.EntityID, tick model.Tick) *entity {
 // It returns nil if the entity has been despawned since that tick, or if too many entities are pending.
 func (t *entityTable) findOrAdd(id model.EntityID, tick model.Tick) *entity {
 	e := t.byID[id]
-	if e != nil && tick >= e.seenAt {
+	if e != nil && tick >= e.seenAt { // an older message may be about an earlier entity with the same id
 		return e
 	}
-	if despawnedAt, ok := t.despawns.ticks[id]; ok && tick < despawnedAt {
+	if tick < t.despawns.lastTick(id) {
 		return nil
 	}
 	if e == nil && len(t.pending) < motion.MaxSlots {
@@ -88,7 +90,8 @@ func (t *entityTable) findOrAdd(id model.EntityID, tick model.Tick) *entity {
 	return e
 }
 
-// spawn applies a spawn from the current message. Call rebuildLists after a batch of spawns and despawns.
+// spawn applies a spawn from the current message. The entity may already exist, with positions and a newer health,
+// because datagrams can arrive before the stream. Call rebuildLists after a batch of spawns and despawns.
 func (r *Replica) spawn(change *protocol.Change) {
 	t, tick := &r.entities, r.message.Tick
 	e := t.byID[change.ID]
@@ -112,6 +115,7 @@ func (r *Replica) classify(e *entity) {
 	if r.settings.LookAhead && r.schema.IsPrecomputed(&e.Fields) {
 		e.lookAhead = r.schema.LookAhead
 	}
+	// SeatOf is the game's function, so its result may be out of range.
 	e.partner = r.schema.AvatarSeat(e.ID, &e.Fields)
 	if e.partner == r.welcome.Seat || e.partner < 0 || int(e.partner) >= r.schema.Seats {
 		e.partner = model.NoSeat
@@ -135,13 +139,15 @@ func (t *entityTable) despawn(id model.EntityID, tick model.Tick, rate model.Rat
 	}
 }
 
+// remove deletes an entity from the index. It stays in the lists until the next rebuildLists.
 func (t *entityTable) remove(e *entity) {
 	e.spawned = false
 	delete(t.byID, e.ID)
 	t.dirty = true
 }
 
-// rebuildLists brings list and pending up to date after spawns and despawns.
+// rebuildLists brings the two lists up to date after spawns and despawns. The main list is left with only the spawned
+// entities, sorted by id. The pending list keeps only the entities that are still waiting for their spawns.
 func (t *entityTable) rebuildLists() {
 	if !t.dirty {
 		return
@@ -160,7 +166,7 @@ func (r *Replica) replaceEntities() {
 	*t = entityTable{byID: make(map[model.EntityID]*entity, len(spawns))}
 	for i := range spawns {
 		if e := old[spawns[i].ID]; e != nil && t.byID[e.ID] == nil {
-			e.spawned = false
+			e.spawned = false // so that spawn adds it to the new list
 			t.byID[e.ID] = e
 		}
 		r.spawn(&spawns[i])
@@ -168,32 +174,23 @@ func (r *Replica) replaceEntities() {
 	t.rebuildLists()
 }
 
-// despawnLog remembers the ticks of recent despawns. The zero value is ready to use.
+// despawnLog remembers the ticks of recent despawns, in two generations. The zero value is ready to use.
 type despawnLog struct {
-	ticks map[model.EntityID]model.Tick
-	queue []despawn // oldest first
+	recent, older map[model.EntityID]model.Tick
+	recentSince   model.Tick
 }
 
-type despawn struct {
-	id   model.EntityID
-	tick model.Tick
-}
-
-// add records a despawn, after dropping the despawns that exceed despawnMemory or maxDespawns.
+// add records a despawn. To bound memory, once the recent generation is full or despawnMemory old, it becomes
+// the older generation, and the previous older generation is forgotten.
 func (d *despawnLog) add(id model.EntityID, tick model.Tick, rate model.Rate) {
-	if d.ticks == nil {
-		d.ticks = map[model.EntityID]model.Tick{}
+	if d.recent == nil || len(d.recent) >= maxDespawns || rate.Time(tick-d.recentSince) > despawnMemory {
+		*d = despawnLog{recent: map[model.EntityID]model.Tick{}, older: d.recent, recentSince: tick}
 	}
-	cutoff := tick - rate.TickAt(despawnMemory)
-	for len(d.queue) >= maxDespawns || len(d.queue) > 0 && d.queue[0].tick < cutoff {
-		if oldest := d.queue[0]; d.ticks[oldest.id] == oldest.tick {
-			delete(d.ticks, oldest.id)
-		}
-		d.queue = d.queue[1:]
-	}
-	d.ticks[id] = tick
-	d.queue = append(d.queue, despawn{id, tick})
+	d.recent[id] = tick
 }
+
+// lastTick returns the tick of an entity's last remembered despawn, or 0.
+func (d *despawnLog) lastTick(id model.EntityID) model.Tick { return max(d.recent[id], d.older[id]) }
 
 // sample is an entity's position and angle on one tick.
 type sample struct {
@@ -232,20 +229,22 @@ func (t *track) add(tick model.Tick, s *motion.Sample) bool {
 	}
 	t.head++
 	t.count = min(t.count+1, TrackLength)
+	// Move the n later samples up by one place, to open a gap for this sample.
 	for i := range n {
 		*t.back(i) = *t.back(i + 1)
 	}
 	added := t.back(n)
-	*added = sample{tick: tick, pos: protocol.FromTenths(s.X, s.Y), angle: model.Angle(s.Angle) << 8}
+	*added = sample{tick: tick, pos: protocol.FromTenths(s.X, s.Y), angle: model.Angle(s.Angle) * model.CoarseStep}
 	added.teleport = t.isTeleport(n)
-	if n > 0 {
+	if n > 0 { // the following sample now has a different predecessor
 		t.back(n - 1).teleport = t.isTeleport(n - 1)
 	}
 	return n == 0
 }
 
 // isTeleport reports whether sample n is far both from the previous sample and from where
-// the entity's previous velocity would have taken it. The oldest sample counts as a teleport.
+// the entity's previous velocity would have taken it. The oldest sample counts as a teleport,
+// and so does a long step with no earlier velocity to explain it. Sample 0 is the newest.
 func (t *track) isTeleport(n int) bool {
 	if n+1 >= t.count {
 		return true
@@ -275,6 +274,6 @@ func (t *track) velocity(newer, older int) model.Point {
 	return a.pos.Sub(b.pos).Scale(1 / float64(a.tick-b.tick))
 }
 
-// resting reports whether sample n has the same position as the previous sample.
+// resting reports whether sample n, counted back from the newest, has the same position as the sample before it.
 // The host signals that an entity has stopped by repeating its position, and then sends no more samples.
 func (t *track) resting(n int) bool { return n+1 < t.count && t.back(n).pos == t.back(n+1).pos }

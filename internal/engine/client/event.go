@@ -31,6 +31,9 @@ type Received struct {
 	Late    time.Duration // how much longer the message took than the fastest recent message
 }
 
+// appliedState reports whether the message was applied and had game state, unlike a keepalive.
+func (e *Received) appliedState() bool { return e.Result.Used() && !e.Keepalive }
+
 // ReceiveResult says whether a message was applied, or why it was dropped.
 type ReceiveResult uint8
 

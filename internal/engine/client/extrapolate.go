@@ -19,12 +19,12 @@ import (
 const (
 	// accelFadeTicks is the time after which only half of an acceleration's effect is applied, because turns do not last.
 	accelFadeTicks = 20
-	// trialTicks is how far ahead a trial tests the styles, which is about as far as the view usually extrapolates.
+	// trialTicks is how far ahead a trial tests the fit methods, which is about as far as the view usually extrapolates.
 	trialTicks = 4
 	// maxTrialPause is the longest pause between trials, in ticks. The pause grows by
-	// one tick with each trial, because trials cost CPU time and the best style seldom changes.
+	// one tick with each trial, because trials cost CPU time and the best method seldom changes.
 	maxTrialPause = 10
-	// errorWindow is about how many trials the moving average of a style's error covers.
+	// errorWindow is about how many trials the moving average of a method's error covers.
 	errorWindow = 5
 
 	// A velocity change is a sharp turn if it exceeds turnRatio times the typical change plus
@@ -36,29 +36,31 @@ const (
 	typicalWindow              = 8
 )
 
-// extrapolate returns an entity's estimated position at the given time, without its error offset.
+// extrapolate returns an entity's estimated position at the given time, without the offset that smooths corrections.
+// It follows the entity's precomputed path if there is one. For another player's avatar it uses the coming moves that
+// the host has relayed. Otherwise it continues the trajectory that was fitted to the recent samples.
 func (r *Replica) extrapolate(e *entity, at model.FracTick) model.Point {
 	if e.lookAhead > 0 {
 		pos, _ := r.followPath(e, at)
 		return pos
 	}
 	// Relayed steps start from the newest sample, so a later sample makes them obsolete.
-	t := &e.track
-	if len(e.relayed.Steps) == 0 || t.back(0).tick > e.relayed.Tick {
-		return e.extrapolator.trajectory.at(at, r.maxExtrapolation)
+	samples := &e.track
+	if len(e.relayed.Steps) == 0 || samples.back(0).tick > e.relayed.Tick {
+		return e.extrapolator.trajectory.posAt(at, r.maxExtrapolation)
 	}
 	// Before the steps begin, the samples show how the avatar got there, unless
 	// samples were lost. In that case running the first step backwards is more accurate.
 	elapsed := float64(at - model.FracTick(e.relayed.Tick))
-	if elapsed < 0 && (t.count > 1 && t.ticksBetween(0, 1) == 1 || t.resting(0)) {
-		pos, _ := t.interpolate(at, r.settings.UpdateInterval())
+	if elapsed < 0 && (samples.count > 1 && samples.ticksBetween(0, 1) == 1 || samples.resting(0)) {
+		pos, _ := samples.interpolate(at, r.settings.UpdateInterval())
 		return pos
 	}
-	return t.back(0).pos.Add(e.relayed.Steps.Total(min(r.maxExtrapolation, elapsed)))
+	return samples.back(0).pos.Add(e.relayed.Steps.Total(min(r.maxExtrapolation, elapsed)))
 }
 
-// applyRelayedSteps stores the other players' steps from the current datagram,
-// and adds the resulting change in each avatar's position to its error offset.
+// applyRelayedSteps stores the coming moves of the other players' avatars, from the current datagram. That changes each
+// avatar's estimated position, so the change goes into its error offset, and the drawn position does not jump.
 func (r *Replica) applyRelayedSteps(now time.Duration) {
 	m, at := &r.message, r.correctionTime(now)
 	for _, e := range r.entities.list {
@@ -81,33 +83,33 @@ type trajectory struct {
 	pos, velocity, accel model.Point
 }
 
-// at returns the position at the given time. The entity stops after maxTicks.
+// posAt returns the position at the given time. The entity stops after maxTicks.
 //
 // After t ticks the position is pos + velocity*t + accel*t²/2, with the last term scaled by
 // accelFadeTicks/(accelFadeTicks+t). The curve therefore starts as a parabola and straightens out.
-func (j *trajectory) at(at model.FracTick, maxTicks float64) model.Point {
-	t := min(maxTicks, float64(at-model.FracTick(j.tick)))
-	straight := j.pos.Add(j.velocity.Scale(t))
-	if j.accel == (model.Point{}) {
+func (path *trajectory) posAt(at model.FracTick, maxTicks float64) model.Point {
+	t := min(maxTicks, float64(at-model.FracTick(path.tick)))
+	straight := path.pos.Add(path.velocity.Scale(t))
+	if path.accel == (model.Point{}) {
 		return straight
 	}
-	return straight.Add(j.accel.Scale(t * t / 2 * accelFadeTicks / (accelFadeTicks + math.Abs(t))))
+	return straight.Add(path.accel.Scale(t * t / 2 * accelFadeTicks / (accelFadeTicks + math.Abs(t))))
 }
 
-// styles lists the ways to fit a trajectory to samples. A short window with acceleration
+// fitMethods lists the ways to fit a trajectory to samples. A short window with acceleration
 // follows smooth curves closely. A long window without acceleration averages out noise.
-var styles = [...]struct {
+var fitMethods = [...]struct {
 	window      model.Tick // the time over which velocity is measured; 0 assumes that the entity stands still
 	accelerates bool
 }{{2, false}, {2, true}, {5, true}, {8, false}, {0, false}}
 
-// extrapolator fits a trajectory to one entity's samples, in the style that has recently predicted the entity best.
-// To find that style it runs trials: it fits a trajectory in every style, and compares them all with a later sample.
+// extrapolator fits a trajectory to one entity's samples, with the method that has recently predicted the entity best.
+// To find that method it runs trials: it fits a trajectory with every method, and compares them all with a later sample.
 type extrapolator struct {
-	trajectory trajectory              // the current fit
-	trials     [len(styles)]trajectory // the fits of the current trial
-	errors     [len(styles)]float64    // the moving average of each style's error
-	best       int                     // the style with the lowest error
+	trajectory trajectory                  // the current fit
+	trials     [len(fitMethods)]trajectory // the fits of the current trial
+	errors     [len(fitMethods)]float64    // the moving average of each method's error
+	best       int                         // the method with the lowest error
 
 	trialStart    model.Tick // 0 between trials
 	trialPause    model.Tick
@@ -116,24 +118,28 @@ type extrapolator struct {
 	typicalChange float64    // how much the velocity usually changes between samples
 }
 
-// update fits a new trajectory after the track has gained a newest sample. It also detects sharp turns and runs the trials.
+// update fits a new trajectory after the entity has gained a newest sample. It first notes any teleport or sharp turn,
+// because samples from before those would spoil the fit. From time to time it also runs a trial: it predicts the entity
+// with every fit method, and a few ticks later picks the method that came closest.
 func (x *extrapolator) update(t *track, maxTicks float64) {
 	newest := t.back(0)
 	switch {
 	case newest.teleport:
 		x.lastTurn = newest.tick
 	case t.count > 2 && !t.back(1).teleport:
+		// A sharp turn is a change of velocity far above the running mean. Outliers are capped before they enter the mean.
 		change := t.velocity(0, 1).Sub(t.velocity(1, 2)).Len()
 		if change > turnRatio*x.typicalChange+turnFloor {
 			x.lastTurn = newest.tick - 1
 		}
 		x.typicalChange += (min(change, outlierRatio*x.typicalChange+outlierFloor) - x.typicalChange) / typicalWindow
 	}
+	// trialStart is 0 while no trial is running.
 	if x.trialStart > 0 && newest.tick >= x.trialStart+trialTicks {
 		x.finishTrial(newest, maxTicks)
 	}
 	if x.trialStart == 0 && newest.tick >= x.nextTrial {
-		for i := range styles {
+		for i := range fitMethods {
 			x.trials[i] = x.fit(t, i)
 		}
 		x.trialStart = newest.tick
@@ -141,19 +147,21 @@ func (x *extrapolator) update(t *track, maxTicks float64) {
 	x.trajectory = x.fit(t, x.best)
 }
 
-// finishTrial scores each style by the distance between its prediction and the newest sample, and picks the best style.
-// It discards a trial that spans a sharp turn or that lasted longer than maxTicks, since no style could predict those.
+// finishTrial scores each way of fitting a trajectory by the distance between its earlier prediction and the newest
+// sample, and picks the best. It discards a trial that spans a sharp turn or that lasted longer than maxTicks,
+// since no method could predict those.
 func (x *extrapolator) finishTrial(newest *sample, maxTicks float64) {
 	valid := x.trialStart >= x.lastTurn && float64(newest.tick-x.trialStart) <= maxTicks
 	x.trialStart = 0
 	if !valid {
 		return
 	}
-	for i := range styles {
+	for i := range fitMethods {
 		// The square root keeps one large error from outweighing many small errors.
-		score := math.Sqrt(x.trials[i].at(model.FracTick(newest.tick), maxTicks).Sub(newest.pos).Len())
+		score := math.Sqrt(x.trials[i].posAt(model.FracTick(newest.tick), maxTicks).Sub(newest.pos).Len())
 		x.errors[i] += (score - x.errors[i]) / errorWindow
 	}
+	// The best method seldom changes, so trials become rarer over time.
 	x.trialPause = min(x.trialPause+1, maxTrialPause)
 	x.nextTrial = newest.tick + x.trialPause
 	for i, score := range x.errors {
@@ -163,36 +171,45 @@ func (x *extrapolator) finishTrial(newest *sample, maxTicks float64) {
 	}
 }
 
-// fit returns a trajectory that starts at the newest sample, in the given style.
+// fit returns a trajectory that starts at the newest sample, given an index into fitMethods.
 //
-// The velocity is the mean over the last window. If the style accelerates, the
-// acceleration comes from comparing that velocity with the mean over the window before.
-func (x *extrapolator) fit(t *track, style int) trajectory {
-	newest, window := t.back(0), styles[style].window
-	j := trajectory{tick: newest.tick, pos: newest.pos}
+// The velocity is the mean over the method's window of ticks. If the method uses acceleration, that comes from
+// comparing the velocity with the mean over the window before. A resting entity has neither.
+func (x *extrapolator) fit(t *track, method int) trajectory {
+	window := fitMethods[method].window
 	if t.resting(0) {
-		return j
+		return t.trajectory(0, 0, 0)
 	}
+	// middle and oldest are the samples at which the two windows start, counted back from the newest sample.
 	middle := x.windowStart(t, 0, window)
-	if middle == 0 && window > 0 && !newest.teleport {
+	if middle == 0 && window > 0 && !t.back(0).teleport {
 		middle = 1 // the last step includes a sharp turn, but it is the only measure of the new velocity
 	}
-	j.velocity = t.velocity(0, middle)
-	if !styles[style].accelerates || middle == 0 {
-		return j
+	oldest := middle
+	if fitMethods[method].accelerates && middle > 0 {
+		oldest = x.windowStart(t, middle, window)
 	}
-	if oldest := x.windowStart(t, middle, window); oldest != middle {
-		j.accel = t.acceleration(0, middle, oldest)
-		// The mean velocity is the velocity at the centre of the window, so advance it by half a window.
-		j.velocity = j.velocity.Add(j.accel.Scale(t.ticksBetween(0, middle) / 2))
-	}
-	return j
+	return t.trajectory(0, middle, oldest)
 }
 
-// windowStart returns the index of the newest sample that is at least window ticks older than sample n.
-// It stops early at the oldest sample since the last sharp turn.
-func (x *extrapolator) windowStart(t *track, n int, window model.Tick) int {
-	start := t.back(n).tick - window
+// trajectory returns the entity's motion at the newest of three samples, from the parabola through them. The arguments
+// count back from the track's newest sample. If oldest equals middle there is no acceleration, and if all three are
+// equal there is no velocity either.
+func (t *track) trajectory(newest, middle, oldest int) trajectory {
+	start := t.back(newest)
+	fitted := trajectory{tick: start.tick, pos: start.pos, velocity: t.velocity(newest, middle)}
+	if oldest != middle {
+		fitted.accel = t.acceleration(newest, middle, oldest)
+		// The mean velocity is the velocity at the centre of its interval, so advance it by half the interval.
+		fitted.velocity = fitted.velocity.Add(fitted.accel.Scale(t.ticksBetween(newest, middle) / 2))
+	}
+	return fitted
+}
+
+// windowStart returns the index of the newest sample that is at least windowTicks older than sample n.
+// Indexes count back from the newest sample. It stops early at the oldest sample since the last sharp turn.
+func (x *extrapolator) windowStart(t *track, n int, windowTicks model.Tick) int {
+	start := t.back(n).tick - windowTicks
 	for n+1 < t.count && t.back(n).tick > start && t.back(n+1).tick >= x.lastTurn {
 		n++
 	}

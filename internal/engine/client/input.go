@@ -49,6 +49,8 @@ func (r *Replica) resumeInput(input any) {
 }
 
 // inputOffset returns what to add to the client's time to get the host time that an input made now is for.
+// For a player that includes the trip to the host. A spectator has no inputs, and gets the host's present time.
+// Without clock sync, the offset is fixed when the first snapshot arrives.
 func (r *Replica) inputOffset() time.Duration {
 	switch {
 	case !r.settings.ClockSync:
@@ -82,7 +84,8 @@ func (r *Replica) Advance(now time.Duration) error {
 	return r.uplink.err
 }
 
-// advanceTick issues the player's input and sends a datagram, if a new tick has begun.
+// advanceTick issues the player's input and sends a datagram, if a new tick has begun. A spectator sends
+// no inputs, and neither does a player before the first clock estimate.
 func (r *Replica) advanceTick(now time.Duration) {
 	up := &r.uplink
 	r.clock.advance(now)
@@ -98,7 +101,7 @@ func (r *Replica) advanceTick(now time.Duration) {
 	if withInputs {
 		r.issueInput(tick, inputTime-r.rate.Time(tick))
 	} else if !up.ackPending && r.clock.ready() && now < up.sentAt+keepaliveInterval {
-		return
+		return // there is nothing to send, and no keepalive is due
 	}
 	up.budget = protocol.BudgetOffered{Tick: tick, Bytes: r.conn.Budget(r.rate.Time(1))}
 	r.observe(&up.budget)
@@ -112,14 +115,15 @@ func (r *Replica) advanceTick(now time.Duration) {
 
 // blockedFor returns how long the connection has had no send budget for the client's datagrams, or 0 if it has a budget.
 func (r *Replica) blockedFor(now time.Duration) time.Duration {
-	if budget := &r.uplink.budget; budget.Tick == 0 || budget.Bytes > 0 {
+	if budget := &r.uplink.budget; budget.Tick == 0 || budget.Bytes > 0 { // tick 0 means that nothing has been tried yet
 		return 0
 	}
 	return now - r.uplink.sentAt
 }
 
-// issueInput assigns the player's current input to a tick, and predicts its effect. The tick began late ago.
-func (r *Replica) issueInput(tick model.Tick, late time.Duration) {
+// issueInput assigns the player's current input to a tick, and predicts its effect.
+// sendDelay is how long ago the tick began. The clock uses it to send later inputs earlier.
+func (r *Replica) issueInput(tick model.Tick, sendDelay time.Duration) {
 	p, input := &r.predictor, r.input
 	first := !r.uplink.started
 	r.uplink.started = true
@@ -127,30 +131,30 @@ func (r *Replica) issueInput(tick model.Tick, late time.Duration) {
 	case tick <= p.confirmed && p.issued == p.confirmed:
 		// The host has already confirmed this tick, so use the first tick that is still open.
 		tick = p.issued + 1
-	case tick <= p.issued:
+	case tick <= p.issued: // the tick already has an input
 		return
 	case first:
 		// The clock became ready partway through this tick, so a new input would arrive late. Repeat the previous input.
-		input, late = p.input(p.issued), 0
+		input, sendDelay = p.input(p.issued), 0
 	}
-	r.clock.addSendDelay(late)
-	r.uplink.issued = InputIssued{tick, input, late}
+	r.clock.addSendDelay(sendDelay)
+	r.uplink.issued = InputIssued{tick, input, sendDelay}
 	r.observe(&r.uplink.issued)
 	p.issue(tick, input)
 }
 
 // sendDatagram sends the acks and, if withInputs is set, the recent inputs that the host has not confirmed.
 func (r *Replica) sendDatagram(now time.Duration, withInputs bool) {
-	d, p := &r.uplink.datagram, &r.predictor
-	d.Number++
-	d.Stamp, d.Epoch = protocol.TimestampOf(now), r.newest.Epoch
-	d.Inputs = d.Inputs[:0]
+	datagram, p := &r.uplink.datagram, &r.predictor
+	datagram.Number++
+	datagram.Stamp, datagram.Epoch = protocol.TimestampOf(now), r.newest.Epoch
+	datagram.Inputs = datagram.Inputs[:0]
 	for tick := max(p.confirmed, p.issued-protocol.MaxDatagramInputs) + 1; withInputs && tick <= p.issued; tick++ {
-		d.Inputs = append(d.Inputs, p.input(tick))
-		d.Newest = tick
+		datagram.Inputs = append(datagram.Inputs, p.input(tick))
+		datagram.Newest = tick
 	}
-	r.acks.fill(&d.Ack)
-	d.Code(r.coder.Write(), r.schema)
+	r.acks.fill(&datagram.Ack)
+	datagram.Code(r.coder.Write(), r.schema)
 	r.uplink.sentAt, r.uplink.ackPending = now, false
 	r.sendEncoded(protocol.KindInput, r.uplink.tick, r.conn.SendDatagram)
 }
@@ -173,8 +177,9 @@ func (r *Replica) sendMessage(m protocol.ClientMessage) {
 	r.sendEncoded(protocol.KindRequest, r.newest.Tick, r.conn.Send)
 }
 
-// sendEncoded passes the message that was just written to the coder to send, and reports it to the observer.
-func (r *Replica) sendEncoded(kind protocol.Kind, tick model.Tick, send func([]byte)) {
+// sendEncoded takes the message that was just written to the coder, reports it to the observer, and transmits it.
+// If the message could not be encoded, it stores the error for Advance to return instead.
+func (r *Replica) sendEncoded(kind protocol.Kind, tick model.Tick, transmit func([]byte)) {
 	up := &r.uplink
 	b, err := protocol.FinishMessage(&r.coder, kind.Channel())
 	if err != nil {
@@ -183,5 +188,5 @@ func (r *Replica) sendEncoded(kind protocol.Kind, tick model.Tick, send func([]b
 	}
 	up.sent = SentToHost{kind, tick, len(b), up.datagram.Number}
 	r.observe(&up.sent)
-	send(b)
+	transmit(b)
 }

@@ -28,21 +28,21 @@ const (
 )
 
 // interpolate returns the position and angle at the given time, on a straight line between the two samples around
-// that time. After the newest sample, the entity keeps its velocity for MaxCoast ticks. Updates are interval ticks apart.
-func (t *track) interpolate(at, interval model.FracTick) (model.Point, model.Angle) {
-	n := min(t.countAfter(at), t.count-1)
+// that time. After the newest sample, the entity keeps its velocity for MaxCoast ticks.
+func (t *track) interpolate(at, ticksPerUpdate model.FracTick) (model.Point, model.Angle) {
+	n := min(t.countAfter(at), t.count-1) // the sample before that time, counted back from the newest
 	from := t.back(n)
 	elapsed := float64(at - model.FracTick(from.tick))
 	switch {
 	case elapsed <= 0, t.back(max(0, n-1)).teleport:
 		// There is no earlier sample, or the step to follow is a teleport.
 		return from.pos, from.angle
-	case n == 0:
+	case n == 0: // there is no later sample
 		return from.pos.Add(t.velocity(0, 1).Scale(min(elapsed, MaxCoast))), from.angle
 	}
 	to := t.back(n - 1)
 	span := float64(to.tick - from.tick)
-	if idle := span - float64(interval); t.resting(n) && idle > 0 {
+	if idle := span - float64(ticksPerUpdate); t.resting(n) && idle > 0 {
 		// No samples are sent for a resting entity, so it started moving within the last update interval.
 		elapsed, span = max(0, elapsed-idle), span-idle
 	}
@@ -54,12 +54,13 @@ func (t *track) interpolate(at, interval model.FracTick) (model.Point, model.Ang
 // adaptBuffer moves the interpolation delay gradually toward the delay that the link currently needs.
 func (r *Replica) adaptBuffer(now, elapsed time.Duration) {
 	a, loss := &r.animation, r.downlinkLoss()
+	// Measure loss from the start of the previous period, so that it always covers at least one whole period.
 	if now >= a.lossPeriodStart+lossPeriod {
-		a.lossMarks = [2]Loss{loss, a.lossMarks[0]}
+		a.lossAtPreviousPeriod, a.lossAtPeriod = a.lossAtPeriod, loss
 		a.lossPeriodStart = now
 	}
 	interval := r.rate.FracTime(r.settings.UpdateInterval())
-	target := targetBuffer(r.clock.roundTrip()/2, r.clock.jitter, interval, loss.Since(a.lossMarks[1]).Fraction())
+	target := targetBuffer(r.clock.roundTrip()/2, r.clock.jitter, interval, loss.Since(a.lossAtPreviousPeriod).Fraction())
 	maxChange := bufferSlew * float64(elapsed) / float64(interval)
 	a.buffer += max(-maxChange, min(maxChange, target-a.buffer))
 }
@@ -77,21 +78,22 @@ func targetBuffer(delay, jitter, interval time.Duration, loss float64) float64 {
 
 // segment is the piece of a precomputed path between two samples. The zero value covers no time.
 //
-// At t ticks after from, the position is pos + velocity*t + c2*t² + c3*t³, and the angle is angle + spin*t.
+// At t ticks after from, the position is pos + velocity*t + c2*t² + c3*t³, and the angle is angle + turnRate*t.
 type segment struct {
 	from, until model.FracTick
 	dependsUpTo model.Tick // a new sample on or before this tick invalidates the segment
 
-	pos, velocity, c2, c3 model.Point
-	angle                 model.Angle
-	spin                  float64
+	trajectory
+	c2, c3   model.Point
+	angle    model.Angle
+	turnRate float64
 
-	// If there is no next sample to move to, the segment is extrapolated with accel, and c2 and c3 are unused.
+	// If there is no next sample to move to, the segment follows its trajectory, and c2 and c3 are unused.
 	extrapolated bool
-	accel        model.Point
 }
 
-// followPath returns the position and angle at the given time of an entity with a precomputed path.
+// followPath returns the position and angle at the given time of an entity whose path the host sends in advance.
+// It caches the curve between the two samples around that time. Beyond the last sample it extrapolates.
 func (r *Replica) followPath(e *entity, at model.FracTick) (model.Point, model.Angle) {
 	s := &e.segment
 	at -= model.FracTick(e.lookAhead) // the track is indexed by the ticks on which the samples were sent
@@ -99,25 +101,25 @@ func (r *Replica) followPath(e *entity, at model.FracTick) (model.Point, model.A
 		*s = e.track.segmentAt(at)
 	}
 	if s.extrapolated {
-		j := trajectory{pos: s.pos, velocity: s.velocity, accel: s.accel}
-		return j.at(at-s.from, r.maxExtrapolation), s.angle
+		return s.posAt(at, r.maxExtrapolation), s.angle
 	}
 	t := float64(at - s.from)
+	// The cubic pos + velocity*t + c2*t² + c3*t³, in Horner form.
 	pos := s.c3.Scale(t).Add(s.c2).Scale(t).Add(s.velocity).Scale(t).Add(s.pos)
-	return pos, s.angle + model.Angle(int32(s.spin*t))
+	return pos, s.angle + model.Angle(int32(s.turnRate*t))
 }
 
-// segmentAt returns the segment that contains the given time. Between two samples it is a cubic Hermite
+// segmentAt returns the piece of path that contains the given time. Between two samples it is a cubic Hermite
 // curve: the cubic that passes through both samples with the velocities that tangents estimates there.
 func (t *track) segmentAt(at model.FracTick) segment {
-	n := t.countAfter(at)
+	n := t.countAfter(at) // the piece runs from sample n to sample n-1, counted back from the newest
 	if n == t.count {
 		// Until the time of the oldest sample, the entity waits there.
 		oldest := t.back(n - 1)
-		return segment{from: at, until: model.FracTick(oldest.tick), dependsUpTo: oldest.tick, pos: oldest.pos, angle: oldest.angle}
+		return segment{from: at, until: model.FracTick(oldest.tick), dependsUpTo: oldest.tick, trajectory: trajectory{pos: oldest.pos}, angle: oldest.angle}
 	}
 	from := t.back(n)
-	s := segment{from: model.FracTick(from.tick), until: math.MaxFloat64, dependsUpTo: math.MaxInt64, pos: from.pos, angle: from.angle}
+	s := segment{from: model.FracTick(from.tick), until: math.MaxFloat64, dependsUpTo: math.MaxInt64, angle: from.angle}
 	if n > 0 {
 		s.until = model.FracTick(t.back(n - 1).tick)
 	}
@@ -125,17 +127,18 @@ func (t *track) segmentAt(at model.FracTick) segment {
 		s.dependsUpTo = t.back(n - 2).tick // the tangent at the end uses the sample after the end
 	}
 	if n == 0 || t.back(n-1).teleport {
+		// There is no sample to move to, so continue the motion.
 		s.extrapolated = true
-		s.velocity, s.accel = t.motionAt(n)
+		s.trajectory = t.motionAt(n)
 		return s
 	}
 	span := float64(s.until - s.from)
 	mean := t.velocity(n-1, n)
 	start, end := t.tangents(n, mean)
-	s.velocity = start
+	s.pos, s.velocity = from.pos, start
 	s.c2 = mean.Scale(3).Sub(start.Scale(2)).Sub(end).Scale(1 / span)
 	s.c3 = start.Add(end).Sub(mean.Scale(2)).Scale(1 / (span * span))
-	s.spin = float64(int16(t.back(n-1).angle-from.angle)) / span
+	s.turnRate = float64(int16(t.back(n-1).angle-from.angle)) / span // int16 picks the shorter way around
 	return s
 }
 
@@ -149,6 +152,7 @@ func (t *track) movedTo(n int) bool {
 //
 // The mean is the velocity at the centre of the segment, so each end differs from it by half the segment's duration times
 // the acceleration at that end. An end without a usable neighbouring sample takes the other end's acceleration.
+// Both speeds are limited, so that the curve cannot overshoot. Samples are counted back from the newest.
 func (t *track) tangents(n int, mean model.Point) (start, end model.Point) {
 	var startAccel, endAccel model.Point
 	hasBefore, hasAfter := t.movedTo(n), t.movedTo(n-2)
@@ -175,17 +179,15 @@ func clampLength(v model.Point, length float64) model.Point {
 	return v.Scale(length / v.Len())
 }
 
-// motionAt estimates the velocity and the acceleration at sample n from the two samples before it.
-// A value is zero if there are too few samples to estimate it.
-func (t *track) motionAt(n int) (velocity, accel model.Point) {
-	if !t.movedTo(n) {
-		return velocity, accel
+// motionAt estimates the entity's motion at sample n, counted back from the newest. It uses up to two earlier samples,
+// as long as the entity moved continuously between them.
+func (t *track) motionAt(n int) trajectory {
+	switch {
+	case !t.movedTo(n):
+		return t.trajectory(n, n, n) // at rest
+	case !t.movedTo(n + 1):
+		return t.trajectory(n, n+1, n+1) // a constant velocity
+	default:
+		return t.trajectory(n, n+1, n+2)
 	}
-	velocity = t.velocity(n, n+1)
-	if !t.movedTo(n + 1) {
-		return velocity, accel
-	}
-	accel = t.acceleration(n, n+1, n+2)
-	// The mean velocity is the velocity at the centre of the last step, so advance it by half a step.
-	return velocity.Add(accel.Scale(t.ticksBetween(n, n+1) / 2)), accel
 }

@@ -36,39 +36,46 @@ type usedBaseline struct {
 	baseline motion.Arrival
 }
 
+// ackIndex returns a sequence number's index in ackTracker.ring. The mask is a modulo that also suits negative numbers.
+func ackIndex(seq protocol.Seq) protocol.Seq { return seq & (protocol.AckWindow - 1) }
+
 // arrival returns a datagram's position in the order of arrival, from 1, or 0 if it has not arrived.
 func (t *ackTracker) arrival(seq protocol.Seq) motion.Arrival {
-	if entry := &t.ring[seq&(protocol.AckWindow-1)]; entry.seq == seq {
+	if entry := &t.ring[ackIndex(seq)]; entry.seq == seq {
 		return entry.arrival
 	}
 	return 0
 }
 
-// add records the arrival of a datagram that was encoded against baseline.
-func (t *ackTracker) add(seq protocol.Seq, tick model.Tick, baseline motion.Arrival) {
+// add records the arrival of a datagram, so that it will be acked. ackedCount is how many arrivals the host had
+// acks for when it encoded the datagram.
+func (t *ackTracker) add(seq protocol.Seq, tick model.Tick, ackedCount motion.Arrival) {
 	if t.oldest == 0 || seq < t.oldest {
 		t.oldest = seq
 	}
 	t.arrivals++
 	t.last = seq
 	t.newest = max(t.newest, seq)
-	t.ring[seq&(protocol.AckWindow-1)] = ackEntry{seq, t.arrivals}
+	t.ring[ackIndex(seq)] = ackEntry{seq, t.arrivals}
 
-	// The host has used the baseline, so it has the acks of all arrivals up to the baseline.
+	// Only the arrivals after the first ackedCount still need to be acked.
 	t.unconfirmed = append(t.unconfirmed, seq)
-	keep := int(min(t.arrivals-baseline, motion.Arrival(protocol.AckWindow)))
+	keep := int(min(t.arrivals-ackedCount, motion.Arrival(protocol.AckWindow)))
 	t.unconfirmed = slices.Delete(t.unconfirmed, 0, max(0, len(t.unconfirmed)-keep))
 
+	// Remember ackedCount for each recent tick, and for one tick that is too old to be accepted. The decoder must keep
+	// the samples that late datagrams can refer to.
 	if len(t.baselines) == 0 || tick > t.baselines[len(t.baselines)-1].tick {
-		t.baselines = append(t.baselines, usedBaseline{tick, baseline})
+		t.baselines = append(t.baselines, usedBaseline{tick, ackedCount})
 		for len(t.baselines) > 1 && t.baselines[1].tick < tick-protocol.MaxLateness {
 			t.baselines = slices.Delete(t.baselines, 0, 1)
 		}
 	}
 }
 
-// oldestBaseline returns the oldest baseline that a datagram may still need, given that
-// datagrams more than MaxLateness ticks late are dropped. The decoder can discard older states.
+// oldestBaseline returns the fewest acked arrivals that any datagram still to come can have been encoded against, so
+// that the decoder can discard older samples. Datagrams more than MaxLateness ticks late are dropped, so the value of a
+// datagram older than that is a safe bound. Until there is such a datagram, the result is 0.
 func (t *ackTracker) oldestBaseline() motion.Arrival {
 	if first := t.baselines[0]; first.tick < t.baselines[len(t.baselines)-1].tick-protocol.MaxLateness {
 		return first.baseline
@@ -76,7 +83,8 @@ func (t *ackTracker) oldestBaseline() motion.Arrival {
 	return 0
 }
 
-// fill sets ack to cover every sequence number from the newest back to the oldest unconfirmed arrival.
+// fill builds the ack to send. For each sequence number, from the newest back to the oldest arrival that the host may
+// not know of yet, the ack says whether that datagram has arrived.
 func (t *ackTracker) fill(ack *protocol.Ack) {
 	*ack = protocol.Ack{Arrivals: t.arrivals, Last: t.last, Newest: t.newest, Arrived: ack.Arrived[:0]}
 	oldest := t.newest + 1
@@ -126,7 +134,8 @@ func (r *Replica) Network() Network {
 	return n
 }
 
-// downlinkLoss counts the gaps in the sequence numbers, over all epochs. Datagrams before an epoch's
+// downlinkLoss returns how many datagrams the host has sent and how many were lost, from the gaps in the sequence
+// numbers. Those restart with each snapshot, so it adds the total from before the last snapshot. Datagrams before the
 // first arrival do not count, because they were dropped for arriving before the snapshot.
 func (r *Replica) downlinkLoss() Loss {
 	sent := int64(r.acks.newest - max(0, r.acks.oldest-1))
@@ -150,6 +159,7 @@ func (r *Replica) updateUplinkStats(sync *protocol.TimeSync) {
 		// The host can count a loss only when a later datagram arrives, so assume that all recent datagrams were lost.
 		n.LossUp.Lost += sent - n.LossUp.Sent
 	} else {
+		// The host sends only the low bits of its count.
 		n.LossUp.Lost = max(0, wire.Unwrap(sync.Lost, n.LossUp.Lost, protocol.LossBits))
 	}
 	n.LossUp.Sent = sent

@@ -23,10 +23,10 @@ type predictor struct {
 	maxAhead  model.Tick // how far to predict beyond confirmed; 0 turns prediction off
 }
 
-// ringIndex returns the index of a tick in the predictor's arrays.
+// ringIndex returns the index of a tick in the predictor's ring buffers: the tick modulo their length.
 func ringIndex(tick model.Tick) model.Tick { return tick & (protocol.InputRing - 1) }
 
-// start begins prediction from the avatar in the first snapshot.
+// start begins prediction from the avatar in the first snapshot. maxAhead limits how many ticks are predicted.
 func (p *predictor) start(own *protocol.OwnAvatar, maxAhead model.Tick) {
 	p.maxAhead = maxAhead
 	p.confirmed = own.Stamp
@@ -55,6 +55,7 @@ func (p *predictor) issue(tick model.Tick, input any) {
 }
 
 // repeatUntil copies the newest input to every later tick, up to and including the given tick.
+// After a long gap it fills only as many ticks as the ring holds.
 func (p *predictor) repeatUntil(tick model.Tick) {
 	last := p.input(p.issued)
 	for t := max(p.issued+1, tick-protocol.InputRing+1); t <= tick; t++ {
@@ -91,7 +92,8 @@ func (p *predictor) confirm(own *protocol.OwnAvatar) (predicted any) {
 	return predicted
 }
 
-// predict moves the avatar through the inputs that it has not used yet, as far as maxAhead allows.
+// predict moves the avatar through the inputs that it has not used yet, up to maxAhead ticks beyond the last avatar
+// that the host confirmed.
 // It does nothing if the next input has already been overwritten in the ring.
 func (p *predictor) predict() {
 	for p.predicted < min(p.issued, p.confirmed+p.maxAhead) && p.issued-p.predicted < protocol.InputRing {
@@ -110,7 +112,7 @@ func (p *predictor) predict() {
 func (p *predictor) poseAt(at model.FracTick, input any) (model.Point, model.Angle) {
 	pos, angle := p.schema.Pose(p.avatar())
 	if p.predicted < p.issued || p.predicted >= p.confirmed+p.maxAhead {
-		return pos, angle
+		return pos, angle // prediction has reached its limit, so the avatar waits for the host
 	}
 	next, angle := p.schema.PoseAfter(p.avatar(), p.predicted+1, input)
 	fraction := max(0, min(1, float64(at-model.FracTick(p.predicted))))
@@ -123,7 +125,7 @@ func (r *Replica) confirmAvatar(now time.Duration) {
 	m, p := &r.message, &r.predictor
 	own := &m.Avatar.Value
 	if m.Tick <= r.avatarTick || own.Stamp < p.confirmed {
-		return
+		return // a newer avatar has already arrived
 	}
 	r.avatarTick = m.Tick
 	at := r.InputTime(now)

@@ -95,16 +95,19 @@ func (r *Replica) isPlayer() bool { return r.welcome.Seat != model.NoSeat }
 
 // ReceiveMessage applies a stream message, which is a snapshot or a delta. After an error the replica must be discarded.
 func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
+	// Decode against a copy of the stream state, so that an ignored message changes nothing.
 	m, stream := &r.message, r.stream
 	m.Reset(protocol.Envelope{Channel: protocol.Stream})
 	m.SetSize(b)
 	m.CodeStream(r.coder.Read(b), &stream)
 	snapshot := m.IsSnapshot()
 	if snapshot {
+		// A snapshot must have the global state, and an avatar exactly if the client has a seat.
+		// A later snapshot may change the settings, but not the seat or the room.
 		r.coder.Require(m.Epoch > 0 && m.Global.Present && m.Avatar.Present == (m.Welcome.Value.Seat != model.NoSeat))
 		r.coder.Require(!r.Ready() || m.Welcome.Value.EqualExceptSettings(r.welcome))
 	}
-	r.coder.Require(r.Ready() || snapshot)
+	r.coder.Require(r.Ready() || snapshot) // the first message must be a snapshot
 	if err := r.coder.End(); err != nil {
 		return err
 	}
@@ -139,7 +142,7 @@ func (r *Replica) applySnapshot(now time.Duration) {
 	if first {
 		r.join(now)
 	}
-	r.network.LossDown = r.downlinkLoss()
+	r.network.LossDown = r.downlinkLoss() // keep the total, because the ack tracker is about to be reset
 	r.finishResync()
 	r.newest = protocol.UnwrapBase{Epoch: m.Epoch, EpochTick: m.Tick, Tick: m.Tick, Projectile: m.LastProjectile}
 	r.acks = ackTracker{}
@@ -160,7 +163,8 @@ func (r *Replica) applySnapshot(now time.Duration) {
 	}
 }
 
-// join initializes the state that depends on the first snapshot.
+// join initializes the state that depends on the first snapshot: the settings, the timers, the interpolation buffer
+// and, for a player, the prediction of the avatar.
 func (r *Replica) join(now time.Duration) {
 	m := &r.message
 	r.welcome = m.Welcome.Value
@@ -175,7 +179,8 @@ func (r *Replica) join(now time.Duration) {
 	}
 }
 
-// applyDelta applies the spawns, despawns and field changes of a stream message.
+// applyDelta applies the spawns, despawns and field changes of a stream message. A change to an entity that was
+// never spawned means that the client is out of sync. Losing extra health, such as armour, counts as being hurt.
 func (r *Replica) applyDelta(now time.Duration) {
 	m := &r.message
 	for i := range m.Changes {
@@ -206,7 +211,8 @@ func (r *Replica) applyDelta(now time.Duration) {
 	r.applySamples(now)
 }
 
-// ReceiveDatagram applies an update. After an error the replica must be discarded.
+// ReceiveDatagram decodes an update, and applies it unless it is stale, a duplicate or corrupt. A corrupt update makes
+// the client request a snapshot. After an error the replica must be discarded.
 func (r *Replica) ReceiveDatagram(now time.Duration, b []byte) error {
 	m := &r.message
 	m.Reset(protocol.Envelope{Channel: protocol.Datagram})
@@ -220,7 +226,7 @@ func (r *Replica) ReceiveDatagram(now time.Duration, b []byte) error {
 		return err
 	}
 	var late time.Duration
-	if result.Used() || result == TooLate {
+	if result.Used() || result == TooLate { // even a datagram that is too late to apply says how slow the link is
 		r.clock.advance(now)
 		late = r.clock.addArrival(now, m.Tick)
 	}
@@ -243,36 +249,38 @@ func (r *Replica) decodeUpdate() (ReceiveResult, error) {
 	if r.Ready() && m.Acked > 0 && m.Seq < r.acks.newest && m.Tick > r.newest.Tick {
 		m.Tick -= 1 << protocol.TickBits
 	}
-	baseline := r.acks.arrival(m.Acked)
+	// The host encoded the positions against the datagrams that arrived up to and including m.Acked.
+	ackedCount := r.acks.arrival(m.Acked)
 	switch {
 	case !r.Ready() || m.Epoch != r.newest.Epoch || m.Tick <= r.newest.EpochTick || m.Seq < 1:
-		return WrongEpoch, nil
+		return WrongEpoch, nil // it does not follow the snapshot that the client has
 	case m.Acked > 0 && r.acks.arrivals == 0:
 		return WrongEpoch, nil // nothing has been acked in this epoch, so only the epoch's low bits match
 	case m.Tick < r.newest.Tick-protocol.MaxLateness || m.Seq <= r.acks.newest-protocol.AckWindow:
 		return TooLate, nil
 	case r.acks.arrival(m.Seq) > 0:
 		return Duplicate, nil
-	case m.Acked > 0 && baseline == 0:
-		return TooLate, nil
+	case m.Acked > 0 && ackedCount == 0:
+		return TooLate, nil // that datagram is no longer remembered
 	}
 	m.CodeParts(&r.coder, &r.newest, &r.welcome)
 	if err := r.coder.Err(); err != nil {
 		return Corrupt, err
 	}
-	return r.decodeMotion(baseline), nil
+	return r.decodeMotion(ackedCount), nil
 }
 
-// decodeMotion decodes a datagram's position samples and checksum, and records its arrival. A failure is
-// Corrupt rather than an error: valid bytes decode to nonsense against a wrong baseline, and a resync repairs that.
-func (r *Replica) decodeMotion(baseline motion.Arrival) ReceiveResult {
+// decodeMotion decodes a datagram's position samples and checksum, and records its arrival. The samples are deltas
+// against the first ackedCount datagrams that arrived. A failure is Corrupt rather than an error: valid bytes decode to
+// nonsense if the two ends disagree on those datagrams, and a new snapshot repairs that.
+func (r *Replica) decodeMotion(ackedCount motion.Arrival) ReceiveResult {
 	m, c := &r.message, &r.coder
-	samples, err := r.decoder.Read(c, int64(m.Tick), baseline)
+	samples, err := r.decoder.Read(c, int64(m.Tick), ackedCount)
 	m.Samples = append(m.Samples, samples...)
 	if err != nil || !m.CodeTrailer(c) || c.End() != nil {
 		return Corrupt
 	}
-	r.acks.add(m.Seq, m.Tick, baseline)
+	r.acks.add(m.Seq, m.Tick, ackedCount)
 	switch {
 	case r.decoder.Accept(r.acks.arrivals, r.acks.oldestBaseline()) != nil:
 		return Corrupt
@@ -283,7 +291,8 @@ func (r *Replica) decodeMotion(baseline motion.Arrival) ReceiveResult {
 	}
 }
 
-// applyUpdate applies each part of a decoded datagram.
+// applyUpdate applies the contents of a decoded datagram: the time sync, positions, other players' coming moves,
+// healths, events and the player's own avatar. Checksums are compared only if no newer datagram has arrived.
 func (r *Replica) applyUpdate(now time.Duration, result ReceiveResult) {
 	m := &r.message
 	r.uplink.ackPending = true
@@ -335,6 +344,7 @@ func (r *Replica) applySamples(now time.Duration) {
 		if m.Channel == protocol.Stream {
 			tick -= e.lookAhead // samples on the stream are of the present, even for a precomputed path
 		}
+		// Only an entity that is already being drawn has a position to keep continuous.
 		smooth := extrapolating && e.spawned && e.SampleTick > 0
 		var before model.Point
 		if smooth {
@@ -347,13 +357,14 @@ func (r *Replica) applySamples(now time.Duration) {
 		if smooth {
 			e.errorOffset = e.errorOffset.Add(before.Sub(r.extrapolate(e, at)))
 		}
-		if s := e.track.back(0); newest && s.teleport {
+		if s := e.track.back(0); newest && s.teleport { // a teleport is shown at once
 			e.Pos, e.errorOffset = s.pos, model.Point{}
 		}
 	}
 }
 
 // applyHealths stores each health value in the current datagram that is newer than the entity's.
+// A decrease marks the entity as hurt.
 func (r *Replica) applyHealths(now time.Duration) {
 	m := &r.message
 	for _, h := range m.Healths {
@@ -373,9 +384,9 @@ func (r *Replica) applyHealths(now time.Duration) {
 
 // applyEvents passes the current message's events to the game, except duplicates and late unreliable projectiles.
 func (r *Replica) applyEvents(now time.Duration, result ReceiveResult) {
-	for i, traits := range r.schema.Events {
+	for i, eventType := range r.schema.Events {
 		for _, e := range r.message.Events[i] {
-			switch traits.Mode {
+			switch eventType.Mode {
 			case model.Deduplicated:
 				id := eventID{e.Tick, e.Ordinal}
 				if r.seenEvents[id] || len(r.seenEvents) == maxSeenEvents {
@@ -383,19 +394,21 @@ func (r *Replica) applyEvents(now time.Duration, result ReceiveResult) {
 				}
 				r.seenEvents[id] = true
 			case model.CreatesProjectile:
+				// Later datagrams have only the low bits of projectile ids, so remember the newest id.
 				r.newest.Projectile = max(r.newest.Projectile, e.Projectile)
-				// Without reliable events, projectiles are sequenced as in a typical game: a reordered datagram loses them.
+				// Without reliable events, a projectile in a reordered datagram is dropped, as in a typical game.
 				if result != Applied && !r.settings.ReliableEvents {
 					continue
 				}
-			default:
+			default: // the game copes with repeats of the other events
 			}
 			r.hooks.Event(now, e)
 		}
 	}
 }
 
-// forgetOldEvents removes, about once a second, the seen events that are too old for the host to send again.
+// forgetOldEvents removes, about once a second, the events that are too old for the host to send again
+// from the set that is used to detect repeats.
 func (r *Replica) forgetOldEvents() {
 	tick, second := r.newest.Tick, r.rate.Second()
 	if tick%second != 0 {
@@ -410,9 +423,9 @@ func (r *Replica) forgetOldEvents() {
 
 // reportReceived counts the current message if it was applied, and reports it to the observer.
 func (r *Replica) reportReceived(result ReceiveResult, late time.Duration) {
-	if result.Used() && !r.message.Keepalive {
+	r.receivedEvent.Result, r.receivedEvent.Late = result, late
+	if r.receivedEvent.appliedState() {
 		r.applied++
 	}
-	r.receivedEvent.Result, r.receivedEvent.Late = result, late
 	r.observe(&r.receivedEvent)
 }

@@ -21,7 +21,8 @@ type resync struct {
 	pendingChecksum protocol.Optional[protocol.StateChecksum]
 }
 
-// checkEntityTable checks, after a stream message, that no spawn is missing and that any table checksum matches.
+// checkEntityTable checks, after a stream message, that no spawn is missing, and that the checksum of the entities'
+// fields and the global state matches if the message has one. Otherwise the client needs a new snapshot.
 func (r *Replica) checkEntityTable() {
 	m := &r.message
 	// Datagrams can arrive before the stream, so a spawn is missing only once the stream has reached the tick that mentioned the entity.
@@ -39,7 +40,7 @@ func (r *Replica) checkEntityTable() {
 		r.schema.AddToChecksum(&sum, e.ID, &e.Fields)
 	}
 	switch {
-	case sum.Entities < m.TableChecksum.Value.Entities:
+	case sum.Entities < m.TableChecksum.Value.Entities: // a spawn is missing, but its id is not known
 		r.needResync(protocol.UnknownID, 0)
 	case sum != m.TableChecksum.Value:
 		r.needResync(protocol.EntityTableMismatch, 0)
@@ -49,7 +50,8 @@ func (r *Replica) checkEntityTable() {
 	}
 }
 
-// checkState compares the health and projectile checksums of the datagram that was just applied.
+// checkState compares the host's health and projectile checksums, from the datagram that was just applied, with the
+// client's state. The health checksum may have to wait until the stream has caught up with the datagram.
 func (r *Replica) checkState(sum protocol.StateChecksum) {
 	r.resync.pendingChecksum = protocol.Some(sum)
 	r.checkHealth()
@@ -79,7 +81,8 @@ func (r *Replica) checkHealth() {
 	r.recordCheck(protocol.HealthMismatch, healths == sum.Healths)
 }
 
-// recordCheck handles the result of a checksum comparison. A failure leads to a resync.
+// recordCheck handles the result of comparing a checksum, which is identified by the cause that its failure has.
+// A failure makes the client request a snapshot.
 func (r *Replica) recordCheck(check protocol.ResyncCause, passed bool) {
 	if passed {
 		r.checkPassed(check)
@@ -88,7 +91,8 @@ func (r *Replica) recordCheck(check protocol.ResyncCause, passed bool) {
 	}
 }
 
-// checkPassed reports the last resync as confirmed if this check caused it and a second has passed since.
+// checkPassed handles a checksum that matched. If an earlier failure of the same checksum caused the last snapshot
+// request, and the snapshot is a second old, it tells the observer that the client has recovered.
 // A desync that the snapshot did not repair would have been detected again within that second.
 func (r *Replica) checkPassed(check protocol.ResyncCause) {
 	last := &r.resync.unconfirmed
@@ -99,6 +103,7 @@ func (r *Replica) checkPassed(check protocol.ResyncCause) {
 }
 
 // needResync records that the replica needs a snapshot. Until the snapshot arrives, only the first cause is kept.
+// A new failure also means that the previous snapshot can no longer count as a recovery.
 func (r *Replica) needResync(cause protocol.ResyncCause, entity model.EntityID) {
 	r.resync.unconfirmed.Present = false
 	if !r.resync.needed.Present {

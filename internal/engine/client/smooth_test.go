@@ -36,7 +36,7 @@ func TestExtrapolationFollowsEachKindOfMotion(t *testing.T) {
 			noise := model.Point{X: random.NormFloat64(), Y: random.NormFloat64()}.Scale(c.noise)
 			history.add(tick, sampleAt(c.path(float64(tick)).Add(noise)))
 			if f.update(&history, maxTicks); tick > 100 {
-				total += f.trajectory.at(model.FracTick(tick+6), maxTicks).Sub(c.path(float64(tick + 6))).Len()
+				total += f.trajectory.posAt(model.FracTick(tick+6), maxTicks).Sub(c.path(float64(tick + 6))).Len()
 			}
 		}
 		if total/300 > c.bound {
@@ -180,13 +180,18 @@ func TestPartnerFollowsItsSamplesBeforeItsRelayedSteps(t *testing.T) {
 
 func TestDespawnLogIsBoundedAndDropsTheOldest(t *testing.T) {
 	var d despawnLog
-	for id := range model.EntityID(maxDespawns + 10) {
+	const total = 2*maxDespawns + 10
+	for id := range model.EntityID(total) {
 		d.add(id, 1, testgame.TickRate)
 	}
-	if _, kept := d.ticks[9]; kept || len(d.ticks) != maxDespawns {
-		t.Errorf("%d despawns are remembered", len(d.ticks))
+	if size := len(d.recent) + len(d.older); size > 2*maxDespawns || d.lastTick(9) != 0 || d.lastTick(total-maxDespawns) != 1 {
+		t.Errorf("%d despawns are remembered, or not the newest", size)
 	}
-	if d.add(5, 2+testgame.TickRate.TickAt(despawnMemory), testgame.TickRate); len(d.ticks) != 1 {
-		t.Errorf("%d despawns are remembered after despawnMemory", len(d.ticks))
+	period := testgame.TickRate.TickAt(despawnMemory) + 1
+	if d.add(5, 1+period, testgame.TickRate); d.lastTick(total-1) != 1 {
+		t.Error("a despawn is forgotten as soon as a new generation starts")
+	}
+	if d.add(6, 1+2*period, testgame.TickRate); d.lastTick(total-1) != 0 || d.lastTick(5) != 1+period {
+		t.Error("the wrong despawns are remembered after twice despawnMemory")
 	}
 }

@@ -40,14 +40,14 @@ type animation struct {
 	applied           int64          // Replica.applied at the last frame
 	avatarErrorOffset model.Point
 
-	buffer          float64 // the interpolation delay, in updates
-	lossMarks       [2]Loss // the total loss at the start of the current and the previous loss period
-	lossPeriodStart time.Duration
+	buffer                             float64 // the interpolation delay, in updates
+	lossAtPeriod, lossAtPreviousPeriod Loss    // the total loss at the start of the current and the previous loss period
+	lossPeriodStart                    time.Duration
 
 	events, nextEvents []protocol.GameEvent // the game's events for the current frame and for the next frame
 }
 
-// queueEvent keeps an event for the next frame's view.
+// queueEvent keeps an event for the next frame's view. It drops the event if too many are waiting.
 func (a *animation) queueEvent(_ time.Duration, e protocol.GameEvent) {
 	if len(a.nextEvents) < maxFrameEvents {
 		a.nextEvents = append(a.nextEvents, e)
@@ -82,7 +82,8 @@ func (r *Replica) SpriteTime(now time.Duration) model.FracTick {
 	return at - model.FracTick(r.animation.buffer)*r.settings.UpdateInterval()
 }
 
-// Animate starts a new frame: it decays the error offsets and moves every entity. Call it once per frame, before View.
+// Animate starts a new frame. It hands over the queued events, moves every entity, and shrinks the error offsets, which
+// hide recent corrections. Each class of entity has its own rate of decay. Call it once per frame, before View.
 func (r *Replica) Animate(now time.Duration) {
 	a := &r.animation
 	a.events, a.nextEvents = a.nextEvents, a.events[:0]
@@ -98,13 +99,13 @@ func (r *Replica) Animate(now time.Duration) {
 	a.avatarErrorOffset = a.avatarErrorOffset.Scale(decay(AvatarSmoothing))
 	defaultDecay, pathDecay := decay(ExtrapolationSmoothing), decay(PrecomputedSmoothing)
 	partnerDecay := decay(min(MaxPartnerSmoothing, minPartnerSmoothing+time.Duration(partnerSmoothingPerRTT*float64(r.clock.roundTrip()))))
-	chase := min(1, r.settings.ChaseRate*elapsed.Seconds())
+	chaseFraction := min(1, r.settings.ChaseRate*elapsed.Seconds())
 	at := r.SpriteTime(now)
 	// An error offset keeps motion continuous. After a clock step the entities jump anyway, so the offset would only add error.
 	clockStepped := r.settings.ClockSync && (at < a.spriteTime || at > a.spriteTime+r.rate.FracTickAt(elapsed+maxSlewError))
 	a.spriteTime, a.applied = at, r.applied
 	for _, e := range r.entities.list {
-		if e.track.count == 0 {
+		if e.track.count == 0 { // it has no position yet
 			continue
 		}
 		switch {
@@ -118,7 +119,7 @@ func (r *Replica) Animate(now time.Duration) {
 			e.errorOffset = e.errorOffset.Scale(defaultDecay)
 		}
 		if r.settings.Smoothing == protocol.Chase {
-			e.Pos = e.Pos.Lerp(e.track.back(0).pos, chase)
+			e.Pos = e.Pos.Lerp(e.track.back(0).pos, chaseFraction)
 		}
 		e.Pos, e.Angle = r.poseAt(e, at)
 	}
@@ -128,6 +129,7 @@ func (r *Replica) Animate(now time.Duration) {
 }
 
 // poseAt returns the position and angle at which to draw an entity at the given time, according to the smoothing setting.
+// An entity whose path the host sends in advance always follows that path.
 func (r *Replica) poseAt(e *entity, at model.FracTick) (model.Point, model.Angle) {
 	if e.lookAhead > 0 {
 		pos, angle := r.followPath(e, at)
@@ -140,7 +142,7 @@ func (r *Replica) poseAt(e *entity, at model.FracTick) (model.Point, model.Angle
 	case protocol.Interpolate:
 		return e.track.interpolate(at, r.settings.UpdateInterval())
 	case protocol.Chase:
-		return e.Pos, newest.angle
+		return e.Pos, newest.angle // Animate has already moved it toward its newest sample
 	default:
 		return newest.pos, newest.angle
 	}
@@ -167,6 +169,7 @@ func (r *Replica) Sprites(yield func(*model.Sprite) bool) {
 }
 
 // View fills v with what the player sees now, reusing its memory. It has no effect on later views.
+// With prediction, the player's own avatar is drawn at its predicted position.
 func (r *Replica) View(now time.Duration, v *protocol.View) {
 	if !r.Ready() {
 		*v = protocol.View{Seat: model.NoSeat}
@@ -180,7 +183,7 @@ func (r *Replica) View(now time.Duration, v *protocol.View) {
 	// The positions that Animate computed are still valid unless time has passed or a message has arrived.
 	upToDate := at == r.animation.spriteTime && r.applied == r.animation.applied
 	for _, e := range r.entities.list {
-		if e.track.count == 0 {
+		if e.track.count == 0 { // it has no position yet
 			continue
 		}
 		v.Sprites = v.Sprites[:len(v.Sprites)+1]
