@@ -78,6 +78,7 @@ type erasedWorld[I, A, G comparable] struct {
 	frame   Frame[A, G]
 	players []Player[I]
 	erased  protocol.Frame
+	frozen  bool
 }
 
 func (g *Game[I, A, G]) newWorld(room protocol.RoomConfig) protocol.World {
@@ -107,7 +108,9 @@ func (w *erasedWorld[I, A, G]) Step(players []protocol.Player) {
 		w.players[seat] = Player[I]{Name: p.Name, Presence: p.Presence, Input: input, Chat: p.Chat}
 		f.Avatars[seat] = w.game.Move(f.Avatars[seat], f.Tick, input)
 	}
-	w.world.Step(f, w.players)
+	if !w.frozen {
+		w.world.Step(f, w.players)
+	}
 	w.tidyEntities()
 	w.publish()
 }
@@ -170,3 +173,13 @@ func (w *erasedWorld[I, A, G]) Live() []protocol.GameEvent {
 func (w *erasedWorld[I, A, G]) NewestID() model.ProjectileID { return w.frame.Projectiles.NewestID() }
 
 func (w *erasedWorld[I, A, G]) Checksum() uint16 { return w.frame.Projectiles.Checksum() }
+
+// Freeze stops stepping the world. Skipping steps would break precomputed paths, so a world that has any
+// keeps running unless it has a Freeze method of its own.
+func (w *erasedWorld[I, A, G]) Freeze(frozen bool) {
+	if own, ok := w.world.(protocol.Freezer); ok {
+		own.Freeze(frozen)
+	} else {
+		w.frozen = frozen && w.game.Precomputed == nil
+	}
+}

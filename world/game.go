@@ -64,6 +64,7 @@ type Game struct {
 	debugCommand string      // to run on the next step
 	best         int32       // the highest team score of this game's finished runs
 	unattended   bool        // every person is away, so the game must stay paused
+	frozen       bool
 }
 
 // frame lets Game embed its current Frame and also have a method of that name.
@@ -112,6 +113,7 @@ type actor struct {
 func NewGame(config Config, tick Tick) *Game {
 	g := &Game{config: config, random: rand.New(rand.NewPCG(config.Seed, 0))}
 	g.Tick = tick
+	g.LastVolley = VolleyID(tick % volleyIDWindow)
 	g.beginRound()
 	switch config.Start {
 	case StartInLobby:
@@ -262,3 +264,13 @@ func (g *Game) countEnemies() (n int) {
 func randomIn[N ~int | ~int32 | ~int64 | ~uint8 | ~uint16](g *Game, low, high N) N {
 	return low + N(g.random.Int64N(int64(high-low)+1))
 }
+
+// volleyIDWindow is the range of the short volley ids on the wire. A game's first id follows its first tick, so that a
+// test which starts its clock just before a wrap does the same for volley ids.
+const volleyIDWindow = 1 << 12
+
+// Freeze holds the game paused, whatever its scenario, for tests of convergence.
+func (g *Game) Freeze(frozen bool) { g.frozen = frozen }
+
+// mustStayPaused reports whether no key may start or resume the fight.
+func (g *Game) mustStayPaused() bool { return g.unattended || g.frozen }

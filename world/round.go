@@ -26,12 +26,12 @@ func (g *Game) stepRound(inputs [Seats]Input) {
 	for seat, in := range inputs {
 		g.handleKeys(Seat(seat), in)
 	}
-	if g.unattended && g.Round.State.canPause() {
+	if g.mustStayPaused() && g.Round.State.canPause() {
 		g.pause(NoSeat)
 	}
 	switch round := &g.Round; round.State {
 	case Lobby, Over, Won:
-		if g.allReady() && !g.unattended || round.State == Lobby && g.startsWithoutReady() {
+		if g.allReady() && !g.mustStayPaused() || round.State == Lobby && g.startsWithoutReady() {
 			g.proceed()
 		}
 	case Countdown:
@@ -70,7 +70,7 @@ func (g *Game) handleKeys(seat Seat, in Input) {
 	case in.Presses.Pause != before.Pause && state.canPause():
 		g.pause(seat)
 	case in.Presses.Start == before.Start:
-	case state == Paused && !g.unattended:
+	case state == Paused && !g.mustStayPaused():
 		g.resume()
 	case state == Lobby, state.AwaitsReady() && g.Tick >= g.stoppedAt+restartDelay:
 		player.Ready = true
@@ -272,7 +272,7 @@ func (s *SeatState) MustPick() bool { return s.Picked == NoPerk && s.Offers[0] !
 
 // DebugCommands lists the names that QueueDebugCommand accepts. Each command causes an event
 // that normal play reaches only after minutes, or only through a key that bots never press.
-var DebugCommands = []string{"defeat", "victory", "pause", "pick", "skip"}
+var DebugCommands = []string{"defeat", "victory", "pause", "pick", "skip", "down", "perks"}
 
 // QueueDebugCommand makes the next step run one of DebugCommands. The command is dropped unless the fight is in progress then.
 func (g *Game) QueueDebugCommand(name string) { g.debugCommand = name }
@@ -299,6 +299,16 @@ func (g *Game) runDebugCommand() {
 		g.beginPicking()
 	case "skip":
 		g.skipToRandomStage()
+	case "down":
+		// The partner is put within reach, so that a revival follows.
+		g.Ships[1].Pos = g.Ships[0].Pos
+		g.Ships[1].Resets.incrementIf(true)
+		g.damageShip(0, g.actors[0].Health+g.actors[0].Shield, Cause{})
+	case "perks":
+		for seat := range g.Ships {
+			g.Ships[seat].Perks = Perks(g.random.IntN(1<<PerkCount)) &^ (1 << NoPerk)
+			g.Round.Seats[seat].Perks = g.Ships[seat].Perks
+		}
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/measure"
-	"ghostfire/internal/engine/sim"
 	"ghostfire/internal/text"
 )
 
@@ -189,7 +189,7 @@ func (s *Study) writeChaos(w io.Writer, seeds string) {
 	fmt.Fprintf(w, "chaos, %s; faults injected: %d\n", seeds, faults)
 	s.writeNotes(w)
 	if recovering > 0 {
-		fmt.Fprintf(w, "runs that had to recover within %d ms: %d; the slowest took %d ms\n", sim.RecoveryLimit.Milliseconds(), recovering, slowest)
+		fmt.Fprintf(w, "runs that had to recover within %d ms: %d; the slowest took %d ms\n", check.RecoveryLimit.Milliseconds(), recovering, slowest)
 	}
 	if len(s.Jobs) == 1 {
 		fmt.Fprintf(w, "\nthe seed drew this run, which is also what --record and --plot show:\n%s\n", s.commandLine(s.Jobs[0].spec))

@@ -92,10 +92,17 @@ func (f *Failure) Error() string {
 
 func (f *Failure) Unwrap() error { return f.Err }
 
+// schedulerSlack is the delay that the quality bounds allow for the scheduler of a busy machine.
+const schedulerSlack = 60 * time.Millisecond
+
 // Run runs the test. It returns what was measured, even with an error. Every stage has a deadline,
 // so it returns within twice the connect timeout, plus the duration, plus a few milliseconds for each bot.
 func (t *Smoke) Run(ctx context.Context) (*measure.Run, error) {
-	t.meter = measure.NewSharedMeter(measure.MeterConfig{Schema: t.Game.Schema, Now: t.Clock, Extension: t.Game.NewExtension(), Found: t.Found})
+	network := &measure.Network{Faults: t.Faults, Slack: schedulerSlack}
+	if t.Emulation != nil {
+		network.Down, network.Up = t.Emulation.Down, t.Emulation.Up
+	}
+	t.meter = measure.NewSharedMeter(measure.MeterConfig{Schema: t.Game.Schema, Now: t.Clock, Extension: t.Game.NewExtension(), Found: t.Found, Network: network})
 	for i := range t.Clients {
 		t.bots = append(t.bots, &bot{name: fmt.Sprint("bot-", i+1), token: rand.Text()})
 	}

@@ -205,3 +205,10 @@ func hostileVolleyDigest(v *world.Volley, tick world.Tick) uint16 {
 	d = d.Add(uint64(v.Origin.X)).Add(uint64(v.Origin.Y)).Add(uint64(v.Angle)).Add(uint64(live))
 	return uint16(d.Top(16))
 }
+
+// Freeze pauses the world, if it is a game.
+func (h *hostWorld) Freeze(frozen bool) {
+	if game, ok := h.world.(*world.Game); ok {
+		game.Freeze(frozen)
+	}
+}

@@ -158,7 +158,7 @@ func (s *scene) fillView(now time.Duration, from *engineView) {
 		v.AddVolley(volley)
 	}
 	for i := range s.shots.lasers {
-		if shown := &s.shots.lasers[i]; shown.Points != nil {
+		if shown := &s.shots.lasers[i]; shown.Points != nil && v.Time < world.FracTick(shown.Fired+MaxLaserDelay) {
 			v.AddLaser(&shown.Laser, world.Clock.FracTickAt(max(0, now-shown.startedAt)))
 		}
 	}
@@ -185,3 +185,7 @@ func ToEngineView(v *world.View, to *protocol.View) {
 		SetFields(&to.Sprites[i].Fields, &s.Traits)
 	}
 }
+
+// MaxLaserDelay is how long after it was fired a laser may still be drawn. A client that wakes from a stall
+// receives lasers that are far older, between enemies that have long gone.
+const MaxLaserDelay = 3 * world.Second

@@ -17,20 +17,19 @@ type OwnAvatar struct {
 	// frame.
 	PreviousConfirmed model.Tick
 
-	checked     bool // the avatar's position was predictable in the previous rendered frame
 	confirmed   model.Tick
 	issued      model.Tick     // the newest tick that can have had an input before the client's clock last stepped back
 	resumedAt   model.FracTick // the view time at which rendering resumed after a stall or a clock step
 	errorPixels float64        // the distance from the expected position
-	longestStep float64        // the longest move in one tick seen so far, in pixels
+	misses      Tolerance
 }
 
 const (
 	// minClockStep is the smallest backward change of the view time, in ticks, that counts as a step of the clock.
 	// Slewing cannot lose this much between two rendered frames.
 	minClockStep = 0.2
-	// smoothingDelay is for how many ticks a state from the host can still add to the avatar's error smoothing.
-	smoothingDelay = 3
+	// minErrorDecay is the most of its error that the avatar may keep from one checked frame to the next, unless it is corrected.
+	minErrorDecay = 0.95
 )
 
 // Predictable reports whether the client could predict its own avatar exactly on tick until, from the state that the
@@ -52,7 +51,7 @@ func (c *Checker) checkAvatar() {
 	}
 	state, confirmed := &c.Avatar, c.Delivery.AvatarTick
 	was := *state
-	*state = OwnAvatar{confirmed: confirmed, PreviousConfirmed: was.confirmed, issued: was.issued, longestStep: was.longestStep, resumedAt: was.resumedAt}
+	*state = OwnAvatar{confirmed: confirmed, PreviousConfirmed: was.confirmed, issued: was.issued, misses: was.misses, resumedAt: was.resumedAt}
 	tick := FloorTick(c.View.Time)
 	// After a stall or a clock step, prediction catches up only when the next input is issued.
 	if !c.Previous.Checked || tick > FloorTick(c.Previous.Time)+1 {
@@ -72,17 +71,13 @@ func (c *Checker) checkAvatar() {
 	if !c.Settings.Prediction {
 		return
 	}
-	state.checked = c.Predictable(confirmed-smoothingDelay, last)
+	c.reached |= reachedPrediction
 	state.errorPixels = sprite.Pos.Sub(expected).Len()
 	state.Steady = !resumed && confirmed < tick && tick+1 < c.furthestPredicted()
-	allowed := was.errorPixels*c.smoothingDecay(client.AvatarSmoothing) + 2*rounding
-	heldBetween := tick+1 >= was.confirmed+c.Settings.MaxPrediction()
-	if !was.Steady || !state.Steady || heldBetween {
-		allowed += c.longestStep(was.confirmed, last) * float64(confirmed-was.confirmed+2)
-	}
-	if was.checked && !(state.errorPixels <= allowed) {
+	settling := state.errorPixels <= max(was.errorPixels*minErrorDecay, 2*rounding)
+	if was.Steady && state.Steady && state.misses.Exceeded(!settling, poseShare, poseBurst) {
 		c.reportAvatarField("position", expected, sprite.Pos,
-			"the player's own avatar is drawn %.1f px off, although every input since tick %d reached the host in time", state.errorPixels, confirmed)
+			"the player's own avatar keeps being drawn off, now by %.1f px, although every input since tick %d reached the host in time", state.errorPixels, confirmed)
 	}
 }
 
@@ -119,14 +114,6 @@ func (c *Checker) predictedTicks(resumed bool) (first, last model.Tick, known bo
 	return first, last, confirmed > 0 && c.History.Has(confirmed) && (!c.Settings.Prediction || c.Predictable(confirmed, last))
 }
 
-// longestStep returns the avatar's longest move in one tick so far, in pixels, including the ticks in [from, until].
-func (c *Checker) longestStep(from, until model.Tick) float64 {
-	if life := c.own.Life.At(until); life != nil && !life.Jumped(from, until) {
-		c.Avatar.longestStep = max(c.Avatar.longestStep, c.rangeOf(life, from, until).speed)
-	}
-	return c.Avatar.longestStep
-}
-
 // nearestPrediction looks in [first, last] for ticks on which the host's avatar equals the rendered avatar. Of the
 // positions that those ticks imply, it returns the nearest to the sprite. Agrees is false if no tick matches.
 func (c *Checker) nearestPrediction(sprite *model.Sprite, first, last model.Tick) (expected model.Point, agrees bool) {
@@ -144,7 +131,6 @@ func (c *Checker) nearestPrediction(sprite *model.Sprite, first, last model.Tick
 			next, angle = schema.PoseAfter(avatar, tick+1, c.View.Input)
 		}
 		step := next.Sub(pos)
-		c.Avatar.longestStep = max(c.Avatar.longestStep, step.Len())
 		fraction := max(0, min(1, float64(c.View.Time)-float64(tick)))
 		at := life.Pos(tick).Add(step.Scale(fraction))
 		turned := sprite.Angle == angle || !c.Settings.Prediction || c.History.FromRecording

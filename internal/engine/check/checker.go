@@ -28,10 +28,13 @@ type Checker struct {
 	// the previous frame.
 	Entities, Removed []*TrackedEntity
 
-	own    *TrackedEntity // the player's own avatar, or nil if it is not drawn
-	rate   model.Rate
-	spare  []*TrackedEntity
-	checks Checks
+	own     *TrackedEntity // the player's own avatar, or nil if it is not drawn
+	rate    model.Rate
+	spare   []*TrackedEntity
+	checks  Checks
+	reached reachedChecks
+	// allowanceDecay is the share of an entity's error allowance that remains from the previous frame.
+	allowanceDecay float64
 	// injectedLosses lists the entities that an injected fault made the client forget.
 	injectedLosses []model.EntityID
 }
@@ -58,8 +61,7 @@ type TrackedEntity struct {
 	spawnKnownAt model.Tick // the stream tick at which the client first knew of the spawn
 	drawn        bool       // it was drawn in the previous frame
 	precomputed  bool       // its path is precomputed and sent ahead of time
-	partner      model.Seat // the seat, if the entity is another player's avatar, or else NoSeat
-	samples      sampleTrack
+	motion       motionTrack
 }
 
 // NewChecker returns a checker for a seat in a room.
@@ -89,6 +91,7 @@ func (c *Checker) Check(p *RenderedFrame) {
 	// were last checked, so skip them.
 	if c.History.Has(p.StreamTick) {
 		c.checkGlobal()
+		c.checkBuffer()
 		c.checkEntities()
 	} else {
 		c.Entities = c.Entities[:0]
@@ -103,12 +106,6 @@ func (c *Checker) Check(p *RenderedFrame) {
 
 // NewestKnownTick returns the newest tick of any message that the client has applied.
 func (c *Checker) NewestKnownTick() model.Tick { return max(c.StreamTick, c.UpdateTick) }
-
-// smoothingDecay returns the fraction of an error that remains since the previous frame, if the error decays
-// exponentially with the given time constant.
-func (c *Checker) smoothingDecay(constant time.Duration) float64 {
-	return math.Exp(-float64(c.ClientTime-c.Previous.ClientTime) / float64(constant))
-}
 
 // FloorTick rounds a fractional tick down.
 func FloorTick(m model.FracTick) model.Tick { return model.Tick(math.Floor(float64(m))) }
@@ -137,7 +134,11 @@ func (c *Checker) checkGlobal() {
 func (c *Checker) checkEntities() {
 	sprites, next := c.View.Sprites, 0
 	old, tracked := c.Entities, c.spare[:0]
-	motion := c.newMotionCheck()
+	memory := errorMemory
+	if c.Settings.Smoothing == protocol.Chase {
+		memory += time.Duration(float64(time.Second) / c.Settings.ChaseRate)
+	}
+	c.allowanceDecay = math.Exp(-float64(c.ClientTime-c.Previous.ClientTime) / float64(memory))
 	skipUnmatchedBelow := func(id model.EntityID) {
 		for ; next < len(sprites) && sprites[next].ID < id; next++ {
 			extra := Subject{Entity: sprites[next].ID, Kind: c.History.Schema.KindOf(&sprites[next].Fields)}
@@ -166,7 +167,7 @@ func (c *Checker) checkEntities() {
 			continue
 		}
 		f.Sprite = next
-		c.checkSprite(f, &sprites[next], &motion)
+		c.checkSprite(f, &sprites[next])
 		next++
 	}
 	skipUnmatchedBelow(math.MaxUint64)
@@ -181,17 +182,14 @@ func (c *Checker) restoredBySnapshot(f *TrackedEntity) bool {
 
 func (c *Checker) newTrackedEntity(life *Lifetime, spawnKnownAt model.Tick) *TrackedEntity {
 	schema, fields := c.History.Schema, life.Fields.At(c.StreamTick)
-	f := &TrackedEntity{Life: life, Sprite: -1, spawnKnownAt: spawnKnownAt, partner: schema.AvatarSeat(life.ID, fields)}
+	f := &TrackedEntity{Life: life, Sprite: -1, spawnKnownAt: spawnKnownAt}
 	f.precomputed = c.Settings.LookAhead && schema.IsPrecomputed(fields)
-	if f.partner == c.Seat || int(f.partner) >= schema.Seats {
-		f.partner = model.NoSeat
-	}
 	return f
 }
 
 // checkSprite checks a drawn entity's fields, health and motion. The motion of a predicted avatar is left to
 // checkAvatar.
-func (c *Checker) checkSprite(f *TrackedEntity, s *model.Sprite, motion *motionCheck) {
+func (c *Checker) checkSprite(f *TrackedEntity, s *model.Sprite) {
 	fields := f.Life.Fields.At(c.StreamTick)
 	if *fields != s.Fields {
 		c.reportDesyncs(c.SubjectOf(f.Life), c.History.Schema.FieldDifferences(s.ID, fields, &s.Fields))
@@ -202,7 +200,7 @@ func (c *Checker) checkSprite(f *TrackedEntity, s *model.Sprite, motion *motionC
 		c.own = f
 	}
 	if !own || !c.Settings.Prediction {
-		motion.check(f, s)
+		c.checkMotion(f, s)
 	}
 	f.drawn = true
 }

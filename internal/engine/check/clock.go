@@ -47,6 +47,10 @@ type clockCheck struct {
 	lastUp time.Duration
 	down   tripRange // downstream trips since the client last received a time sync
 	syncs  []timeSync
+	// unknownSyncs is how many more time syncs must arrive until the client has forgotten an unknown trip time.
+	unknownSyncs int
+	// The slowest trips of the whole connection.
+	slowestUp, slowestDown time.Duration
 	// rebasedAt is the host's first tick after it last rebased its clock. The estimate cannot be right until a time
 	// sync from that tick or later arrives.
 	rebasedAt model.Tick
@@ -70,6 +74,8 @@ func (b *bounds) setGoals(least, most time.Duration, first bool) {
 		b.least, b.most = least, most
 	}
 }
+
+func (b *bounds) widen(by time.Duration) { b.least, b.most = b.leastGoal-by, b.mostGoal+by }
 
 // move moves the bounds toward their goals.
 func (b *bounds) move(elapsed time.Duration) {
@@ -98,6 +104,12 @@ func (c *clockCheck) rebase(tick model.Tick) {
 	c.rebasedAt, c.syncs = tick, c.syncs[:0]
 	// The host keeps only the last trip time, because earlier trips may include its own stall.
 	c.up = tripRange{c.lastUp, c.lastUp, c.up.any}
+}
+
+// loseTrack suspends the check, because the client will use a trip time that the checker no longer knows.
+func (c *clockCheck) loseTrack(tick model.Tick) {
+	c.rebase(tick)
+	c.unknownSyncs = longSyncWindow
 }
 
 // syncSent returns the contents of a time sync that the host is sending. It records the drift now, because the
@@ -130,6 +142,12 @@ func (c *clockCheck) syncReceived(now time.Duration, tick model.Tick, e timeSync
 	c.lead.setGoals(short.leastSlowestUp, long.up.slowest+leadMargin+c.wait, first)
 	// As in NTP, the client assumes equal delay in both directions, so its estimate is off by half of the difference.
 	c.estimate.setGoals((long.up.fastest-short.down.fastest)/2, (short.up.fastest-long.down.fastest)/2, first)
+	if c.unknownSyncs > 0 {
+		c.unknownSyncs--
+		// The client jumps to an estimate that is further off than longestWait, and slews to a nearer estimate.
+		c.lead.widen(longestWait)
+		c.estimate.widen(longestWait)
+	}
 	c.move(now)
 }
 
@@ -176,7 +194,7 @@ func (c *clockCheck) check(now time.Duration, r clockReading, synchronised bool)
 	c.skew = r.own - now
 	slack := clockRounding + c.drift
 	switch {
-	case len(c.syncs) == 0 && c.rebasedAt > 0, !synchronised && c.rebasedAt > 0 && len(c.syncs) < shortSyncWindow:
+	case c.unknownSyncs > 0, len(c.syncs) == 0 && c.rebasedAt > 0, !synchronised && c.rebasedAt > 0 && len(c.syncs) < shortSyncWindow:
 		return nil
 	case len(c.syncs) == 0 || !synchronised:
 		free := bounds{least: -c.down.slowest}

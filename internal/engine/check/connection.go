@@ -23,7 +23,8 @@ type connection struct {
 
 	log     sentLog
 	uplinks [inputMemory]clientDatagram // a ring, indexed by datagram number
-	conduct conduct
+	sender  senderCheck
+	events  eventCheck
 	clock   clockCheck
 	inputs  inputCheck
 
@@ -39,6 +40,7 @@ type connection struct {
 	misdecodedEpoch  protocol.Epoch
 	findings         OpenFindings // used until a Client claims the connection
 	lastInputTick    model.Tick   // when the host last used a new input
+	restKnownAt      model.Tick   // when the client learnt that the world had last come to rest
 	snapshotNote     string       // describes a snapshot applied since the last queued frame, or is ""
 
 	checker               *Checker
@@ -79,9 +81,7 @@ func (c *connection) observeHost(event protocol.Event) {
 		if e.HasTimeSync() {
 			sent.timeSync = c.clock.syncSent()
 		}
-		c.conduct.sent(e.Message)
-	case *protocol.BudgetOffered:
-		c.conduct.offered(e)
+		c.sender.sent(e.Message)
 	case *host.AckedOrLost:
 		if sent := c.log.find(e.Envelope); e.Acked && sent != nil {
 			sent.ackedAt = c.room.History.Newest
@@ -92,15 +92,16 @@ func (c *connection) observeHost(event protocol.Event) {
 		if u := &c.uplinks[e.Number%inputMemory]; u.number == e.Number {
 			c.clock.lastUp = c.arrivedAt - u.sentAt
 			c.clock.up.add(c.clock.lastUp)
-			c.conduct.heard(u)
+			c.clock.slowestUp = max(c.clock.slowestUp, c.clock.lastUp)
+			c.sender.acked(u)
 			c.inputsArrived(u)
 		} else {
-			c.clock.rebase(c.room.History.Newest) // the client will use this trip time, but the checker no longer knows it
+			c.clock.loseTrack(c.room.History.Newest) // the client will use this trip time, but the checker no longer knows it
 		}
 	case *host.InputUsed:
 		c.usedInput(e)
 	case *host.EpochStarted:
-		c.opened(e)
+		c.checkSnapshot(e)
 	}
 }
 
@@ -129,6 +130,8 @@ func (c *connection) observeClient(event protocol.Event) {
 			u.input = c.inputs.newest
 			c.uplinks[e.Number%inputMemory] = u
 		}
+	case *client.EventDelivered:
+		c.eventDelivered(&e.GameEvent)
 	case *client.Corrected:
 		c.checkCorrection(e)
 	case *client.ResyncRequested:
@@ -184,12 +187,13 @@ func (c *connection) measureTrip(now time.Duration, sent *sentMessage, e *client
 	}
 	if e.Channel == protocol.Datagram || e.IsSnapshot() {
 		c.clock.down.add(trip)
+		c.clock.slowestDown = max(c.clock.slowestDown, trip)
 	}
 	if !e.Result.Used() || !e.HasTimeSync() {
 		return
 	}
 	if sent == nil {
-		c.clock.rebase(c.room.History.Newest)
+		c.clock.loseTrack(c.room.History.Newest)
 		return
 	}
 	// The client cannot tell whether a late time sync predates the rebase, so it may ignore the sync.
@@ -215,7 +219,7 @@ type waitingFrame struct {
 	snapshot      string
 	request       *client.ResyncRequested
 	lastInputTick model.Tick // when the host last used a new input
-	untruncated   bool
+	expected      expectation
 }
 
 // queueFrame checks the client's clock, and queues a copy of a rendered frame to be checked. It skips all but the
@@ -246,7 +250,8 @@ func (c *connection) queueFrame(e *client.Rendered) {
 	d.hostTick, d.at = c.room.History.Newest, now
 	d.snapshot, c.snapshotNote = c.snapshotNote, ""
 	d.request, c.uncheckedRequest = c.uncheckedRequest, nil
-	d.lastInputTick, d.untruncated = c.lastInputTick, !c.conduct.thinned
+	d.lastInputTick = c.lastInputTick
+	d.expected = c.client.expected()
 	c.waiting = append(c.waiting, d)
 	c.checkWaiting(maxWaiting)
 }
@@ -262,6 +267,9 @@ func (c *connection) checkClock(now time.Duration, e *client.Rendered) {
 	if !synchronised {
 		// Without clock sync, the view time is the newest update's time plus the time since that update arrived.
 		c.clock.down.add(hostTime - c.monitor.rate.Time(c.applied.tick))
+	}
+	if roundTrip := e.Replica.Network().RoundTrip; c.clock.rebasedAt == 0 && roundTrip > c.clock.slowestUp+c.clock.slowestDown+clockRounding+c.clock.drift {
+		c.Report(NewFinding(clockSubject, "round_trip", c.clock.slowestUp+c.clock.slowestDown, roundTrip, "the client's estimate is longer than the slowest true trips in both directions together"))
 	}
 	if f := c.clock.check(now, reading, synchronised); f != nil {
 		c.Report(f)
@@ -279,6 +287,9 @@ func (c *connection) checkWaiting(keep int) {
 		checked++
 		c.checking = d
 		c.checker.Check(&d.RenderedFrame)
+		c.checkEventsArrived()
+		c.checkConverged(d)
+		c.client.checkQuality(c, d)
 		if d.request != nil {
 			c.checkRequest(d.request)
 		}
@@ -406,6 +417,9 @@ func (c *connection) usedInput(e *host.InputUsed) {
 		c.lastInputTick = e.Tick
 	}
 	in.used = *e
+	if c.client != nil {
+		c.client.checkInputOnTime(c, e)
+	}
 	due := in.arrived
 	if c.welcome.Settings.ClockSync {
 		due = min(due, e.Tick)

@@ -1,15 +1,15 @@
-// Package check compares what clients render with the state that their host had.
+// Package check compares what clients render with the host's world. docs/verdicts.md lists the rules.
 //
-// A difference is acceptable if latency, the link's actual losses or a documented limit of the sync profile
-// explains it. Any other difference is a [Finding]. docs/verdicts.md lists the rules. The stages are:
+// The checker has three independent parts:
 //
-//  1. A [History] records the host's recent frames.
-//  2. An [ArrivalTracker] follows a client's events, and fills in each [RenderedFrame] with the updates
-//     that had arrived in full when it was rendered.
-//  3. Once the host has simulated the rendered frame's tick, a [Checker] compares the frame with the history.
-//     It needs nothing else, so it can also check recordings.
-//  4. A [Monitor] observes a host and its clients in one process. It drives the checkers, and adds the checks
-//     that need the messages and the true time: clock sync, inputs, decoding and the sender's invariants.
+//   - Exact rules say what a client must have, given the messages that have arrived: entities and health (checker.go),
+//     samples (motion.go), its own avatar (avatar.go), events (events.go), the clock (clock.go), decoding and inputs
+//     (connection.go), and the causes of snapshots (sender.go).
+//   - Bounds say what must arrive, given the true link (quality.go), and how far off an entity may be drawn, given its
+//     true motion (motion.go). A bound may fail briefly, by one [Tolerance] mechanism, and has no other exceptions.
+//   - Convergence says that a world that has stopped is shown exactly (quality.go).
 //
-// These checks apply to any game. A game adds its own with [Rules].
+// An [ArrivalTracker] turns a client's events into [RenderedFrame] values. A [Checker] compares each with the [History]
+// of the host's frames, and needs nothing else, so it also checks recordings. A [Monitor] has both ends in one process,
+// and adds the checks that need the messages and the true time. [Rules] add a game's own checks.
 package check

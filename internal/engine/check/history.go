@@ -32,8 +32,6 @@ type History struct {
 	Oldest, Newest model.Tick
 	// First is the tick of the first frame.
 	First model.Tick
-	// ChangedAt is the last tick on which the global state, the entity table or an entity's field changed.
-	ChangedAt model.Tick
 	// Deviations lists the entities in the newest frame that have left their precomputed paths.
 	Deviations []PathDeviation
 	// FromRecording reports that the history comes from a recording, which has only the visible part of the host's
@@ -45,9 +43,12 @@ type History struct {
 
 	started bool
 	spare   []*Lifetime
-	globals Versions[any]
-	rounds  Versions[int]
-	avatars [][HistoryLength]avatarState // by seat
+	movedAt model.Tick // the last tick on which any entity moved or spawned
+	// changedAt has, for each tick, the last tick up to then on which something changed that the stream carries.
+	changedAt [HistoryLength]model.Tick
+	globals   Versions[any]
+	rounds    Versions[int]
+	avatars   [][HistoryLength]avatarState // by seat
 }
 
 // PathDeviation is an entity that is not at its precomputed position.
@@ -107,11 +108,12 @@ func (h *History) Add(f *protocol.Frame, inputOnTime []bool) {
 	if !h.started {
 		h.First, h.Oldest = f.Tick, f.Tick
 	}
+	h.changedAt[historyIndex(f.Tick)] = h.changedAt[historyIndex(h.Newest)]
 	h.Newest = f.Tick
 	h.Oldest = max(h.Oldest, f.Tick+h.Schema.LookAhead-HistoryLength+1)
 	h.rounds.record(f.Tick, &f.Round)
 	if h.globals.record(f.Tick, &f.Global) {
-		h.ChangedAt = f.Tick
+		h.changedAt[historyIndex(f.Tick)] = f.Tick
 	}
 	h.addAvatars(f, inputOnTime)
 	h.mergeLifetimes(f)
@@ -140,7 +142,7 @@ func (h *History) mergeLifetimes(f *protocol.Frame) {
 		for ; len(old) > 0 && old[0].ID < id; old = old[1:] {
 			if l := old[0]; l.DespawnTick == Never {
 				l.DespawnTick, l.Killed = f.Tick, slices.Contains(f.Kills, l.ID)
-				h.ChangedAt = f.Tick
+				h.changedAt[historyIndex(f.Tick)] = f.Tick
 			}
 			merged = append(merged, old[0])
 		}
@@ -161,8 +163,11 @@ func (h *History) mergeLifetimes(f *protocol.Frame) {
 		if life.deviates(f.Tick, e) {
 			h.Deviations = append(h.Deviations, PathDeviation{life, life.Pos(f.Tick)})
 		}
+		if life.SpawnTick == f.Tick || life.Pos(f.Tick-1) != e.Pos || life.Ahead > 0 && e.Ahead.Pos != e.Pos {
+			h.movedAt = f.Tick
+		}
 		if life.add(f.Tick, e) {
-			h.ChangedAt = f.Tick
+			h.changedAt[historyIndex(f.Tick)] = f.Tick
 		}
 		merged = append(merged, life)
 	}

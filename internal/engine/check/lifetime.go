@@ -1,6 +1,7 @@
 package check
 
 import (
+	"math"
 	"slices"
 
 	"ghostfire/internal/engine/protocol"
@@ -31,15 +32,6 @@ func (l *Lifetime) At(tick model.Tick) *Lifetime {
 		return nil
 	}
 	return l
-}
-
-// Has reports whether the entity's position is known on every tick in [from, until]. Newest is the history's newest
-// tick.
-func (l *Lifetime) Has(from, until, newest model.Tick) bool {
-	// The first Ahead ticks after the spawn are not precomputed, so they are known only once the host has simulated
-	// them.
-	known := until <= newest || max(from, newest+1) >= l.SpawnTick+l.Ahead
-	return l.SpawnTick <= from && until <= l.Last && from > l.Last-HistoryLength && known
 }
 
 // Pos returns the entity's position on a tick, which may be a precomputed future tick. The position must be known.
@@ -169,3 +161,18 @@ func (v *Versions[T]) record(tick model.Tick, value *T) (changed bool) {
 }
 
 func (v *Versions[T]) prune(oldest model.Tick) { *v = slices.Delete(*v, 0, v.index(oldest)) }
+
+// peakMotion returns the highest speed and acceleration on the known ticks in [from, until], in pixels per tick.
+func (l *Lifetime) peakMotion(from, until model.Tick) (speed, acceleration float64) {
+	from = max(from, l.SpawnTick)
+	var previous model.Point
+	for tick := from + 1; tick <= min(until, l.Last); tick++ {
+		step := l.Pos(tick).Sub(l.Pos(tick - 1))
+		speed = max(speed, step.Dot(step))
+		if change := step.Sub(previous); tick > from+1 {
+			acceleration = max(acceleration, change.Dot(change))
+		}
+		previous = step
+	}
+	return math.Sqrt(speed), math.Sqrt(acceleration)
+}

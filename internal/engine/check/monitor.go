@@ -33,12 +33,12 @@ type Monitor struct {
 	clients     []*Client
 	outcome     Outcome
 	keptCounts  map[Class]int
+	reached     reachedChecks
 	pending     []pendingFinding
 
 	// These are set by FaultsEnded.
-	faultsEnded    bool
-	faultsEndedAt  time.Duration
-	ampleBandwidth bool
+	faultsEnded   bool
+	faultsEndedAt time.Duration
 }
 
 // pendingFinding is a finding that lists a message which was still in flight when the finding was made.
@@ -53,6 +53,7 @@ type Room struct {
 	Rules   Rules
 	Origin  time.Duration // the time of tick 0
 
+	entities             int    // in the newest frame
 	inputOnTime          []bool // by seat, for the tick being simulated
 	connections          []*connection
 	firstTickAfterFaults model.Tick
@@ -61,12 +62,14 @@ type Room struct {
 
 // Outcome is everything that a Monitor has found.
 type Outcome struct {
-	Findings            []*Finding // the first maxKeptFindings of each class, sorted by tick
+	Findings            []*Finding // the first maxKeptFindings of each class, likely root causes first
 	Counts              map[Class]int
 	Desyncs, LostSpawns int
 	// Updates counts the updates that were due. Truncated counts the updates that the send budget cut short or
 	// withheld.
 	Updates, Truncated int
+	// NotExercised names the checks that never applied.
+	NotExercised []string
 }
 
 // NewMonitor returns a monitor. The function now must read the clock that drives the host. NewRules is called for each
@@ -121,7 +124,7 @@ func (m *Monitor) join(r *Room, who *host.Source, e *host.Joined) {
 	m.connections[who.Peer] = c
 	// A snapshot in flight can reach a client after the host has closed the connection, so keep closed connections for
 	// as long as the history covers their last snapshot.
-	m.unclaimed = slices.DeleteFunc(m.unclaimed, func(old *connection) bool { return old.left && !old.room.History.Has(old.conduct.epochTick) })
+	m.unclaimed = slices.DeleteFunc(m.unclaimed, func(old *connection) bool { return old.left && !old.room.History.Has(old.sender.epochTick) })
 	m.unclaimed = append(m.unclaimed, c)
 }
 
@@ -135,6 +138,7 @@ func (r *Room) stepped(e *host.Stepped) {
 	}
 	r.Origin = e.Due - r.History.Schema.TickRate.Time(f.Tick)
 	r.History.Add(f, r.inputOnTime)
+	r.entities = len(f.Entities)
 	r.Rules.Step(f)
 	clear(r.inputOnTime)
 	for _, c := range r.connections {
@@ -142,7 +146,8 @@ func (r *Room) stepped(e *host.Stepped) {
 			c.clock.rebase(f.Tick)
 		}
 		if c.client != nil && !c.left {
-			c.checkPromises()
+			c.checkPaths()
+			c.expectEvents(f)
 			c.checker.checks.Observe(e, c)
 		}
 		c.checkWaiting(maxWaiting)
@@ -199,16 +204,17 @@ func (m *Monitor) Finish() *Outcome {
 		client.finish()
 	}
 	m.refreshNotes()
-	slices.SortStableFunc(m.outcome.Findings, func(a, b *Finding) int { return cmp.Compare(a.Tick, b.Tick) })
+	slices.SortStableFunc(m.outcome.Findings, func(a, b *Finding) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.Tick, b.Tick))
+	})
+	m.outcome.NotExercised = m.reached.missing()
 	return &m.outcome
 }
 
-// FaultsEnded starts timing the clients' recovery from injected faults. If ampleBandwidth is true, the link can carry
-// full updates from now on, so a client has not recovered while its updates are truncated.
-func (m *Monitor) FaultsEnded(ampleBandwidth bool) {
+// FaultsEnded starts timing the clients' recovery from injected faults.
+func (m *Monitor) FaultsEnded() {
 	m.faultsEnded = true
 	m.faultsEndedAt = m.now()
-	m.ampleBandwidth = ampleBandwidth
 	for _, r := range m.rooms {
 		r.firstTickAfterFaults = r.History.Newest + 1
 	}
@@ -230,6 +236,10 @@ func (m *Monitor) Recovery() (longest time.Duration, why string) {
 
 // Client checks one client across all of its connections.
 type Client struct {
+	// Link, if the driver sets it, returns the true state of the client's network. Without it no quality bound applies.
+	Link func() Link
+
+	quality  quality
 	monitor  *Monitor
 	name     string
 	replica  *client.Replica
@@ -298,6 +308,9 @@ func (c *Client) switchConnection(replica *client.Replica) {
 	if c.current != nil {
 		c.current.checkWaiting(0)
 	}
+	if c.Ideal(maxRoundTrip) {
+		c.Report(NewFinding(Subject{Kind: "connection"}, "exists", true, false, "the client reconnected, although its link is steady and loses nothing"))
+	}
 	c.replica, c.current = replica, nil
 	i := slices.IndexFunc(m.unclaimed, func(n *connection) bool { return n.welcome.Peer == welcome.Peer && n.welcome.Host == welcome.Host })
 	if i < 0 {
@@ -319,6 +332,7 @@ func (c *Client) switchConnection(replica *client.Replica) {
 func (c *Client) frameChecked(from *connection, d *waitingFrame) {
 	c.findings.Advance(d.hostTick, d.snapshot)
 	m := c.monitor
+	m.reached |= from.checker.reached
 	if len(m.pending) > 0 {
 		m.refreshNotes()
 	}
@@ -344,9 +358,26 @@ func (c *Client) recoveryProblem(from *connection, d *waitingFrame) string {
 		return "its view is wrong"
 	case from.welcome.Seat != model.NoSeat && d.lastInputTick < faultsEnded:
 		return "its inputs are not reaching its avatar"
-	case c.monitor.ampleBandwidth && !d.untruncated:
-		return "the send budget truncates its updates"
 	default:
 		return ""
 	}
 }
+
+// rank orders findings from cause to effect. A suspect names a wrong value. An unexplained correction, snapshot or hit
+// is only the consequence of some wrong value, even if it was noticed first.
+func (f *Finding) rank() int {
+	if f.Class == Suspect || f.Class == InjectedLoss {
+		return 0
+	}
+	return 1
+}
+
+// Report records a finding from a game's own quality bounds.
+func (c *Client) Report(f *Finding) {
+	if c.current != nil {
+		c.current.Report(f)
+	}
+}
+
+// Settings returns the settings of the client's room. It must be called only while Room is not nil.
+func (c *Client) Settings() *protocol.Settings { return &c.current.welcome.Settings }

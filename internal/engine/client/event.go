@@ -120,3 +120,6 @@ type Rendered struct {
 	Replica *Replica
 	Input   any // the current input, after any bot has responded to the frame
 }
+
+// EventDelivered reports that the replica is passing one of the game's events to the game.
+type EventDelivered struct{ protocol.GameEvent }

@@ -52,9 +52,10 @@ type Replica struct {
 	timeSyncTick model.Tick    // of the newest time sync
 
 	// These are reused for every message.
-	coder         wire.Coder
-	message       protocol.Message
-	receivedEvent Received
+	coder          wire.Coder
+	message        protocol.Message
+	receivedEvent  Received
+	deliveredEvent EventDelivered
 }
 
 // eventID identifies a deduplicated game event.
@@ -402,6 +403,8 @@ func (r *Replica) applyEvents(now time.Duration, result ReceiveResult) {
 				}
 			default: // the game copes with repeats of the other events
 			}
+			r.deliveredEvent = EventDelivered{e}
+			r.observe(&r.deliveredEvent)
 			r.hooks.Event(now, e)
 		}
 	}

@@ -25,8 +25,9 @@ const (
 	// floodLimit is how many datagrams are dropped for lack of tokens before the peer is disconnected.
 	floodLimit = 1000
 
-	messageRate  = 2 // per second
-	messageBurst = 10
+	messageRate = 2 // per second
+	// messageBurst covers the messages that queue up on the stream in an outage as long as the default seat hold.
+	messageBurst = 64
 )
 
 // Peer is one connection in a room. After the peer has left, its methods do nothing.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/client"
 	"ghostfire/transport/link"
 )
@@ -21,7 +22,7 @@ const (
 	FaultLoseSpawn FaultKind = "lose-spawn" // the client forgets one spawn
 	FaultCorrupt   FaultKind = "corrupt"    // one field of the client's replica is changed
 
-	FaultLink         FaultKind = "link" // both directions of the link are replaced for a while
+	FaultLink         FaultKind = "link" // both directions of the link are replaced, for good if the fault has no length
 	FaultLinkUp       FaultKind = "link-up"
 	FaultLinkDown     FaultKind = "link-down"
 	FaultDrift        FaultKind = "drift"        // the client's clock runs fast or slow
@@ -31,6 +32,9 @@ const (
 	FaultQuit         FaultKind = "quit"         // the client quits, and joins again as a new player
 	FaultHostStall    FaultKind = "host-stall"   // the host freezes
 	FaultHostRestart  FaultKind = "host-restart" // the host restarts, and then its clients restart
+	FaultFreeze       FaultKind = "freeze"       // the world stands still, and the bots hold no keys
+	FaultMash         FaultKind = "mash"         // the client presses random keys and chats
+	FaultWrap         FaultKind = "wrap"         // clocks and counters start so that they wrap at the fault's time
 	FaultDebugCommand FaultKind = "twist"        // the game runs one of its debug commands
 )
 
@@ -65,6 +69,9 @@ var faultKinds = []faultSyntax{
 	{FaultQuit, firstClient, "+LENGTH"},
 	{FaultHostStall, theHost, "+LENGTH"},
 	{FaultHostRestart, theHost, ""},
+	{FaultFreeze, theHost, "+LENGTH"},
+	{FaultMash, firstClient, "+LENGTH"},
+	{FaultWrap, theHost, ""},
 	{FaultDebugCommand, theHost, "=defeat"},
 }
 
@@ -124,7 +131,7 @@ func ParseFault(text string) (Fault, error) {
 		problem = "has an invalid client: a client is a number from 1"
 	case hasLength && !needsLength:
 		problem = "takes no length"
-	case needsLength && f.Length <= 0:
+	case needsLength && f.Length <= 0 && (hasLength || !f.Kind.IsLink()):
 		problem = "needs a length, as in " + kind + "@" + at + "+3s"
 	case hasValue && !needsValue:
 		problem = "takes no value"
@@ -201,7 +208,10 @@ func (f Fault) Affects(client int) bool {
 func (f Fault) End() time.Duration { return f.At + f.Length }
 
 // Active reports whether the fault is in progress at the given time.
-func (f Fault) Active(now time.Duration) bool { return now >= f.At && now-f.At < f.Length }
+func (f Fault) Active(now time.Duration) bool {
+	permanent := f.Length == 0 && f.Kind.IsLink()
+	return now >= f.At && (permanent || now-f.At < f.Length)
+}
 
 // Inject applies a FaultLoseSpawn or a FaultCorrupt to a replica. It ignores other kinds.
 func (f Fault) Inject(replica *client.Replica) {
@@ -232,10 +242,50 @@ func (p FaultPlan) Count(kind FaultKind) (n int) {
 	return n
 }
 
-// End returns when the last fault is over.
+// End returns when the last fault that clients must recover from is over.
 func (p FaultPlan) End() (end time.Duration) {
 	for _, f := range p {
-		end = max(end, f.End())
+		if f.Kind.disrupts() {
+			end = max(end, f.End())
+		}
 	}
 	return end
+}
+
+// IsLink reports whether a fault of the kind replaces a link.
+func (k FaultKind) IsLink() bool { return k == FaultLink || k == FaultLinkUp || k == FaultLinkDown }
+
+// disrupts reports whether a fault of the kind can interrupt play. The other kinds must go unnoticed.
+func (k FaultKind) disrupts() bool { return k != FaultFreeze && k != FaultMash && k != FaultWrap }
+
+// Network describes the true links of a run's clients.
+type Network struct {
+	Down, Up link.Spec
+	Faults   FaultPlan
+	// Slack is the delay that a real machine's scheduler may add.
+	Slack time.Duration
+}
+
+// LinkAt returns the link of a client, counted from 1, at a time from the start of the run.
+// If link faults overlap, the last in the plan wins.
+func (n *Network) LinkAt(client int, now time.Duration) check.Link {
+	l := check.Link{Down: n.Down, Up: n.Up, SteadyFor: now, Slack: n.Slack}
+	for i := range n.Faults {
+		f := &n.Faults[i]
+		if now < f.At || !f.Kind.disrupts() || f.Kind.AffectsClients() && !f.Affects(client) {
+			continue
+		}
+		changedAt := min(now, f.End())
+		if f.Kind.IsLink() && f.Active(now) {
+			changedAt = f.At
+			if f.Kind != FaultLinkUp {
+				l.Down = f.Spec
+			}
+			if f.Kind != FaultLinkDown {
+				l.Up = f.Spec
+			}
+		}
+		l.SteadyFor, l.Disturbed = min(l.SteadyFor, now-changedAt), true
+	}
+	return l
 }

@@ -45,10 +45,13 @@ type MeterConfig struct {
 	Found func(*check.Finding)
 	// Timeline, if set, is filled in from the first client.
 	Timeline *Timeline
+	// Network, if the driver knows it, turns on the quality bounds.
+	Network *Network
 }
 
 // Meter measures one run. It is not safe for concurrent use.
 type Meter struct {
+	network   *Network
 	schema    *protocol.Schema
 	rate      model.Rate
 	now       func() time.Duration
@@ -68,7 +71,7 @@ type Meter struct {
 func NewMeter(config MeterConfig) *Meter {
 	extension := cmp.Or(config.Extension, Extension(noExtension{}))
 	return &Meter{
-		schema: config.Schema, rate: config.Schema.TickRate, now: config.Now, extension: extension, timeline: config.Timeline, group: extension.EntityGroup(),
+		network: config.Network, schema: config.Schema, rate: config.Schema.TickRate, now: config.Now, extension: extension, timeline: config.Timeline, group: extension.EntityGroup(),
 		monitor: check.NewMonitor(config.Schema, extension.NewRules, config.Now, config.Found),
 		rooms:   map[*check.Room][]*ClientMeter{}, opened: map[int]model.Tick{}, byPeer: map[protocol.PeerID]*ClientMeter{},
 	}
@@ -87,7 +90,11 @@ func (m *Meter) CountFrom(zero time.Duration) {
 
 // AddClient adds a client. The name appears in findings, and wire reads the figures of the client's connections.
 func (m *Meter) AddClient(name string, wire func() WireStats) *ClientMeter {
-	c := &ClientMeter{meter: m, wire: wire, counts: map[Metric]int{}, probe: m.extension.NewProbe(), checker: m.monitor.AddClient(name)}
+	checked := m.monitor.AddClient(name)
+	if number := len(m.clients) + 1; m.network != nil {
+		checked.Link = func() check.Link { return m.network.LinkAt(number, m.now()-m.monitor.Start) }
+	}
+	c := &ClientMeter{meter: m, wire: wire, counts: map[Metric]int{}, probe: m.extension.NewProbe(checked), checker: checked}
 	m.clients = append(m.clients, c)
 	return c
 }
@@ -297,7 +304,7 @@ type Extension interface {
 	// NewRules returns the game's checker rules for one room.
 	NewRules(*check.History) check.Rules
 	// NewProbe is called once for each client.
-	NewProbe() Probe
+	NewProbe(*check.Client) Probe
 	// may be nil
 	EntityGroup() *EntityGroup
 	// Stepped is called with each frame of each room. warm is true once the room's warm-up is over.
@@ -327,7 +334,7 @@ type noExtension struct{}
 
 func (noExtension) Extras() Extras                            { return Extras{} }
 func (noExtension) NewRules(*check.History) check.Rules       { return nil }
-func (noExtension) NewProbe() Probe                           { return noExtension{} }
+func (noExtension) NewProbe(*check.Client) Probe              { return noExtension{} }
 func (noExtension) EntityGroup() *EntityGroup                 { return nil }
 func (noExtension) Stepped(*protocol.Frame, bool)             {}
 func (noExtension) Report(Metrics)                            {}

@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"math/rand/v2"
 	"time"
 
 	"ghostfire/snapshot/model"
@@ -31,6 +32,8 @@ type Game struct {
 	DebugCommands []string // the world must then implement Debugger
 	// NewBot returns a test player: a function that picks the input to hold after seeing a view.
 	NewBot func() func(*View) any
+	// RandomInput, if set, returns the next input of a player who mashes keys. By default any valid input may follow.
+	RandomInput func(random *rand.Rand, held any) any
 }
 
 // RoomConfig describes the room that a world is created for.
@@ -111,3 +114,6 @@ type View struct {
 	Events  []GameEvent // that arrived since the previous frame, unless Hooks.Event takes them
 	Scene   any         // filled by Hooks.View
 }
+
+// Freezer is a world that a simulation can bring to a standstill, to check that clients converge on it.
+type Freezer interface{ Freeze(frozen bool) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -56,6 +57,9 @@ type Schema struct {
 // Define validates a game and returns its schema. Errors name the fields of the public snapshot.Game.
 func Define(game Game) (*Schema, error) {
 	s := &Schema{Game: game, kindNames: fixedKindNames, ChangeKinds: []Kind{KindSpawn, KindDespawn}, ExtraHealthKind: KindCount}
+	if s.RandomInput == nil {
+		s.RandomInput = s.randomInput
+	}
 	for _, step := range []func() error{s.checkLimits, s.defineFields, s.defineEvents, s.defineAvatar} {
 		if err := step(); err != nil {
 			return nil, fmt.Errorf("invalid game: %w", err)
@@ -317,3 +321,20 @@ func (s *Schema) FieldDifferences(id model.EntityID, host, client *model.Fields)
 
 // engineVersion is the version of the engine's wire format. Raise it whenever a layout changes.
 const engineVersion = 4
+
+// randomInput is the default of Game.RandomInput. It holds an input for some frames, and then finds another by decoding random bytes with the game's coder.
+func (s *Schema) randomInput(random *rand.Rand, held any) (input any) {
+	const changeOdds = 6
+	if random.IntN(changeOdds) != 0 {
+		return held
+	}
+	var noise [maxInputBytes]byte
+	for i := range noise {
+		noise[i] = byte(random.Uint32())
+	}
+	var c wire.Coder
+	if s.codeInput(c.Read(noise[:]), &input); c.Err() != nil {
+		return held
+	}
+	return input
+}

@@ -110,3 +110,6 @@ func (m *ClientMessage) Code(c *wire.Coder) {
 	wire.Uint(c, &m.Epoch, mostlyBelow4, math.MaxInt32)
 	wire.Enum(c, &m.Cause, ForcedResync+1)
 }
+
+// TimestampPeriod is the time after which a timestamp wraps.
+const TimestampPeriod = TimestampUnit << TimestampBits

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
@@ -17,12 +18,8 @@ import (
 	"ghostfire/transport/link"
 )
 
-// RecoveryLimit is how soon after the last fault every client must have recovered. It allows for a reconnect, and for
-// a congestion window that grows by one packet each round trip.
-const RecoveryLimit = 6 * time.Second
-
 // RecoveryRequirement is the requirement of a case with Recover set.
-var RecoveryRequirement = measure.Requirement{Metric: measure.Recovery, Operator: "<=", Limit: float64(RecoveryLimit.Milliseconds())}
+var RecoveryRequirement = measure.Requirement{Metric: measure.Recovery, Operator: "<=", Limit: float64(check.RecoveryLimit.Milliseconds())}
 
 // TwiceEvery says that one run in this many is simulated twice, to check that it is deterministic.
 const TwiceEvery = 16
@@ -153,12 +150,19 @@ func (c Case) run(ctx context.Context, schema *protocol.Schema, seed uint64) (*m
 }
 
 const (
-	// All faults happen in a period at the start of the run. The period is well short of the 30 s after which the host
-	// gives up a seat.
+	// All faults happen in a period at the start of the run.
 	minFaultPeriod, maxFaultPeriod = 4 * time.Second, 14 * time.Second
 	maxFaults                      = 7
 	// recoveryPeriod is how long a run continues after the period of faults.
-	recoveryPeriod = RecoveryLimit + time.Second
+	recoveryPeriod = check.RecoveryLimit + time.Second
+	// boundedPeriod extends a run of drawn length, so that the quality bounds have time to fail.
+	boundedPeriod = 2 * time.Second
+	// In one run of absenceOdds, a client is away for nearly as long as its seat is held.
+	longAbsence, absenceOdds = 25 * time.Second, 12
+	// One in marathonOdds of the small rooms plays for long enough that sequence numbers wrap.
+	marathon, marathonOdds, fewEntities = 110 * time.Second, 4, 10
+	// freezeLength lets precomputed paths run out and clients converge.
+	freezeLength = 4 * time.Second
 	// MinChaosDuration allows for one second of faults and for the recovery period.
 	MinChaosDuration = recoveryPeriod + time.Second
 	// One run or link in this many gets each feature. They are rare because each hides other bugs: a run of watchers
@@ -242,15 +246,23 @@ func (g generator) next() Case {
 	period := g.given.Duration - recoveryPeriod
 	if g.given.Duration == 0 {
 		period = max(g.between(minFaultPeriod, maxFaultPeriod), g.given.FaultsEnd+time.Second).Truncate(time.Second)
-		c.Duration = period + recoveryPeriod
+		if g.oneIn(absenceOdds) {
+			period = max(period, longAbsence+2*time.Second)
+		}
+		c.Duration = period + recoveryPeriod + boundedPeriod
+		if c.Entities > 0 && c.Entities <= fewEntities && g.oneIn(marathonOdds) {
+			c.Duration = marathon
+		}
 	}
 	if period < time.Second {
 		period, c.Recover = g.given.Duration/2, false // a trace that is too short to recover in
 	}
 	c.Recover = c.Recover && g.given.FaultsEnd <= period
 	if !g.given.Faults {
-		c.Faults = g.faults(period, cmp.Or(g.given.Clients, c.Clients, 1))
+		clients := cmp.Or(g.given.Clients, c.Clients, 1)
+		c.Faults = g.faults(period, clients)
 		c.Recover = c.Recover && len(c.Faults) > 0
+		c.Faults = append(c.Faults, g.habits(period, cmp.Or(c.Duration, g.given.Duration), clients)...)
 	}
 	if !g.given.Difficulty {
 		c.Difficulty = g.difficulty(cmp.Or(g.given.Scenario, c.Scenario))
@@ -325,7 +337,39 @@ func (g generator) faults(period time.Duration, clients int) (plan measure.Fault
 	for n := g.IntN(maxFaults + 1); n > 0 && len(kinds) > 0; n-- {
 		plan = append(plan, g.fault(pick(g, kinds...), period, clients))
 	}
+	if period > longAbsence {
+		away := g.fault(pick(g, measure.FaultStall, measure.FaultOutage, measure.FaultRestart), period-longAbsence, clients)
+		away.At, away.Length = max(away.At, time.Second), longAbsence
+		// Further interruptions could add up to more than the time for which a seat is held.
+		plan = append(slices.DeleteFunc(plan, func(f measure.Fault) bool { return f.Kind != measure.FaultDebugCommand }), away)
+	}
+	if !g.given.Link && g.oneIn(4) {
+		lasting := g.fault(measure.FaultLink, period, clients)
+		lasting.Length = 0
+		lasting.Value = pick(g, "delay 5ms", "delay 60ms", "delay 100ms", "delay 140ms", "4g", "delay 30ms rate 256kbit", "delay 20ms rate 1mbit")
+		lasting.Spec, _ = link.Parse(lasting.Value)
+		plan = append(plan, lasting)
+	}
 	slices.SortStableFunc(plan, func(a, b measure.Fault) int { return cmp.Compare(a.At, b.At) })
+	return plan
+}
+
+// habits draws the faults that play must not suffer from: mashed keys, a world that stops, and counters that wrap.
+func (g generator) habits(period, duration time.Duration, clients int) (plan measure.FaultPlan) {
+	if g.given.Trace {
+		return nil
+	}
+	for client := 1; client <= min(clients, g.given.Schema.Seats); client++ {
+		if at := g.between(0, period); g.oneIn(3) {
+			plan = append(plan, measure.Fault{Kind: measure.FaultMash, Client: client, At: at, Length: duration - at})
+		}
+	}
+	if g.oneIn(4) {
+		plan = append(plan, measure.Fault{Kind: measure.FaultFreeze, At: g.between(period, period+2*time.Second), Length: freezeLength})
+	}
+	if g.oneIn(3) {
+		plan = append(plan, measure.Fault{Kind: measure.FaultWrap, At: g.between(time.Second, duration-2*time.Second)})
+	}
 	return plan
 }
 

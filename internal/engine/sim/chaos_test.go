@@ -27,7 +27,7 @@ func TestSeedsDrawEveryFaultKindAndLeaveTimeToRecover(t *testing.T) {
 	schema := testgame.MustDefine(game)
 	for seed := range uint64(500) {
 		c := firstCase(seed, Constraints{Schema: schema})
-		if !slices.Equal(c.Args(), firstCase(seed, Constraints{Schema: schema}).Args()) || c.Faults.End() > c.Duration-RecoveryLimit {
+		if !slices.Equal(c.Args(), firstCase(seed, Constraints{Schema: schema}).Args()) || c.Faults.End() > c.Duration-check.RecoveryLimit {
 			t.Fatalf("seed %d: %v", seed, c.Args())
 		}
 		for _, f := range c.Faults {
@@ -38,7 +38,7 @@ func TestSeedsDrawEveryFaultKindAndLeaveTimeToRecover(t *testing.T) {
 		}
 	}
 	// Every kind is drawn except FaultCorrupt, which fails a run by design.
-	if len(kinds) != 14 || kinds[measure.FaultCorrupt] {
+	if len(kinds) != 17 || kinds[measure.FaultCorrupt] {
 		t.Errorf("drew %v", kinds)
 	}
 }

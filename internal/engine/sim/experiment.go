@@ -15,7 +15,6 @@ import (
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/snapshot/model"
-	"ghostfire/transport/link"
 )
 
 const (
@@ -65,6 +64,9 @@ func (x Experiment) Run(ctx context.Context) (run *measure.Run, err error) {
 	}
 	if x.Players > x.Schema.Seats {
 		return nil, fmt.Errorf("the experiment has %d players, but the game has %d seats", x.Players, x.Schema.Seats)
+	}
+	if x.Schema.NewBot == nil {
+		return nil, errors.New("the game has no bot")
 	}
 	x.setDefaults()
 	defer func() {
@@ -139,14 +141,12 @@ func (t *trial) start() (err error) {
 	if t.twin, err = t.newTwin(); err != nil {
 		return err
 	}
-	metering := measure.MeterConfig{Schema: t.Schema, Now: t.sim.Now, Found: t.Found, Timeline: t.Timeline}
+	metering := measure.MeterConfig{Schema: t.Schema, Now: t.sim.Now, Found: t.Found, Timeline: t.Timeline, Network: t.network()}
 	if t.NewExtension != nil {
 		metering.Extension = t.NewExtension()
 	}
 	t.meter = measure.NewMeter(metering)
-	if t.FromFirstClient {
-		t.sim.atRunTime(0, func() { t.meter.CountFrom(t.sim.zero) })
-	}
+	t.sim.atRunTime(0, func() { t.meter.CountFrom(t.sim.zero) })
 	if t.Clock != nil {
 		t.Clock(t.sim.Now)
 	}
@@ -155,7 +155,7 @@ func (t *trial) start() (err error) {
 		t.clientMeters = append(t.clientMeters, t.meter.AddClient(m.hello.Name, m.wireStats))
 	}
 	if len(t.Faults) > 0 {
-		t.sim.atRunTime(t.Faults.End(), func() { t.meter.Monitor().FaultsEnded(onlyDelays(t.Down) && onlyDelays(t.Up)) })
+		t.sim.atRunTime(t.Faults.End(), t.meter.Monitor().FaultsEnded)
 	}
 	return nil
 }
@@ -167,10 +167,6 @@ func (x Experiment) TooShortNote(run *measure.Run) string {
 	}
 	return fmt.Sprintf("too short to measure: each client's first second is left out, so a run or a trace should last %v or more", minMeasuredDuration)
 }
-
-// onlyDelays reports whether a link has a constant delay and no other impairment, so that the send budget need not
-// hold anything back.
-func onlyDelays(spec link.Spec) bool { return spec == link.Spec{Delay: spec.Delay} }
 
 // observeHost passes a host event to the meter, the twin, the inspector and the experiment's own observer.
 func (t *trial) observeHost(source *host.Source, event protocol.Event) {

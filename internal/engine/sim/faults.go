@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"ghostfire/internal/engine/measure"
@@ -22,9 +23,32 @@ func (s *Sim) scheduleHostFaults() {
 			s.atRunTime(f.At, s.restartAll)
 		case measure.FaultDebugCommand:
 			s.atRunTime(f.At, func() { s.runDebugCommand(f.Value) })
+		case measure.FaultFreeze:
+			s.atRunTime(f.At, s.applyFreeze)
+			s.atRunTime(f.End(), s.applyFreeze)
 		default:
 		}
 	}
+}
+
+// applyFreeze stops or restarts each of the host's worlds, as the faults that are active now require.
+func (s *Sim) applyFreeze() {
+	for hosted := range s.server.host.Worlds {
+		if world, ok := hosted.(protocol.Freezer); ok {
+			world.Freeze(s.frozen())
+		}
+	}
+}
+
+func (s *Sim) frozen() bool { return s.config.Faults.Active(measure.FaultFreeze, s.loop.now-s.zero) }
+
+// wrapTime returns the time at which a wrap fault wants clocks and counters to wrap, and whether there is such a fault.
+func (c *Config) wrapTime() (time.Duration, bool) {
+	i := slices.IndexFunc(c.Faults, func(f measure.Fault) bool { return f.Kind == measure.FaultWrap })
+	if i < 0 {
+		return 0, false
+	}
+	return c.Faults[i].At, true
 }
 
 // restartAll restarts the host now. It restarts each running client after rejoinPause, unless the client has been
@@ -78,27 +102,15 @@ func (m *Machine) schedule() {
 // the last in the plan wins.
 func (m *Machine) applyLinkAndDrift() {
 	s := m.sim
-	down := s.config.Down
-	up := s.config.Up
 	ppm := 0
 	for _, f := range s.config.Faults {
-		if !f.Affects(m.source.Number) || !f.Active(s.loop.now-s.zero) {
-			continue
-		}
-		switch f.Kind {
-		case measure.FaultLink:
-			down, up = f.Spec, f.Spec
-		case measure.FaultLinkDown:
-			down = f.Spec
-		case measure.FaultLinkUp:
-			up = f.Spec
-		case measure.FaultDrift:
+		if f.Kind == measure.FaultDrift && f.Affects(m.source.Number) && f.Active(s.loop.now-s.zero) {
 			ppm = f.PPM
-		default:
 		}
 	}
-	m.down.setLink(down, s.random)
-	m.up.setLink(up, s.random)
+	current := s.config.network().LinkAt(m.source.Number, s.loop.now-s.zero)
+	m.down.setLink(current.Down, s.random)
+	m.up.setLink(current.Up, s.random)
 	m.clock.drift(s.loop.now, ppm)
 }
 
@@ -111,6 +123,8 @@ func (m *Machine) inject(f measure.Fault) {
 		m.CutLink(f.Length)
 	case measure.FaultStall:
 		loop.at(loop.now, func() { m.Stall(f.Length) }) // deferred, so that it follows a start at the same instant
+	case measure.FaultMash:
+		m.mashUntil = max(m.mashUntil, loop.now+f.Length)
 	case measure.FaultReconnect:
 		// A client does not retry if its first connection breaks before it has joined, so skip the fault in that case.
 		if m.process != nil && m.Replica() != nil {

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"time"
 
 	"ghostfire/internal/engine/client"
@@ -20,6 +21,7 @@ type Machine struct {
 	source    client.Source
 	hello     protocol.Hello
 	bot       bool
+	mashUntil time.Duration
 	down, up  *path
 	clock     clock
 	handshake time.Duration
@@ -45,7 +47,10 @@ func (c *clock) drift(now time.Duration, ppm int) { *c = clock{now, c.read(now),
 func (s *Sim) Join(hello protocol.Hello, bot bool) *Machine {
 	hello.Token = cmp.Or(hello.Token, "the token of the client "+hello.Name)
 	m := &Machine{sim: s, source: client.Source{Number: len(s.machines) + 1, Name: hello.Name}, hello: hello, bot: bot}
-	m.clock.reading = time.Duration(s.random.Int64N(int64(time.Hour)))
+	m.clock = clock{setAt: s.loop.now, reading: time.Duration(s.random.Int64N(int64(time.Hour)))}
+	if at, wraps := s.config.wrapTime(); wraps {
+		m.clock.reading = (at/protocol.TimestampPeriod+1)*protocol.TimestampPeriod - at
+	}
 	m.down = &path{loop: &s.loop, overhead: packetOverhead}
 	m.up = &path{loop: &s.loop, overhead: packetOverhead + connectionID}
 	m.down.setLink(s.config.Down, s.random)
@@ -59,9 +64,31 @@ func (s *Sim) Join(hello protocol.Hello, bot bool) *Machine {
 func (m *Machine) newClient() *client.Client {
 	config := &m.sim.config
 	return client.New(m.Now(), client.Config{
-		Schema: config.Schema, Hello: m.hello, Bot: m.bot, ConnectTimeout: config.ConnectTimeout, PeerTimeout: config.PeerTimeout, Dial: m.dial,
+		Schema: config.Schema, Hello: m.hello, Autopilot: m.newPlayer(), ConnectTimeout: config.ConnectTimeout, PeerTimeout: config.PeerTimeout, Dial: m.dial,
 		Observe: func(e protocol.Event) { config.Client(m.source, e) },
 	})
+}
+
+// newPlayer returns what chooses the inputs of a new client: the game's bot, except during a mash or a freeze fault.
+// It returns nil for a machine that a test steers.
+func (m *Machine) newPlayer() func(*protocol.View) any {
+	const chatOdds = 90 // per frame
+	s, schema := m.sim, m.sim.config.Schema
+	if !m.bot {
+		return nil
+	}
+	bot := schema.NewBot()
+	return func(view *protocol.View) any {
+		switch {
+		case s.frozen():
+			return schema.IdleInput(view.Avatar)
+		case s.loop.now >= m.mashUntil:
+			return bot(view)
+		case s.random.IntN(chatOdds) == 0:
+			m.Replica().Say(m.Now(), fmt.Sprintf("é%x", s.random.Uint64()))
+		}
+		return schema.RandomInput(s.random, view.Input)
+	}
 }
 
 // start kills any running client and starts a new client, which then advances at its own deadlines and renders a frame

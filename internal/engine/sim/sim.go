@@ -58,8 +58,16 @@ func (c *Config) setDefaults() {
 	if c.Settings == (protocol.Settings{}) {
 		c.Settings, _ = c.Schema.Profile(protocol.DefaultProfile)
 	}
+	if at, wraps := c.wrapTime(); wraps {
+		// Every short form of a tick wraps together with the longest, which has 32 bits.
+		c.Start = c.Schema.TickRate.Time(1<<32) - at
+	}
 	c.ConnectTimeout = cmp.Or(c.ConnectTimeout, client.DefaultTimeout)
 	c.PeerTimeout = cmp.Or(c.PeerTimeout, client.DefaultTimeout)
+}
+
+func (c *Config) network() *measure.Network {
+	return &measure.Network{Down: c.Down, Up: c.Up, Faults: c.Faults}
 }
 
 // Sim is a host, its clients and the links between them.

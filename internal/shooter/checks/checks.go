@@ -3,9 +3,12 @@
 package checks
 
 import (
+	"fmt"
+
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/shooter"
+	"ghostfire/snapshot/model"
 	"ghostfire/world"
 )
 
@@ -79,9 +82,49 @@ func (c *checker) CopyScene(scene, old any) any {
 
 func (c *checker) Check() {
 	c.view = shooter.WorldView(&c.View)
+	c.checkConversion()
 	c.checkSprites()
 	c.checkVolleys()
 	c.checkLasers()
 	c.checkEffects()
 	c.checkHits()
+}
+
+// checkConversion requires the view that the renderer gets to show what the engine's view has. The engine's checks
+// cover that view, and checkHostConversion covers the other end.
+func (c *checker) checkConversion() {
+	var differences []protocol.Difference
+	if round := c.View.Global.(world.Round); round != c.view.Round {
+		differences = protocol.Differences(0, round, c.view.Round)
+	}
+	if len(c.view.Sprites) != len(c.View.Sprites) {
+		differences = append(differences, protocol.Difference{Field: "sprites", Host: fmt.Sprint(len(c.View.Sprites)), Client: fmt.Sprint(len(c.view.Sprites))})
+	}
+	for i := range min(len(c.view.Sprites), len(c.View.Sprites)) {
+		want, s := &c.View.Sprites[i], &c.view.Sprites[i]
+		got := model.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, SampleTick: s.SampleTick, HurtAt: want.HurtAt}
+		shooter.SetFields(&got.Fields, &s.Traits)
+		if got != *want {
+			differences = append(differences, c.History.Schema.FieldDifferences(s.ID, &want.Fields, &got.Fields)...)
+			got.Fields = want.Fields
+			differences = append(differences, protocol.Differences(s.ID, *want, got)...)
+		}
+	}
+	for _, d := range differences {
+		c.Report(check.NewFinding(check.Subject{Kind: "rendered view"}, d.Field, d.Host, d.Client, "entity %d's value reached the client, and was changed on its way to the renderer", d.Entity))
+	}
+}
+
+// checkHostConversion requires the engine's frame to carry everything that the world's entities have.
+func checkHostConversion(f *protocol.Frame, conn check.Connection) {
+	for i, want := range shooter.WorldFrame(f).Entities {
+		e, got := &f.Entities[i], world.Entity{ID: want.ID, Future: want.Future}
+		shooter.SetTraits(&got.Traits, &e.Fields)
+		got.Pos, got.Angle, got.Health = world.VecOf(e.Pos), e.Angle, e.Health
+		if got != want {
+			for _, d := range protocol.Differences(want.ID, want, got) {
+				conn.Report(check.NewFinding(check.Subject{Entity: want.ID, Kind: want.Kind.String()}, d.Field, d.Host, d.Client, "the value does not survive the conversion between the world and the engine"))
+			}
+		}
+	}
 }

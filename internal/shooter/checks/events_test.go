@@ -9,9 +9,9 @@ import (
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/client"
 	"ghostfire/internal/engine/host"
-	"ghostfire/internal/engine/motion"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/shooter/checks"
+	"ghostfire/snapshot/model"
 	"ghostfire/world"
 )
 
@@ -61,7 +61,7 @@ func TestUnexplainedEventsAreReported(t *testing.T) {
 		})}, check.UnexplainedSnapshot, "cause", "none of its frames or datagrams"},
 		"an unrequested snapshot": {testRun{tamper: replacing(func(e *protocol.BudgetOffered) events {
 			return events{&host.EpochStarted{Epoch: 1, Tick: e.Tick, Cause: protocol.AcksStopped}, e}
-		})}, check.UnexplainedSnapshot, "cause", "nothing of the kind"},
+		})}, check.UnexplainedSnapshot, "cause", "a cause that has not happened"},
 		"a press that is lost":    {testRun{tamper: changeHeldInput(func(before world.Input, now *world.Input) { now.Presses.Burst = before.Presses.Burst + 1 })}, checks.Misfire, "fired", "the ship was ready"},
 		"a skill without a press": {testRun{tamper: changeHeldInput(func(before world.Input, now *world.Input) { now.Presses.Laser = before.Presses.Laser })}, checks.Misfire, "fired", "had not pressed"},
 
@@ -70,14 +70,7 @@ func TestUnexplainedEventsAreReported(t *testing.T) {
 		"an old input":      {testRun{tamper: changing(func(e *host.InputUsed) { e.Stamp-- })}, suspect, "stamp", "newest input that was due"},
 		"an altered input":  {testRun{tamper: changing(func(e *host.InputUsed) { edit(&e.Input, func(in *world.Input) { in.Lock = !in.Lock }) })}, suspect, "controls", "differs from what the client issued"},
 
-		"no update": {testRun{tamper: replacing(without[protocol.BudgetOffered])}, suspect, "sent", "update_rate"},
-		"no delta": {testRun{tamper: replacing(func(e *host.Sent) events {
-			return slices.DeleteFunc(events{e}, func(protocol.Event) bool { return e.Channel == protocol.Stream })
-		})}, suspect, "delta", "stream is free"},
-		"a needless keepalive": {testRun{tamper: sent(func(m *protocol.Message) { m.Keepalive = true })}, suspect, "bytes", "had room for it"},
-		"motion held back":     {testRun{tamper: sent(func(m *protocol.Message) { m.Coverage.Motion = false })}, suspect, "bytes", "left entities out"},
-		"events held back":     {testRun{link: "lan", tamper: sent(func(m *protocol.Message) { m.Coverage.Events = false })}, suspect, "bytes", "left events"},
-		"an update too large":  {testRun{profile: "buffered", tamper: sent(func(m *protocol.Message) { m.Bytes += 400 })}, suspect, "bytes", "snapshot_size"},
+		"an update too large": {testRun{profile: "buffered", tamper: sent(func(m *protocol.Message) { m.Bytes += 400 })}, suspect, "bytes", "snapshot_size"},
 
 		"a misdecoded sample": {testRun{tamper: sent(func(m *protocol.Message) {
 			if len(m.Samples) > 3 {
@@ -108,14 +101,40 @@ func TestUnexplainedEventsAreReported(t *testing.T) {
 	}
 }
 
-func TestAnEntityThatIsNeverSentIsReported(t *testing.T) {
-	const boss = 3
-	g := testRun{scenario: world.Swarm, settings: map[string]string{"snapshot_size": "200", "codec": "float", "look_ahead": "false"}}
-	g.tamper = sent(func(m *protocol.Message) {
-		m.Samples = slices.DeleteFunc(m.Samples, func(s motion.Sample) bool { return s.ID == boss })
+// Each run does worse than the link that the checker is told about explains, just as a run with a faulty sender would.
+func TestQualityBelowWhatTheLinkAllowsIsReported(t *testing.T) {
+	for field, g := range map[string]testRun{
+		"age":    {link: "delay 200ms", claimedLink: "lan"},
+		"tick":   {link: "delay 400ms", claimedLink: "lan"},
+		"rate":   {link: "delay 5ms loss 30%", claimedLink: "delay 5ms"},
+		"late":   {link: "delay 20ms loss 50%", claimedLink: "delay 20ms"},
+		"sample": {link: "lan", settings: map[string]string{"snapshot_size": "200", "codec": "float", "look_ahead": "false"}, tamper: frozenBossSample()},
+	} {
+		t.Run(field, func(t *testing.T) {
+			g.scenario = world.Swarm
+			_, outcome := g.run()
+			requireFinding(t, outcome, check.Suspect, field, "link")
+		})
+	}
+}
+
+// frozenBossSample returns a tamper function that hides every new sample of the boss.
+func frozenBossSample() func(protocol.Event) []protocol.Event {
+	return sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick = min(s.SampleTick, 60) })
+}
+
+func TestAnErrorThatOutlastsAllMotionIsReported(t *testing.T) {
+	// The error is too small for the bound on moving entities, and starts after the last sample.
+	var frames int
+	g := testRun{scenario: world.Swarm, link: "lan", faults: []string{"freeze@2s"}, settings: map[string]string{"look_ahead": "false"}}
+	g.tamper = sprites(world.KindWarden, func(s *model.Sprite) {
+		frames++
+		if frames > 900 {
+			s.Pos.X += 0.5
+		}
 	})
 	_, outcome := g.run()
-	requireFinding(t, outcome, check.Suspect, "sample", "boss", "samples of the others")
+	requireFinding(t, outcome, check.Suspect, "position", "boss", "nothing has moved")
 }
 
 func TestAnInjectedLossIsReportedInItsOwnClass(t *testing.T) {

@@ -58,6 +58,9 @@ func (c *checker) Observe(event protocol.Event, conn check.Connection) {
 	case *host.Stepped:
 		f := shooter.WorldFrame(e.Frame)
 		c.checkPresses(f, conn)
+		if f.Tick%conversionCheckInterval == 0 {
+			checkHostConversion(e.Frame, conn)
+		}
 		c.inputs.hits = appendHits(c.inputs.hits, f, c.Seat)
 	}
 }
@@ -160,3 +163,6 @@ func showsHit(view *world.View, h hit) bool {
 		return b.Volley == h.volley && beamHits(b.From, heading(&b))
 	})
 }
+
+// conversionCheckInterval is the ticks between checks of the host's conversion. It is shorter than any state of an entity.
+const conversionCheckInterval = 4

@@ -50,6 +50,7 @@ func (c *checker) checkLasers() {
 		if skipped {
 			state.checkedUntil = max(state.checkedUntil, c.NewestKnownTick(), check.FloorTick(c.view.Time))
 		}
+		state.checkedUntil = max(state.checkedUntil, check.FloorTick(c.view.Time)-shooter.MaxLaserDelay)
 		c.checkUnplayed(seat, state)
 	}
 }

@@ -75,8 +75,8 @@ func (*extension) EntityGroup() *measure.EntityGroup {
 	return &measure.EntityGroup{Contains: isEnemy, Error: EnemyError, Stutter: EnemyStutter}
 }
 
-func (x *extension) NewProbe() measure.Probe {
-	x.probes = append(x.probes, &probe{run: x})
+func (x *extension) NewProbe(checked *check.Client) measure.Probe {
+	x.probes = append(x.probes, &probe{run: x, checked: checked})
 	return x.probes[len(x.probes)-1]
 }
 

@@ -239,6 +239,8 @@ func (v shotOutcome) differ(history *check.History) bool {
 
 // probe measures one client.
 type probe struct {
+	checked    *check.Client
+	bounded    shotCounts // the counts when the quality bounds began to apply
 	run        *extension
 	seat       world.Seat
 	sector     int32 // the furthest sector reached
@@ -264,6 +266,9 @@ func (p *probe) Observe(event protocol.Event, room *check.Room, warm bool) {
 	case *host.Stepped:
 		p.sightings.stepped(shooter.WorldFrame(e.Frame), p.seat)
 		p.shots.stepped(shooter.WorldFrame(e.Frame), p.seat, room.History)
+		if e.Frame.Tick%world.Second == 0 {
+			p.checkBounds()
+		}
 	case *client.Rendered:
 		p.trackProgress(&shooter.WorldView(e.View).Round)
 		if room != nil {
@@ -289,3 +294,30 @@ func (p *probe) trackProgress(round *world.Round) {
 }
 
 func (p *probe) InputApplied(at world.FracTick) { p.sightings.inputApplied(at) }
+
+// shotCounts is how often a client's view has disagreed with the host about hits.
+type shotCounts struct{ unseen, landed, phantoms int }
+
+// checkBounds applies the shooter's promise: with the default settings, on an ideal link, what a player sees is what
+// the host judges.
+func (p *probe) checkBounds() {
+	const (
+		promisedRoundTrip = 300 * time.Millisecond
+		// A partner's shot or a change of perk can still cause a few disagreements.
+		maxUnseen, phantomBurst, phantomShare = 1, 5, 0.2
+	)
+	now := shotCounts{p.sightings.unseen, p.shots.landed, p.shots.phantoms}
+	defaults, _ := shooter.Schema.Profile(protocol.DefaultProfile)
+	if !p.checked.Ideal(promisedRoundTrip) || *p.checked.Settings() != defaults {
+		p.bounded = now
+		return
+	}
+	const why = "the view disagrees with the host about hits too often, on a link that loses nothing"
+	if unseen := now.unseen - p.bounded.unseen; unseen > maxUnseen {
+		p.checked.Report(check.NewFinding(check.Subject{Kind: "hits"}, "unseen", maxUnseen, unseen, why))
+	}
+	limit := phantomBurst + int(phantomShare*float64(now.landed-p.bounded.landed))
+	if phantoms := now.phantoms - p.bounded.phantoms; phantoms > limit {
+		p.checked.Report(check.NewFinding(check.Subject{Kind: "shots"}, "phantom", limit, phantoms, why))
+	}
+}

@@ -31,12 +31,14 @@ func must[T any](value T, err error) T {
 // testRun is a simulated run with two bots and a spectator. A test can tamper with its events before the monitor sees
 // them.
 type testRun struct {
-	profile  string // the default profile if empty
-	link     string // 4g if empty
-	settings map[string]string
-	scenario world.Scenario
-	faults   []string
-	length   time.Duration // 8 s if 0
+	profile string // the default profile if empty
+	link    string // 4g if empty
+	// claimedLink is the link that the checker is told about, if it is not the true link.
+	claimedLink string
+	settings    map[string]string
+	scenario    world.Scenario
+	faults      []string
+	length      time.Duration // 8 s if 0
 	// tamper is called with each host and client event after the first second. It returns the events to pass on
 	// instead.
 	tamper func(protocol.Event) []protocol.Event
@@ -75,10 +77,14 @@ func (g testRun) run() (*check.Monitor, *check.Outcome) {
 	s = must(sim.New(config))
 	for _, hello := range []protocol.Hello{{Name: "a"}, {Name: "b"}, {Name: "watcher", Watch: true}} {
 		clients[hello.Name] = monitor.AddClient(hello.Name)
+		if len(g.faults) == 0 {
+			claimed := must(link.Parse(cmp.Or(g.claimedLink, g.link, "4g")))
+			clients[hello.Name].Link = func() check.Link { return check.Link{Down: claimed, Up: claimed, SteadyFor: s.Now()} }
+		}
 		s.Join(hello, true)
 	}
 	s.Run(config.Faults.End())
-	monitor.FaultsEnded(false)
+	monitor.FaultsEnded()
 	s.Run(cmp.Or(g.length, 8*time.Second) - s.Now())
 	return monitor, monitor.Finish()
 }

@@ -178,18 +178,18 @@ func TestWrongViewsAreReported(t *testing.T) {
 		})}, "exists", "entity 9999"},
 		"a stale sample":        {testRun{tamper: frozen(func(s *model.Sprite) *world.Tick { return &s.SampleTick })}, "sample", "the entity has moved"},
 		"a future sample":       {testRun{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick += 99 })}, "sample", "no sample of this entity"},
-		"an angle":              {testRun{settings: extrapolating, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Angle += 256 })}, "angle", "chaser"},
+		"an angle":              {testRun{scenario: world.Swarm, settings: extrapolating, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Angle += 256 })}, "angle", "chaser"},
 		"a path's angle":        {testRun{scenario: world.Swarm, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Angle += 512 })}, "angle", "chaser"},
-		"a stale path":          {testRun{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick = min(s.SampleTick, 90) })}, "sample", "its path is due"},
-		"a pixel off its path":  {testRun{scenario: world.Swarm, tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X++ })}, "position", "settled path"},
+		"a stale path":          {testRun{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick = min(s.SampleTick, 90) })}, "sample", "a precomputed path is sampled"},
+		"a pixel off its path":  {testRun{scenario: world.Swarm, tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X++ })}, "position", "too far off"},
 		"a partner":             {testRun{link: "lan", tamper: views(func(v *protocol.View) { v.Sprites[1-max(0, v.Seat)].Pos.X += 40 })}, "position", "ship"},
 		"an interpolated angle": {testRun{profile: "buffered", tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.Angle += 4096 })}, "angle", "boss"},
 
-		"an extrapolation":        {testRun{link: "lan", settings: extrapolating, tamper: nudged}, "position", "forecast"},
-		"a NaN position":          {testRun{tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Pos.X = math.NaN() })}, "position", "NaN"},
-		"a raw position":          {testRun{profile: "naive", tamper: nudged}, "position", "no smoothing"},
-		"a chase":                 {testRun{profile: "classic", tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X += 20 })}, "position", "chase_rate"},
-		"playback":                {testRun{profile: "buffered", tamper: nudged}, "position", "playback"},
+		"an extrapolation":        {testRun{scenario: world.Swarm, link: "lan", settings: extrapolating, tamper: nudged}, "position", "too far off"},
+		"a NaN position":          {testRun{scenario: world.Swarm, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Pos.X = math.NaN() })}, "position", "NaN"},
+		"a raw position":          {testRun{scenario: world.Swarm, profile: "naive", tamper: nudged}, "position", "too far off"},
+		"a chase":                 {testRun{scenario: world.Swarm, profile: "classic", tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X += 20 })}, "position", "too far off"},
+		"playback":                {testRun{scenario: world.Swarm, profile: "buffered", tamper: nudged}, "position", "too far off"},
 		"the buffer":              {testRun{profile: "buffered", tamper: views(func(v *protocol.View) { v.Time += 40 })}, "buffer", "2 to 10 updates"},
 		"the clock":               {testRun{tamper: views(func(v *protocol.View) { v.Time-- })}, "lead", "true trip times"},
 		"a frozen clock":          {testRun{tamper: views(func(v *protocol.View) { v.Time = min(v.Time, 90) })}, "lead", "true trip times"},
@@ -266,30 +266,6 @@ func TestWrongViewsAreReported(t *testing.T) {
 			requireFinding(t, outcome, check.Suspect, c.field, c.says)
 		})
 	}
-}
-
-func TestErrorSmoothingThatOvershootsIsReported(t *testing.T) {
-	// One frame removes a third of the error on a precomputed path, and two thirds of an extrapolation's error.
-	for ahead, overshoot := range map[string]float64{"true": 4.4, "false": 2.2} {
-		t.Run("look_ahead "+ahead, func(t *testing.T) { requireOvershootFound(t, map[string]string{"look_ahead": ahead}, overshoot) })
-	}
-}
-
-func requireOvershootFound(t *testing.T, settings map[string]string, overshoot float64) {
-	last := map[world.EntityID]model.Sprite{}
-	g := testRun{scenario: world.Swarm, link: "lan", settings: settings, faults: []string{"link-down:1@2s+2130ms=loss 100%", "link-up:1@2s+2130ms=loss 100%"}}
-	g.tamper = views(func(v *protocol.View) {
-		for i := 0; v.Seat == 0 && i < len(v.Sprites); i++ {
-			s := &v.Sprites[i]
-			before := last[s.ID]
-			last[s.ID] = *s
-			if shooter.KindOf(&s.Fields) == world.KindAsteroid && before.ID != 0 && s.SampleTick > before.SampleTick+world.Second {
-				s.Pos = before.Pos.Lerp(s.Pos, overshoot)
-			}
-		}
-	})
-	_, outcome := g.run()
-	requireFinding(t, outcome, check.Suspect, "position", "eases from where")
 }
 
 func TestWrongBeamsAreReported(t *testing.T) {

@@ -1,0 +1,72 @@
+package check
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot/model"
+)
+
+// eventCheck checks that the game's events reach the client's game as often as their mode promises.
+type eventCheck struct {
+	// pending has the host's events that have not been delivered yet, oldest first.
+	pending []protocol.GameEvent
+	// delivered has the deduplicated events that the client's game has received lately.
+	delivered []protocol.GameEvent
+}
+
+// expectEvents notes the events of one of the host's frames.
+func (c *connection) expectEvents(f *protocol.Frame) {
+	for i, e := range f.Events {
+		e.Tick, e.Ordinal = f.Tick, i
+		e.Expires = cmp.Or(e.Expires, f.Tick+c.monitor.rate.Second())
+		c.events.pending = append(c.events.pending, e)
+	}
+}
+
+// eventDelivered checks an event that the client has passed to its game.
+func (c *connection) eventDelivered(got *protocol.GameEvent) {
+	events := &c.events
+	deduplicated := c.monitor.schema.Events[got.Type].Mode == model.Deduplicated
+	same := func(e protocol.GameEvent) bool {
+		if deduplicated {
+			return e.Tick == got.Tick && e.Ordinal == got.Ordinal
+		}
+		return e.Type == got.Type && e.Projectile == got.Projectile && e.Tick <= got.Tick && reflect.DeepEqual(e.Value, got.Value)
+	}
+	events.pending = slices.DeleteFunc(events.pending, same)
+	c.checker.reached |= reachedEvents
+	if !deduplicated {
+		return
+	}
+	if slices.ContainsFunc(events.delivered, same) {
+		c.Report(NewFinding(c.eventSubject(got), "count", "once", "twice", "the client's game got the event %+v of tick %d again", got.Value, got.Tick))
+	}
+	events.delivered = slices.DeleteFunc(events.delivered, func(e protocol.GameEvent) bool { return e.Tick < got.Tick-HistoryLength })
+	events.delivered = append(events.delivered, *got)
+}
+
+// checkEventsArrived reports each pending event that the updates received so far had to carry. It forgets the events
+// that can no longer be required.
+func (c *connection) checkEventsArrived() {
+	d, reliable := &c.checker.Delivery, c.welcome.Settings.ReliableEvents
+	c.events.pending = slices.DeleteFunc(c.events.pending, func(e protocol.GameEvent) bool {
+		first := d.nextUpdate(e.Tick)
+		if e.Tick <= d.SnapshotTick || first > e.Expires || !c.room.History.Has(e.Tick) {
+			return true
+		}
+		carried := d.EventsArrived(e.Tick) && (reliable || !d.ArrivedLate(e.Tick))
+		repeated := reliable && e.Tick <= d.RepeatedTick && d.RepeatedTick+d.RepeatInterval <= e.Expires
+		if carried || repeated {
+			c.reportInFrame(NewFinding(c.eventSubject(&e), "count", "once", "never", "the client's game did not get the event %+v of tick %d, although updates that had to carry it have arrived in full", e.Value, e.Tick))
+		}
+		return carried || repeated || d.RepeatedTick > e.Expires
+	})
+}
+
+func (c *connection) eventSubject(e *protocol.GameEvent) Subject {
+	name := c.monitor.schema.Events[e.Type].Name
+	return Subject{Kind: name, MessageKind: name, Projectile: e.Projectile}
+}
