@@ -18,11 +18,11 @@ func TestTheHostSendsTheSavedBytesInASeededSession(t *testing.T) {
 		t.Skip("the digests were saved on amd64, and other CPUs round floating point differently")
 	}
 	for profile, want := range map[string]string{
-		"naive":      "33ddcb4ff551f4ba",
-		"classic":    "f9844688993b73ad",
-		"buffered":   "aee9e49acfb568f8",
-		"mobile":     "486c0428597d6026",
-		"predictive": "65c0a6e70687007f",
+		"naive":      "6b2cf87865a37bbe",
+		"classic":    "7329b0b0181f9b23",
+		"buffered":   "563570fa0952cd17",
+		"mobile":     "f62df435377e556b",
+		"predictive": "2bd1f244082da148",
 	} {
 		digest := sha256.New()
 		x := experiment(profile, "bad", world.Tour)

@@ -126,7 +126,7 @@ func frozenBossSample() func(protocol.Event) []protocol.Event {
 func TestAnErrorThatOutlastsAllMotionIsReported(t *testing.T) {
 	// The error is too small for the bound on moving entities, and starts after the last sample.
 	var frames int
-	g := testRun{scenario: world.Swarm, link: "lan", faults: []string{"freeze@2s"}, settings: map[string]string{"look_ahead": "false"}}
+	g := testRun{scenario: world.Swarm, link: "lan", faults: []string{"freeze@2s+5s"}, settings: map[string]string{"look_ahead": "false"}}
 	g.tamper = sprites(world.KindWarden, func(s *model.Sprite) {
 		frames++
 		if frames > 900 {
