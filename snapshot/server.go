@@ -72,7 +72,7 @@ func ListenWith[I, A, G comparable](ctx context.Context, game Game[I, A, G], add
 	if err != nil {
 		return nil, err
 	}
-	advertised, _, err := transport.Advertise(config.Advertise, "", running.Addr())
+	advertised, err := transport.Advertise(config.Advertise, "", running.Addr())
 	if err != nil {
 		running.Close()
 		return nil, fmt.Errorf("invalid Advertise: %w", err)

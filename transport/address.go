@@ -19,22 +19,22 @@ var (
 	defaultPorts = map[string]string{"http": "80", "https": "443"}
 )
 
-// Advertise chooses the HOST:PORT to put in an invite, without sending a packet, and reports
-// whether that address is private. It takes the first of these that is available:
+// Advertise chooses the HOST:PORT to put in an invite, without sending a packet.
+// It takes the first of these that is available:
 //
 //   - preferred, a HOST or HOST:PORT from the user
 //   - the bound address, unless that is a wildcard
 //   - this machine's address in sshConnection, the value of SSH_CONNECTION
 //   - the best address of the network interfaces
-func Advertise(preferred, sshConnection string, bound netip.AddrPort) (address string, private bool, err error) {
+func Advertise(preferred, sshConnection string, bound netip.AddrPort) (string, error) {
 	if preferred == "" {
 		preferred = ownAddress(bound.Addr().Unmap(), sshConnection, interfaceAddresses()).String()
 	}
-	address, err = parseHostPort(preferred, strconv.Itoa(int(bound.Port())))
+	address, err := parseHostPort(preferred, strconv.Itoa(int(bound.Port())))
 	if err != nil {
-		return "", false, fmt.Errorf("cannot advertise that address: its %w", err)
+		return "", fmt.Errorf("cannot advertise that address: its %w", err)
 	}
-	return address, IsPrivate(address), nil
+	return address, nil
 }
 
 // IsPrivate reports whether a HOST or HOST:PORT cannot be reached from the internet.

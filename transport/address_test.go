@@ -18,12 +18,13 @@ func TestAdvertise(t *testing.T) {
 		{"", ssh, "[::]:7777", "203.0.113.5:7777", false},
 		{"", ssh, "127.0.0.1:7777", "127.0.0.1:7777", true},
 	} {
-		got, private, err := Advertise(c.preferred, c.ssh, netip.MustParseAddrPort(c.bound))
+		got, err := Advertise(c.preferred, c.ssh, netip.MustParseAddrPort(c.bound))
+		private := IsPrivate(got)
 		if got != c.want || private != c.private || err != nil {
 			t.Errorf("%+v: got %s, %v, %v", c, got, private, err)
 		}
 	}
-	if _, _, err := Advertise("host:http", "", netip.AddrPort{}); err == nil || !strings.Contains(err.Error(), "its port is not") {
+	if _, err := Advertise("host:http", "", netip.AddrPort{}); err == nil || !strings.Contains(err.Error(), "its port is not") {
 		t.Errorf("an invalid port: %v", err)
 	}
 }

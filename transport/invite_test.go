@@ -129,7 +129,7 @@ func TestCodeIsNeverAcceptedAsPartOfAnAddress(t *testing.T) {
 	}}
 	for _, text := range []string{fixedCode, strings.ToUpper(fixedCode) + ":7777", invite.Reveal(), "https://" + invite.Reveal()} {
 		_, addressErr := invite.WithAddress(text)
-		_, _, advertiseErr := Advertise(text, "", netip.MustParseAddrPort(hostAddress))
+		_, advertiseErr := Advertise(text, "", netip.MustParseAddrPort(hostAddress))
 		_, listenErr := Listen(ListenConfig{Address: text, Identity: fixedIdentity()})
 		for name, err := range map[string]error{"WithAddress": addressErr, "Advertise": advertiseErr, "Listen": listenErr} {
 			if err == nil || strings.Contains(strings.ToLower(err.Error()), fixedCode) {

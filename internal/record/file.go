@@ -34,8 +34,8 @@ type destination struct {
 // check reports what would make open fail, without changing anything on disk. An existing file is refused unless
 // Overwrite is set, or it is a regular file that Rotate will rename. No other process may be recording to it.
 func (t destination) check() error {
-	info, err := os.Stat(t.path)
-	regular := err == nil && info.Mode().IsRegular()
+	_, err := os.Stat(t.path)
+	regular := isRegular(t.path)
 	rotates := regular && t.Rotate
 	switch {
 	case err == nil && !t.Overwrite && !rotates:

@@ -28,7 +28,7 @@ type Frame struct {
 	Volleys []TimedVolley `json:"volleys"`  // sorted by compareVolleys
 	Lasers  []Laser       `json:"lasers"`
 
-	onTime []world.Seat
+	onTime []world.Seat // on the host, the seats whose input for this tick arrived in time
 }
 
 // Sprite is an entity with its position and angle.
@@ -127,9 +127,6 @@ func (f *Frame) Ship(seat world.Seat) world.Ship {
 	}
 	return world.Ship{}
 }
-
-// InputOnTime reports whether a seat's input for this tick reached the host in time.
-func (f *Frame) InputOnTime(seat world.Seat) bool { return slices.Contains(f.onTime, seat) }
 
 // Seat returns the seat of the client that shows the frame. It returns NoSeat for a host's frame, and for a nil frame.
 func (f *Frame) Seat() world.Seat {

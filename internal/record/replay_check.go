@@ -128,7 +128,7 @@ func (c *frameChecker) addHostFrame(recorded *Frame) {
 	var predictable [world.Seats]bool
 	for seat := range world.Seat(world.Seats) {
 		frame.Ships[seat] = recorded.Ship(seat)
-		predictable[seat] = recorded.InputOnTime(seat) && !shipInterrupted(c.lastHost, recorded, seat)
+		predictable[seat] = slices.Contains(recorded.onTime, seat) && !shipInterrupted(c.lastHost, recorded, seat)
 	}
 	shooter.ToEngineFrame(frame, &c.engineFrame)
 	c.history.Add(&c.engineFrame, predictable[:])

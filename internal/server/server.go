@@ -149,12 +149,12 @@ func (s *Server) listen() (err error) {
 	s.NoTCP = cmp.Or(s.NoTCP, s.Host.TCPError())
 	s.TCP = config.Listen.TCP && s.NoTCP == nil
 
-	address, private, err := transport.Advertise(s.config.Advertise, os.Getenv("SSH_CONNECTION"), s.Addr())
+	address, err := transport.Advertise(s.config.Advertise, os.Getenv("SSH_CONNECTION"), s.Addr())
 	if err != nil {
 		return AdvertiseError{err}
 	}
 	s.Invite = config.Listen.Identity.Invite(address)
-	s.Private = private
+	s.Private = transport.IsPrivate(address)
 	return nil
 }
 
