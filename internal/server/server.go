@@ -146,7 +146,7 @@ func (s *Server) listen() (err error) {
 		return PortError{err}
 	}
 	s.onClose(s.Host.Close)
-	s.NoTCP = cmp.Or(s.NoTCP, s.Host.TCPError())
+	s.NoTCP = cmp.Or(s.NoTCP, s.TCPError())
 	s.TCP = config.Listen.TCP && s.NoTCP == nil
 
 	address, err := transport.Advertise(s.config.Advertise, os.Getenv("SSH_CONNECTION"), s.Addr())
