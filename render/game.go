@@ -149,7 +149,7 @@ func (g *gamePage) drawRound(c canvas) {
 		g.drawCountdown(c, g.steering.reportsReleases)
 	case world.Paused:
 		g.drawPause(c)
-	case world.Picking:
+	case world.PickingPerks:
 		g.drawPerkMenu(c)
 	case world.Won, world.Over:
 		g.drawResults(c)

@@ -242,7 +242,7 @@ func TestHelpAndTheInviteWaitForAPause(t *testing.T) {
 			// Closing the overlay does not end a pause that the overlay did not start. If the partner resumes, the overlay pauses again.
 			g.press(key + key + key)
 			wantIntents(t, game)
-			for _, resumed := range []world.RoundState{world.Countdown, world.Picking} {
+			for _, resumed := range []world.RoundState{world.Countdown, world.PickingPerks} {
 				game.enter(resumed)
 				wantIntents(t, game, world.Intent{Pause: true})
 				wantText(t, g.screen(), want)
@@ -287,7 +287,7 @@ func TestTheChatFieldConsumesEveryKey(t *testing.T) {
 		g.press("t")
 		wantText(t, g.screen(), "pause first")
 		wantNoText(t, g.screen(), "Say:")
-		game.enter(world.Picking)
+		game.enter(world.PickingPerks)
 		g.press("tQy 1p?\te\u0301\x7f世")
 		g.send("\x1b[200~ a\x1b[2Jb\r\x1b[201~")
 		wantText(t, g.screen(), "Say: Qy 1p?世 ab _")
@@ -378,7 +378,7 @@ func TestTuningKeysWorkOnlyWhileThePanelIsOpen(t *testing.T) {
 func TestThePerkMenuCanBePaused(t *testing.T) {
 	for _, key := range []string{"p", "?", "i"} {
 		playing(t, func(t *testing.T, g *guest, game *fakeGame) {
-			game.change(func(s *Scene) { *s = sceneInState(world.Picking) })
+			game.change(func(s *Scene) { *s = sceneInState(world.PickingPerks) })
 			g.press(key)
 			wantIntents(t, game, world.Intent{Pause: true})
 		})

@@ -51,18 +51,18 @@ func renderScene(scene Scene, size term.Size) string {
 
 func TestEachMenuShowsItsEssentialsAtEverySize(t *testing.T) {
 	for state, want := range map[world.RoundState][]string{
-		world.Lobby:     {"ghostfire join", "hard", "not ready", "READY", "bob: stay close", "Press Enter"},
-		world.Countdown: {"GET READY  3", "Arrows fly", "E burst", "P pause"},
-		world.Paused:    {"PAUSED", "bob paused the game", "bob: stay close", "Press P or Enter to resume"},
-		world.Picking:   {"SECTOR 2 CLEARED", "Nova", "cuts", "Reprisal", "bob picked Medic", "bob: stay close", "number (3 s left)"},
-		world.Won:       {"VICTORY", "Sector 5", "12:34", "79234", "NEW BEST", "endless mode"},
-		world.Over:      {"GAME OVER", "Shot down by a weaver", "Sector 2", "best 90000", "41200", "311", "  6 ", "not ready", "READY", "play again"},
+		world.Lobby:        {"ghostfire join", "hard", "not ready", "READY", "bob: stay close", "Press Enter"},
+		world.Countdown:    {"GET READY  3", "Arrows fly", "E burst", "P pause"},
+		world.Paused:       {"PAUSED", "bob paused the game", "bob: stay close", "Press P or Enter to resume"},
+		world.PickingPerks: {"SECTOR 2 CLEARED", "Nova", "cuts", "Reprisal", "bob picked Medic", "bob: stay close", "number (3 s left)"},
+		world.Won:          {"VICTORY", "Sector 5", "12:34", "79234", "NEW BEST", "endless mode"},
+		world.Over:         {"GAME OVER", "Shot down by a weaver", "Sector 2", "best 90000", "41200", "311", "  6 ", "not ready", "READY", "play again"},
 	} {
 		for _, size := range pageSizes {
 			t.Run(fmt.Sprint(state, size), func(t *testing.T) { wantText(t, renderScene(sceneInState(state), size), want...) })
 		}
 	}
-	wantText(t, renderScene(sceneInState(world.Picking), standard), "sector 3, The Bastion", "bulwark", world.Blade.Description())
+	wantText(t, renderScene(sceneInState(world.PickingPerks), standard), "sector 3, The Bastion", "bulwark", world.Blade.Description())
 }
 
 func TestAWatcherSeesNoPlayerControls(t *testing.T) {
@@ -164,7 +164,7 @@ func TestTheCountdownSaysWhichShipIsYours(t *testing.T) {
 }
 
 func TestAPickCanBeChanged(t *testing.T) {
-	scene := sceneInState(world.Picking)
+	scene := sceneInState(world.PickingPerks)
 	scene.Round.Seats[0].Picked = world.Blade
 	wantText(t, renderScene(scene, standard), " 1  Nova", ">>> Blade", "Press a number to change")
 }
@@ -177,7 +177,7 @@ func TestALargeWindowShowsNoSmallSprites(t *testing.T) {
 		help := strings.Join(gridLines(grid), "\n")
 		wantText(t, help, "KEYS", "[RATE]", "█▄ ▄ ▄█", "sniper")
 		wantNoText(t, help, `\V/`, "[R]")
-		wantNoText(t, renderScene(sceneInState(world.Picking), size), "[#]")
+		wantNoText(t, renderScene(sceneInState(world.PickingPerks), size), "[#]")
 	}
 }
 

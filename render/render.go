@@ -132,7 +132,7 @@ func (s *Scene) hasPauseControl() bool { return s.isPlayer() && !s.Bot }
 
 // canPauseNow reports whether the viewer may pause, and the round is in a state that can be paused.
 func (s *Scene) canPauseNow() bool {
-	return s.hasPauseControl() && (s.fighting() || s.Round.State == world.Picking)
+	return s.hasPauseControl() && (s.fighting() || s.Round.State == world.PickingPerks)
 }
 
 // joinLines returns what the I key shows: the rejoin instructions if there are any, and otherwise the invite.

@@ -18,7 +18,7 @@ const (
 // bossRule says how a boss fights.
 type bossRule struct {
 	title  string
-	anchor Vec // the position that it circles or stays near
+	home   Vec // the position that it circles or stays near
 	phases [BossPhases]bossPhase
 }
 
@@ -30,10 +30,10 @@ type bossPhase struct {
 
 // attack is one or more volleys. The first volley is aimed at a ship.
 type attack struct {
-	pattern Pattern
-	ways    int   // the number of volleys fired at once, evenly spaced around the boss; 0 means 1
-	repeats int   // how many more times it fires, repeatGap apart
-	turn    Angle // added to the aim for each repeat; 0 means that each repeat aims at a ship again
+	pattern    Pattern
+	directions int   // the number of volleys fired at once, evenly spaced around the boss; 0 means 1
+	repeats    int   // how many more times it fires, repeatGap apart
+	turn       Angle // added to the aim for each repeat; 0 means that each repeat aims at a ship again
 }
 
 var (
@@ -45,8 +45,8 @@ var (
 	salvo         = attack{pattern: BossLance, repeats: 2}
 	spiral        = attack{pattern: Spiral, repeats: 9, turn: 11 * degree}
 	reverseSpiral = attack{pattern: Spiral, repeats: 13, turn: 349 * degree}
-	fourBeams     = attack{pattern: BossBeam, ways: 4}
-	sixBeams      = attack{pattern: BossBeam, ways: 6}
+	fourBeams     = attack{pattern: BossBeam, directions: 4}
+	sixBeams      = attack{pattern: BossBeam, directions: 6}
 
 	arenaCentre = Vec{ArenaWidth / 2, ArenaHeight / 2}
 
@@ -85,61 +85,65 @@ func (g *Game) beginBossFight(kind Kind) {
 
 // spawnBoss creates a boss just above the arena. It first attacks after two seconds.
 func (g *Game) spawnBoss(kind Kind) {
-	a := g.spawnEnemy(kind, Vec{ArenaWidth / 2, -kind.Radius()}, kinds[kind].boss.anchor)
-	a.Phase, a.attackAt = 1, g.fightTime+2*Second
+	boss := g.spawnEnemy(kind, Vec{ArenaWidth / 2, -kind.Radius()}, kinds[kind].boss.home)
+	boss.Phase, boss.attackAt = 1, g.fightTime+2*Second
 }
 
 // endBossFightIfWon destroys the escorts and starts a short break, once the boss is dead.
 func (g *Game) endBossFightIfWon() {
-	if g.boss() != nil {
+	if g.findBoss() != nil {
 		return
 	}
-	for a := range g.targets {
-		g.destroy(a)
+	for escort := range g.enemiesInPlay {
+		g.destroy(escort)
 	}
 	g.clearArena()
-	g.inBossFight, g.stageTime = false, -bossBreak
+	g.inBossFight, g.stageTime = false, -bossBreak // stageTime counts up to 0 during the break
 }
 
-// stepBoss restores a boss's shield when its exposed time ends, and fires its next attack when that is due.
-// After the last attack of the phase's list, the boss summons escorts, except in Swarm.
-func (g *Game) stepBoss(a *actor) {
-	if a.Status == Exposed && g.fightTime >= a.statusUntil {
-		a.Status, a.Shield = Normal, a.MaxShield
+// stepBoss runs one tick of a boss's behaviour. It restores the boss's shield when the time for which a broken shield
+// stays down has passed, and fires the next attack when that is due. Each phase has a list of attacks, and an attack
+// may repeat before the boss rests and moves on. After the last attack of the list, the boss summons escorts if there
+// are few enemies, except in the Swarm benchmark.
+func (g *Game) stepBoss(boss *actor) {
+	if boss.Status == Exposed && g.fightTime >= boss.statusUntil {
+		boss.Status, boss.Shield = Normal, boss.MaxShield
 	}
-	if g.fightTime < a.attackAt {
+	if g.fightTime < boss.attackAt {
 		return
 	}
-	phase := &kinds[a.Kind].boss.phases[a.Phase-1]
-	next := &phase.attacks[a.nextAttack]
-	g.fireAttack(a, next)
-	if a.repeatsDone < next.repeats {
-		a.repeatsDone++
-		a.attackAt = g.fightTime + repeatGap
+	phase := &kinds[boss.Kind].boss.phases[boss.Phase-1]
+	attack := &phase.attacks[boss.nextAttack]
+	g.fireAttack(boss, attack)
+	if boss.repeatsDone < attack.repeats {
+		boss.repeatsDone++
+		boss.attackAt = g.fightTime + repeatGap
 		return
 	}
-	a.nextAttack, a.repeatsDone = (a.nextAttack+1)%len(phase.attacks), 0
-	a.attackAt = max(g.fightTime, a.firingUntil) + g.scaleReload(phase.rest)
-	if a.nextAttack == 0 && g.config.Scenario != Swarm && g.countEnemies() < minEscorts {
-		g.summon(a, phase.escort)
+	boss.nextAttack, boss.repeatsDone = (boss.nextAttack+1)%len(phase.attacks), 0
+	boss.attackAt = max(g.fightTime, boss.firingUntil) + g.scaleReload(phase.rest)
+	if boss.nextAttack == 0 && g.config.Scenario != Swarm && g.countEnemies() < minEscorts {
+		g.summon(boss, phase.escort)
 	}
 }
 
-// fireAttack aims one repeat of a boss's attack, and starts the wind-up of its volleys.
-func (g *Game) fireAttack(a *actor, next *attack) {
-	if a.repeatsDone == 0 || next.turn == 0 {
-		a.lastAim = a.flight.angleToTarget()
+// fireAttack starts the volleys of one repeat of a boss's attack. The first repeat aims at a ship. Later repeats turn
+// by the attack's fixed angle, or aim at a ship again if it has none. An attack may fire in several directions at once,
+// evenly spaced around the boss.
+func (g *Game) fireAttack(boss *actor, attack *attack) {
+	if boss.repeatsDone == 0 || attack.turn == 0 {
+		boss.lastAim = boss.futureMotion.angleToTarget()
 	} else {
-		a.lastAim += next.turn
+		boss.lastAim += attack.turn
 	}
-	ways := max(1, next.ways)
+	directions := max(1, attack.directions)
 	// The aimed volley goes last, because the boss turns to face its last volley.
-	for way := ways - 1; way >= 0; way-- {
-		g.windUp(a, next.pattern, a.lastAim+TurnFraction(way, ways))
+	for i := directions - 1; i >= 0; i-- {
+		g.announceVolley(boss, attack.pattern, boss.lastAim+TurnFraction(i, directions))
 	}
 }
 
-// summon spawns escorts in a circle around a boss.
+// summon spawns escorts in a circle around where a boss will be when they enter play.
 func (g *Game) summon(boss *actor, escort group) {
 	for i := range escort.count {
 		offset := polar(TurnFraction(i, escort.count), boss.Kind.Radius()+escort.kind.Radius())
@@ -147,27 +151,29 @@ func (g *Game) summon(boss *actor, escort group) {
 	}
 }
 
-// damageBoss damages a boss. Breaking its shield exposes the boss, and each phase change drops a pickup.
-func (g *Game) damageBoss(a *actor, damage int32) {
-	if a.Status == Exposed {
+// damageBoss damages a boss. Breaking its shield exposes the boss to double damage for a while. Whenever its health
+// falls to the threshold of the next phase, it starts that phase's attacks and a pickup drops.
+func (g *Game) damageBoss(boss *actor, damage int32) {
+	if boss.Status == Exposed {
 		damage *= 2
 	}
-	a.takeDamage(damage)
-	if a.Shield == 0 && a.Status != Exposed {
-		a.Status, a.statusUntil = Exposed, g.fightTime+exposedTime
+	boss.takeDamage(damage)
+	if boss.Shield == 0 && boss.Status != Exposed {
+		boss.Status, boss.statusUntil = Exposed, g.fightTime+exposedTime
 	}
-	for a.Phase < BossPhases && int64(a.Health)*100 <= int64(a.MaxHealth)*phasePercents[a.Phase] {
-		a.Phase++
-		a.nextAttack, a.repeatsDone = 0, 0
+	// Phases count from 1, so phasePercents[boss.Phase] is the threshold of the next phase.
+	for boss.Phase < BossPhases && int64(boss.Health)*100 <= int64(boss.MaxHealth)*phasePercents[boss.Phase] {
+		boss.Phase++
+		boss.nextAttack, boss.repeatsDone = 0, 0
 		g.dropPickup(g.randomPos(innerMargin))
 	}
 }
 
-// boss returns the live boss, or nil.
-func (g *Game) boss() *actor {
-	for a := range g.enemies {
-		if a.Kind.IsBoss() {
-			return a
+// findBoss returns the live boss, or nil.
+func (g *Game) findBoss() *actor {
+	for enemy := range g.enemies {
+		if enemy.Kind.IsBoss() {
+			return enemy
 		}
 	}
 	return nil

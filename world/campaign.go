@@ -14,8 +14,9 @@ const (
 
 	// No squad spawns while there are maxEnemies or more. maxSquadSize is the size of the largest squad.
 	maxEnemies, maxSquadSize = 69, 21
-	// In endless mode the sectors repeat, and each lap adds lapToughness.
+	// In endless mode the sectors repeat, and each lap adds lapToughness and lapVolleyLevels.
 	lapToughness, maxToughness = 8, 100
+	lapVolleyLevels            = 2
 )
 
 // sector is one part of the campaign: several waves, and then a boss.
@@ -84,7 +85,8 @@ var sectors = [Sectors]sector{
 	}},
 }
 
-// sector returns the current sector's row in the table. In endless mode the rows repeat.
+// sector returns the table row of the current sector, one of the campaign's levels. Sectors count from 1, and in
+// endless mode the rows repeat.
 func (r *Round) sector() *sector { return &sectors[max(0, r.Sector-1)%Sectors] }
 
 // wave returns the current wave's row in the table, or nil if the current stage is not a wave of the campaign.
@@ -123,23 +125,25 @@ func (r *Round) WaveName() string {
 	return ""
 }
 
-// beginSector moves to the start of a sector, counted from 1, and sets the strength of its enemies.
+// beginSector moves to the start of a sector (a level of the campaign, counted from 1), and sets the strength of its
+// enemies. Endless mode repeats the sectors, and each lap makes the enemies tougher and their bullets stronger.
 func (g *Game) beginSector(number int32) {
 	g.Round.Sector, g.Round.Stage = number, 0
 	sector, laps := g.Round.sector(), (number-1)/Sectors
-	g.script = script{toughness: min(maxToughness, sector.toughness+laps*lapToughness), rapidFire: true}
-	g.setVolleyLevel(sector.level + 2*laps)
+	g.scenarioState = scenarioState{toughness: min(maxToughness, sector.toughness+laps*lapToughness), rapidFire: true}
+	g.setVolleyLevel(sector.level + laps*lapVolleyLevels)
 }
 
-// stepCampaign runs one tick of the campaign: it advances the current wave or boss fight, and ends the sector after its last stage.
+// stepCampaign runs one tick of the campaign. Each sector is a series of stages: several waves of enemies, and then
+// usually a boss. It advances the current stage, and ends the sector after its last stage.
 func (g *Game) stepCampaign() {
 	g.stageTime++
 	switch wave := g.Round.wave(); {
-	case g.Round.Stage == 0:
+	case g.Round.Stage == 0: // the sector has just begun
 		g.beginStage(1)
 	case g.inBossFight:
 		g.endBossFightIfWon()
-	case g.stageTime < 0: // a break
+	case g.stageTime < 0: // the break before a wave or after a boss
 	case wave != nil:
 		g.stepWave(wave)
 	default:
@@ -147,10 +151,11 @@ func (g *Game) stepCampaign() {
 	}
 }
 
-// beginStage starts the sector's wave with the given number. The stage after the last wave is the boss fight, if the sector has one.
+// beginStage starts a stage of the current sector, counted from 1. A wave begins after a short break. The stage after
+// the last wave is the boss fight; if the sector has no boss, that stage only clears the arena.
 func (g *Game) beginStage(stage int32) {
 	g.Round.Stage = stage
-	g.stageTime = -waveBreak
+	g.stageTime = -waveBreak // counts up to 0 during the break
 	switch boss := g.Round.sector().boss; {
 	case g.Round.wave() != nil:
 		g.Round.Wave++
@@ -161,20 +166,23 @@ func (g *Game) beginStage(stage int32) {
 	}
 }
 
-// stepWave spawns a wave's squads on schedule. It starts the next stage when the last squad is destroyed or time runs out.
-func (g *Game) stepWave(w *wave) {
-	switch t := g.stageTime; {
-	case t < squadsPerWave*squadGap && t%squadGap == 0 && g.countEnemies() < maxEnemies:
-		g.spawnSquad(w)
-	case t > (squadsPerWave-1)*squadGap && g.countEnemies() == 0, t >= waveTimeLimit:
-		if w.reward != noKind {
-			g.spawn(w.reward, g.randomPos(innerMargin))
+// stepWave runs one tick of a wave. It spawns a group of enemies (a squad) at fixed intervals, unless the arena is too
+// crowded. Once the last squad is destroyed or time runs out, it drops the wave's reward, if any, and starts the next
+// stage.
+func (g *Game) stepWave(wave *wave) {
+	switch elapsed := g.stageTime; {
+	case elapsed < squadsPerWave*squadGap && elapsed%squadGap == 0 && g.countEnemies() < maxEnemies:
+		g.spawnSquad(wave)
+	case elapsed > (squadsPerWave-1)*squadGap && g.countEnemies() == 0, elapsed >= waveTimeLimit:
+		if wave.reward != noKind {
+			g.spawn(wave.reward, g.randomPos(innerMargin))
 		}
 		g.beginStage(g.Round.Stage + 1)
 	}
 }
 
-// endSector offers perks, or ends the run in victory after the last sector.
+// endSector lets the players pick a perk before the next sector of the campaign, or ends the run in victory after the
+// last sector.
 func (g *Game) endSector() {
 	if g.Round.Sector == Sectors {
 		g.endRun(Won)
@@ -183,10 +191,11 @@ func (g *Game) endSector() {
 	}
 }
 
-// spawnSquad spawns one squad of a wave in the wave's formation, with its members in random order.
-func (g *Game) spawnSquad(w *wave) {
+// spawnSquad spawns one group of a wave's enemies, in random order. The wave's formation function decides where each
+// enemy starts and where it heads.
+func (g *Game) spawnSquad(wave *wave) {
 	var members []Kind
-	for _, group := range w.squad {
+	for _, group := range wave.squad {
 		for range group.count {
 			members = append(members, group.kind)
 		}
@@ -194,7 +203,7 @@ func (g *Game) spawnSquad(w *wave) {
 	g.random.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
 	side := randomIn(g, 0, edgeCount-1)
 	for i, kind := range members {
-		from, to := w.formation(g, i, len(members), side)
+		from, to := wave.formation(g, i, len(members), side)
 		g.spawnEnemy(kind, from, to)
 	}
 }
@@ -219,47 +228,54 @@ const (
 	edgeCount
 )
 
-// at returns the spawn position just outside the edge, at the fraction part/whole of its length.
-func (e edge) at(part, whole int) Vec {
-	x, y := ArenaWidth/Length(whole)*Length(part), ArenaHeight/Length(whole)*Length(part)
+// spawnPos returns the spawn position just outside the edge, at the fraction step/stepCount of the edge's length.
+func (e edge) spawnPos(step, stepCount int) Vec {
+	x, y := ArenaWidth/Length(stepCount)*Length(step), ArenaHeight/Length(stepCount)*Length(step)
 	return [edgeCount]Vec{
 		leftEdge: {-spawnMargin, y}, rightEdge: {ArenaWidth + spawnMargin, y},
 		bottomEdge: {x, ArenaHeight + spawnMargin}, topEdge: {x, -spawnMargin},
 	}[e]
 }
 
-// A formation returns where member i of a squad of n spawns, and where it heads.
-// The side is chosen at random once for the whole squad.
-type formation func(g *Game, i, n int, side edge) (from, to Vec)
+// A formation returns where a member of a squad (a group of enemies) spawns, and where it heads.
+// side is an edge that is chosen at random once for the whole squad.
+type formation func(g *Game, member, squadSize int, side edge) (from, to Vec)
 
-// scattered is the formation that spawns each enemy on a random edge. The top edge is twice as likely as each other edge.
+// scattered is a spawn formation. It returns a start on a random edge of the arena, and a random destination inside the
+// arena. The top edge is twice as likely as each other edge.
 func scattered(g *Game, _, _ int, _ edge) (from, to Vec) {
-	side := min(topEdge, randomIn(g, 0, edgeCount))
-	return side.at(randomIn(g, 0, edgeSteps), edgeSteps), g.randomPos(innerMargin)
+	side := min(topEdge, randomIn(g, 0, edgeCount)) // five values, of which the last two mean the top
+	return side.spawnPos(randomIn(g, 0, edgeSteps), edgeSteps), g.randomPos(innerMargin)
 }
 
-// inLine is the formation that spreads the squad evenly along one edge.
-func inLine(_ *Game, i, n int, side edge) (from, to Vec) {
-	from = side.at(i+1, n+1)
+// inLine is a spawn formation that spreads a squad of enemies evenly along one edge. It returns one member's start, and
+// its destination, the nearest position well inside the arena.
+func inLine(_ *Game, member, squadSize int, side edge) (from, to Vec) {
+	from = side.spawnPos(member+1, squadSize+1)
 	return from, from.clamped(innerMargin)
 }
 
-// fromSides is the formation that splits the squad into two lines, on the left and the right edge.
-func fromSides(g *Game, i, n int, _ edge) (from, to Vec) { return inLine(g, i/2, (n+1)/2, edge(i%2)) }
+// fromSides is a spawn formation that splits a squad of enemies into two lines: the even members on the left edge, and
+// the odd members on the right edge. It returns one member's start and destination.
+func fromSides(g *Game, member, squadSize int, _ edge) (from, to Vec) {
+	return inLine(g, member/2, (squadSize+1)/2, edge(member%2))
+}
 
-// fromTop is the formation that spawns each enemy at random on the top edge, heading down.
+// fromTop is a spawn formation. It returns a random start on the top edge, and a destination below it, halfway down the
+// arena.
 func fromTop(g *Game, _, _ int, _ edge) (from, to Vec) {
-	from = topEdge.at(randomIn(g, 0, edgeSteps), edgeSteps)
+	from = topEdge.spawnPos(randomIn(g, 0, edgeSteps), edgeSteps)
 	return from, Vec{from.X, ArenaHeight / 2}.clamped(innerMargin)
 }
 
-// aroundShips is the formation that spawns the squad in a circle around the midpoint of the ships.
-// The warning markers give the players time to react.
-func aroundShips(g *Game, i, n int, side edge) (from, to Vec) {
+// aroundShips is a spawn formation that places a squad of enemies in a circle around the midpoint of the two ships,
+// heading inward. It returns one member's start and destination. The random side only rotates the circle. The enemies
+// appear as warning marks first, which gives the players time to react.
+func aroundShips(g *Game, member, squadSize int, side edge) (from, to Vec) {
 	const radius = 400 * Px
 	sum := g.Ships[0].Pos.Add(g.Ships[1].Pos)
 	centre := Vec{sum.X / 2, sum.Y / 2}
-	from = centre.Add(polar(TurnFraction(i, n)+Angle(side)*QuarterTurn, radius))
+	from = centre.Add(polar(TurnFraction(member, squadSize)+Angle(side)*QuarterTurn, radius))
 	return from.clamped(-spawnMargin), centre.clamped(innerMargin)
 }
 

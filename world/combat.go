@@ -20,64 +20,67 @@ const (
 	maxScore = 999_999_999
 )
 
-// collideVolleys tests every bullet and beam for hits at its position on this tick.
+// collideVolleys tests every volley (a group of bullets, or a boss's beam) for hits at its position on this tick. A
+// beam is not used up by a hit, and can hit both ships.
 func (g *Game) collideVolleys() {
 	for i := range g.Volleys {
-		switch v := &g.Volleys[i]; {
-		case !v.Armed(g.Tick) || v.spent():
-		case v.Pattern == BossBeam:
+		switch volley := &g.Volleys[i]; {
+		case !volley.Armed(g.Tick) || volley.allRemoved():
+		case volley.Pattern == BossBeam:
 			for seat := range Seat(Seats) {
-				if g.vulnerable(seat) && v.beamTouches(g.Ships[seat].Pos, BeamRadius+KindShip.Radius()) {
-					g.hitShip(seat, v)
+				if g.vulnerable(seat) && volley.beamTouches(g.Ships[seat].Pos, BeamRadius+KindShip.Radius()) {
+					g.hitShipWithVolley(seat, volley)
 				}
 			}
 		default:
-			g.collideBullets(v)
+			g.collideBullets(volley)
 		}
 	}
 }
 
 // collideBullets removes the bullets of a volley that hit something, and ends the volley once all its bullets have left the arena.
-func (g *Game) collideBullets(v *Volley) {
+func (g *Game) collideBullets(volley *Volley) {
 	anyInArena := false
-	for i, pos := range v.positions(g.Tick) {
+	for bullet, pos := range volley.positions(g.Tick) {
 		if !pos.inArena(0) {
 			continue
 		}
 		anyInArena = true
-		if g.collideBullet(v, i, pos) {
-			g.removeBullets(v, 1<<i)
+		if g.applyBulletHit(volley, bullet, pos) {
+			g.removeBullets(volley, 1<<bullet) // the mask has a bit for each bullet
 		}
 	}
 	if !anyInArena {
 		// This needs no Removal event, because clients draw no bullets outside the arena.
-		v.Removed = v.Pattern.FullMask()
+		volley.Removed = volley.Pattern.FullMask()
 	}
 }
 
-// collideBullet damages the first ship or enemy that a bullet touches, and reports whether the bullet hit anything.
-func (g *Game) collideBullet(v *Volley, bullet int, pos Vec) bool {
-	if !v.Pattern.Friendly() {
+// applyBulletHit applies the hit of one bullet of a volley, which is at pos, and reports whether it hit anything. An
+// enemy's bullet damages the first vulnerable ship that it touches, and a ship's bullet the first enemy.
+func (g *Game) applyBulletHit(volley *Volley, bullet int, pos Vec) bool {
+	if !volley.Pattern.Friendly() {
 		for seat := range Seat(Seats) {
 			if pos.within(KindShip.HitRadius(), g.Ships[seat].Pos) && g.vulnerable(seat) {
-				g.hitShip(seat, v)
+				g.hitShipWithVolley(seat, volley)
 				return true
 			}
 		}
 		return false
 	}
-	others := g.actors[Seats:]
+	others := g.actors[Seats:] // everything but the two ships
 	for i := range others {
-		if a := &others[i]; pos.within(a.Kind.HitRadius(), a.Pos) && !a.removed && a.Hostile(g.Tick) {
-			g.EnemyHits = append(g.EnemyHits, EnemyHit{v.ShotID(bullet), g.Tick, a.ID})
-			g.hitEnemy(a, v.damage(), v.Seat, v.Origin)
+		if enemy := &others[i]; pos.within(enemy.Kind.HitRadius(), enemy.Pos) && !enemy.removed && enemy.Hostile(g.Tick) {
+			g.EnemyHits = append(g.EnemyHits, EnemyHit{volley.ShotID(bullet), g.Tick, enemy.ID})
+			g.attackEnemy(enemy, volley.damage(), volley.Seat, volley.Origin)
 			return true
 		}
 	}
 	return false
 }
 
-// collideBlade damages the enemies that the tether crosses, if a player has the Blade perk.
+// collideBlade periodically damages the enemies that touch the tether, the line between two ships that are close
+// together, if a player has the Blade perk. That player gets the kills.
 func (g *Game) collideBlade() {
 	if !g.tethered || !g.Round.HasBlade() || g.fightTime%bladePeriod != 0 {
 		return
@@ -86,39 +89,40 @@ func (g *Game) collideBlade() {
 	if g.Round.Seats[0].Perks.Has(Blade) {
 		owner = 0
 	}
-	for a := range g.targets {
-		if a.Pos.within(a.Kind.Radius(), a.Pos.nearestOnSegment(g.Ships[0].Pos, g.Ships[1].Pos)) {
-			g.damageEnemy(a, bladeDamage, owner)
+	for enemy := range g.enemiesInPlay {
+		if enemy.Pos.within(enemy.Kind.Radius(), enemy.Pos.nearestOnSegment(g.Ships[0].Pos, g.Ships[1].Pos)) {
+			g.damageEnemy(enemy, bladeDamage, owner)
 		}
 	}
 }
 
 // collideShips handles the pickups and enemies that touch a ship. A collision never moves a ship, so prediction stays exact.
 func (g *Game) collideShips() {
-	for i := Seats; i < len(g.actors); i++ {
-		switch a := &g.actors[i]; {
-		case a.removed || a.Entry != 0:
-		case a.Kind.Role() == Pickup:
-			g.stepPickup(a)
+	for i := Seats; i < len(g.actors); i++ { // the ships come first in the list
+		switch other := &g.actors[i]; {
+		case other.removed || other.Entry != 0: // gone, or not in play yet
+		case other.Kind.Role() == Pickup:
+			g.stepPickup(other)
 		default:
 			for seat := range Seat(Seats) {
 				// Only the inner part of an enemy collides, so that what looks like a near miss in a terminal is a miss.
-				if !a.removed && a.Pos.within(a.Kind.Radius()*3/4, g.Ships[seat].Pos) {
-					g.crash(seat, a)
+				if !other.removed && other.Pos.within(other.Kind.Radius()*3/4, g.Ships[seat].Pos) {
+					g.crash(seat, other)
 				}
 			}
 		}
 	}
 }
 
-// crash applies the damage of a collision between a seat's ship and an enemy.
+// crash applies the damage of a collision between a seat's ship and an enemy. Both take damage, unless the ship is
+// invulnerable. A ship with the Rammer perk deals more damage and takes none, except against a boss.
 func (g *Game) crash(seat Seat, enemy *actor) {
 	switch ship := &g.Ships[seat]; {
 	case ship.Flying && ship.Perks.Has(Rammer) && !enemy.Kind.IsBoss():
-		g.hitEnemy(enemy, ramDamage, seat, ship.Pos)
+		g.attackEnemy(enemy, ramDamage, seat, ship.Pos)
 	case g.vulnerable(seat):
-		g.damageShip(seat, crashDamage, Cause{enemy.Kind, true})
-		g.hitEnemy(enemy, bumpDamage, seat, ship.Pos)
+		g.damageShip(seat, crashDamage, Cause{Kind: enemy.Kind, Collision: true})
+		g.attackEnemy(enemy, bumpDamage, seat, ship.Pos)
 	}
 }
 
@@ -127,29 +131,31 @@ func (g *Game) vulnerable(seat Seat) bool {
 	return g.Ships[seat].Flying && g.actors[seat].Status == Normal
 }
 
-// hitShip records that an enemy's volley hit a seat's ship, and applies the damage.
-func (g *Game) hitShip(seat Seat, v *Volley) {
-	g.ShipHits = append(g.ShipHits, ShipHit{seat, v.ID})
-	g.damageShip(seat, v.damage(), Cause{Kind: g.shooterKind(v)})
+// hitShipWithVolley records that an enemy's volley hit a seat's ship, and applies the damage.
+func (g *Game) hitShipWithVolley(seat Seat, volley *Volley) {
+	g.ShipHits = append(g.ShipHits, ShipHit{seat, volley.ID})
+	g.damageShip(seat, volley.damage(), Cause{Kind: g.shooterKind(volley)})
 }
 
-// shooterKind returns the kind of the enemy that fired a volley. If that enemy is dead, it infers the kind from the volley's pattern.
-func (g *Game) shooterKind(v *Volley) Kind {
-	if owner := FindEntity(g.Entities, v.Owner); owner != nil {
+// shooterKind returns the kind of the enemy that fired a volley. If that enemy is dead, it returns the first kind whose
+// weapon has the volley's pattern, or kind 0, which means no cause, if there is none.
+func (g *Game) shooterKind(volley *Volley) Kind {
+	if owner := FindEntity(g.Entities, volley.Owner); owner != nil {
 		return owner.Kind
 	}
-	return Kind(max(0, slices.IndexFunc(kinds[:], func(rule kindRule) bool { return rule.weapon == v.Pattern })))
+	return Kind(max(0, slices.IndexFunc(kinds[:], func(rule kindRule) bool { return rule.weapon == volley.Pattern })))
 }
 
-// damageShip damages a seat's ship and makes it briefly invulnerable. A ship that reaches 0 health goes down
-// and costs a spare life. In a scenario that cannot be lost, the ship returns to full health instead.
+// damageShip damages a seat's ship and makes it briefly invulnerable. A ship that reaches 0 health goes down and costs
+// a spare life, and with no spare life left the run is lost. In a scenario that cannot be lost, the ship returns to
+// full health instead.
 func (g *Game) damageShip(seat Seat, damage int32, cause Cause) {
-	a := &g.actors[seat]
-	a.takeDamage(damage)
+	ship := &g.actors[seat]
+	ship.takeDamage(damage)
 	switch {
-	case a.Health > 0:
+	case ship.Health > 0:
 	case !g.config.Scenario.CanBeLost():
-		a.Health = a.MaxHealth
+		ship.Health = ship.MaxHealth
 	case g.Round.SpareLives > 0:
 		g.result.Cause = cause
 		g.Round.SpareLives--
@@ -157,8 +163,8 @@ func (g *Game) damageShip(seat Seat, damage int32, cause Cause) {
 		g.result.Cause = cause
 		g.outOfLives = true
 	}
-	a.statusUntil, a.hitAt = g.fightTime+hitGrace, g.fightTime
-	g.updateShipStatus(a)
+	ship.statusUntil, ship.hitAt = g.fightTime+hitGrace, g.fightTime
+	g.updateShipStatus(ship)
 }
 
 // takeDamage subtracts damage from the shield first, and the remainder from health.
@@ -175,45 +181,46 @@ func (a *actor) heal(points int32) {
 	}
 }
 
-// hitEnemy applies an attack that a seat's ship made from the given position.
-// A front shield can block the attack, and the tether increases its damage.
-func (g *Game) hitEnemy(a *actor, damage int32, by Seat, from Vec) {
-	if a.Kind.Blocks(a.Angle, from.Sub(a.Pos)) {
+// attackEnemy applies an attack that a seat's ship made from the given position. A front shield can block the attack. The
+// damage is higher while the two ships are close together (tethered).
+func (g *Game) attackEnemy(enemy *actor, damage int32, attacker Seat, from Vec) {
+	if enemy.Kind.Blocks(enemy.Angle, from.Sub(enemy.Pos)) {
 		return
 	}
 	if g.tethered {
 		damage = damage * tetherDamagePercent / 100
 	}
-	g.damageEnemy(a, damage, by)
+	g.damageEnemy(enemy, damage, attacker)
 }
 
-// damageEnemy damages an enemy. If the enemy dies, the seat gets the kill and the score, and the enemy may drop a pickup.
-// Both seats share the score for a boss.
-func (g *Game) damageEnemy(a *actor, damage int32, by Seat) {
-	rule := &kinds[a.Kind]
+// damageEnemy damages an enemy. If the enemy dies, the seat gets the kill and the score, and the enemy may drop a
+// pickup. Both seats share the score for a boss. The Leech perk heals the attacker for a kill.
+func (g *Game) damageEnemy(enemy *actor, damage int32, attacker Seat) {
+	rule := &kinds[enemy.Kind]
 	if rule.boss != nil {
-		g.damageBoss(a, damage)
+		g.damageBoss(enemy, damage)
 	} else {
-		a.takeDamage(damage)
+		enemy.takeDamage(damage)
 	}
 	switch {
-	case a.Health > 0:
+	case enemy.Health > 0:
 		return
 	case rule.boss != nil:
 		g.addTeamScore(rule.score)
 	default:
-		g.addScore(by, rule.score)
+		g.addScore(attacker, rule.score)
 	}
-	g.result.Kills[by] = min(maxScore, g.result.Kills[by]+1)
-	if g.Ships[by].Perks.Has(Leech) {
-		g.actors[by].heal(leechHealth)
+	g.result.Kills[attacker] = min(maxScore, g.result.Kills[attacker]+1)
+	if g.Ships[attacker].Perks.Has(Leech) {
+		g.actors[attacker].heal(leechHealth)
 	}
-	g.destroy(a)
+	g.destroy(enemy)
 	if randomIn(g, 0, 99) < rule.dropPercent {
-		g.dropPickup(a.Pos)
+		g.dropPickup(enemy.Pos)
 	}
 }
 
+// addScore adds points to a seat's score, up to maxScore.
 func (g *Game) addScore(seat Seat, points int32) {
 	score := &g.Round.Scores[seat]
 	*score = min(maxScore, *score+points)
@@ -226,19 +233,22 @@ func (g *Game) addTeamScore(points int32) {
 }
 
 // destroy removes an enemy or a pickup and records the kill. It cancels the enemy's beams and the volleys that it has not fired yet.
-func (g *Game) destroy(a *actor) {
-	a.removed = true
-	g.Kills = append(g.Kills, a.ID)
-	if a.firingUntil >= g.fightTime {
-		g.removeVolleys(func(v *Volley) bool { return v.Owner == a.ID && (v.Fired >= g.Tick || v.Pattern == BossBeam) })
+func (g *Game) destroy(victim *actor) {
+	victim.removed = true
+	g.Kills = append(g.Kills, victim.ID)
+	if victim.firingUntil >= g.fightTime { // otherwise it has nothing to cancel
+		g.removeVolleys(func(volley *Volley) bool {
+			return volley.Owner == victim.ID && (volley.Fired >= g.Tick || volley.Pattern == BossBeam)
+		})
 	}
 }
 
-// clearArena removes all enemies and their volleys. It records no kills.
+// clearArena removes all enemies and their volleys. It records no kills. That includes the enemies spawned on this
+// tick, and the volleys saved during a pause.
 func (g *Game) clearArena() {
 	g.addSpawned()
-	for a := range g.enemies {
-		a.removed = true
+	for enemy := range g.enemies {
+		enemy.removed = true
 	}
 	g.clearEnemyFire()
 	g.pausedVolleys = nil
@@ -265,8 +275,9 @@ type Laser struct {
 	Points []Vec // in whole pixels: the ship, then each target
 }
 
-// ChainLaser returns the path of a ship's laser and the enemies that it hits, in order. The laser jumps
-// from each point to the nearest enemy that it has not hit yet. With no enemy in range, it fires along the ship's aim.
+// ChainLaser returns the path of a ship's laser and the enemies that it hits, in order. The laser jumps from each point
+// to the nearest enemy that it has not hit yet. With no enemy in range, it fires along the ship's aim. The first jump
+// has a longer reach than the rest, and the Arc perk extends them all.
 func ChainLaser(ship *Ship, seat Seat, tick Tick, enemies iter.Seq2[EntityID, Vec]) (Laser, []EntityID) {
 	points := []Vec{ship.Pos.wholePixels()}
 	var hit []EntityID
@@ -274,12 +285,12 @@ func ChainLaser(ship *Ship, seat Seat, tick Tick, enemies iter.Seq2[EntityID, Ve
 		if ship.Perks.Has(Arc) {
 			reach = reach * arcRangePercent / 100
 		}
-		from, nearest := points[len(points)-1], int64(reach)*int64(reach)
+		from, nearestSquared := points[len(points)-1], int64(reach)*int64(reach)
 		var target EntityID
 		var targetPos Vec
 		for id, pos := range enemies {
-			if d := from.distanceSquared(pos); d < nearest && !slices.Contains(hit, id) {
-				nearest = d
+			if distanceSquared := from.distanceSquared(pos); distanceSquared < nearestSquared && !slices.Contains(hit, id) {
+				nearestSquared = distanceSquared
 				target, targetPos = id, pos
 			}
 		}
@@ -295,20 +306,21 @@ func ChainLaser(ship *Ship, seat Seat, tick Tick, enemies iter.Seq2[EntityID, Ve
 	return Laser{seat, tick, points}, hit
 }
 
-// fireLaser fires a seat's laser and damages the enemies on its path.
+// fireLaser fires a seat's laser and damages the enemies on its path. Each enemy is attacked from the previous point of
+// the path, which matters for front shields. Power upgrades and the Arc perk increase the damage.
 func (g *Game) fireLaser(seat Seat) {
 	ship := &g.Ships[seat]
 	laser, hit := ChainLaser(ship, seat, g.Tick, func(yield func(EntityID, Vec) bool) {
-		g.targets(func(a *actor) bool { return yield(a.ID, a.Pos) })
+		g.enemiesInPlay(func(enemy *actor) bool { return yield(enemy.ID, enemy.Pos) })
 	})
 	g.Lasers = append(g.Lasers, laser)
 	damage := laserDamage + laserPowerDamage*int32(ship.Power)
 	if ship.Perks.Has(Arc) {
 		damage *= 2
 	}
-	for a := range g.targets {
-		if hop := slices.Index(hit, a.ID); hop >= 0 {
-			g.hitEnemy(a, damage, seat, laser.Points[hop])
+	for enemy := range g.enemiesInPlay {
+		if hop := slices.Index(hit, enemy.ID); hop >= 0 {
+			g.attackEnemy(enemy, damage, seat, laser.Points[hop])
 		}
 	}
 }
@@ -325,32 +337,35 @@ const (
 // drops lists the pickups that enemies drop. A kind that is listed twice is twice as likely.
 var drops = []Kind{KindHeal, KindHeal, KindBomb}
 
-// dropPickup spawns a random drop near a position. Swarm has no drops, so that its load stays steady.
+// dropPickup spawns a random heal or bomb near a position. The Swarm scenario is a benchmark and has no drops, so that
+// its load stays steady.
 func (g *Game) dropPickup(near Vec) {
 	if g.config.Scenario != Swarm {
 		g.spawn(drops[randomIn(g, 0, len(drops)-1)], near.clamped(pickupRadius))
 	}
 }
 
-// stepPickup collects a pickup if a ship touches it. Otherwise it ages the pickup, and removes it when it expires.
-func (g *Game) stepPickup(a *actor) {
+// stepPickup collects a pickup if a ship touches it. Otherwise it ages the pickup, and removes it when it expires. What
+// enemies drop expires sooner than weapon upgrades do.
+func (g *Game) stepPickup(pickup *actor) {
 	for seat := range Seat(Seats) {
-		if ship := &g.Ships[seat]; ship.Active() && a.Pos.within(pickupRadius, ship.Pos) {
-			g.destroy(a)
-			g.applyPickup(a.Kind, seat)
+		if ship := &g.Ships[seat]; ship.Active() && pickup.Pos.within(pickupRadius, ship.Pos) {
+			g.destroy(pickup)
+			g.applyPickup(pickup.Kind, seat)
 			return
 		}
 	}
-	a.age++
-	a.removed = a.age > upgradeLifetime || a.age > dropLifetime && slices.Contains(drops, a.Kind)
+	pickup.age++
+	pickup.removed = pickup.age > upgradeLifetime || pickup.age > dropLifetime && slices.Contains(drops, pickup.Kind)
 }
 
-// applyPickup gives a pickup's effect to both ships. The collector gets the kills of a bomb.
+// applyPickup scores a collected pickup and applies its effect. An upgrade or a heal goes to both ships. A bomb removes
+// all enemy bullets and damages all enemies, and the collector gets the kills.
 func (g *Game) applyPickup(kind Kind, collector Seat) {
 	g.addTeamScore(pickupScore)
 	if kind == KindBomb {
 		g.clearEnemyFire()
-		for enemy := range g.targets {
+		for enemy := range g.enemiesInPlay {
 			g.damageEnemy(enemy, bombDamage, collector)
 		}
 	}
@@ -364,7 +379,6 @@ func (g *Game) applyPickup(kind Kind, collector Seat) {
 			ship.Power = min(ship.Power+1, MaxLevel)
 		case KindHeal:
 			g.actors[seat].heal(healAmount)
-		default:
 		}
 	}
 }

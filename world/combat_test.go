@@ -8,7 +8,7 @@ func TestABulwarkBlocksOnlyAttacksFromTheFront(t *testing.T) {
 		g.placeEnemy(KindBulwark, Vec{ArenaWidth / 2, ArenaHeight / 4})
 		g.idle(1)
 		a := &g.actors[Seats]
-		if g.hitEnemy(a, 10, 0, a.Pos.Add(offset)); (a.Health < a.MaxHealth) != hurts {
+		if g.attackEnemy(a, 10, 0, a.Pos.Add(offset)); (a.Health < a.MaxHealth) != hurts {
 			t.Errorf("from %v its health is %d", offset.Point(), a.Health)
 		}
 	}
@@ -18,11 +18,11 @@ func TestTetheredShipsDealMoreDamageAndBothScoreForABoss(t *testing.T) {
 	g := twoPlayerGame()
 	g.spawnBoss(KindWarden)
 	g.idle(1)
-	boss := g.boss()
+	boss := g.findBoss()
 	dealt := func() int32 {
 		before := boss.Shield
 		g.updateTether()
-		g.hitEnemy(boss, 100, 0, Vec{})
+		g.attackEnemy(boss, 100, 0, Vec{})
 		return before - boss.Shield
 	}
 	near := dealt()

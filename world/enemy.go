@@ -14,15 +14,16 @@ const (
 	reloadScale = 5
 )
 
-// paths holds every actor's precomputed poses for the next LookAhead ticks. It is a ring buffer with a row for each
+// pathTable holds every actor's precomputed poses for the next LookAhead ticks. It is a ring buffer with a row for each
 // tick, and each actor has a slot in every row. A tick touches only one row, which saves cache misses on a host with many rooms.
-type paths struct {
+type pathTable struct {
 	rows [LookAhead][]Pose
 	free []int // the slots that no actor uses
 }
 
-// add allocates a slot for a new actor, fills its path with one pose, and returns the slot.
-func (p *paths) add(pose Pose) int {
+// add allocates a slot in the table of precomputed paths for a new actor, and returns the slot. The table has a row for
+// each future tick, and the slot is set to the same pose in every row. A freed slot is reused if there is one.
+func (p *pathTable) add(pose Pose) int {
 	if len(p.free) == 0 {
 		for i, row := range p.rows {
 			p.rows[i] = append(row, pose)
@@ -37,30 +38,32 @@ func (p *paths) add(pose Pose) int {
 	return slot
 }
 
-// spawnEnemy creates an enemy at from that heads for to. It enters play after LookAhead ticks.
-// The pointer is valid until the next spawn.
-func (g *Game) spawnEnemy(kind Kind, from, to Vec) *actor {
+// spawnEnemy creates an enemy at start that heads for destination, with its health scaled for the difficulty and a
+// random speed. It enters play after LookAhead ticks, the length of its precomputed path. The pointer is valid until
+// the next spawn.
+func (g *Game) spawnEnemy(kind Kind, start, destination Vec) *actor {
 	rule := &kinds[kind]
-	a := g.spawn(kind, from)
-	a.MaxHealth, a.MaxShield = g.scaleHealth(a.MaxHealth), g.scaleHealth(a.MaxShield)
-	a.Health, a.Shield = a.MaxHealth, a.MaxShield
-	a.Angle = to.Sub(from).angle()
-	a.Future = Pose{from, a.Angle}
-	a.flight = flight{
-		Pose: a.Future, heading: a.Angle, anchor: to, target: to,
-		speed: perSecond(randomIn(g, rule.minSpeed, rule.maxSpeed)), spin: randomIn(g, 3*degree, 7*degree),
+	enemy := g.spawn(kind, start)
+	enemy.MaxHealth, enemy.MaxShield = g.scaleHealth(enemy.MaxHealth), g.scaleHealth(enemy.MaxShield)
+	enemy.Health, enemy.Shield = enemy.MaxHealth, enemy.MaxShield
+	enemy.Angle = destination.Sub(start).angle()
+	enemy.Future = Pose{start, enemy.Angle}
+	enemy.futureMotion = enemyMotion{
+		Pose: enemy.Future, heading: enemy.Angle, home: destination, targetPos: destination,
+		speed: perSecond(randomIn(g, rule.minSpeed, rule.maxSpeed)), spinRate: randomIn(g, 3*degree, 7*degree),
 	}
-	a.Entry = entryTickOf(g.Tick + LookAhead)
-	a.attackAt = g.fightTime + randomIn(g, Second, Second+g.baseReload(rule))
-	return a
+	enemy.Entry = entryTickOf(g.Tick + LookAhead)
+	enemy.attackAt = g.fightTime + randomIn(g, Second, Second+g.baseReload(rule))
+	return enemy
 }
 
-// scaleHealth adjusts an enemy's base health or shield for the scenario's toughness and the difficulty.
+// scaleHealth adjusts an enemy's base health or shield for the difficulty and for the scenario's current toughness,
+// each point of which adds half the base value.
 func (g *Game) scaleHealth(points int32) int32 {
 	return (points + points*g.toughness/2) * g.difficulty().healthPercent / 100
 }
 
-// baseReload returns a kind's mean time between volleys in the current scenario.
+// baseReload returns an enemy kind's mean time between volleys, which is halved in a scenario with rapid fire.
 func (g *Game) baseReload(rule *kindRule) Tick {
 	if g.rapidFire {
 		return rule.reload / 2
@@ -71,85 +74,92 @@ func (g *Game) baseReload(rule *kindRule) Tick {
 // scaleReload adjusts the time between an enemy's volleys for the difficulty.
 func (g *Game) scaleReload(ticks Tick) Tick { return ticks * g.difficulty().reloadPercent / 100 }
 
-// stepEnemies moves each enemy one tick along its precomputed path, extends the path by one tick, and lets the enemy attack.
+// stepEnemies moves each enemy one tick along its path, which is precomputed LookAhead ticks in advance so that it can
+// be sent to the clients early. It then extends the path by one tick, and lets the enemy attack.
 func (g *Game) stepEnemies() {
 	// The paths start to move LookAhead ticks before a countdown ends, so that the enemies move as soon as it ends.
 	moving := g.playing() || g.Round.State == Over || g.Round.State == Countdown && g.Tick >= g.Round.Deadline-LookAhead
 	row := g.paths.rows[g.Tick%LookAhead]
-	for a := range g.enemies {
-		if moving && g.fightTime >= a.stillUntil {
-			a.flight.target = g.targetOf(a)
-			kinds[a.Kind].move(&a.flight)
+	for enemy := range g.enemies {
+		if moving && g.fightTime >= enemy.stillUntil {
+			enemy.futureMotion.targetPos = g.targetOf(enemy)
+			kinds[enemy.Kind].move(&enemy.futureMotion)
 		}
-		// The slot holds the pose for this tick. Replace it with the pose for LookAhead ticks later.
-		slot := &row[a.pathSlot]
-		a.Pos, a.Angle = slot.Pos, slot.Angle
-		a.Future = a.flight.Pose
-		*slot = a.Future
-		if !a.Entry.Pending(g.Tick) {
-			a.Entry = 0
+		// The paths are a ring buffer, and this entry holds the pose for this tick. Replace it with the pose for
+		// LookAhead ticks later.
+		pose := &row[enemy.pathSlot]
+		enemy.Pos, enemy.Angle = pose.Pos, pose.Angle
+		enemy.Future = enemy.futureMotion.Pose
+		*pose = enemy.Future
+		if !enemy.Entry.Pending(g.Tick) {
+			enemy.Entry = 0 // it is in play
 		}
 		if g.playing() {
-			g.stepEnemyAction(a)
+			g.stepEnemyAction(enemy)
 		}
 	}
 }
 
-// stepEnemyAction starts an enemy's next volley when it has reloaded, and removes an asteroid that has left the arena.
-func (g *Game) stepEnemyAction(a *actor) {
-	switch rule := &kinds[a.Kind]; {
+// stepEnemyAction runs a boss's attacks, removes an asteroid that has left the arena, or starts any other enemy's next
+// volley when it has reloaded. The reload time shrinks as the scenario's toughness grows, and varies by a quarter
+// either way. The volley is skipped if the screen already has too many.
+func (g *Game) stepEnemyAction(enemy *actor) {
+	switch rule := &kinds[enemy.Kind]; {
 	case rule.boss != nil:
-		g.stepBoss(a)
-	case a.Kind == KindAsteroid:
-		a.removed = !a.Pos.inArena(exitMargin)
-	case rule.reload > 0 && g.fightTime >= a.attackAt:
+		g.stepBoss(enemy)
+	case enemy.Kind == KindAsteroid:
+		enemy.removed = !enemy.Pos.inArena(exitMargin)
+	case rule.reload > 0 && g.fightTime >= enemy.attackAt:
 		reload := max(Second, g.scaleReload(g.baseReload(rule))*reloadScale/Tick(reloadScale+g.toughness))
-		a.attackAt = g.fightTime + randomIn(g, reload*3/4, reload*5/4)
+		enemy.attackAt = g.fightTime + randomIn(g, reload*3/4, reload*5/4)
 		if len(g.Volleys) < maxVolleys {
-			g.windUp(a, rule.weapon, a.flight.angleToTarget())
+			g.announceVolley(enemy, rule.weapon, enemy.futureMotion.angleToTarget())
 		}
 	}
 }
 
-// targetOf returns the position of the flying ship that is nearest to an enemy, or the enemy's anchor if no ship is flying.
-// An enemy with a front shield always follows the same ship, so that the other ship can get behind it.
-func (g *Game) targetOf(a *actor) Vec {
-	if assigned := &g.Ships[a.ID%Seats]; kinds[a.Kind].frontShield && assigned.Flying {
+// targetOf returns the position that an enemy should chase and aim at: the nearest flying ship, or the enemy's home
+// position if no ship is flying. An enemy with a front shield always follows the same ship, chosen by its id, so that
+// the other ship can get behind it.
+func (g *Game) targetOf(enemy *actor) Vec {
+	if assigned := &g.Ships[enemy.ID%Seats]; kinds[enemy.Kind].frontShield && assigned.Flying {
 		return assigned.Pos
 	}
 	first, second := &g.Ships[0], &g.Ships[1]
-	switch f := &a.flight; {
-	case first.Flying && (!second.Flying || f.Pos.distanceSquared(first.Pos) <= f.Pos.distanceSquared(second.Pos)):
+	switch motion := &enemy.futureMotion; {
+	case first.Flying && (!second.Flying || motion.Pos.distanceSquared(first.Pos) <= motion.Pos.distanceSquared(second.Pos)):
 		return first.Pos
 	case second.Flying:
 		return second.Pos
 	default:
-		return f.anchor
+		return motion.home
 	}
 }
 
-// windUp adds a volley that an enemy will fire after the pattern's wind-up, unless the enemy will be outside the arena.
-// The enemy's path is already known, so the volley is complete and clients can receive it before it is fired.
-func (g *Game) windUp(a *actor, pattern Pattern, aim Angle) {
-	future, rule := &a.flight, &patterns[pattern]
+// announceVolley adds a volley that an enemy will fire after the pattern's wind-up (its warning time), unless the enemy will be
+// outside the arena then. The enemy's path is precomputed, so the volley's origin is already known and clients can
+// receive the volley before it is fired.
+func (g *Game) announceVolley(enemy *actor, pattern Pattern, aim Angle) {
+	future, rule := &enemy.futureMotion, &patterns[pattern]
 	if !future.Pos.inArena(0) {
 		return
 	}
 	volley := Volley{
-		Pattern: pattern, Level: g.volleyLevel, Seat: NoSeat, Owner: a.ID,
-		Fired: g.Tick + rule.windUp, Origin: future.Pos.wholePixels(), Angle: Angle(aim.Coarse()) << 8,
+		Pattern: pattern, Level: g.volleyLevel, Seat: NoSeat, Owner: enemy.ID,
+		Fired: g.Tick + rule.windUp, Origin: future.Pos.wholePixels(), Angle: Angle(aim.Coarse()) * CoarseAngleStep,
 	}
-	if pattern == Wall {
-		volley.Removed = (1<<wallHole - 1) << randomIn(g, 1, rule.count-wallHole-1)
+	if pattern == Wall { // leave a gap to fly through, by removing adjacent bullets at a random place
+		const holeMask = 1<<wallHole - 1
+		volley.Removed = holeMask << randomIn(g, 1, rule.count-wallHole-1)
 	}
 	g.addVolley(volley)
-	a.firingUntil = g.fightTime + rule.windUp
+	enemy.firingUntil = g.fightTime + rule.windUp
 	if pattern == BossBeam {
-		a.firingUntil += rule.lifetime
+		enemy.firingUntil += rule.lifetime
 	}
 	// If the wind-up is longer than the precomputed path, the enemy waits at the end of the path.
 	if rule.windUp > LookAhead {
-		a.stillUntil = a.firingUntil - LookAhead + 1
+		enemy.stillUntil = enemy.firingUntil - LookAhead + 1
 		future.Angle = volley.Angle
 	}
 }
@@ -171,99 +181,103 @@ const (
 	approachTicks   = 30 // near its goal, an enemy covers 1/approachTicks of the remaining distance per tick
 )
 
-// flight is an enemy's movement state at the end of its precomputed path, LookAhead ticks in the future.
-// Each of the move functions below advances a flight by one tick.
-type flight struct {
+// enemyMotion is an enemy's movement state at the end of its precomputed path, LookAhead ticks in the future.
+// Each of the move functions below advances an enemyMotion by one tick.
+type enemyMotion struct {
 	Pose
-	heading Angle  // the direction of travel, which can differ from the direction it faces
-	speed   Length // per tick
-	phase   Angle  // of its periodic motion
-	spin    Angle  // per tick: how fast it weaves or tumbles
-	anchor  Vec    // the position that it circles or flies to
-	target  Vec    // the position that it chases and aims at
+	heading    Angle  // the direction of travel, which can differ from the direction it faces
+	speed      Length // per tick
+	cycleAngle Angle  // of its periodic motion
+	spinRate   Angle  // per tick: how fast it weaves or tumbles
+	home       Vec    // the position that it circles or flies to
+	targetPos  Vec    // the position that it chases and aims at
 }
 
-// chase steers toward the target.
-func chase(f *flight) { f.steer(f.angleToTarget(), chaseTurnRate) }
+// chase moves an enemy for one tick, steering toward its target.
+func chase(enemy *enemyMotion) { enemy.steer(enemy.angleToTarget(), chaseTurnRate) }
 
-// chaseWide steers toward the target, but turns so slowly that a ship can get behind the enemy.
-func chaseWide(f *flight) { f.steer(f.angleToTarget(), wideTurnRate) }
+// chaseWide moves an enemy for one tick, steering toward its target so slowly that a ship can get behind it.
+func chaseWide(enemy *enemyMotion) { enemy.steer(enemy.angleToTarget(), wideTurnRate) }
 
-// weave flies in a sine wave around its heading, and bounces off the edges of the arena.
-func weave(f *flight) {
-	f.phase += f.spin
-	f.advance(f.heading + Angle(int64(weaveAmplitude)*sine(f.phase)/sineScale))
-	// A bounce mirrors the phase along with the heading, so that the path is a clean reflection.
-	ahead := polar(f.heading, sineScale)
-	if f.Pos.X < 0 && ahead.X < 0 || f.Pos.X > ArenaWidth && ahead.X > 0 {
-		f.heading, f.phase = HalfTurn-f.heading, f.phase+HalfTurn
+// weave moves an enemy for one tick in a sine wave around its heading, and bounces it off the edges of the arena.
+func weave(enemy *enemyMotion) {
+	enemy.cycleAngle += enemy.spinRate
+	enemy.advance(enemy.heading + Angle(int64(weaveAmplitude)*sine(enemy.cycleAngle)/sineScale))
+	// A bounce mirrors the wave along with the heading, so that the path is a clean reflection.
+	ahead := polar(enemy.heading, sineScale)
+	if enemy.Pos.X < 0 && ahead.X < 0 || enemy.Pos.X > ArenaWidth && ahead.X > 0 {
+		enemy.heading, enemy.cycleAngle = HalfTurn-enemy.heading, enemy.cycleAngle+HalfTurn
 	}
-	if f.Pos.Y < 0 && ahead.Y < 0 || f.Pos.Y > ArenaHeight && ahead.Y > 0 {
-		f.heading, f.phase = -f.heading, f.phase+HalfTurn
+	if enemy.Pos.Y < 0 && ahead.Y < 0 || enemy.Pos.Y > ArenaHeight && ahead.Y > 0 {
+		enemy.heading, enemy.cycleAngle = -enemy.heading, enemy.cycleAngle+HalfTurn
 	}
 }
 
-// orbit circles the anchor. From far away it steers at the anchor, and at orbitRadius it steers at right angles to the anchor.
-func orbit(f *flight) {
+// orbit moves an enemy for one tick so that it circles its home position. It steers at an angle to the direction of
+// home that is near zero far away, a right angle at orbitRadius, and a half turn at home itself.
+func orbit(enemy *enemyMotion) {
 	const radiusSquared = int64(orbitRadius) * int64(orbitRadius)
-	offset := int64(HalfTurn) * radiusSquared / (radiusSquared + f.Pos.distanceSquared(f.anchor))
-	f.steer(f.anchor.Sub(f.Pos).angle()+Angle(offset), orbitTurnRate)
+	offset := int64(HalfTurn) * radiusSquared / (radiusSquared + enemy.Pos.distanceSquared(enemy.home))
+	enemy.steer(enemy.home.Sub(enemy.Pos).angle()+Angle(offset), orbitTurnRate)
 }
 
-// tumble flies in a straight line while it spins.
-func tumble(f *flight) {
-	f.Pos = f.Pos.Add(polar(f.heading, f.speed))
-	f.Angle += f.spin
+// tumble moves an asteroid for one tick in a straight line, and spins it.
+func tumble(enemy *enemyMotion) {
+	enemy.Pos = enemy.Pos.Add(polar(enemy.heading, enemy.speed))
+	enemy.Angle += enemy.spinRate
 }
 
-// circleStrafe circles the anchor while it faces the target.
-func circleStrafe(f *flight) {
-	facing := f.Angle
-	orbit(f)
-	f.Angle = turnToward(facing, f.angleToTarget(), bossTurnRate)
+// circleStrafe moves an enemy for one tick around its home position, while it turns to face its target instead of its
+// direction of travel.
+func circleStrafe(enemy *enemyMotion) {
+	facing := enemy.Angle
+	orbit(enemy)
+	enemy.Angle = turnToward(facing, enemy.angleToTarget(), bossTurnRate)
 }
 
-// hover flies to the anchor and stops there, facing the target.
-func hover(f *flight) { f.approach(f.anchor, chaseTurnRate) }
+// hover moves an enemy for one tick toward its home position, where it stops. It faces its target.
+func hover(enemy *enemyMotion) { enemy.approach(enemy.home, chaseTurnRate) }
 
-// patrol moves left and right of the anchor, facing the target.
-func patrol(f *flight) {
-	f.phase += patrolPhaseRate
-	f.approach(f.anchor.Add(Vec{X: polar(f.phase, patrolAmplitude).Y}), bossTurnRate)
+// patrol moves an enemy for one tick, swinging left and right of its home position. It faces its target.
+func patrol(enemy *enemyMotion) {
+	enemy.cycleAngle += patrolPhaseRate
+	enemy.approach(enemy.home.Add(Vec{X: polar(enemy.cycleAngle, patrolAmplitude).Y}), bossTurnRate)
 }
 
-// lunge chases the target at a speed that cycles from a quarter of f.speed to about three times f.speed.
-// The faster it moves, the less it turns.
-func lunge(f *flight) {
-	f.phase += lungePhaseRate
-	boost := (sineScale - sine(f.phase+QuarterTurn)) / 2
+// lunge moves an enemy for one tick toward its target, at a speed that cycles from a quarter of its base speed to about
+// three times its base speed. The faster it moves, the less it turns.
+func lunge(enemy *enemyMotion) {
+	enemy.cycleAngle += lungePhaseRate
+	boost := (sineScale - sine(enemy.cycleAngle+QuarterTurn)) / 2
 	boost = boost * boost / sineScale // from 0 to sineScale; squaring makes the peak brief
-	goal := f.target.clamped(lungeMargin)
-	f.heading = turnToward(f.heading, goal.Sub(f.Pos).angle(), Angle(int64(lungeTurnRate)*(sineScale-boost)/sineScale))
-	f.Pos = f.Pos.Add(polar(f.heading, f.speed/4+Length(3*int64(f.speed)*boost/sineScale)))
-	f.Angle = f.heading
+	goal := enemy.targetPos.clamped(lungeMargin)
+	enemy.heading = turnToward(enemy.heading, goal.Sub(enemy.Pos).angle(), Angle(int64(lungeTurnRate)*(sineScale-boost)/sineScale))
+	enemy.Pos = enemy.Pos.Add(polar(enemy.heading, enemy.speed/4+Length(3*int64(enemy.speed)*boost/sineScale)))
+	enemy.Angle = enemy.heading
 }
 
-// approach moves toward goal and slows down near it. It also turns to face the target, by at most turnRate.
-func (f *flight) approach(goal Vec, turnRate Angle) {
-	offset := goal.Sub(f.Pos)
+// approach moves the enemy for one tick toward goal: at full speed from afar, and by a fixed fraction of the remaining
+// distance when near. It also turns the enemy to face its target, by at most turnRate.
+func (m *enemyMotion) approach(goal Vec, turnRate Angle) {
+	offset := goal.Sub(m.Pos)
 	step := Vec{offset.X / approachTicks, offset.Y / approachTicks}
-	if !goal.within(approachTicks*f.speed, f.Pos) {
-		step = polar(offset.angle(), f.speed)
+	if !goal.within(approachTicks*m.speed, m.Pos) {
+		step = polar(offset.angle(), m.speed)
 	}
-	f.Pos = f.Pos.Add(step)
-	f.Angle = turnToward(f.Angle, f.angleToTarget(), turnRate)
+	m.Pos = m.Pos.Add(step)
+	m.Angle = turnToward(m.Angle, m.angleToTarget(), turnRate)
 }
 
 // steer turns the heading toward goal by at most turnRate, and then moves one tick along the heading.
-func (f *flight) steer(goal, turnRate Angle) {
-	f.heading = turnToward(f.heading, goal, turnRate)
-	f.advance(f.heading)
+func (m *enemyMotion) steer(goal, turnRate Angle) {
+	m.heading = turnToward(m.heading, goal, turnRate)
+	m.advance(m.heading)
 }
 
 // advance faces the given direction and moves one tick that way.
-func (f *flight) advance(direction Angle) {
-	f.Pos, f.Angle = f.Pos.Add(polar(direction, f.speed)), direction
+func (m *enemyMotion) advance(direction Angle) {
+	m.Pos, m.Angle = m.Pos.Add(polar(direction, m.speed)), direction
 }
 
-func (f *flight) angleToTarget() Angle { return f.target.Sub(f.Pos).angle() }
+// angleToTarget returns the direction from the enemy to the position that it chases.
+func (m *enemyMotion) angleToTarget() Angle { return m.targetPos.Sub(m.Pos).angle() }

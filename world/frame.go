@@ -114,13 +114,16 @@ type EntryTick int32
 // MaxEntryTick makes an EntryTick wrap after 23 s, which is longer than a client keeps drawing without updates.
 const MaxEntryTick = 1024
 
-// entryTickOf converts a tick to its wrapped form.
+// entryTickOf converts the tick on which an enemy enters play to the short form that is sent to clients: the tick
+// modulo MaxEntryTick, plus 1 because 0 means that the enemy has already entered.
 func entryTickOf(tick Tick) EntryTick { return EntryTick(tick%MaxEntryTick) + 1 }
 
-// Pending reports whether the enemy has not yet entered play on the given tick.
+// Pending reports whether the enemy has not yet entered play on the given tick. The entry tick is stored modulo
+// MaxEntryTick, so it counts as ahead if it is less than half that range ahead. The value 0 means that the enemy has
+// entered.
 func (e EntryTick) Pending(tick Tick) bool {
-	wait := (e - entryTickOf(tick)) & (MaxEntryTick - 1)
-	return e != 0 && wait != 0 && wait < MaxEntryTick/2
+	ticksAhead := (e - entryTickOf(tick)) & (MaxEntryTick - 1) // modulo MaxEntryTick, and never negative
+	return e != 0 && ticksAhead != 0 && ticksAhead < MaxEntryTick/2
 }
 
 // Round is the game state that belongs to no entity: the progress of the run, the scores and the players.
@@ -152,13 +155,13 @@ type RoundState int32
 
 // The round states.
 const (
-	Playing   RoundState = iota
-	Lobby                // lasts until every player is ready
-	Over                 // lasts until every player is ready, and then a new round begins
-	Countdown            // lasts until Round.Deadline
-	Paused               // lasts until any player resumes
-	Picking              // lasts until every player has picked a perk, or until Round.Deadline
-	Won                  // lasts until every player is ready, and then endless mode begins
+	Playing      RoundState = iota
+	Lobby                   // lasts until every player is ready
+	Over                    // lasts until every player is ready, and then a new round begins
+	Countdown               // lasts until Round.Deadline
+	Paused                  // lasts until any player resumes
+	PickingPerks            // lasts until every player has picked a perk, or until Round.Deadline
+	Won                     // lasts until every player is ready, and then endless mode begins
 	StateCount
 )
 
@@ -170,7 +173,7 @@ func (s RoundState) String() string {
 func (s RoundState) AwaitsReady() bool { return s == Lobby || s == Over || s == Won }
 
 // canPause reports whether a round can be paused in this state.
-func (s RoundState) canPause() bool { return s == Playing || s == Countdown || s == Picking }
+func (s RoundState) canPause() bool { return s == Playing || s == Countdown || s == PickingPerks }
 
 // Player says who controls a ship. Name is text from a user.
 type Player struct {
@@ -227,6 +230,8 @@ type Cause struct {
 	Collision bool // the ship crashed into the enemy, and was not shot
 }
 
+// String describes the cause for the game over screen, or returns "" if there is none. A ship is never a cause, so
+// KindShip stands for none.
 func (c Cause) String() string {
 	switch {
 	case c.Kind == KindShip:

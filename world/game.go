@@ -72,14 +72,14 @@ type frame = Frame
 
 // runState is the host-only state that each new round resets.
 type runState struct {
-	script
+	scenarioState
 	// fightTime counts the ticks spent fighting. The actors' timers use it, so they stop during a pause.
 	fightTime     Tick
-	paths         paths
+	paths         pathTable
 	result        Result
 	pausedVolleys []Volley // withdrawn by a pause; Fired is relative to the tick on which the fight resumes
 	tethered      bool
-	picking       bool // perks are on offer; stays true during a pause
+	perksOnOffer  bool // perks are on offer; stays true during a pause
 	outOfLives    bool // a ship went down with no spare life left
 }
 
@@ -90,11 +90,11 @@ type actor struct {
 	statusUntil Tick // when a ship stops being invulnerable, or a boss stops being exposed
 
 	// For an enemy.
-	flight      flight
-	pathSlot    int  // its index in each row of Game.paths
-	attackAt    Tick // when it starts its next wind-up
-	firingUntil Tick // when its last wind-up or beam ends
-	stillUntil  Tick // its flight does not move before this time
+	futureMotion enemyMotion
+	pathSlot     int  // its index in each row of Game.paths
+	attackAt     Tick // when it starts its next wind-up
+	firingUntil  Tick // when its last wind-up or beam ends
+	stillUntil   Tick // its flight does not move before this time
 
 	// For a boss.
 	nextAttack  int   // an index into the attacks of its phase
@@ -155,7 +155,7 @@ func (g *Game) Step(inputs [Seats]Input) {
 	g.Lasers = g.Lasers[:0]
 	g.ShipHits = g.ShipHits[:0]
 	g.EnemyHits = g.EnemyHits[:0]
-	g.Volleys = slices.DeleteFunc(g.Volleys, func(v Volley) bool { return v.spent() || v.LastTick() < g.Tick })
+	g.Volleys = slices.DeleteFunc(g.Volleys, func(v Volley) bool { return v.allRemoved() || v.LastTick() < g.Tick })
 
 	g.runDebugCommand()
 	g.refreshBest()
@@ -248,8 +248,8 @@ func (g *Game) enemies(yield func(*actor) bool) {
 	}
 }
 
-// targets yields the live enemies that have entered play, and so can be hit.
-func (g *Game) targets(yield func(*actor) bool) {
+// enemiesInPlay yields the live enemies that have entered play, and so can be hit.
+func (g *Game) enemiesInPlay(yield func(*actor) bool) {
 	g.enemies(func(a *actor) bool { return a.Entry != 0 || yield(a) })
 }
 

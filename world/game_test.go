@@ -188,7 +188,7 @@ func TestTheBossChangesPhaseAndIsExposed(t *testing.T) {
 	g := emptyGame()
 	g.spawnBoss(KindWarden)
 	g.idle(1)
-	boss := g.boss()
+	boss := g.findBoss()
 	if g.damageEnemy(boss, boss.Shield, 0); boss.Status != Exposed || boss.Health != boss.MaxHealth {
 		t.Fatalf("with its shield broken: %+v", boss.Entity)
 	}
@@ -217,7 +217,7 @@ func TestAnnouncedVolleysStartWhereTheShooterIsOrAreCancelled(t *testing.T) {
 			shooter := FindEntity(g.Entities, v.Owner)
 			switch {
 			case v.Pattern.Friendly() || v.Fired < g.Tick:
-			case shooter == nil && v.spent():
+			case shooter == nil && v.allRemoved():
 				cancelled++
 			case shooter == nil:
 				t.Fatalf("volley %d outlived its shooter", v.ID)

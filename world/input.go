@@ -28,8 +28,8 @@ func (d Direction) Angle() Angle { return Angle(d-Right) * (QuarterTurn / 2) }
 
 // Unit returns the direction as a unit vector, or the zero vector for Still.
 func (d Direction) Unit() Point {
-	const k = math.Sqrt2 / 2
-	return [...]Point{{}, {X: 1}, {X: k, Y: k}, {Y: 1}, {X: -k, Y: k}, {X: -1}, {X: -k, Y: -k}, {Y: -1}, {X: k, Y: -k}}[d]
+	const diagonal = math.Sqrt2 / 2
+	return [...]Point{{}, {X: 1}, {X: diagonal, Y: diagonal}, {Y: 1}, {X: -diagonal, Y: diagonal}, {X: -1}, {X: -diagonal, Y: -diagonal}, {Y: -1}, {X: diagonal, Y: -diagonal}}[d]
 }
 
 // Intent is what a player or a bot wants to do now. Move and Lock stay in
@@ -52,6 +52,7 @@ type Counter uint8
 // CounterBits is wide enough that a counter cannot wrap all the way round between two inputs that arrive.
 const CounterBits = 4
 
+// incrementIf adds 1 to the counter if the condition holds. The counter wraps at CounterBits bits.
 func (c *Counter) incrementIf(condition bool) {
 	if condition {
 		*c = (*c + 1) % (1 << CounterBits)
@@ -70,7 +71,8 @@ type Input struct {
 	Presses Presses
 }
 
-// With returns the input after an intent is applied to it.
+// With returns the input after an intent is applied to it. The held controls are replaced, and each key press
+// increments that key's counter.
 func (in Input) With(intent Intent) Input {
 	in.Move, in.Lock = intent.Move, intent.Lock
 	hasNumber := intent.Number >= 1 && intent.Number <= CalloutCount
@@ -89,7 +91,7 @@ func (in Input) With(intent Intent) Input {
 type Aim uint8
 
 // Angle returns the aim as an angle.
-func (a Aim) Angle() Angle { return Up.Angle() + Angle(a)<<8 }
+func (a Aim) Angle() Angle { return Up.Angle() + Angle(a)*CoarseAngleStep }
 
 // AimOf rounds an angle to the nearest aim.
 func AimOf(angle Angle) Aim { return Aim((angle - Up.Angle()).Coarse()) }
@@ -127,8 +129,9 @@ func (a *AutoAim) Due(ship *Ship, move Direction, now FracTick) bool {
 	return shot != a.aimedShot && shot-Tick(now) <= aimLead
 }
 
-// Aim returns the input with its aim set to lead the target, if a shot is due and the aim is not locked.
-// With no enemy to shoot, it aims in the direction of flight.
+// Aim returns the input with its aim set for the next automatic shot. It aims once per shot, shortly before the shot,
+// at where the target will be when the bullet arrives. With no enemy to shoot, it aims in the direction of flight. It
+// leaves the input alone if the player has locked the aim or the ship cannot fire.
 func (a *AutoAim) Aim(view *View, in Input) Input {
 	ship := view.ShipSprite(view.Seat)
 	if ship == nil || in.Lock || !view.Ship.Active() {
@@ -147,10 +150,10 @@ func (a *AutoAim) Aim(view *View, in Input) Input {
 		}
 		return in
 	}
-	wait := float64(FracTick(a.aimedShot) - view.Time)
-	muzzle := ship.Pos.Add(in.Move.Unit().Scale(view.Ship.Speed().Pixels() * wait))
-	flightTime := target.Pos.Sub(muzzle).Len() / patterns[Gun].speed.Pixels()
-	impact := target.Pos.Add(a.track(target, view.Time).Scale(wait + flightTime))
+	ticksToShot := float64(FracTick(a.aimedShot) - view.Time)
+	muzzle := ship.Pos.Add(in.Move.Unit().Scale(view.Ship.Speed().Pixels() * ticksToShot)) // where the ship will be when it fires
+	bulletTicks := target.Pos.Sub(muzzle).Len() / patterns[Gun].speed.Pixels()
+	impact := target.Pos.Add(a.track(target, view.Time).Scale(ticksToShot + bulletTicks))
 	in.Aim = AimOf(VecOf(impact.Sub(muzzle)).angle())
 	return in
 }
@@ -159,19 +162,19 @@ func (a *AutoAim) Aim(view *View, in Input) Input {
 func (a *AutoAim) chooseTarget(view *View, from Point) (chosen *Sprite) {
 	nearest := math.Inf(1)
 	for i := range view.Sprites {
-		s := &view.Sprites[i]
-		if !s.Hostile(Tick(view.Time)) || !pointInArena(s.Pos) {
+		enemy := &view.Sprites[i]
+		if !enemy.Hostile(Tick(view.Time)) || !pointInArena(enemy.Pos) {
 			continue
 		}
-		distance := s.Pos.Sub(from).Len() - s.Kind.Radius().Pixels()
-		if s.ID == a.Target {
+		distance := enemy.Pos.Sub(from).Len() - enemy.Kind.Radius().Pixels()
+		if enemy.ID == a.Target {
 			distance -= switchMargin
 		}
-		if s.Blocks(from) {
+		if enemy.Blocks(from) {
 			distance += blockedPenalty
 		}
 		if distance < nearest {
-			chosen, nearest = s, distance
+			chosen, nearest = enemy, distance
 		}
 	}
 	return chosen

@@ -51,7 +51,7 @@ type kindRule struct {
 	pickup         bool
 
 	// The rest is for enemies, which are the kinds that have a move function.
-	move               func(*flight)
+	move               func(*enemyMotion)
 	minSpeed, maxSpeed int  // in pixels per second
 	frontShield        bool // it blocks attacks from the front
 	weapon             Pattern
@@ -112,7 +112,7 @@ func (k Kind) WithArticle() string {
 	}
 }
 
-// Role returns the kind's role.
+// Role returns whether entities of this kind are enemies, pickups or neither. Only enemies have a move function.
 func (k Kind) Role() Role {
 	switch {
 	case kinds[k].move != nil:
@@ -144,7 +144,8 @@ func (k Kind) Rotates() bool { return k.Role() == Enemy || k == KindShip || k ==
 const shieldArc = 65 * degree
 
 // Blocks reports whether an entity of this kind, facing the given way, has a front shield
-// that stops an attack. The offset points from the entity to the attacker.
-func (k Kind) Blocks(facing Angle, offset Vec) bool {
-	return kinds[k].frontShield && abs(int64(int16(offset.angle()-facing))) < int64(shieldArc)
+// that stops an attack. toAttacker points from the entity to the attacker. Converting the difference
+// of two angles to int16 gives the shorter way round.
+func (k Kind) Blocks(facing Angle, toAttacker Vec) bool {
+	return kinds[k].frontShield && abs(int64(int16(toAttacker.angle()-facing))) < int64(shieldArc)
 }

@@ -45,7 +45,7 @@ func (g *Game) stepRound(inputs [Seats]Input) {
 		if g.outOfLives || g.actors[0].Health == 0 && g.actors[1].Health == 0 {
 			g.endRun(Over)
 		}
-	case Picking:
+	case PickingPerks:
 		g.stepPicking()
 	default:
 	}
@@ -61,7 +61,7 @@ func (g *Game) handleKeys(seat Seat, in Input) {
 	}
 	switch {
 	case in.Presses.Number == before.Number:
-	case state != Picking:
+	case state != PickingPerks:
 		player.Callout, g.calloutAt[seat] = Callout(in.Number)+1, g.Tick
 	case g.Tick >= g.stoppedAt+pickDelay:
 		g.pickPerk(seat, in.Number)
@@ -183,8 +183,8 @@ func (g *Game) pause(by Seat) {
 
 // resume ends a pause. It returns to the perk selection if perks are on offer, and otherwise counts down to the fight.
 func (g *Game) resume() {
-	if g.picking {
-		g.Round.State, g.Round.Deadline = Picking, g.Tick+shortPickTime
+	if g.perksOnOffer {
+		g.Round.State, g.Round.Deadline = PickingPerks, g.Tick+shortPickTime
 	} else {
 		g.beginCountdown(resumeCountdown)
 	}
@@ -203,8 +203,8 @@ func (g *Game) restoreVolleys() {
 // beginPicking starts the break between sectors: it repairs the ships, gives back a spare life and offers perks.
 func (g *Game) beginPicking() {
 	g.clearArena()
-	g.stopFight(Picking)
-	g.picking = true
+	g.stopFight(PickingPerks)
+	g.perksOnOffer = true
 	g.Round.Deadline = g.Tick + pickTime
 	g.Round.SpareLives = min(g.Round.SpareLives+1, g.difficulty().spareLives)
 	for seat := range Seats {
@@ -260,7 +260,7 @@ func (g *Game) stepPicking() {
 		}
 		player.Offers, player.Picked = [OfferCount]Perk{}, NoPerk
 	}
-	g.picking = false
+	g.perksOnOffer = false
 	if g.config.Scenario == Campaign {
 		g.beginSector(round.Sector + 1)
 	}

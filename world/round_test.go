@@ -140,7 +140,7 @@ func TestPerkSelectionTimesOutSoonAfterOnePlayerPicks(t *testing.T) {
 	g.press(1, Intent{Start: true})
 	g.press(0, Intent{Number: 3}) // changes the pick
 	g.idle(shortPickTime - 2)
-	g.wantState(t, "before the shortened deadline", Picking)
+	g.wantState(t, "before the shortened deadline", PickingPerks)
 	g.idle(1)
 	g.wantState(t, "at the shortened deadline", Countdown)
 	if f := g.frame; f.Ships[0].Perks != 1<<offers[0][2] || f.Ships[1].Perks != 1<<offers[1][0] || f.Round.Sector != 2 {
@@ -157,7 +157,7 @@ func TestEndlessModeFollowsAVictory(t *testing.T) {
 	for sector := int32(Sectors + 1); sector < 4*Sectors; sector++ {
 		g.press(0, Intent{Start: true})
 		g.idle(pickTime + resumeCountdown)
-		if round := g.Round; round.Sector != sector || round.State == Picking || !g.result.Won {
+		if round := g.Round; round.Sector != sector || round.State == PickingPerks || !g.result.Won {
 			t.Fatalf("sector %d: %+v", sector, round)
 		}
 		g.shootDown(0)

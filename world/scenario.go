@@ -82,10 +82,11 @@ func ParseDifficulty(name string) Difficulty {
 	return NormalDifficulty
 }
 
+// difficulty returns the table row of the round's difficulty.
 func (g *Game) difficulty() *difficultyRule { return &difficulties[g.Round.Difficulty] }
 
-// script holds a scenario's progress and the current strength of its enemies.
-type script struct {
+// scenarioState holds a scenario's progress and the current strength of its enemies.
+type scenarioState struct {
 	stageTime   Tick // since the current stage began; negative during a break
 	inBossFight bool
 
@@ -94,7 +95,8 @@ type script struct {
 	rapidFire   bool  // enemies fire twice as often, to make up for being far fewer than in Swarm
 }
 
-// setVolleyLevel sets the level of the enemies' volleys, adjusted for the difficulty.
+// setVolleyLevel sets the level of the enemies' volleys, which raises their damage and speed. The level is adjusted for
+// the difficulty, and limited to the valid range.
 func (g *Game) setVolleyLevel(level int32) {
 	g.volleyLevel = uint8(max(0, min(MaxLevel, level+g.difficulty().levelBonus)))
 }
@@ -112,22 +114,24 @@ var bossOrder = [bossCount]struct {
 	{KindCore, []Kind{KindHeal, KindHeal}},
 }
 
-// stepBossFights runs one tick of BossFight: it drops the rewards when a boss dies, and starts a harder fight after the break.
+// stepBossFights runs one tick of the BossFight scenario. It drops the rewards when a boss dies, and starts the next
+// fight after a break, during which stageTime is negative. Bullets get stronger every second fight, and enemies get
+// tougher each time the list of bosses repeats.
 func (g *Game) stepBossFights() {
-	wave := g.Round.Wave
+	fightsStarted := g.Round.Wave
 	g.stageTime++
 	switch {
 	case g.inBossFight:
 		g.endBossFightIfWon()
 		if !g.inBossFight {
-			for _, reward := range bossOrder[(wave-1)%bossCount].rewards {
+			for _, reward := range bossOrder[(fightsStarted-1)%bossCount].rewards {
 				g.spawn(reward, g.randomPos(innerMargin))
 			}
 		}
 	case g.stageTime >= 0:
-		g.toughness = min(maxToughness, wave/bossCount)
-		g.setVolleyLevel(wave / 2)
-		g.beginBossFight(bossOrder[wave%bossCount].boss)
+		g.toughness = min(maxToughness, fightsStarted/bossCount)
+		g.setVolleyLevel(fightsStarted / 2)
+		g.beginBossFight(bossOrder[fightsStarted%bossCount].boss)
 		g.Round.Wave++
 	}
 }
@@ -135,13 +139,14 @@ func (g *Game) stepBossFights() {
 // swarmToughness lets the enemies in Swarm live long enough to fire several volleys.
 const swarmToughness = 3
 
-// stepSwarm runs one tick of Swarm: it spawns enemies until there are one boss and Config.Entities others.
+// stepSwarm runs one tick of Swarm, the benchmark scenario: it spawns enemies until there are one boss and
+// Config.Entities others. After the first tick, new enemies come in from the edges.
 func (g *Game) stepSwarm() {
 	g.stageTime++
 	g.toughness = swarmToughness
 	g.Round.Wave = 1
 	missing := g.config.Entities - g.countEnemies()
-	if g.boss() == nil {
+	if g.findBoss() == nil {
 		g.spawnBoss(KindWarden)
 	} else {
 		missing++ // the boss does not count
@@ -154,12 +159,13 @@ func (g *Game) stepSwarm() {
 			continue
 		}
 		// The first enemies start inside the arena and fire early, so that the load is steady from the start.
-		a := g.spawnEnemy(kind, g.randomPos(0), to)
-		a.attackAt = g.fightTime + randomIn(g, 0, Second/2)
+		enemy := g.spawnEnemy(kind, g.randomPos(0), to)
+		enemy.attackAt = g.fightTime + randomIn(g, 0, Second/2)
 	}
 }
 
-// randomSwarmKind chooses a kind at random, in proportion to its swarmWeight.
+// randomSwarmKind chooses a kind at random, in proportion to its swarmWeight. It needs one pass: each kind replaces the
+// choice so far with the probability of its share of the weights so far.
 func (g *Game) randomSwarmKind() (chosen Kind) {
 	total := 0
 	for kind := range KindCount {
@@ -181,27 +187,29 @@ const (
 	tourShipHitTime = 2*tourBossHitPeriod + 1
 )
 
-// stepTour runs one tick of Tour: it spawns a boss and one enemy of each Swarm kind, and then damages the ships and the boss on a schedule.
+// stepTour runs one tick of Tour, a scenario that quickly causes every kind of network message. In each period it
+// spawns a boss and one of each common enemy, and then damages the ships and the boss on a schedule.
 func (g *Game) stepTour() {
-	at := g.stageTime % tourPeriod
+	tickInPeriod := g.stageTime % tourPeriod
 	g.stageTime++
-	switch boss := g.boss(); {
-	case at == 0:
+	switch boss := g.findBoss(); {
+	case tickInPeriod == 0:
 		g.Round.Wave++
 		g.beginBossFight(KindWarden)
 		for kind := range KindCount {
 			if kinds[kind].swarmWeight > 0 {
-				a := g.spawnEnemy(kind, g.randomPos(innerMargin), g.randomPos(innerMargin))
-				a.attackAt = g.fightTime + randomIn(g, 1, Second)
+				enemy := g.spawnEnemy(kind, g.randomPos(innerMargin), g.randomPos(innerMargin))
+				enemy.attackAt = g.fightTime + randomIn(g, 1, Second)
 			}
 		}
-	case at == tourShipHitTime:
+	case tickInPeriod == tourShipHitTime:
 		// Bots may dodge every shot, so force a change in each ship's health.
 		for seat := range Seat(Seats) {
 			g.damageShip(seat, g.actors[seat].Shield+crashDamage, Cause{})
 		}
-	case boss != nil && boss.Entry == 0 && at%tourBossHitPeriod == 0:
-		// An exposed boss takes double damage, so eight of these hits break the shield and reach every phase.
-		g.damageEnemy(boss, boss.MaxHealth/12, Seat(at%Seats))
+	case boss != nil && boss.Entry == 0 && tickInPeriod%tourBossHitPeriod == 0:
+		// The boss is in play. It takes double damage once its shield breaks, so eight of these hits reach every phase.
+		// The two seats take turns as the attacker.
+		g.damageEnemy(boss, boss.MaxHealth/12, Seat(tickInPeriod%Seats))
 	}
 }

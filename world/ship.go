@@ -33,7 +33,7 @@ type Ship struct {
 // FiredWeapons says which of a ship's weapons fired on a tick.
 type FiredWeapons struct{ Gun, Burst, Laser bool }
 
-// Active reports whether the ship can move and fire.
+// Active reports whether the ship can move and fire: it is flying, or it is downed and crawling slowly.
 func (s *Ship) Active() bool { return s.Flying || s.Crawling }
 
 // Speed returns the distance that the ship moves in one tick.
@@ -47,19 +47,20 @@ func (s *Ship) Speed() Length {
 // gunPeriod returns the ticks between the ship's automatic shots while it makes the given move.
 func (s *Ship) gunPeriod(move Direction) Tick {
 	switch period := gunPeriods[s.Rate]; {
-	case s.Crawling:
+	case s.Crawling: // a downed ship fires at half the rate
 		return 2 * period
-	case move == Still && s.Perks.Has(Anchor):
+	case move == Still && s.Perks.Has(Anchor): // this perk doubles the rate while the ship stands still
 		return (period + 1) / 2
 	default:
 		return period
 	}
 }
 
-// Step applies the input for the given tick to the ship. The host and the
-// client's prediction both call it, so they get the same result.
+// Step applies the input for the given tick to the ship, and returns which weapons fire. The host and the client's
+// prediction both call it, so they get the same result. Inputs carry a counter for each key, and a key was pressed if
+// its counter has changed.
 func (s *Ship) Step(tick Tick, in Input) FiredWeapons {
-	before := s.Presses
+	lastPresses := s.Presses
 	s.Presses = in.Presses
 	if !s.Active() {
 		return FiredWeapons{}
@@ -72,8 +73,8 @@ func (s *Ship) Step(tick Tick, in Input) FiredWeapons {
 	fired := FiredWeapons{
 		// The gun fires on multiples of its period and has no timer, so a correction cannot shift a shot in time.
 		Gun:   tick%s.gunPeriod(in.Move) == 0,
-		Burst: s.Flying && in.Presses.Burst != before.Burst && s.BurstWait == 0,
-		Laser: s.Flying && in.Presses.Laser != before.Laser && s.LaserWait == 0,
+		Burst: s.Flying && in.Presses.Burst != lastPresses.Burst && s.BurstWait == 0,
+		Laser: s.Flying && in.Presses.Laser != lastPresses.Laser && s.LaserWait == 0,
 	}
 	if fired.Burst {
 		s.BurstWait = BurstCooldown
@@ -84,13 +85,14 @@ func (s *Ship) Step(tick Tick, in Input) FiredWeapons {
 	return fired
 }
 
-// AppendVolleys appends a volley for each gun and burst that a step fired. The volleys have no ids yet.
+// AppendVolleys appends a volley (a group of bullets) for each gun and burst that the ship fired on a tick. The volleys
+// have no ids yet.
 func (s *Ship) AppendVolleys(volleys []Volley, seat Seat, tick Tick, fired FiredWeapons) []Volley {
-	fire := func(pattern Pattern, offset Angle) {
-		volleys = append(volleys, Volley{Pattern: pattern, Level: s.Power, Seat: seat, Fired: tick, Origin: s.Pos.wholePixels(), Angle: s.Aim.Angle() + offset})
+	fire := func(pattern Pattern, angleOffset Angle) {
+		volleys = append(volleys, Volley{Pattern: pattern, Level: s.Power, Seat: seat, Fired: tick, Origin: s.Pos.wholePixels(), Angle: s.Aim.Angle() + angleOffset})
 	}
 	if fired.Gun {
-		fire(min(Gun+Pattern(s.Spread), QuintupleGun), 0)
+		fire(min(Gun+Pattern(s.Spread), QuintupleGun), 0) // each spread upgrade selects the next wider pattern
 	}
 	if fired.Gun && s.Perks.Has(TailGunner) {
 		fire(TailGun, HalfTurn)
@@ -142,8 +144,8 @@ func (p Perk) Description() string { return perks[p].description }
 // Perks is a bit set of perks.
 type Perks uint16
 
-// Has reports whether the set contains a perk.
-func (ps Perks) Has(p Perk) bool { return ps&(1<<p) != 0 }
+// Has reports whether the set contains a perk. Bit n of the set stands for perk n.
+func (set Perks) Has(perk Perk) bool { return set&(1<<perk) != 0 }
 
 // The rest of this file has the rules for ships that only the host runs.
 
@@ -173,22 +175,23 @@ const (
 	reprisalRange, reprisalDamage = 200 * Px, 120
 )
 
-// stepShip advances a ship by one tick on the host: its revival, status, movement, weapons and shield.
+// stepShip advances a ship by one tick on the host: its revival, status, movement, weapons and shield. The ship has two
+// records: its predictable state, which clients also compute, and its entity, which has its health.
 func (g *Game) stepShip(seat Seat, in Input) {
-	ship, a := &g.Ships[seat], &g.actors[seat]
-	g.stepRevival(a, 1-seat)
-	g.updateShipStatus(a)
+	ship, entity := &g.Ships[seat], &g.actors[seat]
+	g.stepRevival(entity, PartnerOf(seat))
+	g.updateShipStatus(entity)
 
 	fired := ship.Step(g.Tick, in)
-	a.Pos, a.Angle = ship.Pos, ship.Aim.Angle()
+	entity.Pos, entity.Angle = ship.Pos, ship.Aim.Angle()
 	var buffer [3]Volley // a gun, a tail gun and a burst
-	for _, v := range ship.AppendVolleys(buffer[:0], seat, g.Tick, fired) {
-		g.addVolley(v)
+	for _, volley := range ship.AppendVolleys(buffer[:0], seat, g.Tick, fired) {
+		g.addVolley(volley)
 	}
 	if fired.Burst && ship.Perks.Has(Nova) {
 		g.clearEnemyFireNear(ship.Pos, novaRange)
 	}
-	if ship.Flying && ship.Perks.Has(Reprisal) && g.fightTime == a.hitAt+1 {
+	if ship.Flying && ship.Perks.Has(Reprisal) && g.fightTime == entity.hitAt+1 { // it was hit on the previous tick
 		g.fireReprisal(seat)
 	}
 	if fired.Laser {
@@ -196,74 +199,79 @@ func (g *Game) stepShip(seat Seat, in Input) {
 	}
 	// Only a moving ship recharges, so that a player cannot win by sitting still.
 	if ship.Flying && in.Move != Still {
-		g.rechargeShield(a)
+		g.rechargeShield(entity)
 	}
 }
 
-// fireReprisal damages every enemy near a seat's ship.
+// fireReprisal damages every enemy near a seat's ship. It is the effect of the Reprisal perk, which strikes back after
+// the ship is hit.
 func (g *Game) fireReprisal(seat Seat) {
-	for enemy := range g.targets {
+	for enemy := range g.enemiesInPlay {
 		if enemy.Pos.within(reprisalRange, g.Ships[seat].Pos) {
 			g.damageEnemy(enemy, reprisalDamage, seat)
 		}
 	}
 }
 
-// rechargeShield adds to a ship's shield, if enough time has passed since the last hit and since the last recharge.
-func (g *Game) rechargeShield(a *actor) {
+// rechargeShield adds to a ship's shield, if enough time has passed since the last hit and since the last recharge. The
+// wait after a hit is shorter while the two ships are close together (tethered).
+func (g *Game) rechargeShield(ship *actor) {
 	delay := rechargeDelay
 	if g.tethered {
 		delay = tetheredRechargeDelay
 	}
-	if a.Shield < a.MaxShield && g.fightTime >= max(a.hitAt+delay, a.rechargedAt+rechargePeriod) {
-		a.Shield, a.rechargedAt = min(a.MaxShield, a.Shield+rechargeAmount), g.fightTime
+	if ship.Shield < ship.MaxShield && g.fightTime >= max(ship.hitAt+delay, ship.rechargedAt+rechargePeriod) {
+		ship.Shield, ship.rechargedAt = min(ship.MaxShield, ship.Shield+rechargeAmount), g.fightTime
 	}
 }
 
-// updateShipStatus derives a ship's status from its health, its player's presence and its grace period.
-// It then sets whether the ship flies or crawls, and counts a reset if that changed.
-func (g *Game) updateShipStatus(a *actor) {
-	away := g.Round.Players[a.Seat].Presence == Away
+// updateShipStatus sets a ship's status: downed at 0 health, parked while its player is disconnected, invulnerable
+// during a grace period, and otherwise normal. It then sets whether the ship can fly, or only crawl because it is
+// downed. A client cannot predict such a change, so the ship's Resets counter is incremented to signal it.
+func (g *Game) updateShipStatus(entity *actor) {
+	away := g.Round.Players[entity.Seat].Presence == Away
 	switch {
-	case a.Health == 0:
-		a.Status = Downed
+	case entity.Health == 0:
+		entity.Status = Downed
 	case away:
-		a.Status, a.statusUntil = Parked, g.fightTime+joinGrace
-	case g.fightTime < a.statusUntil:
-		a.Status = Invulnerable
+		entity.Status, entity.statusUntil = Parked, g.fightTime+joinGrace // the grace period starts when the player returns
+	case g.fightTime < entity.statusUntil:
+		entity.Status = Invulnerable
 	default:
-		a.Status = Normal
+		entity.Status = Normal
 	}
 	fighting := g.playing() && !away
-	flying, crawling := fighting && a.Status.Flying(), fighting && a.Status == Downed
-	ship := &g.Ships[a.Seat]
+	flying, crawling := fighting && entity.Status.Flying(), fighting && entity.Status == Downed
+	ship := &g.Ships[entity.Seat]
 	ship.Resets.incrementIf(ship.Flying != flying || ship.Crawling != crawling)
 	ship.Flying, ship.Crawling = flying, crawling
 }
 
-// stepRevival advances the revival of a downed ship while its partner is in range. The progress is kept
-// when the partner leaves to dodge, because holding still is hard on terminals that report no key releases.
-func (g *Game) stepRevival(a *actor, partnerSeat Seat) {
+// stepRevival advances the revival of a downed ship while its partner is in range. The progress is kept when the
+// partner leaves to dodge, because holding still is hard on terminals that report no key releases. The ship revives
+// with part of its health when the progress is complete, or at once with full health if the partner has the Medic perk.
+func (g *Game) stepRevival(ship *actor, partnerSeat Seat) {
 	partner := &g.Ships[partnerSeat]
-	if a.Health > 0 || g.outOfLives || !g.playing() || !partner.Flying || !a.Pos.within(RevivalRange, partner.Pos) {
+	if ship.Health > 0 || g.outOfLives || !g.playing() || !partner.Flying || !ship.Pos.within(RevivalRange, partner.Pos) {
 		return
 	}
-	a.revivalTicks++
+	ship.revivalTicks++
 	switch {
 	case partner.Perks.Has(Medic):
-		a.Health = a.MaxHealth
-	case a.revivalTicks == RevivalSteps*revivalStepTime:
-		a.Health = revivedHealth
+		ship.Health = ship.MaxHealth
+	case ship.revivalTicks == RevivalSteps*revivalStepTime:
+		ship.Health = revivedHealth
 	}
-	if a.Health > 0 {
-		a.revivalTicks = 0
-		a.statusUntil = g.fightTime + joinGrace
+	if ship.Health > 0 {
+		ship.revivalTicks = 0
+		ship.statusUntil = g.fightTime + joinGrace
 		g.result.Revivals[partnerSeat]++
 	}
-	a.Revival = int32(a.revivalTicks / revivalStepTime)
+	ship.Revival = int32(ship.revivalTicks / revivalStepTime) // the progress that players see
 }
 
-// TetherRange returns how close the ships must be to be tethered.
+// TetherRange returns how close the two ships must be for the tether to form, which is a link that gives them a bonus.
+// The Blade perk doubles the range.
 func (r *Round) TetherRange() Length {
 	if r.HasBlade() {
 		return 2 * tetherRange
@@ -274,8 +282,9 @@ func (r *Round) TetherRange() Length {
 // HasBlade reports whether either player has the Blade perk, which makes the tether damage enemies.
 func (r *Round) HasBlade() bool { return (r.Seats[0].Perks | r.Seats[1].Perks).Has(Blade) }
 
-// updateTether records whether both ships are flying within tether range of each other.
+// updateTether records whether the ships are tethered: both are flying, and close enough to get a bonus to damage and
+// shields.
 func (g *Game) updateTether() {
-	a, b := &g.Ships[0], &g.Ships[1]
-	g.tethered = a.Flying && b.Flying && a.Pos.within(g.Round.TetherRange(), b.Pos)
+	first, second := &g.Ships[0], &g.Ships[1]
+	g.tethered = first.Flying && second.Flying && first.Pos.within(g.Round.TetherRange(), second.Pos)
 }

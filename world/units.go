@@ -41,9 +41,11 @@ func PartnerOf(seat Seat) Seat { return 1 - seat }
 
 // Fractions of a full turn.
 const (
-	HalfTurn          = model.HalfTurn
-	QuarterTurn       = HalfTurn / 2
-	degree      Angle = 182
+	HalfTurn    = model.HalfTurn
+	QuarterTurn = HalfTurn / 2
+	degree      = HalfTurn / 180
+	// CoarseAngleStep is 1/256 of a turn, the precision of an aim and of a volley's angle.
+	CoarseAngleStep = HalfTurn / 128
 )
 
 // Length is a distance in hundredths of a pixel.
@@ -59,7 +61,7 @@ const (
 // Pixels returns the length in pixels.
 func (l Length) Pixels() float64 { return float64(l) * (1 / float64(Px)) }
 
-// perSecond converts a speed in pixels per second to a length per tick.
+// perSecond converts a speed in pixels per second to a length per tick, rounded to the nearest unit.
 func perSecond(pixels int) Length { return (Length(pixels)*Px + TickRate/2) / TickRate }
 
 // Vec is a position or an offset in the simulation's integer coordinates.
@@ -85,11 +87,14 @@ func (v Vec) Add(w Vec) Vec { return Vec{v.X + w.X, v.Y + w.Y} }
 // Sub returns v - w.
 func (v Vec) Sub(w Vec) Vec { return Vec{v.X - w.X, v.Y - w.Y} }
 
+// dot returns the dot product of v and w.
 func (v Vec) dot(w Vec) int64 { return int64(v.X)*int64(w.X) + int64(v.Y)*int64(w.Y) }
 
+// distanceSquared returns the square of the distance from v to w.
 func (v Vec) distanceSquared(w Vec) int64 { return v.Sub(w).dot(v.Sub(w)) }
 
-// within reports whether v is at most distance from w. The test on X alone rejects most pairs cheaply.
+// within reports whether v is at most distance from w. It first tests X alone, which rejects most pairs cheaply. That
+// test is one unsigned comparison, in which a negative value counts as very large.
 func (v Vec) within(distance Length, w Vec) bool {
 	return uint32(v.X-w.X+distance) <= uint32(2*distance) && v.distanceSquared(w) <= int64(distance)*int64(distance)
 }
@@ -112,9 +117,10 @@ func (v Vec) clamped(margin Length) Vec {
 // nearestOnSegment returns the position on the line segment from a to b that is nearest to v.
 func (v Vec) nearestOnSegment(a, b Vec) Vec {
 	line := b.Sub(a)
-	whole := max(1, line.dot(line))
-	part := max(0, min(whole, v.Sub(a).dot(line)))
-	return a.Add(Vec{Length(int64(line.X) * part / whole), Length(int64(line.Y) * part / whole)})
+	lengthSquared := max(1, line.dot(line))
+	// projection/lengthSquared is how far along the segment the nearest position is, from 0 at a to 1 at b.
+	projection := max(0, min(lengthSquared, v.Sub(a).dot(line)))
+	return a.Add(Vec{Length(int64(line.X) * projection / lengthSquared), Length(int64(line.Y) * projection / lengthSquared)})
 }
 
 // wholePixels truncates v to whole pixels, which the wire carries exactly and in fewer bits.
@@ -136,11 +142,15 @@ var sines = func() (table [sineSteps]int32) {
 }()
 
 // sine returns sin(a) times sineScale, from the nearest table entry.
-func sine(a Angle) int64 { return int64(sines[(a+32)>>6]) }
+func sine(a Angle) int64 {
+	const anglePerEntry = HalfTurn / (sineSteps / 2)
+	return int64(sines[(a+anglePerEntry/2)/anglePerEntry])
+}
 
-// polar returns the vector with direction a and length l.
-func polar(a Angle, l Length) Vec {
-	return Vec{Length((sine(a+QuarterTurn)*int64(l) + sineScale/2) >> sineBits), Length((sine(a)*int64(l) + sineScale/2) >> sineBits)}
+// polar returns the vector with the given direction and length. The sines are fixed-point numbers, so each product is
+// rounded and shifted back to a length.
+func polar(direction Angle, length Length) Vec {
+	return Vec{Length((sine(direction+QuarterTurn)*int64(length) + sineScale/2) >> sineBits), Length((sine(direction)*int64(length) + sineScale/2) >> sineBits)}
 }
 
 // angle returns the direction of v, accurate to a quarter of a degree. It is atan2 in integers.
@@ -149,9 +159,11 @@ func (v Vec) angle() Angle {
 	if x == 0 && y == 0 {
 		return 0
 	}
-	// In the first octant, atan(r) is close to r·π/4 + 0.273·r·(1−r).
+	// In the first octant, atan(r) is close to r·π/4 + 0.273·r·(1−r) radians, where r is the slope in fixed point.
+	// As an Angle, the first term is r/2. The later steps mirror the result into the right octant.
+	const curvature = 2847 // 0.273 radians, as an Angle
 	r := min(x, y) * sineScale / max(x, y)
-	a := Angle(r/2 + 2847*r*(sineScale-r)/(sineScale*sineScale))
+	a := Angle(r/2 + curvature*r*(sineScale-r)/(sineScale*sineScale))
 	if y > x {
 		a = QuarterTurn - a
 	}
@@ -164,9 +176,10 @@ func (v Vec) angle() Angle {
 	return a
 }
 
-// turnToward rotates a toward goal by the shorter way, by at most limit.
-func turnToward(a, goal, limit Angle) Angle {
-	return a + Angle(max(-int16(limit), min(int16(limit), int16(goal-a))))
+// turnToward rotates an angle toward goal by the shorter way, by at most limit. Angles wrap at 16 bits, so a difference
+// converted to int16 is the shorter way round, with its sign.
+func turnToward(angle, goal, limit Angle) Angle {
+	return angle + Angle(max(-int16(limit), min(int16(limit), int16(goal-angle))))
 }
 
 // UnitVector returns the vector of length 1 that points in a direction. It uses floating point, so it is for drawing
@@ -179,4 +192,5 @@ func UnitVector(a Angle) Point {
 // TurnFraction returns the angle that is i/n of a full turn.
 func TurnFraction(i, n int) Angle { return Angle(i * 2 * int(HalfTurn) / n) }
 
+// abs returns the absolute value of n.
 func abs(n int64) int64 { return max(n, -n) }

@@ -1,9 +1,6 @@
 package world
 
-import (
-	"math/bits"
-	"sort"
-)
+import "sort"
 
 // View is the world as one player, watcher or bot sees it. The code that fills a view reuses its slices.
 type View struct {
@@ -89,21 +86,21 @@ const (
 	Collected                   // a pickup was collected
 )
 
-// Reset empties the view and keeps its memory.
+// Reset empties the view and keeps its memory, by copying an empty view over it.
 func (v *View) Reset() { (&View{Seat: NoSeat}).CopyTo(v) }
 
-// CopyTo copies the view into to, reusing the memory of to. It omits EnemyHits.
-// The two views share the points of their lasers, which are never modified.
-func (v *View) CopyTo(to *View) {
-	old := *to
-	*to = *v
-	to.Sprites = copyInto(old.Sprites, v.Sprites)
-	to.Bullets = copyInto(old.Bullets, v.Bullets)
-	to.WindUps = copyInto(old.WindUps, v.WindUps)
-	to.Beams = copyInto(old.Beams, v.Beams)
-	to.Lasers = copyInto(old.Lasers, v.Lasers)
-	to.Effects = copyInto(old.Effects, v.Effects)
-	to.EnemyHits = old.EnemyHits[:0]
+// CopyTo copies the view into dst, reusing the memory of dst's slices. It omits EnemyHits. The two views share the
+// points of their lasers, which are never modified.
+func (v *View) CopyTo(dst *View) {
+	old := *dst
+	*dst = *v
+	dst.Sprites = copyInto(old.Sprites, v.Sprites)
+	dst.Bullets = copyInto(old.Bullets, v.Bullets)
+	dst.WindUps = copyInto(old.WindUps, v.WindUps)
+	dst.Beams = copyInto(old.Beams, v.Beams)
+	dst.Lasers = copyInto(old.Lasers, v.Lasers)
+	dst.Effects = copyInto(old.Effects, v.Effects)
+	dst.EnemyHits = old.EnemyHits[:0]
 }
 
 // copyInto returns a copy of src that reuses the memory of dst.
@@ -128,33 +125,35 @@ func (v *View) ShipSprite(seat Seat) *Sprite {
 	return nil
 }
 
-// Tethered reports whether the view shows both ships flying within tether range of each other.
+// Tethered reports whether the view shows both ships flying close enough together for the tether, the link that gives
+// them a bonus.
 func (v *View) Tethered() bool {
-	a, b := v.ShipSprite(0), v.ShipSprite(1)
-	if a == nil || b == nil || v.Round.State != Playing {
+	first, second := v.ShipSprite(0), v.ShipSprite(1)
+	if first == nil || second == nil || v.Round.State != Playing {
 		return false
 	}
-	return a.Status.Flying() && b.Status.Flying() && a.Pos.Sub(b.Pos).Len() <= v.Round.TetherRange().Pixels()
+	return first.Status.Flying() && second.Status.Flying() && first.Pos.Sub(second.Pos).Len() <= v.Round.TetherRange().Pixels()
 }
 
-// AddVolley adds a volley as it appears at the view's time: as a wind-up, a beam or bullets.
+// AddVolley adds a volley as it appears at the view's time: as a warning (a wind-up) before it is fired, and then as a
+// beam or as the bullets that are inside the arena. A volley that is used up or has expired adds nothing.
 func (v *View) AddVolley(volley *Volley) {
 	rule := &patterns[volley.Pattern]
 	age := float64(v.Time - FracTick(volley.Fired))
 	origin := volley.Origin.Point()
 	switch {
-	case volley.spent() || age > float64(rule.lifetime):
+	case volley.allRemoved() || age > float64(rule.lifetime):
 	case age < 0:
-		if rule.windUp > 0 {
+		if rule.windUp > 0 { // a ship's volley has no warning
 			progress := max(0, 1+age/float64(rule.windUp))
 			v.WindUps = append(v.WindUps, WindUp{volley.ID, volley.Pattern, volley.Owner, origin, volley.Angle, progress})
 		}
 	case volley.Pattern == BossBeam:
 		v.Beams = append(v.Beams, Beam{volley.ID, origin, origin.Add(polar(volley.Angle, beamLength).Point())})
 	default:
-		spread := volley.spread()
-		for left := volley.remaining(); left != 0; left &= left - 1 {
-			velocity := spread.velocity(bits.TrailingZeros32(left)).Point()
+		spread := volley.fanOut()
+		for i := range BulletsIn(volley.remainingMask()) {
+			velocity := spread.velocity(i).Point()
 			if pos := origin.Add(velocity.Scale(age)); pointInArena(pos) {
 				v.Bullets = append(v.Bullets, Bullet{volley.ID, volley.Pattern, volley.Seat, pos, velocity})
 			}
@@ -174,23 +173,23 @@ func (v *View) AddLaser(laser *Laser, age FracTick) {
 	v.Lasers = append(v.Lasers, LaserTrail{laser.Seat, points, float64(age / LaserFade)})
 }
 
-// View fills v with the exact state of the frame, as seen from a seat.
-func (f *Frame) View(seat Seat, v *View) {
-	v.Reset()
-	v.Time = FracTick(f.Tick)
-	v.Seat = seat
-	v.Round = f.Round
+// View fills a view with the exact state of the frame, as seen from a seat.
+func (f *Frame) View(seat Seat, view *View) {
+	view.Reset()
+	view.Time = FracTick(f.Tick)
+	view.Seat = seat
+	view.Round = f.Round
 	if seat != NoSeat {
-		v.Ship = f.Ships[seat]
+		view.Ship = f.Ships[seat]
 	}
 	for i := range f.Entities {
-		e := &f.Entities[i]
-		v.Sprites = append(v.Sprites, Sprite{ID: e.ID, Pos: e.Pos.Point(), Angle: e.Angle, Health: e.Health, SampleTick: f.Tick, Traits: e.Traits})
+		entity := &f.Entities[i]
+		view.Sprites = append(view.Sprites, Sprite{ID: entity.ID, Pos: entity.Pos.Point(), Angle: entity.Angle, Health: entity.Health, SampleTick: f.Tick, Traits: entity.Traits})
 	}
 	for i := range f.Volleys {
-		v.AddVolley(&f.Volleys[i])
+		view.AddVolley(&f.Volleys[i])
 	}
 	for i := range f.Lasers {
-		v.AddLaser(&f.Lasers[i], 0)
+		view.AddLaser(&f.Lasers[i], 0)
 	}
 }

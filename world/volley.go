@@ -54,7 +54,7 @@ var patterns = [PatternCount]struct {
 	speed    Length // per tick
 	damage   int32
 	lifetime Tick
-	// windUp is the time from announcing a volley to firing it. An enemy's is at least LookAhead,
+	// announceVolley is the time from announcing a volley to firing it. An enemy's is at least LookAhead,
 	// so the volley starts from the end of the enemy's precomputed path.
 	windUp Tick
 }{
@@ -78,10 +78,11 @@ var patterns = [PatternCount]struct {
 
 func (p Pattern) String() string { return patterns[p].name }
 
-// Friendly reports whether ships, and not enemies, fire the pattern.
+// Friendly reports whether ships, and not enemies, fire the pattern. The ships' patterns are numbered first, up to
+// Burst.
 func (p Pattern) Friendly() bool { return p <= Burst }
 
-// Weapon returns Gun for every spread level of the main gun, and otherwise the pattern itself.
+// Weapon returns Gun for the single, triple and quintuple forms of a ship's main gun, and otherwise the pattern itself.
 func (p Pattern) Weapon() Pattern {
 	if p <= QuintupleGun {
 		return Gun
@@ -129,7 +130,7 @@ type ShotID struct {
 	Bullet int
 }
 
-// ShotID returns the id of bullet i.
+// ShotID returns an id for the volley's bullet i that the host and a predicting client both compute in the same way.
 func (v *Volley) ShotID(i int) ShotID { return ShotID{v.Seat, v.Fired, v.Pattern.Weapon(), i} }
 
 // LastTick returns the last tick of the volley's lifetime.
@@ -141,25 +142,33 @@ func (v *Volley) Armed(tick Tick) bool {
 	return tick > v.Fired || tick == v.Fired && !v.Pattern.Friendly()
 }
 
-// remaining returns a mask of the bullets that have not been removed.
-func (v *Volley) remaining() uint32 { return v.Pattern.FullMask() &^ v.Removed }
+// BulletsIn yields the index of each bullet in a mask, which has bit i set for bullet i.
+func BulletsIn(mask uint32) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for mask != 0 && yield(bits.TrailingZeros32(mask)) {
+			mask &= mask - 1 // clears the lowest set bit
+		}
+	}
+}
 
-// spent reports whether every bullet has been removed.
-func (v *Volley) spent() bool { return v.remaining() == 0 }
+// remainingMask returns a mask of the bullets that have not been removed.
+func (v *Volley) remainingMask() uint32 { return v.Pattern.FullMask() &^ v.Removed }
+
+// allRemoved reports whether every bullet has been removed.
+func (v *Volley) allRemoved() bool { return v.remainingMask() == 0 }
 
 // Bullet returns the position of bullet i at the given time, and its movement per tick.
 func (v *Volley) Bullet(i int, at FracTick) (pos, velocity Point) {
-	velocity = v.spread().velocity(i).Point()
+	velocity = v.fanOut().velocity(i).Point()
 	return v.Origin.Point().Add(velocity.Scale(float64(at - FracTick(v.Fired)))), velocity
 }
 
 // positions yields the index of each remaining bullet and its position on the given tick.
-// During the wind-up, every bullet is at the origin.
+// Before the volley is fired, every bullet is at the origin.
 func (v *Volley) positions(tick Tick) iter.Seq2[int, Vec] {
 	return func(yield func(int, Vec) bool) {
-		age, spread := Length(max(0, tick-v.Fired)), v.spread()
-		for left := v.remaining(); left != 0; left &= left - 1 {
-			i := bits.TrailingZeros32(left)
+		age, spread := Length(max(0, tick-v.Fired)), v.fanOut()
+		for i := range BulletsIn(v.remainingMask()) {
 			velocity := spread.velocity(i)
 			if !yield(i, v.Origin.Add(Vec{velocity.X * age, velocity.Y * age})) {
 				return
@@ -182,24 +191,25 @@ func (v *Volley) LiveMask(tick Tick) (mask uint32) {
 	return mask
 }
 
-// spread holds the directions and the speed of a volley's bullets.
-type spread struct {
+// bulletFan holds the directions and the speed of a volley's bullets.
+type bulletFan struct {
 	first, gap Angle
 	speed      Length
 }
 
-// spread centres the pattern on the volley's angle. Each level makes an enemy's bullets 10% faster.
-func (v *Volley) spread() spread {
+// fanOut returns the directions and the speed of the volley's bullets, which fan out evenly on both sides of the
+// volley's angle. Each level makes an enemy's bullets 10% faster.
+func (v *Volley) fanOut() bulletFan {
 	rule := &patterns[v.Pattern]
-	s := spread{v.Angle - Angle(int(rule.gap)*(rule.count-1)/2), rule.gap, rule.speed}
+	fan := bulletFan{first: v.Angle - Angle(int(rule.gap)*(rule.count-1)/2), gap: rule.gap, speed: rule.speed}
 	if !v.Pattern.Friendly() {
-		s.speed += s.speed * Length(v.Level) / 10
+		fan.speed += fan.speed * Length(v.Level) / 10
 	}
-	return s
+	return fan
 }
 
 // velocity returns the movement per tick of bullet i.
-func (s spread) velocity(i int) Vec { return polar(s.first+Angle(i)*s.gap, s.speed) }
+func (s bulletFan) velocity(i int) Vec { return polar(s.first+Angle(i)*s.gap, s.speed) }
 
 // damage returns the damage of one bullet. Each level adds a third of the pattern's damage.
 func (v *Volley) damage() int32 {
@@ -207,9 +217,10 @@ func (v *Volley) damage() int32 {
 	return damage + damage*int32(v.Level)/3
 }
 
-// beamTouches reports whether the centre line of a beam passes within distance of p.
-func (v *Volley) beamTouches(p Vec, distance Length) bool {
-	offset := p.Sub(v.Origin)
+// beamTouches reports whether the centre line of a beam passes within distance of pos. It projects pos onto the beam's
+// direction and onto the perpendicular, both fixed-point unit vectors. A position behind the origin is never touched.
+func (v *Volley) beamTouches(pos Vec, distance Length) bool {
+	offset := pos.Sub(v.Origin)
 	along := offset.dot(polar(v.Angle, sineScale)) / sineScale
 	across := offset.dot(polar(v.Angle+QuarterTurn, sineScale)) / sineScale
 	return along >= 0 && abs(across) <= int64(distance)
@@ -222,9 +233,10 @@ func (g *Game) addVolley(v Volley) {
 	g.Volleys = append(g.Volleys, v)
 }
 
-// removeBullets removes the bullets in mask from a volley, and records a Removal for the clients.
+// removeBullets removes bullets from a volley, given a mask with a bit for each, and records an event that tells the
+// clients. Bullets that were already removed are ignored.
 func (g *Game) removeBullets(v *Volley, mask uint32) {
-	mask &= v.remaining()
+	mask &= v.remainingMask()
 	if mask != 0 {
 		v.Removed |= mask
 		g.Removals = append(g.Removals, Removal{v.ID, mask})
@@ -235,29 +247,30 @@ func (g *Game) removeBullets(v *Volley, mask uint32) {
 func (g *Game) removeVolleys(match func(*Volley) bool) {
 	for i := range g.Volleys {
 		if v := &g.Volleys[i]; match(v) {
-			g.removeBullets(v, v.remaining())
+			g.removeBullets(v, v.remainingMask())
 		}
 	}
 }
 
-// clearEnemyFire removes all enemy bullets, beams and wind-ups.
+// clearEnemyFire removes all enemy bullets and beams, including the volleys that are announced but not yet fired.
 func (g *Game) clearEnemyFire() {
 	g.removeVolleys(func(v *Volley) bool { return !v.Pattern.Friendly() })
 }
 
-// clearEnemyFireNear removes the enemy bullets in flight within radius of centre. Beams and wind-ups stay.
+// clearEnemyFireNear removes the enemy bullets in flight within radius of centre. Beams, and volleys that are not yet
+// fired, stay.
 func (g *Game) clearEnemyFireNear(centre Vec, radius Length) {
 	for i := range g.Volleys {
 		v := &g.Volleys[i]
 		if v.Pattern.Friendly() || v.Pattern == BossBeam || g.Tick < v.Fired {
 			continue
 		}
-		var near uint32
+		var nearMask uint32
 		for bullet, pos := range v.positions(g.Tick) {
 			if pos.within(radius, centre) {
-				near |= 1 << bullet
+				nearMask |= 1 << bullet
 			}
 		}
-		g.removeBullets(v, near)
+		g.removeBullets(v, nearMask)
 	}
 }

@@ -57,7 +57,7 @@ func TestPlayOnlySkipsIdleFramesAndResumesWithAKeyFrame(t *testing.T) {
 		{world.Paused, world.Present, idleTail - 1},
 		{world.Playing, world.Away, length},
 		{world.Playing, world.Vacant, idleTail - 1},
-		{world.Picking, world.Present, length},
+		{world.PickingPerks, world.Present, length},
 		{world.Over, world.Present, idleTail - 1},
 		{world.Won, world.Present, 0},
 	}

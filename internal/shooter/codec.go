@@ -14,7 +14,21 @@ import (
 
 // This file has the shooter's wire formats. Each function both encodes and decodes, depending on the Coder's mode.
 
+// aimBits is the size of an aim, and of a volley's angle.
 const aimBits = 8
+
+// The orders of the variable-length codes. A value below about 2^order gets the shortest code.
+const (
+	recentTickOrder = 1 // an event's tick, relative to the tick of the message
+	windUpOrder     = 6 // the same for an enemy's volley, which may be fired up to a second later
+	entityIDOrder   = 8
+	bulletMaskOrder = 3
+	laserHopOrder   = 8 // in pixels
+	scoreOrder      = 4 // the change in a score
+)
+
+// maxEntityID is the largest id that the wire can hold.
+const maxEntityID = 1 << 62
 
 // bulletMask is the value of a removal event. It has a bit for each of a volley's bullets that is removed.
 type bulletMask uint32
@@ -27,6 +41,7 @@ var events = []snapshot.EventType{
 	snapshot.EventOf[world.Laser]{Name: "laser", Code: codeLaser, Mode: model.Repeating, Bytes: 40},
 }
 
+// codeInput encodes or decodes a player's input, depending on the mode of the coder.
 func codeInput(c *wire.Coder, in *world.Input) {
 	wire.Range(c, "the direction", &in.Move, world.Still, world.UpRight)
 	wire.Fixed(c, &in.Aim, aimBits)
@@ -35,135 +50,149 @@ func codeInput(c *wire.Coder, in *world.Input) {
 	codePresses(c, &in.Presses)
 }
 
-func codeShip(c *wire.Coder, s *world.Ship) {
-	wire.Enum(c, &s.Pos.X, world.ArenaWidth+1)
-	wire.Enum(c, &s.Pos.Y, world.ArenaHeight+1)
-	wire.Fixed(c, &s.Aim, aimBits)
-	s.Flying = c.Flag(s.Flying)
-	s.Crawling = c.Flag(s.Crawling)
-	codePerks(c, &s.Perks)
-	wire.Fixed(c, &s.Resets, world.CounterBits)
-	for _, level := range [...]*uint8{&s.Spread, &s.Rate, &s.Power} {
+// codeShip encodes or decodes a ship's exact state, which its player needs for prediction. Enum takes the number of
+// possible values, which is the maximum plus 1.
+func codeShip(c *wire.Coder, ship *world.Ship) {
+	wire.Enum(c, &ship.Pos.X, world.ArenaWidth+1)
+	wire.Enum(c, &ship.Pos.Y, world.ArenaHeight+1)
+	wire.Fixed(c, &ship.Aim, aimBits)
+	ship.Flying = c.Flag(ship.Flying)
+	ship.Crawling = c.Flag(ship.Crawling)
+	codePerks(c, &ship.Perks)
+	wire.Fixed(c, &ship.Resets, world.CounterBits)
+	for _, level := range [...]*uint8{&ship.Spread, &ship.Rate, &ship.Power} {
 		wire.Enum(c, level, world.MaxLevel+1)
 	}
-	wire.Enum(c, &s.BurstWait, world.BurstCooldown+1)
-	wire.Enum(c, &s.LaserWait, world.LaserCooldown+1)
-	codePresses(c, &s.Presses)
+	wire.Enum(c, &ship.BurstWait, world.BurstCooldown+1)
+	wire.Enum(c, &ship.LaserWait, world.LaserCooldown+1)
+	codePresses(c, &ship.Presses)
 }
 
+// codePerks encodes or decodes a set of perks, which has one bit for each perk.
 func codePerks(c *wire.Coder, perks *world.Perks) { wire.Uint(c, perks, 0, 1<<world.PerkCount-1) }
 
-func codePresses(c *wire.Coder, p *world.Presses) {
-	for _, counter := range [...]*world.Counter{&p.Burst, &p.Laser, &p.Start, &p.Pause, &p.Number} {
+// codePresses encodes or decodes the counters of a player's key presses.
+func codePresses(c *wire.Coder, presses *world.Presses) {
+	for _, counter := range [...]*world.Counter{&presses.Burst, &presses.Laser, &presses.Start, &presses.Pause, &presses.Number} {
 		wire.Fixed(c, counter, world.CounterBits)
 	}
 }
 
-// codeVolley codes a volley, except for its ID, which the event carries. The pattern and the level determine the side,
-// the speed and the damage. Tick is the tick of the message.
-func codeVolley(c *wire.Coder, v *world.Volley, tick world.Tick) {
-	wire.Enum(c, &v.Pattern, world.PatternCount)
-	wire.Enum(c, &v.Level, world.MaxLevel+1)
-	if v.Pattern.Friendly() {
-		wire.Enum(c, &v.Seat, world.Seats)
-		wire.Near(c, &v.Fired, tick, 1)
+// codeVolley encodes or decodes a volley (a group of bullets), except for its ID, which the event carries. A ship's
+// volley names its seat, and an enemy's volley its owner. The pattern and the level determine the speed and the damage.
+// The origin is in whole pixels, and the mask of removed bullets is sent only if it is not empty.
+func codeVolley(c *wire.Coder, volley *world.Volley, messageTick world.Tick) {
+	wire.Enum(c, &volley.Pattern, world.PatternCount)
+	wire.Enum(c, &volley.Level, world.MaxLevel+1)
+	if volley.Pattern.Friendly() {
+		wire.Enum(c, &volley.Seat, world.Seats)
+		wire.Near(c, &volley.Fired, messageTick, recentTickOrder)
 	} else {
-		v.Seat = world.NoSeat
-		wire.Uint(c, &v.Owner, 8, 1<<62)
-		wire.Near(c, &v.Fired, tick, 6)
+		volley.Seat = world.NoSeat
+		wire.Uint(c, &volley.Owner, entityIDOrder, maxEntityID)
+		wire.Near(c, &volley.Fired, messageTick, windUpOrder)
 	}
-	x, y := v.Origin.X/world.Px, v.Origin.Y/world.Px
-	angle := v.Angle.Coarse()
+	x, y := volley.Origin.X/world.Px, volley.Origin.Y/world.Px
+	angle := volley.Angle.Coarse()
 	wire.Enum(c, &x, world.ArenaWidth/world.Px+1)
 	wire.Enum(c, &y, world.ArenaHeight/world.Px+1)
 	wire.Fixed(c, &angle, aimBits)
-	v.Origin = world.Vec{X: x * world.Px, Y: y * world.Px}
-	v.Angle = world.Angle(angle) << aimBits
-	if c.Flag(v.Removed != 0) {
-		codeMask(c, &v.Removed)
+	volley.Origin = world.Vec{X: x * world.Px, Y: y * world.Px}
+	volley.Angle = world.Angle(angle) * world.CoarseAngleStep
+	if c.Flag(volley.Removed != 0) {
+		codeMask(c, &volley.Removed)
 	}
 }
 
-// codeMask codes a mask of bullets. The common case, a single bullet, is coded compactly as an index.
-func codeMask(c *wire.Coder, gone *uint32) {
-	if !c.Flag(bits.OnesCount32(*gone) == 1) {
-		wire.Uint(c, gone, 3, math.MaxUint32)
+// codeMask encodes or decodes a mask that has a bit for each bullet of a volley. The common case, a single bullet, is
+// coded compactly as an index.
+func codeMask(c *wire.Coder, mask *uint32) {
+	if !c.Flag(bits.OnesCount32(*mask) == 1) {
+		wire.Uint(c, mask, bulletMaskOrder, math.MaxUint32)
 		return
 	}
-	index := bits.TrailingZeros32(*gone)
-	wire.Uint(c, &index, 0, 31)
-	*gone = 1 << index
+	index := bits.TrailingZeros32(*mask)
+	wire.Uint(c, &index, 0, world.MaxBullets-1)
+	*mask = 1 << index
 }
 
-// codeLaser codes a laser, with each point in whole pixels relative to the previous point.
-func codeLaser(c *wire.Coder, l *world.Laser, tick world.Tick) {
-	wire.Enum(c, &l.Seat, world.Seats)
-	wire.Near(c, &l.Fired, tick, 1)
-	var x, y world.Length
-	wire.List(c, &l.Points, world.MaxLaserPoints, func(p *world.Vec) {
-		nextX, nextY := p.X/world.Px, p.Y/world.Px
-		wire.Near(c, &nextX, x, 8)
-		wire.Near(c, &nextY, y, 8)
-		x, y = nextX, nextY
+// codeLaser encodes or decodes a laser, with each point in whole pixels relative to the previous point. A valid laser
+// has at least two points.
+func codeLaser(c *wire.Coder, laser *world.Laser, messageTick world.Tick) {
+	wire.Enum(c, &laser.Seat, world.Seats)
+	wire.Near(c, &laser.Fired, messageTick, recentTickOrder)
+	var lastX, lastY world.Length
+	wire.List(c, &laser.Points, world.MaxLaserPoints, func(point *world.Vec) {
+		nextX, nextY := point.X/world.Px, point.Y/world.Px
+		wire.Near(c, &nextX, lastX, laserHopOrder)
+		wire.Near(c, &nextY, lastY, laserHopOrder)
+		lastX, lastY = nextX, nextY
 		// Modify the points only when reading, because other connections share the laser that is being written.
 		if c.Reading() {
-			*p = world.Vec{X: x * world.Px, Y: y * world.Px}
+			*point = world.Vec{X: lastX * world.Px, Y: lastY * world.Px}
 		}
 	})
-	c.Require(len(l.Points) > 1)
+	c.Require(len(laser.Points) > 1)
 }
 
-func codeRemoval(c *wire.Coder, gone *bulletMask, _ world.Tick) { codeMask(c, (*uint32)(gone)) }
+// codeRemoval encodes or decodes the event that removes bullets from a volley, which is a mask of those bullets.
+func codeRemoval(c *wire.Coder, mask *bulletMask, _ world.Tick) { codeMask(c, (*uint32)(mask)) }
 
 // maxTick is the largest tick or duration that the wire can hold. It is decades of play.
 const maxTick world.Tick = 1 << 37
 
-// codeRound codes the round as a delta from before, the last round sent on the stream. Most changes affect only the
-// scores, so one flag covers all other fields.
-func codeRound(c *wire.Coder, r, before *world.Round) {
+// codeRound encodes or decodes the round as a delta from the last round that was sent on the stream. Most changes
+// affect only the scores, so the scores come first, and one flag says whether anything else has changed.
+func codeRound(c *wire.Coder, round, lastSent *world.Round) {
 	for seat := range world.Seats {
-		wire.Near(c, &r.Scores[seat], before.Scores[seat], 4)
+		wire.Near(c, &round.Scores[seat], lastSent.Scores[seat], scoreOrder)
 	}
-	onlyScores := *before
-	onlyScores.Scores = r.Scores
-	codeIfChanged(c, r, &onlyScores, func(c *wire.Coder, r *world.Round) {
-		codeProgress(c, r, before)
+	withNewScores := *lastSent
+	withNewScores.Scores = round.Scores
+	codeIfChanged(c, round, &withNewScores, func(c *wire.Coder, round *world.Round) {
+		codeProgress(c, round, lastSent)
 		for seat := range world.Seats {
-			codeIfChanged(c, &r.Players[seat], &before.Players[seat], codePlayer)
-			codeIfChanged(c, &r.Seats[seat], &before.Seats[seat], codeSeatState)
+			codeIfChanged(c, &round.Players[seat], &lastSent.Players[seat], codePlayer)
+			codeIfChanged(c, &round.Seats[seat], &lastSent.Seats[seat], codeSeatState)
 		}
-		codeIfChanged(c, &r.Result, &before.Result, codeResult)
+		codeIfChanged(c, &round.Result, &lastSent.Result, codeResult)
 	})
 }
 
-// codeIfChanged codes a flag that says whether value differs from before, followed by the value if it does.
-func codeIfChanged[T comparable](c *wire.Coder, value, before *T, code func(*wire.Coder, *T)) {
-	if c.Flag(*value != *before) {
+// codeIfChanged encodes or decodes a flag that says whether a value differs from the baseline, followed by the value if
+// it does. Otherwise the decoder copies the baseline.
+func codeIfChanged[T comparable](c *wire.Coder, value, baseline *T, code func(*wire.Coder, *T)) {
+	if c.Flag(*value != *baseline) {
 		code(c, value)
 	} else {
-		*value = *before
+		*value = *baseline
 	}
 }
 
-func codeProgress(c *wire.Coder, r, before *world.Round) {
-	wire.Range(c, "the round's state", &r.State, 0, world.StateCount-1)
-	wire.Range(c, "the difficulty", &r.Difficulty, 0, world.DifficultyCount-1)
-	wire.Range(c, "who paused", &r.PausedBy, world.NoSeat, world.Seats-1)
-	wire.Uint(c, &r.Deadline, 0, maxTick)
-	wire.Near(c, &r.Number, before.Number, 0)
-	wire.Near(c, &r.Sector, before.Sector, 0)
-	wire.Near(c, &r.Stage, before.Stage, 0)
-	wire.Near(c, &r.Wave, before.Wave, 0)
-	wire.Near(c, &r.SpareLives, before.SpareLives, 0)
-	wire.Near(c, &r.Best, before.Best, 0)
+// codeProgress encodes or decodes the round's state and counters. Each counter is coded as its difference from the
+// round that was last sent.
+func codeProgress(c *wire.Coder, round, lastSent *world.Round) {
+	wire.Range(c, "the round's state", &round.State, 0, world.StateCount-1)
+	wire.Range(c, "the difficulty", &round.Difficulty, 0, world.DifficultyCount-1)
+	wire.Range(c, "who paused", &round.PausedBy, world.NoSeat, world.Seats-1)
+	wire.Uint(c, &round.Deadline, 0, maxTick)
+	wire.Near(c, &round.Number, lastSent.Number, 0)
+	wire.Near(c, &round.Sector, lastSent.Sector, 0)
+	wire.Near(c, &round.Stage, lastSent.Stage, 0)
+	wire.Near(c, &round.Wave, lastSent.Wave, 0)
+	wire.Near(c, &round.SpareLives, lastSent.SpareLives, 0)
+	wire.Near(c, &round.Best, lastSent.Best, 0)
 }
 
+// codePlayer encodes or decodes a player's name and presence. Coder.Name labels any error in those fields.
 func codePlayer(c *wire.Coder, player *world.Player) {
 	c.Text(&player.Name, protocol.MaxName)
 	wire.Enum(c, &player.Presence, world.Away+1)
 	c.Name("a player's name or presence")
 }
 
+// codeSeatState encodes or decodes a player's ready flag, messages and perks. Coder.Name labels any error in those
+// fields.
 func codeSeatState(c *wire.Coder, seat *world.SeatState) {
 	seat.Ready = c.Flag(seat.Ready)
 	wire.Enum(c, &seat.Callout, world.CalloutCount+1)
@@ -176,6 +205,7 @@ func codeSeatState(c *wire.Coder, seat *world.SeatState) {
 	c.Name("a callout, a chat line or a perk")
 }
 
+// codeResult encodes or decodes the summary of a finished run. Coder.Name labels any error in its fields.
 func codeResult(c *wire.Coder, result *world.Result) {
 	result.Won = c.Flag(result.Won)
 	wire.Uint(c, &result.Time, 0, maxTick)

@@ -44,7 +44,7 @@ func (h *hostWorld) Frame() *world.Frame { return h.world.Frame() }
 func (h *hostWorld) Step(frame *engineFrame, players []snapshot.Player[world.Input]) {
 	var inputs [world.Seats]world.Input
 	for seat := range world.Seat(world.Seats) {
-		inputs[seat] = h.input(seat, &players[seat])
+		inputs[seat] = h.seatInput(seat, &players[seat])
 	}
 	if game, ok := h.world.(*world.Game); ok {
 		game.SetUnattended(frame.Unattended)
@@ -53,8 +53,8 @@ func (h *hostWorld) Step(frame *engineFrame, players []snapshot.Player[world.Inp
 	h.publish(frame)
 }
 
-// input passes a seat's name, presence and chat line to the world, and returns the input to simulate for that seat.
-func (h *hostWorld) input(seat world.Seat, player *snapshot.Player[world.Input]) world.Input {
+// seatInput passes a seat's name, presence and chat line to the world, and returns the input to simulate for that seat.
+func (h *hostWorld) seatInput(seat world.Seat, player *snapshot.Player[world.Input]) world.Input {
 	input := player.Input
 	if player.Presence != model.Vacant {
 		presence := world.Present
@@ -77,7 +77,7 @@ func (h *hostWorld) botInput(seat world.Seat, idle world.Input) world.Input {
 	frame, held := h.world.Frame(), &h.botInputs[seat]
 	held.Presses = idle.Presses
 	ship := &frame.Ships[seat]
-	if (ship.Active() || frame.Round.State == world.Picking) && h.bots[seat].Due(ship, *held, world.FracTick(frame.Tick)) {
+	if (ship.Active() || frame.Round.State == world.PickingPerks) && h.bots[seat].Due(ship, *held, world.FracTick(frame.Tick)) {
 		frame.View(seat, &h.botView)
 		*held = h.bots[seat].Play(&h.botView, *held)
 	}
@@ -186,14 +186,14 @@ func (h *hostWorld) NewestID() model.ProjectileID { return model.ProjectileID(h.
 func (h *hostWorld) Checksum() (sum uint16) {
 	f := h.world.Frame()
 	for i := range f.Volleys {
-		sum += hostileVolleyDigest(&f.Volleys[i], f.Tick)
+		sum += hashEnemyVolley(&f.Volleys[i], f.Tick)
 	}
 	return sum
 }
 
-// hostileVolleyDigest hashes an enemy volley and its live bullets. It returns 0 for a volley that cannot hurt a ship,
+// hashEnemyVolley hashes an enemy volley and its live bullets. It returns 0 for a volley that cannot hurt a ship,
 // because the host and the client drop such volleys at different times.
-func hostileVolleyDigest(v *world.Volley, tick world.Tick) uint16 {
+func hashEnemyVolley(v *world.Volley, tick world.Tick) uint16 {
 	if v.Pattern.Friendly() {
 		return 0
 	}

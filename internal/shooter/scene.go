@@ -42,6 +42,7 @@ type effect struct {
 	startedAt time.Duration
 }
 
+// duration returns how long the effect plays. A boss's explosion is longer than other effects.
 func (e *effect) duration() time.Duration {
 	if e.EntityKind.IsBoss() {
 		return bossDeathTime
@@ -53,7 +54,7 @@ func (e *effect) duration() time.Duration {
 func newHooks(replica snapshot.Replica) engineHooks {
 	s := &scene{replica: replica}
 	return engineHooks{
-		Event: s.handleEvent, Killed: s.addDeathEffect, Snapshot: s.reset, Predicted: s.predictShots, Animate: s.animate, View: s.fillView,
+		Event: s.handleEvent, Killed: s.addDeathEffect, Snapshot: s.onSnapshot, Predicted: s.predictShots, Animate: s.animate, View: s.fillView,
 		Updated:  func(tick world.Tick) { s.shots.expire(tick - protocol.MaxLateness) },
 		Rewound:  s.shots.rewind,
 		Checksum: s.shots.checksum,
@@ -61,23 +62,24 @@ func newHooks(replica snapshot.Replica) engineHooks {
 }
 
 // handleEvent applies a volley, a bullet removal or a laser from the host.
-func (s *scene) handleEvent(now time.Duration, e snapshot.Event) {
-	id := world.VolleyID(e.Projectile)
-	switch value := e.Value.(type) {
+func (s *scene) handleEvent(now time.Duration, event snapshot.Event) {
+	id := world.VolleyID(event.Projectile)
+	switch value := event.Value.(type) {
 	case world.Volley:
 		value.ID = id
-		s.shots.addVolley(&value, e.Tick)
+		s.shots.addVolley(&value, event.Tick)
 	case bulletMask:
-		s.addHostHits(now, id, uint32(value), e.Tick)
-		s.shots.remove(world.Removal{Volley: id, Bullets: uint32(value)}, e.Tick)
+		s.addHostHits(now, id, uint32(value), event.Tick)
+		s.shots.removeBullets(world.Removal{Volley: id, Bullets: uint32(value)}, event.Tick)
 	case world.Laser:
 		s.shots.addLaser(&value, now)
 	}
 }
 
-// reset discards the host's volleys when a snapshot arrives. The snapshot's own events then add the live volleys.
-func (s *scene) reset(round world.Round) {
-	s.shots.list = s.shots.list[:0]
+// onSnapshot discards the volleys received from the host when a full snapshot arrives. The snapshot's own events then add
+// the live volleys.
+func (s *scene) onSnapshot(round world.Round) {
+	s.shots.received = s.shots.received[:0]
 	// A new round resets the cooldowns, so its first laser must not be mistaken for a repeat of the previous laser.
 	if round.Number != s.round {
 		s.round = round.Number
@@ -86,7 +88,8 @@ func (s *scene) reset(round world.Round) {
 }
 
 // predictShots shows the shots that the player's ship fires on a predicted tick, without waiting for the host. It
-// requires clock sync, because predicted shots are matched to the host's by tick.
+// requires clock sync, because predicted shots are matched to the host's by tick. The ship is a copy of its state
+// before the tick, and is stepped only to learn which weapons fire.
 func (s *scene) predictShots(now time.Duration, tick world.Tick, ship world.Ship, input world.Input) {
 	seat := s.replica.Seat()
 	fired := ship.Step(tick, input)
@@ -98,7 +101,7 @@ func (s *scene) predictShots(now time.Duration, tick world.Tick, ship world.Ship
 	if fired.Laser && shown.isReplacedBy(tick) {
 		firing := ship // the copy keeps ship off the heap unless a laser fires
 		laser, _ := world.ChainLaser(&firing, seat, tick, s.enemies(tick))
-		*shown = shownLaser{laser, now, true}
+		*shown = shownLaser{Laser: laser, startedAt: now, predicted: true}
 	}
 }
 
@@ -106,13 +109,14 @@ func (s *scene) predictShots(now time.Duration, tick world.Tick, ship world.Ship
 func (s *scene) enemies(tick world.Tick) iter.Seq2[world.EntityID, world.Vec] {
 	return func(yield func(world.EntityID, world.Vec) bool) {
 		for sprite := range s.replica.Sprites {
-			if hostile(&sprite.Fields, tick) && !yield(sprite.ID, world.VecOf(sprite.Pos)) {
+			if isHittableEnemy(&sprite.Fields, tick) && !yield(sprite.ID, world.VecOf(sprite.Pos)) {
 				return
 			}
 		}
 	}
 }
 
+// addEffect starts an animation, unless MaxEffects are already playing.
 func (s *scene) addEffect(e world.Effect, now time.Duration) {
 	if len(s.effects) < MaxEffects {
 		s.effects = append(s.effects, effect{e, now})
@@ -134,24 +138,24 @@ func (s *scene) animate(now time.Duration) {
 	s.detectHits(now)
 }
 
-// fillView fills the shooter's view, which is stored in from.Scene, from the engine's view and the scene's shots and
-// effects.
-func (s *scene) fillView(now time.Duration, from *engineView) {
-	v := sceneOf(&from.Scene)
+// fillView builds the shooter's view of one frame. It converts the entities of the engine's view, and adds the scene's
+// volleys, lasers, hits and effects. The result is stored in the Scene field of the engine's view.
+func (s *scene) fillView(now time.Duration, engine *engineView) {
+	v := sceneOf(&engine.Scene)
 	v.Reset()
-	v.Time, v.Seat = from.Time, from.Seat
-	v.Round, v.Controls = from.Global, from.Input
-	v.Ship = from.Self
-	v.Sprites = slices.Grow(v.Sprites, len(from.Sprites))[:len(from.Sprites)]
-	for i := range from.Sprites {
-		sprite, to := &from.Sprites[i], &v.Sprites[i]
-		to.ID, to.SampleTick = sprite.ID, sprite.SampleTick
-		to.Pos, to.Angle = sprite.Pos, sprite.Angle
-		to.Health = sprite.Health
-		SetTraits(&to.Traits, &sprite.Fields)
-		to.Hurt = sprite.HurtAt > 0 && now < sprite.HurtAt+hurtTimeOf(to.Kind)
-		if sprite.ID == from.SelfID && s.replica.Settings().Prediction {
-			v.Ship.Aim = world.AimOf(sprite.Angle) // show a new aim at once, without waiting for the next tick
+	v.Time, v.Seat = engine.Time, engine.Seat
+	v.Round, v.Controls = engine.Global, engine.Input
+	v.Ship = engine.Self
+	v.Sprites = slices.Grow(v.Sprites, len(engine.Sprites))[:len(engine.Sprites)]
+	for i := range engine.Sprites {
+		engineSprite, sprite := &engine.Sprites[i], &v.Sprites[i]
+		sprite.ID, sprite.SampleTick = engineSprite.ID, engineSprite.SampleTick
+		sprite.Pos, sprite.Angle = engineSprite.Pos, engineSprite.Angle
+		sprite.Health = engineSprite.Health
+		SetTraits(&sprite.Traits, &engineSprite.Fields)
+		sprite.Hurt = engineSprite.HurtAt > 0 && now < engineSprite.HurtAt+hurtTimeOf(sprite.Kind)
+		if engineSprite.ID == engine.SelfID && s.replica.Settings().Prediction {
+			v.Ship.Aim = world.AimOf(engineSprite.Angle) // show a new aim at once, without waiting for the next tick
 		}
 	}
 	for volley := range s.shots.volleys {
@@ -163,12 +167,13 @@ func (s *scene) fillView(now time.Duration, from *engineView) {
 		}
 	}
 	v.EnemyHits = append(v.EnemyHits, s.hits...)
-	for _, e := range s.effects {
-		e.Progress = max(0, min(1, float64(now-e.startedAt)/float64(e.duration())))
-		v.Effects = append(v.Effects, e.Effect)
+	for _, effect := range s.effects {
+		effect.Progress = max(0, min(1, float64(now-effect.startedAt)/float64(effect.duration())))
+		v.Effects = append(v.Effects, effect.Effect)
 	}
 }
 
+// hurtTimeOf returns how long an entity of the given kind flashes after a hit.
 func hurtTimeOf(kind world.Kind) time.Duration {
 	if kind == world.KindShip {
 		return shipHurtTime
@@ -176,13 +181,13 @@ func hurtTimeOf(kind world.Kind) time.Duration {
 	return hurtTime
 }
 
-// ToEngineView fills an engine view from a recorded shooter view, for the checker.
-func ToEngineView(v *world.View, to *protocol.View) {
-	*to = protocol.View{Time: v.Time, Seat: v.Seat, Sprites: to.Sprites[:0], Global: v.Round, Avatar: v.Ship, Input: v.Controls, Scene: v}
-	for i := range v.Sprites {
-		s := &v.Sprites[i]
-		to.Sprites = append(to.Sprites, model.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, SampleTick: s.SampleTick})
-		SetFields(&to.Sprites[i].Fields, &s.Traits)
+// ToEngineView fills an engine view from a recorded shooter view, for the desync checker.
+func ToEngineView(view *world.View, engine *protocol.View) {
+	*engine = protocol.View{Time: view.Time, Seat: view.Seat, Sprites: engine.Sprites[:0], Global: view.Round, Avatar: view.Ship, Input: view.Controls, Scene: view}
+	for i := range view.Sprites {
+		sprite := &view.Sprites[i]
+		engine.Sprites = append(engine.Sprites, model.Sprite{ID: sprite.ID, Pos: sprite.Pos, Angle: sprite.Angle, Health: sprite.Health, SampleTick: sprite.SampleTick})
+		SetFields(&engine.Sprites[i].Fields, &sprite.Traits)
 	}
 }
 

@@ -220,9 +220,9 @@ func SetTraits(t *world.Traits, f *model.Fields) {
 	t.Entry = world.EntryTick(f[entryField])
 }
 
-// hostile reports whether an entity is an enemy that can be hit on a tick. It is [world.Traits.Hostile] without the
+// isHittableEnemy reports whether an entity is an enemy that can be hit on a tick. It is [world.Traits.Hostile] without the
 // cost of converting all fields.
-func hostile(f *model.Fields, tick world.Tick) bool {
+func isHittableEnemy(f *model.Fields, tick world.Tick) bool {
 	return KindOf(f).Role() == world.Enemy && !world.EntryTick(f[entryField]).Pending(tick)
 }
 

@@ -49,8 +49,9 @@ type Session struct {
 	rates                []render.Rate
 }
 
-// NewSession returns a session whose client has not started yet. Invite is the text that a hosting player sees for
-// inviting a partner, or nil.
+// NewSession returns a session whose client has not started yet. The session counts the client's events for the network
+// panel. A client without a screen gets an autopilot that only answers menus. The invite is the text that a hosting
+// player sees for inviting a partner, or nil.
 func NewSession(config live.ClientConfig, invite []string) *Session {
 	s := &Session{invite: invite, bot: config.Client.Bot}
 	observe := config.Client.Observe
@@ -103,7 +104,8 @@ func (s *Session) Steer(intent world.Intent) {
 	s.client.With(func(_ time.Duration, core *client.Client) { ApplyIntent(core, intent) })
 }
 
-// Scene fills in everything that the renderer needs for the current frame, and updates the auto-aim.
+// Scene fills in everything that the renderer needs for the current frame, and updates the auto-aim. Until the host has
+// sent its state, the scene is empty and says that the client is connecting.
 func (s *Session) Scene(scene *render.Scene) {
 	traffic := s.client.Traffic.Stats()
 	scene.ResumeHelp, scene.Bot = s.ResumeHelp, s.bot
@@ -112,7 +114,7 @@ func (s *Session) Scene(scene *render.Scene) {
 		s.Controls.fillScene(scene)
 	}
 	s.client.With(func(now time.Duration, core *client.Client) {
-		s.view.Scene = &scene.View
+		s.view.Scene = &scene.View // so that Render fills the scene's view
 		core.Render(now, &s.view)
 		scene.Invite, scene.Notice = s.invite, ""
 		replica := core.Replica()
@@ -129,11 +131,11 @@ func (s *Session) Scene(scene *render.Scene) {
 		}
 		s.aim(core, scene)
 		s.updateRates(now)
-		n := replica.Network()
+		network := replica.Network()
 		scene.Network = render.Network{
-			Profile: replica.Welcome().Settings.Profile, Ping: n.RoundTrip, Jitter: n.Jitter, ClockOffset: n.ClockOffset, Lead: n.Lead,
-			TickTime: n.TickTime, PacketsSent: traffic.PacketsSent, PacketsReceived: traffic.PacketsReceived, PacketsLost: traffic.PacketsLost,
-			LossDown: 100 * n.LossDown.Fraction(), LossUp: 100 * n.LossUp.Fraction(), Rates: s.rates, Corrections: s.corrections, Resyncs: s.resyncs,
+			Profile: replica.Welcome().Settings.Profile, Ping: network.RoundTrip, Jitter: network.Jitter, ClockOffset: network.ClockOffset, Lead: network.Lead,
+			TickTime: network.TickTime, PacketsSent: traffic.PacketsSent, PacketsReceived: traffic.PacketsReceived, PacketsLost: traffic.PacketsLost,
+			LossDown: 100 * network.LossDown.Fraction(), LossUp: 100 * network.LossUp.Fraction(), Rates: s.rates, Corrections: s.corrections, Resyncs: s.resyncs,
 			Carrier: string(s.client.Traffic.Carrier()),
 		}
 	})
@@ -141,8 +143,8 @@ func (s *Session) Scene(scene *render.Scene) {
 
 // aim applies auto-aim to a human player's input, and marks the target in the scene. A bot aims by itself.
 func (s *Session) aim(core *client.Client, scene *render.Scene) {
-	held, _ := core.Input().(world.Input)
-	if aimed := s.autoAim.Aim(&scene.View, held); aimed != held && !s.bot {
+	input, _ := core.Input().(world.Input)
+	if aimed := s.autoAim.Aim(&scene.View, input); aimed != input && !s.bot {
 		core.SetInput(aimed)
 	}
 	scene.Target = s.autoAim.Target
@@ -156,7 +158,10 @@ func (s *Session) Say(line string) (sent bool) {
 	return sent
 }
 
-// countEvent adds a client event to the counters that the network panel shows.
+const bitsPerByte = 8
+
+// countEvent adds a client event to the counters that the network panel shows. Traffic in both directions is counted in
+// bits, by kind of message.
 func (s *Session) countEvent(event protocol.Event) {
 	switch e := event.(type) {
 	case *client.Received:
@@ -164,7 +169,7 @@ func (s *Session) countEvent(event protocol.Event) {
 			s.bits[kind] += int(bits)
 		}
 	case *client.SentToHost:
-		s.bits[e.Kind] += 8 * e.Bytes
+		s.bits[e.Kind] += bitsPerByte * e.Bytes
 	case *client.Corrected:
 		s.corrections++
 	case *client.Resynced:
@@ -180,9 +185,9 @@ func (s *Session) updateRates(now time.Duration) {
 	}
 	s.rates = s.rates[:0]
 	for _, kind := range Schema.Kinds() {
-		// The panel shows requests as a count of resyncs instead.
+		// Skip the requests for a resync, because the panel shows a count of resyncs instead.
 		if kind != protocol.KindRequest {
-			bytes := float64(s.bits[kind]) / 8
+			bytes := float64(s.bits[kind]) / bitsPerByte
 			s.rates = append(s.rates, render.Rate{Kind: Schema.KindName(kind), BytesPerSecond: bytes / max(1, elapsed.Seconds())})
 		}
 	}
@@ -207,7 +212,8 @@ type HostControls struct {
 }
 
 // NewHostControls returns the controls for a host that has not started yet. It modifies config: it enables link
-// emulation, and replaces the host's observer. LinkName is the name of the link that config has.
+// emulation, so that the controls can override the emulated link, and it replaces the host's observer. The controls
+// cycle through the configured link, whose name is given, and then the other presets.
 func NewHostControls(config *live.HostConfig, linkName string) *HostControls {
 	others := slices.DeleteFunc(link.Presets(), func(name string) bool { return name == linkName })
 	c := &HostControls{links: append([]string{linkName}, others...), profile: config.Host.Settings.Profile}
@@ -249,10 +255,11 @@ func (c *HostControls) ToggleHostView() {
 	c.hostView.Reset()
 }
 
-// observeHost copies each of the host's frames while the overlay is on.
-func (c *HostControls) observeHost(who *host.Source, event protocol.Event) {
+// observeHost keeps a view of the host's latest frame while the overlay of the host's own state is on. It ignores the
+// rooms of smoke tests, in which nobody plays.
+func (c *HostControls) observeHost(source *host.Source, event protocol.Event) {
 	stepped, ok := event.(*host.Stepped)
-	if !ok || who.SmokeTest {
+	if !ok || source.SmokeTest {
 		return
 	}
 	c.mu.Lock()
@@ -262,7 +269,7 @@ func (c *HostControls) observeHost(who *host.Source, event protocol.Event) {
 	}
 }
 
-// fillScene adds the controls, their current values and the overlay to the renderer's scene.
+// fillScene adds the controls, their current values and the host's own view to the renderer's scene.
 func (c *HostControls) fillScene(scene *render.Scene) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -3,7 +3,6 @@ package shooter
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -11,12 +10,12 @@ import (
 	"ghostfire/world"
 )
 
-// shot is the client's copy of a volley. Events only add information to it, so their order and any repeats make no
+// volleyEntry is the client's copy of a volley. Events only add information to it, so their order and any repeats make no
 // difference.
-type shot struct {
+type volleyEntry struct {
 	world.Volley
-	known   bool // false if only a removal has arrived so far
-	expires world.Tick
+	hasVolley bool // false if only a removal has arrived so far
+	expires   world.Tick
 }
 
 // shownLaser is a laser that is being drawn. Its animation starts when the client learns of it, and is timed by the
@@ -28,84 +27,88 @@ type shownLaser struct {
 }
 
 // isReplacedBy reports whether a laser fired on the given tick is a new laser, rather than a repeat or a confirmation
-// of l.
-func (l *shownLaser) isReplacedBy(fired world.Tick) bool {
-	return l.Points == nil || fired > l.Fired+world.LaserCooldown/2
+// of the laser that is shown. It is new if no laser is shown, or if it was fired more than half a cooldown later.
+func (l *shownLaser) isReplacedBy(firedAt world.Tick) bool {
+	return l.Points == nil || firedAt > l.Fired+world.LaserCooldown/2
 }
 
 // shots holds a client's bullets and lasers. They are only visual: the host decides all damage.
 type shots struct {
-	list      []shot         // sorted by ID
+	received  []volleyEntry  // sorted by ID
 	predicted []world.Volley // the player's own volleys that the host has not confirmed yet
 	lasers    [world.Seats]shownLaser
 }
 
-// findOrAdd returns the shot with the given ID, and adds it if it is missing. It returns nil if the list is full.
-func (s *shots) findOrAdd(id world.VolleyID, now world.Tick) *shot {
-	i, found := slices.BinarySearchFunc(s.list, id, func(sh shot, id world.VolleyID) int { return cmp.Compare(sh.ID, id) })
+// findOrAdd returns the client's entry for the volley with the given ID. If there is none, it adds a placeholder,
+// because a removal can arrive before its volley. It returns nil if the list is full.
+func (s *shots) findOrAdd(id world.VolleyID, now world.Tick) *volleyEntry {
+	i, found := slices.BinarySearchFunc(s.received, id, func(entry volleyEntry, id world.VolleyID) int { return cmp.Compare(entry.ID, id) })
 	if !found {
-		if len(s.list) >= protocol.MaxProjectiles {
+		if len(s.received) >= protocol.MaxProjectiles {
 			return nil
 		}
-		s.list = slices.Insert(s.list, i, shot{Volley: world.Volley{ID: id}, expires: now + volleyLifetime})
+		s.received = slices.Insert(s.received, i, volleyEntry{Volley: world.Volley{ID: id}, expires: now + volleyLifetime})
 	}
-	return &s.list[i]
+	return &s.received[i]
 }
 
-// addVolley adds a volley from the host. It replaces the matching predicted volley, and keeps the bullets that have
-// already been removed.
-func (s *shots) addVolley(v *world.Volley, now world.Tick) {
-	sh := s.findOrAdd(v.ID, now)
-	if sh == nil {
+// addVolley adds a volley from the host. It replaces the volley that the client predicted for the same seat, tick and
+// weapon. Bullets that were already removed stay removed, whether by an earlier event or by a predicted hit.
+func (s *shots) addVolley(volley *world.Volley, now world.Tick) {
+	entry := s.findOrAdd(volley.ID, now)
+	if entry == nil {
 		return
 	}
-	gone := sh.Removed | v.Removed
-	s.predicted = slices.DeleteFunc(s.predicted, func(p world.Volley) bool {
-		same := p.Seat == v.Seat && p.Fired == v.Fired && p.Pattern.Weapon() == v.Pattern.Weapon()
-		if same && p.Pattern == v.Pattern {
-			gone |= p.Removed
+	removed := entry.Removed | volley.Removed
+	s.predicted = slices.DeleteFunc(s.predicted, func(predicted world.Volley) bool {
+		same := predicted.Seat == volley.Seat && predicted.Fired == volley.Fired && predicted.Pattern.Weapon() == volley.Pattern.Weapon()
+		if same && predicted.Pattern == volley.Pattern { // otherwise the bullets are numbered differently
+			removed |= predicted.Removed
 		}
 		return same
 	})
-	*sh = shot{*v, true, min(v.LastTick(), now+2*volleyLifetime)}
-	sh.Removed = gone
+	// Limit the expiry, so that a bad tick from the host cannot keep an entry for ever.
+	*entry = volleyEntry{Volley: *volley, hasVolley: true, expires: min(volley.LastTick(), now+2*volleyLifetime)}
+	entry.Removed = removed
 }
 
-func (s *shots) remove(r world.Removal, now world.Tick) {
-	if sh := s.findOrAdd(r.Volley, now); sh != nil {
-		sh.Removed |= r.Bullets
+// removeBullets marks the bullets that the host has removed from a volley, even if the volley itself has not arrived yet.
+func (s *shots) removeBullets(removal world.Removal, now world.Tick) {
+	if entry := s.findOrAdd(removal.Volley, now); entry != nil {
+		entry.Removed |= removal.Bullets
 	}
 }
 
 // addLaser adds a laser from the host. If it confirms a predicted laser, it corrects the points without restarting the
-// animation.
-func (s *shots) addLaser(l *world.Laser, now time.Duration) {
-	shown := &s.lasers[l.Seat]
+// animation. A repeat of a confirmed laser is ignored.
+func (s *shots) addLaser(laser *world.Laser, now time.Duration) {
+	shown := &s.lasers[laser.Seat]
 	switch {
-	case shown.isReplacedBy(l.Fired):
-		*shown = shownLaser{Laser: *l, startedAt: now}
+	case shown.isReplacedBy(laser.Fired):
+		*shown = shownLaser{Laser: *laser, startedAt: now}
 	case shown.predicted:
-		shown.Laser, shown.predicted = *l, false
+		shown.Laser, shown.predicted = *laser, false
 	}
 }
 
 // addPredicted adds the volleys that the player's ship fires on a predicted tick, unless the host's volleys for that
 // tick have already arrived.
 func (s *shots) addPredicted(seat world.Seat, tick world.Tick, ship *world.Ship, fired world.FiredWeapons) {
-	for i := len(s.list) - 1; i >= 0; i-- {
-		if sh := &s.list[i]; sh.known && sh.Seat == seat && sh.Fired >= tick {
+	for i := len(s.received) - 1; i >= 0; i-- {
+		if entry := &s.received[i]; entry.hasVolley && entry.Seat == seat && entry.Fired >= tick {
 			return
 		}
 	}
 	s.predicted = ship.AppendVolleys(s.predicted, seat, tick, fired)
 }
 
-// rewind runs when the host confirms the player's ship on a tick. It drops the predicted volleys after that tick,
-// which prediction will fire again, and the earlier volleys that the confirmed ship shows were never fired.
-func (s *shots) rewind(tick world.Tick, own world.Ship) {
-	lastBurst := tick - (world.BurstCooldown - own.BurstWait)
-	s.predicted = slices.DeleteFunc(s.predicted, func(p world.Volley) bool {
-		return p.Fired > tick || !own.Active() || p.Pattern == world.Burst && p.Fired != lastBurst
+// rewind runs when the host confirms the state of the player's ship on a tick. It drops the predicted volleys after
+// that tick, which prediction will fire again. It also drops the earlier volleys that the confirmed state shows were
+// never fired: all of them if the ship cannot fire, and any burst that does not match the ship's cooldown.
+func (s *shots) rewind(tick world.Tick, confirmed world.Ship) {
+	lastBurstTick := tick - (world.BurstCooldown - confirmed.BurstWait)
+	s.predicted = slices.DeleteFunc(s.predicted, func(predicted world.Volley) bool {
+		return predicted.Fired > tick || !confirmed.Active() || predicted.Pattern == world.Burst && predicted.Fired != lastBurstTick
 	})
 }
 
@@ -113,10 +116,11 @@ func (s *shots) rewind(tick world.Tick, own world.Ship) {
 // rendering can skip them.
 const sweepInterval = 8
 
-// expire drops the volleys that ended before the given tick.
+// expire drops the volleys that ended before the given tick. Every few ticks it also marks the bullets that have left
+// the arena as removed, so that rendering can skip them.
 func (s *shots) expire(tick world.Tick) {
-	s.list = slices.DeleteFunc(s.list, func(sh shot) bool { return sh.expires < tick })
-	s.predicted = slices.DeleteFunc(s.predicted, func(p world.Volley) bool { return p.LastTick() < tick })
+	s.received = slices.DeleteFunc(s.received, func(entry volleyEntry) bool { return entry.expires < tick })
+	s.predicted = slices.DeleteFunc(s.predicted, func(predicted world.Volley) bool { return predicted.LastTick() < tick })
 	if tick%sweepInterval != 0 {
 		return
 	}
@@ -125,10 +129,11 @@ func (s *shots) expire(tick world.Tick) {
 	}
 }
 
-// volleys yields each volley that can be drawn.
+// volleys yields each volley that can be drawn: the volleys received from the host, and then the predicted volleys. It
+// skips the placeholders for which only a removal has arrived.
 func (s *shots) volleys(yield func(*world.Volley) bool) {
-	for i := range s.list {
-		if s.list[i].known && !yield(&s.list[i].Volley) {
+	for i := range s.received {
+		if s.received[i].hasVolley && !yield(&s.received[i].Volley) {
 			return
 		}
 	}
@@ -142,7 +147,7 @@ func (s *shots) volleys(yield func(*world.Volley) bool) {
 // checksum returns the client's checksum of the enemy volleys on a tick. It must equal hostWorld.Checksum.
 func (s *shots) checksum(tick world.Tick) (sum uint16) {
 	for v := range s.volleys {
-		sum += hostileVolleyDigest(v, tick)
+		sum += hashEnemyVolley(v, tick)
 	}
 	return sum
 }
@@ -169,93 +174,97 @@ type target struct {
 	searchRadiusSq float64 // the squared distance beyond which a bullet cannot have hit the enemy
 }
 
-// detectHits tests the players' bullets against the enemies, on each whole tick that has passed since the last frame.
+// detectHits tests the players' bullets against the enemies, on each whole tick that has passed since the last frame,
+// up to maxCatchUpTicks. The hits only affect what is drawn.
 func (s *scene) detectHits(now time.Duration) {
 	viewTime := s.replica.ViewTime(now)
 	last := world.Tick(math.Floor(float64(viewTime)))
 	first := max(s.testedTick+1, last-maxCatchUpTicks+1)
 	s.testedTick, s.drawnAt = last, viewTime
+	// Start this frame's hits with the hits that the host has reported since the last frame. The swap reuses memory.
 	s.hits, s.hostHits = s.hostHits, s.hits[:0]
 	for tick := first; tick <= last; tick++ {
-		ago := viewTime - world.FracTick(tick)
-		s.listTargets(tick, ago)
-		for v := range s.shots.volleys {
-			if v.Pattern.Friendly() && v.Armed(tick) {
-				s.detectVolleyHits(now, v, tick, ago)
+		ticksAgo := viewTime - world.FracTick(tick)
+		s.listTargets(tick, ticksAgo)
+		for volley := range s.shots.volleys {
+			if volley.Pattern.Friendly() && volley.Armed(tick) {
+				s.detectVolleyHits(now, volley, tick, ticksAgo)
 			}
 		}
 	}
 }
 
-// listTargets fills s.targets with the enemies that can be hit on a tick. Ago is how far that tick is behind the view
-// time.
-func (s *scene) listTargets(tick world.Tick, ago world.FracTick) {
+// listTargets fills s.targets with the enemies that can be hit on a tick, which is ticksAgo before the view time. The
+// positions are those at the view time, so each search radius allows for how far the enemy can have moved since the
+// tick.
+func (s *scene) listTargets(tick world.Tick, ticksAgo world.FracTick) {
 	s.targets = s.targets[:0]
 	for sprite := range s.replica.Sprites {
-		if hostile(&sprite.Fields, tick) {
+		if isHittableEnemy(&sprite.Fields, tick) {
 			hitRadius := KindOf(&sprite.Fields).HitRadius().Pixels()
-			searchRadius := hitRadius + maxEnemyStep*float64(ago)
+			searchRadius := hitRadius + maxEnemyStep*float64(ticksAgo)
 			s.targets = append(s.targets, target{sprite.ID, sprite.Pos, hitRadius, searchRadius * searchRadius})
 		}
 	}
 }
 
 // detectVolleyHits removes each of a volley's bullets that touches an enemy on a tick, and shows a spark there.
-func (s *scene) detectVolleyHits(now time.Duration, v *world.Volley, tick world.Tick, ago world.FracTick) {
-	for live := v.LiveMask(tick); live != 0; live &= live - 1 {
-		i := bits.TrailingZeros32(live)
-		pos, _ := v.Bullet(i, world.FracTick(tick))
-		if enemy := s.targetHitAt(pos, ago); enemy != 0 {
-			v.Removed |= 1 << i
-			s.hits = append(s.hits, world.EnemyHit{Shot: v.ShotID(i), Tick: tick, Target: enemy})
+func (s *scene) detectVolleyHits(now time.Duration, volley *world.Volley, tick world.Tick, ticksAgo world.FracTick) {
+	for i := range world.BulletsIn(volley.LiveMask(tick)) {
+		pos, _ := volley.Bullet(i, world.FracTick(tick))
+		if enemy := s.targetHitAt(pos, ticksAgo); enemy != 0 {
+			volley.Removed |= 1 << i
+			s.hits = append(s.hits, world.EnemyHit{Shot: volley.ShotID(i), Tick: tick, Target: enemy})
 			s.addEffect(world.Effect{Kind: world.Spark, Pos: pos}, now)
 		}
 	}
 }
 
-// targetHitAt returns the first enemy that was within its hit radius of pos, ago ticks before the view time. It
-// returns 0 if there is none.
-func (s *scene) targetHitAt(pos world.Point, ago world.FracTick) world.EntityID {
+// targetHitAt returns the first enemy that a bullet at pos touched ticksAgo before the view time, or 0. It rules out
+// distant enemies by their drawn position first, because finding an enemy's earlier position is slower.
+func (s *scene) targetHitAt(pos world.Point, ticksAgo world.FracTick) world.EntityID {
 	for i := range s.targets {
-		t := &s.targets[i]
-		if off := pos.Sub(t.pos); off.Dot(off) > t.searchRadiusSq {
+		enemy := &s.targets[i]
+		if offset := pos.Sub(enemy.pos); offset.Dot(offset) > enemy.searchRadiusSq {
 			continue
 		}
-		if at, _ := s.replica.PosAt(t.id, ago); pos.Sub(at).Len() <= t.hitRadius {
-			return t.id
+		if enemyPos, _ := s.replica.PosAt(enemy.id, ticksAgo); pos.Sub(enemyPos).Len() <= enemy.hitRadius {
+			return enemy.id
 		}
 	}
 	return 0
 }
 
-// addHostHits shows sparks for the bullets in the mask gone, if the host removed them on a tick that the client has
-// not tested yet. That happens on a link with very low latency.
-func (s *scene) addHostHits(now time.Duration, id world.VolleyID, gone uint32, tick world.Tick) {
-	sh := s.shots.findOrAdd(id, tick)
-	if tick <= s.testedTick || sh == nil || !sh.known || !sh.Pattern.Friendly() {
+// addHostHits shows sparks for the bullets of a ship's volley that the host has removed, given as a mask. It acts only
+// if the host removed them on a tick that the client has not tested for hits yet, because the client would otherwise
+// never see those hits. That happens on a link with very low latency.
+func (s *scene) addHostHits(now time.Duration, id world.VolleyID, removed uint32, tick world.Tick) {
+	entry := s.shots.findOrAdd(id, tick)
+	if tick <= s.testedTick || entry == nil || !entry.hasVolley || !entry.Pattern.Friendly() {
 		return
 	}
-	for ended := gone &^ sh.Removed & sh.Pattern.FullMask(); ended != 0; ended &= ended - 1 {
-		i := bits.TrailingZeros32(ended)
-		pos, _ := sh.Bullet(i, world.FracTick(tick))
+	newlyRemoved := removed &^ entry.Removed & entry.Pattern.FullMask()
+	for i := range world.BulletsIn(newlyRemoved) {
+		pos, _ := entry.Bullet(i, world.FracTick(tick))
 		if enemy := s.hostHitTarget(pos, tick); enemy != 0 && len(s.hostHits) < MaxEffects {
-			s.hostHits = append(s.hostHits, world.EnemyHit{Shot: sh.ShotID(i), Tick: tick, Target: enemy})
+			s.hostHits = append(s.hostHits, world.EnemyHit{Shot: entry.ShotID(i), Tick: tick, Target: enemy})
 			s.addEffect(world.Effect{Kind: world.Spark, Pos: pos}, now)
 		}
 	}
 }
 
-// hostHitTarget returns the enemy that a bullet at pos touches on a tick after the last frame, or 0.
+// hostHitTarget returns the enemy that a bullet at pos touches on a tick after the last frame, or 0. It skips the
+// enemies that cannot have come close enough since that frame, and extrapolates the others to the tick.
 func (s *scene) hostHitTarget(pos world.Point, tick world.Tick) world.EntityID {
-	ahead := world.FracTick(tick) - s.drawnAt
+	ticksAhead := world.FracTick(tick) - s.drawnAt
 	for i := range s.targets {
-		t := &s.targets[i]
-		if off := pos.Sub(t.pos).Len(); off > t.hitRadius+maxEnemyStep*float64(tick-s.testedTick) {
+		enemy := &s.targets[i]
+		if distance := pos.Sub(enemy.pos).Len(); distance > enemy.hitRadius+maxEnemyStep*float64(tick-s.testedTick) {
 			continue
 		}
 		// If a nearby enemy has despawned since the last frame, this bullet probably killed it.
-		if at, exists := s.replica.PosAt(t.id, -ahead); !exists || pos.Sub(at).Len() <= t.hitRadius+hitSlack {
-			return t.id
+		if enemyPos, exists := s.replica.PosAt(enemy.id, -ticksAhead); !exists || pos.Sub(enemyPos).Len() <= enemy.hitRadius+hitSlack {
+			return enemy.id
 		}
 	}
 	return 0

@@ -16,13 +16,14 @@ const (
 	// Each tick a boat gains 1/thrust of the tilt and loses 1/drag of its speed, which tops out near 4 pixels a tick.
 	thrust, drag = 16, 10
 	topSpeed     = fullTilt * drag / thrust
-	// sinkings is the value at which Boat.Sunk wraps. A client only needs to see the counter change.
-	sinkings = 8
+	// respawnWrap is the value at which Boat.Respawns wraps. A client only needs to see the counter change.
+	respawnWrap = 8
 )
 
 // Stick is a player's input: an analogue stick.
 type Stick struct{ X, Y int }
 
+// codeStick encodes or decodes a stick, depending on the mode of the coder.
 func codeStick(c *wire.Coder, s *Stick) {
 	wire.Range(c, "the stick's x", &s.X, -fullTilt, fullTilt)
 	wire.Range(c, "the stick's y", &s.Y, -fullTilt, fullTilt)
@@ -32,15 +33,16 @@ func codeStick(c *wire.Coder, s *Stick) {
 type Boat struct {
 	X, Y           int
 	SpeedX, SpeedY int
-	Sunk           int // counts the boat's respawns
+	Respawns       int // a counter, which tells a client that a jump in position is intended
 }
 
+// codeBoat encodes or decodes a boat, depending on the mode of the coder.
 func codeBoat(c *wire.Coder, b *Boat) {
 	wire.Range(c, "the boat's x", &b.X, 0, pondSize*subpixels)
 	wire.Range(c, "the boat's y", &b.Y, 0, pondSize*subpixels)
 	wire.Range(c, "the boat's speed", &b.SpeedX, -topSpeed, topSpeed)
 	wire.Range(c, "the boat's speed", &b.SpeedY, -topSpeed, topSpeed)
-	wire.Range(c, "the boat's sinkings", &b.Sunk, 0, sinkings-1)
+	wire.Range(c, "the boat's respawns", &b.Respawns, 0, respawnWrap-1)
 }
 
 // moveBoat advances a boat by one tick, on the host and in a client's prediction.
@@ -50,7 +52,8 @@ func moveBoat(b Boat, _ model.Tick, stick Stick) Boat {
 	return b
 }
 
-// sail moves a boat along one axis. The shore stops it.
+// sail moves a boat along one axis for one tick. The stick's tilt accelerates the boat, drag slows it, and the shore
+// stops it.
 func sail(pos, speed, tilt int) (newPos, newSpeed int) {
 	speed += tilt/thrust - speed/drag
 	pos += speed
@@ -60,6 +63,7 @@ func sail(pos, speed, tilt int) (newPos, newSpeed int) {
 	return pos, speed
 }
 
+// boatPose returns a boat's position in pixels, and the direction in which it moves.
 func boatPose(b Boat) (model.Point, model.Angle) {
 	pos := model.Point{X: float64(b.X) / subpixels, Y: float64(b.Y) / subpixels}
 	heading := math.Atan2(float64(b.SpeedY), float64(b.SpeedX)) / math.Pi * float64(model.HalfTurn)

@@ -21,6 +21,7 @@ const (
 	mine
 )
 
+// showKind returns the name of a kind of entity, for logs and reports.
 func showKind(kind int32) string { return []string{"boat", "buoy", "mine"}[kind] }
 
 // The index of each field of an entity.
@@ -50,7 +51,7 @@ var game = snapshot.Game[Stick, Boat, Scores]{
 	Players:    seats,
 	Move:       moveBoat,
 	Pose:       boatPose,
-	Teleports:  func(b Boat) int { return b.Sunk },
+	Teleports:  func(b Boat) int { return b.Respawns },
 	CodeInput:  codeStick,
 	CodeAvatar: codeBoat,
 	CodeGlobal: codeScores,
@@ -65,27 +66,29 @@ var game = snapshot.Game[Stick, Boat, Scores]{
 	Events:  []snapshot.EventType{snapshot.EventOf[Catch]{Name: "catch", Code: codeCatch}},
 }
 
+// codeScores encodes or decodes each score as its difference from the score that was last sent.
 func codeScores(c *wire.Coder, scores, before *Scores) {
 	for seat := range scores {
 		wire.Near(c, &scores[seat], before[seat], 0)
 	}
 }
 
+// codeCatch encodes or decodes the event of a boat reaching a buoy.
 func codeCatch(c *wire.Coder, e *Catch, _ model.Tick) {
 	wire.Range(c, "the catch's seat", &e.Seat, 0, seats-1)
 	wire.Range(c, "the catch's worth", &e.Worth, 1, maxWorth)
 }
 
-// chaseBuoy is a bot that steers toward the nearest buoy.
+// chaseBuoy is a bot that tilts the stick fully toward the nearest buoy.
 func chaseBuoy(view *View) Stick {
 	pos, _ := boatPose(view.Self)
-	var way model.Point
+	var toNearest model.Point
 	nearest := math.Inf(1)
 	for _, sprite := range view.Sprites {
-		if to := sprite.Pos.Sub(pos); sprite.Fields[kindField] == buoy && to.Len() < nearest {
-			way, nearest = to, to.Len()
+		if offset := sprite.Pos.Sub(pos); sprite.Fields[kindField] == buoy && offset.Len() < nearest {
+			toNearest, nearest = offset, offset.Len()
 		}
 	}
-	way = way.Scale(fullTilt / max(1, nearest))
-	return Stick{int(way.X), int(way.Y)}
+	toNearest = toNearest.Scale(fullTilt / max(1, nearest))
+	return Stick{int(toNearest.X), int(toNearest.Y)}
 }

@@ -10,95 +10,102 @@ import (
 )
 
 const (
-	floats     = 24 // buoys and mines together
-	mineOdds   = 6  // one float in so many
-	reach      = 18 // pixels within which a boat touches a float
-	fullHull   = 100
-	mineDamage = 40
-	// ripenTicks is how long a buoy takes to be worth one more.
-	ripenTicks = 120
-	// current is the angle, in radians, by which the floats circle the middle in a tick.
-	current = 0.004
+	drifterCount = 24 // a drifter is a buoy or a mine
+	mineOdds     = 6  // one drifter in this many is a mine
+	touchRange   = 18 // pixels within which a boat touches a drifter
+	fullHealth   = 100
+	mineDamage   = 40
+	// worthGrowthTicks is how long a buoy takes to be worth one more point.
+	worthGrowthTicks = 120
+	// driftAngle is the angle, in radians, by which the drifters circle the middle in a tick.
+	driftAngle = 0.004
 )
 
 // pond is the host's world.
 type pond struct{ random *rand.Rand }
 
-func newPond(room snapshot.Room, f *Frame) snapshot.World[Stick, Boat, Scores] {
-	startRound(f)
+// newPond creates the world for a new room, and starts the first round in the room's first frame.
+func newPond(room snapshot.Room, frame *Frame) snapshot.World[Stick, Boat, Scores] {
+	startRound(frame)
 	return &pond{random: rand.New(rand.NewPCG(room.Seed, 0))}
 }
 
-func (p *pond) Step(f *Frame, _ []snapshot.Player[Stick]) {
-	if slices.Max(f.Global[:]) >= maxScore {
-		startRound(f)
+// Step simulates one tick, after the engine has moved the boats. It starts a new round once a player has won, moves the
+// buoys and mines and checks them for collisions, and replaces any that are gone. The boats are the first entities.
+func (p *pond) Step(frame *Frame, _ []snapshot.Player[Stick]) {
+	if slices.Max(frame.Global[:]) >= maxScore {
+		startRound(frame)
 	}
-	for i := seats; i < len(f.Entities); i++ {
-		drift(f, &f.Entities[i])
-		collide(f, &f.Entities[i])
+	for i := seats; i < len(frame.Entities); i++ {
+		drift(frame, &frame.Entities[i])
+		collide(frame, &frame.Entities[i])
 	}
-	for len(f.Entities) < seats+floats {
-		f.Spawn(p.newFloat())
+	for len(frame.Entities) < seats+drifterCount {
+		frame.Spawn(p.newDrifter())
 	}
 }
 
-// startRound clears the scores and the floats, and respawns every boat.
-func startRound(f *Frame) {
-	f.Round++
-	f.Global = Scores{}
-	f.Entities = f.Entities[:seats]
+// startRound clears the scores, removes the buoys and mines, and respawns every boat. The boats are the first entities.
+func startRound(frame *Frame) {
+	frame.Round++
+	frame.Global = Scores{}
+	frame.Entities = frame.Entities[:seats]
 	for seat := range seats {
-		respawn(f, seat)
+		respawn(frame, seat)
 	}
 }
 
-// respawn puts a boat in its corner. Changing Sunk tells the client that the jump is intended.
-func respawn(f *Frame, seat int) {
-	const far = pondSize * subpixels
-	f.Avatars[seat] = Boat{X: seat % 2 * far, Y: seat / 2 * far, Sunk: (f.Avatars[seat].Sunk + 1) % sinkings}
-	f.Entities[seat].Health = fullHull
+// respawn puts a seat's boat in its own corner of the pond, with full health. Changing the respawn counter tells the
+// client that the jump is intended.
+func respawn(frame *Frame, seat int) {
+	const farShore = pondSize * subpixels
+	frame.Avatars[seat] = Boat{X: seat % 2 * farShore, Y: seat / 2 * farShore, Respawns: (frame.Avatars[seat].Respawns + 1) % respawnWrap}
+	frame.Entities[seat].Health = fullHealth
 }
 
-// drift turns a float around the middle of the pond, and raises a buoy's worth over time.
-func drift(f *Frame, e *model.Entity) {
+// drift moves a buoy or a mine for one tick in a circle around the middle of the pond. It also raises a buoy's worth
+// over time.
+func drift(frame *Frame, drifter *model.Entity) {
 	middle := model.Point{X: pondSize / 2, Y: pondSize / 2}
-	arm := e.Pos.Sub(middle)
-	sin, cos := math.Sincos(current)
-	e.Pos = middle.Add(model.Point{X: arm.X*cos - arm.Y*sin, Y: arm.X*sin + arm.Y*cos})
-	if e.Fields[kindField] == buoy && f.Tick%ripenTicks == 0 {
-		e.Fields[worthField] = min(maxWorth, e.Fields[worthField]+1)
+	offset := drifter.Pos.Sub(middle)
+	sin, cos := math.Sincos(driftAngle)
+	drifter.Pos = middle.Add(model.Point{X: offset.X*cos - offset.Y*sin, Y: offset.X*sin + offset.Y*cos})
+	if drifter.Fields[kindField] == buoy && frame.Tick%worthGrowthTicks == 0 {
+		drifter.Fields[worthField] = min(maxWorth, drifter.Fields[worthField]+1)
 	}
 }
 
-// collide scores a buoy for the first boat within reach, or damages that boat with a mine.
-func collide(f *Frame, e *model.Entity) {
-	seat := slices.IndexFunc(f.Avatars, func(b Boat) bool {
+// collide removes a buoy or a mine if a boat touches it. A buoy adds its worth to the score of the first such boat. A
+// mine damages that boat, which respawns if it has no health left.
+func collide(frame *Frame, drifter *model.Entity) {
+	seat := slices.IndexFunc(frame.Avatars, func(b Boat) bool {
 		pos, _ := boatPose(b)
-		return pos.Sub(e.Pos).Len() <= reach
+		return pos.Sub(drifter.Pos).Len() <= touchRange
 	})
 	if seat < 0 {
 		return
 	}
-	f.Kill(e.ID)
-	if e.Fields[kindField] == buoy {
-		f.Global[seat] += int(e.Fields[worthField])
-		f.Emit(Catch{model.Seat(seat), e.Fields[worthField]})
+	frame.Kill(drifter.ID)
+	if drifter.Fields[kindField] == buoy {
+		frame.Global[seat] += int(drifter.Fields[worthField])
+		frame.Emit(Catch{model.Seat(seat), drifter.Fields[worthField]})
 		return
 	}
-	hull := &f.Entities[seat].Health
-	*hull -= mineDamage
-	if *hull <= 0 {
-		respawn(f, seat)
+	health := &frame.Entities[seat].Health
+	*health -= mineDamage
+	if *health <= 0 {
+		respawn(frame, seat)
 	}
 }
 
-// newFloat returns a buoy or a mine, placed so that the current never carries it ashore.
-func (p *pond) newFloat() model.Entity {
+// newDrifter returns a buoy or a mine at a random position in the largest circle that fits in the pond, so that
+// circling never carries it ashore.
+func (p *pond) newDrifter() model.Entity {
 	fields := model.Fields{kindField: buoy, worthField: 1}
 	if p.random.IntN(mineOdds) == 0 {
 		fields = model.Fields{kindField: mine}
 	}
 	sin, cos := math.Sincos(2 * math.Pi * p.random.Float64())
-	radius := pondSize / 2 * math.Sqrt(p.random.Float64())
+	radius := pondSize / 2 * math.Sqrt(p.random.Float64()) // the root spreads positions evenly over the area
 	return model.Entity{Pos: model.Point{X: pondSize/2 + radius*cos, Y: pondSize/2 + radius*sin}, Fields: fields}
 }

@@ -49,31 +49,33 @@ func (b *Bot) Play(view *world.View, in world.Input) world.Input {
 	return b.aim.Aim(view, in)
 }
 
-// Decide chooses the cheapest move and the skills to use, given a view and the ship's current move.
+// Decide chooses a move and the skills to use, given a view and the ship's current move. It tries standing still and
+// all eight directions, and takes the move with the lowest cost in position and danger. If the ship cannot move, it
+// answers the menu instead.
 func (b *Bot) Decide(view *world.View, current world.Direction) (intent world.Intent) {
 	ship, sprite := &view.Ship, view.ShipSprite(view.Seat)
 	if sprite == nil || !ship.Active() {
 		return MenuIntent(view)
 	}
-	s := scan(view, sprite)
+	around := scan(view, sprite)
 	b.findThreats(view, sprite.Pos)
 
-	best := math.Inf(1)
+	lowestCost := math.Inf(1)
 	for move := range world.UpRight + 1 {
 		velocity := move.Unit().Scale(ship.Speed().Pixels())
-		cost := s.positionCost(sprite.Pos.Add(velocity.Scale(decisionTicks)))
+		cost := around.positionCost(sprite.Pos.Add(velocity.Scale(decisionTicks)))
 		if move != current {
 			cost += turnCost
 		}
-		if cost < best && ship.Flying {
+		if cost < lowestCost && ship.Flying { // the danger is slow to compute, and a downed ship cannot be hit
 			cost += b.dangerCost(view, sprite.Pos, velocity)
 		}
-		if cost < best {
-			best, intent.Move = cost, move
+		if cost < lowestCost {
+			lowestCost, intent.Move = cost, move
 		}
 	}
-	intent.Burst = ship.Flying && ship.BurstWait == 0 && (s.crowd >= burstCrowd || s.enemyDistance < burstRange)
-	intent.Laser = ship.Flying && ship.LaserWait == 0 && s.enemyDistance < laserRange
+	intent.Burst = ship.Flying && ship.BurstWait == 0 && (around.crowd >= burstCrowd || around.enemyDistance < burstRange)
+	intent.Laser = ship.Flying && ship.LaserWait == 0 && around.enemyDistance < laserRange
 	return intent
 }
 
@@ -85,7 +87,7 @@ func MenuIntent(view *world.View) world.Intent {
 	}
 	round := &view.Round
 	player := &round.Seats[view.Seat]
-	if round.State == world.Picking && player.MustPick() {
+	if round.State == world.PickingPerks && player.MustPick() {
 		return world.Intent{Number: 1}
 	}
 	mayResume := round.State == world.Paused && (round.PausedBy == view.Seat || round.PausedBy == world.NoSeat)
@@ -118,10 +120,12 @@ type surroundings struct {
 	tetherDistance float64       // the furthest that the bot wants to be from its partner
 }
 
-// scan finds the nearest enemy, the best pickup and the partner of the given ship.
+// scan finds what decides where the bot wants its ship to be: the nearest enemy, the number of enemies nearby, the
+// partner, and a goal to fly to. The goal is the partner if either ship is down, and otherwise the nearest pickup that
+// is worth fetching.
 func scan(view *world.View, ship *world.Sprite) surroundings {
-	s := surroundings{enemyDistance: math.Inf(1), tetherDistance: tetherFraction * view.Round.TetherRange().Pixels()}
-	partner := view.ShipSprite(1 - view.Seat)
+	found := surroundings{enemyDistance: math.Inf(1), tetherDistance: tetherFraction * view.Round.TetherRange().Pixels()}
+	partner := view.ShipSprite(world.PartnerOf(view.Seat))
 	pickupDistance := math.Inf(1)
 	for i := range view.Sprites {
 		sprite := &view.Sprites[i]
@@ -129,24 +133,24 @@ func scan(view *world.View, ship *world.Sprite) surroundings {
 		switch {
 		case sprite.Hostile(world.Tick(view.Time)):
 			if distance < crowdRange {
-				s.crowd++
+				found.crowd++
 			}
 			distance -= sprite.Kind.Radius().Pixels()
-			if distance < s.enemyDistance {
-				s.enemy, s.enemyDistance = sprite, distance
+			if distance < found.enemyDistance {
+				found.enemy, found.enemyDistance = sprite, distance
 			}
 		case sprite.Kind.Role() == world.Pickup && distance < pickupDistance && worthFetching(sprite, distance, partner):
-			s.goal, pickupDistance = sprite, distance
+			found.goal, pickupDistance = sprite, distance
 		}
 	}
 	switch {
 	case partner == nil:
 	case partner.Status == world.Downed || ship.Status == world.Downed:
-		s.goal = partner
+		found.goal = partner
 	case partner.Status.Flying():
-		s.partner = partner
+		found.partner = partner
 	}
-	return s
+	return found
 }
 
 // worthFetching reports whether the bot should fly to a pickup at the given distance.
@@ -159,7 +163,9 @@ func worthFetching(pickup *world.Sprite, distance float64, partner *world.Sprite
 	return distance < dropRange && !partnerIsNearer
 }
 
-// positionCost returns the cost of being at pos, relative to the walls, the goal, the partner and the nearest enemy.
+// positionCost returns how bad it is for the ship to be at pos. The cost grows near the walls and far from the goal,
+// and with the deviation from the preferred distances to the partner and to the nearest enemy. Being in front of an
+// enemy's shield costs extra.
 func (s *surroundings) positionCost(pos world.Point) float64 {
 	width, height := world.ArenaWidth.Pixels(), world.ArenaHeight.Pixels()
 	cost := max(0, wallClearance-min(pos.X, width-pos.X)) + max(0, wallClearance-min(pos.Y, height-pos.Y))
@@ -204,11 +210,12 @@ type threat struct {
 	radius           float64
 }
 
-// findThreats fills b.threats with the enemies and the enemy bullets near the ship.
-func (b *Bot) findThreats(view *world.View, ship world.Point) {
+// findThreats fills b.threats with the enemies and the enemy bullets near the ship. It overlooks some volleys on
+// purpose, so that the bot sometimes gets hit as a person does. Enemies are treated as standing still.
+func (b *Bot) findThreats(view *world.View, shipPos world.Point) {
 	b.threats = b.threats[:0]
 	add := func(pos, velocity world.Point, radius float64) {
-		if offset := pos.Sub(ship); offset.Dot(offset) < (threatRange+radius)*(threatRange+radius) {
+		if offset := pos.Sub(shipPos); offset.Dot(offset) < (threatRange+radius)*(threatRange+radius) {
 			b.threats = append(b.threats, threat{offset, velocity, radius})
 		}
 	}
@@ -221,41 +228,44 @@ func (b *Bot) findThreats(view *world.View, ship world.Point) {
 		}
 	}
 	for i := 0; i < len(view.Sprites) && len(b.threats) < maxThreats; i++ {
-		if s := &view.Sprites[i]; s.Kind.Role() == world.Enemy {
-			add(s.Pos, world.Point{}, s.Kind.Radius().Pixels()+bodyClearance)
+		if enemy := &view.Sprites[i]; enemy.Kind.Role() == world.Enemy {
+			add(enemy.Pos, world.Point{}, enemy.Kind.Radius().Pixels()+bodyClearance)
 		}
 	}
 }
 
-// dangerCost returns the cost of the hits that the ship risks if it flies with the given velocity.
-func (b *Bot) dangerCost(view *world.View, ship, velocity world.Point) (cost float64) {
-	for _, t := range b.threats {
-		relative := t.velocity.Sub(velocity)
+// dangerCost returns the cost of the hits that the ship risks if it flies with the given velocity. A threat costs more
+// the closer and the sooner it would pass. Being in the line of a beam, or of a beam or sniper shot that is about to be
+// fired, also costs.
+func (b *Bot) dangerCost(view *world.View, shipPos, velocity world.Point) (cost float64) {
+	for _, threat := range b.threats {
+		relative := threat.velocity.Sub(velocity)
 		// The time of closest approach. The tiny term avoids dividing by zero.
-		when := max(firstTick, min(lastTick, -t.offset.Dot(relative)/(relative.Dot(relative)+math.SmallestNonzeroFloat32)))
-		if miss := t.offset.Add(relative.Scale(when)); miss.Dot(miss) < t.radius*t.radius {
-			cost += hitCost * (1 + grazeFraction - miss.Len()/t.radius) / (when + urgencyTicks)
+		closestAt := max(firstTick, min(lastTick, -threat.offset.Dot(relative)/(relative.Dot(relative)+math.SmallestNonzeroFloat32)))
+		if miss := threat.offset.Add(relative.Scale(closestAt)); miss.Dot(miss) < threat.radius*threat.radius {
+			cost += hitCost * (1 + grazeFraction - miss.Len()/threat.radius) / (closestAt + urgencyTicks)
 		}
 	}
-	ahead := ship.Add(velocity.Scale(lastTick / 2))
-	for _, w := range view.WindUps {
+	ahead := shipPos.Add(velocity.Scale(lastTick / 2)) // halfway through the time that is checked
+	for _, windUp := range view.WindUps {
 		// Beams and sniper shots are too fast to dodge after they are fired.
-		if w.Pattern == world.BossBeam || w.Pattern == world.Snipe {
-			cost += beamCost(ahead.Sub(w.Origin), world.UnitVector(w.Angle))
+		if windUp.Pattern == world.BossBeam || windUp.Pattern == world.Snipe {
+			cost += beamCost(ahead.Sub(windUp.Origin), world.UnitVector(windUp.Angle))
 		}
 	}
 	for _, beam := range view.Beams {
 		along := beam.To.Sub(beam.From)
-		cost += 2 * beamCost(ahead.Sub(beam.From), along.Scale(1/along.Len()))
+		cost += 2 * beamCost(ahead.Sub(beam.From), along.Scale(1/along.Len())) // twice as bad as a warning
 	}
 	return cost
 }
 
 // beamCost returns the cost of being at offset from the start of a beam that points along the unit vector direction.
+// The cost is 0 behind the start, and grows toward the centre line from three times the beam's radius away.
 func beamCost(offset, direction world.Point) float64 {
 	if offset.Dot(direction) < 0 {
 		return 0
 	}
-	across := math.Abs(offset.X*direction.Y - offset.Y*direction.X)
+	across := math.Abs(offset.X*direction.Y - offset.Y*direction.X) // the distance from the centre line
 	return beamWeight * max(0, 3*world.BeamRadius.Pixels()-across)
 }
