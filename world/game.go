@@ -41,7 +41,8 @@ const (
 	StartInLobby
 )
 
-// MaxEntities estimates the most entities that the game holds at one time.
+// MaxEntities estimates the most entities that the game holds at one time. The number of enemies depends on the
+// scenario.
 func (c Config) MaxEntities() int {
 	const shipsAndBoss = Seats + 1
 	enemies := [ScenarioCount]int{Campaign: maxEnemies + maxSquadSize, BossFight: maxEscorts, Swarm: c.Entities, Tour: minEscorts}
@@ -94,7 +95,7 @@ type actor struct {
 	pathSlot     int  // its index in each row of Game.paths
 	attackAt     Tick // when it starts its next wind-up
 	firingUntil  Tick // when its last wind-up or beam ends
-	stillUntil   Tick // its flight does not move before this time
+	stillUntil   Tick // its futureMotion does not advance before this time
 
 	// For a boss.
 	nextAttack  int   // an index into the attacks of its phase
@@ -120,7 +121,6 @@ func NewGame(config Config, tick Tick) *Game {
 		g.Round.State = Lobby
 	case StartAfterCountdown:
 		g.beginCountdown(startCountdown)
-	default:
 	}
 	g.updateEntities()
 	return g
@@ -142,12 +142,14 @@ func (g *Game) SetPlayer(seat Seat, player Player) {
 	g.Round.Players[seat] = player
 }
 
-// SetUnattended says whether every person in the game is away. A scenario that can be lost pauses while they are.
+// SetUnattended says whether every human player is away. A scenario that can be lost pauses while they are.
 func (g *Game) SetUnattended(unattended bool) {
 	g.unattended = unattended && g.config.Scenario.CanBeLost()
 }
 
-// Step advances the game by one tick.
+// Step advances the game by one tick. It clears the last tick's events and drops the finished volleys, handles the
+// menus, runs the scenario, moves the ships and the enemies, and then resolves collisions. The scenario and the
+// collisions run only while the fight is in progress.
 func (g *Game) Step(inputs [Seats]Input) {
 	g.Tick++
 	g.Kills = g.Kills[:0]
@@ -195,12 +197,13 @@ func (g *Game) beginRound() {
 	}
 	for seat := range Seat(Seats) {
 		ship := &g.Ships[seat]
-		// The ships start side by side, within tether range.
+		// The ships start side by side, close enough for the tether's bonus. 2*seat-1 is -1 or 1.
 		start := Vec{ArenaWidth/2 + tetherRange*Length(2*seat-1)/3, ArenaHeight * 3 / 4}
+		// Keep the counters, so that no key seems pressed. Incrementing Resets tells the client that the jump is intended.
 		*ship = Ship{Pos: start, Resets: ship.Resets, Presses: ship.Presses}
 		ship.Resets.incrementIf(true)
-		a := g.spawn(KindShip, start)
-		a.Seat, a.Angle = seat, ship.Aim.Angle()
+		entity := g.spawn(KindShip, start)
+		entity.Seat, entity.Angle = seat, ship.Aim.Angle()
 	}
 	g.addSpawned()
 }
@@ -214,16 +217,17 @@ func (g *Game) spawn(kind Kind, pos Vec) *actor {
 	return &g.spawned[len(g.spawned)-1]
 }
 
-// addSpawned moves this tick's new actors to the main list.
+// addSpawned moves this tick's new actors to the main list, and gives each a slot in the table of precomputed paths.
 func (g *Game) addSpawned() {
-	for _, a := range g.spawned {
-		a.pathSlot = g.paths.add(a.Future)
-		g.actors = append(g.actors, a)
+	for _, newActor := range g.spawned {
+		newActor.pathSlot = g.paths.add(newActor.Future)
+		g.actors = append(g.actors, newActor)
 	}
 	g.spawned = g.spawned[:0]
 }
 
-// updateEntities ends a tick: it adds the new actors, drops the removed actors, and copies the rest into the frame.
+// updateEntities ends a tick: it adds the new actors, drops the removed actors, and copies the rest into the frame. A
+// removed actor's slot in the table of precomputed paths is freed.
 func (g *Game) updateEntities() {
 	g.addSpawned()
 	g.Entities = g.Entities[:0]
@@ -248,11 +252,13 @@ func (g *Game) enemies(yield func(*actor) bool) {
 	}
 }
 
-// enemiesInPlay yields the live enemies that have entered play, and so can be hit.
+// enemiesInPlay yields the live enemies that have entered play, and so can be hit. An enemy's Entry is not 0 while it
+// is still only a warning mark.
 func (g *Game) enemiesInPlay(yield func(*actor) bool) {
 	g.enemies(func(a *actor) bool { return a.Entry != 0 || yield(a) })
 }
 
+// countEnemies returns the number of live enemies, including any that have not entered play yet.
 func (g *Game) countEnemies() (n int) {
 	for range g.enemies {
 		n++

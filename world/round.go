@@ -35,6 +35,7 @@ func (g *Game) stepRound(inputs [Seats]Input) {
 			g.proceed()
 		}
 	case Countdown:
+		// Restore the volleys of a paused fight a little early, so that they reach the clients in time.
 		if g.Tick == round.Deadline-LookAhead {
 			g.restoreVolleys()
 		}
@@ -42,17 +43,18 @@ func (g *Game) stepRound(inputs [Seats]Input) {
 			g.beginFight()
 		}
 	case Playing:
-		if g.outOfLives || g.actors[0].Health == 0 && g.actors[1].Health == 0 {
+		if g.outOfLives || g.actors[0].Health == 0 && g.actors[1].Health == 0 { // or both ships are down
 			g.endRun(Over)
 		}
 	case PickingPerks:
 		g.stepPicking()
-	default:
 	}
 }
 
-// handleKeys acts on the number, pause and start keys that a player has pressed since the last tick.
-// A key was pressed if its counter differs from the counter in the ship's last input.
+// handleKeys acts on the number, pause and start keys that a player has pressed since the last tick. A key was pressed
+// if its counter differs from the counter in the ship's last input. A number key picks a perk while perks are on offer,
+// and otherwise shows a preset message (a callout) for a while. The start key resumes a pause, or marks the player as
+// ready.
 func (g *Game) handleKeys(seat Seat, in Input) {
 	state, player := g.Round.State, &g.Round.Seats[seat]
 	before := g.Ships[seat].Presses
@@ -60,7 +62,7 @@ func (g *Game) handleKeys(seat Seat, in Input) {
 		player.Callout = NoCallout
 	}
 	switch {
-	case in.Presses.Number == before.Number:
+	case in.Presses.Number == before.Number: // no number key was pressed
 	case state != PickingPerks:
 		player.Callout, g.calloutAt[seat] = Callout(in.Number)+1, g.Tick
 	case g.Tick >= g.stoppedAt+pickDelay:
@@ -103,7 +105,8 @@ func (g *Game) startsWithoutReady() bool {
 	return !g.config.Scenario.CanBeLost() && g.present(0) && g.present(1)
 }
 
-// proceed leaves the lobby, the game over screen or the victory screen.
+// proceed runs once every player is ready. From the lobby it counts down to the fight, and after a defeat it first
+// starts a new round. After a victory it offers perks, and endless mode follows.
 func (g *Game) proceed() {
 	for seat := range Seats {
 		g.Round.Seats[seat].Ready = false
@@ -118,8 +121,9 @@ func (g *Game) proceed() {
 	g.beginCountdown(startCountdown)
 }
 
-func (g *Game) beginCountdown(length Tick) {
-	g.Round.State, g.Round.Deadline = Countdown, g.Tick+length
+// beginCountdown starts a countdown to the fight.
+func (g *Game) beginCountdown(ticks Tick) {
+	g.Round.State, g.Round.Deadline = Countdown, g.Tick+ticks
 }
 
 // beginFight starts or resumes play after a countdown, and clears the last result and the chat lines.
@@ -138,7 +142,8 @@ func (g *Game) stopFight(state RoundState) {
 	g.removeVolleys(func(v *Volley) bool { return v.Pattern.Friendly() })
 }
 
-// endRun ends the run and publishes its result. The state is Won or Over.
+// endRun ends the run and publishes its result. The state is Won or Over. A victory adds a bonus to the score. If the
+// high score table does not accept this run, because bots played most of it, the round says that it sets no record.
 func (g *Game) endRun(state RoundState) {
 	if state == Won {
 		g.result.Won, g.result.Cause = true, Cause{}
@@ -152,7 +157,7 @@ func (g *Game) endRun(state RoundState) {
 	if g.config.Best == nil {
 		return
 	}
-	if _, recorded := g.config.Best(); !recorded && g.Round.TeamScore() > 0 {
+	if _, canSetRecord := g.config.Best(); !canSetRecord && g.Round.TeamScore() > 0 {
 		g.Round.Best = NoRecord
 	}
 }
@@ -165,20 +170,21 @@ func (g *Game) refreshBest() {
 	}
 }
 
-// pause stops the fight. Bullet positions are a function of the tick, which keeps running,
-// so pause withdraws the enemies' volleys and saves them for restoreVolleys.
-func (g *Game) pause(by Seat) {
+// pause stops the fight on behalf of a seat, or of NoSeat if the game pauses itself. Bullet positions are a function of
+// the tick, which keeps running, so pause removes the enemies' volleys and saves them, with their firing ticks made
+// relative, to be added again when the fight resumes.
+func (g *Game) pause(pausedBy Seat) {
 	// During a countdown, the volleys are already timed for the end of the countdown.
 	frozenAt := max(g.Tick, g.Round.Deadline)
-	for _, v := range g.Volleys {
-		if !v.Pattern.Friendly() && v.LiveMask(frozenAt) != 0 {
-			v.Fired -= frozenAt
-			g.pausedVolleys = append(g.pausedVolleys, v)
+	for _, volley := range g.Volleys {
+		if !volley.Pattern.Friendly() && volley.LiveMask(frozenAt) != 0 {
+			volley.Fired -= frozenAt
+			g.pausedVolleys = append(g.pausedVolleys, volley)
 		}
 	}
 	g.clearEnemyFire()
 	g.stopFight(Paused)
-	g.Round.PausedBy, g.Round.Deadline = by, 0
+	g.Round.PausedBy, g.Round.Deadline = pausedBy, 0
 }
 
 // resume ends a pause. It returns to the perk selection if perks are on offer, and otherwise counts down to the fight.
@@ -193,14 +199,15 @@ func (g *Game) resume() {
 // restoreVolleys adds back the volleys that a pause withdrew. It shifts their
 // times so that each bullet is at its old position when the countdown ends.
 func (g *Game) restoreVolleys() {
-	for _, v := range g.pausedVolleys {
-		v.Fired += g.Round.Deadline
-		g.addVolley(v)
+	for _, volley := range g.pausedVolleys {
+		volley.Fired += g.Round.Deadline
+		g.addVolley(volley)
 	}
 	g.pausedVolleys = nil
 }
 
-// beginPicking starts the break between sectors: it repairs the ships, gives back a spare life and offers perks.
+// beginPicking starts the break between two sectors of the campaign. It repairs the ships, gives back a spare life, and
+// offers each player a choice of perks (upgrades).
 func (g *Game) beginPicking() {
 	g.clearArena()
 	g.stopFight(PickingPerks)
@@ -208,33 +215,35 @@ func (g *Game) beginPicking() {
 	g.Round.Deadline = g.Tick + pickTime
 	g.Round.SpareLives = min(g.Round.SpareLives+1, g.difficulty().spareLives)
 	for seat := range Seats {
-		a, player := &g.actors[seat], &g.Round.Seats[seat]
-		a.Health, a.Shield = min(a.MaxHealth, a.Health+sectorRepair), a.MaxShield
-		a.revivalTicks, a.Revival = 0, 0
+		ship, player := &g.actors[seat], &g.Round.Seats[seat]
+		ship.Health, ship.Shield = min(ship.MaxHealth, ship.Health+sectorRepair), ship.MaxShield
+		ship.revivalTicks, ship.Revival = 0, 0
 		player.Offers = g.randomOffers(player.Perks)
 	}
 }
 
-// randomOffers chooses perks at random from those that a player does not own.
+// randomOffers chooses up to OfferCount perks at random from the perks that a player does not own. If too few are left,
+// the rest of the result is NoPerk.
 func (g *Game) randomOffers(owned Perks) (offers [OfferCount]Perk) {
-	n := 0
+	count := 0
 	for _, i := range g.random.Perm(int(PerkCount)) {
-		if perk := Perk(i); perk != NoPerk && !owned.Has(perk) && n < OfferCount {
-			offers[n] = perk
-			n++
+		if perk := Perk(i); perk != NoPerk && !owned.Has(perk) && count < OfferCount {
+			offers[count] = perk
+			count++
 		}
 	}
 	return offers
 }
 
-// pickPerk gives a player the offered perk with the given index, in place of any earlier pick from the same offers.
-func (g *Game) pickPerk(seat Seat, offer uint8) {
+// pickPerk gives a player the offered perk with the given index, in place of any earlier pick from the same offers. A
+// connected player's pick shortens the time that is left for the partner.
+func (g *Game) pickPerk(seat Seat, offerIndex uint8) {
 	player := &g.Round.Seats[seat]
-	if offer >= OfferCount || player.Offers[offer] == NoPerk {
+	if offerIndex >= OfferCount || player.Offers[offerIndex] == NoPerk {
 		return
 	}
-	player.Perks &^= 1 << player.Picked
-	player.Picked = player.Offers[offer]
+	player.Perks &^= 1 << player.Picked // Perks is a bit set; take back the earlier pick
+	player.Picked = player.Offers[offerIndex]
 	player.Perks |= 1 << player.Picked
 	g.Ships[seat].Perks = player.Perks
 	if g.present(seat) {
@@ -242,8 +251,8 @@ func (g *Game) pickPerk(seat Seat, offer uint8) {
 	}
 }
 
-// stepPicking shortens the deadline once everyone has picked a perk, and ends the selection at the deadline.
-// A player who has not picked by then gets the first offer.
+// stepPicking runs one tick of the perk selection. It shortens the deadline once everyone has picked a perk or is away.
+// At the deadline, a player who has not picked gets the first offer, and the countdown to the next fight begins.
 func (g *Game) stepPicking() {
 	round := &g.Round
 	waitsFor := func(seat Seat) bool { return round.Seats[seat].MustPick() && round.Players[seat].Presence != Away }

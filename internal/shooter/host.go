@@ -54,6 +54,7 @@ func (h *hostWorld) Step(frame *engineFrame, players []snapshot.Player[world.Inp
 }
 
 // seatInput passes a seat's name, presence and chat line to the world, and returns the input to simulate for that seat.
+// A bot plays a vacant seat.
 func (h *hostWorld) seatInput(seat world.Seat, player *snapshot.Player[world.Input]) world.Input {
 	input := player.Input
 	if player.Presence != model.Vacant {
@@ -71,11 +72,12 @@ func (h *hostWorld) seatInput(seat world.Seat, player *snapshot.Player[world.Inp
 	return h.botInput(seat, input)
 }
 
-// botInput returns the bot's input for a vacant seat. It starts from the press counters in idle, the engine's input
-// for the seat, so that the bot never presses start or pause.
-func (h *hostWorld) botInput(seat world.Seat, idle world.Input) world.Input {
+// botInput returns the input of the bot that plays a vacant seat. The bot decides only now and then, and holds its
+// input in between. On each tick it starts from the key press counters of engineInput, the input that the engine holds
+// for the seat, so that it never seems to press start or pause.
+func (h *hostWorld) botInput(seat world.Seat, engineInput world.Input) world.Input {
 	frame, held := h.world.Frame(), &h.botInputs[seat]
-	held.Presses = idle.Presses
+	held.Presses = engineInput.Presses
 	ship := &frame.Ships[seat]
 	if (ship.Active() || frame.Round.State == world.PickingPerks) && h.bots[seat].Due(ship, *held, world.FracTick(frame.Tick)) {
 		frame.View(seat, &h.botView)
@@ -84,6 +86,8 @@ func (h *hostWorld) botInput(seat world.Seat, idle world.Input) world.Input {
 	return *held
 }
 
+// SettingsChanged applies new sync settings. With reliable events, the host sends each volley as soon as its warning
+// starts, instead of when it is fired.
 func (h *hostWorld) SettingsChanged(settings protocol.Settings) {
 	h.announceEarly = settings.ReliableEvents
 }
@@ -95,98 +99,106 @@ func (h *hostWorld) RunDebugCommand(name string) {
 	}
 }
 
-// publish converts the world's current frame to the engine's frame, including this tick's events.
-func (h *hostWorld) publish(to *engineFrame) {
-	f := h.world.Frame()
-	to.Tick, to.Round = f.Tick, int(f.Round.Number)
-	to.Global, to.Paused = f.Round, f.Round.State == world.Paused
-	to.Entities, to.Kills = convertEntities(f, to.Entities), f.Kills
-	copy(to.Avatars, f.Ships[:])
-	events := to.Events
-	for i := range f.Volleys {
-		if v := &f.Volleys[i]; h.announcesNow(v, f.Tick) {
-			events = append(events, volleyEvent(*v, f.Tick))
+// publish converts the world's current frame to the engine's frame, and adds an event for each new volley, bullet
+// removal and laser. The removal of an enemy's bullet is urgent, because a player would otherwise dodge a bullet that
+// is gone.
+func (h *hostWorld) publish(engine *engineFrame) {
+	frame := h.world.Frame()
+	engine.Tick, engine.Round = frame.Tick, int(frame.Round.Number)
+	engine.Global, engine.Paused = frame.Round, frame.Round.State == world.Paused
+	engine.Entities, engine.Kills = convertEntities(frame, engine.Entities), frame.Kills
+	copy(engine.Avatars, frame.Ships[:])
+	events := engine.Events
+	for i := range frame.Volleys {
+		if volley := &frame.Volleys[i]; h.announcesNow(volley, frame.Tick) {
+			events = append(events, volleyEvent(*volley, frame.Tick))
 		}
 	}
-	h.lastAnnounced = f.LastVolley
-	for _, r := range f.Removals {
-		v := f.Volley(r.Volley)
+	h.lastAnnounced = frame.LastVolley
+	for _, removal := range frame.Removals {
+		volley := frame.Volley(removal.Volley)
 		events = append(events, snapshot.Event{
-			Value: bulletMask(r.Bullets), Projectile: model.ProjectileID(r.Volley),
-			Expires: f.Tick + volleyLifetime, Urgent: v != nil && !v.Pattern.Friendly(),
+			Value: bulletMask(removal.Bullets), Projectile: model.ProjectileID(removal.Volley),
+			Expires: frame.Tick + volleyLifetime, Urgent: volley != nil && !volley.Pattern.Friendly(),
 		})
 	}
-	for _, laser := range f.Lasers {
-		events = append(events, snapshot.Event{Value: laser, Expires: f.Tick + CosmeticLifetime})
+	for _, laser := range frame.Lasers {
+		events = append(events, snapshot.Event{Value: laser, Expires: frame.Tick + CosmeticLifetime})
 	}
-	to.Events = events
+	engine.Events = events
 }
 
-// announcesNow reports whether the host sends the volley for the first time on tick now.
-func (h *hostWorld) announcesNow(v *world.Volley, now world.Tick) bool {
+// announcesNow reports whether the host sends the volley for the first time on the given tick: as soon as it is created
+// if announceEarly is set, and otherwise when it is fired. Ids increase, so a volley is new if its id is above
+// lastAnnounced.
+func (h *hostWorld) announcesNow(volley *world.Volley, tick world.Tick) bool {
 	if h.announceEarly {
-		return v.ID > h.lastAnnounced
+		return volley.ID > h.lastAnnounced
 	}
-	return v.Fired == now || v.Fired < now && v.ID > h.lastAnnounced // the second case is a volley delayed by a pause
+	return volley.Fired == tick || volley.Fired < tick && volley.ID > h.lastAnnounced // the second case is a volley restored after a pause
 }
 
-// ToEngineFrame fills an engine frame from a recorded shooter frame, for the checker. It returns to.
-func ToEngineFrame(f *world.Frame, to *protocol.Frame) *protocol.Frame {
-	to.Tick, to.Round = f.Tick, int(f.Round.Number)
-	to.Global, to.World = f.Round, recordedWorld{f}
-	to.Entities, to.Kills = convertEntities(f, to.Entities), f.Kills
-	to.Avatars = append(to.Avatars[:0], f.Ships[0], f.Ships[1])
-	return to
+// ToEngineFrame fills an engine frame from a recorded shooter frame, for the desync checker, and returns the engine
+// frame.
+func ToEngineFrame(frame *world.Frame, engine *protocol.Frame) *protocol.Frame {
+	engine.Tick, engine.Round = frame.Tick, int(frame.Round.Number)
+	engine.Global, engine.World = frame.Round, recordedWorld{frame}
+	engine.Entities, engine.Kills = convertEntities(frame, engine.Entities), frame.Kills
+	engine.Avatars = append(engine.Avatars[:0], frame.Ships[0], frame.Ships[1])
+	return engine
 }
 
 // recordedWorld lets [WorldFrame] work on a recorded frame, which has no running world.
 type recordedWorld struct{ frame *world.Frame }
 
+// Frame returns the recorded frame.
 func (w recordedWorld) Frame() *world.Frame { return w.frame }
 
-// convertEntities returns a frame's entities in the engine's form. It reuses the memory of entities.
-func convertEntities(f *world.Frame, entities []model.Entity) []model.Entity {
-	entities = slices.Grow(entities[:0], len(f.Entities))[:len(f.Entities)]
-	for i := range f.Entities {
-		from, e := &f.Entities[i], &entities[i]
-		e.ID, e.Health = from.ID, from.Health
-		e.Pos, e.Angle = from.Pos.Point(), from.Angle
-		e.Ahead = model.EntityPose{Pos: from.Future.Pos.Point(), Angle: from.Future.Angle}
-		SetFields(&e.Fields, &from.Traits)
+// convertEntities returns a frame's entities in the engine's form. It reuses the memory of the given slice.
+func convertEntities(frame *world.Frame, entities []model.Entity) []model.Entity {
+	entities = slices.Grow(entities[:0], len(frame.Entities))[:len(frame.Entities)]
+	for i := range frame.Entities {
+		from, to := &frame.Entities[i], &entities[i]
+		to.ID, to.Health = from.ID, from.Health
+		to.Pos, to.Angle = from.Pos.Point(), from.Angle
+		to.Ahead = model.EntityPose{Pos: from.Future.Pos.Point(), Angle: from.Future.Angle}
+		SetFields(&to.Fields, &from.Traits)
 	}
 	return entities
 }
 
-// volleyEvent returns the event that announces a volley. An enemy volley is urgent, and is repeated until it ends. A
-// player's volley is only cosmetic.
-func volleyEvent(v world.Volley, now world.Tick) snapshot.Event {
-	e := snapshot.Event{Projectile: model.ProjectileID(v.ID), Expires: v.LastTick(), Urgent: true}
-	if v.Pattern.Friendly() {
-		e.Expires, e.Urgent = now+CosmeticLifetime, false
+// volleyEvent returns the event that tells clients about a volley. An enemy's volley is urgent, and is resent until it
+// ends. A player's volley cannot hurt a ship, so it is not urgent and is resent only briefly.
+func volleyEvent(volley world.Volley, now world.Tick) snapshot.Event {
+	event := snapshot.Event{Projectile: model.ProjectileID(volley.ID), Expires: volley.LastTick(), Urgent: true}
+	if volley.Pattern.Friendly() {
+		event.Expires, event.Urgent = now+CosmeticLifetime, false
 	}
-	v.ID = 0 // e.Projectile carries the ID
-	e.Value = v
-	return e
+	volley.ID = 0 // event.Projectile carries the ID
+	event.Value = volley
+	return event
 }
 
-// Live returns an event for each announced volley that is still active, for a snapshot.
+// Live returns an event for each active volley that clients should already know about. The engine puts these events in
+// a full snapshot.
 func (h *hostWorld) Live() (events []snapshot.Event) {
-	f := h.world.Frame()
-	for i := range f.Volleys {
-		if v := &f.Volleys[i]; h.announceEarly || v.Fired <= f.Tick {
-			events = append(events, volleyEvent(*v, f.Tick))
+	frame := h.world.Frame()
+	for i := range frame.Volleys {
+		if volley := &frame.Volleys[i]; h.announceEarly || volley.Fired <= frame.Tick {
+			events = append(events, volleyEvent(*volley, frame.Tick))
 		}
 	}
 	return events
 }
 
+// NewestID returns the highest volley id that the host had assigned when it last published a frame.
 func (h *hostWorld) NewestID() model.ProjectileID { return model.ProjectileID(h.lastAnnounced) }
 
 // Checksum returns the host's checksum of the enemy volleys, which clients compare with their own to detect a desync.
 func (h *hostWorld) Checksum() (sum uint16) {
-	f := h.world.Frame()
-	for i := range f.Volleys {
-		sum += hashEnemyVolley(&f.Volleys[i], f.Tick)
+	frame := h.world.Frame()
+	for i := range frame.Volleys {
+		sum += hashEnemyVolley(&frame.Volleys[i], frame.Tick)
 	}
 	return sum
 }

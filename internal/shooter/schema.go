@@ -19,9 +19,10 @@ import (
 // Schema is the shooter's schema for rooms that start playing on their first tick, with no lobby.
 var Schema = NewSchema(world.StartAtOnce, nil)
 
-// NewSchema returns the shooter's schema for rooms that start in the given mode. Smoke test rooms always start at
-// once. If best is not nil, it provides world.Config.Best, the high score, for the room with the given number.
-func NewSchema(start world.StartMode, best func(room int) (int32, bool)) *protocol.Schema {
+// NewSchema returns the engine's description of the shooter, for rooms that start in the given mode. If highScore is
+// not nil, it returns a room's score to beat and whether its run can set a record. The room of a smoke test always
+// starts at once, and has no high score.
+func NewSchema(start world.StartMode, highScore func(room int) (int32, bool)) *protocol.Schema {
 	return SchemaWithWorld(func(room snapshot.Room) World {
 		scenario, _ := world.ParseScenario(room.Scenario) // the engine has validated the setup
 		config := world.Config{
@@ -30,15 +31,15 @@ func NewSchema(start world.StartMode, best func(room int) (int32, bool)) *protoc
 		if !room.SmokeTest {
 			config.Start = start
 		}
-		if !room.SmokeTest && best != nil && config.Scenario.CanBeLost() {
-			config.Best = func() (int32, bool) { return best(room.Number) }
+		if !room.SmokeTest && highScore != nil && config.Scenario.CanBeLost() {
+			config.Best = func() (int32, bool) { return highScore(room.Number) }
 		}
 		return world.NewGame(config, room.Tick)
 	})
 }
 
-// SchemaWithWorld returns the shooter's schema for rooms whose worlds newWorld creates, such as worlds that play back
-// a trace.
+// SchemaWithWorld returns the engine's description of the shooter: its wire formats, its prediction step, its entity
+// fields and its hooks. newWorld creates each room's simulation, which may be a game or the playback of a trace.
 func SchemaWithWorld(newWorld func(snapshot.Room) World) *protocol.Schema {
 	game := snapshot.Game[world.Input, world.Ship, world.Round]{
 		Version:    2, // increment it when a wire format or a prediction rule changes
@@ -55,6 +56,7 @@ func SchemaWithWorld(newWorld func(snapshot.Room) World) *protocol.Schema {
 		},
 		Pose:      func(ship world.Ship) (world.Point, world.Angle) { return ship.Pos.Point(), ship.Aim.Angle() },
 		Teleports: func(ship world.Ship) int { return int(ship.Resets) },
+		// A client that takes over a ship continues from the ship's press counters, so that no key seems pressed.
 		Adopt: func(ship world.Ship, held world.Input) world.Input {
 			held.Presses = ship.Presses
 			return held
@@ -69,10 +71,10 @@ func SchemaWithWorld(newWorld func(snapshot.Room) World) *protocol.Schema {
 		DebugCommands: world.DebugCommands,
 		NewHooks:      newHooks,
 		NewWorld: func(room snapshot.Room, frame *engineFrame) snapshot.World[world.Input, world.Ship, world.Round] {
-			s := &hostWorld{world: newWorld(room), announceEarly: room.Settings.ReliableEvents}
-			frame.Projectiles = s
-			s.publish(frame)
-			return s
+			adapter := &hostWorld{world: newWorld(room), announceEarly: room.Settings.ReliableEvents}
+			frame.Projectiles = adapter
+			adapter.publish(frame)
+			return adapter
 		},
 	}
 	schema, err := game.Schema(nil)
@@ -122,16 +124,17 @@ func newBot() func(*protocol.View) any {
 // NewIdlePlayer returns an autopilot for a client with no keyboard. It never moves, but it answers every menu so that
 // the other player does not have to wait.
 func NewIdlePlayer() func(*protocol.View) any {
-	// An answer takes a round trip to show. Wait for it, because a repeated perk choice would be taken as a callout.
+	// An answer takes a round trip to show. Wait for it, because a number key that is repeated after the perk menu
+	// has closed would send a preset message.
 	const answerGap = world.FracTick(world.Second)
-	var answerAt world.FracTick
+	var nextAnswerAt world.FracTick
 	return func(view *protocol.View) any {
 		scene := WorldView(view)
 		answer := bot.MenuIntent(scene)
-		if answer == (world.Intent{}) || scene.Time < answerAt {
+		if answer == (world.Intent{}) || scene.Time < nextAnswerAt {
 			return view.Input
 		}
-		answerAt = scene.Time + answerGap
+		nextAnswerAt = scene.Time + answerGap
 		return scene.Controls.With(answer)
 	}
 }
@@ -145,7 +148,8 @@ func ApplyIntent(c *client.Client, intent world.Intent) {
 // WorldView returns the shooter's view that belongs to an engine view. It is empty until the client has joined.
 func WorldView(view *protocol.View) *world.View { return sceneOf(&view.Scene) }
 
-// sceneOf returns the shooter's view that a scene holds, and creates it on first use.
+// sceneOf returns the shooter's view that is stored in the untyped Scene field of an engine view. It creates the view
+// on first use.
 func sceneOf(scene *any) *world.View {
 	view, ok := (*scene).(*world.View)
 	if !ok {
@@ -155,7 +159,8 @@ func sceneOf(scene *any) *world.View {
 	return view
 }
 
-// WorldFrame returns the shooter's frame from which an engine frame was made.
+// WorldFrame returns the shooter's frame from which an engine frame was made. The engine frame's World is either a
+// running world or a recorded frame, and both have a Frame method.
 func WorldFrame(f *protocol.Frame) *world.Frame {
 	return f.World.(interface{ Frame() *world.Frame }).Frame()
 }
@@ -191,33 +196,34 @@ var fields = []model.Field{
 	entryField:     {Name: "entry", Max: world.MaxEntryTick, Group: "status"},
 }
 
+// enumName returns the name of a field's value, from the String method of the enum type T.
 func enumName[T ~int32](value int32) string { return fmt.Sprint(T(value)) }
 
-// SetFields copies an entity's traits into the engine's fields. It writes in place because it runs for every entity on
-// every tick, and returning a value is several times slower.
-func SetFields(f *model.Fields, t *world.Traits) {
-	f[shieldField] = t.Shield
-	f[maxShieldField] = t.MaxShield
-	f[phaseField] = t.Phase
-	f[kindField] = int32(t.Kind)
-	f[seatField] = int32(t.Seat)
-	f[maxHealthField] = t.MaxHealth
-	f[statusField] = int32(t.Status)
-	f[revivalField] = t.Revival
-	f[entryField] = int32(t.Entry)
+// SetFields copies an entity's traits, its rarely changing values, into the engine's array of fields. It writes in
+// place because it runs for every entity on every tick, and returning a value is several times slower.
+func SetFields(fields *model.Fields, traits *world.Traits) {
+	fields[shieldField] = traits.Shield
+	fields[maxShieldField] = traits.MaxShield
+	fields[phaseField] = traits.Phase
+	fields[kindField] = int32(traits.Kind)
+	fields[seatField] = int32(traits.Seat)
+	fields[maxHealthField] = traits.MaxHealth
+	fields[statusField] = int32(traits.Status)
+	fields[revivalField] = traits.Revival
+	fields[entryField] = int32(traits.Entry)
 }
 
-// SetTraits is the inverse of SetFields.
-func SetTraits(t *world.Traits, f *model.Fields) {
-	t.Shield = f[shieldField]
-	t.MaxShield = f[maxShieldField]
-	t.Phase = f[phaseField]
-	t.Kind = KindOf(f)
-	t.Seat = world.Seat(f[seatField])
-	t.MaxHealth = f[maxHealthField]
-	t.Status = world.Status(f[statusField])
-	t.Revival = f[revivalField]
-	t.Entry = world.EntryTick(f[entryField])
+// SetTraits copies the engine's array of fields into an entity's traits. It is the inverse of SetFields.
+func SetTraits(traits *world.Traits, fields *model.Fields) {
+	traits.Shield = fields[shieldField]
+	traits.MaxShield = fields[maxShieldField]
+	traits.Phase = fields[phaseField]
+	traits.Kind = KindOf(fields)
+	traits.Seat = world.Seat(fields[seatField])
+	traits.MaxHealth = fields[maxHealthField]
+	traits.Status = world.Status(fields[statusField])
+	traits.Revival = fields[revivalField]
+	traits.Entry = world.EntryTick(fields[entryField])
 }
 
 // isHittableEnemy reports whether an entity is an enemy that can be hit on a tick. It is [world.Traits.Hostile] without the
