@@ -149,7 +149,7 @@ func (h *Host) findRoom(hello *protocol.Hello) (*Room, *Refused) {
 	if smokeTest {
 		quota, class = limits.SmokeTests, "smoke tests"
 	}
-	if h.Draining() {
+	if h.draining {
 		return nil, refuse(RefusedDraining, DrainingReason)
 	}
 	if smokeTest && quota.Load == 0 {

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"ghostfire/internal/engine/protocol"
@@ -47,14 +46,14 @@ type Conn interface {
 // Host keeps the list of rooms and assigns clients to them. Its methods are safe for concurrent use, except Join,
 // Advance, Deadline and Worlds, which are for a driver that runs all rooms on one goroutine.
 type Host struct {
-	config      Config
-	draining    atomic.Bool
-	newSettings atomic.Pointer[protocol.Settings] // overrides config.Settings; nil until SetProfile is called
+	config Config
 
-	mu         sync.Mutex
-	rooms      []*Room // oldest first; copied on write, so a reader can use the slice after unlocking
-	opened     int     // how many rooms have ever been opened
-	lastPeerID protocol.PeerID
+	mu          sync.Mutex
+	rooms       []*Room // oldest first; copied on write, so a reader can use the slice after unlocking
+	opened      int     // how many rooms have ever been opened
+	lastPeerID  protocol.PeerID
+	draining    bool
+	newSettings *protocol.Settings // overrides config.Settings; nil until SetProfile is called
 }
 
 // New returns a host whose tick 0 is at time 0 on the driver's clock. Config.Schema is required. Settings, SeatHold,
@@ -79,17 +78,35 @@ func (h *Host) Config() Config { return h.config }
 // gets a snapshot with the new settings.
 func (h *Host) SetProfile(profile string) error {
 	settings, err := h.config.Schema.Profile(profile)
-	if err == nil {
-		h.newSettings.Store(&settings)
+	if err != nil {
+		return err
 	}
-	return err
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.newSettings = &settings
+	return nil
+}
+
+// changedSettings returns the settings of the last SetProfile call, or nil.
+func (h *Host) changedSettings() *protocol.Settings {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.newSettings
 }
 
 // Drain makes the host refuse all new clients. A client that holds a slot can still reconnect.
-func (h *Host) Drain() { h.draining.Store(true) }
+func (h *Host) Drain() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.draining = true
+}
 
 // Draining reports whether Drain has been called.
-func (h *Host) Draining() bool { return h.draining.Load() }
+func (h *Host) Draining() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.draining
+}
 
 // openRooms returns the current list of rooms. The caller must not modify it.
 func (h *Host) openRooms() []*Room {

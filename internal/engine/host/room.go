@@ -134,7 +134,7 @@ func (r *Room) step() {
 // applyProfileChange passes the settings from [Host.SetProfile] to the world and to each sender. Smoke tests keep
 // their own settings.
 func (r *Room) applyProfileChange() {
-	settings := r.host.newSettings.Load()
+	settings := r.host.changedSettings()
 	if settings == nil || r.config.SmokeTest {
 		return
 	}
