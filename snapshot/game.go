@@ -50,6 +50,7 @@ type Game[I, A, G comparable] struct {
 	SeatOf func(*model.Fields) model.Seat
 	// Precomputed reports whether the world knows an entity's path LookAhead ticks in advance, and sets
 	// [model.Entity.Ahead] in every frame. Clients draw such an entity exactly. LookAhead may be up to 0.8 s.
+	// The result must not change during an entity's lifetime.
 	Precomputed func(*model.Fields) bool
 	LookAhead   model.Tick
 

@@ -72,6 +72,8 @@ func (t *Smoke) judgeSync(run *measure.Run, missingKinds []string) {
 		run.Require(run.FindingRequirements()...)
 	} else {
 		require(measure.HealthChecksums, ">=", t.Clients, "updates were truncated and had no room for these checksums: use fewer --entities")
+		require(measure.PositionChecksums, ">=", t.Clients, "no positions were compared: the host sent none, or the updates were lost")
+		require(measure.UnexplainedCorrections, "==", 0, "a prediction was corrected although no input was late: the host moves players by other rules than this program")
 	}
 	require(measure.Checksums, ">=", minChecksums*t.Clients, "the stream is stuck, so the replicas were not compared")
 	if t.Faults.Count(measure.FaultCorrupt) > 0 {

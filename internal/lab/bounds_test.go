@@ -1,6 +1,7 @@
 package lab_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,8 @@ import (
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/testkit"
+	"ghostfire/snapshot/model"
+	"ghostfire/world"
 )
 
 // wantFailed returns the check of a metric. It ends the test unless that check has a measured value and advice, and did not pass.
@@ -214,5 +217,97 @@ func TestFaultsThatExcuseTheWholeRunAreRefused(t *testing.T) {
 		if err := test.CheckFaults(); (err != nil) != refused {
 			t.Errorf("%s: %v", text, err)
 		}
+	}
+}
+
+// distortPositions starts a remote host whose samples have other positions than its frames. It changes the frame when a
+// sender asks for its budget, and changes it back when the sender next asks which paths are precomputed.
+func distortPositions(distort func(model.Point) model.Point) func(*rig) {
+	return func(r *rig) {
+		var frame *protocol.Frame
+		var original []model.Entity
+		r.remoteHost(func(c *host.Config) {
+			schema := *c.Schema
+			schema.Precomputed = func(fields *model.Fields) bool {
+				if frame != nil {
+					copy(frame.Entities, original)
+				}
+				return r.Game.Schema.Precomputed(fields)
+			}
+			c.Schema = &schema
+			c.Observe = func(_ *host.Source, event protocol.Event) {
+				switch e := event.(type) {
+				case *host.Stepped:
+					frame, original = e.Frame, slices.Clone(e.Frame.Entities)
+				case *protocol.BudgetOffered:
+					for i, entity := range original {
+						frame.Entities[i].Pos, frame.Entities[i].Ahead.Pos = distort(entity.Pos), distort(entity.Ahead.Pos)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestARemoteHostThatSendsWrongPositionsFails(t *testing.T) {
+	require(t, mustRun(t, "tour", distortPositions(func(p model.Point) model.Point { return p })), "position_checksums>=16")
+	for name, distort := range map[string]func(model.Point) model.Point{
+		"zero":           func(model.Point) model.Point { return model.Point{} },
+		"swapped":        func(p model.Point) model.Point { return model.Point{X: p.Y, Y: p.X} },
+		"off by a pixel": func(p model.Point) model.Point { return p.Add(model.Point{X: 1}) },
+	} {
+		t.Run(name, func(t *testing.T) { wantFailed(t, mustRun(t, "tour", distortPositions(distort)), measure.Desyncs) })
+	}
+}
+
+func TestARemoteRunThatComparedNoPositionFails(t *testing.T) {
+	wantFailed(t, mustRun(t, "tour", func(r *rig) {
+		r.remoteHost(func(*host.Config) {})
+		emulate(r.Smoke, "lan", "outage@35ms+9s") // between the snapshot and the first update
+	}), measure.PositionChecksums)
+}
+
+// driftingShip predicts a ship that moves an extra pixel five times a second.
+type driftingShip struct{ protocol.Avatar }
+
+func (d driftingShip) Move(avatar any, tick model.Tick, input any) any {
+	ship := d.Avatar.Move(avatar, tick, input).(world.Ship)
+	if tick%(world.Second/5) == 0 {
+		ship.Pos.X += world.Px
+	}
+	return ship
+}
+
+func TestARemoteHostThatMovesShipsByOtherRulesFails(t *testing.T) {
+	for _, linkText := range []string{"lan", "4g"} {
+		run := mustRun(t, "tour", func(r *rig) {
+			hiddenLink(linkText)(r)
+			schema := *r.Game.Schema
+			schema.Avatar = driftingShip{schema.Avatar}
+			r.Game.Schema = &schema
+		})
+		wantFailed(t, run, measure.UnexplainedCorrections)
+	}
+}
+
+func TestARemoteHostHasNoFalseAlarms(t *testing.T) {
+	testkit.Slow(t)
+	corrections := 0.0
+	for _, profile := range protocol.Profiles() {
+		for seed, faults := range [][]string{nil, {"outage@2s+1500ms"}, {"stall@2s+2s"}} {
+			t.Run(fmt.Sprint(profile, faults), func(t *testing.T) {
+				run := mustRun(t, "tour", func(r *rig) {
+					r.remoteHost(func(*host.Config) {})
+					r.Request.Profile, r.Request.Seed, r.Duration = profile, uint64(seed), 10*time.Second
+					emulate(r.Smoke, "bad", faults...)
+				})
+				corrections += run.Metrics[measure.Corrections]
+				run.Checks = nil
+				require(t, run, "desyncs==0", "unexplained_corrections==0", "position_checksums>=8")
+			})
+		}
+	}
+	if corrections == 0 {
+		t.Error("there were no corrections to explain")
 	}
 }

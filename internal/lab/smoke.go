@@ -30,6 +30,9 @@ const MaxBots = 512
 // startGap spaces out the bots' handshakes, which would otherwise slow each other down and hit the host's rate limit.
 const startGap = 4 * time.Millisecond
 
+// pollInterval is how often the rejoin test looks whether the host has caught up.
+const pollInterval = 5 * time.Millisecond
+
 // Smoke is a smoke test: bots play against a host over real QUIC. It can be run once.
 type Smoke struct {
 	Game Game
@@ -96,7 +99,7 @@ func (f *Failure) Unwrap() error { return f.Err }
 const schedulerSlack = 60 * time.Millisecond
 
 // Run runs the test. It returns what was measured, even with an error. Every stage has a deadline,
-// so it returns within twice the connect timeout, plus the duration, plus a few milliseconds for each bot.
+// so it returns within three times the connect timeout, plus the duration, plus a few milliseconds for each bot.
 func (t *Smoke) Run(ctx context.Context) (*measure.Run, error) {
 	network := &measure.Network{Faults: t.Faults, Slack: schedulerSlack}
 	if t.Emulation != nil {
@@ -127,6 +130,10 @@ func (t *Smoke) Run(ctx context.Context) (*measure.Run, error) {
 		err = t.play(ctx)
 	}
 	run := t.result()
+	if err == nil && run.OwnHost {
+		t.closeBots()
+		err = t.judgeRejoin(ctx, run)
+	}
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		_, refused := errors.AsType[*client.ClosedError](err)
 		if tcpWorks && errors.Is(err, transport.ErrUnreachable) {
@@ -151,6 +158,9 @@ func (t *Smoke) startHost() (err error) {
 		Host: host.Config{
 			Schema: t.Game.Schema, Program: t.Program, SeatHold: t.PeerTimeout, Limits: limits,
 			Observe: func(who *host.Source, e protocol.Event) {
+				if who.Room != 0 && !who.SmokeTest {
+					return // the room of testRejoin is neither measured nor recorded
+				}
 				t.meter.ObserveHost(who, e)
 				t.Host(who, e)
 			},
@@ -363,6 +373,76 @@ func (t *Smoke) result() *measure.Run {
 	return run
 }
 
+// judgeRejoin runs testRejoin, and adds its result to the run. It returns an error only if ctx ends first.
+func (t *Smoke) judgeRejoin(ctx context.Context, run *measure.Run) error {
+	limited, cancel := context.WithTimeout(ctx, t.ConnectTimeout)
+	defer cancel()
+	err := t.testRejoin(limited)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	run.Metrics[measure.FailedRejoins] = 0
+	if err != nil {
+		run.Metrics[measure.FailedRejoins] = 1
+	}
+	run.Require(measure.Requirement{Metric: measure.FailedRejoins, Operator: "==", Advice: fmt.Sprint(err)})
+	return nil
+}
+
+// testRejoin fills a room of the test's own host with players, and has the last player quit. That seat must become
+// free, and a new player must get it and play. These players have no emulated link, which could lose the quit.
+func (t *Smoke) testRejoin(ctx context.Context) error {
+	seats := t.Game.Schema.Seats
+	var players []*live.Client
+	defer func() {
+		for _, p := range players {
+			p.Close(true)
+		}
+	}()
+	join := func(observe protocol.Observer) error {
+		p := live.NewClient(live.ClientConfig{
+			Invite: t.ownHost.LocalInvite(), Route: t.Route, Clock: t.Clock, Headless: true, Socket: t.ClientSocket,
+			Client: client.Config{Schema: t.Game.Schema, Hello: protocol.Hello{Name: "player", Room: "rejoin"}, Bot: true, Observe: observe},
+		})
+		players = append(players, p)
+		p.Start()
+		return p.AwaitJoin(ctx)
+	}
+	for range seats {
+		if err := join(nil); err != nil {
+			return fmt.Errorf("a player could not join: %w", err)
+		}
+	}
+	players[seats-1].Close(true)
+	if !await(ctx, func() bool { return t.ownHost.Stats().PlayersUsed.Clients < seats }) {
+		return errors.New("the host still holds the seat of a player who quit")
+	}
+	var playing atomic.Bool
+	err := join(func(event protocol.Event) {
+		if e, ok := event.(*client.Received); ok && e.TimeSync.Present && e.TimeSync.Value.Counting {
+			playing.Store(true)
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("a new player could not take the seat of a player who quit: %w", err)
+	}
+	if !await(ctx, playing.Load) {
+		return errors.New("the host applied no input of the player who took a freed seat")
+	}
+	return nil
+}
+
+// await polls until a condition holds. It reports false if ctx ends first.
+func await(ctx context.Context, holds func() bool) bool {
+	for !holds() {
+		if sleep(ctx, pollInterval) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// closeBots makes every bot quit. Calling it again does nothing.
 func (t *Smoke) closeBots() {
 	var closing sync.WaitGroup
 	for _, b := range t.bots {

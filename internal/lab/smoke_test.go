@@ -2,8 +2,10 @@ package lab_test
 
 import (
 	"errors"
+	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -70,6 +72,39 @@ func forgetSpawn(r *rig) {
 	}
 }
 
+// loseTheQuit drops the packets with which the rejoin test's player quits, so that the host holds the seat.
+func loseTheQuit(r *rig) {
+	var sockets atomic.Int64
+	r.ClientSocket = func() net.PacketConn {
+		quitter := int(sockets.Add(1)) == r.Clients+r.Game.Schema.Seats
+		dialledAt := r.Clock()
+		// The network has no delay, so the handshake takes no time, and the quit follows the next tick.
+		return &relayedSocket{r.network.ClientSocket(), func(up bool) bool { return quitter && up && r.Clock() > dialledAt }}
+	}
+}
+
+func TestASeatThatIsHeldAfterAQuitFails(t *testing.T) {
+	if check := wantFailed(t, mustRun(t, "tour", loseTheQuit), measure.FailedRejoins); !strings.Contains(check.Advice, "still holds the seat") {
+		t.Errorf("got %+v", check)
+	}
+}
+
+func TestTheRejoinTestIsQuickAndUnobserved(t *testing.T) {
+	var took time.Duration
+	run := mustRun(t, "tour", func(r *rig) {
+		r.Host = func(who *host.Source, event protocol.Event) {
+			if !who.SmokeTest {
+				t.Errorf("the observer got %T from %+v", event, who)
+			}
+		}
+		r.t.Cleanup(func() { took = r.Clock() - r.Duration })
+	})
+	require(t, run, "failed_rejoins==0", "clients==2", "reconnects==0")
+	if took > time.Second/2 {
+		t.Errorf("the run took %v longer than its duration", took)
+	}
+}
+
 func TestEachDefaultCheckCanFail(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow: run make test-all")
@@ -83,6 +118,7 @@ func TestEachDefaultCheckCanFail(t *testing.T) {
 		measure.UpdateRate:     halfSpeedHost,
 		measure.TickRate:       halfSpeedHost,
 		measure.PlayerRefusals: noRoomForPlayers,
+		measure.FailedRejoins:  loseTheQuit,
 		measure.RoundTrip:      hiddenLink("delay 250ms"),
 		measure.LossDown:       hiddenLoss(0, 0.35),
 		measure.LossUp:         hiddenLoss(0.35, 0),
@@ -124,7 +160,7 @@ func TestAFailureNamesItsStage(t *testing.T) {
 		{"handshake", "ask for a new invite", func(r *rig) { listen(r, shooter.Schema.WireVersion()); r.Invite = unknownHost }},
 		{"admission", "protocol versions differ", func(r *rig) { listen(r, shooter.Schema.WireVersion()+1) }},
 		{"admission", "limit of 1 client", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.SmokeTests.Clients = 1 }) }},
-		{"admission", "nobody new; test the host that replaces it", func(r *rig) { r.remoteHost(func(*host.Config) {}).Drain() }},
+		{"admission", "cannot join; test the host that replaces it", func(r *rig) { r.remoteHost(func(*host.Config) {}).Drain() }},
 		{"snapshot", "check that the host is ticking", func(r *rig) { listen(r, shooter.Schema.WireVersion()) }},
 		{"admission", "may last 2s", func(r *rig) { r.remoteHost(func(c *host.Config) { c.Limits.MaxSmokeTest = 2 * time.Second }) }},
 		{"play", "the host has stopped", func(r *rig) { time.AfterFunc(2*time.Second, r.remoteHost(func(*host.Config) {}).Close) }},

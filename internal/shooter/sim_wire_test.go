@@ -18,11 +18,11 @@ func TestTheHostSendsTheSavedBytesInASeededSession(t *testing.T) {
 		t.Skip("the digests were saved on amd64, and other CPUs round floating point differently")
 	}
 	for profile, want := range map[string]string{
-		"naive":      "6b2cf87865a37bbe",
-		"classic":    "7329b0b0181f9b23",
-		"buffered":   "563570fa0952cd17",
-		"mobile":     "f62df435377e556b",
-		"predictive": "2bd1f244082da148",
+		"naive":      "ca543db917edd5a0",
+		"classic":    "78b09a1f54791176",
+		"buffered":   "6f74f59823a6575f",
+		"mobile":     "96029de255086200",
+		"predictive": "7c9032c7bbe795fd",
 	} {
 		digest := sha256.New()
 		x := experiment(profile, "bad", world.Tour)

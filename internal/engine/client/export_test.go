@@ -3,6 +3,7 @@ package client
 import (
 	"time"
 
+	"ghostfire/internal/engine/motion"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/snapshot/model"
 )
@@ -30,4 +31,9 @@ func (r *Replica) SetErrorOffset(id model.EntityID, offset model.Point) {
 func (r *Replica) StepClock(by time.Duration) {
 	lead := r.clock.lead.value + by
 	r.clock.lead = slewed{lead, lead}
+}
+
+// StoreSample gives an entity a sample at the origin.
+func (r *Replica) StoreSample(id model.EntityID, tick model.Tick) {
+	r.entities.byID[id].addSample(tick, &motion.Sample{})
 }

@@ -107,6 +107,7 @@ type Network struct {
 	SilenceUp         time.Duration // the longest time for which the host received no datagram
 	TickTime          time.Duration // how long the host takes to compute a tick
 	HealthChecksums   int64         // how many health checksums have been compared
+	PositionChecksums int64         // how many position checksums have been compared
 	NewestTick        model.Tick    // of the newest update or snapshot, not counting keepalives
 }
 

@@ -328,6 +328,10 @@ func (r *Replica) applyUpdate(now time.Duration, result ReceiveResult) {
 	if m.StateChecksum.Present && result == Applied {
 		r.checkState(m.StateChecksum.Value)
 	}
+	// A later datagram or stream message may have given the entities newer samples, or despawned them.
+	if m.PositionChecksum.Present && result == Applied && r.stream.Tick <= m.Tick {
+		r.checkPositions()
+	}
 }
 
 // applySamples stores the position samples of the current message. When a sample moves an entity's extrapolated

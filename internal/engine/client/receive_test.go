@@ -145,6 +145,30 @@ func TestChecksumsDetectWrongHealthAndProjectiles(t *testing.T) {
 	}
 }
 
+func TestPositionChecksumHoldsAtTiesAndFarFromTheOrigin(t *testing.T) {
+	for _, profile := range protocol.Profiles() {
+		p := enginetest.NewPair(t, profile)
+		for _, v := range []float64{0.05, 0.15, 0.0499999, 999_999.95, 1_000_000.05, 9_000_000.3} {
+			p.Spawn(testgame.ChaserKind).Pos = model.Point{X: -v, Y: v}
+			p.Spawn(testgame.ChaserKind).Pos = model.Point{X: v, Y: -v}
+		}
+		p.Run(5 * testgame.OneSecond)
+		if compared := p.Replica.Network().PositionChecksums; compared < 5 || len(p.Requests) > 0 {
+			t.Errorf("%s: %d checksums were compared, and the requests were %v", profile, compared, p.Requests)
+		}
+	}
+}
+
+func TestPositionChecksumDetectsASampleThatWasNotStored(t *testing.T) {
+	p := enginetest.NewPair(t, "predictive")
+	id := p.Spawn(testgame.ChaserKind).ID
+	p.Run(testgame.OneSecond)
+	p.Replica.StoreSample(id, p.Frame.Tick+testgame.OneSecond*2/3) // it hides the samples up to the next checksum
+	if p.Run(3 * testgame.OneSecond); !slices.Equal(p.Requests, []protocol.ResyncCause{protocol.PositionMismatch}) || p.Resyncs != 1 {
+		t.Errorf("the requests were %v, and %d resyncs were confirmed", p.Requests, p.Resyncs)
+	}
+}
+
 func TestResyncIsNotConfirmedWhileTheDesyncPersists(t *testing.T) {
 	p := enginetest.NewPair(t, "predictive")
 	p.Run(5)

@@ -81,6 +81,23 @@ func (r *Replica) checkHealth() {
 	r.recordCheck(protocol.HealthMismatch, healths == sum.Healths)
 }
 
+// checkPositions compares the position checksum of the datagram that was just applied with the newest stored position
+// of each entity that the datagram samples.
+func (r *Replica) checkPositions() {
+	m := &r.message
+	var sum uint16
+	for i := range m.Samples {
+		e := r.entities.byID[model.EntityID(m.Samples[i].ID)]
+		if e == nil {
+			return // too many entities are waiting for their spawns
+		}
+		newest := e.track.back(0)
+		sum += protocol.PositionDigest(e.ID, newest.tick, newest.pos)
+	}
+	r.network.PositionChecksums++
+	r.recordCheck(protocol.PositionMismatch, sum == m.PositionChecksum.Value)
+}
+
 // recordCheck handles the result of comparing a checksum, which is identified by the cause that its failure has.
 // A failure makes the client request a snapshot.
 func (r *Replica) recordCheck(check protocol.ResyncCause, passed bool) {

@@ -82,7 +82,8 @@ func (s *Sender) Input(before *protocol.Frame) any {
 		input = s.schema.IdleInput(before.Avatars[s.welcome.Seat])
 	}
 	s.used = InputUsed{Tick: tick, Stamp: s.inputs.stamp, Input: input}
-	if s.settings.ClockSync && s.inputs.stamp > 0 {
+	s.timeSync.counting = s.settings.ClockSync && s.inputs.stamp > 0
+	if s.timeSync.counting {
 		s.used.Behind = s.schema.TickRate.Time(tick - s.inputs.stamp)
 	}
 	if s.used.Behind > 0 {

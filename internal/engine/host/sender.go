@@ -48,6 +48,7 @@ type Sender struct {
 	coverage       protocol.Coverage // of the update being sent
 	avatarPos      model.Point       // distances for priority are measured from here
 	checksumTick   model.Tick        // when the state checksum was last due
+	positionsDueAt model.Tick        // the first tick of the next update with position checksums
 	chat           string            // the newest chat line that the world has not been given yet
 	err            error
 

@@ -20,6 +20,7 @@ type TimeSyncBuilder struct {
 	reportedAt                           model.Tick
 	silence, longestSilence              model.Tick
 	lateInputs                           int64
+	counting                             bool // see protocol.TimeSync.Counting
 }
 
 // step counts one tick of silence. The wait for the first datagram does not count, because the client is loading its
@@ -59,7 +60,7 @@ func (b *TimeSyncBuilder) restart(trip protocol.Timestamp) {
 // The first few are due sooner. While the client is silent, every call returns a time sync that says so,
 // because the host soon stops sending when it gets no acks.
 func (b *TimeSyncBuilder) Report(tick model.Tick) protocol.Optional[protocol.TimeSync] {
-	report := protocol.TimeSync{LateInputs: b.lateInputs, LongestSilence: b.longestSilence}
+	report := protocol.TimeSync{LateInputs: b.lateInputs, Counting: b.counting, LongestSilence: b.longestSilence}
 	if b.count == 0 && b.silence > reportGap {
 		report.Silent = true
 		return protocol.Some(report)

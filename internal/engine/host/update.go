@@ -1,6 +1,9 @@
 package host
 
 import (
+	"cmp"
+	"slices"
+
 	"ghostfire/internal/engine/motion"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/snapshot/model"
@@ -19,6 +22,9 @@ const (
 	// that exceed their bounds, as very large ids do.
 	maxPartsBytes = protocol.MaxDatagram - 256
 )
+
+// positionChecksumPaths is the time between position checksums, in samples of a precomputed path: about half a second.
+const positionChecksumPaths = 5
 
 // minUpdateBytes returns the smallest budget for an update: enough for the header, the avatar and a time sync.
 func (s *Sender) minUpdateBytes() int {
@@ -62,12 +68,13 @@ func (s *Sender) sendUpdate(f *protocol.Frame, budget int, caughtUp bool) {
 		if partsBudget <= maxPartsBytes || s.coverage.Events || s.datagrams.ackTimedOut(f.Tick) {
 			break
 		}
-		s.finishDatagram(record, nil)
+		s.addSamples(record, nil)
+		s.finishDatagram(record)
 		partsBudget -= maxPartsBytes
 		budget -= m.Bytes
 		record = s.beginDatagram(f.Tick, false)
 	}
-	s.sendMotion(f.Tick, record, candidates, budget)
+	s.sendMotion(f, record, candidates, budget)
 	s.table.pathsDue = s.table.pathsDue && (!s.coverage.Motion || s.settings.FarRate < s.settings.UpdateRate)
 }
 
@@ -90,20 +97,28 @@ func (s *Sender) addParts(record *sentDatagram, budget int) {
 
 // sendMotion adds position samples to the open datagram and sends it. It then sends more datagrams while samples and
 // budget remain.
-func (s *Sender) sendMotion(tick model.Tick, record *sentDatagram, candidates []motion.Candidate, budget int) {
+func (s *Sender) sendMotion(f *protocol.Frame, record *sentDatagram, candidates []motion.Candidate, budget int) {
+	trailerBits, withChecksum := protocol.TrailerBits, f.Tick >= s.positionsDueAt
+	if withChecksum {
+		trailerBits += protocol.PositionChecksumBits
+	}
 	due := len(candidates)
-	candidates = s.choose(candidates, 8*budget-s.coder.Offset()-protocol.TrailerBits)
+	candidates = s.choose(candidates, 8*budget-s.coder.Offset()-trailerBits)
 	allChosen := len(candidates) == due
 	for {
-		n, _ := s.encoder.Fit(candidates, 8*min(budget, protocol.MaxDatagram)-s.coder.Offset()-protocol.TrailerBits)
+		n, _ := s.encoder.Fit(candidates, 8*min(budget, protocol.MaxDatagram)-s.coder.Offset()-trailerBits)
 		s.coverage.Motion = allChosen && n == len(candidates)
-		s.finishDatagram(record, candidates[:n])
+		s.addSamples(record, candidates[:n])
+		if withChecksum && n > 0 {
+			s.addPositionChecksum(f)
+		}
+		s.finishDatagram(record)
 		candidates = candidates[n:]
 		budget -= s.message.Bytes
-		if len(candidates) == 0 || budget < 2*headerBytes || s.datagrams.ackTimedOut(tick) {
+		if len(candidates) == 0 || budget < 2*headerBytes || s.datagrams.ackTimedOut(f.Tick) {
 			return
 		}
-		record = s.beginDatagram(tick, false)
+		record = s.beginDatagram(f.Tick, false)
 		s.addParts(record, 0)
 	}
 }
@@ -114,7 +129,8 @@ func (s *Sender) sendKeepalive(tick model.Tick) {
 	record := s.beginDatagram(tick, true)
 	s.addParts(record, 0)
 	s.coverage = protocol.Coverage{}
-	s.finishDatagram(record, nil)
+	s.addSamples(record, nil)
+	s.finishDatagram(record)
 }
 
 // beginDatagram starts a new datagram and codes its header. It returns the record that tracks the datagram until it is
@@ -128,11 +144,36 @@ func (s *Sender) beginDatagram(tick model.Tick, keepalive bool) *sentDatagram {
 	return record
 }
 
-// finishDatagram codes the given samples and the trailer, and sends the datagram.
-func (s *Sender) finishDatagram(record *sentDatagram, candidates []motion.Candidate) {
-	m := &s.message
+// addSamples codes the open datagram's motion batch. Every datagram needs a batch, even if it is empty.
+func (s *Sender) addSamples(record *sentDatagram, candidates []motion.Candidate) {
 	s.encoder.Write(&s.coder, candidates, &record.batch)
-	m.Samples = record.batch.Samples(m.Samples)
+	s.message.Samples = record.batch.Samples(s.message.Samples)
+}
+
+// addPositionChecksum adds the checksum of the entities that the open datagram samples. It takes only their ids from
+// the samples, and everything else from the frame.
+func (s *Sender) addPositionChecksum(f *protocol.Frame) {
+	var sum uint16
+	for _, sample := range s.message.Samples {
+		i, found := slices.BinarySearchFunc(f.Entities, model.EntityID(sample.ID), func(e model.Entity, id model.EntityID) int { return cmp.Compare(e.ID, id) })
+		if !found {
+			continue // the client adds a term for this sample, so the checksum fails
+		}
+		e := &f.Entities[i]
+		pos := e.Pos
+		if s.settings.LookAhead && s.schema.IsPrecomputed(&e.Fields) {
+			pos = e.Ahead.Pos
+		}
+		sum += protocol.PositionDigest(e.ID, f.Tick, pos)
+	}
+	s.message.PositionChecksum = protocol.Some(sum)
+	// The extra tick moves the checksum through the cycle of the precomputed paths, which only some updates sample.
+	s.positionsDueAt = f.Tick + positionChecksumPaths*model.Tick(protocol.PathInterval(s.schema.TickRate).Min) + 1
+}
+
+// finishDatagram codes the trailer, and sends the datagram.
+func (s *Sender) finishDatagram(record *sentDatagram) {
+	m := &s.message
 	s.coverage.Ordinal++
 	m.Coverage = s.coverage
 	m.CodeTrailer(&s.coder)

@@ -20,6 +20,7 @@ type ClientMeter struct {
 	link    linkStats
 	stats   frameStats
 	frames  frameQueue
+	audit   correctionAudit // used only if the host is in another process
 	counts  map[Metric]int
 	kinds   [protocol.KindCount]bool // the kinds of message that have got through
 
@@ -42,6 +43,9 @@ type ClientMeter struct {
 // Observe records one of the client's events.
 func (c *ClientMeter) Observe(event protocol.Event) {
 	c.checker.Observe(event)
+	if c.room == nil {
+		c.counts[UnexplainedCorrections] += c.audit.observe(event)
+	}
 	switch e := event.(type) {
 	case *client.Received:
 		c.received(e)
@@ -123,8 +127,9 @@ func (c *ClientMeter) rendered(e *client.Rendered) {
 		c.link.endWarmUp()
 	}
 	network := e.Replica.Network()
-	// The client's count restarts at 0 with each connection.
+	// The client's counts restart at 0 with each connection.
 	c.counts[HealthChecksums] += int(max(0, network.HealthChecksums-c.link.network.HealthChecksums))
+	c.counts[PositionChecksums] += int(max(0, network.PositionChecksums-c.link.network.PositionChecksums))
 	c.link.network = network
 	present := c.meter.rate.FracTickAt(e.Now + network.ClockOffset)
 	if c.room != nil {
@@ -206,6 +211,59 @@ func (c *ClientMeter) addTo(t *totals) {
 		t.mean(UpdateRate).Add(float64(c.updates) / seconds)
 	}
 	c.link.addTo(t, c.meter.now())
+}
+
+// correctionAudit finds the corrections that no late input explains, without access to the host.
+//
+// A prediction starts from the last confirmed avatar. It is exact unless the host stepped a later tick without that
+// tick's input. Each time sync has the host's count of such ticks, so a correction is unexplained if the count is the
+// same before the confirmed tick and after the corrected tick.
+type correctionAudit struct {
+	replica           *client.Replica
+	sync              protocol.TimeSync // the newest
+	confirmed, issued model.Tick        // the newest ticks of an avatar from the host and of an input
+	exactAfter        model.Tick        // up to this tick, the host may have used other inputs than the client did
+	pending           int               // the corrections that wait for the next time sync
+}
+
+// observe records one of the client's events, and returns how many corrections the event shows to be unexplained.
+func (a *correctionAudit) observe(event protocol.Event) (unexplained int) {
+	switch e := event.(type) {
+	case *client.InputIssued:
+		if e.Stamp <= a.issued { // the clock has stepped back, and the host may still use the withdrawn inputs
+			a.exactAfter = max(a.exactAfter, a.issued)
+		}
+		a.issued = e.Stamp
+	case *client.Corrected:
+		if a.confirmed >= a.exactAfter {
+			a.pending++
+		}
+	case *client.Received:
+		if e.Result.Used() {
+			return a.received(e)
+		}
+	}
+	return 0
+}
+
+// received records a message that was applied. A time sync in the newest datagram settles the pending corrections.
+func (a *correctionAudit) received(e *client.Received) (unexplained int) {
+	if e.Replica != a.replica { // the host counts from 0 on each connection
+		*a = correctionAudit{replica: e.Replica}
+	}
+	if e.Avatar.Present {
+		a.confirmed = max(a.confirmed, e.Avatar.Value.Stamp)
+	}
+	if !e.TimeSync.Present || e.Result != client.Applied {
+		return 0
+	}
+	if a.sync.Counting && a.sync.LateInputs == e.TimeSync.Value.LateInputs {
+		unexplained = a.pending
+	} else {
+		a.exactAfter = max(a.exactAfter, e.Tick)
+	}
+	a.sync, a.pending = e.TimeSync.Value, 0
+	return unexplained
 }
 
 // linkStats measures the network between a client and its host, across all of the client's connections.

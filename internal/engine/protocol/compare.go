@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"regexp"
 	"strings"
@@ -81,6 +82,23 @@ func NewStateChecksum(f *Frame, streamTick model.Tick, reliableEvents bool) Stat
 // HealthDigest returns a hash of an entity's id and health. StateChecksum.Healths is the sum of these hashes.
 func HealthDigest(id model.EntityID, health int32) uint16 {
 	return uint16(wire.Digest(0).Add(uint64(id)).Add(uint64(health)).Top(stateChecksumBits))
+}
+
+const (
+	// PositionChecksumBits is the size of the checksum of the positions that one datagram samples.
+	PositionChecksumBits = 16
+	// maxExactCoordinate is the distance from the origin, in pixels, up to which the float codec keeps tenths of a pixel.
+	maxExactCoordinate = 1_000_000
+)
+
+// PositionDigest returns one entity's term in the sum Message.PositionChecksum. tick is the tick of the sample.
+func PositionDigest(id model.EntityID, tick model.Tick, pos model.Point) uint16 {
+	// This rounds as ToTenths does, but must not call it: a bug there would then cancel out.
+	round := func(pixels float64) uint64 {
+		pixels = max(-maxExactCoordinate, min(maxExactCoordinate, pixels))
+		return uint64(int64(pixels*10 + math.Copysign(roundingHalf, pixels)))
+	}
+	return uint16(wire.Digest(0).Add(uint64(id)).Add(uint64(tick)).Add(round(pos.X)).Add(round(pos.Y)).Top(PositionChecksumBits))
 }
 
 // Difference is one value on which a client and the host disagree.

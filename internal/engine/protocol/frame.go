@@ -144,12 +144,11 @@ func SetSample(s *motion.Sample, id model.EntityID, pose model.EntityPose, hasAn
 	}
 }
 
+// roundingHalf is slightly more than a half, because a float64 cannot hold a value such as 0.05 exactly.
+const roundingHalf = 0.5 + 1e-6
+
 // ToTenths converts pixels to tenths of a pixel. It rounds halves away from zero, so that x and -x round alike.
-func ToTenths(pixels float64) int32 {
-	// Slightly more than a half, because a float64 cannot hold a value such as 0.05 exactly.
-	const half = 0.5 + 1e-6
-	return int32(pixels*10 + math.Copysign(half, pixels))
-}
+func ToTenths(pixels float64) int32 { return int32(pixels*10 + math.Copysign(roundingHalf, pixels)) }
 
 // FromTenths converts a position in tenths of a pixel to pixels.
 func FromTenths(x, y int32) model.Point { return model.Point{X: float64(x) / 10, Y: float64(y) / 10} }

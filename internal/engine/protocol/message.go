@@ -58,6 +58,9 @@ type Message struct {
 	StateChecksum Optional[StateChecksum]
 	Acked         Seq // the last datagram that the host knows to have arrived, or 0; it identifies the motion baselines
 	Coverage      Coverage
+	// PositionChecksum covers the entities in Samples. The host computes it from its frame and the client from the
+	// positions that it has stored, so it also catches errors in the samples before they are coded and after they are decoded.
+	PositionChecksum Optional[uint16]
 
 	// The parts of a delta. A snapshot is a delta against an empty entity table, plus a welcome.
 	Changes        []Change
@@ -175,7 +178,7 @@ func (m *Message) Reset(envelope Envelope) {
 		m.Events[i] = m.Events[i][:0]
 	}
 	m.Avatar.Present, m.TimeSync.Present = false, false
-	m.Relayed.Present = false
+	m.Relayed.Present, m.PositionChecksum.Present = false, false
 	m.StateChecksum.Present, m.TableChecksum.Present = false, false
 	m.Global.Present, m.Welcome.Present = false, false
 }

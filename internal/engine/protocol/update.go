@@ -22,8 +22,8 @@ const (
 	clockEpochBits       = 3
 	byteBits             = 8
 	floatBits            = 32
-	// TrailerBits is the most bits that the coverage and the checksum take.
-	TrailerBits = 14 + datagramChecksumBits
+	// TrailerBits is the most bits that a trailer takes without a position checksum.
+	TrailerBits = 15 + datagramChecksumBits
 	maxOrdinal  = 63
 
 	// AckWindow is the most datagrams that the host sends beyond the last ack. It then stops until it can start a new
@@ -145,10 +145,12 @@ func (m *Message) codeEvent(c *wire.Coder, e *GameEvent, typeIndex int) {
 	c.Name(eventType.Name)
 }
 
-// code writes or reads how complete an update is: the datagram's position in the update, and whether all due events
-// and all due positions have been sent. The usual case, a complete update in one datagram, takes one bit.
-func (v *Coverage) code(c *wire.Coder) {
-	if complete := (Coverage{1, true, true}); c.Flag(*v == complete) {
+// codeCoverage writes or reads how complete an update is: the datagram's position in the update, and whether all due
+// events and all due positions have been sent. The position checksum follows. The usual case, a complete update in one
+// datagram with no position checksum, takes one bit.
+func (m *Message) codeCoverage(c *wire.Coder) {
+	v := &m.Coverage
+	if complete := (Coverage{1, true, true}); c.Flag(*v == complete && !m.PositionChecksum.Present) {
 		*v = complete
 		return
 	}
@@ -157,12 +159,15 @@ func (v *Coverage) code(c *wire.Coder) {
 	index := v.Ordinal - 1
 	wire.Uint(c, &index, mostlyZero, maxOrdinal-1)
 	v.Ordinal = index + 1
+	if len(m.Samples) > 0 {
+		codeOptional(c, &m.PositionChecksum, func(sum *uint16) { wire.Fixed(c, sum, PositionChecksumBits) })
+	}
 }
 
-// CodeTrailer writes or reads a datagram's coverage, checksum and padding. It reports whether the checksum matches,
-// meaning that the reader decoded the same values as the writer encoded.
+// CodeTrailer writes or reads a datagram's coverage, position checksum, checksum and padding. It reports whether the
+// checksum matches, meaning that the reader decoded the same values as the writer encoded.
 func (m *Message) CodeTrailer(c *wire.Coder) bool {
-	m.Coverage.code(c)
+	m.codeCoverage(c)
 	want := c.Digest.Top(datagramChecksumBits)
 	sum := want
 	wire.Fixed(c, &sum, datagramChecksumBits)
@@ -272,6 +277,7 @@ func TimestampOf(d time.Duration) Timestamp { return Timestamp(d / TimestampUnit
 // client's timestamp, which equals the network delay plus the offset between the two clocks.
 type TimeSync struct {
 	LateInputs     int64      // how many ticks so far were stepped before their input arrived
+	Counting       bool       // LateInputs is being counted: clock sync is on, and the first input has been applied
 	LongestSilence model.Tick // the longest gap so far between the client's datagrams, including a gap still in progress
 
 	// Silent is set if nothing has arrived since the last report. The fields below are then not sent.
@@ -285,6 +291,7 @@ type TimeSync struct {
 // Code writes or reads the time sync.
 func (t *TimeSync) Code(c *wire.Coder) {
 	wire.Uint(c, &t.LateInputs, mostlyBelow4, int64(maxTick))
+	t.Counting = c.Flag(t.Counting)
 	wire.Uint(c, &t.LongestSilence, mostlyBelow4, maxTick)
 	t.Silent = c.Flag(t.Silent)
 	if t.Silent {

@@ -69,6 +69,7 @@ const (
 	DatagramMismatch
 	HealthMismatch
 	ProjectileMismatch
+	PositionMismatch
 	ForcedResync
 	CauseJoin
 	CauseNewRound
@@ -82,6 +83,7 @@ func (c ResyncCause) String() string {
 		"a datagram's checksum failed",
 		"the health checksum failed",
 		"the projectile checksum failed",
+		"the position checksum failed",
 		"the scenario forced a resync",
 		"the client joined",
 		"a new round began",
@@ -90,7 +92,7 @@ func (c ResyncCause) String() string {
 }
 
 // IsDesync reports whether the cause is a failed checksum, meaning that the client's state differed from the host's.
-func (c ResyncCause) IsDesync() bool { return c >= EntityTableMismatch && c <= ProjectileMismatch }
+func (c ResyncCause) IsDesync() bool { return c >= EntityTableMismatch && c <= PositionMismatch }
 
 // ClientMessage is a message on a client's stream. It is a chat line if Chat is set, and otherwise a request for a
 // snapshot.
