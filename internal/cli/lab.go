@@ -95,7 +95,8 @@ func (a *app) planStudy() (*lab.Study, error) {
 	}
 	if a.given("at") {
 		s.Base.At, atErr = record.ParseTick(a.at)
-		s.Base.At = max(s.Base.At, 1) // a tick before the room opens means its first tick
+		s.Base.At = max(s.Base.At, 1)                          // no room has an earlier tick
+		s.Base.AtIsRelative = strings.ContainsAny(a.at, "hms") // a time has a unit
 	}
 	if a.traceFile != "" {
 		traceErr = a.useTrace(s)

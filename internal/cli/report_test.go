@@ -45,9 +45,18 @@ func TestAtFollowsOneEntity(t *testing.T) {
 	}
 }
 
+func TestAtCountsATimeFromTheStartOfTheRun(t *testing.T) {
+	tickAt := func(time string) int {
+		return int(reportOf(t, "sim --entities 3 --fault wrap@3s --at "+time, 0).Runs[0].At.Tick)
+	}
+	if first, second := tickAt("1s"), tickAt("2s"); first < 1000 || second != first+45 {
+		t.Errorf("1s is tick %d, and 2s is tick %d", first, second)
+	}
+}
+
 func TestAtRefusesWhatItCannotShow(t *testing.T) {
 	for flags, want := range map[string]string{
-		"--at 3s": "tick 135 is not in the run", "--at soon": "give a tick", "--at 9 --seeds 2": "takes one run", "--at 9 --twice": "no effect",
+		"--at 3s": "tick 135 is not in the run", "--at 2": "which starts on tick", "--at soon": "give a tick", "--at 9 --seeds 2": "takes one run", "--at 9 --twice": "no effect",
 	} {
 		wantText(t, refusal(t, "sim --entities 3 --duration 1s "+flags), want)
 	}
@@ -65,7 +74,7 @@ func TestAReportStartsAndEndsWithItsVerdict(t *testing.T) {
 func TestAReportNamesWhatNoRunExercised(t *testing.T) {
 	const line = "sim --entities 3 --duration 3s --link lan,bad --fault reconnect@1s"
 	report := reportOf(t, line, 0)
-	if all := report.NotExercised; !slices.Contains(all, "resync") || !slices.Contains(all, "request") || slices.Contains(all, "reconnect") || slices.Contains(all, "motion") {
+	if all := report.NotExercised; !slices.Contains(all, "resync") || !slices.Contains(all, "request") || !slices.Contains(all, "convergence check") || slices.Contains(all, "reconnect") || slices.Contains(all, "motion") {
 		t.Errorf("got %q", all)
 	}
 	if !slices.Contains(report.Runs[0].NotExercised, "lost update") || slices.Contains(report.NotExercised, "lost update") {

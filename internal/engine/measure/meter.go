@@ -192,6 +192,7 @@ func (m *Meter) Finish() (*Run, *check.Outcome) {
 	}
 	outcome := m.monitor.Finish()
 	run.addFindings(outcome)
+	run.NotExercised = append(run.NotExercised, outcome.NotExercised...)
 	return run, outcome
 }
 

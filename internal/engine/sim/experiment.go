@@ -36,6 +36,8 @@ type Experiment struct {
 	// limits that state to one entity.
 	At     model.Tick
 	Entity model.EntityID
+	// AtIsRelative makes At count from the start of the run, which is not tick 0 if clocks are made to wrap.
+	AtIsRelative bool
 	// NewExtension, if set, adds the game's own checks and metrics.
 	NewExtension func() measure.Extension
 	Timeline     *measure.Timeline // if set, it is filled in during the run
@@ -84,6 +86,9 @@ func (x Experiment) Run(ctx context.Context) (run *measure.Run, err error) {
 
 // run simulates and checks the experiment.
 func (x Experiment) run(ctx context.Context) (*measure.Run, error) {
+	if x.AtIsRelative {
+		x.At += x.Schema.TickRate.TickAt(x.Start)
+	}
 	t := &trial{Experiment: &x, inspector: inspector{at: x.At, views: map[int]protocol.Frame{}}}
 	if err := t.start(); err != nil {
 		return nil, err

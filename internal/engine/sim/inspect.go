@@ -42,6 +42,9 @@ func (t *trial) inspect() (*measure.Run, error) {
 	if !t.inspector.reached {
 		return nil, fmt.Errorf("tick %d is not in the run, which ends on tick %d", t.At, frame.Tick)
 	}
+	if frame.Tick > t.At && !t.AtIsRelative {
+		return nil, fmt.Errorf("tick %d is not in the run, which starts on tick %d", t.At, frame.Tick)
+	}
 	run, _ := t.meter.Finish()
 	run.At = &measure.State{Tick: frame.Tick, Global: check.Format(frame.Global)}
 	for _, avatar := range frame.Avatars {
