@@ -65,7 +65,7 @@ type Game struct {
 	debugCommand string      // to run on the next step
 	best         int32       // the highest team score of this game's finished runs
 	unattended   bool        // every person is away, so the game must stay paused
-	frozen       bool
+	frozen       bool        // a test holds the game paused
 }
 
 // frame lets Game embed its current Frame and also have a method of that name.
@@ -278,5 +278,6 @@ const volleyIDWindow = 1 << 12
 // Freeze holds the game paused, whatever its scenario, for tests of convergence.
 func (g *Game) Freeze(frozen bool) { g.frozen = frozen }
 
-// mustStayPaused reports whether no key may start or resume the fight.
+// mustStayPaused reports whether no key may start or resume the fight, because every player is away or a test has
+// frozen the game.
 func (g *Game) mustStayPaused() bool { return g.unattended || g.frozen }

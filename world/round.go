@@ -32,7 +32,7 @@ func (g *Game) stepRound(inputs [Seats]Input) {
 	switch round := &g.Round; round.State {
 	case Lobby, Over, Won:
 		if g.allReady() && !g.mustStayPaused() || round.State == Lobby && g.startsWithoutReady() {
-			g.proceed()
+			g.continueWhenReady()
 		}
 	case Countdown:
 		// Restore the volleys of a paused fight a little early, so that they reach the clients in time.
@@ -105,9 +105,9 @@ func (g *Game) startsWithoutReady() bool {
 	return !g.config.Scenario.CanBeLost() && g.present(0) && g.present(1)
 }
 
-// proceed runs once every player is ready. From the lobby it counts down to the fight, and after a defeat it first
+// continueWhenReady runs once every player is ready. From the lobby it counts down to the fight, and after a defeat it first
 // starts a new round. After a victory it offers perks, and endless mode follows.
-func (g *Game) proceed() {
+func (g *Game) continueWhenReady() {
 	for seat := range Seats {
 		g.Round.Seats[seat].Ready = false
 	}
@@ -309,11 +309,11 @@ func (g *Game) runDebugCommand() {
 	case "skip":
 		g.skipToRandomStage()
 	case "down":
-		// The partner is put within reach, so that a revival follows.
+		// Down the first ship, with its partner within reach, so that a revival follows.
 		g.Ships[1].Pos = g.Ships[0].Pos
 		g.Ships[1].Resets.incrementIf(true)
 		g.damageShip(0, g.actors[0].Health+g.actors[0].Shield, Cause{})
-	case "perks":
+	case "perks": // give each player a random bit set of perks
 		for seat := range g.Ships {
 			g.Ships[seat].Perks = Perks(g.random.IntN(1<<PerkCount)) &^ (1 << NoPerk)
 			g.Round.Seats[seat].Perks = g.Ships[seat].Perks

@@ -215,7 +215,7 @@ func (a *app) withServer(ctx context.Context, run func(context.Context, *server.
 	config.Listen.Tap = a.tap.Tap
 	config.Host.Observe = func(source *host.Source, event protocol.Event) {
 		a.hostEvent(source, event)
-		if tune := a.server.Host.Observe; tune != nil { // set by shooter.NewTuner
+		if tune := a.server.Host.Observe; tune != nil { // set by shooter.NewHostControls
 			tune(source, event)
 		}
 	}

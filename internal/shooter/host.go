@@ -218,7 +218,7 @@ func hashEnemyVolley(v *world.Volley, tick world.Tick) uint16 {
 	return uint16(d.Top(16))
 }
 
-// Freeze pauses the world, if it is a game.
+// Freeze holds the game paused, or releases it, so that a test can check that the clients converge. A trace ignores it.
 func (h *hostWorld) Freeze(frozen bool) {
 	if game, ok := h.world.(*world.Game); ok {
 		game.Freeze(frozen)

@@ -141,35 +141,35 @@ func (s *scene) animate(now time.Duration) {
 // fillView builds the shooter's view of one frame. It converts the entities of the engine's view, and adds the scene's
 // volleys, lasers, hits and effects. The result is stored in the Scene field of the engine's view.
 func (s *scene) fillView(now time.Duration, engine *engineView) {
-	v := sceneOf(&engine.Scene)
-	v.Reset()
-	v.Time, v.Seat = engine.Time, engine.Seat
-	v.Round, v.Controls = engine.Global, engine.Input
-	v.Ship = engine.Self
-	v.Sprites = slices.Grow(v.Sprites, len(engine.Sprites))[:len(engine.Sprites)]
+	view := sceneOf(&engine.Scene)
+	view.Reset()
+	view.Time, view.Seat = engine.Time, engine.Seat
+	view.Round, view.Controls = engine.Global, engine.Input
+	view.Ship = engine.Self
+	view.Sprites = slices.Grow(view.Sprites, len(engine.Sprites))[:len(engine.Sprites)]
 	for i := range engine.Sprites {
-		engineSprite, sprite := &engine.Sprites[i], &v.Sprites[i]
+		engineSprite, sprite := &engine.Sprites[i], &view.Sprites[i]
 		sprite.ID, sprite.SampleTick = engineSprite.ID, engineSprite.SampleTick
 		sprite.Pos, sprite.Angle = engineSprite.Pos, engineSprite.Angle
 		sprite.Health = engineSprite.Health
 		SetTraits(&sprite.Traits, &engineSprite.Fields)
 		sprite.Hurt = engineSprite.HurtAt > 0 && now < engineSprite.HurtAt+hurtTimeOf(sprite.Kind)
 		if engineSprite.ID == engine.SelfID && s.replica.Settings().Prediction {
-			v.Ship.Aim = world.AimOf(engineSprite.Angle) // show a new aim at once, without waiting for the next tick
+			view.Ship.Aim = world.AimOf(engineSprite.Angle) // show a new aim at once, without waiting for the next tick
 		}
 	}
 	for volley := range s.shots.volleys {
-		v.AddVolley(volley)
+		view.AddVolley(volley)
 	}
 	for i := range s.shots.lasers {
-		if shown := &s.shots.lasers[i]; shown.Points != nil && v.Time < world.FracTick(shown.Fired+MaxLaserDelay) {
-			v.AddLaser(&shown.Laser, world.Clock.FracTickAt(max(0, now-shown.startedAt)))
+		if shown := &s.shots.lasers[i]; shown.Points != nil && view.Time < world.FracTick(shown.Fired+MaxLaserDelay) {
+			view.AddLaser(&shown.Laser, world.Clock.FracTickAt(max(0, now-shown.startedAt)))
 		}
 	}
-	v.EnemyHits = append(v.EnemyHits, s.hits...)
+	view.EnemyHits = append(view.EnemyHits, s.hits...)
 	for _, effect := range s.effects {
 		effect.Progress = max(0, min(1, float64(now-effect.startedAt)/float64(effect.duration())))
-		v.Effects = append(v.Effects, effect.Effect)
+		view.Effects = append(view.Effects, effect.Effect)
 	}
 }
 

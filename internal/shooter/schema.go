@@ -82,7 +82,7 @@ func SchemaWithWorld(newWorld func(snapshot.Room) World) *protocol.Schema {
 		panic(err) // the game above is invalid
 	}
 	schema.NewBot = newBot // each bot has state of its own, which a snapshot.Bot cannot have
-	schema.RandomInput = mashKeys
+	schema.RandomInput = randomInput
 	return schema
 }
 
@@ -235,13 +235,13 @@ func isHittableEnemy(f *model.Fields, tick world.Tick) bool {
 // KindOf returns the kind of the entity with the given fields.
 func KindOf(f *model.Fields) world.Kind { return world.Kind(f[kindField]) }
 
-// mashKeys returns the next input of a player who hammers the skills, turns often, and now and then presses any other key.
-// Uniformly random inputs would keep the game paused.
-func mashKeys(random *rand.Rand, boxed any) any {
+// randomInput returns the next input of a test player who presses both skill keys constantly, turns often, and now and
+// then presses any other key. Uniformly random inputs would keep the game paused.
+func randomInput(random *rand.Rand, current any) any {
 	// The odds are per rendered frame.
 	const turnOdds, numberOdds, startOdds, pauseOdds = 12, 30, 20, 900
 	oneIn := func(n int) bool { return random.IntN(n) == 0 }
-	held := boxed.(world.Input)
+	held := current.(world.Input)
 	intent := world.Intent{Move: held.Move, Lock: held.Lock, Burst: true, Laser: true, Start: oneIn(startOdds), Pause: oneIn(pauseOdds)}
 	if oneIn(turnOdds) {
 		intent.Move, intent.Lock = world.Direction(random.IntN(int(world.UpRight)+1)), oneIn(2)
