@@ -1,80 +1,184 @@
 package transport
 
 import (
-	"cmp"
-	"fmt"
-	"hash/fnv"
-	"math/rand/v2"
-	"runtime"
+	"slices"
 	"testing"
 	"time"
+
+	"ghostfire/transport/link"
 )
 
-// phase is a period in which the congestion state stays the same.
-type phase struct {
-	length, rtt, jitter time.Duration
-	rate, window        int
-	queued              bool
-	limited             bool // the sender sends only what the budget grants
+// testPath runs a Budget at 45 Hz over a modelled link that loses nothing. The link's
+// delay is the whole round trip, and each packet is acked as soon as it arrives.
+type testPath struct {
+	budget  Budget
+	state   CongestionState
+	link    *link.Link
+	now     time.Duration
+	packets []testPacket // in flight
 }
 
-// budgetAfter returns the mean budget over the last ten ticks of the phases.
-func budgetAfter(phases []phase) int {
-	var b Budget
-	var now time.Duration
-	var acked int64
-	var budgets []int
-	for _, p := range phases {
-		inFlight := int(float64(p.rate) * p.rtt.Seconds())
-		for range p.length / tick {
-			now += tick
-			if p.limited {
-				acked += int64(budgets[len(budgets)-1])
-			} else {
-				acked += int64(p.rate / 45)
-			}
-			b.rtts = rttFilter{recent: [4]time.Duration{p.rtt}, count: 1, jitter: p.jitter}
-			budgets = append(budgets, b.Next(now, tick, CongestionState{
-				Window: p.window, InFlight: inFlight, Sent: acked + int64(inFlight),
-				DatagramQueued: p.queued, SmoothedRTT: p.rtt,
-			}))
+type testPacket struct {
+	size            int
+	sentAt, ackedAt time.Duration
+}
+
+// newTestPath returns a path that has made a handshake with one full packet. Its congestion window sets no limit.
+func newTestPath(linkText string) *testPath {
+	p := &testPath{state: CongestionState{Window: 1 << 30}}
+	p.use(linkText)
+	arrivals, _ := p.link.Send(0, packetSize)
+	p.now = arrivals[0]
+	p.state.SmoothedRTT = arrivals[0]
+	p.budget.AddRTT(arrivals[0])
+	return p
+}
+
+// use changes the link. Packets in flight arrive as they would have.
+func (p *testPath) use(linkText string) { p.link = link.New(bothWays(linkText, 1).Down, 1) }
+
+// result describes one run of a testPath.
+type result struct {
+	goodput     int // bytes per second
+	leastBudget int
+	worstRTT    time.Duration
+}
+
+// run sends up to want bytes on each tick, for a length of time.
+func (p *testPath) run(length time.Duration, want int) result {
+	r := result{leastBudget: greedy}
+	total := 0
+	for range length / tick {
+		p.now += tick
+		p.packets = slices.DeleteFunc(p.packets, p.ackIfDue)
+		budget := p.budget.Next(p.now, tick, p.state)
+		r.leastBudget = min(r.leastBudget, budget)
+		total += min(budget, want)
+		for left := min(budget, want); left > 0; left -= MaxDatagram {
+			r.worstRTT = max(r.worstRTT, p.send(min(left, MaxDatagram)+packetOverhead))
 		}
 	}
-	total := 0
-	for _, bytes := range budgets[len(budgets)-10:] {
-		total += bytes
-	}
-	return total / 10
+	r.goodput = int(float64(total) / length.Seconds())
+	return r
 }
 
-func TestBudgetPolicy(t *testing.T) {
-	const s, large = time.Second, 1 << 20
-	steady := phase{length: 2 * s, rtt: 100 * ms, rate: 45_000, window: large} // 1,000 bytes per tick
-	quiet := phase{length: 2 * s, rtt: 100 * ms, rate: 4500, window: large}
-	queue := phase{length: 500 * ms, rtt: 150 * ms, rate: 45_000, window: large}
-	noQueue := phase{length: s, rtt: 100 * ms, rate: 45_000, window: large}
-	spike := phase{length: s, rtt: 400 * ms, rate: 9000, window: large}
+// send sends a packet and returns its RTT.
+func (p *testPath) send(size int) time.Duration {
+	arrivals, _ := p.link.Send(p.now, size)
+	p.packets = append(p.packets, testPacket{size, p.now, arrivals[0]})
+	p.state.InFlight += size
+	p.state.Sent += int64(size)
+	return arrivals[0] - p.now
+}
+
+func (p *testPath) ackIfDue(packet testPacket) bool {
+	if packet.ackedAt > p.now {
+		return false
+	}
+	rtt := packet.ackedAt - packet.sentAt
+	p.budget.AddRTT(rtt)
+	p.state.SmoothedRTT += (rtt - p.state.SmoothedRTT) / 8
+	p.state.InFlight -= packet.size
+	return true
+}
+
+// heavy is the bytes per tick of a sender at 74 kB/s.
+const heavy = 1650
+
+func TestBudgetRegainsItsRateOnALongerPath(t *testing.T) {
+	for _, c := range []struct{ before, after string }{
+		{"delay 20ms", "delay 80ms"},
+		{"delay 20ms", "delay 41ms"}, // just enough to look like a queue
+		{"delay 1ms", "delay 200ms"},
+		{"delay 200ms", "delay 225ms"},
+	} {
+		for _, want := range []int{110, heavy} {
+			p := newTestPath(c.before)
+			p.run(5*time.Second, want)
+			p.use(c.after)
+			p.run(3*time.Second, want)
+			if r := p.run(10*time.Second, want); r.leastBudget < want {
+				t.Errorf("%v: a sender of %d bytes got %+v", c, want, r)
+			}
+		}
+	}
+}
+
+func TestBudgetRegainsItsRateAfterADelaySpike(t *testing.T) {
+	p := newTestPath("delay 100ms")
+	for range 3 {
+		p.run(3*time.Second, heavy)
+		p.use("delay 400ms")
+		p.run(time.Second, heavy)
+		p.use("delay 100ms")
+		p.run(time.Second, heavy)
+		if r := p.run(time.Second, heavy); r.leastBudget < heavy {
+			t.Errorf("got %+v", r)
+		}
+	}
+}
+
+func TestBudgetAllowsSmallUpdatesDuringAShortSpike(t *testing.T) {
+	const small = 110
+	p := newTestPath("delay 100ms")
+	p.run(3*time.Second, small)
+	p.use("delay 300ms")
+	during := p.run(400*ms, small)
+	p.use("delay 100ms")
+	if after := p.run(time.Second, small); min(during.leastBudget, after.leastBudget) < small {
+		t.Errorf("got %+v, and then %+v", during, after)
+	}
+}
+
+func TestBudgetKeepsTheQueueShortOnALinkThatNarrows(t *testing.T) {
+	for linkText, goodput := range map[string]int{"delay 100ms rate 256kbit": 25_000, "delay 100ms rate 64kbit": 4500} {
+		p := newTestPath("delay 100ms")
+		p.run(5*time.Second, heavy)
+		p.use(linkText)
+		p.run(6*time.Second, heavy)
+		// A minute is long enough to show a base RTT that creeps up.
+		if r := p.run(time.Minute, heavy); r.worstRTT > 350*ms || r.goodput < goodput {
+			t.Errorf("%s: got %+v", linkText, r)
+		}
+	}
+}
+
+func TestBudgetFindsTheBandwidthOfALinkThatWidens(t *testing.T) {
+	p := newTestPath("delay 300ms rate 64kbit")
+	p.run(10*time.Second, heavy)
+	p.use("delay 300ms")
+	p.run(6*time.Second, heavy)
+	if r := p.run(time.Second, heavy); r.leastBudget < heavy {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestBudgetKeepsItsRateWhileTheSenderIsQuiet(t *testing.T) {
+	p := newTestPath("delay 100ms")
+	p.run(3*time.Second, heavy)
+	p.run(time.Minute, 50)
+	if r := p.run(time.Second, heavy); r.leastBudget < heavy {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestBudgetObeysQUIC(t *testing.T) {
 	for name, c := range map[string]struct {
-		phases    []phase
+		link      string
+		window    int
+		queued    bool
 		low, high int
 	}{
-		"probes a link with no queue":                  {[]phase{steady}, 2400, 2800},
-		"grows again after a queue ends":               {[]phase{steady, queue, noQueue}, 1300, 1600},
-		"recovers fully after a delay spike":           {[]phase{steady, spike, {length: 300 * ms, rtt: 100 * ms, rate: 4500, window: large}}, 2000, 4000},
-		"stays low after bandwidth drops":              {[]phase{steady, {length: 3 * s, rtt: s, rate: 4500, window: large}, quiet}, 200, 400},
-		"keeps its estimate while the sender is quiet": {[]phase{steady, quiet}, 2000, 4000},
-		"is zero while a datagram is queued":           {[]phase{steady, {length: s, rtt: 100 * ms, window: large, queued: true}}, 0, 0},
-		"is limited by a small window":                 {[]phase{{length: s, rtt: 100 * ms, rate: 45_000, window: 3600}}, 500, 700},
-		"allows small updates at the minimum window":   {[]phase{{length: s, rtt: 400 * ms, rate: 4500, window: 2400}}, smallUpdate, smallUpdate},
-		"shrinks during queueing":                      {[]phase{steady, {length: s, rtt: 190 * ms, rate: 45_000, window: large}}, 300, 800},
-		"does not treat jitter as queueing":            {[]phase{steady, queue, {length: s, rtt: 190 * ms, jitter: 35 * ms, rate: 45_000, window: large}}, 1100, 1600},
-		"falls to the minimum rate in a long queue":    {[]phase{steady, {length: 5 * s, rtt: s, rate: 45_000, window: large, limited: true}}, 10, 40},
-		"allows small updates during a short spike":    {[]phase{quiet, {length: 400 * ms, rtt: 500 * ms, rate: 4500, window: large}}, smallUpdate, smallUpdate},
-		"probes again after a short spike":             {[]phase{quiet, {length: 400 * ms, rtt: 500 * ms, rate: 4500, window: large}, quiet}, 1200, 1600},
-		"keeps its rate when the base RTT rises":       {[]phase{quiet, {length: 4 * s, rtt: 400 * ms, rate: 4500, window: large}}, 2000, 4000},
-		"is limited by the datagram queue":             {[]phase{{length: s, rtt: ms, rate: 1e8, window: large}}, maxUpdate, maxUpdate},
+		"is zero while a datagram is queued":         {"delay 100ms", 1 << 30, true, 0, 0},
+		"is limited by a small window":               {"delay 100ms", 3600, false, 500, 700},
+		"allows small updates at the minimum window": {"delay 400ms", 2400, false, 199, 200},
+		"is limited by the datagram queue":           {"delay 1ms", 1 << 30, false, maxUpdate, maxUpdate},
 	} {
-		if got := budgetAfter(c.phases); got < c.low || got > c.high {
+		p := newTestPath(c.link)
+		p.run(5*time.Second, greedy)
+		p.state.Window = c.window
+		p.state.DatagramQueued = c.queued
+		if got := p.run(time.Second, greedy).leastBudget; got < c.low || got > c.high {
 			t.Errorf("%s: %d bytes per tick, want %d to %d", name, got, c.low, c.high)
 		}
 	}
@@ -86,8 +190,8 @@ func TestRTTFilterSeparatesJitterFromQueueing(t *testing.T) {
 		recentMin, minJitter, maxJitter int // ms
 	}{
 		"a growing queue": {samples: []int{100, 130, 160, 190, 220, 250}, recentMin: 160},
-		"jitter":          {samples: []int{100, 140, 100, 140, 100, 140}, recentMin: 100, minJitter: 40, maxJitter: 40},
-		"one stall":       {samples: []int{20, 20, 20, 20, 3000, 20}, recentMin: 20, maxJitter: 10},
+		"jitter":          {samples: []int{100, 140, 100, 140, 100, 140}, recentMin: 100, minJitter: 80, maxJitter: 80},
+		"one stall":       {samples: []int{20, 20, 20, 20, 3000, 20}, recentMin: 20, maxJitter: 20},
 	} {
 		var filter rttFilter
 		for _, sample := range c.samples {
@@ -96,46 +200,5 @@ func TestRTTFilterSeparatesJitterFromQueueing(t *testing.T) {
 		if jitter := int(filter.jitter / ms); int(filter.recentMin()/ms) != c.recentMin || jitter < c.minJitter || jitter > c.maxJitter {
 			t.Errorf("%s: recentMin %v, jitter %v", name, filter.recentMin(), filter.jitter)
 		}
-	}
-}
-
-// The simulator's results depend on every value that the budget returns. This test drives the budget
-// against a bottleneck whose rate, delay, jitter and window change at random, and hashes those values.
-func TestBudgetGolden(t *testing.T) {
-	if runtime.GOARCH != "amd64" {
-		t.Skip("other CPUs fuse multiplications and additions, and so round differently")
-	}
-	const want = 0x8976e97d7103c0ef
-	hash := fnv.New64a()
-	for seed := range uint64(40) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		var budget Budget
-		var state CongestionState
-		var now, delay, jitter time.Duration
-		var rate, queued int
-		for step := range 1500 {
-			if step == 0 || random.IntN(150) == 0 {
-				rate = 2000 << random.IntN(9)
-				delay = ms << random.IntN(9)
-				jitter = 1 + delay*time.Duration(random.IntN(3))/5
-				state.Window = 2400 << random.IntN(7)
-			}
-			now += tick
-			queued = max(0, queued-rate/45)
-			rtt := delay + time.Duration(random.Int64N(int64(jitter))) + time.Duration(queued)*time.Second/time.Duration(rate)
-			budget.AddRTT(rtt)
-			state.SmoothedRTT = (7*cmp.Or(state.SmoothedRTT, rtt) + rtt) / 8
-			state.InFlight = max(queued, state.InFlight-int(int64(state.InFlight)*int64(tick)/int64(rtt+tick)))
-			state.DatagramQueued = state.InFlight > state.Window
-			granted := budget.Next(now, tick, state)
-			fmt.Fprintln(hash, granted)
-			sent := min(granted, 100<<(seed%8))
-			queued += sent
-			state.InFlight += sent
-			state.Sent += int64(sent)
-		}
-	}
-	if got := hash.Sum64(); got != want {
-		t.Errorf("the hash is %#x, want %#x", got, uint64(want))
 	}
 }

@@ -193,9 +193,9 @@ func TestBudgetFigures(t *testing.T) {
 	if os.Getenv("FIGURES") == "" {
 		t.Skip("set FIGURES=1 to measure")
 	}
-	const seeds = 5
+	const seeds = 60
 	table := tabwriter.NewWriter(t.Output(), 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "link\twants\tgoodput\tworst age p99\tworst message p99\theld back\toverhead")
+	_, _ = fmt.Fprintln(table, "link\twants\tgoodput\tage p99\tmessage p99\theld back\toverhead")
 	for _, l := range []load{
 		{link: "bad", want: greedy}, {link: "bad", want: 180},
 		{link: "delay 50ms rate 256kbit", want: greedy}, {link: "4g rate 256kbit", want: greedy},
@@ -208,7 +208,7 @@ func TestBudgetFigures(t *testing.T) {
 			l.duration = 30 * time.Second
 			o := l.run(t)
 			all = outcome{
-				goodput: all.goodput + o.goodput/seeds, ageP99: max(all.ageP99, o.ageP99), messageP99: max(all.messageP99, o.messageP99),
+				goodput: all.goodput + o.goodput/seeds, ageP99: all.ageP99 + o.ageP99/seeds, messageP99: all.messageP99 + o.messageP99/seeds,
 				heldBack: all.heldBack + o.heldBack/seeds, overheadPerSec: all.overheadPerSec + o.overheadPerSec/seeds,
 			}
 		}
@@ -217,7 +217,7 @@ func TestBudgetFigures(t *testing.T) {
 			wants, heldBack = fmt.Sprint(l.want), fmt.Sprintf("%.2f%%", 100*all.heldBack)
 		}
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%.0f B/s\t%v\t%v\t%s\t%.0f B/s\n",
-			l.link, wants, all.goodput, all.ageP99, all.messageP99, heldBack, all.overheadPerSec)
+			l.link, wants, all.goodput, all.ageP99.Round(ms), all.messageP99.Round(ms), heldBack, all.overheadPerSec)
 	}
 	if err := table.Flush(); err != nil {
 		t.Fatal(err)

@@ -19,8 +19,8 @@ func TestMeterRecordsEachRTTSampleOnce(t *testing.T) {
 			m.RecordEvent(qlog.MetricsUpdated{LatestRTT: trip, SmoothedRTT: smoothed, BytesInFlight: inFlight})
 		}
 	}
-	if m.budget.rtts != want {
-		t.Errorf("got %+v, want %+v", m.budget.rtts, want)
+	if m.budget.path.rtts != want {
+		t.Errorf("got %+v, want %+v", m.budget.path.rtts, want)
 	}
 	if m.sent != 5*200 {
 		t.Errorf("%d bytes have been in flight", m.sent)
@@ -38,13 +38,13 @@ func TestMeterMeasuresJitter(t *testing.T) {
 			l.every(time.Second, func() {
 				host.meter.mu.Lock()
 				defer host.meter.mu.Unlock()
-				mean += host.meter.budget.rtts.jitter / (l.duration / time.Second)
+				mean += host.meter.budget.path.rtts.jitter / (l.duration / time.Second)
 			})
 		}()
 		l.measure(host, client)
 		<-done
-		// With ±20 ms in each direction, the mean difference between samples is 16 ms.
-		if mean < 11*ms || mean > 20*ms {
+		// With ±20 ms in each direction, the mean second difference of the samples is 32 ms.
+		if mean < 22*ms || mean > 40*ms {
 			t.Errorf("the jitter is %v", mean)
 		}
 	})

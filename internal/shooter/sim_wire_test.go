@@ -18,11 +18,11 @@ func TestTheHostSendsTheSavedBytesInASeededSession(t *testing.T) {
 		t.Skip("the digests were saved on amd64, and other CPUs round floating point differently")
 	}
 	for profile, want := range map[string]string{
-		"naive":      "ca543db917edd5a0",
-		"classic":    "78b09a1f54791176",
+		"naive":      "37692cc0a33931f4",
+		"classic":    "5bd9d70e1ee6003f",
 		"buffered":   "6f74f59823a6575f",
 		"mobile":     "96029de255086200",
-		"predictive": "7c9032c7bbe795fd",
+		"predictive": "9f4a96b2f56309a4",
 	} {
 		digest := sha256.New()
 		x := experiment(profile, "bad", world.Tour)
