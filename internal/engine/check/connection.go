@@ -25,6 +25,7 @@ type connection struct {
 	uplinks [inputMemory]clientDatagram // a ring, indexed by datagram number
 	sender  senderCheck
 	events  eventCheck
+	relays  [protocol.MaxSeats]relayCheck
 	clock   clockCheck
 	inputs  inputCheck
 
@@ -82,6 +83,9 @@ func (c *connection) observeHost(event protocol.Event) {
 			sent.timeSync = c.clock.syncSent()
 		}
 		c.sender.sent(e.Message)
+		if e.Channel == protocol.Datagram && e.Relayed.Present {
+			c.checkRelayedSteps(e.Message)
+		}
 	case *host.AckedOrLost:
 		if sent := c.log.find(e.Envelope); e.Acked && sent != nil {
 			sent.ackedAt = c.room.History.Newest

@@ -238,6 +238,34 @@ func (c *Client) checkInputOnTime(conn *connection, e *host.InputUsed) {
 	}
 }
 
+// relayCheck is the state of checkRelayedSteps for one seat.
+type relayCheck struct {
+	tick  model.Tick  // of the last update that relayed steps
+	step  model.Point // the first of those steps
+	wrong Tolerance
+}
+
+// checkRelayedSteps requires the steps that the host relays for other players' avatars to come true, as they do unless
+// an input is late. Given a new update, it checks the previous update's steps, whose outcome is known by now.
+func (c *connection) checkRelayedSteps(m *protocol.Message) {
+	const wrongShare, wrongBurst = 0.5, 20
+	history := c.room.History
+	for seat, steps := range m.Relayed.Value {
+		r := &c.relays[seat]
+		if r.tick < m.Tick && history.Has(r.tick) {
+			from, _ := history.Schema.Pose(history.Avatar(model.Seat(seat), r.tick))
+			to, _ := history.Schema.Pose(history.Avatar(model.Seat(seat), r.tick+1))
+			if r.wrong.Exceeded(to.Sub(from).Sub(r.step).Len() > 2*rounding, wrongShare, wrongBurst) {
+				c.Report(NewFinding(updateSubject, "relayed_step", to.Sub(from), r.step, "the host keeps relaying steps that the avatar of seat %d does not take", seat))
+			}
+		}
+		r.tick, r.step = m.Tick, steps.Total(1)
+		if len(steps) == 0 {
+			r.tick = Never
+		}
+	}
+}
+
 // checkConverged requires every entity to be drawn exactly where the host has it, once the world has stood still for
 // long enough and all motion since then has arrived. This rule has no tolerance.
 func (c *connection) checkConverged(frame *waitingFrame) {
