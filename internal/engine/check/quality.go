@@ -275,7 +275,7 @@ func (c *connection) checkConverged(frame *waitingFrame) {
 	if c.restKnownAt < history.movedAt && checker.Delivery.motionTick > history.movedAt+2*checker.Delivery.pathInterval {
 		c.restKnownAt = frame.hostTick
 	}
-	settled := c.restKnownAt >= history.movedAt && FloorTick(frame.SpriteTime) > c.restKnownAt+c.monitor.rate.TickAt(settleTime)
+	settled := c.restKnownAt >= history.movedAt && min(frame.hostTick, FloorTick(frame.SpriteTime)) > c.restKnownAt+c.monitor.rate.TickAt(settleTime)
 	const slowestChase = 10 // a lower chase_rate needs longer than settleTime
 	slow := settings.Smoothing == protocol.Chase && settings.ChaseRate < slowestChase
 	if slow || !history.Has(frame.StreamTick) || !settled {

@@ -161,6 +161,8 @@ const (
 	longAbsence, absenceOdds = 25 * time.Second, 12
 	// One in marathonOdds of the small rooms plays for long enough that sequence numbers wrap.
 	marathon, marathonOdds, fewEntities = 110 * time.Second, 4, 10
+	// In one run of partnerQuitOdds, the second client quits and stays away until the faults end.
+	partnerQuitOdds = 6
 	// freezeLength lets precomputed paths run out and clients converge.
 	freezeLength = 4 * time.Second
 	// MinChaosDuration allows for one second of faults and for the recovery period.
@@ -327,15 +329,25 @@ func (g generator) faults(period time.Duration, clients int) (plan measure.Fault
 	if !g.given.Trace {
 		kinds = append(kinds, measure.FaultLateJoin, pick(g, measure.FaultHostRestart, measure.FaultLateJoin))
 	}
-	if !g.given.Trace && len(g.given.Schema.DebugCommands) > 0 {
-		kinds = append(kinds, measure.FaultDebugCommand, measure.FaultDebugCommand, measure.FaultDebugCommand)
-	}
+	canDebug := !g.given.Trace && len(g.given.Schema.DebugCommands) > 0
 	kinds = slices.DeleteFunc(kinds, func(measure.FaultKind) bool { return g.oneIn(2) })
 	if !g.given.Link {
 		kinds = append(kinds, measure.FaultLink, measure.FaultLink, measure.FaultLinkUp, measure.FaultLinkDown)
 	}
 	for n := g.IntN(maxFaults + 1); n > 0 && len(kinds) > 0; n-- {
-		plan = append(plan, g.fault(pick(g, kinds...), period, clients))
+		f := g.fault(pick(g, kinds...), period, clients)
+		plan = append(plan, f)
+		if f.Kind == measure.FaultOutage && g.oneIn(2) {
+			// As on a change of network, the old connection does not survive, and the first dials are lost.
+			plan = append(plan, measure.Fault{Kind: measure.FaultReconnect, Client: f.Client, At: f.At})
+		}
+	}
+	for canDebug && g.oneIn(2) {
+		plan = append(plan, g.fault(measure.FaultDebugCommand, period, clients))
+	}
+	if clients > 1 && g.oneIn(partnerQuitOdds) {
+		at := g.between(0, period/2)
+		plan = append(plan, measure.Fault{Kind: measure.FaultQuit, Client: 2, At: at, Length: period - at})
 	}
 	if period > longAbsence {
 		away := g.fault(pick(g, measure.FaultStall, measure.FaultOutage, measure.FaultRestart), period-longAbsence, clients)
