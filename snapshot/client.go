@@ -69,7 +69,8 @@ func (c *Client[I, A, G]) View() (view View[I, A, G]) {
 	return view
 }
 
-// Say sends the world a line of up to 120 bytes. It reports false for a watcher, or within a second of the last line.
+// Say sends a chat line of up to 120 bytes to the host's world. It sends nothing and reports false if the client is a
+// watcher, or if the previous line was sent less than a second ago.
 func (c *Client[I, A, G]) Say(line string) (sent bool) {
 	c.live.With(func(now time.Duration, core *client.Client) { sent = core.Replica().Say(now, line) })
 	return sent

@@ -51,14 +51,17 @@ type EventType interface {
 	matches(value any) bool
 }
 
+// erase returns the event type without its type parameter, because the engine's core is not generic.
 func (t EventOf[E]) erase() protocol.EventType {
 	erased := protocol.NewEventType(t.Name, t.Mode, t.Code)
 	erased.Bytes = t.Bytes
 	return erased
 }
 
+// zero returns the zero value of the event's Go type.
 func (EventOf[E]) zero() any { return *new(E) }
 
+// matches reports whether a value has the event's Go type.
 func (EventOf[E]) matches(value any) bool {
 	_, ok := value.(E)
 	return ok
@@ -69,17 +72,18 @@ func eventTypeIndex(types []EventType, value any) int {
 	return slices.IndexFunc(types, func(t EventType) bool { return t.matches(value) })
 }
 
-// appendErased converts the host's events for the core.
-func appendErased(erased []protocol.GameEvent, types []EventType, events []Event) []protocol.GameEvent {
+// appendErased appends the game's events to dst in the form that the engine's non-generic core uses, in which an
+// event's type is an index into types.
+func appendErased(dst []protocol.GameEvent, types []EventType, events []Event) []protocol.GameEvent {
 	for _, e := range events {
-		erased = append(erased, protocol.GameEvent{
+		dst = append(dst, protocol.GameEvent{
 			Type: eventTypeIndex(types, e.Value), Value: e.Value, Expires: e.Expires, Urgent: e.Urgent, Projectile: e.Projectile,
 		})
 	}
-	return erased
+	return dst
 }
 
-// receivedEvent converts an event that a client has received.
+// receivedEvent converts an event that a client has received from the engine's internal form to the public form.
 func receivedEvent(e protocol.GameEvent) Event {
 	return Event{Value: e.Value, Tick: e.Tick, Projectile: e.Projectile}
 }

@@ -68,8 +68,8 @@ type Game[I, A, G comparable] struct {
 // Bot plays in tests. It returns the input to hold after seeing a view.
 type Bot[I, A, G comparable] func(*View[I, A, G]) I
 
-// Schema validates the game, and returns it in the form that the engine's tools run. The bot may be nil.
-// [Listen], [Dial] and package sim call Schema themselves.
+// Schema validates the game, and returns it in the form that the engine's core runs, with the type parameters erased.
+// The bot may be nil. [Listen], [Dial] and package sim call Schema themselves.
 func (g Game[I, A, G]) Schema(bot Bot[I, A, G]) (*protocol.Schema, error) {
 	if missing := g.missingField(); missing != "" {
 		return nil, fmt.Errorf("invalid game: %s is not set", missing)
@@ -89,6 +89,7 @@ func (g Game[I, A, G]) Schema(bot Bot[I, A, G]) (*protocol.Schema, error) {
 		erased.GlobalName, erased.CodeGlobal = g.GlobalName, protocol.EraseGlobal(g.CodeGlobal)
 	}
 	for i, eventType := range g.Events {
+		// An event's type is found from its value, so no earlier entry may match the same Go type.
 		if eventType == nil || eventTypeIndex(g.Events, eventType.zero()) != i {
 			return nil, fmt.Errorf("invalid game: Events[%d] needs a Go type of its own", i)
 		}
@@ -123,7 +124,8 @@ func (g *Game[I, A, G]) missingField() string {
 	}
 }
 
-// erase returns the bot of one client, as the untyped core calls it.
+// erase wraps the bot for the engine's non-generic core. The result converts each view to the game's types, and returns
+// the bot's input. It reuses one view, so each client needs its own wrapper.
 func (bot Bot[I, A, G]) erase() func(*protocol.View) any {
 	var view View[I, A, G]
 	return func(erased *protocol.View) any {

@@ -85,7 +85,8 @@ func ListenWith[I, A, G comparable](ctx context.Context, game Game[I, A, G], add
 	}}, nil
 }
 
-// logRoomFailure reports a panic or an invalid frame, which ends only its own room.
+// logRoomFailure is the host's event observer. It logs each room that ended because the game panicked or produced an
+// invalid frame, and ignores all other events.
 func logRoomFailure(source *host.Source, event protocol.Event) {
 	if failed, ok := event.(*host.RoomFailed); ok {
 		log.Printf("room %d failed: %v\n%s", source.Room, failed.Cause, failed.Stack)

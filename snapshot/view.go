@@ -23,6 +23,7 @@ type View[I, A, G comparable] struct {
 	Scene any
 }
 
+// fill copies a view from the engine's non-generic core into v, and converts its values to the game's types.
 func (v *View[I, A, G]) fill(from *protocol.View) {
 	v.Time, v.Seat = from.Time, from.Seat
 	v.Sprites, v.SelfID = from.Sprites, from.Own
@@ -60,6 +61,8 @@ type Hooks[I, A, G comparable] struct {
 	View func(now time.Duration, view *View[I, A, G])
 }
 
+// erase wraps the hooks for the engine's non-generic core. Each wrapper converts its arguments to the game's types. A
+// nil hook stays nil.
 func (h Hooks[I, A, G]) erase() protocol.Hooks {
 	erased := protocol.Hooks{Killed: h.Killed, Updated: h.Updated, Checksum: h.Checksum, Animate: h.Animate}
 	if h.Event != nil {
@@ -103,7 +106,9 @@ type Replica interface {
 	PosAt(id model.EntityID, ticksAgo model.FracTick) (model.Point, bool)
 }
 
+// replica implements Replica on top of the core's replica.
 type replica struct{ protocol.HookedReplica }
 
+// Seat and Settings return what the host assigned in its welcome message.
 func (r replica) Seat() model.Seat   { return r.Welcome().Seat }
 func (r replica) Settings() Settings { return Settings(r.Welcome().Settings) }

@@ -81,6 +81,8 @@ type erasedWorld[I, A, G comparable] struct {
 	frozen  bool
 }
 
+// newWorld creates the game's world for a new room, wrapped for the engine's non-generic core. Unless the game sets
+// SeatOf, and so manages the avatars' entities itself, the first frame starts with an entity for each seat.
 func (g *Game[I, A, G]) newWorld(room protocol.RoomConfig) protocol.World {
 	w := &erasedWorld[I, A, G]{game: g, players: make([]Player[I], g.Players)}
 	w.frame = Frame[A, G]{Tick: room.Tick, Avatars: make([]A, g.Players)}
@@ -96,86 +98,96 @@ func (g *Game[I, A, G]) newWorld(room protocol.RoomConfig) protocol.World {
 	return w
 }
 
+// Frame returns the room's current state in the form that the engine's core reads.
 func (w *erasedWorld[I, A, G]) Frame() *protocol.Frame { return &w.erased }
 
+// Step simulates one tick. It moves each avatar by its player's input, runs the game's rules unless a test has frozen
+// the world, and makes the result available to the engine's core.
 func (w *erasedWorld[I, A, G]) Step(players []protocol.Player) {
-	f := &w.frame
-	f.Tick++
-	f.Events, f.Kills = f.Events[:0], f.Kills[:0]
-	f.Unattended = protocol.Unattended(players)
+	frame := &w.frame
+	frame.Tick++
+	frame.Events, frame.Kills = frame.Events[:0], frame.Kills[:0]
+	frame.Unattended = protocol.Unattended(players)
 	for seat, p := range players {
 		input := p.Input.(I)
 		w.players[seat] = Player[I]{Name: p.Name, Presence: p.Presence, Input: input, Chat: p.Chat}
-		f.Avatars[seat] = w.game.Move(f.Avatars[seat], f.Tick, input)
+		frame.Avatars[seat] = w.game.Move(frame.Avatars[seat], frame.Tick, input)
 	}
 	if !w.frozen {
-		w.world.Step(f, w.players)
+		w.world.Step(frame, w.players)
 	}
 	w.tidyEntities()
 	w.publish()
 }
 
-// tidyEntities removes the killed entities, and restores the order by id that the core needs.
+// tidyEntities sorts the entities by id if the game has reordered them, and removes those that were killed on this
+// tick. Both steps check first whether there is anything to do, since that is rare.
 func (w *erasedWorld[I, A, G]) tidyEntities() {
-	f := &w.frame
+	frame := &w.frame
 	byID := func(a, b model.Entity) int { return cmp.Compare(a.ID, b.ID) }
-	for i := 1; i < len(f.Entities); i++ {
-		if f.Entities[i].ID < f.Entities[i-1].ID {
-			slices.SortFunc(f.Entities, byID)
+	for i := 1; i < len(frame.Entities); i++ {
+		if frame.Entities[i].ID < frame.Entities[i-1].ID {
+			slices.SortFunc(frame.Entities, byID)
 			break
 		}
 	}
-	killed := func(id model.EntityID) bool {
-		_, listed := slices.BinarySearchFunc(f.Entities, model.Entity{ID: id}, byID)
+	stillListed := func(id model.EntityID) bool {
+		_, listed := slices.BinarySearchFunc(frame.Entities, model.Entity{ID: id}, byID)
 		return listed
 	}
-	if slices.ContainsFunc(f.Kills, killed) {
-		slices.Sort(f.Kills)
-		f.Entities = slices.DeleteFunc(f.Entities, func(e model.Entity) bool {
-			_, found := slices.BinarySearch(f.Kills, e.ID)
+	if slices.ContainsFunc(frame.Kills, stillListed) {
+		slices.Sort(frame.Kills)
+		frame.Entities = slices.DeleteFunc(frame.Entities, func(e model.Entity) bool {
+			_, found := slices.BinarySearch(frame.Kills, e.ID)
 			return found
 		})
 	}
 }
 
-// publish places the avatars' entities, and fills the core's frame from the typed frame.
+// publish copies the game's typed frame into the frame that the engine's non-generic core reads. Unless the game sets
+// SeatOf, and so manages the avatars' entities itself, it first moves each avatar's entity to the avatar's position.
+// Those entities come first, with ids from 1.
 func (w *erasedWorld[I, A, G]) publish() {
-	from, to := &w.frame, &w.erased
-	to.Avatars = to.Avatars[:0]
-	for seat, avatar := range from.Avatars {
-		to.Avatars = append(to.Avatars, avatar)
+	typed, erased := &w.frame, &w.erased
+	erased.Avatars = erased.Avatars[:0]
+	for seat, avatar := range typed.Avatars {
+		erased.Avatars = append(erased.Avatars, avatar)
 		if w.game.SeatOf != nil {
 			continue
 		}
-		if seat >= len(from.Entities) || from.Entities[seat].ID != model.EntityID(seat+1) {
+		if seat >= len(typed.Entities) || typed.Entities[seat].ID != model.EntityID(seat+1) {
 			panic(fmt.Sprintf("the world has removed the entity of seat %d: an avatar's entity must stay", seat))
 		}
-		e := &from.Entities[seat]
+		e := &typed.Entities[seat]
 		e.Pos, e.Angle = w.game.Pose(avatar)
 	}
-	to.Tick, to.Round = from.Tick, from.Round
-	to.Entities, to.Kills = from.Entities, from.Kills
-	to.Paused = from.Paused
-	// Boxing allocates, so box the global state only when it changes.
-	if old, ok := to.Global.(G); w.game.CodeGlobal != nil && (!ok || old != from.Global) {
-		to.Global = from.Global
+	erased.Tick, erased.Round = typed.Tick, typed.Round
+	erased.Entities, erased.Kills = typed.Entities, typed.Kills
+	erased.Paused = typed.Paused
+	// Storing a value in an interface allocates, so store the global state only when it changes.
+	if old, ok := erased.Global.(G); w.game.CodeGlobal != nil && (!ok || old != typed.Global) {
+		erased.Global = typed.Global
 	}
-	to.Events = appendErased(to.Events[:0], w.game.Events, from.Events)
-	if from.Projectiles != nil {
-		to.Projectiles = w
+	erased.Events = appendErased(erased.Events[:0], w.game.Events, typed.Events)
+	if typed.Projectiles != nil {
+		erased.Projectiles = w
 	}
 }
 
+// Live returns an event that creates each projectile now in flight, in the form that the engine's core uses.
 func (w *erasedWorld[I, A, G]) Live() []protocol.GameEvent {
 	return appendErased(nil, w.game.Events, w.frame.Projectiles.Live())
 }
 
+// NewestID returns the highest projectile id that the game has used.
 func (w *erasedWorld[I, A, G]) NewestID() model.ProjectileID { return w.frame.Projectiles.NewestID() }
 
+// Checksum returns the game's checksum of its projectiles.
 func (w *erasedWorld[I, A, G]) Checksum() uint16 { return w.frame.Projectiles.Checksum() }
 
-// Freeze stops stepping the world. Skipping steps would break precomputed paths, so a world that has any
-// keeps running unless it has a Freeze method of its own.
+// Freeze stops or resumes the game's rules, as a test fault. A world that has its own Freeze method handles this
+// itself. Otherwise its steps are skipped, unless the game has precomputed paths: clients already know those paths, so
+// the entities must keep following them.
 func (w *erasedWorld[I, A, G]) Freeze(frozen bool) {
 	if own, ok := w.world.(protocol.Freezer); ok {
 		own.Freeze(frozen)

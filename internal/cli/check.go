@@ -44,35 +44,36 @@ var spellChecked = map[string]string{
 	"serve": "listen authorized-keys",
 }
 
-// readEnvironment sets each flag that was not given from its variable, or else to
-// the command's own default. It refuses empty values where they are unsafe.
+// readEnvironment sets each flag that is not on the command line from its GHOSTFIRE_ environment variable, or else to
+// the running command's default. It returns an error if a flag that must not be empty, or its variable, is set to the
+// empty string.
 func (a *app) readEnvironment() (err error) {
 	a.flags.VisitAll(func(f *pflag.Flag) {
-		if err != nil || listed("help version "+noVariable[a.command], f.Name) {
+		if err != nil || hasWord("help version "+noVariable[a.command], f.Name) {
 			return
 		}
 		variable := variableFor(f.Name)
 		value, set := os.LookupEnv(variable)
-		guarded := listed(neverEmpty, f.Name) || f.Name == "invite-file" && a.command == "serve"
+		mustNotBeEmpty := hasWord(neverEmpty, f.Name) || f.Name == "invite-file" && a.command == "serve"
 		switch {
-		case f.Changed && guarded && f.Value.String() == "":
+		case f.Changed && mustNotBeEmpty && f.Value.String() == "":
 			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", f.Name)
-		case f.Changed:
+		case f.Changed: // the command line takes precedence
 		case value != "":
 			if err = a.flags.Set(f.Name, value); err != nil {
 				err = fmt.Errorf("%s: %w", variable, err)
 			}
-		case set && guarded:
+		case set && mustNotBeEmpty:
 			err = fmt.Errorf("%s is empty: give it a value, or unset it", variable)
-		case f.Value.String() != f.DefValue:
+		case f.Value.String() != f.DefValue: // commands share a flag's value, but each has its own default
 			err = f.Value.Set(f.DefValue)
 		}
 	})
 	return err
 }
 
-// checkSpelling refuses a variable whose name is one typo away from a spellChecked variable.
-// The error never shows the value, which may be a secret.
+// checkSpelling returns an error if the name of an environment variable is one typo away from the variable of a flag
+// that spellChecked lists for this command. The error never shows the value, which may be a secret.
 func (a *app) checkSpelling() error {
 	for flag := range strings.FieldsSeq(spellChecked[a.command]) {
 		for _, entry := range os.Environ() {
@@ -86,6 +87,7 @@ func (a *app) checkSpelling() error {
 
 // oneTypoApart reports whether a and b differ by one character that was dropped, added, changed, or swapped with the next.
 func oneTypoApart(a, b string) bool {
+	// Remove the common prefix and suffix, which leaves only the part that differs.
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}
@@ -180,7 +182,8 @@ func (a *app) checkPositive(flag string, value float64) error {
 	return fmt.Errorf("--%s is %v: it must be above 0", flag, value)
 }
 
-// checkChoice returns an error if a flag has neither its default nor one of its choices.
+// checkChoice returns an error if the user gave a flag a value that is neither its default nor one of its allowed
+// words.
 func (a *app) checkChoice(flag string) error {
 	if value := a.value(flag); a.given(flag) && value != a.flags.Lookup(flag).DefValue && !slices.Contains(choices[flag], value) {
 		return fmt.Errorf("--%s is %q: choose from %s", flag, value, choiceList(flag))
@@ -188,7 +191,8 @@ func (a *app) checkChoice(flag string) error {
 	return nil
 }
 
-// checkAddress refuses an address that no machine could listen on, so that it counts as bad input and not as a network failure.
+// checkAddress returns an error if a flag is set and is not HOST:PORT with a valid port. Checking it early makes the
+// program exit with the code for bad input, and not with the code for a network failure.
 func (a *app) checkAddress(flag string) error {
 	_, port, _ := net.SplitHostPort(a.value(flag)) // on an error the port is empty
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil && a.active(flag) {
@@ -197,7 +201,8 @@ func (a *app) checkAddress(flag string) error {
 	return nil
 }
 
-// refuseIf returns an error if the condition holds and any of the listed flags is active. The reason completes "has no effect".
+// refuseIf returns the error "--FLAG has no effect REASON" if condition is true and the user has set one of the flags,
+// whose names are separated by spaces.
 func (a *app) refuseIf(condition bool, flags, reason string) error {
 	for flag := range strings.FieldsSeq(flags) {
 		if condition && a.active(flag) {
@@ -219,11 +224,12 @@ type parsed struct {
 	clock     live.Clock
 	setup     model.Setup
 	settings  protocol.Settings
-	changes   map[string]string    // from the profile to the settings
+	changes   map[string]string    // the settings that the user has overridden, by name
 	emulation *transport.Emulation // nil for a plain socket
 }
 
-// parseFlags parses the flags that hold more than a value, and reads the files that they name.
+// parseFlags parses the flags that have their own syntax (--require, --fault, --entity and the sync settings), and
+// reads the --config and --baseline files. It stores the results in a.
 func (a *app) parseFlags() error {
 	for _, text := range a.requireTexts {
 		requirement, err := measure.ParseRequirement(text)
@@ -233,15 +239,15 @@ func (a *app) parseFlags() error {
 		a.requirements = append(a.requirements, requirement)
 	}
 	for _, text := range a.faultTexts {
-		f, err := measure.ParseFault(text)
+		fault, err := measure.ParseFault(text)
 		if err != nil {
 			return err
 		}
-		a.faults = append(a.faults, f)
+		a.faults = append(a.faults, fault)
 	}
 	a.overrides = lab.Overrides{Path: a.configFile, Flags: lab.Lists{}}
 	for _, name := range lab.SettingNames() {
-		if a.given(name) { // the lookup accepts underscores
+		if a.given(name) { // a setting's name has underscores, which the flag set treats as hyphens
 			a.overrides.Flags[name] = commaList(a.value(name))
 		}
 	}
@@ -259,19 +265,21 @@ func commaList(text string) (items []string) {
 	return items
 }
 
-// planRealTime starts the clock, and works out the game, the settings and the emulated link of a run on real sockets.
+// planRealTime prepares a run on real sockets, as opposed to a simulation. It starts the clock, chooses the scenario
+// and the sync settings, and checks that the injected faults are possible. It sets up link emulation only if the flags
+// ask for an impaired link or an outage.
 func (a *app) planRealTime() error {
 	a.clock = live.NewClock()
 	var setupErr, settingsErr error
 	a.setup, setupErr = a.chooseSetup(model.Setup{})
 	a.settings, a.changes, settingsErr = a.overrides.Resolve(shooter.Schema, a.profile)
 	up, down, linkErr := a.link.Parse()
-	for _, f := range a.faults {
-		if f.NeedsSim() {
-			return fmt.Errorf("only sim can inject the fault %q", f)
+	for _, fault := range a.faults {
+		if fault.NeedsSim() {
+			return fmt.Errorf("only sim can inject the fault %q", fault)
 		}
-		if a.duration > 0 && f.At >= a.duration {
-			return fmt.Errorf("the fault %q would come after the end of the run, at %v", f, a.duration)
+		if a.duration > 0 && fault.At >= a.duration {
+			return fmt.Errorf("the fault %q would come after the end of the run, at %v", fault, a.duration)
 		}
 	}
 	if up != (link.Spec{}) || down != (link.Spec{}) || a.faults.Count(measure.FaultOutage) > 0 {

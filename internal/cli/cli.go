@@ -87,11 +87,13 @@ type stream struct {
 	terminal bool
 }
 
+// newStream returns a stream whose writes are queued, and copied to out in the background.
 func newStream(out io.Writer) stream {
 	queue := logging.NewAsyncWriter(out)
 	return stream{queue, queue, isTerminal(out)}
 }
 
+// isTerminal reports whether a reader or writer is a file that is connected to a terminal.
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && xterm.IsTerminal(int(file.Fd()))
@@ -128,17 +130,18 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	err = cmp.Or(err, a.outputErr, a.tap.Close())
 	err = cmp.Or(err, a.closeLog(err == nil))
 
-	// A bad flag can stop the parser before it reaches --json.
+	// A bad flag can stop the parser before it reaches --json, so after an error look for that flag here.
 	fromEnvironment, _ := strconv.ParseBool(os.Getenv(variableFor("json")))
 	a.json = a.json || err != nil && (fromEnvironment || slices.Contains(args, "--json") || slices.Contains(args, "--json=true"))
 	return a.finish(err)
 }
 
-// prepare runs before every command. It completes, checks and parses the flags, and opens the log.
+// prepare runs before every command. It fills in flags from the environment, checks and parses the flags, and opens the
+// log. It makes SIGHUP reopen the log file in serve, for log rotation, and end every other command.
 func (a *app) prepare(command *cobra.Command, args []string) error {
 	a.command = command.Name()
 	if !command.HasParent() {
-		a.command = "play"
+		a.command = "play" // the program plays when no command is given
 	}
 	a.flags = command.Flags()
 	a.args = args
@@ -158,7 +161,8 @@ func (a *app) prepare(command *cobra.Command, args []string) error {
 	return nil
 }
 
-// finish prints the error and the JSON report, and returns the exit code.
+// finish prints the command's error, if any, and the JSON report if --json is set. It returns the exit code. The
+// commands that do not run a game print their own JSON, so they get a report only on an error.
 func (a *app) finish(err error) int {
 	var shown error
 	if err != nil {
@@ -169,13 +173,13 @@ func (a *app) finish(err error) int {
 	}
 	result := measure.NewReport(a.runs, a.summary, shown)
 	writeErr := a.stdout.queue.Err()
-	if a.json && (err != nil || listed("play host join serve smoke sim", a.command)) {
+	if a.json && (err != nil || hasWord("play host join serve smoke sim", a.command)) {
 		writeErr = cmp.Or(writeErr, result.WriteJSON(a.stdout))
 	}
 	switch {
 	case errors.As(err, &networkError{}):
 		return exitNetwork
-	case errors.Is(err, errInterrupted), errors.Is(err, errHungUp):
+	case errors.Is(err, errInterrupted), errors.Is(err, errHungUp): // the checks did not finish, so they did not pass
 		return exitChecks
 	case err != nil:
 		return exitInput
@@ -204,6 +208,7 @@ func (a *app) forDuration(ctx context.Context) (context.Context, context.CancelF
 	return context.WithTimeout(ctx, a.duration)
 }
 
+// programVersion returns the version that the linker set, or else the module's version, or else "devel".
 func programVersion() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
 		return cmp.Or(version, info.Main.Version, "devel")
@@ -211,5 +216,5 @@ func programVersion() string {
 	return cmp.Or(version, "devel")
 }
 
-// listed reports whether name is one of the words in list.
-func listed(list, name string) bool { return slices.Contains(strings.Fields(list), name) }
+// hasWord reports whether word is one of the space-separated words in list.
+func hasWord(list, word string) bool { return slices.Contains(strings.Fields(list), word) }

@@ -36,9 +36,9 @@ type commandSpec struct {
 	defaults, help map[string]string
 }
 
-// rootCommand returns the program's command, which plays, with all the others beneath it.
+// rootCommand builds the command tree. The root command itself does the same as the play command.
 func (a *app) rootCommand() *cobra.Command {
-	all := a.define()
+	allFlags := a.define()
 	writesInvite := map[string]string{"invite-file": "also write the invite to this `FILE`"}
 	const seedHelp = "seed all randomness with `N`"
 	play := commandSpec{
@@ -58,11 +58,11 @@ func (a *app) rootCommand() *cobra.Command {
   ghostfire smoke    test the netcode over real QUIC, with no terminal
   ghostfire sim      measure it in virtual time`
 	program.args = refuseUnknownCommand
-	root := program.build(all)
+	root := program.build(allFlags)
 	// Play's flags would crowd out the list of commands in the program's help.
 	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = true })
 	for _, name := range strings.Fields("json log-file log-level") {
-		root.PersistentFlags().AddFlag(all.Lookup(name))
+		root.PersistentFlags().AddFlag(allFlags.Lookup(name))
 		offerChoices(root, name)
 	}
 
@@ -75,7 +75,7 @@ func (a *app) rootCommand() *cobra.Command {
   ghostfire replay run.jsonl.gz --at 225 --json
   ghostfire replay host.jsonl guest.jsonl`,
 		args: cobra.RangeArgs(1, 2), run: a.runReplay, flags: "at check client fps",
-	}.build(all)
+	}.build(allFlags)
 	// Unlike the --room of join, this one is a number.
 	replay.Flags().IntVar(&a.replay.Room, "room", 0, "show the room with this `NUMBER` (default: the client's)")
 	root.AddCommand(replay)
@@ -165,7 +165,7 @@ combination runs.`,
 		defaults: map[string]string{"difficulty": ""},
 		help:     map[string]string{"difficulty": "print only this `LEVEL`: " + choiceList("difficulty")},
 	}} {
-		root.AddCommand(spec.build(all))
+		root.AddCommand(spec.build(allFlags))
 	}
 
 	root.Version = fmt.Sprintf("%s (protocol %d)", programVersion(), shooter.Schema.WireVersion())
@@ -185,16 +185,17 @@ combination runs.`,
 	return root
 }
 
-// build makes the command, with its own copies of its flags from all. The copies of all commands
-// share their values, so a command's own defaults are applied only once it runs, by readEnvironment.
-func (s commandSpec) build(all *pflag.FlagSet) *cobra.Command {
+// build returns the cobra command that s describes. The command gets a copy of each of its flags from allFlags, so that
+// it can have its own help and default. The copies in all commands point to the same value, so the default is only
+// recorded here, and readEnvironment applies it when the command runs.
+func (s commandSpec) build(allFlags *pflag.FlagSet) *cobra.Command {
 	command := &cobra.Command{
 		Use: s.use, Short: s.short, Long: s.long, Example: s.example, Args: s.args,
 		RunE: func(command *cobra.Command, _ []string) error { return s.run(command.Context()) },
 	}
-	command.Flags().SortFlags = false // a repeat command lists the flags in the order in which they were given
+	command.Flags().SortFlags = false // keep the user's order in the command line that is printed to repeat a failed run
 	for name := range strings.FieldsSeq(s.flags) {
-		command.Flags().AddFlag(new(*all.Lookup(name)))
+		command.Flags().AddFlag(new(*allFlags.Lookup(name)))
 		offerChoices(command, name)
 	}
 	for name, value := range s.defaults {
@@ -214,7 +215,8 @@ func offerChoices(command *cobra.Command, flag string) {
 	}
 }
 
-// refuseUnknownCommand returns an error with a hint if the program's first argument is not a command.
+// refuseUnknownCommand validates the root command's arguments. Cobra has already matched the known commands, so any
+// argument is an error. The error suggests a similar command, or says where an invite belongs.
 func refuseUnknownCommand(root *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil

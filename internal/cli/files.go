@@ -35,23 +35,25 @@ const (
 	maxBaselineBytes = 64 << 20 // the report of about 20,000 runs
 )
 
-// parseFile reads and parses the text file that a flag names. If path is empty it returns the zero value.
-func parseFile[T any](flag, path string, limit int, parse func([]byte) (T, error)) (value T, err error) {
+// parseFile reads and parses the text file at path, which may have up to maxBytes bytes. Errors name the flag that gave
+// the path. If path is empty, parseFile returns the zero value.
+func parseFile[T any](flag, path string, maxBytes int, parse func([]byte) (T, error)) (value T, err error) {
 	if path == "" {
 		return value, nil
 	}
-	text, err := readText(path, int64(limit)+1)
+	text, err := readText(path, int64(maxBytes)+1)
 	if err != nil {
 		return value, lab.FlagError(flag, err)
 	}
-	if len(text) > limit {
-		return value, fmt.Errorf("--%s %s: it is larger than %s", flag, path, humanize.IBytes(uint64(limit)))
+	if len(text) > maxBytes {
+		return value, fmt.Errorf("--%s %s: it is larger than %s", flag, path, humanize.IBytes(uint64(maxBytes)))
 	}
 	value, err = parse(text)
 	return value, lab.FlagError(flag+" "+path, err)
 }
 
-// parseConfig returns the settings in the [network] table of a TOML file. A value may be an array.
+// parseConfig returns the settings in the [network] table of a TOML file. Each setting becomes a list of strings: the
+// elements of an array, or else the single value. Any other table is an error.
 func parseConfig(text []byte) (lab.Lists, error) {
 	var tables map[string]any
 	if err := toml.Unmarshal(text, &tables); err != nil {
@@ -109,8 +111,8 @@ var fileFlags = []struct{ name, kind, pattern string }{
 	{name: "qlog"}, // a folder, in which every file gets a new name
 }
 
-// checkFiles refuses, before any file is opened for writing, an output that would
-// damage one of the command's inputs, another output, or a file of another kind.
+// checkFiles protects the user's files before anything is written. It returns an error if two of the command's paths
+// name the same file, or if an output would overwrite a file of another kind, as recognised by its first bytes.
 func (a *app) checkFiles() error {
 	var paths []string
 	if a.command == "replay" {
@@ -127,7 +129,7 @@ func (a *app) checkFiles() error {
 			}
 		}
 		paths = append(paths, path)
-		if file.kind == "" || file.name == "invite-file" && listed("join smoke", a.command) {
+		if file.kind == "" || file.name == "invite-file" && hasWord("join smoke", a.command) {
 			continue // it is an input
 		}
 		head, err := readHead(path)
@@ -148,6 +150,7 @@ func sameFile(a, b string) bool {
 	if errA == nil || errB == nil {
 		return os.SameFile(infoA, infoB) && infoA.Mode().IsRegular()
 	}
+	// Neither file exists, so compare their folders and their names.
 	folderA, _ := os.Stat(filepath.Dir(a))
 	folderB, _ := os.Stat(filepath.Dir(b))
 	return os.SameFile(folderA, folderB) && filepath.Base(a) == filepath.Base(b)

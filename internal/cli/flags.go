@@ -170,14 +170,17 @@ var choices, settingFlags = func() (map[string][]string, string) {
 	return choices, names
 }()
 
+// choiceList returns a flag's allowed values, separated by commas.
 func choiceList(flag string) string { return strings.Join(choices[flag], ", ") }
 
 // byteSize is a flag's value such as 2GB or 500MiB.
 type byteSize int64
 
+// String and Type implement [pflag.Value].
 func (s *byteSize) String() string { return humanize.Bytes(uint64(*s)) }
 func (s *byteSize) Type() string   { return "size" }
 
+// Set implements [pflag.Value]. It parses a positive size with an optional unit.
 func (s *byteSize) Set(text string) error {
 	size, err := humanize.ParseBytes(text)
 	if err != nil || size == 0 || size > math.MaxInt64 {

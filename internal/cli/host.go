@@ -20,28 +20,30 @@ import (
 	"ghostfire/world"
 )
 
-// hostAndPlay is the play and host commands. It starts a host with one room, and joins it as an ordinary client.
+// hostAndPlay implements the play and host commands. It starts a host with one room, and joins that host as an ordinary
+// client. The play command listens only on loopback, starts without waiting for a partner, and lets the player change
+// the sync profile and the emulated link from the game's network panel.
 func (a *app) hostAndPlay(ctx context.Context) error {
 	folder, folderErr := statefile.DefaultFolder()
 	if err := cmp.Or(a.configureServer(folder), a.checkTerminal(), folderErr); err != nil {
 		return err
 	}
 	a.server.Host.OneRoom = true
-	var tuner *shooter.HostControls
+	var hostControls *shooter.HostControls
 	if a.command == "play" {
 		a.server.Listen.Address = "127.0.0.1:0"
 		a.server.StartMode = world.StartAfterCountdown
-		tuner = shooter.NewHostControls(&a.server.HostConfig, a.link.Name())
+		hostControls = shooter.NewHostControls(&a.server.HostConfig, a.link.Name())
 	}
 	return a.withServer(ctx, func(ctx context.Context, s *server.Server) error {
 		// A recording is judged by the profile in its header, so the profile cannot change while recording.
-		if tuner != nil && a.recordFile == "" {
-			tuner.SetProfile = s.SetProfile
+		if hostControls != nil && a.recordFile == "" {
+			hostControls.SetProfile = s.SetProfile
 		}
-		p := player{tuner: tuner, lobbyText: a.lobbyText(s), keeper: s.Scores}
-		p.Invite = s.LocalInvite()
-		p.Client = a.clientConfig(rand.Text())
-		run, _, err := a.play(ctx, p)
+		config := playerConfig{hostControls: hostControls, lobbyText: a.lobbyText(s), keeper: s.Scores}
+		config.Invite = s.LocalInvite()
+		config.Client = a.clientConfig(rand.Text())
+		run, _, err := a.play(ctx, config)
 		if run != nil {
 			s.Describe(run, a.link.Name())
 			a.addRun(run, err)
@@ -89,7 +91,8 @@ func (a *app) lobbyText(s *server.Server) []string {
 	return lines
 }
 
-// serve is the serve command.
+// serve implements the serve command. It runs a dedicated host until --duration is up or a signal comes. After a signal
+// it waits up to --drain for the rooms to empty.
 func (a *app) serve(ctx context.Context) error {
 	folder, folderErr := statefile.FolderForKeys()
 	if err := cmp.Or(a.configureServer(folder), folderErr); err != nil {
@@ -98,7 +101,7 @@ func (a *app) serve(ctx context.Context) error {
 	if a.faults.Count(measure.FaultOutage) < len(a.faults) {
 		return errors.New("serve has no client of its own, so the only fault that it can inject is an outage")
 	}
-	// The variable also tells join and smoke where a saved invite is.
+	// Users also set GHOSTFIRE_INVITE_FILE for join and smoke. Do not overwrite an invite that they saved for those commands.
 	if a.inviteFile == os.Getenv(variableFor("invite-file")) && server.HoldsOtherInvite(folder, a.inviteFile) {
 		a.log.Warn().Str("file", a.inviteFile).Msg("GHOSTFIRE_INVITE_FILE holds another host's invite, so this host's invite goes to the state folder")
 		a.server.InviteFile = ""
@@ -138,8 +141,8 @@ func (a *app) hostLimits() host.Limits {
 	return limits
 }
 
-// printAccess prints how to join a dedicated host. Stdout may be a log, so it
-// gets the secrets only on a terminal or with --print-invite, and otherwise their files.
+// printAccess prints and logs how to join a dedicated host. Stdout may end up in a log, so the invite and the SSH
+// password are printed only on a terminal or with --print-invite. Otherwise the paths of their files are printed.
 func (a *app) printAccess(s *server.Server) {
 	url, advice := s.BrowserURL()
 	showSecrets := a.printInvite || a.stdout.terminal
@@ -202,7 +205,8 @@ func (a *app) configureServer(folder statefile.Folder) (err error) {
 	return nil
 }
 
-// withServer starts the configured server, calls run, and stops the server. The context of run also ends if a part of the server fails.
+// withServer opens the outputs, starts the configured server, calls run, and stops the server. If one of the server's
+// listeners fails, withServer cancels run's context and returns that failure.
 func (a *app) withServer(ctx context.Context, run func(context.Context, *server.Server) error) error {
 	config := a.server
 	header := newHeader(a.setup, a.settings, a.link.Name())
@@ -242,7 +246,8 @@ func (a *app) withServer(ctx context.Context, run func(context.Context, *server.
 	return err
 }
 
-// explainStart adds the flag at fault to an error of server.Start, and marks network failures.
+// explainStart prefixes an error of server.Start with the flag that caused it, and wraps a failure to listen in
+// networkError, which selects the exit code.
 func explainStart(err error) error {
 	switch {
 	case errors.As(err, &server.PortError{}):

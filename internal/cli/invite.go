@@ -26,9 +26,9 @@ const (
 	joinPrefix = "ghostfire join "
 )
 
-// findInvite returns the invite from the argument, --invite-file, the variable or else the fallback, with --address applied.
-// It returns nil if there is none and fallback is nil. An empty invite is an error,
-// since a script whose secret is missing must not pass by testing something else.
+// findInvite returns the first invite that it finds in the command's argument, --invite-file, GHOSTFIRE_INVITE and the
+// result of fallback, with --address applied. It returns nil if there is no invite and fallback is nil. A source that
+// is set but empty is an error, so that a script whose secret is missing does not test a different host.
 func (a *app) findInvite(fallback func() (string, error)) (*transport.Invite, error) {
 	text, inEnvironment := os.LookupEnv(inviteVariable)
 	_, fileVariableSet := os.LookupEnv(variableFor("invite-file"))
@@ -41,7 +41,7 @@ func (a *app) findInvite(fallback func() (string, error)) (*transport.Invite, er
 		return parseFile("invite-file", a.inviteFile, maxInviteBytes, a.parseInvite)
 	case a.given("invite-file"):
 		return nil, errors.New("--invite-file is empty: give it the invite's file")
-	case inEnvironment:
+	case inEnvironment: // text already holds the invite
 	case fileVariableSet:
 		return nil, errors.New("GHOSTFIRE_INVITE_FILE is empty: give it the invite's file, or unset it")
 	case fallback == nil:
@@ -76,7 +76,7 @@ func (a *app) parseInvite(text []byte) (*transport.Invite, error) {
 
 // localInviteOrAsk returns the invite of this user's newest host on this machine, or else asks for an invite.
 func (a *app) localInviteOrAsk(ctx context.Context, folder statefile.Folder) (string, error) {
-	// Check first, so that nobody pastes an invite only to be refused.
+	// Check for a terminal before asking, so that nobody pastes an invite only to be refused.
 	if invite, err := folder.NewestHost(), a.checkTerminal(); invite != "" || err != nil {
 		return invite, err
 	}
@@ -97,9 +97,10 @@ func (a *app) localInviteOrAsk(ctx context.Context, folder statefile.Folder) (st
 	}
 }
 
-// route returns the way by which some clients reach the host. The invite is nil for the command's own host.
-// With --via it also raises the default connect timeout, to leave time for a login.
-func (a *app) route(invite *transport.Invite, clients int) (route transport.Route, err error) {
+// route returns how clients reach the host: over UDP, over TCP, or through an ssh tunnel if --via is set. It refuses
+// flags that contradict each other. The invite is nil if the command starts its own host. With --via, each of the
+// clients may prompt for one login, and the default connect timeout is raised to leave time for that.
+func (a *app) route(invite *transport.Invite, clientCount int) (route transport.Route, err error) {
 	route.Carrier = transport.Carrier(a.carrier)
 	toURL := invite != nil && invite.URL != ""
 	switch {
@@ -115,7 +116,7 @@ func (a *app) route(invite *transport.Invite, clients int) (route transport.Rout
 		return route, errors.New("--via goes to the host's own port: give --address as HOST[:PORT], not as a URL")
 	}
 	command, commandErr := shlex.Split(a.sshCommand, true)
-	config := sshConfig{Command: command, Destination: a.via, InteractiveLogins: clients, AddressOnly: a.given("address")}
+	config := sshConfig{Command: command, Destination: a.via, InteractiveLogins: clientCount, AddressOnly: a.given("address")}
 	if a.stderr.terminal {
 		config.Stderr = a.stderr
 	}

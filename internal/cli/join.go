@@ -24,7 +24,8 @@ import (
 	"ghostfire/world"
 )
 
-// join is the join command.
+// join implements the join command. It finds an invite, and plays on that host. It saves the token that identifies the
+// player's seat in the state folder, so that a restarted client gets the same seat back.
 func (a *app) join(ctx context.Context) error {
 	folder, folderErr := statefile.DefaultFolder()
 	if err := cmp.Or(a.planRealTime(), folderErr); err != nil {
@@ -34,10 +35,10 @@ func (a *app) join(ctx context.Context) error {
 	if err := cmp.Or(err, a.checkTerminal()); err != nil {
 		return err
 	}
-	var p player
-	p.Invite = *invite
-	p.Emulation = a.emulation
-	if p.Route, err = a.route(invite, 1); err != nil {
+	var config playerConfig
+	config.Invite = *invite
+	config.Emulation = a.emulation
+	if config.Route, err = a.route(invite, 1); err != nil {
 		return err
 	}
 	if err := a.openOutputs(ctx, record.Header{Link: a.link.Name()}, record.Options{}); err != nil {
@@ -48,18 +49,19 @@ func (a *app) join(ctx context.Context) error {
 
 	// The seat is identified without the host's address, so that the player can come back by another route.
 	_, code, _ := strings.Cut(invite.Reveal(), "/")
-	key, claim, err := folder.SeatKey(code, a.room, a.playerName(), strconv.FormatBool(a.watch))
+	key, savedToken, err := folder.SeatKey(code, a.room, a.playerName(), strconv.FormatBool(a.watch))
 	if err != nil {
 		a.log.Debug().Err(err).Msg("cannot save the seat's token, so a restarted client will not get this seat back")
 	}
-	p.Client = a.clientConfig(key.Token)
-	p.Client.Hello.Generation = key.Generation
-	p.away = claim.Lend
-	run, quit, err := a.play(ctx, p)
-	// Delete a new token that never got a seat, or the next join would pick it instead of an older token that has one.
-	unused := run == nil && claim != nil && !claim.Inherited
-	if unused || quit && run != nil && err == nil {
-		claim.Release()
+	config.Client = a.clientConfig(key.Token)
+	config.Client.Hello.Generation = key.Generation
+	config.away = savedToken.Lend
+	run, quit, err := a.play(ctx, config)
+	// Delete a new token that never got a seat, or the next join would prefer it to an older token that holds a seat.
+	// Also delete the token of a player who has quit.
+	neverSeated := run == nil && savedToken != nil && !savedToken.Inherited
+	if neverSeated || quit && run != nil && err == nil {
+		savedToken.Release()
 	}
 	if run != nil {
 		a.addRun(run, err)
@@ -67,7 +69,7 @@ func (a *app) join(ctx context.Context) error {
 	return err
 }
 
-// playerName returns --name, or else the user's login name if that is valid.
+// playerName returns --name, or else the user's login name. It returns "player" if that name is empty or invalid.
 func (a *app) playerName() string {
 	name := cmp.Or(a.name, os.Getenv("USER"), os.Getenv("USERNAME"))
 	if name == "" || protocol.CheckName("name", name) != nil {
@@ -84,68 +86,70 @@ func (a *app) checkTerminal() error {
 	return nil
 }
 
-// clientConfig returns the part of a client's config that this process's player and its SSH guests have in common.
+// clientConfig returns the client settings that the local player and the SSH guests share. The token identifies the
+// client's seat when it reconnects.
 func (a *app) clientConfig(token string) client.Config {
 	return client.Config{Schema: shooter.Schema, Hello: protocol.Hello{Room: a.room, Token: token}, ConnectTimeout: a.connectTimeout, PeerTimeout: a.peerTimeout}
 }
 
-// player says how this process's player reaches a game. The method play adds the rest from the flags.
-type player struct {
+// playerConfig holds what the caller of [app.play] supplies: how to reach the host, and what to show of it.
+type playerConfig struct {
 	live.ClientConfig
-	lobbyText []string
-	away      func(bool)            // if set, is told whether the terminal has stopped answering
-	tuner     *shooter.HostControls // if set, lets the network panel change the host
-	keeper    *scores.Keeper        // the host's, if the host is in this process
+	lobbyText    []string
+	away         func(bool)            // if set, is told whether the terminal has stopped answering
+	hostControls *shooter.HostControls // if set, lets the network panel change the host
+	keeper       *scores.Keeper        // the host's, if the host is in this process
 }
 
-// play joins a game and plays until the player quits, the time is up or the host is lost.
-// It returns the measurements, or nil if the client never joined, and whether the player gave up the seat.
-func (a *app) play(ctx context.Context, p player) (run *measure.Run, quit bool, err error) {
+// play joins a game, and plays until the player quits, the time is up or the host is lost. It shows the game on the
+// terminal, or prints status lines with --headless. The run holds the measurements, and is nil if the game never
+// started. The result quit is false if the host should hold the seat for the player to return.
+func (a *app) play(ctx context.Context, config playerConfig) (run *measure.Run, quit bool, err error) {
 	name := a.playerName()
 	var session *shooter.Session
 	meter := measure.NewSharedMeter(measure.MeterConfig{Schema: shooter.Schema, Now: a.clock, Extension: labGame.NewExtension()})
-	gauge := meter.AddClient(name, func() measure.WireStats { return session.Client().WireStats() }, a.clock)
-	a.tracker = scores.NewTracker(p.keeper)
-	p.Clock = a.clock
-	p.Faults = a.faults
-	p.Headless = a.headless
-	p.Tap = a.tap.Tap
-	p.OnPanic = a.beforeCrash
-	p.Client.Hello.Name = name
-	p.Client.Hello.Watch = a.watch
-	p.Client.Hello.Bot = a.bot || a.headless
-	p.Client.Bot = a.bot
-	p.Client.Observe = func(event protocol.Event) {
-		gauge(event)
+	measureEvent := meter.AddClient(name, func() measure.WireStats { return session.Client().WireStats() }, a.clock)
+	a.tracker = scores.NewTracker(config.keeper)
+	config.Clock = a.clock
+	config.Faults = a.faults
+	config.Headless = a.headless
+	config.Tap = a.tap.Tap
+	config.OnPanic = a.beforeCrash
+	config.Client.Hello.Name = name
+	config.Client.Hello.Watch = a.watch
+	config.Client.Hello.Bot = a.bot || a.headless
+	config.Client.Bot = a.bot
+	config.Client.Observe = func(event protocol.Event) {
+		measureEvent(event)
 		a.tracker.Observe(event)
 		a.clientEvent(client.Source{Number: 1, Name: name}, event)
 	}
-	session = shooter.NewSession(p.ClientConfig, p.lobbyText)
-	session.OnAway = p.away
-	session.Controls = p.tuner
+	session = shooter.NewSession(config.ClientConfig, config.lobbyText)
+	session.OnAway = config.away
+	session.Controls = config.hostControls
 	if !a.headless {
 		a.log.KeepOffScreen()
 	}
-	c := session.Client()
-	c.Start()
-	defer func() { c.Close(quit) }()
+	liveClient := session.Client()
+	liveClient.Start()
+	defer func() { liveClient.Close(quit) }()
 
 	// Leave the terminal alone until the client has joined, so that a refusal is printed as a plain line.
-	if err := c.AwaitJoin(ctx); err != nil {
+	if err := liveClient.AwaitJoin(ctx); err != nil {
 		if ctx.Err() != nil {
 			return nil, true, context.Cause(ctx)
 		}
 		if client.SeatsTaken(err) {
 			err = fmt.Errorf("%w, but you can join with --watch", err)
 		}
-		return nil, true, networkError{lab.WithAddressHint(err, p.Invite, p.Route)}
+		return nil, true, networkError{lab.WithAddressHint(err, config.Invite, config.Route)}
 	}
 	a.beginRecording()
 	playing, cancel := a.forDuration(ctx)
 	defer cancel()
 	var terminalErr error
 	if a.headless {
-		a.printStatus(playing, c, meter)
+		a.printStatus(playing, liveClient, meter)
 	} else if terminal, err := term.OpenLocal(); err != nil {
 		return nil, true, err
 	} else {
@@ -154,10 +158,10 @@ func (a *app) play(ctx context.Context, p player) (run *measure.Run, quit bool, 
 	}
 
 	run, _ = meter.Finish()
-	run.Carrier = string(c.Traffic.Carrier())
-	c.With(func(now time.Duration, core *client.Client) {
+	run.Carrier = string(liveClient.Traffic.Carrier())
+	liveClient.With(func(now time.Duration, core *client.Client) {
 		welcome := core.Replica().Welcome()
-		run.Describe(model.Setup{Scenario: welcome.Scenario.Name, Difficulty: a.tracker.Difficulty()}, welcome.Settings, a.link.Name(), p.Invite.Address)
+		run.Describe(model.Setup{Scenario: welcome.Scenario.Name, Difficulty: a.tracker.Difficulty()}, welcome.Settings, a.link.Name(), config.Invite.Address)
 		if core.Err() != nil {
 			err = networkError{core.Err()}
 		} else if silence := core.Silence(now); silence > 0 && a.headless {
@@ -169,10 +173,11 @@ func (a *app) play(ctx context.Context, p player) (run *measure.Run, quit bool, 
 	return run, terminalErr == nil && !errors.Is(context.Cause(ctx), errHungUp), err
 }
 
-// printStatus prints a line each second, unless --json is set, until the context ends or the client stops.
+// printStatus prints the state of the game and of the network once a second, until ctx ends or the client stops. With
+// --json it only waits.
 func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.SharedMeter) {
 	var view world.View
-	synced := protocol.View{Scene: &view}
+	engineView := protocol.View{Scene: &view}
 	for seconds := time.Tick(time.Second); ; {
 		select {
 		case <-ctx.Done():
@@ -186,7 +191,7 @@ func (a *app) printStatus(ctx context.Context, c *live.Client, meter *measure.Sh
 		}
 		var state string
 		c.With(func(now time.Duration, core *client.Client) {
-			core.Replica().View(now, &synced)
+			core.Replica().View(now, &engineView)
 			state = view.Round.State.String()
 			if core.Silence(now) > 0 {
 				state = "reconnecting"

@@ -24,7 +24,8 @@ import (
 	"ghostfire/snapshot"
 )
 
-// sim is the sim command.
+// sim implements the sim command. It plans and runs the simulations, and prints or plots the results. A single
+// simulation can be logged and recorded. Several simulations show a progress line instead.
 func (a *app) sim(ctx context.Context) error {
 	study, err := a.planStudy()
 	if err != nil {
@@ -71,45 +72,46 @@ func (a *app) sim(ctx context.Context) error {
 	return nil
 }
 
-// planStudy returns the simulations that the flags ask for.
+// planStudy builds the study, which is the set of simulations that the flags ask for, and plans its jobs.
 func (a *app) planStudy() (*lab.Study, error) {
-	s := &lab.Study{
+	study := &lab.Study{
 		Game: labGame, Setup: a.chooseSetup, Profiles: commaList(a.profile), Overrides: a.overrides,
 		Seeds: a.seeds, Clients: a.clients, Watch: a.watch, Twice: a.twice,
 		Requirements: a.requirements, Baseline: a.baseline, Plot: a.plotFile, Flags: a.givenFlags,
 	}
-	s.Base.Setup.Seed = a.seed
-	s.Base.Duration = a.duration
-	s.Base.Faults = a.faults
-	s.Base.ConnectTimeout, s.Base.PeerTimeout = a.connectTimeout, a.peerTimeout
-	s.Summary.Ranked = measure.Metric(a.best)
+	study.Base.Setup.Seed = a.seed
+	study.Base.Duration = a.duration
+	study.Base.Faults = a.faults
+	study.Base.ConnectTimeout, study.Base.PeerTimeout = a.connectTimeout, a.peerTimeout
+	study.Summary.Ranked = measure.Metric(a.best)
 	for _, both := range commaList(a.link.Both) {
-		s.Links = append(s.Links, lab.Link{Both: both, Up: a.link.Up, Down: a.link.Down})
+		study.Links = append(study.Links, lab.Link{Both: both, Up: a.link.Up, Down: a.link.Down})
 	}
 	var bestErr, plotErr, traceErr, atErr error
 	if a.best != "" {
-		bestErr = lab.FlagError("best", labGame.CheckMetric(s.Summary.Ranked))
+		bestErr = lab.FlagError("best", labGame.CheckMetric(study.Summary.Ranked))
 	}
 	if a.plotFile != "" {
 		plotErr = lab.FlagError("plot", cmp.Or(lab.CheckPlotName(a.plotFile), logging.CheckWritable(a.plotFile)))
 	}
 	if a.given("at") {
-		s.Base.At, atErr = record.ParseTick(a.at)
-		s.Base.At = max(s.Base.At, 1)                          // no room has an earlier tick
-		s.Base.AtIsRelative = strings.ContainsAny(a.at, "hms") // a time has a unit
+		study.Base.At, atErr = record.ParseTick(a.at)
+		study.Base.At = max(study.Base.At, 1)                      // no room has an earlier tick
+		study.Base.AtIsRelative = strings.ContainsAny(a.at, "hms") // a time has a unit
 	}
 	if a.traceFile != "" {
-		traceErr = a.useTrace(s)
+		traceErr = a.useTrace(study)
 	}
-	if err := cmp.Or(bestErr, plotErr, traceErr, atErr, a.constrainChaos(s)); err != nil {
+	if err := cmp.Or(bestErr, plotErr, traceErr, atErr, a.constrainChaos(study)); err != nil {
 		return nil, err
 	}
-	s.Base.Entity = a.events.Entity
-	return s, s.Plan()
+	study.Base.Entity = a.events.Entity
+	return study, study.Plan()
 }
 
-// useTrace replaces the study's game with --trace, and its clients with one watcher.
-func (a *app) useTrace(s *lab.Study) (err error) {
+// useTrace makes the study replay the recorded motion in the --trace file instead of running the game. A single watcher
+// receives the motion, until the trace ends or --duration is up. It also looks up --entity among the trace's ids.
+func (a *app) useTrace(study *lab.Study) (err error) {
 	if a.trace.Columns, err = trace.ParseColumns(a.traceColumns); err != nil {
 		return lab.FlagError("trace-columns", err)
 	}
@@ -122,15 +124,15 @@ func (a *app) useTrace(s *lab.Study) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w", a.traceFile, err)
 	}
-	s.Game.Schema = shooter.SchemaWithWorld(func(snapshot.Room) shooter.World { return motion.Play() })
-	s.TraceID = motion.Name
-	s.Summary.Trace = motion.Summary()
-	s.Watch = true
-	s.Clients = 1
-	s.Base.FromFirstClient = true
-	s.Base.Duration = cmp.Or(motion.Duration(), time.Nanosecond)
+	study.Game.Schema = shooter.SchemaWithWorld(func(snapshot.Room) shooter.World { return motion.Play() })
+	study.TraceID = motion.Name
+	study.Summary.Trace = motion.Summary()
+	study.Watch = true
+	study.Clients = 1
+	study.Base.FromFirstClient = true
+	study.Base.Duration = cmp.Or(motion.Duration(), time.Nanosecond)
 	if a.given("duration") {
-		s.Base.Duration = min(s.Base.Duration, a.duration)
+		study.Base.Duration = min(study.Base.Duration, a.duration)
 	}
 	if a.entity == "" {
 		return nil
@@ -142,28 +144,29 @@ func (a *app) useTrace(s *lab.Study) (err error) {
 	return nil
 }
 
-// constrainChaos turns on the study's chaos if --chaos is set, and tells it which flags the user has given, so that it draws only the others.
-func (a *app) constrainChaos(s *lab.Study) error {
+// constrainChaos turns on chaos testing if --chaos is set. Chaos picks random parameters for each seed, so this
+// function tells it which parameters the user has fixed with flags.
+func (a *app) constrainChaos(study *lab.Study) error {
 	if !a.chaos {
 		return nil
 	}
 	anyGiven := func(flags string) bool { return slices.ContainsFunc(strings.Fields(flags), a.given) }
-	s.Chaos = &sim.Constraints{
+	study.Chaos = &sim.Constraints{
 		Schema: shooter.Schema, Scenarios: chaosScenarios,
 		Sync: a.given("sync"), Settings: anyGiven("config" + settingFlags), Link: anyGiven("link link-up link-down"),
 		Difficulty: a.given("difficulty"), Entities: a.given("entities"), Watch: a.given("watch"), Trace: a.given("trace"),
 		Faults: a.given("fault"), FaultsEnd: a.faults.End(),
 	}
 	if a.given("scenario") {
-		s.Chaos.Scenario = a.scenario
+		study.Chaos.Scenario = a.scenario
 	}
 	if a.given("clients") {
-		s.Chaos.Clients = a.clients
+		study.Chaos.Clients = a.clients
 	}
 	if anyGiven("duration trace") {
-		s.Chaos.Duration = s.Base.Duration
+		study.Chaos.Duration = study.Base.Duration
 	}
-	if !s.Chaos.Trace && a.duration < sim.MinChaosDuration {
+	if !study.Chaos.Trace && a.duration < sim.MinChaosDuration {
 		return fmt.Errorf("--duration is %v: --chaos needs %v or more, so that clients can recover from its faults", a.duration, sim.MinChaosDuration)
 	}
 	return nil
@@ -187,7 +190,8 @@ func (a *app) givenFlags(except []string) (args []string) {
 	return args
 }
 
-// smoke is the smoke command.
+// smoke implements the smoke command. Bots play against the invite's host, or against a new host on loopback if there
+// is no invite, and the results are checked and printed.
 func (a *app) smoke(ctx context.Context) error {
 	invite, inviteErr := a.findInvite(nil)
 	if err := cmp.Or(a.planRealTime(), inviteErr); err != nil {

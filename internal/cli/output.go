@@ -36,7 +36,8 @@ func (a *app) openLog(ctx context.Context) error {
 	return nil
 }
 
-// closeLog reports any lost lines of stdout, and closes the log if it was opened.
+// closeLog warns of any lines of stdout that were lost, and closes the log. It does nothing if the log was never
+// opened.
 func (a *app) closeLog(succeeded bool) error {
 	if a.log == nil {
 		return nil
@@ -50,11 +51,13 @@ func (a *app) closeLog(succeeded bool) error {
 	return a.log.Close()
 }
 
-// parseEntity sets the entity whose messages are logged from --entity. A trace has its own ids, which useTrace looks up.
+// parseEntity parses --entity, the id of the only entity whose messages are logged. With --trace it does nothing,
+// because a trace file has its own ids.
 func (a *app) parseEntity() error {
 	if a.entity == "" || a.traceFile != "" {
 		return nil
 	}
+	// The newline makes Sscanf refuse any text after the number.
 	if _, err := fmt.Sscanf(a.entity+"\n", "%d\n", &a.events.Entity); err != nil || a.events.Entity == 0 {
 		return fmt.Errorf("--entity is %q: an id is a whole number from 1", a.entity)
 	}
@@ -69,13 +72,13 @@ func newHeader(setup model.Setup, settings protocol.Settings, link string) recor
 	}
 }
 
-// openOutputs prepares the event log, the qlogs, the key log and the recording.
-// It checks that the recording can be made, but its file is not touched until beginRecording.
+// openOutputs sets up the logging of game events, and the outputs of --qlog, --key-log and --record. It checks that the
+// recording can be made, but does not touch its file until beginRecording is called.
 func (a *app) openOutputs(ctx context.Context, header record.Header, options record.Options) (err error) {
 	a.events.Log = a.log.Logger
 	a.events.Now = a.clock
 	a.events.Routine = zerolog.InfoLevel
-	if listed("sim smoke", a.command) {
+	if hasWord("sim smoke", a.command) {
 		a.events.Routine = zerolog.DebugLevel // nobody needs to hear of bots joining and leaving
 	}
 	if a.qlogDir != "" {
@@ -129,14 +132,15 @@ func (a *app) clientEvent(source client.Source, event protocol.Event) {
 	}
 }
 
-// recordFinding records the start of one of the checker's findings.
+// recordFinding adds a problem that the sync checker has just found to the recording, if there is a recording.
 func (a *app) recordFinding(finding *check.Finding) {
 	if a.recorder != nil {
 		a.recorder.Found(finding)
 	}
 }
 
-// closeRecording records how the runs' findings ended, and closes the recording if there is one.
+// closeRecording writes the final state of each problem that the sync checker found, and closes the recording. It
+// stores a failure in a.outputErr. It does nothing without --record.
 func (a *app) closeRecording() {
 	if a.recorder == nil {
 		return
@@ -164,11 +168,12 @@ func (a *app) outputLosses() server.Losses {
 	return losses
 }
 
-// addRun adds a run to the report, and checks it against --require. If there are such checks and the run ended without an error, it prints the verdict.
-func (a *app) addRun(run *measure.Run, err error) {
+// addRun checks a run against --require, and adds it to the report. It prints the verdict if --require was given,
+// --json was not, and runErr, the error that ended the run, is nil.
+func (a *app) addRun(run *measure.Run, runErr error) {
 	run.Require(a.requirements...)
 	a.runs = append(a.runs, run)
-	if a.requirements != nil && !a.json && err == nil {
+	if a.requirements != nil && !a.json && runErr == nil {
 		lab.WriteVerdict(a.stdout, run)
 	}
 }

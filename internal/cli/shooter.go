@@ -33,6 +33,7 @@ var chaosScenarios = strings.Fields("swarm swarm tour tour campaign boss")
 // difficultyNames has the easiest first.
 var difficultyNames = strings.Fields("easy normal hard")
 
+// scenarioNames returns the names that --scenario accepts.
 func scenarioNames() (names []string) {
 	for s := range world.ScenarioCount {
 		names = append(names, s.String())
@@ -40,20 +41,22 @@ func scenarioNames() (names []string) {
 	return names
 }
 
-// chooseSetup returns the game that the flags ask for. A field that is set in drawn counts as a flag that was given.
-// Without --scenario, --entities selects swarm, and --difficulty selects a scenario that has difficulties.
-func (a *app) chooseSetup(drawn model.Setup) (model.Setup, error) {
-	setup := model.Setup{Entities: cmp.Or(drawn.Entities, a.entities), Seed: a.seed}
+// chooseSetup returns the scenario, difficulty, number of entities and seed that the flags ask for. A chaos test passes
+// its random choices in chaos, and each field that is set there counts as a flag that was given. Without --scenario,
+// --entities selects swarm, and --difficulty selects a scenario that has difficulties. Only a scenario that can be lost
+// has difficulties.
+func (a *app) chooseSetup(chaos model.Setup) (model.Setup, error) {
+	setup := model.Setup{Entities: cmp.Or(chaos.Entities, a.entities), Seed: a.seed}
 	if a.seed == 0 && !a.given("seed") {
 		setup.Seed = uint64(rand.Uint32())
 	}
-	scenario, err := world.ParseScenario(cmp.Or(drawn.Scenario, a.scenario))
-	hasEntities := a.given("entities") || drawn.Entities != 0
-	hasDifficulty := a.given("difficulty") || drawn.Difficulty != ""
+	scenario, err := world.ParseScenario(cmp.Or(chaos.Scenario, a.scenario))
+	hasEntities := a.given("entities") || chaos.Entities != 0
+	hasDifficulty := a.given("difficulty") || chaos.Difficulty != ""
 	switch {
 	case err != nil:
 		return setup, err
-	case a.given("scenario") || drawn.Scenario != "":
+	case a.given("scenario") || chaos.Scenario != "": // keep the chosen scenario
 	case hasEntities:
 		scenario = world.Swarm
 	case hasDifficulty && !scenario.CanBeLost():
@@ -63,7 +66,7 @@ func (a *app) chooseSetup(drawn model.Setup) (model.Setup, error) {
 	case hasEntities && scenario != world.Swarm:
 		return setup, fmt.Errorf("--entities has no effect on the scenario %s: only swarm has a fixed number of enemies", scenario)
 	case scenario.CanBeLost():
-		setup.Difficulty = cmp.Or(drawn.Difficulty, a.difficulty)
+		setup.Difficulty = cmp.Or(chaos.Difficulty, a.difficulty)
 	case hasDifficulty:
 		return setup, fmt.Errorf("--difficulty has no effect on the scenario %s: only campaign and boss have a difficulty", scenario)
 	}
@@ -72,7 +75,8 @@ func (a *app) chooseSetup(drawn model.Setup) (model.Setup, error) {
 	return setup, err
 }
 
-// listScores is the scores command.
+// listScores implements the scores command. It prints the saved high scores, or only those of --difficulty if that is
+// set.
 func (a *app) listScores(context.Context) error {
 	folder, err := statefile.DefaultFolder()
 	if err != nil {
@@ -108,7 +112,8 @@ func (a *app) printScore() {
 	}
 }
 
-// runReplay is the replay command.
+// runReplay implements the replay command. It shows a recording interactively, prints one tick with --at, or lists
+// suspected sync errors with --check. Suspected errors fail the command through its exit code, with no error message.
 func (a *app) runReplay(ctx context.Context) error {
 	a.replay.Files = a.args
 	a.replay.JSON = a.json

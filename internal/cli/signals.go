@@ -20,15 +20,16 @@ type signals struct {
 	cancel         context.CancelCauseFunc
 	stops, hangUps chan os.Signal
 	draining       atomic.Bool   // set by a command that keeps running after the first SIGTERM or SIGINT
-	second         chan struct{} // closed by the second, if draining is set
+	second         chan struct{} // closed by a second SIGTERM or SIGINT, if draining is set
 }
 
-// watchSignals returns a context that the first SIGTERM or SIGINT ends. The
-// next signal ends the drain if there is one, and otherwise kills the process.
+// watchSignals returns a context that the first SIGTERM or SIGINT cancels. If the command has set the draining field,
+// because it waits for its players to leave, a second signal closes the channel second. Any further signal kills the
+// process.
 func watchSignals() (context.Context, *signals) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	s := &signals{cancel: cancel, stops: make(chan os.Signal, 1), hangUps: make(chan os.Signal, 1), second: make(chan struct{})}
-	// Make a write to a closed pipe fail instead of killing the process. Child processes would inherit signal.Ignore.
+	// Make a write to a closed pipe fail instead of killing the process. Do not use signal.Ignore, which child processes inherit.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signal.Notify(s.stops, syscall.SIGTERM, os.Interrupt)
 	go func() {
@@ -62,7 +63,7 @@ func (s *signals) endOnHangUp() {
 	}
 }
 
-// stop ends the context and the goroutines.
+// stop cancels the context, and ends the goroutines that wait for signals.
 func (s *signals) stop() {
 	s.cancel(nil)
 	signal.Stop(s.stops)

@@ -74,6 +74,7 @@ func newSSHDialer(config sshConfig) (*sshDialer, error) {
 	return &sshDialer{config: config, terminal: semaphore.NewWeighted(1), backoffQueue: semaphore.NewWeighted(1)}, nil
 }
 
+// String names the route for error messages, without any password.
 func (s *sshDialer) String() string { return "ssh to " + hidePassword(s.config.Destination) }
 
 // passwordPattern matches the :PASSWORD@ of USER:PASSWORD@SERVER.
@@ -82,8 +83,9 @@ var passwordPattern = regexp.MustCompile(`:[^/\s]\S*@`)
 // hidePassword removes a password that was typed as part of the destination.
 func hidePassword(text string) string { return passwordPattern.ReplaceAllString(text, ":(hidden)@") }
 
-// Open logs in, and returns a connection to the host once the host has answered on it.
-// If the login works but no host answers, it logs in again to try the next target.
+// Open logs in with ssh, and returns a tunnel to the game's host once the host has answered through it. The first
+// logins may prompt on the terminal, so they run one at a time. Later logins wait for the backoff instead. If the login
+// works but no host answers, Open logs in again to try the host's next possible address.
 func (s *sshDialer) Open(ctx context.Context, address string) (conn net.Conn, err error) {
 	s.mu.Lock()
 	s.logins++
@@ -98,7 +100,7 @@ func (s *sshDialer) Open(ctx context.Context, address string) (conn net.Conn, er
 		return nil, err
 	}
 	for _, target := range s.targets(address) {
-		conn, err = forward(ctx, s.config, target, interactive)
+		conn, err = dialThroughSSH(ctx, s.config, target, interactive)
 		if err == nil {
 			s.recordSuccess(target)
 		}
@@ -109,8 +111,9 @@ func (s *sshDialer) Open(ctx context.Context, address string) (conn net.Conn, er
 	return conn, err
 }
 
-// waitForBackoff waits until the next login may start, and doubles the wait for the login after that.
-// The oldest caller goes first, because a client cancels its newer dials too soon for a slow login.
+// waitForBackoff waits until the next login may start, and doubles the wait for the login after that. Callers are
+// served in order of arrival, because a client's oldest dial has the most time to finish a slow login: the client
+// cancels its newer dials sooner.
 func (s *sshDialer) waitForBackoff(ctx context.Context) error {
 	if err := s.backoffQueue.Acquire(ctx, 1); err != nil {
 		return err
@@ -131,9 +134,10 @@ func (s *sshDialer) waitForBackoff(ctx context.Context) error {
 	return nil
 }
 
-// targets returns the addresses that the server should try for the host, or only the address that has already worked.
-// The server's own port comes first, because a firewall may block the server from its own public address.
-// The given address comes second, for a server that is only a gateway to the host's network.
+// targets returns the addresses at which the ssh server should look for the game's host. Once an address has worked, it
+// is the only target. Otherwise localhost comes first, because a firewall may keep the server from reaching its own
+// public address. The given address comes second, for a server that is only a gateway to the host's network. Localhost
+// is left out if the user chose the address, or if that address is already loopback.
 func (s *sshDialer) targets(address string) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()

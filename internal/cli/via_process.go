@@ -36,14 +36,16 @@ const (
 // errNoHost means that the login worked but no host answered at the target, so another target may work.
 var errNoHost = errors.New("the server finds no host")
 
-// forward runs ssh, and returns a connection to the target once the target has answered through it.
-func forward(ctx context.Context, config sshConfig, target string, interactive bool) (net.Conn, error) {
+// dialThroughSSH runs ssh, and returns a connection that ssh forwards to the target address. It sends an HTTP request and
+// waits for the response, to prove that the login has finished and that a host is there. The error wraps errNoHost if
+// the login worked but no host answered, and otherwise holds ssh's own message.
+func dialThroughSSH(ctx context.Context, config sshConfig, target string, interactive bool) (net.Conn, error) {
 	stderr := &stderrTail{}
 	if interactive {
 		stderr.echo = config.Stderr
 	}
 	defer stderr.stopEcho()
-	conn, err := startProcess(config.Command[0], arguments(config, target, interactive), interactive, stderr)
+	conn, err := startSSH(config.Command[0], sshArguments(config, target, interactive), interactive, stderr)
 	if err != nil {
 		return nil, err
 	}
@@ -58,19 +60,19 @@ func forward(ctx context.Context, config sshConfig, target string, interactive b
 	conn.close()
 	message := stderr.String()
 	switch {
-	case !errors.Is(err, io.ErrUnexpectedEOF):
+	case !errors.Is(err, io.ErrUnexpectedEOF): // the answer was not HTTP
 		return nil, fmt.Errorf("%w at %s: another program answers there", errNoHost, target)
-	case strings.Contains(message, "forwarding"):
+	case strings.Contains(message, "forwarding"): // ssh logged in, but could not connect to the target
 		return nil, fmt.Errorf("%w at %s: %s", errNoHost, target, message)
 	}
 	return nil, errors.New(cmp.Or(message, "ssh exited without an error message"))
 }
 
-// arguments returns ssh's arguments for forwarding its standard input and output to the target.
-func arguments(config sshConfig, target string, interactive bool) []string {
-	// Other logins must not depend on this process, which ends with the connection. ControlMaster=no
-	// still uses an existing master. If the user's own arguments override that option,
-	// ControlPersist moves the master to the background, where it lasts as long as its logins.
+// sshArguments returns ssh's arguments for forwarding its standard input and output to the target.
+func sshArguments(config sshConfig, target string, interactive bool) []string {
+	// Do not become the master of a shared ssh connection, because the user's other sessions would end with this process.
+	// ControlMaster=no still uses an existing master. If the user's own arguments override that option,
+	// ControlPersist moves the master to the background, where it stays until its last session ends.
 	options := []string{"-o", "ControlMaster=no", "-o", "ControlPersist=1"}
 	if !interactive {
 		options = append(options, "-o", "BatchMode=yes")
@@ -85,8 +87,9 @@ type processConn struct {
 	close func() // stops the process and waits for it
 }
 
-// startProcess starts ssh. Unless it is interactive, it gets no terminal and no way to ask for a password.
-func startProcess(program string, args []string, interactive bool, stderr io.Writer) (*processConn, error) {
+// startSSH starts ssh, and returns its standard input and output as a connection. Closing the connection stops the
+// process. Unless interactive is true, ssh gets no terminal and no way to ask for a password.
+func startSSH(program string, args []string, interactive bool, stderr io.Writer) (*processConn, error) {
 	running, terminate := context.WithCancel(context.Background())
 	ssh := exec.CommandContext(running, program, args...)
 	ssh.Cancel = func() error { return ssh.Process.Signal(syscall.SIGTERM) }
@@ -114,11 +117,13 @@ func startProcess(program string, args []string, interactive bool, stderr io.Wri
 	})}, nil
 }
 
+// Close stops the process and waits for it to exit.
 func (c *processConn) Close() error {
 	c.close()
 	return nil
 }
 
+// These methods complete net.Conn. A pipe to a process has no addresses and no deadlines.
 func (*processConn) LocalAddr() net.Addr              { return &net.TCPAddr{} }
 func (*processConn) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
 func (*processConn) SetDeadline(time.Time) error      { return os.ErrNoDeadline }
@@ -132,6 +137,7 @@ type stderrTail struct {
 	tail string
 }
 
+// Write keeps the last maxStderr bytes that were written, and copies b to s.echo if that is set. It never fails.
 func (s *stderrTail) Write(b []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -143,6 +149,7 @@ func (s *stderrTail) Write(b []byte) (int, error) {
 	return len(b), nil
 }
 
+// stopEcho stops copying ssh's messages to the terminal, so that they cannot be written over the game.
 func (s *stderrTail) stopEcho() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -34,7 +34,7 @@ func FuzzDestination(f *testing.F) {
 			return
 		}
 		want := []string{"-o", "ControlMaster=no", "-o", "ControlPersist=1", "-o", "BatchMode=yes", "-W", "localhost:7777", "--", destination}
-		if got := arguments(config, "localhost:7777", false); !slices.Equal(got, want) || destination[0] == '-' || strings.ContainsAny(destination, " \n\x1b") {
+		if got := sshArguments(config, "localhost:7777", false); !slices.Equal(got, want) || destination[0] == '-' || strings.ContainsAny(destination, " \n\x1b") {
 			t.Errorf("ran %q", got)
 		}
 	})

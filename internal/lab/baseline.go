@@ -29,10 +29,12 @@ type storedRun struct {
 	Metrics                                           map[measure.Metric]*float64
 }
 
-// ParseBaseline reads the output of --json. It accepts several reports in a row, so that smoke tests can have a spread.
+// ParseBaseline reads the runs of an earlier --json report, and groups the runs that differ only in their seed. It
+// accepts several concatenated reports, so that repeated smoke tests can show how much a metric varies. It skips runs
+// that have no metrics.
 func ParseBaseline(reports []byte) (Baseline, error) {
 	var runs []*measure.Run
-	simulated := map[string]bool{}
+	seenSimulations := map[string]bool{}
 	for decoder := json.NewDecoder(bytes.NewReader(reports)); ; {
 		var stored struct{ Runs []storedRun }
 		err := decoder.Decode(&stored)
@@ -42,14 +44,14 @@ func ParseBaseline(reports []byte) (Baseline, error) {
 		if err != nil {
 			return nil, fmt.Errorf("it is not what --json prints: %w", err)
 		}
-		for _, s := range stored.Runs {
-			run := s.toRun()
-			// Skip a repeated simulation: its identical figures would look like a spread of 0.
-			key := fmt.Sprint(s.Sync, s.Link, s.Scenario, s.Difficulty, s.Settings, " ", s.Seed)
-			if len(run.Metrics) > 0 && !simulated[key] {
+		for _, old := range stored.Runs {
+			run := old.toRun()
+			// Simulations are deterministic, so skip a repeated one: it would suggest that the metrics never vary.
+			key := fmt.Sprint(old.Sync, old.Link, old.Scenario, old.Difficulty, old.Settings, " ", old.Seed)
+			if len(run.Metrics) > 0 && !seenSimulations[key] {
 				runs = append(runs, run)
 			}
-			simulated[key] = s.Target == "sim"
+			seenSimulations[key] = old.Target == "sim"
 		}
 	}
 	if runs == nil {
@@ -58,6 +60,7 @@ func ParseBaseline(reports []byte) (Baseline, error) {
 	return measure.Combine(runs), nil
 }
 
+// toRun converts a run that was read from JSON. It drops the metrics that are null or implausibly large.
 func (s storedRun) toRun() *measure.Run {
 	run := &measure.Run{
 		Sync: s.Sync, Link: s.Link, Scenario: s.Scenario, Difficulty: s.Difficulty, Target: s.Target, Carrier: s.Carrier,
@@ -71,80 +74,86 @@ func (s storedRun) toRun() *measure.Run {
 	return run
 }
 
-// Compare compares each combination of the runs with the matching runs of the baseline.
-func (b Baseline) Compare(runs []*measure.Run) (all []measure.Comparison) {
+// Compare groups the runs that differ only in their seed, and compares each group with the matching runs of the
+// baseline. It returns nil if there is no baseline.
+func (b Baseline) Compare(runs []*measure.Run) (comparisons []measure.Comparison) {
 	if b == nil {
 		return nil
 	}
-	for _, now := range measure.Combine(runs) {
-		before := b.matching(now[0])
-		c := measure.Comparison{Name: now[0].Name(), RunsBefore: len(before), RunsNow: len(now)}
+	for _, current := range measure.Combine(runs) {
+		before := b.matching(current[0])
+		comparison := measure.Comparison{Name: current[0].Name(), RunsBefore: len(before), RunsNow: len(current)}
 		if before != nil {
-			c.Differences = setupDifferences(before[0], now[0])
-			c.Changes = metricChanges(before, now)
+			comparison.Differences = setupDifferences(before[0], current[0])
+			comparison.Changes = metricChanges(before, current)
 		}
-		all = append(all, c)
+		comparisons = append(comparisons, comparison)
 	}
-	return all
+	return comparisons
 }
 
 // parameterNames lists the ways in which two runs can be set up differently.
 var parameterNames = append([]string{"scenario", "difficulty", "link", "sync"}, SettingNames()...)
 
-// parameter returns the value of one of a run's parameters, or "-" if the run has none.
+// parameter returns a run's scenario, link, sync setting or other parameter by name, as text. It returns "-" if the run
+// has no such parameter.
 func parameter(r *measure.Run, name string) string {
 	fields := map[string]string{"scenario": r.Scenario, "difficulty": r.Difficulty, "link": r.Link, "sync": r.Sync, "target": r.Target, "carrier": r.Carrier}
 	return cmp.Or(fields[name], r.Setting(name))
 }
 
-// matching returns the baseline's runs to compare a run with, or nil. Only the parameters that vary within
-// the baseline must match. A difference in any other parameter is the change that the user is trying out.
+// matching returns the baseline's runs to compare a run with, or nil. The baseline is a list of groups of runs, and
+// the runs of a group have the same parameters. For each parameter that varies between the groups, only the groups
+// with the run's value are kept. A parameter that does not vary may differ from the run's value, since that
+// difference is the change that the user is testing.
 func (b Baseline) matching(run *measure.Run) measure.Combination {
-	candidates := slices.Clone(b)
+	groups := slices.Clone(b)
 	for _, name := range parameterNames {
-		want := parameter(candidates[0][0], name)
-		differs := func(c measure.Combination) bool { return parameter(c[0], name) != want }
-		if !slices.ContainsFunc(candidates, differs) {
-			continue
+		differsFrom := func(other *measure.Run) func(measure.Combination) bool {
+			return func(group measure.Combination) bool { return parameter(group[0], name) != parameter(other, name) }
 		}
-		want = parameter(run, name)
-		if candidates = slices.DeleteFunc(candidates, differs); len(candidates) == 0 {
+		if slices.ContainsFunc(groups, differsFrom(groups[0][0])) {
+			groups = slices.DeleteFunc(groups, differsFrom(run))
+		}
+		if len(groups) == 0 {
 			return nil
 		}
 	}
-	return slices.Concat(candidates...)
+	return slices.Concat(groups...)
 }
 
-// setupDifferences describes each parameter that differs between two runs.
-func setupDifferences(before, now *measure.Run) (differences []string) {
+// setupDifferences describes each parameter that differs between a baseline run and a new run. It skips a parameter
+// that either run lacks, whose value is "-".
+func setupDifferences(before, current *measure.Run) (differences []string) {
 	for _, name := range append(slices.Clip(parameterNames), "target", "carrier") {
-		if was, is := parameter(before, name), parameter(now, name); was != is && was != "-" && is != "-" {
-			differences = append(differences, text.Plain(fmt.Sprintf("%s was %s, is %s", name, was, is)))
+		if oldValue, newValue := parameter(before, name), parameter(current, name); oldValue != newValue && oldValue != "-" && newValue != "-" {
+			differences = append(differences, text.Plain(fmt.Sprintf("%s was %s, is %s", name, oldValue, newValue)))
 		}
 	}
-	if before.Seconds > 0 && now.Seconds > 0 && before.Seconds != now.Seconds {
-		differences = append(differences, fmt.Sprintf("duration was %v s, is %v s, so counts are not comparable", before.Seconds, now.Seconds))
+	if before.Seconds > 0 && current.Seconds > 0 && before.Seconds != current.Seconds {
+		differences = append(differences, fmt.Sprintf("duration was %v s, is %v s, so counts are not comparable", before.Seconds, current.Seconds))
 	}
 	return differences
 }
 
-// metricChanges compares the mean of each metric. A metric has moved if its mean changed by more than its spread.
-func metricChanges(before, now measure.Combination) (all []measure.Change) {
-	for _, metric := range now[0].MetricNames() {
-		c := measure.Change{Metric: metric, Before: roundedMean(before, metric), Now: roundedMean(now, metric)}
-		if metric == measure.Speedup || c.Before == nil && c.Now == nil { // speedup only measures the machine
+// metricChanges compares each metric's mean in the baseline's runs with its mean in the current runs. A change is
+// marked as Moved if it is larger than the metric's spread, which is its range across the seeds of either group.
+func metricChanges(before, current measure.Combination) (changes []measure.Change) {
+	for _, metric := range current[0].MetricNames() {
+		change := measure.Change{Metric: metric, Before: roundedMean(before, metric), Now: roundedMean(current, metric)}
+		if metric == measure.Speedup || change.Before == nil && change.Now == nil { // speedup only measures the machine
 			continue
 		}
-		c.Spread = widestRange(before.Values(metric), now.Values(metric))
-		c.Moved = c.Before != nil && c.Now != nil && c.Spread != nil && math.Abs(roundNoise(*c.Now-*c.Before)) > *c.Spread
-		all = append(all, c)
+		change.Spread = widestRange(before.Values(metric), current.Values(metric))
+		change.Moved = change.Before != nil && change.Now != nil && change.Spread != nil && math.Abs(roundNoise(*change.Now-*change.Before)) > *change.Spread
+		changes = append(changes, change)
 	}
-	return all
+	return changes
 }
 
-// roundedMean returns the mean of a metric, or nil if it was not measured.
-func roundedMean(c measure.Combination, metric measure.Metric) *float64 {
-	if value, measured := c.Mean(metric); measured {
+// roundedMean returns a metric's mean over some runs, or nil if none of the runs measured it.
+func roundedMean(runs measure.Combination, metric measure.Metric) *float64 {
+	if value, measured := runs.Mean(metric); measured {
 		return new(roundNoise(value))
 	}
 	return nil

@@ -53,20 +53,22 @@ const (
 	generatorAdvice = "this test's own bots fell behind: run fewer of them on this machine"
 )
 
-// judgeSync checks that every bot stayed in the game and that its replica equalled the host's state.
+// judgeSync adds the checks that every bot stayed in the game and kept a correct copy of the host's state. If the host
+// is in this process, the sync checker has compared every frame. A remote host can only be compared through checksums,
+// so enough checksums must have arrived. missingKinds names the kinds of message that no bot received.
 func (t *Smoke) judgeSync(run *measure.Run, missingKinds []string) {
 	require := func(metric measure.Metric, operator string, limit int, advice string) {
 		run.Require(measure.Requirement{Metric: metric, Operator: operator, Limit: float64(limit), Advice: advice})
 	}
-	for _, r := range measure.SyncRequirements(t.Clients, t.Faults.Count(measure.FaultLoseSpawn)) {
-		var culprits []string
+	for _, requirement := range measure.SyncRequirements(t.Clients, t.Faults.Count(measure.FaultLoseSpawn)) {
+		var culprits []string // the bots that have left the game, or that have counted this kind of error
 		for _, b := range t.bots {
-			if r.Metric == measure.Clients && !b.playing || b.metrics[r.Metric] > 0 {
+			if requirement.Metric == measure.Clients && !b.playing || b.metrics[requirement.Metric] > 0 {
 				culprits = append(culprits, b.name)
 			}
 		}
-		r.Advice = text.List(culprits, maxNamedBots) + ": " + r.Advice
-		run.Require(r)
+		requirement.Advice = text.List(culprits, maxNamedBots) + ": " + requirement.Advice
+		run.Require(requirement)
 	}
 	if run.OwnHost {
 		run.Require(run.FindingRequirements()...)
@@ -84,7 +86,8 @@ func (t *Smoke) judgeSync(run *measure.Run, missingKinds []string) {
 	}
 }
 
-// judgeAdmission fails a host that admits smoke tests but would refuse a player.
+// judgeAdmission adds a check that real players could join the host too. The host tells each bot, in its welcome
+// message, whether it would have refused a player at that time.
 func (t *Smoke) judgeAdmission(run *measure.Run) {
 	var reason string
 	run.Metrics[measure.PlayerRefusals] = 0
@@ -97,9 +100,11 @@ func (t *Smoke) judgeAdmission(run *measure.Run) {
 	run.Require(measure.Requirement{Metric: measure.PlayerRefusals, Operator: "==", Advice: "a player would be refused: " + reason})
 }
 
-// judgeBots checks every bot against its own bounds. For each bound it reports the bot with the least headroom.
+// judgeBots adds a check for each network limit, such as round-trip time or loss. The limits differ between bots,
+// because injected faults loosen them, so each check is made on the bot that is nearest to its limit or furthest beyond
+// it.
 func (t *Smoke) judgeBots(run *measure.Run, settings protocol.Settings) {
-	bounds := map[*bot][]measure.Requirement{}
+	bounds := map[*bot][]measure.Requirement{} // every list has the same metrics in the same order
 	for _, b := range t.bots {
 		bounds[b] = t.bounds(b.faults, settings)
 	}
@@ -117,7 +122,8 @@ func (t *Smoke) judgeBots(run *measure.Run, settings protocol.Settings) {
 	}
 }
 
-// headroom returns how far a metric is inside its bound. A metric that was not measured has the least possible.
+// headroom returns how far a metric is from breaking its limit. It is negative if the limit is broken, and minus
+// infinity if the metric was not measured.
 func headroom(bound measure.Requirement, metrics measure.Metrics) float64 {
 	switch value, measured := metrics[bound.Metric]; {
 	case !measured:
@@ -129,8 +135,9 @@ func headroom(bound measure.Requirement, metrics measure.Metrics) float64 {
 	}
 }
 
-// check checks one of the bot's metrics. If the check fails, its advice names the bot and the likeliest cause.
-func (b *bot) check(bound measure.Requirement, generatorLimited bool) measure.Check {
+// check tests one of the bot's metrics against a limit. If the check fails, its advice names the bot and the likeliest
+// cause. testerOverloaded says that the machine running the bots could not keep up.
+func (b *bot) check(bound measure.Requirement, testerOverloaded bool) measure.Check {
 	check := bound.Check(b.metrics)
 	check.Client = b.name
 	switch {
@@ -140,7 +147,7 @@ func (b *bot) check(bound measure.Requirement, generatorLimited bool) measure.Ch
 		check.Advice = "too little got through to measure it: check that the network carries UDP both ways"
 	case b.metrics[measure.Desyncs] > 0:
 		check.Advice = "datagrams that fail their checksum are dropped: look into the desyncs first"
-	case generatorLimited:
+	case testerOverloaded:
 		check.Advice += "; or " + generatorAdvice
 	}
 	check.Advice = b.name + ": " + check.Advice
@@ -161,7 +168,7 @@ func (t *Smoke) bounds(faults measure.FaultPlan, settings protocol.Settings) []m
 
 	// A silence in one direction stops the acks, and so silences the other direction too.
 	lossSilence := time.Duration(max(float64(tickRate.Time(1))*up.streak, float64(updateGap)*down.streak))
-	linkSilence := lossSilence + up.swing + down.swing
+	linkSilence := lossSilence + up.delayRange + down.delayRange
 	downtime, stalled := downtimeOf(faults, roundTrip)
 	silence := linkSilence + downtime
 	unsteadyShare := linkSilence.Seconds() / seconds
@@ -204,7 +211,8 @@ func (t *Smoke) bounds(faults measure.FaultPlan, settings protocol.Settings) []m
 	}
 }
 
-// CheckFaults returns an error if the faults would excuse the whole run.
+// CheckFaults returns an error if the injected outages and stalls, with the time to recover from them, would take up
+// the whole test, so that any result would pass.
 func (t *Smoke) CheckFaults() error {
 	if downtime, _ := downtimeOf(t.Faults, 0); downtime >= t.Duration {
 		return fmt.Errorf("the faults and recovering from them take %v, which leaves nothing of %v to judge: raise --duration", downtime, t.Duration)
@@ -212,15 +220,16 @@ func (t *Smoke) CheckFaults() error {
 	return nil
 }
 
-// downtimeOf returns how long the faults may interrupt play, recovery included, and how long their stalls last.
+// downtimeOf returns how long the injected faults may interrupt play, including the time to recover and reconnect. It
+// also returns the total length of the stalls, which are the faults that freeze a client.
 func downtimeOf(faults measure.FaultPlan, roundTrip time.Duration) (downtime, stalled time.Duration) {
-	for _, f := range faults {
-		if f.Length > 0 {
+	for _, fault := range faults {
+		if fault.Length > 0 {
 			// QUIC's probes back off during an outage, so it recovers sooner from a short one.
-			downtime += f.Length + min(f.Length, resumeTime) + reconnectTrips*roundTrip
+			downtime += fault.Length + min(fault.Length, resumeTime) + reconnectTrips*roundTrip
 		}
-		if f.Kind == measure.FaultStall {
-			stalled += f.Length
+		if fault.Kind == measure.FaultStall {
+			stalled += fault.Length
 		}
 	}
 	return downtime, stalled
@@ -228,34 +237,37 @@ func downtimeOf(faults measure.FaultPlan, roundTrip time.Duration) (downtime, st
 
 // worstCase is what one direction of an emulated link can do in an unlucky run.
 type worstCase struct {
-	delay  time.Duration // the longest, with jitter and queueing
-	swing  time.Duration // between the shortest delay and the longest
-	loss   float64       // the share of packets lost
-	streak float64       // packets lost in a row
+	delay      time.Duration // the longest, with jitter and queueing
+	delayRange time.Duration // between the shortest delay and the longest
+	loss       float64       // the share of packets lost
+	streak     float64       // packets lost in a row
 }
 
-// worstCaseOf returns the worst case for a run that sends the given number of packets over a link.
+// worstCaseOf returns the highest delay and loss to expect when the given number of packets is sent over an emulated
+// link.
 func worstCaseOf(spec link.Spec, packets float64) worstCase {
-	queue := transmitTime(spec, queueBytes)
-	mean := spec.MeanLoss()
-	w := worstCase{delay: spec.Delay + spec.MaxJitter() + queue, swing: 2*spec.MaxJitter() + queue}
-	again := spec.LossAfterLoss()
+	queueDelay := transmitTime(spec, queueBytes)
+	meanLoss := spec.MeanLoss()
+	worst := worstCase{delay: spec.Delay + spec.MaxJitter() + queueDelay, delayRange: 2*spec.MaxJitter() + queueDelay}
+	lossAfterLoss := spec.LossAfterLoss()
 	switch {
-	case mean == 0:
-	case again >= 1:
-		w.loss = 1
-		w.streak = packets
+	case meanLoss == 0: // nothing is lost
+	case lossAfterLoss >= 1: // after the first loss, every packet is lost
+		worst.loss = 1
+		worst.streak = packets
 	default:
 		// Correlated losses vary as much as a smaller number of independent trials would.
-		correlation := (again - mean) / (1 - mean)
+		correlation := (lossAfterLoss - meanLoss) / (1 - meanLoss)
 		trials := packets * (1 - correlation) / (1 + correlation)
-		w.loss = mean + lossDeviations*math.Sqrt(mean*(1-mean)/trials)
-		w.streak = min(packets, math.Log(streakChance)/math.Log(again))
+		worst.loss = meanLoss + lossDeviations*math.Sqrt(meanLoss*(1-meanLoss)/trials)
+		// A streak of n further losses has the probability lossAfterLoss^n. Solve that for streakChance.
+		worst.streak = min(packets, math.Log(streakChance)/math.Log(lossAfterLoss))
 	}
-	return w
+	return worst
 }
 
-// transmitTime returns how long a link takes to send some bytes, or 0 if its rate is unlimited.
+// transmitTime returns how long a link takes to send some bytes, or 0 if the link has no rate limit. The rate is in
+// bits per second.
 func transmitTime(spec link.Spec, bytes int) time.Duration {
 	if spec.Rate == 0 {
 		return 0
@@ -272,4 +284,5 @@ func combinedLoss(shares ...float64) float64 {
 	return 1 - kept
 }
 
+// milliseconds returns d in whole milliseconds, rounded to the nearest.
 func milliseconds(d time.Duration) float64 { return float64(d.Round(time.Millisecond).Milliseconds()) }

@@ -127,20 +127,20 @@ func (panel panel) build(styles lineStyles) (*plot.Plot, plot.Legend, error) {
 	legend.Top, legend.Left = true, true
 	legend.ThumbnailWidth = 30 // shows a whole dash pattern
 	legend.Padding = 1
-	for _, l := range panel.lines {
-		name := label(l.name, maxNameLength)
-		style := styles.of(l.name)
-		joined := &plotter.Line{XYs: l.points, LineStyle: style}
-		dots := newDots(l.points, style.Color, dotRadius)
+	for _, series := range panel.lines {
+		name := label(series.name, maxNameLength)
+		style := styles.of(series.name)
+		joined := &plotter.Line{XYs: series.points, LineStyle: style}
+		dots := newDots(series.points, style.Color, dotRadius)
 		switch {
 		case !panel.scatter:
-			addSegments(p, l.points, style)
+			addSegments(p, series.points, style)
 			legend.Add(name, joined)
-		case l.labels == nil:
+		case series.labels == nil:
 			p.Add(dots)
 			legend.Add(name, dots)
 		default:
-			labels, err := plotter.NewLabels(plotter.XYLabels{XYs: l.points, Labels: l.labels})
+			labels, err := plotter.NewLabels(plotter.XYLabels{XYs: series.points, Labels: series.labels})
 			if err != nil {
 				return nil, legend, err
 			}
@@ -160,6 +160,7 @@ func (panel panel) build(styles lineStyles) (*plot.Plot, plot.Legend, error) {
 	return p, legend, nil
 }
 
+// newDots returns a plotter that draws a filled circle at each point.
 func newDots(points plotter.XYs, colour color.Color, radius vg.Length) *plotter.Scatter {
 	return &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: colour, Radius: radius, Shape: draw.CircleGlyph{}}}
 }
@@ -176,7 +177,7 @@ func addSegments(p *plot.Plot, points plotter.XYs, style draw.LineStyle) {
 	}
 }
 
-// splitAtGaps returns the stretches of consecutive finite points.
+// splitAtGaps splits the points at each point whose Y is NaN or infinite, and returns the non-empty segments.
 func splitAtGaps(points plotter.XYs) (segments []plotter.XYs) {
 	start := 0
 	for end := range len(points) + 1 {
@@ -194,31 +195,33 @@ func splitAtGaps(points plotter.XYs) (segments []plotter.XYs) {
 // spans is a plot.Plotter that shades and names each span. Spans do not widen the range of x.
 type spans []span
 
-// Plot implements plot.Plotter.
-func (all spans) Plot(c draw.Canvas, p *plot.Plot) {
+// Plot implements plot.Plotter. For each span within the plot's range of x, it shades the span, draws a line at its
+// left edge, and writes its name near the top.
+func (all spans) Plot(canvas draw.Canvas, p *plot.Plot) {
 	const padding = 3
 	const nameRows = 4 // names rotate through this many rows, so that neighbours do not overlap
-	toX, _ := p.Transforms(&c)
+	toX, _ := p.Transforms(&canvas)
 	for i, s := range all {
 		if s.to < p.X.Min || s.from > p.X.Max {
 			continue
 		}
 		left, right := toX(max(s.from, p.X.Min)), toX(min(s.to, p.X.Max))
-		c.FillPolygon(spanShade, []vg.Point{{X: left, Y: c.Min.Y}, {X: right, Y: c.Min.Y}, {X: right, Y: c.Max.Y}, {X: left, Y: c.Max.Y}})
-		c.StrokeLine2(spanEdge, left, c.Min.Y, left, c.Max.Y)
+		canvas.FillPolygon(spanShade, []vg.Point{{X: left, Y: canvas.Min.Y}, {X: right, Y: canvas.Min.Y}, {X: right, Y: canvas.Max.Y}, {X: left, Y: canvas.Max.Y}})
+		canvas.StrokeLine2(spanEdge, left, canvas.Min.Y, left, canvas.Max.Y)
 
 		name := label(s.name, maxNameLength)
 		style := p.X.Tick.Label
 		style.XAlign, style.YAlign = draw.XLeft, draw.YTop
-		x := min(left+padding, c.Max.X-style.Width(name))
-		c.FillText(style, vg.Point{X: x, Y: c.Max.Y - vg.Length(i%nameRows)*style.Height(name)}, name)
+		x := min(left+padding, canvas.Max.X-style.Width(name))
+		canvas.FillText(style, vg.Point{X: x, Y: canvas.Max.Y - vg.Length(i%nameRows)*style.Height(name)}, name)
 	}
 }
 
 // lineStyles numbers the names of lines in the order in which they first appear.
 type lineStyles map[string]int
 
-// of returns the colour and dash pattern for a name.
+// of returns the colour and dash pattern for a line's name. A new name gets the next colour. When the colours run out,
+// they are reused with the next dash pattern.
 func (s lineStyles) of(name string) draw.LineStyle {
 	if _, known := s[name]; !known {
 		s[name] = len(s)
@@ -227,25 +230,26 @@ func (s lineStyles) of(name string) draw.LineStyle {
 	return draw.LineStyle{Color: colours[n%len(colours)], Width: 1.2, Dashes: dashes[n/len(colours)%len(dashes)]}
 }
 
-// label turns a user's text into one line of at most limit characters that XML allows.
-// It cuts from the middle, since similar names tend to differ at their ends.
-func label(name string, limit int) string {
+// label turns a user's text into one printable line of at most maxLength characters. It shortens a long text in the
+// middle, since similar names tend to differ at their ends.
+func label(name string, maxLength int) string {
 	runes := []rune(text.Plain(name))
-	if len(runes) <= limit {
+	if len(runes) <= maxLength {
 		return string(runes)
 	}
-	return string(runes[:limit/2]) + "…" + string(runes[len(runes)-limit/2+1:])
+	return string(runes[:maxLength/2]) + "…" + string(runes[len(runes)-maxLength/2+1:])
 }
 
 // fitAxis widens an axis whose values are all equal. In a scatter panel it also
 // leaves room around the points, and uses a log scale if they differ widely.
 func fitAxis(axis *plot.Axis, scatter bool) {
 	const (
-		logRatio    = 10   // above this ratio of the ends, a linear scale would crowd the low values
-		marginShare = 0.05 // of the axis, left free at each end for labels and the ring
+		logRatio      = 10   // above this ratio of the ends, a linear scale would crowd the low values
+		marginShare   = 0.05 // of the axis, left free at each end for labels and markers
+		roundingError = 1e-9 // relative to the size of the values
 	)
-	// No ticks fit between values that differ only by rounding.
-	if size := math.Abs(axis.Max); axis.Min <= axis.Max && axis.Max-axis.Min <= 1e-9*max(size, 1) {
+	// No tick marks fit between values that differ only by rounding, so add 1% at each end, or at least 1.
+	if size := math.Abs(axis.Max); axis.Min <= axis.Max && axis.Max-axis.Min <= roundingError*max(size, 1) {
 		margin := max(size/100, 1)
 		axis.Min, axis.Max = axis.Min-margin, axis.Max+margin
 	}
@@ -262,11 +266,12 @@ func fitAxis(axis *plot.Axis, scatter bool) {
 	}
 }
 
-// linearTicks puts ticks at multiples of 1, 2 or 5 times a power of ten. The library's
-// default is about three ticks, which are too few to read a value from.
+// linearTicks returns the tick marks for an axis from low to high. Their spacing is the smallest of 1, 2 or 5 times a
+// power of ten that gives at most maxSteps steps. The plot library's default of about three marks is too few to read a
+// value from.
 func linearTicks(low, high float64) (ticks []plot.Tick) {
 	const maxSteps = 8
-	minStep := high/maxSteps - low/maxSteps
+	minStep := high/maxSteps - low/maxSteps // divided first, so that the difference cannot overflow
 	exponent := int(math.Floor(math.Log10(minStep)))
 	step := math.Pow10(exponent)
 	switch ratio := minStep / step; {

@@ -23,7 +23,8 @@ type Overrides struct {
 	File, Flags Lists
 }
 
-// merged returns the values of each overridden setting.
+// merged returns the list of values for each setting that the settings file or a flag changes. A flag replaces the
+// file's list.
 func (o Overrides) merged() Lists {
 	lists := Lists{}
 	maps.Copy(lists, o.File)
@@ -44,7 +45,8 @@ func (o Overrides) Resolve(schema *protocol.Schema, profile string) (protocol.Se
 	return o.apply(schema, profile, values)
 }
 
-// apply is Resolve for one combination of values, which has one value from each list.
+// apply returns a profile's settings with the given values applied, and the values that took effect. It drops a value
+// from the settings file if a flag has made that value invalid.
 func (o Overrides) apply(schema *protocol.Schema, profile string, values map[string]string) (protocol.Settings, map[string]string, error) {
 	changes := maps.Clone(values)
 	maps.DeleteFunc(changes, func(name, _ string) bool {
@@ -61,15 +63,16 @@ func (o Overrides) apply(schema *protocol.Schema, profile string, values map[str
 // fromFile reports whether the file sets a setting and no flag replaces it.
 func (o Overrides) fromFile(name string) bool { return o.File[name] != nil && o.Flags[name] == nil }
 
-// conflictsWithFlag reports whether the file's setting name depends on another setting that a flag has changed: it is
-// valid with the file's value of that other setting, but not with the flag's. Such a setting is dropped, and is no error.
+// conflictsWithFlag reports whether a flag has made a setting from the settings file invalid. Some settings are valid
+// only with certain values of update_rate, smoothing or prediction. There is a conflict if the named setting is valid
+// with the file's value for one of those three, but not with the value that a flag gives it.
 func (o Overrides) conflictsWithFlag(schema *protocol.Schema, profile, name string, values map[string]string) bool {
-	for _, other := range []string{updateRate, "smoothing", "prediction"} {
+	for _, dependency := range []string{updateRate, "smoothing", "prediction"} {
 		validWith := func(value string) bool {
-			_, err := schema.ProfileWith(profile, map[string]string{other: value, name: values[name]})
+			_, err := schema.ProfileWith(profile, map[string]string{dependency: value, name: values[name]})
 			return err == nil
 		}
-		if o.Flags[other] != nil && slices.ContainsFunc(o.File[other], validWith) && !validWith(values[other]) {
+		if o.Flags[dependency] != nil && slices.ContainsFunc(o.File[dependency], validWith) && !validWith(values[dependency]) {
 			return true
 		}
 	}
@@ -93,12 +96,13 @@ type grid struct {
 	skipped  []error  // why each invalid combination was left out
 }
 
-// newGrid skips invalid combinations, such as a far_rate above the update_rate.
-// It is an error if a profile or a value appears in no valid combination.
+// newGrid returns the distinct settings to simulate: each profile with each combination of the values that the user
+// listed. It skips invalid combinations, such as a far_rate above the update_rate. It returns an error if a profile or
+// a listed value appears in no valid combination, because it would then go untested.
 func newGrid(schema *protocol.Schema, profiles []string, overrides Overrides) (g grid, err error) {
 	lists := overrides.merged()
 	g.swept = slices.DeleteFunc(SettingNames(), func(name string) bool { return len(lists[name]) < 2 })
-	all, err := combinations(lists, g.swept, maxRuns/len(profiles))
+	valueSets, err := combinations(lists, g.swept, maxRuns/len(profiles))
 	if err != nil {
 		return g, err
 	}
@@ -106,7 +110,7 @@ func newGrid(schema *protocol.Schema, profiles []string, overrides Overrides) (g
 	usedChoices := map[string]bool{}
 	seen := map[protocol.Settings]bool{}
 	for _, profile := range profiles {
-		for _, values := range all {
+		for _, values := range valueSets {
 			choices := []string{profile}
 			for _, name := range g.swept {
 				choices = append(choices, name+"="+values[name])
@@ -134,8 +138,8 @@ func newGrid(schema *protocol.Schema, profiles []string, overrides Overrides) (g
 	return g, nil
 }
 
-// combinations returns every way to pick one value from each list, or an
-// error if there are more than limit. The last swept setting varies fastest.
+// combinations returns every way to pick one value from each list, or an error if there are more than limit ways. The
+// slice swept names the lists that have several values, and the last of those lists varies fastest.
 func combinations(lists Lists, swept []string, limit int) ([]map[string]string, error) {
 	first := map[string]string{}
 	for name, list := range lists {

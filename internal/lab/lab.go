@@ -43,7 +43,7 @@ func (g Game) CheckMetric(metric measure.Metric) error {
 			similar = append(similar, string(name))
 		}
 	}
-	if similar == nil {
+	if similar == nil { // suggest the two most useful metrics
 		similar = []string{string(measure.ViewError), string(measure.DownBytes)}
 	}
 	return fmt.Errorf("there is no metric %q: try %s; --json lists them all", metric, text.List(similar, maxSuggestions))
@@ -61,7 +61,7 @@ func (l Link) Name() string {
 	return strings.Join(strings.Fields(name), " ")
 }
 
-// Parse returns the link's two directions. An error names the flag at fault.
+// Parse returns the link from client to host and the link from host to client. An error names the flag that caused it.
 func (l Link) Parse() (up, down link.Spec, err error) {
 	_, bothErr := link.Parse(l.Both)
 	up, upErr := link.Parse(cmp.Or(l.Up, l.Both))

@@ -24,16 +24,21 @@ func CheckPlotName(path string) error {
 	return nil
 }
 
+// hasExtension reports whether a path has the given file extension, ignoring case.
 func hasExtension(path, extension string) bool {
 	return strings.EqualFold(filepath.Ext(path), extension)
 }
 
-// plotsOverTime reports whether the plot shows each combination's first seed over time, instead of error against bytes.
+// plotsOverTime reports whether the plot's x axis is time. That is so when one entity is followed, or when the study
+// neither tries several values of a setting nor searches for the best run. Otherwise the plot shows error against
+// bandwidth.
 func (s *Study) plotsOverTime() bool {
 	return s.Base.Entity != 0 || len(s.grid.swept) == 0 && s.Summary.Ranked == ""
 }
 
-// WritePlot draws a study that has been run to the file s.Plot. EntityName is what the user calls s.Base.Entity.
+// WritePlot draws the results of the study to the file s.Plot. If the study follows one entity, the plot shows its true
+// and its drawn position, with entityName in the title. Otherwise the plot shows error, bandwidth and state age over
+// time, or error against bandwidth.
 func (s *Study) WritePlot(entityName string) error {
 	var panels []panel
 	switch {
@@ -70,7 +75,8 @@ type curve struct {
 	series measure.Curve
 }
 
-// timePanel plots curves over time for every job that has a timeline, and shades the faults.
+// timePanel returns a panel that plots the curves over time, for each simulation that recorded a timeline. The periods
+// of injected faults are shaded.
 func (s *Study) timePanel(title, unit string, curves ...curve) panel {
 	p := panel{title: title, xLabel: "seconds", yLabel: unit}
 	for i, job := range s.Jobs {
@@ -78,15 +84,15 @@ func (s *Study) timePanel(title, unit string, curves ...curve) panel {
 			continue
 		}
 		for _, c := range curves {
-			l := line{name: c.prefix + s.Runs[i].Name()}
+			series := line{name: c.prefix + s.Runs[i].Name()}
 			xs, ys := job.Timeline.Points(c.series)
 			for k, x := range xs {
-				l.points = append(l.points, plotter.XY{X: x, Y: ys[k]})
+				series.points = append(series.points, plotter.XY{X: x, Y: ys[k]})
 			}
-			p.lines = append(p.lines, l)
+			p.lines = append(p.lines, series)
 		}
-		for _, f := range job.Faults {
-			if shaded := (span{f.String(), f.At.Seconds(), f.End().Seconds()}); !slices.Contains(p.spans, shaded) {
+		for _, fault := range job.Faults {
+			if shaded := (span{fault.String(), fault.At.Seconds(), fault.End().Seconds()}); !slices.Contains(p.spans, shaded) {
 				p.spans = append(p.spans, shaded)
 			}
 		}
@@ -94,7 +100,9 @@ func (s *Study) timePanel(title, unit string, curves ...curve) panel {
 	return p
 }
 
-// tradeOffPanel plots each combination's error against its bytes, and marks the limits on bytes and the winner.
+// tradeOffPanel returns a scatter plot of error against bandwidth, with a point for each choice of settings. The error
+// is the metric of --best, or else the view error. The plot marks each bandwidth limit from --require, and circles the
+// best point.
 func (s *Study) tradeOffPanel() panel {
 	metric := s.Summary.Ranked
 	if metric == "" || metric == measure.DownBytes {
@@ -102,14 +110,14 @@ func (s *Study) tradeOffPanel() panel {
 	}
 	p := panel{title: "Error against bytes", xLabel: string(measure.DownBytes), yLabel: string(metric), scatter: true}
 	p.lines = s.tradeOffLines(metric, nil)
-	// Join the points along the first swept setting, unless that makes too many lines.
+	// Join the points that differ only in the first setting that has several values, unless that makes too many lines.
 	if joined := s.tradeOffLines(metric, s.grid.swept); len(s.grid.swept) > 0 && len(joined) <= maxLines {
 		p.lines = joined
 		p.title += "; points give " + s.grid.swept[0]
 	}
-	for _, r := range s.Requirements {
-		if r.Metric == measure.DownBytes && !math.IsInf(r.Limit, 0) {
-			p.spans = append(p.spans, span{r.String(), r.Limit, r.Limit})
+	for _, requirement := range s.Requirements {
+		if requirement.Metric == measure.DownBytes && !math.IsInf(requirement.Limit, 0) {
+			p.spans = append(p.spans, span{requirement.String(), requirement.Limit, requirement.Limit})
 		}
 	}
 	if winner := s.ranking.top; s.Summary.Best != nil && winner.Values(metric) != nil {
@@ -118,27 +126,30 @@ func (s *Study) tradeOffPanel() panel {
 	return p
 }
 
-func tradeOffPoint(c measure.Combination, metric measure.Metric) plotter.XY {
-	return plotter.XY{X: cost(c, measure.DownBytes), Y: cost(c, metric)}
+// tradeOffPoint returns the plot point for some runs: their mean downstream bandwidth as X, and a metric's mean as Y.
+func tradeOffPoint(runs measure.Combination, metric measure.Metric) plotter.XY {
+	return plotter.XY{X: meanOrInfinity(runs, measure.DownBytes), Y: meanOrInfinity(runs, metric)}
 }
 
-// tradeOffLines groups the measured combinations into lines. The combinations on a line share their profile,
-// their link and all the swept settings but the first, whose value labels each point.
+// tradeOffLines returns the lines of a plot of a metric against bandwidth. Each point is the mean of the runs that
+// differ only in their seed. The slice swept names the settings that vary in the study. The points on a line differ
+// only in the first of those settings, whose value labels each point. If swept is empty, there is one unlabelled line
+// for each profile and link.
 func (s *Study) tradeOffLines(metric measure.Metric, swept []string) (lines []line) {
-	indexes := map[string]int{}
-	for _, c := range measure.Combine(s.Runs) {
-		if c.Values(metric) == nil || c.Values(measure.DownBytes) == nil {
+	lineIndex := map[string]int{}
+	for _, runs := range measure.Combine(s.Runs) {
+		if runs.Values(metric) == nil || runs.Values(measure.DownBytes) == nil {
 			continue
 		}
-		name := c[0].NameBy(swept[min(1, len(swept)):])
-		if _, known := indexes[name]; !known {
-			indexes[name] = len(lines)
+		name := runs[0].NameBy(swept[min(1, len(swept)):])
+		if _, known := lineIndex[name]; !known {
+			lineIndex[name] = len(lines)
 			lines = append(lines, line{name: name})
 		}
-		l := &lines[indexes[name]]
-		l.points = append(l.points, tradeOffPoint(c, metric))
+		series := &lines[lineIndex[name]]
+		series.points = append(series.points, tradeOffPoint(runs, metric))
 		if len(swept) > 0 {
-			l.labels = append(l.labels, label(c[0].Setting(swept[0]), maxNameLength))
+			series.labels = append(series.labels, label(runs[0].Setting(swept[0]), maxNameLength))
 		}
 	}
 	return lines

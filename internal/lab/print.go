@@ -28,6 +28,7 @@ func WriteVerdict(w io.Writer, run *measure.Run) {
 	fmt.Fprintf(w, "\n%s\n", verdict(run))
 }
 
+// verdict returns PASS or FAIL for a run, with a note if a smoke test ran against its own host.
 func verdict(run *measure.Run) string {
 	word := "FAIL"
 	if run.OK() {
@@ -50,7 +51,8 @@ func writeRun(w io.Writer, run *measure.Run, heading string, details func()) {
 	fmt.Fprintln(w, verdict(run))
 }
 
-// writeNotExercised prints a line with what none of the runs reached.
+// writeNotExercised prints a line that lists the messages, events and checks that occurred in none of the runs, if
+// there are any.
 func writeNotExercised(w io.Writer, runs ...*measure.Run) {
 	if names := measure.NotExercised(runs); len(names) > 0 {
 		fmt.Fprintf(w, "not exercised: %s\n\n", strings.Join(names, ", "))
@@ -65,6 +67,7 @@ func writeFigures(w io.Writer, run *measure.Run, baseline []measure.Comparison, 
 	writeBaseline(w, baseline)
 }
 
+// writeBaseline prints a table for each comparison with the --baseline report.
 func writeBaseline(w io.Writer, baseline []measure.Comparison) {
 	for _, comparison := range baseline {
 		comparison.Write(w)
@@ -88,7 +91,8 @@ func WriteSmoke(w io.Writer, target string, run *measure.Run, baseline []measure
 	})
 }
 
-// Write prints the report of a study that has been run.
+// Write prints the report of a study that has been run. Its form depends on the study: the host's state if --at stopped
+// the run, a summary of chaos testing, all figures of a single run, or a table of several runs.
 func (s *Study) Write(w io.Writer) {
 	first := s.Runs[0]
 	ranked := s.Summary.Ranked != ""
@@ -96,17 +100,17 @@ func (s *Study) Write(w io.Writer) {
 	if s.Seeds > 1 {
 		seeds = fmt.Sprintf("seeds %d to %d", first.Seed, first.Seed+uint64(s.Seeds)-1)
 	}
-	single := fmt.Sprintf("sync %s, link %s, %s", first.Sync, first.Link, seeds)
+	singleRunTitle := fmt.Sprintf("sync %s, link %s, %s", first.Sync, first.Link, seeds)
 	switch {
 	case first.At != nil:
-		fmt.Fprintln(w, s.heading(single))
+		fmt.Fprintln(w, s.heading(singleRunTitle))
 		first.WriteState(w)
 		return
 	case s.Chaos != nil:
 		fmt.Fprintln(w, s.verdict())
 		s.writeChaos(w, seeds)
 	case len(s.Runs) == 1 && !ranked:
-		writeRun(w, first, s.heading(single), func() { writeFigures(w, first, s.Summary.Baseline) })
+		writeRun(w, first, s.heading(singleRunTitle), func() { writeFigures(w, first, s.Summary.Baseline) })
 		return
 	default:
 		fmt.Fprintf(w, "%s\n%s\n", s.verdict(), s.heading(seeds))
@@ -119,7 +123,8 @@ func (s *Study) Write(w io.Writer) {
 	s.writeConclusion(w)
 }
 
-// writeConclusion ends the report of several runs with the verdict, and with the outcome of a search.
+// writeConclusion ends the report of several runs with the verdict. For a search with --best it also prints the
+// winner's settings file, or, if nothing passed, the failed checks of the settings that came nearest.
 func (s *Study) writeConclusion(w io.Writer) {
 	if s.Summary.Ranked != "" && s.ranking.passed == 0 {
 		fmt.Fprintf(w, "The nearest is %s:\n", s.ranking.top[0].Name())
@@ -132,10 +137,11 @@ func (s *Study) writeConclusion(w io.Writer) {
 	}
 }
 
-// heading returns the lines that say what was simulated. The argument says which runs.
-func (s *Study) heading(runs string) string {
+// heading returns the first lines of a report: the scenario, the duration, a description of the runs such as their
+// seeds, the overridden settings, and any notes.
+func (s *Study) heading(description string) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s, %v, %s", Title(s.Runs[0].Scenario, s.Runs[0].Difficulty), s.Jobs[0].Duration.Round(time.Millisecond), runs)
+	fmt.Fprintf(&b, "%s, %v, %s", Title(s.Runs[0].Scenario, s.Runs[0].Difficulty), s.Jobs[0].Duration.Round(time.Millisecond), description)
 	lists := s.Overrides.merged()
 	for _, name := range slices.Sorted(maps.Keys(lists)) {
 		fmt.Fprintf(&b, ", %s %s", name, strings.Join(lists[name], "|"))
@@ -145,7 +151,8 @@ func (s *Study) heading(runs string) string {
 	return b.String()
 }
 
-// writeNotes prints how the trace was read, whether the runs were too short, and which combinations were skipped.
+// writeNotes prints the notes that apply: how the trace file was read, that the runs were too short to measure, and how
+// many combinations of settings were skipped as invalid.
 func (s *Study) writeNotes(w io.Writer) {
 	if s.Summary.Trace != nil {
 		fmt.Fprintln(w, s.Summary.Trace)
@@ -158,9 +165,10 @@ func (s *Study) writeNotes(w io.Writer) {
 	}
 }
 
-// writeFailures prints each failed run's command and failed checks. It explains one finding, of the first failure only.
+// writeFailures prints each failed run's failed checks, and the command that repeats the run. To keep the report short,
+// it explains one sync error in detail, for the first failed run only.
 func (s *Study) writeFailures(w io.Writer) {
-	findings := 1
+	errorsToExplain := 1
 	for _, run := range s.Runs {
 		checks := run.Checks
 		if s.Summary.Ranked != "" {
@@ -169,27 +177,28 @@ func (s *Study) writeFailures(w io.Writer) {
 		}
 		if slices.ContainsFunc(checks, func(c measure.Check) bool { return !c.OK }) {
 			fmt.Fprintf(w, "\n%s\n", run.Repeat)
-			run.WriteFailures(w, findings)
-			findings = 0
+			run.WriteFailures(w, errorsToExplain)
+			errorsToExplain = 0
 		}
 	}
 }
 
-// writeChaos prints the failures that were shrunk, and lists the seeds of the others.
-func (s *Study) writeChaos(w io.Writer, seeds string) {
+// writeChaos prints the report of a chaos test, in which each seed picks random settings and faults. It prints the
+// totals, then each failure that was shrunk to a simpler run, and then the seeds of the other failures.
+func (s *Study) writeChaos(w io.Writer, seedRange string) {
 	const maxListed = 20
-	var faults, recovering, slowest int
+	var faults, recovering, slowestRecoveryMs int
 	for i, job := range s.Jobs {
 		faults += len(job.Faults)
 		if job.spec.drawn.Recover {
 			recovering++
-			slowest = max(slowest, int(s.Runs[i].Metrics[measure.Recovery]))
+			slowestRecoveryMs = max(slowestRecoveryMs, int(s.Runs[i].Metrics[measure.Recovery]))
 		}
 	}
-	fmt.Fprintf(w, "chaos, %s; faults injected: %d\n", seeds, faults)
+	fmt.Fprintf(w, "chaos, %s; faults injected: %d\n", seedRange, faults)
 	s.writeNotes(w)
 	if recovering > 0 {
-		fmt.Fprintf(w, "runs that had to recover within %d ms: %d; the slowest took %d ms\n", check.RecoveryLimit.Milliseconds(), recovering, slowest)
+		fmt.Fprintf(w, "runs that had to recover within %d ms: %d; the slowest took %d ms\n", check.RecoveryLimit.Milliseconds(), recovering, slowestRecoveryMs)
 	}
 	if len(s.Jobs) == 1 {
 		fmt.Fprintf(w, "\nthe seed drew this run, which is also what --record and --plot show:\n%s\n", s.commandLine(s.Jobs[0].spec))
@@ -208,22 +217,23 @@ func (s *Study) writeChaos(w io.Writer, seeds string) {
 	}
 }
 
-// verdict returns PASS or FAIL with a count of the runs. For a search, it also names the winner.
+// verdict returns PASS or FAIL with a count of the runs. An ordinary study passes if every run passes. A search with
+// --best passes if it has a winner, which the verdict then names.
 func (s *Study) verdict() string {
-	r, best := s.ranking, s.Summary.Best
-	tally := fmt.Sprintf("%d of %d combinations pass every check", r.passed, r.tried)
+	search, best := s.ranking, s.Summary.Best
+	tally := fmt.Sprintf("%d of %d combinations pass every check", search.passed, search.tried)
 	switch failed := len(slices.DeleteFunc(slices.Clone(s.Runs), (*measure.Run).OK)); {
 	case s.Summary.Ranked == "" && failed == 0:
 		return fmt.Sprintf("PASS: all %d runs", len(s.Runs))
 	case s.Summary.Ranked == "":
 		return fmt.Sprintf("FAIL: %d of %d runs", failed, len(s.Runs))
-	case r.passed == 0:
+	case search.passed == 0:
 		return "FAIL: " + tally
 	case best == nil:
 		return fmt.Sprintf("FAIL: %s, but none of them measured %s", tally, s.Summary.Ranked)
 	}
-	winner := fmt.Sprintf("PASS: %s\nThe best is %s: %s %s", tally, r.top[0].Name(), best.Metric, measure.FormatNumber(best.Value))
-	if bytes, measured := r.top.Mean(measure.DownBytes); measured && best.Metric != measure.DownBytes {
+	winner := fmt.Sprintf("PASS: %s\nThe best is %s: %s %s", tally, search.top[0].Name(), best.Metric, measure.FormatNumber(best.Value))
+	if bytes, measured := search.top.Mean(measure.DownBytes); measured && best.Metric != measure.DownBytes {
 		winner += fmt.Sprintf(" at %s B/s", measure.FormatNumber(bytes))
 	}
 	return winner

@@ -89,6 +89,7 @@ type Failure struct {
 	Advice string // may be empty
 }
 
+// Error returns the stage that failed and the cause, followed by the advice if there is any.
 func (f *Failure) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("failed at the stage %q: %v; %s", f.Stage, f.Err, f.Advice), "; ")
 }
@@ -98,8 +99,10 @@ func (f *Failure) Unwrap() error { return f.Err }
 // schedulerSlack is the delay that the quality bounds allow for the scheduler of a busy machine.
 const schedulerSlack = 60 * time.Millisecond
 
-// Run runs the test. It returns what was measured, even with an error. Every stage has a deadline,
-// so it returns within three times the connect timeout, plus the duration, plus a few milliseconds for each bot.
+// Run runs the test: it starts a host if there is no invite, joins the bots, lets them play, and judges the
+// measurements. On its own host it then tests that a freed seat can be taken. It returns what was measured, even with
+// an error. Every stage has a deadline, so it returns within three times the connect timeout, plus the duration, plus a
+// few milliseconds for each bot.
 func (t *Smoke) Run(ctx context.Context) (*measure.Run, error) {
 	network := &measure.Network{Faults: t.Faults, Slack: schedulerSlack}
 	if t.Emulation != nil {
@@ -145,10 +148,11 @@ func (t *Smoke) Run(ctx context.Context) (*measure.Run, error) {
 	return run, err
 }
 
-// startHost starts the test's own host on loopback.
+// startHost starts the test's own host on loopback. The host's events go to the meter, and each connection that the
+// host accepts is added to its bot's traffic count.
 func (t *Smoke) startHost() (err error) {
 	limits := host.DefaultLimits()
-	limits.MaxSmokeTest = 0
+	limits.MaxSmokeTest = 0 // no limit on the duration
 	t.ownHost, err = live.StartHost(live.HostConfig{
 		Clock: t.Clock,
 		Listen: transport.ListenConfig{
@@ -157,12 +161,12 @@ func (t *Smoke) startHost() (err error) {
 		},
 		Host: host.Config{
 			Schema: t.Game.Schema, Program: t.Program, SeatHold: t.PeerTimeout, Limits: limits,
-			Observe: func(who *host.Source, e protocol.Event) {
-				if who.Room != 0 && !who.SmokeTest {
+			Observe: func(source *host.Source, e protocol.Event) {
+				if source.Room != 0 && !source.SmokeTest {
 					return // the room of testRejoin is neither measured nor recorded
 				}
-				t.meter.ObserveHost(who, e)
-				t.Host(who, e)
+				t.meter.ObserveHost(source, e)
+				t.Host(source, e)
 			},
 		},
 		OnAccept: func(conn *transport.Conn, greeting []byte) {
@@ -177,16 +181,18 @@ func (t *Smoke) startHost() (err error) {
 	return err
 }
 
-// makeClient gives bot i its client, which does not connect yet. The bots fill one room after another.
-func (t *Smoke) makeClient(i int, invite transport.Invite, roomPrefix string) {
-	b := t.bots[i]
-	room := i / t.Game.Schema.Seats
+// makeClient creates the client of the bot with the given index, but does not connect it. The bots fill one room after
+// another, and each room gets its own seed.
+func (t *Smoke) makeClient(index int, invite transport.Invite, roomPrefix string) {
+	b := t.bots[index]
+	room := index / t.Game.Schema.Seats
 	request := t.Request
 	request.Seed += uint64(room)
 	request.Duration = t.Duration
-	gauge := t.meter.AddClient(b.name, func() measure.WireStats {
+	measureEvent := t.meter.AddClient(b.name, func() measure.WireStats {
 		wire := b.WireStats()
 		if t.ownHost != nil {
+			// Count what the host sent, so that lost packets are included.
 			wire.Down = b.received.Stats().BytesSent
 		}
 		return wire
@@ -198,26 +204,28 @@ func (t *Smoke) makeClient(i int, invite transport.Invite, roomPrefix string) {
 			Hello:  protocol.Hello{Name: b.name, Room: fmt.Sprint(roomPrefix, room), Token: b.token, SmokeTest: &request},
 			Bot:    true, ConnectTimeout: t.ConnectTimeout, PeerTimeout: t.PeerTimeout,
 			Observe: func(e protocol.Event) {
-				gauge(e)
+				measureEvent(e)
 				if welcomed, ok := e.(*client.Welcomed); ok && !welcomed.Resumed {
 					b.welcome.Store(new(welcomed.Welcome))
 				}
-				t.Client(client.Source{Number: i + 1, Name: b.name}, e)
+				t.Client(client.Source{Number: index + 1, Name: b.name}, e)
 			},
 		},
 	}
 	if t.Emulation != nil {
 		config.Emulation = new(*t.Emulation)
-		config.Emulation.Seed += uint64(i) << 16
+		const seedsPerBot = 1 << 16 // keeps the bots' random losses independent
+		config.Emulation.Seed += uint64(index) * seedsPerBot
 	}
 	// Outages come through the emulation and affect every bot. The other faults affect only the first bot.
-	b.faults = slices.DeleteFunc(slices.Clone(t.Faults), func(f measure.Fault) bool { return i > 0 && f.Kind != measure.FaultOutage })
-	if i == 0 {
+	b.faults = slices.DeleteFunc(slices.Clone(t.Faults), func(f measure.Fault) bool { return index > 0 && f.Kind != measure.FaultOutage })
+	if index == 0 {
 		config.Faults = t.Faults
 	}
 	b.Client = live.NewClient(config)
 }
 
+// addLag records how late a bot's timer fired, in milliseconds. Late timers show that this machine is overloaded.
 func (t *Smoke) addLag(late time.Duration) {
 	t.lagMu.Lock()
 	defer t.lagMu.Unlock()
@@ -266,7 +274,7 @@ func (t *Smoke) join(ctx context.Context) error {
 		b.Start()
 		select {
 		case <-time.After(startGap):
-		case <-t.bots[0].Done():
+		case <-t.bots[0].Done(): // do not start the rest against a host that has refused the first bot
 			return t.joinFailure(t.bots[0].Err())
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -325,7 +333,8 @@ func (t *Smoke) play(ctx context.Context) error {
 	return nil
 }
 
-// result collects the measurements. It judges them if any bot has joined.
+// result collects the measurements of all bots into a run. If any bot has joined, it adds the checks that decide
+// whether the test passes.
 func (t *Smoke) result() *measure.Run {
 	run, missingKinds := t.meter.Finish()
 	run.OwnHost = t.ownHost != nil
@@ -338,6 +347,7 @@ func (t *Smoke) result() *measure.Run {
 	t.lagMu.Lock()
 	t.lag.ReportP99(run.Metrics, measure.GeneratorLag)
 	t.lagMu.Unlock()
+	// This machine was the bottleneck if the bots' timers fired more than a tick late, and no injected stall explains that.
 	run.GeneratorLimited = run.Metrics[measure.GeneratorLag] > t.Game.Schema.TickRate.Time(1).Seconds()*1000 && t.Faults.Count(measure.FaultStall) == 0
 
 	var welcome *protocol.Welcome
@@ -414,11 +424,12 @@ func (t *Smoke) testRejoin(ctx context.Context) error {
 		}
 	}
 	players[seats-1].Close(true)
-	if !await(ctx, func() bool { return t.ownHost.Stats().PlayersUsed.Clients < seats }) {
+	if !pollUntil(ctx, func() bool { return t.ownHost.Stats().PlayersUsed.Clients < seats }) {
 		return errors.New("the host still holds the seat of a player who quit")
 	}
 	var playing atomic.Bool
 	err := join(func(event protocol.Event) {
+		// The host's time sync sets Counting once the host has applied one of this client's inputs.
 		if e, ok := event.(*client.Received); ok && e.TimeSync.Present && e.TimeSync.Value.Counting {
 			playing.Store(true)
 		}
@@ -426,15 +437,15 @@ func (t *Smoke) testRejoin(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("a new player could not take the seat of a player who quit: %w", err)
 	}
-	if !await(ctx, playing.Load) {
+	if !pollUntil(ctx, playing.Load) {
 		return errors.New("the host applied no input of the player who took a freed seat")
 	}
 	return nil
 }
 
-// await polls until a condition holds. It reports false if ctx ends first.
-func await(ctx context.Context, holds func() bool) bool {
-	for !holds() {
+// pollUntil polls until condition returns true. It reports false if ctx ends first.
+func pollUntil(ctx context.Context, condition func() bool) bool {
+	for !condition() {
 		if sleep(ctx, pollInterval) != nil {
 			return false
 		}

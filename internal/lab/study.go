@@ -64,7 +64,7 @@ type spec struct {
 	seed     uint64
 	settings protocol.Settings
 	link     Link
-	drawn    sim.Case // replaces parts of the above and of the study
+	drawn    sim.Case // the random choices of a chaos test, which override the other fields and the study
 }
 
 // Job is one planned run. Its observers may be set before the study is run.
@@ -76,7 +76,8 @@ type Job struct {
 	requirements []measure.Requirement
 }
 
-// Plan checks the study and fills in its Jobs.
+// Plan validates the study, and fills s.Jobs with a simulation for each choice of settings, link and seed. For a plot
+// over time, the first seed of each choice records a timeline.
 func (s *Study) Plan() (err error) {
 	if s.grid, err = newGrid(s.Game.Schema, s.Profiles, s.Overrides); err != nil {
 		return err
@@ -107,23 +108,25 @@ func (s *Study) Plan() (err error) {
 	return nil
 }
 
-// nextJob makes the job that comes after those in s.Jobs. In a study of many seeds, or under chaos, every
-// sim.TwiceEvery-th job is run twice. Under chaos it draws until the case fits what the user has given.
-func (s *Study) nextJob(p spec) (job *Job, err error) {
-	twice := (s.Seeds > 1 || s.Chaos != nil) && len(s.Jobs)%sim.TwiceEvery == 0
+// nextJob returns the job to append to s.Jobs. Under chaos testing it picks random parameters until they make a valid
+// job. It also sets how much of the job is simulated a second time, to check that the simulation is deterministic: with
+// several seeds or under chaos, every sim.TwiceEvery-th job is repeated in full. With several seeds, the other jobs are
+// not repeated at all unless s.Twice is set.
+func (s *Study) nextJob(params spec) (job *Job, err error) {
+	repeatInFull := (s.Seeds > 1 || s.Chaos != nil) && len(s.Jobs)%sim.TwiceEvery == 0
 	if s.Chaos == nil {
-		job, err = s.newJob(p)
+		job, err = s.newJob(params)
 	} else {
-		_, err = sim.Draw(p.seed, *s.Chaos, func(drawn sim.Case) (err error) {
-			p.drawn = drawn
-			p.drawn.Twice = twice && !s.Twice
-			job, err = s.newJob(p)
+		_, err = sim.Draw(params.seed, *s.Chaos, func(drawn sim.Case) (err error) {
+			params.drawn = drawn
+			params.drawn.Twice = repeatInFull && !s.Twice
+			job, err = s.newJob(params)
 			return err
 		})
 	}
 	switch {
 	case err != nil:
-	case twice:
+	case repeatInFull:
 		job.Repeat = job.Duration
 	case s.Seeds > 1 && !s.Twice:
 		job.Repeat = 0
@@ -131,31 +134,33 @@ func (s *Study) nextJob(p spec) (job *Job, err error) {
 	return job, err
 }
 
-// newJob turns a spec into a job, or says why it cannot be run.
-func (s *Study) newJob(p spec) (*Job, error) {
-	drawn := p.drawn
-	job := &Job{Experiment: s.Base, spec: p, requirements: s.Requirements}
+// newJob returns the simulation for one seed, link and choice of settings, with any random choices of a chaos test
+// applied on top. It returns an error if the result is invalid or exceeds a host's limits.
+func (s *Study) newJob(params spec) (*Job, error) {
+	chaos := params.drawn
+	job := &Job{Experiment: s.Base, spec: params, requirements: s.Requirements}
 	job.Schema, job.NewExtension = s.Game.Schema, s.Game.NewExtension
-	p.link.Both = cmp.Or(drawn.Link, p.link.Both)
-	job.Link = p.link.Name()
+	params.link.Both = cmp.Or(chaos.Link, params.link.Both)
+	job.Link = params.link.Name()
 	var setupErr, settingsErr, linkErr error
-	job.Setup, setupErr = s.Setup(model.Setup{Scenario: drawn.Scenario, Difficulty: drawn.Difficulty, Entities: drawn.Entities})
-	job.Settings, settingsErr = s.settingsOf(p)
-	job.Up, job.Down, linkErr = p.link.Parse()
+	job.Setup, setupErr = s.Setup(model.Setup{Scenario: chaos.Scenario, Difficulty: chaos.Difficulty, Entities: chaos.Entities})
+	job.Settings, settingsErr = s.settingsOf(params)
+	job.Up, job.Down, linkErr = params.link.Parse()
 	if err := cmp.Or(setupErr, settingsErr, linkErr); err != nil {
 		return nil, err
 	}
-	job.Setup.Seed = p.seed
+	job.Setup.Seed = params.seed
 	job.Scenario = job.Setup.Scenario
 	if s.TraceID != nil {
 		job.Scenario = "trace"
 	}
-	drawn.Apply(&job.Experiment, s.Clients, s.Watch)
+	chaos.Apply(&job.Experiment, s.Clients, s.Watch)
 	if s.Twice {
 		job.Repeat = job.Duration
 	}
+	// By default, only the start of the run is simulated again to check that it is deterministic.
 	job.Repeat = cmp.Or(job.Repeat, min(job.Duration/openingDivisor, maxOpening))
-	if drawn.Recover {
+	if chaos.Recover {
 		job.requirements = append(slices.Clip(job.requirements), sim.RecoveryRequirement)
 	}
 	clients := job.Players + job.Watchers
@@ -168,37 +173,40 @@ func (s *Study) newJob(p spec) (*Job, error) {
 	case clients*scenario.MaxEntities(job.Setup.Entities) > limits.Players.Load:
 		return nil, fmt.Errorf("--entities times --clients is above a host's limit of %d", limits.Players.Load)
 	}
-	for _, f := range job.Faults {
-		if f.Client > clients {
-			return nil, fmt.Errorf("the fault %q is for client %d, and the run has %d", f, f.Client, clients)
+	for _, fault := range job.Faults {
+		if fault.Client > clients {
+			return nil, fmt.Errorf("the fault %q is for client %d, and the run has %d", fault, fault.Client, clients)
 		}
-		if f.At >= job.Duration {
-			return nil, fmt.Errorf("the fault %q would come after the end of the run, at %v", f, job.Duration)
+		if fault.At >= job.Duration {
+			return nil, fmt.Errorf("the fault %q would come after the end of the run, at %v", fault, job.Duration)
 		}
 	}
 	return job, nil
 }
 
-// settingsOf returns a spec's settings. Under chaos, the user's overrides and the drawn settings apply to the drawn profile.
-func (s *Study) settingsOf(p spec) (protocol.Settings, error) {
+// settingsOf returns the sync settings for one run. Normally they are already in params. A chaos test may pick a random
+// profile and random settings, so the settings are then rebuilt: from the profile, the user's overrides, this run's
+// value for each setting that the user gave a list for, and last the random settings.
+func (s *Study) settingsOf(params spec) (protocol.Settings, error) {
 	if s.Chaos == nil {
-		return p.settings, nil
+		return params.settings, nil
 	}
 	overrides := s.Overrides
 	overrides.Flags = Lists{}
 	maps.Copy(overrides.Flags, s.Overrides.Flags)
 	for _, name := range s.grid.swept {
-		overrides.Flags[name] = []string{fmt.Sprint(p.settings.Values()[name])}
+		overrides.Flags[name] = []string{fmt.Sprint(params.settings.Values()[name])}
 	}
-	for name, value := range p.drawn.Settings {
+	for name, value := range params.drawn.Settings {
 		overrides.Flags[name] = []string{value}
 	}
-	settings, _, err := overrides.Resolve(s.Game.Schema, cmp.Or(p.drawn.Sync, p.settings.Profile))
+	settings, _, err := overrides.Resolve(s.Game.Schema, cmp.Or(params.drawn.Sync, params.settings.Profile))
 	return settings, err
 }
 
-// Run runs the jobs on all cores, shrinks the failures of chaos, and completes the Summary.
-// It calls progress, from any goroutine, with the number of finished jobs.
+// Run runs the jobs on all cores, and gives each failed run a command that repeats it. A chaos test then shrinks its
+// failures to simpler runs. Any other study is compared with the baseline, and ranked if it is a search. Run calls
+// progress, from any goroutine, with the number of finished jobs.
 func (s *Study) Run(ctx context.Context, progress func(done int)) (err error) {
 	runs := make([]*measure.Run, len(s.Jobs))
 	var done atomic.Int64
@@ -221,7 +229,7 @@ func (s *Study) Run(ctx context.Context, progress func(done int)) (err error) {
 	for i, run := range runs {
 		if !run.OK() {
 			failed := s.Jobs[i].spec
-			// The command must repeat the whole run to show a divergence again.
+			// If two simulations of the run differed, the command needs --twice to show that again.
 			failed.drawn.Twice = failed.drawn.Twice || s.Chaos == nil && !s.Twice && run.Metrics[measure.Divergences] > 0
 			run.Repeat = s.commandLine(failed)
 		}
@@ -238,7 +246,8 @@ func (s *Study) Run(ctx context.Context, progress func(done int)) (err error) {
 	return err
 }
 
-// runJob simulates a job and judges the result.
+// runJob runs one simulation, and checks its metrics against the requirements. A run that --at stopped early is not
+// checked.
 func (s *Study) runJob(ctx context.Context, job *Job) (*measure.Run, error) {
 	started := time.Now()
 	run, err := job.Run(ctx)
@@ -246,18 +255,18 @@ func (s *Study) runJob(ctx context.Context, job *Job) (*measure.Run, error) {
 		return nil, err
 	}
 	took := max(time.Since(started), time.Microsecond)
-	run.Metrics[measure.Speedup] = math.Floor(10*job.Duration.Seconds()/took.Seconds()) / 10
+	run.Metrics[measure.Speedup] = math.Floor(10*job.Duration.Seconds()/took.Seconds()) / 10 // to one decimal
 	run.Scenario = job.Scenario
 	run.Swept = s.grid.swept
 	for i := range run.Findings {
-		if f := &run.Findings[i]; s.TraceID != nil && f.Entity != 0 {
-			f.TraceID = s.TraceID(f.Entity)
+		if finding := &run.Findings[i]; s.TraceID != nil && finding.Entity != 0 {
+			finding.TraceID = s.TraceID(finding.Entity)
 		}
 	}
 	if run.At != nil {
 		return run, nil
 	}
-	// A trace is only run for its figures, so it fails without an error figure.
+	// The point of a trace is to measure the position error. The requirement >= 0 fails only if that was not measured.
 	if check := (measure.Requirement{Metric: measure.ViewError, Operator: ">="}).Check(run.Metrics); s.TraceID != nil && !check.OK {
 		check.Advice = "no position was compared: the watcher's first second is left out, so the trace needs entities that move after it"
 		run.Checks = append(run.Checks, check)
@@ -284,34 +293,37 @@ func (s *Study) irrelevantMetrics(job *Job) (metrics []measure.Metric) {
 	return metrics
 }
 
-// shrinkFailures gives the first failure with each symptom the simplest run that fails in the same way.
+// shrinkFailures simplifies the failed runs of a chaos test, one for each kind of failure. It searches for the simplest
+// parameters that still fail in the same way, and stores that run and its command in the failed run.
 func (s *Study) shrinkFailures(ctx context.Context) {
 	for _, i := range sim.WorthShrinking(s.Runs) {
-		p, failed := s.Jobs[i].spec, s.Runs[i]
-		p.drawn, failed.Shrunk = sim.Shrink(p.drawn, failed, func(simpler sim.Case) (*measure.Run, error) {
-			job, err := s.newJob(spec{p.seed, p.settings, p.link, simpler})
+		params, failed := s.Jobs[i].spec, s.Runs[i]
+		params.drawn, failed.Shrunk = sim.Shrink(params.drawn, failed, func(simpler sim.Case) (*measure.Run, error) {
+			job, err := s.newJob(spec{params.seed, params.settings, params.link, simpler})
 			if err != nil {
 				return nil, err
 			}
 			return s.runJob(ctx, job)
 		})
-		failed.Repeat = s.commandLine(p)
+		failed.Repeat = s.commandLine(params)
 	}
 }
 
-// commandLine returns the shell command that runs one spec by itself, without chaos and without output files.
-func (s *Study) commandLine(p spec) string {
-	words := []string{"ghostfire", "sim", "--seed", fmt.Sprint(p.seed)}
+// commandLine returns the shell command that repeats one run by itself, without output files. It has the run's own
+// seed, profile, link and settings, the user's other flags, and flags for any random choices of a chaos test.
+func (s *Study) commandLine(params spec) string {
+	words := []string{"ghostfire", "sim", "--seed", fmt.Sprint(params.seed)}
+	// Under chaos, the profile and the link are random choices unless the user has fixed them.
 	if s.Chaos == nil || s.Chaos.Sync {
-		words = append(words, "--sync", p.settings.Profile)
+		words = append(words, "--sync", params.settings.Profile)
 	}
 	if s.Chaos == nil || s.Chaos.Link {
-		words = append(words, "--link", p.link.Both)
+		words = append(words, "--link", params.link.Both)
 	}
-	except := strings.Fields("seed seeds chaos sync link json plot at record overwrite log-file log-level best baseline")
+	omitted := strings.Fields("seed seeds chaos sync link json plot at record overwrite log-file log-level best baseline")
 	for _, name := range s.grid.swept {
-		words = append(words, "--"+FlagName(name), fmt.Sprint(p.settings.Values()[name]))
-		except = append(except, FlagName(name))
+		words = append(words, "--"+FlagName(name), fmt.Sprint(params.settings.Values()[name]))
+		omitted = append(omitted, FlagName(name))
 	}
-	return text.ShellCommand(slices.Concat(words, s.Flags(except), p.drawn.Args())...)
+	return text.ShellCommand(slices.Concat(words, s.Flags(omitted), params.drawn.Args())...)
 }

@@ -55,8 +55,8 @@ func Chaos[I, A, G comparable](t testing.TB, game snapshot.Game[I, A, G], bot sn
 	}
 }
 
-// Hunt is [Chaos] for a range of seeds, including both ends. The error explains the first failure, and
-// ends with a call of [Run] that repeats it.
+// Hunt runs a simulation with random settings, links and faults for each seed from first to last, inclusive. The error
+// explains the first failure, and ends with a call of [Run] that repeats it.
 func Hunt[I, A, G comparable](ctx context.Context, game snapshot.Game[I, A, G], bot snapshot.Bot[I, A, G], first, last uint64) error {
 	schema, err := game.Schema(bot)
 	if err != nil {
@@ -70,27 +70,27 @@ func Hunt[I, A, G comparable](ctx context.Context, game snapshot.Game[I, A, G], 
 	return err
 }
 
-// configOf returns the config that runs a failure's case.
-func configOf(schema *protocol.Schema, f *engine.Failure) Config {
-	drawn := f.Case
-	x := engine.Experiment{Config: engine.Config{Schema: schema}}
-	drawn.Apply(&x, 1, false)
-	c := Config{
-		Settings: snapshot.Settings{Profile: drawn.Sync},
-		Setup:    model.Setup{Seed: f.Seed, Scenario: drawn.Scenario, Entities: drawn.Entities, Difficulty: drawn.Difficulty},
-		Players:  x.Players, Watchers: x.Watchers, Duration: drawn.Duration, Link: drawn.Link, Twice: drawn.Twice,
+// configOf returns the Config with which [Run] repeats a failed chaos run, by copying the run's random choices.
+func configOf(schema *protocol.Schema, failure *engine.Failure) Config {
+	choices := failure.Case
+	experiment := engine.Experiment{Config: engine.Config{Schema: schema}}
+	choices.Apply(&experiment, 1, false) // only to get the numbers of players and watchers; the default is one player
+	config := Config{
+		Settings: snapshot.Settings{Profile: choices.Sync},
+		Setup:    model.Setup{Seed: failure.Seed, Scenario: choices.Scenario, Entities: choices.Entities, Difficulty: choices.Difficulty},
+		Players:  experiment.Players, Watchers: experiment.Watchers, Duration: choices.Duration, Link: choices.Link, Twice: choices.Twice,
 	}
-	if len(drawn.Settings) > 0 {
-		settings, _ := schema.ProfileWith(f.Run.Sync, drawn.Settings) // the run has used them
-		c.Settings = snapshot.Settings(settings)
+	if len(choices.Settings) > 0 {
+		settings, _ := schema.ProfileWith(failure.Run.Sync, choices.Settings) // the failed run used these settings, so they are valid
+		config.Settings = snapshot.Settings(settings)
 	}
-	for _, fault := range drawn.Faults {
-		c.Faults = append(c.Faults, fault.String())
+	for _, fault := range choices.Faults {
+		config.Faults = append(config.Faults, fault.String())
 	}
-	if drawn.Recover {
-		c.Require = []string{engine.RecoveryRequirement.String()}
+	if choices.Recover {
+		config.Require = []string{engine.RecoveryRequirement.String()}
 	}
-	return c
+	return config
 }
 
 // goLiteral returns a value as Go source. It omits the fields of a struct that are zero.
@@ -172,27 +172,28 @@ func Run[I, A, G comparable](ctx context.Context, game snapshot.Game[I, A, G], b
 	return result, nil
 }
 
+// experiment parses the config, applies its defaults, and returns the simulation to run.
 func (c *Config) experiment(schema *protocol.Schema) (engine.Experiment, error) {
 	const defaultDuration = 20 * time.Second
-	x := engine.Experiment{
+	experiment := engine.Experiment{
 		Players: c.Players, Watchers: c.Watchers,
 		Duration: cmp.Or(c.Duration, defaultDuration), Link: cmp.Or(c.Link, "lan"),
 	}
 	if c.Players+c.Watchers == 0 {
-		x.Players = schema.Seats
+		experiment.Players = schema.Seats
 	}
 	if c.Twice {
-		x.Repeat = x.Duration
+		experiment.Repeat = experiment.Duration
 	}
 	settings, settingsErr := schema.Resolve(protocol.Settings(c.Settings))
-	spec, linkErr := link.Parse(x.Link)
-	x.Config = engine.Config{Schema: schema, Setup: c.Setup, Settings: settings, Down: spec, Up: spec}
+	spec, linkErr := link.Parse(experiment.Link)
+	experiment.Config = engine.Config{Schema: schema, Setup: c.Setup, Settings: settings, Down: spec, Up: spec}
 	for _, fault := range c.Faults {
 		parsed, err := measure.ParseFault(fault)
 		if err != nil {
-			return x, err
+			return experiment, err
 		}
-		x.Faults = append(x.Faults, parsed)
+		experiment.Faults = append(experiment.Faults, parsed)
 	}
-	return x, cmp.Or(settingsErr, linkErr)
+	return experiment, cmp.Or(settingsErr, linkErr)
 }

@@ -68,13 +68,14 @@ func NewClient(config ClientConfig) *Client {
 	return c
 }
 
-// Start dials the host, and runs the client in the background until it fails or Close is called.
+// Start dials the host, and runs the client in the background until it fails or Close is called. It also schedules each
+// test fault, to be injected at its time once the client has joined.
 func (c *Client) Start() {
 	c.goroutines.Go(c.run)
-	for _, f := range c.config.Faults {
+	for _, fault := range c.config.Faults {
 		c.goroutines.Go(func() {
-			if c.AwaitJoin(c.ctx) == nil && c.sleepUntil(f.At) {
-				c.With(func(_ time.Duration, core *client.Client) { f.Inject(core.Replica()) })
+			if c.AwaitJoin(c.ctx) == nil && c.sleepUntil(fault.At) {
+				c.With(func(_ time.Duration, core *client.Client) { fault.Inject(core.Replica()) })
 			}
 		})
 	}
@@ -101,17 +102,18 @@ func (c *Client) Err() (err error) {
 	return err
 }
 
-// With calls f with the current time and exclusive access to the state machine. It blocks during an injected stall.
+// With calls f with the current time and exclusive access to the client's state machine. While a test fault freezes the
+// client, With first waits for that fault to end. If the first snapshot arrives during f, With wakes AwaitJoin.
 func (c *Client) With(f func(now time.Duration, core *client.Client)) {
 	for _, fault := range c.config.Faults {
 		if fault.Kind == measure.FaultStall && fault.Active(c.config.Clock()) {
-			c.sleepUntil(fault.At + fault.Length)
+			c.sleepUntil(fault.End())
 		}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.eventTime = c.config.Clock()
-	joining := c.core.Replica() == nil
+	joining := c.core.Replica() == nil // the first snapshot creates the replica
 	notifyOnPanic(c.config.OnPanic, func() { f(c.eventTime, c.core) })
 	if joining && c.core.Replica() != nil {
 		close(c.joined)
@@ -140,14 +142,16 @@ func (c *Client) WireStats() measure.WireStats {
 	return measure.WireStats{Down: stats.BytesReceived, Up: stats.BytesSent, Handshake: stats.Handshake}
 }
 
-// run advances the state machine at each deadline, and renders a headless client's frames, until the client stops.
+// run advances the state machine at each of its deadlines, until the client stops. While the player is away it only
+// polls. A headless client has no screen to ask for frames, so run also renders its frames, and skips any that it
+// missed.
 func (c *Client) run() {
 	defer close(c.done)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	var view protocol.View
 	wakeAt := c.config.Clock()
-	frameAt := wakeAt
+	nextFrameAt := wakeAt
 	joined := c.joined
 	for failed := false; !failed; {
 		select {
@@ -170,12 +174,12 @@ func (c *Client) run() {
 			if !c.config.Headless {
 				return
 			}
-			if now >= frameAt {
+			if now >= nextFrameAt {
 				core.Render(now, &view)
-				missed := (now - frameAt) / measure.FrameInterval
-				frameAt += (missed + 1) * measure.FrameInterval
+				missed := (now - nextFrameAt) / measure.FrameInterval
+				nextFrameAt += (missed + 1) * measure.FrameInterval
 			}
-			wakeAt = min(wakeAt, frameAt)
+			wakeAt = min(wakeAt, nextFrameAt)
 		})
 		timer.Reset(wakeAt - c.config.Clock())
 	}

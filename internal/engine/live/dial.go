@@ -23,36 +23,38 @@ const (
 	probeTimeout = 2 * time.Second
 )
 
-// dial starts a goroutine that connects for an attempt, serves the connection, and reports how it ended.
-func (c *Client) dial(a *client.Attempt) {
+// dial starts a goroutine that makes one connection attempt, serves the connection, and reports how it ended. If the
+// host is busy, the client's first attempt is tried again a few times, after random pauses.
+func (c *Client) dial(attempt *client.Attempt) {
 	ctx, cancel := context.WithTimeout(c.ctx, c.config.Client.ConnectTimeout)
-	a.Cancel = cancel
+	attempt.Cancel = cancel
 	c.goroutines.Go(func() {
 		defer cancel()
-		err := c.connect(ctx, a)
+		err := c.connect(ctx, attempt)
 		// Retry only the first attempt. The state machine repeats later attempts by itself.
-		for try := 1; try < maxBusyTries && a.Number == 1 && errors.Is(err, transport.ErrBusy) && ctx.Err() == nil; try++ {
+		for try := 1; try < maxBusyTries && attempt.Number == 1 && errors.Is(err, transport.ErrBusy) && ctx.Err() == nil; try++ {
 			c.sleepUntil(c.config.Clock() + rand.N(maxBusyPause))
-			err = c.connect(ctx, a)
+			err = c.connect(ctx, attempt)
 		}
-		c.reportFailure(a, err)
+		c.reportFailure(attempt, err)
 	})
 }
 
-// connect dials, serves the connection until it ends, and returns the reason. The context limits only the dial.
-func (c *Client) connect(ctx context.Context, a *client.Attempt) error {
-	config := c.dialConfig(a.Number)
-	config.Hello = a.Hello
+// connect dials, serves the connection until it ends, and returns the reason. If the connection uses TCP and UDP is
+// allowed, it keeps trying UDP in the background. The context limits only the dial.
+func (c *Client) connect(ctx context.Context, attempt *client.Attempt) error {
+	config := c.dialConfig(attempt.Number)
+	config.Hello = attempt.Hello
 	conn, err := transport.Dial(ctx, c.config.Invite, config)
 	if err != nil {
 		return err
 	}
 	c.Traffic.Add(conn)
-	c.With(func(now time.Duration, _ *client.Client) { a.Connected(now, conn) })
+	c.With(func(now time.Duration, _ *client.Client) { attempt.Connected(now, conn) })
 	if conn.Carrier() == transport.TCP && c.config.Route.Tries(transport.UDP, c.config.Invite) {
-		c.goroutines.Go(func() { c.probeUDP(conn, a.Number) })
+		c.goroutines.Go(func() { c.probeUDP(conn, attempt.Number) })
 	}
-	return conn.Serve(receiver{c, a})
+	return conn.Serve(receiver{c, attempt})
 }
 
 // dialConfig returns the transport's config for the dial with the given number. Each dial
@@ -61,7 +63,8 @@ func (c *Client) dialConfig(number int) transport.DialConfig {
 	config := transport.DialConfig{Version: c.config.Client.Schema.WireVersion(), Route: c.config.Route, Tap: c.config.Tap}
 	if c.config.Emulation != nil {
 		emulation := *c.config.Emulation
-		emulation.Seed += uint64(number) << 32
+		const seedsPerDial = 1 << 32 // leaves the lower bits to the caller's seed
+		emulation.Seed += uint64(number) * seedsPerDial
 		config.Emulation = &emulation
 	}
 	if c.config.Socket != nil {
@@ -71,18 +74,19 @@ func (c *Client) dialConfig(number int) transport.DialConfig {
 }
 
 // reportFailure tells the state machine that an attempt ended with a transport error, and whether dialling again could help.
-func (c *Client) reportFailure(a *client.Attempt, err error) {
+func (c *Client) reportFailure(attempt *client.Attempt, err error) {
 	c.With(func(now time.Duration, core *client.Client) {
 		if c.ctx.Err() != nil {
-			return
+			return // Close caused the error
 		}
-		final := errors.Is(err, transport.ErrWrongKey) || errors.Is(err, transport.ErrWrongSecret) || errors.Is(err, transport.ErrVersion)
+		permanent := errors.Is(err, transport.ErrWrongKey) || errors.Is(err, transport.ErrWrongSecret) || errors.Is(err, transport.ErrVersion)
 		if closed, ok := errors.AsType[*transport.ClosedError](err); ok {
 			err = &client.ClosedError{Code: protocol.CloseCode(closed.Code), Reason: closed.Reason}
-		} else if final && core.Replica() != nil {
+		} else if permanent && core.Replica() != nil {
+			// The client has joined before, so the host's key, secret or version must have changed.
 			err = fmt.Errorf("the host has restarted, and %w", err)
 		}
-		a.Failed(now, err, final)
+		attempt.Failed(now, err, permanent)
 	})
 }
 
@@ -108,26 +112,26 @@ func (c *Client) probeUDP(tcp *transport.Conn, dialNumber int) {
 	}
 }
 
-// migrate resumes the seat on a probe's connection, and serves that connection until it ends.
-// It closes the connection instead if the player is away or the client is reconnecting.
+// migrate moves the client from TCP to a new UDP connection, keeping its seat, and serves that connection until it
+// ends. It closes the new connection instead if the player is away or the client is reconnecting.
 func (c *Client) migrate(conn *transport.Conn) {
-	var a *client.Attempt
+	var attempt *client.Attempt
 	c.With(func(now time.Duration, core *client.Client) {
 		if c.away {
 			return
 		}
-		if a = core.Migrate(now); a != nil {
-			conn.SendGreeting(c.config.Invite, a.Hello)
-			a.Connected(now, conn)
+		if attempt = core.Migrate(now); attempt != nil {
+			conn.SendGreeting(c.config.Invite, attempt.Hello)
+			attempt.Connected(now, conn)
 		}
 	})
-	if a == nil {
+	if attempt == nil {
 		conn.Close(uint8(protocol.CloseSuperseded), "")
 		<-conn.Done()
 		return
 	}
 	c.Traffic.Add(conn)
-	c.reportFailure(a, conn.Serve(receiver{c, a}))
+	c.reportFailure(attempt, conn.Serve(receiver{c, attempt}))
 }
 
 // receiver is a [transport.Handler] that passes what arrives to an attempt, under the client's lock.
@@ -136,10 +140,12 @@ type receiver struct {
 	attempt *client.Attempt
 }
 
+// Datagram passes a datagram from the host to the client's state machine, under the client's lock.
 func (r receiver) Datagram(b []byte) {
 	r.client.With(func(now time.Duration, _ *client.Client) { r.attempt.ReceiveDatagram(now, b) })
 }
 
+// Message passes a stream message from the host to the client's state machine, under the client's lock.
 func (r receiver) Message(b []byte) {
 	r.client.With(func(now time.Duration, _ *client.Client) { r.attempt.ReceiveMessage(now, b) })
 }
@@ -153,7 +159,7 @@ type Traffic struct {
 	carrier transport.Carrier
 }
 
-// Add includes a connection in the totals.
+// Add includes a new connection in the totals. The first connection also supplies the handshake time.
 func (t *Traffic) Add(conn *transport.Conn) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

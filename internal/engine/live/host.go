@@ -148,7 +148,8 @@ func (h *Host) Close() {
 	h.connections.Wait()
 }
 
-// accept accepts connections until ctx ends or the listener fails.
+// accept accepts connections until ctx ends or the listener fails. It starts reading each connection, and hands the
+// connection to a room unless the state machine refuses it.
 func (h *Host) accept(ctx context.Context) {
 	for {
 		conn, hello, err := h.listener.Accept(ctx)
@@ -187,6 +188,8 @@ func (h *Host) addToRoom(ctx context.Context, c *connection) {
 	r.arrivals = append(r.arrivals, c)
 }
 
+// removeRoom forgets a room whose goroutine has ended. If the host is draining and that was the last room, the drain
+// ends.
 func (h *Host) removeRoom(r *room) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -267,7 +270,7 @@ func (h *Host) Stats() *HostStats {
 	return stats
 }
 
-// Report adds the tick statistics to a run's metrics.
+// Report adds the 99th percentile of the time that a tick took, and the number of late ticks, to a run's metrics.
 func (s *HostStats) Report(metrics measure.Metrics) {
 	s.TickTimes.ReportP99(metrics, measure.TickTime)
 	metrics[measure.LateTicks] = float64(s.LateTicks)

@@ -34,7 +34,8 @@ type room struct {
 	nextTick time.Duration
 }
 
-// run ticks the room on schedule until the room closes or ctx ends.
+// run ticks the room on schedule until the room closes or ctx ends. A smoke test's room has low priority, so it waits
+// for a spare core before each tick.
 func (r *room) run(ctx context.Context) {
 	defer r.host.removeRoom(r)
 	for !r.core.Closed() {
@@ -73,6 +74,7 @@ func (r *room) tick() {
 	}
 	end := h.config.Clock()
 	r.timed.Work = (end - start) / time.Duration(ticks)
+	// One tick is late for each whole tick period between the deadline and the end of the work.
 	r.timed.Late = min(ticks, int(h.config.Host.Schema.TickRate.TickAt(end-due)))
 	r.core.SetTickTime(r.timed.Work)
 
@@ -118,8 +120,11 @@ func (c *connection) serve() {
 	c.err = err
 }
 
+// Datagram queues a datagram with its arrival time, or drops it if the queue is full.
 func (c *connection) Datagram(b []byte) { c.enqueue(queued{c.clock(), b, true}, maxQueued) }
 
+// Message queues a stream message. Stream messages must not be lost, so they may use twice the limit for datagrams, and
+// a client that exceeds that limit is disconnected.
 func (c *connection) Message(b []byte) {
 	if !c.enqueue(queued{bytes: b}, 2*maxQueued) {
 		c.conn.Close(uint8(protocol.CloseMisbehaved), "too many messages")

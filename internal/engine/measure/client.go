@@ -10,40 +10,44 @@ import (
 	"ghostfire/snapshot/model"
 )
 
+// updateRing is how many recent ticks a meter remembers, so that it counts each tick's update only once.
+const updateRing = 256
+
 // ClientMeter measures one client.
 type ClientMeter struct {
-	meter   *Meter
-	wire    func() WireStats
-	checker *check.Client
-	room    *check.Room // nil if the host is in another process
-	probe   Probe
-	link    linkStats
-	stats   frameStats
-	frames  frameQueue
-	audit   correctionAudit // used only if the host is in another process
-	counts  map[Metric]int
-	kinds   [protocol.KindCount]bool // the kinds of message that have got through
+	meter       *Meter
+	wire        func() WireStats
+	checker     *check.Client
+	room        *check.Room // nil if the host is in another process
+	probe       Probe
+	link        linkStats
+	stats       frameStats
+	frames      frameQueue
+	audit       correctionAudit // used only if the host is in another process
+	counts      map[Metric]int
+	kindArrived [protocol.KindCount]bool // the kinds of message that have got through
 
 	joined         bool
 	joinedAt       time.Duration
 	longestSilence time.Duration
 
 	// The remaining fields count from the end of the warm-up.
-	measuring   bool
-	since       time.Duration
-	wireBefore  WireStats
-	payload     int // bytes received
-	down, up    bitsByKind
-	updates     int
-	updateTicks [256]model.Tick // a ring of the ticks whose update has been counted
-	motionTick  model.Tick      // the last tick counted in stats.motionBits
-	entities    int             // in the host's newest frame
+	measuring      bool
+	measuringSince time.Duration
+	wireBefore     WireStats
+	payload        int // bytes received
+	down, up       bitsByKind
+	updates        int
+	updateTicks    [updateRing]model.Tick // the ticks whose update has been counted, indexed by tick modulo updateRing
+	motionTick     model.Tick             // the last tick counted in stats.motionBits
+	entities       int                    // in the host's newest frame
 }
 
-// Observe records one of the client's events.
+// Observe updates the client's counters and statistics with one of its events. It also passes the event to the sync
+// checker and to the game's own measurements.
 func (c *ClientMeter) Observe(event protocol.Event) {
 	c.checker.Observe(event)
-	if c.room == nil {
+	if c.room == nil { // the host is remote, so the checker cannot judge prediction corrections
 		c.counts[UnexplainedCorrections] += c.audit.observe(event)
 	}
 	switch e := event.(type) {
@@ -65,7 +69,7 @@ func (c *ClientMeter) Observe(event protocol.Event) {
 			c.counts[LostSpawns]++
 		}
 	case *client.Resynced:
-		c.kinds[protocol.KindRequest] = true
+		c.kindArrived[protocol.KindRequest] = true
 	case *client.SilenceEnded:
 		c.longestSilence = max(c.longestSilence, e.After)
 	case *client.Welcomed:
@@ -83,13 +87,14 @@ func (c *ClientMeter) Observe(event protocol.Event) {
 	c.probe.Observe(event, c.room, c.measuring)
 }
 
-// RecentMessages is [check.Client.RecentMessages] for this client.
+// RecentMessages returns the last messages that the host sent this client. If entity is not 0, it selects the messages
+// about that entity.
 func (c *ClientMeter) RecentMessages(entity model.EntityID) []check.Note {
 	return c.checker.RecentMessages(entity)
 }
 
-// received records a message from the host: its bytes, its kinds of content, and whether it is the first update for
-// its tick.
+// received records a message from the host. It counts the message's bytes, counts one update for each tick however many
+// datagrams carry that tick, and notes which kinds of content have reached the client.
 func (c *ClientMeter) received(e *client.Received) {
 	c.link.received(c.meter.now(), e)
 	// If the host is in this process, observeHost counts the bytes as they are sent instead.
@@ -97,8 +102,8 @@ func (c *ClientMeter) received(e *client.Received) {
 		c.countDown(&e.Envelope)
 	}
 	isUpdate := e.Channel == protocol.Datagram && !e.Keepalive && (e.Result.Used() || e.Result == client.TooLate)
-	if seen := &c.updateTicks[uint8(e.Tick)]; isUpdate && *seen != e.Tick {
-		*seen = e.Tick
+	if countedTick := &c.updateTicks[uint64(e.Tick)%updateRing]; isUpdate && *countedTick != e.Tick {
+		*countedTick = e.Tick
 		if c.measuring {
 			c.updates++
 		}
@@ -108,22 +113,23 @@ func (c *ClientMeter) received(e *client.Received) {
 	}
 	for kind, bits := range e.Bits {
 		// Every datagram's header counts as motion bits, so motion has arrived only if there are samples.
-		c.kinds[kind] = c.kinds[kind] || bits > 0 && (protocol.Kind(kind) != protocol.KindMotion || len(e.Samples) > 0)
+		c.kindArrived[kind] = c.kindArrived[kind] || bits > 0 && (protocol.Kind(kind) != protocol.KindMotion || len(e.Samples) > 0)
 	}
 	// Time sync replies to the client's inputs, so it proves that inputs got through.
-	c.kinds[protocol.KindInput] = c.kinds[protocol.KindClock]
+	c.kindArrived[protocol.KindInput] = c.kindArrived[protocol.KindClock]
 	if e.Bits[protocol.KindChecksum] > 0 {
 		c.counts[Checksums]++
 	}
 }
 
-// rendered samples the network figures and the state's age on each rendered frame, and queues the frame for comparison
-// with the host's world. It also ends the warm-up.
+// rendered samples the round-trip time, the jitter and the age of the newest state on each rendered frame. If the host
+// is in this process, it queues the frame for comparison with the host's world. The first frame after the warm-up
+// period starts the measurements.
 func (c *ClientMeter) rendered(e *client.Rendered) {
 	now := c.meter.now()
 	if !c.measuring && now >= c.joinedAt+warmUp {
 		c.measuring = true
-		c.since, c.wireBefore = now, c.wire()
+		c.measuringSince, c.wireBefore = now, c.wire()
 		c.link.endWarmUp()
 	}
 	network := e.Replica.Network()
@@ -131,22 +137,23 @@ func (c *ClientMeter) rendered(e *client.Rendered) {
 	c.counts[HealthChecksums] += int(max(0, network.HealthChecksums-c.link.network.HealthChecksums))
 	c.counts[PositionChecksums] += int(max(0, network.PositionChecksums-c.link.network.PositionChecksums))
 	c.link.network = network
-	present := c.meter.rate.FracTickAt(e.Now + network.ClockOffset)
+	// Use the client's estimate of the host's time, unless the host is in this process and its time is known.
+	hostTime := c.meter.rate.FracTickAt(e.Now + network.ClockOffset)
 	if c.room != nil {
-		present = c.meter.rate.FracTickAt(now - c.room.Origin)
-		c.frames.add(e, present, c.measuring)
+		hostTime = c.meter.rate.FracTickAt(now - c.room.Origin)
+		c.frames.add(e, hostTime, c.measuring)
 	}
 	if !c.measuring {
 		return
 	}
-	age := max(0, milliseconds(c.meter.rate.FracTime(present-model.FracTick(network.NewestTick))))
+	age := max(0, milliseconds(c.meter.rate.FracTime(hostTime-model.FracTick(network.NewestTick))))
 	c.stats.stateAge.Add(age)
 	if network.Measured {
 		c.stats.roundTrip.Add(milliseconds(network.RoundTrip))
 		c.stats.jitter.Add(milliseconds(network.Jitter))
 	}
-	if t := c.timeline(); t != nil {
-		t.frame(now, age, c.wire().Down)
+	if timeline := c.timeline(); timeline != nil {
+		timeline.addFrame(now, age, c.wire().Down)
 	}
 }
 
@@ -158,7 +165,8 @@ func (c *ClientMeter) timeline() *Timeline {
 	return c.meter.timeline
 }
 
-// observeHost records a host event that concerns this client.
+// observeHost records a host event that concerns this client: the use of one of its inputs, or a message sent to it.
+// The messages also give the mean number of motion bits per entity and update.
 func (c *ClientMeter) observeHost(event protocol.Event) {
 	switch e := event.(type) {
 	case *host.InputUsed:
@@ -171,7 +179,7 @@ func (c *ClientMeter) observeHost(event protocol.Event) {
 		if e.Channel == protocol.Datagram {
 			bits := &c.stats.motionBits
 			bits.sum += float64(e.Bits[protocol.KindMotion])
-			if e.Tick != c.motionTick {
+			if e.Tick != c.motionTick { // an update may take several datagrams, so count the entities once per tick
 				c.motionTick = e.Tick
 				bits.count += float64(c.entities)
 			}
@@ -190,27 +198,27 @@ func (c *ClientMeter) measuredSeconds() float64 {
 	if !c.measuring {
 		return 0
 	}
-	return (c.meter.now() - c.since).Seconds()
+	return (c.meter.now() - c.measuringSince).Seconds()
 }
 
-// addTo adds the client's figures so far to the totals.
-func (c *ClientMeter) addTo(t *totals) {
-	t.stats.merge(&c.stats)
+// addTo adds the client's figures so far to the totals of all clients. Rates cover only the time since the warm-up.
+func (c *ClientMeter) addTo(total *totals) {
+	total.stats.merge(&c.stats)
 	for _, name := range countMetrics {
-		t.metrics[name] += float64(c.counts[name])
+		total.metrics[name] += float64(c.counts[name])
 	}
 	if !c.joined {
 		return
 	}
 	wire := c.wire()
-	t.mean(Handshake).Add(milliseconds(wire.Handshake))
+	total.mean(Handshake).Add(milliseconds(wire.Handshake))
 	if seconds := c.measuredSeconds(); seconds > 0 {
-		t.mean(DownBytes).Add(float64(wire.Down-c.wireBefore.Down) / seconds)
-		t.mean(UpBytes).Add(float64(wire.Up-c.wireBefore.Up) / seconds)
-		t.mean(DownPayload).Add(float64(c.payload) / seconds)
-		t.mean(UpdateRate).Add(float64(c.updates) / seconds)
+		total.mean(DownBytes).Add(float64(wire.Down-c.wireBefore.Down) / seconds)
+		total.mean(UpBytes).Add(float64(wire.Up-c.wireBefore.Up) / seconds)
+		total.mean(DownPayload).Add(float64(c.payload) / seconds)
+		total.mean(UpdateRate).Add(float64(c.updates) / seconds)
 	}
-	c.link.addTo(t, c.meter.now())
+	c.link.addTo(total, c.meter.now())
 }
 
 // correctionAudit finds the corrections that no late input explains, without access to the host.
@@ -219,23 +227,25 @@ func (c *ClientMeter) addTo(t *totals) {
 // tick's input. Each time sync has the host's count of such ticks, so a correction is unexplained if the count is the
 // same before the confirmed tick and after the corrected tick.
 type correctionAudit struct {
-	replica           *client.Replica
-	sync              protocol.TimeSync // the newest
-	confirmed, issued model.Tick        // the newest ticks of an avatar from the host and of an input
-	exactAfter        model.Tick        // up to this tick, the host may have used other inputs than the client did
-	pending           int               // the corrections that wait for the next time sync
+	replica                        *client.Replica
+	lastTimeSync                   protocol.TimeSync // the newest
+	confirmedTick, newestInputTick model.Tick        // the newest ticks of an avatar from the host and of an input
+	doubtfulUntil                  model.Tick        // up to this tick, the host may have used other inputs than the client did
+	pending                        int               // the corrections that wait for the next time sync
 }
 
-// observe records one of the client's events, and returns how many corrections the event shows to be unexplained.
+// observe records one of the client's events, to find prediction corrections that no late input explains. A correction
+// stays pending until the host next reports its count of late inputs. observe returns how many pending corrections this
+// event shows to be unexplained.
 func (a *correctionAudit) observe(event protocol.Event) (unexplained int) {
 	switch e := event.(type) {
 	case *client.InputIssued:
-		if e.Stamp <= a.issued { // the clock has stepped back, and the host may still use the withdrawn inputs
-			a.exactAfter = max(a.exactAfter, a.issued)
+		if e.Stamp <= a.newestInputTick { // the clock has stepped back, and the host may still use the withdrawn inputs
+			a.doubtfulUntil = max(a.doubtfulUntil, a.newestInputTick)
 		}
-		a.issued = e.Stamp
+		a.newestInputTick = e.Stamp
 	case *client.Corrected:
-		if a.confirmed >= a.exactAfter {
+		if a.confirmedTick >= a.doubtfulUntil { // the prediction started after the last tick whose input is in doubt
 			a.pending++
 		}
 	case *client.Received:
@@ -246,23 +256,26 @@ func (a *correctionAudit) observe(event protocol.Event) (unexplained int) {
 	return 0
 }
 
-// received records a message that was applied. A time sync in the newest datagram settles the pending corrections.
+// received records a message that the client has applied. If it is the newest datagram and has a time sync, which
+// carries the host's count of late inputs, it decides the pending prediction corrections. If the count has not changed,
+// no late input explains them, and received returns their number. Otherwise they are excused, and so is any later
+// correction of a prediction that started before this tick.
 func (a *correctionAudit) received(e *client.Received) (unexplained int) {
 	if e.Replica != a.replica { // the host counts from 0 on each connection
 		*a = correctionAudit{replica: e.Replica}
 	}
 	if e.Avatar.Present {
-		a.confirmed = max(a.confirmed, e.Avatar.Value.Stamp)
+		a.confirmedTick = max(a.confirmedTick, e.Avatar.Value.Stamp)
 	}
 	if !e.TimeSync.Present || e.Result != client.Applied {
 		return 0
 	}
-	if a.sync.Counting && a.sync.LateInputs == e.TimeSync.Value.LateInputs {
+	if a.lastTimeSync.Counting && a.lastTimeSync.LateInputs == e.TimeSync.Value.LateInputs {
 		unexplained = a.pending
 	} else {
-		a.exactAfter = max(a.exactAfter, e.Tick)
+		a.doubtfulUntil = max(a.doubtfulUntil, e.Tick)
 	}
-	a.sync, a.pending = e.TimeSync.Value, 0
+	a.lastTimeSync, a.pending = e.TimeSync.Value, 0
 	return unexplained
 }
 
@@ -309,10 +322,12 @@ func (l *linkStats) reconnect() {
 	l.network = client.Network{}
 }
 
-// endWarmUp excludes the inputs that were late so far, while the clock was still being synchronized.
+// endWarmUp saves the count of late inputs so far, which is later subtracted. Those inputs were late only because the
+// clock was still being synchronized.
 func (l *linkStats) endWarmUp() { l.lateAtStart = l.total().lateInputs }
 
-// received records the silence before a message, and the arrival of the newest update.
+// received records the arrival of a message from the host. It tracks the longest gap between messages, and the first
+// and the newest update, from which the host's tick rate is computed.
 func (l *linkStats) received(now time.Duration, e *client.Received) {
 	// Silence counts from the first snapshot, which is the first message that can be used.
 	if l.heard {
@@ -329,22 +344,24 @@ func (l *linkStats) received(now time.Duration, e *client.Received) {
 	}
 }
 
-// addTo adds the link's figures to the totals. A silence that is still going on counts with its length so far.
-func (l *linkStats) addTo(t *totals, now time.Duration) {
+// addTo adds one client's silences, tick rate, loss and late inputs to the totals of all clients. A silence that is
+// still going on counts with its length so far. Figures that have not been measured yet are left out.
+func (l *linkStats) addTo(all *totals, now time.Duration) {
 	if l.heard {
-		t.longest(SilenceDown, max(l.silenceDown, now-l.heardAt))
+		all.recordMax(SilenceDown, max(l.silenceDown, now-l.heardAt))
 	}
 	if l.newest.at > l.first.at {
-		t.mean(TickRate).merge(Mean{float64(l.newest.tick - l.first.tick), (l.newest.at - l.first.at).Seconds()})
+		// Ticks divided by seconds is the tick rate.
+		all.mean(TickRate).merge(Mean{sum: float64(l.newest.tick - l.first.tick), count: (l.newest.at - l.first.at).Seconds()})
 	}
-	total := l.total()
-	if !total.measured {
+	link := l.total()
+	if !link.measured {
 		return
 	}
-	t.mean(LossDown).Add(100 * total.lossDown.Fraction())
-	t.mean(LossUp).Add(100 * total.lossUp.Fraction())
-	t.longest(SilenceUp, total.silenceUp)
+	all.mean(LossDown).Add(100 * link.lossDown.Fraction())
+	all.mean(LossUp).Add(100 * link.lossUp.Fraction())
+	all.recordMax(SilenceUp, link.silenceUp)
 	if l.inputsHaveTicks {
-		t.mean(LateInputs).Add(100 * total.lateInputs.Since(l.lateAtStart).Fraction())
+		all.mean(LateInputs).Add(100 * link.lateInputs.Since(l.lateAtStart).Fraction())
 	}
 }

@@ -146,7 +146,8 @@ func ParseFault(text string) (Fault, error) {
 	return f, fmt.Errorf("the fault %q %s", text, problem)
 }
 
-// setValue parses the text after the "=", according to the fault's kind.
+// setValue parses the text after a fault's "=": a clock drift in parts per million, a link's description, or the name
+// of a debug command.
 func (f *Fault) setValue(value string) (err error) {
 	switch f.Kind {
 	case FaultDrift:
@@ -190,12 +191,14 @@ func (f Fault) String() string {
 	return text
 }
 
-// NeedsSim reports whether only the simulator can inject the fault.
+// NeedsSim reports whether only the simulator can inject the fault. A run on real sockets supports four kinds of fault,
+// and cannot aim them at a chosen client.
 func (f Fault) NeedsSim() bool {
 	return f.Client > 0 || !slices.Contains([]FaultKind{FaultOutage, FaultStall, FaultLoseSpawn, FaultCorrupt}, f.Kind)
 }
 
-// Affects reports whether the fault applies to a client. Clients are counted from 1.
+// Affects reports whether the fault applies to a client, counted from 1. A fault that names no client applies to the
+// default target of its kind: every client, the first client, or only the host.
 func (f Fault) Affects(client int) bool {
 	if f.Client > 0 {
 		return f.Client == client
@@ -207,13 +210,15 @@ func (f Fault) Affects(client int) bool {
 // End returns when the fault is over.
 func (f Fault) End() time.Duration { return f.At + f.Length }
 
-// Active reports whether the fault is in progress at the given time.
+// Active reports whether the fault is in progress at the given time. A change of link that has no length lasts for
+// ever.
 func (f Fault) Active(now time.Duration) bool {
 	permanent := f.Length == 0 && f.Kind.IsLink()
 	return now >= f.At && (permanent || now-f.At < f.Length)
 }
 
-// Inject applies a FaultLoseSpawn or a FaultCorrupt to a replica. It ignores other kinds.
+// Inject damages a client's copy of the world, to test that the damage is detected: it makes the client forget a spawn,
+// or corrupts one field. It ignores the other kinds of fault.
 func (f Fault) Inject(replica *client.Replica) {
 	switch f.Kind {
 	case FaultLoseSpawn:
@@ -255,7 +260,8 @@ func (p FaultPlan) End() (end time.Duration) {
 // IsLink reports whether a fault of the kind replaces a link.
 func (k FaultKind) IsLink() bool { return k == FaultLink || k == FaultLinkUp || k == FaultLinkDown }
 
-// disrupts reports whether a fault of the kind can interrupt play. The other kinds must go unnoticed.
+// disrupts reports whether a fault of this kind may interrupt play. A frozen world, random key presses and wrapping
+// counters are normal conditions, which the netcode must handle without any interruption.
 func (k FaultKind) disrupts() bool { return k != FaultFreeze && k != FaultMash && k != FaultWrap }
 
 // Network describes the true links of a run's clients.
@@ -266,26 +272,27 @@ type Network struct {
 	Slack time.Duration
 }
 
-// LinkAt returns the link of a client, counted from 1, at a time from the start of the run.
-// If link faults overlap, the last in the plan wins.
+// LinkAt returns the true state of a client's link at a time from the start of the run. Clients are counted from 1. The
+// result includes any injected change of link, of which the last in the plan wins, and how long ago an injected fault
+// last disturbed the client.
 func (n *Network) LinkAt(client int, now time.Duration) check.Link {
-	l := check.Link{Down: n.Down, Up: n.Up, SteadyFor: now, Slack: n.Slack}
+	state := check.Link{Down: n.Down, Up: n.Up, SteadyFor: now, Slack: n.Slack}
 	for i := range n.Faults {
-		f := &n.Faults[i]
-		if now < f.At || !f.Kind.disrupts() || f.Kind.AffectsClients() && !f.Affects(client) {
+		fault := &n.Faults[i]
+		if now < fault.At || !fault.Kind.disrupts() || fault.Kind.AffectsClients() && !fault.Affects(client) {
 			continue
 		}
-		changedAt := min(now, f.End())
-		if f.Kind.IsLink() && f.Active(now) {
-			changedAt = f.At
-			if f.Kind != FaultLinkUp {
-				l.Down = f.Spec
+		changedAt := min(now, fault.End()) // a fault disturbs the client until it ends
+		if fault.Kind.IsLink() && fault.Active(now) {
+			changedAt = fault.At // a changed link is steady from the moment of the change
+			if fault.Kind != FaultLinkUp {
+				state.Down = fault.Spec
 			}
-			if f.Kind != FaultLinkDown {
-				l.Up = f.Spec
+			if fault.Kind != FaultLinkDown {
+				state.Up = fault.Spec
 			}
 		}
-		l.SteadyFor, l.Disturbed = min(l.SteadyFor, now-changedAt), true
+		state.SteadyFor, state.Disturbed = min(state.SteadyFor, now-changedAt), true
 	}
-	return l
+	return state
 }

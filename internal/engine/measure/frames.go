@@ -32,13 +32,13 @@ type frameQueue struct {
 
 // renderedFrame is a copy of what a client drew in one frame.
 type renderedFrame struct {
-	input    model.FracTick // the time that the client's input was meant for
-	present  model.FracTick // the host's time when the frame was rendered
-	shown    model.FracTick // the time at which the frame shows the other entities
-	own      model.EntityID
-	player   bool // the client has a seat
-	measured bool // the warm-up was over
-	drawn    []drawnEntity
+	input       model.FracTick // the time that the client's input was meant for
+	renderedAt  model.FracTick // the host's time when the frame was rendered
+	shown       model.FracTick // the time at which the frame shows the other entities
+	own         model.EntityID
+	hasSeat     bool
+	afterWarmUp bool
+	drawn       []drawnEntity
 }
 
 // drawnEntity is where an entity was drawn, and the tick of its newest sample.
@@ -57,16 +57,17 @@ type offset struct {
 // inputEffect is the host tick on which the input with a stamp took effect.
 type inputEffect struct{ stamp, tick model.Tick }
 
-// add queues a copy of a rendered frame.
-func (q *frameQueue) add(e *client.Rendered, present model.FracTick, measured bool) {
+// add queues a copy of a rendered frame, reusing a spare frame if there is one. hostTime is the host's time when the
+// frame was rendered, and afterWarmUp says whether the frame counts towards the metrics.
+func (q *frameQueue) add(e *client.Rendered, hostTime model.FracTick, afterWarmUp bool) {
 	if len(q.spare) == 0 {
 		q.spare = append(q.spare, &renderedFrame{})
 	}
 	frame := q.spare[len(q.spare)-1]
 	q.spare = q.spare[:len(q.spare)-1]
 	*frame = renderedFrame{
-		input: e.Replica.InputTime(e.Now), present: present, shown: e.Replica.SpriteTime(e.Now),
-		own: e.View.Own, player: e.View.Seat != model.NoSeat, measured: measured, drawn: frame.drawn[:0],
+		input: e.Replica.InputTime(e.Now), renderedAt: hostTime, shown: e.Replica.SpriteTime(e.Now),
+		own: e.View.Own, hasSeat: e.View.Seat != model.NoSeat, afterWarmUp: afterWarmUp, drawn: frame.drawn[:0],
 	}
 	for i := range e.View.Sprites {
 		s := &e.View.Sprites[i]
@@ -75,8 +76,8 @@ func (q *frameQueue) add(e *client.Rendered, present model.FracTick, measured bo
 	q.waiting = append(q.waiting, frame)
 }
 
-// inputUsed records the tick on which the host applied an input. Older inputs that the host skipped count as applied
-// on the same tick.
+// inputUsed records the tick on which the host applied an input. An input's stamp is the tick that the client meant it
+// for. Older inputs that the host skipped count as applied on the same tick, as far back as the ring buffer reaches.
 func (q *frameQueue) inputUsed(e *host.InputUsed) {
 	for stamp := max(q.newestStamp+1, e.Stamp-inputRing); stamp <= e.Stamp; stamp++ {
 		q.effects[stamp%inputRing] = inputEffect{stamp, e.Tick}
@@ -84,40 +85,43 @@ func (q *frameQueue) inputUsed(e *host.InputUsed) {
 	q.newestStamp = e.Stamp
 }
 
-// inputTime returns the host's time with which a frame is compared: when its input took effect, or for a watcher when
-// it was rendered. It returns false if the frame must wait for the host to advance beyond the tick newest.
-func (q *frameQueue) inputTime(frame *renderedFrame, newest, maxInputWait model.Tick) (model.FracTick, bool) {
-	inputTime := frame.present
-	if frame.player {
-		stamp := model.Tick(math.Floor(float64(frame.input))) + 1
-		inputTime = max(frame.input, frame.present)
+// inputTime returns the host's time with which a rendered frame should be compared. For a player, that is when the
+// frame's input took effect on the host. For a watcher, it is when the frame was rendered. If the input has not arrived
+// after maxWait ticks, the time that it was meant for is used. The result is false while the host, whose newest tick is
+// hostTick, has not yet simulated the ticks needed, but for no longer than twice maxWait.
+func (q *frameQueue) inputTime(frame *renderedFrame, hostTick, maxWait model.Tick) (model.FracTick, bool) {
+	inputTime := frame.renderedAt
+	if frame.hasSeat {
+		stamp := model.Tick(math.Floor(float64(frame.input))) + 1 // the tick that the input was meant for
+		inputTime = max(frame.input, frame.renderedAt)
 		if effect := q.effects[stamp%inputRing]; effect.stamp == stamp {
 			inputTime = frame.input + model.FracTick(effect.tick-stamp)
-		} else if newest < model.Tick(frame.present)+maxInputWait {
+		} else if hostTick < model.Tick(frame.renderedAt)+maxWait {
 			return 0, false
 		}
 	}
-	return inputTime, max(inputTime, frame.shown) < model.FracTick(newest) || newest > model.Tick(frame.present)+2*maxInputWait
+	return inputTime, max(inputTime, frame.shown) < model.FracTick(hostTick) || hostTick > model.Tick(frame.renderedAt)+2*maxWait
 }
 
-// stepped measures and removes the queued frames that the host has now reached.
-func (c *ClientMeter) stepped(f *protocol.Frame) {
-	q := &c.frames
-	c.entities = len(f.Entities)
+// stepped is called after each tick of the host. It takes the client's queued rendered frames whose ticks the host has
+// now simulated, measures their errors unless they are from the warm-up, and recycles them.
+func (c *ClientMeter) stepped(hostFrame *protocol.Frame) {
+	queue := &c.frames
+	c.entities = len(hostFrame.Entities)
 	ready := 0
-	for _, frame := range q.waiting {
-		inputTime, ok := q.inputTime(frame, f.Tick, c.meter.rate.TickAt(maxInputWait))
+	for _, frame := range queue.waiting {
+		inputTime, ok := queue.inputTime(frame, hostFrame.Tick, c.meter.rate.TickAt(maxInputWait))
 		if !ok {
 			break
 		}
 		ready++
 		c.probe.InputApplied(inputTime)
-		if frame.measured {
+		if frame.afterWarmUp {
 			c.measureErrors(frame, inputTime)
 		}
 	}
-	q.spare = append(q.spare, q.waiting[:ready]...)
-	q.waiting = slices.Delete(q.waiting, 0, ready)
+	queue.spare = append(queue.spare, queue.waiting[:ready]...)
+	queue.waiting = slices.Delete(queue.waiting, 0, ready)
 }
 
 // instant is a fractional tick, prepared for look-ups in the host's history.
@@ -128,9 +132,15 @@ type instant struct {
 	graceStart model.Tick // the tick that is teleportGrace earlier
 }
 
+// instantOf splits a fractional tick into a whole tick and a fraction, and notes whether the host's history has the
+// ticks on both sides of it.
 func instantOf(history *check.History, at model.FracTick) instant {
 	tick := model.Tick(math.Floor(float64(at)))
-	return instant{tick, float64(at) - float64(tick), history.Has(tick) && history.Has(tick+1), tick - history.Schema.TickRate.TickAt(teleportGrace)}
+	return instant{
+		tick: tick, share: float64(at) - float64(tick),
+		inHistory:  history.Has(tick) && history.Has(tick+1),
+		graceStart: tick - history.Schema.TickRate.TickAt(teleportGrace),
+	}
 }
 
 // afterTeleport reports whether the entity teleported within teleportGrace before the instant.
@@ -139,19 +149,21 @@ func (in instant) afterTeleport(life *check.Lifetime) bool {
 }
 
 // measureErrors compares a rendered frame with the host's world. For each entity it records whether the entity is
-// missing, the age of its sample, its position error at inputTime, and its stutter at the time that the frame shows.
-// The entities, the drawn entities and the offsets are all sorted by id, so one pass matches them.
+// missing, the age of its sample, its position error at inputTime, and its stutter. Stutter is the change, since the
+// last frame, in the offset between the drawn position and the true position at the time that the frame shows. The
+// player's own avatar and entities that have just teleported are left out. The entities, the drawn entities and the
+// offsets are all sorted by id, so one pass matches them.
 func (c *ClientMeter) measureErrors(frame *renderedFrame, inputTime model.FracTick) {
 	history := c.room.History
-	q, t := &c.frames, &c.stats
+	queue, stats := &c.frames, &c.stats
 	timeline := c.timeline()
 	target, shown := instantOf(history, inputTime), instantOf(history, frame.shown)
 	drawn := frame.drawn
-	lastOffsets, offsets := q.offsets, q.spareOffsets[:0]
-	at := c.room.Origin + c.meter.rate.FracTime(frame.present)
-	var missing, inFrame Mean
-	for _, newest := range history.Lifetimes {
-		life := newest.At(target.tick)
+	lastOffsets, offsets := queue.offsets, queue.spareOffsets[:0]
+	renderedAt := c.room.Origin + c.meter.rate.FracTime(frame.renderedAt)
+	var missing, frameError Mean
+	for _, latestLife := range history.Lifetimes {
+		life := latestLife.At(target.tick)
 		if life == nil || !target.inHistory {
 			continue
 		}
@@ -163,49 +175,49 @@ func (c *ClientMeter) measureErrors(frame *renderedFrame, inputTime model.FracTi
 		if target.tick > life.SpawnTick+c.meter.rate.Second() {
 			missing.count++
 			if !visible {
-				missing.sum += 100
+				missing.sum += 100 // percent
 			}
 		}
 		if !visible {
 			continue
 		}
-		d := &drawn[0]
-		pos, step := life.Between(target.tick, target.share)
-		if timeline != nil && d.id == timeline.Entity {
-			timeline.entity(at, pos, d.pos)
+		sprite := &drawn[0]
+		truePos, velocity := life.Between(target.tick, target.share)
+		if timeline != nil && sprite.id == timeline.Entity {
+			timeline.addPositions(renderedAt, truePos, sprite.pos)
 		}
-		if d.id == frame.own {
+		if sprite.id == frame.own {
 			continue
 		}
-		if step != (model.Point{}) {
-			t.entityAge.Add(max(0, float64(frame.present-model.FracTick(d.sampled))*(1000/float64(c.meter.rate))))
+		if velocity != (model.Point{}) { // an entity at rest needs no new samples
+			stats.entityAge.Add(max(0, float64(frame.renderedAt-model.FracTick(sprite.sampled))*(1000/float64(c.meter.rate))))
 		}
 		if target.afterTeleport(life) {
 			continue
 		}
-		errors, distance := &t.errors[c.meter.groupOf(life)], d.pos.Sub(pos).Len()
+		errors, distance := &stats.errors[c.meter.groupOf(life)], sprite.pos.Sub(truePos).Len()
 		errors.view.Add(distance)
-		inFrame.Add(distance)
-		if shown != target {
-			life = newest.At(shown.tick)
+		frameError.Add(distance)
+		if shown != target { // stutter needs the true position at the time shown
+			life = latestLife.At(shown.tick)
 			if life == nil || !shown.inHistory || shown.afterTeleport(life) {
 				continue
 			}
-			pos, _ = life.Between(shown.tick, shown.share)
+			truePos, _ = life.Between(shown.tick, shown.share)
 		}
-		by := d.pos.Sub(pos)
-		offsets = append(offsets, offset{d.id, by})
-		for len(lastOffsets) > 0 && lastOffsets[0].id < d.id {
+		by := sprite.pos.Sub(truePos)
+		offsets = append(offsets, offset{sprite.id, by})
+		for len(lastOffsets) > 0 && lastOffsets[0].id < sprite.id {
 			lastOffsets = lastOffsets[1:]
 		}
-		if len(lastOffsets) > 0 && lastOffsets[0].id == d.id {
+		if len(lastOffsets) > 0 && lastOffsets[0].id == sprite.id {
 			errors.stutter.Add(by.Sub(lastOffsets[0].by).Len())
 		}
 	}
-	q.offsets, q.spareOffsets = offsets, q.offsets
-	t.missing.merge(missing)
+	queue.offsets, queue.spareOffsets = offsets, queue.offsets
+	stats.missing.merge(missing)
 	if timeline != nil {
-		timeline.errors(at, inFrame)
+		timeline.addErrors(renderedAt, frameError)
 	}
 }
 
@@ -217,11 +229,11 @@ type Timeline struct {
 	// Entity is the entity whose true and drawn positions are recorded, or 0.
 	Entity model.EntityID
 
-	zero  time.Duration // the driver's time at which the first bin starts
-	width time.Duration // of a bin
-	bins  []bin
-	now   time.Duration // of the last frame
-	down  uint64        // bytes received up to the last frame
+	start         time.Duration // the driver's time at which the first bin starts
+	width         time.Duration // of a bin
+	bins          []bin
+	lastFrameAt   time.Duration
+	bytesReceived uint64 // bytes received up to the last frame
 }
 
 // Curve identifies one of the figures that a timeline records.
@@ -254,26 +266,25 @@ func NewTimeline(length time.Duration, entity model.EntityID) *Timeline {
 
 // bin returns the bin for a time on the driver's clock. Times after the end use the last bin.
 func (t *Timeline) bin(at time.Duration) *bin {
-	return &t.bins[min(len(t.bins)-1, int((at-t.zero)/t.width))]
+	return &t.bins[min(len(t.bins)-1, int((at-t.start)/t.width))]
 }
 
-// frame records the state's age at a rendered frame, and the data rate since the previous frame. down is the total of
-// bytes received.
-func (t *Timeline) frame(now time.Duration, age float64, down uint64) {
-	elapsed := now - t.now
-	t.now = now
+// addFrame records the age of the client's state at a rendered frame, and the data rate since the previous frame.
+func (t *Timeline) addFrame(now time.Duration, ageMs float64, totalBytesReceived uint64) {
+	elapsed := now - t.lastFrameAt
+	t.lastFrameAt = now
 	if elapsed < now { // there is a previous frame
-		t.bin(now)[BytesPerSecond].merge(Mean{float64(down - t.down), elapsed.Seconds()})
+		t.bin(now)[BytesPerSecond].merge(Mean{sum: float64(totalBytesReceived - t.bytesReceived), count: elapsed.Seconds()})
 	}
-	t.down = down
-	t.bin(now)[AgeMilliseconds].Add(age)
+	t.bytesReceived = totalBytesReceived
+	t.bin(now)[AgeMilliseconds].Add(ageMs)
 }
 
-// errors records the position errors of one frame.
-func (t *Timeline) errors(at time.Duration, frame Mean) { t.bin(at)[ErrorPixels].merge(frame) }
+// addErrors records the position errors of one frame.
+func (t *Timeline) addErrors(at time.Duration, frame Mean) { t.bin(at)[ErrorPixels].merge(frame) }
 
-// entity records the true and the drawn position of t.Entity.
-func (t *Timeline) entity(at time.Duration, truth, drawn model.Point) {
+// addPositions records the true and the drawn position of t.Entity.
+func (t *Timeline) addPositions(at time.Duration, truth, drawn model.Point) {
 	b := t.bin(at)
 	b[TrueX].Add(truth.X)
 	b[TrueY].Add(truth.Y)

@@ -51,20 +51,20 @@ type MeterConfig struct {
 
 // Meter measures one run. It is not safe for concurrent use.
 type Meter struct {
-	network   *Network
-	schema    *protocol.Schema
-	rate      model.Rate
-	now       func() time.Duration
-	extension Extension
-	group     *EntityGroup // the game's own group, or nil
-	monitor   *check.Monitor
-	rooms     map[*check.Room][]*ClientMeter // the clients of each open room
-	clients   []*ClientMeter
-	byPeer    map[protocol.PeerID]*ClientMeter
-	opened    map[int]model.Tick // each room's first tick
-	hosted    bool               // the host is in this process
-	entities  Mean
-	timeline  *Timeline
+	network     *Network
+	schema      *protocol.Schema
+	rate        model.Rate
+	now         func() time.Duration
+	extension   Extension
+	group       *EntityGroup // the game's own group, or nil
+	monitor     *check.Monitor
+	rooms       map[*check.Room][]*ClientMeter // the clients of each open room
+	clients     []*ClientMeter
+	byPeer      map[protocol.PeerID]*ClientMeter
+	firstTicks  map[int]model.Tick // each room's first tick
+	hostIsLocal bool               // the host is in this process
+	entities    Mean
+	timeline    *Timeline
 }
 
 // NewMeter returns a meter with no clients yet.
@@ -73,33 +73,34 @@ func NewMeter(config MeterConfig) *Meter {
 	return &Meter{
 		network: config.Network, schema: config.Schema, rate: config.Schema.TickRate, now: config.Now, extension: extension, timeline: config.Timeline, group: extension.EntityGroup(),
 		monitor: check.NewMonitor(config.Schema, extension.NewRules, config.Now, config.Found),
-		rooms:   map[*check.Room][]*ClientMeter{}, opened: map[int]model.Tick{}, byPeer: map[protocol.PeerID]*ClientMeter{},
+		rooms:   map[*check.Room][]*ClientMeter{}, firstTicks: map[int]model.Tick{}, byPeer: map[protocol.PeerID]*ClientMeter{},
 	}
 }
 
 // Monitor returns the checker that the meter passes its events to.
 func (m *Meter) Monitor() *check.Monitor { return m.monitor }
 
-// CountFrom makes the times of findings and of the timeline count from zero, which is a time on the driver's clock.
-func (m *Meter) CountFrom(zero time.Duration) {
-	m.monitor.Start = zero
+// CountFrom sets the time, on the meter's clock, that reports and plots show as 0.
+func (m *Meter) CountFrom(start time.Duration) {
+	m.monitor.Start = start
 	if m.timeline != nil {
-		m.timeline.zero = zero
+		m.timeline.start = start
 	}
 }
 
-// AddClient adds a client. The name appears in findings, and wire reads the figures of the client's connections.
-func (m *Meter) AddClient(name string, wire func() WireStats) *ClientMeter {
-	checked := m.monitor.AddClient(name)
+// AddClient adds a client to measure. Reports of sync errors use its name, and readWireStats returns the byte counts of
+// its connections. If the true network is known, the checker is told the state of this client's link.
+func (m *Meter) AddClient(name string, readWireStats func() WireStats) *ClientMeter {
+	checker := m.monitor.AddClient(name)
 	if number := len(m.clients) + 1; m.network != nil {
-		checked.Link = func() check.Link { return m.network.LinkAt(number, m.now()-m.monitor.Start) }
+		checker.Link = func() check.Link { return m.network.LinkAt(number, m.now()-m.monitor.Start) }
 	}
-	c := &ClientMeter{meter: m, wire: wire, counts: map[Metric]int{}, probe: m.extension.NewProbe(checked), checker: checked}
+	c := &ClientMeter{meter: m, wire: readWireStats, counts: map[Metric]int{}, probe: m.extension.NewProbe(checker), checker: checker}
 	m.clients = append(m.clients, c)
 	return c
 }
 
-// ObserveHost records one of the host's events.
+// ObserveHost passes one of the host's events to the sync checker, and to the meter of each client that it concerns.
 func (m *Meter) ObserveHost(source *host.Source, event protocol.Event) {
 	if _, closed := event.(*host.RoomClosed); closed {
 		delete(m.rooms, m.monitor.Room(source.Room))
@@ -107,12 +108,12 @@ func (m *Meter) ObserveHost(source *host.Source, event protocol.Event) {
 	m.monitor.ObserveHost(source, event)
 	switch e := event.(type) {
 	case *host.RoomOpened:
-		m.hosted = true
-		delete(m.opened, source.Room)
+		m.hostIsLocal = true
+		delete(m.firstTicks, source.Room)
 	case *host.Stepped:
 		m.stepped(source.Room, e)
 	case *host.Joined, *host.Left:
-		delete(m.byPeer, source.Peer)
+		delete(m.byPeer, source.Peer) // moveToRoom adds the entry once a joining client has been welcomed
 	case *host.Sent, *host.InputUsed:
 		if c := m.byPeer[source.Peer]; c != nil {
 			c.observeHost(event)
@@ -139,26 +140,28 @@ func (m *Meter) moveToRoom(c *ClientMeter, welcome *protocol.Welcome) {
 	m.rooms[room] = append(m.rooms[room], c)
 }
 
-// stepped passes a room's new frame to the extension and to the room's clients, and records the number of entities.
+// stepped passes the state of a room after a tick to the game's own measurements and to the meters of the room's
+// clients. After the room's warm-up it also records the number of entities.
 func (m *Meter) stepped(room int, e *host.Stepped) {
-	f := e.Frame
-	first, known := m.opened[room]
+	frame := e.Frame
+	firstTick, known := m.firstTicks[room]
 	if !known {
-		first = f.Tick
-		m.opened[room] = first
+		firstTick = frame.Tick
+		m.firstTicks[room] = firstTick
 	}
-	warm := m.rate.Time(f.Tick-first) >= warmUp
-	if warm {
-		m.entities.Add(float64(len(f.Entities)))
+	warmedUp := m.rate.Time(frame.Tick-firstTick) >= warmUp
+	if warmedUp {
+		m.entities.Add(float64(len(frame.Entities)))
 	}
-	m.extension.Stepped(f, warm)
+	m.extension.Stepped(frame, warmedUp)
 	for _, c := range m.rooms[m.monitor.Room(room)] {
 		c.probe.Observe(e, c.room, c.measuring)
-		c.stepped(f)
+		c.stepped(frame)
 	}
 }
 
-// groupOf returns the group in which an entity's errors are counted.
+// groupOf returns the group in which an entity's position errors are counted: a group that the game defines, the
+// players' avatars, or all other entities. It goes by the fields that the entity first had.
 func (m *Meter) groupOf(life *check.Lifetime) groupID {
 	switch fields := &life.Fields[0].Value; {
 	case m.group != nil && m.group.Contains(fields):
@@ -176,7 +179,9 @@ var countedEvents = []struct {
 	metric Metric
 }{{"resync", SnapshotRequests}, {"reconnect", Reconnects}, {"correction", Corrections}, {"lost update", LossDown}, {"late input", LateInputs}}
 
-// Finish ends the checks and returns the measured run. The outcome is nil if the host is in another process.
+// Finish ends the measurements. It returns the run, with its metrics and a list of what the run never exercised, and
+// the sync checker's outcome. The checker needs the host's world, so the outcome is nil if the host is in another
+// process.
 func (m *Meter) Finish() (*Run, *check.Outcome) {
 	run := NewRun(m.Metrics(), m.rate, m.extension.Extras())
 	run.Traffic = m.traffic(run.Metrics)
@@ -186,7 +191,7 @@ func (m *Meter) Finish() (*Run, *check.Outcome) {
 			run.NotExercised = append(run.NotExercised, event.name)
 		}
 	}
-	if !m.hosted {
+	if !m.hostIsLocal {
 		run.NotExercised = append(run.NotExercised, "checks against the host's world")
 		return run, nil
 	}
@@ -208,7 +213,7 @@ func (m *Meter) Metrics() Metrics {
 		silence = max(silence, c.longestSilence)
 	}
 	if joined == 0 {
-		clear(metrics)
+		clear(metrics) // counts of 0 would look like a clean run
 	} else {
 		metrics[MissingKinds] = float64(len(m.missingKinds()))
 		m.extension.Report(metrics)
@@ -225,7 +230,7 @@ func (m *Meter) Metrics() Metrics {
 // answered.
 func (m *Meter) missingKinds() (missing []string) {
 	for _, kind := range m.schema.Kinds() {
-		if !slices.ContainsFunc(m.clients, func(c *ClientMeter) bool { return c.kinds[kind] }) {
+		if !slices.ContainsFunc(m.clients, func(c *ClientMeter) bool { return c.kindArrived[kind] }) {
 			missing = append(missing, m.schema.KindName(kind))
 		}
 	}
@@ -253,14 +258,16 @@ func (m *Meter) spread() map[Metric]Spread {
 	return spread
 }
 
+// milliseconds returns d in milliseconds, with the fraction.
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 // bitsByKind counts the bits sent in one direction for each kind of message.
 type bitsByKind [protocol.KindCount]int64
 
-func (f *bitsByKind) add(message *protocol.Envelope) {
+// add counts a message's bits under each kind of content that the message carries.
+func (counts *bitsByKind) add(message *protocol.Envelope) {
 	for kind, bits := range message.Bits {
-		f[kind] += int64(bits)
+		counts[kind] += int64(bits)
 	}
 }
 
@@ -276,9 +283,10 @@ func (m *Meter) traffic(metrics Metrics) *Traffic {
 	}
 }
 
-// ratesByKind returns the mean bytes per second of each kind of message in one direction. What remains of total is
-// reported as Overhead.
-func (m *Meter) ratesByKind(total float64, bitsOf func(*ClientMeter) *bitsByKind) map[string]float64 {
+// ratesByKind returns the bytes per second of each kind of message in one direction, averaged over the clients. bitsOf
+// selects the direction, and totalRate is its whole traffic in bytes per second. The part of totalRate that belongs to
+// no message is reported as Overhead.
+func (m *Meter) ratesByKind(totalRate float64, bitsOf func(*ClientMeter) *bitsByKind) map[string]float64 {
 	rates := map[string]float64{}
 	for _, kind := range m.schema.Kinds() {
 		var rate Mean
@@ -289,11 +297,11 @@ func (m *Meter) ratesByKind(total float64, bitsOf func(*ClientMeter) *bitsByKind
 		}
 		if rate.sum > 0 {
 			rates[m.schema.KindName(kind)] = round4(rate.sum / rate.count)
-			total -= rate.sum / rate.count
+			totalRate -= rate.sum / rate.count
 		}
 	}
-	if total > 0 { // it can be negative if messages are still queued
-		rates[Overhead] = round4(total)
+	if totalRate > 0 { // it can be negative if messages are still queued
+		rates[Overhead] = round4(totalRate)
 	}
 	return rates
 }
@@ -306,7 +314,7 @@ type Extension interface {
 	NewRules(*check.History) check.Rules
 	// NewProbe is called once for each client.
 	NewProbe(*check.Client) Probe
-	// may be nil
+	// EntityGroup returns the entities whose position errors get their own metrics, or nil.
 	EntityGroup() *EntityGroup
 	// Stepped is called with each frame of each room. warm is true once the room's warm-up is over.
 	Stepped(f *protocol.Frame, warm bool)
@@ -333,6 +341,7 @@ type Probe interface {
 // noExtension is the Extension and the Probe of a game that has none.
 type noExtension struct{}
 
+// These methods add no metrics and no checks.
 func (noExtension) Extras() Extras                            { return Extras{} }
 func (noExtension) NewRules(*check.History) check.Rules       { return nil }
 func (noExtension) NewProbe(*check.Client) Probe              { return noExtension{} }

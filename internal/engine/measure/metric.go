@@ -115,6 +115,7 @@ func ParseRequirement(text string) (Requirement, error) {
 	return Requirement{}, fmt.Errorf("cannot read the requirement %q: write a metric, one of < <= == >= >, and a number, as in 'rtt_ms<80'", text)
 }
 
+// String returns the requirement as a user writes it, as in "rtt_ms<80".
 func (r Requirement) String() string {
 	return string(r.Metric) + r.Operator + strconv.FormatFloat(r.Limit, 'f', -1, 64)
 }
@@ -172,7 +173,8 @@ var findingChecks = []FindingCheck{
 	{check.UnexplainedSnapshot, UnexplainedSnapshots, "a snapshot was requested or sent although nothing was wrong"},
 }
 
-// addFindings copies the checker's findings and their counts into the run.
+// addFindings copies the sync errors that the checker found into the run, and sets the metric that counts each class of
+// error. Desyncs and lost spawns are also listed in r.Desyncs.
 func (r *Run) addFindings(outcome *check.Outcome) {
 	for _, c := range slices.Concat(findingChecks, r.Extras.Checks) {
 		r.Metrics[c.Metric] = float64(outcome.Counts[c.Class])
@@ -186,8 +188,8 @@ func (r *Run) addFindings(outcome *check.Outcome) {
 	}
 }
 
-// FindingRequirements returns the requirements that the run has no findings of any class. They apply only if the host
-// was in the same process.
+// FindingRequirements returns a requirement for each class of sync error that the checker can find, which says that its
+// count is 0. The requirements apply only if the host was in the same process.
 func (r *Run) FindingRequirements() (requirements []Requirement) {
 	for _, c := range slices.Concat(findingChecks, r.Extras.Checks) {
 		requirements = append(requirements, Requirement{c.Metric, "==", 0, c.Advice})

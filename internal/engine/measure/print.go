@@ -35,7 +35,7 @@ func writeTable(w io.Writer, rows [][]string) {
 // writeSideBySide prints two tables with the same number of columns next to each other.
 func writeSideBySide(w io.Writer, left, right [][]string) {
 	for i, row := range right {
-		if i == len(left) {
+		if i == len(left) { // pad the left table with empty cells
 			left = append(left, make([]string, len(row)))
 		}
 		left[i] = append(left[i], row...)
@@ -48,7 +48,7 @@ func FormatNumber(v float64) string {
 	decimals := 0
 	size := math.Abs(v)
 	switch {
-	case v == math.Trunc(v) || size >= 100:
+	case v == math.Trunc(v) || size >= 100: // no decimals
 	case size >= 10:
 		decimals = 1
 	default:
@@ -115,27 +115,29 @@ func (r *Run) WriteSpread(w io.Writer) {
 	writeTable(w, rows)
 }
 
-// WriteChecks prints the checks, and explains the first findings.
+// WriteChecks prints a row for each of the run's checks, and explains the first few sync errors that the checker found.
 func (r *Run) WriteChecks(w io.Writer) {
 	WriteChecks(w, r.Checks)
 	r.writeFindings(w, maxFindings)
 }
 
-// WriteFailures prints the checks that failed, and explains up to the given number of findings.
-func (r *Run) WriteFailures(w io.Writer, findings int) {
+// WriteFailures prints the checks that failed, and explains up to maxExplained of the sync errors that the checker
+// found.
+func (r *Run) WriteFailures(w io.Writer, maxExplained int) {
 	WriteChecks(w, r.Failed())
-	r.writeFindings(w, findings)
+	r.writeFindings(w, maxExplained)
 }
 
-// writeFindings explains up to limit findings. It explains only the first finding of each class and field, because one
-// bug often causes many alike. If the run failed, it skips the findings of injected losses.
+// writeFindings explains up to limit findings, which are the sync errors that the checker found. It explains only the
+// first finding of each class and field, because one bug often causes many alike. If the run failed, it skips the
+// findings that the test caused on purpose. If limit is above 1 and findings are left, it says where to see them.
 func (r *Run) writeFindings(w io.Writer, limit int) {
 	explained := map[string]bool{}
 	for i := range r.Findings {
-		f := &r.Findings[i]
-		if key := string(f.Class) + " " + f.Field; !explained[key] && len(explained) < limit && (f.Class != check.InjectedLoss || r.OK()) {
+		finding := &r.Findings[i]
+		if key := string(finding.Class) + " " + finding.Field; !explained[key] && len(explained) < limit && (finding.Class != check.InjectedLoss || r.OK()) {
 			explained[key] = true
-			fmt.Fprint(w, "\n", f.Explain(r.TickRate))
+			fmt.Fprint(w, "\n", finding.Explain(r.TickRate))
 		}
 	}
 	if limit > 1 && len(r.Findings) > len(explained) {
@@ -201,21 +203,23 @@ var errorColumns = []Column{
 	{"partner error px", PartnerError, false}, {"partner stutter px", PartnerStutter, false},
 }
 
-// WriteSweep prints a table with a row for each combination of the runs. It omits the columns that no run measured. If
-// ranked is set, it adds a column for that metric and a column of failed checks.
-func WriteSweep(w io.Writer, runs []*Run, ranked Metric) {
+// WriteSweep prints a table with a row for each group of runs that differ only in their seed. It omits the columns that
+// no run measured. If the runs were ranked by a metric, rankedBy names it, and the table gets a column for that metric
+// and a column of failed checks.
+func WriteSweep(w io.Writer, runs []*Run, rankedBy Metric) {
 	columns := slices.Concat(errorColumns, runs[0].Extras.Columns, []Column{{"sync errors found", Suspects, true}})
-	if !slices.ContainsFunc(columns, func(c Column) bool { return c.Metric == ranked }) {
-		columns = append(columns, Column{Title: string(ranked), Metric: ranked})
+	if !slices.ContainsFunc(columns, func(c Column) bool { return c.Metric == rankedBy }) {
+		columns = append(columns, Column{Title: string(rankedBy), Metric: rankedBy})
 	}
 	columns = slices.DeleteFunc(columns, func(c Column) bool { return Combination(runs).Values(c.Metric) == nil })
 	titles := append([]string{"sync", "link"}, runs[0].Swept...)
 	for _, column := range columns {
 		titles = append(titles, column.Title)
 	}
-	if ranked != "" {
+	if rankedBy != "" {
 		titles = append(titles, "failed checks")
 	}
+	// Print each title with one word per row, aligned at the bottom.
 	rows := make([][]string, titleRows)
 	for _, title := range titles {
 		words := strings.Fields(title)
@@ -223,11 +227,11 @@ func WriteSweep(w io.Writer, runs []*Run, ranked Metric) {
 			rows[i] = append(rows[i], word)
 		}
 	}
-	for _, c := range Combine(runs) {
-		row := c.row(columns)
-		if ranked != "" {
+	for _, group := range Combine(runs) {
+		row := group.row(columns)
+		if rankedBy != "" {
 			var failed []string
-			for _, check := range c.Failed() {
+			for _, check := range group.Failed() {
 				failed = append(failed, check.Check)
 			}
 			row = append(row, strings.Join(failed, " "))
@@ -241,7 +245,8 @@ func WriteSweep(w io.Writer, runs []*Run, ranked Metric) {
 	}
 }
 
-// row returns the combination's cells in the sweep table: its profile, link and swept settings, and then the columns.
+// row returns one row of the results table, for runs that differ only in their seed. It has their profile, their link,
+// the settings that vary between rows, and then each column's mean or total. A star marks a link that was too slow.
 func (c Combination) row(columns []Column) []string {
 	row := []string{c[0].Sync, c[0].Link}
 	if c.overCapacity() {

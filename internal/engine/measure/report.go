@@ -129,7 +129,8 @@ func spreadOf(values []float64) Spread {
 	return Spread{values[0], at(0.5), at(0.9), at(0.99), at(1)}
 }
 
-// Require checks the run against requirements.
+// Require checks the run's metrics against the requirements, and appends the results to r.Checks. A requirement that
+// has no advice for its failure gets the metric's entry in r.Causes.
 func (r *Run) Require(requirements ...Requirement) {
 	for _, requirement := range requirements {
 		requirement.Advice = cmp.Or(requirement.Advice, r.Causes[requirement.Metric])
@@ -160,7 +161,8 @@ func (r *Run) Failed() []Check {
 // OK reports whether every check passed.
 func (r *Run) OK() bool { return len(r.Failed()) == 0 }
 
-// NewReport returns the report of some runs. err is the error that stopped the command, or nil.
+// NewReport returns the report of some runs. err is the error that stopped the command, or nil. The report is OK if
+// there is no error and every run passed. In a search for the best settings, it is enough that a winner was found.
 func NewReport(runs []*Run, summary Summary, err error) *Report {
 	r := &Report{Summary: summary, NotExercised: NotExercised(runs), Runs: append([]*Run{}, runs...)}
 	if summary.Ranked != "" {
@@ -175,7 +177,8 @@ func NewReport(runs []*Run, summary Summary, err error) *Report {
 	return r
 }
 
-// NotExercised returns the names that every measured run lists as not exercised. It returns nil if no run was measured.
+// NotExercised returns the messages, events and checks that occurred in none of the runs: the intersection of the runs'
+// own lists. A run whose list is nil was not measured, and is ignored. If no run was measured, the result is nil.
 func NotExercised(runs []*Run) (names []string) {
 	for _, run := range runs {
 		if names == nil {
@@ -190,6 +193,7 @@ func NotExercised(runs []*Run) (names []string) {
 // WriteJSON prints the report as one object.
 func (r *Report) WriteJSON(w io.Writer) error { return writeJSON(w, r) }
 
+// writeJSON prints a value as indented JSON.
 func writeJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false) // the checks contain < and >
@@ -229,18 +233,19 @@ func Combine(runs []*Run) (all []Combination) {
 	return all
 }
 
-// sameSetup reports whether two runs belong to the same combination. It compares settings as text, because a run that
-// was read from JSON has different number types.
+// sameSetup reports whether two runs have the same scenario, difficulty, profile, link and settings. It compares
+// settings as text, because a run that was read from JSON has different number types.
 func (r *Run) sameSetup(other *Run) bool {
 	same := func(a, b any) bool { return fmt.Sprint(a) == fmt.Sprint(b) }
 	sameGame := r.Scenario == other.Scenario && r.Difficulty == other.Difficulty
 	return sameGame && r.Sync == other.Sync && r.Link == other.Link && maps.EqualFunc(r.Settings, other.Settings, same)
 }
 
-// Name returns the run's profile, link and swept settings, which identify its combination within a sweep.
+// Name returns the run's profile, its link, and its value for each setting that varies among the runs of the report.
 func (r *Run) Name() string { return r.NameBy(r.Swept) }
 
-// NameBy is like Name, but includes only the given settings.
+// NameBy returns the run's profile, its link, and the name and value of each of the given settings, separated by
+// commas.
 func (r *Run) NameBy(settings []string) string {
 	words := []string{r.Sync, r.Link}
 	for _, name := range settings {
@@ -261,10 +266,10 @@ func (r *Run) Setting(name string) string {
 	}
 }
 
-// OK reports whether every seed passed every check.
+// OK reports whether every run in the group passed every check.
 func (c Combination) OK() bool { return len(c.Failed()) == 0 }
 
-// Failed returns the checks that failed with any seed. It includes only the first failure of each check.
+// Failed returns the checks that failed in any run of the group. It includes only the first failure of each check.
 func (c Combination) Failed() (failed []Check) {
 	for _, run := range c {
 		for _, check := range run.Failed() {
@@ -286,7 +291,7 @@ func (c Combination) Values(name Metric) (values []float64) {
 	return values
 }
 
-// Mean returns a metric's mean over the seeds that measured it, and whether any did.
+// Mean returns a metric's mean over the runs that measured it, and whether any run did.
 func (c Combination) Mean(name Metric) (float64, bool) {
 	values := c.Values(name)
 	return sum(values) / float64(max(1, len(values))), len(values) > 0
@@ -318,7 +323,8 @@ type Comparison struct {
 	Changes     []Change `json:"changes,omitempty"`
 }
 
-// Write prints the comparison as a table, followed by an empty line.
+// Write prints a table of each metric in the baseline and now, followed by an empty line. A star marks each metric that
+// changed by more than it varies between seeds.
 func (c Comparison) Write(w io.Writer) {
 	if c.RunsBefore == 0 {
 		fmt.Fprintf(w, "%s: the baseline has no run like it\n\n", c.Name)
@@ -334,8 +340,8 @@ func (c Comparison) Write(w io.Writer) {
 			mark = "*"
 			moved++
 		}
-		by, share := change.amounts()
-		rows = append(rows, []string{string(change.Metric), formatOptional(change.Before), formatOptional(change.Now), by, share, formatOptional(change.Spread), mark})
+		difference, percent := change.amounts()
+		rows = append(rows, []string{string(change.Metric), formatOptional(change.Before), formatOptional(change.Now), difference, percent, formatOptional(change.Spread), mark})
 	}
 	writeTable(w, rows)
 	if c.RunsBefore == 1 && c.RunsNow == 1 {
@@ -355,17 +361,17 @@ type Change struct {
 }
 
 // amounts formats the change as a signed difference and as a percentage. Both are "" if there is no change to show.
-func (c Change) amounts() (by, share string) {
+func (c Change) amounts() (signed, percent string) {
 	if c.Before == nil || c.Now == nil || *c.Before == *c.Now {
 		return "", ""
 	}
 	difference := *c.Now - *c.Before
-	by = FormatNumber(difference)
+	signed = FormatNumber(difference)
 	if difference > 0 {
-		by = "+" + by
+		signed = "+" + signed
 	}
 	if *c.Before != 0 {
-		share = fmt.Sprintf("%+.1f%%", 100*difference/math.Abs(*c.Before))
+		percent = fmt.Sprintf("%+.1f%%", 100*difference/math.Abs(*c.Before))
 	}
-	return by, share
+	return signed, percent
 }

@@ -18,7 +18,8 @@ type SharedMeter struct {
 	eventAt time.Duration
 }
 
-// NewSharedMeter returns a shared meter with no clients yet.
+// NewSharedMeter returns a shared meter with no clients yet. While the meter records a client's event, its clock reads
+// the time of that event, so that waiting for the meter's lock does not count as latency.
 func NewSharedMeter(config MeterConfig) *SharedMeter {
 	s := &SharedMeter{}
 	now := config.Now
@@ -68,7 +69,8 @@ func (s *SharedMeter) Metrics() Metrics {
 	return s.meter.Metrics()
 }
 
-// Finish returns the measured run, and the kinds of message that never arrived. Later events do not change the run.
+// Finish returns the measured run, and the kinds of message that never arrived. With more than two clients, the run
+// also has percentiles across the clients. Later events do not change the run.
 func (s *SharedMeter) Finish() (*Run, []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -18,6 +18,7 @@ type frameStats struct {
 	motionBits, missing Mean
 }
 
+// merge adds all of other's samples to s.
 func (s *frameStats) merge(other *frameStats) {
 	for i := range s.errors {
 		s.errors[i].merge(&other.errors[i])
@@ -33,14 +34,16 @@ func (s *frameStats) merge(other *frameStats) {
 // errorStats holds the position errors of a group of entities, and their stutter from frame to frame.
 type errorStats struct{ view, stutter Histogram }
 
+// merge adds all of other's samples to e.
 func (e *errorStats) merge(other *errorStats) {
 	e.view.merge(&other.view)
 	e.stutter.merge(&other.stutter)
 }
 
-func (e *errorStats) report(metrics Metrics, mean, stutter Metric) {
-	e.view.Report(metrics, mean)
-	e.stutter.ReportP99(metrics, stutter)
+// report stores the mean position error and the 99th percentile of the stutter in metrics, under the given names.
+func (e *errorStats) report(metrics Metrics, errorName, stutterName Metric) {
+	e.view.Report(metrics, errorName)
+	e.stutter.ReportP99(metrics, stutterName)
 }
 
 // groupID divides the entities into groups, because a mean over all entities hides errors in the few that a player
@@ -69,37 +72,37 @@ func (t *totals) mean(name Metric) *Mean {
 	return t.means[name]
 }
 
-// longest raises a metric in milliseconds to d, unless it is already higher.
-func (t *totals) longest(name Metric, d time.Duration) {
+// recordMax raises a metric in milliseconds to d, unless it is already higher.
+func (t *totals) recordMax(name Metric, d time.Duration) {
 	t.metrics[name] = max(t.metrics[name], round4(milliseconds(d)))
 }
 
 // metricsOf returns the engine's metrics so far for the given clients together.
 func (m *Meter) metricsOf(clients ...*ClientMeter) Metrics {
 	metrics := Metrics{}
-	t := &totals{metrics: metrics, means: map[Metric]*Mean{}}
+	total := &totals{metrics: metrics, means: map[Metric]*Mean{}}
 	for _, c := range clients {
-		c.addTo(t)
+		c.addTo(total)
 	}
-	for name, mean := range t.means {
+	for name, mean := range total.means {
 		mean.Report(metrics, name)
 	}
-	s := &t.stats
-	s.roundTrip.Report(metrics, RoundTrip)
-	s.jitter.Report(metrics, Jitter)
-	s.motionBits.Report(metrics, MotionBits)
-	s.missing.Report(metrics, MissingEntities)
-	s.stateAge.ReportP99(metrics, StateAge)
-	s.entityAge.ReportP99(metrics, EntityAge)
+	stats := &total.stats
+	stats.roundTrip.Report(metrics, RoundTrip)
+	stats.jitter.Report(metrics, Jitter)
+	stats.motionBits.Report(metrics, MotionBits)
+	stats.missing.Report(metrics, MissingEntities)
+	stats.stateAge.ReportP99(metrics, StateAge)
+	stats.entityAge.ReportP99(metrics, EntityAge)
 	var all errorStats
-	for i := range s.errors {
-		all.merge(&s.errors[i])
+	for i := range stats.errors {
+		all.merge(&stats.errors[i])
 	}
 	all.report(metrics, ViewError, Stutter)
 	all.view.ReportP99(metrics, ViewErrorP99)
-	s.errors[partners].report(metrics, PartnerError, PartnerStutter)
+	stats.errors[partners].report(metrics, PartnerError, PartnerStutter)
 	if m.group != nil {
-		s.errors[gameGroup].report(metrics, m.group.Error, m.group.Stutter)
+		stats.errors[gameGroup].report(metrics, m.group.Error, m.group.Stutter)
 	}
 	return metrics
 }
@@ -121,12 +124,16 @@ func (h *Histogram) ReportP99(metrics Metrics, name Metric) {
 // round4 rounds to four decimals. Further digits mean nothing, and can differ between CPUs.
 func round4(v float64) float64 { return math.Round(v*1e4) / 1e4 }
 
-// A value's bucket is the top bits of its float32 form. That gives 64 buckets for each power of two, from 2^-10 to
-// 2^30.
+// A value's bucket is the exponent and the top mantissa bits of its float32 form, so the buckets are logarithmic.
 const (
-	bucketShift = 17
-	firstBucket = (127 - 10) << (23 - bucketShift)
-	buckets     = 40 << (23 - bucketShift)
+	float32Bias, float32MantissaBits = 127, 23
+	minExponent, maxExponent         = -10, 30 // the buckets cover 2^-10 to 2^30
+	precisionBits                    = 6       // 64 buckets for each power of two
+
+	bucketShift = float32MantissaBits - precisionBits
+	halfBucket  = 1 << (bucketShift - 1)
+	firstBucket = (float32Bias + minExponent) << precisionBits
+	buckets     = (maxExponent - minExponent) << precisionBits
 )
 
 // Histogram records a mean, and quantiles to within 1%, in constant memory. The zero value is ready to use.
@@ -135,28 +142,32 @@ type Histogram struct {
 	Mean
 }
 
-// Add records a value, which must not be negative.
+// Add records a value, which must not be negative. The top bits of a positive float32 grow with its logarithm, so they
+// select the bucket. Values beyond the histogram's range go into the first or the last bucket.
 func (h *Histogram) Add(v float64) {
-	h.counts[max(0, min(buckets-1, int(math.Float32bits(float32(v))>>bucketShift)-firstBucket))]++
+	bucket := int(math.Float32bits(float32(v))>>bucketShift) - firstBucket
+	h.counts[max(0, min(buckets-1, bucket))]++
 	h.Mean.Add(v)
 }
 
-// Quantile returns the value below which the given share of the values lie: the middle of that bucket, or 0 for the
-// lowest bucket.
+// Quantile returns the value below which the given share of the values lie. It finds the bucket that holds that value,
+// and returns the bucket's middle. A bucket's number is the top bits of a float32, so shifting it back gives the value.
+// The lowest bucket also holds the zeros, so its value is 0.
 func (h *Histogram) Quantile(share float64) float64 {
-	left := share * h.count
-	for i, n := range h.counts {
-		left -= float64(n)
-		if left <= 0 && i == 0 {
+	remaining := share * h.count
+	for bucket, count := range h.counts {
+		remaining -= float64(count)
+		if remaining <= 0 && bucket == 0 {
 			return 0
 		}
-		if left <= 0 {
-			return float64(math.Float32frombits(uint32(i+firstBucket)<<bucketShift | 1<<(bucketShift-1)))
+		if remaining <= 0 {
+			return float64(math.Float32frombits(uint32(bucket+firstBucket)<<bucketShift | halfBucket))
 		}
 	}
 	return 0
 }
 
+// merge adds all of other's values to h.
 func (h *Histogram) merge(other *Histogram) {
 	for i, n := range other.counts {
 		h.counts[i] += n
@@ -173,4 +184,5 @@ func (m *Mean) Add(v float64) {
 	m.count++
 }
 
+// merge adds all of other's values to m.
 func (m *Mean) merge(other Mean) { m.sum, m.count = m.sum+other.sum, m.count+other.count }
