@@ -46,7 +46,7 @@ func TestWithUDPDroppedOnlyASmokeTestOfTCPPasses(t *testing.T) {
 	_, invite := ada.serveWithInvite()
 	smoke := []string{"smoke", invite, "--address", newFirewall(t, addressOf(invite)).address, "--duration", "2s"}
 	ada.run(append(smoke, "--carrier", "tcp", "--json")...).wantOK(t, `"tcp"`)
-	ada.run(append(smoke, "--connect-timeout", "2s")...).wantError(t, 3, "over UDP: no answer", "TCP would work")
+	ada.run(append(smoke, "--connect-timeout", "2s", "--log-level", "error")...).wantError(t, 3, "over UDP: no answer", "TCP would work")
 }
 
 func TestAJoinGoesThroughProxies(t *testing.T) {

@@ -4,11 +4,9 @@ package testkit
 import (
 	"fmt"
 	"io/fs"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -20,27 +18,15 @@ func Slow(tb testing.TB) {
 	}
 }
 
-// BuildProgram builds ghostfire, copies it into dir and returns the path of the copy.
-// The flags are passed to "go tool", which caches the linked program, so that test
-// packages share one build.
+// BuildProgram builds ghostfire in dir, with extra flags for "go build", and returns its path.
 func BuildProgram(dir string, flags ...string) (string, error) {
 	if err := dependOnSources(); err != nil {
 		return "", err
 	}
-	args := append([]string{"tool", "-n"}, flags...)
-	cached, err := goOutput(append(args, "ghostfire")...)
-	if err != nil {
-		return "", err
-	}
-	content, err := os.ReadFile(cached)
-	if err != nil {
-		return "", err
-	}
-	program := filepath.Join(dir, filepath.Base(cached))
-	// A process that is forked while the file is open for writing would keep it busy.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	return program, os.WriteFile(program, content, 0o700)
+	program := filepath.Join(dir, "ghostfire.exe") // Windows needs the suffix, and other systems ignore it
+	args := append([]string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", program}, flags...)
+	_, err := goOutput(append(args, "ghostfire")...)
+	return program, err
 }
 
 // dependOnSources lists every directory of the module. "go test" records the files that a test

@@ -161,6 +161,9 @@ func ownLaser(point int) func(protocol.Event) []protocol.Event {
 }
 
 func TestWrongViewsAreReported(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	nudged := sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X += 6 })
 	extrapolating := map[string]string{"look_ahead": "false"}
 	for name, c := range map[string]struct {
