@@ -51,7 +51,7 @@ type Budget struct {
 	path      pathModel
 	lastTime  time.Duration   // of the previous call to Next
 	lastState CongestionState // in the previous call to Next
-	credit    float64         // bytes granted but not yet sent, saved up while each grant is too small for a packet
+	credit    float64         // bytes granted but not yet sent
 }
 
 // AddRTT records a sample of the round-trip time. The first sample, from the handshake, must come before Next is called.
@@ -73,7 +73,12 @@ func (b *Budget) Next(now, interval time.Duration, state CongestionState) int {
 	bytes := rate * interval.Seconds()
 	// On a slow link, fewer and fuller packets spend less on headers.
 	smallest := min(max(rate*maxPacketTime.Seconds(), minPacket), smallPacket)
-	b.credit = max(bytes, min(b.credit+bytes, smallest))
+	mostSaved := smallest
+	if rate > smallRate {
+		// Updates vary in size, so a large update may use what the previous update left, if the congestion window has room.
+		mostSaved = min(2*rate, state.windowRate()) * interval.Seconds()
+	}
+	b.credit = max(bytes, min(b.credit+bytes, mostSaved))
 	if b.credit < smallest {
 		return 0
 	}

@@ -202,3 +202,14 @@ func TestRTTFilterSeparatesJitterFromQueueing(t *testing.T) {
 		}
 	}
 }
+
+func TestBudgetLetsALargeUpdateUseWhatASmallUpdateLeft(t *testing.T) {
+	const small, large = 50, 1400
+	p := newTestPath("lan")
+	for pair := range 400 {
+		p.run(tick, small)
+		if r := p.run(tick, large); pair > 200 && r.leastBudget < large {
+			t.Fatalf("pair %d got %+v", pair, r)
+		}
+	}
+}
