@@ -1,7 +1,6 @@
 package check
 
 import (
-	"math"
 	"time"
 
 	"ghostfire/internal/engine/client"
@@ -19,9 +18,6 @@ type RenderedFrame struct {
 	Arrived                Arrivals // since the previous RenderedFrame
 	// ClientTime is the client's local time at the frame. Error smoothing decays with this clock.
 	ClientTime time.Duration
-	// Frames is how many frames were rendered since the previous RenderedFrame, including this frame. It is 0 for a
-	// recording.
-	Frames int
 	// Reissued is the newest tick for which the client issued a second input, because its clock stepped back.
 	Reissued model.Tick
 }
@@ -59,75 +55,76 @@ type partialUpdate struct {
 }
 
 // Observe must be called with each of the client's events.
-func (r *ArrivalTracker) Observe(event protocol.Event) {
+func (t *ArrivalTracker) Observe(event protocol.Event) {
 	switch e := event.(type) {
 	case *client.InputIssued:
-		if e.Stamp <= r.issued {
-			r.reissued = r.issued
+		if e.Stamp <= t.issued {
+			t.reissued = t.issued
 		}
-		r.issued = max(r.issued, e.Stamp)
+		t.issued = max(t.issued, e.Stamp)
 	case *client.Received:
-		if e.IsSnapshot() && e.Replica != r.replica {
-			*r = ArrivalTracker{replica: e.Replica}
+		if e.IsSnapshot() && e.Replica != t.replica {
+			*t = ArrivalTracker{replica: e.Replica}
 		}
 		if e.Result.Used() && !e.Keepalive {
-			r.received(e)
+			t.received(e)
 		}
 	}
 }
 
-func (r *ArrivalTracker) received(e *client.Received) {
-	a := &r.arrived
-	if e.HasAvatar() {
-		a.Avatars = append(a.Avatars, e.Tick)
+// received records a message that the client has applied. A snapshot comes on the stream, but also counts as an update.
+func (t *ArrivalTracker) received(message *client.Received) {
+	arrived := &t.arrived
+	if message.HasAvatar() {
+		arrived.Avatars = append(arrived.Avatars, message.Tick)
 	}
-	if e.Channel == protocol.Stream {
-		r.stream = e.Tick
-		if !e.IsSnapshot() {
+	if message.Channel == protocol.Stream {
+		t.stream = message.Tick
+		if !message.IsSnapshot() {
 			return
 		}
-		a.Snapshots = append(a.Snapshots, e.Tick)
+		arrived.Snapshots = append(arrived.Snapshots, message.Tick)
 	} else {
-		r.addDatagram(e)
+		t.addDatagram(message)
 	}
-	r.newest = max(r.newest, e.Tick)
+	t.newest = max(t.newest, message.Tick)
 }
 
-// addDatagram records one datagram of an update, and lists the update in r.arrived once its events or its samples are
-// complete.
-func (r *ArrivalTracker) addDatagram(e *client.Received) {
-	a, u := &r.arrived, &r.updates[e.Tick%updateRing]
-	if u.tick != e.Tick {
-		*u = partialUpdate{tick: e.Tick}
+// addDatagram records one datagram of an update, and lists the update in t.arrived once its events or its samples are
+// complete. A datagram's Coverage gives its position in the update, from 1, and says whether the datagrams up to that
+// position hold all events, and all samples.
+func (t *ArrivalTracker) addDatagram(message *client.Received) {
+	arrived, update := &t.arrived, &t.updates[message.Tick%updateRing]
+	if update.tick != message.Tick {
+		*update = partialUpdate{tick: message.Tick}
 	}
-	if e.Result == client.AppliedLate {
-		a.Late = append(a.Late, e.Tick)
+	if message.Result == client.AppliedLate {
+		arrived.Late = append(arrived.Late, message.Tick)
 	}
-	upToThis := uint64(1)<<e.Coverage.Ordinal - 1
-	u.arrived |= 1 << (e.Coverage.Ordinal - 1)
-	if e.Coverage.Events && (u.events == 0 || upToThis < u.events) {
-		u.events = upToThis
+	// Each mask has one bit for each datagram of the update.
+	datagramsSoFar := uint64(1)<<message.Coverage.Ordinal - 1
+	update.arrived |= 1 << (message.Coverage.Ordinal - 1)
+	if message.Coverage.Events && (update.events == 0 || datagramsSoFar < update.events) {
+		update.events = datagramsSoFar
 	}
-	if e.Coverage.Motion {
-		u.motion = upToThis
+	if message.Coverage.Motion {
+		update.motion = datagramsSoFar
 	}
-	if u.events != 0 && u.arrived&u.events == u.events {
-		a.Events = append(a.Events, e.Tick)
+	if update.events != 0 && update.arrived&update.events == update.events {
+		arrived.Events = append(arrived.Events, message.Tick)
 	}
-	if u.motion != 0 && u.arrived&u.motion == u.motion {
-		a.Motion = append(a.Motion, e.Tick)
+	if update.motion != 0 && update.arrived&update.motion == update.motion {
+		arrived.Motion = append(arrived.Motion, message.Tick)
 	}
 }
 
-// Fill sets p's fields that say what the client has received, and starts an empty list of arrivals for the next frame.
-// It reuses the memory of p.Arrived.
-func (r *ArrivalTracker) Fill(p *RenderedFrame) {
-	p.StreamTick = r.stream
-	p.UpdateTick = r.newest
-	p.Reissued = r.reissued
-	p.Arrived, r.arrived = r.arrived, p.Arrived
-	a := &r.arrived
-	*a = Arrivals{Snapshots: a.Snapshots[:0], Avatars: a.Avatars[:0], Events: a.Events[:0], Motion: a.Motion[:0], Late: a.Late[:0]}
+// Fill sets the frame's fields that say what the client has received, and starts an empty list of arrivals for the next
+// frame.
+func (t *ArrivalTracker) Fill(frame *RenderedFrame) {
+	frame.StreamTick = t.stream
+	frame.UpdateTick = t.newest
+	frame.Reissued = t.reissued
+	frame.Arrived, t.arrived = t.arrived, Arrivals{}
 }
 
 // Delivery works out what a client must know, from the updates that have reached it in full.
@@ -148,6 +145,7 @@ type Delivery struct {
 	updates                      [HistoryLength]deliveredUpdate
 }
 
+// deliveredUpdate is what has arrived of the update of one tick.
 type deliveredUpdate struct {
 	tick  model.Tick
 	parts parts
@@ -162,6 +160,8 @@ const (
 	arrivedLate
 )
 
+// newDelivery returns the Delivery for a seat, with the longest intervals that the settings allow between repeats and
+// between samples. A player gets samples of distant entities only at far_rate.
 func newDelivery(settings *protocol.Settings, seat model.Seat) Delivery {
 	d := Delivery{settings: settings, motionInterval: 1}
 	d.RepeatInterval = max(protocol.EventRepeatTicks+1, d.ticksBetween(protocol.HealthRate))
@@ -174,33 +174,34 @@ func newDelivery(settings *protocol.Settings, seat model.Seat) Delivery {
 
 // ticksBetween returns the most ticks between two things that happen rate times a second.
 func (d *Delivery) ticksBetween(rate int) model.Tick {
-	return model.Tick(math.Ceil(float64(d.settings.TickRate) / float64(rate)))
+	return model.Tick((int(d.settings.TickRate) + rate - 1) / rate) // rounded up
 }
 
 // UpdateInterval returns the most ticks from one update to the next.
 func (d *Delivery) UpdateInterval() model.Tick { return d.ticksBetween(d.settings.UpdateRate) }
 
-// add advances the ticks that the client must know, given the updates that have newly arrived.
-func (d *Delivery) add(a *Arrivals) {
-	if a.EstimatedTick > d.RepeatedTick {
-		d.RepeatedTick, d.Estimated = a.EstimatedTick, true
+// add advances the ticks as of which the client must know each kind of state, given the updates that have newly
+// arrived. A snapshot has all state. State that the host sends only now and then needs an unbroken run of updates.
+func (d *Delivery) add(arrived *Arrivals) {
+	if arrived.EstimatedTick > d.RepeatedTick {
+		d.RepeatedTick, d.Estimated = arrived.EstimatedTick, true
 	}
-	for _, tick := range a.Snapshots {
+	for _, tick := range arrived.Snapshots {
 		d.SnapshotTick = tick
 		d.RepeatedTick = max(d.RepeatedTick, tick)
 		d.motionTick = max(d.motionTick, tick)
 	}
-	for _, tick := range a.Avatars {
+	for _, tick := range arrived.Avatars {
 		d.AvatarTick = max(d.AvatarTick, tick)
 	}
-	for _, tick := range a.Late {
+	for _, tick := range arrived.Late {
 		d.mark(tick, arrivedLate)
 	}
-	for _, tick := range a.Events {
+	for _, tick := range arrived.Events {
 		d.mark(tick, allEvents)
 		d.RepeatedTick = max(d.RepeatedTick, d.completeRunStart(tick, allEvents, d.RepeatInterval))
 	}
-	for _, tick := range a.Motion {
+	for _, tick := range arrived.Motion {
 		d.mark(tick, allMotion)
 		d.motionTick = max(d.motionTick, d.completeRunStart(tick, allMotion, d.motionInterval))
 		if d.settings.LookAhead {
@@ -209,34 +210,36 @@ func (d *Delivery) add(a *Arrivals) {
 	}
 }
 
-func (d *Delivery) mark(tick model.Tick, part parts) {
-	u := &d.updates[tick&(HistoryLength-1)]
-	if u.tick != tick {
-		*u = deliveredUpdate{tick: tick}
+// mark sets a flag, such as allEvents, for the update of a tick.
+func (d *Delivery) mark(tick model.Tick, flag parts) {
+	update := &d.updates[historyIndex(tick)]
+	if update.tick != tick {
+		*update = deliveredUpdate{tick: tick}
 	}
-	u.parts |= part
+	update.parts |= flag
 }
 
-func (d *Delivery) has(tick model.Tick, part parts) bool {
-	u := &d.updates[tick&(HistoryLength-1)]
-	return u.tick == tick && u.parts&part != 0
+// has reports whether a flag, such as allEvents, is set for the update of a tick.
+func (d *Delivery) has(tick model.Tick, flag parts) bool {
+	update := &d.updates[historyIndex(tick)]
+	return update.tick == tick && update.parts&flag != 0
 }
 
-// completeRunStart looks for a run of stretch ticks in which every update has arrived with the given part. The run
-// ends at the last update that has arrived without a gap after tick arrived. It returns the run's first tick, or 0 if
-// the run has a gap. Anything that is sent at least once in stretch ticks is known to the client as of the returned
-// tick.
-func (d *Delivery) completeRunStart(arrived model.Tick, part parts, stretch model.Tick) model.Tick {
-	last := arrived
-	for next := d.nextUpdate(last + 1); d.has(next, part); next = d.nextUpdate(last + 1) {
+// completeRunStart returns the first tick of a window in which every update has arrived with the given flag, or 0 if an
+// update is missing. The window is windowTicks long. It ends at newTick, or later if the updates that follow newTick
+// have already arrived. The client must know, as of the returned tick, anything that the host sends at least once per
+// window.
+func (d *Delivery) completeRunStart(newTick model.Tick, flag parts, windowTicks model.Tick) model.Tick {
+	last := newTick
+	for next := d.nextUpdate(last + 1); d.has(next, flag); next = d.nextUpdate(last + 1) {
 		last = next
 	}
-	for tick := last - 1; tick > last-stretch; tick-- {
-		if !d.has(tick, part) && d.settings.UpdateDue(tick) {
+	for tick := last - 1; tick > last-windowTicks; tick-- {
+		if !d.has(tick, flag) && d.settings.UpdateDue(tick) {
 			return 0
 		}
 	}
-	return last - stretch + 1
+	return last - windowTicks + 1
 }
 
 // nextUpdate returns the first tick, at or after the given tick, on which an update is due.
@@ -248,7 +251,11 @@ func (d *Delivery) nextUpdate(tick model.Tick) model.Tick {
 }
 
 // EventsArrived reports whether the first update at or after an event's tick has arrived with all of its events.
-func (d *Delivery) EventsArrived(event model.Tick) bool { return d.has(d.nextUpdate(event), allEvents) }
+func (d *Delivery) EventsArrived(eventTick model.Tick) bool {
+	return d.has(d.nextUpdate(eventTick), allEvents)
+}
 
 // ArrivedLate reports whether the first update at or after an event's tick arrived after a newer update.
-func (d *Delivery) ArrivedLate(event model.Tick) bool { return d.has(d.nextUpdate(event), arrivedLate) }
+func (d *Delivery) ArrivedLate(eventTick model.Tick) bool {
+	return d.has(d.nextUpdate(eventTick), arrivedLate)
+}

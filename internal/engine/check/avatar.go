@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"math"
 
 	"ghostfire/internal/engine/client"
@@ -32,14 +33,14 @@ const (
 	minErrorDecay = 0.95
 )
 
-// Predictable reports whether the client could predict its own avatar exactly on tick until, from the state that the
-// host confirmed for tick after.
-func (c *Checker) Predictable(after, until model.Tick) bool {
-	return c.Settings.ClockSync && c.Reissued <= after && c.History.Predictable(c.Seat, after, until)
+// Predictable reports whether the client could predict its own avatar exactly on predictedTick, from the state that the
+// host confirmed for confirmedTick. That needs clock sync, and no input that was late or was issued twice.
+func (c *Checker) Predictable(confirmedTick, predictedTick model.Tick) bool {
+	return c.Settings.ClockSync && c.Reissued <= confirmedTick && c.History.Predictable(c.Seat, confirmedTick, predictedTick)
 }
 
-// furthestPredicted returns the tick at which prediction stops to wait for the host.
-func (c *Checker) furthestPredicted() model.Tick {
+// FurthestPredicted returns the tick at which prediction stops to wait for the host.
+func (c *Checker) FurthestPredicted() model.Tick {
 	return c.Delivery.AvatarTick + c.Settings.MaxPrediction()
 }
 
@@ -50,9 +51,10 @@ func (c *Checker) checkAvatar() {
 		return
 	}
 	state, confirmed := &c.Avatar, c.Delivery.AvatarTick
-	was := *state
-	*state = OwnAvatar{confirmed: confirmed, PreviousConfirmed: was.confirmed, issued: was.issued, misses: was.misses, resumedAt: was.resumedAt}
-	tick := FloorTick(c.View.Time)
+	previous := *state
+	state.PreviousConfirmed, state.confirmed = state.confirmed, confirmed
+	state.Steady = false // until the checks below pass
+	tick := c.ViewTick
 	// After a stall or a clock step, prediction catches up only when the next input is issued.
 	if !c.Previous.Checked || tick > FloorTick(c.Previous.Time)+1 {
 		state.resumedAt = c.View.Time
@@ -73,28 +75,30 @@ func (c *Checker) checkAvatar() {
 	}
 	c.reached |= reachedPrediction
 	state.errorPixels = sprite.Pos.Sub(expected).Len()
-	state.Steady = !resumed && confirmed < tick && tick+1 < c.furthestPredicted()
-	settling := state.errorPixels <= max(was.errorPixels*minErrorDecay, 2*rounding)
-	if was.Steady && state.Steady && state.misses.Exceeded(!settling, poseShare, poseBurst) {
+	// A position error may remain from a correction, but it must shrink while prediction runs normally.
+	state.Steady = !resumed && confirmed < tick && tick+1 < c.FurthestPredicted()
+	settling := state.errorPixels <= max(previous.errorPixels*minErrorDecay, 2*rounding)
+	if previous.Steady && state.Steady && state.misses.Exceeded(!settling, poseShare, poseBurst) {
 		c.reportAvatarField("position", expected, sprite.Pos,
-			"the player's own avatar keeps being drawn off, now by %.1f px, although every input since tick %d reached the host in time", state.errorPixels, confirmed)
+			fmt.Sprintf("the player's own avatar keeps being drawn off, now by %.1f px, although every input since tick %d reached the host in time", state.errorPixels, confirmed))
 	}
 }
 
-// predictedTicks returns the range of ticks that the rendered avatar can belong to. Known is false if the avatar need
-// not equal the host's on any of them. Resumed says that rendering has just resumed after a stall or a clock step.
+// predictedTicks returns the range of ticks whose state the rendered avatar can show. The last result is false if the
+// avatar need not equal the host's on any of those ticks. Just after a stall or a clock step, which the argument
+// reports, prediction may not have caught up, so the range starts at the tick that the host last confirmed.
 func (c *Checker) predictedTicks(resumed bool) (first, last model.Tick, known bool) {
 	state, confirmed := &c.Avatar, c.Delivery.AvatarTick
 	// The input for the rendered tick may not have been issued yet. If the clock has stepped back, inputs for later
 	// ticks may have been issued already.
-	tick := FloorTick(c.View.Time)
-	expected := c.Previous.Time + c.rate.FracTickAt(c.ClientTime-c.Previous.ClientTime)
+	tick := c.ViewTick
+	expected := c.Previous.Time + c.rate.FracTickAt(c.Elapsed)
 	if !c.Previous.Checked {
 		state.issued = tick + 2 // a smaller step back withdraws no input
 	} else if c.View.Time < expected-minClockStep && !c.History.FromRecording {
 		state.issued = FloorTick(expected)
 	}
-	last = min(max(tick, confirmed+1, state.issued), c.furthestPredicted())
+	last = min(max(tick, confirmed+1, state.issued), c.FurthestPredicted())
 	first = min(max(tick-1, confirmed), last)
 	if resumed {
 		first = confirmed
@@ -114,8 +118,9 @@ func (c *Checker) predictedTicks(resumed bool) (first, last model.Tick, known bo
 	return first, last, confirmed > 0 && c.History.Has(confirmed) && (!c.Settings.Prediction || c.Predictable(confirmed, last))
 }
 
-// nearestPrediction looks in [first, last] for ticks on which the host's avatar equals the rendered avatar. Of the
-// positions that those ticks imply, it returns the nearest to the sprite. Agrees is false if no tick matches.
+// nearestPrediction looks in [first, last] for ticks on which the host's avatar equals the rendered avatar. Each such
+// tick implies a position for the sprite, and it returns the position nearest to where the sprite is drawn. The second
+// result is false if no tick matches.
 func (c *Checker) nearestPrediction(sprite *model.Sprite, first, last model.Tick) (expected model.Point, agrees bool) {
 	schema, life := c.History.Schema, c.History.Lifetime(sprite.ID)
 	nearest := math.Inf(1)
@@ -127,48 +132,54 @@ func (c *Checker) nearestPrediction(sprite *model.Sprite, first, last model.Tick
 		// Between two ticks the client moves the avatar by the input that is currently held.
 		pos, angle := schema.Pose(avatar)
 		next := pos
-		if tick < c.furthestPredicted() {
+		if tick < c.FurthestPredicted() {
 			next, angle = schema.PoseAfter(avatar, tick+1, c.View.Input)
 		}
 		step := next.Sub(pos)
 		fraction := max(0, min(1, float64(c.View.Time)-float64(tick)))
-		at := life.Pos(tick).Add(step.Scale(fraction))
-		turned := sprite.Angle == angle || !c.Settings.Prediction || c.History.FromRecording
-		if off := sprite.Pos.Sub(at).Len(); turned && (!agrees || off < nearest) {
-			expected, nearest = at, off
+		between := life.Pos(tick).Add(step.Scale(fraction))
+		angleMatches := sprite.Angle == angle || !c.Settings.Prediction || c.History.FromRecording
+		if distance := sprite.Pos.Sub(between).Len(); angleMatches && (!agrees || distance < nearest) {
+			expected, nearest = between, distance
 			agrees = true
 		}
 	}
 	return expected, agrees
 }
 
-// reportAvatar reports each field in which the rendered avatar differs from the host's avatar on the given tick.
+// reportAvatar reports each field in which the rendered avatar differs from the host's avatar on the given tick. If no
+// field differs, the sprite's angle must be what is wrong.
 func (c *Checker) reportAvatar(sprite *model.Sprite, tick model.Tick) {
-	const why = "the player's own %s is mispredicted on tick %d, although the client has the host's state for tick %d and no later input was late"
-	name, host := c.kindSubject(protocol.KindAvatar).Kind, c.History.Avatar(c.Seat, tick)
+	why := fmt.Sprintf("the player's own %s is mispredicted on tick %d, although the client has the host's state for tick %d and no later input was late",
+		c.avatarName(), tick, c.Delivery.AvatarTick)
+	host := c.History.Avatar(c.Seat, tick)
 	differences := protocol.Differences(0, host, c.View.Avatar)
 	hostPos, hostAngle := c.History.Schema.Pose(host)
 	if pos, _ := c.History.Schema.Pose(c.View.Avatar); pos != hostPos {
-		c.reportAvatarField("position", hostPos, pos, why, name, tick, c.Delivery.AvatarTick)
+		c.reportAvatarField("position", hostPos, pos, why)
 	}
 	for _, d := range differences {
-		c.reportAvatarField(d.Field, d.Host, d.Client, why, name, tick, c.Delivery.AvatarTick)
+		c.reportAvatarField(d.Field, d.Host, d.Client, why)
 	}
 	if len(differences) == 0 {
-		c.reportAvatarField("angle", hostAngle, sprite.Angle, why, name, tick, c.Delivery.AvatarTick)
+		c.reportAvatarField("angle", hostAngle, sprite.Angle, why)
 	}
 }
 
-func (c *Checker) reportAvatarField(field string, host, shown any, why string, args ...any) {
-	subject := Subject{Entity: c.own.Life.ID, Kind: c.kindSubject(protocol.KindAvatar).Kind}
-	c.Report(NewFinding(subject, field, host, shown, why, args...).CarriedBy(protocol.KindAvatar))
+// avatarName returns the game's word for an avatar.
+func (c *Checker) avatarName() string { return c.History.Schema.KindName(protocol.KindAvatar) }
+
+// reportAvatarField reports that a field of the player's own avatar is shown with a value other than the host's.
+func (c *Checker) reportAvatarField(field string, host, shown any, why string) {
+	subject := Subject{Entity: c.own.Life.ID, Kind: c.avatarName()}
+	c.Report(NewFinding(subject, field, host, shown, "%s", why).CarriedBy(protocol.KindAvatar))
 }
 
 // checkCorrection reports a correction of the player's avatar that neither a late input nor a change by the host
 // explains.
 func (c *connection) checkCorrection(e *client.Corrected) {
 	if c.welcome.Settings.ClockSync && c.arrivals.reissued <= c.confirmed && c.room.History.Predictable(c.welcome.Seat, c.confirmed, e.Tick) {
-		subject := Subject{Kind: "own " + c.checker.kindSubject(protocol.KindAvatar).Kind}
+		subject := Subject{Kind: "own " + c.checker.avatarName()}
 		c.Report(NewFinding(subject, "position", e.Confirmed, e.Predicted,
 			"the prediction for tick %d was corrected, although every input since confirmed tick %d reached the host in time", e.Tick, c.confirmed).WithClass(UnexplainedCorrection))
 	}

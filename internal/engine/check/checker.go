@@ -23,6 +23,8 @@ type Checker struct {
 
 	*RenderedFrame // the frame being checked
 	Previous       PreviousFrame
+	ViewTick       model.Tick    // the frame's view time, rounded down
+	Elapsed        time.Duration // on the client's clock, since the previous frame
 	Avatar         OwnAvatar
 	// Entities is the client's entity table, sorted by ID. Removed lists the entities that have left the table since
 	// the previous frame.
@@ -41,10 +43,10 @@ type Checker struct {
 
 // PreviousFrame is what the checks remember of the previous rendered frame. Checked is false if there was none.
 type PreviousFrame struct {
-	Checked                bool
-	Time                   model.FracTick
-	StreamTick, UpdateTick model.Tick
-	ClientTime             time.Duration
+	Checked    bool
+	Time       model.FracTick
+	StreamTick model.Tick
+	ClientTime time.Duration
 }
 
 // TrackedEntity is the checker's state for one entity in the client's entity table.
@@ -65,8 +67,8 @@ type TrackedEntity struct {
 }
 
 // NewChecker returns a checker for a seat in a room.
-func NewChecker(history *History, rules Rules, settings protocol.Settings, seat model.Seat, found func(*Finding)) *Checker {
-	c := &Checker{History: history, Settings: settings, Seat: seat, Report: found, rate: settings.TickRate}
+func NewChecker(history *History, rules Rules, settings protocol.Settings, seat model.Seat, report func(*Finding)) *Checker {
+	c := &Checker{History: history, Settings: settings, Seat: seat, Report: report, rate: settings.TickRate}
 	c.Delivery = newDelivery(&c.Settings, seat)
 	c.checks = rules.NewChecks(c)
 	return c
@@ -74,22 +76,24 @@ func NewChecker(history *History, rules Rules, settings protocol.Settings, seat 
 
 // CanCheck reports whether the host has simulated every tick that the frame shows. Check accepts a frame before then,
 // but skips what it cannot compare.
-func (c *Checker) CanCheck(p *RenderedFrame) bool {
-	return c.History.Newest > FloorTick(max(p.View.Time, p.SpriteTime))+1
+func (c *Checker) CanCheck(frame *RenderedFrame) bool {
+	return c.History.Newest > FloorTick(max(frame.View.Time, frame.SpriteTime))+1
 }
 
 // Check checks the connection's next rendered frame, and reports what is wrong to c.Report.
-func (c *Checker) Check(p *RenderedFrame) {
-	c.RenderedFrame = p
-	c.Delivery.add(&p.Arrived)
-	if p.View.Seat != c.Seat {
-		c.Report(NewFinding(welcomeSubject, "seat", c.Seat, p.View.Seat, "the host assigned the client a different seat"))
+func (c *Checker) Check(frame *RenderedFrame) {
+	c.RenderedFrame = frame
+	c.ViewTick = FloorTick(frame.View.Time)
+	c.Elapsed = frame.ClientTime - c.Previous.ClientTime
+	c.Delivery.add(&frame.Arrived)
+	if frame.View.Seat != c.Seat {
+		c.Suspect(welcomeSubject, "seat", c.Seat, frame.View.Seat, "the host assigned the client a different seat")
 		return
 	}
 	c.Removed, c.own = c.Removed[:0], nil
 	// After a long outage the history no longer has the client's stream tick. The entities have not changed since they
 	// were last checked, so skip them.
-	if c.History.Has(p.StreamTick) {
+	if c.History.Has(frame.StreamTick) {
 		c.checkGlobal()
 		c.checkBuffer()
 		c.checkEntities()
@@ -97,34 +101,34 @@ func (c *Checker) Check(p *RenderedFrame) {
 		c.Entities = c.Entities[:0]
 	}
 	// If a recording lacks the stream tick, the client may have been in another room at the time.
-	if !c.History.FromRecording || c.History.Has(p.StreamTick) {
+	if !c.History.FromRecording || c.History.Has(frame.StreamTick) {
 		c.checkAvatar()
 		c.checks.Check()
 	}
-	c.Previous = PreviousFrame{true, p.View.Time, p.StreamTick, p.UpdateTick, p.ClientTime}
+	c.Previous = PreviousFrame{true, frame.View.Time, frame.StreamTick, frame.ClientTime}
+}
+
+// Suspect reports a finding of class Suspect about the frame being checked. The arguments are those of [NewFinding].
+func (c *Checker) Suspect(subject Subject, field string, host, shown any, why string, args ...any) {
+	c.Report(NewFinding(subject, field, host, shown, why, args...))
 }
 
 // NewestKnownTick returns the newest tick of any message that the client has applied.
 func (c *Checker) NewestKnownTick() model.Tick { return max(c.StreamTick, c.UpdateTick) }
 
 // FloorTick rounds a fractional tick down.
-func FloorTick(m model.FracTick) model.Tick { return model.Tick(math.Floor(float64(m))) }
+func FloorTick(tick model.FracTick) model.Tick { return model.Tick(math.Floor(float64(tick))) }
 
 // SubjectOf returns the subject for a finding about an entity.
 func (c *Checker) SubjectOf(life *Lifetime) Subject {
 	return Subject{Entity: life.ID, Kind: c.History.Schema.KindOf(&life.Fields[0].Value)}
 }
 
-// kindSubject returns the subject for a finding about what one kind of message carries, such as the global state.
-func (c *Checker) kindSubject(kind protocol.Kind) Subject {
-	name := c.History.Schema.KindName(kind)
-	return Subject{Kind: name, MessageKind: name}
-}
-
 // checkGlobal checks that the global state equals the host's on the tick of the newest stream message.
 func (c *Checker) checkGlobal() {
-	if host := c.History.Global(c.StreamTick); host != c.View.Global {
-		c.reportDesyncs(c.kindSubject(protocol.KindGlobal), protocol.Differences(0, host, c.View.Global))
+	if host := *c.History.globals.At(c.StreamTick); host != c.View.Global {
+		name := c.History.Schema.KindName(protocol.KindGlobal)
+		c.reportDesyncs(Subject{Kind: name, MessageKind: name}, protocol.Differences(0, host, c.View.Global))
 	}
 }
 
@@ -132,20 +136,21 @@ func (c *Checker) checkGlobal() {
 // lists are sorted by ID. The stream is reliable, so everything that it carries must equal the host's state on the
 // tick of the newest stream message.
 func (c *Checker) checkEntities() {
-	sprites, next := c.View.Sprites, 0
-	old, tracked := c.Entities, c.spare[:0]
-	memory := errorMemory
+	sprites, nextSprite := c.View.Sprites, 0
+	previous, tracked := c.Entities, c.spare[:0]
+	decayTime := errorMemory
 	if c.Settings.Smoothing == protocol.Chase {
-		memory += time.Duration(float64(time.Second) / c.Settings.ChaseRate)
+		decayTime += time.Duration(float64(time.Second) / c.Settings.ChaseRate)
 	}
-	c.allowanceDecay = math.Exp(-float64(c.ClientTime-c.Previous.ClientTime) / float64(memory))
+	c.allowanceDecay = math.Exp(-float64(c.Elapsed) / float64(decayTime))
+	// Below the given ID, a sprite that is left over does not exist on the host, and a tracked entity has despawned.
 	skipUnmatchedBelow := func(id model.EntityID) {
-		for ; next < len(sprites) && sprites[next].ID < id; next++ {
-			extra := Subject{Entity: sprites[next].ID, Kind: c.History.Schema.KindOf(&sprites[next].Fields)}
+		for ; nextSprite < len(sprites) && sprites[nextSprite].ID < id; nextSprite++ {
+			extra := Subject{Entity: sprites[nextSprite].ID, Kind: c.History.Schema.KindOf(&sprites[nextSprite].Fields)}
 			c.reportDesyncs(extra, []protocol.Difference{protocol.ExistenceDifference(0, false)})
 		}
-		for ; len(old) > 0 && old[0].Life.ID < id; old = old[1:] {
-			c.Removed = append(c.Removed, old[0])
+		for ; len(previous) > 0 && previous[0].Life.ID < id; previous = previous[1:] {
+			c.Removed = append(c.Removed, previous[0])
 		}
 	}
 	for _, newest := range c.History.Lifetimes {
@@ -154,97 +159,99 @@ func (c *Checker) checkEntities() {
 			continue
 		}
 		skipUnmatchedBelow(life.ID)
-		var f *TrackedEntity
-		if len(old) > 0 && old[0].Life.ID == life.ID {
-			f, old = old[0], old[1:]
+		var entity *TrackedEntity
+		if len(previous) > 0 && previous[0].Life.ID == life.ID {
+			entity, previous = previous[0], previous[1:]
 		}
-		if f == nil || f.Life != life || c.restoredBySnapshot(f) {
-			f = c.newTrackedEntity(life, c.StreamTick)
+		if entity == nil || entity.Life != life || c.restoredBySnapshot(entity) {
+			entity = c.newTrackedEntity(life, c.StreamTick)
 		}
-		tracked = append(tracked, f)
-		if next == len(sprites) || sprites[next].ID != life.ID {
-			c.checkAbsence(f)
+		tracked = append(tracked, entity)
+		if nextSprite == len(sprites) || sprites[nextSprite].ID != life.ID {
+			c.checkAbsence(entity)
 			continue
 		}
-		f.Sprite = next
-		c.checkSprite(f, &sprites[next])
-		next++
+		entity.Sprite = nextSprite
+		c.checkSprite(entity, &sprites[nextSprite])
+		nextSprite++
 	}
-	skipUnmatchedBelow(math.MaxUint64)
+	skipUnmatchedBelow(aboveAllIDs)
 	c.Entities, c.spare = tracked, c.Entities
 }
 
 // restoredBySnapshot reports whether a snapshot has restored an entity that an injected fault removed. Both can happen
 // between two frames.
-func (c *Checker) restoredBySnapshot(f *TrackedEntity) bool {
-	return f.drawn && f.spawnKnownAt < c.Delivery.SnapshotTick && slices.Contains(c.injectedLosses, f.Life.ID)
+func (c *Checker) restoredBySnapshot(entity *TrackedEntity) bool {
+	return entity.drawn && entity.spawnKnownAt < c.Delivery.SnapshotTick && slices.Contains(c.injectedLosses, entity.Life.ID)
 }
 
+// newTrackedEntity starts tracking an entity, which is not drawn yet. spawnKnownAt is the stream tick at which the
+// client first knew of the spawn.
 func (c *Checker) newTrackedEntity(life *Lifetime, spawnKnownAt model.Tick) *TrackedEntity {
 	schema, fields := c.History.Schema, life.Fields.At(c.StreamTick)
-	f := &TrackedEntity{Life: life, Sprite: -1, spawnKnownAt: spawnKnownAt}
-	f.precomputed = c.Settings.LookAhead && schema.IsPrecomputed(fields)
-	return f
+	entity := &TrackedEntity{Life: life, Sprite: -1, spawnKnownAt: spawnKnownAt}
+	entity.precomputed = c.Settings.LookAhead && schema.IsPrecomputed(fields)
+	return entity
 }
 
 // checkSprite checks a drawn entity's fields, health and motion. The motion of a predicted avatar is left to
 // checkAvatar.
-func (c *Checker) checkSprite(f *TrackedEntity, s *model.Sprite) {
-	fields := f.Life.Fields.At(c.StreamTick)
-	if *fields != s.Fields {
-		c.reportDesyncs(c.SubjectOf(f.Life), c.History.Schema.FieldDifferences(s.ID, fields, &s.Fields))
+func (c *Checker) checkSprite(entity *TrackedEntity, sprite *model.Sprite) {
+	fields := entity.Life.Fields.At(c.StreamTick)
+	if *fields != sprite.Fields {
+		c.reportDesyncs(c.SubjectOf(entity.Life), c.History.Schema.FieldDifferences(sprite.ID, fields, &sprite.Fields))
 	}
-	c.checkHealth(f, s)
-	own := c.own == nil && c.History.Schema.IsAvatar(c.Seat, s.ID, fields)
+	c.checkHealth(entity, sprite)
+	own := c.own == nil && c.History.Schema.IsAvatar(c.Seat, sprite.ID, fields)
 	if own {
-		c.own = f
+		c.own = entity
 	}
 	if !own || !c.Settings.Prediction {
-		c.checkMotion(f, s)
+		c.checkMotion(entity, sprite)
 	}
-	f.drawn = true
+	entity.drawn = true
 }
 
 // reportDesyncs reports each difference in state that the stream carries as a desync.
 func (c *Checker) reportDesyncs(subject Subject, differences []protocol.Difference) {
 	for _, d := range differences {
-		f := NewFinding(subject, d.Field, d.Host, d.Client, "the client has applied the whole stream up to tick %d, so it must have the host's value for that tick", c.StreamTick)
-		f.Desync = true
-		c.Report(f)
+		finding := NewFinding(subject, d.Field, d.Host, d.Client, "the client has applied the whole stream up to tick %d, so it must have the host's value for that tick", c.StreamTick)
+		finding.Desync = true
+		c.Report(finding)
 	}
 }
 
 // checkAbsence handles a spawned entity that is not drawn. It reports a lost spawn, unless the entity's first sample
 // may still be in flight.
-func (c *Checker) checkAbsence(f *TrackedEntity) {
-	if f.drawn {
-		f.spawnKnownAt = 0
+func (c *Checker) checkAbsence(entity *TrackedEntity) {
+	if entity.drawn {
+		entity.spawnKnownAt = 0 // it was drawn before, so a missing sample is no excuse
 	}
-	*f = *c.newTrackedEntity(f.Life, f.spawnKnownAt)
-	sampled := f.precomputed || f.spawnKnownAt <= c.Delivery.motionTick && c.Delivery.motionTick < f.Life.DespawnTick
-	if f.spawnKnownAt > 0 && (!sampled || c.NewestKnownTick() >= f.Life.DespawnTick) {
+	*entity = *c.newTrackedEntity(entity.Life, entity.spawnKnownAt)
+	sampled := entity.precomputed || entity.spawnKnownAt <= c.Delivery.motionTick && c.Delivery.motionTick < entity.Life.DespawnTick
+	if entity.spawnKnownAt > 0 && (!sampled || c.NewestKnownTick() >= entity.Life.DespawnTick) {
 		return
 	}
-	finding := NewFinding(c.SubjectOf(f.Life), "exists", true, false, "the entity is not drawn, although its spawn and a sample have arrived")
+	finding := NewFinding(c.SubjectOf(entity.Life), "exists", true, false, "the entity is not drawn, although its spawn and a sample have arrived")
 	finding.LostSpawn = true
 	c.Report(finding)
 }
 
 // checkHealth checks that the displayed health is a value that the host had on some tick between the newest tick that
 // the client must know and the newest tick that it can know.
-func (c *Checker) checkHealth(f *TrackedEntity, s *model.Sprite) {
+func (c *Checker) checkHealth(entity *TrackedEntity, sprite *model.Sprite) {
 	// The host stops repeating an entity's health when it despawns, and the despawn may not have reached the client
 	// yet.
-	from := f.healthFrom
-	f.PreviousHealthFrom = from
-	if c.Delivery.RepeatedTick+c.Delivery.RepeatInterval <= f.Life.DespawnTick && (!c.Delivery.Estimated || c.UpdateTick < f.Life.DespawnTick) {
-		from = max(from, c.Delivery.RepeatedTick)
+	earliest := entity.healthFrom
+	entity.PreviousHealthFrom = earliest
+	if c.Delivery.RepeatedTick+c.Delivery.RepeatInterval <= entity.Life.DespawnTick && (!c.Delivery.Estimated || c.UpdateTick < entity.Life.DespawnTick) {
+		earliest = max(earliest, c.Delivery.RepeatedTick)
 	}
-	if since, had := f.Life.Health.Find(s.Health, from, c.NewestKnownTick()); had {
-		f.healthFrom = since
-	} else if c.History.Has(max(from, f.Life.SpawnTick)) && c.History.Has(c.NewestKnownTick()) {
-		c.Report(NewFinding(c.SubjectOf(f.Life), "health", *f.Life.Health.At(max(from, c.UpdateTick)), s.Health,
-			"all health up to tick %d has arrived, and the host has not had the client's value since that tick", max(from, f.Life.SpawnTick)).CarriedBy(protocol.KindHealth))
+	if since, had := entity.Life.Health.Find(sprite.Health, earliest, c.NewestKnownTick()); had {
+		entity.healthFrom = since
+	} else if c.History.Has(max(earliest, entity.Life.SpawnTick)) && c.History.Has(c.NewestKnownTick()) {
+		c.Report(NewFinding(c.SubjectOf(entity.Life), "health", *entity.Life.Health.At(max(earliest, c.UpdateTick)), sprite.Health,
+			"all health up to tick %d has arrived, and the host has not had the client's value since that tick", max(earliest, entity.Life.SpawnTick)).CarriedBy(protocol.KindHealth))
 	}
 }
 

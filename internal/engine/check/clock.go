@@ -32,6 +32,7 @@ type tripRange struct {
 	any              bool
 }
 
+// add extends the range to include a trip time.
 func (t *tripRange) add(trip time.Duration) {
 	if !t.any {
 		*t = tripRange{trip, trip, true}
@@ -67,15 +68,10 @@ type clockCheck struct {
 // slew.
 type bounds struct{ least, most, leastGoal, mostGoal time.Duration }
 
-// setGoals sets the range that the bounds move toward. If first is true, they jump there.
-func (b *bounds) setGoals(least, most time.Duration, first bool) {
-	b.leastGoal, b.mostGoal = least, most
-	if first {
-		b.least, b.most = least, most
-	}
+// jumpToGoals sets the bounds at once to their goals, widened by a margin on each side.
+func (b *bounds) jumpToGoals(margin time.Duration) {
+	b.least, b.most = b.leastGoal-margin, b.mostGoal+margin
 }
-
-func (b *bounds) widen(by time.Duration) { b.least, b.most = b.leastGoal-by, b.mostGoal+by }
 
 // move moves the bounds toward their goals.
 func (b *bounds) move(elapsed time.Duration) {
@@ -115,38 +111,43 @@ func (c *clockCheck) loseTrack(tick model.Tick) {
 // syncSent returns the contents of a time sync that the host is sending. It records the drift now, because the
 // client's clock may drift further while the sync is in flight.
 func (c *clockCheck) syncSent() timeSync {
-	e := timeSync{up: c.up, drift: c.drift}
+	sync := timeSync{up: c.up, drift: c.drift}
 	c.up = tripRange{}
-	return e
+	return sync
 }
 
-// syncReceived updates the bounds when the client receives a time sync. The host sent the sync on the given tick, and
-// down is its trip time.
-func (c *clockCheck) syncReceived(now time.Duration, tick model.Tick, e timeSync, down time.Duration) {
-	if tick < c.rebasedAt || !e.up.any {
+// syncReceived updates the allowed ranges of the client's clock estimate and view time when the client receives a time
+// sync, which took the given trip time. It ignores a sync from before the host rebased its clock, or with no upstream
+// trip to report.
+func (c *clockCheck) syncReceived(now time.Duration, sentTick model.Tick, sync timeSync, trip time.Duration) {
+	if sentTick < c.rebasedAt || !sync.up.any {
 		return
 	}
 	c.move(now)
 	if len(c.syncs) == 0 && c.rebasedAt > 0 {
-		c.down = tripRange{down, down, true}
+		c.down = tripRange{trip, trip, true}
 	}
 	if len(c.syncs) == longSyncWindow {
 		c.syncs = slices.Delete(c.syncs, 0, 1)
 	}
-	e.down = c.down
-	c.syncs = append(c.syncs, e)
-	c.down = tripRange{down, down, true}
+	sync.down = c.down
+	c.syncs = append(c.syncs, sync)
+	c.down = tripRange{trip, trip, true}
 
 	long, short := summarize(c.syncs), summarize(c.syncs[max(0, len(c.syncs)-shortSyncWindow):])
-	first := len(c.syncs) == 1
-	c.lead.setGoals(short.leastSlowestUp, long.up.slowest+leadMargin+c.wait, first)
+	// A player's view runs ahead of the host by the upstream trip, so that its inputs arrive in time.
+	c.lead.leastGoal, c.lead.mostGoal = short.leastSlowestUp, long.up.slowest+leadMargin+c.wait
 	// As in NTP, the client assumes equal delay in both directions, so its estimate is off by half of the difference.
-	c.estimate.setGoals((long.up.fastest-short.down.fastest)/2, (short.up.fastest-long.down.fastest)/2, first)
+	c.estimate.leastGoal = (long.up.fastest - short.down.fastest) / 2
+	c.estimate.mostGoal = (short.up.fastest - long.down.fastest) / 2
 	if c.unknownSyncs > 0 {
 		c.unknownSyncs--
 		// The client jumps to an estimate that is further off than longestWait, and slews to a nearer estimate.
-		c.lead.widen(longestWait)
-		c.estimate.widen(longestWait)
+		c.lead.jumpToGoals(longestWait)
+		c.estimate.jumpToGoals(longestWait)
+	} else if len(c.syncs) == 1 {
+		c.lead.jumpToGoals(0)
+		c.estimate.jumpToGoals(0)
 	}
 	c.move(now)
 }
@@ -157,17 +158,19 @@ type syncSummary struct {
 	leastSlowestUp time.Duration
 }
 
+// summarize combines the true trip times of several time syncs.
 func summarize(syncs []timeSync) syncSummary {
-	s := syncSummary{leastSlowestUp: math.MaxInt64}
-	for _, e := range syncs {
-		s.up.add(e.up.fastest)
-		s.up.add(e.up.slowest)
-		s.down.add(e.down.fastest)
-		s.leastSlowestUp = min(s.leastSlowestUp, e.up.slowest)
+	summary := syncSummary{leastSlowestUp: math.MaxInt64}
+	for _, sync := range syncs {
+		summary.up.add(sync.up.fastest)
+		summary.up.add(sync.up.slowest)
+		summary.down.add(sync.down.fastest)
+		summary.leastSlowestUp = min(summary.leastSlowestUp, sync.up.slowest)
 	}
-	return s
+	return summary
 }
 
+// move narrows both allowed ranges toward their goals, for the time since the last call.
 func (c *clockCheck) move(now time.Duration) {
 	c.estimate.move(now - c.movedAt)
 	c.lead.move(now - c.movedAt)
@@ -184,29 +187,29 @@ type clockReading struct {
 	view, estimate time.Duration
 }
 
-// check returns a finding if the reading is outside the bounds, or else nil. Synchronised says whether the room uses
-// clock sync.
-func (c *clockCheck) check(now time.Duration, r clockReading, synchronised bool) *Finding {
+// check returns a finding if the client's view time or clock estimate is outside its allowed range, or else nil. Any
+// drift of the client's own clock widens the range. The last argument says whether the room uses clock sync.
+func (c *clockCheck) check(now time.Duration, reading clockReading, synchronised bool) *Finding {
 	c.move(now)
 	if c.skew != 0 {
-		c.drift += (r.own - now - c.skew).Abs()
+		c.drift += (reading.own - now - c.skew).Abs()
 	}
-	c.skew = r.own - now
+	c.skew = reading.own - now
 	slack := clockRounding + c.drift
 	switch {
 	case c.unknownSyncs > 0, len(c.syncs) == 0 && c.rebasedAt > 0, !synchronised && c.rebasedAt > 0 && len(c.syncs) < shortSyncWindow:
-		return nil
+		return nil // the checker has lost track of a trip time, or the client cannot know yet that the host rebased its clock
 	case len(c.syncs) == 0 || !synchronised:
-		free := bounds{least: -c.down.slowest}
-		return free.check("lead", r.view, slack, "with no estimate of the host's clock, the view time must follow the updates that have arrived")
+		unsynced := bounds{least: -c.down.slowest}
+		return unsynced.check("lead", reading.view, slack, "with no estimate of the host's clock, the view time must follow the updates that have arrived")
 	}
 	const why = "the allowed range comes from the true trip times of the datagrams behind the client's time syncs"
 	slack -= c.syncs[0].drift
-	view := &c.estimate
+	viewBounds := &c.estimate
 	if c.player {
-		view = &c.lead
+		viewBounds = &c.lead
 	}
-	return cmp.Or(c.estimate.check("estimate", r.estimate, slack, why), view.check("lead", r.view, slack, why))
+	return cmp.Or(c.estimate.check("estimate", reading.estimate, slack, why), viewBounds.check("lead", reading.view, slack, why))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -3,7 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"ghostfire/internal/engine/client"
@@ -45,11 +45,11 @@ type connection struct {
 	snapshotNote     string       // describes a snapshot applied since the last queued frame, or is ""
 
 	checker               *Checker
-	waiting, spare        []*waitingFrame
+	waiting               []*waitingFrame
+	spare                 sync.Pool // of *waitingFrame
 	checking              *waitingFrame
 	drawnTick             model.Tick
 	drawnAt               time.Duration
-	frames                int           // rendered since the last queued frame
 	uplinkedAt, arrivedAt time.Duration // when the client last sent a datagram, and when the host last received one
 }
 
@@ -65,7 +65,7 @@ func (c *connection) Report(f *Finding) {
 
 // reportInFrame records a finding about the frame being checked, stamped with the time when that frame was rendered.
 func (c *connection) reportInFrame(f *Finding) {
-	f.Tick, f.ViewTick = c.checking.hostTick, FloorTick(c.checking.View.Time)
+	f.Tick, f.ViewTick = c.checking.hostTick, c.checker.ViewTick
 	f.Seconds = (c.checking.at - c.monitor.Start).Seconds()
 	if (f.LostSpawn || f.Absent) && slices.Contains(c.checker.injectedLosses, f.Entity) {
 		f.Class, f.Why = InjectedLoss, "an injected fault made the client forget this entity"
@@ -73,7 +73,8 @@ func (c *connection) reportInFrame(f *Finding) {
 	c.monitor.record(c, f)
 }
 
-// observeHost handles one of the host's events about this connection.
+// observeHost passes one of the host's events about this connection to the checks that need it, and to the game's own
+// checks.
 func (c *connection) observeHost(event protocol.Event) {
 	c.checker.checks.Observe(event, c)
 	switch e := event.(type) {
@@ -93,12 +94,12 @@ func (c *connection) observeHost(event protocol.Event) {
 	case *host.DatagramArrived:
 		c.arrivedAt = e.At
 	case *host.InputsReceived:
-		if u := &c.uplinks[e.Number%inputMemory]; u.number == e.Number {
-			c.clock.lastUp = c.arrivedAt - u.sentAt
+		if datagram := &c.uplinks[e.Number%inputMemory]; datagram.number == e.Number {
+			c.clock.lastUp = c.arrivedAt - datagram.sentAt
 			c.clock.up.add(c.clock.lastUp)
 			c.clock.slowestUp = max(c.clock.slowestUp, c.clock.lastUp)
-			c.sender.acked(u)
-			c.inputsArrived(u)
+			c.sender.acked(datagram)
+			c.inputsArrived(datagram)
 		} else {
 			c.clock.loseTrack(c.room.History.Newest) // the client will use this trip time, but the checker no longer knows it
 		}
@@ -109,7 +110,7 @@ func (c *connection) observeHost(event protocol.Event) {
 	}
 }
 
-// observeClient handles one of the client's events.
+// observeClient passes one of the client's events to the checks that need it, and to the game's own checks.
 func (c *connection) observeClient(event protocol.Event) {
 	c.arrivals.Observe(event)
 	c.checker.checks.Observe(event, c)
@@ -118,10 +119,8 @@ func (c *connection) observeClient(event protocol.Event) {
 		c.received(e)
 	case *client.InputIssued:
 		c.issuedInput(e)
-		for _, d := range c.waiting {
-			d.Reissued = c.arrivals.reissued // the waiting frames were predicted from inputs that are now withdrawn
-		}
 	case *protocol.BudgetOffered:
+		// An empty send budget excuses an input that is not sent, and the wait that follows.
 		c.inputs.unsent = c.inputs.unsent && e.Bytes > 0
 		if e.Bytes == 0 {
 			c.clock.waited(c.monitor.now() - c.uplinkedAt)
@@ -129,10 +128,10 @@ func (c *connection) observeClient(event protocol.Event) {
 	case *client.SentToHost:
 		if e.Kind == protocol.KindInput {
 			c.uplinkedAt, c.inputs.unsent = c.monitor.now(), false
-			u := c.applied
-			u.number, u.sentAt = e.Number, c.uplinkedAt
-			u.input = c.inputs.newest
-			c.uplinks[e.Number%inputMemory] = u
+			datagram := c.applied
+			datagram.number, datagram.sentAt = e.Number, c.uplinkedAt
+			datagram.input = c.inputs.newest
+			c.uplinks[e.Number%inputMemory] = datagram
 		}
 	case *client.EventDelivered:
 		c.eventDelivered(&e.GameEvent)
@@ -154,11 +153,14 @@ func (c *connection) observeClient(event protocol.Event) {
 // received checks a message that has reached the client, and records what the client has applied.
 func (c *connection) received(e *client.Received) {
 	now, sent := c.monitor.now(), c.log.find(&e.Envelope)
-	if e.Channel == protocol.Datagram {
-		c.checkDecoding(sent, e)
-	}
-	if sent != nil && !sent.arrived {
+	finding := c.checkDecoding(sent, e)
+	// The sent log keeps the result of the first copy to arrive, or of the copy that a finding is about.
+	if sent != nil && (!sent.arrived || finding != nil) {
 		sent.arrived, sent.result = true, e.Result
+	}
+	if finding != nil {
+		finding.Desync = finding.isDecoding()
+		c.Report(finding)
 	}
 	if e.Result.Used() || e.Result == client.TooLate {
 		c.measureTrip(now, sent, e)
@@ -173,8 +175,8 @@ func (c *connection) received(e *client.Received) {
 	case e.IsSnapshot():
 		c.applied = clientDatagram{epoch: e.Epoch, tick: e.Tick}
 		c.snapshotNote = "a snapshot"
-		if r := c.requested; r != nil {
-			c.snapshotNote = fmt.Sprintf("a snapshot, requested because %v on tick %d", r.Cause, r.Tick)
+		if request := c.requested; request != nil {
+			c.snapshotNote = fmt.Sprintf("a snapshot, requested because %v on tick %d", request.Cause, request.Tick)
 		}
 		c.requested = nil
 	case e.Channel == protocol.Datagram:
@@ -182,8 +184,8 @@ func (c *connection) received(e *client.Received) {
 	}
 }
 
-// measureTrip passes a received message's true trip time, and its time sync if it has one, to the clock check. Sent is
-// nil if the sent log no longer has the message.
+// measureTrip passes a received message's true trip time, and its time sync if it has one, to the clock check. The
+// argument sent is nil if the sent log no longer has the message.
 func (c *connection) measureTrip(now time.Duration, sent *sentMessage, e *client.Received) {
 	trip := now - c.room.Origin - c.monitor.rate.Time(e.Tick)
 	if sent != nil {
@@ -226,37 +228,34 @@ type waitingFrame struct {
 	expected      expectation
 }
 
-// queueFrame checks the client's clock, and queues a copy of a rendered frame to be checked. It skips all but the
-// first frame of each tick.
+// queueFrame checks the client's clock, and queues a copy of a rendered frame until the host has simulated its tick. It
+// skips further frames of the same tick, unless the view stays there for recheckInterval.
 func (c *connection) queueFrame(e *client.Rendered) {
 	tick := FloorTick(e.View.Time)
 	now := c.monitor.now()
-	c.frames++
 	if tick == c.drawnTick && now < c.drawnAt+recheckInterval {
 		return
 	}
 	c.drawnTick, c.drawnAt = tick, now
 	c.checkClock(now, e)
 
-	if len(c.spare) == 0 {
-		c.spare = append(c.spare, &waitingFrame{})
+	frame, reused := c.spare.Get().(*waitingFrame)
+	if !reused {
+		frame = &waitingFrame{}
 	}
-	d := c.spare[len(c.spare)-1]
-	c.spare = c.spare[:len(c.spare)-1]
-	old := d.View
-	old.Sprites = append(old.Sprites[:0], e.View.Sprites...)
-	d.View = *e.View
-	d.View.Sprites = old.Sprites
-	d.View.Scene = c.checker.checks.CopyScene(e.View.Scene, old.Scene)
-	d.SpriteTime, d.ClientTime = e.Replica.SpriteTime(e.Now), e.Now
-	d.Frames, c.frames = c.frames, 0
-	c.arrivals.Fill(&d.RenderedFrame)
-	d.hostTick, d.at = c.room.History.Newest, now
-	d.snapshot, c.snapshotNote = c.snapshotNote, ""
-	d.request, c.uncheckedRequest = c.uncheckedRequest, nil
-	d.lastInputTick = c.lastInputTick
-	d.expected = c.client.expected()
-	c.waiting = append(c.waiting, d)
+	reusable := frame.View
+	reusable.Sprites = append(reusable.Sprites[:0], e.View.Sprites...)
+	frame.View = *e.View
+	frame.View.Sprites = reusable.Sprites
+	frame.View.Scene = c.checker.checks.CopyScene(e.View.Scene, reusable.Scene)
+	frame.SpriteTime, frame.ClientTime = e.Replica.SpriteTime(e.Now), e.Now
+	c.arrivals.Fill(&frame.RenderedFrame)
+	frame.hostTick, frame.at = c.room.History.Newest, now
+	frame.snapshot, c.snapshotNote = c.snapshotNote, ""
+	frame.request, c.uncheckedRequest = c.uncheckedRequest, nil
+	frame.lastInputTick = c.lastInputTick
+	frame.expected = c.client.expected()
+	c.waiting = append(c.waiting, frame)
 	c.checkWaiting(maxWaiting)
 }
 
@@ -272,8 +271,9 @@ func (c *connection) checkClock(now time.Duration, e *client.Rendered) {
 		// Without clock sync, the view time is the newest update's time plus the time since that update arrived.
 		c.clock.down.add(hostTime - c.monitor.rate.Time(c.applied.tick))
 	}
-	if roundTrip := e.Replica.Network().RoundTrip; c.clock.rebasedAt == 0 && roundTrip > c.clock.slowestUp+c.clock.slowestDown+clockRounding+c.clock.drift {
-		c.Report(NewFinding(clockSubject, "round_trip", c.clock.slowestUp+c.clock.slowestDown, roundTrip, "the client's estimate is longer than the slowest true trips in both directions together"))
+	longest := c.clock.slowestUp + c.clock.slowestDown
+	if roundTrip := e.Replica.Network().RoundTrip; c.clock.rebasedAt == 0 && roundTrip > longest+clockRounding+c.clock.drift {
+		c.Report(NewFinding(clockSubject, "round_trip", longest, roundTrip, "the client's estimate is longer than the slowest true trips in both directions together"))
 	}
 	if f := c.clock.check(now, reading, synchronised); f != nil {
 		c.Report(f)
@@ -281,159 +281,33 @@ func (c *connection) checkClock(now time.Duration, e *client.Rendered) {
 }
 
 // checkWaiting checks the queued frames whose ticks the host has simulated. It also checks the oldest of the other
-// frames, until at most keep frames remain.
-func (c *connection) checkWaiting(keep int) {
-	checked := 0
-	for _, d := range c.waiting {
-		if len(c.waiting)-checked <= keep && !c.checker.CanCheck(&d.RenderedFrame) {
-			break
-		}
-		checked++
-		c.checking = d
-		c.checker.Check(&d.RenderedFrame)
+// frames, until at most maxLeft frames remain.
+func (c *connection) checkWaiting(maxLeft int) {
+	for len(c.waiting) > maxLeft || len(c.waiting) > 0 && c.checker.CanCheck(&c.waiting[0].RenderedFrame) {
+		frame := c.waiting[0]
+		c.waiting = slices.Delete(c.waiting, 0, 1)
+		frame.Reissued = c.arrivals.reissued // the frame may have been predicted from inputs that were withdrawn while it waited
+		c.checking = frame
+		c.checker.Check(&frame.RenderedFrame)
 		c.checkEventsArrived()
-		c.checkConverged(d)
-		c.client.checkQuality(c, d)
-		if d.request != nil {
-			c.checkRequest(d.request)
+		c.checkConverged(frame)
+		c.client.checkQuality(c, frame)
+		if frame.request != nil {
+			c.checkRequest(frame.request)
 		}
-		c.client.frameChecked(c, d)
+		c.client.frameChecked(c, frame)
+		c.spare.Put(frame)
 	}
-	c.spare = append(c.spare, c.waiting[:checked]...)
-	c.waiting = slices.Delete(c.waiting, 0, checked)
 }
 
-// checkRequest reports a resync request that no finding or injected fault explains. It must run after the frames from
-// before the request have been checked.
-func (c *connection) checkRequest(r *client.ResyncRequested) {
-	if r.Cause == protocol.ForcedResync && c.welcome.Scenario.ForcesResync && !c.sawForcedResync {
+// checkRequest reports a resync request that no finding or injected fault explains. A scenario that forces a resync
+// excuses one request. It must run after the frames from before the request have been checked.
+func (c *connection) checkRequest(request *client.ResyncRequested) {
+	if request.Cause == protocol.ForcedResync && c.welcome.Scenario.ForcesResync && !c.sawForcedResync {
 		c.sawForcedResync = true
 	} else if c.resyncCauses == 0 {
-		c.reportInFrame(NewFinding(snapshotSubject, "cause", "has none", r.Cause,
-			"the client requested a snapshot on tick %d, although none of its frames or datagrams was wrong", r.Tick).WithClass(UnexplainedSnapshot))
+		c.reportInFrame(NewFinding(snapshotSubject, "cause", "has none", request.Cause,
+			"the client requested a snapshot on tick %d, although none of its frames or datagrams was wrong", request.Tick).WithClass(UnexplainedSnapshot))
 	}
 	c.resyncCauses = 0
-}
-
-// decodedPrefix starts the Field of a finding about a wrongly decoded datagram. Only a snapshot heals such a desync.
-const decodedPrefix = "decoded_"
-
-func (f *Finding) isDecoding() bool { return strings.HasPrefix(f.Field, decodedPrefix) }
-
-// checkDecoding reports a datagram that the client decoded differently from how the host encoded it, or dropped
-// without a reason. Sent is nil if the sent log does not have the datagram.
-func (c *connection) checkDecoding(sent *sentMessage, got *client.Received) {
-	var f *Finding
-	switch {
-	case sent == nil && got.Result == client.Corrupt:
-		f = NewFinding(updateSubject, decodedPrefix+"checksum", "right", "wrong", "a datagram failed its checksum")
-	case sent == nil:
-	case got.Result.Used() || got.Result == client.Corrupt:
-		f = c.misdecoded(sent, got)
-	case sent.Epoch == c.applied.epoch && !sent.arrived && sent.Tick >= c.applied.tick-protocol.MaxLateness && sent.Seq > c.applied.seq-protocol.AckWindow:
-		f = NewFinding(updateSubject, "fate", "sent it once", got.Result, "the client dropped datagram #%d of tick %d, although it is new, on time and from the current epoch", sent.Seq, sent.Tick)
-	}
-	if f != nil {
-		f.Desync = f.isDecoding()
-		if sent != nil {
-			sent.arrived, sent.result = true, got.Result
-		}
-		c.Report(f)
-	}
-}
-
-// misdecoded returns a finding for the first value that differs between the sent and the decoded datagram. It returns
-// nil if they match, or if this epoch already has such a finding.
-func (c *connection) misdecoded(sent *sentMessage, got *client.Received) *Finding {
-	d, found := got.FirstDifference(&sent.Message)
-	if !found && got.Result != client.Corrupt {
-		return nil
-	}
-	// One wrong baseline corrupts everything that is encoded against it, so report only the first error of an epoch.
-	if c.misdecodedEpoch == sent.Epoch {
-		return nil
-	}
-	c.misdecodedEpoch = sent.Epoch
-	if !found {
-		d = protocol.Difference{Field: "checksum", Host: "right", Client: "wrong"}
-	}
-	subject := updateSubject
-	if life := c.room.History.Lifetime(d.Entity); life != nil {
-		subject = c.checker.SubjectOf(life)
-	}
-	return NewFinding(subject, decodedPrefix+d.Field, d.Host, d.Client,
-		"datagram #%d of tick %d was decoded differently from how it was encoded; the newest datagram that the client had applied was #%d", sent.Seq, sent.Tick, c.applied.seq)
-}
-
-// inputMemory is how many inputs and client datagrams are remembered. Anything older is too late for the host to use.
-const inputMemory = 512
-
-// inputCheck follows a player's input from the controls, through the client's datagrams, to the host's simulation.
-type inputCheck struct {
-	held    any
-	issued  [inputMemory]client.InputIssued // a ring, indexed by stamp
-	newest  model.Tick                      // the stamp of the last input issued
-	unsent  bool                            // the last input has not been sent, and the send budget has not refused it
-	arrived model.Tick                      // the newest stamp that has reached the host with no earlier input missing
-	used    host.InputUsed
-}
-
-// clientDatagram describes a datagram that the client sent.
-type clientDatagram struct {
-	number int64
-	sentAt time.Duration
-	input  model.Tick // the stamp of its newest input
-	// The newest update that the datagram acks.
-	epoch protocol.Epoch
-	tick  model.Tick
-	seq   protocol.Seq
-}
-
-// issuedInput checks that a new input matches the controls that the player holds, and that the previous input was
-// sent.
-func (c *connection) issuedInput(e *client.InputIssued) {
-	in := &c.inputs
-	// The first input is issued as soon as the clock is ready, and may predate the current controls.
-	if in.newest != 0 && e.Input != in.held {
-		c.Report(NewFinding(inputSubject, "controls", "none", e.Input, "the input stamped %d differs from the controls that the player holds, %+v", e.Stamp, in.held))
-	}
-	if in.unsent {
-		c.Report(NewFinding(inputSubject, "sent", "none", in.newest, "the client did not send the input with this stamp, although the link had room"))
-	}
-	in.issued[e.Stamp%inputMemory] = *e
-	in.newest, in.unsent = e.Stamp, true
-	c.clock.wait -= c.clock.wait / waitDecayInputs
-	c.clock.waited(e.Late)
-}
-
-// inputsArrived records that a client datagram has reached the host. A datagram repeats the inputs for all ticks that
-// the host has not simulated yet, but only up to a limit, so a datagram that is too far ahead does not count.
-func (c *connection) inputsArrived(u *clientDatagram) {
-	if !c.welcome.Settings.ClockSync || u.input-c.room.History.Newest < protocol.MaxDatagramInputs {
-		c.inputs.arrived = max(c.inputs.arrived, u.input)
-	}
-}
-
-// usedInput checks that the host simulated a tick with the newest input that was due and had arrived.
-func (c *connection) usedInput(e *host.InputUsed) {
-	in := &c.inputs
-	if e.Stamp > in.used.Stamp {
-		c.lastInputTick = e.Tick
-	}
-	in.used = *e
-	if c.client != nil {
-		c.client.checkInputOnTime(c, e)
-	}
-	due := in.arrived
-	if c.welcome.Settings.ClockSync {
-		due = min(due, e.Tick)
-		c.room.inputOnTime[c.welcome.Seat] = e.Stamp == e.Tick && e.Tick > c.arrivals.reissued
-	}
-	issued := &in.issued[e.Stamp%inputMemory]
-	switch {
-	case e.Stamp < due || c.welcome.Settings.ClockSync && e.Stamp > e.Tick:
-		c.Report(NewFinding(inputSubject, "stamp", e.Stamp, due, "on tick %d the host did not use the newest input that was due and had arrived", e.Tick))
-	case e.Stamp > c.arrivals.reissued && issued.Stamp == e.Stamp && issued.Input != e.Input:
-		c.Report(NewFinding(inputSubject, "controls", e.Input, issued.Input, "on tick %d the host's copy of the input stamped %d differs from what the client issued", e.Tick, e.Stamp))
-	}
 }

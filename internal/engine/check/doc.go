@@ -3,8 +3,8 @@
 // The checker has three independent parts:
 //
 //   - Exact rules say what a client must have, given the messages that have arrived: entities and health (checker.go),
-//     samples (motion.go), its own avatar (avatar.go), events (events.go), the clock (clock.go), decoding and inputs
-//     (connection.go), and the causes of snapshots (sender.go).
+//     samples (motion.go), its own avatar (avatar.go), events (events.go), the clock (clock.go), decoding
+//     (decoding.go), inputs (inputs.go), and the causes of snapshots (sender.go).
 //   - Bounds say what must arrive, given the true link (quality.go), and how far off an entity may be drawn, given its
 //     true motion (motion.go). A bound may fail briefly, by one [Tolerance] mechanism, and has no other exceptions.
 //   - Convergence says that a world that has stopped is shown exactly (quality.go).

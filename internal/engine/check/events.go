@@ -17,7 +17,8 @@ type eventCheck struct {
 	delivered []protocol.GameEvent
 }
 
-// expectEvents notes the events of one of the host's frames.
+// expectEvents adds the events of one of the host's frames to the events that the client's game must receive. By
+// default an event expires after a second.
 func (c *connection) expectEvents(f *protocol.Frame) {
 	for i, e := range f.Events {
 		e.Tick, e.Ordinal = f.Tick, i
@@ -26,7 +27,9 @@ func (c *connection) expectEvents(f *protocol.Frame) {
 	}
 }
 
-// eventDelivered checks an event that the client has passed to its game.
+// eventDelivered crosses off an event that the client has passed to its game, and reports a deduplicated event that is
+// passed twice. A deduplicated event is identified by its tick and its position in that tick, and any other event by
+// its content.
 func (c *connection) eventDelivered(got *protocol.GameEvent) {
 	events := &c.events
 	deduplicated := c.monitor.schema.Events[got.Type].Mode == model.Deduplicated
@@ -51,21 +54,22 @@ func (c *connection) eventDelivered(got *protocol.GameEvent) {
 // checkEventsArrived reports each pending event that the updates received so far had to carry. It forgets the events
 // that can no longer be required.
 func (c *connection) checkEventsArrived() {
-	d, reliable := &c.checker.Delivery, c.welcome.Settings.ReliableEvents
-	c.events.pending = slices.DeleteFunc(c.events.pending, func(e protocol.GameEvent) bool {
-		first := d.nextUpdate(e.Tick)
-		if e.Tick <= d.SnapshotTick || first > e.Expires || !c.room.History.Has(e.Tick) {
+	delivery, reliable := &c.checker.Delivery, c.welcome.Settings.ReliableEvents
+	c.events.pending = slices.DeleteFunc(c.events.pending, func(event protocol.GameEvent) bool {
+		firstUpdate := delivery.nextUpdate(event.Tick)
+		if event.Tick <= delivery.SnapshotTick || firstUpdate > event.Expires || !c.room.History.Has(event.Tick) {
 			return true
 		}
-		carried := d.EventsArrived(e.Tick) && (reliable || !d.ArrivedLate(e.Tick))
-		repeated := reliable && e.Tick <= d.RepeatedTick && d.RepeatedTick+d.RepeatInterval <= e.Expires
+		carried := delivery.EventsArrived(event.Tick) && (reliable || !delivery.ArrivedLate(event.Tick))
+		repeated := reliable && event.Tick <= delivery.RepeatedTick && delivery.RepeatedTick+delivery.RepeatInterval <= event.Expires
 		if carried || repeated {
-			c.reportInFrame(NewFinding(c.eventSubject(&e), "count", "once", "never", "the client's game did not get the event %+v of tick %d, although updates that had to carry it have arrived in full", e.Value, e.Tick))
+			c.reportInFrame(NewFinding(c.eventSubject(&event), "count", "once", "never", "the client's game did not get the event %+v of tick %d, although updates that had to carry it have arrived in full", event.Value, event.Tick))
 		}
-		return carried || repeated || d.RepeatedTick > e.Expires
+		return carried || repeated || delivery.RepeatedTick > event.Expires
 	})
 }
 
+// eventSubject returns the subject for a finding about an event.
 func (c *connection) eventSubject(e *protocol.GameEvent) Subject {
 	name := c.monitor.schema.Events[e.Type].Name
 	return Subject{Kind: name, MessageKind: name, Projectile: e.Projectile}

@@ -90,6 +90,7 @@ type Finding struct {
 
 	snapshot string        // describes a snapshot applied since the problem was last seen
 	kind     protocol.Kind // the kind of message that carries the entity's field
+	log      *sentLog      // the log that Messages comes from
 	// Absent reports that the entity is no longer drawn, so an injected loss of the entity explains the finding.
 	Absent bool `json:"-"`
 }
@@ -110,7 +111,7 @@ type Note struct {
 	// Values lists what the host put in the message about the subject.
 	Values []string `json:"values,omitempty"`
 
-	digest uint32
+	envelope protocol.Envelope // finds the message in the sent log
 }
 
 // String returns the note as an indented row, followed by a row of its first values.
@@ -127,6 +128,7 @@ func (n Note) String() string {
 func (f *Finding) Clone() Finding {
 	clone := *f
 	clone.Messages = slices.Clone(f.Messages)
+	clone.log = nil // so that the copy does not keep the connection in memory
 	return clone
 }
 
@@ -158,7 +160,7 @@ func (f *Finding) Explain(rate model.Rate) string {
 		fmt.Fprintln(&b, n)
 	}
 	switch {
-	case f.Class != Suspect && f.Class != InjectedLoss, f.HealedBy == EndUnknown:
+	case !f.isRootCause(), f.HealedBy == EndUnknown: // there is no end to describe
 	case f.HealedAt == 0:
 		b.WriteString("  not healed when the run ended\n")
 	case f.HealedBy == "":
@@ -169,6 +171,7 @@ func (f *Finding) Explain(rate model.Rate) string {
 	return b.String()
 }
 
+// title returns the words that start the finding's explanation.
 func (f *Finding) title() string {
 	switch {
 	case f.LostSpawn:
@@ -180,8 +183,13 @@ func (f *Finding) title() string {
 	}
 }
 
-// NewFinding returns a finding of class Suspect. Host and shown are the host's and the client's values, which it
-// formats with enough decimals to tell them apart. Why and args are formatted as by fmt.Sprintf.
+// isRootCause reports whether the finding names a wrong value. An unexplained correction, snapshot or hit is only the
+// consequence of some wrong value, even if it was noticed first.
+func (f *Finding) isRootCause() bool { return f.Class == Suspect || f.Class == InjectedLoss }
+
+// NewFinding returns a finding of class Suspect. It formats the host's value and the value that the client shows with
+// enough decimals to tell them apart; a []any is a phrase made of several values. The reason is formatted as by
+// fmt.Sprintf.
 func NewFinding(subject Subject, field string, host, shown any, why string, args ...any) *Finding {
 	const maxDecimals = 17 // tells apart any two float64 values from 1 up
 	f := &Finding{Class: Suspect, Subject: subject, Field: field, Host: Format(host), Shown: Format(shown), Why: fmt.Sprintf(why, args...)}
@@ -215,16 +223,23 @@ func format(value any, decimals int) string {
 	case model.Point:
 		return fmt.Sprintf("(%.*f, %.*f)", decimals, v.X, decimals, v.Y)
 	case []model.Point:
-		var points []string
-		for _, p := range v {
-			points = append(points, format(p, decimals))
-		}
-		return strings.Join(points, " ")
+		return formatList(v, decimals)
+	case []any:
+		return formatList(v, decimals)
 	case model.Angle:
 		return fmt.Sprintf("%.*f degrees", decimals, float64(v)*180/float64(model.HalfTurn))
 	default:
 		return text.Plain(fmt.Sprintf("%+v", v)) // the value may hold a player's name
 	}
+}
+
+// formatList formats each value as format does, and joins them with spaces.
+func formatList[T any](values []T, decimals int) string {
+	var words []string
+	for _, value := range values {
+		words = append(words, format(value, decimals))
+	}
+	return strings.Join(words, " ")
 }
 
 // recurrenceTicks is how long a finding must stay absent before it is closed. A problem that a snapshot did not cure
@@ -266,9 +281,9 @@ func (o *OpenFindings) Add(f *Finding) (isNew bool) {
 	return known == f
 }
 
-// Advance marks the findings that were not reported on the given tick as healed, and closes findings that have stayed
-// healed. Call it after all of the tick's findings have been added. Snapshot describes a snapshot that has just been
-// applied, or is "".
+// Advance marks each open finding that was not reported on the given tick as healed, meaning that the problem is gone,
+// and closes the findings that have stayed healed. Call it after all of the tick's findings have been added. The string
+// describes a snapshot that has just been applied, which is credited with the cure, or is "".
 func (o *OpenFindings) Advance(tick model.Tick, snapshot string) {
 	maps.DeleteFunc(o.open, func(_ findingKey, f *Finding) bool {
 		// Several frames can share a tick, so the cure may show only in a later frame than the snapshot.

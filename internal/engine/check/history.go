@@ -15,9 +15,8 @@ const (
 	HistoryLength model.Tick = 512
 	// Never is the tick of something that has not happened.
 	Never model.Tick = math.MaxInt64
-	// initialPathLength is how many ticks of a new entity's path are allocated. The path then grows once to full size,
-	// because growing in small steps is slow.
-	initialPathLength = 128
+	// aboveAllIDs ends a merge of two lists that are sorted by entity ID.
+	aboveAllIDs model.EntityID = math.MaxUint64
 	// pruneInterval is the number of ticks between removals of data older than HistoryLength.
 	pruneInterval = 64
 )
@@ -32,8 +31,8 @@ type History struct {
 	Oldest, Newest model.Tick
 	// First is the tick of the first frame.
 	First model.Tick
-	// Deviations lists the entities in the newest frame that have left their precomputed paths.
-	Deviations []PathDeviation
+	// deviations lists the entities in the newest frame that have left their precomputed paths.
+	deviations []pathDeviation
 	// FromRecording reports that the history comes from a recording, which has only the visible part of the host's
 	// state.
 	FromRecording bool
@@ -47,14 +46,13 @@ type History struct {
 	// changedAt has, for each tick, the last tick up to then on which something changed that the stream carries.
 	changedAt [HistoryLength]model.Tick
 	globals   Versions[any]
-	rounds    Versions[int]
 	avatars   [][HistoryLength]avatarState // by seat
 }
 
-// PathDeviation is an entity that is not at its precomputed position.
-type PathDeviation struct {
+// pathDeviation is an entity that is not at its precomputed position.
+type pathDeviation struct {
 	*Lifetime
-	Precomputed model.Point
+	precomputed model.Point
 }
 
 type avatarState struct {
@@ -73,12 +71,6 @@ func NewHistory(schema *protocol.Schema) *History {
 
 // Has reports whether the history has the given tick.
 func (h *History) Has(tick model.Tick) bool { return h.started && h.Oldest <= tick && tick <= h.Newest }
-
-// Global returns the global state on a tick, which the history must have.
-func (h *History) Global(tick model.Tick) any { return *h.globals.At(tick) }
-
-// Round returns the round number on a tick, which the history must have.
-func (h *History) Round(tick model.Tick) int { return *h.rounds.At(tick) }
 
 // Avatar returns a seat's avatar on a tick, which the history must have.
 func (h *History) Avatar(seat model.Seat, tick model.Tick) any {
@@ -100,84 +92,90 @@ func (h *History) Lifetime(id model.EntityID) *Lifetime {
 	return h.Lifetimes[i]
 }
 
+// historyIndex returns a tick's index in a ring of HistoryLength elements.
 func historyIndex(tick model.Tick) model.Tick { return tick & (HistoryLength - 1) }
 
 // Add records the host's next frame. For each seat, inputOnTime says whether the host used the input stamped for this
 // tick.
-func (h *History) Add(f *protocol.Frame, inputOnTime []bool) {
+func (h *History) Add(frame *protocol.Frame, inputOnTime []bool) {
 	if !h.started {
-		h.First, h.Oldest = f.Tick, f.Tick
+		h.First, h.Oldest = frame.Tick, frame.Tick
 	}
-	h.changedAt[historyIndex(f.Tick)] = h.changedAt[historyIndex(h.Newest)]
-	h.Newest = f.Tick
-	h.Oldest = max(h.Oldest, f.Tick+h.Schema.LookAhead-HistoryLength+1)
-	h.rounds.record(f.Tick, &f.Round)
-	if h.globals.record(f.Tick, &f.Global) {
-		h.changedAt[historyIndex(f.Tick)] = f.Tick
+	changedAt := h.changedAt[historyIndex(h.Newest)]
+	h.Newest = frame.Tick
+	h.Oldest = max(h.Oldest, frame.Tick+h.Schema.LookAhead-HistoryLength+1)
+	h.addAvatars(frame, inputOnTime)
+	globalChanged, entitiesChanged := h.globals.record(frame.Tick, &frame.Global), h.mergeLifetimes(frame)
+	if globalChanged || entitiesChanged {
+		changedAt = frame.Tick
 	}
-	h.addAvatars(f, inputOnTime)
-	h.mergeLifetimes(f)
+	h.changedAt[historyIndex(frame.Tick)] = changedAt
 	h.started = true
-	if f.Tick%pruneInterval == 0 {
+	if frame.Tick%pruneInterval == 0 {
 		h.prune()
 	}
 }
 
-func (h *History) addAvatars(f *protocol.Frame, inputOnTime []bool) {
-	for seat, avatar := range f.Avatars {
-		before, now := &h.avatars[seat][historyIndex(f.Tick-1)], &h.avatars[seat][historyIndex(f.Tick)]
+// addAvatars records each seat's avatar for the frame's tick, and whether a client could have predicted it: it could
+// not if the input was late, or if the host changed the avatar.
+func (h *History) addAvatars(frame *protocol.Frame, inputOnTime []bool) {
+	for seat, avatar := range frame.Avatars {
+		before, now := &h.avatars[seat][historyIndex(frame.Tick-1)], &h.avatars[seat][historyIndex(frame.Tick)]
 		*now = avatarState{avatar, h.HostControlled(avatar), before.lastUnpredictable}
-		if !inputOnTime[seat] || !h.started || before.hostControlled != now.hostControlled {
-			now.lastUnpredictable = f.Tick
+		// On the first tick, before.hostControlled is nil, so it differs too.
+		if !inputOnTime[seat] || before.hostControlled != now.hostControlled {
+			now.lastUnpredictable = frame.Tick
 		}
 	}
 }
 
 // mergeLifetimes updates h.Lifetimes from a frame's entities: it starts a lifetime for each new entity, extends the
-// existing lifetimes, and ends the lifetimes of missing entities. Both lists are sorted by ID.
-func (h *History) mergeLifetimes(f *protocol.Frame) {
+// existing lifetimes, and ends the lifetimes of missing entities. Both lists are sorted by ID. It reports
+// whether any entity spawned, despawned or changed its fields.
+func (h *History) mergeLifetimes(frame *protocol.Frame) (changed bool) {
 	old, merged := h.Lifetimes, h.spare[:0]
-	h.Deviations = h.Deviations[:0]
+	h.deviations = h.deviations[:0]
 	despawnBelow := func(id model.EntityID) {
 		for ; len(old) > 0 && old[0].ID < id; old = old[1:] {
-			if l := old[0]; l.DespawnTick == Never {
-				l.DespawnTick, l.Killed = f.Tick, slices.Contains(f.Kills, l.ID)
-				h.changedAt[historyIndex(f.Tick)] = f.Tick
+			if ended := old[0]; ended.DespawnTick == Never {
+				ended.DespawnTick, ended.Killed = frame.Tick, slices.Contains(frame.Kills, ended.ID)
+				changed = true
 			}
 			merged = append(merged, old[0])
 		}
 	}
-	for i := range f.Entities {
-		e := &f.Entities[i]
-		despawnBelow(e.ID)
+	for i := range frame.Entities {
+		entity := &frame.Entities[i]
+		despawnBelow(entity.ID)
 		var life *Lifetime
-		if len(old) > 0 && old[0].ID == e.ID {
+		if len(old) > 0 && old[0].ID == entity.ID {
 			life, old = old[0], old[1:]
 		}
 		if life == nil || life.DespawnTick != Never {
-			life = &Lifetime{ID: e.ID, SpawnTick: f.Tick, DespawnTick: Never, Previous: life, path: make([]model.EntityPose, 0, initialPathLength)}
-			if !h.FromRecording && h.Schema.IsPrecomputed(&e.Fields) {
+			life = &Lifetime{ID: entity.ID, SpawnTick: frame.Tick, DespawnTick: Never, Previous: life}
+			if !h.FromRecording && h.Schema.IsPrecomputed(&entity.Fields) {
 				life.Ahead = h.Schema.LookAhead
 			}
 		}
-		if life.deviates(f.Tick, e) {
-			h.Deviations = append(h.Deviations, PathDeviation{life, life.Pos(f.Tick)})
+		if life.deviates(frame.Tick, entity) {
+			h.deviations = append(h.deviations, pathDeviation{life, life.Pos(frame.Tick)})
 		}
-		if life.SpawnTick == f.Tick || life.Pos(f.Tick-1) != e.Pos || life.Ahead > 0 && e.Ahead.Pos != e.Pos {
-			h.movedAt = f.Tick
+		if life.SpawnTick == frame.Tick || life.Pos(frame.Tick-1) != entity.Pos || life.Ahead > 0 && entity.Ahead.Pos != entity.Pos {
+			h.movedAt = frame.Tick
 		}
-		if life.add(f.Tick, e) {
-			h.changedAt[historyIndex(f.Tick)] = f.Tick
+		if life.add(frame.Tick, entity) {
+			changed = true
 		}
 		merged = append(merged, life)
 	}
-	despawnBelow(math.MaxUint64)
+	despawnBelow(aboveAllIDs)
 	h.Lifetimes, h.spare = merged, h.Lifetimes
+	return changed
 }
 
+// prune drops the state and the lifetimes that ended before h.Oldest.
 func (h *History) prune() {
 	h.globals.prune(h.Oldest)
-	h.rounds.prune(h.Oldest)
 	h.Lifetimes = slices.DeleteFunc(h.Lifetimes, func(l *Lifetime) bool { return l.DespawnTick < h.Oldest })
 	for _, l := range h.Lifetimes {
 		l.prune(h.Oldest)

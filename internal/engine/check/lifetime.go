@@ -34,9 +34,14 @@ func (l *Lifetime) At(tick model.Tick) *Lifetime {
 	return l
 }
 
+// pose returns the element of the ring that holds the pose for a tick.
+func (l *Lifetime) pose(tick model.Tick) *model.EntityPose {
+	return &l.path[historyIndex(tick-l.SpawnTick)]
+}
+
 // Pos returns the entity's position on a tick, which may be a precomputed future tick. The position must be known.
 func (l *Lifetime) Pos(tick model.Tick) model.Point {
-	return l.path[historyIndex(tick-l.SpawnTick)].Pos
+	return l.pose(tick).Pos
 }
 
 // Between interpolates the entity's position a fraction of the way from tick to the next tick, and also returns the
@@ -51,35 +56,35 @@ func (l *Lifetime) Between(tick model.Tick, fraction float64) (pos, step model.P
 
 // Angle returns the entity's angle on a tick, under the same conditions as Pos.
 func (l *Lifetime) Angle(tick model.Tick) model.Angle {
-	return l.path[historyIndex(tick-l.SpawnTick)].Angle
+	return l.pose(tick).Angle
 }
 
 // Jumped reports whether the entity teleported on a tick in (after, until].
 func (l *Lifetime) Jumped(after, until model.Tick) bool {
-	return len(l.jumps) > 0 && slices.ContainsFunc(l.jumps, func(tick model.Tick) bool { return after < tick && tick <= until })
+	return slices.ContainsFunc(l.jumps, func(tick model.Tick) bool { return after < tick && tick <= until })
 }
 
 // add records the entity's state on its next tick, and reports whether its fields changed.
-func (l *Lifetime) add(tick model.Tick, e *model.Entity) bool {
+func (l *Lifetime) add(tick model.Tick, entity *model.Entity) bool {
 	if tick > l.SpawnTick {
-		l.noteJump(tick, e.Pos)
+		l.noteJump(tick, entity.Pos)
 	}
-	l.put(tick, model.EntityPose{Pos: e.Pos, Angle: e.Angle})
+	l.put(tick, model.EntityPose{Pos: entity.Pos, Angle: entity.Angle})
 	if l.Ahead > 0 {
 		if tick > l.SpawnTick {
-			l.noteJump(tick+l.Ahead, e.Ahead.Pos)
+			l.noteJump(tick+l.Ahead, entity.Ahead.Pos)
 		}
-		l.put(tick+l.Ahead, e.Ahead)
+		l.put(tick+l.Ahead, entity.Ahead)
 	}
 	l.Last = tick + l.Ahead
-	l.Health.record(tick, &e.Health)
-	return l.Fields.record(tick, &e.Fields)
+	l.Health.record(tick, &entity.Health)
+	return l.Fields.record(tick, &entity.Fields)
 }
 
 // deviates reports whether the entity's pose on its next tick differs from the pose that was precomputed for that
 // tick.
-func (l *Lifetime) deviates(tick model.Tick, e *model.Entity) bool {
-	return l.Ahead > 0 && tick >= l.SpawnTick+l.Ahead && l.path[historyIndex(tick-l.SpawnTick)] != model.EntityPose{Pos: e.Pos, Angle: e.Angle}
+func (l *Lifetime) deviates(tick model.Tick, entity *model.Entity) bool {
+	return l.Ahead > 0 && tick >= l.SpawnTick+l.Ahead && *l.pose(tick) != model.EntityPose{Pos: entity.Pos, Angle: entity.Angle}
 }
 
 // noteJump records a teleport if pos is too far from the position on the previous tick.
@@ -89,15 +94,13 @@ func (l *Lifetime) noteJump(tick model.Tick, pos model.Point) {
 	}
 }
 
-// put stores the pose for a tick, growing the ring as needed.
-func (l *Lifetime) put(tick model.Tick, at model.EntityPose) {
-	if tick-l.SpawnTick == initialPathLength {
-		l.path = slices.Grow(l.path, int(HistoryLength)-len(l.path))
-	}
+// put stores the pose for a tick. While the ring is still growing, any skipped ticks get the same pose until they are
+// stored.
+func (l *Lifetime) put(tick model.Tick, pose model.EntityPose) {
 	for model.Tick(len(l.path)) <= min(tick-l.SpawnTick, HistoryLength-1) {
-		l.path = append(l.path, at)
+		l.path = append(l.path, pose)
 	}
-	l.path[historyIndex(tick-l.SpawnTick)] = at
+	*l.pose(tick) = pose
 }
 
 // prune drops the data from before tick oldest.
@@ -143,6 +146,7 @@ func (v Versions[T]) Find(value T, from, until model.Tick) (model.Tick, bool) {
 // Changed reports whether the value changed on a tick in (after, until].
 func (v Versions[T]) Changed(after, until model.Tick) bool { return v[v.index(until)].Since > after }
 
+// index returns the index of the version that held on a tick, or 0 for a tick before the first version.
 func (v Versions[T]) index(tick model.Tick) int {
 	i := len(v) - 1
 	for i > 0 && v[i].Since > tick {
@@ -160,12 +164,14 @@ func (v *Versions[T]) record(tick model.Tick, value *T) (changed bool) {
 	return true
 }
 
+// prune drops the versions that had been replaced by the given tick.
 func (v *Versions[T]) prune(oldest model.Tick) { *v = slices.Delete(*v, 0, v.index(oldest)) }
 
 // peakMotion returns the highest speed and acceleration on the known ticks in [from, until], in pixels per tick.
 func (l *Lifetime) peakMotion(from, until model.Tick) (speed, acceleration float64) {
 	from = max(from, l.SpawnTick)
 	var previous model.Point
+	// The loop compares squared lengths, so that the roots are taken only once.
 	for tick := from + 1; tick <= min(until, l.Last); tick++ {
 		step := l.Pos(tick).Sub(l.Pos(tick - 1))
 		speed = max(speed, step.Dot(step))

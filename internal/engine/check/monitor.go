@@ -32,19 +32,11 @@ type Monitor struct {
 	unclaimed   []*connection                   // connections whose first snapshot has not reached a client yet
 	clients     []*Client
 	outcome     Outcome
-	keptCounts  map[Class]int
 	reached     reachedChecks
-	pending     []pendingFinding
 
 	// These are set by FaultsEnded.
 	faultsEnded   bool
 	faultsEndedAt time.Duration
-}
-
-// pendingFinding is a finding that lists a message which was still in flight when the finding was made.
-type pendingFinding struct {
-	*Finding
-	log *sentLog
 }
 
 // Room is the monitor's state for one of the host's rooms.
@@ -53,8 +45,8 @@ type Room struct {
 	Rules   Rules
 	Origin  time.Duration // the time of tick 0
 
-	entities             int    // in the newest frame
-	inputOnTime          []bool // by seat, for the tick being simulated
+	round, entities      int                     // in the newest frame
+	inputOnTime          [protocol.MaxSeats]bool // by seat, for the tick being simulated
 	connections          []*connection
 	firstTickAfterFaults model.Tick
 	rebased              bool // the host has rebased its clock since the last frame
@@ -78,50 +70,46 @@ func NewMonitor(schema *protocol.Schema, newRules func(*History) Rules, now func
 	return &Monitor{
 		schema: schema, rate: schema.TickRate, newRules: newRules,
 		now: now, found: found, rooms: map[int]*Room{}, connections: map[protocol.PeerID]*connection{},
-		outcome: Outcome{Counts: map[Class]int{}}, keptCounts: map[Class]int{},
+		outcome: Outcome{Counts: map[Class]int{}},
 	}
 }
 
 // ObserveHost must be called with each of the host's events.
-func (m *Monitor) ObserveHost(who *host.Source, event protocol.Event) {
+func (m *Monitor) ObserveHost(source *host.Source, event protocol.Event) {
 	switch e := event.(type) {
 	case *host.RoomOpened:
-		m.rooms[who.Room] = m.newRoom()
+		history := NewHistory(m.schema)
+		rules := cmp.Or(m.newRules(history), Rules(noRules{}))
+		m.rooms[source.Room] = &Room{History: history, Rules: rules}
 	case *host.RoomClosed:
-		delete(m.rooms, who.Room)
+		delete(m.rooms, source.Room)
 	case *host.Stepped:
-		m.rooms[who.Room].stepped(e)
+		m.rooms[source.Room].stepped(e)
 	case *host.ClockRebased:
-		m.rooms[who.Room].rebased = true
+		m.rooms[source.Room].rebased = true
 	case *host.Joined:
-		m.join(m.rooms[who.Room], who, e)
+		m.join(m.rooms[source.Room], source, e)
 	case *host.Left:
-		m.connections[who.Peer].left = true
-		delete(m.connections, who.Peer)
+		m.connections[source.Peer].left = true
+		delete(m.connections, source.Peer)
 	default:
-		if c := m.connections[who.Peer]; c != nil {
+		if c := m.connections[source.Peer]; c != nil {
 			c.observeHost(event)
 		}
 	}
 }
 
-func (m *Monitor) newRoom() *Room {
-	r := &Room{History: NewHistory(m.schema), inputOnTime: make([]bool, m.schema.Seats)}
-	r.Rules = cmp.Or(m.newRules(r.History), Rules(noRules{}))
-	return r
-}
-
 // Room returns the open room with the given number, or nil.
 func (m *Monitor) Room(number int) *Room { return m.rooms[number] }
 
-// join starts checking a connection that the host has accepted. A Client claims the connection when the first snapshot
-// arrives.
-func (m *Monitor) join(r *Room, who *host.Source, e *host.Joined) {
-	c := &connection{monitor: m, room: r, welcome: e.Welcome, name: who.Name}
+// join starts checking a connection that the host has accepted. Which client it belongs to is not known until its first
+// snapshot arrives, so until then it is listed in m.unclaimed.
+func (m *Monitor) join(room *Room, source *host.Source, e *host.Joined) {
+	c := &connection{monitor: m, room: room, welcome: e.Welcome, name: source.Name}
 	c.clock.player = e.Seat != model.NoSeat
-	c.checker = NewChecker(r.History, r.Rules, e.Settings, e.Seat, c.reportInFrame)
-	r.connections = append(r.connections, c)
-	m.connections[who.Peer] = c
+	c.checker = NewChecker(room.History, room.Rules, e.Settings, e.Seat, c.reportInFrame)
+	room.connections = append(room.connections, c)
+	m.connections[source.Peer] = c
 	// A snapshot in flight can reach a client after the host has closed the connection, so keep closed connections for
 	// as long as the history covers their last snapshot.
 	m.unclaimed = slices.DeleteFunc(m.unclaimed, func(old *connection) bool { return old.left && !old.room.History.Has(old.sender.epochTick) })
@@ -130,24 +118,24 @@ func (m *Monitor) join(r *Room, who *host.Source, e *host.Joined) {
 
 // stepped adds the host's new frame to the history, and runs the checks that were waiting for that frame.
 func (r *Room) stepped(e *host.Stepped) {
-	f := e.Frame
+	frame := e.Frame
 	for _, c := range r.connections {
 		if !c.left {
 			c.checkUpdate(r.History.Newest)
 		}
 	}
-	r.Origin = e.Due - r.History.Schema.TickRate.Time(f.Tick)
-	r.History.Add(f, r.inputOnTime)
-	r.entities = len(f.Entities)
-	r.Rules.Step(f)
-	clear(r.inputOnTime)
+	r.Origin = e.Due - r.History.Schema.TickRate.Time(frame.Tick)
+	r.History.Add(frame, r.inputOnTime[:])
+	r.round, r.entities = frame.Round, len(frame.Entities)
+	r.Rules.Step(frame)
+	clear(r.inputOnTime[:])
 	for _, c := range r.connections {
 		if r.rebased {
-			c.clock.rebase(f.Tick)
+			c.clock.rebase(frame.Tick)
 		}
 		if c.client != nil && !c.left {
 			c.checkPaths()
-			c.expectEvents(f)
+			c.expectEvents(frame)
 			c.checker.checks.Observe(e, c)
 		}
 		c.checkWaiting(maxWaiting)
@@ -164,7 +152,7 @@ func (m *Monitor) record(c *connection, f *Finding) {
 	if c.client != nil {
 		findings = &c.client.findings
 	}
-	if f.Class == Suspect || f.Class == InjectedLoss {
+	if f.isRootCause() {
 		c.resyncCauses++
 	}
 	if !findings.Add(f) {
@@ -177,13 +165,11 @@ func (m *Monitor) record(c *connection, f *Finding) {
 	if f.LostSpawn {
 		m.outcome.LostSpawns++
 	}
-	if m.keptCounts[f.Class] == maxKeptFindings {
+	if m.outcome.Counts[f.Class] > maxKeptFindings {
 		return
 	}
-	m.keptCounts[f.Class]++
-	f.Messages = c.notesAbout(f)
+	f.Messages, f.log = c.notesAbout(f), &c.log
 	m.outcome.Findings = append(m.outcome.Findings, f)
-	m.pending = append(m.pending, pendingFinding{f, &c.log})
 	if m.found != nil {
 		m.found(f)
 	}
@@ -192,10 +178,9 @@ func (m *Monitor) record(c *connection, f *Finding) {
 // refreshNotes fills in the results of the messages that findings list as in flight. It must run before the sent logs
 // drop those messages.
 func (m *Monitor) refreshNotes() {
-	m.pending = slices.DeleteFunc(m.pending, func(u pendingFinding) bool {
-		u.log.refresh(u.Messages)
-		return !slices.ContainsFunc(u.Messages, func(n Note) bool { return n.Result == inFlight })
-	})
+	for _, f := range m.outcome.Findings {
+		f.log.refresh(f.Messages)
+	}
 }
 
 // Finish checks the rendered frames that are still waiting, and returns everything that was found.
@@ -204,14 +189,22 @@ func (m *Monitor) Finish() *Outcome {
 		client.finish()
 	}
 	m.refreshNotes()
+	// Root causes come first, and otherwise the earlier finding.
 	slices.SortStableFunc(m.outcome.Findings, func(a, b *Finding) int {
-		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.Tick, b.Tick))
+		switch {
+		case a.isRootCause() == b.isRootCause():
+			return cmp.Compare(a.Tick, b.Tick)
+		case a.isRootCause():
+			return -1
+		default:
+			return 1
+		}
 	})
 	m.outcome.NotExercised = m.reached.missing()
 	return &m.outcome
 }
 
-// FaultsEnded starts timing the clients' recovery from injected faults.
+// FaultsEnded records that the last injected fault has ended, and starts timing the clients' recovery.
 func (m *Monitor) FaultsEnded() {
 	m.faultsEnded = true
 	m.faultsEndedAt = m.now()
@@ -302,7 +295,8 @@ func (c *Client) Room() *Room {
 }
 
 // switchConnection matches a replica that has just received its first snapshot with the host's end of its connection,
-// and checks that both ends have the same settings.
+// and checks that both ends have the same settings. It finishes checking any previous connection, and reports a
+// reconnect on a link that gave no reason for it.
 func (c *Client) switchConnection(replica *client.Replica) {
 	m, welcome := c.monitor, replica.Welcome()
 	if c.current != nil {
@@ -312,64 +306,56 @@ func (c *Client) switchConnection(replica *client.Replica) {
 		c.Report(NewFinding(Subject{Kind: "connection"}, "exists", true, false, "the client reconnected, although its link is steady and loses nothing"))
 	}
 	c.replica, c.current = replica, nil
-	i := slices.IndexFunc(m.unclaimed, func(n *connection) bool { return n.welcome.Peer == welcome.Peer && n.welcome.Host == welcome.Host })
+	i := slices.IndexFunc(m.unclaimed, func(conn *connection) bool {
+		return conn.welcome.Peer == welcome.Peer && conn.welcome.Host == welcome.Host
+	})
 	if i < 0 {
 		return
 	}
 	c.current = m.unclaimed[i]
 	m.unclaimed = slices.Delete(m.unclaimed, i, i+1)
 	c.current.client = c
-	given, taken := c.current.welcome.Settings.Values(), welcome.Settings.Values()
-	for _, row := range protocol.SettingTable() {
-		if given[row.Name] != taken[row.Name] {
-			c.current.Report(NewFinding(welcomeSubject, row.Name, given[row.Name], taken[row.Name], "the client's settings differ from its room's"))
+	onHost, onClient := c.current.welcome.Settings.Values(), welcome.Settings.Values()
+	for _, setting := range protocol.SettingTable() {
+		if onHost[setting.Name] != onClient[setting.Name] {
+			c.current.Report(NewFinding(welcomeSubject, setting.Name, onHost[setting.Name], onClient[setting.Name], "the client's settings differ from its room's"))
 		}
 	}
 }
 
-// frameChecked runs after each frame is checked. It closes the findings that have healed, and notes whether the client
-// has recovered from the faults.
-func (c *Client) frameChecked(from *connection, d *waitingFrame) {
-	c.findings.Advance(d.hostTick, d.snapshot)
+// frameChecked runs after each frame is checked. It closes the findings whose problems have gone. Once the injected
+// faults have ended, it also records when the client first is back to normal.
+func (c *Client) frameChecked(conn *connection, frame *waitingFrame) {
+	c.findings.Advance(frame.hostTick, frame.snapshot)
 	m := c.monitor
-	m.reached |= from.checker.reached
-	if len(m.pending) > 0 {
-		m.refreshNotes()
-	}
-	if !m.faultsEnded || d.at < m.faultsEndedAt || c.recoveredAt > 0 {
+	m.reached |= conn.checker.reached
+	m.refreshNotes()
+	if !m.faultsEnded || frame.at < m.faultsEndedAt || c.recoveredAt > 0 {
 		return
 	}
-	if problem := c.recoveryProblem(from, d); problem != "" {
+	if problem := c.recoveryProblem(conn, frame); problem != "" {
 		c.problem = problem
 	} else {
-		c.recoveredAt = d.at
+		c.recoveredAt = frame.at
 	}
 }
 
-// recoveryProblem returns why the client has not recovered as of frame d, or "" if it has.
-func (c *Client) recoveryProblem(from *connection, d *waitingFrame) string {
-	faultsEnded := from.room.firstTickAfterFaults
+// recoveryProblem returns why a frame shows that the client is not yet back to normal after the injected faults, or ""
+// if it is.
+func (c *Client) recoveryProblem(conn *connection, frame *waitingFrame) string {
+	firstTick := conn.room.firstTickAfterFaults
 	switch {
-	case d.UpdateTick < faultsEnded || d.hostTick > d.UpdateTick+c.monitor.rate.Second():
+	case frame.UpdateTick < firstTick || frame.hostTick > frame.UpdateTick+c.monitor.rate.Second():
 		return "its updates are out of date"
-	case d.StreamTick < faultsEnded:
+	case frame.StreamTick < firstTick:
 		return "its stream is behind"
 	case !c.findings.AllHealed():
 		return "its view is wrong"
-	case from.welcome.Seat != model.NoSeat && d.lastInputTick < faultsEnded:
+	case conn.welcome.Seat != model.NoSeat && frame.lastInputTick < firstTick:
 		return "its inputs are not reaching its avatar"
 	default:
 		return ""
 	}
-}
-
-// rank orders findings from cause to effect. A suspect names a wrong value. An unexplained correction, snapshot or hit
-// is only the consequence of some wrong value, even if it was noticed first.
-func (f *Finding) rank() int {
-	if f.Class == Suspect || f.Class == InjectedLoss {
-		return 0
-	}
-	return 1
 }
 
 // Report records a finding from a game's own quality bounds.

@@ -60,56 +60,57 @@ func (t *motionTrack) widestGap() (gap model.Tick) {
 
 // MayJump reports whether an entity may legitimately be drawn far from its position in the previous frame, such as
 // after a long gap in its samples.
-func (c *Checker) MayJump(f *TrackedEntity) bool {
-	t := &f.motion
-	return t.count < 2 || max(t.widestGap(), c.NewestKnownTick()-t.back(0)) > fitTicks || t.lastError > largeError
+func (c *Checker) MayJump(entity *TrackedEntity) bool {
+	track := &entity.motion
+	return track.count < 2 || max(track.widestGap(), c.NewestKnownTick()-track.back(0)) > fitTicks || track.lastError > largeError
 }
 
-// checkMotion checks an entity's newest sample exactly, and its drawn pose against a bound.
-func (c *Checker) checkMotion(f *TrackedEntity, s *model.Sprite) {
-	life, t := f.Life, &f.motion
-	sentAt := s.SampleTick
-	if f.precomputed {
+// checkMotion checks that an entity's newest sample is a sample that the host sent and is not out of date, and that the
+// entity is drawn near enough to the host's pose.
+func (c *Checker) checkMotion(entity *TrackedEntity, sprite *model.Sprite) {
+	life, track := entity.Life, &entity.motion
+	sentAt := sprite.SampleTick
+	if entity.precomputed { // such a path is sampled ahead of time
 		sentAt -= c.History.Schema.LookAhead
 	}
 	// A game may reuse an ID, so a sample from an earlier lifetime is not an error.
-	neverExisted := !f.precomputed && c.History.Has(sentAt) && c.History.Lifetime(s.ID).At(sentAt) == nil
+	neverExisted := !entity.precomputed && c.History.Has(sentAt) && c.History.Lifetime(sprite.ID).At(sentAt) == nil
 	if sentAt > c.NewestKnownTick() || neverExisted {
-		c.Report(NewFinding(c.SubjectOf(life), "sample", "none", s.SampleTick, "the host sent no sample of this entity for that tick"))
+		c.Suspect(c.SubjectOf(life), "sample", "none", sprite.SampleTick, "the host sent no sample of this entity for that tick")
 	}
-	if s.SampleTick < max(c.History.Oldest, life.SpawnTick) || s.SampleTick > life.Last {
-		*t = motionTrack{}
-		return
+	if sprite.SampleTick < max(c.History.Oldest, life.SpawnTick) || sprite.SampleTick > life.Last {
+		*track = motionTrack{}
+		return // the history has no position to compare with
 	}
-	c.noteSample(f, s)
+	c.noteSample(entity, sprite)
 	switch {
-	case f.precomputed:
-		c.checkPathFreshness(f, sentAt)
-	case s.SampleTick < c.Delivery.motionTick:
-		c.checkFreshness(life, s)
+	case entity.precomputed:
+		c.checkPathFreshness(entity, sentAt)
+	case sprite.SampleTick < c.Delivery.motionTick:
+		c.checkFreshness(life, sprite)
 	}
-	c.checkPose(f, s, max(sentAt, c.Delivery.motionTick))
+	c.checkPose(entity, sprite, max(sentAt, c.Delivery.motionTick))
 }
 
 // noteSample adds the sprite's sample tick to the entity's track, and checks that the tick has not gone backward.
-func (c *Checker) noteSample(f *TrackedEntity, s *model.Sprite) {
-	t := &f.motion
-	if t.count > 0 && s.SampleTick < t.back(0) {
+func (c *Checker) noteSample(entity *TrackedEntity, sprite *model.Sprite) {
+	track := &entity.motion
+	if track.count > 0 && sprite.SampleTick < track.back(0) {
 		// When a snapshot restores a lost entity, its precomputed path restarts at the snapshot's tick.
-		if !f.precomputed || !slices.Contains(c.Arrived.Snapshots, s.SampleTick) {
-			c.Report(NewFinding(c.SubjectOf(f.Life), "sample", t.back(0), s.SampleTick, "an older sample has replaced a newer sample"))
+		if !entity.precomputed || !slices.Contains(c.Arrived.Snapshots, sprite.SampleTick) {
+			c.Suspect(c.SubjectOf(entity.Life), "sample", track.back(0), sprite.SampleTick, "an older sample has replaced a newer sample")
 		}
-		*t = motionTrack{}
+		*track = motionTrack{}
 	}
-	if t.count == 0 || s.SampleTick > t.back(0) {
-		t.ticks[t.count%client.TrackLength] = s.SampleTick
-		t.count++
+	if track.count == 0 || sprite.SampleTick > track.back(0) {
+		track.ticks[track.count%client.TrackLength] = sprite.SampleTick
+		track.count++
 	}
 }
 
 // checkFreshness reports an outdated sample, unless the entity had not moved from that sample when a newer sample was
 // due.
-func (c *Checker) checkFreshness(life *Lifetime, s *model.Sprite) {
+func (c *Checker) checkFreshness(life *Lifetime, sprite *model.Sprite) {
 	first := c.Delivery.motionTick
 	last := first + c.Delivery.motionInterval - 1
 	if last >= life.DespawnTick || !c.History.Has(last) {
@@ -117,117 +118,122 @@ func (c *Checker) checkFreshness(life *Lifetime, s *model.Sprite) {
 	}
 	// The host applies the threshold to the last sent and the last acked samples. The client's sample may lie between
 	// them, so allow twice the threshold.
-	reach := 2*c.Settings.Threshold + 2*rounding
+	unsentDistance := 2*c.Settings.Threshold + 2*rounding
 	for tick := first; tick <= last; tick++ {
-		turned := c.History.Schema.HasAngle(&s.Fields) && angleBetween(life.Angle(tick), life.Angle(s.SampleTick)) > 2*c.angleRounding()
-		if life.Pos(tick).Sub(life.Pos(s.SampleTick)).Len() <= reach && !turned {
+		turned := c.History.Schema.HasAngle(&sprite.Fields) && angleBetween(life.Angle(tick), life.Angle(sprite.SampleTick)) > 2*c.angleRounding()
+		if life.Pos(tick).Sub(life.Pos(sprite.SampleTick)).Len() <= unsentDistance && !turned {
 			return
 		}
 	}
 	// The host may skip an entity that has returned to its last acked position, until the next ack.
-	for tick := max(life.SpawnTick, c.History.Oldest, s.SampleTick-protocol.AckHistory); c.Settings.Threshold > 0 && tick < s.SampleTick; tick++ {
+	for tick := max(life.SpawnTick, c.History.Oldest, sprite.SampleTick-protocol.AckHistory); c.Settings.Threshold > 0 && tick < sprite.SampleTick; tick++ {
 		if life.Pos(tick).Sub(life.Pos(first)).Len() <= c.Settings.Threshold+2*rounding {
 			return
 		}
 	}
-	c.Report(NewFinding(c.SubjectOf(life), "sample", last, s.SampleTick,
-		"the sample is out of date: the entity has moved from %s to %s, and all motion up to tick %d has arrived", Format(life.Pos(s.SampleTick)), Format(life.Pos(last)), last))
+	c.Suspect(c.SubjectOf(life), "sample", last, sprite.SampleTick,
+		"the sample is out of date: the entity has moved from %s to %s, and all motion up to tick %d has arrived", Format(life.Pos(sprite.SampleTick)), Format(life.Pos(last)), last)
 }
 
 // checkPathFreshness reports a precomputed path whose newest sample was sent before updates that have arrived in full.
-func (c *Checker) checkPathFreshness(f *TrackedEntity, sentAt model.Tick) {
-	d := &c.Delivery
-	if sentAt < d.pathTick && d.pathTick > max(f.spawnKnownAt, d.SnapshotTick) && d.pathTick+d.pathInterval <= f.Life.DespawnTick {
-		c.Report(NewFinding(c.SubjectOf(f.Life), "sample", d.pathTick, sentAt,
-			"a precomputed path is sampled at least every %d ticks, and all motion for that long from tick %d has arrived", d.pathInterval, d.pathTick))
+func (c *Checker) checkPathFreshness(entity *TrackedEntity, sentAt model.Tick) {
+	delivery := &c.Delivery
+	if sentAt < delivery.pathTick && delivery.pathTick > max(entity.spawnKnownAt, delivery.SnapshotTick) && delivery.pathTick+delivery.pathInterval <= entity.Life.DespawnTick {
+		c.Suspect(c.SubjectOf(entity.Life), "sample", delivery.pathTick, sentAt,
+			"a precomputed path is sampled at least every %d ticks, and all motion for that long from tick %d has arrived", delivery.pathInterval, delivery.pathTick)
 	}
 }
 
 // checkPose compares a sprite's position and angle with the host's. The client has been told the entity's state as of
 // knownTick. Each time that tick advances counts as one chance to be right, so an outage causes no finding.
-func (c *Checker) checkPose(f *TrackedEntity, s *model.Sprite, knownTick model.Tick) {
-	life, t := f.Life, &f.motion
+func (c *Checker) checkPose(entity *TrackedEntity, sprite *model.Sprite, knownTick model.Tick) {
+	life, track := entity.Life, &entity.motion
 	tick := FloorTick(c.SpriteTime)
 	if tick < max(life.SpawnTick, c.History.Oldest) || tick >= min(life.DespawnTick-1, c.History.Newest) {
 		return
 	}
 	want, _ := life.Between(tick, float64(c.SpriteTime)-float64(tick))
 	if c.Settings.Smoothing == protocol.NoSmoothing {
-		want = life.Pos(s.SampleTick)
+		want = life.Pos(sprite.SampleTick)
 	}
-	previousError, mayJump := t.lastError, c.MayJump(f)
-	t.lastError = s.Pos.Sub(want).Len()
-	t.allowance *= c.allowanceDecay
+	previousError, mayJump := track.lastError, c.MayJump(entity)
+	track.lastError = sprite.Pos.Sub(want).Len()
+	track.allowance *= c.allowanceDecay
 	// Most sprites are within the rounding, which spares the search through the history.
 	tolerance := 2*rounding + 2*c.Settings.Threshold
-	if t.lastError > tolerance+t.allowance {
-		t.allowance = max(t.allowance, c.errorBound(f, s, knownTick))
+	if track.lastError > tolerance+track.allowance {
+		track.allowance = max(track.allowance, c.errorBound(entity, sprite, knownTick))
 	}
-	gross := !mayJump && t.lastError > previousError+grossError+grossFactor*t.allowance
-	if knownTick <= t.knownTick && !gross {
+	// A sudden, very large error is reported at once. Any other error must persist.
+	gross := !mayJump && track.lastError > previousError+grossError+grossFactor*track.allowance
+	if knownTick <= track.knownTick && !gross {
 		return
 	}
-	t.knownTick = knownTick
+	track.knownTick = knownTick
 	// An error that is being smoothed away is no fault. The comparison is negated so that NaN fails.
-	misplaced := !(t.lastError <= max(tolerance+t.allowance, previousError*c.allowanceDecay))
-	if !t.misses.Exceeded(misplaced || !c.angleFits(f, s), poseShare, poseBurst) && !gross {
+	misplaced := !(track.lastError <= max(tolerance+track.allowance, previousError*c.allowanceDecay))
+	if !track.misses.Exceeded(misplaced || !c.angleFits(entity, sprite), poseShare, poseBurst) && !gross {
 		return
 	}
 	if misplaced {
-		c.Report(NewFinding(c.SubjectOf(life), "position", want, s.Pos,
-			"the entity is drawn far off, or keeps being drawn too far off: now by %.1f px, where its motion and a sample from tick %d allow %.1f px", t.lastError, s.SampleTick, tolerance+t.allowance))
+		c.Suspect(c.SubjectOf(life), "position", want, sprite.Pos,
+			"the entity is drawn far off, or keeps being drawn too far off: now by %.1f px, where its motion and a sample from tick %d allow %.1f px", track.lastError, sprite.SampleTick, tolerance+track.allowance)
 	} else {
-		c.Report(NewFinding(c.SubjectOf(life), "angle", life.Angle(tick), s.Angle, "the entity keeps being drawn at an angle that it did not have between its samples"))
+		c.Suspect(c.SubjectOf(life), "angle", life.Angle(tick), sprite.Angle, "the entity keeps being drawn at an angle that it did not have between its samples")
 	}
 }
 
-// errorBound returns how far off a client may draw an entity. The bound depends only on the entity's true speed and
-// acceleration, on the age and the spacing of its samples, and on the room's settings.
-func (c *Checker) errorBound(f *TrackedEntity, s *model.Sprite, knownTick model.Tick) float64 {
-	tick, gap := FloorTick(c.SpriteTime), f.motion.widestGap()
-	sampled := max(s.SampleTick, knownTick)
+// errorBound returns how far off, in pixels, a client may draw an entity whose state it was last told for knownTick.
+// The bound depends only on the entity's true speed and acceleration, on the age and the spacing of its samples, and on
+// the room's settings.
+func (c *Checker) errorBound(entity *TrackedEntity, sprite *model.Sprite, knownTick model.Tick) float64 {
+	tick, gap := FloorTick(c.SpriteTime), entity.motion.widestGap()
+	sampled := max(sprite.SampleTick, knownTick)
 	age := float64(c.SpriteTime) - float64(sampled)
 	lookBack := 2*gap + fitTicks
-	speed, acceleration := f.Life.peakMotion(max(c.History.Oldest, min(tick, sampled)-lookBack), max(tick+1, min(sampled, tick+lookBack)))
+	speed, acceleration := entity.Life.peakMotion(max(c.History.Oldest, min(tick, sampled)-lookBack), max(tick+1, min(sampled, tick+lookBack)))
 	spacing, horizon := float64(gap), max(age, float64(gap))+1
 	switch {
 	case speed == 0, c.Settings.Smoothing == protocol.NoSmoothing:
 		return 0
 	case c.Settings.Smoothing == protocol.Chase:
+		// The sprite trails its newest sample by the time constant of the chase.
 		return speed * (math.Abs(age) + spacing + 1 + float64(c.rate)/c.Settings.ChaseRate)
 	case speed*spacing > protocol.TeleportPixels, age > 0 && gap > fitTicks:
 		// The samples are too sparse to give a velocity, so the client may hold the entity still.
 		return 2*speed*horizon + acceleration*horizon*horizon
 	case age <= 0:
-		// A path and a curve through its samples each stay within acceleration * spacing^2 / 8 of the chord.
+		// The client interpolates. A path and a curve through its samples each stay within acceleration * spacing^2 / 8 of the chord.
 		return spacing*speedNoise/4 + acceleration*spacing*spacing/4
 	}
-	reach := float64(protocol.MaxExtrapolation(c.rate))
+	// The client extrapolates: rounding and acceleration add error over time, and after a limit the sprite stops.
+	maxExtrapolation := float64(protocol.MaxExtrapolation(c.rate))
 	if c.Settings.Smoothing == protocol.Interpolate {
-		reach = client.MaxCoast
+		maxExtrapolation = client.MaxCoast
 	}
 	noise := horizon * (speedNoise + horizon*accelerationNoise)
-	return noise + acceleration*horizon*(horizon+float64(lookBack)) + speed*max(0, age-reach)
+	return noise + acceleration*horizon*(horizon+float64(lookBack)) + speed*max(0, age-maxExtrapolation)
 }
 
-// angleFits reports whether a sprite has its sample's angle or, between samples, an angle that the entity turned through there.
-func (c *Checker) angleFits(f *TrackedEntity, s *model.Sprite) bool {
-	life, tick := f.Life, FloorTick(c.SpriteTime)
-	if !c.History.Schema.HasAngle(&s.Fields) {
+// angleFits reports whether a sprite's angle is acceptable. It must be the angle of the newest sample, unless the
+// client interpolates between samples. It may then be off by as much as the entity turned between the nearby samples.
+func (c *Checker) angleFits(entity *TrackedEntity, sprite *model.Sprite) bool {
+	life, tick := entity.Life, FloorTick(c.SpriteTime)
+	if !c.History.Schema.HasAngle(&sprite.Fields) {
 		return true
 	}
-	if !f.precomputed && c.Settings.Smoothing != protocol.Interpolate || tick >= s.SampleTick {
-		return angleBetween(s.Angle, life.Angle(s.SampleTick)) <= c.angleRounding()
+	if !entity.precomputed && c.Settings.Smoothing != protocol.Interpolate || tick >= sprite.SampleTick {
+		return angleBetween(sprite.Angle, life.Angle(sprite.SampleTick)) <= c.angleRounding()
 	}
-	off := angleBetween(s.Angle, life.Angle(tick)) - c.angleRounding()
-	if off <= 0 {
+	excess := angleBetween(sprite.Angle, life.Angle(tick)) - c.angleRounding()
+	if excess <= 0 {
 		return true
 	}
-	gap := f.motion.widestGap()
-	for t := max(tick-gap, life.SpawnTick, c.History.Oldest); t < min(tick+gap, s.SampleTick); t++ {
-		off -= angleBetween(life.Angle(t), life.Angle(t+1))
+	gap := entity.motion.widestGap()
+	for t := max(tick-gap, life.SpawnTick, c.History.Oldest); t < min(tick+gap, sprite.SampleTick); t++ {
+		excess -= angleBetween(life.Angle(t), life.Angle(t+1))
 	}
-	return off <= 0
+	return excess <= 0
 }
 
 // angleRounding returns the tolerance for angles, in model.Angle units: half of the wire's step. A recording adds half
@@ -240,10 +246,12 @@ func (c *Checker) angleRounding() int {
 	return wire
 }
 
-// angleBetween returns the size of the shorter turn from a to b, in model.Angle units.
+// angleBetween returns the size of the shorter turn from a to b, in model.Angle units. Angles wrap at 16 bits, so their
+// difference as an int16 is the signed turn.
 func angleBetween(a, b model.Angle) int { return max(int(int16(a-b)), int(int16(b-a))) }
 
-// checkBuffer checks that interpolation runs within its stated range behind a view that shows the host's present.
+// checkBuffer checks that interpolated entities are drawn between MinBuffer and MaxBuffer updates behind the view time.
+// It skips a player with clock sync, whose view time runs ahead of the host.
 func (c *Checker) checkBuffer() {
 	const slack = 0.2 // updates, for a recording's rounding
 	if c.Settings.Smoothing != protocol.Interpolate || c.Seat != model.NoSeat && c.Settings.ClockSync {
@@ -251,16 +259,16 @@ func (c *Checker) checkBuffer() {
 	}
 	updates := float64(c.View.Time-c.SpriteTime) * float64(c.Settings.UpdateRate) / float64(c.rate)
 	if updates < protocol.MinBuffer-slack || updates > protocol.MaxBuffer+slack {
-		c.Report(NewFinding(clockSubject, "buffer", fmt.Sprintf("%d to %d updates", protocol.MinBuffer, protocol.MaxBuffer),
-			fmt.Sprintf("%.1f", updates), "the interpolation buffer must stay within that range"))
+		c.Suspect(clockSubject, "buffer", fmt.Sprintf("%d to %d updates", protocol.MinBuffer, protocol.MaxBuffer),
+			fmt.Sprintf("%.1f", updates), "the interpolation buffer must stay within that range")
 	}
 }
 
 // checkPaths reports entities that the host's world has moved off their precomputed paths.
 func (c *connection) checkPaths() {
 	history := c.room.History
-	for _, d := range history.Deviations {
-		c.Report(NewFinding(c.checker.SubjectOf(d.Lifetime), "path", d.Pos(history.Newest), d.Precomputed,
-			"the entity's position or angle differs from what the frame of tick %d gave as Ahead", history.Newest-d.Ahead))
+	for _, deviation := range history.deviations {
+		c.Report(NewFinding(c.checker.SubjectOf(deviation.Lifetime), "path", deviation.Pos(history.Newest), deviation.precomputed,
+			"the entity's position or angle differs from what the frame of tick %d gave as Ahead", history.Newest-deviation.Ahead))
 	}
 }

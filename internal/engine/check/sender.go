@@ -23,6 +23,7 @@ type senderCheck struct {
 	complete bool
 }
 
+// sent adds a datagram that the host has sent to the current tick's update. It ignores stream messages.
 func (s *senderCheck) sent(m *protocol.Message) {
 	if m.Channel == protocol.Datagram {
 		s.seq = m.Seq
@@ -31,45 +32,48 @@ func (s *senderCheck) sent(m *protocol.Message) {
 	}
 }
 
-func (s *senderCheck) acked(u *clientDatagram) {
-	if u.epoch == s.epoch {
-		s.ackedTick, s.ackedSeq = max(s.ackedTick, u.tick), max(s.ackedSeq, u.seq)
+// acked records the acks in a client's datagram that has reached the host, unless they are for an earlier epoch.
+func (s *senderCheck) acked(datagram *clientDatagram) {
+	if datagram.epoch == s.epoch {
+		s.ackedTick, s.ackedSeq = max(s.ackedTick, datagram.tick), max(s.ackedSeq, datagram.seq)
 	}
 }
 
-// checkSnapshot reports a snapshot whose stated cause has not happened.
+// checkSnapshot reports a snapshot whose stated cause has not happened, and resets the sender's state for the new
+// epoch. Any cause that the switch does not list needs a request from the client.
 func (c *connection) checkSnapshot(e *host.EpochStarted) {
-	s, round := &c.sender, c.room.History.Round(e.Tick)
+	sender, round := &c.sender, c.room.round
 	caused := c.requested != nil
 	switch e.Cause {
 	case protocol.CauseJoin:
-		caused = s.epoch == 0
+		caused = sender.epoch == 0
 	case protocol.CauseNewRound:
-		caused = round != s.round
+		caused = round != sender.round
 	case protocol.AcksStopped:
-		caused = s.acksStopped
+		caused = sender.acksStopped
 	default:
 	}
 	if !caused {
-		c.Report(NewFinding(snapshotSubject, "cause", e.Cause, "gave none", "the host sent a snapshot for a cause that has not happened; the last ack was for tick %d", s.ackedTick).WithClass(UnexplainedSnapshot))
+		c.Report(NewFinding(snapshotSubject, "cause", e.Cause, "gave none", "the host sent a snapshot for a cause that has not happened; the last ack was for tick %d", sender.ackedTick).WithClass(UnexplainedSnapshot))
 	}
-	*s = senderCheck{epoch: e.Epoch, epochTick: e.Tick, round: round, ackedTick: e.Tick}
+	*sender = senderCheck{epoch: e.Epoch, epochTick: e.Tick, round: round, ackedTick: e.Tick}
 }
 
 // checkUpdate checks what the host sent on a tick against update_rate and snapshot_size, and counts truncated updates.
 func (c *connection) checkUpdate(tick model.Tick) {
 	const capSlack = 80 // the header and the avatar are exempt from the cap
-	s, settings := &c.sender, &c.welcome.Settings
-	bytes, complete := s.bytes, s.complete
-	s.bytes, s.complete = 0, false
-	s.acksStopped = s.acksStopped || tick-s.ackedTick > protocol.AckHistory-protocol.MaxLateness || s.seq-s.ackedSeq > protocol.AckWindow/2
+	sender, settings := &c.sender, &c.welcome.Settings
+	bytes, complete := sender.bytes, sender.complete
+	sender.bytes, sender.complete = 0, false
+	sender.acksStopped = sender.acksStopped || tick-sender.ackedTick > protocol.AckHistory-protocol.MaxLateness || sender.seq-sender.ackedSeq > protocol.AckWindow/2
+	// An update that is near snapshot_size was cut short by that setting, and not by the send budget.
 	capped := settings.SnapshotSize > 0 && bytes > settings.SnapshotSize-capSlack
 	switch {
 	case !settings.UpdateDue(tick) && bytes > 0:
 		c.Report(NewFinding(updateSubject, "sent", "an update", "none was due", "update_rate allows no update on tick %d", tick))
 	case capped && bytes > settings.SnapshotSize+capSlack*(1+bytes/protocol.MaxDatagram):
 		c.Report(NewFinding(updateSubject, "bytes", bytes, settings.SnapshotSize, "the update of tick %d is larger than snapshot_size allows", tick))
-	case settings.UpdateDue(tick) && s.epoch > 0 && tick > s.epochTick:
+	case settings.UpdateDue(tick) && sender.epoch > 0 && tick > sender.epochTick:
 		c.monitor.outcome.Updates++
 		if !complete && !capped {
 			c.monitor.outcome.Truncated++

@@ -16,11 +16,11 @@ const (
 	healthBytes        = 8
 	stateChecksumBytes = 8
 
-	// minPartsBytes is the space for events and healths in even the smallest update, unless one event needs more.
-	minPartsBytes = 40
-	// maxPartsBytes is the space for events and healths in one datagram. The remainder covers the avatar, and parts
+	// minEventBytes is the space for events and healths in even the smallest update, unless one event needs more.
+	minEventBytes = 40
+	// maxEventBytes is the space for events and healths in one datagram. The remainder covers the avatar, and parts
 	// that exceed their bounds, as very large ids do.
-	maxPartsBytes = protocol.MaxDatagram - 256
+	maxEventBytes = protocol.MaxDatagram - 256
 )
 
 // positionChecksumPaths is the time between position checksums, in samples of a precomputed path: about half a second.
@@ -32,94 +32,103 @@ func (s *Sender) minUpdateBytes() int {
 	return headerBytes + (s.schema.AvatarBits+7)/8 + stampBytes + timeSyncBytes
 }
 
-// sendUpdate sends one tick's datagrams, within about budget bytes. caughtUp says that the stream has described this
-// frame's entities, which a state checksum requires.
-func (s *Sender) sendUpdate(f *protocol.Frame, budget int, caughtUp bool) {
-	m := &s.message
+// sendUpdate sends one tick's datagrams, within about budget bytes. The player's avatar and the time sync go first, then
+// events and health values, and position samples get the remaining space. streamCaughtUp says that the stream has
+// described this frame's entities, which a state checksum requires.
+func (s *Sender) sendUpdate(frame *protocol.Frame, budget int, streamCaughtUp bool) {
+	message := &s.message
 	s.coverage = protocol.Coverage{}
-	withChecksum := caughtUp && s.table.healthDue && f.Tick >= s.checksumTick+s.schema.TickRate.Second()/protocol.StateChecksumRate
-	record := s.beginDatagram(f.Tick, false)
-	if own := s.ownAvatar(f); own.Present {
+	// A state checksum covers health, so it goes only in an update that health is due in.
+	withChecksum := streamCaughtUp && s.table.healthDue && frame.Tick >= s.checksumTick+s.schema.TickRate.Second()/protocol.StateChecksumRate
+	record := s.beginDatagram(frame.Tick, false)
+	if own := s.ownAvatar(frame); own.Present {
 		s.avatarPos, _ = s.schema.Pose(own.Value.State)
-		m.Avatar.Value = own.Value
-		m.Avatar.Present = s.avatarSchedule.due(s, &own.Value)
+		message.Avatar.Value = own.Value
+		message.Avatar.Present = s.avatarSchedule.due(s, &own.Value)
 	}
-	m.TimeSync = s.timeSync.Report(f.Tick)
-	limit := s.settings.SnapshotSize
-	if m.Avatar.Present {
-		limit += s.schema.AvatarBits / 8 // the avatar does not count toward the cap
+	message.TimeSync = s.timeSync.Report(frame.Tick)
+
+	// The snapshot_size setting, if set, caps the update. The avatar does not count toward the cap.
+	if sizeCap := s.settings.SnapshotSize; sizeCap > 0 {
+		if message.Avatar.Present {
+			sizeCap += s.schema.AvatarBits / 8
+		}
+		budget = min(budget, sizeCap)
 	}
-	if s.settings.SnapshotSize > 0 {
-		budget = min(budget, limit)
-	}
-	s.samples = s.table.prepareUpdate(f, s.samples[:0], s.settings.Codec == protocol.Float)
-	candidates := s.dropFar(s.encoder.Stage(int64(f.Tick), s.samples))
+
+	s.samples = s.table.prepareUpdate(frame, s.samples[:0], s.settings.Codec == protocol.Float)
+	dueSamples := s.dropFar(s.encoder.Stage(int64(frame.Tick), s.samples))
 	if withChecksum {
-		s.events.makeUrgentDue()
-		s.checksumTick = f.Tick
-		m.StateChecksum = protocol.Some(protocol.NewStateChecksum(f, s.stream.Tick, s.settings.ReliableEvents))
+		s.events.makeUrgentDue() // the client can verify the checksum only if it has the events that it covers
+		s.checksumTick = frame.Tick
+		message.StateChecksum = protocol.Some(protocol.NewStateChecksum(frame, s.stream.Tick, s.settings.ReliableEvents))
 	}
 
 	// Reserve a quarter of the budget for motion, so that a burst of events cannot freeze the entities.
-	partsBudget := max(minPartsBytes, s.events.largest, budget*3/4-headerBytes)
+	eventBudget := max(minEventBytes, s.events.largest, budget*3/4-headerBytes)
+	// Events and health values may fill several datagrams. The last datagram stays open for the samples.
 	for {
-		s.addRelayedSteps(f) // in every datagram, because the avatars' samples need them and go in the last datagram
-		s.addParts(record, min(partsBudget, maxPartsBytes))
-		if partsBudget <= maxPartsBytes || s.coverage.Events || s.datagrams.ackTimedOut(f.Tick) {
-			break
+		s.addRelayedSteps(frame) // in every datagram, because the avatars' samples need them and go in the last datagram
+		s.addEventsAndHealth(record, min(eventBudget, maxEventBytes))
+		if eventBudget <= maxEventBytes || s.coverage.Events || s.datagrams.ackTimedOut(frame.Tick) {
+			break // the budget is spent, everything is in, or too many datagrams are unacked
 		}
 		s.addSamples(record, nil)
 		s.finishDatagram(record)
-		partsBudget -= maxPartsBytes
-		budget -= m.Bytes
-		record = s.beginDatagram(f.Tick, false)
+		eventBudget -= maxEventBytes
+		budget -= message.Bytes
+		record = s.beginDatagram(frame.Tick, false)
 	}
-	s.sendMotion(f, record, candidates, budget)
+	s.sendMotion(frame, record, dueSamples, budget)
+	// Precomputed paths stay due if samples may have been left out, for lack of space or because of far_rate.
 	s.table.pathsDue = s.table.pathsDue && (!s.coverage.Motion || s.settings.FarRate < s.settings.UpdateRate)
 }
 
-// addParts adds the due events and healths that fit in budget bytes to the open datagram, and codes its parts. It
-// drops the state checksum unless the datagram holds everything unacked that the checksum covers.
-func (s *Sender) addParts(record *sentDatagram, budget int) {
-	m := &s.message
-	reserved := min(s.table.pendingHealths, 1) * healthBytes // reserved, so that events cannot starve health
-	budget = reserved + s.events.fill(m, &record.events, budget-reserved, s.settings.ReliableEvents)
-	withChecksum := m.StateChecksum.Present && !s.events.overflowed && budget >= reserved+stateChecksumBytes
+// addEventsAndHealth adds the due events and health values that fit in budget bytes to the open datagram. It then
+// encodes everything between the datagram's header and its position samples, so every datagram needs this call.
+func (s *Sender) addEventsAndHealth(record *sentDatagram, budget int) {
+	message := &s.message
+	// Events go first, but leave room for one health value if any is due, so that they cannot starve health.
+	healthReserve := min(s.table.pendingHealths, 1) * healthBytes
+	spare := s.events.fill(message, &record.events, budget-healthReserve, s.settings.ReliableEvents)
+	withChecksum := message.StateChecksum.Present && !s.events.overflowed && spare >= stateChecksumBytes
 	if withChecksum {
-		budget -= stateChecksumBytes
+		spare -= stateChecksumBytes
 	}
-	s.table.fillHealths(m, budget)
-	record.healths = append(record.healths, m.Healths...)
+	s.table.fillHealths(message, healthReserve+spare)
+	record.healths = append(record.healths, message.Healths...)
 	s.coverage.Events = !s.events.overflowed && s.table.pendingHealths == 0
-	m.StateChecksum.Present = withChecksum && !s.table.unackedLeftOut
-	m.CodeParts(&s.coder, &s.base, &s.welcome)
+	// The client can verify the state checksum only if this datagram has every unacked event and health value.
+	message.StateChecksum.Present = withChecksum && !s.table.unackedLeftOut
+	message.CodeParts(&s.coder, &s.base, &s.welcome)
 }
 
-// sendMotion adds position samples to the open datagram and sends it. It then sends more datagrams while samples and
-// budget remain.
-func (s *Sender) sendMotion(f *protocol.Frame, record *sentDatagram, candidates []motion.Candidate, budget int) {
-	trailerBits, withChecksum := protocol.TrailerBits, f.Tick >= s.positionsDueAt
+// sendMotion picks the due position samples that fit in budget bytes, adds them to the open datagram and sends it. It
+// sends more datagrams while picked samples and budget remain. When a position checksum is due, each datagram with
+// samples gets one.
+func (s *Sender) sendMotion(frame *protocol.Frame, record *sentDatagram, candidates []motion.Candidate, budget int) {
+	trailerBits, withChecksum := protocol.TrailerBits, frame.Tick >= s.positionsDueAt
 	if withChecksum {
 		trailerBits += protocol.PositionChecksumBits
 	}
-	due := len(candidates)
+	dueCount := len(candidates)
 	candidates = s.choose(candidates, 8*budget-s.coder.Offset()-trailerBits)
-	allChosen := len(candidates) == due
+	allChosen := len(candidates) == dueCount
 	for {
-		n, _ := s.encoder.Fit(candidates, 8*min(budget, protocol.MaxDatagram)-s.coder.Offset()-trailerBits)
-		s.coverage.Motion = allChosen && n == len(candidates)
-		s.addSamples(record, candidates[:n])
-		if withChecksum && n > 0 {
-			s.addPositionChecksum(f)
+		fitted, _ := s.encoder.Fit(candidates, 8*min(budget, protocol.MaxDatagram)-s.coder.Offset()-trailerBits)
+		s.coverage.Motion = allChosen && fitted == len(candidates)
+		s.addSamples(record, candidates[:fitted])
+		if withChecksum && fitted > 0 {
+			s.addPositionChecksum(frame)
 		}
 		s.finishDatagram(record)
-		candidates = candidates[n:]
+		candidates = candidates[fitted:]
 		budget -= s.message.Bytes
-		if len(candidates) == 0 || budget < 2*headerBytes || s.datagrams.ackTimedOut(f.Tick) {
+		if len(candidates) == 0 || budget < 2*headerBytes || s.datagrams.ackTimedOut(frame.Tick) {
 			return
 		}
-		record = s.beginDatagram(f.Tick, false)
-		s.addParts(record, 0)
+		record = s.beginDatagram(frame.Tick, false)
+		s.addEventsAndHealth(record, 0)
 	}
 }
 
@@ -127,7 +136,7 @@ func (s *Sender) sendMotion(f *protocol.Frame, record *sentDatagram, candidates 
 // yet.
 func (s *Sender) sendKeepalive(tick model.Tick) {
 	record := s.beginDatagram(tick, true)
-	s.addParts(record, 0)
+	s.addEventsAndHealth(record, 0)
 	s.coverage = protocol.Coverage{}
 	s.addSamples(record, nil)
 	s.finishDatagram(record)
@@ -137,10 +146,10 @@ func (s *Sender) sendKeepalive(tick model.Tick) {
 // acked.
 func (s *Sender) beginDatagram(tick model.Tick, keepalive bool) *sentDatagram {
 	record := s.datagrams.add(tick, s.reportAckedOrLost)
-	m := &s.message
-	m.Reset(protocol.Envelope{Channel: protocol.Datagram, Epoch: s.base.Epoch, Seq: s.datagrams.newest, Tick: tick})
-	m.Acked, m.Keepalive = s.datagrams.lastArrival, keepalive
-	m.CodeHeader(s.coder.Write(), &s.base)
+	message := &s.message
+	message.Reset(protocol.Envelope{Channel: protocol.Datagram, Epoch: s.base.Epoch, Seq: s.datagrams.newest, Tick: tick})
+	message.Acked, message.Keepalive = s.datagrams.lastArrival, keepalive
+	message.CodeHeader(s.coder.Write(), &s.base)
 	return record
 }
 
@@ -150,35 +159,36 @@ func (s *Sender) addSamples(record *sentDatagram, candidates []motion.Candidate)
 	s.message.Samples = record.batch.Samples(s.message.Samples)
 }
 
-// addPositionChecksum adds the checksum of the entities that the open datagram samples. It takes only their ids from
-// the samples, and everything else from the frame.
-func (s *Sender) addPositionChecksum(f *protocol.Frame) {
+// addPositionChecksum adds a checksum of the positions that the open datagram samples, so that the client can detect a
+// wrongly decoded sample. It takes only the ids from the samples and the positions from the frame, so that the checksum
+// does not depend on the encoder.
+func (s *Sender) addPositionChecksum(frame *protocol.Frame) {
 	var sum uint16
 	for _, sample := range s.message.Samples {
-		i, found := slices.BinarySearchFunc(f.Entities, model.EntityID(sample.ID), func(e model.Entity, id model.EntityID) int { return cmp.Compare(e.ID, id) })
+		i, found := slices.BinarySearchFunc(frame.Entities, model.EntityID(sample.ID), func(entity model.Entity, id model.EntityID) int { return cmp.Compare(entity.ID, id) })
 		if !found {
 			continue // the client adds a term for this sample, so the checksum fails
 		}
-		e := &f.Entities[i]
-		pos := e.Pos
-		if s.settings.LookAhead && s.schema.IsPrecomputed(&e.Fields) {
-			pos = e.Ahead.Pos
+		entity := &frame.Entities[i]
+		pos := entity.Pos
+		if s.settings.LookAhead && s.schema.IsPrecomputed(&entity.Fields) {
+			pos = entity.Ahead.Pos
 		}
-		sum += protocol.PositionDigest(e.ID, f.Tick, pos)
+		sum += protocol.PositionDigest(entity.ID, frame.Tick, pos)
 	}
 	s.message.PositionChecksum = protocol.Some(sum)
 	// The extra tick moves the checksum through the cycle of the precomputed paths, which only some updates sample.
-	s.positionsDueAt = f.Tick + positionChecksumPaths*model.Tick(protocol.PathInterval(s.schema.TickRate).Min) + 1
+	s.positionsDueAt = frame.Tick + positionChecksumPaths*model.Tick(protocol.PathInterval(s.schema.TickRate).Min) + 1
 }
 
 // finishDatagram codes the trailer, and sends the datagram.
 func (s *Sender) finishDatagram(record *sentDatagram) {
-	m := &s.message
+	message := &s.message
 	s.coverage.Ordinal++
-	m.Coverage = s.coverage
-	m.CodeTrailer(&s.coder)
+	message.Coverage = s.coverage
+	message.CodeTrailer(&s.coder)
 	s.send(s.conn.SendDatagram)
-	record.Envelope = m.Envelope
+	record.Envelope = message.Envelope
 }
 
 // reportAckedOrLost tells the observer whether a datagram was acked or lost.
@@ -212,15 +222,15 @@ func (a *avatarSchedule) due(s *Sender, own *protocol.OwnAvatar) bool {
 }
 
 // addRelayedSteps adds the next steps of the other players' avatars to the datagram, if any are known.
-func (s *Sender) addRelayedSteps(f *protocol.Frame) {
+func (s *Sender) addRelayedSteps(frame *protocol.Frame) {
 	if !s.settings.LookAhead {
 		return
 	}
 	relayed, known := s.message.Relayed.Value[:0], false
 	for seat := range s.schema.Seats {
 		var steps protocol.Displacements
-		if seat < len(f.Relayed) && f.Relayed[seat].Tick == f.Tick {
-			steps = f.Relayed[seat].Steps
+		if seat < len(frame.Relayed) && frame.Relayed[seat].Tick == frame.Tick {
+			steps = frame.Relayed[seat].Steps
 		}
 		relayed = append(relayed, steps)
 		known = known || len(steps) > 0 && model.Seat(seat) != s.welcome.Seat

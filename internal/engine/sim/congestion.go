@@ -38,14 +38,17 @@ type recovery struct {
 	budget                                       transport.Budget
 }
 
-func newRecovery(handshake time.Duration) recovery {
-	r := recovery{reno: newReno(), reorderWindow: 1, minRTT: handshake, latestRTT: handshake, smoothedRTT: handshake, rttVariation: handshake / 2}
-	r.budget.AddRTT(handshake)
+// newRecovery returns the state for a new connection, whose RTT estimates start at the handshake's RTT.
+func newRecovery(handshakeRTT time.Duration) recovery {
+	r := recovery{reno: newReno(), reorderWindow: 1, minRTT: handshakeRTT, latestRTT: handshakeRTT, smoothedRTT: handshakeRTT, rttVariation: handshakeRTT / 2}
+	r.budget.AddRTT(handshakeRTT)
 	return r
 }
 
+// canSend reports whether the congestion window has room for another packet.
 func (r *recovery) canSend() bool { return r.inFlight < r.reno.window }
 
+// sent starts tracking a packet that the peer must ack.
 func (r *recovery) sent(p *packet) {
 	r.unacked = append(r.unacked, p)
 	r.inFlight += p.size
@@ -53,16 +56,17 @@ func (r *recovery) sent(p *packet) {
 	r.reno.largestSent = p.number
 }
 
-// acknowledge processes an ack. It calls resend for each packet that the ack shows to be lost.
-func (r *recovery) acknowledge(now time.Duration, a *ack, resend func(*packet)) {
-	if largest := a.largest; largest.number > r.largestAcked && slices.ContainsFunc(r.unacked, a.covers) {
+// acknowledge processes an ack: it takes an RTT sample if the largest acked packet is new, stops tracking the acked
+// packets, and grows the congestion window. It calls resend for each packet that the ack shows to be lost.
+func (r *recovery) acknowledge(now time.Duration, ack *ack, resend func(*packet)) {
+	if largest := ack.largest; largest.number > r.largestAcked && slices.ContainsFunc(r.unacked, ack.covers) {
 		r.largestAcked = largest.number
-		r.updateRTT(now-largest.sentAt, a.delay)
+		r.updateRTT(now-largest.sentAt, ack.delay)
 	}
-	r.detectSpuriousLosses(now, a)
+	r.detectSpuriousLosses(now, ack)
 	inFlightBefore := r.inFlight
 	r.unacked = slices.DeleteFunc(r.unacked, func(p *packet) bool {
-		if !a.covers(p) {
+		if !ack.covers(p) {
 			return false
 		}
 		r.inFlight -= p.size
@@ -90,15 +94,15 @@ func (r *recovery) updateRTT(rtt, ackDelay time.Duration) {
 
 // detectSpuriousLosses handles packets that were declared lost and have now been acked. It undoes their effect on the
 // congestion window, and widens the reorder window. It also forgets old lost packets.
-func (r *recovery) detectSpuriousLosses(now time.Duration, a *ack) {
+func (r *recovery) detectSpuriousLosses(now time.Duration, ack *ack) {
 	const maxReorderWindow = 8
 	r.lost = slices.DeleteFunc(r.lost, func(p *packet) bool {
-		if !a.covers(p) {
+		if !ack.covers(p) {
 			return p.sentAt < now-lostPacketTimeouts*r.probeTimeout()
 		}
 		r.reordered = true
 		r.reno.onSpuriousLoss(p.number)
-		if p.number > r.reorderWindowRaisedAt && now-a.delay-p.sentAt > r.lossDelay() {
+		if p.number > r.reorderWindowRaisedAt && now-ack.delay-p.sentAt > r.lossDelay() {
 			r.reorderWindow = min(2*r.reorderWindow, maxReorderWindow)
 			r.reorderWindowRaisedAt = r.reno.largestSent
 		}
@@ -106,11 +110,13 @@ func (r *recovery) detectSpuriousLosses(now time.Duration, a *ack) {
 	})
 }
 
-// lossDelay returns how long after it was sent a packet counts as lost, if a later packet has been acked.
+// lossDelay returns how long after it was sent a packet counts as lost, if a later packet has been acked. That is one
+// RTT plus the reorder window, which is in eighths of an RTT.
 func (r *recovery) lossDelay() time.Duration {
 	return max(time.Millisecond, max(r.latestRTT, r.smoothedRTT)*(8+r.reorderWindow)/8)
 }
 
+// probeTimeout returns how long to wait for an ack before probing, without the peer's ack delay or any backoff.
 func (r *recovery) probeTimeout() time.Duration {
 	return r.smoothedRTT + max(4*r.rttVariation, time.Millisecond)
 }
@@ -140,7 +146,8 @@ func (r *recovery) dropOldest() *packet {
 	return p
 }
 
-// deadline returns when the loss timer should fire, or 0 if nothing is in flight.
+// deadline returns when the loss timer should fire, or 0 if nothing is in flight. Unless a packet is about to count as
+// lost, that is the probe timeout, doubled for each probe that has had no answer.
 func (r *recovery) deadline() time.Duration {
 	const maxDoublings = 16 // enough to exceed maxProbeTimeout, and too few to overflow
 	switch {
@@ -180,6 +187,7 @@ type renoState struct {
 	sentBefore packetNumber // the largest packet number sent before the last cut
 }
 
+// newReno returns a controller in slow start.
 func newReno() reno {
 	return reno{renoState: renoState{window: initialWindow * packetSize, slowStart: true}}
 }

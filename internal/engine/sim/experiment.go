@@ -84,7 +84,8 @@ func (x Experiment) Run(ctx context.Context) (run *measure.Run, err error) {
 	return x.run(ctx)
 }
 
-// run simulates and checks the experiment.
+// run simulates the experiment. It returns the state on tick x.At if that is set, and otherwise the metrics and checks,
+// which include the determinism check if x.Repeat is set.
 func (x Experiment) run(ctx context.Context) (*measure.Run, error) {
 	if x.AtIsRelative {
 		x.At += x.Schema.TickRate.TickAt(x.Start)
@@ -111,32 +112,33 @@ func (x Experiment) run(ctx context.Context) (*measure.Run, error) {
 	return run, nil
 }
 
-// hello returns the hello of the client with an index. The players come before the watchers.
-func (x Experiment) hello(i int) protocol.Hello {
-	if i < x.Players {
-		return protocol.Hello{Name: fmt.Sprint("bot-", i+1)}
+// hello returns the first message of the client with the given index, which has its name and whether it only watches.
+// The players come before the watchers.
+func (x Experiment) hello(index int) protocol.Hello {
+	if index < x.Players {
+		return protocol.Hello{Name: fmt.Sprint("bot-", index+1)}
 	}
-	return protocol.Hello{Name: fmt.Sprint("watcher-", i-x.Players+1), Watch: true}
+	return protocol.Hello{Name: fmt.Sprint("watcher-", index-x.Players+1), Watch: true}
 }
 
-// simulate runs the trial one tick at a time, until its duration is over, it reaches the tick At, or ctx ends. With
-// FromFirstClient, it first waits for a client to join.
+// simulate runs the trial one tick at a time, until its duration is over, it reaches the tick t.At, or ctx ends. After
+// each tick it compares the repeat simulation, t.twin. With FromFirstClient, it first waits for a client to join.
 func (t *trial) simulate(ctx context.Context) error {
 	s := t.sim
 	giveUp := t.Start + t.Faults.End() + 2*t.ConnectTimeout
 	for t.FromFirstClient && s.server.host.Idle() && s.machines[0].Err() == nil && s.Now() < giveUp {
 		s.Run(time.Millisecond)
 	}
-	step := t.Schema.TickRate.Time(1)
-	for left := t.Duration; left > 0 && !t.inspector.reached && ctx.Err() == nil; left -= step {
-		s.Run(min(left, step))
+	tickLength := t.Schema.TickRate.Time(1)
+	for remaining := t.Duration; remaining > 0 && !t.inspector.reached && ctx.Err() == nil; remaining -= tickLength {
+		s.Run(min(remaining, tickLength))
 		t.twin.catchUp(s.Now())
-		t.twin.left -= step
+		t.twin.left -= tickLength
 	}
 	return context.Cause(ctx)
 }
 
-// start creates the trial's simulation and meter, and adds the clients.
+// start creates the simulation, the repeat simulation that checks determinism, and the meter, and adds the clients.
 func (t *trial) start() (err error) {
 	config := t.Config
 	config.Host, config.Client = t.observeHost, t.observeClient
@@ -156,8 +158,8 @@ func (t *trial) start() (err error) {
 		t.Clock(t.sim.Now)
 	}
 	for i := range t.Players + t.Watchers {
-		m := t.sim.Join(t.hello(i), true)
-		t.clientMeters = append(t.clientMeters, t.meter.AddClient(m.hello.Name, m.wireStats))
+		machine := t.sim.Join(t.hello(i), true)
+		t.clientMeters = append(t.clientMeters, t.meter.AddClient(machine.hello.Name, machine.wireStats))
 	}
 	if len(t.Faults) > 0 {
 		t.sim.atRunTime(t.Faults.End(), t.meter.Monitor().FaultsEnded)
@@ -173,7 +175,8 @@ func (x Experiment) TooShortNote(run *measure.Run) string {
 	return fmt.Sprintf("too short to measure: each client's first second is left out, so a run or a trace should last %v or more", minMeasuredDuration)
 }
 
-// observeHost passes a host event to the meter, the twin, the inspector and the experiment's own observer.
+// observeHost passes a host event to the meter, the determinism check, the inspector and the experiment's
+// own observer. It also records why a room failed.
 func (t *trial) observeHost(source *host.Source, event protocol.Event) {
 	t.meter.ObserveHost(source, event)
 	if failed, ok := event.(*host.RoomFailed); ok {
@@ -184,7 +187,8 @@ func (t *trial) observeHost(source *host.Source, event protocol.Event) {
 	t.Host(source, event)
 }
 
-// observeClient passes a client event to the client's meter, the twin, the inspector and the experiment's own observer.
+// observeClient passes a client event to the client's meter, the determinism check, the inspector and the
+// experiment's own observer.
 func (t *trial) observeClient(source client.Source, event protocol.Event) {
 	t.clientMeters[source.Number-1].Observe(event)
 	t.twin.collect(&t.twin.first, event)
@@ -221,13 +225,13 @@ func (t *trial) result() *measure.Run {
 
 // absences gives the reason for each client that is not in the game.
 func (t *trial) absences() (reasons []string) {
-	for _, m := range t.sim.machines {
-		switch name := m.hello.Name; {
-		case m.Err() != nil:
-			reasons = append(reasons, name+": "+cmp.Or(t.roomFailure, m.Err().Error()))
-		case m.process == nil:
+	for _, machine := range t.sim.machines {
+		switch name := machine.hello.Name; {
+		case machine.Err() != nil:
+			reasons = append(reasons, name+": "+cmp.Or(t.roomFailure, machine.Err().Error()))
+		case machine.process == nil:
 			reasons = append(reasons, name+" was not running when the run ended")
-		case m.Replica() == nil:
+		case machine.Replica() == nil:
 			reasons = append(reasons, name+" had not joined when the run ended")
 		}
 	}

@@ -20,8 +20,9 @@ type inspector struct {
 	views   map[int]protocol.Frame // by client number: the last view that is not past the tick
 }
 
-// observe is called with each event of the host, which has the number 0, and of the clients.
-func (in *inspector) observe(number int, event protocol.Event) {
+// observe keeps the host's newest frame and each client's newest view, until the host reaches the tick at which the run
+// stops. It is called with each event of the host and of the clients; clientNumber matters only for a client's event.
+func (in *inspector) observe(clientNumber int, event protocol.Event) {
 	if in.at == 0 || in.reached {
 		return
 	}
@@ -31,12 +32,13 @@ func (in *inspector) observe(number int, event protocol.Event) {
 		in.reached = e.Frame.Tick >= in.at
 	case *client.Rendered:
 		if check.FloorTick(e.View.Time) <= in.at {
-			in.views[number] = frameOf(e.View)
+			in.views[clientNumber] = frameOf(e.View)
 		}
 	}
 }
 
-// inspect returns a run that has stopped at the tick t.At. It has the findings so far, and no checks.
+// inspect returns the report of a run that has stopped at the tick t.At: the host's state, how each client's view
+// differs from that state, and the findings so far. It fails if the run does not include the tick.
 func (t *trial) inspect() (*measure.Run, error) {
 	frame := &t.inspector.host
 	if !t.inspector.reached {
@@ -50,16 +52,16 @@ func (t *trial) inspect() (*measure.Run, error) {
 	for _, avatar := range frame.Avatars {
 		run.At.Avatars = append(run.At.Avatars, check.Format(avatar))
 	}
-	for _, e := range frame.Entities {
-		if t.Entity == 0 || e.ID == t.Entity {
+	for _, entity := range frame.Entities {
+		if t.Entity == 0 || entity.ID == t.Entity {
 			run.At.Entities = append(run.At.Entities, measure.EntityState{
-				ID: e.ID, X: e.Pos.X, Y: e.Pos.Y, Angle: e.Angle, Health: e.Health, Fields: t.Schema.FormatFields(&e.Fields, protocol.KindSpawn),
+				ID: entity.ID, X: entity.Pos.X, Y: entity.Pos.Y, Angle: entity.Angle, Health: entity.Health, Fields: t.Schema.FormatFields(&entity.Fields, protocol.KindSpawn),
 			})
 		}
 	}
-	for i, m := range t.sim.machines {
+	for i, machine := range t.sim.machines {
 		view := t.inspector.views[i+1]
-		state := measure.ClientState{Name: m.hello.Name, ViewTick: view.Tick, Messages: t.clientMeters[i].RecentMessages(t.Entity)}
+		state := measure.ClientState{Name: machine.hello.Name, ViewTick: view.Tick, Messages: t.clientMeters[i].RecentMessages(t.Entity)}
 		if view.Tick != 0 {
 			state.Differences = t.visibleDifferences(frame, &view)
 		}
@@ -71,7 +73,7 @@ func (t *trial) inspect() (*measure.Run, error) {
 // visibleDifferences compares a view with the host's frame. It ignores the small errors that rounding and smoothing
 // cause in nearly every position and angle, unless one entity is being inspected.
 func (t *trial) visibleDifferences(host, view *protocol.Frame) []protocol.Difference {
-	const smallPixels, smallAngle = 2, model.HalfTurn / 18
+	const smallPixels, smallAngle = 2, model.HalfTurn / 18 // 10 degrees
 	for _, actual := range host.Entities {
 		i := slices.IndexFunc(view.Entities, func(e model.Entity) bool { return e.ID == actual.ID })
 		if i < 0 {

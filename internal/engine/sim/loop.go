@@ -15,7 +15,7 @@ type event struct {
 	run func()
 }
 
-// at schedules run for the given time, or for now if that time has passed.
+// at schedules a function for the given time, or for now if that time has passed.
 func (l *loop) at(when time.Duration, run func()) {
 	when = max(when, l.now)
 	l.events = append(l.events, event{})
@@ -58,6 +58,7 @@ func (t *timer) set(due time.Duration) {
 	}
 }
 
+// stop cancels the timer. Its event stays in the loop, and does nothing.
 func (t *timer) stop() { t.due = 0 }
 
 // wake is the timer's event in the loop. It fires the timer, or schedules another event if the timer was postponed.

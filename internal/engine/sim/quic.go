@@ -73,13 +73,14 @@ type endpoint struct {
 	onReset               func() // on a client: tells the client that the connection broke
 }
 
-// connect returns the two endpoints of a new connection. roundTrip is the RTT that its handshake measured.
+// connect returns the two endpoints of a new connection, given the RTT that its handshake measured.
 func connect(down, up *path, roundTrip time.Duration) (host, client *endpoint) {
 	host, client = newEndpoint(down, roundTrip), newEndpoint(up, roundTrip)
 	host.other, client.other = client, host
 	return host, client
 }
 
+// newEndpoint returns an endpoint that sends on the given path, with the handshake's RTT as its first estimate.
 func newEndpoint(out *path, roundTrip time.Duration) *endpoint {
 	e := &endpoint{out: out, stream: &stream{}, recovery: newRecovery(max(roundTrip, time.Microsecond))}
 	e.lossTimer = timer{loop: out.loop, fire: e.onLossTimer}
@@ -142,15 +143,15 @@ func (e *endpoint) SendOnNewStream(message []byte) {
 	e.Send(message)
 }
 
-// Send queues a reliable message on the current stream.
+// Send queues a reliable message on the current stream, cut into segments that each fit in a packet.
 func (e *endpoint) Send(message []byte) {
-	for left := len(message); left > 0; left -= segmentSize {
-		s := &segment{stream: e.stream, size: min(left, segmentSize)}
-		if left <= segmentSize {
-			s.message = bytes.Clone(message)
+	for remaining := len(message); remaining > 0; remaining -= segmentSize {
+		seg := &segment{stream: e.stream, size: min(remaining, segmentSize)}
+		if remaining <= segmentSize {
+			seg.message = bytes.Clone(message)
 		}
-		e.stream.segments = append(e.stream.segments, s)
-		e.unsent = append(e.unsent, s)
+		e.stream.segments = append(e.stream.segments, seg)
+		e.unsent = append(e.unsent, seg)
 	}
 	e.backlog += len(message)
 	e.flushSoon()
@@ -176,10 +177,10 @@ func (e *endpoint) flush() {
 	}
 }
 
-// transmit sends one packet. If data is true it holds as much queued data as fits, and otherwise only an ack.
-func (e *endpoint) transmit(data bool) {
+// transmit sends one packet. If withData is true it holds as much queued data as fits, and otherwise only an ack.
+func (e *endpoint) transmit(withData bool) {
 	e.number++
-	p := &packet{number: e.number, size: e.out.overhead, sentAt: e.now(), ackEliciting: data}
+	p := &packet{number: e.number, size: e.out.overhead, sentAt: e.now(), ackEliciting: withData}
 	// An ack that is not due yet is bundled with stream data, but not with a datagram.
 	if e.acker.due || e.acker.unacked > 0 && len(e.unsent) > 0 {
 		var size int
@@ -187,7 +188,7 @@ func (e *endpoint) transmit(data bool) {
 		p.size += size
 		e.ackTimer.stop()
 	}
-	if data {
+	if withData {
 		e.pack(p)
 		e.recovery.sent(p)
 		e.sentBytes += int64(p.size)
@@ -203,13 +204,13 @@ func (e *endpoint) pack(p *packet) {
 	}
 	p.datagrams, e.datagrams = e.datagrams[:taken:taken], e.datagrams[taken:]
 	for len(e.unsent) > 0 && p.size+max(streamFrame+e.unsent[0].size, minStreamSpace) <= packetSize {
-		s := e.unsent[0]
+		seg := e.unsent[0]
 		e.unsent = e.unsent[1:]
-		p.segments = append(p.segments, s)
-		p.size += streamFrame + s.size
-		if !s.sent {
-			s.sent = true
-			e.backlog -= s.size
+		p.segments = append(p.segments, seg)
+		p.size += streamFrame + seg.size
+		if !seg.sent {
+			seg.sent = true
+			e.backlog -= seg.size
 		}
 	}
 }
@@ -217,15 +218,15 @@ func (e *endpoint) pack(p *packet) {
 // resend queues a lost packet's segments again, ahead of the segments that have never been sent. It skips the segments
 // of a cancelled stream.
 func (e *endpoint) resend(p *packet) {
-	for _, s := range p.segments {
-		if s.stream != e.stream {
+	for _, seg := range p.segments {
+		if seg.stream != e.stream {
 			continue
 		}
-		firstNew := slices.IndexFunc(e.unsent, func(s *segment) bool { return !s.sent })
+		firstNew := slices.IndexFunc(e.unsent, func(seg *segment) bool { return !seg.sent })
 		if firstNew < 0 {
 			firstNew = len(e.unsent)
 		}
-		e.unsent = slices.Insert(e.unsent, firstNew, s)
+		e.unsent = slices.Insert(e.unsent, firstNew, seg)
 	}
 }
 
@@ -333,33 +334,33 @@ type gap struct {
 	foundAt time.Duration
 }
 
-// arrived records a received packet. An ack becomes due after every second ack-eliciting packet, and after any that
-// arrives out of order.
-func (t *acker) arrived(now time.Duration, p *packet) {
-	t.arrivals++
-	p.arrival = t.arrivals
-	var next packetNumber = 1
-	if t.largest != nil {
-		next = t.largest.number + 1
+// arrived records a received packet, and any gap in the packet numbers that it opens or fills. An ack becomes due after
+// every second ack-eliciting packet, and after an ack-eliciting packet that arrives out of order.
+func (a *acker) arrived(now time.Duration, p *packet) {
+	a.arrivals++
+	p.arrival = a.arrivals
+	var expected packetNumber = 1
+	if a.largest != nil {
+		expected = a.largest.number + 1
 	}
-	if p.number >= next {
-		t.largest, t.largestAt = p, now
+	if p.number >= expected {
+		a.largest, a.largestAt = p, now
 	}
-	if p.number > next {
-		t.gaps = append(t.gaps, gap{p.number - 1, now})
-	} else if p.number < next {
-		t.gaps = slices.DeleteFunc(t.gaps, func(g gap) bool { return g.last == p.number })
+	if p.number > expected {
+		a.gaps = append(a.gaps, gap{p.number - 1, now})
+	} else if p.number < expected {
+		a.gaps = slices.DeleteFunc(a.gaps, func(g gap) bool { return g.last == p.number })
 	}
 	if p.ackEliciting {
-		t.unacked++
-		t.due = t.due || t.unacked >= 2 || p.number != next
+		a.unacked++
+		a.due = a.due || a.unacked >= 2 || p.number != expected
 	}
 }
 
 // take returns the ack to send now, and its size in bytes. A gap adds to the size for about a round trip, by which
 // time the peer has acknowledged an ack that listed the gap.
-func (t *acker) take(now, roundTrip time.Duration) (ack, int) {
-	t.unacked, t.due = 0, false
-	t.gaps = slices.DeleteFunc(t.gaps, func(g gap) bool { return g.foundAt < now-roundTrip-2*maxAckDelay })
-	return ack{t.arrivals, t.largest, min(maxAckDelay, now-t.largestAt)}, ackSize + gapSize*len(t.gaps)
+func (a *acker) take(now, roundTrip time.Duration) (ack, int) {
+	a.unacked, a.due = 0, false
+	a.gaps = slices.DeleteFunc(a.gaps, func(g gap) bool { return g.foundAt < now-roundTrip-2*maxAckDelay })
+	return ack{a.arrivals, a.largest, min(maxAckDelay, now-a.largestAt)}, ackSize + gapSize*len(a.gaps)
 }

@@ -17,10 +17,11 @@ type shrinker struct {
 	run  *measure.Run
 }
 
-// WorthShrinking returns the index of the first failed run with each symptom, up to a small limit.
+// WorthShrinking picks the failed runs to simplify: the first run that fails in each distinct way, up to a small limit.
+// It returns their indexes.
 func WorthShrinking(runs []*measure.Run) (indexes []int) {
-	const maxShrunk = 5 // shrinking takes dozens of runs
-	seen := map[string]bool{"": true}
+	const maxShrunk = 5               // shrinking takes dozens of runs
+	seen := map[string]bool{"": true} // "" is the symptom of a run that passed
 	for i, run := range runs {
 		if symptom := symptomOf(run); !seen[symptom] && len(indexes) < maxShrunk {
 			seen[symptom] = true
@@ -30,13 +31,13 @@ func WorthShrinking(runs []*measure.Run) (indexes []int) {
 	return indexes
 }
 
-// Shrink returns the simplest case that it can find that fails in the same way as c, and that case's run. failed is
-// the run of c. try simulates a case; a case for which it returns an error is skipped.
-func Shrink(c Case, failed *measure.Run, try func(Case) (*measure.Run, error)) (Case, *measure.Run) {
-	if symptomOf(failed) == string(measure.Divergences) {
-		return c, failed // a divergence is random, and a smaller run is less likely to show it
+// Shrink returns the simplest case that it can find that fails in the same way as c did in failedRun, and that case's
+// run. It skips any case for which simulate returns an error.
+func Shrink(c Case, failedRun *measure.Run, simulate func(Case) (*measure.Run, error)) (Case, *measure.Run) {
+	if symptomOf(failedRun) == string(measure.Divergences) {
+		return c, failedRun // a divergence is random, and a smaller run is less likely to show it
 	}
-	s := &shrinker{try, c, failed}
+	s := &shrinker{simulate, c, failedRun}
 	s.attempt(func(c *Case) { c.Recover = false })
 	s.attempt(func(c *Case) { c.Twice = false })
 	// One simplification may enable another, so repeat until nothing changes.

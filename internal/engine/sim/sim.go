@@ -48,6 +48,8 @@ type Config struct {
 	Client func(client.Source, protocol.Event)
 }
 
+// setDefaults fills in the fields that are not set. With a wrap fault, it also moves Start so that tick numbers wrap at
+// the fault's time.
 func (c *Config) setDefaults() {
 	if c.Host == nil {
 		c.Host = func(*host.Source, protocol.Event) {}
@@ -66,6 +68,7 @@ func (c *Config) setDefaults() {
 	c.PeerTimeout = cmp.Or(c.PeerTimeout, client.DefaultTimeout)
 }
 
+// network returns the description of the links and their faults, from which the checker learns each link's true state.
 func (c *Config) network() *measure.Network {
 	return &measure.Network{Down: c.Down, Up: c.Up, Faults: c.Faults}
 }
@@ -114,6 +117,8 @@ func (s *Sim) RestartHost() {
 	_ = s.startHost() // New has already accepted the same config
 }
 
+// startHost creates a host in a new process. The host is named after the current time, so that clients can tell a
+// restarted host from the old host.
 func (s *Sim) startHost() (err error) {
 	s.server = &server{process: process{loop: &s.loop}}
 	s.server.host, err = host.New(host.Config{
@@ -143,53 +148,54 @@ func (s *Sim) StallHost(length time.Duration) { s.server.freeze(length) }
 // startTicking advances the host at each of its deadlines until it is idle. It does nothing if the host is already
 // ticking.
 func (s *Sim) startTicking() {
-	running := s.server
-	if running.ticking || running.host.Idle() {
+	server := s.server
+	if server.ticking || server.host.Idle() {
 		return
 	}
-	running.ticking = true
+	server.ticking = true
 	var wake func()
 	wake = func() {
 		switch {
-		case running.killed:
-		case running.frozen():
+		case server.killed:
+		case server.frozen():
 			// Tick after the thaw, so that the packets that arrived during the stall are read first, as on a real host.
-			s.loop.at(running.frozenUntil, wake)
+			s.loop.at(server.frozenUntil, wake)
 		default:
-			running.host.Advance(s.loop.now)
-			running.ticking = !running.host.Idle()
-			if running.ticking {
-				s.loop.at(running.host.Deadline(), wake)
+			server.host.Advance(s.loop.now)
+			server.ticking = !server.host.Idle()
+			if server.ticking {
+				s.loop.at(server.host.Deadline(), wake)
 			}
 		}
 	}
-	s.loop.at(running.host.Deadline(), wake)
+	s.loop.at(server.host.Deadline(), wake)
 }
 
-// serve passes what arrives on a new connection to the host. The first message is the client's hello.
-func (s *Sim) serve(e *endpoint) {
+// serve passes what arrives on a new connection to the host. The first message is the client's hello. If the host
+// refuses it, peer stays nil and the rest is ignored.
+func (s *Sim) serve(hostEnd *endpoint) {
 	var peer *host.Peer
 	server := s.server
-	server.endpoints = append(server.endpoints, e)
+	server.endpoints = append(server.endpoints, hostEnd)
 	greeted := false
-	e.onMessage = func(b []byte) {
+	hostEnd.onMessage = func(data []byte) {
 		server.do(func() {
 			switch {
 			case !greeted:
 				greeted = true
-				peer = server.host.Join(s.loop.now, e, b)
+				peer = server.host.Join(s.loop.now, hostEnd, data)
 				s.startTicking()
 			case peer != nil:
-				peer.ReceiveMessage(b)
+				peer.ReceiveMessage(data)
 			}
 		})
 	}
-	e.onDatagram = server.datagramReceiver(func(at time.Duration, b []byte) {
+	hostEnd.onDatagram = server.datagramReceiver(func(at time.Duration, data []byte) {
 		if peer != nil {
-			peer.ReceiveDatagram(at, b)
+			peer.ReceiveDatagram(at, data)
 		}
 	})
-	e.onClose = func(code uint8, reason string) {
+	hostEnd.onClose = func(code uint8, reason string) {
 		server.do(func() {
 			if peer != nil {
 				peer.Closed(protocol.CloseCode(code) == protocol.CloseQuit, reason)

@@ -27,26 +27,28 @@ type output struct {
 	digest uint32         // of a message
 }
 
-// newTwin returns a twin for the part of the experiment that is repeated, which may be empty.
-func (x Experiment) newTwin() (w *twin, err error) {
-	w = &twin{left: x.Repeat}
+// newTwin returns a second simulation of the same experiment, to check that it is deterministic for the first x.Repeat
+// of the run. If x.Repeat is 0, the twin does nothing.
+func (x Experiment) newTwin() (t *twin, err error) {
+	t = &twin{left: x.Repeat}
 	if x.Repeat == 0 {
-		return w, nil
+		return t, nil
 	}
-	x.Host = func(_ *host.Source, event protocol.Event) { w.collect(&w.second, event) }
-	x.Client = func(_ client.Source, event protocol.Event) { w.collect(&w.second, event) }
-	if w.sim, err = New(x.Config); err != nil {
+	x.Host = func(_ *host.Source, event protocol.Event) { t.collect(&t.second, event) }
+	x.Client = func(_ client.Source, event protocol.Event) { t.collect(&t.second, event) }
+	if t.sim, err = New(x.Config); err != nil {
 		return nil, err
 	}
 	for i := range x.Players + x.Watchers {
-		w.sim.Join(x.hello(i), true)
+		t.sim.Join(x.hello(i), true)
 	}
-	return w, nil
+	return t, nil
 }
 
-// collect appends an event's output, if it has one, to the outputs of one simulation.
-func (w *twin) collect(outputs *[]output, event protocol.Event) {
-	if w.left <= 0 {
+// collect appends the frame or message that an event carries, if any, to the outputs of one of the two simulations. It
+// does nothing once the comparison is over.
+func (t *twin) collect(outputs *[]output, event protocol.Event) {
+	if t.left <= 0 {
 		return
 	}
 	switch e := event.(type) {
@@ -59,32 +61,33 @@ func (w *twin) collect(outputs *[]output, event protocol.Event) {
 	}
 }
 
-// catchUp runs the twin up to the time of the first simulation, and compares their outputs.
-func (w *twin) catchUp(now time.Duration) {
-	if w.left <= 0 {
+// catchUp runs the second simulation up to the first simulation's time, and compares their outputs. At the first
+// difference it sets t.divergence and stops comparing.
+func (t *twin) catchUp(now time.Duration) {
+	if t.left <= 0 {
 		return
 	}
-	w.sim.Run(now - w.sim.Now())
+	t.sim.Run(now - t.sim.Now())
 	// The extra output makes a longer list differ from a shorter list.
-	end := output{stage: "the order of events", frame: protocol.Frame{Tick: w.sim.config.Schema.TickRate.TickAt(now)}}
-	w.first, w.second = append(w.first, end), append(w.second, end)
-	for i := range min(len(w.first), len(w.second)) {
-		if difference := w.difference(&w.first[i], &w.second[i]); difference != "" {
-			w.divergence = fmt.Sprintf("two runs of this seed first differ on tick %d, in %s. Look for iteration over a map, or use of the real clock. It may take several tries to reproduce", w.first[i].frame.Tick, difference)
-			w.left = 0
+	end := output{stage: "the order of events", frame: protocol.Frame{Tick: t.sim.config.Schema.TickRate.TickAt(now)}}
+	t.first, t.second = append(t.first, end), append(t.second, end)
+	for i := range min(len(t.first), len(t.second)) {
+		if difference := t.difference(&t.first[i], &t.second[i]); difference != "" {
+			t.divergence = fmt.Sprintf("two runs of this seed first differ on tick %d, in %s. Look for iteration over a map, or use of the real clock. It may take several tries to reproduce", t.first[i].frame.Tick, difference)
+			t.left = 0
 			break
 		}
 	}
-	w.first, w.second = w.first[:0], w.second[:0]
+	t.first, t.second = t.first[:0], t.second[:0]
 }
 
 // difference returns the stage, and if possible the entity and the field, in which two outputs differ. It returns ""
 // if they are equal.
-func (w *twin) difference(a, b *output) string {
+func (t *twin) difference(a, b *output) string {
 	if a.stage != b.stage || a.digest != b.digest || a.frame.Tick != b.frame.Tick {
 		return a.stage
 	}
-	found := w.sim.config.Schema.FrameDifferences(&a.frame, &b.frame)
+	found := t.sim.config.Schema.FrameDifferences(&a.frame, &b.frame)
 	if found == nil {
 		return ""
 	}

@@ -4,6 +4,7 @@ package checks
 
 import (
 	"fmt"
+	"time"
 
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/protocol"
@@ -24,26 +25,19 @@ type Room struct {
 	shotHistory
 }
 
-// NewRoom returns the shooter's rules for the room that has the given history. It sets history.HostControlled.
+// NewRoom returns the shooter's rules for the room that has the given history. It tells the history which parts of a
+// ship only the host changes, so that a client cannot predict them.
 func NewRoom(history *check.History) *Room {
 	history.HostControlled = func(avatar any) any {
-		s := avatar.(world.Ship)
-		return hostControlled{s.Flying, s.Crawling, s.Resets, [...]uint8{s.Spread, s.Rate, s.Power}, s.Perks}
+		ship := avatar.(world.Ship)
+		return [...]any{ship.Flying, ship.Crawling, ship.Resets, ship.Spread, ship.Rate, ship.Power, ship.Perks}
 	}
 	return &Room{history: history}
 }
 
-// hostControlled is the part of a ship that only the host changes, and that a client therefore cannot predict.
-type hostControlled struct {
-	flying, crawling bool
-	resets           world.Counter
-	upgrades         [3]uint8
-	perks            world.Perks
-}
-
 // Step records the volleys and lasers of the host's next frame.
-func (r *Room) Step(f *protocol.Frame) {
-	r.addVolleys(shooter.WorldFrame(f))
+func (r *Room) Step(frame *protocol.Frame) {
+	r.addVolleys(shooter.WorldFrame(frame))
 	r.prune(r.history.Oldest)
 }
 
@@ -67,10 +61,13 @@ type checker struct {
 	volleys volleyCheck
 	lasers  [world.Seats]shownLaser
 	deaths  []death
-	targets [2][]target // the enemies in this frame, and in the previous frame
-	inputs  inputTracker
+	// anyEffectUntil is the client time until which any effect is allowed, because the kills behind it are unknown.
+	anyEffectUntil           time.Duration
+	targets, previousTargets []target // the enemies in this frame, and in the previous frame
+	inputs                   inputTracker
 }
 
+// CopyScene implements [check.Checks]. It copies a *world.View, into the old copy if there is one.
 func (c *checker) CopyScene(scene, old any) any {
 	kept, ok := old.(*world.View)
 	if !ok {
@@ -80,6 +77,7 @@ func (c *checker) CopyScene(scene, old any) any {
 	return kept
 }
 
+// Check runs the shooter's checks on the current frame.
 func (c *checker) Check() {
 	c.view = shooter.WorldView(&c.View)
 	c.checkConversion()
@@ -90,37 +88,37 @@ func (c *checker) Check() {
 	c.checkHits()
 }
 
-// checkConversion requires the view that the renderer gets to show what the engine's view has. The engine's checks
-// cover that view, and checkHostConversion covers the other end.
+// checkConversion checks that the world.View that the renderer gets has the same values as the engine's view that it
+// was converted from. The engine's checks cover only the engine's view.
 func (c *checker) checkConversion() {
-	var differences []protocol.Difference
-	if round := c.View.Global.(world.Round); round != c.view.Round {
-		differences = protocol.Differences(0, round, c.view.Round)
-	}
-	if len(c.view.Sprites) != len(c.View.Sprites) {
-		differences = append(differences, protocol.Difference{Field: "sprites", Host: fmt.Sprint(len(c.View.Sprites)), Client: fmt.Sprint(len(c.view.Sprites))})
-	}
-	for i := range min(len(c.view.Sprites), len(c.View.Sprites)) {
-		want, s := &c.View.Sprites[i], &c.view.Sprites[i]
-		got := model.Sprite{ID: s.ID, Pos: s.Pos, Angle: s.Angle, Health: s.Health, SampleTick: s.SampleTick, HurtAt: want.HurtAt}
-		shooter.SetFields(&got.Fields, &s.Traits)
-		if got != *want {
-			differences = append(differences, c.History.Schema.FieldDifferences(s.ID, &want.Fields, &got.Fields)...)
-			got.Fields = want.Fields
-			differences = append(differences, protocol.Differences(s.ID, *want, got)...)
+	report := func(differences []protocol.Difference) {
+		for _, d := range differences {
+			c.Suspect(check.Subject{Kind: "rendered view"}, d.Field, d.Host, d.Client, "entity %d's value reached the client, and was changed on its way to the renderer", d.Entity)
 		}
 	}
-	for _, d := range differences {
-		c.Report(check.NewFinding(check.Subject{Kind: "rendered view"}, d.Field, d.Host, d.Client, "entity %d's value reached the client, and was changed on its way to the renderer", d.Entity))
+	report(protocol.Differences(0, c.View.Global, c.view.Round))
+	if want, got := len(c.View.Sprites), len(c.view.Sprites); got != want {
+		report([]protocol.Difference{{Field: "sprites", Host: fmt.Sprint(want), Client: fmt.Sprint(got)}})
+	}
+	for i := range min(len(c.view.Sprites), len(c.View.Sprites)) {
+		want, sprite := &c.View.Sprites[i], &c.view.Sprites[i]
+		got := model.Sprite{ID: sprite.ID, Pos: sprite.Pos, Angle: sprite.Angle, Health: sprite.Health, SampleTick: sprite.SampleTick, HurtAt: want.HurtAt}
+		shooter.SetFields(&got.Fields, &sprite.Traits)
+		if got != *want {
+			report(c.History.Schema.FieldDifferences(sprite.ID, &want.Fields, &got.Fields))
+			got.Fields = want.Fields
+			report(protocol.Differences(sprite.ID, *want, got))
+		}
 	}
 }
 
-// checkHostConversion requires the engine's frame to carry everything that the world's entities have.
-func checkHostConversion(f *protocol.Frame, conn check.Connection) {
-	for i, want := range shooter.WorldFrame(f).Entities {
-		e, got := &f.Entities[i], world.Entity{ID: want.ID, Future: want.Future}
-		shooter.SetTraits(&got.Traits, &e.Fields)
-		got.Pos, got.Angle, got.Health = world.VecOf(e.Pos), e.Angle, e.Health
+// checkHostConversion checks that the host's conversion of the world's entities to the engine's entities loses nothing,
+// by converting each entity back.
+func checkHostConversion(frame *protocol.Frame, conn check.Connection) {
+	for i, want := range shooter.WorldFrame(frame).Entities {
+		converted, got := &frame.Entities[i], world.Entity{ID: want.ID, Future: want.Future}
+		shooter.SetTraits(&got.Traits, &converted.Fields)
+		got.Pos, got.Angle, got.Health = world.VecOf(converted.Pos), converted.Angle, converted.Health
 		if got != want {
 			for _, d := range protocol.Differences(want.ID, want, got) {
 				conn.Report(check.NewFinding(check.Subject{Entity: want.ID, Kind: want.Kind.String()}, d.Field, d.Host, d.Client, "the value does not survive the conversion between the world and the engine"))

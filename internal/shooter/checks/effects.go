@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -36,7 +37,7 @@ type target struct {
 	reach float64
 }
 
-// death is the effect that a kill on the stream allows. A zero radius allows any effect.
+// death is the effect that a kill on the stream allows.
 type death struct {
 	kind   world.EffectKind
 	radius float64
@@ -46,50 +47,50 @@ type death struct {
 // continuous reports whether this frame closely follows the previous frame, with no snapshot in between. Only then
 // must effects be visible, because a snapshot plays none.
 func (c *checker) continuous() bool {
-	return c.Previous.Checked && !c.History.FromRecording && len(c.Arrived.Snapshots) == 0 && c.ClientTime <= c.Previous.ClientTime+maxFrameGap
+	return c.Previous.Checked && !c.History.FromRecording && len(c.Arrived.Snapshots) == 0 && c.Elapsed <= maxFrameGap
 }
 
 // checkSprites checks the hurt flashes of the drawn entities, and the death effects of the entities just removed.
 func (c *checker) checkSprites() {
-	for _, f := range c.Entities {
-		if f.Sprite >= 0 && f.Sprite < len(c.view.Sprites) {
-			c.checkHurtFlash(f, &c.view.Sprites[f.Sprite])
+	for _, entity := range c.Entities {
+		if entity.Sprite >= 0 && entity.Sprite < len(c.view.Sprites) {
+			c.checkHurtFlash(entity, &c.view.Sprites[entity.Sprite])
 		}
 	}
-	for _, f := range c.Removed {
-		c.checkDeathEffect(f)
+	for _, entity := range c.Removed {
+		c.checkDeathEffect(entity)
 	}
 }
 
 // checkHurtFlash checks that an entity flashes when it loses health or shield, and at no other time. It also adds
 // enemies to c.targets.
-func (c *checker) checkHurtFlash(f *check.TrackedEntity, s *world.Sprite) {
-	was, drawn := f.GameState.(*drawnSprite)
+func (c *checker) checkHurtFlash(entity *check.TrackedEntity, sprite *world.Sprite) {
+	previous, drawn := entity.GameState.(*drawnSprite)
 	if !drawn {
-		was = &drawnSprite{pos: s.Pos}
-		f.GameState = was
+		previous = &drawnSprite{pos: sprite.Pos}
+		entity.GameState = previous
 	}
-	if s.Kind.Role() == world.Enemy {
+	if sprite.Kind.Role() == world.Enemy {
 		// The enemy may have been anywhere along its move in the unchecked frames since the previous frame.
-		c.targets[0] = append(c.targets[0], target{s.Pos, s.Kind.Radius().Pixels() + s.Pos.Sub(was.pos).Len()})
+		c.targets = append(c.targets, target{sprite.Pos, sprite.Kind.Radius().Pixels() + sprite.Pos.Sub(previous.pos).Len()})
 	}
 	// A loss and an equal gain can arrive together and leave the displayed value unchanged, so consult the host's
 	// history too.
-	if !drawn || s.Health != was.health || f.Life.Fields.Changed(c.Previous.StreamTick, c.StreamTick) || f.Life.Health.Changed(f.PreviousHealthFrom, c.NewestKnownTick()) {
-		was.changedAt = c.ClientTime
+	if !drawn || sprite.Health != previous.health || entity.Life.Fields.Changed(c.Previous.StreamTick, c.StreamTick) || entity.Life.Health.Changed(entity.PreviousHealthFrom, c.NewestKnownTick()) {
+		previous.changedAt = c.ClientTime
 	}
 	longest := longestFlash
-	if s.Kind == world.KindShip {
+	if sprite.Kind == world.KindShip {
 		longest = longestShipFlash
 	}
 	switch {
-	case s.Hurt && c.ClientTime > was.changedAt+longest:
-		c.Report(check.NewFinding(c.SubjectOf(f.Life), "hurt", false, true, "the entity flashes, although it has lost no health or shield for %v", longest).CarriedBy(protocol.KindHealth))
-	case !s.Hurt && drawn && (s.Health < was.health || s.Shield < was.shield) && c.continuous():
-		c.Report(check.NewFinding(c.SubjectOf(f.Life), "hurt", true, false, "the entity lost health or shield, but does not flash").CarriedBy(protocol.KindHealth))
+	case sprite.Hurt && c.ClientTime > previous.changedAt+longest:
+		c.Report(check.NewFinding(c.SubjectOf(entity.Life), "hurt", false, true, "the entity flashes, although it has lost no health or shield for %v", longest).CarriedBy(protocol.KindHealth))
+	case !sprite.Hurt && drawn && (sprite.Health < previous.health || sprite.Shield < previous.shield) && c.continuous():
+		c.Report(check.NewFinding(c.SubjectOf(entity.Life), "hurt", true, false, "the entity lost health or shield, but does not flash").CarriedBy(protocol.KindHealth))
 	}
-	was.pos = s.Pos
-	was.health, was.shield = s.Health, s.Shield
+	previous.pos = sprite.Pos
+	previous.health, previous.shield = sprite.Health, sprite.Shield
 }
 
 // maySpark reports whether a player's bullet can have hit a drawn enemy since the previous frame. The bullet is at
@@ -99,13 +100,12 @@ func (c *checker) maySpark(pos, step world.Point) bool {
 		return true
 	}
 	// The unchecked frames in between can have any view time between the two checked frames, or slightly outside.
-	elapsed := max(c.view.Time-c.Previous.Time, c.Previous.Time-c.view.Time)
-	flown := step.Len() * float64(elapsed+1)
+	flown := step.Len() * (math.Abs(float64(c.view.Time-c.Previous.Time)) + 1)
 	touches := func(t target) bool {
 		off, reach := pos.Sub(t.pos), t.reach+flown
 		return off.Dot(off) <= reach*reach
 	}
-	if slices.ContainsFunc(c.targets[0], touches) || slices.ContainsFunc(c.targets[1], touches) {
+	if slices.ContainsFunc(c.targets, touches) || slices.ContainsFunc(c.previousTargets, touches) {
 		return true
 	}
 	// The bullet may have hit an enemy that has despawned since, at a position that no checked frame shows. Accept a
@@ -115,32 +115,34 @@ func (c *checker) maySpark(pos, step world.Point) bool {
 	}))
 }
 
-// deathOf returns the effect that is expected for an entity whose kill the client learned of at time at.
-func deathOf(life *check.Lifetime, at time.Duration) death {
+// deathOf returns the effect that is expected for a killed entity, given the client time at which the client learned of
+// the kill.
+func deathOf(life *check.Lifetime, learnedAt time.Duration) death {
 	kind := shooter.KindOf(&life.Fields[0].Value)
 	switch radius := kind.Radius().Pixels(); {
 	case kind.Role() == world.Pickup:
-		return death{world.Collected, radius, at + longestPickupEffect}
+		return death{world.Collected, radius, learnedAt + longestPickupEffect}
 	case kind.IsBoss():
-		return death{world.Explosion, radius, at + longestBossExplosion}
+		return death{world.Explosion, radius, learnedAt + longestBossExplosion}
 	default:
-		return death{world.Explosion, radius, at + longestExplosion}
+		return death{world.Explosion, radius, learnedAt + longestExplosion}
 	}
 }
 
+// shownBy reports whether a drawn effect is of the kind and size that this death allows.
 func (d death) shownBy(e world.Effect) bool { return e.Kind == d.kind && e.Radius == d.radius }
 
 // checkDeathEffect checks that a killed entity leaves an effect near the position where it was last drawn.
-func (c *checker) checkDeathEffect(f *check.TrackedEntity) {
-	was, drawn := f.GameState.(*drawnSprite)
-	if !drawn || !f.Life.Killed || !c.continuous() || len(c.view.Effects) >= shooter.MaxEffects {
+func (c *checker) checkDeathEffect(entity *check.TrackedEntity) {
+	previous, drawn := entity.GameState.(*drawnSprite)
+	if !drawn || !entity.Life.Killed || !c.continuous() || len(c.view.Effects) >= shooter.MaxEffects {
 		return
 	}
-	d, anywhere := deathOf(f.Life, c.ClientTime), c.MayJump(f)
-	if !slices.ContainsFunc(c.view.Effects, func(e world.Effect) bool {
-		return d.shownBy(e) && (anywhere || e.Pos.Sub(was.pos).Len() <= maxExplosionOffset)
+	expected, anywhere := deathOf(entity.Life, c.ClientTime), c.MayJump(entity)
+	if !slices.ContainsFunc(c.view.Effects, func(effect world.Effect) bool {
+		return expected.shownBy(effect) && (anywhere || effect.Pos.Sub(previous.pos).Len() <= maxExplosionOffset)
 	}) {
-		finding := check.NewFinding(c.SubjectOf(f.Life), "effect", "killed on tick "+check.Format(f.Life.DespawnTick), "no effect", "a killed entity must show its death effect where it was drawn")
+		finding := check.NewFinding(c.SubjectOf(entity.Life), "effect", "killed on tick "+check.Format(entity.Life.DespawnTick), "no effect", "a killed entity must show its death effect where it was drawn")
 		finding.Absent = true
 		c.Report(finding)
 	}
@@ -149,12 +151,14 @@ func (c *checker) checkDeathEffect(f *check.TrackedEntity) {
 // checkEffects checks that each explosion or pickup effect has a recent kill. It also rotates c.targets for the next
 // frame.
 func (c *checker) checkEffects() {
-	c.targets[0], c.targets[1] = c.targets[1][:0], c.targets[0]
+	c.targets, c.previousTargets = c.previousTargets[:0], c.targets
 	c.deaths = slices.DeleteFunc(c.deaths, func(d death) bool { return c.ClientTime > d.until })
-	if c.StreamTick > c.Previous.StreamTick && c.Previous.Checked {
-		if !c.History.Has(c.Previous.StreamTick) {
-			c.deaths = append(c.deaths, death{until: c.ClientTime + longestBossExplosion}) // the kills are unknown, so allow any effect
-		}
+	streamAdvanced := c.StreamTick > c.Previous.StreamTick
+	// The kills are unknown if they precede the first frame, or if the history no longer has them.
+	if !c.Previous.Checked && len(c.view.Effects) > 0 || c.Previous.Checked && streamAdvanced && !c.History.Has(c.Previous.StreamTick) {
+		c.anyEffectUntil = c.ClientTime + longestBossExplosion
+	}
+	if streamAdvanced && c.Previous.Checked {
 		for _, life := range c.History.Lifetimes {
 			if life.Killed && c.Previous.StreamTick < life.DespawnTick && life.DespawnTick <= c.StreamTick {
 				c.deaths = append(c.deaths, deathOf(life, c.ClientTime))
@@ -162,16 +166,13 @@ func (c *checker) checkEffects() {
 		}
 	}
 	effects := 0
-	for _, e := range c.view.Effects {
-		if e.Kind == world.Spark || !c.Previous.Checked || slices.ContainsFunc(c.deaths, func(d death) bool { return d.radius == 0 }) {
+	for _, effect := range c.view.Effects {
+		if effect.Kind == world.Spark || c.ClientTime <= c.anyEffectUntil {
 			continue
 		}
 		effects++
-		if effects > len(c.deaths) || !slices.ContainsFunc(c.deaths, func(d death) bool { return d.shownBy(e) }) {
-			c.Report(check.NewFinding(check.Subject{Kind: "effect"}, "exists", false, e.Pos, "the client draws an effect, but the stream has carried no matching kill recently"))
+		if effects > len(c.deaths) || !slices.ContainsFunc(c.deaths, func(d death) bool { return d.shownBy(effect) }) {
+			c.Suspect(check.Subject{Kind: "effect"}, "exists", false, effect.Pos, "the client draws an effect, but the stream has carried no matching kill recently")
 		}
-	}
-	if !c.Previous.Checked && len(c.view.Effects) > 0 {
-		c.deaths = append(c.deaths, death{until: c.ClientTime + longestBossExplosion})
 	}
 }

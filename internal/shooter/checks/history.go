@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -12,18 +13,20 @@ import (
 // check.HistoryLength plus one volley's lifetime.
 const volleyRing = 4096
 
+// allBullets is the mask of every bullet of any volley.
+const allBullets = math.MaxUint32
+
 // shotHistory holds the host's volleys and lasers for the ticks that a check.History has.
 type shotHistory struct {
 	// Lasers is sorted oldest first.
-	Lasers []hostLaser
+	Lasers []*hostLaser
 	// LastVolley is the newest volley's ID.
 	LastVolley world.VolleyID
 
 	// Forgotten is the highest ID that has been pruned.
 	Forgotten world.VolleyID
 	volleys   [volleyRing]*hostVolley
-	flying    []*hostVolley // the volleys in the host's last frame, sorted by ID
-	spare     []*hostVolley
+	flying    []*hostVolley // the volleys in the host's last frame
 }
 
 // hostVolley is a volley as the host had it, from its announcement to its end.
@@ -40,7 +43,7 @@ type hostVolley struct {
 	Removed   world.Tick   // when the host removed the whole volley early, or Never
 	Bullets   []hostBullet // none for a beam
 
-	gone uint32 // a mask of the bullets that the host has removed
+	seenAt world.Tick // the last tick on which the host's frame had the volley
 }
 
 // hostBullet is one bullet of a hostVolley. It starts at From, and moves by Step each tick.
@@ -79,10 +82,7 @@ const positionTolerance = 0.6
 func (v *hostVolley) find(step world.Point, hint int) int {
 	const sameStep = 0.005 // half of the world's smallest length, in pixels
 	for n := range v.Bullets {
-		i := hint + n
-		if i >= len(v.Bullets) {
-			i -= len(v.Bullets)
-		}
+		i := (hint + n) % len(v.Bullets)
 		if off := v.Bullets[i].Step.Sub(step); off.Dot(off) < sameStep*sameStep {
 			return i
 		}
@@ -100,13 +100,6 @@ func (v *hostVolley) match(b *world.Bullet, at world.FracTick, hint int) int {
 	return i
 }
 
-// drawnIn reports whether a view draws the volley's wind-up, its beam or any of its bullets where the host has it.
-func (v *hostVolley) drawnIn(view *world.View) bool {
-	return slices.ContainsFunc(view.WindUps, func(w world.WindUp) bool { return w.Volley == v.ID && v.hasAim(w.Origin, w.Angle.Radians()) }) ||
-		slices.ContainsFunc(view.Beams, func(b world.Beam) bool { return b.Volley == v.ID && v.hasAim(b.From, heading(&b)) }) ||
-		slices.ContainsFunc(view.Bullets, func(b world.Bullet) bool { return b.Volley == v.ID && v.match(&b, view.Time, 0) >= 0 })
-}
-
 // hasAim reports whether the volley has the given origin and direction, within rounding.
 func (v *hostVolley) hasAim(origin world.Point, radians float64) bool {
 	const sameAngle = math.Pi / 180 // a recording keeps whole degrees
@@ -122,36 +115,33 @@ func near(a, b world.Point) bool {
 }
 
 // addVolleys records the new volleys, the removed bullets and the lasers in the host's next frame.
-func (s *shotHistory) addVolleys(f *world.Frame) {
-	for _, r := range f.Removals {
-		if v := s.volley(r.Volley); v != nil {
-			v.announceRemoval(r.Bullets, f.Tick)
+func (s *shotHistory) addVolleys(frame *world.Frame) {
+	for _, removal := range frame.Removals {
+		if volley := s.volley(removal.Volley); volley != nil {
+			volley.markRemoved(removal.Bullets, frame.Tick)
 		}
 	}
-	before, now := s.flying, s.spare[:0]
-	for i := range f.Volleys {
-		live := &f.Volleys[i]
-		for ; len(before) > 0 && before[0].ID < live.ID; before = before[1:] {
-			before[0].remove(math.MaxUint32, f.Tick)
+	for i := range frame.Volleys {
+		live := &frame.Volleys[i]
+		volley := s.volley(live.ID)
+		if volley == nil {
+			volley = s.add(newVolley(live, frame.Tick))
+			s.flying = append(s.flying, volley)
 		}
-		var v *hostVolley
-		if len(before) > 0 && before[0].ID == live.ID {
-			v, before = before[0], before[1:]
-		} else {
-			v = s.add(newVolley(live, f.Tick))
+		volley.seenAt = frame.Tick
+		if live.Removed != 0 {
+			volley.markMissing(live.Removed, frame.Tick)
 		}
-		if live.Removed != v.gone {
-			v.remove(live.Removed, f.Tick)
-		}
-		now = append(now, v)
 	}
-	for _, v := range before {
-		v.remove(math.MaxUint32, f.Tick)
-	}
-	s.flying, s.spare = now, s.flying
+	s.flying = slices.DeleteFunc(s.flying, func(volley *hostVolley) bool {
+		if volley.seenAt != frame.Tick {
+			volley.markMissing(allBullets, frame.Tick)
+		}
+		return volley.seenAt != frame.Tick
+	})
 
-	for _, laser := range f.Lasers {
-		kept := hostLaser{Seat: laser.Seat, Fired: laser.Fired}
+	for _, laser := range frame.Lasers {
+		kept := &hostLaser{Seat: laser.Seat, Fired: laser.Fired}
 		for _, p := range laser.Points {
 			kept.Points = append(kept.Points, p.Point())
 		}
@@ -159,6 +149,7 @@ func (s *shotHistory) addVolleys(f *world.Frame) {
 	}
 }
 
+// add stores a new volley, and returns it.
 func (s *shotHistory) add(v *hostVolley) *hostVolley {
 	s.volleys[v.ID%volleyRing] = v
 	s.LastVolley = max(s.LastVolley, v.ID)
@@ -177,8 +168,8 @@ func newVolley(live *world.Volley, tick world.Tick) *hostVolley {
 	v.Bullets = make([]hostBullet, live.Pattern.Count())
 	for i := range v.Bullets {
 		from, step := live.Bullet(i, world.FracTick(live.Fired))
-		flight := min(ticksToEdge(from.X, step.X, world.ArenaWidth), ticksToEdge(from.Y, step.Y, world.ArenaHeight))
-		v.Bullets[i] = hostBullet{from, step, min(world.FracTick(v.Ends), world.FracTick(v.Fired)+flight), check.Never}
+		ticksInArena := min(ticksToEdge(from.X, step.X, world.ArenaWidth), ticksToEdge(from.Y, step.Y, world.ArenaHeight))
+		v.Bullets[i] = hostBullet{from, step, min(world.FracTick(v.Ends), world.FracTick(v.Fired)+ticksInArena), check.Never}
 	}
 	return v
 }
@@ -196,33 +187,34 @@ func ticksToEdge(from, step float64, size world.Length) world.FracTick {
 	}
 }
 
-// announceRemoval records a removal that the host sends to clients. Unlike remove, it includes bullets that have
+// markRemoved records that the bullets in the mask were removed on the given tick. It includes bullets that have
 // already left the arena, because a view that lags behind may still be drawing them.
-func (v *hostVolley) announceRemoval(gone uint32, tick world.Tick) {
+func (v *hostVolley) markRemoved(mask uint32, tick world.Tick) {
 	for i := range v.Bullets {
-		if b := &v.Bullets[i]; gone&(1<<i) != 0 {
+		if b := &v.Bullets[i]; mask&(1<<i) != 0 {
 			b.Removed = min(b.Removed, tick)
 		}
 	}
 }
 
-// remove records that the host no longer has the bullets in the mask gone. A bullet that has already left the arena
-// does not count as removed.
-func (v *hostVolley) remove(gone uint32, tick world.Tick) {
+// markMissing records that the host's frame for a tick no longer has the bullets in the mask. Such a bullet counts as
+// removed unless it had simply left the arena. When no bullet remains before the volley's normal end, the whole volley
+// counts as removed.
+func (v *hostVolley) markMissing(mask uint32, tick world.Tick) {
 	for i := range v.Bullets {
-		if b := &v.Bullets[i]; gone&^v.gone&(1<<i) != 0 && world.FracTick(tick) <= b.Leaves {
-			b.Removed = tick
+		if b := &v.Bullets[i]; mask&(1<<i) != 0 && world.FracTick(tick) <= b.Leaves {
+			b.Removed = min(b.Removed, tick)
 		}
 	}
-	v.gone |= gone
-	if all := v.Pattern.FullMask(); v.gone&all == all && tick <= v.Ends {
+	if all := v.Pattern.FullMask(); mask&all == all && tick <= v.Ends {
 		v.Removed = min(v.Removed, tick)
 	}
 }
 
-// prune drops the lasers and volleys that ended before tick oldest.
+// prune drops the lasers and volleys that ended before the given tick. It drops volleys in order of ID, and stops at
+// the first volley that is still needed.
 func (s *shotHistory) prune(oldest world.Tick) {
-	s.Lasers = slices.DeleteFunc(s.Lasers, func(l hostLaser) bool { return l.Fired < oldest })
+	s.Lasers = slices.DeleteFunc(s.Lasers, func(l *hostLaser) bool { return l.Fired < oldest })
 	s.Forgotten = max(s.Forgotten, s.LastVolley-min(s.LastVolley, volleyRing))
 	for ; s.Forgotten < s.LastVolley; s.Forgotten++ {
 		v := s.volley(s.Forgotten + 1)
@@ -239,62 +231,56 @@ func (s *shotHistory) prune(oldest world.Tick) {
 // addRecordedShots reconstructs volleys and lasers from one tick of a recording, which has only their visible
 // wind-ups, beams and bullets. Anything that disappears counts as removed.
 func (s *shotHistory) addRecordedShots(tick world.Tick, view *world.View) {
-	drawn := map[*hostVolley]uint32{} // a mask of each volley's visible bullets
-	volley := func(id world.VolleyID, pattern world.Pattern, seat world.Seat) *hostVolley {
+	visible := map[*hostVolley]uint32{} // a mask of each volley's visible bullets
+	findOrAdd := func(id world.VolleyID, pattern world.Pattern, seat world.Seat) *hostVolley {
 		v := s.volley(id)
 		if v == nil {
 			v = s.add(&hostVolley{ID: id, Pattern: pattern, Seat: seat, Announced: tick, Fired: check.Never, Ends: check.Never, Removed: check.Never})
 		}
-		if _, listed := drawn[v]; !listed {
-			drawn[v] = 0
+		if _, listed := visible[v]; !listed {
+			visible[v] = 0
 		}
 		return v
 	}
 	for _, w := range view.WindUps {
-		v := volley(w.Volley, w.Pattern, world.NoSeat)
+		v := findOrAdd(w.Volley, w.Pattern, world.NoSeat)
 		v.Owner = w.Owner
 		v.Origin = w.Origin
 		v.Angle = w.Angle
 	}
 	for _, b := range view.Beams {
-		v := volley(b.Volley, world.BossBeam, world.NoSeat)
+		v := findOrAdd(b.Volley, world.BossBeam, world.NoSeat)
 		v.Fired = min(v.Fired, tick)
 		v.Origin = b.From
 		v.Angle = world.Angle(int64(math.Round(heading(&b) / math.Pi * float64(world.HalfTurn))))
 	}
 	for _, b := range view.Bullets {
-		v := volley(b.Volley, b.Pattern, b.Seat)
+		v := findOrAdd(b.Volley, b.Pattern, b.Seat)
 		v.Fired = min(v.Fired, tick)
 		if v.Fired == tick && len(v.Bullets) < world.MaxBullets {
 			v.Bullets = append(v.Bullets, hostBullet{b.Pos, b.Velocity, world.FracTick(math.Inf(1)), check.Never})
 		}
 		if i := v.find(b.Velocity, 0); i >= 0 {
-			drawn[v] |= 1 << i
+			visible[v] |= 1 << i
 		}
 	}
-	s.endUndrawn(tick, drawn)
+	s.endUndrawn(tick, visible)
 
 	for _, trail := range view.Lasers {
-		s.Lasers = append(s.Lasers, hostLaser{trail.Seat, tick, trail.Points})
+		s.Lasers = append(s.Lasers, &hostLaser{trail.Seat, tick, trail.Points})
 	}
 }
 
-// endUndrawn marks the bullets and volleys that are missing from drawn as removed on the given tick.
-func (s *shotHistory) endUndrawn(tick world.Tick, drawn map[*hostVolley]uint32) {
+// endUndrawn marks the bullets and volleys that a recording no longer shows as removed on the given tick. The map has a
+// mask of the visible bullets for each volley that is still shown.
+func (s *shotHistory) endUndrawn(tick world.Tick, visible map[*hostVolley]uint32) {
 	for _, v := range s.flying {
-		bullets, stays := drawn[v]
-		for i := range v.Bullets {
-			if b := &v.Bullets[i]; bullets&(1<<i) == 0 {
-				b.Removed = min(b.Removed, tick)
-			}
-		}
-		if !stays {
+		bullets, stillVisible := visible[v]
+		v.markRemoved(^bullets, tick)
+		if !stillVisible {
 			v.Removed = tick
 			v.Ends = tick + check.HistoryLength // a client that missed the removal may keep drawing the volley
 		}
 	}
-	s.flying = s.flying[:0]
-	for v := range drawn {
-		s.flying = append(s.flying, v)
-	}
+	s.flying = slices.Collect(maps.Keys(visible))
 }

@@ -13,17 +13,16 @@ import (
 	"ghostfire/world"
 )
 
-// skill is an ability that fires once for each key press, and then has a cooldown.
-type skill struct {
+// skills lists the abilities that fire once for each key press, and then have a cooldown.
+var skills = [...]struct {
 	name     string
 	cooldown world.Tick
-	presses  func(world.Presses) world.Counter
-	wait     func(*world.Ship) world.Tick
-}
+}{{"burst", world.BurstCooldown}, {"laser", world.LaserCooldown}}
 
-var skills = [...]skill{
-	{"burst", world.BurstCooldown, func(p world.Presses) world.Counter { return p.Burst }, func(s *world.Ship) world.Tick { return s.BurstWait }},
-	{"laser", world.LaserCooldown, func(p world.Presses) world.Counter { return p.Laser }, func(s *world.Ship) world.Tick { return s.LaserWait }},
+// pressCounters returns the press counters of a world.Input, in the order of skills.
+func pressCounters(input any) [len(skills)]world.Counter {
+	presses := input.(world.Input).Presses
+	return [...]world.Counter{presses.Burst, presses.Laser}
 }
 
 // inputTracker tracks a player's skill presses until the host acts on them, and the host's hits on the player's ship
@@ -44,43 +43,41 @@ type hit struct {
 	at     world.Point
 }
 
+// Observe implements [check.Checks]. It follows a player's skill presses from the controls to the host's simulation,
+// and collects the host's hits on the player's ship. It does nothing for a watcher.
 func (c *checker) Observe(event protocol.Event, conn check.Connection) {
 	if c.Seat == world.NoSeat {
 		return
 	}
 	switch e := event.(type) {
 	case *client.InputChanged:
-		c.inputs.inputChanged(e.Before.(world.Input), e.Input.(world.Input))
+		for i, counter := range pressCounters(e.Input) {
+			if counter != pressCounters(e.Before)[i] {
+				c.inputs.presses[i] = append(c.inputs.presses[i], check.Never)
+			}
+		}
 	case *client.InputIssued:
 		c.inputs.issued(e.Stamp)
 	case *host.InputUsed:
 		c.inputs.used = *e
 	case *host.Stepped:
-		f := shooter.WorldFrame(e.Frame)
-		c.checkPresses(f, conn)
-		if f.Tick%conversionCheckInterval == 0 {
+		frame := shooter.WorldFrame(e.Frame)
+		c.checkPresses(frame, conn)
+		if frame.Tick%conversionCheckInterval == 0 {
 			checkHostConversion(e.Frame, conn)
 		}
-		c.inputs.hits = appendHits(c.inputs.hits, f, c.Seat)
-	}
-}
-
-func (p *inputTracker) inputChanged(before, now world.Input) {
-	for i := range skills {
-		if skills[i].presses(now.Presses) != skills[i].presses(before.Presses) {
-			p.presses[i] = append(p.presses[i], check.Never)
-		}
+		c.inputs.hits = appendHits(c.inputs.hits, frame, c.Seat)
 	}
 }
 
 // issued gives a newly issued input's stamp to the presses that have no stamp yet.
-func (p *inputTracker) issued(stamp world.Tick) {
+func (t *inputTracker) issued(stamp world.Tick) {
 	// The first input is issued as soon as the clock is ready, and may predate the presses.
-	if !p.issuing {
-		p.issuing = true
+	if !t.issuing {
+		t.issuing = true
 		return
 	}
-	for _, presses := range p.presses {
+	for _, presses := range t.presses {
 		for i := range presses {
 			presses[i] = min(presses[i], stamp)
 		}
@@ -88,15 +85,15 @@ func (p *inputTracker) issued(stamp world.Tick) {
 }
 
 // checkPresses checks that a skill fires when a press reaches a ship that is ready, and at no other time.
-func (c *checker) checkPresses(f *world.Frame, conn check.Connection) {
-	used, ship := c.inputs.used, &f.Ships[c.Seat]
-	if used.Tick != f.Tick {
+func (c *checker) checkPresses(frame *world.Frame, conn check.Connection) {
+	used, ship := c.inputs.used, &frame.Ships[c.Seat]
+	if used.Tick != frame.Tick {
 		return
 	}
-	for i := range skills {
-		s, presses := &skills[i], c.inputs.presses[i]
+	for i, wait := range [len(skills)]world.Tick{ship.BurstWait, ship.LaserWait} {
+		skill, presses := skills[i], c.inputs.presses[i]
 		// The cooldown may stand still while the ship is not flying.
-		subject, fired := check.Subject{Kind: s.name}, ship.Flying && s.wait(ship) == s.cooldown
+		subject, fired := check.Subject{Kind: skill.name}, ship.Flying && wait == skill.cooldown
 		if fired && len(presses) == 0 {
 			conn.Report(check.NewFinding(subject, "fired", true, "no press", "the host fired the skill on the input stamped %d, but the player had not pressed it", used.Stamp).WithClass(Misfire))
 		}
@@ -104,32 +101,32 @@ func (c *checker) checkPresses(f *world.Frame, conn check.Connection) {
 		if !fired && used.Stamp <= conn.Reissued() {
 			continue
 		}
-		doubtful := len(presses) > 0 && presses[0] <= conn.Reissued()
-		left := slices.DeleteFunc(presses, func(stamp world.Tick) bool { return stamp <= used.Stamp })
+		maybeReplaced := len(presses) > 0 && presses[0] <= conn.Reissued()
+		pending := slices.DeleteFunc(presses, func(stamp world.Tick) bool { return stamp <= used.Stamp })
 		// The press counter wraps, so a whole cycle of presses between two inputs looks like no press.
-		arrived := len(presses) - len(left)
-		if !fired && !doubtful && arrived%(1<<world.CounterBits) > 0 && ship.Flying && s.wait(ship) == 0 {
+		arrived := len(presses) - len(pending)
+		if !fired && !maybeReplaced && arrived%(1<<world.CounterBits) > 0 && ship.Flying && wait == 0 {
 			conn.Report(check.NewFinding(subject, "fired", false, "pressed", "the skill did not fire, although the ship was ready and the host used the input stamped %d, which includes the press", used.Stamp).WithClass(Misfire))
 		}
-		c.inputs.presses[i] = left
+		c.inputs.presses[i] = pending
 	}
 }
 
 // appendHits appends the frame's hits on the ship in the given seat.
-func appendHits(hits []hit, f *world.Frame, seat world.Seat) []hit {
-	for _, h := range f.ShipHits {
+func appendHits(hits []hit, frame *world.Frame, seat world.Seat) []hit {
+	for _, h := range frame.ShipHits {
 		if h.Seat == seat {
-			hits = append(hits, hit{f.Tick, h.Volley, f.Ships[seat].Pos.Point()})
+			hits = append(hits, hit{frame.Tick, h.Volley, frame.Ships[seat].Pos.Point()})
 		}
 	}
 	return hits
 }
 
-// checkHits checks that the frame shows each shot that hits the player's ship on the next tick. Unlike checkVolleys,
-// it starts from the host's collisions. It also relies on the guarantee that a wind-up announces a volley
-// world.LookAhead ticks before it can hit.
+// checkHits checks that the frame shows each shot that hits the player's ship on the next tick. Unlike checkVolleys, it
+// starts from the host's collisions. A missing shot is reported if its volley has reached the client, or if it should
+// have: a wind-up must announce a volley world.LookAhead ticks before it can hit.
 func (c *checker) checkHits() {
-	tick := check.FloorTick(c.view.Time) + 1
+	tick := c.ViewTick + 1
 	for ; len(c.inputs.hits) > 0 && c.inputs.hits[0].tick <= tick; c.inputs.hits = c.inputs.hits[1:] {
 		h := c.inputs.hits[0]
 		v := c.room.volley(h.volley)

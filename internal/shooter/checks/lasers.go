@@ -28,6 +28,7 @@ type shownLaser struct {
 	predicted    world.Tick // the last tick on which the client predicted a laser
 }
 
+// laserSubject returns the subject for a finding about a seat's laser.
 func laserSubject(seat world.Seat) check.Subject {
 	return check.Subject{Kind: "laser of seat " + check.Format(seat), MessageKind: "laser"}
 }
@@ -35,7 +36,7 @@ func laserSubject(seat world.Seat) check.Subject {
 // checkLasers checks that each laser that has reached the client is drawn exactly once, through the host's points.
 func (c *checker) checkLasers() {
 	// A laser can start and fade out during a long gap between frames.
-	skipped := !c.Previous.Checked || world.Clock.FracTickAt(c.ClientTime-c.Previous.ClientTime) > world.LaserFade/2 || c.view.Time > c.Previous.Time+world.LaserFade/2
+	skipped := !c.Previous.Checked || world.Clock.FracTickAt(c.Elapsed) > world.LaserFade/2 || c.view.Time > c.Previous.Time+world.LaserFade/2
 	for seat := range world.Seat(world.Seats) {
 		state := &c.lasers[seat]
 		i := slices.IndexFunc(c.view.Lasers, func(l world.LaserTrail) bool { return l.Seat == seat })
@@ -45,12 +46,12 @@ func (c *checker) checkLasers() {
 			state.progress = math.Inf(1)
 		}
 		if !c.Previous.Checked && c.History.FromRecording {
-			state.predicted = check.FloorTick(c.view.Time) + protocol.InputRing // the client may have predicted a laser before the first recorded frame
+			state.predicted = c.ViewTick + protocol.InputRing // the client may have predicted a laser before the first recorded frame
 		}
 		if skipped {
-			state.checkedUntil = max(state.checkedUntil, c.NewestKnownTick(), check.FloorTick(c.view.Time))
+			state.checkedUntil = max(state.checkedUntil, c.NewestKnownTick(), c.ViewTick)
 		}
-		state.checkedUntil = max(state.checkedUntil, check.FloorTick(c.view.Time)-shooter.MaxLaserDelay)
+		state.checkedUntil = max(state.checkedUntil, c.ViewTick-shooter.MaxLaserDelay)
 		c.checkUnplayed(seat, state)
 	}
 }
@@ -60,14 +61,14 @@ func (c *checker) checkLasers() {
 func (c *checker) checkTrail(trail *world.LaserTrail, state *shownLaser) {
 	subject := laserSubject(trail.Seat)
 	// A trail that fades too slowly counts as restarted.
-	faded := float64(world.Clock.FracTickAt(c.ClientTime-c.Previous.ClientTime)) / world.LaserFade
+	faded := float64(world.Clock.FracTickAt(c.Elapsed)) / world.LaserFade
 	if c.History.FromRecording {
 		faded = 0
 	}
 	restarted := c.Previous.Checked && trail.Progress < state.progress+faded*(1-fadeRounding)
 	state.progress = trail.Progress
 	if restarted || !c.Previous.Checked {
-		state.start = check.FloorTick(c.view.Time) + 1
+		state.start = c.ViewTick + 1
 		state.basis = min(c.Avatar.PreviousConfirmed, state.start-sameLaserTicks)
 	}
 	start := state.start
@@ -79,23 +80,25 @@ func (c *checker) checkTrail(trail *world.LaserTrail, state *shownLaser) {
 	fired := c.lastLaser(trail.Seat, until, func(l *hostLaser) bool { return slices.EqualFunc(l.Points, trail.Points, near) })
 	switch {
 	case fired != nil && (fired.Fired > state.played || !restarted):
+		// The trail is a laser of the host's that is new, or is still fading.
 		state.played = fired.Fired
 		state.checkedUntil = max(state.checkedUntil, fired.Fired)
 	case predicts && (fired == nil || !c.Predictable(state.basis, start)):
-		state.predicted = start
+		state.predicted = start // the trail is the client's prediction
 		// Beyond the prediction limit, the predicted tick is earlier than the view's tick, so the trail cannot be
 		// matched.
-		if c.Predictable(state.basis, start) && start <= c.Delivery.AvatarTick+c.Settings.MaxPrediction() {
+		if c.Predictable(state.basis, start) && start <= c.FurthestPredicted() {
 			c.checkPredictedTrail(trail, start)
 		}
 	case fired != nil:
-		c.Report(check.NewFinding(subject, "progress", "played", trail.Progress, "the laser fired on tick %d is drawn again, but a laser plays once and fades in %d ticks", fired.Fired, world.LaserFade))
+		c.Suspect(subject, "progress", "played", trail.Progress, "the laser fired on tick %d is drawn again, but a laser plays once and fades in %d ticks", fired.Fired, world.LaserFade)
 	case c.History.Has(min(start, c.UpdateTick)-2*shooter.CosmeticLifetime) || !c.History.FromRecording && c.History.Oldest == c.History.First:
+		// The history goes back far enough to have any laser that the client could be drawing.
 		var points any = "none"
 		if last := c.lastLaser(trail.Seat, until, func(*hostLaser) bool { return true }); last != nil {
 			points = last.Points
 		}
-		c.Report(check.NewFinding(subject, "points", points, trail.Points, "the host has fired no laser through those points"))
+		c.Suspect(subject, "points", points, trail.Points, "the host has fired no laser through those points")
 	}
 }
 
@@ -105,17 +108,17 @@ func (c *checker) checkPredictedTrail(trail *world.LaserTrail, start world.Tick)
 	fired := c.lastLaser(c.Seat, start, func(l *hostLaser) bool { return l.Fired > start-sameLaserTicks })
 	switch {
 	case fired == nil || !near(fired.Points[0], trail.Points[0]):
-		c.Report(check.NewFinding(laserSubject(c.Seat), "exists", false, trail.Points, "the host fired no laser from that position by tick %d, although every input reached it in time", start))
+		c.Suspect(laserSubject(c.Seat), "exists", false, trail.Points, "the host fired no laser from that position by tick %d, although every input reached it in time", start)
 	case c.cosmeticEventDelivered(fired.Fired):
-		c.Report(check.NewFinding(laserSubject(c.Seat), "points", fired.Points, trail.Points, "the client still draws its predicted laser, although the host's laser has arrived"))
+		c.Suspect(laserSubject(c.Seat), "points", fired.Points, trail.Points, "the client still draws its predicted laser, although the host's laser has arrived")
 	}
 }
 
-// lastLaser returns the seat's latest laser that was fired by tick until and satisfies test, or nil.
-func (c *checker) lastLaser(seat world.Seat, until world.Tick, test func(*hostLaser) bool) *hostLaser {
-	for i := len(c.room.Lasers) - 1; i >= 0; i-- {
-		if l := &c.room.Lasers[i]; l.Seat == seat && l.Fired <= until && test(l) {
-			return l
+// lastLaser returns the seat's latest matching laser that the host fired on or before the given tick, or nil.
+func (c *checker) lastLaser(seat world.Seat, until world.Tick, matches func(*hostLaser) bool) *hostLaser {
+	for _, laser := range slices.Backward(c.room.Lasers) {
+		if laser.Seat == seat && laser.Fired <= until && matches(laser) {
+			return laser
 		}
 	}
 	return nil
@@ -124,20 +127,19 @@ func (c *checker) lastLaser(seat world.Seat, until world.Tick, test func(*hostLa
 // checkUnplayed reports each of a seat's lasers that the client has received or should have predicted, but has not
 // drawn.
 func (c *checker) checkUnplayed(seat world.Seat, state *shownLaser) {
-	for i := range c.room.Lasers {
-		l := &c.room.Lasers[i]
-		if l.Seat != seat || l.Fired <= state.checkedUntil {
+	for _, laser := range c.room.Lasers {
+		if laser.Seat != seat || laser.Fired <= state.checkedUntil {
 			continue
 		}
-		predicted := seat == c.Seat && c.Avatar.Steady && c.UpdateTick < l.Fired && l.Fired < check.FloorTick(c.view.Time)
-		if !predicted && (l.Fired > c.UpdateTick || !c.cosmeticEventDelivered(l.Fired)) {
+		predicted := c.mustPredict(seat, laser.Fired)
+		if !predicted && (laser.Fired > c.UpdateTick || !c.cosmeticEventDelivered(laser.Fired)) {
 			continue
 		}
-		state.checkedUntil = l.Fired
+		state.checkedUntil = laser.Fired
 		// A predicted laser plays instead of the host's laser, and a snapshot for a new round cancels it.
-		replaced := state.predicted > 0 && l.Fired <= state.predicted+sameLaserTicks
+		replaced := state.predicted > 0 && laser.Fired <= state.predicted+sameLaserTicks
 		if !replaced && len(c.Arrived.Snapshots) == 0 {
-			c.Report(check.NewFinding(laserSubject(seat), "exists", l.Points, "none", "the laser fired on tick %d was never drawn, although the client received it or should have predicted it", l.Fired))
+			c.Suspect(laserSubject(seat), "exists", laser.Points, "none", "the laser fired on tick %d was never drawn, although the client received it or should have predicted it", laser.Fired)
 		}
 	}
 }

@@ -60,8 +60,9 @@ type extension struct {
 	probes              []*probe
 	bullets, inputDelay measure.Mean
 	hits                int
-	warm                bool // a room has finished its warm-up, so the hit counts are meaningful
-	changes             map[string]int
+	warm                bool           // a room has finished its warm-up, so the hit counts are meaningful
+	changes             map[string]int // how often each group of fields has changed on the clients
+	sector, victories   int            // the most that any client has reached
 }
 
 // NewExtension returns the extension that adds the shooter's checks and metrics to a meter.
@@ -70,53 +71,52 @@ func NewExtension() measure.Extension { return &extension{changes: map[string]in
 func (*extension) Extras() measure.Extras                      { return Extras }
 func (*extension) NewRules(history *check.History) check.Rules { return NewRoom(history) }
 
+// EntityGroup makes the meter measure error and stutter separately for enemies.
 func (*extension) EntityGroup() *measure.EntityGroup {
 	isEnemy := func(f *model.Fields) bool { return shooter.KindOf(f).Role() == world.Enemy }
 	return &measure.EntityGroup{Contains: isEnemy, Error: EnemyError, Stutter: EnemyStutter}
 }
 
+// NewProbe returns the probe that takes the shooter's measurements of one client.
 func (x *extension) NewProbe(checked *check.Client) measure.Probe {
 	x.probes = append(x.probes, &probe{run: x, checked: checked})
 	return x.probes[len(x.probes)-1]
 }
 
 // Stepped counts the hits on ships in one of the host's frames, and samples the number of live bullets.
-func (x *extension) Stepped(frame *protocol.Frame, warm bool) {
-	f := shooter.WorldFrame(frame)
-	x.hits += len(f.ShipHits)
-	x.warm = x.warm || warm
-	if !warm || f.Tick%bulletCountInterval != 0 {
+func (x *extension) Stepped(frame *protocol.Frame, warmedUp bool) {
+	worldFrame := shooter.WorldFrame(frame)
+	x.hits += len(worldFrame.ShipHits)
+	x.warm = x.warm || warmedUp
+	if !warmedUp || worldFrame.Tick%bulletCountInterval != 0 {
 		return
 	}
 	bullets := 0
-	for i := range f.Volleys {
-		if v := &f.Volleys[i]; v.Fired <= f.Tick && v.Pattern != world.BossBeam {
-			bullets += bits.OnesCount32(v.LiveMask(f.Tick))
+	for _, volley := range worldFrame.Volleys {
+		if volley.Fired <= worldFrame.Tick && volley.Pattern != world.BossBeam {
+			bullets += bits.OnesCount32(volley.LiveMask(worldFrame.Tick))
 		}
 	}
 	x.bullets.Add(float64(bullets))
 }
 
+// Report adds the shooter's metrics to a run's metrics. It leaves out the hit counts if the run ended during the warm-
+// up.
 func (x *extension) Report(metrics measure.Metrics) {
 	metrics[ShieldUpdates] = float64(x.changes[shooter.ShieldGroup])
 	metrics[BossPhases] = float64(x.changes[shooter.PhaseGroup])
 	x.inputDelay.Report(metrics, InputDelay)
 	x.bullets.Report(metrics, Bullets)
-	for _, p := range x.probes {
-		if p.sector > 0 || p.victories > 0 {
-			metrics[Sector] = max(metrics[Sector], float64(p.sector))
-			metrics[Victories] = max(metrics[Victories], float64(p.victories))
-		}
+	if x.sector > 0 || x.victories > 0 {
+		metrics[Sector], metrics[Victories] = float64(x.sector), float64(x.victories)
 	}
 	if !x.warm {
 		return
 	}
-	var unseen, landed, phantoms int
+	metrics[Hits] = float64(x.hits)
 	for _, p := range x.probes {
-		unseen += p.sightings.total()
-		landed += p.shots.landed
-		phantoms += p.shots.phantoms
+		metrics[UnseenHits] += float64(p.sightings.total())
+		metrics[ShotsLanded] += float64(p.shots.landed)
+		metrics[PhantomShots] += float64(p.shots.phantoms)
 	}
-	metrics[Hits], metrics[UnseenHits] = float64(x.hits), float64(unseen)
-	metrics[ShotsLanded], metrics[PhantomShots] = float64(landed), float64(phantoms)
 }

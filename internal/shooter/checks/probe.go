@@ -2,6 +2,7 @@ package checks
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -23,14 +24,14 @@ const (
 
 // sightings counts the hits on a player's ship by volleys that no frame showed in time to dodge.
 type sightings struct {
-	shown   [sightingRing]world.VolleyID
 	waiting [][]world.VolleyID // for each frame whose input has not taken effect yet, the volleys that first appeared in that frame
 	seen    [sightingRing]sighting
 	hits    []hit
 	unseen  int // the count of unseen hits that have already left hits
 }
 
-// sighting is the earliest time on the host at which the player's reaction to a volley could take effect.
+// sighting is the earliest time on the host at which the player's reaction to a volley could take effect. It is
+// +Inf until the input from the frame that first showed the volley has reached the host.
 type sighting struct {
 	volley world.VolleyID
 	at     world.FracTick
@@ -40,32 +41,32 @@ type sighting struct {
 // where the host has it.
 func (s *sightings) observeView(view *world.View, room *Room) {
 	var appeared []world.VolleyID
-	see := func(id world.VolleyID) {
-		shown := &s.shown[id%sightingRing]
-		if *shown == id {
+	see := func(id world.VolleyID, matches func(*hostVolley) bool) {
+		seen := &s.seen[id%sightingRing]
+		if seen.volley == id {
 			return
 		}
-		if v := room.volley(id); v != nil && v.drawnIn(view) {
-			*shown = id
+		if v := room.volley(id); v != nil && matches(v) {
+			*seen = sighting{id, world.FracTick(math.Inf(1))}
 			appeared = append(appeared, id)
 		}
 	}
-	for i := range view.Bullets {
-		if b := &view.Bullets[i]; b.Seat == world.NoSeat {
-			see(b.Volley)
+	for _, b := range view.Bullets {
+		if b.Seat == world.NoSeat {
+			see(b.Volley, func(v *hostVolley) bool { return v.match(&b, view.Time, 0) >= 0 })
 		}
 	}
-	for i := range view.WindUps {
-		see(view.WindUps[i].Volley)
+	for _, w := range view.WindUps {
+		see(w.Volley, func(v *hostVolley) bool { return v.hasAim(w.Origin, w.Angle.Radians()) })
 	}
-	for i := range view.Beams {
-		see(view.Beams[i].Volley)
+	for _, b := range view.Beams {
+		see(b.Volley, func(v *hostVolley) bool { return v.hasAim(b.From, heading(&b)) })
 	}
 	s.waiting = append(s.waiting, appeared)
 }
 
-// inputApplied records that the input from the oldest waiting frame took effect on the host at the given time.
-func (s *sightings) inputApplied(at world.FracTick) {
+// InputApplied records that the input from the oldest waiting frame took effect on the host at the given time.
+func (s *sightings) InputApplied(at world.FracTick) {
 	for _, id := range s.waiting[0] {
 		s.seen[id%sightingRing] = sighting{id, at}
 	}
@@ -73,9 +74,9 @@ func (s *sightings) inputApplied(at world.FracTick) {
 }
 
 // stepped records the frame's hits on the player's ship, and counts the hits that have waited for hitWait.
-func (s *sightings) stepped(f *world.Frame, seat world.Seat) {
-	s.hits = appendHits(s.hits, f, seat)
-	for ; len(s.hits) > 0 && s.hits[0].tick+hitWait < f.Tick; s.hits = s.hits[1:] {
+func (s *sightings) stepped(frame *world.Frame, seat world.Seat) {
+	s.hits = appendHits(s.hits, frame, seat)
+	for ; len(s.hits) > 0 && s.hits[0].tick+hitWait < frame.Tick; s.hits = s.hits[1:] {
 		s.unseen += s.countUnseen(s.hits[:1])
 	}
 }
@@ -104,8 +105,7 @@ const sameDirection = 0.94
 type inputDelayMeter struct {
 	waiting []moveCommand // oldest first
 	held    world.Direction
-	pos     world.Point
-	placed  bool
+	pos     world.Point // the ship's position in the previous frame, or zero if that frame was not measured
 }
 
 // moveCommand is a change of direction that has not shown on screen yet. Step is the direction as a unit vector.
@@ -123,15 +123,12 @@ func (m *inputDelayMeter) observe(e *client.Rendered, delays *measure.Mean) {
 		*m = inputDelayMeter{waiting: m.waiting[:0], held: move}
 		return
 	}
-	step := ship.Pos.Sub(m.pos)
+	step := ship.Pos.Sub(cmp.Or(m.pos, ship.Pos))
 	m.pos = ship.Pos
-	if !m.placed {
-		step, m.placed = world.Point{}, true
-	}
 	for ; len(m.waiting) > 0 && e.Now > m.waiting[0].at+maxInputDelay; m.waiting = m.waiting[1:] {
 		delays.Add(maxInputDelay.Seconds() * 1000)
 	}
-	if i := slices.IndexFunc(m.waiting, func(o moveCommand) bool { return step.Dot(o.step) > sameDirection*step.Len() }); i >= 0 {
+	if i := slices.IndexFunc(m.waiting, func(command moveCommand) bool { return step.Dot(command.step) > sameDirection*step.Len() }); i >= 0 {
 		delays.Add((e.Now - m.waiting[i].at).Seconds() * 1000)
 		m.waiting = slices.Delete(m.waiting, 0, i+1)
 	}
@@ -158,7 +155,7 @@ type ownShots struct {
 
 	since world.Tick // only shots fired after this tick, the first measured frame's, are counted
 	burst world.Tick // the tick of the last burst, according to whichever side reported it first
-	open  map[world.ShotID]shotOutcome
+	open  map[world.ShotID]*shotOutcome
 }
 
 // shotOutcome is what a bullet hit on the host and on the client. A zero EnemyHit is a miss.
@@ -167,58 +164,55 @@ type shotOutcome struct{ host, client world.EnemyHit }
 // observeView records the hits that a rendered frame shows for the player's bullets.
 func (s *ownShots) observeView(view *world.View) {
 	if s.open == nil {
-		s.open, s.since = map[world.ShotID]shotOutcome{}, world.Tick(view.Time)
+		s.open, s.since = map[world.ShotID]*shotOutcome{}, world.Tick(view.Time)
 	}
 	for _, enemyHit := range view.EnemyHits {
-		if s.isCounted(enemyHit.Shot, view.Seat) {
-			shot := s.identify(enemyHit.Shot)
-			v := s.open[shot]
-			v.client = cmp.Or(v.client, enemyHit)
-			s.open[shot] = v
+		if outcome := s.outcomeOf(enemyHit.Shot, view.Seat); outcome != nil {
+			outcome.client = cmp.Or(outcome.client, enemyHit)
 		}
 	}
 }
 
-func (s *ownShots) isCounted(shot world.ShotID, seat world.Seat) bool {
-	return s.open != nil && shot.Seat == seat && shot.Fired > s.since
-}
-
-// identify returns an ID for a bullet that is the same on both sides. A late input makes the host fire a burst later
-// than the client predicted, so bursts that are close in time get the same tick.
-func (s *ownShots) identify(shot world.ShotID) world.ShotID {
-	if shot.Weapon != world.Burst {
-		return shot
+// outcomeOf returns the record of what a bullet hit, which it creates if needed. It returns nil for a bullet that is
+// not counted, because another seat fired it or it was fired before measuring began.
+func (s *ownShots) outcomeOf(shot world.ShotID, seat world.Seat) *shotOutcome {
+	if s.open == nil || shot.Seat != seat || shot.Fired <= s.since {
+		return nil
 	}
-	if apart := shot.Fired - s.burst; max(apart, -apart) > world.BurstCooldown/2 {
-		s.burst = shot.Fired
+	// A late input makes the host fire a burst later than the client predicted. Give bursts that are close in time the
+	// same tick, so that both sides find the same record.
+	if shot.Weapon == world.Burst {
+		if apart := shot.Fired - s.burst; max(apart, -apart) > world.BurstCooldown/2 {
+			s.burst = shot.Fired
+		}
+		shot.Fired = s.burst
 	}
-	shot.Fired = s.burst
-	return shot
+	if s.open[shot] == nil {
+		s.open[shot] = &shotOutcome{}
+	}
+	return s.open[shot]
 }
 
 // stepped records the host's hits by the player's bullets. Once a second it counts the shots that are old enough to be
 // decided.
-func (s *ownShots) stepped(f *world.Frame, seat world.Seat, history *check.History) {
-	for _, enemyHit := range f.EnemyHits {
-		if s.isCounted(enemyHit.Shot, seat) {
-			shot := s.identify(enemyHit.Shot)
-			v := s.open[shot]
-			v.host = enemyHit
-			s.open[shot] = v
+func (s *ownShots) stepped(frame *world.Frame, seat world.Seat, history *check.History) {
+	for _, enemyHit := range frame.EnemyHits {
+		if outcome := s.outcomeOf(enemyHit.Shot, seat); outcome != nil {
+			outcome.host = enemyHit
 		}
 	}
-	if f.Tick%world.Second != 0 {
+	if frame.Tick%world.Second != 0 {
 		return
 	}
-	for shot, v := range s.open {
-		if f.Tick < shot.Fired+outcomeWait {
+	for shot, outcome := range s.open {
+		if frame.Tick < shot.Fired+outcomeWait {
 			continue
 		}
 		delete(s.open, shot)
-		if v.host.Target != 0 {
+		if outcome.host.Target != 0 {
 			s.landed++
 		}
-		if v.differ(history) {
+		if outcome.differ(history) {
 			s.phantoms++
 		}
 	}
@@ -226,33 +220,34 @@ func (s *ownShots) stepped(f *world.Frame, seat world.Seat, history *check.Histo
 
 // differ reports whether the host and the client disagree about what the bullet hit. It excuses a hit on an enemy that
 // had already died on the host, because the client could not know that yet.
-func (v shotOutcome) differ(history *check.History) bool {
-	if v.host.Target == v.client.Target {
+func (o *shotOutcome) differ(history *check.History) bool {
+	if o.host.Target == o.client.Target {
 		return false
 	}
-	if v.client.Target == 0 || v.host.Target != 0 && v.host.Tick < v.client.Tick {
+	if o.client.Target == 0 || o.host.Target != 0 && o.host.Tick < o.client.Tick {
 		return true
 	}
-	life := history.Lifetime(v.client.Target)
-	return life != nil && life.At(v.client.Tick) != nil
+	life := history.Lifetime(o.client.Target)
+	return life != nil && life.At(o.client.Tick) != nil
 }
 
 // probe measures one client.
 type probe struct {
 	checked    *check.Client
-	bounded    shotCounts // the counts when the quality bounds began to apply
+	baseline   shotCounts // the counts when the quality bounds began to apply
 	run        *extension
 	seat       world.Seat
-	sector     int32 // the furthest sector reached
 	victories  int
 	state      world.RoundState
 	room       *check.Room
 	inputDelay inputDelayMeter
-	sightings  sightings
+	sightings  // provides InputApplied
 	shots      ownShots
 }
 
-func (p *probe) Observe(event protocol.Event, room *check.Room, warm bool) {
+// Observe takes the shooter's measurements from an event of the client or of its room. The room is nil if the host is
+// not in this process. Shots and input delay are measured only after the warm-up.
+func (p *probe) Observe(event protocol.Event, room *check.Room, warmedUp bool) {
 	if room != p.room {
 		p.room = room
 		p.sightings = sightings{unseen: p.sightings.total()}
@@ -264,20 +259,22 @@ func (p *probe) Observe(event protocol.Event, room *check.Room, warm bool) {
 	case *client.FieldsChanged:
 		p.run.changes[shooter.Schema.KindName(e.Kind)]++
 	case *host.Stepped:
-		p.sightings.stepped(shooter.WorldFrame(e.Frame), p.seat)
-		p.shots.stepped(shooter.WorldFrame(e.Frame), p.seat, room.History)
-		if e.Frame.Tick%world.Second == 0 {
+		frame := shooter.WorldFrame(e.Frame)
+		p.sightings.stepped(frame, p.seat)
+		p.shots.stepped(frame, p.seat, room.History)
+		if frame.Tick%world.Second == 0 {
 			p.checkBounds()
 		}
 	case *client.Rendered:
-		p.trackProgress(&shooter.WorldView(e.View).Round)
+		view := shooter.WorldView(e.View)
+		p.trackProgress(&view.Round)
 		if room != nil {
-			p.sightings.observeView(shooter.WorldView(e.View), room.Rules.(*Room))
+			p.sightings.observeView(view, room.Rules.(*Room))
 		}
-		if warm && room != nil {
-			p.shots.observeView(shooter.WorldView(e.View))
+		if warmedUp && room != nil {
+			p.shots.observeView(view)
 		}
-		if warm {
+		if warmedUp {
 			p.inputDelay.observe(e, &p.run.inputDelay)
 		}
 	}
@@ -286,20 +283,19 @@ func (p *probe) Observe(event protocol.Event, room *check.Room, warm bool) {
 // trackProgress records the furthest sector and counts victories. It reads the client's view, so that it also works
 // with a remote host.
 func (p *probe) trackProgress(round *world.Round) {
-	p.sector = max(p.sector, round.Sector)
+	p.run.sector = max(p.run.sector, int(round.Sector))
 	if round.State == world.Won && p.state != world.Won {
 		p.victories++
+		p.run.victories = max(p.run.victories, p.victories)
 	}
 	p.state = round.State
 }
 
-func (p *probe) InputApplied(at world.FracTick) { p.sightings.inputApplied(at) }
-
 // shotCounts is how often a client's view has disagreed with the host about hits.
 type shotCounts struct{ unseen, landed, phantoms int }
 
-// checkBounds applies the shooter's promise: with the default settings, on an ideal link, what a player sees is what
-// the host judges.
+// checkBounds checks that, with the default settings on an ideal link, the player's view agrees with the host about
+// nearly all hits. It counts from when those conditions last began to hold.
 func (p *probe) checkBounds() {
 	const (
 		promisedRoundTrip = 300 * time.Millisecond
@@ -309,15 +305,15 @@ func (p *probe) checkBounds() {
 	now := shotCounts{p.sightings.unseen, p.shots.landed, p.shots.phantoms}
 	defaults, _ := shooter.Schema.Profile(protocol.DefaultProfile)
 	if !p.checked.Ideal(promisedRoundTrip) || *p.checked.Settings() != defaults {
-		p.bounded = now
+		p.baseline = now
 		return
 	}
 	const why = "the view disagrees with the host about hits too often, on a link that loses nothing"
-	if unseen := now.unseen - p.bounded.unseen; unseen > maxUnseen {
+	if unseen := now.unseen - p.baseline.unseen; unseen > maxUnseen {
 		p.checked.Report(check.NewFinding(check.Subject{Kind: "hits"}, "unseen", maxUnseen, unseen, why))
 	}
-	limit := phantomBurst + int(phantomShare*float64(now.landed-p.bounded.landed))
-	if phantoms := now.phantoms - p.bounded.phantoms; phantoms > limit {
+	limit := phantomBurst + int(phantomShare*float64(now.landed-p.baseline.landed))
+	if phantoms := now.phantoms - p.baseline.phantoms; phantoms > limit {
 		p.checked.Report(check.NewFinding(check.Subject{Kind: "shots"}, "phantom", limit, phantoms, why))
 	}
 }

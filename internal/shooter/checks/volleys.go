@@ -17,16 +17,16 @@ const tickTolerance = 0.01
 
 // volleyCheck tracks the volleys that a client's frames may show.
 type volleyCheck struct {
-	open      []*shownVolley // sorted by ID
-	newest    world.VolleyID // the newest ID that has been added to open
-	forgotten world.VolleyID // the newest ID that has been removed from byID
-	frame     int            // the number of frames checked
-	byID      [volleyRing]*shownVolley
+	open   []*shownVolley // sorted by ID
+	newest world.VolleyID // the newest ID that has been added to open
+	frame  int            // the number of frames checked
+	byID   [volleyRing]*shownVolley
 }
 
 // shownVolley is a host's volley, with what one client has drawn of it.
 type shownVolley struct {
 	*hostVolley
+	subject   check.Subject
 	delivered bool   // the volley has reached the client
 	sparked   uint32 // a mask of the bullets that the client may have removed after a predicted hit
 
@@ -53,43 +53,40 @@ func volleySubject(id world.VolleyID, pattern world.Pattern) check.Subject {
 	return check.Subject{Projectile: model.ProjectileID(id), MessageKind: "volley", Kind: pattern.String()}
 }
 
-func (v *shownVolley) subject() check.Subject { return volleySubject(v.ID, v.Pattern) }
-
 // checkVolleys checks that every drawn bullet, wind-up and beam exists on the host, and that the client draws all that
 // it must know of.
 func (c *checker) checkVolleys() {
-	at := c.view.Time
-	if check.FloorTick(at) < c.History.Oldest {
+	if c.ViewTick < c.History.Oldest {
 		return
 	}
 	c.openVolleys()
-	var v *shownVolley
-	hint := 0
+	var volley *shownVolley
+	hint := 0 // a volley's bullets are drawn in order, so each search starts after the previous match
 	for i := range c.view.Bullets {
-		b := &c.view.Bullets[i]
-		if b.Volley == 0 {
-			v, hint = c.checkPredictedBullet(b, v, hint)
+		drawn := &c.view.Bullets[i]
+		if drawn.Volley == 0 { // a bullet that the client predicted has no volley ID
+			volley, hint = c.checkPredictedBullet(drawn, volley, hint)
 			continue
 		}
-		if v == nil || v.ID != b.Volley {
-			v, hint = c.volleyDrawn(b.Volley, b.Pattern), 0
+		if volley == nil || volley.ID != drawn.Volley {
+			volley, hint = c.volleyDrawn(drawn.Volley, drawn.Pattern), 0
 		}
-		if v != nil {
-			hint = c.checkBullet(v, b, hint) + 1
+		if volley != nil {
+			hint = c.checkBullet(volley, drawn, hint) + 1
 		}
 	}
-	for i := range c.view.WindUps {
-		c.checkWindUp(&c.view.WindUps[i])
+	for _, windUp := range c.view.WindUps {
+		c.checkWindUp(&windUp)
 	}
-	for i := range c.view.Beams {
-		c.checkBeam(&c.view.Beams[i])
+	for _, beam := range c.view.Beams {
+		c.checkBeam(&beam)
 	}
 	// A recording does not say in advance when a bullet will end, so wait until the history has passed the frame.
 	if c.History.FromRecording && !c.CanCheck(c.RenderedFrame) {
 		return
 	}
-	for _, v := range c.volleys.open {
-		c.checkUndrawn(v)
+	for _, volley := range c.volleys.open {
+		c.checkUndrawn(volley)
 	}
 }
 
@@ -97,260 +94,256 @@ func (c *checker) checkVolleys() {
 // ended.
 func (c *checker) openVolleys() {
 	state := &c.volleys
-	state.newest = max(state.newest, c.room.LastVolley-min(c.room.LastVolley, volleyRing))
+	state.newest = max(state.newest, c.room.Forgotten)
 	for ; state.newest < c.room.LastVolley; state.newest++ {
 		if v := c.room.volley(state.newest + 1); v != nil {
-			shown := &shownVolley{hostVolley: v}
+			shown := &shownVolley{hostVolley: v, subject: volleySubject(v.ID, v.Pattern)}
 			state.open = append(state.open, shown)
 			state.byID[v.ID%volleyRing] = shown
 		}
 	}
-	state.forgotten = max(state.forgotten, c.room.Forgotten-min(c.room.Forgotten, volleyRing))
-	for ; state.forgotten < c.room.Forgotten; state.forgotten++ {
-		if slot := &state.byID[(state.forgotten+1)%volleyRing]; *slot != nil && (*slot).ID <= c.room.Forgotten {
-			*slot = nil
-		}
-	}
 	state.frame++
-	tick := check.FloorTick(c.view.Time)
 	state.open = slices.DeleteFunc(state.open, func(v *shownVolley) bool {
 		state.touch(v)
 		// The player's predicted bullets may still fly after the host has removed their volley.
-		return v.Ends < tick || v.Removed < tick && v.Seat != c.Seat
+		return v.Ends < c.ViewTick || v.Removed < c.ViewTick && v.Seat != c.Seat
 	})
 }
 
 // volleyDrawn returns the host's volley for a drawn bullet, wind-up or beam. If the host has no such volley, it
 // reports a finding and returns nil.
 func (c *checker) volleyDrawn(id world.VolleyID, pattern world.Pattern) *shownVolley {
-	v := c.volleys.byID[id%volleyRing]
-	if v != nil && v.ID == id {
-		c.volleys.touch(v)
-		return v
+	volley := c.volleys.byID[id%volleyRing]
+	if volley != nil && volley.ID == id && id > c.room.Forgotten {
+		c.volleys.touch(volley)
+		return volley
 	}
 	// A recording lacks volleys that ended before its first frame, or that hit on the tick when they were fired.
 	if !c.History.FromRecording || id > c.room.LastVolley && !pattern.Friendly() && c.History.Has(c.NewestKnownTick()) && c.room.LastVolley > 0 {
-		c.Report(check.NewFinding(volleySubject(id, pattern), "exists", false, true, "the host has announced no such volley"))
+		c.Suspect(volleySubject(id, pattern), "exists", false, true, "the host has announced no such volley")
 	}
 	return nil
 }
 
-// checkBullet checks a drawn bullet against the host's volley. It returns the bullet's index in the volley, or -1 if
-// no bullet matches.
-func (c *checker) checkBullet(v *shownVolley, b *world.Bullet, hint int) int {
-	at := c.view.Time
-	i := v.match(b, at, hint)
+// checkBullet checks a drawn bullet against the host's volley. It returns the bullet's index in the volley, or -1 if no
+// bullet matches. The search starts at index hint.
+func (c *checker) checkBullet(volley *shownVolley, drawn *world.Bullet, hint int) int {
+	viewTime := c.view.Time
+	i := volley.match(drawn, viewTime, hint)
 	if i < 0 {
-		c.reportMismatch(v, b)
+		c.reportMismatch(volley, drawn)
 		return i
 	}
-	bullet := &v.Bullets[i]
+	bullet := &volley.Bullets[i]
 	switch {
-	case at < world.FracTick(v.Fired)-tickTolerance || at > bullet.Leaves+tickTolerance:
-		c.Report(check.NewFinding(v.subject(), "exists", false, b.Pos, "the volley's bullets exist only from tick %d until they leave the arena, and at most until tick %d", v.Fired, v.Ends))
+	case viewTime < world.FracTick(volley.Fired)-tickTolerance || viewTime > bullet.Leaves+tickTolerance:
+		c.Suspect(volley.subject, "exists", false, drawn.Pos, "the volley's bullets exist only from tick %d until they leave the arena, and at most until tick %d", volley.Fired, volley.Ends)
 	case c.mustBeGone(bullet.Removed):
-		c.reportRemoved(v, bullet.Removed, b.Pos)
+		c.reportRemoved(volley, bullet.Removed, drawn.Pos)
 	default:
-		c.markDrawn(v, i)
+		c.markDrawn(volley, i)
 	}
 	return i
 }
 
 // markDrawn records that bullet i is drawn in this frame, and reports it if it is drawn twice.
-func (c *checker) markDrawn(v *shownVolley, i int) {
-	if v.bullets&(1<<i) != 0 {
-		c.Report(check.NewFinding(v.subject(), "count", 1, 2, "bullet %d is drawn twice", i))
+func (c *checker) markDrawn(volley *shownVolley, i int) {
+	if volley.bullets&(1<<i) != 0 {
+		c.Suspect(volley.subject, "count", 1, 2, "bullet %d is drawn twice", i)
 	}
-	v.bullets |= 1 << i
+	volley.bullets |= 1 << i
 }
 
 // reportMismatch reports how a drawn bullet differs from the bullets of its volley.
-func (c *checker) reportMismatch(v *shownVolley, b *world.Bullet) {
+func (c *checker) reportMismatch(volley *shownVolley, drawn *world.Bullet) {
 	const why = "a bullet is an exact function of its volley and the tick"
-	at := c.view.Time
-	i := v.find(b.Velocity, 0)
+	i := volley.find(drawn.Velocity, 0)
 	switch {
-	case b.Pattern != v.Pattern:
-		c.Report(check.NewFinding(v.subject(), "pattern", v.Pattern, b.Pattern, why))
-	case b.Seat != v.Seat:
-		c.Report(check.NewFinding(v.subject(), "seat", v.Seat, b.Seat, why))
+	case drawn.Pattern != volley.Pattern:
+		c.Suspect(volley.subject, "pattern", volley.Pattern, drawn.Pattern, why)
+	case drawn.Seat != volley.Seat:
+		c.Suspect(volley.subject, "seat", volley.Seat, drawn.Seat, why)
 	case i >= 0:
-		c.Report(check.NewFinding(v.subject(), "position", v.Pos(i, at), b.Pos, why))
-	case c.History.FromRecording && (len(v.Bullets) < v.Pattern.Count() || v.Pattern == world.BossBeam):
+		c.Suspect(volley.subject, "position", volley.Pos(i, c.view.Time), drawn.Pos, why)
+	case c.History.FromRecording && (len(volley.Bullets) < volley.Pattern.Count() || volley.Pattern == world.BossBeam):
 		// A recording lacks bullets that were removed before they were ever visible.
-	case len(v.Bullets) == 0:
-		c.Report(check.NewFinding(v.subject(), "bullets", "none", b.Pos, why))
+	case len(volley.Bullets) == 0:
+		c.Suspect(volley.subject, "bullets", "none", drawn.Pos, why)
 	default:
-		middle := len(v.Bullets) / 2
-		c.Report(check.NewFinding(v.subject(), "course", formatVelocity(v.Bullets[middle].Step), formatVelocity(b.Velocity), why+"; the host's value is for the volley's middle bullet"))
+		middle := len(volley.Bullets) / 2
+		c.Suspect(volley.subject, "course", formatVelocity(volley.Bullets[middle].Step), formatVelocity(drawn.Velocity), why+"; the host's value is for the volley's middle bullet")
 	}
 }
 
+// formatVelocity describes a bullet's move per tick as a speed and a direction from 0 to 360 degrees.
 func formatVelocity(step world.Point) string {
 	return fmt.Sprintf("%.2f px per tick at %.0f degrees", step.Len(), math.Mod(math.Atan2(step.Y, step.X)*180/math.Pi+360, 360))
 }
 
-func (c *checker) reportRemoved(v *shownVolley, tick world.Tick, where world.Point) {
-	c.Report(check.NewFinding(v.subject(), "removed", fmt.Sprint("on tick ", tick), "still draws it at "+check.Format(where),
-		"the updates that carry the removal have arrived in full"))
+// reportRemoved reports that the client still draws a part of a volley that the host removed on the given tick.
+func (c *checker) reportRemoved(volley *shownVolley, tick world.Tick, where world.Point) {
+	c.Suspect(volley.subject, "removed", fmt.Sprint("on tick ", tick), "still draws it at "+check.Format(where),
+		"the updates that carry the removal have arrived in full")
 }
 
 // checkPredictedBullet checks that a bullet which the client predicted matches a bullet that the host fired. It
 // returns the volley and the bullet index to try first for the next bullet; pass them back as last and hint.
-func (c *checker) checkPredictedBullet(b *world.Bullet, last *shownVolley, hint int) (*shownVolley, int) {
-	at := c.view.Time
-	match := func(v *shownVolley, hint int) int {
-		if v == nil || v.Seat != c.Seat || at < world.FracTick(v.Fired)-tickTolerance {
+func (c *checker) checkPredictedBullet(drawn *world.Bullet, last *shownVolley, hint int) (*shownVolley, int) {
+	viewTime := c.view.Time
+	match := func(volley *shownVolley, hint int) int {
+		if volley == nil || volley.Seat != c.Seat || viewTime < world.FracTick(volley.Fired)-tickTolerance {
 			return -1
 		}
-		return v.match(b, at, hint)
+		return volley.match(drawn, viewTime, hint)
 	}
-	v, i := last, match(last, hint)
+	volley, i := last, match(last, hint)
 	for n := len(c.volleys.open) - 1; i < 0 && n >= 0; n-- {
-		v = c.volleys.open[n]
-		i = match(v, 0)
+		volley = c.volleys.open[n]
+		i = match(volley, 0)
 	}
 	// The bullet was predicted when it was fired, so the ship must have been predictable for the bullet's whole
 	// flight.
 	const longestShot = 2 * world.Second
-	tick := check.FloorTick(at)
-	predictable := c.Seat == world.NoSeat || c.Predictable(min(tick, c.Delivery.AvatarTick)-longestShot-c.Settings.MaxPrediction(), tick)
+	predictable := c.Seat == world.NoSeat || c.Predictable(min(c.ViewTick, c.Delivery.AvatarTick)-longestShot-c.Settings.MaxPrediction(), c.ViewTick)
 	switch {
 	case i >= 0 && predictable:
-		c.markDrawn(v, i)
+		c.markDrawn(volley, i)
 	case i >= 0:
-		v.bullets |= 1 << i
+		volley.bullets |= 1 << i // after a misprediction, the bullet may rightly be drawn twice
 	case predictable && !c.History.FromRecording:
-		c.Report(check.NewFinding(volleySubject(0, b.Pattern), "exists", false, b.Pos, "the host fired no shot that matches this predicted bullet, although every input reached it in time"))
+		c.Suspect(volleySubject(0, drawn.Pattern), "exists", false, drawn.Pos, "the host fired no shot that matches this predicted bullet, although every input reached it in time")
 	}
-	return v, i + 1
+	return volley, i + 1
 }
 
 // checkWindUp checks a drawn wind-up's pattern, owner, aim and progress against the host's volley.
-func (c *checker) checkWindUp(w *world.WindUp) {
-	v := c.volleyDrawn(w.Volley, w.Pattern)
-	if v == nil {
+func (c *checker) checkWindUp(windUp *world.WindUp) {
+	volley := c.volleyDrawn(windUp.Volley, windUp.Pattern)
+	if volley == nil {
 		return
 	}
 	const why = "a wind-up shows where and when its volley will be fired"
-	at := c.view.Time
-	progress := max(0, 1-float64(world.FracTick(v.Fired)-at)/float64(v.Pattern.WindUp()))
-	v.windUp = true
+	viewTime := c.view.Time
+	progress := max(0, 1-float64(world.FracTick(volley.Fired)-viewTime)/float64(volley.Pattern.WindUp()))
+	volley.windUp = true
 	switch {
-	case c.History.FromRecording && v.Owner == 0: // the wind-up ended before the recording's first frame
-	case w.Pattern != v.Pattern || w.Owner != v.Owner:
-		c.Report(check.NewFinding(v.subject(), "shooter", fmt.Sprint(v.Pattern, " of ", v.Owner), fmt.Sprint(w.Pattern, " of ", w.Owner), why))
-	case !v.hasAim(w.Origin, w.Angle.Radians()):
-		c.Report(check.NewFinding(v.subject(), "aim", check.Format(v.Angle)+" from "+check.Format(v.Origin), check.Format(w.Angle)+" from "+check.Format(w.Origin), why))
-	case at > world.FracTick(v.Fired)+tickTolerance || !c.History.FromRecording && v.Announced > c.History.Oldest && math.Abs(w.Progress-progress) > tickTolerance:
-		c.Report(check.NewFinding(v.subject(), "progress", fmt.Sprintf("%.2f", progress), fmt.Sprintf("%.2f", w.Progress), why))
-	case c.mustBeGone(v.Removed):
-		c.reportRemoved(v, v.Removed, w.Origin)
+	case c.History.FromRecording && volley.Owner == 0: // the wind-up ended before the recording's first frame
+	case windUp.Pattern != volley.Pattern || windUp.Owner != volley.Owner:
+		c.Suspect(volley.subject, "shooter", fmt.Sprint(volley.Pattern, " of ", volley.Owner), fmt.Sprint(windUp.Pattern, " of ", windUp.Owner), why)
+	case !volley.hasAim(windUp.Origin, windUp.Angle.Radians()):
+		c.Suspect(volley.subject, "aim", []any{volley.Angle, "from", volley.Origin}, []any{windUp.Angle, "from", windUp.Origin}, why)
+	case viewTime > world.FracTick(volley.Fired)+tickTolerance || !c.History.FromRecording && volley.Announced > c.History.Oldest && math.Abs(windUp.Progress-progress) > tickTolerance:
+		c.Suspect(volley.subject, "progress", fmt.Sprintf("%.2f", progress), fmt.Sprintf("%.2f", windUp.Progress), why)
+	case c.mustBeGone(volley.Removed):
+		c.reportRemoved(volley, volley.Removed, windUp.Origin)
 	}
 }
 
 // checkBeam checks a drawn beam's pattern, aim and timing against the host's volley.
-func (c *checker) checkBeam(b *world.Beam) {
-	v := c.volleyDrawn(b.Volley, world.BossBeam)
-	if v == nil {
+func (c *checker) checkBeam(beam *world.Beam) {
+	volley := c.volleyDrawn(beam.Volley, world.BossBeam)
+	if volley == nil {
 		return
 	}
-	at := c.view.Time
+	viewTime := c.view.Time
 	arena := world.Vec{X: world.ArenaWidth, Y: world.ArenaHeight}.Point()
-	v.beam = true
+	volley.beam = true
 	switch {
-	case v.Pattern != world.BossBeam:
-		c.Report(check.NewFinding(v.subject(), "pattern", v.Pattern, world.BossBeam, "the volley is drawn as a beam, but it is not a beam"))
-	case !v.hasAim(b.From, heading(b)) || b.To.Sub(b.From).Len() < arena.Len():
-		c.Report(check.NewFinding(v.subject(), "aim", check.Format(v.Angle)+" from "+check.Format(v.Origin), []world.Point{b.From, b.To}, "a beam must follow its volley's aim across the whole arena"))
-	case v.Fired != check.Never && at < world.FracTick(v.Fired)-tickTolerance || at > world.FracTick(v.Ends)+tickTolerance:
-		c.Report(check.NewFinding(v.subject(), "exists", false, true, "the beam is active only from tick %d to %d", v.Fired, v.Ends))
-	case c.mustBeGone(v.Removed):
-		c.reportRemoved(v, v.Removed, b.From)
+	case volley.Pattern != world.BossBeam:
+		c.Suspect(volley.subject, "pattern", volley.Pattern, world.BossBeam, "the volley is drawn as a beam, but it is not a beam")
+	case !volley.hasAim(beam.From, heading(beam)) || beam.To.Sub(beam.From).Len() < arena.Len():
+		c.Suspect(volley.subject, "aim", []any{volley.Angle, "from", volley.Origin}, []world.Point{beam.From, beam.To}, "a beam must follow its volley's aim across the whole arena")
+	case volley.Fired != check.Never && viewTime < world.FracTick(volley.Fired)-tickTolerance || viewTime > world.FracTick(volley.Ends)+tickTolerance:
+		c.Suspect(volley.subject, "exists", false, true, "the beam is active only from tick %d to %d", volley.Fired, volley.Ends)
+	case c.mustBeGone(volley.Removed):
+		c.reportRemoved(volley, volley.Removed, beam.From)
 	}
 }
 
 // checkUndrawn reports a volley's wind-up, beam or bullets if the frame should draw them but does not.
-func (c *checker) checkUndrawn(v *shownVolley) {
-	at := c.view.Time
-	v.delivered = v.delivered || c.volleyDelivered(v.hostVolley)
+func (c *checker) checkUndrawn(volley *shownVolley) {
+	viewTime := c.view.Time
+	volley.delivered = volley.delivered || c.volleyDelivered(volley.hostVolley)
 	// The client may learn of a removal before its view reaches that tick. In a recording, a removal may also be a
 	// normal expiry.
-	removed := max(c.NewestKnownTick(), check.FloorTick(at)+1)
+	removalHorizon := max(c.NewestKnownTick(), c.ViewTick+1)
 	// A snapshot omits volleys that ended by its tick, although the view may be slightly earlier than that tick.
-	expected := (v.delivered || c.predictsVolley(v.hostVolley)) && min(v.Removed, v.Ends) > c.Delivery.SnapshotTick
+	expected := (volley.delivered || c.mustPredict(volley.Seat, volley.Fired)) && min(volley.Removed, volley.Ends) > c.Delivery.SnapshotTick
 	switch {
-	case math.Abs(float64(at)-float64(v.Fired)) <= tickTolerance:
-	case at < world.FracTick(v.Fired):
-		if expected && !v.windUp && v.Removed > removed && !v.Pattern.Friendly() {
-			c.reportUndrawn(v, "wind-up", v.Origin)
+	case math.Abs(float64(viewTime)-float64(volley.Fired)) <= tickTolerance: // at the moment of firing, either form may be drawn
+	case viewTime < world.FracTick(volley.Fired):
+		if expected && !volley.windUp && volley.Removed > removalHorizon && !volley.Pattern.Friendly() {
+			c.reportUndrawn(volley, "wind-up", volley.Origin)
 		}
-	case v.Pattern == world.BossBeam:
-		if expected && !v.beam && v.Removed > removed && at < world.FracTick(v.Ends)-tickTolerance {
-			c.reportUndrawn(v, "beam", v.Origin)
+	case volley.Pattern == world.BossBeam:
+		if expected && !volley.beam && volley.Removed > removalHorizon && viewTime < world.FracTick(volley.Ends)-tickTolerance {
+			c.reportUndrawn(volley, "beam", volley.Origin)
 		}
 	default:
-		all := uint32(1)<<len(v.Bullets) - 1
-		for absent := all &^ (v.bullets | v.sparked); absent != 0; absent &= absent - 1 {
+		all := uint32(1)<<len(volley.Bullets) - 1
+		// Visit each bullet whose bit is set in absent.
+		for absent := all &^ (volley.bullets | volley.sparked); absent != 0; absent &= absent - 1 {
 			i := bits.TrailingZeros32(absent)
-			b := &v.Bullets[i]
+			bullet := &volley.Bullets[i]
 			switch {
-			case at >= b.Leaves-tickTolerance:
-			case v.Pattern.Friendly() && (c.maySpark(v.Pos(i, at), b.Step) || c.mayBeMispredicted(v.hostVolley)):
-				v.sparked |= 1 << i
-			case expected && b.Removed > removed:
-				c.reportUndrawn(v, "bullet", v.Pos(i, at))
+			case viewTime >= bullet.Leaves-tickTolerance: // it has left the arena
+			case volley.Pattern.Friendly() && (c.maySpark(volley.Pos(i, viewTime), bullet.Step) || c.mayBeMispredicted(volley.hostVolley)):
+				volley.sparked |= 1 << i // the client may have predicted a hit, so it need not draw this bullet again
+			case expected && bullet.Removed > removalHorizon:
+				c.reportUndrawn(volley, "bullet", volley.Pos(i, viewTime))
 			}
 		}
 	}
 }
 
-func (c *checker) reportUndrawn(v *shownVolley, part string, where world.Point) {
-	why := fmt.Sprintf("the volley was announced on tick %d, and the updates that carry it have arrived in full", v.Announced)
-	if !v.delivered {
+// reportUndrawn reports that the client does not draw a volley's wind-up, beam or bullet, which it has received or
+// should have predicted.
+func (c *checker) reportUndrawn(volley *shownVolley, part string, where world.Point) {
+	why := fmt.Sprintf("the volley was announced on tick %d, and the updates that carry it have arrived in full", volley.Announced)
+	if !volley.delivered {
 		why = "the client should have predicted the player's own volley, because every input reached the host in time"
 	}
-	c.Report(check.NewFinding(v.subject(), "exists", "a "+part+" at "+check.Format(where), "none", "%s", why))
+	c.Suspect(volley.subject, "exists", "a "+part+" at "+check.Format(where), "none", "%s", why)
 }
 
-// volleyDelivered reports whether the link has delivered a volley.
-func (c *checker) volleyDelivered(v *hostVolley) bool {
-	d := &c.Delivery
-	if v.Announced == c.History.First && c.History.FromRecording {
+// volleyDelivered reports whether the client must have a volley, because a snapshot or an update that had to carry it
+// has arrived. A player's volley is repeated only briefly, and an enemy's volley until it is acked.
+func (c *checker) volleyDelivered(volley *hostVolley) bool {
+	delivery := &c.Delivery
+	if volley.Announced == c.History.First && c.History.FromRecording {
 		return false // the volley may have been announced long before the recording began
 	}
 	if !c.Settings.ReliableEvents {
 		// Without reliable events, a volley is sent once, when it is fired, and the client drops it if it arrives
 		// late.
-		sent := max(v.Fired, v.Announced)
-		return sent <= d.SnapshotTick || sent <= c.UpdateTick && d.EventsArrived(sent) && !d.ArrivedLate(sent)
+		sent := max(volley.Fired, volley.Announced)
+		return sent <= delivery.SnapshotTick || sent <= c.UpdateTick && delivery.EventsArrived(sent) && !delivery.ArrivedLate(sent)
 	}
-	if v.Announced > c.UpdateTick {
+	if volley.Announced > c.UpdateTick {
 		return false
 	}
-	if v.Pattern.Friendly() {
-		return v.Announced <= d.SnapshotTick || c.cosmeticEventDelivered(v.Announced)
+	if volley.Pattern.Friendly() {
+		return volley.Announced <= delivery.SnapshotTick || c.cosmeticEventDelivered(volley.Announced)
 	}
-	return v.Announced <= d.RepeatedTick || d.EventsArrived(v.Announced)
+	return volley.Announced <= delivery.RepeatedTick || delivery.EventsArrived(volley.Announced)
 }
 
 // cosmeticEventDelivered reports whether an event from the given tick has reached the client, for events that the host
 // repeats only for shooter.CosmeticLifetime. The result can turn false again later, so call it for every frame and
 // remember a true result.
-func (c *checker) cosmeticEventDelivered(event world.Tick) bool {
-	d := &c.Delivery
-	repeated := c.Settings.ReliableEvents && !d.Estimated && event <= d.RepeatedTick && d.RepeatedTick+d.RepeatInterval <= event+shooter.CosmeticLifetime
-	return event > d.SnapshotTick && (repeated || d.EventsArrived(event))
+func (c *checker) cosmeticEventDelivered(eventTick world.Tick) bool {
+	delivery := &c.Delivery
+	repeated := c.Settings.ReliableEvents && !delivery.Estimated && eventTick <= delivery.RepeatedTick && delivery.RepeatedTick+delivery.RepeatInterval <= eventTick+shooter.CosmeticLifetime
+	return eventTick > delivery.SnapshotTick && (repeated || delivery.EventsArrived(eventTick))
 }
 
 // mustBeGone reports whether the view has reached the tick of a removal, and that removal has reached the client.
-func (c *checker) mustBeGone(removed world.Tick) bool {
-	return world.FracTick(removed) <= c.view.Time && c.removalDelivered(removed)
-}
-
-func (c *checker) removalDelivered(tick world.Tick) bool {
-	d := &c.Delivery
-	return tick <= d.SnapshotTick || c.Settings.ReliableEvents && tick <= d.RepeatedTick || d.EventsArrived(tick)
+func (c *checker) mustBeGone(removalTick world.Tick) bool {
+	if removalTick > c.ViewTick {
+		return false
+	}
+	delivery := &c.Delivery
+	return removalTick <= delivery.SnapshotTick || c.Settings.ReliableEvents && removalTick <= delivery.RepeatedTick || delivery.EventsArrived(removalTick)
 }
 
 // mayBeMispredicted reports whether the client may have predicted the player's own volley on a different path, where
@@ -360,10 +353,8 @@ func (c *checker) mayBeMispredicted(v *hostVolley) bool {
 	return predicted && !c.Predictable(v.Fired-c.Settings.MaxPrediction(), v.Fired)
 }
 
-// predictsVolley reports whether v is the player's own volley and the client must have predicted it by now.
-func (c *checker) predictsVolley(v *hostVolley) bool {
-	if c.Seat == world.NoSeat || v.Seat != c.Seat || !c.Settings.Prediction || !c.Avatar.Steady {
-		return false
-	}
-	return c.UpdateTick < v.Fired && v.Fired < check.FloorTick(c.view.Time)
+// mustPredict reports whether the client must be drawing a shot from its own prediction: the player fired it on a tick
+// that the view has passed and no update has reached, and prediction is running normally.
+func (c *checker) mustPredict(seat world.Seat, fired world.Tick) bool {
+	return seat == c.Seat && c.Avatar.Steady && c.UpdateTick < fired && fired < c.ViewTick
 }
