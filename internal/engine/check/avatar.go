@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"math"
 
 	"ghostfire/internal/engine/client"
 	"ghostfire/internal/engine/protocol"
@@ -123,7 +122,7 @@ func (c *Checker) predictedTicks(resumed bool) (first, last model.Tick, known bo
 // result is false if no tick matches.
 func (c *Checker) nearestPrediction(sprite *model.Sprite, first, last model.Tick) (expected model.Point, agrees bool) {
 	schema, life := c.History.Schema, c.History.Lifetime(sprite.ID)
-	nearest := math.Inf(1)
+	var nearest float64
 	for tick := first; tick <= last; tick++ {
 		avatar := c.History.Avatar(c.Seat, tick)
 		if life.At(tick) == nil || avatar != c.View.Avatar {

@@ -61,7 +61,6 @@ type TrackedEntity struct {
 	GameState any
 
 	spawnKnownAt model.Tick // the stream tick at which the client first knew of the spawn
-	drawn        bool       // it was drawn in the previous frame
 	precomputed  bool       // its path is precomputed and sent ahead of time
 	motion       motionTrack
 }
@@ -93,7 +92,8 @@ func (c *Checker) Check(frame *RenderedFrame) {
 	c.Removed, c.own = c.Removed[:0], nil
 	// After a long outage the history no longer has the client's stream tick. The entities have not changed since they
 	// were last checked, so skip them.
-	if c.History.Has(frame.StreamTick) {
+	known := c.History.Has(frame.StreamTick)
+	if known {
 		c.checkGlobal()
 		c.checkBuffer()
 		c.checkEntities()
@@ -101,7 +101,7 @@ func (c *Checker) Check(frame *RenderedFrame) {
 		c.Entities = c.Entities[:0]
 	}
 	// If a recording lacks the stream tick, the client may have been in another room at the time.
-	if !c.History.FromRecording || c.History.Has(frame.StreamTick) {
+	if !c.History.FromRecording || known {
 		c.checkAvatar()
 		c.checks.Check()
 	}
@@ -182,7 +182,7 @@ func (c *Checker) checkEntities() {
 // restoredBySnapshot reports whether a snapshot has restored an entity that an injected fault removed. Both can happen
 // between two frames.
 func (c *Checker) restoredBySnapshot(entity *TrackedEntity) bool {
-	return entity.drawn && entity.spawnKnownAt < c.Delivery.SnapshotTick && slices.Contains(c.injectedLosses, entity.Life.ID)
+	return entity.Sprite >= 0 && entity.spawnKnownAt < c.Delivery.SnapshotTick && slices.Contains(c.injectedLosses, entity.Life.ID)
 }
 
 // newTrackedEntity starts tracking an entity, which is not drawn yet. spawnKnownAt is the stream tick at which the
@@ -209,7 +209,6 @@ func (c *Checker) checkSprite(entity *TrackedEntity, sprite *model.Sprite) {
 	if !own || !c.Settings.Prediction {
 		c.checkMotion(entity, sprite)
 	}
-	entity.drawn = true
 }
 
 // reportDesyncs reports each difference in state that the stream carries as a desync.
@@ -224,7 +223,7 @@ func (c *Checker) reportDesyncs(subject Subject, differences []protocol.Differen
 // checkAbsence handles a spawned entity that is not drawn. It reports a lost spawn, unless the entity's first sample
 // may still be in flight.
 func (c *Checker) checkAbsence(entity *TrackedEntity) {
-	if entity.drawn {
+	if entity.Sprite >= 0 {
 		entity.spawnKnownAt = 0 // it was drawn before, so a missing sample is no excuse
 	}
 	*entity = *c.newTrackedEntity(entity.Life, entity.spawnKnownAt)
@@ -247,11 +246,12 @@ func (c *Checker) checkHealth(entity *TrackedEntity, sprite *model.Sprite) {
 	if c.Delivery.RepeatedTick+c.Delivery.RepeatInterval <= entity.Life.DespawnTick && (!c.Delivery.Estimated || c.UpdateTick < entity.Life.DespawnTick) {
 		earliest = max(earliest, c.Delivery.RepeatedTick)
 	}
+	mustKnow := max(earliest, entity.Life.SpawnTick)
 	if since, had := entity.Life.Health.Find(sprite.Health, earliest, c.NewestKnownTick()); had {
 		entity.healthFrom = since
-	} else if c.History.Has(max(earliest, entity.Life.SpawnTick)) && c.History.Has(c.NewestKnownTick()) {
+	} else if c.History.Has(mustKnow) && c.History.Has(c.NewestKnownTick()) {
 		c.Report(NewFinding(c.SubjectOf(entity.Life), "health", *entity.Life.Health.At(max(earliest, c.UpdateTick)), sprite.Health,
-			"all health up to tick %d has arrived, and the host has not had the client's value since that tick", max(earliest, entity.Life.SpawnTick)).CarriedBy(protocol.KindHealth))
+			"all health up to tick %d has arrived, and the host has not had the client's value since that tick", mustKnow).CarriedBy(protocol.KindHealth))
 	}
 }
 

@@ -264,16 +264,16 @@ func (c *connection) checkClock(now time.Duration, e *client.Rendered) {
 	if c.left {
 		return // the host may have rebased its clock, and can no longer tell the client
 	}
-	hostTime := now - c.room.Origin
-	reading := clockReading{own: e.Now, view: c.monitor.rate.FracTime(e.View.Time) - hostTime, estimate: e.Now + e.Replica.Network().ClockOffset - hostTime}
+	hostTime, network := now-c.room.Origin, e.Replica.Network()
+	reading := clockReading{own: e.Now, view: c.monitor.rate.FracTime(e.View.Time) - hostTime, estimate: e.Now + network.ClockOffset - hostTime}
 	synchronised := c.welcome.Settings.ClockSync
 	if !synchronised {
 		// Without clock sync, the view time is the newest update's time plus the time since that update arrived.
 		c.clock.down.add(hostTime - c.monitor.rate.Time(c.applied.tick))
 	}
 	longest := c.clock.slowestUp + c.clock.slowestDown
-	if roundTrip := e.Replica.Network().RoundTrip; c.clock.rebasedAt == 0 && roundTrip > longest+clockRounding+c.clock.drift {
-		c.Report(NewFinding(clockSubject, "round_trip", longest, roundTrip, "the client's estimate is longer than the slowest true trips in both directions together"))
+	if c.clock.rebasedAt == 0 && network.RoundTrip > longest+clockRounding+c.clock.drift {
+		c.Report(NewFinding(clockSubject, "round_trip", longest, network.RoundTrip, "the client's estimate is longer than the slowest true trips in both directions together"))
 	}
 	if f := c.clock.check(now, reading, synchronised); f != nil {
 		c.Report(f)

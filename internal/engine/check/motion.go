@@ -192,7 +192,8 @@ func (c *Checker) errorBound(entity *TrackedEntity, sprite *model.Sprite, knownT
 	age := float64(c.SpriteTime) - float64(sampled)
 	lookBack := 2*gap + fitTicks
 	speed, acceleration := entity.Life.peakMotion(max(c.History.Oldest, min(tick, sampled)-lookBack), max(tick+1, min(sampled, tick+lookBack)))
-	spacing, horizon := float64(gap), max(age, float64(gap))+1
+	spacing := float64(gap)
+	horizon := max(age, spacing) + 1 // how many ticks the client may have to guess
 	switch {
 	case speed == 0, c.Settings.Smoothing == protocol.NoSmoothing:
 		return 0

@@ -153,12 +153,12 @@ func (c *checker) checkDeathEffect(entity *check.TrackedEntity) {
 func (c *checker) checkEffects() {
 	c.targets, c.previousTargets = c.previousTargets[:0], c.targets
 	c.deaths = slices.DeleteFunc(c.deaths, func(d death) bool { return c.ClientTime > d.until })
-	streamAdvanced := c.StreamTick > c.Previous.StreamTick
+	streamAdvanced := c.Previous.Checked && c.StreamTick > c.Previous.StreamTick
 	// The kills are unknown if they precede the first frame, or if the history no longer has them.
-	if !c.Previous.Checked && len(c.view.Effects) > 0 || c.Previous.Checked && streamAdvanced && !c.History.Has(c.Previous.StreamTick) {
+	if !c.Previous.Checked && len(c.view.Effects) > 0 || streamAdvanced && !c.History.Has(c.Previous.StreamTick) {
 		c.anyEffectUntil = c.ClientTime + longestBossExplosion
 	}
-	if streamAdvanced && c.Previous.Checked {
+	if streamAdvanced {
 		for _, life := range c.History.Lifetimes {
 			if life.Killed && c.Previous.StreamTick < life.DespawnTick && life.DespawnTick <= c.StreamTick {
 				c.deaths = append(c.deaths, deathOf(life, c.ClientTime))

@@ -111,7 +111,8 @@ func heading(b *world.Beam) float64 { return math.Atan2(b.To.Y-b.From.Y, b.To.X-
 
 // near reports whether two points are within positionTolerance of each other.
 func near(a, b world.Point) bool {
-	return a.Sub(b).Dot(a.Sub(b)) <= positionTolerance*positionTolerance
+	off := a.Sub(b)
+	return off.Dot(off) <= positionTolerance*positionTolerance
 }
 
 // addVolleys records the new volleys, the removed bullets and the lasers in the host's next frame.

@@ -36,7 +36,7 @@ func laserSubject(seat world.Seat) check.Subject {
 // checkLasers checks that each laser that has reached the client is drawn exactly once, through the host's points.
 func (c *checker) checkLasers() {
 	// A laser can start and fade out during a long gap between frames.
-	skipped := !c.Previous.Checked || world.Clock.FracTickAt(c.Elapsed) > world.LaserFade/2 || c.view.Time > c.Previous.Time+world.LaserFade/2
+	skipped := !c.Previous.Checked || max(world.Clock.FracTickAt(c.Elapsed), c.view.Time-c.Previous.Time) > world.LaserFade/2
 	for seat := range world.Seat(world.Seats) {
 		state := &c.lasers[seat]
 		i := slices.IndexFunc(c.view.Lasers, func(l world.LaserTrail) bool { return l.Seat == seat })
