@@ -66,9 +66,11 @@ cross:
 $(LINT):
 	GOBIN=$(CURDIR)/$(dir $(LINT)) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
+# The last run fills its datagrams, and outlasts the time that a TCP connection has to be admitted.
 smoke: build
 	./ghostfire smoke
 	./ghostfire smoke --link 4g
+	./ghostfire smoke --carrier tcp --scenario swarm --entities 500 --sync classic --duration 12s
 
 SEEDS ?= 2
 sweep: build
