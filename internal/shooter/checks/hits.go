@@ -85,10 +85,16 @@ func (t *inputTracker) issued(stamp world.Tick) {
 }
 
 // checkPresses checks that a skill fires when a press reaches a ship that is ready, and at no other time.
+// It also checks that no key counts as pressed before the connection's first input, which has a stamp above 0.
 func (c *checker) checkPresses(frame *world.Frame, conn check.Connection) {
 	used, ship := c.inputs.used, &frame.Ships[c.Seat]
 	if used.Tick != frame.Tick {
 		return
+	}
+	if used.Stamp == 0 && c.History.Has(frame.Tick-1) {
+		if before := c.History.Avatar(c.Seat, frame.Tick-1).(world.Ship); ship.Presses != before.Presses {
+			conn.Report(check.NewFinding(check.Subject{Kind: "input"}, "presses", ship.Presses, before.Presses, "the host counted a key press before any input had arrived").WithClass(Misfire))
+		}
 	}
 	for i, wait := range [len(skills)]world.Tick{ship.BurstWait, ship.LaserWait} {
 		skill, presses := skills[i], c.inputs.presses[i]

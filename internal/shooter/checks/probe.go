@@ -235,6 +235,7 @@ func (o *shotOutcome) differ(history *check.History) bool {
 type probe struct {
 	checked    *check.Client
 	baseline   shotCounts // the counts when the quality bounds began to apply
+	idealFrom  world.Tick // the last tick on which the quality bounds did not apply
 	run        *extension
 	seat       world.Seat
 	victories  int
@@ -263,7 +264,7 @@ func (p *probe) Observe(event protocol.Event, room *check.Room, warmedUp bool) {
 		p.sightings.stepped(frame, p.seat)
 		p.shots.stepped(frame, p.seat, room.History)
 		if frame.Tick%world.Second == 0 {
-			p.checkBounds()
+			p.checkBounds(frame.Tick)
 		}
 	case *client.Rendered:
 		view := shooter.WorldView(e.View)
@@ -296,7 +297,7 @@ type shotCounts struct{ unseen, landed, phantoms int }
 
 // checkBounds checks that, with the default settings on an ideal link, the player's view agrees with the host about
 // nearly all hits. It counts from when those conditions last began to hold.
-func (p *probe) checkBounds() {
+func (p *probe) checkBounds(tick world.Tick) {
 	const (
 		promisedRoundTrip = 300 * time.Millisecond
 		// A partner's shot or a change of perk can still cause a few disagreements.
@@ -305,6 +306,10 @@ func (p *probe) checkBounds() {
 	now := shotCounts{p.sightings.unseen, p.shots.landed, p.shots.phantoms}
 	defaults, _ := shooter.Schema.Profile(protocol.DefaultProfile)
 	if !p.checked.Ideal(promisedRoundTrip) || *p.checked.Settings() != defaults {
+		p.idealFrom = tick
+	}
+	// A shot is counted outcomeWait after it was fired, so wait for the shots from before the link became ideal.
+	if tick <= p.idealFrom+outcomeWait {
 		p.baseline = now
 		return
 	}
