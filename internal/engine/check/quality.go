@@ -77,7 +77,7 @@ type expectation struct {
 	load      float64
 	datagrams float64 // per update
 	loss      float64 // the greater of the two directions'
-	// delay is the longest trip down, with any queueing.
+	// delay is the longest trip down, with an update's transmission time and any queueing.
 	delay, roundTrip time.Duration
 }
 
@@ -109,6 +109,10 @@ func expect(l Link, settings *protocol.Settings, entities int) (e expectation) {
 	perUpdate += float64(otherBytes+entities*otherBytesPerEntity) / float64(settings.UpdateRate)
 	e.datagrams = math.Ceil(perUpdate / protocol.MaxDatagram)
 	e.load = headroom * perUpdate * float64(settings.UpdateRate) / capacity
+	if l.Down.Rate > 0 {
+		const bitsPerByte = 8
+		e.delay += time.Duration(perUpdate*bitsPerByte) * time.Second / time.Duration(l.Down.Rate)
+	}
 	if e.load > 1 {
 		e.delay += maxQueueing
 	}

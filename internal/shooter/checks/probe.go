@@ -305,7 +305,8 @@ func (p *probe) checkBounds(tick world.Tick) {
 	)
 	now := shotCounts{p.sightings.unseen, p.shots.landed, p.shots.phantoms}
 	defaults, _ := shooter.Schema.Profile(protocol.DefaultProfile)
-	if !p.checked.Ideal(promisedRoundTrip) || *p.checked.Settings() != defaults {
+	// A client learns of a pause a round trip late, and goes on predicting shots until then.
+	if p.state != world.Playing || !p.checked.Ideal(promisedRoundTrip) || *p.checked.Settings() != defaults {
 		p.idealFrom = tick
 	}
 	// A shot is counted outcomeWait after it was fired, so wait for the shots from before the link became ideal.
