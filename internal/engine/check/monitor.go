@@ -136,6 +136,8 @@ func (r *Room) stepped(e *host.Stepped) {
 		if c.client != nil && !c.left {
 			c.checkPaths()
 			c.expectEvents(frame)
+		}
+		if !c.left {
 			c.checker.checks.Observe(e, c)
 		}
 		c.checkWaiting(maxWaiting)
