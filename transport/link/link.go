@@ -72,6 +72,10 @@ func (s Spec) LossAfterLoss() float64 {
 	return max(inBurst, mean+s.loss.correlation*(1-mean))
 }
 
+// Orderly reports whether the link lets no packet skip its delay, and has no queue limit of its own. Otherwise QUIC
+// sees more loss than MeanLoss.
+func (s Spec) Orderly() bool { return s.reorder.probability == 0 && s.limit == 0 }
+
 // MaxJitter returns the most by which a packet's delay can differ from Delay.
 func (s Spec) MaxJitter() time.Duration {
 	if s.normalJitter {

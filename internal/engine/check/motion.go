@@ -83,13 +83,15 @@ func (c *Checker) checkMotion(entity *TrackedEntity, sprite *model.Sprite) {
 		return // the history has no position to compare with
 	}
 	c.noteSample(entity, sprite)
+	knownTick := c.Delivery.motionTick
 	switch {
 	case entity.precomputed:
 		c.checkPathFreshness(entity, sentAt)
+		knownTick = c.Delivery.pathTick
 	case sprite.SampleTick < c.Delivery.motionTick:
 		c.checkFreshness(life, sprite)
 	}
-	c.checkPose(entity, sprite, max(sentAt, c.Delivery.motionTick))
+	c.checkPose(entity, sprite, max(sentAt, knownTick))
 }
 
 // noteSample adds the sprite's sample tick to the entity's track, and checks that the tick has not gone backward.

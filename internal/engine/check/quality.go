@@ -99,8 +99,8 @@ func expect(l Link, settings *protocol.Settings, entities int) (e expectation) {
 	if !l.Disturbed && math.IsInf(capacity, 1) {
 		settling = startLimit
 	}
-	bursty := max(l.Down.LossAfterLoss(), l.Up.LossAfterLoss()) > maxLossAfterLoss
-	e.bounded = l.SteadyFor >= settling && e.loss <= maxLoss && !bursty && e.roundTrip <= maxRoundTrip && capacity >= minCapacity
+	erratic := max(l.Down.LossAfterLoss(), l.Up.LossAfterLoss()) > maxLossAfterLoss || !l.Down.Orderly() || !l.Up.Orderly()
+	e.bounded = l.SteadyFor >= settling && e.loss <= maxLoss && !erratic && e.roundTrip <= maxRoundTrip && capacity >= minCapacity
 
 	perUpdate := float64(updateBytes + entities*packedEntityBytes)
 	if settings.Codec == protocol.Float {
@@ -214,7 +214,11 @@ func (q *quality) checkComplete(conn *connection, until model.Tick) {
 func (q *quality) checkStarvation(conn *connection, arrivedBy model.Tick) {
 	c := conn.checker
 	turn := float64(c.Delivery.pathInterval) + q.load*float64(c.Delivery.UpdateInterval())
-	oldest := arrivedBy - model.Tick(starvationRounds*turn)
+	rounds := float64(starvationRounds)
+	if q.loss > 0 {
+		rounds *= 2 // an entity whose sample is lost waits for another turn
+	}
+	oldest := arrivedBy - model.Tick(rounds*turn)
 	if oldest < c.Delivery.SnapshotTick || !c.History.Has(oldest) {
 		return
 	}

@@ -356,7 +356,8 @@ func (r *Replica) applySamples(now time.Duration) {
 			before = r.extrapolate(e, at)
 		}
 		newest := e.addSample(tick, &m.Samples[i])
-		if newest && extrapolating && e.lookAhead == 0 {
+		// The host sends no more samples once two equal samples are acked, whichever of them arrived first.
+		if (newest || e.track.resting(0)) && extrapolating && e.lookAhead == 0 {
 			e.extrapolator.update(&e.track, r.maxExtrapolation)
 		}
 		if smooth {

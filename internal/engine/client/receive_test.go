@@ -262,3 +262,27 @@ func TestWithoutClockSyncABacklogOfUpdatesCausesNoJump(t *testing.T) {
 		}
 	}
 }
+
+func TestEntityStopsWhenItsLastTwoSamplesAreReordered(t *testing.T) {
+	p := enginetest.NewPair(t, "predictive")
+	p.Spawn(testgame.ChaserKind)
+	p.Run(20)
+	standStill := func() {
+		p.Frame.Entities[1].Pos.X -= 2.5 // undoes Step's move
+		p.Step()
+	}
+	p.Step()
+	late := enginetest.Take(&p.Down.Datagrams)
+	standStill()
+	p.DeliverDatagrams(enginetest.Take(&p.Down.Datagrams))
+	p.DeliverDatagrams(late)
+	p.Answer()
+	for range 2 * testgame.OneSecond {
+		standStill()
+		p.Deliver()
+		p.View()
+	}
+	if got, want := p.View().Sprites[1].Pos, p.Frame.Entities[1].Pos; got.Sub(want).Len() > 0.1 {
+		t.Errorf("the entity is drawn at %v, want %v", got, want)
+	}
+}
