@@ -90,7 +90,7 @@ linters:
             - { pkg: github.com/spf13/cobra, desc: only cli has commands }
             - { pkg: github.com/spf13/pflag, desc: only cli has flags }
         core:
-          files: ["**/world/**", "**/internal/engine/**", "**/snapshot/model/**", "**/snapshot/wire/**", "**/transport/link/**", "**/transport/budget.go", "**/transport/estimators.go", "!**/engine/live/**", "!**/engine/measure/shared.go", "!$test"]
+          files: ["**/world/**", "**/internal/engine/**", "**/snapshot/model/**", "**/snapshot/wire/**", "**/transport/link/**", "**/transport/budget.go", "**/transport/path.go", "!**/engine/live/**", "!**/engine/measure/shared.go", "!$test"]
           deny:
             - { pkg: net, desc: the core does no I/O }
             - { pkg: os, desc: the core does no I/O }

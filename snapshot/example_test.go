@@ -71,7 +71,8 @@ func Example() {
 
 	client, err := snapshot.Dial(ctx, race, server.Invite())
 	if err != nil {
-		log.Fatal(err)
+		log.Print(err)
+		return
 	}
 	defer client.Close()
 

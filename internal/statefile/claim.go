@@ -46,8 +46,8 @@ func claim(path string) (*Claim, error) {
 	return &Claim{path: path, lock: lock}, nil
 }
 
-// Lend, called with true, unlocks the file without deleting it, so that another process can take it over as if
-// this process had died. Called with false, it locks the file again, unless another process has done so.
+// Lend unlocks the file without deleting it if lent is true, so that another process can take it over as if
+// this process had died. Otherwise it locks the file again, unless another process has done so.
 func (c *Claim) Lend(lent bool) {
 	switch {
 	case c == nil:

@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"ghostfire/internal/engine/client"
@@ -46,7 +45,7 @@ type connection struct {
 
 	checker               *Checker
 	waiting               []*waitingFrame
-	spare                 sync.Pool // of *waitingFrame
+	spare                 []*waitingFrame // checked frames, for reuse
 	checking              *waitingFrame
 	drawnTick             model.Tick
 	drawnAt               time.Duration
@@ -239,10 +238,11 @@ func (c *connection) queueFrame(e *client.Rendered) {
 	c.drawnTick, c.drawnAt = tick, now
 	c.checkClock(now, e)
 
-	frame, reused := c.spare.Get().(*waitingFrame)
-	if !reused {
-		frame = &waitingFrame{}
+	if len(c.spare) == 0 {
+		c.spare = append(c.spare, &waitingFrame{})
 	}
+	frame := c.spare[len(c.spare)-1]
+	c.spare = c.spare[:len(c.spare)-1]
 	reusable := frame.View
 	reusable.Sprites = append(reusable.Sprites[:0], e.View.Sprites...)
 	frame.View = *e.View
@@ -296,7 +296,7 @@ func (c *connection) checkWaiting(maxLeft int) {
 			c.checkRequest(frame.request)
 		}
 		c.client.frameChecked(c, frame)
-		c.spare.Put(frame)
+		c.spare = append(c.spare, frame)
 	}
 }
 

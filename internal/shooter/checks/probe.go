@@ -242,7 +242,7 @@ type probe struct {
 	state      world.RoundState
 	room       *check.Room
 	inputDelay inputDelayMeter
-	sightings  // provides InputApplied
+	sightings  sightings
 	shots      ownShots
 }
 
@@ -291,6 +291,9 @@ func (p *probe) trackProgress(round *world.Round) {
 	}
 	p.state = round.State
 }
+
+// InputApplied passes on the time at which the host applied the input of the oldest waiting frame.
+func (p *probe) InputApplied(at world.FracTick) { p.sightings.InputApplied(at) }
 
 // shotCounts is how often a client's view has disagreed with the host about hits.
 type shotCounts struct{ unseen, landed, phantoms int }
