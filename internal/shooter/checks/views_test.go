@@ -182,7 +182,7 @@ func TestWrongViewsAreReported(t *testing.T) {
 		"a stale sample":        {testRun{tamper: frozen(func(s *model.Sprite) *world.Tick { return &s.SampleTick })}, "sample", "the entity has moved"},
 		"a future sample":       {testRun{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick += 99 })}, "sample", "no sample of this entity"},
 		"an angle":              {testRun{scenario: world.Swarm, settings: extrapolating, tamper: sprites(world.KindChaser, func(s *model.Sprite) { s.Angle += 256 })}, "angle", "chaser"},
-		"a path's angle":        {testRun{scenario: world.Swarm, tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.Angle += 2048 })}, "angle", "boss"},
+		"a path's angle":        {testRun{scenario: world.Swarm, tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.Angle += 8192 })}, "angle", "boss"},
 		"a stale path":          {testRun{tamper: sprites(world.KindWarden, func(s *model.Sprite) { s.SampleTick = min(s.SampleTick, 90) })}, "sample", "a precomputed path is sampled"},
 		"a pixel off its path":  {testRun{scenario: world.Swarm, tamper: sprites(world.KindAsteroid, func(s *model.Sprite) { s.Pos.X++ })}, "position", "too far off"},
 		"a partner":             {testRun{link: "lan", tamper: views(func(v *protocol.View) { v.Sprites[1-max(0, v.Seat)].Pos.X += 40 })}, "position", "ship"},

@@ -94,6 +94,10 @@ func (c *checker) checkVolleys() {
 // ended.
 func (c *checker) openVolleys() {
 	state := &c.volleys
+	// Release the volleys that the room has forgotten.
+	for id := c.room.Forgotten; state.byID[id%volleyRing] != nil && state.byID[id%volleyRing].ID == id; id-- {
+		state.byID[id%volleyRing] = nil
+	}
 	state.newest = max(state.newest, c.room.Forgotten)
 	for ; state.newest < c.room.LastVolley; state.newest++ {
 		if v := c.room.volley(state.newest + 1); v != nil {
