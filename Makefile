@@ -39,8 +39,9 @@ run: build
 	./ghostfire
 
 # The quick tests. A slow test skips itself under -short. Many tests only wait, so two packages share each core.
+# `make lint` runs go vet.
 test:
-	$(GO) test -short -p $$((2 * $$(getconf _NPROCESSORS_ONLN))) ./...
+	$(GO) test -short -vet=off -p $$((2 * $$(getconf _NPROCESSORS_ONLN))) ./...
 
 test-all:
 	$(GO) test ./...

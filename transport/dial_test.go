@@ -43,6 +43,9 @@ func resolveTo(t *testing.T, carrier Carrier, ips ...string) DialConfig {
 }
 
 func TestEveryAddressOfANameIsTried(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	t.Parallel()
 	_, invite := listenOnLoopback(t, ListenConfig{Address: "127.0.0.1:0", TCP: true})
 	invite = must(invite.WithAddress("localhost"))
@@ -56,6 +59,9 @@ func TestEveryAddressOfANameIsTried(t *testing.T) {
 }
 
 func TestDialErrorListsEveryAttempt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	t.Parallel()
 	_, invite := listenOnLoopback(t, ListenConfig{Address: "127.0.0.1:0", TCP: true})
 	ctx, cancel := context.WithTimeout(t.Context(), 1500*time.Millisecond)
@@ -77,6 +83,9 @@ type lateContext struct {
 func (c lateContext) Deadline() (time.Time, bool) { return c.deadline, true }
 
 func TestTimeoutOfTheLastTryDoesNotHideConnectionRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	t.Parallel()
 	_, invite := listenOnLoopback(t, ListenConfig{Address: "127.0.0.1:0", TCP: true})
 	ctx, cancel := context.WithTimeout(t.Context(), 4*tunnelRetryDelay)

@@ -54,6 +54,9 @@ func TestListenerSurvivesATransientReadError(t *testing.T) {
 }
 
 func TestAcceptReturnsAPermanentReadError(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	for errno, times := range map[syscall.Errno]int64{syscall.EBADF: 1, syscall.ENOBUFS: maxReadTries} {
 		listener, _ := listenWithErrors(t, errno, times)
 		if _, _, err := listener.Accept(t.Context()); !errors.Is(err, errno) {

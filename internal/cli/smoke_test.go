@@ -68,6 +68,7 @@ func TestSmokeSaysWhichHostItTested(t *testing.T) {
 }
 
 func TestSmokeSuggestsTheFlagThatHelps(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	h := newTestHome(t)
 	server := h.serve("--tcp=false")

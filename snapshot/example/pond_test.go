@@ -24,6 +24,9 @@ func TestChaosExplainsACoderThatForgetsAField(t *testing.T) {
 }
 
 func TestBotsPlayOverQUIC(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow: run make test-all")
+	}
 	var out strings.Builder
 	if err := play(t.Context(), &out, 1); err != nil || !regexp.MustCompile(`^tick \d+: \d+ entities`).MatchString(out.String()) {
 		t.Errorf("%v: %s", err, &out)

@@ -27,7 +27,8 @@ import (
 )
 
 // chaosSeeds is enough to find most bugs in a game's coders and rules within a few seconds.
-const chaosSeeds = 30
+// Under "go test -short" there are only shortChaosSeeds.
+const chaosSeeds, shortChaosSeeds = 30, 5
 
 // seedVariable names the environment variable that makes Chaos run only one seed.
 const seedVariable = "GHOSTFIRE_CHAOS_SEED"
@@ -38,6 +39,9 @@ const seedVariable = "GHOSTFIRE_CHAOS_SEED"
 func Chaos[I, A, G comparable](t testing.TB, game snapshot.Game[I, A, G], bot snapshot.Bot[I, A, G]) {
 	t.Helper()
 	var first, last uint64 = 1, chaosSeeds
+	if testing.Short() {
+		last = shortChaosSeeds
+	}
 	if value := os.Getenv(seedVariable); value != "" {
 		seed, err := strconv.ParseUint(value, 10, 63)
 		if err != nil {

@@ -29,14 +29,12 @@ const allProfiles = "--sync naive,classic,buffered,mobile,predictive"
 var studies = []struct {
 	name string
 	args string
-	// quick narrows args to some of the same runs, for "go test -short".
-	quick string
 }{
-	{"swarm", allProfiles + " --scenario swarm --link 4g,bad --duration 30s", "--link bad"},
-	{"campaign", allProfiles + " --scenario campaign --link 4g,bad --duration 60s", "--link 4g"},
-	{"trace", allProfiles + " --trace ../../../docs/sample-trace.csv --link 4g,bad", ""},
-	{"failing", allProfiles + " --fault corrupt@2s --fault lose-spawn@4s --duration 7s", ""},
-	{"chaos", "--chaos --seeds 200", "--seeds 20"},
+	{"swarm", allProfiles + " --scenario swarm --link 4g,bad --duration 30s"},
+	{"campaign", allProfiles + " --scenario campaign --link 4g,bad --duration 60s"},
+	{"trace", allProfiles + " --trace ../../../docs/sample-trace.csv --link 4g,bad"},
+	{"failing", allProfiles + " --fault corrupt@2s --fault lose-spawn@4s --duration 7s"},
+	{"chaos", "--chaos --seeds 200"},
 }
 
 // A row is the figures of one run, by the path of their JSON field.
@@ -49,9 +47,7 @@ func TestSimPrintsTheSavedFigures(t *testing.T) {
 	if runtime.GOARCH != "amd64" {
 		t.Skip("the figures were saved on amd64, and other CPUs round floating point differently")
 	}
-	if *update && testing.Short() {
-		t.Fatal("-update needs every run: leave out -short")
-	}
+	testkit.Slow(t)
 	program, err := testkit.BuildProgram(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -59,9 +55,6 @@ func TestSimPrintsTheSavedFigures(t *testing.T) {
 	for _, study := range studies {
 		t.Run(study.name, func(t *testing.T) {
 			args := study.args
-			if testing.Short() {
-				args += " " + study.quick
-			}
 			got := simulate(t, program, args)
 			// Saving new figures must not hide a run that has begun to fail.
 			for _, run := range got {
@@ -75,7 +68,7 @@ func TestSimPrintsTheSavedFigures(t *testing.T) {
 				return
 			}
 			want := readRows(t, path)
-			if !testing.Short() && len(got) != len(want) {
+			if len(got) != len(want) {
 				t.Errorf("got %d runs, want %d", len(got), len(want))
 			}
 			compareRows(t, got, want)
