@@ -54,15 +54,18 @@ type partialUpdate struct {
 	arrived, events, motion uint64
 }
 
-// Observe must be called with each of the client's events.
+// Observe must be called with each of the client's events. It notes the inputs that are issued a second time, and the
+// messages that the client applies, other than keepalives.
 func (t *ArrivalTracker) Observe(event protocol.Event) {
 	switch e := event.(type) {
 	case *client.InputIssued:
+		// A stamp that does not advance means that the client's clock has stepped back.
 		if e.Stamp <= t.issued {
 			t.reissued = t.issued
 		}
 		t.issued = max(t.issued, e.Stamp)
 	case *client.Received:
+		// The first snapshot of a new connection restarts the tracking.
 		if e.IsSnapshot() && e.Replica != t.replica {
 			*t = ArrivalTracker{replica: e.Replica}
 		}
@@ -104,12 +107,14 @@ func (t *ArrivalTracker) addDatagram(message *client.Received) {
 	// Each mask has one bit for each datagram of the update.
 	datagramsSoFar := uint64(1)<<message.Coverage.Ordinal - 1
 	update.arrived |= 1 << (message.Coverage.Ordinal - 1)
+	// Note which datagrams are needed for all events (the fewest that suffice), and for all samples.
 	if message.Coverage.Events && (update.events == 0 || datagramsSoFar < update.events) {
 		update.events = datagramsSoFar
 	}
 	if message.Coverage.Motion {
 		update.motion = datagramsSoFar
 	}
+	// A part is complete once every datagram that it needs has arrived.
 	if update.events != 0 && update.arrived&update.events == update.events {
 		arrived.Events = append(arrived.Events, message.Tick)
 	}
@@ -164,10 +169,12 @@ const (
 // between samples. A player gets samples of distant entities only at far_rate.
 func newDelivery(settings *protocol.Settings, seat model.Seat) Delivery {
 	d := Delivery{settings: settings, motionInterval: 1}
+	// Unacked events and health values are both repeated; the slower repeat counts.
 	d.RepeatInterval = max(protocol.EventRepeatTicks+1, d.ticksBetween(protocol.HealthRate))
 	if seat != model.NoSeat && settings.FarRate < settings.UpdateRate {
 		d.motionInterval = d.ticksBetween(settings.FarRate) + d.UpdateInterval()
 	}
+	// The sample of a precomputed path falls due, and may then wait for an update and for the entity's turn.
 	d.pathInterval = d.motionInterval + d.UpdateInterval() + model.Tick(protocol.PathInterval(settings.TickRate).Max)
 	return d
 }
@@ -183,6 +190,7 @@ func (d *Delivery) UpdateInterval() model.Tick { return d.ticksBetween(d.setting
 // add advances the ticks as of which the client must know each kind of state, given the updates that have newly
 // arrived. A snapshot has all state. State that the host sends only now and then needs an unbroken run of updates.
 func (d *Delivery) add(arrived *Arrivals) {
+	// A recording may have only an estimate, instead of the lists of updates.
 	if arrived.EstimatedTick > d.RepeatedTick {
 		d.RepeatedTick, d.Estimated = arrived.EstimatedTick, true
 	}
@@ -197,10 +205,12 @@ func (d *Delivery) add(arrived *Arrivals) {
 	for _, tick := range arrived.Late {
 		d.mark(tick, arrivedLate)
 	}
+	// Health and events are known once a whole repeat interval of updates has arrived.
 	for _, tick := range arrived.Events {
 		d.mark(tick, allEvents)
 		d.RepeatedTick = max(d.RepeatedTick, d.completeRunStart(tick, allEvents, d.RepeatInterval))
 	}
+	// Likewise for samples, over the longest interval between two samples of an entity.
 	for _, tick := range arrived.Motion {
 		d.mark(tick, allMotion)
 		d.motionTick = max(d.motionTick, d.completeRunStart(tick, allMotion, d.motionInterval))
@@ -230,10 +240,12 @@ func (d *Delivery) has(tick model.Tick, flag parts) bool {
 // have already arrived. The client must know, as of the returned tick, anything that the host sends at least once per
 // window.
 func (d *Delivery) completeRunStart(newTick model.Tick, flag parts, windowTicks model.Tick) model.Tick {
+	// Extend the window's end over the later updates that arrived out of order.
 	last := newTick
 	for next := d.nextUpdate(last + 1); d.has(next, flag); next = d.nextUpdate(last + 1) {
 		last = next
 	}
+	// Every update that was due within the window must have arrived.
 	for tick := last - 1; tick > last-windowTicks; tick-- {
 		if !d.has(tick, flag) && d.settings.UpdateDue(tick) {
 			return 0

@@ -51,6 +51,7 @@ func (c *Checker) checkAvatar() {
 	}
 	state, confirmed := &c.Avatar, c.Delivery.AvatarTick
 	previous := *state
+	// Start this frame's state.
 	state.PreviousConfirmed, state.confirmed = state.confirmed, confirmed
 	state.Steady = false // until the checks below pass
 	tick := c.ViewTick
@@ -63,12 +64,14 @@ func (c *Checker) checkAvatar() {
 	if !known || c.own == nil {
 		return
 	}
+	// The client's avatar state must equal the host's on one of the ticks from first to last.
 	sprite := &c.View.Sprites[c.own.Sprite]
-	expected, agrees := c.nearestPrediction(sprite, first, last)
-	if !agrees {
+	expected, matched := c.nearestPrediction(sprite, first, last)
+	if !matched {
 		c.reportAvatar(sprite, max(first, min(tick, last)))
 		return
 	}
+	// Without prediction there are no corrections, and so no error to smooth.
 	if !c.Settings.Prediction {
 		return
 	}
@@ -76,8 +79,8 @@ func (c *Checker) checkAvatar() {
 	state.errorPixels = sprite.Pos.Sub(expected).Len()
 	// A position error may remain from a correction, but it must shrink while prediction runs normally.
 	state.Steady = !resumed && confirmed < tick && tick+1 < c.FurthestPredicted()
-	settling := state.errorPixels <= max(previous.errorPixels*minErrorDecay, 2*rounding)
-	if previous.Steady && state.Steady && state.misses.Exceeded(!settling, poseShare, poseBurst) {
+	shrinking := state.errorPixels <= max(previous.errorPixels*minErrorDecay, 2*rounding)
+	if previous.Steady && state.Steady && state.misses.Exceeded(!shrinking, poseShare, poseBurst) {
 		c.reportAvatarField("position", expected, sprite.Pos,
 			fmt.Sprintf("the player's own avatar keeps being drawn off, now by %.1f px, although every input since tick %d reached the host in time", state.errorPixels, confirmed))
 	}
@@ -91,12 +94,14 @@ func (c *Checker) predictedTicks(resumed bool) (first, last model.Tick, known bo
 	// The input for the rendered tick may not have been issued yet. If the clock has stepped back, inputs for later
 	// ticks may have been issued already.
 	tick := c.ViewTick
-	expected := c.Previous.Time + c.rate.FracTickAt(c.Elapsed)
+	expectedViewTime := c.Previous.Time + c.rate.FracTickAt(c.Elapsed)
 	if !c.Previous.Checked {
 		state.issued = tick + 2 // a smaller step back withdraws no input
-	} else if c.View.Time < expected-minClockStep && !c.History.FromRecording {
-		state.issued = FloorTick(expected)
+	} else if c.View.Time < expectedViewTime-minClockStep && !c.History.FromRecording {
+		state.issued = FloorTick(expectedViewTime)
 	}
+	// The avatar shows the rendered tick or the tick before, or a later tick that is confirmed or has an input already.
+	// It never passes the prediction limit.
 	last = min(max(tick, confirmed+1, state.issued), c.FurthestPredicted())
 	first = min(max(tick-1, confirmed), last)
 	if resumed {
@@ -114,36 +119,41 @@ func (c *Checker) predictedTicks(resumed bool) (first, last model.Tick, known bo
 	if c.Settings.Prediction && tick+1 >= confirmed+protocol.InputRing {
 		return 0, 0, false
 	}
+	// The history must have the confirmed tick, and a prediction is exact only if no later input was late.
 	return first, last, confirmed > 0 && c.History.Has(confirmed) && (!c.Settings.Prediction || c.Predictable(confirmed, last))
 }
 
-// nearestPrediction looks in [first, last] for ticks on which the host's avatar equals the rendered avatar. Each such
-// tick implies a position for the sprite, and it returns the position nearest to where the sprite is drawn. The second
-// result is false if no tick matches.
-func (c *Checker) nearestPrediction(sprite *model.Sprite, first, last model.Tick) (expected model.Point, agrees bool) {
+// nearestPrediction returns where the player's own avatar should be drawn. The sprite is the avatar as drawn, and
+// c.View.Avatar is the client's simulated state behind that sprite. Each tick in [first, last] on which the host had
+// the same state gives a candidate position, and the result is the candidate nearest to the sprite. The second result
+// is false if there is no candidate with the sprite's angle.
+func (c *Checker) nearestPrediction(sprite *model.Sprite, first, last model.Tick) (expected model.Point, found bool) {
 	schema, life := c.History.Schema, c.History.Lifetime(sprite.ID)
-	var nearest float64
+	var nearestDistance float64
 	for tick := first; tick <= last; tick++ {
-		avatar := c.History.Avatar(c.Seat, tick)
-		if life.At(tick) == nil || avatar != c.View.Avatar {
+		hostState := c.History.Avatar(c.Seat, tick)
+		if life.At(tick) == nil || hostState != c.View.Avatar {
 			continue
 		}
 		// Between two ticks the client moves the avatar by the input that is currently held.
-		pos, angle := schema.Pose(avatar)
-		next := pos
+		statePos, angle := schema.Pose(hostState)
+		nextStatePos := statePos
 		if tick < c.FurthestPredicted() {
-			next, angle = schema.PoseAfter(avatar, tick+1, c.View.Input)
+			nextStatePos, angle = schema.PoseAfter(hostState, tick+1, c.View.Input)
 		}
-		step := next.Sub(pos)
+		move := nextStatePos.Sub(statePos)
+		// The state gives only the move. Add the elapsed part of that move to the position of the host's entity.
 		fraction := max(0, min(1, float64(c.View.Time)-float64(tick)))
-		between := life.Pos(tick).Add(step.Scale(fraction))
+		candidate := life.Pos(tick).Add(move.Scale(fraction))
+		// The angle is exempt without prediction, because it then comes from samples, and in a recording, which rounds
+		// it.
 		angleMatches := sprite.Angle == angle || !c.Settings.Prediction || c.History.FromRecording
-		if distance := sprite.Pos.Sub(between).Len(); angleMatches && (!agrees || distance < nearest) {
-			expected, nearest = between, distance
-			agrees = true
+		if distance := sprite.Pos.Sub(candidate).Len(); angleMatches && (!found || distance < nearestDistance) {
+			expected, nearestDistance = candidate, distance
+			found = true
 		}
 	}
-	return expected, agrees
+	return expected, found
 }
 
 // reportAvatar reports each field in which the rendered avatar differs from the host's avatar on the given tick. If no
@@ -153,6 +163,7 @@ func (c *Checker) reportAvatar(sprite *model.Sprite, tick model.Tick) {
 		c.avatarName(), tick, c.Delivery.AvatarTick)
 	host := c.History.Avatar(c.Seat, tick)
 	differences := protocol.Differences(0, host, c.View.Avatar)
+	// Report the position first, because it is the easiest difference to understand.
 	hostPos, hostAngle := c.History.Schema.Pose(host)
 	if pos, _ := c.History.Schema.Pose(c.View.Avatar); pos != hostPos {
 		c.reportAvatarField("position", hostPos, pos, why)

@@ -138,6 +138,8 @@ func (c *Checker) checkGlobal() {
 func (c *Checker) checkEntities() {
 	sprites, nextSprite := c.View.Sprites, 0
 	previous, tracked := c.Entities, c.spare[:0]
+	// Work out how much of each entity's allowed position error remains since the previous frame. Chase smoothing lags
+	// by its own time constant, so errors then last longer.
 	decayTime := errorMemory
 	if c.Settings.Smoothing == protocol.Chase {
 		decayTime += time.Duration(float64(time.Second) / c.Settings.ChaseRate)
@@ -153,12 +155,14 @@ func (c *Checker) checkEntities() {
 			c.Removed = append(c.Removed, previous[0])
 		}
 	}
+	// Visit each entity that the host had on the stream tick.
 	for _, newest := range c.History.Lifetimes {
 		life := newest.At(c.StreamTick)
 		if life == nil {
 			continue
 		}
 		skipUnmatchedBelow(life.ID)
+		// Keep the entity's state from the previous frame, unless its ID was reused or a snapshot has restored it.
 		var entity *TrackedEntity
 		if len(previous) > 0 && previous[0].Life.ID == life.ID {
 			entity, previous = previous[0], previous[1:]
@@ -167,6 +171,7 @@ func (c *Checker) checkEntities() {
 			entity = c.newTrackedEntity(life, c.StreamTick)
 		}
 		tracked = append(tracked, entity)
+		// Check the entity's sprite, or that it may have none.
 		if nextSprite == len(sprites) || sprites[nextSprite].ID != life.ID {
 			c.checkAbsence(entity)
 			continue
@@ -226,9 +231,13 @@ func (c *Checker) checkAbsence(entity *TrackedEntity) {
 	if entity.Sprite >= 0 {
 		entity.spawnKnownAt = 0 // it was drawn before, so a missing sample is no excuse
 	}
+	// Forget what was drawn before.
 	*entity = *c.newTrackedEntity(entity.Life, entity.spawnKnownAt)
-	sampled := entity.precomputed || entity.spawnKnownAt <= c.Delivery.motionTick && c.Delivery.motionTick < entity.Life.DespawnTick
-	if entity.spawnKnownAt > 0 && (!sampled || c.NewestKnownTick() >= entity.Life.DespawnTick) {
+	// A sample must have arrived if all motion has, for a tick of the entity's life. A precomputed path needs no later
+	// sample.
+	sampleArrived := entity.precomputed || entity.spawnKnownAt <= c.Delivery.motionTick && c.Delivery.motionTick < entity.Life.DespawnTick
+	// An entity that was never drawn is excused until then, and also if the host has already despawned it.
+	if entity.spawnKnownAt > 0 && (!sampleArrived || c.NewestKnownTick() >= entity.Life.DespawnTick) {
 		return
 	}
 	finding := NewFinding(c.SubjectOf(entity.Life), "exists", true, false, "the entity is not drawn, although its spawn and a sample have arrived")
@@ -247,6 +256,8 @@ func (c *Checker) checkHealth(entity *TrackedEntity, sprite *model.Sprite) {
 		earliest = max(earliest, c.Delivery.RepeatedTick)
 	}
 	mustKnow := max(earliest, entity.Life.SpawnTick)
+	// A match becomes the earliest tick for the next frame, so that health cannot go back to an older value. A mismatch
+	// counts only if the history still covers the whole range.
 	if since, had := entity.Life.Health.Find(sprite.Health, earliest, c.NewestKnownTick()); had {
 		entity.healthFrom = since
 	} else if c.History.Has(mustKnow) && c.History.Has(c.NewestKnownTick()) {

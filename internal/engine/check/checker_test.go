@@ -19,8 +19,8 @@ func TestClockDriftCountsFromWhenATimeSyncWasSent(t *testing.T) {
 		if !driftsInFlight {
 			read(time.Second, time.Hour-drift, 0)
 		}
-		c.up.add(trip)
-		c.down.add(trip)
+		c.upTrips.add(trip)
+		c.downTrips.add(trip)
 		sent := c.syncSent()
 		read(3*time.Second, time.Hour-drift, 0)
 		c.syncReceived(3*time.Second, 45, sent, trip)

@@ -93,9 +93,10 @@ func (c *connection) observeHost(event protocol.Event) {
 	case *host.DatagramArrived:
 		c.arrivedAt = e.At
 	case *host.InputsReceived:
+		// Look up the client's datagram, to learn its true trip time and the acks and inputs that it carries.
 		if datagram := &c.uplinks[e.Number%inputMemory]; datagram.number == e.Number {
 			c.clock.lastUp = c.arrivedAt - datagram.sentAt
-			c.clock.up.add(c.clock.lastUp)
+			c.clock.upTrips.add(c.clock.lastUp)
 			c.clock.slowestUp = max(c.clock.slowestUp, c.clock.lastUp)
 			c.sender.acked(datagram)
 			c.inputsArrived(datagram)
@@ -125,6 +126,7 @@ func (c *connection) observeClient(event protocol.Event) {
 			c.clock.waited(c.monitor.now() - c.uplinkedAt)
 		}
 	case *client.SentToHost:
+		// Remember the datagram's send time, acks and newest input, for when it reaches the host.
 		if e.Kind == protocol.KindInput {
 			c.uplinkedAt, c.inputs.unsent = c.monitor.now(), false
 			datagram := c.applied
@@ -161,6 +163,7 @@ func (c *connection) received(e *client.Received) {
 		finding.Desync = finding.isDecoding()
 		c.Report(finding)
 	}
+	// A datagram that came too late to apply still has a trip time.
 	if e.Result.Used() || e.Result == client.TooLate {
 		c.measureTrip(now, sent, e)
 	}
@@ -170,6 +173,7 @@ func (c *connection) received(e *client.Received) {
 	if e.HasAvatar() {
 		c.confirmed = max(c.confirmed, e.Tick)
 	}
+	// Track what the client will ack next. A snapshot restarts the acks, and answers any resync request.
 	switch {
 	case e.IsSnapshot():
 		c.applied = clientDatagram{epoch: e.Epoch, tick: e.Tick}
@@ -186,12 +190,14 @@ func (c *connection) received(e *client.Received) {
 // measureTrip passes a received message's true trip time, and its time sync if it has one, to the clock check. The
 // argument sent is nil if the sent log no longer has the message.
 func (c *connection) measureTrip(now time.Duration, sent *sentMessage, e *client.Received) {
+	// The trip counts from the start of the message's tick. Prefer the logged time, which a later rebase cannot change.
 	trip := now - c.room.Origin - c.monitor.rate.Time(e.Tick)
 	if sent != nil {
 		trip = now - sent.due
 	}
+	// Other stream messages may have been retransmitted, so their trips do not count.
 	if e.Channel == protocol.Datagram || e.IsSnapshot() {
-		c.clock.down.add(trip)
+		c.clock.downTrips.add(trip)
 		c.clock.slowestDown = max(c.clock.slowestDown, trip)
 	}
 	if !e.Result.Used() || !e.HasTimeSync() {
@@ -238,6 +244,7 @@ func (c *connection) queueFrame(e *client.Rendered) {
 	c.drawnTick, c.drawnAt = tick, now
 	c.checkClock(now, e)
 
+	// Copy the view into a recycled frame, because the client will overwrite its sprites and scene.
 	if len(c.spare) == 0 {
 		c.spare = append(c.spare, &waitingFrame{})
 	}
@@ -248,6 +255,7 @@ func (c *connection) queueFrame(e *client.Rendered) {
 	frame.View = *e.View
 	frame.View.Sprites = reusable.Sprites
 	frame.View.Scene = c.checker.checks.CopyScene(e.View.Scene, reusable.Scene)
+	// Save the connection's state as of now, for when the frame is checked.
 	frame.SpriteTime, frame.ClientTime = e.Replica.SpriteTime(e.Now), e.Now
 	c.arrivals.Fill(&frame.RenderedFrame)
 	frame.hostTick, frame.at = c.room.History.Newest, now
@@ -269,8 +277,9 @@ func (c *connection) checkClock(now time.Duration, e *client.Rendered) {
 	synchronised := c.welcome.Settings.ClockSync
 	if !synchronised {
 		// Without clock sync, the view time is the newest update's time plus the time since that update arrived.
-		c.clock.down.add(hostTime - c.monitor.rate.Time(c.applied.tick))
+		c.clock.downTrips.add(hostTime - c.monitor.rate.Time(c.applied.tick))
 	}
+	// The client's round-trip estimate cannot exceed the slowest true trips, unless the host has rebased its clock.
 	longest := c.clock.slowestUp + c.clock.slowestDown
 	if c.clock.rebasedAt == 0 && network.RoundTrip > longest+clockRounding+c.clock.drift {
 		c.Report(NewFinding(clockSubject, "round_trip", longest, network.RoundTrip, "the client's estimate is longer than the slowest true trips in both directions together"))

@@ -17,13 +17,15 @@ func (f *Finding) isDecoding() bool { return strings.HasPrefix(f.Field, decodedP
 // it without a reason. Otherwise it returns nil. The sent message is nil if the sent log does not have the datagram.
 func (c *connection) checkDecoding(sent *sentMessage, got *client.Received) *Finding {
 	switch {
-	case got.Channel != protocol.Datagram:
+	case got.Channel != protocol.Datagram: // stream messages are checked through the rendered frames
 	case sent == nil && got.Result == client.Corrupt:
 		return NewFinding(updateSubject, decodedPrefix+"checksum", "right", "wrong", "a datagram failed its checksum")
-	case sent == nil:
+	case sent == nil: // there is nothing to compare with
 	case got.Result.Used() || got.Result == client.Corrupt:
 		return c.misdecoded(sent, got)
 	case sent.Epoch == c.applied.epoch && !sent.arrived && sent.Tick >= c.applied.tick-protocol.MaxLateness && sent.Seq > c.applied.seq-protocol.AckWindow:
+		// The client may drop only a datagram that is from another epoch, is a duplicate, or is too old to use or to
+		// ack.
 		return NewFinding(updateSubject, "fate", "sent it once", got.Result, "the client dropped datagram #%d of tick %d, although it is new, on time and from the current epoch", sent.Seq, sent.Tick)
 	}
 	return nil
@@ -41,6 +43,7 @@ func (c *connection) misdecoded(sent *sentMessage, got *client.Received) *Findin
 	if !found {
 		difference = protocol.Difference{Field: "checksum", Host: "right", Client: "wrong"}
 	}
+	// Name the entity if the difference belongs to a known entity, and otherwise the whole update.
 	subject := updateSubject
 	if life := c.room.History.Lifetime(difference.Entity); life != nil {
 		subject = c.checker.SubjectOf(life)

@@ -47,6 +47,7 @@ func (c *connection) eventDelivered(got *protocol.GameEvent) {
 	if slices.ContainsFunc(events.delivered, same) {
 		c.Report(NewFinding(c.eventSubject(got), "count", "once", "twice", "the client's game got the event %+v of tick %d again", got.Value, got.Tick))
 	}
+	// Remember this event to detect a repeat, and forget the old events.
 	events.delivered = slices.DeleteFunc(events.delivered, func(e protocol.GameEvent) bool { return e.Tick < got.Tick-HistoryLength })
 	events.delivered = append(events.delivered, *got)
 }
@@ -57,10 +58,14 @@ func (c *connection) checkEventsArrived() {
 	delivery, reliable := &c.checker.Delivery, c.welcome.Settings.ReliableEvents
 	c.events.pending = slices.DeleteFunc(c.events.pending, func(event protocol.GameEvent) bool {
 		firstUpdate := delivery.nextUpdate(event.Tick)
+		// Forget an event that a snapshot superseded, that expired before any update, or that is older than the
+		// history.
 		if event.Tick <= delivery.SnapshotTick || firstUpdate > event.Expires || !c.room.History.Has(event.Tick) {
 			return true
 		}
+		// The event had to arrive if its first update did. Without reliable events, that update must also be in order.
 		carried := delivery.EventsArrived(event.Tick) && (reliable || !delivery.ArrivedLate(event.Tick))
+		// A reliable event also had to arrive if a whole round of repeats did, before the event expired.
 		repeated := reliable && event.Tick <= delivery.RepeatedTick && delivery.RepeatedTick+delivery.RepeatInterval <= event.Expires
 		if carried || repeated {
 			c.reportInFrame(NewFinding(c.eventSubject(&event), "count", "once", "never", "the client's game did not get the event %+v of tick %d, although updates that had to carry it have arrived in full", event.Value, event.Tick))

@@ -193,6 +193,7 @@ func (f *Finding) isRootCause() bool { return f.Class == Suspect || f.Class == I
 func NewFinding(subject Subject, field string, host, shown any, why string, args ...any) *Finding {
 	const maxDecimals = 17 // tells apart any two float64 values from 1 up
 	f := &Finding{Class: Suspect, Subject: subject, Field: field, Host: Format(host), Shown: Format(shown), Why: fmt.Sprintf(why, args...)}
+	// Add decimals until the two values read differently.
 	for decimals := 2; f.Host == f.Shown && decimals <= maxDecimals; decimals++ {
 		if a, b := format(host, decimals), format(shown, decimals); a != b {
 			f.Host, f.Shown = a, b
@@ -264,6 +265,7 @@ type findingKey struct {
 // finding.
 func (o *OpenFindings) Add(f *Finding) (isNew bool) {
 	key := findingKey{class: f.Class, entity: f.Entity, projectile: f.Projectile, field: f.Field}
+	// A subject with no ID is identified by its name.
 	if f.Entity == 0 && f.Projectile == 0 {
 		key.name = f.Kind
 	}
@@ -275,6 +277,7 @@ func (o *OpenFindings) Add(f *Finding) (isNew bool) {
 		o.open[key] = f
 		known = f
 	}
+	// The problem is present now, so undo any earlier note that it had healed.
 	known.LastSeen = max(known.LastSeen, f.Tick)
 	known.HealedAt, known.HealedBy = 0, ""
 	known.snapshot = ""

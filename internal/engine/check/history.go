@@ -103,8 +103,10 @@ func (h *History) Add(frame *protocol.Frame, inputOnTime []bool) {
 	}
 	changedAt := h.changedAt[historyIndex(h.Newest)]
 	h.Newest = frame.Tick
+	// The rings also hold LookAhead future ticks of precomputed paths, which leaves less room for the past.
 	h.Oldest = max(h.Oldest, frame.Tick+h.Schema.LookAhead-HistoryLength+1)
 	h.addAvatars(frame, inputOnTime)
+	// Record the frame's state, and the last tick so far on which anything that the stream carries has changed.
 	globalChanged, entitiesChanged := h.globals.record(frame.Tick, &frame.Global), h.mergeLifetimes(frame)
 	if globalChanged || entitiesChanged {
 		changedAt = frame.Tick
@@ -135,6 +137,7 @@ func (h *History) addAvatars(frame *protocol.Frame, inputOnTime []bool) {
 func (h *History) mergeLifetimes(frame *protocol.Frame) (changed bool) {
 	old, merged := h.Lifetimes, h.spare[:0]
 	h.deviations = h.deviations[:0]
+	// Below the given ID, an old lifetime that is left over is missing from the frame. It ends, but stays listed.
 	despawnBelow := func(id model.EntityID) {
 		for ; len(old) > 0 && old[0].ID < id; old = old[1:] {
 			if ended := old[0]; ended.DespawnTick == Never {
@@ -151,15 +154,18 @@ func (h *History) mergeLifetimes(frame *protocol.Frame) (changed bool) {
 		if len(old) > 0 && old[0].ID == entity.ID {
 			life, old = old[0], old[1:]
 		}
+		// The ID is new, or is being reused after a despawn.
 		if life == nil || life.DespawnTick != Never {
 			life = &Lifetime{ID: entity.ID, SpawnTick: frame.Tick, DespawnTick: Never, Previous: life}
 			if !h.FromRecording && h.Schema.IsPrecomputed(&entity.Fields) {
 				life.Ahead = h.Schema.LookAhead
 			}
 		}
+		// Note an entity that has left the path that was precomputed for it.
 		if life.deviates(frame.Tick, entity) {
 			h.deviations = append(h.deviations, pathDeviation{life, life.Pos(frame.Tick)})
 		}
+		// The world is not at rest if an entity has spawned, has moved, or is about to move along its precomputed path.
 		if life.SpawnTick == frame.Tick || life.Pos(frame.Tick-1) != entity.Pos || life.Ahead > 0 && entity.Ahead.Pos != entity.Pos {
 			h.movedAt = frame.Tick
 		}

@@ -47,7 +47,7 @@ func (c *connection) issuedInput(e *client.InputIssued) {
 	inputs.issued[e.Stamp%inputMemory] = *e
 	inputs.newest, inputs.unsent = e.Stamp, true
 	// A late input lets the client run further ahead of the host, for a while.
-	c.clock.wait -= c.clock.wait / waitDecayInputs
+	c.clock.inputWait -= c.clock.inputWait / waitDecayInputs
 	c.clock.waited(e.Late)
 }
 
@@ -64,6 +64,7 @@ func (c *connection) inputsArrived(datagram *clientDatagram) {
 // was on time, which decides whether the client's prediction must be exact.
 func (c *connection) usedInput(e *host.InputUsed) {
 	inputs := &c.inputs
+	// The host repeats an old input when none has arrived, so note when it last had a new input.
 	if e.Stamp > inputs.used {
 		c.lastInputTick = e.Tick
 	}
@@ -71,6 +72,7 @@ func (c *connection) usedInput(e *host.InputUsed) {
 	if c.client != nil {
 		c.client.checkInputOnTime(c, e)
 	}
+	// Without clock sync an input is due as soon as it arrives. With clock sync it waits for its own tick.
 	due := inputs.arrived
 	if c.welcome.Settings.ClockSync {
 		due = min(due, e.Tick)
@@ -81,6 +83,7 @@ func (c *connection) usedInput(e *host.InputUsed) {
 	case e.Stamp < due || c.welcome.Settings.ClockSync && e.Stamp > e.Tick:
 		c.Report(NewFinding(inputSubject, "stamp", e.Stamp, due, "on tick %d the host did not use the newest input that was due and had arrived", e.Tick))
 	case e.Stamp > c.arrivals.reissued && issued.Stamp == e.Stamp && issued.Input != e.Input:
+		// A stamp that was issued twice is exempt, because the host may have either version.
 		c.Report(NewFinding(inputSubject, "controls", e.Input, issued.Input, "on tick %d the host's copy of the input stamped %d differs from what the client issued", e.Tick, e.Stamp))
 	}
 }

@@ -64,7 +64,8 @@ func (l *Lifetime) Jumped(after, until model.Tick) bool {
 	return slices.ContainsFunc(l.jumps, func(tick model.Tick) bool { return after < tick && tick <= until })
 }
 
-// add records the entity's state on its next tick, and reports whether its fields changed.
+// add records the entity's state on its next tick, and reports whether its fields changed. If its path is precomputed,
+// add also records its pose l.Ahead ticks in the future. A very long move is noted as a teleport.
 func (l *Lifetime) add(tick model.Tick, entity *model.Entity) bool {
 	if tick > l.SpawnTick {
 		l.noteJump(tick, entity.Pos)
@@ -103,7 +104,7 @@ func (l *Lifetime) put(tick model.Tick, pose model.EntityPose) {
 	*l.pose(tick) = pose
 }
 
-// prune drops the data from before tick oldest.
+// prune drops the data from before the given tick, in this lifetime and in the earlier lifetimes of the same ID.
 func (l *Lifetime) prune(oldest model.Tick) {
 	l.Fields.prune(oldest)
 	l.Health.prune(oldest)

@@ -74,7 +74,8 @@ func NewMonitor(schema *protocol.Schema, newRules func(*History) Rules, now func
 	}
 }
 
-// ObserveHost must be called with each of the host's events.
+// ObserveHost must be called with each of the host's events. It tracks the host's rooms and connections, and passes any
+// other event to the checks of the connection that it concerns.
 func (m *Monitor) ObserveHost(source *host.Source, event protocol.Event) {
 	switch e := event.(type) {
 	case *host.RoomOpened:
@@ -119,16 +120,19 @@ func (m *Monitor) join(room *Room, source *host.Source, e *host.Joined) {
 // stepped adds the host's new frame to the history, and runs the checks that were waiting for that frame.
 func (r *Room) stepped(e *host.Stepped) {
 	frame := e.Frame
+	// The previous tick's updates have all been sent by now, so check them.
 	for _, c := range r.connections {
 		if !c.left {
 			c.checkUpdate(r.History.Newest)
 		}
 	}
+	// Record the new frame. Origin, the time of tick 0, moves if the host has rebased its clock.
 	r.Origin = e.Due - r.History.Schema.TickRate.Time(frame.Tick)
 	r.History.Add(frame, r.inputOnTime[:])
 	r.round, r.entities = frame.Round, len(frame.Entities)
 	r.Rules.Step(frame)
 	clear(r.inputOnTime[:])
+	// Run each connection's checks for this tick. A closed connection only finishes its waiting frames.
 	for _, c := range r.connections {
 		if r.rebased {
 			c.clock.rebase(frame.Tick)
@@ -150,10 +154,12 @@ func (r *Room) stepped(e *host.Stepped) {
 // finding that is already open.
 func (m *Monitor) record(c *connection, f *Finding) {
 	f.Client = c.name
+	// Once the connection's client is known, use the client's open findings, which outlast a reconnect.
 	findings := &c.findings
 	if c.client != nil {
 		findings = &c.client.findings
 	}
+	// A wrong value justifies the client's next resync request.
 	if f.isRootCause() {
 		c.resyncCauses++
 	}
@@ -167,6 +173,7 @@ func (m *Monitor) record(c *connection, f *Finding) {
 	if f.LostSpawn {
 		m.outcome.LostSpawns++
 	}
+	// Later findings of the class are only counted, which bounds memory.
 	if m.outcome.Counts[f.Class] > maxKeptFindings {
 		return
 	}
@@ -255,7 +262,9 @@ func (m *Monitor) AddClient(name string) *Client {
 	return c
 }
 
-// Observe must be called with each of the client's events.
+// Observe must be called with each of the client's events, and passes them to the checks of its current connection. A
+// snapshot for a new replica (the client's copy of the world) starts a new connection. Other messages for any replica
+// but the current one are ignored. Frames rendered with no known connection are counted as unchecked.
 func (c *Client) Observe(event protocol.Event) {
 	switch e := event.(type) {
 	case *client.Received:
@@ -304,10 +313,12 @@ func (c *Client) switchConnection(replica *client.Replica) {
 	if c.current != nil {
 		c.current.checkWaiting(0)
 	}
+	// Ideal is false for the first connection, so only a reconnect is reported.
 	if c.Ideal(maxRoundTrip) {
 		c.Report(NewFinding(Subject{Kind: "connection"}, "exists", true, false, "the client reconnected, although its link is steady and loses nothing"))
 	}
 	c.replica, c.current = replica, nil
+	// Find the host's end among the connections that have no client yet. There is none if the host is not monitored.
 	i := slices.IndexFunc(m.unclaimed, func(conn *connection) bool {
 		return conn.welcome.Peer == welcome.Peer && conn.welcome.Host == welcome.Host
 	})

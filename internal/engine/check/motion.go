@@ -70,6 +70,7 @@ func (c *Checker) MayJump(entity *TrackedEntity) bool {
 func (c *Checker) checkMotion(entity *TrackedEntity, sprite *model.Sprite) {
 	life, track := entity.Life, &entity.motion
 	sentAt := sprite.SampleTick
+	// sentAt is the tick on which the host sent the sample.
 	if entity.precomputed { // such a path is sampled ahead of time
 		sentAt -= c.History.Schema.LookAhead
 	}
@@ -83,6 +84,7 @@ func (c *Checker) checkMotion(entity *TrackedEntity, sprite *model.Sprite) {
 		return // the history has no position to compare with
 	}
 	c.noteSample(entity, sprite)
+	// Check that the sample is fresh enough. knownTick is the tick up to which all due samples have arrived.
 	knownTick := c.Delivery.motionTick
 	switch {
 	case entity.precomputed:
@@ -113,6 +115,7 @@ func (c *Checker) noteSample(entity *TrackedEntity, sprite *model.Sprite) {
 // checkFreshness reports an outdated sample, unless the entity had not moved from that sample when a newer sample was
 // due.
 func (c *Checker) checkFreshness(life *Lifetime, sprite *model.Sprite) {
+	// Every update from first to last has arrived in full, and the entity was due a sample in that range.
 	first := c.Delivery.motionTick
 	last := first + c.Delivery.motionInterval - 1
 	if last >= life.DespawnTick || !c.History.Has(last) {
@@ -154,12 +157,14 @@ func (c *Checker) checkPose(entity *TrackedEntity, sprite *model.Sprite, knownTi
 	if tick < max(life.SpawnTick, c.History.Oldest) || tick >= min(life.DespawnTick-1, c.History.Newest) {
 		return
 	}
+	// Measure the error from the true position at the drawn time. Without smoothing, the sample itself is drawn.
 	want, _ := life.Between(tick, float64(c.SpriteTime)-float64(tick))
 	if c.Settings.Smoothing == protocol.NoSmoothing {
 		want = life.Pos(sprite.SampleTick)
 	}
 	previousError, mayJump := track.lastError, c.MayJump(entity)
 	track.lastError = sprite.Pos.Sub(want).Len()
+	// The allowance is the error that the entity's recent motion justifies. It decays unless new motion renews it.
 	track.allowance *= c.allowanceDecay
 	// Most sprites are within the rounding, which spares the search through the history.
 	tolerance := 2*rounding + 2*c.Settings.Threshold
@@ -167,14 +172,14 @@ func (c *Checker) checkPose(entity *TrackedEntity, sprite *model.Sprite, knownTi
 		track.allowance = max(track.allowance, c.errorBound(entity, sprite, knownTick))
 	}
 	// A sudden, very large error is reported at once. Any other error must persist.
-	gross := !mayJump && track.lastError > previousError+grossError+grossFactor*track.allowance
-	if knownTick <= track.knownTick && !gross {
+	grossJump := !mayJump && track.lastError > previousError+grossError+grossFactor*track.allowance
+	if knownTick <= track.knownTick && !grossJump {
 		return
 	}
 	track.knownTick = knownTick
 	// An error that is being smoothed away is no fault. The comparison is negated so that NaN fails.
 	misplaced := !(track.lastError <= max(tolerance+track.allowance, previousError*c.allowanceDecay))
-	if !track.misses.Exceeded(misplaced || !c.angleFits(entity, sprite), poseShare, poseBurst) && !gross {
+	if !track.misses.Exceeded(misplaced || !c.angleFits(entity, sprite), poseShare, poseBurst) && !grossJump {
 		return
 	}
 	if misplaced {
@@ -189,12 +194,13 @@ func (c *Checker) checkPose(entity *TrackedEntity, sprite *model.Sprite, knownTi
 // The bound depends only on the entity's true speed and acceleration, on the age and the spacing of its samples, and on
 // the room's settings.
 func (c *Checker) errorBound(entity *TrackedEntity, sprite *model.Sprite, knownTick model.Tick) float64 {
-	tick, gap := FloorTick(c.SpriteTime), entity.motion.widestGap()
-	sampled := max(sprite.SampleTick, knownTick)
-	age := float64(c.SpriteTime) - float64(sampled)
-	lookBack := 2*gap + fitTicks
-	speed, acceleration := entity.Life.peakMotion(max(c.History.Oldest, min(tick, sampled)-lookBack), max(tick+1, min(sampled, tick+lookBack)))
-	spacing := float64(gap)
+	tick, widestGap := FloorTick(c.SpriteTime), entity.motion.widestGap()
+	newestKnown := max(sprite.SampleTick, knownTick)
+	age := float64(c.SpriteTime) - float64(newestKnown)
+	// Find the entity's peak motion over all ticks whose samples the client may have used: two gaps and a velocity fit.
+	lookBack := 2*widestGap + fitTicks
+	speed, acceleration := entity.Life.peakMotion(max(c.History.Oldest, min(tick, newestKnown)-lookBack), max(tick+1, min(newestKnown, tick+lookBack)))
+	spacing := float64(widestGap)
 	horizon := max(age, spacing) + 1 // how many ticks the client may have to guess
 	switch {
 	case speed == 0, c.Settings.Smoothing == protocol.NoSmoothing:
@@ -202,8 +208,9 @@ func (c *Checker) errorBound(entity *TrackedEntity, sprite *model.Sprite, knownT
 	case c.Settings.Smoothing == protocol.Chase:
 		// The sprite trails its newest sample by the time constant of the chase.
 		return speed * (math.Abs(age) + spacing + 1 + float64(c.rate)/c.Settings.ChaseRate)
-	case speed*spacing > protocol.TeleportPixels, age > 0 && gap > fitTicks:
+	case speed*spacing > protocol.TeleportPixels, age > 0 && widestGap > fitTicks:
 		// The samples are too sparse to give a velocity, so the client may hold the entity still.
+		// The bound is twice the distance that the entity can travel, v*t + a*t*t/2.
 		return 2*speed*horizon + acceleration*horizon*horizon
 	case age <= 0:
 		// The client interpolates. A path and a curve through its samples each stay within acceleration * spacing^2 / 8 of the chord.
@@ -214,6 +221,8 @@ func (c *Checker) errorBound(entity *TrackedEntity, sprite *model.Sprite, knownT
 	if c.Settings.Smoothing == protocol.Interpolate {
 		maxExtrapolation = client.MaxCoast
 	}
+	// The terms are the rounding of the fitted motion, the change of velocity since the fit, and the travel after the
+	// stop.
 	noise := horizon * (speedNoise + horizon*accelerationNoise)
 	return noise + acceleration*horizon*(horizon+float64(lookBack)) + speed*max(0, age-maxExtrapolation)
 }
@@ -225,6 +234,7 @@ func (c *Checker) angleFits(entity *TrackedEntity, sprite *model.Sprite) bool {
 	if !c.History.Schema.HasAngle(&sprite.Fields) {
 		return true
 	}
+	// The client interpolates only a precomputed path or in Interpolate mode, and only before its newest sample.
 	if !entity.precomputed && c.Settings.Smoothing != protocol.Interpolate || tick >= sprite.SampleTick {
 		return angleBetween(sprite.Angle, life.Angle(sprite.SampleTick)) <= c.angleRounding()
 	}
@@ -232,6 +242,7 @@ func (c *Checker) angleFits(entity *TrackedEntity, sprite *model.Sprite) bool {
 	if excess <= 0 {
 		return true
 	}
+	// Subtract all the turning within one sample gap on either side of the drawn tick.
 	gap := entity.motion.widestGap()
 	for t := max(tick-gap, life.SpawnTick, c.History.Oldest); t < min(tick+gap, sprite.SampleTick); t++ {
 		excess -= angleBetween(life.Angle(t), life.Angle(t+1))
@@ -260,6 +271,7 @@ func (c *Checker) checkBuffer() {
 	if c.Settings.Smoothing != protocol.Interpolate || c.Seat != model.NoSeat && c.Settings.ClockSync {
 		return
 	}
+	// Convert the delay from ticks to updates.
 	updates := float64(c.View.Time-c.SpriteTime) * float64(c.Settings.UpdateRate) / float64(c.rate)
 	if updates < protocol.MinBuffer-slack || updates > protocol.MaxBuffer+slack {
 		c.Suspect(clockSubject, "buffer", fmt.Sprintf("%d to %d updates", protocol.MinBuffer, protocol.MaxBuffer),

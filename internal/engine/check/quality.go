@@ -17,8 +17,9 @@ import (
 // Tolerance lets a condition fail now and then, but not persistently. It is a leaky bucket. The zero value is ready to use.
 type Tolerance struct{ level float64 }
 
-// Exceeded counts one trial. It reports whether this trial failed, and the failures in some run of recent trials
-// exceed the given share of that run by more than burst.
+// Exceeded counts one trial, and reports whether it failed as part of a run of too many failures. It is a leaky bucket:
+// each failure adds 1 to the level, and each trial drains the allowed share of failures. The result is true when a
+// failure leaves the level above burst. The level is capped, so that it recovers soon after the failures stop.
 func (t *Tolerance) Exceeded(failed bool, share, burst float64) bool {
 	if !failed {
 		t.level = max(0, t.level-share)
@@ -54,11 +55,11 @@ const (
 	// These are upper estimates of what a room needs, in bytes: per update, per entity in an update, and per second
 	// for events, health and the stream.
 	updateBytes, packedEntityBytes, floatEntityBytes = 100, 3, 30
-	otherBytes, otherBytesPerEntity                  = 2000, 40
+	otherBytesPerSecond, otherBytesPerEntity         = 2000, 40
 	// cappedOverhead is the part of snapshot_size that never carries motion.
 	cappedOverhead = 48
-	// headerBytes is what IP, UDP, QUIC and its acks take of a link each second.
-	headerBytes = 4500
+	// headerBytesPerSecond is what IP, UDP, QUIC and its acks take of a link each second.
+	headerBytesPerSecond = 4500
 	// renoBytes is the constant in Reno's throughput, renoBytes / (RTT * sqrt(loss)), with a margin.
 	renoBytes = 1000
 	// headroom is how many times the estimated need a link must carry to count as ample.
@@ -71,7 +72,7 @@ const (
 
 // expectation is what a steady link can deliver.
 type expectation struct {
-	bounded bool // the link is steady, and good enough for any bound to apply
+	boundsApply bool // the link is steady, and good enough for any bound to apply
 	// load is the room's need, with headroom, as a share of what the link and the snapshot_size setting allow.
 	// If it is at most 1, every update should be complete.
 	load      float64
@@ -81,43 +82,55 @@ type expectation struct {
 	delay, roundTrip time.Duration
 }
 
-// expect works out what a link can deliver for a room with the given settings and number of entities.
+// expect works out what a client may expect of a link, for a room with the given settings and number of entities: the
+// loss, the worst delay, and the load (the room's traffic as a share of the link's capacity). The checker's quality
+// bounds on lateness and missing updates follow from these figures.
 func expect(l Link, settings *protocol.Settings, entities int) (e expectation) {
+	// Take the worst case of loss and delay. Slack is the delay that a real machine's scheduler may add.
 	e.loss = max(l.Down.MeanLoss(), l.Up.MeanLoss())
 	e.delay = l.Down.Delay + l.Down.MaxJitter() + l.Slack
 	e.roundTrip = e.delay + l.Up.Delay + l.Up.MaxJitter()
+	// The capacity is in bytes per second. Loss limits it, by the Mathis formula for Reno congestion control.
 	capacity := math.Inf(1)
 	if e.loss > 0 {
 		capacity = renoBytes / (e.roundTrip.Seconds() * math.Sqrt(e.loss))
 	}
-	for _, rate := range []int64{l.Down.Rate, l.Up.Rate} {
-		if rate > 0 {
-			capacity = min(capacity, float64(rate)/8-headerBytes)
+	// So does a rate limit, which is in bits per second, less the bytes per second that packet headers take.
+	for _, bitsPerSecond := range []int64{l.Down.Rate, l.Up.Rate} {
+		if bitsPerSecond > 0 {
+			capacity = min(capacity, float64(bitsPerSecond)/8-headerBytesPerSecond)
 		}
 	}
-	settling := RecoveryLimit
+	// The bounds apply only to a link that has been steady for long enough and is not too bad. A perfect link that no
+	// fault has disturbed needs less time. Bursts of loss, reordering or a queue limit make a link erratic.
+	minSteadyTime := RecoveryLimit
 	if !l.Disturbed && math.IsInf(capacity, 1) {
-		settling = startLimit
+		minSteadyTime = startLimit
 	}
 	erratic := max(l.Down.LossAfterLoss(), l.Up.LossAfterLoss()) > maxLossAfterLoss || !l.Down.Orderly() || !l.Up.Orderly()
-	e.bounded = l.SteadyFor >= settling && e.loss <= maxLoss && !erratic && e.roundTrip <= maxRoundTrip && capacity >= minCapacity
+	e.boundsApply = l.SteadyFor >= minSteadyTime && e.loss <= maxLoss && !erratic && e.roundTrip <= maxRoundTrip && capacity >= minCapacity
 
-	perUpdate := float64(updateBytes + entities*packedEntityBytes)
+	// Estimate the bytes of one update: a fixed part, each entity's sample, and a share of each second's other traffic
+	// (events, health and the stream).
+	bytesPerUpdate := float64(updateBytes + entities*packedEntityBytes)
 	if settings.Codec == protocol.Float {
-		perUpdate = float64(updateBytes + entities*floatEntityBytes)
+		bytesPerUpdate = float64(updateBytes + entities*floatEntityBytes)
 	}
-	perUpdate += float64(otherBytes+entities*otherBytesPerEntity) / float64(settings.UpdateRate)
-	e.datagrams = math.Ceil(perUpdate / protocol.MaxDatagram)
-	e.load = headroom * perUpdate * float64(settings.UpdateRate) / capacity
+	bytesPerUpdate += float64(otherBytesPerSecond+entities*otherBytesPerEntity) / float64(settings.UpdateRate)
+	e.datagrams = math.Ceil(bytesPerUpdate / protocol.MaxDatagram)
+	// Multiply the need by a safety factor, so that a load of up to 1 leaves ample room.
+	e.load = headroom * bytesPerUpdate * float64(settings.UpdateRate) / capacity
+	// Add the time to transmit an update, and the time in the queue if the link is overloaded.
 	if l.Down.Rate > 0 {
 		const bitsPerByte = 8
-		e.delay += time.Duration(perUpdate*bitsPerByte) * time.Second / time.Duration(l.Down.Rate)
+		e.delay += time.Duration(bytesPerUpdate*bitsPerByte) * time.Second / time.Duration(l.Down.Rate)
 	}
 	if e.load > 1 {
 		e.delay += maxQueueing
 	}
+	// A cap on the size of an update, less the part that carries no motion, can be a tighter limit than the link.
 	if settings.SnapshotSize > 0 {
-		e.load = max(e.load, headroom*perUpdate/float64(settings.SnapshotSize-cappedOverhead))
+		e.load = max(e.load, headroom*bytesPerUpdate/float64(settings.SnapshotSize-cappedOverhead))
 	}
 	return e
 }
@@ -144,7 +157,7 @@ func (q *quality) burst(perSecond int) float64 {
 // at most the given time. A game's own quality bounds can then apply.
 func (c *Client) Ideal(roundTrip time.Duration) bool {
 	e := c.expected()
-	return e.bounded && e.loss == 0 && e.load <= 1 && e.roundTrip <= roundTrip
+	return e.boundsApply && e.loss == 0 && e.load <= 1 && e.roundTrip <= roundTrip
 }
 
 // expected returns what the client's link can deliver now.
@@ -155,10 +168,12 @@ func (c *Client) expected() expectation {
 	return expect(c.Link(), c.Settings(), c.current.room.entities)
 }
 
-// checkQuality applies the quality bounds to a frame that has just been checked.
+// checkQuality checks, for a frame that has just been rendered and checked, that the client gets as much as its link
+// can deliver: updates and stream messages on time, and either complete updates or a fair share of samples. It does
+// nothing but reset its counts while the link is too bad or too recently changed for any bound to apply.
 func (c *Client) checkQuality(conn *connection, frame *waitingFrame) {
 	q, checker := &c.quality, conn.checker
-	if !frame.expected.bounded {
+	if !frame.expected.boundsApply {
 		*q = quality{}
 		return
 	}
@@ -167,10 +182,12 @@ func (c *Client) checkQuality(conn *connection, frame *waitingFrame) {
 	rate, interval := c.monitor.rate, checker.Delivery.UpdateInterval()
 	// Anything that the host sent by this tick has had time to arrive.
 	arrivedBy := frame.hostTick - rate.TickAt(q.delay) - 1
+	// A bound is violated if it keeps failing in more than half of the frames.
 	violated := func(tolerance *Tolerance, failed bool) bool {
 		return tolerance.Exceeded(failed, 0.5, q.burst(int(rate)))
 	}
 
+	// The newest update may be two update intervals older than the link's delay explains.
 	if violated(&q.updateAge, frame.UpdateTick < arrivedBy-2*interval) {
 		conn.reportInFrame(NewFinding(updateSubject, "age", arrivedBy, frame.UpdateTick, "the client's newest update keeps being older than this link explains"))
 	}
@@ -179,10 +196,12 @@ func (c *Client) checkQuality(conn *connection, frame *waitingFrame) {
 	if q.loss > 0 {
 		streamBy -= rate.TickAt(3 * q.roundTrip)
 	}
+	// The client must have the last reliable change that the host made by then.
 	changed := checker.History.changedAt[historyIndex(streamBy)]
 	if violated(&q.streamDelay, checker.History.Has(streamBy) && changed > frame.StreamTick) {
 		conn.reportInFrame(NewFinding(Subject{Kind: "stream"}, "tick", changed, frame.StreamTick, "spawns and other reliable changes keep arriving later than this link explains"))
 	}
+	// An ample link must deliver complete updates. On a slower link, check once a second that no entity is starved.
 	if q.load <= 1 {
 		q.checkComplete(conn, arrivedBy)
 	} else if frame.hostTick%rate.Second() == 0 {
@@ -194,17 +213,19 @@ func (c *Client) checkQuality(conn *connection, frame *waitingFrame) {
 func (q *quality) checkComplete(conn *connection, until model.Tick) {
 	const margin = 0.1
 	const spillShare = 0.5 // health is due in bursts, which may spill into the next update
-	d, settings := &conn.checker.Delivery, &conn.welcome.Settings
-	share := margin + 2*q.loss*q.datagrams
+	delivery, settings := &conn.checker.Delivery, &conn.welcome.Settings
+	// An update is incomplete if any of its datagrams is lost. Allow twice that chance, plus a margin.
+	allowedShare := margin + 2*q.loss*q.datagrams
+	// Count each update once, and look back at most a second.
 	for tick := max(q.checkedTick+1, until-settings.TickRate.Second()); tick <= until; tick++ {
 		// A snapshot takes the place of its tick's update.
-		if !settings.UpdateDue(tick) || tick <= d.SnapshotTick {
+		if !settings.UpdateDue(tick) || tick <= delivery.SnapshotTick {
 			continue
 		}
 		burst := q.burst(settings.UpdateRate)
-		if q.missingMotion.Exceeded(!d.has(tick, allMotion), share, burst) || q.missingEvents.Exceeded(!d.has(tick, allEvents), share+spillShare, burst) {
+		if q.missingMotion.Exceeded(!delivery.has(tick, allMotion), allowedShare, burst) || q.missingEvents.Exceeded(!delivery.has(tick, allEvents), allowedShare+spillShare, burst) {
 			conn.reportInFrame(NewFinding(updateSubject, "rate", fmt.Sprint(settings.UpdateRate, " complete updates a second"), "too few",
-				"the link has room for every update and loses %.0f%% of packets, but over %.0f%% of the updates are missing or truncated, such as tick %d's", 100*q.loss, 100*share, tick))
+				"the link has room for every update and loses %.0f%% of packets, but over %.0f%% of the updates are missing or truncated, such as tick %d's", 100*q.loss, 100*allowedShare, tick))
 		}
 	}
 	q.checkedTick = until
@@ -213,22 +234,28 @@ func (q *quality) checkComplete(conn *connection, until model.Tick) {
 // checkStarvation requires each moving entity to get its share of a link that cannot carry every update in full.
 func (q *quality) checkStarvation(conn *connection, arrivedBy model.Tick) {
 	c := conn.checker
-	turn := float64(c.Delivery.pathInterval) + q.load*float64(c.Delivery.UpdateInterval())
+	// An entity's fair wait for a sample, in ticks, is the longest normal interval plus the updates that it takes to
+	// send every entity once. It may wait several times that long.
+	fairWait := float64(c.Delivery.pathInterval) + q.load*float64(c.Delivery.UpdateInterval())
 	rounds := float64(starvationRounds)
 	if q.loss > 0 {
 		rounds *= 2 // an entity whose sample is lost waits for another turn
 	}
-	oldest := arrivedBy - model.Tick(rounds*turn)
-	if oldest < c.Delivery.SnapshotTick || !c.History.Has(oldest) {
+	// Each moving entity needs a sample from this tick or later. Skip the check if a snapshot came since.
+	oldestAllowed := arrivedBy - model.Tick(rounds*fairWait)
+	if oldestAllowed < c.Delivery.SnapshotTick || !c.History.Has(oldestAllowed) {
 		return
 	}
-	for _, f := range c.Entities {
-		life := f.Life
-		if f.motion.count == 0 || f.motion.back(0) >= oldest || life.DespawnTick != Never {
+	for _, entity := range c.Entities {
+		life := entity.Life
+		// Skip entities with no sample yet, with a recent enough sample, or that have despawned. back(0) is the newest
+		// sample's tick.
+		if entity.motion.count == 0 || entity.motion.back(0) >= oldestAllowed || life.DespawnTick != Never {
 			continue
 		}
-		if moved := life.Pos(oldest).Sub(life.Pos(max(f.motion.back(0), c.History.Oldest))).Len(); moved > 2*c.Settings.Threshold+1 {
-			conn.reportInFrame(NewFinding(c.SubjectOf(life), "sample", oldest, f.motion.back(0), "the entity moves, and has gone without a sample for longer than this link explains"))
+		// The host need not send a move that is within the threshold.
+		if moved := life.Pos(oldestAllowed).Sub(life.Pos(max(entity.motion.back(0), c.History.Oldest))).Len(); moved > 2*c.Settings.Threshold+1 {
+			conn.reportInFrame(NewFinding(c.SubjectOf(life), "sample", oldestAllowed, entity.motion.back(0), "the entity moves, and has gone without a sample for longer than this link explains"))
 		}
 	}
 }
@@ -237,10 +264,12 @@ func (q *quality) checkStarvation(conn *connection, arrivedBy model.Tick) {
 func (c *Client) checkInputOnTime(conn *connection, e *host.InputUsed) {
 	const margin = 0.15 // for jitter
 	q := &c.quality
+	// The rule needs clock sync, the client's current connection, and a link that is steady and does not queue.
 	queueing := q.load > 1 && q.loss == 0
-	if !q.bounded || !conn.welcome.Settings.ClockSync || queueing || conn != c.current || !c.expected().bounded {
+	if !q.boundsApply || !conn.welcome.Settings.ClockSync || queueing || conn != c.current || !c.expected().boundsApply {
 		return
 	}
+	// An input is late if the tick that it was meant for (its stamp) is not the tick on which the host used it.
 	if q.lateInputs.Exceeded(e.Stamp != e.Tick, margin+2*q.loss, q.burst(int(conn.monitor.rate))) {
 		conn.Report(NewFinding(inputSubject, "late", e.Tick, e.Stamp, "inputs keep reaching the host after their ticks, more often than this link explains"))
 	}
@@ -259,44 +288,49 @@ func (c *connection) checkRelayedSteps(m *protocol.Message) {
 	const wrongShare, wrongBurst = 0.5, 20
 	history := c.room.History
 	for seat, steps := range m.Relayed.Value {
-		r := &c.relays[seat]
-		if r.tick < m.Tick && history.Has(r.tick) {
-			from, _ := history.Schema.Pose(history.Avatar(model.Seat(seat), r.tick))
-			to, _ := history.Schema.Pose(history.Avatar(model.Seat(seat), r.tick+1))
-			if r.wrong.Exceeded(to.Sub(from).Sub(r.step).Len() > 2*rounding, wrongShare, wrongBurst) {
-				c.Report(NewFinding(updateSubject, "relayed_step", to.Sub(from), r.step, "the host keeps relaying steps that the avatar of seat %d does not take", seat))
+		relay := &c.relays[seat]
+		// Compare the first step that was relayed last time with the move that the avatar then made.
+		if relay.tick < m.Tick && history.Has(relay.tick) {
+			from, _ := history.Schema.Pose(history.Avatar(model.Seat(seat), relay.tick))
+			to, _ := history.Schema.Pose(history.Avatar(model.Seat(seat), relay.tick+1))
+			if relay.wrong.Exceeded(to.Sub(from).Sub(relay.step).Len() > 2*rounding, wrongShare, wrongBurst) {
+				c.Report(NewFinding(updateSubject, "relayed_step", to.Sub(from), relay.step, "the host keeps relaying steps that the avatar of seat %d does not take", seat))
 			}
 		}
-		r.tick, r.step = m.Tick, steps.Total(1)
+		// Remember this update's first step for the next call. Never means that there is none.
+		relay.tick, relay.step = m.Tick, steps.Total(1)
 		if len(steps) == 0 {
-			r.tick = Never
+			relay.tick = Never
 		}
 	}
 }
 
 // checkConverged requires every entity to be drawn exactly where the host has it, once the world has stood still for
-// long enough and all motion since then has arrived. This rule has no tolerance.
+// long enough and all motion since then has arrived. A single wrong frame is a finding.
 func (c *connection) checkConverged(frame *waitingFrame) {
 	const settleTime = 1500 * time.Millisecond // ten times the slowest error smoothing
 	checker := c.checker
 	settings, history := &checker.Settings, checker.History
+	// The client knows that the world is at rest once two full rounds of samples have arrived since the last move.
 	if c.restKnownAt < history.movedAt && checker.Delivery.motionTick > history.movedAt+2*checker.Delivery.pathInterval {
 		c.restKnownAt = frame.hostTick
 	}
+	// Error smoothing then needs settleTime to finish.
 	settled := c.restKnownAt >= history.movedAt && min(frame.hostTick, FloorTick(frame.SpriteTime)) > c.restKnownAt+c.monitor.rate.TickAt(settleTime)
 	const slowestChase = 10 // a lower chase_rate needs longer than settleTime
-	slow := settings.Smoothing == protocol.Chase && settings.ChaseRate < slowestChase
-	if slow || !history.Has(frame.StreamTick) || !settled {
+	slowChase := settings.Smoothing == protocol.Chase && settings.ChaseRate < slowestChase
+	if slowChase || !history.Has(frame.StreamTick) || !settled {
 		return
 	}
 	checker.reached |= reachedConvergence
-	for _, f := range checker.Entities {
-		if f.Sprite < 0 || f.Life.DespawnTick != Never {
+	// Compare each drawn, live entity, except the player's own avatar. The comparison is negated so that NaN fails.
+	for _, entity := range checker.Entities {
+		if entity.Sprite < 0 || entity.Life.DespawnTick != Never {
 			continue
 		}
-		want, got := f.Life.Pos(history.Newest), frame.View.Sprites[f.Sprite].Pos
-		if f != checker.own && !(got.Sub(want).Len() <= 2*rounding+2*settings.Threshold) {
-			c.reportInFrame(NewFinding(checker.SubjectOf(f.Life), "position", want, got, "nothing has moved since tick %d, so the client must show the host's position", history.movedAt))
+		want, got := entity.Life.Pos(history.Newest), frame.View.Sprites[entity.Sprite].Pos
+		if entity != checker.own && !(got.Sub(want).Len() <= 2*rounding+2*settings.Threshold) {
+			c.reportInFrame(NewFinding(checker.SubjectOf(entity.Life), "position", want, got, "nothing has moved since tick %d, so the client must show the host's position", history.movedAt))
 		}
 	}
 }

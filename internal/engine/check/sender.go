@@ -63,8 +63,10 @@ func (c *connection) checkSnapshot(e *host.EpochStarted) {
 func (c *connection) checkUpdate(tick model.Tick) {
 	const capSlack = 80 // the header and the avatar are exempt from the cap
 	sender, settings := &c.sender, &c.welcome.Settings
+	// Take the totals of this tick's datagrams, and reset them for the next tick.
 	bytes, complete := sender.bytes, sender.complete
 	sender.bytes, sender.complete = 0, false
+	// Note when acks have been missing for so many ticks or datagrams that the host may fall back to a snapshot.
 	sender.acksStopped = sender.acksStopped || tick-sender.ackedTick > protocol.AckHistory-protocol.MaxLateness || sender.seq-sender.ackedSeq > protocol.AckWindow/2
 	// An update that is near snapshot_size was cut short by that setting, and not by the send budget.
 	capped := settings.SnapshotSize > 0 && bytes > settings.SnapshotSize-capSlack
@@ -72,8 +74,10 @@ func (c *connection) checkUpdate(tick model.Tick) {
 	case !settings.UpdateDue(tick) && bytes > 0:
 		c.Report(NewFinding(updateSubject, "sent", "an update", "none was due", "update_rate allows no update on tick %d", tick))
 	case capped && bytes > settings.SnapshotSize+capSlack*(1+bytes/protocol.MaxDatagram):
+		// Each datagram of the update may exceed the cap by capSlack bytes.
 		c.Report(NewFinding(updateSubject, "bytes", bytes, settings.SnapshotSize, "the update of tick %d is larger than snapshot_size allows", tick))
 	case settings.UpdateDue(tick) && sender.epoch > 0 && tick > sender.epochTick:
+		// Count the updates that were due after the connection's latest snapshot.
 		c.monitor.outcome.Updates++
 		if !complete && !capped {
 			c.monitor.outcome.Truncated++

@@ -87,7 +87,8 @@ func (l *sentLog) find(envelope *protocol.Envelope) *sentMessage {
 	return found
 }
 
-// notesAbout lists the last messages that carried a finding's subject and field, oldest first.
+// notesAbout lists the last messages that carried a finding's subject and field, oldest first, for the finding's
+// explanation. It lists up to maxNotes messages of each channel, and none that was sent after the finding.
 func (c *connection) notesAbout(f *Finding) (notes []Note) {
 	var listed [2]int // by channel
 	for _, sent := range slices.Backward(c.log.entries) {
@@ -101,6 +102,7 @@ func (c *connection) notesAbout(f *Finding) (notes []Note) {
 		listed[sent.Channel]++
 		note := Note{Tick: sent.Tick, Channel: sent.Channel.String(), Seq: sent.Seq, Kinds: strings.Join(sent.Schema.KindNames(kinds), "+"), Result: c.log.resultOf(sent), envelope: sent.Envelope}
 		note.Values = c.valuesAbout(sent, f, kinds)
+		// A decoding error usually comes from a wrong baseline, so show the acks too.
 		if f.isDecoding() && sent.Channel == protocol.Datagram {
 			note.Acks = sent.acks()
 		}
@@ -110,7 +112,8 @@ func (c *connection) notesAbout(f *Finding) (notes []Note) {
 	return notes
 }
 
-// kindsAbout returns the kinds of content in the message that are relevant to a finding.
+// kindsAbout returns the kinds of content in the message that are relevant to a finding. An empty result means that the
+// finding's explanation should not list the message.
 func (m *sentMessage) kindsAbout(f *Finding) []protocol.Kind {
 	only := func(kinds []protocol.Kind, wanted ...protocol.Kind) []protocol.Kind {
 		return slices.DeleteFunc(kinds, func(k protocol.Kind) bool { return !slices.Contains(wanted, k) })
@@ -123,8 +126,10 @@ func (m *sentMessage) kindsAbout(f *Finding) []protocol.Kind {
 	case f.Desync && !f.isDecoding() && m.Channel != protocol.Stream:
 		return nil // such a desync is in state that only the stream carries
 	case f.Desync && !f.isDecoding(), f.Entity != 0 && (f.LostSpawn || f.isDecoding()):
+		// For a desync, a lost spawn or a decoding error, everything about the entity matters.
 		return m.KindsForEntity(f.Entity)
 	case f.Entity != 0 && f.kind != protocol.KindAvatar:
+		// For a wrong field, list the kind that carries the field, and whatever creates or removes the entity.
 		return only(m.KindsForEntity(f.Entity), f.kind, protocol.KindSpawn, protocol.KindDespawn, protocol.KindSnapshot)
 	case f.Subject == updateSubject:
 		return m.Kinds()
@@ -146,6 +151,8 @@ func (c *connection) valuesAbout(sent *sentMessage, f *Finding, kinds []protocol
 		}
 	}
 	all := subject == updateSubject
+	// Describe each part of the message in turn: spawns and field changes, samples, health, events, avatar, global
+	// state.
 	for _, change := range sent.Changes {
 		if all || change.ID == subject.Entity {
 			values = append(values, fmt.Sprintf("entity %d %s {%s}", change.ID, sent.Schema.KindName(change.Kind), sent.Schema.FormatFields(&change.Fields, change.Kind)))
@@ -173,6 +180,7 @@ func (c *connection) valuesAbout(sent *sentMessage, f *Finding, kinds []protocol
 	}
 	for i, eventType := range sent.Schema.Events {
 		for _, event := range sent.Events[i] {
+			// Select events by their projectile if the subject has one, and otherwise by their type.
 			if all || subject.Projectile == 0 && eventType.Name == subject.MessageKind || subject.Projectile != 0 && event.Projectile == subject.Projectile {
 				// Projectile 0 means that the event is about no projectile.
 				name := strings.TrimSuffix(fmt.Sprint(eventType.Name, " ", event.Projectile), " 0")

@@ -63,6 +63,7 @@ func (c *ClientMeter) Observe(event protocol.Event) {
 		c.counts[Corrections]++
 	case *client.ResyncRequested:
 		c.counts[SnapshotRequests]++
+		// The cause of the request says whether the client found a wrong value or lacked an entity.
 		if e.Cause.IsDesync() {
 			c.counts[Desyncs]++
 		} else if e.Cause == protocol.UnknownID {
@@ -101,6 +102,7 @@ func (c *ClientMeter) received(e *client.Received) {
 	if c.measuring && c.room == nil {
 		c.countDown(&e.Envelope)
 	}
+	// An update that came too late to apply still counts. The ring remembers which ticks have been counted.
 	isUpdate := e.Channel == protocol.Datagram && !e.Keepalive && (e.Result.Used() || e.Result == client.TooLate)
 	if countedTick := &c.updateTicks[uint64(e.Tick)%updateRing]; isUpdate && *countedTick != e.Tick {
 		*countedTick = e.Tick
@@ -146,6 +148,7 @@ func (c *ClientMeter) rendered(e *client.Rendered) {
 	if !c.measuring {
 		return
 	}
+	// The state's age is how far the newest tick received lags behind the host's time.
 	age := max(0, milliseconds(c.meter.rate.FracTime(hostTime-model.FracTick(network.NewestTick))))
 	c.stats.stateAge.Add(age)
 	if network.Measured {
@@ -335,6 +338,7 @@ func (l *linkStats) received(now time.Duration, e *client.Received) {
 	}
 	l.heard = l.heard || e.Result.Used()
 	l.heardAt = now
+	// Only an applied update with a newer tick counts towards the tick rate.
 	if e.Channel != protocol.Datagram || !e.Result.Used() || e.Tick <= l.newest.tick {
 		return
 	}

@@ -108,11 +108,13 @@ func ParseFault(text string) (Fault, error) {
 	kind, number, hasClient := strings.Cut(subject, ":")
 	at, length, hasLength := strings.Cut(when, "+")
 
+	// Parse every part first. The switch below reports the first problem.
 	f := Fault{Kind: FaultKind(kind)}
 	var atErr, clientErr error
 	f.At, atErr = time.ParseDuration(at)
 	f.Length, _ = time.ParseDuration(length) // 0 if it is invalid
 	f.Client, clientErr = strconv.Atoi(number)
+	// The kind's syntax, such as "+LENGTH=bad", says which parts it needs.
 	syntax := f.Kind.syntax()
 	lengthSyntax, example, needsValue := strings.Cut(syntax.suffix, "=")
 	needsLength := lengthSyntax != ""
@@ -132,6 +134,7 @@ func ParseFault(text string) (Fault, error) {
 	case hasLength && !needsLength:
 		problem = "takes no length"
 	case needsLength && f.Length <= 0 && (hasLength || !f.Kind.IsLink()):
+		// Only a change of link may omit its length, and it then lasts for ever.
 		problem = "needs a length, as in " + kind + "@" + at + "+3s"
 	case hasValue && !needsValue:
 		problem = "takes no value"
@@ -257,7 +260,8 @@ func (p FaultPlan) End() (end time.Duration) {
 	return end
 }
 
-// IsLink reports whether a fault of the kind replaces a link.
+// IsLink reports whether a fault of this kind gives a client's simulated network new conditions (delay, loss and rate):
+// in both directions, upstream only (FaultLinkUp), or downstream only (FaultLinkDown).
 func (k FaultKind) IsLink() bool { return k == FaultLink || k == FaultLinkUp || k == FaultLinkDown }
 
 // disrupts reports whether a fault of this kind may interrupt play. A frozen world, random key presses and wrapping
@@ -279,12 +283,14 @@ func (n *Network) LinkAt(client int, now time.Duration) check.Link {
 	state := check.Link{Down: n.Down, Up: n.Up, SteadyFor: now, Slack: n.Slack}
 	for i := range n.Faults {
 		fault := &n.Faults[i]
+		// Skip faults that have not begun, that are harmless, or that are aimed at another client.
 		if now < fault.At || !fault.Kind.disrupts() || fault.Kind.AffectsClients() && !fault.Affects(client) {
 			continue
 		}
 		changedAt := min(now, fault.End()) // a fault disturbs the client until it ends
 		if fault.Kind.IsLink() && fault.Active(now) {
 			changedAt = fault.At // a changed link is steady from the moment of the change
+			// FaultLinkUp changes only the upstream direction, FaultLinkDown only the downstream, and FaultLink both.
 			if fault.Kind != FaultLinkUp {
 				state.Down = fault.Spec
 			}

@@ -94,6 +94,7 @@ func (q *frameQueue) inputTime(frame *renderedFrame, hostTick, maxWait model.Tic
 	if frame.hasSeat {
 		stamp := model.Tick(math.Floor(float64(frame.input))) + 1 // the tick that the input was meant for
 		inputTime = max(frame.input, frame.renderedAt)
+		// If the host has applied the input, add the ticks by which it was late. Otherwise wait for it, up to maxWait.
 		if effect := q.effects[stamp%inputRing]; effect.stamp == stamp {
 			inputTime = frame.input + model.FracTick(effect.tick-stamp)
 		} else if hostTick < model.Tick(frame.renderedAt)+maxWait {
@@ -127,7 +128,7 @@ func (c *ClientMeter) stepped(hostFrame *protocol.Frame) {
 // instant is a fractional tick, prepared for look-ups in the host's history.
 type instant struct {
 	tick       model.Tick
-	share      float64    // the fraction of the way to the next tick
+	fraction   float64    // the fraction of the way to the next tick
 	inHistory  bool       // the history has both ticks
 	graceStart model.Tick // the tick that is teleportGrace earlier
 }
@@ -137,7 +138,7 @@ type instant struct {
 func instantOf(history *check.History, at model.FracTick) instant {
 	tick := model.Tick(math.Floor(float64(at)))
 	return instant{
-		tick: tick, share: float64(at) - float64(tick),
+		tick: tick, fraction: float64(at) - float64(tick),
 		inHistory:  history.Has(tick) && history.Has(tick+1),
 		graceStart: tick - history.Schema.TickRate.TickAt(teleportGrace),
 	}
@@ -148,31 +149,36 @@ func (in instant) afterTeleport(life *check.Lifetime) bool {
 	return life.Jumped(in.graceStart, in.tick+1)
 }
 
-// measureErrors compares a rendered frame with the host's world. For each entity it records whether the entity is
-// missing, the age of its sample, its position error at inputTime, and its stutter. Stutter is the change, since the
-// last frame, in the offset between the drawn position and the true position at the time that the frame shows. The
-// player's own avatar and entities that have just teleported are left out. The entities, the drawn entities and the
-// offsets are all sorted by id, so one pass matches them.
+// measureErrors compares a rendered frame with the host's world, and records each entity's quality metrics. Three times
+// are involved:
+//   - inputTime is when the input that the player gave in this frame took effect on the host. The position error is
+//     measured then, because that is the world which the player acts on.
+//   - frame.shown is the time that the frame depicts. Stutter is measured then.
+//   - frame.renderedAt is when the frame was drawn. The age of samples is measured then.
+//
+// The entities, the drawn entities and the offsets are all sorted by ID, so one pass matches them.
 func (c *ClientMeter) measureErrors(frame *renderedFrame, inputTime model.FracTick) {
 	history := c.room.History
 	queue, stats := &c.frames, &c.stats
 	timeline := c.timeline()
-	target, shown := instantOf(history, inputTime), instantOf(history, frame.shown)
+	atInput, atShown := instantOf(history, inputTime), instantOf(history, frame.shown)
 	drawn := frame.drawn
 	lastOffsets, offsets := queue.offsets, queue.spareOffsets[:0]
 	renderedAt := c.room.Origin + c.meter.rate.FracTime(frame.renderedAt)
 	var missing, frameError Mean
-	for _, latestLife := range history.Lifetimes {
-		life := latestLife.At(target.tick)
-		if life == nil || !target.inHistory {
+	for _, newestWithID := range history.Lifetimes {
+		// A game may reuse an ID, so find the entity that had this ID at the time.
+		life := newestWithID.At(atInput.tick)
+		if life == nil || !atInput.inHistory {
 			continue
 		}
+		// Find the entity among those drawn.
 		for len(drawn) > 0 && drawn[0].id < life.ID {
 			drawn = drawn[1:]
 		}
 		visible := len(drawn) > 0 && drawn[0].id == life.ID
 		// A new entity has a second to appear before it counts as missing.
-		if target.tick > life.SpawnTick+c.meter.rate.Second() {
+		if atInput.tick > life.SpawnTick+c.meter.rate.Second() {
 			missing.count++
 			if !visible {
 				missing.sum += 100 // percent
@@ -182,36 +188,40 @@ func (c *ClientMeter) measureErrors(frame *renderedFrame, inputTime model.FracTi
 			continue
 		}
 		sprite := &drawn[0]
-		truePos, velocity := life.Between(target.tick, target.share)
+		truePos, velocity := life.Between(atInput.tick, atInput.fraction)
 		if timeline != nil && sprite.id == timeline.Entity {
 			timeline.addPositions(renderedAt, truePos, sprite.pos)
 		}
+		// The player's own avatar is predicted, and has its own metrics.
 		if sprite.id == frame.own {
 			continue
 		}
 		if velocity != (model.Point{}) { // an entity at rest needs no new samples
+			// Record the age of the newest sample, converted from ticks to milliseconds.
 			stats.entityAge.Add(max(0, float64(frame.renderedAt-model.FracTick(sprite.sampled))*(1000/float64(c.meter.rate))))
 		}
-		if target.afterTeleport(life) {
+		// Record the position error, except just after a teleport, which no client can foresee.
+		if atInput.afterTeleport(life) {
 			continue
 		}
-		errors, distance := &stats.errors[c.meter.groupOf(life)], sprite.pos.Sub(truePos).Len()
-		errors.view.Add(distance)
+		groupErrors, distance := &stats.errors[c.meter.groupOf(life)], sprite.pos.Sub(truePos).Len()
+		groupErrors.position.Add(distance)
 		frameError.Add(distance)
-		if shown != target { // stutter needs the true position at the time shown
-			life = latestLife.At(shown.tick)
-			if life == nil || !shown.inHistory || shown.afterTeleport(life) {
+		if atShown != atInput { // stutter needs the true position at the time shown
+			life = newestWithID.At(atShown.tick)
+			if life == nil || !atShown.inHistory || atShown.afterTeleport(life) {
 				continue
 			}
-			truePos, _ = life.Between(shown.tick, shown.share)
+			truePos, _ = life.Between(atShown.tick, atShown.fraction)
 		}
-		by := sprite.pos.Sub(truePos)
-		offsets = append(offsets, offset{sprite.id, by})
+		// Stutter is the change, since the previous frame, in the offset from the true position to the drawn position.
+		drawnOffset := sprite.pos.Sub(truePos)
+		offsets = append(offsets, offset{sprite.id, drawnOffset})
 		for len(lastOffsets) > 0 && lastOffsets[0].id < sprite.id {
 			lastOffsets = lastOffsets[1:]
 		}
 		if len(lastOffsets) > 0 && lastOffsets[0].id == sprite.id {
-			errors.stutter.Add(by.Sub(lastOffsets[0].by).Len())
+			groupErrors.stutter.Add(drawnOffset.Sub(lastOffsets[0].by).Len())
 		}
 	}
 	queue.offsets, queue.spareOffsets = offsets, queue.offsets

@@ -102,6 +102,7 @@ func (m *Meter) AddClient(name string, readWireStats func() WireStats) *ClientMe
 
 // ObserveHost passes one of the host's events to the sync checker, and to the meter of each client that it concerns.
 func (m *Meter) ObserveHost(source *host.Source, event protocol.Event) {
+	// Forget a closed room first, while the monitor can still look it up.
 	if _, closed := event.(*host.RoomClosed); closed {
 		delete(m.rooms, m.monitor.Room(source.Room))
 	}
@@ -132,6 +133,7 @@ func (m *Meter) moveToRoom(c *ClientMeter, welcome *protocol.Welcome) {
 	if room == c.room {
 		return
 	}
+	// Leave the old room, and drop the frames that were waiting for its ticks.
 	if c.room != nil {
 		m.rooms[c.room] = slices.DeleteFunc(m.rooms[c.room], func(other *ClientMeter) bool { return other == c })
 		c.frames = frameQueue{}
@@ -204,6 +206,7 @@ func (m *Meter) Finish() (*Run, *check.Outcome) {
 // Metrics returns the metrics so far of all clients together, including the game's own metrics.
 func (m *Meter) Metrics() Metrics {
 	metrics := m.metricsOf(m.clients...)
+	// Count the clients that have joined, and find the longest silence that any client reported.
 	var joined int
 	var silence time.Duration
 	for _, c := range m.clients {
@@ -239,6 +242,7 @@ func (m *Meter) missingKinds() (missing []string) {
 
 // spread returns the percentiles of the network metrics across the clients.
 func (m *Meter) spread() map[Metric]Spread {
+	// Collect each client's own value of each metric.
 	values := map[Metric][]float64{}
 	for _, c := range m.clients {
 		metrics := m.metricsOf(c)
@@ -295,6 +299,7 @@ func (m *Meter) ratesByKind(totalRate float64, bitsOf func(*ClientMeter) *bitsBy
 				rate.Add(float64(bitsOf(c)[kind]) / 8 / seconds)
 			}
 		}
+		// Subtract each kind's mean rate from the total, which leaves the overhead.
 		if rate.sum > 0 {
 			rates[m.schema.KindName(kind)] = round4(rate.sum / rate.count)
 			totalRate -= rate.sum / rate.count

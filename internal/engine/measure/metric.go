@@ -151,6 +151,7 @@ func (r Requirement) Check(metrics Metrics) Check {
 		return c
 	}
 	c.Observed = &value
+	// The operator lists the outcomes that pass: "<=" contains both "<" and "=".
 	c.OK = value < r.Limit && strings.Contains(r.Operator, "<") ||
 		value > r.Limit && strings.Contains(r.Operator, ">") ||
 		value == r.Limit && strings.Contains(r.Operator, "=")

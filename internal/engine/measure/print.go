@@ -207,7 +207,8 @@ var errorColumns = []Column{
 // no run measured. If the runs were ranked by a metric, rankedBy names it, and the table gets a column for that metric
 // and a column of failed checks.
 func WriteSweep(w io.Writer, runs []*Run, rankedBy Metric) {
-	columns := slices.Concat(errorColumns, runs[0].Extras.Columns, []Column{{"sync errors found", Suspects, true}})
+	// Choose the columns. The column of sync errors shows a total instead of a mean.
+	columns := slices.Concat(errorColumns, runs[0].Extras.Columns, []Column{{Title: "sync errors found", Metric: Suspects, Total: true}})
 	if !slices.ContainsFunc(columns, func(c Column) bool { return c.Metric == rankedBy }) {
 		columns = append(columns, Column{Title: string(rankedBy), Metric: rankedBy})
 	}
@@ -227,6 +228,7 @@ func WriteSweep(w io.Writer, runs []*Run, rankedBy Metric) {
 			rows[i] = append(rows[i], word)
 		}
 	}
+	// Add a row for each group of runs.
 	for _, group := range Combine(runs) {
 		row := group.row(columns)
 		if rankedBy != "" {

@@ -332,6 +332,7 @@ func (c Comparison) Write(w io.Writer) {
 	}
 	heading := fmt.Sprintf("%s, against the baseline; runs before: %d, now: %d", c.Name, c.RunsBefore, c.RunsNow)
 	fmt.Fprintf(w, "%s\n\n", strings.Join(append([]string{heading}, c.Differences...), "\n  "))
+	// The column with no title holds the change as a percentage.
 	rows := [][]string{{"metric", "before", "now", "change", "", "spread"}}
 	moved := 0
 	for _, change := range c.Changes {

@@ -32,17 +32,17 @@ func (s *frameStats) merge(other *frameStats) {
 }
 
 // errorStats holds the position errors of a group of entities, and their stutter from frame to frame.
-type errorStats struct{ view, stutter Histogram }
+type errorStats struct{ position, stutter Histogram }
 
 // merge adds all of other's samples to e.
 func (e *errorStats) merge(other *errorStats) {
-	e.view.merge(&other.view)
+	e.position.merge(&other.position)
 	e.stutter.merge(&other.stutter)
 }
 
 // report stores the mean position error and the 99th percentile of the stutter in metrics, under the given names.
 func (e *errorStats) report(metrics Metrics, errorName, stutterName Metric) {
-	e.view.Report(metrics, errorName)
+	e.position.Report(metrics, errorName)
 	e.stutter.ReportP99(metrics, stutterName)
 }
 
@@ -84,6 +84,8 @@ func (m *Meter) metricsOf(clients ...*ClientMeter) Metrics {
 	for _, c := range clients {
 		c.addTo(total)
 	}
+	// Counts and maximums are already in metrics. Add the means over the clients, and then the figures sampled per
+	// frame.
 	for name, mean := range total.means {
 		mean.Report(metrics, name)
 	}
@@ -94,12 +96,14 @@ func (m *Meter) metricsOf(clients ...*ClientMeter) Metrics {
 	stats.missing.Report(metrics, MissingEntities)
 	stats.stateAge.ReportP99(metrics, StateAge)
 	stats.entityAge.ReportP99(metrics, EntityAge)
+	// Report the position errors of all entities together, then of the other players' avatars, then of the game's own
+	// group.
 	var all errorStats
 	for i := range stats.errors {
 		all.merge(&stats.errors[i])
 	}
 	all.report(metrics, ViewError, Stutter)
-	all.view.ReportP99(metrics, ViewErrorP99)
+	all.position.ReportP99(metrics, ViewErrorP99)
 	stats.errors[partners].report(metrics, PartnerError, PartnerStutter)
 	if m.group != nil {
 		stats.errors[gameGroup].report(metrics, m.group.Error, m.group.Stutter)
