@@ -36,6 +36,7 @@ func (c *Coder) WriteBits(v uint64, n uint) {
 	pending := w.pending | v&(1<<(n%64)-1)<<(w.pendingCount%8)
 	count := w.pendingCount + n
 	binary.LittleEndian.PutUint64(w.buffer[w.fullBytes:], pending)
+	// Move past the bytes that are now full, and keep the leftover bits for the next call.
 	filledBytes := count / 8
 	w.fullBytes += int(filledBytes)
 	w.pending = pending >> (8 * filledBytes % 64)
@@ -94,6 +95,7 @@ func (c *Coder) ReadBits(n uint) uint64 {
 // bit of the value plus 2^order, and the lower bits follow. Either part can be too long for one read, so it is read
 // 32 bits at a time.
 func (c *Coder) ReadGolomb(order uint) uint64 {
+	// Count the zeros. A top bit beyond 63 cannot fit the result, so the message is malformed.
 	top := order
 	for uint32(c.PeekBits()) == 0 && !c.in.failed {
 		top += 32
@@ -104,10 +106,12 @@ func (c *Coder) ReadGolomb(order uint) uint64 {
 	if !c.Require(top <= 63) {
 		return 0
 	}
+	// Skip the remaining zeros and the one that ends them, and read the lower bits.
 	c.ReadBits(zeros + 1)
 	v := c.ReadBits(min(top, 32))
 	if top > 32 {
 		v |= c.ReadBits(top-32) << 32
 	}
+	// Put the top bit back, and subtract the 2^order that the writer added.
 	return v + 1<<top - 1<<order
 }

@@ -89,7 +89,7 @@ func (c *clock) advance(now time.Duration) {
 // It returns how much longer the message took than the fastest recent message.
 func (c *clock) addArrival(now time.Duration, tick model.Tick) time.Duration {
 	down := now - c.rate.Time(tick)
-	if !c.started {
+	if !c.started { // the first message seeds the statistics
 		c.started = true
 		c.periodMinDown, c.minDown, c.meanDown = down, down, down
 	}
@@ -102,6 +102,7 @@ func (c *clock) addArrival(now time.Duration, tick model.Tick) time.Duration {
 	}
 	// Clamp the deviation, so that a stall at either end does not count as jitter.
 	deviation := max(-maxSlewError, min(maxSlewError, down-c.meanDown))
+	// Both are moving averages: of the transit time, and of its distance from the mean.
 	c.meanDown += deviation / meanDownWindow
 	c.jitter += (deviation.Abs() - c.jitter) / jitterWindow
 	return down - c.minDown
@@ -123,14 +124,15 @@ func (c *clock) addTimeSync(now time.Duration, tick model.Tick, sync *protocol.T
 	}
 	// The uplink transit times are truncated on the wire. They are close to -down, which supplies the high bits.
 	highBits := wire.Unwrap(sync.Fastest, protocol.TimestampOf(-down), protocol.TimestampBits) - sync.Fastest
-	expand := func(t protocol.Timestamp) time.Duration { return time.Duration(t+highBits) * protocol.TimestampUnit }
+	fullTransit := func(t protocol.Timestamp) time.Duration { return time.Duration(t+highBits) * protocol.TimestampUnit }
+	// Close the period since the last report, keep only the recent periods, and update the mean uplink transit time.
 	if len(c.periods) == syncHistory {
 		c.periods = slices.Delete(c.periods, 0, 1)
 	}
-	c.periods = append(c.periods, syncPeriod{c.periodMinDown, expand(sync.Fastest), expand(sync.Slowest)})
+	c.periods = append(c.periods, syncPeriod{c.periodMinDown, fullTransit(sync.Fastest), fullTransit(sync.Slowest)})
 	c.periodMinDown = down
 	count := len(c.periods)
-	c.meanUp += (expand(sync.Mean) - c.meanUp) / time.Duration(min(count, meanUpWindow))
+	c.meanUp += (fullTransit(sync.Mean) - c.meanUp) / time.Duration(min(count, meanUpWindow))
 
 	// The fastest packet in each direction gives the offset, and the slowest uplink packets give the lead.
 	fastest := c.periods[0]
@@ -142,6 +144,7 @@ func (c *clock) addTimeSync(now time.Duration, tick model.Tick, sync *protocol.T
 	}
 	slices.Sort(maxUps)
 	c.minDown = fastest.minDown
+	// up is delay + offset, and down is delay - offset. With equal delays, half their difference is the offset.
 	c.offset.target = (fastest.minUp - fastest.minDown) / 2
 	c.lead.target = maxUps[count-1] + initialMargin
 	if count > protocol.EarlyReports {

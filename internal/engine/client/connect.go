@@ -89,6 +89,7 @@ func (c *Client) checkConnection(now time.Duration) {
 		return
 	}
 	replica := c.current.replica
+	// At a low update rate, allow for several missed updates before the host counts as silent.
 	maxSilence := max(protocol.SilenceLimit, maxMissedUpdates*time.Second/time.Duration(replica.settings.UpdateRate))
 	lost := c.current.ended || now-c.lastHeardAt > maxSilence
 	if lost && !c.silent {
@@ -169,6 +170,7 @@ func (c *Client) switchTo(a *Attempt) {
 		old.supersede()
 	}
 	c.config.Observe(&Welcomed{welcome, resumed})
+	// Keep the input that the player is holding. Without an input, start from the replica's idle input.
 	if c.input != nil {
 		a.replica.resumeInput(c.input)
 	}
@@ -222,8 +224,8 @@ func (a *Attempt) ReceiveMessage(now time.Duration, b []byte) {
 	// A smoke test forces one resync. Request it just after a table checksum has been
 	// compared, or the snapshot could repair a desync before any check detects it.
 	r := a.replica
-	compared := err == nil && r.receivedEvent.Result == Applied && r.message.TableChecksum.Present
-	if compared && r.welcome.Scenario.ForcesResync && !a.forcedResync && now >= a.joinedAt+forcedResyncDelay {
+	checksumCompared := err == nil && r.receivedEvent.Result == Applied && r.message.TableChecksum.Present
+	if checksumCompared && r.welcome.Scenario.ForcesResync && !a.forcedResync && now >= a.joinedAt+forcedResyncDelay {
 		a.forcedResync = r.ForceResync()
 	}
 	a.afterReceive(now, err)
@@ -238,7 +240,7 @@ func (a *Attempt) afterReceive(now time.Duration, err error) {
 		a.close(protocol.CloseMisbehaved, err.Error())
 		c.fail(fmt.Errorf("the host sent a %w", err))
 	case a == c.current || c.current == nil: // a replacement connection counts only once it has its snapshot
-		if c.silent {
+		if c.silent { // the outage is over, so the dials to replace this connection are not needed
 			c.silent = false
 			c.config.Observe(&SilenceEnded{now - c.lastHeardAt})
 			c.cancelDials()
@@ -246,6 +248,7 @@ func (a *Attempt) afterReceive(now time.Duration, err error) {
 		c.lastHeardAt = now
 	}
 	a.lastHeardAt = now
+	// Only game state holds off the peer timeout. A keepalive does not.
 	if a.replica.receivedEvent.appliedState() {
 		c.lastStateAt = now
 	}
@@ -267,11 +270,11 @@ func (a *Attempt) Failed(now time.Duration, err error, final bool) {
 	}
 	// After the first snapshot, checkConnection does the redialling.
 	// Before it, a failed dial is fatal, but a connection that the host closed for a passing reason is dialled again.
-	noneLeft := c.current == nil && len(c.attempts) == 0
+	nothingToWaitFor := c.current == nil && len(c.attempts) == 0
 	switch {
-	case final, noneLeft && !closedByHost:
+	case final, nothingToWaitFor && !closedByHost:
 		c.fail(err)
-	case noneLeft:
+	case nothingToWaitFor:
 		c.dial(now)
 	}
 }

@@ -45,6 +45,7 @@ type datagramHeader struct {
 // It returns the first difference, or false if they are equal.
 func (e *Received) FirstDifference(sent *protocol.Message) (protocol.Difference, bool) {
 	header := func(m *protocol.Message) datagramHeader { return datagramHeader{m.Epoch, m.Seq, m.Tick, m.Acked} }
+	// Compare the header, the position samples, the healths, the events and the player's avatar, in that order.
 	var found []protocol.Difference
 	if header(sent) != header(e.Message) {
 		found = protocol.Differences(0, header(sent), header(e.Message))

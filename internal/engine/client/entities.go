@@ -49,6 +49,7 @@ func (e *entity) addSample(tick model.Tick, s *motion.Sample) bool {
 	if newest && e.lookAhead > 0 && e.track.count > 1 && e.track.ticksBetween(0, 1) > float64(e.lookAhead) {
 		e.track.back(0).teleport = false
 	}
+	// lookAhead is nonzero only for a path that is sent in advance, whose samples are that many ticks in the future.
 	e.SampleTick = e.track.back(0).tick + e.lookAhead
 	if tick <= e.segment.dependsUpTo {
 		e.segment = segment{}
@@ -83,6 +84,7 @@ func (t *entityTable) findOrAdd(id model.EntityID, tick model.Tick) *entity {
 	if tick < t.despawns.lastTick(id) {
 		return nil
 	}
+	// The limit keeps a faulty host from filling memory with entities that it never spawns.
 	if e == nil && len(t.pending) < motion.MaxSlots {
 		e = t.add(id, tick)
 		t.pending = append(t.pending, e)
@@ -105,6 +107,7 @@ func (r *Replica) spawn(change *protocol.Change) {
 	}
 	e.Fields = change.Fields
 	r.classify(e)
+	// Keep a newer health that a datagram has already delivered.
 	if tick >= e.healthTick {
 		e.Health, e.healthTick = change.Health, tick
 	}
@@ -249,15 +252,16 @@ func (t *track) isTeleport(n int) bool {
 	if n+1 >= t.count {
 		return true
 	}
-	step := t.back(n).pos.Sub(t.back(n + 1).pos)
-	if step.Dot(step) <= protocol.TeleportPixels*protocol.TeleportPixels {
+	moved := t.back(n).pos.Sub(t.back(n + 1).pos)
+	if moved.Dot(moved) <= protocol.TeleportPixels*protocol.TeleportPixels {
 		return false
 	}
 	if n+2 >= t.count {
 		return true
 	}
+	// The move is long, but it is no teleport if the previous velocity explains it.
 	expected := t.velocity(n+1, n+2).Scale(t.ticksBetween(n, n+1))
-	return step.Sub(expected).Len() > protocol.TeleportPixels
+	return moved.Sub(expected).Len() > protocol.TeleportPixels
 }
 
 // ticksBetween returns the time between the samples with the given indexes.

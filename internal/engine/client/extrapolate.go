@@ -56,6 +56,7 @@ func (r *Replica) extrapolate(e *entity, at model.FracTick) model.Point {
 		pos, _ := samples.interpolate(at, r.settings.UpdateInterval())
 		return pos
 	}
+	// Add up the relayed steps for the elapsed time, up to the extrapolation limit.
 	return samples.back(0).pos.Add(e.relayed.Steps.Total(min(r.maxExtrapolation, elapsed)))
 }
 
@@ -64,6 +65,7 @@ func (r *Replica) extrapolate(e *entity, at model.FracTick) model.Point {
 func (r *Replica) applyRelayedSteps(now time.Duration) {
 	m, at := &r.message, r.correctionTime(now)
 	for _, e := range r.entities.list {
+		// Skip an entity that is not another player's avatar, has no position yet, or already has newer steps.
 		if e.partner == model.NoSeat || e.track.count == 0 || m.Tick <= e.relayed.Tick {
 			continue
 		}
@@ -138,6 +140,7 @@ func (x *extrapolator) update(t *track, maxTicks float64) {
 	if x.trialStart > 0 && newest.tick >= x.trialStart+trialTicks {
 		x.finishTrial(newest, maxTicks)
 	}
+	// When the next trial is due, save every method's prediction for finishTrial to score.
 	if x.trialStart == 0 && newest.tick >= x.nextTrial {
 		for i := range fitMethods {
 			x.trials[i] = x.fit(t, i)
@@ -164,6 +167,7 @@ func (x *extrapolator) finishTrial(newest *sample, maxTicks float64) {
 	// The best method seldom changes, so trials become rarer over time.
 	x.trialPause = min(x.trialPause+1, maxTrialPause)
 	x.nextTrial = newest.tick + x.trialPause
+	// Pick the method with the lowest average error.
 	for i, score := range x.errors {
 		if score < x.errors[x.best] {
 			x.best = i
@@ -177,6 +181,7 @@ func (x *extrapolator) finishTrial(newest *sample, maxTicks float64) {
 // comparing the velocity with the mean over the window before. A resting entity has neither.
 func (x *extrapolator) fit(t *track, method int) trajectory {
 	window := fitMethods[method].window
+	// The three arguments of trajectory are samples counted back from the newest. Equal samples give no motion.
 	if t.resting(0) {
 		return t.trajectory(0, 0, 0)
 	}

@@ -89,11 +89,12 @@ func (r *Replica) Advance(now time.Duration) error {
 func (r *Replica) advanceTick(now time.Duration) {
 	up := &r.uplink
 	r.clock.advance(now)
+	// The input is for the tick that the host will be on when the input arrives.
 	inputTime := now + r.inputOffset()
 	tick := r.rate.TickAt(max(0, inputTime))
 	if tick < up.tick-1 {
 		r.predictor.discardAfter(tick - 1) // the clock has stepped back
-	} else if tick <= up.tick {
+	} else if tick <= up.tick { // no new tick has begun
 		return
 	}
 	up.tick = tick
@@ -103,6 +104,7 @@ func (r *Replica) advanceTick(now time.Duration) {
 	} else if !up.ackPending && r.clock.ready() && now < up.sentAt+keepaliveInterval {
 		return // there is nothing to send, and no keepalive is due
 	}
+	// Ask the connection whether it can send now.
 	up.budget = protocol.BudgetOffered{Tick: tick, Bytes: r.conn.Budget(r.rate.Time(1))}
 	r.observe(&up.budget)
 	if up.budget.Bytes == 0 {
@@ -125,7 +127,7 @@ func (r *Replica) blockedFor(now time.Duration) time.Duration {
 // sendDelay is how long ago the tick began. The clock uses it to send later inputs earlier.
 func (r *Replica) issueInput(tick model.Tick, sendDelay time.Duration) {
 	p, input := &r.predictor, r.input
-	first := !r.uplink.started
+	firstInput := !r.uplink.started
 	r.uplink.started = true
 	switch {
 	case tick <= p.confirmed && p.issued == p.confirmed:
@@ -133,7 +135,7 @@ func (r *Replica) issueInput(tick model.Tick, sendDelay time.Duration) {
 		tick = p.issued + 1
 	case tick <= p.issued: // the tick already has an input
 		return
-	case first:
+	case firstInput:
 		// The clock became ready partway through this tick, so a new input would arrive late. Repeat the previous input.
 		input, sendDelay = p.input(p.issued), 0
 	}
@@ -149,6 +151,7 @@ func (r *Replica) sendDatagram(now time.Duration, withInputs bool) {
 	datagram.Number++
 	datagram.Stamp, datagram.Epoch = protocol.TimestampOf(now), r.newest.Epoch
 	datagram.Inputs = datagram.Inputs[:0]
+	// Repeat every unconfirmed input that fits, oldest first, so that one lost datagram loses no input.
 	for tick := max(p.confirmed, p.issued-protocol.MaxDatagramInputs) + 1; withInputs && tick <= p.issued; tick++ {
 		datagram.Inputs = append(datagram.Inputs, p.input(tick))
 		datagram.Newest = tick

@@ -42,9 +42,9 @@ func (t *track) interpolate(at, ticksPerUpdate model.FracTick) (model.Point, mod
 	}
 	to := t.back(n - 1)
 	span := float64(to.tick - from.tick)
-	if idle := span - float64(ticksPerUpdate); t.resting(n) && idle > 0 {
+	if restingTicks := span - float64(ticksPerUpdate); t.resting(n) && restingTicks > 0 {
 		// No samples are sent for a resting entity, so it started moving within the last update interval.
-		elapsed, span = max(0, elapsed-idle), span-idle
+		elapsed, span = max(0, elapsed-restingTicks), span-restingTicks
 	}
 	fraction := elapsed / span
 	// The conversion to int16 picks the shorter way around the circle.
@@ -61,6 +61,7 @@ func (r *Replica) adaptBuffer(now, elapsed time.Duration) {
 	}
 	interval := r.rate.FracTime(r.settings.UpdateInterval())
 	target := targetBuffer(r.clock.roundTrip()/2, r.clock.jitter, interval, loss.Since(a.lossAtPreviousPeriod).Fraction())
+	// The buffer is counted in updates. Limit its change, so that playback speeds up or slows down only slightly.
 	maxChange := bufferSlew * float64(elapsed) / float64(interval)
 	a.buffer += max(-maxChange, min(maxChange, target-a.buffer))
 }
@@ -119,6 +120,7 @@ func (t *track) segmentAt(at model.FracTick) segment {
 		return segment{from: at, until: model.FracTick(oldest.tick), dependsUpTo: oldest.tick, trajectory: trajectory{pos: oldest.pos}, angle: oldest.angle}
 	}
 	from := t.back(n)
+	// The piece is cached. It lasts until the next sample, and a new sample on or before dependsUpTo invalidates it.
 	s := segment{from: model.FracTick(from.tick), until: math.MaxFloat64, dependsUpTo: math.MaxInt64, angle: from.angle}
 	if n > 0 {
 		s.until = model.FracTick(t.back(n - 1).tick)
@@ -133,11 +135,12 @@ func (t *track) segmentAt(at model.FracTick) segment {
 		return s
 	}
 	span := float64(s.until - s.from)
-	mean := t.velocity(n-1, n)
-	start, end := t.tangents(n, mean)
-	s.pos, s.velocity = from.pos, start
-	s.c2 = mean.Scale(3).Sub(start.Scale(2)).Sub(end).Scale(1 / span)
-	s.c3 = start.Add(end).Sub(mean.Scale(2)).Scale(1 / (span * span))
+	meanVelocity := t.velocity(n-1, n)
+	startVelocity, endVelocity := t.tangents(n, meanVelocity)
+	// The Hermite coefficients of pos + velocity*t + c2*t² + c3*t³, from the mean velocity and the two end velocities.
+	s.pos, s.velocity = from.pos, startVelocity
+	s.c2 = meanVelocity.Scale(3).Sub(startVelocity.Scale(2)).Sub(endVelocity).Scale(1 / span)
+	s.c3 = startVelocity.Add(endVelocity).Sub(meanVelocity.Scale(2)).Scale(1 / (span * span))
 	s.turnRate = float64(int16(t.back(n-1).angle-from.angle)) / span // int16 picks the shorter way around
 	return s
 }
@@ -166,9 +169,9 @@ func (t *track) tangents(n int, mean model.Point) (start, end model.Point) {
 	if !hasBefore {
 		startAccel = endAccel
 	}
-	half := t.ticksBetween(n-1, n) / 2
-	limit := maxTangent * mean.Len()
-	return clampLength(mean.Sub(startAccel.Scale(half)), limit), clampLength(mean.Add(endAccel.Scale(half)), limit)
+	halfSpan := t.ticksBetween(n-1, n) / 2
+	maxSpeed := maxTangent * mean.Len()
+	return clampLength(mean.Sub(startAccel.Scale(halfSpan)), maxSpeed), clampLength(mean.Add(endAccel.Scale(halfSpan)), maxSpeed)
 }
 
 // clampLength returns v, shortened if necessary to the given length.

@@ -149,6 +149,7 @@ func (r *Replica) updateUplinkStats(sync *protocol.TimeSync) {
 	if tick < r.timeSyncTick {
 		return
 	}
+	// Late inputs are counted as a loss: Sent is the host's ticks, and Lost is the ticks that ran without their input.
 	if r.timeSyncTick > 0 {
 		n.LateInputs.Sent += int64(tick - r.timeSyncTick)
 	}
@@ -156,7 +157,7 @@ func (r *Replica) updateUplinkStats(sync *protocol.TimeSync) {
 	n.LateInputs.Lost = sync.LateInputs
 	n.SilenceUp = r.rate.Time(sync.LongestSilence)
 	sent := r.uplink.datagram.Number
-	if sync.Silent {
+	if sync.Silent { // nothing has reached the host since its last report
 		// The host can count a loss only when a later datagram arrives, so assume that all recent datagrams were lost.
 		n.LossUp.Lost += sent - n.LossUp.Sent
 	} else {

@@ -79,9 +79,10 @@ func (p *predictor) confirm(own *protocol.OwnAvatar) (predicted any) {
 	if own.Stamp > p.confirmed && own.Stamp <= p.predicted {
 		predicted = *stored
 	}
+	// own.Stamp is the tick of the last input that the host applied. If the client is behind it, catch up.
 	p.repeatUntil(own.Stamp)
 	p.confirmed = own.Stamp
-	if predicted != own.State {
+	if predicted != own.State { // rewind, so that predict replays the later inputs
 		*stored = own.State
 		p.predicted = own.Stamp
 		if p.hooks.Rewound != nil {
@@ -128,22 +129,25 @@ func (r *Replica) confirmAvatar(now time.Duration) {
 		return // a newer avatar has already arrived
 	}
 	r.avatarTick = m.Tick
+	// Reconcile, and note where the avatar would be drawn before and after. A changed count means a teleport.
 	at := r.InputTime(now)
-	before, _ := p.poseAt(at, r.input)
-	teleports := r.schema.Teleports(own.State)
-	teleported := r.schema.Teleports(p.avatar()) != teleports
+	drawnBefore, _ := p.poseAt(at, r.input)
+	teleportCount := r.schema.Teleports(own.State)
+	teleported := r.schema.Teleports(p.avatar()) != teleportCount
 	predicted := p.confirm(own)
-	after, _ := p.poseAt(at, r.input)
+	drawnAfter, _ := p.poseAt(at, r.input)
 
+	// The offset is added to the drawn position and then decays, so the avatar does not jump.
 	offset := &r.animation.avatarErrorOffset
-	*offset = offset.Add(before.Sub(after))
+	*offset = offset.Add(drawnBefore.Sub(drawnAfter))
 	if teleported {
 		*offset = model.Point{}
 	}
 	// The client cannot predict a teleport, so a teleport does not count as a misprediction.
-	if predicted == nil || r.schema.Teleports(predicted) != teleports {
+	if predicted == nil || r.schema.Teleports(predicted) != teleportCount {
 		return
 	}
+	// Report a misprediction to the observer.
 	predictedPos, _ := r.schema.Pose(predicted)
 	confirmedPos, _ := r.schema.Pose(own.State)
 	if predictedPos != confirmedPos {

@@ -112,13 +112,14 @@ func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 	if err := r.coder.End(); err != nil {
 		return err
 	}
-	if snapshot && m.Epoch <= r.newest.Epoch {
+	if snapshot && m.Epoch <= r.newest.Epoch { // each snapshot has a higher epoch, so this snapshot is not new
 		r.reportReceived(Duplicate, 0)
 		return nil
 	}
 	if snapshot && r.Ready() && m.Welcome.Value.Settings != r.welcome.Settings {
 		return errSettingsChanged
 	}
+	// The message is valid, so apply it.
 	r.clock.advance(now)
 	r.stream = stream
 	if snapshot {
@@ -129,6 +130,7 @@ func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 	if len(r.entities.list) > motion.MaxSlots {
 		return fmt.Errorf("%w: more than %d entities", wire.ErrMalformed, motion.MaxSlots)
 	}
+	// Compare the result with the host's checksums, and report how much slower this message was than the fastest.
 	r.checkEntityTable()
 	r.checkHealth()
 	r.reportReceived(Applied, max(0, now-r.rate.Time(m.Tick)-r.clock.minDown))
@@ -145,6 +147,7 @@ func (r *Replica) applySnapshot(now time.Duration) {
 	}
 	r.network.LossDown = r.downlinkLoss() // keep the total, because the ack tracker is about to be reset
 	r.finishResync()
+	// Reset everything that datagrams are decoded against, because the host has done the same.
 	r.newest = protocol.UnwrapBase{Epoch: m.Epoch, EpochTick: m.Tick, Tick: m.Tick, Projectile: m.LastProjectile}
 	r.acks = ackTracker{}
 	r.decoder = motion.NewDecoder(protocol.MotionFormat(r.settings.Codec))
@@ -153,6 +156,7 @@ func (r *Replica) applySnapshot(now time.Duration) {
 	r.network.NewestTick = m.Tick
 	r.clock.addArrival(now, m.Tick)
 
+	// Load the snapshot's contents. On the first snapshot, join has already taken the player's avatar.
 	r.replaceEntities()
 	r.applySamples(now)
 	if r.hooks.Snapshot != nil {
@@ -170,6 +174,7 @@ func (r *Replica) join(now time.Duration) {
 	m := &r.message
 	r.welcome = m.Welcome.Value
 	r.uplink.sentAt = now
+	// Without clock sync, the client counts the host's ticks from this snapshot.
 	r.uplink.unsyncedOffset = r.rate.Time(m.Tick) - now
 	r.animation.at = now
 	r.animation.buffer = float64(r.settings.InterpBuffer)
@@ -187,22 +192,23 @@ func (r *Replica) applyDelta(now time.Duration) {
 	for i := range m.Changes {
 		change := &m.Changes[i]
 		e := r.entities.byID[change.ID]
-		known := e != nil && e.spawned
+		spawned := e != nil && e.spawned
 		switch {
 		case change.Kind == protocol.KindSpawn:
 			r.spawn(change)
 		case change.Kind == protocol.KindDespawn:
-			if known && change.Killed && e.track.count > 0 && r.hooks.Killed != nil {
+			// Tell the game about a kill only if the entity has a position, at which the game can show an effect.
+			if spawned && change.Killed && e.track.count > 0 && r.hooks.Killed != nil {
 				r.hooks.Killed(now, &e.Sprite)
 			}
 			r.entities.despawn(change.ID, m.Tick, r.rate)
-		case !known:
+		case !spawned:
 			r.needResync(protocol.UnknownID, change.ID)
 		case r.schema.FieldsDiffer(&e.Fields, &change.Fields, change.Kind):
-			before := r.schema.RoleValue(model.ExtraHealthField, &e.Fields)
+			extraHealthBefore := r.schema.RoleValue(model.ExtraHealthField, &e.Fields)
 			r.schema.ApplyChange(change, &e.Fields)
 			r.classify(e)
-			if r.schema.RoleValue(model.ExtraHealthField, &e.Fields) < before {
+			if r.schema.RoleValue(model.ExtraHealthField, &e.Fields) < extraHealthBefore {
 				e.HurtAt = now
 			}
 			r.observe(&FieldsChanged{m.Tick, change})
@@ -258,7 +264,7 @@ func (r *Replica) decodeUpdate() (ReceiveResult, error) {
 	case m.Acked > 0 && r.acks.arrivals == 0:
 		return WrongEpoch, nil // nothing has been acked in this epoch, so only the epoch's low bits match
 	case m.Tick < r.newest.Tick-protocol.MaxLateness || m.Seq <= r.acks.newest-protocol.AckWindow:
-		return TooLate, nil
+		return TooLate, nil // the samples that it was coded against may be gone
 	case r.acks.arrival(m.Seq) > 0:
 		return Duplicate, nil
 	case m.Acked > 0 && ackedCount == 0:
@@ -282,6 +288,7 @@ func (r *Replica) decodeMotion(ackedCount motion.Arrival) ReceiveResult {
 		return Corrupt
 	}
 	r.acks.add(m.Seq, m.Tick, ackedCount)
+	// Store the samples for later deltas, and let the decoder drop the samples that no datagram can refer to any more.
 	switch {
 	case r.decoder.Accept(r.acks.arrivals, r.acks.oldestBaseline()) != nil:
 		return Corrupt
@@ -350,17 +357,18 @@ func (r *Replica) applySamples(now time.Duration) {
 			tick -= e.lookAhead // samples on the stream are of the present, even for a precomputed path
 		}
 		// Only an entity that is already being drawn has a position to keep continuous.
-		smooth := extrapolating && e.spawned && e.SampleTick > 0
+		keepContinuous := extrapolating && e.spawned && e.SampleTick > 0
 		var before model.Point
-		if smooth {
+		if keepContinuous {
 			before = r.extrapolate(e, at)
 		}
 		newest := e.addSample(tick, &m.Samples[i])
 		// The host sends no more samples once two equal samples are acked, whichever of them arrived first.
+		// Refit the trajectory after a newest sample, or when the entity has come to rest.
 		if (newest || e.track.resting(0)) && extrapolating && e.lookAhead == 0 {
 			e.extrapolator.update(&e.track, r.maxExtrapolation)
 		}
-		if smooth {
+		if keepContinuous {
 			e.errorOffset = e.errorOffset.Add(before.Sub(r.extrapolate(e, at)))
 		}
 		if s := e.track.back(0); newest && s.teleport { // a teleport is shown at once
@@ -393,7 +401,7 @@ func (r *Replica) applyEvents(now time.Duration, result ReceiveResult) {
 	for i, eventType := range r.schema.Events {
 		for _, e := range r.message.Events[i] {
 			switch eventType.Mode {
-			case model.Deduplicated:
+			case model.Deduplicated: // deliver it once; if the set is full, drop it rather than risk a repeat
 				id := eventID{e.Tick, e.Ordinal}
 				if r.seenEvents[id] || len(r.seenEvents) == maxSeenEvents {
 					continue

@@ -73,6 +73,7 @@ func (r *Replica) checkHealth() {
 	if r.stream.Tick > sum.Stream || len(r.entities.list) != sum.Entities {
 		return
 	}
+	// The checksum is the sum of a hash of each entity's id and health.
 	var healths uint16
 	for _, e := range r.entities.list {
 		healths += protocol.HealthDigest(e.ID, e.Health)

@@ -76,9 +76,11 @@ func (r *Replica) SpriteTime(now time.Duration) model.FracTick {
 	if r.settings.Smoothing != protocol.Interpolate {
 		return at
 	}
+	// Count back from the host's present, and not from the player's input tick, which is ahead of it.
 	if r.settings.ClockSync {
 		at = r.rate.FracTickAt(now + r.clock.offset.value)
 	}
+	// The buffer is counted in updates.
 	return at - model.FracTick(r.animation.buffer)*r.settings.UpdateInterval()
 }
 
@@ -95,10 +97,12 @@ func (r *Replica) Animate(now time.Duration) {
 	if r.settings.Smoothing == protocol.Interpolate && r.clock.ready() {
 		r.adaptBuffer(now, elapsed)
 	}
+	// Each error offset decays exponentially. Other players' avatars decay more slowly on a longer round trip.
 	decay := func(timeConstant time.Duration) float64 { return math.Exp(-float64(elapsed) / float64(timeConstant)) }
 	a.avatarErrorOffset = a.avatarErrorOffset.Scale(decay(AvatarSmoothing))
 	defaultDecay, pathDecay := decay(ExtrapolationSmoothing), decay(PrecomputedSmoothing)
 	partnerDecay := decay(min(MaxPartnerSmoothing, minPartnerSmoothing+time.Duration(partnerSmoothingPerRTT*float64(r.clock.roundTrip()))))
+	// With the Chase setting, each entity closes this fraction of the gap to its newest sample.
 	chaseFraction := min(1, r.settings.ChaseRate*elapsed.Seconds())
 	at := r.SpriteTime(now)
 	// An error offset keeps motion continuous. After a clock step the entities jump anyway, so the offset would only add error.
@@ -111,9 +115,9 @@ func (r *Replica) Animate(now time.Duration) {
 		switch {
 		case clockStepped, e.errorOffset.Dot(e.errorOffset) < minErrorSquared:
 			e.errorOffset = model.Point{}
-		case e.lookAhead > 0:
+		case e.lookAhead > 0: // its path is sent in advance
 			e.errorOffset = e.errorOffset.Scale(pathDecay)
-		case e.partner != model.NoSeat:
+		case e.partner != model.NoSeat: // another player's avatar
 			e.errorOffset = e.errorOffset.Scale(partnerDecay)
 		default:
 			e.errorOffset = e.errorOffset.Scale(defaultDecay)
@@ -186,14 +190,15 @@ func (r *Replica) View(now time.Duration, v *protocol.View) {
 		if e.track.count == 0 { // it has no position yet
 			continue
 		}
+		// Copy the sprite into the space that was reserved above.
 		v.Sprites = v.Sprites[:len(v.Sprites)+1]
 		s := &v.Sprites[len(v.Sprites)-1]
 		*s = e.Sprite
-		own := v.Own == 0 && r.schema.IsAvatar(v.Seat, e.ID, &e.Fields)
-		if own {
+		isOwnAvatar := v.Own == 0 && r.schema.IsAvatar(v.Seat, e.ID, &e.Fields)
+		if isOwnAvatar {
 			v.Own = e.ID
 		}
-		if own && r.settings.Prediction {
+		if isOwnAvatar && r.settings.Prediction {
 			s.Pos, s.Angle = r.predictor.poseAt(r.InputTime(now), r.input)
 			s.Pos = s.Pos.Add(r.animation.avatarErrorOffset)
 		} else if !upToDate {

@@ -88,6 +88,7 @@ func (h *Host) claimSlot(now time.Duration, hello *protocol.Hello) (*Peer, *Refu
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	// Look for the token's slot. generation counts the player's client processes, and dial counts one client's dials.
 	for _, r := range h.rooms {
 		switch held := r.slots.find(hello.Token, hello.Watch); {
 		case held == nil: // try the next room
@@ -98,9 +99,10 @@ func (h *Host) claimSlot(now time.Duration, hello *protocol.Hello) (*Peer, *Refu
 			// The player has since started a newer client, which this older client must not displace.
 			return nil, refuse(RefusedSeatGone, takenOver)
 		default:
-			return h.newPeer(r, held, hello, true), nil
+			return h.newPeer(r, held, hello, true), nil // true: the client resumes its slot
 		}
 	}
+	// The token has no slot, so find a room and grant a new slot.
 	r, refused := h.findRoom(hello)
 	if refused != nil {
 		return nil, refused
@@ -117,7 +119,7 @@ func (h *Host) claimSlot(now time.Duration, hello *protocol.Hello) (*Peer, *Refu
 		granted.seat = r.slots.firstFreeSeat(h.config.Schema.Seats)
 	}
 	r.slots = append(r.slots, granted)
-	return h.newPeer(r, granted, hello, false), nil
+	return h.newPeer(r, granted, hello, false), nil // false: the slot is new, not resumed
 }
 
 // newPeer creates the peer for a connection that has been granted a seat or a watcher's place. It records the hello's
@@ -145,6 +147,7 @@ func (h *Host) Refusal() string {
 // that it returns may still need to be opened. The caller holds the host's lock.
 func (h *Host) findRoom(hello *protocol.Hello) (*Room, *Refused) {
 	smokeTest, limits := hello.SmokeTest != nil, &h.config.Limits
+	// Players and smoke tests have separate quotas.
 	quota, class := limits.Players, "players"
 	if smokeTest {
 		quota, class = limits.SmokeTests, "smoke tests"
@@ -165,6 +168,7 @@ func (h *Host) findRoom(hello *protocol.Hello) (*Room, *Refused) {
 	if !isNew {
 		r = h.rooms[index]
 	}
+	// A reconnecting client needs its former room, so a new room is no use to it. Then check the host's and the room's limits.
 	switch used := h.usage(smokeTest); {
 	case isNew && hello.Resume != nil && !hello.Watch:
 		return nil, refuse(RefusedSeatGone, "you were away for too long, and have lost your seat")
@@ -193,9 +197,9 @@ func (h *Host) matches(open, planned *Room, hello *protocol.Hello) bool {
 	switch resume := hello.Resume; {
 	case open.endReason != nil || open.config.SmokeTest != planned.config.SmokeTest || open.name != planned.name:
 		return false
-	case resume != nil && !hello.Watch:
-		exists := resume.Seat >= 0 && int(resume.Seat) < h.config.Schema.Seats
-		return open.who.Room == resume.Room && exists && open.slots.count(resume.Seat) == 0
+	case resume != nil && !hello.Watch: // a reconnecting player
+		validSeat := resume.Seat >= 0 && int(resume.Seat) < h.config.Schema.Seats
+		return open.who.Room == resume.Room && validSeat && open.slots.count(resume.Seat) == 0
 	case h.needsFormerRoom(hello): // a reconnecting watcher
 		return open.who.Room == resume.Room
 	case planned.name != "" || h.config.OneRoom || hello.Watch:
@@ -223,6 +227,7 @@ func (h *Host) planRoom(hello *protocol.Hello) (r *Room, err error) {
 	schema := h.config.Schema
 	r = &Room{host: h, name: hello.Room, config: protocol.RoomConfig{Setup: h.config.Setup, Settings: h.config.Settings}}
 	r.config.Seed += uint64(h.opened) // each room plays a different game
+	// With OneRoom, all players share the unnamed room, but a smoke test still gets its own.
 	if smokeTest := hello.SmokeTest; smokeTest != nil {
 		r.config.Setup, r.config.SmokeTest = smokeTest.Setup, true
 		if r.config.Settings, err = h.settingsFor(smokeTest); err != nil {
@@ -231,6 +236,7 @@ func (h *Host) planRoom(hello *protocol.Hello) (r *Room, err error) {
 	} else if h.config.OneRoom {
 		r.name = ""
 	}
+	// Look up the scenario, and default to its first difficulty.
 	if r.scenario, err = schema.Scenario(r.config.Setup); err != nil {
 		return nil, err
 	}
@@ -238,6 +244,7 @@ func (h *Host) planRoom(hello *protocol.Hello) (r *Room, err error) {
 	if r.config.Difficulty == "" && len(r.scenario.Difficulties) > 0 {
 		r.config.Difficulty = r.scenario.Difficulties[0]
 	}
+	// Estimate how many entities the room will have, for the host's load limit.
 	r.maxEntities = schema.Seats + r.config.Entities
 	if r.scenario.MaxEntities != nil {
 		r.maxEntities = r.scenario.MaxEntities(r.config.Entities)

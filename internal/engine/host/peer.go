@@ -65,6 +65,7 @@ func (p *Peer) Enter() {
 		r.releaseSlot(p.slot)
 		return
 	}
+	// Set up the connection's rate limits and sender, and give a player the seat.
 	p.heardAt = r.tick
 	p.refillTokens()
 	p.joined.Welcome = p.welcome()
@@ -125,7 +126,7 @@ func (p *Peer) receive(handler func() error) {
 	p.heardAt = p.room.tick
 	if s := p.seat(); s != nil {
 		s.heardAt = p.heardAt
-		s.missed = 0
+		s.missed = 0 // restarts the timer that frees an absent player's seat
 	}
 	p.room.recovering(func() {
 		if err := handler(); err != nil {
@@ -150,14 +151,14 @@ func (p *Peer) seat() *seat {
 // step runs once per tick. It passes the duration of the last tick on for the client to display, adds tokens to the
 // rate limits, and disconnects a peer that has been silent for too long.
 func (p *Peer) step() {
-	r, hold := p.room, p.room.host.config.SeatHold
+	r, seatHold := p.room, p.room.host.config.SeatHold
 	p.sender.timeSync.tickTime = r.tickTime
 	p.datagramTokens = min(datagramBurst, p.datagramTokens+datagramsPerTick)
-	if r.tick%(r.rate.Second()/messageRate) == 0 {
+	if r.tick%(r.rate.Second()/messageRate) == 0 { // messageRate times per second
 		p.messageTokens = min(messageBurst, p.messageTokens+1)
 	}
-	if r.rate.Time(r.tick-p.heardAt) > hold {
-		p.close(protocol.CloseSilent, fmt.Sprintf("nothing was heard for %v", hold))
+	if r.rate.Time(r.tick-p.heardAt) > seatHold {
+		p.close(protocol.CloseSilent, fmt.Sprintf("nothing was heard for %v", seatHold))
 	}
 }
 

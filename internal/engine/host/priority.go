@@ -41,14 +41,14 @@ func (s *Sender) farness(c *motion.Candidate) float64 {
 // dropFar removes the candidates that are not due yet. An entity's update rate falls from UpdateRate to FarRate with
 // its distance from the player.
 func (s *Sender) dropFar(candidates []motion.Candidate) []motion.Candidate {
-	near, far := float64(s.settings.UpdateRate), float64(s.settings.FarRate)
-	if near == far {
+	nearRate, farRate := float64(s.settings.UpdateRate), float64(s.settings.FarRate)
+	if nearRate == farRate {
 		return candidates
 	}
 	return slices.DeleteFunc(candidates, func(c motion.Candidate) bool {
 		// Skip the entity if the next update is nearer to the tick on which it is due.
-		interval := float64(s.schema.TickRate) / (near + (far-near)*s.farness(&c))
-		return float64(c.Age)+float64(s.settings.UpdateInterval())/2 < interval
+		ticksPerSample := float64(s.schema.TickRate) / (nearRate + (farRate-nearRate)*s.farness(&c))
+		return float64(c.Age)+float64(s.settings.UpdateInterval())/2 < ticksPerSample
 	})
 }
 
@@ -82,10 +82,10 @@ func (s *Sender) computeWeights(candidates []motion.Candidate) {
 	mean := total / float64(len(candidates))
 	for i := range weights {
 		switch {
-		case candidates[i].Sampling == motion.Priority:
+		case candidates[i].Sampling == motion.Priority: // an avatar
 			// Reduce the weight when there are few entities, or the avatars would take nearly the whole budget.
 			weights[i] = max(1, min(avatarWeight, float64(len(candidates))/2))
-		case mean == 0 || candidates[i].Sampling == motion.Dense:
+		case mean == 0 || candidates[i].Sampling == motion.Dense: // nothing accelerates, or the path is not precomputed
 			weights[i] = 1
 		default:
 			// The total error is smallest when the sampling rate is proportional to the cube root of the acceleration.
@@ -108,6 +108,7 @@ func (s *Sender) choose(candidates []motion.Candidate, limitBits int) []motion.C
 	if fits(candidates) {
 		return candidates
 	}
+	// Rank the candidates. The factor for nearness falls from nearWeight for the nearest to 1 for the farthest.
 	r := &s.ranking
 	s.computeWeights(candidates)
 	r.keys = r.keys[:0]

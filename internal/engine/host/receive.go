@@ -19,12 +19,14 @@ func (s *Sender) ReceiveDatagram(now time.Duration, b []byte) error {
 	if err := s.coder.End(); err != nil {
 		return err
 	}
+	// An epoch numbers a snapshot. The epochs up to inheritedEpoch date from before a change of settings.
 	if s.inheritedEpoch > 0 && datagram.Epoch <= s.inheritedEpoch {
 		return nil // the client stamped these inputs under the old settings
 	}
 	if datagram.Epoch > s.base.Epoch || datagram.Epoch == s.base.Epoch && datagram.Ack.Newest > s.datagrams.newest {
 		return fmt.Errorf("%w: an ack of a datagram that was never sent", wire.ErrMalformed)
 	}
+	// Reject an input whose tick is absurdly far from the snapshot's tick.
 	if drift := datagram.Newest - s.base.EpochTick; len(datagram.Inputs) > 0 && max(drift, -drift) > maxStampDrift {
 		return fmt.Errorf("%w: an input for tick %d", wire.ErrMalformed, datagram.Newest)
 	}
@@ -34,11 +36,13 @@ func (s *Sender) ReceiveDatagram(now time.Duration, b []byte) error {
 	if datagram.Number > s.timeSync.highest && len(datagram.Inputs) > 0 {
 		s.inputs.newest = datagram.Newest
 	}
+	// Measure the trip time for clock sync, and buffer the inputs until their ticks.
 	s.timeSync.Add(now, datagram.Stamp, datagram.Number)
 	s.inputs.add(datagram.Newest, datagram.Inputs, s.settings.ClockSync)
 	// An ack counts only if it refers to the current snapshot, and it also shows that the client has that snapshot.
 	if datagram.Epoch == s.base.Epoch && datagram.Epoch > 0 {
 		s.snapshotAcked = true
+		// If the acks came too late to be used, the client needs a new snapshot.
 		if !s.datagrams.acknowledge(&datagram.Ack, s.onAcked) && !s.resync.Present {
 			s.resync = protocol.Some(protocol.AcksStopped)
 		}
@@ -82,13 +86,14 @@ func (s *Sender) Input(before *protocol.Frame) any {
 		input = s.schema.IdleInput(before.Avatars[s.welcome.Seat])
 	}
 	s.used = InputUsed{Tick: tick, Stamp: s.inputs.stamp, Input: input}
+	// Lateness can be measured only with clock sync, once an input has arrived. A stamp is the tick that an input was made for.
 	s.timeSync.counting = s.settings.ClockSync && s.inputs.stamp > 0
 	if s.timeSync.counting {
 		s.used.Behind = s.schema.TickRate.Time(tick - s.inputs.stamp)
 	}
 	if s.used.Behind > 0 {
 		s.timeSync.lateInputs++
-		s.avatarSchedule.lateInput = true
+		s.avatarSchedule.lateInput = true // the client may have mispredicted, so send its avatar in the next update
 	}
 	s.observe(&s.used)
 	return input
@@ -98,6 +103,7 @@ func (s *Sender) Input(before *protocol.Frame) any {
 // for the other clients' senders. Call it on every sender of a room before calling Step on any of them.
 func (s *Sender) relayInputs(f *protocol.Frame) {
 	seat := s.welcome.Seat
+	// Nothing is relayed for a watcher, without the look-ahead setting, or on a tick that has no update.
 	if seat == model.NoSeat || !s.settings.LookAhead || !s.settings.UpdateDue(f.Tick) {
 		return
 	}

@@ -74,7 +74,7 @@ func (r *Room) SetTickTime(d time.Duration) { r.tickTime = d }
 // Advance runs the ticks that are due, and returns how many it ran. If more than maxCatchUp ticks are due, it skips
 // the rest of the lost time.
 func (r *Room) Advance(now time.Duration) (ticks int) {
-	if behind := r.rate.TickAt(max(0, now-r.origin)) - r.tick; behind > maxCatchUp {
+	if ticksBehind := r.rate.TickAt(max(0, now-r.origin)) - r.tick; ticksBehind > maxCatchUp {
 		r.rebase(now - r.origin - r.rate.Time(r.tick+maxCatchUp))
 	}
 	for ; !r.closed && r.Deadline() <= now; ticks++ {
@@ -156,12 +156,14 @@ func (r *Room) stepWorld() error {
 		}
 	}
 	nextTick := before.Tick + 1
+	// Collect each seat's input, and free the seats of players who have been away for too long.
 	for index := range r.players {
 		r.players[index] = r.player(model.Seat(index), before)
 	}
 	r.expireSeats(before.Paused || protocol.Unattended(r.players))
 	r.world.Step(r.players)
 	frame := r.world.Frame()
+	// The frame comes from the game's code, so validate it before it is sent.
 	if frame.Tick != nextTick {
 		return fmt.Errorf("Frame.Tick is %d, but must be %d: a world must not change it", frame.Tick, nextTick)
 	}
@@ -192,13 +194,15 @@ func (r *Room) frameTime(now time.Duration) time.Duration {
 // of running game time. While the game is idle, because it is paused or everyone is away, that timer runs only for bots,
 // and people have until RoomHold.
 func (r *Room) expireSeats(gameIdle bool) {
-	hold := r.host.config.SeatHold
+	seatHold := r.host.config.SeatHold
 	for index := range r.seats {
 		s := &r.seats[index]
-		expired := r.rate.Time(r.tick-s.heardAt) > max(hold, RoomHold)
+		// The first limit is on all the time since the player was heard from.
+		expired := r.rate.Time(r.tick-s.heardAt) > max(seatHold, RoomHold)
+		// The second limit is on missed, the ticks that count toward SeatHold.
 		if s.bot || !gameIdle {
 			s.missed++
-			expired = expired || r.rate.Time(s.missed) > hold
+			expired = expired || r.rate.Time(s.missed) > seatHold
 		}
 		if expired && s.peer == nil {
 			r.freeSeat(s)

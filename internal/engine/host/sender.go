@@ -84,6 +84,7 @@ func (s *Sender) withSettings(settings protocol.Settings) *Sender {
 	welcome := s.welcome
 	welcome.Settings = settings
 	next := NewSender(s.schema, welcome, s.conn, s.observe)
+	// Continue the numbering of snapshots, so that the new sender can recognise datagrams from before the change.
 	next.inheritedEpoch, next.base.Epoch = s.base.Epoch, s.base.Epoch
 	next.round, next.chat = s.round, s.chat
 	return next
@@ -93,6 +94,7 @@ func (s *Sender) withSettings(settings protocol.Settings) *Sender {
 // has a value that cannot be coded, this call and all later calls return the error.
 func (s *Sender) Step(f *protocol.Frame) error {
 	s.timeSync.step()
+	// If the world has restarted since the last snapshot, the client needs a new snapshot.
 	if s.base.Epoch > 0 && f.Round != s.round {
 		s.resync = protocol.Some(protocol.CauseNewRound)
 	}
@@ -100,6 +102,7 @@ func (s *Sender) Step(f *protocol.Frame) error {
 		s.sendSnapshot(f)
 		return s.err
 	}
+	// Note the frame's events and kills on every tick, even if no update is due. fail ignores a nil error.
 	s.fail(f.Tick, s.events.collect(s.schema, f))
 	s.table.markKilled(f.Kills)
 	// Health and precomputed paths have slower rates of their own. Once due, they stay due until an update sends them.
@@ -124,6 +127,7 @@ func (s *Sender) snapshotDue(tick model.Tick) bool {
 // sendChanges asks the connection for a byte budget, spends it first on a stream delta, and spends the rest on an
 // update.
 func (s *Sender) sendChanges(f *protocol.Frame) {
+	// The budget covers one update interval. The stream is backlogged while earlier bytes are still waiting to be sent.
 	budget := s.conn.Budget(s.schema.TickRate.FracTime(s.settings.UpdateInterval()))
 	backlogged := s.conn.Backlog() > 0
 	s.offered = protocol.BudgetOffered{Tick: f.Tick, Bytes: budget, Backlogged: backlogged}
@@ -143,7 +147,8 @@ func (s *Sender) sendChanges(f *protocol.Frame) {
 		// client has already had to keep unacked samples for too long.
 		s.sendKeepalive(f.Tick)
 	default:
-		s.sendUpdate(f, max(budget, s.minUpdateBytes()), !backlogged)
+		streamCaughtUp := !backlogged
+		s.sendUpdate(f, max(budget, s.minUpdateBytes()), streamCaughtUp)
 	}
 }
 
@@ -170,9 +175,11 @@ func (s *Sender) sendSnapshot(f *protocol.Frame) {
 	m.Welcome = protocol.Some(s.welcome)
 	m.Global = protocol.Some(f.Global)
 	m.Avatar = s.ownAvatar(f)
+	// The table is now empty, so the changes are a spawn for every entity, and no extra health needs repeating.
 	m.Changes = s.table.sync(f, m.Changes, false)
 	m.TableChecksum = protocol.Some(s.table.checksum(f.Global))
-	m.Samples = s.table.sampleSpawns(f, m.Changes, m.Samples, true)
+	m.Samples = s.table.sampleSpawns(f, m.Changes, m.Samples, true) // true: a snapshot has every entity's position
+	// Each live projectile is sent as the event that would create it.
 	if f.Projectiles != nil {
 		m.LastProjectile = f.Projectiles.NewestID()
 		for _, e := range f.Projectiles.Live() {
@@ -195,7 +202,7 @@ func (s *Sender) sendDelta(f *protocol.Frame, budget int) int {
 	// The float codec repeats extra health, such as armour, even if it has not changed, while that takes little budget.
 	resendExtraHealth := s.settings.Codec == protocol.Float && extraHealthDivisor*floatExtraHealthBytes*s.table.countExtraHealth() <= budget
 	m.Changes = s.table.sync(f, m.Changes, resendExtraHealth)
-	m.Samples = s.table.sampleSpawns(f, m.Changes, m.Samples, false)
+	m.Samples = s.table.sampleSpawns(f, m.Changes, m.Samples, false) // false: not a snapshot, so only precomputed paths
 	if f.Global != s.stream.Global {
 		m.Global = protocol.Some(f.Global)
 	}
@@ -203,7 +210,7 @@ func (s *Sender) sendDelta(f *protocol.Frame, budget int) int {
 		m.TableChecksum = protocol.Some(s.table.checksum(f.Global))
 		s.table.checksumTick = f.Tick
 	}
-	if len(m.Changes) == 0 && !m.Global.Present && !m.TableChecksum.Present {
+	if len(m.Changes) == 0 && !m.Global.Present && !m.TableChecksum.Present { // nothing to send
 		return 0
 	}
 	m.CodeStream(s.coder.Write(), &s.stream)

@@ -61,25 +61,26 @@ func (t *entityTable) markKilled(kills []model.EntityID) {
 // resendExtraHealth is set, it also appends the extra health of entities that have not changed.
 func (t *entityTable) sync(f *protocol.Frame, changes []protocol.Change, resendExtraHealth bool) []protocol.Change {
 	// Fast path: update entries in place for as long as the ids match. Usually all of them do.
-	kept := 0
-	for ; kept < min(len(t.entries), len(f.Entities)) && t.entries[kept].id == f.Entities[kept].ID; kept++ {
-		changes = t.update(&t.entries[kept], &f.Entities[kept], changes, resendExtraHealth)
+	matched := 0
+	for ; matched < min(len(t.entries), len(f.Entities)) && t.entries[matched].id == f.Entities[matched].ID; matched++ {
+		changes = t.update(&t.entries[matched], &f.Entities[matched], changes, resendExtraHealth)
 	}
 	// Merge the rest by id. An id that is only in the table is a despawn, and an id that is only in the frame a spawn.
-	t.spare = append(t.spare[:0], t.entries[kept:]...)
-	old, next := t.spare, t.entries[:kept]
+	t.spare = append(t.spare[:0], t.entries[matched:]...)
+	old, next := t.spare, t.entries[:matched]
 	despawnBelow := func(id model.EntityID) {
 		for ; len(old) > 0 && old[0].id < id; old = old[1:] {
 			changes = append(changes, protocol.Change{Kind: protocol.KindDespawn, ID: old[0].id, Killed: old[0].killed})
 		}
 	}
-	for i := kept; i < len(f.Entities); i++ {
+	for i := matched; i < len(f.Entities); i++ {
 		e := &f.Entities[i]
 		despawnBelow(e.ID)
 		if len(old) == 0 || old[0].id != e.ID {
 			changes = append(changes, protocol.Change{Kind: protocol.KindSpawn, ID: e.ID, Fields: e.Fields, Health: e.Health})
 			entry := tableEntry{id: e.ID, health: e.Health, healthAcked: true, sampling: t.samplingOf(e)}
 			t.setFields(&entry, e)
+			// A new entity whose path is sent in advance needs its first future position in the next update.
 			t.pathsDue = t.pathsDue || entry.sampling == motion.Sparse
 			next = append(next, entry)
 		} else {
@@ -164,6 +165,7 @@ func (t *entityTable) prepareUpdate(f *protocol.Frame, samples []motion.Sample, 
 	t.pendingHealths = 0
 	for i := range t.entries {
 		entry := &t.entries[i]
+		// Both lists are sorted by id. Skip the frame's entities whose spawns have not been sent yet.
 		for len(entities) > 0 && entities[0].ID < entry.id {
 			entities = entities[1:]
 		}
@@ -177,6 +179,7 @@ func (t *entityTable) prepareUpdate(f *protocol.Frame, samples []motion.Sample, 
 			samples = append(samples, motion.Sample{})
 			t.sample(&samples[len(samples)-1], entry, e)
 		}
+		// A changed health needs a new ack. Then mark the health to be sent, or keep the mark from an earlier update.
 		if e.Health != entry.health {
 			entry.health = e.Health
 			entry.healthSince = f.Tick
@@ -215,6 +218,7 @@ func (t *entityTable) fillHealths(m *protocol.Message, budget int) {
 		return
 	}
 	start, _ := t.search(t.healthFrom)
+	// Make two passes around the table: first for unacked values, then for acked values.
 	for _, acked := range [...]bool{false, true} {
 		for i := 0; i < len(t.entries) && t.pendingHealths > 0; i++ {
 			entry := &t.entries[(start+i)%len(t.entries)]
@@ -222,6 +226,7 @@ func (t *entityTable) fillHealths(m *protocol.Message, budget int) {
 				continue
 			}
 			if budget < healthBytes {
+				// The caller must know, because a client that lacks a value cannot verify the health checksum.
 				t.unackedLeftOut = t.unackedLeftOut || !acked
 				break
 			}

@@ -39,14 +39,14 @@ func (b *TimeSyncBuilder) Add(now time.Duration, sent protocol.Timestamp, number
 	b.highest = max(b.highest, number)
 	b.silence = 0
 	trip := protocol.TimestampOf(now) - sent
-	if b.count == 0 {
+	if b.count == 0 { // the first datagram since the last report
 		b.restart(trip)
 	}
 	// Timestamps wrap around, so take the value that is nearest to the first trip time.
 	trip = wire.Unwrap(trip, b.first, protocol.TimestampBits)
 	b.last = trip
 	b.fastest, b.slowest = min(b.fastest, trip), max(b.slowest, trip)
-	b.total += trip - b.first
+	b.total += trip - b.first // for the mean
 	b.count++
 }
 
@@ -65,6 +65,7 @@ func (b *TimeSyncBuilder) Report(tick model.Tick) protocol.Optional[protocol.Tim
 		report.Silent = true
 		return protocol.Some(report)
 	}
+	// Otherwise a report needs a new datagram, and enough ticks since the last report.
 	gap := reportGap
 	if b.reports < protocol.EarlyReports {
 		gap = earlyGap
@@ -74,10 +75,11 @@ func (b *TimeSyncBuilder) Report(tick model.Tick) protocol.Optional[protocol.Tim
 	}
 	report.ClockEpoch = b.clockEpoch
 	report.Fastest = b.fastest
-	report.Mean = b.first + b.total/protocol.Timestamp(b.count)
+	report.Mean = b.first + b.total/protocol.Timestamp(b.count) // total sums the differences from first
 	report.Slowest = b.slowest
-	report.Lost = max(0, b.highest-b.arrived)
+	report.Lost = max(0, b.highest-b.arrived) // the client numbers its datagrams from 1
 	report.TickTime = b.tickTime
+	// Start the next report's measurements.
 	b.count = 0
 	b.reports++
 	b.reportedAt = tick

@@ -77,6 +77,7 @@ func (d *sentDatagrams) acknowledge(ack *protocol.Ack, onAcked func(*sentDatagra
 	if ack.Arrivals <= d.arrivals { // the ack has nothing new
 		return !d.abandoned
 	}
+	// Visit the sequence numbers that the ack lists and that still have records.
 	oldestKept := d.newest - protocol.Seq(len(d.records)) + 1
 	oldestListed := ack.Newest - protocol.Seq(len(ack.Arrived)) + 1
 	for seq := max(oldestKept, oldestListed); seq <= ack.Newest; seq++ {
@@ -89,6 +90,7 @@ func (d *sentDatagrams) acknowledge(ack *protocol.Ack, onAcked func(*sentDatagra
 		}
 	}
 	d.lastArrival = ack.Last
+	// If the two counts differ, the client has a datagram whose record is gone, so the ends would decode deltas differently.
 	d.abandoned = d.abandoned || d.arrivals != ack.Arrivals
 	return !d.abandoned
 }
@@ -119,12 +121,12 @@ type eventQueue struct {
 // collect drops finished and expired events from the front of the queue, and appends a frame's events. It fails if an
 // event is too large.
 func (q *eventQueue) collect(schema *protocol.Schema, f *protocol.Frame) error {
-	done := 0
-	for done < len(q.queue) && (q.queue[done].done || q.queue[done].Expires < f.Tick) {
-		done++
+	droppedCount := 0
+	for droppedCount < len(q.queue) && (q.queue[droppedCount].done || q.queue[droppedCount].Expires < f.Tick) {
+		droppedCount++
 	}
-	q.queue = q.queue[:copy(q.queue, q.queue[done:])]
-	q.first += queueID(done)
+	q.queue = q.queue[:copy(q.queue, q.queue[droppedCount:])]
+	q.first += queueID(droppedCount)
 
 	second := schema.TickRate.Second()
 	for i, e := range f.Events {
@@ -176,6 +178,7 @@ func (q *eventQueue) fill(m *protocol.Message, sentIDs *[]queueID, budget int, r
 			budget -= item.bytes
 			m.Events[item.Type] = append(m.Events[item.Type], item.GameEvent)
 			*sentIDs = append(*sentIDs, q.first+queueID(i))
+			// Schedule the repeat. Only an event's first repeat can be sooner than EventRepeatTicks.
 			item.done = !reliable
 			item.dueAt = m.Tick + item.repeat
 			item.repeat = protocol.EventRepeatTicks

@@ -41,6 +41,7 @@ func (s *Sender) sendUpdate(frame *protocol.Frame, budget int, streamCaughtUp bo
 	// A state checksum covers health, so it goes only in an update that health is due in.
 	withChecksum := streamCaughtUp && s.table.healthDue && frame.Tick >= s.checksumTick+s.schema.TickRate.Second()/protocol.StateChecksumRate
 	record := s.beginDatagram(frame.Tick, false)
+	// Add the avatar if it is due. Its position is needed either way, because nearby entities get priority.
 	if own := s.ownAvatar(frame); own.Present {
 		s.avatarPos, _ = s.schema.Pose(own.Value.State)
 		message.Avatar.Value = own.Value
@@ -56,6 +57,7 @@ func (s *Sender) sendUpdate(frame *protocol.Frame, budget int, streamCaughtUp bo
 		budget = min(budget, sizeCap)
 	}
 
+	// Sample the entities, and keep the samples that have changed and are due at their distance from the player.
 	s.samples = s.table.prepareUpdate(frame, s.samples[:0], s.settings.Codec == protocol.Float)
 	dueSamples := s.dropFar(s.encoder.Stage(int64(frame.Tick), s.samples))
 	if withChecksum {
@@ -73,6 +75,7 @@ func (s *Sender) sendUpdate(frame *protocol.Frame, budget int, streamCaughtUp bo
 		if eventBudget <= maxEventBytes || s.coverage.Events || s.datagrams.ackTimedOut(frame.Tick) {
 			break // the budget is spent, everything is in, or too many datagrams are unacked
 		}
+		// Send this datagram without samples, and open another.
 		s.addSamples(record, nil)
 		s.finishDatagram(record)
 		eventBudget -= maxEventBytes
@@ -90,12 +93,13 @@ func (s *Sender) addEventsAndHealth(record *sentDatagram, budget int) {
 	message := &s.message
 	// Events go first, but leave room for one health value if any is due, so that they cannot starve health.
 	healthReserve := min(s.table.pendingHealths, 1) * healthBytes
-	spare := s.events.fill(message, &record.events, budget-healthReserve, s.settings.ReliableEvents)
-	withChecksum := message.StateChecksum.Present && !s.events.overflowed && spare >= stateChecksumBytes
+	spareBytes := s.events.fill(message, &record.events, budget-healthReserve, s.settings.ReliableEvents)
+	// Keep a planned state checksum only if all due events fitted and there is still space for it.
+	withChecksum := message.StateChecksum.Present && !s.events.overflowed && spareBytes >= stateChecksumBytes
 	if withChecksum {
-		spare -= stateChecksumBytes
+		spareBytes -= stateChecksumBytes
 	}
-	s.table.fillHealths(message, healthReserve+spare)
+	s.table.fillHealths(message, healthReserve+spareBytes)
 	record.healths = append(record.healths, message.Healths...)
 	s.coverage.Events = !s.events.overflowed && s.table.pendingHealths == 0
 	// The client can verify the state checksum only if this datagram has every unacked event and health value.
@@ -111,10 +115,12 @@ func (s *Sender) sendMotion(frame *protocol.Frame, record *sentDatagram, candida
 	if withChecksum {
 		trailerBits += protocol.PositionChecksumBits
 	}
+	// Choose by priority among the samples, for the bits that remain after what is already written and the trailer.
 	dueCount := len(candidates)
 	candidates = s.choose(candidates, 8*budget-s.coder.Offset()-trailerBits)
 	allChosen := len(candidates) == dueCount
 	for {
+		// Fill the open datagram. Coverage tells the client whether every due sample has now been sent.
 		fitted, _ := s.encoder.Fit(candidates, 8*min(budget, protocol.MaxDatagram)-s.coder.Offset()-trailerBits)
 		s.coverage.Motion = allChosen && fitted == len(candidates)
 		s.addSamples(record, candidates[:fitted])
@@ -124,11 +130,12 @@ func (s *Sender) sendMotion(frame *protocol.Frame, record *sentDatagram, candida
 		s.finishDatagram(record)
 		candidates = candidates[fitted:]
 		budget -= s.message.Bytes
+		// Stop if all are sent, the budget is too small for a useful datagram, or too many datagrams are unacked.
 		if len(candidates) == 0 || budget < 2*headerBytes || s.datagrams.ackTimedOut(frame.Tick) {
 			return
 		}
 		record = s.beginDatagram(frame.Tick, false)
-		s.addEventsAndHealth(record, 0)
+		s.addEventsAndHealth(record, 0) // a budget of 0 writes these parts as empty
 	}
 }
 
@@ -171,6 +178,7 @@ func (s *Sender) addPositionChecksum(frame *protocol.Frame) {
 		}
 		entity := &frame.Entities[i]
 		pos := entity.Pos
+		// The samples of a path that is sent in advance are future positions.
 		if s.settings.LookAhead && s.schema.IsPrecomputed(&entity.Fields) {
 			pos = entity.Ahead.Pos
 		}
@@ -226,14 +234,15 @@ func (s *Sender) addRelayedSteps(frame *protocol.Frame) {
 	if !s.settings.LookAhead {
 		return
 	}
-	relayed, known := s.message.Relayed.Value[:0], false
+	relayed, anyKnown := s.message.Relayed.Value[:0], false
 	for seat := range s.schema.Seats {
 		var steps protocol.Displacements
+		// Steps that were computed on an earlier tick are out of date.
 		if seat < len(frame.Relayed) && frame.Relayed[seat].Tick == frame.Tick {
 			steps = frame.Relayed[seat].Steps
 		}
 		relayed = append(relayed, steps)
-		known = known || len(steps) > 0 && model.Seat(seat) != s.welcome.Seat
+		anyKnown = anyKnown || len(steps) > 0 && model.Seat(seat) != s.welcome.Seat
 	}
-	s.message.Relayed.Value, s.message.Relayed.Present = relayed, known
+	s.message.Relayed.Value, s.message.Relayed.Present = relayed, anyKnown
 }

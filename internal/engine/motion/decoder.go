@@ -125,6 +125,7 @@ func (d *Decoder) Accept(arrival, minAckedCount Arrival) error {
 			d.history = append(d.history, nil)
 		}
 		history, r := d.history[slot], &d.batch.records[i]
+		// When the slot's history is full, drop the samples that are no longer needed, and make room for more.
 		if len(history) == cap(history) {
 			history = prune(history, minAckedCount)
 			if len(history) >= maxHistory {
@@ -147,6 +148,7 @@ func (d *Decoder) Accept(arrival, minAckedCount Arrival) error {
 // prune drops the samples of a slot that no future delta can be predicted from. The sender knows at least the first
 // minAckedCount datagrams to arrive, and uses its newest baselineDepth samples, so it never uses anything older.
 func prune(history []received, minAckedCount Arrival) []received {
+	// Walk back to the oldest of those baselineDepth samples, and keep everything from there on.
 	first := len(history)
 	for kept := 0; first > 0 && kept < baselineDepth; {
 		first--
@@ -165,6 +167,7 @@ func (d *Decoder) baseline(slot int, ackedCount Arrival) (newest *record, older 
 		return nil, nil
 	}
 	history := d.history[slot]
+	// Walk back through the acked samples. The first is the newest. Stop once the velocity spans enough ticks.
 	for i, found := len(history)-1, 0; i >= 0 && found < baselineDepth; i-- {
 		sample := &history[i]
 		if sample.arrival > ackedCount {

@@ -76,6 +76,7 @@ func (e *Encoder) Stage(tick int64, samples []Sample) []Candidate {
 		if !absolute && s.sampling != Sparse && e.upToDate(s) {
 			continue
 		}
+		// Describe the entity, with the size of its sample, so that the caller can choose what to send.
 		candidate := &e.staged[count]
 		candidate.X, candidate.Y = s.next.x, s.next.y
 		candidate.Age = int32(min(now-s.sent.tick, neverSent))
@@ -91,7 +92,7 @@ func (e *Encoder) Stage(tick int64, samples []Sample) []Candidate {
 // upToDate reports whether an entity that is normally sent in every update can be left out, because the receiver
 // already knows that it is at rest, or because it has moved less than the threshold.
 func (e *Encoder) upToDate(s *slot) bool {
-	if s.acked.count < 2 {
+	if s.acked.count < 2 { // the receiver needs two samples to know the velocity
 		return false
 	}
 	newest, previous := &s.acked.newest.point, &s.acked.older[0]
@@ -124,12 +125,13 @@ const (
 // period of interval.Min ticks. It can skip a period if it still moves as its last two sent samples predict, and the
 // wait would not exceed interval.Max.
 func (e *Encoder) canWait(s *slot, periodStart uint32) bool {
-	if !later(periodStart, s.sent.tick) {
+	if !later(periodStart, s.sent.tick) { // already sent in this period
 		return true
 	}
 	if periodStart-s.sent.tick > e.interval.Max-e.interval.Min || !s.canExtrapolate() {
 		return false
 	}
+	// The receiver extrapolates, so no sample is needed while the entity stays close to that line.
 	distance, angle := s.deviation()
 	return distance <= float64(max(maxPositionDeviation, e.threshold)) && angle <= maxAngleDeviation
 }
@@ -179,6 +181,7 @@ func (e *Encoder) prepare(s *slot, absolute bool) int {
 		s.next.codeAbsolute(e.scratch.Write())
 		return e.scratch.Offset()
 	default:
+		// Compute the residuals, and turn each into its Rice code.
 		var rice riceCoder
 		s.next.codeDelta(&s.acked.newest, s.acked.velocityStart(), &rice)
 		s.codes[angleResidual] = 0
@@ -231,6 +234,7 @@ func runLength(candidates []Candidate) int {
 // It overwrites batch with what it wrote, for a later call of Ack.
 func (e *Encoder) Write(c *wire.Coder, candidates []Candidate, batch *Batch) {
 	slots, records := resized(batch.slots, len(candidates)), resized(batch.records, len(candidates))
+	// Record each sample as sent, both in its slot and in the batch.
 	for i := range candidates {
 		s := &e.slots[candidates[i].Slot]
 		s.sentBefore, s.sent = s.sent, s.next.point
@@ -271,7 +275,7 @@ func (e *Encoder) writeRuns(c *wire.Coder, candidates []Candidate) {
 // It updates the records to the values that the receiver will decode,
 // because a float32 cannot hold tenths of a pixel beyond a million pixels.
 func writeFloats(c *wire.Coder, records []record) {
-	var angles uint64
+	var angleCount uint64
 	c.WriteBits(uint64(len(records)), countBits)
 	for i := range records {
 		r := &records[i]
@@ -282,10 +286,10 @@ func writeFloats(c *wire.Coder, records []record) {
 		r.x, r.y = fromFloat(x, unitsPerPixel), fromFloat(y, unitsPerPixel)
 		r.addToChecksum(c)
 		if r.hasAngle() {
-			angles++
+			angleCount++
 		}
 	}
-	c.WriteBits(angles, countBits)
+	c.WriteBits(angleCount, countBits)
 	for i := range records {
 		if r := &records[i]; r.hasAngle() {
 			c.WriteGolomb(r.id, WordOrder)
@@ -369,7 +373,7 @@ func (t *slotTable) store(slot int32, now uint32, sample *Sample) {
 
 // allocate gives a new entity the lowest free slot, and stores its first sample there.
 func (t *slotTable) allocate(now uint32, sample *Sample) int32 {
-	if len(t.free) == 0 {
+	if len(t.free) == 0 { // grow the table by one slot
 		t.free = append(t.free, int32(len(t.slots)))
 		t.slots = append(t.slots, slot{})
 		t.sampled = append(t.sampled, false)
@@ -380,6 +384,7 @@ func (t *slotTable) allocate(now uint32, sample *Sample) int32 {
 	s := &t.slots[i]
 	s.next.set(sample)
 	s.changedAt = now
+	// Pretend that the entity was last sent long ago, so that it is due at once.
 	s.sent.tick = now - neverSent
 	s.sentBefore = s.sent
 	t.store(i, now, sample)

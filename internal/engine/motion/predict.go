@@ -90,36 +90,40 @@ type model struct {
 
 // prediction holds the inputs that all predictors of one sample share.
 type prediction struct {
-	acked            *record // the entity's newest acked sample
-	ticksAhead       int64   // from the acked sample to the predicted sample
-	velocityTicks    int64   // from the older sample to the acked sample
-	inverseTicks     int64   // 1/ticksAhead
-	logTicks         int32   // the logarithm of ticksAhead
-	vx, vy, turnRate int64   // the recent rates, measured over velocityTicks
-	speed            int64
-	turn             int64 // the actual change of the angle, once it has been coded; it may exceed half a turn
+	acked             *record // the entity's newest acked sample
+	ticksAhead        int64   // from the acked sample to the predicted sample
+	velocityTicks     int64   // from the older sample to the acked sample
+	oneOverTicksAhead int64   // 1/ticksAhead, for turning a change into a rate
+	logTicksAhead     int32   // log2(ticksAhead); errors grow with ticksAhead, and this converts them to and from errors per tick
+	vx, vy, turnRate  int64   // the recent rates, measured over velocityTicks
+	speed             int64
+	turn              int64 // the actual change of the angle, once it has been coded; it may exceed half a turn
 }
 
 // codeDelta codes r's sample as residuals: its differences from a prediction. The prediction starts at the entity's
 // newest acked sample, and measures the velocity from an older acked sample. When the Rice coder is decoding,
 // codeDelta fills in r's sample. In both directions it updates r's prediction model in the same way.
 func (r *record) codeDelta(acked *record, older *point, rice *riceCoder) {
+	// The timeline is: older, then velocityTicks later acked, then ticksAhead later r.
 	ticksAhead, velocityTicks := ticksBetween(acked.tick, r.tick), ticksBetween(older.tick, acked.tick)
-	inverse := int64(reciprocals[velocityTicks])
+	oneOverVelocityTicks := int64(reciprocals[velocityTicks])
+	// Gather the inputs of the predictors. Reciprocals and logarithms come from tables, which is faster than dividing.
+	// The logarithm scales the expected size of a residual, which grows with the time predicted.
 	var p prediction
 	p.acked = acked
 	p.ticksAhead, p.velocityTicks = int64(ticksAhead), int64(velocityTicks)
-	p.inverseTicks, p.logTicks = int64(reciprocals[ticksAhead]), int32(logs[ticksAhead])
-	p.vx, p.vy = int64(perTick(acked.x-older.x, inverse)), int64(perTick(acked.y-older.y, inverse))
+	p.oneOverTicksAhead, p.logTicksAhead = int64(reciprocals[ticksAhead]), int32(logs[ticksAhead])
+	p.vx, p.vy = int64(perTick(acked.x-older.x, oneOverVelocityTicks)), int64(perTick(acked.y-older.y, oneOverVelocityTicks))
+	// Start from the model that both ends had after the acked sample.
 	r.model = acked.model
 	r.id, r.ticksAhead = acked.id, ticksAhead
 
 	if acked.hasAngle() {
 		// The conversion to int8 picks the shorter way around the circle.
-		p.turnRate = int64(perTick(int32(int8(acked.angle()-older.angle())), inverse))
+		p.turnRate = int64(perTick(int32(int8(acked.angle()-older.angle())), oneOverVelocityTicks))
 		r.codeAngle(&p, rice)
 	} else {
-		r.tag = acked.tag
+		r.tag = acked.tag // the tag packs the id and the angle; codeAngle sets it in the other branch
 	}
 	r.codePosition(&p, rice)
 	// Comparing the predictors is slow, so after an entity's first samples it happens only on some ticks. A hash picks
@@ -135,12 +139,14 @@ func (r *record) codeDelta(acked *record, older *point, rice *riceCoder) {
 func (r *record) codeAngle(p *prediction, rice *riceCoder) {
 	acked := p.acked
 	predicted := p.angleChange(r.anglePredictor)
-	expectedLog := int32(r.angleScore) + p.logTicks + angleBias
+	// The expected size of the residual, as a logarithm, selects the Rice code. int8 picks the shorter way around.
+	expectedLog := int32(r.angleScore) + p.logTicksAhead + angleBias
 	residual := rice.code(angleResidual, int32(int8(r.angle()-acked.angle()-uint8(predicted))), expectedLog)
 	p.turn = int64(predicted + residual)
+	// Store the angle, which is the low byte of the tag.
 	r.tag = acked.tag&^angleMask | uint32(acked.angle()+uint8(p.turn))
-	r.angleScore = updateScore(r.angleScore, log2(abs(residual))-p.logTicks)
-	r.longTurnRate, r.earlierTurnRate = int16(perTick(int32(p.turn), p.inverseTicks)), int16(p.turnRate)
+	r.angleScore = updateScore(r.angleScore, log2(abs(residual))-p.logTicksAhead)
+	r.longTurnRate, r.earlierTurnRate = int16(perTick(int32(p.turn), p.oneOverTicksAhead)), int16(p.turnRate)
 
 	// Average the speed over about 8 samples to smooth out rounding, but accept a change of more than a quarter at once.
 	const quarterShift, eighthShift = 2, 3
@@ -158,6 +164,7 @@ func (r *record) codeAngle(p *prediction, rice *riceCoder) {
 func (r *record) codePosition(p *prediction, rice *riceCoder) {
 	acked := p.acked
 	dx, dy := p.positionChange(r.positionPredictor)
+	// Take the prediction error on each axis, and swap the axes if x is the direction of motion.
 	across, along := r.x-acked.x-dx, r.y-acked.y-dy
 	predictedAcross, predictedAlong := dx, dy
 	movingAlongX := abs(dx) > abs(dy)
@@ -165,7 +172,8 @@ func (r *record) codePosition(p *prediction, rice *riceCoder) {
 		across, along = along, across
 		predictedAcross, predictedAlong = dy, dx
 	}
-	expectedLog := int32(r.positionScore) + p.logTicks
+	// The expected size of the error, as a logarithm, selects the Rice code.
+	expectedLog := int32(r.positionScore) + p.logTicksAhead
 	across = rice.code(acrossResidual, across, expectedLog+acrossBias)
 	// If the error were exactly perpendicular to the motion, along would be -correction.
 	// The correction is applied only while it has been making the along residual smaller.
@@ -178,14 +186,16 @@ func (r *record) codePosition(p *prediction, rice *riceCoder) {
 	}
 	along = rice.code(alongResidual, along+applied, expectedLog+alongBias-int32(r.alongGain>>1)) - applied
 
+	// Learn how much the correction helps (alongGain), and how large the error is per tick (positionScore).
 	r.alongGain = updateScore(r.alongGain, log2(abs(across))-log2(abs(along+correction)))
-	r.positionScore = updateScore(r.positionScore, log2(abs(across)+abs(along))-p.logTicks)
+	r.positionScore = updateScore(r.positionScore, log2(abs(across)+abs(along))-p.logTicksAhead)
 	if movingAlongX {
 		across, along = along, across
 	}
+	// The prediction plus the residuals is the actual move. Later samples are predicted from these velocities.
 	dx, dy = dx+across, dy+along
 	r.x, r.y = acked.x+dx, acked.y+dy
-	r.longVelocity = vector{perTick(dx, p.inverseTicks), perTick(dy, p.inverseTicks)}
+	r.longVelocity = vector{perTick(dx, p.oneOverTicksAhead), perTick(dy, p.oneOverTicksAhead)}
 	r.earlierVelocity = vector{int32(p.vx), int32(p.vy)}
 }
 
@@ -199,22 +209,25 @@ func updateScore(mean score, value int32) score {
 func (r *record) evaluatePredictors(p *prediction) {
 	acked := p.acked
 	// The first evaluation replaces a score, and later evaluations count less and less.
+	// weight is 1/(evaluations+1) in fixed point.
 	const weightBits = 5
 	weight := 1 << weightBits / int32(r.evaluations+1)
-	update := func(mean *int8, miss uint32) {
-		*mean += int8(min(maxEvaluationRise, log2(miss)-p.logTicks-int32(*mean)) * weight >> weightBits)
+	// A mean is of the logarithm of the error per tick. Its rise is capped, so that one outlier does little harm.
+	updateMean := func(mean *int8, miss uint32) {
+		*mean += int8(min(maxEvaluationRise, log2(miss)-p.logTicksAhead-int32(*mean)) * weight >> weightBits)
 	}
 	usable := alongHeading // the predictors from this index on need an angle
 	if acked.hasAngle() {
 		usable = positionPredictors
 		for i := range anglePredictors {
-			update(&r.angleScores[i], abs(int32(int8(int32(p.turn)-p.angleChange(i)))))
+			updateMean(&r.angleScores[i], abs(int32(int8(int32(p.turn)-p.angleChange(i)))))
 		}
 		r.anglePredictor = bestPredictor(r.angleScores[:], r.anglePredictor, &r.angleScore)
 	}
+	// Do the same for the position, where the error is the sum of the two axes' errors.
 	for i := range usable {
 		dx, dy := p.positionChange(i)
-		update(&r.positionScores[i], abs(r.x-acked.x-dx)+abs(r.y-acked.y-dy))
+		updateMean(&r.positionScores[i], abs(r.x-acked.x-dx)+abs(r.y-acked.y-dy))
 	}
 	r.positionPredictor = bestPredictor(r.positionScores[:usable], r.positionPredictor, &r.positionScore)
 	r.evaluations = min(r.evaluations+1, evaluationMemory)
@@ -263,6 +276,7 @@ func (p *prediction) positionChange(predictor positionPredictor) (dx, dy int32) 
 	case longVelocity:
 		vx, vy = int64(acked.longVelocity.x), int64(acked.longVelocity.y)
 	case acceleratingVelocity:
+		// Continue the change between the last two measured velocities.
 		factor := p.accelerationFactor()
 		vx = p.vx + (p.vx-int64(acked.earlierVelocity.x))*factor>>halve
 		vy = p.vy + (p.vy-int64(acked.earlierVelocity.y))*factor>>halve
@@ -273,12 +287,13 @@ func (p *prediction) positionChange(predictor positionPredictor) (dx, dy int32) 
 		chord := p.speed * p.ticksAhead
 		chord -= chord * (p.turn * p.turn * chordLoss >> firstShift) >> secondShift
 		// An entity moves each tick along the angle that it has at the end of the tick, so add half a tick's turn.
-		halfTickTurn := p.turn * p.inverseTicks >> (halve - velocityBits)
+		halfTickTurn := p.turn * p.oneOverTicksAhead >> (halve - velocityBits)
 		sin, cos := sinCos(int64(acked.angle())<<velocityBits + p.meanTurn() + halfTickTurn)
 		return round(chord * cos >> sineBits), round(chord * sin >> sineBits)
 	case turningVelocity:
 		// The recent velocity dates from the middle of velocityTicks, so add the turn made in the second half.
 		sin, cos := sinCos(p.meanTurn() + p.turnRate*p.velocityTicks>>1)
+		// Rotate the velocity by that angle, and multiply by the time.
 		return round((p.vx*cos - p.vy*sin) * p.ticksAhead >> sineBits), round((p.vx*sin + p.vy*cos) * p.ticksAhead >> sineBits)
 	default: // the entity stands still
 	}

@@ -62,6 +62,7 @@ func (c *riceCoder) encode(index int) uint64 {
 	// Zigzag coding maps 0, -1, 1, -2, … to 0, 1, 2, 3, …
 	zigzag := uint32(c.residuals[index]<<1 ^ c.residuals[index]>>31)
 	quotient := zigzag >> width
+	// A large quotient raises the expected size of the sample's remaining residuals.
 	c.surprise += int32(surprises[min(quotient, math.MaxUint8)])
 	if quotient < escapeQuotient {
 		// As many zeros as the quotient, then a one, then the remainder.
@@ -88,6 +89,7 @@ func (c *riceCoder) decode(expectedLog int32) int32 {
 		zigzag = 1<<top | uint32(next>>(escapeQuotient+topBitWidth))&(1<<top-1)
 		size = escapeQuotient + topBitWidth + top
 	}
+	// Consume the code. A large quotient raises the expected size of the sample's remaining residuals.
 	c.input.ReadBits(uint(size))
 	c.surprise += int32(surprises[min(zigzag>>width, math.MaxUint8)])
 	// Undo the zigzag coding, which maps 0, -1, 1, -2, … to 0, 1, 2, 3, …

@@ -128,16 +128,16 @@ func ExistenceDifference(id model.EntityID, onHost bool) Difference {
 
 // Differences compares two values of the same type. It reports each differing field of a struct separately.
 func Differences(id model.EntityID, host, client any) (found []Difference) {
-	h, c := reflect.ValueOf(host), reflect.ValueOf(client)
-	if valuesEqual(h, c) {
+	hostValue, clientValue := reflect.ValueOf(host), reflect.ValueOf(client)
+	if valuesEqual(hostValue, clientValue) {
 		return nil
 	}
-	if h.Kind() != reflect.Struct || h.Type() != c.Type() {
-		return []Difference{{id, "value", plainText(h), plainText(c)}}
+	if hostValue.Kind() != reflect.Struct || hostValue.Type() != clientValue.Type() {
+		return []Difference{{id, "value", plainText(hostValue), plainText(clientValue)}}
 	}
-	for i := range h.NumField() {
-		if !valuesEqual(h.Field(i), c.Field(i)) {
-			found = append(found, Difference{id, snakeCase(h.Type().Field(i).Name), plainText(h.Field(i)), plainText(c.Field(i))})
+	for i := range hostValue.NumField() {
+		if !valuesEqual(hostValue.Field(i), clientValue.Field(i)) {
+			found = append(found, Difference{id, snakeCase(hostValue.Type().Field(i).Name), plainText(hostValue.Field(i)), plainText(clientValue.Field(i))})
 		}
 	}
 	return found
@@ -146,21 +146,23 @@ func Differences(id model.EntityID, host, client any) (found []Difference) {
 // FrameDifferences compares the entities, the global state and the avatars of two frames. It compares only the
 // avatars that both frames have.
 func (s *Schema) FrameDifferences(host, client *Frame) (found []Difference) {
-	for a, b := host.Entities, client.Entities; len(a)+len(b) > 0; {
+	// Walk both entity lists together, by rising id. An id that is in only one list is a difference.
+	for hostRest, clientRest := host.Entities, client.Entities; len(hostRest)+len(clientRest) > 0; {
 		switch {
-		case len(b) == 0 || len(a) > 0 && a[0].ID < b[0].ID:
-			found = append(found, ExistenceDifference(a[0].ID, true))
-			a = a[1:]
-		case len(a) == 0 || b[0].ID < a[0].ID:
-			found = append(found, ExistenceDifference(b[0].ID, false))
-			b = b[1:]
+		case len(clientRest) == 0 || len(hostRest) > 0 && hostRest[0].ID < clientRest[0].ID:
+			found = append(found, ExistenceDifference(hostRest[0].ID, true))
+			hostRest = hostRest[1:]
+		case len(hostRest) == 0 || clientRest[0].ID < hostRest[0].ID:
+			found = append(found, ExistenceDifference(clientRest[0].ID, false))
+			clientRest = clientRest[1:]
 		default:
-			if other := b[0]; a[0] != other {
-				found = append(found, s.FieldDifferences(other.ID, &a[0].Fields, &other.Fields)...)
-				other.Fields = a[0].Fields
-				found = append(found, Differences(other.ID, a[0], other)...)
+			if other := clientRest[0]; hostRest[0] != other {
+				found = append(found, s.FieldDifferences(other.ID, &hostRest[0].Fields, &other.Fields)...)
+				// Compare the rest of the entity, without reporting the fields again.
+				other.Fields = hostRest[0].Fields
+				found = append(found, Differences(other.ID, hostRest[0], other)...)
 			}
-			a, b = a[1:], b[1:]
+			hostRest, clientRest = hostRest[1:], clientRest[1:]
 		}
 	}
 	found = append(found, Differences(0, host.Global, client.Global)...)

@@ -65,6 +65,7 @@ func Define(game Game) (*Schema, error) {
 			return nil, fmt.Errorf("invalid game: %w", err)
 		}
 	}
+	// A game may have no global state and no scenarios. Give it an empty coder and one unnamed scenario.
 	if s.CodeGlobal == nil {
 		s.CodeGlobal = func(*wire.Coder, *any, any) {}
 	} else {
@@ -131,7 +132,7 @@ func (s *Schema) defineFields() error {
 		if !f.Constant {
 			kind = s.groupKind(cmp.Or(f.Group, "fields"))
 		}
-		if kind == KindCount {
+		if kind == KindCount { // groupKind has run out of kinds
 			return fmt.Errorf("Game.Fields has more than %d values of Group", MaxGroups)
 		}
 		s.fieldKinds[i] = kind
@@ -324,7 +325,7 @@ const engineVersion = 4
 
 // randomInput is the default of Game.RandomInput. It holds an input for some frames, and then finds another by decoding random bytes with the game's coder.
 func (s *Schema) randomInput(random *rand.Rand, held any) (input any) {
-	const changeOdds = 6
+	const changeOdds = 6 // the input changes on one call in this many
 	if random.IntN(changeOdds) != 0 {
 		return held
 	}
@@ -333,7 +334,7 @@ func (s *Schema) randomInput(random *rand.Rand, held any) (input any) {
 		noise[i] = byte(random.Uint32())
 	}
 	var c wire.Coder
-	if s.codeInput(c.Read(noise[:]), &input); c.Err() != nil {
+	if s.codeInput(c.Read(noise[:]), &input); c.Err() != nil { // the bytes are not a valid input
 		return held
 	}
 	return input

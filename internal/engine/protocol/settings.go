@@ -207,7 +207,7 @@ func (row *Setting) setNumber(s *Settings, text string) error {
 	value, expected := row.value(s), "a number"
 	limit := cmp.Or(row.max, float64(s.TickRate)) // a max of 0 means the tick rate
 	ok := err == nil && number >= row.min && number <= limit
-	if value.CanInt() {
+	if value.CanInt() { // the field is an integer
 		expected, ok = "a whole number", ok && number == float64(int(number))
 	}
 	if !ok {
@@ -226,6 +226,7 @@ func (s Settings) With(changes map[string]string) (Settings, error) {
 		names = append(names, settingTable[i].Name)
 	}
 	uniformRate := s.FarRate == s.UpdateRate
+	// Apply the changes in sorted order, so that the same error is always reported first.
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		i := slices.Index(names, name)
 		if i < 0 {
@@ -253,6 +254,7 @@ func (s Settings) With(changes map[string]string) (Settings, error) {
 		return s, fmt.Errorf("far_rate is %d: it has no effect above update_rate, which is %d", s.FarRate, s.UpdateRate)
 	}
 	for i := range settingTable {
+		// Reject a given setting that the other settings make irrelevant.
 		if row := &settingTable[i]; given(row.Name) && row.applies != nil && !row.applies(&s) {
 			return s, fmt.Errorf("%s has no effect with the profile %s unless %s", row.Name, s.Profile, row.needs)
 		}

@@ -47,10 +47,11 @@ type StreamState struct {
 // plus the player's avatar and the projectiles, and its bits are counted as a whole at its end.
 func (m *Message) CodeStream(c *wire.Coder, state *StreamState) {
 	m.codeStreamHeader(c, state)
-	var previous model.EntityID
+	// countBits attributes the bits to a kind of content for bandwidth reports, if its last argument is true.
+	var previousID model.EntityID
 	wire.List(c, &m.Changes, maxChanges, func(change *Change) {
-		m.Schema.codeChange(c, change, previous, state.codec)
-		previous = change.ID
+		m.Schema.codeChange(c, change, previousID, state.codec)
+		previousID = change.ID
 		m.countBits(c, change.Kind, !m.IsSnapshot())
 	})
 	m.codeSpawnPositions(c, state.lookAhead)
@@ -120,7 +121,9 @@ func (m *Message) codeSpawnPositions(c *wire.Coder, lookAhead bool) {
 // codeSnapshotTail codes the parts that only a snapshot has: the player's avatar and the live projectiles.
 func (m *Message) codeSnapshotTail(c *wire.Coder) {
 	codeOptional(c, &m.Avatar, func(own *OwnAvatar) { m.codeAvatar(c, own) })
+	// The newest projectile id lets the reader restore the truncated ids in later datagrams.
 	wire.Uint(c, &m.LastProjectile, mostlyBelow256, motion.MaxID)
+	// Each live projectile is coded as the event that creates it, by rising id.
 	for i, eventType := range m.Schema.Events {
 		if eventType.Mode != model.CreatesProjectile {
 			continue
@@ -146,9 +149,9 @@ func codeRising[T ~uint64](c *wire.Coder, id, previous *T, order uint) {
 // preceding change in the list. The exception is extra health, such as armour, with the float codec: that is written
 // as health is, with a full id and 32-bit values.
 func (s *Schema) codeChange(c *wire.Coder, change *Change, previousID model.EntityID, codec string) {
-	kind := slices.Index(s.ChangeKinds, change.Kind)
-	wire.Enum(c, &kind, len(s.ChangeKinds))
-	change.Kind = s.ChangeKinds[kind]
+	kindIndex := slices.Index(s.ChangeKinds, change.Kind)
+	wire.Enum(c, &kindIndex, len(s.ChangeKinds))
+	change.Kind = s.ChangeKinds[kindIndex]
 	asFloat := codec == Float && change.Kind == s.ExtraHealthKind
 	if asFloat {
 		wire.Uint(c, &change.ID, motion.WordOrder, motion.MaxID)
@@ -157,6 +160,7 @@ func (s *Schema) codeChange(c *wire.Coder, change *Change, previousID model.Enti
 		codeRising(c, &change.ID, &previousID, mostlyBelow4)
 	}
 	c.Require(change.ID > 0)
+	// A spawn has every field, and a field change has the fields of one group.
 	for i := range s.Fields {
 		if s.carries(i, change.Kind) {
 			codeField(c, &s.Fields[i], &change.Fields[i], asFloat)
@@ -180,6 +184,7 @@ func codeField(c *wire.Coder, f *model.Field, value *int32, asFloat bool) {
 	if asFloat {
 		codeFloat(c, value)
 		c.Name(f.Name)
+		// Even a malformed message must leave the value within its range.
 		if !c.Require(f.Min <= *value && *value <= f.Max) {
 			*value = f.Min
 		}

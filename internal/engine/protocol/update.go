@@ -81,6 +81,7 @@ func (m *Message) CodeHeader(c *wire.Coder, known *UnwrapBase) {
 // CodeParts writes or reads everything between a datagram's header and its motion batch: the time sync, the avatar,
 // the relayed steps, the events, the healths and the state checksum.
 func (m *Message) CodeParts(c *wire.Coder, known *UnwrapBase, welcome *Welcome) {
+	// Each optional part starts with a presence flag. countBits attributes a part's bits for bandwidth reports.
 	m.countBits(c, KindClock, codeOptional(c, &m.TimeSync, func(t *TimeSync) { t.Code(c) }))
 	m.countBits(c, KindAvatar, codeOptional(c, &m.Avatar, func(own *OwnAvatar) { m.codeAvatar(c, own) }))
 	if welcome.Settings.LookAhead {
@@ -92,6 +93,7 @@ func (m *Message) CodeParts(c *wire.Coder, known *UnwrapBase, welcome *Welcome) 
 		return
 	}
 	m.codeEvents(c, known.Projectile)
+	// The float codec writes each id and health as a 32-bit word. The packed codec writes the gaps between ids.
 	var previousID model.EntityID
 	wire.List(c, &m.Healths, maxListItems, func(h *Health) {
 		if welcome.Settings.Codec == Float {
@@ -149,16 +151,16 @@ func (m *Message) codeEvent(c *wire.Coder, e *GameEvent, typeIndex int) {
 // events and all due positions have been sent. The position checksum follows. The usual case, a complete update in one
 // datagram with no position checksum, takes one bit.
 func (m *Message) codeCoverage(c *wire.Coder) {
-	v := &m.Coverage
-	if complete := (Coverage{1, true, true}); c.Flag(*v == complete && !m.PositionChecksum.Present) {
-		*v = complete
+	coverage := &m.Coverage
+	if complete := (Coverage{Ordinal: 1, Events: true, Motion: true}); c.Flag(*coverage == complete && !m.PositionChecksum.Present) {
+		*coverage = complete
 		return
 	}
-	v.Events = c.Flag(v.Events)
-	v.Motion = c.Flag(v.Motion)
-	index := v.Ordinal - 1
+	coverage.Events = c.Flag(coverage.Events)
+	coverage.Motion = c.Flag(coverage.Motion)
+	index := coverage.Ordinal - 1 // counted from 0, which has the shortest code
 	wire.Uint(c, &index, mostlyZero, maxOrdinal-1)
-	v.Ordinal = index + 1
+	coverage.Ordinal = index + 1
 	if len(m.Samples) > 0 {
 		codeOptional(c, &m.PositionChecksum, func(sum *uint16) { wire.Fixed(c, sum, PositionChecksumBits) })
 	}
@@ -168,6 +170,7 @@ func (m *Message) codeCoverage(c *wire.Coder) {
 // checksum matches, meaning that the reader decoded the same values as the writer encoded.
 func (m *Message) CodeTrailer(c *wire.Coder) bool {
 	m.codeCoverage(c)
+	// The writer sends its checksum. The reader overwrites sum with the writer's checksum, and compares it with its own.
 	want := c.Digest.Top(datagramChecksumBits)
 	sum := want
 	wire.Fixed(c, &sum, datagramChecksumBits)
@@ -305,6 +308,7 @@ func (t *TimeSync) Code(c *wire.Coder) {
 	wire.Uint(c, &toSlowest, mostlyBelow128, 1<<TimestampBits)
 	t.Mean, t.Slowest = t.Fastest+toMean, t.Fastest+toMean+toSlowest
 	wire.Fixed(c, &t.Lost, LossBits)
+	// The tick time is capped at a second, and rounded down to this unit.
 	const tickTimeUnit = 10 * time.Microsecond
 	units := min(t.TickTime, time.Second) / tickTimeUnit
 	wire.Uint(c, &units, mostlyBelow16, time.Second/tickTimeUnit)
