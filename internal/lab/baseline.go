@@ -112,6 +112,7 @@ func (b Baseline) matching(run *measure.Run) measure.Combination {
 		differsFrom := func(other *measure.Run) func(measure.Combination) bool {
 			return func(group measure.Combination) bool { return parameter(group[0], name) != parameter(other, name) }
 		}
+		// The parameter varies if any group differs from the first run of the first group.
 		if slices.ContainsFunc(groups, differsFrom(groups[0][0])) {
 			groups = slices.DeleteFunc(groups, differsFrom(run))
 		}
@@ -144,6 +145,7 @@ func metricChanges(before, current measure.Combination) (changes []measure.Chang
 		if metric == measure.Speedup || change.Before == nil && change.Now == nil { // speedup only measures the machine
 			continue
 		}
+		// A mean is nil if the metric was not measured, and the spread is nil if neither group has two seeds.
 		change.Spread = widestRange(before.Values(metric), current.Values(metric))
 		change.Moved = change.Before != nil && change.Now != nil && change.Spread != nil && math.Abs(roundNoise(*change.Now-*change.Before)) > *change.Spread
 		changes = append(changes, change)

@@ -73,14 +73,17 @@ func (t *Smoke) judgeSync(run *measure.Run, missingKinds []string) {
 	if run.OwnHost {
 		run.Require(run.FindingRequirements()...)
 	} else {
+		// Expect on average one checksum of each kind for each bot.
 		require(measure.HealthChecksums, ">=", t.Clients, "updates were truncated and had no room for these checksums: use fewer --entities")
 		require(measure.PositionChecksums, ">=", t.Clients, "no positions were compared: the host sent none, or the updates were lost")
 		require(measure.UnexplainedCorrections, "==", 0, "a prediction was corrected although no input was late: the host moves players by other rules than this program")
 	}
 	require(measure.Checksums, ">=", minChecksums*t.Clients, "the stream is stuck, so the replicas were not compared")
+	// State that was corrupted on purpose must have been detected.
 	if t.Faults.Count(measure.FaultCorrupt) > 0 {
 		require(measure.Desyncs, ">", 0, "no checksum detected the injected fault: a later change, a snapshot or the end of the run came first")
 	}
+	// The tour scenario sends every kind of message, if it runs for long enough.
 	if t.Request.Scenario == t.Game.Tour && t.Duration >= tourTime {
 		require(measure.MissingKinds, "==", 0, fmt.Sprintf("these kinds of message never arrived: %v", missingKinds))
 	}
@@ -161,18 +164,24 @@ func (t *Smoke) bounds(faults measure.FaultPlan, settings protocol.Settings) []m
 	tickRate := t.Game.Schema.TickRate
 	seconds := t.Duration.Seconds()
 	updateGap := time.Second / time.Duration(settings.UpdateRate)
+	// A narrow link may carry fewer full datagrams a second than the profile sends.
 	updateRate := min(float64(settings.UpdateRate), 1/transmitTime(emulated.Down, transport.MaxDatagram).Seconds())
+	// Find the worst delay, loss and streak of consecutive losses to expect in each direction, for the packets of the
+	// whole test: one input a tick upstream, and the updates downstream.
 	up := worstCaseOf(emulated.Up, float64(tickRate)*seconds)
 	down := worstCaseOf(emulated.Down, updateRate*seconds)
 	roundTrip := up.delay + down.delay
 
+	// The longest silence is the longest streak of losses, plus the variation in delay, plus the faults' downtime.
 	// A silence in one direction stops the acks, and so silences the other direction too.
 	lossSilence := time.Duration(max(float64(tickRate.Time(1))*up.streak, float64(updateGap)*down.streak))
 	linkSilence := lossSilence + up.delayRange + down.delayRange
-	downtime, stalled := downtimeOf(faults, roundTrip)
+	downtime, stallTime := downtimeOf(faults, roundTrip)
 	silence := linkSilence + downtime
-	unsteadyShare := linkSilence.Seconds() / seconds
-	downtimeShare := downtime.Seconds() / seconds
+	// The limits on loss and rates allow for the fractions of the test that these two kinds of silence take.
+	linkSilenceFraction := linkSilence.Seconds() / seconds
+	downtimeFraction := downtime.Seconds() / seconds
+	// The state that a client shows is older by the time that it takes to arrive.
 	snapshotDelay := down.delay
 	if down.loss > 0 {
 		snapshotDelay += roundTrip // it may have to be sent again
@@ -187,12 +196,14 @@ func (t *Smoke) bounds(faults measure.FaultPlan, settings protocol.Settings) []m
 		const tenths = 10 // more digits would only clutter the report
 		return measure.Requirement{Metric: metric, Operator: operator, Limit: math.Round(limit*tenths) / tenths, Advice: advice}
 	}
+	// Each limit is the value for a good network (a max or min constant), loosened by the allowances above.
+	// Losses and late inputs are in percent.
 	return []measure.Requirement{
-		bound(measure.RoundTrip, "<=", milliseconds(maxRoundTrip+roundTrip+stalled),
+		bound(measure.RoundTrip, "<=", milliseconds(maxRoundTrip+roundTrip+stallTime),
 			"the host is too far away, or the link has a standing queue: ping the host, with and without the test"),
-		bound(measure.LossDown, "<=", 100*combinedLoss(maxLoss, down.loss, downtimeShare),
+		bound(measure.LossDown, "<=", 100*combinedLoss(maxLoss, down.loss, downtimeFraction),
 			"packets from the host are lost: check the network and the host's outgoing bandwidth"),
-		bound(measure.LossUp, "<=", 100*combinedLoss(maxLoss, up.loss, downtimeShare),
+		bound(measure.LossUp, "<=", 100*combinedLoss(maxLoss, up.loss, downtimeFraction),
 			"packets to the host are lost: check the network, and the host's log for a small UDP buffer"),
 		bound(measure.SilenceDown, "<=", milliseconds(maxSilence+updateGap+silence),
 			"nothing came from the host: look for stalls in its log, and for a network outage"),
@@ -200,13 +211,13 @@ func (t *Smoke) bounds(faults measure.FaultPlan, settings protocol.Settings) []m
 			"nothing reached the host: look for an upstream outage, or a firewall that drops idle UDP flows"),
 		bound(measure.StateAge, "<=", milliseconds(maxStateAge+updateGap+silence+snapshotDelay),
 			"the view was stale: look for stalls in the host's log, and for a downstream queue or outage"),
-		bound(measure.LateInputs, "<=", 100*combinedLoss(maxLoss, up.loss, downtimeShare, unsteadyShare),
+		bound(measure.LateInputs, "<=", 100*combinedLoss(maxLoss, up.loss, downtimeFraction, linkSilenceFraction),
 			"inputs reached the host too late for their tick: look for upstream loss and jitter"),
 		bound(measure.Reconnects, "<=", reconnects,
 			"it lost its connection and reconnected: check the host's log, and any NAT or firewall on the way"),
-		bound(measure.TickRate, ">=", minSpeed*float64(tickRate)*(1-combinedLoss(downtimeShare, unsteadyShare)),
+		bound(measure.TickRate, ">=", minSpeed*float64(tickRate)*(1-combinedLoss(downtimeFraction, linkSilenceFraction)),
 			"the game ran slow because the host is overloaded: see its log for stalls, and its tick_seconds metric"),
-		bound(measure.UpdateRate, ">=", minSpeed*updateRate*(1-combinedLoss(maxLoss, down.loss, downtimeShare)),
+		bound(measure.UpdateRate, ">=", minSpeed*updateRate*(1-combinedLoss(maxLoss, down.loss, downtimeFraction)),
 			"the host is overloaded, or the link is too lossy or too narrow for the game: see the host's log for stalls"),
 	}
 }
@@ -259,6 +270,7 @@ func worstCaseOf(spec link.Spec, packets float64) worstCase {
 		// Correlated losses vary as much as a smaller number of independent trials would.
 		correlation := (lossAfterLoss - meanLoss) / (1 - meanLoss)
 		trials := packets * (1 - correlation) / (1 + correlation)
+		// Allow lossDeviations standard deviations of the binomial distribution above the mean.
 		worst.loss = meanLoss + lossDeviations*math.Sqrt(meanLoss*(1-meanLoss)/trials)
 		// A streak of n further losses has the probability lossAfterLoss^n. Solve that for streakChance.
 		worst.streak = min(packets, math.Log(streakChance)/math.Log(lossAfterLoss))

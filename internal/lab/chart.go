@@ -74,6 +74,7 @@ func drawChart(panels []panel, png bool) ([]byte, error) {
 	panelHeight := max(minPanelHeight, minChartHeight/vg.Length(len(panels)))
 	xMin, xMax := math.Inf(1), math.Inf(-1)
 	styles := lineStyles{}
+	// Build the plots, and find the room that the largest legend needs and the range of x that covers all panels.
 	for _, panel := range panels {
 		p, legend, err := panel.build(styles)
 		if err != nil {
@@ -86,6 +87,7 @@ func drawChart(panels []panel, png bool) ([]byte, error) {
 		panelHeight = max(panelHeight, size.Y+3*chartMargin)
 		xMin, xMax = min(xMin, p.X.Min), max(xMax, p.X.Max)
 	}
+	// The panels are stacked, so they share one range of x.
 	for i, row := range column {
 		row[0].X.Min, row[0].X.Max = xMin, xMax
 		fitAxis(&row[0].X, panels[i].scatter)
@@ -104,6 +106,7 @@ func drawChart(panels []panel, png bool) ([]byte, error) {
 	for i, row := range plot.Align(column, tiles, page) {
 		area := row[0]
 		column[i][0].Draw(area)
+		// Draw the legend in the strip to the right of its plot.
 		area.Min.X, area.Max.X = plotWidth, page.Max.X
 		area.Max.Y -= chartMargin
 		legends[i].Draw(area)
@@ -152,6 +155,7 @@ func (panel panel) build(styles lineStyles) (*plot.Plot, plot.Legend, error) {
 			legend.Add(name, joined, dots)
 		}
 	}
+	// The ring circles the best point.
 	if panel.ring.points != nil {
 		ring := &plotter.Scatter{XYs: panel.ring.points, GlyphStyle: ringStyle}
 		p.Add(ring)
@@ -272,6 +276,7 @@ func fitAxis(axis *plot.Axis, scatter bool) {
 func linearTicks(low, high float64) (ticks []plot.Tick) {
 	const maxSteps = 8
 	minStep := high/maxSteps - low/maxSteps // divided first, so that the difference cannot overflow
+	// Start from the power of ten at or below minStep, and multiply it up. The exponent sets the labels' decimals.
 	exponent := int(math.Floor(math.Log10(minStep)))
 	step := math.Pow10(exponent)
 	switch ratio := minStep / step; {

@@ -101,6 +101,7 @@ type grid struct {
 // a listed value appears in no valid combination, because it would then go untested.
 func newGrid(schema *protocol.Schema, profiles []string, overrides Overrides) (g grid, err error) {
 	lists := overrides.merged()
+	// A setting is swept if the user listed several values for it.
 	g.swept = slices.DeleteFunc(SettingNames(), func(name string) bool { return len(lists[name]) < 2 })
 	valueSets, err := combinations(lists, g.swept, maxRuns/len(profiles))
 	if err != nil {
@@ -130,6 +131,7 @@ func newGrid(schema *protocol.Schema, profiles []string, overrides Overrides) (g
 			}
 		}
 	}
+	// A skipped combination is an error if one of its choices appears in no valid combination.
 	for i, choices := range skippedChoices {
 		if slices.ContainsFunc(choices, func(choice string) bool { return !usedChoices[choice] }) {
 			return g, g.skipped[i]

@@ -141,6 +141,7 @@ func (s *Study) tradeOffLines(metric measure.Metric, swept []string) (lines []li
 		if runs.Values(metric) == nil || runs.Values(measure.DownBytes) == nil {
 			continue
 		}
+		// Name the line by every varying setting but the first, so that the runs that differ only in the first share a line.
 		name := runs[0].NameBy(swept[min(1, len(swept)):])
 		if _, known := lineIndex[name]; !known {
 			lineIndex[name] = len(lines)

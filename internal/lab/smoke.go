@@ -137,6 +137,7 @@ func (t *Smoke) Run(ctx context.Context) (*measure.Run, error) {
 		t.closeBots()
 		err = t.judgeRejoin(ctx, run)
 	}
+	// Improve a failure's advice if TCP would have worked, or if this machine was too slow to run the bots.
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		_, refused := errors.AsType[*client.ClosedError](err)
 		if tcpWorks && errors.Is(err, transport.ErrUnreachable) {
@@ -189,6 +190,7 @@ func (t *Smoke) makeClient(index int, invite transport.Invite, roomPrefix string
 	request := t.Request
 	request.Seed += uint64(room)
 	request.Duration = t.Duration
+	// Register the bot with the meter, which reads the bot's traffic and clock through these two functions.
 	measureEvent := t.meter.AddClient(b.name, func() measure.WireStats {
 		wire := b.WireStats()
 		if t.ownHost != nil {
@@ -350,6 +352,8 @@ func (t *Smoke) result() *measure.Run {
 	// This machine was the bottleneck if the bots' timers fired more than a tick late, and no injected stall explains that.
 	run.GeneratorLimited = run.Metrics[measure.GeneratorLag] > t.Game.Schema.TickRate.Time(1).Seconds()*1000 && t.Faults.Count(measure.FaultStall) == 0
 
+	// Collect each bot's metrics, whether it is still playing, and its carrier (UDP or TCP). Any bot's welcome message
+	// gives the host's settings and version.
 	var welcome *protocol.Welcome
 	var carriers []string
 	run.Metrics[measure.Clients] = 0
@@ -370,6 +374,7 @@ func (t *Smoke) result() *measure.Run {
 	}
 	slices.Sort(carriers)
 	run.Carrier = strings.Join(slices.Compact(carriers), "+")
+	// No bot joined, so describe the run by what was requested, and add no checks.
 	if welcome == nil {
 		run.Describe(t.Request.Setup, protocol.Settings{}, t.Link, target)
 		run.Sync = cmp.Or(t.Request.Profile, protocol.DefaultProfile)

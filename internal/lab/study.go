@@ -88,7 +88,7 @@ func (s *Study) Plan() (err error) {
 	case s.Watch && slices.Contains(s.grid.swept, farRate):
 		// A single value is allowed, because the table that --best prints has every setting.
 		return errors.New("a list for far_rate has no effect with --trace or --watch: nothing is far from a watcher")
-	case s.Summary.Ranked != "" && len(s.Links) > 1:
+	case s.Summary.Ranked != "" && len(s.Links) > 1: // Ranked is the metric of --best
 		return errors.New("--best takes one link, since the better link would always win")
 	}
 	for _, settings := range s.grid.settings {
@@ -119,11 +119,13 @@ func (s *Study) nextJob(params spec) (job *Job, err error) {
 	} else {
 		_, err = sim.Draw(params.seed, *s.Chaos, func(drawn sim.Case) (err error) {
 			params.drawn = drawn
+			// Make the command that reproduces this job include --twice, unless the user's own flags already do.
 			params.drawn.Twice = repeatInFull && !s.Twice
 			job, err = s.newJob(params)
 			return err
 		})
 	}
+	// job.Repeat is the length of the second simulation.
 	switch {
 	case err != nil:
 	case repeatInFull:
@@ -140,6 +142,7 @@ func (s *Study) newJob(params spec) (*Job, error) {
 	chaos := params.drawn
 	job := &Job{Experiment: s.Base, spec: params, requirements: s.Requirements}
 	job.Schema, job.NewExtension = s.Game.Schema, s.Game.NewExtension
+	// Resolve the link, the room's setup and the sync settings. A chaos test's choices are empty in an ordinary study.
 	params.link.Both = cmp.Or(chaos.Link, params.link.Both)
 	job.Link = params.link.Name()
 	var setupErr, settingsErr, linkErr error
@@ -151,6 +154,7 @@ func (s *Study) newJob(params spec) (*Job, error) {
 	}
 	job.Setup.Seed = params.seed
 	job.Scenario = job.Setup.Scenario
+	// TraceID is set only when a trace file is played instead of a scenario.
 	if s.TraceID != nil {
 		job.Scenario = "trace"
 	}
@@ -165,6 +169,7 @@ func (s *Study) newJob(params spec) (*Job, error) {
 	}
 	clients := job.Players + job.Watchers
 
+	// Refuse a run that a real host would refuse, and faults that could never take effect.
 	limits := host.DefaultLimits()
 	scenario, _ := job.Schema.Scenario(job.Setup) // s.Setup has checked it
 	switch {
@@ -255,9 +260,11 @@ func (s *Study) runJob(ctx context.Context, job *Job) (*measure.Run, error) {
 		return nil, err
 	}
 	took := max(time.Since(started), time.Microsecond)
+	// The speedup is the simulated time divided by the real time.
 	run.Metrics[measure.Speedup] = math.Floor(10*job.Duration.Seconds()/took.Seconds()) / 10 // to one decimal
 	run.Scenario = job.Scenario
 	run.Swept = s.grid.swept
+	// TraceID is set only when a trace file is played. It gives an entity's name in that file.
 	for i := range run.Findings {
 		if finding := &run.Findings[i]; s.TraceID != nil && finding.Entity != 0 {
 			finding.TraceID = s.TraceID(finding.Entity)
@@ -275,6 +282,7 @@ func (s *Study) runJob(ctx context.Context, job *Job) (*measure.Run, error) {
 	if _, measured := run.Metrics[measure.UpdateRate]; !measured && run.OK() && job.TooShortNote(run) == "" {
 		run.Require(measure.Requirement{Metric: measure.UpdateRate, Operator: ">"})
 	}
+	// Add the user's requirements, treating the metrics that mean nothing in this job as not measured.
 	run.RequireWithout(s.irrelevantMetrics(job), job.requirements...)
 	return run, nil
 }
@@ -313,13 +321,15 @@ func (s *Study) shrinkFailures(ctx context.Context) {
 // seed, profile, link and settings, the user's other flags, and flags for any random choices of a chaos test.
 func (s *Study) commandLine(params spec) string {
 	words := []string{"ghostfire", "sim", "--seed", fmt.Sprint(params.seed)}
-	// Under chaos, the profile and the link are random choices unless the user has fixed them.
+	// Under chaos, the profile and the link are random choices unless the user has fixed them, which
+	// Chaos.Sync and Chaos.Link report. The random choices are in params.drawn.
 	if s.Chaos == nil || s.Chaos.Sync {
 		words = append(words, "--sync", params.settings.Profile)
 	}
 	if s.Chaos == nil || s.Chaos.Link {
 		words = append(words, "--link", params.link.Both)
 	}
+	// Leave out the user's flags that this command sets itself, or that only concern output or several runs.
 	omitted := strings.Fields("seed seeds chaos sync link json plot at record overwrite log-file log-level best baseline")
 	for _, name := range s.grid.swept {
 		words = append(words, "--"+FlagName(name), fmt.Sprint(params.settings.Values()[name]))

@@ -47,6 +47,7 @@ func (e *encoder) skipIdle(captured *capture) bool {
 	round := &captured.view.Round
 	waiting := round.State.AwaitsReady() || round.State == world.Paused
 	hasPlayer := slices.ContainsFunc(round.Players[:], func(p world.Player) bool { return p.Presence != world.Vacant })
+	// Each frame of active play extends the recording by idleTail ticks.
 	if hasPlayer && !waiting {
 		e.recordUntil = captured.head.Tick + idleTail
 	}
@@ -64,6 +65,7 @@ func (e *encoder) encode(captured *capture) *frameChanges {
 	// A client's clock may step back. The key frame then replaces the ticks that are repeated.
 	steppedBack := captured.head.Tick <= e.tick
 	captured.head.Key = steppedBack || e.groupFrames%keyFrameInterval == 0 || e.groupBytes >= keyFrameBytes
+	// Start a new group of frames. Forgetting the previous frame makes every part count as changed.
 	if captured.head.Key {
 		e.groupFrames, e.groupBytes = 0, 0
 		e.weapons, e.volleys = nil, nil
@@ -72,6 +74,7 @@ func (e *encoder) encode(captured *capture) *frameChanges {
 	e.groupFrames++
 	e.tick = captured.head.Tick
 
+	// The viewer's state, the seats whose input was on time, and the lasers are written in full on every frame.
 	slices.Sort(captured.onTime)
 	changes := &frameChanges{
 		Viewer: captured.viewer, OnTime: captured.onTime,
@@ -152,11 +155,13 @@ func (e *encoder) changedEntities(sprites []world.Sprite) (changed []Entity) {
 		if len(previous) > 0 && previous[0] == entity {
 			continue
 		}
+		// When a trace file is being played, add the entity's name in that file.
 		if e.traceID != nil {
 			entity.TraceID = e.traceID(entity.ID)
 		}
 		changed = append(changed, entity)
 	}
+	// Swap the two buffers, so that the next call does not allocate.
 	e.entities, e.spareEntities = current, e.entities
 	return changed
 }
@@ -170,6 +175,7 @@ func (e *encoder) collectVolleys(view *world.View) []Volley {
 		return cmp.Or(cmp.Compare(a.Volley, b.Volley), cmp.Compare(a.Pattern, b.Pattern))
 	}
 	slices.SortStableFunc(view.Bullets, byVolley)
+	// Each volley is a slice of e.bullets, and is complete when the next bullet belongs to another volley.
 	e.bullets = e.bullets[:0]
 	first := 0 // the index of the current volley's first bullet
 	for i, b := range view.Bullets {
@@ -181,6 +187,7 @@ func (e *encoder) collectVolleys(view *world.View) []Volley {
 	}
 	// Wind-ups have the newest ids, so adding them after the bullets leaves little to sort.
 	for _, w := range view.WindUps {
+		// Round the progress up to one of a few steps, so that the wind-up need not be written again on every frame.
 		progress := min(1, (math.Floor(w.Progress*windUpSteps)+1)/windUpSteps)
 		windUp := WindUp{w.Owner, roundToTenths(w.Origin.X), roundToTenths(w.Origin.Y), toDegrees(w.Angle), progress}
 		volleys = append(volleys, Volley{ID: w.Volley, Pattern: patternNames.name(w.Pattern), Seat: world.NoSeat, WindUp: windUp})
@@ -197,6 +204,7 @@ func (e *encoder) collectVolleys(view *world.View) []Volley {
 // changedVolleys returns the volleys that must be written for this frame: each current volley that a reader could not
 // compute from earlier lines, and an empty volley for each volley that has ended. It then updates e.volleys as a reader would.
 func (e *encoder) changedVolleys(current []Volley) (changed []Volley) {
+	// known holds the volleys that a reader has from earlier lines. A known volley that is not current has ended.
 	known := e.volleys
 	markEnded := func() { // the first of the known volleys
 		changed = append(changed, Volley{ID: known[0].ID, Pattern: known[0].Pattern, Seat: known[0].Seat})
@@ -208,12 +216,12 @@ func (e *encoder) changedVolleys(current []Volley) (changed []Volley) {
 		for len(known) > 0 && compareVolleys(known[0].Volley, volley) < 0 {
 			markEnded()
 		}
-		predicted := false
+		readerCanCompute := false
 		if len(known) > 0 && compareVolleys(known[0].Volley, volley) == 0 {
-			predicted = known[0].predicts(volley, e.tick)
+			readerCanCompute = known[0].predicts(volley, e.tick)
 			known = known[1:]
 		}
-		if !predicted {
+		if !readerCanCompute {
 			volley.Bullets = slices.Clone(volley.Bullets) // collectVolleys reuses the original
 			changed = append(changed, *volley)
 		}

@@ -96,6 +96,7 @@ func (t destination) open() (_ *output, err error) {
 	}
 	out := newOutput(file, space, strings.EqualFold(filepath.Ext(t.path), ".gz"))
 	out.rotatedTo = rotatedTo
+	// Empty the file only now that it is locked. A pipe or a device needs neither step.
 	if isRegular(t.path) {
 		_ = file.Chmod(fileMode) // some file systems have no modes
 		out.err = file.Truncate(0)
@@ -186,6 +187,7 @@ func (o *output) Write(data []byte) (int, error) {
 // uncompressed, it sets o.err to ErrLimit instead. It does nothing once o.err is set.
 func (o *output) writeLine(line []byte) {
 	line = append(line, '\n')
+	// o.space is the number of bytes left under the size limit, and does not yet count the unflushed lines.
 	needed := int64(len(line)) + gzipOverhead
 	if o.unflushed+needed > o.space {
 		o.flush() // to learn how much the unflushed lines take after compression

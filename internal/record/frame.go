@@ -81,6 +81,7 @@ func applyVolleyChanges(before []TimedVolley, changed []Volley, tick world.Tick)
 	after := make([]TimedVolley, 0, len(before)+len(changed))
 	for i := range changed {
 		volley := &changed[i]
+		// Keep the unchanged volleys that sort before this volley, and drop its old version.
 		for len(before) > 0 && compareVolleys(before[0].Volley, volley) <= 0 {
 			if compareVolleys(before[0].Volley, volley) < 0 {
 				after = append(after, before[0])
@@ -243,7 +244,9 @@ func (f *Frame) FillRendered(rendered *check.RenderedFrame) {
 	view := shooter.WorldView(&rendered.View)
 	f.View(f.Seat(), view)
 	shooter.ToEngineView(view, &rendered.View)
+	// Other entities are drawn in the past, by the interpolation delay.
 	rendered.SpriteTime = world.FracTick(f.Tick) - world.FracTick(viewer.Delay)
+	// Copy what the client had received, from which the checker decides what the client should have shown.
 	rendered.StreamTick, rendered.UpdateTick = viewer.Stream, viewer.Newest
 	rendered.Reissued = viewer.Reissued
 	rendered.ClientTime = time.Duration(viewer.FrameMS * float64(time.Millisecond))

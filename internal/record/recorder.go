@@ -112,6 +112,7 @@ type capture struct {
 func Create(ctx context.Context, path string, header Header, options Options) (*Recorder, error) {
 	seed := fmt.Sprint(header.Seed)
 	line := headerLine{versionFields{typeHeader, formatName, formatVersion}, header, json.Number(seed), "", world.TickRate}
+	// Many JSON readers round large numbers, so a large seed is also written as a string.
 	if header.Seed > maxExactNumber {
 		line.SeedText = seed
 	}
@@ -120,6 +121,7 @@ func Create(ctx context.Context, path string, header Header, options Options) (*
 	if err := cmp.Or(err, file.check()); err != nil {
 		return nil, fmt.Errorf("cannot record: %w", err)
 	}
+	// Two semaphores bound the queue: frames by their size in bytes, and events by their number.
 	r := &Recorder{
 		options: options, header: encoded, open: file.open,
 		queue:      make(chan func(*writer), maxQueuedFrames+maxQueuedEvents),
@@ -179,9 +181,11 @@ func (r *Recorder) writeFile() (err error) {
 		case write := <-r.queue:
 			write(w)
 		case <-flushes:
+			// Note in the file how many lines were dropped because the queue was full.
 			w.writeGap(r.Dropped())
 			out.flush()
 		case <-r.running.Done():
+			// The recorder was closed: write what is still queued.
 			for range len(r.queue) {
 				write := <-r.queue
 				write(w)
@@ -251,6 +255,7 @@ func (r *Recorder) Client(source client.Source, event protocol.Event) {
 		return
 	}
 	head := lineHead{Side: ClientSide, Client: source.Name}
+	// Until the next tick, collect what arrives and when the client last rendered.
 	next := r.pendingFrame(&head)
 	next.arrivals.Observe(event)
 	switch e := event.(type) {
@@ -327,23 +332,25 @@ func (r *Recorder) newCapture(head lineHead, tick world.Tick) *capture {
 // copyClientView fills the capture with what a client would render exactly at the start of a tick, so that the frame can be
 // compared with the host's frame of that tick. It adds the client's controls, its round trip, and the updates that have arrived.
 func (c *capture) copyClientView(ticked *client.Ticked, pending *pendingFrame) {
-	var received check.RenderedFrame
-	pending.arrivals.Fill(&received)
+	var updates check.RenderedFrame
+	pending.arrivals.Fill(&updates)
 	replica := ticked.Replica
 	// The event comes a fraction of a tick late, so go back by that fraction.
 	tickStart := ticked.Now - world.Clock.FracTime(replica.ViewTime(ticked.Now)-world.FracTick(ticked.Tick))
 	c.engineView.Scene = &c.view
 	replica.View(tickStart, &c.engineView)
 	if own := c.view.ShipSprite(c.view.Seat); own != nil && replica.Welcome().Settings.Prediction {
-		own.SampleTick = received.UpdateTick // a predicted ship is confirmed by every update, and has no samples
+		own.SampleTick = updates.UpdateTick // a predicted ship is confirmed by every update, and has no samples
 	}
-	arrived := &received.Arrived
+	arrived := &updates.Arrived
+	// Newest is the host's tick in the newest update, and Stream the tick that the reliable stream has reached.
+	// Delay is the interpolation delay in ticks.
 	c.viewer = &Viewer{
-		Seat: c.view.Seat, Newest: received.UpdateTick, Stream: received.StreamTick,
+		Seat: c.view.Seat, Newest: updates.UpdateTick, Stream: updates.StreamTick,
 		Delay:       roundToHundredths(float64(c.view.Time - replica.SpriteTime(tickStart))),
 		RoundTripMS: milliseconds(replica.Network().RoundTrip),
 		Move:        directionNames.name(c.view.Controls.Move), Lock: c.view.Controls.Lock,
-		FrameMS: milliseconds(cmp.Or(pending.renderedAt, ticked.Now)), Reissued: received.Reissued,
+		FrameMS: milliseconds(cmp.Or(pending.renderedAt, ticked.Now)), Reissued: updates.Reissued,
 		Arrived: Arrived{arrived.Snapshots, arrived.Avatars, arrived.Events, arrived.Motion, arrived.Late},
 	}
 }

@@ -148,6 +148,7 @@ type lineScanner struct {
 }
 
 // newLineScanner returns a scanner for text that starts at the given position.
+// The scanner tracks the byte offset and the number of the current and the next line, and whether the current line has a line end.
 func newLineScanner(text io.Reader, start linePosition) *lineScanner {
 	s := &lineScanner{Scanner: bufio.NewScanner(text), next: start}
 	s.Buffer(make([]byte, bufferBytes), maxLineBytes)
@@ -324,12 +325,14 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 	if err != nil {
 		return err
 	}
+	// A finding is a difference between host and client that the recorded run's checker could not explain.
 	if details.Finding != nil {
 		x.addFinding(details.Finding, head.Type == typeOutcome)
 	}
 	if head.Type == typeOutcome {
 		return nil
 	}
+	// The file is untrusted, so bound its strings and ticks, and count the event towards the index's memory limit.
 	event := body.Event
 	event.Type, event.Side = shorten(event.Type), Side(shorten(string(event.Side)))
 	event.Text = shorten(event.Text)
@@ -344,6 +347,8 @@ func (x *indexer) addEvent(head *lineHead, line []byte) error {
 	}
 	track := x.track(head)
 	track.Events = append(track.Events, event)
+	// Keep the connection's id, the tick, the host's name and the sync settings, for pairing the client with its room
+	// and for checking its frames.
 	if head.Type == logging.TypeWelcomed {
 		if event.Peer != 0 {
 			track.peers[event.Peer] = true

@@ -59,6 +59,8 @@ func Replay(ctx context.Context, options ReplayOptions, stdout io.Writer) error 
 		defer recording.Close()
 		recordings = append(recordings, recording)
 	}
+	// A pair is a client's recorded frames with those of its room. Print one tick for --at, show the interactive
+	// screen by default, or list the suspected sync bugs for --check.
 	pairs, err := choosePairs(recordings, options)
 	switch {
 	case err != nil:
@@ -108,6 +110,7 @@ func printResult(out io.Writer, result interface{ lines() []string }, asJSON boo
 		if err != nil {
 			return err
 		}
+		// json.Marshal leaves the C1 control characters as they are, and some terminals obey them.
 		escape := func(control string) string { return fmt.Sprintf(`\u%04x`, []rune(control)[0]) }
 		lines = append(lines, c1Controls.ReplaceAllStringFunc(string(encoded), escape))
 	} else {

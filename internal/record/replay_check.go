@@ -71,10 +71,12 @@ func (p *trackPair) checkFrames(ctx context.Context, first, last world.Tick, aft
 			return err
 		}
 		tick = frame.Tick
+		// The viewer holds the ticks of the newest update and stream message that the client had. Without it, nothing can be checked.
 		viewer := frame.Viewer
 		if viewer == nil {
 			continue
 		}
+		// Load every host frame that the client's frame could reflect: from the longest lag to the newest data.
 		// The frame's updates are usually older than its tick, but are newer if the client's clock is behind.
 		const margin = 2
 		if err := checker.loadHostFrames(min(tick, viewer.Newest)-lagLimit, max(tick, viewer.Newest+lookAhead, viewer.Stream)+margin); err != nil {
@@ -92,21 +94,23 @@ func (p *trackPair) checkFrames(ctx context.Context, first, last world.Tick, aft
 // the history, or starts at about the tick first if the history is empty or too old. A gap in the ticks starts a new history.
 func (c *frameChecker) loadHostFrames(first, last world.Tick) error {
 	for c.lastHost == nil || c.lastHost.Tick < last {
-		after := max(first, last-check.HistoryLength) - 1
+		previousTick := max(first, last-check.HistoryLength) - 1
 		if c.lastHost != nil && c.lastHost.Tick > last-check.HistoryLength {
-			after = c.lastHost.Tick
+			previousTick = c.lastHost.Tick
 		}
-		frame, err := c.room.After(after)
+		frame, err := c.room.After(previousTick)
 		if err != nil || frame == nil || frame.Tick > last {
 			return err
 		}
+		// This is the first frame, or follows a gap: start the history and the game's checks afresh.
 		if c.lastHost == nil || frame.Tick != c.lastHost.Tick+1 {
 			c.history = check.NewHistory(shooter.Schema)
 			c.history.FromRecording = true
 			c.rules = checks.NewRoom(c.history)
 			c.checker, c.lastHost = nil, frame
 			// After frames that the host left out, the client may still show values that the history lacks.
-			if clientFirst, _ := c.client.Span(); clientFirst < frame.Tick && frame.Tick > after+1 {
+			// If the client was already playing, report nothing until those values must have been replaced.
+			if clientFirst, _ := c.client.Span(); clientFirst < frame.Tick && frame.Tick > previousTick+1 {
 				c.reportFrom = frame.Tick + lagLimit
 			}
 		}
@@ -154,6 +158,7 @@ func shipInterrupted(before, after *Frame, seat world.Seat) bool {
 func (c *frameChecker) checkClientFrame(frame *Frame) {
 	viewer, previous := frame.Viewer, c.lastClient
 	// The checker's state is valid only for consecutive frames of one connection.
+	// steadySince is the tick since which updates have arrived without a long gap.
 	if c.checker == nil || frame.Tick != previous.Tick+1 || c.client.RestartsAt(frame.Tick) {
 		c.checker = check.NewChecker(c.history, c.rules, c.settings, frame.Seat(), c.addFinding)
 		c.steadySince = viewer.Newest
@@ -164,10 +169,12 @@ func (c *frameChecker) checkClientFrame(frame *Frame) {
 
 	frame.FillRendered(&c.rendered)
 	// The frames just before the clock steps back were predicted from inputs that are then replaced.
+	// Reissued tells the checker so, and is copied from a slightly later frame.
 	if next, err := c.client.At(frame.Tick + reissueWindow); err == nil && next.Viewer != nil {
 		c.rendered.Reissued = max(c.rendered.Reissued, next.Viewer.Reissued)
 	}
-	// The first release did not record what had arrived. While updates flow steadily, assume that everything older than lagLimit has.
+	// The first release recorded neither FrameMS nor what had arrived.
+	// While updates flow steadily, assume that everything older than lagLimit has.
 	if viewer.FrameMS == 0 && viewer.Newest-lagLimit > c.steadySince {
 		c.rendered.Arrived.EstimatedTick = viewer.Newest - lagLimit
 	}
@@ -190,11 +197,12 @@ func (c *frameChecker) addFinding(finding *check.Finding) {
 
 // findingsAt returns the findings of one frame of the client, and whether the recording has the frames to check it.
 func (p *trackPair) findingsAt(frame *Frame) (findings []*check.Finding, checked bool) {
-	// The checker learns from the preceding frames what has arrived.
+	// The checker learns from the preceding frames what has arrived. Use fewer of them if they have many sprites, to bound the work.
 	warmUp := min(lagLimit, world.Tick(maxPastSprites/(1+len(frame.Sprites))))
 	// An error leaves checked false, which makes the verdicts unknown.
 	_ = p.checkFrames(context.Background(), frame.Tick-warmUp, frame.Tick, func(c *frameChecker) {
 		if c.lastClient.Tick == frame.Tick {
+			// The frame counts as checked only if the host's frames reach the tick of the client's reliable stream.
 			findings, checked = c.findings, c.history.Has(c.lastClient.Viewer.Stream)
 		}
 	})
@@ -213,6 +221,7 @@ func (p *trackPair) findSuspects(ctx context.Context, found func(*check.Finding)
 	}
 	slices.Sort(resyncs)
 
+	// open holds the findings that are still going on. Its Add method reports whether a finding is new.
 	var open check.OpenFindings
 	checkedAny := false
 	first, last := p.client.Span()
@@ -223,10 +232,11 @@ func (p *trackPair) findSuspects(ctx context.Context, found func(*check.Finding)
 				found(f)
 			}
 		}
-		applied, _ := slices.BinarySearch(resyncs, c.lastClient.Tick+1)
-		resyncs = resyncs[applied:]
+		// Close the findings that have ended. If a snapshot arrived since the previous frame, it is named as the repair.
+		resyncsSoFar, _ := slices.BinarySearch(resyncs, c.lastClient.Tick+1)
+		resyncs = resyncs[resyncsSoFar:]
 		healedBy := ""
-		if applied > 0 || len(c.rendered.Arrived.Snapshots) > 0 {
+		if resyncsSoFar > 0 || len(c.rendered.Arrived.Snapshots) > 0 {
 			healedBy = "a snapshot"
 		}
 		open.Advance(c.lastClient.Tick, healedBy)
@@ -247,6 +257,7 @@ type checkResult struct {
 }
 
 // printSuspects checks the pairs and prints the result. It returns ErrSuspects if there are any.
+// A suspect is a difference between a client and the host that neither lag nor loss explains. A pair is a client and its room.
 func printSuspects(ctx context.Context, out io.Writer, pairs []*trackPair, asJSON bool) error {
 	result := &checkResult{Suspects: []*check.Finding{}}
 	seen := map[*Track]bool{} // a client has a pair for each room that it was in
@@ -254,6 +265,7 @@ func printSuspects(ctx context.Context, out io.Writer, pairs []*trackPair, asJSO
 		if err := p.checkComplete(); err != nil {
 			return err
 		}
+		// Collect the findings that the run itself wrote to the file, once for each client.
 		var recorded []*check.Finding
 		if !seen[p.client] {
 			seen[p.client] = true

@@ -85,19 +85,23 @@ type positionError struct {
 func (p *trackPair) compare(host, client *Frame) *comparison {
 	findings, checked := p.findingsAt(client)
 	c := &comparison{Differences: []difference{}, Positions: []positionError{}, host: host, client: client, past: pastFrames(p.room, client), checked: checked}
+	// Compare the rounds, the entities and the volleys. Each difference is lag if a recent host frame had the client's value.
 	for _, d := range protocol.Differences(noEntity, host.Round, client.Round) {
 		c.add(difference{Difference: d}, func(f *Frame) bool { return sameField(f.Round, client.Round, d.Field) })
 	}
 	c.compareEntities()
 	next, _ := p.room.At(host.Tick + 1) // nil if the frame is damaged
 	c.compareVolleys(next)
+	// The checker's findings override those verdicts.
 	for _, f := range findings {
 		c.markSuspect(f)
 	}
+	// If the game played a trace file, add each entity's name in that file.
 	for i, d := range c.Differences {
 		c.Differences[i].TraceID = cmp.Or(host.TraceID(d.Entity), client.TraceID(d.Entity))
 	}
 
+	// Within one verdict, the stalest values and the largest position errors come first.
 	slices.SortStableFunc(c.Differences, func(a, b difference) int {
 		return cmp.Or(verdictRanks[a.Verdict]-verdictRanks[b.Verdict], cmp.Compare(a.HostHadItAt, b.HostHadItAt))
 	})
@@ -117,6 +121,7 @@ func pastFrames(room *Track, client *Frame) (frames []*Frame) {
 		newestUpdate = client.Viewer.Newest
 	}
 	// The outer bounds keep the period short when the frame is far from its newest update, as in an outage.
+	// streamLead is how far the reliable stream is taken to be ahead of the newest update, at most.
 	to := min(max(newestUpdate, client.Tick), newestUpdate+streamLead)
 	from := max(min(newestUpdate, client.Tick)-lagLimit, to-lagLimit-streamLead)
 	opened, _ := room.Span()
@@ -211,11 +216,12 @@ func (c *comparison) comparePosition(actual, shown *Sprite) {
 		return
 	}
 	distance, passedAt := c.nearestOnTrajectory(shown)
-	behind := float64(c.client.Tick) - passedAt
+	ticksBehind := float64(c.client.Tick) - passedAt
 	// A position that is on the trajectory, but newer than the client's newest sample, came from extrapolation.
-	const leastBehind = 0.1
-	if distance <= trajectoryTolerance && behind >= max(leastBehind, float64(shown.SampleAge)-1) {
-		position.Verdict, position.TicksBehind = verdictLag, roundToTenths(behind)
+	// So lag needs a position that is at least as old as that sample, give or take a tick.
+	const minTicksBehind = 0.1
+	if distance <= trajectoryTolerance && ticksBehind >= max(minTicksBehind, float64(shown.SampleAge)-1) {
+		position.Verdict, position.TicksBehind = verdictLag, roundToTenths(ticksBehind)
 	}
 	c.Positions = append(c.Positions, position)
 }
@@ -228,19 +234,20 @@ func (c *comparison) nearestOnTrajectory(shown *Sprite) (nearest, tick float64) 
 	nearest = math.Inf(1)
 	var later *Sprite
 	var laterTick world.Tick
+	// Walk the host's recent frames from newest to oldest. The newest frame has no later frame, so its segment is a point.
 	for _, frame := range c.past {
 		earlier := frame.Sprite(shown.ID)
 		if earlier == nil {
 			continue
 		}
 		// Project the shown position onto the segment from this frame's position to the later frame's.
-		step := cmp.Or(later, earlier).Pos().Sub(earlier.Pos())
+		segment := cmp.Or(later, earlier).Pos().Sub(earlier.Pos())
 		offset := shown.Pos().Sub(earlier.Pos())
 		fraction := 0.0
-		if squaredLength := step.Dot(step); squaredLength > 0 {
-			fraction = max(0, min(1, offset.Dot(step)/squaredLength))
+		if squaredLength := segment.Dot(segment); squaredLength > 0 {
+			fraction = max(0, min(1, offset.Dot(segment)/squaredLength))
 		}
-		if distance := offset.Sub(step.Scale(fraction)).Len(); distance < nearest-precision {
+		if distance := offset.Sub(segment.Scale(fraction)).Len(); distance < nearest-precision {
 			nearest = distance
 			tick = float64(frame.Tick) + fraction*float64(laterTick-frame.Tick)
 		}

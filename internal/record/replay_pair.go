@@ -44,6 +44,7 @@ func choosePairs(recordings []*Recording, options ReplayOptions) ([]*trackPair, 
 			}
 		}
 	}
+	// Order the clients by applying the preferences from the weakest to the strongest.
 	slices.SortStableFunc(clients, func(a, b *Track) int { return cmp.Compare(a.Client, b.Client) })
 	clients = moveToFront(clients, func(c *Track) bool { return slices.ContainsFunc(c.Events, isFinding) })
 	twoFiles := len(recordings) == 2
@@ -145,12 +146,12 @@ func matchRooms(rooms, clients []*Track) (pairs []*trackPair) {
 // picks the join that is nearest to the client's first frame, among the rooms that were open while the client played.
 func roomsOf(client *Track, joins []join) (rooms []*Track) {
 	first, last := client.Span()
-	distance := func(j join) world.Tick {
+	ticksFromFirstFrame := func(j join) world.Tick {
 		opened, _ := j.room.Span()
 		joined := max(j.tick, opened)
 		return max(joined-first, first-joined)
 	}
-	joins = slices.SortedStableFunc(slices.Values(joins), func(a, b join) int { return cmp.Compare(distance(a), distance(b)) })
+	joins = slices.SortedStableFunc(slices.Values(joins), func(a, b join) int { return cmp.Compare(ticksFromFirstFrame(a), ticksFromFirstFrame(b)) })
 	for _, j := range joins {
 		opened, closed := j.room.Span()
 		noIDs := j.peer == 0 || len(client.peers) == 0
@@ -255,6 +256,7 @@ func (p *trackPair) timeline() []timelineEvent {
 				p.marks = append(p.marks, timelineEvent{max(opened, min(visibleAt(e), last)), e})
 			}
 		}
+		// Add the events that belong to the whole file.
 		for i := range track.Recording.Events {
 			if e := &track.Recording.Events[i]; track.Recording != previous && first <= e.Tick && e.Tick <= last {
 				p.marks = append(p.marks, timelineEvent{e.Tick, e})

@@ -177,6 +177,7 @@ func connectionText(frame *Frame) string {
 // noSuspects says that the two frames were compared, and that no difference was a suspect.
 func (report *tickReport) eventText(e *Event, noSuspects bool) string {
 	text := fmt.Sprintf("%-9s tick %d: %s", strings.TrimPrefix(e.Type, "room_"), e.Tick, e.Text)
+	// An event is dated by the host's tick. Its view tick is the tick of the client's frame that first shows it.
 	viewTick := e.ViewTick
 	if e.Finding != nil {
 		text += traceIDText(e.Finding.TraceID)
@@ -187,6 +188,7 @@ func (report *tickReport) eventText(e *Event, noSuspects bool) string {
 	case viewTick > report.Tick:
 		text += fmt.Sprintf(" (the host's tick; the client shows it from tick %d)", viewTick)
 	case e.ViewTick > report.Tick && noSuspects:
+		// The finding began in this tick, but in a frame that was rendered after the recorded frame.
 		text += fmt.Sprintf(" (drawn after this frame was recorded: see tick %d)", e.ViewTick)
 	}
 	return text

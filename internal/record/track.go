@@ -77,6 +77,7 @@ func (t *Track) indexFrame(head *lineHead, start linePosition) error {
 		if previous >= 0 {
 			t.groups[previous].last = min(t.groups[previous].last, head.Tick-1)
 		}
+		// Drop the replaced groups, and start a group of one frame, whose first and last tick are the same.
 		t.groups = append(t.groups[:previous+1], frameGroup{start, head.Tick, head.Tick, 1, stepsBack})
 		return nil
 	}
@@ -111,6 +112,7 @@ func (t *Track) At(tick world.Tick) (*Frame, error) {
 	if i < 0 {
 		return nil, nil
 	}
+	// Decode the group (a key frame and the frames that build on it), and count its frames up to the tick.
 	decoded := t.load(i)
 	count := decoded.countUpTo(tick)
 	// A damaged line matters only if it could hold the frame that is asked for.
@@ -172,6 +174,7 @@ func (t *Track) Clone() *Track {
 // and then evicts the least recently used groups until the cache is within its limits.
 func (t *Track) load(index int) *decodedGroup {
 	if i := slices.IndexFunc(t.cache, func(decoded *decodedGroup) bool { return decoded.index == index }); i >= 0 {
+		// Move the group to the end of the cache, which holds the most recently used.
 		decoded := t.cache[i]
 		t.cache = append(slices.Delete(t.cache, i, i+1), decoded)
 		return decoded

@@ -64,6 +64,7 @@ func (w *writer) writeEvent(line *eventLine) {
 	if trackEncoder != nil && trackEncoder.idle && isPerMessage(line.Type) {
 		return
 	}
+	// ViewTick is the tick of the client's frame in which the event first shows.
 	if id.Side == HostSide {
 		line.Tick = cmp.Or(line.Tick, w.hostTick)
 	} else if trackEncoder != nil {

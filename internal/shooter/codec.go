@@ -59,6 +59,7 @@ func codeShip(c *wire.Coder, ship *world.Ship) {
 	ship.Flying = c.Flag(ship.Flying)
 	ship.Crawling = c.Flag(ship.Crawling)
 	codePerks(c, &ship.Perks)
+	// The count of teleports, the weapon levels, the skills' cooldowns and the key press counters follow.
 	wire.Fixed(c, &ship.Resets, world.CounterBits)
 	for _, level := range [...]*uint8{&ship.Spread, &ship.Rate, &ship.Power} {
 		wire.Enum(c, level, world.MaxLevel+1)
@@ -84,6 +85,8 @@ func codePresses(c *wire.Coder, presses *world.Presses) {
 func codeVolley(c *wire.Coder, volley *world.Volley, messageTick world.Tick) {
 	wire.Enum(c, &volley.Pattern, world.PatternCount)
 	wire.Enum(c, &volley.Level, world.MaxLevel+1)
+	// The firing tick is coded as a difference from the message's tick. Each Order constant tunes a variable-length
+	// code to the usual size of its value. An enemy's volley can be announced early, during its warning (wind-up).
 	if volley.Pattern.Friendly() {
 		wire.Enum(c, &volley.Seat, world.Seats)
 		wire.Near(c, &volley.Fired, messageTick, recentTickOrder)
@@ -92,6 +95,7 @@ func codeVolley(c *wire.Coder, volley *world.Volley, messageTick world.Tick) {
 		wire.Uint(c, &volley.Owner, entityIDOrder, maxEntityID)
 		wire.Near(c, &volley.Fired, messageTick, windUpOrder)
 	}
+	// Convert to the coarser units of the wire, code the values, and convert back for the sake of the decoder.
 	x, y := volley.Origin.X/world.Px, volley.Origin.Y/world.Px
 	angle := volley.Angle.Coarse()
 	wire.Enum(c, &x, world.ArenaWidth/world.Px+1)
@@ -170,7 +174,7 @@ func codeIfChanged[T comparable](c *wire.Coder, value, baseline *T, code func(*w
 }
 
 // codeProgress encodes or decodes the round's state and counters. Each counter is coded as its difference from the
-// round that was last sent.
+// round that was last sent. The argument 0 of Uint and Near selects the variable-length code that suits the smallest values.
 func codeProgress(c *wire.Coder, round, lastSent *world.Round) {
 	wire.Range(c, "the round's state", &round.State, 0, world.StateCount-1)
 	wire.Range(c, "the difficulty", &round.Difficulty, 0, world.DifficultyCount-1)

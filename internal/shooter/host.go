@@ -46,6 +46,7 @@ func (h *hostWorld) Step(frame *engineFrame, players []snapshot.Player[world.Inp
 	for seat := range world.Seat(world.Seats) {
 		inputs[seat] = h.seatInput(seat, &players[seat])
 	}
+	// The world may also be the playback of a trace, which does not care whether anybody is present.
 	if game, ok := h.world.(*world.Game); ok {
 		game.SetUnattended(frame.Unattended)
 	}
@@ -79,6 +80,7 @@ func (h *hostWorld) botInput(seat world.Seat, engineInput world.Input) world.Inp
 	frame, held := h.world.Frame(), &h.botInputs[seat]
 	held.Presses = engineInput.Presses
 	ship := &frame.Ships[seat]
+	// The bot has something to decide only while its ship is in play or the perk menu is open.
 	if (ship.Active() || frame.Round.State == world.PickingPerks) && h.bots[seat].Due(ship, *held, world.FracTick(frame.Tick)) {
 		frame.View(seat, &h.botView)
 		*held = h.bots[seat].Play(&h.botView, *held)
@@ -109,12 +111,14 @@ func (h *hostWorld) publish(engine *engineFrame) {
 	engine.Entities, engine.Kills = convertEntities(frame, engine.Entities), frame.Kills
 	copy(engine.Avatars, frame.Ships[:])
 	events := engine.Events
+	// Announce the volleys that are due, and remember the newest volley's ID for the next tick.
 	for i := range frame.Volleys {
 		if volley := &frame.Volleys[i]; h.announcesNow(volley, frame.Tick) {
 			events = append(events, volleyEvent(*volley, frame.Tick))
 		}
 	}
 	h.lastAnnounced = frame.LastVolley
+	// A removal is an update to its volley, and matters for as long as that volley can live.
 	for _, removal := range frame.Removals {
 		volley := frame.Volley(removal.Volley)
 		events = append(events, snapshot.Event{
@@ -161,6 +165,7 @@ func convertEntities(frame *world.Frame, entities []model.Entity) []model.Entity
 		from, to := &frame.Entities[i], &entities[i]
 		to.ID, to.Health = from.ID, from.Health
 		to.Pos, to.Angle = from.Pos.Point(), from.Angle
+		// Ahead is where the entity will be a few ticks from now, which helps clients to extrapolate.
 		to.Ahead = model.EntityPose{Pos: from.Future.Pos.Point(), Angle: from.Future.Angle}
 		SetFields(&to.Fields, &from.Traits)
 	}
@@ -213,9 +218,9 @@ func hashEnemyVolley(v *world.Volley, tick world.Tick) uint16 {
 	if live == 0 {
 		return 0
 	}
-	d := wire.Digest(0).Add(uint64(v.ID)).Add(uint64(v.Pattern)).Add(uint64(v.Level)).Add(uint64(v.Owner)).Add(uint64(v.Fired))
-	d = d.Add(uint64(v.Origin.X)).Add(uint64(v.Origin.Y)).Add(uint64(v.Angle)).Add(uint64(live))
-	return uint16(d.Top(16))
+	hash := wire.Digest(0).Add(uint64(v.ID)).Add(uint64(v.Pattern)).Add(uint64(v.Level)).Add(uint64(v.Owner)).Add(uint64(v.Fired))
+	hash = hash.Add(uint64(v.Origin.X)).Add(uint64(v.Origin.Y)).Add(uint64(v.Angle)).Add(uint64(live))
+	return uint16(hash.Top(16))
 }
 
 // Freeze holds the game paused, or releases it, so that a test can check that the clients converge. A trace ignores it.

@@ -97,6 +97,7 @@ func (s *scene) predictShots(now time.Duration, tick world.Tick, ship world.Ship
 		return
 	}
 	s.shots.addPredicted(seat, tick, &ship, fired)
+	// Each seat shows one laser at a time. Trace the new laser through the enemies as the client sees them.
 	shown := &s.shots.lasers[seat]
 	if fired.Laser && shown.isReplacedBy(tick) {
 		firing := ship // the copy keeps ship off the heap unless a laser fires
@@ -153,6 +154,7 @@ func (s *scene) fillView(now time.Duration, engine *engineView) {
 		sprite.Pos, sprite.Angle = engineSprite.Pos, engineSprite.Angle
 		sprite.Health = engineSprite.Health
 		SetTraits(&sprite.Traits, &engineSprite.Fields)
+		// An entity flashes for a short time after it was damaged. HurtAt is 0 if it never was.
 		sprite.Hurt = engineSprite.HurtAt > 0 && now < engineSprite.HurtAt+hurtTimeOf(sprite.Kind)
 		if engineSprite.ID == engine.SelfID && s.replica.Settings().Prediction {
 			view.Ship.Aim = world.AimOf(engineSprite.Angle) // show a new aim at once, without waiting for the next tick
@@ -161,6 +163,7 @@ func (s *scene) fillView(now time.Duration, engine *engineView) {
 	for volley := range s.shots.volleys {
 		view.AddVolley(volley)
 	}
+	// A laser's animation runs from when the client first showed it. A laser that was fired too long ago is skipped.
 	for i := range s.shots.lasers {
 		if shown := &s.shots.lasers[i]; shown.Points != nil && view.Time < world.FracTick(shown.Fired+MaxLaserDelay) {
 			view.AddLaser(&shown.Laser, world.Clock.FracTickAt(max(0, now-shown.startedAt)))

@@ -244,6 +244,7 @@ func randomInput(random *rand.Rand, current any) any {
 	held := current.(world.Input)
 	intent := world.Intent{Move: held.Move, Lock: held.Lock, Burst: true, Laser: true, Start: oneIn(startOdds), Pause: oneIn(pauseOdds)}
 	if oneIn(turnOdds) {
+		// Pick any direction (UpRight is the last), turn the aim lock on or off, and pick any aim.
 		intent.Move, intent.Lock = world.Direction(random.IntN(int(world.UpRight)+1)), oneIn(2)
 		held.Aim = world.Aim(random.Uint32())
 	}

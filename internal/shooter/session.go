@@ -126,10 +126,12 @@ func (s *Session) Scene(scene *render.Scene) {
 		if silence := core.Silence(now); silence > 0 {
 			scene.Notice = fmt.Sprintf("No response from the host for %d s: reconnecting", int(silence.Seconds()))
 		}
+		// Remember the last round with a score, because a new round resets the scores.
 		if scene.Round.TeamScore() > 0 {
 			s.lastScored = scene.Round
 		}
 		s.aim(core, scene)
+		// The rest fills the network panel. Losses are in percent.
 		s.updateRates(now)
 		network := replica.Network()
 		scene.Network = render.Network{

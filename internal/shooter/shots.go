@@ -61,11 +61,11 @@ func (s *shots) addVolley(volley *world.Volley, now world.Tick) {
 	}
 	removed := entry.Removed | volley.Removed
 	s.predicted = slices.DeleteFunc(s.predicted, func(predicted world.Volley) bool {
-		same := predicted.Seat == volley.Seat && predicted.Fired == volley.Fired && predicted.Pattern.Weapon() == volley.Pattern.Weapon()
-		if same && predicted.Pattern == volley.Pattern { // otherwise the bullets are numbered differently
+		sameShot := predicted.Seat == volley.Seat && predicted.Fired == volley.Fired && predicted.Pattern.Weapon() == volley.Pattern.Weapon()
+		if sameShot && predicted.Pattern == volley.Pattern { // otherwise the bullets are numbered differently
 			removed |= predicted.Removed
 		}
-		return same
+		return sameShot
 	})
 	// Limit the expiry, so that a bad tick from the host cannot keep an entry for ever.
 	*entry = volleyEntry{Volley: *volley, hasVolley: true, expires: min(volley.LastTick(), now+2*volleyLifetime)}
@@ -178,15 +178,16 @@ type target struct {
 // up to maxCatchUpTicks. The hits only affect what is drawn.
 func (s *scene) detectHits(now time.Duration) {
 	viewTime := s.replica.ViewTime(now)
-	last := world.Tick(math.Floor(float64(viewTime)))
-	first := max(s.testedTick+1, last-maxCatchUpTicks+1)
-	s.testedTick, s.drawnAt = last, viewTime
+	lastTick := world.Tick(math.Floor(float64(viewTime)))
+	firstTick := max(s.testedTick+1, lastTick-maxCatchUpTicks+1)
+	s.testedTick, s.drawnAt = lastTick, viewTime
 	// Start this frame's hits with the hits that the host has reported since the last frame. The swap reuses memory.
 	s.hits, s.hostHits = s.hostHits, s.hits[:0]
-	for tick := first; tick <= last; tick++ {
+	for tick := firstTick; tick <= lastTick; tick++ {
 		ticksAgo := viewTime - world.FracTick(tick)
 		s.listTargets(tick, ticksAgo)
 		for volley := range s.shots.volleys {
+			// Test only the players' volleys, and only while their bullets can do damage.
 			if volley.Pattern.Friendly() && volley.Armed(tick) {
 				s.detectVolleyHits(now, volley, tick, ticksAgo)
 			}
@@ -203,7 +204,7 @@ func (s *scene) listTargets(tick world.Tick, ticksAgo world.FracTick) {
 		if isHittableEnemy(&sprite.Fields, tick) {
 			hitRadius := KindOf(&sprite.Fields).HitRadius().Pixels()
 			searchRadius := hitRadius + maxEnemyStep*float64(ticksAgo)
-			s.targets = append(s.targets, target{sprite.ID, sprite.Pos, hitRadius, searchRadius * searchRadius})
+			s.targets = append(s.targets, target{id: sprite.ID, pos: sprite.Pos, hitRadius: hitRadius, searchRadiusSq: searchRadius * searchRadius})
 		}
 	}
 }
@@ -243,6 +244,7 @@ func (s *scene) addHostHits(now time.Duration, id world.VolleyID, removed uint32
 	if tick <= s.testedTick || entry == nil || !entry.hasVolley || !entry.Pattern.Friendly() {
 		return
 	}
+	// Skip the bullets that the client has already removed, and any bits beyond the volley's number of bullets.
 	newlyRemoved := removed &^ entry.Removed & entry.Pattern.FullMask()
 	for i := range world.BulletsIn(newlyRemoved) {
 		pos, _ := entry.Bullet(i, world.FracTick(tick))
@@ -263,6 +265,7 @@ func (s *scene) hostHitTarget(pos world.Point, tick world.Tick) world.EntityID {
 			continue
 		}
 		// If a nearby enemy has despawned since the last frame, this bullet probably killed it.
+		// PosAt counts ticks into the past, so a negative count extrapolates.
 		if enemyPos, exists := s.replica.PosAt(enemy.id, -ticksAhead); !exists || pos.Sub(enemyPos).Len() <= enemy.hitRadius+hitSlack {
 			return enemy.id
 		}

@@ -89,6 +89,8 @@ func rule(pattern string, holds field, in unit, confidence rank) titleRule {
 func axisRules(axis string, holds field) []titleRule {
 	const before = "(p|c|pos|position|loc|location|world|worldpos|global|globalposition|transformposition|center|centre|centroid)?"
 	name := before + axis + "(pos|position|coord|center|centre)?"
+	// Each rule has a pattern, the field, the unit that the title states, and a rank. The documented titles have the
+	// standard rank, and win over the titles that are merely common in other programs' exports.
 	return []titleRule{
 		rule(axis, holds, unstated, rankStandard),
 		rule(axis+"px", holds, pixels, rankStandard),

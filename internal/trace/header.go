@@ -111,7 +111,8 @@ func (h *header) resolve(rateGiven bool) {
 	if h.has(fieldTick) && h.has(fieldTime) {
 		h.dropTicksOrTimes(rateGiven)
 	}
-	// Only the title "tick" has a default rate. The unit frames makes check ask for --trace-rate.
+	// Only a column titled "tick" has a default rate. Any other tick column needs --trace-rate or a time column.
+	// The unit "frames" marks a column whose rate is unknown, which header.check then reports as an error.
 	if tick := &h.columns[fieldTick]; rateGiven {
 		tick.unit = unstated
 	} else if tick.rank == rankChosen && !h.has(fieldTime) && meaningOf(h.title(fieldTick)) != standardTick {
@@ -132,6 +133,7 @@ func (h *header) resolve(rateGiven bool) {
 
 // dropTicksOrTimes is for a header that has both a tick column and a time column, and ignores the less trustworthy of the two.
 // If neither is, both stay, and checkTickRate later compares them. rateGiven says whether --trace-rate was given.
+// A column's rank says how it was recognised: by a guess from its title, by its standard title, or by the user's choice.
 func (h *header) dropTicksOrTimes(rateGiven bool) {
 	tick, time := h.columns[fieldTick], h.columns[fieldTime]
 	switch {
@@ -172,17 +174,18 @@ func (h *header) columnsArgument(role string, f field) string { return quote(rol
 // Times and rotations have a role for each unit, of which it picks the column's. Times that only confirm the ticks count as unread.
 func (h *header) describeColumns() (read map[string]string, unread []string) {
 	read = map[string]string{}
-	played := map[int]bool{}
+	usedColumns := map[int]bool{}
 	for _, role := range roles {
 		source := h.columns[role.field]
+		// Skip a role such as time_ms if the column is in seconds, or rotation_deg if it is in radians, and the reverse.
 		otherUnit := (role.unit == milliseconds) != (source.unit == milliseconds) || (role.unit == degrees) != (source.unit == degrees)
 		if h.has(role.field) && !otherUnit && (role.field != fieldTime || h.timeField() == fieldTime) {
 			read[role.name] = h.title(role.field)
-			played[source.number] = true
+			usedColumns[source.number] = true
 		}
 	}
 	for i, title := range h.titles {
-		if !played[i+1] && title != "" {
+		if !usedColumns[i+1] && title != "" {
 			unread = append(unread, title)
 		}
 	}
@@ -213,6 +216,7 @@ func (h *header) missing() []string {
 
 // check returns an error if the header lacks a column, has two columns for one field, or needs --trace-rate.
 func (h *header) check() error {
+	// If x or y is missing and a title such as "position" is present, that column probably holds both.
 	vector := slices.IndexFunc(h.titles, func(title string) bool { return vectorTitle.MatchString(normalizeTitle(title)) })
 	if vector >= 0 && (!h.has(fieldX) || !h.has(fieldY)) {
 		const cause = "a position in one column, such as (x, y), cannot be read; export x and y as a column each, or, if the file has such columns, name them with --trace-columns"
@@ -228,6 +232,7 @@ func (h *header) check() error {
 			return h.columnError(h.headerLine, c.duplicate, cause)
 		}
 	}
+	// The unit "frames" marks a tick column whose rate is unknown.
 	if h.columns[fieldTick].unit == frames {
 		return h.titleError(fieldTick, "the file does not say how many of these ticks or frames make a second; give --trace-rate, as in --trace-rate 60, or 1000 for milliseconds")
 	}

@@ -23,6 +23,7 @@ type rowFormat struct {
 
 // update notes how many cells a complete row has, and whether its last column has as many decimals as in
 // all earlier rows. A row with no value in that column says nothing about the decimals.
+// These facts later show whether the file's last line was cut short. matchingRows is -1 once the decimals have varied.
 func (f *rowFormat) update(row []string, columnCount int) {
 	if f.fewestCells == 0 || len(row) < f.fewestCells {
 		f.fewestCells = len(row)

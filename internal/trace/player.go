@@ -36,6 +36,7 @@ func assemble(t *table, rate float64) (*Trace, error) {
 	if err := t.convertTimes(rate); err != nil {
 		return nil, err
 	}
+	// Entity ids count from 1, in the order of the names. t.interval is the file's median time between samples.
 	for i, name := range trace.names {
 		trace.spans = t.tracks[name].appendSpans(trace.spans, world.EntityID(i+1), t.interval)
 	}
@@ -96,10 +97,10 @@ func (t *track) appendSpans(spans []lifespan, id world.EntityID, fileInterval wo
 	if len(t.samples) > 2 {
 		interval = median(t.appendIntervals(nil))
 	}
-	longest := max(maxStall, maxGapIntervals*interval)
+	longestGap := max(maxStall, maxGapIntervals*interval)
 	start := 0
 	for i, s := range t.samples {
-		if i+1 == len(t.samples) || t.samples[i+1].at-s.at > longest {
+		if i+1 == len(t.samples) || t.samples[i+1].at-s.at > longestGap {
 			spans = append(spans, lifespan{id, t.kind, nearestTick(t.samples[start].at), nearestTick(s.at), t.samples[start : i+1]})
 			start = i + 1
 		}
@@ -125,6 +126,8 @@ func (h *header) checkLoad(spans []lifespan) error {
 		lastTicks[i] = span.last
 	}
 	slices.Sort(lastTicks)
+	// Sweep through the starts in order. The entities alive at a start are those that have started, less those that
+	// have ended. Each entity has one position for every tick of its lifespan.
 	ended, positions := 0, world.Tick(0)
 	for i, span := range spans {
 		for lastTicks[ended] < span.first {
@@ -148,6 +151,8 @@ func (h *header) checkRadians(spans []lifespan) error {
 	if !h.has(fieldRotation) || h.columns[fieldRotation].unit != unstated {
 		return nil
 	}
+	// The samples hold rotations in turns, converted on the assumption of radians. Degrees that wrap from 359 to 0
+	// then look like a jump of many turns.
 	jumpLine := 0
 	for _, span := range spans {
 		for i, s := range span.samples {
@@ -255,6 +260,7 @@ func (l *lifespan) teleportsAfter(i int) bool {
 		return false
 	}
 	velocity := l.velocityAfter(i)
+	// Step j is similar if it exists, and its velocity differs by less than half of this step's speed.
 	resembles := func(j int) bool {
 		return j >= 0 && j+1 < len(l.samples) && l.velocityAfter(j).Sub(velocity).Len() < velocity.Len()/2
 	}

@@ -59,6 +59,7 @@ type table struct {
 // readRows reads all rows after the header, and multiplies their positions by scale. The limiter is the reader beneath text,
 // which bounds the size of a row and tells when the last row has no line end.
 func readRows(text io.Reader, limiter *rowLimiter, h *header, scale float64) (*table, error) {
+	// The bounding box from low to high starts inside out, so that the first position replaces both corners.
 	far := math.Inf(1)
 	t := &table{
 		header: h, line: h.headerLine, tracks: map[string]*track{}, summary: Summary{Scale: scale},
@@ -158,6 +159,7 @@ func (t *table) addRow() error {
 	if err := cmp.Or(t.updateTimeRange(at), t.checkConstantZ(track)); err != nil {
 		return err
 	}
+	// Register a new id only now, so that a row that fails leaves no empty track behind.
 	if len(track.samples) == 0 {
 		t.tracks[track.name] = track
 	}
@@ -177,6 +179,7 @@ func (t *table) isIgnoredRow() bool {
 	if strings.HasPrefix(row[0], "# ") || len(row) == 1 && strings.HasPrefix(row[0], "#") {
 		return true
 	}
+	// The row repeats the header if every column in use holds its own title.
 	for f := range fieldCount {
 		if t.has(f) && t.cell(f) != t.title(f) {
 			return false
@@ -294,13 +297,14 @@ func (t *table) checkSameMark(text string, f field) error {
 	case i < 0:
 		mark.sawInteger = mark.sawInteger || f == fieldX || f == fieldY
 		return nil
-	case mark.character == 0:
+	case mark.character == 0: // the first number with a mark
 		mark.character, mark.example = text[i], text
 		mark.line, mark.field = t.line, f
 	case mark.character != text[i]:
 		return t.rowError(f, "%s and %s on line %d differ in their decimal mark; use the same mark everywhere, and no thousands separators",
 			quote(text), quote(mark.example), mark.line)
 	}
+	// One number such as 1.5, which cannot be a group of thousands, proves that the mark is a decimal mark.
 	mark.unambiguous = mark.unambiguous || !couldBeThousands.MatchString(text)
 	return nil
 }

@@ -54,6 +54,7 @@ func Read(r io.Reader, options Options) (*Trace, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
+	// A byte order mark selects UTF-8 or UTF-16, and is removed.
 	limiter := &rowLimiter{source: transform.NewReader(r, unicode.BOMOverride(transform.Nop))}
 	text := bufio.NewReader(limiter)
 	header, err := findHeader(text, options)
@@ -68,6 +69,7 @@ func Read(r io.Reader, options Options) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Without a scale, the positions must look like pixels.
 	if options.Scale == 0 {
 		if err := table.checkPixels(); err != nil {
 			return nil, err

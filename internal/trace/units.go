@@ -41,19 +41,19 @@ func (t *table) updateTimeRange(at world.FracTick) (err error) {
 	if !first && at >= t.earliest.at && at <= t.latest.at {
 		return nil
 	}
-	end := timestamp{at: at, timeColumn: math.NaN(), line: t.line}
+	rowTime := timestamp{at: at, timeColumn: math.NaN(), line: t.line}
 	if cell := t.cell(fieldTime); t.has(fieldTick) && cell != "" {
 		if t.columns[fieldTime].rank >= rankStandard { // the column certainly holds times, so a bad value is an error
-			end.timeColumn, err = t.number(fieldTime, maxTime)
+			rowTime.timeColumn, err = t.number(fieldTime, maxTime)
 		} else if value, err := parseNumber(cell); err == nil { // a column named "time" could hold dates
-			end.timeColumn = value
+			rowTime.timeColumn = value
 		}
 	}
 	if first || at < t.earliest.at {
-		t.earliest = end
+		t.earliest = rowTime
 	}
 	if first || at > t.latest.at {
-		t.latest = end
+		t.latest = rowTime
 	}
 	return err
 }
@@ -106,22 +106,26 @@ func (t *table) unitsPerSecond(givenRate, interval float64) (float64, error) {
 // A time column whose title has no unit may be in seconds or in milliseconds. Without a time column, elapsed is NaN and never disagrees.
 func (t *table) checkTickRate() error {
 	ticks := float64(t.latest.at - t.earliest.at)
-	length := ticks / t.summary.TickRate
+	secondsByTicks := ticks / t.summary.TickRate
 	elapsed := t.latest.timeColumn - t.earliest.timeColumn
-	disagrees := func(u unit) bool { return math.Abs(elapsed/u.perSecond()-length) > rateTolerance*length+slackSeconds }
+	disagrees := func(u unit) bool {
+		return math.Abs(elapsed/u.perSecond()-secondsByTicks) > rateTolerance*secondsByTicks+slackSeconds
+	}
 	unit := t.columns[fieldTime].unit
 	if !disagrees(unit) || unit == unstated && !disagrees(milliseconds) {
 		return nil
 	}
+	// The columns disagree. Guess the time column's unit, and work out the tick rate that it implies for the error message.
 	if unit == unstated && elapsed > ticks { // a tick is shorter than a second
 		unit = milliseconds
 	}
-	implied := ticks / elapsed * unit.perSecond()
-	if t.columns[fieldTime].rank < rankStandard && !(implied >= slowestGame && implied <= fastestGame) {
+	impliedRate := ticks / elapsed * unit.perSecond()
+	// Forgive a column that was only guessed from its title, if no real game has the implied rate.
+	if t.columns[fieldTime].rank < rankStandard && !(impliedRate >= slowestGame && impliedRate <= fastestGame) {
 		return nil // a column named "t" could also be a team or a type
 	}
 	return t.cellError(t.latest.line, fieldTime, "according to this column there are %.4g ticks a second, not %v; set --trace-rate, or choose one of the two columns with --trace-columns",
-		implied, t.summary.TickRate)
+		impliedRate, t.summary.TickRate)
 }
 
 // checkDuration fails if the trace is longer than maxDuration, or shorter than a tick. The rate is in the file's units per second.
@@ -159,9 +163,11 @@ func (t *table) checkPixels() error {
 	summary := t.summary
 	longerSide := max(summary.Width, summary.Height)
 	farthestFromOrigin := max(-t.low.X, -t.low.Y, t.high.X, t.high.Y)
+	// Positions in metres or tiles are small numbers that change slowly. Positions in finer units are huge and change fast.
 	slow := longerSide < smallestScreen && summary.Speed < minSpeed
 	tooSmall := longerSide > 0 && (farthestFromOrigin < smallestScreen || longerSide < minExtent || slow)
 	tooLarge := longerSide > maxExtent && summary.Speed > maxSpeed
+	// A title that says pixels is believed.
 	if t.columns[fieldX].unit != pixels && (tooSmall || tooLarge) {
 		return fmt.Errorf("all motion lies within %.6g x %.6g units, which does not look like pixels; %s", summary.Width, summary.Height, advice)
 	}
