@@ -282,7 +282,7 @@ func (s *Study) runJob(ctx context.Context, job *Job) (*measure.Run, error) {
 	if _, measured := run.Metrics[measure.UpdateRate]; !measured && run.OK() && job.TooShortNote(run) == "" {
 		run.Require(measure.Requirement{Metric: measure.UpdateRate, Operator: ">"})
 	}
-	// Add the user's requirements, treating the metrics that mean nothing in this job as not measured.
+	// Add the user's requirements, and then drop the metrics that mean nothing in this job.
 	run.RequireWithout(s.irrelevantMetrics(job), job.requirements...)
 	return run, nil
 }

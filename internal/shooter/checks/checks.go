@@ -96,6 +96,7 @@ func (c *checker) checkConversion() {
 			c.Suspect(check.Subject{Kind: "rendered view"}, d.Field, d.Host, d.Client, "entity %d's value reached the client, and was changed on its way to the renderer", d.Entity)
 		}
 	}
+	// c.View is the engine's view, and c.view is the renderer's. Compare the round, and then each sprite converted back.
 	report(protocol.Differences(0, c.View.Global, c.view.Round))
 	if want, got := len(c.View.Sprites), len(c.view.Sprites); got != want {
 		report([]protocol.Difference{{Field: "sprites", Host: fmt.Sprint(want), Client: fmt.Sprint(got)}})
@@ -106,6 +107,7 @@ func (c *checker) checkConversion() {
 		shooter.SetFields(&got.Fields, &sprite.Traits)
 		if got != *want {
 			report(c.History.Schema.FieldDifferences(sprite.ID, &want.Fields, &got.Fields))
+			// The game's fields have been reported, so make them equal and report only the remaining differences.
 			got.Fields = want.Fields
 			report(protocol.Differences(sprite.ID, *want, got))
 		}

@@ -63,10 +63,10 @@ func (c *checker) checkSprites() {
 }
 
 // checkHurtFlash checks that an entity flashes when it loses health or shield, and at no other time. It also adds
-// enemies to c.targets.
+// enemies to c.targets, the list of what the player's bullets could have hit in this frame.
 func (c *checker) checkHurtFlash(entity *check.TrackedEntity, sprite *world.Sprite) {
-	previous, drawn := entity.GameState.(*drawnSprite)
-	if !drawn {
+	previous, drawnBefore := entity.GameState.(*drawnSprite)
+	if !drawnBefore {
 		previous = &drawnSprite{pos: sprite.Pos}
 		entity.GameState = previous
 	}
@@ -74,19 +74,21 @@ func (c *checker) checkHurtFlash(entity *check.TrackedEntity, sprite *world.Spri
 		// The enemy may have been anywhere along its move in the unchecked frames since the previous frame.
 		c.targets = append(c.targets, target{sprite.Pos, sprite.Kind.Radius().Pixels() + sprite.Pos.Sub(previous.pos).Len()})
 	}
+	// Note when the health or another field may last have changed, because a flash is allowed for a while after that.
 	// A loss and an equal gain can arrive together and leave the displayed value unchanged, so consult the host's
 	// history too.
-	if !drawn || sprite.Health != previous.health || entity.Life.Fields.Changed(c.Previous.StreamTick, c.StreamTick) || entity.Life.Health.Changed(entity.PreviousHealthFrom, c.NewestKnownTick()) {
+	if !drawnBefore || sprite.Health != previous.health || entity.Life.Fields.Changed(c.Previous.StreamTick, c.StreamTick) || entity.Life.Health.Changed(entity.PreviousHealthFrom, c.NewestKnownTick()) {
 		previous.changedAt = c.ClientTime
 	}
-	longest := longestFlash
+	maxFlashTime := longestFlash
 	if sprite.Kind == world.KindShip {
-		longest = longestShipFlash
+		maxFlashTime = longestShipFlash
 	}
+	// A missing flash is reported only if this frame follows the previous frame without a break.
 	switch {
-	case sprite.Hurt && c.ClientTime > previous.changedAt+longest:
-		c.Report(check.NewFinding(c.SubjectOf(entity.Life), "hurt", false, true, "the entity flashes, although it has lost no health or shield for %v", longest).CarriedBy(protocol.KindHealth))
-	case !sprite.Hurt && drawn && (sprite.Health < previous.health || sprite.Shield < previous.shield) && c.continuous():
+	case sprite.Hurt && c.ClientTime > previous.changedAt+maxFlashTime:
+		c.Report(check.NewFinding(c.SubjectOf(entity.Life), "hurt", false, true, "the entity flashes, although it has lost no health or shield for %v", maxFlashTime).CarriedBy(protocol.KindHealth))
+	case !sprite.Hurt && drawnBefore && (sprite.Health < previous.health || sprite.Shield < previous.shield) && c.continuous():
 		c.Report(check.NewFinding(c.SubjectOf(entity.Life), "hurt", true, false, "the entity lost health or shield, but does not flash").CarriedBy(protocol.KindHealth))
 	}
 	previous.pos = sprite.Pos
@@ -94,22 +96,23 @@ func (c *checker) checkHurtFlash(entity *check.TrackedEntity, sprite *world.Spri
 }
 
 // maySpark reports whether a player's bullet can have hit a drawn enemy since the previous frame. The bullet is at
-// pos, and moves by step each tick.
-func (c *checker) maySpark(pos, step world.Point) bool {
+// pos, and moves by velocity each tick. Such a hit shows a spark, and excuses the client from drawing the bullet.
+func (c *checker) maySpark(pos, velocity world.Point) bool {
+	// Without an earlier frame or the host's history, a hit cannot be ruled out.
 	if !c.Previous.Checked || !c.History.Has(c.StreamTick) {
 		return true
 	}
 	// The unchecked frames in between can have any view time between the two checked frames, or slightly outside.
-	flown := step.Len() * (math.Abs(float64(c.view.Time-c.Previous.Time)) + 1)
+	distanceFlown := velocity.Len() * (math.Abs(float64(c.view.Time-c.Previous.Time)) + 1)
 	touches := func(t target) bool {
-		off, reach := pos.Sub(t.pos), t.reach+flown
+		off, reach := pos.Sub(t.pos), t.reach+distanceFlown
 		return off.Dot(off) <= reach*reach
 	}
 	if slices.ContainsFunc(c.targets, touches) || slices.ContainsFunc(c.previousTargets, touches) {
 		return true
 	}
 	// The bullet may have hit an enemy that has despawned since, at a position that no checked frame shows. Accept a
-	// nearby spark as evidence.
+	// nearby spark as evidence. A recording has no sparks, so there any progress of the stream is enough.
 	return c.StreamTick > c.Previous.StreamTick && (c.History.FromRecording || slices.ContainsFunc(c.view.Effects, func(e world.Effect) bool {
 		return e.Kind == world.Spark && touches(target{pos: e.Pos})
 	}))
@@ -135,9 +138,11 @@ func (d death) shownBy(e world.Effect) bool { return e.Kind == d.kind && e.Radiu
 // checkDeathEffect checks that a killed entity leaves an effect near the position where it was last drawn.
 func (c *checker) checkDeathEffect(entity *check.TrackedEntity) {
 	previous, drawn := entity.GameState.(*drawnSprite)
+	// No effect is due if the entity was never drawn or not killed, after a break in the frames, or if the list of effects is full.
 	if !drawn || !entity.Life.Killed || !c.continuous() || len(c.view.Effects) >= shooter.MaxEffects {
 		return
 	}
+	// If the entity may have jumped since it was last drawn, accept the effect at any position.
 	expected, anywhere := deathOf(entity.Life, c.ClientTime), c.MayJump(entity)
 	if !slices.ContainsFunc(c.view.Effects, func(effect world.Effect) bool {
 		return expected.shownBy(effect) && (anywhere || effect.Pos.Sub(previous.pos).Len() <= maxExplosionOffset)
@@ -155,9 +160,11 @@ func (c *checker) checkEffects() {
 	c.deaths = slices.DeleteFunc(c.deaths, func(d death) bool { return c.ClientTime > d.until })
 	streamAdvanced := c.Previous.Checked && c.StreamTick > c.Previous.StreamTick
 	// The kills are unknown if they precede the first frame, or if the history no longer has them.
+	// Then accept any effect until the longest effect would have ended.
 	if !c.Previous.Checked && len(c.view.Effects) > 0 || streamAdvanced && !c.History.Has(c.Previous.StreamTick) {
 		c.anyEffectUntil = c.ClientTime + longestBossExplosion
 	}
+	// Add the kills that the reliable stream has delivered since the previous frame.
 	if streamAdvanced {
 		for _, life := range c.History.Lifetimes {
 			if life.Killed && c.Previous.StreamTick < life.DespawnTick && life.DespawnTick <= c.StreamTick {
@@ -165,6 +172,7 @@ func (c *checker) checkEffects() {
 			}
 		}
 	}
+	// Each effect needs a kill of a matching kind, and there cannot be more effects than kills. Sparks come from hits, not kills.
 	effects := 0
 	for _, effect := range c.view.Effects {
 		if effect.Kind == world.Spark || c.ClientTime <= c.anyEffectUntil {

@@ -122,6 +122,7 @@ func (s *shotHistory) addVolleys(frame *world.Frame) {
 			volley.markRemoved(removal.Bullets, frame.Tick)
 		}
 	}
+	// Add the new volleys, and note that each of the frame's volleys still exists on this tick.
 	for i := range frame.Volleys {
 		live := &frame.Volleys[i]
 		volley := s.volley(live.ID)
@@ -134,6 +135,7 @@ func (s *shotHistory) addVolleys(frame *world.Frame) {
 			volley.markMissing(live.Removed, frame.Tick)
 		}
 	}
+	// A volley that the frame lacks has lost all its bullets.
 	s.flying = slices.DeleteFunc(s.flying, func(volley *hostVolley) bool {
 		if volley.seenAt != frame.Tick {
 			volley.markMissing(allBullets, frame.Tick)
@@ -163,6 +165,7 @@ func newVolley(live *world.Volley, tick world.Tick) *hostVolley {
 		ID: live.ID, Pattern: live.Pattern, Seat: live.Seat, Owner: live.Owner, Origin: live.Origin.Point(), Angle: live.Angle,
 		Announced: tick, Fired: live.Fired, Ends: live.LastTick(), Removed: check.Never,
 	}
+	// A beam has no bullets.
 	if live.Pattern == world.BossBeam {
 		return v
 	}
@@ -170,6 +173,7 @@ func newVolley(live *world.Volley, tick world.Tick) *hostVolley {
 	for i := range v.Bullets {
 		from, step := live.Bullet(i, world.FracTick(live.Fired))
 		ticksInArena := min(ticksToEdge(from.X, step.X, world.ArenaWidth), ticksToEdge(from.Y, step.Y, world.ArenaHeight))
+		// A bullet lasts until it leaves the arena or its volley ends, and has not been removed by a hit yet.
 		v.Bullets[i] = hostBullet{from, step, min(world.FracTick(v.Ends), world.FracTick(v.Fired)+ticksInArena), check.Never}
 	}
 	return v
@@ -216,6 +220,8 @@ func (v *hostVolley) markMissing(mask uint32, tick world.Tick) {
 // the first volley that is still needed.
 func (s *shotHistory) prune(oldest world.Tick) {
 	s.Lasers = slices.DeleteFunc(s.Lasers, func(l *hostLaser) bool { return l.Fired < oldest })
+	// s.Forgotten is the highest ID that has been dropped. The ring buffer holds only the newest volleyRing volleys,
+	// so older volleys have already been overwritten.
 	s.Forgotten = max(s.Forgotten, s.LastVolley-min(s.LastVolley, volleyRing))
 	for ; s.Forgotten < s.LastVolley; s.Forgotten++ {
 		v := s.volley(s.Forgotten + 1)
@@ -253,11 +259,14 @@ func (s *shotHistory) addRecordedShots(tick world.Tick, view *world.View) {
 		v := findOrAdd(b.Volley, world.BossBeam, world.NoSeat)
 		v.Fired = min(v.Fired, tick)
 		v.Origin = b.From
+		// Convert the beam's direction from radians to the world's angle units.
 		v.Angle = world.Angle(int64(math.Round(heading(&b) / math.Pi * float64(world.HalfTurn))))
 	}
 	for _, b := range view.Bullets {
 		v := findOrAdd(b.Volley, b.Pattern, b.Seat)
 		v.Fired = min(v.Fired, tick)
+		// The first tick with bullets counts as the firing tick, and defines the volley's bullets. On later ticks each
+		// bullet is recognised by its velocity.
 		if v.Fired == tick && len(v.Bullets) < world.MaxBullets {
 			v.Bullets = append(v.Bullets, hostBullet{b.Pos, b.Velocity, world.FracTick(math.Inf(1)), check.Never})
 		}

@@ -51,6 +51,8 @@ func (c *checker) Observe(event protocol.Event, conn check.Connection) {
 	}
 	switch e := event.(type) {
 	case *client.InputChanged:
+		// Each skill key has a counter that changes when it is pressed. The press has no stamp (the tick that its
+		// input is meant for) until the next input is issued.
 		for i, counter := range pressCounters(e.Input) {
 			if counter != pressCounters(e.Before)[i] {
 				c.inputs.presses[i] = append(c.inputs.presses[i], check.Never)
@@ -79,6 +81,7 @@ func (t *inputTracker) issued(stamp world.Tick) {
 	}
 	for _, presses := range t.presses {
 		for i := range presses {
+			// A press without a stamp holds check.Never, the largest tick, so min changes only those presses.
 			presses[i] = min(presses[i], stamp)
 		}
 	}
@@ -86,6 +89,7 @@ func (t *inputTracker) issued(stamp world.Tick) {
 
 // checkPresses checks that a skill fires when a press reaches a ship that is ready, and at no other time.
 // It also checks that no key counts as pressed before the connection's first input, which has a stamp above 0.
+// An input's stamp is the tick that the input is meant for.
 func (c *checker) checkPresses(frame *world.Frame, conn check.Connection) {
 	used, ship := c.inputs.used, &frame.Ships[c.Seat]
 	if used.Tick != frame.Tick {
@@ -96,10 +100,11 @@ func (c *checker) checkPresses(frame *world.Frame, conn check.Connection) {
 			conn.Report(check.NewFinding(check.Subject{Kind: "input"}, "presses", ship.Presses, before.Presses, "the host counted a key press before any input had arrived").WithClass(Misfire))
 		}
 	}
-	for i, wait := range [len(skills)]world.Tick{ship.BurstWait, ship.LaserWait} {
+	// For each skill, presses holds the stamps of the inputs that carry the presses which the host has not used yet.
+	for i, cooldownLeft := range [len(skills)]world.Tick{ship.BurstWait, ship.LaserWait} {
 		skill, presses := skills[i], c.inputs.presses[i]
-		// The cooldown may stand still while the ship is not flying.
-		subject, fired := check.Subject{Kind: skill.name}, ship.Flying && wait == skill.cooldown
+		// A skill has just fired if its cooldown is full, unless the ship is not flying: the cooldown may then stand still.
+		subject, fired := check.Subject{Kind: skill.name}, ship.Flying && cooldownLeft == skill.cooldown
 		if fired && len(presses) == 0 {
 			conn.Report(check.NewFinding(subject, "fired", true, "no press", "the host fired the skill on the input stamped %d, but the player had not pressed it", used.Stamp).WithClass(Misfire))
 		}
@@ -107,11 +112,12 @@ func (c *checker) checkPresses(frame *world.Frame, conn check.Connection) {
 		if !fired && used.Stamp <= conn.Reissued() {
 			continue
 		}
+		// Remove the presses that the host's input includes. A press whose input was issued twice may have been lost.
 		maybeReplaced := len(presses) > 0 && presses[0] <= conn.Reissued()
 		pending := slices.DeleteFunc(presses, func(stamp world.Tick) bool { return stamp <= used.Stamp })
 		// The press counter wraps, so a whole cycle of presses between two inputs looks like no press.
-		arrived := len(presses) - len(pending)
-		if !fired && !maybeReplaced && arrived%(1<<world.CounterBits) > 0 && ship.Flying && wait == 0 {
+		pressesUsed := len(presses) - len(pending)
+		if !fired && !maybeReplaced && pressesUsed%(1<<world.CounterBits) > 0 && ship.Flying && cooldownLeft == 0 {
 			conn.Report(check.NewFinding(subject, "fired", false, "pressed", "the skill did not fire, although the ship was ready and the host used the input stamped %d, which includes the press", used.Stamp).WithClass(Misfire))
 		}
 		c.inputs.presses[i] = pending
@@ -136,9 +142,11 @@ func (c *checker) checkHits() {
 	for ; len(c.inputs.hits) > 0 && c.inputs.hits[0].tick <= tick; c.inputs.hits = c.inputs.hits[1:] {
 		h := c.inputs.hits[0]
 		v := c.room.volley(h.volley)
+		// Skip a hit that is already past or whose volley is forgotten. Only reliable events with clock sync promise to show every shot.
 		if h.tick < tick || v == nil || !c.Settings.ReliableEvents || !c.Settings.ClockSync || showsHit(c.view, h) {
 			continue
 		}
+		// The view is close enough to the newest update that the host should have announced the volley by that update.
 		withinLookAhead := tick-c.UpdateTick < world.LookAhead-c.Delivery.UpdateInterval()
 		// If the client already has the update for the hit's tick, its view is behind the host, and the removal has
 		// erased the bullet.
@@ -151,17 +159,20 @@ func (c *checker) checkHits() {
 
 // showsHit reports whether a view draws a bullet, wind-up or beam of the hit's volley that is about to touch the ship.
 func showsHit(view *world.View, h hit) bool {
-	reach := world.BulletRadius.Pixels() + world.KindShip.Radius().Pixels() + positionTolerance
-	ahead := float64(world.FracTick(h.tick) - view.Time)
+	hitDistance := world.BulletRadius.Pixels() + world.KindShip.Radius().Pixels() + positionTolerance
+	ticksUntilHit := float64(world.FracTick(h.tick) - view.Time)
+	// The cross product gives the distance from the point of the hit to the beam's line.
 	beamHits := func(from world.Point, radians float64) bool {
 		sin, cos := math.Sincos(radians)
 		off := h.at.Sub(from)
-		return math.Abs(off.X*sin-off.Y*cos) <= world.BeamRadius.Pixels()+reach
+		return math.Abs(off.X*sin-off.Y*cos) <= world.BeamRadius.Pixels()+hitDistance
 	}
+	// A bullet is moved on to the hit's tick. A wind-up (the warning before a shot) counts if the shot starts on the
+	// ship, or is a beam that is aimed at the ship.
 	return slices.ContainsFunc(view.Bullets, func(b world.Bullet) bool {
-		return b.Volley == h.volley && b.Pos.Add(b.Velocity.Scale(ahead)).Sub(h.at).Len() <= reach
+		return b.Volley == h.volley && b.Pos.Add(b.Velocity.Scale(ticksUntilHit)).Sub(h.at).Len() <= hitDistance
 	}) || slices.ContainsFunc(view.WindUps, func(w world.WindUp) bool {
-		return w.Volley == h.volley && (w.Origin.Sub(h.at).Len() <= reach || w.Pattern == world.BossBeam && beamHits(w.Origin, w.Angle.Radians()))
+		return w.Volley == h.volley && (w.Origin.Sub(h.at).Len() <= hitDistance || w.Pattern == world.BossBeam && beamHits(w.Origin, w.Angle.Radians()))
 	}) || slices.ContainsFunc(view.Beams, func(b world.Beam) bool {
 		return b.Volley == h.volley && beamHits(b.From, heading(&b))
 	})

@@ -36,19 +36,22 @@ func laserSubject(seat world.Seat) check.Subject {
 // checkLasers checks that each laser that has reached the client is drawn exactly once, through the host's points.
 func (c *checker) checkLasers() {
 	// A laser can start and fade out during a long gap between frames.
-	skipped := !c.Previous.Checked || max(world.Clock.FracTickAt(c.Elapsed), c.view.Time-c.Previous.Time) > world.LaserFade/2
+	longGap := !c.Previous.Checked || max(world.Clock.FracTickAt(c.Elapsed), c.view.Time-c.Previous.Time) > world.LaserFade/2
 	for seat := range world.Seat(world.Seats) {
 		state := &c.lasers[seat]
 		i := slices.IndexFunc(c.view.Lasers, func(l world.LaserTrail) bool { return l.Seat == seat })
 		if i >= 0 {
 			c.checkTrail(&c.view.Lasers[i], state)
 		} else {
+			// No laser is drawn, so the next laser to be drawn counts as newly started.
 			state.progress = math.Inf(1)
 		}
 		if !c.Previous.Checked && c.History.FromRecording {
 			state.predicted = c.ViewTick + protocol.InputRing // the client may have predicted a laser before the first recorded frame
 		}
-		if skipped {
+		// Lasers fired up to checkedUntil need not be drawn. Excuse those that a long gap may have hidden, and those
+		// that are too old for the client to show.
+		if longGap {
 			state.checkedUntil = max(state.checkedUntil, c.NewestKnownTick(), c.ViewTick)
 		}
 		state.checkedUntil = max(state.checkedUntil, c.ViewTick-shooter.MaxLaserDelay)
@@ -60,42 +63,46 @@ func (c *checker) checkLasers() {
 // player's own laser.
 func (c *checker) checkTrail(trail *world.LaserTrail, state *shownLaser) {
 	subject := laserSubject(trail.Seat)
-	// A trail that fades too slowly counts as restarted.
-	faded := float64(world.Clock.FracTickAt(c.Elapsed)) / world.LaserFade
+	// A trail's progress runs from 0 to 1 as it fades. If it has grown by less than the elapsed time implies, a new
+	// laser has started. A recording's frame times are not exact, so there only a fall in the progress counts.
+	expectedFade := float64(world.Clock.FracTickAt(c.Elapsed)) / world.LaserFade
 	if c.History.FromRecording {
-		faded = 0
+		expectedFade = 0
 	}
-	restarted := c.Previous.Checked && trail.Progress < state.progress+faded*(1-fadeRounding)
+	restarted := c.Previous.Checked && trail.Progress < state.progress+expectedFade*(1-fadeRounding)
 	state.progress = trail.Progress
 	if restarted || !c.Previous.Checked {
+		// Note the latest tick on which this laser can have been fired, and the tick from which it would have been predicted.
 		state.start = c.ViewTick + 1
 		state.basis = min(c.Avatar.PreviousConfirmed, state.start-sameLaserTicks)
 	}
 	start := state.start
-	predicts := trail.Seat == c.Seat && c.Settings.Prediction && c.Settings.ClockSync
-	until := c.UpdateTick
-	if predicts {
-		until = max(until, start)
+	// Find the host's newest laser through the same points, among those that the client can know of: up to its newest
+	// update, or up to the trail's start if it predicts this seat's lasers.
+	clientPredicts := trail.Seat == c.Seat && c.Settings.Prediction && c.Settings.ClockSync
+	latestFiring := c.UpdateTick
+	if clientPredicts {
+		latestFiring = max(latestFiring, start)
 	}
-	fired := c.lastLaser(trail.Seat, until, func(l *hostLaser) bool { return slices.EqualFunc(l.Points, trail.Points, near) })
+	matching := c.lastLaser(trail.Seat, latestFiring, func(l *hostLaser) bool { return slices.EqualFunc(l.Points, trail.Points, near) })
 	switch {
-	case fired != nil && (fired.Fired > state.played || !restarted):
+	case matching != nil && (matching.Fired > state.played || !restarted):
 		// The trail is a laser of the host's that is new, or is still fading.
-		state.played = fired.Fired
-		state.checkedUntil = max(state.checkedUntil, fired.Fired)
-	case predicts && (fired == nil || !c.Predictable(state.basis, start)):
+		state.played = matching.Fired
+		state.checkedUntil = max(state.checkedUntil, matching.Fired)
+	case clientPredicts && (matching == nil || !c.Predictable(state.basis, start)):
 		state.predicted = start // the trail is the client's prediction
 		// Beyond the prediction limit, the predicted tick is earlier than the view's tick, so the trail cannot be
 		// matched.
 		if c.Predictable(state.basis, start) && start <= c.FurthestPredicted() {
 			c.checkPredictedTrail(trail, start)
 		}
-	case fired != nil:
-		c.Suspect(subject, "progress", "played", trail.Progress, "the laser fired on tick %d is drawn again, but a laser plays once and fades in %d ticks", fired.Fired, world.LaserFade)
+	case matching != nil:
+		c.Suspect(subject, "progress", "played", trail.Progress, "the laser fired on tick %d is drawn again, but a laser plays once and fades in %d ticks", matching.Fired, world.LaserFade)
 	case c.History.Has(min(start, c.UpdateTick)-2*shooter.CosmeticLifetime) || !c.History.FromRecording && c.History.Oldest == c.History.First:
 		// The history goes back far enough to have any laser that the client could be drawing.
 		var points any = "none"
-		if last := c.lastLaser(trail.Seat, until, func(*hostLaser) bool { return true }); last != nil {
+		if last := c.lastLaser(trail.Seat, latestFiring, func(*hostLaser) bool { return true }); last != nil {
 			points = last.Points
 		}
 		c.Suspect(subject, "points", points, trail.Points, "the host has fired no laser through those points")
@@ -132,6 +139,7 @@ func (c *checker) checkUnplayed(seat world.Seat, state *shownLaser) {
 			continue
 		}
 		predicted := c.mustPredict(seat, laser.Fired)
+		// The laser is not due yet if the client need not predict it and its event may not have arrived.
 		if !predicted && (laser.Fired > c.UpdateTick || !c.cosmeticEventDelivered(laser.Fired)) {
 			continue
 		}

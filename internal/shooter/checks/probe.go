@@ -47,11 +47,13 @@ func (s *sightings) observeView(view *world.View, room *Room) {
 			return
 		}
 		if v := room.volley(id); v != nil && matches(v) {
+			// The time of the sighting is not known yet, so it starts as infinity.
 			*seen = sighting{id, world.FracTick(math.Inf(1))}
 			appeared = append(appeared, id)
 		}
 	}
 	for _, b := range view.Bullets {
+		// A bullet without a seat is an enemy's.
 		if b.Seat == world.NoSeat {
 			see(b.Volley, func(v *hostVolley) bool { return v.match(&b, view.Time, 0) >= 0 })
 		}
@@ -74,6 +76,7 @@ func (s *sightings) InputApplied(at world.FracTick) {
 }
 
 // stepped records the frame's hits on the player's ship, and counts the hits that have waited for hitWait.
+// A shot has landed if it hit on the host, and is a phantom if the client and the host disagree about what it hit.
 func (s *sightings) stepped(frame *world.Frame, seat world.Seat) {
 	s.hits = appendHits(s.hits, frame, seat)
 	for ; len(s.hits) > 0 && s.hits[0].tick+hitWait < frame.Tick; s.hits = s.hits[1:] {
@@ -114,24 +117,30 @@ type moveCommand struct {
 	step world.Point
 }
 
-// observe handles one rendered frame. It adds to delays, in milliseconds, the delay of each command that shows in this
+// observe handles one rendered frame. It adds to delays, in milliseconds, the delay of each command (a new direction key) that shows in this
 // frame or has timed out.
 func (m *inputDelayMeter) observe(e *client.Rendered, delays *measure.Mean) {
 	view, move := shooter.WorldView(e.View), e.Input.(world.Input).Move
 	ship := view.ShipSprite(view.Seat)
+	// Start afresh when the ship's movement may not follow the keys.
 	if ship == nil || !view.Ship.Flying || nearWall(ship.Pos) {
 		*m = inputDelayMeter{waiting: m.waiting[:0], held: move}
 		return
 	}
-	step := ship.Pos.Sub(cmp.Or(m.pos, ship.Pos))
+	// Take the ship's movement since the previous frame, which is zero on the first frame.
+	movement := ship.Pos.Sub(cmp.Or(m.pos, ship.Pos))
 	m.pos = ship.Pos
+	// A command that has not shown within maxInputDelay counts as that delay.
 	for ; len(m.waiting) > 0 && e.Now > m.waiting[0].at+maxInputDelay; m.waiting = m.waiting[1:] {
 		delays.Add(maxInputDelay.Seconds() * 1000)
 	}
-	if i := slices.IndexFunc(m.waiting, func(command moveCommand) bool { return step.Dot(command.step) > sameDirection*step.Len() }); i >= 0 {
+	// A command shows once the ship moves in its direction: the cosine of the angle between the two exceeds
+	// sameDirection. Older commands that never showed are dropped.
+	if i := slices.IndexFunc(m.waiting, func(command moveCommand) bool { return movement.Dot(command.step) > sameDirection*movement.Len() }); i >= 0 {
 		delays.Add((e.Now - m.waiting[i].at).Seconds() * 1000)
 		m.waiting = slices.Delete(m.waiting, 0, i+1)
 	}
+	// Start timing a new command.
 	if move != m.held && move != world.Still {
 		m.waiting = append(m.waiting, moveCommand{e.Now, move.Unit()})
 	}
@@ -224,9 +233,11 @@ func (o *shotOutcome) differ(history *check.History) bool {
 	if o.host.Target == o.client.Target {
 		return false
 	}
+	// Target 0 means no hit. There is no excuse if the client showed no hit, or if the bullet hit on the host first.
 	if o.client.Target == 0 || o.host.Target != 0 && o.host.Tick < o.client.Tick {
 		return true
 	}
+	// The client showed a hit that the host did not have. That is wrong if the enemy was still alive on that tick.
 	life := history.Lifetime(o.client.Target)
 	return life != nil && life.At(o.client.Tick) != nil
 }
@@ -249,6 +260,7 @@ type probe struct {
 // Observe takes the shooter's measurements from an event of the client or of its room. The room is nil if the host is
 // not in this process. Shots and input delay are measured only after the warm-up.
 func (p *probe) Observe(event protocol.Event, room *check.Room, warmedUp bool) {
+	// In a new room, forget the old room's volleys and shots, but keep the count of hits by shots that were never drawn.
 	if room != p.room {
 		p.room = room
 		p.sightings = sightings{unseen: p.sightings.total()}
@@ -300,13 +312,15 @@ type shotCounts struct{ unseen, landed, phantoms int }
 
 // checkBounds checks that, with the default settings on an ideal link, the player's view agrees with the host about
 // nearly all hits. It counts from when those conditions last began to hold.
+// An unseen hit is a hit on the player by a shot that was not drawn. A phantom is one of the player's shots for which the
+// view and the host disagree about what it hit.
 func (p *probe) checkBounds(tick world.Tick) {
 	const (
 		promisedRoundTrip = 300 * time.Millisecond
 		// A partner's shot or a change of perk can still cause a few disagreements.
 		maxUnseen, phantomBurst, phantomShare = 1, 5, 0.2
 	)
-	now := shotCounts{p.sightings.unseen, p.shots.landed, p.shots.phantoms}
+	counts := shotCounts{p.sightings.unseen, p.shots.landed, p.shots.phantoms}
 	defaults, _ := shooter.Schema.Profile(protocol.DefaultProfile)
 	// A client learns of a pause a round trip late, and goes on predicting shots until then.
 	if p.state != world.Playing || !p.checked.Ideal(promisedRoundTrip) || *p.checked.Settings() != defaults {
@@ -314,15 +328,16 @@ func (p *probe) checkBounds(tick world.Tick) {
 	}
 	// A shot is counted outcomeWait after it was fired, so wait for the shots from before the link became ideal.
 	if tick <= p.idealFrom+outcomeWait {
-		p.baseline = now
+		p.baseline = counts
 		return
 	}
 	const why = "the view disagrees with the host about hits too often, on a link that loses nothing"
-	if unseen := now.unseen - p.baseline.unseen; unseen > maxUnseen {
+	if unseen := counts.unseen - p.baseline.unseen; unseen > maxUnseen {
 		p.checked.Report(check.NewFinding(check.Subject{Kind: "hits"}, "unseen", maxUnseen, unseen, why))
 	}
-	limit := phantomBurst + int(phantomShare*float64(now.landed-p.baseline.landed))
-	if phantoms := now.phantoms - p.baseline.phantoms; phantoms > limit {
-		p.checked.Report(check.NewFinding(check.Subject{Kind: "shots"}, "phantom", limit, phantoms, why))
+	// Allow a few phantoms, plus a fraction of the shots that landed.
+	maxPhantoms := phantomBurst + int(phantomShare*float64(counts.landed-p.baseline.landed))
+	if phantoms := counts.phantoms - p.baseline.phantoms; phantoms > maxPhantoms {
+		p.checked.Report(check.NewFinding(check.Subject{Kind: "shots"}, "phantom", maxPhantoms, phantoms, why))
 	}
 }

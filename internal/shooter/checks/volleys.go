@@ -56,6 +56,7 @@ func volleySubject(id world.VolleyID, pattern world.Pattern) check.Subject {
 // checkVolleys checks that every drawn bullet, wind-up and beam exists on the host, and that the client draws all that
 // it must know of.
 func (c *checker) checkVolleys() {
+	// The host's history no longer has this frame's tick, so there is nothing to compare with.
 	if c.ViewTick < c.History.Oldest {
 		return
 	}
@@ -98,6 +99,7 @@ func (c *checker) openVolleys() {
 	for id := c.room.Forgotten; state.byID[id%volleyRing] != nil && state.byID[id%volleyRing].ID == id; id-- {
 		state.byID[id%volleyRing] = nil
 	}
+	// Track each volley that the host has announced since the previous frame. byID is a ring buffer.
 	state.newest = max(state.newest, c.room.Forgotten)
 	for ; state.newest < c.room.LastVolley; state.newest++ {
 		if v := c.room.volley(state.newest + 1); v != nil {
@@ -106,6 +108,7 @@ func (c *checker) openVolleys() {
 			state.byID[v.ID%volleyRing] = shown
 		}
 	}
+	// Count the new frame, so that touch clears each volley's record of what the previous frame drew.
 	state.frame++
 	state.open = slices.DeleteFunc(state.open, func(v *shownVolley) bool {
 		state.touch(v)
@@ -123,6 +126,8 @@ func (c *checker) volleyDrawn(id world.VolleyID, pattern world.Pattern) *shownVo
 		return volley
 	}
 	// A recording lacks volleys that ended before its first frame, or that hit on the tick when they were fired.
+	// So for a recording, report only an enemy volley that is newer than all the host's volleys, and only if the history
+	// has some volleys and reaches the newest tick that the client knows.
 	if !c.History.FromRecording || id > c.room.LastVolley && !pattern.Friendly() && c.History.Has(c.NewestKnownTick()) && c.room.LastVolley > 0 {
 		c.Suspect(volleySubject(id, pattern), "exists", false, true, "the host has announced no such volley")
 	}
@@ -138,6 +143,7 @@ func (c *checker) checkBullet(volley *shownVolley, drawn *world.Bullet, hint int
 		c.reportMismatch(volley, drawn)
 		return i
 	}
+	// The bullet is on the right path. It must also be drawn within its lifetime, and not after the client learned of its removal.
 	bullet := &volley.Bullets[i]
 	switch {
 	case viewTime < world.FracTick(volley.Fired)-tickTolerance || viewTime > bullet.Leaves+tickTolerance:
@@ -161,6 +167,7 @@ func (c *checker) markDrawn(volley *shownVolley, i int) {
 // reportMismatch reports how a drawn bullet differs from the bullets of its volley.
 func (c *checker) reportMismatch(volley *shownVolley, drawn *world.Bullet) {
 	const why = "a bullet is an exact function of its volley and the tick"
+	// Bullets are told apart by velocity. If a bullet has the drawn velocity, the position is wrong; if none has, the velocity is.
 	i := volley.find(drawn.Velocity, 0)
 	switch {
 	case drawn.Pattern != volley.Pattern:
@@ -200,6 +207,7 @@ func (c *checker) checkPredictedBullet(drawn *world.Bullet, last *shownVolley, h
 		}
 		return volley.match(drawn, viewTime, hint)
 	}
+	// Try the previous bullet's volley first, and then all open volleys from the newest.
 	volley, i := last, match(last, hint)
 	for n := len(c.volleys.open) - 1; i < 0 && n >= 0; n-- {
 		volley = c.volleys.open[n]
@@ -221,6 +229,7 @@ func (c *checker) checkPredictedBullet(drawn *world.Bullet, last *shownVolley, h
 }
 
 // checkWindUp checks a drawn wind-up's pattern, owner, aim and progress against the host's volley.
+// A wind-up is the warning that an enemy shows before it fires.
 func (c *checker) checkWindUp(windUp *world.WindUp) {
 	volley := c.volleyDrawn(windUp.Volley, windUp.Pattern)
 	if volley == nil {
@@ -228,7 +237,10 @@ func (c *checker) checkWindUp(windUp *world.WindUp) {
 	}
 	const why = "a wind-up shows where and when its volley will be fired"
 	viewTime := c.view.Time
-	progress := max(0, 1-float64(world.FracTick(volley.Fired)-viewTime)/float64(volley.Pattern.WindUp()))
+	// The progress rises from 0 to 1 at the firing tick. It is compared only if the history has the volley's
+	// announcement and is not from a recording, which rounds it.
+	wantProgress := max(0, 1-float64(world.FracTick(volley.Fired)-viewTime)/float64(volley.Pattern.WindUp()))
+	// Note that this frame draws the wind-up, for checkUndrawn.
 	volley.windUp = true
 	switch {
 	case c.History.FromRecording && volley.Owner == 0: // the wind-up ended before the recording's first frame
@@ -236,8 +248,8 @@ func (c *checker) checkWindUp(windUp *world.WindUp) {
 		c.Suspect(volley.subject, "shooter", fmt.Sprint(volley.Pattern, " of ", volley.Owner), fmt.Sprint(windUp.Pattern, " of ", windUp.Owner), why)
 	case !volley.hasAim(windUp.Origin, windUp.Angle.Radians()):
 		c.Suspect(volley.subject, "aim", []any{volley.Angle, "from", volley.Origin}, []any{windUp.Angle, "from", windUp.Origin}, why)
-	case viewTime > world.FracTick(volley.Fired)+tickTolerance || !c.History.FromRecording && volley.Announced > c.History.Oldest && math.Abs(windUp.Progress-progress) > tickTolerance:
-		c.Suspect(volley.subject, "progress", fmt.Sprintf("%.2f", progress), fmt.Sprintf("%.2f", windUp.Progress), why)
+	case viewTime > world.FracTick(volley.Fired)+tickTolerance || !c.History.FromRecording && volley.Announced > c.History.Oldest && math.Abs(windUp.Progress-wantProgress) > tickTolerance:
+		c.Suspect(volley.subject, "progress", fmt.Sprintf("%.2f", wantProgress), fmt.Sprintf("%.2f", windUp.Progress), why)
 	case c.mustBeGone(volley.Removed):
 		c.reportRemoved(volley, volley.Removed, windUp.Origin)
 	}
@@ -251,6 +263,7 @@ func (c *checker) checkBeam(beam *world.Beam) {
 	}
 	viewTime := c.view.Time
 	arena := world.Vec{X: world.ArenaWidth, Y: world.ArenaHeight}.Point()
+	// Note that this frame draws the beam, for checkUndrawn. The beam must be at least as long as the arena's diagonal.
 	volley.beam = true
 	switch {
 	case volley.Pattern != world.BossBeam:
@@ -269,23 +282,24 @@ func (c *checker) checkUndrawn(volley *shownVolley) {
 	viewTime := c.view.Time
 	volley.delivered = volley.delivered || c.volleyDelivered(volley.hostVolley)
 	// The client may learn of a removal before its view reaches that tick. In a recording, a removal may also be a
-	// normal expiry.
+	// normal expiry. So only what the host keeps beyond this tick must be drawn.
 	removalHorizon := max(c.NewestKnownTick(), c.ViewTick+1)
+	// The client must know of a volley that was delivered or that it should have predicted, with one exception.
 	// A snapshot omits volleys that ended by its tick, although the view may be slightly earlier than that tick.
-	expected := (volley.delivered || c.mustPredict(volley.Seat, volley.Fired)) && min(volley.Removed, volley.Ends) > c.Delivery.SnapshotTick
+	mustKnow := (volley.delivered || c.mustPredict(volley.Seat, volley.Fired)) && min(volley.Removed, volley.Ends) > c.Delivery.SnapshotTick
 	switch {
 	case math.Abs(float64(viewTime)-float64(volley.Fired)) <= tickTolerance: // at the moment of firing, either form may be drawn
 	case viewTime < world.FracTick(volley.Fired):
-		if expected && !volley.windUp && volley.Removed > removalHorizon && !volley.Pattern.Friendly() {
+		if mustKnow && !volley.windUp && volley.Removed > removalHorizon && !volley.Pattern.Friendly() {
 			c.reportUndrawn(volley, "wind-up", volley.Origin)
 		}
 	case volley.Pattern == world.BossBeam:
-		if expected && !volley.beam && volley.Removed > removalHorizon && viewTime < world.FracTick(volley.Ends)-tickTolerance {
+		if mustKnow && !volley.beam && volley.Removed > removalHorizon && viewTime < world.FracTick(volley.Ends)-tickTolerance {
 			c.reportUndrawn(volley, "beam", volley.Origin)
 		}
 	default:
 		all := uint32(1)<<len(volley.Bullets) - 1
-		// Visit each bullet whose bit is set in absent.
+		// Visit each bullet that this frame has not drawn, and that an earlier predicted hit (a spark) does not excuse.
 		for absent := all &^ (volley.bullets | volley.sparked); absent != 0; absent &= absent - 1 {
 			i := bits.TrailingZeros32(absent)
 			bullet := &volley.Bullets[i]
@@ -293,7 +307,7 @@ func (c *checker) checkUndrawn(volley *shownVolley) {
 			case viewTime >= bullet.Leaves-tickTolerance: // it has left the arena
 			case volley.Pattern.Friendly() && (c.maySpark(volley.Pos(i, viewTime), bullet.Step) || c.mayBeMispredicted(volley.hostVolley)):
 				volley.sparked |= 1 << i // the client may have predicted a hit, so it need not draw this bullet again
-			case expected && bullet.Removed > removalHorizon:
+			case mustKnow && bullet.Removed > removalHorizon:
 				c.reportUndrawn(volley, "bullet", volley.Pos(i, viewTime))
 			}
 		}
@@ -329,6 +343,7 @@ func (c *checker) volleyDelivered(volley *hostVolley) bool {
 	if volley.Pattern.Friendly() {
 		return volley.Announced <= delivery.SnapshotTick || c.cosmeticEventDelivered(volley.Announced)
 	}
+	// RepeatedTick is the tick up to which every repeated event must have arrived.
 	return volley.Announced <= delivery.RepeatedTick || delivery.EventsArrived(volley.Announced)
 }
 
