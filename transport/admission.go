@@ -77,6 +77,7 @@ func (l *Listener) authenticate(peer *quic.Conn) {
 // admit passes an authenticated client to Accept, and returns when the connection has ended. The client stops counting
 // as pending, and frees its slot in the connection limit when it ends. Closing the listener closes the connection.
 func (l *Listener) admit(peer *quic.Conn, stream *bufio.Reader, hello []byte) {
+	// The listener stored this function in the context when the handshake began.
 	releasePending := peer.Context().Value(releasePendingKey{}).(func())
 	releasePending()
 	remote := peer.RemoteAddr()
@@ -85,11 +86,13 @@ func (l *Listener) admit(peer *quic.Conn, stream *bufio.Reader, hello []byte) {
 		l.slots.Release(1)
 	})
 	conn.fromClient = stream
+	// A client that came over TCP has its WebSocket tunnel as its address.
 	if t, ok := remote.(*tunnel); ok {
 		t.attach(conn)
 	}
 	stop := context.AfterFunc(l.open, func() { conn.Close(0, shutdownReason) })
 	defer stop()
+	// Hand the client to Accept, unless the connection or the listener ends first.
 	select {
 	case l.admitted <- admittedClient{conn, hello}:
 	case <-conn.Done():
@@ -138,6 +141,7 @@ func readGreeting(ctx context.Context, peer *quic.Conn) (*bufio.Reader, greeting
 	if err != nil {
 		return nil, greeting{}, err
 	}
+	// Interrupt the read when the time is up.
 	stop := context.AfterFunc(ctx, func() { stream.CancelRead(0) })
 	reader := bufio.NewReaderSize(stream, clientReadBuffer)
 	message, readErr := readMessage(reader, maxGreeting)

@@ -57,29 +57,33 @@ type Budget struct {
 // AddRTT records a sample of the round-trip time. The first sample, from the handshake, must come before Next is called.
 func (b *Budget) AddRTT(sample time.Duration) { b.path.rtts.add(sample) }
 
-// Next returns how many bytes of payload may be sent during the interval that starts now.
+// Next returns how many bytes of payload may be sent during the interval that starts now, without building a queue.
+// It works as a token bucket: b.credit grows at the allowed rate, and shrinks by the bytes that are sent.
 func (b *Budget) Next(now, interval time.Duration, state CongestionState) int {
+	// Account for the last interval. Bytes that are no longer in flight have been acked or lost.
 	sent := int(state.Sent - b.lastState.Sent)
 	b.path.update(now-b.lastTime, sent+b.lastState.InFlight-state.InFlight, state)
 	b.credit = max(0, b.credit-float64(sent))
 	b.lastTime = now
 	b.lastState = state
+	// Allow nothing while an earlier datagram is still waiting to leave.
 	if state.DatagramQueued {
 		return 0
 	}
 
+	// Take the lower of the path's rate and the congestion window's rate. The window always allows a small packet per interval.
 	smallRate := smallPacket / interval.Seconds()
 	rate := min(b.path.sendRate(interval, smallRate, state), max(state.windowRate(), smallRate))
-	bytes := rate * interval.Seconds()
-	// On a slow link, fewer and fuller packets spend less on headers.
-	smallest := min(max(rate*maxPacketTime.Seconds(), minPacket), smallPacket)
-	mostSaved := smallest
+	newCredit := rate * interval.Seconds()
+	// Wait until the credit covers a worthwhile packet. On a slow link, fewer and fuller packets spend less on headers.
+	minCredit := min(max(rate*maxPacketTime.Seconds(), minPacket), smallPacket)
+	maxCredit := minCredit
 	if rate > smallRate {
 		// Updates vary in size, so a large update may use what the previous update left, if the congestion window has room.
-		mostSaved = min(2*rate, state.windowRate()) * interval.Seconds()
+		maxCredit = min(2*rate, state.windowRate()) * interval.Seconds()
 	}
-	b.credit = max(bytes, min(b.credit+bytes, mostSaved))
-	if b.credit < smallest {
+	b.credit = max(newCredit, min(b.credit+newCredit, maxCredit))
+	if b.credit < minCredit {
 		return 0
 	}
 	return payloadOf(int(b.credit))

@@ -164,6 +164,7 @@ func (c *Conn) Done() <-chan struct{} { return c.done }
 // it, and otherwise the failure. Call it only once.
 func (c *Conn) Serve(handler Handler) error {
 	var readers sync.WaitGroup
+	// Read reliable messages in the background. A client reads the host's streams; the host reads the client's only stream.
 	readers.Go(func() {
 		if c.fromClient == nil {
 			c.readHostStreams(handler)
@@ -171,6 +172,7 @@ func (c *Conn) Serve(handler Handler) error {
 			c.abort(codeProtocol, "a client cancelled its stream")
 		}
 	})
+	// Read datagrams until the connection ends.
 	for {
 		datagram, err := c.quic.ReceiveDatagram(context.Background())
 		if err != nil {

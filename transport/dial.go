@@ -115,6 +115,7 @@ func Probe(ctx context.Context, invite Invite, config DialConfig) (*Conn, error)
 	d := &dialer{invite: invite, config: config, started: time.Now()}
 	d.ctx, d.cancel = context.WithCancel(ctx)
 	defer d.cancel()
+	// Race the attempts over UDP and TCP. The first to connect becomes d.winner.
 	carriers := d.startAttempts()
 	d.attempts.Wait()
 	switch {
@@ -184,6 +185,7 @@ func (d *dialer) tryEachAddress(carrier string, delay time.Duration, connect fun
 		d.finish(d.invite.Address+" over "+carrier, nil, err)
 	}
 	for i, host := range hosts {
+		// Name the attempt for error messages, with the IP address if the invite has a host name.
 		name := d.invite.Address
 		if name != host.String() {
 			name += fmt.Sprintf(" (%s)", host.Addr())
@@ -253,6 +255,7 @@ func (d *dialer) combineFailures(carriers []string) error {
 	}
 	// Reverse alphabetical order lists an address's UDP attempt before its TCP attempt.
 	slices.SortFunc(d.failures, func(a, b error) int { return strings.Compare(b.Error(), a.Error()) })
+	// Wrap the failures in one sentence: "... at A: reason; nor at B: reason".
 	err := ErrUnreachable
 	separator := ""
 	for _, failure := range d.failures {

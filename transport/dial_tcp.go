@@ -68,6 +68,7 @@ func dialTCP(ctx context.Context, address string) (net.Conn, error) {
 // openWebSocket requests the host's WebSocket on an open stream, with TLS if the
 // invite has an https URL. It follows no redirects, and closes the stream if it fails.
 func openWebSocket(ctx context.Context, stream net.Conn, invite Invite) (*websocket.Conn, error) {
+	// This HTTP client uses the open stream instead of dialling.
 	client := &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
@@ -80,6 +81,7 @@ func openWebSocket(ctx context.Context, stream net.Conn, invite Invite) (*websoc
 	if err == nil {
 		return ws, nil
 	}
+	// Report the failure in the shortest useful form.
 	_ = stream.Close()
 	if response != nil {
 		return nil, fmt.Errorf("the server answered HTTP %d instead of opening a WebSocket", response.StatusCode)

@@ -132,6 +132,7 @@ func (s *emulatedSocket) schedule(data []byte, peer net.Addr, outgoing bool) {
 	now := time.Since(s.started)
 	arrivals, copies := model.Send(now, len(data))
 	for _, due := range arrivals[:min(copies, maxDelayed-len(s.delayed))] {
+		// Keep the queue sorted by due time.
 		i := s.countDue(due)
 		s.delayed = slices.Insert(s.delayed, i, delayedPacket{packet{bytes.Clone(data), peer}, outgoing, due})
 		if i == 0 { // the packet is now the first to be due
@@ -185,7 +186,7 @@ func (s *emulatedSocket) deliverLoop() {
 		}
 		for _, p := range s.takeDue() {
 			switch {
-			case s.inOutage():
+			case s.inOutage(): // drop the packet
 			case p.outgoing:
 				_, _ = s.inner.WriteTo(p.data, p.peer) // a failed write is one more lost packet
 			default:

@@ -54,6 +54,7 @@ func ParseInvite(text string) (Invite, error) {
 	if err != nil {
 		return Invite{}, err
 	}
+	// The code holds the hash of the host's key (the pin), followed by the secret, which must never be printed.
 	return Invite{Address: address, pin: pin(content), secret: hide(content[pinSize:])}, nil
 }
 
@@ -95,6 +96,7 @@ func (i Invite) String() string { return i.Address + "/(hidden)" }
 // It accepts upper case, and the letters that Crockford's base 32 reads as 0 and 1.
 func decodeCode(code string) ([]byte, error) {
 	code = strings.NewReplacer("o", "0", "i", "1", "l", "1").Replace(strings.ToLower(code))
+	// Trimming leaves something only if a character is outside the alphabet.
 	if strings.Trim(code, codeAlphabet) != "" {
 		return nil, errors.New("the invite's code has a character that does not belong in it: copy it again")
 	}

@@ -88,11 +88,13 @@ func Listen(config ListenConfig) (*Listener, error) {
 		config.OnRefused = func(net.Addr, error) {}
 	}
 	l := &Listener{config: config, slots: semaphore.NewWeighted(int64(config.MaxConnections)), admitted: make(chan admittedClient)}
+	// l.open ends on Close. l.running also ends when a socket fails.
 	l.open, l.markClosed = context.WithCancelCause(context.Background())
 	l.running, l.fail = context.WithCancelCause(l.open)
 	if err := l.openPorts(); err != nil {
 		return nil, err
 	}
+	// Serve QUIC on the UDP socket, and also through WebSocket tunnels if there is a TCP port.
 	err := l.serveQUIC(l.config.Socket)
 	if l.config.TCPListener != nil {
 		err = errors.Join(err, l.serveQUIC(l.serveHTTP()))
@@ -123,6 +125,7 @@ func (l *Listener) openPorts() error {
 		if !config.TCP {
 			break
 		}
+		// Ask for the TCP port with the number that UDP was given.
 		bound := addrPortOf(udp.LocalAddr())
 		address := bound.String()
 		if bound.Addr().IsUnspecified() { // keep the caller's wildcard, which decides the IP versions
@@ -131,9 +134,10 @@ func (l *Listener) openPorts() error {
 		config.TCPListener, err = net.Listen(ListenNetwork("tcp", address), address)
 		switch {
 		case err == nil:
-		case fixedPort != 0, try == maxPortTries:
+		case fixedPort != 0, try == maxPortTries: // give up on TCP
 			l.tcpErr = fmt.Errorf("cannot listen on TCP %s: %w", address, unwrapOpError(err))
 		default:
+			// Start again with another port number.
 			_ = udp.Close()
 			config.Socket = nil
 		}

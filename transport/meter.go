@@ -75,10 +75,12 @@ func (m *meter) recordSentFrames(frames []qlog.Frame) {
 		case *qlog.DatagramFrame:
 			m.queuedDatagrams--
 		case *qlog.StreamFrame:
+			// Only the newest stream counts, because a new stream cancels the older streams.
 			if frame.StreamID > m.stream {
 				m.stream, m.streamSent = frame.StreamID, 0
 			}
 			if frame.StreamID == m.stream {
+				// Keep the highest offset, so that retransmissions are not counted twice.
 				m.streamSent = max(m.streamSent, frame.Offset+frame.Length)
 			}
 		}

@@ -82,42 +82,52 @@ const (
 	lossyWindow = 6 * MaxDatagram
 )
 
-// update takes the bytes that were acked or lost in the elapsed time, and changes the phase if the RTT calls for it.
+// update refreshes the estimates of the path's bandwidth and base (queue-free) RTT, given the bytes that were delivered
+// (acked or lost) in the elapsed time. It switches between probing for more bandwidth and draining a queue.
 func (m *pathModel) update(elapsed time.Duration, delivered int, state CongestionState) {
 	rtt := m.rtts.recentMin()
+	// The first call only records the handshake's RTT.
 	if m.handshakeRTT == 0 {
 		m.handshakeRTT = rtt
 		m.baseRTT = rtt
 		return
 	}
 	m.baseRTT = min(m.baseRTT, rtt)
+	// This is an exponential moving average, over the smoothed RTT or ackTime, whichever is longer.
 	m.deliveryRate += (float64(delivered) - m.deliveryRate*elapsed.Seconds()) / (max(state.SmoothedRTT, ackTime) + elapsed).Seconds()
 	m.phaseFor += elapsed
 	m.steadyFor += elapsed
-	changed := (rtt - m.steadyRTT).Abs() > rtt/steadyParts+m.rtts.jitter
-	if changed || m.phase == probing || state.InFlight > lowFlight {
+	// Time how long the RTT has been steady, outside a probe and with little in flight.
+	rttChanged := (rtt - m.steadyRTT).Abs() > rtt/steadyParts+m.rtts.jitter
+	if rttChanged || m.phase == probing || state.InFlight > lowFlight {
 		m.steadyRTT = rtt
 		m.steadyFor = 0
 	}
 
+	// An RTT that stays steady for settleTime includes no queue.
 	settleTime := 2 * rtt // one round trip to empty any queue, and one to measure the result
 	if m.phase == starting && m.peakRate > 0 && m.handshakeRTT-rtt < queueLimit/2 {
 		settleTime = rtt // the first packets were no quicker than the handshake, so the link is fast and has no queue
 	}
-	queue := rtt - m.baseRTT - m.rtts.jitter
+	queueDelay := rtt - m.baseRTT - m.rtts.jitter
 	switch {
+	// The RTT is steady while the sender holds back, so it is the new base RTT.
 	case m.steadyFor > settleTime && !m.allowsSmallUpdates():
 		if m.phase == starting {
+			// The handshake's extra RTT was the time to transmit a full packet, which gives a first bandwidth.
 			m.peakRate = max(m.peakRate, safeRate(m.handshakeRTT-m.baseRTT))
 		}
 		m.baseRTT = rtt
 		m.enter(probing)
-	case m.phase == probing && queue > queueLimit:
+		// A queue has formed. Measure the bandwidth again, and trust the old figure by how long it went without a queue.
+	case m.phase == probing && queueDelay > queueLimit:
 		m.priorRate = m.bandwidth() * min(m.phaseFor.Seconds()/priorTime.Seconds(), 1)
 		m.peakRate = 0
 		m.enter(draining)
-	case m.phase == draining && queue < queueLimit/2:
+		// The queue is gone.
+	case m.phase == draining && queueDelay < queueLimit/2:
 		m.enter(probing)
+		// The queue persists, so the peak rate is probably too high. Let it decay.
 	case m.phase == draining && state.InFlight > lowFlight:
 		m.peakRate /= 1 + elapsed.Seconds()/peakDecay.Seconds()
 	}
@@ -140,7 +150,8 @@ func (m *pathModel) bandwidth() float64 {
 	return min(max(m.priorRate, m.peakRate), maxGain*m.peakRate)
 }
 
-// sendRate returns the rate that the path allows for the next interval. smallRate is one small update in each interval.
+// sendRate returns the bytes per second to send in the next interval, so as to use the path without building a queue.
+// smallRate is the rate of one small game update in each interval.
 func (m *pathModel) sendRate(interval time.Duration, smallRate float64, state CongestionState) float64 {
 	bandwidth := m.bandwidth()
 	var targetRate float64
@@ -148,22 +159,27 @@ func (m *pathModel) sendRate(interval time.Duration, smallRate float64, state Co
 	case starting:
 		return safeRate(m.handshakeRTT)
 	case probing:
+		// Aim above the bandwidth, gently at first and then faster, up to a cap.
 		gain := 1 + math.Pow(m.phaseFor.Seconds()/probeTime.Seconds(), 3)
 		targetRate = min(gain*bandwidth, max(probeGain*bandwidth, quietRate))
 	case draining:
+		// Aim below the bandwidth, falling to zero over drainTime.
 		targetRate = m.peakRate * (1 - m.phaseFor.Seconds()/drainTime.Seconds())
 		bandwidth = max(bandwidth, m.priorRate) // the peak rate is still being measured
 	}
+	// The bandwidth-delay product is the bytes to keep in flight. Send at the delivery rate, plus a correction
+	// that closes the gap to that product within convergeTime.
 	targetFlight := targetRate * (m.baseRTT + queueLimit + m.rtts.jitter + meanAckDelay).Seconds()
 	rate := m.deliveryRate + (targetFlight-float64(state.InFlight))/max(convergeTime, interval).Seconds()
 	rate = max(min(rate, maxGain*targetRate), minRate)
 
+	// Raise the rate to keep small updates flowing, unless they could prolong a queue.
 	switch {
 	case !m.allowsSmallUpdates():
 		return rate
-	case state.Window < lossyWindow:
+	case state.Window < lossyWindow: // under steady loss, the bandwidth estimate is unreliable
 		return max(rate, smallRate)
-	case state.InFlight < lowFlight:
+	case state.InFlight < lowFlight: // the path is nearly empty
 		return max(rate, min(smallRate, smallUpdateShare*bandwidth))
 	default:
 		return rate
@@ -193,15 +209,18 @@ type rttFilter struct {
 	jitter time.Duration
 }
 
-// add records an RTT sample and updates the jitter.
+// add records an RTT sample and updates the running average of the jitter.
 func (f *rttFilter) add(sample time.Duration) {
 	copy(f.recent[1:], f.recent[:])
 	f.recent[0] = sample
 	f.count++
 	if f.count > 2 {
-		// A stall produces one huge sample, which must not count as jitter.
-		step := min((sample - 2*f.recent[1] + f.recent[2]).Abs(), slices.Min(f.recent[:3])+jitterCap)
-		f.jitter += (step - f.jitter) / time.Duration(min(f.count-2, jitterSamples))
+		// Use the second difference of the last three samples, so that a steadily growing queue is not jitter.
+		variation := (sample - 2*f.recent[1] + f.recent[2]).Abs()
+		// A stall produces one huge sample, which must not count in full. The cap grows with the RTT, since long paths vary more.
+		variation = min(variation, slices.Min(f.recent[:3])+jitterCap)
+		// This is a plain mean until there are jitterSamples values, and then a moving average.
+		f.jitter += (variation - f.jitter) / time.Duration(min(f.count-2, jitterSamples))
 	}
 }
 

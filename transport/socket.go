@@ -42,7 +42,8 @@ type replyAddr struct {
 	control []byte
 }
 
-// listenUDP opens a host's socket. For use under an emulation, it asks the system for each packet's destination address.
+// listenUDP opens a host's socket. For use under an emulation, it asks the system for each packet's destination address,
+// so that replies can leave from the same address. Without an emulation, quic-go does that itself.
 func listenUDP(address string, emulated bool) (*udpSocket, error) {
 	conn, err := net.ListenPacket(ListenNetwork("udp", address), address)
 	if err != nil {

@@ -83,11 +83,13 @@ func (w *messageWriter) send(message []byte, newStream bool) {
 		w.total = 0
 		w.largest = 0
 	}
+	// The limit leaves room for the largest message, so that one large message alone never closes the connection.
 	w.largest = max(w.largest, len(message))
 	if w.backlogLocked()+len(message) > maxBacklog+w.largest {
 		w.conn.abort(codeBacklog, "")
 		return
 	}
+	// Count the message together with its length prefix.
 	before := len(w.pending)
 	w.pending = appendMessage(w.pending, message)
 	w.total += int64(len(w.pending) - before)

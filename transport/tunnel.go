@@ -154,7 +154,7 @@ func (l *Listener) serveHTTP() tunnelSocket {
 	socket := tunnelSocket{newVirtualSocket(port.Addr())}
 	route := func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case r.ContentLength != 0:
+		case r.ContentLength != 0: // nothing here reads a body
 			w.Header().Set("Connection", "close")
 			http.Error(w, "this port takes no request body", http.StatusRequestEntityTooLarge)
 		case r.URL.Path == "/"+tunnelPath:
@@ -191,6 +191,7 @@ func (s tunnelSocket) serveTunnel(w http.ResponseWriter, r *http.Request) {
 		return // Accept has sent the error response
 	}
 	t := s.newTunnel(ws)
+	// The TCP connection is still closed after a timeout, unless the client authenticates through the tunnel first.
 	t.tcp = r.Context().Value(tcpConnKey{}).(*pendingTCPConn)
 	t.tcp.timeout.Reset(admissionTimeout)
 	t.remote = addrPortOf(t.tcp.RemoteAddr())

@@ -65,6 +65,7 @@ func decode(path string, content []byte) (Table, error) {
 	if content == nil {
 		return Table{}, nil
 	}
+	// Read the header first, so that a newer version's file is not reported as damaged.
 	var stored file
 	err := json.Unmarshal(content, &stored.fileHeader)
 	if stored.Format == format && stored.Version > version {

@@ -93,7 +93,7 @@ func (k *Keeper) Observe(source *host.Source, event protocol.Event) {
 		}
 	case *host.Joined:
 		k.withRoom(source, func(r *room) {
-			k.members[source.Peer] = member{r, source.Seat, source.Name}
+			k.members[source.Peer] = member{room: r, seat: source.Seat, name: source.Name}
 			if source.Seat != world.NoSeat {
 				r.bots[source.Seat] = source.Bot
 			}
@@ -111,7 +111,7 @@ func (k *Keeper) Observe(source *host.Source, event protocol.Event) {
 	case *host.Left:
 		k.withRoom(source, func(r *room) {
 			delete(k.members, source.Peer)
-			k.updateTable(r, true)
+			k.updateTable(r, true) // true: save the file too
 		})
 	case *host.RoomClosed:
 		k.withRoom(source, func(*room) { delete(k.rooms, source.Room) })
@@ -170,6 +170,7 @@ func (k *Keeper) saveUnsaved() {
 		k.unsaved = entries.with(k.unsaved...)
 		return
 	}
+	// The file may have gained entries from other hosts. Add the entries that arrived here during the save.
 	k.table = saved.with(k.unsaved...)
 }
 

@@ -47,7 +47,7 @@ type attendance struct {
 // step follows one tick of a room's game. It updates the run's progress and how long each person has played,
 // and then the run's entry for the score table, if the run has a score and counts for someone who is playing.
 func (r *room) step(tick world.Tick, round *world.Round) {
-	if round.Number != r.run.number {
+	if round.Number != r.run.number { // a new run has started
 		r.attendance = attendance{}
 	}
 	r.run.update(tick, round)
@@ -103,6 +103,7 @@ func (r *room) hasPlayed(round *world.Round, seat int, minTicks world.Tick) bool
 // players. The new entry lists a bot in every seat, until updateEntry fills in the people.
 func (r *room) chooseEntry(round *world.Round) bool {
 	halfOfRun := r.attendance.total / 2
+	// Keep the current entry if it names a person who is still playing.
 	for seat, listed := range r.entry.Players {
 		if r.hasEntry() && r.isPerson(round, seat) && listed == (Player{Name: round.Players[seat].Name}) {
 			return r.attendance.withPeople >= halfOfRun
@@ -111,6 +112,7 @@ func (r *room) chooseEntry(round *world.Round) bool {
 	if !r.hasPlayed(round, 0, halfOfRun) && !r.hasPlayed(round, 1, halfOfRun) {
 		return false
 	}
+	// Start a new entry. A bot that joined as a client keeps its own name.
 	r.entry = Entry{ID: rand.Text(), Board: r.board, Date: r.attendance.began}
 	for seat, player := range round.Players {
 		name := hostBot

@@ -34,6 +34,7 @@ func (r *run) update(tick world.Tick, round *world.Round) {
 	r.state = round.State
 	r.Progress = Progress{
 		Score: round.TeamScore(), Sector: round.Sector, Wave: round.Wave,
+		// A run that continues past the last sector has been won.
 		Won: round.Result.Won || round.Sector > world.Sectors, Seconds: int64(r.fightTicks / world.Second),
 	}
 }
@@ -125,6 +126,7 @@ func (k *Keeper) recordedRun(viewer member, clientRun run) (run, string) {
 	r := viewer.room
 	rank := k.table.with(r.entry).rank(r.entry)
 	switch {
+	// The host recorded a different run, or names someone else in this player's seat.
 	case r.recorded.number != clientRun.number, viewer.seat != world.NoSeat && r.entry.Players[viewer.seat].Name != viewer.name:
 		return clientRun, ""
 	case k.lastErr != nil:

@@ -38,14 +38,16 @@ func (s *Server) loadKey(path string, newKey []byte, replace bool) ([]byte, erro
 	if saved != nil && !replace {
 		return saved, nil
 	}
-	// The identity is loaded first and saved last, so that a crash cannot leave an old password beside a new identity.
-	s.newKeys = slices.Insert(s.newKeys, 0, keyFile{path, newKey, saved != nil})
+	// Insert at the front, so that keys are saved in the reverse of the order in which they are loaded. A later key may be
+	// replaced only because an earlier key is new, so a crash must not leave the earlier key saved without the later key.
+	s.newKeys = slices.Insert(s.newKeys, 0, keyFile{path: path, content: newKey, replaces: saved != nil})
 	return newKey, nil
 }
 
 // loadKeys sets the host's identity, and the SSH password if SSH is on and has no authorized keys. With Config.KeepKeys they come
 // from the state folder, where a new identity may be saved only while no other host runs. Otherwise they last only for this run.
 func (s *Server) loadKeys() (err error) {
+	// Start with new keys. Saved keys replace them below.
 	s.config.Listen.Identity = transport.NewIdentity()
 	if s.config.SSH.Address != "" && s.config.SSH.AuthorizedKeys == "" {
 		s.SSH.Password = sshd.NewPassword()
@@ -53,6 +55,7 @@ func (s *Server) loadKeys() (err error) {
 	if !s.config.KeepKeys {
 		return nil
 	}
+	// The lock is exclusive only if no other host is running on this folder.
 	s.keyLock, err = s.config.Folder.LockKeys()
 	s.onClose(s.keyLock.Release)
 	if err != nil {
@@ -67,7 +70,7 @@ func (s *Server) loadKeys() (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	newIdentity := len(s.newKeys) > 0
+	newIdentity := len(s.newKeys) > 0 // loadKey has queued the identity for saving
 	if newIdentity && !s.keyLock.Exclusive {
 		return fmt.Errorf("another host is running on %s and would keep using the old key: stop it first, or give this host a different XDG_STATE_HOME", s.config.Folder)
 	}
@@ -80,7 +83,7 @@ func (s *Server) loadPassword(newIdentity bool) error {
 	path := s.config.Folder.Path(passwordFile)
 	used := s.SSH.Password != ""
 	_, err := os.Lstat(path)
-	mustReplace := newIdentity && err == nil
+	mustReplace := newIdentity && err == nil // a password file exists
 	if !used && !mustReplace {
 		return nil
 	}
@@ -103,7 +106,7 @@ func (s *Server) loadHostKey() (ssh.Signer, error) {
 	if _, err := os.Stat(path); err == nil && !statefile.IsPrivate(path) {
 		return nil, fmt.Errorf("%s is open to other users; run chmod 600 on it, or delete it to get a new key", path)
 	}
-	content, err := s.loadKey(path, sshd.NewHostKey(), false)
+	content, err := s.loadKey(path, sshd.NewHostKey(), false) // false: never replace a saved key
 	if err != nil {
 		return nil, err
 	}

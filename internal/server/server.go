@@ -130,6 +130,7 @@ func (s *Server) listen() (err error) {
 	s.onClose(s.Scores.Close)
 	config := s.config.HostConfig
 	config.Host.Schema = shooter.NewSchema(s.config.StartMode, s.Scores.Best)
+	// Send each of the engine's events to the caller, the metrics and the score table.
 	config.Host.Observe = func(source *host.Source, event protocol.Event) {
 		s.config.Host.Observe(source, event)
 		s.metrics.observe(source, event)
@@ -149,6 +150,7 @@ func (s *Server) listen() (err error) {
 	s.NoTCP = cmp.Or(s.NoTCP, s.TCPError())
 	s.TCP = config.Listen.TCP && s.NoTCP == nil
 
+	// Put an address in the invite that other machines can reach.
 	address, err := transport.Advertise(s.config.Advertise, os.Getenv("SSH_CONNECTION"), s.Addr())
 	if err != nil {
 		return AdvertiseError{err}

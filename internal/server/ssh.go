@@ -90,6 +90,7 @@ func (s *Server) playGuest(ctx context.Context, guest sshd.Guest) (summary strin
 	if err != nil {
 		return "", err
 	}
+	// Find the seat of a returning guest, or register a new guest.
 	login := s.tickets.logIn(guest.Credential, hello)
 	if login == nil {
 		return "", errors.New("your seat is no longer held: log in with the host's password")
@@ -106,6 +107,7 @@ func (s *Server) playGuest(ctx context.Context, guest sshd.Guest) (summary strin
 		return "", err
 	}
 
+	// Build the guest's client. The tracker follows its events to write the summary.
 	tracker := scores.NewTracker(s.Scores)
 	config := s.config.SSH.Client
 	config.Hello = login.hello
@@ -115,11 +117,11 @@ func (s *Server) playGuest(ctx context.Context, guest sshd.Guest) (summary strin
 	}
 	game := shooter.NewSession(live.ClientConfig{Client: config, Invite: s.LocalInvite(), Clock: s.config.Clock, OnPanic: s.config.OnPanic}, nil)
 	game.ResumeHelp = resumeHelp
-	game.WaitToDraw = s.AcquireSpareCore
+	game.WaitToDraw = s.AcquireSpareCore // drawing must not delay the host's ticks
 	game.OnAway = login.setAway
 	defer func() { summary = tracker.Summary() }() // after the client has closed
 	game.Client().Start()
-	defer func() { game.Client().Close(seatHold == 0) }()
+	defer func() { game.Client().Close(seatHold == 0) }() // gives up the seat unless it is held
 
 	err = game.Show(ctx, terminal, s.config.SSH.FPS)
 	if err != nil || ctx.Err() != nil { // the guest did not quit, so hold the seat for a reconnection

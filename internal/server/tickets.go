@@ -58,27 +58,29 @@ func (table *ticketTable) hasPassword(password string) bool {
 func (table *ticketTable) logIn(credential sshd.Credential, hello protocol.Hello) *guestLogin {
 	table.mu.Lock()
 	defer table.mu.Unlock()
-	seat := table.find(func(t *ticket) bool {
+	held := table.find(func(t *ticket) bool {
 		sameGuest := t.fingerprint != "" && t.fingerprint == credential.Fingerprint && t.hello.Name == hello.Name && t.hello.Room == hello.Room
 		return sameGuest && t.away || t.hasPassword(credential.ResumePassword)
 	})
 	resuming := credential.ResumePassword != ""
-	if seat == nil && resuming {
+	if held == nil && resuming {
 		return nil
 	}
-	if seat == nil {
+	if held == nil {
 		hello.Token = rand.Text()
-		seat = &ticket{hello: hello, fingerprint: credential.Fingerprint}
-		if seat.fingerprint == "" && !hello.Watch {
-			seat.password = sshd.NewPassword()
+		held = &ticket{hello: hello, fingerprint: credential.Fingerprint}
+		// A player without a public key needs a personal password to resume. A watcher has no seat to resume.
+		if held.fingerprint == "" && !hello.Watch {
+			held.password = sshd.NewPassword()
 		}
-		table.tickets = append(table.tickets, seat)
+		table.tickets = append(table.tickets, held)
 	}
-	seat.logins++
-	seat.away = false
-	seat.expires = time.Time{}
-	login := &guestLogin{table: table, ticket: seat, hello: seat.hello}
-	login.hello.Generation = seat.logins // the host gives the seat to the highest generation
+	// The guest is present, so the ticket does not expire.
+	held.logins++
+	held.away = false
+	held.expires = time.Time{}
+	login := &guestLogin{table: table, ticket: held, hello: held.hello}
+	login.hello.Generation = held.logins // the host gives the seat to the highest generation
 	if resuming {
 		login.hello.Resume = &protocol.Resume{} // a resume password must not lead to any other seat
 	}

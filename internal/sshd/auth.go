@@ -104,6 +104,7 @@ func (c *conn) checkPassword(_ ssh.ConnMetadata, attempt []byte) (*ssh.Permissio
 	// Compare hashes, so that timing does not reveal the password's length.
 	got, want := sha256.Sum256(attempt), sha256.Sum256([]byte(config.Password))
 	correct := subtle.ConstantTimeCompare(got[:], want[:]) == 1 || login.ResumePassword != ""
+	// Apply the limit on guesses from the peer's address.
 	err := c.server.guesses.check(sourceOf(c.socket), correct, time.Now())
 	if err == nil {
 		return login.permissions(), nil
@@ -130,6 +131,7 @@ type guessLimiter struct {
 func (g *guessLimiter) check(source netip.Prefix, passwordOK bool, now time.Time) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	// Each source address has a token bucket, and each wrong password takes a token.
 	limiter := g.sources[source]
 	switch {
 	case limiter != nil && limiter.TokensAt(now) < 1:
@@ -224,7 +226,7 @@ func (keys authorizedKeys) add(line string) (problem string, isKey bool) {
 	}
 	// A key without a terminal may still log in, so that its owner can be told what is wrong.
 	fingerprint := ssh.FingerprintSHA256(key)
-	keys[fingerprint] = cmp.Or(keys[fingerprint], login{Credential{Fingerprint: fingerprint}, problem != ""})
+	keys[fingerprint] = cmp.Or(keys[fingerprint], login{Credential: Credential{Fingerprint: fingerprint}, noTerminal: problem != ""})
 	return problem, true
 }
 
@@ -240,6 +242,7 @@ func unsupportedKeyType(line string) string {
 			Rest []byte `ssh:"rest"`
 		}
 		blob, err := base64.StdEncoding.DecodeString(word)
+		// words[i] is the word before the data, because the loop starts at the second word.
 		if err == nil && ssh.Unmarshal(blob, &key) == nil && key.Type == words[i] && !slices.Contains(known, key.Type) {
 			return oneLine(key.Type, maxNameBytes)
 		}

@@ -63,6 +63,7 @@ func (c *conn) serve(ctx context.Context) {
 	defer c.workers.Wait()
 	defer c.close()
 	defer c.recoverPanic(c.close)
+	// Close the connection if the guest takes too long to start playing, or if the server stops before there is a session.
 	c.loginTimer = time.AfterFunc(c.server.timeouts.login, c.close)
 	defer c.loginTimer.Stop()
 	cancelCloseOnStop := context.AfterFunc(ctx, c.close)
@@ -101,9 +102,11 @@ func (c *conn) runSession(ctx context.Context, peer *ssh.ServerConn, newChannel 
 	if err != nil {
 		return
 	}
+	// Authentication stored the guest's login in the connection's permissions.
 	login := peer.Permissions.ExtraData[loginKey].(login)
 	guestSession := newSession(channel, login.noTerminal)
 	err = guestSession.awaitShell(requests)
+	// The requests end when the guest closes the channel, which ends the game too.
 	c.spawn(func() {
 		defer endGame()
 		guestSession.forwardResizes(requests)

@@ -97,6 +97,7 @@ func (f Folder) listNewestFirst(subfolder, prefix string) (paths []string) {
 // that are at least minAge old. It returns the paths of the locked files, newest first.
 func (f Folder) removeAbandoned(subfolder string, minAge time.Duration) (inUse []string) {
 	for _, path := range f.listNewestFirst(subfolder, "") {
+		// Taking the lock succeeds only if no process holds it.
 		abandoned, err := claim(path)
 		if errors.Is(err, ErrClaimed) {
 			inUse = append(inUse, path)
@@ -141,6 +142,7 @@ type SeatKey struct {
 // generation; otherwise the token is new. The Claim locks the key's file. The key is valid even if saving it fails.
 func (f Folder) SeatKey(identifiers ...string) (SeatKey, *Claim, error) {
 	defer f.removeAbandoned(seatsFolder, seatKeyLifetime) // afterwards, so that an old key can still be inherited
+	// All key files for this seat share a prefix. Inherit the newest whose process has died.
 	prefix := shortHash(strings.Join(identifiers, "\n")) + "-"
 	for _, path := range f.listNewestFirst(seatsFolder, prefix) {
 		lock, err := claim(path)
@@ -156,6 +158,7 @@ func (f Folder) SeatKey(identifiers ...string) (SeatKey, *Claim, error) {
 		}
 		lock.Release() // deletes the damaged file
 	}
+	// There is nothing to inherit, so make a new key.
 	key := SeatKey{Token: rand.Text(), Generation: 1}
 	lock, err := claim(f.Path(seatsFolder, prefix+timestampName()))
 	if err != nil {

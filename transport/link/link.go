@@ -165,9 +165,10 @@ func (l *Link) drawLoss() bool {
 // enqueue returns a packet's arrival time, or false if the limit drops the packet.
 // As in netem, packets that are only being delayed count toward the limit.
 func (l *Link) enqueue(now time.Duration, size int) (arrival time.Duration, ok bool) {
-	if l.inTransit == nil {
+	if l.inTransit == nil { // the link has no limit
 		return l.arrivalTime(now, size), true
 	}
+	// inTransit holds sorted arrival times, and its capacity is the limit. First forget the packets that have arrived.
 	arrived, _ := slices.BinarySearch(l.inTransit, now+1) // how many arrive at or before now
 	l.inTransit = slices.Delete(l.inTransit, 0, arrived)
 	if len(l.inTransit) == cap(l.inTransit) {
@@ -189,6 +190,7 @@ func (l *Link) arrivalTime(now time.Duration, size int) time.Duration {
 	if l.spec.Rate == 0 {
 		return delayed
 	}
+	// The packet waits until the link is free, and then occupies the link while its bits are sent.
 	transmitTime := time.Duration(int64(size) * bitsPerByte * int64(time.Second) / l.spec.Rate)
 	l.busyUntil = max(l.busyUntil, delayed) + transmitTime
 	return l.busyUntil
@@ -200,12 +202,14 @@ func (l *Link) drawDelay() time.Duration {
 	if l.spec.Jitter == 0 {
 		return l.spec.Delay
 	}
+	// Draw the jitter in units of spec.Jitter: from a clamped normal distribution, or uniformly from -1 to 1.
 	var jitter float64
 	if l.spec.normalJitter {
 		jitter = max(-maxDeviations, min(l.random.NormFloat64(), maxDeviations))
 	} else {
 		jitter = float64(2*l.random.Float64()) - 1
 	}
+	// Blend in the previous packet's jitter, so that successive delays are correlated.
 	correlation := l.spec.jitterCorrelation
 	l.lastJitter = float64(correlation*l.lastJitter) + float64((1-correlation)*jitter)
 	return max(0, l.spec.Delay+time.Duration(l.lastJitter*float64(l.spec.Jitter)))

@@ -71,6 +71,7 @@ func Parse(text string) (Spec, error) {
 	}
 	var seen []string
 	for len(fields) > 0 {
+		// Take the option's name, and all the following fields that look like values.
 		option := cmp.Or(synonyms[fields[0]], fields[0])
 		end := 1
 		for end < len(fields) && valuePattern.MatchString(fields[end]) {
@@ -85,6 +86,7 @@ func Parse(text string) (Spec, error) {
 		seen = append(seen, option)
 		fields = fields[end:]
 	}
+	// Reject options that would have no effect.
 	if spec.reorder.probability > 0 && spec.Delay == 0 {
 		return Spec{}, errors.New(`link option "reorder": needs a delay, as in "delay 10ms reorder 5%"`)
 	}
@@ -127,7 +129,7 @@ func (s *Spec) set(option string, values []string) error {
 		return parseValues(values, "256kbit", s.parseRate)
 	case "limit":
 		return parseValues(values, "1000", s.parseLimit)
-	case "tc", "sudo":
+	case "tc", "sudo": // the start of a second shell command
 		return errors.New("only a single tc command with netem is supported")
 	}
 	return errors.New("unknown; use a preset (lan, 4g, bad, awful) or the options delay, distribution, loss, duplicate, reorder, rate, limit")
@@ -144,6 +146,7 @@ func (s *Spec) setLoss(values []string) error {
 	if model == "random" {
 		return s.loss.set(values)
 	}
+	// The values are the chances of entering and leaving a burst, and of loss inside and outside a burst.
 	b := &s.bursts
 	b.lossInside = 1
 	err := parseValues(values, "gemodel 1% 25% 100% 0%",

@@ -164,6 +164,7 @@ func (c *Client) run() {
 				c.config.OnTimerLag(c.config.Clock() - wakeAt)
 			}
 		}
+		// Do the work that is due, and choose when to wake next.
 		c.With(func(now time.Duration, core *client.Client) {
 			if c.away {
 				wakeAt, failed = now+awayPollInterval, core.Err() != nil

@@ -98,6 +98,7 @@ func StartHost(config HostConfig) (*Host, error) {
 		failed: make(chan error, 1), drained: make(chan struct{}),
 		spareCores: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)-1)),
 	}
+	// By default the transport admits more connections than the host's limits, so that the host can say why it refuses them.
 	listen, limits := config.Listen, config.Host.Limits
 	listen.Version = config.Host.Schema.WireVersion()
 	listen.MaxConnections = cmp.Or(listen.MaxConnections, limits.Players.Clients+limits.SmokeTests.Clients+extraConnections)
@@ -264,6 +265,7 @@ func (h *Host) Stats() *HostStats {
 	now := h.config.Clock()
 	for _, r := range h.rooms {
 		if !r.smokeTest {
+			// Overdue is how far the slowest room of players is behind its schedule.
 			stats.Overdue = max(stats.Overdue, now-r.nextTick)
 		}
 	}

@@ -66,6 +66,7 @@ func (r *room) tick() {
 		r.connections = append(r.connections, c)
 	}
 
+	// Deliver the queued input, forget the connections that have ended, and run the ticks.
 	start, due := h.config.Clock(), r.core.Deadline()
 	r.connections = slices.DeleteFunc(r.connections, (*connection).deliver)
 	ticks := r.core.Advance(start)
@@ -78,12 +79,14 @@ func (r *room) tick() {
 	r.timed.Late = min(ticks, int(h.config.Host.Schema.TickRate.TickAt(end-due)))
 	r.core.SetTickTime(r.timed.Work)
 
+	// Update the host's statistics, which are in milliseconds.
 	h.mu.Lock()
 	r.nextTick = r.core.Deadline()
 	h.tickTimes.Add(r.timed.Work.Seconds() * 1000)
 	h.lateTicks += r.timed.Late
 	h.mu.Unlock()
 
+	// Report the timing to the observer, and each client's RTT at intervals.
 	h.config.Host.Observe(r.core.Source(), &r.timed)
 	if end >= r.rttReportedAt+rttReportInterval {
 		r.rttReportedAt = end
@@ -146,7 +149,7 @@ func (c *connection) enqueue(q queued, limit int) bool {
 func (c *connection) deliver() (ended bool) {
 	c.mu.Lock()
 	queue, err := c.queue, c.err
-	c.queue, c.spare = c.spare[:0], queue
+	c.queue, c.spare = c.spare[:0], queue // swap two buffers, to avoid allocating
 	c.mu.Unlock()
 	for _, q := range queue {
 		if q.datagram {

@@ -101,7 +101,8 @@ func (f *Failure) Error() string {
 	return fmt.Sprintf("seed %d fails:\n%s", f.Seed, &failures)
 }
 
-// Hunt draws and runs a case for each seed from first to last. It returns a [Failure] for the first seed that fails.
+// Hunt searches for bugs: it draws and runs a random test case for each seed from first to last.
+// It returns a [Failure] with the simplest failing case that it can find for the first seed that fails.
 func Hunt(ctx context.Context, schema *protocol.Schema, first, last uint64) error {
 	for seed := first; seed <= last; seed++ {
 		c, err := Draw(seed, Constraints{Schema: schema}, func(c Case) error {
@@ -111,6 +112,7 @@ func Hunt(ctx context.Context, schema *protocol.Schema, first, last uint64) erro
 		if err != nil {
 			return err
 		}
+		// Some seeds are simulated twice, to check determinism.
 		c.Twice = seed%TwiceEvery == 1
 		try := func(c Case) (*measure.Run, error) { return c.run(ctx, schema, seed) }
 		run, err := try(c)
@@ -131,7 +133,7 @@ func (c Case) settings(schema *protocol.Schema) (protocol.Settings, error) {
 	return schema.ProfileWith(cmp.Or(c.Sync, protocol.DefaultProfile), c.Settings)
 }
 
-// run simulates a case that was drawn without constraints.
+// run builds an experiment from a random test case alone, with no parameters from the user, and simulates it.
 func (c Case) run(ctx context.Context, schema *protocol.Schema, seed uint64) (*measure.Run, error) {
 	settings, settingsErr := c.settings(schema)
 	spec, linkErr := link.Parse(c.Link)
@@ -140,7 +142,7 @@ func (c Case) run(ctx context.Context, schema *protocol.Schema, seed uint64) (*m
 	}
 	setup := model.Setup{Seed: seed, Scenario: c.Scenario, Entities: c.Entities, Difficulty: c.Difficulty}
 	x := Experiment{Config: Config{Schema: schema, Setup: setup, Settings: settings, Up: spec, Down: spec}}
-	c.Apply(&x, 1, false)
+	c.Apply(&x, 1, false) // unless the case says otherwise, there is one client, and it plays
 	x.Watchers = min(x.Watchers, host.DefaultLimits().Watchers)
 	run, err := x.Run(ctx)
 	if err == nil && c.Recover {
@@ -199,7 +201,8 @@ type generator struct {
 	given Constraints
 }
 
-// Draw returns the first of a seed's cases that accept takes. A case is rejected when its settings are invalid, or
+// Draw generates random test cases from a seed, and returns the first for which accept returns nil.
+// A case is rejected when its settings are invalid, or
 // conflict with what the user has given. If no case is accepted, Draw returns the last error.
 func Draw(seed uint64, given Constraints, accept func(Case) error) (c Case, err error) {
 	const stream = 0xc4a05 // differs from the random streams of the game and the links
@@ -229,7 +232,8 @@ func (g generator) between(low, high time.Duration) time.Duration {
 	return (low + time.Duration(g.Int64N(int64(max(1, high-low))))).Truncate(timeStep)
 }
 
-// next draws a case. The run has a period of faults, followed by time to recover.
+// next draws a random test case, leaving out whatever the user has fixed in g.given.
+// The run has a period of faults, followed by time to recover.
 func (g generator) next() Case {
 	c := Case{Recover: true}
 	if !g.given.Sync {
@@ -242,16 +246,20 @@ func (g generator) next() Case {
 	if !g.given.Link {
 		c.Link = pick(g, "lan", "lan", "delay 10ms", "delay 40ms", "4g", "4g", "bad")
 	}
+	// A recorded trace already fixes the scenario and the clients.
 	if !g.given.Trace {
 		g.drawRoom(&c)
 	}
+	// Choose how long the faults last. If the user gave no duration, derive the duration from that period.
 	period := g.given.Duration - recoveryPeriod
 	if g.given.Duration == 0 {
 		period = max(g.between(minFaultPeriod, maxFaultPeriod), g.given.FaultsEnd+time.Second).Truncate(time.Second)
+		// Sometimes leave room for a client's long absence.
 		if g.oneIn(absenceOdds) {
 			period = max(period, longAbsence+2*time.Second)
 		}
 		c.Duration = period + recoveryPeriod + boundedPeriod
+		// A small world is cheap to simulate, so it sometimes gets a very long run.
 		if c.Entities > 0 && c.Entities <= fewEntities && g.oneIn(marathonOdds) {
 			c.Duration = marathon
 		}
@@ -259,12 +267,13 @@ func (g generator) next() Case {
 	if period < time.Second {
 		period, c.Recover = g.given.Duration/2, false // a trace that is too short to recover in
 	}
+	// Require recovery only if the user's own faults end in time, and if there is a fault to recover from.
 	c.Recover = c.Recover && g.given.FaultsEnd <= period
 	if !g.given.Faults {
 		clients := cmp.Or(g.given.Clients, c.Clients, 1)
 		c.Faults = g.faults(period, clients)
 		c.Recover = c.Recover && len(c.Faults) > 0
-		c.Faults = append(c.Faults, g.habits(period, cmp.Or(c.Duration, g.given.Duration), clients)...)
+		c.Faults = append(c.Faults, g.harmlessFaults(period, cmp.Or(c.Duration, g.given.Duration), clients)...)
 	}
 	if !g.given.Difficulty {
 		c.Difficulty = g.difficulty(cmp.Or(g.given.Scenario, c.Scenario))
@@ -287,6 +296,7 @@ func (g generator) drawRoom(c *Case) {
 	if g.given.Scenario == "" && !g.given.Entities {
 		c.Scenario = pick(g, g.given.Scenarios...)
 		if scenario, err := g.given.Schema.Scenario(model.Setup{Scenario: c.Scenario}); err == nil && scenario.TakesEntityCount {
+			// Repeated values are more likely. Large worlds are rare because they are slow.
 			c.Entities = pick(g, 3, 10, 20, 20, 50, 50, pick(g, 100, 150, 300))
 		}
 	}
@@ -299,6 +309,7 @@ func (g generator) drawRoom(c *Case) {
 
 // settings draws one to four settings. The values cover each setting's range.
 func (g generator) settings() map[string]string {
+	// Each choice lists a setting's candidate values, separated by spaces.
 	rate := g.given.Schema.TickRate
 	choices := []struct{ name, values string }{
 		{"update_rate", fmt.Sprintf("2 7 20 30 %d %d", rate-1, rate)},
@@ -326,14 +337,17 @@ func (g generator) settings() map[string]string {
 // the kinds, so that it has more faults of each kind.
 func (g generator) faults(period time.Duration, clients int) (plan measure.FaultPlan) {
 	kinds := []measure.FaultKind{measure.FaultOutage, measure.FaultStall, measure.FaultLoseSpawn, measure.FaultDrift, measure.FaultHostStall, measure.FaultReconnect, measure.FaultRestart, measure.FaultQuit}
+	// Choose the kinds. A recorded trace rules out the kinds that would change the recorded game.
 	if !g.given.Trace {
 		kinds = append(kinds, measure.FaultLateJoin, pick(g, measure.FaultHostRestart, measure.FaultLateJoin))
 	}
 	canDebug := !g.given.Trace && len(g.given.Schema.DebugCommands) > 0
 	kinds = slices.DeleteFunc(kinds, func(measure.FaultKind) bool { return g.oneIn(2) })
+	// Unless the user fixed the network conditions, they may change in both directions, upstream or downstream.
 	if !g.given.Link {
 		kinds = append(kinds, measure.FaultLink, measure.FaultLink, measure.FaultLinkUp, measure.FaultLinkDown)
 	}
+	// Draw the faults of those kinds.
 	for n := g.IntN(maxFaults + 1); n > 0 && len(kinds) > 0; n-- {
 		f := g.fault(pick(g, kinds...), period, clients)
 		plan = append(plan, f)
@@ -342,19 +356,23 @@ func (g generator) faults(period time.Duration, clients int) (plan measure.Fault
 			plan = append(plan, measure.Fault{Kind: measure.FaultReconnect, Client: f.Client, At: f.At})
 		}
 	}
+	// Add any number of the game's debug commands.
 	for canDebug && g.oneIn(2) {
 		plan = append(plan, g.fault(measure.FaultDebugCommand, period, clients))
 	}
+	// Sometimes the second client quits early, and returns only when the period ends.
 	if clients > 1 && g.oneIn(partnerQuitOdds) {
 		at := g.between(0, period/2)
 		plan = append(plan, measure.Fault{Kind: measure.FaultQuit, Client: 2, At: at, Length: period - at})
 	}
+	// If the period has room for a long absence, that absence replaces all faults but the debug commands.
 	if period > longAbsence {
 		away := g.fault(pick(g, measure.FaultStall, measure.FaultOutage, measure.FaultRestart), period-longAbsence, clients)
 		away.At, away.Length = max(away.At, time.Second), longAbsence
 		// Further interruptions could add up to more than the time for which a seat is held.
 		plan = append(slices.DeleteFunc(plan, func(f measure.Fault) bool { return f.Kind != measure.FaultDebugCommand }), away)
 	}
+	// Sometimes the network conditions change for the rest of the run, which a length of 0 stands for.
 	if !g.given.Link && g.oneIn(4) {
 		lasting := g.fault(measure.FaultLink, period, clients)
 		lasting.Length = 0
@@ -366,19 +384,23 @@ func (g generator) faults(period time.Duration, clients int) (plan measure.Fault
 	return plan
 }
 
-// habits draws the faults that play must not suffer from: mashed keys, a world that stops, and counters that wrap.
-func (g generator) habits(period, duration time.Duration, clients int) (plan measure.FaultPlan) {
-	if g.given.Trace {
+// harmlessFaults draws unusual but harmless events, which must not lower the quality of play and need no recovery.
+// faultPeriod is the first part of the run's duration, in which the harmful faults happen.
+func (g generator) harmlessFaults(faultPeriod, duration time.Duration, clients int) (plan measure.FaultPlan) {
+	if g.given.Trace { // a recorded game cannot be changed
 		return nil
 	}
+	// Some players press random keys until the run ends.
 	for client := 1; client <= min(clients, g.given.Schema.Seats); client++ {
-		if at := g.between(0, period); g.oneIn(3) {
+		if at := g.between(0, faultPeriod); g.oneIn(3) {
 			plan = append(plan, measure.Fault{Kind: measure.FaultMash, Client: client, At: at, Length: duration - at})
 		}
 	}
+	// The world may stand still for a while, just after the harmful faults.
 	if g.oneIn(4) {
-		plan = append(plan, measure.Fault{Kind: measure.FaultFreeze, At: g.between(period, period+2*time.Second), Length: freezeLength})
+		plan = append(plan, measure.Fault{Kind: measure.FaultFreeze, At: g.between(faultPeriod, faultPeriod+2*time.Second), Length: freezeLength})
 	}
+	// Tick numbers and timestamps may wrap around during the run.
 	if g.oneIn(3) {
 		plan = append(plan, measure.Fault{Kind: measure.FaultWrap, At: g.between(time.Second, duration-2*time.Second)})
 	}
@@ -399,6 +421,7 @@ func (g generator) fault(kind measure.FaultKind, period time.Duration, clients i
 	case measure.FaultDebugCommand:
 		f.Value = pick(g, g.given.Schema.DebugCommands...)
 	case measure.FaultDrift:
+		// The clock runs fast or slow for the whole period, by up to MaxDrift parts per million.
 		f.At = 0
 		f.Length = period
 		f.PPM = g.IntN(2*measure.MaxDrift+1) - measure.MaxDrift
@@ -408,6 +431,7 @@ func (g generator) fault(kind measure.FaultKind, period time.Duration, clients i
 		f.Length = max(timeStep, g.between(0, min(longest, pick(g, 200*time.Millisecond, 1500*time.Millisecond, 4*time.Second, period))))
 	default:
 	}
+	// Usually aim the fault at one client. Otherwise Client stays 0, which means the kind's default target.
 	if kind.AffectsClients() && clients > 1 && !g.oneIn(3) {
 		f.Client = 1 + g.IntN(clients)
 	}
@@ -423,8 +447,9 @@ func (g generator) link() string {
 	delay := pick(g, 1, 10, 25, 50, 100, 200, 400)
 	words := []string{fmt.Sprintf("delay %dms", delay)}
 	if g.oneIn(2) {
-		words = append(words, fmt.Sprintf("%dms", 1+g.IntN(delay)))
+		words = append(words, fmt.Sprintf("%dms", 1+g.IntN(delay))) // the jitter
 	}
+	// A quarter of the links have independent loss, and a quarter have bursts of loss.
 	switch g.IntN(4) {
 	case 0:
 		words = append(words, fmt.Sprintf("loss %d%%", pick(g, 1, 5, 15, 30, 60)))

@@ -83,10 +83,12 @@ func (r *recovery) updateRTT(rtt, ackDelay time.Duration) {
 		return
 	}
 	r.minRTT = min(r.minRTT, rtt)
+	// Subtract the time that the peer held the ack, unless the result would be implausibly small.
 	if rtt-ackDelay >= r.minRTT {
 		rtt -= ackDelay
 	}
 	r.latestRTT = rtt
+	// These are moving averages, with the RFC's weights.
 	r.rttVariation += ((r.smoothedRTT - rtt).Abs() - r.rttVariation) / 4
 	r.smoothedRTT += (rtt - r.smoothedRTT) / 8
 	r.budget.AddRTT(rtt)
@@ -102,6 +104,7 @@ func (r *recovery) detectSpuriousLosses(now time.Duration, ack *ack) {
 		}
 		r.reordered = true
 		r.reno.onSpuriousLoss(p.number)
+		// If the packet was later than the window allows, double the window, at most once for the packets in flight together.
 		if p.number > r.reorderWindowRaisedAt && now-ack.delay-p.sentAt > r.lossDelay() {
 			r.reorderWindow = min(2*r.reorderWindow, maxReorderWindow)
 			r.reorderWindowRaisedAt = r.reno.largestSent
@@ -127,9 +130,10 @@ func (r *recovery) detectLosses(now time.Duration, resend func(*packet)) {
 	r.lossAt = 0
 	for len(r.unacked) > 0 && r.unacked[0].number < r.largestAcked {
 		p := r.unacked[0]
-		overtaken := !r.reordered && r.largestAcked-p.number >= packetThreshold
-		if due := p.sentAt + r.lossDelay(); due > now && !overtaken {
-			r.lossAt = due
+		// Once the path is known to reorder packets, only time counts.
+		lostByCount := !r.reordered && r.largestAcked-p.number >= packetThreshold
+		if lostByTimeAt := p.sentAt + r.lossDelay(); lostByTimeAt > now && !lostByCount {
+			r.lossAt = lostByTimeAt
 			return
 		}
 		r.lost = append(r.lost, p)
@@ -196,9 +200,11 @@ func newReno() reno {
 // The window does not grow during recovery, or while the sender is not using it.
 func (r *reno) onAcked(number packetNumber, inFlightBefore int) {
 	r.largestAcked = max(r.largestAcked, number)
+	// Recovery lasts until a packet that was sent after the last cut of the window is acked.
 	recovering := r.largestAcked <= r.sentBefore
-	limited := r.window-inFlightBefore <= burstPackets*packetSize || r.slowStart && inFlightBefore > r.window/2
-	if recovering || !limited {
+	// The sender is using the window if the window is nearly full, or over half full in slow start.
+	usingWindow := r.window-inFlightBefore <= burstPackets*packetSize || r.slowStart && inFlightBefore > r.window/2
+	if recovering || !usingWindow {
 		return
 	}
 	r.acked++

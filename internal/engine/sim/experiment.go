@@ -87,7 +87,7 @@ func (x Experiment) Run(ctx context.Context) (run *measure.Run, err error) {
 // run simulates the experiment. It returns the state on tick x.At if that is set, and otherwise the metrics and checks,
 // which include the determinism check if x.Repeat is set.
 func (x Experiment) run(ctx context.Context) (*measure.Run, error) {
-	if x.AtIsRelative {
+	if x.AtIsRelative { // x.At counts from the start of the run
 		x.At += x.Schema.TickRate.TickAt(x.Start)
 	}
 	t := &trial{Experiment: &x, inspector: inspector{at: x.At, views: map[int]protocol.Frame{}}}
@@ -97,6 +97,7 @@ func (x Experiment) run(ctx context.Context) (*measure.Run, error) {
 	if err := t.simulate(ctx); err != nil {
 		return nil, err
 	}
+	// If the room failed, report that failure instead of the state.
 	if x.At != 0 && t.roomFailure == "" {
 		return t.inspect()
 	}
@@ -104,6 +105,7 @@ func (x Experiment) run(ctx context.Context) (*measure.Run, error) {
 	if x.Repeat == 0 {
 		return run, nil
 	}
+	// Require that a second simulation of the same seed (the twin) gave the same output.
 	run.Metrics[measure.Divergences] = 0
 	if t.twin.divergence != "" {
 		run.Metrics[measure.Divergences] = 1
@@ -125,6 +127,7 @@ func (x Experiment) hello(index int) protocol.Hello {
 // each tick it compares the repeat simulation, t.twin. With FromFirstClient, it first waits for a client to join.
 func (t *trial) simulate(ctx context.Context) error {
 	s := t.sim
+	// Stop waiting if the first client fails, or has had ample time to connect after the last fault.
 	giveUp := t.Start + t.Faults.End() + 2*t.ConnectTimeout
 	for t.FromFirstClient && s.server.host.Idle() && s.machines[0].Err() == nil && s.Now() < giveUp {
 		s.Run(time.Millisecond)
@@ -148,6 +151,7 @@ func (t *trial) start() (err error) {
 	if t.twin, err = t.newTwin(); err != nil {
 		return err
 	}
+	// The meter measures and checks the run. It counts from the run's time zero.
 	metering := measure.MeterConfig{Schema: t.Schema, Now: t.sim.Now, Found: t.Found, Timeline: t.Timeline, Network: t.network()}
 	if t.NewExtension != nil {
 		metering.Extension = t.NewExtension()
@@ -158,9 +162,10 @@ func (t *trial) start() (err error) {
 		t.Clock(t.sim.Now)
 	}
 	for i := range t.Players + t.Watchers {
-		machine := t.sim.Join(t.hello(i), true)
+		machine := t.sim.Join(t.hello(i), true) // true: a bot supplies the inputs
 		t.clientMeters = append(t.clientMeters, t.meter.AddClient(machine.hello.Name, machine.wireStats))
 	}
+	// Recovery is timed from the end of the last fault.
 	if len(t.Faults) > 0 {
 		t.sim.atRunTime(t.Faults.End(), t.meter.Monitor().FaultsEnded)
 	}
@@ -198,24 +203,28 @@ func (t *trial) observeClient(source client.Source, event protocol.Event) {
 
 // result finishes the measurement, and checks the requirements that every run must meet.
 func (t *trial) result() *measure.Run {
-	run, outcome := t.meter.Finish()
+	run, checked := t.meter.Finish()
 	absences := t.absences()
 	run.Metrics[measure.Clients] = float64(len(t.clientMeters) - len(absences))
+	// If the faults ended before the run did, report how long the clients took to recover.
 	if len(t.Faults) > 0 && t.sim.zero+t.Faults.End() < t.sim.Now() {
 		took, why := t.meter.Monitor().Recovery()
 		run.Causes = map[measure.Metric]string{measure.Recovery: why}
 		run.Metrics[measure.Recovery] = float64(took.Milliseconds())
 	}
 
+	// Every client must be present and in sync, apart from the spawns that faults dropped on purpose.
 	requirements := measure.SyncRequirements(len(t.clientMeters), t.Faults.Count(measure.FaultLoseSpawn))
 	requirements[0].Advice = strings.Join(absences, "; ") // the requirement on measure.Clients
-	if outcome != nil {
+	if checked != nil {
 		// The checker sees every rendered frame, so its counts replace the counts from the clients' checksums.
-		run.Metrics[measure.Desyncs] = float64(outcome.Desyncs)
-		run.Metrics[measure.LostSpawns] = float64(outcome.LostSpawns)
-		run.OverCapacity = float64(outcome.Truncated) > overCapacityShare*float64(outcome.Updates)
+		run.Metrics[measure.Desyncs] = float64(checked.Desyncs)
+		run.Metrics[measure.LostSpawns] = float64(checked.LostSpawns)
+		// The world is too large for the link if too many updates had to be truncated.
+		run.OverCapacity = float64(checked.Truncated) > overCapacityShare*float64(checked.Updates)
 		requirements = append(requirements, run.FindingRequirements()...)
 	}
+	// A run that is long enough must have delivered some updates.
 	if _, measured := run.Metrics[measure.UpdateRate]; measured && t.Duration >= minMeasuredDuration {
 		requirements = append(requirements, measure.Requirement{Metric: measure.UpdateRate, Operator: ">", Advice: "no update got through"})
 	}

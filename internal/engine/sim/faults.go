@@ -130,6 +130,7 @@ func (m *Machine) inject(f measure.Fault) {
 		if m.process != nil && m.Replica() != nil {
 			m.breakConnections()
 		}
+		// Both stop the client and start it again later, but only a client that quits tells the host.
 	case measure.FaultRestart, measure.FaultQuit:
 		if m.process == nil {
 			return

@@ -23,7 +23,7 @@ type inspector struct {
 // observe keeps the host's newest frame and each client's newest view, until the host reaches the tick at which the run
 // stops. It is called with each event of the host and of the clients; clientNumber matters only for a client's event.
 func (in *inspector) observe(clientNumber int, event protocol.Event) {
-	if in.at == 0 || in.reached {
+	if in.at == 0 || in.reached { // no tick is to be inspected, or its state has been captured
 		return
 	}
 	switch e := event.(type) {
@@ -48,6 +48,7 @@ func (t *trial) inspect() (*measure.Run, error) {
 		return nil, fmt.Errorf("tick %d is not in the run, which starts on tick %d", t.At, frame.Tick)
 	}
 	run, _ := t.meter.Finish()
+	// Describe the host's state. If t.Entity is set, list only that entity.
 	run.At = &measure.State{Tick: frame.Tick, Global: check.Format(frame.Global)}
 	for _, avatar := range frame.Avatars {
 		run.At.Avatars = append(run.At.Avatars, check.Format(avatar))
@@ -59,6 +60,7 @@ func (t *trial) inspect() (*measure.Run, error) {
 			})
 		}
 	}
+	// Describe each client. Clients are numbered from 1, and a view with tick 0 means that nothing was rendered.
 	for i, machine := range t.sim.machines {
 		view := t.inspector.views[i+1]
 		state := measure.ClientState{Name: machine.hello.Name, ViewTick: view.Tick, Messages: t.clientMeters[i].RecentMessages(t.Entity)}
@@ -79,14 +81,17 @@ func (t *trial) visibleDifferences(host, view *protocol.Frame) []protocol.Differ
 		if i < 0 {
 			continue
 		}
+		// Hide a difference by copying the host's value into the view.
 		drawn := &view.Entities[i]
-		drawn.Ahead = actual.Ahead // a view has none
+		drawn.Ahead = actual.Ahead // a view does not carry the entity's future position
 		if t.Entity == 0 && drawn.Pos.Sub(actual.Pos).Len() < smallPixels {
 			drawn.Pos = actual.Pos
 		}
+		// Angles wrap, so the smaller of the two differences is the shorter way round.
 		if !t.Schema.HasAngle(&actual.Fields) || t.Entity == 0 && min(drawn.Angle-actual.Angle, actual.Angle-drawn.Angle) < smallAngle {
 			drawn.Angle = actual.Angle
 		}
 	}
+	// If one entity is being inspected, keep only its differences.
 	return slices.DeleteFunc(t.Schema.FrameDifferences(host, view), func(d protocol.Difference) bool { return t.Entity != 0 && d.Entity != t.Entity })
 }

@@ -29,6 +29,7 @@ func (l *loop) at(when time.Duration, run func()) {
 // runUntil runs all events up to and including the given time, and advances the clock to that time.
 func (l *loop) runUntil(until time.Duration) {
 	for len(l.events) > 0 {
+		// The events are sorted with the earliest last.
 		last := len(l.events) - 1
 		next := l.events[last]
 		if next.at > until {

@@ -47,10 +47,12 @@ func (c *clock) drift(now time.Duration, ppm int) { *c = clock{now, c.read(now),
 func (s *Sim) Join(hello protocol.Hello, bot bool) *Machine {
 	hello.Token = cmp.Or(hello.Token, "the token of the client "+hello.Name)
 	m := &Machine{sim: s, source: client.Source{Number: len(s.machines) + 1, Name: hello.Name}, hello: hello, bot: bot}
+	// The machine's clock starts at a random reading. With a wrap fault, its timestamps instead wrap at the fault's time.
 	m.clock = clock{setAt: s.loop.now, reading: time.Duration(s.random.Int64N(int64(time.Hour)))}
 	if at, wraps := s.config.wrapTime(); wraps {
 		m.clock.reading = (at/protocol.TimestampPeriod+1)*protocol.TimestampPeriod - at
 	}
+	// Create the network paths from and to the host. Only packets to the host carry a connection ID.
 	m.down = &path{loop: &s.loop, overhead: packetOverhead}
 	m.up = &path{loop: &s.loop, overhead: packetOverhead + connectionID}
 	m.down.setLink(s.config.Down, s.random)
@@ -69,8 +71,9 @@ func (m *Machine) newClient() *client.Client {
 	})
 }
 
-// newPlayer returns what chooses the inputs of a new client: the game's bot, except during a mash or a freeze fault.
-// It returns nil for a machine that a test steers.
+// newPlayer returns what chooses the inputs of a new client: the game's bot, except that a freeze fault
+// gives idle inputs, and a key-mashing fault gives random inputs and occasional random chat.
+// It returns nil for a machine whose inputs a test supplies.
 func (m *Machine) newPlayer() func(*protocol.View) any {
 	const chatOdds = 90 // per frame
 	s, schema := m.sim, m.sim.config.Schema
@@ -96,13 +99,14 @@ func (m *Machine) newPlayer() func(*protocol.View) any {
 func (m *Machine) start() {
 	m.Kill()
 	loop := &m.sim.loop
-	m.hello.Generation++
+	m.hello.Generation++ // so that the host prefers this client to the killed client
 	m.process = &process{loop: loop}
 	m.Client = m.newClient()
 	m.repeat(loop.now, func() time.Duration {
 		m.Advance(m.Now())
 		return m.Deadline() - m.Now()
 	})
+	// Start rendering at a random offset, so that frames do not line up with ticks.
 	m.repeat(loop.now+time.Duration(m.sim.random.Int64N(int64(measure.FrameInterval))), func() time.Duration {
 		m.Render(m.Now(), &m.View)
 		return measure.FrameInterval
@@ -184,12 +188,13 @@ var (
 
 // dial carries out a connection attempt. It models the handshake as one full packet each way, retried with backoff
 // until the connect timeout.
-func (m *Machine) dial(a *client.Attempt) {
+func (m *Machine) dial(attempt *client.Attempt) {
 	s := m.sim
 	running := m.process
 	started := s.loop.now
 	done := false
-	a.Cancel = func() { done = true }
+	attempt.Cancel = func() { done = true }
+	// try sends one handshake packet, and calls itself after the wait, with the wait doubled.
 	var try func(wait time.Duration)
 	try = func(wait time.Duration) {
 		if done || running.killed {
@@ -197,7 +202,7 @@ func (m *Machine) dial(a *client.Attempt) {
 		}
 		if s.loop.now >= started+s.config.ConnectTimeout {
 			done = true
-			running.do(func() { a.Failed(m.Now(), errUnreachable, false) })
+			running.do(func() { attempt.Failed(m.Now(), errUnreachable, false) }) // not permanent
 			return
 		}
 		sentAt := s.loop.now
@@ -205,7 +210,7 @@ func (m *Machine) dial(a *client.Attempt) {
 			if !done && !running.killed {
 				done = true
 				m.handshake = s.loop.now - started
-				m.establish(a, s.loop.now-sentAt)
+				m.establish(attempt, s.loop.now-sentAt)
 			}
 		}
 		m.up.send(packetSize, func() { m.down.send(packetSize, answered) })
@@ -216,17 +221,20 @@ func (m *Machine) dial(a *client.Attempt) {
 
 // establish creates the connection after a successful handshake, and passes what arrives on it to the client. The
 // connection keeps acking while the process is frozen, because real QUIC runs on its own goroutines.
-func (m *Machine) establish(a *client.Attempt, roundTrip time.Duration) {
+func (m *Machine) establish(attempt *client.Attempt, roundTrip time.Duration) {
 	running := m.process
 	hostEnd, clientEnd := connect(m.down, m.up, roundTrip)
 	m.sim.serve(hostEnd)
 	running.endpoints = append(running.endpoints, clientEnd)
-	clientEnd.onDatagram = running.datagramReceiver(func(_ time.Duration, b []byte) { a.ReceiveDatagram(m.Now(), b) })
-	clientEnd.onReset = func() { a.Failed(m.Now(), errReset, false) }
-	clientEnd.onMessage = func(b []byte) { running.do(func() { a.ReceiveMessage(m.Now(), b) }) }
+	// running.do holds a callback back while the client's process is frozen.
+	clientEnd.onDatagram = running.datagramReceiver(func(_ time.Duration, b []byte) { attempt.ReceiveDatagram(m.Now(), b) })
+	clientEnd.onReset = func() { attempt.Failed(m.Now(), errReset, false) } // not permanent
+	clientEnd.onMessage = func(b []byte) { running.do(func() { attempt.ReceiveMessage(m.Now(), b) }) }
 	clientEnd.onClose = func(code uint8, reason string) {
-		running.do(func() { a.Failed(m.Now(), &client.ClosedError{Code: protocol.CloseCode(code), Reason: reason}, true) })
+		running.do(func() {
+			attempt.Failed(m.Now(), &client.ClosedError{Code: protocol.CloseCode(code), Reason: reason}, true) // permanent
+		})
 	}
-	clientEnd.Send(a.Hello)
-	running.do(func() { a.Connected(m.Now(), clientEnd) })
+	clientEnd.Send(attempt.Hello)
+	running.do(func() { attempt.Connected(m.Now(), clientEnd) })
 }

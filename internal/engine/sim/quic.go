@@ -112,6 +112,7 @@ func (e *endpoint) SendDatagram(b []byte) {
 		return
 	}
 	e.datagrams = append(e.datagrams, bytes.Clone(b))
+	// A burst is the datagrams that are queued at the same instant.
 	if e.datagramAt != e.now() && !e.closed && e.recovery.canSend() {
 		e.transmit(true)
 	}
@@ -147,6 +148,7 @@ func (e *endpoint) SendOnNewStream(message []byte) {
 func (e *endpoint) Send(message []byte) {
 	for remaining := len(message); remaining > 0; remaining -= segmentSize {
 		seg := &segment{stream: e.stream, size: min(remaining, segmentSize)}
+		// Segments only model sizes. The last segment carries the whole message.
 		if remaining <= segmentSize {
 			seg.message = bytes.Clone(message)
 		}
@@ -168,7 +170,7 @@ func (e *endpoint) flush() {
 		e.transmit(true)
 	}
 	if e.acker.due {
-		e.transmit(false)
+		e.transmit(false) // only an ack
 	}
 	if due := e.recovery.deadline(); due > 0 {
 		e.lossTimer.set(due)
@@ -193,6 +195,7 @@ func (e *endpoint) transmit(withData bool) {
 		e.recovery.sent(p)
 		e.sentBytes += int64(p.size)
 	}
+	// The packet reaches the other endpoint unless the simulated link drops it.
 	e.out.send(p.size, func() { e.other.receive(p) })
 }
 
@@ -208,6 +211,7 @@ func (e *endpoint) pack(p *packet) {
 		e.unsent = e.unsent[1:]
 		p.segments = append(p.segments, seg)
 		p.size += streamFrame + seg.size
+		// The backlog counts only bytes that have never been sent.
 		if !seg.sent {
 			seg.sent = true
 			e.backlog -= seg.size
@@ -263,6 +267,7 @@ func (e *endpoint) receive(p *packet) {
 		e.recovery.acknowledge(e.now(), &p.ack, e.resend)
 		p.ack = ack{} // otherwise every packet would keep all earlier packets from being collected
 	}
+	// An ack that is not due at once is sent after at most maxAckDelay.
 	if p.ackEliciting && !e.acker.due {
 		e.ackTimer.set(e.now() + maxAckDelay)
 	}
@@ -337,6 +342,7 @@ type gap struct {
 // arrived records a received packet, and any gap in the packet numbers that it opens or fills. An ack becomes due after
 // every second ack-eliciting packet, and after an ack-eliciting packet that arrives out of order.
 func (a *acker) arrived(now time.Duration, p *packet) {
+	// Number the packets in order of arrival, so that an ack can tell which packets it covers.
 	a.arrivals++
 	p.arrival = a.arrivals
 	var expected packetNumber = 1
@@ -347,7 +353,7 @@ func (a *acker) arrived(now time.Duration, p *packet) {
 		a.largest, a.largestAt = p, now
 	}
 	if p.number > expected {
-		a.gaps = append(a.gaps, gap{p.number - 1, now})
+		a.gaps = append(a.gaps, gap{last: p.number - 1, foundAt: now})
 	} else if p.number < expected {
 		a.gaps = slices.DeleteFunc(a.gaps, func(g gap) bool { return g.last == p.number })
 	}

@@ -38,6 +38,7 @@ func Shrink(c Case, failedRun *measure.Run, simulate func(Case) (*measure.Run, e
 		return c, failedRun // a divergence is random, and a smaller run is less likely to show it
 	}
 	s := &shrinker{simulate, c, failedRun}
+	// First try without the optional checks of recovery and determinism.
 	s.attempt(func(c *Case) { c.Recover = false })
 	s.attempt(func(c *Case) { c.Twice = false })
 	// One simplification may enable another, so repeat until nothing changes.

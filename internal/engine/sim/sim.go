@@ -102,6 +102,7 @@ func New(config Config) (*Sim, error) {
 		}
 	}
 	s := &Sim{config: config, loop: loop{now: config.Start}, random: rand.New(rand.NewPCG(config.Setup.Seed, 1))}
+	// Fault times count from s.zero. With FromFirstClient, s.zero moves when the first client joins.
 	s.zero = config.Start
 	s.zeroKnown = !config.FromFirstClient
 	if err := s.startHost(); err != nil {

@@ -55,7 +55,7 @@ func (t *twin) collect(outputs *[]output, event protocol.Event) {
 	case *host.Stepped:
 		*outputs = append(*outputs, output{stage: "the host's world", frame: copyFrame(e.Frame)})
 	case *host.Sent:
-		*outputs = append(*outputs, output{"the host's messages", protocol.Frame{Tick: e.Tick}, e.Digest})
+		*outputs = append(*outputs, output{stage: "the host's messages", frame: protocol.Frame{Tick: e.Tick}, digest: e.Digest})
 	case *client.Rendered:
 		*outputs = append(*outputs, output{stage: "a client's rendered frame", frame: frameOf(e.View)})
 	}
