@@ -33,11 +33,10 @@ type CongestionState struct {
 	SmoothedRTT    time.Duration
 }
 
-// windowRate returns the rate that the congestion window allows. It leaves only one packet of a
+// usableWindow returns how many bytes to keep in flight at most. It leaves only one packet of a
 // large window unused, because Reno grows the window only while less than three packets are free.
-func (s CongestionState) windowRate() float64 {
-	usable := max(windowShare*float64(s.Window), float64(s.Window-packetSize))
-	return usable / (s.SmoothedRTT + meanAckDelay).Seconds()
+func (s CongestionState) usableWindow() float64 {
+	return max(windowShare*float64(s.Window), float64(s.Window-packetSize))
 }
 
 // Budget is the algorithm behind [Conn.Budget]. It does no I/O and reads no clock, and is
@@ -73,14 +72,15 @@ func (b *Budget) Next(now, interval time.Duration, state CongestionState) int {
 
 	// Take the lower of the path's rate and the congestion window's rate. The window always allows a small packet per interval.
 	smallRate := smallPacket / interval.Seconds()
-	rate := min(b.path.sendRate(interval, smallRate, state), max(state.windowRate(), smallRate))
+	windowRate := state.usableWindow() / (state.SmoothedRTT + meanAckDelay).Seconds()
+	rate := min(b.path.sendRate(interval, smallRate, state), max(windowRate, smallRate))
 	newCredit := rate * interval.Seconds()
 	// Wait until the credit covers a worthwhile packet. On a slow link, fewer and fuller packets spend less on headers.
 	minCredit := min(max(rate*maxPacketTime.Seconds(), minPacket), smallPacket)
 	maxCredit := minCredit
 	if rate > smallRate {
 		// Updates vary in size, so a large update may use what the previous update left, if the congestion window has room.
-		maxCredit = min(2*rate, state.windowRate()) * interval.Seconds()
+		maxCredit = min(2*newCredit, max(windowRate*interval.Seconds(), state.usableWindow()-float64(state.InFlight)))
 	}
 	b.credit = max(newCredit, min(b.credit+newCredit, maxCredit))
 	if b.credit < minCredit {

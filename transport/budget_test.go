@@ -213,3 +213,16 @@ func TestBudgetLetsALargeUpdateUseWhatASmallUpdateLeft(t *testing.T) {
 		}
 	}
 }
+
+// The congestion window's rate is an average, which a single large update may exceed while the window has room.
+func TestBudgetLetsALargeUpdateUseAnEmptyCongestionWindow(t *testing.T) {
+	const small, large = 50, 1400
+	p := newTestPath("delay 80ms")
+	p.state.Window = 5500 // about 1,050 bytes per tick
+	for pair := range 400 {
+		p.run(3*tick, small)
+		if r := p.run(tick, large); pair > 200 && r.leastBudget < large {
+			t.Fatalf("pair %d got %+v", pair, r)
+		}
+	}
+}
