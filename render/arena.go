@@ -17,7 +17,8 @@ type xy struct{ x, y int }
 // also rounds negative values down.
 func (pixel xy) row() int { return pixel.y >> 1 }
 
-// point is a position or a distance in the world, in world units.
+// point is a position or a distance in the world, in world units. Package world calls those units pixels, but in
+// this package a pixel is always half a cell.
 type point = world.Point
 
 // worldSize is the size of the arena in world units.
@@ -83,7 +84,8 @@ func (a *arena) draw() {
 	}
 }
 
-// drawHostPositions marks where the host has each entity and each enemy shot, on top of the client's view.
+// drawHostPositions is a debugging aid that shows how far the client's view is from the host's. On top of the client's
+// view, it marks where the host has each entity (a cross) and each enemy shot (a dot).
 func (a *arena) drawHostPositions(hostView *world.View) {
 	// A mark must not cover an enemy shot or the centre of the player's ship, which the player needs for dodging.
 	mark := func(pos point, glyph rune, style styleID) {
@@ -104,8 +106,9 @@ func (a *arena) drawHostPositions(hostView *world.View) {
 // skin returns the glyphs and styles in which the viewer sees a seat's ship and shots.
 func (a *arena) skin(seat world.Seat) skin { return skinOf(a.Seat, seat) }
 
-// showsDetailAt reports whether shots at a point are drawn with tails and aim marks. A small arena has those
-// only within about a second's flight of the player, because more would clutter the screen and overload a slow link.
+// showsDetailAt reports whether shots at a point are drawn with tails and aim marks. A large arena always has these
+// details. A small arena has them only within about a second's flight of the player, because more would clutter the
+// screen and overload a slow link.
 func (a *arena) showsDetailAt(pos point) bool {
 	const radius = 190 // world units
 	return a.largeSprites || a.ownShip != nil && pos.Sub(a.ownShip.Pos).Len() <= radius
@@ -124,6 +127,7 @@ func (a *arena) pixelAt(pos point) xy {
 	if !(math.Abs(pos.X) < maxCoordinate && math.Abs(pos.Y) < maxCoordinate) {
 		return xy{-maxCoordinate, -maxCoordinate}
 	}
+	// a.cell is the size of a cell in world units. A cell is one pixel wide and two pixels high.
 	return xy{int(math.Floor(pos.X / a.cell.X)), int(math.Floor(2 * pos.Y / a.cell.Y))}
 }
 
@@ -144,7 +148,8 @@ func (a *arena) plot(pos point, glyph rune, style styleID) {
 	a.set(x, y, glyph, style)
 }
 
-// setPixel fills half a cell. It keeps the cell's other half if that is filled in the same style.
+// setPixel fills a pixel, which is the upper or lower half of a cell, by drawing a block glyph. The cell's other half
+// stays filled if it has the same style.
 func (a *arena) setPixel(pixel xy, style styleID) {
 	y := pixel.row()
 	// halves is an index into solidBlocks. Bit 0 is the upper half, which has an even y, and bit 1 is the lower half.
@@ -167,12 +172,12 @@ func (a *arena) drawGlyphs(x, y int, glyphs string, style styleID) {
 
 // drawCaption centres a line some rows above a point, or as many rows below if there is no room above.
 // It shifts the line sideways to keep it inside the arena.
-func (a *arena) drawCaption(pos point, rowsAbove int, l line) {
+func (a *arena) drawCaption(pos point, rowsAbove int, caption line) {
 	x, y := a.cellAt(pos)
 	if !a.contains(x, y-rowsAbove) {
 		rowsAbove = -rowsAbove
 	}
-	a.write(min(a.width-len(l), x-len(l)/2), y-rowsAbove, l)
+	a.write(min(a.width-len(caption), x-len(caption)/2), y-rowsAbove, caption)
 }
 
 // The values of cellsPerGlyph for drawLine.
@@ -182,7 +187,7 @@ const solid, dotted = 1, 2
 // dotted line. It stops after twice the width of the widest screen, so that a distant end point costs little.
 func (a *arena) drawLine(from, to point, cellsPerGlyph float64, glyph rune, style styleID) {
 	delta := to.Sub(from)
-	cells := math.Ceil(max(math.Abs(delta.X)/a.cell.X, math.Abs(delta.Y)/a.cell.Y, 1))
+	cells := math.Ceil(max(math.Abs(delta.X)/a.cell.X, math.Abs(delta.Y)/a.cell.Y, 1)) // the length along the longer axis
 	for i := 0.0; i <= min(cells, 2*term.MaxColumns); i += cellsPerGlyph {
 		a.plot(from.Lerp(to, i/cells), glyph, style)
 	}
@@ -217,10 +222,11 @@ func towards(origin point, angle world.Angle, distance float64) point {
 // octantSteps holds the offset to the neighbouring cell in each octant.
 var octantSteps = [8]xy{{1, 0}, {1, 1}, {0, 1}, {-1, 1}, {-1, 0}, {-1, -1}, {0, -1}, {1, -1}}
 
-// octant returns which of eight directions is nearest to an angle, counted clockwise from the right.
+// octant returns which of eight directions is nearest to an angle, counted clockwise from the right. 0 is right, 2 is
+// down, 4 is left and 6 is up.
 func octant(angle world.Angle) int {
 	const eighth = world.QuarterTurn / 2
-	return int((angle + eighth/2) / eighth)
+	return int((angle + eighth/2) / eighth) // adding half a step rounds; angles wrap at a full turn
 }
 
 // vectorOctant returns which of eight directions is nearest to a vector: 0 is right, 2 is down, 4 is left and 6 is up.
@@ -274,7 +280,7 @@ var starFields = [world.Sectors][]star{
 // along the curves on which pattern(x, y) is zero, where x and y run from -1 to 1 across the arena. Their density falls
 // to baseStarDensity where the magnitude of pattern reaches bandWidth.
 func newStarField(style styleID, glyphs string, bandWidth float64, pattern func(x, y float64) float64) (stars []star) {
-	random := rand.New(rand.NewPCG(uint64(style), 0))
+	random := rand.New(rand.NewPCG(uint64(style), 0)) // a fixed seed, so that the stars are the same in every run
 	choices := []rune(glyphs)
 	for len(stars) < maxStars {
 		x, y := random.Float64(), random.Float64()
@@ -286,8 +292,9 @@ func newStarField(style styleID, glyphs string, bandWidth float64, pattern func(
 	return stars
 }
 
-// drawStars draws the sector's background. A small arena has no cells to spare for stars, and ASCII has no suitable
-// glyphs. Sectors count from 1, and reuse the backgrounds in endless mode.
+// drawStars draws the background of the current sector (a level of the campaign). It draws nothing in a small arena,
+// which has no cells to spare, or in ASCII, which has no suitable glyphs. Sectors count from 1, and reuse the
+// backgrounds in endless mode.
 func (a *arena) drawStars() {
 	if !a.largeSprites || !a.grid.Unicode {
 		return

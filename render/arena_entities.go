@@ -12,7 +12,7 @@ const shieldGlyphs = "()"
 
 // drawEntities draws every entity except the ships, with bosses on top, and then marks the gun's target.
 func (a *arena) drawEntities() {
-	for _, bossPass := range [...]bool{false, true} {
+	for _, bossPass := range [...]bool{false, true} { // two passes: first everything else, then the bosses
 		for i := range a.Sprites {
 			if entity := &a.Sprites[i]; entity.Kind != world.KindShip && entity.Kind.IsBoss() == bossPass {
 				a.drawEntity(entity)
@@ -79,9 +79,9 @@ func (a *arena) bracketSize(kind world.Kind) xy {
 	case a.largeSprites && sprite.large != nil:
 		pixels = sprite.large.size()
 	default:
-		return xy{sprite.halfWidth() + 1, 0}
+		return xy{sprite.halfWidth() + 1, 0} // a small sprite is one row of glyphs
 	}
-	// A row is two pixels high, so half the height is a quarter as many rows.
+	// A pixel is a column wide and half a row high, so half the height is pixels.y/4 rows. The 2 leaves a gap.
 	return xy{pixels.x/2 + 2, pixels.y / 4}
 }
 
@@ -95,7 +95,7 @@ func (a *arena) drawFrontShield(entity *world.Sprite) {
 	for i := range samples {
 		offset := towards(point{}, world.TurnFraction(i, samples), radius)
 		switch {
-		case !entity.Kind.Blocks(entity.Angle, world.VecOf(offset)):
+		case !entity.Kind.Blocks(entity.Angle, world.VecOf(offset)): // the shield does not cover this side
 		case a.largeSprites:
 			a.setPixel(a.pixelAt(centre.Add(offset)), styleShield)
 		default:
@@ -139,12 +139,14 @@ func (a *arena) bossBitmap(kind world.Kind) (image bitmap, size xy) {
 	if a.largeSprites {
 		image, designedCell = bossSprites[kind].large, point{X: 6.4, Y: 13.8}
 	}
+	// Cell sizes are in world units, so smaller cells than the designed size need more pixels.
 	width := int(float64(len(image[0])) * designedCell.X / a.cell.X)
 	height := int(math.Round(float64(len(image)) * designedCell.Y / a.cell.Y))
 	return image, xy{width | 1, height} // round the width up to an odd number, so that there is a middle column
 }
 
-// drawBoss draws a boss: the brackets of its shield, the Lancer's lance, and then its bitmap.
+// drawBoss draws a boss: the brackets of its shield, a lance if it is the Lancer, and then its bitmap. The bitmap is
+// shaded while the boss's shield is broken (Exposed).
 func (a *arena) drawBoss(entity *world.Sprite) {
 	if entity.Shield > 0 {
 		extent := a.bracketSize(entity.Kind)
@@ -238,7 +240,7 @@ func (a *arena) drawShipCaptions(ship *world.Sprite) {
 		if own { // add the key of each skill that is ready
 			gauge = text(keyIfReady("E", a.Ship.BurstWait), " ", gauge, " ", keyIfReady("R", a.Ship.LaserWait))
 		}
-		a.drawCaption(ship.Pos, -rowsAbove, gauge)
+		a.drawCaption(ship.Pos, -rowsAbove, gauge) // negative, so below the ship
 	}
 	labelStyle := skins[ship.Seat].hull
 	if own && a.Round.State == world.Countdown {
@@ -317,9 +319,9 @@ func (a *arena) drawShipShield(ship *world.Sprite) {
 // drawSightAndExhaust draws a marker on the side to which a ship aims, which is a cross if the aim is locked. For the
 // viewer's ship it also draws an exhaust, opposite the direction in which the ship is steered.
 func (a *arena) drawSightAndExhaust(ship *world.Sprite) {
-	own, aim, style := ship.Seat == a.Seat, octant(ship.Angle), a.skin(ship.Seat).bright
+	own, aim, style := ship.Seat == a.Seat, octant(ship.Angle), a.skin(ship.Seat).bright // aim is one of eight directions
 	switch {
-	case !ship.Status.Flying():
+	case !ship.Status.Flying(): // no marker
 	case own && a.Controls.Lock:
 		a.plotBeside(ship, aim, '+', style)
 	case !a.largeSprites: // in a large arena, the wings show the aim
@@ -338,12 +340,12 @@ func (a *arena) drawSightAndExhaust(ship *world.Sprite) {
 // plotBeside draws a glyph just outside a ship's sprite, in one of eight directions that are counted clockwise from the
 // right.
 func (a *arena) plotBeside(ship *world.Sprite, direction int, glyph rune, style styleID) {
-	distance := xy{2, 1} // cells are twice as tall as they are wide
+	distance := xy{2, 1} // in cells, which are twice as tall as they are wide
 	if a.largeSprites {
 		distance = xy{5, 3}
 	}
 	x, y := a.cellAt(ship.Pos)
-	step := octantSteps[direction]
+	step := octantSteps[direction] // -1, 0 or 1 on each axis
 	a.set(x+step.x*distance.x, y+step.y*distance.y, glyph, style)
 }
 
@@ -363,8 +365,8 @@ func (a *arena) drawHull(ship *world.Sprite) {
 	a.plot(ship.Pos, glyph, style)
 }
 
-// drawTether joins the two ships with a dotted line while they are close enough to get the tether's bonus. Each half
-// has its ship's colour. The Blade perk makes the line solid.
+// drawTether draws the tether, a dotted line that joins the two ships while they are close enough to get a bonus. Each
+// half has its ship's colour. With the Blade perk, which makes the tether damage enemies, the line is solid.
 func (a *arena) drawTether() {
 	if !a.Tethered() {
 		return

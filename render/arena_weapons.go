@@ -22,7 +22,7 @@ func (a *arena) drawFriendlyShots() {
 			continue
 		}
 		x, y := a.cellAt(bullet.Pos)
-		heading := vectorOctant(bullet.Velocity)
+		heading := vectorOctant(bullet.Velocity) // one of eight directions
 		glyph, style := lineGlyphs[heading], skins[validSeat(bullet.Seat)].shot
 		if bullet.Pattern == world.Burst {
 			glyph = '°'
@@ -41,10 +41,11 @@ func (a *arena) drawFriendlyShots() {
 func (a *arena) drawEnemyShots() {
 	for i := range a.Bullets {
 		switch bullet := &a.Bullets[i]; {
-		case bullet.Pattern.Friendly():
+		case bullet.Pattern.Friendly(): // a ship's shot
 		case !a.grid.Unicode:
 			a.plot(bullet.Pos, 'o', styleEnemyShot)
 		case a.largeSprites: // the four pixels nearest to the shot
+			// The top left pixel is half a pixel up and to the left. A pixel is a cell wide and half a cell high.
 			corner := a.pixelAt(bullet.Pos.Sub(point{X: a.cell.X / 2, Y: a.cell.Y / 4}))
 			for i := range 4 { // a square of 2 by 2
 				a.setPixel(xy{corner.x + i%2, corner.y + i/2}, styleEnemyShot)
@@ -71,6 +72,7 @@ func (a *arena) drawEnemyShotTails() {
 		}
 		if a.largeSprites && a.grid.Unicode {
 			const gap = 1.5 // pixels, which just clears the shot itself
+			// In world units; a pixel is half a cell high.
 			onePixelBack := bullet.Velocity.Scale(-a.cell.Y / 2 / bullet.Velocity.Len())
 			for i := range length + 1 {
 				a.setPixel(a.pixelAt(bullet.Pos.Add(onePixelBack.Scale(gap+float64(i)))), styleEmber)
@@ -107,7 +109,7 @@ func (a *arena) drawFireWarning(windUp world.WindUp) {
 		if owner := a.Sprite(windUp.Owner); owner != nil && owner.Kind.IsBoss() {
 			distance += owner.Kind.Radius().Pixels()
 		}
-		// A stand-in volley gives the direction of each bullet.
+		// The volley has not been fired yet, so build a temporary volley to get the direction of each bullet.
 		volley := world.Volley{Pattern: windUp.Pattern, Angle: windUp.Angle}
 		for i := range windUp.Pattern.Count() {
 			_, velocity := volley.Bullet(i, 0)
@@ -120,8 +122,8 @@ func (a *arena) drawFireWarning(windUp world.WindUp) {
 // the beam's centre line, which stays visible however large the cells are.
 func (a *arena) drawBeam(beam world.Beam) {
 	delta := beam.To.Sub(beam.From)
-	along := delta.Scale(1 / delta.Len())
-	normal := point{X: -along.Y, Y: along.X}
+	along := delta.Scale(1 / delta.Len())    // the beam's direction, as a unit vector
+	normal := point{X: -along.Y, Y: along.X} // perpendicular to the beam
 	radius := (world.BeamRadius + world.KindShip.Radius()).Pixels()
 	perColumn := a.cell.X * normal.X // how much the distance from the centre line changes in one column
 	for y := range a.height {
@@ -131,6 +133,7 @@ func (a *arena) drawBeam(beam world.Beam) {
 		last := min(float64(a.width), max(edgeColumn1, edgeColumn2)+1)
 		for x := max(0, math.Floor(min(edgeColumn1, edgeColumn2))); x < last; x++ {
 			offset := a.cellCentre(int(x), y).Sub(beam.From)
+			// The cell must be ahead of the start of the beam, and within the radius of its centre line.
 			if offset.Dot(along) >= 0 && math.Abs(offset.Dot(normal)) <= radius {
 				a.set(int(x), y, '▒', styleDanger)
 			}
@@ -153,13 +156,15 @@ func (a *arena) drawLaser(laser world.LaserTrail) {
 }
 
 // drawEffect draws a short animation: the spark of a hit, a ring and a rising name for a collected pickup, or an
-// explosion. No effect uses the shape or the style of enemy shots, so that nobody tries to dodge it.
+// explosion. No effect uses the shape or the style of enemy shots, so that nobody tries to dodge it. The effect's
+// Progress runs from 0 to 1.
 func (a *arena) drawEffect(effect world.Effect) {
 	switch {
 	case effect.Kind == world.Spark:
 		a.plot(effect.Pos, '×', styleText)
 	case effect.Kind == world.Collected:
 		const sparks, rowsToRise = 12, 2
+		// The ring grows to three times the pickup's radius, and the name starts two rows above a ship's shield.
 		a.drawRing(effect.Pos, effect.Radius*(1+2*effect.Progress), sparks, '+', styleSecondSeat)
 		name := strings.Trim(sprites[effect.EntityKind].word, "[]") // with brackets it would look like another pickup
 		a.drawCaption(effect.Pos, a.shipBracketSize().y+2+int(rowsToRise*effect.Progress), text(styleBright, name))
@@ -180,14 +185,14 @@ var explosionStages = [...]struct {
 // drawExplosion draws a growing ring of sparks. Progress runs from 0 to 1. The first stage also has a flash in the
 // centre, and a large arena gets a second, inner ring.
 func (a *arena) drawExplosion(centre point, radius, progress float64) {
-	i := stageAt(progress, len(explosionStages))
-	stage, sparks := explosionStages[i], 6
+	stageIndex := stageAt(progress, len(explosionStages))
+	stage, sparks := explosionStages[stageIndex], 6
 	radius *= stage.scale
 	if a.largeSprites {
 		sparks = 14
 		a.drawRing(centre, radius/2, sparks/2, stage.glyph, stage.style)
 	}
-	if i == 0 {
+	if stageIndex == 0 {
 		a.plot(centre, '▓', stage.style)
 	}
 	a.drawRing(centre, radius, sparks, stage.glyph, stage.style)
@@ -212,9 +217,11 @@ func (a *arena) drawBossExplosion(effect world.Effect) {
 		explosions = 7   // the small explosions
 		maxRadius  = 560 // world units
 	)
+	// Progress runs from 0 to 1. The wave starts at the boss's radius, speeds up, and thins to half a cell's height.
 	progress := math.Floor(effect.Progress*steps) / steps
 	radius := effect.Radius + (maxRadius-effect.Radius)*progress*progress
 	thickness := max(effect.Radius*(1-progress)*(1-progress), a.cell.Y/2)
+	// Visit only the cells in the square that encloses the wave.
 	corner := point{X: radius, Y: radius}
 	left, top := a.cellAt(effect.Pos.Sub(corner))
 	right, bottom := a.cellAt(effect.Pos.Add(corner))

@@ -58,8 +58,9 @@ func (b *banners) insert(index int, style styleID, parts ...any) {
 	}
 }
 
-// draw drops the expired banners, and replaces the content of a row with as many of the rest as fit, or at least one. A
-// banner's time starts when it is first shown. The row is left alone if there are no banners.
+// draw shows the queued banners (brief announcements) in a row. It drops the expired banners, and replaces the content
+// of the row with as many of the remaining banners as fit, or at least the first. A banner's time starts when it is
+// first shown. The row is left alone if there are no banners.
 func (b *banners) draw(row canvas, now time.Time) {
 	b.queue = slices.DeleteFunc(b.queue, func(old banner) bool { return !old.expiresAt.IsZero() && !now.Before(old.expiresAt) })
 	if len(b.queue) == 0 {
@@ -95,6 +96,7 @@ func (b *banners) update(view *world.View, largeArena bool) {
 	if playing { // otherwise the player is reading a menu
 		b.announceFight(view, largeArena)
 	}
+	// Announce the other players who have come or gone, and the ships that have gone down.
 	for seat := range world.Seat(world.Seats) {
 		if lastRound.Number != 0 && seat != view.Seat {
 			b.announcePresence(round, seat)
@@ -132,6 +134,7 @@ func (b *banners) announceFight(view *world.View, largeArena bool) {
 	if round.Sector <= 0 { // not the campaign
 		return
 	}
+	// Introduce each kind of ordinary enemy once a round.
 	for i := range view.Sprites {
 		if kind := view.Sprites[i].Kind; !announced.enemies[kind] && kind.Role() == world.Enemy && !kind.IsBoss() {
 			announced.enemies[kind] = true
@@ -140,7 +143,8 @@ func (b *banners) announceFight(view *world.View, largeArena bool) {
 	}
 }
 
-// announceBoss announces a boss's arrival, new phase or death, and reports whether it did. The boss is nil if there is none.
+// announceBoss queues a banner if a boss has arrived, entered a new phase or died since the last call, and reports
+// whether it queued a banner. The boss is nil if the view has no boss.
 func (b *banners) announceBoss(boss *world.Sprite) bool {
 	var after world.Traits
 	if boss != nil {

@@ -100,9 +100,9 @@ func (c canvas) corners(left, top, right, bottom int, style styleID) {
 
 // write draws as much of a line as fits in row y. It starts at column x, or at column 0 if x is negative. A wide glyph
 // takes two cells of the line: the glyph itself, and then a term.SecondHalf placeholder.
-func (c canvas) write(x, y int, l line) {
+func (c canvas) write(x, y int, content line) {
 	x = max(0, x)
-	for i, cell := range l.cut(c.width - x) {
+	for i, cell := range content.cut(c.width - x) {
 		switch {
 		case cell.Glyph == term.SecondHalf && c.grid.Unicode: // already drawn with the first half
 		case cell.Glyph == term.SecondHalf: // in ASCII, a wide glyph becomes two question marks
@@ -128,7 +128,7 @@ func gridLines(grid *term.Grid) (lines []string) {
 		var row []rune
 		for x := range grid.Size.Columns {
 			if glyph := grid.At(x, y).Glyph; glyph != term.SecondHalf {
-				row = append(row, cmp.Or(glyph, ' '))
+				row = append(row, cmp.Or(glyph, ' ')) // an empty cell has glyph 0
 			}
 		}
 		lines = append(lines, strings.TrimRight(string(row), " "))

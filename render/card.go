@@ -100,12 +100,13 @@ func (card *textCard) drawText(c canvas) {
 
 // drawBoxed draws the card in a box in the middle of its area. If there is no room for a box, the card covers the whole area.
 func (card *textCard) drawBoxed() {
-	c, boxWidth := card.area, card.width+2*cardMargin
+	c, boxWidth := card.area, card.width+2*cardMargin // the margins include the border
 	if boxWidth > c.width || c.height < minHeightForBorder {
 		c.clear()
 		card.drawText(c)
 		return
 	}
+	// Leave some rows free for the HUD, and drop the least important rows of text to fit.
 	available := c.height - reservedRows
 	card.fit(available - 1) // the border may cover one reserved row
 	height := len(card.rows) + borderRows

@@ -89,7 +89,7 @@ func (g *gamePage) Draw(grid *term.Grid, now time.Time, stats term.Stats) {
 // the chat field, the steering and the overlay (the help or the invite) to the new state.
 func (g *gamePage) onStateChange() {
 	state := g.Round.State
-	if g.Round.Number == 0 {
+	if g.Round.Number == 0 { // the host has sent no round yet
 		state = noRound
 	}
 	if state == g.state {
@@ -117,7 +117,8 @@ func (g *gamePage) onStateChange() {
 	}
 }
 
-// drawEnemyOrPickup draws everything above the bottom row. It returns the canvas on which it drew the fight, or a zero canvas if the fight is not shown.
+// drawBody draws everything above the bottom row: the title, the lobby, the fight, or an overlay (the help or the
+// invite). It returns the canvas on which it drew the fight, or a zero canvas if the fight is not shown.
 func (g *gamePage) drawBody(c canvas) (fightArea canvas) {
 	switch {
 	case g.overlay.isOpen() && g.fighting() && !g.hasPauseControl(): // the fight goes on, so keep it in sight
@@ -156,8 +157,8 @@ func (g *gamePage) drawRound(c canvas) {
 	}
 }
 
-// drawOverlay draws the help or the invite in place of the arena. A footer lists the keys that turn the page or close
-// it. In a hint, the text before the bar is the key.
+// drawOverlay draws the help or the invite in place of the arena, and records how many pages the help has. A footer
+// lists the keys that turn the page or close the overlay. In a hint, the text before the bar is the key.
 func (g *gamePage) drawOverlay(c canvas) {
 	overlay, body := &g.overlay, c
 	footer := body.cutBottom(1)
@@ -183,8 +184,9 @@ func (g *gamePage) drawOverlay(c canvas) {
 	footer.drawHints(hints...)
 }
 
-// drawOverlayBeside is for a viewer who cannot pause. It draws the legend of the sprites to the right of the fight, or
-// the invite below it. It returns the canvas that is left for the fight.
+// drawOverlayBeside shows the help or the invite without hiding the fight, for a viewer who cannot pause. For the help,
+// it draws the legend of the sprites on the right. It draws the invite at the bottom, in at most half the height. It
+// returns the canvas that is left for the fight.
 func (g *gamePage) drawOverlayBeside(c canvas) canvas {
 	if g.overlay.command == commandHelp {
 		c, g.overlay.pages = drawLegendBeside(c, g.Seat, g.overlay.page)
@@ -226,7 +228,7 @@ func (g *gamePage) drawBottomRow(row canvas, now time.Time) (onlyKeyHints bool) 
 func (g *gamePage) drawKeyHints(row canvas) {
 	hints := make([]hint, 0, maxHints)
 	switch {
-	case g.state == noRound:
+	case g.state == noRound: // still connecting, so there is nothing to steer
 	case !g.isPlayer():
 		hints = append(hints, "WATCHING")
 	case g.Device == Touchscreen:
@@ -262,10 +264,10 @@ func (g *gamePage) Handle(e term.Event, now time.Time) term.Reaction {
 	if g.chat.handle(e, now, g.game.Say) {
 		return term.Redraw
 	}
-	if e.Kind != term.KeyPress || !now.Before(g.quitPromptUntil) {
+	if e.Kind != term.KeyPress || !now.Before(g.quitPromptUntil) { // not an answer to the quit prompt
 		return g.handleGameEvent(e, now)
 	}
-	if e.Key == 'y' || e.Physical == 'y' {
+	if e.Key == 'y' || e.Physical == 'y' { // by its label, or by its position on a US keyboard
 		return term.Quit
 	}
 	g.quitPromptUntil = time.Time{}
@@ -276,9 +278,11 @@ func (g *gamePage) Handle(e term.Event, now time.Time) term.Reaction {
 	return term.Redraw
 }
 
-// handleGameEvent applies an event to the steering and the key bindings, and steers the game if the player's intent has changed.
+// handleGameEvent applies an event to the steering and the key bindings. If that changes the player's intent (the
+// controls to apply to the ship), it sends the new intent to the game. It asks for a redraw if a command ran or the
+// intent changed.
 func (g *gamePage) handleGameEvent(e term.Event, now time.Time) term.Reaction {
-	key, before := bindingKey(e), g.heldIntent()
+	key, previousIntent := bindingKey(e), g.heldIntent()
 	g.steering.handle(e, now)
 	intent, reaction := g.heldIntent(), term.Continue
 	if e.Kind == term.KeyPress {
@@ -289,7 +293,7 @@ func (g *gamePage) handleGameEvent(e term.Event, now time.Time) term.Reaction {
 			reaction = term.Redraw
 		}
 	}
-	if intent != before {
+	if intent != previousIntent {
 		g.game.Steer(intent)
 		reaction = term.Redraw
 	}
@@ -347,8 +351,9 @@ func (g *gamePage) openChat(now time.Time) {
 	}
 }
 
-// toggleOverlay opens the help or the invite, turns its page, or closes it. It reports whether the game
-// should pause because an overlay has opened, or resume because the overlay that paused it has closed.
+// toggleOverlay opens the overlay (the help or the invite), turns its page, or closes it. The result pause is true if
+// the game should pause because an overlay has opened. The result resume is true if the overlay that paused the game
+// has closed.
 func (g *gamePage) toggleOverlay(command command) (pause, resume bool) {
 	before := g.overlay
 	switch {
@@ -361,8 +366,9 @@ func (g *gamePage) toggleOverlay(command command) (pause, resume bool) {
 		g.overlay.page++
 	case command == before.command, command == commandClose:
 		g.overlay = overlay{}
+		// Resume only if the overlay paused the game, and this player's pause is still in effect.
 		return false, before.pausedGame && g.Round.State == world.Paused && g.Round.PausedBy == g.Seat
-	default:
+	default: // open the overlay, or switch between the help and the invite
 		g.overlay = overlay{command: command}
 	}
 	g.panel.mode = panelClosed

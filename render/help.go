@@ -105,6 +105,7 @@ func controlRows(device Device, reportsReleases bool) []helpRow {
 // splits them into pages and draws the given page. It returns the number of pages.
 func drawHelp(c canvas, controls []helpRow, legend []helpColumn, page int) (pageCount int) {
 	rules := parseHelp(rulesHelp, helpIndent)
+	// Try one page: the controls above the rules in the first column, and then the columns of the legend.
 	columns := append([]helpColumn{{helpWidth, helpIndent, slices.Concat(controls, []helpRow{{}}, rules)}}, legend...)
 	width, height := -helpGutter, 0 // the first column has no gutter before it
 	for _, column := range columns {
@@ -133,7 +134,7 @@ func drawHelp(c canvas, controls []helpRow, legend []helpColumn, page int) (page
 // part of the canvas that is left for the fight, and the number of pages. On a narrow canvas it draws only a message.
 func drawLegendBeside(c canvas, viewer world.Seat, page int) (fightArea canvas, pageCount int) {
 	fightArea = c
-	fightArea.width -= legendWidth + 1
+	fightArea.width -= legendWidth + 1 // a blank column separates the fight from the legend
 	if fightArea.width < term.MinColumns {
 		c.cutBottom(1).writeCentred(0, text(styleWarning, "The legend needs a wider window"))
 		return c, 1
@@ -153,13 +154,14 @@ func drawLegendBeside(c canvas, viewer world.Seat, page int) (fightArea canvas, 
 func legendColumns(c canvas, viewer world.Seat) []helpColumn {
 	ownSeat := mainSeat(viewer)
 	own, partner, watching := skins[ownSeat], skins[world.PartnerOf(ownSeat)], viewer == world.NoSeat
-	shots, target, large := "▀ ▄", "» «", c.hasLargeArena()
+	shotGlyphs, targetGlyphs, large := "▀ ▄", "» «", c.hasLargeArena()
 	if !c.grid.Unicode {
-		shots = "o o"
+		shotGlyphs = "o o"
 	}
+	// The two ships.
 	rows := []helpRow{{"LEGEND", styleWarning, ""}}
 	if large {
-		target = "┌ ┐"
+		targetGlyphs = "┌ ┐"
 		ownLabel, partnerLabel := "you", "your partner"
 		if watching {
 			ownLabel, partnerLabel = "a ship", "the other ship"
@@ -175,18 +177,20 @@ func legendColumns(c canvas, viewer world.Seat) []helpColumn {
 		}
 		rows = append(rows, helpRow{"(▲)", own.hull, ownLabel}, helpRow{"-△-", partner.bright, partnerLabel})
 	}
+	// The other marks.
 	rows = append(rows, []helpRow{
 		{"X Z", partner.bright, "down, disconnected"},
 		{"• •", own.bright, "the tether"},
-		{target, own.bright, "the gun's target"},
-		{shots, styleEnemyShot, "enemy shots: dodge"},
+		{targetGlyphs, own.bright, "the gun's target"},
+		{shotGlyphs, styleEnemyShot, "enemy shots: dodge"},
 		{"!", styleWarning, "enemy about to fire"},
 		{":░█", styleDanger, "a beam: get out of it"},
 	}...)
+	// The enemies and the pickups.
 	var largeEnemies []helpRow
 	for _, sprite := range sprites {
 		switch {
-		case sprite.legend == "":
+		case sprite.legend == "": // not listed
 		case !large:
 			rows = append(rows, helpRow{sprite.small, sprite.style, sprite.legend})
 		case sprite.large == nil: // a pickup
@@ -205,7 +209,7 @@ func legendColumns(c canvas, viewer world.Seat) []helpColumn {
 // converts the bitmap to text by drawing it on a scratch grid, whose cells are two pixels high. Unless centreGlyph is
 // term.Empty, it is drawn in the bitmap's middle cell.
 func appendBitmapRows(rows []helpRow, image bitmap, centreGlyph rune, style styleID, explanation string) []helpRow {
-	size := image.size()
+	size := image.size() // in pixels, so the middle row of cells is size.y/4
 	grid := &term.Grid{Unicode: true}
 	grid.Reset(term.Size{Columns: size.x, Rows: (size.y + 1) / 2})
 	c := newCanvas(grid)
@@ -235,7 +239,7 @@ func (l line) addHints(hints []hint, width int) line {
 		l = l.add(styleBright, key, styleText, action)
 	}
 	if len(l) > width && len(hints) > 1 {
-		return l[:0].addHints(hints[1:], width)
+		return l[:0].addHints(hints[1:], width) // start again without the first hint
 	}
 	return l
 }

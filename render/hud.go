@@ -31,7 +31,7 @@ func drawView(c canvas, view *world.View) {
 	if ship := view.ShipSprite(view.Seat); ship != nil && ship.Hurt {
 		wallStyle = styleAlarm
 	}
-	if area.width+2 <= c.width {
+	if area.width+2 <= c.width { // the border lies one cell outside the arena on each side
 		area.sub(-1, -1, area.width+2, area.height+2).border(wallStyle)
 	} else { // there is no room for side walls
 		area.rows(-1, 1).fill('─', wallStyle)
@@ -40,6 +40,7 @@ func drawView(c canvas, view *world.View) {
 	arena := newArena(area, view)
 	arena.draw()
 
+	// Seat 0's gauges go on the left, and seat 1's on the right.
 	hud := hud{c.centred(clamp(area.width, minHUDWidth, maxHUDWidth), area.height+hudRows), view}
 	hud.write(0, 0, hud.addPlayer(text(), 0))
 	hud.writeRight(0, hud.addPlayer(text(), 1))
@@ -49,13 +50,14 @@ func drawView(c canvas, view *world.View) {
 	}
 }
 
-// arenaArea returns the part of the canvas that drawView gives to the arena. The arena
-// fills the rows between the HUD's, unless that would stretch circles by more than a third.
+// arenaArea returns the part of the canvas that drawView gives to the arena. The arena fills the space between the
+// HUD's rows. If that would stretch circles by more than a third, the arena is narrower or shorter, and centred.
 func (c canvas) arenaArea() canvas {
 	const columnsPerRow = 1280.0 / 720 * 34 / 16 // for an undistorted arena, with cells of 16 by 34 screen pixels
 	const maxStretch = 4.0 / 3
 	const hudRowsAbove = 2
 	c = c.rows(hudRowsAbove, c.height-hudRows)
+	// The height limits the width, and the width limits the height. centred reduces both to fit the canvas.
 	return c.centred(int(float64(c.height)*columnsPerRow*maxStretch), int(float64(c.width)/columnsPerRow*maxStretch))
 }
 
@@ -73,6 +75,7 @@ func (h hud) addPlayer(l line, seat world.Seat) line {
 		return l
 	}
 	skin, width := skinOf(h.Seat, seat), h.width/2-1
+	// The health bar takes about a quarter of the player's width, and the shield bar a thirteenth.
 	gauges, healthWidth := text(), min(maxHealthWidth, width/4+1)
 	switch {
 	case ship.Status == world.Downed && ship.Revival > 0:
@@ -127,12 +130,12 @@ func (h hud) drawProgress() {
 	border, round := h.centred(h.width-2*margin, h.height), &h.Round
 	boss, wide := findBoss(h.View), h.width >= minHUDWidth
 	progress := text()
-	if round.Sector > 0 && (wide && boss == nil || h.width >= maxHUDWidth) {
+	if round.Sector > 0 && (wide && boss == nil || h.width >= maxHUDWidth) { // Sector is 0 outside the campaign
 		progress = progress.add(" ", styleWarning, round.Sector, styleText, " ", styleWarning, round.SectorName(), styleText, " ")
 	}
 	switch {
 	case boss != nil:
-		progress = progress.addBossStatus(boss, border.width/5)
+		progress = progress.addBossStatus(boss, border.width/5) // the health bar takes a fifth of the border
 	case round.Sector > 0:
 		stage := clamp(round.Stage, 1, round.Stages()) // Stage is past the last wave once the sector is cleared
 		progress = progress.add(" WAVE ", styleBright, stage, styleText, "/", round.Stages(), " ")
@@ -142,6 +145,7 @@ func (h hud) drawProgress() {
 	if name := round.WaveName(); name != "" && wide && boss == nil {
 		progress = progress.add(styleBright, name, styleText, " ")
 	}
+	// Row 1 of the HUD is the arena's upper border.
 	border.write(0, 1, progress)
 	border.writeRight(1, text().addTotals(round, border.width-len(progress)))
 }
@@ -177,8 +181,9 @@ func (l line) addBossStatus(boss *world.Sprite, healthWidth int) line {
 	return l.addBar(boss.Shield, boss.MaxShield, len(exposed), ')', styleShield).add(" ")
 }
 
-// addTotals appends the spare lives, the team score and the best score to an empty line. It stops at the first that
-// does not fit in the width. The lives are highlighted when none is left, and the score when it beats the best score.
+// addTotals appends the spare lives, the team score and the best score to an empty line. It stops at the first total
+// that does not fit in the width, and returns nil if no total fits. The lives are highlighted when no life is left, and
+// the score when it beats the best score.
 func (l line) addTotals(round *world.Round, width int) line {
 	livesStyle, scoreStyle := styleBright, styleBright
 	if round.SpareLives == 0 {
@@ -187,7 +192,7 @@ func (l line) addTotals(round *world.Round, width int) line {
 	if round.Best > 0 && round.TeamScore() > round.Best {
 		scoreStyle = styleWarning
 	}
-	fittingLength := 0
+	fittingLength := 0 // the length of the line after the last total that fits
 	add := func(name string, style styleID, value int32) {
 		l = l.add(name, style, value)
 		if len(l) < width {
@@ -245,7 +250,8 @@ func (l line) addUpgrade(label string, level, maxLevel uint8) line {
 	return l.add(label).addBar(int32(level), int32(maxLevel), int(maxLevel), '■', styleWarning)
 }
 
-// addPerks appends the names of the perks, shortened until the whole line fits in the width. If even that fails, it appends nothing.
+// addPerks appends the names of a set of perks (a player's special upgrades). It shortens the names one character at a
+// time until the whole line fits in the width. If the shortest names do not fit, it appends nothing.
 func (l line) addPerks(perks world.Perks, width int, style styleID) line {
 	for nameWidth := maxNameWidth; nameWidth > 0 && perks != 0; nameWidth-- {
 		withPerks := l.add(style, " ")

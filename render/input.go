@@ -124,21 +124,21 @@ func (s *steering) stop() { *s = steering{reportsReleases: s.reportsReleases} }
 // handleHeld handles a press, repeat or release of a movement key on a terminal that reports releases. It keeps the
 // list of held keys in the order of pressing, and updates the heading from that list.
 func (s *steering) handleHeld(e term.Event, now time.Time) {
-	i := slices.Index(s.heldKeys, e.Physical)
-	wasHeld, released := i >= 0, e.Kind == term.KeyRelease
+	heldIndex := slices.Index(s.heldKeys, e.Physical)
+	wasHeld, released := heldIndex >= 0, e.Kind == term.KeyRelease
 	if e.Kind == term.KeyRepeat && wasHeld || released && !wasHeld {
 		return // nothing has changed
 	}
 	if wasHeld {
-		s.heldKeys = slices.Delete(s.heldKeys, i, i+1)
+		s.heldKeys = slices.Delete(s.heldKeys, heldIndex, heldIndex+1)
 	}
 	switch {
 	case released && s.heading.isDiagonal() && s.heldDirection().isStraight():
 		// Delay the turn, because the other key of the diagonal may be about to be released too.
 		s.delayedTurnAt = now.Add(releaseWindow)
 		return
-	case released:
-	case moveKeys[e.Physical] == xy{}:
+	case released: // the key has already been removed from the list
+	case moveKeys[e.Physical] == xy{}: // a stop key, such as Space
 		s.heldKeys = nil // the stop key also clears any key whose release was lost
 	default:
 		s.heldKeys = append(s.heldKeys, e.Physical)
@@ -152,7 +152,8 @@ func (s *steering) followHeldKeys() {
 	s.delayedTurnAt = time.Time{}
 }
 
-// heldDirection combines the held keys. On each axis, the most recently pressed key wins.
+// heldDirection combines the held keys. On each axis, the most recently pressed key wins. The keys are listed oldest
+// first, and a key's 0 on an axis keeps the earlier value.
 func (s *steering) heldDirection() (direction xy) {
 	for _, key := range s.heldKeys {
 		direction = xy{cmp.Or(moveKeys[key].x, direction.x), cmp.Or(moveKeys[key].y, direction.y)}
@@ -168,13 +169,15 @@ func (s *steering) latch(keyDirection xy, now time.Time) {
 	sum := xy{keyDirection.x + s.lastKeyDirection.x, keyDirection.y + s.lastKeyDirection.y}
 	switch {
 	case keyDirection.isStraight() && s.lastKeyDirection.isStraight() && sum.isDiagonal() && elapsed <= chordWindow:
+		// Two perpendicular keys in quick succession mean a diagonal.
 		s.heading, s.lastKeyHeading = sum, sum
 	case keyDirection == s.lastKeyDirection && elapsed <= repeatWindow:
 		// When two keys are held, only the second auto-repeats, and its first repeat looked like
 		// a new press. This quick repeat shows that the keys are still held, so restore the diagonal.
 		s.heading = s.lastKeyHeading
 	case keyDirection == s.lastKeyDirection && s.heading != keyDirection:
-		// This is either a new press or a first repeat. Go straight, but remember the diagonal for the case above.
+		// This is either a new press or a first repeat. Go straight, but keep the diagonal in lastKeyHeading, in case
+		// a quick repeat follows.
 		s.heading = keyDirection
 	default:
 		s.heading, s.lastKeyHeading = keyDirection, keyDirection
@@ -216,6 +219,7 @@ func (f *chatField) handle(e term.Event, now time.Time, say func(string) bool) b
 	case e.Char != 0:
 		f.insert(string(e.Char))
 	}
+	// Send the line on Enter, which may also be the end of a paste. An empty line only closes the field.
 	if e.EndsInEnter || e.Key == term.KeyEnter && e.Kind == term.KeyPress {
 		message := strings.TrimSpace(f.text)
 		f.tooSoon = message != "" && !say(message)
@@ -254,7 +258,7 @@ func (f *chatField) stillTyping(now time.Time) bool { return now.Sub(f.lastKeyAt
 func (f *chatField) discard(e term.Event, now time.Time) bool {
 	_, isMoveKey := moveKeys[e.Physical]
 	switch {
-	case e.Kind == term.Paste, e.Key == term.KeyBackspace:
+	case e.Kind == term.Paste, e.Key == term.KeyBackspace: // dropped, without extending the time of typing
 	case e.Char == 0: // a key such as Enter or Escape ends the line
 		f.lastKeyAt = time.Time{}
 	case !isMoveKey && e.Char != f.lastChar:
@@ -264,7 +268,8 @@ func (f *chatField) discard(e term.Event, now time.Time) bool {
 	return !isMoveKey
 }
 
-// draw shows as much of the end of the line as fits in a row.
+// draw shows the chat field in a row: a prompt, as much of the end of the typed text as fits, and advice on the keys at
+// the right.
 func (f *chatField) draw(row canvas) {
 	const prompt, cursor = "Say: ", "_"
 	row = row.centred(wideCard, 1)

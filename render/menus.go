@@ -62,7 +62,7 @@ func drawNotice(c canvas, notice string) {
 		return
 	}
 	rows := text(styleAlarm, notice).wrap(c.width - 2)
-	top := max(0, c.height-2-len(rows))
+	top := max(0, c.height-2-len(rows)) // leave two rows free below the message
 	for i, row := range rows {
 		c.writeCentred(top+i, text(styleAlarm, " ", row, " "))
 	}
@@ -202,7 +202,7 @@ func (s *Scene) drawPerkMenu(c canvas) {
 		switch {
 		case own.Offers[0] == world.NoPerk: // the player already has every perk
 			prompt = "Next fight in %d s"
-		case own.Picked != world.NoPerk:
+		case own.Picked != world.NoPerk: // the pick can be changed until the time is up
 			prompt = "Press a number to change (%d s left)"
 		default:
 			prompt = "Press a perk's number (%d s left)"
@@ -239,10 +239,11 @@ func (card *textCard) addOffers(seat *world.SeatState) {
 		}
 		card.gap()
 		prefix := text(keyStyle, key, style, " ")
-		if card.width == wideCard {
+		if card.width == wideCard { // one row of the table
 			card.addLeft(priorityHigh, prefix.add(style, perk.String()).padTo(nameColumnWidth, style), perk.Description())
 			continue
 		}
+		// A paragraph, whose later rows are indented and are dropped first if the card is too tall.
 		rows := text(style, perk.String(), ": ", perk.Description()).wrap(card.width - len(prefix))
 		card.addLeft(priorityHigh, prefix, rows[0])
 		for _, row := range rows[1:] {
@@ -271,7 +272,7 @@ func (card *textCard) addPickStatus(seat world.Seat) {
 
 // addNextSector names the next sector and the enemy that it introduces.
 func (card *textCard) addNextSector() {
-	nextRound := card.Round
+	nextRound := card.Round // a copy
 	nextRound.Sector++
 	card.gap()
 	card.add(priorityLow, "Next: sector ", nextRound.Sector, ", ", styleBright, nextRound.SectorName())
@@ -295,14 +296,15 @@ func (s *Scene) drawResults(c canvas) {
 		card.add(priorityHigh, styleAlarm, " GAME OVER ")
 	}
 	if cause := round.Result.Cause.String(); cause != "" {
-		card.addWrapped(priorityMedium, strings.ToUpper(cause[:1]), cause[1:])
+		card.addWrapped(priorityMedium, strings.ToUpper(cause[:1]), cause[1:]) // what downed the last ship, capitalised
 	}
 	card.gap()
+	// How far the players got, and in what time.
 	reached := text(styleBright, "Sector ", round.Sector, ", ", round.SectorName(), ",")
 	if round.Sector == 0 { // outside the campaign, only a boss fight can end
 		reached = text(styleBright, "Boss ", max(1, round.Wave))
 	}
-	seconds := round.Result.Time / world.Second
+	seconds := round.Result.Time / world.Second // the time is in ticks
 	card.addWrapped(priorityMedium, reached, styleBright, fmt.Sprintf(" in %d:%02d on %s", seconds/60, seconds%60, round.Difficulty))
 	card.addTeamScore()
 	card.gap()
@@ -314,6 +316,7 @@ func (s *Scene) drawResults(c canvas) {
 // addTeamScore adds the team's score and compares it with the best score. A run without a human player sets no record.
 // On a tie or a lower score it shows the best score, and otherwise announces a new best.
 func (card *textCard) addTeamScore() {
+	// A bot flies every vacant seat, and with card.Bot also the viewer's seat.
 	hasHuman := false
 	for seat, player := range card.Round.Players {
 		ownBot := card.Bot && world.Seat(seat) == card.Seat
@@ -354,7 +357,8 @@ func (card *textCard) addResultTable() {
 	}
 }
 
-// addChat adds each player's current callout, or else that player's last chat line.
+// addChat adds each player's current preset message (callout), or else that player's last chat line. If a message
+// wraps, its later rows are the first to be dropped from a card that is too tall.
 func (card *textCard) addChat() {
 	for seat := range world.Seat(world.Seats) {
 		state := &card.Round.Seats[seat]
@@ -400,7 +404,7 @@ func (s *Scene) seatLabel(seat world.Seat, width int) line {
 
 // readiness returns a label, and its style, that says whether a seat's player is ready, not ready or away. A bot plays
 // a vacant seat, and is always ready.
-func (s *Scene) readiness(seat world.Seat) (styleID, string) {
+func (s *Scene) readiness(seat world.Seat) (style styleID, label string) {
 	switch presence := s.Round.Players[seat].Presence; {
 	case presence == world.Away:
 		return styleText, "away"

@@ -54,15 +54,15 @@ func (s *series) add(value float64) {
 // the left until the series is full.
 func (s series) graph() line {
 	levels := []rune("▁▂▃▅▆▇")
-	l := text().padTo(graphSamples-len(s), styleFirstSeat)
+	chart := text().padTo(graphSamples-len(s), styleFirstSeat)
 	for _, value := range s {
 		level := 0
-		if share := value / slices.Max(s); share > 0 {
+		if share := value / slices.Max(s); share > 0 { // false for NaN, when every sample is 0
 			level = int(share*float64(len(levels)-1) + 0.5)
 		}
-		l = l.addRepeated(levels[level], 1, styleFirstSeat)
+		chart = chart.addRepeated(levels[level], 1, styleFirstSeat)
 	}
-	return l
+	return chart
 }
 
 // sample copies the current statistics, unless it last did so less than sampleInterval ago. It adds a point to each
@@ -90,6 +90,7 @@ func (p *networkPanel) draw(c canvas) {
 	}
 	const panelWidth = 46
 	width := min(panelWidth, c.width)
+	// Start below the HUD's top row. The text is inside the border, with one blank column on its left.
 	box := c.sub(c.width-width, 1, width, min(len(p.rows)+borderRows, c.height-1))
 	box.box(styleFaint)
 	inside := box.sub(2, 1, width-3, box.height-borderRows)

@@ -161,6 +161,7 @@ func (r *replayPage) markNewSuspects() {
 func (r *replayPage) advance(now time.Time) {
 	if r.playing && !r.advancedAt.IsZero() {
 		// Limit the step, so that a suspended process resumes where it was.
+		// The step and the position are in fractional ticks.
 		step := world.Clock.FracTickAt(min(now.Sub(r.advancedAt), time.Second)) * r.speed
 		if r.backward {
 			step = -step
@@ -227,7 +228,7 @@ func (r *replayPage) handleKey(key term.Key) {
 	for kind, mark := range markStyles {
 		if mark.key == key {
 			r.jumpKind = MarkKind(kind)
-			r.jump(true)
+			r.jump(true /* forward */)
 		}
 	}
 	switch key {
@@ -236,19 +237,19 @@ func (r *replayPage) handleKey(key term.Key) {
 	case term.KeyEnd:
 		r.pauseAt(r.Last)
 	case 'n', 'p':
-		r.jump(key == 'n')
-	case ' ':
+		r.jump(key == 'n' /* forward */)
+	case ' ': // pause or play; at the end, play again from the start
 		r.playing, r.backward = !r.playing, false
 		if r.playing && r.tick() == r.Last {
 			r.seek(r.First)
 		}
-	case 'b':
+	case 'b': // play backward
 		r.playing, r.backward = true, true
 	case term.KeyUp, '+', '=':
 		r.speed = min(r.speed*2, maxReplaySpeed)
 	case term.KeyDown, '-':
 		r.speed = max(r.speed/2, minReplaySpeed)
-	case 'j':
+	case 'j': // J and K scroll the notes
 		r.scroll++
 	case 'k':
 		r.scroll = max(0, r.scroll-1)
@@ -267,6 +268,7 @@ func (r *replayPage) handleKey(key term.Key) {
 // jump pauses at the next or the previous timeline mark of the kind r.jumpKind, where MarkEvent matches every kind. If
 // there is no such mark, it sets a message that says so.
 func (r *replayPage) jump(forward bool) {
+	// wantedOrder is the result of comparing a mark's tick with the current tick: -1 for earlier, 1 for later.
 	marks, wantedOrder, where := slices.Backward(r.Marks), -1, " before this tick"
 	if forward {
 		marks, wantedOrder, where = slices.All(r.Marks), 1, " after this tick"
@@ -284,7 +286,8 @@ func (r *replayPage) jump(forward bool) {
 	}
 }
 
-// nextClient switches to the next recorded client, and stays at the same tick if that client has it.
+// nextClient switches the replay to the next recorded client, and discards what was cached for the previous client. It
+// stays at the same tick, or moves to the nearest tick that the new client's recording has.
 func (r *replayPage) nextClient() {
 	if r.Clients < 2 {
 		r.message = "no other client was recorded"

@@ -71,6 +71,7 @@ func (r *replayPage) Draw(grid *term.Grid, now time.Time, _ term.Stats) {
 		r.frame, r.frameTick = new(r.recording.Frame(r.tick())), r.tick()
 	}
 	c := newCanvas(grid)
+	// Each cutBottom takes the lowest row that is left, so these rows are drawn from the bottom up.
 	c.cutBottom(1).drawHints("0-9| go to", "Tab| client", "V| view", "↑↓| speed", "Space| pause", "←→| step",
 		"N/P| "+markStyles[r.jumpKind].name, "?| help", "Q| quit")
 	r.drawStatus(c.cutBottom(1))
@@ -93,7 +94,7 @@ func (r *replayPage) visiblePanes(width int) []Pane {
 	switch {
 	case r.layout == notesOnly:
 		return nil
-	case len(panes) < 2:
+	case len(panes) < 2: // there is nothing to choose between
 	case r.layout == firstPane:
 		return panes[:1]
 	case r.layout == secondPane || width < minWidthForTwo:
@@ -102,14 +103,15 @@ func (r *replayPage) visiblePanes(width int) []Pane {
 	return panes
 }
 
-// drawPanes draws the panes side by side, and returns their height. It leaves at least a fifth of the canvas for the notes.
+// drawPanes draws the panes (the recorded views of the host and of a client) side by side, each under its title, and
+// returns their height in rows. It leaves at least a fifth of the canvas for the notes.
 func drawPanes(c canvas, panes []Pane) (height int) {
 	const columnsPerRow = 3 // the shape of the tallest arena that does not look stretched
 	if len(panes) == 0 {
 		return 0
 	}
-	width := (c.width+1)/len(panes) - 1 // one column separates each two panes
-	height = min(c.height-c.height/5, hudRows+(width-2)/columnsPerRow)
+	width := (c.width+1)/len(panes) - 1                                // one column separates each two panes
+	height = min(c.height-c.height/5, hudRows+(width-2)/columnsPerRow) // the 2 is the arena's side walls
 	for i, pane := range panes {
 		area := c.sub(i*(width+1), 0, width, height)
 		area.writeCentred(0, text().addShortened(pane.Title, width, styleBright))
@@ -128,6 +130,7 @@ func drawPanes(c canvas, panes []Pane) (height int) {
 func (r *replayPage) drawNotes(c canvas) {
 	var rows []line
 	notes := r.frame.Notes
+	// Every note takes at least one row, so later notes cannot be in sight. One extra note shows whether more follow.
 	for _, note := range notes[:min(len(notes), r.scroll+c.height+1)] {
 		style := toneStyles[note.Tone]
 		for i, row := range text(style, note.Text).wrap(c.width - 2) {
@@ -149,6 +152,7 @@ func (r *replayPage) drawNotes(c canvas) {
 
 // drawTimeline draws the whole recording in one row, with its marks and the current position.
 func (r *replayPage) drawTimeline(row canvas) {
+	// column maps the first tick to the left end of the row, and the last tick to the right end.
 	column := func(tick world.Tick) int {
 		return int(float64(tick-r.First) / float64(max(1, r.Last-r.First)) * float64(row.width-1))
 	}
@@ -171,7 +175,7 @@ func (r *replayPage) drawTimeline(row canvas) {
 			row.set(x, 0, '█', styleFirstSeat)
 		case mark != nil:
 			row.set(x, 0, mark.glyph, mark.style)
-		case x < current:
+		case x < current: // already played
 			row.set(x, 0, '═', styleFirstShot)
 		default:
 			row.set(x, 0, '─', styleFaint)

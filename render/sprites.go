@@ -338,7 +338,7 @@ func (b bitmap) rotated() bitmap {
 	rotated := make(bitmap, len(b))
 	for _, row := range b {
 		for x, pixel := range row {
-			rotated[x] = string(pixel) + rotated[x]
+			rotated[x] = string(pixel) + rotated[x] // column x, read from the bottom up, becomes row x
 		}
 	}
 	return rotated
@@ -397,6 +397,7 @@ func (c *canvas) drawBitmap(image bitmap, centre, size xy, brush brush) {
 	if brush.shaded {
 		blocks = shadedBlocks
 	}
+	// corner is the top left pixel. y counts rows of cells, and row y shows the pixel rows 2*y and 2*y+1.
 	corner := xy{centre.x - size.x/2, centre.y - size.y/2}
 	for y := corner.row(); 2*y < corner.y+size.y; y++ {
 		rows := [2]string{image.scaledRow(2*y-corner.y, size.y), image.scaledRow(2*y+1-corner.y, size.y)}

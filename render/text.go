@@ -54,7 +54,7 @@ func (l line) addString(s string, style styleID) line {
 		if width > 0 {
 			l = append(l, term.Cell{Glyph: glyph, Style: style, Wide: width > 1})
 		}
-		l = l.addRepeated(term.SecondHalf, width-1, style)
+		l = l.addRepeated(term.SecondHalf, width-1, style) // adds nothing unless the width is 2
 	}
 	return l
 }
@@ -90,7 +90,7 @@ func (l line) addShortened(s string, width int, style styleID) line {
 func (l line) addBar(value, maxValue int32, width int, glyph rune, style styleID) line {
 	filled := 0
 	if value > 0 && maxValue > 0 {
-		filled = min(width, (int(value)*width-1)/int(maxValue)+1)
+		filled = min(width, (int(value)*width-1)/int(maxValue)+1) // value*width/maxValue, rounded up
 	}
 	return l.addRepeated(glyph, filled, style).addRepeated('·', width-filled, styleFaint)
 }
@@ -112,6 +112,7 @@ func (l line) wrap(width int) (rows []line) {
 	for len(rest) > width {
 		rowEnd := len(rest.cut(width))
 		nextRowStart := rowEnd
+		// Look back for the last space. Without a space, the row ends in the middle of a word.
 		for i := rowEnd; i > 0; i-- {
 			if rest[i].Glyph == ' ' {
 				rowEnd, nextRowStart = i, i+1
@@ -137,7 +138,7 @@ func printable(r rune) (glyph rune, width int) {
 		return ' ', 1
 	}
 	width = uniseg.StringWidth(string(r))
-	if width > 2 || !safetext.Is(r) || unicode.Is(unicode.Regional_Indicator, r) {
+	if width > 2 || !safetext.Is(r) || unicode.Is(unicode.Regional_Indicator, r) { // regional indicators pair up into flags
 		return '?', 1
 	}
 	return r, width
