@@ -92,7 +92,7 @@ func (s *Screen) paint(surface Surface, grid *Grid, repaint bool) int {
 	if !changed {
 		return 0
 	}
-	cells := s.out.bytes[:0]
+	cells := s.out.bytes[:0] // reuse the last frame's buffer
 	for _, positions := range s.changedByStyle {
 		for _, pos := range positions {
 			cell, width := grid.At(int(pos.x), int(pos.y)), byte(1)
@@ -145,24 +145,25 @@ var (
 // key's label, and Event.Physical is the key at the same position on a US keyboard.
 func (k BrowserKey) event() Event {
 	key := keysByLabel[k.Label]
+	// A label of one character is the character that the key types.
 	if label := []rune(k.Label); len(label) == 1 && unicode.IsGraphic(label[0]) {
 		key = Key(label[0])
 	}
-	e := press(key)
+	event := press(key)
 	if strings.HasPrefix(k.Code, "Numpad") {
-		e = keypadPress(key)
+		event = keypadPress(key)
 	}
-	e.Physical = cmp.Or(k.physical(), e.Physical)
+	event.Physical = cmp.Or(k.physical(), event.Physical)
 	// Use the position where the label is no use for bindings: on the number row (AZERTY types digits only with Shift),
 	// for a letter outside ASCII, and for a key with no known label.
-	if e.Physical.IsDigit() || e.Char > unicode.MaxASCII || e.Key == 0 {
-		e.Key = e.Physical
+	if event.Physical.IsDigit() || event.Char > unicode.MaxASCII || event.Key == 0 {
+		event.Key = event.Physical
 	}
-	e.Kind = k.Kind
-	if e.Kind == KeyRelease {
-		e.Char = 0
+	event.Kind = k.Kind
+	if event.Kind == KeyRelease {
+		event.Char = 0
 	}
-	return e
+	return event
 }
 
 // physical returns the key at this position on a US keyboard, or 0 for a key that is the same in every layout.

@@ -42,6 +42,7 @@ func Detect(term string, env []string) Capabilities {
 	capabilities.ignoresUnknownSequences = !hasAnyPrefix(capabilities.entry.Name, "vt", "linux", "ansi", "sun")
 	capabilities.wrapsEarly = hasAnyPrefix(capabilities.entry.Name, "ansi", "pcansi", "sun", "cygwin")
 
+	// Choose the colour depth. A modern terminal that sets COLORTERM has at least 256 colours.
 	switch {
 	case vars["NO_COLOR"] != "" || capabilities.entry.Colors < 8:
 		capabilities.depth = monochrome
@@ -51,6 +52,7 @@ func Detect(term string, env []string) Capabilities {
 		capabilities.depth = colours8
 	}
 
+	// Unicode needs a modern terminal and a UTF-8 locale.
 	// Console fonts lack the game's glyphs, and East Asian locales may draw them two cells wide.
 	locale := strings.ToLower(cmp.Or(vars["LC_ALL"], vars["LC_CTYPE"], vars["LANG"]))
 	eastAsian := hasAnyPrefix(locale, "ja", "ko_", "zh") || vars["RUNEWIDTH_EASTASIAN"] == "1"
@@ -70,7 +72,7 @@ func findEntry(term string) terminfo.Terminfo {
 	}
 	terminfoLock.Lock()
 	defer terminfoLock.Unlock()
-	family, _, _ := strings.Cut(strings.ReplaceAll(term, ".", "-"), "-")
+	family, _, _ := strings.Cut(strings.ReplaceAll(term, ".", "-"), "-") // such as "screen" for "screen.xterm-256color"
 	name := "xterm"
 	for _, candidate := range []string{family, term} { // the exact name comes last, so it wins
 		if slices.Contains(terminfo.TerminfoNames(), candidate) {
@@ -113,6 +115,7 @@ func (c *Capabilities) setupSequence(kittyKeys bool) []byte {
 	if c.wrapsEarly {
 		modes += stopWrapping
 	}
+	// EnterCA is terminfo's name for entering the alternate screen.
 	return []byte(stripPadding(c.entry.EnterCA + modes + c.entry.Clear))
 }
 
@@ -132,7 +135,7 @@ func (c *Capabilities) resetModes() string {
 // restoreSequence returns the bytes that undo setupSequence. It also clears the screen, for
 // terminals that have no alternate screen.
 func (c *Capabilities) restoreSequence() []byte {
-	return []byte(stripPadding(c.resetModes() + c.entry.Clear + c.entry.ExitCA))
+	return []byte(stripPadding(c.resetModes() + c.entry.Clear + c.entry.ExitCA)) // ExitCA leaves the alternate screen
 }
 
 // ifSafeToSend returns a non-standard escape sequence unchanged if the terminal ignores the sequences that it does not
@@ -147,6 +150,6 @@ func (c *Capabilities) ifSafeToSend(sequence string) string {
 // stripPadding removes terminfo's delays, which only a real serial terminal needs.
 func stripPadding(sequence string) string {
 	var stripped strings.Builder
-	new(terminfo.Terminfo).TPuts(&stripped, sequence)
+	new(terminfo.Terminfo).TPuts(&stripped, sequence) // an empty entry has no pad character, so TPuts skips the delays
 	return stripped.String()
 }

@@ -42,6 +42,8 @@ type conn struct {
 
 // newConn starts the two goroutines that read from and write to a terminal's stream.
 func newConn(stream io.ReadWriter) *conn {
+	// failed has room for an error from each goroutine. writes has room for the setup sequence, one frame and the
+	// restore sequence.
 	c := &conn{
 		stream: stream, events: make(chan Event, eventQueueLength), written: make(chan struct{}, 1), failed: make(chan error, 2),
 		writes: make(chan []byte, 3), openedAt: time.Now(), decoderLock: make(chan struct{}, 1), closing: make(chan struct{}),
@@ -101,7 +103,7 @@ func (c *conn) readLoop() error {
 	buffer := make([]byte, 1024)
 	for {
 		n, err := c.stream.Read(buffer)
-		if c.deliver(buffer[:n]) {
+		if c.deliver(buffer[:n]) { // the final reply has arrived
 			return nil
 		}
 		if err != nil || n == 0 && isClosed(c.closing) {
@@ -114,13 +116,13 @@ func (c *conn) readLoop() error {
 // timeout has completed, such as a lone Escape key. It returns true once the conn is closing and the terminal has
 // answered the final status query, after which no more replies will come.
 func (c *conn) deliver(data []byte) (finished bool) {
-	c.decoderLock <- struct{}{}
+	c.decoderLock <- struct{}{} // a channel that serves as a mutex
 	defer func() { <-c.decoderLock }()
 	for _, e := range c.decoder.decode(data, time.Now()) {
 		if e.Kind == statusReply && isClosed(c.closing) {
 			return true
 		}
-		if e.Kind == positionReply {
+		if e.Kind == positionReply { // the terminal has answered a query for the cursor's position
 			c.hasReplied.Store(true)
 		}
 		select {

@@ -141,7 +141,7 @@ func (d *decoder) step(b byte) {
 		d.abandonSequence()
 		d.state = afterEscape
 	case d.state == inString && Key(b) != keyCtrlC: // skip a terminal's text reply up to its terminator
-		if b == '\a' || b == stringTerminator && d.previousByte < utf8.RuneSelf {
+		if b == '\a' || b == stringTerminator && d.previousByte < utf8.RuneSelf { // BEL also ends the reply
 			d.state = betweenKeys
 		}
 	case d.state == betweenKeys, b < ' ', d.state == inCharacter && utf8.RuneStart(b):
@@ -154,7 +154,7 @@ func (d *decoder) step(b byte) {
 			d.startKey(b) // a key pressed with Alt
 		}
 	case d.state == inMouseReport: // skip it
-		// In xterm's mode 1005, a large coordinate takes two bytes of UTF-8.
+		// In xterm's mode 1005, a large coordinate takes two bytes of UTF-8. The second byte is not counted.
 		if utf8.RuneStart(b) || d.previousByte < firstLeadByte {
 			d.mouseBytes--
 		}
@@ -166,7 +166,7 @@ func (d *decoder) step(b byte) {
 		if b == 'A' {
 			d.emitKey(press(KeyF1))
 		}
-	default:
+	default: // after ESC [ or ESC O
 		d.stepSequence(b)
 	}
 }
@@ -223,7 +223,7 @@ func (d *decoder) startSequence(introducer byte) bool {
 
 // stepSequence handles a byte after ESC [ or ESC O. It collects parameters until the final byte.
 func (d *decoder) stepSequence(b byte) {
-	justAfterCSI := d.introducer == '[' && len(d.pending) == 0
+	justAfterCSI := d.introducer == '[' && len(d.pending) == 0 // CSI is ESC [
 	hasRoom := len(d.pending) < maxParameterBytes
 	switch {
 	case b < '@': // a parameter byte; the final byte is '@' or above
@@ -232,7 +232,7 @@ func (d *decoder) stepSequence(b byte) {
 		}
 	case justAfterCSI && b == '[': // a function key of the Linux console
 		d.state = inConsoleKey
-	case justAfterCSI && b == 'M':
+	case justAfterCSI && b == 'M': // a mouse report, which is skipped
 		d.state = inMouseReport
 		d.mouseBytes = 3 // the button, column and row
 	default:
@@ -249,11 +249,11 @@ func (d *decoder) finishSequence(params parameters, final byte) {
 	const pasteStart, pasteEnd = 200, 201
 	const kittyReleasesFlag = 2
 	csi := d.introducer == '[' // otherwise the sequence began with ESC O
-	first := params.number(codeField, 0)
+	firstNumber := params.number(codeField, 0)
 	switch {
-	case csi && final == 'n':
+	case csi && final == 'n': // the reply to a status query
 		d.emit(Event{Kind: statusReply})
-	case csi && final == 'R' && first > 1: // the cursor's row and column; with row 1, it is the F3 key
+	case csi && final == 'R' && firstNumber > 1: // the cursor's row and column; with row 1, it is the F3 key
 		const columnField = 1
 		d.emit(Event{Kind: positionReply, column: params.number(columnField, 0)})
 	case csi && final == 'O' && params == "":
@@ -261,11 +261,11 @@ func (d *decoder) finishSequence(params parameters, final byte) {
 	case csi && final == 'u' && strings.HasPrefix(string(params), "?") && params[1:].number(0, 0)&kittyReleasesFlag != 0:
 		// The terminal reports which features of kitty's keyboard protocol are on.
 		d.emit(Event{Kind: ReleasesEnabled})
-	case final == '~' && first == pasteStart:
+	case final == '~' && firstNumber == pasteStart:
 		d.startPaste(bracketedPasteTimeout)
-	case final == '~' && first == pasteEnd:
+	case final == '~' && firstNumber == pasteEnd:
 		d.finishPaste()
-	case final == 'u' && params.number(textField, 1) != 0:
+	case final == 'u' && params.number(textField, 1) != 0: // the text has a second character
 		// One kitty key event has typed several characters, as an input method does.
 		var word paste
 		for part := 0; params.number(textField, part) != 0; part++ {
@@ -283,7 +283,7 @@ func (d *decoder) startPaste(timeout time.Duration) {
 	d.lastPasteAt = d.lastReadAt
 }
 
-// finishPaste emits the current paste, if there is one.
+// finishPaste emits the current paste as one event. It does nothing if no paste is in progress.
 func (d *decoder) finishPaste() {
 	if d.paste.active() {
 		d.emit(d.paste.finish())
@@ -313,8 +313,8 @@ type paste struct {
 // active reports whether a paste is in progress.
 func (p *paste) active() bool { return p.timeout > 0 }
 
-// add appends a character. White space becomes a space, and control characters are dropped. So is anything beyond
-// maxPasteBytes.
+// add appends a character to the pasted text, and records whether that character is Enter. White space becomes a space.
+// Control characters, and any text beyond maxPasteBytes, are dropped.
 func (p *paste) add(r rune) {
 	p.endsInEnter = r == '\r' || r == '\n'
 	if unicode.IsSpace(r) {

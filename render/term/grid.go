@@ -76,6 +76,7 @@ func (g *Grid) Reset(size Size) {
 		return
 	}
 	g.Size = size
+	// Zeroes the cells, and allocates only if the grid has grown.
 	g.cells = append(g.cells[:0], make([]Cell, size.Columns*size.Rows)...)
 	g.drawn = make(cellSet, len(g.cells)/cellsPerWord+1)
 }
@@ -85,11 +86,11 @@ func (g *Grid) At(x, y int) Cell { return g.cells[y*g.Size.Columns+x] }
 
 // Put replaces a cell, and for a wide glyph also the next cell. A glyph that does not fit in the grid is dropped.
 func (g *Grid) Put(x, y int, cell Cell) {
-	last := x
+	lastColumn := x
 	if cell.Wide {
-		last++
+		lastColumn++
 	}
-	if x < 0 || y < 0 || last >= g.Size.Columns || y >= g.Size.Rows {
+	if x < 0 || y < 0 || lastColumn >= g.Size.Columns || y >= g.Size.Rows {
 		return
 	}
 	i := y*g.Size.Columns + x

@@ -146,19 +146,19 @@ func keypadPress(key Key) Event {
 // ESC [ if csi is set, or else with ESC O. The event's Key is 0 if the sequence is not a key.
 func sequenceKey(csi bool, params parameters, final byte) Event {
 	const modifyOtherKeys = 27 // xterm sends `27;modifiers;code~`
-	keypadKey, first := applicationKeypad[rune(final)], params.number(codeField, 0)
+	keypadKey, firstNumber := applicationKeypad[rune(final)], params.number(codeField, 0)
 	var e Event
 	switch {
 	case strings.Trim(string(params), "0123456789:;") != "": // other parameter bytes mean a report, not a key
-	case !csi && keypadKey != 0:
+	case !csi && keypadKey != 0: // the numeric keypad in application mode
 		return keypadPress(keypadKey)
 	case final == 'u': // kitty's keyboard protocol
 		e = kittyKey(params)
-	case final == '~' && first == modifyOtherKeys:
+	case final == '~' && firstNumber == modifyOtherKeys:
 		e = press(Key(params.number(textField, 0)))
-	case final == '~':
-		e = press(keysByNumber[first])
-	case !csi || first <= 1: // the final byte names the key; a larger number means a report
+	case final == '~': // the number names the key, as in ESC [ 5 ~ for Page Up
+		e = press(keysByNumber[firstNumber])
+	case !csi || firstNumber <= 1: // the final byte names the key; a larger number means a report
 		e = press(keysByFinal[final])
 	}
 	return applyModifiers(e, params)
@@ -177,8 +177,8 @@ const (
 // Shift.
 func kittyKey(params parameters) Event {
 	code := params.number(codeField, 0)
-	if i := code - firstKittyKeypadCode; i >= 0 && i < len(kittyKeypad) {
-		return keypadPress(kittyKeypad[i])
+	if keypadIndex := code - firstKittyKeypadCode; keypadIndex >= 0 && keypadIndex < len(kittyKeypad) {
+		return keypadPress(kittyKeypad[keypadIndex])
 	}
 	if unicode.Is(unicode.Co, rune(code)) { // kitty's other special keys are in the private use area
 		return Event{}
@@ -190,6 +190,7 @@ func kittyKey(params parameters) Event {
 	}
 	typed := cmp.Or(params.number(textField, 0), params.number(codeField, shiftedPart), int(guess))
 	e := press(Key(typed))
+	// Physical is the key at the same position on a US keyboard. If the terminal omits it, derive it from the code.
 	e.Physical = cmp.Or(Key(params.number(codeField, physicalPart)), press(Key(code)).Physical)
 	// Bind by position for letters outside ASCII, and for the number row, where AZERTY types digits only with Shift.
 	unshiftedDigit := e.Physical.IsDigit() && typed == code
@@ -214,11 +215,11 @@ func applyModifiers(e Event, params parameters) Event {
 		return e
 	}
 	switch modifiers := params.modifiers(); {
-	case modifiers&modSuper != 0, modifiers&(modShift|modCtrl) == modShift|modCtrl:
+	case modifiers&modSuper != 0, modifiers&(modShift|modCtrl) == modShift|modCtrl: // Super, or both Shift and Ctrl
 		return Event{}
 	case modifiers&modCtrl != 0:
 		e.Char = 0
-		if 'a' <= e.Key && e.Key <= 'z' || e.Key == '[' {
+		if 'a' <= e.Key && e.Key <= 'z' || e.Key == '[' { // Ctrl-[ is Escape
 			e.Key &= controlMask
 			e.Physical = e.Key
 		}

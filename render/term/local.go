@@ -11,7 +11,8 @@ import (
 // ErrNoTerminal says that standard input or output is not a terminal.
 var ErrNoTerminal = errors.New("standard input or output is not a terminal")
 
-// OpenLocal takes over this process's terminal.
+// OpenLocal takes over this process's terminal. It puts the terminal in raw mode and switches to the alternate screen,
+// until [Terminal.Close]. It returns [ErrNoTerminal] if standard input or output is redirected.
 func OpenLocal() (*Terminal, error) {
 	stdout := int(os.Stdout.Fd())
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(stdout) {

@@ -86,8 +86,9 @@ type loop struct {
 	frames, bytes float64 // sent since statsSince
 }
 
-// Run shows a page. It returns nil when the page quits, the context ends or the terminal is
-// closed. If Run returns an error or panics, it closes the terminal first.
+// Run shows a page on a terminal: it draws the page's frames and passes the terminal's events to the page. It returns
+// nil when the page quits, the context ends or the terminal is closed. If Run returns an error or panics, it closes the
+// terminal first.
 func Run(ctx context.Context, t *Terminal, page Page, config Config) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -126,17 +127,17 @@ func (l *loop) run(ctx context.Context) (err error) {
 		select {
 		case <-frameTimer.C:
 			l.requestFrame()
-		case done := <-l.turns: // the host has granted a turn to draw
+		case endTurn := <-l.turns: // the host has granted a turn to draw
 			l.awaitingTurn = false
-			l.drawFrame(done)
+			l.drawFrame(endTurn)
 		case e := <-l.conn.events:
 			l.lastEventAt = time.Now()
 			if e.isPress(keyCtrlZ) && l.job.suspend != nil {
-				err = l.suspend(ctx, true)
+				err = l.suspend(ctx, true /* wholeJob */)
 			} else {
 				reaction = l.handle(e)
 			}
-		case <-wakeTimer.C:
+		case <-wakeTimer.C: // the time that the page asked for has come
 			reaction = l.handle(Event{Kind: Wakeup})
 		case <-awayTimer.C: // the next pass checks whether the terminal has stopped replying
 		case <-l.conn.written: // the next pass schedules a frame
@@ -147,13 +148,13 @@ func (l *loop) run(ctx context.Context) (err error) {
 				l.remoteSize = size
 				l.repaintSoon()
 			} else {
-				l.remoteResizes = nil
+				l.remoteResizes = nil // the channel is closed, so stop selecting on it
 			}
 		case <-l.job.stops: // SIGTSTP
-			err = l.suspend(ctx, false)
-		case <-l.job.continues:
+			err = l.suspend(ctx, false /* wholeJob */)
+		case <-l.job.continues: // SIGCONT
 			// The process was stopped by SIGSTOP without warning, and a shell may have used the terminal since.
-			l.release(false)
+			l.release(false /* awaitReplies */)
 			err = l.resume()
 		case err = <-l.conn.failed:
 		case <-l.closed:
@@ -177,7 +178,7 @@ func resetTimer(timer *time.Timer, deadline time.Time) {
 // page. Ctrl-C quits, Ctrl-L repaints, and Ctrl-K toggles kitty's keyboard protocol, which reports key releases.
 func (l *loop) handle(e Event) Reaction {
 	switch {
-	case e.Kind == positionReply:
+	case e.Kind == positionReply: // acknowledges a frame, which the column identifies
 		l.pacer.onReply(time.Now(), e.column)
 		return Continue
 	case e.isPress(keyCtrlC):
@@ -198,8 +199,8 @@ func (l *loop) handle(e Event) Reaction {
 	return reaction
 }
 
-// updateAway calls Config.Away if the terminal has stopped or resumed replying. It returns when
-// to check again, or zero if only an event can change the answer.
+// updateAway calls Config.Away if the terminal has stopped replying to queries (it is away), or has started replying
+// again. It returns when to check again, or zero if only an event can change the answer.
 func (l *loop) updateAway() time.Time {
 	deadline := l.pacer.awayDeadline(l.lastEventAt)
 	away := !deadline.IsZero() && time.Until(deadline) <= 0
@@ -219,7 +220,7 @@ func (l *loop) drawSoon() {
 	l.lastChangeAt = time.Now()
 }
 
-// repaintSoon is drawSoon for a frame that sends every cell.
+// repaintSoon schedules an early frame that sends every cell, and not only the cells that have changed.
 func (l *loop) repaintSoon() {
 	l.repaint = true
 	l.drawSoon()
@@ -273,7 +274,8 @@ func (l *loop) drawFrame(endTurn func()) {
 	l.lastFrameAt = now
 	l.repaint = false
 
-	// A slightly late timer must not lower the frame rate, but do not catch up after a longer delay.
+	// Count the interval from when this frame was due, so that a slightly late timer does not lower the frame rate.
+	// After a longer delay, count from now instead of catching up.
 	if now.Sub(l.nextFrameAt) > l.interval/4 {
 		l.nextFrameAt = now
 	}
@@ -317,7 +319,7 @@ func (l *loop) updateStats(now time.Time) {
 // releases.
 func (l *loop) suspend(ctx context.Context, wholeJob bool) error {
 	l.page.Handle(Event{Kind: FocusLost}, time.Now())
-	l.release(true)
+	l.release(true /* awaitReplies */)
 	l.job.suspend(ctx, wholeJob)
 	if ctx.Err() != nil {
 		return ctx.Err()

@@ -60,7 +60,7 @@ func (p *pacer) readyAt() time.Time {
 	switch {
 	case !p.hasReplied(): // without acknowledgements, keep to a fixed byte rate
 		return p.lastSent.sentAt.Add(time.Duration(p.lastSent.bytes) * time.Second / noReplyRate)
-	case len(p.unacked) < maxUnacked && p.inFlight() < p.maxInFlight:
+	case len(p.unacked) < maxUnacked && p.inFlight() < p.maxInFlight: // there is room for another frame
 		return time.Time{}
 	default:
 		// Too much is in flight. After a timeout, probe with one more frame:
@@ -95,7 +95,7 @@ func (p *pacer) inFlight() (bytes int) {
 func (p *pacer) addQueries(now time.Time, frame []byte) []byte {
 	if len(p.unacked) == 0 {
 		// The link is empty, so an extra query ahead of the frame measures the round trip without queueing.
-		query := p.appendQuery(make([]byte, 0, maxQueryBytes), now, 0)
+		query := p.appendQuery(make([]byte, 0, maxQueryBytes), now, 0 /* frameBytes */)
 		frame = slices.Insert(frame, 0, query...)
 	}
 	return p.appendQuery(frame, now, len(frame))
@@ -125,6 +125,7 @@ func (p *pacer) onReply(now time.Time, tag int) {
 	p.unacked = slices.Delete(p.unacked, 0, i+1)
 	p.rtt = max(now.Sub(frame.sentAt), time.Microsecond)
 
+	// Update the estimate of the round trip without queueing.
 	onEmptyLink := frame.inFlight == 0 // a query that was sent with no frame bytes ahead of it
 	switch {
 	case !p.hasReplied():
@@ -133,9 +134,10 @@ func (p *pacer) onReply(now time.Time, tag int) {
 		p.emptyLinkRTT = p.rtt
 	}
 	if onEmptyLink {
-		return // it says nothing about the throughput
+		return // a query without a frame says nothing about the throughput
 	}
 
+	// Adjust the window, p.maxInFlight, which is the limit on unacknowledged bytes.
 	targetDelay := targetQueueDelay + p.emptyLinkRTT/8
 	targetRTT := float64(p.emptyLinkRTT + targetDelay)
 	// At the measured throughput, this window would give the target round trip.

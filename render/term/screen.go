@@ -79,6 +79,7 @@ func (s *Screen) Encode(grid *Grid, window Size, repaint bool) []byte {
 			}
 		}
 	}
+	// Send the changed cells grouped by style, so that each style is selected only once.
 	for style, positions := range s.changedByStyle {
 		if len(positions) > 0 {
 			out.selectStyle(&s.sequences[style])
@@ -97,7 +98,7 @@ func (s *Screen) Encode(grid *Grid, window Size, repaint bool) []byte {
 	}
 	out.write(resetStyle) // for the shell, in case the link drops after this frame
 	out.write(s.capabilities.ifSafeToSend(endUpdate))
-	out.bytes = slices.Grow(out.bytes, maxQueryBytes)
+	out.bytes = slices.Grow(out.bytes, maxQueryBytes) // room for the queries that the caller appends
 	return out.bytes
 }
 
@@ -122,7 +123,7 @@ func (s *Screen) diff(grid *Grid, window Size, repaint bool) (changed, cleared b
 		s.dirty[i] |= word
 	}
 	for i := range s.dirty.all() {
-		x, y := i%s.size.Columns, i/s.size.Columns
+		x, y := i%s.size.Columns, i/s.size.Columns // cells are indexed row by row
 		cell, old := grid.cells[i], s.shownAt(x, y)
 		if cell == old {
 			continue
@@ -198,6 +199,8 @@ type styleSequences struct {
 // colours are also readable on a light terminal.
 func (s Style) sequences(depth colourDepth) styleSequences {
 	const bold, dim, normalWeight = "1;", "2;", "22;"
+	// Both lists are indexed by the depth. In the ANSI (SGR) parameters, 0 resets the style, and 40 and 48;5;16 select
+	// a black background.
 	parameters := []string{s.Monochrome, s.Colours8, s.Colours256}[depth]
 	resetToBlack := []string{"0;", "0;40;", "0;48;5;16;"}[depth]
 	withPrefix := func(prefix string) string {
@@ -256,11 +259,11 @@ func (e *encoder) selectStyle(style *styleSequences) {
 
 // moveTo moves the cursor to a cell of the frame, with the shortest escape sequence that is safe.
 func (e *encoder) moveTo(x, y int) {
-	row, column := e.top+y+1, e.left+x+1
+	row, column := e.top+y+1, e.left+x+1 // in the window, where the terminal counts from 1
 	switch {
 	case row == e.row && column == e.column:
 		return
-	case row != e.row || !e.canMoveInRow:
+	case row != e.row || !e.canMoveInRow: // to an absolute row and column
 		e.bytes = appendMove(e.bytes, row, column)
 	case e.columnMayBeOff || column < e.column: // to an absolute column
 		e.bytes = appendNumbered(e.bytes, "\x1b[", column, "G")
@@ -279,6 +282,7 @@ func (e *encoder) writeCell(cell Cell) {
 	glyph := cmp.Or(cell.Glyph, ' ')
 	// A non-ASCII glyph can overhang a neighbouring blank and leave a trail, because xterm clips only at
 	// the ends of a run of text. A NUL ends the run, and is otherwise ignored.
+	// RuneSelf is the first non-ASCII rune.
 	if glyph == ' ' && e.lastGlyph >= utf8.RuneSelf || e.lastGlyph == ' ' && glyph >= utf8.RuneSelf {
 		e.write("\x00")
 	}

@@ -82,7 +82,7 @@ func OpenRemote(remote Remote) (*Terminal, error) {
 func (t *Terminal) Close() {
 	t.closeOnce.Do(func() {
 		close(t.closed)
-		t.release(true)
+		t.release(true /* awaitReplies */)
 		if t.tty != nil {
 			_ = t.tty.Close()
 		}
