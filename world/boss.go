@@ -86,7 +86,7 @@ func (g *Game) beginBossFight(kind Kind) {
 // spawnBoss creates a boss just above the arena. It first attacks after two seconds.
 func (g *Game) spawnBoss(kind Kind) {
 	boss := g.spawnEnemy(kind, Vec{ArenaWidth / 2, -kind.Radius()}, kinds[kind].boss.home)
-	boss.Phase, boss.attackAt = 1, g.fightTime+2*Second
+	boss.Phase, boss.attackAt = 1, g.fightTime+2*Second // phases count from 1
 }
 
 // endBossFightIfWon destroys the escorts and starts a short break, once the boss is dead.
@@ -101,10 +101,10 @@ func (g *Game) endBossFightIfWon() {
 	g.inBossFight, g.stageTime = false, -bossBreak // stageTime counts up to 0 during the break
 }
 
-// stepBoss runs one tick of a boss's behaviour. It restores the boss's shield when the time for which a broken shield
-// stays down has passed, and fires the next attack when that is due. Each phase has a list of attacks, and an attack
-// may repeat before the boss rests and moves on. After the last attack of the list, the boss summons escorts if there
-// are few enemies, except in the Swarm benchmark.
+// stepBoss runs one tick of a boss's behaviour. It restores a broken shield once the boss has been exposed for long
+// enough, and fires the next attack when the attack is due. Each phase has a list of attacks, and an attack may repeat
+// before the boss rests and moves on. After the last attack of the list, the boss summons escorts if there are few
+// enemies, except in the Swarm benchmark.
 func (g *Game) stepBoss(boss *actor) {
 	if boss.Status == Exposed && g.fightTime >= boss.statusUntil {
 		boss.Status, boss.Shield = Normal, boss.MaxShield
@@ -120,6 +120,7 @@ func (g *Game) stepBoss(boss *actor) {
 		boss.attackAt = g.fightTime + repeatGap
 		return
 	}
+	// The attack is finished. The rest begins once its last warning or beam has ended.
 	boss.nextAttack, boss.repeatsDone = (boss.nextAttack+1)%len(phase.attacks), 0
 	boss.attackAt = max(g.fightTime, boss.firingUntil) + g.scaleReload(phase.rest)
 	if boss.nextAttack == 0 && g.config.Scenario != Swarm && g.countEnemies() < minEscorts {
@@ -143,7 +144,8 @@ func (g *Game) fireAttack(boss *actor, attack *attack) {
 	}
 }
 
-// summon spawns escorts in a circle around where a boss will be when they enter play.
+// summon spawns a boss's escorts in a circle around the boss. The escorts enter play after a delay, so the circle is
+// centred on where the boss will be then (boss.Future). Each escort heads for a random position.
 func (g *Game) summon(boss *actor, escort group) {
 	for i := range escort.count {
 		offset := polar(TurnFraction(i, escort.count), boss.Kind.Radius()+escort.kind.Radius())

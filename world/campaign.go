@@ -129,7 +129,7 @@ func (r *Round) WaveName() string {
 // enemies. Endless mode repeats the sectors, and each lap makes the enemies tougher and their bullets stronger.
 func (g *Game) beginSector(number int32) {
 	g.Round.Sector, g.Round.Stage = number, 0
-	sector, laps := g.Round.sector(), (number-1)/Sectors
+	sector, laps := g.Round.sector(), (number-1)/Sectors // laps counts the completed passes through all the sectors
 	g.scenarioState = scenarioState{toughness: min(maxToughness, sector.toughness+laps*lapToughness), rapidFire: true}
 	g.setVolleyLevel(sector.level + laps*lapVolleyLevels)
 }
@@ -146,7 +146,7 @@ func (g *Game) stepCampaign() {
 	case g.stageTime < 0: // the break before a wave or after a boss
 	case wave != nil:
 		g.stepWave(wave)
-	default:
+	default: // the last stage is over
 		g.endSector()
 	}
 }
@@ -170,7 +170,7 @@ func (g *Game) beginStage(stage int32) {
 // crowded. Once the last squad is destroyed or time runs out, it drops the wave's reward, if any, and starts the next
 // stage.
 func (g *Game) stepWave(wave *wave) {
-	switch elapsed := g.stageTime; {
+	switch elapsed := g.stageTime; { // in ticks since the wave began
 	case elapsed < squadsPerWave*squadGap && elapsed%squadGap == 0 && g.countEnemies() < maxEnemies:
 		g.spawnSquad(wave)
 	case elapsed > (squadsPerWave-1)*squadGap && g.countEnemies() == 0, elapsed >= waveTimeLimit:
@@ -201,7 +201,7 @@ func (g *Game) spawnSquad(wave *wave) {
 		}
 	}
 	g.random.Shuffle(len(members), func(i, j int) { members[i], members[j] = members[j], members[i] })
-	side := randomIn(g, 0, edgeCount-1)
+	side := randomIn(g, 0, edgeCount-1) // an edge of the arena, the same for the whole squad
 	for i, kind := range members {
 		from, to := wave.formation(g, i, len(members), side)
 		g.spawnEnemy(kind, from, to)
@@ -251,7 +251,7 @@ func scattered(g *Game, _, _ int, _ edge) (from, to Vec) {
 // inLine is a spawn formation that spreads a squad of enemies evenly along one edge. It returns one member's start, and
 // its destination, the nearest position well inside the arena.
 func inLine(_ *Game, member, squadSize int, side edge) (from, to Vec) {
-	from = side.spawnPos(member+1, squadSize+1)
+	from = side.spawnPos(member+1, squadSize+1) // the +1s keep the members out of the corners
 	return from, from.clamped(innerMargin)
 }
 
@@ -276,6 +276,7 @@ func aroundShips(g *Game, member, squadSize int, side edge) (from, to Vec) {
 	sum := g.Ships[0].Pos.Add(g.Ships[1].Pos)
 	centre := Vec{sum.X / 2, sum.Y / 2}
 	from = centre.Add(polar(TurnFraction(member, squadSize)+Angle(side)*QuarterTurn, radius))
+	// A negative margin allows a start just outside the arena.
 	return from.clamped(-spawnMargin), centre.clamped(innerMargin)
 }
 

@@ -25,7 +25,7 @@ const (
 func (g *Game) collideVolleys() {
 	for i := range g.Volleys {
 		switch volley := &g.Volleys[i]; {
-		case !volley.Armed(g.Tick) || volley.allRemoved():
+		case !volley.Armed(g.Tick) || volley.allRemoved(): // it cannot hit yet, or has no bullets left
 		case volley.Pattern == BossBeam:
 			for seat := range Seat(Seats) {
 				if g.vulnerable(seat) && volley.beamTouches(g.Ships[seat].Pos, BeamRadius+KindShip.Radius()) {
@@ -38,11 +38,12 @@ func (g *Game) collideVolleys() {
 	}
 }
 
-// collideBullets removes the bullets of a volley that hit something, and ends the volley once all its bullets have left the arena.
+// collideBullets tests each bullet of a volley (a group of bullets fired together) for a hit on this tick. It applies
+// the damage and removes the bullets that hit. It ends the volley once all its bullets have left the arena.
 func (g *Game) collideBullets(volley *Volley) {
 	anyInArena := false
 	for bullet, pos := range volley.positions(g.Tick) {
-		if !pos.inArena(0) {
+		if !pos.inArena(0 /* margin */) {
 			continue
 		}
 		anyInArena = true
@@ -138,7 +139,8 @@ func (g *Game) hitShipWithVolley(seat Seat, volley *Volley) {
 }
 
 // shooterKind returns the kind of the enemy that fired a volley. If that enemy is dead, it returns the first kind whose
-// weapon has the volley's pattern, or kind 0, which means no cause, if there is none.
+// weapon has the volley's pattern. If no kind has such a weapon, it returns kind 0, which as a cause of damage means
+// unknown.
 func (g *Game) shooterKind(volley *Volley) Kind {
 	if owner := FindEntity(g.Entities, volley.Owner); owner != nil {
 		return owner.Kind
@@ -153,7 +155,7 @@ func (g *Game) damageShip(seat Seat, damage int32, cause Cause) {
 	ship := &g.actors[seat]
 	ship.takeDamage(damage)
 	switch {
-	case ship.Health > 0:
+	case ship.Health > 0: // it survives
 	case !g.config.Scenario.CanBeLost():
 		ship.Health = ship.MaxHealth
 	case g.Round.SpareLives > 0:
@@ -232,7 +234,8 @@ func (g *Game) addTeamScore(points int32) {
 	g.addScore(1, points/Seats)
 }
 
-// destroy removes an enemy or a pickup and records the kill. It cancels the enemy's beams and the volleys that it has not fired yet.
+// destroy removes an enemy or a pickup, and records the kill for the clients. It cancels the enemy's beams, and the
+// volleys that the enemy has announced but not yet fired.
 func (g *Game) destroy(victim *actor) {
 	victim.removed = true
 	g.Kills = append(g.Kills, victim.ID)
@@ -243,8 +246,8 @@ func (g *Game) destroy(victim *actor) {
 	}
 }
 
-// clearArena removes all enemies and their volleys. It records no kills. That includes the enemies spawned on this
-// tick, and the volleys saved during a pause.
+// clearArena removes all enemies and their volleys, including the enemies spawned on this tick and the volleys saved
+// during a pause. It records no kills.
 func (g *Game) clearArena() {
 	g.addSpawned()
 	for enemy := range g.enemies {
@@ -278,13 +281,13 @@ type Laser struct {
 // ChainLaser returns the path of a ship's laser and the enemies that it hits, in order. The laser jumps from each point
 // to the nearest enemy that it has not hit yet. With no enemy in range, it fires along the ship's aim. The first jump
 // has a longer reach than the rest, and the Arc perk extends them all.
-func ChainLaser(ship *Ship, seat Seat, tick Tick, enemies iter.Seq2[EntityID, Vec]) (Laser, []EntityID) {
+func ChainLaser(ship *Ship, seat Seat, tick Tick, enemies iter.Seq2[EntityID, Vec]) (laser Laser, hit []EntityID) {
 	points := []Vec{ship.Pos.wholePixels()}
-	var hit []EntityID
 	for reach := laserRange; len(points) < MaxLaserPoints; reach = laserHopRange {
 		if ship.Perks.Has(Arc) {
 			reach = reach * arcRangePercent / 100
 		}
+		// Find the nearest new enemy. Starting from the square of the reach rules out the enemies beyond the reach.
 		from, nearestSquared := points[len(points)-1], int64(reach)*int64(reach)
 		var target EntityID
 		var targetPos Vec
@@ -294,7 +297,7 @@ func ChainLaser(ship *Ship, seat Seat, tick Tick, enemies iter.Seq2[EntityID, Ve
 				target, targetPos = id, pos
 			}
 		}
-		if target == 0 {
+		if target == 0 { // no enemy is in reach
 			break
 		}
 		points = append(points, targetPos.wholePixels())
@@ -310,6 +313,7 @@ func ChainLaser(ship *Ship, seat Seat, tick Tick, enemies iter.Seq2[EntityID, Ve
 // the path, which matters for front shields. Power upgrades and the Arc perk increase the damage.
 func (g *Game) fireLaser(seat Seat) {
 	ship := &g.Ships[seat]
+	// The last argument yields the id and the position of each enemy in play.
 	laser, hit := ChainLaser(ship, seat, g.Tick, func(yield func(EntityID, Vec) bool) {
 		g.enemiesInPlay(func(enemy *actor) bool { return yield(enemy.ID, enemy.Pos) })
 	})
@@ -320,7 +324,7 @@ func (g *Game) fireLaser(seat Seat) {
 	}
 	for enemy := range g.enemiesInPlay {
 		if hop := slices.Index(hit, enemy.ID); hop >= 0 {
-			g.attackEnemy(enemy, damage, seat, laser.Points[hop])
+			g.attackEnemy(enemy, damage, seat, laser.Points[hop]) // Points[0] is the ship, so this is the previous point
 		}
 	}
 }
@@ -345,8 +349,8 @@ func (g *Game) dropPickup(near Vec) {
 	}
 }
 
-// stepPickup collects a pickup if a ship touches it. Otherwise it ages the pickup, and removes it when it expires. What
-// enemies drop expires sooner than weapon upgrades do.
+// stepPickup collects a pickup if a ship touches it. Otherwise it ages the pickup by a tick, and removes the pickup
+// when it expires. The pickups that enemies drop expire sooner than weapon upgrades do.
 func (g *Game) stepPickup(pickup *actor) {
 	for seat := range Seat(Seats) {
 		if ship := &g.Ships[seat]; ship.Active() && pickup.Pos.within(pickupRadius, ship.Pos) {

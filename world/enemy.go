@@ -22,7 +22,7 @@ type pathTable struct {
 }
 
 // add allocates a slot in the table of precomputed paths for a new actor, and returns the slot. The table has a row for
-// each future tick, and the slot is set to the same pose in every row. A freed slot is reused if there is one.
+// each future tick, and the slot is set to the same pose in every row. A freed slot is reused if possible.
 func (p *pathTable) add(pose Pose) int {
 	if len(p.free) == 0 {
 		for i, row := range p.rows {
@@ -48,11 +48,13 @@ func (g *Game) spawnEnemy(kind Kind, start, destination Vec) *actor {
 	enemy.Health, enemy.Shield = enemy.MaxHealth, enemy.MaxShield
 	enemy.Angle = destination.Sub(start).angle()
 	enemy.Future = Pose{start, enemy.Angle}
+	// The movement state at the end of the precomputed path. spinRate is how fast the enemy weaves or tumbles.
 	enemy.futureMotion = enemyMotion{
 		Pose: enemy.Future, heading: enemy.Angle, home: destination, targetPos: destination,
 		speed: perSecond(randomIn(g, rule.minSpeed, rule.maxSpeed)), spinRate: randomIn(g, 3*degree, 7*degree),
 	}
 	enemy.Entry = entryTickOf(g.Tick + LookAhead)
+	// A random delay keeps enemies that spawn together from firing together.
 	enemy.attackAt = g.fightTime + randomIn(g, Second, Second+g.baseReload(rule))
 	return enemy
 }
@@ -85,8 +87,8 @@ func (g *Game) stepEnemies() {
 			enemy.futureMotion.targetPos = g.targetOf(enemy)
 			kinds[enemy.Kind].move(&enemy.futureMotion)
 		}
-		// The paths are a ring buffer, and this entry holds the pose for this tick. Replace it with the pose for
-		// LookAhead ticks later.
+		// The paths are a ring buffer, and this entry holds the pose for this tick. Move the enemy to that pose, and
+		// reuse the entry for the pose LookAhead ticks later.
 		pose := &row[enemy.pathSlot]
 		enemy.Pos, enemy.Angle = pose.Pos, pose.Angle
 		enemy.Future = enemy.futureMotion.Pose
@@ -102,7 +104,7 @@ func (g *Game) stepEnemies() {
 
 // stepEnemyAction runs a boss's attacks, removes an asteroid that has left the arena, or starts any other enemy's next
 // volley when it has reloaded. The reload time shrinks as the scenario's toughness grows, and varies by a quarter
-// either way. The volley is skipped if the screen already has too many.
+// either way. The volley is skipped if too many volleys are already in flight.
 func (g *Game) stepEnemyAction(enemy *actor) {
 	switch rule := &kinds[enemy.Kind]; {
 	case rule.boss != nil:
@@ -141,15 +143,16 @@ func (g *Game) targetOf(enemy *actor) Vec {
 // receive the volley before it is fired.
 func (g *Game) announceVolley(enemy *actor, pattern Pattern, aim Angle) {
 	future, rule := &enemy.futureMotion, &patterns[pattern]
-	if !future.Pos.inArena(0) {
+	if !future.Pos.inArena(0 /* margin */) {
 		return
 	}
+	// The origin and the angle are rounded to the precision that is sent to the clients.
 	volley := Volley{
 		Pattern: pattern, Level: g.volleyLevel, Seat: NoSeat, Owner: enemy.ID,
 		Fired: g.Tick + rule.windUp, Origin: future.Pos.wholePixels(), Angle: Angle(aim.Coarse()) * CoarseAngleStep,
 	}
 	if pattern == Wall { // leave a gap to fly through, by removing adjacent bullets at a random place
-		const holeMask = 1<<wallHole - 1
+		const holeMask = 1<<wallHole - 1 // wallHole set bits, one for each removed bullet
 		volley.Removed = holeMask << randomIn(g, 1, rule.count-wallHole-1)
 	}
 	g.addVolley(volley)
@@ -202,9 +205,10 @@ func chaseWide(enemy *enemyMotion) { enemy.steer(enemy.angleToTarget(), wideTurn
 // weave moves an enemy for one tick in a sine wave around its heading, and bounces it off the edges of the arena.
 func weave(enemy *enemyMotion) {
 	enemy.cycleAngle += enemy.spinRate
+	// sine is in fixed point: dividing by sineScale gives a factor from -1 to 1.
 	enemy.advance(enemy.heading + Angle(int64(weaveAmplitude)*sine(enemy.cycleAngle)/sineScale))
 	// A bounce mirrors the wave along with the heading, so that the path is a clean reflection.
-	ahead := polar(enemy.heading, sineScale)
+	ahead := polar(enemy.heading, sineScale) // the heading as a vector; only its signs are used
 	if enemy.Pos.X < 0 && ahead.X < 0 || enemy.Pos.X > ArenaWidth && ahead.X > 0 {
 		enemy.heading, enemy.cycleAngle = HalfTurn-enemy.heading, enemy.cycleAngle+HalfTurn
 	}
@@ -217,8 +221,8 @@ func weave(enemy *enemyMotion) {
 // home that is near zero far away, a right angle at orbitRadius, and a half turn at home itself.
 func orbit(enemy *enemyMotion) {
 	const radiusSquared = int64(orbitRadius) * int64(orbitRadius)
-	offset := int64(HalfTurn) * radiusSquared / (radiusSquared + enemy.Pos.distanceSquared(enemy.home))
-	enemy.steer(enemy.home.Sub(enemy.Pos).angle()+Angle(offset), orbitTurnRate)
+	angleFromHome := int64(HalfTurn) * radiusSquared / (radiusSquared + enemy.Pos.distanceSquared(enemy.home))
+	enemy.steer(enemy.home.Sub(enemy.Pos).angle()+Angle(angleFromHome), orbitTurnRate)
 }
 
 // tumble moves an asteroid for one tick in a straight line, and spins it.
@@ -241,6 +245,7 @@ func hover(enemy *enemyMotion) { enemy.approach(enemy.home, chaseTurnRate) }
 // patrol moves an enemy for one tick, swinging left and right of its home position. It faces its target.
 func patrol(enemy *enemyMotion) {
 	enemy.cycleAngle += patrolPhaseRate
+	// The Y of polar is patrolAmplitude times the sine of the angle, which serves as the sideways offset.
 	enemy.approach(enemy.home.Add(Vec{X: polar(enemy.cycleAngle, patrolAmplitude).Y}), bossTurnRate)
 }
 
@@ -248,9 +253,11 @@ func patrol(enemy *enemyMotion) {
 // three times its base speed. The faster it moves, the less it turns.
 func lunge(enemy *enemyMotion) {
 	enemy.cycleAngle += lungePhaseRate
+	// boost is (1 - cos(cycleAngle)) / 2, in fixed point, where sineScale stands for 1.
 	boost := (sineScale - sine(enemy.cycleAngle+QuarterTurn)) / 2
 	boost = boost * boost / sineScale // from 0 to sineScale; squaring makes the peak brief
 	goal := enemy.targetPos.clamped(lungeMargin)
+	// The turn rate is scaled by 1 - boost, and the speed by 1/4 + 3*boost.
 	enemy.heading = turnToward(enemy.heading, goal.Sub(enemy.Pos).angle(), Angle(int64(lungeTurnRate)*(sineScale-boost)/sineScale))
 	enemy.Pos = enemy.Pos.Add(polar(enemy.heading, enemy.speed/4+Length(3*int64(enemy.speed)*boost/sineScale)))
 	enemy.Angle = enemy.heading

@@ -114,7 +114,7 @@ type actor struct {
 func NewGame(config Config, tick Tick) *Game {
 	g := &Game{config: config, random: rand.New(rand.NewPCG(config.Seed, 0))}
 	g.Tick = tick
-	g.LastVolley = VolleyID(tick % volleyIDWindow)
+	g.LastVolley = VolleyID(tick % volleyIDWindow) // lets a test start the ids just before they wrap on the wire
 	g.beginRound()
 	switch config.Start {
 	case StartInLobby:
@@ -129,7 +129,8 @@ func NewGame(config Config, tick Tick) *Game {
 // Frame returns the current frame. The next Step overwrites it.
 func (g *Game) Frame() *Frame { return &g.frame }
 
-// SetPlayer sets who controls a seat's ship from the next step on.
+// SetPlayer sets who controls a seat's ship from the next step on. A player who takes a vacant seat is briefly
+// invulnerable.
 func (g *Game) SetPlayer(seat Seat, player Player) {
 	// A player who joins a fight needs time to see what is coming.
 	if g.Round.Players[seat].Presence == Vacant && player.Presence == Present {
@@ -199,7 +200,8 @@ func (g *Game) beginRound() {
 		ship := &g.Ships[seat]
 		// The ships start side by side, close enough for the tether's bonus. 2*seat-1 is -1 or 1.
 		start := Vec{ArenaWidth/2 + tetherRange*Length(2*seat-1)/3, ArenaHeight * 3 / 4}
-		// Keep the counters, so that no key seems pressed. Incrementing Resets tells the client that the jump is intended.
+		// Keep the counts of key presses, because a changed count would look like a press. Incrementing Resets tells
+		// the client that the host has moved the ship on purpose.
 		*ship = Ship{Pos: start, Resets: ship.Resets, Presses: ship.Presses}
 		ship.Resets.incrementIf(true)
 		entity := g.spawn(KindShip, start)
@@ -255,6 +257,7 @@ func (g *Game) enemies(yield func(*actor) bool) {
 // enemiesInPlay yields the live enemies that have entered play, and so can be hit. An enemy's Entry is not 0 while it
 // is still only a warning mark.
 func (g *Game) enemiesInPlay(yield func(*actor) bool) {
+	// Returning true without calling yield skips an enemy.
 	g.enemies(func(a *actor) bool { return a.Entry != 0 || yield(a) })
 }
 

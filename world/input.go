@@ -23,7 +23,8 @@ func DirectionOf(x, y int) Direction {
 	return [3][3]Direction{{UpLeft, Up, UpRight}, {Left, Still, Right}, {DownLeft, Down, DownRight}}[y+1][x+1]
 }
 
-// Angle returns the direction as an angle. The result is meaningless for Still.
+// Angle returns the direction as an angle. The directions are numbered clockwise from Right, an eighth of a turn
+// apart. The result is meaningless for Still.
 func (d Direction) Angle() Angle { return Angle(d-Right) * (QuarterTurn / 2) }
 
 // Unit returns the direction as a unit vector, or the zero vector for Still.
@@ -90,10 +91,10 @@ func (in Input) With(intent Intent) Input {
 // Aim is the direction of a ship's gun, in 256ths of a turn from straight up.
 type Aim uint8
 
-// Angle returns the aim as an angle.
+// Angle converts the aim, which counts 256ths of a turn from straight up, to an angle.
 func (a Aim) Angle() Angle { return Up.Angle() + Angle(a)*CoarseAngleStep }
 
-// AimOf rounds an angle to the nearest aim.
+// AimOf rounds an angle to the nearest aim, which counts 256ths of a turn from straight up.
 func AimOf(angle Angle) Aim { return Aim((angle - Up.Angle()).Coarse()) }
 
 const (
@@ -117,7 +118,8 @@ type AutoAim struct {
 	seenPos Point
 }
 
-// nextShot returns the first tick after now on which the ship's gun fires.
+// nextShot returns the first tick after now on which the ship's gun fires. The gun fires automatically on every tick
+// that is a multiple of its period.
 func nextShot(ship *Ship, move Direction, now FracTick) Tick {
 	period := ship.gunPeriod(move)
 	return (Tick(now)/period + 1) * period
@@ -150,10 +152,11 @@ func (a *AutoAim) Aim(view *View, in Input) Input {
 		}
 		return in
 	}
+	// Lead the target: track returns its velocity, which is assumed to last until the bullet arrives.
 	ticksToShot := float64(FracTick(a.aimedShot) - view.Time)
 	muzzle := ship.Pos.Add(in.Move.Unit().Scale(view.Ship.Speed().Pixels() * ticksToShot)) // where the ship will be when it fires
-	bulletTicks := target.Pos.Sub(muzzle).Len() / patterns[Gun].speed.Pixels()
-	impact := target.Pos.Add(a.track(target, view.Time).Scale(ticksToShot + bulletTicks))
+	flightTicks := target.Pos.Sub(muzzle).Len() / patterns[Gun].speed.Pixels()
+	impact := target.Pos.Add(a.track(target, view.Time).Scale(ticksToShot + flightTicks))
 	in.Aim = AimOf(VecOf(impact.Sub(muzzle)).angle())
 	return in
 }

@@ -21,13 +21,14 @@ const (
 	sectorRepair = 50
 )
 
-// stepRound handles the players' menu keys, and changes the round's state if a change is due.
+// stepRound handles the players' menu keys, and changes the round's state if a change is due: when the players are
+// ready, a countdown or the perk selection ends, or the fight is lost.
 func (g *Game) stepRound(inputs [Seats]Input) {
 	for seat, in := range inputs {
 		g.handleKeys(Seat(seat), in)
 	}
 	if g.mustStayPaused() && g.Round.State.canPause() {
-		g.pause(NoSeat)
+		g.pause(NoSeat) // the game pauses itself
 	}
 	switch round := &g.Round; round.State {
 	case Lobby, Over, Won:
@@ -57,24 +58,24 @@ func (g *Game) stepRound(inputs [Seats]Input) {
 // ready.
 func (g *Game) handleKeys(seat Seat, in Input) {
 	state, player := g.Round.State, &g.Round.Seats[seat]
-	before := g.Ships[seat].Presses
+	lastPresses := g.Ships[seat].Presses
 	if g.Tick >= g.calloutAt[seat]+calloutDuration {
 		player.Callout = NoCallout
 	}
 	switch {
-	case in.Presses.Number == before.Number: // no number key was pressed
+	case in.Presses.Number == lastPresses.Number: // no number key was pressed
 	case state != PickingPerks:
-		player.Callout, g.calloutAt[seat] = Callout(in.Number)+1, g.Tick
-	case g.Tick >= g.stoppedAt+pickDelay:
+		player.Callout, g.calloutAt[seat] = Callout(in.Number)+1, g.Tick // in.Number counts from 0, and callouts from 1
+	case g.Tick >= g.stoppedAt+pickDelay: // an earlier press was probably meant as a callout
 		g.pickPerk(seat, in.Number)
 	}
 	switch {
-	case in.Presses.Pause != before.Pause && state.canPause():
+	case in.Presses.Pause != lastPresses.Pause && state.canPause():
 		g.pause(seat)
-	case in.Presses.Start == before.Start:
+	case in.Presses.Start == lastPresses.Start: // the start key was not pressed
 	case state == Paused && !g.mustStayPaused():
 		g.resume()
-	case state == Lobby, state.AwaitsReady() && g.Tick >= g.stoppedAt+restartDelay:
+	case state == Lobby, state.AwaitsReady() && g.Tick >= g.stoppedAt+restartDelay: // the delay keeps the results on screen
 		player.Ready = true
 	}
 }
@@ -177,7 +178,7 @@ func (g *Game) pause(pausedBy Seat) {
 	// During a countdown, the volleys are already timed for the end of the countdown.
 	frozenAt := max(g.Tick, g.Round.Deadline)
 	for _, volley := range g.Volleys {
-		if !volley.Pattern.Friendly() && volley.LiveMask(frozenAt) != 0 {
+		if !volley.Pattern.Friendly() && volley.LiveMask(frozenAt) != 0 { // it has bullets that can still hit
 			volley.Fired -= frozenAt
 			g.pausedVolleys = append(g.pausedVolleys, volley)
 		}
@@ -265,7 +266,7 @@ func (g *Game) stepPicking() {
 	for seat := range Seat(Seats) {
 		player := &round.Seats[seat]
 		if player.MustPick() {
-			g.pickPerk(seat, 0)
+			g.pickPerk(seat, 0 /* offerIndex */)
 		}
 		player.Offers, player.Picked = [OfferCount]Perk{}, NoPerk
 	}
@@ -286,7 +287,8 @@ var DebugCommands = []string{"defeat", "victory", "pause", "pick", "skip", "down
 // QueueDebugCommand makes the next step run one of DebugCommands. The command is dropped unless the fight is in progress then.
 func (g *Game) QueueDebugCommand(name string) { g.debugCommand = name }
 
-// runDebugCommand runs the queued debug command, if there is one.
+// runDebugCommand runs and clears the queued debug command, which forces an event that tests would otherwise wait
+// minutes for. A command is dropped unless the fight is in progress.
 func (g *Game) runDebugCommand() {
 	command := g.debugCommand
 	g.debugCommand = ""
@@ -298,20 +300,20 @@ func (g *Game) runDebugCommand() {
 		g.outOfLives = true
 	case "victory":
 		g.endRun(Won)
-	case "pause":
+	case "pause": // on behalf of a connected player, if possible
 		if g.present(0) {
 			g.pause(0)
 		} else {
 			g.pause(1)
 		}
-	case "pick":
+	case "pick": // open the perk selection
 		g.beginPicking()
 	case "skip":
 		g.skipToRandomStage()
 	case "down":
 		// Down the first ship, with its partner within reach, so that a revival follows.
 		g.Ships[1].Pos = g.Ships[0].Pos
-		g.Ships[1].Resets.incrementIf(true)
+		g.Ships[1].Resets.incrementIf(true) // tells the client that the host has moved the ship
 		g.damageShip(0, g.actors[0].Health+g.actors[0].Shield, Cause{})
 	case "perks": // give each player a random bit set of perks
 		for seat := range g.Ships {
@@ -324,7 +326,7 @@ func (g *Game) runDebugCommand() {
 // skipToRandomStage jumps to a random stage of the campaign, or to a random boss in BossFight.
 func (g *Game) skipToRandomStage() {
 	g.clearArena()
-	g.Round.Wave += randomIn(g, 0, bossCount)
+	g.Round.Wave += randomIn(g, 0, bossCount) // in BossFight, the wave number selects the next boss
 	if g.config.Scenario == Campaign {
 		g.beginSector(randomIn[int32](g, 1, Sectors))
 		g.beginStage(randomIn(g, 1, g.Round.Stages()))

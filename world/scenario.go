@@ -123,12 +123,12 @@ func (g *Game) stepBossFights() {
 	switch {
 	case g.inBossFight:
 		g.endBossFightIfWon()
-		if !g.inBossFight {
+		if !g.inBossFight { // the boss has just died
 			for _, reward := range bossOrder[(fightsStarted-1)%bossCount].rewards {
 				g.spawn(reward, g.randomPos(innerMargin))
 			}
 		}
-	case g.stageTime >= 0:
+	case g.stageTime >= 0: // the break is over
 		g.toughness = min(maxToughness, fightsStarted/bossCount)
 		g.setVolleyLevel(fightsStarted / 2)
 		g.beginBossFight(bossOrder[fightsStarted%bossCount].boss)
@@ -152,14 +152,14 @@ func (g *Game) stepSwarm() {
 		missing++ // the boss does not count
 	}
 	for range missing {
-		from, to := scattered(g, 0, 0, 0)
+		from, to := scattered(g, 0, 0, 0) // a start on a random edge; scattered ignores its numeric arguments
 		kind := g.randomSwarmKind()
 		if g.stageTime > 1 {
 			g.spawnEnemy(kind, from, to)
 			continue
 		}
 		// The first enemies start inside the arena and fire early, so that the load is steady from the start.
-		enemy := g.spawnEnemy(kind, g.randomPos(0), to)
+		enemy := g.spawnEnemy(kind, g.randomPos(0 /* margin */), to)
 		enemy.attackAt = g.fightTime + randomIn(g, 0, Second/2)
 	}
 }
@@ -197,7 +197,7 @@ func (g *Game) stepTour() {
 		g.Round.Wave++
 		g.beginBossFight(KindWarden)
 		for kind := range KindCount {
-			if kinds[kind].swarmWeight > 0 {
+			if kinds[kind].swarmWeight > 0 { // the common enemies are the kinds that Swarm uses
 				enemy := g.spawnEnemy(kind, g.randomPos(innerMargin), g.randomPos(innerMargin))
 				enemy.attackAt = g.fightTime + randomIn(g, 1, Second)
 			}

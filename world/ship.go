@@ -95,7 +95,7 @@ func (s *Ship) AppendVolleys(volleys []Volley, seat Seat, tick Tick, fired Fired
 		fire(min(Gun+Pattern(s.Spread), QuintupleGun), 0) // each spread upgrade selects the next wider pattern
 	}
 	if fired.Gun && s.Perks.Has(TailGunner) {
-		fire(TailGun, HalfTurn)
+		fire(TailGun, HalfTurn) // this perk adds a gun that fires backward
 	}
 	if fired.Burst {
 		fire(Burst, 0)
@@ -188,7 +188,7 @@ func (g *Game) stepShip(seat Seat, in Input) {
 	for _, volley := range ship.AppendVolleys(buffer[:0], seat, g.Tick, fired) {
 		g.addVolley(volley)
 	}
-	if fired.Burst && ship.Perks.Has(Nova) {
+	if fired.Burst && ship.Perks.Has(Nova) { // this perk makes a burst destroy enemy bullets
 		g.clearEnemyFireNear(ship.Pos, novaRange)
 	}
 	if ship.Flying && ship.Perks.Has(Reprisal) && g.fightTime == entity.hitAt+1 { // it was hit on the previous tick
@@ -227,7 +227,7 @@ func (g *Game) rechargeShield(ship *actor) {
 
 // updateShipStatus sets a ship's status: downed at 0 health, parked while its player is disconnected, invulnerable
 // during a grace period, and otherwise normal. It then sets whether the ship can fly, or only crawl because it is
-// downed. A client cannot predict such a change, so the ship's Resets counter is incremented to signal it.
+// downed. A client cannot predict such a change, so the ship's Resets counter is incremented to signal the change.
 func (g *Game) updateShipStatus(entity *actor) {
 	away := g.Round.Players[entity.Seat].Presence == Away
 	switch {

@@ -73,7 +73,7 @@ type Pose struct {
 	Angle Angle
 }
 
-// VecOf rounds a point to the simulation's precision.
+// VecOf converts a point in pixels to the simulation's integer coordinates, which count hundredths of a pixel.
 func VecOf(p Point) Vec {
 	return Vec{Length(math.Round(p.X * float64(Px))), Length(math.Round(p.Y * float64(Px)))}
 }
@@ -93,8 +93,9 @@ func (v Vec) dot(w Vec) int64 { return int64(v.X)*int64(w.X) + int64(v.Y)*int64(
 // distanceSquared returns the square of the distance from v to w.
 func (v Vec) distanceSquared(w Vec) int64 { return v.Sub(w).dot(v.Sub(w)) }
 
-// within reports whether v is at most distance from w. It first tests X alone, which rejects most pairs cheaply. That
-// test is one unsigned comparison, in which a negative value counts as very large.
+// within reports whether v is at most distance from w. It first tests whether the difference in X is between -distance
+// and distance, which rejects most pairs cheaply. That test is one unsigned comparison, in which a negative value
+// counts as very large.
 func (v Vec) within(distance Length, w Vec) bool {
 	return uint32(v.X-w.X+distance) <= uint32(2*distance) && v.distanceSquared(w) <= int64(distance)*int64(distance)
 }
@@ -109,7 +110,8 @@ func pointInArena(p Point) bool {
 	return p.X >= 0 && p.Y >= 0 && p.X <= ArenaWidth.Pixels() && p.Y <= ArenaHeight.Pixels()
 }
 
-// clamped returns the nearest position that is at least margin inside the arena.
+// clamped returns the nearest position that is at least margin inside the arena. A negative margin allows positions
+// that far outside the arena.
 func (v Vec) clamped(margin Length) Vec {
 	return Vec{max(margin, min(ArenaWidth-margin, v.X)), max(margin, min(ArenaHeight-margin, v.Y))}
 }
@@ -141,14 +143,15 @@ var sines = func() (table [sineSteps]int32) {
 	return table
 }()
 
-// sine returns sin(a) times sineScale, from the nearest table entry.
+// sine returns the sine of an angle in fixed point, where sineScale stands for 1. It rounds the angle to the nearest
+// entry of a table, so that every CPU gets the same result.
 func sine(a Angle) int64 {
 	const anglePerEntry = HalfTurn / (sineSteps / 2)
 	return int64(sines[(a+anglePerEntry/2)/anglePerEntry])
 }
 
-// polar returns the vector with the given direction and length. The sines are fixed-point numbers, so each product is
-// rounded and shifted back to a length.
+// polar returns the vector with the given direction and length. The sine of the direction plus a quarter turn is its
+// cosine. The sines are fixed-point numbers, so each product is rounded and shifted back to a length.
 func polar(direction Angle, length Length) Vec {
 	return Vec{Length((sine(direction+QuarterTurn)*int64(length) + sineScale/2) >> sineBits), Length((sine(direction)*int64(length) + sineScale/2) >> sineBits)}
 }
@@ -159,21 +162,22 @@ func (v Vec) angle() Angle {
 	if x == 0 && y == 0 {
 		return 0
 	}
-	// In the first octant, atan(r) is close to r·π/4 + 0.273·r·(1−r) radians, where r is the slope in fixed point.
-	// As an Angle, the first term is r/2. The later steps mirror the result into the right octant.
+	// In the first octant, atan(r) is close to r·π/4 + 0.273·r·(1−r) radians, where r is the slope, from 0 to 1.
+	// The slope is in fixed point, where sineScale stands for 1. An Angle has 65536 units in a turn, which makes the
+	// first term slope/2. The later steps mirror the result into the correct octant.
 	const curvature = 2847 // 0.273 radians, as an Angle
-	r := min(x, y) * sineScale / max(x, y)
-	a := Angle(r/2 + curvature*r*(sineScale-r)/(sineScale*sineScale))
+	slope := min(x, y) * sineScale / max(x, y)
+	angle := Angle(slope/2 + curvature*slope*(sineScale-slope)/(sineScale*sineScale))
 	if y > x {
-		a = QuarterTurn - a
+		angle = QuarterTurn - angle
 	}
 	if v.X < 0 {
-		a = HalfTurn - a
+		angle = HalfTurn - angle
 	}
 	if v.Y < 0 {
-		a = -a
+		angle = -angle
 	}
-	return a
+	return angle
 }
 
 // turnToward rotates an angle toward goal by the shorter way, by at most limit. Angles wrap at 16 bits, so a difference

@@ -139,13 +139,13 @@ func (v *View) Tethered() bool {
 // beam or as the bullets that are inside the arena. A volley that is used up or has expired adds nothing.
 func (v *View) AddVolley(volley *Volley) {
 	rule := &patterns[volley.Pattern]
-	age := float64(v.Time - FracTick(volley.Fired))
+	age := float64(v.Time - FracTick(volley.Fired)) // in ticks; negative before the volley is fired
 	origin := volley.Origin.Point()
 	switch {
 	case volley.allRemoved() || age > float64(rule.lifetime):
 	case age < 0:
 		if rule.windUp > 0 { // a ship's volley has no warning
-			progress := max(0, 1+age/float64(rule.windUp))
+			progress := max(0, 1+age/float64(rule.windUp)) // rises from 0 to 1 during the warning
 			v.WindUps = append(v.WindUps, WindUp{volley.ID, volley.Pattern, volley.Owner, origin, volley.Angle, progress})
 		}
 	case volley.Pattern == BossBeam:
@@ -190,6 +190,6 @@ func (f *Frame) View(seat Seat, view *View) {
 		view.AddVolley(&f.Volleys[i])
 	}
 	for i := range f.Lasers {
-		view.AddLaser(&f.Lasers[i], 0)
+		view.AddLaser(&f.Lasers[i], 0 /* age */)
 	}
 }

@@ -54,7 +54,7 @@ var patterns = [PatternCount]struct {
 	speed    Length // per tick
 	damage   int32
 	lifetime Tick
-	// announceVolley is the time from announcing a volley to firing it. An enemy's is at least LookAhead,
+	// windUp is the time from announcing a volley to firing it. An enemy's wind-up is at least LookAhead,
 	// so the volley starts from the end of the enemy's precomputed path.
 	windUp Tick
 }{
@@ -167,7 +167,7 @@ func (v *Volley) Bullet(i int, at FracTick) (pos, velocity Point) {
 // Before the volley is fired, every bullet is at the origin.
 func (v *Volley) positions(tick Tick) iter.Seq2[int, Vec] {
 	return func(yield func(int, Vec) bool) {
-		age, spread := Length(max(0, tick-v.Fired)), v.fanOut()
+		age, spread := Length(max(0, tick-v.Fired)), v.fanOut() // age is in ticks, and is a Length only for multiplying
 		for i := range BulletsIn(v.remainingMask()) {
 			velocity := spread.velocity(i)
 			if !yield(i, v.Origin.Add(Vec{velocity.X * age, velocity.Y * age})) {
@@ -184,7 +184,7 @@ func (v *Volley) LiveMask(tick Tick) (mask uint32) {
 		return 0
 	}
 	for i, pos := range v.positions(tick) {
-		if pos.inArena(0) {
+		if pos.inArena(0 /* margin */) {
 			mask |= 1 << i
 		}
 	}
@@ -201,6 +201,7 @@ type bulletFan struct {
 // volley's angle. Each level makes an enemy's bullets 10% faster.
 func (v *Volley) fanOut() bulletFan {
 	rule := &patterns[v.Pattern]
+	// The fan is count-1 gaps wide, so the first bullet is half that width from the volley's angle.
 	fan := bulletFan{first: v.Angle - Angle(int(rule.gap)*(rule.count-1)/2), gap: rule.gap, speed: rule.speed}
 	if !v.Pattern.Friendly() {
 		fan.speed += fan.speed * Length(v.Level) / 10

@@ -14,7 +14,7 @@ import (
 const (
 	// decisionTicks is the time between decisions: about the reaction time of a quick person.
 	decisionTicks = 9
-	// turnCost is added to every move but the current one, so that the bot does not jitter.
+	// turnCost is added to every move but the current move, so that the bot does not jitter.
 	turnCost = 4
 	// The bot fires a burst at burstCrowd enemies within crowdRange, or at one enemy within burstRange.
 	burstCrowd, crowdRange, burstRange = 3, 250, 170
@@ -30,7 +30,8 @@ type Bot struct {
 	threats   []threat
 }
 
-// Due reports whether Play may change the input at the given time. If not, the caller can skip building a view.
+// Due reports whether Play may change the input at the given time, because it is time to choose a move or to aim the
+// next shot. If Play would change nothing, the caller can skip building a view.
 func (b *Bot) Due(ship *world.Ship, in world.Input, now world.FracTick) bool {
 	return b.decisionDue(now) || ship.Active() && b.aim.Due(ship, in.Move, now)
 }
@@ -40,7 +41,8 @@ func (b *Bot) decisionDue(now world.FracTick) bool {
 	return now < b.decidedAt || now >= b.decidedAt+decisionTicks
 }
 
-// Play returns the bot's next input, given a view and its current input.
+// Play returns the bot's next input, given a view and its current input. The bot chooses a new move and skills once
+// every decisionTicks, and aims its gun before each shot.
 func (b *Bot) Play(view *world.View, in world.Input) world.Input {
 	if b.decisionDue(view.Time) {
 		b.decidedAt = view.Time
@@ -57,13 +59,13 @@ func (b *Bot) Decide(view *world.View, current world.Direction) (intent world.In
 	if sprite == nil || !ship.Active() {
 		return MenuIntent(view)
 	}
-	around := scan(view, sprite)
+	nearby := scan(view, sprite)
 	b.findThreats(view, sprite.Pos)
 
 	lowestCost := math.Inf(1)
-	for move := range world.UpRight + 1 {
-		velocity := move.Unit().Scale(ship.Speed().Pixels())
-		cost := around.positionCost(sprite.Pos.Add(velocity.Scale(decisionTicks)))
+	for move := range world.UpRight + 1 { // Still, and then the eight directions
+		velocity := move.Unit().Scale(ship.Speed().Pixels()) // in pixels per tick
+		cost := nearby.positionCost(sprite.Pos.Add(velocity.Scale(decisionTicks)))
 		if move != current {
 			cost += turnCost
 		}
@@ -74,13 +76,14 @@ func (b *Bot) Decide(view *world.View, current world.Direction) (intent world.In
 			lowestCost, intent.Move = cost, move
 		}
 	}
-	intent.Burst = ship.Flying && ship.BurstWait == 0 && (around.crowd >= burstCrowd || around.enemyDistance < burstRange)
-	intent.Laser = ship.Flying && ship.LaserWait == 0 && around.enemyDistance < laserRange
+	// Use each skill as soon as its cooldown is over and enemies are near enough.
+	intent.Burst = ship.Flying && ship.BurstWait == 0 && (nearby.crowd >= burstCrowd || nearby.enemyDistance < burstRange)
+	intent.Laser = ship.Flying && ship.LaserWait == 0 && nearby.enemyDistance < laserRange
 	return intent
 }
 
-// MenuIntent returns the key to press while the fight is stopped, so that nobody waits for the bot.
-// It picks the first perk, signals ready, and resumes unless another player paused.
+// MenuIntent returns the key to press while the fight is stopped, so that nobody waits for the bot. It picks the first
+// perk on offer, signals ready, and resumes unless another player paused. A watcher presses nothing.
 func MenuIntent(view *world.View) world.Intent {
 	if view.Seat == world.NoSeat {
 		return world.Intent{}
@@ -135,7 +138,7 @@ func scan(view *world.View, ship *world.Sprite) surroundings {
 			if distance < crowdRange {
 				found.crowd++
 			}
-			distance -= sprite.Kind.Radius().Pixels()
+			distance -= sprite.Kind.Radius().Pixels() // measure to the enemy's edge
 			if distance < found.enemyDistance {
 				found.enemy, found.enemyDistance = sprite, distance
 			}
@@ -181,6 +184,7 @@ func (s *surroundings) positionCost(pos world.Point) float64 {
 	}
 	offset := pos.Sub(s.enemy.Pos)
 	if s.enemy.Blocks(pos) {
+		// The dot product is how far in front of the enemy the position is.
 		cost += flankWeight * offset.Dot(world.UnitVector(s.enemy.Angle))
 	}
 	return cost + enemyWeight*math.Abs(offset.Len()-enemyClearance-s.enemy.Kind.Radius().Pixels())
@@ -223,7 +227,7 @@ func (b *Bot) findThreats(view *world.View, shipPos world.Point) {
 		bullet := &view.Bullets[i]
 		// Adding the seat makes two bots ignore different volleys.
 		ignored := (bullet.Volley+world.VolleyID(view.Seat))%ignoreOdds == 0
-		if bullet.Seat == world.NoSeat && !ignored {
+		if bullet.Seat == world.NoSeat && !ignored { // a bullet without a seat is an enemy's
 			add(bullet.Pos, bullet.Velocity, bulletClearance)
 		}
 	}
@@ -239,11 +243,14 @@ func (b *Bot) findThreats(view *world.View, shipPos world.Point) {
 // fired, also costs.
 func (b *Bot) dangerCost(view *world.View, shipPos, velocity world.Point) (cost float64) {
 	for _, threat := range b.threats {
-		relative := threat.velocity.Sub(velocity)
-		// The time of closest approach. The tiny term avoids dividing by zero.
-		closestAt := max(firstTick, min(lastTick, -threat.offset.Dot(relative)/(relative.Dot(relative)+math.SmallestNonzeroFloat32)))
-		if miss := threat.offset.Add(relative.Scale(closestAt)); miss.Dot(miss) < threat.radius*threat.radius {
-			cost += hitCost * (1 + grazeFraction - miss.Len()/threat.radius) / (closestAt + urgencyTicks)
+		relativeVelocity := threat.velocity.Sub(velocity)
+		// Find when the threat passes closest to the ship, within the ticks that are checked. The tiny term avoids
+		// dividing by zero.
+		ticksToClosest := max(firstTick, min(lastTick, -threat.offset.Dot(relativeVelocity)/(relativeVelocity.Dot(relativeVelocity)+math.SmallestNonzeroFloat32)))
+		// miss is the offset from the ship to the threat at that time. The cost is highest for a direct hit, and falls
+		// to grazeFraction at the edge of the threat's radius.
+		if miss := threat.offset.Add(relativeVelocity.Scale(ticksToClosest)); miss.Dot(miss) < threat.radius*threat.radius {
+			cost += hitCost * (1 + grazeFraction - miss.Len()/threat.radius) / (ticksToClosest + urgencyTicks)
 		}
 	}
 	ahead := shipPos.Add(velocity.Scale(lastTick / 2)) // halfway through the time that is checked
@@ -266,6 +273,6 @@ func beamCost(offset, direction world.Point) float64 {
 	if offset.Dot(direction) < 0 {
 		return 0
 	}
-	across := math.Abs(offset.X*direction.Y - offset.Y*direction.X) // the distance from the centre line
+	across := math.Abs(offset.X*direction.Y - offset.Y*direction.X) // a cross product: the distance from the centre line
 	return beamWeight * max(0, 3*world.BeamRadius.Pixels()-across)
 }
