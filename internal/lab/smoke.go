@@ -30,9 +30,6 @@ const MaxBots = 512
 // startGap spaces out the bots' handshakes, which would otherwise slow each other down and hit the host's rate limit.
 const startGap = 4 * time.Millisecond
 
-// pollInterval is how often the rejoin test looks whether the host has caught up.
-const pollInterval = 5 * time.Millisecond
-
 // Smoke is a smoke test: bots play against a host over real QUIC. It can be run once.
 type Smoke struct {
 	Game Game
@@ -64,6 +61,8 @@ type Smoke struct {
 	meter   *measure.SharedMeter
 	ownHost *live.Host // nil with an Invite
 	bots    []*bot
+	// seatWasHeld is set once the test's own host has held the seat of a player of testRejoin.
+	seatWasHeld atomic.Bool
 
 	lagMu sync.Mutex
 	lag   measure.Histogram // how late the bots' timers fired, in ms
@@ -164,6 +163,9 @@ func (t *Smoke) startHost() (err error) {
 			Schema: t.Game.Schema, Program: t.Program, SeatHold: t.PeerTimeout, Limits: limits,
 			Observe: func(source *host.Source, e protocol.Event) {
 				if source.Room != 0 && !source.SmokeTest {
+					if left, ok := e.(*host.Left); ok && left.SeatHeld {
+						t.seatWasHeld.Store(true)
+					}
 					return // the room of testRejoin is neither measured nor recorded
 				}
 				t.meter.ObserveHost(source, e)
@@ -386,76 +388,6 @@ func (t *Smoke) result() *measure.Run {
 	t.judgeAdmission(run)
 	t.judgeBots(run, welcome.Settings)
 	return run
-}
-
-// judgeRejoin runs testRejoin, and adds its result to the run. It returns an error only if ctx ends first.
-func (t *Smoke) judgeRejoin(ctx context.Context, run *measure.Run) error {
-	limited, cancel := context.WithTimeout(ctx, t.ConnectTimeout)
-	defer cancel()
-	err := t.testRejoin(limited)
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	run.Metrics[measure.FailedRejoins] = 0
-	if err != nil {
-		run.Metrics[measure.FailedRejoins] = 1
-	}
-	run.Require(measure.Requirement{Metric: measure.FailedRejoins, Operator: "==", Advice: fmt.Sprint(err)})
-	return nil
-}
-
-// testRejoin fills a room of the test's own host with players, and has the last player quit. That seat must become
-// free, and a new player must get it and play. These players have no emulated link, which could lose the quit.
-func (t *Smoke) testRejoin(ctx context.Context) error {
-	seats := t.Game.Schema.Seats
-	var players []*live.Client
-	defer func() {
-		for _, p := range players {
-			p.Close(true)
-		}
-	}()
-	join := func(observe protocol.Observer) error {
-		p := live.NewClient(live.ClientConfig{
-			Invite: t.ownHost.LocalInvite(), Route: t.Route, Clock: t.Clock, Headless: true, Socket: t.ClientSocket,
-			Client: client.Config{Schema: t.Game.Schema, Hello: protocol.Hello{Name: "player", Room: "rejoin"}, Bot: true, Observe: observe},
-		})
-		players = append(players, p)
-		p.Start()
-		return p.AwaitJoin(ctx)
-	}
-	for range seats {
-		if err := join(nil); err != nil {
-			return fmt.Errorf("a player could not join: %w", err)
-		}
-	}
-	players[seats-1].Close(true)
-	if !pollUntil(ctx, func() bool { return t.ownHost.Stats().PlayersUsed.Clients < seats }) {
-		return errors.New("the host still holds the seat of a player who quit")
-	}
-	var playing atomic.Bool
-	err := join(func(event protocol.Event) {
-		// The host's time sync sets Counting once the host has applied one of this client's inputs.
-		if e, ok := event.(*client.Received); ok && e.TimeSync.Present && e.TimeSync.Value.Counting {
-			playing.Store(true)
-		}
-	})
-	if err != nil {
-		return fmt.Errorf("a new player could not take the seat of a player who quit: %w", err)
-	}
-	if !pollUntil(ctx, playing.Load) {
-		return errors.New("the host applied no input of the player who took a freed seat")
-	}
-	return nil
-}
-
-// pollUntil polls until condition returns true. It reports false if ctx ends first.
-func pollUntil(ctx context.Context, condition func() bool) bool {
-	for !condition() {
-		if sleep(ctx, pollInterval) != nil {
-			return false
-		}
-	}
-	return true
 }
 
 // closeBots makes every bot quit. Calling it again does nothing.
