@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"ghostfire/internal/engine/client"
@@ -23,20 +24,20 @@ type ClientConfig struct {
 }
 
 // Client is a player or a watcher. It reconnects by itself, and is safe for concurrent use.
-type Client[I, A, G comparable] struct {
+type Client[I, A, G comparable, L any] struct {
 	live   *live.Client
 	erased protocol.View
-	view   View[I, A, G]
+	view   View[I, A, G, L]
 }
 
 // Dial joins the game that an invite leads to, and returns once the first snapshot has arrived.
 // The context bounds only the joining.
-func Dial[I, A, G comparable](ctx context.Context, game Game[I, A, G], invite string) (*Client[I, A, G], error) {
+func Dial[I, A, G comparable, L any](ctx context.Context, game Game[I, A, G, L], invite string) (*Client[I, A, G, L], error) {
 	return DialWith(ctx, game, invite, ClientConfig{})
 }
 
 // DialWith is [Dial] with options.
-func DialWith[I, A, G comparable](ctx context.Context, game Game[I, A, G], invite string, config ClientConfig) (*Client[I, A, G], error) {
+func DialWith[I, A, G comparable, L any](ctx context.Context, game Game[I, A, G, L], invite string, config ClientConfig) (*Client[I, A, G, L], error) {
 	schema, schemaErr := game.Schema(nil)
 	parsed, inviteErr := transport.ParseInvite(invite)
 	if err := cmp.Or(schemaErr, inviteErr, protocol.CheckName("name", config.Name), protocol.CheckName("room", config.Room)); err != nil {
@@ -51,33 +52,49 @@ func DialWith[I, A, G comparable](ctx context.Context, game Game[I, A, G], invit
 		running.Close(true)
 		return nil, err
 	}
-	return &Client[I, A, G]{live: running}, nil
+	return &Client[I, A, G, L]{live: running}, nil
 }
 
 // SetInput sets the input that the player holds from now on.
-func (c *Client[I, A, G]) SetInput(input I) {
+func (c *Client[I, A, G, L]) SetInput(input I) {
 	c.live.With(func(_ time.Duration, core *client.Client) { core.SetInput(input) })
 }
 
 // View advances the smoothing to the present, and returns what to draw. The view's slices are valid until the next call.
-func (c *Client[I, A, G]) View() (view View[I, A, G]) {
+func (c *Client[I, A, G, L]) View() (view View[I, A, G, L]) {
 	c.live.With(func(now time.Duration, core *client.Client) {
 		core.Render(now, &c.erased)
 		c.view.fill(&c.erased)
 		view = c.view
 	})
+	view.Send = c.Send // the core's function needs the lock
 	return view
 }
 
-// Say sends a chat line of up to 120 bytes to the host's world. It sends nothing and reports false if the client is a
-// watcher, or if the previous line was sent less than a second ago.
-func (c *Client[I, A, G]) Say(line string) (sent bool) {
-	c.live.With(func(now time.Duration, core *client.Client) { sent = core.Replica().Say(now, line) })
-	return sent
+// Send sends the world a reliable message, as [MessageOf] describes. It fails if the client is a watcher or has stopped,
+// if too many messages are on their way, or if the message's type or size is wrong.
+func (c *Client[I, A, G, L]) Send(message any) (err error) {
+	c.live.With(func(_ time.Duration, core *client.Client) { err = core.Send(message) })
+	return err
 }
 
 // Err returns why the client has stopped for good, or nil while it is playing or reconnecting.
-func (c *Client[I, A, G]) Err() error { return c.live.Err() }
+func (c *Client[I, A, G, L]) Err() error { return c.live.Err() }
 
-// Close leaves the game and gives up the seat.
-func (c *Client[I, A, G]) Close() { c.live.Close(true) }
+// Close leaves the game and gives up the seat. It first waits up to four seconds for the host to ack the player's
+// messages, and returns an error if any may not have arrived.
+func (c *Client[I, A, G, L]) Close() error {
+	const maxWait, pollInterval = 4 * time.Second, 10 * time.Millisecond // a full queue takes the host just over 3 s
+	var unacked int
+	for deadline := time.Now().Add(maxWait); ; time.Sleep(pollInterval) {
+		c.live.With(func(_ time.Duration, core *client.Client) { unacked = core.Unacked() })
+		if unacked == 0 || c.Err() != nil || time.Now().After(deadline) {
+			break
+		}
+	}
+	c.live.Close(true)
+	if unacked > 0 {
+		return fmt.Errorf("the last %d messages may not have reached the host", unacked)
+	}
+	return nil
+}

@@ -11,11 +11,12 @@
 //  3. Call [Listen] on the host and [Dial] on each client.
 //  4. On a client, call [Client.SetInput] when the controls change and [Client.View] for each rendered frame.
 //
-// Package model has the plain data types, package wire has the coders, and package sim tests a game
-// under random network faults. docs/engine.md builds a complete game.
+// Package model has the plain data types, and package wire has the coders. Package sim tests a game under random
+// network faults, and package lab gives it commands to simulate, smoke-test and serve it. docs/engine.md builds a complete game.
 //
 // # Type parameters
 //
 // I is a player's input for one tick. A is an avatar: all the state that a client needs to predict its
-// own movement. G is the global state, such as the score; use struct{} for a game that has none.
+// own movement. G is the global state, such as the score. L is the level, such as a map with walls and doors.
+// Use struct{} for a global state or a level that the game does not have.
 package snapshot

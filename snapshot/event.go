@@ -21,6 +21,8 @@ type Event struct {
 	Urgent bool
 	// Projectile identifies the projectile that the event creates or updates.
 	Projectile model.ProjectileID
+
+	source *model.Entity // set by Frame.EmitFrom
 }
 
 // EventsOf yields the values of the events that have type E.

@@ -21,25 +21,29 @@ type Walker int
 // Laps is the global state: how many times any walker has reached the goal.
 type Laps int
 
+// NoLevel is the level of a game that has no map.
+type NoLevel struct{}
+
 // Arrival is an event: a walker has reached the goal.
 type Arrival struct{ Tick model.Tick }
 
 type (
-	Frame = snapshot.Frame[Walker, Laps]
-	View  = snapshot.View[Step, Walker, Laps]
+	Frame = snapshot.Frame[Walker, Laps, NoLevel]
+	View  = snapshot.View[Step, Walker, Laps, NoLevel]
 )
 
 const lapLength = 10
 
-var race = snapshot.Game[Step, Walker, Laps]{
+var race = snapshot.Game[Step, Walker, Laps, NoLevel]{
+	Name:       "race",
 	TickRate:   60,
 	Players:    2,
-	Move:       func(w Walker, _ model.Tick, step Step) Walker { return w + Walker(step) },
+	Move:       func(w Walker, _ model.Tick, step Step, _ *NoLevel) Walker { return w + Walker(step) },
 	Pose:       func(w Walker) (model.Point, model.Angle) { return model.Point{X: float64(w)}, 0 },
 	CodeInput:  func(c *wire.Coder, step *Step) { wire.Range(c, "the step", step, -1, 1) },
 	CodeAvatar: func(c *wire.Coder, w *Walker) { wire.Near(c, w, 0, 8) },
 	CodeGlobal: func(c *wire.Coder, laps, before *Laps) { wire.Near(c, laps, *before, 0) },
-	NewWorld:   func(snapshot.Room, *Frame) snapshot.World[Step, Walker, Laps] { return track{} },
+	NewWorld:   func(snapshot.Room, *Frame) snapshot.World[Step, Walker, Laps, NoLevel] { return track{} },
 	Events: []snapshot.EventType{snapshot.EventOf[Arrival]{
 		Name: "arrival",
 		Code: func(c *wire.Coder, e *Arrival, tick model.Tick) { wire.Near(c, &e.Tick, tick, 2) },

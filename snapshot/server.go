@@ -40,12 +40,12 @@ type Server struct {
 }
 
 // Listen hosts a game on a UDP address such as ":7777", until ctx ends or the server is closed.
-func Listen[I, A, G comparable](ctx context.Context, game Game[I, A, G], address string) (*Server, error) {
+func Listen[I, A, G comparable, L any](ctx context.Context, game Game[I, A, G, L], address string) (*Server, error) {
 	return ListenWith(ctx, game, address, ServerConfig{})
 }
 
 // ListenWith is [Listen] with options.
-func ListenWith[I, A, G comparable](ctx context.Context, game Game[I, A, G], address string, config ServerConfig) (*Server, error) {
+func ListenWith[I, A, G comparable, L any](ctx context.Context, game Game[I, A, G, L], address string, config ServerConfig) (*Server, error) {
 	schema, err := game.Schema(nil)
 	if err != nil {
 		return nil, err

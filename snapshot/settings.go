@@ -28,7 +28,7 @@ type Settings struct {
 }
 
 // Profile returns the complete settings of a named profile at the game's tick rate.
-func (g Game[I, A, G]) Profile(name string) (Settings, error) {
+func (g Game[I, A, G, L]) Profile(name string) (Settings, error) {
 	settings, err := protocol.Profile(name, g.TickRate)
 	return Settings(settings), err
 }

@@ -14,7 +14,7 @@ import (
 	"ghostfire/snapshot/sim"
 )
 
-type game = snapshot.Game[Step, Walker, Laps]
+type game = snapshot.Game[Step, Walker, Laps, NoLevel]
 
 // worldFunc is a world made of one function.
 type worldFunc func(*Frame)
@@ -23,7 +23,7 @@ func (w worldFunc) Step(frame *Frame, _ []snapshot.Player[Step]) { w(frame) }
 
 func withWorld(step worldFunc) game {
 	changed := race
-	changed.NewWorld = func(snapshot.Room, *Frame) snapshot.World[Step, Walker, Laps] { return step }
+	changed.NewWorld = func(snapshot.Room, *Frame) snapshot.World[Step, Walker, Laps, NoLevel] { return step }
 	return changed
 }
 
@@ -47,7 +47,7 @@ func listen(t *testing.T, config snapshot.ServerConfig) *snapshot.Server {
 func dial(t *testing.T, server *snapshot.Server, config snapshot.ClientConfig) error {
 	client, err := snapshot.DialWith(t.Context(), race, server.Invite(), config)
 	if err == nil {
-		t.Cleanup(client.Close)
+		t.Cleanup(func() { _ = client.Close() })
 	}
 	return err
 }
@@ -60,6 +60,8 @@ func TestAnInvalidGameIsRefusedByFieldName(t *testing.T) {
 		"CodeAvatar is not set":     func(g *game) { g.CodeAvatar = nil },
 		"CodeGlobal is not set":     func(g *game) { g.CodeGlobal = nil },
 		"NewWorld is not set":       func(g *game) { g.NewWorld = nil },
+		`Name is "Race"`:            func(g *game) { g.Name = "Race" },
+		"Messages[0] needs a Name":  func(g *game) { g.Messages = []snapshot.MessageType{snapshot.MessageOf[Step]{}} },
 		"Players is 0":              func(g *game) { g.Players = 0 },
 		"TickRate is 19":            func(g *game) { g.TickRate = 19 },
 		"Events[0] needs a Go type": func(g *game) { g.Events = []snapshot.EventType{nil} },

@@ -8,26 +8,34 @@ import (
 )
 
 // View is what a client draws in one frame.
-type View[I, A, G comparable] struct {
+type View[I, A, G comparable, L any] struct {
 	Time   model.FracTick // the tick that the view shows
 	Seat   model.Seat     // NoSeat for a watcher
 	Self   A              // the player's avatar, as predicted
 	SelfID model.EntityID // the id of its sprite, or 0
 	Input  I              // the input that the player holds
 	Global G
+	Level  *L // the client's copy, which must not be edited; a change of level replaces the pointer
 	// Sprites has the entities by rising id. An entity is missing until its first position has arrived.
 	Sprites []model.Sprite
 	// Events has the events that arrived since the previous frame, unless [Hooks.Event] takes them.
 	Events []Event
+	// Messages has the host's messages that arrived since the previous frame. Read them with [MessagesOf].
+	Messages []any
+	// Undelivered has the player's own messages that the host had not acked when the client lost its seat or stopped.
+	Undelivered []any
+	// Send is [Client.Send], for a bot to use. It is nil in [Hooks.View].
+	Send func(message any) error
 	// Scene is for [Hooks.View] to fill. It is kept from frame to frame.
 	Scene any
 }
 
 // fill copies a view from the engine's non-generic core into v, and converts its values to the game's types.
-func (v *View[I, A, G]) fill(from *protocol.View) {
+func (v *View[I, A, G, L]) fill(from *protocol.View) {
 	v.Time, v.Seat = from.Time, from.Seat
 	v.Sprites, v.SelfID = from.Sprites, from.Own
-	v.Scene = from.Scene
+	v.Scene, v.Level = from.Scene, typedLevel[L](from.Level.Value())
+	v.Messages, v.Undelivered, v.Send = from.Messages, from.Undelivered, from.Send
 	// These are nil for a watcher or a game without global state, which leaves zero values.
 	v.Self, _ = from.Avatar.(A)
 	v.Input, _ = from.Input.(I)
@@ -40,7 +48,7 @@ func (v *View[I, A, G]) fill(from *protocol.View) {
 
 // Hooks let a client keep state of its own, such as projectiles and effects. Any hook may be nil.
 // Times are on the client's clock. Hooks run under the client's lock, and must not call the [Client].
-type Hooks[I, A, G comparable] struct {
+type Hooks[I, A, G comparable, L any] struct {
 	// Event is called for each event that arrives, and for each projectile in a snapshot.
 	Event func(now time.Duration, event Event)
 	// Killed is called with the last sprite of an entity that was destroyed.
@@ -58,12 +66,12 @@ type Hooks[I, A, G comparable] struct {
 	// Animate is called once per frame, after the entities have moved.
 	Animate func(now time.Duration)
 	// View fills the view's Scene. It may be called several times per frame, so it must not change the hooks' state.
-	View func(now time.Duration, view *View[I, A, G])
+	View func(now time.Duration, view *View[I, A, G, L])
 }
 
 // erase wraps the hooks for the engine's non-generic core. Each wrapper converts its arguments to the game's types. A
 // nil hook stays nil.
-func (h Hooks[I, A, G]) erase() protocol.Hooks {
+func (h Hooks[I, A, G, L]) erase() protocol.Hooks {
 	erased := protocol.Hooks{Killed: h.Killed, Updated: h.Updated, Checksum: h.Checksum, Animate: h.Animate}
 	if h.Event != nil {
 		erased.Event = func(now time.Duration, e protocol.GameEvent) { h.Event(now, receivedEvent(e)) }
@@ -83,7 +91,7 @@ func (h Hooks[I, A, G]) erase() protocol.Hooks {
 		erased.Rewound = func(tick model.Tick, avatar any) { h.Rewound(tick, avatar.(A)) }
 	}
 	if h.View != nil {
-		var view View[I, A, G]
+		var view View[I, A, G, L]
 		erased.View = func(now time.Duration, from *protocol.View) {
 			view.fill(from)
 			h.View(now, &view)

@@ -20,7 +20,7 @@ const (
 	// MaxClientMessage is the size of the largest message or hello from a client, in bytes.
 	MaxClientMessage = 4 << 10
 	// MaxHostMessage is the size of the largest message from a host, in bytes.
-	MaxHostMessage = 1 << 20
+	MaxHostMessage = 2 << 20
 )
 
 const (

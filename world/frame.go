@@ -197,7 +197,7 @@ func (p Presence) String() string { return nameOf(p, "vacant", "present", "away"
 type SeatState struct {
 	Ready   bool
 	Callout Callout
-	Chat    string // text from a user: the last line typed since the fight stopped
+	Chat    string // text from a user: the line to show. Chat is no part of the rules, so only a client's view has it
 	Perks   Perks
 	Offers  [OfferCount]Perk // the perks to pick from; padded with NoPerk if too few are left
 	Picked  Perk             // the current choice among Offers

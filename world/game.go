@@ -136,9 +136,9 @@ func (g *Game) SetPlayer(seat Seat, player Player) {
 	if g.Round.Players[seat].Presence == Vacant && player.Presence == Present {
 		g.actors[seat].statusUntil = g.fightTime + joinGrace
 	}
-	// The next player must not inherit the previous player's ready flag or chat line.
-	if state := &g.Round.Seats[seat]; player.Presence == Vacant {
-		state.Ready, state.Chat = false, ""
+	// The next player must not inherit the previous player's ready flag.
+	if player.Presence == Vacant {
+		g.Round.Seats[seat].Ready = false
 	}
 	g.Round.Players[seat] = player
 }

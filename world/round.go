@@ -80,13 +80,6 @@ func (g *Game) handleKeys(seat Seat, in Input) {
 	}
 }
 
-// Say shows a player's chat line. It drops the line during the fight, when nobody has time to read it.
-func (g *Game) Say(seat Seat, line string) {
-	if !g.playing() {
-		g.Round.Seats[seat].Chat = line
-	}
-}
-
 // present reports whether a seat has a connected player.
 func (g *Game) present(seat Seat) bool { return g.Round.Players[seat].Presence == Present }
 
@@ -127,13 +120,10 @@ func (g *Game) beginCountdown(ticks Tick) {
 	g.Round.State, g.Round.Deadline = Countdown, g.Tick+ticks
 }
 
-// beginFight starts or resumes play after a countdown, and clears the last result and the chat lines.
+// beginFight starts or resumes play after a countdown, and clears the last result.
 func (g *Game) beginFight() {
 	g.Round.State, g.Round.Deadline = Playing, 0
 	g.Round.Result = Result{}
-	for seat := range Seats {
-		g.Round.Seats[seat].Chat = ""
-	}
 }
 
 // stopFight changes to a state without fighting. It removes the ships' bullets,

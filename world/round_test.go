@@ -166,21 +166,14 @@ func TestEndlessModeFollowsAVictory(t *testing.T) {
 	}
 }
 
-func TestCalloutExpiresAndChatLastsUntilTheFightResumes(t *testing.T) {
+func TestCalloutExpires(t *testing.T) {
 	g := twoPlayerGame()
 	crew := &g.Round.Seats[1]
-	g.Say(1, "dropped")
-	if g.press(1, Intent{Number: 2}); crew.Callout.String() != "On me!" || crew.Chat != "" {
-		t.Errorf("in the fight: %+v", crew)
+	if g.press(1, Intent{Number: 2}); crew.Callout.String() != "On me!" {
+		t.Errorf("after the key: %+v", crew)
 	}
-	g.press(1, Intent{Pause: true})
-	g.Say(1, "tea")
-	if g.idle(calloutDuration); crew.Callout != NoCallout || crew.Chat != "tea" {
-		t.Errorf("in a pause: %+v", crew)
-	}
-	g.press(1, Intent{Start: true})
-	if g.idle(resumeCountdown); crew.Chat != "" {
-		t.Errorf("in the fight again: %+v", crew)
+	if g.idle(calloutDuration); crew.Callout != NoCallout {
+		t.Errorf("after its time: %+v", crew)
 	}
 }
 

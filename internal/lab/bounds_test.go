@@ -270,8 +270,8 @@ func TestARemoteRunThatComparedNoPositionFails(t *testing.T) {
 // driftingShip predicts a ship that moves an extra pixel five times a second.
 type driftingShip struct{ protocol.Avatar }
 
-func (d driftingShip) Move(avatar any, tick model.Tick, input any) any {
-	ship := d.Avatar.Move(avatar, tick, input).(world.Ship)
+func (d driftingShip) Move(avatar any, tick model.Tick, input any, level *protocol.Level) any {
+	ship := d.Avatar.Move(avatar, tick, input, level).(world.Ship)
 	if tick%(world.Second/5) == 0 {
 		ship.Pos.X += world.Px
 	}

@@ -5,7 +5,6 @@ import (
 	"math/bits"
 
 	"ghostfire/internal/engine/protocol"
-	"ghostfire/internal/text"
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/model"
 	"ghostfire/snapshot/wire"
@@ -195,18 +194,17 @@ func codePlayer(c *wire.Coder, player *world.Player) {
 	c.Name("a player's name or presence")
 }
 
-// codeSeatState encodes or decodes a player's ready flag, messages and perks. Coder.Name labels any error in those
+// codeSeatState encodes or decodes a player's ready flag, callout and perks. Coder.Name labels any error in those
 // fields.
 func codeSeatState(c *wire.Coder, seat *world.SeatState) {
 	seat.Ready = c.Flag(seat.Ready)
 	wire.Enum(c, &seat.Callout, world.CalloutCount+1)
-	c.Text(&seat.Chat, text.MaxLine)
 	codePerks(c, &seat.Perks)
 	for i := range seat.Offers {
 		wire.Enum(c, &seat.Offers[i], world.PerkCount)
 	}
 	wire.Enum(c, &seat.Picked, world.PerkCount)
-	c.Name("a callout, a chat line or a perk")
+	c.Name("a callout or a perk")
 }
 
 // codeResult encodes or decodes the summary of a finished run. Coder.Name labels any error in its fields.

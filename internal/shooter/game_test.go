@@ -247,6 +247,8 @@ func TestEveryFieldIsSynced(t *testing.T) {
 		value := reflect.ValueOf(pick.host(&p.frame)).Elem()
 		eachLeaf(value, "", func(path string, leaf reflect.Value) {
 			switch {
+			case path == ".Seats.Chat": // each client fills this in from the chat messages
+				return
 			case leaf.CanInt():
 				leaf.SetInt(leaf.Int() + 1)
 			case leaf.CanUint():

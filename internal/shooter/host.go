@@ -45,6 +45,7 @@ func (h *hostWorld) Step(frame *engineFrame, players []snapshot.Player[world.Inp
 	var inputs [world.Seats]world.Input
 	for seat := range world.Seat(world.Seats) {
 		inputs[seat] = h.seatInput(seat, &players[seat])
+		relayChat(frame, seat, players[seat].Messages)
 	}
 	// The world may also be the playback of a trace, which does not care whether anybody is present.
 	if game, ok := h.world.(*world.Game); ok {
@@ -54,7 +55,7 @@ func (h *hostWorld) Step(frame *engineFrame, players []snapshot.Player[world.Inp
 	h.publish(frame)
 }
 
-// seatInput passes a seat's name, presence and chat line to the world, and returns the input to simulate for that seat.
+// seatInput passes a seat's name and presence to the world, and returns the input to simulate for that seat.
 // A bot plays a vacant seat.
 func (h *hostWorld) seatInput(seat world.Seat, player *snapshot.Player[world.Input]) world.Input {
 	input := player.Input
@@ -64,9 +65,6 @@ func (h *hostWorld) seatInput(seat world.Seat, player *snapshot.Player[world.Inp
 			presence = world.Away
 		}
 		h.world.SetPlayer(seat, world.Player{Name: player.Name, Presence: presence})
-		if game, ok := h.world.(*world.Game); ok && player.Chat != "" {
-			game.Say(seat, player.Chat)
-		}
 		return input
 	}
 	h.world.SetPlayer(seat, world.Player{Name: "bot", Presence: world.Vacant})

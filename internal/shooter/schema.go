@@ -41,8 +41,9 @@ func NewSchema(start world.StartMode, highScore func(room int) (int32, bool)) *p
 // SchemaWithWorld returns the engine's description of the shooter: its wire formats, its prediction step, its entity
 // fields and its hooks. newWorld creates each room's simulation, which may be a game or the playback of a trace.
 func SchemaWithWorld(newWorld func(snapshot.Room) World) *protocol.Schema {
-	game := snapshot.Game[world.Input, world.Ship, world.Round]{
-		Version:    2, // increment it when a wire format or a prediction rule changes
+	game := snapshot.Game[world.Input, world.Ship, world.Round, noLevel]{
+		Name:       "ghostfire",
+		Version:    2, // increment it when a prediction rule changes
 		TickRate:   world.TickRate,
 		Players:    world.Seats,
 		AvatarName: "ship",
@@ -50,7 +51,7 @@ func SchemaWithWorld(newWorld func(snapshot.Room) World) *protocol.Schema {
 		CodeInput:  codeInput,
 		CodeAvatar: codeShip,
 		CodeGlobal: codeRound,
-		Move: func(ship world.Ship, tick world.Tick, in world.Input) world.Ship {
+		Move: func(ship world.Ship, tick world.Tick, in world.Input, _ *noLevel) world.Ship {
 			ship.Step(tick, in)
 			return ship
 		},
@@ -67,10 +68,11 @@ func SchemaWithWorld(newWorld func(snapshot.Room) World) *protocol.Schema {
 		LookAhead:     world.LookAhead,
 		Precomputed:   func(f *model.Fields) bool { return KindOf(f).HasPrecomputedPath() },
 		Events:        events,
+		Messages:      messages,
 		Scenarios:     scenarios,
 		DebugCommands: world.DebugCommands,
 		NewHooks:      newHooks,
-		NewWorld: func(room snapshot.Room, frame *engineFrame) snapshot.World[world.Input, world.Ship, world.Round] {
+		NewWorld: func(room snapshot.Room, frame *engineFrame) snapshot.World[world.Input, world.Ship, world.Round, noLevel] {
 			adapter := &hostWorld{world: newWorld(room), announceEarly: room.Settings.ReliableEvents}
 			frame.Projectiles = adapter
 			adapter.publish(frame)
@@ -88,9 +90,10 @@ func SchemaWithWorld(newWorld func(snapshot.Room) World) *protocol.Schema {
 
 // The engine's generic types, instantiated for the shooter.
 type (
-	engineFrame = snapshot.Frame[world.Ship, world.Round]
-	engineView  = snapshot.View[world.Input, world.Ship, world.Round]
-	engineHooks = snapshot.Hooks[world.Input, world.Ship, world.Round]
+	noLevel     = struct{} // the arena is an empty rectangle
+	engineFrame = snapshot.Frame[world.Ship, world.Round, noLevel]
+	engineView  = snapshot.View[world.Input, world.Ship, world.Round, noLevel]
+	engineHooks = snapshot.Hooks[world.Input, world.Ship, world.Round, noLevel]
 )
 
 // scenarios describes each world.Scenario to the engine.

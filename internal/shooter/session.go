@@ -42,6 +42,8 @@ type Session struct {
 	autoAim    world.AutoAim
 	view       protocol.View // reused for each frame
 	lastScored world.Round   // the last rendered round that had a score
+	chat       chatLog
+	nextChatAt time.Duration
 
 	corrections, resyncs int
 	bits                 [protocol.KindCount]int // traffic by message kind since countedAt
@@ -131,6 +133,7 @@ func (s *Session) Scene(scene *render.Scene) {
 			s.lastScored = scene.Round
 		}
 		s.aim(core, scene)
+		s.chat.update(now, &s.view, &scene.Round)
 		// The rest fills the network panel. Losses are in percent.
 		s.updateRates(now)
 		network := replica.Network()
@@ -150,14 +153,6 @@ func (s *Session) aim(core *client.Client, scene *render.Scene) {
 		core.SetInput(aimed)
 	}
 	scene.Target = s.autoAim.Target
-}
-
-// Say sends a chat line, and reports whether it could be sent.
-func (s *Session) Say(line string) (sent bool) {
-	s.client.With(func(now time.Duration, core *client.Client) {
-		sent = core.Replica() != nil && core.Replica().Say(now, line)
-	})
-	return sent
 }
 
 const bitsPerByte = 8
@@ -187,8 +182,8 @@ func (s *Session) updateRates(now time.Duration) {
 	}
 	s.rates = s.rates[:0]
 	for _, kind := range Schema.Kinds() {
-		// Skip the requests for a resync, because the panel shows a count of resyncs instead.
-		if kind != protocol.KindRequest {
+		// Skip chat, and the requests for a resync, of which the panel shows a count instead.
+		if kind != protocol.KindMessage && kind != protocol.KindRequest {
 			bytes := float64(s.bits[kind]) / bitsPerByte
 			s.rates = append(s.rates, render.Rate{Kind: Schema.KindName(kind), BytesPerSecond: bytes / max(1, elapsed.Seconds())})
 		}

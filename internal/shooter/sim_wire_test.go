@@ -18,11 +18,11 @@ func TestTheHostSendsTheSavedBytesInASeededSession(t *testing.T) {
 		t.Skip("the digests were saved on amd64, and other CPUs round floating point differently")
 	}
 	for profile, want := range map[string]string{
-		"naive":      "37692cc0a33931f4",
-		"classic":    "5bd9d70e1ee6003f",
-		"buffered":   "6f74f59823a6575f",
-		"mobile":     "96029de255086200",
-		"predictive": "9f4a96b2f56309a4",
+		"naive":      "28338c1ecbacf026",
+		"classic":    "4487e463490a5ef8",
+		"buffered":   "be695c6d19305d59",
+		"mobile":     "3d2eb1a7c207495e",
+		"predictive": "f09adce861a6142d",
 	} {
 		digest := sha256.New()
 		x := experiment(profile, "bad", world.Tour)

@@ -58,7 +58,7 @@ func Explain(err error) (message, offer string) {
 		return "The host's key does not match the link, which may be for an earlier game. Ask for a new link.", offerNothing
 	case errors.Is(err, transport.ErrWrongSecret):
 		return "The link's secret is wrong. Ask for a new link.", offerNothing
-	case errors.Is(err, transport.ErrVersion):
+	case errors.Is(err, transport.ErrVersion), client.Incompatible(err):
 		return "The host runs another version than this page. Reload the page; if that does not help, the host needs `make build`.", offerReload
 	case errors.Is(err, transport.ErrUnreachable):
 		return "The host does not answer. It has stopped, or a proxy is blocking WebSockets.", offerJoin

@@ -47,6 +47,7 @@ func TestEachFailureHasAMessageAndAnAction(t *testing.T) {
 		{fmt.Errorf("the host has restarted, and %w", transport.ErrWrongKey), "key does not match", offerNothing},
 		{transport.ErrWrongSecret, "secret is wrong", offerNothing},
 		{transport.ErrVersion, "another version", offerReload},
+		{&client.ClosedError{Code: protocol.CloseIncompatible}, "another version", offerReload},
 		{transport.ErrUnreachable, "does not answer", offerJoin},
 		{client.ErrHostLost, "Lost the host.", offerJoin},
 		{&client.ClosedError{Code: protocol.CloseRefused, Reason: "the room is full: it has its limit of 8 watchers"}, "8 watchers", offerJoin},

@@ -2,11 +2,12 @@ package model
 
 import "time"
 
-// Entity is an object in the host's world. The engine sends it to every client, where it appears as a [Sprite].
+// Entity is an object in the host's world. The engine sends it to every client that may see it, where it
+// appears as a [Sprite].
 type Entity struct {
 	ID    EntityID // assigned by the frame's Spawn method
 	Pos   Point    // sent to the nearest tenth of a pixel
-	Angle Angle    // sent in 256ths of a turn, and only if the game's Rotates function says so
+	Angle Angle    // sent in 256ths of a turn, and only if the entity rotates or has a step function
 	// Health is a count that changes too often to be a field. A change is sent ten times per second until it is acked.
 	// It must not be negative.
 	Health int32

@@ -25,19 +25,19 @@ import (
 
 var _, _, _ = time.Second, snapshot.Settings{}, model.Setup{}
 
-func withBug() snapshot.Game[Stick, Boat, Scores] {
+func withBug() snapshot.Game[Stick, Tank, Scores, Arena] {
 	buggy := game
-	buggy.CodeAvatar = func(c *wire.Coder, b *Boat) {
-		b.SpeedY = 0
-		codeBoat(c, b)
+	buggy.CodeAvatar = func(c *wire.Coder, t *Tank) {
+		t.SpeedY = 0
+		codeTank(c, t)
 	}
 	return buggy
 }
 
-func TestBuggy(t *testing.T) { sim.Chaos(t, withBug(), chaseBuoy) }
+func TestBuggy(t *testing.T) { sim.Chaos(t, withBug(), hunt) }
 
 func TestPasted(t *testing.T) {
-	ctx, game, bot := t.Context(), withBug(), chaseBuoy
+	ctx, game, bot := t.Context(), withBug(), hunt
 	result, err := CALL
 	t.Fatal(result.Failure, err)
 }

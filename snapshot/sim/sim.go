@@ -36,7 +36,7 @@ const seedVariable = "GHOSTFIRE_CHAOS_SEED"
 // Chaos runs 30 simulations with random settings, links and faults. If a run fails, Chaos shrinks it to a simple case,
 // and fails the test with an explanation and a command that repeats the failure. If the environment variable
 // GHOSTFIRE_CHAOS_SEED is set, Chaos runs only that seed.
-func Chaos[I, A, G comparable](t testing.TB, game snapshot.Game[I, A, G], bot snapshot.Bot[I, A, G]) {
+func Chaos[I, A, G comparable, L any](t testing.TB, game snapshot.Game[I, A, G, L], bot snapshot.Bot[I, A, G, L]) {
 	t.Helper()
 	var first, last uint64 = 1, chaosSeeds
 	if testing.Short() {
@@ -61,7 +61,7 @@ func Chaos[I, A, G comparable](t testing.TB, game snapshot.Game[I, A, G], bot sn
 
 // Hunt runs a simulation with random settings, links and faults for each seed from first to last, inclusive. The error
 // explains the first failure, and ends with a call of [Run] that repeats it.
-func Hunt[I, A, G comparable](ctx context.Context, game snapshot.Game[I, A, G], bot snapshot.Bot[I, A, G], first, last uint64) error {
+func Hunt[I, A, G comparable, L any](ctx context.Context, game snapshot.Game[I, A, G, L], bot snapshot.Bot[I, A, G, L], first, last uint64) error {
 	schema, err := game.Schema(bot)
 	if err != nil {
 		return err
@@ -144,7 +144,7 @@ type Result struct {
 }
 
 // Run runs one simulation. An error means that the game or the config is invalid, or that ctx has ended.
-func Run[I, A, G comparable](ctx context.Context, game snapshot.Game[I, A, G], bot snapshot.Bot[I, A, G], config Config) (Result, error) {
+func Run[I, A, G comparable, L any](ctx context.Context, game snapshot.Game[I, A, G, L], bot snapshot.Bot[I, A, G, L], config Config) (Result, error) {
 	schema, err := game.Schema(bot)
 	if err != nil {
 		return Result{}, err

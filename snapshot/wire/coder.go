@@ -16,7 +16,8 @@
 //	an integer near a value both ends know      Near
 //	a growing counter, such as a tick           Short
 //	raw bits                                    Fixed
-//	a bool, a string, a slice                   Coder.Flag, Coder.Text, List
+//	a float between two bounds                  Float
+//	a bool, a string, bytes, any other slice    Coder.Flag, Coder.Text, Coder.Blob, List
 //
 // # Errors
 //
@@ -35,6 +36,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"reflect"
 )
 
 // ErrMalformed is wrapped by every error about received bytes that break the protocol.
@@ -55,11 +57,11 @@ type Coder struct {
 // rangeError reports a value that could not be written because it is outside its declared range.
 type rangeError struct {
 	name             string
-	value, low, high int64
+	value, low, high any
 }
 
 func (e *rangeError) Error() string {
-	return fmt.Sprintf("%s is %d, outside its range of %d to %d", cmp.Or(e.name, "a value"), e.value, e.low, e.high)
+	return fmt.Sprintf("%s is %v, outside its range of %v to %v", cmp.Or(e.name, "a value"), e.value, e.low, e.high)
 }
 
 // Write starts writing a new message, and returns c.
@@ -177,6 +179,29 @@ func Range[T integer](c *Coder, name string, v *T, low, high T) {
 	}
 }
 
+// Float codes a float from low to high, inclusive. It sends all 32 or 64 bits, so the value arrives exactly.
+// NaN or a value outside the range is an error, and is read as low. To send fewer bits, use Range on a scaled integer.
+func Float[T ~float32 | ~float64](c *Coder, name string, v *T, low, high T) {
+	const wordBits = 32
+	if reflect.TypeFor[T]().Bits() == wordBits {
+		word := math.Float32bits(float32(*v))
+		Fixed(c, &word, wordBits)
+		*v = T(math.Float32frombits(word))
+	} else {
+		whole := math.Float64bits(float64(*v))
+		upper, lower := uint32(whole>>wordBits), uint32(whole)
+		Fixed(c, &upper, wordBits)
+		Fixed(c, &lower, wordBits)
+		*v = T(math.Float64frombits(uint64(upper)<<wordBits | uint64(lower)))
+	}
+	within := low <= *v && *v <= high
+	if !c.Require(within) {
+		*v = low
+	} else if !within && c.outOfRange == nil {
+		c.outOfRange = &rangeError{name, *v, low, high}
+	}
+}
+
 // Uint codes a value from 0 to limit with a variable length. Values below 2^order
 // take order+1 bits, and each doubling beyond that takes about two more. A value outside the range is an error,
 // and is read as 0.
@@ -256,10 +281,15 @@ func List[T any](c *Coder, items *[]T, limit int, codeItem func(*T)) {
 	}
 }
 
+// Blob codes a slice of at most limit bytes.
+func (c *Coder) Blob(bytes *[]byte, limit int) {
+	List(c, bytes, limit, func(b *byte) { Fixed(c, b, 8) })
+}
+
 // Text codes a string of at most limit bytes. It does not check that the string is valid UTF-8 or safe to display.
 func (c *Coder) Text(s *string, limit int) {
 	bytes := []byte(*s)
-	List(c, &bytes, limit, func(b *byte) { Fixed(c, b, 8) })
+	c.Blob(&bytes, limit)
 	*s = string(bytes)
 }
 

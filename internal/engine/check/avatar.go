@@ -2,6 +2,8 @@ package check
 
 import (
 	"fmt"
+	"slices"
+	"time"
 
 	"ghostfire/internal/engine/client"
 	"ghostfire/internal/engine/protocol"
@@ -33,9 +35,10 @@ const (
 )
 
 // Predictable reports whether the client could predict its own avatar exactly on predictedTick, from the state that the
-// host confirmed for confirmedTick. That needs clock sync, and no input that was late or was issued twice.
+// host confirmed for confirmedTick. That needs clock sync, the host's level, and no input that was late or was issued twice.
 func (c *Checker) Predictable(confirmedTick, predictedTick model.Tick) bool {
-	return c.Settings.ClockSync && c.Reissued <= confirmedTick && c.History.Predictable(c.Seat, confirmedTick, predictedTick)
+	return c.Settings.ClockSync && c.Reissued <= confirmedTick && c.History.Predictable(c.Seat, confirmedTick, predictedTick) &&
+		c.History.sameLevel(c.StreamTick, confirmedTick, predictedTick)
 }
 
 // FurthestPredicted returns the tick at which prediction stops to wait for the host.
@@ -139,7 +142,7 @@ func (c *Checker) nearestPrediction(sprite *model.Sprite, first, last model.Tick
 		statePos, angle := schema.Pose(hostState)
 		nextStatePos := statePos
 		if tick < c.FurthestPredicted() {
-			nextStatePos, angle = schema.PoseAfter(hostState, tick+1, c.View.Input)
+			nextStatePos, angle = schema.PoseAfter(hostState, tick+1, c.View.Input, c.View.Level)
 		}
 		move := nextStatePos.Sub(statePos)
 		// The state gives only the move. Add the elapsed part of that move to the position of the host's entity.
@@ -159,7 +162,7 @@ func (c *Checker) nearestPrediction(sprite *model.Sprite, first, last model.Tick
 // reportAvatar reports each field in which the rendered avatar differs from the host's avatar on the given tick. If no
 // field differs, the sprite's angle must be what is wrong.
 func (c *Checker) reportAvatar(sprite *model.Sprite, tick model.Tick) {
-	why := fmt.Sprintf("the player's own %s is mispredicted on tick %d, although the client has the host's state for tick %d and no later input was late",
+	why := fmt.Sprintf("the player's own %s is mispredicted on tick %d, although the client has the host's state for tick %d and no later input was late. A world must change an avatar only by a push or a teleport",
 		c.avatarName(), tick, c.Delivery.AvatarTick)
 	host := c.History.Avatar(c.Seat, tick)
 	differences := protocol.Differences(0, host, c.View.Avatar)
@@ -188,9 +191,51 @@ func (c *Checker) reportAvatarField(field string, host, shown any, why string) {
 // checkCorrection reports a correction of the player's avatar that neither a late input nor a change by the host
 // explains.
 func (c *connection) checkCorrection(e *client.Corrected) {
-	if c.welcome.Settings.ClockSync && c.arrivals.reissued <= c.confirmed && c.room.History.Predictable(c.welcome.Seat, c.confirmed, e.Tick) {
+	history := c.room.History
+	if e.Pushed {
+		c.push.shift = c.push.shift.Add(e.Shift)
+	}
+	if c.welcome.Settings.ClockSync && c.arrivals.reissued <= c.confirmed && history.Predictable(c.welcome.Seat, c.confirmed, e.Tick) &&
+		history.sameLevel(c.arrivals.stream, c.confirmed, e.Tick) {
 		subject := Subject{Kind: "own " + c.checker.avatarName()}
 		c.Report(NewFinding(subject, "position", e.Confirmed, e.Predicted,
 			"the prediction for tick %d was corrected, although every input since confirmed tick %d reached the host in time", e.Tick, c.confirmed).WithClass(UnexplainedCorrection))
+	}
+}
+
+// pushCheck is the state of checkPush.
+type pushCheck struct {
+	shift model.Point // how far pushes have moved the prediction since the previous frame
+	// The time of the previous frame, and its drawn position minus its predicted position.
+	drawnAt time.Duration
+	offset  model.Point
+	jumps   Tolerance
+}
+
+// checkPush checks that the first frame after a push still hides a good part of the correction, so that the player's
+// own avatar glides to its new position instead of jumping there. It is called with every rendered frame.
+func (c *connection) checkPush(e *client.Rendered) {
+	const (
+		minShift    = 20                    // pixels; a smaller shift is lost in the avatar's own movement
+		minHidden   = 0.25                  // of the shift
+		maxFrameGap = 40 * time.Millisecond // after a longer gap, smoothing may rightly be almost over
+		// Other corrections in the same frame can cancel a push, so allow some misses.
+		missShare, missBurst = 0.3, 1
+	)
+	own := slices.IndexFunc(e.View.Sprites, func(s model.Sprite) bool { return s.ID == e.View.Own })
+	if own < 0 {
+		return
+	}
+	predicted, _ := c.monitor.schema.Pose(e.View.Avatar)
+	previous, drawn := c.push, e.View.Sprites[own].Pos
+	c.push = pushCheck{drawnAt: e.Now, offset: drawn.Sub(predicted), jumps: previous.jumps}
+	shift := previous.shift
+	if shift.Len() < minShift || e.Now > previous.drawnAt+maxFrameGap {
+		return
+	}
+	// Smoothing moves the offset against the shift.
+	hidden := previous.offset.Sub(c.push.offset).Dot(shift) / shift.Dot(shift)
+	if c.push.jumps.Exceeded(hidden < minHidden, missShare, missBurst) {
+		c.Report(NewFinding(Subject{Kind: "own " + c.checker.avatarName()}, "position", drawn.Sub(shift), drawn, "a push makes the player's own avatar jump, instead of being smoothed"))
 	}
 }

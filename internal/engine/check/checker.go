@@ -95,6 +95,7 @@ func (c *Checker) Check(frame *RenderedFrame) {
 	known := c.History.Has(frame.StreamTick)
 	if known {
 		c.checkGlobal()
+		c.checkLevel()
 		c.checkBuffer()
 		c.checkEntities()
 	} else {

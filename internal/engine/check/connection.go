@@ -20,13 +20,16 @@ type connection struct {
 	client  *Client // nil until the first snapshot reaches a client
 	left    bool    // the host has closed it
 
-	log     sentLog
-	uplinks [inputMemory]clientDatagram // a ring, indexed by datagram number
-	sender  senderCheck
-	events  eventCheck
-	relays  [protocol.MaxSeats]relayCheck
-	clock   clockCheck
-	inputs  inputCheck
+	log           sentLog
+	uplinks       [inputMemory]clientDatagram // a ring, indexed by datagram number
+	sender        senderCheck
+	events        eventCheck
+	relays        [protocol.MaxSeats]relayCheck
+	clock         clockCheck
+	inputs        inputCheck
+	push          pushCheck
+	messages      *messageCheck
+	snapshotBatch protocol.Batch // of the last snapshot that the client applied
 
 	// What the client has applied.
 	arrivals  ArrivalTracker
@@ -83,6 +86,7 @@ func (c *connection) observeHost(event protocol.Event) {
 			sent.timeSync = c.clock.syncSent()
 		}
 		c.sender.sent(e.Message)
+		c.checkHidden(e.Message)
 		if e.Channel == protocol.Datagram && e.Relayed.Present {
 			c.checkRelayedSteps(e.Message)
 		}
@@ -105,6 +109,8 @@ func (c *connection) observeHost(event protocol.Event) {
 		}
 	case *host.InputUsed:
 		c.usedInput(e)
+	case *host.MessageDelivered:
+		c.checkMessageToHost(e.Value)
 	case *host.EpochStarted:
 		c.checkSnapshot(e)
 	}
@@ -146,7 +152,15 @@ func (c *connection) observeClient(event protocol.Event) {
 		c.checker.injectedLosses = append(c.checker.injectedLosses, e.Forgotten)
 	case *client.InputChanged:
 		c.inputs.held = e.Input
+	case *client.Welcomed:
+		if !e.Resumed {
+			c.messages.restart(&c.snapshotBatch)
+		}
+	case *client.MessageQueued:
+		c.messages.up = append(c.messages.up, timedMessage{e.Value, c.monitor.now()})
 	case *client.Rendered:
+		c.checkMessagesToClient(e.View)
+		c.checkPush(e)
 		c.queueFrame(e)
 	}
 }
@@ -176,7 +190,7 @@ func (c *connection) received(e *client.Received) {
 	// Track what the client will ack next. A snapshot restarts the acks, and answers any resync request.
 	switch {
 	case e.IsSnapshot():
-		c.applied = clientDatagram{epoch: e.Epoch, tick: e.Tick}
+		c.applied, c.snapshotBatch = clientDatagram{epoch: e.Epoch, tick: e.Tick}, e.Batch.Value
 		c.snapshotNote = "a snapshot"
 		if request := c.requested; request != nil {
 			c.snapshotNote = fmt.Sprintf("a snapshot, requested because %v on tick %d", request.Cause, request.Tick)

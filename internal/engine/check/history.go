@@ -46,6 +46,7 @@ type History struct {
 	// changedAt has, for each tick, the last tick up to then on which something changed that the stream carries.
 	changedAt [HistoryLength]model.Tick
 	globals   Versions[any]
+	levels    Versions[*protocol.Level]
 	avatars   [][HistoryLength]avatarState // by seat
 }
 
@@ -106,6 +107,7 @@ func (h *History) Add(frame *protocol.Frame, inputOnTime []bool) {
 	// The rings also hold LookAhead future ticks of precomputed paths, which leaves less room for the past.
 	h.Oldest = max(h.Oldest, frame.Tick+h.Schema.LookAhead-HistoryLength+1)
 	h.addAvatars(frame, inputOnTime)
+	h.levels.record(frame.Tick, &frame.Level)
 	// Record the frame's state, and the last tick so far on which anything that the stream carries has changed.
 	globalChanged, entitiesChanged := h.globals.record(frame.Tick, &frame.Global), h.mergeLifetimes(frame)
 	if globalChanged || entitiesChanged {
@@ -125,7 +127,7 @@ func (h *History) addAvatars(frame *protocol.Frame, inputOnTime []bool) {
 		before, now := &h.avatars[seat][historyIndex(frame.Tick-1)], &h.avatars[seat][historyIndex(frame.Tick)]
 		*now = avatarState{avatar, h.HostControlled(avatar), before.lastUnpredictable}
 		// On the first tick, before.hostControlled is nil, so it differs too.
-		if !inputOnTime[seat] || before.hostControlled != now.hostControlled {
+		if !inputOnTime[seat] || before.hostControlled != now.hostControlled || frame.PushedAt[seat] == frame.Tick {
 			now.lastUnpredictable = frame.Tick
 		}
 	}
@@ -169,6 +171,9 @@ func (h *History) mergeLifetimes(frame *protocol.Frame) (changed bool) {
 		if life.SpawnTick == frame.Tick || life.Pos(frame.Tick-1) != entity.Pos || life.Ahead > 0 && entity.Ahead.Pos != entity.Pos {
 			h.movedAt = frame.Tick
 		}
+		if !h.followsStep(life, frame.Tick, entity) {
+			life.offStepAt = frame.Tick
+		}
 		if life.add(frame.Tick, entity) {
 			changed = true
 		}
@@ -182,6 +187,7 @@ func (h *History) mergeLifetimes(frame *protocol.Frame) (changed bool) {
 // prune drops the state and the lifetimes that ended before h.Oldest.
 func (h *History) prune() {
 	h.globals.prune(h.Oldest)
+	h.levels.prune(h.Oldest)
 	h.Lifetimes = slices.DeleteFunc(h.Lifetimes, func(l *Lifetime) bool { return l.DespawnTick < h.Oldest })
 	for _, l := range h.Lifetimes {
 		l.prune(h.Oldest)

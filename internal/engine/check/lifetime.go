@@ -21,6 +21,8 @@ type Lifetime struct {
 
 	path  []model.EntityPose // a ring, indexed by ticks since the spawn
 	jumps []model.Tick       // the ticks on which it moved more than protocol.TeleportPixels
+	// offStepAt is the last tick on which the entity did not move as a step function says.
+	offStepAt model.Tick
 }
 
 // At returns the lifetime that this entity ID had on a tick, or nil if no entity had the ID then.

@@ -27,7 +27,7 @@ type Monitor struct {
 	now      func() time.Duration
 	found    func(*Finding)
 
-	rooms       map[int]*Room
+	rooms       map[int][]*Room
 	connections map[protocol.PeerID]*connection // the connections that are open on the host
 	unclaimed   []*connection                   // connections whose first snapshot has not reached a client yet
 	clients     []*Client
@@ -39,14 +39,22 @@ type Monitor struct {
 	faultsEndedAt time.Duration
 }
 
-// Room is the monitor's state for one of the host's rooms.
+// Room is the monitor's state for one of the host's rooms. If the game hides entities, each seat and the watchers have a
+// Room of their own, whose history has only what they may see.
 type Room struct {
 	History *History
 	Rules   Rules
 	Origin  time.Duration // the time of tick 0
 
-	round, entities      int                     // in the newest frame
-	inputOnTime          [protocol.MaxSeats]bool // by seat, for the tick being simulated
+	// Entities is the number of entities in the newest frame.
+	Entities int
+
+	viewer               model.Seat
+	visible              protocol.VisibleFrame
+	wholeFrame           *protocol.Frame                   // the newest frame, with its hidden entities
+	messages             map[protocol.PeerID]*messageCheck // by Welcome.FirstPeer
+	round                int                               // in the newest frame
+	inputOnTime          [protocol.MaxSeats]bool           // by seat, for the tick being simulated
 	connections          []*connection
 	firstTickAfterFaults model.Tick
 	rebased              bool // the host has rebased its clock since the last frame
@@ -69,8 +77,8 @@ type Outcome struct {
 func NewMonitor(schema *protocol.Schema, newRules func(*History) Rules, now func() time.Duration, found func(*Finding)) *Monitor {
 	return &Monitor{
 		schema: schema, rate: schema.TickRate, newRules: newRules,
-		now: now, found: found, rooms: map[int]*Room{}, connections: map[protocol.PeerID]*connection{},
-		outcome: Outcome{Counts: map[Class]int{}},
+		now: now, found: found, rooms: map[int][]*Room{}, connections: map[protocol.PeerID]*connection{},
+		outcome: Outcome{Counts: map[Class]int{}}, reached: unusedChecks(schema),
 	}
 }
 
@@ -79,17 +87,20 @@ func NewMonitor(schema *protocol.Schema, newRules func(*History) Rules, now func
 func (m *Monitor) ObserveHost(source *host.Source, event protocol.Event) {
 	switch e := event.(type) {
 	case *host.RoomOpened:
-		history := NewHistory(m.schema)
-		rules := cmp.Or(m.newRules(history), Rules(noRules{}))
-		m.rooms[source.Room] = &Room{History: history, Rules: rules}
+		m.rooms[source.Room] = m.newRooms()
 	case *host.RoomClosed:
 		delete(m.rooms, source.Room)
 	case *host.Stepped:
-		m.rooms[source.Room].stepped(e)
+		for _, room := range m.rooms[source.Room] {
+			room.stepped(e, m.now())
+		}
 	case *host.ClockRebased:
-		m.rooms[source.Room].rebased = true
+		for _, room := range m.rooms[source.Room] {
+			room.rebased = true
+		}
 	case *host.Joined:
-		m.join(m.rooms[source.Room], source, e)
+		rooms := m.rooms[source.Room]
+		m.join(rooms[min(int(e.Seat-model.NoSeat), len(rooms)-1)], source, e)
 	case *host.Left:
 		m.connections[source.Peer].left = true
 		delete(m.connections, source.Peer)
@@ -100,14 +111,27 @@ func (m *Monitor) ObserveHost(source *host.Source, event protocol.Event) {
 	}
 }
 
-// Room returns the open room with the given number, or nil.
-func (m *Monitor) Room(number int) *Room { return m.rooms[number] }
+// newRooms returns the state for a room that has opened: a Room for the watchers and, if the game hides entities, a Room
+// for each seat. Otherwise all clients share the first Room.
+func (m *Monitor) newRooms() (rooms []*Room) {
+	for viewer := model.NoSeat; viewer == model.NoSeat || m.schema.Hides && int(viewer) < m.schema.Seats; viewer++ {
+		history := NewHistory(m.schema)
+		rules := cmp.Or(m.newRules(history), Rules(noRules{}))
+		rooms = append(rooms, &Room{History: history, Rules: rules, viewer: viewer, messages: map[protocol.PeerID]*messageCheck{}})
+	}
+	return rooms
+}
+
+// Rooms returns the state of the open room with the given number.
+func (m *Monitor) Rooms(number int) []*Room { return m.rooms[number] }
 
 // join starts checking a connection that the host has accepted. Which client it belongs to is not known until its first
 // snapshot arrives, so until then it is listed in m.unclaimed.
 func (m *Monitor) join(room *Room, source *host.Source, e *host.Joined) {
 	c := &connection{monitor: m, room: room, welcome: e.Welcome, name: source.Name}
 	c.clock.player = e.Seat != model.NoSeat
+	c.messages = cmp.Or(room.messages[e.FirstPeer], &messageCheck{seat: e.Seat})
+	room.messages[e.FirstPeer] = c.messages
 	c.checker = NewChecker(room.History, room.Rules, e.Settings, e.Seat, c.reportInFrame)
 	room.connections = append(room.connections, c)
 	m.connections[source.Peer] = c
@@ -118,8 +142,9 @@ func (m *Monitor) join(room *Room, source *host.Source, e *host.Joined) {
 }
 
 // stepped adds the host's new frame to the history, and runs the checks that were waiting for that frame.
-func (r *Room) stepped(e *host.Stepped) {
-	frame := e.Frame
+func (r *Room) stepped(e *host.Stepped, now time.Duration) {
+	frame := r.visible.Update(r.History.Schema, e.Frame, r.viewer)
+	r.wholeFrame = e.Frame
 	// The previous tick's updates have all been sent by now, so check them.
 	for _, c := range r.connections {
 		if !c.left {
@@ -129,9 +154,12 @@ func (r *Room) stepped(e *host.Stepped) {
 	// Record the new frame. Origin, the time of tick 0, moves if the host has rebased its clock.
 	r.Origin = e.Due - r.History.Schema.TickRate.Time(frame.Tick)
 	r.History.Add(frame, r.inputOnTime[:])
-	r.round, r.entities = frame.Round, len(frame.Entities)
+	r.round, r.Entities = frame.Round, len(frame.Entities)
 	r.Rules.Step(frame)
 	clear(r.inputOnTime[:])
+	for _, messages := range r.messages {
+		messages.expect(frame, now)
+	}
 	// Run each connection's checks for this tick. A closed connection only finishes its waiting frames.
 	for _, c := range r.connections {
 		if r.rebased {
@@ -139,6 +167,7 @@ func (r *Room) stepped(e *host.Stepped) {
 		}
 		if c.client != nil && !c.left {
 			c.checkPaths()
+			c.checkWorldLevel(frame)
 			c.expectEvents(frame)
 		}
 		if !c.left {
@@ -217,8 +246,10 @@ func (m *Monitor) Finish() *Outcome {
 func (m *Monitor) FaultsEnded() {
 	m.faultsEnded = true
 	m.faultsEndedAt = m.now()
-	for _, r := range m.rooms {
-		r.firstTickAfterFaults = r.History.Newest + 1
+	for _, rooms := range m.rooms {
+		for _, r := range rooms {
+			r.firstTickAfterFaults = r.History.Newest + 1
+		}
 	}
 }
 

@@ -45,6 +45,11 @@ type motionTrack struct {
 	lastError float64    // in the previous frame, in pixels
 	allowance float64    // the error that recent motion justifies, in pixels
 	misses    Tolerance
+
+	// These are for checkStepped.
+	exact       bool       // the client could compute the exact position in the previous frame
+	exactSample model.Tick // the last sample that was checked
+	stepMisses  Tolerance
 }
 
 // back returns the tick of the nth newest sample. The newest is 0.
@@ -164,6 +169,7 @@ func (c *Checker) checkPose(entity *TrackedEntity, sprite *model.Sprite, knownTi
 	}
 	previousError, mayJump := track.lastError, c.MayJump(entity)
 	track.lastError = sprite.Pos.Sub(want).Len()
+	c.checkStepped(entity, sprite, want, previousError)
 	// The allowance is the error that the entity's recent motion justifies. It decays unless new motion renews it.
 	track.allowance *= c.allowanceDecay
 	// Most sprites are within the rounding, which spares the search through the history.
@@ -231,7 +237,8 @@ func (c *Checker) errorBound(entity *TrackedEntity, sprite *model.Sprite, knownT
 // client interpolates between samples. It may then be off by as much as the entity turned between the nearby samples.
 func (c *Checker) angleFits(entity *TrackedEntity, sprite *model.Sprite) bool {
 	life, tick := entity.Life, FloorTick(c.SpriteTime)
-	if !c.History.Schema.HasAngle(&sprite.Fields) {
+	// A step function computes the angle too, and a wrong angle then shows in the position.
+	if schema := c.History.Schema; !schema.HasAngle(&sprite.Fields) || c.Settings.Smoothing == protocol.Extrapolate && schema.StepOf(&sprite.Fields) != nil {
 		return true
 	}
 	// The client interpolates only a precomputed path or in Interpolate mode, and only before its newest sample.

@@ -165,7 +165,7 @@ func (c *Client) expected() expectation {
 	if c.Link == nil || c.current == nil {
 		return expectation{}
 	}
-	return expect(c.Link(), c.Settings(), c.current.room.entities)
+	return expect(c.Link(), c.Settings(), c.current.room.Entities)
 }
 
 // checkQuality checks, for a frame that has just been rendered and checked, that the client gets as much as its link
@@ -343,9 +343,24 @@ const (
 	reachedEvents
 	reachedBounds
 	reachedConvergence
+	reachedMessages
+	reachedSteps
+	reachedHidden
 )
 
-var checkNames = []string{"prediction check", "event delivery check", "quality bounds", "convergence check"}
+var checkNames = []string{"prediction check", "event delivery check", "quality bounds", "convergence check", "message check", "step function check", "visibility check"}
+
+// unusedChecks returns the checks that cannot apply to a game, so that its reports do not list them as missing.
+func unusedChecks(schema *protocol.Schema) (unused reachedChecks) {
+	for check, used := range map[reachedChecks]bool{
+		reachedEvents: len(schema.Events) > 0, reachedMessages: len(schema.Messages) > 0, reachedSteps: len(schema.Steps) > 0, reachedHidden: schema.Hides,
+	} {
+		if !used {
+			unused |= check
+		}
+	}
+	return unused
+}
 
 // missing returns the names of the checks that are not in the set.
 func (r reachedChecks) missing() (names []string) {

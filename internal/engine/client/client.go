@@ -15,6 +15,7 @@
 //  7. extrapolate.go and interpolate.go compute positions after and between samples.
 //  8. view.go smooths out corrections, and builds the view that the game draws.
 //
+// The game's messages and the level outlast a connection, and are in session.go.
 // Each stage reports to the observer with the types in event.go. Link measurements are in
 // network.go, and the comparisons and fault injection that the checker uses are in debug.go.
 package client
@@ -69,6 +70,7 @@ type Client struct {
 	attempts []*Attempt // dialling or connected, oldest first
 	current  *Attempt   // the attempt whose replica is shown, even after its connection has ended
 	dials    int
+	session  session
 	input    any
 	err      error
 	left     bool
@@ -82,6 +84,7 @@ type Client struct {
 	inputChanged InputChanged
 	ticked       Ticked
 	rendered     Rendered
+	send         func(any) error // the method Send, for views
 }
 
 // New returns a client that dials on the first call of Advance. Zero timeouts mean [DefaultTimeout].
@@ -91,7 +94,9 @@ func New(now time.Duration, config Config) *Client {
 	if config.Observe == nil {
 		config.Observe = func(protocol.Event) {}
 	}
+	config.Hello.Game, config.Hello.Schema = config.Schema.Name, config.Schema.Fingerprint
 	c := &Client{config: config, advancedAt: now, lastHeardAt: now, lastStateAt: now}
+	c.send = c.Send
 	switch {
 	case config.Bot && config.Schema.NewBot == nil:
 		c.err = errors.New("the game has no NewBot")
@@ -171,7 +176,7 @@ func (c *Client) Advance(now time.Duration) {
 	c.checkConnection(now)
 }
 
-// Render fills view with a new frame. If a bot or an autopilot is playing, it then chooses the next input.
+// Render fills view with a new frame, and with the messages that have arrived. If a bot or an autopilot is playing, it then chooses the next input.
 func (c *Client) Render(now time.Duration, view *protocol.View) {
 	replica := c.Replica()
 	if replica == nil {
@@ -180,6 +185,8 @@ func (c *Client) Render(now time.Duration, view *protocol.View) {
 	}
 	replica.Animate(now)
 	replica.View(now, view)
+	view.Messages, view.Send = c.session.mailbox.Take(protocol.MaxHostUnacked), c.send
+	view.Undelivered, c.session.undelivered = c.session.undelivered, nil
 	if c.config.Autopilot != nil && view.Seat != model.NoSeat {
 		c.SetInput(c.config.Autopilot(view))
 	}

@@ -43,6 +43,12 @@ type ClosedError struct {
 
 func (e *ClosedError) Error() string { return text.Plain(cmp.Or(e.Reason, "the host has stopped")) }
 
+// Incompatible reports whether the host refused the client because it runs another game, or another version of the game.
+func Incompatible(err error) bool {
+	closed, ok := errors.AsType[*ClosedError](err)
+	return ok && closed.Code == protocol.CloseIncompatible
+}
+
 // SeatsTaken reports whether an error means that the host refused the player because the room has no free seat.
 func SeatsTaken(err error) bool {
 	closed, ok := errors.AsType[*ClosedError](err)
@@ -151,9 +157,10 @@ func (c *Client) cancelDials() {
 	}
 }
 
-// closeAll closes every connection and cancels every dial. It goes backward, because closing removes the attempt.
+// closeAll gives up on the unacked messages, closes every connection and cancels every dial.
 func (c *Client) closeAll(code protocol.CloseCode, reason string) {
-	for _, a := range slices.Backward(c.attempts) {
+	c.session.giveUp()
+	for _, a := range slices.Backward(c.attempts) { // backward, because closing removes the attempt
 		a.close(code, reason)
 	}
 }
@@ -195,6 +202,7 @@ func (a *Attempt) Connected(now time.Duration, conn Conn) {
 // resetReplica gives the connection an empty copy of the world, which waits for its first snapshot.
 func (a *Attempt) resetReplica() {
 	a.replica = NewReplica(a.client.config.Schema, a.conn, a.client.config.Observe)
+	a.replica.session = &a.client.session
 }
 
 // ReceiveDatagram handles a datagram from the host.

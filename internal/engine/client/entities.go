@@ -34,6 +34,8 @@ type entity struct {
 	// errorOffset is added to the extrapolated position. It hides a correction at first, and then decays to zero.
 	errorOffset model.Point
 
+	step         protocol.EntityStep // nil unless the entity's kind has a step function
+	stepped      steppedPose
 	segment      segment               // the cached piece of a precomputed path
 	relayed      protocol.RelayedSteps // a partner's next steps
 	track        track
@@ -113,8 +115,10 @@ func (r *Replica) spawn(change *protocol.Change) {
 	}
 }
 
-// classify works out from an entity's fields whether its path is precomputed, and whether it is another player's avatar.
+// classify works out from an entity's fields whether it has a step function or a precomputed path, and whether it is
+// another player's avatar.
 func (r *Replica) classify(e *entity) {
+	e.step, e.stepped = r.schema.StepOf(&e.Fields), steppedPose{}
 	if r.settings.LookAhead && r.schema.IsPrecomputed(&e.Fields) {
 		e.lookAhead = r.schema.LookAhead
 	}

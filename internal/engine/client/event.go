@@ -82,6 +82,10 @@ type SentToHost struct {
 type Corrected struct {
 	Tick                 model.Tick
 	Predicted, Confirmed model.Point
+	// Pushed and LevelChanged say that the world has done something since the last confirmed avatar that the client
+	// could not predict.
+	Pushed, LevelChanged bool
+	Shift                model.Point // how far the correction moves the avatar's present position
 }
 
 // ResyncRequested reports that the client has requested a snapshot.
@@ -123,3 +127,6 @@ type Rendered struct {
 
 // EventDelivered reports that the replica is passing one of the game's events to the game.
 type EventDelivered struct{ protocol.GameEvent }
+
+// MessageQueued reports that the game has sent a reliable message.
+type MessageQueued struct{ Value any }

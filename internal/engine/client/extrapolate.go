@@ -9,9 +9,10 @@ import (
 )
 
 // The view is ahead of the newest sample, so the client must estimate where each entity is now.
-// It has three sources, which Replica.extrapolate chooses between:
+// It has four sources, which Replica.extrapolate chooses between:
 //
 //   - A precomputed path has samples of the future, so it needs only interpolation (see interpolate.go).
+//   - An entity whose kind has a step function is stepped forward from its newest sample, as on the host.
 //   - Another player's inputs reach the host shortly before their ticks. The host relays the steps
 //     that those inputs will cause, so the client sees a turn before any sample shows it.
 //   - For all other entities, an extrapolator fits a trajectory to the recent samples.
@@ -37,12 +38,15 @@ const (
 )
 
 // extrapolate returns an entity's estimated position at the given time, without the offset that smooths corrections.
-// It follows the entity's precomputed path if there is one. For another player's avatar it uses the coming moves that
+// It follows the entity's precomputed path or its step function if it has either. For another player's avatar it uses the coming moves that
 // the host has relayed. Otherwise it continues the trajectory that was fitted to the recent samples.
 func (r *Replica) extrapolate(e *entity, at model.FracTick) model.Point {
 	if e.lookAhead > 0 {
 		pos, _ := r.followPath(e, at)
 		return pos
+	}
+	if e.step != nil {
+		return r.stepForward(e, at).Pos
 	}
 	// Relayed steps start from the newest sample, so a later sample makes them obsolete.
 	samples := &e.track
@@ -58,6 +62,34 @@ func (r *Replica) extrapolate(e *entity, at model.FracTick) model.Point {
 	}
 	// Add up the relayed steps for the elapsed time, up to the extrapolation limit.
 	return samples.back(0).pos.Add(e.relayed.Steps.Total(min(r.maxExtrapolation, elapsed)))
+}
+
+// steppedPose caches how far an entity has been stepped forward from one sample, in one level.
+type steppedPose struct {
+	model.EntityPose
+	sampleTick, tick model.Tick
+	level            *protocol.Level
+}
+
+// stepForward returns an entity's pose at the given time, by running its step function from its newest sample.
+// An entity that has stopped, as in a pause, stays where it is.
+func (r *Replica) stepForward(e *entity, at model.FracTick) model.EntityPose {
+	newest, cached := e.track.back(0), &e.stepped
+	if at <= model.FracTick(newest.tick) || e.track.resting(0) && newest.angle == e.track.back(1).angle {
+		pos, _ := e.track.interpolate(at, r.settings.UpdateInterval())
+		return model.EntityPose{Pos: pos, Angle: newest.angle}
+	}
+	at = min(at, model.FracTick(newest.tick)+model.FracTick(r.maxExtrapolation))
+	tick := model.Tick(at)
+	if cached.sampleTick != newest.tick || cached.level != r.level || cached.tick > tick {
+		*cached = steppedPose{model.EntityPose{Pos: newest.pos, Angle: newest.angle}, newest.tick, newest.tick, r.level}
+	}
+	for cached.tick < tick {
+		cached.tick++
+		cached.EntityPose = e.step.Run(cached.EntityPose, &e.Fields, cached.tick, r.level)
+	}
+	next := e.step.Run(cached.EntityPose, &e.Fields, tick+1, r.level)
+	return model.EntityPose{Pos: cached.Pos.Lerp(next.Pos, float64(at)-float64(tick)), Angle: cached.Angle}
 }
 
 // applyRelayedSteps stores the coming moves of the other players' avatars, from the current datagram. That changes each

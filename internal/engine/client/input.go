@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"ghostfire/internal/engine/protocol"
-	"ghostfire/internal/text"
 	"ghostfire/snapshot/model"
 )
 
@@ -20,7 +19,8 @@ const (
 type uplink struct {
 	unsyncedOffset time.Duration // replaces the input lead when clock sync is off
 	sentAt         time.Duration // of the last datagram
-	nextChatAt     time.Duration
+	batchSentAt    time.Duration // of the last batch of the game's messages
+	mailCursor     protocol.MailCursor
 	tick           model.Tick // the last tick that was processed
 	ackPending     bool
 	started        bool // the first input has been issued
@@ -74,11 +74,12 @@ func (r *Replica) Deadline() time.Duration {
 	return min(nextTick, r.clock.now+2*r.rate.Time(1))
 }
 
-// Advance sends any input, acks and snapshot request that are due.
+// Advance sends any input, acks, messages and snapshot request that are due.
 // It fails permanently if an input has a value that cannot be encoded.
 func (r *Replica) Advance(now time.Duration) error {
 	if r.Ready() && r.uplink.err == nil {
 		r.sendResyncRequest(now)
+		r.sendBatch(now)
 		r.advanceTick(now)
 	}
 	return r.uplink.err
@@ -162,22 +163,10 @@ func (r *Replica) sendDatagram(now time.Duration, withInputs bool) {
 	r.sendEncoded(protocol.KindInput, r.uplink.tick, r.conn.SendDatagram)
 }
 
-// Say sends a line of chat to the game reliably, truncated to [text.MaxLine], and reports whether it was sent.
-// It refuses an empty line, a spectator's line, and more than one line a second, which keeps within the host's limit.
-func (r *Replica) Say(now time.Duration, line string) bool {
-	line = text.Cut(text.Plain(line), text.MaxLine)
-	if !r.isPlayer() || line == "" || now < r.uplink.nextChatAt {
-		return false
-	}
-	r.uplink.nextChatAt = now + time.Second
-	r.sendMessage(protocol.ClientMessage{Chat: line})
-	return true
-}
-
 // sendMessage sends a message on the stream.
-func (r *Replica) sendMessage(m protocol.ClientMessage) {
+func (r *Replica) sendMessage(kind protocol.Kind, m protocol.ClientMessage) {
 	m.Code(r.coder.Write())
-	r.sendEncoded(protocol.KindRequest, r.newest.Tick, r.conn.Send)
+	r.sendEncoded(kind, r.newest.Tick, r.conn.Send)
 }
 
 // sendEncoded takes the message that was just written to the coder, reports it to the observer, and transmits it.

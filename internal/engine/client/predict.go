@@ -14,6 +14,7 @@ type predictor struct {
 	schema  *protocol.Schema
 	hooks   protocol.Hooks
 	clock   *clock
+	level   *protocol.Level
 	inputs  [protocol.InputRing]any
 	avatars [protocol.InputRing]any // the avatar after each input
 
@@ -82,15 +83,27 @@ func (p *predictor) confirm(own *protocol.OwnAvatar) (predicted any) {
 	// own.Stamp is the tick of the last input that the host applied. If the client is behind it, catch up.
 	p.repeatUntil(own.Stamp)
 	p.confirmed = own.Stamp
-	if predicted != own.State { // rewind, so that predict replays the later inputs
+	if predicted != own.State {
 		*stored = own.State
-		p.predicted = own.Stamp
-		if p.hooks.Rewound != nil {
-			p.hooks.Rewound(own.Stamp, own.State)
-		}
+		p.rewind()
 	}
 	p.predict()
 	return predicted
+}
+
+// rewind goes back to the last avatar that the host confirmed, so that predict replays the later inputs.
+func (p *predictor) rewind() {
+	p.predicted = p.confirmed
+	if p.hooks.Rewound != nil {
+		p.hooks.Rewound(p.confirmed, p.avatar())
+	}
+}
+
+// setLevel replays the unconfirmed inputs in a new level.
+func (p *predictor) setLevel(level *protocol.Level) {
+	p.level = level
+	p.rewind()
+	p.predict()
 }
 
 // predict moves the avatar through the inputs that it has not used yet, up to maxAhead ticks beyond the last avatar
@@ -104,7 +117,7 @@ func (p *predictor) predict() {
 		if p.hooks.Predicted != nil {
 			p.hooks.Predicted(p.clock.now, p.predicted, before, input)
 		}
-		p.avatars[ringIndex(p.predicted)] = p.schema.Move(before, p.predicted, input)
+		p.avatars[ringIndex(p.predicted)] = p.schema.Move(before, p.predicted, input, p.level)
 	}
 }
 
@@ -115,7 +128,7 @@ func (p *predictor) poseAt(at model.FracTick, input any) (model.Point, model.Ang
 	if p.predicted < p.issued || p.predicted >= p.confirmed+p.maxAhead {
 		return pos, angle // prediction has reached its limit, so the avatar waits for the host
 	}
-	next, angle := p.schema.PoseAfter(p.avatar(), p.predicted+1, input)
+	next, angle := p.schema.PoseAfter(p.avatar(), p.predicted+1, input, p.level)
 	fraction := max(0, min(1, float64(at-model.FracTick(p.predicted))))
 	return pos.Lerp(next, fraction), angle
 }
@@ -124,33 +137,39 @@ func (p *predictor) poseAt(at model.FracTick, input any) (model.Point, model.Ang
 // is corrected at once. Error smoothing hides the change in position, unless the avatar has teleported.
 func (r *Replica) confirmAvatar(now time.Duration) {
 	m, p := &r.message, &r.predictor
-	own := &m.Avatar.Value
-	if m.Tick <= r.avatarTick || own.Stamp < p.confirmed {
+	own, previousTick := &m.Avatar.Value, r.avatarTick
+	if m.Tick <= previousTick || own.Stamp < p.confirmed {
 		return // a newer avatar has already arrived
 	}
 	r.avatarTick = m.Tick
-	// Reconcile, and note where the avatar would be drawn before and after. A changed count means a teleport.
-	at := r.InputTime(now)
-	drawnBefore, _ := p.poseAt(at, r.input)
-	teleportCount := r.schema.Teleports(own.State)
-	teleported := r.schema.Teleports(p.avatar()) != teleportCount
-	predicted := p.confirm(own)
-	drawnAfter, _ := p.poseAt(at, r.input)
-
-	// The offset is added to the drawn position and then decays, so the avatar does not jump.
-	offset := &r.animation.avatarErrorOffset
-	*offset = offset.Add(drawnBefore.Sub(drawnAfter))
-	if teleported {
-		*offset = model.Point{}
-	}
+	var predicted any
+	shift := r.smoothCorrection(now, func() { predicted = p.confirm(own) })
 	// The client cannot predict a teleport, so a teleport does not count as a misprediction.
-	if predicted == nil || r.schema.Teleports(predicted) != teleportCount {
+	if predicted == nil || r.schema.Teleports(predicted) != r.schema.Teleports(own.State) {
 		return
 	}
-	// Report a misprediction to the observer.
 	predictedPos, _ := r.schema.Pose(predicted)
 	confirmedPos, _ := r.schema.Pose(own.State)
 	if predictedPos != confirmedPos {
-		r.observe(&Corrected{m.Tick, predictedPos, confirmedPos})
+		// The host's level has changed since the previous avatar, or is not the level that the client predicted in.
+		levelChanged := r.level != nil && (own.LevelAt > previousTick || own.LevelAt != r.level.Since)
+		r.observe(&Corrected{m.Tick, predictedPos, confirmedPos, own.PushedAt.Value > previousTick, levelChanged, shift})
 	}
+}
+
+// smoothCorrection calls correct, which changes the prediction, and returns how far that moves the avatar's present
+// position. The move goes into the error offset, which then decays, so the drawn avatar does not jump unless it has
+// teleported.
+func (r *Replica) smoothCorrection(now time.Duration, correct func()) (shift model.Point) {
+	p, at := &r.predictor, r.InputTime(now)
+	before, _ := p.poseAt(at, r.input)
+	teleports := r.schema.Teleports(p.avatar())
+	correct()
+	after, _ := p.poseAt(at, r.input)
+	offset := &r.animation.avatarErrorOffset
+	*offset = offset.Add(before.Sub(after))
+	if r.schema.Teleports(p.avatar()) != teleports {
+		*offset = model.Point{}
+	}
+	return after.Sub(before)
 }

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -29,6 +30,8 @@ type Replica struct {
 	hooks            protocol.Hooks
 	welcome          protocol.Welcome
 	settings         *protocol.Settings // points into welcome
+	session          *session
+	level            *protocol.Level
 
 	// Each snapshot starts an epoch and resets these fields.
 	newest     protocol.UnwrapBase // the newest epoch, tick and sequence number, for expanding the truncated values in headers
@@ -66,7 +69,7 @@ type eventID struct {
 
 // NewReplica returns a replica that waits for its first snapshot.
 func NewReplica(schema *protocol.Schema, conn protocol.Conn, observe protocol.Observer) *Replica {
-	r := &Replica{schema: schema, rate: schema.TickRate, conn: conn, observe: observe, input: schema.ZeroInput}
+	r := &Replica{schema: schema, rate: schema.TickRate, conn: conn, observe: observe, session: &session{}, input: schema.ZeroInput}
 	r.maxExtrapolation = float64(protocol.MaxExtrapolation(r.rate))
 	r.welcome.Seat = model.NoSeat
 	r.settings = &r.welcome.Settings
@@ -121,6 +124,9 @@ func (r *Replica) ReceiveMessage(now time.Duration, b []byte) error {
 	}
 	// The message is valid, so apply it.
 	r.clock.advance(now)
+	if err := cmp.Or(r.receiveLevel(now), r.receiveBatch()); err != nil {
+		return err
+	}
 	r.stream = stream
 	if snapshot {
 		r.applySnapshot(now)

@@ -148,7 +148,7 @@ func (r *Replica) sendResyncRequest(now time.Duration) {
 	s.requested = true
 	s.nextRequestAt = now + minRequestInterval
 	r.observe(&s.needed.Value)
-	r.sendMessage(protocol.ClientMessage{Epoch: r.newest.Epoch, Cause: s.needed.Value.Cause})
+	r.sendMessage(protocol.KindRequest, protocol.ClientMessage{Epoch: r.newest.Epoch, Cause: s.needed.Value.Cause})
 }
 
 // finishResync clears the need for a snapshot. It is called just before any snapshot is applied.

@@ -142,6 +142,10 @@ func (r *Replica) poseAt(e *entity, at model.FracTick) (model.Point, model.Angle
 	newest := e.track.back(0)
 	switch r.settings.Smoothing {
 	case protocol.Extrapolate:
+		if e.step != nil {
+			pose := r.stepForward(e, at)
+			return pose.Pos.Add(e.errorOffset), pose.Angle
+		}
 		return r.extrapolate(e, at).Add(e.errorOffset), newest.angle
 	case protocol.Interpolate:
 		return e.track.interpolate(at, r.settings.UpdateInterval())
@@ -181,7 +185,7 @@ func (r *Replica) View(now time.Duration, v *protocol.View) {
 	}
 	*v = protocol.View{
 		Time: r.ViewTime(now), Seat: r.welcome.Seat, Sprites: slices.Grow(v.Sprites[:0], len(r.entities.list)),
-		Global: r.stream.Global, Avatar: r.predictor.avatar(), Input: r.input, Events: r.animation.events, Scene: v.Scene,
+		Global: r.stream.Global, Avatar: r.predictor.avatar(), Input: r.input, Events: r.animation.events, Scene: v.Scene, Level: r.level,
 	}
 	at := r.SpriteTime(now)
 	// The positions that Animate computed are still valid unless time has passed or a message has arrived.

@@ -35,6 +35,10 @@ func (h *Host) Admit(now time.Duration, arrival Arrival) *Peer {
 		h.reject(&arrival, &Source{}, refuse(RefusedMalformed, "%v", err))
 		return nil
 	}
+	if reason := h.config.Schema.Incompatibility(&hello); reason != "" {
+		h.reject(&arrival, &Source{SmokeTest: hello.SmokeTest != nil}, refuse(RefusedVersion, "%s", reason))
+		return nil
+	}
 	p, refused := h.claimSlot(now, &hello)
 	if refused != nil {
 		h.reject(&arrival, &Source{SmokeTest: hello.SmokeTest != nil}, refused)
@@ -67,6 +71,8 @@ func (h *Host) reject(arrival *Arrival, who *Source, refused *Refused) {
 	switch refused.Cause {
 	case RefusedMalformed:
 		code = protocol.CloseMisbehaved
+	case RefusedVersion:
+		code = protocol.CloseIncompatible
 	case RefusedSeatGone:
 		code = protocol.CloseSeatGone
 	case RefusedStale:
@@ -130,6 +136,7 @@ func (h *Host) newPeer(r *Room, granted *slot, hello *protocol.Hello, resumed bo
 	granted.generation, granted.dial = hello.Generation, hello.Dial
 	p := &Peer{room: r, slot: granted, who: Source{r.who.Room, h.lastPeerID, hello.Name, granted.seat, r.config.SmokeTest, hello.Bot}}
 	p.joined.Resumed = resumed
+	p.hasLevel = hello.Resume != nil && hello.Resume.Host != ""
 	return p
 }
 
@@ -289,6 +296,7 @@ type slot struct {
 	// generation and dial come from the newest hello that claimed the slot.
 	generation int
 	dial       int
+	session    *session // nil until a connection has entered the room
 }
 
 // slotList is the slots of one room. The host's lock guards it.
@@ -339,5 +347,6 @@ func (r *Room) releaseSlot(s *slot) {
 	defer r.host.mu.Unlock()
 	if s.pending == 0 {
 		r.slots = slices.DeleteFunc(r.slots, func(other *slot) bool { return other == s })
+		r.closeSession(s.session)
 	}
 }

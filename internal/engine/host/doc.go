@@ -11,9 +11,9 @@
 // Each tick of a room then has these stages:
 //
 //  1. Take each player's input for the tick from the input queue (receive.go).
-//  2. Step the world, and validate its frame (room.go).
+//  2. Step the world, validate its frame (room.go), and put its messages in the clients' outboxes (session.go).
 //  3. Compute each avatar's next steps from its buffered inputs, to relay to the other clients (receive.go).
-//  4. For each client, send a snapshot if the client needs one, and stop there (sender.go).
+//  4. For each client, leave out what is hidden from it. If it needs a snapshot, send that and stop (sender.go).
 //  5. Otherwise queue the frame's events (unacked.go). If no update is due, stop there.
 //  6. Compare the frame with the client's entity table (table.go), and send the changes on the stream (sender.go).
 //  7. Spend the rest of the byte budget on datagrams (update.go): the time sync, the player's avatar, events,

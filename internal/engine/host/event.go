@@ -128,6 +128,9 @@ type InputsReceived struct {
 	Number int64 // the datagram's number, as in protocol.ClientDatagram
 }
 
+// MessageDelivered reports that the world is about to get one of a player's messages.
+type MessageDelivered struct{ Value any }
+
 // EpochStarted reports that the host is sending a snapshot, which starts an epoch.
 type EpochStarted struct {
 	Epoch protocol.Epoch

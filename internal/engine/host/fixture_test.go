@@ -66,6 +66,7 @@ func (r *fixture) join(hello protocol.Hello) *testClient {
 	if hello.Token == "" {
 		hello.Token = tokenOf(hello.Name)
 	}
+	hello.Schema = r.schema.Fingerprint
 	return r.joinRaw(hello.Encode())
 }
 

@@ -17,7 +17,7 @@ const takenOver = "another connection has taken over this seat"
 const joinGrace = 2 * time.Second
 
 // Each peer has one token bucket for datagrams and another for stream messages. A normal client sends one datagram per
-// tick and about one message per second. The buckets refill faster than that, and hold enough tokens for the burst
+// tick and at most eleven messages per second. The buckets refill faster than that, and hold enough tokens for the burst
 // that follows a network stall.
 const (
 	datagramsPerTick = 3
@@ -25,22 +25,23 @@ const (
 	// floodLimit is how many datagrams are dropped for lack of tokens before the peer is disconnected.
 	floodLimit = 1000
 
-	messageRate = 2 // per second
+	messageRate = 12 // per second
 	// messageBurst covers the messages that queue up on the stream in an outage as long as the default seat hold.
-	messageBurst = 64
+	messageBurst = 128
 )
 
 // Peer is one connection in a room. After the peer has left, its methods do nothing.
 type Peer struct {
-	room    *Room
-	slot    *slot
-	conn    Conn
-	who     Source
-	joined  Joined
-	sender  *Sender
-	heardAt model.Tick // the tick on which the last datagram or message arrived
-	left    bool
-	arrived DatagramArrived // reused for each event
+	room     *Room
+	slot     *slot
+	conn     Conn
+	who      Source
+	joined   Joined
+	sender   *Sender
+	heardAt  model.Tick // the tick on which the last datagram or message arrived
+	left     bool
+	hasLevel bool            // the client has joined before, so it still has the level of its last snapshot
+	arrived  DatagramArrived // reused for each event
 
 	datagramTokens, messageTokens int
 }
@@ -68,8 +69,11 @@ func (p *Peer) Enter() {
 	// Set up the connection's rate limits and sender, and give a player the seat.
 	p.heardAt = r.tick
 	p.refillTokens()
+	session := r.openSession(p)
 	p.joined.Welcome = p.welcome()
+	p.joined.FirstPeer = session.firstPeer
 	p.sender = NewSender(r.host.config.Schema, p.joined.Welcome, p.conn, p.observe)
+	p.sender.session = session
 	if s := p.seat(); s != nil {
 		// heardAt is in the future, so that the player does not count as away while loading the snapshot.
 		*s = seat{slot: p.slot, name: p.who.Name, bot: p.who.Bot || p.who.SmokeTest, peer: p, heardAt: r.tick + r.rate.TickAt(joinGrace)}
@@ -112,7 +116,7 @@ func (p *Peer) ReceiveDatagram(now time.Duration, b []byte) {
 func (p *Peer) ReceiveMessage(b []byte) {
 	p.messageTokens--
 	if p.messageTokens < 0 {
-		p.close(protocol.CloseMisbehaved, fmt.Sprintf("more than %d chat lines or snapshot requests a second", messageRate))
+		p.close(protocol.CloseMisbehaved, fmt.Sprintf("more than %d stream messages a second", messageRate))
 	}
 	p.receive(func() error { return p.sender.ReceiveMessage(b) })
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"ghostfire/internal/engine/protocol"
-	"ghostfire/internal/text"
 	"ghostfire/snapshot/model"
 	"ghostfire/snapshot/wire"
 )
@@ -41,7 +40,7 @@ func (s *Sender) ReceiveDatagram(now time.Duration, b []byte) error {
 	s.inputs.add(datagram.Newest, datagram.Inputs, s.settings.ClockSync)
 	// An ack counts only if it refers to the current snapshot, and it also shows that the client has that snapshot.
 	if datagram.Epoch == s.base.Epoch && datagram.Epoch > 0 {
-		s.snapshotAcked = true
+		s.snapshotAcked, s.session.ackedLevel = true, s.snapshotLevel
 		// If the acks came too late to be used, the client needs a new snapshot.
 		if !s.datagrams.acknowledge(&datagram.Ack, s.onAcked) && !s.resync.Present {
 			s.resync = protocol.Some(protocol.AcksStopped)
@@ -59,16 +58,15 @@ func (s *Sender) onAcked(record *sentDatagram) {
 	s.reportAckedOrLost(record)
 }
 
-// ReceiveMessage handles a client's chat line or snapshot request. If it returns an error, close the connection.
+// ReceiveMessage handles a client's batch of messages or its snapshot request. If it returns an error, close the connection.
 func (s *Sender) ReceiveMessage(b []byte) error {
 	var m protocol.ClientMessage
 	m.Code(s.coder.Read(b))
 	if err := s.coder.End(); err != nil {
 		return err
 	}
-	if m.Chat != "" {
-		s.chat = text.Cut(text.Plain(m.Chat), text.MaxLine)
-		return nil
+	if m.Batch.Present {
+		return s.session.mailbox.Receive(s.schema, &m.Batch.Value)
 	}
 	// Ignore a request from an earlier epoch: a newer snapshot is already on its way.
 	if m.Epoch == s.base.Epoch && !s.resync.Present {
@@ -111,7 +109,7 @@ func (s *Sender) relayInputs(f *protocol.Frame) {
 		f.Relayed = make([]protocol.RelayedSteps, s.schema.Seats)
 	}
 	s.upcoming = s.inputs.upcoming(s.upcoming[:0], protocol.MaxRelayedSteps)
-	steps := s.schema.AppendSteps(f.Relayed[seat].Steps[:0], f.Avatars[seat], f.Tick, s.upcoming)
+	steps := s.schema.AppendSteps(f.Relayed[seat].Steps[:0], f.Avatars[seat], f.Tick, s.upcoming, f.Level)
 	// The last step repeats implicitly, so drop trailing duplicates.
 	for len(steps) > 1 && steps[len(steps)-1] == steps[len(steps)-2] {
 		steps = steps[:len(steps)-1]

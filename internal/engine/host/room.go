@@ -40,6 +40,9 @@ type Room struct {
 	peers    []*Peer
 	stepped  Stepped
 	closed   bool
+
+	sessions    []*session
+	undelivered []protocol.GameMessage // for the world's next step
 }
 
 // seat is the state of one player's seat. It outlives the player's connection.
@@ -161,6 +164,7 @@ func (r *Room) stepWorld() error {
 		r.players[index] = r.player(model.Seat(index), before)
 	}
 	r.expireSeats(before.Paused || protocol.Unattended(r.players))
+	before.Undelivered, r.undelivered = r.undelivered, nil
 	r.world.Step(r.players)
 	frame := r.world.Frame()
 	// The frame comes from the game's code, so validate it before it is sent.
@@ -172,6 +176,7 @@ func (r *Room) stepWorld() error {
 	}
 	r.stepped = Stepped{Frame: frame, Due: r.origin + r.rate.Time(r.tick)}
 	r.observe(&r.stepped)
+	r.postMessages(frame)
 	// Every avatar's next steps must be in the frame before the frame is sent to anyone.
 	for _, p := range r.peers {
 		p.sender.relayInputs(frame)
@@ -210,7 +215,7 @@ func (r *Room) expireSeats(gameIdle bool) {
 	}
 }
 
-// player returns a seat's state for the tick after a frame. It consumes the player's input and chat line.
+// player returns a seat's state for the tick after a frame. It consumes the player's input and messages.
 func (r *Room) player(index model.Seat, frame *protocol.Frame) protocol.Player {
 	s := &r.seats[index]
 	player := protocol.Player{Name: s.name, Presence: r.presence(s), Bot: s.bot}
@@ -219,7 +224,7 @@ func (r *Room) player(index model.Seat, frame *protocol.Frame) protocol.Player {
 	} else {
 		sender := s.peer.sender
 		player.Input = sender.Input(frame)
-		player.Chat, sender.chat = sender.chat, ""
+		player.Messages = sender.takeMessages(frame.Tick)
 	}
 	return player
 }

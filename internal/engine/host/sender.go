@@ -27,6 +27,8 @@ type Sender struct {
 	settings *protocol.Settings
 	conn     protocol.HostConn
 	observe  protocol.Observer
+	session  *session
+	visible  protocol.VisibleFrame
 
 	// These fields are reset at the start of each epoch.
 	base          protocol.UnwrapBase
@@ -37,6 +39,9 @@ type Sender struct {
 	datagrams     sentDatagrams
 	events        eventQueue
 	snapshotAcked bool // the client has received this epoch's snapshot
+	mailCursor    protocol.MailCursor
+	// The level that the snapshot had, and the newest level that the stream has carried.
+	snapshotLevel, sentLevel *protocol.Level
 
 	inheritedEpoch protocol.Epoch // the last epoch of the sender that this sender replaced, or 0
 
@@ -49,7 +54,7 @@ type Sender struct {
 	avatarPos      model.Point       // distances for priority are measured from here
 	checksumTick   model.Tick        // when the state checksum was last due
 	positionsDueAt model.Tick        // the first tick of the next update with position checksums
-	chat           string            // the newest chat line that the world has not been given yet
+	nextMessageAt  model.Tick        // when the world may get the player's next message
 	err            error
 
 	// Buffers and events that are reused to avoid allocation.
@@ -68,7 +73,7 @@ type Sender struct {
 
 // NewSender returns a sender whose first Step sends a snapshot.
 func NewSender(schema *protocol.Schema, welcome protocol.Welcome, conn protocol.HostConn, observe protocol.Observer) *Sender {
-	s := &Sender{schema: schema, welcome: welcome, conn: conn, observe: observe, resync: protocol.Some(protocol.CauseJoin)}
+	s := &Sender{schema: schema, welcome: welcome, conn: conn, observe: observe, session: &session{}, resync: protocol.Some(protocol.CauseJoin)}
 	s.settings = &s.welcome.Settings
 	s.message.Schema = schema
 	s.sent.Message = &s.message
@@ -86,13 +91,14 @@ func (s *Sender) withSettings(settings protocol.Settings) *Sender {
 	next := NewSender(s.schema, welcome, s.conn, s.observe)
 	// Continue the numbering of snapshots, so that the new sender can recognise datagrams from before the change.
 	next.inheritedEpoch, next.base.Epoch = s.base.Epoch, s.base.Epoch
-	next.round, next.chat = s.round, s.chat
+	next.round, next.session = s.round, s.session
 	return next
 }
 
 // Step sends whatever is due after a frame. Call it with every frame, after [protocol.Schema.CheckFrame]. If the frame
 // has a value that cannot be coded, this call and all later calls return the error.
-func (s *Sender) Step(f *protocol.Frame) error {
+func (s *Sender) Step(whole *protocol.Frame) error {
+	f := s.visible.Update(s.schema, whole, s.welcome.Seat)
 	s.timeSync.step()
 	// If the world has restarted since the last snapshot, the client needs a new snapshot.
 	if s.base.Epoch > 0 && f.Round != s.round {
@@ -175,6 +181,7 @@ func (s *Sender) sendSnapshot(f *protocol.Frame) {
 	m.Welcome = protocol.Some(s.welcome)
 	m.Global = protocol.Some(f.Global)
 	m.Avatar = s.ownAvatar(f)
+	s.addLevelAndMessages(f)
 	// The table is now empty, so the changes are a spawn for every entity, and no extra health needs repeating.
 	m.Changes = s.table.sync(f, m.Changes, false)
 	m.TableChecksum = protocol.Some(s.table.checksum(f.Global))
@@ -202,6 +209,8 @@ func (s *Sender) sendDelta(f *protocol.Frame, budget int) int {
 	// The float codec repeats extra health, such as armour, even if it has not changed, while that takes little budget.
 	resendExtraHealth := s.settings.Codec == protocol.Float && extraHealthDivisor*floatExtraHealthBytes*s.table.countExtraHealth() <= budget
 	m.Changes = s.table.sync(f, m.Changes, resendExtraHealth)
+	s.fail(f.Tick, s.table.err)
+	s.addLevelAndMessages(f)
 	m.Samples = s.table.sampleSpawns(f, m.Changes, m.Samples, false) // false: not a snapshot, so only precomputed paths
 	if f.Global != s.stream.Global {
 		m.Global = protocol.Some(f.Global)
@@ -210,7 +219,7 @@ func (s *Sender) sendDelta(f *protocol.Frame, budget int) int {
 		m.TableChecksum = protocol.Some(s.table.checksum(f.Global))
 		s.table.checksumTick = f.Tick
 	}
-	if len(m.Changes) == 0 && !m.Global.Present && !m.TableChecksum.Present { // nothing to send
+	if len(m.Changes) == 0 && !m.Global.Present && !m.Level.Present && !m.Batch.Present && !m.TableChecksum.Present { // nothing to send
 		return 0
 	}
 	m.CodeStream(s.coder.Write(), &s.stream)
@@ -248,6 +257,13 @@ func (s *Sender) ownAvatar(f *protocol.Frame) protocol.Optional[protocol.OwnAvat
 	own := protocol.OwnAvatar{Stamp: f.Tick, State: f.Avatars[s.welcome.Seat]}
 	if !s.settings.ClockSync {
 		own.Stamp = max(s.inputs.stamp, s.joinedAt)
+	}
+	// After AckHistory ticks, the client has either had an avatar that includes the push, or needs a snapshot.
+	if pushedAt := f.PushedAt[s.welcome.Seat]; pushedAt > max(0, f.Tick-protocol.AckHistory) {
+		own.PushedAt = protocol.Some(pushedAt)
+	}
+	if f.Level != nil {
+		own.LevelAt = f.Level.Since
 	}
 	return protocol.Some(own)
 }

@@ -20,6 +20,7 @@ type entityTable struct {
 	entries      []tableEntry // by rising id
 	spare        []tableEntry // reused by sync
 	checksumTick model.Tick   // when the table's checksum was last sent
+	err          error        // set if the world has changed a constant field
 
 	pathsDue       bool           // precomputed paths are due for a sample, and no update has had space for all of them yet
 	healthDue      bool           // the next update should send health
@@ -122,6 +123,7 @@ func (t *entityTable) update(entry *tableEntry, e *model.Entity, changes []proto
 		return changes
 	}
 	before := entry.fields
+	t.err = cmp.Or(t.err, t.schema.CheckConstants(e, &before))
 	t.setFields(entry, e)
 	for _, kind := range t.schema.ChangeKinds {
 		repeated := resendExtraHealth && entry.hasExtraHealth && kind == t.schema.ExtraHealthKind

@@ -1,9 +1,6 @@
 package host
 
 import (
-	"cmp"
-	"slices"
-
 	"ghostfire/internal/engine/motion"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/snapshot/model"
@@ -172,7 +169,7 @@ func (s *Sender) addSamples(record *sentDatagram, candidates []motion.Candidate)
 func (s *Sender) addPositionChecksum(frame *protocol.Frame) {
 	var sum uint16
 	for _, sample := range s.message.Samples {
-		i, found := slices.BinarySearchFunc(frame.Entities, model.EntityID(sample.ID), func(entity model.Entity, id model.EntityID) int { return cmp.Compare(entity.ID, id) })
+		i, found := protocol.FindEntity(frame.Entities, model.EntityID(sample.ID))
 		if !found {
 			continue // the client adds a term for this sample, so the checksum fails
 		}
@@ -217,12 +214,13 @@ type avatarSchedule struct {
 
 // due reports whether this update must carry the avatar, and if so records it as sent. With the packed codec, clock
 // sync and enough prediction, the client already has the exact avatar. Most updates then skip it, unless an input was
-// late or the host teleported the avatar.
+// late, or the world has teleported or pushed the avatar or changed the level.
 func (a *avatarSchedule) due(s *Sender, own *protocol.OwnAvatar) bool {
 	settings, second := s.settings, s.schema.TickRate.Second()
 	predictable := settings.Codec == protocol.Packed && settings.ClockSync && settings.MaxPrediction() >= second/2
 	teleports := s.schema.Teleports(own.State)
-	if predictable && !a.lateInput && teleports == a.teleports && own.Stamp < a.sentAt+second/minAvatarRate {
+	changedByHost := teleports != a.teleports || max(own.PushedAt.Value, own.LevelAt) > a.sentAt
+	if predictable && !a.lateInput && !changedByHost && own.Stamp < a.sentAt+second/minAvatarRate {
 		return false
 	}
 	*a = avatarSchedule{sentAt: own.Stamp, teleports: teleports}

@@ -130,8 +130,8 @@ func TestClientWithAnotherGameVersionIsRefused(t *testing.T) {
 		game.Version++
 		newer := testgame.MustDefine(game)
 		p := r.join(newHello("a", ""), func(_ *player, c *live.ClientConfig) { c.Client.Schema = newer })
-		wantError(t, p, fmt.Sprintf("the host speaks version %d and the client version %d", schema.WireVersion(), newer.WireVersion()))
-		if !errors.Is(p.Err(), transport.ErrVersion) || r.Stats().Rooms > 0 {
+		wantError(t, p, "schema differs in Game.Version")
+		if !client.Incompatible(p.Err()) || r.Stats().Rooms > 0 {
 			t.Errorf("got %v, and the host holds %+v", p.Err(), r.Stats().Counts)
 		}
 	})

@@ -105,7 +105,7 @@ func TestMisbehavingPeerIsClosedWithoutAffectingOthers(t *testing.T) {
 		{"garbage datagrams", "malformed", func(g *rawClient) { flood(g.SendDatagram, garbage) }},
 		{"garbage messages", "malformed", func(g *rawClient) { flood(g.Send, garbage) }},
 		{"a flood of inputs", "datagrams a second", func(g *rawClient) { flood(g.SendDatagram, g.validTraffic().datagram) }},
-		{"a flood of requests", "snapshot requests a second", func(g *rawClient) { flood(g.Send, g.validTraffic().message) }},
+		{"a flood of requests", "stream messages a second", func(g *rawClient) { flood(g.Send, g.validTraffic().message) }},
 		{"an ack of something never sent", "never sent", func(g *rawClient) {
 			other := g.testbed.newRawClient("other", "cellar", false)
 			other.Send(other.validTraffic().message) // this moves the other client to an epoch that the first client has never had

@@ -152,7 +152,7 @@ func (r *testbed) departure(name string) (left host.Left, ok bool) {
 }
 
 func newHello(name, room string) protocol.Hello {
-	return protocol.Hello{Name: name, Room: room, Token: "the secret token of " + name}
+	return protocol.Hello{Name: name, Room: room, Token: "the secret token of " + name, Schema: schema.Fingerprint}
 }
 
 // player is a client behind a link that a test can cut.

@@ -40,7 +40,6 @@ type ClientMeter struct {
 	updates        int
 	updateTicks    [updateRing]model.Tick // the ticks whose update has been counted, indexed by tick modulo updateRing
 	motionTick     model.Tick             // the last tick counted in stats.motionBits
-	entities       int                    // in the host's newest frame
 }
 
 // Observe updates the client's counters and statistics with one of its events. It also passes the event to the sync
@@ -60,7 +59,11 @@ func (c *ClientMeter) Observe(event protocol.Event) {
 			c.up[e.Kind] += 8 * int64(e.Bytes)
 		}
 	case *client.Corrected:
-		c.counts[Corrections]++
+		if e.Pushed {
+			c.counts[Pushes]++
+		} else {
+			c.counts[Corrections]++
+		}
 	case *client.ResyncRequested:
 		c.counts[SnapshotRequests]++
 		// The cause of the request says whether the client found a wrong value or lacked an entity.
@@ -184,7 +187,7 @@ func (c *ClientMeter) observeHost(event protocol.Event) {
 			bits.sum += float64(e.Bits[protocol.KindMotion])
 			if e.Tick != c.motionTick { // an update may take several datagrams, so count the entities once per tick
 				c.motionTick = e.Tick
-				bits.count += float64(c.entities)
+				bits.count += float64(c.room.Entities)
 			}
 		}
 	}
@@ -248,7 +251,8 @@ func (a *correctionAudit) observe(event protocol.Event) (unexplained int) {
 		}
 		a.newestInputTick = e.Stamp
 	case *client.Corrected:
-		if a.confirmedTick >= a.doubtfulUntil { // the prediction started after the last tick whose input is in doubt
+		// The prediction must have started after the last tick whose input is in doubt.
+		if a.confirmedTick >= a.doubtfulUntil && !e.Pushed && !e.LevelChanged {
 			a.pending++
 		}
 	case *client.Received:

@@ -33,7 +33,7 @@ const (
 	FaultHostStall    FaultKind = "host-stall"   // the host freezes
 	FaultHostRestart  FaultKind = "host-restart" // the host restarts, and then its clients restart
 	FaultFreeze       FaultKind = "freeze"       // the world stands still, and the bots hold no keys
-	FaultMash         FaultKind = "mash"         // the client presses random keys and chats
+	FaultMash         FaultKind = "mash"         // the client presses random keys and sends random messages
 	FaultWrap         FaultKind = "wrap"         // clocks and counters start so that they wrap at the fault's time
 	FaultDebugCommand FaultKind = "twist"        // the game runs one of its debug commands
 )

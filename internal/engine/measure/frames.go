@@ -8,7 +8,6 @@ import (
 	"ghostfire/internal/engine/check"
 	"ghostfire/internal/engine/client"
 	"ghostfire/internal/engine/host"
-	"ghostfire/internal/engine/protocol"
 	"ghostfire/snapshot/model"
 )
 
@@ -106,12 +105,11 @@ func (q *frameQueue) inputTime(frame *renderedFrame, hostTick, maxWait model.Tic
 
 // stepped is called after each tick of the host. It takes the client's queued rendered frames whose ticks the host has
 // now simulated, measures their errors unless they are from the warm-up, and recycles them.
-func (c *ClientMeter) stepped(hostFrame *protocol.Frame) {
+func (c *ClientMeter) stepped(hostTick model.Tick) {
 	queue := &c.frames
-	c.entities = len(hostFrame.Entities)
 	ready := 0
 	for _, frame := range queue.waiting {
-		inputTime, ok := queue.inputTime(frame, hostFrame.Tick, c.meter.rate.TickAt(maxInputWait))
+		inputTime, ok := queue.inputTime(frame, hostTick, c.meter.rate.TickAt(maxInputWait))
 		if !ok {
 			break
 		}

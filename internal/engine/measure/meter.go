@@ -104,7 +104,9 @@ func (m *Meter) AddClient(name string, readWireStats func() WireStats) *ClientMe
 func (m *Meter) ObserveHost(source *host.Source, event protocol.Event) {
 	// Forget a closed room first, while the monitor can still look it up.
 	if _, closed := event.(*host.RoomClosed); closed {
-		delete(m.rooms, m.monitor.Room(source.Room))
+		for _, room := range m.monitor.Rooms(source.Room) {
+			delete(m.rooms, room)
+		}
 	}
 	m.monitor.ObserveHost(source, event)
 	switch e := event.(type) {
@@ -156,9 +158,11 @@ func (m *Meter) stepped(room int, e *host.Stepped) {
 		m.entities.Add(float64(len(frame.Entities)))
 	}
 	m.extension.Stepped(frame, warmedUp)
-	for _, c := range m.rooms[m.monitor.Room(room)] {
-		c.probe.Observe(e, c.room, c.measuring)
-		c.stepped(frame)
+	for _, checked := range m.monitor.Rooms(room) {
+		for _, c := range m.rooms[checked] {
+			c.probe.Observe(e, c.room, c.measuring)
+			c.stepped(frame.Tick)
+		}
 	}
 }
 
@@ -230,10 +234,10 @@ func (m *Meter) Metrics() Metrics {
 }
 
 // missingKinds lists the kinds of message that got through for no client. A snapshot request counts once it has been
-// answered.
+// answered. The game's own messages are left out, because a bot need not send any.
 func (m *Meter) missingKinds() (missing []string) {
 	for _, kind := range m.schema.Kinds() {
-		if !slices.ContainsFunc(m.clients, func(c *ClientMeter) bool { return c.kindArrived[kind] }) {
+		if kind != protocol.KindMessage && !slices.ContainsFunc(m.clients, func(c *ClientMeter) bool { return c.kindArrived[kind] }) {
 			missing = append(missing, m.schema.KindName(kind))
 		}
 	}

@@ -33,6 +33,7 @@ var (
 	StateAge               = define("state_age_ms_p99")
 	EntityAge              = define("entity_age_ms_p99")
 	Corrections            = define("corrections")
+	Pushes                 = define("pushes")
 	Suspects               = define("suspects")
 	UnexplainedCorrections = define("unexplained_corrections")
 	UnexplainedSnapshots   = define("unexplained_snapshots")

@@ -7,7 +7,7 @@ import (
 
 // countMetrics are the metrics that count a client's events. They are reported even when they are 0.
 var countMetrics = []Metric{
-	Corrections, UnexplainedCorrections, Desyncs, LostSpawns, Checksums, HealthChecksums, PositionChecksums, SnapshotRequests, Reconnects,
+	Corrections, Pushes, UnexplainedCorrections, Desyncs, LostSpawns, Checksums, HealthChecksums, PositionChecksums, SnapshotRequests, Reconnects,
 }
 
 // frameStats holds the figures that are sampled on every frame or update, for one client or for several.

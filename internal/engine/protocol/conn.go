@@ -12,6 +12,10 @@ import (
 
 // Hello is a client's first message.
 type Hello struct {
+	// Game and Schema identify the client's game. The host refuses a client whose game is not the same as its own.
+	Game   string      `json:"game"`
+	Schema Fingerprint `json:"schema"`
+
 	Name  string `json:"name"`
 	Room  string `json:"room,omitempty"`
 	Watch bool   `json:"watch,omitempty"`
@@ -80,14 +84,15 @@ type CloseCode uint8
 
 // The reasons for closing a connection.
 const (
-	CloseStopped    CloseCode = iota // the host is shutting down
-	CloseQuit                        // the player left and gave up the seat
-	CloseSuperseded                  // a newer connection took over the seat
-	CloseSilent                      // nothing arrived from the other end for too long
-	CloseRefused                     // the host is full, or cannot provide what the hello asks for
-	CloseSeatGone                    // the host restarted, or the seat was not reclaimed in time
-	CloseMisbehaved                  // the peer sent a malformed message, or too many messages
-	CloseRoomEnded                   // the room failed, or a smoke test reached its time limit
+	CloseStopped      CloseCode = iota // the host is shutting down
+	CloseQuit                          // the player left and gave up the seat
+	CloseSuperseded                    // a newer connection took over the seat
+	CloseSilent                        // nothing arrived from the other end for too long
+	CloseRefused                       // the host is full, or cannot provide what the hello asks for
+	CloseSeatGone                      // the host restarted, or the seat was not reclaimed in time
+	CloseMisbehaved                    // the peer sent a malformed message, or too many messages
+	CloseRoomEnded                     // the room failed, or a smoke test reached its time limit
+	CloseIncompatible                  // the client runs another game, or another version of the game
 )
 
 // SeatsTakenReason is the close reason for a player whose room has no free seat. The player could still watch.

@@ -9,11 +9,11 @@
 //
 //  2. The host sends a snapshot on a new stream, which starts an [Epoch] (stream.go):
 //
-//     1  epoch  tick  welcome  spawns  positions  global?  table checksum?  avatar?  last projectile id  projectiles
+//     1  epoch  tick  welcome  spawns  positions  global?  level?  messages?  table checksum?  avatar?  last projectile id  projectiles
 //
 //  3. Whenever entities or the global state change, the host sends a delta on that stream (stream.go):
 //
-//     0  ticks since the last message  changes  positions of precomputed spawns  global?  table checksum?
+//     0  ticks since the last message  changes  positions of precomputed spawns  global?  level?  messages?  table checksum?
 //
 //  4. At the update rate, the host sends an update in one or more datagrams (update.go):
 //
@@ -26,5 +26,9 @@
 //
 //     number  timestamp:20  epoch  ack  tick of the newest input  inputs
 //
-//  6. To chat or to request a new snapshot, the client sends a [ClientMessage] on its stream (upstream.go).
+//  6. For the game's messages, or to request a new snapshot, the client sends a [ClientMessage] on its stream
+//     (upstream.go).
+//
+// The handshake compares the games by their fingerprints (fingerprint.go). level.go has the level and its patches,
+// mailbox.go the game's reliable messages, and visibility.go the part of a frame that one client may see.
 package protocol

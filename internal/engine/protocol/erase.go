@@ -16,14 +16,14 @@ type Avatar interface {
 	// DisplayName returns the game's word for an avatar.
 	DisplayName() string
 	// Move returns the avatar after one tick with the given input.
-	Move(avatar any, tick model.Tick, input any) any
+	Move(avatar any, tick model.Tick, input any, level *Level) any
 	// Pose returns an avatar's position and angle.
 	Pose(avatar any) (model.Point, model.Angle)
 	// PoseAfter returns the pose of Move's result, without allocating that result.
-	PoseAfter(avatar any, tick model.Tick, input any) (model.Point, model.Angle)
+	PoseAfter(avatar any, tick model.Tick, input any, level *Level) (model.Point, model.Angle)
 	// AppendSteps moves the avatar of a tick by each input in turn, and appends how far each input moved it.
-	AppendSteps(steps Displacements, avatar any, tick model.Tick, inputs []any) Displacements
-	// Teleports returns a counter that changes whenever the host changes the avatar other than through Move.
+	AppendSteps(steps Displacements, avatar any, tick model.Tick, inputs []any, level *Level) Displacements
+	// Teleports returns a counter that changes whenever the host teleports the avatar.
 	Teleports(avatar any) int
 	// TakeOver adjusts the input of a player who takes control of an existing avatar.
 	TakeOver(avatar, input any) any
@@ -39,7 +39,7 @@ type AvatarOf[I, A comparable] struct {
 	Name      string
 	CodeInput func(*wire.Coder, *I)
 	Code      func(*wire.Coder, *A)
-	Step      func(before A, tick model.Tick, input I) A
+	Step      func(before A, tick model.Tick, input I, level any) A
 	PoseOf    func(A) (model.Point, model.Angle)
 
 	// These may be nil.
@@ -51,26 +51,26 @@ type AvatarOf[I, A comparable] struct {
 func (t AvatarOf[I, A]) DisplayName() string { return cmp.Or(t.Name, "avatar") }
 
 // Move implements [Avatar].
-func (t AvatarOf[I, A]) Move(avatar any, tick model.Tick, input any) any {
-	return t.Step(avatar.(A), tick, input.(I))
+func (t AvatarOf[I, A]) Move(avatar any, tick model.Tick, input any, level *Level) any {
+	return t.Step(avatar.(A), tick, input.(I), level.Value())
 }
 
 // Pose implements [Avatar].
 func (t AvatarOf[I, A]) Pose(avatar any) (model.Point, model.Angle) { return t.PoseOf(avatar.(A)) }
 
 // PoseAfter implements [Avatar]. It returns the position and angle that the avatar has after one tick with the input.
-func (t AvatarOf[I, A]) PoseAfter(avatar any, tick model.Tick, input any) (model.Point, model.Angle) {
-	return t.PoseOf(t.Step(avatar.(A), tick, input.(I)))
+func (t AvatarOf[I, A]) PoseAfter(avatar any, tick model.Tick, input any, level *Level) (model.Point, model.Angle) {
+	return t.PoseOf(t.Step(avatar.(A), tick, input.(I), level.Value()))
 }
 
 // AppendSteps implements [Avatar]. Starting from the avatar's state on the given tick, it applies one input per tick,
 // and appends how far each input moves the avatar.
-func (t AvatarOf[I, A]) AppendSteps(steps Displacements, avatar any, tick model.Tick, inputs []any) Displacements {
+func (t AvatarOf[I, A]) AppendSteps(steps Displacements, avatar any, tick model.Tick, inputs []any, level *Level) Displacements {
 	state := avatar.(A)
 	from, _ := t.PoseOf(state)
 	for _, input := range inputs {
 		tick++
-		state = t.Step(state, tick, input.(I))
+		state = t.Step(state, tick, input.(I), level.Value())
 		to, _ := t.PoseOf(state)
 		steps = append(steps, Displacement{ToTenths(to.X - from.X), ToTenths(to.Y - from.Y)})
 		from = to
@@ -110,6 +110,17 @@ func EraseGlobal[G any](code func(c *wire.Coder, state, before *G)) GlobalCoder 
 	return func(c *wire.Coder, state *any, before any) {
 		previous, _ := before.(G)
 		codeBoxed(c, state, func(c *wire.Coder, g *G) { code(c, g, &previous) })
+	}
+}
+
+// EraseLevel wraps a coder for a level of type L, so that it takes a pointer to the level as a value of type any.
+// Each read makes a new level.
+func EraseLevel[L any](code func(*wire.Coder, *L)) func(*wire.Coder, *any) {
+	return func(c *wire.Coder, level *any) {
+		if c.Reading() {
+			*level = new(L)
+		}
+		code(c, (*level).(*L))
 	}
 }
 

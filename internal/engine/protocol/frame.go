@@ -18,21 +18,33 @@ type Frame struct {
 	Entities []model.Entity // by rising id; includes the avatars' entities
 	Avatars  []any          // by seat
 	Global   any
+	// Level is nil if the game has none. WorldLevel points to the world's own copy, which should equal it.
+	Level      *Level
+	WorldLevel any
+	// Hidden has, for each entity, the seats that must not see it. It is nil unless Game.Hides is set.
+	Hidden []Viewers
+	// PushedAt has, by seat, the last tick on which the world pushed the avatar, or 0.
+	PushedAt [MaxSeats]model.Tick
 	// Round changes when the world restarts. Every client then gets a snapshot.
 	Round int
 	// Paused is set while the game waits for its players. The peer timeout does not run during a pause.
 	Paused bool
 
-	// Kills and Events list what happened on this tick.
-	Kills  []model.EntityID // entities that were destroyed, as opposed to just removed
-	Events []GameEvent
+	// Kills, Events and Messages list what happened on this tick.
+	Kills    []model.EntityID // entities that were destroyed, as opposed to just removed
+	Events   []GameEvent
+	Messages []GameMessage
+	// Err, if set, says what is wrong with the world. It ends the room.
+	Err error
 
 	// Projectiles may be nil unless the game's events create projectiles.
 	Projectiles Projectiles
 	// World is the value that the game's NewWorld returned. The game's own checks and observers read it.
 	World any
 
-	Relayed []RelayedSteps // by seat; filled in by the host's senders, not by the world
+	// The host fills in these fields, not the world.
+	Relayed     []RelayedSteps // by seat
+	Undelivered []GameMessage  // the messages that the host gave up on before this tick's step
 }
 
 // GameEvent is an event that the world sends to clients, such as a shot or a pickup.
@@ -48,6 +60,7 @@ type GameEvent struct {
 	Expires model.Tick
 	// Urgent events are sent first and repeated sooner. The state checksum covers their projectiles.
 	Urgent bool
+	Hidden Viewers // the seats that must not get the event
 
 	Ordinal int // the event's index in its frame; with Tick, it identifies a deduplicated event
 }
@@ -65,6 +78,9 @@ type Projectiles interface {
 // CheckFrame returns an error for the first invalid part of a frame. A value that is out of a coder's range is not
 // found here, but later, when it is sent.
 func (s *Schema) CheckFrame(frame *Frame) error {
+	if frame.Err != nil {
+		return frame.Err
+	}
 	if len(frame.Avatars) != s.Seats {
 		return fmt.Errorf("Frame.Avatars has %d elements, but Game.Players is %d", len(frame.Avatars), s.Seats)
 	}

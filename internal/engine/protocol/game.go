@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"ghostfire/snapshot/model"
+	"ghostfire/snapshot/wire"
 )
 
 // Game is the untyped form of snapshot.Game, which documents the fields. [Define] validates it.
@@ -13,6 +14,7 @@ import (
 // Each holds the game's type, never a pointer to it, and is never modified.
 type Game struct {
 	Avatar
+	Name     string
 	TickRate model.Rate
 	Seats    int // Players in snapshot.Game
 	NewWorld func(RoomConfig) World
@@ -21,6 +23,10 @@ type Game struct {
 	Version       int
 	GlobalName    string
 	CodeGlobal    GlobalCoder
+	CodeLevel     func(*wire.Coder, *any)
+	Steps         map[int32]EntityStep
+	Hides         bool // the world's frames say which entities are hidden from which seats
+	Messages      []MessageType
 	Fields        []model.Field
 	SeatOf        func(*model.Fields) model.Seat
 	Rotates       func(*model.Fields) bool
@@ -57,9 +63,9 @@ type World interface {
 type Player struct {
 	Name     string // untrusted text
 	Presence model.Presence
-	Bot      bool   // the client says that it is not a person
-	Input    any    // an idle input while the player is absent
-	Chat     string // untrusted text: a chat line that arrived since the last tick
+	Bot      bool  // the client says that it is not a person
+	Input    any   // an idle input while the player is absent
+	Messages []any // the player's messages that the world takes on this tick
 }
 
 // Unattended reports whether people hold seats in a room and all of them are away. Bots do not count.
@@ -113,6 +119,12 @@ type View struct {
 	Input   any         // the input that the player holds
 	Events  []GameEvent // that arrived since the previous frame, unless Hooks.Event takes them
 	Scene   any         // filled by Hooks.View
+	Level   *Level
+
+	// Only a rendered frame has these fields.
+	Messages    []any           // that arrived since the previous frame
+	Undelivered []any           // the client's own messages that it has given up on since the previous frame
+	Send        func(any) error // sends a message to the host
 }
 
 // Freezer is a world that a simulation can bring to a standstill, to check that clients converge on it.

@@ -65,6 +65,8 @@ type Message struct {
 	// The parts of a delta. A snapshot is a delta against an empty entity table, plus a welcome.
 	Changes        []Change
 	Global         Optional[any]
+	Level          Optional[LevelPatch]
+	Batch          Optional[Batch]
 	TableChecksum  Optional[TableChecksum]
 	Welcome        Optional[Welcome]
 	LastProjectile model.ProjectileID // in a snapshot: the base for unwrapping the truncated projectile ids of updates
@@ -157,6 +159,7 @@ func (m *Message) CopyTo(to *Message) {
 	to.Welcome.Present = m.Welcome.Present
 	to.Acked, to.Coverage = m.Acked, m.Coverage
 	to.Avatar, to.Global = m.Avatar, m.Global
+	to.Batch = m.Batch
 	to.Samples = append(to.Samples[:0], m.Samples...)
 	to.Healths = append(to.Healths[:0], m.Healths...)
 	to.Changes = append(to.Changes[:0], m.Changes...)
@@ -181,6 +184,7 @@ func (m *Message) Reset(envelope Envelope) {
 	m.Relayed.Present, m.PositionChecksum.Present = false, false
 	m.StateChecksum.Present, m.TableChecksum.Present = false, false
 	m.Global.Present, m.Welcome.Present = false, false
+	m.Level, m.Batch = Optional[LevelPatch]{}, Optional[Batch]{}
 }
 
 // countBits adds the bits coded since the last count to m.Bits[kind], which is used for bandwidth reports. It also
@@ -236,6 +240,8 @@ const (
 // These follow one kind for each group of fields.
 const (
 	KindGlobal Kind = FirstGroupKind + MaxGroups + iota
+	KindLevel
+	KindMessage // the game's reliable messages, and their acks
 	KindChecksum
 	KindRequest
 	KindCount

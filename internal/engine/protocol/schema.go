@@ -33,9 +33,6 @@ const (
 	MaxEntities = 10_000
 )
 
-// gameVersionFactor separates the game's version from the engine's version in the number that peers compare.
-const gameVersionFactor = 1000
-
 // roleCount is the number of values of model.Role, including the zero value.
 const roleCount = model.ExtraHealthField + 1
 
@@ -50,6 +47,7 @@ type Schema struct {
 	// such field.
 	ExtraHealthKind Kind
 	Roles           [roleCount]int // the index of the field that has each role, or -1
+	Fingerprint     Fingerprint
 	ZeroInput       any
 	AvatarBits      int // the coded size of a zero avatar, used to estimate the size of an update
 }
@@ -60,7 +58,7 @@ func Define(game Game) (*Schema, error) {
 	if s.RandomInput == nil {
 		s.RandomInput = s.randomInput
 	}
-	for _, step := range []func() error{s.checkLimits, s.defineFields, s.defineEvents, s.defineAvatar} {
+	for _, step := range []func() error{s.checkLimits, s.defineFields, s.defineEvents, s.defineMessages, s.defineAvatar} {
 		if err := step(); err != nil {
 			return nil, fmt.Errorf("invalid game: %w", err)
 		}
@@ -74,6 +72,10 @@ func Define(game Game) (*Schema, error) {
 	if len(s.Scenarios) == 0 {
 		s.Scenarios = []model.Scenario{{}}
 	}
+	if s.CodeLevel != nil {
+		s.kindNames[KindLevel] = "level"
+	}
+	s.Fingerprint = s.newFingerprint()
 	return s, nil
 }
 
@@ -97,6 +99,7 @@ func (g *Game) checkLimits() error {
 		checkRange("Game.LookAhead", g.LookAhead, 0, MaxExtrapolation(g.TickRate)),
 		checkRange("len(Game.Fields)", len(g.Fields), 0, MaxFields),
 		checkRange("len(Game.Events)", len(g.Events), 0, MaxEventTypes),
+		checkRange("len(Game.Messages)", len(g.Messages), 0, MaxMessageTypes),
 	)
 }
 
@@ -118,6 +121,9 @@ func (s *Schema) defineAvatar() error {
 func (s *Schema) defineFields() error {
 	for role := range s.Roles {
 		s.Roles[role] = slices.IndexFunc(s.Fields, func(f model.Field) bool { return f.Role == model.Role(role) })
+	}
+	if len(s.Steps) > 0 && s.Roles[model.KindField] < 0 {
+		return errors.New("Game.Steps needs a field whose Role is KindField")
 	}
 	for i, f := range s.Fields {
 		switch {
@@ -166,6 +172,8 @@ func (s *Schema) defineEvents() error {
 			return fmt.Errorf("Game.Events[%d] needs a Name and a Code", i)
 		case event.Mode > model.UpdatesProjectile:
 			return fmt.Errorf("event %s has an unknown Mode", event.Name)
+		case event.hasProjectile() && s.Hides:
+			return fmt.Errorf("event %s has a projectile, which Game.Visible cannot hide: use an entity with a step function", event.Name)
 		case event.Bytes < 0 || event.Bytes > MaxEventBytes:
 			return fmt.Errorf("event %s needs Bytes from 0 to %d", event.Name, MaxEventBytes)
 		}
@@ -174,8 +182,8 @@ func (s *Schema) defineEvents() error {
 	return nil
 }
 
-// WireVersion returns the number that peers must agree on. It combines the game's version and the engine's version.
-func (s *Schema) WireVersion() int { return s.Version*gameVersionFactor + engineVersion }
+// WireVersion returns the number that the transport compares. The hello then identifies the game.
+func (*Schema) WireVersion() int { return engineVersion }
 
 // Profile returns a profile's settings at the game's tick rate.
 func (s *Schema) Profile(name string) (Settings, error) { return Profile(name, s.TickRate) }
@@ -220,8 +228,10 @@ func checkDifficulty(s *model.Scenario, name string) error {
 // the zero input, after the game has adapted it to the avatar.
 func (s *Schema) IdleInput(avatar any) any { return s.TakeOver(avatar, s.ZeroInput) }
 
-// HasAngle reports whether an entity's angle is sent to clients.
-func (s *Schema) HasAngle(fields *model.Fields) bool { return s.Rotates != nil && s.Rotates(fields) }
+// HasAngle reports whether an entity's angle is sent to clients. A step function always needs the angle.
+func (s *Schema) HasAngle(fields *model.Fields) bool {
+	return s.Rotates != nil && s.Rotates(fields) || s.StepOf(fields) != nil
+}
 
 // IsPrecomputed reports whether the world knows an entity's path LookAhead ticks in advance.
 func (s *Schema) IsPrecomputed(fields *model.Fields) bool {
@@ -269,6 +279,17 @@ func (s *Schema) FieldsDiffer(a, b *model.Fields, kind Kind) bool {
 		}
 	}
 	return false
+}
+
+// CheckConstants returns an error if an entity's fields differ from its earlier fields in a value that must be constant.
+func (s *Schema) CheckConstants(e *model.Entity, before *model.Fields) error {
+	for i, field := range s.Fields {
+		if field.Constant && before[i] != e.Fields[i] {
+			return fmt.Errorf("the constant field %s of entity %d has changed from %s to %s: do not reuse an id, but Spawn a new entity",
+				field.Name, e.ID, s.showField(i, before), s.showField(i, &e.Fields))
+		}
+	}
+	return nil
 }
 
 // ApplyChange copies the fields that a change includes into an entity's fields.
@@ -321,21 +342,16 @@ func (s *Schema) FieldDifferences(id model.EntityID, host, client *model.Fields)
 }
 
 // engineVersion is the version of the engine's wire format. Raise it whenever a layout changes.
-const engineVersion = 4
+const engineVersion = 2005
 
 // randomInput is the default of Game.RandomInput. It holds an input for some frames, and then finds another by decoding random bytes with the game's coder.
-func (s *Schema) randomInput(random *rand.Rand, held any) (input any) {
+func (s *Schema) randomInput(random *rand.Rand, held any) any {
 	const changeOdds = 6 // the input changes on one call in this many
 	if random.IntN(changeOdds) != 0 {
 		return held
 	}
-	var noise [maxInputBytes]byte
-	for i := range noise {
-		noise[i] = byte(random.Uint32())
+	if input, c := decodeNoise(random, s.codeInput); c.Err() == nil {
+		return input
 	}
-	var c wire.Coder
-	if s.codeInput(c.Read(noise[:]), &input); c.Err() != nil { // the bytes are not a valid input
-		return held
-	}
-	return input
+	return held
 }

@@ -18,12 +18,14 @@ const (
 // Welcome tells a client its seat, room and settings. Every snapshot repeats it, because a snapshot cancels the
 // previous stream, which may not have been delivered.
 type Welcome struct {
-	Seat     model.Seat
-	Host     string // a name that changes each time the host starts
-	Room     int    // counts the host's rooms from 1
-	Peer     PeerID
-	Scenario *model.Scenario // points into the schema's Scenarios
-	Settings Settings
+	Seat model.Seat
+	Host string // a name that changes each time the host starts
+	Room int    // counts the host's rooms from 1
+	Peer PeerID
+	// FirstPeer is the connection that first had this seat or watcher's place. The game's messages are numbered from it.
+	FirstPeer PeerID
+	Scenario  *model.Scenario // points into the schema's Scenarios
+	Settings  Settings
 	// Smoke tests report these two strings.
 	Program string // the version of the host's program
 	Refusal string // why the host would refuse a new player now, or "" if it would not
@@ -43,8 +45,8 @@ type StreamState struct {
 }
 
 // CodeStream writes or reads a message of the reliable stream, and updates the state that the next message is coded
-// against. A delta has entity changes, and optionally the global state and a checksum. A snapshot has the same parts,
-// plus the player's avatar and the projectiles, and its bits are counted as a whole at its end.
+// against. A delta has entity changes, and optionally the global state, a patch of the level, the game's messages and a
+// checksum. A snapshot has the same parts, plus the player's avatar and the projectiles, and its bits are counted as a whole at its end.
 func (m *Message) CodeStream(c *wire.Coder, state *StreamState) {
 	m.codeStreamHeader(c, state)
 	// countBits attributes the bits to a kind of content for bandwidth reports, if its last argument is true.
@@ -59,6 +61,12 @@ func (m *Message) CodeStream(c *wire.Coder, state *StreamState) {
 		c.Name(m.Schema.kindNames[KindGlobal])
 		state.Global = m.Global.Value
 		m.countBits(c, KindGlobal, !m.IsSnapshot())
+	}
+	if m.Schema.CodeLevel != nil {
+		m.countBits(c, KindLevel, codeOptional(c, &m.Level, func(patch *LevelPatch) { patch.code(c) }) && !m.IsSnapshot())
+	}
+	if len(m.Schema.Messages) > 0 {
+		m.countBits(c, KindMessage, codeOptional(c, &m.Batch, func(batch *Batch) { batch.code(c) }) && !m.IsSnapshot())
 	}
 	hasChecksum := codeOptional(c, &m.TableChecksum, func(sum *TableChecksum) {
 		wire.Uint(c, &sum.Entities, mostlyBelow32, motion.MaxSlots)
@@ -212,6 +220,7 @@ func (s *Schema) codeWelcome(c *wire.Coder, w *Welcome) {
 	c.Text(&w.Host, MaxName)
 	wire.Uint(c, &w.Room, mostlyZero, math.MaxInt32)
 	wire.Uint(c, &w.Peer, mostlyBelow16, motion.MaxID)
+	wire.Uint(c, &w.FirstPeer, mostlyBelow16, w.Peer)
 	c.Text(&w.Program, MaxWelcomeText)
 	c.Text(&w.Refusal, MaxWelcomeText)
 	scenario := 0

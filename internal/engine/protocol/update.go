@@ -184,13 +184,28 @@ func (m *Message) CodeTrailer(c *wire.Coder) bool {
 type OwnAvatar struct {
 	Stamp model.Tick // the tick stamped on that input; with clock sync, the tick of the message
 	State any
+	// These let the client tell the host's own changes from mispredictions.
+	PushedAt Optional[model.Tick] // the last tick on which the world pushed the avatar, if that was recently
+	LevelAt  model.Tick           // the Since of the host's level
 }
 
-// codeAvatar codes the player's avatar with the game's coder.
+// codeAvatar codes the player's avatar with the game's coder, and then how long ago the world last pushed the avatar
+// and changed the level.
 func (m *Message) codeAvatar(c *wire.Coder, own *OwnAvatar) {
 	wire.Near(c, &own.Stamp, m.Tick, mostlyZero)
 	m.Schema.codeAvatar(c, &own.State)
 	c.Name(m.Schema.kindNames[KindAvatar])
+	codePast := func(tick *model.Tick) {
+		age := m.Tick - *tick
+		wire.Uint(c, &age, mostlyBelow16, m.Tick)
+		*tick = m.Tick - age
+	}
+	if !codeOptional(c, &own.PushedAt, codePast) {
+		own.PushedAt.Value = 0
+	}
+	if m.Schema.CodeLevel != nil {
+		codePast(&own.LevelAt)
+	}
 }
 
 // FinishMessage returns the bytes that the coder has written. It returns an error if a value was out of range or if a

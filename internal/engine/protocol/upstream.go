@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"ghostfire/internal/engine/motion"
-	"ghostfire/internal/text"
 	"ghostfire/snapshot/model"
 	"ghostfire/snapshot/wire"
 )
@@ -94,19 +93,17 @@ func (c ResyncCause) String() string {
 // IsDesync reports whether the cause is a failed checksum, meaning that the client's state differed from the host's.
 func (c ResyncCause) IsDesync() bool { return c >= EntityTableMismatch && c <= PositionMismatch }
 
-// ClientMessage is a message on a client's stream. It is a chat line if Chat is set, and otherwise a request for a
+// ClientMessage is a message on a client's stream. It has either a batch of the game's messages, or a request for a
 // snapshot.
 type ClientMessage struct {
-	Chat  string
+	Batch Optional[Batch]
 	Epoch Epoch // the epoch that the snapshot should replace
 	Cause ResyncCause
 }
 
 // Code writes or reads the message.
 func (m *ClientMessage) Code(c *wire.Coder) {
-	if c.Flag(m.Chat != "") {
-		c.Text(&m.Chat, text.MaxLine)
-		c.Require(m.Chat != "")
+	if codeOptional(c, &m.Batch, func(batch *Batch) { batch.code(c) }) {
 		return
 	}
 	wire.Uint(c, &m.Epoch, mostlyBelow4, math.MaxInt32)

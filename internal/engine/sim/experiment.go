@@ -90,7 +90,7 @@ func (x Experiment) run(ctx context.Context) (*measure.Run, error) {
 	if x.AtIsRelative { // x.At counts from the start of the run
 		x.At += x.Schema.TickRate.TickAt(x.Start)
 	}
-	t := &trial{Experiment: &x, inspector: inspector{at: x.At, views: map[int]protocol.Frame{}}}
+	t := &trial{Experiment: &x, inspector: inspector{at: x.At, views: map[int]protocol.Frame{}, seats: map[int]model.Seat{}}}
 	if err := t.start(); err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ type inspector struct {
 	reached bool
 	host    protocol.Frame
 	views   map[int]protocol.Frame // by client number: the last view that is not past the tick
+	seats   map[int]model.Seat     // by client number
 }
 
 // observe keeps the host's newest frame and each client's newest view, until the host reaches the tick at which the run
@@ -32,7 +33,7 @@ func (in *inspector) observe(clientNumber int, event protocol.Event) {
 		in.reached = e.Frame.Tick >= in.at
 	case *client.Rendered:
 		if check.FloorTick(e.View.Time) <= in.at {
-			in.views[clientNumber] = frameOf(e.View)
+			in.views[clientNumber], in.seats[clientNumber] = frameOf(e.View), e.View.Seat
 		}
 	}
 }
@@ -65,7 +66,8 @@ func (t *trial) inspect() (*measure.Run, error) {
 		view := t.inspector.views[i+1]
 		state := measure.ClientState{Name: machine.hello.Name, ViewTick: view.Tick, Messages: t.clientMeters[i].RecentMessages(t.Entity)}
 		if view.Tick != 0 {
-			state.Differences = t.visibleDifferences(frame, &view)
+			visible := new(protocol.VisibleFrame).Update(t.Schema, frame, t.inspector.seats[i+1])
+			state.Differences = t.visibleDifferences(visible, &view)
 		}
 		run.At.Clients = append(run.At.Clients, state)
 	}

@@ -3,7 +3,6 @@ package sim
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"time"
 
 	"ghostfire/internal/engine/client"
@@ -72,10 +71,10 @@ func (m *Machine) newClient() *client.Client {
 }
 
 // newPlayer returns what chooses the inputs of a new client: the game's bot, except that a freeze fault
-// gives idle inputs, and a key-mashing fault gives random inputs and occasional random chat.
+// gives idle inputs, and a key-mashing fault gives random inputs and occasional random messages.
 // It returns nil for a machine whose inputs a test supplies.
 func (m *Machine) newPlayer() func(*protocol.View) any {
-	const chatOdds = 90 // per frame
+	const messageOdds = 45 // per frame
 	s, schema := m.sim, m.sim.config.Schema
 	if !m.bot {
 		return nil
@@ -87,8 +86,8 @@ func (m *Machine) newPlayer() func(*protocol.View) any {
 			return schema.IdleInput(view.Avatar)
 		case s.loop.now >= m.mashUntil:
 			return bot(view)
-		case s.random.IntN(chatOdds) == 0:
-			m.Replica().Say(m.Now(), fmt.Sprintf("é%x", s.random.Uint64()))
+		case s.random.IntN(messageOdds) == 0:
+			_ = m.Send(schema.RandomMessage(s.random)) // a refused message needs no check
 		}
 		return schema.RandomInput(s.random, view.Input)
 	}

@@ -96,7 +96,7 @@ func (t *twin) difference(a, b *output) string {
 
 // copyFrame copies the parts of a frame that are compared.
 func copyFrame(f *protocol.Frame) protocol.Frame {
-	return protocol.Frame{Tick: f.Tick, Entities: slices.Clone(f.Entities), Avatars: slices.Clone(f.Avatars), Global: f.Global}
+	return protocol.Frame{Tick: f.Tick, Entities: slices.Clone(f.Entities), Hidden: slices.Clone(f.Hidden), Avatars: slices.Clone(f.Avatars), Global: f.Global}
 }
 
 // frameOf copies a client's view into a frame, so that it can be compared.

@@ -67,7 +67,7 @@ func PawnGame() protocol.Game {
 				wire.Near(c, &p.X, 0, 8)
 				wire.Enum(c, &p.Y, 1000)
 			},
-			Step:   func(p Pawn, _ model.Tick, in Push) Pawn { return Pawn{p.X + int(in), p.Y} },
+			Step:   func(p Pawn, _ model.Tick, in Push, _ any) Pawn { return Pawn{p.X + int(in), p.Y} },
 			PoseOf: func(p Pawn) (model.Point, model.Angle) { return model.Point{X: float64(p.X), Y: float64(p.Y)}, 0 },
 		},
 		GlobalName: "score",

@@ -49,8 +49,8 @@ func Schema(rate model.Rate, seats int) *protocol.Schema {
 	return MustDefine(Game(rate, seats))
 }
 
-func walk(w Walker, _ model.Tick, in Input) Walker { return w + Walker(in) }
-func poseOf(w Walker) (model.Point, model.Angle)   { return model.Point{X: float64(w)}, 0 }
+func walk(w Walker, _ model.Tick, in Input, _ any) Walker { return w + Walker(in) }
+func poseOf(w Walker) (model.Point, model.Angle)          { return model.Point{X: float64(w)}, 0 }
 
 // world has one entity for each seat, followed by the setup's number of entities, which drift along Y.
 type world struct{ frame protocol.Frame }
@@ -72,7 +72,7 @@ func (s *world) Step(players []protocol.Player) {
 	f, board := &s.frame, s.frame.Global.(Board)
 	f.Tick++
 	for seat, player := range players {
-		walker := walk(f.Avatars[seat].(Walker), f.Tick, player.Input.(Input))
+		walker := walk(f.Avatars[seat].(Walker), f.Tick, player.Input.(Input), nil)
 		f.Avatars[seat] = walker
 		f.Entities[seat].Pos, _ = poseOf(walker)
 		board[seat].Presence = player.Presence

@@ -1,0 +1,94 @@
+package check
+
+import (
+	"ghostfire/internal/engine/protocol"
+	"ghostfire/snapshot/model"
+)
+
+// This file has the rules for the level, for the entities that move through it by a step function, and for hidden entities.
+
+var levelSubject = Subject{Kind: "level", MessageKind: "level"}
+
+// checkWorldLevel checks that the level which the host sends, and moves avatars in, equals the world's own level.
+// A large level is slow to compare, so it does so only after a change and once a second.
+func (c *connection) checkWorldLevel(frame *protocol.Frame) {
+	if frame.Level == nil || frame.Level.Since != frame.Tick && frame.Tick%c.monitor.rate.Second() != 0 {
+		return
+	}
+	if d, differs := protocol.FirstDifference(frame.WorldLevel, frame.Level.Value()); differs {
+		c.Report(NewFinding(levelSubject, d.Field, d.Host, d.Client,
+			"the level that clients get differs from the world's: either the world edited it without setting Frame.LevelChanged, or Game.CodeLevel leaves something out"))
+	}
+}
+
+// checkLevel checks that the client has the level that the host had on the tick of the newest stream message.
+func (c *Checker) checkLevel() {
+	if host := *c.History.levels.At(c.StreamTick); host.Digest() != c.View.Level.Digest() {
+		d, _ := protocol.FirstDifference(host.Value(), c.View.Level.Value())
+		c.reportDesyncs(levelSubject, []protocol.Difference{d})
+	}
+}
+
+// levelChanged reports whether the host's level changed on a tick in (after, until].
+func (h *History) levelChanged(after, until model.Tick) bool {
+	return h.Schema.CodeLevel != nil && h.levels.Changed(after, until)
+}
+
+// sameLevel reports whether a client whose stream has reached streamTick has the level in which the host moved avatars
+// on every tick in (after, until].
+func (h *History) sameLevel(streamTick, after, until model.Tick) bool {
+	return !h.levelChanged(min(after, streamTick), max(until, streamTick))
+}
+
+// followsStep reports whether an entity has the pose in a new frame that its step function gives it.
+func (h *History) followsStep(life *Lifetime, tick model.Tick, entity *model.Entity) bool {
+	step := h.Schema.StepOf(&entity.Fields)
+	return step != nil && tick > life.SpawnTick &&
+		step.Run(*life.pose(tick - 1), &entity.Fields, tick, *h.levels.At(tick - 1)) == model.EntityPose{Pos: entity.Pos, Angle: entity.Angle}
+}
+
+// checkStepped checks that an entity is drawn exactly at the host's position if, since its newest sample, only its
+// step function has moved it. The argument previousError is the entity's error in the previous frame.
+func (c *Checker) checkStepped(entity *TrackedEntity, sprite *model.Sprite, want model.Point, previousError float64) {
+	// A client cannot tell a rest from an entity that is back at its previous sample, so allow a rare miss.
+	const missShare, missBurst = 0.05, 2
+	life, track := entity.Life, &entity.motion
+	age := float64(c.SpriteTime) - float64(sprite.SampleTick)
+	known := min(sprite.SampleTick, c.StreamTick) // the client has the fields and the level as of this tick
+	wasExact := track.exact
+	track.exact = c.Settings.Smoothing == protocol.Extrapolate && life.offStepAt < sprite.SampleTick && !entity.precomputed &&
+		age > 0 && age < float64(protocol.MaxExtrapolation(c.rate)) &&
+		!life.Fields.Changed(known, Never) && !c.History.levelChanged(known, Never)
+	if !wasExact || !track.exact || sprite.SampleTick == track.exactSample {
+		return
+	}
+	track.exactSample = sprite.SampleTick
+	c.reached |= reachedSteps
+	// An earlier error may still be decaying.
+	if track.stepMisses.Exceeded(track.lastError > max(2*rounding, previousError*c.allowanceDecay), missShare, missBurst) {
+		c.Suspect(c.SubjectOf(life), "position", want, sprite.Pos,
+			"only its step function has moved the entity since its sample of tick %d, so the client must compute the same position", sprite.SampleTick)
+	}
+}
+
+// checkHidden reports a message that tells the client about an entity which the newest frame hides from it.
+// A despawn is allowed, because that is how an entity becomes hidden.
+func (c *connection) checkHidden(m *protocol.Message) {
+	frame, schema := c.room.wholeFrame, c.monitor.schema
+	for i, viewers := range frame.Hidden {
+		if !viewers.Has(c.welcome.Seat) {
+			continue
+		}
+		c.checker.reached |= reachedHidden
+		entity := &frame.Entities[i]
+		kinds := m.KindsForEntity(entity.ID)
+		owner := schema.AvatarSeat(entity.ID, &entity.Fields)
+		if owner != model.NoSeat && m.Relayed.Present && len(m.Relayed.Value[owner]) > 0 {
+			kinds = append(kinds, protocol.KindMotion)
+		}
+		if len(kinds) > 1 || len(kinds) == 1 && kinds[0] != protocol.KindDespawn {
+			subject := Subject{Entity: entity.ID, Kind: schema.KindOf(&entity.Fields)}
+			c.Report(NewFinding(subject, "hidden", "hides it", schema.KindNames(kinds), "the host has sent the client something about an entity that is hidden from it"))
+		}
+	}
+}

@@ -1,0 +1,9 @@
+package main
+
+import (
+	"testing"
+
+	"ghostfire/snapshot/sim"
+)
+
+func TestChaos(t *testing.T) { sim.Chaos(t, game, hunt) }
