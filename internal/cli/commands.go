@@ -1,231 +1,185 @@
 package cli
 
 import (
-	"context"
+	"cmp"
+	"errors"
 	"fmt"
+	"math"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"ghostfire/internal/lab"
-	"ghostfire/internal/shooter"
+	"ghostfire/internal/record"
+	"ghostfire/internal/sshd"
+	"ghostfire/internal/trace"
 )
 
-// Lists of flags that several commands take. Each ends in a space, so that they can be concatenated.
 const (
-	runFlags       = "link link-up link-down fault duration require connect-timeout peer-timeout entity record overwrite "
-	tapFlags       = "qlog key-log "
-	playerFlags    = "name bot fps "
-	connectFlags   = "invite-file address carrier via ssh-command "
-	reachableFlags = "listen advertise web-url ssh authorized-keys "
+	maxFPS = 240
+	// defaultRecordLimit leaves room on the smallest server disks that are commonly rented.
+	defaultRecordLimit = 2 * humanize.GByte
 )
 
-var (
-	gameFlags    = "scenario difficulty entities seed sync config" + settingFlags + " "
-	hostingFlags = gameFlags + runFlags + tapFlags + "invite-file tcp record-limit "
-)
-
-// commandSpec describes a command.
-type commandSpec struct {
-	use, short, long, example string
-	args                      cobra.PositionalArgs
-	run                       func(context.Context) error
-	flags                     string
-	// defaults and help replace what options.define says about a flag, for this command only.
-	defaults, help map[string]string
+// options holds the values of the shooter's own flags, except those that go straight into the gameServer.
+type options struct {
+	fps                     int
+	recordFile              string
+	overwrite               bool
+	recordLimit             byteSize
+	replay                  record.ReplayOptions
+	traceFile, traceColumns string
+	trace                   trace.Options
 }
 
-// rootCommand builds the command tree. The root command itself does the same as the play command.
-func (a *app) rootCommand() *cobra.Command {
-	allFlags := a.define()
-	writesInvite := map[string]string{"invite-file": "also write the invite to this `FILE`"}
-	const seedHelp = "seed all randomness with `N`"
-	play := commandSpec{
-		use:   "play",
-		short: "Play now, with a bot that gives up its seat when a partner joins",
-		example: `  ghostfire play
-  ghostfire play --scenario boss
-  ghostfire play --sync naive --link bad     see how it plays with naive netcode`,
-		args: cobra.NoArgs, run: a.hostAndPlay, flags: playerFlags + hostingFlags, help: writesInvite,
+// defineFlags adds the shooter's own flags to the lab's.
+func (a *app) defineFlags(f *pflag.FlagSet) {
+	a.Choices["difficulty"] = strings.Fields("easy normal hard") // the easiest first
+	for name, help := range map[string]string{
+		"difficulty": "`LEVEL` of campaign and boss: easy, normal, hard",
+		"entities":   "`N` enemies in a swarm",
+		"bot":        "let a bot fly your ship",
+		"clients":    "`N` bots, two to a room",
+		"rotate":     "replace the key, the invite and the SSH password",
+	} {
+		f.Lookup(name).Usage = help
 	}
-	program := play
-	program.use = "ghostfire"
-	program.short = "A two-player co-op shooter in the terminal, synchronised over QUIC"
-	program.long = program.short + ".\n\nWith no command it plays at once. Every flag can come from the environment too:\n--log-level is GHOSTFIRE_LOG_LEVEL."
-	program.example = `  ghostfire          play now, with a bot for a partner
-  ghostfire join     take the bot's seat, from a second terminal
-  ghostfire smoke    test the netcode over real QUIC, with no terminal
-  ghostfire sim      measure it in virtual time`
-	program.args = refuseUnknownCommand
-	root := program.build(allFlags)
-	// Play's flags would crowd out the list of commands in the program's help.
-	root.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = true })
-	for _, name := range strings.Fields("json log-file log-level") {
-		root.PersistentFlags().AddFlag(allFlags.Lookup(name))
-		offerChoices(root, name)
-	}
+	f.IntVar(&a.fps, "fps", 30, "draw at most `N` frames a second")
 
-	replay := commandSpec{
-		use:   "replay FILE [FILE]",
-		short: "Step through a recording, with the host's state beside a client's view",
-		example: `  ghostfire sim --duration 10s --record run.jsonl.gz
+	ssh := &a.host.sshConfig
+	f.StringVar(&a.host.webURL, "web-url", "", "the https `URL` of a reverse proxy in front of the TCP port, for browsers")
+	f.StringVar(&ssh.Address, "ssh", "", "also let guests play with plain ssh, on this TCP `ADDR`, as in :2222")
+	f.StringVar(&ssh.AuthorizedKeys, "authorized-keys", "", "admit the SSH keys in this `FILE`, and no password")
+	f.IntVar(&ssh.MaxGuests, "max-guests", sshd.DefaultMaxGuests, "admit at most `N` SSH guests; 0 admits none")
+
+	f.StringVar(&a.traceFile, "trace", "", "sync the motion in this CSV `FILE`, with columns such as tick,id,x,y[,rotation]")
+	f.Float64Var(&a.trace.Rate, "trace-rate", 0, "the trace's ticks or frames a second, in `HZ` (45 for a column named tick)")
+	f.StringVar(&a.traceColumns, "trace-columns", "", "`PAIRS` that say which column is which, as in 'tick=frame,id=player,x=pos_x,y=pos_z'")
+	f.Float64Var(&a.trace.Scale, "trace-scale", 0, "`N` pixels to one unit of the trace, as in 100 for metres")
+
+	f.StringVar(&a.recordFile, "record", "", "record the run to this `FILE`, for replay; gzipped if it ends in .gz")
+	a.recordLimit = defaultRecordLimit
+	f.Var(&a.recordLimit, "record-limit", "stop recording when this host's recordings together reach this `SIZE`")
+	f.BoolVar(&a.overwrite, "overwrite", false, "let --record replace an earlier recording, or write to a pipe")
+}
+
+// define adds the shooter's flags to the lab's commands, and adds the commands replay and scores.
+func (a *app) define(flags *pflag.FlagSet, commands map[string]*lab.Command) {
+	a.defineFlags(flags)
+	const recordFlags, guestFlags = "record overwrite ", "web-url ssh authorized-keys "
+
+	root := commands[""]
+	root.Long = `A two-player co-op shooter in the terminal, synchronised over QUIC.
+
+With no command it plays at once. Every flag can come from the environment too:
+--log-level is GHOSTFIRE_LOG_LEVEL.`
+	root.Example = `  ghostfire          play now, with a bot for a partner
+  ghostfire join     take the bot's seat, from a second terminal
+` + root.Example
+
+	play := commands["play"]
+	play.Short = "Play now, with a bot that gives up its seat when a partner joins"
+	play.Example = `  ghostfire play
+  ghostfire play --scenario boss
+  ghostfire play --sync naive --link bad     see how it plays with naive netcode`
+	play.Flags += recordFlags + "record-limit fps "
+	host := commands["host"]
+	host.Example += "\n  ghostfire host --ssh :2222                 the partner needs only ssh"
+	host.Flags += recordFlags + guestFlags + "record-limit fps "
+	commands["join"].Flags += recordFlags + "fps "
+
+	serve := commands["serve"]
+	serve.Flags += recordFlags + guestFlags + "record-limit fps max-guests "
+	serve.Help["fps"] = "draw at most `N` frames a second for SSH guests"
+
+	smoke := commands["smoke"]
+	smoke.Flags += recordFlags
+	smoke.Defaults["scenario"] = "tour"
+	smoke.Example += " --scenario swarm"
+
+	sim := commands["sim"]
+	sim.Flags += recordFlags + "trace trace-rate trace-columns trace-scale "
+	sim.Defaults["scenario"] = "swarm"
+	sim.Help["watch"] += ", while the host's bots play"
+	sim.Help["clients"] = "`N` clients: two players, then watchers"
+	sim.Example = strings.NewReplacer(
+		"--duration 10s --entity 2 --plot path.png --plot-axes xy", "--trace motion.csv --plot error.png",
+		"10,15,20", "10,15,45",
+	).Replace(sim.Example)
+
+	commands["scores"] = &lab.Command{
+		Use:   "scores",
+		Short: "Print the best runs that this machine has hosted",
+		Example: `  ghostfire scores
+  ghostfire scores --difficulty hard --json`,
+		Run: a.listScores, Flags: "difficulty ",
+		Defaults: map[string]string{"difficulty": ""},
+		Help:     map[string]string{"difficulty": "print only this `LEVEL`: easy, normal, hard"},
+	}
+	own := pflag.NewFlagSet("replay", pflag.ContinueOnError)
+	own.BoolVar(&a.replay.Check, "check", false, "list every suspect, and exit 1 if there is one")
+	own.StringVar(&a.replay.Client, "client", "", "show the client with this `NAME` (default: a client that had a desync, or the first)")
+	// Unlike the --room of join, this one is a number.
+	own.IntVar(&a.replay.Room, "room", 0, "show the room with this `NUMBER` (default: the client's)")
+	commands["replay"] = &lab.Command{
+		Use:   "replay FILE [FILE]",
+		Short: "Step through a recording, with the host's state beside a client's view",
+		Example: `  ghostfire sim --duration 10s --record run.jsonl.gz
   ghostfire replay run.jsonl.gz
   ghostfire replay run.jsonl.gz --check
   ghostfire replay run.jsonl.gz --at 225 --json
   ghostfire replay host.jsonl guest.jsonl`,
-		args: cobra.RangeArgs(1, 2), run: a.runReplay, flags: "at check client fps",
-	}.build(allFlags)
-	// Unlike the --room of join, this one is a number.
-	replay.Flags().IntVar(&a.replay.Room, "room", 0, "show the room with this `NUMBER` (default: the client's)")
-	root.AddCommand(replay)
-
-	for _, spec := range []commandSpec{play, {
-		use:   "host",
-		short: "Play, and let a partner join from another machine",
-		example: `  ghostfire host
-  ghostfire host --advertise game.example.org
-  ghostfire host --ssh :2222                 the partner needs only ssh`,
-		args: cobra.NoArgs, run: a.hostAndPlay, flags: play.flags + reachableFlags, help: writesInvite,
-	}, {
-		use:   "join [INVITE]",
-		short: "Join a game",
-		long: `Join a game. With no invite it tries --invite-file, GHOSTFIRE_INVITE and the newest
-host that you run on this machine, and then asks. The host chooses the scenario
-and the sync profile.`,
-		example: `  ghostfire join
-  ghostfire join 203.0.113.7:7777/CODE --room friday
-  ghostfire join 203.0.113.7:7777/CODE --via me@server
-  ghostfire join --watch
-  ghostfire join --headless --bot --link 4g --duration 10s`,
-		args: cobra.MaximumNArgs(1), run: a.join, flags: playerFlags + connectFlags + runFlags + tapFlags + "room watch headless",
-	}, {
-		use:   "serve",
-		short: "Run a dedicated host with many rooms",
-		long: `Run a dedicated host with many rooms and no screen. Its key, and so its invite,
-survives a restart. The first line of stdout is the invite on a terminal or with
---print-invite, and otherwise the path of the file that holds it.`,
-		example: `  ghostfire serve
-  ghostfire serve --advertise game.example.org --metrics 127.0.0.1:7778
-  ghostfire serve --rotate                   old invites stop working`,
-		args: cobra.NoArgs, run: a.serve,
-		flags: hostingFlags + reachableFlags + "metrics print-invite rotate fps drain max-rooms max-clients max-guests max-test-load",
-		help: map[string]string{
-			"invite-file": "write the invite to this `FILE` (default: ghostfire/invite under XDG_STATE_HOME)",
-			"fps":         "draw at most `N` frames a second for SSH guests",
-		},
-	}, {
-		use:   "smoke [INVITE]",
-		short: "Have bots play over real QUIC, and give a verdict",
-		long: `Have bots play over real QUIC, and check that the game was playable for each of
-them, that their replicas equal the host's state and that a player could join. With
-an invite it tests that host, in separate rooms; with none it starts a host on
-loopback. The bounds are loosened only for what --link and --fault inject.
-
-Exit codes: 0 passed, 1 a check failed, 2 bad input, 3 could not connect.`,
-		example: `  ghostfire smoke
-  ghostfire smoke --link 4g
-  ghostfire smoke --remote --require 'rtt_ms<80' --json
-  ghostfire smoke --invite-file invite --clients 200 --scenario swarm`,
-		args: cobra.MaximumNArgs(1), run: a.smoke, flags: gameFlags + connectFlags + runFlags + tapFlags + "clients remote baseline",
-		defaults: map[string]string{"scenario": "tour", "seed": "1", "duration": "6s", "carrier": "udp"},
-		help:     map[string]string{"seed": seedHelp},
-	}, {
-		use:   "sim",
-		short: "Run host, bots and link in virtual time, and measure the sync",
-		long: `Run the real host and clients in virtual time. The same arguments give the same
-output, speedup aside. --sync, --link and the settings take comma lists, and every
-combination runs.`,
-		example: `  ghostfire sim
-  ghostfire sim --sync naive,classic,predictive --link 4g,bad
-  ghostfire sim --seeds 200 --link bad
-  ghostfire sim --chaos --seeds 200
-  ghostfire sim --fault corrupt@5s
-  ghostfire sim --fault corrupt@5s --at 230 --entity 1
-  ghostfire sim --trace motion.csv --plot error.png
-  ghostfire sim --update-rate 10,15,45 --require 'down_bytes_per_s<=3000' --best view_error_px_mean
-  ghostfire sim --seeds 5 --baseline before.json`,
-		args: cobra.NoArgs, run: a.sim,
-		flags:    gameFlags + runFlags + "seeds chaos twice at clients watch trace trace-rate trace-columns trace-scale best baseline plot",
-		defaults: map[string]string{"scenario": "swarm", "seed": "1", "duration": "1m0s", "link": "4g", "connect-timeout": "30s"},
-		help: map[string]string{
-			"seed":    seedHelp,
-			"at":      "stop at this `TICK`, or at a time such as 5s, and print the host's state, each client's differences and the last messages",
-			"entity":  "with --at, --plot or the log level trace, follow only the entity with this `ID`",
-			"clients": "`N` clients: two players, then watchers",
-			"watch":   "make every client a watcher, while the host's bots play",
-			"fault":   "inject a `FAULT`, as in outage@10s+5s, stall:2@10s+3s, link@5s+10s=bad or corrupt@5s (repeatable)",
-		},
-	}, {
-		use:   "scores",
-		short: "Print the best runs that this machine has hosted",
-		example: `  ghostfire scores
-  ghostfire scores --difficulty hard --json`,
-		args: cobra.NoArgs, run: a.listScores, flags: "difficulty",
-		defaults: map[string]string{"difficulty": ""},
-		help:     map[string]string{"difficulty": "print only this `LEVEL`: " + choiceList("difficulty")},
-	}} {
-		root.AddCommand(spec.build(allFlags))
-	}
-
-	root.Version = fmt.Sprintf("%s (protocol %d)", programVersion(), shooter.Schema.WireVersion())
-	root.PersistentPreRunE = a.prepare
-	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SuggestionsMinimumDistance = 2
-	// A setting's flag may also be spelt with underscores, as in a settings file.
-	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(lab.FlagName(name))
-	})
-	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%w: see %s --help", err, command.CommandPath())
-	})
-	root.SetUsageFunc(printUsage)
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
-	return root
-}
-
-// build returns the cobra command that s describes. The command gets a copy of each of its flags from allFlags, so that
-// it can have its own help and default. The copies in all commands point to the same value, so the default is only
-// recorded here, and readEnvironment applies it when the command runs.
-func (s commandSpec) build(allFlags *pflag.FlagSet) *cobra.Command {
-	command := &cobra.Command{
-		Use: s.use, Short: s.short, Long: s.long, Example: s.example, Args: s.args,
-		RunE: func(command *cobra.Command, _ []string) error { return s.run(command.Context()) },
-	}
-	command.Flags().SortFlags = false // keep the user's order in the command line that is printed to repeat a failed run
-	for name := range strings.FieldsSeq(s.flags) {
-		command.Flags().AddFlag(new(*allFlags.Lookup(name)))
-		offerChoices(command, name)
-	}
-	for name, value := range s.defaults {
-		command.Flag(name).DefValue = value
-	}
-	for name, help := range s.help {
-		command.Flag(name).Usage = help
-	}
-	return command
-}
-
-// offerChoices registers a flag's choices, if it has any, for shell completion.
-func offerChoices(command *cobra.Command, flag string) {
-	if choices[flag] != nil {
-		// This fails only for an unknown flag, or when called twice.
-		_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices[flag], cobra.ShellCompDirectiveNoFileComp))
+		Args: cobra.RangeArgs(1, 2), Run: a.runReplay, Flags: "at fps ", OwnFlags: own,
+		Help: map[string]string{"at": "print the frame at this `TICK`, or at a time such as 5s, with its differences, and exit"},
 	}
 }
 
-// refuseUnknownCommand validates the root command's arguments. Cobra has already matched the known commands, so any
-// argument is an error. The error suggests a similar command, or says where an invite belongs.
-func refuseUnknownCommand(root *cobra.Command, args []string) error {
-	if len(args) == 0 {
+// checkFlags refuses values of the shooter's flags that are out of range, and flags that other flags would leave without
+// effect. It also normalizes --web-url.
+func (a *app) checkFlags() error {
+	var urlErr error
+	if a.host.webURL != "" {
+		if a.host.webURL, urlErr = parseWebURL(a.host.webURL); urlErr != nil {
+			urlErr = fmt.Errorf("--web-url %w", urlErr)
+		}
+	}
+	return cmp.Or(
+		urlErr,
+		lab.InRange(a.App, "fps", a.fps, 1, maxFPS),
+		lab.InRange(a.App, "max-guests", a.host.sshConfig.MaxGuests, 0, lab.MaxLimit),
+		a.checkPositive("trace-rate", a.trace.Rate),
+		a.checkPositive("trace-scale", a.trace.Scale),
+		a.CheckAddress("ssh"),
+		a.RefuseIf(!a.Active("ssh"), "authorized-keys", "without --ssh"),
+		a.RefuseIf(a.Value("tcp") == "false", "web-url", "with --tcp=false"),
+		a.RefuseIf(a.traceFile == "", "trace-rate trace-columns trace-scale", "without --trace"),
+		a.RefuseIf(a.traceFile != "", "scenario difficulty entities clients", "with --trace, which replaces the game"),
+	)
+}
+
+// checkPositive returns an error if a flag was given and its value is zero, negative or NaN.
+func (a *app) checkPositive(flag string, value float64) error {
+	if !a.Given(flag) || value > 0 {
 		return nil
 	}
-	hint := "see ghostfire --help"
-	if similar := root.SuggestionsFor(args[0]); len(similar) > 0 {
-		hint = fmt.Sprintf("did you mean %q?", similar[0])
-	} else if codePattern.MatchString(args[0]) {
-		hint = "an invite goes after join or smoke"
+	return fmt.Errorf("--%s is %v: it must be above 0", flag, value)
+}
+
+// byteSize is a flag's value such as 2GB or 500MiB.
+type byteSize int64
+
+// String and Type implement [pflag.Value].
+func (s *byteSize) String() string { return humanize.Bytes(uint64(*s)) }
+func (s *byteSize) Type() string   { return "size" }
+
+// Set implements [pflag.Value]. It parses a positive size with an optional unit.
+func (s *byteSize) Set(text string) error {
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size == 0 || size > math.MaxInt64 {
+		return errors.New("give a size above 0, such as 500MB or 2GB")
 	}
-	return fmt.Errorf("unknown command %q: %s", args[0], hint)
+	*s = byteSize(size)
+	return nil
 }

@@ -74,7 +74,7 @@ func (t *Smoke) judgeSync(run *measure.Run, missingKinds []string) {
 		run.Require(run.FindingRequirements()...)
 	} else {
 		// Expect on average one checksum of each kind for each bot.
-		require(measure.HealthChecksums, ">=", t.Clients, "updates were truncated and had no room for these checksums: use fewer --entities")
+		require(measure.HealthChecksums, ">=", t.Clients, "updates were truncated and had no room for these checksums: use fewer entities")
 		require(measure.PositionChecksums, ">=", t.Clients, "no positions were compared: the host sent none, or the updates were lost")
 		require(measure.UnexplainedCorrections, "==", 0, "a prediction was corrected although no input was late: the host moves players by other rules than this program")
 	}
@@ -84,7 +84,7 @@ func (t *Smoke) judgeSync(run *measure.Run, missingKinds []string) {
 		require(measure.Desyncs, ">", 0, "no checksum detected the injected fault: a later change, a snapshot or the end of the run came first")
 	}
 	// The tour scenario sends every kind of message, if it runs for long enough.
-	if t.Request.Scenario == t.Game.Tour && t.Duration >= tourTime {
+	if t.Game.Tour != "" && t.Request.Scenario == t.Game.Tour && t.Duration >= tourTime {
 		require(measure.MissingKinds, "==", 0, fmt.Sprintf("these kinds of message never arrived: %v", missingKinds))
 	}
 }

@@ -22,6 +22,7 @@ type panel struct {
 	lines                 []line
 	spans                 spans
 	scatter               bool // draw each point, which must be finite, as a dot
+	yDown                 bool // y grows downward, as on a screen
 	ring                  line // points to circle, if any
 }
 
@@ -122,6 +123,9 @@ func (panel panel) build(styles lineStyles) (*plot.Plot, plot.Legend, error) {
 	p.Title.Text = label(panel.title, maxTitleLength)
 	p.X.Label.Text, p.Y.Label.Text = panel.xLabel, panel.yLabel
 	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(linearTicks), plot.TickerFunc(linearTicks)
+	if panel.yDown {
+		p.Y.Scale = plot.InvertedScale{Normalizer: p.Y.Scale}
+	}
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = gridColour, gridColour
 	p.Add(grid, panel.spans)

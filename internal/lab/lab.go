@@ -1,8 +1,13 @@
-// Package lab runs and judges tests of a game's netcode. It knows no particular game.
+// Package lab is the command line that every game gets: sim, smoke and serve, and play, host and join if the game has a
+// screen. It knows no particular game. Package snapshot/lab is its public form, and package cli extends it for the shooter.
 //
-// A [Study] is the sim command: it plans simulations (study.go, with settings from grid.go), runs them,
+// An [App] (app.go) takes flags in, and gives a report and an exit code. flags.go defines each flag once, and commands.go
+// says which flags each command takes. Before a command runs, the App reads the environment, and checks the flags
+// (flags_check.go) and the files that they name (flags_files.go). The commands themselves are in the files cmd_*.go.
+//
+// A [Study] does the work of sim: it plans simulations (study.go, with settings from grid.go), runs them,
 // picks the best (best.go), compares them with an earlier report (baseline.go), and prints (print.go) or plots
-// them (plot.go, chart.go). A [Smoke] is the smoke command: bots play over real QUIC (smoke.go), and must
+// them (plot.go, chart.go). A [Smoke] does the work of smoke: bots play over real QUIC (smoke.go), and must
 // stay within fixed bounds (bounds.go).
 package lab
 
@@ -15,12 +20,20 @@ import (
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/text"
+	"ghostfire/snapshot/model"
 	"ghostfire/transport/link"
 )
 
 // Game is what the lab needs to know about the game under test.
 type Game struct {
+	// Schema is the game. Its name is also the program's name, its state folder, and the prefix of its environment
+	// variables and metrics.
 	Schema *protocol.Schema
+	// Invocation is the shell words that start the program, for the command that repeats a failed run.
+	Invocation []string
+
+	// The remaining fields are optional.
+
 	// NewExtension adds the game's own checks to a run, and Extras describes the metrics that they add.
 	NewExtension func() measure.Extension
 	Extras       measure.Extras
@@ -28,6 +41,30 @@ type Game struct {
 	PlayerMetrics []measure.Metric
 	// Tour names the scenario that sends every kind of message within tourTime.
 	Tour string
+	// ChaosScenarios is what chaos draws from. The default is all of the game's scenarios.
+	ChaosScenarios []string
+}
+
+// title names a scenario with its difficulty, if it has one. An unnamed scenario is called by the game's name.
+func (g Game) title(scenario, difficulty string) string {
+	return strings.TrimSuffix(cmp.Or(scenario, g.Schema.Name)+" on "+difficulty, " on ")
+}
+
+// maxEntities returns the host's estimate of the most entities in a room. The setup must be valid.
+func (g Game) maxEntities(setup model.Setup) int {
+	if scenario, _ := g.Schema.Scenario(setup); scenario.MaxEntities != nil {
+		return scenario.MaxEntities(setup.Entities)
+	}
+	return setup.Entities + g.Schema.Seats
+}
+
+// newMeter returns a meter for a run in real time. It adds the game's schema and checks to the config.
+func (g Game) newMeter(config measure.MeterConfig) *measure.SharedMeter {
+	config.Schema = g.Schema
+	if g.NewExtension != nil {
+		config.Extension = g.NewExtension()
+	}
+	return measure.NewSharedMeter(config)
 }
 
 // CheckMetric returns an error that suggests similar names if the game has no such metric.

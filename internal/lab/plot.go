@@ -37,7 +37,8 @@ func (s *Study) plotsOverTime() bool {
 }
 
 // WritePlot draws the results of the study to the file s.Plot. If the study follows one entity, the plot shows its true
-// and its drawn position, with entityName in the title. Otherwise the plot shows error, bandwidth and state age over
+// and its drawn position, over time or as a path, with entityName in the title.
+// Otherwise the plot shows error, bandwidth and state age over
 // time, or error against bandwidth.
 func (s *Study) WritePlot(entityName string) error {
 	var panels []panel
@@ -49,6 +50,9 @@ func (s *Study) WritePlot(entityName string) error {
 		}
 		if !slices.ContainsFunc(panels[0].lines, func(l line) bool { return splitAtGaps(l.points) != nil }) {
 			return fmt.Errorf("the entity %q was never drawn after the first second, so there is nothing to plot", entityName)
+		}
+		if s.PlotXY {
+			panels = []panel{pathPanel("Entity "+entityName+": path", panels[0].lines, panels[1].lines)}
 		}
 	case s.plotsOverTime():
 		panels = []panel{
@@ -98,6 +102,16 @@ func (s *Study) timePanel(title, unit string, curves ...curve) panel {
 		}
 	}
 	return p
+}
+
+// pathPanel returns a panel that plots x against y. It takes the same lines twice, as x over time and as y over time.
+func pathPanel(title string, xs, ys []line) panel {
+	for i, series := range ys {
+		for k := range series.points {
+			series.points[k].X = xs[i].points[k].Y // replaces the time
+		}
+	}
+	return panel{title: title, xLabel: "x, px", yLabel: "y, px", lines: ys, yDown: true}
 }
 
 // tradeOffPanel returns a scatter plot of error against bandwidth, with a point for each choice of settings. The error

@@ -14,14 +14,6 @@ import (
 	"ghostfire/internal/text"
 )
 
-// Title names a scenario with its difficulty, if it has one.
-func Title(scenario, difficulty string) string {
-	if difficulty == "" {
-		return scenario
-	}
-	return scenario + " on " + difficulty
-}
-
 // WriteVerdict prints a run's checks, and then PASS or FAIL.
 func WriteVerdict(w io.Writer, run *measure.Run) {
 	run.WriteChecks(w)
@@ -74,10 +66,10 @@ func writeBaseline(w io.Writer, baseline []measure.Comparison) {
 	}
 }
 
-// WriteSmoke prints the report of a smoke test. Target says what was tested.
-func WriteSmoke(w io.Writer, target string, run *measure.Run, baseline []measure.Comparison) {
-	heading := fmt.Sprintf("%s\nThe host runs ghostfire %s\nThe bots played over %s\nThe network and rate checks show the worst bot's figure.\n",
-		target, cmp.Or(run.HostVersion, "(unknown version)"), strings.ToUpper(run.Carrier))
+// Write prints the report of a smoke test. Target says what was tested.
+func (t *Smoke) Write(w io.Writer, target string, run *measure.Run, baseline []measure.Comparison) {
+	heading := fmt.Sprintf("%s\nThe host runs %s %s\nThe bots played over %s\nThe network and rate checks show the worst bot's figure.\n",
+		target, t.Game.Schema.Name, cmp.Or(run.HostVersion, "(unknown version)"), strings.ToUpper(run.Carrier))
 	writeRun(w, run, heading, func() {
 		writeFigures(w, run, baseline, measure.Handshake, measure.RoundTrip, measure.Jitter, measure.LossDown, measure.LossUp,
 			measure.LateInputs, measure.UpdateRate, measure.StateAge, measure.DownBytes, measure.TickTime, measure.Reconnects)
@@ -141,7 +133,7 @@ func (s *Study) writeConclusion(w io.Writer) {
 // seeds, the overridden settings, and any notes.
 func (s *Study) heading(description string) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s, %v, %s", Title(s.Runs[0].Scenario, s.Runs[0].Difficulty), s.Jobs[0].Duration.Round(time.Millisecond), description)
+	fmt.Fprintf(&b, "%s, %v, %s", s.Game.title(s.Runs[0].Scenario, s.Runs[0].Difficulty), s.Jobs[0].Duration.Round(time.Millisecond), description)
 	lists := s.Overrides.merged()
 	for _, name := range slices.Sorted(maps.Keys(lists)) {
 		fmt.Fprintf(&b, ", %s %s", name, strings.Join(lists[name], "|"))
@@ -201,7 +193,7 @@ func (s *Study) writeChaos(w io.Writer, seedRange string) {
 		fmt.Fprintf(w, "runs that had to recover within %d ms: %d; the slowest took %d ms\n", check.RecoveryLimit.Milliseconds(), recovering, slowestRecoveryMs)
 	}
 	if len(s.Jobs) == 1 {
-		fmt.Fprintf(w, "\nthe seed drew this run, which is also what --record and --plot show:\n%s\n", s.commandLine(s.Jobs[0].spec))
+		fmt.Fprintf(w, "\nthe seed drew this run, which is also what its output files show:\n%s\n", s.commandLine(s.Jobs[0].spec))
 	}
 	var others []string
 	for _, run := range s.Runs {

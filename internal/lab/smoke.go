@@ -107,7 +107,7 @@ func (t *Smoke) Run(ctx context.Context) (*measure.Run, error) {
 	if t.Emulation != nil {
 		network.Down, network.Up = t.Emulation.Down, t.Emulation.Up
 	}
-	t.meter = measure.NewSharedMeter(measure.MeterConfig{Schema: t.Game.Schema, Now: t.Clock, Extension: t.Game.NewExtension(), Found: t.Found, Network: network})
+	t.meter = t.Game.newMeter(measure.MeterConfig{Now: t.Clock, Found: t.Found, Network: network})
 	for i := range t.Clients {
 		t.bots = append(t.bots, &bot{name: fmt.Sprint("bot-", i+1), token: rand.Text()})
 	}
@@ -303,8 +303,10 @@ func (t *Smoke) joinFailure(err error) *Failure {
 	switch closed, refused := errors.AsType[*client.ClosedError](err); {
 	case refused && closed.Reason == host.DrainingReason:
 		return &Failure{"admission", err, "test the host that replaces it, or test it after its restart"}
+	case refused && closed.Code == protocol.CloseIncompatible:
+		return &Failure{"admission", err, "check that the invite is for this game, and run the test with the build that the host runs"}
 	case refused:
-		return &Failure{"admission", err, "check --clients, --entities and --duration against the host's limits"}
+		return &Failure{"admission", err, "check --clients, --duration and the number of entities against the host's limits"}
 	case errors.Is(err, transport.ErrWrongSecret), errors.Is(err, transport.ErrVersion), errors.Is(err, transport.ErrBusy):
 		return &Failure{"admission", err, ""}
 	case errors.Is(err, client.ErrNoSnapshot):

@@ -46,7 +46,8 @@ type Study struct {
 	// TraceID is set if a trace replaces the game. It returns an entity's id in the trace.
 	TraceID  func(model.EntityID) string
 	Baseline Baseline
-	Plot     string // the path for WritePlot, or ""
+	Plot     string // the file for WritePlot, or ""
+	PlotXY   bool   // plot the followed entity's x against its y, instead of both against time
 	// Flags returns the user's command-line flags, except the named flags. They go into the command that repeats a failed run.
 	Flags func(except []string) []string
 
@@ -87,7 +88,7 @@ func (s *Study) Plan() (err error) {
 		return fmt.Errorf("--seeds is %d: it must be 1 or more, and make %d runs at most", s.Seeds, maxRuns)
 	case s.Watch && slices.Contains(s.grid.swept, farRate):
 		// A single value is allowed, because the table that --best prints has every setting.
-		return errors.New("a list for far_rate has no effect with --trace or --watch: nothing is far from a watcher")
+		return errors.New("a list for far_rate has no effect when every client watches: nothing is far from a watcher")
 	case s.Summary.Ranked != "" && len(s.Links) > 1: // Ranked is the metric of --best
 		return errors.New("--best takes one link, since the better link would always win")
 	}
@@ -171,11 +172,10 @@ func (s *Study) newJob(params spec) (*Job, error) {
 
 	// Refuse a run that a real host would refuse, and faults that could never take effect.
 	limits := host.DefaultLimits()
-	scenario, _ := job.Schema.Scenario(job.Setup) // s.Setup has checked it
 	switch {
 	case job.Watchers > limits.Watchers:
 		return nil, fmt.Errorf("--clients is %d: a room holds from 1 to %d players and up to %d watchers", clients, job.Schema.Seats, limits.Watchers)
-	case clients*scenario.MaxEntities(job.Setup.Entities) > limits.Players.Load:
+	case clients*s.Game.maxEntities(job.Setup) > limits.Players.Load:
 		return nil, fmt.Errorf("--entities times --clients is above a host's limit of %d", limits.Players.Load)
 	}
 	for _, fault := range job.Faults {
@@ -320,7 +320,7 @@ func (s *Study) shrinkFailures(ctx context.Context) {
 // commandLine returns the shell command that repeats one run by itself, without output files. It has the run's own
 // seed, profile, link and settings, the user's other flags, and flags for any random choices of a chaos test.
 func (s *Study) commandLine(params spec) string {
-	words := []string{"ghostfire", "sim", "--seed", fmt.Sprint(params.seed)}
+	words := []string{"sim", "--seed", fmt.Sprint(params.seed)}
 	// Under chaos, the profile and the link are random choices unless the user has fixed them, which
 	// Chaos.Sync and Chaos.Link report. The random choices are in params.drawn.
 	if s.Chaos == nil || s.Chaos.Sync {
@@ -330,10 +330,10 @@ func (s *Study) commandLine(params spec) string {
 		words = append(words, "--link", params.link.Both)
 	}
 	// Leave out the user's flags that this command sets itself, or that only concern output or several runs.
-	omitted := strings.Fields("seed seeds chaos sync link json plot at record overwrite log-file log-level best baseline")
+	omitted := strings.Fields("seed seeds chaos sync link json plot plot-axes at record overwrite log-file log-level best baseline")
 	for _, name := range s.grid.swept {
 		words = append(words, "--"+FlagName(name), fmt.Sprint(params.settings.Values()[name]))
 		omitted = append(omitted, FlagName(name))
 	}
-	return text.ShellCommand(slices.Concat(words, s.Flags(omitted), params.drawn.Args())...)
+	return text.ShellCommand(slices.Concat(s.Game.Invocation, words, s.Flags(omitted), params.drawn.Args())...)
 }

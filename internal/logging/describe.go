@@ -10,8 +10,7 @@ import (
 	"ghostfire/internal/engine/client"
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/protocol"
-	"ghostfire/internal/shooter"
-	"ghostfire/world"
+	"ghostfire/snapshot/model"
 )
 
 const (
@@ -51,7 +50,7 @@ type Details = map[string]any
 // new field of an event cannot leak a secret. The recorded names are part of the recording format.
 type Entry struct {
 	Topic
-	Tick world.Tick // 0 if the event has none
+	Tick model.Tick // 0 if the event has none
 	Text string     // the sentence in a recording
 	// Details go to both logs and recordings.
 	Details, LogOnly, RecordOnly Details
@@ -127,20 +126,20 @@ func DescribeHostEvent(source *host.Source, event protocol.Event, accepts Filter
 
 // DescribeClientEvent returns the log or recording entry for an event of a client, or nil if the event is neither logged nor recorded.
 // An event that can occur on every tick is described only if the filter accepts it.
-func DescribeClientEvent(event protocol.Event, accepts Filter) *Entry {
+func DescribeClientEvent(schema *protocol.Schema, event protocol.Event, accepts Filter) *Entry {
 	switch e := event.(type) {
 	case *client.Received:
 		return describeReceived(e, accepts)
 	case *client.SentToHost:
 		if accepts(messageTopic, nil) {
-			kinds := []string{shooter.Schema.KindName(e.Kind)}
+			kinds := []string{schema.KindName(e.Kind)}
 			return &Entry{Topic: messageTopic, Tick: e.Tick, Details: Details{"kind": kinds, "carrier": e.Kind.Channel().String(), "bytes": e.Bytes, "fate": "sent"}}
 		}
 	case *client.Corrected:
 		distance := e.Predicted.Sub(e.Confirmed).Len()
-		topic := Topic{TypeCorrected, warnIf(distance > visibleCorrection), "client out of sync: its ship was corrected"}
+		topic := Topic{TypeCorrected, warnIf(distance > visibleCorrection), "client out of sync: its " + schema.DisplayName() + " was corrected"}
 		details := Details{"predicted": roundPoint(e.Predicted), "confirmed": roundPoint(e.Confirmed), "off_px": roundToTenths(distance)}
-		return topic.entry(e.Tick, details, "the ship was %.1f px from where it was predicted", distance)
+		return topic.entry(e.Tick, details, "the %s was %.1f px from where it was predicted", schema.DisplayName(), distance)
 	case *client.ResyncRequested:
 		topic := Topic{TypeRequested, warnIf(e.Cause != protocol.ForcedResync), "asking for a snapshot"}
 		details := Details{"cause": e.Cause.String(), "desync": e.Cause.IsDesync(), "entity": e.Entity}
@@ -165,7 +164,7 @@ func DescribeClientEvent(event protocol.Event, accepts Filter) *Entry {
 }
 
 // entry returns an entry on the topic, with its Text formatted as by fmt.Sprintf.
-func (t Topic) entry(tick world.Tick, details Details, format string, args ...any) *Entry {
+func (t Topic) entry(tick model.Tick, details Details, format string, args ...any) *Entry {
 	return &Entry{Topic: t, Tick: tick, Text: fmt.Sprintf(format, args...), Details: details}
 }
 
@@ -228,12 +227,12 @@ func describeResync(topic Topic, e *client.Resynced) *Entry {
 }
 
 // joinText returns a phrase such as "joined in seat 0" or "resumed as a watcher".
-func joinText(seat world.Seat, resumed bool) string {
+func joinText(seat model.Seat, resumed bool) string {
 	verb := "joined"
 	if resumed {
 		verb = "resumed"
 	}
-	if seat == world.NoSeat {
+	if seat == model.NoSeat {
 		return verb + " as a watcher"
 	}
 	return fmt.Sprintf("%s in seat %d", verb, seat)
@@ -243,4 +242,4 @@ func joinText(seat world.Seat, resumed bool) string {
 func roundToTenths(value float64) float64 { return math.Round(value*10) / 10 }
 
 // roundPoint returns a point's x and y, each rounded to one decimal.
-func roundPoint(p world.Point) [2]float64 { return [2]float64{roundToTenths(p.X), roundToTenths(p.Y)} }
+func roundPoint(p model.Point) [2]float64 { return [2]float64{roundToTenths(p.X), roundToTenths(p.Y)} }

@@ -9,7 +9,7 @@ import (
 	"ghostfire/internal/engine/client"
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/protocol"
-	"ghostfire/world"
+	"ghostfire/snapshot/model"
 )
 
 // warningInterval is the shortest time between two warnings on the same topic.
@@ -17,10 +17,11 @@ const warningInterval = 5 * time.Second
 
 // EventLogger logs the events of hosts and clients. It is safe for concurrent use.
 type EventLogger struct {
-	Log zerolog.Logger
-	Now func() time.Duration
+	Schema *protocol.Schema
+	Log    zerolog.Logger
+	Now    func() time.Duration
 	// Entity, unless 0, limits the trace lines to messages about that entity.
-	Entity world.EntityID
+	Entity model.EntityID
 	// Routine is the level at which joins and leaves are logged.
 	Routine zerolog.Level
 
@@ -41,7 +42,7 @@ func (l *EventLogger) Host(source *host.Source, event protocol.Event) {
 
 // Client logs an event of a client.
 func (l *EventLogger) Client(source client.Source, event protocol.Event) {
-	l.write(0, source.Name, DescribeClientEvent(event, l.wants))
+	l.write(0, source.Name, DescribeClientEvent(l.Schema, event, l.wants))
 }
 
 // wants reports whether a frequent event would be logged. It is false below the log's level, for a warning that

@@ -35,7 +35,7 @@ type line struct {
 // logOf simulates a short game on a link, and returns its log.
 func logOf(t *testing.T, level zerolog.Level, entity world.EntityID, linkSpec string, faults ...measure.Fault) (lines []line) {
 	var out bytes.Buffer
-	events := &logging.EventLogger{Log: zerolog.New(&out).Level(level), Entity: entity}
+	events := &logging.EventLogger{Schema: shooter.Schema, Log: zerolog.New(&out).Level(level), Entity: entity}
 	settings, _ := shooter.Schema.Profile(protocol.DefaultProfile)
 	spec, _ := link.Parse(linkSpec)
 	_, err := sim.Experiment{
@@ -108,7 +108,7 @@ func TestTraceLevelLogsEachMessagesResultAndFiltersByEntity(t *testing.T) {
 }
 
 func TestMessagesAllocateNothingUnlessTheyAreTraced(t *testing.T) {
-	events := &logging.EventLogger{Log: zerolog.New(io.Discard).Level(zerolog.DebugLevel), Now: func() time.Duration { return 0 }}
+	events := &logging.EventLogger{Schema: shooter.Schema, Log: zerolog.New(io.Discard).Level(zerolog.DebugLevel), Now: func() time.Duration { return 0 }}
 	m := &protocol.Message{Envelope: protocol.Envelope{Schema: shooter.Schema}}
 	who := &host.Source{Room: 1, Name: "ann"}
 	// AllocsPerRun's warm-up call logs the two warnings, and later ones are suppressed.

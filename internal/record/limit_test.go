@@ -23,10 +23,10 @@ func TestTheLimitCoversRotatedRecordingsAndDeletesNothing(t *testing.T) {
 			stopped := make(chan error, 1)
 			options := Options{Rotate: true, Limit: limit, Wait: true, Failed: func(err error) { stopped <- err }}
 			r := begun(must(Create(t.Context(), stem+extension, Header{}, options)))
-			for tick := world.Tick(1); !r.Failed() && tick < limit; tick++ {
+			for tick := world.Tick(1); r.Failures() == 0 && tick < limit; tick++ {
 				step(r, 1, tick, int32(tick))
 			}
-			if err := r.Close(); err != nil || !r.Failed() || !errors.Is(<-stopped, ErrLimit) {
+			if err := r.Close(); err != nil || r.Failures() != 1 || !errors.Is(<-stopped, ErrLimit) {
 				t.Fatalf("%s: the recording did not stop cleanly at the limit: %v", extension, err)
 			}
 			if restart == 0 {

@@ -77,7 +77,7 @@ type Recorder struct {
 	eventSpace *semaphore.Weighted // the part of maxQueuedEvents that is free
 	captures   sync.Pool           // of *capture
 	dropped    atomic.Int64        // frames and events that did not fit the queue
-	failed     atomic.Bool
+	failures   atomic.Int64
 
 	mu      sync.Mutex
 	pending map[trackID]*pendingFrame
@@ -145,7 +145,9 @@ func (r *Recorder) Begin() {
 func (r *Recorder) run() {
 	defer close(r.done)
 	err := r.writeFile()
-	r.failed.Store(err != nil)
+	if err != nil {
+		r.failures.Store(1)
+	}
 	if !errors.Is(err, ErrLimit) {
 		r.err = err
 	}
@@ -219,8 +221,8 @@ func (r *Recorder) Close() error {
 // Dropped returns how many frames and events were left out because the disk was too slow.
 func (r *Recorder) Dropped() int64 { return r.dropped.Load() }
 
-// Failed reports whether an error or Options.Limit has stopped the recording.
-func (r *Recorder) Failed() bool { return r.failed.Load() }
+// Failures returns 1 if an error or Options.Limit has stopped the recording, and otherwise 0.
+func (r *Recorder) Failures() int64 { return r.failures.Load() }
 
 // Host records an event of the host. A step becomes a frame, which also lists the seats whose input arrived in time
 // for it. Other events become event lines. The events of one room must not be passed concurrently.
@@ -266,7 +268,7 @@ func (r *Recorder) Client(source client.Source, event protocol.Event) {
 		captured.copyClientView(e, next)
 		r.enqueueFrame(captured)
 	default:
-		r.enqueueEntry(head, logging.DescribeClientEvent(event, isRecorded))
+		r.enqueueEntry(head, logging.DescribeClientEvent(shooter.Schema, event, isRecorded))
 	}
 }
 

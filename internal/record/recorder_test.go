@@ -167,7 +167,7 @@ func TestAFullDiskStopsOnlyTheRecording(t *testing.T) {
 		for tick := range world.Tick(4 * maxQueuedFrames) {
 			step(r, 1, tick, 0)
 		}
-		if err := <-failures; !errors.Is(err, io.ErrShortWrite) || !errors.Is(r.Close(), err) || !r.Failed() || len(failures) != 0 {
+		if err := <-failures; !errors.Is(err, io.ErrShortWrite) || !errors.Is(r.Close(), err) || r.Failures() != 1 || len(failures) != 0 {
 			t.Errorf("got %v, and %d more", err, len(failures))
 		}
 		if tracks := must(openBytes(t, d.Bytes())).Tracks; len(tracks) != 1 {

@@ -8,9 +8,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"ghostfire/internal/text"
 	"ghostfire/world"
@@ -73,18 +71,6 @@ func Replay(ctx context.Context, options ReplayOptions, stdout io.Writer) error 
 		pairs = slices.DeleteFunc(pairs, func(p *trackPair) bool { return p.client.Client != options.Client })
 	}
 	return printSuspects(ctx, stdout, pairs, options.JSON)
-}
-
-// ParseTick parses the value of --at, which is a tick or a time such as 5s.
-func ParseTick(value string) (world.Tick, error) {
-	if tick, err := strconv.ParseInt(value, 0, 64); err == nil {
-		return world.Tick(tick), nil
-	}
-	at, err := time.ParseDuration(value)
-	if err != nil {
-		return 0, fmt.Errorf("--at is %q: give a tick, as in 225, or a time, as in 5s", value)
-	}
-	return world.Clock.TickAt(at), nil
 }
 
 // printTick prints the host's and the client's frame of one tick, with their differences. It is the output of --at.

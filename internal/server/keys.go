@@ -2,23 +2,14 @@ package server
 
 import (
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
-	"golang.org/x/crypto/ssh"
-
-	"ghostfire/internal/sshd"
 	"ghostfire/internal/statefile"
 	"ghostfire/transport"
 )
 
-// The names of the key files in the state folder.
-const (
-	identityFile = "identity"
-	passwordFile = "ssh_password"
-	hostKeyFile  = "ssh_host_key"
-)
+// identityFile is the name of the identity's file in the state folder.
+const identityFile = "identity"
 
 // keyFile is a key that Start has made and must save.
 type keyFile struct {
@@ -27,10 +18,10 @@ type keyFile struct {
 	replaces bool // whether the file holds an older key
 }
 
-// loadKey returns the content of a key file. If the file is missing, or if the caller asks to replace it,
+// LoadKey returns the content of a key file. If the file is missing, or if the caller asks to replace it,
 // it returns newKey instead and queues that for saveFiles. A file that cannot be read is an error, so
 // that a key is never replaced by accident.
-func (s *Server) loadKey(path string, newKey []byte, replace bool) ([]byte, error) {
+func (s *Server) LoadKey(path string, newKey []byte, replace bool) ([]byte, error) {
 	saved, err := statefile.Read(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the host's keys: %w", err)
@@ -44,77 +35,33 @@ func (s *Server) loadKey(path string, newKey []byte, replace bool) ([]byte, erro
 	return newKey, nil
 }
 
-// loadKeys sets the host's identity, and the SSH password if SSH is on and has no authorized keys. With Config.KeepKeys they come
-// from the state folder, where a new identity may be saved only while no other host runs. Otherwise they last only for this run.
-func (s *Server) loadKeys() (err error) {
-	// Start with new keys. Saved keys replace them below.
-	s.config.Listen.Identity = transport.NewIdentity()
-	if s.config.SSH.Address != "" && s.config.SSH.AuthorizedKeys == "" {
-		s.SSH.Password = sshd.NewPassword()
-	}
-	if !s.config.KeepKeys {
+// loadIdentity sets the host's identity. With Config.KeepKeys it comes from the state folder, where a new identity may
+// be saved only while no other host runs. Otherwise it lasts only for this run.
+func (s *Server) loadIdentity() (err error) {
+	s.Config.Listen.Identity = transport.NewIdentity() // a saved identity replaces it below
+	if !s.Config.KeepKeys {
 		return nil
 	}
 	// The lock is exclusive only if no other host is running on this folder.
-	s.keyLock, err = s.config.Folder.LockKeys()
-	s.onClose(s.keyLock.Release)
+	s.keyLock, err = s.Config.Folder.LockKeys()
+	s.OnClose(s.keyLock.Release)
 	if err != nil {
 		return err
 	}
-	path := s.config.Folder.Path(identityFile)
-	content, err := s.loadKey(path, s.config.Listen.Identity.Reveal(), s.config.Rotate)
+	path := s.Config.Folder.Path(identityFile)
+	content, err := s.LoadKey(path, s.Config.Listen.Identity.Reveal(), s.Config.Rotate)
 	if err != nil {
 		return err
 	}
-	s.config.Listen.Identity, err = transport.ParseIdentity(content)
+	s.Config.Listen.Identity, err = transport.ParseIdentity(content)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	newIdentity := len(s.newKeys) > 0 // loadKey has queued the identity for saving
-	if newIdentity && !s.keyLock.Exclusive {
-		return fmt.Errorf("another host is running on %s and would keep using the old key: stop it first, or give this host a different XDG_STATE_HOME", s.config.Folder)
-	}
-	return s.loadPassword(newIdentity)
-}
-
-// loadPassword switches to the saved SSH password, if this run uses a password. A new identity
-// replaces a saved password even if this run does not use it, because both admit players.
-func (s *Server) loadPassword(newIdentity bool) error {
-	path := s.config.Folder.Path(passwordFile)
-	used := s.SSH.Password != ""
-	_, err := os.Lstat(path)
-	mustReplace := newIdentity && err == nil // a password file exists
-	if !used && !mustReplace {
-		return nil
-	}
-	content, err := s.loadKey(path, []byte(sshd.NewPassword()+"\n"), newIdentity)
-	if err != nil || !used {
-		return err
-	}
-	s.SSH.PasswordFile = path
-	s.SSH.Password = strings.TrimSpace(string(content))
-	if s.SSH.Password == "" {
-		return fmt.Errorf("%s is empty: delete it to get a new password", path)
+	s.NewIdentity = len(s.newKeys) > 0 // LoadKey has queued the identity for saving
+	if s.NewIdentity && !s.keyLock.Exclusive {
+		return fmt.Errorf("another host is running on %s and would keep using the old key: stop it first, or give this host a different XDG_STATE_HOME", s.Config.Folder)
 	}
 	return nil
-}
-
-// loadHostKey returns the SSH host key. The key is saved even without Config.KeepKeys and
-// is never rotated, because ssh reports a changed host key to every earlier guest as an attack.
-func (s *Server) loadHostKey() (ssh.Signer, error) {
-	path := s.config.Folder.Path(hostKeyFile)
-	if _, err := os.Stat(path); err == nil && !statefile.IsPrivate(path) {
-		return nil, fmt.Errorf("%s is open to other users; run chmod 600 on it, or delete it to get a new key", path)
-	}
-	content, err := s.loadKey(path, sshd.NewHostKey(), false) // false: never replace a saved key
-	if err != nil {
-		return nil, err
-	}
-	key, err := ssh.ParsePrivateKey(content)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w; delete it to get a new key", path, err)
-	}
-	return key, nil
 }
 
 // saveFiles writes the new keys and the invite, either all of them or none, and logs each new key.
@@ -128,7 +75,7 @@ func (s *Server) saveFiles() error {
 		}
 	}
 	if err := s.addInviteFile(&update); err != nil {
-		if s.config.InviteFile != "" {
+		if s.Config.InviteFile != "" {
 			return InviteFileError{err}
 		}
 		return fmt.Errorf("cannot save the invite: %w", err)
@@ -138,9 +85,9 @@ func (s *Server) saveFiles() error {
 	}
 	for _, key := range s.newKeys {
 		if key.replaces {
-			s.config.Log.Warn().Str("file", key.path).Msg("replaced a key; the old key no longer works")
+			s.Config.Log.Warn().Str("file", key.path).Msg("replaced a key; the old key no longer works")
 		} else {
-			s.config.Log.Info().Str("file", key.path).Msg("created a key")
+			s.Config.Log.Info().Str("file", key.path).Msg("created a key")
 		}
 	}
 	if s.keyLock == nil {

@@ -17,7 +17,6 @@ import (
 	"ghostfire/internal/engine/host"
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/engine/protocol"
-	"ghostfire/internal/sshd"
 	"ghostfire/transport"
 )
 
@@ -31,13 +30,13 @@ const (
 // The histograms' buckets, in seconds.
 var (
 	tickBuckets      = prometheus.ExponentialBuckets(0.0001, 2, 11) // from one quiet room's work to several ticks
-	roundTripBuckets = prometheus.ExponentialBuckets(0.005, 2, 9)   // from a local network to 1.3 s, when a ship is parked
+	roundTripBuckets = prometheus.ExponentialBuckets(0.005, 2, 9)   // from a local network to 1.3 s, when a player counts as away
 )
 
 // metrics counts a host's events for Prometheus. No label holds text from a user.
 type metrics struct {
 	gatherer *prometheus.Registry
-	registry registry // adds the prefix "ghostfire_"
+	registry Registry // adds the program's name as a prefix
 
 	// These measure the host's load, so they include smoke tests.
 	tickTime         prometheus.Histogram
@@ -45,8 +44,7 @@ type metrics struct {
 	joins, snapshots prometheus.Counter
 
 	players, smokeTests alertMetrics
-	playerDesyncs       atomic.Int64                  // for the report at the end of a run
-	sshRefusals         map[string]prometheus.Counter // by reason
+	playerDesyncs       atomic.Int64 // for the report at the end of a run
 }
 
 // alertMetrics are the metrics that an operator sets alerts on. Smoke tests
@@ -59,21 +57,20 @@ type alertMetrics struct {
 	lateTicks, stalls, roomPanics prometheus.Counter
 }
 
-// newMetrics registers the metrics that come from events. Version is the program's version.
-func newMetrics(version string) *metrics {
+// newMetrics registers the metrics that come from events. It takes the program's name and version.
+func newMetrics(program, version string) *metrics {
 	gatherer := prometheus.NewRegistry()
 	gatherer.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	r := registry{gatherer}.withPrefix("ghostfire_")
-	r.withLabel("version", version).gauge("build_info", "Always 1.", func() int { return 1 })
+	r := Registry{gatherer}.withPrefix(program + "_")
+	r.withLabel("version", version).Gauge("build_info", "Always 1.", func() int { return 1 })
 	m := &metrics{
-		gatherer:    gatherer,
-		registry:    r,
-		tickTime:    r.histogram("tick_seconds", "Time that a room spends on one tick.", tickBuckets),
-		joins:       r.counter("joins", "Clients that joined a room."),
-		snapshots:   r.counter("snapshots", "Full snapshots sent."),
-		players:     newAlertMetrics(r),
-		smokeTests:  newAlertMetrics(r.withPrefix("smoke_")),
-		sshRefusals: countersByReason(r, "ssh_refusals", "SSH connections that were refused.", sshd.RefusalReasons),
+		gatherer:   gatherer,
+		registry:   r,
+		tickTime:   r.histogram("tick_seconds", "Time that a room spends on one tick.", tickBuckets),
+		joins:      r.counter("joins", "Clients that joined a room."),
+		snapshots:  r.counter("snapshots", "Full snapshots sent."),
+		players:    newAlertMetrics(r),
+		smokeTests: newAlertMetrics(r.withPrefix("smoke_")),
 	}
 	for _, carrier := range []protocol.Channel{protocol.Datagram, protocol.Stream} {
 		labeled := r.withLabel("carrier", carrier.String())
@@ -84,12 +81,12 @@ func newMetrics(version string) *metrics {
 }
 
 // newAlertMetrics registers the metrics that indicate trouble, such as refusals and late ticks.
-func newAlertMetrics(r registry) alertMetrics {
+func newAlertMetrics(r Registry) alertMetrics {
 	return alertMetrics{
 		roundTrip:        r.histogram("round_trip_seconds", "Each client's round-trip time, sampled once a second.", roundTripBuckets),
 		resumes:          r.counter("resumes", "Clients that reconnected to their room."),
 		refusals:         r.counter("refusals", "Peers that were refused."),
-		refusalsByReason: countersByReason(r, "refusals_by_reason", "Peers that were refused.", host.RefusalCauses()),
+		refusalsByReason: CountersByReason(r, "refusals_by_reason", "Peers that were refused.", host.RefusalCauses()),
 		misbehaved:       r.counter("misbehaved_peers", "Peers disconnected for malformed or too many messages."),
 		lostDatagrams:    r.counter("lost_datagrams", "Datagrams that were never acked."),
 		desyncs:          r.counter("desyncs", "Snapshots that clients asked for because a checksum failed."),
@@ -146,67 +143,43 @@ func countIf(counter prometheus.Counter, condition bool) {
 
 // serveMetrics opens the metrics port, if there is one, and serves it in the background.
 func (s *Server) serveMetrics() error {
-	if s.config.Metrics == "" {
+	if s.Config.Metrics == "" {
 		return nil
 	}
-	listener, err := net.Listen(transport.ListenNetwork("tcp", s.config.Metrics), s.config.Metrics)
+	listener, err := net.Listen(transport.ListenNetwork("tcp", s.Config.Metrics), s.Config.Metrics)
 	if err != nil {
 		return MetricsError{err}
 	}
 	s.metrics.registerHostGauges(s.Stats)
-	s.registerSSHMetrics()
-	s.registerOutputMetrics()
+	for _, output := range s.Config.Outputs {
+		r := s.Registry.withLabel("output", output.Name)
+		r.CounterFunc("output_failures", "Writes to an output that failed.", output.Failures)
+		if output.Dropped != nil {
+			r.CounterFunc("output_dropped_lines", "Lines dropped because an output was too slow.", output.Dropped)
+		}
+	}
 	server := &http.Server{Handler: s.metrics.handler(s.Stats), ReadTimeout: httpTimeout, WriteTimeout: httpTimeout, MaxHeaderBytes: maxHeaderBytes}
-	s.runInBackground(func(ctx context.Context) error {
+	s.RunInBackground(func(ctx context.Context) error {
 		context.AfterFunc(ctx, func() { _ = server.Close() })
 		return fmt.Errorf("stopped serving metrics: %w", server.Serve(listener))
 	})
-	s.config.Log.Info().Stringer("address", listener.Addr()).Msg("serving /metrics, /healthz and /readyz")
+	s.Config.Log.Info().Stringer("address", listener.Addr()).Msg("serving /metrics, /healthz and /readyz")
 	return nil
 }
 
 // registerHostGauges adds the gauges that are read from the engine's statistics at each scrape.
 func (m *metrics) registerHostGauges(stats func() *live.HostStats) {
 	r := m.registry
-	r.gauge("rooms", "Rooms of players.", func() int { return stats().Rooms })
-	r.gauge("smoke_rooms", "Rooms of smoke tests.", func() int { return stats().SmokeTestRooms })
-	r.gauge("players", "Connected players, including the bots of smoke tests.", func() int { return stats().Players })
-	r.gauge("watchers", "Connected watchers.", func() int { return stats().Watchers })
-	r.gauge("held_seats", "Seats held for players who are away.", func() int { return stats().HeldSeats })
-	r.gauge("entities", "Entities in all rooms.", func() int { return stats().Entities })
-	r.gauge("draining", "1 while the host refuses new clients before it stops.", func() int { return oneIf(stats().Draining) })
+	r.Gauge("rooms", "Rooms of players.", func() int { return stats().Rooms })
+	r.Gauge("smoke_rooms", "Rooms of smoke tests.", func() int { return stats().SmokeTestRooms })
+	r.Gauge("players", "Connected players, including the bots of smoke tests.", func() int { return stats().Players })
+	r.Gauge("watchers", "Connected watchers.", func() int { return stats().Watchers })
+	r.Gauge("held_seats", "Seats held for players who are away.", func() int { return stats().HeldSeats })
+	r.Gauge("entities", "Entities in all rooms.", func() int { return stats().Entities })
+	r.Gauge("draining", "1 while the host refuses new clients before it stops.", func() int { return oneIf(stats().Draining) })
 	limits := stats().Limits
 	r.quotaGauges("", limits.Players, func() host.Quota { return stats().PlayersUsed })
 	r.quotaGauges("test_", limits.SmokeTests, func() host.Quota { return stats().SmokeTestsUsed })
-}
-
-// registerSSHMetrics adds the metrics of SSH guests, which stay at zero without an SSH port.
-func (s *Server) registerSSHMetrics() {
-	limit, guests := 0, func() int { return 0 }
-	if s.sshd != nil {
-		limit, guests = s.config.SSH.MaxGuests, s.sshd.Guests
-	}
-	r := s.metrics.registry
-	r.gauge("ssh_guests", "SSH guests who are playing or watching.", guests)
-	r.limitGauges("guests", limit, guests)
-	r.counterFunc("ssh_logins", "SSH guests who were admitted.", s.logins.Load)
-}
-
-// registerOutputMetrics adds the counters of what the score file, the log and the recording have lost.
-func (s *Server) registerOutputMetrics() {
-	failures := func(output string, read func() int64) {
-		s.metrics.registry.withLabel("output", output).counterFunc("output_failures", "Writes to an output that failed.", read)
-	}
-	dropped := func(output string, read func() int64) {
-		s.metrics.registry.withLabel("output", output).counterFunc("output_dropped_lines", "Lines dropped because an output was too slow.", read)
-	}
-	failures("scores", s.Scores.Failures)
-	if losses := s.config.Losses; losses != nil {
-		failures("log", func() int64 { return losses().FailedLogWrites })
-		failures("recording", func() int64 { return int64(oneIf(losses().RecordingFailed)) })
-		dropped("log", func() int64 { return losses().DroppedLogLines })
-		dropped("recording", func() int64 { return losses().DroppedRecordingLines })
-	}
 }
 
 // oneIf returns 1 for true and 0 for false.
@@ -240,26 +213,26 @@ func answerProbe(w http.ResponseWriter, refusal string, tickDelay time.Duration)
 	http.Error(w, cmp.Or(refusal, fmt.Sprintf("a tick is %v overdue", tickDelay.Round(time.Millisecond))), http.StatusServiceUnavailable)
 }
 
-// registry creates Prometheus metrics and registers them.
-type registry struct{ prometheus.Registerer }
+// Registry creates Prometheus metrics and registers them.
+type Registry struct{ prometheus.Registerer }
 
 // withPrefix returns a registry that adds a prefix to the name of each metric.
-func (r registry) withPrefix(prefix string) registry {
-	return registry{prometheus.WrapRegistererWithPrefix(prefix, r)}
+func (r Registry) withPrefix(prefix string) Registry {
+	return Registry{prometheus.WrapRegistererWithPrefix(prefix, r)}
 }
 
 // withLabel returns a registry that adds a constant label to each metric.
-func (r registry) withLabel(name, value string) registry {
-	return registry{prometheus.WrapRegistererWith(prometheus.Labels{name: value}, r)}
+func (r Registry) withLabel(name, value string) Registry {
+	return Registry{prometheus.WrapRegistererWith(prometheus.Labels{name: value}, r)}
 }
 
 // counter registers a counter called name_total.
-func (r registry) counter(name, help string) prometheus.Counter {
+func (r Registry) counter(name, help string) prometheus.Counter {
 	return promauto.With(r).NewCounter(prometheus.CounterOpts{Name: name + "_total", Help: help})
 }
 
-// countersByReason registers one counter for each value of the label "reason".
-func countersByReason[Reason ~string](r registry, name, help string, reasons []Reason) map[Reason]prometheus.Counter {
+// CountersByReason registers one counter for each value of the label "reason".
+func CountersByReason[Reason ~string](r Registry, name, help string, reasons []Reason) map[Reason]prometheus.Counter {
 	counters := map[Reason]prometheus.Counter{}
 	for _, reason := range reasons {
 		counters[reason] = r.withLabel("reason", string(reason)).counter(name, help)
@@ -267,31 +240,31 @@ func countersByReason[Reason ~string](r registry, name, help string, reasons []R
 	return counters
 }
 
-// counterFunc registers a counter called name_total whose value is read at each scrape.
-func (r registry) counterFunc(name, help string, read func() int64) {
+// CounterFunc registers a counter called name_total whose value is read at each scrape.
+func (r Registry) CounterFunc(name, help string, read func() int64) {
 	promauto.With(r).NewCounterFunc(prometheus.CounterOpts{Name: name + "_total", Help: help}, func() float64 { return float64(read()) })
 }
 
-// gauge registers a gauge whose value is read at each scrape.
-func (r registry) gauge(name, help string, read func() int) {
+// Gauge registers a gauge whose value is read at each scrape.
+func (r Registry) Gauge(name, help string, read func() int) {
 	promauto.With(r).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
 }
 
 // histogram registers a histogram with the given upper bounds of its buckets.
-func (r registry) histogram(name, help string, buckets []float64) prometheus.Histogram {
+func (r Registry) histogram(name, help string, buckets []float64) prometheus.Histogram {
 	return promauto.With(r).NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets})
 }
 
-// limitGauges registers two gauges for one of the host's limits: its value, and how much of it is in use.
-func (r registry) limitGauges(name string, limit int, used func() int) {
+// LimitGauges registers two gauges for one of the host's limits: its value, and how much of it is in use.
+func (r Registry) LimitGauges(name string, limit int, used func() int) {
 	r = r.withLabel("limit", name)
-	r.gauge("limit", "The value of a limit.", func() int { return limit })
-	r.gauge("limit_used", "How much of a limit is in use.", used)
+	r.Gauge("limit", "The value of a limit.", func() int { return limit })
+	r.Gauge("limit_used", "How much of a limit is in use.", used)
 }
 
 // quotaGauges registers the gauges for a quota's limits on rooms, clients and load, with a prefix on each limit's name.
-func (r registry) quotaGauges(prefix string, limit host.Quota, used func() host.Quota) {
-	r.limitGauges(prefix+"rooms", limit.Rooms, func() int { return used().Rooms })
-	r.limitGauges(prefix+"clients", limit.Clients, func() int { return used().Clients })
-	r.limitGauges(prefix+"load", limit.Load, func() int { return used().Load })
+func (r Registry) quotaGauges(prefix string, limit host.Quota, used func() host.Quota) {
+	r.LimitGauges(prefix+"rooms", limit.Rooms, func() int { return used().Rooms })
+	r.LimitGauges(prefix+"clients", limit.Clients, func() int { return used().Clients })
+	r.LimitGauges(prefix+"load", limit.Load, func() int { return used().Load })
 }

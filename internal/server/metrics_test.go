@@ -32,7 +32,7 @@ type testHost struct {
 }
 
 func newTestHost(t *testing.T) *testHost {
-	r, m := &testHost{t: t, clock: live.NewClock()}, newMetrics("v1.2.3")
+	r, m := &testHost{t: t, clock: live.NewClock()}, newMetrics("ghostfire", "v1.2.3")
 	settings, err := shooter.Schema.Profile(protocol.DefaultProfile)
 	if err != nil {
 		t.Fatal(err)

@@ -28,25 +28,28 @@ const maxFileBytes = 1 << 20
 // Folder is the path of a state folder. The folder need not exist yet.
 type Folder string
 
-// DefaultFolder returns the folder ghostfire under XDG_STATE_HOME. A relative XDG_STATE_HOME is an
+// DefaultFolder returns the program's folder under XDG_STATE_HOME. A relative XDG_STATE_HOME is an
 // error. The XDG standard says to ignore it, but that would silently select another host's folder.
-func DefaultFolder() (Folder, error) {
+func DefaultFolder(program string) (Folder, error) {
 	home := os.Getenv(homeVariable)
 	// Package xdg expands these prefixes to the home folder.
 	expanded := strings.HasPrefix(home, "~") || strings.HasPrefix(home, "$HOME") || strings.HasPrefix(home, "%USERPROFILE%")
 	if home != "" && !expanded && !filepath.IsAbs(home) {
 		return "", fmt.Errorf("%s is %q: it must be an absolute path", homeVariable, home)
 	}
-	return Folder(filepath.Join(xdg.StateHome, "ghostfire")), nil
+	if !filepath.IsAbs(home) {
+		home = xdg.StateHome // read once at start-up, so it would miss a value that a test sets
+	}
+	return Folder(filepath.Join(home, program)), nil
 }
 
 // FolderForKeys is like DefaultFolder, but also rejects an XDG_STATE_HOME that is set and
 // empty. A script with a missing value must not share or replace another host's keys.
-func FolderForKeys() (Folder, error) {
+func FolderForKeys(program string) (Folder, error) {
 	if home, set := os.LookupEnv(homeVariable); set && home == "" {
 		return "", fmt.Errorf("%s is empty: give it an absolute path, or unset it", homeVariable)
 	}
-	return DefaultFolder()
+	return DefaultFolder(program)
 }
 
 // Path returns the path of a file in the folder.

@@ -1,4 +1,4 @@
-package cli
+package lab
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 
 // The causes with which a signal ends the command's context.
 var (
-	errHungUp      = errors.New("the terminal hung up")
+	ErrHungUp      = errors.New("the terminal hung up")
 	errInterrupted = errors.New("interrupted by a signal")
 )
 
@@ -26,8 +26,8 @@ type signals struct {
 // watchSignals returns a context that the first SIGTERM or SIGINT cancels. If the command has set the draining field,
 // because it waits for its players to leave, a second signal closes the channel second. Any further signal kills the
 // process.
-func watchSignals() (context.Context, *signals) {
-	ctx, cancel := context.WithCancelCause(context.Background())
+func watchSignals(parent context.Context) (context.Context, *signals) {
+	ctx, cancel := context.WithCancelCause(parent)
 	s := &signals{cancel: cancel, stops: make(chan os.Signal, 1), hangUps: make(chan os.Signal, 1), second: make(chan struct{})}
 	// Make a write to a closed pipe fail instead of killing the process. Do not use signal.Ignore, which child processes inherit.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -59,7 +59,7 @@ func (s *signals) onHangUp(handle func()) {
 // endOnHangUp makes SIGHUP end the context, unless the signal is ignored, as under nohup.
 func (s *signals) endOnHangUp() {
 	if !signal.Ignored(syscall.SIGHUP) {
-		s.onHangUp(func() { s.cancel(errHungUp) })
+		s.onHangUp(func() { s.cancel(ErrHungUp) })
 	}
 }
 

@@ -1,4 +1,4 @@
-package server_test
+package cli
 
 import (
 	"os"
@@ -10,7 +10,6 @@ import (
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/scores"
-	"ghostfire/internal/server"
 	"ghostfire/internal/shooter"
 	"ghostfire/snapshot/model"
 	"ghostfire/world"
@@ -20,7 +19,7 @@ func TestAPlayerIsGivenTheScoreToBeat(t *testing.T) {
 	config := newConfig(t)
 	const table = `{"format":"ghostfire-scores","version":1,"runs":[{"id":"A","scenario":"campaign","difficulty":"normal","score":700}]}`
 	check(t, os.WriteFile(config.Folder.Path(scores.FileName), []byte(table), 0o600))
-	s, err := server.Start(config)
+	s, err := startTestServer(config)
 	check(t, err)
 	defer s.Close()
 	if best := scoreToBeat(join(t, s)); best != 700 {
@@ -29,7 +28,7 @@ func TestAPlayerIsGivenTheScoreToBeat(t *testing.T) {
 }
 
 // join connects a player to a server and waits until the player is in a room.
-func join(t *testing.T, s *server.Server) *live.Client {
+func join(t *testing.T, s *gameServer) *live.Client {
 	player := live.NewClient(live.ClientConfig{Invite: s.LocalInvite(), Client: client.Config{Schema: shooter.Schema, Observe: func(protocol.Event) {}}})
 	player.Start()
 	t.Cleanup(func() { player.Close(true) })
@@ -47,7 +46,7 @@ func scoreToBeat(player *live.Client) (best int32) {
 func TestTheScoreToBeatFollowsOtherRooms(t *testing.T) {
 	config := newConfig(t)
 	config.StartMode = world.StartInLobby
-	s, err := server.Start(config)
+	s, err := startTestServer(config)
 	check(t, err)
 	defer s.Close()
 	player := join(t, s)

@@ -1,4 +1,4 @@
-package cli
+package lab
 
 import (
 	"fmt"
@@ -25,7 +25,8 @@ var commonFlags = map[string]string{
 	"scores": "difficulty json",
 }
 
-// flagGroups has every flag of every command, in the order of the help.
+// flagGroups has every flag of every command, in the order of the help. Like the other tables of flags' names in this
+// package, it includes the flags that package cli adds. A name is ignored in a command that has no such flag.
 var flagGroups = []flagGroup{
 	{"Player", "name bot headless fps"},
 	{"Game", "scenario difficulty entities seed room watch clients"},
@@ -34,8 +35,8 @@ var flagGroups = []flagGroup{
 	{"Runs and checks", "duration seeds chaos twice require best baseline check"},
 	{"Traces", "trace trace-rate trace-columns trace-scale"},
 	{"Emulated link", "link link-up link-down fault"},
-	{"Sync", "sync config" + settingFlags},
-	{"Output", "json plot at client metrics log-file log-level entity record record-limit overwrite qlog key-log"},
+	{"Sync", "sync config " + settingFlags},
+	{"Output", "json plot plot-axes at client metrics log-file log-level entity record record-limit overwrite qlog key-log"},
 	{"Help", "help version"},
 }
 

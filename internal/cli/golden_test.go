@@ -1,4 +1,4 @@
-package server_test
+package cli
 
 import (
 	"flag"
@@ -23,10 +23,9 @@ func TestMetricsOfAnIdleHost(t *testing.T) {
 	config.Log = zerolog.New(&log)
 	config.Metrics = "127.0.0.1:0"
 	config.SSH.MaxGuests = 5
-	config.Losses = func() server.Losses {
-		return server.Losses{DroppedLogLines: 2, FailedLogWrites: 3, DroppedRecordingLines: 4, RecordingFailed: true}
-	}
-	s, err := server.Start(config)
+	count := func(n int64) func() int64 { return func() int64 { return n } }
+	config.Outputs = []server.Output{{Name: "log", Failures: count(3), Dropped: count(2)}, {Name: "recording", Failures: count(1), Dropped: count(4)}}
+	s, err := startTestServer(config)
 	check(t, err)
 	defer s.Close()
 	address := regexp.MustCompile(`"address":"(127[^"]+)"`).FindStringSubmatch(log.String())[1]

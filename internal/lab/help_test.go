@@ -1,4 +1,4 @@
-package cli
+package lab_test
 
 import (
 	"strings"
@@ -6,13 +6,16 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"ghostfire/internal/cli"
+	"ghostfire/internal/lab"
 )
 
 func TestEveryFlagHasAGroupAndTheCommonOnesComeFirst(t *testing.T) {
-	for _, command := range (&app{}).rootCommand().Commands() {
+	for _, command := range cli.New().RootCommand().Commands() {
 		command.InitDefaultHelpFlag()
 		help := command.UsageString()
-		if _, rest, found := strings.Cut(help, ungrouped); found {
+		if _, rest, found := strings.Cut(help, lab.Ungrouped); found {
 			t.Errorf("%s: name these in flagGroups%s", command.Name(), rest)
 		}
 		_, flags, found := strings.Cut(help, "\nCommon flags:\n")
@@ -29,22 +32,22 @@ func TestEveryFlagHasAGroupAndTheCommonOnesComeFirst(t *testing.T) {
 }
 
 func TestTheGroupsNameOnlyFlagsThatExist(t *testing.T) {
-	root := (&app{}).rootCommand()
+	root := cli.New().RootCommand()
 	root.InitDefaultHelpFlag()
 	root.Flags().Bool("version", false, "") // cobra adds it as it runs
 	exists := map[string]bool{}
 	for _, command := range append([]*cobra.Command{root}, root.Commands()...) {
 		command.Flags().VisitAll(func(f *pflag.Flag) { exists[f.Name] = true })
-		for name := range strings.FieldsSeq(commonFlags[command.Name()]) {
+		for name := range strings.FieldsSeq(lab.CommonFlags[command.Name()]) {
 			if command.Flag(name) == nil {
 				t.Errorf("%s has no --%s", command.Name(), name)
 			}
 		}
 	}
-	for _, group := range flagGroups {
-		for name := range strings.FieldsSeq(group.names) {
+	for title, names := range lab.FlagGroups() {
+		for name := range strings.FieldsSeq(names) {
 			if !exists[name] {
-				t.Errorf("no command has --%s, of the group %q", name, group.title)
+				t.Errorf("no command has --%s, of the group %q", name, title)
 			}
 		}
 	}
@@ -52,16 +55,14 @@ func TestTheGroupsNameOnlyFlagsThatExist(t *testing.T) {
 
 // The commands share the storage of their flags, so a command's own default is stored only when it runs.
 func TestEachCommandRunsWithTheDefaultsThatItsHelpShows(t *testing.T) {
-	a := &app{}
-	for _, command := range a.rootCommand().Commands() {
-		a.command = command.Name()
-		a.flags = command.Flags()
-		if err := a.readEnvironment(); err != nil {
+	a := cli.New()
+	for _, command := range a.RootCommand().Commands() {
+		if err := a.ReadEnvironment(command); err != nil {
 			t.Fatal(err)
 		}
-		a.flags.VisitAll(func(f *pflag.Flag) {
+		command.Flags().VisitAll(func(f *pflag.Flag) {
 			if f.Value.String() != f.DefValue {
-				t.Errorf("%s runs with --%s %s, and its help shows %s", a.command, f.Name, f.Value, f.DefValue)
+				t.Errorf("%s runs with --%s %s, and its help shows %s", command.Name(), f.Name, f.Value, f.DefValue)
 			}
 		})
 	}

@@ -1,4 +1,4 @@
-package server
+package cli
 
 import (
 	"strings"
@@ -19,7 +19,7 @@ func TestAnHTTPURLIsOnlyForAPrivateAddress(t *testing.T) {
 	} {
 		invite := transport.NewIdentity().Invite(c.address)
 		_, code, _ := strings.Cut(invite.Reveal(), "/")
-		url, advice := browserURL(invite, c.webURL)
+		url, advice := urlFor(invite, c.webURL)
 		refused := url == "" && strings.Contains(advice, "--web-url")
 		if c.want == "" && !refused || c.want != "" && url != c.want+code {
 			t.Errorf("%s with %q got %q and %q", c.address, c.webURL, url, advice)

@@ -1,4 +1,4 @@
-package cli
+package lab
 
 import (
 	"cmp"
@@ -16,16 +16,14 @@ import (
 	"ghostfire/internal/engine/live"
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
-	"ghostfire/internal/lab"
-	"ghostfire/internal/shooter"
 	"ghostfire/snapshot/model"
 	"ghostfire/transport"
 	"ghostfire/transport/link"
 )
 
 // variableFor returns the name of the environment variable that sets a flag.
-func variableFor(flag string) string {
-	return "GHOSTFIRE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+func (a *App) variableFor(flag string) string {
+	return strings.ToUpper(a.Schema.Name + "_" + strings.ReplaceAll(flag, "-", "_"))
 }
 
 // noVariable lists, by command, the flags that ignore their variable because other commands give
@@ -44,17 +42,17 @@ var spellChecked = map[string]string{
 	"serve": "listen authorized-keys",
 }
 
-// readEnvironment sets each flag that is not on the command line from its GHOSTFIRE_ environment variable, or else to
+// readEnvironment sets each flag that is not on the command line from its environment variable, or else to
 // the running command's default. It returns an error if a flag that must not be empty, or its variable, is set to the
 // empty string.
-func (a *app) readEnvironment() (err error) {
+func (a *App) readEnvironment() (err error) {
 	a.flags.VisitAll(func(f *pflag.Flag) {
-		if err != nil || hasWord("help version "+noVariable[a.command], f.Name) {
+		if err != nil || hasWord("help version "+noVariable[a.Command], f.Name) {
 			return
 		}
-		variable := variableFor(f.Name)
+		variable := a.variableFor(f.Name)
 		value, set := os.LookupEnv(variable)
-		mustNotBeEmpty := hasWord(neverEmpty, f.Name) || f.Name == "invite-file" && a.command == "serve"
+		mustNotBeEmpty := hasWord(neverEmpty, f.Name) || f.Name == "invite-file" && a.Command == "serve"
 		switch {
 		case f.Changed && mustNotBeEmpty && f.Value.String() == "":
 			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", f.Name)
@@ -74,11 +72,11 @@ func (a *app) readEnvironment() (err error) {
 
 // checkSpelling returns an error if the name of an environment variable is one typo away from the variable of a flag
 // that spellChecked lists for this command. The error never shows the value, which may be a secret.
-func (a *app) checkSpelling() error {
-	for flag := range strings.FieldsSeq(spellChecked[a.command]) {
+func (a *App) checkSpelling() error {
+	for flag := range strings.FieldsSeq(spellChecked[a.Command]) {
 		for _, entry := range os.Environ() {
-			if name, _, _ := strings.Cut(entry, "="); oneTypoApart(name, variableFor(flag)) {
-				return fmt.Errorf("unknown variable %s: did you mean %s?", name, variableFor(flag))
+			if name, _, _ := strings.Cut(entry, "="); oneTypoApart(name, a.variableFor(flag)) {
+				return fmt.Errorf("unknown variable %s: did you mean %s?", name, a.variableFor(flag))
 			}
 		}
 	}
@@ -98,26 +96,25 @@ func oneTypoApart(a, b string) bool {
 	return swapped || max(len(a), len(b)) == 1
 }
 
-// given reports whether the user set a flag, on the command line or through its variable.
-func (a *app) given(flag string) bool { return a.flags.Changed(flag) }
+// Given reports whether the user set a flag, on the command line or through its variable.
+func (a *App) Given(flag string) bool { return a.flags.Changed(flag) }
 
-// value returns a flag's value as text, or "" if the command has no such flag.
-func (a *app) value(flag string) string {
+// Value returns a flag's value as text, or "" if the command has no such flag.
+func (a *App) Value(flag string) string {
 	if f := a.flags.Lookup(flag); f != nil {
 		return f.Value.String()
 	}
 	return ""
 }
 
-// active reports whether the user set a flag to something other than nothing or false.
-func (a *app) active(flag string) bool {
-	return a.given(flag) && a.value(flag) != "" && a.value(flag) != "false"
+// Active reports whether the user set a flag to something other than nothing or false.
+func (a *App) Active(flag string) bool {
+	return a.Given(flag) && a.Value(flag) != "" && a.Value(flag) != "false"
 }
 
 const (
-	maxFPS = 240
-	// maxLimit is far beyond any machine, and keeps the products of limits from overflowing.
-	maxLimit = 100_000_000
+	// MaxLimit is far beyond any machine, and keeps the products of limits from overflowing.
+	MaxLimit = 100_000_000
 	// maxDuration, ten years, keeps sums of times from overflowing.
 	maxDuration = 10 * 365 * 24 * time.Hour
 	// minSmokeDuration leaves one second to measure after the first second, which is left out of the rates.
@@ -125,87 +122,72 @@ const (
 )
 
 // checkFlags refuses values that are out of range, and flags that other flags would leave without effect.
-func (a *app) checkFlags() error {
+func (a *App) checkFlags() error {
 	var minDuration time.Duration
-	maxClients := lab.MaxBots
-	switch a.command {
+	maxClients := MaxBots
+	switch a.Command {
 	case "smoke":
 		minDuration = minSmokeDuration
 	case "sim":
 		minDuration = time.Nanosecond
-		maxClients = shooter.Schema.Seats + host.DefaultLimits().Watchers
+		maxClients = a.Schema.Seats + host.DefaultLimits().Watchers
 	}
 	return cmp.Or(
-		inRange(a, "fps", a.fps, 1, maxFPS),
-		inRange(a, "clients", a.clients, 1, maxClients),
-		inRange(a, "max-rooms", a.maxRooms, 1, maxLimit),
-		inRange(a, "max-clients", a.maxClients, 1, maxLimit),
-		inRange(a, "max-guests", a.server.SSH.MaxGuests, 0, maxLimit),
-		inRange(a, "max-test-load", a.maxTestLoad, 0, maxLimit),
-		inRange(a, "duration", a.duration, minDuration, maxDuration),
-		inRange(a, "drain", a.drain, 0, maxDuration),
-		inRange(a, "connect-timeout", a.connectTimeout, time.Nanosecond, maxDuration),
-		inRange(a, "peer-timeout", a.peerTimeout, protocol.SilenceLimit, maxDuration),
-		a.checkPositive("trace-rate", a.trace.Rate),
-		a.checkPositive("trace-scale", a.trace.Scale),
+		InRange(a, "clients", a.clients, 1, maxClients),
+		InRange(a, "max-rooms", a.maxRooms, 1, MaxLimit),
+		InRange(a, "max-clients", a.maxClients, 1, MaxLimit),
+		InRange(a, "max-test-load", a.maxTestLoad, 0, MaxLimit),
+		InRange(a, "duration", a.duration, minDuration, maxDuration),
+		InRange(a, "drain", a.drain, 0, maxDuration),
+		InRange(a, "connect-timeout", a.connectTimeout, time.Nanosecond, maxDuration),
+		InRange(a, "peer-timeout", a.peerTimeout, protocol.SilenceLimit, maxDuration),
 		a.checkChoice("difficulty"),
 		a.checkChoice("carrier"),
-		a.checkAddress("listen"),
-		a.checkAddress("ssh"),
-		a.checkAddress("metrics"),
+		a.checkChoice("plot-axes"),
+		a.CheckAddress("listen"),
+		a.CheckAddress("metrics"),
 		protocol.CheckName("name", a.name),
 		protocol.CheckName("room", a.room),
-		a.refuseIf(!a.active("ssh"), "authorized-keys", "without --ssh"),
-		a.refuseIf(!a.server.Listen.TCP, "web-url", "with --tcp=false"),
-		a.refuseIf(a.watch, "bot", "with --watch: a watcher has no ship"),
-		a.refuseIf(a.json, "print-invite", "with --json, which prints only the report: read --invite-file"),
-		a.refuseIf(a.traceFile == "", "trace-rate trace-columns trace-scale", "without --trace"),
-		a.refuseIf(a.traceFile != "", "scenario difficulty entities clients", "with --trace, which replaces the game"),
-		a.refuseIf(a.given("at"), "require best baseline twice", "with --at, which stops the run before it is judged"),
-		a.refuseIf(a.chaos, "best baseline", "with --chaos, where every seed is a different test"),
+		a.RefuseIf(a.watch, "bot", "with --watch: a watcher has no "+a.Schema.DisplayName()),
+		a.RefuseIf(a.JSON, "print-invite", "with --json, which prints only the report: read --invite-file"),
+		a.RefuseIf(a.Given("at"), "require best baseline twice", "with --at, which stops the run before it is judged"),
+		a.RefuseIf(a.plotFile == "" || a.entity == "", "plot-axes", "without --plot and --entity"),
+		a.RefuseIf(a.chaos, "best baseline", "with --chaos, where every seed is a different test"),
 	)
 }
 
-// inRange returns an error if a flag was given and its value is not from low to high.
-func inRange[T cmp.Ordered](a *app, flag string, value, low, high T) error {
-	if a.given(flag) && (value < low || value > high) {
+// InRange returns an error if a flag was given and its value is not from low to high.
+func InRange[T cmp.Ordered](a *App, flag string, value, low, high T) error {
+	if a.Given(flag) && (value < low || value > high) {
 		return fmt.Errorf("--%s is %v: it must be from %v to %v", flag, value, low, high)
 	}
 	return nil
 }
 
-// checkPositive returns an error if a flag was given and its value is zero, negative or NaN.
-func (a *app) checkPositive(flag string, value float64) error {
-	if !a.given(flag) || value > 0 {
-		return nil
-	}
-	return fmt.Errorf("--%s is %v: it must be above 0", flag, value)
-}
-
 // checkChoice returns an error if the user gave a flag a value that is neither its default nor one of its allowed
 // words.
-func (a *app) checkChoice(flag string) error {
-	if value := a.value(flag); a.given(flag) && value != a.flags.Lookup(flag).DefValue && !slices.Contains(choices[flag], value) {
-		return fmt.Errorf("--%s is %q: choose from %s", flag, value, choiceList(flag))
+func (a *App) checkChoice(flag string) error {
+	if value := a.Value(flag); a.Given(flag) && value != a.flags.Lookup(flag).DefValue && !slices.Contains(a.Choices[flag], value) {
+		return fmt.Errorf("--%s is %q: choose from %s", flag, value, a.choiceList(flag))
 	}
 	return nil
 }
 
-// checkAddress returns an error if a flag is set and is not HOST:PORT with a valid port. Checking it early makes the
+// CheckAddress returns an error if a flag is set and is not HOST:PORT with a valid port. Checking it early makes the
 // program exit with the code for bad input, and not with the code for a network failure.
-func (a *app) checkAddress(flag string) error {
-	_, port, _ := net.SplitHostPort(a.value(flag)) // on an error the port is empty
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil && a.active(flag) {
-		return fmt.Errorf("--%s is %q: write HOST:PORT or :PORT, with a port up to 65535", flag, a.value(flag))
+func (a *App) CheckAddress(flag string) error {
+	_, port, _ := net.SplitHostPort(a.Value(flag)) // on an error the port is empty
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil && a.Active(flag) {
+		return fmt.Errorf("--%s is %q: write HOST:PORT or :PORT, with a port up to 65535", flag, a.Value(flag))
 	}
 	return nil
 }
 
-// refuseIf returns the error "--FLAG has no effect REASON" if condition is true and the user has set one of the flags,
+// RefuseIf returns the error "--FLAG has no effect REASON" if condition is true and the user has set one of the flags,
 // whose names are separated by spaces.
-func (a *app) refuseIf(condition bool, flags, reason string) error {
+func (a *App) RefuseIf(condition bool, flags, reason string) error {
 	for flag := range strings.FieldsSeq(flags) {
-		if condition && a.active(flag) {
+		if condition && a.Active(flag) {
 			return fmt.Errorf("--%s has no effect %s", flag, reason)
 		}
 	}
@@ -217,8 +199,8 @@ type parsed struct {
 	// parseFlags sets these for every command.
 	requirements []measure.Requirement
 	faults       measure.FaultPlan
-	overrides    lab.Overrides
-	baseline     lab.Baseline
+	overrides    Overrides
+	baseline     Baseline
 
 	// planRealTime sets these for the commands that use real sockets.
 	clock     live.Clock
@@ -230,10 +212,10 @@ type parsed struct {
 
 // parseFlags parses the flags that have their own syntax (--require, --fault, --entity and the sync settings), and
 // reads the --config and --baseline files. It stores the results in a.
-func (a *app) parseFlags() error {
+func (a *App) parseFlags() error {
 	for _, text := range a.requireTexts {
 		requirement, err := measure.ParseRequirement(text)
-		if err := cmp.Or(err, lab.FlagError("require", labGame.CheckMetric(requirement.Metric))); err != nil {
+		if err := cmp.Or(err, FlagError("require", a.CheckMetric(requirement.Metric))); err != nil {
 			return err
 		}
 		a.requirements = append(a.requirements, requirement)
@@ -245,15 +227,15 @@ func (a *app) parseFlags() error {
 		}
 		a.faults = append(a.faults, fault)
 	}
-	a.overrides = lab.Overrides{Path: a.configFile, Flags: lab.Lists{}}
-	for _, name := range lab.SettingNames() {
-		if a.given(name) { // a setting's name has underscores, which the flag set treats as hyphens
-			a.overrides.Flags[name] = commaList(a.value(name))
+	a.overrides = Overrides{Path: a.configFile, Flags: Lists{}}
+	for _, name := range SettingNames() {
+		if a.Given(name) { // a setting's name has underscores, which the flag set treats as hyphens
+			a.overrides.Flags[name] = commaList(a.Value(name))
 		}
 	}
 	var configErr, baselineErr error
 	a.overrides.File, configErr = parseFile("config", a.configFile, maxConfigBytes, parseConfig)
-	a.baseline, baselineErr = parseFile("baseline", a.baselineFile, maxBaselineBytes, lab.ParseBaseline)
+	a.baseline, baselineErr = parseFile("baseline", a.baselineFile, maxBaselineBytes, ParseBaseline)
 	return cmp.Or(configErr, baselineErr, a.parseEntity())
 }
 
@@ -268,12 +250,12 @@ func commaList(text string) (items []string) {
 // planRealTime prepares a run on real sockets, as opposed to a simulation. It starts the clock, chooses the scenario
 // and the sync settings, and checks that the injected faults are possible. It sets up link emulation only if the flags
 // ask for an impaired link or an outage.
-func (a *app) planRealTime() error {
+func (a *App) planRealTime() error {
 	a.clock = live.NewClock()
 	var setupErr, settingsErr error
 	a.setup, setupErr = a.chooseSetup(model.Setup{})
-	a.settings, a.changes, settingsErr = a.overrides.Resolve(shooter.Schema, a.profile)
-	up, down, linkErr := a.link.Parse()
+	a.settings, a.changes, settingsErr = a.overrides.Resolve(a.Schema, a.profile)
+	up, down, linkErr := a.Link.Parse()
 	for _, fault := range a.faults {
 		if fault.NeedsSim() {
 			return fmt.Errorf("only sim can inject the fault %q", fault)

@@ -1,4 +1,4 @@
-package server_test
+package cli
 
 import (
 	"errors"
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -18,6 +19,7 @@ import (
 	"ghostfire/internal/server"
 	"ghostfire/internal/shooter"
 	"ghostfire/internal/statefile"
+	"ghostfire/world"
 )
 
 func check(t *testing.T, err error) {
@@ -27,10 +29,31 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func newConfig(t *testing.T) server.Config {
+// testConfig is all that a gameServer is started with.
+type testConfig struct {
+	server.Config
+	StartMode world.StartMode
+	WebURL    string
+	SSH       sshConfig
+}
+
+func startTestServer(config testConfig) (*gameServer, error) {
+	s := &gameServer{startMode: config.StartMode, webURL: config.WebURL, sshConfig: config.SSH}
+	_, err := s.start(config.Config)
+	return s, err
+}
+
+// removeBrowserClient makes servers behave as in a build without the browser client, until the test ends.
+func removeBrowserClient(t *testing.T) {
+	embedded := pageFiles
+	pageFiles = fstest.MapFS{}
+	t.Cleanup(func() { pageFiles = embedded })
+}
+
+func newConfig(t *testing.T) testConfig {
 	settings, err := shooter.Schema.Profile(protocol.DefaultProfile)
 	check(t, err)
-	config := server.Config{Folder: statefile.Folder(t.TempDir()), KeepKeys: true}
+	config := testConfig{Config: server.Config{Folder: statefile.Folder(t.TempDir()), KeepKeys: true}}
 	config.Host = host.Config{
 		Schema: shooter.Schema, Name: "test", Settings: settings, SeatHold: time.Minute, Limits: host.DefaultLimits(), Observe: func(*host.Source, protocol.Event) {},
 	}
@@ -43,9 +66,9 @@ func newConfig(t *testing.T) server.Config {
 type secrets struct{ code, password string }
 
 // secretsOf starts a server, closes it, and returns its invite code and SSH password.
-func secretsOf(t *testing.T, config server.Config) secrets {
+func secretsOf(t *testing.T, config testConfig) secrets {
 	t.Helper()
-	s, err := server.Start(config)
+	s, err := startTestServer(config)
 	check(t, err)
 	defer s.Close()
 	_, code, _ := strings.Cut(s.Invite.Reveal(), "/")
@@ -84,12 +107,12 @@ func TestAFailedStartNamesThePartAndKeepsTheInvite(t *testing.T) {
 	check(t, err)
 	defer taken.Close()
 	for name, c := range map[string]struct {
-		breakConfig func(*server.Config)
+		breakConfig func(*testConfig)
 		want        any
 	}{
-		"ssh":       {func(c *server.Config) { c.SSH.Address = taken.Addr().String() }, &server.PortError{}},
-		"metrics":   {func(c *server.Config) { c.Metrics = taken.Addr().String() }, &server.MetricsError{}},
-		"advertise": {func(c *server.Config) { c.Advertise = "127.0.0.1:port" }, &server.AdvertiseError{}},
+		"ssh":       {func(c *testConfig) { c.SSH.Address = taken.Addr().String() }, &server.PortError{}},
+		"metrics":   {func(c *testConfig) { c.Metrics = taken.Addr().String() }, &server.MetricsError{}},
+		"advertise": {func(c *testConfig) { c.Advertise = "127.0.0.1:port" }, &server.AdvertiseError{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			config := newConfig(t)
@@ -97,7 +120,7 @@ func TestAFailedStartNamesThePartAndKeepsTheInvite(t *testing.T) {
 			broken := config
 			broken.Rotate = true
 			c.breakConfig(&broken)
-			if _, err := server.Start(broken); !errors.As(err, c.want) {
+			if _, err := startTestServer(broken); !errors.As(err, c.want) {
 				t.Fatalf("got %v, want a %T", err, c.want)
 			}
 			if config.Folder.NewestHost() != "" || secretsOf(t, config) != before {
@@ -125,7 +148,7 @@ func TestASocketThatDiesIsLoggedAndReported(t *testing.T) {
 	config := newConfig(t)
 	config.Listen.Socket = socket
 	config.Log = zerolog.New(zerolog.SyncWriter(&log))
-	s, err := server.Start(config)
+	s, err := startTestServer(config)
 	check(t, err)
 	check(t, socket.Close())
 	err = <-s.Failed()
@@ -154,15 +177,15 @@ func TestWebURLNeedsTheBrowserClient(t *testing.T) {
 	config := newConfig(t)
 	config.Listen.TCP = true
 	config.WebURL = "https://example.org/"
-	server.RemoveBrowserClient(t)
+	removeBrowserClient(t)
 	if err := startError(config); err == nil || !strings.Contains(err.Error(), "make build") {
 		t.Errorf("got %v, want an error that says how to build the client", err)
 	}
 }
 
 // startError starts a server, closes it, and returns the error from starting it.
-func startError(config server.Config) error {
-	s, err := server.Start(config)
+func startError(config testConfig) error {
+	s, err := startTestServer(config)
 	if err == nil {
 		s.Close()
 	}
@@ -205,8 +228,8 @@ func TestCreatingOrReplacingAKeyIsLogged(t *testing.T) {
 }
 
 func TestTheSSHHostKeySurvivesRestartsAndRotation(t *testing.T) {
-	fingerprint := func(config server.Config) string {
-		s, err := server.Start(config)
+	fingerprint := func(config testConfig) string {
+		s, err := startTestServer(config)
 		check(t, err)
 		defer s.Close()
 		return s.SSH.Fingerprint

@@ -1,4 +1,4 @@
-package cli
+package lab
 
 import (
 	"bytes"
@@ -16,8 +16,6 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"ghostfire/internal/lab"
 )
 
 // readText reads up to limit bytes of a text file, and drops its byte-order mark if it has one.
@@ -43,23 +41,23 @@ func parseFile[T any](flag, path string, maxBytes int, parse func([]byte) (T, er
 	}
 	text, err := readText(path, int64(maxBytes)+1)
 	if err != nil {
-		return value, lab.FlagError(flag, err)
+		return value, FlagError(flag, err)
 	}
 	if len(text) > maxBytes {
 		return value, fmt.Errorf("--%s %s: it is larger than %s", flag, path, humanize.IBytes(uint64(maxBytes)))
 	}
 	value, err = parse(text)
-	return value, lab.FlagError(flag+" "+path, err)
+	return value, FlagError(flag+" "+path, err)
 }
 
 // parseConfig returns the settings in the [network] table of a TOML file. Each setting becomes a list of strings: the
 // elements of an array, or else the single value. Any other table is an error.
-func parseConfig(text []byte) (lab.Lists, error) {
+func parseConfig(text []byte) (Lists, error) {
 	var tables map[string]any
 	if err := toml.Unmarshal(text, &tables); err != nil {
 		return nil, explainSyntax(text, err)
 	}
-	lists := lab.Lists{}
+	lists := Lists{}
 	for name, table := range tables {
 		network, isTable := table.(map[string]any)
 		if name != "network" || !isTable {
@@ -113,13 +111,13 @@ var fileFlags = []struct{ name, kind, pattern string }{
 
 // checkFiles protects the user's files before anything is written. It returns an error if two of the command's paths
 // name the same file, or if an output would overwrite a file of another kind, as recognised by its first bytes.
-func (a *app) checkFiles() error {
+func (a *App) checkFiles() error {
 	var paths []string
-	if a.command == "replay" {
-		paths = slices.Clone(a.args)
+	if !hasWord("join smoke", a.Command) { // their argument is an invite; any other argument is a file
+		paths = slices.Clone(a.Args)
 	}
 	for _, file := range fileFlags {
-		path := a.value(file.name)
+		path := a.Value(file.name)
 		if path == "" {
 			continue
 		}
@@ -129,12 +127,12 @@ func (a *app) checkFiles() error {
 			}
 		}
 		paths = append(paths, path)
-		if file.kind == "" || file.name == "invite-file" && hasWord("join smoke", a.command) {
+		if file.kind == "" || file.name == "invite-file" && hasWord("join smoke", a.Command) {
 			continue // it is an input
 		}
 		head, err := readHead(path)
 		if err != nil {
-			return lab.FlagError(file.name, err)
+			return FlagError(file.name, err)
 		}
 		if len(head) > 0 && !regexp.MustCompile(file.pattern).Match(head) {
 			return fmt.Errorf("--%s: %s exists and is not %s: choose another name, or delete the file", file.name, path, file.kind)
