@@ -28,7 +28,7 @@ linters:
           list-mode: strict
           allow: [$gostd, ghostfire/world, ghostfire/snapshot/model]
         snapshot:
-          files: ["**/snapshot/**", "**/internal/engine/**"]
+          files: ["**/snapshot/**", "**/internal/engine/**", "!**/snapshot/lab/**"]
           list-mode: strict
           allow: [$gostd, ghostfire/snapshot, ghostfire/transport, ghostfire/internal/engine, ghostfire/internal/text, go.uber.org/goleak]
         model:
@@ -39,11 +39,17 @@ linters:
           files: ["**/snapshot/example/**"]
           deny:
             - { pkg: ghostfire/internal, desc: the example uses only what another module can }
+        lab:
+          files: ["**/snapshot/lab/**", "**/internal/lab/**", "**/internal/server/**", "**/internal/logging/**", "**/internal/statefile/**", "!$test"]
+          list-mode: lax
+          allow: [ghostfire/snapshot, ghostfire/transport, ghostfire/internal/engine, ghostfire/internal/lab, ghostfire/internal/logging, ghostfire/internal/server, ghostfire/internal/statefile, ghostfire/internal/text]
+          deny:
+            - { pkg: ghostfire, desc: every game links the lab and so it must not link the shooter }
         game:
           files: ["**/internal/shooter/**", "!$test"]
           deny:
-            - { pkg: ghostfire/internal/lab, desc: the lab uses the game }
-            - { pkg: ghostfire/internal/server, desc: the server uses the game }
+            - { pkg: ghostfire/internal/lab, desc: only cli joins the game to the lab }
+            - { pkg: ghostfire/internal/server, desc: only cli joins the game to the server }
         host:
           files: ["**/internal/engine/host/**", "!$test"]
           deny:
@@ -85,10 +91,10 @@ linters:
           deny:
             - { pkg: ghostfire/internal/cli, desc: only main runs the command line }
         flags:
-          files: ["!**/internal/cli/**"]
+          files: ["!**/internal/cli/**", "!**/internal/lab/**"]
           deny:
-            - { pkg: github.com/spf13/cobra, desc: only cli has commands }
-            - { pkg: github.com/spf13/pflag, desc: only cli has flags }
+            - { pkg: github.com/spf13/cobra, desc: only lab and cli have commands }
+            - { pkg: github.com/spf13/pflag, desc: only lab and cli have flags }
         core:
           files: ["**/world/**", "**/internal/engine/**", "**/snapshot/model/**", "**/snapshot/wire/**", "**/transport/link/**", "**/transport/budget.go", "**/transport/path.go", "!**/engine/live/**", "!**/engine/measure/shared.go", "!$test"]
           deny:

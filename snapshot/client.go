@@ -52,7 +52,12 @@ func DialWith[I, A, G comparable, L any](ctx context.Context, game Game[I, A, G,
 		running.Close(true)
 		return nil, err
 	}
-	return &Client[I, A, G, L]{live: running}, nil
+	return game.WrapClient(running), nil
+}
+
+// WrapClient gives the game's types to one of the engine's running clients. It is for package lab; a game calls [Dial].
+func (Game[I, A, G, L]) WrapClient(running *live.Client) *Client[I, A, G, L] {
+	return &Client[I, A, G, L]{live: running}
 }
 
 // SetInput sets the input that the player holds from now on.

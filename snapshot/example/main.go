@@ -1,3 +1,5 @@
 package main
 
-func main() {}
+import "ghostfire/snapshot/lab"
+
+func main() { lab.Main(game, hunt) }
