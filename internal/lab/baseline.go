@@ -93,7 +93,7 @@ func (b Baseline) Compare(runs []*measure.Run) (comparisons []measure.Comparison
 }
 
 // parameterNames lists the ways in which two runs can be set up differently.
-var parameterNames = append([]string{"scenario", "difficulty", "link", "sync"}, SettingNames()...)
+var parameterNames = append([]string{"scenario", "difficulty", "link", "sync"}, settingNames()...)
 
 // parameter returns a run's scenario, link, sync setting or other parameter by name, as text. It returns "-" if the run
 // has no such parameter.

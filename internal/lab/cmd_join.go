@@ -123,7 +123,7 @@ func (a *App) play(ctx context.Context, config live.ClientConfig, onAway func(bo
 		if client.SeatsTaken(err) {
 			err = fmt.Errorf("%w, but you can join with --watch", err)
 		}
-		return nil, true, networkError{WithAddressHint(err, config.Invite, config.Route)}
+		return nil, true, networkError{withAddressHint(err, config.Invite, config.Route)}
 	}
 	a.beginRecording()
 	playing, cancel := a.forDuration(ctx)

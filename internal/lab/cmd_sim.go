@@ -58,7 +58,7 @@ func (a *App) sim(ctx context.Context) error {
 	}
 	a.summary = study.Summary
 	if a.plotFile != "" {
-		a.outputErr = cmp.Or(FlagError("plot", study.WritePlot(a.entity)), a.outputErr)
+		a.outputErr = cmp.Or(FlagError("plot", study.writePlot(a.entity)), a.outputErr)
 	}
 	if !a.JSON {
 		study.Write(a.Stdout)
@@ -85,7 +85,7 @@ func (a *App) planStudy() (*Study, error) {
 	}
 	var bestErr, plotErr, hookErr, atErr error
 	if a.best != "" {
-		bestErr = FlagError("best", a.CheckMetric(study.Summary.Ranked))
+		bestErr = FlagError("best", a.checkMetric(study.Summary.Ranked))
 	}
 	if a.plotFile != "" {
 		plotErr = FlagError("plot", cmp.Or(CheckPlotName(a.plotFile), logging.CheckWritable(a.plotFile)))

@@ -18,7 +18,7 @@ const (
 
 var (
 	// settingFlags lists the flags of the sync settings.
-	settingFlags = FlagName(strings.Join(SettingNames(), " ")) + " "
+	settingFlags = flagName(strings.Join(settingNames(), " ")) + " "
 	gameFlags    = "scenario difficulty entities seed sync config " + settingFlags
 	hostingFlags = gameFlags + runFlags + tapFlags + "invite-file tcp "
 )
@@ -163,7 +163,7 @@ func (a *App) rootCommand() *cobra.Command {
 	root.SuggestionsMinimumDistance = 2
 	// A setting's flag may also be spelt with underscores, as in a settings file.
 	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(FlagName(name))
+		return pflag.NormalizedName(flagName(name))
 	})
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, command.CommandPath())

@@ -100,7 +100,7 @@ func (a *App) defineFlags() *pflag.FlagSet {
 	f.StringVar(&a.profile, "sync", protocol.DefaultProfile, "sync `PROFILE`: "+a.choiceList("sync"))
 	f.StringVar(&a.configFile, "config", "", "TOML `FILE` whose [network] table changes the profile's settings")
 	for _, setting := range protocol.SettingTable() {
-		switch name, help := FlagName(setting.Name), "setting: "+setting.Help; {
+		switch name, help := flagName(setting.Name), "setting: "+setting.Help; {
 		case setting.IsSwitch():
 			f.Bool(name, false, help+" (=true or =false)")
 		case setting.Choices != nil:

@@ -124,7 +124,7 @@ const (
 // checkFlags refuses values that are out of range, and flags that other flags would leave without effect.
 func (a *App) checkFlags() error {
 	var minDuration time.Duration
-	maxClients := MaxBots
+	maxClients := maxBots
 	switch a.Command {
 	case "smoke":
 		minDuration = minSmokeDuration
@@ -215,7 +215,7 @@ type parsed struct {
 func (a *App) parseFlags() error {
 	for _, text := range a.requireTexts {
 		requirement, err := measure.ParseRequirement(text)
-		if err := cmp.Or(err, FlagError("require", a.CheckMetric(requirement.Metric))); err != nil {
+		if err := cmp.Or(err, FlagError("require", a.checkMetric(requirement.Metric))); err != nil {
 			return err
 		}
 		a.requirements = append(a.requirements, requirement)
@@ -228,7 +228,7 @@ func (a *App) parseFlags() error {
 		a.faults = append(a.faults, fault)
 	}
 	a.overrides = Overrides{Path: a.configFile, Flags: Lists{}}
-	for _, name := range SettingNames() {
+	for _, name := range settingNames() {
 		if a.Given(name) { // a setting's name has underscores, which the flag set treats as hyphens
 			a.overrides.Flags[name] = commaList(a.Value(name))
 		}

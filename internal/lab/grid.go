@@ -92,7 +92,7 @@ func (o Overrides) mentionFile(err error) error {
 // grid is the settings of every profile under every valid combination of the overrides.
 type grid struct {
 	settings []protocol.Settings
-	swept    []string // the settings that have several values, in the order of SettingNames
+	swept    []string // the settings that have several values, in the order of settingNames
 	skipped  []error  // why each invalid combination was left out
 }
 
@@ -102,7 +102,7 @@ type grid struct {
 func newGrid(schema *protocol.Schema, profiles []string, overrides Overrides) (g grid, err error) {
 	lists := overrides.merged()
 	// A setting is swept if the user listed several values for it.
-	g.swept = slices.DeleteFunc(SettingNames(), func(name string) bool { return len(lists[name]) < 2 })
+	g.swept = slices.DeleteFunc(settingNames(), func(name string) bool { return len(lists[name]) < 2 })
 	valueSets, err := combinations(lists, g.swept, maxRuns/len(profiles))
 	if err != nil {
 		return g, err

@@ -67,8 +67,8 @@ func (g Game) newMeter(config measure.MeterConfig) *measure.SharedMeter {
 	return measure.NewSharedMeter(config)
 }
 
-// CheckMetric returns an error that suggests similar names if the game has no such metric.
-func (g Game) CheckMetric(metric measure.Metric) error {
+// checkMetric returns an error that suggests similar names if the game has no such metric.
+func (g Game) checkMetric(metric measure.Metric) error {
 	const maxSuggestions = 4 // keeps the error to one line
 	known := (&measure.Run{Extras: g.Extras}).MetricNames()
 	if slices.Contains(known, metric) {
@@ -114,11 +114,11 @@ func FlagError(flag string, err error) error {
 	return fmt.Errorf("--%s: %w", flag, err)
 }
 
-// FlagName returns the name of a setting's flag.
-func FlagName(setting string) string { return strings.ReplaceAll(setting, "_", "-") }
+// flagName returns the name of a setting's flag.
+func flagName(setting string) string { return strings.ReplaceAll(setting, "_", "-") }
 
-// SettingNames returns the names of the sync settings, in the order in which reports list them.
-func SettingNames() (names []string) {
+// settingNames returns the names of the sync settings, in the order in which reports list them.
+func settingNames() (names []string) {
 	for _, setting := range protocol.SettingTable() {
 		names = append(names, setting.Name)
 	}

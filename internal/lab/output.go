@@ -151,6 +151,6 @@ func (a *App) addRun(run *measure.Run, runErr error) {
 	run.Require(a.requirements...)
 	a.Runs = append(a.Runs, run)
 	if a.requirements != nil && !a.JSON && runErr == nil {
-		WriteVerdict(a.Stdout, run)
+		writeVerdict(a.Stdout, run)
 	}
 }

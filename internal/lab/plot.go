@@ -36,11 +36,10 @@ func (s *Study) plotsOverTime() bool {
 	return s.Base.Entity != 0 || len(s.grid.swept) == 0 && s.Summary.Ranked == ""
 }
 
-// WritePlot draws the results of the study to the file s.Plot. If the study follows one entity, the plot shows its true
-// and its drawn position, over time or as a path, with entityName in the title.
-// Otherwise the plot shows error, bandwidth and state age over
-// time, or error against bandwidth.
-func (s *Study) WritePlot(entityName string) error {
+// writePlot draws the results of the study to the file s.Plot. If the study follows one entity, the plot shows its true
+// and its drawn position, over time or as a path, with entityName in the title. Otherwise the plot shows error,
+// bandwidth and state age over time, or error against bandwidth.
+func (s *Study) writePlot(entityName string) error {
 	var panels []panel
 	switch {
 	case s.Base.Entity != 0:

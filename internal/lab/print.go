@@ -14,8 +14,8 @@ import (
 	"ghostfire/internal/text"
 )
 
-// WriteVerdict prints a run's checks, and then PASS or FAIL.
-func WriteVerdict(w io.Writer, run *measure.Run) {
+// writeVerdict prints a run's checks, and then PASS or FAIL.
+func writeVerdict(w io.Writer, run *measure.Run) {
 	run.WriteChecks(w)
 	fmt.Fprintf(w, "\n%s\n", verdict(run))
 }

@@ -24,8 +24,8 @@ import (
 	"ghostfire/transport"
 )
 
-// MaxBots is the number of clients that a host admits for smoke tests by default.
-const MaxBots = 512
+// maxBots is the number of clients that a host admits for smoke tests by default.
+const maxBots = 512
 
 // startGap spaces out the bots' handshakes, which would otherwise slow each other down and hit the host's rate limit.
 const startGap = 4 * time.Millisecond
@@ -312,7 +312,7 @@ func (t *Smoke) joinFailure(err error) *Failure {
 	case errors.Is(err, client.ErrNoSnapshot):
 		return &Failure{"snapshot", err, "check that the host is ticking, and that the network carries 1,200-byte packets"}
 	case t.Invite != nil:
-		err = WithAddressHint(err, *t.Invite, t.Route)
+		err = withAddressHint(err, *t.Invite, t.Route)
 	}
 	return &Failure{"handshake", err, ""}
 }
@@ -401,8 +401,8 @@ func (t *Smoke) closeBots() {
 	closing.Wait()
 }
 
-// WithAddressHint adds advice to the error of a failed dial, if the host's TCP port was closed or its address is private.
-func WithAddressHint(err error, invite transport.Invite, route transport.Route) error {
+// withAddressHint adds advice to the error of a failed dial, if the host's TCP port was closed or its address is private.
+func withAddressHint(err error, invite transport.Invite, route transport.Route) error {
 	direct := invite.URL == "" && route.Via == nil
 	if errors.Is(err, syscall.ECONNREFUSED) && direct && !route.Tries(transport.UDP, invite) {
 		return fmt.Errorf("%w (check that the host is running, and not with --tcp=false; --carrier udp needs no TCP port)", err)

@@ -46,7 +46,7 @@ type Study struct {
 	// TraceID is set if a trace replaces the game. It returns an entity's id in the trace.
 	TraceID  func(model.EntityID) string
 	Baseline Baseline
-	Plot     string // the file for WritePlot, or ""
+	Plot     string // the file for writePlot, or ""
 	PlotXY   bool   // plot the followed entity's x against its y, instead of both against time
 	// Flags returns the user's command-line flags, except the named flags. They go into the command that repeats a failed run.
 	Flags func(except []string) []string
@@ -332,8 +332,8 @@ func (s *Study) commandLine(params spec) string {
 	// Leave out the user's flags that this command sets itself, or that only concern output or several runs.
 	omitted := strings.Fields("seed seeds chaos sync link json plot plot-axes at record overwrite log-file log-level best baseline")
 	for _, name := range s.grid.swept {
-		words = append(words, "--"+FlagName(name), fmt.Sprint(params.settings.Values()[name]))
-		omitted = append(omitted, FlagName(name))
+		words = append(words, "--"+flagName(name), fmt.Sprint(params.settings.Values()[name]))
+		omitted = append(omitted, flagName(name))
 	}
 	return text.ShellCommand(slices.Concat(s.Game.Invocation, words, s.Flags(omitted), params.drawn.Args())...)
 }
