@@ -245,3 +245,12 @@ func TestAPanicIsAFailedRun(t *testing.T) {
 		t.Errorf("got %+v", failed)
 	}
 }
+
+// Some fields hold a tick, and reach the ends of their ranges only if an entity spawns right at a wrap.
+func TestTheFirstEnemiesMaySpawnOnAnyTickNearAWrap(t *testing.T) {
+	for ticksBefore := range world.LookAhead + 5 {
+		x := experiment("predictive", "lan", world.Swarm)
+		x.Setup.Entities, x.Players, x.Duration = 3, 1, time.Second
+		simulate(t, x, "wrap@"+world.Clock.Time(ticksBefore).String())
+	}
+}

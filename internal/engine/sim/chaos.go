@@ -152,7 +152,7 @@ func (c Case) run(ctx context.Context, schema *protocol.Schema, seed uint64) (*m
 }
 
 const (
-	// All faults happen in a period at the start of the run.
+	// All faults happen in one period, which starts the run unless the run is very long.
 	minFaultPeriod, maxFaultPeriod = 4 * time.Second, 14 * time.Second
 	maxFaults                      = 7
 	// recoveryPeriod is how long a run continues after the period of faults.
@@ -165,6 +165,10 @@ const (
 	marathon, marathonOdds, fewEntities = 110 * time.Second, 4, 10
 	// In one run of partnerQuitOdds, the second client quits and stays away until the faults end.
 	partnerQuitOdds = 6
+	// In one run of recurrenceOdds, a fault recurs often enough that the short counters of snapshots and clock epochs wrap.
+	recurrences, recurrenceOdds = 12, 10
+	// openingPeriod is about how long the first clients take to join, and the first entities to enter play.
+	openingPeriod = 500 * time.Millisecond
 	// freezeLength lets precomputed paths run out and clients converge.
 	freezeLength = 4 * time.Second
 	// MinChaosDuration allows for one second of faults and for the recovery period.
@@ -252,6 +256,7 @@ func (g generator) next() Case {
 	}
 	// Choose how long the faults last. If the user gave no duration, derive the duration from that period.
 	period := g.given.Duration - recoveryPeriod
+	var delay time.Duration // how long the run plays before the period starts
 	if g.given.Duration == 0 {
 		period = max(g.between(minFaultPeriod, maxFaultPeriod), g.given.FaultsEnd+time.Second).Truncate(time.Second)
 		// Sometimes leave room for a client's long absence.
@@ -259,8 +264,10 @@ func (g generator) next() Case {
 			period = max(period, longAbsence+2*time.Second)
 		}
 		c.Duration = period + recoveryPeriod + boundedPeriod
-		// A small world is cheap to simulate, so it sometimes gets a very long run.
+		// A small world is cheap to simulate, so it sometimes gets a very long run. The faults may then come after
+		// the room has outlived every timeout.
 		if c.Entities > 0 && c.Entities <= fewEntities && g.oneIn(marathonOdds) {
+			delay = g.between(0, marathon-c.Duration)
 			c.Duration = marathon
 		}
 	}
@@ -272,8 +279,11 @@ func (g generator) next() Case {
 	if !g.given.Faults {
 		clients := cmp.Or(g.given.Clients, c.Clients, 1)
 		c.Faults = g.faults(period, clients)
+		for i := range c.Faults {
+			c.Faults[i].At += delay
+		}
 		c.Recover = c.Recover && len(c.Faults) > 0
-		c.Faults = append(c.Faults, g.harmlessFaults(period, cmp.Or(c.Duration, g.given.Duration), clients)...)
+		c.Faults = append(c.Faults, g.harmlessFaults(delay+period, cmp.Or(c.Duration, g.given.Duration), clients)...)
 	}
 	if !g.given.Difficulty {
 		c.Difficulty = g.difficulty(cmp.Or(g.given.Scenario, c.Scenario))
@@ -356,6 +366,9 @@ func (g generator) faults(period time.Duration, clients int) (plan measure.Fault
 			plan = append(plan, measure.Fault{Kind: measure.FaultReconnect, Client: f.Client, At: f.At})
 		}
 	}
+	if g.oneIn(recurrenceOdds) {
+		plan = append(plan, g.recurringFault(period, clients)...)
+	}
 	// Add any number of the game's debug commands.
 	for canDebug && g.oneIn(2) {
 		plan = append(plan, g.fault(measure.FaultDebugCommand, period, clients))
@@ -384,6 +397,17 @@ func (g generator) faults(period time.Duration, clients int) (plan measure.Fault
 	return plan
 }
 
+// recurringFault draws one brief fault, and repeats it at even intervals throughout the period.
+func (g generator) recurringFault(period time.Duration, clients int) (plan measure.FaultPlan) {
+	interval := (period / recurrences).Truncate(timeStep)
+	f := g.fault(pick(g, measure.FaultLoseSpawn, measure.FaultLoseSpawn, measure.FaultReconnect, measure.FaultHostStall), interval, clients)
+	for range recurrences {
+		plan = append(plan, f)
+		f.At += interval
+	}
+	return plan
+}
+
 // harmlessFaults draws unusual but harmless events, which must not lower the quality of play and need no recovery.
 // faultPeriod is the first part of the run's duration, in which the harmful faults happen.
 func (g generator) harmlessFaults(faultPeriod, duration time.Duration, clients int) (plan measure.FaultPlan) {
@@ -400,9 +424,10 @@ func (g generator) harmlessFaults(faultPeriod, duration time.Duration, clients i
 	if g.oneIn(4) {
 		plan = append(plan, measure.Fault{Kind: measure.FaultFreeze, At: g.between(faultPeriod, faultPeriod+2*time.Second), Length: freezeLength})
 	}
-	// Tick numbers and timestamps may wrap around during the run.
-	if g.oneIn(3) {
-		plan = append(plan, measure.Fault{Kind: measure.FaultWrap, At: g.between(time.Second, duration-2*time.Second)})
+	// Tick numbers and timestamps may wrap around during the run. Half of the wraps come in the first moments, because
+	// a wrap matters most on a tick on which something happens, and that is when clients join and the world fills.
+	if g.oneIn(2) {
+		plan = append(plan, measure.Fault{Kind: measure.FaultWrap, At: g.between(0, pick(g, openingPeriod, duration-2*time.Second))})
 	}
 	return plan
 }

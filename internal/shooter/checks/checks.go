@@ -3,7 +3,6 @@
 package checks
 
 import (
-	"fmt"
 	"time"
 
 	"ghostfire/internal/engine/check"
@@ -23,6 +22,7 @@ const (
 type Room struct {
 	history *check.History
 	shotHistory
+	held [world.Seats]world.Input // the controls that each player holds, which outlast a connection
 }
 
 // NewRoom returns the shooter's rules for the room that has the given history. It tells the history which parts of a
@@ -65,6 +65,7 @@ type checker struct {
 	anyEffectUntil           time.Duration
 	targets, previousTargets []target // the enemies in this frame, and in the previous frame
 	inputs                   inputTracker
+	resumed                  bool // the connection replaces an earlier connection, and has had no input yet
 }
 
 // CopyScene implements [check.Checks]. It copies a *world.View, into the old copy if there is one.
@@ -91,17 +92,19 @@ func (c *checker) Check() {
 // checkConversion checks that the world.View that the renderer gets has the same values as the engine's view that it
 // was converted from. The engine's checks cover only the engine's view.
 func (c *checker) checkConversion() {
+	subject := check.Subject{Kind: "rendered view"}
 	report := func(differences []protocol.Difference) {
 		for _, d := range differences {
-			c.Suspect(check.Subject{Kind: "rendered view"}, d.Field, d.Host, d.Client, "entity %d's value reached the client, and was changed on its way to the renderer", d.Entity)
+			c.Suspect(subject, d.Field, d.Host, d.Client, "entity %d's value reached the client, and was changed on its way to the renderer", d.Entity)
 		}
 	}
 	// c.View is the engine's view, and c.view is the renderer's. Compare the round, and then each sprite converted back.
 	report(protocol.Differences(0, c.View.Global, c.view.Round))
 	if want, got := len(c.View.Sprites), len(c.view.Sprites); got != want {
-		report([]protocol.Difference{{Field: "sprites", Host: fmt.Sprint(want), Client: fmt.Sprint(got)}})
+		c.Suspect(subject, "sprites", want, got, "the renderer does not get one sprite for each entity that reached the client")
+		return
 	}
-	for i := range min(len(c.view.Sprites), len(c.View.Sprites)) {
+	for i := range c.view.Sprites {
 		want, sprite := &c.View.Sprites[i], &c.view.Sprites[i]
 		got := model.Sprite{ID: sprite.ID, Pos: sprite.Pos, Angle: sprite.Angle, Health: sprite.Health, SampleTick: sprite.SampleTick, HurtAt: want.HurtAt}
 		shooter.SetFields(&got.Fields, &sprite.Traits)
@@ -114,17 +117,24 @@ func (c *checker) checkConversion() {
 	}
 }
 
-// checkHostConversion checks that the host's conversion of the world's entities to the engine's entities loses nothing,
-// by converting each entity back.
+// checkHostConversion checks that the host's conversion of the world's frame to the engine's frame loses nothing. The
+// engine's checks take the engine's frame for the truth.
 func checkHostConversion(frame *protocol.Frame, conn check.Connection) {
-	for i, want := range shooter.WorldFrame(frame).Entities {
+	report := func(subject check.Subject, want, got any) {
+		for _, d := range protocol.Differences(subject.Entity, want, got) {
+			conn.Report(check.NewFinding(subject, d.Field, d.Host, d.Client, "the value does not survive the conversion between the world and the engine"))
+		}
+	}
+	source := shooter.WorldFrame(frame)
+	report(check.Subject{Kind: "round"}, source.Round, frame.Global)
+	report(check.Subject{Kind: "paused flag"}, source.Round.State == world.Paused, frame.Paused)
+	// Convert each entity back.
+	for i, want := range source.Entities {
 		converted, got := &frame.Entities[i], world.Entity{ID: want.ID, Future: want.Future}
 		shooter.SetTraits(&got.Traits, &converted.Fields)
 		got.Pos, got.Angle, got.Health = world.VecOf(converted.Pos), converted.Angle, converted.Health
 		if got != want {
-			for _, d := range protocol.Differences(want.ID, want, got) {
-				conn.Report(check.NewFinding(check.Subject{Entity: want.ID, Kind: want.Kind.String()}, d.Field, d.Host, d.Client, "the value does not survive the conversion between the world and the engine"))
-			}
+			report(check.Subject{Entity: want.ID, Kind: want.Kind.String()}, want, got)
 		}
 	}
 }

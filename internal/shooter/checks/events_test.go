@@ -37,6 +37,13 @@ func changeHeldInput(change func(before world.Input, now *world.Input)) func(pro
 	})
 }
 
+// wrongFirstInput returns a tamper function that starts each connection with a direction that no player can hold.
+func wrongFirstInput() func(protocol.Event) events {
+	return replacing(func(e *client.Welcomed) events {
+		return events{e, &client.InputChanged{Before: world.Input{}, Input: world.Input{Move: world.UpRight + 1}}}
+	})
+}
+
 func TestUnexplainedEventsAreReported(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow: run make test-all")
@@ -65,10 +72,12 @@ func TestUnexplainedEventsAreReported(t *testing.T) {
 		"a press that is lost":    {testRun{tamper: changeHeldInput(func(before world.Input, now *world.Input) { now.Presses.Burst = before.Presses.Burst + 1 })}, checks.Misfire, "fired", "the ship was ready"},
 		"a skill without a press": {testRun{tamper: changeHeldInput(func(before world.Input, now *world.Input) { now.Presses.Laser = before.Presses.Laser })}, checks.Misfire, "fired", "had not pressed"},
 
-		"wrong controls":    {testRun{tamper: changeHeldInput(func(_ world.Input, now *world.Input) { now.Move = world.Still })}, suspect, "controls", "that the player holds"},
-		"an input not sent": {testRun{tamper: replacing(without[client.SentToHost])}, suspect, "sent", "link had room"},
-		"an old input":      {testRun{tamper: changing(func(e *host.InputUsed) { e.Stamp-- })}, suspect, "stamp", "newest input that was due"},
-		"an altered input":  {testRun{tamper: changing(func(e *host.InputUsed) { edit(&e.Input, func(in *world.Input) { in.Lock = !in.Lock }) })}, suspect, "controls", "differs from what the client issued"},
+		"wrong controls":                         {testRun{tamper: changeHeldInput(func(_ world.Input, now *world.Input) { now.Move = world.Still })}, suspect, "controls", "that the player holds"},
+		"controls lost in a reconnect":           {testRun{faults: []string{"reconnect@2s"}, tamper: wrongFirstInput()}, suspect, "controls", "did not survive a reconnect"},
+		"a pause that the engine is not told of": {testRun{faults: []string{"freeze@2s+2s"}, tamper: changing(func(e *host.Stepped) { e.Frame.Paused = false })}, suspect, "value", "paused flag"},
+		"an input not sent":                      {testRun{tamper: replacing(without[client.SentToHost])}, suspect, "sent", "link had room"},
+		"an old input":                           {testRun{tamper: changing(func(e *host.InputUsed) { e.Stamp-- })}, suspect, "stamp", "newest input that was due"},
+		"an altered input":                       {testRun{tamper: changing(func(e *host.InputUsed) { edit(&e.Input, func(in *world.Input) { in.Lock = !in.Lock }) })}, suspect, "controls", "differs from what the client issued"},
 
 		"an update too large": {testRun{profile: "buffered", tamper: sent(func(m *protocol.Message) { m.Bytes += 400 })}, suspect, "bytes", "snapshot_size"},
 
@@ -135,6 +144,23 @@ func TestAnErrorThatOutlastsAllMotionIsReported(t *testing.T) {
 	})
 	_, outcome := g.run()
 	requireFinding(t, outcome, check.Suspect, "position", "boss", "nothing has moved")
+}
+
+func TestStaleHealthComesBeforeTheResyncThatItCauses(t *testing.T) {
+	// A checksum reveals stale health sooner than the checker can rule out a late update, so the request is seen first.
+	stale, requested := frozen(func(s *model.Sprite) *int32 { return &s.Health }), false
+	g := testRun{scenario: world.Swarm, length: 3 * time.Second, tamper: func(event protocol.Event) events {
+		if e, ok := event.(*client.Rendered); ok && !requested {
+			requested = true
+			return append(events{&client.ResyncRequested{Cause: protocol.EntityTableMismatch}}, stale(e)...)
+		}
+		return stale(event)
+	}}
+	_, outcome := g.run()
+	requireFinding(t, outcome, check.UnexplainedSnapshot, "cause")
+	if first := outcome.Findings[0]; first.Field != "health" {
+		t.Errorf("the first finding is %s", first.Explain(world.Clock))
+	}
 }
 
 func TestAnInjectedLossIsReportedInItsOwnClass(t *testing.T) {

@@ -13,6 +13,8 @@ import (
 	"ghostfire/world"
 )
 
+var inputSubject = check.Subject{Kind: "input"}
+
 // skills lists the abilities that fire once for each key press, and then have a cooldown.
 var skills = [...]struct {
 	name     string
@@ -43,14 +45,23 @@ type hit struct {
 	at     world.Point
 }
 
-// Observe implements [check.Checks]. It follows a player's skill presses from the controls to the host's simulation,
-// and collects the host's hits on the player's ship. It does nothing for a watcher.
+// Observe implements [check.Checks]. It follows a player's controls across reconnects, and skill presses from the
+// controls to the host's simulation. It collects the host's hits on the player's ship. It does nothing for a watcher.
 func (c *checker) Observe(event protocol.Event, conn check.Connection) {
 	if c.Seat == world.NoSeat {
 		return
 	}
 	switch e := event.(type) {
+	case *client.Welcomed:
+		c.resumed = e.Resumed
 	case *client.InputChanged:
+		// A resumed connection starts with the controls that were held, but takes the press counters from the host's ship.
+		input, held := e.Input.(world.Input), &c.room.held[c.Seat]
+		held.Presses = input.Presses
+		if c.resumed && input != *held {
+			conn.Report(check.NewFinding(inputSubject, "controls", *held, input, "the controls that the player holds did not survive a reconnect"))
+		}
+		*held, c.resumed = input, false
 		// Each skill key has a counter that changes when it is pressed. The press has no stamp (the tick that its
 		// input is meant for) until the next input is issued.
 		for i, counter := range pressCounters(e.Input) {
@@ -97,7 +108,7 @@ func (c *checker) checkPresses(frame *world.Frame, conn check.Connection) {
 	}
 	if used.Stamp == 0 && c.History.Has(frame.Tick-1) {
 		if before := c.History.Avatar(c.Seat, frame.Tick-1).(world.Ship); ship.Presses != before.Presses {
-			conn.Report(check.NewFinding(check.Subject{Kind: "input"}, "presses", ship.Presses, before.Presses, "the host counted a key press before any input had arrived").WithClass(Misfire))
+			conn.Report(check.NewFinding(inputSubject, "presses", ship.Presses, before.Presses, "the host counted a key press before any input had arrived").WithClass(Misfire))
 		}
 	}
 	// For each skill, presses holds the stamps of the inputs that carry the presses which the host has not used yet.

@@ -253,8 +253,8 @@ type probe struct {
 	state      world.RoundState
 	room       *check.Room
 	inputDelay inputDelayMeter
-	sightings  sightings
 	shots      ownShots
+	sightings  // supplies InputApplied
 }
 
 // Observe takes the shooter's measurements from an event of the client or of its room. The room is nil if the host is
@@ -303,9 +303,6 @@ func (p *probe) trackProgress(round *world.Round) {
 	}
 	p.state = round.State
 }
-
-// InputApplied passes on the time at which the host applied the input of the oldest waiting frame.
-func (p *probe) InputApplied(at world.FracTick) { p.sightings.InputApplied(at) }
 
 // shotCounts is how often a client's view has disagreed with the host about hits.
 type shotCounts struct{ unseen, landed, phantoms int }
