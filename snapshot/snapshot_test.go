@@ -12,6 +12,7 @@ import (
 	"ghostfire/snapshot"
 	"ghostfire/snapshot/model"
 	"ghostfire/snapshot/sim"
+	"ghostfire/snapshot/wire"
 )
 
 type game = snapshot.Game[Step, Walker, Laps, NoLevel]
@@ -181,4 +182,42 @@ func TestAServerStopsWhenItsContextEnds(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}
 	wantError(t, client.Err(), "the host has stopped")
+}
+
+func TestAHostRefusesAnotherGameOrSchemaByName(t *testing.T) {
+	type Pair struct{ A, B int }
+	inOrder := func(c *wire.Coder, p *Pair) {
+		wire.Range(c, "a", &p.A, -1, 1)
+		wire.Range(c, "b", &p.B, -1, 1)
+	}
+	withMessage := func(code func(*wire.Coder, *Pair)) []snapshot.MessageType {
+		return []snapshot.MessageType{snapshot.MessageOf[Pair]{Name: "pair", Code: code}}
+	}
+	hosted := race
+	hosted.Messages = withMessage(inOrder)
+	server, err := snapshot.Listen(t.Context(), hosted, "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+	for want, change := range map[string]func(*game){
+		`the host runs "race", and the client runs "golf"`: func(g *game) { g.Name = "golf" },
+		"differs in Game.Version:":                         func(g *game) { g.Version++ },
+		"differs in Game.TickRate:":                        func(g *game) { g.TickRate = 30 },
+		"differs in Game.Fields:":                          func(g *game) { g.Fields = []model.Field{{Name: "team", Max: 1}} },
+		"differs in Game.CodeInput:": func(g *game) {
+			g.CodeInput = func(c *wire.Coder, step *Step) { wire.Range(c, "the step", step, -2, 1) }
+		},
+		"differs in Game.Messages:": func(g *game) { // two fields of the same size are swapped
+			g.Messages = withMessage(func(c *wire.Coder, p *Pair) {
+				wire.Range(c, "b", &p.B, -1, 1)
+				wire.Range(c, "a", &p.A, -1, 1)
+			})
+		},
+	} {
+		other := hosted
+		change(&other)
+		_, err := snapshot.Dial(t.Context(), other, server.Invite())
+		wantError(t, err, want)
+	}
 }

@@ -139,3 +139,25 @@ func TestBitsBeyondARangeAreMalformed(t *testing.T) {
 		t.Errorf("got %d, %v", got, c.End())
 	}
 }
+
+func TestFloatsAreCarriedExactlyAndKeptInRange(t *testing.T) {
+	var c Coder
+	narrow, wide := float32(0.1), math.Pi
+	Float(c.Write(), "narrow", &narrow, 0, 1)
+	Float(&c, "wide", &wide, -4, 4)
+	message := slices.Clone(c.Bytes())
+	narrow, wide = 0, 0
+	Float(c.Read(message), "narrow", &narrow, 0, 1)
+	if Float(&c, "wide", &wide, -4, 4); c.End() != nil || narrow != 0.1 || wide != math.Pi || len(message) != 12 {
+		t.Errorf("got %v and %v from %d bytes: %v", narrow, wide, len(message), c.End())
+	}
+	for _, value := range []float64{1.5, math.NaN(), math.Inf(-1)} {
+		written := value
+		if Float(c.Write(), "the speed", &written, -1, 1); c.Err() == nil {
+			t.Errorf("%v was written", value)
+		}
+		if Float(c.Read(slices.Clone(c.Bytes())), "the speed", &written, -1, 1); !errors.Is(c.Err(), ErrMalformed) || written != -1 {
+			t.Errorf("%v was read as %v: %v", value, written, c.Err())
+		}
+	}
+}

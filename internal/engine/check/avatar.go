@@ -34,6 +34,9 @@ const (
 	minErrorDecay = 0.95
 )
 
+// avatarAdvice names the usual causes of a wrong prediction.
+const avatarAdvice = "Game.Move must use only its arguments, and a world must change an avatar only by a push or a teleport"
+
 // Predictable reports whether the client could predict its own avatar exactly on predictedTick, from the state that the
 // host confirmed for confirmedTick. That needs clock sync, the host's level, and no input that was late or was issued twice.
 func (c *Checker) Predictable(confirmedTick, predictedTick model.Tick) bool {
@@ -162,8 +165,8 @@ func (c *Checker) nearestPrediction(sprite *model.Sprite, first, last model.Tick
 // reportAvatar reports each field in which the rendered avatar differs from the host's avatar on the given tick. If no
 // field differs, the sprite's angle must be what is wrong.
 func (c *Checker) reportAvatar(sprite *model.Sprite, tick model.Tick) {
-	why := fmt.Sprintf("the player's own %s is mispredicted on tick %d, although the client has the host's state for tick %d and no later input was late. A world must change an avatar only by a push or a teleport",
-		c.avatarName(), tick, c.Delivery.AvatarTick)
+	why := fmt.Sprintf("the player's own %s is mispredicted on tick %d, although the client has the host's state for tick %d and no later input was late. %s",
+		c.avatarName(), tick, c.Delivery.AvatarTick, avatarAdvice)
 	host := c.History.Avatar(c.Seat, tick)
 	differences := protocol.Differences(0, host, c.View.Avatar)
 	// Report the position first, because it is the easiest difference to understand.
@@ -199,7 +202,7 @@ func (c *connection) checkCorrection(e *client.Corrected) {
 		history.sameLevel(c.arrivals.stream, c.confirmed, e.Tick) {
 		subject := Subject{Kind: "own " + c.checker.avatarName()}
 		c.Report(NewFinding(subject, "position", e.Confirmed, e.Predicted,
-			"the prediction for tick %d was corrected, although every input since confirmed tick %d reached the host in time", e.Tick, c.confirmed).WithClass(UnexplainedCorrection))
+			"the prediction for tick %d was corrected, although every input since confirmed tick %d reached the host in time. %s", e.Tick, c.confirmed, avatarAdvice).WithClass(UnexplainedCorrection))
 	}
 }
 

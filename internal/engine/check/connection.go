@@ -29,6 +29,7 @@ type connection struct {
 	inputs        inputCheck
 	push          pushCheck
 	messages      *messageCheck
+	levelTransfer levelTransfer
 	snapshotBatch protocol.Batch // of the last snapshot that the client applied
 
 	// What the client has applied.
@@ -87,6 +88,9 @@ func (c *connection) observeHost(event protocol.Event) {
 		}
 		c.sender.sent(e.Message)
 		c.checkHidden(e.Message)
+		if e.Level.Present && e.Level.Value.Bytes() > maxSmallPatch {
+			c.levelTransfer = levelTransfer{c.monitor.now(), e.Level.Value.Bytes()}
+		}
 		if e.Channel == protocol.Datagram && e.Relayed.Present {
 			c.checkRelayedSteps(e.Message)
 		}

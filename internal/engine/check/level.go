@@ -1,6 +1,8 @@
 package check
 
 import (
+	"time"
+
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/snapshot/model"
 )
@@ -8,6 +10,15 @@ import (
 // This file has the rules for the level, for the entities that move through it by a step function, and for hidden entities.
 
 var levelSubject = Subject{Kind: "level", MessageKind: "level"}
+
+// maxSmallPatch is the most bytes of a level that must not disturb play. They fit in QUIC's first congestion window.
+const maxSmallPatch = 10_000
+
+// levelTransfer is the last patch of the level that was not small.
+type levelTransfer struct {
+	startedAt time.Duration
+	bytes     int
+}
 
 // checkWorldLevel checks that the level which the host sends, and moves avatars in, equals the world's own level.
 // A large level is slow to compare, so it does so only after a change and once a second.
@@ -45,6 +56,25 @@ func (h *History) followsStep(life *Lifetime, tick model.Tick, entity *model.Ent
 	step := h.Schema.StepOf(&entity.Fields)
 	return step != nil && tick > life.SpawnTick &&
 		step.Run(*life.pose(tick - 1), &entity.Fields, tick, *h.levels.At(tick - 1)) == model.EntityPose{Pos: entity.Pos, Angle: entity.Angle}
+}
+
+// checkStepsRepeat checks once a second that each step function gives the same result twice. The other checks would
+// take any other result for a move by the world.
+func (c *connection) checkStepsRepeat(frame *protocol.Frame) {
+	schema := c.monitor.schema
+	if len(schema.Steps) == 0 || frame.Tick%c.monitor.rate.Second() != 0 {
+		return
+	}
+	for _, e := range frame.Entities {
+		if step := schema.StepOf(&e.Fields); step != nil {
+			pose := model.EntityPose{Pos: e.Pos, Angle: e.Angle}
+			first, second := step.Run(pose, &e.Fields, frame.Tick+1, frame.Level), step.Run(pose, &e.Fields, frame.Tick+1, frame.Level)
+			if first != second {
+				c.Report(NewFinding(Subject{Entity: e.ID, Kind: schema.KindOf(&e.Fields)}, "pose", first, second,
+					"its step function gives two results for the same arguments: it must use no random numbers and no other state"))
+			}
+		}
+	}
 }
 
 // checkStepped checks that an entity is drawn exactly at the host's position if, since its newest sample, only its

@@ -168,6 +168,7 @@ func (r *Room) stepped(e *host.Stepped, now time.Duration) {
 		if c.client != nil && !c.left {
 			c.checkPaths()
 			c.checkWorldLevel(frame)
+			c.checkStepsRepeat(frame)
 			c.expectEvents(frame)
 		}
 		if !c.left {

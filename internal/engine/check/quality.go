@@ -76,6 +76,7 @@ type expectation struct {
 	// load is the room's need, with headroom, as a share of what the link and the snapshot_size setting allow.
 	// If it is at most 1, every update should be complete.
 	load      float64
+	capacity  float64 // bytes per second
 	datagrams float64 // per update
 	loss      float64 // the greater of the two directions'
 	// delay is the longest trip down, with an update's transmission time and any queueing.
@@ -91,24 +92,24 @@ func expect(l Link, settings *protocol.Settings, entities int) (e expectation) {
 	e.delay = l.Down.Delay + l.Down.MaxJitter() + l.Slack
 	e.roundTrip = e.delay + l.Up.Delay + l.Up.MaxJitter()
 	// The capacity is in bytes per second. Loss limits it, by the Mathis formula for Reno congestion control.
-	capacity := math.Inf(1)
+	e.capacity = math.Inf(1)
 	if e.loss > 0 {
-		capacity = renoBytes / (e.roundTrip.Seconds() * math.Sqrt(e.loss))
+		e.capacity = renoBytes / (e.roundTrip.Seconds() * math.Sqrt(e.loss))
 	}
 	// So does a rate limit, which is in bits per second, less the bytes per second that packet headers take.
 	for _, bitsPerSecond := range []int64{l.Down.Rate, l.Up.Rate} {
 		if bitsPerSecond > 0 {
-			capacity = min(capacity, float64(bitsPerSecond)/8-headerBytesPerSecond)
+			e.capacity = min(e.capacity, float64(bitsPerSecond)/8-headerBytesPerSecond)
 		}
 	}
 	// The bounds apply only to a link that has been steady for long enough and is not too bad. A perfect link that no
 	// fault has disturbed needs less time. Bursts of loss, reordering or a queue limit make a link erratic.
 	minSteadyTime := RecoveryLimit
-	if !l.Disturbed && math.IsInf(capacity, 1) {
+	if !l.Disturbed && math.IsInf(e.capacity, 1) {
 		minSteadyTime = startLimit
 	}
 	erratic := max(l.Down.LossAfterLoss(), l.Up.LossAfterLoss()) > maxLossAfterLoss || !l.Down.Orderly() || !l.Up.Orderly()
-	e.boundsApply = l.SteadyFor >= minSteadyTime && e.loss <= maxLoss && !erratic && e.roundTrip <= maxRoundTrip && capacity >= minCapacity
+	e.boundsApply = l.SteadyFor >= minSteadyTime && e.loss <= maxLoss && !erratic && e.roundTrip <= maxRoundTrip && e.capacity >= minCapacity
 
 	// Estimate the bytes of one update: a fixed part, each entity's sample, and a share of each second's other traffic
 	// (events, health and the stream).
@@ -119,7 +120,7 @@ func expect(l Link, settings *protocol.Settings, entities int) (e expectation) {
 	bytesPerUpdate += float64(otherBytesPerSecond+entities*otherBytesPerEntity) / float64(settings.UpdateRate)
 	e.datagrams = math.Ceil(bytesPerUpdate / protocol.MaxDatagram)
 	// Multiply the need by a safety factor, so that a load of up to 1 leaves ample room.
-	e.load = headroom * bytesPerUpdate * float64(settings.UpdateRate) / capacity
+	e.load = headroom * bytesPerUpdate * float64(settings.UpdateRate) / e.capacity
 	// Add the time to transmit an update, and the time in the queue if the link is overloaded.
 	if l.Down.Rate > 0 {
 		const bitsPerByte = 8
@@ -165,7 +166,13 @@ func (c *Client) expected() expectation {
 	if c.Link == nil || c.current == nil {
 		return expectation{}
 	}
-	return expect(c.Link(), c.Settings(), c.current.room.Entities)
+	e := expect(c.Link(), c.Settings(), c.current.room.Entities)
+	// A large level takes the whole link while it is sent, so it counts as a fault of that length.
+	if transfer := c.current.levelTransfer; transfer.bytes > 0 {
+		elapsed := c.monitor.now() - transfer.startedAt - RecoveryLimit
+		e.boundsApply = e.boundsApply && elapsed.Seconds() > headroom*float64(transfer.bytes)/e.capacity
+	}
+	return e
 }
 
 // checkQuality checks, for a frame that has just been rendered and checked, that the client gets as much as its link

@@ -20,7 +20,7 @@ type Fingerprint map[string]uint32
 
 // newFingerprint hashes the schema's numbers and names, and the behaviour of its coders.
 func (s *Schema) newFingerprint() Fingerprint {
-	f := Fingerprint{}
+	f := Fingerprint{"CodeLevel": 0, "Fields": 0, "Events": 0, "Messages": 0} // a game may have none of these
 	add := func(part string, values ...any) {
 		f[part] = crc32.Update(f[part], castagnoli, fmt.Appendln(nil, values...))
 	}

@@ -1,0 +1,90 @@
+package snapshot_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"ghostfire/internal/engine/host"
+	"ghostfire/internal/engine/measure"
+	"ghostfire/internal/engine/protocol"
+	engine "ghostfire/internal/engine/sim"
+	"ghostfire/snapshot/model"
+	"ghostfire/transport/link"
+)
+
+const spyKind = 1
+
+// sentToSeatZero returns the length and the CRC of each message that the first player is sent, and the kinds of message.
+// The secret decides all that the second player and some spies do. If hide is set, they are hidden from the first player.
+func sentToSeatZero(t *testing.T, profile string, secret uint64, hide bool) (messages []string, kinds map[protocol.Kind]bool) {
+	t.Helper()
+	random := rand.New(rand.NewPCG(secret, 0))
+	game := newCorridorGame(nil, func(f *corridorFrame, _ players) {
+		// Ids are not secret, so entities spawn at fixed times. The entity with the highest id is always visible.
+		if f.Tick%second == 1 {
+			f.Spawn(model.Entity{Fields: model.Fields{spyKind}})
+			f.Spawn(model.Entity{})
+		}
+		for i := range f.Entities[2:] {
+			e := &f.Entities[2+i]
+			if e.Fields[0] != spyKind {
+				e.Pos.Y++
+				continue
+			}
+			e.Pos, e.Angle = model.Point{X: 500 * random.Float64(), Y: 500 * random.Float64()}, model.Angle(random.Uint32())
+			e.Health, e.Fields[1] = random.Int32N(100), random.Int32N(100)
+			if random.IntN(100) == 0 {
+				f.EmitFrom(*e, Arrival{f.Tick})
+				f.Kill(e.ID)
+			}
+		}
+	})
+	game.Rotates = func(*model.Fields) bool { return true }
+	game.Visible = func(_ *corridorFrame, seat model.Seat, e *model.Entity) bool {
+		return !hide || seat == 1 || e.Fields[0] != spyKind && e.ID != 2
+	}
+	schema, err := game.Schema(func(view *corridorView) Step {
+		if view.Seat == 1 {
+			return Step((secret+uint64(view.Time)/20)%3) - 1
+		}
+		return 1
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings, _ := schema.Profile(profile)
+	spec, _ := link.Parse("delay 40ms loss 5%")
+	x := engine.Experiment{Players: 2, Duration: 8 * time.Second, Config: engine.Config{Schema: schema, Settings: settings, Down: spec, Up: spec}}
+	x.Faults = measure.FaultPlan{{Kind: measure.FaultReconnect, At: 4 * time.Second}} // for a snapshot of a full world
+	kinds = map[protocol.Kind]bool{}
+	x.Host = func(source *host.Source, event protocol.Event) {
+		if sent, ok := event.(*host.Sent); ok && source.Seat == 0 {
+			messages = append(messages, fmt.Sprint(sent.Tick, sent.Bytes, sent.Digest))
+			for kind, bits := range sent.Bits {
+				kinds[protocol.Kind(kind)] = kinds[protocol.Kind(kind)] || bits > 0
+			}
+		}
+	}
+	if _, err := x.Run(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return messages, kinds
+}
+
+// If two games that differ only in what is hidden send a client the same bytes, the client can learn nothing about it.
+func TestAClientsBytesDoNotDependOnHiddenEntities(t *testing.T) {
+	for _, profile := range protocol.Profiles() {
+		first, kinds := sentToSeatZero(t, profile, 1, true)
+		other, _ := sentToSeatZero(t, profile, 2, true)
+		if !slices.Equal(first, other) || !kinds[protocol.KindSnapshot] || !kinds[protocol.KindChecksum] {
+			t.Errorf("%s: the client's %d and %d messages differ, or lack a snapshot or a checksum: %v", profile, len(first), len(other), kinds)
+		}
+	}
+	first, _ := sentToSeatZero(t, protocol.DefaultProfile, 1, false)
+	if other, _ := sentToSeatZero(t, protocol.DefaultProfile, 2, false); slices.Equal(first, other) {
+		t.Error("the secret changes nothing even when it is visible")
+	}
+}
