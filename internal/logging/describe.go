@@ -136,6 +136,9 @@ func DescribeClientEvent(schema *protocol.Schema, event protocol.Event, accepts 
 			return &Entry{Topic: messageTopic, Tick: e.Tick, Details: Details{"kind": kinds, "carrier": e.Kind.Channel().String(), "bytes": e.Bytes, "fate": "sent"}}
 		}
 	case *client.Corrected:
+		if e.Pushed { // a push is part of the game
+			return nil
+		}
 		distance := e.Predicted.Sub(e.Confirmed).Len()
 		topic := Topic{TypeCorrected, warnIf(distance > visibleCorrection), "client out of sync: its " + schema.DisplayName() + " was corrected"}
 		details := Details{"predicted": roundPoint(e.Predicted), "confirmed": roundPoint(e.Confirmed), "off_px": roundToTenths(distance)}

@@ -70,7 +70,7 @@ func TestTheEngineDocsLeadFromAnEmptyModuleToAnExplanation(t *testing.T) {
 	explanation = strings.TrimSpace(explanation) + "\n"
 	shown := blocks(page, "text")[0]
 	switch {
-	case !strings.Contains(explanation, "boat_speed_y"):
+	case !strings.Contains(explanation, "tank_speed_y"):
 		t.Errorf("the bug is not explained:\n%s", output)
 	case *update:
 		if err := os.WriteFile(enginePage, []byte(strings.Replace(page, "```text\n"+shown, "```text\n"+explanation, 1)), 0o644); err != nil {

@@ -78,7 +78,8 @@ type SentToHost struct {
 	Number int64 // of the client's latest datagram, from 1
 }
 
-// Corrected reports that the host's position for the player's avatar differs from the prediction.
+// Corrected reports that the host's position for the player's avatar differs from the prediction, or that the world has
+// pushed the avatar. A push may change only its speed.
 type Corrected struct {
 	Tick                 model.Tick
 	Predicted, Confirmed model.Point

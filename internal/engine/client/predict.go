@@ -150,10 +150,11 @@ func (r *Replica) confirmAvatar(now time.Duration) {
 	}
 	predictedPos, _ := r.schema.Pose(predicted)
 	confirmedPos, _ := r.schema.Pose(own.State)
-	if predictedPos != confirmedPos {
+	pushed := own.PushedAt.Value > previousTick
+	if predictedPos != confirmedPos || pushed {
 		// The host's level has changed since the previous avatar, or is not the level that the client predicted in.
 		levelChanged := r.level != nil && (own.LevelAt > previousTick || own.LevelAt != r.level.Since)
-		r.observe(&Corrected{m.Tick, predictedPos, confirmedPos, own.PushedAt.Value > previousTick, levelChanged, shift})
+		r.observe(&Corrected{m.Tick, predictedPos, confirmedPos, pushed, levelChanged, shift})
 	}
 }
 
