@@ -28,7 +28,7 @@ linters:
           list-mode: strict
           allow: [$gostd, ghostfire/world, ghostfire/snapshot/model]
         snapshot:
-          files: ["**/snapshot/**", "**/internal/engine/**", "!**/snapshot/lab/**"]
+          files: ["**/snapshot/**", "**/internal/engine/**", "!**/snapshot/lab/**", "!**/snapshot/example/**"]
           list-mode: strict
           allow: [$gostd, ghostfire/snapshot, ghostfire/transport, ghostfire/internal/engine, ghostfire/internal/text, go.uber.org/goleak]
         model:

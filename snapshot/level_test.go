@@ -12,15 +12,15 @@ import (
 	"ghostfire/snapshot/wire"
 )
 
-// noise returns bytes that do not compress.
-func noise(size int, seed byte) []byte {
-	b := make([]byte, size)
+// noise returns a million bytes that do not compress.
+func noise(seed byte) []byte {
+	b := make([]byte, 1_000_000)
 	_, _ = rand.NewChaCha8([32]byte{seed}).Read(b)
 	return b
 }
 
 func TestALargeLevelIsSentOnceAndThenOnlyItsChanges(t *testing.T) {
-	decor := noise(1_000_000, 1)
+	decor := noise(1)
 	game := newCorridorGame(decor, func(f *corridorFrame, _ players) {
 		if f.Tick == 10*second {
 			f.Level.Decor[500_000]++
@@ -40,9 +40,9 @@ func TestALargeLevelIsSentOnceAndThenOnlyItsChanges(t *testing.T) {
 
 func TestALargeLevelMayBeReplacedInPlay(t *testing.T) {
 	for _, link := range []string{"lan", "4g", "delay 30ms rate 2mbit", "delay 30ms rate 1mbit"} {
-		game := newCorridorGame(noise(1_000_000, 1), func(f *corridorFrame, _ players) {
+		game := newCorridorGame(noise(1), func(f *corridorFrame, _ players) {
 			if f.Tick == 30*second {
-				f.Level.Decor, f.LevelChanged = noise(1_000_000, 2), true
+				f.Level.Decor, f.LevelChanged = noise(2), true
 			}
 		})
 		var last *Corridor
@@ -50,7 +50,7 @@ func TestALargeLevelMayBeReplacedInPlay(t *testing.T) {
 			last = view.Level
 			return 1
 		}, sim.Config{Link: link, Duration: 60 * time.Second}, "")
-		if !bytes.Equal(last.Decor, noise(1_000_000, 2)) {
+		if !bytes.Equal(last.Decor, noise(2)) {
 			t.Errorf("%s: the client lacks the new level", link)
 		}
 	}

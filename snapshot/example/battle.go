@@ -65,7 +65,8 @@ func (b *battle) Step(frame *Frame, players []snapshot.Player[Stick]) {
 	}
 	// The door opens and closes by itself, unless a tank is in the way.
 	inDoorway := func(t Tank) bool { return t.pos().Sub(doorCentre).Len() < doorHeight*tileSize }
-	if frame.Tick%doorPeriod == 0 && !(frame.Level.DoorOpen && slices.ContainsFunc(frame.Avatars, inDoorway)) {
+	blocked := frame.Level.DoorOpen && slices.ContainsFunc(frame.Avatars, inDoorway)
+	if frame.Tick%doorPeriod == 0 && !blocked {
 		frame.Level.DoorOpen, frame.LevelChanged = !frame.Level.DoorOpen, true
 	}
 }

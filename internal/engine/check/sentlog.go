@@ -189,7 +189,12 @@ func (c *connection) valuesAbout(sent *sentMessage, f *Finding, kinds []protocol
 		}
 	}
 	if sent.HasAvatar() && slices.Contains(kinds, protocol.KindAvatar) {
-		values = append(values, sent.Schema.DisplayName()+" "+Format(sent.Avatar.Value))
+		own := sent.Avatar.Value
+		value := fmt.Sprintf("%s %s after the input stamped %d", sent.Schema.DisplayName(), Format(own.State), own.Stamp)
+		if own.PushedAt.Present {
+			value += fmt.Sprint(", last pushed on tick ", own.PushedAt.Value)
+		}
+		values = append(values, value)
 	}
 	if sent.Global.Present && (all || subject.MessageKind == sent.Schema.KindName(protocol.KindGlobal)) {
 		values = append(values, Format(sent.Global.Value))

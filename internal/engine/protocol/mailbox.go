@@ -14,11 +14,14 @@ import (
 // stream and a reconnect replaces it. So each end numbers its messages, and keeps them until the other end acks them.
 
 const (
+	// MaxMessageTypes is the most types of message in a game.
 	MaxMessageTypes = 64
 	// MaxMessageBytes is the most bytes in one of the game's messages.
 	MaxMessageBytes = 1000
-	// A client may have MaxClientUnacked messages that wait for their acks, and the host MaxHostUnacked for each client.
-	MaxClientUnacked, MaxHostUnacked = 64, 256
+	// MaxClientUnacked is the most messages from a client that may wait for their acks.
+	MaxClientUnacked = 64
+	// MaxHostUnacked is the same limit for the host's messages to each client.
+	MaxHostUnacked = 256
 	// maxBatchBytes keeps a batch within the transport's limit on a message from a client.
 	maxBatchBytes = 3500
 	// lengthBytes is the most bytes that a message's length adds to a batch.

@@ -37,7 +37,7 @@ func (v *VisibleFrame) Update(schema *Schema, whole *Frame, seat model.Seat) *Fr
 		return !wasVisible
 	})
 	visible.Events = slices.DeleteFunc(append(previous.Events[:0], whole.Events...), func(e GameEvent) bool { return e.Hidden.Has(seat) })
-	visible.Relayed = append(previous.Relayed[:0], whole.Relayed...)
+	visible.Relayed = slices.Replace(previous.Relayed, 0, len(previous.Relayed), whole.Relayed...)
 	visible.Entities = previous.Entities[:0]
 	for i := range whole.Entities {
 		entity := &whole.Entities[i]

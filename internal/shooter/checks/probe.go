@@ -67,8 +67,8 @@ func (s *sightings) observeView(view *world.View, room *Room) {
 	s.waiting = append(s.waiting, appeared)
 }
 
-// InputApplied records that the input from the oldest waiting frame took effect on the host at the given time.
-func (s *sightings) InputApplied(at world.FracTick) {
+// inputApplied records that the input from the oldest waiting frame took effect on the host at the given time.
+func (s *sightings) inputApplied(at world.FracTick) {
 	for _, id := range s.waiting[0] {
 		s.seen[id%sightingRing] = sighting{id, at}
 	}
@@ -254,8 +254,11 @@ type probe struct {
 	room       *check.Room
 	inputDelay inputDelayMeter
 	shots      ownShots
-	sightings  // supplies InputApplied
+	sightings  sightings
 }
+
+// InputApplied notes the time in the host's world at which the player's input took effect.
+func (p *probe) InputApplied(at world.FracTick) { p.sightings.inputApplied(at) }
 
 // Observe takes the shooter's measurements from an event of the client or of its room. The room is nil if the host is
 // not in this process. Shots and input delay are measured only after the warm-up.
