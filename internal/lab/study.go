@@ -209,10 +209,17 @@ func (s *Study) settingsOf(params spec) (protocol.Settings, error) {
 	return settings, err
 }
 
+// ballastBytes is the size of an unused allocation that makes the garbage collector run less often. Most runs have a
+// heap of a few megabytes, and would spend a sixth of their time collecting it. A higher GOGC would also multiply the
+// memory of a large run.
+const ballastBytes = 32 << 20
+
 // Run runs the jobs on all cores, and gives each failed run a command that repeats it. A chaos test then shrinks its
 // failures to simpler runs. Any other study is compared with the baseline, and ranked if it is a search. Run calls
 // progress, from any goroutine, with the number of finished jobs.
 func (s *Study) Run(ctx context.Context, progress func(done int)) (err error) {
+	ballast := make([]byte, ballastBytes)
+	defer runtime.KeepAlive(ballast)
 	runs := make([]*measure.Run, len(s.Jobs))
 	var done atomic.Int64
 	group, groupCtx := errgroup.WithContext(ctx)

@@ -38,8 +38,9 @@ const (
 // motionTrack is what the checker remembers of an entity's drawn motion.
 type motionTrack struct {
 	// ticks is a ring of the ticks of the samples that rendered frames have used. The client may have more samples between them.
-	ticks [client.TrackLength]model.Tick
-	count int
+	ticks     [client.TrackLength]model.Tick
+	count     int
+	widestGap model.Tick // the most ticks between two neighbours in the ring
 
 	knownTick model.Tick // the newest tick for which the client has been told the entity's position
 	lastError float64    // in the previous frame, in pixels
@@ -55,19 +56,21 @@ type motionTrack struct {
 // back returns the tick of the nth newest sample. The newest is 0.
 func (t *motionTrack) back(n int) model.Tick { return t.ticks[(t.count-1-n)%client.TrackLength] }
 
-// widestGap returns the most ticks between two of the remembered samples.
-func (t *motionTrack) widestGap() (gap model.Tick) {
+// add remembers the tick of a newer sample.
+func (t *motionTrack) add(tick model.Tick) {
+	t.ticks[t.count%client.TrackLength] = tick
+	t.count++
+	t.widestGap = 0
 	for n := 1; n < min(t.count, client.TrackLength); n++ {
-		gap = max(gap, t.back(n-1)-t.back(n))
+		t.widestGap = max(t.widestGap, t.back(n-1)-t.back(n))
 	}
-	return gap
 }
 
 // MayJump reports whether an entity may legitimately be drawn far from its position in the previous frame, such as
 // after a long gap in its samples.
 func (c *Checker) MayJump(entity *TrackedEntity) bool {
 	track := &entity.motion
-	return track.count < 2 || max(track.widestGap(), c.NewestKnownTick()-track.back(0)) > fitTicks || track.lastError > largeError
+	return track.count < 2 || max(track.widestGap, c.NewestKnownTick()-track.back(0)) > fitTicks || track.lastError > largeError
 }
 
 // checkMotion checks that an entity's newest sample is a sample that the host sent and is not out of date, and that the
@@ -112,8 +115,7 @@ func (c *Checker) noteSample(entity *TrackedEntity, sprite *model.Sprite) {
 		*track = motionTrack{}
 	}
 	if track.count == 0 || sprite.SampleTick > track.back(0) {
-		track.ticks[track.count%client.TrackLength] = sprite.SampleTick
-		track.count++
+		track.add(sprite.SampleTick)
 	}
 }
 
@@ -200,7 +202,7 @@ func (c *Checker) checkPose(entity *TrackedEntity, sprite *model.Sprite, knownTi
 // The bound depends only on the entity's true speed and acceleration, on the age and the spacing of its samples, and on
 // the room's settings.
 func (c *Checker) errorBound(entity *TrackedEntity, sprite *model.Sprite, knownTick model.Tick) float64 {
-	tick, widestGap := FloorTick(c.SpriteTime), entity.motion.widestGap()
+	tick, widestGap := FloorTick(c.SpriteTime), entity.motion.widestGap
 	newestKnown := max(sprite.SampleTick, knownTick)
 	age := float64(c.SpriteTime) - float64(newestKnown)
 	// Find the entity's peak motion over all ticks whose samples the client may have used: two gaps and a velocity fit.
@@ -250,7 +252,7 @@ func (c *Checker) angleFits(entity *TrackedEntity, sprite *model.Sprite) bool {
 		return true
 	}
 	// Subtract all the turning within one sample gap on either side of the drawn tick.
-	gap := entity.motion.widestGap()
+	gap := entity.motion.widestGap
 	for t := max(tick-gap, life.SpawnTick, c.History.Oldest); t < min(tick+gap, sprite.SampleTick); t++ {
 		excess -= angleBetween(life.Angle(t), life.Angle(t+1))
 	}

@@ -185,7 +185,7 @@ func (s *Schema) FormatFields(fields *model.Fields, kind Kind) string {
 
 // valuesEqual compares with == if the types allow it, and otherwise compares the printed values.
 func valuesEqual(a, b reflect.Value) bool {
-	if !a.IsValid() || a.Comparable() && b.Comparable() {
+	if !a.IsValid() || a.Type().Comparable() {
 		return a.Equal(b)
 	}
 	return fmt.Sprint(a) == fmt.Sprint(b)

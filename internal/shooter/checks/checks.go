@@ -99,7 +99,9 @@ func (c *checker) checkConversion() {
 		}
 	}
 	// c.View is the engine's view, and c.view is the renderer's. Compare the round, and then each sprite converted back.
-	report(protocol.Differences(0, c.View.Global, c.view.Round))
+	if c.View.Global != c.view.Round {
+		report(protocol.Differences(0, c.View.Global, c.view.Round))
+	}
 	if want, got := len(c.View.Sprites), len(c.view.Sprites); got != want {
 		c.Suspect(subject, "sprites", want, got, "the renderer does not get one sprite for each entity that reached the client")
 		return
@@ -126,7 +128,9 @@ func checkHostConversion(frame *protocol.Frame, conn check.Connection) {
 		}
 	}
 	source := shooter.WorldFrame(frame)
-	report(check.Subject{Kind: "round"}, source.Round, frame.Global)
+	if frame.Global != source.Round {
+		report(check.Subject{Kind: "round"}, source.Round, frame.Global)
+	}
 	report(check.Subject{Kind: "paused flag"}, source.Round.State == world.Paused, frame.Paused)
 	// Convert each entity back.
 	for i, want := range source.Entities {

@@ -92,8 +92,8 @@ func (x *extension) Stepped(frame *protocol.Frame, warmedUp bool) {
 		return
 	}
 	bullets := 0
-	for _, volley := range worldFrame.Volleys {
-		if volley.Fired <= worldFrame.Tick && volley.Pattern != world.BossBeam {
+	for i := range worldFrame.Volleys {
+		if volley := &worldFrame.Volleys[i]; volley.Fired <= worldFrame.Tick && volley.Pattern != world.BossBeam {
 			bullets += bits.OnesCount32(volley.LiveMask(worldFrame.Tick))
 		}
 	}
