@@ -31,7 +31,7 @@ type Game[I, A, G comparable, L any] struct {
 	CodeGlobal func(c *wire.Coder, state, before *G)
 	// CodeLevel writes or reads the level, in up to 1 MiB, and must carry it exactly. It may be nil if L is empty.
 	CodeLevel func(*wire.Coder, *L)
-	// NewWorld starts a room on the host, and fills in the room's first frame.
+	// NewWorld starts a room on the host, and fills in the room's first frame, which has the avatars' entities.
 	NewWorld func(Room, *Frame[A, G, L]) World[I, A, G, L]
 
 	// The remaining fields are optional.
@@ -90,7 +90,8 @@ type StepFunc[L any] func(pose model.EntityPose, fields *model.Fields, tick mode
 // validName matches the names that suit a program, an environment variable and a Prometheus metric.
 var validName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
 
-// Bot plays in tests. It returns the input to hold after seeing a view.
+// Bot plays in tests. It returns the input to hold after seeing a view. All clients share it, and some run
+// concurrently, so it should keep no state: View.Input has its previous answer.
 type Bot[I, A, G comparable, L any] func(*View[I, A, G, L]) I
 
 // Schema validates the game, and returns it in the form that the engine's core runs, with the type parameters erased.

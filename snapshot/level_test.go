@@ -3,6 +3,7 @@ package snapshot_test
 import (
 	"bytes"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -85,9 +86,14 @@ func TestAClientPredictsInItsOwnCopyOfTheLevel(t *testing.T) {
 func TestTheCheckerNamesALevelThatClientsDoNotGet(t *testing.T) {
 	unannounced := newCorridorGame(nil, func(f *corridorFrame, _ players) { f.Level.Wall = 30 })
 	simulate(t, unannounced, walkForward, sim.Config{Duration: 2 * time.Second}, "Corridor.Wall: host 30, client 100000")
+	late := newCorridorGame(nil, func(f *corridorFrame, _ players) { f.Level.Wall += Walker(f.Tick / 74) })
+	failure := simulate(t, late, walkForward, sim.Config{Duration: 2 * time.Second}, "without setting Frame.LevelChanged").Failure
+	if !strings.Contains(failure, "at tick 74 ") {
+		t.Errorf("the finding does not name the tick of the edit:\n%s", failure)
+	}
 	forgetful := newCorridorGame([]byte{7}, func(*corridorFrame, players) {})
 	forgetful.CodeLevel = func(c *wire.Coder, level *Corridor) { wire.Near(c, &level.Wall, 0, 20) }
-	simulate(t, forgetful, walkForward, sim.Config{Duration: 2 * time.Second}, "Corridor.Decor")
+	simulate(t, forgetful, walkForward, sim.Config{Duration: 2 * time.Second}, "Game.CodeLevel leaves something out")
 }
 
 func TestAPushIsSmoothedCountedAndAccepted(t *testing.T) {
@@ -131,4 +137,14 @@ func TestReusingAnEntitysIDEndsTheRoomAndSaysSo(t *testing.T) {
 		f.Entities = append(f.Entities[:2], model.Entity{ID: 3, Fields: model.Fields{1 + int32(f.Tick/second%2)}})
 	})
 	simulate(t, game, stayStill, sim.Config{Duration: 2 * time.Second}, "do not reuse an id")
+}
+
+// With little jitter the host often has no input buffered, and relays a guess.
+func TestABotMayReverseOnEveryTick(t *testing.T) {
+	game := newCorridorGame(nil, func(*corridorFrame, players) {})
+	game.TickRate = 30
+	dither := func(view *corridorView) Step { return Step(int(view.Time)%2*2 - 1) }
+	for _, delay := range []string{"30ms", "35ms", "40ms", "45ms"} {
+		simulate(t, game, dither, sim.Config{Players: 2, Link: "delay " + delay}, "")
+	}
 }

@@ -156,3 +156,19 @@ func TestCloseWaitsForMessagesAndReportsThoseThatTheHostMissed(t *testing.T) {
 		server.Close()
 	}
 }
+
+func TestAPausedWorldGetsAMessageOnce(t *testing.T) {
+	received := 0
+	game := newCorridorGame(nil, func(f *corridorFrame, seats players) {
+		f.Paused = true
+		received += len(seats[0].Messages)
+	})
+	sent := false
+	simulate(t, game, func(view *corridorView) Step {
+		sent = sent || view.Send(Note("hello")) == nil
+		return 0
+	}, sim.Config{Duration: time.Second}, "")
+	if received != 1 {
+		t.Errorf("the world got the message %d times", received)
+	}
+}

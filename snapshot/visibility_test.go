@@ -2,6 +2,7 @@ package snapshot_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -11,7 +12,9 @@ import (
 	"ghostfire/internal/engine/measure"
 	"ghostfire/internal/engine/protocol"
 	engine "ghostfire/internal/engine/sim"
+	"ghostfire/snapshot"
 	"ghostfire/snapshot/model"
+	"ghostfire/snapshot/sim"
 	"ghostfire/transport/link"
 )
 
@@ -87,4 +90,35 @@ func TestAClientsBytesDoNotDependOnHiddenEntities(t *testing.T) {
 	if other, _ := sentToSeatZero(t, protocol.DefaultProfile, 2, false); slices.Equal(first, other) {
 		t.Error("the secret changes nothing even when it is visible")
 	}
+}
+
+// newLampGame returns a game whose lamps keep going out of sight. A lamp comes back with its old id, and may be where it
+// was, so that nothing about it looks new.
+func newLampGame() corridorGame {
+	const lamps, lampKind = 12, 2
+	game := newCorridorGame(nil, func(f *corridorFrame, _ players) {
+		for len(f.Entities) < 2+lamps {
+			f.Spawn(model.Entity{Pos: model.Point{X: 20 * float64(len(f.Entities))}, Fields: model.Fields{lampKind}})
+		}
+		for i := range f.Entities[2:] {
+			lamp := &f.Entities[2+i]
+			lamp.Health = int32(f.Tick/20+model.Tick(i)) % 9
+			// A lamp is still, trembles by less than any threshold, or swings.
+			lamp.Pos.Y = []float64{0, 0.2 * float64(f.Tick%2), 40 * math.Sin(float64(f.Tick%1000)*math.Pi/100)}[i%3]
+		}
+	})
+	game.Visible = func(f *corridorFrame, _ model.Seat, e *model.Entity) bool {
+		hiddenTicks := []model.Tick{1, 3, 10, 40}[e.ID%4]
+		return e.Fields[0] != lampKind || (f.Tick+7*model.Tick(e.ID))%(80+model.Tick(e.ID)) >= hiddenTicks
+	}
+	return game
+}
+
+func TestEntitiesThatComeBackIntoSightAreDrawnRight(t *testing.T) {
+	// On the lossy link, datagrams with new health overtake the stream's despawns and spawns.
+	for profile, link := range map[string]string{"mobile": "lan", "buffered": "lan", "predictive": "delay 100ms loss 20%"} {
+		config := sim.Config{Settings: snapshot.Settings{Profile: profile}, Link: link}
+		simulate(t, newLampGame(), walkForward, config, "")
+	}
+	sim.Chaos(t, newLampGame(), walkForward)
 }

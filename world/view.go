@@ -155,7 +155,11 @@ func (v *View) AddVolley(volley *Volley) {
 		for i := range BulletsIn(volley.remainingMask()) {
 			velocity := spread.velocity(i).Point()
 			if pos := origin.Add(velocity.Scale(age)); pointInArena(pos) {
-				v.Bullets = append(v.Bullets, Bullet{volley.ID, volley.Pattern, volley.Seat, pos, velocity})
+				// Setting the fields in place is faster than appending a finished Bullet.
+				v.Bullets = append(v.Bullets, Bullet{})
+				b := &v.Bullets[len(v.Bullets)-1]
+				b.Volley, b.Pattern, b.Seat = volley.ID, volley.Pattern, volley.Seat
+				b.Pos, b.Velocity = pos, velocity
 			}
 		}
 	}

@@ -202,9 +202,11 @@ func (s *scene) listTargets(tick world.Tick, ticksAgo world.FracTick) {
 	s.targets = s.targets[:0]
 	for sprite := range s.replica.Sprites {
 		if isHittableEnemy(&sprite.Fields, tick) {
-			hitRadius := KindOf(&sprite.Fields).HitRadius().Pixels()
-			searchRadius := hitRadius + maxEnemyStep*float64(ticksAgo)
-			s.targets = append(s.targets, target{id: sprite.ID, pos: sprite.Pos, hitRadius: hitRadius, searchRadiusSq: searchRadius * searchRadius})
+			s.targets = append(s.targets, target{})
+			t := &s.targets[len(s.targets)-1]
+			t.id, t.pos, t.hitRadius = sprite.ID, sprite.Pos, KindOf(&sprite.Fields).HitRadius().Pixels()
+			searchRadius := t.hitRadius + maxEnemyStep*float64(ticksAgo)
+			t.searchRadiusSq = searchRadius * searchRadius
 		}
 	}
 }

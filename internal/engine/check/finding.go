@@ -143,9 +143,9 @@ func (f *Finding) Explain(rate model.Rate) string {
 	fmt.Fprintf(&b, "%s at tick %d (%.2f s), client %s, %v\n", f.title(), f.Tick, cmp.Or(f.Seconds, rate.Time(f.Tick).Seconds()), f.Client, f)
 	fmt.Fprintf(&b, "  %s\n", f.Why)
 	if f.InViewTicks {
-		b.WriteString("  start and end are the client's view ticks, because the recording lacks the host's ticks\n")
+		b.WriteString("  these are the client's view ticks, because the recording lacks the host's ticks\n")
 	} else if f.ViewTick != 0 {
-		fmt.Fprintf(&b, "  start and end are host ticks; the client first shows it in its view of tick %d\n", f.ViewTick)
+		fmt.Fprintf(&b, "  the tick is the host's; the client first shows it in its view of tick %d\n", f.ViewTick)
 	}
 	if f.Frame != 0 {
 		fmt.Fprintf(&b, "  the first recorded frame that shows it is at tick %d\n", f.Frame)
@@ -164,7 +164,7 @@ func (f *Finding) Explain(rate model.Rate) string {
 	case f.HealedAt == 0:
 		b.WriteString("  not healed when the run ended\n")
 	case f.HealedBy == "":
-		fmt.Fprintf(&b, "  last seen %d ms later; no snapshot healed it\n", rate.Time(f.LastSeen-f.Tick).Milliseconds())
+		fmt.Fprintf(&b, "  last seen %d ms later; it ended without a snapshot\n", rate.Time(f.LastSeen-f.Tick).Milliseconds())
 	default:
 		fmt.Fprintf(&b, "  healed at tick %d, %d ms later, by %s\n", f.HealedAt, rate.Time(f.HealedAt-f.Tick).Milliseconds(), f.HealedBy)
 	}

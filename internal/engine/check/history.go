@@ -158,7 +158,10 @@ func (h *History) mergeLifetimes(frame *protocol.Frame) (changed bool) {
 		}
 		// The ID is new, or is being reused after a despawn.
 		if life == nil || life.DespawnTick != Never {
-			life = &Lifetime{ID: entity.ID, SpawnTick: frame.Tick, DespawnTick: Never, Previous: life}
+			life = &Lifetime{ID: entity.ID, SpawnTick: frame.Tick, DespawnTick: Never, Previous: life, Health: &Versions[int32]{}}
+			if life.Previous != nil {
+				life.Health = life.Previous.Health
+			}
 			if !h.FromRecording && h.Schema.IsPrecomputed(&entity.Fields) {
 				life.Ahead = h.Schema.LookAhead
 			}

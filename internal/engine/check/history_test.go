@@ -31,8 +31,8 @@ func TestHistoryTracksLifetimesAndPrunesOldTicks(t *testing.T) {
 		}
 	}
 	life := h.Lifetime(7)
-	if h.Has(2*HistoryLength) || !h.Has(2*HistoryLength+1) || life.Pos(2*HistoryLength+1).X != float64(2*HistoryLength+1) || life.Previous != nil || len(life.Health) > 7 {
-		t.Errorf("after pruning, Oldest = %d and there are %d health versions", h.Oldest, len(life.Health))
+	if h.Has(2*HistoryLength) || !h.Has(2*HistoryLength+1) || life.Pos(2*HistoryLength+1).X != float64(2*HistoryLength+1) || life.Previous != nil || len(*life.Health) > 7 {
+		t.Errorf("after pruning, Oldest = %d and there are %d health versions", h.Oldest, len(*life.Health))
 	}
 	if since, had := life.Health.Find(87, 1250, 1400); !had || since != 1300 {
 		t.Errorf("Find(87) = %d, %v, want 1300, true", since, had)

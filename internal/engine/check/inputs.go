@@ -72,6 +72,9 @@ func (c *connection) usedInput(e *host.InputUsed) {
 	if c.client != nil {
 		c.client.checkInputOnTime(c, e)
 	}
+	if inputs.arrived <= e.Tick {
+		c.room.unbufferedAt[c.welcome.Seat] = e.Tick
+	}
 	// Without clock sync an input is due as soon as it arrives. With clock sync it waits for its own tick.
 	due := inputs.arrived
 	if c.welcome.Settings.ClockSync {

@@ -21,15 +21,23 @@ type levelTransfer struct {
 }
 
 // checkWorldLevel checks that the level which the host sends, and moves avatars in, equals the world's own level.
-// A large level is slow to compare, so it does so only after a change and once a second.
+// A large level is slow to compare, so it is compared only after a change and once a second.
 func (c *connection) checkWorldLevel(frame *protocol.Frame) {
-	if frame.Level == nil || frame.Level.Since != frame.Tick && frame.Tick%c.monitor.rate.Second() != 0 {
+	const largeBytes = 1000
+	sent := frame.Level
+	if sent == nil || sent.Size() > largeBytes && sent.Since != frame.Tick && frame.Tick%c.monitor.rate.Second() != 0 {
 		return
 	}
-	if d, differs := protocol.FirstDifference(frame.WorldLevel, frame.Level.Value()); differs {
-		c.Report(NewFinding(levelSubject, d.Field, d.Host, d.Client,
-			"the level that clients get differs from the world's: either the world edited it without setting Frame.LevelChanged, or Game.CodeLevel leaves something out"))
+	d, differs := protocol.FirstDifference(frame.WorldLevel, sent.Value())
+	if !differs {
+		return
 	}
+	// If the coder would now write other bytes, the world has edited the level.
+	cause := "Game.CodeLevel leaves something out"
+	if current, _ := c.monitor.schema.NextLevel(sent, frame.WorldLevel, frame.Tick); current != sent {
+		cause = "the world has edited it without setting Frame.LevelChanged"
+	}
+	c.Report(NewFinding(levelSubject, d.Field, d.Host, d.Client, "the level that clients get differs from the world's: %s", cause))
 }
 
 // checkLevel checks that the client has the level that the host had on the tick of the newest stream message.

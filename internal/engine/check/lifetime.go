@@ -15,7 +15,9 @@ type Lifetime struct {
 	Killed                 bool       // it despawned because it was killed
 	Previous               *Lifetime  // the previous entity with this ID, since a game may reuse IDs
 	Fields                 Versions[model.Fields]
-	Health                 Versions[int32]
+	// Health is shared by all lifetimes of the ID, because a datagram names an entity only by its ID, and may overtake
+	// a despawn and a spawn.
+	Health *Versions[int32]
 	// Ahead is how many ticks ahead the path is precomputed, or 0. Last is the newest tick with a known position.
 	Ahead, Last model.Tick
 

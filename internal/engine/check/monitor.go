@@ -49,12 +49,14 @@ type Room struct {
 	// Entities is the number of entities in the newest frame.
 	Entities int
 
-	viewer               model.Seat
-	visible              protocol.VisibleFrame
-	wholeFrame           *protocol.Frame                   // the newest frame, with its hidden entities
-	messages             map[protocol.PeerID]*messageCheck // by Welcome.FirstPeer
-	round                int                               // in the newest frame
-	inputOnTime          [protocol.MaxSeats]bool           // by seat, for the tick being simulated
+	viewer      model.Seat
+	visible     protocol.VisibleFrame
+	wholeFrame  *protocol.Frame                   // the newest frame, with its hidden entities
+	messages    map[protocol.PeerID]*messageCheck // by Welcome.FirstPeer
+	round       int                               // in the newest frame
+	inputOnTime [protocol.MaxSeats]bool           // by seat, for the tick being simulated
+	// unbufferedAt has, by seat, the last tick on which the host had no input for the next tick. A room's Rooms share it.
+	unbufferedAt         *[protocol.MaxSeats]model.Tick
 	connections          []*connection
 	firstTickAfterFaults model.Tick
 	rebased              bool // the host has rebased its clock since the last frame
@@ -114,10 +116,11 @@ func (m *Monitor) ObserveHost(source *host.Source, event protocol.Event) {
 // newRooms returns the state for a room that has opened: a Room for the watchers and, if the game hides entities, a Room
 // for each seat. Otherwise all clients share the first Room.
 func (m *Monitor) newRooms() (rooms []*Room) {
+	unbufferedAt := new([protocol.MaxSeats]model.Tick)
 	for viewer := model.NoSeat; viewer == model.NoSeat || m.schema.Hides && int(viewer) < m.schema.Seats; viewer++ {
 		history := NewHistory(m.schema)
 		rules := cmp.Or(m.newRules(history), Rules(noRules{}))
-		rooms = append(rooms, &Room{History: history, Rules: rules, viewer: viewer, messages: map[protocol.PeerID]*messageCheck{}})
+		rooms = append(rooms, &Room{History: history, Rules: rules, viewer: viewer, unbufferedAt: unbufferedAt, messages: map[protocol.PeerID]*messageCheck{}})
 	}
 	return rooms
 }

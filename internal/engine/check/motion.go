@@ -271,7 +271,7 @@ func (c *Checker) angleRounding() int {
 
 // angleBetween returns the size of the shorter turn from a to b, in model.Angle units. Angles wrap at 16 bits, so their
 // difference as an int16 is the signed turn.
-func angleBetween(a, b model.Angle) int { return max(int(int16(a-b)), int(int16(b-a))) }
+func angleBetween(a, b model.Angle) int { return int(min(a-b, b-a)) }
 
 // checkBuffer checks that interpolated entities are drawn between MinBuffer and MaxBuffer updates behind the view time.
 // It skips a player with clock sync, whose view time runs ahead of the host.

@@ -290,7 +290,7 @@ type relayCheck struct {
 }
 
 // checkRelayedSteps requires the steps that the host relays for other players' avatars to come true, as they do unless
-// an input is late. Given a new update, it checks the previous update's steps, whose outcome is known by now.
+// the host has no input buffered and must guess. Given a new update, it checks the previous update's steps, whose outcome is known by now.
 func (c *connection) checkRelayedSteps(m *protocol.Message) {
 	const wrongShare, wrongBurst = 0.5, 20
 	history := c.room.History
@@ -306,7 +306,7 @@ func (c *connection) checkRelayedSteps(m *protocol.Message) {
 		}
 		// Remember this update's first step for the next call. Never means that there is none.
 		relay.tick, relay.step = m.Tick, steps.Total(1)
-		if len(steps) == 0 {
+		if len(steps) == 0 || c.room.unbufferedAt[seat] == m.Tick {
 			relay.tick = Never
 		}
 	}

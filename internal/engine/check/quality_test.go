@@ -1,6 +1,10 @@
 package check
 
-import "testing"
+import (
+	"testing"
+
+	"ghostfire/snapshot/model"
+)
 
 func TestToleranceAllowsItsShareAndItsBurst(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -21,6 +25,14 @@ func TestToleranceAllowsItsShareAndItsBurst(t *testing.T) {
 		}
 		if got != c.exceededAt {
 			t.Errorf("%s: exceeded at trial %d, want %d", name, got, c.exceededAt)
+		}
+	}
+}
+
+func TestAngleBetweenIsTheShorterWayRound(t *testing.T) {
+	for angle, want := range map[model.Angle]int{0: 0, 5: 5, 65531: 5, model.HalfTurn: 32768} {
+		if got := angleBetween(angle, 0); got != want {
+			t.Errorf("angleBetween(%d, 0) = %d, want %d", angle, got, want)
 		}
 	}
 }

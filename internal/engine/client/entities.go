@@ -137,13 +137,18 @@ func (t *entityTable) despawn(id model.EntityID, tick model.Tick, rate model.Rat
 		return
 	}
 	t.remove(e)
-	// A sample that is newer than the despawn means that the game has reused the id. Keep the samples for the coming spawn.
-	if e.track.count > 0 && e.track.back(0).tick >= tick {
-		reused := *e
-		reused.seenAt = e.track.back(0).tick
-		t.byID[id] = &reused
-		t.pending = append(t.pending, &reused)
+	// A sample or a health that is newer than the despawn means that the id has come back. Keep it for the coming spawn.
+	sampled := e.track.count > 0 && e.track.back(0).tick >= tick
+	if !sampled && e.healthTick < tick {
+		return
 	}
+	reused := t.add(id, e.healthTick)
+	reused.Health, reused.healthTick = e.Health, e.healthTick
+	if sampled {
+		*reused = *e
+		reused.seenAt = e.track.back(0).tick
+	}
+	t.pending = append(t.pending, reused)
 }
 
 // remove deletes an entity from the index. It stays in the lists until the next rebuildLists.

@@ -32,6 +32,7 @@ type entityTable struct {
 // tableEntry is what one client has been told about an entity.
 type tableEntry struct {
 	id                       model.EntityID
+	spawnTick                model.Tick
 	fields                   model.Fields
 	hasAngle, hasExtraHealth bool
 	predicted                bool
@@ -79,7 +80,7 @@ func (t *entityTable) sync(f *protocol.Frame, changes []protocol.Change, resendE
 		despawnBelow(e.ID)
 		if len(old) == 0 || old[0].id != e.ID {
 			changes = append(changes, protocol.Change{Kind: protocol.KindSpawn, ID: e.ID, Fields: e.Fields, Health: e.Health})
-			entry := tableEntry{id: e.ID, health: e.Health, healthAcked: true, sampling: t.samplingOf(e)}
+			entry := tableEntry{id: e.ID, spawnTick: f.Tick, health: e.Health, healthAcked: true, sampling: t.samplingOf(e)}
 			t.setFields(&entry, e)
 			// A new entity whose path is sent in advance needs its first future position in the next update.
 			t.pathsDue = t.pathsDue || entry.sampling == motion.Sparse
@@ -203,7 +204,7 @@ func (t *entityTable) sample(s *motion.Sample, entry *tableEntry, e *model.Entit
 	switch {
 	case entry.sampling != motion.Sparse:
 		protocol.SetSample(s, e.ID, poseOf(e), entry.hasAngle)
-		s.Sampling = entry.sampling
+		s.Sampling, s.SpawnTick = entry.sampling, uint32(entry.spawnTick)
 	case t.pathsDue:
 		protocol.SetSample(s, e.ID, e.Ahead, entry.hasAngle)
 		s.Sampling = motion.Sparse

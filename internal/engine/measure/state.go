@@ -57,7 +57,9 @@ func (r *Run) WriteState(w io.Writer) {
 		for _, d := range c.Differences {
 			fmt.Fprintln(w, " ", d)
 		}
-		fmt.Fprintln(w, "  the last messages to it:")
+		if len(c.Messages) > 0 {
+			fmt.Fprintln(w, "  the last messages to it:")
+		}
 		for _, note := range c.Messages {
 			fmt.Fprintln(w, note)
 		}

@@ -35,6 +35,7 @@ type slot struct {
 	sent       point     // the last sample that was sent
 	sentBefore point     // the sample that was sent before that
 	changedAt  uint32    // the tick on which the position or the angle last changed
+	spawnTick  uint32
 	sampling   Sampling
 }
 
@@ -92,19 +93,29 @@ func (e *Encoder) Stage(tick int64, samples []Sample) []Candidate {
 // upToDate reports whether an entity that is normally sent in every update can be left out, because the receiver
 // already knows that it is at rest, or because it has moved less than the threshold.
 func (e *Encoder) upToDate(s *slot) bool {
-	if s.acked.count < 2 { // the receiver needs two samples to know the velocity
+	newest, previous := &s.acked.newest.point, &s.acked.older[0]
+	if s.acked.count < 2 || later(s.spawnTick, previous.tick) { // the receiver needs two samples to know the velocity
 		return false
 	}
-	newest, previous := &s.acked.newest.point, &s.acked.older[0]
 	if s.changedAt == s.next.tick {
 		// The entity is moving, so it must be near the last sample sent.
 		// That sample may have been lost, so the newest acked sample must be near too.
 		// So must the acked sample before it, or the receiver would extrapolate a velocity.
-		return e.threshold > 0 && e.near(&s.next.point, &s.sent) && e.near(&s.next.point, newest) && e.near(newest, previous)
+		return e.threshold > 0 && e.near(&s.next.point, &s.sent) && e.near(&s.next.point, newest) && e.near(newest, previous) && !e.drifts(s)
 	}
 	// The receiver needs two equal samples in a row to tell "at rest" from "not sent", so both acked samples must
 	// date from after the last change. The Float format without a threshold always sends everything.
 	return !later(s.changedAt, previous.tick) && (e.format == Packed || e.threshold > 0)
+}
+
+// drifts reports whether the velocity of the last two samples sent, however low, has by now carried the receiver's
+// extrapolation beyond the threshold.
+func (e *Encoder) drifts(s *slot) bool {
+	if !s.canExtrapolate() {
+		return false
+	}
+	distance, _ := s.deviation()
+	return distance >= float64(e.threshold)
 }
 
 // near reports whether two samples have the same entity and angle, and are less than the threshold apart.
@@ -367,7 +378,7 @@ func (t *slotTable) store(slot int32, now uint32, sample *Sample) {
 		s.next.set(sample)
 		s.changedAt = now
 	}
-	s.next.tick, s.sampling = now, sample.Sampling
+	s.next.tick, s.sampling, s.spawnTick = now, sample.Sampling, sample.SpawnTick
 	t.sampled[slot] = sample.Sampling != Skipped
 }
 

@@ -37,8 +37,11 @@ type Sample struct {
 	X, Y     int32 // in tenths of a pixel
 	Angle    uint8 // in 256ths of a turn; 0 unless HasAngle
 	HasAngle bool
-	// Sampling tells the encoder how often to send the entity. It is not sent.
+	// The other fields tell the encoder when to send the entity. They are not sent.
 	Sampling Sampling
+	// SpawnTick is when the receiver was told that the entity exists. If an earlier entity had the same id, the receiver
+	// has forgotten that entity's samples.
+	SpawnTick uint32
 }
 
 // Sampling says how often an entity is sent.

@@ -199,6 +199,34 @@ func TestThresholdSkipsSmallMovesButSendsTheFinalPosition(t *testing.T) {
 	}
 }
 
+func TestThresholdBoundsTheDriftOfAnEntityThatTrembles(t *testing.T) {
+	const threshold = 5
+	l := loopback{encoder: motion.NewEncoder(motion.Packed, threshold, motion.SparseInterval{Min: 1, Max: 1})}
+	var x, speed, sentAt float64
+	for tick := range 100 {
+		sample := motion.Sample{ID: 1, X: int32(2 * (tick % 2))}
+		l.send([]motion.Sample{sample})
+		now, trueX := float64(tick), float64(sample.X)
+		if len(l.inFlight[l.tick%len(l.inFlight)].Samples(nil)) > 0 {
+			speed = (trueX - x) / max(1, now-sentAt)
+			x, sentAt = trueX, now
+		}
+		if drift := math.Abs(x + speed*(now-sentAt) - trueX); drift > threshold {
+			t.Fatalf("on tick %d the receiver's extrapolation is off by %v", tick, drift)
+		}
+	}
+}
+
+func TestAnEntityAtRestIsSentAgainAfterANewSpawn(t *testing.T) {
+	l := loopback{encoder: motion.NewEncoder(motion.Packed, 0, motion.SparseInterval{Min: 1, Max: 1})}
+	for range 20 {
+		l.send([]motion.Sample{{ID: 1, X: 7}})
+	}
+	if bits := l.send([]motion.Sample{{ID: 1, X: 7, SpawnTick: 21}}); bits == 1 {
+		t.Error("nothing was sent, although the receiver has forgotten the position")
+	}
+}
+
 func TestASparseEntityIsSentOnlyAsOftenAsItsPathNeeds(t *testing.T) {
 	for name, c := range map[string]struct {
 		at   func(tick int32) (x, y int32, angle uint8)

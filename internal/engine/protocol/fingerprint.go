@@ -50,30 +50,43 @@ func (s *Schema) newFingerprint() Fingerprint {
 	return f
 }
 
-// probeCoder describes what a coder does, by decoding some fixed random bytes with it. Two coders that order, size or
-// name their fields differently give different results.
-func probeCoder(code func(*wire.Coder, *any)) string {
-	const probes = 24 // a probe ends at its first invalid value, so it takes several to reach the last field
+// probes are fixed random bytes. A probe ends at its first invalid value, so it takes several to reach the last field.
+var probes = func() (all [24][]byte) {
 	random := rand.New(rand.NewPCG(0, 0))
+	for i := range all {
+		all[i] = noise(random)
+	}
+	return all
+}()
+
+// probeCoder describes what a coder does, by decoding the probes with it. Two coders that order, size or name their
+// fields differently give different results.
+func probeCoder(code func(*wire.Coder, *any)) string {
 	var results strings.Builder
-	for range probes {
-		value, c := decodeNoise(random, code)
+	for _, probe := range probes {
+		value, c := decode(probe, code)
 		// Round floats, whose last digits may depend on the CPU.
 		fmt.Fprintln(&results, c.Offset(), nonZeroLeaves(value, "%.4g"))
 	}
 	return results.String()
 }
 
-// decodeNoise decodes random bytes with a coder. The value is valid if the returned coder has no error.
-func decodeNoise(random *rand.Rand, code func(*wire.Coder, *any)) (value any, c *wire.Coder) {
+// noise returns random bytes for a coder to decode.
+func noise(random *rand.Rand) []byte {
 	const noiseBytes = 256
 	// Few set bits suit values of a fixed width, and many set bits suit values of variable length.
 	density := []float64{0.15, 0.5, 0.8}[random.IntN(3)]
-	c = new(wire.Coder).Write()
+	c := new(wire.Coder).Write()
 	for range 8 * noiseBytes {
 		c.Flag(random.Float64() < density)
 	}
-	code(c.Read(c.Bytes()), &value)
+	return c.Bytes()
+}
+
+// decode decodes bytes with a coder. The value is valid if the returned coder has no error.
+func decode(b []byte, code func(*wire.Coder, *any)) (value any, c *wire.Coder) {
+	c = new(wire.Coder).Read(b)
+	code(c, &value)
 	return value, c
 }
 

@@ -40,6 +40,9 @@ func (l *Level) Value() any { return l.orEmpty().value }
 // Digest returns a checksum of the level's bytes, which identifies its contents.
 func (l *Level) Digest() uint32 { return l.orEmpty().digest }
 
+// Size returns the number of bytes that the game's coder wrote.
+func (l *Level) Size() int { return len(l.orEmpty().bytes) }
+
 var emptyLevel Level
 
 func (l *Level) orEmpty() *Level { return cmp.Or(l, &emptyLevel) }

@@ -105,7 +105,7 @@ func (s *Schema) decodeMessage(encoded []byte) (value any, err error) {
 func (s *Schema) RandomMessage(random *rand.Rand) any {
 	const tries = 20
 	for i := 0; i < tries && len(s.Messages) > 0; i++ {
-		if value, c := decodeNoise(random, s.Messages[random.IntN(len(s.Messages))].code); c.Err() == nil {
+		if value, c := decode(noise(random), s.Messages[random.IntN(len(s.Messages))].code); c.Err() == nil {
 			return value
 		}
 	}

@@ -350,7 +350,7 @@ func (s *Schema) randomInput(random *rand.Rand, held any) any {
 	if random.IntN(changeOdds) != 0 {
 		return held
 	}
-	if input, c := decodeNoise(random, s.codeInput); c.Err() == nil {
+	if input, c := decode(noise(random), s.codeInput); c.Err() == nil {
 		return input
 	}
 	return held
