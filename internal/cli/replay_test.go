@@ -23,7 +23,7 @@ var firstFinding = regexp.MustCompile(`(?s)\ndesync at tick .*?\n\n`)
 func TestSimAndReplayReportAFindingAtTheSameTicks(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "run.jsonl")
 	finding := firstFinding.FindString(command(t, "sim --fault corrupt@5s --duration 8s --record "+path, 1))
-	wantText(t, finding, "are host ticks; the client first shows it in its view of tick 229", "healed at tick 232,")
+	wantText(t, finding, "the host's; the client first shows it in its view of tick 229", "healed at tick 232,")
 	wantText(t, "\n"+command(t, "replay --check "+path, 1), finding)
 	wantText(t, command(t, "replay --at 5s "+path, 0), "tick 225 (5.00 s)", "desync    tick 226: ", "(the host's tick; the client shows it from tick 229)")
 	wantText(t, refusal(t, "replay --at soon "+path), "give a tick, as in 225, or a time")

@@ -88,15 +88,17 @@ func (c *connection) checkStepsRepeat(frame *protocol.Frame) {
 // checkStepped checks that an entity is drawn exactly at the host's position if, since its newest sample, only its
 // step function has moved it. The argument previousError is the entity's error in the previous frame.
 func (c *Checker) checkStepped(entity *TrackedEntity, sprite *model.Sprite, want model.Point, previousError float64) {
-	// A client cannot tell a rest from an entity that is back at its previous sample, so allow a rare miss.
+	// The rounding of a sample can change the result of a step, as at a corner, so allow a rare miss.
 	const missShare, missBurst = 0.05, 2
 	life, track := entity.Life, &entity.motion
-	age := float64(c.SpriteTime) - float64(sprite.SampleTick)
+	// The client has corrected from the previous sample to the newest, so both must be within its reach.
+	previousSample := track.back(min(1, track.count-1))
+	inReach := c.SpriteTime > model.FracTick(sprite.SampleTick) && c.SpriteTime < model.FracTick(previousSample+protocol.MaxExtrapolation(c.rate))
 	known := min(sprite.SampleTick, c.StreamTick) // the client has the fields and the level as of this tick
 	wasExact := track.exact
 	track.exact = c.Settings.Smoothing == protocol.Extrapolate && life.offStepAt < sprite.SampleTick && !entity.precomputed &&
-		age > 0 && age < float64(protocol.MaxExtrapolation(c.rate)) &&
-		!life.Fields.Changed(known, Never) && !c.History.levelChanged(known, Never)
+		inReach && !life.Fields.Changed(known, Never) && !c.History.levelChanged(known, Never) &&
+		!life.returned(max(previousSample, c.History.Oldest), sprite.SampleTick) // the client would take that for a rest
 	if !wasExact || !track.exact || sprite.SampleTick == track.exactSample {
 		return
 	}

@@ -68,6 +68,16 @@ func (l *Lifetime) Jumped(after, until model.Tick) bool {
 	return slices.ContainsFunc(l.jumps, func(tick model.Tick) bool { return after < tick && tick <= until })
 }
 
+// returned reports whether the entity was at its position of tick until on an earlier tick, from the tick from onward.
+func (l *Lifetime) returned(from, until model.Tick) bool {
+	for tick := max(from, l.SpawnTick); tick < until; tick++ {
+		if l.Pos(tick).Sub(l.Pos(until)).Len() < rounding {
+			return true
+		}
+	}
+	return false
+}
+
 // add records the entity's state on its next tick, and reports whether its fields changed. If its path is precomputed,
 // add also records its pose l.Ahead ticks in the future. A very long move is noted as a teleport.
 func (l *Lifetime) add(tick model.Tick, entity *model.Entity) bool {

@@ -164,6 +164,10 @@ func (c *Checker) checkPose(entity *TrackedEntity, sprite *model.Sprite, knownTi
 	if tick < max(life.SpawnTick, c.History.Oldest) || tick >= min(life.DespawnTick-1, c.History.Newest) {
 		return
 	}
+	// A client that has just learnt of an entity, and draws the past, can only show the entity at its first sample.
+	if !entity.precomputed && track.count <= client.TrackLength && tick < track.ticks[0] {
+		return
+	}
 	// Measure the error from the true position at the drawn time. Without smoothing, the sample itself is drawn.
 	want, _ := life.Between(tick, float64(c.SpriteTime)-float64(tick))
 	if c.Settings.Smoothing == protocol.NoSmoothing {
