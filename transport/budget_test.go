@@ -104,6 +104,24 @@ func TestBudgetRegainsItsRateOnALongerPath(t *testing.T) {
 	}
 }
 
+func TestBudgetTakesADelayedAckForNoQueue(t *testing.T) {
+	const interval, baseRTT, update = 100 * ms, 280 * ms, 200
+	var budget Budget
+	budget.AddRTT(baseRTT)
+	state := CongestionState{Window: 1 << 30, InFlight: 3 * update, SmoothedRTT: baseRTT}
+	for now := interval; now < 10*time.Second; now += interval {
+		rtt := baseRTT
+		if now > 3*time.Second {
+			rtt += maxAckDelay
+		}
+		budget.AddRTT(rtt)
+		if got := budget.Next(now, interval, state); got < update && now > 3*time.Second {
+			t.Fatalf("at %v the budget is %d bytes", now, got)
+		}
+		state.Sent += update
+	}
+}
+
 func TestBudgetRegainsItsRateAfterADelaySpike(t *testing.T) {
 	p := newTestPath("delay 100ms")
 	for range 3 {

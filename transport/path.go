@@ -45,6 +45,8 @@ const (
 	// queueLimit is the queueing delay that starts a drain. The drain ends below half of it,
 	// so that a lasting rise to near the limit is measured once and does not start drain after drain.
 	queueLimit = 20 * time.Millisecond
+	// maxAckDelay is how long quic-go waits for a second packet before it acks. Its timer may be late by timerSlack.
+	maxAckDelay, timerSlack = 25 * time.Millisecond, 2 * time.Millisecond
 	// lowFlight is little enough in flight to measure the base RTT. Small updates put that much in flight over a 300 ms round trip.
 	lowFlight = 3000
 	// A steady RTT varies by at most the jitter and one part in steadyParts.
@@ -110,6 +112,10 @@ func (m *pathModel) update(elapsed time.Duration, delivered int, state Congestio
 		settleTime = rtt // the first packets were no quicker than the handshake, so the link is fast and has no queue
 	}
 	queueDelay := rtt - m.baseRTT - m.rtts.jitter
+	// The peer delays the ack of a lone packet, and QUIC leaves that delay in an RTT that is near the minimum.
+	if elapsed > maxAckDelay && rtt-m.baseRTT <= maxAckDelay+timerSlack {
+		queueDelay = 0
+	}
 	switch {
 	// The RTT is steady while the sender holds back, so it is the new base RTT.
 	case m.steadyFor > settleTime && !m.allowsSmallUpdates():

@@ -110,6 +110,11 @@ func expect(l Link, settings *protocol.Settings, entities int) (e expectation) {
 	}
 	erratic := max(l.Down.LossAfterLoss(), l.Up.LossAfterLoss()) > maxLossAfterLoss || !l.Down.Orderly() || !l.Up.Orderly()
 	e.boundsApply = l.SteadyFor >= minSteadyTime && e.loss <= maxLoss && !erratic && e.roundTrip <= maxRoundTrip && e.capacity >= minCapacity
+	// A fault may have closed the congestion window, which then grows by one packet in each round trip.
+	if l.Disturbed {
+		window := protocol.MaxDatagram * l.SteadyFor.Seconds() / e.roundTrip.Seconds()
+		e.capacity = min(e.capacity, window/e.roundTrip.Seconds())
+	}
 
 	// Estimate the bytes of one update: a fixed part, each entity's sample, and a share of each second's other traffic
 	// (events, health and the stream).
