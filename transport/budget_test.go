@@ -122,6 +122,33 @@ func TestBudgetTakesADelayedAckForNoQueue(t *testing.T) {
 	}
 }
 
+func TestBudgetSettlesAfterAnyRiseOfTheRTTAtAnyUpdateRate(t *testing.T) {
+	const tick, baseRTT = time.Second / 45, 20 * ms
+	const usualUpdate, largeUpdate = 50, 200
+	const riseAt, recovery = 3 * time.Second, 6 * time.Second
+	for _, updateRate := range []int{10, 20, 30, 45} {
+		for rise := time.Duration(0); rise < 3*queueLimit; rise += ms {
+			var budget Budget
+			budget.AddRTT(baseRTT)
+			state := CongestionState{Window: 1 << 30, SmoothedRTT: baseRTT}
+			for i := 1; i < 12*updateRate; i++ {
+				// Updates are sent on ticks, so their intervals differ unless the rate divides the tick rate.
+				now := time.Duration(i*45/updateRate) * tick
+				rtt := baseRTT
+				if now > riseAt {
+					rtt += rise
+				}
+				budget.AddRTT(rtt)
+				got := budget.Next(now, time.Second/time.Duration(updateRate), state)
+				if got < largeUpdate && now > riseAt+recovery {
+					t.Fatalf("at %d Hz, after a rise of %v: at %v the budget is %d bytes", updateRate, rise, now, got)
+				}
+				state.Sent += int64(min(got, usualUpdate))
+			}
+		}
+	}
+}
+
 func TestBudgetRegainsItsRateAfterADelaySpike(t *testing.T) {
 	p := newTestPath("delay 100ms")
 	for range 3 {

@@ -113,9 +113,7 @@ func (m *pathModel) update(elapsed time.Duration, delivered int, state Congestio
 	}
 	queueDelay := rtt - m.baseRTT - m.rtts.jitter
 	// The peer delays the ack of a lone packet, and QUIC leaves that delay in an RTT that is near the minimum.
-	if elapsed > maxAckDelay && rtt-m.baseRTT <= maxAckDelay+timerSlack {
-		queueDelay = 0
-	}
+	mayBeAckDelay := elapsed > maxAckDelay && rtt-m.baseRTT <= maxAckDelay+timerSlack
 	switch {
 	// The RTT is steady while the sender holds back, so it is the new base RTT.
 	case m.steadyFor > settleTime && !m.allowsSmallUpdates():
@@ -126,7 +124,7 @@ func (m *pathModel) update(elapsed time.Duration, delivered int, state Congestio
 		m.baseRTT = rtt
 		m.enter(probing)
 		// A queue has formed. Measure the bandwidth again, and trust the old figure by how long it went without a queue.
-	case m.phase == probing && queueDelay > queueLimit:
+	case m.phase == probing && queueDelay > queueLimit && !mayBeAckDelay:
 		m.priorRate = m.bandwidth() * min(m.phaseFor.Seconds()/priorTime.Seconds(), 1)
 		m.peakRate = 0
 		m.enter(draining)
