@@ -47,8 +47,9 @@ test-all:
 	$(GO) test ./...
 	@command -v chromium >/dev/null || echo 'SKIPPED: the browser tests, as there is no chromium on the PATH'
 
-# The slow tests of these packages only simulate on one goroutine or drive the built program, so they can show no race.
-RACE_QUICK_ONLY = ghostfire/internal/e2e% ghostfire/internal/shooter ghostfire/world/%
+# A simulation runs on one goroutine, and is ten times slower under the race detector. So files of such tests have
+# the build tag !race, and these packages skip their slow tests, which only simulate, measure or drive the built program.
+RACE_QUICK_ONLY = $(addprefix ghostfire/,internal/e2e% internal/lab internal/record internal/shooter render world/%)
 race: export CGO_ENABLED = 1
 race:
 	$(GO) test -race -vet=off $(filter-out $(RACE_QUICK_ONLY),$(RACE_PACKAGES))

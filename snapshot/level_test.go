@@ -1,3 +1,5 @@
+//go:build !race
+
 package snapshot_test
 
 import (
