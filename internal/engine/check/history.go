@@ -43,11 +43,9 @@ type History struct {
 	started bool
 	spare   []*Lifetime
 	movedAt model.Tick // the last tick on which any entity moved or spawned
-	// changedAt has, for each tick, the last tick up to then on which something changed that the stream carries.
-	changedAt [HistoryLength]model.Tick
-	globals   Versions[any]
-	levels    Versions[*protocol.Level]
-	avatars   [][HistoryLength]avatarState // by seat
+	globals Versions[any]
+	levels  Versions[*protocol.Level]
+	avatars [][HistoryLength]avatarState // by seat
 }
 
 // pathDeviation is an entity that is not at its precomputed position.
@@ -93,6 +91,18 @@ func (h *History) Lifetime(id model.EntityID) *Lifetime {
 	return h.Lifetimes[i]
 }
 
+// streamStateDiffers reports whether two ticks differ in what the stream carries: the global state, which entities
+// exist, and their fields.
+func (h *History) streamStateDiffers(from, to model.Tick) bool {
+	for _, life := range h.Lifetimes {
+		before, after := life.At(from), life.At(to)
+		if (before == nil) != (after == nil) || before != nil && *before.Fields.At(from) != *after.Fields.At(to) {
+			return true
+		}
+	}
+	return *h.globals.At(from) != *h.globals.At(to)
+}
+
 // historyIndex returns a tick's index in a ring of HistoryLength elements.
 func historyIndex(tick model.Tick) model.Tick { return tick & (HistoryLength - 1) }
 
@@ -102,18 +112,13 @@ func (h *History) Add(frame *protocol.Frame, inputOnTime []bool) {
 	if !h.started {
 		h.First, h.Oldest = frame.Tick, frame.Tick
 	}
-	changedAt := h.changedAt[historyIndex(h.Newest)]
 	h.Newest = frame.Tick
 	// The rings also hold LookAhead future ticks of precomputed paths, which leaves less room for the past.
 	h.Oldest = max(h.Oldest, frame.Tick+h.Schema.LookAhead-HistoryLength+1)
 	h.addAvatars(frame, inputOnTime)
 	h.levels.record(frame.Tick, &frame.Level)
-	// Record the frame's state, and the last tick so far on which anything that the stream carries has changed.
-	globalChanged, entitiesChanged := h.globals.record(frame.Tick, &frame.Global), h.mergeLifetimes(frame)
-	if globalChanged || entitiesChanged {
-		changedAt = frame.Tick
-	}
-	h.changedAt[historyIndex(frame.Tick)] = changedAt
+	h.globals.record(frame.Tick, &frame.Global)
+	h.mergeLifetimes(frame)
 	h.started = true
 	if frame.Tick%pruneInterval == 0 {
 		h.prune()
@@ -134,9 +139,8 @@ func (h *History) addAvatars(frame *protocol.Frame, inputOnTime []bool) {
 }
 
 // mergeLifetimes updates h.Lifetimes from a frame's entities: it starts a lifetime for each new entity, extends the
-// existing lifetimes, and ends the lifetimes of missing entities. Both lists are sorted by ID. It reports
-// whether any entity spawned, despawned or changed its fields.
-func (h *History) mergeLifetimes(frame *protocol.Frame) (changed bool) {
+// existing lifetimes, and ends the lifetimes of missing entities. Both lists are sorted by ID.
+func (h *History) mergeLifetimes(frame *protocol.Frame) {
 	old, merged := h.Lifetimes, h.spare[:0]
 	h.deviations = h.deviations[:0]
 	// Below the given ID, an old lifetime that is left over is missing from the frame. It ends, but stays listed.
@@ -144,7 +148,6 @@ func (h *History) mergeLifetimes(frame *protocol.Frame) (changed bool) {
 		for ; len(old) > 0 && old[0].ID < id; old = old[1:] {
 			if ended := old[0]; ended.DespawnTick == Never {
 				ended.DespawnTick, ended.Killed = frame.Tick, slices.Contains(frame.Kills, ended.ID)
-				changed = true
 			}
 			merged = append(merged, old[0])
 		}
@@ -177,14 +180,11 @@ func (h *History) mergeLifetimes(frame *protocol.Frame) (changed bool) {
 		if !h.followsStep(life, frame.Tick, entity) {
 			life.offStepAt = frame.Tick
 		}
-		if life.add(frame.Tick, entity) {
-			changed = true
-		}
+		life.add(frame.Tick, entity)
 		merged = append(merged, life)
 	}
 	despawnBelow(aboveAllIDs)
 	h.Lifetimes, h.spare = merged, h.Lifetimes
-	return changed
 }
 
 // prune drops the state and the lifetimes that ended before h.Oldest.

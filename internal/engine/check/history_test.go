@@ -26,6 +26,9 @@ func TestHistoryTracksLifetimesAndPrunesOldTicks(t *testing.T) {
 		if first := life.At(gone - 1); first == life || !first.Killed || first.Pos(5).X != 5 || life.At(gone) != nil || life.At(back) != life {
 			t.Errorf("the two lifetimes are %+v and %+v", first, life)
 		}
+		if !h.streamStateDiffers(gone-1, gone) || !h.streamStateDiffers(gone, back) || h.streamStateDiffers(gone-1, back) {
+			t.Error("the stream's state must differ only while the entity is gone")
+		}
 		if h.Predictable(0, 29, 35) || !h.Predictable(0, 30, 35) || !h.Predictable(1, 29, 35) {
 			t.Error("a late input must make only that seat unpredictable, and only on that tick")
 		}

@@ -78,9 +78,9 @@ func (l *Lifetime) returned(from, until model.Tick) bool {
 	return false
 }
 
-// add records the entity's state on its next tick, and reports whether its fields changed. If its path is precomputed,
-// add also records its pose l.Ahead ticks in the future. A very long move is noted as a teleport.
-func (l *Lifetime) add(tick model.Tick, entity *model.Entity) bool {
+// add records the entity's state on its next tick. If its path is precomputed, add also records
+// its pose l.Ahead ticks in the future. A very long move is noted as a teleport.
+func (l *Lifetime) add(tick model.Tick, entity *model.Entity) {
 	if tick > l.SpawnTick {
 		l.noteJump(tick, entity.Pos)
 	}
@@ -93,7 +93,7 @@ func (l *Lifetime) add(tick model.Tick, entity *model.Entity) bool {
 	}
 	l.Last = tick + l.Ahead
 	l.Health.record(tick, &entity.Health)
-	return l.Fields.record(tick, &entity.Fields)
+	l.Fields.record(tick, &entity.Fields)
 }
 
 // deviates reports whether the entity's pose on its next tick differs from the pose that was precomputed for that
@@ -170,13 +170,11 @@ func (v Versions[T]) index(tick model.Tick) int {
 	return i
 }
 
-// record adds a version if the value differs from the newest version, and reports whether it did.
-func (v *Versions[T]) record(tick model.Tick, value *T) (changed bool) {
-	if n := len(*v); n > 0 && (*v)[n-1].Value == *value {
-		return false
+// record adds a version if the value differs from the newest version.
+func (v *Versions[T]) record(tick model.Tick, value *T) {
+	if n := len(*v); n == 0 || (*v)[n-1].Value != *value {
+		*v = append(*v, Version[T]{tick, *value})
 	}
-	*v = append(*v, Version[T]{tick, *value})
-	return true
 }
 
 // prune drops the versions that had been replaced by the given tick.

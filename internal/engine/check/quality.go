@@ -208,10 +208,14 @@ func (c *Client) checkQuality(conn *connection, frame *waitingFrame) {
 	if q.loss > 0 {
 		streamBy -= rate.TickAt(3 * q.roundTrip)
 	}
-	// The client must have the last reliable change that the host made by then.
-	changed := checker.History.changedAt[historyIndex(streamBy)]
-	if violated(&q.streamDelay, checker.History.Has(streamBy) && changed > frame.StreamTick) {
-		conn.reportInFrame(NewFinding(Subject{Kind: "stream"}, "tick", changed, frame.StreamTick, "spawns and other reliable changes keep arriving later than this link explains"))
+	// The client must have the reliable state of the last update by then. A change that is undone between two updates is never sent.
+	for !checker.Settings.UpdateDue(streamBy) {
+		streamBy--
+	}
+	history := checker.History
+	behind := frame.StreamTick < streamBy && history.Has(streamBy) && history.streamStateDiffers(max(frame.StreamTick, history.Oldest), streamBy)
+	if violated(&q.streamDelay, behind) {
+		conn.reportInFrame(NewFinding(Subject{Kind: "stream"}, "tick", streamBy, frame.StreamTick, "spawns and other reliable changes keep arriving later than this link explains"))
 	}
 	// An ample link must deliver complete updates. On a slower link, check once a second that no entity is starved.
 	if q.load <= 1 {

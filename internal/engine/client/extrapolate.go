@@ -106,7 +106,11 @@ func (r *Replica) applyRelayedSteps(now time.Duration) {
 			continue
 		}
 		before := r.extrapolate(e, at)
-		e.relayed = protocol.RelayedSteps{Tick: m.Tick, Steps: append(e.relayed.Steps[:0], m.Relayed.Value[e.partner]...)}
+		// A datagram with no steps cancels the old steps, as when the other player has left.
+		e.relayed.Tick, e.relayed.Steps = m.Tick, e.relayed.Steps[:0]
+		if m.Relayed.Present {
+			e.relayed.Steps = append(e.relayed.Steps, m.Relayed.Value[e.partner]...)
+		}
 		e.errorOffset = e.errorOffset.Add(before.Sub(r.extrapolate(e, at)))
 	}
 }

@@ -330,7 +330,7 @@ func (r *Replica) applyUpdate(now time.Duration, result ReceiveResult) {
 		r.network.TickTime = m.TimeSync.Value.TickTime
 	}
 	r.applySamples(now)
-	if m.Relayed.Present {
+	if r.settings.LookAhead && !m.Keepalive {
 		r.applyRelayedSteps(now)
 	}
 	r.applyHealths(now)

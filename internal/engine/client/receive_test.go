@@ -286,3 +286,20 @@ func TestEntityStopsWhenItsLastTwoSamplesAreReordered(t *testing.T) {
 		t.Errorf("the entity is drawn at %v, want %v", got, want)
 	}
 }
+
+func TestRelayedStepsEndWhenTheHostRelaysNoMore(t *testing.T) {
+	p := enginetest.NewCustomPair(t, testgame.PawnGame(), "predictive", nil)
+	partner := p.Spawn(testgame.PawnKind).ID
+	// The partner stands still, and leaves just after the host has relayed a step.
+	for tick := range 3 * testgame.OneSecond {
+		if tick == testgame.OneSecond {
+			p.Frame.Relayed = []protocol.RelayedSteps{1: {Tick: p.Frame.Tick + 1, Steps: protocol.Displacements{{Y: 30}}}}
+		}
+		p.Frame.Entities[1].Pos.X -= 2.5 // undoes Step's move
+		p.Run(1)
+		p.View()
+	}
+	if got, want := enginetest.FindSprite(p.View(), partner).Pos, p.Frame.Entities[1].Pos; got.Sub(want).Len() > 0.1 {
+		t.Errorf("the partner is drawn at %v, want %v", got, want)
+	}
+}
