@@ -104,6 +104,19 @@ func TestBudgetRegainsItsRateOnALongerPath(t *testing.T) {
 	}
 }
 
+func TestJitterDoesNotHideALongerPath(t *testing.T) {
+	const want = 110
+	for _, after := range []string{"delay 50ms 28ms", "delay 60ms 35ms", "delay 100ms 69ms"} {
+		p := newTestPath("delay 1ms")
+		p.run(time.Second, want)
+		p.use(after)
+		p.run(6*time.Second, want)
+		if r := p.run(30*time.Second, want); float64(r.goodput) < 0.98*want/tick.Seconds() {
+			t.Errorf("%s: a sender of %d bytes got %+v", after, want, r)
+		}
+	}
+}
+
 func TestBudgetTakesADelayedAckForNoQueue(t *testing.T) {
 	const interval, baseRTT, update = 100 * ms, 280 * ms, 200
 	var budget Budget

@@ -42,7 +42,7 @@ const (
 )
 
 const (
-	// queueLimit is the queueing delay that starts a drain. The drain ends below half of it,
+	// queueLimit, plus the jitter, is the queueing delay that starts a drain. The drain ends below half of that sum,
 	// so that a lasting rise to near the limit is measured once and does not start drain after drain.
 	queueLimit = 20 * time.Millisecond
 	// maxAckDelay is how long quic-go waits for a second packet before it acks. Its timer may be late by timerSlack.
@@ -111,9 +111,9 @@ func (m *pathModel) update(elapsed time.Duration, delivered int, state Congestio
 	if m.phase == starting && m.peakRate > 0 && m.handshakeRTT-rtt < queueLimit/2 {
 		settleTime = rtt // the first packets were no quicker than the handshake, so the link is fast and has no queue
 	}
-	queueDelay := rtt - m.baseRTT - m.rtts.jitter
+	queueDelay, limit := rtt-m.baseRTT, queueLimit+m.rtts.jitter
 	// The peer delays the ack of a lone packet, and QUIC leaves that delay in an RTT that is near the minimum.
-	mayBeAckDelay := elapsed > maxAckDelay && rtt-m.baseRTT <= maxAckDelay+timerSlack
+	mayBeAckDelay := elapsed > maxAckDelay && queueDelay <= maxAckDelay+timerSlack
 	switch {
 	// The RTT is steady while the sender holds back, so it is the new base RTT.
 	case m.steadyFor > settleTime && !m.allowsSmallUpdates():
@@ -124,12 +124,12 @@ func (m *pathModel) update(elapsed time.Duration, delivered int, state Congestio
 		m.baseRTT = rtt
 		m.enter(probing)
 		// A queue has formed. Measure the bandwidth again, and trust the old figure by how long it went without a queue.
-	case m.phase == probing && queueDelay > queueLimit && !mayBeAckDelay:
+	case m.phase == probing && queueDelay > limit && !mayBeAckDelay:
 		m.priorRate = m.bandwidth() * min(m.phaseFor.Seconds()/priorTime.Seconds(), 1)
 		m.peakRate = 0
 		m.enter(draining)
 		// The queue is gone.
-	case m.phase == draining && queueDelay < queueLimit/2:
+	case m.phase == draining && queueDelay < limit/2:
 		m.enter(probing)
 		// The queue persists, so the peak rate is probably too high. Let it decay.
 	case m.phase == draining && state.InFlight > lowFlight:
