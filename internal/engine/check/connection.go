@@ -40,7 +40,8 @@ type connection struct {
 	requested        *client.ResyncRequested // the resync request that has had no snapshot yet
 	sawForcedResync  bool
 	uncheckedRequest *client.ResyncRequested // a resync request made since the last queued frame
-	resyncCauses     int                     // findings and injected faults since the last resync request
+	resyncCauses     int                     // findings since the last resync request
+	injectedFaults   int                     // that have not yet explained a resync request
 	misdecodedEpoch  protocol.Epoch
 	findings         OpenFindings // used until a Client claims the connection
 	lastInputTick    model.Tick   // when the host last used a new input
@@ -152,7 +153,7 @@ func (c *connection) observeClient(event protocol.Event) {
 		c.requested = new(*e)
 		c.uncheckedRequest = c.requested
 	case *client.FaultInjected:
-		c.resyncCauses++
+		c.injectedFaults++
 		c.checker.injectedLosses = append(c.checker.injectedLosses, e.Forgotten)
 	case *client.InputChanged:
 		c.inputs.held = e.Input
@@ -327,12 +328,15 @@ func (c *connection) checkWaiting(maxLeft int) {
 	}
 }
 
-// checkRequest reports a resync request that no finding or injected fault explains. A scenario that forces a resync
-// excuses one request. It must run after the frames from before the request have been checked.
+// checkRequest reports a resync request that no finding explains. Each injected fault explains one request, and so does
+// a scenario that forces a resync. It must run after the frames from before the request have been checked.
 func (c *connection) checkRequest(request *client.ResyncRequested) {
-	if request.Cause == protocol.ForcedResync && c.welcome.Scenario.ForcesResync && !c.sawForcedResync {
+	switch {
+	case request.Cause == protocol.ForcedResync && c.welcome.Scenario.ForcesResync && !c.sawForcedResync:
 		c.sawForcedResync = true
-	} else if c.resyncCauses == 0 {
+	case c.injectedFaults > 0:
+		c.injectedFaults--
+	case c.resyncCauses == 0:
 		c.reportInFrame(NewFinding(snapshotSubject, "cause", "has none", request.Cause,
 			"the client requested a snapshot on tick %d, although none of its frames or datagrams was wrong", request.Tick).WithClass(UnexplainedSnapshot))
 	}
