@@ -18,6 +18,9 @@ const (
 	clockRounding = 2 * time.Millisecond
 	// leadMargin is the largest safety margin that a player's client adds to the slowest upstream trip.
 	leadMargin = 20 * time.Millisecond
+	// maxTripSpread is how much slower than the fastest trip a trip may be, and still have to be covered by the lead.
+	// It is half of what the host's input buffer holds at the highest tick rate.
+	maxTripSpread = 500 * time.Millisecond
 	// A wrong estimate must slew toward the right value by at least these fractions of the elapsed time.
 	minSlewUp, minSlewDown = 0.2, 0.03
 	// waitDecayInputs is the time constant, in inputs, with which a past wait to send an input stops counting.
@@ -142,7 +145,8 @@ func (c *clockCheck) syncReceived(now time.Duration, sentTick model.Tick, sync t
 	long, short := summarize(c.syncs), summarize(c.syncs[max(0, len(c.syncs)-shortSyncWindow):])
 	// A player's view runs ahead of the host by the upstream trip, so that its inputs arrive in time. It must cover at
 	// least the best recent sync's slowest trip, and at most the slowest trip, a margin and any wait to send an input.
-	c.lead.lowerGoal, c.lead.upperGoal = short.leastSlowestUp, long.up.slowest+leadMargin+c.inputWait
+	c.lead.lowerGoal = min(short.leastSlowestUp, short.up.fastest+maxTripSpread)
+	c.lead.upperGoal = long.up.slowest+leadMargin+c.inputWait
 	// As in NTP, the client assumes equal delay in both directions, so its estimate is off by half of the difference.
 	c.estimate.lowerGoal = (long.up.fastest - short.down.fastest) / 2
 	c.estimate.upperGoal = (short.up.fastest - long.down.fastest) / 2

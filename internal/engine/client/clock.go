@@ -151,8 +151,8 @@ func (c *clock) addTimeSync(now time.Duration, tick model.Tick, sync *protocol.T
 		// Use the second slowest period, so that a single delay spike does not add lag for seconds.
 		c.lead.target = maxUps[count-2] + inputMargin + c.sendDelay
 	}
-	// A long queue may have drained. The host drops an input that is too far ahead for its buffer.
-	c.lead.target = min(c.lead.target, c.periods[count-1].maxUp+c.rate.Time(protocol.InputRing/2))
+	// The host drops an input that is too far ahead for its buffer, so the fastest packets limit the lead.
+	c.lead.target = min(c.lead.target, c.periods[count-1].minUp+c.rate.Time(protocol.InputRing/2))
 	if count == 1 { // there is no earlier estimate to move from gradually
 		c.offset.value, c.lead.value = c.offset.target, c.lead.target
 	}

@@ -59,16 +59,11 @@ func TestClockEstimatesOffsetLeadAndRoundTrip(t *testing.T) {
 	}
 }
 
-func TestTheLeadFitsTheHostsBufferOnceALongQueueHasDrained(t *testing.T) {
-	const queue = 5 * time.Second
+func TestTheLeadFitsTheHostsBufferWhenPacketsOvertakeALongQueue(t *testing.T) {
 	c := clock{rate: testgame.TickRate}
 	c.addArrival(0, 0)
-	for i := range syncHistory {
-		var up protocol.Timestamp
-		if i < syncHistory-1 {
-			up = protocol.TimestampOf(queue)
-		}
-		c.addTimeSync(0, 0, &protocol.TimeSync{Fastest: up, Mean: up, Slowest: up})
+	for range syncHistory {
+		c.addTimeSync(0, 0, &protocol.TimeSync{Slowest: protocol.TimestampOf(5 * time.Second)})
 	}
 	if c.lead.target >= c.rate.Time(protocol.InputRing) {
 		t.Errorf("the lead is %v", c.lead.target)
