@@ -146,7 +146,7 @@ func (c *clockCheck) syncReceived(now time.Duration, sentTick model.Tick, sync t
 	// A player's view runs ahead of the host by the upstream trip, so that its inputs arrive in time. It must cover at
 	// least the best recent sync's slowest trip, and at most the slowest trip, a margin and any wait to send an input.
 	c.lead.lowerGoal = min(short.leastSlowestUp, short.up.fastest+maxTripSpread)
-	c.lead.upperGoal = long.up.slowest+leadMargin+c.inputWait
+	c.lead.upperGoal = long.up.slowest + leadMargin + c.inputWait
 	// As in NTP, the client assumes equal delay in both directions, so its estimate is off by half of the difference.
 	c.estimate.lowerGoal = (long.up.fastest - short.down.fastest) / 2
 	c.estimate.upperGoal = (short.up.fastest - long.down.fastest) / 2
