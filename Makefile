@@ -47,8 +47,8 @@ test-all:
 	$(GO) test ./...
 	@command -v chromium >/dev/null || echo 'SKIPPED: the browser tests, as there is no chromium on the PATH'
 
-# A simulation runs on one goroutine, and is ten times slower under the race detector. So files of such tests have
-# the build tag !race, and these packages skip their slow tests, which only simulate, measure or drive the built program.
+# A simulation runs on one goroutine and is very slow under the race detector, so its test files have the build tag !race.
+# These packages skip their slow tests here. Those tests simulate, measure or drive the built program.
 RACE_QUICK_ONLY = $(addprefix ghostfire/,internal/e2e% internal/lab internal/record internal/shooter render world/%)
 race: export CGO_ENABLED = 1
 race:

@@ -136,7 +136,7 @@ func TestBudgetTakesADelayedAckForNoQueue(t *testing.T) {
 }
 
 func TestBudgetSettlesAfterAnyRiseOfTheRTTAtAnyUpdateRate(t *testing.T) {
-	const tick, baseRTT = time.Second / 45, 20 * ms
+	const baseRTT = 20 * ms
 	const usualUpdate, largeUpdate = 50, 200
 	const riseAt, recovery = 3 * time.Second, 6 * time.Second
 	for _, updateRate := range []int{10, 20, 30, 45} {

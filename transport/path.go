@@ -111,7 +111,8 @@ func (m *pathModel) update(elapsed time.Duration, delivered int, state Congestio
 	if m.phase == starting && m.peakRate > 0 && m.handshakeRTT-rtt < queueLimit/2 {
 		settleTime = rtt // the first packets were no quicker than the handshake, so the link is fast and has no queue
 	}
-	queueDelay, limit := rtt-m.baseRTT, queueLimit+m.rtts.jitter
+	queueDelay := rtt - m.baseRTT
+	drainLimit := queueLimit + m.rtts.jitter
 	// The peer delays the ack of a lone packet, and QUIC leaves that delay in an RTT that is near the minimum.
 	mayBeAckDelay := elapsed > maxAckDelay && queueDelay <= maxAckDelay+timerSlack
 	switch {
@@ -124,12 +125,12 @@ func (m *pathModel) update(elapsed time.Duration, delivered int, state Congestio
 		m.baseRTT = rtt
 		m.enter(probing)
 		// A queue has formed. Measure the bandwidth again, and trust the old figure by how long it went without a queue.
-	case m.phase == probing && queueDelay > limit && !mayBeAckDelay:
+	case m.phase == probing && queueDelay > drainLimit && !mayBeAckDelay:
 		m.priorRate = m.bandwidth() * min(m.phaseFor.Seconds()/priorTime.Seconds(), 1)
 		m.peakRate = 0
 		m.enter(draining)
 		// The queue is gone.
-	case m.phase == draining && queueDelay < limit/2:
+	case m.phase == draining && queueDelay < drainLimit/2:
 		m.enter(probing)
 		// The queue persists, so the peak rate is probably too high. Let it decay.
 	case m.phase == draining && state.InFlight > lowFlight:

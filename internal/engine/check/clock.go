@@ -18,8 +18,8 @@ const (
 	clockRounding = 2 * time.Millisecond
 	// leadMargin is the largest safety margin that a player's client adds to the slowest upstream trip.
 	leadMargin = 20 * time.Millisecond
-	// maxTripSpread is how much slower than the fastest trip a trip may be, and still have to be covered by the lead.
-	// It is half of what the host's input buffer holds at the highest tick rate.
+	// The lead need not exceed the fastest upstream trip by more than maxTripSpread. The client limits its lead to half
+	// of the host's input buffer, which holds over a second.
 	maxTripSpread = 500 * time.Millisecond
 	// A wrong estimate must slew toward the right value by at least these fractions of the elapsed time.
 	minSlewUp, minSlewDown = 0.2, 0.03

@@ -41,7 +41,7 @@ type connection struct {
 	sawForcedResync  bool
 	uncheckedRequest *client.ResyncRequested // a resync request made since the last queued frame
 	resyncCauses     int                     // findings since the last resync request
-	injectedFaults   int                     // that have not yet explained a resync request
+	injectedFaults   int                     // faults that have not yet explained a resync request
 	misdecodedEpoch  protocol.Epoch
 	findings         OpenFindings // used until a Client claims the connection
 	lastInputTick    model.Tick   // when the host last used a new input

@@ -10,14 +10,20 @@ import (
 	"ghostfire/snapshot/model"
 )
 
+// newTestConnection returns a watcher's connection to an empty room. It passes each finding to found.
+func newTestConnection(schema *protocol.Schema, settings protocol.Settings, found func(*Finding)) *connection {
+	monitor := NewMonitor(schema, nil, func() time.Duration { return 0 }, found)
+	room := &Room{History: NewHistory(schema), Rules: noRules{}}
+	conn := &connection{monitor: monitor, room: room, welcome: protocol.Welcome{Settings: settings}, checking: &waitingFrame{}}
+	conn.checker = NewChecker(room.History, room.Rules, settings, model.NoSeat, conn.reportInFrame)
+	return conn
+}
+
 func TestEachInjectedFaultExplainsOneResyncRequest(t *testing.T) {
 	schema := testgame.MustDefine(testgame.PawnGame())
 	settings, _ := schema.Profile(protocol.DefaultProfile)
 	findings := 0
-	monitor := NewMonitor(schema, nil, func() time.Duration { return 0 }, func(*Finding) { findings++ })
-	room := &Room{History: NewHistory(schema), Rules: noRules{}}
-	conn := &connection{monitor: monitor, room: room, checking: &waitingFrame{}}
-	conn.checker = NewChecker(room.History, room.Rules, settings, model.NoSeat, conn.reportInFrame)
+	conn := newTestConnection(schema, settings, func(*Finding) { findings++ })
 
 	// The second fault comes before the first fault's request has been checked.
 	conn.observeClient(&client.FaultInjected{Forgotten: 1})

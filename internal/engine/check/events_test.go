@@ -2,7 +2,6 @@ package check
 
 import (
 	"testing"
-	"time"
 
 	"ghostfire/internal/engine/protocol"
 	"ghostfire/internal/engine/testgame"
@@ -29,14 +28,11 @@ func TestAnEventMustReachTheGameExactlyOnce(t *testing.T) {
 			settings, _ := schema.Profile(protocol.DefaultProfile)
 			settings.ReliableEvents = c.reliable
 			var got string
-			monitor := NewMonitor(schema, nil, func() time.Duration { return 0 }, func(f *Finding) { got += f.Shown })
-			room := &Room{History: NewHistory(schema), Rules: noRules{}}
-			conn := &connection{monitor: monitor, room: room, welcome: protocol.Welcome{Settings: settings}, checking: &waitingFrame{}}
-			conn.checker = NewChecker(room.History, room.Rules, settings, model.NoSeat, conn.reportInFrame)
+			conn := newTestConnection(schema, settings, func(f *Finding) { got += f.Shown })
 
 			chime := protocol.GameEvent{Type: testgame.ChimeEvent, Tick: happened, Value: testgame.Tone(7)}
 			frame := &protocol.Frame{Tick: happened, Events: []protocol.GameEvent{chime}}
-			room.History.Add(frame, nil)
+			conn.room.History.Add(frame, nil)
 			conn.expectEvents(frame)
 			for range c.deliveries {
 				conn.eventDelivered(&chime)

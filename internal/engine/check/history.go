@@ -96,7 +96,10 @@ func (h *History) Lifetime(id model.EntityID) *Lifetime {
 func (h *History) streamStateDiffers(from, to model.Tick) bool {
 	for _, life := range h.Lifetimes {
 		before, after := life.At(from), life.At(to)
-		if (before == nil) != (after == nil) || before != nil && *before.Fields.At(from) != *after.Fields.At(to) {
+		if (before == nil) != (after == nil) {
+			return true
+		}
+		if before != nil && *before.Fields.At(from) != *after.Fields.At(to) {
 			return true
 		}
 	}

@@ -213,7 +213,8 @@ func (c *Client) checkQuality(conn *connection, frame *waitingFrame) {
 		streamBy--
 	}
 	history := checker.History
-	behind := frame.StreamTick < streamBy && history.Has(streamBy) && history.streamStateDiffers(max(frame.StreamTick, history.Oldest), streamBy)
+	knownTick := max(frame.StreamTick, history.Oldest)
+	behind := knownTick < streamBy && history.Has(streamBy) && history.streamStateDiffers(knownTick, streamBy)
 	if violated(&q.streamDelay, behind) {
 		conn.reportInFrame(NewFinding(Subject{Kind: "stream"}, "tick", streamBy, frame.StreamTick, "spawns and other reliable changes keep arriving later than this link explains"))
 	}

@@ -152,7 +152,9 @@ func (c *clock) addTimeSync(now time.Duration, tick model.Tick, sync *protocol.T
 		c.lead.target = maxUps[count-2] + inputMargin + c.sendDelay
 	}
 	// The host drops an input that is too far ahead for its buffer, so the fastest packets limit the lead.
-	c.lead.target = min(c.lead.target, c.periods[count-1].minUp+c.rate.Time(protocol.InputRing/2))
+	// They may fill only half of the buffer, because the lead falls to its target gradually.
+	maxLead := c.periods[count-1].minUp + c.rate.Time(protocol.InputRing/2)
+	c.lead.target = min(c.lead.target, maxLead)
 	if count == 1 { // there is no earlier estimate to move from gradually
 		c.offset.value, c.lead.value = c.offset.target, c.lead.target
 	}
